@@ -1,0 +1,116 @@
+package avx
+
+import (
+	"github.com/mmcloughlin/avo/ir"
+	"github.com/mmcloughlin/avo/operand"
+
+	. "github.com/stridewise/stridewise/gen/machine"
+)
+
+func (a *assembler) Argument() *Reg { return a.general("MOVQ", operand.NewParamAddr("a", 0)) }
+
+func (a *assembler) Int(value int) *Reg {
+	if value != int(int32(value)) {
+		return a.general("MOVQ", operand.I64(value))
+	}
+	return a.general("MOVQ", operand.I32(value))
+}
+
+func source(b Source) any {
+	if b.Reg != nil {
+		return b.Reg
+	}
+	return operand.I32(b.Imm)
+}
+
+func (a *assembler) IntOp(op Op, x *Reg, y Source) *Reg {
+	switch op {
+	case ShiftLeft, ShiftRight:
+		stem := map[Op]string{ShiftLeft: "SHL", ShiftRight: "SAR"}[op]
+		switch {
+		case y.Reg != nil:
+			return a.general(stem+"XQ", y.Reg, x)
+		case y.Imm == 0:
+			dst := a.New(General)
+			a.Copy(dst, x)
+			return dst
+		}
+		return a.over(x, stem+"Q", y.Imm)
+	case Min, Max:
+		other, dst := y.Reg, a.New(General)
+		if other == nil {
+			other = a.Int(y.Imm)
+		}
+		a.Copy(dst, x)
+		return a.Define(dst, func() {
+			a.write("CMPQ", dst, other)
+			a.write(map[Op]string{Min: "CMOVQGT", Max: "CMOVQLT"}[op], other, dst)
+		}, dst, other)
+	case Mul:
+		if y.Reg == nil {
+			return a.general("IMUL3Q", source(y), x)
+		}
+	}
+	return a.over(x, map[Op]string{Add: "ADDQ", Sub: "SUBQ", Mul: "IMULQ", And: "ANDQ", Or: "ORQ"}[op], source(y))
+}
+
+func (a *assembler) LoadInt(t Type, from Addr) *Reg {
+	if t.IsSigned() {
+		return a.general([]string{"MOVBQSX", "MOVWQSX", "MOVLQSX", "MOVQ"}[t.Log()], from)
+	}
+	return a.into(low{a.New(General), max(t.Size(), 4)}, []string{"MOVBLZX", "MOVWLZX", "MOVL", "MOVQ"}[t.Log()], from)
+}
+
+func (a *assembler) StoreInt(t Type, to Addr, x *Reg) {
+	a.effect("MOV"+"BWLQ"[t.Log():][:1], low{x, t.Size()}, to)
+}
+
+func (a *assembler) Copy(dst, src *Reg) {
+	mnemonic := map[Class]string{General: "MOVQ", Vector: "VMOVAPS", Predicate: "KMOVQ"}[dst.Class]
+	a.Move(dst, src, func() { a.write(mnemonic, src, dst) })
+}
+
+func (a *assembler) Place(l *Label) {
+	a.Mark(l, func() {
+		if l.Hot {
+			a.file.ctx.Instruction(&ir.Instruction{Opcode: "PCALIGN", Operands: []operand.Op{operand.U8(32)}})
+		}
+		a.file.ctx.Label(l.Name)
+	})
+}
+
+func (a *assembler) Jump(to *Label) {
+	a.Leap(to, func() { a.write("JMP", operand.LabelRef(to.Name)) })
+}
+
+// jumps holds each comparison's jump, and then its opposite.
+var jumps = map[Op][2]string{
+	Equal: {"JEQ", "JNE"}, NotEqual: {"JNE", "JEQ"}, Less: {"JLT", "JGE"}, LessEqual: {"JLE", "JGT"}, And: {"JNE", "JEQ"},
+}
+
+func (a *assembler) Branch(op Op, x *Reg, y Source, want bool, to *Label) {
+	if op == And {
+		a.branch(op, want, to, "TESTQ", source(y), x)
+		return
+	}
+	a.branch(op, want, to, "CMPQ", x, source(y))
+}
+
+func (a *assembler) BranchAny(t Type, mask *Reg, want bool, to *Label) {
+	test := "VPTEST"
+	if a.evex() {
+		test = "KORTEST" + "QDWB"[t.Log():][:1] // only the lanes that exist
+	}
+	a.branch(And, want, to, test, mask, mask)
+}
+
+func (a *assembler) branch(op Op, want bool, to *Label, test string, operands ...any) {
+	jump := jumps[op][1]
+	if want {
+		jump = jumps[op][0]
+	}
+	a.Leap(to, func() {
+		a.write(test, operands...)
+		a.write(jump, operand.LabelRef(to.Name))
+	}, uses(operands)...)
+}

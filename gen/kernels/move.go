@@ -1,0 +1,170 @@
+package kernels
+
+import (
+	"fmt"
+
+	"github.com/stridewise/stridewise/gen/abi"
+	"github.com/stridewise/stridewise/gen/loop"
+	"github.com/stridewise/stridewise/gen/machine"
+	"github.com/stridewise/stridewise/gen/output"
+	"github.com/stridewise/stridewise/gen/vec"
+)
+
+func moveFile() output.File {
+	return output.File{Name: "move", Descriptors: []output.Descriptor{{
+		Name: "Move", Doc: "holds each back end's moves.", Type: "[Backends]Moves", Entry: moves,
+	}}}
+}
+
+func moves(b *output.Backend) (all output.Literal) {
+	var copies, fills, transposes output.Literal
+	for log := range 5 {
+		size := 1 << log
+		lane := machine.Unsigned(min(size, 8))
+		copies.Set(log, output.Loop[abi.Args](b, fmt.Sprint("copy", size), func(f *vec.Func) {
+			f.Fit(lane)
+			loop.Elementwise(f, lane, []vec.Type{lane}, size/lane.Size(), func(in ...vec.Value) vec.Value { return in[0] })
+		}))
+		fills.Set(log, output.Loop[abi.Args](b, fmt.Sprint("fill", size), func(f *vec.Func) { fill(f, lane, size) }))
+		if size == lane.Size() {
+			transposes.Set(log, transposeTiles(b, lane))
+		}
+	}
+	all.Set("Bytes", b.Bytes)
+	all.Set("Copy", copies.Of("[5]Loop"))
+	all.Set("Fill", fills.Of("[5]Loop"))
+	all.Set("Stream", output.LoopIfAble[abi.Args](b, "stream", stream))
+	all.Set("Fence", output.LoopIfAble[abi.Args](b, "fence", (*vec.Func).Fence))
+	all.Set("Transposes", transposes.Of("[5][3]Transpose"))
+
+	narrowest := b
+	for narrowest.Narrower != nil {
+		narrowest = narrowest.Narrower
+	}
+	all.Set("ShuffleBytes", shuffles(narrowest, vec.I8))
+	all.Set("ShuffleWords", shuffles(b, vec.I32))
+	if b.Richer != nil {
+		all.Set("ShuffleWide", shuffles(b.Richer, vec.I8))
+	}
+	return all
+}
+
+func fill(f *vec.Func, lane vec.Type, size int) {
+	f.Fit(lane)
+	loop.Rows(f, func(start func(int) vec.Int) {
+		out, x := loop.Cursor{Type: lane, Ptr: start(0)}, f.LoadRepeated(lane, start(1).At(0), size)
+		loop.Run(f, f.Arg("N").Mul(size/lane.Size()), func(s loop.Span) { s.Store(out, x) })
+	})
+}
+
+// stream writes each run's ends through the cache, since a part of a line cannot go past it.
+func stream(f *vec.Func) {
+	const line = 64
+	f.Fit(vec.U8)
+	f.Unroll = 1
+	loop.Rows(f, func(start func(int) vec.Int) {
+		out, in, n := loop.Cursor{Type: vec.U8, Ptr: start(0)}, loop.Cursor{Type: vec.U8, Ptr: start(1)}, f.Arg("N")
+		cached := func(s loop.Span) { s.Store(out, s.Load(in)) }
+
+		head := f.Int(0).Sub(out.Ptr).And(line - 1).Min(n)
+		n.Set(n.Sub(head))
+		loop.Run(f, head, cached)
+		out.Ptr.Advance(head)
+		in.Ptr.Advance(head)
+		f.While(n.AtLeast(line), func() {
+			for at := 0; at < line; at += f.Bytes {
+				f.Load(vec.U8, in.Ptr.At(at)).Stream(out.Ptr.At(at))
+			}
+			out.Ptr.Advance(line)
+			in.Ptr.Advance(line)
+			n.Advance(-line)
+		})
+		loop.Run(f, n, cached)
+	})
+}
+
+// transposeTiles returns a loop for each width of vector, so that short dims need no masks.
+func transposeTiles(b *output.Backend, lane vec.Type) (tiles output.Literal) {
+	for ; b != nil; b = b.Narrower {
+		// A tile is as many columns as half the registers hold, and at least a Block of them.
+		bytes := max(min(b.Vectors/2*lane.Size(), b.Bytes), vec.Block)
+		var tile output.Literal
+		tile.Set("N", b.Bytes/lane.Size())
+		tile.Set("Rows", bytes/lane.Size())
+		tile.Set("Loop", output.Loop[abi.Args](b, fmt.Sprint("transpose", lane.Size()), func(f *vec.Func) {
+			transpose(f, lane, bytes)
+		}))
+		tiles.Set(len(tiles), tile)
+	}
+	return tiles
+}
+
+func transpose(f *vec.Func, lane vec.Type, bytes int) {
+	f.Fit(lane)
+	rows, step, stride := bytes/lane.Size(), f.Arg("Step", 1), f.Arg("Stride", 0)
+	cover(f, f.Arg("Rows"), rows, func(row vec.Int) {
+		cover(f, f.Arg("N"), f.Lanes, func(i vec.Int) {
+			from := i.Mul(step).Add(row.Shl(lane.Log())).Add(f.Arg("Ptr", 1))
+			to := row.Mul(stride).Add(i.Shl(lane.Log())).Add(f.Arg("Ptr", 0))
+			// Where the columns would fill the registers, each half of them is loaded apart.
+			for at := 0; at < rows; at += f.Vectors / 2 {
+				for _, column := range f.LoadTransposed(lane, from, step, bytes)[at:min(at+f.Vectors/2, rows)] {
+					column.Store(to.At(0))
+					to.Advance(stride)
+				}
+			}
+		})
+	})
+}
+
+// cover runs body at each multiple of tile below n, but moves the last tile back to end at n.
+func cover(f *vec.Func, n vec.Int, tile int, body func(at vec.Int)) {
+	at, last := f.Int(-tile), n.Sub(tile)
+	f.DoWhile(at.Below(last), func() {
+		at.Set(at.Add(tile).Min(last))
+		body(at)
+	})
+}
+
+func shuffles(b *output.Backend, lane vec.Type) string {
+	var family, loops output.Literal
+	masked := false
+	for sources := 1; sources <= abi.MaxSources; sources++ {
+		stem := fmt.Sprintf("shuffle%dFrom%d", lane.Size(), sources)
+		loops.Set(sources-1, output.Loop[abi.ShuffleArgs](b, stem, func(f *vec.Func) {
+			masked = f.Has(machine.Masking, lane)
+			shuffle(f, lane, sources)
+		}))
+	}
+	family.Set("Lane", lane.Size())
+	family.Set("Bytes", b.Bytes)
+	family.Set("Masked", masked)
+	family.Set("Loops", loops.Of("[MaxSources]func(*ShuffleArgs)"))
+	return family.Of("Shuffle")
+}
+
+func shuffle(f *vec.Func, lane vec.Type, sources int) {
+	f.Fit(lane)
+	indices, taken, offsets := make([]vec.Value, sources), make([]vec.Mask, sources), make([]vec.Int, sources)
+	none := f.Const(lane, -1)
+	for s := range sources {
+		indices[s], offsets[s] = f.Load(lane, f.Field("Index", s)), f.Arg("Offset", s)
+		taken[s], none = indices[s].Greater(-1), none.And(indices[s])
+	}
+	some := none.Greater(-1)
+	dst, src, dstStride, srcStride := f.Arg("Dst"), f.Arg("Src"), f.Arg("DstStride"), f.Arg("SrcStride")
+	f.Repeat(f.Arg("Count"), func() {
+		pick := func(s int) vec.Value { return f.Load(lane, src.Indexed(offsets[s], 1)).Shuffle(indices[s]) }
+		result := pick(0)
+		for s := 1; s < sources; s++ {
+			result = taken[s].Select(pick(s), result)
+		}
+		if f.Has(machine.Masking, lane) {
+			result.StoreMasked(dst.At(0), some)
+		} else {
+			result.Store(dst.At(0))
+		}
+		dst.Advance(dstStride)
+		src.Advance(srcStride)
+	})
+}

@@ -1,0 +1,144 @@
+package machine
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Class is a kind of register.
+type Class uint8
+
+// The register classes.
+const (
+	General Class = iota
+	Vector
+	Predicate
+)
+
+// A Reg is a virtual register.
+type Reg struct {
+	Class Class
+	N     int // the real register's number, once the program is allocated
+	id    int
+}
+
+// A Label is a place to jump to.
+type Label struct {
+	Name string
+	Hot  bool // the head of an inner loop, and worth aligning
+}
+
+// An instruction is known by its effect on registers and on control. What it
+// is, only write knows, which runs once the registers have numbers.
+type instruction struct {
+	def    *Reg // without one, the instruction is there for its effect
+	uses   []*Reg
+	isCopy bool
+	label  *Label
+	target *Label
+	always bool
+	write  func()
+}
+
+// A Program is one function's instructions, on virtual registers.
+type Program struct {
+	// Registers lists the real registers of each class.
+	Registers map[Class][]int
+	// LoadConstant adds the instructions that repeat a pattern across a vector.
+	LoadConstant func(pattern []byte) *Reg
+	// Open and Close write what goes before and after the instructions.
+	Open, Close func()
+
+	// Hoist is how many constants may stay in registers from the function's entry.
+	// The others are loaded at each use, as are those first used while Cold.
+	Hoist int
+	Cold  bool
+
+	entry, code []instruction
+	regs        []*Reg
+	labels      int
+	hoisted     map[string]*Reg
+}
+
+// New returns a register that holds nothing yet.
+func (p *Program) New(class Class) *Reg {
+	r := &Reg{Class: class, id: len(p.regs)}
+	p.regs = append(p.regs, r)
+	return r
+}
+
+// Label returns a new label whose name starts with the given word.
+func (p *Program) Label(word string) *Label {
+	p.labels++
+	return &Label{Name: fmt.Sprint(word, p.labels)}
+}
+
+// Define adds an instruction that sets dst from uses, which may include dst.
+// It is dropped if nothing reads the result.
+func (p *Program) Define(dst *Reg, write func(), uses ...*Reg) *Reg {
+	p.add(instruction{def: dst, uses: uses, write: write})
+	return dst
+}
+
+// Effect adds an instruction that sets no register.
+func (p *Program) Effect(write func(), uses ...*Reg) {
+	p.add(instruction{uses: uses, write: write})
+}
+
+// Move adds a copy, which is dropped if both registers get the same number.
+func (p *Program) Move(dst, src *Reg, write func()) {
+	p.add(instruction{def: dst, uses: []*Reg{src}, isCopy: true, write: write})
+}
+
+// Mark adds a label.
+func (p *Program) Mark(l *Label, write func()) {
+	p.add(instruction{label: l, write: write})
+}
+
+// Leap adds a jump, which is conditional if it reads any register.
+func (p *Program) Leap(to *Label, write func(), uses ...*Reg) {
+	p.add(instruction{target: to, always: len(uses) == 0, uses: uses, write: write})
+}
+
+func (p *Program) add(in instruction) {
+	in.uses = slices.DeleteFunc(slices.Clone(in.uses), func(r *Reg) bool { return r == nil })
+	p.code = append(p.code, in)
+}
+
+// Constant returns a register with pattern repeated across it. It must not be changed.
+func (p *Program) Constant(pattern []byte) *Reg {
+	if r := p.hoisted[string(pattern)]; r != nil {
+		return r
+	}
+	if p.Cold || len(p.hoisted) >= p.Hoist {
+		return p.LoadConstant(pattern)
+	}
+	if p.hoisted == nil {
+		p.hoisted = map[string]*Reg{}
+	}
+	p.entry, p.code = p.code, p.entry
+	r := p.LoadConstant(pattern)
+	p.entry, p.code = p.code, p.entry
+	p.hoisted[string(pattern)] = r
+	return r
+}
+
+// Hoisted returns how many constants stay in registers.
+func (p *Program) Hoisted() int { return len(p.hoisted) }
+
+// Write gives each register a number and writes the function. If there are too
+// few registers it writes nothing, and returns ErrRegisters.
+func (p *Program) Write() error {
+	code, err := p.allocate(slices.Concat(p.entry, p.code))
+	if err != nil {
+		return err
+	}
+	p.Open()
+	for _, in := range code {
+		if !in.isCopy || in.def.N != in.uses[0].N {
+			in.write()
+		}
+	}
+	p.Close()
+	return nil
+}

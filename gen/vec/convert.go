@@ -1,0 +1,60 @@
+package vec
+
+import (
+	"math"
+
+	"github.com/stridewise/stridewise/gen/machine"
+)
+
+// To converts x, rounding at most once. Integers extend or wrap. A float
+// truncates to an integer, and must be in its range; Saturate takes any.
+func (x Value) To(t Type) Value {
+	switch from := x.Type; {
+	case from == t || !from.IsFloat() && !t.IsFloat() && from.Size() == t.Size():
+		return x.As(t)
+	case from == BF16:
+		return x.As(U16).To(U32).Shl(16).As(F32).To(t)
+	case from == F32 && t == BF16:
+		// A NaN is made quiet, lest it round to an infinity or carry into the sign.
+		return x.IsNaN().Select(Bits(0x7fc00000), x).RoundToBF16()
+	case from == F16 && t != F32, from.Size() < 4 && t.IsFloat() && t.Size() == 2:
+		return x.To(F32).To(t)
+	case !from.IsFloat() && from.Size() < 4 && t.IsFloat(), from.IsFloat() && !t.IsFloat() && t.Size() < 4:
+		return x.To(I32).To(t)
+	}
+	return x.convert(t)
+}
+
+// RoundToBF16 is To(BF16) for float32s whose NaNs have no payload in their low
+// 16 bits, as holds for the results of arithmetic on bfloat16s.
+func (x Value) RoundToBF16() Value {
+	bits := x.As(U32)
+	return bits.Shr(16).And(1).Add(bits.Add(0x7fff)).convert(BF16)
+}
+
+func (x Value) convert(t Type) Value {
+	return x.with(func(r ...*machine.Reg) *machine.Reg { return x.f.m.Convert(x.Type, t, r[0]) }).As(t)
+}
+
+// Saturate truncates a float to an integer type. What is past its range gives
+// the nearer end, and NaN gives 0.
+func (x Value) Saturate(t Type) Value {
+	if x.Type.Size() == 2 {
+		x = x.To(F32)
+	}
+	if x.has(machine.Saturating) && t.Size() >= 4 {
+		return x.To(t)
+	}
+	low, end := 0.0, math.Ldexp(1, 8*t.Size())
+	if t.IsSigned() {
+		low, end = -end/2, end/2
+	}
+	x = x.IsNaN().Select(0, x).AtLeast(low)
+	if t.Size() < x.Type.Size() { // the float can hold the largest integer
+		return x.AtMost(end - 1).To(t)
+	}
+	if t.Size() > x.Type.Size() {
+		x = x.To(F64)
+	}
+	return x.Less(end).Select(x.To(t), Bits(uint64(end/2)*2-1))
+}

@@ -120,3 +120,10 @@ func (v *Tensor) asStrided(t *Tensor, shape, strides []int, offset int) *Tensor 
 	}
 	return v.finish("AsStrided", v.place(t.dtype, shape, strides, offset))
 }
+
+// CanReshape reports whether [Tensor.Reshape] would succeed. A shape that has the
+// right number of elements but no view costs it no allocation, as an error would.
+func (t *Tensor) CanReshape(shape ...int) bool {
+	var v Tensor
+	return v.view(t) && v.resolveShape(shape) == nil && v.restride(t)
+}

@@ -5,6 +5,8 @@ import (
 	"github.com/stridewise/stridewise/gen/vec"
 )
 
+func exactFiles() []output.File { return []output.File{arithFile()} }
+
 func arithFile() output.File {
 	return elementwiseFile("arith",
 		binary("Add", vec.Value.Add, floats, narrow, complexes, signless),

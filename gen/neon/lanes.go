@@ -164,4 +164,6 @@ func (a *assembler) Zip(x, y *Reg, size int, high bool) *Reg {
 	return a.word(e.with(Unsigned(size).Log()<<sizeField), x, y)
 }
 
-func (a *assembler) Unzip(*Reg, *Reg, bool) *Reg { panic(Lacks("more than one block in a NEON vector")) }
+func (a *assembler) Unzip(*Reg, *Reg, bool) *Reg {
+	panic(Lacks("more than one block in a NEON vector"))
+}

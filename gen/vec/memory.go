@@ -6,7 +6,9 @@ import "github.com/stridewise/stridewise/gen/machine"
 func (f *Func) Load(t Type, from Addr) Value { return f.LoadBytes(t, from, f.Lanes*t.Size()) }
 
 // LoadBytes fills the low bytes of a vector: a power of two of them.
-func (f *Func) LoadBytes(t Type, from Addr, bytes int) Value { return f.value(t, f.m.Load(from, bytes)) }
+func (f *Func) LoadBytes(t Type, from Addr, bytes int) Value {
+	return f.value(t, f.m.Load(from, bytes))
+}
 
 // LoadSplat reads one element into every lane.
 func (f *Func) LoadSplat(t Type, from Addr) Value { return f.LoadRepeated(t, from, t.Size()) }

@@ -1,0 +1,5 @@
+//go:build unix
+
+package main
+
+var mathOps = map[string]binder{}

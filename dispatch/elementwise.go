@@ -1,0 +1,162 @@
+package dispatch
+
+import (
+	"slices"
+	"unsafe"
+
+	"github.com/stridewise/stridewise/strided"
+)
+
+// Apply runs one op for the named call, on a dtype that it can compute on; see Run.
+func (e *Executor) Apply(name string, op *Op, compute strided.DType, out *strided.Tensor, in ...*strided.Tensor) {
+	w := e.Acquire()
+	if !w.applyDense(name, op, compute, out, in) {
+		c := &w.call
+		c.step[0] = OneStep(op, len(in))
+		c.program = Program{Name: name, Compute: compute, Steps: c.step[:]}
+		c.run(w, out, in)
+	}
+	w.Release()
+}
+
+// Copy converts and broadcasts in to out, for the named op; see Run.
+func (e *Executor) Copy(name string, out, in *strided.Tensor) {
+	e.Run(Program{Name: name, Compute: out.DType()}, out, in)
+}
+
+// Run computes each element of out from those of the inputs, which broadcast to
+// its shape. Each input is either disjoint from out or identical to it.
+func (e *Executor) Run(program Program, out *strided.Tensor, in ...*strided.Tensor) {
+	w := e.Acquire()
+	w.call.program = program
+	w.call.run(w, out, in)
+	w.Release()
+}
+
+// applyDense skips the planner for a small call whose operands are all one run. It reports whether they are.
+func (w *Worker) applyDense(name string, op *Op, compute strided.DType, out *strided.Tensor, in []*strided.Tensor) bool {
+	a, loop := &w.Args, op.VectorLoop(w.ISA, compute)
+	a.N, a.Rows = out.Len(), 1
+	if loop == nil || a.N == 0 || a.N > longTile/4 || !out.IsDense() || out.DType() != op.DType(0, compute) {
+		return false
+	}
+	a.Ptr[0] = out.UnsafePointer()
+	for i, x := range in {
+		a.Ptr[1+i], a.Step[1+i] = x.UnsafePointer(), x.DType().Size()
+		if a.Ptr[1+i] == nil || x.DType() != op.DType(1+i, compute) || !x.SameLayout(out) {
+			return false
+		}
+	}
+	if w.Trace != nil {
+		w.Trace(Plan{Op: name, ISA: w.ISA, DType: compute, Shape: []int{a.N}, Operands: make([]Access, 1+len(in)), Threads: 1})
+	}
+	loop(a)
+	return true
+}
+
+// elementwise is the Task of one call: a program over a tiled space.
+type elementwise struct {
+	program Program
+	step    [1]Step // holds the program's, for a single op
+	space   Space
+	tiling
+	perPart int // tiles
+}
+
+func (c *elementwise) run(w *Worker, out *strided.Tensor, in []*strided.Tensor) {
+	if out.Len() == 0 {
+		return
+	}
+	s := &c.space
+	s.Reset(out)
+	s.Add(out)
+	bytes := out.DType().Size()
+	for _, x := range in {
+		s.Add(x)
+		bytes += x.DType().Size()
+	}
+	s.Collapse()
+	s.Pad(1)
+	c.cut(w.Executor, s, &c.program)
+
+	parts, nanos := 1, 0
+	if c.perPart = c.tiles; c.tiles > 1 && w.Threads > 1 {
+		const picosPerByte = 10
+		nanos = (c.Total/1000 + 1) * (bytes*picosPerByte + c.program.picos(w.Executor))
+		c.perPart = ceilDiv(c.tiles, min(c.tiles, max(nanos/(nanosPerThread/2), 1)))
+		parts = ceilDiv(c.tiles, c.perPart)
+	}
+	w.Share(c, parts, nanos)
+	if w.Trace != nil {
+		w.Trace(c.plan(w, w.ThreadsFor(parts, nanos)))
+	}
+	s.Forget()
+}
+
+// Work compiles the program anew on each thread, which so gets scratch of its own.
+func (c *elementwise) Work(w *Worker) {
+	var blocks [1 + MaxInputs]Block
+	operands := c.space.Operands
+	for i := range operands {
+		blocks[i] = Block{operands[i].DType, Box(operands[i].Stride[:3])}
+	}
+	w.pipeline.Compile(w, &c.program, c.Tile, blocks[:len(operands)]...)
+	for part := range w.Parts {
+		c.walk(&w.pipeline, part*c.perPart, min(c.perPart, c.tiles-part*c.perPart))
+	}
+	w.pipeline.Finish()
+}
+
+// walk runs the pipeline on some tiles in a row.
+func (c *elementwise) walk(p *Pipeline, first, tiles int) {
+	s, order := &c.space, c.order[:c.rank]
+	var index [strided.MaxRank]int
+	var at [1 + MaxInputs]unsafe.Pointer
+	operands := at[:len(s.Operands)]
+	for i := range operands {
+		operands[i] = s.Operands[i].Ptr
+	}
+	extent := c.Extent
+	moveTo := func(d uint8, to int) {
+		whole := c.extent(int(d))
+		for i := range operands {
+			operands[i] = unsafe.Add(operands[i], (to-index[d])*whole*s.Operands[i].Stride[d])
+		}
+		if index[d] = to; d < 3 {
+			extent[d] = min(whole, s.Size[d]-to*whole)
+		}
+	}
+	for i := 0; first > 0; i++ {
+		moveTo(order[i], first%c.count[order[i]])
+		first /= c.count[order[i]]
+	}
+	for {
+		p.Run(extent, operands...)
+		if tiles--; tiles == 0 {
+			return
+		}
+		for _, d := range order {
+			if next := index[d] + 1; next < c.count[d] {
+				moveTo(d, next)
+				break
+			}
+			moveTo(d, 0)
+		}
+	}
+}
+
+func (c *elementwise) plan(w *Worker, threads int) Plan {
+	plan := Plan{
+		Op: c.program.Name, ISA: w.pipeline.isa, DType: c.program.Compute, Threads: threads,
+		Operands: slices.Clone(w.pipeline.access[:len(c.space.Operands)]),
+	}
+	for d, size := range slices.Backward(c.space.Size[:c.space.Rank]) {
+		if size > 1 || d == 0 {
+			plan.Shape, plan.Tile = append(plan.Shape, size), append(plan.Tile, c.extent(d))
+		}
+	}
+	if c.tiles == 1 {
+		plan.Tile = nil
+	}
+	return plan
+}

@@ -1,0 +1,76 @@
+package dispatch
+
+import (
+	"github.com/stridewise/stridewise/asm"
+	"github.com/stridewise/stridewise/dispatch/scalar"
+	"github.com/stridewise/stridewise/strided"
+)
+
+// MaxInputs is the most tensors that one Program reads.
+const MaxInputs = 15
+
+// An Op describes an elementwise function. Declare one as a package variable of
+// constants and functions alone, so that the linker can drop it.
+type Op struct {
+	Name   string
+	Vector *asm.Op // may be nil
+	Scalar scalar.Func
+	// Fixed holds the dtype of each operand, the output first, that is not the one computed on.
+	Fixed [asm.MaxOperands]strided.DType
+	// RealResult is for an op whose result on complex numbers has the dtype of their parts.
+	RealResult bool
+	// Cost is the vector loop's time, in about that of an add. It may be left out below 3.
+	Cost int
+}
+
+// VectorLoop returns the loop that computes on a dtype, or nil.
+func (op *Op) VectorLoop(isa ISA, compute strided.DType) asm.Loop {
+	if op.Vector == nil {
+		return nil
+	}
+	return op.Vector[isa][compute]
+}
+
+// DType returns the dtype of an operand of the loop that computes on the given one.
+func (op *Op) DType(operand int, compute strided.DType) strided.DType {
+	switch {
+	case op.Fixed[operand] != 0:
+		return op.Fixed[operand]
+	case operand == 0 && op.RealResult:
+		return compute.Part()
+	}
+	return compute
+}
+
+// A Program is a chain of elementwise ops, whose last result is the output. Its
+// values are numbered: first the inputs, then the constants, then each step's
+// result. Without steps, it copies its one input.
+type Program struct {
+	Name      string
+	Compute   strided.DType
+	Constants []float64
+	Steps     []Step
+}
+
+// A Step applies an op to the first Arity of the values that In names.
+type Step struct {
+	Op    *Op
+	Arity int
+	In    [asm.MaxOperands - 1]int
+}
+
+// OneStep returns the Step that applies op to a Program's inputs, in order.
+func OneStep(op *Op, inputs int) Step { return Step{op, inputs, [...]int{0, 1, 2}} }
+
+// picos estimates the time that the steps take on one element.
+func (p *Program) picos(e *Executor) (picos int) {
+	for _, step := range p.Steps {
+		cost := max(step.Op.Cost, 1)
+		if step.Op.VectorLoop(e.ISA, p.Compute) == nil {
+			picos += 1000 * cost
+		} else {
+			picos += 80 * cost * p.Compute.Size() / e.moves.Bytes * 4
+		}
+	}
+	return picos
+}

@@ -1,0 +1,194 @@
+package dispatch
+
+import (
+	"unsafe"
+
+	"github.com/stridewise/stridewise/asm"
+	"github.com/stridewise/stridewise/dispatch/scalar"
+	"github.com/stridewise/stridewise/strided"
+)
+
+// A Pipeline runs a Program on one tile at a time, on one thread. It brings each
+// input into the form that the loops take, runs the steps, and puts the result
+// into the output's form. The zero value is ready, and reuse keeps it from allocating.
+type Pipeline struct {
+	worker *Worker
+	tile   Tile
+	// flat is how many of the tile's dims make up one run. Short rows are joined into longer runs.
+	flat int
+
+	passes   []pass
+	patterns []pattern
+	values   []value
+	spare    []place // results of steps that no later step reads
+
+	isa    ISA
+	access [1 + MaxInputs]Access
+
+	// The last tile.
+	extent Box
+	at     [1 + MaxInputs]unsafe.Pointer
+	fresh  bool
+}
+
+// A value is one of a Program's, as it is given and in the form that a step last wanted.
+type value struct {
+	given, ready place
+	lastStep     int
+}
+
+// Compile prepares to run a program on w. The first block is the output's, whose strides are positive.
+func (p *Pipeline) Compile(w *Worker, program *Program, tile Tile, blocks ...Block) {
+	p.worker, p.tile, p.isa, p.fresh = w, tile, w.ISA, true
+	p.passes, p.patterns, p.values, p.spare = p.passes[:0], p.patterns[:0], p.values[:0], p.spare[:0]
+	clear(p.access[:len(blocks)])
+	p.flatten(blocks, program.Compute)
+
+	out := p.place(blocks, 0)
+	if len(program.Steps) == 0 {
+		p.deliver(out, p.place(blocks, 1))
+		if p.passes[len(p.passes)-1].isScalar() && p.access[0]&Convert == 0 {
+			p.isa = Scalar
+		}
+		return
+	}
+	for i := 1; i < len(blocks); i++ {
+		p.values = append(p.values, value{given: p.place(blocks, i)})
+	}
+	for _, c := range program.Constants {
+		at := place{Block{DType: strided.Float64}, noOperand, w.Scratch(8)}
+		*(*float64)(at.scratch) = c
+		p.values = append(p.values, value{given: at})
+	}
+	results := len(p.values)
+	for i, step := range program.Steps {
+		p.values = append(p.values, value{})
+		for _, v := range step.In[:step.Arity] {
+			p.values[v].lastStep = i
+		}
+	}
+	for i := range program.Steps {
+		p.step(program, i, results, out)
+	}
+}
+
+func (p *Pipeline) place(blocks []Block, operand int) place {
+	at := place{Block: blocks[operand], operand: operand}
+	for d, extent := range p.tile.Extent {
+		if extent == 1 {
+			at.Stride[d] = 0
+		}
+	}
+	return at
+}
+
+// Run does one tile, given the address of its first element in each operand.
+// An input that has not moved since the last tile must not have changed.
+func (p *Pipeline) Run(extent Box, operands ...unsafe.Pointer) {
+	moved := everyTile
+	if p.fresh || extent != p.extent {
+		moved = ^operandSet(0)
+		p.extent, p.fresh = extent, false
+	}
+	for i, ptr := range operands {
+		if ptr != p.at[i] {
+			moved |= 1 << i
+			p.at[i] = ptr
+		}
+	}
+	for i := range p.passes {
+		if pass := &p.passes[i]; pass.reads&moved != 0 {
+			pass.run(&p.extent, p.at[:])
+		}
+	}
+}
+
+// Refresh says that the inputs may have changed, though they have not moved.
+func (p *Pipeline) Refresh() { p.fresh = true }
+
+// Finish must follow the last tile. It drops the pointers to the operands.
+func (p *Pipeline) Finish() {
+	if p.access[0]&Stream != 0 {
+		p.worker.moves.Fence(nil)
+	}
+	clear(p.at[:])
+	for i := range p.passes {
+		pass := &p.passes[i]
+		clear(pass.args.Ptr[:])
+		for j := range pass.patterns {
+			pass.patterns[j].args.Dst, pass.patterns[j].args.Src = nil, nil
+		}
+	}
+}
+
+// Access returns how the pipeline reaches an operand.
+func (p *Pipeline) Access(operand int) Access { return p.access[operand] }
+
+// step adds the passes of one of the program's steps, whose results are the values from results on.
+func (p *Pipeline) step(program *Program, i, results int, out place) {
+	step := &program.Steps[i]
+	vector := step.Op.VectorLoop(p.worker.ISA, program.Compute)
+	if vector == nil {
+		p.isa = Scalar
+	}
+	var places [asm.MaxOperands]place
+	for slot, v := range step.In[:step.Arity] {
+		places[1+slot] = p.prepare(&p.values[v], step.Op.DType(1+slot, program.Compute), vector != nil)
+	}
+	for _, v := range step.In[:step.Arity] {
+		if value := &p.values[v]; v >= results && value.lastStep == i {
+			p.spare, value.lastStep = append(p.spare, value.given), -1
+		}
+	}
+
+	dtype, last := step.Op.DType(0, program.Compute), i == len(program.Steps)-1
+	direct := last && dtype == out.DType && p.writable(out, vector != nil)
+	if places[0] = out; !direct {
+		places[0] = p.temporary(dtype)
+	}
+	p.values[results+i].given = places[0]
+	p.loop(everyTile, vector, step.Op.Scalar, program.Compute, places[:1+step.Arity])
+	if last && !direct {
+		p.deliver(out, places[0])
+	}
+}
+
+// loop adds an elementwise pass. Without a vector loop, it runs the scalar one.
+func (p *Pipeline) loop(reads operandSet, vector asm.Loop, fallback scalar.Func, dtype strided.DType, places []place) {
+	m := p.add(reads)
+	m.plan(&p.tile, Box{0, 1, 2}, places)
+	m.vector, m.scalar, m.dtype = vector, fallback, dtype
+	if vector == nil && m.size[0] < 4 && m.size[1] > m.size[0] {
+		m.swap(0, 1)
+	}
+	m.bind(places)
+}
+
+func (p *Pipeline) add(reads operandSet) *pass {
+	p.passes = append(p.passes, pass{})
+	m := &p.passes[len(p.passes)-1]
+	m.reads = reads
+	return m
+}
+
+// reads returns what must have moved for a pass from src to dst to need running again.
+func (p *Pipeline) reads(dst, src place) operandSet {
+	switch {
+	case dst.scratch == nil || src.operand == 0:
+		return everyTile
+	case src.operand == noOperand:
+		return firstTile
+	}
+	return 1 << src.operand
+}
+
+// note records what a pass does, against the output if it writes that.
+func (p *Pipeline) note(dst, src place, access Access) {
+	if dst.scratch == nil {
+		p.access[0] |= access
+	} else if src.operand != noOperand {
+		p.access[src.operand] |= access
+	}
+}
+
+func (m *pass) isScalar() bool { return m.vector == nil && m.transposes == nil && m.patterns == nil }

@@ -1,0 +1,195 @@
+package dispatch
+
+import "github.com/stridewise/stridewise/strided"
+
+const (
+	// longTile bounds the elements of a tile that needs no scratch, so that a loop soon lets the runtime in.
+	longTile = 1 << 14
+	// splatRows bounds the runs of such a tile, if each needs a vector of scratch.
+	splatRows = 128
+)
+
+// A tiling cuts a Space into tiles along its first three dims, and orders them.
+type tiling struct {
+	Tile
+	tiles int
+	// The tiles form a grid. order lists the dims in which it is more than one tile long, the fastest first.
+	rank  int
+	order [strided.MaxRank]uint8
+	count [strided.MaxRank]int
+}
+
+// extent returns a tile's size along any of the space's dims.
+func (t *tiling) extent(d int) int {
+	if d < len(t.Extent) {
+		return t.Extent[d]
+	}
+	return 1
+}
+
+// cut tiles a collapsed space, and may reorder all its dims but the first.
+func (t *tiling) cut(e *Executor, s *Space, program *Program) {
+	t.Total = s.Len()
+	out := &s.Operands[0]
+	t.Stream = t.Total*out.DType.Size() > Tune[0] && out.Stride[0] == out.DType.Size() && s.Size[0]*out.Stride[0] >= 1024
+	crossed := s.crossedDims()
+	budget, rows := t.budget(e, s, program, crossed != 0)
+	crossed = s.chooseTileDims(crossed, budget)
+	s.Pad(len(t.Extent))
+
+	// An operand that runs along another dim gets whole cache lines of it first.
+	t.Extent = Box{1, 1, 1}
+	smallest := 16
+	for i := range s.Operands {
+		smallest = min(smallest, s.Operands[i].DType.Size())
+	}
+	for d := 1; d < 3; d++ {
+		if crossed&(1<<d) != 0 {
+			t.Extent[d] = fit(s.Size[d], max(Tune[1]/smallest, 16))
+		}
+	}
+	for d := range t.Extent {
+		others := t.Extent[0] * t.Extent[1] * t.Extent[2] / t.Extent[d]
+		room := budget / others
+		if d == 0 {
+			room = max(room, cacheLine/smallest)
+		} else {
+			room = min(room, rows*t.Extent[0]/others)
+		}
+		t.Extent[d] = max(t.Extent[d], fit(s.Size[d], room))
+		t.Ragged[d] = t.Extent[d] < s.Size[d]
+	}
+	t.orderGrid(s, crossed != 0)
+}
+
+// Tune is temporary.
+var Tune = [8]int{16 << 20, 128, 8192, 16384, 0}
+
+// fit returns the extent that cuts size into pieces of about room. Pieces are
+// whole vectors where they can be, and the last is not much smaller than the rest.
+func fit(size, room int) int {
+	if size <= room+room/2 {
+		return size
+	}
+	even := ceilDiv(size, ceilDiv(size, max(room, 1)))
+	for _, unit := range [...]int{64, 16} {
+		if room >= unit {
+			return ceilDiv(even, unit) * unit
+		}
+	}
+	return even
+}
+
+// budget returns the most elements, and the most runs, in a tile.
+func (t *tiling) budget(e *Executor, s *Space, program *Program, crossed bool) (elements, rows int) {
+	out, size := &s.Operands[0], program.Compute.Size()
+	if len(program.Steps) == 0 && out.DType == s.Operands[1].DType && !t.Stream {
+		if crossed || s.Size[0]*size < shortRun {
+			return Tune[3] / size, longTile
+		}
+		return longTile, longTile
+	}
+	staged := len(program.Steps) != 1 || t.Stream || s.Size[0]*size < 8*shortRun && s.Rank > 1
+	rows = longTile
+	for i := range s.Operands {
+		o := &s.Operands[i]
+		size = max(size, o.DType.Size())
+		if i > 0 && o.Stride[0] == 0 {
+			if s.Size[0]*size >= shortRun {
+				rows = splatRows
+			}
+			continue
+		}
+		staged = staged || o.Stride[0] != o.DType.Size() || o.DType != program.Steps[0].Op.DType(i, program.Compute)
+	}
+	if !staged {
+		return longTile, rows
+	}
+	_ = e
+	return Tune[2] / size, rows
+}
+
+// crossedDims returns a bit for each dim but the first that is some operand's innermost.
+func (s *Space) crossedDims() (crossed uint) {
+	for i := range s.Operands {
+		stride, inner := &s.Operands[i].Stride, 0
+		for d := 1; d < s.Rank; d++ {
+			if stride[d] != 0 && abs(stride[d]) < abs(stride[inner]) {
+				inner = d
+			}
+		}
+		crossed |= 1 << inner
+	}
+	return crossed &^ 1
+}
+
+// chooseTileDims brings two dims next to the first, in their order: the crossed
+// ones, and then the nearest, or the longest if the tile would be mostly empty.
+// It returns the crossed ones among them.
+func (s *Space) chooseTileDims(crossed uint, budget int) uint {
+	if s.Rank <= 3 {
+		return crossed
+	}
+	var chosen uint
+	slots, elements := 2, s.Size[0]
+	take := func(d int) {
+		chosen, slots, elements = chosen|1<<d, slots-1, elements*s.Size[d]
+	}
+	for d := 1; d < s.Rank && slots > 0; d++ {
+		if crossed&(1<<d) != 0 {
+			take(d)
+		}
+	}
+	for slots > 0 {
+		best := 0
+		for d := 1; d < s.Rank; d++ {
+			sparse := slots == 1 && elements*s.Size[best] < budget/4
+			if chosen&(1<<d) == 0 && (best == 0 || sparse && s.Size[d] > s.Size[best]) {
+				best = d
+			}
+		}
+		take(best)
+	}
+	to, moved := 1, uint(0)
+	for d := 1; d < s.Rank; d++ {
+		if chosen&(1<<d) == 0 {
+			continue
+		}
+		for at := d; at > to; at-- {
+			s.swap(at, at-1)
+		}
+		moved |= crossed >> d & 1 << to
+		to++
+	}
+	return moved
+}
+
+// orderGrid keeps the space's order, unless operands cross. Then the dims go by
+// the shortest jump that any operand makes, so that a line is used up while it is in cache.
+func (t *tiling) orderGrid(s *Space, crossed bool) {
+	var jumps [strided.MaxRank]int
+	t.rank, t.tiles = 0, 1
+	for d, size := range s.Size[:s.Rank] {
+		extent := t.extent(d)
+		if extent == size {
+			continue
+		}
+		t.count[d] = ceilDiv(size, extent)
+		t.tiles *= t.count[d]
+		jumps[d] = s.Operands[0].Stride[d] * extent
+		for i := 1; crossed && i < len(s.Operands); i++ {
+			if jump := abs(s.Operands[i].Stride[d]) * extent; jump != 0 {
+				jumps[d] = min(jumps[d], jump)
+			}
+		}
+		if Tune[4] != 0 && d < 3 {
+			jumps[d] = Tune[4] * d
+		}
+		at := t.rank
+		for ; at > 0 && jumps[d] < jumps[t.order[at-1]]; at-- {
+			t.order[at] = t.order[at-1]
+		}
+		t.order[at] = uint8(d)
+		t.rank++
+	}
+}

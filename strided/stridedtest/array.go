@@ -63,7 +63,7 @@ func Uniform(r *rand.Rand, dtype strided.DType, low, high float64, shape ...int)
 		lowest, highest := Limits(dtype)
 		low, high = max(math.Ceil(low), lowest.Float()), min(math.Floor(high), highest.Float())+1
 	}
-	draw := func() float64 { u := r.Float64(); return low*(1-u) + high*u }
+	draw := func() float64 { u := r.Float64(); return float64(low*(1-u)) + float64(high*u) } // unfused, so the same on every CPU
 	a := &Array{DType: dtype, Shape: slices.Clone(shape), Values: make([]Value, count(shape))}
 	for i := range a.Values {
 		switch dtype.Kind() {

@@ -1,0 +1,78 @@
+package kerneltest
+
+import (
+	"github.com/stridewise/stridewise/kernels"
+	"github.com/stridewise/stridewise/strided"
+)
+
+func arithmeticOps() []Op {
+	return []Op{
+		arithmetic(Op{Name: "Add", Summary: "a + b", Call: Call2((*kernels.Engine).Add), DTypes: Every, Vector: Numbers},
+			Binary{Int: add[int64], Float: add[float64], Complex: add[complex128]}),
+		arithmetic(Op{Name: "Sub", Summary: "a − b", Call: Call2((*kernels.Engine).Sub), DTypes: Numbers, Vector: Numbers},
+			Binary{Int: sub[int64], Float: sub[float64], Complex: sub[complex128]}),
+		arithmetic(Op{
+			Name: "Mul", Summary: "a × b", Call: Call2((*kernels.Engine).Mul),
+			DTypes: Every, Vector: Except(Reals, strided.Int64, strided.Uint64),
+		}, Binary{Int: mul[int64], Float: mul[float64], Complex: mul[complex128]}),
+		arithmetic(Op{
+			Name: "Div", Summary: "a ÷ b, as a float even for integers", Call: Call2((*kernels.Engine).Div),
+			DTypes: Numbers, Vector: Reals, Result: AtLeastFloat, Domain: Everywhere(Domain{NonZero: true, Overflow: 6e4}),
+		}, Binary{Float: div[float64], Complex: div[complex128]}),
+	}
+}
+
+type number interface{ int64 | float64 | complex128 }
+
+func add[T number](a, b T) T { return a + b }
+func sub[T number](a, b T) T { return a - b }
+func mul[T number](a, b T) T { return a * b }
+func div[T number](a, b T) T { return a / b }
+
+// arithmetic completes the row of a correctly rounded op with two inputs.
+func arithmetic(op Op, f Binary) Op {
+	op.Bound, op.Samples, op.Refusals = CorrectlyRounded, promotions, demotions
+	if op.Domain == nil {
+		op.Domain = Everywhere(Domain{Overflow: 6e4})
+	}
+	return Elementwise(op, f)
+}
+
+// promotions returns samples of mixed dtypes for an op with two inputs.
+func promotions(g *Gen) []Sample {
+	if !g.First() {
+		return nil
+	}
+	const f32 = strided.Float32
+	return []Sample{
+		g.Mixed(f32, f32, strided.Float16),
+		g.Mixed(f32, strided.BFloat16, strided.Float16),
+		g.Mixed(f32, strided.Bool, f32),
+		g.Mixed(f32, f32, strided.Int32),
+		g.Mixed(f32, strided.Uint8, strided.Uint8),
+		g.Mixed(strided.Float64, f32, f32),
+		g.Mixed(strided.Complex64, f32, strided.Complex32),
+		g.Mixed(g.op.result(strided.Int16), strided.Int8, strided.Uint8),
+		g.Mixed(g.op.result(strided.Int32), strided.Int8, strided.Int8),
+		g.Mixed(g.op.result(strided.Int64), strided.Uint32, strided.Int16),
+	}
+}
+
+// demotions returns mixes of dtypes that an op with two inputs must refuse.
+func demotions(g *Gen) []Refusal {
+	if !g.First() {
+		return nil
+	}
+	return []Refusal{
+		g.badMix(strided.Int32, strided.Int32, strided.Float32),
+		g.badMix(strided.Float32, strided.Complex64, strided.Float32),
+		g.badMix(strided.Int64, strided.Uint64, strided.Int8),
+	}
+}
+
+// badMix is like Mixed, for dtypes that must be refused.
+func (g *Gen) badMix(out strided.DType, in ...strided.DType) Refusal {
+	s := g.Mixed(out, in...)
+	s.OutShape = s.In[0].Shape
+	return Refusal{s, strided.ErrDType}
+}

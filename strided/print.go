@@ -23,7 +23,7 @@ func (t *Tensor) String() string {
 		return fmt.Sprintf("invalid tensor: %v", err)
 	}
 	var p printer
-	fmt.Fprintf(&p, "%v%v", t.dtype, t.Shape())
+	fmt.Fprintf(&p.Builder, "%v%v", t.dtype, t.Shape())
 	switch {
 	case t.count == 0:
 		return p.String() + " []"
@@ -44,7 +44,7 @@ type printer struct {
 // print writes dims d and up, which start at offset.
 func (p *printer) print(t *Tensor, d, offset int) {
 	if d == t.Rank() {
-		fmt.Fprint(p, t.boxed(offset))
+		fmt.Fprint(&p.Builder, t.boxed(offset))
 		p.printed++
 		return
 	}

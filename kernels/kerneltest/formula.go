@@ -42,9 +42,20 @@ func classOf(s Sample) class {
 	return classInt
 }
 
-// missing is what a formula panics with. The runner reports it as a fault of the row.
-func (c class) missing() string {
-	return fmt.Sprintf("the formula has no %s function", [...]string{"Int", "Int", "Float", "Complex"}[c])
+// among returns the class whose function serves c, given which functions a formula has.
+// If none does it panics, which the runner reports as a fault of the row.
+func (c class) among(hasInt, hasUint, hasFloat, hasComplex bool) class {
+	switch {
+	case c == classUint && hasUint:
+		return classUint
+	case c <= classUint && hasInt:
+		return classInt
+	case c <= classFloat && hasFloat:
+		return classFloat
+	case c == classComplex && hasComplex:
+		return classComplex
+	}
+	panic(fmt.Sprintf("the formula has no %s function", [...]string{"Int", "Int", "Float", "Complex"}[c]))
 }
 
 // Unary is the formula of an op with one input.
@@ -58,17 +69,15 @@ type Unary struct {
 func (Unary) arity() int { return 1 }
 
 func (f Unary) at(x []Value, c class, _ any) Value {
-	switch {
-	case c == classUint && f.Uint != nil:
-		return stridedtest.Uint(f.Uint(x[0].Uint()))
-	case c <= classUint && f.Int != nil:
+	switch c.among(f.Int != nil, f.Uint != nil, f.Float != nil, f.Complex != nil) {
+	case classInt:
 		return stridedtest.Int(f.Int(x[0].Int()))
-	case c <= classFloat && f.Float != nil:
+	case classUint:
+		return stridedtest.Uint(f.Uint(x[0].Uint()))
+	case classFloat:
 		return stridedtest.Float(f.Float(x[0].Float()))
-	case c == classComplex && f.Complex != nil:
-		return stridedtest.Complex(f.Complex(x[0].Complex()))
 	}
-	panic(c.missing())
+	return stridedtest.Complex(f.Complex(x[0].Complex()))
 }
 
 // Binary is the formula of an op with two inputs.
@@ -82,17 +91,15 @@ type Binary struct {
 func (Binary) arity() int { return 2 }
 
 func (f Binary) at(x []Value, c class, _ any) Value {
-	switch a, b := x[0], x[1]; {
-	case c == classUint && f.Uint != nil:
-		return stridedtest.Uint(f.Uint(a.Uint(), b.Uint()))
-	case c <= classUint && f.Int != nil:
-		return stridedtest.Int(f.Int(a.Int(), b.Int()))
-	case c <= classFloat && f.Float != nil:
-		return stridedtest.Float(f.Float(a.Float(), b.Float()))
-	case c == classComplex && f.Complex != nil:
-		return stridedtest.Complex(f.Complex(a.Complex(), b.Complex()))
+	switch c.among(f.Int != nil, f.Uint != nil, f.Float != nil, f.Complex != nil) {
+	case classInt:
+		return stridedtest.Int(f.Int(x[0].Int(), x[1].Int()))
+	case classUint:
+		return stridedtest.Uint(f.Uint(x[0].Uint(), x[1].Uint()))
+	case classFloat:
+		return stridedtest.Float(f.Float(x[0].Float(), x[1].Float()))
 	}
-	panic(c.missing())
+	return stridedtest.Complex(f.Complex(x[0].Complex(), x[1].Complex()))
 }
 
 // Predicate is the formula of an op that compares two inputs.
@@ -106,20 +113,15 @@ type Predicate struct {
 func (Predicate) arity() int { return 2 }
 
 func (f Predicate) at(x []Value, c class, _ any) Value {
-	var holds bool
-	switch a, b := x[0], x[1]; {
-	case c == classUint && f.Uint != nil:
-		holds = f.Uint(a.Uint(), b.Uint())
-	case c <= classUint && f.Int != nil:
-		holds = f.Int(a.Int(), b.Int())
-	case c <= classFloat && f.Float != nil:
-		holds = f.Float(a.Float(), b.Float())
-	case c == classComplex && f.Complex != nil:
-		holds = f.Complex(a.Complex(), b.Complex())
-	default:
-		panic(c.missing())
+	switch c.among(f.Int != nil, f.Uint != nil, f.Float != nil, f.Complex != nil) {
+	case classInt:
+		return stridedtest.Bool(f.Int(x[0].Int(), x[1].Int()))
+	case classUint:
+		return stridedtest.Bool(f.Uint(x[0].Uint(), x[1].Uint()))
+	case classFloat:
+		return stridedtest.Bool(f.Float(x[0].Float(), x[1].Float()))
 	}
-	return stridedtest.Bool(holds)
+	return stridedtest.Bool(f.Complex(x[0].Complex(), x[1].Complex()))
 }
 
 // Nary is the formula of any other elementwise op.

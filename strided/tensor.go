@@ -11,6 +11,8 @@ type Tensor struct {
 	header
 	// Arrays rather than slices, so that a view is one object that can live on the stack.
 	shape, strides [MaxRank]int
+	// Outside the header, so that views drop it.
+	packed *any
 }
 
 // header is the part of a tensor whose size does not depend on the rank.

@@ -1,5 +1,177 @@
 package kernels
 
-import "github.com/stridewise/stridewise/gen/output"
+import (
+	"fmt"
 
-func gemmFiles() []output.File { return nil }
+	"github.com/stridewise/stridewise/gen/abi"
+	"github.com/stridewise/stridewise/gen/loop"
+	"github.com/stridewise/stridewise/gen/output"
+	"github.com/stridewise/stridewise/gen/vec"
+)
+
+func gemmFiles() []output.File {
+	return []output.File{{Name: "gemm", Descriptors: []output.Descriptor{
+		{Name: "Tiles32", Doc: "holds the register tiles for float32.", Type: "[Backends]Tiles", Entry: tileFamily(vec.F32)},
+		{Name: "Tiles64", Doc: "holds the register tiles for float64.", Type: "[Backends]Tiles", Entry: tileFamily(vec.F64)},
+	}}}
+}
+
+// rowsPerPointer is how many rows of A one pointer reaches, with its stride times 1, 3 and 5 as indices.
+const rowsPerPointer = 6
+
+// tileFamily gives three quarters of the registers to the sums of the widest tile.
+func tileFamily(t vec.Type) func(*output.Backend) output.Literal {
+	return func(b *output.Backend) (family output.Literal) {
+		widest := b.Vectors * 3 / 4 / rowsPerPointer
+		compile := func(name string, s strip) string {
+			return output.Loop[abi.TileArgs](b, fmt.Sprint("tile", t, name), func(f *vec.Func) { s.describe(f, t) })
+		}
+		narrow := []int{2 * rowsPerPointer, 8, 4, 2, 1}
+		var whole output.Literal
+		for vectors := 1; vectors <= widest; vectors *= 2 {
+			s := strip{vectors: vectors, heights: narrow}
+			if vectors == widest {
+				s.heights, s.prefetches = []int{rowsPerPointer, 4, 2, 1}, true
+			}
+			whole.Set(loop.Log2(vectors), compile(fmt.Sprint("By", vectors), s))
+		}
+		family.Set("Lanes", b.Bytes/t.Size())
+		family.Set("Vectors", widest)
+		family.Set("Rows", rowsPerPointer)
+		family.Set("Whole", whole.Of("[3]func(*TileArgs)"))
+		family.Set("Part", compile("Part", strip{vectors: 1, heights: narrow, partial: true}))
+		return family
+	}
+}
+
+// A strip is a column of tiles: as many of the tallest as fit, and then shorter ones.
+type strip struct {
+	vectors    int
+	heights    []int
+	partial    bool
+	prefetches bool
+
+	f     *vec.Func
+	t     vec.Type
+	part  vec.Part
+	row   vec.Int // the first of the current tile
+	ahead vec.Int
+}
+
+func (s strip) describe(f *vec.Func, t vec.Type) {
+	f.Fit(t)
+	s.f, s.t, s.row, s.ahead = f, t, f.Int(0), f.Arg("Ahead")
+	if s.partial {
+		s.part = f.Part(f.Arg("Columns"))
+	}
+	for _, height := range s.heights {
+		fits := f.Lazily(func() vec.Condition { return s.row.Add(height).AtMost(f.Arg("Rows")) })
+		f.While(fits, func() {
+			sums := make([]vec.Value, height)
+			s.start(sums)
+			s.accumulate(sums)
+			s.finish(sums)
+			s.row.Advance(height)
+		})
+	}
+}
+
+// load returns one row of the strip, as a bundle.
+func (s strip) load(at vec.Int) vec.Value {
+	if s.partial {
+		return s.part.Load(s.t, at.At(0))
+	}
+	vectors := make([]vec.Value, s.vectors)
+	for i := range vectors {
+		vectors[i] = s.f.Load(s.t, at.At(i*s.f.Bytes))
+	}
+	return vec.Bundle(vectors...)
+}
+
+// eachRow gives body each row's sums, and that row's address in a matrix of the argument.
+func (s strip) eachRow(matrix string, sums []vec.Value, body func(sum vec.Value, at vec.Int)) {
+	stride := s.f.Arg(matrix + "Stride")
+	at := stride.Mul(s.row).Add(s.f.Arg(matrix))
+	for _, sum := range sums {
+		body(sum, at)
+		at.Advance(stride)
+	}
+}
+
+func (s strip) start(sums []vec.Value) {
+	f := s.f
+	for r := range sums {
+		zeros := make([]vec.Value, s.vectors)
+		for i := range zeros {
+			zeros[i] = f.Zero(s.t)
+		}
+		sums[r] = vec.Bundle(zeros...)
+	}
+	f.If(f.Arg("Start").Is(0).Not(), func() {
+		f.IfElse(f.Arg("StartStep").Is(0), func() {
+			s.eachRow("Start", sums, func(sum vec.Value, at vec.Int) { sum.Set(f.LoadSplat(s.t, at.At(0))) })
+		}, func() {
+			s.eachRow("Start", sums, func(sum vec.Value, at vec.Int) { sum.Set(s.load(at)) })
+		})
+	})
+}
+
+func (s strip) accumulate(sums []vec.Value) {
+	f := s.f
+	stride, tap := f.Arg("AStride"), f.Int(0)
+	thrice, fivefold := stride.Mul(3), stride.Mul(5)
+	f.DoWhile(f.Lazily(func() vec.Condition { return tap.Below(f.Arg("TapCount")) }), func() {
+		offsets := tap.Shl(4).Add(f.Arg("Taps"))
+		a := []vec.Int{stride.Mul(s.row).Add(f.Arg("A")).Add(f.LoadInt(vec.I64, offsets.At(0)))}
+		b := f.Arg("B").Add(f.LoadInt(vec.I64, offsets.At(8)))
+		if len(sums) > rowsPerPointer {
+			a = append(a, a[0].Add(thrice).Add(thrice))
+		}
+		aStep, bStride, depth := f.Arg("AStep"), f.Arg("BStride"), f.Arg("Depth")
+		f.CountDown(depth, func() {
+			weights := s.load(b)
+			for r, sum := range sums {
+				p := a[r/rowsPerPointer]
+				at := [...]vec.Addr{
+					p.At(0), p.Indexed(stride, 1), p.Indexed(stride, 2), p.Indexed(thrice, 1), p.Indexed(stride, 4), p.Indexed(fivefold, 1),
+				}[r%rowsPerPointer]
+				sum.AddScaled(weights, at)
+			}
+			if s.prefetches {
+				f.Prefetch(s.ahead.At(0), 2)
+				s.ahead.Advance(f.Arg("AheadStep"))
+			}
+			for _, p := range a {
+				p.Advance(aStep)
+			}
+			b.Advance(bStride)
+		})
+		tap.Advance(1)
+	})
+}
+
+func (s strip) finish(sums []vec.Value) {
+	f := s.f
+	f.If(f.Arg("Residual").Is(0).Not(), func() {
+		s.eachRow("Residual", sums, func(sum vec.Value, at vec.Int) {
+			residuals := s.load(at).Split()
+			for i, v := range sum.Split() {
+				v.Set(v.Add(residuals[i]))
+			}
+		})
+	})
+	f.If(f.Arg("Clamps").Above(0), func() {
+		limits := fmt.Sprint("Limits", 8*s.t.Size())
+		low, high := f.LoadSplat(s.t, f.Field(limits, 0)), f.LoadSplat(s.t, f.Field(limits, 1))
+		for _, v := range vec.Bundle(sums...).Split() {
+			v.Set(v.AtLeast(low).AtMost(high))
+		}
+	})
+	s.eachRow("C", sums, func(sum vec.Value, at vec.Int) {
+		if s.partial {
+			s.part.Store(at.At(0), sum)
+		} else {
+			sum.Store(at.At(0))
+		}
+	})
+}

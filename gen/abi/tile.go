@@ -1,0 +1,60 @@
+package abi
+
+import "unsafe"
+
+// A Tap is one stretch of a tile's sum: byte offsets into A and into B.
+type Tap struct{ A, B int }
+
+// TileArgs describes a strip of a matrix product, as wide as the loop that takes it. A loop equals
+//
+//	for r := range Rows {
+//		for c := range columns {
+//			sum := Start[r][c] // or 0
+//			for _, tap := range Taps[:TapCount] {
+//				for k := range Depth {
+//					sum += (A + tap.A)[r][k] * (B + tap.B)[k][c]
+//				}
+//			}
+//			C[r][c] = clamp(sum + Residual[r][c])
+//		}
+//	}
+//
+// Counts are at least 1. A Stride is the bytes between rows, and a Step those between columns.
+type TileArgs struct {
+	Rows, Depth int
+	Columns     int // read only by a loop for part of a vector
+
+	A              unsafe.Pointer
+	AStride, AStep int
+	B              unsafe.Pointer
+	BStride        int
+	C              unsafe.Pointer
+	CStride        int
+
+	Taps     *Tap
+	TapCount int
+
+	Start                  unsafe.Pointer // may be nil
+	StartStride, StartStep int            // the step is 0, or an element's size
+	Residual               unsafe.Pointer // may be nil
+	ResidualStride         int
+
+	Clamps   int // 0 or 1
+	Limits32 [2]float32
+	Limits64 [2]float64
+
+	// The widest loop asks for the memory from Ahead on, AheadStep bytes for each step of a tile's sum.
+	Ahead     unsafe.Pointer
+	AheadStep int
+}
+
+// Tiles is the family of register tiles for one dtype.
+type Tiles struct {
+	Lanes int
+	// Vectors and Rows are the size of the widest tile.
+	Vectors, Rows int
+	// Whole holds the loops for strips of 1, 2 and 4 vectors, up to Vectors.
+	Whole [3]func(*TileArgs)
+	// Part is the loop for fewer columns than Lanes.
+	Part func(*TileArgs)
+}

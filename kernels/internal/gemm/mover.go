@@ -1,0 +1,113 @@
+package gemm
+
+import (
+	"unsafe"
+
+	"github.com/stridewise/stridewise/dispatch"
+	"github.com/stridewise/stridewise/strided"
+)
+
+// A Clamp keeps results between two limits, if it is on. NaN passes through.
+type Clamp struct {
+	On        bool
+	Low, High float64
+}
+
+// An Activation ends a product. The tiles apply its Clamp, and a [Mover] its Op.
+type Activation struct {
+	Clamp Clamp
+	// Op may be nil. Its inputs are a result, and then the first Count of Constants.
+	Op        *dispatch.Op
+	Constants [2]float64
+	Count     int
+}
+
+// A Layout is a matrix's dtype and strides.
+type Layout struct {
+	DType        strided.DType
+	Stride, Step int
+}
+
+// Of returns the layout of m, if its elements have the given dtype.
+func (m Matrix) Of(dtype strided.DType) Layout { return Layout{dtype, m.Stride, m.Step} }
+
+// A Mover copies matrices from one layout and dtype to another, on one thread. It
+// packs inputs, and it delivers results, with their activation. It must live on the heap.
+type Mover struct {
+	pipeline dispatch.Pipeline
+	program  dispatch.Program
+	steps    [1]dispatch.Step
+	numbers  [2]float64
+	used     bool
+
+	// The pipeline's dims: first the one along which the destination runs.
+	swapped  bool
+	chunk    dispatch.Box
+	to, from dispatch.Box // strides, as given
+}
+
+// chunkBytes bounds the piece that a Mover takes at a time, so that its scratch stays in L1.
+const chunkBytes = 16 << 10
+
+// Prepare sets up moves of at most rows by columns. It takes scratch, so call it
+// once for each call of an op. If activation is not nil, its Op is computed in src's dtype.
+func (m *Mover) Prepare(w *dispatch.Worker, dst, src Layout, rows, columns int, activation *Activation) {
+	m.to, m.from = dispatch.Box{dst.Step, dst.Stride}, dispatch.Box{src.Step, src.Stride}
+	if m.swapped = rows > 1 && (columns == 1 || abs(dst.Stride) < abs(dst.Step)); m.swapped {
+		rows, columns = columns, rows
+		m.to, m.from = dispatch.Box{dst.Stride, dst.Step}, dispatch.Box{src.Stride, src.Step}
+	}
+	room := chunkBytes / max(dst.DType.Size(), src.DType.Size())
+	run := room
+	if abs(m.from[1]) < abs(m.from[0]) { // a transpose wants whole lines of both
+		run /= min(rows, 64)
+	}
+	m.chunk = dispatch.Box{min(columns, run), min(rows, room/min(columns, run)), 1}
+
+	m.program = dispatch.Program{Compute: src.DType}
+	if activation != nil && activation.Op != nil {
+		m.steps[0], m.numbers = dispatch.OneStep(activation.Op, 1+activation.Count), activation.Constants
+		m.program.Steps, m.program.Constants = m.steps[:], m.numbers[:activation.Count]
+	}
+	to, from := dispatch.Block{DType: dst.DType, Stride: m.to}, dispatch.Block{DType: src.DType, Stride: m.from}
+	for d, stride := range m.to {
+		if stride < 0 {
+			to.Stride[d], from.Stride[d] = -stride, -m.from[d]
+		}
+	}
+	tile := dispatch.Tile{Extent: m.chunk, Ragged: [3]bool{true, true}, Total: m.chunk[0] * m.chunk[1]}
+	m.pipeline.Compile(w, &m.program, tile, to, from)
+	m.used = true
+}
+
+// Move copies rows by columns elements. The two may be the same memory, if they have the same layout.
+func (m *Mover) Move(dst, src unsafe.Pointer, rows, columns int) {
+	if m.swapped {
+		rows, columns = columns, rows
+	}
+	for row := 0; row < rows; row += m.chunk[1] {
+		for column := 0; column < columns; column += m.chunk[0] {
+			extent := dispatch.Box{min(m.chunk[0], columns-column), min(m.chunk[1], rows-row), 1}
+			// The pipeline walks the destination upwards, and so may start from the far end.
+			r, c := row, column
+			if m.to[0] < 0 {
+				c += extent[0] - 1
+			}
+			if m.to[1] < 0 {
+				r += extent[1] - 1
+			}
+			m.pipeline.Refresh()
+			m.pipeline.Run(extent, unsafe.Add(dst, r*m.to[1]+c*m.to[0]), unsafe.Add(src, r*m.from[1]+c*m.from[0]))
+		}
+	}
+}
+
+// Forget drops the pointers to the last move's memory. The Mover then needs preparing again.
+func (m *Mover) Forget() {
+	if m.used {
+		m.pipeline.Finish()
+		m.used = false
+	}
+}
+
+func abs(n int) int { return max(n, -n) }

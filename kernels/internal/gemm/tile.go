@@ -1,0 +1,187 @@
+// Package gemm multiplies matrices. Its register tiles, its packed panels and its
+// epilogue also serve convolution and attention.
+package gemm
+
+import (
+	"unsafe"
+
+	"github.com/stridewise/stridewise/asm"
+	"github.com/stridewise/stridewise/dispatch"
+	"github.com/stridewise/stridewise/strided"
+)
+
+// A Matrix is elements in memory, without their number.
+type Matrix struct {
+	Ptr          unsafe.Pointer
+	Stride, Step int // bytes between rows, and between columns
+}
+
+// At returns the matrix that starts at a row and a column, which must exist. A matrix with no memory stays so.
+func (m Matrix) At(row, column int) Matrix { return m.Plus(row*m.Stride + column*m.Step) }
+
+// Plus returns the matrix that starts some bytes on. A matrix with no memory stays so.
+func (m Matrix) Plus(bytes int) Matrix {
+	if m.Ptr != nil {
+		m.Ptr = unsafe.Add(m.Ptr, bytes)
+	}
+	return m
+}
+
+// T returns the transpose.
+func (m Matrix) T() Matrix { return Matrix{m.Ptr, m.Step, m.Stride} }
+
+// A Tap is one stretch of a product's sum: byte offsets into A and into B.
+type Tap = asm.Tap
+
+// A Product is work for the register tiles, all in the dtype that they compute on:
+//
+//	C = clamp(Start + sum over taps of (A + tap.A) × (B + tap.B) + Residual)
+//
+// Each sum is one chain, in order, so its bits do not depend on how a caller cuts up rows or columns.
+type Product struct {
+	Rows, Columns, Depth int // each at least 1; Depth is that of one tap
+
+	A Matrix // any stride and step
+	B Panels
+	C Matrix // its columns are adjacent, and its Step is not read
+
+	Taps []Tap // nil for one with no offsets
+	// Start is zero if it has no memory, and may be C. Its Step is 0 or an element's
+	// size, so a bias may run along the columns (Stride 0) or the rows (Step 0).
+	Start Matrix
+	// Residual may have no memory, or be C. Its columns are adjacent, and its Step is not read.
+	Residual Matrix
+	Clamp    Clamp
+
+	// Count, if above 1, repeats the product with each matrix moved on by its Next.
+	Count int
+	Next  struct{ A, B, C, Residual int }
+
+	// Ahead is memory that will soon be read. The widest tiles fetch it while they work.
+	Ahead      unsafe.Pointer
+	AheadBytes int
+}
+
+// Tiles runs products on one thread. It must live on the heap, as in a pooled task.
+type Tiles struct {
+	Shape
+	family *asm.Tiles
+	args   asm.TileArgs
+	only   Tap
+}
+
+// Shape describes the register tiles of one back end, for one dtype.
+type Shape struct {
+	DType strided.DType
+	Size  int // bytes in an element
+	Lanes int // elements in a vector
+	// Height and Width are those of the widest tile. Rows cost least in multiples of
+	// 2*Height, and columns in multiples of Lanes. Width is also that of a panel.
+	Height, Width int
+}
+
+// ShapeFor returns the shape of the tiles for float32, float64, int32, int64, complex64 or complex128.
+func ShapeFor(isa dispatch.ISA, dtype strided.DType) Shape {
+	return shapeOf(familyFor(isa, dtype), dtype)
+}
+
+func shapeOf(family *asm.Tiles, dtype strided.DType) Shape {
+	return Shape{dtype, dtype.Size(), family.Lanes, family.Rows, family.Lanes * family.Vectors}
+}
+
+// Reset chooses the tiles, as [ShapeFor] does.
+func (t *Tiles) Reset(isa dispatch.ISA, dtype strided.DType) {
+	t.family = familyFor(isa, dtype)
+	t.Shape = shapeOf(t.family, dtype)
+}
+
+// Forget drops the pointers to the last product's memory.
+func (t *Tiles) Forget() { t.args = asm.TileArgs{} }
+
+func familyFor(isa dispatch.ISA, dtype strided.DType) *asm.Tiles {
+	switch {
+	case isa == dispatch.Scalar:
+	case dtype == strided.Float32:
+		return &asm.Tiles32[isa]
+	case dtype == strided.Float64:
+		return &asm.Tiles64[isa]
+	}
+	return scalarFamily(dtype)
+}
+
+// stepsPerCall bounds the rows times the depth of one call, so that the runtime soon gets its turn.
+const stepsPerCall = 1 << 16
+
+// Run does a product, a panel at a time.
+func (t *Tiles) Run(p *Product) {
+	a := &t.args
+	a.Depth, a.Taps, a.TapCount = p.Depth, &t.only, 1
+	if len(p.Taps) > 0 {
+		a.Taps, a.TapCount = &p.Taps[0], len(p.Taps)
+	}
+	a.AStride, a.AStep, a.BStride, a.CStride = p.A.Stride, p.A.Step, p.B.Stride, p.C.Stride
+	a.StartStride, a.StartStep, a.ResidualStride = p.Start.Stride, p.Start.Step, p.Residual.Stride
+	if a.Clamps = 0; p.Clamp.On {
+		a.Clamps, a.Limits64 = 1, [2]float64{p.Clamp.Low, p.Clamp.High}
+		a.Limits32 = [2]float32{float32(p.Clamp.Low), float32(p.Clamp.High)}
+	}
+	steps, rows := p.Depth*a.TapCount, p.Rows
+	if steps > stepsPerCall || rows > stepsPerCall || int64(rows)*int64(steps) > stepsPerCall {
+		rows = max(stepsPerCall/steps/(2*t.Height), 1) * 2 * t.Height
+	}
+	ahead := 0
+	a.AheadStep = t.aheadStep(p, steps)
+	for i := range max(p.Count, 1) {
+		for column, panel := 0, i*p.Next.B; column < p.Columns; column, panel = column+t.Width, panel+p.B.Next {
+			for row := 0; row < p.Rows; row += rows {
+				a.Rows = min(rows, p.Rows-row)
+				a.A = unsafe.Add(p.A.Ptr, i*p.Next.A+row*p.A.Stride)
+				a.B = unsafe.Add(p.B.Ptr, panel)
+				a.C = unsafe.Add(p.C.Ptr, i*p.Next.C+row*p.C.Stride+column*t.Size)
+				a.Start = p.Start.At(row, column).Ptr
+				a.Residual = p.Residual.Plus(i*p.Next.Residual + row*p.Residual.Stride + column*t.Size).Ptr
+				if a.Ahead = a.B; ahead < p.AheadBytes {
+					a.Ahead = unsafe.Add(p.Ahead, ahead)
+					ahead += ceilDiv(a.Rows, t.Height) * steps * a.AheadStep
+				}
+				t.panel(min(t.Width, p.Columns-column))
+			}
+		}
+	}
+}
+
+// aheadStep spreads the fetching of p.Ahead over the whole product.
+func (t *Tiles) aheadStep(p *Product, steps int) int {
+	const line = 64
+	if p.AheadBytes == 0 {
+		return 0
+	}
+	tiles := ceilDiv(p.Rows, t.Height) * ceilDiv(p.Columns, t.Width) * max(p.Count, 1)
+	return min(ceilDiv(ceilDiv(p.AheadBytes, tiles), steps), line)
+}
+
+// panel covers up to Width columns with the widest strips that fit.
+func (t *Tiles) panel(columns int) {
+	a := &t.args
+	for {
+		loop, width := t.family.Part, columns
+		for i, whole := range t.family.Whole {
+			if whole != nil && t.Lanes<<i <= columns {
+				loop, width = whole, t.Lanes<<i
+			}
+		}
+		a.Columns = width
+		dispatch.Call(loop, a)
+		if columns -= width; columns == 0 {
+			return
+		}
+		bytes := width * t.Size
+		a.B, a.C = unsafe.Add(a.B, bytes), unsafe.Add(a.C, bytes)
+		a.Start = Matrix{Ptr: a.Start}.Plus(width * a.StartStep).Ptr
+		a.Residual = Matrix{Ptr: a.Residual}.Plus(bytes).Ptr
+	}
+}
+
+func ceilDiv(n, by int) int { return (n + by - 1) / by }
+
+func roundUp(n, to int) int { return ceilDiv(n, to) * to }

@@ -6,96 +6,128 @@
 
 // func addFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·addFloat32AVX2(SB), NOSPLIT, $0-8
+TEXT ·addFloat32AVX2(SB), NOSPLIT, $96-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x03, BX
 	MOVQ 64(AX), CX
 	SHLQ $0x03, CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ 32(AX), DI
+	MOVQ 8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	CMPQ    R10, $+32
-	JLT     endif3
-	PCALIGN $0x20
+	MOVQ         DX, R9
+	MOVQ         SI, R10
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS (R10), Y0
+	LEAQ         (SP), R10
+	ADDQ         $+31, R10
+	ANDQ         $-32, R10
+	ADDQ         $+0, R10
+	VMOVUPS      Y0, (R10)
 
-loop2:
-	VMOVUPS (R8), Y0
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y1
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y2
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y3
-	ADDQ    BX, R8
-	VMOVUPS (R9), Y4
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y5
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y6
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y7
-	ADDQ    CX, R9
-	VADDPS  Y4, Y0, Y4
-	VADDPS  Y5, Y1, Y5
-	VADDPS  Y6, Y2, Y6
-	VADDPS  Y7, Y3, Y7
-	VMOVUPS Y4, (DI)
-	VMOVUPS Y5, 32(DI)
-	VMOVUPS Y6, 64(DI)
-	VMOVUPS Y7, 96(DI)
-	ADDQ    $+128, DI
-	ADDQ    $-32, R10
-	CMPQ    R10, $+32
-	JGE     loop2
+endif2:
+	MOVQ         DI, R11
+	CMPQ         CX, $+0
+	JNE          endif3
+	VBROADCASTSS (R11), Y0
+	LEAQ         (SP), R11
+	ADDQ         $+31, R11
+	ANDQ         $-32, R11
+	ADDQ         $+32, R11
+	VMOVUPS      Y0, (R11)
 
 endif3:
-	CMPQ    R10, $+8
+	MOVQ    (AX), R12
+	CMPQ    R12, $+32
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS (R8), Y0
-	ADDQ    BX, R8
-	VMOVUPS (R9), Y1
-	ADDQ    CX, R9
-	VADDPS  Y1, Y0, Y1
-	VMOVUPS Y1, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $-8, R10
-	CMPQ    R10, $+8
-	JGE     loop4
+	VMOVUPS  (R10), Y0
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y1
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y2
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y3
+	ADDQ     BX, R10
+	VMOVUPS  (R11), Y4
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y5
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y6
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y7
+	ADDQ     CX, R11
+	VADDPS   Y4, Y0, Y4
+	VADDPS   Y5, Y1, Y5
+	VADDPS   Y6, Y2, Y6
+	VADDPS   Y7, Y3, Y7
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, R9
+	JNE      endif7
+	VMOVNTPS Y4, (R9)
+	VMOVNTPS Y5, 32(R9)
+	VMOVNTPS Y6, 64(R9)
+	VMOVNTPS Y7, 96(R9)
+	JMP      endif6
+
+endif7:
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, 32(R9)
+	VMOVUPS Y6, 64(R9)
+	VMOVUPS Y7, 96(R9)
+
+endif6:
+	ADDQ $+128, R9
+	ADDQ $-32, R12
+	CMPQ R12, $+32
+	JGE  loop4
 
 endif5:
-	CMPQ         R10, $+0
-	JLE          endif6
-	VMOVQ        R10, X0
+	CMPQ R12, $+8
+	JLT  endif8
+
+loop9:
+	VMOVUPS (R10), Y0
+	ADDQ    BX, R10
+	VMOVUPS (R11), Y1
+	ADDQ    CX, R11
+	VADDPS  Y1, Y0, Y1
+	VMOVUPS Y1, (R9)
+	ADDQ    $+32, R9
+	ADDQ    $-8, R12
+	CMPQ    R12, $+8
+	JGE     loop9
+
+endif8:
+	CMPQ         R12, $+0
+	JLE          endif10
+	VMOVQ        R12, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (R8), Y1, Y0
-	VMASKMOVPS   (R9), Y1, Y2
+	VMASKMOVPS   (R10), Y1, Y0
+	VMASKMOVPS   (R11), Y1, Y2
 	VADDPS       Y2, Y0, Y2
-	VMASKMOVPS   Y2, Y1, (DI)
+	VMASKMOVPS   Y2, Y1, (R9)
 
-endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
@@ -107,96 +139,128 @@ GLOBL table_ff1f6ee5d674<>(SB), RODATA|NOPTR, $32
 
 // func addFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·addFloat64AVX2(SB), NOSPLIT, $0-8
+TEXT ·addFloat64AVX2(SB), NOSPLIT, $96-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x02, BX
 	MOVQ 64(AX), CX
 	SHLQ $0x02, CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ 32(AX), DI
+	MOVQ 8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	CMPQ    R10, $+16
-	JLT     endif3
-	PCALIGN $0x20
+	MOVQ         DX, R9
+	MOVQ         SI, R10
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTQ (R10), Y0
+	LEAQ         (SP), R10
+	ADDQ         $+31, R10
+	ANDQ         $-32, R10
+	ADDQ         $+0, R10
+	VMOVUPS      Y0, (R10)
 
-loop2:
-	VMOVUPS (R8), Y0
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y1
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y2
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y3
-	ADDQ    BX, R8
-	VMOVUPS (R9), Y4
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y5
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y6
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y7
-	ADDQ    CX, R9
-	VADDPD  Y4, Y0, Y4
-	VADDPD  Y5, Y1, Y5
-	VADDPD  Y6, Y2, Y6
-	VADDPD  Y7, Y3, Y7
-	VMOVUPS Y4, (DI)
-	VMOVUPS Y5, 32(DI)
-	VMOVUPS Y6, 64(DI)
-	VMOVUPS Y7, 96(DI)
-	ADDQ    $+128, DI
-	ADDQ    $-16, R10
-	CMPQ    R10, $+16
-	JGE     loop2
+endif2:
+	MOVQ         DI, R11
+	CMPQ         CX, $+0
+	JNE          endif3
+	VPBROADCASTQ (R11), Y0
+	LEAQ         (SP), R11
+	ADDQ         $+31, R11
+	ANDQ         $-32, R11
+	ADDQ         $+32, R11
+	VMOVUPS      Y0, (R11)
 
 endif3:
-	CMPQ    R10, $+4
+	MOVQ    (AX), R12
+	CMPQ    R12, $+16
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS (R8), Y0
-	ADDQ    BX, R8
-	VMOVUPS (R9), Y1
-	ADDQ    CX, R9
-	VADDPD  Y1, Y0, Y1
-	VMOVUPS Y1, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $-4, R10
-	CMPQ    R10, $+4
-	JGE     loop4
+	VMOVUPS  (R10), Y0
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y1
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y2
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y3
+	ADDQ     BX, R10
+	VMOVUPS  (R11), Y4
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y5
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y6
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y7
+	ADDQ     CX, R11
+	VADDPD   Y4, Y0, Y4
+	VADDPD   Y5, Y1, Y5
+	VADDPD   Y6, Y2, Y6
+	VADDPD   Y7, Y3, Y7
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, R9
+	JNE      endif7
+	VMOVNTPS Y4, (R9)
+	VMOVNTPS Y5, 32(R9)
+	VMOVNTPS Y6, 64(R9)
+	VMOVNTPS Y7, 96(R9)
+	JMP      endif6
+
+endif7:
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, 32(R9)
+	VMOVUPS Y6, 64(R9)
+	VMOVUPS Y7, 96(R9)
+
+endif6:
+	ADDQ $+128, R9
+	ADDQ $-16, R12
+	CMPQ R12, $+16
+	JGE  loop4
 
 endif5:
-	CMPQ         R10, $+0
-	JLE          endif6
-	VMOVQ        R10, X0
+	CMPQ R12, $+4
+	JLT  endif8
+
+loop9:
+	VMOVUPS (R10), Y0
+	ADDQ    BX, R10
+	VMOVUPS (R11), Y1
+	ADDQ    CX, R11
+	VADDPD  Y1, Y0, Y1
+	VMOVUPS Y1, (R9)
+	ADDQ    $+32, R9
+	ADDQ    $-4, R12
+	CMPQ    R12, $+4
+	JGE     loop9
+
+endif8:
+	CMPQ         R12, $+0
+	JLE          endif10
+	VMOVQ        R12, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (R8), Y1, Y0
-	VMASKMOVPS   (R9), Y1, Y2
+	VMASKMOVPS   (R10), Y1, Y0
+	VMASKMOVPS   (R11), Y1, Y2
 	VADDPD       Y2, Y0, Y2
-	VMASKMOVPS   Y2, Y1, (DI)
+	VMASKMOVPS   Y2, Y1, (R9)
 
-endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
@@ -207,51 +271,64 @@ DATA table_daa961c1c1d1<>+24(SB)/8, $0x0000000300000003
 GLOBL table_daa961c1c1d1<>(SB), RODATA|NOPTR, $32
 
 // func addFloat16AVX2(a *Args)
-// Requires: AVX, F16C
-TEXT ·addFloat16AVX2(SB), NOSPLIT, $0-8
+// Requires: AVX, AVX2, F16C
+TEXT ·addFloat16AVX2(SB), NOSPLIT, $96-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x03, BX
 	MOVQ 64(AX), CX
 	SHLQ $0x03, CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ 32(AX), DI
+	MOVQ 8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	CMPQ    R10, $+32
-	JLT     endif3
+	MOVQ         DX, R9
+	MOVQ         SI, R10
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTW (R10), Y0
+	LEAQ         (SP), R10
+	ADDQ         $+31, R10
+	ANDQ         $-32, R10
+	ADDQ         $+0, R10
+	VMOVUPS      Y0, (R10)
+
+endif2:
+	MOVQ         DI, R11
+	CMPQ         CX, $+0
+	JNE          endif3
+	VPBROADCASTW (R11), Y0
+	LEAQ         (SP), R11
+	ADDQ         $+31, R11
+	ANDQ         $-32, R11
+	ADDQ         $+32, R11
+	VMOVUPS      Y0, (R11)
+
+endif3:
+	MOVQ    (AX), R12
+	CMPQ    R12, $+32
+	JLT     endif5
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (R8), X0
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X1
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X2
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X3
-	ADDQ      BX, R8
-	VMOVUPS   (R9), X4
-	ADDQ      CX, R9
-	VMOVUPS   (R9), X5
-	ADDQ      CX, R9
-	VMOVUPS   (R9), X6
-	ADDQ      CX, R9
-	VMOVUPS   (R9), X7
-	ADDQ      CX, R9
+loop4:
+	VMOVUPS   (R10), X0
+	ADDQ      BX, R10
+	VMOVUPS   (R10), X1
+	ADDQ      BX, R10
+	VMOVUPS   (R10), X2
+	ADDQ      BX, R10
+	VMOVUPS   (R10), X3
+	ADDQ      BX, R10
+	VMOVUPS   (R11), X4
+	ADDQ      CX, R11
+	VMOVUPS   (R11), X5
+	ADDQ      CX, R11
+	VMOVUPS   (R11), X6
+	ADDQ      CX, R11
+	VMOVUPS   (R11), X7
+	ADDQ      CX, R11
 	VCVTPH2PS X0, Y0
 	VCVTPH2PS X1, Y1
 	VCVTPH2PS X2, Y2
@@ -268,121 +345,140 @@ loop2:
 	VCVTPS2PH $0x00, Y5, X5
 	VCVTPS2PH $0x00, Y6, X6
 	VCVTPS2PH $0x00, Y7, X7
-	VMOVUPS   X4, (DI)
-	VMOVUPS   X5, 16(DI)
-	VMOVUPS   X6, 32(DI)
-	VMOVUPS   X7, 48(DI)
-	ADDQ      $+64, DI
-	ADDQ      $-32, R10
-	CMPQ      R10, $+32
-	JGE       loop2
+	MOVQ      112(AX), R13
+	SUBQ      $+1, R13
+	ORQ       $+63, R13
+	TESTQ     R13, R9
+	JNE       endif7
+	VMOVNTPS  X4, (R9)
+	VMOVNTPS  X5, 16(R9)
+	VMOVNTPS  X6, 32(R9)
+	VMOVNTPS  X7, 48(R9)
+	JMP       endif6
 
-endif3:
-	CMPQ    R10, $+8
-	JLT     endif5
-	PCALIGN $0x20
+endif7:
+	VMOVUPS X4, (R9)
+	VMOVUPS X5, 16(R9)
+	VMOVUPS X6, 32(R9)
+	VMOVUPS X7, 48(R9)
 
-loop4:
-	VMOVUPS   (R8), X0
-	ADDQ      BX, R8
-	VMOVUPS   (R9), X1
-	ADDQ      CX, R9
-	VCVTPH2PS X0, Y0
-	VCVTPH2PS X1, Y1
-	VADDPS    Y1, Y0, Y1
-	VCVTPS2PH $0x00, Y1, X1
-	VMOVUPS   X1, (DI)
-	ADDQ      $+16, DI
-	ADDQ      $-8, R10
-	CMPQ      R10, $+8
-	JGE       loop4
+endif6:
+	ADDQ $+64, R9
+	ADDQ $-32, R12
+	CMPQ R12, $+32
+	JGE  loop4
 
 endif5:
-	CMPQ    R10, $+0
-	JLE     endif6
-	VXORPS  X0, X0, X0
-	MOVQ    R10, R11
-	SHLQ    $0x01, R11
-	ADDQ    R8, R11
-	TESTQ   $+1, R10
-	JEQ     piece7
-	SUBQ    $+2, R11
-	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R11), X0, X0
+	CMPQ R12, $+8
+	JLT  endif8
 
-piece7:
-	TESTQ   $+2, R10
-	JEQ     piece8
-	SUBQ    $+4, R11
-	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R11), X0, X0
-
-piece8:
-	TESTQ   $+4, R10
-	JEQ     piece9
-	SUBQ    $+8, R11
-	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R11), X0, X0
-
-piece9:
-	VXORPS  X1, X1, X1
-	MOVQ    R10, R8
-	SHLQ    $0x01, R8
-	ADDQ    R9, R8
-	TESTQ   $+1, R10
-	JEQ     piece10
-	SUBQ    $+2, R8
-	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R8), X1, X1
-
-piece10:
-	TESTQ   $+2, R10
-	JEQ     piece11
-	SUBQ    $+4, R8
-	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R8), X1, X1
-
-piece11:
-	TESTQ   $+4, R10
-	JEQ     piece12
-	SUBQ    $+8, R8
-	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R8), X1, X1
-
-piece12:
+loop9:
+	VMOVUPS   (R10), X0
+	ADDQ      BX, R10
+	VMOVUPS   (R11), X1
+	ADDQ      CX, R11
 	VCVTPH2PS X0, Y0
 	VCVTPH2PS X1, Y1
 	VADDPS    Y1, Y0, Y1
 	VCVTPS2PH $0x00, Y1, X1
-	TESTQ     $+4, R10
-	JEQ       piece13
-	VMOVQ     X1, (DI)
-	VPSRLDQ   $0x08, X1, X1
-	ADDQ      $+8, DI
+	VMOVUPS   X1, (R9)
+	ADDQ      $+16, R9
+	ADDQ      $-8, R12
+	CMPQ      R12, $+8
+	JGE       loop9
+
+endif8:
+	CMPQ    R12, $+0
+	JLE     endif10
+	VXORPS  X0, X0, X0
+	MOVQ    R12, R13
+	SHLQ    $0x01, R13
+	ADDQ    R10, R13
+	TESTQ   $+1, R12
+	JEQ     piece11
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R13), X0, X0
+
+piece11:
+	TESTQ   $+2, R12
+	JEQ     piece12
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R13), X0, X0
+
+piece12:
+	TESTQ   $+4, R12
+	JEQ     piece13
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R13), X0, X0
 
 piece13:
-	TESTQ   $+2, R10
+	VXORPS  X1, X1, X1
+	MOVQ    R12, R10
+	SHLQ    $0x01, R10
+	ADDQ    R11, R10
+	TESTQ   $+1, R12
 	JEQ     piece14
-	VMOVD   X1, (DI)
-	VPSRLDQ $0x04, X1, X1
-	ADDQ    $+4, DI
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (R10), X1, X1
 
 piece14:
-	TESTQ   $+1, R10
+	TESTQ   $+2, R12
 	JEQ     piece15
-	VPEXTRW $0x00, X1, (DI)
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R10), X1, X1
 
 piece15:
-endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+	TESTQ   $+4, R12
+	JEQ     piece16
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R10), X1, X1
+
+piece16:
+	VCVTPH2PS X0, Y0
+	VCVTPH2PS X1, Y1
+	VADDPS    Y1, Y0, Y1
+	VCVTPS2PH $0x00, Y1, X1
+	TESTQ     $+4, R12
+	JEQ       piece17
+	VMOVQ     X1, (R9)
+	VPSRLDQ   $0x08, X1, X1
+	ADDQ      $+8, R9
+
+piece17:
+	TESTQ   $+2, R12
+	JEQ     piece18
+	VMOVD   X1, (R9)
+	VPSRLDQ $0x04, X1, X1
+	ADDQ    $+4, R9
+
+piece18:
+	TESTQ   $+1, R12
+	JEQ     piece19
+	VPEXTRW $0x00, X1, (R9)
+
+piece19:
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func addBFloat16AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·addBFloat16AVX2(SB), NOSPLIT, $0-8
+TEXT ·addBFloat16AVX2(SB), NOSPLIT, $96-8
 	VBROADCASTSS bits_00000001<>+0(SB), Y0
 	VBROADCASTSS bits_00007fff<>+0(SB), Y1
 	VMOVUPS      table_b798f6385b08<>+0(SB), Y2
@@ -391,44 +487,57 @@ TEXT ·addBFloat16AVX2(SB), NOSPLIT, $0-8
 	SHLQ         $0x03, BX
 	MOVQ         64(AX), CX
 	SHLQ         $0x03, CX
-	MOVQ         $+0, DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), DX
+	MOVQ         24(AX), SI
+	MOVQ         32(AX), DI
+	MOVQ         8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	CMPQ    R10, $+32
-	JLT     endif3
+	MOVQ         DX, R9
+	MOVQ         SI, R10
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTW (R10), Y3
+	LEAQ         (SP), R10
+	ADDQ         $+31, R10
+	ANDQ         $-32, R10
+	ADDQ         $+0, R10
+	VMOVUPS      Y3, (R10)
+
+endif2:
+	MOVQ         DI, R11
+	CMPQ         CX, $+0
+	JNE          endif3
+	VPBROADCASTW (R11), Y3
+	LEAQ         (SP), R11
+	ADDQ         $+31, R11
+	ANDQ         $-32, R11
+	ADDQ         $+32, R11
+	VMOVUPS      Y3, (R11)
+
+endif3:
+	MOVQ    (AX), R12
+	CMPQ    R12, $+32
+	JLT     endif5
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS      (R8), X3
-	ADDQ         BX, R8
-	VMOVUPS      (R8), X4
-	ADDQ         BX, R8
-	VMOVUPS      (R8), X5
-	ADDQ         BX, R8
-	VMOVUPS      (R8), X6
-	ADDQ         BX, R8
-	VMOVUPS      (R9), X7
-	ADDQ         CX, R9
-	VMOVUPS      (R9), X8
-	ADDQ         CX, R9
-	VMOVUPS      (R9), X9
-	ADDQ         CX, R9
-	VMOVUPS      (R9), X10
-	ADDQ         CX, R9
+loop4:
+	VMOVUPS      (R10), X3
+	ADDQ         BX, R10
+	VMOVUPS      (R10), X4
+	ADDQ         BX, R10
+	VMOVUPS      (R10), X5
+	ADDQ         BX, R10
+	VMOVUPS      (R10), X6
+	ADDQ         BX, R10
+	VMOVUPS      (R11), X7
+	ADDQ         CX, R11
+	VMOVUPS      (R11), X8
+	ADDQ         CX, R11
+	VMOVUPS      (R11), X9
+	ADDQ         CX, R11
+	VMOVUPS      (R11), X10
+	ADDQ         CX, R11
 	VPMOVZXWD    X3, Y3
 	VPMOVZXWD    X4, Y4
 	VPMOVZXWD    X5, Y5
@@ -477,96 +586,38 @@ loop2:
 	VPSHUFB      Y2, Y10, Y10
 	VEXTRACTI128 $0x01, Y10, X6
 	VPOR         X6, X10, X6
-	VMOVUPS      X3, (DI)
-	VMOVUPS      X4, 16(DI)
-	VMOVUPS      X5, 32(DI)
-	VMOVUPS      X6, 48(DI)
-	ADDQ         $+64, DI
-	ADDQ         $-32, R10
-	CMPQ         R10, $+32
-	JGE          loop2
+	MOVQ         112(AX), R13
+	SUBQ         $+1, R13
+	ORQ          $+63, R13
+	TESTQ        R13, R9
+	JNE          endif7
+	VMOVNTPS     X3, (R9)
+	VMOVNTPS     X4, 16(R9)
+	VMOVNTPS     X5, 32(R9)
+	VMOVNTPS     X6, 48(R9)
+	JMP          endif6
 
-endif3:
-	CMPQ    R10, $+8
-	JLT     endif5
-	PCALIGN $0x20
+endif7:
+	VMOVUPS X3, (R9)
+	VMOVUPS X4, 16(R9)
+	VMOVUPS X5, 32(R9)
+	VMOVUPS X6, 48(R9)
 
-loop4:
-	VMOVUPS      (R8), X3
-	ADDQ         BX, R8
-	VMOVUPS      (R9), X4
-	ADDQ         CX, R9
-	VPMOVZXWD    X3, Y3
-	VPSLLD       $0x10, Y3, Y3
-	VPMOVZXWD    X4, Y4
-	VPSLLD       $0x10, Y4, Y4
-	VADDPS       Y4, Y3, Y4
-	VPSRLD       $0x10, Y4, Y3
-	VANDPS       Y3, Y0, Y3
-	VPADDD       Y1, Y4, Y4
-	VPADDD       Y4, Y3, Y4
-	VPSHUFB      Y2, Y4, Y4
-	VEXTRACTI128 $0x01, Y4, X3
-	VPOR         X3, X4, X3
-	VMOVUPS      X3, (DI)
-	ADDQ         $+16, DI
-	ADDQ         $-8, R10
-	CMPQ         R10, $+8
-	JGE          loop4
+endif6:
+	ADDQ $+64, R9
+	ADDQ $-32, R12
+	CMPQ R12, $+32
+	JGE  loop4
 
 endif5:
-	CMPQ    R10, $+0
-	JLE     endif6
-	VXORPS  X3, X3, X3
-	MOVQ    R10, R11
-	SHLQ    $0x01, R11
-	ADDQ    R8, R11
-	TESTQ   $+1, R10
-	JEQ     piece7
-	SUBQ    $+2, R11
-	VPSLLDQ $0x02, X3, X3
-	VPINSRW $0x00, (R11), X3, X3
+	CMPQ R12, $+8
+	JLT  endif8
 
-piece7:
-	TESTQ   $+2, R10
-	JEQ     piece8
-	SUBQ    $+4, R11
-	VPSLLDQ $0x04, X3, X3
-	VPINSRD $0x00, (R11), X3, X3
-
-piece8:
-	TESTQ   $+4, R10
-	JEQ     piece9
-	SUBQ    $+8, R11
-	VPSLLDQ $0x08, X3, X3
-	VPINSRQ $0x00, (R11), X3, X3
-
-piece9:
-	VXORPS  X4, X4, X4
-	MOVQ    R10, R8
-	SHLQ    $0x01, R8
-	ADDQ    R9, R8
-	TESTQ   $+1, R10
-	JEQ     piece10
-	SUBQ    $+2, R8
-	VPSLLDQ $0x02, X4, X4
-	VPINSRW $0x00, (R8), X4, X4
-
-piece10:
-	TESTQ   $+2, R10
-	JEQ     piece11
-	SUBQ    $+4, R8
-	VPSLLDQ $0x04, X4, X4
-	VPINSRD $0x00, (R8), X4, X4
-
-piece11:
-	TESTQ   $+4, R10
-	JEQ     piece12
-	SUBQ    $+8, R8
-	VPSLLDQ $0x08, X4, X4
-	VPINSRQ $0x00, (R8), X4, X4
-
-piece12:
+loop9:
+	VMOVUPS      (R10), X3
+	ADDQ         BX, R10
+	VMOVUPS      (R11), X4
+	ADDQ         CX, R11
 	VPMOVZXWD    X3, Y3
 	VPSLLD       $0x10, Y3, Y3
 	VPMOVZXWD    X4, Y4
@@ -579,29 +630,106 @@ piece12:
 	VPSHUFB      Y2, Y4, Y4
 	VEXTRACTI128 $0x01, Y4, X3
 	VPOR         X3, X4, X3
-	TESTQ        $+4, R10
-	JEQ          piece13
-	VMOVQ        X3, (DI)
-	VPSRLDQ      $0x08, X3, X3
-	ADDQ         $+8, DI
+	VMOVUPS      X3, (R9)
+	ADDQ         $+16, R9
+	ADDQ         $-8, R12
+	CMPQ         R12, $+8
+	JGE          loop9
+
+endif8:
+	CMPQ    R12, $+0
+	JLE     endif10
+	VXORPS  X3, X3, X3
+	MOVQ    R12, R13
+	SHLQ    $0x01, R13
+	ADDQ    R10, R13
+	TESTQ   $+1, R12
+	JEQ     piece11
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X3, X3
+	VPINSRW $0x00, (R13), X3, X3
+
+piece11:
+	TESTQ   $+2, R12
+	JEQ     piece12
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X3, X3
+	VPINSRD $0x00, (R13), X3, X3
+
+piece12:
+	TESTQ   $+4, R12
+	JEQ     piece13
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X3, X3
+	VPINSRQ $0x00, (R13), X3, X3
 
 piece13:
-	TESTQ   $+2, R10
+	VXORPS  X4, X4, X4
+	MOVQ    R12, R10
+	SHLQ    $0x01, R10
+	ADDQ    R11, R10
+	TESTQ   $+1, R12
 	JEQ     piece14
-	VMOVD   X3, (DI)
-	VPSRLDQ $0x04, X3, X3
-	ADDQ    $+4, DI
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X4, X4
+	VPINSRW $0x00, (R10), X4, X4
 
 piece14:
-	TESTQ   $+1, R10
+	TESTQ   $+2, R12
 	JEQ     piece15
-	VPEXTRW $0x00, X3, (DI)
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X4, X4
+	VPINSRD $0x00, (R10), X4, X4
 
 piece15:
-endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+	TESTQ   $+4, R12
+	JEQ     piece16
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X4, X4
+	VPINSRQ $0x00, (R10), X4, X4
+
+piece16:
+	VPMOVZXWD    X3, Y3
+	VPSLLD       $0x10, Y3, Y3
+	VPMOVZXWD    X4, Y4
+	VPSLLD       $0x10, Y4, Y4
+	VADDPS       Y4, Y3, Y4
+	VPSRLD       $0x10, Y4, Y3
+	VANDPS       Y3, Y0, Y3
+	VPADDD       Y1, Y4, Y4
+	VPADDD       Y4, Y3, Y4
+	VPSHUFB      Y2, Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X3
+	VPOR         X3, X4, X3
+	TESTQ        $+4, R12
+	JEQ          piece17
+	VMOVQ        X3, (R9)
+	VPSRLDQ      $0x08, X3, X3
+	ADDQ         $+8, R9
+
+piece17:
+	TESTQ   $+2, R12
+	JEQ     piece18
+	VMOVD   X3, (R9)
+	VPSRLDQ $0x04, X3, X3
+	ADDQ    $+4, R9
+
+piece18:
+	TESTQ   $+1, R12
+	JEQ     piece19
+	VPEXTRW $0x00, X3, (R9)
+
+piece19:
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
@@ -619,993 +747,1262 @@ GLOBL table_b798f6385b08<>(SB), RODATA|NOPTR, $32
 
 // func addComplex64AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·addComplex64AVX2(SB), NOSPLIT, $0-8
+TEXT ·addComplex64AVX2(SB), NOSPLIT, $96-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x02, BX
 	MOVQ 64(AX), CX
 	SHLQ $0x02, CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ 32(AX), DI
+	MOVQ 8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	SHLQ    $0x01, R10
-	CMPQ    R10, $+32
-	JLT     endif3
-	PCALIGN $0x20
+	MOVQ         DX, R9
+	MOVQ         SI, R10
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTQ (R10), Y0
+	LEAQ         (SP), R10
+	ADDQ         $+31, R10
+	ANDQ         $-32, R10
+	ADDQ         $+0, R10
+	VMOVUPS      Y0, (R10)
 
-loop2:
-	VMOVUPS (R8), Y0
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y1
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y2
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y3
-	ADDQ    BX, R8
-	VMOVUPS (R9), Y4
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y5
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y6
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y7
-	ADDQ    CX, R9
-	VADDPS  Y4, Y0, Y4
-	VADDPS  Y5, Y1, Y5
-	VADDPS  Y6, Y2, Y6
-	VADDPS  Y7, Y3, Y7
-	VMOVUPS Y4, (DI)
-	VMOVUPS Y5, 32(DI)
-	VMOVUPS Y6, 64(DI)
-	VMOVUPS Y7, 96(DI)
-	ADDQ    $+128, DI
-	ADDQ    $-32, R10
-	CMPQ    R10, $+32
-	JGE     loop2
+endif2:
+	MOVQ         DI, R11
+	CMPQ         CX, $+0
+	JNE          endif3
+	VPBROADCASTQ (R11), Y0
+	LEAQ         (SP), R11
+	ADDQ         $+31, R11
+	ANDQ         $-32, R11
+	ADDQ         $+32, R11
+	VMOVUPS      Y0, (R11)
 
 endif3:
-	CMPQ    R10, $+8
+	MOVQ    (AX), R12
+	SHLQ    $0x01, R12
+	CMPQ    R12, $+32
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS (R8), Y0
-	ADDQ    BX, R8
-	VMOVUPS (R9), Y1
-	ADDQ    CX, R9
-	VADDPS  Y1, Y0, Y1
-	VMOVUPS Y1, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $-8, R10
-	CMPQ    R10, $+8
-	JGE     loop4
+	VMOVUPS  (R10), Y0
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y1
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y2
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y3
+	ADDQ     BX, R10
+	VMOVUPS  (R11), Y4
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y5
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y6
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y7
+	ADDQ     CX, R11
+	VADDPS   Y4, Y0, Y4
+	VADDPS   Y5, Y1, Y5
+	VADDPS   Y6, Y2, Y6
+	VADDPS   Y7, Y3, Y7
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, R9
+	JNE      endif7
+	VMOVNTPS Y4, (R9)
+	VMOVNTPS Y5, 32(R9)
+	VMOVNTPS Y6, 64(R9)
+	VMOVNTPS Y7, 96(R9)
+	JMP      endif6
+
+endif7:
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, 32(R9)
+	VMOVUPS Y6, 64(R9)
+	VMOVUPS Y7, 96(R9)
+
+endif6:
+	ADDQ $+128, R9
+	ADDQ $-32, R12
+	CMPQ R12, $+32
+	JGE  loop4
 
 endif5:
-	CMPQ         R10, $+0
-	JLE          endif6
-	VMOVQ        R10, X0
+	CMPQ R12, $+8
+	JLT  endif8
+
+loop9:
+	VMOVUPS (R10), Y0
+	ADDQ    BX, R10
+	VMOVUPS (R11), Y1
+	ADDQ    CX, R11
+	VADDPS  Y1, Y0, Y1
+	VMOVUPS Y1, (R9)
+	ADDQ    $+32, R9
+	ADDQ    $-8, R12
+	CMPQ    R12, $+8
+	JGE     loop9
+
+endif8:
+	CMPQ         R12, $+0
+	JLE          endif10
+	VMOVQ        R12, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (R8), Y1, Y0
-	VMASKMOVPS   (R9), Y1, Y2
+	VMASKMOVPS   (R10), Y1, Y0
+	VMASKMOVPS   (R11), Y1, Y2
 	VADDPS       Y2, Y0, Y2
-	VMASKMOVPS   Y2, Y1, (DI)
+	VMASKMOVPS   Y2, Y1, (R9)
 
-endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func addComplex128AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·addComplex128AVX2(SB), NOSPLIT, $0-8
+TEXT ·addComplex128AVX2(SB), NOSPLIT, $96-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x01, BX
 	MOVQ 64(AX), CX
 	SHLQ $0x01, CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ 32(AX), DI
+	MOVQ 8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	SHLQ    $0x01, R10
-	CMPQ    R10, $+16
-	JLT     endif3
-	PCALIGN $0x20
+	MOVQ           DX, R9
+	MOVQ           SI, R10
+	CMPQ           BX, $+0
+	JNE            endif2
+	VBROADCASTF128 (R10), Y0
+	LEAQ           (SP), R10
+	ADDQ           $+31, R10
+	ANDQ           $-32, R10
+	ADDQ           $+0, R10
+	VMOVUPS        Y0, (R10)
 
-loop2:
-	VMOVUPS (R8), Y0
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y1
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y2
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y3
-	ADDQ    BX, R8
-	VMOVUPS (R9), Y4
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y5
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y6
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y7
-	ADDQ    CX, R9
-	VADDPD  Y4, Y0, Y4
-	VADDPD  Y5, Y1, Y5
-	VADDPD  Y6, Y2, Y6
-	VADDPD  Y7, Y3, Y7
-	VMOVUPS Y4, (DI)
-	VMOVUPS Y5, 32(DI)
-	VMOVUPS Y6, 64(DI)
-	VMOVUPS Y7, 96(DI)
-	ADDQ    $+128, DI
-	ADDQ    $-16, R10
-	CMPQ    R10, $+16
-	JGE     loop2
+endif2:
+	MOVQ           DI, R11
+	CMPQ           CX, $+0
+	JNE            endif3
+	VBROADCASTF128 (R11), Y0
+	LEAQ           (SP), R11
+	ADDQ           $+31, R11
+	ANDQ           $-32, R11
+	ADDQ           $+32, R11
+	VMOVUPS        Y0, (R11)
 
 endif3:
-	CMPQ    R10, $+4
+	MOVQ    (AX), R12
+	SHLQ    $0x01, R12
+	CMPQ    R12, $+16
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS (R8), Y0
-	ADDQ    BX, R8
-	VMOVUPS (R9), Y1
-	ADDQ    CX, R9
-	VADDPD  Y1, Y0, Y1
-	VMOVUPS Y1, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $-4, R10
-	CMPQ    R10, $+4
-	JGE     loop4
+	VMOVUPS  (R10), Y0
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y1
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y2
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y3
+	ADDQ     BX, R10
+	VMOVUPS  (R11), Y4
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y5
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y6
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y7
+	ADDQ     CX, R11
+	VADDPD   Y4, Y0, Y4
+	VADDPD   Y5, Y1, Y5
+	VADDPD   Y6, Y2, Y6
+	VADDPD   Y7, Y3, Y7
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, R9
+	JNE      endif7
+	VMOVNTPS Y4, (R9)
+	VMOVNTPS Y5, 32(R9)
+	VMOVNTPS Y6, 64(R9)
+	VMOVNTPS Y7, 96(R9)
+	JMP      endif6
+
+endif7:
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, 32(R9)
+	VMOVUPS Y6, 64(R9)
+	VMOVUPS Y7, 96(R9)
+
+endif6:
+	ADDQ $+128, R9
+	ADDQ $-16, R12
+	CMPQ R12, $+16
+	JGE  loop4
 
 endif5:
-	CMPQ         R10, $+0
-	JLE          endif6
-	VMOVQ        R10, X0
+	CMPQ R12, $+4
+	JLT  endif8
+
+loop9:
+	VMOVUPS (R10), Y0
+	ADDQ    BX, R10
+	VMOVUPS (R11), Y1
+	ADDQ    CX, R11
+	VADDPD  Y1, Y0, Y1
+	VMOVUPS Y1, (R9)
+	ADDQ    $+32, R9
+	ADDQ    $-4, R12
+	CMPQ    R12, $+4
+	JGE     loop9
+
+endif8:
+	CMPQ         R12, $+0
+	JLE          endif10
+	VMOVQ        R12, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (R8), Y1, Y0
-	VMASKMOVPS   (R9), Y1, Y2
+	VMASKMOVPS   (R10), Y1, Y0
+	VMASKMOVPS   (R11), Y1, Y2
 	VADDPD       Y2, Y0, Y2
-	VMASKMOVPS   Y2, Y1, (DI)
+	VMASKMOVPS   Y2, Y1, (R9)
 
-endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func addInt8AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·addInt8AVX2(SB), NOSPLIT, $0-8
+TEXT ·addInt8AVX2(SB), NOSPLIT, $96-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x05, BX
 	MOVQ 64(AX), CX
 	SHLQ $0x05, CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ 32(AX), DI
+	MOVQ 8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	CMPQ    R10, $+128
-	JLT     endif3
-	PCALIGN $0x20
+	MOVQ         DX, R9
+	MOVQ         SI, R10
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTB (R10), Y0
+	LEAQ         (SP), R10
+	ADDQ         $+31, R10
+	ANDQ         $-32, R10
+	ADDQ         $+0, R10
+	VMOVUPS      Y0, (R10)
 
-loop2:
-	VMOVUPS (R8), Y0
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y1
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y2
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y3
-	ADDQ    BX, R8
-	VMOVUPS (R9), Y4
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y5
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y6
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y7
-	ADDQ    CX, R9
-	VPADDB  Y4, Y0, Y4
-	VPADDB  Y5, Y1, Y5
-	VPADDB  Y6, Y2, Y6
-	VPADDB  Y7, Y3, Y7
-	VMOVUPS Y4, (DI)
-	VMOVUPS Y5, 32(DI)
-	VMOVUPS Y6, 64(DI)
-	VMOVUPS Y7, 96(DI)
-	ADDQ    $+128, DI
-	ADDQ    $-128, R10
-	CMPQ    R10, $+128
-	JGE     loop2
+endif2:
+	MOVQ         DI, R11
+	CMPQ         CX, $+0
+	JNE          endif3
+	VPBROADCASTB (R11), Y0
+	LEAQ         (SP), R11
+	ADDQ         $+31, R11
+	ANDQ         $-32, R11
+	ADDQ         $+32, R11
+	VMOVUPS      Y0, (R11)
 
 endif3:
-	CMPQ    R10, $+32
+	MOVQ    (AX), R12
+	CMPQ    R12, $+128
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS (R8), Y0
-	ADDQ    BX, R8
-	VMOVUPS (R9), Y1
-	ADDQ    CX, R9
-	VPADDB  Y1, Y0, Y1
-	VMOVUPS Y1, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $-32, R10
-	CMPQ    R10, $+32
-	JGE     loop4
+	VMOVUPS  (R10), Y0
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y1
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y2
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y3
+	ADDQ     BX, R10
+	VMOVUPS  (R11), Y4
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y5
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y6
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y7
+	ADDQ     CX, R11
+	VPADDB   Y4, Y0, Y4
+	VPADDB   Y5, Y1, Y5
+	VPADDB   Y6, Y2, Y6
+	VPADDB   Y7, Y3, Y7
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, R9
+	JNE      endif7
+	VMOVNTPS Y4, (R9)
+	VMOVNTPS Y5, 32(R9)
+	VMOVNTPS Y6, 64(R9)
+	VMOVNTPS Y7, 96(R9)
+	JMP      endif6
+
+endif7:
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, 32(R9)
+	VMOVUPS Y6, 64(R9)
+	VMOVUPS Y7, 96(R9)
+
+endif6:
+	ADDQ $+128, R9
+	ADDQ $-128, R12
+	CMPQ R12, $+128
+	JGE  loop4
 
 endif5:
-	CMPQ    R10, $+0
-	JLE     endif6
+	CMPQ R12, $+32
+	JLT  endif8
+
+loop9:
+	VMOVUPS (R10), Y0
+	ADDQ    BX, R10
+	VMOVUPS (R11), Y1
+	ADDQ    CX, R11
+	VPADDB  Y1, Y0, Y1
+	VMOVUPS Y1, (R9)
+	ADDQ    $+32, R9
+	ADDQ    $-32, R12
+	CMPQ    R12, $+32
+	JGE     loop9
+
+endif8:
+	CMPQ    R12, $+0
+	JLE     endif10
 	VXORPS  X0, X0, X0
-	MOVQ    R10, R11
-	ADDQ    R8, R11
-	TESTQ   $+1, R10
-	JEQ     piece7
-	SUBQ    $+1, R11
+	MOVQ    R12, R13
+	ADDQ    R10, R13
+	TESTQ   $+1, R12
+	JEQ     piece11
+	SUBQ    $+1, R13
 	VPSLLDQ $0x01, X0, X0
-	VPINSRB $0x00, (R11), X0, X0
-
-piece7:
-	TESTQ   $+2, R10
-	JEQ     piece8
-	SUBQ    $+2, R11
-	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R11), X0, X0
-
-piece8:
-	TESTQ   $+4, R10
-	JEQ     piece9
-	SUBQ    $+4, R11
-	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R11), X0, X0
-
-piece9:
-	TESTQ   $+8, R10
-	JEQ     piece10
-	SUBQ    $+8, R11
-	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R11), X0, X0
-
-piece10:
-	TESTQ       $+16, R10
-	JEQ         piece11
-	SUBQ        $+16, R11
-	VMOVUPS     (R11), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
+	VPINSRB $0x00, (R13), X0, X0
 
 piece11:
-	VXORPS  X1, X1, X1
-	MOVQ    R10, R8
-	ADDQ    R9, R8
-	TESTQ   $+1, R10
+	TESTQ   $+2, R12
 	JEQ     piece12
-	SUBQ    $+1, R8
-	VPSLLDQ $0x01, X1, X1
-	VPINSRB $0x00, (R8), X1, X1
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R13), X0, X0
 
 piece12:
-	TESTQ   $+2, R10
+	TESTQ   $+4, R12
 	JEQ     piece13
-	SUBQ    $+2, R8
-	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R8), X1, X1
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R13), X0, X0
 
 piece13:
-	TESTQ   $+4, R10
+	TESTQ   $+8, R12
 	JEQ     piece14
-	SUBQ    $+4, R8
-	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R8), X1, X1
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R13), X0, X0
 
 piece14:
-	TESTQ   $+8, R10
-	JEQ     piece15
-	SUBQ    $+8, R8
-	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R8), X1, X1
+	TESTQ       $+16, R12
+	JEQ         piece15
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X1
+	VINSERTI128 $0x01, X0, Y1, Y0
 
 piece15:
-	TESTQ       $+16, R10
-	JEQ         piece16
-	SUBQ        $+16, R8
-	VMOVUPS     (R8), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
+	VXORPS  X1, X1, X1
+	MOVQ    R12, R10
+	ADDQ    R11, R10
+	TESTQ   $+1, R12
+	JEQ     piece16
+	SUBQ    $+1, R10
+	VPSLLDQ $0x01, X1, X1
+	VPINSRB $0x00, (R10), X1, X1
 
 piece16:
-	VPADDB       Y1, Y0, Y1
-	TESTQ        $+16, R10
-	JEQ          piece17
-	VMOVUPS      X1, (DI)
-	VEXTRACTI128 $0x01, Y1, X1
-	ADDQ         $+16, DI
+	TESTQ   $+2, R12
+	JEQ     piece17
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (R10), X1, X1
 
 piece17:
-	TESTQ   $+8, R10
+	TESTQ   $+4, R12
 	JEQ     piece18
-	VMOVQ   X1, (DI)
-	VPSRLDQ $0x08, X1, X1
-	ADDQ    $+8, DI
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R10), X1, X1
 
 piece18:
-	TESTQ   $+4, R10
+	TESTQ   $+8, R12
 	JEQ     piece19
-	VMOVD   X1, (DI)
-	VPSRLDQ $0x04, X1, X1
-	ADDQ    $+4, DI
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R10), X1, X1
 
 piece19:
-	TESTQ   $+2, R10
-	JEQ     piece20
-	VPEXTRW $0x00, X1, (DI)
-	VPSRLDQ $0x02, X1, X1
-	ADDQ    $+2, DI
+	TESTQ       $+16, R12
+	JEQ         piece20
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X2
+	VINSERTI128 $0x01, X1, Y2, Y1
 
 piece20:
-	TESTQ   $+1, R10
-	JEQ     piece21
-	VPEXTRB $0x00, X1, (DI)
+	VPADDB       Y1, Y0, Y1
+	TESTQ        $+16, R12
+	JEQ          piece21
+	VMOVUPS      X1, (R9)
+	VEXTRACTI128 $0x01, Y1, X1
+	ADDQ         $+16, R9
 
 piece21:
-endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+	TESTQ   $+8, R12
+	JEQ     piece22
+	VMOVQ   X1, (R9)
+	VPSRLDQ $0x08, X1, X1
+	ADDQ    $+8, R9
+
+piece22:
+	TESTQ   $+4, R12
+	JEQ     piece23
+	VMOVD   X1, (R9)
+	VPSRLDQ $0x04, X1, X1
+	ADDQ    $+4, R9
+
+piece23:
+	TESTQ   $+2, R12
+	JEQ     piece24
+	VPEXTRW $0x00, X1, (R9)
+	VPSRLDQ $0x02, X1, X1
+	ADDQ    $+2, R9
+
+piece24:
+	TESTQ   $+1, R12
+	JEQ     piece25
+	VPEXTRB $0x00, X1, (R9)
+
+piece25:
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func addInt16AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·addInt16AVX2(SB), NOSPLIT, $0-8
+TEXT ·addInt16AVX2(SB), NOSPLIT, $96-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x04, BX
 	MOVQ 64(AX), CX
 	SHLQ $0x04, CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ 32(AX), DI
+	MOVQ 8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	CMPQ    R10, $+64
-	JLT     endif3
-	PCALIGN $0x20
+	MOVQ         DX, R9
+	MOVQ         SI, R10
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTW (R10), Y0
+	LEAQ         (SP), R10
+	ADDQ         $+31, R10
+	ANDQ         $-32, R10
+	ADDQ         $+0, R10
+	VMOVUPS      Y0, (R10)
 
-loop2:
-	VMOVUPS (R8), Y0
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y1
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y2
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y3
-	ADDQ    BX, R8
-	VMOVUPS (R9), Y4
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y5
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y6
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y7
-	ADDQ    CX, R9
-	VPADDW  Y4, Y0, Y4
-	VPADDW  Y5, Y1, Y5
-	VPADDW  Y6, Y2, Y6
-	VPADDW  Y7, Y3, Y7
-	VMOVUPS Y4, (DI)
-	VMOVUPS Y5, 32(DI)
-	VMOVUPS Y6, 64(DI)
-	VMOVUPS Y7, 96(DI)
-	ADDQ    $+128, DI
-	ADDQ    $-64, R10
-	CMPQ    R10, $+64
-	JGE     loop2
+endif2:
+	MOVQ         DI, R11
+	CMPQ         CX, $+0
+	JNE          endif3
+	VPBROADCASTW (R11), Y0
+	LEAQ         (SP), R11
+	ADDQ         $+31, R11
+	ANDQ         $-32, R11
+	ADDQ         $+32, R11
+	VMOVUPS      Y0, (R11)
 
 endif3:
-	CMPQ    R10, $+16
+	MOVQ    (AX), R12
+	CMPQ    R12, $+64
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS (R8), Y0
-	ADDQ    BX, R8
-	VMOVUPS (R9), Y1
-	ADDQ    CX, R9
-	VPADDW  Y1, Y0, Y1
-	VMOVUPS Y1, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $-16, R10
-	CMPQ    R10, $+16
-	JGE     loop4
+	VMOVUPS  (R10), Y0
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y1
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y2
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y3
+	ADDQ     BX, R10
+	VMOVUPS  (R11), Y4
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y5
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y6
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y7
+	ADDQ     CX, R11
+	VPADDW   Y4, Y0, Y4
+	VPADDW   Y5, Y1, Y5
+	VPADDW   Y6, Y2, Y6
+	VPADDW   Y7, Y3, Y7
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, R9
+	JNE      endif7
+	VMOVNTPS Y4, (R9)
+	VMOVNTPS Y5, 32(R9)
+	VMOVNTPS Y6, 64(R9)
+	VMOVNTPS Y7, 96(R9)
+	JMP      endif6
+
+endif7:
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, 32(R9)
+	VMOVUPS Y6, 64(R9)
+	VMOVUPS Y7, 96(R9)
+
+endif6:
+	ADDQ $+128, R9
+	ADDQ $-64, R12
+	CMPQ R12, $+64
+	JGE  loop4
 
 endif5:
-	CMPQ    R10, $+0
-	JLE     endif6
+	CMPQ R12, $+16
+	JLT  endif8
+
+loop9:
+	VMOVUPS (R10), Y0
+	ADDQ    BX, R10
+	VMOVUPS (R11), Y1
+	ADDQ    CX, R11
+	VPADDW  Y1, Y0, Y1
+	VMOVUPS Y1, (R9)
+	ADDQ    $+32, R9
+	ADDQ    $-16, R12
+	CMPQ    R12, $+16
+	JGE     loop9
+
+endif8:
+	CMPQ    R12, $+0
+	JLE     endif10
 	VXORPS  X0, X0, X0
-	MOVQ    R10, R11
-	SHLQ    $0x01, R11
-	ADDQ    R8, R11
-	TESTQ   $+1, R10
-	JEQ     piece7
-	SUBQ    $+2, R11
-	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R11), X0, X0
-
-piece7:
-	TESTQ   $+2, R10
-	JEQ     piece8
-	SUBQ    $+4, R11
-	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R11), X0, X0
-
-piece8:
-	TESTQ   $+4, R10
-	JEQ     piece9
-	SUBQ    $+8, R11
-	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R11), X0, X0
-
-piece9:
-	TESTQ       $+8, R10
-	JEQ         piece10
-	SUBQ        $+16, R11
-	VMOVUPS     (R11), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
-
-piece10:
-	VXORPS  X1, X1, X1
-	MOVQ    R10, R8
-	SHLQ    $0x01, R8
-	ADDQ    R9, R8
-	TESTQ   $+1, R10
+	MOVQ    R12, R13
+	SHLQ    $0x01, R13
+	ADDQ    R10, R13
+	TESTQ   $+1, R12
 	JEQ     piece11
-	SUBQ    $+2, R8
-	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R8), X1, X1
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R13), X0, X0
 
 piece11:
-	TESTQ   $+2, R10
+	TESTQ   $+2, R12
 	JEQ     piece12
-	SUBQ    $+4, R8
-	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R8), X1, X1
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R13), X0, X0
 
 piece12:
-	TESTQ   $+4, R10
+	TESTQ   $+4, R12
 	JEQ     piece13
-	SUBQ    $+8, R8
-	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R8), X1, X1
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R13), X0, X0
 
 piece13:
-	TESTQ       $+8, R10
+	TESTQ       $+8, R12
 	JEQ         piece14
-	SUBQ        $+16, R8
-	VMOVUPS     (R8), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X1
+	VINSERTI128 $0x01, X0, Y1, Y0
 
 piece14:
-	VPADDW       Y1, Y0, Y1
-	TESTQ        $+8, R10
-	JEQ          piece15
-	VMOVUPS      X1, (DI)
-	VEXTRACTI128 $0x01, Y1, X1
-	ADDQ         $+16, DI
+	VXORPS  X1, X1, X1
+	MOVQ    R12, R10
+	SHLQ    $0x01, R10
+	ADDQ    R11, R10
+	TESTQ   $+1, R12
+	JEQ     piece15
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (R10), X1, X1
 
 piece15:
-	TESTQ   $+4, R10
+	TESTQ   $+2, R12
 	JEQ     piece16
-	VMOVQ   X1, (DI)
-	VPSRLDQ $0x08, X1, X1
-	ADDQ    $+8, DI
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R10), X1, X1
 
 piece16:
-	TESTQ   $+2, R10
+	TESTQ   $+4, R12
 	JEQ     piece17
-	VMOVD   X1, (DI)
-	VPSRLDQ $0x04, X1, X1
-	ADDQ    $+4, DI
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R10), X1, X1
 
 piece17:
-	TESTQ   $+1, R10
-	JEQ     piece18
-	VPEXTRW $0x00, X1, (DI)
+	TESTQ       $+8, R12
+	JEQ         piece18
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X2
+	VINSERTI128 $0x01, X1, Y2, Y1
 
 piece18:
-endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+	VPADDW       Y1, Y0, Y1
+	TESTQ        $+8, R12
+	JEQ          piece19
+	VMOVUPS      X1, (R9)
+	VEXTRACTI128 $0x01, Y1, X1
+	ADDQ         $+16, R9
+
+piece19:
+	TESTQ   $+4, R12
+	JEQ     piece20
+	VMOVQ   X1, (R9)
+	VPSRLDQ $0x08, X1, X1
+	ADDQ    $+8, R9
+
+piece20:
+	TESTQ   $+2, R12
+	JEQ     piece21
+	VMOVD   X1, (R9)
+	VPSRLDQ $0x04, X1, X1
+	ADDQ    $+4, R9
+
+piece21:
+	TESTQ   $+1, R12
+	JEQ     piece22
+	VPEXTRW $0x00, X1, (R9)
+
+piece22:
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func addInt32AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·addInt32AVX2(SB), NOSPLIT, $0-8
+TEXT ·addInt32AVX2(SB), NOSPLIT, $96-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x03, BX
 	MOVQ 64(AX), CX
 	SHLQ $0x03, CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ 32(AX), DI
+	MOVQ 8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	CMPQ    R10, $+32
-	JLT     endif3
-	PCALIGN $0x20
+	MOVQ         DX, R9
+	MOVQ         SI, R10
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS (R10), Y0
+	LEAQ         (SP), R10
+	ADDQ         $+31, R10
+	ANDQ         $-32, R10
+	ADDQ         $+0, R10
+	VMOVUPS      Y0, (R10)
 
-loop2:
-	VMOVUPS (R8), Y0
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y1
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y2
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y3
-	ADDQ    BX, R8
-	VMOVUPS (R9), Y4
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y5
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y6
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y7
-	ADDQ    CX, R9
-	VPADDD  Y4, Y0, Y4
-	VPADDD  Y5, Y1, Y5
-	VPADDD  Y6, Y2, Y6
-	VPADDD  Y7, Y3, Y7
-	VMOVUPS Y4, (DI)
-	VMOVUPS Y5, 32(DI)
-	VMOVUPS Y6, 64(DI)
-	VMOVUPS Y7, 96(DI)
-	ADDQ    $+128, DI
-	ADDQ    $-32, R10
-	CMPQ    R10, $+32
-	JGE     loop2
+endif2:
+	MOVQ         DI, R11
+	CMPQ         CX, $+0
+	JNE          endif3
+	VBROADCASTSS (R11), Y0
+	LEAQ         (SP), R11
+	ADDQ         $+31, R11
+	ANDQ         $-32, R11
+	ADDQ         $+32, R11
+	VMOVUPS      Y0, (R11)
 
 endif3:
-	CMPQ    R10, $+8
+	MOVQ    (AX), R12
+	CMPQ    R12, $+32
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS (R8), Y0
-	ADDQ    BX, R8
-	VMOVUPS (R9), Y1
-	ADDQ    CX, R9
-	VPADDD  Y1, Y0, Y1
-	VMOVUPS Y1, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $-8, R10
-	CMPQ    R10, $+8
-	JGE     loop4
+	VMOVUPS  (R10), Y0
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y1
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y2
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y3
+	ADDQ     BX, R10
+	VMOVUPS  (R11), Y4
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y5
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y6
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y7
+	ADDQ     CX, R11
+	VPADDD   Y4, Y0, Y4
+	VPADDD   Y5, Y1, Y5
+	VPADDD   Y6, Y2, Y6
+	VPADDD   Y7, Y3, Y7
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, R9
+	JNE      endif7
+	VMOVNTPS Y4, (R9)
+	VMOVNTPS Y5, 32(R9)
+	VMOVNTPS Y6, 64(R9)
+	VMOVNTPS Y7, 96(R9)
+	JMP      endif6
+
+endif7:
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, 32(R9)
+	VMOVUPS Y6, 64(R9)
+	VMOVUPS Y7, 96(R9)
+
+endif6:
+	ADDQ $+128, R9
+	ADDQ $-32, R12
+	CMPQ R12, $+32
+	JGE  loop4
 
 endif5:
-	CMPQ         R10, $+0
-	JLE          endif6
-	VMOVQ        R10, X0
+	CMPQ R12, $+8
+	JLT  endif8
+
+loop9:
+	VMOVUPS (R10), Y0
+	ADDQ    BX, R10
+	VMOVUPS (R11), Y1
+	ADDQ    CX, R11
+	VPADDD  Y1, Y0, Y1
+	VMOVUPS Y1, (R9)
+	ADDQ    $+32, R9
+	ADDQ    $-8, R12
+	CMPQ    R12, $+8
+	JGE     loop9
+
+endif8:
+	CMPQ         R12, $+0
+	JLE          endif10
+	VMOVQ        R12, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (R8), Y1, Y0
-	VMASKMOVPS   (R9), Y1, Y2
+	VMASKMOVPS   (R10), Y1, Y0
+	VMASKMOVPS   (R11), Y1, Y2
 	VPADDD       Y2, Y0, Y2
-	VMASKMOVPS   Y2, Y1, (DI)
+	VMASKMOVPS   Y2, Y1, (R9)
 
-endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func addInt64AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·addInt64AVX2(SB), NOSPLIT, $0-8
+TEXT ·addInt64AVX2(SB), NOSPLIT, $96-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x02, BX
 	MOVQ 64(AX), CX
 	SHLQ $0x02, CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ 32(AX), DI
+	MOVQ 8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	CMPQ    R10, $+16
-	JLT     endif3
-	PCALIGN $0x20
+	MOVQ         DX, R9
+	MOVQ         SI, R10
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTQ (R10), Y0
+	LEAQ         (SP), R10
+	ADDQ         $+31, R10
+	ANDQ         $-32, R10
+	ADDQ         $+0, R10
+	VMOVUPS      Y0, (R10)
 
-loop2:
-	VMOVUPS (R8), Y0
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y1
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y2
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y3
-	ADDQ    BX, R8
-	VMOVUPS (R9), Y4
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y5
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y6
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y7
-	ADDQ    CX, R9
-	VPADDQ  Y4, Y0, Y4
-	VPADDQ  Y5, Y1, Y5
-	VPADDQ  Y6, Y2, Y6
-	VPADDQ  Y7, Y3, Y7
-	VMOVUPS Y4, (DI)
-	VMOVUPS Y5, 32(DI)
-	VMOVUPS Y6, 64(DI)
-	VMOVUPS Y7, 96(DI)
-	ADDQ    $+128, DI
-	ADDQ    $-16, R10
-	CMPQ    R10, $+16
-	JGE     loop2
+endif2:
+	MOVQ         DI, R11
+	CMPQ         CX, $+0
+	JNE          endif3
+	VPBROADCASTQ (R11), Y0
+	LEAQ         (SP), R11
+	ADDQ         $+31, R11
+	ANDQ         $-32, R11
+	ADDQ         $+32, R11
+	VMOVUPS      Y0, (R11)
 
 endif3:
-	CMPQ    R10, $+4
+	MOVQ    (AX), R12
+	CMPQ    R12, $+16
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS (R8), Y0
-	ADDQ    BX, R8
-	VMOVUPS (R9), Y1
-	ADDQ    CX, R9
-	VPADDQ  Y1, Y0, Y1
-	VMOVUPS Y1, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $-4, R10
-	CMPQ    R10, $+4
-	JGE     loop4
+	VMOVUPS  (R10), Y0
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y1
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y2
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y3
+	ADDQ     BX, R10
+	VMOVUPS  (R11), Y4
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y5
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y6
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y7
+	ADDQ     CX, R11
+	VPADDQ   Y4, Y0, Y4
+	VPADDQ   Y5, Y1, Y5
+	VPADDQ   Y6, Y2, Y6
+	VPADDQ   Y7, Y3, Y7
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, R9
+	JNE      endif7
+	VMOVNTPS Y4, (R9)
+	VMOVNTPS Y5, 32(R9)
+	VMOVNTPS Y6, 64(R9)
+	VMOVNTPS Y7, 96(R9)
+	JMP      endif6
+
+endif7:
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, 32(R9)
+	VMOVUPS Y6, 64(R9)
+	VMOVUPS Y7, 96(R9)
+
+endif6:
+	ADDQ $+128, R9
+	ADDQ $-16, R12
+	CMPQ R12, $+16
+	JGE  loop4
 
 endif5:
-	CMPQ         R10, $+0
-	JLE          endif6
-	VMOVQ        R10, X0
+	CMPQ R12, $+4
+	JLT  endif8
+
+loop9:
+	VMOVUPS (R10), Y0
+	ADDQ    BX, R10
+	VMOVUPS (R11), Y1
+	ADDQ    CX, R11
+	VPADDQ  Y1, Y0, Y1
+	VMOVUPS Y1, (R9)
+	ADDQ    $+32, R9
+	ADDQ    $-4, R12
+	CMPQ    R12, $+4
+	JGE     loop9
+
+endif8:
+	CMPQ         R12, $+0
+	JLE          endif10
+	VMOVQ        R12, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (R8), Y1, Y0
-	VMASKMOVPS   (R9), Y1, Y2
+	VMASKMOVPS   (R10), Y1, Y0
+	VMASKMOVPS   (R11), Y1, Y2
 	VPADDQ       Y2, Y0, Y2
-	VMASKMOVPS   Y2, Y1, (DI)
+	VMASKMOVPS   Y2, Y1, (R9)
 
-endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func addFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·addFloat32AVX512(SB), NOSPLIT, $0-8
+TEXT ·addFloat32AVX512(SB), NOSPLIT, $192-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x04, BX
 	MOVQ 64(AX), CX
 	SHLQ $0x04, CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ 32(AX), DI
+	MOVQ 8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	CMPQ    R10, $+64
-	JLT     endif3
-	PCALIGN $0x20
+	MOVQ         DX, R9
+	MOVQ         SI, R10
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS (R10), Z0
+	LEAQ         (SP), R10
+	ADDQ         $+63, R10
+	ANDQ         $-64, R10
+	ADDQ         $+0, R10
+	VMOVUPS      Z0, (R10)
 
-loop2:
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z1
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z2
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z3
-	ADDQ    BX, R8
-	VMOVUPS (R9), Z4
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z5
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z6
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z7
-	ADDQ    CX, R9
-	VADDPS  Z4, Z0, Z4
-	VADDPS  Z5, Z1, Z5
-	VADDPS  Z6, Z2, Z6
-	VADDPS  Z7, Z3, Z7
-	VMOVUPS Z4, (DI)
-	VMOVUPS Z5, 64(DI)
-	VMOVUPS Z6, 128(DI)
-	VMOVUPS Z7, 192(DI)
-	ADDQ    $+256, DI
-	ADDQ    $-64, R10
-	CMPQ    R10, $+64
-	JGE     loop2
+endif2:
+	MOVQ         DI, R11
+	CMPQ         CX, $+0
+	JNE          endif3
+	VBROADCASTSS (R11), Z0
+	LEAQ         (SP), R11
+	ADDQ         $+63, R11
+	ANDQ         $-64, R11
+	ADDQ         $+64, R11
+	VMOVUPS      Z0, (R11)
 
 endif3:
-	CMPQ    R10, $+16
+	MOVQ    (AX), R12
+	CMPQ    R12, $+64
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	VMOVUPS (R9), Z1
-	ADDQ    CX, R9
-	VADDPS  Z1, Z0, Z1
-	VMOVUPS Z1, (DI)
-	ADDQ    $+64, DI
-	ADDQ    $-16, R10
-	CMPQ    R10, $+16
-	JGE     loop4
+	VMOVUPS  (R10), Z0
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z1
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z2
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z3
+	ADDQ     BX, R10
+	VMOVUPS  (R11), Z4
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z5
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z6
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z7
+	ADDQ     CX, R11
+	VADDPS   Z4, Z0, Z4
+	VADDPS   Z5, Z1, Z5
+	VADDPS   Z6, Z2, Z6
+	VADDPS   Z7, Z3, Z7
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, R9
+	JNE      endif7
+	VMOVNTPS Z4, (R9)
+	VMOVNTPS Z5, 64(R9)
+	VMOVNTPS Z6, 128(R9)
+	VMOVNTPS Z7, 192(R9)
+	JMP      endif6
 
-endif5:
-	CMPQ        R10, $+0
-	JLE         endif6
-	MOVQ        $-1, R11
-	BZHIQ       R10, R11, R10
-	KMOVQ       R10, K1
-	VMOVDQU32.Z (R8), K1, Z0
-	VMOVDQU32.Z (R9), K1, Z1
-	VADDPS      Z1, Z0, Z1
-	VMOVDQU32   Z1, K1, (DI)
+endif7:
+	VMOVUPS Z4, (R9)
+	VMOVUPS Z5, 64(R9)
+	VMOVUPS Z6, 128(R9)
+	VMOVUPS Z7, 192(R9)
 
 endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+	ADDQ $+256, R9
+	ADDQ $-64, R12
+	CMPQ R12, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ R12, $+16
+	JLT  endif8
+
+loop9:
+	VMOVUPS (R10), Z0
+	ADDQ    BX, R10
+	VMOVUPS (R11), Z1
+	ADDQ    CX, R11
+	VADDPS  Z1, Z0, Z1
+	VMOVUPS Z1, (R9)
+	ADDQ    $+64, R9
+	ADDQ    $-16, R12
+	CMPQ    R12, $+16
+	JGE     loop9
+
+endif8:
+	CMPQ        R12, $+0
+	JLE         endif10
+	MOVQ        $-1, R13
+	BZHIQ       R12, R13, R12
+	KMOVQ       R12, K1
+	VMOVDQU32.Z (R10), K1, Z0
+	VMOVDQU32.Z (R11), K1, Z1
+	VADDPS      Z1, Z0, Z1
+	VMOVDQU32   Z1, K1, (R9)
+
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func addFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·addFloat64AVX512(SB), NOSPLIT, $0-8
+TEXT ·addFloat64AVX512(SB), NOSPLIT, $192-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x03, BX
 	MOVQ 64(AX), CX
 	SHLQ $0x03, CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ 32(AX), DI
+	MOVQ 8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	CMPQ    R10, $+32
-	JLT     endif3
-	PCALIGN $0x20
+	MOVQ         DX, R9
+	MOVQ         SI, R10
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTQ (R10), Z0
+	LEAQ         (SP), R10
+	ADDQ         $+63, R10
+	ANDQ         $-64, R10
+	ADDQ         $+0, R10
+	VMOVUPS      Z0, (R10)
 
-loop2:
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z1
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z2
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z3
-	ADDQ    BX, R8
-	VMOVUPS (R9), Z4
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z5
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z6
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z7
-	ADDQ    CX, R9
-	VADDPD  Z4, Z0, Z4
-	VADDPD  Z5, Z1, Z5
-	VADDPD  Z6, Z2, Z6
-	VADDPD  Z7, Z3, Z7
-	VMOVUPS Z4, (DI)
-	VMOVUPS Z5, 64(DI)
-	VMOVUPS Z6, 128(DI)
-	VMOVUPS Z7, 192(DI)
-	ADDQ    $+256, DI
-	ADDQ    $-32, R10
-	CMPQ    R10, $+32
-	JGE     loop2
+endif2:
+	MOVQ         DI, R11
+	CMPQ         CX, $+0
+	JNE          endif3
+	VPBROADCASTQ (R11), Z0
+	LEAQ         (SP), R11
+	ADDQ         $+63, R11
+	ANDQ         $-64, R11
+	ADDQ         $+64, R11
+	VMOVUPS      Z0, (R11)
 
 endif3:
-	CMPQ    R10, $+8
+	MOVQ    (AX), R12
+	CMPQ    R12, $+32
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	VMOVUPS (R9), Z1
-	ADDQ    CX, R9
-	VADDPD  Z1, Z0, Z1
-	VMOVUPS Z1, (DI)
-	ADDQ    $+64, DI
-	ADDQ    $-8, R10
-	CMPQ    R10, $+8
-	JGE     loop4
+	VMOVUPS  (R10), Z0
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z1
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z2
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z3
+	ADDQ     BX, R10
+	VMOVUPS  (R11), Z4
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z5
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z6
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z7
+	ADDQ     CX, R11
+	VADDPD   Z4, Z0, Z4
+	VADDPD   Z5, Z1, Z5
+	VADDPD   Z6, Z2, Z6
+	VADDPD   Z7, Z3, Z7
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, R9
+	JNE      endif7
+	VMOVNTPS Z4, (R9)
+	VMOVNTPS Z5, 64(R9)
+	VMOVNTPS Z6, 128(R9)
+	VMOVNTPS Z7, 192(R9)
+	JMP      endif6
 
-endif5:
-	CMPQ        R10, $+0
-	JLE         endif6
-	MOVQ        $-1, R11
-	BZHIQ       R10, R11, R10
-	KMOVQ       R10, K1
-	VMOVDQU64.Z (R8), K1, Z0
-	VMOVDQU64.Z (R9), K1, Z1
-	VADDPD      Z1, Z0, Z1
-	VMOVDQU64   Z1, K1, (DI)
+endif7:
+	VMOVUPS Z4, (R9)
+	VMOVUPS Z5, 64(R9)
+	VMOVUPS Z6, 128(R9)
+	VMOVUPS Z7, 192(R9)
 
 endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+	ADDQ $+256, R9
+	ADDQ $-32, R12
+	CMPQ R12, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ R12, $+8
+	JLT  endif8
+
+loop9:
+	VMOVUPS (R10), Z0
+	ADDQ    BX, R10
+	VMOVUPS (R11), Z1
+	ADDQ    CX, R11
+	VADDPD  Z1, Z0, Z1
+	VMOVUPS Z1, (R9)
+	ADDQ    $+64, R9
+	ADDQ    $-8, R12
+	CMPQ    R12, $+8
+	JGE     loop9
+
+endif8:
+	CMPQ        R12, $+0
+	JLE         endif10
+	MOVQ        $-1, R13
+	BZHIQ       R12, R13, R12
+	KMOVQ       R12, K1
+	VMOVDQU64.Z (R10), K1, Z0
+	VMOVDQU64.Z (R11), K1, Z1
+	VADDPD      Z1, Z0, Z1
+	VMOVDQU64   Z1, K1, (R9)
+
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func addFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
-TEXT ·addFloat16AVX512(SB), NOSPLIT, $0-8
+TEXT ·addFloat16AVX512(SB), NOSPLIT, $192-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x04, BX
 	MOVQ 64(AX), CX
 	SHLQ $0x04, CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ 32(AX), DI
+	MOVQ 8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	CMPQ    R10, $+64
-	JLT     endif3
+	MOVQ         DX, R9
+	MOVQ         SI, R10
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTW (R10), Z0
+	LEAQ         (SP), R10
+	ADDQ         $+63, R10
+	ANDQ         $-64, R10
+	ADDQ         $+0, R10
+	VMOVUPS      Z0, (R10)
+
+endif2:
+	MOVQ         DI, R11
+	CMPQ         CX, $+0
+	JNE          endif3
+	VPBROADCASTW (R11), Z0
+	LEAQ         (SP), R11
+	ADDQ         $+63, R11
+	ANDQ         $-64, R11
+	ADDQ         $+64, R11
+	VMOVUPS      Z0, (R11)
+
+endif3:
+	MOVQ    (AX), R12
+	CMPQ    R12, $+64
+	JLT     endif5
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (R8), Y0
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y1
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y2
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y3
-	ADDQ      BX, R8
-	VMOVUPS   (R9), Y4
-	ADDQ      CX, R9
-	VMOVUPS   (R9), Y5
-	ADDQ      CX, R9
-	VMOVUPS   (R9), Y6
-	ADDQ      CX, R9
-	VMOVUPS   (R9), Y7
-	ADDQ      CX, R9
+loop4:
+	VMOVUPS   (R10), Y0
+	ADDQ      BX, R10
+	VMOVUPS   (R10), Y1
+	ADDQ      BX, R10
+	VMOVUPS   (R10), Y2
+	ADDQ      BX, R10
+	VMOVUPS   (R10), Y3
+	ADDQ      BX, R10
+	VMOVUPS   (R11), Y4
+	ADDQ      CX, R11
+	VMOVUPS   (R11), Y5
+	ADDQ      CX, R11
+	VMOVUPS   (R11), Y6
+	ADDQ      CX, R11
+	VMOVUPS   (R11), Y7
+	ADDQ      CX, R11
 	VCVTPH2PS Y0, Z0
 	VCVTPH2PS Y1, Z1
 	VCVTPH2PS Y2, Z2
@@ -1622,59 +2019,78 @@ loop2:
 	VCVTPS2PH $0x00, Z5, Y5
 	VCVTPS2PH $0x00, Z6, Y6
 	VCVTPS2PH $0x00, Z7, Y7
-	VMOVUPS   Y4, (DI)
-	VMOVUPS   Y5, 32(DI)
-	VMOVUPS   Y6, 64(DI)
-	VMOVUPS   Y7, 96(DI)
-	ADDQ      $+128, DI
-	ADDQ      $-64, R10
-	CMPQ      R10, $+64
-	JGE       loop2
+	MOVQ      112(AX), R13
+	SUBQ      $+1, R13
+	ORQ       $+63, R13
+	TESTQ     R13, R9
+	JNE       endif7
+	VMOVNTPS  Y4, (R9)
+	VMOVNTPS  Y5, 32(R9)
+	VMOVNTPS  Y6, 64(R9)
+	VMOVNTPS  Y7, 96(R9)
+	JMP       endif6
 
-endif3:
-	CMPQ    R10, $+16
-	JLT     endif5
-	PCALIGN $0x20
+endif7:
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, 32(R9)
+	VMOVUPS Y6, 64(R9)
+	VMOVUPS Y7, 96(R9)
 
-loop4:
-	VMOVUPS   (R8), Y0
-	ADDQ      BX, R8
-	VMOVUPS   (R9), Y1
-	ADDQ      CX, R9
+endif6:
+	ADDQ $+128, R9
+	ADDQ $-64, R12
+	CMPQ R12, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ R12, $+16
+	JLT  endif8
+
+loop9:
+	VMOVUPS   (R10), Y0
+	ADDQ      BX, R10
+	VMOVUPS   (R11), Y1
+	ADDQ      CX, R11
 	VCVTPH2PS Y0, Z0
 	VCVTPH2PS Y1, Z1
 	VADDPS    Z1, Z0, Z1
 	VCVTPS2PH $0x00, Z1, Y1
-	VMOVUPS   Y1, (DI)
-	ADDQ      $+32, DI
-	ADDQ      $-16, R10
-	CMPQ      R10, $+16
-	JGE       loop4
+	VMOVUPS   Y1, (R9)
+	ADDQ      $+32, R9
+	ADDQ      $-16, R12
+	CMPQ      R12, $+16
+	JGE       loop9
 
-endif5:
-	CMPQ        R10, $+0
-	JLE         endif6
-	MOVQ        $-1, R11
-	BZHIQ       R10, R11, R10
-	KMOVQ       R10, K1
-	VMOVDQU16.Z (R8), K1, Y0
-	VMOVDQU16.Z (R9), K1, Y1
+endif8:
+	CMPQ        R12, $+0
+	JLE         endif10
+	MOVQ        $-1, R13
+	BZHIQ       R12, R13, R12
+	KMOVQ       R12, K1
+	VMOVDQU16.Z (R10), K1, Y0
+	VMOVDQU16.Z (R11), K1, Y1
 	VCVTPH2PS   Y0, Z0
 	VCVTPH2PS   Y1, Z1
 	VADDPS      Z1, Z0, Z1
 	VCVTPS2PH   $0x00, Z1, Y1
-	VMOVDQU16   Y1, K1, (DI)
+	VMOVDQU16   Y1, K1, (R9)
 
-endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func addBFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
-TEXT ·addBFloat16AVX512(SB), NOSPLIT, $0-8
+TEXT ·addBFloat16AVX512(SB), NOSPLIT, $192-8
 	VBROADCASTSS    bits_00000001<>+0(SB), Z0
 	VBROADCASTSS    bits_00007fff<>+0(SB), Z1
 	VBROADCASTF64X4 table_68dad557d030<>+0(SB), Z2
@@ -1683,44 +2099,57 @@ TEXT ·addBFloat16AVX512(SB), NOSPLIT, $0-8
 	SHLQ            $0x04, BX
 	MOVQ            64(AX), CX
 	SHLQ            $0x04, CX
-	MOVQ            $+0, DX
-	MOVQ            8(AX), SI
+	MOVQ            16(AX), DX
+	MOVQ            24(AX), SI
+	MOVQ            32(AX), DI
+	MOVQ            8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	CMPQ    R10, $+64
-	JLT     endif3
+	MOVQ         DX, R9
+	MOVQ         SI, R10
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTW (R10), Z3
+	LEAQ         (SP), R10
+	ADDQ         $+63, R10
+	ANDQ         $-64, R10
+	ADDQ         $+0, R10
+	VMOVUPS      Z3, (R10)
+
+endif2:
+	MOVQ         DI, R11
+	CMPQ         CX, $+0
+	JNE          endif3
+	VPBROADCASTW (R11), Z3
+	LEAQ         (SP), R11
+	ADDQ         $+63, R11
+	ANDQ         $-64, R11
+	ADDQ         $+64, R11
+	VMOVUPS      Z3, (R11)
+
+endif3:
+	MOVQ    (AX), R12
+	CMPQ    R12, $+64
+	JLT     endif5
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (R8), Y3
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y4
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y5
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y6
-	ADDQ      BX, R8
-	VMOVUPS   (R9), Y7
-	ADDQ      CX, R9
-	VMOVUPS   (R9), Y8
-	ADDQ      CX, R9
-	VMOVUPS   (R9), Y9
-	ADDQ      CX, R9
-	VMOVUPS   (R9), Y10
-	ADDQ      CX, R9
+loop4:
+	VMOVUPS   (R10), Y3
+	ADDQ      BX, R10
+	VMOVUPS   (R10), Y4
+	ADDQ      BX, R10
+	VMOVUPS   (R10), Y5
+	ADDQ      BX, R10
+	VMOVUPS   (R10), Y6
+	ADDQ      BX, R10
+	VMOVUPS   (R11), Y7
+	ADDQ      CX, R11
+	VMOVUPS   (R11), Y8
+	ADDQ      CX, R11
+	VMOVUPS   (R11), Y9
+	ADDQ      CX, R11
+	VMOVUPS   (R11), Y10
+	ADDQ      CX, R11
 	VPMOVZXWD Y3, Z3
 	VPMOVZXWD Y4, Z4
 	VPMOVZXWD Y5, Z5
@@ -1761,25 +2190,38 @@ loop2:
 	VPERMW    Z8, Z2, Z8
 	VPERMW    Z9, Z2, Z9
 	VPERMW    Z10, Z2, Z10
-	VMOVUPS   Y7, (DI)
-	VMOVUPS   Y8, 32(DI)
-	VMOVUPS   Y9, 64(DI)
-	VMOVUPS   Y10, 96(DI)
-	ADDQ      $+128, DI
-	ADDQ      $-64, R10
-	CMPQ      R10, $+64
-	JGE       loop2
+	MOVQ      112(AX), R13
+	SUBQ      $+1, R13
+	ORQ       $+63, R13
+	TESTQ     R13, R9
+	JNE       endif7
+	VMOVNTPS  Y7, (R9)
+	VMOVNTPS  Y8, 32(R9)
+	VMOVNTPS  Y9, 64(R9)
+	VMOVNTPS  Y10, 96(R9)
+	JMP       endif6
 
-endif3:
-	CMPQ    R10, $+16
-	JLT     endif5
-	PCALIGN $0x20
+endif7:
+	VMOVUPS Y7, (R9)
+	VMOVUPS Y8, 32(R9)
+	VMOVUPS Y9, 64(R9)
+	VMOVUPS Y10, 96(R9)
 
-loop4:
-	VMOVUPS   (R8), Y3
-	ADDQ      BX, R8
-	VMOVUPS   (R9), Y4
-	ADDQ      CX, R9
+endif6:
+	ADDQ $+128, R9
+	ADDQ $-64, R12
+	CMPQ R12, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ R12, $+16
+	JLT  endif8
+
+loop9:
+	VMOVUPS   (R10), Y3
+	ADDQ      BX, R10
+	VMOVUPS   (R11), Y4
+	ADDQ      CX, R11
 	VPMOVZXWD Y3, Z3
 	VPSLLD    $0x10, Z3, Z3
 	VPMOVZXWD Y4, Z4
@@ -1790,20 +2232,20 @@ loop4:
 	VPADDD    Z1, Z4, Z4
 	VPADDD    Z4, Z3, Z4
 	VPERMW    Z4, Z2, Z4
-	VMOVUPS   Y4, (DI)
-	ADDQ      $+32, DI
-	ADDQ      $-16, R10
-	CMPQ      R10, $+16
-	JGE       loop4
+	VMOVUPS   Y4, (R9)
+	ADDQ      $+32, R9
+	ADDQ      $-16, R12
+	CMPQ      R12, $+16
+	JGE       loop9
 
-endif5:
-	CMPQ        R10, $+0
-	JLE         endif6
-	MOVQ        $-1, R11
-	BZHIQ       R10, R11, R10
-	KMOVQ       R10, K1
-	VMOVDQU16.Z (R8), K1, Y3
-	VMOVDQU16.Z (R9), K1, Y4
+endif8:
+	CMPQ        R12, $+0
+	JLE         endif10
+	MOVQ        $-1, R13
+	BZHIQ       R12, R13, R12
+	KMOVQ       R12, K1
+	VMOVDQU16.Z (R10), K1, Y3
+	VMOVDQU16.Z (R11), K1, Y4
 	VPMOVZXWD   Y3, Z3
 	VPSLLD      $0x10, Z3, Z3
 	VPMOVZXWD   Y4, Z4
@@ -1814,12 +2256,18 @@ endif5:
 	VPADDD      Z1, Z4, Z4
 	VPADDD      Z4, Z3, Z4
 	VPERMW      Z4, Z2, Z4
-	VMOVDQU16   Y4, K1, (DI)
+	VMOVDQU16   Y4, K1, (R9)
 
-endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
@@ -1831,806 +2279,1075 @@ GLOBL table_68dad557d030<>(SB), RODATA|NOPTR, $32
 
 // func addComplex64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·addComplex64AVX512(SB), NOSPLIT, $0-8
+TEXT ·addComplex64AVX512(SB), NOSPLIT, $192-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x03, BX
 	MOVQ 64(AX), CX
 	SHLQ $0x03, CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ 32(AX), DI
+	MOVQ 8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	SHLQ    $0x01, R10
-	CMPQ    R10, $+64
-	JLT     endif3
-	PCALIGN $0x20
+	MOVQ         DX, R9
+	MOVQ         SI, R10
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTQ (R10), Z0
+	LEAQ         (SP), R10
+	ADDQ         $+63, R10
+	ANDQ         $-64, R10
+	ADDQ         $+0, R10
+	VMOVUPS      Z0, (R10)
 
-loop2:
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z1
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z2
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z3
-	ADDQ    BX, R8
-	VMOVUPS (R9), Z4
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z5
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z6
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z7
-	ADDQ    CX, R9
-	VADDPS  Z4, Z0, Z4
-	VADDPS  Z5, Z1, Z5
-	VADDPS  Z6, Z2, Z6
-	VADDPS  Z7, Z3, Z7
-	VMOVUPS Z4, (DI)
-	VMOVUPS Z5, 64(DI)
-	VMOVUPS Z6, 128(DI)
-	VMOVUPS Z7, 192(DI)
-	ADDQ    $+256, DI
-	ADDQ    $-64, R10
-	CMPQ    R10, $+64
-	JGE     loop2
+endif2:
+	MOVQ         DI, R11
+	CMPQ         CX, $+0
+	JNE          endif3
+	VPBROADCASTQ (R11), Z0
+	LEAQ         (SP), R11
+	ADDQ         $+63, R11
+	ANDQ         $-64, R11
+	ADDQ         $+64, R11
+	VMOVUPS      Z0, (R11)
 
 endif3:
-	CMPQ    R10, $+16
+	MOVQ    (AX), R12
+	SHLQ    $0x01, R12
+	CMPQ    R12, $+64
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	VMOVUPS (R9), Z1
-	ADDQ    CX, R9
-	VADDPS  Z1, Z0, Z1
-	VMOVUPS Z1, (DI)
-	ADDQ    $+64, DI
-	ADDQ    $-16, R10
-	CMPQ    R10, $+16
-	JGE     loop4
+	VMOVUPS  (R10), Z0
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z1
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z2
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z3
+	ADDQ     BX, R10
+	VMOVUPS  (R11), Z4
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z5
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z6
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z7
+	ADDQ     CX, R11
+	VADDPS   Z4, Z0, Z4
+	VADDPS   Z5, Z1, Z5
+	VADDPS   Z6, Z2, Z6
+	VADDPS   Z7, Z3, Z7
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, R9
+	JNE      endif7
+	VMOVNTPS Z4, (R9)
+	VMOVNTPS Z5, 64(R9)
+	VMOVNTPS Z6, 128(R9)
+	VMOVNTPS Z7, 192(R9)
+	JMP      endif6
 
-endif5:
-	CMPQ        R10, $+0
-	JLE         endif6
-	MOVQ        $-1, R11
-	BZHIQ       R10, R11, R10
-	KMOVQ       R10, K1
-	VMOVDQU32.Z (R8), K1, Z0
-	VMOVDQU32.Z (R9), K1, Z1
-	VADDPS      Z1, Z0, Z1
-	VMOVDQU32   Z1, K1, (DI)
+endif7:
+	VMOVUPS Z4, (R9)
+	VMOVUPS Z5, 64(R9)
+	VMOVUPS Z6, 128(R9)
+	VMOVUPS Z7, 192(R9)
 
 endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+	ADDQ $+256, R9
+	ADDQ $-64, R12
+	CMPQ R12, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ R12, $+16
+	JLT  endif8
+
+loop9:
+	VMOVUPS (R10), Z0
+	ADDQ    BX, R10
+	VMOVUPS (R11), Z1
+	ADDQ    CX, R11
+	VADDPS  Z1, Z0, Z1
+	VMOVUPS Z1, (R9)
+	ADDQ    $+64, R9
+	ADDQ    $-16, R12
+	CMPQ    R12, $+16
+	JGE     loop9
+
+endif8:
+	CMPQ        R12, $+0
+	JLE         endif10
+	MOVQ        $-1, R13
+	BZHIQ       R12, R13, R12
+	KMOVQ       R12, K1
+	VMOVDQU32.Z (R10), K1, Z0
+	VMOVDQU32.Z (R11), K1, Z1
+	VADDPS      Z1, Z0, Z1
+	VMOVDQU32   Z1, K1, (R9)
+
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func addComplex128AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·addComplex128AVX512(SB), NOSPLIT, $0-8
+TEXT ·addComplex128AVX512(SB), NOSPLIT, $192-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x02, BX
 	MOVQ 64(AX), CX
 	SHLQ $0x02, CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ 32(AX), DI
+	MOVQ 8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	SHLQ    $0x01, R10
-	CMPQ    R10, $+32
-	JLT     endif3
-	PCALIGN $0x20
+	MOVQ            DX, R9
+	MOVQ            SI, R10
+	CMPQ            BX, $+0
+	JNE             endif2
+	VBROADCASTF32X4 (R10), Z0
+	LEAQ            (SP), R10
+	ADDQ            $+63, R10
+	ANDQ            $-64, R10
+	ADDQ            $+0, R10
+	VMOVUPS         Z0, (R10)
 
-loop2:
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z1
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z2
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z3
-	ADDQ    BX, R8
-	VMOVUPS (R9), Z4
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z5
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z6
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z7
-	ADDQ    CX, R9
-	VADDPD  Z4, Z0, Z4
-	VADDPD  Z5, Z1, Z5
-	VADDPD  Z6, Z2, Z6
-	VADDPD  Z7, Z3, Z7
-	VMOVUPS Z4, (DI)
-	VMOVUPS Z5, 64(DI)
-	VMOVUPS Z6, 128(DI)
-	VMOVUPS Z7, 192(DI)
-	ADDQ    $+256, DI
-	ADDQ    $-32, R10
-	CMPQ    R10, $+32
-	JGE     loop2
+endif2:
+	MOVQ            DI, R11
+	CMPQ            CX, $+0
+	JNE             endif3
+	VBROADCASTF32X4 (R11), Z0
+	LEAQ            (SP), R11
+	ADDQ            $+63, R11
+	ANDQ            $-64, R11
+	ADDQ            $+64, R11
+	VMOVUPS         Z0, (R11)
 
 endif3:
-	CMPQ    R10, $+8
+	MOVQ    (AX), R12
+	SHLQ    $0x01, R12
+	CMPQ    R12, $+32
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	VMOVUPS (R9), Z1
-	ADDQ    CX, R9
-	VADDPD  Z1, Z0, Z1
-	VMOVUPS Z1, (DI)
-	ADDQ    $+64, DI
-	ADDQ    $-8, R10
-	CMPQ    R10, $+8
-	JGE     loop4
+	VMOVUPS  (R10), Z0
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z1
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z2
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z3
+	ADDQ     BX, R10
+	VMOVUPS  (R11), Z4
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z5
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z6
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z7
+	ADDQ     CX, R11
+	VADDPD   Z4, Z0, Z4
+	VADDPD   Z5, Z1, Z5
+	VADDPD   Z6, Z2, Z6
+	VADDPD   Z7, Z3, Z7
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, R9
+	JNE      endif7
+	VMOVNTPS Z4, (R9)
+	VMOVNTPS Z5, 64(R9)
+	VMOVNTPS Z6, 128(R9)
+	VMOVNTPS Z7, 192(R9)
+	JMP      endif6
 
-endif5:
-	CMPQ        R10, $+0
-	JLE         endif6
-	MOVQ        $-1, R11
-	BZHIQ       R10, R11, R10
-	KMOVQ       R10, K1
-	VMOVDQU64.Z (R8), K1, Z0
-	VMOVDQU64.Z (R9), K1, Z1
-	VADDPD      Z1, Z0, Z1
-	VMOVDQU64   Z1, K1, (DI)
+endif7:
+	VMOVUPS Z4, (R9)
+	VMOVUPS Z5, 64(R9)
+	VMOVUPS Z6, 128(R9)
+	VMOVUPS Z7, 192(R9)
 
 endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+	ADDQ $+256, R9
+	ADDQ $-32, R12
+	CMPQ R12, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ R12, $+8
+	JLT  endif8
+
+loop9:
+	VMOVUPS (R10), Z0
+	ADDQ    BX, R10
+	VMOVUPS (R11), Z1
+	ADDQ    CX, R11
+	VADDPD  Z1, Z0, Z1
+	VMOVUPS Z1, (R9)
+	ADDQ    $+64, R9
+	ADDQ    $-8, R12
+	CMPQ    R12, $+8
+	JGE     loop9
+
+endif8:
+	CMPQ        R12, $+0
+	JLE         endif10
+	MOVQ        $-1, R13
+	BZHIQ       R12, R13, R12
+	KMOVQ       R12, K1
+	VMOVDQU64.Z (R10), K1, Z0
+	VMOVDQU64.Z (R11), K1, Z1
+	VADDPD      Z1, Z0, Z1
+	VMOVDQU64   Z1, K1, (R9)
+
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func addInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·addInt8AVX512(SB), NOSPLIT, $0-8
+TEXT ·addInt8AVX512(SB), NOSPLIT, $192-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x06, BX
 	MOVQ 64(AX), CX
 	SHLQ $0x06, CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ 32(AX), DI
+	MOVQ 8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	CMPQ    R10, $+256
-	JLT     endif3
-	PCALIGN $0x20
+	MOVQ         DX, R9
+	MOVQ         SI, R10
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTB (R10), Z0
+	LEAQ         (SP), R10
+	ADDQ         $+63, R10
+	ANDQ         $-64, R10
+	ADDQ         $+0, R10
+	VMOVUPS      Z0, (R10)
 
-loop2:
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z1
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z2
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z3
-	ADDQ    BX, R8
-	VMOVUPS (R9), Z4
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z5
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z6
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z7
-	ADDQ    CX, R9
-	VPADDB  Z4, Z0, Z4
-	VPADDB  Z5, Z1, Z5
-	VPADDB  Z6, Z2, Z6
-	VPADDB  Z7, Z3, Z7
-	VMOVUPS Z4, (DI)
-	VMOVUPS Z5, 64(DI)
-	VMOVUPS Z6, 128(DI)
-	VMOVUPS Z7, 192(DI)
-	ADDQ    $+256, DI
-	ADDQ    $-256, R10
-	CMPQ    R10, $+256
-	JGE     loop2
+endif2:
+	MOVQ         DI, R11
+	CMPQ         CX, $+0
+	JNE          endif3
+	VPBROADCASTB (R11), Z0
+	LEAQ         (SP), R11
+	ADDQ         $+63, R11
+	ANDQ         $-64, R11
+	ADDQ         $+64, R11
+	VMOVUPS      Z0, (R11)
 
 endif3:
-	CMPQ    R10, $+64
+	MOVQ    (AX), R12
+	CMPQ    R12, $+256
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	VMOVUPS (R9), Z1
-	ADDQ    CX, R9
-	VPADDB  Z1, Z0, Z1
-	VMOVUPS Z1, (DI)
-	ADDQ    $+64, DI
-	ADDQ    $-64, R10
-	CMPQ    R10, $+64
-	JGE     loop4
+	VMOVUPS  (R10), Z0
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z1
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z2
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z3
+	ADDQ     BX, R10
+	VMOVUPS  (R11), Z4
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z5
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z6
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z7
+	ADDQ     CX, R11
+	VPADDB   Z4, Z0, Z4
+	VPADDB   Z5, Z1, Z5
+	VPADDB   Z6, Z2, Z6
+	VPADDB   Z7, Z3, Z7
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, R9
+	JNE      endif7
+	VMOVNTPS Z4, (R9)
+	VMOVNTPS Z5, 64(R9)
+	VMOVNTPS Z6, 128(R9)
+	VMOVNTPS Z7, 192(R9)
+	JMP      endif6
 
-endif5:
-	CMPQ       R10, $+0
-	JLE        endif6
-	MOVQ       $-1, R11
-	BZHIQ      R10, R11, R10
-	KMOVQ      R10, K1
-	VMOVDQU8.Z (R8), K1, Z0
-	VMOVDQU8.Z (R9), K1, Z1
-	VPADDB     Z1, Z0, Z1
-	VMOVDQU8   Z1, K1, (DI)
+endif7:
+	VMOVUPS Z4, (R9)
+	VMOVUPS Z5, 64(R9)
+	VMOVUPS Z6, 128(R9)
+	VMOVUPS Z7, 192(R9)
 
 endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+	ADDQ $+256, R9
+	ADDQ $-256, R12
+	CMPQ R12, $+256
+	JGE  loop4
+
+endif5:
+	CMPQ R12, $+64
+	JLT  endif8
+
+loop9:
+	VMOVUPS (R10), Z0
+	ADDQ    BX, R10
+	VMOVUPS (R11), Z1
+	ADDQ    CX, R11
+	VPADDB  Z1, Z0, Z1
+	VMOVUPS Z1, (R9)
+	ADDQ    $+64, R9
+	ADDQ    $-64, R12
+	CMPQ    R12, $+64
+	JGE     loop9
+
+endif8:
+	CMPQ       R12, $+0
+	JLE        endif10
+	MOVQ       $-1, R13
+	BZHIQ      R12, R13, R12
+	KMOVQ      R12, K1
+	VMOVDQU8.Z (R10), K1, Z0
+	VMOVDQU8.Z (R11), K1, Z1
+	VPADDB     Z1, Z0, Z1
+	VMOVDQU8   Z1, K1, (R9)
+
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func addInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·addInt16AVX512(SB), NOSPLIT, $0-8
+TEXT ·addInt16AVX512(SB), NOSPLIT, $192-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x05, BX
 	MOVQ 64(AX), CX
 	SHLQ $0x05, CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ 32(AX), DI
+	MOVQ 8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	CMPQ    R10, $+128
-	JLT     endif3
-	PCALIGN $0x20
+	MOVQ         DX, R9
+	MOVQ         SI, R10
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTW (R10), Z0
+	LEAQ         (SP), R10
+	ADDQ         $+63, R10
+	ANDQ         $-64, R10
+	ADDQ         $+0, R10
+	VMOVUPS      Z0, (R10)
 
-loop2:
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z1
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z2
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z3
-	ADDQ    BX, R8
-	VMOVUPS (R9), Z4
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z5
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z6
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z7
-	ADDQ    CX, R9
-	VPADDW  Z4, Z0, Z4
-	VPADDW  Z5, Z1, Z5
-	VPADDW  Z6, Z2, Z6
-	VPADDW  Z7, Z3, Z7
-	VMOVUPS Z4, (DI)
-	VMOVUPS Z5, 64(DI)
-	VMOVUPS Z6, 128(DI)
-	VMOVUPS Z7, 192(DI)
-	ADDQ    $+256, DI
-	ADDQ    $-128, R10
-	CMPQ    R10, $+128
-	JGE     loop2
+endif2:
+	MOVQ         DI, R11
+	CMPQ         CX, $+0
+	JNE          endif3
+	VPBROADCASTW (R11), Z0
+	LEAQ         (SP), R11
+	ADDQ         $+63, R11
+	ANDQ         $-64, R11
+	ADDQ         $+64, R11
+	VMOVUPS      Z0, (R11)
 
 endif3:
-	CMPQ    R10, $+32
+	MOVQ    (AX), R12
+	CMPQ    R12, $+128
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	VMOVUPS (R9), Z1
-	ADDQ    CX, R9
-	VPADDW  Z1, Z0, Z1
-	VMOVUPS Z1, (DI)
-	ADDQ    $+64, DI
-	ADDQ    $-32, R10
-	CMPQ    R10, $+32
-	JGE     loop4
+	VMOVUPS  (R10), Z0
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z1
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z2
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z3
+	ADDQ     BX, R10
+	VMOVUPS  (R11), Z4
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z5
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z6
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z7
+	ADDQ     CX, R11
+	VPADDW   Z4, Z0, Z4
+	VPADDW   Z5, Z1, Z5
+	VPADDW   Z6, Z2, Z6
+	VPADDW   Z7, Z3, Z7
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, R9
+	JNE      endif7
+	VMOVNTPS Z4, (R9)
+	VMOVNTPS Z5, 64(R9)
+	VMOVNTPS Z6, 128(R9)
+	VMOVNTPS Z7, 192(R9)
+	JMP      endif6
 
-endif5:
-	CMPQ        R10, $+0
-	JLE         endif6
-	MOVQ        $-1, R11
-	BZHIQ       R10, R11, R10
-	KMOVQ       R10, K1
-	VMOVDQU16.Z (R8), K1, Z0
-	VMOVDQU16.Z (R9), K1, Z1
-	VPADDW      Z1, Z0, Z1
-	VMOVDQU16   Z1, K1, (DI)
+endif7:
+	VMOVUPS Z4, (R9)
+	VMOVUPS Z5, 64(R9)
+	VMOVUPS Z6, 128(R9)
+	VMOVUPS Z7, 192(R9)
 
 endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+	ADDQ $+256, R9
+	ADDQ $-128, R12
+	CMPQ R12, $+128
+	JGE  loop4
+
+endif5:
+	CMPQ R12, $+32
+	JLT  endif8
+
+loop9:
+	VMOVUPS (R10), Z0
+	ADDQ    BX, R10
+	VMOVUPS (R11), Z1
+	ADDQ    CX, R11
+	VPADDW  Z1, Z0, Z1
+	VMOVUPS Z1, (R9)
+	ADDQ    $+64, R9
+	ADDQ    $-32, R12
+	CMPQ    R12, $+32
+	JGE     loop9
+
+endif8:
+	CMPQ        R12, $+0
+	JLE         endif10
+	MOVQ        $-1, R13
+	BZHIQ       R12, R13, R12
+	KMOVQ       R12, K1
+	VMOVDQU16.Z (R10), K1, Z0
+	VMOVDQU16.Z (R11), K1, Z1
+	VPADDW      Z1, Z0, Z1
+	VMOVDQU16   Z1, K1, (R9)
+
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func addInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·addInt32AVX512(SB), NOSPLIT, $0-8
+TEXT ·addInt32AVX512(SB), NOSPLIT, $192-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x04, BX
 	MOVQ 64(AX), CX
 	SHLQ $0x04, CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ 32(AX), DI
+	MOVQ 8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	CMPQ    R10, $+64
-	JLT     endif3
-	PCALIGN $0x20
+	MOVQ         DX, R9
+	MOVQ         SI, R10
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS (R10), Z0
+	LEAQ         (SP), R10
+	ADDQ         $+63, R10
+	ANDQ         $-64, R10
+	ADDQ         $+0, R10
+	VMOVUPS      Z0, (R10)
 
-loop2:
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z1
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z2
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z3
-	ADDQ    BX, R8
-	VMOVUPS (R9), Z4
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z5
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z6
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z7
-	ADDQ    CX, R9
-	VPADDD  Z4, Z0, Z4
-	VPADDD  Z5, Z1, Z5
-	VPADDD  Z6, Z2, Z6
-	VPADDD  Z7, Z3, Z7
-	VMOVUPS Z4, (DI)
-	VMOVUPS Z5, 64(DI)
-	VMOVUPS Z6, 128(DI)
-	VMOVUPS Z7, 192(DI)
-	ADDQ    $+256, DI
-	ADDQ    $-64, R10
-	CMPQ    R10, $+64
-	JGE     loop2
+endif2:
+	MOVQ         DI, R11
+	CMPQ         CX, $+0
+	JNE          endif3
+	VBROADCASTSS (R11), Z0
+	LEAQ         (SP), R11
+	ADDQ         $+63, R11
+	ANDQ         $-64, R11
+	ADDQ         $+64, R11
+	VMOVUPS      Z0, (R11)
 
 endif3:
-	CMPQ    R10, $+16
+	MOVQ    (AX), R12
+	CMPQ    R12, $+64
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	VMOVUPS (R9), Z1
-	ADDQ    CX, R9
-	VPADDD  Z1, Z0, Z1
-	VMOVUPS Z1, (DI)
-	ADDQ    $+64, DI
-	ADDQ    $-16, R10
-	CMPQ    R10, $+16
-	JGE     loop4
+	VMOVUPS  (R10), Z0
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z1
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z2
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z3
+	ADDQ     BX, R10
+	VMOVUPS  (R11), Z4
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z5
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z6
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z7
+	ADDQ     CX, R11
+	VPADDD   Z4, Z0, Z4
+	VPADDD   Z5, Z1, Z5
+	VPADDD   Z6, Z2, Z6
+	VPADDD   Z7, Z3, Z7
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, R9
+	JNE      endif7
+	VMOVNTPS Z4, (R9)
+	VMOVNTPS Z5, 64(R9)
+	VMOVNTPS Z6, 128(R9)
+	VMOVNTPS Z7, 192(R9)
+	JMP      endif6
 
-endif5:
-	CMPQ        R10, $+0
-	JLE         endif6
-	MOVQ        $-1, R11
-	BZHIQ       R10, R11, R10
-	KMOVQ       R10, K1
-	VMOVDQU32.Z (R8), K1, Z0
-	VMOVDQU32.Z (R9), K1, Z1
-	VPADDD      Z1, Z0, Z1
-	VMOVDQU32   Z1, K1, (DI)
+endif7:
+	VMOVUPS Z4, (R9)
+	VMOVUPS Z5, 64(R9)
+	VMOVUPS Z6, 128(R9)
+	VMOVUPS Z7, 192(R9)
 
 endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+	ADDQ $+256, R9
+	ADDQ $-64, R12
+	CMPQ R12, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ R12, $+16
+	JLT  endif8
+
+loop9:
+	VMOVUPS (R10), Z0
+	ADDQ    BX, R10
+	VMOVUPS (R11), Z1
+	ADDQ    CX, R11
+	VPADDD  Z1, Z0, Z1
+	VMOVUPS Z1, (R9)
+	ADDQ    $+64, R9
+	ADDQ    $-16, R12
+	CMPQ    R12, $+16
+	JGE     loop9
+
+endif8:
+	CMPQ        R12, $+0
+	JLE         endif10
+	MOVQ        $-1, R13
+	BZHIQ       R12, R13, R12
+	KMOVQ       R12, K1
+	VMOVDQU32.Z (R10), K1, Z0
+	VMOVDQU32.Z (R11), K1, Z1
+	VPADDD      Z1, Z0, Z1
+	VMOVDQU32   Z1, K1, (R9)
+
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func addInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·addInt64AVX512(SB), NOSPLIT, $0-8
+TEXT ·addInt64AVX512(SB), NOSPLIT, $192-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x03, BX
 	MOVQ 64(AX), CX
 	SHLQ $0x03, CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ 32(AX), DI
+	MOVQ 8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	CMPQ    R10, $+32
-	JLT     endif3
-	PCALIGN $0x20
+	MOVQ         DX, R9
+	MOVQ         SI, R10
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTQ (R10), Z0
+	LEAQ         (SP), R10
+	ADDQ         $+63, R10
+	ANDQ         $-64, R10
+	ADDQ         $+0, R10
+	VMOVUPS      Z0, (R10)
 
-loop2:
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z1
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z2
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z3
-	ADDQ    BX, R8
-	VMOVUPS (R9), Z4
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z5
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z6
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z7
-	ADDQ    CX, R9
-	VPADDQ  Z4, Z0, Z4
-	VPADDQ  Z5, Z1, Z5
-	VPADDQ  Z6, Z2, Z6
-	VPADDQ  Z7, Z3, Z7
-	VMOVUPS Z4, (DI)
-	VMOVUPS Z5, 64(DI)
-	VMOVUPS Z6, 128(DI)
-	VMOVUPS Z7, 192(DI)
-	ADDQ    $+256, DI
-	ADDQ    $-32, R10
-	CMPQ    R10, $+32
-	JGE     loop2
+endif2:
+	MOVQ         DI, R11
+	CMPQ         CX, $+0
+	JNE          endif3
+	VPBROADCASTQ (R11), Z0
+	LEAQ         (SP), R11
+	ADDQ         $+63, R11
+	ANDQ         $-64, R11
+	ADDQ         $+64, R11
+	VMOVUPS      Z0, (R11)
 
 endif3:
-	CMPQ    R10, $+8
+	MOVQ    (AX), R12
+	CMPQ    R12, $+32
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	VMOVUPS (R9), Z1
-	ADDQ    CX, R9
-	VPADDQ  Z1, Z0, Z1
-	VMOVUPS Z1, (DI)
-	ADDQ    $+64, DI
-	ADDQ    $-8, R10
-	CMPQ    R10, $+8
-	JGE     loop4
+	VMOVUPS  (R10), Z0
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z1
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z2
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z3
+	ADDQ     BX, R10
+	VMOVUPS  (R11), Z4
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z5
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z6
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z7
+	ADDQ     CX, R11
+	VPADDQ   Z4, Z0, Z4
+	VPADDQ   Z5, Z1, Z5
+	VPADDQ   Z6, Z2, Z6
+	VPADDQ   Z7, Z3, Z7
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, R9
+	JNE      endif7
+	VMOVNTPS Z4, (R9)
+	VMOVNTPS Z5, 64(R9)
+	VMOVNTPS Z6, 128(R9)
+	VMOVNTPS Z7, 192(R9)
+	JMP      endif6
 
-endif5:
-	CMPQ        R10, $+0
-	JLE         endif6
-	MOVQ        $-1, R11
-	BZHIQ       R10, R11, R10
-	KMOVQ       R10, K1
-	VMOVDQU64.Z (R8), K1, Z0
-	VMOVDQU64.Z (R9), K1, Z1
-	VPADDQ      Z1, Z0, Z1
-	VMOVDQU64   Z1, K1, (DI)
+endif7:
+	VMOVUPS Z4, (R9)
+	VMOVUPS Z5, 64(R9)
+	VMOVUPS Z6, 128(R9)
+	VMOVUPS Z7, 192(R9)
 
 endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+	ADDQ $+256, R9
+	ADDQ $-32, R12
+	CMPQ R12, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ R12, $+8
+	JLT  endif8
+
+loop9:
+	VMOVUPS (R10), Z0
+	ADDQ    BX, R10
+	VMOVUPS (R11), Z1
+	ADDQ    CX, R11
+	VPADDQ  Z1, Z0, Z1
+	VMOVUPS Z1, (R9)
+	ADDQ    $+64, R9
+	ADDQ    $-8, R12
+	CMPQ    R12, $+8
+	JGE     loop9
+
+endif8:
+	CMPQ        R12, $+0
+	JLE         endif10
+	MOVQ        $-1, R13
+	BZHIQ       R12, R13, R12
+	KMOVQ       R12, K1
+	VMOVDQU64.Z (R10), K1, Z0
+	VMOVDQU64.Z (R11), K1, Z1
+	VPADDQ      Z1, Z0, Z1
+	VMOVDQU64   Z1, K1, (R9)
+
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func subFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·subFloat32AVX2(SB), NOSPLIT, $0-8
+TEXT ·subFloat32AVX2(SB), NOSPLIT, $96-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x03, BX
 	MOVQ 64(AX), CX
 	SHLQ $0x03, CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ 32(AX), DI
+	MOVQ 8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	CMPQ    R10, $+32
-	JLT     endif3
-	PCALIGN $0x20
+	MOVQ         DX, R9
+	MOVQ         SI, R10
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS (R10), Y0
+	LEAQ         (SP), R10
+	ADDQ         $+31, R10
+	ANDQ         $-32, R10
+	ADDQ         $+0, R10
+	VMOVUPS      Y0, (R10)
 
-loop2:
-	VMOVUPS (R8), Y0
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y1
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y2
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y3
-	ADDQ    BX, R8
-	VMOVUPS (R9), Y4
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y5
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y6
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y7
-	ADDQ    CX, R9
-	VSUBPS  Y4, Y0, Y4
-	VSUBPS  Y5, Y1, Y5
-	VSUBPS  Y6, Y2, Y6
-	VSUBPS  Y7, Y3, Y7
-	VMOVUPS Y4, (DI)
-	VMOVUPS Y5, 32(DI)
-	VMOVUPS Y6, 64(DI)
-	VMOVUPS Y7, 96(DI)
-	ADDQ    $+128, DI
-	ADDQ    $-32, R10
-	CMPQ    R10, $+32
-	JGE     loop2
+endif2:
+	MOVQ         DI, R11
+	CMPQ         CX, $+0
+	JNE          endif3
+	VBROADCASTSS (R11), Y0
+	LEAQ         (SP), R11
+	ADDQ         $+31, R11
+	ANDQ         $-32, R11
+	ADDQ         $+32, R11
+	VMOVUPS      Y0, (R11)
 
 endif3:
-	CMPQ    R10, $+8
+	MOVQ    (AX), R12
+	CMPQ    R12, $+32
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS (R8), Y0
-	ADDQ    BX, R8
-	VMOVUPS (R9), Y1
-	ADDQ    CX, R9
-	VSUBPS  Y1, Y0, Y1
-	VMOVUPS Y1, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $-8, R10
-	CMPQ    R10, $+8
-	JGE     loop4
+	VMOVUPS  (R10), Y0
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y1
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y2
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y3
+	ADDQ     BX, R10
+	VMOVUPS  (R11), Y4
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y5
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y6
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y7
+	ADDQ     CX, R11
+	VSUBPS   Y4, Y0, Y4
+	VSUBPS   Y5, Y1, Y5
+	VSUBPS   Y6, Y2, Y6
+	VSUBPS   Y7, Y3, Y7
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, R9
+	JNE      endif7
+	VMOVNTPS Y4, (R9)
+	VMOVNTPS Y5, 32(R9)
+	VMOVNTPS Y6, 64(R9)
+	VMOVNTPS Y7, 96(R9)
+	JMP      endif6
+
+endif7:
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, 32(R9)
+	VMOVUPS Y6, 64(R9)
+	VMOVUPS Y7, 96(R9)
+
+endif6:
+	ADDQ $+128, R9
+	ADDQ $-32, R12
+	CMPQ R12, $+32
+	JGE  loop4
 
 endif5:
-	CMPQ         R10, $+0
-	JLE          endif6
-	VMOVQ        R10, X0
+	CMPQ R12, $+8
+	JLT  endif8
+
+loop9:
+	VMOVUPS (R10), Y0
+	ADDQ    BX, R10
+	VMOVUPS (R11), Y1
+	ADDQ    CX, R11
+	VSUBPS  Y1, Y0, Y1
+	VMOVUPS Y1, (R9)
+	ADDQ    $+32, R9
+	ADDQ    $-8, R12
+	CMPQ    R12, $+8
+	JGE     loop9
+
+endif8:
+	CMPQ         R12, $+0
+	JLE          endif10
+	VMOVQ        R12, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (R8), Y1, Y0
-	VMASKMOVPS   (R9), Y1, Y2
+	VMASKMOVPS   (R10), Y1, Y0
+	VMASKMOVPS   (R11), Y1, Y2
 	VSUBPS       Y2, Y0, Y2
-	VMASKMOVPS   Y2, Y1, (DI)
+	VMASKMOVPS   Y2, Y1, (R9)
 
-endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func subFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·subFloat64AVX2(SB), NOSPLIT, $0-8
+TEXT ·subFloat64AVX2(SB), NOSPLIT, $96-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x02, BX
 	MOVQ 64(AX), CX
 	SHLQ $0x02, CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ 32(AX), DI
+	MOVQ 8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	CMPQ    R10, $+16
-	JLT     endif3
-	PCALIGN $0x20
+	MOVQ         DX, R9
+	MOVQ         SI, R10
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTQ (R10), Y0
+	LEAQ         (SP), R10
+	ADDQ         $+31, R10
+	ANDQ         $-32, R10
+	ADDQ         $+0, R10
+	VMOVUPS      Y0, (R10)
 
-loop2:
-	VMOVUPS (R8), Y0
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y1
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y2
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y3
-	ADDQ    BX, R8
-	VMOVUPS (R9), Y4
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y5
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y6
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y7
-	ADDQ    CX, R9
-	VSUBPD  Y4, Y0, Y4
-	VSUBPD  Y5, Y1, Y5
-	VSUBPD  Y6, Y2, Y6
-	VSUBPD  Y7, Y3, Y7
-	VMOVUPS Y4, (DI)
-	VMOVUPS Y5, 32(DI)
-	VMOVUPS Y6, 64(DI)
-	VMOVUPS Y7, 96(DI)
-	ADDQ    $+128, DI
-	ADDQ    $-16, R10
-	CMPQ    R10, $+16
-	JGE     loop2
+endif2:
+	MOVQ         DI, R11
+	CMPQ         CX, $+0
+	JNE          endif3
+	VPBROADCASTQ (R11), Y0
+	LEAQ         (SP), R11
+	ADDQ         $+31, R11
+	ANDQ         $-32, R11
+	ADDQ         $+32, R11
+	VMOVUPS      Y0, (R11)
 
 endif3:
-	CMPQ    R10, $+4
+	MOVQ    (AX), R12
+	CMPQ    R12, $+16
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS (R8), Y0
-	ADDQ    BX, R8
-	VMOVUPS (R9), Y1
-	ADDQ    CX, R9
-	VSUBPD  Y1, Y0, Y1
-	VMOVUPS Y1, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $-4, R10
-	CMPQ    R10, $+4
-	JGE     loop4
+	VMOVUPS  (R10), Y0
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y1
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y2
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y3
+	ADDQ     BX, R10
+	VMOVUPS  (R11), Y4
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y5
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y6
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y7
+	ADDQ     CX, R11
+	VSUBPD   Y4, Y0, Y4
+	VSUBPD   Y5, Y1, Y5
+	VSUBPD   Y6, Y2, Y6
+	VSUBPD   Y7, Y3, Y7
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, R9
+	JNE      endif7
+	VMOVNTPS Y4, (R9)
+	VMOVNTPS Y5, 32(R9)
+	VMOVNTPS Y6, 64(R9)
+	VMOVNTPS Y7, 96(R9)
+	JMP      endif6
+
+endif7:
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, 32(R9)
+	VMOVUPS Y6, 64(R9)
+	VMOVUPS Y7, 96(R9)
+
+endif6:
+	ADDQ $+128, R9
+	ADDQ $-16, R12
+	CMPQ R12, $+16
+	JGE  loop4
 
 endif5:
-	CMPQ         R10, $+0
-	JLE          endif6
-	VMOVQ        R10, X0
+	CMPQ R12, $+4
+	JLT  endif8
+
+loop9:
+	VMOVUPS (R10), Y0
+	ADDQ    BX, R10
+	VMOVUPS (R11), Y1
+	ADDQ    CX, R11
+	VSUBPD  Y1, Y0, Y1
+	VMOVUPS Y1, (R9)
+	ADDQ    $+32, R9
+	ADDQ    $-4, R12
+	CMPQ    R12, $+4
+	JGE     loop9
+
+endif8:
+	CMPQ         R12, $+0
+	JLE          endif10
+	VMOVQ        R12, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (R8), Y1, Y0
-	VMASKMOVPS   (R9), Y1, Y2
+	VMASKMOVPS   (R10), Y1, Y0
+	VMASKMOVPS   (R11), Y1, Y2
 	VSUBPD       Y2, Y0, Y2
-	VMASKMOVPS   Y2, Y1, (DI)
+	VMASKMOVPS   Y2, Y1, (R9)
 
-endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func subFloat16AVX2(a *Args)
-// Requires: AVX, F16C
-TEXT ·subFloat16AVX2(SB), NOSPLIT, $0-8
+// Requires: AVX, AVX2, F16C
+TEXT ·subFloat16AVX2(SB), NOSPLIT, $96-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x03, BX
 	MOVQ 64(AX), CX
 	SHLQ $0x03, CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ 32(AX), DI
+	MOVQ 8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	CMPQ    R10, $+32
-	JLT     endif3
+	MOVQ         DX, R9
+	MOVQ         SI, R10
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTW (R10), Y0
+	LEAQ         (SP), R10
+	ADDQ         $+31, R10
+	ANDQ         $-32, R10
+	ADDQ         $+0, R10
+	VMOVUPS      Y0, (R10)
+
+endif2:
+	MOVQ         DI, R11
+	CMPQ         CX, $+0
+	JNE          endif3
+	VPBROADCASTW (R11), Y0
+	LEAQ         (SP), R11
+	ADDQ         $+31, R11
+	ANDQ         $-32, R11
+	ADDQ         $+32, R11
+	VMOVUPS      Y0, (R11)
+
+endif3:
+	MOVQ    (AX), R12
+	CMPQ    R12, $+32
+	JLT     endif5
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (R8), X0
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X1
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X2
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X3
-	ADDQ      BX, R8
-	VMOVUPS   (R9), X4
-	ADDQ      CX, R9
-	VMOVUPS   (R9), X5
-	ADDQ      CX, R9
-	VMOVUPS   (R9), X6
-	ADDQ      CX, R9
-	VMOVUPS   (R9), X7
-	ADDQ      CX, R9
+loop4:
+	VMOVUPS   (R10), X0
+	ADDQ      BX, R10
+	VMOVUPS   (R10), X1
+	ADDQ      BX, R10
+	VMOVUPS   (R10), X2
+	ADDQ      BX, R10
+	VMOVUPS   (R10), X3
+	ADDQ      BX, R10
+	VMOVUPS   (R11), X4
+	ADDQ      CX, R11
+	VMOVUPS   (R11), X5
+	ADDQ      CX, R11
+	VMOVUPS   (R11), X6
+	ADDQ      CX, R11
+	VMOVUPS   (R11), X7
+	ADDQ      CX, R11
 	VCVTPH2PS X0, Y0
 	VCVTPH2PS X1, Y1
 	VCVTPH2PS X2, Y2
@@ -2647,121 +3364,140 @@ loop2:
 	VCVTPS2PH $0x00, Y5, X5
 	VCVTPS2PH $0x00, Y6, X6
 	VCVTPS2PH $0x00, Y7, X7
-	VMOVUPS   X4, (DI)
-	VMOVUPS   X5, 16(DI)
-	VMOVUPS   X6, 32(DI)
-	VMOVUPS   X7, 48(DI)
-	ADDQ      $+64, DI
-	ADDQ      $-32, R10
-	CMPQ      R10, $+32
-	JGE       loop2
+	MOVQ      112(AX), R13
+	SUBQ      $+1, R13
+	ORQ       $+63, R13
+	TESTQ     R13, R9
+	JNE       endif7
+	VMOVNTPS  X4, (R9)
+	VMOVNTPS  X5, 16(R9)
+	VMOVNTPS  X6, 32(R9)
+	VMOVNTPS  X7, 48(R9)
+	JMP       endif6
 
-endif3:
-	CMPQ    R10, $+8
-	JLT     endif5
-	PCALIGN $0x20
+endif7:
+	VMOVUPS X4, (R9)
+	VMOVUPS X5, 16(R9)
+	VMOVUPS X6, 32(R9)
+	VMOVUPS X7, 48(R9)
 
-loop4:
-	VMOVUPS   (R8), X0
-	ADDQ      BX, R8
-	VMOVUPS   (R9), X1
-	ADDQ      CX, R9
-	VCVTPH2PS X0, Y0
-	VCVTPH2PS X1, Y1
-	VSUBPS    Y1, Y0, Y1
-	VCVTPS2PH $0x00, Y1, X1
-	VMOVUPS   X1, (DI)
-	ADDQ      $+16, DI
-	ADDQ      $-8, R10
-	CMPQ      R10, $+8
-	JGE       loop4
+endif6:
+	ADDQ $+64, R9
+	ADDQ $-32, R12
+	CMPQ R12, $+32
+	JGE  loop4
 
 endif5:
-	CMPQ    R10, $+0
-	JLE     endif6
-	VXORPS  X0, X0, X0
-	MOVQ    R10, R11
-	SHLQ    $0x01, R11
-	ADDQ    R8, R11
-	TESTQ   $+1, R10
-	JEQ     piece7
-	SUBQ    $+2, R11
-	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R11), X0, X0
+	CMPQ R12, $+8
+	JLT  endif8
 
-piece7:
-	TESTQ   $+2, R10
-	JEQ     piece8
-	SUBQ    $+4, R11
-	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R11), X0, X0
-
-piece8:
-	TESTQ   $+4, R10
-	JEQ     piece9
-	SUBQ    $+8, R11
-	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R11), X0, X0
-
-piece9:
-	VXORPS  X1, X1, X1
-	MOVQ    R10, R8
-	SHLQ    $0x01, R8
-	ADDQ    R9, R8
-	TESTQ   $+1, R10
-	JEQ     piece10
-	SUBQ    $+2, R8
-	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R8), X1, X1
-
-piece10:
-	TESTQ   $+2, R10
-	JEQ     piece11
-	SUBQ    $+4, R8
-	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R8), X1, X1
-
-piece11:
-	TESTQ   $+4, R10
-	JEQ     piece12
-	SUBQ    $+8, R8
-	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R8), X1, X1
-
-piece12:
+loop9:
+	VMOVUPS   (R10), X0
+	ADDQ      BX, R10
+	VMOVUPS   (R11), X1
+	ADDQ      CX, R11
 	VCVTPH2PS X0, Y0
 	VCVTPH2PS X1, Y1
 	VSUBPS    Y1, Y0, Y1
 	VCVTPS2PH $0x00, Y1, X1
-	TESTQ     $+4, R10
-	JEQ       piece13
-	VMOVQ     X1, (DI)
-	VPSRLDQ   $0x08, X1, X1
-	ADDQ      $+8, DI
+	VMOVUPS   X1, (R9)
+	ADDQ      $+16, R9
+	ADDQ      $-8, R12
+	CMPQ      R12, $+8
+	JGE       loop9
+
+endif8:
+	CMPQ    R12, $+0
+	JLE     endif10
+	VXORPS  X0, X0, X0
+	MOVQ    R12, R13
+	SHLQ    $0x01, R13
+	ADDQ    R10, R13
+	TESTQ   $+1, R12
+	JEQ     piece11
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R13), X0, X0
+
+piece11:
+	TESTQ   $+2, R12
+	JEQ     piece12
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R13), X0, X0
+
+piece12:
+	TESTQ   $+4, R12
+	JEQ     piece13
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R13), X0, X0
 
 piece13:
-	TESTQ   $+2, R10
+	VXORPS  X1, X1, X1
+	MOVQ    R12, R10
+	SHLQ    $0x01, R10
+	ADDQ    R11, R10
+	TESTQ   $+1, R12
 	JEQ     piece14
-	VMOVD   X1, (DI)
-	VPSRLDQ $0x04, X1, X1
-	ADDQ    $+4, DI
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (R10), X1, X1
 
 piece14:
-	TESTQ   $+1, R10
+	TESTQ   $+2, R12
 	JEQ     piece15
-	VPEXTRW $0x00, X1, (DI)
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R10), X1, X1
 
 piece15:
-endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+	TESTQ   $+4, R12
+	JEQ     piece16
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R10), X1, X1
+
+piece16:
+	VCVTPH2PS X0, Y0
+	VCVTPH2PS X1, Y1
+	VSUBPS    Y1, Y0, Y1
+	VCVTPS2PH $0x00, Y1, X1
+	TESTQ     $+4, R12
+	JEQ       piece17
+	VMOVQ     X1, (R9)
+	VPSRLDQ   $0x08, X1, X1
+	ADDQ      $+8, R9
+
+piece17:
+	TESTQ   $+2, R12
+	JEQ     piece18
+	VMOVD   X1, (R9)
+	VPSRLDQ $0x04, X1, X1
+	ADDQ    $+4, R9
+
+piece18:
+	TESTQ   $+1, R12
+	JEQ     piece19
+	VPEXTRW $0x00, X1, (R9)
+
+piece19:
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func subBFloat16AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·subBFloat16AVX2(SB), NOSPLIT, $0-8
+TEXT ·subBFloat16AVX2(SB), NOSPLIT, $96-8
 	VBROADCASTSS bits_00000001<>+0(SB), Y0
 	VBROADCASTSS bits_00007fff<>+0(SB), Y1
 	VMOVUPS      table_b798f6385b08<>+0(SB), Y2
@@ -2770,44 +3506,57 @@ TEXT ·subBFloat16AVX2(SB), NOSPLIT, $0-8
 	SHLQ         $0x03, BX
 	MOVQ         64(AX), CX
 	SHLQ         $0x03, CX
-	MOVQ         $+0, DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), DX
+	MOVQ         24(AX), SI
+	MOVQ         32(AX), DI
+	MOVQ         8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	CMPQ    R10, $+32
-	JLT     endif3
+	MOVQ         DX, R9
+	MOVQ         SI, R10
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTW (R10), Y3
+	LEAQ         (SP), R10
+	ADDQ         $+31, R10
+	ANDQ         $-32, R10
+	ADDQ         $+0, R10
+	VMOVUPS      Y3, (R10)
+
+endif2:
+	MOVQ         DI, R11
+	CMPQ         CX, $+0
+	JNE          endif3
+	VPBROADCASTW (R11), Y3
+	LEAQ         (SP), R11
+	ADDQ         $+31, R11
+	ANDQ         $-32, R11
+	ADDQ         $+32, R11
+	VMOVUPS      Y3, (R11)
+
+endif3:
+	MOVQ    (AX), R12
+	CMPQ    R12, $+32
+	JLT     endif5
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS      (R8), X3
-	ADDQ         BX, R8
-	VMOVUPS      (R8), X4
-	ADDQ         BX, R8
-	VMOVUPS      (R8), X5
-	ADDQ         BX, R8
-	VMOVUPS      (R8), X6
-	ADDQ         BX, R8
-	VMOVUPS      (R9), X7
-	ADDQ         CX, R9
-	VMOVUPS      (R9), X8
-	ADDQ         CX, R9
-	VMOVUPS      (R9), X9
-	ADDQ         CX, R9
-	VMOVUPS      (R9), X10
-	ADDQ         CX, R9
+loop4:
+	VMOVUPS      (R10), X3
+	ADDQ         BX, R10
+	VMOVUPS      (R10), X4
+	ADDQ         BX, R10
+	VMOVUPS      (R10), X5
+	ADDQ         BX, R10
+	VMOVUPS      (R10), X6
+	ADDQ         BX, R10
+	VMOVUPS      (R11), X7
+	ADDQ         CX, R11
+	VMOVUPS      (R11), X8
+	ADDQ         CX, R11
+	VMOVUPS      (R11), X9
+	ADDQ         CX, R11
+	VMOVUPS      (R11), X10
+	ADDQ         CX, R11
 	VPMOVZXWD    X3, Y3
 	VPMOVZXWD    X4, Y4
 	VPMOVZXWD    X5, Y5
@@ -2856,96 +3605,38 @@ loop2:
 	VPSHUFB      Y2, Y10, Y10
 	VEXTRACTI128 $0x01, Y10, X6
 	VPOR         X6, X10, X6
-	VMOVUPS      X3, (DI)
-	VMOVUPS      X4, 16(DI)
-	VMOVUPS      X5, 32(DI)
-	VMOVUPS      X6, 48(DI)
-	ADDQ         $+64, DI
-	ADDQ         $-32, R10
-	CMPQ         R10, $+32
-	JGE          loop2
+	MOVQ         112(AX), R13
+	SUBQ         $+1, R13
+	ORQ          $+63, R13
+	TESTQ        R13, R9
+	JNE          endif7
+	VMOVNTPS     X3, (R9)
+	VMOVNTPS     X4, 16(R9)
+	VMOVNTPS     X5, 32(R9)
+	VMOVNTPS     X6, 48(R9)
+	JMP          endif6
 
-endif3:
-	CMPQ    R10, $+8
-	JLT     endif5
-	PCALIGN $0x20
+endif7:
+	VMOVUPS X3, (R9)
+	VMOVUPS X4, 16(R9)
+	VMOVUPS X5, 32(R9)
+	VMOVUPS X6, 48(R9)
 
-loop4:
-	VMOVUPS      (R8), X3
-	ADDQ         BX, R8
-	VMOVUPS      (R9), X4
-	ADDQ         CX, R9
-	VPMOVZXWD    X3, Y3
-	VPSLLD       $0x10, Y3, Y3
-	VPMOVZXWD    X4, Y4
-	VPSLLD       $0x10, Y4, Y4
-	VSUBPS       Y4, Y3, Y4
-	VPSRLD       $0x10, Y4, Y3
-	VANDPS       Y3, Y0, Y3
-	VPADDD       Y1, Y4, Y4
-	VPADDD       Y4, Y3, Y4
-	VPSHUFB      Y2, Y4, Y4
-	VEXTRACTI128 $0x01, Y4, X3
-	VPOR         X3, X4, X3
-	VMOVUPS      X3, (DI)
-	ADDQ         $+16, DI
-	ADDQ         $-8, R10
-	CMPQ         R10, $+8
-	JGE          loop4
+endif6:
+	ADDQ $+64, R9
+	ADDQ $-32, R12
+	CMPQ R12, $+32
+	JGE  loop4
 
 endif5:
-	CMPQ    R10, $+0
-	JLE     endif6
-	VXORPS  X3, X3, X3
-	MOVQ    R10, R11
-	SHLQ    $0x01, R11
-	ADDQ    R8, R11
-	TESTQ   $+1, R10
-	JEQ     piece7
-	SUBQ    $+2, R11
-	VPSLLDQ $0x02, X3, X3
-	VPINSRW $0x00, (R11), X3, X3
+	CMPQ R12, $+8
+	JLT  endif8
 
-piece7:
-	TESTQ   $+2, R10
-	JEQ     piece8
-	SUBQ    $+4, R11
-	VPSLLDQ $0x04, X3, X3
-	VPINSRD $0x00, (R11), X3, X3
-
-piece8:
-	TESTQ   $+4, R10
-	JEQ     piece9
-	SUBQ    $+8, R11
-	VPSLLDQ $0x08, X3, X3
-	VPINSRQ $0x00, (R11), X3, X3
-
-piece9:
-	VXORPS  X4, X4, X4
-	MOVQ    R10, R8
-	SHLQ    $0x01, R8
-	ADDQ    R9, R8
-	TESTQ   $+1, R10
-	JEQ     piece10
-	SUBQ    $+2, R8
-	VPSLLDQ $0x02, X4, X4
-	VPINSRW $0x00, (R8), X4, X4
-
-piece10:
-	TESTQ   $+2, R10
-	JEQ     piece11
-	SUBQ    $+4, R8
-	VPSLLDQ $0x04, X4, X4
-	VPINSRD $0x00, (R8), X4, X4
-
-piece11:
-	TESTQ   $+4, R10
-	JEQ     piece12
-	SUBQ    $+8, R8
-	VPSLLDQ $0x08, X4, X4
-	VPINSRQ $0x00, (R8), X4, X4
-
-piece12:
+loop9:
+	VMOVUPS      (R10), X3
+	ADDQ         BX, R10
+	VMOVUPS      (R11), X4
+	ADDQ         CX, R11
 	VPMOVZXWD    X3, Y3
 	VPSLLD       $0x10, Y3, Y3
 	VPMOVZXWD    X4, Y4
@@ -2958,1021 +3649,1367 @@ piece12:
 	VPSHUFB      Y2, Y4, Y4
 	VEXTRACTI128 $0x01, Y4, X3
 	VPOR         X3, X4, X3
-	TESTQ        $+4, R10
-	JEQ          piece13
-	VMOVQ        X3, (DI)
-	VPSRLDQ      $0x08, X3, X3
-	ADDQ         $+8, DI
+	VMOVUPS      X3, (R9)
+	ADDQ         $+16, R9
+	ADDQ         $-8, R12
+	CMPQ         R12, $+8
+	JGE          loop9
+
+endif8:
+	CMPQ    R12, $+0
+	JLE     endif10
+	VXORPS  X3, X3, X3
+	MOVQ    R12, R13
+	SHLQ    $0x01, R13
+	ADDQ    R10, R13
+	TESTQ   $+1, R12
+	JEQ     piece11
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X3, X3
+	VPINSRW $0x00, (R13), X3, X3
+
+piece11:
+	TESTQ   $+2, R12
+	JEQ     piece12
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X3, X3
+	VPINSRD $0x00, (R13), X3, X3
+
+piece12:
+	TESTQ   $+4, R12
+	JEQ     piece13
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X3, X3
+	VPINSRQ $0x00, (R13), X3, X3
 
 piece13:
-	TESTQ   $+2, R10
+	VXORPS  X4, X4, X4
+	MOVQ    R12, R10
+	SHLQ    $0x01, R10
+	ADDQ    R11, R10
+	TESTQ   $+1, R12
 	JEQ     piece14
-	VMOVD   X3, (DI)
-	VPSRLDQ $0x04, X3, X3
-	ADDQ    $+4, DI
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X4, X4
+	VPINSRW $0x00, (R10), X4, X4
 
 piece14:
-	TESTQ   $+1, R10
+	TESTQ   $+2, R12
 	JEQ     piece15
-	VPEXTRW $0x00, X3, (DI)
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X4, X4
+	VPINSRD $0x00, (R10), X4, X4
 
 piece15:
-endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+	TESTQ   $+4, R12
+	JEQ     piece16
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X4, X4
+	VPINSRQ $0x00, (R10), X4, X4
+
+piece16:
+	VPMOVZXWD    X3, Y3
+	VPSLLD       $0x10, Y3, Y3
+	VPMOVZXWD    X4, Y4
+	VPSLLD       $0x10, Y4, Y4
+	VSUBPS       Y4, Y3, Y4
+	VPSRLD       $0x10, Y4, Y3
+	VANDPS       Y3, Y0, Y3
+	VPADDD       Y1, Y4, Y4
+	VPADDD       Y4, Y3, Y4
+	VPSHUFB      Y2, Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X3
+	VPOR         X3, X4, X3
+	TESTQ        $+4, R12
+	JEQ          piece17
+	VMOVQ        X3, (R9)
+	VPSRLDQ      $0x08, X3, X3
+	ADDQ         $+8, R9
+
+piece17:
+	TESTQ   $+2, R12
+	JEQ     piece18
+	VMOVD   X3, (R9)
+	VPSRLDQ $0x04, X3, X3
+	ADDQ    $+4, R9
+
+piece18:
+	TESTQ   $+1, R12
+	JEQ     piece19
+	VPEXTRW $0x00, X3, (R9)
+
+piece19:
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func subComplex64AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·subComplex64AVX2(SB), NOSPLIT, $0-8
+TEXT ·subComplex64AVX2(SB), NOSPLIT, $96-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x02, BX
 	MOVQ 64(AX), CX
 	SHLQ $0x02, CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ 32(AX), DI
+	MOVQ 8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	SHLQ    $0x01, R10
-	CMPQ    R10, $+32
-	JLT     endif3
-	PCALIGN $0x20
+	MOVQ         DX, R9
+	MOVQ         SI, R10
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTQ (R10), Y0
+	LEAQ         (SP), R10
+	ADDQ         $+31, R10
+	ANDQ         $-32, R10
+	ADDQ         $+0, R10
+	VMOVUPS      Y0, (R10)
 
-loop2:
-	VMOVUPS (R8), Y0
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y1
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y2
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y3
-	ADDQ    BX, R8
-	VMOVUPS (R9), Y4
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y5
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y6
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y7
-	ADDQ    CX, R9
-	VSUBPS  Y4, Y0, Y4
-	VSUBPS  Y5, Y1, Y5
-	VSUBPS  Y6, Y2, Y6
-	VSUBPS  Y7, Y3, Y7
-	VMOVUPS Y4, (DI)
-	VMOVUPS Y5, 32(DI)
-	VMOVUPS Y6, 64(DI)
-	VMOVUPS Y7, 96(DI)
-	ADDQ    $+128, DI
-	ADDQ    $-32, R10
-	CMPQ    R10, $+32
-	JGE     loop2
+endif2:
+	MOVQ         DI, R11
+	CMPQ         CX, $+0
+	JNE          endif3
+	VPBROADCASTQ (R11), Y0
+	LEAQ         (SP), R11
+	ADDQ         $+31, R11
+	ANDQ         $-32, R11
+	ADDQ         $+32, R11
+	VMOVUPS      Y0, (R11)
 
 endif3:
-	CMPQ    R10, $+8
+	MOVQ    (AX), R12
+	SHLQ    $0x01, R12
+	CMPQ    R12, $+32
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS (R8), Y0
-	ADDQ    BX, R8
-	VMOVUPS (R9), Y1
-	ADDQ    CX, R9
-	VSUBPS  Y1, Y0, Y1
-	VMOVUPS Y1, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $-8, R10
-	CMPQ    R10, $+8
-	JGE     loop4
+	VMOVUPS  (R10), Y0
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y1
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y2
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y3
+	ADDQ     BX, R10
+	VMOVUPS  (R11), Y4
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y5
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y6
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y7
+	ADDQ     CX, R11
+	VSUBPS   Y4, Y0, Y4
+	VSUBPS   Y5, Y1, Y5
+	VSUBPS   Y6, Y2, Y6
+	VSUBPS   Y7, Y3, Y7
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, R9
+	JNE      endif7
+	VMOVNTPS Y4, (R9)
+	VMOVNTPS Y5, 32(R9)
+	VMOVNTPS Y6, 64(R9)
+	VMOVNTPS Y7, 96(R9)
+	JMP      endif6
+
+endif7:
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, 32(R9)
+	VMOVUPS Y6, 64(R9)
+	VMOVUPS Y7, 96(R9)
+
+endif6:
+	ADDQ $+128, R9
+	ADDQ $-32, R12
+	CMPQ R12, $+32
+	JGE  loop4
 
 endif5:
-	CMPQ         R10, $+0
-	JLE          endif6
-	VMOVQ        R10, X0
+	CMPQ R12, $+8
+	JLT  endif8
+
+loop9:
+	VMOVUPS (R10), Y0
+	ADDQ    BX, R10
+	VMOVUPS (R11), Y1
+	ADDQ    CX, R11
+	VSUBPS  Y1, Y0, Y1
+	VMOVUPS Y1, (R9)
+	ADDQ    $+32, R9
+	ADDQ    $-8, R12
+	CMPQ    R12, $+8
+	JGE     loop9
+
+endif8:
+	CMPQ         R12, $+0
+	JLE          endif10
+	VMOVQ        R12, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (R8), Y1, Y0
-	VMASKMOVPS   (R9), Y1, Y2
+	VMASKMOVPS   (R10), Y1, Y0
+	VMASKMOVPS   (R11), Y1, Y2
 	VSUBPS       Y2, Y0, Y2
-	VMASKMOVPS   Y2, Y1, (DI)
+	VMASKMOVPS   Y2, Y1, (R9)
 
-endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func subComplex128AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·subComplex128AVX2(SB), NOSPLIT, $0-8
+TEXT ·subComplex128AVX2(SB), NOSPLIT, $96-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x01, BX
 	MOVQ 64(AX), CX
 	SHLQ $0x01, CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ 32(AX), DI
+	MOVQ 8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	SHLQ    $0x01, R10
-	CMPQ    R10, $+16
-	JLT     endif3
-	PCALIGN $0x20
+	MOVQ           DX, R9
+	MOVQ           SI, R10
+	CMPQ           BX, $+0
+	JNE            endif2
+	VBROADCASTF128 (R10), Y0
+	LEAQ           (SP), R10
+	ADDQ           $+31, R10
+	ANDQ           $-32, R10
+	ADDQ           $+0, R10
+	VMOVUPS        Y0, (R10)
 
-loop2:
-	VMOVUPS (R8), Y0
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y1
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y2
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y3
-	ADDQ    BX, R8
-	VMOVUPS (R9), Y4
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y5
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y6
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y7
-	ADDQ    CX, R9
-	VSUBPD  Y4, Y0, Y4
-	VSUBPD  Y5, Y1, Y5
-	VSUBPD  Y6, Y2, Y6
-	VSUBPD  Y7, Y3, Y7
-	VMOVUPS Y4, (DI)
-	VMOVUPS Y5, 32(DI)
-	VMOVUPS Y6, 64(DI)
-	VMOVUPS Y7, 96(DI)
-	ADDQ    $+128, DI
-	ADDQ    $-16, R10
-	CMPQ    R10, $+16
-	JGE     loop2
+endif2:
+	MOVQ           DI, R11
+	CMPQ           CX, $+0
+	JNE            endif3
+	VBROADCASTF128 (R11), Y0
+	LEAQ           (SP), R11
+	ADDQ           $+31, R11
+	ANDQ           $-32, R11
+	ADDQ           $+32, R11
+	VMOVUPS        Y0, (R11)
 
 endif3:
-	CMPQ    R10, $+4
+	MOVQ    (AX), R12
+	SHLQ    $0x01, R12
+	CMPQ    R12, $+16
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS (R8), Y0
-	ADDQ    BX, R8
-	VMOVUPS (R9), Y1
-	ADDQ    CX, R9
-	VSUBPD  Y1, Y0, Y1
-	VMOVUPS Y1, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $-4, R10
-	CMPQ    R10, $+4
-	JGE     loop4
+	VMOVUPS  (R10), Y0
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y1
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y2
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y3
+	ADDQ     BX, R10
+	VMOVUPS  (R11), Y4
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y5
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y6
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y7
+	ADDQ     CX, R11
+	VSUBPD   Y4, Y0, Y4
+	VSUBPD   Y5, Y1, Y5
+	VSUBPD   Y6, Y2, Y6
+	VSUBPD   Y7, Y3, Y7
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, R9
+	JNE      endif7
+	VMOVNTPS Y4, (R9)
+	VMOVNTPS Y5, 32(R9)
+	VMOVNTPS Y6, 64(R9)
+	VMOVNTPS Y7, 96(R9)
+	JMP      endif6
+
+endif7:
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, 32(R9)
+	VMOVUPS Y6, 64(R9)
+	VMOVUPS Y7, 96(R9)
+
+endif6:
+	ADDQ $+128, R9
+	ADDQ $-16, R12
+	CMPQ R12, $+16
+	JGE  loop4
 
 endif5:
-	CMPQ         R10, $+0
-	JLE          endif6
-	VMOVQ        R10, X0
+	CMPQ R12, $+4
+	JLT  endif8
+
+loop9:
+	VMOVUPS (R10), Y0
+	ADDQ    BX, R10
+	VMOVUPS (R11), Y1
+	ADDQ    CX, R11
+	VSUBPD  Y1, Y0, Y1
+	VMOVUPS Y1, (R9)
+	ADDQ    $+32, R9
+	ADDQ    $-4, R12
+	CMPQ    R12, $+4
+	JGE     loop9
+
+endif8:
+	CMPQ         R12, $+0
+	JLE          endif10
+	VMOVQ        R12, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (R8), Y1, Y0
-	VMASKMOVPS   (R9), Y1, Y2
+	VMASKMOVPS   (R10), Y1, Y0
+	VMASKMOVPS   (R11), Y1, Y2
 	VSUBPD       Y2, Y0, Y2
-	VMASKMOVPS   Y2, Y1, (DI)
+	VMASKMOVPS   Y2, Y1, (R9)
 
-endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func subInt8AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·subInt8AVX2(SB), NOSPLIT, $0-8
+TEXT ·subInt8AVX2(SB), NOSPLIT, $96-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x05, BX
 	MOVQ 64(AX), CX
 	SHLQ $0x05, CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ 32(AX), DI
+	MOVQ 8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	CMPQ    R10, $+128
-	JLT     endif3
-	PCALIGN $0x20
+	MOVQ         DX, R9
+	MOVQ         SI, R10
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTB (R10), Y0
+	LEAQ         (SP), R10
+	ADDQ         $+31, R10
+	ANDQ         $-32, R10
+	ADDQ         $+0, R10
+	VMOVUPS      Y0, (R10)
 
-loop2:
-	VMOVUPS (R8), Y0
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y1
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y2
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y3
-	ADDQ    BX, R8
-	VMOVUPS (R9), Y4
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y5
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y6
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y7
-	ADDQ    CX, R9
-	VPSUBB  Y4, Y0, Y4
-	VPSUBB  Y5, Y1, Y5
-	VPSUBB  Y6, Y2, Y6
-	VPSUBB  Y7, Y3, Y7
-	VMOVUPS Y4, (DI)
-	VMOVUPS Y5, 32(DI)
-	VMOVUPS Y6, 64(DI)
-	VMOVUPS Y7, 96(DI)
-	ADDQ    $+128, DI
-	ADDQ    $-128, R10
-	CMPQ    R10, $+128
-	JGE     loop2
+endif2:
+	MOVQ         DI, R11
+	CMPQ         CX, $+0
+	JNE          endif3
+	VPBROADCASTB (R11), Y0
+	LEAQ         (SP), R11
+	ADDQ         $+31, R11
+	ANDQ         $-32, R11
+	ADDQ         $+32, R11
+	VMOVUPS      Y0, (R11)
 
 endif3:
-	CMPQ    R10, $+32
+	MOVQ    (AX), R12
+	CMPQ    R12, $+128
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS (R8), Y0
-	ADDQ    BX, R8
-	VMOVUPS (R9), Y1
-	ADDQ    CX, R9
-	VPSUBB  Y1, Y0, Y1
-	VMOVUPS Y1, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $-32, R10
-	CMPQ    R10, $+32
-	JGE     loop4
+	VMOVUPS  (R10), Y0
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y1
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y2
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y3
+	ADDQ     BX, R10
+	VMOVUPS  (R11), Y4
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y5
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y6
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y7
+	ADDQ     CX, R11
+	VPSUBB   Y4, Y0, Y4
+	VPSUBB   Y5, Y1, Y5
+	VPSUBB   Y6, Y2, Y6
+	VPSUBB   Y7, Y3, Y7
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, R9
+	JNE      endif7
+	VMOVNTPS Y4, (R9)
+	VMOVNTPS Y5, 32(R9)
+	VMOVNTPS Y6, 64(R9)
+	VMOVNTPS Y7, 96(R9)
+	JMP      endif6
+
+endif7:
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, 32(R9)
+	VMOVUPS Y6, 64(R9)
+	VMOVUPS Y7, 96(R9)
+
+endif6:
+	ADDQ $+128, R9
+	ADDQ $-128, R12
+	CMPQ R12, $+128
+	JGE  loop4
 
 endif5:
-	CMPQ    R10, $+0
-	JLE     endif6
+	CMPQ R12, $+32
+	JLT  endif8
+
+loop9:
+	VMOVUPS (R10), Y0
+	ADDQ    BX, R10
+	VMOVUPS (R11), Y1
+	ADDQ    CX, R11
+	VPSUBB  Y1, Y0, Y1
+	VMOVUPS Y1, (R9)
+	ADDQ    $+32, R9
+	ADDQ    $-32, R12
+	CMPQ    R12, $+32
+	JGE     loop9
+
+endif8:
+	CMPQ    R12, $+0
+	JLE     endif10
 	VXORPS  X0, X0, X0
-	MOVQ    R10, R11
-	ADDQ    R8, R11
-	TESTQ   $+1, R10
-	JEQ     piece7
-	SUBQ    $+1, R11
+	MOVQ    R12, R13
+	ADDQ    R10, R13
+	TESTQ   $+1, R12
+	JEQ     piece11
+	SUBQ    $+1, R13
 	VPSLLDQ $0x01, X0, X0
-	VPINSRB $0x00, (R11), X0, X0
-
-piece7:
-	TESTQ   $+2, R10
-	JEQ     piece8
-	SUBQ    $+2, R11
-	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R11), X0, X0
-
-piece8:
-	TESTQ   $+4, R10
-	JEQ     piece9
-	SUBQ    $+4, R11
-	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R11), X0, X0
-
-piece9:
-	TESTQ   $+8, R10
-	JEQ     piece10
-	SUBQ    $+8, R11
-	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R11), X0, X0
-
-piece10:
-	TESTQ       $+16, R10
-	JEQ         piece11
-	SUBQ        $+16, R11
-	VMOVUPS     (R11), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
+	VPINSRB $0x00, (R13), X0, X0
 
 piece11:
-	VXORPS  X1, X1, X1
-	MOVQ    R10, R8
-	ADDQ    R9, R8
-	TESTQ   $+1, R10
+	TESTQ   $+2, R12
 	JEQ     piece12
-	SUBQ    $+1, R8
-	VPSLLDQ $0x01, X1, X1
-	VPINSRB $0x00, (R8), X1, X1
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R13), X0, X0
 
 piece12:
-	TESTQ   $+2, R10
+	TESTQ   $+4, R12
 	JEQ     piece13
-	SUBQ    $+2, R8
-	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R8), X1, X1
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R13), X0, X0
 
 piece13:
-	TESTQ   $+4, R10
+	TESTQ   $+8, R12
 	JEQ     piece14
-	SUBQ    $+4, R8
-	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R8), X1, X1
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R13), X0, X0
 
 piece14:
-	TESTQ   $+8, R10
-	JEQ     piece15
-	SUBQ    $+8, R8
-	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R8), X1, X1
+	TESTQ       $+16, R12
+	JEQ         piece15
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X1
+	VINSERTI128 $0x01, X0, Y1, Y0
 
 piece15:
-	TESTQ       $+16, R10
-	JEQ         piece16
-	SUBQ        $+16, R8
-	VMOVUPS     (R8), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
+	VXORPS  X1, X1, X1
+	MOVQ    R12, R10
+	ADDQ    R11, R10
+	TESTQ   $+1, R12
+	JEQ     piece16
+	SUBQ    $+1, R10
+	VPSLLDQ $0x01, X1, X1
+	VPINSRB $0x00, (R10), X1, X1
 
 piece16:
-	VPSUBB       Y1, Y0, Y1
-	TESTQ        $+16, R10
-	JEQ          piece17
-	VMOVUPS      X1, (DI)
-	VEXTRACTI128 $0x01, Y1, X1
-	ADDQ         $+16, DI
+	TESTQ   $+2, R12
+	JEQ     piece17
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (R10), X1, X1
 
 piece17:
-	TESTQ   $+8, R10
+	TESTQ   $+4, R12
 	JEQ     piece18
-	VMOVQ   X1, (DI)
-	VPSRLDQ $0x08, X1, X1
-	ADDQ    $+8, DI
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R10), X1, X1
 
 piece18:
-	TESTQ   $+4, R10
+	TESTQ   $+8, R12
 	JEQ     piece19
-	VMOVD   X1, (DI)
-	VPSRLDQ $0x04, X1, X1
-	ADDQ    $+4, DI
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R10), X1, X1
 
 piece19:
-	TESTQ   $+2, R10
-	JEQ     piece20
-	VPEXTRW $0x00, X1, (DI)
-	VPSRLDQ $0x02, X1, X1
-	ADDQ    $+2, DI
+	TESTQ       $+16, R12
+	JEQ         piece20
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X2
+	VINSERTI128 $0x01, X1, Y2, Y1
 
 piece20:
-	TESTQ   $+1, R10
-	JEQ     piece21
-	VPEXTRB $0x00, X1, (DI)
+	VPSUBB       Y1, Y0, Y1
+	TESTQ        $+16, R12
+	JEQ          piece21
+	VMOVUPS      X1, (R9)
+	VEXTRACTI128 $0x01, Y1, X1
+	ADDQ         $+16, R9
 
 piece21:
-endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+	TESTQ   $+8, R12
+	JEQ     piece22
+	VMOVQ   X1, (R9)
+	VPSRLDQ $0x08, X1, X1
+	ADDQ    $+8, R9
+
+piece22:
+	TESTQ   $+4, R12
+	JEQ     piece23
+	VMOVD   X1, (R9)
+	VPSRLDQ $0x04, X1, X1
+	ADDQ    $+4, R9
+
+piece23:
+	TESTQ   $+2, R12
+	JEQ     piece24
+	VPEXTRW $0x00, X1, (R9)
+	VPSRLDQ $0x02, X1, X1
+	ADDQ    $+2, R9
+
+piece24:
+	TESTQ   $+1, R12
+	JEQ     piece25
+	VPEXTRB $0x00, X1, (R9)
+
+piece25:
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func subInt16AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·subInt16AVX2(SB), NOSPLIT, $0-8
+TEXT ·subInt16AVX2(SB), NOSPLIT, $96-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x04, BX
 	MOVQ 64(AX), CX
 	SHLQ $0x04, CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ 32(AX), DI
+	MOVQ 8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	CMPQ    R10, $+64
-	JLT     endif3
-	PCALIGN $0x20
+	MOVQ         DX, R9
+	MOVQ         SI, R10
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTW (R10), Y0
+	LEAQ         (SP), R10
+	ADDQ         $+31, R10
+	ANDQ         $-32, R10
+	ADDQ         $+0, R10
+	VMOVUPS      Y0, (R10)
 
-loop2:
-	VMOVUPS (R8), Y0
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y1
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y2
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y3
-	ADDQ    BX, R8
-	VMOVUPS (R9), Y4
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y5
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y6
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y7
-	ADDQ    CX, R9
-	VPSUBW  Y4, Y0, Y4
-	VPSUBW  Y5, Y1, Y5
-	VPSUBW  Y6, Y2, Y6
-	VPSUBW  Y7, Y3, Y7
-	VMOVUPS Y4, (DI)
-	VMOVUPS Y5, 32(DI)
-	VMOVUPS Y6, 64(DI)
-	VMOVUPS Y7, 96(DI)
-	ADDQ    $+128, DI
-	ADDQ    $-64, R10
-	CMPQ    R10, $+64
-	JGE     loop2
+endif2:
+	MOVQ         DI, R11
+	CMPQ         CX, $+0
+	JNE          endif3
+	VPBROADCASTW (R11), Y0
+	LEAQ         (SP), R11
+	ADDQ         $+31, R11
+	ANDQ         $-32, R11
+	ADDQ         $+32, R11
+	VMOVUPS      Y0, (R11)
 
 endif3:
-	CMPQ    R10, $+16
+	MOVQ    (AX), R12
+	CMPQ    R12, $+64
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS (R8), Y0
-	ADDQ    BX, R8
-	VMOVUPS (R9), Y1
-	ADDQ    CX, R9
-	VPSUBW  Y1, Y0, Y1
-	VMOVUPS Y1, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $-16, R10
-	CMPQ    R10, $+16
-	JGE     loop4
+	VMOVUPS  (R10), Y0
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y1
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y2
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y3
+	ADDQ     BX, R10
+	VMOVUPS  (R11), Y4
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y5
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y6
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y7
+	ADDQ     CX, R11
+	VPSUBW   Y4, Y0, Y4
+	VPSUBW   Y5, Y1, Y5
+	VPSUBW   Y6, Y2, Y6
+	VPSUBW   Y7, Y3, Y7
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, R9
+	JNE      endif7
+	VMOVNTPS Y4, (R9)
+	VMOVNTPS Y5, 32(R9)
+	VMOVNTPS Y6, 64(R9)
+	VMOVNTPS Y7, 96(R9)
+	JMP      endif6
+
+endif7:
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, 32(R9)
+	VMOVUPS Y6, 64(R9)
+	VMOVUPS Y7, 96(R9)
+
+endif6:
+	ADDQ $+128, R9
+	ADDQ $-64, R12
+	CMPQ R12, $+64
+	JGE  loop4
 
 endif5:
-	CMPQ    R10, $+0
-	JLE     endif6
+	CMPQ R12, $+16
+	JLT  endif8
+
+loop9:
+	VMOVUPS (R10), Y0
+	ADDQ    BX, R10
+	VMOVUPS (R11), Y1
+	ADDQ    CX, R11
+	VPSUBW  Y1, Y0, Y1
+	VMOVUPS Y1, (R9)
+	ADDQ    $+32, R9
+	ADDQ    $-16, R12
+	CMPQ    R12, $+16
+	JGE     loop9
+
+endif8:
+	CMPQ    R12, $+0
+	JLE     endif10
 	VXORPS  X0, X0, X0
-	MOVQ    R10, R11
-	SHLQ    $0x01, R11
-	ADDQ    R8, R11
-	TESTQ   $+1, R10
-	JEQ     piece7
-	SUBQ    $+2, R11
-	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R11), X0, X0
-
-piece7:
-	TESTQ   $+2, R10
-	JEQ     piece8
-	SUBQ    $+4, R11
-	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R11), X0, X0
-
-piece8:
-	TESTQ   $+4, R10
-	JEQ     piece9
-	SUBQ    $+8, R11
-	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R11), X0, X0
-
-piece9:
-	TESTQ       $+8, R10
-	JEQ         piece10
-	SUBQ        $+16, R11
-	VMOVUPS     (R11), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
-
-piece10:
-	VXORPS  X1, X1, X1
-	MOVQ    R10, R8
-	SHLQ    $0x01, R8
-	ADDQ    R9, R8
-	TESTQ   $+1, R10
+	MOVQ    R12, R13
+	SHLQ    $0x01, R13
+	ADDQ    R10, R13
+	TESTQ   $+1, R12
 	JEQ     piece11
-	SUBQ    $+2, R8
-	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R8), X1, X1
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R13), X0, X0
 
 piece11:
-	TESTQ   $+2, R10
+	TESTQ   $+2, R12
 	JEQ     piece12
-	SUBQ    $+4, R8
-	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R8), X1, X1
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R13), X0, X0
 
 piece12:
-	TESTQ   $+4, R10
+	TESTQ   $+4, R12
 	JEQ     piece13
-	SUBQ    $+8, R8
-	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R8), X1, X1
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R13), X0, X0
 
 piece13:
-	TESTQ       $+8, R10
+	TESTQ       $+8, R12
 	JEQ         piece14
-	SUBQ        $+16, R8
-	VMOVUPS     (R8), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X1
+	VINSERTI128 $0x01, X0, Y1, Y0
 
 piece14:
-	VPSUBW       Y1, Y0, Y1
-	TESTQ        $+8, R10
-	JEQ          piece15
-	VMOVUPS      X1, (DI)
-	VEXTRACTI128 $0x01, Y1, X1
-	ADDQ         $+16, DI
+	VXORPS  X1, X1, X1
+	MOVQ    R12, R10
+	SHLQ    $0x01, R10
+	ADDQ    R11, R10
+	TESTQ   $+1, R12
+	JEQ     piece15
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (R10), X1, X1
 
 piece15:
-	TESTQ   $+4, R10
+	TESTQ   $+2, R12
 	JEQ     piece16
-	VMOVQ   X1, (DI)
-	VPSRLDQ $0x08, X1, X1
-	ADDQ    $+8, DI
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R10), X1, X1
 
 piece16:
-	TESTQ   $+2, R10
+	TESTQ   $+4, R12
 	JEQ     piece17
-	VMOVD   X1, (DI)
-	VPSRLDQ $0x04, X1, X1
-	ADDQ    $+4, DI
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R10), X1, X1
 
 piece17:
-	TESTQ   $+1, R10
-	JEQ     piece18
-	VPEXTRW $0x00, X1, (DI)
+	TESTQ       $+8, R12
+	JEQ         piece18
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X2
+	VINSERTI128 $0x01, X1, Y2, Y1
 
 piece18:
-endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+	VPSUBW       Y1, Y0, Y1
+	TESTQ        $+8, R12
+	JEQ          piece19
+	VMOVUPS      X1, (R9)
+	VEXTRACTI128 $0x01, Y1, X1
+	ADDQ         $+16, R9
+
+piece19:
+	TESTQ   $+4, R12
+	JEQ     piece20
+	VMOVQ   X1, (R9)
+	VPSRLDQ $0x08, X1, X1
+	ADDQ    $+8, R9
+
+piece20:
+	TESTQ   $+2, R12
+	JEQ     piece21
+	VMOVD   X1, (R9)
+	VPSRLDQ $0x04, X1, X1
+	ADDQ    $+4, R9
+
+piece21:
+	TESTQ   $+1, R12
+	JEQ     piece22
+	VPEXTRW $0x00, X1, (R9)
+
+piece22:
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func subInt32AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·subInt32AVX2(SB), NOSPLIT, $0-8
+TEXT ·subInt32AVX2(SB), NOSPLIT, $96-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x03, BX
 	MOVQ 64(AX), CX
 	SHLQ $0x03, CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ 32(AX), DI
+	MOVQ 8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	CMPQ    R10, $+32
-	JLT     endif3
-	PCALIGN $0x20
+	MOVQ         DX, R9
+	MOVQ         SI, R10
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS (R10), Y0
+	LEAQ         (SP), R10
+	ADDQ         $+31, R10
+	ANDQ         $-32, R10
+	ADDQ         $+0, R10
+	VMOVUPS      Y0, (R10)
 
-loop2:
-	VMOVUPS (R8), Y0
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y1
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y2
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y3
-	ADDQ    BX, R8
-	VMOVUPS (R9), Y4
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y5
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y6
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y7
-	ADDQ    CX, R9
-	VPSUBD  Y4, Y0, Y4
-	VPSUBD  Y5, Y1, Y5
-	VPSUBD  Y6, Y2, Y6
-	VPSUBD  Y7, Y3, Y7
-	VMOVUPS Y4, (DI)
-	VMOVUPS Y5, 32(DI)
-	VMOVUPS Y6, 64(DI)
-	VMOVUPS Y7, 96(DI)
-	ADDQ    $+128, DI
-	ADDQ    $-32, R10
-	CMPQ    R10, $+32
-	JGE     loop2
+endif2:
+	MOVQ         DI, R11
+	CMPQ         CX, $+0
+	JNE          endif3
+	VBROADCASTSS (R11), Y0
+	LEAQ         (SP), R11
+	ADDQ         $+31, R11
+	ANDQ         $-32, R11
+	ADDQ         $+32, R11
+	VMOVUPS      Y0, (R11)
 
 endif3:
-	CMPQ    R10, $+8
+	MOVQ    (AX), R12
+	CMPQ    R12, $+32
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS (R8), Y0
-	ADDQ    BX, R8
-	VMOVUPS (R9), Y1
-	ADDQ    CX, R9
-	VPSUBD  Y1, Y0, Y1
-	VMOVUPS Y1, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $-8, R10
-	CMPQ    R10, $+8
-	JGE     loop4
+	VMOVUPS  (R10), Y0
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y1
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y2
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y3
+	ADDQ     BX, R10
+	VMOVUPS  (R11), Y4
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y5
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y6
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y7
+	ADDQ     CX, R11
+	VPSUBD   Y4, Y0, Y4
+	VPSUBD   Y5, Y1, Y5
+	VPSUBD   Y6, Y2, Y6
+	VPSUBD   Y7, Y3, Y7
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, R9
+	JNE      endif7
+	VMOVNTPS Y4, (R9)
+	VMOVNTPS Y5, 32(R9)
+	VMOVNTPS Y6, 64(R9)
+	VMOVNTPS Y7, 96(R9)
+	JMP      endif6
+
+endif7:
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, 32(R9)
+	VMOVUPS Y6, 64(R9)
+	VMOVUPS Y7, 96(R9)
+
+endif6:
+	ADDQ $+128, R9
+	ADDQ $-32, R12
+	CMPQ R12, $+32
+	JGE  loop4
 
 endif5:
-	CMPQ         R10, $+0
-	JLE          endif6
-	VMOVQ        R10, X0
+	CMPQ R12, $+8
+	JLT  endif8
+
+loop9:
+	VMOVUPS (R10), Y0
+	ADDQ    BX, R10
+	VMOVUPS (R11), Y1
+	ADDQ    CX, R11
+	VPSUBD  Y1, Y0, Y1
+	VMOVUPS Y1, (R9)
+	ADDQ    $+32, R9
+	ADDQ    $-8, R12
+	CMPQ    R12, $+8
+	JGE     loop9
+
+endif8:
+	CMPQ         R12, $+0
+	JLE          endif10
+	VMOVQ        R12, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (R8), Y1, Y0
-	VMASKMOVPS   (R9), Y1, Y2
+	VMASKMOVPS   (R10), Y1, Y0
+	VMASKMOVPS   (R11), Y1, Y2
 	VPSUBD       Y2, Y0, Y2
-	VMASKMOVPS   Y2, Y1, (DI)
+	VMASKMOVPS   Y2, Y1, (R9)
 
-endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func subInt64AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·subInt64AVX2(SB), NOSPLIT, $0-8
+TEXT ·subInt64AVX2(SB), NOSPLIT, $96-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x02, BX
 	MOVQ 64(AX), CX
 	SHLQ $0x02, CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ 32(AX), DI
+	MOVQ 8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	CMPQ    R10, $+16
-	JLT     endif3
-	PCALIGN $0x20
+	MOVQ         DX, R9
+	MOVQ         SI, R10
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTQ (R10), Y0
+	LEAQ         (SP), R10
+	ADDQ         $+31, R10
+	ANDQ         $-32, R10
+	ADDQ         $+0, R10
+	VMOVUPS      Y0, (R10)
 
-loop2:
-	VMOVUPS (R8), Y0
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y1
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y2
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y3
-	ADDQ    BX, R8
-	VMOVUPS (R9), Y4
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y5
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y6
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y7
-	ADDQ    CX, R9
-	VPSUBQ  Y4, Y0, Y4
-	VPSUBQ  Y5, Y1, Y5
-	VPSUBQ  Y6, Y2, Y6
-	VPSUBQ  Y7, Y3, Y7
-	VMOVUPS Y4, (DI)
-	VMOVUPS Y5, 32(DI)
-	VMOVUPS Y6, 64(DI)
-	VMOVUPS Y7, 96(DI)
-	ADDQ    $+128, DI
-	ADDQ    $-16, R10
-	CMPQ    R10, $+16
-	JGE     loop2
+endif2:
+	MOVQ         DI, R11
+	CMPQ         CX, $+0
+	JNE          endif3
+	VPBROADCASTQ (R11), Y0
+	LEAQ         (SP), R11
+	ADDQ         $+31, R11
+	ANDQ         $-32, R11
+	ADDQ         $+32, R11
+	VMOVUPS      Y0, (R11)
 
 endif3:
-	CMPQ    R10, $+4
+	MOVQ    (AX), R12
+	CMPQ    R12, $+16
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS (R8), Y0
-	ADDQ    BX, R8
-	VMOVUPS (R9), Y1
-	ADDQ    CX, R9
-	VPSUBQ  Y1, Y0, Y1
-	VMOVUPS Y1, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $-4, R10
-	CMPQ    R10, $+4
-	JGE     loop4
+	VMOVUPS  (R10), Y0
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y1
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y2
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y3
+	ADDQ     BX, R10
+	VMOVUPS  (R11), Y4
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y5
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y6
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y7
+	ADDQ     CX, R11
+	VPSUBQ   Y4, Y0, Y4
+	VPSUBQ   Y5, Y1, Y5
+	VPSUBQ   Y6, Y2, Y6
+	VPSUBQ   Y7, Y3, Y7
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, R9
+	JNE      endif7
+	VMOVNTPS Y4, (R9)
+	VMOVNTPS Y5, 32(R9)
+	VMOVNTPS Y6, 64(R9)
+	VMOVNTPS Y7, 96(R9)
+	JMP      endif6
+
+endif7:
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, 32(R9)
+	VMOVUPS Y6, 64(R9)
+	VMOVUPS Y7, 96(R9)
+
+endif6:
+	ADDQ $+128, R9
+	ADDQ $-16, R12
+	CMPQ R12, $+16
+	JGE  loop4
 
 endif5:
-	CMPQ         R10, $+0
-	JLE          endif6
-	VMOVQ        R10, X0
+	CMPQ R12, $+4
+	JLT  endif8
+
+loop9:
+	VMOVUPS (R10), Y0
+	ADDQ    BX, R10
+	VMOVUPS (R11), Y1
+	ADDQ    CX, R11
+	VPSUBQ  Y1, Y0, Y1
+	VMOVUPS Y1, (R9)
+	ADDQ    $+32, R9
+	ADDQ    $-4, R12
+	CMPQ    R12, $+4
+	JGE     loop9
+
+endif8:
+	CMPQ         R12, $+0
+	JLE          endif10
+	VMOVQ        R12, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (R8), Y1, Y0
-	VMASKMOVPS   (R9), Y1, Y2
+	VMASKMOVPS   (R10), Y1, Y0
+	VMASKMOVPS   (R11), Y1, Y2
 	VPSUBQ       Y2, Y0, Y2
-	VMASKMOVPS   Y2, Y1, (DI)
+	VMASKMOVPS   Y2, Y1, (R9)
 
-endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func subFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·subFloat32AVX512(SB), NOSPLIT, $0-8
+TEXT ·subFloat32AVX512(SB), NOSPLIT, $192-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x04, BX
 	MOVQ 64(AX), CX
 	SHLQ $0x04, CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ 32(AX), DI
+	MOVQ 8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	CMPQ    R10, $+64
-	JLT     endif3
-	PCALIGN $0x20
+	MOVQ         DX, R9
+	MOVQ         SI, R10
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS (R10), Z0
+	LEAQ         (SP), R10
+	ADDQ         $+63, R10
+	ANDQ         $-64, R10
+	ADDQ         $+0, R10
+	VMOVUPS      Z0, (R10)
 
-loop2:
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z1
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z2
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z3
-	ADDQ    BX, R8
-	VMOVUPS (R9), Z4
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z5
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z6
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z7
-	ADDQ    CX, R9
-	VSUBPS  Z4, Z0, Z4
-	VSUBPS  Z5, Z1, Z5
-	VSUBPS  Z6, Z2, Z6
-	VSUBPS  Z7, Z3, Z7
-	VMOVUPS Z4, (DI)
-	VMOVUPS Z5, 64(DI)
-	VMOVUPS Z6, 128(DI)
-	VMOVUPS Z7, 192(DI)
-	ADDQ    $+256, DI
-	ADDQ    $-64, R10
-	CMPQ    R10, $+64
-	JGE     loop2
+endif2:
+	MOVQ         DI, R11
+	CMPQ         CX, $+0
+	JNE          endif3
+	VBROADCASTSS (R11), Z0
+	LEAQ         (SP), R11
+	ADDQ         $+63, R11
+	ANDQ         $-64, R11
+	ADDQ         $+64, R11
+	VMOVUPS      Z0, (R11)
 
 endif3:
-	CMPQ    R10, $+16
+	MOVQ    (AX), R12
+	CMPQ    R12, $+64
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	VMOVUPS (R9), Z1
-	ADDQ    CX, R9
-	VSUBPS  Z1, Z0, Z1
-	VMOVUPS Z1, (DI)
-	ADDQ    $+64, DI
-	ADDQ    $-16, R10
-	CMPQ    R10, $+16
-	JGE     loop4
+	VMOVUPS  (R10), Z0
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z1
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z2
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z3
+	ADDQ     BX, R10
+	VMOVUPS  (R11), Z4
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z5
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z6
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z7
+	ADDQ     CX, R11
+	VSUBPS   Z4, Z0, Z4
+	VSUBPS   Z5, Z1, Z5
+	VSUBPS   Z6, Z2, Z6
+	VSUBPS   Z7, Z3, Z7
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, R9
+	JNE      endif7
+	VMOVNTPS Z4, (R9)
+	VMOVNTPS Z5, 64(R9)
+	VMOVNTPS Z6, 128(R9)
+	VMOVNTPS Z7, 192(R9)
+	JMP      endif6
 
-endif5:
-	CMPQ        R10, $+0
-	JLE         endif6
-	MOVQ        $-1, R11
-	BZHIQ       R10, R11, R10
-	KMOVQ       R10, K1
-	VMOVDQU32.Z (R8), K1, Z0
-	VMOVDQU32.Z (R9), K1, Z1
-	VSUBPS      Z1, Z0, Z1
-	VMOVDQU32   Z1, K1, (DI)
+endif7:
+	VMOVUPS Z4, (R9)
+	VMOVUPS Z5, 64(R9)
+	VMOVUPS Z6, 128(R9)
+	VMOVUPS Z7, 192(R9)
 
 endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+	ADDQ $+256, R9
+	ADDQ $-64, R12
+	CMPQ R12, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ R12, $+16
+	JLT  endif8
+
+loop9:
+	VMOVUPS (R10), Z0
+	ADDQ    BX, R10
+	VMOVUPS (R11), Z1
+	ADDQ    CX, R11
+	VSUBPS  Z1, Z0, Z1
+	VMOVUPS Z1, (R9)
+	ADDQ    $+64, R9
+	ADDQ    $-16, R12
+	CMPQ    R12, $+16
+	JGE     loop9
+
+endif8:
+	CMPQ        R12, $+0
+	JLE         endif10
+	MOVQ        $-1, R13
+	BZHIQ       R12, R13, R12
+	KMOVQ       R12, K1
+	VMOVDQU32.Z (R10), K1, Z0
+	VMOVDQU32.Z (R11), K1, Z1
+	VSUBPS      Z1, Z0, Z1
+	VMOVDQU32   Z1, K1, (R9)
+
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func subFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·subFloat64AVX512(SB), NOSPLIT, $0-8
+TEXT ·subFloat64AVX512(SB), NOSPLIT, $192-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x03, BX
 	MOVQ 64(AX), CX
 	SHLQ $0x03, CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ 32(AX), DI
+	MOVQ 8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	CMPQ    R10, $+32
-	JLT     endif3
-	PCALIGN $0x20
+	MOVQ         DX, R9
+	MOVQ         SI, R10
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTQ (R10), Z0
+	LEAQ         (SP), R10
+	ADDQ         $+63, R10
+	ANDQ         $-64, R10
+	ADDQ         $+0, R10
+	VMOVUPS      Z0, (R10)
 
-loop2:
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z1
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z2
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z3
-	ADDQ    BX, R8
-	VMOVUPS (R9), Z4
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z5
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z6
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z7
-	ADDQ    CX, R9
-	VSUBPD  Z4, Z0, Z4
-	VSUBPD  Z5, Z1, Z5
-	VSUBPD  Z6, Z2, Z6
-	VSUBPD  Z7, Z3, Z7
-	VMOVUPS Z4, (DI)
-	VMOVUPS Z5, 64(DI)
-	VMOVUPS Z6, 128(DI)
-	VMOVUPS Z7, 192(DI)
-	ADDQ    $+256, DI
-	ADDQ    $-32, R10
-	CMPQ    R10, $+32
-	JGE     loop2
+endif2:
+	MOVQ         DI, R11
+	CMPQ         CX, $+0
+	JNE          endif3
+	VPBROADCASTQ (R11), Z0
+	LEAQ         (SP), R11
+	ADDQ         $+63, R11
+	ANDQ         $-64, R11
+	ADDQ         $+64, R11
+	VMOVUPS      Z0, (R11)
 
 endif3:
-	CMPQ    R10, $+8
+	MOVQ    (AX), R12
+	CMPQ    R12, $+32
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	VMOVUPS (R9), Z1
-	ADDQ    CX, R9
-	VSUBPD  Z1, Z0, Z1
-	VMOVUPS Z1, (DI)
-	ADDQ    $+64, DI
-	ADDQ    $-8, R10
-	CMPQ    R10, $+8
-	JGE     loop4
+	VMOVUPS  (R10), Z0
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z1
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z2
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z3
+	ADDQ     BX, R10
+	VMOVUPS  (R11), Z4
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z5
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z6
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z7
+	ADDQ     CX, R11
+	VSUBPD   Z4, Z0, Z4
+	VSUBPD   Z5, Z1, Z5
+	VSUBPD   Z6, Z2, Z6
+	VSUBPD   Z7, Z3, Z7
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, R9
+	JNE      endif7
+	VMOVNTPS Z4, (R9)
+	VMOVNTPS Z5, 64(R9)
+	VMOVNTPS Z6, 128(R9)
+	VMOVNTPS Z7, 192(R9)
+	JMP      endif6
 
-endif5:
-	CMPQ        R10, $+0
-	JLE         endif6
-	MOVQ        $-1, R11
-	BZHIQ       R10, R11, R10
-	KMOVQ       R10, K1
-	VMOVDQU64.Z (R8), K1, Z0
-	VMOVDQU64.Z (R9), K1, Z1
-	VSUBPD      Z1, Z0, Z1
-	VMOVDQU64   Z1, K1, (DI)
+endif7:
+	VMOVUPS Z4, (R9)
+	VMOVUPS Z5, 64(R9)
+	VMOVUPS Z6, 128(R9)
+	VMOVUPS Z7, 192(R9)
 
 endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+	ADDQ $+256, R9
+	ADDQ $-32, R12
+	CMPQ R12, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ R12, $+8
+	JLT  endif8
+
+loop9:
+	VMOVUPS (R10), Z0
+	ADDQ    BX, R10
+	VMOVUPS (R11), Z1
+	ADDQ    CX, R11
+	VSUBPD  Z1, Z0, Z1
+	VMOVUPS Z1, (R9)
+	ADDQ    $+64, R9
+	ADDQ    $-8, R12
+	CMPQ    R12, $+8
+	JGE     loop9
+
+endif8:
+	CMPQ        R12, $+0
+	JLE         endif10
+	MOVQ        $-1, R13
+	BZHIQ       R12, R13, R12
+	KMOVQ       R12, K1
+	VMOVDQU64.Z (R10), K1, Z0
+	VMOVDQU64.Z (R11), K1, Z1
+	VSUBPD      Z1, Z0, Z1
+	VMOVDQU64   Z1, K1, (R9)
+
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func subFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
-TEXT ·subFloat16AVX512(SB), NOSPLIT, $0-8
+TEXT ·subFloat16AVX512(SB), NOSPLIT, $192-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x04, BX
 	MOVQ 64(AX), CX
 	SHLQ $0x04, CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ 32(AX), DI
+	MOVQ 8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	CMPQ    R10, $+64
-	JLT     endif3
+	MOVQ         DX, R9
+	MOVQ         SI, R10
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTW (R10), Z0
+	LEAQ         (SP), R10
+	ADDQ         $+63, R10
+	ANDQ         $-64, R10
+	ADDQ         $+0, R10
+	VMOVUPS      Z0, (R10)
+
+endif2:
+	MOVQ         DI, R11
+	CMPQ         CX, $+0
+	JNE          endif3
+	VPBROADCASTW (R11), Z0
+	LEAQ         (SP), R11
+	ADDQ         $+63, R11
+	ANDQ         $-64, R11
+	ADDQ         $+64, R11
+	VMOVUPS      Z0, (R11)
+
+endif3:
+	MOVQ    (AX), R12
+	CMPQ    R12, $+64
+	JLT     endif5
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (R8), Y0
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y1
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y2
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y3
-	ADDQ      BX, R8
-	VMOVUPS   (R9), Y4
-	ADDQ      CX, R9
-	VMOVUPS   (R9), Y5
-	ADDQ      CX, R9
-	VMOVUPS   (R9), Y6
-	ADDQ      CX, R9
-	VMOVUPS   (R9), Y7
-	ADDQ      CX, R9
+loop4:
+	VMOVUPS   (R10), Y0
+	ADDQ      BX, R10
+	VMOVUPS   (R10), Y1
+	ADDQ      BX, R10
+	VMOVUPS   (R10), Y2
+	ADDQ      BX, R10
+	VMOVUPS   (R10), Y3
+	ADDQ      BX, R10
+	VMOVUPS   (R11), Y4
+	ADDQ      CX, R11
+	VMOVUPS   (R11), Y5
+	ADDQ      CX, R11
+	VMOVUPS   (R11), Y6
+	ADDQ      CX, R11
+	VMOVUPS   (R11), Y7
+	ADDQ      CX, R11
 	VCVTPH2PS Y0, Z0
 	VCVTPH2PS Y1, Z1
 	VCVTPH2PS Y2, Z2
@@ -3989,59 +5026,78 @@ loop2:
 	VCVTPS2PH $0x00, Z5, Y5
 	VCVTPS2PH $0x00, Z6, Y6
 	VCVTPS2PH $0x00, Z7, Y7
-	VMOVUPS   Y4, (DI)
-	VMOVUPS   Y5, 32(DI)
-	VMOVUPS   Y6, 64(DI)
-	VMOVUPS   Y7, 96(DI)
-	ADDQ      $+128, DI
-	ADDQ      $-64, R10
-	CMPQ      R10, $+64
-	JGE       loop2
+	MOVQ      112(AX), R13
+	SUBQ      $+1, R13
+	ORQ       $+63, R13
+	TESTQ     R13, R9
+	JNE       endif7
+	VMOVNTPS  Y4, (R9)
+	VMOVNTPS  Y5, 32(R9)
+	VMOVNTPS  Y6, 64(R9)
+	VMOVNTPS  Y7, 96(R9)
+	JMP       endif6
 
-endif3:
-	CMPQ    R10, $+16
-	JLT     endif5
-	PCALIGN $0x20
+endif7:
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, 32(R9)
+	VMOVUPS Y6, 64(R9)
+	VMOVUPS Y7, 96(R9)
 
-loop4:
-	VMOVUPS   (R8), Y0
-	ADDQ      BX, R8
-	VMOVUPS   (R9), Y1
-	ADDQ      CX, R9
+endif6:
+	ADDQ $+128, R9
+	ADDQ $-64, R12
+	CMPQ R12, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ R12, $+16
+	JLT  endif8
+
+loop9:
+	VMOVUPS   (R10), Y0
+	ADDQ      BX, R10
+	VMOVUPS   (R11), Y1
+	ADDQ      CX, R11
 	VCVTPH2PS Y0, Z0
 	VCVTPH2PS Y1, Z1
 	VSUBPS    Z1, Z0, Z1
 	VCVTPS2PH $0x00, Z1, Y1
-	VMOVUPS   Y1, (DI)
-	ADDQ      $+32, DI
-	ADDQ      $-16, R10
-	CMPQ      R10, $+16
-	JGE       loop4
+	VMOVUPS   Y1, (R9)
+	ADDQ      $+32, R9
+	ADDQ      $-16, R12
+	CMPQ      R12, $+16
+	JGE       loop9
 
-endif5:
-	CMPQ        R10, $+0
-	JLE         endif6
-	MOVQ        $-1, R11
-	BZHIQ       R10, R11, R10
-	KMOVQ       R10, K1
-	VMOVDQU16.Z (R8), K1, Y0
-	VMOVDQU16.Z (R9), K1, Y1
+endif8:
+	CMPQ        R12, $+0
+	JLE         endif10
+	MOVQ        $-1, R13
+	BZHIQ       R12, R13, R12
+	KMOVQ       R12, K1
+	VMOVDQU16.Z (R10), K1, Y0
+	VMOVDQU16.Z (R11), K1, Y1
 	VCVTPH2PS   Y0, Z0
 	VCVTPH2PS   Y1, Z1
 	VSUBPS      Z1, Z0, Z1
 	VCVTPS2PH   $0x00, Z1, Y1
-	VMOVDQU16   Y1, K1, (DI)
+	VMOVDQU16   Y1, K1, (R9)
 
-endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func subBFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
-TEXT ·subBFloat16AVX512(SB), NOSPLIT, $0-8
+TEXT ·subBFloat16AVX512(SB), NOSPLIT, $192-8
 	VBROADCASTSS    bits_00000001<>+0(SB), Z0
 	VBROADCASTSS    bits_00007fff<>+0(SB), Z1
 	VBROADCASTF64X4 table_68dad557d030<>+0(SB), Z2
@@ -4050,44 +5106,57 @@ TEXT ·subBFloat16AVX512(SB), NOSPLIT, $0-8
 	SHLQ            $0x04, BX
 	MOVQ            64(AX), CX
 	SHLQ            $0x04, CX
-	MOVQ            $+0, DX
-	MOVQ            8(AX), SI
+	MOVQ            16(AX), DX
+	MOVQ            24(AX), SI
+	MOVQ            32(AX), DI
+	MOVQ            8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	CMPQ    R10, $+64
-	JLT     endif3
+	MOVQ         DX, R9
+	MOVQ         SI, R10
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTW (R10), Z3
+	LEAQ         (SP), R10
+	ADDQ         $+63, R10
+	ANDQ         $-64, R10
+	ADDQ         $+0, R10
+	VMOVUPS      Z3, (R10)
+
+endif2:
+	MOVQ         DI, R11
+	CMPQ         CX, $+0
+	JNE          endif3
+	VPBROADCASTW (R11), Z3
+	LEAQ         (SP), R11
+	ADDQ         $+63, R11
+	ANDQ         $-64, R11
+	ADDQ         $+64, R11
+	VMOVUPS      Z3, (R11)
+
+endif3:
+	MOVQ    (AX), R12
+	CMPQ    R12, $+64
+	JLT     endif5
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (R8), Y3
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y4
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y5
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y6
-	ADDQ      BX, R8
-	VMOVUPS   (R9), Y7
-	ADDQ      CX, R9
-	VMOVUPS   (R9), Y8
-	ADDQ      CX, R9
-	VMOVUPS   (R9), Y9
-	ADDQ      CX, R9
-	VMOVUPS   (R9), Y10
-	ADDQ      CX, R9
+loop4:
+	VMOVUPS   (R10), Y3
+	ADDQ      BX, R10
+	VMOVUPS   (R10), Y4
+	ADDQ      BX, R10
+	VMOVUPS   (R10), Y5
+	ADDQ      BX, R10
+	VMOVUPS   (R10), Y6
+	ADDQ      BX, R10
+	VMOVUPS   (R11), Y7
+	ADDQ      CX, R11
+	VMOVUPS   (R11), Y8
+	ADDQ      CX, R11
+	VMOVUPS   (R11), Y9
+	ADDQ      CX, R11
+	VMOVUPS   (R11), Y10
+	ADDQ      CX, R11
 	VPMOVZXWD Y3, Z3
 	VPMOVZXWD Y4, Z4
 	VPMOVZXWD Y5, Z5
@@ -4128,25 +5197,38 @@ loop2:
 	VPERMW    Z8, Z2, Z8
 	VPERMW    Z9, Z2, Z9
 	VPERMW    Z10, Z2, Z10
-	VMOVUPS   Y7, (DI)
-	VMOVUPS   Y8, 32(DI)
-	VMOVUPS   Y9, 64(DI)
-	VMOVUPS   Y10, 96(DI)
-	ADDQ      $+128, DI
-	ADDQ      $-64, R10
-	CMPQ      R10, $+64
-	JGE       loop2
+	MOVQ      112(AX), R13
+	SUBQ      $+1, R13
+	ORQ       $+63, R13
+	TESTQ     R13, R9
+	JNE       endif7
+	VMOVNTPS  Y7, (R9)
+	VMOVNTPS  Y8, 32(R9)
+	VMOVNTPS  Y9, 64(R9)
+	VMOVNTPS  Y10, 96(R9)
+	JMP       endif6
 
-endif3:
-	CMPQ    R10, $+16
-	JLT     endif5
-	PCALIGN $0x20
+endif7:
+	VMOVUPS Y7, (R9)
+	VMOVUPS Y8, 32(R9)
+	VMOVUPS Y9, 64(R9)
+	VMOVUPS Y10, 96(R9)
 
-loop4:
-	VMOVUPS   (R8), Y3
-	ADDQ      BX, R8
-	VMOVUPS   (R9), Y4
-	ADDQ      CX, R9
+endif6:
+	ADDQ $+128, R9
+	ADDQ $-64, R12
+	CMPQ R12, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ R12, $+16
+	JLT  endif8
+
+loop9:
+	VMOVUPS   (R10), Y3
+	ADDQ      BX, R10
+	VMOVUPS   (R11), Y4
+	ADDQ      CX, R11
 	VPMOVZXWD Y3, Z3
 	VPSLLD    $0x10, Z3, Z3
 	VPMOVZXWD Y4, Z4
@@ -4157,20 +5239,20 @@ loop4:
 	VPADDD    Z1, Z4, Z4
 	VPADDD    Z4, Z3, Z4
 	VPERMW    Z4, Z2, Z4
-	VMOVUPS   Y4, (DI)
-	ADDQ      $+32, DI
-	ADDQ      $-16, R10
-	CMPQ      R10, $+16
-	JGE       loop4
+	VMOVUPS   Y4, (R9)
+	ADDQ      $+32, R9
+	ADDQ      $-16, R12
+	CMPQ      R12, $+16
+	JGE       loop9
 
-endif5:
-	CMPQ        R10, $+0
-	JLE         endif6
-	MOVQ        $-1, R11
-	BZHIQ       R10, R11, R10
-	KMOVQ       R10, K1
-	VMOVDQU16.Z (R8), K1, Y3
-	VMOVDQU16.Z (R9), K1, Y4
+endif8:
+	CMPQ        R12, $+0
+	JLE         endif10
+	MOVQ        $-1, R13
+	BZHIQ       R12, R13, R12
+	KMOVQ       R12, K1
+	VMOVDQU16.Z (R10), K1, Y3
+	VMOVDQU16.Z (R11), K1, Y4
 	VPMOVZXWD   Y3, Z3
 	VPSLLD      $0x10, Z3, Z3
 	VPMOVZXWD   Y4, Z4
@@ -4181,817 +5263,1092 @@ endif5:
 	VPADDD      Z1, Z4, Z4
 	VPADDD      Z4, Z3, Z4
 	VPERMW      Z4, Z2, Z4
-	VMOVDQU16   Y4, K1, (DI)
+	VMOVDQU16   Y4, K1, (R9)
 
-endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func subComplex64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·subComplex64AVX512(SB), NOSPLIT, $0-8
+TEXT ·subComplex64AVX512(SB), NOSPLIT, $192-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x03, BX
 	MOVQ 64(AX), CX
 	SHLQ $0x03, CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ 32(AX), DI
+	MOVQ 8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	SHLQ    $0x01, R10
-	CMPQ    R10, $+64
-	JLT     endif3
-	PCALIGN $0x20
+	MOVQ         DX, R9
+	MOVQ         SI, R10
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTQ (R10), Z0
+	LEAQ         (SP), R10
+	ADDQ         $+63, R10
+	ANDQ         $-64, R10
+	ADDQ         $+0, R10
+	VMOVUPS      Z0, (R10)
 
-loop2:
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z1
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z2
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z3
-	ADDQ    BX, R8
-	VMOVUPS (R9), Z4
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z5
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z6
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z7
-	ADDQ    CX, R9
-	VSUBPS  Z4, Z0, Z4
-	VSUBPS  Z5, Z1, Z5
-	VSUBPS  Z6, Z2, Z6
-	VSUBPS  Z7, Z3, Z7
-	VMOVUPS Z4, (DI)
-	VMOVUPS Z5, 64(DI)
-	VMOVUPS Z6, 128(DI)
-	VMOVUPS Z7, 192(DI)
-	ADDQ    $+256, DI
-	ADDQ    $-64, R10
-	CMPQ    R10, $+64
-	JGE     loop2
+endif2:
+	MOVQ         DI, R11
+	CMPQ         CX, $+0
+	JNE          endif3
+	VPBROADCASTQ (R11), Z0
+	LEAQ         (SP), R11
+	ADDQ         $+63, R11
+	ANDQ         $-64, R11
+	ADDQ         $+64, R11
+	VMOVUPS      Z0, (R11)
 
 endif3:
-	CMPQ    R10, $+16
+	MOVQ    (AX), R12
+	SHLQ    $0x01, R12
+	CMPQ    R12, $+64
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	VMOVUPS (R9), Z1
-	ADDQ    CX, R9
-	VSUBPS  Z1, Z0, Z1
-	VMOVUPS Z1, (DI)
-	ADDQ    $+64, DI
-	ADDQ    $-16, R10
-	CMPQ    R10, $+16
-	JGE     loop4
+	VMOVUPS  (R10), Z0
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z1
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z2
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z3
+	ADDQ     BX, R10
+	VMOVUPS  (R11), Z4
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z5
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z6
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z7
+	ADDQ     CX, R11
+	VSUBPS   Z4, Z0, Z4
+	VSUBPS   Z5, Z1, Z5
+	VSUBPS   Z6, Z2, Z6
+	VSUBPS   Z7, Z3, Z7
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, R9
+	JNE      endif7
+	VMOVNTPS Z4, (R9)
+	VMOVNTPS Z5, 64(R9)
+	VMOVNTPS Z6, 128(R9)
+	VMOVNTPS Z7, 192(R9)
+	JMP      endif6
 
-endif5:
-	CMPQ        R10, $+0
-	JLE         endif6
-	MOVQ        $-1, R11
-	BZHIQ       R10, R11, R10
-	KMOVQ       R10, K1
-	VMOVDQU32.Z (R8), K1, Z0
-	VMOVDQU32.Z (R9), K1, Z1
-	VSUBPS      Z1, Z0, Z1
-	VMOVDQU32   Z1, K1, (DI)
+endif7:
+	VMOVUPS Z4, (R9)
+	VMOVUPS Z5, 64(R9)
+	VMOVUPS Z6, 128(R9)
+	VMOVUPS Z7, 192(R9)
 
 endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+	ADDQ $+256, R9
+	ADDQ $-64, R12
+	CMPQ R12, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ R12, $+16
+	JLT  endif8
+
+loop9:
+	VMOVUPS (R10), Z0
+	ADDQ    BX, R10
+	VMOVUPS (R11), Z1
+	ADDQ    CX, R11
+	VSUBPS  Z1, Z0, Z1
+	VMOVUPS Z1, (R9)
+	ADDQ    $+64, R9
+	ADDQ    $-16, R12
+	CMPQ    R12, $+16
+	JGE     loop9
+
+endif8:
+	CMPQ        R12, $+0
+	JLE         endif10
+	MOVQ        $-1, R13
+	BZHIQ       R12, R13, R12
+	KMOVQ       R12, K1
+	VMOVDQU32.Z (R10), K1, Z0
+	VMOVDQU32.Z (R11), K1, Z1
+	VSUBPS      Z1, Z0, Z1
+	VMOVDQU32   Z1, K1, (R9)
+
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func subComplex128AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·subComplex128AVX512(SB), NOSPLIT, $0-8
+TEXT ·subComplex128AVX512(SB), NOSPLIT, $192-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x02, BX
 	MOVQ 64(AX), CX
 	SHLQ $0x02, CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ 32(AX), DI
+	MOVQ 8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	SHLQ    $0x01, R10
-	CMPQ    R10, $+32
-	JLT     endif3
-	PCALIGN $0x20
+	MOVQ            DX, R9
+	MOVQ            SI, R10
+	CMPQ            BX, $+0
+	JNE             endif2
+	VBROADCASTF32X4 (R10), Z0
+	LEAQ            (SP), R10
+	ADDQ            $+63, R10
+	ANDQ            $-64, R10
+	ADDQ            $+0, R10
+	VMOVUPS         Z0, (R10)
 
-loop2:
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z1
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z2
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z3
-	ADDQ    BX, R8
-	VMOVUPS (R9), Z4
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z5
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z6
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z7
-	ADDQ    CX, R9
-	VSUBPD  Z4, Z0, Z4
-	VSUBPD  Z5, Z1, Z5
-	VSUBPD  Z6, Z2, Z6
-	VSUBPD  Z7, Z3, Z7
-	VMOVUPS Z4, (DI)
-	VMOVUPS Z5, 64(DI)
-	VMOVUPS Z6, 128(DI)
-	VMOVUPS Z7, 192(DI)
-	ADDQ    $+256, DI
-	ADDQ    $-32, R10
-	CMPQ    R10, $+32
-	JGE     loop2
+endif2:
+	MOVQ            DI, R11
+	CMPQ            CX, $+0
+	JNE             endif3
+	VBROADCASTF32X4 (R11), Z0
+	LEAQ            (SP), R11
+	ADDQ            $+63, R11
+	ANDQ            $-64, R11
+	ADDQ            $+64, R11
+	VMOVUPS         Z0, (R11)
 
 endif3:
-	CMPQ    R10, $+8
+	MOVQ    (AX), R12
+	SHLQ    $0x01, R12
+	CMPQ    R12, $+32
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	VMOVUPS (R9), Z1
-	ADDQ    CX, R9
-	VSUBPD  Z1, Z0, Z1
-	VMOVUPS Z1, (DI)
-	ADDQ    $+64, DI
-	ADDQ    $-8, R10
-	CMPQ    R10, $+8
-	JGE     loop4
+	VMOVUPS  (R10), Z0
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z1
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z2
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z3
+	ADDQ     BX, R10
+	VMOVUPS  (R11), Z4
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z5
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z6
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z7
+	ADDQ     CX, R11
+	VSUBPD   Z4, Z0, Z4
+	VSUBPD   Z5, Z1, Z5
+	VSUBPD   Z6, Z2, Z6
+	VSUBPD   Z7, Z3, Z7
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, R9
+	JNE      endif7
+	VMOVNTPS Z4, (R9)
+	VMOVNTPS Z5, 64(R9)
+	VMOVNTPS Z6, 128(R9)
+	VMOVNTPS Z7, 192(R9)
+	JMP      endif6
 
-endif5:
-	CMPQ        R10, $+0
-	JLE         endif6
-	MOVQ        $-1, R11
-	BZHIQ       R10, R11, R10
-	KMOVQ       R10, K1
-	VMOVDQU64.Z (R8), K1, Z0
-	VMOVDQU64.Z (R9), K1, Z1
-	VSUBPD      Z1, Z0, Z1
-	VMOVDQU64   Z1, K1, (DI)
+endif7:
+	VMOVUPS Z4, (R9)
+	VMOVUPS Z5, 64(R9)
+	VMOVUPS Z6, 128(R9)
+	VMOVUPS Z7, 192(R9)
 
 endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+	ADDQ $+256, R9
+	ADDQ $-32, R12
+	CMPQ R12, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ R12, $+8
+	JLT  endif8
+
+loop9:
+	VMOVUPS (R10), Z0
+	ADDQ    BX, R10
+	VMOVUPS (R11), Z1
+	ADDQ    CX, R11
+	VSUBPD  Z1, Z0, Z1
+	VMOVUPS Z1, (R9)
+	ADDQ    $+64, R9
+	ADDQ    $-8, R12
+	CMPQ    R12, $+8
+	JGE     loop9
+
+endif8:
+	CMPQ        R12, $+0
+	JLE         endif10
+	MOVQ        $-1, R13
+	BZHIQ       R12, R13, R12
+	KMOVQ       R12, K1
+	VMOVDQU64.Z (R10), K1, Z0
+	VMOVDQU64.Z (R11), K1, Z1
+	VSUBPD      Z1, Z0, Z1
+	VMOVDQU64   Z1, K1, (R9)
+
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func subInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·subInt8AVX512(SB), NOSPLIT, $0-8
+TEXT ·subInt8AVX512(SB), NOSPLIT, $192-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x06, BX
 	MOVQ 64(AX), CX
 	SHLQ $0x06, CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ 32(AX), DI
+	MOVQ 8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	CMPQ    R10, $+256
-	JLT     endif3
-	PCALIGN $0x20
+	MOVQ         DX, R9
+	MOVQ         SI, R10
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTB (R10), Z0
+	LEAQ         (SP), R10
+	ADDQ         $+63, R10
+	ANDQ         $-64, R10
+	ADDQ         $+0, R10
+	VMOVUPS      Z0, (R10)
 
-loop2:
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z1
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z2
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z3
-	ADDQ    BX, R8
-	VMOVUPS (R9), Z4
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z5
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z6
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z7
-	ADDQ    CX, R9
-	VPSUBB  Z4, Z0, Z4
-	VPSUBB  Z5, Z1, Z5
-	VPSUBB  Z6, Z2, Z6
-	VPSUBB  Z7, Z3, Z7
-	VMOVUPS Z4, (DI)
-	VMOVUPS Z5, 64(DI)
-	VMOVUPS Z6, 128(DI)
-	VMOVUPS Z7, 192(DI)
-	ADDQ    $+256, DI
-	ADDQ    $-256, R10
-	CMPQ    R10, $+256
-	JGE     loop2
+endif2:
+	MOVQ         DI, R11
+	CMPQ         CX, $+0
+	JNE          endif3
+	VPBROADCASTB (R11), Z0
+	LEAQ         (SP), R11
+	ADDQ         $+63, R11
+	ANDQ         $-64, R11
+	ADDQ         $+64, R11
+	VMOVUPS      Z0, (R11)
 
 endif3:
-	CMPQ    R10, $+64
+	MOVQ    (AX), R12
+	CMPQ    R12, $+256
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	VMOVUPS (R9), Z1
-	ADDQ    CX, R9
-	VPSUBB  Z1, Z0, Z1
-	VMOVUPS Z1, (DI)
-	ADDQ    $+64, DI
-	ADDQ    $-64, R10
-	CMPQ    R10, $+64
-	JGE     loop4
+	VMOVUPS  (R10), Z0
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z1
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z2
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z3
+	ADDQ     BX, R10
+	VMOVUPS  (R11), Z4
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z5
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z6
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z7
+	ADDQ     CX, R11
+	VPSUBB   Z4, Z0, Z4
+	VPSUBB   Z5, Z1, Z5
+	VPSUBB   Z6, Z2, Z6
+	VPSUBB   Z7, Z3, Z7
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, R9
+	JNE      endif7
+	VMOVNTPS Z4, (R9)
+	VMOVNTPS Z5, 64(R9)
+	VMOVNTPS Z6, 128(R9)
+	VMOVNTPS Z7, 192(R9)
+	JMP      endif6
 
-endif5:
-	CMPQ       R10, $+0
-	JLE        endif6
-	MOVQ       $-1, R11
-	BZHIQ      R10, R11, R10
-	KMOVQ      R10, K1
-	VMOVDQU8.Z (R8), K1, Z0
-	VMOVDQU8.Z (R9), K1, Z1
-	VPSUBB     Z1, Z0, Z1
-	VMOVDQU8   Z1, K1, (DI)
+endif7:
+	VMOVUPS Z4, (R9)
+	VMOVUPS Z5, 64(R9)
+	VMOVUPS Z6, 128(R9)
+	VMOVUPS Z7, 192(R9)
 
 endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+	ADDQ $+256, R9
+	ADDQ $-256, R12
+	CMPQ R12, $+256
+	JGE  loop4
+
+endif5:
+	CMPQ R12, $+64
+	JLT  endif8
+
+loop9:
+	VMOVUPS (R10), Z0
+	ADDQ    BX, R10
+	VMOVUPS (R11), Z1
+	ADDQ    CX, R11
+	VPSUBB  Z1, Z0, Z1
+	VMOVUPS Z1, (R9)
+	ADDQ    $+64, R9
+	ADDQ    $-64, R12
+	CMPQ    R12, $+64
+	JGE     loop9
+
+endif8:
+	CMPQ       R12, $+0
+	JLE        endif10
+	MOVQ       $-1, R13
+	BZHIQ      R12, R13, R12
+	KMOVQ      R12, K1
+	VMOVDQU8.Z (R10), K1, Z0
+	VMOVDQU8.Z (R11), K1, Z1
+	VPSUBB     Z1, Z0, Z1
+	VMOVDQU8   Z1, K1, (R9)
+
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func subInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·subInt16AVX512(SB), NOSPLIT, $0-8
+TEXT ·subInt16AVX512(SB), NOSPLIT, $192-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x05, BX
 	MOVQ 64(AX), CX
 	SHLQ $0x05, CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ 32(AX), DI
+	MOVQ 8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	CMPQ    R10, $+128
-	JLT     endif3
-	PCALIGN $0x20
+	MOVQ         DX, R9
+	MOVQ         SI, R10
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTW (R10), Z0
+	LEAQ         (SP), R10
+	ADDQ         $+63, R10
+	ANDQ         $-64, R10
+	ADDQ         $+0, R10
+	VMOVUPS      Z0, (R10)
 
-loop2:
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z1
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z2
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z3
-	ADDQ    BX, R8
-	VMOVUPS (R9), Z4
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z5
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z6
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z7
-	ADDQ    CX, R9
-	VPSUBW  Z4, Z0, Z4
-	VPSUBW  Z5, Z1, Z5
-	VPSUBW  Z6, Z2, Z6
-	VPSUBW  Z7, Z3, Z7
-	VMOVUPS Z4, (DI)
-	VMOVUPS Z5, 64(DI)
-	VMOVUPS Z6, 128(DI)
-	VMOVUPS Z7, 192(DI)
-	ADDQ    $+256, DI
-	ADDQ    $-128, R10
-	CMPQ    R10, $+128
-	JGE     loop2
+endif2:
+	MOVQ         DI, R11
+	CMPQ         CX, $+0
+	JNE          endif3
+	VPBROADCASTW (R11), Z0
+	LEAQ         (SP), R11
+	ADDQ         $+63, R11
+	ANDQ         $-64, R11
+	ADDQ         $+64, R11
+	VMOVUPS      Z0, (R11)
 
 endif3:
-	CMPQ    R10, $+32
+	MOVQ    (AX), R12
+	CMPQ    R12, $+128
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	VMOVUPS (R9), Z1
-	ADDQ    CX, R9
-	VPSUBW  Z1, Z0, Z1
-	VMOVUPS Z1, (DI)
-	ADDQ    $+64, DI
-	ADDQ    $-32, R10
-	CMPQ    R10, $+32
-	JGE     loop4
+	VMOVUPS  (R10), Z0
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z1
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z2
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z3
+	ADDQ     BX, R10
+	VMOVUPS  (R11), Z4
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z5
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z6
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z7
+	ADDQ     CX, R11
+	VPSUBW   Z4, Z0, Z4
+	VPSUBW   Z5, Z1, Z5
+	VPSUBW   Z6, Z2, Z6
+	VPSUBW   Z7, Z3, Z7
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, R9
+	JNE      endif7
+	VMOVNTPS Z4, (R9)
+	VMOVNTPS Z5, 64(R9)
+	VMOVNTPS Z6, 128(R9)
+	VMOVNTPS Z7, 192(R9)
+	JMP      endif6
 
-endif5:
-	CMPQ        R10, $+0
-	JLE         endif6
-	MOVQ        $-1, R11
-	BZHIQ       R10, R11, R10
-	KMOVQ       R10, K1
-	VMOVDQU16.Z (R8), K1, Z0
-	VMOVDQU16.Z (R9), K1, Z1
-	VPSUBW      Z1, Z0, Z1
-	VMOVDQU16   Z1, K1, (DI)
+endif7:
+	VMOVUPS Z4, (R9)
+	VMOVUPS Z5, 64(R9)
+	VMOVUPS Z6, 128(R9)
+	VMOVUPS Z7, 192(R9)
 
 endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+	ADDQ $+256, R9
+	ADDQ $-128, R12
+	CMPQ R12, $+128
+	JGE  loop4
+
+endif5:
+	CMPQ R12, $+32
+	JLT  endif8
+
+loop9:
+	VMOVUPS (R10), Z0
+	ADDQ    BX, R10
+	VMOVUPS (R11), Z1
+	ADDQ    CX, R11
+	VPSUBW  Z1, Z0, Z1
+	VMOVUPS Z1, (R9)
+	ADDQ    $+64, R9
+	ADDQ    $-32, R12
+	CMPQ    R12, $+32
+	JGE     loop9
+
+endif8:
+	CMPQ        R12, $+0
+	JLE         endif10
+	MOVQ        $-1, R13
+	BZHIQ       R12, R13, R12
+	KMOVQ       R12, K1
+	VMOVDQU16.Z (R10), K1, Z0
+	VMOVDQU16.Z (R11), K1, Z1
+	VPSUBW      Z1, Z0, Z1
+	VMOVDQU16   Z1, K1, (R9)
+
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func subInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·subInt32AVX512(SB), NOSPLIT, $0-8
+TEXT ·subInt32AVX512(SB), NOSPLIT, $192-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x04, BX
 	MOVQ 64(AX), CX
 	SHLQ $0x04, CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ 32(AX), DI
+	MOVQ 8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	CMPQ    R10, $+64
-	JLT     endif3
-	PCALIGN $0x20
+	MOVQ         DX, R9
+	MOVQ         SI, R10
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS (R10), Z0
+	LEAQ         (SP), R10
+	ADDQ         $+63, R10
+	ANDQ         $-64, R10
+	ADDQ         $+0, R10
+	VMOVUPS      Z0, (R10)
 
-loop2:
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z1
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z2
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z3
-	ADDQ    BX, R8
-	VMOVUPS (R9), Z4
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z5
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z6
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z7
-	ADDQ    CX, R9
-	VPSUBD  Z4, Z0, Z4
-	VPSUBD  Z5, Z1, Z5
-	VPSUBD  Z6, Z2, Z6
-	VPSUBD  Z7, Z3, Z7
-	VMOVUPS Z4, (DI)
-	VMOVUPS Z5, 64(DI)
-	VMOVUPS Z6, 128(DI)
-	VMOVUPS Z7, 192(DI)
-	ADDQ    $+256, DI
-	ADDQ    $-64, R10
-	CMPQ    R10, $+64
-	JGE     loop2
+endif2:
+	MOVQ         DI, R11
+	CMPQ         CX, $+0
+	JNE          endif3
+	VBROADCASTSS (R11), Z0
+	LEAQ         (SP), R11
+	ADDQ         $+63, R11
+	ANDQ         $-64, R11
+	ADDQ         $+64, R11
+	VMOVUPS      Z0, (R11)
 
 endif3:
-	CMPQ    R10, $+16
+	MOVQ    (AX), R12
+	CMPQ    R12, $+64
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	VMOVUPS (R9), Z1
-	ADDQ    CX, R9
-	VPSUBD  Z1, Z0, Z1
-	VMOVUPS Z1, (DI)
-	ADDQ    $+64, DI
-	ADDQ    $-16, R10
-	CMPQ    R10, $+16
-	JGE     loop4
+	VMOVUPS  (R10), Z0
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z1
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z2
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z3
+	ADDQ     BX, R10
+	VMOVUPS  (R11), Z4
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z5
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z6
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z7
+	ADDQ     CX, R11
+	VPSUBD   Z4, Z0, Z4
+	VPSUBD   Z5, Z1, Z5
+	VPSUBD   Z6, Z2, Z6
+	VPSUBD   Z7, Z3, Z7
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, R9
+	JNE      endif7
+	VMOVNTPS Z4, (R9)
+	VMOVNTPS Z5, 64(R9)
+	VMOVNTPS Z6, 128(R9)
+	VMOVNTPS Z7, 192(R9)
+	JMP      endif6
 
-endif5:
-	CMPQ        R10, $+0
-	JLE         endif6
-	MOVQ        $-1, R11
-	BZHIQ       R10, R11, R10
-	KMOVQ       R10, K1
-	VMOVDQU32.Z (R8), K1, Z0
-	VMOVDQU32.Z (R9), K1, Z1
-	VPSUBD      Z1, Z0, Z1
-	VMOVDQU32   Z1, K1, (DI)
+endif7:
+	VMOVUPS Z4, (R9)
+	VMOVUPS Z5, 64(R9)
+	VMOVUPS Z6, 128(R9)
+	VMOVUPS Z7, 192(R9)
 
 endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+	ADDQ $+256, R9
+	ADDQ $-64, R12
+	CMPQ R12, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ R12, $+16
+	JLT  endif8
+
+loop9:
+	VMOVUPS (R10), Z0
+	ADDQ    BX, R10
+	VMOVUPS (R11), Z1
+	ADDQ    CX, R11
+	VPSUBD  Z1, Z0, Z1
+	VMOVUPS Z1, (R9)
+	ADDQ    $+64, R9
+	ADDQ    $-16, R12
+	CMPQ    R12, $+16
+	JGE     loop9
+
+endif8:
+	CMPQ        R12, $+0
+	JLE         endif10
+	MOVQ        $-1, R13
+	BZHIQ       R12, R13, R12
+	KMOVQ       R12, K1
+	VMOVDQU32.Z (R10), K1, Z0
+	VMOVDQU32.Z (R11), K1, Z1
+	VPSUBD      Z1, Z0, Z1
+	VMOVDQU32   Z1, K1, (R9)
+
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func subInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·subInt64AVX512(SB), NOSPLIT, $0-8
+TEXT ·subInt64AVX512(SB), NOSPLIT, $192-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x03, BX
 	MOVQ 64(AX), CX
 	SHLQ $0x03, CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ 32(AX), DI
+	MOVQ 8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	CMPQ    R10, $+32
-	JLT     endif3
-	PCALIGN $0x20
+	MOVQ         DX, R9
+	MOVQ         SI, R10
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTQ (R10), Z0
+	LEAQ         (SP), R10
+	ADDQ         $+63, R10
+	ANDQ         $-64, R10
+	ADDQ         $+0, R10
+	VMOVUPS      Z0, (R10)
 
-loop2:
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z1
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z2
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z3
-	ADDQ    BX, R8
-	VMOVUPS (R9), Z4
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z5
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z6
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z7
-	ADDQ    CX, R9
-	VPSUBQ  Z4, Z0, Z4
-	VPSUBQ  Z5, Z1, Z5
-	VPSUBQ  Z6, Z2, Z6
-	VPSUBQ  Z7, Z3, Z7
-	VMOVUPS Z4, (DI)
-	VMOVUPS Z5, 64(DI)
-	VMOVUPS Z6, 128(DI)
-	VMOVUPS Z7, 192(DI)
-	ADDQ    $+256, DI
-	ADDQ    $-32, R10
-	CMPQ    R10, $+32
-	JGE     loop2
+endif2:
+	MOVQ         DI, R11
+	CMPQ         CX, $+0
+	JNE          endif3
+	VPBROADCASTQ (R11), Z0
+	LEAQ         (SP), R11
+	ADDQ         $+63, R11
+	ANDQ         $-64, R11
+	ADDQ         $+64, R11
+	VMOVUPS      Z0, (R11)
 
 endif3:
-	CMPQ    R10, $+8
+	MOVQ    (AX), R12
+	CMPQ    R12, $+32
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	VMOVUPS (R9), Z1
-	ADDQ    CX, R9
-	VPSUBQ  Z1, Z0, Z1
-	VMOVUPS Z1, (DI)
-	ADDQ    $+64, DI
-	ADDQ    $-8, R10
-	CMPQ    R10, $+8
-	JGE     loop4
+	VMOVUPS  (R10), Z0
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z1
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z2
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z3
+	ADDQ     BX, R10
+	VMOVUPS  (R11), Z4
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z5
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z6
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z7
+	ADDQ     CX, R11
+	VPSUBQ   Z4, Z0, Z4
+	VPSUBQ   Z5, Z1, Z5
+	VPSUBQ   Z6, Z2, Z6
+	VPSUBQ   Z7, Z3, Z7
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, R9
+	JNE      endif7
+	VMOVNTPS Z4, (R9)
+	VMOVNTPS Z5, 64(R9)
+	VMOVNTPS Z6, 128(R9)
+	VMOVNTPS Z7, 192(R9)
+	JMP      endif6
 
-endif5:
-	CMPQ        R10, $+0
-	JLE         endif6
-	MOVQ        $-1, R11
-	BZHIQ       R10, R11, R10
-	KMOVQ       R10, K1
-	VMOVDQU64.Z (R8), K1, Z0
-	VMOVDQU64.Z (R9), K1, Z1
-	VPSUBQ      Z1, Z0, Z1
-	VMOVDQU64   Z1, K1, (DI)
+endif7:
+	VMOVUPS Z4, (R9)
+	VMOVUPS Z5, 64(R9)
+	VMOVUPS Z6, 128(R9)
+	VMOVUPS Z7, 192(R9)
 
 endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+	ADDQ $+256, R9
+	ADDQ $-32, R12
+	CMPQ R12, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ R12, $+8
+	JLT  endif8
+
+loop9:
+	VMOVUPS (R10), Z0
+	ADDQ    BX, R10
+	VMOVUPS (R11), Z1
+	ADDQ    CX, R11
+	VPSUBQ  Z1, Z0, Z1
+	VMOVUPS Z1, (R9)
+	ADDQ    $+64, R9
+	ADDQ    $-8, R12
+	CMPQ    R12, $+8
+	JGE     loop9
+
+endif8:
+	CMPQ        R12, $+0
+	JLE         endif10
+	MOVQ        $-1, R13
+	BZHIQ       R12, R13, R12
+	KMOVQ       R12, K1
+	VMOVDQU64.Z (R10), K1, Z0
+	VMOVDQU64.Z (R11), K1, Z1
+	VPSUBQ      Z1, Z0, Z1
+	VMOVDQU64   Z1, K1, (R9)
+
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func mulFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·mulFloat32AVX2(SB), NOSPLIT, $0-8
+TEXT ·mulFloat32AVX2(SB), NOSPLIT, $96-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x03, BX
 	MOVQ 64(AX), CX
 	SHLQ $0x03, CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ 32(AX), DI
+	MOVQ 8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	CMPQ    R10, $+32
-	JLT     endif3
-	PCALIGN $0x20
+	MOVQ         DX, R9
+	MOVQ         SI, R10
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS (R10), Y0
+	LEAQ         (SP), R10
+	ADDQ         $+31, R10
+	ANDQ         $-32, R10
+	ADDQ         $+0, R10
+	VMOVUPS      Y0, (R10)
 
-loop2:
-	VMOVUPS (R8), Y0
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y1
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y2
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y3
-	ADDQ    BX, R8
-	VMOVUPS (R9), Y4
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y5
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y6
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y7
-	ADDQ    CX, R9
-	VMULPS  Y4, Y0, Y4
-	VMULPS  Y5, Y1, Y5
-	VMULPS  Y6, Y2, Y6
-	VMULPS  Y7, Y3, Y7
-	VMOVUPS Y4, (DI)
-	VMOVUPS Y5, 32(DI)
-	VMOVUPS Y6, 64(DI)
-	VMOVUPS Y7, 96(DI)
-	ADDQ    $+128, DI
-	ADDQ    $-32, R10
-	CMPQ    R10, $+32
-	JGE     loop2
+endif2:
+	MOVQ         DI, R11
+	CMPQ         CX, $+0
+	JNE          endif3
+	VBROADCASTSS (R11), Y0
+	LEAQ         (SP), R11
+	ADDQ         $+31, R11
+	ANDQ         $-32, R11
+	ADDQ         $+32, R11
+	VMOVUPS      Y0, (R11)
 
 endif3:
-	CMPQ    R10, $+8
+	MOVQ    (AX), R12
+	CMPQ    R12, $+32
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS (R8), Y0
-	ADDQ    BX, R8
-	VMOVUPS (R9), Y1
-	ADDQ    CX, R9
-	VMULPS  Y1, Y0, Y1
-	VMOVUPS Y1, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $-8, R10
-	CMPQ    R10, $+8
-	JGE     loop4
+	VMOVUPS  (R10), Y0
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y1
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y2
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y3
+	ADDQ     BX, R10
+	VMOVUPS  (R11), Y4
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y5
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y6
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y7
+	ADDQ     CX, R11
+	VMULPS   Y4, Y0, Y4
+	VMULPS   Y5, Y1, Y5
+	VMULPS   Y6, Y2, Y6
+	VMULPS   Y7, Y3, Y7
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, R9
+	JNE      endif7
+	VMOVNTPS Y4, (R9)
+	VMOVNTPS Y5, 32(R9)
+	VMOVNTPS Y6, 64(R9)
+	VMOVNTPS Y7, 96(R9)
+	JMP      endif6
+
+endif7:
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, 32(R9)
+	VMOVUPS Y6, 64(R9)
+	VMOVUPS Y7, 96(R9)
+
+endif6:
+	ADDQ $+128, R9
+	ADDQ $-32, R12
+	CMPQ R12, $+32
+	JGE  loop4
 
 endif5:
-	CMPQ         R10, $+0
-	JLE          endif6
-	VMOVQ        R10, X0
+	CMPQ R12, $+8
+	JLT  endif8
+
+loop9:
+	VMOVUPS (R10), Y0
+	ADDQ    BX, R10
+	VMOVUPS (R11), Y1
+	ADDQ    CX, R11
+	VMULPS  Y1, Y0, Y1
+	VMOVUPS Y1, (R9)
+	ADDQ    $+32, R9
+	ADDQ    $-8, R12
+	CMPQ    R12, $+8
+	JGE     loop9
+
+endif8:
+	CMPQ         R12, $+0
+	JLE          endif10
+	VMOVQ        R12, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (R8), Y1, Y0
-	VMASKMOVPS   (R9), Y1, Y2
+	VMASKMOVPS   (R10), Y1, Y0
+	VMASKMOVPS   (R11), Y1, Y2
 	VMULPS       Y2, Y0, Y2
-	VMASKMOVPS   Y2, Y1, (DI)
+	VMASKMOVPS   Y2, Y1, (R9)
 
-endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func mulFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·mulFloat64AVX2(SB), NOSPLIT, $0-8
+TEXT ·mulFloat64AVX2(SB), NOSPLIT, $96-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x02, BX
 	MOVQ 64(AX), CX
 	SHLQ $0x02, CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ 32(AX), DI
+	MOVQ 8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	CMPQ    R10, $+16
-	JLT     endif3
-	PCALIGN $0x20
+	MOVQ         DX, R9
+	MOVQ         SI, R10
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTQ (R10), Y0
+	LEAQ         (SP), R10
+	ADDQ         $+31, R10
+	ANDQ         $-32, R10
+	ADDQ         $+0, R10
+	VMOVUPS      Y0, (R10)
 
-loop2:
-	VMOVUPS (R8), Y0
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y1
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y2
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y3
-	ADDQ    BX, R8
-	VMOVUPS (R9), Y4
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y5
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y6
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y7
-	ADDQ    CX, R9
-	VMULPD  Y4, Y0, Y4
-	VMULPD  Y5, Y1, Y5
-	VMULPD  Y6, Y2, Y6
-	VMULPD  Y7, Y3, Y7
-	VMOVUPS Y4, (DI)
-	VMOVUPS Y5, 32(DI)
-	VMOVUPS Y6, 64(DI)
-	VMOVUPS Y7, 96(DI)
-	ADDQ    $+128, DI
-	ADDQ    $-16, R10
-	CMPQ    R10, $+16
-	JGE     loop2
+endif2:
+	MOVQ         DI, R11
+	CMPQ         CX, $+0
+	JNE          endif3
+	VPBROADCASTQ (R11), Y0
+	LEAQ         (SP), R11
+	ADDQ         $+31, R11
+	ANDQ         $-32, R11
+	ADDQ         $+32, R11
+	VMOVUPS      Y0, (R11)
 
 endif3:
-	CMPQ    R10, $+4
+	MOVQ    (AX), R12
+	CMPQ    R12, $+16
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS (R8), Y0
-	ADDQ    BX, R8
-	VMOVUPS (R9), Y1
-	ADDQ    CX, R9
-	VMULPD  Y1, Y0, Y1
-	VMOVUPS Y1, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $-4, R10
-	CMPQ    R10, $+4
-	JGE     loop4
+	VMOVUPS  (R10), Y0
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y1
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y2
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y3
+	ADDQ     BX, R10
+	VMOVUPS  (R11), Y4
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y5
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y6
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y7
+	ADDQ     CX, R11
+	VMULPD   Y4, Y0, Y4
+	VMULPD   Y5, Y1, Y5
+	VMULPD   Y6, Y2, Y6
+	VMULPD   Y7, Y3, Y7
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, R9
+	JNE      endif7
+	VMOVNTPS Y4, (R9)
+	VMOVNTPS Y5, 32(R9)
+	VMOVNTPS Y6, 64(R9)
+	VMOVNTPS Y7, 96(R9)
+	JMP      endif6
+
+endif7:
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, 32(R9)
+	VMOVUPS Y6, 64(R9)
+	VMOVUPS Y7, 96(R9)
+
+endif6:
+	ADDQ $+128, R9
+	ADDQ $-16, R12
+	CMPQ R12, $+16
+	JGE  loop4
 
 endif5:
-	CMPQ         R10, $+0
-	JLE          endif6
-	VMOVQ        R10, X0
+	CMPQ R12, $+4
+	JLT  endif8
+
+loop9:
+	VMOVUPS (R10), Y0
+	ADDQ    BX, R10
+	VMOVUPS (R11), Y1
+	ADDQ    CX, R11
+	VMULPD  Y1, Y0, Y1
+	VMOVUPS Y1, (R9)
+	ADDQ    $+32, R9
+	ADDQ    $-4, R12
+	CMPQ    R12, $+4
+	JGE     loop9
+
+endif8:
+	CMPQ         R12, $+0
+	JLE          endif10
+	VMOVQ        R12, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (R8), Y1, Y0
-	VMASKMOVPS   (R9), Y1, Y2
+	VMASKMOVPS   (R10), Y1, Y0
+	VMASKMOVPS   (R11), Y1, Y2
 	VMULPD       Y2, Y0, Y2
-	VMASKMOVPS   Y2, Y1, (DI)
+	VMASKMOVPS   Y2, Y1, (R9)
 
-endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func mulFloat16AVX2(a *Args)
-// Requires: AVX, F16C
-TEXT ·mulFloat16AVX2(SB), NOSPLIT, $0-8
+// Requires: AVX, AVX2, F16C
+TEXT ·mulFloat16AVX2(SB), NOSPLIT, $96-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x03, BX
 	MOVQ 64(AX), CX
 	SHLQ $0x03, CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ 32(AX), DI
+	MOVQ 8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	CMPQ    R10, $+32
-	JLT     endif3
+	MOVQ         DX, R9
+	MOVQ         SI, R10
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTW (R10), Y0
+	LEAQ         (SP), R10
+	ADDQ         $+31, R10
+	ANDQ         $-32, R10
+	ADDQ         $+0, R10
+	VMOVUPS      Y0, (R10)
+
+endif2:
+	MOVQ         DI, R11
+	CMPQ         CX, $+0
+	JNE          endif3
+	VPBROADCASTW (R11), Y0
+	LEAQ         (SP), R11
+	ADDQ         $+31, R11
+	ANDQ         $-32, R11
+	ADDQ         $+32, R11
+	VMOVUPS      Y0, (R11)
+
+endif3:
+	MOVQ    (AX), R12
+	CMPQ    R12, $+32
+	JLT     endif5
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (R8), X0
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X1
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X2
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X3
-	ADDQ      BX, R8
-	VMOVUPS   (R9), X4
-	ADDQ      CX, R9
-	VMOVUPS   (R9), X5
-	ADDQ      CX, R9
-	VMOVUPS   (R9), X6
-	ADDQ      CX, R9
-	VMOVUPS   (R9), X7
-	ADDQ      CX, R9
+loop4:
+	VMOVUPS   (R10), X0
+	ADDQ      BX, R10
+	VMOVUPS   (R10), X1
+	ADDQ      BX, R10
+	VMOVUPS   (R10), X2
+	ADDQ      BX, R10
+	VMOVUPS   (R10), X3
+	ADDQ      BX, R10
+	VMOVUPS   (R11), X4
+	ADDQ      CX, R11
+	VMOVUPS   (R11), X5
+	ADDQ      CX, R11
+	VMOVUPS   (R11), X6
+	ADDQ      CX, R11
+	VMOVUPS   (R11), X7
+	ADDQ      CX, R11
 	VCVTPH2PS X0, Y0
 	VCVTPH2PS X1, Y1
 	VCVTPH2PS X2, Y2
@@ -5008,121 +6365,140 @@ loop2:
 	VCVTPS2PH $0x00, Y5, X5
 	VCVTPS2PH $0x00, Y6, X6
 	VCVTPS2PH $0x00, Y7, X7
-	VMOVUPS   X4, (DI)
-	VMOVUPS   X5, 16(DI)
-	VMOVUPS   X6, 32(DI)
-	VMOVUPS   X7, 48(DI)
-	ADDQ      $+64, DI
-	ADDQ      $-32, R10
-	CMPQ      R10, $+32
-	JGE       loop2
+	MOVQ      112(AX), R13
+	SUBQ      $+1, R13
+	ORQ       $+63, R13
+	TESTQ     R13, R9
+	JNE       endif7
+	VMOVNTPS  X4, (R9)
+	VMOVNTPS  X5, 16(R9)
+	VMOVNTPS  X6, 32(R9)
+	VMOVNTPS  X7, 48(R9)
+	JMP       endif6
 
-endif3:
-	CMPQ    R10, $+8
-	JLT     endif5
-	PCALIGN $0x20
+endif7:
+	VMOVUPS X4, (R9)
+	VMOVUPS X5, 16(R9)
+	VMOVUPS X6, 32(R9)
+	VMOVUPS X7, 48(R9)
 
-loop4:
-	VMOVUPS   (R8), X0
-	ADDQ      BX, R8
-	VMOVUPS   (R9), X1
-	ADDQ      CX, R9
-	VCVTPH2PS X0, Y0
-	VCVTPH2PS X1, Y1
-	VMULPS    Y1, Y0, Y1
-	VCVTPS2PH $0x00, Y1, X1
-	VMOVUPS   X1, (DI)
-	ADDQ      $+16, DI
-	ADDQ      $-8, R10
-	CMPQ      R10, $+8
-	JGE       loop4
+endif6:
+	ADDQ $+64, R9
+	ADDQ $-32, R12
+	CMPQ R12, $+32
+	JGE  loop4
 
 endif5:
-	CMPQ    R10, $+0
-	JLE     endif6
-	VXORPS  X0, X0, X0
-	MOVQ    R10, R11
-	SHLQ    $0x01, R11
-	ADDQ    R8, R11
-	TESTQ   $+1, R10
-	JEQ     piece7
-	SUBQ    $+2, R11
-	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R11), X0, X0
+	CMPQ R12, $+8
+	JLT  endif8
 
-piece7:
-	TESTQ   $+2, R10
-	JEQ     piece8
-	SUBQ    $+4, R11
-	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R11), X0, X0
-
-piece8:
-	TESTQ   $+4, R10
-	JEQ     piece9
-	SUBQ    $+8, R11
-	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R11), X0, X0
-
-piece9:
-	VXORPS  X1, X1, X1
-	MOVQ    R10, R8
-	SHLQ    $0x01, R8
-	ADDQ    R9, R8
-	TESTQ   $+1, R10
-	JEQ     piece10
-	SUBQ    $+2, R8
-	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R8), X1, X1
-
-piece10:
-	TESTQ   $+2, R10
-	JEQ     piece11
-	SUBQ    $+4, R8
-	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R8), X1, X1
-
-piece11:
-	TESTQ   $+4, R10
-	JEQ     piece12
-	SUBQ    $+8, R8
-	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R8), X1, X1
-
-piece12:
+loop9:
+	VMOVUPS   (R10), X0
+	ADDQ      BX, R10
+	VMOVUPS   (R11), X1
+	ADDQ      CX, R11
 	VCVTPH2PS X0, Y0
 	VCVTPH2PS X1, Y1
 	VMULPS    Y1, Y0, Y1
 	VCVTPS2PH $0x00, Y1, X1
-	TESTQ     $+4, R10
-	JEQ       piece13
-	VMOVQ     X1, (DI)
-	VPSRLDQ   $0x08, X1, X1
-	ADDQ      $+8, DI
+	VMOVUPS   X1, (R9)
+	ADDQ      $+16, R9
+	ADDQ      $-8, R12
+	CMPQ      R12, $+8
+	JGE       loop9
+
+endif8:
+	CMPQ    R12, $+0
+	JLE     endif10
+	VXORPS  X0, X0, X0
+	MOVQ    R12, R13
+	SHLQ    $0x01, R13
+	ADDQ    R10, R13
+	TESTQ   $+1, R12
+	JEQ     piece11
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R13), X0, X0
+
+piece11:
+	TESTQ   $+2, R12
+	JEQ     piece12
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R13), X0, X0
+
+piece12:
+	TESTQ   $+4, R12
+	JEQ     piece13
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R13), X0, X0
 
 piece13:
-	TESTQ   $+2, R10
+	VXORPS  X1, X1, X1
+	MOVQ    R12, R10
+	SHLQ    $0x01, R10
+	ADDQ    R11, R10
+	TESTQ   $+1, R12
 	JEQ     piece14
-	VMOVD   X1, (DI)
-	VPSRLDQ $0x04, X1, X1
-	ADDQ    $+4, DI
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (R10), X1, X1
 
 piece14:
-	TESTQ   $+1, R10
+	TESTQ   $+2, R12
 	JEQ     piece15
-	VPEXTRW $0x00, X1, (DI)
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R10), X1, X1
 
 piece15:
-endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+	TESTQ   $+4, R12
+	JEQ     piece16
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R10), X1, X1
+
+piece16:
+	VCVTPH2PS X0, Y0
+	VCVTPH2PS X1, Y1
+	VMULPS    Y1, Y0, Y1
+	VCVTPS2PH $0x00, Y1, X1
+	TESTQ     $+4, R12
+	JEQ       piece17
+	VMOVQ     X1, (R9)
+	VPSRLDQ   $0x08, X1, X1
+	ADDQ      $+8, R9
+
+piece17:
+	TESTQ   $+2, R12
+	JEQ     piece18
+	VMOVD   X1, (R9)
+	VPSRLDQ $0x04, X1, X1
+	ADDQ    $+4, R9
+
+piece18:
+	TESTQ   $+1, R12
+	JEQ     piece19
+	VPEXTRW $0x00, X1, (R9)
+
+piece19:
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func mulBFloat16AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·mulBFloat16AVX2(SB), NOSPLIT, $0-8
+TEXT ·mulBFloat16AVX2(SB), NOSPLIT, $96-8
 	VBROADCASTSS bits_00000001<>+0(SB), Y0
 	VBROADCASTSS bits_00007fff<>+0(SB), Y1
 	VMOVUPS      table_b798f6385b08<>+0(SB), Y2
@@ -5131,44 +6507,57 @@ TEXT ·mulBFloat16AVX2(SB), NOSPLIT, $0-8
 	SHLQ         $0x03, BX
 	MOVQ         64(AX), CX
 	SHLQ         $0x03, CX
-	MOVQ         $+0, DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), DX
+	MOVQ         24(AX), SI
+	MOVQ         32(AX), DI
+	MOVQ         8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	CMPQ    R10, $+32
-	JLT     endif3
+	MOVQ         DX, R9
+	MOVQ         SI, R10
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTW (R10), Y3
+	LEAQ         (SP), R10
+	ADDQ         $+31, R10
+	ANDQ         $-32, R10
+	ADDQ         $+0, R10
+	VMOVUPS      Y3, (R10)
+
+endif2:
+	MOVQ         DI, R11
+	CMPQ         CX, $+0
+	JNE          endif3
+	VPBROADCASTW (R11), Y3
+	LEAQ         (SP), R11
+	ADDQ         $+31, R11
+	ANDQ         $-32, R11
+	ADDQ         $+32, R11
+	VMOVUPS      Y3, (R11)
+
+endif3:
+	MOVQ    (AX), R12
+	CMPQ    R12, $+32
+	JLT     endif5
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS      (R8), X3
-	ADDQ         BX, R8
-	VMOVUPS      (R8), X4
-	ADDQ         BX, R8
-	VMOVUPS      (R8), X5
-	ADDQ         BX, R8
-	VMOVUPS      (R8), X6
-	ADDQ         BX, R8
-	VMOVUPS      (R9), X7
-	ADDQ         CX, R9
-	VMOVUPS      (R9), X8
-	ADDQ         CX, R9
-	VMOVUPS      (R9), X9
-	ADDQ         CX, R9
-	VMOVUPS      (R9), X10
-	ADDQ         CX, R9
+loop4:
+	VMOVUPS      (R10), X3
+	ADDQ         BX, R10
+	VMOVUPS      (R10), X4
+	ADDQ         BX, R10
+	VMOVUPS      (R10), X5
+	ADDQ         BX, R10
+	VMOVUPS      (R10), X6
+	ADDQ         BX, R10
+	VMOVUPS      (R11), X7
+	ADDQ         CX, R11
+	VMOVUPS      (R11), X8
+	ADDQ         CX, R11
+	VMOVUPS      (R11), X9
+	ADDQ         CX, R11
+	VMOVUPS      (R11), X10
+	ADDQ         CX, R11
 	VPMOVZXWD    X3, Y3
 	VPMOVZXWD    X4, Y4
 	VPMOVZXWD    X5, Y5
@@ -5217,96 +6606,38 @@ loop2:
 	VPSHUFB      Y2, Y10, Y10
 	VEXTRACTI128 $0x01, Y10, X6
 	VPOR         X6, X10, X6
-	VMOVUPS      X3, (DI)
-	VMOVUPS      X4, 16(DI)
-	VMOVUPS      X5, 32(DI)
-	VMOVUPS      X6, 48(DI)
-	ADDQ         $+64, DI
-	ADDQ         $-32, R10
-	CMPQ         R10, $+32
-	JGE          loop2
+	MOVQ         112(AX), R13
+	SUBQ         $+1, R13
+	ORQ          $+63, R13
+	TESTQ        R13, R9
+	JNE          endif7
+	VMOVNTPS     X3, (R9)
+	VMOVNTPS     X4, 16(R9)
+	VMOVNTPS     X5, 32(R9)
+	VMOVNTPS     X6, 48(R9)
+	JMP          endif6
 
-endif3:
-	CMPQ    R10, $+8
-	JLT     endif5
-	PCALIGN $0x20
+endif7:
+	VMOVUPS X3, (R9)
+	VMOVUPS X4, 16(R9)
+	VMOVUPS X5, 32(R9)
+	VMOVUPS X6, 48(R9)
 
-loop4:
-	VMOVUPS      (R8), X3
-	ADDQ         BX, R8
-	VMOVUPS      (R9), X4
-	ADDQ         CX, R9
-	VPMOVZXWD    X3, Y3
-	VPSLLD       $0x10, Y3, Y3
-	VPMOVZXWD    X4, Y4
-	VPSLLD       $0x10, Y4, Y4
-	VMULPS       Y4, Y3, Y4
-	VPSRLD       $0x10, Y4, Y3
-	VANDPS       Y3, Y0, Y3
-	VPADDD       Y1, Y4, Y4
-	VPADDD       Y4, Y3, Y4
-	VPSHUFB      Y2, Y4, Y4
-	VEXTRACTI128 $0x01, Y4, X3
-	VPOR         X3, X4, X3
-	VMOVUPS      X3, (DI)
-	ADDQ         $+16, DI
-	ADDQ         $-8, R10
-	CMPQ         R10, $+8
-	JGE          loop4
+endif6:
+	ADDQ $+64, R9
+	ADDQ $-32, R12
+	CMPQ R12, $+32
+	JGE  loop4
 
 endif5:
-	CMPQ    R10, $+0
-	JLE     endif6
-	VXORPS  X3, X3, X3
-	MOVQ    R10, R11
-	SHLQ    $0x01, R11
-	ADDQ    R8, R11
-	TESTQ   $+1, R10
-	JEQ     piece7
-	SUBQ    $+2, R11
-	VPSLLDQ $0x02, X3, X3
-	VPINSRW $0x00, (R11), X3, X3
+	CMPQ R12, $+8
+	JLT  endif8
 
-piece7:
-	TESTQ   $+2, R10
-	JEQ     piece8
-	SUBQ    $+4, R11
-	VPSLLDQ $0x04, X3, X3
-	VPINSRD $0x00, (R11), X3, X3
-
-piece8:
-	TESTQ   $+4, R10
-	JEQ     piece9
-	SUBQ    $+8, R11
-	VPSLLDQ $0x08, X3, X3
-	VPINSRQ $0x00, (R11), X3, X3
-
-piece9:
-	VXORPS  X4, X4, X4
-	MOVQ    R10, R8
-	SHLQ    $0x01, R8
-	ADDQ    R9, R8
-	TESTQ   $+1, R10
-	JEQ     piece10
-	SUBQ    $+2, R8
-	VPSLLDQ $0x02, X4, X4
-	VPINSRW $0x00, (R8), X4, X4
-
-piece10:
-	TESTQ   $+2, R10
-	JEQ     piece11
-	SUBQ    $+4, R8
-	VPSLLDQ $0x04, X4, X4
-	VPINSRD $0x00, (R8), X4, X4
-
-piece11:
-	TESTQ   $+4, R10
-	JEQ     piece12
-	SUBQ    $+8, R8
-	VPSLLDQ $0x08, X4, X4
-	VPINSRQ $0x00, (R8), X4, X4
-
-piece12:
+loop9:
+	VMOVUPS      (R10), X3
+	ADDQ         BX, R10
+	VMOVUPS      (R11), X4
+	ADDQ         CX, R11
 	VPMOVZXWD    X3, Y3
 	VPSLLD       $0x10, Y3, Y3
 	VPMOVZXWD    X4, Y4
@@ -5319,35 +6650,112 @@ piece12:
 	VPSHUFB      Y2, Y4, Y4
 	VEXTRACTI128 $0x01, Y4, X3
 	VPOR         X3, X4, X3
-	TESTQ        $+4, R10
-	JEQ          piece13
-	VMOVQ        X3, (DI)
-	VPSRLDQ      $0x08, X3, X3
-	ADDQ         $+8, DI
+	VMOVUPS      X3, (R9)
+	ADDQ         $+16, R9
+	ADDQ         $-8, R12
+	CMPQ         R12, $+8
+	JGE          loop9
+
+endif8:
+	CMPQ    R12, $+0
+	JLE     endif10
+	VXORPS  X3, X3, X3
+	MOVQ    R12, R13
+	SHLQ    $0x01, R13
+	ADDQ    R10, R13
+	TESTQ   $+1, R12
+	JEQ     piece11
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X3, X3
+	VPINSRW $0x00, (R13), X3, X3
+
+piece11:
+	TESTQ   $+2, R12
+	JEQ     piece12
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X3, X3
+	VPINSRD $0x00, (R13), X3, X3
+
+piece12:
+	TESTQ   $+4, R12
+	JEQ     piece13
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X3, X3
+	VPINSRQ $0x00, (R13), X3, X3
 
 piece13:
-	TESTQ   $+2, R10
+	VXORPS  X4, X4, X4
+	MOVQ    R12, R10
+	SHLQ    $0x01, R10
+	ADDQ    R11, R10
+	TESTQ   $+1, R12
 	JEQ     piece14
-	VMOVD   X3, (DI)
-	VPSRLDQ $0x04, X3, X3
-	ADDQ    $+4, DI
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X4, X4
+	VPINSRW $0x00, (R10), X4, X4
 
 piece14:
-	TESTQ   $+1, R10
+	TESTQ   $+2, R12
 	JEQ     piece15
-	VPEXTRW $0x00, X3, (DI)
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X4, X4
+	VPINSRD $0x00, (R10), X4, X4
 
 piece15:
-endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+	TESTQ   $+4, R12
+	JEQ     piece16
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X4, X4
+	VPINSRQ $0x00, (R10), X4, X4
+
+piece16:
+	VPMOVZXWD    X3, Y3
+	VPSLLD       $0x10, Y3, Y3
+	VPMOVZXWD    X4, Y4
+	VPSLLD       $0x10, Y4, Y4
+	VMULPS       Y4, Y3, Y4
+	VPSRLD       $0x10, Y4, Y3
+	VANDPS       Y3, Y0, Y3
+	VPADDD       Y1, Y4, Y4
+	VPADDD       Y4, Y3, Y4
+	VPSHUFB      Y2, Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X3
+	VPOR         X3, X4, X3
+	TESTQ        $+4, R12
+	JEQ          piece17
+	VMOVQ        X3, (R9)
+	VPSRLDQ      $0x08, X3, X3
+	ADDQ         $+8, R9
+
+piece17:
+	TESTQ   $+2, R12
+	JEQ     piece18
+	VMOVD   X3, (R9)
+	VPSRLDQ $0x04, X3, X3
+	ADDQ    $+4, R9
+
+piece18:
+	TESTQ   $+1, R12
+	JEQ     piece19
+	VPEXTRW $0x00, X3, (R9)
+
+piece19:
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func mulInt8AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·mulInt8AVX2(SB), NOSPLIT, $0-8
+TEXT ·mulInt8AVX2(SB), NOSPLIT, $96-8
 	VBROADCASTSS bits_00ff00ff<>+0(SB), Y0
 	VBROADCASTSS bits_ff00ff00<>+0(SB), Y1
 	MOVQ         a+0(FP), AX
@@ -5355,221 +6763,253 @@ TEXT ·mulInt8AVX2(SB), NOSPLIT, $0-8
 	SHLQ         $0x05, BX
 	MOVQ         64(AX), CX
 	SHLQ         $0x05, CX
-	MOVQ         $+0, DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), DX
+	MOVQ         24(AX), SI
+	MOVQ         32(AX), DI
+	MOVQ         8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	CMPQ    R10, $+128
-	JLT     endif3
-	PCALIGN $0x20
+	MOVQ         DX, R9
+	MOVQ         SI, R10
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTB (R10), Y2
+	LEAQ         (SP), R10
+	ADDQ         $+31, R10
+	ANDQ         $-32, R10
+	ADDQ         $+0, R10
+	VMOVUPS      Y2, (R10)
 
-loop2:
-	VMOVUPS (R8), Y2
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y3
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y4
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y5
-	ADDQ    BX, R8
-	VMOVUPS (R9), Y6
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y7
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y8
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y9
-	ADDQ    CX, R9
-	VPMULLW Y6, Y2, Y10
-	VPMULLW Y7, Y3, Y11
-	VPMULLW Y8, Y4, Y12
-	VPMULLW Y9, Y5, Y13
-	VANDPS  Y10, Y0, Y10
-	VANDPS  Y11, Y0, Y11
-	VANDPS  Y12, Y0, Y12
-	VANDPS  Y13, Y0, Y13
-	VPSRLW  $0x08, Y2, Y2
-	VPSRLW  $0x08, Y3, Y3
-	VPSRLW  $0x08, Y4, Y4
-	VPSRLW  $0x08, Y5, Y5
-	VANDPS  Y6, Y1, Y6
-	VANDPS  Y7, Y1, Y7
-	VANDPS  Y8, Y1, Y8
-	VANDPS  Y9, Y1, Y9
-	VPMULLW Y6, Y2, Y6
-	VPMULLW Y7, Y3, Y7
-	VPMULLW Y8, Y4, Y8
-	VPMULLW Y9, Y5, Y9
-	VORPS   Y10, Y6, Y10
-	VORPS   Y11, Y7, Y11
-	VORPS   Y12, Y8, Y12
-	VORPS   Y13, Y9, Y13
-	VMOVUPS Y10, (DI)
-	VMOVUPS Y11, 32(DI)
-	VMOVUPS Y12, 64(DI)
-	VMOVUPS Y13, 96(DI)
-	ADDQ    $+128, DI
-	ADDQ    $-128, R10
-	CMPQ    R10, $+128
-	JGE     loop2
+endif2:
+	MOVQ         DI, R11
+	CMPQ         CX, $+0
+	JNE          endif3
+	VPBROADCASTB (R11), Y2
+	LEAQ         (SP), R11
+	ADDQ         $+31, R11
+	ANDQ         $-32, R11
+	ADDQ         $+32, R11
+	VMOVUPS      Y2, (R11)
 
 endif3:
-	CMPQ    R10, $+32
+	MOVQ    (AX), R12
+	CMPQ    R12, $+128
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS (R8), Y2
-	ADDQ    BX, R8
-	VMOVUPS (R9), Y3
-	ADDQ    CX, R9
+	VMOVUPS  (R10), Y2
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y3
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y4
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y5
+	ADDQ     BX, R10
+	VMOVUPS  (R11), Y6
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y7
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y8
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y9
+	ADDQ     CX, R11
+	VPMULLW  Y6, Y2, Y10
+	VPMULLW  Y7, Y3, Y11
+	VPMULLW  Y8, Y4, Y12
+	VPMULLW  Y9, Y5, Y13
+	VANDPS   Y10, Y0, Y10
+	VANDPS   Y11, Y0, Y11
+	VANDPS   Y12, Y0, Y12
+	VANDPS   Y13, Y0, Y13
+	VPSRLW   $0x08, Y2, Y2
+	VPSRLW   $0x08, Y3, Y3
+	VPSRLW   $0x08, Y4, Y4
+	VPSRLW   $0x08, Y5, Y5
+	VANDPS   Y6, Y1, Y6
+	VANDPS   Y7, Y1, Y7
+	VANDPS   Y8, Y1, Y8
+	VANDPS   Y9, Y1, Y9
+	VPMULLW  Y6, Y2, Y6
+	VPMULLW  Y7, Y3, Y7
+	VPMULLW  Y8, Y4, Y8
+	VPMULLW  Y9, Y5, Y9
+	VORPS    Y10, Y6, Y10
+	VORPS    Y11, Y7, Y11
+	VORPS    Y12, Y8, Y12
+	VORPS    Y13, Y9, Y13
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, R9
+	JNE      endif7
+	VMOVNTPS Y10, (R9)
+	VMOVNTPS Y11, 32(R9)
+	VMOVNTPS Y12, 64(R9)
+	VMOVNTPS Y13, 96(R9)
+	JMP      endif6
+
+endif7:
+	VMOVUPS Y10, (R9)
+	VMOVUPS Y11, 32(R9)
+	VMOVUPS Y12, 64(R9)
+	VMOVUPS Y13, 96(R9)
+
+endif6:
+	ADDQ $+128, R9
+	ADDQ $-128, R12
+	CMPQ R12, $+128
+	JGE  loop4
+
+endif5:
+	CMPQ R12, $+32
+	JLT  endif8
+
+loop9:
+	VMOVUPS (R10), Y2
+	ADDQ    BX, R10
+	VMOVUPS (R11), Y3
+	ADDQ    CX, R11
 	VPMULLW Y3, Y2, Y4
 	VANDPS  Y4, Y0, Y4
 	VPSRLW  $0x08, Y2, Y2
 	VANDPS  Y3, Y1, Y3
 	VPMULLW Y3, Y2, Y3
 	VORPS   Y4, Y3, Y4
-	VMOVUPS Y4, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $-32, R10
-	CMPQ    R10, $+32
-	JGE     loop4
+	VMOVUPS Y4, (R9)
+	ADDQ    $+32, R9
+	ADDQ    $-32, R12
+	CMPQ    R12, $+32
+	JGE     loop9
 
-endif5:
-	CMPQ    R10, $+0
-	JLE     endif6
+endif8:
+	CMPQ    R12, $+0
+	JLE     endif10
 	VXORPS  X2, X2, X2
-	MOVQ    R10, R11
-	ADDQ    R8, R11
-	TESTQ   $+1, R10
-	JEQ     piece7
-	SUBQ    $+1, R11
+	MOVQ    R12, R13
+	ADDQ    R10, R13
+	TESTQ   $+1, R12
+	JEQ     piece11
+	SUBQ    $+1, R13
 	VPSLLDQ $0x01, X2, X2
-	VPINSRB $0x00, (R11), X2, X2
-
-piece7:
-	TESTQ   $+2, R10
-	JEQ     piece8
-	SUBQ    $+2, R11
-	VPSLLDQ $0x02, X2, X2
-	VPINSRW $0x00, (R11), X2, X2
-
-piece8:
-	TESTQ   $+4, R10
-	JEQ     piece9
-	SUBQ    $+4, R11
-	VPSLLDQ $0x04, X2, X2
-	VPINSRD $0x00, (R11), X2, X2
-
-piece9:
-	TESTQ   $+8, R10
-	JEQ     piece10
-	SUBQ    $+8, R11
-	VPSLLDQ $0x08, X2, X2
-	VPINSRQ $0x00, (R11), X2, X2
-
-piece10:
-	TESTQ       $+16, R10
-	JEQ         piece11
-	SUBQ        $+16, R11
-	VMOVUPS     (R11), X3
-	VINSERTI128 $0x01, X2, Y3, Y2
+	VPINSRB $0x00, (R13), X2, X2
 
 piece11:
-	VXORPS  X3, X3, X3
-	MOVQ    R10, R8
-	ADDQ    R9, R8
-	TESTQ   $+1, R10
+	TESTQ   $+2, R12
 	JEQ     piece12
-	SUBQ    $+1, R8
-	VPSLLDQ $0x01, X3, X3
-	VPINSRB $0x00, (R8), X3, X3
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X2, X2
+	VPINSRW $0x00, (R13), X2, X2
 
 piece12:
-	TESTQ   $+2, R10
+	TESTQ   $+4, R12
 	JEQ     piece13
-	SUBQ    $+2, R8
-	VPSLLDQ $0x02, X3, X3
-	VPINSRW $0x00, (R8), X3, X3
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X2, X2
+	VPINSRD $0x00, (R13), X2, X2
 
 piece13:
-	TESTQ   $+4, R10
+	TESTQ   $+8, R12
 	JEQ     piece14
-	SUBQ    $+4, R8
-	VPSLLDQ $0x04, X3, X3
-	VPINSRD $0x00, (R8), X3, X3
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X2, X2
+	VPINSRQ $0x00, (R13), X2, X2
 
 piece14:
-	TESTQ   $+8, R10
-	JEQ     piece15
-	SUBQ    $+8, R8
-	VPSLLDQ $0x08, X3, X3
-	VPINSRQ $0x00, (R8), X3, X3
+	TESTQ       $+16, R12
+	JEQ         piece15
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X3
+	VINSERTI128 $0x01, X2, Y3, Y2
 
 piece15:
-	TESTQ       $+16, R10
-	JEQ         piece16
-	SUBQ        $+16, R8
-	VMOVUPS     (R8), X4
-	VINSERTI128 $0x01, X3, Y4, Y3
+	VXORPS  X3, X3, X3
+	MOVQ    R12, R10
+	ADDQ    R11, R10
+	TESTQ   $+1, R12
+	JEQ     piece16
+	SUBQ    $+1, R10
+	VPSLLDQ $0x01, X3, X3
+	VPINSRB $0x00, (R10), X3, X3
 
 piece16:
+	TESTQ   $+2, R12
+	JEQ     piece17
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X3, X3
+	VPINSRW $0x00, (R10), X3, X3
+
+piece17:
+	TESTQ   $+4, R12
+	JEQ     piece18
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X3, X3
+	VPINSRD $0x00, (R10), X3, X3
+
+piece18:
+	TESTQ   $+8, R12
+	JEQ     piece19
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X3, X3
+	VPINSRQ $0x00, (R10), X3, X3
+
+piece19:
+	TESTQ       $+16, R12
+	JEQ         piece20
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X4
+	VINSERTI128 $0x01, X3, Y4, Y3
+
+piece20:
 	VPMULLW      Y3, Y2, Y4
 	VANDPS       Y4, Y0, Y4
 	VPSRLW       $0x08, Y2, Y2
 	VANDPS       Y3, Y1, Y3
 	VPMULLW      Y3, Y2, Y3
 	VORPS        Y4, Y3, Y4
-	TESTQ        $+16, R10
-	JEQ          piece17
-	VMOVUPS      X4, (DI)
+	TESTQ        $+16, R12
+	JEQ          piece21
+	VMOVUPS      X4, (R9)
 	VEXTRACTI128 $0x01, Y4, X4
-	ADDQ         $+16, DI
-
-piece17:
-	TESTQ   $+8, R10
-	JEQ     piece18
-	VMOVQ   X4, (DI)
-	VPSRLDQ $0x08, X4, X4
-	ADDQ    $+8, DI
-
-piece18:
-	TESTQ   $+4, R10
-	JEQ     piece19
-	VMOVD   X4, (DI)
-	VPSRLDQ $0x04, X4, X4
-	ADDQ    $+4, DI
-
-piece19:
-	TESTQ   $+2, R10
-	JEQ     piece20
-	VPEXTRW $0x00, X4, (DI)
-	VPSRLDQ $0x02, X4, X4
-	ADDQ    $+2, DI
-
-piece20:
-	TESTQ   $+1, R10
-	JEQ     piece21
-	VPEXTRB $0x00, X4, (DI)
+	ADDQ         $+16, R9
 
 piece21:
-endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+	TESTQ   $+8, R12
+	JEQ     piece22
+	VMOVQ   X4, (R9)
+	VPSRLDQ $0x08, X4, X4
+	ADDQ    $+8, R9
+
+piece22:
+	TESTQ   $+4, R12
+	JEQ     piece23
+	VMOVD   X4, (R9)
+	VPSRLDQ $0x04, X4, X4
+	ADDQ    $+4, R9
+
+piece23:
+	TESTQ   $+2, R12
+	JEQ     piece24
+	VPEXTRW $0x00, X4, (R9)
+	VPSRLDQ $0x02, X4, X4
+	ADDQ    $+2, R9
+
+piece24:
+	TESTQ   $+1, R12
+	JEQ     piece25
+	VPEXTRB $0x00, X4, (R9)
+
+piece25:
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
@@ -5581,510 +7021,651 @@ GLOBL bits_ff00ff00<>(SB), RODATA|NOPTR, $4
 
 // func mulInt16AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·mulInt16AVX2(SB), NOSPLIT, $0-8
+TEXT ·mulInt16AVX2(SB), NOSPLIT, $96-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x04, BX
 	MOVQ 64(AX), CX
 	SHLQ $0x04, CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ 32(AX), DI
+	MOVQ 8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	CMPQ    R10, $+64
-	JLT     endif3
-	PCALIGN $0x20
+	MOVQ         DX, R9
+	MOVQ         SI, R10
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTW (R10), Y0
+	LEAQ         (SP), R10
+	ADDQ         $+31, R10
+	ANDQ         $-32, R10
+	ADDQ         $+0, R10
+	VMOVUPS      Y0, (R10)
 
-loop2:
-	VMOVUPS (R8), Y0
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y1
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y2
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y3
-	ADDQ    BX, R8
-	VMOVUPS (R9), Y4
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y5
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y6
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y7
-	ADDQ    CX, R9
-	VPMULLW Y4, Y0, Y4
-	VPMULLW Y5, Y1, Y5
-	VPMULLW Y6, Y2, Y6
-	VPMULLW Y7, Y3, Y7
-	VMOVUPS Y4, (DI)
-	VMOVUPS Y5, 32(DI)
-	VMOVUPS Y6, 64(DI)
-	VMOVUPS Y7, 96(DI)
-	ADDQ    $+128, DI
-	ADDQ    $-64, R10
-	CMPQ    R10, $+64
-	JGE     loop2
+endif2:
+	MOVQ         DI, R11
+	CMPQ         CX, $+0
+	JNE          endif3
+	VPBROADCASTW (R11), Y0
+	LEAQ         (SP), R11
+	ADDQ         $+31, R11
+	ANDQ         $-32, R11
+	ADDQ         $+32, R11
+	VMOVUPS      Y0, (R11)
 
 endif3:
-	CMPQ    R10, $+16
+	MOVQ    (AX), R12
+	CMPQ    R12, $+64
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS (R8), Y0
-	ADDQ    BX, R8
-	VMOVUPS (R9), Y1
-	ADDQ    CX, R9
-	VPMULLW Y1, Y0, Y1
-	VMOVUPS Y1, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $-16, R10
-	CMPQ    R10, $+16
-	JGE     loop4
+	VMOVUPS  (R10), Y0
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y1
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y2
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y3
+	ADDQ     BX, R10
+	VMOVUPS  (R11), Y4
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y5
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y6
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y7
+	ADDQ     CX, R11
+	VPMULLW  Y4, Y0, Y4
+	VPMULLW  Y5, Y1, Y5
+	VPMULLW  Y6, Y2, Y6
+	VPMULLW  Y7, Y3, Y7
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, R9
+	JNE      endif7
+	VMOVNTPS Y4, (R9)
+	VMOVNTPS Y5, 32(R9)
+	VMOVNTPS Y6, 64(R9)
+	VMOVNTPS Y7, 96(R9)
+	JMP      endif6
+
+endif7:
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, 32(R9)
+	VMOVUPS Y6, 64(R9)
+	VMOVUPS Y7, 96(R9)
+
+endif6:
+	ADDQ $+128, R9
+	ADDQ $-64, R12
+	CMPQ R12, $+64
+	JGE  loop4
 
 endif5:
-	CMPQ    R10, $+0
-	JLE     endif6
+	CMPQ R12, $+16
+	JLT  endif8
+
+loop9:
+	VMOVUPS (R10), Y0
+	ADDQ    BX, R10
+	VMOVUPS (R11), Y1
+	ADDQ    CX, R11
+	VPMULLW Y1, Y0, Y1
+	VMOVUPS Y1, (R9)
+	ADDQ    $+32, R9
+	ADDQ    $-16, R12
+	CMPQ    R12, $+16
+	JGE     loop9
+
+endif8:
+	CMPQ    R12, $+0
+	JLE     endif10
 	VXORPS  X0, X0, X0
-	MOVQ    R10, R11
-	SHLQ    $0x01, R11
-	ADDQ    R8, R11
-	TESTQ   $+1, R10
-	JEQ     piece7
-	SUBQ    $+2, R11
-	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R11), X0, X0
-
-piece7:
-	TESTQ   $+2, R10
-	JEQ     piece8
-	SUBQ    $+4, R11
-	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R11), X0, X0
-
-piece8:
-	TESTQ   $+4, R10
-	JEQ     piece9
-	SUBQ    $+8, R11
-	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R11), X0, X0
-
-piece9:
-	TESTQ       $+8, R10
-	JEQ         piece10
-	SUBQ        $+16, R11
-	VMOVUPS     (R11), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
-
-piece10:
-	VXORPS  X1, X1, X1
-	MOVQ    R10, R8
-	SHLQ    $0x01, R8
-	ADDQ    R9, R8
-	TESTQ   $+1, R10
+	MOVQ    R12, R13
+	SHLQ    $0x01, R13
+	ADDQ    R10, R13
+	TESTQ   $+1, R12
 	JEQ     piece11
-	SUBQ    $+2, R8
-	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R8), X1, X1
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R13), X0, X0
 
 piece11:
-	TESTQ   $+2, R10
+	TESTQ   $+2, R12
 	JEQ     piece12
-	SUBQ    $+4, R8
-	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R8), X1, X1
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R13), X0, X0
 
 piece12:
-	TESTQ   $+4, R10
+	TESTQ   $+4, R12
 	JEQ     piece13
-	SUBQ    $+8, R8
-	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R8), X1, X1
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R13), X0, X0
 
 piece13:
-	TESTQ       $+8, R10
+	TESTQ       $+8, R12
 	JEQ         piece14
-	SUBQ        $+16, R8
-	VMOVUPS     (R8), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X1
+	VINSERTI128 $0x01, X0, Y1, Y0
 
 piece14:
-	VPMULLW      Y1, Y0, Y1
-	TESTQ        $+8, R10
-	JEQ          piece15
-	VMOVUPS      X1, (DI)
-	VEXTRACTI128 $0x01, Y1, X1
-	ADDQ         $+16, DI
+	VXORPS  X1, X1, X1
+	MOVQ    R12, R10
+	SHLQ    $0x01, R10
+	ADDQ    R11, R10
+	TESTQ   $+1, R12
+	JEQ     piece15
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (R10), X1, X1
 
 piece15:
-	TESTQ   $+4, R10
+	TESTQ   $+2, R12
 	JEQ     piece16
-	VMOVQ   X1, (DI)
-	VPSRLDQ $0x08, X1, X1
-	ADDQ    $+8, DI
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R10), X1, X1
 
 piece16:
-	TESTQ   $+2, R10
+	TESTQ   $+4, R12
 	JEQ     piece17
-	VMOVD   X1, (DI)
-	VPSRLDQ $0x04, X1, X1
-	ADDQ    $+4, DI
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R10), X1, X1
 
 piece17:
-	TESTQ   $+1, R10
-	JEQ     piece18
-	VPEXTRW $0x00, X1, (DI)
+	TESTQ       $+8, R12
+	JEQ         piece18
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X2
+	VINSERTI128 $0x01, X1, Y2, Y1
 
 piece18:
-endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+	VPMULLW      Y1, Y0, Y1
+	TESTQ        $+8, R12
+	JEQ          piece19
+	VMOVUPS      X1, (R9)
+	VEXTRACTI128 $0x01, Y1, X1
+	ADDQ         $+16, R9
+
+piece19:
+	TESTQ   $+4, R12
+	JEQ     piece20
+	VMOVQ   X1, (R9)
+	VPSRLDQ $0x08, X1, X1
+	ADDQ    $+8, R9
+
+piece20:
+	TESTQ   $+2, R12
+	JEQ     piece21
+	VMOVD   X1, (R9)
+	VPSRLDQ $0x04, X1, X1
+	ADDQ    $+4, R9
+
+piece21:
+	TESTQ   $+1, R12
+	JEQ     piece22
+	VPEXTRW $0x00, X1, (R9)
+
+piece22:
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func mulInt32AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·mulInt32AVX2(SB), NOSPLIT, $0-8
+TEXT ·mulInt32AVX2(SB), NOSPLIT, $96-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x03, BX
 	MOVQ 64(AX), CX
 	SHLQ $0x03, CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ 32(AX), DI
+	MOVQ 8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	CMPQ    R10, $+32
-	JLT     endif3
-	PCALIGN $0x20
+	MOVQ         DX, R9
+	MOVQ         SI, R10
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS (R10), Y0
+	LEAQ         (SP), R10
+	ADDQ         $+31, R10
+	ANDQ         $-32, R10
+	ADDQ         $+0, R10
+	VMOVUPS      Y0, (R10)
 
-loop2:
-	VMOVUPS (R8), Y0
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y1
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y2
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y3
-	ADDQ    BX, R8
-	VMOVUPS (R9), Y4
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y5
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y6
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y7
-	ADDQ    CX, R9
-	VPMULLD Y4, Y0, Y4
-	VPMULLD Y5, Y1, Y5
-	VPMULLD Y6, Y2, Y6
-	VPMULLD Y7, Y3, Y7
-	VMOVUPS Y4, (DI)
-	VMOVUPS Y5, 32(DI)
-	VMOVUPS Y6, 64(DI)
-	VMOVUPS Y7, 96(DI)
-	ADDQ    $+128, DI
-	ADDQ    $-32, R10
-	CMPQ    R10, $+32
-	JGE     loop2
+endif2:
+	MOVQ         DI, R11
+	CMPQ         CX, $+0
+	JNE          endif3
+	VBROADCASTSS (R11), Y0
+	LEAQ         (SP), R11
+	ADDQ         $+31, R11
+	ANDQ         $-32, R11
+	ADDQ         $+32, R11
+	VMOVUPS      Y0, (R11)
 
 endif3:
-	CMPQ    R10, $+8
+	MOVQ    (AX), R12
+	CMPQ    R12, $+32
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS (R8), Y0
-	ADDQ    BX, R8
-	VMOVUPS (R9), Y1
-	ADDQ    CX, R9
-	VPMULLD Y1, Y0, Y1
-	VMOVUPS Y1, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $-8, R10
-	CMPQ    R10, $+8
-	JGE     loop4
+	VMOVUPS  (R10), Y0
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y1
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y2
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y3
+	ADDQ     BX, R10
+	VMOVUPS  (R11), Y4
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y5
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y6
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y7
+	ADDQ     CX, R11
+	VPMULLD  Y4, Y0, Y4
+	VPMULLD  Y5, Y1, Y5
+	VPMULLD  Y6, Y2, Y6
+	VPMULLD  Y7, Y3, Y7
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, R9
+	JNE      endif7
+	VMOVNTPS Y4, (R9)
+	VMOVNTPS Y5, 32(R9)
+	VMOVNTPS Y6, 64(R9)
+	VMOVNTPS Y7, 96(R9)
+	JMP      endif6
+
+endif7:
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, 32(R9)
+	VMOVUPS Y6, 64(R9)
+	VMOVUPS Y7, 96(R9)
+
+endif6:
+	ADDQ $+128, R9
+	ADDQ $-32, R12
+	CMPQ R12, $+32
+	JGE  loop4
 
 endif5:
-	CMPQ         R10, $+0
-	JLE          endif6
-	VMOVQ        R10, X0
+	CMPQ R12, $+8
+	JLT  endif8
+
+loop9:
+	VMOVUPS (R10), Y0
+	ADDQ    BX, R10
+	VMOVUPS (R11), Y1
+	ADDQ    CX, R11
+	VPMULLD Y1, Y0, Y1
+	VMOVUPS Y1, (R9)
+	ADDQ    $+32, R9
+	ADDQ    $-8, R12
+	CMPQ    R12, $+8
+	JGE     loop9
+
+endif8:
+	CMPQ         R12, $+0
+	JLE          endif10
+	VMOVQ        R12, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (R8), Y1, Y0
-	VMASKMOVPS   (R9), Y1, Y2
+	VMASKMOVPS   (R10), Y1, Y0
+	VMASKMOVPS   (R11), Y1, Y2
 	VPMULLD      Y2, Y0, Y2
-	VMASKMOVPS   Y2, Y1, (DI)
+	VMASKMOVPS   Y2, Y1, (R9)
 
-endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func mulFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·mulFloat32AVX512(SB), NOSPLIT, $0-8
+TEXT ·mulFloat32AVX512(SB), NOSPLIT, $192-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x04, BX
 	MOVQ 64(AX), CX
 	SHLQ $0x04, CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ 32(AX), DI
+	MOVQ 8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	CMPQ    R10, $+64
-	JLT     endif3
-	PCALIGN $0x20
+	MOVQ         DX, R9
+	MOVQ         SI, R10
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS (R10), Z0
+	LEAQ         (SP), R10
+	ADDQ         $+63, R10
+	ANDQ         $-64, R10
+	ADDQ         $+0, R10
+	VMOVUPS      Z0, (R10)
 
-loop2:
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z1
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z2
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z3
-	ADDQ    BX, R8
-	VMOVUPS (R9), Z4
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z5
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z6
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z7
-	ADDQ    CX, R9
-	VMULPS  Z4, Z0, Z4
-	VMULPS  Z5, Z1, Z5
-	VMULPS  Z6, Z2, Z6
-	VMULPS  Z7, Z3, Z7
-	VMOVUPS Z4, (DI)
-	VMOVUPS Z5, 64(DI)
-	VMOVUPS Z6, 128(DI)
-	VMOVUPS Z7, 192(DI)
-	ADDQ    $+256, DI
-	ADDQ    $-64, R10
-	CMPQ    R10, $+64
-	JGE     loop2
+endif2:
+	MOVQ         DI, R11
+	CMPQ         CX, $+0
+	JNE          endif3
+	VBROADCASTSS (R11), Z0
+	LEAQ         (SP), R11
+	ADDQ         $+63, R11
+	ANDQ         $-64, R11
+	ADDQ         $+64, R11
+	VMOVUPS      Z0, (R11)
 
 endif3:
-	CMPQ    R10, $+16
+	MOVQ    (AX), R12
+	CMPQ    R12, $+64
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	VMOVUPS (R9), Z1
-	ADDQ    CX, R9
-	VMULPS  Z1, Z0, Z1
-	VMOVUPS Z1, (DI)
-	ADDQ    $+64, DI
-	ADDQ    $-16, R10
-	CMPQ    R10, $+16
-	JGE     loop4
+	VMOVUPS  (R10), Z0
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z1
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z2
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z3
+	ADDQ     BX, R10
+	VMOVUPS  (R11), Z4
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z5
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z6
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z7
+	ADDQ     CX, R11
+	VMULPS   Z4, Z0, Z4
+	VMULPS   Z5, Z1, Z5
+	VMULPS   Z6, Z2, Z6
+	VMULPS   Z7, Z3, Z7
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, R9
+	JNE      endif7
+	VMOVNTPS Z4, (R9)
+	VMOVNTPS Z5, 64(R9)
+	VMOVNTPS Z6, 128(R9)
+	VMOVNTPS Z7, 192(R9)
+	JMP      endif6
 
-endif5:
-	CMPQ        R10, $+0
-	JLE         endif6
-	MOVQ        $-1, R11
-	BZHIQ       R10, R11, R10
-	KMOVQ       R10, K1
-	VMOVDQU32.Z (R8), K1, Z0
-	VMOVDQU32.Z (R9), K1, Z1
-	VMULPS      Z1, Z0, Z1
-	VMOVDQU32   Z1, K1, (DI)
+endif7:
+	VMOVUPS Z4, (R9)
+	VMOVUPS Z5, 64(R9)
+	VMOVUPS Z6, 128(R9)
+	VMOVUPS Z7, 192(R9)
 
 endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+	ADDQ $+256, R9
+	ADDQ $-64, R12
+	CMPQ R12, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ R12, $+16
+	JLT  endif8
+
+loop9:
+	VMOVUPS (R10), Z0
+	ADDQ    BX, R10
+	VMOVUPS (R11), Z1
+	ADDQ    CX, R11
+	VMULPS  Z1, Z0, Z1
+	VMOVUPS Z1, (R9)
+	ADDQ    $+64, R9
+	ADDQ    $-16, R12
+	CMPQ    R12, $+16
+	JGE     loop9
+
+endif8:
+	CMPQ        R12, $+0
+	JLE         endif10
+	MOVQ        $-1, R13
+	BZHIQ       R12, R13, R12
+	KMOVQ       R12, K1
+	VMOVDQU32.Z (R10), K1, Z0
+	VMOVDQU32.Z (R11), K1, Z1
+	VMULPS      Z1, Z0, Z1
+	VMOVDQU32   Z1, K1, (R9)
+
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func mulFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·mulFloat64AVX512(SB), NOSPLIT, $0-8
+TEXT ·mulFloat64AVX512(SB), NOSPLIT, $192-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x03, BX
 	MOVQ 64(AX), CX
 	SHLQ $0x03, CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ 32(AX), DI
+	MOVQ 8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	CMPQ    R10, $+32
-	JLT     endif3
-	PCALIGN $0x20
+	MOVQ         DX, R9
+	MOVQ         SI, R10
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTQ (R10), Z0
+	LEAQ         (SP), R10
+	ADDQ         $+63, R10
+	ANDQ         $-64, R10
+	ADDQ         $+0, R10
+	VMOVUPS      Z0, (R10)
 
-loop2:
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z1
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z2
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z3
-	ADDQ    BX, R8
-	VMOVUPS (R9), Z4
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z5
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z6
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z7
-	ADDQ    CX, R9
-	VMULPD  Z4, Z0, Z4
-	VMULPD  Z5, Z1, Z5
-	VMULPD  Z6, Z2, Z6
-	VMULPD  Z7, Z3, Z7
-	VMOVUPS Z4, (DI)
-	VMOVUPS Z5, 64(DI)
-	VMOVUPS Z6, 128(DI)
-	VMOVUPS Z7, 192(DI)
-	ADDQ    $+256, DI
-	ADDQ    $-32, R10
-	CMPQ    R10, $+32
-	JGE     loop2
+endif2:
+	MOVQ         DI, R11
+	CMPQ         CX, $+0
+	JNE          endif3
+	VPBROADCASTQ (R11), Z0
+	LEAQ         (SP), R11
+	ADDQ         $+63, R11
+	ANDQ         $-64, R11
+	ADDQ         $+64, R11
+	VMOVUPS      Z0, (R11)
 
 endif3:
-	CMPQ    R10, $+8
+	MOVQ    (AX), R12
+	CMPQ    R12, $+32
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	VMOVUPS (R9), Z1
-	ADDQ    CX, R9
-	VMULPD  Z1, Z0, Z1
-	VMOVUPS Z1, (DI)
-	ADDQ    $+64, DI
-	ADDQ    $-8, R10
-	CMPQ    R10, $+8
-	JGE     loop4
+	VMOVUPS  (R10), Z0
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z1
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z2
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z3
+	ADDQ     BX, R10
+	VMOVUPS  (R11), Z4
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z5
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z6
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z7
+	ADDQ     CX, R11
+	VMULPD   Z4, Z0, Z4
+	VMULPD   Z5, Z1, Z5
+	VMULPD   Z6, Z2, Z6
+	VMULPD   Z7, Z3, Z7
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, R9
+	JNE      endif7
+	VMOVNTPS Z4, (R9)
+	VMOVNTPS Z5, 64(R9)
+	VMOVNTPS Z6, 128(R9)
+	VMOVNTPS Z7, 192(R9)
+	JMP      endif6
 
-endif5:
-	CMPQ        R10, $+0
-	JLE         endif6
-	MOVQ        $-1, R11
-	BZHIQ       R10, R11, R10
-	KMOVQ       R10, K1
-	VMOVDQU64.Z (R8), K1, Z0
-	VMOVDQU64.Z (R9), K1, Z1
-	VMULPD      Z1, Z0, Z1
-	VMOVDQU64   Z1, K1, (DI)
+endif7:
+	VMOVUPS Z4, (R9)
+	VMOVUPS Z5, 64(R9)
+	VMOVUPS Z6, 128(R9)
+	VMOVUPS Z7, 192(R9)
 
 endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+	ADDQ $+256, R9
+	ADDQ $-32, R12
+	CMPQ R12, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ R12, $+8
+	JLT  endif8
+
+loop9:
+	VMOVUPS (R10), Z0
+	ADDQ    BX, R10
+	VMOVUPS (R11), Z1
+	ADDQ    CX, R11
+	VMULPD  Z1, Z0, Z1
+	VMOVUPS Z1, (R9)
+	ADDQ    $+64, R9
+	ADDQ    $-8, R12
+	CMPQ    R12, $+8
+	JGE     loop9
+
+endif8:
+	CMPQ        R12, $+0
+	JLE         endif10
+	MOVQ        $-1, R13
+	BZHIQ       R12, R13, R12
+	KMOVQ       R12, K1
+	VMOVDQU64.Z (R10), K1, Z0
+	VMOVDQU64.Z (R11), K1, Z1
+	VMULPD      Z1, Z0, Z1
+	VMOVDQU64   Z1, K1, (R9)
+
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func mulFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
-TEXT ·mulFloat16AVX512(SB), NOSPLIT, $0-8
+TEXT ·mulFloat16AVX512(SB), NOSPLIT, $192-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x04, BX
 	MOVQ 64(AX), CX
 	SHLQ $0x04, CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ 32(AX), DI
+	MOVQ 8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	CMPQ    R10, $+64
-	JLT     endif3
+	MOVQ         DX, R9
+	MOVQ         SI, R10
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTW (R10), Z0
+	LEAQ         (SP), R10
+	ADDQ         $+63, R10
+	ANDQ         $-64, R10
+	ADDQ         $+0, R10
+	VMOVUPS      Z0, (R10)
+
+endif2:
+	MOVQ         DI, R11
+	CMPQ         CX, $+0
+	JNE          endif3
+	VPBROADCASTW (R11), Z0
+	LEAQ         (SP), R11
+	ADDQ         $+63, R11
+	ANDQ         $-64, R11
+	ADDQ         $+64, R11
+	VMOVUPS      Z0, (R11)
+
+endif3:
+	MOVQ    (AX), R12
+	CMPQ    R12, $+64
+	JLT     endif5
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (R8), Y0
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y1
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y2
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y3
-	ADDQ      BX, R8
-	VMOVUPS   (R9), Y4
-	ADDQ      CX, R9
-	VMOVUPS   (R9), Y5
-	ADDQ      CX, R9
-	VMOVUPS   (R9), Y6
-	ADDQ      CX, R9
-	VMOVUPS   (R9), Y7
-	ADDQ      CX, R9
+loop4:
+	VMOVUPS   (R10), Y0
+	ADDQ      BX, R10
+	VMOVUPS   (R10), Y1
+	ADDQ      BX, R10
+	VMOVUPS   (R10), Y2
+	ADDQ      BX, R10
+	VMOVUPS   (R10), Y3
+	ADDQ      BX, R10
+	VMOVUPS   (R11), Y4
+	ADDQ      CX, R11
+	VMOVUPS   (R11), Y5
+	ADDQ      CX, R11
+	VMOVUPS   (R11), Y6
+	ADDQ      CX, R11
+	VMOVUPS   (R11), Y7
+	ADDQ      CX, R11
 	VCVTPH2PS Y0, Z0
 	VCVTPH2PS Y1, Z1
 	VCVTPH2PS Y2, Z2
@@ -6101,59 +7682,78 @@ loop2:
 	VCVTPS2PH $0x00, Z5, Y5
 	VCVTPS2PH $0x00, Z6, Y6
 	VCVTPS2PH $0x00, Z7, Y7
-	VMOVUPS   Y4, (DI)
-	VMOVUPS   Y5, 32(DI)
-	VMOVUPS   Y6, 64(DI)
-	VMOVUPS   Y7, 96(DI)
-	ADDQ      $+128, DI
-	ADDQ      $-64, R10
-	CMPQ      R10, $+64
-	JGE       loop2
+	MOVQ      112(AX), R13
+	SUBQ      $+1, R13
+	ORQ       $+63, R13
+	TESTQ     R13, R9
+	JNE       endif7
+	VMOVNTPS  Y4, (R9)
+	VMOVNTPS  Y5, 32(R9)
+	VMOVNTPS  Y6, 64(R9)
+	VMOVNTPS  Y7, 96(R9)
+	JMP       endif6
 
-endif3:
-	CMPQ    R10, $+16
-	JLT     endif5
-	PCALIGN $0x20
+endif7:
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, 32(R9)
+	VMOVUPS Y6, 64(R9)
+	VMOVUPS Y7, 96(R9)
 
-loop4:
-	VMOVUPS   (R8), Y0
-	ADDQ      BX, R8
-	VMOVUPS   (R9), Y1
-	ADDQ      CX, R9
+endif6:
+	ADDQ $+128, R9
+	ADDQ $-64, R12
+	CMPQ R12, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ R12, $+16
+	JLT  endif8
+
+loop9:
+	VMOVUPS   (R10), Y0
+	ADDQ      BX, R10
+	VMOVUPS   (R11), Y1
+	ADDQ      CX, R11
 	VCVTPH2PS Y0, Z0
 	VCVTPH2PS Y1, Z1
 	VMULPS    Z1, Z0, Z1
 	VCVTPS2PH $0x00, Z1, Y1
-	VMOVUPS   Y1, (DI)
-	ADDQ      $+32, DI
-	ADDQ      $-16, R10
-	CMPQ      R10, $+16
-	JGE       loop4
+	VMOVUPS   Y1, (R9)
+	ADDQ      $+32, R9
+	ADDQ      $-16, R12
+	CMPQ      R12, $+16
+	JGE       loop9
 
-endif5:
-	CMPQ        R10, $+0
-	JLE         endif6
-	MOVQ        $-1, R11
-	BZHIQ       R10, R11, R10
-	KMOVQ       R10, K1
-	VMOVDQU16.Z (R8), K1, Y0
-	VMOVDQU16.Z (R9), K1, Y1
+endif8:
+	CMPQ        R12, $+0
+	JLE         endif10
+	MOVQ        $-1, R13
+	BZHIQ       R12, R13, R12
+	KMOVQ       R12, K1
+	VMOVDQU16.Z (R10), K1, Y0
+	VMOVDQU16.Z (R11), K1, Y1
 	VCVTPH2PS   Y0, Z0
 	VCVTPH2PS   Y1, Z1
 	VMULPS      Z1, Z0, Z1
 	VCVTPS2PH   $0x00, Z1, Y1
-	VMOVDQU16   Y1, K1, (DI)
+	VMOVDQU16   Y1, K1, (R9)
 
-endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func mulBFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
-TEXT ·mulBFloat16AVX512(SB), NOSPLIT, $0-8
+TEXT ·mulBFloat16AVX512(SB), NOSPLIT, $192-8
 	VBROADCASTSS    bits_00000001<>+0(SB), Z0
 	VBROADCASTSS    bits_00007fff<>+0(SB), Z1
 	VBROADCASTF64X4 table_68dad557d030<>+0(SB), Z2
@@ -6162,44 +7762,57 @@ TEXT ·mulBFloat16AVX512(SB), NOSPLIT, $0-8
 	SHLQ            $0x04, BX
 	MOVQ            64(AX), CX
 	SHLQ            $0x04, CX
-	MOVQ            $+0, DX
-	MOVQ            8(AX), SI
+	MOVQ            16(AX), DX
+	MOVQ            24(AX), SI
+	MOVQ            32(AX), DI
+	MOVQ            8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	CMPQ    R10, $+64
-	JLT     endif3
+	MOVQ         DX, R9
+	MOVQ         SI, R10
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTW (R10), Z3
+	LEAQ         (SP), R10
+	ADDQ         $+63, R10
+	ANDQ         $-64, R10
+	ADDQ         $+0, R10
+	VMOVUPS      Z3, (R10)
+
+endif2:
+	MOVQ         DI, R11
+	CMPQ         CX, $+0
+	JNE          endif3
+	VPBROADCASTW (R11), Z3
+	LEAQ         (SP), R11
+	ADDQ         $+63, R11
+	ANDQ         $-64, R11
+	ADDQ         $+64, R11
+	VMOVUPS      Z3, (R11)
+
+endif3:
+	MOVQ    (AX), R12
+	CMPQ    R12, $+64
+	JLT     endif5
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (R8), Y3
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y4
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y5
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y6
-	ADDQ      BX, R8
-	VMOVUPS   (R9), Y7
-	ADDQ      CX, R9
-	VMOVUPS   (R9), Y8
-	ADDQ      CX, R9
-	VMOVUPS   (R9), Y9
-	ADDQ      CX, R9
-	VMOVUPS   (R9), Y10
-	ADDQ      CX, R9
+loop4:
+	VMOVUPS   (R10), Y3
+	ADDQ      BX, R10
+	VMOVUPS   (R10), Y4
+	ADDQ      BX, R10
+	VMOVUPS   (R10), Y5
+	ADDQ      BX, R10
+	VMOVUPS   (R10), Y6
+	ADDQ      BX, R10
+	VMOVUPS   (R11), Y7
+	ADDQ      CX, R11
+	VMOVUPS   (R11), Y8
+	ADDQ      CX, R11
+	VMOVUPS   (R11), Y9
+	ADDQ      CX, R11
+	VMOVUPS   (R11), Y10
+	ADDQ      CX, R11
 	VPMOVZXWD Y3, Z3
 	VPMOVZXWD Y4, Z4
 	VPMOVZXWD Y5, Z5
@@ -6240,25 +7853,38 @@ loop2:
 	VPERMW    Z8, Z2, Z8
 	VPERMW    Z9, Z2, Z9
 	VPERMW    Z10, Z2, Z10
-	VMOVUPS   Y7, (DI)
-	VMOVUPS   Y8, 32(DI)
-	VMOVUPS   Y9, 64(DI)
-	VMOVUPS   Y10, 96(DI)
-	ADDQ      $+128, DI
-	ADDQ      $-64, R10
-	CMPQ      R10, $+64
-	JGE       loop2
+	MOVQ      112(AX), R13
+	SUBQ      $+1, R13
+	ORQ       $+63, R13
+	TESTQ     R13, R9
+	JNE       endif7
+	VMOVNTPS  Y7, (R9)
+	VMOVNTPS  Y8, 32(R9)
+	VMOVNTPS  Y9, 64(R9)
+	VMOVNTPS  Y10, 96(R9)
+	JMP       endif6
 
-endif3:
-	CMPQ    R10, $+16
-	JLT     endif5
-	PCALIGN $0x20
+endif7:
+	VMOVUPS Y7, (R9)
+	VMOVUPS Y8, 32(R9)
+	VMOVUPS Y9, 64(R9)
+	VMOVUPS Y10, 96(R9)
 
-loop4:
-	VMOVUPS   (R8), Y3
-	ADDQ      BX, R8
-	VMOVUPS   (R9), Y4
-	ADDQ      CX, R9
+endif6:
+	ADDQ $+128, R9
+	ADDQ $-64, R12
+	CMPQ R12, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ R12, $+16
+	JLT  endif8
+
+loop9:
+	VMOVUPS   (R10), Y3
+	ADDQ      BX, R10
+	VMOVUPS   (R11), Y4
+	ADDQ      CX, R11
 	VPMOVZXWD Y3, Z3
 	VPSLLD    $0x10, Z3, Z3
 	VPMOVZXWD Y4, Z4
@@ -6269,20 +7895,20 @@ loop4:
 	VPADDD    Z1, Z4, Z4
 	VPADDD    Z4, Z3, Z4
 	VPERMW    Z4, Z2, Z4
-	VMOVUPS   Y4, (DI)
-	ADDQ      $+32, DI
-	ADDQ      $-16, R10
-	CMPQ      R10, $+16
-	JGE       loop4
+	VMOVUPS   Y4, (R9)
+	ADDQ      $+32, R9
+	ADDQ      $-16, R12
+	CMPQ      R12, $+16
+	JGE       loop9
 
-endif5:
-	CMPQ        R10, $+0
-	JLE         endif6
-	MOVQ        $-1, R11
-	BZHIQ       R10, R11, R10
-	KMOVQ       R10, K1
-	VMOVDQU16.Z (R8), K1, Y3
-	VMOVDQU16.Z (R9), K1, Y4
+endif8:
+	CMPQ        R12, $+0
+	JLE         endif10
+	MOVQ        $-1, R13
+	BZHIQ       R12, R13, R12
+	KMOVQ       R12, K1
+	VMOVDQU16.Z (R10), K1, Y3
+	VMOVDQU16.Z (R11), K1, Y4
 	VPMOVZXWD   Y3, Z3
 	VPSLLD      $0x10, Z3, Z3
 	VPMOVZXWD   Y4, Z4
@@ -6293,18 +7919,24 @@ endif5:
 	VPADDD      Z1, Z4, Z4
 	VPADDD      Z4, Z3, Z4
 	VPERMW      Z4, Z2, Z4
-	VMOVDQU16   Y4, K1, (DI)
+	VMOVDQU16   Y4, K1, (R9)
 
-endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func mulInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
-TEXT ·mulInt8AVX512(SB), NOSPLIT, $0-8
+TEXT ·mulInt8AVX512(SB), NOSPLIT, $192-8
 	VBROADCASTSS bits_00ff00ff<>+0(SB), Z0
 	VBROADCASTSS bits_ff00ff00<>+0(SB), Z1
 	MOVQ         a+0(FP), AX
@@ -6312,640 +7944,845 @@ TEXT ·mulInt8AVX512(SB), NOSPLIT, $0-8
 	SHLQ         $0x06, BX
 	MOVQ         64(AX), CX
 	SHLQ         $0x06, CX
-	MOVQ         $+0, DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), DX
+	MOVQ         24(AX), SI
+	MOVQ         32(AX), DI
+	MOVQ         8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	CMPQ    R10, $+256
-	JLT     endif3
-	PCALIGN $0x20
+	MOVQ         DX, R9
+	MOVQ         SI, R10
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTB (R10), Z2
+	LEAQ         (SP), R10
+	ADDQ         $+63, R10
+	ANDQ         $-64, R10
+	ADDQ         $+0, R10
+	VMOVUPS      Z2, (R10)
 
-loop2:
-	VMOVUPS (R8), Z2
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z3
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z4
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z5
-	ADDQ    BX, R8
-	VMOVUPS (R9), Z6
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z7
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z8
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z9
-	ADDQ    CX, R9
-	VPMULLW Z6, Z2, Z10
-	VPMULLW Z7, Z3, Z11
-	VPMULLW Z8, Z4, Z12
-	VPMULLW Z9, Z5, Z13
-	VANDPS  Z10, Z0, Z10
-	VANDPS  Z11, Z0, Z11
-	VANDPS  Z12, Z0, Z12
-	VANDPS  Z13, Z0, Z13
-	VPSRLW  $0x08, Z2, Z2
-	VPSRLW  $0x08, Z3, Z3
-	VPSRLW  $0x08, Z4, Z4
-	VPSRLW  $0x08, Z5, Z5
-	VANDPS  Z6, Z1, Z6
-	VANDPS  Z7, Z1, Z7
-	VANDPS  Z8, Z1, Z8
-	VANDPS  Z9, Z1, Z9
-	VPMULLW Z6, Z2, Z6
-	VPMULLW Z7, Z3, Z7
-	VPMULLW Z8, Z4, Z8
-	VPMULLW Z9, Z5, Z9
-	VORPS   Z10, Z6, Z10
-	VORPS   Z11, Z7, Z11
-	VORPS   Z12, Z8, Z12
-	VORPS   Z13, Z9, Z13
-	VMOVUPS Z10, (DI)
-	VMOVUPS Z11, 64(DI)
-	VMOVUPS Z12, 128(DI)
-	VMOVUPS Z13, 192(DI)
-	ADDQ    $+256, DI
-	ADDQ    $-256, R10
-	CMPQ    R10, $+256
-	JGE     loop2
+endif2:
+	MOVQ         DI, R11
+	CMPQ         CX, $+0
+	JNE          endif3
+	VPBROADCASTB (R11), Z2
+	LEAQ         (SP), R11
+	ADDQ         $+63, R11
+	ANDQ         $-64, R11
+	ADDQ         $+64, R11
+	VMOVUPS      Z2, (R11)
 
 endif3:
-	CMPQ    R10, $+64
+	MOVQ    (AX), R12
+	CMPQ    R12, $+256
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS (R8), Z2
-	ADDQ    BX, R8
-	VMOVUPS (R9), Z3
-	ADDQ    CX, R9
+	VMOVUPS  (R10), Z2
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z3
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z4
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z5
+	ADDQ     BX, R10
+	VMOVUPS  (R11), Z6
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z7
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z8
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z9
+	ADDQ     CX, R11
+	VPMULLW  Z6, Z2, Z10
+	VPMULLW  Z7, Z3, Z11
+	VPMULLW  Z8, Z4, Z12
+	VPMULLW  Z9, Z5, Z13
+	VANDPS   Z10, Z0, Z10
+	VANDPS   Z11, Z0, Z11
+	VANDPS   Z12, Z0, Z12
+	VANDPS   Z13, Z0, Z13
+	VPSRLW   $0x08, Z2, Z2
+	VPSRLW   $0x08, Z3, Z3
+	VPSRLW   $0x08, Z4, Z4
+	VPSRLW   $0x08, Z5, Z5
+	VANDPS   Z6, Z1, Z6
+	VANDPS   Z7, Z1, Z7
+	VANDPS   Z8, Z1, Z8
+	VANDPS   Z9, Z1, Z9
+	VPMULLW  Z6, Z2, Z6
+	VPMULLW  Z7, Z3, Z7
+	VPMULLW  Z8, Z4, Z8
+	VPMULLW  Z9, Z5, Z9
+	VORPS    Z10, Z6, Z10
+	VORPS    Z11, Z7, Z11
+	VORPS    Z12, Z8, Z12
+	VORPS    Z13, Z9, Z13
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, R9
+	JNE      endif7
+	VMOVNTPS Z10, (R9)
+	VMOVNTPS Z11, 64(R9)
+	VMOVNTPS Z12, 128(R9)
+	VMOVNTPS Z13, 192(R9)
+	JMP      endif6
+
+endif7:
+	VMOVUPS Z10, (R9)
+	VMOVUPS Z11, 64(R9)
+	VMOVUPS Z12, 128(R9)
+	VMOVUPS Z13, 192(R9)
+
+endif6:
+	ADDQ $+256, R9
+	ADDQ $-256, R12
+	CMPQ R12, $+256
+	JGE  loop4
+
+endif5:
+	CMPQ R12, $+64
+	JLT  endif8
+
+loop9:
+	VMOVUPS (R10), Z2
+	ADDQ    BX, R10
+	VMOVUPS (R11), Z3
+	ADDQ    CX, R11
 	VPMULLW Z3, Z2, Z4
 	VANDPS  Z4, Z0, Z4
 	VPSRLW  $0x08, Z2, Z2
 	VANDPS  Z3, Z1, Z3
 	VPMULLW Z3, Z2, Z3
 	VORPS   Z4, Z3, Z4
-	VMOVUPS Z4, (DI)
-	ADDQ    $+64, DI
-	ADDQ    $-64, R10
-	CMPQ    R10, $+64
-	JGE     loop4
+	VMOVUPS Z4, (R9)
+	ADDQ    $+64, R9
+	ADDQ    $-64, R12
+	CMPQ    R12, $+64
+	JGE     loop9
 
-endif5:
-	CMPQ       R10, $+0
-	JLE        endif6
-	MOVQ       $-1, R11
-	BZHIQ      R10, R11, R10
-	KMOVQ      R10, K1
-	VMOVDQU8.Z (R8), K1, Z2
-	VMOVDQU8.Z (R9), K1, Z3
+endif8:
+	CMPQ       R12, $+0
+	JLE        endif10
+	MOVQ       $-1, R13
+	BZHIQ      R12, R13, R12
+	KMOVQ      R12, K1
+	VMOVDQU8.Z (R10), K1, Z2
+	VMOVDQU8.Z (R11), K1, Z3
 	VPMULLW    Z3, Z2, Z4
 	VANDPS     Z4, Z0, Z4
 	VPSRLW     $0x08, Z2, Z2
 	VANDPS     Z3, Z1, Z3
 	VPMULLW    Z3, Z2, Z3
 	VORPS      Z4, Z3, Z4
-	VMOVDQU8   Z4, K1, (DI)
+	VMOVDQU8   Z4, K1, (R9)
 
-endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func mulInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·mulInt16AVX512(SB), NOSPLIT, $0-8
+TEXT ·mulInt16AVX512(SB), NOSPLIT, $192-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x05, BX
 	MOVQ 64(AX), CX
 	SHLQ $0x05, CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ 32(AX), DI
+	MOVQ 8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	CMPQ    R10, $+128
-	JLT     endif3
-	PCALIGN $0x20
+	MOVQ         DX, R9
+	MOVQ         SI, R10
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTW (R10), Z0
+	LEAQ         (SP), R10
+	ADDQ         $+63, R10
+	ANDQ         $-64, R10
+	ADDQ         $+0, R10
+	VMOVUPS      Z0, (R10)
 
-loop2:
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z1
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z2
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z3
-	ADDQ    BX, R8
-	VMOVUPS (R9), Z4
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z5
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z6
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z7
-	ADDQ    CX, R9
-	VPMULLW Z4, Z0, Z4
-	VPMULLW Z5, Z1, Z5
-	VPMULLW Z6, Z2, Z6
-	VPMULLW Z7, Z3, Z7
-	VMOVUPS Z4, (DI)
-	VMOVUPS Z5, 64(DI)
-	VMOVUPS Z6, 128(DI)
-	VMOVUPS Z7, 192(DI)
-	ADDQ    $+256, DI
-	ADDQ    $-128, R10
-	CMPQ    R10, $+128
-	JGE     loop2
+endif2:
+	MOVQ         DI, R11
+	CMPQ         CX, $+0
+	JNE          endif3
+	VPBROADCASTW (R11), Z0
+	LEAQ         (SP), R11
+	ADDQ         $+63, R11
+	ANDQ         $-64, R11
+	ADDQ         $+64, R11
+	VMOVUPS      Z0, (R11)
 
 endif3:
-	CMPQ    R10, $+32
+	MOVQ    (AX), R12
+	CMPQ    R12, $+128
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	VMOVUPS (R9), Z1
-	ADDQ    CX, R9
-	VPMULLW Z1, Z0, Z1
-	VMOVUPS Z1, (DI)
-	ADDQ    $+64, DI
-	ADDQ    $-32, R10
-	CMPQ    R10, $+32
-	JGE     loop4
+	VMOVUPS  (R10), Z0
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z1
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z2
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z3
+	ADDQ     BX, R10
+	VMOVUPS  (R11), Z4
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z5
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z6
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z7
+	ADDQ     CX, R11
+	VPMULLW  Z4, Z0, Z4
+	VPMULLW  Z5, Z1, Z5
+	VPMULLW  Z6, Z2, Z6
+	VPMULLW  Z7, Z3, Z7
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, R9
+	JNE      endif7
+	VMOVNTPS Z4, (R9)
+	VMOVNTPS Z5, 64(R9)
+	VMOVNTPS Z6, 128(R9)
+	VMOVNTPS Z7, 192(R9)
+	JMP      endif6
 
-endif5:
-	CMPQ        R10, $+0
-	JLE         endif6
-	MOVQ        $-1, R11
-	BZHIQ       R10, R11, R10
-	KMOVQ       R10, K1
-	VMOVDQU16.Z (R8), K1, Z0
-	VMOVDQU16.Z (R9), K1, Z1
-	VPMULLW     Z1, Z0, Z1
-	VMOVDQU16   Z1, K1, (DI)
+endif7:
+	VMOVUPS Z4, (R9)
+	VMOVUPS Z5, 64(R9)
+	VMOVUPS Z6, 128(R9)
+	VMOVUPS Z7, 192(R9)
 
 endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+	ADDQ $+256, R9
+	ADDQ $-128, R12
+	CMPQ R12, $+128
+	JGE  loop4
+
+endif5:
+	CMPQ R12, $+32
+	JLT  endif8
+
+loop9:
+	VMOVUPS (R10), Z0
+	ADDQ    BX, R10
+	VMOVUPS (R11), Z1
+	ADDQ    CX, R11
+	VPMULLW Z1, Z0, Z1
+	VMOVUPS Z1, (R9)
+	ADDQ    $+64, R9
+	ADDQ    $-32, R12
+	CMPQ    R12, $+32
+	JGE     loop9
+
+endif8:
+	CMPQ        R12, $+0
+	JLE         endif10
+	MOVQ        $-1, R13
+	BZHIQ       R12, R13, R12
+	KMOVQ       R12, K1
+	VMOVDQU16.Z (R10), K1, Z0
+	VMOVDQU16.Z (R11), K1, Z1
+	VPMULLW     Z1, Z0, Z1
+	VMOVDQU16   Z1, K1, (R9)
+
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func mulInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·mulInt32AVX512(SB), NOSPLIT, $0-8
+TEXT ·mulInt32AVX512(SB), NOSPLIT, $192-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x04, BX
 	MOVQ 64(AX), CX
 	SHLQ $0x04, CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ 32(AX), DI
+	MOVQ 8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	CMPQ    R10, $+64
-	JLT     endif3
-	PCALIGN $0x20
+	MOVQ         DX, R9
+	MOVQ         SI, R10
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS (R10), Z0
+	LEAQ         (SP), R10
+	ADDQ         $+63, R10
+	ANDQ         $-64, R10
+	ADDQ         $+0, R10
+	VMOVUPS      Z0, (R10)
 
-loop2:
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z1
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z2
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z3
-	ADDQ    BX, R8
-	VMOVUPS (R9), Z4
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z5
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z6
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z7
-	ADDQ    CX, R9
-	VPMULLD Z4, Z0, Z4
-	VPMULLD Z5, Z1, Z5
-	VPMULLD Z6, Z2, Z6
-	VPMULLD Z7, Z3, Z7
-	VMOVUPS Z4, (DI)
-	VMOVUPS Z5, 64(DI)
-	VMOVUPS Z6, 128(DI)
-	VMOVUPS Z7, 192(DI)
-	ADDQ    $+256, DI
-	ADDQ    $-64, R10
-	CMPQ    R10, $+64
-	JGE     loop2
+endif2:
+	MOVQ         DI, R11
+	CMPQ         CX, $+0
+	JNE          endif3
+	VBROADCASTSS (R11), Z0
+	LEAQ         (SP), R11
+	ADDQ         $+63, R11
+	ANDQ         $-64, R11
+	ADDQ         $+64, R11
+	VMOVUPS      Z0, (R11)
 
 endif3:
-	CMPQ    R10, $+16
+	MOVQ    (AX), R12
+	CMPQ    R12, $+64
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	VMOVUPS (R9), Z1
-	ADDQ    CX, R9
-	VPMULLD Z1, Z0, Z1
-	VMOVUPS Z1, (DI)
-	ADDQ    $+64, DI
-	ADDQ    $-16, R10
-	CMPQ    R10, $+16
-	JGE     loop4
+	VMOVUPS  (R10), Z0
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z1
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z2
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z3
+	ADDQ     BX, R10
+	VMOVUPS  (R11), Z4
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z5
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z6
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z7
+	ADDQ     CX, R11
+	VPMULLD  Z4, Z0, Z4
+	VPMULLD  Z5, Z1, Z5
+	VPMULLD  Z6, Z2, Z6
+	VPMULLD  Z7, Z3, Z7
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, R9
+	JNE      endif7
+	VMOVNTPS Z4, (R9)
+	VMOVNTPS Z5, 64(R9)
+	VMOVNTPS Z6, 128(R9)
+	VMOVNTPS Z7, 192(R9)
+	JMP      endif6
 
-endif5:
-	CMPQ        R10, $+0
-	JLE         endif6
-	MOVQ        $-1, R11
-	BZHIQ       R10, R11, R10
-	KMOVQ       R10, K1
-	VMOVDQU32.Z (R8), K1, Z0
-	VMOVDQU32.Z (R9), K1, Z1
-	VPMULLD     Z1, Z0, Z1
-	VMOVDQU32   Z1, K1, (DI)
+endif7:
+	VMOVUPS Z4, (R9)
+	VMOVUPS Z5, 64(R9)
+	VMOVUPS Z6, 128(R9)
+	VMOVUPS Z7, 192(R9)
 
 endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+	ADDQ $+256, R9
+	ADDQ $-64, R12
+	CMPQ R12, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ R12, $+16
+	JLT  endif8
+
+loop9:
+	VMOVUPS (R10), Z0
+	ADDQ    BX, R10
+	VMOVUPS (R11), Z1
+	ADDQ    CX, R11
+	VPMULLD Z1, Z0, Z1
+	VMOVUPS Z1, (R9)
+	ADDQ    $+64, R9
+	ADDQ    $-16, R12
+	CMPQ    R12, $+16
+	JGE     loop9
+
+endif8:
+	CMPQ        R12, $+0
+	JLE         endif10
+	MOVQ        $-1, R13
+	BZHIQ       R12, R13, R12
+	KMOVQ       R12, K1
+	VMOVDQU32.Z (R10), K1, Z0
+	VMOVDQU32.Z (R11), K1, Z1
+	VPMULLD     Z1, Z0, Z1
+	VMOVDQU32   Z1, K1, (R9)
+
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func mulInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
-TEXT ·mulInt64AVX512(SB), NOSPLIT, $0-8
+TEXT ·mulInt64AVX512(SB), NOSPLIT, $192-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x03, BX
 	MOVQ 64(AX), CX
 	SHLQ $0x03, CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ 32(AX), DI
+	MOVQ 8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	CMPQ    R10, $+32
-	JLT     endif3
-	PCALIGN $0x20
+	MOVQ         DX, R9
+	MOVQ         SI, R10
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTQ (R10), Z0
+	LEAQ         (SP), R10
+	ADDQ         $+63, R10
+	ANDQ         $-64, R10
+	ADDQ         $+0, R10
+	VMOVUPS      Z0, (R10)
 
-loop2:
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z1
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z2
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z3
-	ADDQ    BX, R8
-	VMOVUPS (R9), Z4
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z5
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z6
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z7
-	ADDQ    CX, R9
-	VPMULLQ Z4, Z0, Z4
-	VPMULLQ Z5, Z1, Z5
-	VPMULLQ Z6, Z2, Z6
-	VPMULLQ Z7, Z3, Z7
-	VMOVUPS Z4, (DI)
-	VMOVUPS Z5, 64(DI)
-	VMOVUPS Z6, 128(DI)
-	VMOVUPS Z7, 192(DI)
-	ADDQ    $+256, DI
-	ADDQ    $-32, R10
-	CMPQ    R10, $+32
-	JGE     loop2
+endif2:
+	MOVQ         DI, R11
+	CMPQ         CX, $+0
+	JNE          endif3
+	VPBROADCASTQ (R11), Z0
+	LEAQ         (SP), R11
+	ADDQ         $+63, R11
+	ANDQ         $-64, R11
+	ADDQ         $+64, R11
+	VMOVUPS      Z0, (R11)
 
 endif3:
-	CMPQ    R10, $+8
+	MOVQ    (AX), R12
+	CMPQ    R12, $+32
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	VMOVUPS (R9), Z1
-	ADDQ    CX, R9
-	VPMULLQ Z1, Z0, Z1
-	VMOVUPS Z1, (DI)
-	ADDQ    $+64, DI
-	ADDQ    $-8, R10
-	CMPQ    R10, $+8
-	JGE     loop4
+	VMOVUPS  (R10), Z0
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z1
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z2
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z3
+	ADDQ     BX, R10
+	VMOVUPS  (R11), Z4
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z5
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z6
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z7
+	ADDQ     CX, R11
+	VPMULLQ  Z4, Z0, Z4
+	VPMULLQ  Z5, Z1, Z5
+	VPMULLQ  Z6, Z2, Z6
+	VPMULLQ  Z7, Z3, Z7
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, R9
+	JNE      endif7
+	VMOVNTPS Z4, (R9)
+	VMOVNTPS Z5, 64(R9)
+	VMOVNTPS Z6, 128(R9)
+	VMOVNTPS Z7, 192(R9)
+	JMP      endif6
 
-endif5:
-	CMPQ        R10, $+0
-	JLE         endif6
-	MOVQ        $-1, R11
-	BZHIQ       R10, R11, R10
-	KMOVQ       R10, K1
-	VMOVDQU64.Z (R8), K1, Z0
-	VMOVDQU64.Z (R9), K1, Z1
-	VPMULLQ     Z1, Z0, Z1
-	VMOVDQU64   Z1, K1, (DI)
+endif7:
+	VMOVUPS Z4, (R9)
+	VMOVUPS Z5, 64(R9)
+	VMOVUPS Z6, 128(R9)
+	VMOVUPS Z7, 192(R9)
 
 endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+	ADDQ $+256, R9
+	ADDQ $-32, R12
+	CMPQ R12, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ R12, $+8
+	JLT  endif8
+
+loop9:
+	VMOVUPS (R10), Z0
+	ADDQ    BX, R10
+	VMOVUPS (R11), Z1
+	ADDQ    CX, R11
+	VPMULLQ Z1, Z0, Z1
+	VMOVUPS Z1, (R9)
+	ADDQ    $+64, R9
+	ADDQ    $-8, R12
+	CMPQ    R12, $+8
+	JGE     loop9
+
+endif8:
+	CMPQ        R12, $+0
+	JLE         endif10
+	MOVQ        $-1, R13
+	BZHIQ       R12, R13, R12
+	KMOVQ       R12, K1
+	VMOVDQU64.Z (R10), K1, Z0
+	VMOVDQU64.Z (R11), K1, Z1
+	VPMULLQ     Z1, Z0, Z1
+	VMOVDQU64   Z1, K1, (R9)
+
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func divFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·divFloat32AVX2(SB), NOSPLIT, $0-8
+TEXT ·divFloat32AVX2(SB), NOSPLIT, $96-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x03, BX
 	MOVQ 64(AX), CX
 	SHLQ $0x03, CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ 32(AX), DI
+	MOVQ 8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	CMPQ    R10, $+32
-	JLT     endif3
-	PCALIGN $0x20
+	MOVQ         DX, R9
+	MOVQ         SI, R10
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS (R10), Y0
+	LEAQ         (SP), R10
+	ADDQ         $+31, R10
+	ANDQ         $-32, R10
+	ADDQ         $+0, R10
+	VMOVUPS      Y0, (R10)
 
-loop2:
-	VMOVUPS (R8), Y0
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y1
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y2
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y3
-	ADDQ    BX, R8
-	VMOVUPS (R9), Y4
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y5
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y6
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y7
-	ADDQ    CX, R9
-	VDIVPS  Y4, Y0, Y4
-	VDIVPS  Y5, Y1, Y5
-	VDIVPS  Y6, Y2, Y6
-	VDIVPS  Y7, Y3, Y7
-	VMOVUPS Y4, (DI)
-	VMOVUPS Y5, 32(DI)
-	VMOVUPS Y6, 64(DI)
-	VMOVUPS Y7, 96(DI)
-	ADDQ    $+128, DI
-	ADDQ    $-32, R10
-	CMPQ    R10, $+32
-	JGE     loop2
+endif2:
+	MOVQ         DI, R11
+	CMPQ         CX, $+0
+	JNE          endif3
+	VBROADCASTSS (R11), Y0
+	LEAQ         (SP), R11
+	ADDQ         $+31, R11
+	ANDQ         $-32, R11
+	ADDQ         $+32, R11
+	VMOVUPS      Y0, (R11)
 
 endif3:
-	CMPQ    R10, $+8
+	MOVQ    (AX), R12
+	CMPQ    R12, $+32
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS (R8), Y0
-	ADDQ    BX, R8
-	VMOVUPS (R9), Y1
-	ADDQ    CX, R9
-	VDIVPS  Y1, Y0, Y1
-	VMOVUPS Y1, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $-8, R10
-	CMPQ    R10, $+8
-	JGE     loop4
+	VMOVUPS  (R10), Y0
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y1
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y2
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y3
+	ADDQ     BX, R10
+	VMOVUPS  (R11), Y4
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y5
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y6
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y7
+	ADDQ     CX, R11
+	VDIVPS   Y4, Y0, Y4
+	VDIVPS   Y5, Y1, Y5
+	VDIVPS   Y6, Y2, Y6
+	VDIVPS   Y7, Y3, Y7
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, R9
+	JNE      endif7
+	VMOVNTPS Y4, (R9)
+	VMOVNTPS Y5, 32(R9)
+	VMOVNTPS Y6, 64(R9)
+	VMOVNTPS Y7, 96(R9)
+	JMP      endif6
+
+endif7:
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, 32(R9)
+	VMOVUPS Y6, 64(R9)
+	VMOVUPS Y7, 96(R9)
+
+endif6:
+	ADDQ $+128, R9
+	ADDQ $-32, R12
+	CMPQ R12, $+32
+	JGE  loop4
 
 endif5:
-	CMPQ         R10, $+0
-	JLE          endif6
-	VMOVQ        R10, X0
+	CMPQ R12, $+8
+	JLT  endif8
+
+loop9:
+	VMOVUPS (R10), Y0
+	ADDQ    BX, R10
+	VMOVUPS (R11), Y1
+	ADDQ    CX, R11
+	VDIVPS  Y1, Y0, Y1
+	VMOVUPS Y1, (R9)
+	ADDQ    $+32, R9
+	ADDQ    $-8, R12
+	CMPQ    R12, $+8
+	JGE     loop9
+
+endif8:
+	CMPQ         R12, $+0
+	JLE          endif10
+	VMOVQ        R12, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (R8), Y1, Y0
-	VMASKMOVPS   (R9), Y1, Y2
+	VMASKMOVPS   (R10), Y1, Y0
+	VMASKMOVPS   (R11), Y1, Y2
 	VDIVPS       Y2, Y0, Y2
-	VMASKMOVPS   Y2, Y1, (DI)
+	VMASKMOVPS   Y2, Y1, (R9)
 
-endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func divFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·divFloat64AVX2(SB), NOSPLIT, $0-8
+TEXT ·divFloat64AVX2(SB), NOSPLIT, $96-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x02, BX
 	MOVQ 64(AX), CX
 	SHLQ $0x02, CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ 32(AX), DI
+	MOVQ 8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	CMPQ    R10, $+16
-	JLT     endif3
-	PCALIGN $0x20
+	MOVQ         DX, R9
+	MOVQ         SI, R10
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTQ (R10), Y0
+	LEAQ         (SP), R10
+	ADDQ         $+31, R10
+	ANDQ         $-32, R10
+	ADDQ         $+0, R10
+	VMOVUPS      Y0, (R10)
 
-loop2:
-	VMOVUPS (R8), Y0
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y1
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y2
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y3
-	ADDQ    BX, R8
-	VMOVUPS (R9), Y4
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y5
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y6
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y7
-	ADDQ    CX, R9
-	VDIVPD  Y4, Y0, Y4
-	VDIVPD  Y5, Y1, Y5
-	VDIVPD  Y6, Y2, Y6
-	VDIVPD  Y7, Y3, Y7
-	VMOVUPS Y4, (DI)
-	VMOVUPS Y5, 32(DI)
-	VMOVUPS Y6, 64(DI)
-	VMOVUPS Y7, 96(DI)
-	ADDQ    $+128, DI
-	ADDQ    $-16, R10
-	CMPQ    R10, $+16
-	JGE     loop2
+endif2:
+	MOVQ         DI, R11
+	CMPQ         CX, $+0
+	JNE          endif3
+	VPBROADCASTQ (R11), Y0
+	LEAQ         (SP), R11
+	ADDQ         $+31, R11
+	ANDQ         $-32, R11
+	ADDQ         $+32, R11
+	VMOVUPS      Y0, (R11)
 
 endif3:
-	CMPQ    R10, $+4
+	MOVQ    (AX), R12
+	CMPQ    R12, $+16
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS (R8), Y0
-	ADDQ    BX, R8
-	VMOVUPS (R9), Y1
-	ADDQ    CX, R9
-	VDIVPD  Y1, Y0, Y1
-	VMOVUPS Y1, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $-4, R10
-	CMPQ    R10, $+4
-	JGE     loop4
+	VMOVUPS  (R10), Y0
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y1
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y2
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y3
+	ADDQ     BX, R10
+	VMOVUPS  (R11), Y4
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y5
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y6
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y7
+	ADDQ     CX, R11
+	VDIVPD   Y4, Y0, Y4
+	VDIVPD   Y5, Y1, Y5
+	VDIVPD   Y6, Y2, Y6
+	VDIVPD   Y7, Y3, Y7
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, R9
+	JNE      endif7
+	VMOVNTPS Y4, (R9)
+	VMOVNTPS Y5, 32(R9)
+	VMOVNTPS Y6, 64(R9)
+	VMOVNTPS Y7, 96(R9)
+	JMP      endif6
+
+endif7:
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, 32(R9)
+	VMOVUPS Y6, 64(R9)
+	VMOVUPS Y7, 96(R9)
+
+endif6:
+	ADDQ $+128, R9
+	ADDQ $-16, R12
+	CMPQ R12, $+16
+	JGE  loop4
 
 endif5:
-	CMPQ         R10, $+0
-	JLE          endif6
-	VMOVQ        R10, X0
+	CMPQ R12, $+4
+	JLT  endif8
+
+loop9:
+	VMOVUPS (R10), Y0
+	ADDQ    BX, R10
+	VMOVUPS (R11), Y1
+	ADDQ    CX, R11
+	VDIVPD  Y1, Y0, Y1
+	VMOVUPS Y1, (R9)
+	ADDQ    $+32, R9
+	ADDQ    $-4, R12
+	CMPQ    R12, $+4
+	JGE     loop9
+
+endif8:
+	CMPQ         R12, $+0
+	JLE          endif10
+	VMOVQ        R12, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (R8), Y1, Y0
-	VMASKMOVPS   (R9), Y1, Y2
+	VMASKMOVPS   (R10), Y1, Y0
+	VMASKMOVPS   (R11), Y1, Y2
 	VDIVPD       Y2, Y0, Y2
-	VMASKMOVPS   Y2, Y1, (DI)
+	VMASKMOVPS   Y2, Y1, (R9)
 
-endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func divFloat16AVX2(a *Args)
-// Requires: AVX, F16C
-TEXT ·divFloat16AVX2(SB), NOSPLIT, $0-8
+// Requires: AVX, AVX2, F16C
+TEXT ·divFloat16AVX2(SB), NOSPLIT, $96-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x03, BX
 	MOVQ 64(AX), CX
 	SHLQ $0x03, CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ 32(AX), DI
+	MOVQ 8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	CMPQ    R10, $+32
-	JLT     endif3
+	MOVQ         DX, R9
+	MOVQ         SI, R10
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTW (R10), Y0
+	LEAQ         (SP), R10
+	ADDQ         $+31, R10
+	ANDQ         $-32, R10
+	ADDQ         $+0, R10
+	VMOVUPS      Y0, (R10)
+
+endif2:
+	MOVQ         DI, R11
+	CMPQ         CX, $+0
+	JNE          endif3
+	VPBROADCASTW (R11), Y0
+	LEAQ         (SP), R11
+	ADDQ         $+31, R11
+	ANDQ         $-32, R11
+	ADDQ         $+32, R11
+	VMOVUPS      Y0, (R11)
+
+endif3:
+	MOVQ    (AX), R12
+	CMPQ    R12, $+32
+	JLT     endif5
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (R8), X0
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X1
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X2
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X3
-	ADDQ      BX, R8
-	VMOVUPS   (R9), X4
-	ADDQ      CX, R9
-	VMOVUPS   (R9), X5
-	ADDQ      CX, R9
-	VMOVUPS   (R9), X6
-	ADDQ      CX, R9
-	VMOVUPS   (R9), X7
-	ADDQ      CX, R9
+loop4:
+	VMOVUPS   (R10), X0
+	ADDQ      BX, R10
+	VMOVUPS   (R10), X1
+	ADDQ      BX, R10
+	VMOVUPS   (R10), X2
+	ADDQ      BX, R10
+	VMOVUPS   (R10), X3
+	ADDQ      BX, R10
+	VMOVUPS   (R11), X4
+	ADDQ      CX, R11
+	VMOVUPS   (R11), X5
+	ADDQ      CX, R11
+	VMOVUPS   (R11), X6
+	ADDQ      CX, R11
+	VMOVUPS   (R11), X7
+	ADDQ      CX, R11
 	VCVTPH2PS X0, Y0
 	VCVTPH2PS X1, Y1
 	VCVTPH2PS X2, Y2
@@ -6962,121 +8799,140 @@ loop2:
 	VCVTPS2PH $0x00, Y5, X5
 	VCVTPS2PH $0x00, Y6, X6
 	VCVTPS2PH $0x00, Y7, X7
-	VMOVUPS   X4, (DI)
-	VMOVUPS   X5, 16(DI)
-	VMOVUPS   X6, 32(DI)
-	VMOVUPS   X7, 48(DI)
-	ADDQ      $+64, DI
-	ADDQ      $-32, R10
-	CMPQ      R10, $+32
-	JGE       loop2
+	MOVQ      112(AX), R13
+	SUBQ      $+1, R13
+	ORQ       $+63, R13
+	TESTQ     R13, R9
+	JNE       endif7
+	VMOVNTPS  X4, (R9)
+	VMOVNTPS  X5, 16(R9)
+	VMOVNTPS  X6, 32(R9)
+	VMOVNTPS  X7, 48(R9)
+	JMP       endif6
 
-endif3:
-	CMPQ    R10, $+8
-	JLT     endif5
-	PCALIGN $0x20
+endif7:
+	VMOVUPS X4, (R9)
+	VMOVUPS X5, 16(R9)
+	VMOVUPS X6, 32(R9)
+	VMOVUPS X7, 48(R9)
 
-loop4:
-	VMOVUPS   (R8), X0
-	ADDQ      BX, R8
-	VMOVUPS   (R9), X1
-	ADDQ      CX, R9
-	VCVTPH2PS X0, Y0
-	VCVTPH2PS X1, Y1
-	VDIVPS    Y1, Y0, Y1
-	VCVTPS2PH $0x00, Y1, X1
-	VMOVUPS   X1, (DI)
-	ADDQ      $+16, DI
-	ADDQ      $-8, R10
-	CMPQ      R10, $+8
-	JGE       loop4
+endif6:
+	ADDQ $+64, R9
+	ADDQ $-32, R12
+	CMPQ R12, $+32
+	JGE  loop4
 
 endif5:
-	CMPQ    R10, $+0
-	JLE     endif6
-	VXORPS  X0, X0, X0
-	MOVQ    R10, R11
-	SHLQ    $0x01, R11
-	ADDQ    R8, R11
-	TESTQ   $+1, R10
-	JEQ     piece7
-	SUBQ    $+2, R11
-	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R11), X0, X0
+	CMPQ R12, $+8
+	JLT  endif8
 
-piece7:
-	TESTQ   $+2, R10
-	JEQ     piece8
-	SUBQ    $+4, R11
-	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R11), X0, X0
-
-piece8:
-	TESTQ   $+4, R10
-	JEQ     piece9
-	SUBQ    $+8, R11
-	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R11), X0, X0
-
-piece9:
-	VXORPS  X1, X1, X1
-	MOVQ    R10, R8
-	SHLQ    $0x01, R8
-	ADDQ    R9, R8
-	TESTQ   $+1, R10
-	JEQ     piece10
-	SUBQ    $+2, R8
-	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R8), X1, X1
-
-piece10:
-	TESTQ   $+2, R10
-	JEQ     piece11
-	SUBQ    $+4, R8
-	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R8), X1, X1
-
-piece11:
-	TESTQ   $+4, R10
-	JEQ     piece12
-	SUBQ    $+8, R8
-	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R8), X1, X1
-
-piece12:
+loop9:
+	VMOVUPS   (R10), X0
+	ADDQ      BX, R10
+	VMOVUPS   (R11), X1
+	ADDQ      CX, R11
 	VCVTPH2PS X0, Y0
 	VCVTPH2PS X1, Y1
 	VDIVPS    Y1, Y0, Y1
 	VCVTPS2PH $0x00, Y1, X1
-	TESTQ     $+4, R10
-	JEQ       piece13
-	VMOVQ     X1, (DI)
-	VPSRLDQ   $0x08, X1, X1
-	ADDQ      $+8, DI
+	VMOVUPS   X1, (R9)
+	ADDQ      $+16, R9
+	ADDQ      $-8, R12
+	CMPQ      R12, $+8
+	JGE       loop9
+
+endif8:
+	CMPQ    R12, $+0
+	JLE     endif10
+	VXORPS  X0, X0, X0
+	MOVQ    R12, R13
+	SHLQ    $0x01, R13
+	ADDQ    R10, R13
+	TESTQ   $+1, R12
+	JEQ     piece11
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R13), X0, X0
+
+piece11:
+	TESTQ   $+2, R12
+	JEQ     piece12
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R13), X0, X0
+
+piece12:
+	TESTQ   $+4, R12
+	JEQ     piece13
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R13), X0, X0
 
 piece13:
-	TESTQ   $+2, R10
+	VXORPS  X1, X1, X1
+	MOVQ    R12, R10
+	SHLQ    $0x01, R10
+	ADDQ    R11, R10
+	TESTQ   $+1, R12
 	JEQ     piece14
-	VMOVD   X1, (DI)
-	VPSRLDQ $0x04, X1, X1
-	ADDQ    $+4, DI
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (R10), X1, X1
 
 piece14:
-	TESTQ   $+1, R10
+	TESTQ   $+2, R12
 	JEQ     piece15
-	VPEXTRW $0x00, X1, (DI)
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R10), X1, X1
 
 piece15:
-endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+	TESTQ   $+4, R12
+	JEQ     piece16
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R10), X1, X1
+
+piece16:
+	VCVTPH2PS X0, Y0
+	VCVTPH2PS X1, Y1
+	VDIVPS    Y1, Y0, Y1
+	VCVTPS2PH $0x00, Y1, X1
+	TESTQ     $+4, R12
+	JEQ       piece17
+	VMOVQ     X1, (R9)
+	VPSRLDQ   $0x08, X1, X1
+	ADDQ      $+8, R9
+
+piece17:
+	TESTQ   $+2, R12
+	JEQ     piece18
+	VMOVD   X1, (R9)
+	VPSRLDQ $0x04, X1, X1
+	ADDQ    $+4, R9
+
+piece18:
+	TESTQ   $+1, R12
+	JEQ     piece19
+	VPEXTRW $0x00, X1, (R9)
+
+piece19:
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func divBFloat16AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·divBFloat16AVX2(SB), NOSPLIT, $0-8
+TEXT ·divBFloat16AVX2(SB), NOSPLIT, $96-8
 	VBROADCASTSS bits_00000001<>+0(SB), Y0
 	VBROADCASTSS bits_00007fff<>+0(SB), Y1
 	VMOVUPS      table_b798f6385b08<>+0(SB), Y2
@@ -7085,44 +8941,57 @@ TEXT ·divBFloat16AVX2(SB), NOSPLIT, $0-8
 	SHLQ         $0x03, BX
 	MOVQ         64(AX), CX
 	SHLQ         $0x03, CX
-	MOVQ         $+0, DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), DX
+	MOVQ         24(AX), SI
+	MOVQ         32(AX), DI
+	MOVQ         8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	CMPQ    R10, $+32
-	JLT     endif3
+	MOVQ         DX, R9
+	MOVQ         SI, R10
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTW (R10), Y3
+	LEAQ         (SP), R10
+	ADDQ         $+31, R10
+	ANDQ         $-32, R10
+	ADDQ         $+0, R10
+	VMOVUPS      Y3, (R10)
+
+endif2:
+	MOVQ         DI, R11
+	CMPQ         CX, $+0
+	JNE          endif3
+	VPBROADCASTW (R11), Y3
+	LEAQ         (SP), R11
+	ADDQ         $+31, R11
+	ANDQ         $-32, R11
+	ADDQ         $+32, R11
+	VMOVUPS      Y3, (R11)
+
+endif3:
+	MOVQ    (AX), R12
+	CMPQ    R12, $+32
+	JLT     endif5
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS      (R8), X3
-	ADDQ         BX, R8
-	VMOVUPS      (R8), X4
-	ADDQ         BX, R8
-	VMOVUPS      (R8), X5
-	ADDQ         BX, R8
-	VMOVUPS      (R8), X6
-	ADDQ         BX, R8
-	VMOVUPS      (R9), X7
-	ADDQ         CX, R9
-	VMOVUPS      (R9), X8
-	ADDQ         CX, R9
-	VMOVUPS      (R9), X9
-	ADDQ         CX, R9
-	VMOVUPS      (R9), X10
-	ADDQ         CX, R9
+loop4:
+	VMOVUPS      (R10), X3
+	ADDQ         BX, R10
+	VMOVUPS      (R10), X4
+	ADDQ         BX, R10
+	VMOVUPS      (R10), X5
+	ADDQ         BX, R10
+	VMOVUPS      (R10), X6
+	ADDQ         BX, R10
+	VMOVUPS      (R11), X7
+	ADDQ         CX, R11
+	VMOVUPS      (R11), X8
+	ADDQ         CX, R11
+	VMOVUPS      (R11), X9
+	ADDQ         CX, R11
+	VMOVUPS      (R11), X10
+	ADDQ         CX, R11
 	VPMOVZXWD    X3, Y3
 	VPMOVZXWD    X4, Y4
 	VPMOVZXWD    X5, Y5
@@ -7171,96 +9040,38 @@ loop2:
 	VPSHUFB      Y2, Y10, Y10
 	VEXTRACTI128 $0x01, Y10, X6
 	VPOR         X6, X10, X6
-	VMOVUPS      X3, (DI)
-	VMOVUPS      X4, 16(DI)
-	VMOVUPS      X5, 32(DI)
-	VMOVUPS      X6, 48(DI)
-	ADDQ         $+64, DI
-	ADDQ         $-32, R10
-	CMPQ         R10, $+32
-	JGE          loop2
+	MOVQ         112(AX), R13
+	SUBQ         $+1, R13
+	ORQ          $+63, R13
+	TESTQ        R13, R9
+	JNE          endif7
+	VMOVNTPS     X3, (R9)
+	VMOVNTPS     X4, 16(R9)
+	VMOVNTPS     X5, 32(R9)
+	VMOVNTPS     X6, 48(R9)
+	JMP          endif6
 
-endif3:
-	CMPQ    R10, $+8
-	JLT     endif5
-	PCALIGN $0x20
+endif7:
+	VMOVUPS X3, (R9)
+	VMOVUPS X4, 16(R9)
+	VMOVUPS X5, 32(R9)
+	VMOVUPS X6, 48(R9)
 
-loop4:
-	VMOVUPS      (R8), X3
-	ADDQ         BX, R8
-	VMOVUPS      (R9), X4
-	ADDQ         CX, R9
-	VPMOVZXWD    X3, Y3
-	VPSLLD       $0x10, Y3, Y3
-	VPMOVZXWD    X4, Y4
-	VPSLLD       $0x10, Y4, Y4
-	VDIVPS       Y4, Y3, Y4
-	VPSRLD       $0x10, Y4, Y3
-	VANDPS       Y3, Y0, Y3
-	VPADDD       Y1, Y4, Y4
-	VPADDD       Y4, Y3, Y4
-	VPSHUFB      Y2, Y4, Y4
-	VEXTRACTI128 $0x01, Y4, X3
-	VPOR         X3, X4, X3
-	VMOVUPS      X3, (DI)
-	ADDQ         $+16, DI
-	ADDQ         $-8, R10
-	CMPQ         R10, $+8
-	JGE          loop4
+endif6:
+	ADDQ $+64, R9
+	ADDQ $-32, R12
+	CMPQ R12, $+32
+	JGE  loop4
 
 endif5:
-	CMPQ    R10, $+0
-	JLE     endif6
-	VXORPS  X3, X3, X3
-	MOVQ    R10, R11
-	SHLQ    $0x01, R11
-	ADDQ    R8, R11
-	TESTQ   $+1, R10
-	JEQ     piece7
-	SUBQ    $+2, R11
-	VPSLLDQ $0x02, X3, X3
-	VPINSRW $0x00, (R11), X3, X3
+	CMPQ R12, $+8
+	JLT  endif8
 
-piece7:
-	TESTQ   $+2, R10
-	JEQ     piece8
-	SUBQ    $+4, R11
-	VPSLLDQ $0x04, X3, X3
-	VPINSRD $0x00, (R11), X3, X3
-
-piece8:
-	TESTQ   $+4, R10
-	JEQ     piece9
-	SUBQ    $+8, R11
-	VPSLLDQ $0x08, X3, X3
-	VPINSRQ $0x00, (R11), X3, X3
-
-piece9:
-	VXORPS  X4, X4, X4
-	MOVQ    R10, R8
-	SHLQ    $0x01, R8
-	ADDQ    R9, R8
-	TESTQ   $+1, R10
-	JEQ     piece10
-	SUBQ    $+2, R8
-	VPSLLDQ $0x02, X4, X4
-	VPINSRW $0x00, (R8), X4, X4
-
-piece10:
-	TESTQ   $+2, R10
-	JEQ     piece11
-	SUBQ    $+4, R8
-	VPSLLDQ $0x04, X4, X4
-	VPINSRD $0x00, (R8), X4, X4
-
-piece11:
-	TESTQ   $+4, R10
-	JEQ     piece12
-	SUBQ    $+8, R8
-	VPSLLDQ $0x08, X4, X4
-	VPINSRQ $0x00, (R8), X4, X4
-
-piece12:
+loop9:
+	VMOVUPS      (R10), X3
+	ADDQ         BX, R10
+	VMOVUPS      (R11), X4
+	ADDQ         CX, R11
 	VPMOVZXWD    X3, Y3
 	VPSLLD       $0x10, Y3, Y3
 	VPMOVZXWD    X4, Y4
@@ -7273,266 +9084,420 @@ piece12:
 	VPSHUFB      Y2, Y4, Y4
 	VEXTRACTI128 $0x01, Y4, X3
 	VPOR         X3, X4, X3
-	TESTQ        $+4, R10
-	JEQ          piece13
-	VMOVQ        X3, (DI)
-	VPSRLDQ      $0x08, X3, X3
-	ADDQ         $+8, DI
+	VMOVUPS      X3, (R9)
+	ADDQ         $+16, R9
+	ADDQ         $-8, R12
+	CMPQ         R12, $+8
+	JGE          loop9
+
+endif8:
+	CMPQ    R12, $+0
+	JLE     endif10
+	VXORPS  X3, X3, X3
+	MOVQ    R12, R13
+	SHLQ    $0x01, R13
+	ADDQ    R10, R13
+	TESTQ   $+1, R12
+	JEQ     piece11
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X3, X3
+	VPINSRW $0x00, (R13), X3, X3
+
+piece11:
+	TESTQ   $+2, R12
+	JEQ     piece12
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X3, X3
+	VPINSRD $0x00, (R13), X3, X3
+
+piece12:
+	TESTQ   $+4, R12
+	JEQ     piece13
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X3, X3
+	VPINSRQ $0x00, (R13), X3, X3
 
 piece13:
-	TESTQ   $+2, R10
+	VXORPS  X4, X4, X4
+	MOVQ    R12, R10
+	SHLQ    $0x01, R10
+	ADDQ    R11, R10
+	TESTQ   $+1, R12
 	JEQ     piece14
-	VMOVD   X3, (DI)
-	VPSRLDQ $0x04, X3, X3
-	ADDQ    $+4, DI
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X4, X4
+	VPINSRW $0x00, (R10), X4, X4
 
 piece14:
-	TESTQ   $+1, R10
+	TESTQ   $+2, R12
 	JEQ     piece15
-	VPEXTRW $0x00, X3, (DI)
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X4, X4
+	VPINSRD $0x00, (R10), X4, X4
 
 piece15:
-endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+	TESTQ   $+4, R12
+	JEQ     piece16
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X4, X4
+	VPINSRQ $0x00, (R10), X4, X4
+
+piece16:
+	VPMOVZXWD    X3, Y3
+	VPSLLD       $0x10, Y3, Y3
+	VPMOVZXWD    X4, Y4
+	VPSLLD       $0x10, Y4, Y4
+	VDIVPS       Y4, Y3, Y4
+	VPSRLD       $0x10, Y4, Y3
+	VANDPS       Y3, Y0, Y3
+	VPADDD       Y1, Y4, Y4
+	VPADDD       Y4, Y3, Y4
+	VPSHUFB      Y2, Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X3
+	VPOR         X3, X4, X3
+	TESTQ        $+4, R12
+	JEQ          piece17
+	VMOVQ        X3, (R9)
+	VPSRLDQ      $0x08, X3, X3
+	ADDQ         $+8, R9
+
+piece17:
+	TESTQ   $+2, R12
+	JEQ     piece18
+	VMOVD   X3, (R9)
+	VPSRLDQ $0x04, X3, X3
+	ADDQ    $+4, R9
+
+piece18:
+	TESTQ   $+1, R12
+	JEQ     piece19
+	VPEXTRW $0x00, X3, (R9)
+
+piece19:
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func divFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·divFloat32AVX512(SB), NOSPLIT, $0-8
+TEXT ·divFloat32AVX512(SB), NOSPLIT, $192-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x04, BX
 	MOVQ 64(AX), CX
 	SHLQ $0x04, CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ 32(AX), DI
+	MOVQ 8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	CMPQ    R10, $+64
-	JLT     endif3
-	PCALIGN $0x20
+	MOVQ         DX, R9
+	MOVQ         SI, R10
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS (R10), Z0
+	LEAQ         (SP), R10
+	ADDQ         $+63, R10
+	ANDQ         $-64, R10
+	ADDQ         $+0, R10
+	VMOVUPS      Z0, (R10)
 
-loop2:
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z1
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z2
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z3
-	ADDQ    BX, R8
-	VMOVUPS (R9), Z4
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z5
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z6
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z7
-	ADDQ    CX, R9
-	VDIVPS  Z4, Z0, Z4
-	VDIVPS  Z5, Z1, Z5
-	VDIVPS  Z6, Z2, Z6
-	VDIVPS  Z7, Z3, Z7
-	VMOVUPS Z4, (DI)
-	VMOVUPS Z5, 64(DI)
-	VMOVUPS Z6, 128(DI)
-	VMOVUPS Z7, 192(DI)
-	ADDQ    $+256, DI
-	ADDQ    $-64, R10
-	CMPQ    R10, $+64
-	JGE     loop2
+endif2:
+	MOVQ         DI, R11
+	CMPQ         CX, $+0
+	JNE          endif3
+	VBROADCASTSS (R11), Z0
+	LEAQ         (SP), R11
+	ADDQ         $+63, R11
+	ANDQ         $-64, R11
+	ADDQ         $+64, R11
+	VMOVUPS      Z0, (R11)
 
 endif3:
-	CMPQ    R10, $+16
+	MOVQ    (AX), R12
+	CMPQ    R12, $+64
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	VMOVUPS (R9), Z1
-	ADDQ    CX, R9
-	VDIVPS  Z1, Z0, Z1
-	VMOVUPS Z1, (DI)
-	ADDQ    $+64, DI
-	ADDQ    $-16, R10
-	CMPQ    R10, $+16
-	JGE     loop4
+	VMOVUPS  (R10), Z0
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z1
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z2
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z3
+	ADDQ     BX, R10
+	VMOVUPS  (R11), Z4
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z5
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z6
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z7
+	ADDQ     CX, R11
+	VDIVPS   Z4, Z0, Z4
+	VDIVPS   Z5, Z1, Z5
+	VDIVPS   Z6, Z2, Z6
+	VDIVPS   Z7, Z3, Z7
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, R9
+	JNE      endif7
+	VMOVNTPS Z4, (R9)
+	VMOVNTPS Z5, 64(R9)
+	VMOVNTPS Z6, 128(R9)
+	VMOVNTPS Z7, 192(R9)
+	JMP      endif6
 
-endif5:
-	CMPQ        R10, $+0
-	JLE         endif6
-	MOVQ        $-1, R11
-	BZHIQ       R10, R11, R10
-	KMOVQ       R10, K1
-	VMOVDQU32.Z (R8), K1, Z0
-	VMOVDQU32.Z (R9), K1, Z1
-	VDIVPS      Z1, Z0, Z1
-	VMOVDQU32   Z1, K1, (DI)
+endif7:
+	VMOVUPS Z4, (R9)
+	VMOVUPS Z5, 64(R9)
+	VMOVUPS Z6, 128(R9)
+	VMOVUPS Z7, 192(R9)
 
 endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+	ADDQ $+256, R9
+	ADDQ $-64, R12
+	CMPQ R12, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ R12, $+16
+	JLT  endif8
+
+loop9:
+	VMOVUPS (R10), Z0
+	ADDQ    BX, R10
+	VMOVUPS (R11), Z1
+	ADDQ    CX, R11
+	VDIVPS  Z1, Z0, Z1
+	VMOVUPS Z1, (R9)
+	ADDQ    $+64, R9
+	ADDQ    $-16, R12
+	CMPQ    R12, $+16
+	JGE     loop9
+
+endif8:
+	CMPQ        R12, $+0
+	JLE         endif10
+	MOVQ        $-1, R13
+	BZHIQ       R12, R13, R12
+	KMOVQ       R12, K1
+	VMOVDQU32.Z (R10), K1, Z0
+	VMOVDQU32.Z (R11), K1, Z1
+	VDIVPS      Z1, Z0, Z1
+	VMOVDQU32   Z1, K1, (R9)
+
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func divFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·divFloat64AVX512(SB), NOSPLIT, $0-8
+TEXT ·divFloat64AVX512(SB), NOSPLIT, $192-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x03, BX
 	MOVQ 64(AX), CX
 	SHLQ $0x03, CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ 32(AX), DI
+	MOVQ 8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	CMPQ    R10, $+32
-	JLT     endif3
-	PCALIGN $0x20
+	MOVQ         DX, R9
+	MOVQ         SI, R10
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTQ (R10), Z0
+	LEAQ         (SP), R10
+	ADDQ         $+63, R10
+	ANDQ         $-64, R10
+	ADDQ         $+0, R10
+	VMOVUPS      Z0, (R10)
 
-loop2:
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z1
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z2
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z3
-	ADDQ    BX, R8
-	VMOVUPS (R9), Z4
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z5
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z6
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z7
-	ADDQ    CX, R9
-	VDIVPD  Z4, Z0, Z4
-	VDIVPD  Z5, Z1, Z5
-	VDIVPD  Z6, Z2, Z6
-	VDIVPD  Z7, Z3, Z7
-	VMOVUPS Z4, (DI)
-	VMOVUPS Z5, 64(DI)
-	VMOVUPS Z6, 128(DI)
-	VMOVUPS Z7, 192(DI)
-	ADDQ    $+256, DI
-	ADDQ    $-32, R10
-	CMPQ    R10, $+32
-	JGE     loop2
+endif2:
+	MOVQ         DI, R11
+	CMPQ         CX, $+0
+	JNE          endif3
+	VPBROADCASTQ (R11), Z0
+	LEAQ         (SP), R11
+	ADDQ         $+63, R11
+	ANDQ         $-64, R11
+	ADDQ         $+64, R11
+	VMOVUPS      Z0, (R11)
 
 endif3:
-	CMPQ    R10, $+8
+	MOVQ    (AX), R12
+	CMPQ    R12, $+32
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	VMOVUPS (R9), Z1
-	ADDQ    CX, R9
-	VDIVPD  Z1, Z0, Z1
-	VMOVUPS Z1, (DI)
-	ADDQ    $+64, DI
-	ADDQ    $-8, R10
-	CMPQ    R10, $+8
-	JGE     loop4
+	VMOVUPS  (R10), Z0
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z1
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z2
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z3
+	ADDQ     BX, R10
+	VMOVUPS  (R11), Z4
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z5
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z6
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z7
+	ADDQ     CX, R11
+	VDIVPD   Z4, Z0, Z4
+	VDIVPD   Z5, Z1, Z5
+	VDIVPD   Z6, Z2, Z6
+	VDIVPD   Z7, Z3, Z7
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, R9
+	JNE      endif7
+	VMOVNTPS Z4, (R9)
+	VMOVNTPS Z5, 64(R9)
+	VMOVNTPS Z6, 128(R9)
+	VMOVNTPS Z7, 192(R9)
+	JMP      endif6
 
-endif5:
-	CMPQ        R10, $+0
-	JLE         endif6
-	MOVQ        $-1, R11
-	BZHIQ       R10, R11, R10
-	KMOVQ       R10, K1
-	VMOVDQU64.Z (R8), K1, Z0
-	VMOVDQU64.Z (R9), K1, Z1
-	VDIVPD      Z1, Z0, Z1
-	VMOVDQU64   Z1, K1, (DI)
+endif7:
+	VMOVUPS Z4, (R9)
+	VMOVUPS Z5, 64(R9)
+	VMOVUPS Z6, 128(R9)
+	VMOVUPS Z7, 192(R9)
 
 endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+	ADDQ $+256, R9
+	ADDQ $-32, R12
+	CMPQ R12, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ R12, $+8
+	JLT  endif8
+
+loop9:
+	VMOVUPS (R10), Z0
+	ADDQ    BX, R10
+	VMOVUPS (R11), Z1
+	ADDQ    CX, R11
+	VDIVPD  Z1, Z0, Z1
+	VMOVUPS Z1, (R9)
+	ADDQ    $+64, R9
+	ADDQ    $-8, R12
+	CMPQ    R12, $+8
+	JGE     loop9
+
+endif8:
+	CMPQ        R12, $+0
+	JLE         endif10
+	MOVQ        $-1, R13
+	BZHIQ       R12, R13, R12
+	KMOVQ       R12, K1
+	VMOVDQU64.Z (R10), K1, Z0
+	VMOVDQU64.Z (R11), K1, Z1
+	VDIVPD      Z1, Z0, Z1
+	VMOVDQU64   Z1, K1, (R9)
+
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func divFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
-TEXT ·divFloat16AVX512(SB), NOSPLIT, $0-8
+TEXT ·divFloat16AVX512(SB), NOSPLIT, $192-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x04, BX
 	MOVQ 64(AX), CX
 	SHLQ $0x04, CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ 32(AX), DI
+	MOVQ 8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	CMPQ    R10, $+64
-	JLT     endif3
+	MOVQ         DX, R9
+	MOVQ         SI, R10
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTW (R10), Z0
+	LEAQ         (SP), R10
+	ADDQ         $+63, R10
+	ANDQ         $-64, R10
+	ADDQ         $+0, R10
+	VMOVUPS      Z0, (R10)
+
+endif2:
+	MOVQ         DI, R11
+	CMPQ         CX, $+0
+	JNE          endif3
+	VPBROADCASTW (R11), Z0
+	LEAQ         (SP), R11
+	ADDQ         $+63, R11
+	ANDQ         $-64, R11
+	ADDQ         $+64, R11
+	VMOVUPS      Z0, (R11)
+
+endif3:
+	MOVQ    (AX), R12
+	CMPQ    R12, $+64
+	JLT     endif5
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (R8), Y0
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y1
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y2
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y3
-	ADDQ      BX, R8
-	VMOVUPS   (R9), Y4
-	ADDQ      CX, R9
-	VMOVUPS   (R9), Y5
-	ADDQ      CX, R9
-	VMOVUPS   (R9), Y6
-	ADDQ      CX, R9
-	VMOVUPS   (R9), Y7
-	ADDQ      CX, R9
+loop4:
+	VMOVUPS   (R10), Y0
+	ADDQ      BX, R10
+	VMOVUPS   (R10), Y1
+	ADDQ      BX, R10
+	VMOVUPS   (R10), Y2
+	ADDQ      BX, R10
+	VMOVUPS   (R10), Y3
+	ADDQ      BX, R10
+	VMOVUPS   (R11), Y4
+	ADDQ      CX, R11
+	VMOVUPS   (R11), Y5
+	ADDQ      CX, R11
+	VMOVUPS   (R11), Y6
+	ADDQ      CX, R11
+	VMOVUPS   (R11), Y7
+	ADDQ      CX, R11
 	VCVTPH2PS Y0, Z0
 	VCVTPH2PS Y1, Z1
 	VCVTPH2PS Y2, Z2
@@ -7549,59 +9514,78 @@ loop2:
 	VCVTPS2PH $0x00, Z5, Y5
 	VCVTPS2PH $0x00, Z6, Y6
 	VCVTPS2PH $0x00, Z7, Y7
-	VMOVUPS   Y4, (DI)
-	VMOVUPS   Y5, 32(DI)
-	VMOVUPS   Y6, 64(DI)
-	VMOVUPS   Y7, 96(DI)
-	ADDQ      $+128, DI
-	ADDQ      $-64, R10
-	CMPQ      R10, $+64
-	JGE       loop2
+	MOVQ      112(AX), R13
+	SUBQ      $+1, R13
+	ORQ       $+63, R13
+	TESTQ     R13, R9
+	JNE       endif7
+	VMOVNTPS  Y4, (R9)
+	VMOVNTPS  Y5, 32(R9)
+	VMOVNTPS  Y6, 64(R9)
+	VMOVNTPS  Y7, 96(R9)
+	JMP       endif6
 
-endif3:
-	CMPQ    R10, $+16
-	JLT     endif5
-	PCALIGN $0x20
+endif7:
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, 32(R9)
+	VMOVUPS Y6, 64(R9)
+	VMOVUPS Y7, 96(R9)
 
-loop4:
-	VMOVUPS   (R8), Y0
-	ADDQ      BX, R8
-	VMOVUPS   (R9), Y1
-	ADDQ      CX, R9
+endif6:
+	ADDQ $+128, R9
+	ADDQ $-64, R12
+	CMPQ R12, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ R12, $+16
+	JLT  endif8
+
+loop9:
+	VMOVUPS   (R10), Y0
+	ADDQ      BX, R10
+	VMOVUPS   (R11), Y1
+	ADDQ      CX, R11
 	VCVTPH2PS Y0, Z0
 	VCVTPH2PS Y1, Z1
 	VDIVPS    Z1, Z0, Z1
 	VCVTPS2PH $0x00, Z1, Y1
-	VMOVUPS   Y1, (DI)
-	ADDQ      $+32, DI
-	ADDQ      $-16, R10
-	CMPQ      R10, $+16
-	JGE       loop4
+	VMOVUPS   Y1, (R9)
+	ADDQ      $+32, R9
+	ADDQ      $-16, R12
+	CMPQ      R12, $+16
+	JGE       loop9
 
-endif5:
-	CMPQ        R10, $+0
-	JLE         endif6
-	MOVQ        $-1, R11
-	BZHIQ       R10, R11, R10
-	KMOVQ       R10, K1
-	VMOVDQU16.Z (R8), K1, Y0
-	VMOVDQU16.Z (R9), K1, Y1
+endif8:
+	CMPQ        R12, $+0
+	JLE         endif10
+	MOVQ        $-1, R13
+	BZHIQ       R12, R13, R12
+	KMOVQ       R12, K1
+	VMOVDQU16.Z (R10), K1, Y0
+	VMOVDQU16.Z (R11), K1, Y1
 	VCVTPH2PS   Y0, Z0
 	VCVTPH2PS   Y1, Z1
 	VDIVPS      Z1, Z0, Z1
 	VCVTPS2PH   $0x00, Z1, Y1
-	VMOVDQU16   Y1, K1, (DI)
+	VMOVDQU16   Y1, K1, (R9)
 
-endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func divBFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
-TEXT ·divBFloat16AVX512(SB), NOSPLIT, $0-8
+TEXT ·divBFloat16AVX512(SB), NOSPLIT, $192-8
 	VBROADCASTSS    bits_00000001<>+0(SB), Z0
 	VBROADCASTSS    bits_00007fff<>+0(SB), Z1
 	VBROADCASTF64X4 table_68dad557d030<>+0(SB), Z2
@@ -7610,44 +9594,57 @@ TEXT ·divBFloat16AVX512(SB), NOSPLIT, $0-8
 	SHLQ            $0x04, BX
 	MOVQ            64(AX), CX
 	SHLQ            $0x04, CX
-	MOVQ            $+0, DX
-	MOVQ            8(AX), SI
+	MOVQ            16(AX), DX
+	MOVQ            24(AX), SI
+	MOVQ            32(AX), DI
+	MOVQ            8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	CMPQ    R10, $+64
-	JLT     endif3
+	MOVQ         DX, R9
+	MOVQ         SI, R10
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTW (R10), Z3
+	LEAQ         (SP), R10
+	ADDQ         $+63, R10
+	ANDQ         $-64, R10
+	ADDQ         $+0, R10
+	VMOVUPS      Z3, (R10)
+
+endif2:
+	MOVQ         DI, R11
+	CMPQ         CX, $+0
+	JNE          endif3
+	VPBROADCASTW (R11), Z3
+	LEAQ         (SP), R11
+	ADDQ         $+63, R11
+	ANDQ         $-64, R11
+	ADDQ         $+64, R11
+	VMOVUPS      Z3, (R11)
+
+endif3:
+	MOVQ    (AX), R12
+	CMPQ    R12, $+64
+	JLT     endif5
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (R8), Y3
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y4
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y5
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y6
-	ADDQ      BX, R8
-	VMOVUPS   (R9), Y7
-	ADDQ      CX, R9
-	VMOVUPS   (R9), Y8
-	ADDQ      CX, R9
-	VMOVUPS   (R9), Y9
-	ADDQ      CX, R9
-	VMOVUPS   (R9), Y10
-	ADDQ      CX, R9
+loop4:
+	VMOVUPS   (R10), Y3
+	ADDQ      BX, R10
+	VMOVUPS   (R10), Y4
+	ADDQ      BX, R10
+	VMOVUPS   (R10), Y5
+	ADDQ      BX, R10
+	VMOVUPS   (R10), Y6
+	ADDQ      BX, R10
+	VMOVUPS   (R11), Y7
+	ADDQ      CX, R11
+	VMOVUPS   (R11), Y8
+	ADDQ      CX, R11
+	VMOVUPS   (R11), Y9
+	ADDQ      CX, R11
+	VMOVUPS   (R11), Y10
+	ADDQ      CX, R11
 	VPMOVZXWD Y3, Z3
 	VPMOVZXWD Y4, Z4
 	VPMOVZXWD Y5, Z5
@@ -7688,25 +9685,38 @@ loop2:
 	VPERMW    Z8, Z2, Z8
 	VPERMW    Z9, Z2, Z9
 	VPERMW    Z10, Z2, Z10
-	VMOVUPS   Y7, (DI)
-	VMOVUPS   Y8, 32(DI)
-	VMOVUPS   Y9, 64(DI)
-	VMOVUPS   Y10, 96(DI)
-	ADDQ      $+128, DI
-	ADDQ      $-64, R10
-	CMPQ      R10, $+64
-	JGE       loop2
+	MOVQ      112(AX), R13
+	SUBQ      $+1, R13
+	ORQ       $+63, R13
+	TESTQ     R13, R9
+	JNE       endif7
+	VMOVNTPS  Y7, (R9)
+	VMOVNTPS  Y8, 32(R9)
+	VMOVNTPS  Y9, 64(R9)
+	VMOVNTPS  Y10, 96(R9)
+	JMP       endif6
 
-endif3:
-	CMPQ    R10, $+16
-	JLT     endif5
-	PCALIGN $0x20
+endif7:
+	VMOVUPS Y7, (R9)
+	VMOVUPS Y8, 32(R9)
+	VMOVUPS Y9, 64(R9)
+	VMOVUPS Y10, 96(R9)
 
-loop4:
-	VMOVUPS   (R8), Y3
-	ADDQ      BX, R8
-	VMOVUPS   (R9), Y4
-	ADDQ      CX, R9
+endif6:
+	ADDQ $+128, R9
+	ADDQ $-64, R12
+	CMPQ R12, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ R12, $+16
+	JLT  endif8
+
+loop9:
+	VMOVUPS   (R10), Y3
+	ADDQ      BX, R10
+	VMOVUPS   (R11), Y4
+	ADDQ      CX, R11
 	VPMOVZXWD Y3, Z3
 	VPSLLD    $0x10, Z3, Z3
 	VPMOVZXWD Y4, Z4
@@ -7717,20 +9727,20 @@ loop4:
 	VPADDD    Z1, Z4, Z4
 	VPADDD    Z4, Z3, Z4
 	VPERMW    Z4, Z2, Z4
-	VMOVUPS   Y4, (DI)
-	ADDQ      $+32, DI
-	ADDQ      $-16, R10
-	CMPQ      R10, $+16
-	JGE       loop4
+	VMOVUPS   Y4, (R9)
+	ADDQ      $+32, R9
+	ADDQ      $-16, R12
+	CMPQ      R12, $+16
+	JGE       loop9
 
-endif5:
-	CMPQ        R10, $+0
-	JLE         endif6
-	MOVQ        $-1, R11
-	BZHIQ       R10, R11, R10
-	KMOVQ       R10, K1
-	VMOVDQU16.Z (R8), K1, Y3
-	VMOVDQU16.Z (R9), K1, Y4
+endif8:
+	CMPQ        R12, $+0
+	JLE         endif10
+	MOVQ        $-1, R13
+	BZHIQ       R12, R13, R12
+	KMOVQ       R12, K1
+	VMOVDQU16.Z (R10), K1, Y3
+	VMOVDQU16.Z (R11), K1, Y4
 	VPMOVZXWD   Y3, Z3
 	VPSLLD      $0x10, Z3, Z3
 	VPMOVZXWD   Y4, Z4
@@ -7741,48 +9751,59 @@ endif5:
 	VPADDD      Z1, Z4, Z4
 	VPADDD      Z4, Z3, Z4
 	VPERMW      Z4, Z2, Z4
-	VMOVDQU16   Y4, K1, (DI)
+	VMOVDQU16   Y4, K1, (R9)
 
-endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func reluFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·reluFloat32AVX2(SB), NOSPLIT, $0-8
+TEXT ·reluFloat32AVX2(SB), NOSPLIT, $64-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
 	MOVQ   56(AX), BX
 	SHLQ   $0x03, BX
-	MOVQ   $+0, CX
-	MOVQ   8(AX), DX
+	MOVQ   16(AX), CX
+	MOVQ   24(AX), DX
+	MOVQ   8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+32
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS (R8), Y1
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Y1, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+32
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (DI), Y1
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y2
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y3
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y4
-	ADDQ      BX, DI
+loop3:
+	VMOVUPS   (R8), Y1
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y2
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y3
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y4
+	ADDQ      BX, R8
 	VCMPPS    $0x11, Y0, Y1, Y5
 	VCMPPS    $0x11, Y0, Y2, Y6
 	VCMPPS    $0x11, Y0, Y3, Y7
@@ -7791,83 +9812,105 @@ loop2:
 	VBLENDVPS Y6, Y0, Y2, Y6
 	VBLENDVPS Y7, Y0, Y3, Y7
 	VBLENDVPS Y8, Y0, Y4, Y8
-	VMOVUPS   Y5, (SI)
-	VMOVUPS   Y6, 32(SI)
-	VMOVUPS   Y7, 64(SI)
-	VMOVUPS   Y8, 96(SI)
-	ADDQ      $+128, SI
-	ADDQ      $-32, R8
-	CMPQ      R8, $+32
-	JGE       loop2
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, DI
+	JNE       endif6
+	VMOVNTPS  Y5, (DI)
+	VMOVNTPS  Y6, 32(DI)
+	VMOVNTPS  Y7, 64(DI)
+	VMOVNTPS  Y8, 96(DI)
+	JMP       endif5
 
-endif3:
-	CMPQ    R8, $+8
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS   (DI), Y1
-	ADDQ      BX, DI
-	VCMPPS    $0x11, Y0, Y1, Y2
-	VBLENDVPS Y2, Y0, Y1, Y2
-	VMOVUPS   Y2, (SI)
-	ADDQ      $+32, SI
-	ADDQ      $-8, R8
-	CMPQ      R8, $+8
-	JGE       loop4
+endif6:
+	VMOVUPS Y5, (DI)
+	VMOVUPS Y6, 32(DI)
+	VMOVUPS Y7, 64(DI)
+	VMOVUPS Y8, 96(DI)
 
 endif5:
-	CMPQ         R8, $+0
-	JLE          endif6
-	VMOVQ        R8, X1
+	ADDQ $+128, DI
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS   (R8), Y1
+	ADDQ      BX, R8
+	VCMPPS    $0x11, Y0, Y1, Y2
+	VBLENDVPS Y2, Y0, Y1, Y2
+	VMOVUPS   Y2, (DI)
+	ADDQ      $+32, DI
+	ADDQ      $-8, R9
+	CMPQ      R9, $+8
+	JGE       loop8
+
+endif7:
+	CMPQ         R9, $+0
+	JLE          endif9
+	VMOVQ        R9, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   (DI), Y2, Y1
+	VMASKMOVPS   (R8), Y2, Y1
 	VCMPPS       $0x11, Y0, Y1, Y3
 	VBLENDVPS    Y3, Y0, Y1, Y3
-	VMASKMOVPS   Y3, Y2, (SI)
+	VMASKMOVPS   Y3, Y2, (DI)
 
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func reluFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·reluFloat64AVX2(SB), NOSPLIT, $0-8
+TEXT ·reluFloat64AVX2(SB), NOSPLIT, $64-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
 	MOVQ   56(AX), BX
 	SHLQ   $0x02, BX
-	MOVQ   $+0, CX
-	MOVQ   8(AX), DX
+	MOVQ   16(AX), CX
+	MOVQ   24(AX), DX
+	MOVQ   8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+16
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTQ (R8), Y1
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Y1, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+16
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (DI), Y1
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y2
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y3
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y4
-	ADDQ      BX, DI
+loop3:
+	VMOVUPS   (R8), Y1
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y2
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y3
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y4
+	ADDQ      BX, R8
 	VCMPPD    $0x11, Y0, Y1, Y5
 	VCMPPD    $0x11, Y0, Y2, Y6
 	VCMPPD    $0x11, Y0, Y3, Y7
@@ -7876,83 +9919,105 @@ loop2:
 	VBLENDVPS Y6, Y0, Y2, Y6
 	VBLENDVPS Y7, Y0, Y3, Y7
 	VBLENDVPS Y8, Y0, Y4, Y8
-	VMOVUPS   Y5, (SI)
-	VMOVUPS   Y6, 32(SI)
-	VMOVUPS   Y7, 64(SI)
-	VMOVUPS   Y8, 96(SI)
-	ADDQ      $+128, SI
-	ADDQ      $-16, R8
-	CMPQ      R8, $+16
-	JGE       loop2
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, DI
+	JNE       endif6
+	VMOVNTPS  Y5, (DI)
+	VMOVNTPS  Y6, 32(DI)
+	VMOVNTPS  Y7, 64(DI)
+	VMOVNTPS  Y8, 96(DI)
+	JMP       endif5
 
-endif3:
-	CMPQ    R8, $+4
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS   (DI), Y1
-	ADDQ      BX, DI
-	VCMPPD    $0x11, Y0, Y1, Y2
-	VBLENDVPS Y2, Y0, Y1, Y2
-	VMOVUPS   Y2, (SI)
-	ADDQ      $+32, SI
-	ADDQ      $-4, R8
-	CMPQ      R8, $+4
-	JGE       loop4
+endif6:
+	VMOVUPS Y5, (DI)
+	VMOVUPS Y6, 32(DI)
+	VMOVUPS Y7, 64(DI)
+	VMOVUPS Y8, 96(DI)
 
 endif5:
-	CMPQ         R8, $+0
-	JLE          endif6
-	VMOVQ        R8, X1
+	ADDQ $+128, DI
+	ADDQ $-16, R9
+	CMPQ R9, $+16
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+4
+	JLT  endif7
+
+loop8:
+	VMOVUPS   (R8), Y1
+	ADDQ      BX, R8
+	VCMPPD    $0x11, Y0, Y1, Y2
+	VBLENDVPS Y2, Y0, Y1, Y2
+	VMOVUPS   Y2, (DI)
+	ADDQ      $+32, DI
+	ADDQ      $-4, R9
+	CMPQ      R9, $+4
+	JGE       loop8
+
+endif7:
+	CMPQ         R9, $+0
+	JLE          endif9
+	VMOVQ        R9, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   (DI), Y2, Y1
+	VMASKMOVPS   (R8), Y2, Y1
 	VCMPPD       $0x11, Y0, Y1, Y3
 	VBLENDVPS    Y3, Y0, Y1, Y3
-	VMASKMOVPS   Y3, Y2, (SI)
+	VMASKMOVPS   Y3, Y2, (DI)
 
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func reluFloat16AVX2(a *Args)
-// Requires: AVX, F16C
-TEXT ·reluFloat16AVX2(SB), NOSPLIT, $0-8
+// Requires: AVX, AVX2, F16C
+TEXT ·reluFloat16AVX2(SB), NOSPLIT, $64-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
 	MOVQ   56(AX), BX
 	SHLQ   $0x03, BX
-	MOVQ   $+0, CX
-	MOVQ   8(AX), DX
+	MOVQ   16(AX), CX
+	MOVQ   24(AX), DX
+	MOVQ   8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+32
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTW (R8), Y1
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Y1, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+32
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (DI), X1
-	ADDQ      BX, DI
-	VMOVUPS   (DI), X2
-	ADDQ      BX, DI
-	VMOVUPS   (DI), X3
-	ADDQ      BX, DI
-	VMOVUPS   (DI), X4
-	ADDQ      BX, DI
+loop3:
+	VMOVUPS   (R8), X1
+	ADDQ      BX, R8
+	VMOVUPS   (R8), X2
+	ADDQ      BX, R8
+	VMOVUPS   (R8), X3
+	ADDQ      BX, R8
+	VMOVUPS   (R8), X4
+	ADDQ      BX, R8
 	VCVTPH2PS X1, Y1
 	VCVTPH2PS X2, Y2
 	VCVTPH2PS X3, Y3
@@ -7969,94 +10034,111 @@ loop2:
 	VCVTPS2PH $0x00, Y6, X6
 	VCVTPS2PH $0x00, Y7, X7
 	VCVTPS2PH $0x00, Y8, X8
-	VMOVUPS   X5, (SI)
-	VMOVUPS   X6, 16(SI)
-	VMOVUPS   X7, 32(SI)
-	VMOVUPS   X8, 48(SI)
-	ADDQ      $+64, SI
-	ADDQ      $-32, R8
-	CMPQ      R8, $+32
-	JGE       loop2
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, DI
+	JNE       endif6
+	VMOVNTPS  X5, (DI)
+	VMOVNTPS  X6, 16(DI)
+	VMOVNTPS  X7, 32(DI)
+	VMOVNTPS  X8, 48(DI)
+	JMP       endif5
 
-endif3:
-	CMPQ    R8, $+8
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS   (DI), X1
-	ADDQ      BX, DI
-	VCVTPH2PS X1, Y1
-	VCMPPS    $0x11, Y0, Y1, Y2
-	VBLENDVPS Y2, Y0, Y1, Y2
-	VCVTPS2PH $0x00, Y2, X2
-	VMOVUPS   X2, (SI)
-	ADDQ      $+16, SI
-	ADDQ      $-8, R8
-	CMPQ      R8, $+8
-	JGE       loop4
+endif6:
+	VMOVUPS X5, (DI)
+	VMOVUPS X6, 16(DI)
+	VMOVUPS X7, 32(DI)
+	VMOVUPS X8, 48(DI)
 
 endif5:
-	CMPQ    R8, $+0
-	JLE     endif6
-	VXORPS  X1, X1, X1
-	MOVQ    R8, R9
-	SHLQ    $0x01, R9
-	ADDQ    DI, R9
-	TESTQ   $+1, R8
-	JEQ     piece7
-	SUBQ    $+2, R9
-	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R9), X1, X1
+	ADDQ $+64, DI
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop3
 
-piece7:
-	TESTQ   $+2, R8
-	JEQ     piece8
-	SUBQ    $+4, R9
-	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R9), X1, X1
+endif4:
+	CMPQ R9, $+8
+	JLT  endif7
 
-piece8:
-	TESTQ   $+4, R8
-	JEQ     piece9
-	SUBQ    $+8, R9
-	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R9), X1, X1
-
-piece9:
+loop8:
+	VMOVUPS   (R8), X1
+	ADDQ      BX, R8
 	VCVTPH2PS X1, Y1
 	VCMPPS    $0x11, Y0, Y1, Y2
 	VBLENDVPS Y2, Y0, Y1, Y2
 	VCVTPS2PH $0x00, Y2, X2
-	TESTQ     $+4, R8
-	JEQ       piece10
-	VMOVQ     X2, (SI)
-	VPSRLDQ   $0x08, X2, X2
-	ADDQ      $+8, SI
+	VMOVUPS   X2, (DI)
+	ADDQ      $+16, DI
+	ADDQ      $-8, R9
+	CMPQ      R9, $+8
+	JGE       loop8
+
+endif7:
+	CMPQ    R9, $+0
+	JLE     endif9
+	VXORPS  X1, X1, X1
+	MOVQ    R9, R10
+	SHLQ    $0x01, R10
+	ADDQ    R8, R10
+	TESTQ   $+1, R9
+	JEQ     piece10
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (R10), X1, X1
 
 piece10:
-	TESTQ   $+2, R8
+	TESTQ   $+2, R9
 	JEQ     piece11
-	VMOVD   X2, (SI)
-	VPSRLDQ $0x04, X2, X2
-	ADDQ    $+4, SI
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R10), X1, X1
 
 piece11:
-	TESTQ   $+1, R8
+	TESTQ   $+4, R9
 	JEQ     piece12
-	VPEXTRW $0x00, X2, (SI)
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R10), X1, X1
 
 piece12:
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+	VCVTPH2PS X1, Y1
+	VCMPPS    $0x11, Y0, Y1, Y2
+	VBLENDVPS Y2, Y0, Y1, Y2
+	VCVTPS2PH $0x00, Y2, X2
+	TESTQ     $+4, R9
+	JEQ       piece13
+	VMOVQ     X2, (DI)
+	VPSRLDQ   $0x08, X2, X2
+	ADDQ      $+8, DI
+
+piece13:
+	TESTQ   $+2, R9
+	JEQ     piece14
+	VMOVD   X2, (DI)
+	VPSRLDQ $0x04, X2, X2
+	ADDQ    $+4, DI
+
+piece14:
+	TESTQ   $+1, R9
+	JEQ     piece15
+	VPEXTRW $0x00, X2, (DI)
+
+piece15:
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func reluBFloat16AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·reluBFloat16AVX2(SB), NOSPLIT, $0-8
+TEXT ·reluBFloat16AVX2(SB), NOSPLIT, $64-8
 	VXORPS       X0, X0, X0
 	VBROADCASTSS bits_00000001<>+0(SB), Y1
 	VBROADCASTSS bits_00007fff<>+0(SB), Y2
@@ -8064,32 +10146,37 @@ TEXT ·reluBFloat16AVX2(SB), NOSPLIT, $0-8
 	MOVQ         a+0(FP), AX
 	MOVQ         56(AX), BX
 	SHLQ         $0x03, BX
-	MOVQ         $+0, CX
-	MOVQ         8(AX), DX
+	MOVQ         16(AX), CX
+	MOVQ         24(AX), DX
+	MOVQ         8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+32
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTW (R8), Y4
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Y4, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+32
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS      (DI), X4
-	ADDQ         BX, DI
-	VMOVUPS      (DI), X5
-	ADDQ         BX, DI
-	VMOVUPS      (DI), X6
-	ADDQ         BX, DI
-	VMOVUPS      (DI), X7
-	ADDQ         BX, DI
+loop3:
+	VMOVUPS      (R8), X4
+	ADDQ         BX, R8
+	VMOVUPS      (R8), X5
+	ADDQ         BX, R8
+	VMOVUPS      (R8), X6
+	ADDQ         BX, R8
+	VMOVUPS      (R8), X7
+	ADDQ         BX, R8
 	VPMOVZXWD    X4, Y4
 	VPMOVZXWD    X5, Y5
 	VPMOVZXWD    X6, Y6
@@ -8134,68 +10221,36 @@ loop2:
 	VPSHUFB      Y3, Y11, Y11
 	VEXTRACTI128 $0x01, Y11, X7
 	VPOR         X7, X11, X7
-	VMOVUPS      X4, (SI)
-	VMOVUPS      X5, 16(SI)
-	VMOVUPS      X6, 32(SI)
-	VMOVUPS      X7, 48(SI)
-	ADDQ         $+64, SI
-	ADDQ         $-32, R8
-	CMPQ         R8, $+32
-	JGE          loop2
+	MOVQ         112(AX), R10
+	SUBQ         $+1, R10
+	ORQ          $+63, R10
+	TESTQ        R10, DI
+	JNE          endif6
+	VMOVNTPS     X4, (DI)
+	VMOVNTPS     X5, 16(DI)
+	VMOVNTPS     X6, 32(DI)
+	VMOVNTPS     X7, 48(DI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R8, $+8
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS      (DI), X4
-	ADDQ         BX, DI
-	VPMOVZXWD    X4, Y4
-	VPSLLD       $0x10, Y4, Y4
-	VCMPPS       $0x11, Y0, Y4, Y5
-	VBLENDVPS    Y5, Y0, Y4, Y5
-	VPSRLD       $0x10, Y5, Y4
-	VANDPS       Y4, Y1, Y4
-	VPADDD       Y2, Y5, Y5
-	VPADDD       Y5, Y4, Y5
-	VPSHUFB      Y3, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X4
-	VPOR         X4, X5, X4
-	VMOVUPS      X4, (SI)
-	ADDQ         $+16, SI
-	ADDQ         $-8, R8
-	CMPQ         R8, $+8
-	JGE          loop4
+endif6:
+	VMOVUPS X4, (DI)
+	VMOVUPS X5, 16(DI)
+	VMOVUPS X6, 32(DI)
+	VMOVUPS X7, 48(DI)
 
 endif5:
-	CMPQ    R8, $+0
-	JLE     endif6
-	VXORPS  X4, X4, X4
-	MOVQ    R8, R9
-	SHLQ    $0x01, R9
-	ADDQ    DI, R9
-	TESTQ   $+1, R8
-	JEQ     piece7
-	SUBQ    $+2, R9
-	VPSLLDQ $0x02, X4, X4
-	VPINSRW $0x00, (R9), X4, X4
+	ADDQ $+64, DI
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop3
 
-piece7:
-	TESTQ   $+2, R8
-	JEQ     piece8
-	SUBQ    $+4, R9
-	VPSLLDQ $0x04, X4, X4
-	VPINSRD $0x00, (R9), X4, X4
+endif4:
+	CMPQ R9, $+8
+	JLT  endif7
 
-piece8:
-	TESTQ   $+4, R8
-	JEQ     piece9
-	SUBQ    $+8, R9
-	VPSLLDQ $0x08, X4, X4
-	VPINSRQ $0x00, (R9), X4, X4
-
-piece9:
+loop8:
+	VMOVUPS      (R8), X4
+	ADDQ         BX, R8
 	VPMOVZXWD    X4, Y4
 	VPSLLD       $0x10, Y4, Y4
 	VCMPPS       $0x11, Y0, Y4, Y5
@@ -8207,417 +10262,537 @@ piece9:
 	VPSHUFB      Y3, Y5, Y5
 	VEXTRACTI128 $0x01, Y5, X4
 	VPOR         X4, X5, X4
-	TESTQ        $+4, R8
-	JEQ          piece10
-	VMOVQ        X4, (SI)
-	VPSRLDQ      $0x08, X4, X4
-	ADDQ         $+8, SI
+	VMOVUPS      X4, (DI)
+	ADDQ         $+16, DI
+	ADDQ         $-8, R9
+	CMPQ         R9, $+8
+	JGE          loop8
+
+endif7:
+	CMPQ    R9, $+0
+	JLE     endif9
+	VXORPS  X4, X4, X4
+	MOVQ    R9, R10
+	SHLQ    $0x01, R10
+	ADDQ    R8, R10
+	TESTQ   $+1, R9
+	JEQ     piece10
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X4, X4
+	VPINSRW $0x00, (R10), X4, X4
 
 piece10:
-	TESTQ   $+2, R8
+	TESTQ   $+2, R9
 	JEQ     piece11
-	VMOVD   X4, (SI)
-	VPSRLDQ $0x04, X4, X4
-	ADDQ    $+4, SI
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X4, X4
+	VPINSRD $0x00, (R10), X4, X4
 
 piece11:
-	TESTQ   $+1, R8
+	TESTQ   $+4, R9
 	JEQ     piece12
-	VPEXTRW $0x00, X4, (SI)
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X4, X4
+	VPINSRQ $0x00, (R10), X4, X4
 
 piece12:
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+	VPMOVZXWD    X4, Y4
+	VPSLLD       $0x10, Y4, Y4
+	VCMPPS       $0x11, Y0, Y4, Y5
+	VBLENDVPS    Y5, Y0, Y4, Y5
+	VPSRLD       $0x10, Y5, Y4
+	VANDPS       Y4, Y1, Y4
+	VPADDD       Y2, Y5, Y5
+	VPADDD       Y5, Y4, Y5
+	VPSHUFB      Y3, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X4
+	VPOR         X4, X5, X4
+	TESTQ        $+4, R9
+	JEQ          piece13
+	VMOVQ        X4, (DI)
+	VPSRLDQ      $0x08, X4, X4
+	ADDQ         $+8, DI
+
+piece13:
+	TESTQ   $+2, R9
+	JEQ     piece14
+	VMOVD   X4, (DI)
+	VPSRLDQ $0x04, X4, X4
+	ADDQ    $+4, DI
+
+piece14:
+	TESTQ   $+1, R9
+	JEQ     piece15
+	VPEXTRW $0x00, X4, (DI)
+
+piece15:
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func reluInt8AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·reluInt8AVX2(SB), NOSPLIT, $0-8
+TEXT ·reluInt8AVX2(SB), NOSPLIT, $64-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
 	MOVQ   56(AX), BX
 	SHLQ   $0x05, BX
-	MOVQ   $+0, CX
-	MOVQ   8(AX), DX
+	MOVQ   16(AX), CX
+	MOVQ   24(AX), DX
+	MOVQ   8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+128
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTB (R8), Y1
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Y1, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+128
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS (DI), Y1
-	ADDQ    BX, DI
-	VMOVUPS (DI), Y2
-	ADDQ    BX, DI
-	VMOVUPS (DI), Y3
-	ADDQ    BX, DI
-	VMOVUPS (DI), Y4
-	ADDQ    BX, DI
-	VPMAXSB Y1, Y0, Y1
-	VPMAXSB Y2, Y0, Y2
-	VPMAXSB Y3, Y0, Y3
-	VPMAXSB Y4, Y0, Y4
-	VMOVUPS Y1, (SI)
-	VMOVUPS Y2, 32(SI)
-	VMOVUPS Y3, 64(SI)
-	VMOVUPS Y4, 96(SI)
-	ADDQ    $+128, SI
-	ADDQ    $-128, R8
-	CMPQ    R8, $+128
-	JGE     loop2
+loop3:
+	VMOVUPS  (R8), Y1
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Y2
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Y3
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Y4
+	ADDQ     BX, R8
+	VPMAXSB  Y1, Y0, Y1
+	VPMAXSB  Y2, Y0, Y2
+	VPMAXSB  Y3, Y0, Y3
+	VPMAXSB  Y4, Y0, Y4
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, DI
+	JNE      endif6
+	VMOVNTPS Y1, (DI)
+	VMOVNTPS Y2, 32(DI)
+	VMOVNTPS Y3, 64(DI)
+	VMOVNTPS Y4, 96(DI)
+	JMP      endif5
 
-endif3:
-	CMPQ    R8, $+32
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS (DI), Y1
-	ADDQ    BX, DI
-	VPMAXSB Y1, Y0, Y1
-	VMOVUPS Y1, (SI)
-	ADDQ    $+32, SI
-	ADDQ    $-32, R8
-	CMPQ    R8, $+32
-	JGE     loop4
+endif6:
+	VMOVUPS Y1, (DI)
+	VMOVUPS Y2, 32(DI)
+	VMOVUPS Y3, 64(DI)
+	VMOVUPS Y4, 96(DI)
 
 endif5:
-	CMPQ    R8, $+0
-	JLE     endif6
+	ADDQ $+128, DI
+	ADDQ $-128, R9
+	CMPQ R9, $+128
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+32
+	JLT  endif7
+
+loop8:
+	VMOVUPS (R8), Y1
+	ADDQ    BX, R8
+	VPMAXSB Y1, Y0, Y1
+	VMOVUPS Y1, (DI)
+	ADDQ    $+32, DI
+	ADDQ    $-32, R9
+	CMPQ    R9, $+32
+	JGE     loop8
+
+endif7:
+	CMPQ    R9, $+0
+	JLE     endif9
 	VXORPS  X1, X1, X1
-	MOVQ    R8, R9
-	ADDQ    DI, R9
-	TESTQ   $+1, R8
-	JEQ     piece7
-	SUBQ    $+1, R9
-	VPSLLDQ $0x01, X1, X1
-	VPINSRB $0x00, (R9), X1, X1
-
-piece7:
-	TESTQ   $+2, R8
-	JEQ     piece8
-	SUBQ    $+2, R9
-	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R9), X1, X1
-
-piece8:
-	TESTQ   $+4, R8
-	JEQ     piece9
-	SUBQ    $+4, R9
-	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R9), X1, X1
-
-piece9:
-	TESTQ   $+8, R8
+	MOVQ    R9, R10
+	ADDQ    R8, R10
+	TESTQ   $+1, R9
 	JEQ     piece10
-	SUBQ    $+8, R9
-	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R9), X1, X1
+	SUBQ    $+1, R10
+	VPSLLDQ $0x01, X1, X1
+	VPINSRB $0x00, (R10), X1, X1
 
 piece10:
-	TESTQ       $+16, R8
-	JEQ         piece11
-	SUBQ        $+16, R9
-	VMOVUPS     (R9), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
+	TESTQ   $+2, R9
+	JEQ     piece11
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (R10), X1, X1
 
 piece11:
-	VPMAXSB      Y1, Y0, Y1
-	TESTQ        $+16, R8
-	JEQ          piece12
-	VMOVUPS      X1, (SI)
-	VEXTRACTI128 $0x01, Y1, X1
-	ADDQ         $+16, SI
+	TESTQ   $+4, R9
+	JEQ     piece12
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R10), X1, X1
 
 piece12:
-	TESTQ   $+8, R8
+	TESTQ   $+8, R9
 	JEQ     piece13
-	VMOVQ   X1, (SI)
-	VPSRLDQ $0x08, X1, X1
-	ADDQ    $+8, SI
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R10), X1, X1
 
 piece13:
-	TESTQ   $+4, R8
-	JEQ     piece14
-	VMOVD   X1, (SI)
-	VPSRLDQ $0x04, X1, X1
-	ADDQ    $+4, SI
+	TESTQ       $+16, R9
+	JEQ         piece14
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X2
+	VINSERTI128 $0x01, X1, Y2, Y1
 
 piece14:
-	TESTQ   $+2, R8
-	JEQ     piece15
-	VPEXTRW $0x00, X1, (SI)
-	VPSRLDQ $0x02, X1, X1
-	ADDQ    $+2, SI
+	VPMAXSB      Y1, Y0, Y1
+	TESTQ        $+16, R9
+	JEQ          piece15
+	VMOVUPS      X1, (DI)
+	VEXTRACTI128 $0x01, Y1, X1
+	ADDQ         $+16, DI
 
 piece15:
-	TESTQ   $+1, R8
+	TESTQ   $+8, R9
 	JEQ     piece16
-	VPEXTRB $0x00, X1, (SI)
+	VMOVQ   X1, (DI)
+	VPSRLDQ $0x08, X1, X1
+	ADDQ    $+8, DI
 
 piece16:
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+	TESTQ   $+4, R9
+	JEQ     piece17
+	VMOVD   X1, (DI)
+	VPSRLDQ $0x04, X1, X1
+	ADDQ    $+4, DI
+
+piece17:
+	TESTQ   $+2, R9
+	JEQ     piece18
+	VPEXTRW $0x00, X1, (DI)
+	VPSRLDQ $0x02, X1, X1
+	ADDQ    $+2, DI
+
+piece18:
+	TESTQ   $+1, R9
+	JEQ     piece19
+	VPEXTRB $0x00, X1, (DI)
+
+piece19:
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func reluInt16AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·reluInt16AVX2(SB), NOSPLIT, $0-8
+TEXT ·reluInt16AVX2(SB), NOSPLIT, $64-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
 	MOVQ   56(AX), BX
 	SHLQ   $0x04, BX
-	MOVQ   $+0, CX
-	MOVQ   8(AX), DX
+	MOVQ   16(AX), CX
+	MOVQ   24(AX), DX
+	MOVQ   8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+64
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTW (R8), Y1
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Y1, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+64
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS (DI), Y1
-	ADDQ    BX, DI
-	VMOVUPS (DI), Y2
-	ADDQ    BX, DI
-	VMOVUPS (DI), Y3
-	ADDQ    BX, DI
-	VMOVUPS (DI), Y4
-	ADDQ    BX, DI
-	VPMAXSW Y1, Y0, Y1
-	VPMAXSW Y2, Y0, Y2
-	VPMAXSW Y3, Y0, Y3
-	VPMAXSW Y4, Y0, Y4
-	VMOVUPS Y1, (SI)
-	VMOVUPS Y2, 32(SI)
-	VMOVUPS Y3, 64(SI)
-	VMOVUPS Y4, 96(SI)
-	ADDQ    $+128, SI
-	ADDQ    $-64, R8
-	CMPQ    R8, $+64
-	JGE     loop2
+loop3:
+	VMOVUPS  (R8), Y1
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Y2
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Y3
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Y4
+	ADDQ     BX, R8
+	VPMAXSW  Y1, Y0, Y1
+	VPMAXSW  Y2, Y0, Y2
+	VPMAXSW  Y3, Y0, Y3
+	VPMAXSW  Y4, Y0, Y4
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, DI
+	JNE      endif6
+	VMOVNTPS Y1, (DI)
+	VMOVNTPS Y2, 32(DI)
+	VMOVNTPS Y3, 64(DI)
+	VMOVNTPS Y4, 96(DI)
+	JMP      endif5
 
-endif3:
-	CMPQ    R8, $+16
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS (DI), Y1
-	ADDQ    BX, DI
-	VPMAXSW Y1, Y0, Y1
-	VMOVUPS Y1, (SI)
-	ADDQ    $+32, SI
-	ADDQ    $-16, R8
-	CMPQ    R8, $+16
-	JGE     loop4
+endif6:
+	VMOVUPS Y1, (DI)
+	VMOVUPS Y2, 32(DI)
+	VMOVUPS Y3, 64(DI)
+	VMOVUPS Y4, 96(DI)
 
 endif5:
-	CMPQ    R8, $+0
-	JLE     endif6
+	ADDQ $+128, DI
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+16
+	JLT  endif7
+
+loop8:
+	VMOVUPS (R8), Y1
+	ADDQ    BX, R8
+	VPMAXSW Y1, Y0, Y1
+	VMOVUPS Y1, (DI)
+	ADDQ    $+32, DI
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
+	JGE     loop8
+
+endif7:
+	CMPQ    R9, $+0
+	JLE     endif9
 	VXORPS  X1, X1, X1
-	MOVQ    R8, R9
-	SHLQ    $0x01, R9
-	ADDQ    DI, R9
-	TESTQ   $+1, R8
-	JEQ     piece7
-	SUBQ    $+2, R9
+	MOVQ    R9, R10
+	SHLQ    $0x01, R10
+	ADDQ    R8, R10
+	TESTQ   $+1, R9
+	JEQ     piece10
+	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R9), X1, X1
-
-piece7:
-	TESTQ   $+2, R8
-	JEQ     piece8
-	SUBQ    $+4, R9
-	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R9), X1, X1
-
-piece8:
-	TESTQ   $+4, R8
-	JEQ     piece9
-	SUBQ    $+8, R9
-	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R9), X1, X1
-
-piece9:
-	TESTQ       $+8, R8
-	JEQ         piece10
-	SUBQ        $+16, R9
-	VMOVUPS     (R9), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
+	VPINSRW $0x00, (R10), X1, X1
 
 piece10:
-	VPMAXSW      Y1, Y0, Y1
-	TESTQ        $+8, R8
-	JEQ          piece11
-	VMOVUPS      X1, (SI)
-	VEXTRACTI128 $0x01, Y1, X1
-	ADDQ         $+16, SI
+	TESTQ   $+2, R9
+	JEQ     piece11
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R10), X1, X1
 
 piece11:
-	TESTQ   $+4, R8
+	TESTQ   $+4, R9
 	JEQ     piece12
-	VMOVQ   X1, (SI)
-	VPSRLDQ $0x08, X1, X1
-	ADDQ    $+8, SI
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R10), X1, X1
 
 piece12:
-	TESTQ   $+2, R8
-	JEQ     piece13
-	VMOVD   X1, (SI)
-	VPSRLDQ $0x04, X1, X1
-	ADDQ    $+4, SI
+	TESTQ       $+8, R9
+	JEQ         piece13
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X2
+	VINSERTI128 $0x01, X1, Y2, Y1
 
 piece13:
-	TESTQ   $+1, R8
-	JEQ     piece14
-	VPEXTRW $0x00, X1, (SI)
+	VPMAXSW      Y1, Y0, Y1
+	TESTQ        $+8, R9
+	JEQ          piece14
+	VMOVUPS      X1, (DI)
+	VEXTRACTI128 $0x01, Y1, X1
+	ADDQ         $+16, DI
 
 piece14:
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+	TESTQ   $+4, R9
+	JEQ     piece15
+	VMOVQ   X1, (DI)
+	VPSRLDQ $0x08, X1, X1
+	ADDQ    $+8, DI
+
+piece15:
+	TESTQ   $+2, R9
+	JEQ     piece16
+	VMOVD   X1, (DI)
+	VPSRLDQ $0x04, X1, X1
+	ADDQ    $+4, DI
+
+piece16:
+	TESTQ   $+1, R9
+	JEQ     piece17
+	VPEXTRW $0x00, X1, (DI)
+
+piece17:
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func reluInt32AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·reluInt32AVX2(SB), NOSPLIT, $0-8
+TEXT ·reluInt32AVX2(SB), NOSPLIT, $64-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
 	MOVQ   56(AX), BX
 	SHLQ   $0x03, BX
-	MOVQ   $+0, CX
-	MOVQ   8(AX), DX
+	MOVQ   16(AX), CX
+	MOVQ   24(AX), DX
+	MOVQ   8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+32
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS (R8), Y1
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Y1, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+32
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS (DI), Y1
-	ADDQ    BX, DI
-	VMOVUPS (DI), Y2
-	ADDQ    BX, DI
-	VMOVUPS (DI), Y3
-	ADDQ    BX, DI
-	VMOVUPS (DI), Y4
-	ADDQ    BX, DI
-	VPMAXSD Y1, Y0, Y1
-	VPMAXSD Y2, Y0, Y2
-	VPMAXSD Y3, Y0, Y3
-	VPMAXSD Y4, Y0, Y4
-	VMOVUPS Y1, (SI)
-	VMOVUPS Y2, 32(SI)
-	VMOVUPS Y3, 64(SI)
-	VMOVUPS Y4, 96(SI)
-	ADDQ    $+128, SI
-	ADDQ    $-32, R8
-	CMPQ    R8, $+32
-	JGE     loop2
+loop3:
+	VMOVUPS  (R8), Y1
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Y2
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Y3
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Y4
+	ADDQ     BX, R8
+	VPMAXSD  Y1, Y0, Y1
+	VPMAXSD  Y2, Y0, Y2
+	VPMAXSD  Y3, Y0, Y3
+	VPMAXSD  Y4, Y0, Y4
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, DI
+	JNE      endif6
+	VMOVNTPS Y1, (DI)
+	VMOVNTPS Y2, 32(DI)
+	VMOVNTPS Y3, 64(DI)
+	VMOVNTPS Y4, 96(DI)
+	JMP      endif5
 
-endif3:
-	CMPQ    R8, $+8
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS (DI), Y1
-	ADDQ    BX, DI
-	VPMAXSD Y1, Y0, Y1
-	VMOVUPS Y1, (SI)
-	ADDQ    $+32, SI
-	ADDQ    $-8, R8
-	CMPQ    R8, $+8
-	JGE     loop4
+endif6:
+	VMOVUPS Y1, (DI)
+	VMOVUPS Y2, 32(DI)
+	VMOVUPS Y3, 64(DI)
+	VMOVUPS Y4, 96(DI)
 
 endif5:
-	CMPQ         R8, $+0
-	JLE          endif6
-	VMOVQ        R8, X1
+	ADDQ $+128, DI
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS (R8), Y1
+	ADDQ    BX, R8
+	VPMAXSD Y1, Y0, Y1
+	VMOVUPS Y1, (DI)
+	ADDQ    $+32, DI
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
+	JGE     loop8
+
+endif7:
+	CMPQ         R9, $+0
+	JLE          endif9
+	VMOVQ        R9, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   (DI), Y2, Y1
+	VMASKMOVPS   (R8), Y2, Y1
 	VPMAXSD      Y1, Y0, Y1
-	VMASKMOVPS   Y1, Y2, (SI)
+	VMASKMOVPS   Y1, Y2, (DI)
 
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func reluInt64AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·reluInt64AVX2(SB), NOSPLIT, $0-8
+TEXT ·reluInt64AVX2(SB), NOSPLIT, $64-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
 	MOVQ   56(AX), BX
 	SHLQ   $0x02, BX
-	MOVQ   $+0, CX
-	MOVQ   8(AX), DX
+	MOVQ   16(AX), CX
+	MOVQ   24(AX), DX
+	MOVQ   8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+16
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTQ (R8), Y1
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Y1, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+16
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (DI), Y1
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y2
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y3
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y4
-	ADDQ      BX, DI
+loop3:
+	VMOVUPS   (R8), Y1
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y2
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y3
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y4
+	ADDQ      BX, R8
 	VPCMPGTQ  Y1, Y0, Y5
 	VPCMPGTQ  Y2, Y0, Y6
 	VPCMPGTQ  Y3, Y0, Y7
@@ -8626,436 +10801,524 @@ loop2:
 	VBLENDVPS Y6, Y0, Y2, Y6
 	VBLENDVPS Y7, Y0, Y3, Y7
 	VBLENDVPS Y8, Y0, Y4, Y8
-	VMOVUPS   Y5, (SI)
-	VMOVUPS   Y6, 32(SI)
-	VMOVUPS   Y7, 64(SI)
-	VMOVUPS   Y8, 96(SI)
-	ADDQ      $+128, SI
-	ADDQ      $-16, R8
-	CMPQ      R8, $+16
-	JGE       loop2
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, DI
+	JNE       endif6
+	VMOVNTPS  Y5, (DI)
+	VMOVNTPS  Y6, 32(DI)
+	VMOVNTPS  Y7, 64(DI)
+	VMOVNTPS  Y8, 96(DI)
+	JMP       endif5
 
-endif3:
-	CMPQ    R8, $+4
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS   (DI), Y1
-	ADDQ      BX, DI
-	VPCMPGTQ  Y1, Y0, Y2
-	VBLENDVPS Y2, Y0, Y1, Y2
-	VMOVUPS   Y2, (SI)
-	ADDQ      $+32, SI
-	ADDQ      $-4, R8
-	CMPQ      R8, $+4
-	JGE       loop4
+endif6:
+	VMOVUPS Y5, (DI)
+	VMOVUPS Y6, 32(DI)
+	VMOVUPS Y7, 64(DI)
+	VMOVUPS Y8, 96(DI)
 
 endif5:
-	CMPQ         R8, $+0
-	JLE          endif6
-	VMOVQ        R8, X1
+	ADDQ $+128, DI
+	ADDQ $-16, R9
+	CMPQ R9, $+16
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+4
+	JLT  endif7
+
+loop8:
+	VMOVUPS   (R8), Y1
+	ADDQ      BX, R8
+	VPCMPGTQ  Y1, Y0, Y2
+	VBLENDVPS Y2, Y0, Y1, Y2
+	VMOVUPS   Y2, (DI)
+	ADDQ      $+32, DI
+	ADDQ      $-4, R9
+	CMPQ      R9, $+4
+	JGE       loop8
+
+endif7:
+	CMPQ         R9, $+0
+	JLE          endif9
+	VMOVQ        R9, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   (DI), Y2, Y1
+	VMASKMOVPS   (R8), Y2, Y1
 	VPCMPGTQ     Y1, Y0, Y3
 	VBLENDVPS    Y3, Y0, Y1, Y3
-	VMASKMOVPS   Y3, Y2, (SI)
+	VMASKMOVPS   Y3, Y2, (DI)
 
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func reluUint8AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·reluUint8AVX2(SB), NOSPLIT, $0-8
+TEXT ·reluUint8AVX2(SB), NOSPLIT, $64-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
 	MOVQ   56(AX), BX
 	SHLQ   $0x05, BX
-	MOVQ   $+0, CX
-	MOVQ   8(AX), DX
+	MOVQ   16(AX), CX
+	MOVQ   24(AX), DX
+	MOVQ   8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+128
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTB (R8), Y1
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Y1, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+128
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS (DI), Y1
-	ADDQ    BX, DI
-	VMOVUPS (DI), Y2
-	ADDQ    BX, DI
-	VMOVUPS (DI), Y3
-	ADDQ    BX, DI
-	VMOVUPS (DI), Y4
-	ADDQ    BX, DI
-	VPMAXUB Y1, Y0, Y1
-	VPMAXUB Y2, Y0, Y2
-	VPMAXUB Y3, Y0, Y3
-	VPMAXUB Y4, Y0, Y4
-	VMOVUPS Y1, (SI)
-	VMOVUPS Y2, 32(SI)
-	VMOVUPS Y3, 64(SI)
-	VMOVUPS Y4, 96(SI)
-	ADDQ    $+128, SI
-	ADDQ    $-128, R8
-	CMPQ    R8, $+128
-	JGE     loop2
+loop3:
+	VMOVUPS  (R8), Y1
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Y2
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Y3
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Y4
+	ADDQ     BX, R8
+	VPMAXUB  Y1, Y0, Y1
+	VPMAXUB  Y2, Y0, Y2
+	VPMAXUB  Y3, Y0, Y3
+	VPMAXUB  Y4, Y0, Y4
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, DI
+	JNE      endif6
+	VMOVNTPS Y1, (DI)
+	VMOVNTPS Y2, 32(DI)
+	VMOVNTPS Y3, 64(DI)
+	VMOVNTPS Y4, 96(DI)
+	JMP      endif5
 
-endif3:
-	CMPQ    R8, $+32
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS (DI), Y1
-	ADDQ    BX, DI
-	VPMAXUB Y1, Y0, Y1
-	VMOVUPS Y1, (SI)
-	ADDQ    $+32, SI
-	ADDQ    $-32, R8
-	CMPQ    R8, $+32
-	JGE     loop4
+endif6:
+	VMOVUPS Y1, (DI)
+	VMOVUPS Y2, 32(DI)
+	VMOVUPS Y3, 64(DI)
+	VMOVUPS Y4, 96(DI)
 
 endif5:
-	CMPQ    R8, $+0
-	JLE     endif6
+	ADDQ $+128, DI
+	ADDQ $-128, R9
+	CMPQ R9, $+128
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+32
+	JLT  endif7
+
+loop8:
+	VMOVUPS (R8), Y1
+	ADDQ    BX, R8
+	VPMAXUB Y1, Y0, Y1
+	VMOVUPS Y1, (DI)
+	ADDQ    $+32, DI
+	ADDQ    $-32, R9
+	CMPQ    R9, $+32
+	JGE     loop8
+
+endif7:
+	CMPQ    R9, $+0
+	JLE     endif9
 	VXORPS  X1, X1, X1
-	MOVQ    R8, R9
-	ADDQ    DI, R9
-	TESTQ   $+1, R8
-	JEQ     piece7
-	SUBQ    $+1, R9
-	VPSLLDQ $0x01, X1, X1
-	VPINSRB $0x00, (R9), X1, X1
-
-piece7:
-	TESTQ   $+2, R8
-	JEQ     piece8
-	SUBQ    $+2, R9
-	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R9), X1, X1
-
-piece8:
-	TESTQ   $+4, R8
-	JEQ     piece9
-	SUBQ    $+4, R9
-	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R9), X1, X1
-
-piece9:
-	TESTQ   $+8, R8
+	MOVQ    R9, R10
+	ADDQ    R8, R10
+	TESTQ   $+1, R9
 	JEQ     piece10
-	SUBQ    $+8, R9
-	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R9), X1, X1
+	SUBQ    $+1, R10
+	VPSLLDQ $0x01, X1, X1
+	VPINSRB $0x00, (R10), X1, X1
 
 piece10:
-	TESTQ       $+16, R8
-	JEQ         piece11
-	SUBQ        $+16, R9
-	VMOVUPS     (R9), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
+	TESTQ   $+2, R9
+	JEQ     piece11
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (R10), X1, X1
 
 piece11:
-	VPMAXUB      Y1, Y0, Y1
-	TESTQ        $+16, R8
-	JEQ          piece12
-	VMOVUPS      X1, (SI)
-	VEXTRACTI128 $0x01, Y1, X1
-	ADDQ         $+16, SI
+	TESTQ   $+4, R9
+	JEQ     piece12
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R10), X1, X1
 
 piece12:
-	TESTQ   $+8, R8
+	TESTQ   $+8, R9
 	JEQ     piece13
-	VMOVQ   X1, (SI)
-	VPSRLDQ $0x08, X1, X1
-	ADDQ    $+8, SI
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R10), X1, X1
 
 piece13:
-	TESTQ   $+4, R8
-	JEQ     piece14
-	VMOVD   X1, (SI)
-	VPSRLDQ $0x04, X1, X1
-	ADDQ    $+4, SI
+	TESTQ       $+16, R9
+	JEQ         piece14
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X2
+	VINSERTI128 $0x01, X1, Y2, Y1
 
 piece14:
-	TESTQ   $+2, R8
-	JEQ     piece15
-	VPEXTRW $0x00, X1, (SI)
-	VPSRLDQ $0x02, X1, X1
-	ADDQ    $+2, SI
+	VPMAXUB      Y1, Y0, Y1
+	TESTQ        $+16, R9
+	JEQ          piece15
+	VMOVUPS      X1, (DI)
+	VEXTRACTI128 $0x01, Y1, X1
+	ADDQ         $+16, DI
 
 piece15:
-	TESTQ   $+1, R8
+	TESTQ   $+8, R9
 	JEQ     piece16
-	VPEXTRB $0x00, X1, (SI)
+	VMOVQ   X1, (DI)
+	VPSRLDQ $0x08, X1, X1
+	ADDQ    $+8, DI
 
 piece16:
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+	TESTQ   $+4, R9
+	JEQ     piece17
+	VMOVD   X1, (DI)
+	VPSRLDQ $0x04, X1, X1
+	ADDQ    $+4, DI
+
+piece17:
+	TESTQ   $+2, R9
+	JEQ     piece18
+	VPEXTRW $0x00, X1, (DI)
+	VPSRLDQ $0x02, X1, X1
+	ADDQ    $+2, DI
+
+piece18:
+	TESTQ   $+1, R9
+	JEQ     piece19
+	VPEXTRB $0x00, X1, (DI)
+
+piece19:
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func reluUint16AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·reluUint16AVX2(SB), NOSPLIT, $0-8
+TEXT ·reluUint16AVX2(SB), NOSPLIT, $64-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
 	MOVQ   56(AX), BX
 	SHLQ   $0x04, BX
-	MOVQ   $+0, CX
-	MOVQ   8(AX), DX
+	MOVQ   16(AX), CX
+	MOVQ   24(AX), DX
+	MOVQ   8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+64
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTW (R8), Y1
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Y1, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+64
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS (DI), Y1
-	ADDQ    BX, DI
-	VMOVUPS (DI), Y2
-	ADDQ    BX, DI
-	VMOVUPS (DI), Y3
-	ADDQ    BX, DI
-	VMOVUPS (DI), Y4
-	ADDQ    BX, DI
-	VPMAXUW Y1, Y0, Y1
-	VPMAXUW Y2, Y0, Y2
-	VPMAXUW Y3, Y0, Y3
-	VPMAXUW Y4, Y0, Y4
-	VMOVUPS Y1, (SI)
-	VMOVUPS Y2, 32(SI)
-	VMOVUPS Y3, 64(SI)
-	VMOVUPS Y4, 96(SI)
-	ADDQ    $+128, SI
-	ADDQ    $-64, R8
-	CMPQ    R8, $+64
-	JGE     loop2
+loop3:
+	VMOVUPS  (R8), Y1
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Y2
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Y3
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Y4
+	ADDQ     BX, R8
+	VPMAXUW  Y1, Y0, Y1
+	VPMAXUW  Y2, Y0, Y2
+	VPMAXUW  Y3, Y0, Y3
+	VPMAXUW  Y4, Y0, Y4
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, DI
+	JNE      endif6
+	VMOVNTPS Y1, (DI)
+	VMOVNTPS Y2, 32(DI)
+	VMOVNTPS Y3, 64(DI)
+	VMOVNTPS Y4, 96(DI)
+	JMP      endif5
 
-endif3:
-	CMPQ    R8, $+16
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS (DI), Y1
-	ADDQ    BX, DI
-	VPMAXUW Y1, Y0, Y1
-	VMOVUPS Y1, (SI)
-	ADDQ    $+32, SI
-	ADDQ    $-16, R8
-	CMPQ    R8, $+16
-	JGE     loop4
+endif6:
+	VMOVUPS Y1, (DI)
+	VMOVUPS Y2, 32(DI)
+	VMOVUPS Y3, 64(DI)
+	VMOVUPS Y4, 96(DI)
 
 endif5:
-	CMPQ    R8, $+0
-	JLE     endif6
+	ADDQ $+128, DI
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+16
+	JLT  endif7
+
+loop8:
+	VMOVUPS (R8), Y1
+	ADDQ    BX, R8
+	VPMAXUW Y1, Y0, Y1
+	VMOVUPS Y1, (DI)
+	ADDQ    $+32, DI
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
+	JGE     loop8
+
+endif7:
+	CMPQ    R9, $+0
+	JLE     endif9
 	VXORPS  X1, X1, X1
-	MOVQ    R8, R9
-	SHLQ    $0x01, R9
-	ADDQ    DI, R9
-	TESTQ   $+1, R8
-	JEQ     piece7
-	SUBQ    $+2, R9
+	MOVQ    R9, R10
+	SHLQ    $0x01, R10
+	ADDQ    R8, R10
+	TESTQ   $+1, R9
+	JEQ     piece10
+	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R9), X1, X1
-
-piece7:
-	TESTQ   $+2, R8
-	JEQ     piece8
-	SUBQ    $+4, R9
-	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R9), X1, X1
-
-piece8:
-	TESTQ   $+4, R8
-	JEQ     piece9
-	SUBQ    $+8, R9
-	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R9), X1, X1
-
-piece9:
-	TESTQ       $+8, R8
-	JEQ         piece10
-	SUBQ        $+16, R9
-	VMOVUPS     (R9), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
+	VPINSRW $0x00, (R10), X1, X1
 
 piece10:
-	VPMAXUW      Y1, Y0, Y1
-	TESTQ        $+8, R8
-	JEQ          piece11
-	VMOVUPS      X1, (SI)
-	VEXTRACTI128 $0x01, Y1, X1
-	ADDQ         $+16, SI
+	TESTQ   $+2, R9
+	JEQ     piece11
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R10), X1, X1
 
 piece11:
-	TESTQ   $+4, R8
+	TESTQ   $+4, R9
 	JEQ     piece12
-	VMOVQ   X1, (SI)
-	VPSRLDQ $0x08, X1, X1
-	ADDQ    $+8, SI
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R10), X1, X1
 
 piece12:
-	TESTQ   $+2, R8
-	JEQ     piece13
-	VMOVD   X1, (SI)
-	VPSRLDQ $0x04, X1, X1
-	ADDQ    $+4, SI
+	TESTQ       $+8, R9
+	JEQ         piece13
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X2
+	VINSERTI128 $0x01, X1, Y2, Y1
 
 piece13:
-	TESTQ   $+1, R8
-	JEQ     piece14
-	VPEXTRW $0x00, X1, (SI)
+	VPMAXUW      Y1, Y0, Y1
+	TESTQ        $+8, R9
+	JEQ          piece14
+	VMOVUPS      X1, (DI)
+	VEXTRACTI128 $0x01, Y1, X1
+	ADDQ         $+16, DI
 
 piece14:
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+	TESTQ   $+4, R9
+	JEQ     piece15
+	VMOVQ   X1, (DI)
+	VPSRLDQ $0x08, X1, X1
+	ADDQ    $+8, DI
+
+piece15:
+	TESTQ   $+2, R9
+	JEQ     piece16
+	VMOVD   X1, (DI)
+	VPSRLDQ $0x04, X1, X1
+	ADDQ    $+4, DI
+
+piece16:
+	TESTQ   $+1, R9
+	JEQ     piece17
+	VPEXTRW $0x00, X1, (DI)
+
+piece17:
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func reluUint32AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·reluUint32AVX2(SB), NOSPLIT, $0-8
+TEXT ·reluUint32AVX2(SB), NOSPLIT, $64-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
 	MOVQ   56(AX), BX
 	SHLQ   $0x03, BX
-	MOVQ   $+0, CX
-	MOVQ   8(AX), DX
+	MOVQ   16(AX), CX
+	MOVQ   24(AX), DX
+	MOVQ   8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+32
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS (R8), Y1
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Y1, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+32
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS (DI), Y1
-	ADDQ    BX, DI
-	VMOVUPS (DI), Y2
-	ADDQ    BX, DI
-	VMOVUPS (DI), Y3
-	ADDQ    BX, DI
-	VMOVUPS (DI), Y4
-	ADDQ    BX, DI
-	VPMAXUD Y1, Y0, Y1
-	VPMAXUD Y2, Y0, Y2
-	VPMAXUD Y3, Y0, Y3
-	VPMAXUD Y4, Y0, Y4
-	VMOVUPS Y1, (SI)
-	VMOVUPS Y2, 32(SI)
-	VMOVUPS Y3, 64(SI)
-	VMOVUPS Y4, 96(SI)
-	ADDQ    $+128, SI
-	ADDQ    $-32, R8
-	CMPQ    R8, $+32
-	JGE     loop2
+loop3:
+	VMOVUPS  (R8), Y1
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Y2
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Y3
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Y4
+	ADDQ     BX, R8
+	VPMAXUD  Y1, Y0, Y1
+	VPMAXUD  Y2, Y0, Y2
+	VPMAXUD  Y3, Y0, Y3
+	VPMAXUD  Y4, Y0, Y4
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, DI
+	JNE      endif6
+	VMOVNTPS Y1, (DI)
+	VMOVNTPS Y2, 32(DI)
+	VMOVNTPS Y3, 64(DI)
+	VMOVNTPS Y4, 96(DI)
+	JMP      endif5
 
-endif3:
-	CMPQ    R8, $+8
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS (DI), Y1
-	ADDQ    BX, DI
-	VPMAXUD Y1, Y0, Y1
-	VMOVUPS Y1, (SI)
-	ADDQ    $+32, SI
-	ADDQ    $-8, R8
-	CMPQ    R8, $+8
-	JGE     loop4
+endif6:
+	VMOVUPS Y1, (DI)
+	VMOVUPS Y2, 32(DI)
+	VMOVUPS Y3, 64(DI)
+	VMOVUPS Y4, 96(DI)
 
 endif5:
-	CMPQ         R8, $+0
-	JLE          endif6
-	VMOVQ        R8, X1
+	ADDQ $+128, DI
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS (R8), Y1
+	ADDQ    BX, R8
+	VPMAXUD Y1, Y0, Y1
+	VMOVUPS Y1, (DI)
+	ADDQ    $+32, DI
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
+	JGE     loop8
+
+endif7:
+	CMPQ         R9, $+0
+	JLE          endif9
+	VMOVQ        R9, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   (DI), Y2, Y1
+	VMASKMOVPS   (R8), Y2, Y1
 	VPMAXUD      Y1, Y0, Y1
-	VMASKMOVPS   Y1, Y2, (SI)
+	VMASKMOVPS   Y1, Y2, (DI)
 
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func reluUint64AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·reluUint64AVX2(SB), NOSPLIT, $0-8
+TEXT ·reluUint64AVX2(SB), NOSPLIT, $64-8
 	VXORPS       X0, X0, X0
 	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y1
 	MOVQ         a+0(FP), AX
 	MOVQ         56(AX), BX
 	SHLQ         $0x02, BX
-	MOVQ         $+0, CX
-	MOVQ         8(AX), DX
+	MOVQ         16(AX), CX
+	MOVQ         24(AX), DX
+	MOVQ         8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+16
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTQ (R8), Y2
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Y2, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+16
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (DI), Y2
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y3
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y4
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y5
-	ADDQ      BX, DI
+loop3:
+	VMOVUPS   (R8), Y2
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y3
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y4
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y5
+	ADDQ      BX, R8
 	VXORPS    Y2, Y1, Y6
 	VXORPS    Y0, Y1, Y7
 	VPCMPGTQ  Y6, Y7, Y6
@@ -9072,51 +11335,68 @@ loop2:
 	VBLENDVPS Y7, Y0, Y3, Y7
 	VBLENDVPS Y8, Y0, Y4, Y8
 	VBLENDVPS Y9, Y0, Y5, Y9
-	VMOVUPS   Y6, (SI)
-	VMOVUPS   Y7, 32(SI)
-	VMOVUPS   Y8, 64(SI)
-	VMOVUPS   Y9, 96(SI)
-	ADDQ      $+128, SI
-	ADDQ      $-16, R8
-	CMPQ      R8, $+16
-	JGE       loop2
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, DI
+	JNE       endif6
+	VMOVNTPS  Y6, (DI)
+	VMOVNTPS  Y7, 32(DI)
+	VMOVNTPS  Y8, 64(DI)
+	VMOVNTPS  Y9, 96(DI)
+	JMP       endif5
 
-endif3:
-	CMPQ    R8, $+4
-	JLT     endif5
-	PCALIGN $0x20
+endif6:
+	VMOVUPS Y6, (DI)
+	VMOVUPS Y7, 32(DI)
+	VMOVUPS Y8, 64(DI)
+	VMOVUPS Y9, 96(DI)
 
-loop4:
-	VMOVUPS   (DI), Y2
-	ADDQ      BX, DI
+endif5:
+	ADDQ $+128, DI
+	ADDQ $-16, R9
+	CMPQ R9, $+16
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+4
+	JLT  endif7
+
+loop8:
+	VMOVUPS   (R8), Y2
+	ADDQ      BX, R8
 	VXORPS    Y2, Y1, Y3
 	VXORPS    Y0, Y1, Y4
 	VPCMPGTQ  Y3, Y4, Y3
 	VBLENDVPS Y3, Y0, Y2, Y3
-	VMOVUPS   Y3, (SI)
-	ADDQ      $+32, SI
-	ADDQ      $-4, R8
-	CMPQ      R8, $+4
-	JGE       loop4
+	VMOVUPS   Y3, (DI)
+	ADDQ      $+32, DI
+	ADDQ      $-4, R9
+	CMPQ      R9, $+4
+	JGE       loop8
 
-endif5:
-	CMPQ         R8, $+0
-	JLE          endif6
-	VMOVQ        R8, X2
+endif7:
+	CMPQ         R9, $+0
+	JLE          endif9
+	VMOVQ        R9, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
 	VPCMPGTD     Y3, Y2, Y3
-	VMASKMOVPS   (DI), Y3, Y2
+	VMASKMOVPS   (R8), Y3, Y2
 	VXORPS       Y2, Y1, Y4
 	VXORPS       Y0, Y1, Y5
 	VPCMPGTQ     Y4, Y5, Y4
 	VBLENDVPS    Y4, Y0, Y2, Y4
-	VMASKMOVPS   Y4, Y3, (SI)
+	VMASKMOVPS   Y4, Y3, (DI)
 
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
@@ -9125,37 +11405,42 @@ GLOBL bits_8000000000000000<>(SB), RODATA|NOPTR, $8
 
 // func reluFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·reluFloat32AVX512(SB), NOSPLIT, $0-8
+TEXT ·reluFloat32AVX512(SB), NOSPLIT, $128-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
 	MOVQ   56(AX), BX
 	SHLQ   $0x04, BX
-	MOVQ   $+0, CX
-	MOVQ   8(AX), DX
+	MOVQ   16(AX), CX
+	MOVQ   24(AX), DX
+	MOVQ   8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+64
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS (R8), Z1
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z1, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+64
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (DI), Z1
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Z2
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Z3
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Z4
-	ADDQ      BX, DI
+loop3:
+	VMOVUPS   (R8), Z1
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Z2
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Z3
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Z4
+	ADDQ      BX, R8
 	VCMPPS    $0x11, Z0, Z1, K1
 	VCMPPS    $0x11, Z0, Z2, K2
 	VCMPPS    $0x11, Z0, Z3, K3
@@ -9164,82 +11449,104 @@ loop2:
 	VPBLENDMD Z0, Z2, K2, Z2
 	VPBLENDMD Z0, Z3, K3, Z3
 	VPBLENDMD Z0, Z4, K4, Z4
-	VMOVUPS   Z1, (SI)
-	VMOVUPS   Z2, 64(SI)
-	VMOVUPS   Z3, 128(SI)
-	VMOVUPS   Z4, 192(SI)
-	ADDQ      $+256, SI
-	ADDQ      $-64, R8
-	CMPQ      R8, $+64
-	JGE       loop2
-
-endif3:
-	CMPQ    R8, $+16
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS   (DI), Z1
-	ADDQ      BX, DI
-	VCMPPS    $0x11, Z0, Z1, K1
-	VPBLENDMD Z0, Z1, K1, Z1
-	VMOVUPS   Z1, (SI)
-	ADDQ      $+64, SI
-	ADDQ      $-16, R8
-	CMPQ      R8, $+16
-	JGE       loop4
-
-endif5:
-	CMPQ        R8, $+0
-	JLE         endif6
-	MOVQ        $-1, R9
-	BZHIQ       R8, R9, R8
-	KMOVQ       R8, K1
-	VMOVDQU32.Z (DI), K1, Z1
-	VCMPPS      $0x11, Z0, Z1, K2
-	VPBLENDMD   Z0, Z1, K2, Z1
-	VMOVDQU32   Z1, K1, (SI)
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, DI
+	JNE       endif6
+	VMOVNTPS  Z1, (DI)
+	VMOVNTPS  Z2, 64(DI)
+	VMOVNTPS  Z3, 128(DI)
+	VMOVNTPS  Z4, 192(DI)
+	JMP       endif5
 
 endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+	VMOVUPS Z1, (DI)
+	VMOVUPS Z2, 64(DI)
+	VMOVUPS Z3, 128(DI)
+	VMOVUPS Z4, 192(DI)
+
+endif5:
+	ADDQ $+256, DI
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+16
+	JLT  endif7
+
+loop8:
+	VMOVUPS   (R8), Z1
+	ADDQ      BX, R8
+	VCMPPS    $0x11, Z0, Z1, K1
+	VPBLENDMD Z0, Z1, K1, Z1
+	VMOVUPS   Z1, (DI)
+	ADDQ      $+64, DI
+	ADDQ      $-16, R9
+	CMPQ      R9, $+16
+	JGE       loop8
+
+endif7:
+	CMPQ        R9, $+0
+	JLE         endif9
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU32.Z (R8), K1, Z1
+	VCMPPS      $0x11, Z0, Z1, K2
+	VPBLENDMD   Z0, Z1, K2, Z1
+	VMOVDQU32   Z1, K1, (DI)
+
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func reluFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·reluFloat64AVX512(SB), NOSPLIT, $0-8
+TEXT ·reluFloat64AVX512(SB), NOSPLIT, $128-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
 	MOVQ   56(AX), BX
 	SHLQ   $0x03, BX
-	MOVQ   $+0, CX
-	MOVQ   8(AX), DX
+	MOVQ   16(AX), CX
+	MOVQ   24(AX), DX
+	MOVQ   8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+32
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTQ (R8), Z1
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z1, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+32
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (DI), Z1
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Z2
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Z3
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Z4
-	ADDQ      BX, DI
+loop3:
+	VMOVUPS   (R8), Z1
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Z2
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Z3
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Z4
+	ADDQ      BX, R8
 	VCMPPD    $0x11, Z0, Z1, K1
 	VCMPPD    $0x11, Z0, Z2, K2
 	VCMPPD    $0x11, Z0, Z3, K3
@@ -9248,82 +11555,104 @@ loop2:
 	VPBLENDMQ Z0, Z2, K2, Z2
 	VPBLENDMQ Z0, Z3, K3, Z3
 	VPBLENDMQ Z0, Z4, K4, Z4
-	VMOVUPS   Z1, (SI)
-	VMOVUPS   Z2, 64(SI)
-	VMOVUPS   Z3, 128(SI)
-	VMOVUPS   Z4, 192(SI)
-	ADDQ      $+256, SI
-	ADDQ      $-32, R8
-	CMPQ      R8, $+32
-	JGE       loop2
-
-endif3:
-	CMPQ    R8, $+8
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS   (DI), Z1
-	ADDQ      BX, DI
-	VCMPPD    $0x11, Z0, Z1, K1
-	VPBLENDMQ Z0, Z1, K1, Z1
-	VMOVUPS   Z1, (SI)
-	ADDQ      $+64, SI
-	ADDQ      $-8, R8
-	CMPQ      R8, $+8
-	JGE       loop4
-
-endif5:
-	CMPQ        R8, $+0
-	JLE         endif6
-	MOVQ        $-1, R9
-	BZHIQ       R8, R9, R8
-	KMOVQ       R8, K1
-	VMOVDQU64.Z (DI), K1, Z1
-	VCMPPD      $0x11, Z0, Z1, K2
-	VPBLENDMQ   Z0, Z1, K2, Z1
-	VMOVDQU64   Z1, K1, (SI)
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, DI
+	JNE       endif6
+	VMOVNTPS  Z1, (DI)
+	VMOVNTPS  Z2, 64(DI)
+	VMOVNTPS  Z3, 128(DI)
+	VMOVNTPS  Z4, 192(DI)
+	JMP       endif5
 
 endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+	VMOVUPS Z1, (DI)
+	VMOVUPS Z2, 64(DI)
+	VMOVUPS Z3, 128(DI)
+	VMOVUPS Z4, 192(DI)
+
+endif5:
+	ADDQ $+256, DI
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS   (R8), Z1
+	ADDQ      BX, R8
+	VCMPPD    $0x11, Z0, Z1, K1
+	VPBLENDMQ Z0, Z1, K1, Z1
+	VMOVUPS   Z1, (DI)
+	ADDQ      $+64, DI
+	ADDQ      $-8, R9
+	CMPQ      R9, $+8
+	JGE       loop8
+
+endif7:
+	CMPQ        R9, $+0
+	JLE         endif9
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU64.Z (R8), K1, Z1
+	VCMPPD      $0x11, Z0, Z1, K2
+	VPBLENDMQ   Z0, Z1, K2, Z1
+	VMOVDQU64   Z1, K1, (DI)
+
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func reluFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
-TEXT ·reluFloat16AVX512(SB), NOSPLIT, $0-8
+TEXT ·reluFloat16AVX512(SB), NOSPLIT, $128-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
 	MOVQ   56(AX), BX
 	SHLQ   $0x04, BX
-	MOVQ   $+0, CX
-	MOVQ   8(AX), DX
+	MOVQ   16(AX), CX
+	MOVQ   24(AX), DX
+	MOVQ   8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+64
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTW (R8), Z1
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z1, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+64
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (DI), Y1
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y2
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y3
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y4
-	ADDQ      BX, DI
+loop3:
+	VMOVUPS   (R8), Y1
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y2
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y3
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y4
+	ADDQ      BX, R8
 	VCVTPH2PS Y1, Z1
 	VCVTPH2PS Y2, Z2
 	VCVTPH2PS Y3, Z3
@@ -9340,56 +11669,73 @@ loop2:
 	VCVTPS2PH $0x00, Z2, Y2
 	VCVTPS2PH $0x00, Z3, Y3
 	VCVTPS2PH $0x00, Z4, Y4
-	VMOVUPS   Y1, (SI)
-	VMOVUPS   Y2, 32(SI)
-	VMOVUPS   Y3, 64(SI)
-	VMOVUPS   Y4, 96(SI)
-	ADDQ      $+128, SI
-	ADDQ      $-64, R8
-	CMPQ      R8, $+64
-	JGE       loop2
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, DI
+	JNE       endif6
+	VMOVNTPS  Y1, (DI)
+	VMOVNTPS  Y2, 32(DI)
+	VMOVNTPS  Y3, 64(DI)
+	VMOVNTPS  Y4, 96(DI)
+	JMP       endif5
 
-endif3:
-	CMPQ    R8, $+16
-	JLT     endif5
-	PCALIGN $0x20
+endif6:
+	VMOVUPS Y1, (DI)
+	VMOVUPS Y2, 32(DI)
+	VMOVUPS Y3, 64(DI)
+	VMOVUPS Y4, 96(DI)
 
-loop4:
-	VMOVUPS   (DI), Y1
-	ADDQ      BX, DI
+endif5:
+	ADDQ $+128, DI
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+16
+	JLT  endif7
+
+loop8:
+	VMOVUPS   (R8), Y1
+	ADDQ      BX, R8
 	VCVTPH2PS Y1, Z1
 	VCMPPS    $0x11, Z0, Z1, K1
 	VPBLENDMD Z0, Z1, K1, Z1
 	VCVTPS2PH $0x00, Z1, Y1
-	VMOVUPS   Y1, (SI)
-	ADDQ      $+32, SI
-	ADDQ      $-16, R8
-	CMPQ      R8, $+16
-	JGE       loop4
+	VMOVUPS   Y1, (DI)
+	ADDQ      $+32, DI
+	ADDQ      $-16, R9
+	CMPQ      R9, $+16
+	JGE       loop8
 
-endif5:
-	CMPQ        R8, $+0
-	JLE         endif6
-	MOVQ        $-1, R9
-	BZHIQ       R8, R9, R8
-	KMOVQ       R8, K1
-	VMOVDQU16.Z (DI), K1, Y1
+endif7:
+	CMPQ        R9, $+0
+	JLE         endif9
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU16.Z (R8), K1, Y1
 	VCVTPH2PS   Y1, Z1
 	VCMPPS      $0x11, Z0, Z1, K2
 	VPBLENDMD   Z0, Z1, K2, Z1
 	VCVTPS2PH   $0x00, Z1, Y1
-	VMOVDQU16   Y1, K1, (SI)
+	VMOVDQU16   Y1, K1, (DI)
 
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func reluBFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
-TEXT ·reluBFloat16AVX512(SB), NOSPLIT, $0-8
+TEXT ·reluBFloat16AVX512(SB), NOSPLIT, $128-8
 	VXORPS          X0, X0, X0
 	VBROADCASTSS    bits_00000001<>+0(SB), Z1
 	VBROADCASTSS    bits_00007fff<>+0(SB), Z2
@@ -9397,32 +11743,37 @@ TEXT ·reluBFloat16AVX512(SB), NOSPLIT, $0-8
 	MOVQ            a+0(FP), AX
 	MOVQ            56(AX), BX
 	SHLQ            $0x04, BX
-	MOVQ            $+0, CX
-	MOVQ            8(AX), DX
+	MOVQ            16(AX), CX
+	MOVQ            24(AX), DX
+	MOVQ            8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+64
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTW (R8), Z4
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z4, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+64
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (DI), Y4
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y5
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y6
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y7
-	ADDQ      BX, DI
+loop3:
+	VMOVUPS   (R8), Y4
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y5
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y6
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y7
+	ADDQ      BX, R8
 	VPMOVZXWD Y4, Z4
 	VPMOVZXWD Y5, Z5
 	VPMOVZXWD Y6, Z6
@@ -9459,23 +11810,36 @@ loop2:
 	VPERMW    Z5, Z3, Z5
 	VPERMW    Z6, Z3, Z6
 	VPERMW    Z7, Z3, Z7
-	VMOVUPS   Y4, (SI)
-	VMOVUPS   Y5, 32(SI)
-	VMOVUPS   Y6, 64(SI)
-	VMOVUPS   Y7, 96(SI)
-	ADDQ      $+128, SI
-	ADDQ      $-64, R8
-	CMPQ      R8, $+64
-	JGE       loop2
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, DI
+	JNE       endif6
+	VMOVNTPS  Y4, (DI)
+	VMOVNTPS  Y5, 32(DI)
+	VMOVNTPS  Y6, 64(DI)
+	VMOVNTPS  Y7, 96(DI)
+	JMP       endif5
 
-endif3:
-	CMPQ    R8, $+16
-	JLT     endif5
-	PCALIGN $0x20
+endif6:
+	VMOVUPS Y4, (DI)
+	VMOVUPS Y5, 32(DI)
+	VMOVUPS Y6, 64(DI)
+	VMOVUPS Y7, 96(DI)
 
-loop4:
-	VMOVUPS   (DI), Y4
-	ADDQ      BX, DI
+endif5:
+	ADDQ $+128, DI
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+16
+	JLT  endif7
+
+loop8:
+	VMOVUPS   (R8), Y4
+	ADDQ      BX, R8
 	VPMOVZXWD Y4, Z4
 	VPSLLD    $0x10, Z4, Z4
 	VCMPPS    $0x11, Z0, Z4, K1
@@ -9485,19 +11849,19 @@ loop4:
 	VPADDD    Z2, Z4, Z4
 	VPADDD    Z4, Z5, Z4
 	VPERMW    Z4, Z3, Z4
-	VMOVUPS   Y4, (SI)
-	ADDQ      $+32, SI
-	ADDQ      $-16, R8
-	CMPQ      R8, $+16
-	JGE       loop4
+	VMOVUPS   Y4, (DI)
+	ADDQ      $+32, DI
+	ADDQ      $-16, R9
+	CMPQ      R9, $+16
+	JGE       loop8
 
-endif5:
-	CMPQ        R8, $+0
-	JLE         endif6
-	MOVQ        $-1, R9
-	BZHIQ       R8, R9, R8
-	KMOVQ       R8, K1
-	VMOVDQU16.Z (DI), K1, Y4
+endif7:
+	CMPQ        R9, $+0
+	JLE         endif9
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU16.Z (R8), K1, Y4
 	VPMOVZXWD   Y4, Z4
 	VPSLLD      $0x10, Z4, Z4
 	VCMPPS      $0x11, Z0, Z4, K2
@@ -9507,1574 +11871,2010 @@ endif5:
 	VPADDD      Z2, Z4, Z4
 	VPADDD      Z4, Z5, Z4
 	VPERMW      Z4, Z3, Z4
-	VMOVDQU16   Y4, K1, (SI)
+	VMOVDQU16   Y4, K1, (DI)
 
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func reluInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·reluInt8AVX512(SB), NOSPLIT, $0-8
+TEXT ·reluInt8AVX512(SB), NOSPLIT, $128-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
 	MOVQ   56(AX), BX
 	SHLQ   $0x06, BX
-	MOVQ   $+0, CX
-	MOVQ   8(AX), DX
+	MOVQ   16(AX), CX
+	MOVQ   24(AX), DX
+	MOVQ   8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+256
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTB (R8), Z1
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z1, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+256
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS (DI), Z1
-	ADDQ    BX, DI
-	VMOVUPS (DI), Z2
-	ADDQ    BX, DI
-	VMOVUPS (DI), Z3
-	ADDQ    BX, DI
-	VMOVUPS (DI), Z4
-	ADDQ    BX, DI
-	VPMAXSB Z1, Z0, Z1
-	VPMAXSB Z2, Z0, Z2
-	VPMAXSB Z3, Z0, Z3
-	VPMAXSB Z4, Z0, Z4
-	VMOVUPS Z1, (SI)
-	VMOVUPS Z2, 64(SI)
-	VMOVUPS Z3, 128(SI)
-	VMOVUPS Z4, 192(SI)
-	ADDQ    $+256, SI
-	ADDQ    $-256, R8
-	CMPQ    R8, $+256
-	JGE     loop2
-
-endif3:
-	CMPQ    R8, $+64
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS (DI), Z1
-	ADDQ    BX, DI
-	VPMAXSB Z1, Z0, Z1
-	VMOVUPS Z1, (SI)
-	ADDQ    $+64, SI
-	ADDQ    $-64, R8
-	CMPQ    R8, $+64
-	JGE     loop4
-
-endif5:
-	CMPQ       R8, $+0
-	JLE        endif6
-	MOVQ       $-1, R9
-	BZHIQ      R8, R9, R8
-	KMOVQ      R8, K1
-	VMOVDQU8.Z (DI), K1, Z1
-	VPMAXSB    Z1, Z0, Z1
-	VMOVDQU8   Z1, K1, (SI)
+loop3:
+	VMOVUPS  (R8), Z1
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Z2
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Z3
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Z4
+	ADDQ     BX, R8
+	VPMAXSB  Z1, Z0, Z1
+	VPMAXSB  Z2, Z0, Z2
+	VPMAXSB  Z3, Z0, Z3
+	VPMAXSB  Z4, Z0, Z4
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, DI
+	JNE      endif6
+	VMOVNTPS Z1, (DI)
+	VMOVNTPS Z2, 64(DI)
+	VMOVNTPS Z3, 128(DI)
+	VMOVNTPS Z4, 192(DI)
+	JMP      endif5
 
 endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+	VMOVUPS Z1, (DI)
+	VMOVUPS Z2, 64(DI)
+	VMOVUPS Z3, 128(DI)
+	VMOVUPS Z4, 192(DI)
+
+endif5:
+	ADDQ $+256, DI
+	ADDQ $-256, R9
+	CMPQ R9, $+256
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+64
+	JLT  endif7
+
+loop8:
+	VMOVUPS (R8), Z1
+	ADDQ    BX, R8
+	VPMAXSB Z1, Z0, Z1
+	VMOVUPS Z1, (DI)
+	ADDQ    $+64, DI
+	ADDQ    $-64, R9
+	CMPQ    R9, $+64
+	JGE     loop8
+
+endif7:
+	CMPQ       R9, $+0
+	JLE        endif9
+	MOVQ       $-1, R10
+	BZHIQ      R9, R10, R9
+	KMOVQ      R9, K1
+	VMOVDQU8.Z (R8), K1, Z1
+	VPMAXSB    Z1, Z0, Z1
+	VMOVDQU8   Z1, K1, (DI)
+
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func reluInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·reluInt16AVX512(SB), NOSPLIT, $0-8
+TEXT ·reluInt16AVX512(SB), NOSPLIT, $128-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
 	MOVQ   56(AX), BX
 	SHLQ   $0x05, BX
-	MOVQ   $+0, CX
-	MOVQ   8(AX), DX
+	MOVQ   16(AX), CX
+	MOVQ   24(AX), DX
+	MOVQ   8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+128
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTW (R8), Z1
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z1, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+128
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS (DI), Z1
-	ADDQ    BX, DI
-	VMOVUPS (DI), Z2
-	ADDQ    BX, DI
-	VMOVUPS (DI), Z3
-	ADDQ    BX, DI
-	VMOVUPS (DI), Z4
-	ADDQ    BX, DI
-	VPMAXSW Z1, Z0, Z1
-	VPMAXSW Z2, Z0, Z2
-	VPMAXSW Z3, Z0, Z3
-	VPMAXSW Z4, Z0, Z4
-	VMOVUPS Z1, (SI)
-	VMOVUPS Z2, 64(SI)
-	VMOVUPS Z3, 128(SI)
-	VMOVUPS Z4, 192(SI)
-	ADDQ    $+256, SI
-	ADDQ    $-128, R8
-	CMPQ    R8, $+128
-	JGE     loop2
-
-endif3:
-	CMPQ    R8, $+32
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS (DI), Z1
-	ADDQ    BX, DI
-	VPMAXSW Z1, Z0, Z1
-	VMOVUPS Z1, (SI)
-	ADDQ    $+64, SI
-	ADDQ    $-32, R8
-	CMPQ    R8, $+32
-	JGE     loop4
-
-endif5:
-	CMPQ        R8, $+0
-	JLE         endif6
-	MOVQ        $-1, R9
-	BZHIQ       R8, R9, R8
-	KMOVQ       R8, K1
-	VMOVDQU16.Z (DI), K1, Z1
-	VPMAXSW     Z1, Z0, Z1
-	VMOVDQU16   Z1, K1, (SI)
+loop3:
+	VMOVUPS  (R8), Z1
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Z2
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Z3
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Z4
+	ADDQ     BX, R8
+	VPMAXSW  Z1, Z0, Z1
+	VPMAXSW  Z2, Z0, Z2
+	VPMAXSW  Z3, Z0, Z3
+	VPMAXSW  Z4, Z0, Z4
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, DI
+	JNE      endif6
+	VMOVNTPS Z1, (DI)
+	VMOVNTPS Z2, 64(DI)
+	VMOVNTPS Z3, 128(DI)
+	VMOVNTPS Z4, 192(DI)
+	JMP      endif5
 
 endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+	VMOVUPS Z1, (DI)
+	VMOVUPS Z2, 64(DI)
+	VMOVUPS Z3, 128(DI)
+	VMOVUPS Z4, 192(DI)
+
+endif5:
+	ADDQ $+256, DI
+	ADDQ $-128, R9
+	CMPQ R9, $+128
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+32
+	JLT  endif7
+
+loop8:
+	VMOVUPS (R8), Z1
+	ADDQ    BX, R8
+	VPMAXSW Z1, Z0, Z1
+	VMOVUPS Z1, (DI)
+	ADDQ    $+64, DI
+	ADDQ    $-32, R9
+	CMPQ    R9, $+32
+	JGE     loop8
+
+endif7:
+	CMPQ        R9, $+0
+	JLE         endif9
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU16.Z (R8), K1, Z1
+	VPMAXSW     Z1, Z0, Z1
+	VMOVDQU16   Z1, K1, (DI)
+
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func reluInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·reluInt32AVX512(SB), NOSPLIT, $0-8
+TEXT ·reluInt32AVX512(SB), NOSPLIT, $128-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
 	MOVQ   56(AX), BX
 	SHLQ   $0x04, BX
-	MOVQ   $+0, CX
-	MOVQ   8(AX), DX
+	MOVQ   16(AX), CX
+	MOVQ   24(AX), DX
+	MOVQ   8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+64
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS (R8), Z1
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z1, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+64
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS (DI), Z1
-	ADDQ    BX, DI
-	VMOVUPS (DI), Z2
-	ADDQ    BX, DI
-	VMOVUPS (DI), Z3
-	ADDQ    BX, DI
-	VMOVUPS (DI), Z4
-	ADDQ    BX, DI
-	VPMAXSD Z1, Z0, Z1
-	VPMAXSD Z2, Z0, Z2
-	VPMAXSD Z3, Z0, Z3
-	VPMAXSD Z4, Z0, Z4
-	VMOVUPS Z1, (SI)
-	VMOVUPS Z2, 64(SI)
-	VMOVUPS Z3, 128(SI)
-	VMOVUPS Z4, 192(SI)
-	ADDQ    $+256, SI
-	ADDQ    $-64, R8
-	CMPQ    R8, $+64
-	JGE     loop2
-
-endif3:
-	CMPQ    R8, $+16
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS (DI), Z1
-	ADDQ    BX, DI
-	VPMAXSD Z1, Z0, Z1
-	VMOVUPS Z1, (SI)
-	ADDQ    $+64, SI
-	ADDQ    $-16, R8
-	CMPQ    R8, $+16
-	JGE     loop4
-
-endif5:
-	CMPQ        R8, $+0
-	JLE         endif6
-	MOVQ        $-1, R9
-	BZHIQ       R8, R9, R8
-	KMOVQ       R8, K1
-	VMOVDQU32.Z (DI), K1, Z1
-	VPMAXSD     Z1, Z0, Z1
-	VMOVDQU32   Z1, K1, (SI)
+loop3:
+	VMOVUPS  (R8), Z1
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Z2
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Z3
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Z4
+	ADDQ     BX, R8
+	VPMAXSD  Z1, Z0, Z1
+	VPMAXSD  Z2, Z0, Z2
+	VPMAXSD  Z3, Z0, Z3
+	VPMAXSD  Z4, Z0, Z4
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, DI
+	JNE      endif6
+	VMOVNTPS Z1, (DI)
+	VMOVNTPS Z2, 64(DI)
+	VMOVNTPS Z3, 128(DI)
+	VMOVNTPS Z4, 192(DI)
+	JMP      endif5
 
 endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+	VMOVUPS Z1, (DI)
+	VMOVUPS Z2, 64(DI)
+	VMOVUPS Z3, 128(DI)
+	VMOVUPS Z4, 192(DI)
+
+endif5:
+	ADDQ $+256, DI
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+16
+	JLT  endif7
+
+loop8:
+	VMOVUPS (R8), Z1
+	ADDQ    BX, R8
+	VPMAXSD Z1, Z0, Z1
+	VMOVUPS Z1, (DI)
+	ADDQ    $+64, DI
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
+	JGE     loop8
+
+endif7:
+	CMPQ        R9, $+0
+	JLE         endif9
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU32.Z (R8), K1, Z1
+	VPMAXSD     Z1, Z0, Z1
+	VMOVDQU32   Z1, K1, (DI)
+
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func reluInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·reluInt64AVX512(SB), NOSPLIT, $0-8
+TEXT ·reluInt64AVX512(SB), NOSPLIT, $128-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
 	MOVQ   56(AX), BX
 	SHLQ   $0x03, BX
-	MOVQ   $+0, CX
-	MOVQ   8(AX), DX
+	MOVQ   16(AX), CX
+	MOVQ   24(AX), DX
+	MOVQ   8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+32
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTQ (R8), Z1
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z1, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+32
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS (DI), Z1
-	ADDQ    BX, DI
-	VMOVUPS (DI), Z2
-	ADDQ    BX, DI
-	VMOVUPS (DI), Z3
-	ADDQ    BX, DI
-	VMOVUPS (DI), Z4
-	ADDQ    BX, DI
-	VPMAXSQ Z1, Z0, Z1
-	VPMAXSQ Z2, Z0, Z2
-	VPMAXSQ Z3, Z0, Z3
-	VPMAXSQ Z4, Z0, Z4
-	VMOVUPS Z1, (SI)
-	VMOVUPS Z2, 64(SI)
-	VMOVUPS Z3, 128(SI)
-	VMOVUPS Z4, 192(SI)
-	ADDQ    $+256, SI
-	ADDQ    $-32, R8
-	CMPQ    R8, $+32
-	JGE     loop2
-
-endif3:
-	CMPQ    R8, $+8
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS (DI), Z1
-	ADDQ    BX, DI
-	VPMAXSQ Z1, Z0, Z1
-	VMOVUPS Z1, (SI)
-	ADDQ    $+64, SI
-	ADDQ    $-8, R8
-	CMPQ    R8, $+8
-	JGE     loop4
-
-endif5:
-	CMPQ        R8, $+0
-	JLE         endif6
-	MOVQ        $-1, R9
-	BZHIQ       R8, R9, R8
-	KMOVQ       R8, K1
-	VMOVDQU64.Z (DI), K1, Z1
-	VPMAXSQ     Z1, Z0, Z1
-	VMOVDQU64   Z1, K1, (SI)
+loop3:
+	VMOVUPS  (R8), Z1
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Z2
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Z3
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Z4
+	ADDQ     BX, R8
+	VPMAXSQ  Z1, Z0, Z1
+	VPMAXSQ  Z2, Z0, Z2
+	VPMAXSQ  Z3, Z0, Z3
+	VPMAXSQ  Z4, Z0, Z4
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, DI
+	JNE      endif6
+	VMOVNTPS Z1, (DI)
+	VMOVNTPS Z2, 64(DI)
+	VMOVNTPS Z3, 128(DI)
+	VMOVNTPS Z4, 192(DI)
+	JMP      endif5
 
 endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+	VMOVUPS Z1, (DI)
+	VMOVUPS Z2, 64(DI)
+	VMOVUPS Z3, 128(DI)
+	VMOVUPS Z4, 192(DI)
+
+endif5:
+	ADDQ $+256, DI
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS (R8), Z1
+	ADDQ    BX, R8
+	VPMAXSQ Z1, Z0, Z1
+	VMOVUPS Z1, (DI)
+	ADDQ    $+64, DI
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
+	JGE     loop8
+
+endif7:
+	CMPQ        R9, $+0
+	JLE         endif9
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU64.Z (R8), K1, Z1
+	VPMAXSQ     Z1, Z0, Z1
+	VMOVDQU64   Z1, K1, (DI)
+
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func reluUint8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·reluUint8AVX512(SB), NOSPLIT, $0-8
+TEXT ·reluUint8AVX512(SB), NOSPLIT, $128-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
 	MOVQ   56(AX), BX
 	SHLQ   $0x06, BX
-	MOVQ   $+0, CX
-	MOVQ   8(AX), DX
+	MOVQ   16(AX), CX
+	MOVQ   24(AX), DX
+	MOVQ   8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+256
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTB (R8), Z1
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z1, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+256
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS (DI), Z1
-	ADDQ    BX, DI
-	VMOVUPS (DI), Z2
-	ADDQ    BX, DI
-	VMOVUPS (DI), Z3
-	ADDQ    BX, DI
-	VMOVUPS (DI), Z4
-	ADDQ    BX, DI
-	VPMAXUB Z1, Z0, Z1
-	VPMAXUB Z2, Z0, Z2
-	VPMAXUB Z3, Z0, Z3
-	VPMAXUB Z4, Z0, Z4
-	VMOVUPS Z1, (SI)
-	VMOVUPS Z2, 64(SI)
-	VMOVUPS Z3, 128(SI)
-	VMOVUPS Z4, 192(SI)
-	ADDQ    $+256, SI
-	ADDQ    $-256, R8
-	CMPQ    R8, $+256
-	JGE     loop2
-
-endif3:
-	CMPQ    R8, $+64
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS (DI), Z1
-	ADDQ    BX, DI
-	VPMAXUB Z1, Z0, Z1
-	VMOVUPS Z1, (SI)
-	ADDQ    $+64, SI
-	ADDQ    $-64, R8
-	CMPQ    R8, $+64
-	JGE     loop4
-
-endif5:
-	CMPQ       R8, $+0
-	JLE        endif6
-	MOVQ       $-1, R9
-	BZHIQ      R8, R9, R8
-	KMOVQ      R8, K1
-	VMOVDQU8.Z (DI), K1, Z1
-	VPMAXUB    Z1, Z0, Z1
-	VMOVDQU8   Z1, K1, (SI)
+loop3:
+	VMOVUPS  (R8), Z1
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Z2
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Z3
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Z4
+	ADDQ     BX, R8
+	VPMAXUB  Z1, Z0, Z1
+	VPMAXUB  Z2, Z0, Z2
+	VPMAXUB  Z3, Z0, Z3
+	VPMAXUB  Z4, Z0, Z4
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, DI
+	JNE      endif6
+	VMOVNTPS Z1, (DI)
+	VMOVNTPS Z2, 64(DI)
+	VMOVNTPS Z3, 128(DI)
+	VMOVNTPS Z4, 192(DI)
+	JMP      endif5
 
 endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+	VMOVUPS Z1, (DI)
+	VMOVUPS Z2, 64(DI)
+	VMOVUPS Z3, 128(DI)
+	VMOVUPS Z4, 192(DI)
+
+endif5:
+	ADDQ $+256, DI
+	ADDQ $-256, R9
+	CMPQ R9, $+256
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+64
+	JLT  endif7
+
+loop8:
+	VMOVUPS (R8), Z1
+	ADDQ    BX, R8
+	VPMAXUB Z1, Z0, Z1
+	VMOVUPS Z1, (DI)
+	ADDQ    $+64, DI
+	ADDQ    $-64, R9
+	CMPQ    R9, $+64
+	JGE     loop8
+
+endif7:
+	CMPQ       R9, $+0
+	JLE        endif9
+	MOVQ       $-1, R10
+	BZHIQ      R9, R10, R9
+	KMOVQ      R9, K1
+	VMOVDQU8.Z (R8), K1, Z1
+	VPMAXUB    Z1, Z0, Z1
+	VMOVDQU8   Z1, K1, (DI)
+
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func reluUint16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·reluUint16AVX512(SB), NOSPLIT, $0-8
+TEXT ·reluUint16AVX512(SB), NOSPLIT, $128-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
 	MOVQ   56(AX), BX
 	SHLQ   $0x05, BX
-	MOVQ   $+0, CX
-	MOVQ   8(AX), DX
+	MOVQ   16(AX), CX
+	MOVQ   24(AX), DX
+	MOVQ   8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+128
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTW (R8), Z1
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z1, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+128
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS (DI), Z1
-	ADDQ    BX, DI
-	VMOVUPS (DI), Z2
-	ADDQ    BX, DI
-	VMOVUPS (DI), Z3
-	ADDQ    BX, DI
-	VMOVUPS (DI), Z4
-	ADDQ    BX, DI
-	VPMAXUW Z1, Z0, Z1
-	VPMAXUW Z2, Z0, Z2
-	VPMAXUW Z3, Z0, Z3
-	VPMAXUW Z4, Z0, Z4
-	VMOVUPS Z1, (SI)
-	VMOVUPS Z2, 64(SI)
-	VMOVUPS Z3, 128(SI)
-	VMOVUPS Z4, 192(SI)
-	ADDQ    $+256, SI
-	ADDQ    $-128, R8
-	CMPQ    R8, $+128
-	JGE     loop2
-
-endif3:
-	CMPQ    R8, $+32
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS (DI), Z1
-	ADDQ    BX, DI
-	VPMAXUW Z1, Z0, Z1
-	VMOVUPS Z1, (SI)
-	ADDQ    $+64, SI
-	ADDQ    $-32, R8
-	CMPQ    R8, $+32
-	JGE     loop4
-
-endif5:
-	CMPQ        R8, $+0
-	JLE         endif6
-	MOVQ        $-1, R9
-	BZHIQ       R8, R9, R8
-	KMOVQ       R8, K1
-	VMOVDQU16.Z (DI), K1, Z1
-	VPMAXUW     Z1, Z0, Z1
-	VMOVDQU16   Z1, K1, (SI)
+loop3:
+	VMOVUPS  (R8), Z1
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Z2
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Z3
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Z4
+	ADDQ     BX, R8
+	VPMAXUW  Z1, Z0, Z1
+	VPMAXUW  Z2, Z0, Z2
+	VPMAXUW  Z3, Z0, Z3
+	VPMAXUW  Z4, Z0, Z4
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, DI
+	JNE      endif6
+	VMOVNTPS Z1, (DI)
+	VMOVNTPS Z2, 64(DI)
+	VMOVNTPS Z3, 128(DI)
+	VMOVNTPS Z4, 192(DI)
+	JMP      endif5
 
 endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+	VMOVUPS Z1, (DI)
+	VMOVUPS Z2, 64(DI)
+	VMOVUPS Z3, 128(DI)
+	VMOVUPS Z4, 192(DI)
+
+endif5:
+	ADDQ $+256, DI
+	ADDQ $-128, R9
+	CMPQ R9, $+128
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+32
+	JLT  endif7
+
+loop8:
+	VMOVUPS (R8), Z1
+	ADDQ    BX, R8
+	VPMAXUW Z1, Z0, Z1
+	VMOVUPS Z1, (DI)
+	ADDQ    $+64, DI
+	ADDQ    $-32, R9
+	CMPQ    R9, $+32
+	JGE     loop8
+
+endif7:
+	CMPQ        R9, $+0
+	JLE         endif9
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU16.Z (R8), K1, Z1
+	VPMAXUW     Z1, Z0, Z1
+	VMOVDQU16   Z1, K1, (DI)
+
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func reluUint32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·reluUint32AVX512(SB), NOSPLIT, $0-8
+TEXT ·reluUint32AVX512(SB), NOSPLIT, $128-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
 	MOVQ   56(AX), BX
 	SHLQ   $0x04, BX
-	MOVQ   $+0, CX
-	MOVQ   8(AX), DX
+	MOVQ   16(AX), CX
+	MOVQ   24(AX), DX
+	MOVQ   8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+64
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS (R8), Z1
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z1, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+64
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS (DI), Z1
-	ADDQ    BX, DI
-	VMOVUPS (DI), Z2
-	ADDQ    BX, DI
-	VMOVUPS (DI), Z3
-	ADDQ    BX, DI
-	VMOVUPS (DI), Z4
-	ADDQ    BX, DI
-	VPMAXUD Z1, Z0, Z1
-	VPMAXUD Z2, Z0, Z2
-	VPMAXUD Z3, Z0, Z3
-	VPMAXUD Z4, Z0, Z4
-	VMOVUPS Z1, (SI)
-	VMOVUPS Z2, 64(SI)
-	VMOVUPS Z3, 128(SI)
-	VMOVUPS Z4, 192(SI)
-	ADDQ    $+256, SI
-	ADDQ    $-64, R8
-	CMPQ    R8, $+64
-	JGE     loop2
-
-endif3:
-	CMPQ    R8, $+16
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS (DI), Z1
-	ADDQ    BX, DI
-	VPMAXUD Z1, Z0, Z1
-	VMOVUPS Z1, (SI)
-	ADDQ    $+64, SI
-	ADDQ    $-16, R8
-	CMPQ    R8, $+16
-	JGE     loop4
-
-endif5:
-	CMPQ        R8, $+0
-	JLE         endif6
-	MOVQ        $-1, R9
-	BZHIQ       R8, R9, R8
-	KMOVQ       R8, K1
-	VMOVDQU32.Z (DI), K1, Z1
-	VPMAXUD     Z1, Z0, Z1
-	VMOVDQU32   Z1, K1, (SI)
+loop3:
+	VMOVUPS  (R8), Z1
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Z2
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Z3
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Z4
+	ADDQ     BX, R8
+	VPMAXUD  Z1, Z0, Z1
+	VPMAXUD  Z2, Z0, Z2
+	VPMAXUD  Z3, Z0, Z3
+	VPMAXUD  Z4, Z0, Z4
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, DI
+	JNE      endif6
+	VMOVNTPS Z1, (DI)
+	VMOVNTPS Z2, 64(DI)
+	VMOVNTPS Z3, 128(DI)
+	VMOVNTPS Z4, 192(DI)
+	JMP      endif5
 
 endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+	VMOVUPS Z1, (DI)
+	VMOVUPS Z2, 64(DI)
+	VMOVUPS Z3, 128(DI)
+	VMOVUPS Z4, 192(DI)
+
+endif5:
+	ADDQ $+256, DI
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+16
+	JLT  endif7
+
+loop8:
+	VMOVUPS (R8), Z1
+	ADDQ    BX, R8
+	VPMAXUD Z1, Z0, Z1
+	VMOVUPS Z1, (DI)
+	ADDQ    $+64, DI
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
+	JGE     loop8
+
+endif7:
+	CMPQ        R9, $+0
+	JLE         endif9
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU32.Z (R8), K1, Z1
+	VPMAXUD     Z1, Z0, Z1
+	VMOVDQU32   Z1, K1, (DI)
+
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func reluUint64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·reluUint64AVX512(SB), NOSPLIT, $0-8
+TEXT ·reluUint64AVX512(SB), NOSPLIT, $128-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
 	MOVQ   56(AX), BX
 	SHLQ   $0x03, BX
-	MOVQ   $+0, CX
-	MOVQ   8(AX), DX
+	MOVQ   16(AX), CX
+	MOVQ   24(AX), DX
+	MOVQ   8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+32
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTQ (R8), Z1
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z1, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+32
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS (DI), Z1
-	ADDQ    BX, DI
-	VMOVUPS (DI), Z2
-	ADDQ    BX, DI
-	VMOVUPS (DI), Z3
-	ADDQ    BX, DI
-	VMOVUPS (DI), Z4
-	ADDQ    BX, DI
-	VPMAXUQ Z1, Z0, Z1
-	VPMAXUQ Z2, Z0, Z2
-	VPMAXUQ Z3, Z0, Z3
-	VPMAXUQ Z4, Z0, Z4
-	VMOVUPS Z1, (SI)
-	VMOVUPS Z2, 64(SI)
-	VMOVUPS Z3, 128(SI)
-	VMOVUPS Z4, 192(SI)
-	ADDQ    $+256, SI
-	ADDQ    $-32, R8
-	CMPQ    R8, $+32
-	JGE     loop2
-
-endif3:
-	CMPQ    R8, $+8
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS (DI), Z1
-	ADDQ    BX, DI
-	VPMAXUQ Z1, Z0, Z1
-	VMOVUPS Z1, (SI)
-	ADDQ    $+64, SI
-	ADDQ    $-8, R8
-	CMPQ    R8, $+8
-	JGE     loop4
-
-endif5:
-	CMPQ        R8, $+0
-	JLE         endif6
-	MOVQ        $-1, R9
-	BZHIQ       R8, R9, R8
-	KMOVQ       R8, K1
-	VMOVDQU64.Z (DI), K1, Z1
-	VPMAXUQ     Z1, Z0, Z1
-	VMOVDQU64   Z1, K1, (SI)
+loop3:
+	VMOVUPS  (R8), Z1
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Z2
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Z3
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Z4
+	ADDQ     BX, R8
+	VPMAXUQ  Z1, Z0, Z1
+	VPMAXUQ  Z2, Z0, Z2
+	VPMAXUQ  Z3, Z0, Z3
+	VPMAXUQ  Z4, Z0, Z4
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, DI
+	JNE      endif6
+	VMOVNTPS Z1, (DI)
+	VMOVNTPS Z2, 64(DI)
+	VMOVNTPS Z3, 128(DI)
+	VMOVNTPS Z4, 192(DI)
+	JMP      endif5
 
 endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+	VMOVUPS Z1, (DI)
+	VMOVUPS Z2, 64(DI)
+	VMOVUPS Z3, 128(DI)
+	VMOVUPS Z4, 192(DI)
+
+endif5:
+	ADDQ $+256, DI
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS (R8), Z1
+	ADDQ    BX, R8
+	VPMAXUQ Z1, Z0, Z1
+	VMOVUPS Z1, (DI)
+	ADDQ    $+64, DI
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
+	JGE     loop8
+
+endif7:
+	CMPQ        R9, $+0
+	JLE         endif9
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU64.Z (R8), K1, Z1
+	VPMAXUQ     Z1, Z0, Z1
+	VMOVDQU64   Z1, K1, (DI)
+
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func bitwiseAndInt8AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·bitwiseAndInt8AVX2(SB), NOSPLIT, $0-8
+TEXT ·bitwiseAndInt8AVX2(SB), NOSPLIT, $96-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x05, BX
 	MOVQ 64(AX), CX
 	SHLQ $0x05, CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ 32(AX), DI
+	MOVQ 8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	CMPQ    R10, $+128
-	JLT     endif3
-	PCALIGN $0x20
+	MOVQ         DX, R9
+	MOVQ         SI, R10
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTB (R10), Y0
+	LEAQ         (SP), R10
+	ADDQ         $+31, R10
+	ANDQ         $-32, R10
+	ADDQ         $+0, R10
+	VMOVUPS      Y0, (R10)
 
-loop2:
-	VMOVUPS (R8), Y0
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y1
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y2
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y3
-	ADDQ    BX, R8
-	VMOVUPS (R9), Y4
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y5
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y6
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y7
-	ADDQ    CX, R9
-	VANDPS  Y0, Y4, Y0
-	VANDPS  Y1, Y5, Y1
-	VANDPS  Y2, Y6, Y2
-	VANDPS  Y3, Y7, Y3
-	VMOVUPS Y0, (DI)
-	VMOVUPS Y1, 32(DI)
-	VMOVUPS Y2, 64(DI)
-	VMOVUPS Y3, 96(DI)
-	ADDQ    $+128, DI
-	ADDQ    $-128, R10
-	CMPQ    R10, $+128
-	JGE     loop2
+endif2:
+	MOVQ         DI, R11
+	CMPQ         CX, $+0
+	JNE          endif3
+	VPBROADCASTB (R11), Y0
+	LEAQ         (SP), R11
+	ADDQ         $+31, R11
+	ANDQ         $-32, R11
+	ADDQ         $+32, R11
+	VMOVUPS      Y0, (R11)
 
 endif3:
-	CMPQ    R10, $+32
+	MOVQ    (AX), R12
+	CMPQ    R12, $+128
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS (R8), Y0
-	ADDQ    BX, R8
-	VMOVUPS (R9), Y1
-	ADDQ    CX, R9
-	VANDPS  Y0, Y1, Y0
-	VMOVUPS Y0, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $-32, R10
-	CMPQ    R10, $+32
-	JGE     loop4
+	VMOVUPS  (R10), Y0
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y1
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y2
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y3
+	ADDQ     BX, R10
+	VMOVUPS  (R11), Y4
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y5
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y6
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y7
+	ADDQ     CX, R11
+	VANDPS   Y0, Y4, Y0
+	VANDPS   Y1, Y5, Y1
+	VANDPS   Y2, Y6, Y2
+	VANDPS   Y3, Y7, Y3
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, R9
+	JNE      endif7
+	VMOVNTPS Y0, (R9)
+	VMOVNTPS Y1, 32(R9)
+	VMOVNTPS Y2, 64(R9)
+	VMOVNTPS Y3, 96(R9)
+	JMP      endif6
+
+endif7:
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, 32(R9)
+	VMOVUPS Y2, 64(R9)
+	VMOVUPS Y3, 96(R9)
+
+endif6:
+	ADDQ $+128, R9
+	ADDQ $-128, R12
+	CMPQ R12, $+128
+	JGE  loop4
 
 endif5:
-	CMPQ    R10, $+0
-	JLE     endif6
+	CMPQ R12, $+32
+	JLT  endif8
+
+loop9:
+	VMOVUPS (R10), Y0
+	ADDQ    BX, R10
+	VMOVUPS (R11), Y1
+	ADDQ    CX, R11
+	VANDPS  Y0, Y1, Y0
+	VMOVUPS Y0, (R9)
+	ADDQ    $+32, R9
+	ADDQ    $-32, R12
+	CMPQ    R12, $+32
+	JGE     loop9
+
+endif8:
+	CMPQ    R12, $+0
+	JLE     endif10
 	VXORPS  X0, X0, X0
-	MOVQ    R10, R11
-	ADDQ    R8, R11
-	TESTQ   $+1, R10
-	JEQ     piece7
-	SUBQ    $+1, R11
+	MOVQ    R12, R13
+	ADDQ    R10, R13
+	TESTQ   $+1, R12
+	JEQ     piece11
+	SUBQ    $+1, R13
 	VPSLLDQ $0x01, X0, X0
-	VPINSRB $0x00, (R11), X0, X0
-
-piece7:
-	TESTQ   $+2, R10
-	JEQ     piece8
-	SUBQ    $+2, R11
-	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R11), X0, X0
-
-piece8:
-	TESTQ   $+4, R10
-	JEQ     piece9
-	SUBQ    $+4, R11
-	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R11), X0, X0
-
-piece9:
-	TESTQ   $+8, R10
-	JEQ     piece10
-	SUBQ    $+8, R11
-	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R11), X0, X0
-
-piece10:
-	TESTQ       $+16, R10
-	JEQ         piece11
-	SUBQ        $+16, R11
-	VMOVUPS     (R11), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
+	VPINSRB $0x00, (R13), X0, X0
 
 piece11:
-	VXORPS  X1, X1, X1
-	MOVQ    R10, R8
-	ADDQ    R9, R8
-	TESTQ   $+1, R10
+	TESTQ   $+2, R12
 	JEQ     piece12
-	SUBQ    $+1, R8
-	VPSLLDQ $0x01, X1, X1
-	VPINSRB $0x00, (R8), X1, X1
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R13), X0, X0
 
 piece12:
-	TESTQ   $+2, R10
+	TESTQ   $+4, R12
 	JEQ     piece13
-	SUBQ    $+2, R8
-	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R8), X1, X1
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R13), X0, X0
 
 piece13:
-	TESTQ   $+4, R10
+	TESTQ   $+8, R12
 	JEQ     piece14
-	SUBQ    $+4, R8
-	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R8), X1, X1
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R13), X0, X0
 
 piece14:
-	TESTQ   $+8, R10
-	JEQ     piece15
-	SUBQ    $+8, R8
-	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R8), X1, X1
+	TESTQ       $+16, R12
+	JEQ         piece15
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X1
+	VINSERTI128 $0x01, X0, Y1, Y0
 
 piece15:
-	TESTQ       $+16, R10
-	JEQ         piece16
-	SUBQ        $+16, R8
-	VMOVUPS     (R8), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
+	VXORPS  X1, X1, X1
+	MOVQ    R12, R10
+	ADDQ    R11, R10
+	TESTQ   $+1, R12
+	JEQ     piece16
+	SUBQ    $+1, R10
+	VPSLLDQ $0x01, X1, X1
+	VPINSRB $0x00, (R10), X1, X1
 
 piece16:
-	VANDPS       Y0, Y1, Y0
-	TESTQ        $+16, R10
-	JEQ          piece17
-	VMOVUPS      X0, (DI)
-	VEXTRACTI128 $0x01, Y0, X0
-	ADDQ         $+16, DI
+	TESTQ   $+2, R12
+	JEQ     piece17
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (R10), X1, X1
 
 piece17:
-	TESTQ   $+8, R10
+	TESTQ   $+4, R12
 	JEQ     piece18
-	VMOVQ   X0, (DI)
-	VPSRLDQ $0x08, X0, X0
-	ADDQ    $+8, DI
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R10), X1, X1
 
 piece18:
-	TESTQ   $+4, R10
+	TESTQ   $+8, R12
 	JEQ     piece19
-	VMOVD   X0, (DI)
-	VPSRLDQ $0x04, X0, X0
-	ADDQ    $+4, DI
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R10), X1, X1
 
 piece19:
-	TESTQ   $+2, R10
-	JEQ     piece20
-	VPEXTRW $0x00, X0, (DI)
-	VPSRLDQ $0x02, X0, X0
-	ADDQ    $+2, DI
+	TESTQ       $+16, R12
+	JEQ         piece20
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X2
+	VINSERTI128 $0x01, X1, Y2, Y1
 
 piece20:
-	TESTQ   $+1, R10
-	JEQ     piece21
-	VPEXTRB $0x00, X0, (DI)
+	VANDPS       Y0, Y1, Y0
+	TESTQ        $+16, R12
+	JEQ          piece21
+	VMOVUPS      X0, (R9)
+	VEXTRACTI128 $0x01, Y0, X0
+	ADDQ         $+16, R9
 
 piece21:
-endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+	TESTQ   $+8, R12
+	JEQ     piece22
+	VMOVQ   X0, (R9)
+	VPSRLDQ $0x08, X0, X0
+	ADDQ    $+8, R9
+
+piece22:
+	TESTQ   $+4, R12
+	JEQ     piece23
+	VMOVD   X0, (R9)
+	VPSRLDQ $0x04, X0, X0
+	ADDQ    $+4, R9
+
+piece23:
+	TESTQ   $+2, R12
+	JEQ     piece24
+	VPEXTRW $0x00, X0, (R9)
+	VPSRLDQ $0x02, X0, X0
+	ADDQ    $+2, R9
+
+piece24:
+	TESTQ   $+1, R12
+	JEQ     piece25
+	VPEXTRB $0x00, X0, (R9)
+
+piece25:
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func bitwiseAndInt16AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·bitwiseAndInt16AVX2(SB), NOSPLIT, $0-8
+TEXT ·bitwiseAndInt16AVX2(SB), NOSPLIT, $96-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x04, BX
 	MOVQ 64(AX), CX
 	SHLQ $0x04, CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ 32(AX), DI
+	MOVQ 8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	CMPQ    R10, $+64
-	JLT     endif3
-	PCALIGN $0x20
+	MOVQ         DX, R9
+	MOVQ         SI, R10
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTW (R10), Y0
+	LEAQ         (SP), R10
+	ADDQ         $+31, R10
+	ANDQ         $-32, R10
+	ADDQ         $+0, R10
+	VMOVUPS      Y0, (R10)
 
-loop2:
-	VMOVUPS (R8), Y0
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y1
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y2
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y3
-	ADDQ    BX, R8
-	VMOVUPS (R9), Y4
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y5
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y6
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y7
-	ADDQ    CX, R9
-	VANDPS  Y0, Y4, Y0
-	VANDPS  Y1, Y5, Y1
-	VANDPS  Y2, Y6, Y2
-	VANDPS  Y3, Y7, Y3
-	VMOVUPS Y0, (DI)
-	VMOVUPS Y1, 32(DI)
-	VMOVUPS Y2, 64(DI)
-	VMOVUPS Y3, 96(DI)
-	ADDQ    $+128, DI
-	ADDQ    $-64, R10
-	CMPQ    R10, $+64
-	JGE     loop2
+endif2:
+	MOVQ         DI, R11
+	CMPQ         CX, $+0
+	JNE          endif3
+	VPBROADCASTW (R11), Y0
+	LEAQ         (SP), R11
+	ADDQ         $+31, R11
+	ANDQ         $-32, R11
+	ADDQ         $+32, R11
+	VMOVUPS      Y0, (R11)
 
 endif3:
-	CMPQ    R10, $+16
+	MOVQ    (AX), R12
+	CMPQ    R12, $+64
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS (R8), Y0
-	ADDQ    BX, R8
-	VMOVUPS (R9), Y1
-	ADDQ    CX, R9
-	VANDPS  Y0, Y1, Y0
-	VMOVUPS Y0, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $-16, R10
-	CMPQ    R10, $+16
-	JGE     loop4
+	VMOVUPS  (R10), Y0
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y1
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y2
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y3
+	ADDQ     BX, R10
+	VMOVUPS  (R11), Y4
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y5
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y6
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y7
+	ADDQ     CX, R11
+	VANDPS   Y0, Y4, Y0
+	VANDPS   Y1, Y5, Y1
+	VANDPS   Y2, Y6, Y2
+	VANDPS   Y3, Y7, Y3
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, R9
+	JNE      endif7
+	VMOVNTPS Y0, (R9)
+	VMOVNTPS Y1, 32(R9)
+	VMOVNTPS Y2, 64(R9)
+	VMOVNTPS Y3, 96(R9)
+	JMP      endif6
+
+endif7:
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, 32(R9)
+	VMOVUPS Y2, 64(R9)
+	VMOVUPS Y3, 96(R9)
+
+endif6:
+	ADDQ $+128, R9
+	ADDQ $-64, R12
+	CMPQ R12, $+64
+	JGE  loop4
 
 endif5:
-	CMPQ    R10, $+0
-	JLE     endif6
+	CMPQ R12, $+16
+	JLT  endif8
+
+loop9:
+	VMOVUPS (R10), Y0
+	ADDQ    BX, R10
+	VMOVUPS (R11), Y1
+	ADDQ    CX, R11
+	VANDPS  Y0, Y1, Y0
+	VMOVUPS Y0, (R9)
+	ADDQ    $+32, R9
+	ADDQ    $-16, R12
+	CMPQ    R12, $+16
+	JGE     loop9
+
+endif8:
+	CMPQ    R12, $+0
+	JLE     endif10
 	VXORPS  X0, X0, X0
-	MOVQ    R10, R11
-	SHLQ    $0x01, R11
-	ADDQ    R8, R11
-	TESTQ   $+1, R10
-	JEQ     piece7
-	SUBQ    $+2, R11
-	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R11), X0, X0
-
-piece7:
-	TESTQ   $+2, R10
-	JEQ     piece8
-	SUBQ    $+4, R11
-	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R11), X0, X0
-
-piece8:
-	TESTQ   $+4, R10
-	JEQ     piece9
-	SUBQ    $+8, R11
-	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R11), X0, X0
-
-piece9:
-	TESTQ       $+8, R10
-	JEQ         piece10
-	SUBQ        $+16, R11
-	VMOVUPS     (R11), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
-
-piece10:
-	VXORPS  X1, X1, X1
-	MOVQ    R10, R8
-	SHLQ    $0x01, R8
-	ADDQ    R9, R8
-	TESTQ   $+1, R10
+	MOVQ    R12, R13
+	SHLQ    $0x01, R13
+	ADDQ    R10, R13
+	TESTQ   $+1, R12
 	JEQ     piece11
-	SUBQ    $+2, R8
-	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R8), X1, X1
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R13), X0, X0
 
 piece11:
-	TESTQ   $+2, R10
+	TESTQ   $+2, R12
 	JEQ     piece12
-	SUBQ    $+4, R8
-	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R8), X1, X1
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R13), X0, X0
 
 piece12:
-	TESTQ   $+4, R10
+	TESTQ   $+4, R12
 	JEQ     piece13
-	SUBQ    $+8, R8
-	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R8), X1, X1
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R13), X0, X0
 
 piece13:
-	TESTQ       $+8, R10
+	TESTQ       $+8, R12
 	JEQ         piece14
-	SUBQ        $+16, R8
-	VMOVUPS     (R8), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X1
+	VINSERTI128 $0x01, X0, Y1, Y0
 
 piece14:
-	VANDPS       Y0, Y1, Y0
-	TESTQ        $+8, R10
-	JEQ          piece15
-	VMOVUPS      X0, (DI)
-	VEXTRACTI128 $0x01, Y0, X0
-	ADDQ         $+16, DI
+	VXORPS  X1, X1, X1
+	MOVQ    R12, R10
+	SHLQ    $0x01, R10
+	ADDQ    R11, R10
+	TESTQ   $+1, R12
+	JEQ     piece15
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (R10), X1, X1
 
 piece15:
-	TESTQ   $+4, R10
+	TESTQ   $+2, R12
 	JEQ     piece16
-	VMOVQ   X0, (DI)
-	VPSRLDQ $0x08, X0, X0
-	ADDQ    $+8, DI
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R10), X1, X1
 
 piece16:
-	TESTQ   $+2, R10
+	TESTQ   $+4, R12
 	JEQ     piece17
-	VMOVD   X0, (DI)
-	VPSRLDQ $0x04, X0, X0
-	ADDQ    $+4, DI
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R10), X1, X1
 
 piece17:
-	TESTQ   $+1, R10
-	JEQ     piece18
-	VPEXTRW $0x00, X0, (DI)
+	TESTQ       $+8, R12
+	JEQ         piece18
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X2
+	VINSERTI128 $0x01, X1, Y2, Y1
 
 piece18:
-endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+	VANDPS       Y0, Y1, Y0
+	TESTQ        $+8, R12
+	JEQ          piece19
+	VMOVUPS      X0, (R9)
+	VEXTRACTI128 $0x01, Y0, X0
+	ADDQ         $+16, R9
+
+piece19:
+	TESTQ   $+4, R12
+	JEQ     piece20
+	VMOVQ   X0, (R9)
+	VPSRLDQ $0x08, X0, X0
+	ADDQ    $+8, R9
+
+piece20:
+	TESTQ   $+2, R12
+	JEQ     piece21
+	VMOVD   X0, (R9)
+	VPSRLDQ $0x04, X0, X0
+	ADDQ    $+4, R9
+
+piece21:
+	TESTQ   $+1, R12
+	JEQ     piece22
+	VPEXTRW $0x00, X0, (R9)
+
+piece22:
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func bitwiseAndInt32AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·bitwiseAndInt32AVX2(SB), NOSPLIT, $0-8
+TEXT ·bitwiseAndInt32AVX2(SB), NOSPLIT, $96-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x03, BX
 	MOVQ 64(AX), CX
 	SHLQ $0x03, CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ 32(AX), DI
+	MOVQ 8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	CMPQ    R10, $+32
-	JLT     endif3
-	PCALIGN $0x20
+	MOVQ         DX, R9
+	MOVQ         SI, R10
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS (R10), Y0
+	LEAQ         (SP), R10
+	ADDQ         $+31, R10
+	ANDQ         $-32, R10
+	ADDQ         $+0, R10
+	VMOVUPS      Y0, (R10)
 
-loop2:
-	VMOVUPS (R8), Y0
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y1
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y2
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y3
-	ADDQ    BX, R8
-	VMOVUPS (R9), Y4
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y5
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y6
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y7
-	ADDQ    CX, R9
-	VANDPS  Y0, Y4, Y0
-	VANDPS  Y1, Y5, Y1
-	VANDPS  Y2, Y6, Y2
-	VANDPS  Y3, Y7, Y3
-	VMOVUPS Y0, (DI)
-	VMOVUPS Y1, 32(DI)
-	VMOVUPS Y2, 64(DI)
-	VMOVUPS Y3, 96(DI)
-	ADDQ    $+128, DI
-	ADDQ    $-32, R10
-	CMPQ    R10, $+32
-	JGE     loop2
+endif2:
+	MOVQ         DI, R11
+	CMPQ         CX, $+0
+	JNE          endif3
+	VBROADCASTSS (R11), Y0
+	LEAQ         (SP), R11
+	ADDQ         $+31, R11
+	ANDQ         $-32, R11
+	ADDQ         $+32, R11
+	VMOVUPS      Y0, (R11)
 
 endif3:
-	CMPQ    R10, $+8
+	MOVQ    (AX), R12
+	CMPQ    R12, $+32
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS (R8), Y0
-	ADDQ    BX, R8
-	VMOVUPS (R9), Y1
-	ADDQ    CX, R9
-	VANDPS  Y0, Y1, Y0
-	VMOVUPS Y0, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $-8, R10
-	CMPQ    R10, $+8
-	JGE     loop4
+	VMOVUPS  (R10), Y0
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y1
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y2
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y3
+	ADDQ     BX, R10
+	VMOVUPS  (R11), Y4
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y5
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y6
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y7
+	ADDQ     CX, R11
+	VANDPS   Y0, Y4, Y0
+	VANDPS   Y1, Y5, Y1
+	VANDPS   Y2, Y6, Y2
+	VANDPS   Y3, Y7, Y3
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, R9
+	JNE      endif7
+	VMOVNTPS Y0, (R9)
+	VMOVNTPS Y1, 32(R9)
+	VMOVNTPS Y2, 64(R9)
+	VMOVNTPS Y3, 96(R9)
+	JMP      endif6
+
+endif7:
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, 32(R9)
+	VMOVUPS Y2, 64(R9)
+	VMOVUPS Y3, 96(R9)
+
+endif6:
+	ADDQ $+128, R9
+	ADDQ $-32, R12
+	CMPQ R12, $+32
+	JGE  loop4
 
 endif5:
-	CMPQ         R10, $+0
-	JLE          endif6
-	VMOVQ        R10, X0
+	CMPQ R12, $+8
+	JLT  endif8
+
+loop9:
+	VMOVUPS (R10), Y0
+	ADDQ    BX, R10
+	VMOVUPS (R11), Y1
+	ADDQ    CX, R11
+	VANDPS  Y0, Y1, Y0
+	VMOVUPS Y0, (R9)
+	ADDQ    $+32, R9
+	ADDQ    $-8, R12
+	CMPQ    R12, $+8
+	JGE     loop9
+
+endif8:
+	CMPQ         R12, $+0
+	JLE          endif10
+	VMOVQ        R12, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (R8), Y1, Y0
-	VMASKMOVPS   (R9), Y1, Y2
+	VMASKMOVPS   (R10), Y1, Y0
+	VMASKMOVPS   (R11), Y1, Y2
 	VANDPS       Y0, Y2, Y0
-	VMASKMOVPS   Y0, Y1, (DI)
+	VMASKMOVPS   Y0, Y1, (R9)
 
-endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func bitwiseAndInt64AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·bitwiseAndInt64AVX2(SB), NOSPLIT, $0-8
+TEXT ·bitwiseAndInt64AVX2(SB), NOSPLIT, $96-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x02, BX
 	MOVQ 64(AX), CX
 	SHLQ $0x02, CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ 32(AX), DI
+	MOVQ 8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	CMPQ    R10, $+16
-	JLT     endif3
-	PCALIGN $0x20
+	MOVQ         DX, R9
+	MOVQ         SI, R10
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTQ (R10), Y0
+	LEAQ         (SP), R10
+	ADDQ         $+31, R10
+	ANDQ         $-32, R10
+	ADDQ         $+0, R10
+	VMOVUPS      Y0, (R10)
 
-loop2:
-	VMOVUPS (R8), Y0
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y1
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y2
-	ADDQ    BX, R8
-	VMOVUPS (R8), Y3
-	ADDQ    BX, R8
-	VMOVUPS (R9), Y4
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y5
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y6
-	ADDQ    CX, R9
-	VMOVUPS (R9), Y7
-	ADDQ    CX, R9
-	VANDPS  Y0, Y4, Y0
-	VANDPS  Y1, Y5, Y1
-	VANDPS  Y2, Y6, Y2
-	VANDPS  Y3, Y7, Y3
-	VMOVUPS Y0, (DI)
-	VMOVUPS Y1, 32(DI)
-	VMOVUPS Y2, 64(DI)
-	VMOVUPS Y3, 96(DI)
-	ADDQ    $+128, DI
-	ADDQ    $-16, R10
-	CMPQ    R10, $+16
-	JGE     loop2
+endif2:
+	MOVQ         DI, R11
+	CMPQ         CX, $+0
+	JNE          endif3
+	VPBROADCASTQ (R11), Y0
+	LEAQ         (SP), R11
+	ADDQ         $+31, R11
+	ANDQ         $-32, R11
+	ADDQ         $+32, R11
+	VMOVUPS      Y0, (R11)
 
 endif3:
-	CMPQ    R10, $+4
+	MOVQ    (AX), R12
+	CMPQ    R12, $+16
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS (R8), Y0
-	ADDQ    BX, R8
-	VMOVUPS (R9), Y1
-	ADDQ    CX, R9
-	VANDPS  Y0, Y1, Y0
-	VMOVUPS Y0, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $-4, R10
-	CMPQ    R10, $+4
-	JGE     loop4
+	VMOVUPS  (R10), Y0
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y1
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y2
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Y3
+	ADDQ     BX, R10
+	VMOVUPS  (R11), Y4
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y5
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y6
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Y7
+	ADDQ     CX, R11
+	VANDPS   Y0, Y4, Y0
+	VANDPS   Y1, Y5, Y1
+	VANDPS   Y2, Y6, Y2
+	VANDPS   Y3, Y7, Y3
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, R9
+	JNE      endif7
+	VMOVNTPS Y0, (R9)
+	VMOVNTPS Y1, 32(R9)
+	VMOVNTPS Y2, 64(R9)
+	VMOVNTPS Y3, 96(R9)
+	JMP      endif6
+
+endif7:
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, 32(R9)
+	VMOVUPS Y2, 64(R9)
+	VMOVUPS Y3, 96(R9)
+
+endif6:
+	ADDQ $+128, R9
+	ADDQ $-16, R12
+	CMPQ R12, $+16
+	JGE  loop4
 
 endif5:
-	CMPQ         R10, $+0
-	JLE          endif6
-	VMOVQ        R10, X0
+	CMPQ R12, $+4
+	JLT  endif8
+
+loop9:
+	VMOVUPS (R10), Y0
+	ADDQ    BX, R10
+	VMOVUPS (R11), Y1
+	ADDQ    CX, R11
+	VANDPS  Y0, Y1, Y0
+	VMOVUPS Y0, (R9)
+	ADDQ    $+32, R9
+	ADDQ    $-4, R12
+	CMPQ    R12, $+4
+	JGE     loop9
+
+endif8:
+	CMPQ         R12, $+0
+	JLE          endif10
+	VMOVQ        R12, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (R8), Y1, Y0
-	VMASKMOVPS   (R9), Y1, Y2
+	VMASKMOVPS   (R10), Y1, Y0
+	VMASKMOVPS   (R11), Y1, Y2
 	VANDPS       Y0, Y2, Y0
-	VMASKMOVPS   Y0, Y1, (DI)
+	VMASKMOVPS   Y0, Y1, (R9)
 
-endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func bitwiseAndInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
-TEXT ·bitwiseAndInt8AVX512(SB), NOSPLIT, $0-8
+TEXT ·bitwiseAndInt8AVX512(SB), NOSPLIT, $192-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x06, BX
 	MOVQ 64(AX), CX
 	SHLQ $0x06, CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ 32(AX), DI
+	MOVQ 8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	CMPQ    R10, $+256
-	JLT     endif3
-	PCALIGN $0x20
+	MOVQ         DX, R9
+	MOVQ         SI, R10
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTB (R10), Z0
+	LEAQ         (SP), R10
+	ADDQ         $+63, R10
+	ANDQ         $-64, R10
+	ADDQ         $+0, R10
+	VMOVUPS      Z0, (R10)
 
-loop2:
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z1
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z2
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z3
-	ADDQ    BX, R8
-	VMOVUPS (R9), Z4
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z5
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z6
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z7
-	ADDQ    CX, R9
-	VANDPS  Z0, Z4, Z0
-	VANDPS  Z1, Z5, Z1
-	VANDPS  Z2, Z6, Z2
-	VANDPS  Z3, Z7, Z3
-	VMOVUPS Z0, (DI)
-	VMOVUPS Z1, 64(DI)
-	VMOVUPS Z2, 128(DI)
-	VMOVUPS Z3, 192(DI)
-	ADDQ    $+256, DI
-	ADDQ    $-256, R10
-	CMPQ    R10, $+256
-	JGE     loop2
+endif2:
+	MOVQ         DI, R11
+	CMPQ         CX, $+0
+	JNE          endif3
+	VPBROADCASTB (R11), Z0
+	LEAQ         (SP), R11
+	ADDQ         $+63, R11
+	ANDQ         $-64, R11
+	ADDQ         $+64, R11
+	VMOVUPS      Z0, (R11)
 
 endif3:
-	CMPQ    R10, $+64
+	MOVQ    (AX), R12
+	CMPQ    R12, $+256
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	VMOVUPS (R9), Z1
-	ADDQ    CX, R9
-	VANDPS  Z0, Z1, Z0
-	VMOVUPS Z0, (DI)
-	ADDQ    $+64, DI
-	ADDQ    $-64, R10
-	CMPQ    R10, $+64
-	JGE     loop4
+	VMOVUPS  (R10), Z0
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z1
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z2
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z3
+	ADDQ     BX, R10
+	VMOVUPS  (R11), Z4
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z5
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z6
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z7
+	ADDQ     CX, R11
+	VANDPS   Z0, Z4, Z0
+	VANDPS   Z1, Z5, Z1
+	VANDPS   Z2, Z6, Z2
+	VANDPS   Z3, Z7, Z3
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, R9
+	JNE      endif7
+	VMOVNTPS Z0, (R9)
+	VMOVNTPS Z1, 64(R9)
+	VMOVNTPS Z2, 128(R9)
+	VMOVNTPS Z3, 192(R9)
+	JMP      endif6
 
-endif5:
-	CMPQ       R10, $+0
-	JLE        endif6
-	MOVQ       $-1, R11
-	BZHIQ      R10, R11, R10
-	KMOVQ      R10, K1
-	VMOVDQU8.Z (R8), K1, Z0
-	VMOVDQU8.Z (R9), K1, Z1
-	VANDPS     Z0, Z1, Z0
-	VMOVDQU8   Z0, K1, (DI)
+endif7:
+	VMOVUPS Z0, (R9)
+	VMOVUPS Z1, 64(R9)
+	VMOVUPS Z2, 128(R9)
+	VMOVUPS Z3, 192(R9)
 
 endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+	ADDQ $+256, R9
+	ADDQ $-256, R12
+	CMPQ R12, $+256
+	JGE  loop4
+
+endif5:
+	CMPQ R12, $+64
+	JLT  endif8
+
+loop9:
+	VMOVUPS (R10), Z0
+	ADDQ    BX, R10
+	VMOVUPS (R11), Z1
+	ADDQ    CX, R11
+	VANDPS  Z0, Z1, Z0
+	VMOVUPS Z0, (R9)
+	ADDQ    $+64, R9
+	ADDQ    $-64, R12
+	CMPQ    R12, $+64
+	JGE     loop9
+
+endif8:
+	CMPQ       R12, $+0
+	JLE        endif10
+	MOVQ       $-1, R13
+	BZHIQ      R12, R13, R12
+	KMOVQ      R12, K1
+	VMOVDQU8.Z (R10), K1, Z0
+	VMOVDQU8.Z (R11), K1, Z1
+	VANDPS     Z0, Z1, Z0
+	VMOVDQU8   Z0, K1, (R9)
+
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func bitwiseAndInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
-TEXT ·bitwiseAndInt16AVX512(SB), NOSPLIT, $0-8
+TEXT ·bitwiseAndInt16AVX512(SB), NOSPLIT, $192-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x05, BX
 	MOVQ 64(AX), CX
 	SHLQ $0x05, CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ 32(AX), DI
+	MOVQ 8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	CMPQ    R10, $+128
-	JLT     endif3
-	PCALIGN $0x20
+	MOVQ         DX, R9
+	MOVQ         SI, R10
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTW (R10), Z0
+	LEAQ         (SP), R10
+	ADDQ         $+63, R10
+	ANDQ         $-64, R10
+	ADDQ         $+0, R10
+	VMOVUPS      Z0, (R10)
 
-loop2:
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z1
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z2
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z3
-	ADDQ    BX, R8
-	VMOVUPS (R9), Z4
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z5
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z6
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z7
-	ADDQ    CX, R9
-	VANDPS  Z0, Z4, Z0
-	VANDPS  Z1, Z5, Z1
-	VANDPS  Z2, Z6, Z2
-	VANDPS  Z3, Z7, Z3
-	VMOVUPS Z0, (DI)
-	VMOVUPS Z1, 64(DI)
-	VMOVUPS Z2, 128(DI)
-	VMOVUPS Z3, 192(DI)
-	ADDQ    $+256, DI
-	ADDQ    $-128, R10
-	CMPQ    R10, $+128
-	JGE     loop2
+endif2:
+	MOVQ         DI, R11
+	CMPQ         CX, $+0
+	JNE          endif3
+	VPBROADCASTW (R11), Z0
+	LEAQ         (SP), R11
+	ADDQ         $+63, R11
+	ANDQ         $-64, R11
+	ADDQ         $+64, R11
+	VMOVUPS      Z0, (R11)
 
 endif3:
-	CMPQ    R10, $+32
+	MOVQ    (AX), R12
+	CMPQ    R12, $+128
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	VMOVUPS (R9), Z1
-	ADDQ    CX, R9
-	VANDPS  Z0, Z1, Z0
-	VMOVUPS Z0, (DI)
-	ADDQ    $+64, DI
-	ADDQ    $-32, R10
-	CMPQ    R10, $+32
-	JGE     loop4
+	VMOVUPS  (R10), Z0
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z1
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z2
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z3
+	ADDQ     BX, R10
+	VMOVUPS  (R11), Z4
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z5
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z6
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z7
+	ADDQ     CX, R11
+	VANDPS   Z0, Z4, Z0
+	VANDPS   Z1, Z5, Z1
+	VANDPS   Z2, Z6, Z2
+	VANDPS   Z3, Z7, Z3
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, R9
+	JNE      endif7
+	VMOVNTPS Z0, (R9)
+	VMOVNTPS Z1, 64(R9)
+	VMOVNTPS Z2, 128(R9)
+	VMOVNTPS Z3, 192(R9)
+	JMP      endif6
 
-endif5:
-	CMPQ        R10, $+0
-	JLE         endif6
-	MOVQ        $-1, R11
-	BZHIQ       R10, R11, R10
-	KMOVQ       R10, K1
-	VMOVDQU16.Z (R8), K1, Z0
-	VMOVDQU16.Z (R9), K1, Z1
-	VANDPS      Z0, Z1, Z0
-	VMOVDQU16   Z0, K1, (DI)
+endif7:
+	VMOVUPS Z0, (R9)
+	VMOVUPS Z1, 64(R9)
+	VMOVUPS Z2, 128(R9)
+	VMOVUPS Z3, 192(R9)
 
 endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+	ADDQ $+256, R9
+	ADDQ $-128, R12
+	CMPQ R12, $+128
+	JGE  loop4
+
+endif5:
+	CMPQ R12, $+32
+	JLT  endif8
+
+loop9:
+	VMOVUPS (R10), Z0
+	ADDQ    BX, R10
+	VMOVUPS (R11), Z1
+	ADDQ    CX, R11
+	VANDPS  Z0, Z1, Z0
+	VMOVUPS Z0, (R9)
+	ADDQ    $+64, R9
+	ADDQ    $-32, R12
+	CMPQ    R12, $+32
+	JGE     loop9
+
+endif8:
+	CMPQ        R12, $+0
+	JLE         endif10
+	MOVQ        $-1, R13
+	BZHIQ       R12, R13, R12
+	KMOVQ       R12, K1
+	VMOVDQU16.Z (R10), K1, Z0
+	VMOVDQU16.Z (R11), K1, Z1
+	VANDPS      Z0, Z1, Z0
+	VMOVDQU16   Z0, K1, (R9)
+
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func bitwiseAndInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
-TEXT ·bitwiseAndInt32AVX512(SB), NOSPLIT, $0-8
+TEXT ·bitwiseAndInt32AVX512(SB), NOSPLIT, $192-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x04, BX
 	MOVQ 64(AX), CX
 	SHLQ $0x04, CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ 32(AX), DI
+	MOVQ 8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	CMPQ    R10, $+64
-	JLT     endif3
-	PCALIGN $0x20
+	MOVQ         DX, R9
+	MOVQ         SI, R10
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS (R10), Z0
+	LEAQ         (SP), R10
+	ADDQ         $+63, R10
+	ANDQ         $-64, R10
+	ADDQ         $+0, R10
+	VMOVUPS      Z0, (R10)
 
-loop2:
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z1
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z2
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z3
-	ADDQ    BX, R8
-	VMOVUPS (R9), Z4
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z5
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z6
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z7
-	ADDQ    CX, R9
-	VANDPS  Z0, Z4, Z0
-	VANDPS  Z1, Z5, Z1
-	VANDPS  Z2, Z6, Z2
-	VANDPS  Z3, Z7, Z3
-	VMOVUPS Z0, (DI)
-	VMOVUPS Z1, 64(DI)
-	VMOVUPS Z2, 128(DI)
-	VMOVUPS Z3, 192(DI)
-	ADDQ    $+256, DI
-	ADDQ    $-64, R10
-	CMPQ    R10, $+64
-	JGE     loop2
+endif2:
+	MOVQ         DI, R11
+	CMPQ         CX, $+0
+	JNE          endif3
+	VBROADCASTSS (R11), Z0
+	LEAQ         (SP), R11
+	ADDQ         $+63, R11
+	ANDQ         $-64, R11
+	ADDQ         $+64, R11
+	VMOVUPS      Z0, (R11)
 
 endif3:
-	CMPQ    R10, $+16
+	MOVQ    (AX), R12
+	CMPQ    R12, $+64
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	VMOVUPS (R9), Z1
-	ADDQ    CX, R9
-	VANDPS  Z0, Z1, Z0
-	VMOVUPS Z0, (DI)
-	ADDQ    $+64, DI
-	ADDQ    $-16, R10
-	CMPQ    R10, $+16
-	JGE     loop4
+	VMOVUPS  (R10), Z0
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z1
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z2
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z3
+	ADDQ     BX, R10
+	VMOVUPS  (R11), Z4
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z5
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z6
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z7
+	ADDQ     CX, R11
+	VANDPS   Z0, Z4, Z0
+	VANDPS   Z1, Z5, Z1
+	VANDPS   Z2, Z6, Z2
+	VANDPS   Z3, Z7, Z3
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, R9
+	JNE      endif7
+	VMOVNTPS Z0, (R9)
+	VMOVNTPS Z1, 64(R9)
+	VMOVNTPS Z2, 128(R9)
+	VMOVNTPS Z3, 192(R9)
+	JMP      endif6
 
-endif5:
-	CMPQ        R10, $+0
-	JLE         endif6
-	MOVQ        $-1, R11
-	BZHIQ       R10, R11, R10
-	KMOVQ       R10, K1
-	VMOVDQU32.Z (R8), K1, Z0
-	VMOVDQU32.Z (R9), K1, Z1
-	VANDPS      Z0, Z1, Z0
-	VMOVDQU32   Z0, K1, (DI)
+endif7:
+	VMOVUPS Z0, (R9)
+	VMOVUPS Z1, 64(R9)
+	VMOVUPS Z2, 128(R9)
+	VMOVUPS Z3, 192(R9)
 
 endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+	ADDQ $+256, R9
+	ADDQ $-64, R12
+	CMPQ R12, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ R12, $+16
+	JLT  endif8
+
+loop9:
+	VMOVUPS (R10), Z0
+	ADDQ    BX, R10
+	VMOVUPS (R11), Z1
+	ADDQ    CX, R11
+	VANDPS  Z0, Z1, Z0
+	VMOVUPS Z0, (R9)
+	ADDQ    $+64, R9
+	ADDQ    $-16, R12
+	CMPQ    R12, $+16
+	JGE     loop9
+
+endif8:
+	CMPQ        R12, $+0
+	JLE         endif10
+	MOVQ        $-1, R13
+	BZHIQ       R12, R13, R12
+	KMOVQ       R12, K1
+	VMOVDQU32.Z (R10), K1, Z0
+	VMOVDQU32.Z (R11), K1, Z1
+	VANDPS      Z0, Z1, Z0
+	VMOVDQU32   Z0, K1, (R9)
+
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func bitwiseAndInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
-TEXT ·bitwiseAndInt64AVX512(SB), NOSPLIT, $0-8
+TEXT ·bitwiseAndInt64AVX512(SB), NOSPLIT, $192-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x03, BX
 	MOVQ 64(AX), CX
 	SHLQ $0x03, CX
-	MOVQ $+0, DX
-	MOVQ 8(AX), SI
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ 32(AX), DI
+	MOVQ 8(AX), R8
 
 loop1:
-	MOVQ    80(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
-	MOVQ    88(AX), R8
-	IMULQ   DX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    96(AX), R9
-	IMULQ   DX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (AX), R10
-	CMPQ    R10, $+32
-	JLT     endif3
-	PCALIGN $0x20
+	MOVQ         DX, R9
+	MOVQ         SI, R10
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTQ (R10), Z0
+	LEAQ         (SP), R10
+	ADDQ         $+63, R10
+	ANDQ         $-64, R10
+	ADDQ         $+0, R10
+	VMOVUPS      Z0, (R10)
 
-loop2:
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z1
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z2
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z3
-	ADDQ    BX, R8
-	VMOVUPS (R9), Z4
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z5
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z6
-	ADDQ    CX, R9
-	VMOVUPS (R9), Z7
-	ADDQ    CX, R9
-	VANDPS  Z0, Z4, Z0
-	VANDPS  Z1, Z5, Z1
-	VANDPS  Z2, Z6, Z2
-	VANDPS  Z3, Z7, Z3
-	VMOVUPS Z0, (DI)
-	VMOVUPS Z1, 64(DI)
-	VMOVUPS Z2, 128(DI)
-	VMOVUPS Z3, 192(DI)
-	ADDQ    $+256, DI
-	ADDQ    $-32, R10
-	CMPQ    R10, $+32
-	JGE     loop2
+endif2:
+	MOVQ         DI, R11
+	CMPQ         CX, $+0
+	JNE          endif3
+	VPBROADCASTQ (R11), Z0
+	LEAQ         (SP), R11
+	ADDQ         $+63, R11
+	ANDQ         $-64, R11
+	ADDQ         $+64, R11
+	VMOVUPS      Z0, (R11)
 
 endif3:
-	CMPQ    R10, $+8
+	MOVQ    (AX), R12
+	CMPQ    R12, $+32
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	VMOVUPS (R9), Z1
-	ADDQ    CX, R9
-	VANDPS  Z0, Z1, Z0
-	VMOVUPS Z0, (DI)
-	ADDQ    $+64, DI
-	ADDQ    $-8, R10
-	CMPQ    R10, $+8
-	JGE     loop4
+	VMOVUPS  (R10), Z0
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z1
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z2
+	ADDQ     BX, R10
+	VMOVUPS  (R10), Z3
+	ADDQ     BX, R10
+	VMOVUPS  (R11), Z4
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z5
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z6
+	ADDQ     CX, R11
+	VMOVUPS  (R11), Z7
+	ADDQ     CX, R11
+	VANDPS   Z0, Z4, Z0
+	VANDPS   Z1, Z5, Z1
+	VANDPS   Z2, Z6, Z2
+	VANDPS   Z3, Z7, Z3
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, R9
+	JNE      endif7
+	VMOVNTPS Z0, (R9)
+	VMOVNTPS Z1, 64(R9)
+	VMOVNTPS Z2, 128(R9)
+	VMOVNTPS Z3, 192(R9)
+	JMP      endif6
 
-endif5:
-	CMPQ        R10, $+0
-	JLE         endif6
-	MOVQ        $-1, R11
-	BZHIQ       R10, R11, R10
-	KMOVQ       R10, K1
-	VMOVDQU64.Z (R8), K1, Z0
-	VMOVDQU64.Z (R9), K1, Z1
-	VANDPS      Z0, Z1, Z0
-	VMOVDQU64   Z0, K1, (DI)
+endif7:
+	VMOVUPS Z0, (R9)
+	VMOVUPS Z1, 64(R9)
+	VMOVUPS Z2, 128(R9)
+	VMOVUPS Z3, 192(R9)
 
 endif6:
-	ADDQ $+1, DX
-	CMPQ DX, SI
-	JLT  loop1
+	ADDQ $+256, R9
+	ADDQ $-32, R12
+	CMPQ R12, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ R12, $+8
+	JLT  endif8
+
+loop9:
+	VMOVUPS (R10), Z0
+	ADDQ    BX, R10
+	VMOVUPS (R11), Z1
+	ADDQ    CX, R11
+	VANDPS  Z0, Z1, Z0
+	VMOVUPS Z0, (R9)
+	ADDQ    $+64, R9
+	ADDQ    $-8, R12
+	CMPQ    R12, $+8
+	JGE     loop9
+
+endif8:
+	CMPQ        R12, $+0
+	JLE         endif10
+	MOVQ        $-1, R13
+	BZHIQ       R12, R13, R12
+	KMOVQ       R12, K1
+	VMOVDQU64.Z (R10), K1, Z0
+	VMOVDQU64.Z (R11), K1, Z1
+	VANDPS      Z0, Z1, Z0
+	VMOVDQU64   Z0, K1, (R9)
+
+endif10:
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	MOVQ 88(AX), R9
+	ADDQ R9, SI
+	MOVQ 96(AX), R9
+	ADDQ R9, DI
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET

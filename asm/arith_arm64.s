@@ -5,296 +5,345 @@
 #include "textflag.h"
 
 // func addFloat32NEON(a *Args)
-TEXT ·addFloat32NEON(SB), NOSPLIT, $0-8
+TEXT ·addFloat32NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $2, R1, R1
 	MOVD 64(R0), R2
 	LSL $2, R2, R2
-	MOVD $0, R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R3
+	MOVD 24(R0), R4
+	MOVD 32(R0), R5
+	MOVD 8(R0), R6
 
 loop1:
-	MOVD 80(R0), R5
-	MUL R3, R5, R5
-	MOVD 16(R0), R6
-	ADD R6, R5, R6
-	MOVD 88(R0), R5
-	MUL R3, R5, R5
-	MOVD 24(R0), R7
-	ADD R7, R5, R7
-	MOVD 96(R0), R5
-	MUL R3, R5, R5
-	MOVD 32(R0), R8
-	ADD R8, R5, R8
-	MOVD 0(R0), R5
-	LSL $0, R5, R5
-	CMP $16, R5
-	BLT endif3
-	PCALIGN $16
+	MOVD R3, R7
+	MOVD R4, R8
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R8), [V0.S4]
+	ADD $8, RSP, R8
+	ADD $15, R8, R8
+	AND $-16, R8, R8
+	ADD $0, R8, R8
+	FMOVQ F0, 0(R8)
 
-loop2:
-	FMOVQ 0(R7), F0
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F1
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F2
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F3
-	ADD R1, R7, R7
-	FMOVQ 0(R8), F4
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F5
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F6
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F7
-	ADD R2, R8, R8
-	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
-	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-	FMOVQ F0, 0(R6)
-	FMOVQ F1, 16(R6)
-	FMOVQ F2, 32(R6)
-	FMOVQ F3, 48(R6)
-	ADD $64, R6, R6
-	ADD $-16, R5, R5
-	CMP $16, R5
-	BGE loop2
+endif2:
+	MOVD R5, R9
+	CMP $0, R2
+	BNE endif3
+	VLD1R (R9), [V0.S4]
+	ADD $8, RSP, R9
+	ADD $15, R9, R9
+	AND $-16, R9, R9
+	ADD $16, R9, R9
+	FMOVQ F0, 0(R9)
 
 endif3:
-	CMP $4, R5
+	MOVD 0(R0), R10
+	LSL $0, R10, R10
+	CMP $16, R10
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R7), F0
-	ADD R1, R7, R7
+	FMOVQ 0(R8), F0
+	ADD R1, R8, R8
 	FMOVQ 0(R8), F1
-	ADD R2, R8, R8
-	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	FMOVQ F0, 0(R6)
-	ADD $16, R6, R6
-	ADD $-4, R5, R5
-	CMP $4, R5
+	ADD R1, R8, R8
+	FMOVQ 0(R8), F2
+	ADD R1, R8, R8
+	FMOVQ 0(R8), F3
+	ADD R1, R8, R8
+	FMOVQ 0(R9), F4
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F5
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F6
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F7
+	ADD R2, R9, R9
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	FMOVQ F0, 0(R7)
+	FMOVQ F1, 16(R7)
+	FMOVQ F2, 32(R7)
+	FMOVQ F3, 48(R7)
+	ADD $64, R7, R7
+	ADD $-16, R10, R10
+	CMP $16, R10
 	BGE loop4
 
 endif5:
-	CMP $0, R5
-	BLE endif6
-	VMOVI $0, V0.B16
-	LSL $2, R5, R9
-	ADD R7, R9, R7
-	TST $1, R5
-	BEQ piece7
-	SUB $4, R7, R7
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R7), V0.S[0]
+	CMP $4, R10
+	BLT endif6
 
-piece7:
-	TST $2, R5
-	BEQ piece8
-	SUB $8, R7, R7
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R7), V0.D[0]
-
-piece8:
-	VMOVI $0, V1.B16
-	LSL $2, R5, R7
-	ADD R8, R7, R8
-	TST $1, R5
-	BEQ piece9
-	SUB $4, R8, R8
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R8), V1.S[0]
-
-piece9:
-	TST $2, R5
-	BEQ piece10
-	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R8), V1.D[0]
-
-piece10:
+loop7:
+	FMOVQ 0(R8), F0
+	ADD R1, R8, R8
+	FMOVQ 0(R9), F1
+	ADD R2, R9, R9
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	TST $2, R5
-	BEQ piece11
-	FMOVD F0, 0(R6)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R6, R6
-
-piece11:
-	TST $1, R5
-	BEQ piece12
-	FMOVS F0, 0(R6)
-
-piece12:
+	FMOVQ F0, 0(R7)
+	ADD $16, R7, R7
+	ADD $-4, R10, R10
+	CMP $4, R10
+	BGE loop7
 
 endif6:
-	ADD $1, R3, R3
-	CMP R4, R3
-	BLT loop1
+	CMP $0, R10
+	BLE endif8
+	VMOVI $0, V0.B16
+	LSL $2, R10, R11
+	ADD R8, R11, R8
+	TST $1, R10
+	BEQ piece9
+	SUB $4, R8, R8
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R8), V0.S[0]
+
+piece9:
+	TST $2, R10
+	BEQ piece10
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece10:
+	VMOVI $0, V1.B16
+	LSL $2, R10, R8
+	ADD R9, R8, R9
+	TST $1, R10
+	BEQ piece11
+	SUB $4, R9, R9
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R9), V1.S[0]
+
+piece11:
+	TST $2, R10
+	BEQ piece12
+	SUB $8, R9, R9
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R9), V1.D[0]
+
+piece12:
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	TST $2, R10
+	BEQ piece13
+	FMOVD F0, 0(R7)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R7, R7
+
+piece13:
+	TST $1, R10
+	BEQ piece14
+	FMOVS F0, 0(R7)
+
+piece14:
+
+endif8:
+	MOVD 80(R0), R7
+	ADD R7, R3, R3
+	MOVD 88(R0), R7
+	ADD R7, R4, R4
+	MOVD 96(R0), R7
+	ADD R7, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop1
 	RET
 
 // func addFloat64NEON(a *Args)
-TEXT ·addFloat64NEON(SB), NOSPLIT, $0-8
+TEXT ·addFloat64NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $1, R1, R1
 	MOVD 64(R0), R2
 	LSL $1, R2, R2
-	MOVD $0, R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R3
+	MOVD 24(R0), R4
+	MOVD 32(R0), R5
+	MOVD 8(R0), R6
 
 loop1:
-	MOVD 80(R0), R5
-	MUL R3, R5, R5
-	MOVD 16(R0), R6
-	ADD R6, R5, R6
-	MOVD 88(R0), R5
-	MUL R3, R5, R5
-	MOVD 24(R0), R7
-	ADD R7, R5, R7
-	MOVD 96(R0), R5
-	MUL R3, R5, R5
-	MOVD 32(R0), R8
-	ADD R8, R5, R8
-	MOVD 0(R0), R5
-	LSL $0, R5, R5
-	CMP $8, R5
-	BLT endif3
-	PCALIGN $16
+	MOVD R3, R7
+	MOVD R4, R8
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R8), [V0.D2]
+	ADD $8, RSP, R8
+	ADD $15, R8, R8
+	AND $-16, R8, R8
+	ADD $0, R8, R8
+	FMOVQ F0, 0(R8)
 
-loop2:
-	FMOVQ 0(R7), F0
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F1
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F2
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F3
-	ADD R1, R7, R7
-	FMOVQ 0(R8), F4
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F5
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F6
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F7
-	ADD R2, R8, R8
-	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
-	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
-	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	FMOVQ F0, 0(R6)
-	FMOVQ F1, 16(R6)
-	FMOVQ F2, 32(R6)
-	FMOVQ F3, 48(R6)
-	ADD $64, R6, R6
-	ADD $-8, R5, R5
-	CMP $8, R5
-	BGE loop2
+endif2:
+	MOVD R5, R9
+	CMP $0, R2
+	BNE endif3
+	VLD1R (R9), [V0.D2]
+	ADD $8, RSP, R9
+	ADD $15, R9, R9
+	AND $-16, R9, R9
+	ADD $16, R9, R9
+	FMOVQ F0, 0(R9)
 
 endif3:
-	CMP $2, R5
+	MOVD 0(R0), R10
+	LSL $0, R10, R10
+	CMP $8, R10
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R7), F0
-	ADD R1, R7, R7
+	FMOVQ 0(R8), F0
+	ADD R1, R8, R8
 	FMOVQ 0(R8), F1
-	ADD R2, R8, R8
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	FMOVQ F0, 0(R6)
-	ADD $16, R6, R6
-	ADD $-2, R5, R5
-	CMP $2, R5
+	ADD R1, R8, R8
+	FMOVQ 0(R8), F2
+	ADD R1, R8, R8
+	FMOVQ 0(R8), F3
+	ADD R1, R8, R8
+	FMOVQ 0(R9), F4
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F5
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F6
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F7
+	ADD R2, R9, R9
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	FMOVQ F0, 0(R7)
+	FMOVQ F1, 16(R7)
+	FMOVQ F2, 32(R7)
+	FMOVQ F3, 48(R7)
+	ADD $64, R7, R7
+	ADD $-8, R10, R10
+	CMP $8, R10
 	BGE loop4
 
 endif5:
-	CMP $0, R5
-	BLE endif6
-	VMOVI $0, V0.B16
-	LSL $3, R5, R9
-	ADD R7, R9, R7
-	TST $1, R5
-	BEQ piece7
-	SUB $8, R7, R7
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R7), V0.D[0]
+	CMP $2, R10
+	BLT endif6
 
-piece7:
-	VMOVI $0, V1.B16
-	LSL $3, R5, R7
-	ADD R8, R7, R8
-	TST $1, R5
-	BEQ piece8
-	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R8), V1.D[0]
-
-piece8:
+loop7:
+	FMOVQ 0(R8), F0
+	ADD R1, R8, R8
+	FMOVQ 0(R9), F1
+	ADD R2, R9, R9
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	TST $1, R5
-	BEQ piece9
-	FMOVD F0, 0(R6)
-
-piece9:
+	FMOVQ F0, 0(R7)
+	ADD $16, R7, R7
+	ADD $-2, R10, R10
+	CMP $2, R10
+	BGE loop7
 
 endif6:
-	ADD $1, R3, R3
-	CMP R4, R3
-	BLT loop1
+	CMP $0, R10
+	BLE endif8
+	VMOVI $0, V0.B16
+	LSL $3, R10, R11
+	ADD R8, R11, R8
+	TST $1, R10
+	BEQ piece9
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece9:
+	VMOVI $0, V1.B16
+	LSL $3, R10, R8
+	ADD R9, R8, R9
+	TST $1, R10
+	BEQ piece10
+	SUB $8, R9, R9
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R9), V1.D[0]
+
+piece10:
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	TST $1, R10
+	BEQ piece11
+	FMOVD F0, 0(R7)
+
+piece11:
+
+endif8:
+	MOVD 80(R0), R7
+	ADD R7, R3, R3
+	MOVD 88(R0), R7
+	ADD R7, R4, R4
+	MOVD 96(R0), R7
+	ADD R7, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop1
 	RET
 
 // func addFloat16NEON(a *Args)
-TEXT ·addFloat16NEON(SB), NOSPLIT, $0-8
+TEXT ·addFloat16NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $2, R1, R1
 	MOVD 64(R0), R2
 	LSL $2, R2, R2
-	MOVD $0, R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R3
+	MOVD 24(R0), R4
+	MOVD 32(R0), R5
+	MOVD 8(R0), R6
 
 loop1:
-	MOVD 80(R0), R5
-	MUL R3, R5, R5
-	MOVD 16(R0), R6
-	ADD R6, R5, R6
-	MOVD 88(R0), R5
-	MUL R3, R5, R5
-	MOVD 24(R0), R7
-	ADD R7, R5, R7
-	MOVD 96(R0), R5
-	MUL R3, R5, R5
-	MOVD 32(R0), R8
-	ADD R8, R5, R8
-	MOVD 0(R0), R5
-	LSL $0, R5, R5
-	CMP $16, R5
-	BLT endif3
+	MOVD R3, R7
+	MOVD R4, R8
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R8), [V0.H8]
+	ADD $8, RSP, R8
+	ADD $15, R8, R8
+	AND $-16, R8, R8
+	ADD $0, R8, R8
+	FMOVQ F0, 0(R8)
+
+endif2:
+	MOVD R5, R9
+	CMP $0, R2
+	BNE endif3
+	VLD1R (R9), [V0.H8]
+	ADD $8, RSP, R9
+	ADD $15, R9, R9
+	AND $-16, R9, R9
+	ADD $16, R9, R9
+	FMOVQ F0, 0(R9)
+
+endif3:
+	MOVD 0(R0), R10
+	LSL $0, R10, R10
+	CMP $16, R10
+	BLT endif5
 	PCALIGN $16
 
-loop2:
-	FMOVD 0(R7), F0
-	ADD R1, R7, R7
-	FMOVD 0(R7), F1
-	ADD R1, R7, R7
-	FMOVD 0(R7), F2
-	ADD R1, R7, R7
-	FMOVD 0(R7), F3
-	ADD R1, R7, R7
-	FMOVD 0(R8), F4
-	ADD R2, R8, R8
-	FMOVD 0(R8), F5
-	ADD R2, R8, R8
-	FMOVD 0(R8), F6
-	ADD R2, R8, R8
-	FMOVD 0(R8), F7
-	ADD R2, R8, R8
+loop4:
+	FMOVD 0(R8), F0
+	ADD R1, R8, R8
+	FMOVD 0(R8), F1
+	ADD R1, R8, R8
+	FMOVD 0(R8), F2
+	ADD R1, R8, R8
+	FMOVD 0(R8), F3
+	ADD R1, R8, R8
+	FMOVD 0(R9), F4
+	ADD R2, R9, R9
+	FMOVD 0(R9), F5
+	ADD R2, R9, R9
+	FMOVD 0(R9), F6
+	ADD R2, R9, R9
+	FMOVD 0(R9), F7
+	ADD R2, R9, R9
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
@@ -311,97 +360,102 @@ loop2:
 	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
 	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
 	WORD $0x0e216863 // fcvtn v3.4h, v3.4s
-	FMOVD F0, 0(R6)
-	FMOVD F1, 8(R6)
-	FMOVD F2, 16(R6)
-	FMOVD F3, 24(R6)
-	ADD $32, R6, R6
-	ADD $-16, R5, R5
-	CMP $16, R5
-	BGE loop2
-
-endif3:
-	CMP $4, R5
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVD 0(R7), F0
-	ADD R1, R7, R7
-	FMOVD 0(R8), F1
-	ADD R2, R8, R8
-	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
-	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
-	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
-	FMOVD F0, 0(R6)
-	ADD $8, R6, R6
-	ADD $-4, R5, R5
-	CMP $4, R5
+	FMOVD F0, 0(R7)
+	FMOVD F1, 8(R7)
+	FMOVD F2, 16(R7)
+	FMOVD F3, 24(R7)
+	ADD $32, R7, R7
+	ADD $-16, R10, R10
+	CMP $16, R10
 	BGE loop4
 
 endif5:
-	CMP $0, R5
-	BLE endif6
-	VMOVI $0, V0.B16
-	LSL $1, R5, R9
-	ADD R7, R9, R7
-	TST $1, R5
-	BEQ piece7
-	SUB $2, R7, R7
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R7), V0.H[0]
+	CMP $4, R10
+	BLT endif6
 
-piece7:
-	TST $2, R5
-	BEQ piece8
-	SUB $4, R7, R7
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R7), V0.S[0]
-
-piece8:
-	VMOVI $0, V1.B16
-	LSL $1, R5, R7
-	ADD R8, R7, R8
-	TST $1, R5
-	BEQ piece9
-	SUB $2, R8, R8
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R8), V1.H[0]
-
-piece9:
-	TST $2, R5
-	BEQ piece10
-	SUB $4, R8, R8
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R8), V1.S[0]
-
-piece10:
+loop7:
+	FMOVD 0(R8), F0
+	ADD R1, R8, R8
+	FMOVD 0(R9), F1
+	ADD R2, R9, R9
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
-	TST $2, R5
-	BEQ piece11
-	FMOVS F0, 0(R6)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
-	ADD $4, R6, R6
-
-piece11:
-	TST $1, R5
-	BEQ piece12
-	VST1 V0.H[0], (R6)
-
-piece12:
+	FMOVD F0, 0(R7)
+	ADD $8, R7, R7
+	ADD $-4, R10, R10
+	CMP $4, R10
+	BGE loop7
 
 endif6:
-	ADD $1, R3, R3
-	CMP R4, R3
-	BLT loop1
+	CMP $0, R10
+	BLE endif8
+	VMOVI $0, V0.B16
+	LSL $1, R10, R11
+	ADD R8, R11, R8
+	TST $1, R10
+	BEQ piece9
+	SUB $2, R8, R8
+	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VLD1 (R8), V0.H[0]
+
+piece9:
+	TST $2, R10
+	BEQ piece10
+	SUB $4, R8, R8
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R8), V0.S[0]
+
+piece10:
+	VMOVI $0, V1.B16
+	LSL $1, R10, R8
+	ADD R9, R8, R9
+	TST $1, R10
+	BEQ piece11
+	SUB $2, R9, R9
+	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VLD1 (R9), V1.H[0]
+
+piece11:
+	TST $2, R10
+	BEQ piece12
+	SUB $4, R9, R9
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R9), V1.S[0]
+
+piece12:
+	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
+	TST $2, R10
+	BEQ piece13
+	FMOVS F0, 0(R7)
+	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	ADD $4, R7, R7
+
+piece13:
+	TST $1, R10
+	BEQ piece14
+	VST1 V0.H[0], (R7)
+
+piece14:
+
+endif8:
+	MOVD 80(R0), R7
+	ADD R7, R3, R3
+	MOVD 88(R0), R7
+	ADD R7, R4, R4
+	MOVD 96(R0), R7
+	ADD R7, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop1
 	RET
 
 // func addBFloat16NEON(a *Args)
-TEXT ·addBFloat16NEON(SB), NOSPLIT, $0-8
+TEXT ·addBFloat16NEON(SB), NOSPLIT, $48-8
 	VMOVQ $0x0000000100000001, $0x0000000100000001, V0
 	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V1
 	MOVD a+0(FP), R0
@@ -409,45 +463,58 @@ TEXT ·addBFloat16NEON(SB), NOSPLIT, $0-8
 	LSL $2, R1, R1
 	MOVD 64(R0), R2
 	LSL $2, R2, R2
-	MOVD $0, R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R3
+	MOVD 24(R0), R4
+	MOVD 32(R0), R5
+	MOVD 8(R0), R6
 
 loop1:
-	MOVD 80(R0), R5
-	MUL R3, R5, R5
-	MOVD 16(R0), R6
-	ADD R6, R5, R6
-	MOVD 88(R0), R5
-	MUL R3, R5, R5
-	MOVD 24(R0), R7
-	ADD R7, R5, R7
-	MOVD 96(R0), R5
-	MUL R3, R5, R5
-	MOVD 32(R0), R8
-	ADD R8, R5, R8
-	MOVD 0(R0), R5
-	LSL $0, R5, R5
-	CMP $16, R5
-	BLT endif3
+	MOVD R3, R7
+	MOVD R4, R8
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R8), [V2.H8]
+	ADD $8, RSP, R8
+	ADD $15, R8, R8
+	AND $-16, R8, R8
+	ADD $0, R8, R8
+	FMOVQ F2, 0(R8)
+
+endif2:
+	MOVD R5, R9
+	CMP $0, R2
+	BNE endif3
+	VLD1R (R9), [V2.H8]
+	ADD $8, RSP, R9
+	ADD $15, R9, R9
+	AND $-16, R9, R9
+	ADD $16, R9, R9
+	FMOVQ F2, 0(R9)
+
+endif3:
+	MOVD 0(R0), R10
+	LSL $0, R10, R10
+	CMP $16, R10
+	BLT endif5
 	PCALIGN $16
 
-loop2:
-	FMOVD 0(R7), F2
-	ADD R1, R7, R7
-	FMOVD 0(R7), F3
-	ADD R1, R7, R7
-	FMOVD 0(R7), F4
-	ADD R1, R7, R7
-	FMOVD 0(R7), F5
-	ADD R1, R7, R7
-	FMOVD 0(R8), F6
-	ADD R2, R8, R8
-	FMOVD 0(R8), F7
-	ADD R2, R8, R8
-	FMOVD 0(R8), F8
-	ADD R2, R8, R8
-	FMOVD 0(R8), F9
-	ADD R2, R8, R8
+loop4:
+	FMOVD 0(R8), F2
+	ADD R1, R8, R8
+	FMOVD 0(R8), F3
+	ADD R1, R8, R8
+	FMOVD 0(R8), F4
+	ADD R1, R8, R8
+	FMOVD 0(R8), F5
+	ADD R1, R8, R8
+	FMOVD 0(R9), F6
+	ADD R2, R9, R9
+	FMOVD 0(R9), F7
+	ADD R2, R9, R9
+	FMOVD 0(R9), F8
+	ADD R2, R9, R9
+	FMOVD 0(R9), F9
+	ADD R2, R9, R9
 	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
 	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
 	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
@@ -488,78 +555,24 @@ loop2:
 	WORD $0x0f1084e7 // shrn v7.4h, v7.4s, #16
 	WORD $0x0f108508 // shrn v8.4h, v8.4s, #16
 	WORD $0x0f108529 // shrn v9.4h, v9.4s, #16
-	FMOVD F6, 0(R6)
-	FMOVD F7, 8(R6)
-	FMOVD F8, 16(R6)
-	FMOVD F9, 24(R6)
-	ADD $32, R6, R6
-	ADD $-16, R5, R5
-	CMP $16, R5
-	BGE loop2
-
-endif3:
-	CMP $4, R5
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVD 0(R7), F2
-	ADD R1, R7, R7
-	FMOVD 0(R8), F3
-	ADD R2, R8, R8
-	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
-	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
-	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
-	WORD $0x4f305463 // shl v3.4s, v3.4s, #16
-	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-	WORD $0x6f300443 // ushr v3.4s, v2.4s, #16
-	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
-	WORD $0x4ea18442 // add v2.4s, v2.4s, v1.4s
-	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
-	WORD $0x0f108463 // shrn v3.4h, v3.4s, #16
-	FMOVD F3, 0(R6)
-	ADD $8, R6, R6
-	ADD $-4, R5, R5
-	CMP $4, R5
+	FMOVD F6, 0(R7)
+	FMOVD F7, 8(R7)
+	FMOVD F8, 16(R7)
+	FMOVD F9, 24(R7)
+	ADD $32, R7, R7
+	ADD $-16, R10, R10
+	CMP $16, R10
 	BGE loop4
 
 endif5:
-	CMP $0, R5
-	BLE endif6
-	VMOVI $0, V2.B16
-	LSL $1, R5, R9
-	ADD R7, R9, R7
-	TST $1, R5
-	BEQ piece7
-	SUB $2, R7, R7
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
-	VLD1 (R7), V2.H[0]
+	CMP $4, R10
+	BLT endif6
 
-piece7:
-	TST $2, R5
-	BEQ piece8
-	SUB $4, R7, R7
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R7), V2.S[0]
-
-piece8:
-	VMOVI $0, V3.B16
-	LSL $1, R5, R7
-	ADD R8, R7, R8
-	TST $1, R5
-	BEQ piece9
-	SUB $2, R8, R8
-	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
-	VLD1 (R8), V3.H[0]
-
-piece9:
-	TST $2, R5
-	BEQ piece10
-	SUB $4, R8, R8
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
-	VLD1 (R8), V3.S[0]
-
-piece10:
+loop7:
+	FMOVD 0(R8), F2
+	ADD R1, R8, R8
+	FMOVD 0(R9), F3
+	ADD R2, R9, R9
 	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
 	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
 	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
@@ -570,1135 +583,1351 @@ piece10:
 	WORD $0x4ea18442 // add v2.4s, v2.4s, v1.4s
 	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
 	WORD $0x0f108463 // shrn v3.4h, v3.4s, #16
-	TST $2, R5
-	BEQ piece11
-	FMOVS F3, 0(R6)
-	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
-	ADD $4, R6, R6
-
-piece11:
-	TST $1, R5
-	BEQ piece12
-	VST1 V3.H[0], (R6)
-
-piece12:
+	FMOVD F3, 0(R7)
+	ADD $8, R7, R7
+	ADD $-4, R10, R10
+	CMP $4, R10
+	BGE loop7
 
 endif6:
-	ADD $1, R3, R3
-	CMP R4, R3
-	BLT loop1
+	CMP $0, R10
+	BLE endif8
+	VMOVI $0, V2.B16
+	LSL $1, R10, R11
+	ADD R8, R11, R8
+	TST $1, R10
+	BEQ piece9
+	SUB $2, R8, R8
+	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
+	VLD1 (R8), V2.H[0]
+
+piece9:
+	TST $2, R10
+	BEQ piece10
+	SUB $4, R8, R8
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R8), V2.S[0]
+
+piece10:
+	VMOVI $0, V3.B16
+	LSL $1, R10, R8
+	ADD R9, R8, R9
+	TST $1, R10
+	BEQ piece11
+	SUB $2, R9, R9
+	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
+	VLD1 (R9), V3.H[0]
+
+piece11:
+	TST $2, R10
+	BEQ piece12
+	SUB $4, R9, R9
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R9), V3.S[0]
+
+piece12:
+	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
+	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
+	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
+	WORD $0x4f305463 // shl v3.4s, v3.4s, #16
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	WORD $0x6f300443 // ushr v3.4s, v2.4s, #16
+	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
+	WORD $0x4ea18442 // add v2.4s, v2.4s, v1.4s
+	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
+	WORD $0x0f108463 // shrn v3.4h, v3.4s, #16
+	TST $2, R10
+	BEQ piece13
+	FMOVS F3, 0(R7)
+	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
+	ADD $4, R7, R7
+
+piece13:
+	TST $1, R10
+	BEQ piece14
+	VST1 V3.H[0], (R7)
+
+piece14:
+
+endif8:
+	MOVD 80(R0), R7
+	ADD R7, R3, R3
+	MOVD 88(R0), R7
+	ADD R7, R4, R4
+	MOVD 96(R0), R7
+	ADD R7, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop1
 	RET
 
 // func addComplex64NEON(a *Args)
-TEXT ·addComplex64NEON(SB), NOSPLIT, $0-8
+TEXT ·addComplex64NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $1, R1, R1
 	MOVD 64(R0), R2
 	LSL $1, R2, R2
-	MOVD $0, R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R3
+	MOVD 24(R0), R4
+	MOVD 32(R0), R5
+	MOVD 8(R0), R6
 
 loop1:
-	MOVD 80(R0), R5
-	MUL R3, R5, R5
-	MOVD 16(R0), R6
-	ADD R6, R5, R6
-	MOVD 88(R0), R5
-	MUL R3, R5, R5
-	MOVD 24(R0), R7
-	ADD R7, R5, R7
-	MOVD 96(R0), R5
-	MUL R3, R5, R5
-	MOVD 32(R0), R8
-	ADD R8, R5, R8
-	MOVD 0(R0), R5
-	LSL $1, R5, R5
-	CMP $16, R5
-	BLT endif3
-	PCALIGN $16
+	MOVD R3, R7
+	MOVD R4, R8
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R8), [V0.D2]
+	ADD $8, RSP, R8
+	ADD $15, R8, R8
+	AND $-16, R8, R8
+	ADD $0, R8, R8
+	FMOVQ F0, 0(R8)
 
-loop2:
-	FMOVQ 0(R7), F0
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F1
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F2
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F3
-	ADD R1, R7, R7
-	FMOVQ 0(R8), F4
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F5
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F6
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F7
-	ADD R2, R8, R8
-	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
-	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-	FMOVQ F0, 0(R6)
-	FMOVQ F1, 16(R6)
-	FMOVQ F2, 32(R6)
-	FMOVQ F3, 48(R6)
-	ADD $64, R6, R6
-	ADD $-16, R5, R5
-	CMP $16, R5
-	BGE loop2
+endif2:
+	MOVD R5, R9
+	CMP $0, R2
+	BNE endif3
+	VLD1R (R9), [V0.D2]
+	ADD $8, RSP, R9
+	ADD $15, R9, R9
+	AND $-16, R9, R9
+	ADD $16, R9, R9
+	FMOVQ F0, 0(R9)
 
 endif3:
-	CMP $4, R5
+	MOVD 0(R0), R10
+	LSL $1, R10, R10
+	CMP $16, R10
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R7), F0
-	ADD R1, R7, R7
+	FMOVQ 0(R8), F0
+	ADD R1, R8, R8
 	FMOVQ 0(R8), F1
-	ADD R2, R8, R8
-	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	FMOVQ F0, 0(R6)
-	ADD $16, R6, R6
-	ADD $-4, R5, R5
-	CMP $4, R5
+	ADD R1, R8, R8
+	FMOVQ 0(R8), F2
+	ADD R1, R8, R8
+	FMOVQ 0(R8), F3
+	ADD R1, R8, R8
+	FMOVQ 0(R9), F4
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F5
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F6
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F7
+	ADD R2, R9, R9
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	FMOVQ F0, 0(R7)
+	FMOVQ F1, 16(R7)
+	FMOVQ F2, 32(R7)
+	FMOVQ F3, 48(R7)
+	ADD $64, R7, R7
+	ADD $-16, R10, R10
+	CMP $16, R10
 	BGE loop4
 
 endif5:
-	CMP $0, R5
-	BLE endif6
-	VMOVI $0, V0.B16
-	LSL $2, R5, R9
-	ADD R7, R9, R7
-	TST $1, R5
-	BEQ piece7
-	SUB $4, R7, R7
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R7), V0.S[0]
+	CMP $4, R10
+	BLT endif6
 
-piece7:
-	TST $2, R5
-	BEQ piece8
-	SUB $8, R7, R7
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R7), V0.D[0]
-
-piece8:
-	VMOVI $0, V1.B16
-	LSL $2, R5, R7
-	ADD R8, R7, R8
-	TST $1, R5
-	BEQ piece9
-	SUB $4, R8, R8
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R8), V1.S[0]
-
-piece9:
-	TST $2, R5
-	BEQ piece10
-	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R8), V1.D[0]
-
-piece10:
+loop7:
+	FMOVQ 0(R8), F0
+	ADD R1, R8, R8
+	FMOVQ 0(R9), F1
+	ADD R2, R9, R9
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	TST $2, R5
-	BEQ piece11
-	FMOVD F0, 0(R6)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R6, R6
-
-piece11:
-	TST $1, R5
-	BEQ piece12
-	FMOVS F0, 0(R6)
-
-piece12:
+	FMOVQ F0, 0(R7)
+	ADD $16, R7, R7
+	ADD $-4, R10, R10
+	CMP $4, R10
+	BGE loop7
 
 endif6:
-	ADD $1, R3, R3
-	CMP R4, R3
-	BLT loop1
+	CMP $0, R10
+	BLE endif8
+	VMOVI $0, V0.B16
+	LSL $2, R10, R11
+	ADD R8, R11, R8
+	TST $1, R10
+	BEQ piece9
+	SUB $4, R8, R8
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R8), V0.S[0]
+
+piece9:
+	TST $2, R10
+	BEQ piece10
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece10:
+	VMOVI $0, V1.B16
+	LSL $2, R10, R8
+	ADD R9, R8, R9
+	TST $1, R10
+	BEQ piece11
+	SUB $4, R9, R9
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R9), V1.S[0]
+
+piece11:
+	TST $2, R10
+	BEQ piece12
+	SUB $8, R9, R9
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R9), V1.D[0]
+
+piece12:
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	TST $2, R10
+	BEQ piece13
+	FMOVD F0, 0(R7)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R7, R7
+
+piece13:
+	TST $1, R10
+	BEQ piece14
+	FMOVS F0, 0(R7)
+
+piece14:
+
+endif8:
+	MOVD 80(R0), R7
+	ADD R7, R3, R3
+	MOVD 88(R0), R7
+	ADD R7, R4, R4
+	MOVD 96(R0), R7
+	ADD R7, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop1
 	RET
 
 // func addComplex128NEON(a *Args)
-TEXT ·addComplex128NEON(SB), NOSPLIT, $0-8
+TEXT ·addComplex128NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $0, R1, R1
 	MOVD 64(R0), R2
 	LSL $0, R2, R2
-	MOVD $0, R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R3
+	MOVD 24(R0), R4
+	MOVD 32(R0), R5
+	MOVD 8(R0), R6
 
 loop1:
-	MOVD 80(R0), R5
-	MUL R3, R5, R5
-	MOVD 16(R0), R6
-	ADD R6, R5, R6
-	MOVD 88(R0), R5
-	MUL R3, R5, R5
-	MOVD 24(R0), R7
-	ADD R7, R5, R7
-	MOVD 96(R0), R5
-	MUL R3, R5, R5
-	MOVD 32(R0), R8
-	ADD R8, R5, R8
-	MOVD 0(R0), R5
-	LSL $1, R5, R5
-	CMP $8, R5
-	BLT endif3
-	PCALIGN $16
+	MOVD R3, R7
+	MOVD R4, R8
+	CMP $0, R1
+	BNE endif2
+	FMOVQ 0(R8), F0
+	ADD $8, RSP, R8
+	ADD $15, R8, R8
+	AND $-16, R8, R8
+	ADD $0, R8, R8
+	FMOVQ F0, 0(R8)
 
-loop2:
-	FMOVQ 0(R7), F0
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F1
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F2
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F3
-	ADD R1, R7, R7
-	FMOVQ 0(R8), F4
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F5
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F6
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F7
-	ADD R2, R8, R8
-	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
-	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
-	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	FMOVQ F0, 0(R6)
-	FMOVQ F1, 16(R6)
-	FMOVQ F2, 32(R6)
-	FMOVQ F3, 48(R6)
-	ADD $64, R6, R6
-	ADD $-8, R5, R5
-	CMP $8, R5
-	BGE loop2
+endif2:
+	MOVD R5, R9
+	CMP $0, R2
+	BNE endif3
+	FMOVQ 0(R9), F0
+	ADD $8, RSP, R9
+	ADD $15, R9, R9
+	AND $-16, R9, R9
+	ADD $16, R9, R9
+	FMOVQ F0, 0(R9)
 
 endif3:
-	CMP $2, R5
+	MOVD 0(R0), R10
+	LSL $1, R10, R10
+	CMP $8, R10
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R7), F0
-	ADD R1, R7, R7
+	FMOVQ 0(R8), F0
+	ADD R1, R8, R8
 	FMOVQ 0(R8), F1
-	ADD R2, R8, R8
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	FMOVQ F0, 0(R6)
-	ADD $16, R6, R6
-	ADD $-2, R5, R5
-	CMP $2, R5
+	ADD R1, R8, R8
+	FMOVQ 0(R8), F2
+	ADD R1, R8, R8
+	FMOVQ 0(R8), F3
+	ADD R1, R8, R8
+	FMOVQ 0(R9), F4
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F5
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F6
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F7
+	ADD R2, R9, R9
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	FMOVQ F0, 0(R7)
+	FMOVQ F1, 16(R7)
+	FMOVQ F2, 32(R7)
+	FMOVQ F3, 48(R7)
+	ADD $64, R7, R7
+	ADD $-8, R10, R10
+	CMP $8, R10
 	BGE loop4
 
 endif5:
-	CMP $0, R5
-	BLE endif6
-	VMOVI $0, V0.B16
-	LSL $3, R5, R9
-	ADD R7, R9, R7
-	TST $1, R5
-	BEQ piece7
-	SUB $8, R7, R7
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R7), V0.D[0]
+	CMP $2, R10
+	BLT endif6
 
-piece7:
-	VMOVI $0, V1.B16
-	LSL $3, R5, R7
-	ADD R8, R7, R8
-	TST $1, R5
-	BEQ piece8
-	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R8), V1.D[0]
-
-piece8:
+loop7:
+	FMOVQ 0(R8), F0
+	ADD R1, R8, R8
+	FMOVQ 0(R9), F1
+	ADD R2, R9, R9
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	TST $1, R5
-	BEQ piece9
-	FMOVD F0, 0(R6)
-
-piece9:
+	FMOVQ F0, 0(R7)
+	ADD $16, R7, R7
+	ADD $-2, R10, R10
+	CMP $2, R10
+	BGE loop7
 
 endif6:
-	ADD $1, R3, R3
-	CMP R4, R3
-	BLT loop1
+	CMP $0, R10
+	BLE endif8
+	VMOVI $0, V0.B16
+	LSL $3, R10, R11
+	ADD R8, R11, R8
+	TST $1, R10
+	BEQ piece9
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece9:
+	VMOVI $0, V1.B16
+	LSL $3, R10, R8
+	ADD R9, R8, R9
+	TST $1, R10
+	BEQ piece10
+	SUB $8, R9, R9
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R9), V1.D[0]
+
+piece10:
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	TST $1, R10
+	BEQ piece11
+	FMOVD F0, 0(R7)
+
+piece11:
+
+endif8:
+	MOVD 80(R0), R7
+	ADD R7, R3, R3
+	MOVD 88(R0), R7
+	ADD R7, R4, R4
+	MOVD 96(R0), R7
+	ADD R7, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop1
 	RET
 
 // func addInt8NEON(a *Args)
-TEXT ·addInt8NEON(SB), NOSPLIT, $0-8
+TEXT ·addInt8NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $4, R1, R1
 	MOVD 64(R0), R2
 	LSL $4, R2, R2
-	MOVD $0, R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R3
+	MOVD 24(R0), R4
+	MOVD 32(R0), R5
+	MOVD 8(R0), R6
 
 loop1:
-	MOVD 80(R0), R5
-	MUL R3, R5, R5
-	MOVD 16(R0), R6
-	ADD R6, R5, R6
-	MOVD 88(R0), R5
-	MUL R3, R5, R5
-	MOVD 24(R0), R7
-	ADD R7, R5, R7
-	MOVD 96(R0), R5
-	MUL R3, R5, R5
-	MOVD 32(R0), R8
-	ADD R8, R5, R8
-	MOVD 0(R0), R5
-	LSL $0, R5, R5
-	CMP $64, R5
-	BLT endif3
-	PCALIGN $16
+	MOVD R3, R7
+	MOVD R4, R8
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R8), [V0.B16]
+	ADD $8, RSP, R8
+	ADD $15, R8, R8
+	AND $-16, R8, R8
+	ADD $0, R8, R8
+	FMOVQ F0, 0(R8)
 
-loop2:
-	FMOVQ 0(R7), F0
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F1
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F2
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F3
-	ADD R1, R7, R7
-	FMOVQ 0(R8), F4
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F5
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F6
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F7
-	ADD R2, R8, R8
-	WORD $0x4e248400 // add v0.16b, v0.16b, v4.16b
-	WORD $0x4e258421 // add v1.16b, v1.16b, v5.16b
-	WORD $0x4e268442 // add v2.16b, v2.16b, v6.16b
-	WORD $0x4e278463 // add v3.16b, v3.16b, v7.16b
-	FMOVQ F0, 0(R6)
-	FMOVQ F1, 16(R6)
-	FMOVQ F2, 32(R6)
-	FMOVQ F3, 48(R6)
-	ADD $64, R6, R6
-	ADD $-64, R5, R5
-	CMP $64, R5
-	BGE loop2
+endif2:
+	MOVD R5, R9
+	CMP $0, R2
+	BNE endif3
+	VLD1R (R9), [V0.B16]
+	ADD $8, RSP, R9
+	ADD $15, R9, R9
+	AND $-16, R9, R9
+	ADD $16, R9, R9
+	FMOVQ F0, 0(R9)
 
 endif3:
-	CMP $16, R5
+	MOVD 0(R0), R10
+	LSL $0, R10, R10
+	CMP $64, R10
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R7), F0
-	ADD R1, R7, R7
+	FMOVQ 0(R8), F0
+	ADD R1, R8, R8
 	FMOVQ 0(R8), F1
-	ADD R2, R8, R8
-	WORD $0x4e218400 // add v0.16b, v0.16b, v1.16b
-	FMOVQ F0, 0(R6)
-	ADD $16, R6, R6
-	ADD $-16, R5, R5
-	CMP $16, R5
+	ADD R1, R8, R8
+	FMOVQ 0(R8), F2
+	ADD R1, R8, R8
+	FMOVQ 0(R8), F3
+	ADD R1, R8, R8
+	FMOVQ 0(R9), F4
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F5
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F6
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F7
+	ADD R2, R9, R9
+	WORD $0x4e248400 // add v0.16b, v0.16b, v4.16b
+	WORD $0x4e258421 // add v1.16b, v1.16b, v5.16b
+	WORD $0x4e268442 // add v2.16b, v2.16b, v6.16b
+	WORD $0x4e278463 // add v3.16b, v3.16b, v7.16b
+	FMOVQ F0, 0(R7)
+	FMOVQ F1, 16(R7)
+	FMOVQ F2, 32(R7)
+	FMOVQ F3, 48(R7)
+	ADD $64, R7, R7
+	ADD $-64, R10, R10
+	CMP $64, R10
 	BGE loop4
 
 endif5:
-	CMP $0, R5
-	BLE endif6
-	VMOVI $0, V0.B16
-	LSL $0, R5, R9
-	ADD R7, R9, R7
-	TST $1, R5
-	BEQ piece7
-	SUB $1, R7, R7
-	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
-	VLD1 (R7), V0.B[0]
+	CMP $16, R10
+	BLT endif6
 
-piece7:
-	TST $2, R5
-	BEQ piece8
-	SUB $2, R7, R7
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R7), V0.H[0]
-
-piece8:
-	TST $4, R5
-	BEQ piece9
-	SUB $4, R7, R7
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R7), V0.S[0]
-
-piece9:
-	TST $8, R5
-	BEQ piece10
-	SUB $8, R7, R7
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R7), V0.D[0]
-
-piece10:
-	VMOVI $0, V1.B16
-	LSL $0, R5, R7
-	ADD R8, R7, R8
-	TST $1, R5
-	BEQ piece11
-	SUB $1, R8, R8
-	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
-	VLD1 (R8), V1.B[0]
-
-piece11:
-	TST $2, R5
-	BEQ piece12
-	SUB $2, R8, R8
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R8), V1.H[0]
-
-piece12:
-	TST $4, R5
-	BEQ piece13
-	SUB $4, R8, R8
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R8), V1.S[0]
-
-piece13:
-	TST $8, R5
-	BEQ piece14
-	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R8), V1.D[0]
-
-piece14:
+loop7:
+	FMOVQ 0(R8), F0
+	ADD R1, R8, R8
+	FMOVQ 0(R9), F1
+	ADD R2, R9, R9
 	WORD $0x4e218400 // add v0.16b, v0.16b, v1.16b
-	TST $8, R5
-	BEQ piece15
-	FMOVD F0, 0(R6)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R6, R6
-
-piece15:
-	TST $4, R5
-	BEQ piece16
-	FMOVS F0, 0(R6)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
-	ADD $4, R6, R6
-
-piece16:
-	TST $2, R5
-	BEQ piece17
-	VST1 V0.H[0], (R6)
-	WORD $0x6e001000 // ext v0.16b, v0.16b, v0.16b, #2
-	ADD $2, R6, R6
-
-piece17:
-	TST $1, R5
-	BEQ piece18
-	VST1 V0.B[0], (R6)
-
-piece18:
+	FMOVQ F0, 0(R7)
+	ADD $16, R7, R7
+	ADD $-16, R10, R10
+	CMP $16, R10
+	BGE loop7
 
 endif6:
-	ADD $1, R3, R3
-	CMP R4, R3
-	BLT loop1
+	CMP $0, R10
+	BLE endif8
+	VMOVI $0, V0.B16
+	LSL $0, R10, R11
+	ADD R8, R11, R8
+	TST $1, R10
+	BEQ piece9
+	SUB $1, R8, R8
+	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
+	VLD1 (R8), V0.B[0]
+
+piece9:
+	TST $2, R10
+	BEQ piece10
+	SUB $2, R8, R8
+	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VLD1 (R8), V0.H[0]
+
+piece10:
+	TST $4, R10
+	BEQ piece11
+	SUB $4, R8, R8
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R8), V0.S[0]
+
+piece11:
+	TST $8, R10
+	BEQ piece12
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece12:
+	VMOVI $0, V1.B16
+	LSL $0, R10, R8
+	ADD R9, R8, R9
+	TST $1, R10
+	BEQ piece13
+	SUB $1, R9, R9
+	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
+	VLD1 (R9), V1.B[0]
+
+piece13:
+	TST $2, R10
+	BEQ piece14
+	SUB $2, R9, R9
+	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VLD1 (R9), V1.H[0]
+
+piece14:
+	TST $4, R10
+	BEQ piece15
+	SUB $4, R9, R9
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R9), V1.S[0]
+
+piece15:
+	TST $8, R10
+	BEQ piece16
+	SUB $8, R9, R9
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R9), V1.D[0]
+
+piece16:
+	WORD $0x4e218400 // add v0.16b, v0.16b, v1.16b
+	TST $8, R10
+	BEQ piece17
+	FMOVD F0, 0(R7)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R7, R7
+
+piece17:
+	TST $4, R10
+	BEQ piece18
+	FMOVS F0, 0(R7)
+	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	ADD $4, R7, R7
+
+piece18:
+	TST $2, R10
+	BEQ piece19
+	VST1 V0.H[0], (R7)
+	WORD $0x6e001000 // ext v0.16b, v0.16b, v0.16b, #2
+	ADD $2, R7, R7
+
+piece19:
+	TST $1, R10
+	BEQ piece20
+	VST1 V0.B[0], (R7)
+
+piece20:
+
+endif8:
+	MOVD 80(R0), R7
+	ADD R7, R3, R3
+	MOVD 88(R0), R7
+	ADD R7, R4, R4
+	MOVD 96(R0), R7
+	ADD R7, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop1
 	RET
 
 // func addInt16NEON(a *Args)
-TEXT ·addInt16NEON(SB), NOSPLIT, $0-8
+TEXT ·addInt16NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $3, R1, R1
 	MOVD 64(R0), R2
 	LSL $3, R2, R2
-	MOVD $0, R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R3
+	MOVD 24(R0), R4
+	MOVD 32(R0), R5
+	MOVD 8(R0), R6
 
 loop1:
-	MOVD 80(R0), R5
-	MUL R3, R5, R5
-	MOVD 16(R0), R6
-	ADD R6, R5, R6
-	MOVD 88(R0), R5
-	MUL R3, R5, R5
-	MOVD 24(R0), R7
-	ADD R7, R5, R7
-	MOVD 96(R0), R5
-	MUL R3, R5, R5
-	MOVD 32(R0), R8
-	ADD R8, R5, R8
-	MOVD 0(R0), R5
-	LSL $0, R5, R5
-	CMP $32, R5
-	BLT endif3
+	MOVD R3, R7
+	MOVD R4, R8
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R8), [V0.H8]
+	ADD $8, RSP, R8
+	ADD $15, R8, R8
+	AND $-16, R8, R8
+	ADD $0, R8, R8
+	FMOVQ F0, 0(R8)
+
+endif2:
+	MOVD R5, R9
+	CMP $0, R2
+	BNE endif3
+	VLD1R (R9), [V0.H8]
+	ADD $8, RSP, R9
+	ADD $15, R9, R9
+	AND $-16, R9, R9
+	ADD $16, R9, R9
+	FMOVQ F0, 0(R9)
+
+endif3:
+	MOVD 0(R0), R10
+	LSL $0, R10, R10
+	CMP $32, R10
+	BLT endif5
 	PCALIGN $16
 
-loop2:
-	FMOVQ 0(R7), F0
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F1
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F2
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F3
-	ADD R1, R7, R7
-	FMOVQ 0(R8), F4
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F5
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F6
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F7
-	ADD R2, R8, R8
+loop4:
+	FMOVQ 0(R8), F0
+	ADD R1, R8, R8
+	FMOVQ 0(R8), F1
+	ADD R1, R8, R8
+	FMOVQ 0(R8), F2
+	ADD R1, R8, R8
+	FMOVQ 0(R8), F3
+	ADD R1, R8, R8
+	FMOVQ 0(R9), F4
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F5
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F6
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F7
+	ADD R2, R9, R9
 	WORD $0x4e648400 // add v0.8h, v0.8h, v4.8h
 	WORD $0x4e658421 // add v1.8h, v1.8h, v5.8h
 	WORD $0x4e668442 // add v2.8h, v2.8h, v6.8h
 	WORD $0x4e678463 // add v3.8h, v3.8h, v7.8h
-	FMOVQ F0, 0(R6)
-	FMOVQ F1, 16(R6)
-	FMOVQ F2, 32(R6)
-	FMOVQ F3, 48(R6)
-	ADD $64, R6, R6
-	ADD $-32, R5, R5
-	CMP $32, R5
-	BGE loop2
-
-endif3:
-	CMP $8, R5
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVQ 0(R7), F0
-	ADD R1, R7, R7
-	FMOVQ 0(R8), F1
-	ADD R2, R8, R8
-	WORD $0x4e618400 // add v0.8h, v0.8h, v1.8h
-	FMOVQ F0, 0(R6)
-	ADD $16, R6, R6
-	ADD $-8, R5, R5
-	CMP $8, R5
+	FMOVQ F0, 0(R7)
+	FMOVQ F1, 16(R7)
+	FMOVQ F2, 32(R7)
+	FMOVQ F3, 48(R7)
+	ADD $64, R7, R7
+	ADD $-32, R10, R10
+	CMP $32, R10
 	BGE loop4
 
 endif5:
-	CMP $0, R5
-	BLE endif6
-	VMOVI $0, V0.B16
-	LSL $1, R5, R9
-	ADD R7, R9, R7
-	TST $1, R5
-	BEQ piece7
-	SUB $2, R7, R7
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R7), V0.H[0]
+	CMP $8, R10
+	BLT endif6
 
-piece7:
-	TST $2, R5
-	BEQ piece8
-	SUB $4, R7, R7
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R7), V0.S[0]
-
-piece8:
-	TST $4, R5
-	BEQ piece9
-	SUB $8, R7, R7
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R7), V0.D[0]
-
-piece9:
-	VMOVI $0, V1.B16
-	LSL $1, R5, R7
-	ADD R8, R7, R8
-	TST $1, R5
-	BEQ piece10
-	SUB $2, R8, R8
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R8), V1.H[0]
-
-piece10:
-	TST $2, R5
-	BEQ piece11
-	SUB $4, R8, R8
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R8), V1.S[0]
-
-piece11:
-	TST $4, R5
-	BEQ piece12
-	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R8), V1.D[0]
-
-piece12:
+loop7:
+	FMOVQ 0(R8), F0
+	ADD R1, R8, R8
+	FMOVQ 0(R9), F1
+	ADD R2, R9, R9
 	WORD $0x4e618400 // add v0.8h, v0.8h, v1.8h
-	TST $4, R5
-	BEQ piece13
-	FMOVD F0, 0(R6)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R6, R6
-
-piece13:
-	TST $2, R5
-	BEQ piece14
-	FMOVS F0, 0(R6)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
-	ADD $4, R6, R6
-
-piece14:
-	TST $1, R5
-	BEQ piece15
-	VST1 V0.H[0], (R6)
-
-piece15:
+	FMOVQ F0, 0(R7)
+	ADD $16, R7, R7
+	ADD $-8, R10, R10
+	CMP $8, R10
+	BGE loop7
 
 endif6:
-	ADD $1, R3, R3
-	CMP R4, R3
-	BLT loop1
+	CMP $0, R10
+	BLE endif8
+	VMOVI $0, V0.B16
+	LSL $1, R10, R11
+	ADD R8, R11, R8
+	TST $1, R10
+	BEQ piece9
+	SUB $2, R8, R8
+	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VLD1 (R8), V0.H[0]
+
+piece9:
+	TST $2, R10
+	BEQ piece10
+	SUB $4, R8, R8
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R8), V0.S[0]
+
+piece10:
+	TST $4, R10
+	BEQ piece11
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece11:
+	VMOVI $0, V1.B16
+	LSL $1, R10, R8
+	ADD R9, R8, R9
+	TST $1, R10
+	BEQ piece12
+	SUB $2, R9, R9
+	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VLD1 (R9), V1.H[0]
+
+piece12:
+	TST $2, R10
+	BEQ piece13
+	SUB $4, R9, R9
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R9), V1.S[0]
+
+piece13:
+	TST $4, R10
+	BEQ piece14
+	SUB $8, R9, R9
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R9), V1.D[0]
+
+piece14:
+	WORD $0x4e618400 // add v0.8h, v0.8h, v1.8h
+	TST $4, R10
+	BEQ piece15
+	FMOVD F0, 0(R7)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R7, R7
+
+piece15:
+	TST $2, R10
+	BEQ piece16
+	FMOVS F0, 0(R7)
+	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	ADD $4, R7, R7
+
+piece16:
+	TST $1, R10
+	BEQ piece17
+	VST1 V0.H[0], (R7)
+
+piece17:
+
+endif8:
+	MOVD 80(R0), R7
+	ADD R7, R3, R3
+	MOVD 88(R0), R7
+	ADD R7, R4, R4
+	MOVD 96(R0), R7
+	ADD R7, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop1
 	RET
 
 // func addInt32NEON(a *Args)
-TEXT ·addInt32NEON(SB), NOSPLIT, $0-8
+TEXT ·addInt32NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $2, R1, R1
 	MOVD 64(R0), R2
 	LSL $2, R2, R2
-	MOVD $0, R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R3
+	MOVD 24(R0), R4
+	MOVD 32(R0), R5
+	MOVD 8(R0), R6
 
 loop1:
-	MOVD 80(R0), R5
-	MUL R3, R5, R5
-	MOVD 16(R0), R6
-	ADD R6, R5, R6
-	MOVD 88(R0), R5
-	MUL R3, R5, R5
-	MOVD 24(R0), R7
-	ADD R7, R5, R7
-	MOVD 96(R0), R5
-	MUL R3, R5, R5
-	MOVD 32(R0), R8
-	ADD R8, R5, R8
-	MOVD 0(R0), R5
-	LSL $0, R5, R5
-	CMP $16, R5
-	BLT endif3
+	MOVD R3, R7
+	MOVD R4, R8
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R8), [V0.S4]
+	ADD $8, RSP, R8
+	ADD $15, R8, R8
+	AND $-16, R8, R8
+	ADD $0, R8, R8
+	FMOVQ F0, 0(R8)
+
+endif2:
+	MOVD R5, R9
+	CMP $0, R2
+	BNE endif3
+	VLD1R (R9), [V0.S4]
+	ADD $8, RSP, R9
+	ADD $15, R9, R9
+	AND $-16, R9, R9
+	ADD $16, R9, R9
+	FMOVQ F0, 0(R9)
+
+endif3:
+	MOVD 0(R0), R10
+	LSL $0, R10, R10
+	CMP $16, R10
+	BLT endif5
 	PCALIGN $16
 
-loop2:
-	FMOVQ 0(R7), F0
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F1
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F2
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F3
-	ADD R1, R7, R7
-	FMOVQ 0(R8), F4
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F5
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F6
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F7
-	ADD R2, R8, R8
+loop4:
+	FMOVQ 0(R8), F0
+	ADD R1, R8, R8
+	FMOVQ 0(R8), F1
+	ADD R1, R8, R8
+	FMOVQ 0(R8), F2
+	ADD R1, R8, R8
+	FMOVQ 0(R8), F3
+	ADD R1, R8, R8
+	FMOVQ 0(R9), F4
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F5
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F6
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F7
+	ADD R2, R9, R9
 	WORD $0x4ea48400 // add v0.4s, v0.4s, v4.4s
 	WORD $0x4ea58421 // add v1.4s, v1.4s, v5.4s
 	WORD $0x4ea68442 // add v2.4s, v2.4s, v6.4s
 	WORD $0x4ea78463 // add v3.4s, v3.4s, v7.4s
-	FMOVQ F0, 0(R6)
-	FMOVQ F1, 16(R6)
-	FMOVQ F2, 32(R6)
-	FMOVQ F3, 48(R6)
-	ADD $64, R6, R6
-	ADD $-16, R5, R5
-	CMP $16, R5
-	BGE loop2
-
-endif3:
-	CMP $4, R5
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVQ 0(R7), F0
-	ADD R1, R7, R7
-	FMOVQ 0(R8), F1
-	ADD R2, R8, R8
-	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
-	FMOVQ F0, 0(R6)
-	ADD $16, R6, R6
-	ADD $-4, R5, R5
-	CMP $4, R5
+	FMOVQ F0, 0(R7)
+	FMOVQ F1, 16(R7)
+	FMOVQ F2, 32(R7)
+	FMOVQ F3, 48(R7)
+	ADD $64, R7, R7
+	ADD $-16, R10, R10
+	CMP $16, R10
 	BGE loop4
 
 endif5:
-	CMP $0, R5
-	BLE endif6
-	VMOVI $0, V0.B16
-	LSL $2, R5, R9
-	ADD R7, R9, R7
-	TST $1, R5
-	BEQ piece7
-	SUB $4, R7, R7
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R7), V0.S[0]
+	CMP $4, R10
+	BLT endif6
 
-piece7:
-	TST $2, R5
-	BEQ piece8
-	SUB $8, R7, R7
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R7), V0.D[0]
-
-piece8:
-	VMOVI $0, V1.B16
-	LSL $2, R5, R7
-	ADD R8, R7, R8
-	TST $1, R5
-	BEQ piece9
-	SUB $4, R8, R8
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R8), V1.S[0]
-
-piece9:
-	TST $2, R5
-	BEQ piece10
-	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R8), V1.D[0]
-
-piece10:
+loop7:
+	FMOVQ 0(R8), F0
+	ADD R1, R8, R8
+	FMOVQ 0(R9), F1
+	ADD R2, R9, R9
 	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
-	TST $2, R5
-	BEQ piece11
-	FMOVD F0, 0(R6)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R6, R6
-
-piece11:
-	TST $1, R5
-	BEQ piece12
-	FMOVS F0, 0(R6)
-
-piece12:
+	FMOVQ F0, 0(R7)
+	ADD $16, R7, R7
+	ADD $-4, R10, R10
+	CMP $4, R10
+	BGE loop7
 
 endif6:
-	ADD $1, R3, R3
-	CMP R4, R3
-	BLT loop1
+	CMP $0, R10
+	BLE endif8
+	VMOVI $0, V0.B16
+	LSL $2, R10, R11
+	ADD R8, R11, R8
+	TST $1, R10
+	BEQ piece9
+	SUB $4, R8, R8
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R8), V0.S[0]
+
+piece9:
+	TST $2, R10
+	BEQ piece10
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece10:
+	VMOVI $0, V1.B16
+	LSL $2, R10, R8
+	ADD R9, R8, R9
+	TST $1, R10
+	BEQ piece11
+	SUB $4, R9, R9
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R9), V1.S[0]
+
+piece11:
+	TST $2, R10
+	BEQ piece12
+	SUB $8, R9, R9
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R9), V1.D[0]
+
+piece12:
+	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	TST $2, R10
+	BEQ piece13
+	FMOVD F0, 0(R7)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R7, R7
+
+piece13:
+	TST $1, R10
+	BEQ piece14
+	FMOVS F0, 0(R7)
+
+piece14:
+
+endif8:
+	MOVD 80(R0), R7
+	ADD R7, R3, R3
+	MOVD 88(R0), R7
+	ADD R7, R4, R4
+	MOVD 96(R0), R7
+	ADD R7, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop1
 	RET
 
 // func addInt64NEON(a *Args)
-TEXT ·addInt64NEON(SB), NOSPLIT, $0-8
+TEXT ·addInt64NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $1, R1, R1
 	MOVD 64(R0), R2
 	LSL $1, R2, R2
-	MOVD $0, R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R3
+	MOVD 24(R0), R4
+	MOVD 32(R0), R5
+	MOVD 8(R0), R6
 
 loop1:
-	MOVD 80(R0), R5
-	MUL R3, R5, R5
-	MOVD 16(R0), R6
-	ADD R6, R5, R6
-	MOVD 88(R0), R5
-	MUL R3, R5, R5
-	MOVD 24(R0), R7
-	ADD R7, R5, R7
-	MOVD 96(R0), R5
-	MUL R3, R5, R5
-	MOVD 32(R0), R8
-	ADD R8, R5, R8
-	MOVD 0(R0), R5
-	LSL $0, R5, R5
-	CMP $8, R5
-	BLT endif3
+	MOVD R3, R7
+	MOVD R4, R8
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R8), [V0.D2]
+	ADD $8, RSP, R8
+	ADD $15, R8, R8
+	AND $-16, R8, R8
+	ADD $0, R8, R8
+	FMOVQ F0, 0(R8)
+
+endif2:
+	MOVD R5, R9
+	CMP $0, R2
+	BNE endif3
+	VLD1R (R9), [V0.D2]
+	ADD $8, RSP, R9
+	ADD $15, R9, R9
+	AND $-16, R9, R9
+	ADD $16, R9, R9
+	FMOVQ F0, 0(R9)
+
+endif3:
+	MOVD 0(R0), R10
+	LSL $0, R10, R10
+	CMP $8, R10
+	BLT endif5
 	PCALIGN $16
 
-loop2:
-	FMOVQ 0(R7), F0
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F1
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F2
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F3
-	ADD R1, R7, R7
-	FMOVQ 0(R8), F4
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F5
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F6
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F7
-	ADD R2, R8, R8
+loop4:
+	FMOVQ 0(R8), F0
+	ADD R1, R8, R8
+	FMOVQ 0(R8), F1
+	ADD R1, R8, R8
+	FMOVQ 0(R8), F2
+	ADD R1, R8, R8
+	FMOVQ 0(R8), F3
+	ADD R1, R8, R8
+	FMOVQ 0(R9), F4
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F5
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F6
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F7
+	ADD R2, R9, R9
 	WORD $0x4ee48400 // add v0.2d, v0.2d, v4.2d
 	WORD $0x4ee58421 // add v1.2d, v1.2d, v5.2d
 	WORD $0x4ee68442 // add v2.2d, v2.2d, v6.2d
 	WORD $0x4ee78463 // add v3.2d, v3.2d, v7.2d
-	FMOVQ F0, 0(R6)
-	FMOVQ F1, 16(R6)
-	FMOVQ F2, 32(R6)
-	FMOVQ F3, 48(R6)
-	ADD $64, R6, R6
-	ADD $-8, R5, R5
-	CMP $8, R5
-	BGE loop2
-
-endif3:
-	CMP $2, R5
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVQ 0(R7), F0
-	ADD R1, R7, R7
-	FMOVQ 0(R8), F1
-	ADD R2, R8, R8
-	WORD $0x4ee18400 // add v0.2d, v0.2d, v1.2d
-	FMOVQ F0, 0(R6)
-	ADD $16, R6, R6
-	ADD $-2, R5, R5
-	CMP $2, R5
+	FMOVQ F0, 0(R7)
+	FMOVQ F1, 16(R7)
+	FMOVQ F2, 32(R7)
+	FMOVQ F3, 48(R7)
+	ADD $64, R7, R7
+	ADD $-8, R10, R10
+	CMP $8, R10
 	BGE loop4
 
 endif5:
-	CMP $0, R5
-	BLE endif6
-	VMOVI $0, V0.B16
-	LSL $3, R5, R9
-	ADD R7, R9, R7
-	TST $1, R5
-	BEQ piece7
-	SUB $8, R7, R7
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R7), V0.D[0]
+	CMP $2, R10
+	BLT endif6
 
-piece7:
-	VMOVI $0, V1.B16
-	LSL $3, R5, R7
-	ADD R8, R7, R8
-	TST $1, R5
-	BEQ piece8
-	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R8), V1.D[0]
-
-piece8:
+loop7:
+	FMOVQ 0(R8), F0
+	ADD R1, R8, R8
+	FMOVQ 0(R9), F1
+	ADD R2, R9, R9
 	WORD $0x4ee18400 // add v0.2d, v0.2d, v1.2d
-	TST $1, R5
-	BEQ piece9
-	FMOVD F0, 0(R6)
-
-piece9:
+	FMOVQ F0, 0(R7)
+	ADD $16, R7, R7
+	ADD $-2, R10, R10
+	CMP $2, R10
+	BGE loop7
 
 endif6:
-	ADD $1, R3, R3
-	CMP R4, R3
-	BLT loop1
+	CMP $0, R10
+	BLE endif8
+	VMOVI $0, V0.B16
+	LSL $3, R10, R11
+	ADD R8, R11, R8
+	TST $1, R10
+	BEQ piece9
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece9:
+	VMOVI $0, V1.B16
+	LSL $3, R10, R8
+	ADD R9, R8, R9
+	TST $1, R10
+	BEQ piece10
+	SUB $8, R9, R9
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R9), V1.D[0]
+
+piece10:
+	WORD $0x4ee18400 // add v0.2d, v0.2d, v1.2d
+	TST $1, R10
+	BEQ piece11
+	FMOVD F0, 0(R7)
+
+piece11:
+
+endif8:
+	MOVD 80(R0), R7
+	ADD R7, R3, R3
+	MOVD 88(R0), R7
+	ADD R7, R4, R4
+	MOVD 96(R0), R7
+	ADD R7, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop1
 	RET
 
 // func subFloat32NEON(a *Args)
-TEXT ·subFloat32NEON(SB), NOSPLIT, $0-8
+TEXT ·subFloat32NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $2, R1, R1
 	MOVD 64(R0), R2
 	LSL $2, R2, R2
-	MOVD $0, R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R3
+	MOVD 24(R0), R4
+	MOVD 32(R0), R5
+	MOVD 8(R0), R6
 
 loop1:
-	MOVD 80(R0), R5
-	MUL R3, R5, R5
-	MOVD 16(R0), R6
-	ADD R6, R5, R6
-	MOVD 88(R0), R5
-	MUL R3, R5, R5
-	MOVD 24(R0), R7
-	ADD R7, R5, R7
-	MOVD 96(R0), R5
-	MUL R3, R5, R5
-	MOVD 32(R0), R8
-	ADD R8, R5, R8
-	MOVD 0(R0), R5
-	LSL $0, R5, R5
-	CMP $16, R5
-	BLT endif3
-	PCALIGN $16
+	MOVD R3, R7
+	MOVD R4, R8
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R8), [V0.S4]
+	ADD $8, RSP, R8
+	ADD $15, R8, R8
+	AND $-16, R8, R8
+	ADD $0, R8, R8
+	FMOVQ F0, 0(R8)
 
-loop2:
-	FMOVQ 0(R7), F0
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F1
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F2
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F3
-	ADD R1, R7, R7
-	FMOVQ 0(R8), F4
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F5
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F6
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F7
-	ADD R2, R8, R8
-	WORD $0x4ea4d400 // fsub v0.4s, v0.4s, v4.4s
-	WORD $0x4ea5d421 // fsub v1.4s, v1.4s, v5.4s
-	WORD $0x4ea6d442 // fsub v2.4s, v2.4s, v6.4s
-	WORD $0x4ea7d463 // fsub v3.4s, v3.4s, v7.4s
-	FMOVQ F0, 0(R6)
-	FMOVQ F1, 16(R6)
-	FMOVQ F2, 32(R6)
-	FMOVQ F3, 48(R6)
-	ADD $64, R6, R6
-	ADD $-16, R5, R5
-	CMP $16, R5
-	BGE loop2
+endif2:
+	MOVD R5, R9
+	CMP $0, R2
+	BNE endif3
+	VLD1R (R9), [V0.S4]
+	ADD $8, RSP, R9
+	ADD $15, R9, R9
+	AND $-16, R9, R9
+	ADD $16, R9, R9
+	FMOVQ F0, 0(R9)
 
 endif3:
-	CMP $4, R5
+	MOVD 0(R0), R10
+	LSL $0, R10, R10
+	CMP $16, R10
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R7), F0
-	ADD R1, R7, R7
+	FMOVQ 0(R8), F0
+	ADD R1, R8, R8
 	FMOVQ 0(R8), F1
-	ADD R2, R8, R8
-	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
-	FMOVQ F0, 0(R6)
-	ADD $16, R6, R6
-	ADD $-4, R5, R5
-	CMP $4, R5
+	ADD R1, R8, R8
+	FMOVQ 0(R8), F2
+	ADD R1, R8, R8
+	FMOVQ 0(R8), F3
+	ADD R1, R8, R8
+	FMOVQ 0(R9), F4
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F5
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F6
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F7
+	ADD R2, R9, R9
+	WORD $0x4ea4d400 // fsub v0.4s, v0.4s, v4.4s
+	WORD $0x4ea5d421 // fsub v1.4s, v1.4s, v5.4s
+	WORD $0x4ea6d442 // fsub v2.4s, v2.4s, v6.4s
+	WORD $0x4ea7d463 // fsub v3.4s, v3.4s, v7.4s
+	FMOVQ F0, 0(R7)
+	FMOVQ F1, 16(R7)
+	FMOVQ F2, 32(R7)
+	FMOVQ F3, 48(R7)
+	ADD $64, R7, R7
+	ADD $-16, R10, R10
+	CMP $16, R10
 	BGE loop4
 
 endif5:
-	CMP $0, R5
-	BLE endif6
-	VMOVI $0, V0.B16
-	LSL $2, R5, R9
-	ADD R7, R9, R7
-	TST $1, R5
-	BEQ piece7
-	SUB $4, R7, R7
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R7), V0.S[0]
+	CMP $4, R10
+	BLT endif6
 
-piece7:
-	TST $2, R5
-	BEQ piece8
-	SUB $8, R7, R7
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R7), V0.D[0]
-
-piece8:
-	VMOVI $0, V1.B16
-	LSL $2, R5, R7
-	ADD R8, R7, R8
-	TST $1, R5
-	BEQ piece9
-	SUB $4, R8, R8
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R8), V1.S[0]
-
-piece9:
-	TST $2, R5
-	BEQ piece10
-	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R8), V1.D[0]
-
-piece10:
+loop7:
+	FMOVQ 0(R8), F0
+	ADD R1, R8, R8
+	FMOVQ 0(R9), F1
+	ADD R2, R9, R9
 	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
-	TST $2, R5
-	BEQ piece11
-	FMOVD F0, 0(R6)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R6, R6
-
-piece11:
-	TST $1, R5
-	BEQ piece12
-	FMOVS F0, 0(R6)
-
-piece12:
+	FMOVQ F0, 0(R7)
+	ADD $16, R7, R7
+	ADD $-4, R10, R10
+	CMP $4, R10
+	BGE loop7
 
 endif6:
-	ADD $1, R3, R3
-	CMP R4, R3
-	BLT loop1
+	CMP $0, R10
+	BLE endif8
+	VMOVI $0, V0.B16
+	LSL $2, R10, R11
+	ADD R8, R11, R8
+	TST $1, R10
+	BEQ piece9
+	SUB $4, R8, R8
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R8), V0.S[0]
+
+piece9:
+	TST $2, R10
+	BEQ piece10
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece10:
+	VMOVI $0, V1.B16
+	LSL $2, R10, R8
+	ADD R9, R8, R9
+	TST $1, R10
+	BEQ piece11
+	SUB $4, R9, R9
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R9), V1.S[0]
+
+piece11:
+	TST $2, R10
+	BEQ piece12
+	SUB $8, R9, R9
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R9), V1.D[0]
+
+piece12:
+	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
+	TST $2, R10
+	BEQ piece13
+	FMOVD F0, 0(R7)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R7, R7
+
+piece13:
+	TST $1, R10
+	BEQ piece14
+	FMOVS F0, 0(R7)
+
+piece14:
+
+endif8:
+	MOVD 80(R0), R7
+	ADD R7, R3, R3
+	MOVD 88(R0), R7
+	ADD R7, R4, R4
+	MOVD 96(R0), R7
+	ADD R7, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop1
 	RET
 
 // func subFloat64NEON(a *Args)
-TEXT ·subFloat64NEON(SB), NOSPLIT, $0-8
+TEXT ·subFloat64NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $1, R1, R1
 	MOVD 64(R0), R2
 	LSL $1, R2, R2
-	MOVD $0, R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R3
+	MOVD 24(R0), R4
+	MOVD 32(R0), R5
+	MOVD 8(R0), R6
 
 loop1:
-	MOVD 80(R0), R5
-	MUL R3, R5, R5
-	MOVD 16(R0), R6
-	ADD R6, R5, R6
-	MOVD 88(R0), R5
-	MUL R3, R5, R5
-	MOVD 24(R0), R7
-	ADD R7, R5, R7
-	MOVD 96(R0), R5
-	MUL R3, R5, R5
-	MOVD 32(R0), R8
-	ADD R8, R5, R8
-	MOVD 0(R0), R5
-	LSL $0, R5, R5
-	CMP $8, R5
-	BLT endif3
-	PCALIGN $16
+	MOVD R3, R7
+	MOVD R4, R8
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R8), [V0.D2]
+	ADD $8, RSP, R8
+	ADD $15, R8, R8
+	AND $-16, R8, R8
+	ADD $0, R8, R8
+	FMOVQ F0, 0(R8)
 
-loop2:
-	FMOVQ 0(R7), F0
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F1
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F2
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F3
-	ADD R1, R7, R7
-	FMOVQ 0(R8), F4
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F5
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F6
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F7
-	ADD R2, R8, R8
-	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
-	WORD $0x4ee5d421 // fsub v1.2d, v1.2d, v5.2d
-	WORD $0x4ee6d442 // fsub v2.2d, v2.2d, v6.2d
-	WORD $0x4ee7d463 // fsub v3.2d, v3.2d, v7.2d
-	FMOVQ F0, 0(R6)
-	FMOVQ F1, 16(R6)
-	FMOVQ F2, 32(R6)
-	FMOVQ F3, 48(R6)
-	ADD $64, R6, R6
-	ADD $-8, R5, R5
-	CMP $8, R5
-	BGE loop2
+endif2:
+	MOVD R5, R9
+	CMP $0, R2
+	BNE endif3
+	VLD1R (R9), [V0.D2]
+	ADD $8, RSP, R9
+	ADD $15, R9, R9
+	AND $-16, R9, R9
+	ADD $16, R9, R9
+	FMOVQ F0, 0(R9)
 
 endif3:
-	CMP $2, R5
+	MOVD 0(R0), R10
+	LSL $0, R10, R10
+	CMP $8, R10
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R7), F0
-	ADD R1, R7, R7
+	FMOVQ 0(R8), F0
+	ADD R1, R8, R8
 	FMOVQ 0(R8), F1
-	ADD R2, R8, R8
-	WORD $0x4ee1d400 // fsub v0.2d, v0.2d, v1.2d
-	FMOVQ F0, 0(R6)
-	ADD $16, R6, R6
-	ADD $-2, R5, R5
-	CMP $2, R5
+	ADD R1, R8, R8
+	FMOVQ 0(R8), F2
+	ADD R1, R8, R8
+	FMOVQ 0(R8), F3
+	ADD R1, R8, R8
+	FMOVQ 0(R9), F4
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F5
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F6
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F7
+	ADD R2, R9, R9
+	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
+	WORD $0x4ee5d421 // fsub v1.2d, v1.2d, v5.2d
+	WORD $0x4ee6d442 // fsub v2.2d, v2.2d, v6.2d
+	WORD $0x4ee7d463 // fsub v3.2d, v3.2d, v7.2d
+	FMOVQ F0, 0(R7)
+	FMOVQ F1, 16(R7)
+	FMOVQ F2, 32(R7)
+	FMOVQ F3, 48(R7)
+	ADD $64, R7, R7
+	ADD $-8, R10, R10
+	CMP $8, R10
 	BGE loop4
 
 endif5:
-	CMP $0, R5
-	BLE endif6
-	VMOVI $0, V0.B16
-	LSL $3, R5, R9
-	ADD R7, R9, R7
-	TST $1, R5
-	BEQ piece7
-	SUB $8, R7, R7
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R7), V0.D[0]
+	CMP $2, R10
+	BLT endif6
 
-piece7:
-	VMOVI $0, V1.B16
-	LSL $3, R5, R7
-	ADD R8, R7, R8
-	TST $1, R5
-	BEQ piece8
-	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R8), V1.D[0]
-
-piece8:
+loop7:
+	FMOVQ 0(R8), F0
+	ADD R1, R8, R8
+	FMOVQ 0(R9), F1
+	ADD R2, R9, R9
 	WORD $0x4ee1d400 // fsub v0.2d, v0.2d, v1.2d
-	TST $1, R5
-	BEQ piece9
-	FMOVD F0, 0(R6)
-
-piece9:
+	FMOVQ F0, 0(R7)
+	ADD $16, R7, R7
+	ADD $-2, R10, R10
+	CMP $2, R10
+	BGE loop7
 
 endif6:
-	ADD $1, R3, R3
-	CMP R4, R3
-	BLT loop1
+	CMP $0, R10
+	BLE endif8
+	VMOVI $0, V0.B16
+	LSL $3, R10, R11
+	ADD R8, R11, R8
+	TST $1, R10
+	BEQ piece9
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece9:
+	VMOVI $0, V1.B16
+	LSL $3, R10, R8
+	ADD R9, R8, R9
+	TST $1, R10
+	BEQ piece10
+	SUB $8, R9, R9
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R9), V1.D[0]
+
+piece10:
+	WORD $0x4ee1d400 // fsub v0.2d, v0.2d, v1.2d
+	TST $1, R10
+	BEQ piece11
+	FMOVD F0, 0(R7)
+
+piece11:
+
+endif8:
+	MOVD 80(R0), R7
+	ADD R7, R3, R3
+	MOVD 88(R0), R7
+	ADD R7, R4, R4
+	MOVD 96(R0), R7
+	ADD R7, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop1
 	RET
 
 // func subFloat16NEON(a *Args)
-TEXT ·subFloat16NEON(SB), NOSPLIT, $0-8
+TEXT ·subFloat16NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $2, R1, R1
 	MOVD 64(R0), R2
 	LSL $2, R2, R2
-	MOVD $0, R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R3
+	MOVD 24(R0), R4
+	MOVD 32(R0), R5
+	MOVD 8(R0), R6
 
 loop1:
-	MOVD 80(R0), R5
-	MUL R3, R5, R5
-	MOVD 16(R0), R6
-	ADD R6, R5, R6
-	MOVD 88(R0), R5
-	MUL R3, R5, R5
-	MOVD 24(R0), R7
-	ADD R7, R5, R7
-	MOVD 96(R0), R5
-	MUL R3, R5, R5
-	MOVD 32(R0), R8
-	ADD R8, R5, R8
-	MOVD 0(R0), R5
-	LSL $0, R5, R5
-	CMP $16, R5
-	BLT endif3
+	MOVD R3, R7
+	MOVD R4, R8
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R8), [V0.H8]
+	ADD $8, RSP, R8
+	ADD $15, R8, R8
+	AND $-16, R8, R8
+	ADD $0, R8, R8
+	FMOVQ F0, 0(R8)
+
+endif2:
+	MOVD R5, R9
+	CMP $0, R2
+	BNE endif3
+	VLD1R (R9), [V0.H8]
+	ADD $8, RSP, R9
+	ADD $15, R9, R9
+	AND $-16, R9, R9
+	ADD $16, R9, R9
+	FMOVQ F0, 0(R9)
+
+endif3:
+	MOVD 0(R0), R10
+	LSL $0, R10, R10
+	CMP $16, R10
+	BLT endif5
 	PCALIGN $16
 
-loop2:
-	FMOVD 0(R7), F0
-	ADD R1, R7, R7
-	FMOVD 0(R7), F1
-	ADD R1, R7, R7
-	FMOVD 0(R7), F2
-	ADD R1, R7, R7
-	FMOVD 0(R7), F3
-	ADD R1, R7, R7
-	FMOVD 0(R8), F4
-	ADD R2, R8, R8
-	FMOVD 0(R8), F5
-	ADD R2, R8, R8
-	FMOVD 0(R8), F6
-	ADD R2, R8, R8
-	FMOVD 0(R8), F7
-	ADD R2, R8, R8
+loop4:
+	FMOVD 0(R8), F0
+	ADD R1, R8, R8
+	FMOVD 0(R8), F1
+	ADD R1, R8, R8
+	FMOVD 0(R8), F2
+	ADD R1, R8, R8
+	FMOVD 0(R8), F3
+	ADD R1, R8, R8
+	FMOVD 0(R9), F4
+	ADD R2, R9, R9
+	FMOVD 0(R9), F5
+	ADD R2, R9, R9
+	FMOVD 0(R9), F6
+	ADD R2, R9, R9
+	FMOVD 0(R9), F7
+	ADD R2, R9, R9
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
@@ -1715,97 +1944,102 @@ loop2:
 	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
 	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
 	WORD $0x0e216863 // fcvtn v3.4h, v3.4s
-	FMOVD F0, 0(R6)
-	FMOVD F1, 8(R6)
-	FMOVD F2, 16(R6)
-	FMOVD F3, 24(R6)
-	ADD $32, R6, R6
-	ADD $-16, R5, R5
-	CMP $16, R5
-	BGE loop2
-
-endif3:
-	CMP $4, R5
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVD 0(R7), F0
-	ADD R1, R7, R7
-	FMOVD 0(R8), F1
-	ADD R2, R8, R8
-	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
-	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
-	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
-	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
-	FMOVD F0, 0(R6)
-	ADD $8, R6, R6
-	ADD $-4, R5, R5
-	CMP $4, R5
+	FMOVD F0, 0(R7)
+	FMOVD F1, 8(R7)
+	FMOVD F2, 16(R7)
+	FMOVD F3, 24(R7)
+	ADD $32, R7, R7
+	ADD $-16, R10, R10
+	CMP $16, R10
 	BGE loop4
 
 endif5:
-	CMP $0, R5
-	BLE endif6
-	VMOVI $0, V0.B16
-	LSL $1, R5, R9
-	ADD R7, R9, R7
-	TST $1, R5
-	BEQ piece7
-	SUB $2, R7, R7
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R7), V0.H[0]
+	CMP $4, R10
+	BLT endif6
 
-piece7:
-	TST $2, R5
-	BEQ piece8
-	SUB $4, R7, R7
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R7), V0.S[0]
-
-piece8:
-	VMOVI $0, V1.B16
-	LSL $1, R5, R7
-	ADD R8, R7, R8
-	TST $1, R5
-	BEQ piece9
-	SUB $2, R8, R8
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R8), V1.H[0]
-
-piece9:
-	TST $2, R5
-	BEQ piece10
-	SUB $4, R8, R8
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R8), V1.S[0]
-
-piece10:
+loop7:
+	FMOVD 0(R8), F0
+	ADD R1, R8, R8
+	FMOVD 0(R9), F1
+	ADD R2, R9, R9
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
-	TST $2, R5
-	BEQ piece11
-	FMOVS F0, 0(R6)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
-	ADD $4, R6, R6
-
-piece11:
-	TST $1, R5
-	BEQ piece12
-	VST1 V0.H[0], (R6)
-
-piece12:
+	FMOVD F0, 0(R7)
+	ADD $8, R7, R7
+	ADD $-4, R10, R10
+	CMP $4, R10
+	BGE loop7
 
 endif6:
-	ADD $1, R3, R3
-	CMP R4, R3
-	BLT loop1
+	CMP $0, R10
+	BLE endif8
+	VMOVI $0, V0.B16
+	LSL $1, R10, R11
+	ADD R8, R11, R8
+	TST $1, R10
+	BEQ piece9
+	SUB $2, R8, R8
+	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VLD1 (R8), V0.H[0]
+
+piece9:
+	TST $2, R10
+	BEQ piece10
+	SUB $4, R8, R8
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R8), V0.S[0]
+
+piece10:
+	VMOVI $0, V1.B16
+	LSL $1, R10, R8
+	ADD R9, R8, R9
+	TST $1, R10
+	BEQ piece11
+	SUB $2, R9, R9
+	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VLD1 (R9), V1.H[0]
+
+piece11:
+	TST $2, R10
+	BEQ piece12
+	SUB $4, R9, R9
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R9), V1.S[0]
+
+piece12:
+	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
+	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
+	TST $2, R10
+	BEQ piece13
+	FMOVS F0, 0(R7)
+	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	ADD $4, R7, R7
+
+piece13:
+	TST $1, R10
+	BEQ piece14
+	VST1 V0.H[0], (R7)
+
+piece14:
+
+endif8:
+	MOVD 80(R0), R7
+	ADD R7, R3, R3
+	MOVD 88(R0), R7
+	ADD R7, R4, R4
+	MOVD 96(R0), R7
+	ADD R7, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop1
 	RET
 
 // func subBFloat16NEON(a *Args)
-TEXT ·subBFloat16NEON(SB), NOSPLIT, $0-8
+TEXT ·subBFloat16NEON(SB), NOSPLIT, $48-8
 	VMOVQ $0x0000000100000001, $0x0000000100000001, V0
 	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V1
 	MOVD a+0(FP), R0
@@ -1813,45 +2047,58 @@ TEXT ·subBFloat16NEON(SB), NOSPLIT, $0-8
 	LSL $2, R1, R1
 	MOVD 64(R0), R2
 	LSL $2, R2, R2
-	MOVD $0, R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R3
+	MOVD 24(R0), R4
+	MOVD 32(R0), R5
+	MOVD 8(R0), R6
 
 loop1:
-	MOVD 80(R0), R5
-	MUL R3, R5, R5
-	MOVD 16(R0), R6
-	ADD R6, R5, R6
-	MOVD 88(R0), R5
-	MUL R3, R5, R5
-	MOVD 24(R0), R7
-	ADD R7, R5, R7
-	MOVD 96(R0), R5
-	MUL R3, R5, R5
-	MOVD 32(R0), R8
-	ADD R8, R5, R8
-	MOVD 0(R0), R5
-	LSL $0, R5, R5
-	CMP $16, R5
-	BLT endif3
+	MOVD R3, R7
+	MOVD R4, R8
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R8), [V2.H8]
+	ADD $8, RSP, R8
+	ADD $15, R8, R8
+	AND $-16, R8, R8
+	ADD $0, R8, R8
+	FMOVQ F2, 0(R8)
+
+endif2:
+	MOVD R5, R9
+	CMP $0, R2
+	BNE endif3
+	VLD1R (R9), [V2.H8]
+	ADD $8, RSP, R9
+	ADD $15, R9, R9
+	AND $-16, R9, R9
+	ADD $16, R9, R9
+	FMOVQ F2, 0(R9)
+
+endif3:
+	MOVD 0(R0), R10
+	LSL $0, R10, R10
+	CMP $16, R10
+	BLT endif5
 	PCALIGN $16
 
-loop2:
-	FMOVD 0(R7), F2
-	ADD R1, R7, R7
-	FMOVD 0(R7), F3
-	ADD R1, R7, R7
-	FMOVD 0(R7), F4
-	ADD R1, R7, R7
-	FMOVD 0(R7), F5
-	ADD R1, R7, R7
-	FMOVD 0(R8), F6
-	ADD R2, R8, R8
-	FMOVD 0(R8), F7
-	ADD R2, R8, R8
-	FMOVD 0(R8), F8
-	ADD R2, R8, R8
-	FMOVD 0(R8), F9
-	ADD R2, R8, R8
+loop4:
+	FMOVD 0(R8), F2
+	ADD R1, R8, R8
+	FMOVD 0(R8), F3
+	ADD R1, R8, R8
+	FMOVD 0(R8), F4
+	ADD R1, R8, R8
+	FMOVD 0(R8), F5
+	ADD R1, R8, R8
+	FMOVD 0(R9), F6
+	ADD R2, R9, R9
+	FMOVD 0(R9), F7
+	ADD R2, R9, R9
+	FMOVD 0(R9), F8
+	ADD R2, R9, R9
+	FMOVD 0(R9), F9
+	ADD R2, R9, R9
 	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
 	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
 	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
@@ -1892,78 +2139,24 @@ loop2:
 	WORD $0x0f1084e7 // shrn v7.4h, v7.4s, #16
 	WORD $0x0f108508 // shrn v8.4h, v8.4s, #16
 	WORD $0x0f108529 // shrn v9.4h, v9.4s, #16
-	FMOVD F6, 0(R6)
-	FMOVD F7, 8(R6)
-	FMOVD F8, 16(R6)
-	FMOVD F9, 24(R6)
-	ADD $32, R6, R6
-	ADD $-16, R5, R5
-	CMP $16, R5
-	BGE loop2
-
-endif3:
-	CMP $4, R5
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVD 0(R7), F2
-	ADD R1, R7, R7
-	FMOVD 0(R8), F3
-	ADD R2, R8, R8
-	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
-	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
-	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
-	WORD $0x4f305463 // shl v3.4s, v3.4s, #16
-	WORD $0x4ea3d442 // fsub v2.4s, v2.4s, v3.4s
-	WORD $0x6f300443 // ushr v3.4s, v2.4s, #16
-	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
-	WORD $0x4ea18442 // add v2.4s, v2.4s, v1.4s
-	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
-	WORD $0x0f108463 // shrn v3.4h, v3.4s, #16
-	FMOVD F3, 0(R6)
-	ADD $8, R6, R6
-	ADD $-4, R5, R5
-	CMP $4, R5
+	FMOVD F6, 0(R7)
+	FMOVD F7, 8(R7)
+	FMOVD F8, 16(R7)
+	FMOVD F9, 24(R7)
+	ADD $32, R7, R7
+	ADD $-16, R10, R10
+	CMP $16, R10
 	BGE loop4
 
 endif5:
-	CMP $0, R5
-	BLE endif6
-	VMOVI $0, V2.B16
-	LSL $1, R5, R9
-	ADD R7, R9, R7
-	TST $1, R5
-	BEQ piece7
-	SUB $2, R7, R7
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
-	VLD1 (R7), V2.H[0]
+	CMP $4, R10
+	BLT endif6
 
-piece7:
-	TST $2, R5
-	BEQ piece8
-	SUB $4, R7, R7
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R7), V2.S[0]
-
-piece8:
-	VMOVI $0, V3.B16
-	LSL $1, R5, R7
-	ADD R8, R7, R8
-	TST $1, R5
-	BEQ piece9
-	SUB $2, R8, R8
-	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
-	VLD1 (R8), V3.H[0]
-
-piece9:
-	TST $2, R5
-	BEQ piece10
-	SUB $4, R8, R8
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
-	VLD1 (R8), V3.S[0]
-
-piece10:
+loop7:
+	FMOVD 0(R8), F2
+	ADD R1, R8, R8
+	FMOVD 0(R9), F3
+	ADD R2, R9, R9
 	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
 	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
 	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
@@ -1974,1135 +2167,1351 @@ piece10:
 	WORD $0x4ea18442 // add v2.4s, v2.4s, v1.4s
 	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
 	WORD $0x0f108463 // shrn v3.4h, v3.4s, #16
-	TST $2, R5
-	BEQ piece11
-	FMOVS F3, 0(R6)
-	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
-	ADD $4, R6, R6
-
-piece11:
-	TST $1, R5
-	BEQ piece12
-	VST1 V3.H[0], (R6)
-
-piece12:
+	FMOVD F3, 0(R7)
+	ADD $8, R7, R7
+	ADD $-4, R10, R10
+	CMP $4, R10
+	BGE loop7
 
 endif6:
-	ADD $1, R3, R3
-	CMP R4, R3
-	BLT loop1
+	CMP $0, R10
+	BLE endif8
+	VMOVI $0, V2.B16
+	LSL $1, R10, R11
+	ADD R8, R11, R8
+	TST $1, R10
+	BEQ piece9
+	SUB $2, R8, R8
+	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
+	VLD1 (R8), V2.H[0]
+
+piece9:
+	TST $2, R10
+	BEQ piece10
+	SUB $4, R8, R8
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R8), V2.S[0]
+
+piece10:
+	VMOVI $0, V3.B16
+	LSL $1, R10, R8
+	ADD R9, R8, R9
+	TST $1, R10
+	BEQ piece11
+	SUB $2, R9, R9
+	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
+	VLD1 (R9), V3.H[0]
+
+piece11:
+	TST $2, R10
+	BEQ piece12
+	SUB $4, R9, R9
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R9), V3.S[0]
+
+piece12:
+	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
+	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
+	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
+	WORD $0x4f305463 // shl v3.4s, v3.4s, #16
+	WORD $0x4ea3d442 // fsub v2.4s, v2.4s, v3.4s
+	WORD $0x6f300443 // ushr v3.4s, v2.4s, #16
+	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
+	WORD $0x4ea18442 // add v2.4s, v2.4s, v1.4s
+	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
+	WORD $0x0f108463 // shrn v3.4h, v3.4s, #16
+	TST $2, R10
+	BEQ piece13
+	FMOVS F3, 0(R7)
+	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
+	ADD $4, R7, R7
+
+piece13:
+	TST $1, R10
+	BEQ piece14
+	VST1 V3.H[0], (R7)
+
+piece14:
+
+endif8:
+	MOVD 80(R0), R7
+	ADD R7, R3, R3
+	MOVD 88(R0), R7
+	ADD R7, R4, R4
+	MOVD 96(R0), R7
+	ADD R7, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop1
 	RET
 
 // func subComplex64NEON(a *Args)
-TEXT ·subComplex64NEON(SB), NOSPLIT, $0-8
+TEXT ·subComplex64NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $1, R1, R1
 	MOVD 64(R0), R2
 	LSL $1, R2, R2
-	MOVD $0, R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R3
+	MOVD 24(R0), R4
+	MOVD 32(R0), R5
+	MOVD 8(R0), R6
 
 loop1:
-	MOVD 80(R0), R5
-	MUL R3, R5, R5
-	MOVD 16(R0), R6
-	ADD R6, R5, R6
-	MOVD 88(R0), R5
-	MUL R3, R5, R5
-	MOVD 24(R0), R7
-	ADD R7, R5, R7
-	MOVD 96(R0), R5
-	MUL R3, R5, R5
-	MOVD 32(R0), R8
-	ADD R8, R5, R8
-	MOVD 0(R0), R5
-	LSL $1, R5, R5
-	CMP $16, R5
-	BLT endif3
-	PCALIGN $16
+	MOVD R3, R7
+	MOVD R4, R8
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R8), [V0.D2]
+	ADD $8, RSP, R8
+	ADD $15, R8, R8
+	AND $-16, R8, R8
+	ADD $0, R8, R8
+	FMOVQ F0, 0(R8)
 
-loop2:
-	FMOVQ 0(R7), F0
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F1
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F2
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F3
-	ADD R1, R7, R7
-	FMOVQ 0(R8), F4
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F5
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F6
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F7
-	ADD R2, R8, R8
-	WORD $0x4ea4d400 // fsub v0.4s, v0.4s, v4.4s
-	WORD $0x4ea5d421 // fsub v1.4s, v1.4s, v5.4s
-	WORD $0x4ea6d442 // fsub v2.4s, v2.4s, v6.4s
-	WORD $0x4ea7d463 // fsub v3.4s, v3.4s, v7.4s
-	FMOVQ F0, 0(R6)
-	FMOVQ F1, 16(R6)
-	FMOVQ F2, 32(R6)
-	FMOVQ F3, 48(R6)
-	ADD $64, R6, R6
-	ADD $-16, R5, R5
-	CMP $16, R5
-	BGE loop2
+endif2:
+	MOVD R5, R9
+	CMP $0, R2
+	BNE endif3
+	VLD1R (R9), [V0.D2]
+	ADD $8, RSP, R9
+	ADD $15, R9, R9
+	AND $-16, R9, R9
+	ADD $16, R9, R9
+	FMOVQ F0, 0(R9)
 
 endif3:
-	CMP $4, R5
+	MOVD 0(R0), R10
+	LSL $1, R10, R10
+	CMP $16, R10
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R7), F0
-	ADD R1, R7, R7
+	FMOVQ 0(R8), F0
+	ADD R1, R8, R8
 	FMOVQ 0(R8), F1
-	ADD R2, R8, R8
-	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
-	FMOVQ F0, 0(R6)
-	ADD $16, R6, R6
-	ADD $-4, R5, R5
-	CMP $4, R5
+	ADD R1, R8, R8
+	FMOVQ 0(R8), F2
+	ADD R1, R8, R8
+	FMOVQ 0(R8), F3
+	ADD R1, R8, R8
+	FMOVQ 0(R9), F4
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F5
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F6
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F7
+	ADD R2, R9, R9
+	WORD $0x4ea4d400 // fsub v0.4s, v0.4s, v4.4s
+	WORD $0x4ea5d421 // fsub v1.4s, v1.4s, v5.4s
+	WORD $0x4ea6d442 // fsub v2.4s, v2.4s, v6.4s
+	WORD $0x4ea7d463 // fsub v3.4s, v3.4s, v7.4s
+	FMOVQ F0, 0(R7)
+	FMOVQ F1, 16(R7)
+	FMOVQ F2, 32(R7)
+	FMOVQ F3, 48(R7)
+	ADD $64, R7, R7
+	ADD $-16, R10, R10
+	CMP $16, R10
 	BGE loop4
 
 endif5:
-	CMP $0, R5
-	BLE endif6
-	VMOVI $0, V0.B16
-	LSL $2, R5, R9
-	ADD R7, R9, R7
-	TST $1, R5
-	BEQ piece7
-	SUB $4, R7, R7
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R7), V0.S[0]
+	CMP $4, R10
+	BLT endif6
 
-piece7:
-	TST $2, R5
-	BEQ piece8
-	SUB $8, R7, R7
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R7), V0.D[0]
-
-piece8:
-	VMOVI $0, V1.B16
-	LSL $2, R5, R7
-	ADD R8, R7, R8
-	TST $1, R5
-	BEQ piece9
-	SUB $4, R8, R8
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R8), V1.S[0]
-
-piece9:
-	TST $2, R5
-	BEQ piece10
-	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R8), V1.D[0]
-
-piece10:
+loop7:
+	FMOVQ 0(R8), F0
+	ADD R1, R8, R8
+	FMOVQ 0(R9), F1
+	ADD R2, R9, R9
 	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
-	TST $2, R5
-	BEQ piece11
-	FMOVD F0, 0(R6)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R6, R6
-
-piece11:
-	TST $1, R5
-	BEQ piece12
-	FMOVS F0, 0(R6)
-
-piece12:
+	FMOVQ F0, 0(R7)
+	ADD $16, R7, R7
+	ADD $-4, R10, R10
+	CMP $4, R10
+	BGE loop7
 
 endif6:
-	ADD $1, R3, R3
-	CMP R4, R3
-	BLT loop1
+	CMP $0, R10
+	BLE endif8
+	VMOVI $0, V0.B16
+	LSL $2, R10, R11
+	ADD R8, R11, R8
+	TST $1, R10
+	BEQ piece9
+	SUB $4, R8, R8
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R8), V0.S[0]
+
+piece9:
+	TST $2, R10
+	BEQ piece10
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece10:
+	VMOVI $0, V1.B16
+	LSL $2, R10, R8
+	ADD R9, R8, R9
+	TST $1, R10
+	BEQ piece11
+	SUB $4, R9, R9
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R9), V1.S[0]
+
+piece11:
+	TST $2, R10
+	BEQ piece12
+	SUB $8, R9, R9
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R9), V1.D[0]
+
+piece12:
+	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
+	TST $2, R10
+	BEQ piece13
+	FMOVD F0, 0(R7)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R7, R7
+
+piece13:
+	TST $1, R10
+	BEQ piece14
+	FMOVS F0, 0(R7)
+
+piece14:
+
+endif8:
+	MOVD 80(R0), R7
+	ADD R7, R3, R3
+	MOVD 88(R0), R7
+	ADD R7, R4, R4
+	MOVD 96(R0), R7
+	ADD R7, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop1
 	RET
 
 // func subComplex128NEON(a *Args)
-TEXT ·subComplex128NEON(SB), NOSPLIT, $0-8
+TEXT ·subComplex128NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $0, R1, R1
 	MOVD 64(R0), R2
 	LSL $0, R2, R2
-	MOVD $0, R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R3
+	MOVD 24(R0), R4
+	MOVD 32(R0), R5
+	MOVD 8(R0), R6
 
 loop1:
-	MOVD 80(R0), R5
-	MUL R3, R5, R5
-	MOVD 16(R0), R6
-	ADD R6, R5, R6
-	MOVD 88(R0), R5
-	MUL R3, R5, R5
-	MOVD 24(R0), R7
-	ADD R7, R5, R7
-	MOVD 96(R0), R5
-	MUL R3, R5, R5
-	MOVD 32(R0), R8
-	ADD R8, R5, R8
-	MOVD 0(R0), R5
-	LSL $1, R5, R5
-	CMP $8, R5
-	BLT endif3
-	PCALIGN $16
+	MOVD R3, R7
+	MOVD R4, R8
+	CMP $0, R1
+	BNE endif2
+	FMOVQ 0(R8), F0
+	ADD $8, RSP, R8
+	ADD $15, R8, R8
+	AND $-16, R8, R8
+	ADD $0, R8, R8
+	FMOVQ F0, 0(R8)
 
-loop2:
-	FMOVQ 0(R7), F0
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F1
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F2
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F3
-	ADD R1, R7, R7
-	FMOVQ 0(R8), F4
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F5
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F6
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F7
-	ADD R2, R8, R8
-	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
-	WORD $0x4ee5d421 // fsub v1.2d, v1.2d, v5.2d
-	WORD $0x4ee6d442 // fsub v2.2d, v2.2d, v6.2d
-	WORD $0x4ee7d463 // fsub v3.2d, v3.2d, v7.2d
-	FMOVQ F0, 0(R6)
-	FMOVQ F1, 16(R6)
-	FMOVQ F2, 32(R6)
-	FMOVQ F3, 48(R6)
-	ADD $64, R6, R6
-	ADD $-8, R5, R5
-	CMP $8, R5
-	BGE loop2
+endif2:
+	MOVD R5, R9
+	CMP $0, R2
+	BNE endif3
+	FMOVQ 0(R9), F0
+	ADD $8, RSP, R9
+	ADD $15, R9, R9
+	AND $-16, R9, R9
+	ADD $16, R9, R9
+	FMOVQ F0, 0(R9)
 
 endif3:
-	CMP $2, R5
+	MOVD 0(R0), R10
+	LSL $1, R10, R10
+	CMP $8, R10
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R7), F0
-	ADD R1, R7, R7
+	FMOVQ 0(R8), F0
+	ADD R1, R8, R8
 	FMOVQ 0(R8), F1
-	ADD R2, R8, R8
-	WORD $0x4ee1d400 // fsub v0.2d, v0.2d, v1.2d
-	FMOVQ F0, 0(R6)
-	ADD $16, R6, R6
-	ADD $-2, R5, R5
-	CMP $2, R5
+	ADD R1, R8, R8
+	FMOVQ 0(R8), F2
+	ADD R1, R8, R8
+	FMOVQ 0(R8), F3
+	ADD R1, R8, R8
+	FMOVQ 0(R9), F4
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F5
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F6
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F7
+	ADD R2, R9, R9
+	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
+	WORD $0x4ee5d421 // fsub v1.2d, v1.2d, v5.2d
+	WORD $0x4ee6d442 // fsub v2.2d, v2.2d, v6.2d
+	WORD $0x4ee7d463 // fsub v3.2d, v3.2d, v7.2d
+	FMOVQ F0, 0(R7)
+	FMOVQ F1, 16(R7)
+	FMOVQ F2, 32(R7)
+	FMOVQ F3, 48(R7)
+	ADD $64, R7, R7
+	ADD $-8, R10, R10
+	CMP $8, R10
 	BGE loop4
 
 endif5:
-	CMP $0, R5
-	BLE endif6
-	VMOVI $0, V0.B16
-	LSL $3, R5, R9
-	ADD R7, R9, R7
-	TST $1, R5
-	BEQ piece7
-	SUB $8, R7, R7
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R7), V0.D[0]
+	CMP $2, R10
+	BLT endif6
 
-piece7:
-	VMOVI $0, V1.B16
-	LSL $3, R5, R7
-	ADD R8, R7, R8
-	TST $1, R5
-	BEQ piece8
-	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R8), V1.D[0]
-
-piece8:
+loop7:
+	FMOVQ 0(R8), F0
+	ADD R1, R8, R8
+	FMOVQ 0(R9), F1
+	ADD R2, R9, R9
 	WORD $0x4ee1d400 // fsub v0.2d, v0.2d, v1.2d
-	TST $1, R5
-	BEQ piece9
-	FMOVD F0, 0(R6)
-
-piece9:
+	FMOVQ F0, 0(R7)
+	ADD $16, R7, R7
+	ADD $-2, R10, R10
+	CMP $2, R10
+	BGE loop7
 
 endif6:
-	ADD $1, R3, R3
-	CMP R4, R3
-	BLT loop1
+	CMP $0, R10
+	BLE endif8
+	VMOVI $0, V0.B16
+	LSL $3, R10, R11
+	ADD R8, R11, R8
+	TST $1, R10
+	BEQ piece9
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece9:
+	VMOVI $0, V1.B16
+	LSL $3, R10, R8
+	ADD R9, R8, R9
+	TST $1, R10
+	BEQ piece10
+	SUB $8, R9, R9
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R9), V1.D[0]
+
+piece10:
+	WORD $0x4ee1d400 // fsub v0.2d, v0.2d, v1.2d
+	TST $1, R10
+	BEQ piece11
+	FMOVD F0, 0(R7)
+
+piece11:
+
+endif8:
+	MOVD 80(R0), R7
+	ADD R7, R3, R3
+	MOVD 88(R0), R7
+	ADD R7, R4, R4
+	MOVD 96(R0), R7
+	ADD R7, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop1
 	RET
 
 // func subInt8NEON(a *Args)
-TEXT ·subInt8NEON(SB), NOSPLIT, $0-8
+TEXT ·subInt8NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $4, R1, R1
 	MOVD 64(R0), R2
 	LSL $4, R2, R2
-	MOVD $0, R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R3
+	MOVD 24(R0), R4
+	MOVD 32(R0), R5
+	MOVD 8(R0), R6
 
 loop1:
-	MOVD 80(R0), R5
-	MUL R3, R5, R5
-	MOVD 16(R0), R6
-	ADD R6, R5, R6
-	MOVD 88(R0), R5
-	MUL R3, R5, R5
-	MOVD 24(R0), R7
-	ADD R7, R5, R7
-	MOVD 96(R0), R5
-	MUL R3, R5, R5
-	MOVD 32(R0), R8
-	ADD R8, R5, R8
-	MOVD 0(R0), R5
-	LSL $0, R5, R5
-	CMP $64, R5
-	BLT endif3
-	PCALIGN $16
+	MOVD R3, R7
+	MOVD R4, R8
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R8), [V0.B16]
+	ADD $8, RSP, R8
+	ADD $15, R8, R8
+	AND $-16, R8, R8
+	ADD $0, R8, R8
+	FMOVQ F0, 0(R8)
 
-loop2:
-	FMOVQ 0(R7), F0
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F1
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F2
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F3
-	ADD R1, R7, R7
-	FMOVQ 0(R8), F4
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F5
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F6
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F7
-	ADD R2, R8, R8
-	WORD $0x6e248400 // sub v0.16b, v0.16b, v4.16b
-	WORD $0x6e258421 // sub v1.16b, v1.16b, v5.16b
-	WORD $0x6e268442 // sub v2.16b, v2.16b, v6.16b
-	WORD $0x6e278463 // sub v3.16b, v3.16b, v7.16b
-	FMOVQ F0, 0(R6)
-	FMOVQ F1, 16(R6)
-	FMOVQ F2, 32(R6)
-	FMOVQ F3, 48(R6)
-	ADD $64, R6, R6
-	ADD $-64, R5, R5
-	CMP $64, R5
-	BGE loop2
+endif2:
+	MOVD R5, R9
+	CMP $0, R2
+	BNE endif3
+	VLD1R (R9), [V0.B16]
+	ADD $8, RSP, R9
+	ADD $15, R9, R9
+	AND $-16, R9, R9
+	ADD $16, R9, R9
+	FMOVQ F0, 0(R9)
 
 endif3:
-	CMP $16, R5
+	MOVD 0(R0), R10
+	LSL $0, R10, R10
+	CMP $64, R10
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R7), F0
-	ADD R1, R7, R7
+	FMOVQ 0(R8), F0
+	ADD R1, R8, R8
 	FMOVQ 0(R8), F1
-	ADD R2, R8, R8
-	WORD $0x6e218400 // sub v0.16b, v0.16b, v1.16b
-	FMOVQ F0, 0(R6)
-	ADD $16, R6, R6
-	ADD $-16, R5, R5
-	CMP $16, R5
+	ADD R1, R8, R8
+	FMOVQ 0(R8), F2
+	ADD R1, R8, R8
+	FMOVQ 0(R8), F3
+	ADD R1, R8, R8
+	FMOVQ 0(R9), F4
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F5
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F6
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F7
+	ADD R2, R9, R9
+	WORD $0x6e248400 // sub v0.16b, v0.16b, v4.16b
+	WORD $0x6e258421 // sub v1.16b, v1.16b, v5.16b
+	WORD $0x6e268442 // sub v2.16b, v2.16b, v6.16b
+	WORD $0x6e278463 // sub v3.16b, v3.16b, v7.16b
+	FMOVQ F0, 0(R7)
+	FMOVQ F1, 16(R7)
+	FMOVQ F2, 32(R7)
+	FMOVQ F3, 48(R7)
+	ADD $64, R7, R7
+	ADD $-64, R10, R10
+	CMP $64, R10
 	BGE loop4
 
 endif5:
-	CMP $0, R5
-	BLE endif6
-	VMOVI $0, V0.B16
-	LSL $0, R5, R9
-	ADD R7, R9, R7
-	TST $1, R5
-	BEQ piece7
-	SUB $1, R7, R7
-	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
-	VLD1 (R7), V0.B[0]
+	CMP $16, R10
+	BLT endif6
 
-piece7:
-	TST $2, R5
-	BEQ piece8
-	SUB $2, R7, R7
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R7), V0.H[0]
-
-piece8:
-	TST $4, R5
-	BEQ piece9
-	SUB $4, R7, R7
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R7), V0.S[0]
-
-piece9:
-	TST $8, R5
-	BEQ piece10
-	SUB $8, R7, R7
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R7), V0.D[0]
-
-piece10:
-	VMOVI $0, V1.B16
-	LSL $0, R5, R7
-	ADD R8, R7, R8
-	TST $1, R5
-	BEQ piece11
-	SUB $1, R8, R8
-	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
-	VLD1 (R8), V1.B[0]
-
-piece11:
-	TST $2, R5
-	BEQ piece12
-	SUB $2, R8, R8
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R8), V1.H[0]
-
-piece12:
-	TST $4, R5
-	BEQ piece13
-	SUB $4, R8, R8
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R8), V1.S[0]
-
-piece13:
-	TST $8, R5
-	BEQ piece14
-	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R8), V1.D[0]
-
-piece14:
+loop7:
+	FMOVQ 0(R8), F0
+	ADD R1, R8, R8
+	FMOVQ 0(R9), F1
+	ADD R2, R9, R9
 	WORD $0x6e218400 // sub v0.16b, v0.16b, v1.16b
-	TST $8, R5
-	BEQ piece15
-	FMOVD F0, 0(R6)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R6, R6
-
-piece15:
-	TST $4, R5
-	BEQ piece16
-	FMOVS F0, 0(R6)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
-	ADD $4, R6, R6
-
-piece16:
-	TST $2, R5
-	BEQ piece17
-	VST1 V0.H[0], (R6)
-	WORD $0x6e001000 // ext v0.16b, v0.16b, v0.16b, #2
-	ADD $2, R6, R6
-
-piece17:
-	TST $1, R5
-	BEQ piece18
-	VST1 V0.B[0], (R6)
-
-piece18:
+	FMOVQ F0, 0(R7)
+	ADD $16, R7, R7
+	ADD $-16, R10, R10
+	CMP $16, R10
+	BGE loop7
 
 endif6:
-	ADD $1, R3, R3
-	CMP R4, R3
-	BLT loop1
+	CMP $0, R10
+	BLE endif8
+	VMOVI $0, V0.B16
+	LSL $0, R10, R11
+	ADD R8, R11, R8
+	TST $1, R10
+	BEQ piece9
+	SUB $1, R8, R8
+	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
+	VLD1 (R8), V0.B[0]
+
+piece9:
+	TST $2, R10
+	BEQ piece10
+	SUB $2, R8, R8
+	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VLD1 (R8), V0.H[0]
+
+piece10:
+	TST $4, R10
+	BEQ piece11
+	SUB $4, R8, R8
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R8), V0.S[0]
+
+piece11:
+	TST $8, R10
+	BEQ piece12
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece12:
+	VMOVI $0, V1.B16
+	LSL $0, R10, R8
+	ADD R9, R8, R9
+	TST $1, R10
+	BEQ piece13
+	SUB $1, R9, R9
+	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
+	VLD1 (R9), V1.B[0]
+
+piece13:
+	TST $2, R10
+	BEQ piece14
+	SUB $2, R9, R9
+	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VLD1 (R9), V1.H[0]
+
+piece14:
+	TST $4, R10
+	BEQ piece15
+	SUB $4, R9, R9
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R9), V1.S[0]
+
+piece15:
+	TST $8, R10
+	BEQ piece16
+	SUB $8, R9, R9
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R9), V1.D[0]
+
+piece16:
+	WORD $0x6e218400 // sub v0.16b, v0.16b, v1.16b
+	TST $8, R10
+	BEQ piece17
+	FMOVD F0, 0(R7)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R7, R7
+
+piece17:
+	TST $4, R10
+	BEQ piece18
+	FMOVS F0, 0(R7)
+	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	ADD $4, R7, R7
+
+piece18:
+	TST $2, R10
+	BEQ piece19
+	VST1 V0.H[0], (R7)
+	WORD $0x6e001000 // ext v0.16b, v0.16b, v0.16b, #2
+	ADD $2, R7, R7
+
+piece19:
+	TST $1, R10
+	BEQ piece20
+	VST1 V0.B[0], (R7)
+
+piece20:
+
+endif8:
+	MOVD 80(R0), R7
+	ADD R7, R3, R3
+	MOVD 88(R0), R7
+	ADD R7, R4, R4
+	MOVD 96(R0), R7
+	ADD R7, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop1
 	RET
 
 // func subInt16NEON(a *Args)
-TEXT ·subInt16NEON(SB), NOSPLIT, $0-8
+TEXT ·subInt16NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $3, R1, R1
 	MOVD 64(R0), R2
 	LSL $3, R2, R2
-	MOVD $0, R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R3
+	MOVD 24(R0), R4
+	MOVD 32(R0), R5
+	MOVD 8(R0), R6
 
 loop1:
-	MOVD 80(R0), R5
-	MUL R3, R5, R5
-	MOVD 16(R0), R6
-	ADD R6, R5, R6
-	MOVD 88(R0), R5
-	MUL R3, R5, R5
-	MOVD 24(R0), R7
-	ADD R7, R5, R7
-	MOVD 96(R0), R5
-	MUL R3, R5, R5
-	MOVD 32(R0), R8
-	ADD R8, R5, R8
-	MOVD 0(R0), R5
-	LSL $0, R5, R5
-	CMP $32, R5
-	BLT endif3
+	MOVD R3, R7
+	MOVD R4, R8
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R8), [V0.H8]
+	ADD $8, RSP, R8
+	ADD $15, R8, R8
+	AND $-16, R8, R8
+	ADD $0, R8, R8
+	FMOVQ F0, 0(R8)
+
+endif2:
+	MOVD R5, R9
+	CMP $0, R2
+	BNE endif3
+	VLD1R (R9), [V0.H8]
+	ADD $8, RSP, R9
+	ADD $15, R9, R9
+	AND $-16, R9, R9
+	ADD $16, R9, R9
+	FMOVQ F0, 0(R9)
+
+endif3:
+	MOVD 0(R0), R10
+	LSL $0, R10, R10
+	CMP $32, R10
+	BLT endif5
 	PCALIGN $16
 
-loop2:
-	FMOVQ 0(R7), F0
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F1
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F2
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F3
-	ADD R1, R7, R7
-	FMOVQ 0(R8), F4
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F5
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F6
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F7
-	ADD R2, R8, R8
+loop4:
+	FMOVQ 0(R8), F0
+	ADD R1, R8, R8
+	FMOVQ 0(R8), F1
+	ADD R1, R8, R8
+	FMOVQ 0(R8), F2
+	ADD R1, R8, R8
+	FMOVQ 0(R8), F3
+	ADD R1, R8, R8
+	FMOVQ 0(R9), F4
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F5
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F6
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F7
+	ADD R2, R9, R9
 	WORD $0x6e648400 // sub v0.8h, v0.8h, v4.8h
 	WORD $0x6e658421 // sub v1.8h, v1.8h, v5.8h
 	WORD $0x6e668442 // sub v2.8h, v2.8h, v6.8h
 	WORD $0x6e678463 // sub v3.8h, v3.8h, v7.8h
-	FMOVQ F0, 0(R6)
-	FMOVQ F1, 16(R6)
-	FMOVQ F2, 32(R6)
-	FMOVQ F3, 48(R6)
-	ADD $64, R6, R6
-	ADD $-32, R5, R5
-	CMP $32, R5
-	BGE loop2
-
-endif3:
-	CMP $8, R5
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVQ 0(R7), F0
-	ADD R1, R7, R7
-	FMOVQ 0(R8), F1
-	ADD R2, R8, R8
-	WORD $0x6e618400 // sub v0.8h, v0.8h, v1.8h
-	FMOVQ F0, 0(R6)
-	ADD $16, R6, R6
-	ADD $-8, R5, R5
-	CMP $8, R5
+	FMOVQ F0, 0(R7)
+	FMOVQ F1, 16(R7)
+	FMOVQ F2, 32(R7)
+	FMOVQ F3, 48(R7)
+	ADD $64, R7, R7
+	ADD $-32, R10, R10
+	CMP $32, R10
 	BGE loop4
 
 endif5:
-	CMP $0, R5
-	BLE endif6
-	VMOVI $0, V0.B16
-	LSL $1, R5, R9
-	ADD R7, R9, R7
-	TST $1, R5
-	BEQ piece7
-	SUB $2, R7, R7
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R7), V0.H[0]
+	CMP $8, R10
+	BLT endif6
 
-piece7:
-	TST $2, R5
-	BEQ piece8
-	SUB $4, R7, R7
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R7), V0.S[0]
-
-piece8:
-	TST $4, R5
-	BEQ piece9
-	SUB $8, R7, R7
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R7), V0.D[0]
-
-piece9:
-	VMOVI $0, V1.B16
-	LSL $1, R5, R7
-	ADD R8, R7, R8
-	TST $1, R5
-	BEQ piece10
-	SUB $2, R8, R8
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R8), V1.H[0]
-
-piece10:
-	TST $2, R5
-	BEQ piece11
-	SUB $4, R8, R8
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R8), V1.S[0]
-
-piece11:
-	TST $4, R5
-	BEQ piece12
-	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R8), V1.D[0]
-
-piece12:
+loop7:
+	FMOVQ 0(R8), F0
+	ADD R1, R8, R8
+	FMOVQ 0(R9), F1
+	ADD R2, R9, R9
 	WORD $0x6e618400 // sub v0.8h, v0.8h, v1.8h
-	TST $4, R5
-	BEQ piece13
-	FMOVD F0, 0(R6)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R6, R6
-
-piece13:
-	TST $2, R5
-	BEQ piece14
-	FMOVS F0, 0(R6)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
-	ADD $4, R6, R6
-
-piece14:
-	TST $1, R5
-	BEQ piece15
-	VST1 V0.H[0], (R6)
-
-piece15:
+	FMOVQ F0, 0(R7)
+	ADD $16, R7, R7
+	ADD $-8, R10, R10
+	CMP $8, R10
+	BGE loop7
 
 endif6:
-	ADD $1, R3, R3
-	CMP R4, R3
-	BLT loop1
+	CMP $0, R10
+	BLE endif8
+	VMOVI $0, V0.B16
+	LSL $1, R10, R11
+	ADD R8, R11, R8
+	TST $1, R10
+	BEQ piece9
+	SUB $2, R8, R8
+	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VLD1 (R8), V0.H[0]
+
+piece9:
+	TST $2, R10
+	BEQ piece10
+	SUB $4, R8, R8
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R8), V0.S[0]
+
+piece10:
+	TST $4, R10
+	BEQ piece11
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece11:
+	VMOVI $0, V1.B16
+	LSL $1, R10, R8
+	ADD R9, R8, R9
+	TST $1, R10
+	BEQ piece12
+	SUB $2, R9, R9
+	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VLD1 (R9), V1.H[0]
+
+piece12:
+	TST $2, R10
+	BEQ piece13
+	SUB $4, R9, R9
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R9), V1.S[0]
+
+piece13:
+	TST $4, R10
+	BEQ piece14
+	SUB $8, R9, R9
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R9), V1.D[0]
+
+piece14:
+	WORD $0x6e618400 // sub v0.8h, v0.8h, v1.8h
+	TST $4, R10
+	BEQ piece15
+	FMOVD F0, 0(R7)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R7, R7
+
+piece15:
+	TST $2, R10
+	BEQ piece16
+	FMOVS F0, 0(R7)
+	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	ADD $4, R7, R7
+
+piece16:
+	TST $1, R10
+	BEQ piece17
+	VST1 V0.H[0], (R7)
+
+piece17:
+
+endif8:
+	MOVD 80(R0), R7
+	ADD R7, R3, R3
+	MOVD 88(R0), R7
+	ADD R7, R4, R4
+	MOVD 96(R0), R7
+	ADD R7, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop1
 	RET
 
 // func subInt32NEON(a *Args)
-TEXT ·subInt32NEON(SB), NOSPLIT, $0-8
+TEXT ·subInt32NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $2, R1, R1
 	MOVD 64(R0), R2
 	LSL $2, R2, R2
-	MOVD $0, R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R3
+	MOVD 24(R0), R4
+	MOVD 32(R0), R5
+	MOVD 8(R0), R6
 
 loop1:
-	MOVD 80(R0), R5
-	MUL R3, R5, R5
-	MOVD 16(R0), R6
-	ADD R6, R5, R6
-	MOVD 88(R0), R5
-	MUL R3, R5, R5
-	MOVD 24(R0), R7
-	ADD R7, R5, R7
-	MOVD 96(R0), R5
-	MUL R3, R5, R5
-	MOVD 32(R0), R8
-	ADD R8, R5, R8
-	MOVD 0(R0), R5
-	LSL $0, R5, R5
-	CMP $16, R5
-	BLT endif3
+	MOVD R3, R7
+	MOVD R4, R8
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R8), [V0.S4]
+	ADD $8, RSP, R8
+	ADD $15, R8, R8
+	AND $-16, R8, R8
+	ADD $0, R8, R8
+	FMOVQ F0, 0(R8)
+
+endif2:
+	MOVD R5, R9
+	CMP $0, R2
+	BNE endif3
+	VLD1R (R9), [V0.S4]
+	ADD $8, RSP, R9
+	ADD $15, R9, R9
+	AND $-16, R9, R9
+	ADD $16, R9, R9
+	FMOVQ F0, 0(R9)
+
+endif3:
+	MOVD 0(R0), R10
+	LSL $0, R10, R10
+	CMP $16, R10
+	BLT endif5
 	PCALIGN $16
 
-loop2:
-	FMOVQ 0(R7), F0
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F1
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F2
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F3
-	ADD R1, R7, R7
-	FMOVQ 0(R8), F4
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F5
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F6
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F7
-	ADD R2, R8, R8
+loop4:
+	FMOVQ 0(R8), F0
+	ADD R1, R8, R8
+	FMOVQ 0(R8), F1
+	ADD R1, R8, R8
+	FMOVQ 0(R8), F2
+	ADD R1, R8, R8
+	FMOVQ 0(R8), F3
+	ADD R1, R8, R8
+	FMOVQ 0(R9), F4
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F5
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F6
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F7
+	ADD R2, R9, R9
 	WORD $0x6ea48400 // sub v0.4s, v0.4s, v4.4s
 	WORD $0x6ea58421 // sub v1.4s, v1.4s, v5.4s
 	WORD $0x6ea68442 // sub v2.4s, v2.4s, v6.4s
 	WORD $0x6ea78463 // sub v3.4s, v3.4s, v7.4s
-	FMOVQ F0, 0(R6)
-	FMOVQ F1, 16(R6)
-	FMOVQ F2, 32(R6)
-	FMOVQ F3, 48(R6)
-	ADD $64, R6, R6
-	ADD $-16, R5, R5
-	CMP $16, R5
-	BGE loop2
-
-endif3:
-	CMP $4, R5
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVQ 0(R7), F0
-	ADD R1, R7, R7
-	FMOVQ 0(R8), F1
-	ADD R2, R8, R8
-	WORD $0x6ea18400 // sub v0.4s, v0.4s, v1.4s
-	FMOVQ F0, 0(R6)
-	ADD $16, R6, R6
-	ADD $-4, R5, R5
-	CMP $4, R5
+	FMOVQ F0, 0(R7)
+	FMOVQ F1, 16(R7)
+	FMOVQ F2, 32(R7)
+	FMOVQ F3, 48(R7)
+	ADD $64, R7, R7
+	ADD $-16, R10, R10
+	CMP $16, R10
 	BGE loop4
 
 endif5:
-	CMP $0, R5
-	BLE endif6
-	VMOVI $0, V0.B16
-	LSL $2, R5, R9
-	ADD R7, R9, R7
-	TST $1, R5
-	BEQ piece7
-	SUB $4, R7, R7
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R7), V0.S[0]
+	CMP $4, R10
+	BLT endif6
 
-piece7:
-	TST $2, R5
-	BEQ piece8
-	SUB $8, R7, R7
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R7), V0.D[0]
-
-piece8:
-	VMOVI $0, V1.B16
-	LSL $2, R5, R7
-	ADD R8, R7, R8
-	TST $1, R5
-	BEQ piece9
-	SUB $4, R8, R8
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R8), V1.S[0]
-
-piece9:
-	TST $2, R5
-	BEQ piece10
-	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R8), V1.D[0]
-
-piece10:
+loop7:
+	FMOVQ 0(R8), F0
+	ADD R1, R8, R8
+	FMOVQ 0(R9), F1
+	ADD R2, R9, R9
 	WORD $0x6ea18400 // sub v0.4s, v0.4s, v1.4s
-	TST $2, R5
-	BEQ piece11
-	FMOVD F0, 0(R6)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R6, R6
-
-piece11:
-	TST $1, R5
-	BEQ piece12
-	FMOVS F0, 0(R6)
-
-piece12:
+	FMOVQ F0, 0(R7)
+	ADD $16, R7, R7
+	ADD $-4, R10, R10
+	CMP $4, R10
+	BGE loop7
 
 endif6:
-	ADD $1, R3, R3
-	CMP R4, R3
-	BLT loop1
+	CMP $0, R10
+	BLE endif8
+	VMOVI $0, V0.B16
+	LSL $2, R10, R11
+	ADD R8, R11, R8
+	TST $1, R10
+	BEQ piece9
+	SUB $4, R8, R8
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R8), V0.S[0]
+
+piece9:
+	TST $2, R10
+	BEQ piece10
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece10:
+	VMOVI $0, V1.B16
+	LSL $2, R10, R8
+	ADD R9, R8, R9
+	TST $1, R10
+	BEQ piece11
+	SUB $4, R9, R9
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R9), V1.S[0]
+
+piece11:
+	TST $2, R10
+	BEQ piece12
+	SUB $8, R9, R9
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R9), V1.D[0]
+
+piece12:
+	WORD $0x6ea18400 // sub v0.4s, v0.4s, v1.4s
+	TST $2, R10
+	BEQ piece13
+	FMOVD F0, 0(R7)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R7, R7
+
+piece13:
+	TST $1, R10
+	BEQ piece14
+	FMOVS F0, 0(R7)
+
+piece14:
+
+endif8:
+	MOVD 80(R0), R7
+	ADD R7, R3, R3
+	MOVD 88(R0), R7
+	ADD R7, R4, R4
+	MOVD 96(R0), R7
+	ADD R7, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop1
 	RET
 
 // func subInt64NEON(a *Args)
-TEXT ·subInt64NEON(SB), NOSPLIT, $0-8
+TEXT ·subInt64NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $1, R1, R1
 	MOVD 64(R0), R2
 	LSL $1, R2, R2
-	MOVD $0, R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R3
+	MOVD 24(R0), R4
+	MOVD 32(R0), R5
+	MOVD 8(R0), R6
 
 loop1:
-	MOVD 80(R0), R5
-	MUL R3, R5, R5
-	MOVD 16(R0), R6
-	ADD R6, R5, R6
-	MOVD 88(R0), R5
-	MUL R3, R5, R5
-	MOVD 24(R0), R7
-	ADD R7, R5, R7
-	MOVD 96(R0), R5
-	MUL R3, R5, R5
-	MOVD 32(R0), R8
-	ADD R8, R5, R8
-	MOVD 0(R0), R5
-	LSL $0, R5, R5
-	CMP $8, R5
-	BLT endif3
+	MOVD R3, R7
+	MOVD R4, R8
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R8), [V0.D2]
+	ADD $8, RSP, R8
+	ADD $15, R8, R8
+	AND $-16, R8, R8
+	ADD $0, R8, R8
+	FMOVQ F0, 0(R8)
+
+endif2:
+	MOVD R5, R9
+	CMP $0, R2
+	BNE endif3
+	VLD1R (R9), [V0.D2]
+	ADD $8, RSP, R9
+	ADD $15, R9, R9
+	AND $-16, R9, R9
+	ADD $16, R9, R9
+	FMOVQ F0, 0(R9)
+
+endif3:
+	MOVD 0(R0), R10
+	LSL $0, R10, R10
+	CMP $8, R10
+	BLT endif5
 	PCALIGN $16
 
-loop2:
-	FMOVQ 0(R7), F0
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F1
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F2
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F3
-	ADD R1, R7, R7
-	FMOVQ 0(R8), F4
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F5
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F6
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F7
-	ADD R2, R8, R8
+loop4:
+	FMOVQ 0(R8), F0
+	ADD R1, R8, R8
+	FMOVQ 0(R8), F1
+	ADD R1, R8, R8
+	FMOVQ 0(R8), F2
+	ADD R1, R8, R8
+	FMOVQ 0(R8), F3
+	ADD R1, R8, R8
+	FMOVQ 0(R9), F4
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F5
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F6
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F7
+	ADD R2, R9, R9
 	WORD $0x6ee48400 // sub v0.2d, v0.2d, v4.2d
 	WORD $0x6ee58421 // sub v1.2d, v1.2d, v5.2d
 	WORD $0x6ee68442 // sub v2.2d, v2.2d, v6.2d
 	WORD $0x6ee78463 // sub v3.2d, v3.2d, v7.2d
-	FMOVQ F0, 0(R6)
-	FMOVQ F1, 16(R6)
-	FMOVQ F2, 32(R6)
-	FMOVQ F3, 48(R6)
-	ADD $64, R6, R6
-	ADD $-8, R5, R5
-	CMP $8, R5
-	BGE loop2
-
-endif3:
-	CMP $2, R5
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVQ 0(R7), F0
-	ADD R1, R7, R7
-	FMOVQ 0(R8), F1
-	ADD R2, R8, R8
-	WORD $0x6ee18400 // sub v0.2d, v0.2d, v1.2d
-	FMOVQ F0, 0(R6)
-	ADD $16, R6, R6
-	ADD $-2, R5, R5
-	CMP $2, R5
+	FMOVQ F0, 0(R7)
+	FMOVQ F1, 16(R7)
+	FMOVQ F2, 32(R7)
+	FMOVQ F3, 48(R7)
+	ADD $64, R7, R7
+	ADD $-8, R10, R10
+	CMP $8, R10
 	BGE loop4
 
 endif5:
-	CMP $0, R5
-	BLE endif6
-	VMOVI $0, V0.B16
-	LSL $3, R5, R9
-	ADD R7, R9, R7
-	TST $1, R5
-	BEQ piece7
-	SUB $8, R7, R7
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R7), V0.D[0]
+	CMP $2, R10
+	BLT endif6
 
-piece7:
-	VMOVI $0, V1.B16
-	LSL $3, R5, R7
-	ADD R8, R7, R8
-	TST $1, R5
-	BEQ piece8
-	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R8), V1.D[0]
-
-piece8:
+loop7:
+	FMOVQ 0(R8), F0
+	ADD R1, R8, R8
+	FMOVQ 0(R9), F1
+	ADD R2, R9, R9
 	WORD $0x6ee18400 // sub v0.2d, v0.2d, v1.2d
-	TST $1, R5
-	BEQ piece9
-	FMOVD F0, 0(R6)
-
-piece9:
+	FMOVQ F0, 0(R7)
+	ADD $16, R7, R7
+	ADD $-2, R10, R10
+	CMP $2, R10
+	BGE loop7
 
 endif6:
-	ADD $1, R3, R3
-	CMP R4, R3
-	BLT loop1
+	CMP $0, R10
+	BLE endif8
+	VMOVI $0, V0.B16
+	LSL $3, R10, R11
+	ADD R8, R11, R8
+	TST $1, R10
+	BEQ piece9
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece9:
+	VMOVI $0, V1.B16
+	LSL $3, R10, R8
+	ADD R9, R8, R9
+	TST $1, R10
+	BEQ piece10
+	SUB $8, R9, R9
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R9), V1.D[0]
+
+piece10:
+	WORD $0x6ee18400 // sub v0.2d, v0.2d, v1.2d
+	TST $1, R10
+	BEQ piece11
+	FMOVD F0, 0(R7)
+
+piece11:
+
+endif8:
+	MOVD 80(R0), R7
+	ADD R7, R3, R3
+	MOVD 88(R0), R7
+	ADD R7, R4, R4
+	MOVD 96(R0), R7
+	ADD R7, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop1
 	RET
 
 // func mulFloat32NEON(a *Args)
-TEXT ·mulFloat32NEON(SB), NOSPLIT, $0-8
+TEXT ·mulFloat32NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $2, R1, R1
 	MOVD 64(R0), R2
 	LSL $2, R2, R2
-	MOVD $0, R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R3
+	MOVD 24(R0), R4
+	MOVD 32(R0), R5
+	MOVD 8(R0), R6
 
 loop1:
-	MOVD 80(R0), R5
-	MUL R3, R5, R5
-	MOVD 16(R0), R6
-	ADD R6, R5, R6
-	MOVD 88(R0), R5
-	MUL R3, R5, R5
-	MOVD 24(R0), R7
-	ADD R7, R5, R7
-	MOVD 96(R0), R5
-	MUL R3, R5, R5
-	MOVD 32(R0), R8
-	ADD R8, R5, R8
-	MOVD 0(R0), R5
-	LSL $0, R5, R5
-	CMP $16, R5
-	BLT endif3
-	PCALIGN $16
+	MOVD R3, R7
+	MOVD R4, R8
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R8), [V0.S4]
+	ADD $8, RSP, R8
+	ADD $15, R8, R8
+	AND $-16, R8, R8
+	ADD $0, R8, R8
+	FMOVQ F0, 0(R8)
 
-loop2:
-	FMOVQ 0(R7), F0
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F1
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F2
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F3
-	ADD R1, R7, R7
-	FMOVQ 0(R8), F4
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F5
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F6
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F7
-	ADD R2, R8, R8
-	WORD $0x6e24dc00 // fmul v0.4s, v0.4s, v4.4s
-	WORD $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
-	WORD $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
-	WORD $0x6e27dc63 // fmul v3.4s, v3.4s, v7.4s
-	FMOVQ F0, 0(R6)
-	FMOVQ F1, 16(R6)
-	FMOVQ F2, 32(R6)
-	FMOVQ F3, 48(R6)
-	ADD $64, R6, R6
-	ADD $-16, R5, R5
-	CMP $16, R5
-	BGE loop2
+endif2:
+	MOVD R5, R9
+	CMP $0, R2
+	BNE endif3
+	VLD1R (R9), [V0.S4]
+	ADD $8, RSP, R9
+	ADD $15, R9, R9
+	AND $-16, R9, R9
+	ADD $16, R9, R9
+	FMOVQ F0, 0(R9)
 
 endif3:
-	CMP $4, R5
+	MOVD 0(R0), R10
+	LSL $0, R10, R10
+	CMP $16, R10
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R7), F0
-	ADD R1, R7, R7
+	FMOVQ 0(R8), F0
+	ADD R1, R8, R8
 	FMOVQ 0(R8), F1
-	ADD R2, R8, R8
-	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
-	FMOVQ F0, 0(R6)
-	ADD $16, R6, R6
-	ADD $-4, R5, R5
-	CMP $4, R5
+	ADD R1, R8, R8
+	FMOVQ 0(R8), F2
+	ADD R1, R8, R8
+	FMOVQ 0(R8), F3
+	ADD R1, R8, R8
+	FMOVQ 0(R9), F4
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F5
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F6
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F7
+	ADD R2, R9, R9
+	WORD $0x6e24dc00 // fmul v0.4s, v0.4s, v4.4s
+	WORD $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
+	WORD $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
+	WORD $0x6e27dc63 // fmul v3.4s, v3.4s, v7.4s
+	FMOVQ F0, 0(R7)
+	FMOVQ F1, 16(R7)
+	FMOVQ F2, 32(R7)
+	FMOVQ F3, 48(R7)
+	ADD $64, R7, R7
+	ADD $-16, R10, R10
+	CMP $16, R10
 	BGE loop4
 
 endif5:
-	CMP $0, R5
-	BLE endif6
-	VMOVI $0, V0.B16
-	LSL $2, R5, R9
-	ADD R7, R9, R7
-	TST $1, R5
-	BEQ piece7
-	SUB $4, R7, R7
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R7), V0.S[0]
+	CMP $4, R10
+	BLT endif6
 
-piece7:
-	TST $2, R5
-	BEQ piece8
-	SUB $8, R7, R7
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R7), V0.D[0]
-
-piece8:
-	VMOVI $0, V1.B16
-	LSL $2, R5, R7
-	ADD R8, R7, R8
-	TST $1, R5
-	BEQ piece9
-	SUB $4, R8, R8
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R8), V1.S[0]
-
-piece9:
-	TST $2, R5
-	BEQ piece10
-	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R8), V1.D[0]
-
-piece10:
+loop7:
+	FMOVQ 0(R8), F0
+	ADD R1, R8, R8
+	FMOVQ 0(R9), F1
+	ADD R2, R9, R9
 	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
-	TST $2, R5
-	BEQ piece11
-	FMOVD F0, 0(R6)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R6, R6
-
-piece11:
-	TST $1, R5
-	BEQ piece12
-	FMOVS F0, 0(R6)
-
-piece12:
+	FMOVQ F0, 0(R7)
+	ADD $16, R7, R7
+	ADD $-4, R10, R10
+	CMP $4, R10
+	BGE loop7
 
 endif6:
-	ADD $1, R3, R3
-	CMP R4, R3
-	BLT loop1
+	CMP $0, R10
+	BLE endif8
+	VMOVI $0, V0.B16
+	LSL $2, R10, R11
+	ADD R8, R11, R8
+	TST $1, R10
+	BEQ piece9
+	SUB $4, R8, R8
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R8), V0.S[0]
+
+piece9:
+	TST $2, R10
+	BEQ piece10
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece10:
+	VMOVI $0, V1.B16
+	LSL $2, R10, R8
+	ADD R9, R8, R9
+	TST $1, R10
+	BEQ piece11
+	SUB $4, R9, R9
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R9), V1.S[0]
+
+piece11:
+	TST $2, R10
+	BEQ piece12
+	SUB $8, R9, R9
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R9), V1.D[0]
+
+piece12:
+	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
+	TST $2, R10
+	BEQ piece13
+	FMOVD F0, 0(R7)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R7, R7
+
+piece13:
+	TST $1, R10
+	BEQ piece14
+	FMOVS F0, 0(R7)
+
+piece14:
+
+endif8:
+	MOVD 80(R0), R7
+	ADD R7, R3, R3
+	MOVD 88(R0), R7
+	ADD R7, R4, R4
+	MOVD 96(R0), R7
+	ADD R7, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop1
 	RET
 
 // func mulFloat64NEON(a *Args)
-TEXT ·mulFloat64NEON(SB), NOSPLIT, $0-8
+TEXT ·mulFloat64NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $1, R1, R1
 	MOVD 64(R0), R2
 	LSL $1, R2, R2
-	MOVD $0, R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R3
+	MOVD 24(R0), R4
+	MOVD 32(R0), R5
+	MOVD 8(R0), R6
 
 loop1:
-	MOVD 80(R0), R5
-	MUL R3, R5, R5
-	MOVD 16(R0), R6
-	ADD R6, R5, R6
-	MOVD 88(R0), R5
-	MUL R3, R5, R5
-	MOVD 24(R0), R7
-	ADD R7, R5, R7
-	MOVD 96(R0), R5
-	MUL R3, R5, R5
-	MOVD 32(R0), R8
-	ADD R8, R5, R8
-	MOVD 0(R0), R5
-	LSL $0, R5, R5
-	CMP $8, R5
-	BLT endif3
-	PCALIGN $16
+	MOVD R3, R7
+	MOVD R4, R8
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R8), [V0.D2]
+	ADD $8, RSP, R8
+	ADD $15, R8, R8
+	AND $-16, R8, R8
+	ADD $0, R8, R8
+	FMOVQ F0, 0(R8)
 
-loop2:
-	FMOVQ 0(R7), F0
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F1
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F2
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F3
-	ADD R1, R7, R7
-	FMOVQ 0(R8), F4
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F5
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F6
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F7
-	ADD R2, R8, R8
-	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
-	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
-	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
-	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
-	FMOVQ F0, 0(R6)
-	FMOVQ F1, 16(R6)
-	FMOVQ F2, 32(R6)
-	FMOVQ F3, 48(R6)
-	ADD $64, R6, R6
-	ADD $-8, R5, R5
-	CMP $8, R5
-	BGE loop2
+endif2:
+	MOVD R5, R9
+	CMP $0, R2
+	BNE endif3
+	VLD1R (R9), [V0.D2]
+	ADD $8, RSP, R9
+	ADD $15, R9, R9
+	AND $-16, R9, R9
+	ADD $16, R9, R9
+	FMOVQ F0, 0(R9)
 
 endif3:
-	CMP $2, R5
+	MOVD 0(R0), R10
+	LSL $0, R10, R10
+	CMP $8, R10
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R7), F0
-	ADD R1, R7, R7
+	FMOVQ 0(R8), F0
+	ADD R1, R8, R8
 	FMOVQ 0(R8), F1
-	ADD R2, R8, R8
-	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
-	FMOVQ F0, 0(R6)
-	ADD $16, R6, R6
-	ADD $-2, R5, R5
-	CMP $2, R5
+	ADD R1, R8, R8
+	FMOVQ 0(R8), F2
+	ADD R1, R8, R8
+	FMOVQ 0(R8), F3
+	ADD R1, R8, R8
+	FMOVQ 0(R9), F4
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F5
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F6
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F7
+	ADD R2, R9, R9
+	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
+	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
+	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	FMOVQ F0, 0(R7)
+	FMOVQ F1, 16(R7)
+	FMOVQ F2, 32(R7)
+	FMOVQ F3, 48(R7)
+	ADD $64, R7, R7
+	ADD $-8, R10, R10
+	CMP $8, R10
 	BGE loop4
 
 endif5:
-	CMP $0, R5
-	BLE endif6
-	VMOVI $0, V0.B16
-	LSL $3, R5, R9
-	ADD R7, R9, R7
-	TST $1, R5
-	BEQ piece7
-	SUB $8, R7, R7
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R7), V0.D[0]
+	CMP $2, R10
+	BLT endif6
 
-piece7:
-	VMOVI $0, V1.B16
-	LSL $3, R5, R7
-	ADD R8, R7, R8
-	TST $1, R5
-	BEQ piece8
-	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R8), V1.D[0]
-
-piece8:
+loop7:
+	FMOVQ 0(R8), F0
+	ADD R1, R8, R8
+	FMOVQ 0(R9), F1
+	ADD R2, R9, R9
 	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
-	TST $1, R5
-	BEQ piece9
-	FMOVD F0, 0(R6)
-
-piece9:
+	FMOVQ F0, 0(R7)
+	ADD $16, R7, R7
+	ADD $-2, R10, R10
+	CMP $2, R10
+	BGE loop7
 
 endif6:
-	ADD $1, R3, R3
-	CMP R4, R3
-	BLT loop1
+	CMP $0, R10
+	BLE endif8
+	VMOVI $0, V0.B16
+	LSL $3, R10, R11
+	ADD R8, R11, R8
+	TST $1, R10
+	BEQ piece9
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece9:
+	VMOVI $0, V1.B16
+	LSL $3, R10, R8
+	ADD R9, R8, R9
+	TST $1, R10
+	BEQ piece10
+	SUB $8, R9, R9
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R9), V1.D[0]
+
+piece10:
+	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
+	TST $1, R10
+	BEQ piece11
+	FMOVD F0, 0(R7)
+
+piece11:
+
+endif8:
+	MOVD 80(R0), R7
+	ADD R7, R3, R3
+	MOVD 88(R0), R7
+	ADD R7, R4, R4
+	MOVD 96(R0), R7
+	ADD R7, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop1
 	RET
 
 // func mulFloat16NEON(a *Args)
-TEXT ·mulFloat16NEON(SB), NOSPLIT, $0-8
+TEXT ·mulFloat16NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $2, R1, R1
 	MOVD 64(R0), R2
 	LSL $2, R2, R2
-	MOVD $0, R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R3
+	MOVD 24(R0), R4
+	MOVD 32(R0), R5
+	MOVD 8(R0), R6
 
 loop1:
-	MOVD 80(R0), R5
-	MUL R3, R5, R5
-	MOVD 16(R0), R6
-	ADD R6, R5, R6
-	MOVD 88(R0), R5
-	MUL R3, R5, R5
-	MOVD 24(R0), R7
-	ADD R7, R5, R7
-	MOVD 96(R0), R5
-	MUL R3, R5, R5
-	MOVD 32(R0), R8
-	ADD R8, R5, R8
-	MOVD 0(R0), R5
-	LSL $0, R5, R5
-	CMP $16, R5
-	BLT endif3
+	MOVD R3, R7
+	MOVD R4, R8
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R8), [V0.H8]
+	ADD $8, RSP, R8
+	ADD $15, R8, R8
+	AND $-16, R8, R8
+	ADD $0, R8, R8
+	FMOVQ F0, 0(R8)
+
+endif2:
+	MOVD R5, R9
+	CMP $0, R2
+	BNE endif3
+	VLD1R (R9), [V0.H8]
+	ADD $8, RSP, R9
+	ADD $15, R9, R9
+	AND $-16, R9, R9
+	ADD $16, R9, R9
+	FMOVQ F0, 0(R9)
+
+endif3:
+	MOVD 0(R0), R10
+	LSL $0, R10, R10
+	CMP $16, R10
+	BLT endif5
 	PCALIGN $16
 
-loop2:
-	FMOVD 0(R7), F0
-	ADD R1, R7, R7
-	FMOVD 0(R7), F1
-	ADD R1, R7, R7
-	FMOVD 0(R7), F2
-	ADD R1, R7, R7
-	FMOVD 0(R7), F3
-	ADD R1, R7, R7
-	FMOVD 0(R8), F4
-	ADD R2, R8, R8
-	FMOVD 0(R8), F5
-	ADD R2, R8, R8
-	FMOVD 0(R8), F6
-	ADD R2, R8, R8
-	FMOVD 0(R8), F7
-	ADD R2, R8, R8
+loop4:
+	FMOVD 0(R8), F0
+	ADD R1, R8, R8
+	FMOVD 0(R8), F1
+	ADD R1, R8, R8
+	FMOVD 0(R8), F2
+	ADD R1, R8, R8
+	FMOVD 0(R8), F3
+	ADD R1, R8, R8
+	FMOVD 0(R9), F4
+	ADD R2, R9, R9
+	FMOVD 0(R9), F5
+	ADD R2, R9, R9
+	FMOVD 0(R9), F6
+	ADD R2, R9, R9
+	FMOVD 0(R9), F7
+	ADD R2, R9, R9
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
@@ -3119,97 +3528,102 @@ loop2:
 	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
 	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
 	WORD $0x0e216863 // fcvtn v3.4h, v3.4s
-	FMOVD F0, 0(R6)
-	FMOVD F1, 8(R6)
-	FMOVD F2, 16(R6)
-	FMOVD F3, 24(R6)
-	ADD $32, R6, R6
-	ADD $-16, R5, R5
-	CMP $16, R5
-	BGE loop2
-
-endif3:
-	CMP $4, R5
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVD 0(R7), F0
-	ADD R1, R7, R7
-	FMOVD 0(R8), F1
-	ADD R2, R8, R8
-	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
-	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
-	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
-	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
-	FMOVD F0, 0(R6)
-	ADD $8, R6, R6
-	ADD $-4, R5, R5
-	CMP $4, R5
+	FMOVD F0, 0(R7)
+	FMOVD F1, 8(R7)
+	FMOVD F2, 16(R7)
+	FMOVD F3, 24(R7)
+	ADD $32, R7, R7
+	ADD $-16, R10, R10
+	CMP $16, R10
 	BGE loop4
 
 endif5:
-	CMP $0, R5
-	BLE endif6
-	VMOVI $0, V0.B16
-	LSL $1, R5, R9
-	ADD R7, R9, R7
-	TST $1, R5
-	BEQ piece7
-	SUB $2, R7, R7
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R7), V0.H[0]
+	CMP $4, R10
+	BLT endif6
 
-piece7:
-	TST $2, R5
-	BEQ piece8
-	SUB $4, R7, R7
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R7), V0.S[0]
-
-piece8:
-	VMOVI $0, V1.B16
-	LSL $1, R5, R7
-	ADD R8, R7, R8
-	TST $1, R5
-	BEQ piece9
-	SUB $2, R8, R8
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R8), V1.H[0]
-
-piece9:
-	TST $2, R5
-	BEQ piece10
-	SUB $4, R8, R8
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R8), V1.S[0]
-
-piece10:
+loop7:
+	FMOVD 0(R8), F0
+	ADD R1, R8, R8
+	FMOVD 0(R9), F1
+	ADD R2, R9, R9
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
-	TST $2, R5
-	BEQ piece11
-	FMOVS F0, 0(R6)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
-	ADD $4, R6, R6
-
-piece11:
-	TST $1, R5
-	BEQ piece12
-	VST1 V0.H[0], (R6)
-
-piece12:
+	FMOVD F0, 0(R7)
+	ADD $8, R7, R7
+	ADD $-4, R10, R10
+	CMP $4, R10
+	BGE loop7
 
 endif6:
-	ADD $1, R3, R3
-	CMP R4, R3
-	BLT loop1
+	CMP $0, R10
+	BLE endif8
+	VMOVI $0, V0.B16
+	LSL $1, R10, R11
+	ADD R8, R11, R8
+	TST $1, R10
+	BEQ piece9
+	SUB $2, R8, R8
+	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VLD1 (R8), V0.H[0]
+
+piece9:
+	TST $2, R10
+	BEQ piece10
+	SUB $4, R8, R8
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R8), V0.S[0]
+
+piece10:
+	VMOVI $0, V1.B16
+	LSL $1, R10, R8
+	ADD R9, R8, R9
+	TST $1, R10
+	BEQ piece11
+	SUB $2, R9, R9
+	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VLD1 (R9), V1.H[0]
+
+piece11:
+	TST $2, R10
+	BEQ piece12
+	SUB $4, R9, R9
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R9), V1.S[0]
+
+piece12:
+	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
+	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
+	TST $2, R10
+	BEQ piece13
+	FMOVS F0, 0(R7)
+	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	ADD $4, R7, R7
+
+piece13:
+	TST $1, R10
+	BEQ piece14
+	VST1 V0.H[0], (R7)
+
+piece14:
+
+endif8:
+	MOVD 80(R0), R7
+	ADD R7, R3, R3
+	MOVD 88(R0), R7
+	ADD R7, R4, R4
+	MOVD 96(R0), R7
+	ADD R7, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop1
 	RET
 
 // func mulBFloat16NEON(a *Args)
-TEXT ·mulBFloat16NEON(SB), NOSPLIT, $0-8
+TEXT ·mulBFloat16NEON(SB), NOSPLIT, $48-8
 	VMOVQ $0x0000000100000001, $0x0000000100000001, V0
 	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V1
 	MOVD a+0(FP), R0
@@ -3217,45 +3631,58 @@ TEXT ·mulBFloat16NEON(SB), NOSPLIT, $0-8
 	LSL $2, R1, R1
 	MOVD 64(R0), R2
 	LSL $2, R2, R2
-	MOVD $0, R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R3
+	MOVD 24(R0), R4
+	MOVD 32(R0), R5
+	MOVD 8(R0), R6
 
 loop1:
-	MOVD 80(R0), R5
-	MUL R3, R5, R5
-	MOVD 16(R0), R6
-	ADD R6, R5, R6
-	MOVD 88(R0), R5
-	MUL R3, R5, R5
-	MOVD 24(R0), R7
-	ADD R7, R5, R7
-	MOVD 96(R0), R5
-	MUL R3, R5, R5
-	MOVD 32(R0), R8
-	ADD R8, R5, R8
-	MOVD 0(R0), R5
-	LSL $0, R5, R5
-	CMP $16, R5
-	BLT endif3
+	MOVD R3, R7
+	MOVD R4, R8
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R8), [V2.H8]
+	ADD $8, RSP, R8
+	ADD $15, R8, R8
+	AND $-16, R8, R8
+	ADD $0, R8, R8
+	FMOVQ F2, 0(R8)
+
+endif2:
+	MOVD R5, R9
+	CMP $0, R2
+	BNE endif3
+	VLD1R (R9), [V2.H8]
+	ADD $8, RSP, R9
+	ADD $15, R9, R9
+	AND $-16, R9, R9
+	ADD $16, R9, R9
+	FMOVQ F2, 0(R9)
+
+endif3:
+	MOVD 0(R0), R10
+	LSL $0, R10, R10
+	CMP $16, R10
+	BLT endif5
 	PCALIGN $16
 
-loop2:
-	FMOVD 0(R7), F2
-	ADD R1, R7, R7
-	FMOVD 0(R7), F3
-	ADD R1, R7, R7
-	FMOVD 0(R7), F4
-	ADD R1, R7, R7
-	FMOVD 0(R7), F5
-	ADD R1, R7, R7
-	FMOVD 0(R8), F6
-	ADD R2, R8, R8
-	FMOVD 0(R8), F7
-	ADD R2, R8, R8
-	FMOVD 0(R8), F8
-	ADD R2, R8, R8
-	FMOVD 0(R8), F9
-	ADD R2, R8, R8
+loop4:
+	FMOVD 0(R8), F2
+	ADD R1, R8, R8
+	FMOVD 0(R8), F3
+	ADD R1, R8, R8
+	FMOVD 0(R8), F4
+	ADD R1, R8, R8
+	FMOVD 0(R8), F5
+	ADD R1, R8, R8
+	FMOVD 0(R9), F6
+	ADD R2, R9, R9
+	FMOVD 0(R9), F7
+	ADD R2, R9, R9
+	FMOVD 0(R9), F8
+	ADD R2, R9, R9
+	FMOVD 0(R9), F9
+	ADD R2, R9, R9
 	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
 	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
 	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
@@ -3296,78 +3723,24 @@ loop2:
 	WORD $0x0f1084e7 // shrn v7.4h, v7.4s, #16
 	WORD $0x0f108508 // shrn v8.4h, v8.4s, #16
 	WORD $0x0f108529 // shrn v9.4h, v9.4s, #16
-	FMOVD F6, 0(R6)
-	FMOVD F7, 8(R6)
-	FMOVD F8, 16(R6)
-	FMOVD F9, 24(R6)
-	ADD $32, R6, R6
-	ADD $-16, R5, R5
-	CMP $16, R5
-	BGE loop2
-
-endif3:
-	CMP $4, R5
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVD 0(R7), F2
-	ADD R1, R7, R7
-	FMOVD 0(R8), F3
-	ADD R2, R8, R8
-	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
-	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
-	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
-	WORD $0x4f305463 // shl v3.4s, v3.4s, #16
-	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
-	WORD $0x6f300443 // ushr v3.4s, v2.4s, #16
-	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
-	WORD $0x4ea18442 // add v2.4s, v2.4s, v1.4s
-	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
-	WORD $0x0f108463 // shrn v3.4h, v3.4s, #16
-	FMOVD F3, 0(R6)
-	ADD $8, R6, R6
-	ADD $-4, R5, R5
-	CMP $4, R5
+	FMOVD F6, 0(R7)
+	FMOVD F7, 8(R7)
+	FMOVD F8, 16(R7)
+	FMOVD F9, 24(R7)
+	ADD $32, R7, R7
+	ADD $-16, R10, R10
+	CMP $16, R10
 	BGE loop4
 
 endif5:
-	CMP $0, R5
-	BLE endif6
-	VMOVI $0, V2.B16
-	LSL $1, R5, R9
-	ADD R7, R9, R7
-	TST $1, R5
-	BEQ piece7
-	SUB $2, R7, R7
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
-	VLD1 (R7), V2.H[0]
+	CMP $4, R10
+	BLT endif6
 
-piece7:
-	TST $2, R5
-	BEQ piece8
-	SUB $4, R7, R7
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R7), V2.S[0]
-
-piece8:
-	VMOVI $0, V3.B16
-	LSL $1, R5, R7
-	ADD R8, R7, R8
-	TST $1, R5
-	BEQ piece9
-	SUB $2, R8, R8
-	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
-	VLD1 (R8), V3.H[0]
-
-piece9:
-	TST $2, R5
-	BEQ piece10
-	SUB $4, R8, R8
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
-	VLD1 (R8), V3.S[0]
-
-piece10:
+loop7:
+	FMOVD 0(R8), F2
+	ADD R1, R8, R8
+	FMOVD 0(R9), F3
+	ADD R2, R9, R9
 	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
 	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
 	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
@@ -3378,778 +3751,940 @@ piece10:
 	WORD $0x4ea18442 // add v2.4s, v2.4s, v1.4s
 	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
 	WORD $0x0f108463 // shrn v3.4h, v3.4s, #16
-	TST $2, R5
-	BEQ piece11
-	FMOVS F3, 0(R6)
-	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
-	ADD $4, R6, R6
-
-piece11:
-	TST $1, R5
-	BEQ piece12
-	VST1 V3.H[0], (R6)
-
-piece12:
+	FMOVD F3, 0(R7)
+	ADD $8, R7, R7
+	ADD $-4, R10, R10
+	CMP $4, R10
+	BGE loop7
 
 endif6:
-	ADD $1, R3, R3
-	CMP R4, R3
-	BLT loop1
+	CMP $0, R10
+	BLE endif8
+	VMOVI $0, V2.B16
+	LSL $1, R10, R11
+	ADD R8, R11, R8
+	TST $1, R10
+	BEQ piece9
+	SUB $2, R8, R8
+	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
+	VLD1 (R8), V2.H[0]
+
+piece9:
+	TST $2, R10
+	BEQ piece10
+	SUB $4, R8, R8
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R8), V2.S[0]
+
+piece10:
+	VMOVI $0, V3.B16
+	LSL $1, R10, R8
+	ADD R9, R8, R9
+	TST $1, R10
+	BEQ piece11
+	SUB $2, R9, R9
+	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
+	VLD1 (R9), V3.H[0]
+
+piece11:
+	TST $2, R10
+	BEQ piece12
+	SUB $4, R9, R9
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R9), V3.S[0]
+
+piece12:
+	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
+	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
+	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
+	WORD $0x4f305463 // shl v3.4s, v3.4s, #16
+	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
+	WORD $0x6f300443 // ushr v3.4s, v2.4s, #16
+	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
+	WORD $0x4ea18442 // add v2.4s, v2.4s, v1.4s
+	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
+	WORD $0x0f108463 // shrn v3.4h, v3.4s, #16
+	TST $2, R10
+	BEQ piece13
+	FMOVS F3, 0(R7)
+	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
+	ADD $4, R7, R7
+
+piece13:
+	TST $1, R10
+	BEQ piece14
+	VST1 V3.H[0], (R7)
+
+piece14:
+
+endif8:
+	MOVD 80(R0), R7
+	ADD R7, R3, R3
+	MOVD 88(R0), R7
+	ADD R7, R4, R4
+	MOVD 96(R0), R7
+	ADD R7, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop1
 	RET
 
 // func mulInt8NEON(a *Args)
-TEXT ·mulInt8NEON(SB), NOSPLIT, $0-8
+TEXT ·mulInt8NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $4, R1, R1
 	MOVD 64(R0), R2
 	LSL $4, R2, R2
-	MOVD $0, R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R3
+	MOVD 24(R0), R4
+	MOVD 32(R0), R5
+	MOVD 8(R0), R6
 
 loop1:
-	MOVD 80(R0), R5
-	MUL R3, R5, R5
-	MOVD 16(R0), R6
-	ADD R6, R5, R6
-	MOVD 88(R0), R5
-	MUL R3, R5, R5
-	MOVD 24(R0), R7
-	ADD R7, R5, R7
-	MOVD 96(R0), R5
-	MUL R3, R5, R5
-	MOVD 32(R0), R8
-	ADD R8, R5, R8
-	MOVD 0(R0), R5
-	LSL $0, R5, R5
-	CMP $64, R5
-	BLT endif3
-	PCALIGN $16
+	MOVD R3, R7
+	MOVD R4, R8
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R8), [V0.B16]
+	ADD $8, RSP, R8
+	ADD $15, R8, R8
+	AND $-16, R8, R8
+	ADD $0, R8, R8
+	FMOVQ F0, 0(R8)
 
-loop2:
-	FMOVQ 0(R7), F0
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F1
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F2
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F3
-	ADD R1, R7, R7
-	FMOVQ 0(R8), F4
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F5
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F6
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F7
-	ADD R2, R8, R8
-	WORD $0x4e249c00 // mul v0.16b, v0.16b, v4.16b
-	WORD $0x4e259c21 // mul v1.16b, v1.16b, v5.16b
-	WORD $0x4e269c42 // mul v2.16b, v2.16b, v6.16b
-	WORD $0x4e279c63 // mul v3.16b, v3.16b, v7.16b
-	FMOVQ F0, 0(R6)
-	FMOVQ F1, 16(R6)
-	FMOVQ F2, 32(R6)
-	FMOVQ F3, 48(R6)
-	ADD $64, R6, R6
-	ADD $-64, R5, R5
-	CMP $64, R5
-	BGE loop2
+endif2:
+	MOVD R5, R9
+	CMP $0, R2
+	BNE endif3
+	VLD1R (R9), [V0.B16]
+	ADD $8, RSP, R9
+	ADD $15, R9, R9
+	AND $-16, R9, R9
+	ADD $16, R9, R9
+	FMOVQ F0, 0(R9)
 
 endif3:
-	CMP $16, R5
+	MOVD 0(R0), R10
+	LSL $0, R10, R10
+	CMP $64, R10
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R7), F0
-	ADD R1, R7, R7
+	FMOVQ 0(R8), F0
+	ADD R1, R8, R8
 	FMOVQ 0(R8), F1
-	ADD R2, R8, R8
-	WORD $0x4e219c00 // mul v0.16b, v0.16b, v1.16b
-	FMOVQ F0, 0(R6)
-	ADD $16, R6, R6
-	ADD $-16, R5, R5
-	CMP $16, R5
+	ADD R1, R8, R8
+	FMOVQ 0(R8), F2
+	ADD R1, R8, R8
+	FMOVQ 0(R8), F3
+	ADD R1, R8, R8
+	FMOVQ 0(R9), F4
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F5
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F6
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F7
+	ADD R2, R9, R9
+	WORD $0x4e249c00 // mul v0.16b, v0.16b, v4.16b
+	WORD $0x4e259c21 // mul v1.16b, v1.16b, v5.16b
+	WORD $0x4e269c42 // mul v2.16b, v2.16b, v6.16b
+	WORD $0x4e279c63 // mul v3.16b, v3.16b, v7.16b
+	FMOVQ F0, 0(R7)
+	FMOVQ F1, 16(R7)
+	FMOVQ F2, 32(R7)
+	FMOVQ F3, 48(R7)
+	ADD $64, R7, R7
+	ADD $-64, R10, R10
+	CMP $64, R10
 	BGE loop4
 
 endif5:
-	CMP $0, R5
-	BLE endif6
-	VMOVI $0, V0.B16
-	LSL $0, R5, R9
-	ADD R7, R9, R7
-	TST $1, R5
-	BEQ piece7
-	SUB $1, R7, R7
-	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
-	VLD1 (R7), V0.B[0]
+	CMP $16, R10
+	BLT endif6
 
-piece7:
-	TST $2, R5
-	BEQ piece8
-	SUB $2, R7, R7
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R7), V0.H[0]
-
-piece8:
-	TST $4, R5
-	BEQ piece9
-	SUB $4, R7, R7
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R7), V0.S[0]
-
-piece9:
-	TST $8, R5
-	BEQ piece10
-	SUB $8, R7, R7
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R7), V0.D[0]
-
-piece10:
-	VMOVI $0, V1.B16
-	LSL $0, R5, R7
-	ADD R8, R7, R8
-	TST $1, R5
-	BEQ piece11
-	SUB $1, R8, R8
-	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
-	VLD1 (R8), V1.B[0]
-
-piece11:
-	TST $2, R5
-	BEQ piece12
-	SUB $2, R8, R8
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R8), V1.H[0]
-
-piece12:
-	TST $4, R5
-	BEQ piece13
-	SUB $4, R8, R8
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R8), V1.S[0]
-
-piece13:
-	TST $8, R5
-	BEQ piece14
-	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R8), V1.D[0]
-
-piece14:
+loop7:
+	FMOVQ 0(R8), F0
+	ADD R1, R8, R8
+	FMOVQ 0(R9), F1
+	ADD R2, R9, R9
 	WORD $0x4e219c00 // mul v0.16b, v0.16b, v1.16b
-	TST $8, R5
-	BEQ piece15
-	FMOVD F0, 0(R6)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R6, R6
-
-piece15:
-	TST $4, R5
-	BEQ piece16
-	FMOVS F0, 0(R6)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
-	ADD $4, R6, R6
-
-piece16:
-	TST $2, R5
-	BEQ piece17
-	VST1 V0.H[0], (R6)
-	WORD $0x6e001000 // ext v0.16b, v0.16b, v0.16b, #2
-	ADD $2, R6, R6
-
-piece17:
-	TST $1, R5
-	BEQ piece18
-	VST1 V0.B[0], (R6)
-
-piece18:
+	FMOVQ F0, 0(R7)
+	ADD $16, R7, R7
+	ADD $-16, R10, R10
+	CMP $16, R10
+	BGE loop7
 
 endif6:
-	ADD $1, R3, R3
-	CMP R4, R3
-	BLT loop1
+	CMP $0, R10
+	BLE endif8
+	VMOVI $0, V0.B16
+	LSL $0, R10, R11
+	ADD R8, R11, R8
+	TST $1, R10
+	BEQ piece9
+	SUB $1, R8, R8
+	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
+	VLD1 (R8), V0.B[0]
+
+piece9:
+	TST $2, R10
+	BEQ piece10
+	SUB $2, R8, R8
+	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VLD1 (R8), V0.H[0]
+
+piece10:
+	TST $4, R10
+	BEQ piece11
+	SUB $4, R8, R8
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R8), V0.S[0]
+
+piece11:
+	TST $8, R10
+	BEQ piece12
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece12:
+	VMOVI $0, V1.B16
+	LSL $0, R10, R8
+	ADD R9, R8, R9
+	TST $1, R10
+	BEQ piece13
+	SUB $1, R9, R9
+	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
+	VLD1 (R9), V1.B[0]
+
+piece13:
+	TST $2, R10
+	BEQ piece14
+	SUB $2, R9, R9
+	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VLD1 (R9), V1.H[0]
+
+piece14:
+	TST $4, R10
+	BEQ piece15
+	SUB $4, R9, R9
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R9), V1.S[0]
+
+piece15:
+	TST $8, R10
+	BEQ piece16
+	SUB $8, R9, R9
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R9), V1.D[0]
+
+piece16:
+	WORD $0x4e219c00 // mul v0.16b, v0.16b, v1.16b
+	TST $8, R10
+	BEQ piece17
+	FMOVD F0, 0(R7)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R7, R7
+
+piece17:
+	TST $4, R10
+	BEQ piece18
+	FMOVS F0, 0(R7)
+	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	ADD $4, R7, R7
+
+piece18:
+	TST $2, R10
+	BEQ piece19
+	VST1 V0.H[0], (R7)
+	WORD $0x6e001000 // ext v0.16b, v0.16b, v0.16b, #2
+	ADD $2, R7, R7
+
+piece19:
+	TST $1, R10
+	BEQ piece20
+	VST1 V0.B[0], (R7)
+
+piece20:
+
+endif8:
+	MOVD 80(R0), R7
+	ADD R7, R3, R3
+	MOVD 88(R0), R7
+	ADD R7, R4, R4
+	MOVD 96(R0), R7
+	ADD R7, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop1
 	RET
 
 // func mulInt16NEON(a *Args)
-TEXT ·mulInt16NEON(SB), NOSPLIT, $0-8
+TEXT ·mulInt16NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $3, R1, R1
 	MOVD 64(R0), R2
 	LSL $3, R2, R2
-	MOVD $0, R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R3
+	MOVD 24(R0), R4
+	MOVD 32(R0), R5
+	MOVD 8(R0), R6
 
 loop1:
-	MOVD 80(R0), R5
-	MUL R3, R5, R5
-	MOVD 16(R0), R6
-	ADD R6, R5, R6
-	MOVD 88(R0), R5
-	MUL R3, R5, R5
-	MOVD 24(R0), R7
-	ADD R7, R5, R7
-	MOVD 96(R0), R5
-	MUL R3, R5, R5
-	MOVD 32(R0), R8
-	ADD R8, R5, R8
-	MOVD 0(R0), R5
-	LSL $0, R5, R5
-	CMP $32, R5
-	BLT endif3
+	MOVD R3, R7
+	MOVD R4, R8
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R8), [V0.H8]
+	ADD $8, RSP, R8
+	ADD $15, R8, R8
+	AND $-16, R8, R8
+	ADD $0, R8, R8
+	FMOVQ F0, 0(R8)
+
+endif2:
+	MOVD R5, R9
+	CMP $0, R2
+	BNE endif3
+	VLD1R (R9), [V0.H8]
+	ADD $8, RSP, R9
+	ADD $15, R9, R9
+	AND $-16, R9, R9
+	ADD $16, R9, R9
+	FMOVQ F0, 0(R9)
+
+endif3:
+	MOVD 0(R0), R10
+	LSL $0, R10, R10
+	CMP $32, R10
+	BLT endif5
 	PCALIGN $16
 
-loop2:
-	FMOVQ 0(R7), F0
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F1
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F2
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F3
-	ADD R1, R7, R7
-	FMOVQ 0(R8), F4
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F5
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F6
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F7
-	ADD R2, R8, R8
+loop4:
+	FMOVQ 0(R8), F0
+	ADD R1, R8, R8
+	FMOVQ 0(R8), F1
+	ADD R1, R8, R8
+	FMOVQ 0(R8), F2
+	ADD R1, R8, R8
+	FMOVQ 0(R8), F3
+	ADD R1, R8, R8
+	FMOVQ 0(R9), F4
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F5
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F6
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F7
+	ADD R2, R9, R9
 	WORD $0x4e649c00 // mul v0.8h, v0.8h, v4.8h
 	WORD $0x4e659c21 // mul v1.8h, v1.8h, v5.8h
 	WORD $0x4e669c42 // mul v2.8h, v2.8h, v6.8h
 	WORD $0x4e679c63 // mul v3.8h, v3.8h, v7.8h
-	FMOVQ F0, 0(R6)
-	FMOVQ F1, 16(R6)
-	FMOVQ F2, 32(R6)
-	FMOVQ F3, 48(R6)
-	ADD $64, R6, R6
-	ADD $-32, R5, R5
-	CMP $32, R5
-	BGE loop2
-
-endif3:
-	CMP $8, R5
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVQ 0(R7), F0
-	ADD R1, R7, R7
-	FMOVQ 0(R8), F1
-	ADD R2, R8, R8
-	WORD $0x4e619c00 // mul v0.8h, v0.8h, v1.8h
-	FMOVQ F0, 0(R6)
-	ADD $16, R6, R6
-	ADD $-8, R5, R5
-	CMP $8, R5
+	FMOVQ F0, 0(R7)
+	FMOVQ F1, 16(R7)
+	FMOVQ F2, 32(R7)
+	FMOVQ F3, 48(R7)
+	ADD $64, R7, R7
+	ADD $-32, R10, R10
+	CMP $32, R10
 	BGE loop4
 
 endif5:
-	CMP $0, R5
-	BLE endif6
-	VMOVI $0, V0.B16
-	LSL $1, R5, R9
-	ADD R7, R9, R7
-	TST $1, R5
-	BEQ piece7
-	SUB $2, R7, R7
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R7), V0.H[0]
+	CMP $8, R10
+	BLT endif6
 
-piece7:
-	TST $2, R5
-	BEQ piece8
-	SUB $4, R7, R7
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R7), V0.S[0]
-
-piece8:
-	TST $4, R5
-	BEQ piece9
-	SUB $8, R7, R7
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R7), V0.D[0]
-
-piece9:
-	VMOVI $0, V1.B16
-	LSL $1, R5, R7
-	ADD R8, R7, R8
-	TST $1, R5
-	BEQ piece10
-	SUB $2, R8, R8
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R8), V1.H[0]
-
-piece10:
-	TST $2, R5
-	BEQ piece11
-	SUB $4, R8, R8
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R8), V1.S[0]
-
-piece11:
-	TST $4, R5
-	BEQ piece12
-	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R8), V1.D[0]
-
-piece12:
+loop7:
+	FMOVQ 0(R8), F0
+	ADD R1, R8, R8
+	FMOVQ 0(R9), F1
+	ADD R2, R9, R9
 	WORD $0x4e619c00 // mul v0.8h, v0.8h, v1.8h
-	TST $4, R5
-	BEQ piece13
-	FMOVD F0, 0(R6)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R6, R6
-
-piece13:
-	TST $2, R5
-	BEQ piece14
-	FMOVS F0, 0(R6)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
-	ADD $4, R6, R6
-
-piece14:
-	TST $1, R5
-	BEQ piece15
-	VST1 V0.H[0], (R6)
-
-piece15:
+	FMOVQ F0, 0(R7)
+	ADD $16, R7, R7
+	ADD $-8, R10, R10
+	CMP $8, R10
+	BGE loop7
 
 endif6:
-	ADD $1, R3, R3
-	CMP R4, R3
-	BLT loop1
+	CMP $0, R10
+	BLE endif8
+	VMOVI $0, V0.B16
+	LSL $1, R10, R11
+	ADD R8, R11, R8
+	TST $1, R10
+	BEQ piece9
+	SUB $2, R8, R8
+	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VLD1 (R8), V0.H[0]
+
+piece9:
+	TST $2, R10
+	BEQ piece10
+	SUB $4, R8, R8
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R8), V0.S[0]
+
+piece10:
+	TST $4, R10
+	BEQ piece11
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece11:
+	VMOVI $0, V1.B16
+	LSL $1, R10, R8
+	ADD R9, R8, R9
+	TST $1, R10
+	BEQ piece12
+	SUB $2, R9, R9
+	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VLD1 (R9), V1.H[0]
+
+piece12:
+	TST $2, R10
+	BEQ piece13
+	SUB $4, R9, R9
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R9), V1.S[0]
+
+piece13:
+	TST $4, R10
+	BEQ piece14
+	SUB $8, R9, R9
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R9), V1.D[0]
+
+piece14:
+	WORD $0x4e619c00 // mul v0.8h, v0.8h, v1.8h
+	TST $4, R10
+	BEQ piece15
+	FMOVD F0, 0(R7)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R7, R7
+
+piece15:
+	TST $2, R10
+	BEQ piece16
+	FMOVS F0, 0(R7)
+	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	ADD $4, R7, R7
+
+piece16:
+	TST $1, R10
+	BEQ piece17
+	VST1 V0.H[0], (R7)
+
+piece17:
+
+endif8:
+	MOVD 80(R0), R7
+	ADD R7, R3, R3
+	MOVD 88(R0), R7
+	ADD R7, R4, R4
+	MOVD 96(R0), R7
+	ADD R7, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop1
 	RET
 
 // func mulInt32NEON(a *Args)
-TEXT ·mulInt32NEON(SB), NOSPLIT, $0-8
+TEXT ·mulInt32NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $2, R1, R1
 	MOVD 64(R0), R2
 	LSL $2, R2, R2
-	MOVD $0, R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R3
+	MOVD 24(R0), R4
+	MOVD 32(R0), R5
+	MOVD 8(R0), R6
 
 loop1:
-	MOVD 80(R0), R5
-	MUL R3, R5, R5
-	MOVD 16(R0), R6
-	ADD R6, R5, R6
-	MOVD 88(R0), R5
-	MUL R3, R5, R5
-	MOVD 24(R0), R7
-	ADD R7, R5, R7
-	MOVD 96(R0), R5
-	MUL R3, R5, R5
-	MOVD 32(R0), R8
-	ADD R8, R5, R8
-	MOVD 0(R0), R5
-	LSL $0, R5, R5
-	CMP $16, R5
-	BLT endif3
+	MOVD R3, R7
+	MOVD R4, R8
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R8), [V0.S4]
+	ADD $8, RSP, R8
+	ADD $15, R8, R8
+	AND $-16, R8, R8
+	ADD $0, R8, R8
+	FMOVQ F0, 0(R8)
+
+endif2:
+	MOVD R5, R9
+	CMP $0, R2
+	BNE endif3
+	VLD1R (R9), [V0.S4]
+	ADD $8, RSP, R9
+	ADD $15, R9, R9
+	AND $-16, R9, R9
+	ADD $16, R9, R9
+	FMOVQ F0, 0(R9)
+
+endif3:
+	MOVD 0(R0), R10
+	LSL $0, R10, R10
+	CMP $16, R10
+	BLT endif5
 	PCALIGN $16
 
-loop2:
-	FMOVQ 0(R7), F0
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F1
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F2
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F3
-	ADD R1, R7, R7
-	FMOVQ 0(R8), F4
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F5
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F6
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F7
-	ADD R2, R8, R8
+loop4:
+	FMOVQ 0(R8), F0
+	ADD R1, R8, R8
+	FMOVQ 0(R8), F1
+	ADD R1, R8, R8
+	FMOVQ 0(R8), F2
+	ADD R1, R8, R8
+	FMOVQ 0(R8), F3
+	ADD R1, R8, R8
+	FMOVQ 0(R9), F4
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F5
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F6
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F7
+	ADD R2, R9, R9
 	WORD $0x4ea49c00 // mul v0.4s, v0.4s, v4.4s
 	WORD $0x4ea59c21 // mul v1.4s, v1.4s, v5.4s
 	WORD $0x4ea69c42 // mul v2.4s, v2.4s, v6.4s
 	WORD $0x4ea79c63 // mul v3.4s, v3.4s, v7.4s
-	FMOVQ F0, 0(R6)
-	FMOVQ F1, 16(R6)
-	FMOVQ F2, 32(R6)
-	FMOVQ F3, 48(R6)
-	ADD $64, R6, R6
-	ADD $-16, R5, R5
-	CMP $16, R5
-	BGE loop2
-
-endif3:
-	CMP $4, R5
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVQ 0(R7), F0
-	ADD R1, R7, R7
-	FMOVQ 0(R8), F1
-	ADD R2, R8, R8
-	WORD $0x4ea19c00 // mul v0.4s, v0.4s, v1.4s
-	FMOVQ F0, 0(R6)
-	ADD $16, R6, R6
-	ADD $-4, R5, R5
-	CMP $4, R5
+	FMOVQ F0, 0(R7)
+	FMOVQ F1, 16(R7)
+	FMOVQ F2, 32(R7)
+	FMOVQ F3, 48(R7)
+	ADD $64, R7, R7
+	ADD $-16, R10, R10
+	CMP $16, R10
 	BGE loop4
 
 endif5:
-	CMP $0, R5
-	BLE endif6
-	VMOVI $0, V0.B16
-	LSL $2, R5, R9
-	ADD R7, R9, R7
-	TST $1, R5
-	BEQ piece7
-	SUB $4, R7, R7
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R7), V0.S[0]
+	CMP $4, R10
+	BLT endif6
 
-piece7:
-	TST $2, R5
-	BEQ piece8
-	SUB $8, R7, R7
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R7), V0.D[0]
-
-piece8:
-	VMOVI $0, V1.B16
-	LSL $2, R5, R7
-	ADD R8, R7, R8
-	TST $1, R5
-	BEQ piece9
-	SUB $4, R8, R8
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R8), V1.S[0]
-
-piece9:
-	TST $2, R5
-	BEQ piece10
-	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R8), V1.D[0]
-
-piece10:
+loop7:
+	FMOVQ 0(R8), F0
+	ADD R1, R8, R8
+	FMOVQ 0(R9), F1
+	ADD R2, R9, R9
 	WORD $0x4ea19c00 // mul v0.4s, v0.4s, v1.4s
-	TST $2, R5
-	BEQ piece11
-	FMOVD F0, 0(R6)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R6, R6
-
-piece11:
-	TST $1, R5
-	BEQ piece12
-	FMOVS F0, 0(R6)
-
-piece12:
+	FMOVQ F0, 0(R7)
+	ADD $16, R7, R7
+	ADD $-4, R10, R10
+	CMP $4, R10
+	BGE loop7
 
 endif6:
-	ADD $1, R3, R3
-	CMP R4, R3
-	BLT loop1
+	CMP $0, R10
+	BLE endif8
+	VMOVI $0, V0.B16
+	LSL $2, R10, R11
+	ADD R8, R11, R8
+	TST $1, R10
+	BEQ piece9
+	SUB $4, R8, R8
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R8), V0.S[0]
+
+piece9:
+	TST $2, R10
+	BEQ piece10
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece10:
+	VMOVI $0, V1.B16
+	LSL $2, R10, R8
+	ADD R9, R8, R9
+	TST $1, R10
+	BEQ piece11
+	SUB $4, R9, R9
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R9), V1.S[0]
+
+piece11:
+	TST $2, R10
+	BEQ piece12
+	SUB $8, R9, R9
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R9), V1.D[0]
+
+piece12:
+	WORD $0x4ea19c00 // mul v0.4s, v0.4s, v1.4s
+	TST $2, R10
+	BEQ piece13
+	FMOVD F0, 0(R7)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R7, R7
+
+piece13:
+	TST $1, R10
+	BEQ piece14
+	FMOVS F0, 0(R7)
+
+piece14:
+
+endif8:
+	MOVD 80(R0), R7
+	ADD R7, R3, R3
+	MOVD 88(R0), R7
+	ADD R7, R4, R4
+	MOVD 96(R0), R7
+	ADD R7, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop1
 	RET
 
 // func divFloat32NEON(a *Args)
-TEXT ·divFloat32NEON(SB), NOSPLIT, $0-8
+TEXT ·divFloat32NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $2, R1, R1
 	MOVD 64(R0), R2
 	LSL $2, R2, R2
-	MOVD $0, R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R3
+	MOVD 24(R0), R4
+	MOVD 32(R0), R5
+	MOVD 8(R0), R6
 
 loop1:
-	MOVD 80(R0), R5
-	MUL R3, R5, R5
-	MOVD 16(R0), R6
-	ADD R6, R5, R6
-	MOVD 88(R0), R5
-	MUL R3, R5, R5
-	MOVD 24(R0), R7
-	ADD R7, R5, R7
-	MOVD 96(R0), R5
-	MUL R3, R5, R5
-	MOVD 32(R0), R8
-	ADD R8, R5, R8
-	MOVD 0(R0), R5
-	LSL $0, R5, R5
-	CMP $16, R5
-	BLT endif3
-	PCALIGN $16
+	MOVD R3, R7
+	MOVD R4, R8
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R8), [V0.S4]
+	ADD $8, RSP, R8
+	ADD $15, R8, R8
+	AND $-16, R8, R8
+	ADD $0, R8, R8
+	FMOVQ F0, 0(R8)
 
-loop2:
-	FMOVQ 0(R7), F0
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F1
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F2
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F3
-	ADD R1, R7, R7
-	FMOVQ 0(R8), F4
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F5
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F6
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F7
-	ADD R2, R8, R8
-	WORD $0x6e24fc00 // fdiv v0.4s, v0.4s, v4.4s
-	WORD $0x6e25fc21 // fdiv v1.4s, v1.4s, v5.4s
-	WORD $0x6e26fc42 // fdiv v2.4s, v2.4s, v6.4s
-	WORD $0x6e27fc63 // fdiv v3.4s, v3.4s, v7.4s
-	FMOVQ F0, 0(R6)
-	FMOVQ F1, 16(R6)
-	FMOVQ F2, 32(R6)
-	FMOVQ F3, 48(R6)
-	ADD $64, R6, R6
-	ADD $-16, R5, R5
-	CMP $16, R5
-	BGE loop2
+endif2:
+	MOVD R5, R9
+	CMP $0, R2
+	BNE endif3
+	VLD1R (R9), [V0.S4]
+	ADD $8, RSP, R9
+	ADD $15, R9, R9
+	AND $-16, R9, R9
+	ADD $16, R9, R9
+	FMOVQ F0, 0(R9)
 
 endif3:
-	CMP $4, R5
+	MOVD 0(R0), R10
+	LSL $0, R10, R10
+	CMP $16, R10
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R7), F0
-	ADD R1, R7, R7
+	FMOVQ 0(R8), F0
+	ADD R1, R8, R8
 	FMOVQ 0(R8), F1
-	ADD R2, R8, R8
-	WORD $0x6e21fc00 // fdiv v0.4s, v0.4s, v1.4s
-	FMOVQ F0, 0(R6)
-	ADD $16, R6, R6
-	ADD $-4, R5, R5
-	CMP $4, R5
+	ADD R1, R8, R8
+	FMOVQ 0(R8), F2
+	ADD R1, R8, R8
+	FMOVQ 0(R8), F3
+	ADD R1, R8, R8
+	FMOVQ 0(R9), F4
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F5
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F6
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F7
+	ADD R2, R9, R9
+	WORD $0x6e24fc00 // fdiv v0.4s, v0.4s, v4.4s
+	WORD $0x6e25fc21 // fdiv v1.4s, v1.4s, v5.4s
+	WORD $0x6e26fc42 // fdiv v2.4s, v2.4s, v6.4s
+	WORD $0x6e27fc63 // fdiv v3.4s, v3.4s, v7.4s
+	FMOVQ F0, 0(R7)
+	FMOVQ F1, 16(R7)
+	FMOVQ F2, 32(R7)
+	FMOVQ F3, 48(R7)
+	ADD $64, R7, R7
+	ADD $-16, R10, R10
+	CMP $16, R10
 	BGE loop4
 
 endif5:
-	CMP $0, R5
-	BLE endif6
-	VMOVI $0, V0.B16
-	LSL $2, R5, R9
-	ADD R7, R9, R7
-	TST $1, R5
-	BEQ piece7
-	SUB $4, R7, R7
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R7), V0.S[0]
+	CMP $4, R10
+	BLT endif6
 
-piece7:
-	TST $2, R5
-	BEQ piece8
-	SUB $8, R7, R7
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R7), V0.D[0]
-
-piece8:
-	VMOVI $0, V1.B16
-	LSL $2, R5, R7
-	ADD R8, R7, R8
-	TST $1, R5
-	BEQ piece9
-	SUB $4, R8, R8
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R8), V1.S[0]
-
-piece9:
-	TST $2, R5
-	BEQ piece10
-	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R8), V1.D[0]
-
-piece10:
+loop7:
+	FMOVQ 0(R8), F0
+	ADD R1, R8, R8
+	FMOVQ 0(R9), F1
+	ADD R2, R9, R9
 	WORD $0x6e21fc00 // fdiv v0.4s, v0.4s, v1.4s
-	TST $2, R5
-	BEQ piece11
-	FMOVD F0, 0(R6)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R6, R6
-
-piece11:
-	TST $1, R5
-	BEQ piece12
-	FMOVS F0, 0(R6)
-
-piece12:
+	FMOVQ F0, 0(R7)
+	ADD $16, R7, R7
+	ADD $-4, R10, R10
+	CMP $4, R10
+	BGE loop7
 
 endif6:
-	ADD $1, R3, R3
-	CMP R4, R3
-	BLT loop1
+	CMP $0, R10
+	BLE endif8
+	VMOVI $0, V0.B16
+	LSL $2, R10, R11
+	ADD R8, R11, R8
+	TST $1, R10
+	BEQ piece9
+	SUB $4, R8, R8
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R8), V0.S[0]
+
+piece9:
+	TST $2, R10
+	BEQ piece10
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece10:
+	VMOVI $0, V1.B16
+	LSL $2, R10, R8
+	ADD R9, R8, R9
+	TST $1, R10
+	BEQ piece11
+	SUB $4, R9, R9
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R9), V1.S[0]
+
+piece11:
+	TST $2, R10
+	BEQ piece12
+	SUB $8, R9, R9
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R9), V1.D[0]
+
+piece12:
+	WORD $0x6e21fc00 // fdiv v0.4s, v0.4s, v1.4s
+	TST $2, R10
+	BEQ piece13
+	FMOVD F0, 0(R7)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R7, R7
+
+piece13:
+	TST $1, R10
+	BEQ piece14
+	FMOVS F0, 0(R7)
+
+piece14:
+
+endif8:
+	MOVD 80(R0), R7
+	ADD R7, R3, R3
+	MOVD 88(R0), R7
+	ADD R7, R4, R4
+	MOVD 96(R0), R7
+	ADD R7, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop1
 	RET
 
 // func divFloat64NEON(a *Args)
-TEXT ·divFloat64NEON(SB), NOSPLIT, $0-8
+TEXT ·divFloat64NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $1, R1, R1
 	MOVD 64(R0), R2
 	LSL $1, R2, R2
-	MOVD $0, R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R3
+	MOVD 24(R0), R4
+	MOVD 32(R0), R5
+	MOVD 8(R0), R6
 
 loop1:
-	MOVD 80(R0), R5
-	MUL R3, R5, R5
-	MOVD 16(R0), R6
-	ADD R6, R5, R6
-	MOVD 88(R0), R5
-	MUL R3, R5, R5
-	MOVD 24(R0), R7
-	ADD R7, R5, R7
-	MOVD 96(R0), R5
-	MUL R3, R5, R5
-	MOVD 32(R0), R8
-	ADD R8, R5, R8
-	MOVD 0(R0), R5
-	LSL $0, R5, R5
-	CMP $8, R5
-	BLT endif3
-	PCALIGN $16
+	MOVD R3, R7
+	MOVD R4, R8
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R8), [V0.D2]
+	ADD $8, RSP, R8
+	ADD $15, R8, R8
+	AND $-16, R8, R8
+	ADD $0, R8, R8
+	FMOVQ F0, 0(R8)
 
-loop2:
-	FMOVQ 0(R7), F0
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F1
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F2
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F3
-	ADD R1, R7, R7
-	FMOVQ 0(R8), F4
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F5
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F6
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F7
-	ADD R2, R8, R8
-	WORD $0x6e64fc00 // fdiv v0.2d, v0.2d, v4.2d
-	WORD $0x6e65fc21 // fdiv v1.2d, v1.2d, v5.2d
-	WORD $0x6e66fc42 // fdiv v2.2d, v2.2d, v6.2d
-	WORD $0x6e67fc63 // fdiv v3.2d, v3.2d, v7.2d
-	FMOVQ F0, 0(R6)
-	FMOVQ F1, 16(R6)
-	FMOVQ F2, 32(R6)
-	FMOVQ F3, 48(R6)
-	ADD $64, R6, R6
-	ADD $-8, R5, R5
-	CMP $8, R5
-	BGE loop2
+endif2:
+	MOVD R5, R9
+	CMP $0, R2
+	BNE endif3
+	VLD1R (R9), [V0.D2]
+	ADD $8, RSP, R9
+	ADD $15, R9, R9
+	AND $-16, R9, R9
+	ADD $16, R9, R9
+	FMOVQ F0, 0(R9)
 
 endif3:
-	CMP $2, R5
+	MOVD 0(R0), R10
+	LSL $0, R10, R10
+	CMP $8, R10
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R7), F0
-	ADD R1, R7, R7
+	FMOVQ 0(R8), F0
+	ADD R1, R8, R8
 	FMOVQ 0(R8), F1
-	ADD R2, R8, R8
-	WORD $0x6e61fc00 // fdiv v0.2d, v0.2d, v1.2d
-	FMOVQ F0, 0(R6)
-	ADD $16, R6, R6
-	ADD $-2, R5, R5
-	CMP $2, R5
+	ADD R1, R8, R8
+	FMOVQ 0(R8), F2
+	ADD R1, R8, R8
+	FMOVQ 0(R8), F3
+	ADD R1, R8, R8
+	FMOVQ 0(R9), F4
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F5
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F6
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F7
+	ADD R2, R9, R9
+	WORD $0x6e64fc00 // fdiv v0.2d, v0.2d, v4.2d
+	WORD $0x6e65fc21 // fdiv v1.2d, v1.2d, v5.2d
+	WORD $0x6e66fc42 // fdiv v2.2d, v2.2d, v6.2d
+	WORD $0x6e67fc63 // fdiv v3.2d, v3.2d, v7.2d
+	FMOVQ F0, 0(R7)
+	FMOVQ F1, 16(R7)
+	FMOVQ F2, 32(R7)
+	FMOVQ F3, 48(R7)
+	ADD $64, R7, R7
+	ADD $-8, R10, R10
+	CMP $8, R10
 	BGE loop4
 
 endif5:
-	CMP $0, R5
-	BLE endif6
-	VMOVI $0, V0.B16
-	LSL $3, R5, R9
-	ADD R7, R9, R7
-	TST $1, R5
-	BEQ piece7
-	SUB $8, R7, R7
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R7), V0.D[0]
+	CMP $2, R10
+	BLT endif6
 
-piece7:
-	VMOVI $0, V1.B16
-	LSL $3, R5, R7
-	ADD R8, R7, R8
-	TST $1, R5
-	BEQ piece8
-	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R8), V1.D[0]
-
-piece8:
+loop7:
+	FMOVQ 0(R8), F0
+	ADD R1, R8, R8
+	FMOVQ 0(R9), F1
+	ADD R2, R9, R9
 	WORD $0x6e61fc00 // fdiv v0.2d, v0.2d, v1.2d
-	TST $1, R5
-	BEQ piece9
-	FMOVD F0, 0(R6)
-
-piece9:
+	FMOVQ F0, 0(R7)
+	ADD $16, R7, R7
+	ADD $-2, R10, R10
+	CMP $2, R10
+	BGE loop7
 
 endif6:
-	ADD $1, R3, R3
-	CMP R4, R3
-	BLT loop1
+	CMP $0, R10
+	BLE endif8
+	VMOVI $0, V0.B16
+	LSL $3, R10, R11
+	ADD R8, R11, R8
+	TST $1, R10
+	BEQ piece9
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece9:
+	VMOVI $0, V1.B16
+	LSL $3, R10, R8
+	ADD R9, R8, R9
+	TST $1, R10
+	BEQ piece10
+	SUB $8, R9, R9
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R9), V1.D[0]
+
+piece10:
+	WORD $0x6e61fc00 // fdiv v0.2d, v0.2d, v1.2d
+	TST $1, R10
+	BEQ piece11
+	FMOVD F0, 0(R7)
+
+piece11:
+
+endif8:
+	MOVD 80(R0), R7
+	ADD R7, R3, R3
+	MOVD 88(R0), R7
+	ADD R7, R4, R4
+	MOVD 96(R0), R7
+	ADD R7, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop1
 	RET
 
 // func divFloat16NEON(a *Args)
-TEXT ·divFloat16NEON(SB), NOSPLIT, $0-8
+TEXT ·divFloat16NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $2, R1, R1
 	MOVD 64(R0), R2
 	LSL $2, R2, R2
-	MOVD $0, R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R3
+	MOVD 24(R0), R4
+	MOVD 32(R0), R5
+	MOVD 8(R0), R6
 
 loop1:
-	MOVD 80(R0), R5
-	MUL R3, R5, R5
-	MOVD 16(R0), R6
-	ADD R6, R5, R6
-	MOVD 88(R0), R5
-	MUL R3, R5, R5
-	MOVD 24(R0), R7
-	ADD R7, R5, R7
-	MOVD 96(R0), R5
-	MUL R3, R5, R5
-	MOVD 32(R0), R8
-	ADD R8, R5, R8
-	MOVD 0(R0), R5
-	LSL $0, R5, R5
-	CMP $16, R5
-	BLT endif3
+	MOVD R3, R7
+	MOVD R4, R8
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R8), [V0.H8]
+	ADD $8, RSP, R8
+	ADD $15, R8, R8
+	AND $-16, R8, R8
+	ADD $0, R8, R8
+	FMOVQ F0, 0(R8)
+
+endif2:
+	MOVD R5, R9
+	CMP $0, R2
+	BNE endif3
+	VLD1R (R9), [V0.H8]
+	ADD $8, RSP, R9
+	ADD $15, R9, R9
+	AND $-16, R9, R9
+	ADD $16, R9, R9
+	FMOVQ F0, 0(R9)
+
+endif3:
+	MOVD 0(R0), R10
+	LSL $0, R10, R10
+	CMP $16, R10
+	BLT endif5
 	PCALIGN $16
 
-loop2:
-	FMOVD 0(R7), F0
-	ADD R1, R7, R7
-	FMOVD 0(R7), F1
-	ADD R1, R7, R7
-	FMOVD 0(R7), F2
-	ADD R1, R7, R7
-	FMOVD 0(R7), F3
-	ADD R1, R7, R7
-	FMOVD 0(R8), F4
-	ADD R2, R8, R8
-	FMOVD 0(R8), F5
-	ADD R2, R8, R8
-	FMOVD 0(R8), F6
-	ADD R2, R8, R8
-	FMOVD 0(R8), F7
-	ADD R2, R8, R8
+loop4:
+	FMOVD 0(R8), F0
+	ADD R1, R8, R8
+	FMOVD 0(R8), F1
+	ADD R1, R8, R8
+	FMOVD 0(R8), F2
+	ADD R1, R8, R8
+	FMOVD 0(R8), F3
+	ADD R1, R8, R8
+	FMOVD 0(R9), F4
+	ADD R2, R9, R9
+	FMOVD 0(R9), F5
+	ADD R2, R9, R9
+	FMOVD 0(R9), F6
+	ADD R2, R9, R9
+	FMOVD 0(R9), F7
+	ADD R2, R9, R9
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
@@ -4166,97 +4701,102 @@ loop2:
 	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
 	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
 	WORD $0x0e216863 // fcvtn v3.4h, v3.4s
-	FMOVD F0, 0(R6)
-	FMOVD F1, 8(R6)
-	FMOVD F2, 16(R6)
-	FMOVD F3, 24(R6)
-	ADD $32, R6, R6
-	ADD $-16, R5, R5
-	CMP $16, R5
-	BGE loop2
-
-endif3:
-	CMP $4, R5
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVD 0(R7), F0
-	ADD R1, R7, R7
-	FMOVD 0(R8), F1
-	ADD R2, R8, R8
-	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
-	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
-	WORD $0x6e21fc00 // fdiv v0.4s, v0.4s, v1.4s
-	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
-	FMOVD F0, 0(R6)
-	ADD $8, R6, R6
-	ADD $-4, R5, R5
-	CMP $4, R5
+	FMOVD F0, 0(R7)
+	FMOVD F1, 8(R7)
+	FMOVD F2, 16(R7)
+	FMOVD F3, 24(R7)
+	ADD $32, R7, R7
+	ADD $-16, R10, R10
+	CMP $16, R10
 	BGE loop4
 
 endif5:
-	CMP $0, R5
-	BLE endif6
-	VMOVI $0, V0.B16
-	LSL $1, R5, R9
-	ADD R7, R9, R7
-	TST $1, R5
-	BEQ piece7
-	SUB $2, R7, R7
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R7), V0.H[0]
+	CMP $4, R10
+	BLT endif6
 
-piece7:
-	TST $2, R5
-	BEQ piece8
-	SUB $4, R7, R7
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R7), V0.S[0]
-
-piece8:
-	VMOVI $0, V1.B16
-	LSL $1, R5, R7
-	ADD R8, R7, R8
-	TST $1, R5
-	BEQ piece9
-	SUB $2, R8, R8
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R8), V1.H[0]
-
-piece9:
-	TST $2, R5
-	BEQ piece10
-	SUB $4, R8, R8
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R8), V1.S[0]
-
-piece10:
+loop7:
+	FMOVD 0(R8), F0
+	ADD R1, R8, R8
+	FMOVD 0(R9), F1
+	ADD R2, R9, R9
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x6e21fc00 // fdiv v0.4s, v0.4s, v1.4s
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
-	TST $2, R5
-	BEQ piece11
-	FMOVS F0, 0(R6)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
-	ADD $4, R6, R6
-
-piece11:
-	TST $1, R5
-	BEQ piece12
-	VST1 V0.H[0], (R6)
-
-piece12:
+	FMOVD F0, 0(R7)
+	ADD $8, R7, R7
+	ADD $-4, R10, R10
+	CMP $4, R10
+	BGE loop7
 
 endif6:
-	ADD $1, R3, R3
-	CMP R4, R3
-	BLT loop1
+	CMP $0, R10
+	BLE endif8
+	VMOVI $0, V0.B16
+	LSL $1, R10, R11
+	ADD R8, R11, R8
+	TST $1, R10
+	BEQ piece9
+	SUB $2, R8, R8
+	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VLD1 (R8), V0.H[0]
+
+piece9:
+	TST $2, R10
+	BEQ piece10
+	SUB $4, R8, R8
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R8), V0.S[0]
+
+piece10:
+	VMOVI $0, V1.B16
+	LSL $1, R10, R8
+	ADD R9, R8, R9
+	TST $1, R10
+	BEQ piece11
+	SUB $2, R9, R9
+	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VLD1 (R9), V1.H[0]
+
+piece11:
+	TST $2, R10
+	BEQ piece12
+	SUB $4, R9, R9
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R9), V1.S[0]
+
+piece12:
+	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	WORD $0x6e21fc00 // fdiv v0.4s, v0.4s, v1.4s
+	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
+	TST $2, R10
+	BEQ piece13
+	FMOVS F0, 0(R7)
+	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	ADD $4, R7, R7
+
+piece13:
+	TST $1, R10
+	BEQ piece14
+	VST1 V0.H[0], (R7)
+
+piece14:
+
+endif8:
+	MOVD 80(R0), R7
+	ADD R7, R3, R3
+	MOVD 88(R0), R7
+	ADD R7, R4, R4
+	MOVD 96(R0), R7
+	ADD R7, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop1
 	RET
 
 // func divBFloat16NEON(a *Args)
-TEXT ·divBFloat16NEON(SB), NOSPLIT, $0-8
+TEXT ·divBFloat16NEON(SB), NOSPLIT, $48-8
 	VMOVQ $0x0000000100000001, $0x0000000100000001, V0
 	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V1
 	MOVD a+0(FP), R0
@@ -4264,45 +4804,58 @@ TEXT ·divBFloat16NEON(SB), NOSPLIT, $0-8
 	LSL $2, R1, R1
 	MOVD 64(R0), R2
 	LSL $2, R2, R2
-	MOVD $0, R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R3
+	MOVD 24(R0), R4
+	MOVD 32(R0), R5
+	MOVD 8(R0), R6
 
 loop1:
-	MOVD 80(R0), R5
-	MUL R3, R5, R5
-	MOVD 16(R0), R6
-	ADD R6, R5, R6
-	MOVD 88(R0), R5
-	MUL R3, R5, R5
-	MOVD 24(R0), R7
-	ADD R7, R5, R7
-	MOVD 96(R0), R5
-	MUL R3, R5, R5
-	MOVD 32(R0), R8
-	ADD R8, R5, R8
-	MOVD 0(R0), R5
-	LSL $0, R5, R5
-	CMP $16, R5
-	BLT endif3
+	MOVD R3, R7
+	MOVD R4, R8
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R8), [V2.H8]
+	ADD $8, RSP, R8
+	ADD $15, R8, R8
+	AND $-16, R8, R8
+	ADD $0, R8, R8
+	FMOVQ F2, 0(R8)
+
+endif2:
+	MOVD R5, R9
+	CMP $0, R2
+	BNE endif3
+	VLD1R (R9), [V2.H8]
+	ADD $8, RSP, R9
+	ADD $15, R9, R9
+	AND $-16, R9, R9
+	ADD $16, R9, R9
+	FMOVQ F2, 0(R9)
+
+endif3:
+	MOVD 0(R0), R10
+	LSL $0, R10, R10
+	CMP $16, R10
+	BLT endif5
 	PCALIGN $16
 
-loop2:
-	FMOVD 0(R7), F2
-	ADD R1, R7, R7
-	FMOVD 0(R7), F3
-	ADD R1, R7, R7
-	FMOVD 0(R7), F4
-	ADD R1, R7, R7
-	FMOVD 0(R7), F5
-	ADD R1, R7, R7
-	FMOVD 0(R8), F6
-	ADD R2, R8, R8
-	FMOVD 0(R8), F7
-	ADD R2, R8, R8
-	FMOVD 0(R8), F8
-	ADD R2, R8, R8
-	FMOVD 0(R8), F9
-	ADD R2, R8, R8
+loop4:
+	FMOVD 0(R8), F2
+	ADD R1, R8, R8
+	FMOVD 0(R8), F3
+	ADD R1, R8, R8
+	FMOVD 0(R8), F4
+	ADD R1, R8, R8
+	FMOVD 0(R8), F5
+	ADD R1, R8, R8
+	FMOVD 0(R9), F6
+	ADD R2, R9, R9
+	FMOVD 0(R9), F7
+	ADD R2, R9, R9
+	FMOVD 0(R9), F8
+	ADD R2, R9, R9
+	FMOVD 0(R9), F9
+	ADD R2, R9, R9
 	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
 	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
 	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
@@ -4343,78 +4896,24 @@ loop2:
 	WORD $0x0f1084e7 // shrn v7.4h, v7.4s, #16
 	WORD $0x0f108508 // shrn v8.4h, v8.4s, #16
 	WORD $0x0f108529 // shrn v9.4h, v9.4s, #16
-	FMOVD F6, 0(R6)
-	FMOVD F7, 8(R6)
-	FMOVD F8, 16(R6)
-	FMOVD F9, 24(R6)
-	ADD $32, R6, R6
-	ADD $-16, R5, R5
-	CMP $16, R5
-	BGE loop2
-
-endif3:
-	CMP $4, R5
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVD 0(R7), F2
-	ADD R1, R7, R7
-	FMOVD 0(R8), F3
-	ADD R2, R8, R8
-	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
-	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
-	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
-	WORD $0x4f305463 // shl v3.4s, v3.4s, #16
-	WORD $0x6e23fc42 // fdiv v2.4s, v2.4s, v3.4s
-	WORD $0x6f300443 // ushr v3.4s, v2.4s, #16
-	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
-	WORD $0x4ea18442 // add v2.4s, v2.4s, v1.4s
-	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
-	WORD $0x0f108463 // shrn v3.4h, v3.4s, #16
-	FMOVD F3, 0(R6)
-	ADD $8, R6, R6
-	ADD $-4, R5, R5
-	CMP $4, R5
+	FMOVD F6, 0(R7)
+	FMOVD F7, 8(R7)
+	FMOVD F8, 16(R7)
+	FMOVD F9, 24(R7)
+	ADD $32, R7, R7
+	ADD $-16, R10, R10
+	CMP $16, R10
 	BGE loop4
 
 endif5:
-	CMP $0, R5
-	BLE endif6
-	VMOVI $0, V2.B16
-	LSL $1, R5, R9
-	ADD R7, R9, R7
-	TST $1, R5
-	BEQ piece7
-	SUB $2, R7, R7
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
-	VLD1 (R7), V2.H[0]
+	CMP $4, R10
+	BLT endif6
 
-piece7:
-	TST $2, R5
-	BEQ piece8
-	SUB $4, R7, R7
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R7), V2.S[0]
-
-piece8:
-	VMOVI $0, V3.B16
-	LSL $1, R5, R7
-	ADD R8, R7, R8
-	TST $1, R5
-	BEQ piece9
-	SUB $2, R8, R8
-	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
-	VLD1 (R8), V3.H[0]
-
-piece9:
-	TST $2, R5
-	BEQ piece10
-	SUB $4, R8, R8
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
-	VLD1 (R8), V3.S[0]
-
-piece10:
+loop7:
+	FMOVD 0(R8), F2
+	ADD R1, R8, R8
+	FMOVD 0(R9), F3
+	ADD R2, R9, R9
 	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
 	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
 	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
@@ -4425,50 +4924,114 @@ piece10:
 	WORD $0x4ea18442 // add v2.4s, v2.4s, v1.4s
 	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
 	WORD $0x0f108463 // shrn v3.4h, v3.4s, #16
-	TST $2, R5
-	BEQ piece11
-	FMOVS F3, 0(R6)
-	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
-	ADD $4, R6, R6
-
-piece11:
-	TST $1, R5
-	BEQ piece12
-	VST1 V3.H[0], (R6)
-
-piece12:
+	FMOVD F3, 0(R7)
+	ADD $8, R7, R7
+	ADD $-4, R10, R10
+	CMP $4, R10
+	BGE loop7
 
 endif6:
-	ADD $1, R3, R3
-	CMP R4, R3
-	BLT loop1
+	CMP $0, R10
+	BLE endif8
+	VMOVI $0, V2.B16
+	LSL $1, R10, R11
+	ADD R8, R11, R8
+	TST $1, R10
+	BEQ piece9
+	SUB $2, R8, R8
+	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
+	VLD1 (R8), V2.H[0]
+
+piece9:
+	TST $2, R10
+	BEQ piece10
+	SUB $4, R8, R8
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R8), V2.S[0]
+
+piece10:
+	VMOVI $0, V3.B16
+	LSL $1, R10, R8
+	ADD R9, R8, R9
+	TST $1, R10
+	BEQ piece11
+	SUB $2, R9, R9
+	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
+	VLD1 (R9), V3.H[0]
+
+piece11:
+	TST $2, R10
+	BEQ piece12
+	SUB $4, R9, R9
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R9), V3.S[0]
+
+piece12:
+	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
+	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
+	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
+	WORD $0x4f305463 // shl v3.4s, v3.4s, #16
+	WORD $0x6e23fc42 // fdiv v2.4s, v2.4s, v3.4s
+	WORD $0x6f300443 // ushr v3.4s, v2.4s, #16
+	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
+	WORD $0x4ea18442 // add v2.4s, v2.4s, v1.4s
+	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
+	WORD $0x0f108463 // shrn v3.4h, v3.4s, #16
+	TST $2, R10
+	BEQ piece13
+	FMOVS F3, 0(R7)
+	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
+	ADD $4, R7, R7
+
+piece13:
+	TST $1, R10
+	BEQ piece14
+	VST1 V3.H[0], (R7)
+
+piece14:
+
+endif8:
+	MOVD 80(R0), R7
+	ADD R7, R3, R3
+	MOVD 88(R0), R7
+	ADD R7, R4, R4
+	MOVD 96(R0), R7
+	ADD R7, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop1
 	RET
 
 // func reluFloat32NEON(a *Args)
-TEXT ·reluFloat32NEON(SB), NOSPLIT, $0-8
+TEXT ·reluFloat32NEON(SB), NOSPLIT, $32-8
 	VMOVI $0, V0.B16
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $2, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $0, R4, R4
-	CMP $16, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R6), [V1.S4]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F1, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	CMP $16, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVQ 0(R6), F1
 	ADD R1, R6, R6
 	FMOVQ 0(R6), F2
@@ -4490,92 +5053,100 @@ loop2:
 	FMOVQ F3, 32(R5)
 	FMOVQ F4, 48(R5)
 	ADD $64, R5, R5
-	ADD $-16, R4, R4
-	CMP $16, R4
-	BGE loop2
+	ADD $-16, R7, R7
+	CMP $16, R7
+	BGE loop3
 
-endif3:
-	CMP $4, R4
+endif4:
+	CMP $4, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R6), F1
 	ADD R1, R6, R6
 	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
 	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
 	FMOVQ F1, 0(R5)
 	ADD $16, R5, R5
-	ADD $-4, R4, R4
-	CMP $4, R4
-	BGE loop4
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V1.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $2, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $4, R6, R6
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R6), V1.S[0]
 
-piece7:
-	TST $2, R4
-	BEQ piece8
+piece8:
+	TST $2, R7
+	BEQ piece9
 	SUB $8, R6, R6
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
-piece8:
+piece9:
 	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
 	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
-	TST $2, R4
-	BEQ piece9
+	TST $2, R7
+	BEQ piece10
 	FMOVD F1, 0(R5)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R5, R5
 
-piece9:
-	TST $1, R4
-	BEQ piece10
+piece10:
+	TST $1, R7
+	BEQ piece11
 	FMOVS F1, 0(R5)
 
-piece10:
+piece11:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func reluFloat64NEON(a *Args)
-TEXT ·reluFloat64NEON(SB), NOSPLIT, $0-8
+TEXT ·reluFloat64NEON(SB), NOSPLIT, $32-8
 	VMOVI $0, V0.B16
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $1, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $0, R4, R4
-	CMP $8, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R6), [V1.D2]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F1, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	CMP $8, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVQ 0(R6), F1
 	ADD R1, R6, R6
 	FMOVQ 0(R6), F2
@@ -4597,78 +5168,86 @@ loop2:
 	FMOVQ F3, 32(R5)
 	FMOVQ F4, 48(R5)
 	ADD $64, R5, R5
-	ADD $-8, R4, R4
-	CMP $8, R4
-	BGE loop2
+	ADD $-8, R7, R7
+	CMP $8, R7
+	BGE loop3
 
-endif3:
-	CMP $2, R4
+endif4:
+	CMP $2, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R6), F1
 	ADD R1, R6, R6
 	WORD $0x6ee1e402 // fcmgt v2.2d, v0.2d, v1.2d
 	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
 	FMOVQ F1, 0(R5)
 	ADD $16, R5, R5
-	ADD $-2, R4, R4
-	CMP $2, R4
-	BGE loop4
+	ADD $-2, R7, R7
+	CMP $2, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V1.B16
-	LSL $3, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $3, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $8, R6, R6
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
-piece7:
+piece8:
 	WORD $0x6ee1e402 // fcmgt v2.2d, v0.2d, v1.2d
 	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
-	TST $1, R4
-	BEQ piece8
+	TST $1, R7
+	BEQ piece9
 	FMOVD F1, 0(R5)
 
-piece8:
+piece9:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func reluFloat16NEON(a *Args)
-TEXT ·reluFloat16NEON(SB), NOSPLIT, $0-8
+TEXT ·reluFloat16NEON(SB), NOSPLIT, $32-8
 	VMOVI $0, V0.B16
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $2, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $0, R4, R4
-	CMP $16, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R6), [V1.H8]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F1, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	CMP $16, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVD 0(R6), F1
 	ADD R1, R6, R6
 	FMOVD 0(R6), F2
@@ -4698,16 +5277,15 @@ loop2:
 	FMOVD F3, 16(R5)
 	FMOVD F4, 24(R5)
 	ADD $32, R5, R5
-	ADD $-16, R4, R4
-	CMP $16, R4
-	BGE loop2
+	ADD $-16, R7, R7
+	CMP $16, R7
+	BGE loop3
 
-endif3:
-	CMP $4, R4
+endif4:
+	CMP $4, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVD 0(R6), F1
 	ADD R1, R6, R6
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
@@ -4716,80 +5294,89 @@ loop4:
 	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
 	FMOVD F1, 0(R5)
 	ADD $8, R5, R5
-	ADD $-4, R4, R4
-	CMP $4, R4
-	BGE loop4
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V1.B16
-	LSL $1, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $1, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $2, R6, R6
 	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R6), V1.H[0]
 
-piece7:
-	TST $2, R4
-	BEQ piece8
+piece8:
+	TST $2, R7
+	BEQ piece9
 	SUB $4, R6, R6
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R6), V1.S[0]
 
-piece8:
+piece9:
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
 	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
 	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
-	TST $2, R4
-	BEQ piece9
+	TST $2, R7
+	BEQ piece10
 	FMOVS F1, 0(R5)
 	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
 	ADD $4, R5, R5
 
-piece9:
-	TST $1, R4
-	BEQ piece10
+piece10:
+	TST $1, R7
+	BEQ piece11
 	VST1 V1.H[0], (R5)
 
-piece10:
+piece11:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func reluBFloat16NEON(a *Args)
-TEXT ·reluBFloat16NEON(SB), NOSPLIT, $0-8
+TEXT ·reluBFloat16NEON(SB), NOSPLIT, $32-8
 	VMOVI $0, V0.B16
 	VMOVQ $0x0000000100000001, $0x0000000100000001, V1
 	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V2
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $2, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $0, R4, R4
-	CMP $16, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R6), [V3.H8]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F3, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	CMP $16, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVD 0(R6), F3
 	ADD R1, R6, R6
 	FMOVD 0(R6), F4
@@ -4839,16 +5426,15 @@ loop2:
 	FMOVD F9, 16(R5)
 	FMOVD F10, 24(R5)
 	ADD $32, R5, R5
-	ADD $-16, R4, R4
-	CMP $16, R4
-	BGE loop2
+	ADD $-16, R7, R7
+	CMP $16, R7
+	BGE loop3
 
-endif3:
-	CMP $4, R4
+endif4:
+	CMP $4, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVD 0(R6), F3
 	ADD R1, R6, R6
 	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
@@ -4862,30 +5448,30 @@ loop4:
 	WORD $0x0f108484 // shrn v4.4h, v4.4s, #16
 	FMOVD F4, 0(R5)
 	ADD $8, R5, R5
-	ADD $-4, R4, R4
-	CMP $4, R4
-	BGE loop4
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V3.B16
-	LSL $1, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $1, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $2, R6, R6
 	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
 	VLD1 (R6), V3.H[0]
 
-piece7:
-	TST $2, R4
-	BEQ piece8
+piece8:
+	TST $2, R7
+	BEQ piece9
 	SUB $4, R6, R6
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R6), V3.S[0]
 
-piece8:
+piece9:
 	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
 	WORD $0x4f305463 // shl v3.4s, v3.4s, #16
 	WORD $0x6ea3e404 // fcmgt v4.4s, v0.4s, v3.4s
@@ -4895,50 +5481,59 @@ piece8:
 	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
 	WORD $0x4ea38484 // add v4.4s, v4.4s, v3.4s
 	WORD $0x0f108484 // shrn v4.4h, v4.4s, #16
-	TST $2, R4
-	BEQ piece9
+	TST $2, R7
+	BEQ piece10
 	FMOVS F4, 0(R5)
 	WORD $0x6e042084 // ext v4.16b, v4.16b, v4.16b, #4
 	ADD $4, R5, R5
 
-piece9:
-	TST $1, R4
-	BEQ piece10
+piece10:
+	TST $1, R7
+	BEQ piece11
 	VST1 V4.H[0], (R5)
 
-piece10:
+piece11:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func reluInt8NEON(a *Args)
-TEXT ·reluInt8NEON(SB), NOSPLIT, $0-8
+TEXT ·reluInt8NEON(SB), NOSPLIT, $32-8
 	VMOVI $0, V0.B16
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $4, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $0, R4, R4
-	CMP $64, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R6), [V1.B16]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F1, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	CMP $64, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVQ 0(R6), F1
 	ADD R1, R6, R6
 	FMOVQ 0(R6), F2
@@ -4956,118 +5551,126 @@ loop2:
 	FMOVQ F3, 32(R5)
 	FMOVQ F4, 48(R5)
 	ADD $64, R5, R5
-	ADD $-64, R4, R4
-	CMP $64, R4
-	BGE loop2
+	ADD $-64, R7, R7
+	CMP $64, R7
+	BGE loop3
 
-endif3:
-	CMP $16, R4
+endif4:
+	CMP $16, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R6), F1
 	ADD R1, R6, R6
 	WORD $0x4e216401 // smax v1.16b, v0.16b, v1.16b
 	FMOVQ F1, 0(R5)
 	ADD $16, R5, R5
-	ADD $-16, R4, R4
-	CMP $16, R4
-	BGE loop4
+	ADD $-16, R7, R7
+	CMP $16, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V1.B16
-	LSL $0, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $0, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $1, R6, R6
 	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
 	VLD1 (R6), V1.B[0]
 
-piece7:
-	TST $2, R4
-	BEQ piece8
+piece8:
+	TST $2, R7
+	BEQ piece9
 	SUB $2, R6, R6
 	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R6), V1.H[0]
 
-piece8:
-	TST $4, R4
-	BEQ piece9
+piece9:
+	TST $4, R7
+	BEQ piece10
 	SUB $4, R6, R6
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R6), V1.S[0]
 
-piece9:
-	TST $8, R4
-	BEQ piece10
+piece10:
+	TST $8, R7
+	BEQ piece11
 	SUB $8, R6, R6
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
-piece10:
+piece11:
 	WORD $0x4e216401 // smax v1.16b, v0.16b, v1.16b
-	TST $8, R4
-	BEQ piece11
+	TST $8, R7
+	BEQ piece12
 	FMOVD F1, 0(R5)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R5, R5
 
-piece11:
-	TST $4, R4
-	BEQ piece12
+piece12:
+	TST $4, R7
+	BEQ piece13
 	FMOVS F1, 0(R5)
 	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
 	ADD $4, R5, R5
 
-piece12:
-	TST $2, R4
-	BEQ piece13
+piece13:
+	TST $2, R7
+	BEQ piece14
 	VST1 V1.H[0], (R5)
 	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
 	ADD $2, R5, R5
 
-piece13:
-	TST $1, R4
-	BEQ piece14
+piece14:
+	TST $1, R7
+	BEQ piece15
 	VST1 V1.B[0], (R5)
 
-piece14:
+piece15:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func reluInt16NEON(a *Args)
-TEXT ·reluInt16NEON(SB), NOSPLIT, $0-8
+TEXT ·reluInt16NEON(SB), NOSPLIT, $32-8
 	VMOVI $0, V0.B16
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $3, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $0, R4, R4
-	CMP $32, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R6), [V1.H8]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F1, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	CMP $32, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVQ 0(R6), F1
 	ADD R1, R6, R6
 	FMOVQ 0(R6), F2
@@ -5085,104 +5688,112 @@ loop2:
 	FMOVQ F3, 32(R5)
 	FMOVQ F4, 48(R5)
 	ADD $64, R5, R5
-	ADD $-32, R4, R4
-	CMP $32, R4
-	BGE loop2
+	ADD $-32, R7, R7
+	CMP $32, R7
+	BGE loop3
 
-endif3:
-	CMP $8, R4
+endif4:
+	CMP $8, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R6), F1
 	ADD R1, R6, R6
 	WORD $0x4e616401 // smax v1.8h, v0.8h, v1.8h
 	FMOVQ F1, 0(R5)
 	ADD $16, R5, R5
-	ADD $-8, R4, R4
-	CMP $8, R4
-	BGE loop4
+	ADD $-8, R7, R7
+	CMP $8, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V1.B16
-	LSL $1, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $1, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $2, R6, R6
 	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R6), V1.H[0]
 
-piece7:
-	TST $2, R4
-	BEQ piece8
+piece8:
+	TST $2, R7
+	BEQ piece9
 	SUB $4, R6, R6
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R6), V1.S[0]
 
-piece8:
-	TST $4, R4
-	BEQ piece9
+piece9:
+	TST $4, R7
+	BEQ piece10
 	SUB $8, R6, R6
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
-piece9:
+piece10:
 	WORD $0x4e616401 // smax v1.8h, v0.8h, v1.8h
-	TST $4, R4
-	BEQ piece10
+	TST $4, R7
+	BEQ piece11
 	FMOVD F1, 0(R5)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R5, R5
 
-piece10:
-	TST $2, R4
-	BEQ piece11
+piece11:
+	TST $2, R7
+	BEQ piece12
 	FMOVS F1, 0(R5)
 	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
 	ADD $4, R5, R5
 
-piece11:
-	TST $1, R4
-	BEQ piece12
+piece12:
+	TST $1, R7
+	BEQ piece13
 	VST1 V1.H[0], (R5)
 
-piece12:
+piece13:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func reluInt32NEON(a *Args)
-TEXT ·reluInt32NEON(SB), NOSPLIT, $0-8
+TEXT ·reluInt32NEON(SB), NOSPLIT, $32-8
 	VMOVI $0, V0.B16
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $2, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $0, R4, R4
-	CMP $16, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R6), [V1.S4]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F1, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	CMP $16, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVQ 0(R6), F1
 	ADD R1, R6, R6
 	FMOVQ 0(R6), F2
@@ -5200,90 +5811,98 @@ loop2:
 	FMOVQ F3, 32(R5)
 	FMOVQ F4, 48(R5)
 	ADD $64, R5, R5
-	ADD $-16, R4, R4
-	CMP $16, R4
-	BGE loop2
+	ADD $-16, R7, R7
+	CMP $16, R7
+	BGE loop3
 
-endif3:
-	CMP $4, R4
+endif4:
+	CMP $4, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R6), F1
 	ADD R1, R6, R6
 	WORD $0x4ea16401 // smax v1.4s, v0.4s, v1.4s
 	FMOVQ F1, 0(R5)
 	ADD $16, R5, R5
-	ADD $-4, R4, R4
-	CMP $4, R4
-	BGE loop4
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V1.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $2, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $4, R6, R6
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R6), V1.S[0]
 
-piece7:
-	TST $2, R4
-	BEQ piece8
+piece8:
+	TST $2, R7
+	BEQ piece9
 	SUB $8, R6, R6
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
-piece8:
+piece9:
 	WORD $0x4ea16401 // smax v1.4s, v0.4s, v1.4s
-	TST $2, R4
-	BEQ piece9
+	TST $2, R7
+	BEQ piece10
 	FMOVD F1, 0(R5)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R5, R5
 
-piece9:
-	TST $1, R4
-	BEQ piece10
+piece10:
+	TST $1, R7
+	BEQ piece11
 	FMOVS F1, 0(R5)
 
-piece10:
+piece11:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func reluInt64NEON(a *Args)
-TEXT ·reluInt64NEON(SB), NOSPLIT, $0-8
+TEXT ·reluInt64NEON(SB), NOSPLIT, $32-8
 	VMOVI $0, V0.B16
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $1, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $0, R4, R4
-	CMP $8, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R6), [V1.D2]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F1, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	CMP $8, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVQ 0(R6), F1
 	ADD R1, R6, R6
 	FMOVQ 0(R6), F2
@@ -5305,78 +5924,86 @@ loop2:
 	FMOVQ F3, 32(R5)
 	FMOVQ F4, 48(R5)
 	ADD $64, R5, R5
-	ADD $-8, R4, R4
-	CMP $8, R4
-	BGE loop2
+	ADD $-8, R7, R7
+	CMP $8, R7
+	BGE loop3
 
-endif3:
-	CMP $2, R4
+endif4:
+	CMP $2, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R6), F1
 	ADD R1, R6, R6
 	WORD $0x4ee13402 // cmgt v2.2d, v0.2d, v1.2d
 	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
 	FMOVQ F1, 0(R5)
 	ADD $16, R5, R5
-	ADD $-2, R4, R4
-	CMP $2, R4
-	BGE loop4
+	ADD $-2, R7, R7
+	CMP $2, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V1.B16
-	LSL $3, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $3, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $8, R6, R6
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
-piece7:
+piece8:
 	WORD $0x4ee13402 // cmgt v2.2d, v0.2d, v1.2d
 	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
-	TST $1, R4
-	BEQ piece8
+	TST $1, R7
+	BEQ piece9
 	FMOVD F1, 0(R5)
 
-piece8:
+piece9:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func reluUint8NEON(a *Args)
-TEXT ·reluUint8NEON(SB), NOSPLIT, $0-8
+TEXT ·reluUint8NEON(SB), NOSPLIT, $32-8
 	VMOVI $0, V0.B16
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $4, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $0, R4, R4
-	CMP $64, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R6), [V1.B16]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F1, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	CMP $64, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVQ 0(R6), F1
 	ADD R1, R6, R6
 	FMOVQ 0(R6), F2
@@ -5394,118 +6021,126 @@ loop2:
 	FMOVQ F3, 32(R5)
 	FMOVQ F4, 48(R5)
 	ADD $64, R5, R5
-	ADD $-64, R4, R4
-	CMP $64, R4
-	BGE loop2
+	ADD $-64, R7, R7
+	CMP $64, R7
+	BGE loop3
 
-endif3:
-	CMP $16, R4
+endif4:
+	CMP $16, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R6), F1
 	ADD R1, R6, R6
 	WORD $0x6e216401 // umax v1.16b, v0.16b, v1.16b
 	FMOVQ F1, 0(R5)
 	ADD $16, R5, R5
-	ADD $-16, R4, R4
-	CMP $16, R4
-	BGE loop4
+	ADD $-16, R7, R7
+	CMP $16, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V1.B16
-	LSL $0, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $0, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $1, R6, R6
 	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
 	VLD1 (R6), V1.B[0]
 
-piece7:
-	TST $2, R4
-	BEQ piece8
+piece8:
+	TST $2, R7
+	BEQ piece9
 	SUB $2, R6, R6
 	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R6), V1.H[0]
 
-piece8:
-	TST $4, R4
-	BEQ piece9
+piece9:
+	TST $4, R7
+	BEQ piece10
 	SUB $4, R6, R6
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R6), V1.S[0]
 
-piece9:
-	TST $8, R4
-	BEQ piece10
+piece10:
+	TST $8, R7
+	BEQ piece11
 	SUB $8, R6, R6
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
-piece10:
+piece11:
 	WORD $0x6e216401 // umax v1.16b, v0.16b, v1.16b
-	TST $8, R4
-	BEQ piece11
+	TST $8, R7
+	BEQ piece12
 	FMOVD F1, 0(R5)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R5, R5
 
-piece11:
-	TST $4, R4
-	BEQ piece12
+piece12:
+	TST $4, R7
+	BEQ piece13
 	FMOVS F1, 0(R5)
 	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
 	ADD $4, R5, R5
 
-piece12:
-	TST $2, R4
-	BEQ piece13
+piece13:
+	TST $2, R7
+	BEQ piece14
 	VST1 V1.H[0], (R5)
 	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
 	ADD $2, R5, R5
 
-piece13:
-	TST $1, R4
-	BEQ piece14
+piece14:
+	TST $1, R7
+	BEQ piece15
 	VST1 V1.B[0], (R5)
 
-piece14:
+piece15:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func reluUint16NEON(a *Args)
-TEXT ·reluUint16NEON(SB), NOSPLIT, $0-8
+TEXT ·reluUint16NEON(SB), NOSPLIT, $32-8
 	VMOVI $0, V0.B16
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $3, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $0, R4, R4
-	CMP $32, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R6), [V1.H8]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F1, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	CMP $32, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVQ 0(R6), F1
 	ADD R1, R6, R6
 	FMOVQ 0(R6), F2
@@ -5523,104 +6158,112 @@ loop2:
 	FMOVQ F3, 32(R5)
 	FMOVQ F4, 48(R5)
 	ADD $64, R5, R5
-	ADD $-32, R4, R4
-	CMP $32, R4
-	BGE loop2
+	ADD $-32, R7, R7
+	CMP $32, R7
+	BGE loop3
 
-endif3:
-	CMP $8, R4
+endif4:
+	CMP $8, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R6), F1
 	ADD R1, R6, R6
 	WORD $0x6e616401 // umax v1.8h, v0.8h, v1.8h
 	FMOVQ F1, 0(R5)
 	ADD $16, R5, R5
-	ADD $-8, R4, R4
-	CMP $8, R4
-	BGE loop4
+	ADD $-8, R7, R7
+	CMP $8, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V1.B16
-	LSL $1, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $1, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $2, R6, R6
 	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R6), V1.H[0]
 
-piece7:
-	TST $2, R4
-	BEQ piece8
+piece8:
+	TST $2, R7
+	BEQ piece9
 	SUB $4, R6, R6
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R6), V1.S[0]
 
-piece8:
-	TST $4, R4
-	BEQ piece9
+piece9:
+	TST $4, R7
+	BEQ piece10
 	SUB $8, R6, R6
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
-piece9:
+piece10:
 	WORD $0x6e616401 // umax v1.8h, v0.8h, v1.8h
-	TST $4, R4
-	BEQ piece10
+	TST $4, R7
+	BEQ piece11
 	FMOVD F1, 0(R5)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R5, R5
 
-piece10:
-	TST $2, R4
-	BEQ piece11
+piece11:
+	TST $2, R7
+	BEQ piece12
 	FMOVS F1, 0(R5)
 	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
 	ADD $4, R5, R5
 
-piece11:
-	TST $1, R4
-	BEQ piece12
+piece12:
+	TST $1, R7
+	BEQ piece13
 	VST1 V1.H[0], (R5)
 
-piece12:
+piece13:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func reluUint32NEON(a *Args)
-TEXT ·reluUint32NEON(SB), NOSPLIT, $0-8
+TEXT ·reluUint32NEON(SB), NOSPLIT, $32-8
 	VMOVI $0, V0.B16
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $2, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $0, R4, R4
-	CMP $16, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R6), [V1.S4]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F1, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	CMP $16, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVQ 0(R6), F1
 	ADD R1, R6, R6
 	FMOVQ 0(R6), F2
@@ -5638,90 +6281,98 @@ loop2:
 	FMOVQ F3, 32(R5)
 	FMOVQ F4, 48(R5)
 	ADD $64, R5, R5
-	ADD $-16, R4, R4
-	CMP $16, R4
-	BGE loop2
+	ADD $-16, R7, R7
+	CMP $16, R7
+	BGE loop3
 
-endif3:
-	CMP $4, R4
+endif4:
+	CMP $4, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R6), F1
 	ADD R1, R6, R6
 	WORD $0x6ea16401 // umax v1.4s, v0.4s, v1.4s
 	FMOVQ F1, 0(R5)
 	ADD $16, R5, R5
-	ADD $-4, R4, R4
-	CMP $4, R4
-	BGE loop4
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V1.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $2, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $4, R6, R6
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R6), V1.S[0]
 
-piece7:
-	TST $2, R4
-	BEQ piece8
+piece8:
+	TST $2, R7
+	BEQ piece9
 	SUB $8, R6, R6
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
-piece8:
+piece9:
 	WORD $0x6ea16401 // umax v1.4s, v0.4s, v1.4s
-	TST $2, R4
-	BEQ piece9
+	TST $2, R7
+	BEQ piece10
 	FMOVD F1, 0(R5)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R5, R5
 
-piece9:
-	TST $1, R4
-	BEQ piece10
+piece10:
+	TST $1, R7
+	BEQ piece11
 	FMOVS F1, 0(R5)
 
-piece10:
+piece11:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func reluUint64NEON(a *Args)
-TEXT ·reluUint64NEON(SB), NOSPLIT, $0-8
+TEXT ·reluUint64NEON(SB), NOSPLIT, $32-8
 	VMOVI $0, V0.B16
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $1, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $0, R4, R4
-	CMP $8, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R6), [V1.D2]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F1, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	CMP $8, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVQ 0(R6), F1
 	ADD R1, R6, R6
 	FMOVQ 0(R6), F2
@@ -5743,623 +6394,698 @@ loop2:
 	FMOVQ F3, 32(R5)
 	FMOVQ F4, 48(R5)
 	ADD $64, R5, R5
-	ADD $-8, R4, R4
-	CMP $8, R4
-	BGE loop2
+	ADD $-8, R7, R7
+	CMP $8, R7
+	BGE loop3
 
-endif3:
-	CMP $2, R4
+endif4:
+	CMP $2, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R6), F1
 	ADD R1, R6, R6
 	WORD $0x6ee13402 // cmhi v2.2d, v0.2d, v1.2d
 	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
 	FMOVQ F1, 0(R5)
 	ADD $16, R5, R5
-	ADD $-2, R4, R4
-	CMP $2, R4
-	BGE loop4
+	ADD $-2, R7, R7
+	CMP $2, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V1.B16
-	LSL $3, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $3, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $8, R6, R6
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
-piece7:
+piece8:
 	WORD $0x6ee13402 // cmhi v2.2d, v0.2d, v1.2d
 	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
-	TST $1, R4
-	BEQ piece8
+	TST $1, R7
+	BEQ piece9
 	FMOVD F1, 0(R5)
 
-piece8:
+piece9:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func bitwiseAndInt8NEON(a *Args)
-TEXT ·bitwiseAndInt8NEON(SB), NOSPLIT, $0-8
+TEXT ·bitwiseAndInt8NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $4, R1, R1
 	MOVD 64(R0), R2
 	LSL $4, R2, R2
-	MOVD $0, R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R3
+	MOVD 24(R0), R4
+	MOVD 32(R0), R5
+	MOVD 8(R0), R6
 
 loop1:
-	MOVD 80(R0), R5
-	MUL R3, R5, R5
-	MOVD 16(R0), R6
-	ADD R6, R5, R6
-	MOVD 88(R0), R5
-	MUL R3, R5, R5
-	MOVD 24(R0), R7
-	ADD R7, R5, R7
-	MOVD 96(R0), R5
-	MUL R3, R5, R5
-	MOVD 32(R0), R8
-	ADD R8, R5, R8
-	MOVD 0(R0), R5
-	LSL $0, R5, R5
-	CMP $64, R5
-	BLT endif3
-	PCALIGN $16
+	MOVD R3, R7
+	MOVD R4, R8
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R8), [V0.B16]
+	ADD $8, RSP, R8
+	ADD $15, R8, R8
+	AND $-16, R8, R8
+	ADD $0, R8, R8
+	FMOVQ F0, 0(R8)
 
-loop2:
-	FMOVQ 0(R7), F0
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F1
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F2
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F3
-	ADD R1, R7, R7
-	FMOVQ 0(R8), F4
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F5
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F6
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F7
-	ADD R2, R8, R8
-	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
-	WORD $0x4e251c21 // and v1.16b, v1.16b, v5.16b
-	WORD $0x4e261c42 // and v2.16b, v2.16b, v6.16b
-	WORD $0x4e271c63 // and v3.16b, v3.16b, v7.16b
-	FMOVQ F0, 0(R6)
-	FMOVQ F1, 16(R6)
-	FMOVQ F2, 32(R6)
-	FMOVQ F3, 48(R6)
-	ADD $64, R6, R6
-	ADD $-64, R5, R5
-	CMP $64, R5
-	BGE loop2
+endif2:
+	MOVD R5, R9
+	CMP $0, R2
+	BNE endif3
+	VLD1R (R9), [V0.B16]
+	ADD $8, RSP, R9
+	ADD $15, R9, R9
+	AND $-16, R9, R9
+	ADD $16, R9, R9
+	FMOVQ F0, 0(R9)
 
 endif3:
-	CMP $16, R5
+	MOVD 0(R0), R10
+	LSL $0, R10, R10
+	CMP $64, R10
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R7), F0
-	ADD R1, R7, R7
+	FMOVQ 0(R8), F0
+	ADD R1, R8, R8
 	FMOVQ 0(R8), F1
-	ADD R2, R8, R8
-	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
-	FMOVQ F0, 0(R6)
-	ADD $16, R6, R6
-	ADD $-16, R5, R5
-	CMP $16, R5
+	ADD R1, R8, R8
+	FMOVQ 0(R8), F2
+	ADD R1, R8, R8
+	FMOVQ 0(R8), F3
+	ADD R1, R8, R8
+	FMOVQ 0(R9), F4
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F5
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F6
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F7
+	ADD R2, R9, R9
+	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
+	WORD $0x4e251c21 // and v1.16b, v1.16b, v5.16b
+	WORD $0x4e261c42 // and v2.16b, v2.16b, v6.16b
+	WORD $0x4e271c63 // and v3.16b, v3.16b, v7.16b
+	FMOVQ F0, 0(R7)
+	FMOVQ F1, 16(R7)
+	FMOVQ F2, 32(R7)
+	FMOVQ F3, 48(R7)
+	ADD $64, R7, R7
+	ADD $-64, R10, R10
+	CMP $64, R10
 	BGE loop4
 
 endif5:
-	CMP $0, R5
-	BLE endif6
-	VMOVI $0, V0.B16
-	LSL $0, R5, R9
-	ADD R7, R9, R7
-	TST $1, R5
-	BEQ piece7
-	SUB $1, R7, R7
-	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
-	VLD1 (R7), V0.B[0]
+	CMP $16, R10
+	BLT endif6
 
-piece7:
-	TST $2, R5
-	BEQ piece8
-	SUB $2, R7, R7
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R7), V0.H[0]
-
-piece8:
-	TST $4, R5
-	BEQ piece9
-	SUB $4, R7, R7
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R7), V0.S[0]
-
-piece9:
-	TST $8, R5
-	BEQ piece10
-	SUB $8, R7, R7
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R7), V0.D[0]
-
-piece10:
-	VMOVI $0, V1.B16
-	LSL $0, R5, R7
-	ADD R8, R7, R8
-	TST $1, R5
-	BEQ piece11
-	SUB $1, R8, R8
-	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
-	VLD1 (R8), V1.B[0]
-
-piece11:
-	TST $2, R5
-	BEQ piece12
-	SUB $2, R8, R8
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R8), V1.H[0]
-
-piece12:
-	TST $4, R5
-	BEQ piece13
-	SUB $4, R8, R8
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R8), V1.S[0]
-
-piece13:
-	TST $8, R5
-	BEQ piece14
-	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R8), V1.D[0]
-
-piece14:
+loop7:
+	FMOVQ 0(R8), F0
+	ADD R1, R8, R8
+	FMOVQ 0(R9), F1
+	ADD R2, R9, R9
 	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
-	TST $8, R5
-	BEQ piece15
-	FMOVD F0, 0(R6)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R6, R6
-
-piece15:
-	TST $4, R5
-	BEQ piece16
-	FMOVS F0, 0(R6)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
-	ADD $4, R6, R6
-
-piece16:
-	TST $2, R5
-	BEQ piece17
-	VST1 V0.H[0], (R6)
-	WORD $0x6e001000 // ext v0.16b, v0.16b, v0.16b, #2
-	ADD $2, R6, R6
-
-piece17:
-	TST $1, R5
-	BEQ piece18
-	VST1 V0.B[0], (R6)
-
-piece18:
+	FMOVQ F0, 0(R7)
+	ADD $16, R7, R7
+	ADD $-16, R10, R10
+	CMP $16, R10
+	BGE loop7
 
 endif6:
-	ADD $1, R3, R3
-	CMP R4, R3
-	BLT loop1
+	CMP $0, R10
+	BLE endif8
+	VMOVI $0, V0.B16
+	LSL $0, R10, R11
+	ADD R8, R11, R8
+	TST $1, R10
+	BEQ piece9
+	SUB $1, R8, R8
+	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
+	VLD1 (R8), V0.B[0]
+
+piece9:
+	TST $2, R10
+	BEQ piece10
+	SUB $2, R8, R8
+	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VLD1 (R8), V0.H[0]
+
+piece10:
+	TST $4, R10
+	BEQ piece11
+	SUB $4, R8, R8
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R8), V0.S[0]
+
+piece11:
+	TST $8, R10
+	BEQ piece12
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece12:
+	VMOVI $0, V1.B16
+	LSL $0, R10, R8
+	ADD R9, R8, R9
+	TST $1, R10
+	BEQ piece13
+	SUB $1, R9, R9
+	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
+	VLD1 (R9), V1.B[0]
+
+piece13:
+	TST $2, R10
+	BEQ piece14
+	SUB $2, R9, R9
+	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VLD1 (R9), V1.H[0]
+
+piece14:
+	TST $4, R10
+	BEQ piece15
+	SUB $4, R9, R9
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R9), V1.S[0]
+
+piece15:
+	TST $8, R10
+	BEQ piece16
+	SUB $8, R9, R9
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R9), V1.D[0]
+
+piece16:
+	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	TST $8, R10
+	BEQ piece17
+	FMOVD F0, 0(R7)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R7, R7
+
+piece17:
+	TST $4, R10
+	BEQ piece18
+	FMOVS F0, 0(R7)
+	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	ADD $4, R7, R7
+
+piece18:
+	TST $2, R10
+	BEQ piece19
+	VST1 V0.H[0], (R7)
+	WORD $0x6e001000 // ext v0.16b, v0.16b, v0.16b, #2
+	ADD $2, R7, R7
+
+piece19:
+	TST $1, R10
+	BEQ piece20
+	VST1 V0.B[0], (R7)
+
+piece20:
+
+endif8:
+	MOVD 80(R0), R7
+	ADD R7, R3, R3
+	MOVD 88(R0), R7
+	ADD R7, R4, R4
+	MOVD 96(R0), R7
+	ADD R7, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop1
 	RET
 
 // func bitwiseAndInt16NEON(a *Args)
-TEXT ·bitwiseAndInt16NEON(SB), NOSPLIT, $0-8
+TEXT ·bitwiseAndInt16NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $3, R1, R1
 	MOVD 64(R0), R2
 	LSL $3, R2, R2
-	MOVD $0, R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R3
+	MOVD 24(R0), R4
+	MOVD 32(R0), R5
+	MOVD 8(R0), R6
 
 loop1:
-	MOVD 80(R0), R5
-	MUL R3, R5, R5
-	MOVD 16(R0), R6
-	ADD R6, R5, R6
-	MOVD 88(R0), R5
-	MUL R3, R5, R5
-	MOVD 24(R0), R7
-	ADD R7, R5, R7
-	MOVD 96(R0), R5
-	MUL R3, R5, R5
-	MOVD 32(R0), R8
-	ADD R8, R5, R8
-	MOVD 0(R0), R5
-	LSL $0, R5, R5
-	CMP $32, R5
-	BLT endif3
-	PCALIGN $16
+	MOVD R3, R7
+	MOVD R4, R8
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R8), [V0.H8]
+	ADD $8, RSP, R8
+	ADD $15, R8, R8
+	AND $-16, R8, R8
+	ADD $0, R8, R8
+	FMOVQ F0, 0(R8)
 
-loop2:
-	FMOVQ 0(R7), F0
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F1
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F2
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F3
-	ADD R1, R7, R7
-	FMOVQ 0(R8), F4
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F5
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F6
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F7
-	ADD R2, R8, R8
-	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
-	WORD $0x4e251c21 // and v1.16b, v1.16b, v5.16b
-	WORD $0x4e261c42 // and v2.16b, v2.16b, v6.16b
-	WORD $0x4e271c63 // and v3.16b, v3.16b, v7.16b
-	FMOVQ F0, 0(R6)
-	FMOVQ F1, 16(R6)
-	FMOVQ F2, 32(R6)
-	FMOVQ F3, 48(R6)
-	ADD $64, R6, R6
-	ADD $-32, R5, R5
-	CMP $32, R5
-	BGE loop2
+endif2:
+	MOVD R5, R9
+	CMP $0, R2
+	BNE endif3
+	VLD1R (R9), [V0.H8]
+	ADD $8, RSP, R9
+	ADD $15, R9, R9
+	AND $-16, R9, R9
+	ADD $16, R9, R9
+	FMOVQ F0, 0(R9)
 
 endif3:
-	CMP $8, R5
+	MOVD 0(R0), R10
+	LSL $0, R10, R10
+	CMP $32, R10
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R7), F0
-	ADD R1, R7, R7
+	FMOVQ 0(R8), F0
+	ADD R1, R8, R8
 	FMOVQ 0(R8), F1
-	ADD R2, R8, R8
-	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
-	FMOVQ F0, 0(R6)
-	ADD $16, R6, R6
-	ADD $-8, R5, R5
-	CMP $8, R5
+	ADD R1, R8, R8
+	FMOVQ 0(R8), F2
+	ADD R1, R8, R8
+	FMOVQ 0(R8), F3
+	ADD R1, R8, R8
+	FMOVQ 0(R9), F4
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F5
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F6
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F7
+	ADD R2, R9, R9
+	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
+	WORD $0x4e251c21 // and v1.16b, v1.16b, v5.16b
+	WORD $0x4e261c42 // and v2.16b, v2.16b, v6.16b
+	WORD $0x4e271c63 // and v3.16b, v3.16b, v7.16b
+	FMOVQ F0, 0(R7)
+	FMOVQ F1, 16(R7)
+	FMOVQ F2, 32(R7)
+	FMOVQ F3, 48(R7)
+	ADD $64, R7, R7
+	ADD $-32, R10, R10
+	CMP $32, R10
 	BGE loop4
 
 endif5:
-	CMP $0, R5
-	BLE endif6
-	VMOVI $0, V0.B16
-	LSL $1, R5, R9
-	ADD R7, R9, R7
-	TST $1, R5
-	BEQ piece7
-	SUB $2, R7, R7
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R7), V0.H[0]
+	CMP $8, R10
+	BLT endif6
 
-piece7:
-	TST $2, R5
-	BEQ piece8
-	SUB $4, R7, R7
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R7), V0.S[0]
-
-piece8:
-	TST $4, R5
-	BEQ piece9
-	SUB $8, R7, R7
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R7), V0.D[0]
-
-piece9:
-	VMOVI $0, V1.B16
-	LSL $1, R5, R7
-	ADD R8, R7, R8
-	TST $1, R5
-	BEQ piece10
-	SUB $2, R8, R8
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R8), V1.H[0]
-
-piece10:
-	TST $2, R5
-	BEQ piece11
-	SUB $4, R8, R8
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R8), V1.S[0]
-
-piece11:
-	TST $4, R5
-	BEQ piece12
-	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R8), V1.D[0]
-
-piece12:
+loop7:
+	FMOVQ 0(R8), F0
+	ADD R1, R8, R8
+	FMOVQ 0(R9), F1
+	ADD R2, R9, R9
 	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
-	TST $4, R5
-	BEQ piece13
-	FMOVD F0, 0(R6)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R6, R6
-
-piece13:
-	TST $2, R5
-	BEQ piece14
-	FMOVS F0, 0(R6)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
-	ADD $4, R6, R6
-
-piece14:
-	TST $1, R5
-	BEQ piece15
-	VST1 V0.H[0], (R6)
-
-piece15:
+	FMOVQ F0, 0(R7)
+	ADD $16, R7, R7
+	ADD $-8, R10, R10
+	CMP $8, R10
+	BGE loop7
 
 endif6:
-	ADD $1, R3, R3
-	CMP R4, R3
-	BLT loop1
+	CMP $0, R10
+	BLE endif8
+	VMOVI $0, V0.B16
+	LSL $1, R10, R11
+	ADD R8, R11, R8
+	TST $1, R10
+	BEQ piece9
+	SUB $2, R8, R8
+	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VLD1 (R8), V0.H[0]
+
+piece9:
+	TST $2, R10
+	BEQ piece10
+	SUB $4, R8, R8
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R8), V0.S[0]
+
+piece10:
+	TST $4, R10
+	BEQ piece11
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece11:
+	VMOVI $0, V1.B16
+	LSL $1, R10, R8
+	ADD R9, R8, R9
+	TST $1, R10
+	BEQ piece12
+	SUB $2, R9, R9
+	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VLD1 (R9), V1.H[0]
+
+piece12:
+	TST $2, R10
+	BEQ piece13
+	SUB $4, R9, R9
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R9), V1.S[0]
+
+piece13:
+	TST $4, R10
+	BEQ piece14
+	SUB $8, R9, R9
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R9), V1.D[0]
+
+piece14:
+	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	TST $4, R10
+	BEQ piece15
+	FMOVD F0, 0(R7)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R7, R7
+
+piece15:
+	TST $2, R10
+	BEQ piece16
+	FMOVS F0, 0(R7)
+	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	ADD $4, R7, R7
+
+piece16:
+	TST $1, R10
+	BEQ piece17
+	VST1 V0.H[0], (R7)
+
+piece17:
+
+endif8:
+	MOVD 80(R0), R7
+	ADD R7, R3, R3
+	MOVD 88(R0), R7
+	ADD R7, R4, R4
+	MOVD 96(R0), R7
+	ADD R7, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop1
 	RET
 
 // func bitwiseAndInt32NEON(a *Args)
-TEXT ·bitwiseAndInt32NEON(SB), NOSPLIT, $0-8
+TEXT ·bitwiseAndInt32NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $2, R1, R1
 	MOVD 64(R0), R2
 	LSL $2, R2, R2
-	MOVD $0, R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R3
+	MOVD 24(R0), R4
+	MOVD 32(R0), R5
+	MOVD 8(R0), R6
 
 loop1:
-	MOVD 80(R0), R5
-	MUL R3, R5, R5
-	MOVD 16(R0), R6
-	ADD R6, R5, R6
-	MOVD 88(R0), R5
-	MUL R3, R5, R5
-	MOVD 24(R0), R7
-	ADD R7, R5, R7
-	MOVD 96(R0), R5
-	MUL R3, R5, R5
-	MOVD 32(R0), R8
-	ADD R8, R5, R8
-	MOVD 0(R0), R5
-	LSL $0, R5, R5
-	CMP $16, R5
-	BLT endif3
-	PCALIGN $16
+	MOVD R3, R7
+	MOVD R4, R8
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R8), [V0.S4]
+	ADD $8, RSP, R8
+	ADD $15, R8, R8
+	AND $-16, R8, R8
+	ADD $0, R8, R8
+	FMOVQ F0, 0(R8)
 
-loop2:
-	FMOVQ 0(R7), F0
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F1
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F2
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F3
-	ADD R1, R7, R7
-	FMOVQ 0(R8), F4
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F5
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F6
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F7
-	ADD R2, R8, R8
-	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
-	WORD $0x4e251c21 // and v1.16b, v1.16b, v5.16b
-	WORD $0x4e261c42 // and v2.16b, v2.16b, v6.16b
-	WORD $0x4e271c63 // and v3.16b, v3.16b, v7.16b
-	FMOVQ F0, 0(R6)
-	FMOVQ F1, 16(R6)
-	FMOVQ F2, 32(R6)
-	FMOVQ F3, 48(R6)
-	ADD $64, R6, R6
-	ADD $-16, R5, R5
-	CMP $16, R5
-	BGE loop2
+endif2:
+	MOVD R5, R9
+	CMP $0, R2
+	BNE endif3
+	VLD1R (R9), [V0.S4]
+	ADD $8, RSP, R9
+	ADD $15, R9, R9
+	AND $-16, R9, R9
+	ADD $16, R9, R9
+	FMOVQ F0, 0(R9)
 
 endif3:
-	CMP $4, R5
+	MOVD 0(R0), R10
+	LSL $0, R10, R10
+	CMP $16, R10
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R7), F0
-	ADD R1, R7, R7
+	FMOVQ 0(R8), F0
+	ADD R1, R8, R8
 	FMOVQ 0(R8), F1
-	ADD R2, R8, R8
-	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
-	FMOVQ F0, 0(R6)
-	ADD $16, R6, R6
-	ADD $-4, R5, R5
-	CMP $4, R5
+	ADD R1, R8, R8
+	FMOVQ 0(R8), F2
+	ADD R1, R8, R8
+	FMOVQ 0(R8), F3
+	ADD R1, R8, R8
+	FMOVQ 0(R9), F4
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F5
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F6
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F7
+	ADD R2, R9, R9
+	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
+	WORD $0x4e251c21 // and v1.16b, v1.16b, v5.16b
+	WORD $0x4e261c42 // and v2.16b, v2.16b, v6.16b
+	WORD $0x4e271c63 // and v3.16b, v3.16b, v7.16b
+	FMOVQ F0, 0(R7)
+	FMOVQ F1, 16(R7)
+	FMOVQ F2, 32(R7)
+	FMOVQ F3, 48(R7)
+	ADD $64, R7, R7
+	ADD $-16, R10, R10
+	CMP $16, R10
 	BGE loop4
 
 endif5:
-	CMP $0, R5
-	BLE endif6
-	VMOVI $0, V0.B16
-	LSL $2, R5, R9
-	ADD R7, R9, R7
-	TST $1, R5
-	BEQ piece7
-	SUB $4, R7, R7
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R7), V0.S[0]
+	CMP $4, R10
+	BLT endif6
 
-piece7:
-	TST $2, R5
-	BEQ piece8
-	SUB $8, R7, R7
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R7), V0.D[0]
-
-piece8:
-	VMOVI $0, V1.B16
-	LSL $2, R5, R7
-	ADD R8, R7, R8
-	TST $1, R5
-	BEQ piece9
-	SUB $4, R8, R8
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R8), V1.S[0]
-
-piece9:
-	TST $2, R5
-	BEQ piece10
-	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R8), V1.D[0]
-
-piece10:
+loop7:
+	FMOVQ 0(R8), F0
+	ADD R1, R8, R8
+	FMOVQ 0(R9), F1
+	ADD R2, R9, R9
 	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
-	TST $2, R5
-	BEQ piece11
-	FMOVD F0, 0(R6)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R6, R6
-
-piece11:
-	TST $1, R5
-	BEQ piece12
-	FMOVS F0, 0(R6)
-
-piece12:
+	FMOVQ F0, 0(R7)
+	ADD $16, R7, R7
+	ADD $-4, R10, R10
+	CMP $4, R10
+	BGE loop7
 
 endif6:
-	ADD $1, R3, R3
-	CMP R4, R3
-	BLT loop1
+	CMP $0, R10
+	BLE endif8
+	VMOVI $0, V0.B16
+	LSL $2, R10, R11
+	ADD R8, R11, R8
+	TST $1, R10
+	BEQ piece9
+	SUB $4, R8, R8
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R8), V0.S[0]
+
+piece9:
+	TST $2, R10
+	BEQ piece10
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece10:
+	VMOVI $0, V1.B16
+	LSL $2, R10, R8
+	ADD R9, R8, R9
+	TST $1, R10
+	BEQ piece11
+	SUB $4, R9, R9
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R9), V1.S[0]
+
+piece11:
+	TST $2, R10
+	BEQ piece12
+	SUB $8, R9, R9
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R9), V1.D[0]
+
+piece12:
+	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	TST $2, R10
+	BEQ piece13
+	FMOVD F0, 0(R7)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R7, R7
+
+piece13:
+	TST $1, R10
+	BEQ piece14
+	FMOVS F0, 0(R7)
+
+piece14:
+
+endif8:
+	MOVD 80(R0), R7
+	ADD R7, R3, R3
+	MOVD 88(R0), R7
+	ADD R7, R4, R4
+	MOVD 96(R0), R7
+	ADD R7, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop1
 	RET
 
 // func bitwiseAndInt64NEON(a *Args)
-TEXT ·bitwiseAndInt64NEON(SB), NOSPLIT, $0-8
+TEXT ·bitwiseAndInt64NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $1, R1, R1
 	MOVD 64(R0), R2
 	LSL $1, R2, R2
-	MOVD $0, R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R3
+	MOVD 24(R0), R4
+	MOVD 32(R0), R5
+	MOVD 8(R0), R6
 
 loop1:
-	MOVD 80(R0), R5
-	MUL R3, R5, R5
-	MOVD 16(R0), R6
-	ADD R6, R5, R6
-	MOVD 88(R0), R5
-	MUL R3, R5, R5
-	MOVD 24(R0), R7
-	ADD R7, R5, R7
-	MOVD 96(R0), R5
-	MUL R3, R5, R5
-	MOVD 32(R0), R8
-	ADD R8, R5, R8
-	MOVD 0(R0), R5
-	LSL $0, R5, R5
-	CMP $8, R5
-	BLT endif3
-	PCALIGN $16
+	MOVD R3, R7
+	MOVD R4, R8
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R8), [V0.D2]
+	ADD $8, RSP, R8
+	ADD $15, R8, R8
+	AND $-16, R8, R8
+	ADD $0, R8, R8
+	FMOVQ F0, 0(R8)
 
-loop2:
-	FMOVQ 0(R7), F0
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F1
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F2
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F3
-	ADD R1, R7, R7
-	FMOVQ 0(R8), F4
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F5
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F6
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F7
-	ADD R2, R8, R8
-	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
-	WORD $0x4e251c21 // and v1.16b, v1.16b, v5.16b
-	WORD $0x4e261c42 // and v2.16b, v2.16b, v6.16b
-	WORD $0x4e271c63 // and v3.16b, v3.16b, v7.16b
-	FMOVQ F0, 0(R6)
-	FMOVQ F1, 16(R6)
-	FMOVQ F2, 32(R6)
-	FMOVQ F3, 48(R6)
-	ADD $64, R6, R6
-	ADD $-8, R5, R5
-	CMP $8, R5
-	BGE loop2
+endif2:
+	MOVD R5, R9
+	CMP $0, R2
+	BNE endif3
+	VLD1R (R9), [V0.D2]
+	ADD $8, RSP, R9
+	ADD $15, R9, R9
+	AND $-16, R9, R9
+	ADD $16, R9, R9
+	FMOVQ F0, 0(R9)
 
 endif3:
-	CMP $2, R5
+	MOVD 0(R0), R10
+	LSL $0, R10, R10
+	CMP $8, R10
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R7), F0
-	ADD R1, R7, R7
+	FMOVQ 0(R8), F0
+	ADD R1, R8, R8
 	FMOVQ 0(R8), F1
-	ADD R2, R8, R8
-	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
-	FMOVQ F0, 0(R6)
-	ADD $16, R6, R6
-	ADD $-2, R5, R5
-	CMP $2, R5
+	ADD R1, R8, R8
+	FMOVQ 0(R8), F2
+	ADD R1, R8, R8
+	FMOVQ 0(R8), F3
+	ADD R1, R8, R8
+	FMOVQ 0(R9), F4
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F5
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F6
+	ADD R2, R9, R9
+	FMOVQ 0(R9), F7
+	ADD R2, R9, R9
+	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
+	WORD $0x4e251c21 // and v1.16b, v1.16b, v5.16b
+	WORD $0x4e261c42 // and v2.16b, v2.16b, v6.16b
+	WORD $0x4e271c63 // and v3.16b, v3.16b, v7.16b
+	FMOVQ F0, 0(R7)
+	FMOVQ F1, 16(R7)
+	FMOVQ F2, 32(R7)
+	FMOVQ F3, 48(R7)
+	ADD $64, R7, R7
+	ADD $-8, R10, R10
+	CMP $8, R10
 	BGE loop4
 
 endif5:
-	CMP $0, R5
-	BLE endif6
-	VMOVI $0, V0.B16
-	LSL $3, R5, R9
-	ADD R7, R9, R7
-	TST $1, R5
-	BEQ piece7
-	SUB $8, R7, R7
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R7), V0.D[0]
+	CMP $2, R10
+	BLT endif6
 
-piece7:
-	VMOVI $0, V1.B16
-	LSL $3, R5, R7
-	ADD R8, R7, R8
-	TST $1, R5
-	BEQ piece8
-	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R8), V1.D[0]
-
-piece8:
+loop7:
+	FMOVQ 0(R8), F0
+	ADD R1, R8, R8
+	FMOVQ 0(R9), F1
+	ADD R2, R9, R9
 	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
-	TST $1, R5
-	BEQ piece9
-	FMOVD F0, 0(R6)
-
-piece9:
+	FMOVQ F0, 0(R7)
+	ADD $16, R7, R7
+	ADD $-2, R10, R10
+	CMP $2, R10
+	BGE loop7
 
 endif6:
-	ADD $1, R3, R3
-	CMP R4, R3
-	BLT loop1
+	CMP $0, R10
+	BLE endif8
+	VMOVI $0, V0.B16
+	LSL $3, R10, R11
+	ADD R8, R11, R8
+	TST $1, R10
+	BEQ piece9
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece9:
+	VMOVI $0, V1.B16
+	LSL $3, R10, R8
+	ADD R9, R8, R9
+	TST $1, R10
+	BEQ piece10
+	SUB $8, R9, R9
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R9), V1.D[0]
+
+piece10:
+	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	TST $1, R10
+	BEQ piece11
+	FMOVD F0, 0(R7)
+
+piece11:
+
+endif8:
+	MOVD 80(R0), R7
+	ADD R7, R3, R3
+	MOVD 88(R0), R7
+	ADD R7, R4, R4
+	MOVD 96(R0), R7
+	ADD R7, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop1
 	RET

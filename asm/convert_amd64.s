@@ -6,144 +6,166 @@
 
 // func boolToInt8AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·boolToInt8AVX2(SB), NOSPLIT, $0-8
+TEXT ·boolToInt8AVX2(SB), NOSPLIT, $64-8
 	VBROADCASTSS bits_01010101<>+0(SB), Y0
 	MOVQ         a+0(FP), AX
 	MOVQ         56(AX), BX
 	SHLQ         $0x05, BX
-	MOVQ         $+0, CX
-	MOVQ         8(AX), DX
+	MOVQ         16(AX), CX
+	MOVQ         24(AX), DX
+	MOVQ         8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+128
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTB (R8), Y1
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Y1, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+128
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS (DI), Y1
-	ADDQ    BX, DI
-	VMOVUPS (DI), Y2
-	ADDQ    BX, DI
-	VMOVUPS (DI), Y3
-	ADDQ    BX, DI
-	VMOVUPS (DI), Y4
-	ADDQ    BX, DI
-	VPMINUB Y1, Y0, Y1
-	VPMINUB Y2, Y0, Y2
-	VPMINUB Y3, Y0, Y3
-	VPMINUB Y4, Y0, Y4
-	VMOVUPS Y1, (SI)
-	VMOVUPS Y2, 32(SI)
-	VMOVUPS Y3, 64(SI)
-	VMOVUPS Y4, 96(SI)
-	ADDQ    $+128, SI
-	ADDQ    $-128, R8
-	CMPQ    R8, $+128
-	JGE     loop2
+loop3:
+	VMOVUPS  (R8), Y1
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Y2
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Y3
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Y4
+	ADDQ     BX, R8
+	VPMINUB  Y1, Y0, Y1
+	VPMINUB  Y2, Y0, Y2
+	VPMINUB  Y3, Y0, Y3
+	VPMINUB  Y4, Y0, Y4
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, DI
+	JNE      endif6
+	VMOVNTPS Y1, (DI)
+	VMOVNTPS Y2, 32(DI)
+	VMOVNTPS Y3, 64(DI)
+	VMOVNTPS Y4, 96(DI)
+	JMP      endif5
 
-endif3:
-	CMPQ    R8, $+32
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS (DI), Y1
-	ADDQ    BX, DI
-	VPMINUB Y1, Y0, Y1
-	VMOVUPS Y1, (SI)
-	ADDQ    $+32, SI
-	ADDQ    $-32, R8
-	CMPQ    R8, $+32
-	JGE     loop4
+endif6:
+	VMOVUPS Y1, (DI)
+	VMOVUPS Y2, 32(DI)
+	VMOVUPS Y3, 64(DI)
+	VMOVUPS Y4, 96(DI)
 
 endif5:
-	CMPQ    R8, $+0
-	JLE     endif6
+	ADDQ $+128, DI
+	ADDQ $-128, R9
+	CMPQ R9, $+128
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+32
+	JLT  endif7
+
+loop8:
+	VMOVUPS (R8), Y1
+	ADDQ    BX, R8
+	VPMINUB Y1, Y0, Y1
+	VMOVUPS Y1, (DI)
+	ADDQ    $+32, DI
+	ADDQ    $-32, R9
+	CMPQ    R9, $+32
+	JGE     loop8
+
+endif7:
+	CMPQ    R9, $+0
+	JLE     endif9
 	VXORPS  X1, X1, X1
-	MOVQ    R8, R9
-	ADDQ    DI, R9
-	TESTQ   $+1, R8
-	JEQ     piece7
-	SUBQ    $+1, R9
-	VPSLLDQ $0x01, X1, X1
-	VPINSRB $0x00, (R9), X1, X1
-
-piece7:
-	TESTQ   $+2, R8
-	JEQ     piece8
-	SUBQ    $+2, R9
-	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R9), X1, X1
-
-piece8:
-	TESTQ   $+4, R8
-	JEQ     piece9
-	SUBQ    $+4, R9
-	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R9), X1, X1
-
-piece9:
-	TESTQ   $+8, R8
+	MOVQ    R9, R10
+	ADDQ    R8, R10
+	TESTQ   $+1, R9
 	JEQ     piece10
-	SUBQ    $+8, R9
-	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R9), X1, X1
+	SUBQ    $+1, R10
+	VPSLLDQ $0x01, X1, X1
+	VPINSRB $0x00, (R10), X1, X1
 
 piece10:
-	TESTQ       $+16, R8
-	JEQ         piece11
-	SUBQ        $+16, R9
-	VMOVUPS     (R9), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
+	TESTQ   $+2, R9
+	JEQ     piece11
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (R10), X1, X1
 
 piece11:
-	VPMINUB      Y1, Y0, Y1
-	TESTQ        $+16, R8
-	JEQ          piece12
-	VMOVUPS      X1, (SI)
-	VEXTRACTI128 $0x01, Y1, X1
-	ADDQ         $+16, SI
+	TESTQ   $+4, R9
+	JEQ     piece12
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R10), X1, X1
 
 piece12:
-	TESTQ   $+8, R8
+	TESTQ   $+8, R9
 	JEQ     piece13
-	VMOVQ   X1, (SI)
-	VPSRLDQ $0x08, X1, X1
-	ADDQ    $+8, SI
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R10), X1, X1
 
 piece13:
-	TESTQ   $+4, R8
-	JEQ     piece14
-	VMOVD   X1, (SI)
-	VPSRLDQ $0x04, X1, X1
-	ADDQ    $+4, SI
+	TESTQ       $+16, R9
+	JEQ         piece14
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X2
+	VINSERTI128 $0x01, X1, Y2, Y1
 
 piece14:
-	TESTQ   $+2, R8
-	JEQ     piece15
-	VPEXTRW $0x00, X1, (SI)
-	VPSRLDQ $0x02, X1, X1
-	ADDQ    $+2, SI
+	VPMINUB      Y1, Y0, Y1
+	TESTQ        $+16, R9
+	JEQ          piece15
+	VMOVUPS      X1, (DI)
+	VEXTRACTI128 $0x01, Y1, X1
+	ADDQ         $+16, DI
 
 piece15:
-	TESTQ   $+1, R8
+	TESTQ   $+8, R9
 	JEQ     piece16
-	VPEXTRB $0x00, X1, (SI)
+	VMOVQ   X1, (DI)
+	VPSRLDQ $0x08, X1, X1
+	ADDQ    $+8, DI
 
 piece16:
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+	TESTQ   $+4, R9
+	JEQ     piece17
+	VMOVD   X1, (DI)
+	VPSRLDQ $0x04, X1, X1
+	ADDQ    $+4, DI
+
+piece17:
+	TESTQ   $+2, R9
+	JEQ     piece18
+	VPEXTRW $0x00, X1, (DI)
+	VPSRLDQ $0x02, X1, X1
+	ADDQ    $+2, DI
+
+piece18:
+	TESTQ   $+1, R9
+	JEQ     piece19
+	VPEXTRB $0x00, X1, (DI)
+
+piece19:
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
@@ -152,37 +174,42 @@ GLOBL bits_01010101<>(SB), RODATA|NOPTR, $4
 
 // func boolToInt32AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·boolToInt32AVX2(SB), NOSPLIT, $0-8
+TEXT ·boolToInt32AVX2(SB), NOSPLIT, $64-8
 	VBROADCASTSS bits_01010101<>+0(SB), Y0
 	MOVQ         a+0(FP), AX
 	MOVQ         56(AX), BX
 	SHLQ         $0x03, BX
-	MOVQ         $+0, CX
-	MOVQ         8(AX), DX
+	MOVQ         16(AX), CX
+	MOVQ         24(AX), DX
+	MOVQ         8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+32
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTB (R8), Y1
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Y1, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+32
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVQ     (DI), X1
-	ADDQ      BX, DI
-	VMOVQ     (DI), X2
-	ADDQ      BX, DI
-	VMOVQ     (DI), X3
-	ADDQ      BX, DI
-	VMOVQ     (DI), X4
-	ADDQ      BX, DI
+loop3:
+	VMOVQ     (R8), X1
+	ADDQ      BX, R8
+	VMOVQ     (R8), X2
+	ADDQ      BX, R8
+	VMOVQ     (R8), X3
+	ADDQ      BX, R8
+	VMOVQ     (R8), X4
+	ADDQ      BX, R8
 	VPMINUB   Y1, Y0, Y1
 	VPMINUB   Y2, Y0, Y2
 	VPMINUB   Y3, Y0, Y3
@@ -191,70 +218,87 @@ loop2:
 	VPMOVZXBD X2, Y2
 	VPMOVZXBD X3, Y3
 	VPMOVZXBD X4, Y4
-	VMOVUPS   Y1, (SI)
-	VMOVUPS   Y2, 32(SI)
-	VMOVUPS   Y3, 64(SI)
-	VMOVUPS   Y4, 96(SI)
-	ADDQ      $+128, SI
-	ADDQ      $-32, R8
-	CMPQ      R8, $+32
-	JGE       loop2
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, DI
+	JNE       endif6
+	VMOVNTPS  Y1, (DI)
+	VMOVNTPS  Y2, 32(DI)
+	VMOVNTPS  Y3, 64(DI)
+	VMOVNTPS  Y4, 96(DI)
+	JMP       endif5
 
-endif3:
-	CMPQ    R8, $+8
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVQ     (DI), X1
-	ADDQ      BX, DI
-	VPMINUB   Y1, Y0, Y1
-	VPMOVZXBD X1, Y1
-	VMOVUPS   Y1, (SI)
-	ADDQ      $+32, SI
-	ADDQ      $-8, R8
-	CMPQ      R8, $+8
-	JGE       loop4
+endif6:
+	VMOVUPS Y1, (DI)
+	VMOVUPS Y2, 32(DI)
+	VMOVUPS Y3, 64(DI)
+	VMOVUPS Y4, 96(DI)
 
 endif5:
-	CMPQ         R8, $+0
-	JLE          endif6
-	VMOVQ        R8, X1
+	ADDQ $+128, DI
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+8
+	JLT  endif7
+
+loop8:
+	VMOVQ     (R8), X1
+	ADDQ      BX, R8
+	VPMINUB   Y1, Y0, Y1
+	VPMOVZXBD X1, Y1
+	VMOVUPS   Y1, (DI)
+	ADDQ      $+32, DI
+	ADDQ      $-8, R9
+	CMPQ      R9, $+8
+	JGE       loop8
+
+endif7:
+	CMPQ         R9, $+0
+	JLE          endif9
+	VMOVQ        R9, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
 	VXORPS       X1, X1, X1
-	MOVQ         R8, R9
-	ADDQ         DI, R9
-	TESTQ        $+1, R8
-	JEQ          piece7
-	SUBQ         $+1, R9
+	MOVQ         R9, R10
+	ADDQ         R8, R10
+	TESTQ        $+1, R9
+	JEQ          piece10
+	SUBQ         $+1, R10
 	VPSLLDQ      $0x01, X1, X1
-	VPINSRB      $0x00, (R9), X1, X1
+	VPINSRB      $0x00, (R10), X1, X1
 
-piece7:
-	TESTQ   $+2, R8
-	JEQ     piece8
-	SUBQ    $+2, R9
+piece10:
+	TESTQ   $+2, R9
+	JEQ     piece11
+	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R9), X1, X1
+	VPINSRW $0x00, (R10), X1, X1
 
-piece8:
-	TESTQ   $+4, R8
-	JEQ     piece9
-	SUBQ    $+4, R9
+piece11:
+	TESTQ   $+4, R9
+	JEQ     piece12
+	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R9), X1, X1
+	VPINSRD $0x00, (R10), X1, X1
 
-piece9:
+piece12:
 	VPMINUB    Y1, Y0, Y1
 	VPMOVZXBD  X1, Y1
-	VMASKMOVPS Y1, Y2, (SI)
+	VMASKMOVPS Y1, Y2, (DI)
 
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
@@ -266,37 +310,42 @@ GLOBL table_ff1f6ee5d674<>(SB), RODATA|NOPTR, $32
 
 // func boolToFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·boolToFloat32AVX2(SB), NOSPLIT, $0-8
+TEXT ·boolToFloat32AVX2(SB), NOSPLIT, $64-8
 	VBROADCASTSS bits_01010101<>+0(SB), Y0
 	MOVQ         a+0(FP), AX
 	MOVQ         56(AX), BX
 	SHLQ         $0x03, BX
-	MOVQ         $+0, CX
-	MOVQ         8(AX), DX
+	MOVQ         16(AX), CX
+	MOVQ         24(AX), DX
+	MOVQ         8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+32
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTB (R8), Y1
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Y1, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+32
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVQ     (DI), X1
-	ADDQ      BX, DI
-	VMOVQ     (DI), X2
-	ADDQ      BX, DI
-	VMOVQ     (DI), X3
-	ADDQ      BX, DI
-	VMOVQ     (DI), X4
-	ADDQ      BX, DI
+loop3:
+	VMOVQ     (R8), X1
+	ADDQ      BX, R8
+	VMOVQ     (R8), X2
+	ADDQ      BX, R8
+	VMOVQ     (R8), X3
+	ADDQ      BX, R8
+	VMOVQ     (R8), X4
+	ADDQ      BX, R8
 	VPMINUB   Y1, Y0, Y1
 	VPMINUB   Y2, Y0, Y2
 	VPMINUB   Y3, Y0, Y3
@@ -309,110 +358,132 @@ loop2:
 	VCVTDQ2PS Y2, Y2
 	VCVTDQ2PS Y3, Y3
 	VCVTDQ2PS Y4, Y4
-	VMOVUPS   Y1, (SI)
-	VMOVUPS   Y2, 32(SI)
-	VMOVUPS   Y3, 64(SI)
-	VMOVUPS   Y4, 96(SI)
-	ADDQ      $+128, SI
-	ADDQ      $-32, R8
-	CMPQ      R8, $+32
-	JGE       loop2
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, DI
+	JNE       endif6
+	VMOVNTPS  Y1, (DI)
+	VMOVNTPS  Y2, 32(DI)
+	VMOVNTPS  Y3, 64(DI)
+	VMOVNTPS  Y4, 96(DI)
+	JMP       endif5
 
-endif3:
-	CMPQ    R8, $+8
-	JLT     endif5
-	PCALIGN $0x20
+endif6:
+	VMOVUPS Y1, (DI)
+	VMOVUPS Y2, 32(DI)
+	VMOVUPS Y3, 64(DI)
+	VMOVUPS Y4, 96(DI)
 
-loop4:
-	VMOVQ     (DI), X1
-	ADDQ      BX, DI
+endif5:
+	ADDQ $+128, DI
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+8
+	JLT  endif7
+
+loop8:
+	VMOVQ     (R8), X1
+	ADDQ      BX, R8
 	VPMINUB   Y1, Y0, Y1
 	VPMOVZXBD X1, Y1
 	VCVTDQ2PS Y1, Y1
-	VMOVUPS   Y1, (SI)
-	ADDQ      $+32, SI
-	ADDQ      $-8, R8
-	CMPQ      R8, $+8
-	JGE       loop4
+	VMOVUPS   Y1, (DI)
+	ADDQ      $+32, DI
+	ADDQ      $-8, R9
+	CMPQ      R9, $+8
+	JGE       loop8
 
-endif5:
-	CMPQ         R8, $+0
-	JLE          endif6
-	VMOVQ        R8, X1
+endif7:
+	CMPQ         R9, $+0
+	JLE          endif9
+	VMOVQ        R9, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
 	VXORPS       X1, X1, X1
-	MOVQ         R8, R9
-	ADDQ         DI, R9
-	TESTQ        $+1, R8
-	JEQ          piece7
-	SUBQ         $+1, R9
+	MOVQ         R9, R10
+	ADDQ         R8, R10
+	TESTQ        $+1, R9
+	JEQ          piece10
+	SUBQ         $+1, R10
 	VPSLLDQ      $0x01, X1, X1
-	VPINSRB      $0x00, (R9), X1, X1
+	VPINSRB      $0x00, (R10), X1, X1
 
-piece7:
-	TESTQ   $+2, R8
-	JEQ     piece8
-	SUBQ    $+2, R9
+piece10:
+	TESTQ   $+2, R9
+	JEQ     piece11
+	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R9), X1, X1
+	VPINSRW $0x00, (R10), X1, X1
 
-piece8:
-	TESTQ   $+4, R8
-	JEQ     piece9
-	SUBQ    $+4, R9
+piece11:
+	TESTQ   $+4, R9
+	JEQ     piece12
+	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R9), X1, X1
+	VPINSRD $0x00, (R10), X1, X1
 
-piece9:
+piece12:
 	VPMINUB    Y1, Y0, Y1
 	VPMOVZXBD  X1, Y1
 	VCVTDQ2PS  Y1, Y1
-	VMASKMOVPS Y1, Y2, (SI)
+	VMASKMOVPS Y1, Y2, (DI)
 
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func int8ToBoolAVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·int8ToBoolAVX2(SB), NOSPLIT, $0-8
+TEXT ·int8ToBoolAVX2(SB), NOSPLIT, $64-8
 	VXORPS       X0, X0, X0
 	VBROADCASTSS bits_ffffffff<>+0(SB), Y1
 	VBROADCASTSS bits_01010101<>+0(SB), Y2
 	MOVQ         a+0(FP), AX
 	MOVQ         56(AX), BX
 	SHLQ         $0x05, BX
-	MOVQ         $+0, CX
-	MOVQ         8(AX), DX
+	MOVQ         16(AX), CX
+	MOVQ         24(AX), DX
+	MOVQ         8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+128
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTB (R8), Y3
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Y3, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+128
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (DI), Y3
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y4
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y5
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y6
-	ADDQ      BX, DI
+loop3:
+	VMOVUPS   (R8), Y3
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y4
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y5
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y6
+	ADDQ      BX, R8
 	VPCMPEQB  Y0, Y3, Y3
 	VXORPS    Y3, Y1, Y3
 	VPCMPEQB  Y0, Y4, Y4
@@ -425,113 +496,130 @@ loop2:
 	VPBLENDVB Y4, Y2, Y0, Y4
 	VPBLENDVB Y5, Y2, Y0, Y5
 	VPBLENDVB Y6, Y2, Y0, Y6
-	VMOVUPS   Y3, (SI)
-	VMOVUPS   Y4, 32(SI)
-	VMOVUPS   Y5, 64(SI)
-	VMOVUPS   Y6, 96(SI)
-	ADDQ      $+128, SI
-	ADDQ      $-128, R8
-	CMPQ      R8, $+128
-	JGE       loop2
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, DI
+	JNE       endif6
+	VMOVNTPS  Y3, (DI)
+	VMOVNTPS  Y4, 32(DI)
+	VMOVNTPS  Y5, 64(DI)
+	VMOVNTPS  Y6, 96(DI)
+	JMP       endif5
 
-endif3:
-	CMPQ    R8, $+32
-	JLT     endif5
-	PCALIGN $0x20
+endif6:
+	VMOVUPS Y3, (DI)
+	VMOVUPS Y4, 32(DI)
+	VMOVUPS Y5, 64(DI)
+	VMOVUPS Y6, 96(DI)
 
-loop4:
-	VMOVUPS   (DI), Y3
-	ADDQ      BX, DI
+endif5:
+	ADDQ $+128, DI
+	ADDQ $-128, R9
+	CMPQ R9, $+128
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+32
+	JLT  endif7
+
+loop8:
+	VMOVUPS   (R8), Y3
+	ADDQ      BX, R8
 	VPCMPEQB  Y0, Y3, Y3
 	VXORPS    Y3, Y1, Y3
 	VPBLENDVB Y3, Y2, Y0, Y3
-	VMOVUPS   Y3, (SI)
-	ADDQ      $+32, SI
-	ADDQ      $-32, R8
-	CMPQ      R8, $+32
-	JGE       loop4
+	VMOVUPS   Y3, (DI)
+	ADDQ      $+32, DI
+	ADDQ      $-32, R9
+	CMPQ      R9, $+32
+	JGE       loop8
 
-endif5:
-	CMPQ    R8, $+0
-	JLE     endif6
+endif7:
+	CMPQ    R9, $+0
+	JLE     endif9
 	VXORPS  X3, X3, X3
-	MOVQ    R8, R9
-	ADDQ    DI, R9
-	TESTQ   $+1, R8
-	JEQ     piece7
-	SUBQ    $+1, R9
-	VPSLLDQ $0x01, X3, X3
-	VPINSRB $0x00, (R9), X3, X3
-
-piece7:
-	TESTQ   $+2, R8
-	JEQ     piece8
-	SUBQ    $+2, R9
-	VPSLLDQ $0x02, X3, X3
-	VPINSRW $0x00, (R9), X3, X3
-
-piece8:
-	TESTQ   $+4, R8
-	JEQ     piece9
-	SUBQ    $+4, R9
-	VPSLLDQ $0x04, X3, X3
-	VPINSRD $0x00, (R9), X3, X3
-
-piece9:
-	TESTQ   $+8, R8
+	MOVQ    R9, R10
+	ADDQ    R8, R10
+	TESTQ   $+1, R9
 	JEQ     piece10
-	SUBQ    $+8, R9
-	VPSLLDQ $0x08, X3, X3
-	VPINSRQ $0x00, (R9), X3, X3
+	SUBQ    $+1, R10
+	VPSLLDQ $0x01, X3, X3
+	VPINSRB $0x00, (R10), X3, X3
 
 piece10:
-	TESTQ       $+16, R8
-	JEQ         piece11
-	SUBQ        $+16, R9
-	VMOVUPS     (R9), X4
-	VINSERTI128 $0x01, X3, Y4, Y3
+	TESTQ   $+2, R9
+	JEQ     piece11
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X3, X3
+	VPINSRW $0x00, (R10), X3, X3
 
 piece11:
+	TESTQ   $+4, R9
+	JEQ     piece12
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X3, X3
+	VPINSRD $0x00, (R10), X3, X3
+
+piece12:
+	TESTQ   $+8, R9
+	JEQ     piece13
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X3, X3
+	VPINSRQ $0x00, (R10), X3, X3
+
+piece13:
+	TESTQ       $+16, R9
+	JEQ         piece14
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X4
+	VINSERTI128 $0x01, X3, Y4, Y3
+
+piece14:
 	VPCMPEQB     Y0, Y3, Y3
 	VXORPS       Y3, Y1, Y3
 	VPBLENDVB    Y3, Y2, Y0, Y3
-	TESTQ        $+16, R8
-	JEQ          piece12
-	VMOVUPS      X3, (SI)
+	TESTQ        $+16, R9
+	JEQ          piece15
+	VMOVUPS      X3, (DI)
 	VEXTRACTI128 $0x01, Y3, X3
-	ADDQ         $+16, SI
-
-piece12:
-	TESTQ   $+8, R8
-	JEQ     piece13
-	VMOVQ   X3, (SI)
-	VPSRLDQ $0x08, X3, X3
-	ADDQ    $+8, SI
-
-piece13:
-	TESTQ   $+4, R8
-	JEQ     piece14
-	VMOVD   X3, (SI)
-	VPSRLDQ $0x04, X3, X3
-	ADDQ    $+4, SI
-
-piece14:
-	TESTQ   $+2, R8
-	JEQ     piece15
-	VPEXTRW $0x00, X3, (SI)
-	VPSRLDQ $0x02, X3, X3
-	ADDQ    $+2, SI
+	ADDQ         $+16, DI
 
 piece15:
-	TESTQ   $+1, R8
+	TESTQ   $+8, R9
 	JEQ     piece16
-	VPEXTRB $0x00, X3, (SI)
+	VMOVQ   X3, (DI)
+	VPSRLDQ $0x08, X3, X3
+	ADDQ    $+8, DI
 
 piece16:
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+	TESTQ   $+4, R9
+	JEQ     piece17
+	VMOVD   X3, (DI)
+	VPSRLDQ $0x04, X3, X3
+	ADDQ    $+4, DI
+
+piece17:
+	TESTQ   $+2, R9
+	JEQ     piece18
+	VPEXTRW $0x00, X3, (DI)
+	VPSRLDQ $0x02, X3, X3
+	ADDQ    $+2, DI
+
+piece18:
+	TESTQ   $+1, R9
+	JEQ     piece19
+	VPEXTRB $0x00, X3, (DI)
+
+piece19:
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
@@ -540,265 +628,314 @@ GLOBL bits_ffffffff<>(SB), RODATA|NOPTR, $4
 
 // func int8ToInt16AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·int8ToInt16AVX2(SB), NOSPLIT, $0-8
+TEXT ·int8ToInt16AVX2(SB), NOSPLIT, $64-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x04, BX
-	MOVQ $+0, CX
-	MOVQ 8(AX), DX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+64
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTB (R8), Y0
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Y0, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+64
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (DI), X0
-	ADDQ      BX, DI
-	VMOVUPS   (DI), X1
-	ADDQ      BX, DI
-	VMOVUPS   (DI), X2
-	ADDQ      BX, DI
-	VMOVUPS   (DI), X3
-	ADDQ      BX, DI
+loop3:
+	VMOVUPS   (R8), X0
+	ADDQ      BX, R8
+	VMOVUPS   (R8), X1
+	ADDQ      BX, R8
+	VMOVUPS   (R8), X2
+	ADDQ      BX, R8
+	VMOVUPS   (R8), X3
+	ADDQ      BX, R8
 	VPMOVSXBW X0, Y0
 	VPMOVSXBW X1, Y1
 	VPMOVSXBW X2, Y2
 	VPMOVSXBW X3, Y3
-	VMOVUPS   Y0, (SI)
-	VMOVUPS   Y1, 32(SI)
-	VMOVUPS   Y2, 64(SI)
-	VMOVUPS   Y3, 96(SI)
-	ADDQ      $+128, SI
-	ADDQ      $-64, R8
-	CMPQ      R8, $+64
-	JGE       loop2
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, DI
+	JNE       endif6
+	VMOVNTPS  Y0, (DI)
+	VMOVNTPS  Y1, 32(DI)
+	VMOVNTPS  Y2, 64(DI)
+	VMOVNTPS  Y3, 96(DI)
+	JMP       endif5
 
-endif3:
-	CMPQ    R8, $+16
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS   (DI), X0
-	ADDQ      BX, DI
-	VPMOVSXBW X0, Y0
-	VMOVUPS   Y0, (SI)
-	ADDQ      $+32, SI
-	ADDQ      $-16, R8
-	CMPQ      R8, $+16
-	JGE       loop4
+endif6:
+	VMOVUPS Y0, (DI)
+	VMOVUPS Y1, 32(DI)
+	VMOVUPS Y2, 64(DI)
+	VMOVUPS Y3, 96(DI)
 
 endif5:
-	CMPQ    R8, $+0
-	JLE     endif6
+	ADDQ $+128, DI
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+16
+	JLT  endif7
+
+loop8:
+	VMOVUPS   (R8), X0
+	ADDQ      BX, R8
+	VPMOVSXBW X0, Y0
+	VMOVUPS   Y0, (DI)
+	ADDQ      $+32, DI
+	ADDQ      $-16, R9
+	CMPQ      R9, $+16
+	JGE       loop8
+
+endif7:
+	CMPQ    R9, $+0
+	JLE     endif9
 	VXORPS  X0, X0, X0
-	MOVQ    R8, R9
-	ADDQ    DI, R9
-	TESTQ   $+1, R8
-	JEQ     piece7
-	SUBQ    $+1, R9
-	VPSLLDQ $0x01, X0, X0
-	VPINSRB $0x00, (R9), X0, X0
-
-piece7:
-	TESTQ   $+2, R8
-	JEQ     piece8
-	SUBQ    $+2, R9
-	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R9), X0, X0
-
-piece8:
-	TESTQ   $+4, R8
-	JEQ     piece9
-	SUBQ    $+4, R9
-	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R9), X0, X0
-
-piece9:
-	TESTQ   $+8, R8
+	MOVQ    R9, R10
+	ADDQ    R8, R10
+	TESTQ   $+1, R9
 	JEQ     piece10
-	SUBQ    $+8, R9
-	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R9), X0, X0
+	SUBQ    $+1, R10
+	VPSLLDQ $0x01, X0, X0
+	VPINSRB $0x00, (R10), X0, X0
 
 piece10:
-	VPMOVSXBW    X0, Y0
-	TESTQ        $+8, R8
-	JEQ          piece11
-	VMOVUPS      X0, (SI)
-	VEXTRACTI128 $0x01, Y0, X0
-	ADDQ         $+16, SI
+	TESTQ   $+2, R9
+	JEQ     piece11
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R10), X0, X0
 
 piece11:
-	TESTQ   $+4, R8
+	TESTQ   $+4, R9
 	JEQ     piece12
-	VMOVQ   X0, (SI)
-	VPSRLDQ $0x08, X0, X0
-	ADDQ    $+8, SI
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R10), X0, X0
 
 piece12:
-	TESTQ   $+2, R8
+	TESTQ   $+8, R9
 	JEQ     piece13
-	VMOVD   X0, (SI)
-	VPSRLDQ $0x04, X0, X0
-	ADDQ    $+4, SI
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R10), X0, X0
 
 piece13:
-	TESTQ   $+1, R8
-	JEQ     piece14
-	VPEXTRW $0x00, X0, (SI)
+	VPMOVSXBW    X0, Y0
+	TESTQ        $+8, R9
+	JEQ          piece14
+	VMOVUPS      X0, (DI)
+	VEXTRACTI128 $0x01, Y0, X0
+	ADDQ         $+16, DI
 
 piece14:
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+	TESTQ   $+4, R9
+	JEQ     piece15
+	VMOVQ   X0, (DI)
+	VPSRLDQ $0x08, X0, X0
+	ADDQ    $+8, DI
+
+piece15:
+	TESTQ   $+2, R9
+	JEQ     piece16
+	VMOVD   X0, (DI)
+	VPSRLDQ $0x04, X0, X0
+	ADDQ    $+4, DI
+
+piece16:
+	TESTQ   $+1, R9
+	JEQ     piece17
+	VPEXTRW $0x00, X0, (DI)
+
+piece17:
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func int8ToInt32AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·int8ToInt32AVX2(SB), NOSPLIT, $0-8
+TEXT ·int8ToInt32AVX2(SB), NOSPLIT, $64-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x03, BX
-	MOVQ $+0, CX
-	MOVQ 8(AX), DX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+32
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTB (R8), Y0
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Y0, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+32
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVQ     (DI), X0
-	ADDQ      BX, DI
-	VMOVQ     (DI), X1
-	ADDQ      BX, DI
-	VMOVQ     (DI), X2
-	ADDQ      BX, DI
-	VMOVQ     (DI), X3
-	ADDQ      BX, DI
+loop3:
+	VMOVQ     (R8), X0
+	ADDQ      BX, R8
+	VMOVQ     (R8), X1
+	ADDQ      BX, R8
+	VMOVQ     (R8), X2
+	ADDQ      BX, R8
+	VMOVQ     (R8), X3
+	ADDQ      BX, R8
 	VPMOVSXBD X0, Y0
 	VPMOVSXBD X1, Y1
 	VPMOVSXBD X2, Y2
 	VPMOVSXBD X3, Y3
-	VMOVUPS   Y0, (SI)
-	VMOVUPS   Y1, 32(SI)
-	VMOVUPS   Y2, 64(SI)
-	VMOVUPS   Y3, 96(SI)
-	ADDQ      $+128, SI
-	ADDQ      $-32, R8
-	CMPQ      R8, $+32
-	JGE       loop2
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, DI
+	JNE       endif6
+	VMOVNTPS  Y0, (DI)
+	VMOVNTPS  Y1, 32(DI)
+	VMOVNTPS  Y2, 64(DI)
+	VMOVNTPS  Y3, 96(DI)
+	JMP       endif5
 
-endif3:
-	CMPQ    R8, $+8
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVQ     (DI), X0
-	ADDQ      BX, DI
-	VPMOVSXBD X0, Y0
-	VMOVUPS   Y0, (SI)
-	ADDQ      $+32, SI
-	ADDQ      $-8, R8
-	CMPQ      R8, $+8
-	JGE       loop4
+endif6:
+	VMOVUPS Y0, (DI)
+	VMOVUPS Y1, 32(DI)
+	VMOVUPS Y2, 64(DI)
+	VMOVUPS Y3, 96(DI)
 
 endif5:
-	CMPQ         R8, $+0
-	JLE          endif6
-	VMOVQ        R8, X0
+	ADDQ $+128, DI
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+8
+	JLT  endif7
+
+loop8:
+	VMOVQ     (R8), X0
+	ADDQ      BX, R8
+	VPMOVSXBD X0, Y0
+	VMOVUPS   Y0, (DI)
+	ADDQ      $+32, DI
+	ADDQ      $-8, R9
+	CMPQ      R9, $+8
+	JGE       loop8
+
+endif7:
+	CMPQ         R9, $+0
+	JLE          endif9
+	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
 	VXORPS       X0, X0, X0
-	MOVQ         R8, R9
-	ADDQ         DI, R9
-	TESTQ        $+1, R8
-	JEQ          piece7
-	SUBQ         $+1, R9
+	MOVQ         R9, R10
+	ADDQ         R8, R10
+	TESTQ        $+1, R9
+	JEQ          piece10
+	SUBQ         $+1, R10
 	VPSLLDQ      $0x01, X0, X0
-	VPINSRB      $0x00, (R9), X0, X0
+	VPINSRB      $0x00, (R10), X0, X0
 
-piece7:
-	TESTQ   $+2, R8
-	JEQ     piece8
-	SUBQ    $+2, R9
+piece10:
+	TESTQ   $+2, R9
+	JEQ     piece11
+	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R9), X0, X0
+	VPINSRW $0x00, (R10), X0, X0
 
-piece8:
-	TESTQ   $+4, R8
-	JEQ     piece9
-	SUBQ    $+4, R9
+piece11:
+	TESTQ   $+4, R9
+	JEQ     piece12
+	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R9), X0, X0
+	VPINSRD $0x00, (R10), X0, X0
 
-piece9:
+piece12:
 	VPMOVSXBD  X0, Y0
-	VMASKMOVPS Y0, Y1, (SI)
+	VMASKMOVPS Y0, Y1, (DI)
 
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func int8ToFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·int8ToFloat32AVX2(SB), NOSPLIT, $0-8
+TEXT ·int8ToFloat32AVX2(SB), NOSPLIT, $64-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x03, BX
-	MOVQ $+0, CX
-	MOVQ 8(AX), DX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+32
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTB (R8), Y0
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Y0, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+32
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVQ     (DI), X0
-	ADDQ      BX, DI
-	VMOVQ     (DI), X1
-	ADDQ      BX, DI
-	VMOVQ     (DI), X2
-	ADDQ      BX, DI
-	VMOVQ     (DI), X3
-	ADDQ      BX, DI
+loop3:
+	VMOVQ     (R8), X0
+	ADDQ      BX, R8
+	VMOVQ     (R8), X1
+	ADDQ      BX, R8
+	VMOVQ     (R8), X2
+	ADDQ      BX, R8
+	VMOVQ     (R8), X3
+	ADDQ      BX, R8
 	VPMOVSXBD X0, Y0
 	VPMOVSXBD X1, Y1
 	VPMOVSXBD X2, Y2
@@ -807,108 +944,130 @@ loop2:
 	VCVTDQ2PS Y1, Y1
 	VCVTDQ2PS Y2, Y2
 	VCVTDQ2PS Y3, Y3
-	VMOVUPS   Y0, (SI)
-	VMOVUPS   Y1, 32(SI)
-	VMOVUPS   Y2, 64(SI)
-	VMOVUPS   Y3, 96(SI)
-	ADDQ      $+128, SI
-	ADDQ      $-32, R8
-	CMPQ      R8, $+32
-	JGE       loop2
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, DI
+	JNE       endif6
+	VMOVNTPS  Y0, (DI)
+	VMOVNTPS  Y1, 32(DI)
+	VMOVNTPS  Y2, 64(DI)
+	VMOVNTPS  Y3, 96(DI)
+	JMP       endif5
 
-endif3:
-	CMPQ    R8, $+8
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVQ     (DI), X0
-	ADDQ      BX, DI
-	VPMOVSXBD X0, Y0
-	VCVTDQ2PS Y0, Y0
-	VMOVUPS   Y0, (SI)
-	ADDQ      $+32, SI
-	ADDQ      $-8, R8
-	CMPQ      R8, $+8
-	JGE       loop4
+endif6:
+	VMOVUPS Y0, (DI)
+	VMOVUPS Y1, 32(DI)
+	VMOVUPS Y2, 64(DI)
+	VMOVUPS Y3, 96(DI)
 
 endif5:
-	CMPQ         R8, $+0
-	JLE          endif6
-	VMOVQ        R8, X0
+	ADDQ $+128, DI
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+8
+	JLT  endif7
+
+loop8:
+	VMOVQ     (R8), X0
+	ADDQ      BX, R8
+	VPMOVSXBD X0, Y0
+	VCVTDQ2PS Y0, Y0
+	VMOVUPS   Y0, (DI)
+	ADDQ      $+32, DI
+	ADDQ      $-8, R9
+	CMPQ      R9, $+8
+	JGE       loop8
+
+endif7:
+	CMPQ         R9, $+0
+	JLE          endif9
+	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
 	VXORPS       X0, X0, X0
-	MOVQ         R8, R9
-	ADDQ         DI, R9
-	TESTQ        $+1, R8
-	JEQ          piece7
-	SUBQ         $+1, R9
+	MOVQ         R9, R10
+	ADDQ         R8, R10
+	TESTQ        $+1, R9
+	JEQ          piece10
+	SUBQ         $+1, R10
 	VPSLLDQ      $0x01, X0, X0
-	VPINSRB      $0x00, (R9), X0, X0
+	VPINSRB      $0x00, (R10), X0, X0
 
-piece7:
-	TESTQ   $+2, R8
-	JEQ     piece8
-	SUBQ    $+2, R9
+piece10:
+	TESTQ   $+2, R9
+	JEQ     piece11
+	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R9), X0, X0
+	VPINSRW $0x00, (R10), X0, X0
 
-piece8:
-	TESTQ   $+4, R8
-	JEQ     piece9
-	SUBQ    $+4, R9
+piece11:
+	TESTQ   $+4, R9
+	JEQ     piece12
+	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R9), X0, X0
+	VPINSRD $0x00, (R10), X0, X0
 
-piece9:
+piece12:
 	VPMOVSXBD  X0, Y0
 	VCVTDQ2PS  Y0, Y0
-	VMASKMOVPS Y0, Y1, (SI)
+	VMASKMOVPS Y0, Y1, (DI)
 
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func uint8ToBoolAVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·uint8ToBoolAVX2(SB), NOSPLIT, $0-8
+TEXT ·uint8ToBoolAVX2(SB), NOSPLIT, $64-8
 	VXORPS       X0, X0, X0
 	VBROADCASTSS bits_ffffffff<>+0(SB), Y1
 	VBROADCASTSS bits_01010101<>+0(SB), Y2
 	MOVQ         a+0(FP), AX
 	MOVQ         56(AX), BX
 	SHLQ         $0x05, BX
-	MOVQ         $+0, CX
-	MOVQ         8(AX), DX
+	MOVQ         16(AX), CX
+	MOVQ         24(AX), DX
+	MOVQ         8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+128
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTB (R8), Y3
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Y3, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+128
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (DI), Y3
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y4
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y5
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y6
-	ADDQ      BX, DI
+loop3:
+	VMOVUPS   (R8), Y3
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y4
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y5
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y6
+	ADDQ      BX, R8
 	VPCMPEQB  Y0, Y3, Y3
 	VXORPS    Y3, Y1, Y3
 	VPCMPEQB  Y0, Y4, Y4
@@ -921,377 +1080,443 @@ loop2:
 	VPBLENDVB Y4, Y2, Y0, Y4
 	VPBLENDVB Y5, Y2, Y0, Y5
 	VPBLENDVB Y6, Y2, Y0, Y6
-	VMOVUPS   Y3, (SI)
-	VMOVUPS   Y4, 32(SI)
-	VMOVUPS   Y5, 64(SI)
-	VMOVUPS   Y6, 96(SI)
-	ADDQ      $+128, SI
-	ADDQ      $-128, R8
-	CMPQ      R8, $+128
-	JGE       loop2
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, DI
+	JNE       endif6
+	VMOVNTPS  Y3, (DI)
+	VMOVNTPS  Y4, 32(DI)
+	VMOVNTPS  Y5, 64(DI)
+	VMOVNTPS  Y6, 96(DI)
+	JMP       endif5
 
-endif3:
-	CMPQ    R8, $+32
-	JLT     endif5
-	PCALIGN $0x20
+endif6:
+	VMOVUPS Y3, (DI)
+	VMOVUPS Y4, 32(DI)
+	VMOVUPS Y5, 64(DI)
+	VMOVUPS Y6, 96(DI)
 
-loop4:
-	VMOVUPS   (DI), Y3
-	ADDQ      BX, DI
+endif5:
+	ADDQ $+128, DI
+	ADDQ $-128, R9
+	CMPQ R9, $+128
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+32
+	JLT  endif7
+
+loop8:
+	VMOVUPS   (R8), Y3
+	ADDQ      BX, R8
 	VPCMPEQB  Y0, Y3, Y3
 	VXORPS    Y3, Y1, Y3
 	VPBLENDVB Y3, Y2, Y0, Y3
-	VMOVUPS   Y3, (SI)
-	ADDQ      $+32, SI
-	ADDQ      $-32, R8
-	CMPQ      R8, $+32
-	JGE       loop4
+	VMOVUPS   Y3, (DI)
+	ADDQ      $+32, DI
+	ADDQ      $-32, R9
+	CMPQ      R9, $+32
+	JGE       loop8
 
-endif5:
-	CMPQ    R8, $+0
-	JLE     endif6
+endif7:
+	CMPQ    R9, $+0
+	JLE     endif9
 	VXORPS  X3, X3, X3
-	MOVQ    R8, R9
-	ADDQ    DI, R9
-	TESTQ   $+1, R8
-	JEQ     piece7
-	SUBQ    $+1, R9
-	VPSLLDQ $0x01, X3, X3
-	VPINSRB $0x00, (R9), X3, X3
-
-piece7:
-	TESTQ   $+2, R8
-	JEQ     piece8
-	SUBQ    $+2, R9
-	VPSLLDQ $0x02, X3, X3
-	VPINSRW $0x00, (R9), X3, X3
-
-piece8:
-	TESTQ   $+4, R8
-	JEQ     piece9
-	SUBQ    $+4, R9
-	VPSLLDQ $0x04, X3, X3
-	VPINSRD $0x00, (R9), X3, X3
-
-piece9:
-	TESTQ   $+8, R8
+	MOVQ    R9, R10
+	ADDQ    R8, R10
+	TESTQ   $+1, R9
 	JEQ     piece10
-	SUBQ    $+8, R9
-	VPSLLDQ $0x08, X3, X3
-	VPINSRQ $0x00, (R9), X3, X3
+	SUBQ    $+1, R10
+	VPSLLDQ $0x01, X3, X3
+	VPINSRB $0x00, (R10), X3, X3
 
 piece10:
-	TESTQ       $+16, R8
-	JEQ         piece11
-	SUBQ        $+16, R9
-	VMOVUPS     (R9), X4
-	VINSERTI128 $0x01, X3, Y4, Y3
+	TESTQ   $+2, R9
+	JEQ     piece11
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X3, X3
+	VPINSRW $0x00, (R10), X3, X3
 
 piece11:
+	TESTQ   $+4, R9
+	JEQ     piece12
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X3, X3
+	VPINSRD $0x00, (R10), X3, X3
+
+piece12:
+	TESTQ   $+8, R9
+	JEQ     piece13
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X3, X3
+	VPINSRQ $0x00, (R10), X3, X3
+
+piece13:
+	TESTQ       $+16, R9
+	JEQ         piece14
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X4
+	VINSERTI128 $0x01, X3, Y4, Y3
+
+piece14:
 	VPCMPEQB     Y0, Y3, Y3
 	VXORPS       Y3, Y1, Y3
 	VPBLENDVB    Y3, Y2, Y0, Y3
-	TESTQ        $+16, R8
-	JEQ          piece12
-	VMOVUPS      X3, (SI)
+	TESTQ        $+16, R9
+	JEQ          piece15
+	VMOVUPS      X3, (DI)
 	VEXTRACTI128 $0x01, Y3, X3
-	ADDQ         $+16, SI
-
-piece12:
-	TESTQ   $+8, R8
-	JEQ     piece13
-	VMOVQ   X3, (SI)
-	VPSRLDQ $0x08, X3, X3
-	ADDQ    $+8, SI
-
-piece13:
-	TESTQ   $+4, R8
-	JEQ     piece14
-	VMOVD   X3, (SI)
-	VPSRLDQ $0x04, X3, X3
-	ADDQ    $+4, SI
-
-piece14:
-	TESTQ   $+2, R8
-	JEQ     piece15
-	VPEXTRW $0x00, X3, (SI)
-	VPSRLDQ $0x02, X3, X3
-	ADDQ    $+2, SI
+	ADDQ         $+16, DI
 
 piece15:
-	TESTQ   $+1, R8
+	TESTQ   $+8, R9
 	JEQ     piece16
-	VPEXTRB $0x00, X3, (SI)
+	VMOVQ   X3, (DI)
+	VPSRLDQ $0x08, X3, X3
+	ADDQ    $+8, DI
 
 piece16:
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+	TESTQ   $+4, R9
+	JEQ     piece17
+	VMOVD   X3, (DI)
+	VPSRLDQ $0x04, X3, X3
+	ADDQ    $+4, DI
+
+piece17:
+	TESTQ   $+2, R9
+	JEQ     piece18
+	VPEXTRW $0x00, X3, (DI)
+	VPSRLDQ $0x02, X3, X3
+	ADDQ    $+2, DI
+
+piece18:
+	TESTQ   $+1, R9
+	JEQ     piece19
+	VPEXTRB $0x00, X3, (DI)
+
+piece19:
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func uint8ToInt16AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·uint8ToInt16AVX2(SB), NOSPLIT, $0-8
+TEXT ·uint8ToInt16AVX2(SB), NOSPLIT, $64-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x04, BX
-	MOVQ $+0, CX
-	MOVQ 8(AX), DX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+64
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTB (R8), Y0
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Y0, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+64
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (DI), X0
-	ADDQ      BX, DI
-	VMOVUPS   (DI), X1
-	ADDQ      BX, DI
-	VMOVUPS   (DI), X2
-	ADDQ      BX, DI
-	VMOVUPS   (DI), X3
-	ADDQ      BX, DI
+loop3:
+	VMOVUPS   (R8), X0
+	ADDQ      BX, R8
+	VMOVUPS   (R8), X1
+	ADDQ      BX, R8
+	VMOVUPS   (R8), X2
+	ADDQ      BX, R8
+	VMOVUPS   (R8), X3
+	ADDQ      BX, R8
 	VPMOVZXBW X0, Y0
 	VPMOVZXBW X1, Y1
 	VPMOVZXBW X2, Y2
 	VPMOVZXBW X3, Y3
-	VMOVUPS   Y0, (SI)
-	VMOVUPS   Y1, 32(SI)
-	VMOVUPS   Y2, 64(SI)
-	VMOVUPS   Y3, 96(SI)
-	ADDQ      $+128, SI
-	ADDQ      $-64, R8
-	CMPQ      R8, $+64
-	JGE       loop2
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, DI
+	JNE       endif6
+	VMOVNTPS  Y0, (DI)
+	VMOVNTPS  Y1, 32(DI)
+	VMOVNTPS  Y2, 64(DI)
+	VMOVNTPS  Y3, 96(DI)
+	JMP       endif5
 
-endif3:
-	CMPQ    R8, $+16
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS   (DI), X0
-	ADDQ      BX, DI
-	VPMOVZXBW X0, Y0
-	VMOVUPS   Y0, (SI)
-	ADDQ      $+32, SI
-	ADDQ      $-16, R8
-	CMPQ      R8, $+16
-	JGE       loop4
+endif6:
+	VMOVUPS Y0, (DI)
+	VMOVUPS Y1, 32(DI)
+	VMOVUPS Y2, 64(DI)
+	VMOVUPS Y3, 96(DI)
 
 endif5:
-	CMPQ    R8, $+0
-	JLE     endif6
+	ADDQ $+128, DI
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+16
+	JLT  endif7
+
+loop8:
+	VMOVUPS   (R8), X0
+	ADDQ      BX, R8
+	VPMOVZXBW X0, Y0
+	VMOVUPS   Y0, (DI)
+	ADDQ      $+32, DI
+	ADDQ      $-16, R9
+	CMPQ      R9, $+16
+	JGE       loop8
+
+endif7:
+	CMPQ    R9, $+0
+	JLE     endif9
 	VXORPS  X0, X0, X0
-	MOVQ    R8, R9
-	ADDQ    DI, R9
-	TESTQ   $+1, R8
-	JEQ     piece7
-	SUBQ    $+1, R9
-	VPSLLDQ $0x01, X0, X0
-	VPINSRB $0x00, (R9), X0, X0
-
-piece7:
-	TESTQ   $+2, R8
-	JEQ     piece8
-	SUBQ    $+2, R9
-	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R9), X0, X0
-
-piece8:
-	TESTQ   $+4, R8
-	JEQ     piece9
-	SUBQ    $+4, R9
-	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R9), X0, X0
-
-piece9:
-	TESTQ   $+8, R8
+	MOVQ    R9, R10
+	ADDQ    R8, R10
+	TESTQ   $+1, R9
 	JEQ     piece10
-	SUBQ    $+8, R9
-	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R9), X0, X0
+	SUBQ    $+1, R10
+	VPSLLDQ $0x01, X0, X0
+	VPINSRB $0x00, (R10), X0, X0
 
 piece10:
-	VPMOVZXBW    X0, Y0
-	TESTQ        $+8, R8
-	JEQ          piece11
-	VMOVUPS      X0, (SI)
-	VEXTRACTI128 $0x01, Y0, X0
-	ADDQ         $+16, SI
+	TESTQ   $+2, R9
+	JEQ     piece11
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R10), X0, X0
 
 piece11:
-	TESTQ   $+4, R8
+	TESTQ   $+4, R9
 	JEQ     piece12
-	VMOVQ   X0, (SI)
-	VPSRLDQ $0x08, X0, X0
-	ADDQ    $+8, SI
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R10), X0, X0
 
 piece12:
-	TESTQ   $+2, R8
+	TESTQ   $+8, R9
 	JEQ     piece13
-	VMOVD   X0, (SI)
-	VPSRLDQ $0x04, X0, X0
-	ADDQ    $+4, SI
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R10), X0, X0
 
 piece13:
-	TESTQ   $+1, R8
-	JEQ     piece14
-	VPEXTRW $0x00, X0, (SI)
+	VPMOVZXBW    X0, Y0
+	TESTQ        $+8, R9
+	JEQ          piece14
+	VMOVUPS      X0, (DI)
+	VEXTRACTI128 $0x01, Y0, X0
+	ADDQ         $+16, DI
 
 piece14:
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+	TESTQ   $+4, R9
+	JEQ     piece15
+	VMOVQ   X0, (DI)
+	VPSRLDQ $0x08, X0, X0
+	ADDQ    $+8, DI
+
+piece15:
+	TESTQ   $+2, R9
+	JEQ     piece16
+	VMOVD   X0, (DI)
+	VPSRLDQ $0x04, X0, X0
+	ADDQ    $+4, DI
+
+piece16:
+	TESTQ   $+1, R9
+	JEQ     piece17
+	VPEXTRW $0x00, X0, (DI)
+
+piece17:
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func uint8ToInt32AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·uint8ToInt32AVX2(SB), NOSPLIT, $0-8
+TEXT ·uint8ToInt32AVX2(SB), NOSPLIT, $64-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x03, BX
-	MOVQ $+0, CX
-	MOVQ 8(AX), DX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+32
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTB (R8), Y0
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Y0, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+32
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVQ     (DI), X0
-	ADDQ      BX, DI
-	VMOVQ     (DI), X1
-	ADDQ      BX, DI
-	VMOVQ     (DI), X2
-	ADDQ      BX, DI
-	VMOVQ     (DI), X3
-	ADDQ      BX, DI
+loop3:
+	VMOVQ     (R8), X0
+	ADDQ      BX, R8
+	VMOVQ     (R8), X1
+	ADDQ      BX, R8
+	VMOVQ     (R8), X2
+	ADDQ      BX, R8
+	VMOVQ     (R8), X3
+	ADDQ      BX, R8
 	VPMOVZXBD X0, Y0
 	VPMOVZXBD X1, Y1
 	VPMOVZXBD X2, Y2
 	VPMOVZXBD X3, Y3
-	VMOVUPS   Y0, (SI)
-	VMOVUPS   Y1, 32(SI)
-	VMOVUPS   Y2, 64(SI)
-	VMOVUPS   Y3, 96(SI)
-	ADDQ      $+128, SI
-	ADDQ      $-32, R8
-	CMPQ      R8, $+32
-	JGE       loop2
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, DI
+	JNE       endif6
+	VMOVNTPS  Y0, (DI)
+	VMOVNTPS  Y1, 32(DI)
+	VMOVNTPS  Y2, 64(DI)
+	VMOVNTPS  Y3, 96(DI)
+	JMP       endif5
 
-endif3:
-	CMPQ    R8, $+8
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVQ     (DI), X0
-	ADDQ      BX, DI
-	VPMOVZXBD X0, Y0
-	VMOVUPS   Y0, (SI)
-	ADDQ      $+32, SI
-	ADDQ      $-8, R8
-	CMPQ      R8, $+8
-	JGE       loop4
+endif6:
+	VMOVUPS Y0, (DI)
+	VMOVUPS Y1, 32(DI)
+	VMOVUPS Y2, 64(DI)
+	VMOVUPS Y3, 96(DI)
 
 endif5:
-	CMPQ         R8, $+0
-	JLE          endif6
-	VMOVQ        R8, X0
+	ADDQ $+128, DI
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+8
+	JLT  endif7
+
+loop8:
+	VMOVQ     (R8), X0
+	ADDQ      BX, R8
+	VPMOVZXBD X0, Y0
+	VMOVUPS   Y0, (DI)
+	ADDQ      $+32, DI
+	ADDQ      $-8, R9
+	CMPQ      R9, $+8
+	JGE       loop8
+
+endif7:
+	CMPQ         R9, $+0
+	JLE          endif9
+	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
 	VXORPS       X0, X0, X0
-	MOVQ         R8, R9
-	ADDQ         DI, R9
-	TESTQ        $+1, R8
-	JEQ          piece7
-	SUBQ         $+1, R9
+	MOVQ         R9, R10
+	ADDQ         R8, R10
+	TESTQ        $+1, R9
+	JEQ          piece10
+	SUBQ         $+1, R10
 	VPSLLDQ      $0x01, X0, X0
-	VPINSRB      $0x00, (R9), X0, X0
+	VPINSRB      $0x00, (R10), X0, X0
 
-piece7:
-	TESTQ   $+2, R8
-	JEQ     piece8
-	SUBQ    $+2, R9
+piece10:
+	TESTQ   $+2, R9
+	JEQ     piece11
+	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R9), X0, X0
+	VPINSRW $0x00, (R10), X0, X0
 
-piece8:
-	TESTQ   $+4, R8
-	JEQ     piece9
-	SUBQ    $+4, R9
+piece11:
+	TESTQ   $+4, R9
+	JEQ     piece12
+	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R9), X0, X0
+	VPINSRD $0x00, (R10), X0, X0
 
-piece9:
+piece12:
 	VPMOVZXBD  X0, Y0
-	VMASKMOVPS Y0, Y1, (SI)
+	VMASKMOVPS Y0, Y1, (DI)
 
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func uint8ToFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·uint8ToFloat32AVX2(SB), NOSPLIT, $0-8
+TEXT ·uint8ToFloat32AVX2(SB), NOSPLIT, $64-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x03, BX
-	MOVQ $+0, CX
-	MOVQ 8(AX), DX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+32
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTB (R8), Y0
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Y0, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+32
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVQ     (DI), X0
-	ADDQ      BX, DI
-	VMOVQ     (DI), X1
-	ADDQ      BX, DI
-	VMOVQ     (DI), X2
-	ADDQ      BX, DI
-	VMOVQ     (DI), X3
-	ADDQ      BX, DI
+loop3:
+	VMOVQ     (R8), X0
+	ADDQ      BX, R8
+	VMOVQ     (R8), X1
+	ADDQ      BX, R8
+	VMOVQ     (R8), X2
+	ADDQ      BX, R8
+	VMOVQ     (R8), X3
+	ADDQ      BX, R8
 	VPMOVZXBD X0, Y0
 	VPMOVZXBD X1, Y1
 	VPMOVZXBD X2, Y2
@@ -1300,207 +1525,251 @@ loop2:
 	VCVTDQ2PS Y1, Y1
 	VCVTDQ2PS Y2, Y2
 	VCVTDQ2PS Y3, Y3
-	VMOVUPS   Y0, (SI)
-	VMOVUPS   Y1, 32(SI)
-	VMOVUPS   Y2, 64(SI)
-	VMOVUPS   Y3, 96(SI)
-	ADDQ      $+128, SI
-	ADDQ      $-32, R8
-	CMPQ      R8, $+32
-	JGE       loop2
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, DI
+	JNE       endif6
+	VMOVNTPS  Y0, (DI)
+	VMOVNTPS  Y1, 32(DI)
+	VMOVNTPS  Y2, 64(DI)
+	VMOVNTPS  Y3, 96(DI)
+	JMP       endif5
 
-endif3:
-	CMPQ    R8, $+8
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVQ     (DI), X0
-	ADDQ      BX, DI
-	VPMOVZXBD X0, Y0
-	VCVTDQ2PS Y0, Y0
-	VMOVUPS   Y0, (SI)
-	ADDQ      $+32, SI
-	ADDQ      $-8, R8
-	CMPQ      R8, $+8
-	JGE       loop4
+endif6:
+	VMOVUPS Y0, (DI)
+	VMOVUPS Y1, 32(DI)
+	VMOVUPS Y2, 64(DI)
+	VMOVUPS Y3, 96(DI)
 
 endif5:
-	CMPQ         R8, $+0
-	JLE          endif6
-	VMOVQ        R8, X0
+	ADDQ $+128, DI
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+8
+	JLT  endif7
+
+loop8:
+	VMOVQ     (R8), X0
+	ADDQ      BX, R8
+	VPMOVZXBD X0, Y0
+	VCVTDQ2PS Y0, Y0
+	VMOVUPS   Y0, (DI)
+	ADDQ      $+32, DI
+	ADDQ      $-8, R9
+	CMPQ      R9, $+8
+	JGE       loop8
+
+endif7:
+	CMPQ         R9, $+0
+	JLE          endif9
+	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
 	VXORPS       X0, X0, X0
-	MOVQ         R8, R9
-	ADDQ         DI, R9
-	TESTQ        $+1, R8
-	JEQ          piece7
-	SUBQ         $+1, R9
+	MOVQ         R9, R10
+	ADDQ         R8, R10
+	TESTQ        $+1, R9
+	JEQ          piece10
+	SUBQ         $+1, R10
 	VPSLLDQ      $0x01, X0, X0
-	VPINSRB      $0x00, (R9), X0, X0
+	VPINSRB      $0x00, (R10), X0, X0
 
-piece7:
-	TESTQ   $+2, R8
-	JEQ     piece8
-	SUBQ    $+2, R9
+piece10:
+	TESTQ   $+2, R9
+	JEQ     piece11
+	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R9), X0, X0
+	VPINSRW $0x00, (R10), X0, X0
 
-piece8:
-	TESTQ   $+4, R8
-	JEQ     piece9
-	SUBQ    $+4, R9
+piece11:
+	TESTQ   $+4, R9
+	JEQ     piece12
+	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R9), X0, X0
+	VPINSRD $0x00, (R10), X0, X0
 
-piece9:
+piece12:
 	VPMOVZXBD  X0, Y0
 	VCVTDQ2PS  Y0, Y0
-	VMASKMOVPS Y0, Y1, (SI)
+	VMASKMOVPS Y0, Y1, (DI)
 
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func int16ToInt32AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·int16ToInt32AVX2(SB), NOSPLIT, $0-8
+TEXT ·int16ToInt32AVX2(SB), NOSPLIT, $64-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x03, BX
-	MOVQ $+0, CX
-	MOVQ 8(AX), DX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+32
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTW (R8), Y0
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Y0, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+32
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (DI), X0
-	ADDQ      BX, DI
-	VMOVUPS   (DI), X1
-	ADDQ      BX, DI
-	VMOVUPS   (DI), X2
-	ADDQ      BX, DI
-	VMOVUPS   (DI), X3
-	ADDQ      BX, DI
+loop3:
+	VMOVUPS   (R8), X0
+	ADDQ      BX, R8
+	VMOVUPS   (R8), X1
+	ADDQ      BX, R8
+	VMOVUPS   (R8), X2
+	ADDQ      BX, R8
+	VMOVUPS   (R8), X3
+	ADDQ      BX, R8
 	VPMOVSXWD X0, Y0
 	VPMOVSXWD X1, Y1
 	VPMOVSXWD X2, Y2
 	VPMOVSXWD X3, Y3
-	VMOVUPS   Y0, (SI)
-	VMOVUPS   Y1, 32(SI)
-	VMOVUPS   Y2, 64(SI)
-	VMOVUPS   Y3, 96(SI)
-	ADDQ      $+128, SI
-	ADDQ      $-32, R8
-	CMPQ      R8, $+32
-	JGE       loop2
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, DI
+	JNE       endif6
+	VMOVNTPS  Y0, (DI)
+	VMOVNTPS  Y1, 32(DI)
+	VMOVNTPS  Y2, 64(DI)
+	VMOVNTPS  Y3, 96(DI)
+	JMP       endif5
 
-endif3:
-	CMPQ    R8, $+8
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS   (DI), X0
-	ADDQ      BX, DI
-	VPMOVSXWD X0, Y0
-	VMOVUPS   Y0, (SI)
-	ADDQ      $+32, SI
-	ADDQ      $-8, R8
-	CMPQ      R8, $+8
-	JGE       loop4
+endif6:
+	VMOVUPS Y0, (DI)
+	VMOVUPS Y1, 32(DI)
+	VMOVUPS Y2, 64(DI)
+	VMOVUPS Y3, 96(DI)
 
 endif5:
-	CMPQ         R8, $+0
-	JLE          endif6
-	VMOVQ        R8, X0
+	ADDQ $+128, DI
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS   (R8), X0
+	ADDQ      BX, R8
+	VPMOVSXWD X0, Y0
+	VMOVUPS   Y0, (DI)
+	ADDQ      $+32, DI
+	ADDQ      $-8, R9
+	CMPQ      R9, $+8
+	JGE       loop8
+
+endif7:
+	CMPQ         R9, $+0
+	JLE          endif9
+	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
 	VXORPS       X0, X0, X0
-	MOVQ         R8, R9
-	SHLQ         $0x01, R9
-	ADDQ         DI, R9
-	TESTQ        $+1, R8
-	JEQ          piece7
-	SUBQ         $+2, R9
+	MOVQ         R9, R10
+	SHLQ         $0x01, R10
+	ADDQ         R8, R10
+	TESTQ        $+1, R9
+	JEQ          piece10
+	SUBQ         $+2, R10
 	VPSLLDQ      $0x02, X0, X0
-	VPINSRW      $0x00, (R9), X0, X0
+	VPINSRW      $0x00, (R10), X0, X0
 
-piece7:
-	TESTQ   $+2, R8
-	JEQ     piece8
-	SUBQ    $+4, R9
+piece10:
+	TESTQ   $+2, R9
+	JEQ     piece11
+	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R9), X0, X0
+	VPINSRD $0x00, (R10), X0, X0
 
-piece8:
-	TESTQ   $+4, R8
-	JEQ     piece9
-	SUBQ    $+8, R9
+piece11:
+	TESTQ   $+4, R9
+	JEQ     piece12
+	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R9), X0, X0
+	VPINSRQ $0x00, (R10), X0, X0
 
-piece9:
+piece12:
 	VPMOVSXWD  X0, Y0
-	VMASKMOVPS Y0, Y1, (SI)
+	VMASKMOVPS Y0, Y1, (DI)
 
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func int16ToFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·int16ToFloat32AVX2(SB), NOSPLIT, $0-8
+TEXT ·int16ToFloat32AVX2(SB), NOSPLIT, $64-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x03, BX
-	MOVQ $+0, CX
-	MOVQ 8(AX), DX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+32
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTW (R8), Y0
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Y0, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+32
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (DI), X0
-	ADDQ      BX, DI
-	VMOVUPS   (DI), X1
-	ADDQ      BX, DI
-	VMOVUPS   (DI), X2
-	ADDQ      BX, DI
-	VMOVUPS   (DI), X3
-	ADDQ      BX, DI
+loop3:
+	VMOVUPS   (R8), X0
+	ADDQ      BX, R8
+	VMOVUPS   (R8), X1
+	ADDQ      BX, R8
+	VMOVUPS   (R8), X2
+	ADDQ      BX, R8
+	VMOVUPS   (R8), X3
+	ADDQ      BX, R8
 	VPMOVSXWD X0, Y0
 	VPMOVSXWD X1, Y1
 	VPMOVSXWD X2, Y2
@@ -1509,208 +1778,252 @@ loop2:
 	VCVTDQ2PS Y1, Y1
 	VCVTDQ2PS Y2, Y2
 	VCVTDQ2PS Y3, Y3
-	VMOVUPS   Y0, (SI)
-	VMOVUPS   Y1, 32(SI)
-	VMOVUPS   Y2, 64(SI)
-	VMOVUPS   Y3, 96(SI)
-	ADDQ      $+128, SI
-	ADDQ      $-32, R8
-	CMPQ      R8, $+32
-	JGE       loop2
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, DI
+	JNE       endif6
+	VMOVNTPS  Y0, (DI)
+	VMOVNTPS  Y1, 32(DI)
+	VMOVNTPS  Y2, 64(DI)
+	VMOVNTPS  Y3, 96(DI)
+	JMP       endif5
 
-endif3:
-	CMPQ    R8, $+8
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS   (DI), X0
-	ADDQ      BX, DI
-	VPMOVSXWD X0, Y0
-	VCVTDQ2PS Y0, Y0
-	VMOVUPS   Y0, (SI)
-	ADDQ      $+32, SI
-	ADDQ      $-8, R8
-	CMPQ      R8, $+8
-	JGE       loop4
+endif6:
+	VMOVUPS Y0, (DI)
+	VMOVUPS Y1, 32(DI)
+	VMOVUPS Y2, 64(DI)
+	VMOVUPS Y3, 96(DI)
 
 endif5:
-	CMPQ         R8, $+0
-	JLE          endif6
-	VMOVQ        R8, X0
+	ADDQ $+128, DI
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS   (R8), X0
+	ADDQ      BX, R8
+	VPMOVSXWD X0, Y0
+	VCVTDQ2PS Y0, Y0
+	VMOVUPS   Y0, (DI)
+	ADDQ      $+32, DI
+	ADDQ      $-8, R9
+	CMPQ      R9, $+8
+	JGE       loop8
+
+endif7:
+	CMPQ         R9, $+0
+	JLE          endif9
+	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
 	VXORPS       X0, X0, X0
-	MOVQ         R8, R9
-	SHLQ         $0x01, R9
-	ADDQ         DI, R9
-	TESTQ        $+1, R8
-	JEQ          piece7
-	SUBQ         $+2, R9
+	MOVQ         R9, R10
+	SHLQ         $0x01, R10
+	ADDQ         R8, R10
+	TESTQ        $+1, R9
+	JEQ          piece10
+	SUBQ         $+2, R10
 	VPSLLDQ      $0x02, X0, X0
-	VPINSRW      $0x00, (R9), X0, X0
+	VPINSRW      $0x00, (R10), X0, X0
 
-piece7:
-	TESTQ   $+2, R8
-	JEQ     piece8
-	SUBQ    $+4, R9
+piece10:
+	TESTQ   $+2, R9
+	JEQ     piece11
+	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R9), X0, X0
+	VPINSRD $0x00, (R10), X0, X0
 
-piece8:
-	TESTQ   $+4, R8
-	JEQ     piece9
-	SUBQ    $+8, R9
+piece11:
+	TESTQ   $+4, R9
+	JEQ     piece12
+	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R9), X0, X0
+	VPINSRQ $0x00, (R10), X0, X0
 
-piece9:
+piece12:
 	VPMOVSXWD  X0, Y0
 	VCVTDQ2PS  Y0, Y0
-	VMASKMOVPS Y0, Y1, (SI)
+	VMASKMOVPS Y0, Y1, (DI)
 
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func uint16ToInt32AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·uint16ToInt32AVX2(SB), NOSPLIT, $0-8
+TEXT ·uint16ToInt32AVX2(SB), NOSPLIT, $64-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x03, BX
-	MOVQ $+0, CX
-	MOVQ 8(AX), DX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+32
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTW (R8), Y0
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Y0, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+32
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (DI), X0
-	ADDQ      BX, DI
-	VMOVUPS   (DI), X1
-	ADDQ      BX, DI
-	VMOVUPS   (DI), X2
-	ADDQ      BX, DI
-	VMOVUPS   (DI), X3
-	ADDQ      BX, DI
+loop3:
+	VMOVUPS   (R8), X0
+	ADDQ      BX, R8
+	VMOVUPS   (R8), X1
+	ADDQ      BX, R8
+	VMOVUPS   (R8), X2
+	ADDQ      BX, R8
+	VMOVUPS   (R8), X3
+	ADDQ      BX, R8
 	VPMOVZXWD X0, Y0
 	VPMOVZXWD X1, Y1
 	VPMOVZXWD X2, Y2
 	VPMOVZXWD X3, Y3
-	VMOVUPS   Y0, (SI)
-	VMOVUPS   Y1, 32(SI)
-	VMOVUPS   Y2, 64(SI)
-	VMOVUPS   Y3, 96(SI)
-	ADDQ      $+128, SI
-	ADDQ      $-32, R8
-	CMPQ      R8, $+32
-	JGE       loop2
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, DI
+	JNE       endif6
+	VMOVNTPS  Y0, (DI)
+	VMOVNTPS  Y1, 32(DI)
+	VMOVNTPS  Y2, 64(DI)
+	VMOVNTPS  Y3, 96(DI)
+	JMP       endif5
 
-endif3:
-	CMPQ    R8, $+8
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS   (DI), X0
-	ADDQ      BX, DI
-	VPMOVZXWD X0, Y0
-	VMOVUPS   Y0, (SI)
-	ADDQ      $+32, SI
-	ADDQ      $-8, R8
-	CMPQ      R8, $+8
-	JGE       loop4
+endif6:
+	VMOVUPS Y0, (DI)
+	VMOVUPS Y1, 32(DI)
+	VMOVUPS Y2, 64(DI)
+	VMOVUPS Y3, 96(DI)
 
 endif5:
-	CMPQ         R8, $+0
-	JLE          endif6
-	VMOVQ        R8, X0
+	ADDQ $+128, DI
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS   (R8), X0
+	ADDQ      BX, R8
+	VPMOVZXWD X0, Y0
+	VMOVUPS   Y0, (DI)
+	ADDQ      $+32, DI
+	ADDQ      $-8, R9
+	CMPQ      R9, $+8
+	JGE       loop8
+
+endif7:
+	CMPQ         R9, $+0
+	JLE          endif9
+	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
 	VXORPS       X0, X0, X0
-	MOVQ         R8, R9
-	SHLQ         $0x01, R9
-	ADDQ         DI, R9
-	TESTQ        $+1, R8
-	JEQ          piece7
-	SUBQ         $+2, R9
+	MOVQ         R9, R10
+	SHLQ         $0x01, R10
+	ADDQ         R8, R10
+	TESTQ        $+1, R9
+	JEQ          piece10
+	SUBQ         $+2, R10
 	VPSLLDQ      $0x02, X0, X0
-	VPINSRW      $0x00, (R9), X0, X0
+	VPINSRW      $0x00, (R10), X0, X0
 
-piece7:
-	TESTQ   $+2, R8
-	JEQ     piece8
-	SUBQ    $+4, R9
+piece10:
+	TESTQ   $+2, R9
+	JEQ     piece11
+	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R9), X0, X0
+	VPINSRD $0x00, (R10), X0, X0
 
-piece8:
-	TESTQ   $+4, R8
-	JEQ     piece9
-	SUBQ    $+8, R9
+piece11:
+	TESTQ   $+4, R9
+	JEQ     piece12
+	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R9), X0, X0
+	VPINSRQ $0x00, (R10), X0, X0
 
-piece9:
+piece12:
 	VPMOVZXWD  X0, Y0
-	VMASKMOVPS Y0, Y1, (SI)
+	VMASKMOVPS Y0, Y1, (DI)
 
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func uint16ToFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·uint16ToFloat32AVX2(SB), NOSPLIT, $0-8
+TEXT ·uint16ToFloat32AVX2(SB), NOSPLIT, $64-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x03, BX
-	MOVQ $+0, CX
-	MOVQ 8(AX), DX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+32
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTW (R8), Y0
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Y0, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+32
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (DI), X0
-	ADDQ      BX, DI
-	VMOVUPS   (DI), X1
-	ADDQ      BX, DI
-	VMOVUPS   (DI), X2
-	ADDQ      BX, DI
-	VMOVUPS   (DI), X3
-	ADDQ      BX, DI
+loop3:
+	VMOVUPS   (R8), X0
+	ADDQ      BX, R8
+	VMOVUPS   (R8), X1
+	ADDQ      BX, R8
+	VMOVUPS   (R8), X2
+	ADDQ      BX, R8
+	VMOVUPS   (R8), X3
+	ADDQ      BX, R8
 	VPMOVZXWD X0, Y0
 	VPMOVZXWD X1, Y1
 	VPMOVZXWD X2, Y2
@@ -1719,77 +2032,94 @@ loop2:
 	VCVTDQ2PS Y1, Y1
 	VCVTDQ2PS Y2, Y2
 	VCVTDQ2PS Y3, Y3
-	VMOVUPS   Y0, (SI)
-	VMOVUPS   Y1, 32(SI)
-	VMOVUPS   Y2, 64(SI)
-	VMOVUPS   Y3, 96(SI)
-	ADDQ      $+128, SI
-	ADDQ      $-32, R8
-	CMPQ      R8, $+32
-	JGE       loop2
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, DI
+	JNE       endif6
+	VMOVNTPS  Y0, (DI)
+	VMOVNTPS  Y1, 32(DI)
+	VMOVNTPS  Y2, 64(DI)
+	VMOVNTPS  Y3, 96(DI)
+	JMP       endif5
 
-endif3:
-	CMPQ    R8, $+8
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS   (DI), X0
-	ADDQ      BX, DI
-	VPMOVZXWD X0, Y0
-	VCVTDQ2PS Y0, Y0
-	VMOVUPS   Y0, (SI)
-	ADDQ      $+32, SI
-	ADDQ      $-8, R8
-	CMPQ      R8, $+8
-	JGE       loop4
+endif6:
+	VMOVUPS Y0, (DI)
+	VMOVUPS Y1, 32(DI)
+	VMOVUPS Y2, 64(DI)
+	VMOVUPS Y3, 96(DI)
 
 endif5:
-	CMPQ         R8, $+0
-	JLE          endif6
-	VMOVQ        R8, X0
+	ADDQ $+128, DI
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS   (R8), X0
+	ADDQ      BX, R8
+	VPMOVZXWD X0, Y0
+	VCVTDQ2PS Y0, Y0
+	VMOVUPS   Y0, (DI)
+	ADDQ      $+32, DI
+	ADDQ      $-8, R9
+	CMPQ      R9, $+8
+	JGE       loop8
+
+endif7:
+	CMPQ         R9, $+0
+	JLE          endif9
+	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
 	VXORPS       X0, X0, X0
-	MOVQ         R8, R9
-	SHLQ         $0x01, R9
-	ADDQ         DI, R9
-	TESTQ        $+1, R8
-	JEQ          piece7
-	SUBQ         $+2, R9
+	MOVQ         R9, R10
+	SHLQ         $0x01, R10
+	ADDQ         R8, R10
+	TESTQ        $+1, R9
+	JEQ          piece10
+	SUBQ         $+2, R10
 	VPSLLDQ      $0x02, X0, X0
-	VPINSRW      $0x00, (R9), X0, X0
+	VPINSRW      $0x00, (R10), X0, X0
 
-piece7:
-	TESTQ   $+2, R8
-	JEQ     piece8
-	SUBQ    $+4, R9
+piece10:
+	TESTQ   $+2, R9
+	JEQ     piece11
+	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R9), X0, X0
+	VPINSRD $0x00, (R10), X0, X0
 
-piece8:
-	TESTQ   $+4, R8
-	JEQ     piece9
-	SUBQ    $+8, R9
+piece11:
+	TESTQ   $+4, R9
+	JEQ     piece12
+	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R9), X0, X0
+	VPINSRQ $0x00, (R10), X0, X0
 
-piece9:
+piece12:
 	VPMOVZXWD  X0, Y0
 	VCVTDQ2PS  Y0, Y0
-	VMASKMOVPS Y0, Y1, (SI)
+	VMASKMOVPS Y0, Y1, (DI)
 
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func int32ToBoolAVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·int32ToBoolAVX2(SB), NOSPLIT, $0-8
+TEXT ·int32ToBoolAVX2(SB), NOSPLIT, $64-8
 	VXORPS       X0, X0, X0
 	VBROADCASTSS bits_ffffffff<>+0(SB), Y1
 	VBROADCASTSS bits_00000001<>+0(SB), Y2
@@ -1797,32 +2127,37 @@ TEXT ·int32ToBoolAVX2(SB), NOSPLIT, $0-8
 	MOVQ         a+0(FP), AX
 	MOVQ         56(AX), BX
 	SHLQ         $0x03, BX
-	MOVQ         $+0, CX
-	MOVQ         8(AX), DX
+	MOVQ         16(AX), CX
+	MOVQ         24(AX), DX
+	MOVQ         8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+32
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS (R8), Y4
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Y4, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+32
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS      (DI), Y4
-	ADDQ         BX, DI
-	VMOVUPS      (DI), Y5
-	ADDQ         BX, DI
-	VMOVUPS      (DI), Y6
-	ADDQ         BX, DI
-	VMOVUPS      (DI), Y7
-	ADDQ         BX, DI
+loop3:
+	VMOVUPS      (R8), Y4
+	ADDQ         BX, R8
+	VMOVUPS      (R8), Y5
+	ADDQ         BX, R8
+	VMOVUPS      (R8), Y6
+	ADDQ         BX, R8
+	VMOVUPS      (R8), Y7
+	ADDQ         BX, R8
 	VPCMPEQD     Y0, Y4, Y4
 	VXORPS       Y4, Y1, Y4
 	VPCMPEQD     Y0, Y5, Y5
@@ -1847,72 +2182,75 @@ loop2:
 	VPSHUFB      Y3, Y7, Y7
 	VEXTRACTI128 $0x01, Y7, X6
 	VPOR         X6, X7, X6
-	VMOVQ        X8, (SI)
-	VMOVQ        X4, 8(SI)
-	VMOVQ        X5, 16(SI)
-	VMOVQ        X6, 24(SI)
-	ADDQ         $+32, SI
-	ADDQ         $-32, R8
-	CMPQ         R8, $+32
-	JGE          loop2
+	VMOVQ        X8, (DI)
+	VMOVQ        X4, 8(DI)
+	VMOVQ        X5, 16(DI)
+	VMOVQ        X6, 24(DI)
+	ADDQ         $+32, DI
+	ADDQ         $-32, R9
+	CMPQ         R9, $+32
+	JGE          loop3
 
-endif3:
-	CMPQ    R8, $+8
-	JLT     endif5
-	PCALIGN $0x20
+endif4:
+	CMPQ R9, $+8
+	JLT  endif5
 
-loop4:
-	VMOVUPS      (DI), Y4
-	ADDQ         BX, DI
+loop6:
+	VMOVUPS      (R8), Y4
+	ADDQ         BX, R8
 	VPCMPEQD     Y0, Y4, Y4
 	VXORPS       Y4, Y1, Y4
 	VBLENDVPS    Y4, Y2, Y0, Y4
 	VPSHUFB      Y3, Y4, Y4
 	VEXTRACTI128 $0x01, Y4, X5
 	VPOR         X5, X4, X5
-	VMOVQ        X5, (SI)
-	ADDQ         $+8, SI
-	ADDQ         $-8, R8
-	CMPQ         R8, $+8
-	JGE          loop4
+	VMOVQ        X5, (DI)
+	ADDQ         $+8, DI
+	ADDQ         $-8, R9
+	CMPQ         R9, $+8
+	JGE          loop6
 
 endif5:
-	CMPQ         R8, $+0
-	JLE          endif6
-	VMOVQ        R8, X4
+	CMPQ         R9, $+0
+	JLE          endif7
+	VMOVQ        R9, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
 	VPCMPGTD     Y5, Y4, Y5
-	VMASKMOVPS   (DI), Y5, Y5
+	VMASKMOVPS   (R8), Y5, Y5
 	VPCMPEQD     Y0, Y5, Y5
 	VXORPS       Y5, Y1, Y5
 	VBLENDVPS    Y5, Y2, Y0, Y5
 	VPSHUFB      Y3, Y5, Y5
 	VEXTRACTI128 $0x01, Y5, X4
 	VPOR         X4, X5, X4
-	TESTQ        $+4, R8
-	JEQ          piece7
-	VMOVD        X4, (SI)
+	TESTQ        $+4, R9
+	JEQ          piece8
+	VMOVD        X4, (DI)
 	VPSRLDQ      $0x04, X4, X4
-	ADDQ         $+4, SI
-
-piece7:
-	TESTQ   $+2, R8
-	JEQ     piece8
-	VPEXTRW $0x00, X4, (SI)
-	VPSRLDQ $0x02, X4, X4
-	ADDQ    $+2, SI
+	ADDQ         $+4, DI
 
 piece8:
-	TESTQ   $+1, R8
+	TESTQ   $+2, R9
 	JEQ     piece9
-	VPEXTRB $0x00, X4, (SI)
+	VPEXTRW $0x00, X4, (DI)
+	VPSRLDQ $0x02, X4, X4
+	ADDQ    $+2, DI
 
 piece9:
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+	TESTQ   $+1, R9
+	JEQ     piece10
+	VPEXTRB $0x00, X4, (DI)
+
+piece10:
+endif7:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
@@ -1927,37 +2265,42 @@ GLOBL table_46f7e41ddfaa<>(SB), RODATA|NOPTR, $32
 
 // func int32ToInt8AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·int32ToInt8AVX2(SB), NOSPLIT, $0-8
+TEXT ·int32ToInt8AVX2(SB), NOSPLIT, $64-8
 	VMOVUPS table_46f7e41ddfaa<>+0(SB), Y0
 	MOVQ    a+0(FP), AX
 	MOVQ    56(AX), BX
 	SHLQ    $0x03, BX
-	MOVQ    $+0, CX
-	MOVQ    8(AX), DX
+	MOVQ    16(AX), CX
+	MOVQ    24(AX), DX
+	MOVQ    8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+32
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS (R8), Y1
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Y1, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+32
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS      (DI), Y1
-	ADDQ         BX, DI
-	VMOVUPS      (DI), Y2
-	ADDQ         BX, DI
-	VMOVUPS      (DI), Y3
-	ADDQ         BX, DI
-	VMOVUPS      (DI), Y4
-	ADDQ         BX, DI
+loop3:
+	VMOVUPS      (R8), Y1
+	ADDQ         BX, R8
+	VMOVUPS      (R8), Y2
+	ADDQ         BX, R8
+	VMOVUPS      (R8), Y3
+	ADDQ         BX, R8
+	VMOVUPS      (R8), Y4
+	ADDQ         BX, R8
 	VPSHUFB      Y0, Y1, Y1
 	VEXTRACTI128 $0x01, Y1, X5
 	VPOR         X5, X1, X5
@@ -1970,102 +2313,110 @@ loop2:
 	VPSHUFB      Y0, Y4, Y4
 	VEXTRACTI128 $0x01, Y4, X3
 	VPOR         X3, X4, X3
-	VMOVQ        X5, (SI)
-	VMOVQ        X1, 8(SI)
-	VMOVQ        X2, 16(SI)
-	VMOVQ        X3, 24(SI)
-	ADDQ         $+32, SI
-	ADDQ         $-32, R8
-	CMPQ         R8, $+32
-	JGE          loop2
+	VMOVQ        X5, (DI)
+	VMOVQ        X1, 8(DI)
+	VMOVQ        X2, 16(DI)
+	VMOVQ        X3, 24(DI)
+	ADDQ         $+32, DI
+	ADDQ         $-32, R9
+	CMPQ         R9, $+32
+	JGE          loop3
 
-endif3:
-	CMPQ    R8, $+8
-	JLT     endif5
-	PCALIGN $0x20
+endif4:
+	CMPQ R9, $+8
+	JLT  endif5
 
-loop4:
-	VMOVUPS      (DI), Y1
-	ADDQ         BX, DI
+loop6:
+	VMOVUPS      (R8), Y1
+	ADDQ         BX, R8
 	VPSHUFB      Y0, Y1, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VPOR         X2, X1, X2
-	VMOVQ        X2, (SI)
-	ADDQ         $+8, SI
-	ADDQ         $-8, R8
-	CMPQ         R8, $+8
-	JGE          loop4
+	VMOVQ        X2, (DI)
+	ADDQ         $+8, DI
+	ADDQ         $-8, R9
+	CMPQ         R9, $+8
+	JGE          loop6
 
 endif5:
-	CMPQ         R8, $+0
-	JLE          endif6
-	VMOVQ        R8, X1
+	CMPQ         R9, $+0
+	JLE          endif7
+	VMOVQ        R9, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   (DI), Y2, Y2
+	VMASKMOVPS   (R8), Y2, Y2
 	VPSHUFB      Y0, Y2, Y2
 	VEXTRACTI128 $0x01, Y2, X1
 	VPOR         X1, X2, X1
-	TESTQ        $+4, R8
-	JEQ          piece7
-	VMOVD        X1, (SI)
+	TESTQ        $+4, R9
+	JEQ          piece8
+	VMOVD        X1, (DI)
 	VPSRLDQ      $0x04, X1, X1
-	ADDQ         $+4, SI
-
-piece7:
-	TESTQ   $+2, R8
-	JEQ     piece8
-	VPEXTRW $0x00, X1, (SI)
-	VPSRLDQ $0x02, X1, X1
-	ADDQ    $+2, SI
+	ADDQ         $+4, DI
 
 piece8:
-	TESTQ   $+1, R8
+	TESTQ   $+2, R9
 	JEQ     piece9
-	VPEXTRB $0x00, X1, (SI)
+	VPEXTRW $0x00, X1, (DI)
+	VPSRLDQ $0x02, X1, X1
+	ADDQ    $+2, DI
 
 piece9:
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+	TESTQ   $+1, R9
+	JEQ     piece10
+	VPEXTRB $0x00, X1, (DI)
+
+piece10:
+endif7:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func int32ToInt16AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·int32ToInt16AVX2(SB), NOSPLIT, $0-8
+TEXT ·int32ToInt16AVX2(SB), NOSPLIT, $64-8
 	VMOVUPS table_9f53e581fab8<>+0(SB), Y0
 	MOVQ    a+0(FP), AX
 	MOVQ    56(AX), BX
 	SHLQ    $0x03, BX
-	MOVQ    $+0, CX
-	MOVQ    8(AX), DX
+	MOVQ    16(AX), CX
+	MOVQ    24(AX), DX
+	MOVQ    8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+32
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS (R8), Y1
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Y1, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+32
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS      (DI), Y1
-	ADDQ         BX, DI
-	VMOVUPS      (DI), Y2
-	ADDQ         BX, DI
-	VMOVUPS      (DI), Y3
-	ADDQ         BX, DI
-	VMOVUPS      (DI), Y4
-	ADDQ         BX, DI
+loop3:
+	VMOVUPS      (R8), Y1
+	ADDQ         BX, R8
+	VMOVUPS      (R8), Y2
+	ADDQ         BX, R8
+	VMOVUPS      (R8), Y3
+	ADDQ         BX, R8
+	VMOVUPS      (R8), Y4
+	ADDQ         BX, R8
 	VPSHUFB      Y0, Y1, Y1
 	VEXTRACTI128 $0x01, Y1, X5
 	VPOR         X5, X1, X5
@@ -2078,66 +2429,83 @@ loop2:
 	VPSHUFB      Y0, Y4, Y4
 	VEXTRACTI128 $0x01, Y4, X3
 	VPOR         X3, X4, X3
-	VMOVUPS      X5, (SI)
-	VMOVUPS      X1, 16(SI)
-	VMOVUPS      X2, 32(SI)
-	VMOVUPS      X3, 48(SI)
-	ADDQ         $+64, SI
-	ADDQ         $-32, R8
-	CMPQ         R8, $+32
-	JGE          loop2
+	MOVQ         112(AX), R10
+	SUBQ         $+1, R10
+	ORQ          $+63, R10
+	TESTQ        R10, DI
+	JNE          endif6
+	VMOVNTPS     X5, (DI)
+	VMOVNTPS     X1, 16(DI)
+	VMOVNTPS     X2, 32(DI)
+	VMOVNTPS     X3, 48(DI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R8, $+8
-	JLT     endif5
-	PCALIGN $0x20
+endif6:
+	VMOVUPS X5, (DI)
+	VMOVUPS X1, 16(DI)
+	VMOVUPS X2, 32(DI)
+	VMOVUPS X3, 48(DI)
 
-loop4:
-	VMOVUPS      (DI), Y1
-	ADDQ         BX, DI
+endif5:
+	ADDQ $+64, DI
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS      (R8), Y1
+	ADDQ         BX, R8
 	VPSHUFB      Y0, Y1, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VPOR         X2, X1, X2
-	VMOVUPS      X2, (SI)
-	ADDQ         $+16, SI
-	ADDQ         $-8, R8
-	CMPQ         R8, $+8
-	JGE          loop4
+	VMOVUPS      X2, (DI)
+	ADDQ         $+16, DI
+	ADDQ         $-8, R9
+	CMPQ         R9, $+8
+	JGE          loop8
 
-endif5:
-	CMPQ         R8, $+0
-	JLE          endif6
-	VMOVQ        R8, X1
+endif7:
+	CMPQ         R9, $+0
+	JLE          endif9
+	VMOVQ        R9, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   (DI), Y2, Y2
+	VMASKMOVPS   (R8), Y2, Y2
 	VPSHUFB      Y0, Y2, Y2
 	VEXTRACTI128 $0x01, Y2, X1
 	VPOR         X1, X2, X1
-	TESTQ        $+4, R8
-	JEQ          piece7
-	VMOVQ        X1, (SI)
+	TESTQ        $+4, R9
+	JEQ          piece10
+	VMOVQ        X1, (DI)
 	VPSRLDQ      $0x08, X1, X1
-	ADDQ         $+8, SI
+	ADDQ         $+8, DI
 
-piece7:
-	TESTQ   $+2, R8
-	JEQ     piece8
-	VMOVD   X1, (SI)
+piece10:
+	TESTQ   $+2, R9
+	JEQ     piece11
+	VMOVD   X1, (DI)
 	VPSRLDQ $0x04, X1, X1
-	ADDQ    $+4, SI
+	ADDQ    $+4, DI
 
-piece8:
-	TESTQ   $+1, R8
-	JEQ     piece9
-	VPEXTRW $0x00, X1, (SI)
+piece11:
+	TESTQ   $+1, R9
+	JEQ     piece12
+	VPEXTRW $0x00, X1, (DI)
 
-piece9:
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+piece12:
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
@@ -2149,81 +2517,103 @@ GLOBL table_9f53e581fab8<>(SB), RODATA|NOPTR, $32
 
 // func int32ToInt64AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·int32ToInt64AVX2(SB), NOSPLIT, $0-8
+TEXT ·int32ToInt64AVX2(SB), NOSPLIT, $64-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x02, BX
-	MOVQ $+0, CX
-	MOVQ 8(AX), DX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+16
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS (R8), Y0
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Y0, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+16
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (DI), X0
-	ADDQ      BX, DI
-	VMOVUPS   (DI), X1
-	ADDQ      BX, DI
-	VMOVUPS   (DI), X2
-	ADDQ      BX, DI
-	VMOVUPS   (DI), X3
-	ADDQ      BX, DI
+loop3:
+	VMOVUPS   (R8), X0
+	ADDQ      BX, R8
+	VMOVUPS   (R8), X1
+	ADDQ      BX, R8
+	VMOVUPS   (R8), X2
+	ADDQ      BX, R8
+	VMOVUPS   (R8), X3
+	ADDQ      BX, R8
 	VPMOVSXDQ X0, Y0
 	VPMOVSXDQ X1, Y1
 	VPMOVSXDQ X2, Y2
 	VPMOVSXDQ X3, Y3
-	VMOVUPS   Y0, (SI)
-	VMOVUPS   Y1, 32(SI)
-	VMOVUPS   Y2, 64(SI)
-	VMOVUPS   Y3, 96(SI)
-	ADDQ      $+128, SI
-	ADDQ      $-16, R8
-	CMPQ      R8, $+16
-	JGE       loop2
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, DI
+	JNE       endif6
+	VMOVNTPS  Y0, (DI)
+	VMOVNTPS  Y1, 32(DI)
+	VMOVNTPS  Y2, 64(DI)
+	VMOVNTPS  Y3, 96(DI)
+	JMP       endif5
 
-endif3:
-	CMPQ    R8, $+4
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS   (DI), X0
-	ADDQ      BX, DI
-	VPMOVSXDQ X0, Y0
-	VMOVUPS   Y0, (SI)
-	ADDQ      $+32, SI
-	ADDQ      $-4, R8
-	CMPQ      R8, $+4
-	JGE       loop4
+endif6:
+	VMOVUPS Y0, (DI)
+	VMOVUPS Y1, 32(DI)
+	VMOVUPS Y2, 64(DI)
+	VMOVUPS Y3, 96(DI)
 
 endif5:
-	CMPQ         R8, $+0
-	JLE          endif6
-	VMOVQ        R8, X0
+	ADDQ $+128, DI
+	ADDQ $-16, R9
+	CMPQ R9, $+16
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+4
+	JLT  endif7
+
+loop8:
+	VMOVUPS   (R8), X0
+	ADDQ      BX, R8
+	VPMOVSXDQ X0, Y0
+	VMOVUPS   Y0, (DI)
+	ADDQ      $+32, DI
+	ADDQ      $-4, R9
+	CMPQ      R9, $+4
+	JGE       loop8
+
+endif7:
+	CMPQ         R9, $+0
+	JLE          endif9
+	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
 	VPCMPGTD     Y2, Y0, Y2
-	VMASKMOVPS   (DI), X1, X1
+	VMASKMOVPS   (R8), X1, X1
 	VPMOVSXDQ    X1, Y1
-	VMASKMOVPS   Y1, Y2, (SI)
+	VMASKMOVPS   Y1, Y2, (DI)
 
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
@@ -2235,245 +2625,311 @@ GLOBL table_daa961c1c1d1<>(SB), RODATA|NOPTR, $32
 
 // func int32ToFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·int32ToFloat32AVX2(SB), NOSPLIT, $0-8
+TEXT ·int32ToFloat32AVX2(SB), NOSPLIT, $64-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x03, BX
-	MOVQ $+0, CX
-	MOVQ 8(AX), DX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+32
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS (R8), Y0
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Y0, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+32
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (DI), Y0
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y1
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y2
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y3
-	ADDQ      BX, DI
+loop3:
+	VMOVUPS   (R8), Y0
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y1
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y2
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y3
+	ADDQ      BX, R8
 	VCVTDQ2PS Y0, Y0
 	VCVTDQ2PS Y1, Y1
 	VCVTDQ2PS Y2, Y2
 	VCVTDQ2PS Y3, Y3
-	VMOVUPS   Y0, (SI)
-	VMOVUPS   Y1, 32(SI)
-	VMOVUPS   Y2, 64(SI)
-	VMOVUPS   Y3, 96(SI)
-	ADDQ      $+128, SI
-	ADDQ      $-32, R8
-	CMPQ      R8, $+32
-	JGE       loop2
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, DI
+	JNE       endif6
+	VMOVNTPS  Y0, (DI)
+	VMOVNTPS  Y1, 32(DI)
+	VMOVNTPS  Y2, 64(DI)
+	VMOVNTPS  Y3, 96(DI)
+	JMP       endif5
 
-endif3:
-	CMPQ    R8, $+8
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS   (DI), Y0
-	ADDQ      BX, DI
-	VCVTDQ2PS Y0, Y0
-	VMOVUPS   Y0, (SI)
-	ADDQ      $+32, SI
-	ADDQ      $-8, R8
-	CMPQ      R8, $+8
-	JGE       loop4
+endif6:
+	VMOVUPS Y0, (DI)
+	VMOVUPS Y1, 32(DI)
+	VMOVUPS Y2, 64(DI)
+	VMOVUPS Y3, 96(DI)
 
 endif5:
-	CMPQ         R8, $+0
-	JLE          endif6
-	VMOVQ        R8, X0
+	ADDQ $+128, DI
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS   (R8), Y0
+	ADDQ      BX, R8
+	VCVTDQ2PS Y0, Y0
+	VMOVUPS   Y0, (DI)
+	ADDQ      $+32, DI
+	ADDQ      $-8, R9
+	CMPQ      R9, $+8
+	JGE       loop8
+
+endif7:
+	CMPQ         R9, $+0
+	JLE          endif9
+	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (DI), Y1, Y0
+	VMASKMOVPS   (R8), Y1, Y0
 	VCVTDQ2PS    Y0, Y0
-	VMASKMOVPS   Y0, Y1, (SI)
+	VMASKMOVPS   Y0, Y1, (DI)
 
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func int32ToFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·int32ToFloat64AVX2(SB), NOSPLIT, $0-8
+TEXT ·int32ToFloat64AVX2(SB), NOSPLIT, $64-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x02, BX
-	MOVQ $+0, CX
-	MOVQ 8(AX), DX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+16
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS (R8), Y0
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Y0, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+16
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (DI), X0
-	ADDQ      BX, DI
-	VMOVUPS   (DI), X1
-	ADDQ      BX, DI
-	VMOVUPS   (DI), X2
-	ADDQ      BX, DI
-	VMOVUPS   (DI), X3
-	ADDQ      BX, DI
+loop3:
+	VMOVUPS   (R8), X0
+	ADDQ      BX, R8
+	VMOVUPS   (R8), X1
+	ADDQ      BX, R8
+	VMOVUPS   (R8), X2
+	ADDQ      BX, R8
+	VMOVUPS   (R8), X3
+	ADDQ      BX, R8
 	VCVTDQ2PD X0, Y0
 	VCVTDQ2PD X1, Y1
 	VCVTDQ2PD X2, Y2
 	VCVTDQ2PD X3, Y3
-	VMOVUPS   Y0, (SI)
-	VMOVUPS   Y1, 32(SI)
-	VMOVUPS   Y2, 64(SI)
-	VMOVUPS   Y3, 96(SI)
-	ADDQ      $+128, SI
-	ADDQ      $-16, R8
-	CMPQ      R8, $+16
-	JGE       loop2
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, DI
+	JNE       endif6
+	VMOVNTPS  Y0, (DI)
+	VMOVNTPS  Y1, 32(DI)
+	VMOVNTPS  Y2, 64(DI)
+	VMOVNTPS  Y3, 96(DI)
+	JMP       endif5
 
-endif3:
-	CMPQ    R8, $+4
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS   (DI), X0
-	ADDQ      BX, DI
-	VCVTDQ2PD X0, Y0
-	VMOVUPS   Y0, (SI)
-	ADDQ      $+32, SI
-	ADDQ      $-4, R8
-	CMPQ      R8, $+4
-	JGE       loop4
+endif6:
+	VMOVUPS Y0, (DI)
+	VMOVUPS Y1, 32(DI)
+	VMOVUPS Y2, 64(DI)
+	VMOVUPS Y3, 96(DI)
 
 endif5:
-	CMPQ         R8, $+0
-	JLE          endif6
-	VMOVQ        R8, X0
+	ADDQ $+128, DI
+	ADDQ $-16, R9
+	CMPQ R9, $+16
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+4
+	JLT  endif7
+
+loop8:
+	VMOVUPS   (R8), X0
+	ADDQ      BX, R8
+	VCVTDQ2PD X0, Y0
+	VMOVUPS   Y0, (DI)
+	ADDQ      $+32, DI
+	ADDQ      $-4, R9
+	CMPQ      R9, $+4
+	JGE       loop8
+
+endif7:
+	CMPQ         R9, $+0
+	JLE          endif9
+	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
 	VPCMPGTD     Y2, Y0, Y2
-	VMASKMOVPS   (DI), X1, X1
+	VMASKMOVPS   (R8), X1, X1
 	VCVTDQ2PD    X1, Y1
-	VMASKMOVPS   Y1, Y2, (SI)
+	VMASKMOVPS   Y1, Y2, (DI)
 
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func uint32ToInt64AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·uint32ToInt64AVX2(SB), NOSPLIT, $0-8
+TEXT ·uint32ToInt64AVX2(SB), NOSPLIT, $64-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x02, BX
-	MOVQ $+0, CX
-	MOVQ 8(AX), DX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+16
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS (R8), Y0
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Y0, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+16
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (DI), X0
-	ADDQ      BX, DI
-	VMOVUPS   (DI), X1
-	ADDQ      BX, DI
-	VMOVUPS   (DI), X2
-	ADDQ      BX, DI
-	VMOVUPS   (DI), X3
-	ADDQ      BX, DI
+loop3:
+	VMOVUPS   (R8), X0
+	ADDQ      BX, R8
+	VMOVUPS   (R8), X1
+	ADDQ      BX, R8
+	VMOVUPS   (R8), X2
+	ADDQ      BX, R8
+	VMOVUPS   (R8), X3
+	ADDQ      BX, R8
 	VPMOVZXDQ X0, Y0
 	VPMOVZXDQ X1, Y1
 	VPMOVZXDQ X2, Y2
 	VPMOVZXDQ X3, Y3
-	VMOVUPS   Y0, (SI)
-	VMOVUPS   Y1, 32(SI)
-	VMOVUPS   Y2, 64(SI)
-	VMOVUPS   Y3, 96(SI)
-	ADDQ      $+128, SI
-	ADDQ      $-16, R8
-	CMPQ      R8, $+16
-	JGE       loop2
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, DI
+	JNE       endif6
+	VMOVNTPS  Y0, (DI)
+	VMOVNTPS  Y1, 32(DI)
+	VMOVNTPS  Y2, 64(DI)
+	VMOVNTPS  Y3, 96(DI)
+	JMP       endif5
 
-endif3:
-	CMPQ    R8, $+4
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS   (DI), X0
-	ADDQ      BX, DI
-	VPMOVZXDQ X0, Y0
-	VMOVUPS   Y0, (SI)
-	ADDQ      $+32, SI
-	ADDQ      $-4, R8
-	CMPQ      R8, $+4
-	JGE       loop4
+endif6:
+	VMOVUPS Y0, (DI)
+	VMOVUPS Y1, 32(DI)
+	VMOVUPS Y2, 64(DI)
+	VMOVUPS Y3, 96(DI)
 
 endif5:
-	CMPQ         R8, $+0
-	JLE          endif6
-	VMOVQ        R8, X0
+	ADDQ $+128, DI
+	ADDQ $-16, R9
+	CMPQ R9, $+16
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+4
+	JLT  endif7
+
+loop8:
+	VMOVUPS   (R8), X0
+	ADDQ      BX, R8
+	VPMOVZXDQ X0, Y0
+	VMOVUPS   Y0, (DI)
+	ADDQ      $+32, DI
+	ADDQ      $-4, R9
+	CMPQ      R9, $+4
+	JGE       loop8
+
+endif7:
+	CMPQ         R9, $+0
+	JLE          endif9
+	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
 	VPCMPGTD     Y2, Y0, Y2
-	VMASKMOVPS   (DI), X1, X1
+	VMASKMOVPS   (R8), X1, X1
 	VPMOVZXDQ    X1, Y1
-	VMASKMOVPS   Y1, Y2, (SI)
+	VMASKMOVPS   Y1, Y2, (DI)
 
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func int64ToBoolAVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·int64ToBoolAVX2(SB), NOSPLIT, $0-8
+TEXT ·int64ToBoolAVX2(SB), NOSPLIT, $64-8
 	VXORPS       X0, X0, X0
 	VBROADCASTSS bits_ffffffff<>+0(SB), Y1
 	VPBROADCASTQ bits_0000000000000001<>+0(SB), Y2
@@ -2481,32 +2937,37 @@ TEXT ·int64ToBoolAVX2(SB), NOSPLIT, $0-8
 	MOVQ         a+0(FP), AX
 	MOVQ         56(AX), BX
 	SHLQ         $0x02, BX
-	MOVQ         $+0, CX
-	MOVQ         8(AX), DX
+	MOVQ         16(AX), CX
+	MOVQ         24(AX), DX
+	MOVQ         8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+16
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTQ (R8), Y4
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Y4, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+16
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS      (DI), Y4
-	ADDQ         BX, DI
-	VMOVUPS      (DI), Y5
-	ADDQ         BX, DI
-	VMOVUPS      (DI), Y6
-	ADDQ         BX, DI
-	VMOVUPS      (DI), Y7
-	ADDQ         BX, DI
+loop3:
+	VMOVUPS      (R8), Y4
+	ADDQ         BX, R8
+	VMOVUPS      (R8), Y5
+	ADDQ         BX, R8
+	VMOVUPS      (R8), Y6
+	ADDQ         BX, R8
+	VMOVUPS      (R8), Y7
+	ADDQ         BX, R8
 	VPCMPEQQ     Y0, Y4, Y4
 	VXORPS       Y4, Y1, Y4
 	VPCMPEQQ     Y0, Y5, Y5
@@ -2531,65 +2992,68 @@ loop2:
 	VPSHUFB      Y3, Y7, Y7
 	VEXTRACTI128 $0x01, Y7, X6
 	VPOR         X6, X7, X6
-	VMOVD        X8, (SI)
-	VMOVD        X4, 4(SI)
-	VMOVD        X5, 8(SI)
-	VMOVD        X6, 12(SI)
-	ADDQ         $+16, SI
-	ADDQ         $-16, R8
-	CMPQ         R8, $+16
-	JGE          loop2
+	VMOVD        X8, (DI)
+	VMOVD        X4, 4(DI)
+	VMOVD        X5, 8(DI)
+	VMOVD        X6, 12(DI)
+	ADDQ         $+16, DI
+	ADDQ         $-16, R9
+	CMPQ         R9, $+16
+	JGE          loop3
 
-endif3:
-	CMPQ    R8, $+4
-	JLT     endif5
-	PCALIGN $0x20
+endif4:
+	CMPQ R9, $+4
+	JLT  endif5
 
-loop4:
-	VMOVUPS      (DI), Y4
-	ADDQ         BX, DI
+loop6:
+	VMOVUPS      (R8), Y4
+	ADDQ         BX, R8
 	VPCMPEQQ     Y0, Y4, Y4
 	VXORPS       Y4, Y1, Y4
 	VBLENDVPS    Y4, Y2, Y0, Y4
 	VPSHUFB      Y3, Y4, Y4
 	VEXTRACTI128 $0x01, Y4, X5
 	VPOR         X5, X4, X5
-	VMOVD        X5, (SI)
-	ADDQ         $+4, SI
-	ADDQ         $-4, R8
-	CMPQ         R8, $+4
-	JGE          loop4
+	VMOVD        X5, (DI)
+	ADDQ         $+4, DI
+	ADDQ         $-4, R9
+	CMPQ         R9, $+4
+	JGE          loop6
 
 endif5:
-	CMPQ         R8, $+0
-	JLE          endif6
-	VMOVQ        R8, X4
+	CMPQ         R9, $+0
+	JLE          endif7
+	VMOVQ        R9, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
 	VPCMPGTD     Y5, Y4, Y5
-	VMASKMOVPS   (DI), Y5, Y5
+	VMASKMOVPS   (R8), Y5, Y5
 	VPCMPEQQ     Y0, Y5, Y5
 	VXORPS       Y5, Y1, Y5
 	VBLENDVPS    Y5, Y2, Y0, Y5
 	VPSHUFB      Y3, Y5, Y5
 	VEXTRACTI128 $0x01, Y5, X4
 	VPOR         X4, X5, X4
-	TESTQ        $+2, R8
-	JEQ          piece7
-	VPEXTRW      $0x00, X4, (SI)
+	TESTQ        $+2, R9
+	JEQ          piece8
+	VPEXTRW      $0x00, X4, (DI)
 	VPSRLDQ      $0x02, X4, X4
-	ADDQ         $+2, SI
-
-piece7:
-	TESTQ   $+1, R8
-	JEQ     piece8
-	VPEXTRB $0x00, X4, (SI)
+	ADDQ         $+2, DI
 
 piece8:
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+	TESTQ   $+1, R9
+	JEQ     piece9
+	VPEXTRB $0x00, X4, (DI)
+
+piece9:
+endif7:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
@@ -2604,37 +3068,42 @@ GLOBL table_4ca56043dd20<>(SB), RODATA|NOPTR, $32
 
 // func int64ToInt8AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·int64ToInt8AVX2(SB), NOSPLIT, $0-8
+TEXT ·int64ToInt8AVX2(SB), NOSPLIT, $64-8
 	VMOVUPS table_4ca56043dd20<>+0(SB), Y0
 	MOVQ    a+0(FP), AX
 	MOVQ    56(AX), BX
 	SHLQ    $0x02, BX
-	MOVQ    $+0, CX
-	MOVQ    8(AX), DX
+	MOVQ    16(AX), CX
+	MOVQ    24(AX), DX
+	MOVQ    8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+16
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTQ (R8), Y1
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Y1, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+16
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS      (DI), Y1
-	ADDQ         BX, DI
-	VMOVUPS      (DI), Y2
-	ADDQ         BX, DI
-	VMOVUPS      (DI), Y3
-	ADDQ         BX, DI
-	VMOVUPS      (DI), Y4
-	ADDQ         BX, DI
+loop3:
+	VMOVUPS      (R8), Y1
+	ADDQ         BX, R8
+	VMOVUPS      (R8), Y2
+	ADDQ         BX, R8
+	VMOVUPS      (R8), Y3
+	ADDQ         BX, R8
+	VMOVUPS      (R8), Y4
+	ADDQ         BX, R8
 	VPSHUFB      Y0, Y1, Y1
 	VEXTRACTI128 $0x01, Y1, X5
 	VPOR         X5, X1, X5
@@ -2647,95 +3116,103 @@ loop2:
 	VPSHUFB      Y0, Y4, Y4
 	VEXTRACTI128 $0x01, Y4, X3
 	VPOR         X3, X4, X3
-	VMOVD        X5, (SI)
-	VMOVD        X1, 4(SI)
-	VMOVD        X2, 8(SI)
-	VMOVD        X3, 12(SI)
-	ADDQ         $+16, SI
-	ADDQ         $-16, R8
-	CMPQ         R8, $+16
-	JGE          loop2
+	VMOVD        X5, (DI)
+	VMOVD        X1, 4(DI)
+	VMOVD        X2, 8(DI)
+	VMOVD        X3, 12(DI)
+	ADDQ         $+16, DI
+	ADDQ         $-16, R9
+	CMPQ         R9, $+16
+	JGE          loop3
 
-endif3:
-	CMPQ    R8, $+4
-	JLT     endif5
-	PCALIGN $0x20
+endif4:
+	CMPQ R9, $+4
+	JLT  endif5
 
-loop4:
-	VMOVUPS      (DI), Y1
-	ADDQ         BX, DI
+loop6:
+	VMOVUPS      (R8), Y1
+	ADDQ         BX, R8
 	VPSHUFB      Y0, Y1, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VPOR         X2, X1, X2
-	VMOVD        X2, (SI)
-	ADDQ         $+4, SI
-	ADDQ         $-4, R8
-	CMPQ         R8, $+4
-	JGE          loop4
+	VMOVD        X2, (DI)
+	ADDQ         $+4, DI
+	ADDQ         $-4, R9
+	CMPQ         R9, $+4
+	JGE          loop6
 
 endif5:
-	CMPQ         R8, $+0
-	JLE          endif6
-	VMOVQ        R8, X1
+	CMPQ         R9, $+0
+	JLE          endif7
+	VMOVQ        R9, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   (DI), Y2, Y2
+	VMASKMOVPS   (R8), Y2, Y2
 	VPSHUFB      Y0, Y2, Y2
 	VEXTRACTI128 $0x01, Y2, X1
 	VPOR         X1, X2, X1
-	TESTQ        $+2, R8
-	JEQ          piece7
-	VPEXTRW      $0x00, X1, (SI)
+	TESTQ        $+2, R9
+	JEQ          piece8
+	VPEXTRW      $0x00, X1, (DI)
 	VPSRLDQ      $0x02, X1, X1
-	ADDQ         $+2, SI
-
-piece7:
-	TESTQ   $+1, R8
-	JEQ     piece8
-	VPEXTRB $0x00, X1, (SI)
+	ADDQ         $+2, DI
 
 piece8:
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+	TESTQ   $+1, R9
+	JEQ     piece9
+	VPEXTRB $0x00, X1, (DI)
+
+piece9:
+endif7:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func int64ToInt16AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·int64ToInt16AVX2(SB), NOSPLIT, $0-8
+TEXT ·int64ToInt16AVX2(SB), NOSPLIT, $64-8
 	VMOVUPS table_35ef64d7e75b<>+0(SB), Y0
 	MOVQ    a+0(FP), AX
 	MOVQ    56(AX), BX
 	SHLQ    $0x02, BX
-	MOVQ    $+0, CX
-	MOVQ    8(AX), DX
+	MOVQ    16(AX), CX
+	MOVQ    24(AX), DX
+	MOVQ    8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+16
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTQ (R8), Y1
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Y1, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+16
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS      (DI), Y1
-	ADDQ         BX, DI
-	VMOVUPS      (DI), Y2
-	ADDQ         BX, DI
-	VMOVUPS      (DI), Y3
-	ADDQ         BX, DI
-	VMOVUPS      (DI), Y4
-	ADDQ         BX, DI
+loop3:
+	VMOVUPS      (R8), Y1
+	ADDQ         BX, R8
+	VMOVUPS      (R8), Y2
+	ADDQ         BX, R8
+	VMOVUPS      (R8), Y3
+	ADDQ         BX, R8
+	VMOVUPS      (R8), Y4
+	ADDQ         BX, R8
 	VPSHUFB      Y0, Y1, Y1
 	VEXTRACTI128 $0x01, Y1, X5
 	VPOR         X5, X1, X5
@@ -2748,59 +3225,62 @@ loop2:
 	VPSHUFB      Y0, Y4, Y4
 	VEXTRACTI128 $0x01, Y4, X3
 	VPOR         X3, X4, X3
-	VMOVQ        X5, (SI)
-	VMOVQ        X1, 8(SI)
-	VMOVQ        X2, 16(SI)
-	VMOVQ        X3, 24(SI)
-	ADDQ         $+32, SI
-	ADDQ         $-16, R8
-	CMPQ         R8, $+16
-	JGE          loop2
+	VMOVQ        X5, (DI)
+	VMOVQ        X1, 8(DI)
+	VMOVQ        X2, 16(DI)
+	VMOVQ        X3, 24(DI)
+	ADDQ         $+32, DI
+	ADDQ         $-16, R9
+	CMPQ         R9, $+16
+	JGE          loop3
 
-endif3:
-	CMPQ    R8, $+4
-	JLT     endif5
-	PCALIGN $0x20
+endif4:
+	CMPQ R9, $+4
+	JLT  endif5
 
-loop4:
-	VMOVUPS      (DI), Y1
-	ADDQ         BX, DI
+loop6:
+	VMOVUPS      (R8), Y1
+	ADDQ         BX, R8
 	VPSHUFB      Y0, Y1, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VPOR         X2, X1, X2
-	VMOVQ        X2, (SI)
-	ADDQ         $+8, SI
-	ADDQ         $-4, R8
-	CMPQ         R8, $+4
-	JGE          loop4
+	VMOVQ        X2, (DI)
+	ADDQ         $+8, DI
+	ADDQ         $-4, R9
+	CMPQ         R9, $+4
+	JGE          loop6
 
 endif5:
-	CMPQ         R8, $+0
-	JLE          endif6
-	VMOVQ        R8, X1
+	CMPQ         R9, $+0
+	JLE          endif7
+	VMOVQ        R9, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   (DI), Y2, Y2
+	VMASKMOVPS   (R8), Y2, Y2
 	VPSHUFB      Y0, Y2, Y2
 	VEXTRACTI128 $0x01, Y2, X1
 	VPOR         X1, X2, X1
-	TESTQ        $+2, R8
-	JEQ          piece7
-	VMOVD        X1, (SI)
+	TESTQ        $+2, R9
+	JEQ          piece8
+	VMOVD        X1, (DI)
 	VPSRLDQ      $0x04, X1, X1
-	ADDQ         $+4, SI
-
-piece7:
-	TESTQ   $+1, R8
-	JEQ     piece8
-	VPEXTRW $0x00, X1, (SI)
+	ADDQ         $+4, DI
 
 piece8:
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+	TESTQ   $+1, R9
+	JEQ     piece9
+	VPEXTRW $0x00, X1, (DI)
+
+piece9:
+endif7:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
@@ -2812,37 +3292,42 @@ GLOBL table_35ef64d7e75b<>(SB), RODATA|NOPTR, $32
 
 // func int64ToInt32AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·int64ToInt32AVX2(SB), NOSPLIT, $0-8
+TEXT ·int64ToInt32AVX2(SB), NOSPLIT, $64-8
 	VMOVUPS table_8c6b75539414<>+0(SB), Y0
 	MOVQ    a+0(FP), AX
 	MOVQ    56(AX), BX
 	SHLQ    $0x02, BX
-	MOVQ    $+0, CX
-	MOVQ    8(AX), DX
+	MOVQ    16(AX), CX
+	MOVQ    24(AX), DX
+	MOVQ    8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+16
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTQ (R8), Y1
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Y1, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+16
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS      (DI), Y1
-	ADDQ         BX, DI
-	VMOVUPS      (DI), Y2
-	ADDQ         BX, DI
-	VMOVUPS      (DI), Y3
-	ADDQ         BX, DI
-	VMOVUPS      (DI), Y4
-	ADDQ         BX, DI
+loop3:
+	VMOVUPS      (R8), Y1
+	ADDQ         BX, R8
+	VMOVUPS      (R8), Y2
+	ADDQ         BX, R8
+	VMOVUPS      (R8), Y3
+	ADDQ         BX, R8
+	VMOVUPS      (R8), Y4
+	ADDQ         BX, R8
 	VPSHUFB      Y0, Y1, Y1
 	VEXTRACTI128 $0x01, Y1, X5
 	VPOR         X5, X1, X5
@@ -2855,51 +3340,68 @@ loop2:
 	VPSHUFB      Y0, Y4, Y4
 	VEXTRACTI128 $0x01, Y4, X3
 	VPOR         X3, X4, X3
-	VMOVUPS      X5, (SI)
-	VMOVUPS      X1, 16(SI)
-	VMOVUPS      X2, 32(SI)
-	VMOVUPS      X3, 48(SI)
-	ADDQ         $+64, SI
-	ADDQ         $-16, R8
-	CMPQ         R8, $+16
-	JGE          loop2
+	MOVQ         112(AX), R10
+	SUBQ         $+1, R10
+	ORQ          $+63, R10
+	TESTQ        R10, DI
+	JNE          endif6
+	VMOVNTPS     X5, (DI)
+	VMOVNTPS     X1, 16(DI)
+	VMOVNTPS     X2, 32(DI)
+	VMOVNTPS     X3, 48(DI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R8, $+4
-	JLT     endif5
-	PCALIGN $0x20
+endif6:
+	VMOVUPS X5, (DI)
+	VMOVUPS X1, 16(DI)
+	VMOVUPS X2, 32(DI)
+	VMOVUPS X3, 48(DI)
 
-loop4:
-	VMOVUPS      (DI), Y1
-	ADDQ         BX, DI
+endif5:
+	ADDQ $+64, DI
+	ADDQ $-16, R9
+	CMPQ R9, $+16
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+4
+	JLT  endif7
+
+loop8:
+	VMOVUPS      (R8), Y1
+	ADDQ         BX, R8
 	VPSHUFB      Y0, Y1, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VPOR         X2, X1, X2
-	VMOVUPS      X2, (SI)
-	ADDQ         $+16, SI
-	ADDQ         $-4, R8
-	CMPQ         R8, $+4
-	JGE          loop4
+	VMOVUPS      X2, (DI)
+	ADDQ         $+16, DI
+	ADDQ         $-4, R9
+	CMPQ         R9, $+4
+	JGE          loop8
 
-endif5:
-	CMPQ         R8, $+0
-	JLE          endif6
-	VMOVQ        R8, X1
+endif7:
+	CMPQ         R9, $+0
+	JLE          endif9
+	VMOVQ        R9, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
 	VPCMPGTD     Y3, Y1, Y3
-	VMASKMOVPS   (DI), Y3, Y3
+	VMASKMOVPS   (R8), Y3, Y3
 	VPSHUFB      Y0, Y3, Y3
 	VEXTRACTI128 $0x01, Y3, X1
 	VPOR         X1, X3, X1
-	VMASKMOVPS   X1, X2, (SI)
+	VMASKMOVPS   X1, X2, (DI)
 
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
@@ -2911,138 +3413,165 @@ GLOBL table_8c6b75539414<>(SB), RODATA|NOPTR, $32
 
 // func float16ToFloat32AVX2(a *Args)
 // Requires: AVX, AVX2, F16C
-TEXT ·float16ToFloat32AVX2(SB), NOSPLIT, $0-8
+TEXT ·float16ToFloat32AVX2(SB), NOSPLIT, $64-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x03, BX
-	MOVQ $+0, CX
-	MOVQ 8(AX), DX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+32
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTW (R8), Y0
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Y0, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+32
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (DI), X0
-	ADDQ      BX, DI
-	VMOVUPS   (DI), X1
-	ADDQ      BX, DI
-	VMOVUPS   (DI), X2
-	ADDQ      BX, DI
-	VMOVUPS   (DI), X3
-	ADDQ      BX, DI
+loop3:
+	VMOVUPS   (R8), X0
+	ADDQ      BX, R8
+	VMOVUPS   (R8), X1
+	ADDQ      BX, R8
+	VMOVUPS   (R8), X2
+	ADDQ      BX, R8
+	VMOVUPS   (R8), X3
+	ADDQ      BX, R8
 	VCVTPH2PS X0, Y0
 	VCVTPH2PS X1, Y1
 	VCVTPH2PS X2, Y2
 	VCVTPH2PS X3, Y3
-	VMOVUPS   Y0, (SI)
-	VMOVUPS   Y1, 32(SI)
-	VMOVUPS   Y2, 64(SI)
-	VMOVUPS   Y3, 96(SI)
-	ADDQ      $+128, SI
-	ADDQ      $-32, R8
-	CMPQ      R8, $+32
-	JGE       loop2
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, DI
+	JNE       endif6
+	VMOVNTPS  Y0, (DI)
+	VMOVNTPS  Y1, 32(DI)
+	VMOVNTPS  Y2, 64(DI)
+	VMOVNTPS  Y3, 96(DI)
+	JMP       endif5
 
-endif3:
-	CMPQ    R8, $+8
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS   (DI), X0
-	ADDQ      BX, DI
-	VCVTPH2PS X0, Y0
-	VMOVUPS   Y0, (SI)
-	ADDQ      $+32, SI
-	ADDQ      $-8, R8
-	CMPQ      R8, $+8
-	JGE       loop4
+endif6:
+	VMOVUPS Y0, (DI)
+	VMOVUPS Y1, 32(DI)
+	VMOVUPS Y2, 64(DI)
+	VMOVUPS Y3, 96(DI)
 
 endif5:
-	CMPQ         R8, $+0
-	JLE          endif6
-	VMOVQ        R8, X0
+	ADDQ $+128, DI
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS   (R8), X0
+	ADDQ      BX, R8
+	VCVTPH2PS X0, Y0
+	VMOVUPS   Y0, (DI)
+	ADDQ      $+32, DI
+	ADDQ      $-8, R9
+	CMPQ      R9, $+8
+	JGE       loop8
+
+endif7:
+	CMPQ         R9, $+0
+	JLE          endif9
+	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
 	VXORPS       X0, X0, X0
-	MOVQ         R8, R9
-	SHLQ         $0x01, R9
-	ADDQ         DI, R9
-	TESTQ        $+1, R8
-	JEQ          piece7
-	SUBQ         $+2, R9
+	MOVQ         R9, R10
+	SHLQ         $0x01, R10
+	ADDQ         R8, R10
+	TESTQ        $+1, R9
+	JEQ          piece10
+	SUBQ         $+2, R10
 	VPSLLDQ      $0x02, X0, X0
-	VPINSRW      $0x00, (R9), X0, X0
+	VPINSRW      $0x00, (R10), X0, X0
 
-piece7:
-	TESTQ   $+2, R8
-	JEQ     piece8
-	SUBQ    $+4, R9
+piece10:
+	TESTQ   $+2, R9
+	JEQ     piece11
+	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R9), X0, X0
+	VPINSRD $0x00, (R10), X0, X0
 
-piece8:
-	TESTQ   $+4, R8
-	JEQ     piece9
-	SUBQ    $+8, R9
+piece11:
+	TESTQ   $+4, R9
+	JEQ     piece12
+	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R9), X0, X0
+	VPINSRQ $0x00, (R10), X0, X0
 
-piece9:
+piece12:
 	VCVTPH2PS  X0, Y0
-	VMASKMOVPS Y0, Y1, (SI)
+	VMASKMOVPS Y0, Y1, (DI)
 
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func bFloat16ToFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·bFloat16ToFloat32AVX2(SB), NOSPLIT, $0-8
+TEXT ·bFloat16ToFloat32AVX2(SB), NOSPLIT, $64-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x03, BX
-	MOVQ $+0, CX
-	MOVQ 8(AX), DX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+32
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTW (R8), Y0
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Y0, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+32
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (DI), X0
-	ADDQ      BX, DI
-	VMOVUPS   (DI), X1
-	ADDQ      BX, DI
-	VMOVUPS   (DI), X2
-	ADDQ      BX, DI
-	VMOVUPS   (DI), X3
-	ADDQ      BX, DI
+loop3:
+	VMOVUPS   (R8), X0
+	ADDQ      BX, R8
+	VMOVUPS   (R8), X1
+	ADDQ      BX, R8
+	VMOVUPS   (R8), X2
+	ADDQ      BX, R8
+	VMOVUPS   (R8), X3
+	ADDQ      BX, R8
 	VPMOVZXWD X0, Y0
 	VPMOVZXWD X1, Y1
 	VPMOVZXWD X2, Y2
@@ -3051,109 +3580,131 @@ loop2:
 	VPSLLD    $0x10, Y1, Y1
 	VPSLLD    $0x10, Y2, Y2
 	VPSLLD    $0x10, Y3, Y3
-	VMOVUPS   Y0, (SI)
-	VMOVUPS   Y1, 32(SI)
-	VMOVUPS   Y2, 64(SI)
-	VMOVUPS   Y3, 96(SI)
-	ADDQ      $+128, SI
-	ADDQ      $-32, R8
-	CMPQ      R8, $+32
-	JGE       loop2
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, DI
+	JNE       endif6
+	VMOVNTPS  Y0, (DI)
+	VMOVNTPS  Y1, 32(DI)
+	VMOVNTPS  Y2, 64(DI)
+	VMOVNTPS  Y3, 96(DI)
+	JMP       endif5
 
-endif3:
-	CMPQ    R8, $+8
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS   (DI), X0
-	ADDQ      BX, DI
-	VPMOVZXWD X0, Y0
-	VPSLLD    $0x10, Y0, Y0
-	VMOVUPS   Y0, (SI)
-	ADDQ      $+32, SI
-	ADDQ      $-8, R8
-	CMPQ      R8, $+8
-	JGE       loop4
+endif6:
+	VMOVUPS Y0, (DI)
+	VMOVUPS Y1, 32(DI)
+	VMOVUPS Y2, 64(DI)
+	VMOVUPS Y3, 96(DI)
 
 endif5:
-	CMPQ         R8, $+0
-	JLE          endif6
-	VMOVQ        R8, X0
+	ADDQ $+128, DI
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS   (R8), X0
+	ADDQ      BX, R8
+	VPMOVZXWD X0, Y0
+	VPSLLD    $0x10, Y0, Y0
+	VMOVUPS   Y0, (DI)
+	ADDQ      $+32, DI
+	ADDQ      $-8, R9
+	CMPQ      R9, $+8
+	JGE       loop8
+
+endif7:
+	CMPQ         R9, $+0
+	JLE          endif9
+	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
 	VXORPS       X0, X0, X0
-	MOVQ         R8, R9
-	SHLQ         $0x01, R9
-	ADDQ         DI, R9
-	TESTQ        $+1, R8
-	JEQ          piece7
-	SUBQ         $+2, R9
+	MOVQ         R9, R10
+	SHLQ         $0x01, R10
+	ADDQ         R8, R10
+	TESTQ        $+1, R9
+	JEQ          piece10
+	SUBQ         $+2, R10
 	VPSLLDQ      $0x02, X0, X0
-	VPINSRW      $0x00, (R9), X0, X0
+	VPINSRW      $0x00, (R10), X0, X0
 
-piece7:
-	TESTQ   $+2, R8
-	JEQ     piece8
-	SUBQ    $+4, R9
+piece10:
+	TESTQ   $+2, R9
+	JEQ     piece11
+	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R9), X0, X0
+	VPINSRD $0x00, (R10), X0, X0
 
-piece8:
-	TESTQ   $+4, R8
-	JEQ     piece9
-	SUBQ    $+8, R9
+piece11:
+	TESTQ   $+4, R9
+	JEQ     piece12
+	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R9), X0, X0
+	VPINSRQ $0x00, (R10), X0, X0
 
-piece9:
+piece12:
 	VPMOVZXWD  X0, Y0
 	VPSLLD     $0x10, Y0, Y0
-	VMASKMOVPS Y0, Y1, (SI)
+	VMASKMOVPS Y0, Y1, (DI)
 
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func float32ToBoolAVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·float32ToBoolAVX2(SB), NOSPLIT, $0-8
+TEXT ·float32ToBoolAVX2(SB), NOSPLIT, $64-8
 	VXORPS       X0, X0, X0
 	VBROADCASTSS bits_00000001<>+0(SB), Y1
 	VMOVUPS      table_46f7e41ddfaa<>+0(SB), Y2
 	MOVQ         a+0(FP), AX
 	MOVQ         56(AX), BX
 	SHLQ         $0x03, BX
-	MOVQ         $+0, CX
-	MOVQ         8(AX), DX
+	MOVQ         16(AX), CX
+	MOVQ         24(AX), DX
+	MOVQ         8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+32
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS (R8), Y3
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Y3, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+32
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS      (DI), Y3
-	ADDQ         BX, DI
-	VMOVUPS      (DI), Y4
-	ADDQ         BX, DI
-	VMOVUPS      (DI), Y5
-	ADDQ         BX, DI
-	VMOVUPS      (DI), Y6
-	ADDQ         BX, DI
+loop3:
+	VMOVUPS      (R8), Y3
+	ADDQ         BX, R8
+	VMOVUPS      (R8), Y4
+	ADDQ         BX, R8
+	VMOVUPS      (R8), Y5
+	ADDQ         BX, R8
+	VMOVUPS      (R8), Y6
+	ADDQ         BX, R8
 	VCMPPS       $0x04, Y0, Y3, Y3
 	VCMPPS       $0x04, Y0, Y4, Y4
 	VCMPPS       $0x04, Y0, Y5, Y5
@@ -3174,251 +3725,298 @@ loop2:
 	VPSHUFB      Y2, Y6, Y6
 	VEXTRACTI128 $0x01, Y6, X5
 	VPOR         X5, X6, X5
-	VMOVQ        X7, (SI)
-	VMOVQ        X3, 8(SI)
-	VMOVQ        X4, 16(SI)
-	VMOVQ        X5, 24(SI)
-	ADDQ         $+32, SI
-	ADDQ         $-32, R8
-	CMPQ         R8, $+32
-	JGE          loop2
+	VMOVQ        X7, (DI)
+	VMOVQ        X3, 8(DI)
+	VMOVQ        X4, 16(DI)
+	VMOVQ        X5, 24(DI)
+	ADDQ         $+32, DI
+	ADDQ         $-32, R9
+	CMPQ         R9, $+32
+	JGE          loop3
 
-endif3:
-	CMPQ    R8, $+8
-	JLT     endif5
-	PCALIGN $0x20
+endif4:
+	CMPQ R9, $+8
+	JLT  endif5
 
-loop4:
-	VMOVUPS      (DI), Y3
-	ADDQ         BX, DI
+loop6:
+	VMOVUPS      (R8), Y3
+	ADDQ         BX, R8
 	VCMPPS       $0x04, Y0, Y3, Y3
 	VBLENDVPS    Y3, Y1, Y0, Y3
 	VPSHUFB      Y2, Y3, Y3
 	VEXTRACTI128 $0x01, Y3, X4
 	VPOR         X4, X3, X4
-	VMOVQ        X4, (SI)
-	ADDQ         $+8, SI
-	ADDQ         $-8, R8
-	CMPQ         R8, $+8
-	JGE          loop4
+	VMOVQ        X4, (DI)
+	ADDQ         $+8, DI
+	ADDQ         $-8, R9
+	CMPQ         R9, $+8
+	JGE          loop6
 
 endif5:
-	CMPQ         R8, $+0
-	JLE          endif6
-	VMOVQ        R8, X3
+	CMPQ         R9, $+0
+	JLE          endif7
+	VMOVQ        R9, X3
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
 	VPCMPGTD     Y4, Y3, Y4
-	VMASKMOVPS   (DI), Y4, Y4
+	VMASKMOVPS   (R8), Y4, Y4
 	VCMPPS       $0x04, Y0, Y4, Y4
 	VBLENDVPS    Y4, Y1, Y0, Y4
 	VPSHUFB      Y2, Y4, Y4
 	VEXTRACTI128 $0x01, Y4, X3
 	VPOR         X3, X4, X3
-	TESTQ        $+4, R8
-	JEQ          piece7
-	VMOVD        X3, (SI)
+	TESTQ        $+4, R9
+	JEQ          piece8
+	VMOVD        X3, (DI)
 	VPSRLDQ      $0x04, X3, X3
-	ADDQ         $+4, SI
-
-piece7:
-	TESTQ   $+2, R8
-	JEQ     piece8
-	VPEXTRW $0x00, X3, (SI)
-	VPSRLDQ $0x02, X3, X3
-	ADDQ    $+2, SI
+	ADDQ         $+4, DI
 
 piece8:
-	TESTQ   $+1, R8
+	TESTQ   $+2, R9
 	JEQ     piece9
-	VPEXTRB $0x00, X3, (SI)
+	VPEXTRW $0x00, X3, (DI)
+	VPSRLDQ $0x02, X3, X3
+	ADDQ    $+2, DI
 
 piece9:
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+	TESTQ   $+1, R9
+	JEQ     piece10
+	VPEXTRB $0x00, X3, (DI)
+
+piece10:
+endif7:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func float32ToFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·float32ToFloat64AVX2(SB), NOSPLIT, $0-8
+TEXT ·float32ToFloat64AVX2(SB), NOSPLIT, $64-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x02, BX
-	MOVQ $+0, CX
-	MOVQ 8(AX), DX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+16
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS (R8), Y0
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Y0, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+16
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (DI), X0
-	ADDQ      BX, DI
-	VMOVUPS   (DI), X1
-	ADDQ      BX, DI
-	VMOVUPS   (DI), X2
-	ADDQ      BX, DI
-	VMOVUPS   (DI), X3
-	ADDQ      BX, DI
+loop3:
+	VMOVUPS   (R8), X0
+	ADDQ      BX, R8
+	VMOVUPS   (R8), X1
+	ADDQ      BX, R8
+	VMOVUPS   (R8), X2
+	ADDQ      BX, R8
+	VMOVUPS   (R8), X3
+	ADDQ      BX, R8
 	VCVTPS2PD X0, Y0
 	VCVTPS2PD X1, Y1
 	VCVTPS2PD X2, Y2
 	VCVTPS2PD X3, Y3
-	VMOVUPS   Y0, (SI)
-	VMOVUPS   Y1, 32(SI)
-	VMOVUPS   Y2, 64(SI)
-	VMOVUPS   Y3, 96(SI)
-	ADDQ      $+128, SI
-	ADDQ      $-16, R8
-	CMPQ      R8, $+16
-	JGE       loop2
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, DI
+	JNE       endif6
+	VMOVNTPS  Y0, (DI)
+	VMOVNTPS  Y1, 32(DI)
+	VMOVNTPS  Y2, 64(DI)
+	VMOVNTPS  Y3, 96(DI)
+	JMP       endif5
 
-endif3:
-	CMPQ    R8, $+4
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS   (DI), X0
-	ADDQ      BX, DI
-	VCVTPS2PD X0, Y0
-	VMOVUPS   Y0, (SI)
-	ADDQ      $+32, SI
-	ADDQ      $-4, R8
-	CMPQ      R8, $+4
-	JGE       loop4
+endif6:
+	VMOVUPS Y0, (DI)
+	VMOVUPS Y1, 32(DI)
+	VMOVUPS Y2, 64(DI)
+	VMOVUPS Y3, 96(DI)
 
 endif5:
-	CMPQ         R8, $+0
-	JLE          endif6
-	VMOVQ        R8, X0
+	ADDQ $+128, DI
+	ADDQ $-16, R9
+	CMPQ R9, $+16
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+4
+	JLT  endif7
+
+loop8:
+	VMOVUPS   (R8), X0
+	ADDQ      BX, R8
+	VCVTPS2PD X0, Y0
+	VMOVUPS   Y0, (DI)
+	ADDQ      $+32, DI
+	ADDQ      $-4, R9
+	CMPQ      R9, $+4
+	JGE       loop8
+
+endif7:
+	CMPQ         R9, $+0
+	JLE          endif9
+	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
 	VPCMPGTD     Y2, Y0, Y2
-	VMASKMOVPS   (DI), X1, X1
+	VMASKMOVPS   (R8), X1, X1
 	VCVTPS2PD    X1, Y1
-	VMASKMOVPS   Y1, Y2, (SI)
+	VMASKMOVPS   Y1, Y2, (DI)
 
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func float32ToFloat16AVX2(a *Args)
 // Requires: AVX, AVX2, F16C
-TEXT ·float32ToFloat16AVX2(SB), NOSPLIT, $0-8
+TEXT ·float32ToFloat16AVX2(SB), NOSPLIT, $64-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x03, BX
-	MOVQ $+0, CX
-	MOVQ 8(AX), DX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+32
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS (R8), Y0
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Y0, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+32
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (DI), Y0
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y1
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y2
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y3
-	ADDQ      BX, DI
+loop3:
+	VMOVUPS   (R8), Y0
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y1
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y2
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y3
+	ADDQ      BX, R8
 	VCVTPS2PH $0x00, Y0, X0
 	VCVTPS2PH $0x00, Y1, X1
 	VCVTPS2PH $0x00, Y2, X2
 	VCVTPS2PH $0x00, Y3, X3
-	VMOVUPS   X0, (SI)
-	VMOVUPS   X1, 16(SI)
-	VMOVUPS   X2, 32(SI)
-	VMOVUPS   X3, 48(SI)
-	ADDQ      $+64, SI
-	ADDQ      $-32, R8
-	CMPQ      R8, $+32
-	JGE       loop2
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, DI
+	JNE       endif6
+	VMOVNTPS  X0, (DI)
+	VMOVNTPS  X1, 16(DI)
+	VMOVNTPS  X2, 32(DI)
+	VMOVNTPS  X3, 48(DI)
+	JMP       endif5
 
-endif3:
-	CMPQ    R8, $+8
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS   (DI), Y0
-	ADDQ      BX, DI
-	VCVTPS2PH $0x00, Y0, X0
-	VMOVUPS   X0, (SI)
-	ADDQ      $+16, SI
-	ADDQ      $-8, R8
-	CMPQ      R8, $+8
-	JGE       loop4
+endif6:
+	VMOVUPS X0, (DI)
+	VMOVUPS X1, 16(DI)
+	VMOVUPS X2, 32(DI)
+	VMOVUPS X3, 48(DI)
 
 endif5:
-	CMPQ         R8, $+0
-	JLE          endif6
-	VMOVQ        R8, X0
+	ADDQ $+64, DI
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS   (R8), Y0
+	ADDQ      BX, R8
+	VCVTPS2PH $0x00, Y0, X0
+	VMOVUPS   X0, (DI)
+	ADDQ      $+16, DI
+	ADDQ      $-8, R9
+	CMPQ      R9, $+8
+	JGE       loop8
+
+endif7:
+	CMPQ         R9, $+0
+	JLE          endif9
+	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (DI), Y1, Y1
+	VMASKMOVPS   (R8), Y1, Y1
 	VCVTPS2PH    $0x00, Y1, X1
-	TESTQ        $+4, R8
-	JEQ          piece7
-	VMOVQ        X1, (SI)
+	TESTQ        $+4, R9
+	JEQ          piece10
+	VMOVQ        X1, (DI)
 	VPSRLDQ      $0x08, X1, X1
-	ADDQ         $+8, SI
+	ADDQ         $+8, DI
 
-piece7:
-	TESTQ   $+2, R8
-	JEQ     piece8
-	VMOVD   X1, (SI)
+piece10:
+	TESTQ   $+2, R9
+	JEQ     piece11
+	VMOVD   X1, (DI)
 	VPSRLDQ $0x04, X1, X1
-	ADDQ    $+4, SI
+	ADDQ    $+4, DI
 
-piece8:
-	TESTQ   $+1, R8
-	JEQ     piece9
-	VPEXTRW $0x00, X1, (SI)
+piece11:
+	TESTQ   $+1, R9
+	JEQ     piece12
+	VPEXTRW $0x00, X1, (DI)
 
-piece9:
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+piece12:
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func float32ToBFloat16AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·float32ToBFloat16AVX2(SB), NOSPLIT, $0-8
+TEXT ·float32ToBFloat16AVX2(SB), NOSPLIT, $64-8
 	VBROADCASTSS bits_7fc00000<>+0(SB), Y0
 	VBROADCASTSS bits_00000001<>+0(SB), Y1
 	VBROADCASTSS bits_00007fff<>+0(SB), Y2
@@ -3426,32 +4024,37 @@ TEXT ·float32ToBFloat16AVX2(SB), NOSPLIT, $0-8
 	MOVQ         a+0(FP), AX
 	MOVQ         56(AX), BX
 	SHLQ         $0x03, BX
-	MOVQ         $+0, CX
-	MOVQ         8(AX), DX
+	MOVQ         16(AX), CX
+	MOVQ         24(AX), DX
+	MOVQ         8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+32
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS (R8), Y4
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Y4, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+32
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS      (DI), Y4
-	ADDQ         BX, DI
-	VMOVUPS      (DI), Y5
-	ADDQ         BX, DI
-	VMOVUPS      (DI), Y6
-	ADDQ         BX, DI
-	VMOVUPS      (DI), Y7
-	ADDQ         BX, DI
+loop3:
+	VMOVUPS      (R8), Y4
+	ADDQ         BX, R8
+	VMOVUPS      (R8), Y5
+	ADDQ         BX, R8
+	VMOVUPS      (R8), Y6
+	ADDQ         BX, R8
+	VMOVUPS      (R8), Y7
+	ADDQ         BX, R8
 	VCMPPS       $0x04, Y4, Y4, Y8
 	VCMPPS       $0x04, Y5, Y5, Y9
 	VCMPPS       $0x04, Y6, Y6, Y10
@@ -3488,23 +4091,36 @@ loop2:
 	VPSHUFB      Y3, Y11, Y11
 	VEXTRACTI128 $0x01, Y11, X7
 	VPOR         X7, X11, X7
-	VMOVUPS      X4, (SI)
-	VMOVUPS      X5, 16(SI)
-	VMOVUPS      X6, 32(SI)
-	VMOVUPS      X7, 48(SI)
-	ADDQ         $+64, SI
-	ADDQ         $-32, R8
-	CMPQ         R8, $+32
-	JGE          loop2
+	MOVQ         112(AX), R10
+	SUBQ         $+1, R10
+	ORQ          $+63, R10
+	TESTQ        R10, DI
+	JNE          endif6
+	VMOVNTPS     X4, (DI)
+	VMOVNTPS     X5, 16(DI)
+	VMOVNTPS     X6, 32(DI)
+	VMOVNTPS     X7, 48(DI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R8, $+8
-	JLT     endif5
-	PCALIGN $0x20
+endif6:
+	VMOVUPS X4, (DI)
+	VMOVUPS X5, 16(DI)
+	VMOVUPS X6, 32(DI)
+	VMOVUPS X7, 48(DI)
 
-loop4:
-	VMOVUPS      (DI), Y4
-	ADDQ         BX, DI
+endif5:
+	ADDQ $+64, DI
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS      (R8), Y4
+	ADDQ         BX, R8
 	VCMPPS       $0x04, Y4, Y4, Y5
 	VBLENDVPS    Y5, Y0, Y4, Y5
 	VPSRLD       $0x10, Y5, Y4
@@ -3514,20 +4130,20 @@ loop4:
 	VPSHUFB      Y3, Y5, Y5
 	VEXTRACTI128 $0x01, Y5, X4
 	VPOR         X4, X5, X4
-	VMOVUPS      X4, (SI)
-	ADDQ         $+16, SI
-	ADDQ         $-8, R8
-	CMPQ         R8, $+8
-	JGE          loop4
+	VMOVUPS      X4, (DI)
+	ADDQ         $+16, DI
+	ADDQ         $-8, R9
+	CMPQ         R9, $+8
+	JGE          loop8
 
-endif5:
-	CMPQ         R8, $+0
-	JLE          endif6
-	VMOVQ        R8, X4
+endif7:
+	CMPQ         R9, $+0
+	JLE          endif9
+	VMOVQ        R9, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
 	VPCMPGTD     Y5, Y4, Y5
-	VMASKMOVPS   (DI), Y5, Y5
+	VMASKMOVPS   (R8), Y5, Y5
 	VCMPPS       $0x04, Y5, Y5, Y4
 	VBLENDVPS    Y4, Y0, Y5, Y4
 	VPSRLD       $0x10, Y4, Y5
@@ -3537,29 +4153,33 @@ endif5:
 	VPSHUFB      Y3, Y4, Y4
 	VEXTRACTI128 $0x01, Y4, X5
 	VPOR         X5, X4, X5
-	TESTQ        $+4, R8
-	JEQ          piece7
-	VMOVQ        X5, (SI)
+	TESTQ        $+4, R9
+	JEQ          piece10
+	VMOVQ        X5, (DI)
 	VPSRLDQ      $0x08, X5, X5
-	ADDQ         $+8, SI
+	ADDQ         $+8, DI
 
-piece7:
-	TESTQ   $+2, R8
-	JEQ     piece8
-	VMOVD   X5, (SI)
+piece10:
+	TESTQ   $+2, R9
+	JEQ     piece11
+	VMOVD   X5, (DI)
 	VPSRLDQ $0x04, X5, X5
-	ADDQ    $+4, SI
+	ADDQ    $+4, DI
 
-piece8:
-	TESTQ   $+1, R8
-	JEQ     piece9
-	VPEXTRW $0x00, X5, (SI)
+piece11:
+	TESTQ   $+1, R9
+	JEQ     piece12
+	VPEXTRW $0x00, X5, (DI)
 
-piece9:
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+piece12:
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
@@ -3577,7 +4197,7 @@ GLOBL table_b798f6385b08<>(SB), RODATA|NOPTR, $32
 
 // func float32ToInt8AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·float32ToInt8AVX2(SB), NOSPLIT, $0-8
+TEXT ·float32ToInt8AVX2(SB), NOSPLIT, $64-8
 	VXORPS       X0, X0, X0
 	VBROADCASTSS bits_c3000000<>+0(SB), Y1
 	VBROADCASTSS bits_42fe0000<>+0(SB), Y2
@@ -3585,32 +4205,37 @@ TEXT ·float32ToInt8AVX2(SB), NOSPLIT, $0-8
 	MOVQ         a+0(FP), AX
 	MOVQ         56(AX), BX
 	SHLQ         $0x03, BX
-	MOVQ         $+0, CX
-	MOVQ         8(AX), DX
+	MOVQ         16(AX), CX
+	MOVQ         24(AX), DX
+	MOVQ         8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+32
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS (R8), Y4
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Y4, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+32
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS      (DI), Y4
-	ADDQ         BX, DI
-	VMOVUPS      (DI), Y5
-	ADDQ         BX, DI
-	VMOVUPS      (DI), Y6
-	ADDQ         BX, DI
-	VMOVUPS      (DI), Y7
-	ADDQ         BX, DI
+loop3:
+	VMOVUPS      (R8), Y4
+	ADDQ         BX, R8
+	VMOVUPS      (R8), Y5
+	ADDQ         BX, R8
+	VMOVUPS      (R8), Y6
+	ADDQ         BX, R8
+	VMOVUPS      (R8), Y7
+	ADDQ         BX, R8
 	VCMPPS       $0x04, Y4, Y4, Y8
 	VCMPPS       $0x04, Y5, Y5, Y9
 	VCMPPS       $0x04, Y6, Y6, Y10
@@ -3643,23 +4268,22 @@ loop2:
 	VPSHUFB      Y3, Y11, Y11
 	VEXTRACTI128 $0x01, Y11, X7
 	VPOR         X7, X11, X7
-	VMOVQ        X4, (SI)
-	VMOVQ        X5, 8(SI)
-	VMOVQ        X6, 16(SI)
-	VMOVQ        X7, 24(SI)
-	ADDQ         $+32, SI
-	ADDQ         $-32, R8
-	CMPQ         R8, $+32
-	JGE          loop2
+	VMOVQ        X4, (DI)
+	VMOVQ        X5, 8(DI)
+	VMOVQ        X6, 16(DI)
+	VMOVQ        X7, 24(DI)
+	ADDQ         $+32, DI
+	ADDQ         $-32, R9
+	CMPQ         R9, $+32
+	JGE          loop3
 
-endif3:
-	CMPQ    R8, $+8
-	JLT     endif5
-	PCALIGN $0x20
+endif4:
+	CMPQ R9, $+8
+	JLT  endif5
 
-loop4:
-	VMOVUPS      (DI), Y4
-	ADDQ         BX, DI
+loop6:
+	VMOVUPS      (R8), Y4
+	ADDQ         BX, R8
 	VCMPPS       $0x04, Y4, Y4, Y5
 	VBLENDVPS    Y5, Y0, Y4, Y5
 	VMAXPS       Y5, Y1, Y5
@@ -3668,20 +4292,20 @@ loop4:
 	VPSHUFB      Y3, Y5, Y5
 	VEXTRACTI128 $0x01, Y5, X4
 	VPOR         X4, X5, X4
-	VMOVQ        X4, (SI)
-	ADDQ         $+8, SI
-	ADDQ         $-8, R8
-	CMPQ         R8, $+8
-	JGE          loop4
+	VMOVQ        X4, (DI)
+	ADDQ         $+8, DI
+	ADDQ         $-8, R9
+	CMPQ         R9, $+8
+	JGE          loop6
 
 endif5:
-	CMPQ         R8, $+0
-	JLE          endif6
-	VMOVQ        R8, X4
+	CMPQ         R9, $+0
+	JLE          endif7
+	VMOVQ        R9, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
 	VPCMPGTD     Y5, Y4, Y5
-	VMASKMOVPS   (DI), Y5, Y5
+	VMASKMOVPS   (R8), Y5, Y5
 	VCMPPS       $0x04, Y5, Y5, Y4
 	VBLENDVPS    Y4, Y0, Y5, Y4
 	VMAXPS       Y4, Y1, Y4
@@ -3690,29 +4314,33 @@ endif5:
 	VPSHUFB      Y3, Y4, Y4
 	VEXTRACTI128 $0x01, Y4, X5
 	VPOR         X5, X4, X5
-	TESTQ        $+4, R8
-	JEQ          piece7
-	VMOVD        X5, (SI)
+	TESTQ        $+4, R9
+	JEQ          piece8
+	VMOVD        X5, (DI)
 	VPSRLDQ      $0x04, X5, X5
-	ADDQ         $+4, SI
-
-piece7:
-	TESTQ   $+2, R8
-	JEQ     piece8
-	VPEXTRW $0x00, X5, (SI)
-	VPSRLDQ $0x02, X5, X5
-	ADDQ    $+2, SI
+	ADDQ         $+4, DI
 
 piece8:
-	TESTQ   $+1, R8
+	TESTQ   $+2, R9
 	JEQ     piece9
-	VPEXTRB $0x00, X5, (SI)
+	VPEXTRW $0x00, X5, (DI)
+	VPSRLDQ $0x02, X5, X5
+	ADDQ    $+2, DI
 
 piece9:
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+	TESTQ   $+1, R9
+	JEQ     piece10
+	VPEXTRB $0x00, X5, (DI)
+
+piece10:
+endif7:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
@@ -3724,7 +4352,7 @@ GLOBL bits_42fe0000<>(SB), RODATA|NOPTR, $4
 
 // func float32ToInt16AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·float32ToInt16AVX2(SB), NOSPLIT, $0-8
+TEXT ·float32ToInt16AVX2(SB), NOSPLIT, $64-8
 	VXORPS       X0, X0, X0
 	VBROADCASTSS bits_c7000000<>+0(SB), Y1
 	VBROADCASTSS bits_46fffe00<>+0(SB), Y2
@@ -3732,32 +4360,37 @@ TEXT ·float32ToInt16AVX2(SB), NOSPLIT, $0-8
 	MOVQ         a+0(FP), AX
 	MOVQ         56(AX), BX
 	SHLQ         $0x03, BX
-	MOVQ         $+0, CX
-	MOVQ         8(AX), DX
+	MOVQ         16(AX), CX
+	MOVQ         24(AX), DX
+	MOVQ         8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+32
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS (R8), Y4
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Y4, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+32
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS      (DI), Y4
-	ADDQ         BX, DI
-	VMOVUPS      (DI), Y5
-	ADDQ         BX, DI
-	VMOVUPS      (DI), Y6
-	ADDQ         BX, DI
-	VMOVUPS      (DI), Y7
-	ADDQ         BX, DI
+loop3:
+	VMOVUPS      (R8), Y4
+	ADDQ         BX, R8
+	VMOVUPS      (R8), Y5
+	ADDQ         BX, R8
+	VMOVUPS      (R8), Y6
+	ADDQ         BX, R8
+	VMOVUPS      (R8), Y7
+	ADDQ         BX, R8
 	VCMPPS       $0x04, Y4, Y4, Y8
 	VCMPPS       $0x04, Y5, Y5, Y9
 	VCMPPS       $0x04, Y6, Y6, Y10
@@ -3790,23 +4423,36 @@ loop2:
 	VPSHUFB      Y3, Y11, Y11
 	VEXTRACTI128 $0x01, Y11, X7
 	VPOR         X7, X11, X7
-	VMOVUPS      X4, (SI)
-	VMOVUPS      X5, 16(SI)
-	VMOVUPS      X6, 32(SI)
-	VMOVUPS      X7, 48(SI)
-	ADDQ         $+64, SI
-	ADDQ         $-32, R8
-	CMPQ         R8, $+32
-	JGE          loop2
+	MOVQ         112(AX), R10
+	SUBQ         $+1, R10
+	ORQ          $+63, R10
+	TESTQ        R10, DI
+	JNE          endif6
+	VMOVNTPS     X4, (DI)
+	VMOVNTPS     X5, 16(DI)
+	VMOVNTPS     X6, 32(DI)
+	VMOVNTPS     X7, 48(DI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R8, $+8
-	JLT     endif5
-	PCALIGN $0x20
+endif6:
+	VMOVUPS X4, (DI)
+	VMOVUPS X5, 16(DI)
+	VMOVUPS X6, 32(DI)
+	VMOVUPS X7, 48(DI)
 
-loop4:
-	VMOVUPS      (DI), Y4
-	ADDQ         BX, DI
+endif5:
+	ADDQ $+64, DI
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS      (R8), Y4
+	ADDQ         BX, R8
 	VCMPPS       $0x04, Y4, Y4, Y5
 	VBLENDVPS    Y5, Y0, Y4, Y5
 	VMAXPS       Y5, Y1, Y5
@@ -3815,20 +4461,20 @@ loop4:
 	VPSHUFB      Y3, Y5, Y5
 	VEXTRACTI128 $0x01, Y5, X4
 	VPOR         X4, X5, X4
-	VMOVUPS      X4, (SI)
-	ADDQ         $+16, SI
-	ADDQ         $-8, R8
-	CMPQ         R8, $+8
-	JGE          loop4
+	VMOVUPS      X4, (DI)
+	ADDQ         $+16, DI
+	ADDQ         $-8, R9
+	CMPQ         R9, $+8
+	JGE          loop8
 
-endif5:
-	CMPQ         R8, $+0
-	JLE          endif6
-	VMOVQ        R8, X4
+endif7:
+	CMPQ         R9, $+0
+	JLE          endif9
+	VMOVQ        R9, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
 	VPCMPGTD     Y5, Y4, Y5
-	VMASKMOVPS   (DI), Y5, Y5
+	VMASKMOVPS   (R8), Y5, Y5
 	VCMPPS       $0x04, Y5, Y5, Y4
 	VBLENDVPS    Y4, Y0, Y5, Y4
 	VMAXPS       Y4, Y1, Y4
@@ -3837,29 +4483,33 @@ endif5:
 	VPSHUFB      Y3, Y4, Y4
 	VEXTRACTI128 $0x01, Y4, X5
 	VPOR         X5, X4, X5
-	TESTQ        $+4, R8
-	JEQ          piece7
-	VMOVQ        X5, (SI)
+	TESTQ        $+4, R9
+	JEQ          piece10
+	VMOVQ        X5, (DI)
 	VPSRLDQ      $0x08, X5, X5
-	ADDQ         $+8, SI
+	ADDQ         $+8, DI
 
-piece7:
-	TESTQ   $+2, R8
-	JEQ     piece8
-	VMOVD   X5, (SI)
+piece10:
+	TESTQ   $+2, R9
+	JEQ     piece11
+	VMOVD   X5, (DI)
 	VPSRLDQ $0x04, X5, X5
-	ADDQ    $+4, SI
+	ADDQ    $+4, DI
 
-piece8:
-	TESTQ   $+1, R8
-	JEQ     piece9
-	VPEXTRW $0x00, X5, (SI)
+piece11:
+	TESTQ   $+1, R9
+	JEQ     piece12
+	VPEXTRW $0x00, X5, (DI)
 
-piece9:
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+piece12:
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
@@ -3871,7 +4521,7 @@ GLOBL bits_46fffe00<>(SB), RODATA|NOPTR, $4
 
 // func float32ToInt32AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·float32ToInt32AVX2(SB), NOSPLIT, $0-8
+TEXT ·float32ToInt32AVX2(SB), NOSPLIT, $64-8
 	VXORPS       X0, X0, X0
 	VBROADCASTSS bits_cf000000<>+0(SB), Y1
 	VBROADCASTSS bits_4f000000<>+0(SB), Y2
@@ -3879,32 +4529,37 @@ TEXT ·float32ToInt32AVX2(SB), NOSPLIT, $0-8
 	MOVQ         a+0(FP), AX
 	MOVQ         56(AX), BX
 	SHLQ         $0x03, BX
-	MOVQ         $+0, CX
-	MOVQ         8(AX), DX
+	MOVQ         16(AX), CX
+	MOVQ         24(AX), DX
+	MOVQ         8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+32
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS (R8), Y4
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Y4, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+32
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS    (DI), Y4
-	ADDQ       BX, DI
-	VMOVUPS    (DI), Y5
-	ADDQ       BX, DI
-	VMOVUPS    (DI), Y6
-	ADDQ       BX, DI
-	VMOVUPS    (DI), Y7
-	ADDQ       BX, DI
+loop3:
+	VMOVUPS    (R8), Y4
+	ADDQ       BX, R8
+	VMOVUPS    (R8), Y5
+	ADDQ       BX, R8
+	VMOVUPS    (R8), Y6
+	ADDQ       BX, R8
+	VMOVUPS    (R8), Y7
+	ADDQ       BX, R8
 	VCMPPS     $0x04, Y4, Y4, Y8
 	VCMPPS     $0x04, Y5, Y5, Y9
 	VCMPPS     $0x04, Y6, Y6, Y10
@@ -3929,55 +4584,72 @@ loop2:
 	VBLENDVPS  Y5, Y9, Y3, Y5
 	VBLENDVPS  Y6, Y10, Y3, Y6
 	VBLENDVPS  Y7, Y11, Y3, Y7
-	VMOVUPS    Y4, (SI)
-	VMOVUPS    Y5, 32(SI)
-	VMOVUPS    Y6, 64(SI)
-	VMOVUPS    Y7, 96(SI)
-	ADDQ       $+128, SI
-	ADDQ       $-32, R8
-	CMPQ       R8, $+32
-	JGE        loop2
+	MOVQ       112(AX), R10
+	SUBQ       $+1, R10
+	ORQ        $+63, R10
+	TESTQ      R10, DI
+	JNE        endif6
+	VMOVNTPS   Y4, (DI)
+	VMOVNTPS   Y5, 32(DI)
+	VMOVNTPS   Y6, 64(DI)
+	VMOVNTPS   Y7, 96(DI)
+	JMP        endif5
 
-endif3:
-	CMPQ    R8, $+8
-	JLT     endif5
-	PCALIGN $0x20
+endif6:
+	VMOVUPS Y4, (DI)
+	VMOVUPS Y5, 32(DI)
+	VMOVUPS Y6, 64(DI)
+	VMOVUPS Y7, 96(DI)
 
-loop4:
-	VMOVUPS    (DI), Y4
-	ADDQ       BX, DI
+endif5:
+	ADDQ $+128, DI
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS    (R8), Y4
+	ADDQ       BX, R8
 	VCMPPS     $0x04, Y4, Y4, Y5
 	VBLENDVPS  Y5, Y0, Y4, Y5
 	VMAXPS     Y5, Y1, Y5
 	VCMPPS     $0x11, Y2, Y5, Y4
 	VCVTTPS2DQ Y5, Y5
 	VBLENDVPS  Y4, Y5, Y3, Y4
-	VMOVUPS    Y4, (SI)
-	ADDQ       $+32, SI
-	ADDQ       $-8, R8
-	CMPQ       R8, $+8
-	JGE        loop4
+	VMOVUPS    Y4, (DI)
+	ADDQ       $+32, DI
+	ADDQ       $-8, R9
+	CMPQ       R9, $+8
+	JGE        loop8
 
-endif5:
-	CMPQ         R8, $+0
-	JLE          endif6
-	VMOVQ        R8, X4
+endif7:
+	CMPQ         R9, $+0
+	JLE          endif9
+	VMOVQ        R9, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
 	VPCMPGTD     Y5, Y4, Y5
-	VMASKMOVPS   (DI), Y5, Y4
+	VMASKMOVPS   (R8), Y5, Y4
 	VCMPPS       $0x04, Y4, Y4, Y6
 	VBLENDVPS    Y6, Y0, Y4, Y6
 	VMAXPS       Y6, Y1, Y6
 	VCMPPS       $0x11, Y2, Y6, Y4
 	VCVTTPS2DQ   Y6, Y6
 	VBLENDVPS    Y4, Y6, Y3, Y4
-	VMASKMOVPS   Y4, Y5, (SI)
+	VMASKMOVPS   Y4, Y5, (DI)
 
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
@@ -3992,39 +4664,44 @@ GLOBL bits_7fffffff<>(SB), RODATA|NOPTR, $4
 
 // func float32ToUint8AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·float32ToUint8AVX2(SB), NOSPLIT, $0-8
+TEXT ·float32ToUint8AVX2(SB), NOSPLIT, $64-8
 	VXORPS       X0, X0, X0
 	VBROADCASTSS bits_437f0000<>+0(SB), Y1
 	VMOVUPS      table_46f7e41ddfaa<>+0(SB), Y2
 	MOVQ         a+0(FP), AX
 	MOVQ         56(AX), BX
 	SHLQ         $0x03, BX
-	MOVQ         $+0, CX
-	MOVQ         8(AX), DX
+	MOVQ         16(AX), CX
+	MOVQ         24(AX), DX
+	MOVQ         8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+32
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS (R8), Y3
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Y3, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+32
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS      (DI), Y3
-	ADDQ         BX, DI
-	VMOVUPS      (DI), Y4
-	ADDQ         BX, DI
-	VMOVUPS      (DI), Y5
-	ADDQ         BX, DI
-	VMOVUPS      (DI), Y6
-	ADDQ         BX, DI
+loop3:
+	VMOVUPS      (R8), Y3
+	ADDQ         BX, R8
+	VMOVUPS      (R8), Y4
+	ADDQ         BX, R8
+	VMOVUPS      (R8), Y5
+	ADDQ         BX, R8
+	VMOVUPS      (R8), Y6
+	ADDQ         BX, R8
 	VCMPPS       $0x04, Y3, Y3, Y7
 	VCMPPS       $0x04, Y4, Y4, Y8
 	VCMPPS       $0x04, Y5, Y5, Y9
@@ -4057,23 +4734,22 @@ loop2:
 	VPSHUFB      Y2, Y10, Y10
 	VEXTRACTI128 $0x01, Y10, X6
 	VPOR         X6, X10, X6
-	VMOVQ        X3, (SI)
-	VMOVQ        X4, 8(SI)
-	VMOVQ        X5, 16(SI)
-	VMOVQ        X6, 24(SI)
-	ADDQ         $+32, SI
-	ADDQ         $-32, R8
-	CMPQ         R8, $+32
-	JGE          loop2
+	VMOVQ        X3, (DI)
+	VMOVQ        X4, 8(DI)
+	VMOVQ        X5, 16(DI)
+	VMOVQ        X6, 24(DI)
+	ADDQ         $+32, DI
+	ADDQ         $-32, R9
+	CMPQ         R9, $+32
+	JGE          loop3
 
-endif3:
-	CMPQ    R8, $+8
-	JLT     endif5
-	PCALIGN $0x20
+endif4:
+	CMPQ R9, $+8
+	JLT  endif5
 
-loop4:
-	VMOVUPS      (DI), Y3
-	ADDQ         BX, DI
+loop6:
+	VMOVUPS      (R8), Y3
+	ADDQ         BX, R8
 	VCMPPS       $0x04, Y3, Y3, Y4
 	VBLENDVPS    Y4, Y0, Y3, Y4
 	VMAXPS       Y4, Y0, Y4
@@ -4082,20 +4758,20 @@ loop4:
 	VPSHUFB      Y2, Y4, Y4
 	VEXTRACTI128 $0x01, Y4, X3
 	VPOR         X3, X4, X3
-	VMOVQ        X3, (SI)
-	ADDQ         $+8, SI
-	ADDQ         $-8, R8
-	CMPQ         R8, $+8
-	JGE          loop4
+	VMOVQ        X3, (DI)
+	ADDQ         $+8, DI
+	ADDQ         $-8, R9
+	CMPQ         R9, $+8
+	JGE          loop6
 
 endif5:
-	CMPQ         R8, $+0
-	JLE          endif6
-	VMOVQ        R8, X3
+	CMPQ         R9, $+0
+	JLE          endif7
+	VMOVQ        R9, X3
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
 	VPCMPGTD     Y4, Y3, Y4
-	VMASKMOVPS   (DI), Y4, Y4
+	VMASKMOVPS   (R8), Y4, Y4
 	VCMPPS       $0x04, Y4, Y4, Y3
 	VBLENDVPS    Y3, Y0, Y4, Y3
 	VMAXPS       Y3, Y0, Y3
@@ -4104,29 +4780,33 @@ endif5:
 	VPSHUFB      Y2, Y3, Y3
 	VEXTRACTI128 $0x01, Y3, X4
 	VPOR         X4, X3, X4
-	TESTQ        $+4, R8
-	JEQ          piece7
-	VMOVD        X4, (SI)
+	TESTQ        $+4, R9
+	JEQ          piece8
+	VMOVD        X4, (DI)
 	VPSRLDQ      $0x04, X4, X4
-	ADDQ         $+4, SI
-
-piece7:
-	TESTQ   $+2, R8
-	JEQ     piece8
-	VPEXTRW $0x00, X4, (SI)
-	VPSRLDQ $0x02, X4, X4
-	ADDQ    $+2, SI
+	ADDQ         $+4, DI
 
 piece8:
-	TESTQ   $+1, R8
+	TESTQ   $+2, R9
 	JEQ     piece9
-	VPEXTRB $0x00, X4, (SI)
+	VPEXTRW $0x00, X4, (DI)
+	VPSRLDQ $0x02, X4, X4
+	ADDQ    $+2, DI
 
 piece9:
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+	TESTQ   $+1, R9
+	JEQ     piece10
+	VPEXTRB $0x00, X4, (DI)
+
+piece10:
+endif7:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
@@ -4135,39 +4815,44 @@ GLOBL bits_437f0000<>(SB), RODATA|NOPTR, $4
 
 // func float32ToUint16AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·float32ToUint16AVX2(SB), NOSPLIT, $0-8
+TEXT ·float32ToUint16AVX2(SB), NOSPLIT, $64-8
 	VXORPS       X0, X0, X0
 	VBROADCASTSS bits_477fff00<>+0(SB), Y1
 	VMOVUPS      table_9f53e581fab8<>+0(SB), Y2
 	MOVQ         a+0(FP), AX
 	MOVQ         56(AX), BX
 	SHLQ         $0x03, BX
-	MOVQ         $+0, CX
-	MOVQ         8(AX), DX
+	MOVQ         16(AX), CX
+	MOVQ         24(AX), DX
+	MOVQ         8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+32
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS (R8), Y3
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Y3, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+32
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS      (DI), Y3
-	ADDQ         BX, DI
-	VMOVUPS      (DI), Y4
-	ADDQ         BX, DI
-	VMOVUPS      (DI), Y5
-	ADDQ         BX, DI
-	VMOVUPS      (DI), Y6
-	ADDQ         BX, DI
+loop3:
+	VMOVUPS      (R8), Y3
+	ADDQ         BX, R8
+	VMOVUPS      (R8), Y4
+	ADDQ         BX, R8
+	VMOVUPS      (R8), Y5
+	ADDQ         BX, R8
+	VMOVUPS      (R8), Y6
+	ADDQ         BX, R8
 	VCMPPS       $0x04, Y3, Y3, Y7
 	VCMPPS       $0x04, Y4, Y4, Y8
 	VCMPPS       $0x04, Y5, Y5, Y9
@@ -4200,23 +4885,36 @@ loop2:
 	VPSHUFB      Y2, Y10, Y10
 	VEXTRACTI128 $0x01, Y10, X6
 	VPOR         X6, X10, X6
-	VMOVUPS      X3, (SI)
-	VMOVUPS      X4, 16(SI)
-	VMOVUPS      X5, 32(SI)
-	VMOVUPS      X6, 48(SI)
-	ADDQ         $+64, SI
-	ADDQ         $-32, R8
-	CMPQ         R8, $+32
-	JGE          loop2
+	MOVQ         112(AX), R10
+	SUBQ         $+1, R10
+	ORQ          $+63, R10
+	TESTQ        R10, DI
+	JNE          endif6
+	VMOVNTPS     X3, (DI)
+	VMOVNTPS     X4, 16(DI)
+	VMOVNTPS     X5, 32(DI)
+	VMOVNTPS     X6, 48(DI)
+	JMP          endif5
 
-endif3:
-	CMPQ    R8, $+8
-	JLT     endif5
-	PCALIGN $0x20
+endif6:
+	VMOVUPS X3, (DI)
+	VMOVUPS X4, 16(DI)
+	VMOVUPS X5, 32(DI)
+	VMOVUPS X6, 48(DI)
 
-loop4:
-	VMOVUPS      (DI), Y3
-	ADDQ         BX, DI
+endif5:
+	ADDQ $+64, DI
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS      (R8), Y3
+	ADDQ         BX, R8
 	VCMPPS       $0x04, Y3, Y3, Y4
 	VBLENDVPS    Y4, Y0, Y3, Y4
 	VMAXPS       Y4, Y0, Y4
@@ -4225,20 +4923,20 @@ loop4:
 	VPSHUFB      Y2, Y4, Y4
 	VEXTRACTI128 $0x01, Y4, X3
 	VPOR         X3, X4, X3
-	VMOVUPS      X3, (SI)
-	ADDQ         $+16, SI
-	ADDQ         $-8, R8
-	CMPQ         R8, $+8
-	JGE          loop4
+	VMOVUPS      X3, (DI)
+	ADDQ         $+16, DI
+	ADDQ         $-8, R9
+	CMPQ         R9, $+8
+	JGE          loop8
 
-endif5:
-	CMPQ         R8, $+0
-	JLE          endif6
-	VMOVQ        R8, X3
+endif7:
+	CMPQ         R9, $+0
+	JLE          endif9
+	VMOVQ        R9, X3
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
 	VPCMPGTD     Y4, Y3, Y4
-	VMASKMOVPS   (DI), Y4, Y4
+	VMASKMOVPS   (R8), Y4, Y4
 	VCMPPS       $0x04, Y4, Y4, Y3
 	VBLENDVPS    Y3, Y0, Y4, Y3
 	VMAXPS       Y3, Y0, Y3
@@ -4247,29 +4945,33 @@ endif5:
 	VPSHUFB      Y2, Y3, Y3
 	VEXTRACTI128 $0x01, Y3, X4
 	VPOR         X4, X3, X4
-	TESTQ        $+4, R8
-	JEQ          piece7
-	VMOVQ        X4, (SI)
+	TESTQ        $+4, R9
+	JEQ          piece10
+	VMOVQ        X4, (DI)
 	VPSRLDQ      $0x08, X4, X4
-	ADDQ         $+8, SI
+	ADDQ         $+8, DI
 
-piece7:
-	TESTQ   $+2, R8
-	JEQ     piece8
-	VMOVD   X4, (SI)
+piece10:
+	TESTQ   $+2, R9
+	JEQ     piece11
+	VMOVD   X4, (DI)
 	VPSRLDQ $0x04, X4, X4
-	ADDQ    $+4, SI
+	ADDQ    $+4, DI
 
-piece8:
-	TESTQ   $+1, R8
-	JEQ     piece9
-	VPEXTRW $0x00, X4, (SI)
+piece11:
+	TESTQ   $+1, R9
+	JEQ     piece12
+	VPEXTRW $0x00, X4, (DI)
 
-piece9:
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+piece12:
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
@@ -4278,39 +4980,44 @@ GLOBL bits_477fff00<>(SB), RODATA|NOPTR, $4
 
 // func float64ToBoolAVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·float64ToBoolAVX2(SB), NOSPLIT, $0-8
+TEXT ·float64ToBoolAVX2(SB), NOSPLIT, $64-8
 	VXORPS       X0, X0, X0
 	VPBROADCASTQ bits_0000000000000001<>+0(SB), Y1
 	VMOVUPS      table_4ca56043dd20<>+0(SB), Y2
 	MOVQ         a+0(FP), AX
 	MOVQ         56(AX), BX
 	SHLQ         $0x02, BX
-	MOVQ         $+0, CX
-	MOVQ         8(AX), DX
+	MOVQ         16(AX), CX
+	MOVQ         24(AX), DX
+	MOVQ         8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+16
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTQ (R8), Y3
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Y3, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+16
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS      (DI), Y3
-	ADDQ         BX, DI
-	VMOVUPS      (DI), Y4
-	ADDQ         BX, DI
-	VMOVUPS      (DI), Y5
-	ADDQ         BX, DI
-	VMOVUPS      (DI), Y6
-	ADDQ         BX, DI
+loop3:
+	VMOVUPS      (R8), Y3
+	ADDQ         BX, R8
+	VMOVUPS      (R8), Y4
+	ADDQ         BX, R8
+	VMOVUPS      (R8), Y5
+	ADDQ         BX, R8
+	VMOVUPS      (R8), Y6
+	ADDQ         BX, R8
 	VCMPPD       $0x04, Y0, Y3, Y3
 	VCMPPD       $0x04, Y0, Y4, Y4
 	VCMPPD       $0x04, Y0, Y5, Y5
@@ -4331,181 +5038,211 @@ loop2:
 	VPSHUFB      Y2, Y6, Y6
 	VEXTRACTI128 $0x01, Y6, X5
 	VPOR         X5, X6, X5
-	VMOVD        X7, (SI)
-	VMOVD        X3, 4(SI)
-	VMOVD        X4, 8(SI)
-	VMOVD        X5, 12(SI)
-	ADDQ         $+16, SI
-	ADDQ         $-16, R8
-	CMPQ         R8, $+16
-	JGE          loop2
+	VMOVD        X7, (DI)
+	VMOVD        X3, 4(DI)
+	VMOVD        X4, 8(DI)
+	VMOVD        X5, 12(DI)
+	ADDQ         $+16, DI
+	ADDQ         $-16, R9
+	CMPQ         R9, $+16
+	JGE          loop3
 
-endif3:
-	CMPQ    R8, $+4
-	JLT     endif5
-	PCALIGN $0x20
+endif4:
+	CMPQ R9, $+4
+	JLT  endif5
 
-loop4:
-	VMOVUPS      (DI), Y3
-	ADDQ         BX, DI
+loop6:
+	VMOVUPS      (R8), Y3
+	ADDQ         BX, R8
 	VCMPPD       $0x04, Y0, Y3, Y3
 	VBLENDVPS    Y3, Y1, Y0, Y3
 	VPSHUFB      Y2, Y3, Y3
 	VEXTRACTI128 $0x01, Y3, X4
 	VPOR         X4, X3, X4
-	VMOVD        X4, (SI)
-	ADDQ         $+4, SI
-	ADDQ         $-4, R8
-	CMPQ         R8, $+4
-	JGE          loop4
+	VMOVD        X4, (DI)
+	ADDQ         $+4, DI
+	ADDQ         $-4, R9
+	CMPQ         R9, $+4
+	JGE          loop6
 
 endif5:
-	CMPQ         R8, $+0
-	JLE          endif6
-	VMOVQ        R8, X3
+	CMPQ         R9, $+0
+	JLE          endif7
+	VMOVQ        R9, X3
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y4
 	VPCMPGTD     Y4, Y3, Y4
-	VMASKMOVPS   (DI), Y4, Y4
+	VMASKMOVPS   (R8), Y4, Y4
 	VCMPPD       $0x04, Y0, Y4, Y4
 	VBLENDVPS    Y4, Y1, Y0, Y4
 	VPSHUFB      Y2, Y4, Y4
 	VEXTRACTI128 $0x01, Y4, X3
 	VPOR         X3, X4, X3
-	TESTQ        $+2, R8
-	JEQ          piece7
-	VPEXTRW      $0x00, X3, (SI)
+	TESTQ        $+2, R9
+	JEQ          piece8
+	VPEXTRW      $0x00, X3, (DI)
 	VPSRLDQ      $0x02, X3, X3
-	ADDQ         $+2, SI
-
-piece7:
-	TESTQ   $+1, R8
-	JEQ     piece8
-	VPEXTRB $0x00, X3, (SI)
+	ADDQ         $+2, DI
 
 piece8:
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+	TESTQ   $+1, R9
+	JEQ     piece9
+	VPEXTRB $0x00, X3, (DI)
+
+piece9:
+endif7:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func float64ToFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·float64ToFloat32AVX2(SB), NOSPLIT, $0-8
+TEXT ·float64ToFloat32AVX2(SB), NOSPLIT, $64-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x02, BX
-	MOVQ $+0, CX
-	MOVQ 8(AX), DX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+16
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTQ (R8), Y0
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Y0, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+16
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS    (DI), Y0
-	ADDQ       BX, DI
-	VMOVUPS    (DI), Y1
-	ADDQ       BX, DI
-	VMOVUPS    (DI), Y2
-	ADDQ       BX, DI
-	VMOVUPS    (DI), Y3
-	ADDQ       BX, DI
+loop3:
+	VMOVUPS    (R8), Y0
+	ADDQ       BX, R8
+	VMOVUPS    (R8), Y1
+	ADDQ       BX, R8
+	VMOVUPS    (R8), Y2
+	ADDQ       BX, R8
+	VMOVUPS    (R8), Y3
+	ADDQ       BX, R8
 	VCVTPD2PSY Y0, X0
 	VCVTPD2PSY Y1, X1
 	VCVTPD2PSY Y2, X2
 	VCVTPD2PSY Y3, X3
-	VMOVUPS    X0, (SI)
-	VMOVUPS    X1, 16(SI)
-	VMOVUPS    X2, 32(SI)
-	VMOVUPS    X3, 48(SI)
-	ADDQ       $+64, SI
-	ADDQ       $-16, R8
-	CMPQ       R8, $+16
-	JGE        loop2
+	MOVQ       112(AX), R10
+	SUBQ       $+1, R10
+	ORQ        $+63, R10
+	TESTQ      R10, DI
+	JNE        endif6
+	VMOVNTPS   X0, (DI)
+	VMOVNTPS   X1, 16(DI)
+	VMOVNTPS   X2, 32(DI)
+	VMOVNTPS   X3, 48(DI)
+	JMP        endif5
 
-endif3:
-	CMPQ    R8, $+4
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS    (DI), Y0
-	ADDQ       BX, DI
-	VCVTPD2PSY Y0, X0
-	VMOVUPS    X0, (SI)
-	ADDQ       $+16, SI
-	ADDQ       $-4, R8
-	CMPQ       R8, $+4
-	JGE        loop4
+endif6:
+	VMOVUPS X0, (DI)
+	VMOVUPS X1, 16(DI)
+	VMOVUPS X2, 32(DI)
+	VMOVUPS X3, 48(DI)
 
 endif5:
-	CMPQ         R8, $+0
-	JLE          endif6
-	VMOVQ        R8, X0
+	ADDQ $+64, DI
+	ADDQ $-16, R9
+	CMPQ R9, $+16
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+4
+	JLT  endif7
+
+loop8:
+	VMOVUPS    (R8), Y0
+	ADDQ       BX, R8
+	VCVTPD2PSY Y0, X0
+	VMOVUPS    X0, (DI)
+	ADDQ       $+16, DI
+	ADDQ       $-4, R9
+	CMPQ       R9, $+4
+	JGE        loop8
+
+endif7:
+	CMPQ         R9, $+0
+	JLE          endif9
+	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
 	VPCMPGTD     Y2, Y0, Y2
-	VMASKMOVPS   (DI), Y2, Y2
+	VMASKMOVPS   (R8), Y2, Y2
 	VCVTPD2PSY   Y2, X2
-	VMASKMOVPS   X2, X1, (SI)
+	VMASKMOVPS   X2, X1, (DI)
 
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func float64ToUint8AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·float64ToUint8AVX2(SB), NOSPLIT, $0-8
+TEXT ·float64ToUint8AVX2(SB), NOSPLIT, $64-8
 	VXORPS       X0, X0, X0
 	VPBROADCASTQ bits_406fe00000000000<>+0(SB), Y1
 	VMOVUPS      table_46f7e41ddfaa<>+0(SB), Y2
 	MOVQ         a+0(FP), AX
 	MOVQ         56(AX), BX
 	SHLQ         $0x02, BX
-	MOVQ         $+0, CX
-	MOVQ         8(AX), DX
+	MOVQ         16(AX), CX
+	MOVQ         24(AX), DX
+	MOVQ         8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+16
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTQ (R8), Y3
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Y3, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+16
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS      (DI), Y3
-	ADDQ         BX, DI
-	VMOVUPS      (DI), Y4
-	ADDQ         BX, DI
-	VMOVUPS      (DI), Y5
-	ADDQ         BX, DI
-	VMOVUPS      (DI), Y6
-	ADDQ         BX, DI
+loop3:
+	VMOVUPS      (R8), Y3
+	ADDQ         BX, R8
+	VMOVUPS      (R8), Y4
+	ADDQ         BX, R8
+	VMOVUPS      (R8), Y5
+	ADDQ         BX, R8
+	VMOVUPS      (R8), Y6
+	ADDQ         BX, R8
 	VCMPPD       $0x04, Y3, Y3, Y7
 	VCMPPD       $0x04, Y4, Y4, Y8
 	VCMPPD       $0x04, Y5, Y5, Y9
@@ -4538,23 +5275,22 @@ loop2:
 	VPSHUFB      Y2, Y10, Y10
 	VEXTRACTI128 $0x01, Y10, X6
 	VPOR         X6, X10, X6
-	VMOVD        X3, (SI)
-	VMOVD        X4, 4(SI)
-	VMOVD        X5, 8(SI)
-	VMOVD        X6, 12(SI)
-	ADDQ         $+16, SI
-	ADDQ         $-16, R8
-	CMPQ         R8, $+16
-	JGE          loop2
+	VMOVD        X3, (DI)
+	VMOVD        X4, 4(DI)
+	VMOVD        X5, 8(DI)
+	VMOVD        X6, 12(DI)
+	ADDQ         $+16, DI
+	ADDQ         $-16, R9
+	CMPQ         R9, $+16
+	JGE          loop3
 
-endif3:
-	CMPQ    R8, $+4
-	JLT     endif5
-	PCALIGN $0x20
+endif4:
+	CMPQ R9, $+4
+	JLT  endif5
 
-loop4:
-	VMOVUPS      (DI), Y3
-	ADDQ         BX, DI
+loop6:
+	VMOVUPS      (R8), Y3
+	ADDQ         BX, R8
 	VCMPPD       $0x04, Y3, Y3, Y4
 	VBLENDVPS    Y4, Y0, Y3, Y4
 	VMAXPD       Y4, Y0, Y4
@@ -4563,20 +5299,20 @@ loop4:
 	VPSHUFB      Y2, Y4, Y4
 	VEXTRACTI128 $0x01, Y4, X3
 	VPOR         X3, X4, X3
-	VMOVD        X3, (SI)
-	ADDQ         $+4, SI
-	ADDQ         $-4, R8
-	CMPQ         R8, $+4
-	JGE          loop4
+	VMOVD        X3, (DI)
+	ADDQ         $+4, DI
+	ADDQ         $-4, R9
+	CMPQ         R9, $+4
+	JGE          loop6
 
 endif5:
-	CMPQ         R8, $+0
-	JLE          endif6
-	VMOVQ        R8, X3
+	CMPQ         R9, $+0
+	JLE          endif7
+	VMOVQ        R9, X3
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y4
 	VPCMPGTD     Y4, Y3, Y4
-	VMASKMOVPS   (DI), Y4, Y4
+	VMASKMOVPS   (R8), Y4, Y4
 	VCMPPD       $0x04, Y4, Y4, Y3
 	VBLENDVPS    Y3, Y0, Y4, Y3
 	VMAXPD       Y3, Y0, Y3
@@ -4585,22 +5321,26 @@ endif5:
 	VPSHUFB      Y2, Y3, Y3
 	VEXTRACTI128 $0x01, Y3, X4
 	VPOR         X4, X3, X4
-	TESTQ        $+2, R8
-	JEQ          piece7
-	VPEXTRW      $0x00, X4, (SI)
+	TESTQ        $+2, R9
+	JEQ          piece8
+	VPEXTRW      $0x00, X4, (DI)
 	VPSRLDQ      $0x02, X4, X4
-	ADDQ         $+2, SI
-
-piece7:
-	TESTQ   $+1, R8
-	JEQ     piece8
-	VPEXTRB $0x00, X4, (SI)
+	ADDQ         $+2, DI
 
 piece8:
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+	TESTQ   $+1, R9
+	JEQ     piece9
+	VPEXTRB $0x00, X4, (DI)
+
+piece9:
+endif7:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
@@ -4609,39 +5349,44 @@ GLOBL bits_406fe00000000000<>(SB), RODATA|NOPTR, $8
 
 // func float64ToInt32AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·float64ToInt32AVX2(SB), NOSPLIT, $0-8
+TEXT ·float64ToInt32AVX2(SB), NOSPLIT, $64-8
 	VXORPS       X0, X0, X0
 	VPBROADCASTQ bits_c1e0000000000000<>+0(SB), Y1
 	VPBROADCASTQ bits_41dfffffffc00000<>+0(SB), Y2
 	MOVQ         a+0(FP), AX
 	MOVQ         56(AX), BX
 	SHLQ         $0x02, BX
-	MOVQ         $+0, CX
-	MOVQ         8(AX), DX
+	MOVQ         16(AX), CX
+	MOVQ         24(AX), DX
+	MOVQ         8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+16
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTQ (R8), Y3
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Y3, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+16
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS     (DI), Y3
-	ADDQ        BX, DI
-	VMOVUPS     (DI), Y4
-	ADDQ        BX, DI
-	VMOVUPS     (DI), Y5
-	ADDQ        BX, DI
-	VMOVUPS     (DI), Y6
-	ADDQ        BX, DI
+loop3:
+	VMOVUPS     (R8), Y3
+	ADDQ        BX, R8
+	VMOVUPS     (R8), Y4
+	ADDQ        BX, R8
+	VMOVUPS     (R8), Y5
+	ADDQ        BX, R8
+	VMOVUPS     (R8), Y6
+	ADDQ        BX, R8
 	VCMPPD      $0x04, Y3, Y3, Y7
 	VCMPPD      $0x04, Y4, Y4, Y8
 	VCMPPD      $0x04, Y5, Y5, Y9
@@ -4662,55 +5407,72 @@ loop2:
 	VCVTTPD2DQY Y8, X8
 	VCVTTPD2DQY Y9, X9
 	VCVTTPD2DQY Y10, X10
-	VMOVUPS     X7, (SI)
-	VMOVUPS     X8, 16(SI)
-	VMOVUPS     X9, 32(SI)
-	VMOVUPS     X10, 48(SI)
-	ADDQ        $+64, SI
-	ADDQ        $-16, R8
-	CMPQ        R8, $+16
-	JGE         loop2
+	MOVQ        112(AX), R10
+	SUBQ        $+1, R10
+	ORQ         $+63, R10
+	TESTQ       R10, DI
+	JNE         endif6
+	VMOVNTPS    X7, (DI)
+	VMOVNTPS    X8, 16(DI)
+	VMOVNTPS    X9, 32(DI)
+	VMOVNTPS    X10, 48(DI)
+	JMP         endif5
 
-endif3:
-	CMPQ    R8, $+4
-	JLT     endif5
-	PCALIGN $0x20
+endif6:
+	VMOVUPS X7, (DI)
+	VMOVUPS X8, 16(DI)
+	VMOVUPS X9, 32(DI)
+	VMOVUPS X10, 48(DI)
 
-loop4:
-	VMOVUPS     (DI), Y3
-	ADDQ        BX, DI
+endif5:
+	ADDQ $+64, DI
+	ADDQ $-16, R9
+	CMPQ R9, $+16
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+4
+	JLT  endif7
+
+loop8:
+	VMOVUPS     (R8), Y3
+	ADDQ        BX, R8
 	VCMPPD      $0x04, Y3, Y3, Y4
 	VBLENDVPS   Y4, Y0, Y3, Y4
 	VMAXPD      Y4, Y1, Y4
 	VMINPD      Y4, Y2, Y4
 	VCVTTPD2DQY Y4, X4
-	VMOVUPS     X4, (SI)
-	ADDQ        $+16, SI
-	ADDQ        $-4, R8
-	CMPQ        R8, $+4
-	JGE         loop4
+	VMOVUPS     X4, (DI)
+	ADDQ        $+16, DI
+	ADDQ        $-4, R9
+	CMPQ        R9, $+4
+	JGE         loop8
 
-endif5:
-	CMPQ         R8, $+0
-	JLE          endif6
-	VMOVQ        R8, X3
+endif7:
+	CMPQ         R9, $+0
+	JLE          endif9
+	VMOVQ        R9, X3
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
 	VPCMPGTD     Y4, Y3, Y4
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
 	VPCMPGTD     Y5, Y3, Y5
-	VMASKMOVPS   (DI), Y5, Y5
+	VMASKMOVPS   (R8), Y5, Y5
 	VCMPPD       $0x04, Y5, Y5, Y3
 	VBLENDVPS    Y3, Y0, Y5, Y3
 	VMAXPD       Y3, Y1, Y3
 	VMINPD       Y3, Y2, Y3
 	VCVTTPD2DQY  Y3, X3
-	VMASKMOVPS   X3, X4, (SI)
+	VMASKMOVPS   X3, X4, (DI)
 
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
@@ -4722,476 +5484,591 @@ GLOBL bits_41dfffffffc00000<>(SB), RODATA|NOPTR, $8
 
 // func complex32ToComplex64AVX2(a *Args)
 // Requires: AVX, AVX2, F16C
-TEXT ·complex32ToComplex64AVX2(SB), NOSPLIT, $0-8
+TEXT ·complex32ToComplex64AVX2(SB), NOSPLIT, $64-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x02, BX
-	MOVQ $+0, CX
-	MOVQ 8(AX), DX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	SHLQ    $0x01, R8
-	CMPQ    R8, $+32
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS (R8), Y0
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Y0, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	SHLQ    $0x01, R9
+	CMPQ    R9, $+32
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (DI), X0
-	ADDQ      BX, DI
-	VMOVUPS   (DI), X1
-	ADDQ      BX, DI
-	VMOVUPS   (DI), X2
-	ADDQ      BX, DI
-	VMOVUPS   (DI), X3
-	ADDQ      BX, DI
+loop3:
+	VMOVUPS   (R8), X0
+	ADDQ      BX, R8
+	VMOVUPS   (R8), X1
+	ADDQ      BX, R8
+	VMOVUPS   (R8), X2
+	ADDQ      BX, R8
+	VMOVUPS   (R8), X3
+	ADDQ      BX, R8
 	VCVTPH2PS X0, Y0
 	VCVTPH2PS X1, Y1
 	VCVTPH2PS X2, Y2
 	VCVTPH2PS X3, Y3
-	VMOVUPS   Y0, (SI)
-	VMOVUPS   Y1, 32(SI)
-	VMOVUPS   Y2, 64(SI)
-	VMOVUPS   Y3, 96(SI)
-	ADDQ      $+128, SI
-	ADDQ      $-32, R8
-	CMPQ      R8, $+32
-	JGE       loop2
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, DI
+	JNE       endif6
+	VMOVNTPS  Y0, (DI)
+	VMOVNTPS  Y1, 32(DI)
+	VMOVNTPS  Y2, 64(DI)
+	VMOVNTPS  Y3, 96(DI)
+	JMP       endif5
 
-endif3:
-	CMPQ    R8, $+8
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS   (DI), X0
-	ADDQ      BX, DI
-	VCVTPH2PS X0, Y0
-	VMOVUPS   Y0, (SI)
-	ADDQ      $+32, SI
-	ADDQ      $-8, R8
-	CMPQ      R8, $+8
-	JGE       loop4
+endif6:
+	VMOVUPS Y0, (DI)
+	VMOVUPS Y1, 32(DI)
+	VMOVUPS Y2, 64(DI)
+	VMOVUPS Y3, 96(DI)
 
 endif5:
-	CMPQ         R8, $+0
-	JLE          endif6
-	VMOVQ        R8, X0
+	ADDQ $+128, DI
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS   (R8), X0
+	ADDQ      BX, R8
+	VCVTPH2PS X0, Y0
+	VMOVUPS   Y0, (DI)
+	ADDQ      $+32, DI
+	ADDQ      $-8, R9
+	CMPQ      R9, $+8
+	JGE       loop8
+
+endif7:
+	CMPQ         R9, $+0
+	JLE          endif9
+	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
 	VXORPS       X0, X0, X0
-	MOVQ         R8, R9
-	SHLQ         $0x01, R9
-	ADDQ         DI, R9
-	TESTQ        $+1, R8
-	JEQ          piece7
-	SUBQ         $+2, R9
+	MOVQ         R9, R10
+	SHLQ         $0x01, R10
+	ADDQ         R8, R10
+	TESTQ        $+1, R9
+	JEQ          piece10
+	SUBQ         $+2, R10
 	VPSLLDQ      $0x02, X0, X0
-	VPINSRW      $0x00, (R9), X0, X0
+	VPINSRW      $0x00, (R10), X0, X0
 
-piece7:
-	TESTQ   $+2, R8
-	JEQ     piece8
-	SUBQ    $+4, R9
+piece10:
+	TESTQ   $+2, R9
+	JEQ     piece11
+	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R9), X0, X0
+	VPINSRD $0x00, (R10), X0, X0
 
-piece8:
-	TESTQ   $+4, R8
-	JEQ     piece9
-	SUBQ    $+8, R9
+piece11:
+	TESTQ   $+4, R9
+	JEQ     piece12
+	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R9), X0, X0
+	VPINSRQ $0x00, (R10), X0, X0
 
-piece9:
+piece12:
 	VCVTPH2PS  X0, Y0
-	VMASKMOVPS Y0, Y1, (SI)
+	VMASKMOVPS Y0, Y1, (DI)
 
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func complex64ToComplex32AVX2(a *Args)
 // Requires: AVX, AVX2, F16C
-TEXT ·complex64ToComplex32AVX2(SB), NOSPLIT, $0-8
+TEXT ·complex64ToComplex32AVX2(SB), NOSPLIT, $64-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x02, BX
-	MOVQ $+0, CX
-	MOVQ 8(AX), DX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	SHLQ    $0x01, R8
-	CMPQ    R8, $+32
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTQ (R8), Y0
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Y0, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	SHLQ    $0x01, R9
+	CMPQ    R9, $+32
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (DI), Y0
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y1
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y2
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y3
-	ADDQ      BX, DI
+loop3:
+	VMOVUPS   (R8), Y0
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y1
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y2
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y3
+	ADDQ      BX, R8
 	VCVTPS2PH $0x00, Y0, X0
 	VCVTPS2PH $0x00, Y1, X1
 	VCVTPS2PH $0x00, Y2, X2
 	VCVTPS2PH $0x00, Y3, X3
-	VMOVUPS   X0, (SI)
-	VMOVUPS   X1, 16(SI)
-	VMOVUPS   X2, 32(SI)
-	VMOVUPS   X3, 48(SI)
-	ADDQ      $+64, SI
-	ADDQ      $-32, R8
-	CMPQ      R8, $+32
-	JGE       loop2
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, DI
+	JNE       endif6
+	VMOVNTPS  X0, (DI)
+	VMOVNTPS  X1, 16(DI)
+	VMOVNTPS  X2, 32(DI)
+	VMOVNTPS  X3, 48(DI)
+	JMP       endif5
 
-endif3:
-	CMPQ    R8, $+8
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS   (DI), Y0
-	ADDQ      BX, DI
-	VCVTPS2PH $0x00, Y0, X0
-	VMOVUPS   X0, (SI)
-	ADDQ      $+16, SI
-	ADDQ      $-8, R8
-	CMPQ      R8, $+8
-	JGE       loop4
+endif6:
+	VMOVUPS X0, (DI)
+	VMOVUPS X1, 16(DI)
+	VMOVUPS X2, 32(DI)
+	VMOVUPS X3, 48(DI)
 
 endif5:
-	CMPQ         R8, $+0
-	JLE          endif6
-	VMOVQ        R8, X0
+	ADDQ $+64, DI
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS   (R8), Y0
+	ADDQ      BX, R8
+	VCVTPS2PH $0x00, Y0, X0
+	VMOVUPS   X0, (DI)
+	ADDQ      $+16, DI
+	ADDQ      $-8, R9
+	CMPQ      R9, $+8
+	JGE       loop8
+
+endif7:
+	CMPQ         R9, $+0
+	JLE          endif9
+	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (DI), Y1, Y1
+	VMASKMOVPS   (R8), Y1, Y1
 	VCVTPS2PH    $0x00, Y1, X1
-	TESTQ        $+4, R8
-	JEQ          piece7
-	VMOVQ        X1, (SI)
+	TESTQ        $+4, R9
+	JEQ          piece10
+	VMOVQ        X1, (DI)
 	VPSRLDQ      $0x08, X1, X1
-	ADDQ         $+8, SI
+	ADDQ         $+8, DI
 
-piece7:
-	TESTQ   $+2, R8
-	JEQ     piece8
-	VMOVD   X1, (SI)
+piece10:
+	TESTQ   $+2, R9
+	JEQ     piece11
+	VMOVD   X1, (DI)
 	VPSRLDQ $0x04, X1, X1
-	ADDQ    $+4, SI
+	ADDQ    $+4, DI
 
-piece8:
-	TESTQ   $+1, R8
-	JEQ     piece9
-	VPEXTRW $0x00, X1, (SI)
+piece11:
+	TESTQ   $+1, R9
+	JEQ     piece12
+	VPEXTRW $0x00, X1, (DI)
 
-piece9:
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+piece12:
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func complex64ToComplex128AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·complex64ToComplex128AVX2(SB), NOSPLIT, $0-8
+TEXT ·complex64ToComplex128AVX2(SB), NOSPLIT, $64-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x01, BX
-	MOVQ $+0, CX
-	MOVQ 8(AX), DX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	SHLQ    $0x01, R8
-	CMPQ    R8, $+16
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTQ (R8), Y0
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Y0, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	SHLQ    $0x01, R9
+	CMPQ    R9, $+16
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (DI), X0
-	ADDQ      BX, DI
-	VMOVUPS   (DI), X1
-	ADDQ      BX, DI
-	VMOVUPS   (DI), X2
-	ADDQ      BX, DI
-	VMOVUPS   (DI), X3
-	ADDQ      BX, DI
+loop3:
+	VMOVUPS   (R8), X0
+	ADDQ      BX, R8
+	VMOVUPS   (R8), X1
+	ADDQ      BX, R8
+	VMOVUPS   (R8), X2
+	ADDQ      BX, R8
+	VMOVUPS   (R8), X3
+	ADDQ      BX, R8
 	VCVTPS2PD X0, Y0
 	VCVTPS2PD X1, Y1
 	VCVTPS2PD X2, Y2
 	VCVTPS2PD X3, Y3
-	VMOVUPS   Y0, (SI)
-	VMOVUPS   Y1, 32(SI)
-	VMOVUPS   Y2, 64(SI)
-	VMOVUPS   Y3, 96(SI)
-	ADDQ      $+128, SI
-	ADDQ      $-16, R8
-	CMPQ      R8, $+16
-	JGE       loop2
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, DI
+	JNE       endif6
+	VMOVNTPS  Y0, (DI)
+	VMOVNTPS  Y1, 32(DI)
+	VMOVNTPS  Y2, 64(DI)
+	VMOVNTPS  Y3, 96(DI)
+	JMP       endif5
 
-endif3:
-	CMPQ    R8, $+4
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS   (DI), X0
-	ADDQ      BX, DI
-	VCVTPS2PD X0, Y0
-	VMOVUPS   Y0, (SI)
-	ADDQ      $+32, SI
-	ADDQ      $-4, R8
-	CMPQ      R8, $+4
-	JGE       loop4
+endif6:
+	VMOVUPS Y0, (DI)
+	VMOVUPS Y1, 32(DI)
+	VMOVUPS Y2, 64(DI)
+	VMOVUPS Y3, 96(DI)
 
 endif5:
-	CMPQ         R8, $+0
-	JLE          endif6
-	VMOVQ        R8, X0
+	ADDQ $+128, DI
+	ADDQ $-16, R9
+	CMPQ R9, $+16
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+4
+	JLT  endif7
+
+loop8:
+	VMOVUPS   (R8), X0
+	ADDQ      BX, R8
+	VCVTPS2PD X0, Y0
+	VMOVUPS   Y0, (DI)
+	ADDQ      $+32, DI
+	ADDQ      $-4, R9
+	CMPQ      R9, $+4
+	JGE       loop8
+
+endif7:
+	CMPQ         R9, $+0
+	JLE          endif9
+	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
 	VPCMPGTD     Y2, Y0, Y2
-	VMASKMOVPS   (DI), X1, X1
+	VMASKMOVPS   (R8), X1, X1
 	VCVTPS2PD    X1, Y1
-	VMASKMOVPS   Y1, Y2, (SI)
+	VMASKMOVPS   Y1, Y2, (DI)
 
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func complex128ToComplex64AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·complex128ToComplex64AVX2(SB), NOSPLIT, $0-8
+TEXT ·complex128ToComplex64AVX2(SB), NOSPLIT, $64-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x01, BX
-	MOVQ $+0, CX
-	MOVQ 8(AX), DX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	SHLQ    $0x01, R8
-	CMPQ    R8, $+16
-	JLT     endif3
+	MOVQ           CX, DI
+	MOVQ           DX, R8
+	CMPQ           BX, $+0
+	JNE            endif2
+	VBROADCASTF128 (R8), Y0
+	LEAQ           (SP), R8
+	ADDQ           $+31, R8
+	ANDQ           $-32, R8
+	ADDQ           $+0, R8
+	VMOVUPS        Y0, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	SHLQ    $0x01, R9
+	CMPQ    R9, $+16
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS    (DI), Y0
-	ADDQ       BX, DI
-	VMOVUPS    (DI), Y1
-	ADDQ       BX, DI
-	VMOVUPS    (DI), Y2
-	ADDQ       BX, DI
-	VMOVUPS    (DI), Y3
-	ADDQ       BX, DI
+loop3:
+	VMOVUPS    (R8), Y0
+	ADDQ       BX, R8
+	VMOVUPS    (R8), Y1
+	ADDQ       BX, R8
+	VMOVUPS    (R8), Y2
+	ADDQ       BX, R8
+	VMOVUPS    (R8), Y3
+	ADDQ       BX, R8
 	VCVTPD2PSY Y0, X0
 	VCVTPD2PSY Y1, X1
 	VCVTPD2PSY Y2, X2
 	VCVTPD2PSY Y3, X3
-	VMOVUPS    X0, (SI)
-	VMOVUPS    X1, 16(SI)
-	VMOVUPS    X2, 32(SI)
-	VMOVUPS    X3, 48(SI)
-	ADDQ       $+64, SI
-	ADDQ       $-16, R8
-	CMPQ       R8, $+16
-	JGE        loop2
+	MOVQ       112(AX), R10
+	SUBQ       $+1, R10
+	ORQ        $+63, R10
+	TESTQ      R10, DI
+	JNE        endif6
+	VMOVNTPS   X0, (DI)
+	VMOVNTPS   X1, 16(DI)
+	VMOVNTPS   X2, 32(DI)
+	VMOVNTPS   X3, 48(DI)
+	JMP        endif5
 
-endif3:
-	CMPQ    R8, $+4
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS    (DI), Y0
-	ADDQ       BX, DI
-	VCVTPD2PSY Y0, X0
-	VMOVUPS    X0, (SI)
-	ADDQ       $+16, SI
-	ADDQ       $-4, R8
-	CMPQ       R8, $+4
-	JGE        loop4
+endif6:
+	VMOVUPS X0, (DI)
+	VMOVUPS X1, 16(DI)
+	VMOVUPS X2, 32(DI)
+	VMOVUPS X3, 48(DI)
 
 endif5:
-	CMPQ         R8, $+0
-	JLE          endif6
-	VMOVQ        R8, X0
+	ADDQ $+64, DI
+	ADDQ $-16, R9
+	CMPQ R9, $+16
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+4
+	JLT  endif7
+
+loop8:
+	VMOVUPS    (R8), Y0
+	ADDQ       BX, R8
+	VCVTPD2PSY Y0, X0
+	VMOVUPS    X0, (DI)
+	ADDQ       $+16, DI
+	ADDQ       $-4, R9
+	CMPQ       R9, $+4
+	JGE        loop8
+
+endif7:
+	CMPQ         R9, $+0
+	JLE          endif9
+	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
 	VPCMPGTD     Y2, Y0, Y2
-	VMASKMOVPS   (DI), Y2, Y2
+	VMASKMOVPS   (R8), Y2, Y2
 	VCVTPD2PSY   Y2, X2
-	VMASKMOVPS   X2, X1, (SI)
+	VMASKMOVPS   X2, X1, (DI)
 
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func boolToInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·boolToInt8AVX512(SB), NOSPLIT, $0-8
+TEXT ·boolToInt8AVX512(SB), NOSPLIT, $128-8
 	VBROADCASTSS bits_01010101<>+0(SB), Z0
 	MOVQ         a+0(FP), AX
 	MOVQ         56(AX), BX
 	SHLQ         $0x06, BX
-	MOVQ         $+0, CX
-	MOVQ         8(AX), DX
+	MOVQ         16(AX), CX
+	MOVQ         24(AX), DX
+	MOVQ         8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+256
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTB (R8), Z1
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z1, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+256
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS (DI), Z1
-	ADDQ    BX, DI
-	VMOVUPS (DI), Z2
-	ADDQ    BX, DI
-	VMOVUPS (DI), Z3
-	ADDQ    BX, DI
-	VMOVUPS (DI), Z4
-	ADDQ    BX, DI
-	VPMINUB Z1, Z0, Z1
-	VPMINUB Z2, Z0, Z2
-	VPMINUB Z3, Z0, Z3
-	VPMINUB Z4, Z0, Z4
-	VMOVUPS Z1, (SI)
-	VMOVUPS Z2, 64(SI)
-	VMOVUPS Z3, 128(SI)
-	VMOVUPS Z4, 192(SI)
-	ADDQ    $+256, SI
-	ADDQ    $-256, R8
-	CMPQ    R8, $+256
-	JGE     loop2
-
-endif3:
-	CMPQ    R8, $+64
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS (DI), Z1
-	ADDQ    BX, DI
-	VPMINUB Z1, Z0, Z1
-	VMOVUPS Z1, (SI)
-	ADDQ    $+64, SI
-	ADDQ    $-64, R8
-	CMPQ    R8, $+64
-	JGE     loop4
-
-endif5:
-	CMPQ       R8, $+0
-	JLE        endif6
-	MOVQ       $-1, R9
-	BZHIQ      R8, R9, R8
-	KMOVQ      R8, K1
-	VMOVDQU8.Z (DI), K1, Z1
-	VPMINUB    Z1, Z0, Z1
-	VMOVDQU8   Z1, K1, (SI)
+loop3:
+	VMOVUPS  (R8), Z1
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Z2
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Z3
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Z4
+	ADDQ     BX, R8
+	VPMINUB  Z1, Z0, Z1
+	VPMINUB  Z2, Z0, Z2
+	VPMINUB  Z3, Z0, Z3
+	VPMINUB  Z4, Z0, Z4
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, DI
+	JNE      endif6
+	VMOVNTPS Z1, (DI)
+	VMOVNTPS Z2, 64(DI)
+	VMOVNTPS Z3, 128(DI)
+	VMOVNTPS Z4, 192(DI)
+	JMP      endif5
 
 endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+	VMOVUPS Z1, (DI)
+	VMOVUPS Z2, 64(DI)
+	VMOVUPS Z3, 128(DI)
+	VMOVUPS Z4, 192(DI)
+
+endif5:
+	ADDQ $+256, DI
+	ADDQ $-256, R9
+	CMPQ R9, $+256
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+64
+	JLT  endif7
+
+loop8:
+	VMOVUPS (R8), Z1
+	ADDQ    BX, R8
+	VPMINUB Z1, Z0, Z1
+	VMOVUPS Z1, (DI)
+	ADDQ    $+64, DI
+	ADDQ    $-64, R9
+	CMPQ    R9, $+64
+	JGE     loop8
+
+endif7:
+	CMPQ       R9, $+0
+	JLE        endif9
+	MOVQ       $-1, R10
+	BZHIQ      R9, R10, R9
+	KMOVQ      R9, K1
+	VMOVDQU8.Z (R8), K1, Z1
+	VPMINUB    Z1, Z0, Z1
+	VMOVDQU8   Z1, K1, (DI)
+
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func boolToInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
-TEXT ·boolToInt32AVX512(SB), NOSPLIT, $0-8
+TEXT ·boolToInt32AVX512(SB), NOSPLIT, $128-8
 	VBROADCASTSS bits_01010101<>+0(SB), Z0
 	MOVQ         a+0(FP), AX
 	MOVQ         56(AX), BX
 	SHLQ         $0x04, BX
-	MOVQ         $+0, CX
-	MOVQ         8(AX), DX
+	MOVQ         16(AX), CX
+	MOVQ         24(AX), DX
+	MOVQ         8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+64
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTB (R8), Z1
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z1, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+64
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (DI), X1
-	ADDQ      BX, DI
-	VMOVUPS   (DI), X2
-	ADDQ      BX, DI
-	VMOVUPS   (DI), X3
-	ADDQ      BX, DI
-	VMOVUPS   (DI), X4
-	ADDQ      BX, DI
+loop3:
+	VMOVUPS   (R8), X1
+	ADDQ      BX, R8
+	VMOVUPS   (R8), X2
+	ADDQ      BX, R8
+	VMOVUPS   (R8), X3
+	ADDQ      BX, R8
+	VMOVUPS   (R8), X4
+	ADDQ      BX, R8
 	VPMINUB   Z1, Z0, Z1
 	VPMINUB   Z2, Z0, Z2
 	VPMINUB   Z3, Z0, Z3
@@ -5200,82 +6077,104 @@ loop2:
 	VPMOVZXBD X2, Z2
 	VPMOVZXBD X3, Z3
 	VPMOVZXBD X4, Z4
-	VMOVUPS   Z1, (SI)
-	VMOVUPS   Z2, 64(SI)
-	VMOVUPS   Z3, 128(SI)
-	VMOVUPS   Z4, 192(SI)
-	ADDQ      $+256, SI
-	ADDQ      $-64, R8
-	CMPQ      R8, $+64
-	JGE       loop2
-
-endif3:
-	CMPQ    R8, $+16
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS   (DI), X1
-	ADDQ      BX, DI
-	VPMINUB   Z1, Z0, Z1
-	VPMOVZXBD X1, Z1
-	VMOVUPS   Z1, (SI)
-	ADDQ      $+64, SI
-	ADDQ      $-16, R8
-	CMPQ      R8, $+16
-	JGE       loop4
-
-endif5:
-	CMPQ       R8, $+0
-	JLE        endif6
-	MOVQ       $-1, R9
-	BZHIQ      R8, R9, R8
-	KMOVQ      R8, K1
-	VMOVDQU8.Z (DI), K1, X1
-	VPMINUB    Z1, Z0, Z1
-	VPMOVZXBD  X1, Z1
-	VMOVDQU32  Z1, K1, (SI)
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, DI
+	JNE       endif6
+	VMOVNTPS  Z1, (DI)
+	VMOVNTPS  Z2, 64(DI)
+	VMOVNTPS  Z3, 128(DI)
+	VMOVNTPS  Z4, 192(DI)
+	JMP       endif5
 
 endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+	VMOVUPS Z1, (DI)
+	VMOVUPS Z2, 64(DI)
+	VMOVUPS Z3, 128(DI)
+	VMOVUPS Z4, 192(DI)
+
+endif5:
+	ADDQ $+256, DI
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+16
+	JLT  endif7
+
+loop8:
+	VMOVUPS   (R8), X1
+	ADDQ      BX, R8
+	VPMINUB   Z1, Z0, Z1
+	VPMOVZXBD X1, Z1
+	VMOVUPS   Z1, (DI)
+	ADDQ      $+64, DI
+	ADDQ      $-16, R9
+	CMPQ      R9, $+16
+	JGE       loop8
+
+endif7:
+	CMPQ       R9, $+0
+	JLE        endif9
+	MOVQ       $-1, R10
+	BZHIQ      R9, R10, R9
+	KMOVQ      R9, K1
+	VMOVDQU8.Z (R8), K1, X1
+	VPMINUB    Z1, Z0, Z1
+	VPMOVZXBD  X1, Z1
+	VMOVDQU32  Z1, K1, (DI)
+
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func boolToFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
-TEXT ·boolToFloat32AVX512(SB), NOSPLIT, $0-8
+TEXT ·boolToFloat32AVX512(SB), NOSPLIT, $128-8
 	VBROADCASTSS bits_01010101<>+0(SB), Z0
 	MOVQ         a+0(FP), AX
 	MOVQ         56(AX), BX
 	SHLQ         $0x04, BX
-	MOVQ         $+0, CX
-	MOVQ         8(AX), DX
+	MOVQ         16(AX), CX
+	MOVQ         24(AX), DX
+	MOVQ         8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+64
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTB (R8), Z1
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z1, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+64
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (DI), X1
-	ADDQ      BX, DI
-	VMOVUPS   (DI), X2
-	ADDQ      BX, DI
-	VMOVUPS   (DI), X3
-	ADDQ      BX, DI
-	VMOVUPS   (DI), X4
-	ADDQ      BX, DI
+loop3:
+	VMOVUPS   (R8), X1
+	ADDQ      BX, R8
+	VMOVUPS   (R8), X2
+	ADDQ      BX, R8
+	VMOVUPS   (R8), X3
+	ADDQ      BX, R8
+	VMOVUPS   (R8), X4
+	ADDQ      BX, R8
 	VPMINUB   Z1, Z0, Z1
 	VPMINUB   Z2, Z0, Z2
 	VPMINUB   Z3, Z0, Z3
@@ -5288,85 +6187,107 @@ loop2:
 	VCVTDQ2PS Z2, Z2
 	VCVTDQ2PS Z3, Z3
 	VCVTDQ2PS Z4, Z4
-	VMOVUPS   Z1, (SI)
-	VMOVUPS   Z2, 64(SI)
-	VMOVUPS   Z3, 128(SI)
-	VMOVUPS   Z4, 192(SI)
-	ADDQ      $+256, SI
-	ADDQ      $-64, R8
-	CMPQ      R8, $+64
-	JGE       loop2
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, DI
+	JNE       endif6
+	VMOVNTPS  Z1, (DI)
+	VMOVNTPS  Z2, 64(DI)
+	VMOVNTPS  Z3, 128(DI)
+	VMOVNTPS  Z4, 192(DI)
+	JMP       endif5
 
-endif3:
-	CMPQ    R8, $+16
-	JLT     endif5
-	PCALIGN $0x20
+endif6:
+	VMOVUPS Z1, (DI)
+	VMOVUPS Z2, 64(DI)
+	VMOVUPS Z3, 128(DI)
+	VMOVUPS Z4, 192(DI)
 
-loop4:
-	VMOVUPS   (DI), X1
-	ADDQ      BX, DI
+endif5:
+	ADDQ $+256, DI
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+16
+	JLT  endif7
+
+loop8:
+	VMOVUPS   (R8), X1
+	ADDQ      BX, R8
 	VPMINUB   Z1, Z0, Z1
 	VPMOVZXBD X1, Z1
 	VCVTDQ2PS Z1, Z1
-	VMOVUPS   Z1, (SI)
-	ADDQ      $+64, SI
-	ADDQ      $-16, R8
-	CMPQ      R8, $+16
-	JGE       loop4
+	VMOVUPS   Z1, (DI)
+	ADDQ      $+64, DI
+	ADDQ      $-16, R9
+	CMPQ      R9, $+16
+	JGE       loop8
 
-endif5:
-	CMPQ       R8, $+0
-	JLE        endif6
-	MOVQ       $-1, R9
-	BZHIQ      R8, R9, R8
-	KMOVQ      R8, K1
-	VMOVDQU8.Z (DI), K1, X1
+endif7:
+	CMPQ       R9, $+0
+	JLE        endif9
+	MOVQ       $-1, R10
+	BZHIQ      R9, R10, R9
+	KMOVQ      R9, K1
+	VMOVDQU8.Z (R8), K1, X1
 	VPMINUB    Z1, Z0, Z1
 	VPMOVZXBD  X1, Z1
 	VCVTDQ2PS  Z1, Z1
-	VMOVDQU32  Z1, K1, (SI)
+	VMOVDQU32  Z1, K1, (DI)
 
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func int8ToBoolAVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·int8ToBoolAVX512(SB), NOSPLIT, $0-8
+TEXT ·int8ToBoolAVX512(SB), NOSPLIT, $128-8
 	VXORPS       X0, X0, X0
 	VBROADCASTSS bits_01010101<>+0(SB), Z1
 	MOVQ         a+0(FP), AX
 	MOVQ         56(AX), BX
 	SHLQ         $0x06, BX
-	MOVQ         $+0, CX
-	MOVQ         8(AX), DX
+	MOVQ         16(AX), CX
+	MOVQ         24(AX), DX
+	MOVQ         8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+256
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTB (R8), Z2
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z2, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+256
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (DI), Z2
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Z3
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Z4
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Z5
-	ADDQ      BX, DI
+loop3:
+	VMOVUPS   (R8), Z2
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Z3
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Z4
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Z5
+	ADDQ      BX, R8
 	VPCMPB    $0x04, Z0, Z2, K1
 	VPCMPB    $0x04, Z0, Z3, K2
 	VPCMPB    $0x04, Z0, Z4, K3
@@ -5375,235 +6296,301 @@ loop2:
 	VPBLENDMB Z1, Z0, K2, Z3
 	VPBLENDMB Z1, Z0, K3, Z4
 	VPBLENDMB Z1, Z0, K4, Z5
-	VMOVUPS   Z2, (SI)
-	VMOVUPS   Z3, 64(SI)
-	VMOVUPS   Z4, 128(SI)
-	VMOVUPS   Z5, 192(SI)
-	ADDQ      $+256, SI
-	ADDQ      $-256, R8
-	CMPQ      R8, $+256
-	JGE       loop2
-
-endif3:
-	CMPQ    R8, $+64
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS   (DI), Z2
-	ADDQ      BX, DI
-	VPCMPB    $0x04, Z0, Z2, K1
-	VPBLENDMB Z1, Z0, K1, Z2
-	VMOVUPS   Z2, (SI)
-	ADDQ      $+64, SI
-	ADDQ      $-64, R8
-	CMPQ      R8, $+64
-	JGE       loop4
-
-endif5:
-	CMPQ       R8, $+0
-	JLE        endif6
-	MOVQ       $-1, R9
-	BZHIQ      R8, R9, R8
-	KMOVQ      R8, K1
-	VMOVDQU8.Z (DI), K1, Z2
-	VPCMPB     $0x04, Z0, Z2, K2
-	VPBLENDMB  Z1, Z0, K2, Z2
-	VMOVDQU8   Z2, K1, (SI)
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, DI
+	JNE       endif6
+	VMOVNTPS  Z2, (DI)
+	VMOVNTPS  Z3, 64(DI)
+	VMOVNTPS  Z4, 128(DI)
+	VMOVNTPS  Z5, 192(DI)
+	JMP       endif5
 
 endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+	VMOVUPS Z2, (DI)
+	VMOVUPS Z3, 64(DI)
+	VMOVUPS Z4, 128(DI)
+	VMOVUPS Z5, 192(DI)
+
+endif5:
+	ADDQ $+256, DI
+	ADDQ $-256, R9
+	CMPQ R9, $+256
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+64
+	JLT  endif7
+
+loop8:
+	VMOVUPS   (R8), Z2
+	ADDQ      BX, R8
+	VPCMPB    $0x04, Z0, Z2, K1
+	VPBLENDMB Z1, Z0, K1, Z2
+	VMOVUPS   Z2, (DI)
+	ADDQ      $+64, DI
+	ADDQ      $-64, R9
+	CMPQ      R9, $+64
+	JGE       loop8
+
+endif7:
+	CMPQ       R9, $+0
+	JLE        endif9
+	MOVQ       $-1, R10
+	BZHIQ      R9, R10, R9
+	KMOVQ      R9, K1
+	VMOVDQU8.Z (R8), K1, Z2
+	VPCMPB     $0x04, Z0, Z2, K2
+	VPBLENDMB  Z1, Z0, K2, Z2
+	VMOVDQU8   Z2, K1, (DI)
+
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func int8ToInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
-TEXT ·int8ToInt16AVX512(SB), NOSPLIT, $0-8
+TEXT ·int8ToInt16AVX512(SB), NOSPLIT, $128-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x05, BX
-	MOVQ $+0, CX
-	MOVQ 8(AX), DX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+128
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTB (R8), Z0
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z0, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+128
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (DI), Y0
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y1
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y2
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y3
-	ADDQ      BX, DI
+loop3:
+	VMOVUPS   (R8), Y0
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y1
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y2
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y3
+	ADDQ      BX, R8
 	VPMOVSXBW Y0, Z0
 	VPMOVSXBW Y1, Z1
 	VPMOVSXBW Y2, Z2
 	VPMOVSXBW Y3, Z3
-	VMOVUPS   Z0, (SI)
-	VMOVUPS   Z1, 64(SI)
-	VMOVUPS   Z2, 128(SI)
-	VMOVUPS   Z3, 192(SI)
-	ADDQ      $+256, SI
-	ADDQ      $-128, R8
-	CMPQ      R8, $+128
-	JGE       loop2
-
-endif3:
-	CMPQ    R8, $+32
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS   (DI), Y0
-	ADDQ      BX, DI
-	VPMOVSXBW Y0, Z0
-	VMOVUPS   Z0, (SI)
-	ADDQ      $+64, SI
-	ADDQ      $-32, R8
-	CMPQ      R8, $+32
-	JGE       loop4
-
-endif5:
-	CMPQ       R8, $+0
-	JLE        endif6
-	MOVQ       $-1, R9
-	BZHIQ      R8, R9, R8
-	KMOVQ      R8, K1
-	VMOVDQU8.Z (DI), K1, Y0
-	VPMOVSXBW  Y0, Z0
-	VMOVDQU16  Z0, K1, (SI)
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, DI
+	JNE       endif6
+	VMOVNTPS  Z0, (DI)
+	VMOVNTPS  Z1, 64(DI)
+	VMOVNTPS  Z2, 128(DI)
+	VMOVNTPS  Z3, 192(DI)
+	JMP       endif5
 
 endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, 64(DI)
+	VMOVUPS Z2, 128(DI)
+	VMOVUPS Z3, 192(DI)
+
+endif5:
+	ADDQ $+256, DI
+	ADDQ $-128, R9
+	CMPQ R9, $+128
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+32
+	JLT  endif7
+
+loop8:
+	VMOVUPS   (R8), Y0
+	ADDQ      BX, R8
+	VPMOVSXBW Y0, Z0
+	VMOVUPS   Z0, (DI)
+	ADDQ      $+64, DI
+	ADDQ      $-32, R9
+	CMPQ      R9, $+32
+	JGE       loop8
+
+endif7:
+	CMPQ       R9, $+0
+	JLE        endif9
+	MOVQ       $-1, R10
+	BZHIQ      R9, R10, R9
+	KMOVQ      R9, K1
+	VMOVDQU8.Z (R8), K1, Y0
+	VPMOVSXBW  Y0, Z0
+	VMOVDQU16  Z0, K1, (DI)
+
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func int8ToInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
-TEXT ·int8ToInt32AVX512(SB), NOSPLIT, $0-8
+TEXT ·int8ToInt32AVX512(SB), NOSPLIT, $128-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x04, BX
-	MOVQ $+0, CX
-	MOVQ 8(AX), DX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+64
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTB (R8), Z0
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z0, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+64
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (DI), X0
-	ADDQ      BX, DI
-	VMOVUPS   (DI), X1
-	ADDQ      BX, DI
-	VMOVUPS   (DI), X2
-	ADDQ      BX, DI
-	VMOVUPS   (DI), X3
-	ADDQ      BX, DI
+loop3:
+	VMOVUPS   (R8), X0
+	ADDQ      BX, R8
+	VMOVUPS   (R8), X1
+	ADDQ      BX, R8
+	VMOVUPS   (R8), X2
+	ADDQ      BX, R8
+	VMOVUPS   (R8), X3
+	ADDQ      BX, R8
 	VPMOVSXBD X0, Z0
 	VPMOVSXBD X1, Z1
 	VPMOVSXBD X2, Z2
 	VPMOVSXBD X3, Z3
-	VMOVUPS   Z0, (SI)
-	VMOVUPS   Z1, 64(SI)
-	VMOVUPS   Z2, 128(SI)
-	VMOVUPS   Z3, 192(SI)
-	ADDQ      $+256, SI
-	ADDQ      $-64, R8
-	CMPQ      R8, $+64
-	JGE       loop2
-
-endif3:
-	CMPQ    R8, $+16
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS   (DI), X0
-	ADDQ      BX, DI
-	VPMOVSXBD X0, Z0
-	VMOVUPS   Z0, (SI)
-	ADDQ      $+64, SI
-	ADDQ      $-16, R8
-	CMPQ      R8, $+16
-	JGE       loop4
-
-endif5:
-	CMPQ       R8, $+0
-	JLE        endif6
-	MOVQ       $-1, R9
-	BZHIQ      R8, R9, R8
-	KMOVQ      R8, K1
-	VMOVDQU8.Z (DI), K1, X0
-	VPMOVSXBD  X0, Z0
-	VMOVDQU32  Z0, K1, (SI)
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, DI
+	JNE       endif6
+	VMOVNTPS  Z0, (DI)
+	VMOVNTPS  Z1, 64(DI)
+	VMOVNTPS  Z2, 128(DI)
+	VMOVNTPS  Z3, 192(DI)
+	JMP       endif5
 
 endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, 64(DI)
+	VMOVUPS Z2, 128(DI)
+	VMOVUPS Z3, 192(DI)
+
+endif5:
+	ADDQ $+256, DI
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+16
+	JLT  endif7
+
+loop8:
+	VMOVUPS   (R8), X0
+	ADDQ      BX, R8
+	VPMOVSXBD X0, Z0
+	VMOVUPS   Z0, (DI)
+	ADDQ      $+64, DI
+	ADDQ      $-16, R9
+	CMPQ      R9, $+16
+	JGE       loop8
+
+endif7:
+	CMPQ       R9, $+0
+	JLE        endif9
+	MOVQ       $-1, R10
+	BZHIQ      R9, R10, R9
+	KMOVQ      R9, K1
+	VMOVDQU8.Z (R8), K1, X0
+	VPMOVSXBD  X0, Z0
+	VMOVDQU32  Z0, K1, (DI)
+
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func int8ToFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
-TEXT ·int8ToFloat32AVX512(SB), NOSPLIT, $0-8
+TEXT ·int8ToFloat32AVX512(SB), NOSPLIT, $128-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x04, BX
-	MOVQ $+0, CX
-	MOVQ 8(AX), DX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+64
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTB (R8), Z0
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z0, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+64
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (DI), X0
-	ADDQ      BX, DI
-	VMOVUPS   (DI), X1
-	ADDQ      BX, DI
-	VMOVUPS   (DI), X2
-	ADDQ      BX, DI
-	VMOVUPS   (DI), X3
-	ADDQ      BX, DI
+loop3:
+	VMOVUPS   (R8), X0
+	ADDQ      BX, R8
+	VMOVUPS   (R8), X1
+	ADDQ      BX, R8
+	VMOVUPS   (R8), X2
+	ADDQ      BX, R8
+	VMOVUPS   (R8), X3
+	ADDQ      BX, R8
 	VPMOVSXBD X0, Z0
 	VPMOVSXBD X1, Z1
 	VPMOVSXBD X2, Z2
@@ -5612,83 +6599,105 @@ loop2:
 	VCVTDQ2PS Z1, Z1
 	VCVTDQ2PS Z2, Z2
 	VCVTDQ2PS Z3, Z3
-	VMOVUPS   Z0, (SI)
-	VMOVUPS   Z1, 64(SI)
-	VMOVUPS   Z2, 128(SI)
-	VMOVUPS   Z3, 192(SI)
-	ADDQ      $+256, SI
-	ADDQ      $-64, R8
-	CMPQ      R8, $+64
-	JGE       loop2
-
-endif3:
-	CMPQ    R8, $+16
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS   (DI), X0
-	ADDQ      BX, DI
-	VPMOVSXBD X0, Z0
-	VCVTDQ2PS Z0, Z0
-	VMOVUPS   Z0, (SI)
-	ADDQ      $+64, SI
-	ADDQ      $-16, R8
-	CMPQ      R8, $+16
-	JGE       loop4
-
-endif5:
-	CMPQ       R8, $+0
-	JLE        endif6
-	MOVQ       $-1, R9
-	BZHIQ      R8, R9, R8
-	KMOVQ      R8, K1
-	VMOVDQU8.Z (DI), K1, X0
-	VPMOVSXBD  X0, Z0
-	VCVTDQ2PS  Z0, Z0
-	VMOVDQU32  Z0, K1, (SI)
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, DI
+	JNE       endif6
+	VMOVNTPS  Z0, (DI)
+	VMOVNTPS  Z1, 64(DI)
+	VMOVNTPS  Z2, 128(DI)
+	VMOVNTPS  Z3, 192(DI)
+	JMP       endif5
 
 endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, 64(DI)
+	VMOVUPS Z2, 128(DI)
+	VMOVUPS Z3, 192(DI)
+
+endif5:
+	ADDQ $+256, DI
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+16
+	JLT  endif7
+
+loop8:
+	VMOVUPS   (R8), X0
+	ADDQ      BX, R8
+	VPMOVSXBD X0, Z0
+	VCVTDQ2PS Z0, Z0
+	VMOVUPS   Z0, (DI)
+	ADDQ      $+64, DI
+	ADDQ      $-16, R9
+	CMPQ      R9, $+16
+	JGE       loop8
+
+endif7:
+	CMPQ       R9, $+0
+	JLE        endif9
+	MOVQ       $-1, R10
+	BZHIQ      R9, R10, R9
+	KMOVQ      R9, K1
+	VMOVDQU8.Z (R8), K1, X0
+	VPMOVSXBD  X0, Z0
+	VCVTDQ2PS  Z0, Z0
+	VMOVDQU32  Z0, K1, (DI)
+
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func uint8ToBoolAVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·uint8ToBoolAVX512(SB), NOSPLIT, $0-8
+TEXT ·uint8ToBoolAVX512(SB), NOSPLIT, $128-8
 	VXORPS       X0, X0, X0
 	VBROADCASTSS bits_01010101<>+0(SB), Z1
 	MOVQ         a+0(FP), AX
 	MOVQ         56(AX), BX
 	SHLQ         $0x06, BX
-	MOVQ         $+0, CX
-	MOVQ         8(AX), DX
+	MOVQ         16(AX), CX
+	MOVQ         24(AX), DX
+	MOVQ         8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+256
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTB (R8), Z2
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z2, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+256
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (DI), Z2
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Z3
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Z4
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Z5
-	ADDQ      BX, DI
+loop3:
+	VMOVUPS   (R8), Z2
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Z3
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Z4
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Z5
+	ADDQ      BX, R8
 	VPCMPUB   $0x04, Z0, Z2, K1
 	VPCMPUB   $0x04, Z0, Z3, K2
 	VPCMPUB   $0x04, Z0, Z4, K3
@@ -5697,235 +6706,301 @@ loop2:
 	VPBLENDMB Z1, Z0, K2, Z3
 	VPBLENDMB Z1, Z0, K3, Z4
 	VPBLENDMB Z1, Z0, K4, Z5
-	VMOVUPS   Z2, (SI)
-	VMOVUPS   Z3, 64(SI)
-	VMOVUPS   Z4, 128(SI)
-	VMOVUPS   Z5, 192(SI)
-	ADDQ      $+256, SI
-	ADDQ      $-256, R8
-	CMPQ      R8, $+256
-	JGE       loop2
-
-endif3:
-	CMPQ    R8, $+64
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS   (DI), Z2
-	ADDQ      BX, DI
-	VPCMPUB   $0x04, Z0, Z2, K1
-	VPBLENDMB Z1, Z0, K1, Z2
-	VMOVUPS   Z2, (SI)
-	ADDQ      $+64, SI
-	ADDQ      $-64, R8
-	CMPQ      R8, $+64
-	JGE       loop4
-
-endif5:
-	CMPQ       R8, $+0
-	JLE        endif6
-	MOVQ       $-1, R9
-	BZHIQ      R8, R9, R8
-	KMOVQ      R8, K1
-	VMOVDQU8.Z (DI), K1, Z2
-	VPCMPUB    $0x04, Z0, Z2, K2
-	VPBLENDMB  Z1, Z0, K2, Z2
-	VMOVDQU8   Z2, K1, (SI)
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, DI
+	JNE       endif6
+	VMOVNTPS  Z2, (DI)
+	VMOVNTPS  Z3, 64(DI)
+	VMOVNTPS  Z4, 128(DI)
+	VMOVNTPS  Z5, 192(DI)
+	JMP       endif5
 
 endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+	VMOVUPS Z2, (DI)
+	VMOVUPS Z3, 64(DI)
+	VMOVUPS Z4, 128(DI)
+	VMOVUPS Z5, 192(DI)
+
+endif5:
+	ADDQ $+256, DI
+	ADDQ $-256, R9
+	CMPQ R9, $+256
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+64
+	JLT  endif7
+
+loop8:
+	VMOVUPS   (R8), Z2
+	ADDQ      BX, R8
+	VPCMPUB   $0x04, Z0, Z2, K1
+	VPBLENDMB Z1, Z0, K1, Z2
+	VMOVUPS   Z2, (DI)
+	ADDQ      $+64, DI
+	ADDQ      $-64, R9
+	CMPQ      R9, $+64
+	JGE       loop8
+
+endif7:
+	CMPQ       R9, $+0
+	JLE        endif9
+	MOVQ       $-1, R10
+	BZHIQ      R9, R10, R9
+	KMOVQ      R9, K1
+	VMOVDQU8.Z (R8), K1, Z2
+	VPCMPUB    $0x04, Z0, Z2, K2
+	VPBLENDMB  Z1, Z0, K2, Z2
+	VMOVDQU8   Z2, K1, (DI)
+
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func uint8ToInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
-TEXT ·uint8ToInt16AVX512(SB), NOSPLIT, $0-8
+TEXT ·uint8ToInt16AVX512(SB), NOSPLIT, $128-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x05, BX
-	MOVQ $+0, CX
-	MOVQ 8(AX), DX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+128
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTB (R8), Z0
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z0, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+128
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (DI), Y0
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y1
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y2
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y3
-	ADDQ      BX, DI
+loop3:
+	VMOVUPS   (R8), Y0
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y1
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y2
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y3
+	ADDQ      BX, R8
 	VPMOVZXBW Y0, Z0
 	VPMOVZXBW Y1, Z1
 	VPMOVZXBW Y2, Z2
 	VPMOVZXBW Y3, Z3
-	VMOVUPS   Z0, (SI)
-	VMOVUPS   Z1, 64(SI)
-	VMOVUPS   Z2, 128(SI)
-	VMOVUPS   Z3, 192(SI)
-	ADDQ      $+256, SI
-	ADDQ      $-128, R8
-	CMPQ      R8, $+128
-	JGE       loop2
-
-endif3:
-	CMPQ    R8, $+32
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS   (DI), Y0
-	ADDQ      BX, DI
-	VPMOVZXBW Y0, Z0
-	VMOVUPS   Z0, (SI)
-	ADDQ      $+64, SI
-	ADDQ      $-32, R8
-	CMPQ      R8, $+32
-	JGE       loop4
-
-endif5:
-	CMPQ       R8, $+0
-	JLE        endif6
-	MOVQ       $-1, R9
-	BZHIQ      R8, R9, R8
-	KMOVQ      R8, K1
-	VMOVDQU8.Z (DI), K1, Y0
-	VPMOVZXBW  Y0, Z0
-	VMOVDQU16  Z0, K1, (SI)
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, DI
+	JNE       endif6
+	VMOVNTPS  Z0, (DI)
+	VMOVNTPS  Z1, 64(DI)
+	VMOVNTPS  Z2, 128(DI)
+	VMOVNTPS  Z3, 192(DI)
+	JMP       endif5
 
 endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, 64(DI)
+	VMOVUPS Z2, 128(DI)
+	VMOVUPS Z3, 192(DI)
+
+endif5:
+	ADDQ $+256, DI
+	ADDQ $-128, R9
+	CMPQ R9, $+128
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+32
+	JLT  endif7
+
+loop8:
+	VMOVUPS   (R8), Y0
+	ADDQ      BX, R8
+	VPMOVZXBW Y0, Z0
+	VMOVUPS   Z0, (DI)
+	ADDQ      $+64, DI
+	ADDQ      $-32, R9
+	CMPQ      R9, $+32
+	JGE       loop8
+
+endif7:
+	CMPQ       R9, $+0
+	JLE        endif9
+	MOVQ       $-1, R10
+	BZHIQ      R9, R10, R9
+	KMOVQ      R9, K1
+	VMOVDQU8.Z (R8), K1, Y0
+	VPMOVZXBW  Y0, Z0
+	VMOVDQU16  Z0, K1, (DI)
+
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func uint8ToInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
-TEXT ·uint8ToInt32AVX512(SB), NOSPLIT, $0-8
+TEXT ·uint8ToInt32AVX512(SB), NOSPLIT, $128-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x04, BX
-	MOVQ $+0, CX
-	MOVQ 8(AX), DX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+64
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTB (R8), Z0
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z0, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+64
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (DI), X0
-	ADDQ      BX, DI
-	VMOVUPS   (DI), X1
-	ADDQ      BX, DI
-	VMOVUPS   (DI), X2
-	ADDQ      BX, DI
-	VMOVUPS   (DI), X3
-	ADDQ      BX, DI
+loop3:
+	VMOVUPS   (R8), X0
+	ADDQ      BX, R8
+	VMOVUPS   (R8), X1
+	ADDQ      BX, R8
+	VMOVUPS   (R8), X2
+	ADDQ      BX, R8
+	VMOVUPS   (R8), X3
+	ADDQ      BX, R8
 	VPMOVZXBD X0, Z0
 	VPMOVZXBD X1, Z1
 	VPMOVZXBD X2, Z2
 	VPMOVZXBD X3, Z3
-	VMOVUPS   Z0, (SI)
-	VMOVUPS   Z1, 64(SI)
-	VMOVUPS   Z2, 128(SI)
-	VMOVUPS   Z3, 192(SI)
-	ADDQ      $+256, SI
-	ADDQ      $-64, R8
-	CMPQ      R8, $+64
-	JGE       loop2
-
-endif3:
-	CMPQ    R8, $+16
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS   (DI), X0
-	ADDQ      BX, DI
-	VPMOVZXBD X0, Z0
-	VMOVUPS   Z0, (SI)
-	ADDQ      $+64, SI
-	ADDQ      $-16, R8
-	CMPQ      R8, $+16
-	JGE       loop4
-
-endif5:
-	CMPQ       R8, $+0
-	JLE        endif6
-	MOVQ       $-1, R9
-	BZHIQ      R8, R9, R8
-	KMOVQ      R8, K1
-	VMOVDQU8.Z (DI), K1, X0
-	VPMOVZXBD  X0, Z0
-	VMOVDQU32  Z0, K1, (SI)
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, DI
+	JNE       endif6
+	VMOVNTPS  Z0, (DI)
+	VMOVNTPS  Z1, 64(DI)
+	VMOVNTPS  Z2, 128(DI)
+	VMOVNTPS  Z3, 192(DI)
+	JMP       endif5
 
 endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, 64(DI)
+	VMOVUPS Z2, 128(DI)
+	VMOVUPS Z3, 192(DI)
+
+endif5:
+	ADDQ $+256, DI
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+16
+	JLT  endif7
+
+loop8:
+	VMOVUPS   (R8), X0
+	ADDQ      BX, R8
+	VPMOVZXBD X0, Z0
+	VMOVUPS   Z0, (DI)
+	ADDQ      $+64, DI
+	ADDQ      $-16, R9
+	CMPQ      R9, $+16
+	JGE       loop8
+
+endif7:
+	CMPQ       R9, $+0
+	JLE        endif9
+	MOVQ       $-1, R10
+	BZHIQ      R9, R10, R9
+	KMOVQ      R9, K1
+	VMOVDQU8.Z (R8), K1, X0
+	VPMOVZXBD  X0, Z0
+	VMOVDQU32  Z0, K1, (DI)
+
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func uint8ToFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
-TEXT ·uint8ToFloat32AVX512(SB), NOSPLIT, $0-8
+TEXT ·uint8ToFloat32AVX512(SB), NOSPLIT, $128-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x04, BX
-	MOVQ $+0, CX
-	MOVQ 8(AX), DX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+64
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTB (R8), Z0
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z0, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+64
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (DI), X0
-	ADDQ      BX, DI
-	VMOVUPS   (DI), X1
-	ADDQ      BX, DI
-	VMOVUPS   (DI), X2
-	ADDQ      BX, DI
-	VMOVUPS   (DI), X3
-	ADDQ      BX, DI
+loop3:
+	VMOVUPS   (R8), X0
+	ADDQ      BX, R8
+	VMOVUPS   (R8), X1
+	ADDQ      BX, R8
+	VMOVUPS   (R8), X2
+	ADDQ      BX, R8
+	VMOVUPS   (R8), X3
+	ADDQ      BX, R8
 	VPMOVZXBD X0, Z0
 	VPMOVZXBD X1, Z1
 	VPMOVZXBD X2, Z2
@@ -5934,158 +7009,202 @@ loop2:
 	VCVTDQ2PS Z1, Z1
 	VCVTDQ2PS Z2, Z2
 	VCVTDQ2PS Z3, Z3
-	VMOVUPS   Z0, (SI)
-	VMOVUPS   Z1, 64(SI)
-	VMOVUPS   Z2, 128(SI)
-	VMOVUPS   Z3, 192(SI)
-	ADDQ      $+256, SI
-	ADDQ      $-64, R8
-	CMPQ      R8, $+64
-	JGE       loop2
-
-endif3:
-	CMPQ    R8, $+16
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS   (DI), X0
-	ADDQ      BX, DI
-	VPMOVZXBD X0, Z0
-	VCVTDQ2PS Z0, Z0
-	VMOVUPS   Z0, (SI)
-	ADDQ      $+64, SI
-	ADDQ      $-16, R8
-	CMPQ      R8, $+16
-	JGE       loop4
-
-endif5:
-	CMPQ       R8, $+0
-	JLE        endif6
-	MOVQ       $-1, R9
-	BZHIQ      R8, R9, R8
-	KMOVQ      R8, K1
-	VMOVDQU8.Z (DI), K1, X0
-	VPMOVZXBD  X0, Z0
-	VCVTDQ2PS  Z0, Z0
-	VMOVDQU32  Z0, K1, (SI)
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, DI
+	JNE       endif6
+	VMOVNTPS  Z0, (DI)
+	VMOVNTPS  Z1, 64(DI)
+	VMOVNTPS  Z2, 128(DI)
+	VMOVNTPS  Z3, 192(DI)
+	JMP       endif5
 
 endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, 64(DI)
+	VMOVUPS Z2, 128(DI)
+	VMOVUPS Z3, 192(DI)
+
+endif5:
+	ADDQ $+256, DI
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+16
+	JLT  endif7
+
+loop8:
+	VMOVUPS   (R8), X0
+	ADDQ      BX, R8
+	VPMOVZXBD X0, Z0
+	VCVTDQ2PS Z0, Z0
+	VMOVUPS   Z0, (DI)
+	ADDQ      $+64, DI
+	ADDQ      $-16, R9
+	CMPQ      R9, $+16
+	JGE       loop8
+
+endif7:
+	CMPQ       R9, $+0
+	JLE        endif9
+	MOVQ       $-1, R10
+	BZHIQ      R9, R10, R9
+	KMOVQ      R9, K1
+	VMOVDQU8.Z (R8), K1, X0
+	VPMOVZXBD  X0, Z0
+	VCVTDQ2PS  Z0, Z0
+	VMOVDQU32  Z0, K1, (DI)
+
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func int16ToInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
-TEXT ·int16ToInt32AVX512(SB), NOSPLIT, $0-8
+TEXT ·int16ToInt32AVX512(SB), NOSPLIT, $128-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x04, BX
-	MOVQ $+0, CX
-	MOVQ 8(AX), DX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+64
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTW (R8), Z0
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z0, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+64
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (DI), Y0
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y1
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y2
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y3
-	ADDQ      BX, DI
+loop3:
+	VMOVUPS   (R8), Y0
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y1
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y2
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y3
+	ADDQ      BX, R8
 	VPMOVSXWD Y0, Z0
 	VPMOVSXWD Y1, Z1
 	VPMOVSXWD Y2, Z2
 	VPMOVSXWD Y3, Z3
-	VMOVUPS   Z0, (SI)
-	VMOVUPS   Z1, 64(SI)
-	VMOVUPS   Z2, 128(SI)
-	VMOVUPS   Z3, 192(SI)
-	ADDQ      $+256, SI
-	ADDQ      $-64, R8
-	CMPQ      R8, $+64
-	JGE       loop2
-
-endif3:
-	CMPQ    R8, $+16
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS   (DI), Y0
-	ADDQ      BX, DI
-	VPMOVSXWD Y0, Z0
-	VMOVUPS   Z0, (SI)
-	ADDQ      $+64, SI
-	ADDQ      $-16, R8
-	CMPQ      R8, $+16
-	JGE       loop4
-
-endif5:
-	CMPQ        R8, $+0
-	JLE         endif6
-	MOVQ        $-1, R9
-	BZHIQ       R8, R9, R8
-	KMOVQ       R8, K1
-	VMOVDQU16.Z (DI), K1, Y0
-	VPMOVSXWD   Y0, Z0
-	VMOVDQU32   Z0, K1, (SI)
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, DI
+	JNE       endif6
+	VMOVNTPS  Z0, (DI)
+	VMOVNTPS  Z1, 64(DI)
+	VMOVNTPS  Z2, 128(DI)
+	VMOVNTPS  Z3, 192(DI)
+	JMP       endif5
 
 endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, 64(DI)
+	VMOVUPS Z2, 128(DI)
+	VMOVUPS Z3, 192(DI)
+
+endif5:
+	ADDQ $+256, DI
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+16
+	JLT  endif7
+
+loop8:
+	VMOVUPS   (R8), Y0
+	ADDQ      BX, R8
+	VPMOVSXWD Y0, Z0
+	VMOVUPS   Z0, (DI)
+	ADDQ      $+64, DI
+	ADDQ      $-16, R9
+	CMPQ      R9, $+16
+	JGE       loop8
+
+endif7:
+	CMPQ        R9, $+0
+	JLE         endif9
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU16.Z (R8), K1, Y0
+	VPMOVSXWD   Y0, Z0
+	VMOVDQU32   Z0, K1, (DI)
+
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func int16ToFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
-TEXT ·int16ToFloat32AVX512(SB), NOSPLIT, $0-8
+TEXT ·int16ToFloat32AVX512(SB), NOSPLIT, $128-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x04, BX
-	MOVQ $+0, CX
-	MOVQ 8(AX), DX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+64
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTW (R8), Z0
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z0, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+64
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (DI), Y0
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y1
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y2
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y3
-	ADDQ      BX, DI
+loop3:
+	VMOVUPS   (R8), Y0
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y1
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y2
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y3
+	ADDQ      BX, R8
 	VPMOVSXWD Y0, Z0
 	VPMOVSXWD Y1, Z1
 	VPMOVSXWD Y2, Z2
@@ -6094,158 +7213,202 @@ loop2:
 	VCVTDQ2PS Z1, Z1
 	VCVTDQ2PS Z2, Z2
 	VCVTDQ2PS Z3, Z3
-	VMOVUPS   Z0, (SI)
-	VMOVUPS   Z1, 64(SI)
-	VMOVUPS   Z2, 128(SI)
-	VMOVUPS   Z3, 192(SI)
-	ADDQ      $+256, SI
-	ADDQ      $-64, R8
-	CMPQ      R8, $+64
-	JGE       loop2
-
-endif3:
-	CMPQ    R8, $+16
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS   (DI), Y0
-	ADDQ      BX, DI
-	VPMOVSXWD Y0, Z0
-	VCVTDQ2PS Z0, Z0
-	VMOVUPS   Z0, (SI)
-	ADDQ      $+64, SI
-	ADDQ      $-16, R8
-	CMPQ      R8, $+16
-	JGE       loop4
-
-endif5:
-	CMPQ        R8, $+0
-	JLE         endif6
-	MOVQ        $-1, R9
-	BZHIQ       R8, R9, R8
-	KMOVQ       R8, K1
-	VMOVDQU16.Z (DI), K1, Y0
-	VPMOVSXWD   Y0, Z0
-	VCVTDQ2PS   Z0, Z0
-	VMOVDQU32   Z0, K1, (SI)
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, DI
+	JNE       endif6
+	VMOVNTPS  Z0, (DI)
+	VMOVNTPS  Z1, 64(DI)
+	VMOVNTPS  Z2, 128(DI)
+	VMOVNTPS  Z3, 192(DI)
+	JMP       endif5
 
 endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, 64(DI)
+	VMOVUPS Z2, 128(DI)
+	VMOVUPS Z3, 192(DI)
+
+endif5:
+	ADDQ $+256, DI
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+16
+	JLT  endif7
+
+loop8:
+	VMOVUPS   (R8), Y0
+	ADDQ      BX, R8
+	VPMOVSXWD Y0, Z0
+	VCVTDQ2PS Z0, Z0
+	VMOVUPS   Z0, (DI)
+	ADDQ      $+64, DI
+	ADDQ      $-16, R9
+	CMPQ      R9, $+16
+	JGE       loop8
+
+endif7:
+	CMPQ        R9, $+0
+	JLE         endif9
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU16.Z (R8), K1, Y0
+	VPMOVSXWD   Y0, Z0
+	VCVTDQ2PS   Z0, Z0
+	VMOVDQU32   Z0, K1, (DI)
+
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func uint16ToInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
-TEXT ·uint16ToInt32AVX512(SB), NOSPLIT, $0-8
+TEXT ·uint16ToInt32AVX512(SB), NOSPLIT, $128-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x04, BX
-	MOVQ $+0, CX
-	MOVQ 8(AX), DX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+64
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTW (R8), Z0
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z0, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+64
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (DI), Y0
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y1
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y2
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y3
-	ADDQ      BX, DI
+loop3:
+	VMOVUPS   (R8), Y0
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y1
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y2
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y3
+	ADDQ      BX, R8
 	VPMOVZXWD Y0, Z0
 	VPMOVZXWD Y1, Z1
 	VPMOVZXWD Y2, Z2
 	VPMOVZXWD Y3, Z3
-	VMOVUPS   Z0, (SI)
-	VMOVUPS   Z1, 64(SI)
-	VMOVUPS   Z2, 128(SI)
-	VMOVUPS   Z3, 192(SI)
-	ADDQ      $+256, SI
-	ADDQ      $-64, R8
-	CMPQ      R8, $+64
-	JGE       loop2
-
-endif3:
-	CMPQ    R8, $+16
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS   (DI), Y0
-	ADDQ      BX, DI
-	VPMOVZXWD Y0, Z0
-	VMOVUPS   Z0, (SI)
-	ADDQ      $+64, SI
-	ADDQ      $-16, R8
-	CMPQ      R8, $+16
-	JGE       loop4
-
-endif5:
-	CMPQ        R8, $+0
-	JLE         endif6
-	MOVQ        $-1, R9
-	BZHIQ       R8, R9, R8
-	KMOVQ       R8, K1
-	VMOVDQU16.Z (DI), K1, Y0
-	VPMOVZXWD   Y0, Z0
-	VMOVDQU32   Z0, K1, (SI)
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, DI
+	JNE       endif6
+	VMOVNTPS  Z0, (DI)
+	VMOVNTPS  Z1, 64(DI)
+	VMOVNTPS  Z2, 128(DI)
+	VMOVNTPS  Z3, 192(DI)
+	JMP       endif5
 
 endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, 64(DI)
+	VMOVUPS Z2, 128(DI)
+	VMOVUPS Z3, 192(DI)
+
+endif5:
+	ADDQ $+256, DI
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+16
+	JLT  endif7
+
+loop8:
+	VMOVUPS   (R8), Y0
+	ADDQ      BX, R8
+	VPMOVZXWD Y0, Z0
+	VMOVUPS   Z0, (DI)
+	ADDQ      $+64, DI
+	ADDQ      $-16, R9
+	CMPQ      R9, $+16
+	JGE       loop8
+
+endif7:
+	CMPQ        R9, $+0
+	JLE         endif9
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU16.Z (R8), K1, Y0
+	VPMOVZXWD   Y0, Z0
+	VMOVDQU32   Z0, K1, (DI)
+
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func uint16ToFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
-TEXT ·uint16ToFloat32AVX512(SB), NOSPLIT, $0-8
+TEXT ·uint16ToFloat32AVX512(SB), NOSPLIT, $128-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x04, BX
-	MOVQ $+0, CX
-	MOVQ 8(AX), DX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+64
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTW (R8), Z0
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z0, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+64
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (DI), Y0
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y1
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y2
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y3
-	ADDQ      BX, DI
+loop3:
+	VMOVUPS   (R8), Y0
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y1
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y2
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y3
+	ADDQ      BX, R8
 	VPMOVZXWD Y0, Z0
 	VPMOVZXWD Y1, Z1
 	VPMOVZXWD Y2, Z2
@@ -6254,83 +7417,105 @@ loop2:
 	VCVTDQ2PS Z1, Z1
 	VCVTDQ2PS Z2, Z2
 	VCVTDQ2PS Z3, Z3
-	VMOVUPS   Z0, (SI)
-	VMOVUPS   Z1, 64(SI)
-	VMOVUPS   Z2, 128(SI)
-	VMOVUPS   Z3, 192(SI)
-	ADDQ      $+256, SI
-	ADDQ      $-64, R8
-	CMPQ      R8, $+64
-	JGE       loop2
-
-endif3:
-	CMPQ    R8, $+16
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS   (DI), Y0
-	ADDQ      BX, DI
-	VPMOVZXWD Y0, Z0
-	VCVTDQ2PS Z0, Z0
-	VMOVUPS   Z0, (SI)
-	ADDQ      $+64, SI
-	ADDQ      $-16, R8
-	CMPQ      R8, $+16
-	JGE       loop4
-
-endif5:
-	CMPQ        R8, $+0
-	JLE         endif6
-	MOVQ        $-1, R9
-	BZHIQ       R8, R9, R8
-	KMOVQ       R8, K1
-	VMOVDQU16.Z (DI), K1, Y0
-	VPMOVZXWD   Y0, Z0
-	VCVTDQ2PS   Z0, Z0
-	VMOVDQU32   Z0, K1, (SI)
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, DI
+	JNE       endif6
+	VMOVNTPS  Z0, (DI)
+	VMOVNTPS  Z1, 64(DI)
+	VMOVNTPS  Z2, 128(DI)
+	VMOVNTPS  Z3, 192(DI)
+	JMP       endif5
 
 endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, 64(DI)
+	VMOVUPS Z2, 128(DI)
+	VMOVUPS Z3, 192(DI)
+
+endif5:
+	ADDQ $+256, DI
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+16
+	JLT  endif7
+
+loop8:
+	VMOVUPS   (R8), Y0
+	ADDQ      BX, R8
+	VPMOVZXWD Y0, Z0
+	VCVTDQ2PS Z0, Z0
+	VMOVUPS   Z0, (DI)
+	ADDQ      $+64, DI
+	ADDQ      $-16, R9
+	CMPQ      R9, $+16
+	JGE       loop8
+
+endif7:
+	CMPQ        R9, $+0
+	JLE         endif9
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU16.Z (R8), K1, Y0
+	VPMOVZXWD   Y0, Z0
+	VCVTDQ2PS   Z0, Z0
+	VMOVDQU32   Z0, K1, (DI)
+
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func int32ToBoolAVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
-TEXT ·int32ToBoolAVX512(SB), NOSPLIT, $0-8
+TEXT ·int32ToBoolAVX512(SB), NOSPLIT, $128-8
 	VXORPS       X0, X0, X0
 	VBROADCASTSS bits_00000001<>+0(SB), Z1
 	MOVQ         a+0(FP), AX
 	MOVQ         56(AX), BX
 	SHLQ         $0x04, BX
-	MOVQ         $+0, CX
-	MOVQ         8(AX), DX
+	MOVQ         16(AX), CX
+	MOVQ         24(AX), DX
+	MOVQ         8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+64
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS (R8), Z2
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z2, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+64
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (DI), Z2
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Z3
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Z4
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Z5
-	ADDQ      BX, DI
+loop3:
+	VMOVUPS   (R8), Z2
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Z3
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Z4
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Z5
+	ADDQ      BX, R8
 	VPCMPD    $0x04, Z0, Z2, K1
 	VPCMPD    $0x04, Z0, Z3, K2
 	VPCMPD    $0x04, Z0, Z4, K3
@@ -6343,701 +7528,899 @@ loop2:
 	VPMOVDB   Z3, X3
 	VPMOVDB   Z4, X4
 	VPMOVDB   Z5, X5
-	VMOVUPS   X2, (SI)
-	VMOVUPS   X3, 16(SI)
-	VMOVUPS   X4, 32(SI)
-	VMOVUPS   X5, 48(SI)
-	ADDQ      $+64, SI
-	ADDQ      $-64, R8
-	CMPQ      R8, $+64
-	JGE       loop2
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, DI
+	JNE       endif6
+	VMOVNTPS  X2, (DI)
+	VMOVNTPS  X3, 16(DI)
+	VMOVNTPS  X4, 32(DI)
+	VMOVNTPS  X5, 48(DI)
+	JMP       endif5
 
-endif3:
-	CMPQ    R8, $+16
-	JLT     endif5
-	PCALIGN $0x20
+endif6:
+	VMOVUPS X2, (DI)
+	VMOVUPS X3, 16(DI)
+	VMOVUPS X4, 32(DI)
+	VMOVUPS X5, 48(DI)
 
-loop4:
-	VMOVUPS   (DI), Z2
-	ADDQ      BX, DI
+endif5:
+	ADDQ $+64, DI
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+16
+	JLT  endif7
+
+loop8:
+	VMOVUPS   (R8), Z2
+	ADDQ      BX, R8
 	VPCMPD    $0x04, Z0, Z2, K1
 	VPBLENDMD Z1, Z0, K1, Z2
 	VPMOVDB   Z2, X2
-	VMOVUPS   X2, (SI)
-	ADDQ      $+16, SI
-	ADDQ      $-16, R8
-	CMPQ      R8, $+16
-	JGE       loop4
+	VMOVUPS   X2, (DI)
+	ADDQ      $+16, DI
+	ADDQ      $-16, R9
+	CMPQ      R9, $+16
+	JGE       loop8
 
-endif5:
-	CMPQ        R8, $+0
-	JLE         endif6
-	MOVQ        $-1, R9
-	BZHIQ       R8, R9, R8
-	KMOVQ       R8, K1
-	VMOVDQU32.Z (DI), K1, Z2
+endif7:
+	CMPQ        R9, $+0
+	JLE         endif9
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU32.Z (R8), K1, Z2
 	VPCMPD      $0x04, Z0, Z2, K2
 	VPBLENDMD   Z1, Z0, K2, Z2
 	VPMOVDB     Z2, X2
-	VMOVDQU8    X2, K1, (SI)
+	VMOVDQU8    X2, K1, (DI)
 
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func int32ToInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
-TEXT ·int32ToInt8AVX512(SB), NOSPLIT, $0-8
+TEXT ·int32ToInt8AVX512(SB), NOSPLIT, $128-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x04, BX
-	MOVQ $+0, CX
-	MOVQ 8(AX), DX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+64
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS (R8), Z0
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z0, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+64
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS (DI), Z0
-	ADDQ    BX, DI
-	VMOVUPS (DI), Z1
-	ADDQ    BX, DI
-	VMOVUPS (DI), Z2
-	ADDQ    BX, DI
-	VMOVUPS (DI), Z3
-	ADDQ    BX, DI
-	VPMOVDB Z0, X0
-	VPMOVDB Z1, X1
-	VPMOVDB Z2, X2
-	VPMOVDB Z3, X3
-	VMOVUPS X0, (SI)
-	VMOVUPS X1, 16(SI)
-	VMOVUPS X2, 32(SI)
-	VMOVUPS X3, 48(SI)
-	ADDQ    $+64, SI
-	ADDQ    $-64, R8
-	CMPQ    R8, $+64
-	JGE     loop2
-
-endif3:
-	CMPQ    R8, $+16
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS (DI), Z0
-	ADDQ    BX, DI
-	VPMOVDB Z0, X0
-	VMOVUPS X0, (SI)
-	ADDQ    $+16, SI
-	ADDQ    $-16, R8
-	CMPQ    R8, $+16
-	JGE     loop4
-
-endif5:
-	CMPQ        R8, $+0
-	JLE         endif6
-	MOVQ        $-1, R9
-	BZHIQ       R8, R9, R8
-	KMOVQ       R8, K1
-	VMOVDQU32.Z (DI), K1, Z0
-	VPMOVDB     Z0, X0
-	VMOVDQU8    X0, K1, (SI)
+loop3:
+	VMOVUPS  (R8), Z0
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Z1
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Z2
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Z3
+	ADDQ     BX, R8
+	VPMOVDB  Z0, X0
+	VPMOVDB  Z1, X1
+	VPMOVDB  Z2, X2
+	VPMOVDB  Z3, X3
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, DI
+	JNE      endif6
+	VMOVNTPS X0, (DI)
+	VMOVNTPS X1, 16(DI)
+	VMOVNTPS X2, 32(DI)
+	VMOVNTPS X3, 48(DI)
+	JMP      endif5
 
 endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+	VMOVUPS X0, (DI)
+	VMOVUPS X1, 16(DI)
+	VMOVUPS X2, 32(DI)
+	VMOVUPS X3, 48(DI)
+
+endif5:
+	ADDQ $+64, DI
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+16
+	JLT  endif7
+
+loop8:
+	VMOVUPS (R8), Z0
+	ADDQ    BX, R8
+	VPMOVDB Z0, X0
+	VMOVUPS X0, (DI)
+	ADDQ    $+16, DI
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
+	JGE     loop8
+
+endif7:
+	CMPQ        R9, $+0
+	JLE         endif9
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU32.Z (R8), K1, Z0
+	VPMOVDB     Z0, X0
+	VMOVDQU8    X0, K1, (DI)
+
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func int32ToInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
-TEXT ·int32ToInt16AVX512(SB), NOSPLIT, $0-8
+TEXT ·int32ToInt16AVX512(SB), NOSPLIT, $128-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x04, BX
-	MOVQ $+0, CX
-	MOVQ 8(AX), DX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+64
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS (R8), Z0
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z0, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+64
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS (DI), Z0
-	ADDQ    BX, DI
-	VMOVUPS (DI), Z1
-	ADDQ    BX, DI
-	VMOVUPS (DI), Z2
-	ADDQ    BX, DI
-	VMOVUPS (DI), Z3
-	ADDQ    BX, DI
-	VPMOVDW Z0, Y0
-	VPMOVDW Z1, Y1
-	VPMOVDW Z2, Y2
-	VPMOVDW Z3, Y3
-	VMOVUPS Y0, (SI)
-	VMOVUPS Y1, 32(SI)
-	VMOVUPS Y2, 64(SI)
-	VMOVUPS Y3, 96(SI)
-	ADDQ    $+128, SI
-	ADDQ    $-64, R8
-	CMPQ    R8, $+64
-	JGE     loop2
-
-endif3:
-	CMPQ    R8, $+16
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS (DI), Z0
-	ADDQ    BX, DI
-	VPMOVDW Z0, Y0
-	VMOVUPS Y0, (SI)
-	ADDQ    $+32, SI
-	ADDQ    $-16, R8
-	CMPQ    R8, $+16
-	JGE     loop4
-
-endif5:
-	CMPQ        R8, $+0
-	JLE         endif6
-	MOVQ        $-1, R9
-	BZHIQ       R8, R9, R8
-	KMOVQ       R8, K1
-	VMOVDQU32.Z (DI), K1, Z0
-	VPMOVDW     Z0, Y0
-	VMOVDQU16   Y0, K1, (SI)
+loop3:
+	VMOVUPS  (R8), Z0
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Z1
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Z2
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Z3
+	ADDQ     BX, R8
+	VPMOVDW  Z0, Y0
+	VPMOVDW  Z1, Y1
+	VPMOVDW  Z2, Y2
+	VPMOVDW  Z3, Y3
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, DI
+	JNE      endif6
+	VMOVNTPS Y0, (DI)
+	VMOVNTPS Y1, 32(DI)
+	VMOVNTPS Y2, 64(DI)
+	VMOVNTPS Y3, 96(DI)
+	JMP      endif5
 
 endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+	VMOVUPS Y0, (DI)
+	VMOVUPS Y1, 32(DI)
+	VMOVUPS Y2, 64(DI)
+	VMOVUPS Y3, 96(DI)
+
+endif5:
+	ADDQ $+128, DI
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+16
+	JLT  endif7
+
+loop8:
+	VMOVUPS (R8), Z0
+	ADDQ    BX, R8
+	VPMOVDW Z0, Y0
+	VMOVUPS Y0, (DI)
+	ADDQ    $+32, DI
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
+	JGE     loop8
+
+endif7:
+	CMPQ        R9, $+0
+	JLE         endif9
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU32.Z (R8), K1, Z0
+	VPMOVDW     Z0, Y0
+	VMOVDQU16   Y0, K1, (DI)
+
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func int32ToInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
-TEXT ·int32ToInt64AVX512(SB), NOSPLIT, $0-8
+TEXT ·int32ToInt64AVX512(SB), NOSPLIT, $128-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x03, BX
-	MOVQ $+0, CX
-	MOVQ 8(AX), DX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+32
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS (R8), Z0
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z0, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+32
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (DI), Y0
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y1
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y2
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y3
-	ADDQ      BX, DI
+loop3:
+	VMOVUPS   (R8), Y0
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y1
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y2
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y3
+	ADDQ      BX, R8
 	VPMOVSXDQ Y0, Z0
 	VPMOVSXDQ Y1, Z1
 	VPMOVSXDQ Y2, Z2
 	VPMOVSXDQ Y3, Z3
-	VMOVUPS   Z0, (SI)
-	VMOVUPS   Z1, 64(SI)
-	VMOVUPS   Z2, 128(SI)
-	VMOVUPS   Z3, 192(SI)
-	ADDQ      $+256, SI
-	ADDQ      $-32, R8
-	CMPQ      R8, $+32
-	JGE       loop2
-
-endif3:
-	CMPQ    R8, $+8
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS   (DI), Y0
-	ADDQ      BX, DI
-	VPMOVSXDQ Y0, Z0
-	VMOVUPS   Z0, (SI)
-	ADDQ      $+64, SI
-	ADDQ      $-8, R8
-	CMPQ      R8, $+8
-	JGE       loop4
-
-endif5:
-	CMPQ        R8, $+0
-	JLE         endif6
-	MOVQ        $-1, R9
-	BZHIQ       R8, R9, R8
-	KMOVQ       R8, K1
-	VMOVDQU32.Z (DI), K1, Y0
-	VPMOVSXDQ   Y0, Z0
-	VMOVDQU64   Z0, K1, (SI)
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, DI
+	JNE       endif6
+	VMOVNTPS  Z0, (DI)
+	VMOVNTPS  Z1, 64(DI)
+	VMOVNTPS  Z2, 128(DI)
+	VMOVNTPS  Z3, 192(DI)
+	JMP       endif5
 
 endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, 64(DI)
+	VMOVUPS Z2, 128(DI)
+	VMOVUPS Z3, 192(DI)
+
+endif5:
+	ADDQ $+256, DI
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS   (R8), Y0
+	ADDQ      BX, R8
+	VPMOVSXDQ Y0, Z0
+	VMOVUPS   Z0, (DI)
+	ADDQ      $+64, DI
+	ADDQ      $-8, R9
+	CMPQ      R9, $+8
+	JGE       loop8
+
+endif7:
+	CMPQ        R9, $+0
+	JLE         endif9
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU32.Z (R8), K1, Y0
+	VPMOVSXDQ   Y0, Z0
+	VMOVDQU64   Z0, K1, (DI)
+
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func int32ToFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·int32ToFloat32AVX512(SB), NOSPLIT, $0-8
+TEXT ·int32ToFloat32AVX512(SB), NOSPLIT, $128-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x04, BX
-	MOVQ $+0, CX
-	MOVQ 8(AX), DX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+64
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS (R8), Z0
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z0, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+64
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (DI), Z0
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Z1
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Z2
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Z3
-	ADDQ      BX, DI
+loop3:
+	VMOVUPS   (R8), Z0
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Z1
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Z2
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Z3
+	ADDQ      BX, R8
 	VCVTDQ2PS Z0, Z0
 	VCVTDQ2PS Z1, Z1
 	VCVTDQ2PS Z2, Z2
 	VCVTDQ2PS Z3, Z3
-	VMOVUPS   Z0, (SI)
-	VMOVUPS   Z1, 64(SI)
-	VMOVUPS   Z2, 128(SI)
-	VMOVUPS   Z3, 192(SI)
-	ADDQ      $+256, SI
-	ADDQ      $-64, R8
-	CMPQ      R8, $+64
-	JGE       loop2
-
-endif3:
-	CMPQ    R8, $+16
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS   (DI), Z0
-	ADDQ      BX, DI
-	VCVTDQ2PS Z0, Z0
-	VMOVUPS   Z0, (SI)
-	ADDQ      $+64, SI
-	ADDQ      $-16, R8
-	CMPQ      R8, $+16
-	JGE       loop4
-
-endif5:
-	CMPQ        R8, $+0
-	JLE         endif6
-	MOVQ        $-1, R9
-	BZHIQ       R8, R9, R8
-	KMOVQ       R8, K1
-	VMOVDQU32.Z (DI), K1, Z0
-	VCVTDQ2PS   Z0, Z0
-	VMOVDQU32   Z0, K1, (SI)
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, DI
+	JNE       endif6
+	VMOVNTPS  Z0, (DI)
+	VMOVNTPS  Z1, 64(DI)
+	VMOVNTPS  Z2, 128(DI)
+	VMOVNTPS  Z3, 192(DI)
+	JMP       endif5
 
 endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, 64(DI)
+	VMOVUPS Z2, 128(DI)
+	VMOVUPS Z3, 192(DI)
+
+endif5:
+	ADDQ $+256, DI
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+16
+	JLT  endif7
+
+loop8:
+	VMOVUPS   (R8), Z0
+	ADDQ      BX, R8
+	VCVTDQ2PS Z0, Z0
+	VMOVUPS   Z0, (DI)
+	ADDQ      $+64, DI
+	ADDQ      $-16, R9
+	CMPQ      R9, $+16
+	JGE       loop8
+
+endif7:
+	CMPQ        R9, $+0
+	JLE         endif9
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU32.Z (R8), K1, Z0
+	VCVTDQ2PS   Z0, Z0
+	VMOVDQU32   Z0, K1, (DI)
+
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func int32ToFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
-TEXT ·int32ToFloat64AVX512(SB), NOSPLIT, $0-8
+TEXT ·int32ToFloat64AVX512(SB), NOSPLIT, $128-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x03, BX
-	MOVQ $+0, CX
-	MOVQ 8(AX), DX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+32
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS (R8), Z0
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z0, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+32
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (DI), Y0
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y1
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y2
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y3
-	ADDQ      BX, DI
+loop3:
+	VMOVUPS   (R8), Y0
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y1
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y2
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y3
+	ADDQ      BX, R8
 	VCVTDQ2PD Y0, Z0
 	VCVTDQ2PD Y1, Z1
 	VCVTDQ2PD Y2, Z2
 	VCVTDQ2PD Y3, Z3
-	VMOVUPS   Z0, (SI)
-	VMOVUPS   Z1, 64(SI)
-	VMOVUPS   Z2, 128(SI)
-	VMOVUPS   Z3, 192(SI)
-	ADDQ      $+256, SI
-	ADDQ      $-32, R8
-	CMPQ      R8, $+32
-	JGE       loop2
-
-endif3:
-	CMPQ    R8, $+8
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS   (DI), Y0
-	ADDQ      BX, DI
-	VCVTDQ2PD Y0, Z0
-	VMOVUPS   Z0, (SI)
-	ADDQ      $+64, SI
-	ADDQ      $-8, R8
-	CMPQ      R8, $+8
-	JGE       loop4
-
-endif5:
-	CMPQ        R8, $+0
-	JLE         endif6
-	MOVQ        $-1, R9
-	BZHIQ       R8, R9, R8
-	KMOVQ       R8, K1
-	VMOVDQU32.Z (DI), K1, Y0
-	VCVTDQ2PD   Y0, Z0
-	VMOVDQU64   Z0, K1, (SI)
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, DI
+	JNE       endif6
+	VMOVNTPS  Z0, (DI)
+	VMOVNTPS  Z1, 64(DI)
+	VMOVNTPS  Z2, 128(DI)
+	VMOVNTPS  Z3, 192(DI)
+	JMP       endif5
 
 endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, 64(DI)
+	VMOVUPS Z2, 128(DI)
+	VMOVUPS Z3, 192(DI)
+
+endif5:
+	ADDQ $+256, DI
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS   (R8), Y0
+	ADDQ      BX, R8
+	VCVTDQ2PD Y0, Z0
+	VMOVUPS   Z0, (DI)
+	ADDQ      $+64, DI
+	ADDQ      $-8, R9
+	CMPQ      R9, $+8
+	JGE       loop8
+
+endif7:
+	CMPQ        R9, $+0
+	JLE         endif9
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU32.Z (R8), K1, Y0
+	VCVTDQ2PD   Y0, Z0
+	VMOVDQU64   Z0, K1, (DI)
+
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func uint32ToInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
-TEXT ·uint32ToInt64AVX512(SB), NOSPLIT, $0-8
+TEXT ·uint32ToInt64AVX512(SB), NOSPLIT, $128-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x03, BX
-	MOVQ $+0, CX
-	MOVQ 8(AX), DX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+32
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS (R8), Z0
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z0, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+32
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (DI), Y0
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y1
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y2
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y3
-	ADDQ      BX, DI
+loop3:
+	VMOVUPS   (R8), Y0
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y1
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y2
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y3
+	ADDQ      BX, R8
 	VPMOVZXDQ Y0, Z0
 	VPMOVZXDQ Y1, Z1
 	VPMOVZXDQ Y2, Z2
 	VPMOVZXDQ Y3, Z3
-	VMOVUPS   Z0, (SI)
-	VMOVUPS   Z1, 64(SI)
-	VMOVUPS   Z2, 128(SI)
-	VMOVUPS   Z3, 192(SI)
-	ADDQ      $+256, SI
-	ADDQ      $-32, R8
-	CMPQ      R8, $+32
-	JGE       loop2
-
-endif3:
-	CMPQ    R8, $+8
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS   (DI), Y0
-	ADDQ      BX, DI
-	VPMOVZXDQ Y0, Z0
-	VMOVUPS   Z0, (SI)
-	ADDQ      $+64, SI
-	ADDQ      $-8, R8
-	CMPQ      R8, $+8
-	JGE       loop4
-
-endif5:
-	CMPQ        R8, $+0
-	JLE         endif6
-	MOVQ        $-1, R9
-	BZHIQ       R8, R9, R8
-	KMOVQ       R8, K1
-	VMOVDQU32.Z (DI), K1, Y0
-	VPMOVZXDQ   Y0, Z0
-	VMOVDQU64   Z0, K1, (SI)
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, DI
+	JNE       endif6
+	VMOVNTPS  Z0, (DI)
+	VMOVNTPS  Z1, 64(DI)
+	VMOVNTPS  Z2, 128(DI)
+	VMOVNTPS  Z3, 192(DI)
+	JMP       endif5
 
 endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, 64(DI)
+	VMOVUPS Z2, 128(DI)
+	VMOVUPS Z3, 192(DI)
+
+endif5:
+	ADDQ $+256, DI
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS   (R8), Y0
+	ADDQ      BX, R8
+	VPMOVZXDQ Y0, Z0
+	VMOVUPS   Z0, (DI)
+	ADDQ      $+64, DI
+	ADDQ      $-8, R9
+	CMPQ      R9, $+8
+	JGE       loop8
+
+endif7:
+	CMPQ        R9, $+0
+	JLE         endif9
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU32.Z (R8), K1, Y0
+	VPMOVZXDQ   Y0, Z0
+	VMOVDQU64   Z0, K1, (DI)
+
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func uint32ToFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·uint32ToFloat32AVX512(SB), NOSPLIT, $0-8
+TEXT ·uint32ToFloat32AVX512(SB), NOSPLIT, $128-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x04, BX
-	MOVQ $+0, CX
-	MOVQ 8(AX), DX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+64
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS (R8), Z0
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z0, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+64
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS    (DI), Z0
-	ADDQ       BX, DI
-	VMOVUPS    (DI), Z1
-	ADDQ       BX, DI
-	VMOVUPS    (DI), Z2
-	ADDQ       BX, DI
-	VMOVUPS    (DI), Z3
-	ADDQ       BX, DI
+loop3:
+	VMOVUPS    (R8), Z0
+	ADDQ       BX, R8
+	VMOVUPS    (R8), Z1
+	ADDQ       BX, R8
+	VMOVUPS    (R8), Z2
+	ADDQ       BX, R8
+	VMOVUPS    (R8), Z3
+	ADDQ       BX, R8
 	VCVTUDQ2PS Z0, Z0
 	VCVTUDQ2PS Z1, Z1
 	VCVTUDQ2PS Z2, Z2
 	VCVTUDQ2PS Z3, Z3
-	VMOVUPS    Z0, (SI)
-	VMOVUPS    Z1, 64(SI)
-	VMOVUPS    Z2, 128(SI)
-	VMOVUPS    Z3, 192(SI)
-	ADDQ       $+256, SI
-	ADDQ       $-64, R8
-	CMPQ       R8, $+64
-	JGE        loop2
-
-endif3:
-	CMPQ    R8, $+16
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS    (DI), Z0
-	ADDQ       BX, DI
-	VCVTUDQ2PS Z0, Z0
-	VMOVUPS    Z0, (SI)
-	ADDQ       $+64, SI
-	ADDQ       $-16, R8
-	CMPQ       R8, $+16
-	JGE        loop4
-
-endif5:
-	CMPQ        R8, $+0
-	JLE         endif6
-	MOVQ        $-1, R9
-	BZHIQ       R8, R9, R8
-	KMOVQ       R8, K1
-	VMOVDQU32.Z (DI), K1, Z0
-	VCVTUDQ2PS  Z0, Z0
-	VMOVDQU32   Z0, K1, (SI)
+	MOVQ       112(AX), R10
+	SUBQ       $+1, R10
+	ORQ        $+63, R10
+	TESTQ      R10, DI
+	JNE        endif6
+	VMOVNTPS   Z0, (DI)
+	VMOVNTPS   Z1, 64(DI)
+	VMOVNTPS   Z2, 128(DI)
+	VMOVNTPS   Z3, 192(DI)
+	JMP        endif5
 
 endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, 64(DI)
+	VMOVUPS Z2, 128(DI)
+	VMOVUPS Z3, 192(DI)
+
+endif5:
+	ADDQ $+256, DI
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+16
+	JLT  endif7
+
+loop8:
+	VMOVUPS    (R8), Z0
+	ADDQ       BX, R8
+	VCVTUDQ2PS Z0, Z0
+	VMOVUPS    Z0, (DI)
+	ADDQ       $+64, DI
+	ADDQ       $-16, R9
+	CMPQ       R9, $+16
+	JGE        loop8
+
+endif7:
+	CMPQ        R9, $+0
+	JLE         endif9
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU32.Z (R8), K1, Z0
+	VCVTUDQ2PS  Z0, Z0
+	VMOVDQU32   Z0, K1, (DI)
+
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func uint32ToFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
-TEXT ·uint32ToFloat64AVX512(SB), NOSPLIT, $0-8
+TEXT ·uint32ToFloat64AVX512(SB), NOSPLIT, $128-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x03, BX
-	MOVQ $+0, CX
-	MOVQ 8(AX), DX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+32
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS (R8), Z0
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z0, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+32
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS    (DI), Y0
-	ADDQ       BX, DI
-	VMOVUPS    (DI), Y1
-	ADDQ       BX, DI
-	VMOVUPS    (DI), Y2
-	ADDQ       BX, DI
-	VMOVUPS    (DI), Y3
-	ADDQ       BX, DI
+loop3:
+	VMOVUPS    (R8), Y0
+	ADDQ       BX, R8
+	VMOVUPS    (R8), Y1
+	ADDQ       BX, R8
+	VMOVUPS    (R8), Y2
+	ADDQ       BX, R8
+	VMOVUPS    (R8), Y3
+	ADDQ       BX, R8
 	VCVTUDQ2PD Y0, Z0
 	VCVTUDQ2PD Y1, Z1
 	VCVTUDQ2PD Y2, Z2
 	VCVTUDQ2PD Y3, Z3
-	VMOVUPS    Z0, (SI)
-	VMOVUPS    Z1, 64(SI)
-	VMOVUPS    Z2, 128(SI)
-	VMOVUPS    Z3, 192(SI)
-	ADDQ       $+256, SI
-	ADDQ       $-32, R8
-	CMPQ       R8, $+32
-	JGE        loop2
-
-endif3:
-	CMPQ    R8, $+8
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS    (DI), Y0
-	ADDQ       BX, DI
-	VCVTUDQ2PD Y0, Z0
-	VMOVUPS    Z0, (SI)
-	ADDQ       $+64, SI
-	ADDQ       $-8, R8
-	CMPQ       R8, $+8
-	JGE        loop4
-
-endif5:
-	CMPQ        R8, $+0
-	JLE         endif6
-	MOVQ        $-1, R9
-	BZHIQ       R8, R9, R8
-	KMOVQ       R8, K1
-	VMOVDQU32.Z (DI), K1, Y0
-	VCVTUDQ2PD  Y0, Z0
-	VMOVDQU64   Z0, K1, (SI)
+	MOVQ       112(AX), R10
+	SUBQ       $+1, R10
+	ORQ        $+63, R10
+	TESTQ      R10, DI
+	JNE        endif6
+	VMOVNTPS   Z0, (DI)
+	VMOVNTPS   Z1, 64(DI)
+	VMOVNTPS   Z2, 128(DI)
+	VMOVNTPS   Z3, 192(DI)
+	JMP        endif5
 
 endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, 64(DI)
+	VMOVUPS Z2, 128(DI)
+	VMOVUPS Z3, 192(DI)
+
+endif5:
+	ADDQ $+256, DI
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS    (R8), Y0
+	ADDQ       BX, R8
+	VCVTUDQ2PD Y0, Z0
+	VMOVUPS    Z0, (DI)
+	ADDQ       $+64, DI
+	ADDQ       $-8, R9
+	CMPQ       R9, $+8
+	JGE        loop8
+
+endif7:
+	CMPQ        R9, $+0
+	JLE         endif9
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU32.Z (R8), K1, Y0
+	VCVTUDQ2PD  Y0, Z0
+	VMOVDQU64   Z0, K1, (DI)
+
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func int64ToBoolAVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
-TEXT ·int64ToBoolAVX512(SB), NOSPLIT, $0-8
+TEXT ·int64ToBoolAVX512(SB), NOSPLIT, $128-8
 	VXORPS       X0, X0, X0
 	VPBROADCASTQ bits_0000000000000001<>+0(SB), Z1
 	MOVQ         a+0(FP), AX
 	MOVQ         56(AX), BX
 	SHLQ         $0x03, BX
-	MOVQ         $+0, CX
-	MOVQ         8(AX), DX
+	MOVQ         16(AX), CX
+	MOVQ         24(AX), DX
+	MOVQ         8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+32
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTQ (R8), Z2
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z2, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+32
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (DI), Z2
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Z3
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Z4
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Z5
-	ADDQ      BX, DI
+loop3:
+	VMOVUPS   (R8), Z2
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Z3
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Z4
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Z5
+	ADDQ      BX, R8
 	VPCMPQ    $0x04, Z0, Z2, K1
 	VPCMPQ    $0x04, Z0, Z3, K2
 	VPCMPQ    $0x04, Z0, Z4, K3
@@ -7050,699 +8433,869 @@ loop2:
 	VPMOVQB   Z3, X3
 	VPMOVQB   Z4, X4
 	VPMOVQB   Z5, X5
-	VMOVQ     X2, (SI)
-	VMOVQ     X3, 8(SI)
-	VMOVQ     X4, 16(SI)
-	VMOVQ     X5, 24(SI)
-	ADDQ      $+32, SI
-	ADDQ      $-32, R8
-	CMPQ      R8, $+32
-	JGE       loop2
+	VMOVQ     X2, (DI)
+	VMOVQ     X3, 8(DI)
+	VMOVQ     X4, 16(DI)
+	VMOVQ     X5, 24(DI)
+	ADDQ      $+32, DI
+	ADDQ      $-32, R9
+	CMPQ      R9, $+32
+	JGE       loop3
 
-endif3:
-	CMPQ    R8, $+8
-	JLT     endif5
-	PCALIGN $0x20
+endif4:
+	CMPQ R9, $+8
+	JLT  endif5
 
-loop4:
-	VMOVUPS   (DI), Z2
-	ADDQ      BX, DI
+loop6:
+	VMOVUPS   (R8), Z2
+	ADDQ      BX, R8
 	VPCMPQ    $0x04, Z0, Z2, K1
 	VPBLENDMQ Z1, Z0, K1, Z2
 	VPMOVQB   Z2, X2
-	VMOVQ     X2, (SI)
-	ADDQ      $+8, SI
-	ADDQ      $-8, R8
-	CMPQ      R8, $+8
-	JGE       loop4
+	VMOVQ     X2, (DI)
+	ADDQ      $+8, DI
+	ADDQ      $-8, R9
+	CMPQ      R9, $+8
+	JGE       loop6
 
 endif5:
-	CMPQ        R8, $+0
-	JLE         endif6
-	MOVQ        $-1, R9
-	BZHIQ       R8, R9, R8
-	KMOVQ       R8, K1
-	VMOVDQU64.Z (DI), K1, Z2
+	CMPQ        R9, $+0
+	JLE         endif7
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU64.Z (R8), K1, Z2
 	VPCMPQ      $0x04, Z0, Z2, K2
 	VPBLENDMQ   Z1, Z0, K2, Z2
 	VPMOVQB     Z2, X2
-	VMOVDQU8    X2, K1, (SI)
+	VMOVDQU8    X2, K1, (DI)
 
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+endif7:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func int64ToInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
-TEXT ·int64ToInt8AVX512(SB), NOSPLIT, $0-8
+TEXT ·int64ToInt8AVX512(SB), NOSPLIT, $128-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x03, BX
-	MOVQ $+0, CX
-	MOVQ 8(AX), DX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+32
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTQ (R8), Z0
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z0, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+32
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS (DI), Z0
-	ADDQ    BX, DI
-	VMOVUPS (DI), Z1
-	ADDQ    BX, DI
-	VMOVUPS (DI), Z2
-	ADDQ    BX, DI
-	VMOVUPS (DI), Z3
-	ADDQ    BX, DI
+loop3:
+	VMOVUPS (R8), Z0
+	ADDQ    BX, R8
+	VMOVUPS (R8), Z1
+	ADDQ    BX, R8
+	VMOVUPS (R8), Z2
+	ADDQ    BX, R8
+	VMOVUPS (R8), Z3
+	ADDQ    BX, R8
 	VPMOVQB Z0, X0
 	VPMOVQB Z1, X1
 	VPMOVQB Z2, X2
 	VPMOVQB Z3, X3
-	VMOVQ   X0, (SI)
-	VMOVQ   X1, 8(SI)
-	VMOVQ   X2, 16(SI)
-	VMOVQ   X3, 24(SI)
-	ADDQ    $+32, SI
-	ADDQ    $-32, R8
-	CMPQ    R8, $+32
-	JGE     loop2
+	VMOVQ   X0, (DI)
+	VMOVQ   X1, 8(DI)
+	VMOVQ   X2, 16(DI)
+	VMOVQ   X3, 24(DI)
+	ADDQ    $+32, DI
+	ADDQ    $-32, R9
+	CMPQ    R9, $+32
+	JGE     loop3
 
-endif3:
-	CMPQ    R8, $+8
-	JLT     endif5
-	PCALIGN $0x20
+endif4:
+	CMPQ R9, $+8
+	JLT  endif5
 
-loop4:
-	VMOVUPS (DI), Z0
-	ADDQ    BX, DI
+loop6:
+	VMOVUPS (R8), Z0
+	ADDQ    BX, R8
 	VPMOVQB Z0, X0
-	VMOVQ   X0, (SI)
-	ADDQ    $+8, SI
-	ADDQ    $-8, R8
-	CMPQ    R8, $+8
-	JGE     loop4
+	VMOVQ   X0, (DI)
+	ADDQ    $+8, DI
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
+	JGE     loop6
 
 endif5:
-	CMPQ        R8, $+0
-	JLE         endif6
-	MOVQ        $-1, R9
-	BZHIQ       R8, R9, R8
-	KMOVQ       R8, K1
-	VMOVDQU64.Z (DI), K1, Z0
+	CMPQ        R9, $+0
+	JLE         endif7
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU64.Z (R8), K1, Z0
 	VPMOVQB     Z0, X0
-	VMOVDQU8    X0, K1, (SI)
+	VMOVDQU8    X0, K1, (DI)
 
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+endif7:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func int64ToInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
-TEXT ·int64ToInt16AVX512(SB), NOSPLIT, $0-8
+TEXT ·int64ToInt16AVX512(SB), NOSPLIT, $128-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x03, BX
-	MOVQ $+0, CX
-	MOVQ 8(AX), DX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+32
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTQ (R8), Z0
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z0, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+32
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS (DI), Z0
-	ADDQ    BX, DI
-	VMOVUPS (DI), Z1
-	ADDQ    BX, DI
-	VMOVUPS (DI), Z2
-	ADDQ    BX, DI
-	VMOVUPS (DI), Z3
-	ADDQ    BX, DI
-	VPMOVQW Z0, X0
-	VPMOVQW Z1, X1
-	VPMOVQW Z2, X2
-	VPMOVQW Z3, X3
-	VMOVUPS X0, (SI)
-	VMOVUPS X1, 16(SI)
-	VMOVUPS X2, 32(SI)
-	VMOVUPS X3, 48(SI)
-	ADDQ    $+64, SI
-	ADDQ    $-32, R8
-	CMPQ    R8, $+32
-	JGE     loop2
-
-endif3:
-	CMPQ    R8, $+8
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS (DI), Z0
-	ADDQ    BX, DI
-	VPMOVQW Z0, X0
-	VMOVUPS X0, (SI)
-	ADDQ    $+16, SI
-	ADDQ    $-8, R8
-	CMPQ    R8, $+8
-	JGE     loop4
-
-endif5:
-	CMPQ        R8, $+0
-	JLE         endif6
-	MOVQ        $-1, R9
-	BZHIQ       R8, R9, R8
-	KMOVQ       R8, K1
-	VMOVDQU64.Z (DI), K1, Z0
-	VPMOVQW     Z0, X0
-	VMOVDQU16   X0, K1, (SI)
+loop3:
+	VMOVUPS  (R8), Z0
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Z1
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Z2
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Z3
+	ADDQ     BX, R8
+	VPMOVQW  Z0, X0
+	VPMOVQW  Z1, X1
+	VPMOVQW  Z2, X2
+	VPMOVQW  Z3, X3
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, DI
+	JNE      endif6
+	VMOVNTPS X0, (DI)
+	VMOVNTPS X1, 16(DI)
+	VMOVNTPS X2, 32(DI)
+	VMOVNTPS X3, 48(DI)
+	JMP      endif5
 
 endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+	VMOVUPS X0, (DI)
+	VMOVUPS X1, 16(DI)
+	VMOVUPS X2, 32(DI)
+	VMOVUPS X3, 48(DI)
+
+endif5:
+	ADDQ $+64, DI
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS (R8), Z0
+	ADDQ    BX, R8
+	VPMOVQW Z0, X0
+	VMOVUPS X0, (DI)
+	ADDQ    $+16, DI
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
+	JGE     loop8
+
+endif7:
+	CMPQ        R9, $+0
+	JLE         endif9
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU64.Z (R8), K1, Z0
+	VPMOVQW     Z0, X0
+	VMOVDQU16   X0, K1, (DI)
+
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func int64ToInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
-TEXT ·int64ToInt32AVX512(SB), NOSPLIT, $0-8
+TEXT ·int64ToInt32AVX512(SB), NOSPLIT, $128-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x03, BX
-	MOVQ $+0, CX
-	MOVQ 8(AX), DX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+32
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTQ (R8), Z0
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z0, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+32
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS (DI), Z0
-	ADDQ    BX, DI
-	VMOVUPS (DI), Z1
-	ADDQ    BX, DI
-	VMOVUPS (DI), Z2
-	ADDQ    BX, DI
-	VMOVUPS (DI), Z3
-	ADDQ    BX, DI
-	VPMOVQD Z0, Y0
-	VPMOVQD Z1, Y1
-	VPMOVQD Z2, Y2
-	VPMOVQD Z3, Y3
-	VMOVUPS Y0, (SI)
-	VMOVUPS Y1, 32(SI)
-	VMOVUPS Y2, 64(SI)
-	VMOVUPS Y3, 96(SI)
-	ADDQ    $+128, SI
-	ADDQ    $-32, R8
-	CMPQ    R8, $+32
-	JGE     loop2
-
-endif3:
-	CMPQ    R8, $+8
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS (DI), Z0
-	ADDQ    BX, DI
-	VPMOVQD Z0, Y0
-	VMOVUPS Y0, (SI)
-	ADDQ    $+32, SI
-	ADDQ    $-8, R8
-	CMPQ    R8, $+8
-	JGE     loop4
-
-endif5:
-	CMPQ        R8, $+0
-	JLE         endif6
-	MOVQ        $-1, R9
-	BZHIQ       R8, R9, R8
-	KMOVQ       R8, K1
-	VMOVDQU64.Z (DI), K1, Z0
-	VPMOVQD     Z0, Y0
-	VMOVDQU32   Y0, K1, (SI)
+loop3:
+	VMOVUPS  (R8), Z0
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Z1
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Z2
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Z3
+	ADDQ     BX, R8
+	VPMOVQD  Z0, Y0
+	VPMOVQD  Z1, Y1
+	VPMOVQD  Z2, Y2
+	VPMOVQD  Z3, Y3
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, DI
+	JNE      endif6
+	VMOVNTPS Y0, (DI)
+	VMOVNTPS Y1, 32(DI)
+	VMOVNTPS Y2, 64(DI)
+	VMOVNTPS Y3, 96(DI)
+	JMP      endif5
 
 endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+	VMOVUPS Y0, (DI)
+	VMOVUPS Y1, 32(DI)
+	VMOVUPS Y2, 64(DI)
+	VMOVUPS Y3, 96(DI)
+
+endif5:
+	ADDQ $+128, DI
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS (R8), Z0
+	ADDQ    BX, R8
+	VPMOVQD Z0, Y0
+	VMOVUPS Y0, (DI)
+	ADDQ    $+32, DI
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
+	JGE     loop8
+
+endif7:
+	CMPQ        R9, $+0
+	JLE         endif9
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU64.Z (R8), K1, Z0
+	VPMOVQD     Z0, Y0
+	VMOVDQU32   Y0, K1, (DI)
+
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func int64ToFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
-TEXT ·int64ToFloat32AVX512(SB), NOSPLIT, $0-8
+TEXT ·int64ToFloat32AVX512(SB), NOSPLIT, $128-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x03, BX
-	MOVQ $+0, CX
-	MOVQ 8(AX), DX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+32
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTQ (R8), Z0
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z0, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+32
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (DI), Z0
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Z1
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Z2
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Z3
-	ADDQ      BX, DI
+loop3:
+	VMOVUPS   (R8), Z0
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Z1
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Z2
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Z3
+	ADDQ      BX, R8
 	VCVTQQ2PS Z0, Y0
 	VCVTQQ2PS Z1, Y1
 	VCVTQQ2PS Z2, Y2
 	VCVTQQ2PS Z3, Y3
-	VMOVUPS   Y0, (SI)
-	VMOVUPS   Y1, 32(SI)
-	VMOVUPS   Y2, 64(SI)
-	VMOVUPS   Y3, 96(SI)
-	ADDQ      $+128, SI
-	ADDQ      $-32, R8
-	CMPQ      R8, $+32
-	JGE       loop2
-
-endif3:
-	CMPQ    R8, $+8
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS   (DI), Z0
-	ADDQ      BX, DI
-	VCVTQQ2PS Z0, Y0
-	VMOVUPS   Y0, (SI)
-	ADDQ      $+32, SI
-	ADDQ      $-8, R8
-	CMPQ      R8, $+8
-	JGE       loop4
-
-endif5:
-	CMPQ        R8, $+0
-	JLE         endif6
-	MOVQ        $-1, R9
-	BZHIQ       R8, R9, R8
-	KMOVQ       R8, K1
-	VMOVDQU64.Z (DI), K1, Z0
-	VCVTQQ2PS   Z0, Y0
-	VMOVDQU32   Y0, K1, (SI)
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, DI
+	JNE       endif6
+	VMOVNTPS  Y0, (DI)
+	VMOVNTPS  Y1, 32(DI)
+	VMOVNTPS  Y2, 64(DI)
+	VMOVNTPS  Y3, 96(DI)
+	JMP       endif5
 
 endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+	VMOVUPS Y0, (DI)
+	VMOVUPS Y1, 32(DI)
+	VMOVUPS Y2, 64(DI)
+	VMOVUPS Y3, 96(DI)
+
+endif5:
+	ADDQ $+128, DI
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS   (R8), Z0
+	ADDQ      BX, R8
+	VCVTQQ2PS Z0, Y0
+	VMOVUPS   Y0, (DI)
+	ADDQ      $+32, DI
+	ADDQ      $-8, R9
+	CMPQ      R9, $+8
+	JGE       loop8
+
+endif7:
+	CMPQ        R9, $+0
+	JLE         endif9
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU64.Z (R8), K1, Z0
+	VCVTQQ2PS   Z0, Y0
+	VMOVDQU32   Y0, K1, (DI)
+
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func int64ToFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
-TEXT ·int64ToFloat64AVX512(SB), NOSPLIT, $0-8
+TEXT ·int64ToFloat64AVX512(SB), NOSPLIT, $128-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x03, BX
-	MOVQ $+0, CX
-	MOVQ 8(AX), DX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+32
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTQ (R8), Z0
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z0, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+32
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (DI), Z0
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Z1
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Z2
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Z3
-	ADDQ      BX, DI
+loop3:
+	VMOVUPS   (R8), Z0
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Z1
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Z2
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Z3
+	ADDQ      BX, R8
 	VCVTQQ2PD Z0, Z0
 	VCVTQQ2PD Z1, Z1
 	VCVTQQ2PD Z2, Z2
 	VCVTQQ2PD Z3, Z3
-	VMOVUPS   Z0, (SI)
-	VMOVUPS   Z1, 64(SI)
-	VMOVUPS   Z2, 128(SI)
-	VMOVUPS   Z3, 192(SI)
-	ADDQ      $+256, SI
-	ADDQ      $-32, R8
-	CMPQ      R8, $+32
-	JGE       loop2
-
-endif3:
-	CMPQ    R8, $+8
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS   (DI), Z0
-	ADDQ      BX, DI
-	VCVTQQ2PD Z0, Z0
-	VMOVUPS   Z0, (SI)
-	ADDQ      $+64, SI
-	ADDQ      $-8, R8
-	CMPQ      R8, $+8
-	JGE       loop4
-
-endif5:
-	CMPQ        R8, $+0
-	JLE         endif6
-	MOVQ        $-1, R9
-	BZHIQ       R8, R9, R8
-	KMOVQ       R8, K1
-	VMOVDQU64.Z (DI), K1, Z0
-	VCVTQQ2PD   Z0, Z0
-	VMOVDQU64   Z0, K1, (SI)
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, DI
+	JNE       endif6
+	VMOVNTPS  Z0, (DI)
+	VMOVNTPS  Z1, 64(DI)
+	VMOVNTPS  Z2, 128(DI)
+	VMOVNTPS  Z3, 192(DI)
+	JMP       endif5
 
 endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, 64(DI)
+	VMOVUPS Z2, 128(DI)
+	VMOVUPS Z3, 192(DI)
+
+endif5:
+	ADDQ $+256, DI
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS   (R8), Z0
+	ADDQ      BX, R8
+	VCVTQQ2PD Z0, Z0
+	VMOVUPS   Z0, (DI)
+	ADDQ      $+64, DI
+	ADDQ      $-8, R9
+	CMPQ      R9, $+8
+	JGE       loop8
+
+endif7:
+	CMPQ        R9, $+0
+	JLE         endif9
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU64.Z (R8), K1, Z0
+	VCVTQQ2PD   Z0, Z0
+	VMOVDQU64   Z0, K1, (DI)
+
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func uint64ToFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
-TEXT ·uint64ToFloat32AVX512(SB), NOSPLIT, $0-8
+TEXT ·uint64ToFloat32AVX512(SB), NOSPLIT, $128-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x03, BX
-	MOVQ $+0, CX
-	MOVQ 8(AX), DX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+32
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTQ (R8), Z0
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z0, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+32
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS    (DI), Z0
-	ADDQ       BX, DI
-	VMOVUPS    (DI), Z1
-	ADDQ       BX, DI
-	VMOVUPS    (DI), Z2
-	ADDQ       BX, DI
-	VMOVUPS    (DI), Z3
-	ADDQ       BX, DI
+loop3:
+	VMOVUPS    (R8), Z0
+	ADDQ       BX, R8
+	VMOVUPS    (R8), Z1
+	ADDQ       BX, R8
+	VMOVUPS    (R8), Z2
+	ADDQ       BX, R8
+	VMOVUPS    (R8), Z3
+	ADDQ       BX, R8
 	VCVTUQQ2PS Z0, Y0
 	VCVTUQQ2PS Z1, Y1
 	VCVTUQQ2PS Z2, Y2
 	VCVTUQQ2PS Z3, Y3
-	VMOVUPS    Y0, (SI)
-	VMOVUPS    Y1, 32(SI)
-	VMOVUPS    Y2, 64(SI)
-	VMOVUPS    Y3, 96(SI)
-	ADDQ       $+128, SI
-	ADDQ       $-32, R8
-	CMPQ       R8, $+32
-	JGE        loop2
-
-endif3:
-	CMPQ    R8, $+8
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS    (DI), Z0
-	ADDQ       BX, DI
-	VCVTUQQ2PS Z0, Y0
-	VMOVUPS    Y0, (SI)
-	ADDQ       $+32, SI
-	ADDQ       $-8, R8
-	CMPQ       R8, $+8
-	JGE        loop4
-
-endif5:
-	CMPQ        R8, $+0
-	JLE         endif6
-	MOVQ        $-1, R9
-	BZHIQ       R8, R9, R8
-	KMOVQ       R8, K1
-	VMOVDQU64.Z (DI), K1, Z0
-	VCVTUQQ2PS  Z0, Y0
-	VMOVDQU32   Y0, K1, (SI)
+	MOVQ       112(AX), R10
+	SUBQ       $+1, R10
+	ORQ        $+63, R10
+	TESTQ      R10, DI
+	JNE        endif6
+	VMOVNTPS   Y0, (DI)
+	VMOVNTPS   Y1, 32(DI)
+	VMOVNTPS   Y2, 64(DI)
+	VMOVNTPS   Y3, 96(DI)
+	JMP        endif5
 
 endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+	VMOVUPS Y0, (DI)
+	VMOVUPS Y1, 32(DI)
+	VMOVUPS Y2, 64(DI)
+	VMOVUPS Y3, 96(DI)
+
+endif5:
+	ADDQ $+128, DI
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS    (R8), Z0
+	ADDQ       BX, R8
+	VCVTUQQ2PS Z0, Y0
+	VMOVUPS    Y0, (DI)
+	ADDQ       $+32, DI
+	ADDQ       $-8, R9
+	CMPQ       R9, $+8
+	JGE        loop8
+
+endif7:
+	CMPQ        R9, $+0
+	JLE         endif9
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU64.Z (R8), K1, Z0
+	VCVTUQQ2PS  Z0, Y0
+	VMOVDQU32   Y0, K1, (DI)
+
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func uint64ToFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
-TEXT ·uint64ToFloat64AVX512(SB), NOSPLIT, $0-8
+TEXT ·uint64ToFloat64AVX512(SB), NOSPLIT, $128-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x03, BX
-	MOVQ $+0, CX
-	MOVQ 8(AX), DX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+32
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTQ (R8), Z0
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z0, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+32
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS    (DI), Z0
-	ADDQ       BX, DI
-	VMOVUPS    (DI), Z1
-	ADDQ       BX, DI
-	VMOVUPS    (DI), Z2
-	ADDQ       BX, DI
-	VMOVUPS    (DI), Z3
-	ADDQ       BX, DI
+loop3:
+	VMOVUPS    (R8), Z0
+	ADDQ       BX, R8
+	VMOVUPS    (R8), Z1
+	ADDQ       BX, R8
+	VMOVUPS    (R8), Z2
+	ADDQ       BX, R8
+	VMOVUPS    (R8), Z3
+	ADDQ       BX, R8
 	VCVTUQQ2PD Z0, Z0
 	VCVTUQQ2PD Z1, Z1
 	VCVTUQQ2PD Z2, Z2
 	VCVTUQQ2PD Z3, Z3
-	VMOVUPS    Z0, (SI)
-	VMOVUPS    Z1, 64(SI)
-	VMOVUPS    Z2, 128(SI)
-	VMOVUPS    Z3, 192(SI)
-	ADDQ       $+256, SI
-	ADDQ       $-32, R8
-	CMPQ       R8, $+32
-	JGE        loop2
-
-endif3:
-	CMPQ    R8, $+8
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS    (DI), Z0
-	ADDQ       BX, DI
-	VCVTUQQ2PD Z0, Z0
-	VMOVUPS    Z0, (SI)
-	ADDQ       $+64, SI
-	ADDQ       $-8, R8
-	CMPQ       R8, $+8
-	JGE        loop4
-
-endif5:
-	CMPQ        R8, $+0
-	JLE         endif6
-	MOVQ        $-1, R9
-	BZHIQ       R8, R9, R8
-	KMOVQ       R8, K1
-	VMOVDQU64.Z (DI), K1, Z0
-	VCVTUQQ2PD  Z0, Z0
-	VMOVDQU64   Z0, K1, (SI)
+	MOVQ       112(AX), R10
+	SUBQ       $+1, R10
+	ORQ        $+63, R10
+	TESTQ      R10, DI
+	JNE        endif6
+	VMOVNTPS   Z0, (DI)
+	VMOVNTPS   Z1, 64(DI)
+	VMOVNTPS   Z2, 128(DI)
+	VMOVNTPS   Z3, 192(DI)
+	JMP        endif5
 
 endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, 64(DI)
+	VMOVUPS Z2, 128(DI)
+	VMOVUPS Z3, 192(DI)
+
+endif5:
+	ADDQ $+256, DI
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS    (R8), Z0
+	ADDQ       BX, R8
+	VCVTUQQ2PD Z0, Z0
+	VMOVUPS    Z0, (DI)
+	ADDQ       $+64, DI
+	ADDQ       $-8, R9
+	CMPQ       R9, $+8
+	JGE        loop8
+
+endif7:
+	CMPQ        R9, $+0
+	JLE         endif9
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU64.Z (R8), K1, Z0
+	VCVTUQQ2PD  Z0, Z0
+	VMOVDQU64   Z0, K1, (DI)
+
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func float16ToFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
-TEXT ·float16ToFloat32AVX512(SB), NOSPLIT, $0-8
+TEXT ·float16ToFloat32AVX512(SB), NOSPLIT, $128-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x04, BX
-	MOVQ $+0, CX
-	MOVQ 8(AX), DX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+64
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTW (R8), Z0
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z0, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+64
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (DI), Y0
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y1
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y2
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y3
-	ADDQ      BX, DI
+loop3:
+	VMOVUPS   (R8), Y0
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y1
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y2
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y3
+	ADDQ      BX, R8
 	VCVTPH2PS Y0, Z0
 	VCVTPH2PS Y1, Z1
 	VCVTPH2PS Y2, Z2
 	VCVTPH2PS Y3, Z3
-	VMOVUPS   Z0, (SI)
-	VMOVUPS   Z1, 64(SI)
-	VMOVUPS   Z2, 128(SI)
-	VMOVUPS   Z3, 192(SI)
-	ADDQ      $+256, SI
-	ADDQ      $-64, R8
-	CMPQ      R8, $+64
-	JGE       loop2
-
-endif3:
-	CMPQ    R8, $+16
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS   (DI), Y0
-	ADDQ      BX, DI
-	VCVTPH2PS Y0, Z0
-	VMOVUPS   Z0, (SI)
-	ADDQ      $+64, SI
-	ADDQ      $-16, R8
-	CMPQ      R8, $+16
-	JGE       loop4
-
-endif5:
-	CMPQ        R8, $+0
-	JLE         endif6
-	MOVQ        $-1, R9
-	BZHIQ       R8, R9, R8
-	KMOVQ       R8, K1
-	VMOVDQU16.Z (DI), K1, Y0
-	VCVTPH2PS   Y0, Z0
-	VMOVDQU32   Z0, K1, (SI)
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, DI
+	JNE       endif6
+	VMOVNTPS  Z0, (DI)
+	VMOVNTPS  Z1, 64(DI)
+	VMOVNTPS  Z2, 128(DI)
+	VMOVNTPS  Z3, 192(DI)
+	JMP       endif5
 
 endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, 64(DI)
+	VMOVUPS Z2, 128(DI)
+	VMOVUPS Z3, 192(DI)
+
+endif5:
+	ADDQ $+256, DI
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+16
+	JLT  endif7
+
+loop8:
+	VMOVUPS   (R8), Y0
+	ADDQ      BX, R8
+	VCVTPH2PS Y0, Z0
+	VMOVUPS   Z0, (DI)
+	ADDQ      $+64, DI
+	ADDQ      $-16, R9
+	CMPQ      R9, $+16
+	JGE       loop8
+
+endif7:
+	CMPQ        R9, $+0
+	JLE         endif9
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU16.Z (R8), K1, Y0
+	VCVTPH2PS   Y0, Z0
+	VMOVDQU32   Z0, K1, (DI)
+
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func bFloat16ToFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
-TEXT ·bFloat16ToFloat32AVX512(SB), NOSPLIT, $0-8
+TEXT ·bFloat16ToFloat32AVX512(SB), NOSPLIT, $128-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x04, BX
-	MOVQ $+0, CX
-	MOVQ 8(AX), DX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+64
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTW (R8), Z0
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z0, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+64
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (DI), Y0
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y1
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y2
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y3
-	ADDQ      BX, DI
+loop3:
+	VMOVUPS   (R8), Y0
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y1
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y2
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y3
+	ADDQ      BX, R8
 	VPMOVZXWD Y0, Z0
 	VPMOVZXWD Y1, Z1
 	VPMOVZXWD Y2, Z2
@@ -7751,83 +9304,105 @@ loop2:
 	VPSLLD    $0x10, Z1, Z1
 	VPSLLD    $0x10, Z2, Z2
 	VPSLLD    $0x10, Z3, Z3
-	VMOVUPS   Z0, (SI)
-	VMOVUPS   Z1, 64(SI)
-	VMOVUPS   Z2, 128(SI)
-	VMOVUPS   Z3, 192(SI)
-	ADDQ      $+256, SI
-	ADDQ      $-64, R8
-	CMPQ      R8, $+64
-	JGE       loop2
-
-endif3:
-	CMPQ    R8, $+16
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS   (DI), Y0
-	ADDQ      BX, DI
-	VPMOVZXWD Y0, Z0
-	VPSLLD    $0x10, Z0, Z0
-	VMOVUPS   Z0, (SI)
-	ADDQ      $+64, SI
-	ADDQ      $-16, R8
-	CMPQ      R8, $+16
-	JGE       loop4
-
-endif5:
-	CMPQ        R8, $+0
-	JLE         endif6
-	MOVQ        $-1, R9
-	BZHIQ       R8, R9, R8
-	KMOVQ       R8, K1
-	VMOVDQU16.Z (DI), K1, Y0
-	VPMOVZXWD   Y0, Z0
-	VPSLLD      $0x10, Z0, Z0
-	VMOVDQU32   Z0, K1, (SI)
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, DI
+	JNE       endif6
+	VMOVNTPS  Z0, (DI)
+	VMOVNTPS  Z1, 64(DI)
+	VMOVNTPS  Z2, 128(DI)
+	VMOVNTPS  Z3, 192(DI)
+	JMP       endif5
 
 endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, 64(DI)
+	VMOVUPS Z2, 128(DI)
+	VMOVUPS Z3, 192(DI)
+
+endif5:
+	ADDQ $+256, DI
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+16
+	JLT  endif7
+
+loop8:
+	VMOVUPS   (R8), Y0
+	ADDQ      BX, R8
+	VPMOVZXWD Y0, Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, (DI)
+	ADDQ      $+64, DI
+	ADDQ      $-16, R9
+	CMPQ      R9, $+16
+	JGE       loop8
+
+endif7:
+	CMPQ        R9, $+0
+	JLE         endif9
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU16.Z (R8), K1, Y0
+	VPMOVZXWD   Y0, Z0
+	VPSLLD      $0x10, Z0, Z0
+	VMOVDQU32   Z0, K1, (DI)
+
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func float32ToBoolAVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
-TEXT ·float32ToBoolAVX512(SB), NOSPLIT, $0-8
+TEXT ·float32ToBoolAVX512(SB), NOSPLIT, $128-8
 	VXORPS       X0, X0, X0
 	VBROADCASTSS bits_00000001<>+0(SB), Z1
 	MOVQ         a+0(FP), AX
 	MOVQ         56(AX), BX
 	SHLQ         $0x04, BX
-	MOVQ         $+0, CX
-	MOVQ         8(AX), DX
+	MOVQ         16(AX), CX
+	MOVQ         24(AX), DX
+	MOVQ         8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+64
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS (R8), Z2
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z2, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+64
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (DI), Z2
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Z3
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Z4
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Z5
-	ADDQ      BX, DI
+loop3:
+	VMOVUPS   (R8), Z2
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Z3
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Z4
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Z5
+	ADDQ      BX, R8
 	VCMPPS    $0x04, Z0, Z2, K1
 	VCMPPS    $0x04, Z0, Z3, K2
 	VCMPPS    $0x04, Z0, Z4, K3
@@ -7840,208 +9415,269 @@ loop2:
 	VPMOVDB   Z3, X3
 	VPMOVDB   Z4, X4
 	VPMOVDB   Z5, X5
-	VMOVUPS   X2, (SI)
-	VMOVUPS   X3, 16(SI)
-	VMOVUPS   X4, 32(SI)
-	VMOVUPS   X5, 48(SI)
-	ADDQ      $+64, SI
-	ADDQ      $-64, R8
-	CMPQ      R8, $+64
-	JGE       loop2
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, DI
+	JNE       endif6
+	VMOVNTPS  X2, (DI)
+	VMOVNTPS  X3, 16(DI)
+	VMOVNTPS  X4, 32(DI)
+	VMOVNTPS  X5, 48(DI)
+	JMP       endif5
 
-endif3:
-	CMPQ    R8, $+16
-	JLT     endif5
-	PCALIGN $0x20
+endif6:
+	VMOVUPS X2, (DI)
+	VMOVUPS X3, 16(DI)
+	VMOVUPS X4, 32(DI)
+	VMOVUPS X5, 48(DI)
 
-loop4:
-	VMOVUPS   (DI), Z2
-	ADDQ      BX, DI
+endif5:
+	ADDQ $+64, DI
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+16
+	JLT  endif7
+
+loop8:
+	VMOVUPS   (R8), Z2
+	ADDQ      BX, R8
 	VCMPPS    $0x04, Z0, Z2, K1
 	VPBLENDMD Z1, Z0, K1, Z2
 	VPMOVDB   Z2, X2
-	VMOVUPS   X2, (SI)
-	ADDQ      $+16, SI
-	ADDQ      $-16, R8
-	CMPQ      R8, $+16
-	JGE       loop4
+	VMOVUPS   X2, (DI)
+	ADDQ      $+16, DI
+	ADDQ      $-16, R9
+	CMPQ      R9, $+16
+	JGE       loop8
 
-endif5:
-	CMPQ        R8, $+0
-	JLE         endif6
-	MOVQ        $-1, R9
-	BZHIQ       R8, R9, R8
-	KMOVQ       R8, K1
-	VMOVDQU32.Z (DI), K1, Z2
+endif7:
+	CMPQ        R9, $+0
+	JLE         endif9
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU32.Z (R8), K1, Z2
 	VCMPPS      $0x04, Z0, Z2, K2
 	VPBLENDMD   Z1, Z0, K2, Z2
 	VPMOVDB     Z2, X2
-	VMOVDQU8    X2, K1, (SI)
+	VMOVDQU8    X2, K1, (DI)
 
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func float32ToFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
-TEXT ·float32ToFloat64AVX512(SB), NOSPLIT, $0-8
+TEXT ·float32ToFloat64AVX512(SB), NOSPLIT, $128-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x03, BX
-	MOVQ $+0, CX
-	MOVQ 8(AX), DX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+32
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS (R8), Z0
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z0, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+32
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (DI), Y0
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y1
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y2
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y3
-	ADDQ      BX, DI
+loop3:
+	VMOVUPS   (R8), Y0
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y1
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y2
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y3
+	ADDQ      BX, R8
 	VCVTPS2PD Y0, Z0
 	VCVTPS2PD Y1, Z1
 	VCVTPS2PD Y2, Z2
 	VCVTPS2PD Y3, Z3
-	VMOVUPS   Z0, (SI)
-	VMOVUPS   Z1, 64(SI)
-	VMOVUPS   Z2, 128(SI)
-	VMOVUPS   Z3, 192(SI)
-	ADDQ      $+256, SI
-	ADDQ      $-32, R8
-	CMPQ      R8, $+32
-	JGE       loop2
-
-endif3:
-	CMPQ    R8, $+8
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS   (DI), Y0
-	ADDQ      BX, DI
-	VCVTPS2PD Y0, Z0
-	VMOVUPS   Z0, (SI)
-	ADDQ      $+64, SI
-	ADDQ      $-8, R8
-	CMPQ      R8, $+8
-	JGE       loop4
-
-endif5:
-	CMPQ        R8, $+0
-	JLE         endif6
-	MOVQ        $-1, R9
-	BZHIQ       R8, R9, R8
-	KMOVQ       R8, K1
-	VMOVDQU32.Z (DI), K1, Y0
-	VCVTPS2PD   Y0, Z0
-	VMOVDQU64   Z0, K1, (SI)
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, DI
+	JNE       endif6
+	VMOVNTPS  Z0, (DI)
+	VMOVNTPS  Z1, 64(DI)
+	VMOVNTPS  Z2, 128(DI)
+	VMOVNTPS  Z3, 192(DI)
+	JMP       endif5
 
 endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, 64(DI)
+	VMOVUPS Z2, 128(DI)
+	VMOVUPS Z3, 192(DI)
+
+endif5:
+	ADDQ $+256, DI
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS   (R8), Y0
+	ADDQ      BX, R8
+	VCVTPS2PD Y0, Z0
+	VMOVUPS   Z0, (DI)
+	ADDQ      $+64, DI
+	ADDQ      $-8, R9
+	CMPQ      R9, $+8
+	JGE       loop8
+
+endif7:
+	CMPQ        R9, $+0
+	JLE         endif9
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU32.Z (R8), K1, Y0
+	VCVTPS2PD   Y0, Z0
+	VMOVDQU64   Z0, K1, (DI)
+
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func float32ToFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
-TEXT ·float32ToFloat16AVX512(SB), NOSPLIT, $0-8
+TEXT ·float32ToFloat16AVX512(SB), NOSPLIT, $128-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x04, BX
-	MOVQ $+0, CX
-	MOVQ 8(AX), DX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+64
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS (R8), Z0
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z0, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+64
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (DI), Z0
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Z1
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Z2
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Z3
-	ADDQ      BX, DI
+loop3:
+	VMOVUPS   (R8), Z0
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Z1
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Z2
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Z3
+	ADDQ      BX, R8
 	VCVTPS2PH $0x00, Z0, Y0
 	VCVTPS2PH $0x00, Z1, Y1
 	VCVTPS2PH $0x00, Z2, Y2
 	VCVTPS2PH $0x00, Z3, Y3
-	VMOVUPS   Y0, (SI)
-	VMOVUPS   Y1, 32(SI)
-	VMOVUPS   Y2, 64(SI)
-	VMOVUPS   Y3, 96(SI)
-	ADDQ      $+128, SI
-	ADDQ      $-64, R8
-	CMPQ      R8, $+64
-	JGE       loop2
-
-endif3:
-	CMPQ    R8, $+16
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS   (DI), Z0
-	ADDQ      BX, DI
-	VCVTPS2PH $0x00, Z0, Y0
-	VMOVUPS   Y0, (SI)
-	ADDQ      $+32, SI
-	ADDQ      $-16, R8
-	CMPQ      R8, $+16
-	JGE       loop4
-
-endif5:
-	CMPQ        R8, $+0
-	JLE         endif6
-	MOVQ        $-1, R9
-	BZHIQ       R8, R9, R8
-	KMOVQ       R8, K1
-	VMOVDQU32.Z (DI), K1, Z0
-	VCVTPS2PH   $0x00, Z0, Y0
-	VMOVDQU16   Y0, K1, (SI)
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, DI
+	JNE       endif6
+	VMOVNTPS  Y0, (DI)
+	VMOVNTPS  Y1, 32(DI)
+	VMOVNTPS  Y2, 64(DI)
+	VMOVNTPS  Y3, 96(DI)
+	JMP       endif5
 
 endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+	VMOVUPS Y0, (DI)
+	VMOVUPS Y1, 32(DI)
+	VMOVUPS Y2, 64(DI)
+	VMOVUPS Y3, 96(DI)
+
+endif5:
+	ADDQ $+128, DI
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+16
+	JLT  endif7
+
+loop8:
+	VMOVUPS   (R8), Z0
+	ADDQ      BX, R8
+	VCVTPS2PH $0x00, Z0, Y0
+	VMOVUPS   Y0, (DI)
+	ADDQ      $+32, DI
+	ADDQ      $-16, R9
+	CMPQ      R9, $+16
+	JGE       loop8
+
+endif7:
+	CMPQ        R9, $+0
+	JLE         endif9
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU32.Z (R8), K1, Z0
+	VCVTPS2PH   $0x00, Z0, Y0
+	VMOVDQU16   Y0, K1, (DI)
+
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func float32ToBFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
-TEXT ·float32ToBFloat16AVX512(SB), NOSPLIT, $0-8
+TEXT ·float32ToBFloat16AVX512(SB), NOSPLIT, $128-8
 	VBROADCASTSS    bits_7fc00000<>+0(SB), Z0
 	VBROADCASTSS    bits_00000001<>+0(SB), Z1
 	VBROADCASTSS    bits_00007fff<>+0(SB), Z2
@@ -8049,32 +9685,37 @@ TEXT ·float32ToBFloat16AVX512(SB), NOSPLIT, $0-8
 	MOVQ            a+0(FP), AX
 	MOVQ            56(AX), BX
 	SHLQ            $0x04, BX
-	MOVQ            $+0, CX
-	MOVQ            8(AX), DX
+	MOVQ            16(AX), CX
+	MOVQ            24(AX), DX
+	MOVQ            8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+64
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS (R8), Z4
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z4, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+64
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (DI), Z4
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Z5
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Z6
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Z7
-	ADDQ      BX, DI
+loop3:
+	VMOVUPS   (R8), Z4
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Z5
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Z6
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Z7
+	ADDQ      BX, R8
 	VCMPPS    $0x04, Z4, Z4, K1
 	VCMPPS    $0x04, Z5, Z5, K2
 	VCMPPS    $0x04, Z6, Z6, K3
@@ -8103,23 +9744,36 @@ loop2:
 	VPERMW    Z5, Z3, Z5
 	VPERMW    Z6, Z3, Z6
 	VPERMW    Z7, Z3, Z7
-	VMOVUPS   Y4, (SI)
-	VMOVUPS   Y5, 32(SI)
-	VMOVUPS   Y6, 64(SI)
-	VMOVUPS   Y7, 96(SI)
-	ADDQ      $+128, SI
-	ADDQ      $-64, R8
-	CMPQ      R8, $+64
-	JGE       loop2
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, DI
+	JNE       endif6
+	VMOVNTPS  Y4, (DI)
+	VMOVNTPS  Y5, 32(DI)
+	VMOVNTPS  Y6, 64(DI)
+	VMOVNTPS  Y7, 96(DI)
+	JMP       endif5
 
-endif3:
-	CMPQ    R8, $+16
-	JLT     endif5
-	PCALIGN $0x20
+endif6:
+	VMOVUPS Y4, (DI)
+	VMOVUPS Y5, 32(DI)
+	VMOVUPS Y6, 64(DI)
+	VMOVUPS Y7, 96(DI)
 
-loop4:
-	VMOVUPS   (DI), Z4
-	ADDQ      BX, DI
+endif5:
+	ADDQ $+128, DI
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+16
+	JLT  endif7
+
+loop8:
+	VMOVUPS   (R8), Z4
+	ADDQ      BX, R8
 	VCMPPS    $0x04, Z4, Z4, K1
 	VPBLENDMD Z0, Z4, K1, Z4
 	VPSRLD    $0x10, Z4, Z5
@@ -8127,19 +9781,19 @@ loop4:
 	VPADDD    Z2, Z4, Z4
 	VPADDD    Z4, Z5, Z4
 	VPERMW    Z4, Z3, Z4
-	VMOVUPS   Y4, (SI)
-	ADDQ      $+32, SI
-	ADDQ      $-16, R8
-	CMPQ      R8, $+16
-	JGE       loop4
+	VMOVUPS   Y4, (DI)
+	ADDQ      $+32, DI
+	ADDQ      $-16, R9
+	CMPQ      R9, $+16
+	JGE       loop8
 
-endif5:
-	CMPQ        R8, $+0
-	JLE         endif6
-	MOVQ        $-1, R9
-	BZHIQ       R8, R9, R8
-	KMOVQ       R8, K1
-	VMOVDQU32.Z (DI), K1, Z4
+endif7:
+	CMPQ        R9, $+0
+	JLE         endif9
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU32.Z (R8), K1, Z4
 	VCMPPS      $0x04, Z4, Z4, K2
 	VPBLENDMD   Z0, Z4, K2, Z4
 	VPSRLD      $0x10, Z4, Z5
@@ -8147,12 +9801,16 @@ endif5:
 	VPADDD      Z2, Z4, Z4
 	VPADDD      Z4, Z5, Z4
 	VPERMW      Z4, Z3, Z4
-	VMOVDQU16   Y4, K1, (SI)
+	VMOVDQU16   Y4, K1, (DI)
 
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
@@ -8164,39 +9822,44 @@ GLOBL table_68dad557d030<>(SB), RODATA|NOPTR, $32
 
 // func float32ToInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
-TEXT ·float32ToInt8AVX512(SB), NOSPLIT, $0-8
+TEXT ·float32ToInt8AVX512(SB), NOSPLIT, $128-8
 	VXORPS       X0, X0, X0
 	VBROADCASTSS bits_c3000000<>+0(SB), Z1
 	VBROADCASTSS bits_42fe0000<>+0(SB), Z2
 	MOVQ         a+0(FP), AX
 	MOVQ         56(AX), BX
 	SHLQ         $0x04, BX
-	MOVQ         $+0, CX
-	MOVQ         8(AX), DX
+	MOVQ         16(AX), CX
+	MOVQ         24(AX), DX
+	MOVQ         8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+64
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS (R8), Z3
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z3, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+64
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS    (DI), Z3
-	ADDQ       BX, DI
-	VMOVUPS    (DI), Z4
-	ADDQ       BX, DI
-	VMOVUPS    (DI), Z5
-	ADDQ       BX, DI
-	VMOVUPS    (DI), Z6
-	ADDQ       BX, DI
+loop3:
+	VMOVUPS    (R8), Z3
+	ADDQ       BX, R8
+	VMOVUPS    (R8), Z4
+	ADDQ       BX, R8
+	VMOVUPS    (R8), Z5
+	ADDQ       BX, R8
+	VMOVUPS    (R8), Z6
+	ADDQ       BX, R8
 	VCMPPS     $0x04, Z3, Z3, K1
 	VCMPPS     $0x04, Z4, Z4, K2
 	VCMPPS     $0x04, Z5, Z5, K3
@@ -8221,92 +9884,114 @@ loop2:
 	VPMOVDB    Z4, X4
 	VPMOVDB    Z5, X5
 	VPMOVDB    Z6, X6
-	VMOVUPS    X3, (SI)
-	VMOVUPS    X4, 16(SI)
-	VMOVUPS    X5, 32(SI)
-	VMOVUPS    X6, 48(SI)
-	ADDQ       $+64, SI
-	ADDQ       $-64, R8
-	CMPQ       R8, $+64
-	JGE        loop2
+	MOVQ       112(AX), R10
+	SUBQ       $+1, R10
+	ORQ        $+63, R10
+	TESTQ      R10, DI
+	JNE        endif6
+	VMOVNTPS   X3, (DI)
+	VMOVNTPS   X4, 16(DI)
+	VMOVNTPS   X5, 32(DI)
+	VMOVNTPS   X6, 48(DI)
+	JMP        endif5
 
-endif3:
-	CMPQ    R8, $+16
-	JLT     endif5
-	PCALIGN $0x20
+endif6:
+	VMOVUPS X3, (DI)
+	VMOVUPS X4, 16(DI)
+	VMOVUPS X5, 32(DI)
+	VMOVUPS X6, 48(DI)
 
-loop4:
-	VMOVUPS    (DI), Z3
-	ADDQ       BX, DI
+endif5:
+	ADDQ $+64, DI
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+16
+	JLT  endif7
+
+loop8:
+	VMOVUPS    (R8), Z3
+	ADDQ       BX, R8
 	VCMPPS     $0x04, Z3, Z3, K1
 	VPBLENDMD  Z0, Z3, K1, Z3
 	VMAXPS     Z3, Z1, Z3
 	VMINPS     Z3, Z2, Z3
 	VCVTTPS2DQ Z3, Z3
 	VPMOVDB    Z3, X3
-	VMOVUPS    X3, (SI)
-	ADDQ       $+16, SI
-	ADDQ       $-16, R8
-	CMPQ       R8, $+16
-	JGE        loop4
+	VMOVUPS    X3, (DI)
+	ADDQ       $+16, DI
+	ADDQ       $-16, R9
+	CMPQ       R9, $+16
+	JGE        loop8
 
-endif5:
-	CMPQ        R8, $+0
-	JLE         endif6
-	MOVQ        $-1, R9
-	BZHIQ       R8, R9, R8
-	KMOVQ       R8, K1
-	VMOVDQU32.Z (DI), K1, Z3
+endif7:
+	CMPQ        R9, $+0
+	JLE         endif9
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU32.Z (R8), K1, Z3
 	VCMPPS      $0x04, Z3, Z3, K2
 	VPBLENDMD   Z0, Z3, K2, Z3
 	VMAXPS      Z3, Z1, Z3
 	VMINPS      Z3, Z2, Z3
 	VCVTTPS2DQ  Z3, Z3
 	VPMOVDB     Z3, X3
-	VMOVDQU8    X3, K1, (SI)
+	VMOVDQU8    X3, K1, (DI)
 
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func float32ToInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
-TEXT ·float32ToInt16AVX512(SB), NOSPLIT, $0-8
+TEXT ·float32ToInt16AVX512(SB), NOSPLIT, $128-8
 	VXORPS       X0, X0, X0
 	VBROADCASTSS bits_c7000000<>+0(SB), Z1
 	VBROADCASTSS bits_46fffe00<>+0(SB), Z2
 	MOVQ         a+0(FP), AX
 	MOVQ         56(AX), BX
 	SHLQ         $0x04, BX
-	MOVQ         $+0, CX
-	MOVQ         8(AX), DX
+	MOVQ         16(AX), CX
+	MOVQ         24(AX), DX
+	MOVQ         8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+64
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS (R8), Z3
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z3, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+64
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS    (DI), Z3
-	ADDQ       BX, DI
-	VMOVUPS    (DI), Z4
-	ADDQ       BX, DI
-	VMOVUPS    (DI), Z5
-	ADDQ       BX, DI
-	VMOVUPS    (DI), Z6
-	ADDQ       BX, DI
+loop3:
+	VMOVUPS    (R8), Z3
+	ADDQ       BX, R8
+	VMOVUPS    (R8), Z4
+	ADDQ       BX, R8
+	VMOVUPS    (R8), Z5
+	ADDQ       BX, R8
+	VMOVUPS    (R8), Z6
+	ADDQ       BX, R8
 	VCMPPS     $0x04, Z3, Z3, K1
 	VCMPPS     $0x04, Z4, Z4, K2
 	VCMPPS     $0x04, Z5, Z5, K3
@@ -8331,60 +10016,77 @@ loop2:
 	VPMOVDW    Z4, Y4
 	VPMOVDW    Z5, Y5
 	VPMOVDW    Z6, Y6
-	VMOVUPS    Y3, (SI)
-	VMOVUPS    Y4, 32(SI)
-	VMOVUPS    Y5, 64(SI)
-	VMOVUPS    Y6, 96(SI)
-	ADDQ       $+128, SI
-	ADDQ       $-64, R8
-	CMPQ       R8, $+64
-	JGE        loop2
+	MOVQ       112(AX), R10
+	SUBQ       $+1, R10
+	ORQ        $+63, R10
+	TESTQ      R10, DI
+	JNE        endif6
+	VMOVNTPS   Y3, (DI)
+	VMOVNTPS   Y4, 32(DI)
+	VMOVNTPS   Y5, 64(DI)
+	VMOVNTPS   Y6, 96(DI)
+	JMP        endif5
 
-endif3:
-	CMPQ    R8, $+16
-	JLT     endif5
-	PCALIGN $0x20
+endif6:
+	VMOVUPS Y3, (DI)
+	VMOVUPS Y4, 32(DI)
+	VMOVUPS Y5, 64(DI)
+	VMOVUPS Y6, 96(DI)
 
-loop4:
-	VMOVUPS    (DI), Z3
-	ADDQ       BX, DI
+endif5:
+	ADDQ $+128, DI
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+16
+	JLT  endif7
+
+loop8:
+	VMOVUPS    (R8), Z3
+	ADDQ       BX, R8
 	VCMPPS     $0x04, Z3, Z3, K1
 	VPBLENDMD  Z0, Z3, K1, Z3
 	VMAXPS     Z3, Z1, Z3
 	VMINPS     Z3, Z2, Z3
 	VCVTTPS2DQ Z3, Z3
 	VPMOVDW    Z3, Y3
-	VMOVUPS    Y3, (SI)
-	ADDQ       $+32, SI
-	ADDQ       $-16, R8
-	CMPQ       R8, $+16
-	JGE        loop4
+	VMOVUPS    Y3, (DI)
+	ADDQ       $+32, DI
+	ADDQ       $-16, R9
+	CMPQ       R9, $+16
+	JGE        loop8
 
-endif5:
-	CMPQ        R8, $+0
-	JLE         endif6
-	MOVQ        $-1, R9
-	BZHIQ       R8, R9, R8
-	KMOVQ       R8, K1
-	VMOVDQU32.Z (DI), K1, Z3
+endif7:
+	CMPQ        R9, $+0
+	JLE         endif9
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU32.Z (R8), K1, Z3
 	VCMPPS      $0x04, Z3, Z3, K2
 	VPBLENDMD   Z0, Z3, K2, Z3
 	VMAXPS      Z3, Z1, Z3
 	VMINPS      Z3, Z2, Z3
 	VCVTTPS2DQ  Z3, Z3
 	VPMOVDW     Z3, Y3
-	VMOVDQU16   Y3, K1, (SI)
+	VMOVDQU16   Y3, K1, (DI)
 
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func float32ToInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·float32ToInt32AVX512(SB), NOSPLIT, $0-8
+TEXT ·float32ToInt32AVX512(SB), NOSPLIT, $128-8
 	VXORPS       X0, X0, X0
 	VBROADCASTSS bits_cf000000<>+0(SB), Z1
 	VBROADCASTSS bits_4f000000<>+0(SB), Z2
@@ -8392,32 +10094,37 @@ TEXT ·float32ToInt32AVX512(SB), NOSPLIT, $0-8
 	MOVQ         a+0(FP), AX
 	MOVQ         56(AX), BX
 	SHLQ         $0x04, BX
-	MOVQ         $+0, CX
-	MOVQ         8(AX), DX
+	MOVQ         16(AX), CX
+	MOVQ         24(AX), DX
+	MOVQ         8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+64
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS (R8), Z4
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z4, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+64
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS    (DI), Z4
-	ADDQ       BX, DI
-	VMOVUPS    (DI), Z5
-	ADDQ       BX, DI
-	VMOVUPS    (DI), Z6
-	ADDQ       BX, DI
-	VMOVUPS    (DI), Z7
-	ADDQ       BX, DI
+loop3:
+	VMOVUPS    (R8), Z4
+	ADDQ       BX, R8
+	VMOVUPS    (R8), Z5
+	ADDQ       BX, R8
+	VMOVUPS    (R8), Z6
+	ADDQ       BX, R8
+	VMOVUPS    (R8), Z7
+	ADDQ       BX, R8
 	VCMPPS     $0x04, Z4, Z4, K1
 	VCMPPS     $0x04, Z5, Z5, K2
 	VCMPPS     $0x04, Z6, Z6, K3
@@ -8442,60 +10149,77 @@ loop2:
 	VPBLENDMD  Z5, Z3, K2, Z5
 	VPBLENDMD  Z6, Z3, K3, Z6
 	VPBLENDMD  Z7, Z3, K4, Z7
-	VMOVUPS    Z4, (SI)
-	VMOVUPS    Z5, 64(SI)
-	VMOVUPS    Z6, 128(SI)
-	VMOVUPS    Z7, 192(SI)
-	ADDQ       $+256, SI
-	ADDQ       $-64, R8
-	CMPQ       R8, $+64
-	JGE        loop2
+	MOVQ       112(AX), R10
+	SUBQ       $+1, R10
+	ORQ        $+63, R10
+	TESTQ      R10, DI
+	JNE        endif6
+	VMOVNTPS   Z4, (DI)
+	VMOVNTPS   Z5, 64(DI)
+	VMOVNTPS   Z6, 128(DI)
+	VMOVNTPS   Z7, 192(DI)
+	JMP        endif5
 
-endif3:
-	CMPQ    R8, $+16
-	JLT     endif5
-	PCALIGN $0x20
+endif6:
+	VMOVUPS Z4, (DI)
+	VMOVUPS Z5, 64(DI)
+	VMOVUPS Z6, 128(DI)
+	VMOVUPS Z7, 192(DI)
 
-loop4:
-	VMOVUPS    (DI), Z4
-	ADDQ       BX, DI
+endif5:
+	ADDQ $+256, DI
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+16
+	JLT  endif7
+
+loop8:
+	VMOVUPS    (R8), Z4
+	ADDQ       BX, R8
 	VCMPPS     $0x04, Z4, Z4, K1
 	VPBLENDMD  Z0, Z4, K1, Z4
 	VMAXPS     Z4, Z1, Z4
 	VCMPPS     $0x11, Z2, Z4, K1
 	VCVTTPS2DQ Z4, Z4
 	VPBLENDMD  Z4, Z3, K1, Z4
-	VMOVUPS    Z4, (SI)
-	ADDQ       $+64, SI
-	ADDQ       $-16, R8
-	CMPQ       R8, $+16
-	JGE        loop4
+	VMOVUPS    Z4, (DI)
+	ADDQ       $+64, DI
+	ADDQ       $-16, R9
+	CMPQ       R9, $+16
+	JGE        loop8
 
-endif5:
-	CMPQ        R8, $+0
-	JLE         endif6
-	MOVQ        $-1, R9
-	BZHIQ       R8, R9, R8
-	KMOVQ       R8, K1
-	VMOVDQU32.Z (DI), K1, Z4
+endif7:
+	CMPQ        R9, $+0
+	JLE         endif9
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU32.Z (R8), K1, Z4
 	VCMPPS      $0x04, Z4, Z4, K2
 	VPBLENDMD   Z0, Z4, K2, Z4
 	VMAXPS      Z4, Z1, Z4
 	VCMPPS      $0x11, Z2, Z4, K2
 	VCVTTPS2DQ  Z4, Z4
 	VPBLENDMD   Z4, Z3, K2, Z4
-	VMOVDQU32   Z4, K1, (SI)
+	VMOVDQU32   Z4, K1, (DI)
 
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func float32ToInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
-TEXT ·float32ToInt64AVX512(SB), NOSPLIT, $0-8
+TEXT ·float32ToInt64AVX512(SB), NOSPLIT, $128-8
 	VXORPS       X0, X0, X0
 	VBROADCASTSS bits_df000000<>+0(SB), Z1
 	VPBROADCASTQ bits_43e0000000000000<>+0(SB), Z2
@@ -8503,32 +10227,37 @@ TEXT ·float32ToInt64AVX512(SB), NOSPLIT, $0-8
 	MOVQ         a+0(FP), AX
 	MOVQ         56(AX), BX
 	SHLQ         $0x03, BX
-	MOVQ         $+0, CX
-	MOVQ         8(AX), DX
+	MOVQ         16(AX), CX
+	MOVQ         24(AX), DX
+	MOVQ         8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+32
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS (R8), Z4
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z4, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+32
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS    (DI), Y4
-	ADDQ       BX, DI
-	VMOVUPS    (DI), Y5
-	ADDQ       BX, DI
-	VMOVUPS    (DI), Y6
-	ADDQ       BX, DI
-	VMOVUPS    (DI), Y7
-	ADDQ       BX, DI
+loop3:
+	VMOVUPS    (R8), Y4
+	ADDQ       BX, R8
+	VMOVUPS    (R8), Y5
+	ADDQ       BX, R8
+	VMOVUPS    (R8), Y6
+	ADDQ       BX, R8
+	VMOVUPS    (R8), Y7
+	ADDQ       BX, R8
 	VCMPPS     $0x04, Z4, Z4, K1
 	VCMPPS     $0x04, Z5, Z5, K2
 	VCMPPS     $0x04, Z6, Z6, K3
@@ -8557,23 +10286,36 @@ loop2:
 	VPBLENDMQ  Z5, Z3, K2, Z5
 	VPBLENDMQ  Z6, Z3, K3, Z6
 	VPBLENDMQ  Z7, Z3, K4, Z7
-	VMOVUPS    Z4, (SI)
-	VMOVUPS    Z5, 64(SI)
-	VMOVUPS    Z6, 128(SI)
-	VMOVUPS    Z7, 192(SI)
-	ADDQ       $+256, SI
-	ADDQ       $-32, R8
-	CMPQ       R8, $+32
-	JGE        loop2
+	MOVQ       112(AX), R10
+	SUBQ       $+1, R10
+	ORQ        $+63, R10
+	TESTQ      R10, DI
+	JNE        endif6
+	VMOVNTPS   Z4, (DI)
+	VMOVNTPS   Z5, 64(DI)
+	VMOVNTPS   Z6, 128(DI)
+	VMOVNTPS   Z7, 192(DI)
+	JMP        endif5
 
-endif3:
-	CMPQ    R8, $+8
-	JLT     endif5
-	PCALIGN $0x20
+endif6:
+	VMOVUPS Z4, (DI)
+	VMOVUPS Z5, 64(DI)
+	VMOVUPS Z6, 128(DI)
+	VMOVUPS Z7, 192(DI)
 
-loop4:
-	VMOVUPS    (DI), Y4
-	ADDQ       BX, DI
+endif5:
+	ADDQ $+256, DI
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS    (R8), Y4
+	ADDQ       BX, R8
 	VCMPPS     $0x04, Z4, Z4, K1
 	VPBLENDMD  Z0, Z4, K1, Z4
 	VMAXPS     Z4, Z1, Z4
@@ -8581,19 +10323,19 @@ loop4:
 	VCMPPD     $0x11, Z2, Z4, K1
 	VCVTTPD2QQ Z4, Z4
 	VPBLENDMQ  Z4, Z3, K1, Z4
-	VMOVUPS    Z4, (SI)
-	ADDQ       $+64, SI
-	ADDQ       $-8, R8
-	CMPQ       R8, $+8
-	JGE        loop4
+	VMOVUPS    Z4, (DI)
+	ADDQ       $+64, DI
+	ADDQ       $-8, R9
+	CMPQ       R9, $+8
+	JGE        loop8
 
-endif5:
-	CMPQ        R8, $+0
-	JLE         endif6
-	MOVQ        $-1, R9
-	BZHIQ       R8, R9, R8
-	KMOVQ       R8, K1
-	VMOVDQU32.Z (DI), K1, Y4
+endif7:
+	CMPQ        R9, $+0
+	JLE         endif9
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU32.Z (R8), K1, Y4
 	VCMPPS      $0x04, Z4, Z4, K2
 	VPBLENDMD   Z0, Z4, K2, Z4
 	VMAXPS      Z4, Z1, Z4
@@ -8601,12 +10343,16 @@ endif5:
 	VCMPPD      $0x11, Z2, Z4, K2
 	VCVTTPD2QQ  Z4, Z4
 	VPBLENDMQ   Z4, Z3, K2, Z4
-	VMOVDQU64   Z4, K1, (SI)
+	VMOVDQU64   Z4, K1, (DI)
 
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
@@ -8621,38 +10367,43 @@ GLOBL bits_7fffffffffffffff<>(SB), RODATA|NOPTR, $8
 
 // func float32ToUint8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
-TEXT ·float32ToUint8AVX512(SB), NOSPLIT, $0-8
+TEXT ·float32ToUint8AVX512(SB), NOSPLIT, $128-8
 	VXORPS       X0, X0, X0
 	VBROADCASTSS bits_437f0000<>+0(SB), Z1
 	MOVQ         a+0(FP), AX
 	MOVQ         56(AX), BX
 	SHLQ         $0x04, BX
-	MOVQ         $+0, CX
-	MOVQ         8(AX), DX
+	MOVQ         16(AX), CX
+	MOVQ         24(AX), DX
+	MOVQ         8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+64
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS (R8), Z2
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z2, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+64
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS    (DI), Z2
-	ADDQ       BX, DI
-	VMOVUPS    (DI), Z3
-	ADDQ       BX, DI
-	VMOVUPS    (DI), Z4
-	ADDQ       BX, DI
-	VMOVUPS    (DI), Z5
-	ADDQ       BX, DI
+loop3:
+	VMOVUPS    (R8), Z2
+	ADDQ       BX, R8
+	VMOVUPS    (R8), Z3
+	ADDQ       BX, R8
+	VMOVUPS    (R8), Z4
+	ADDQ       BX, R8
+	VMOVUPS    (R8), Z5
+	ADDQ       BX, R8
 	VCMPPS     $0x04, Z2, Z2, K1
 	VCMPPS     $0x04, Z3, Z3, K2
 	VCMPPS     $0x04, Z4, Z4, K3
@@ -8677,91 +10428,113 @@ loop2:
 	VPMOVDB    Z3, X3
 	VPMOVDB    Z4, X4
 	VPMOVDB    Z5, X5
-	VMOVUPS    X2, (SI)
-	VMOVUPS    X3, 16(SI)
-	VMOVUPS    X4, 32(SI)
-	VMOVUPS    X5, 48(SI)
-	ADDQ       $+64, SI
-	ADDQ       $-64, R8
-	CMPQ       R8, $+64
-	JGE        loop2
+	MOVQ       112(AX), R10
+	SUBQ       $+1, R10
+	ORQ        $+63, R10
+	TESTQ      R10, DI
+	JNE        endif6
+	VMOVNTPS   X2, (DI)
+	VMOVNTPS   X3, 16(DI)
+	VMOVNTPS   X4, 32(DI)
+	VMOVNTPS   X5, 48(DI)
+	JMP        endif5
 
-endif3:
-	CMPQ    R8, $+16
-	JLT     endif5
-	PCALIGN $0x20
+endif6:
+	VMOVUPS X2, (DI)
+	VMOVUPS X3, 16(DI)
+	VMOVUPS X4, 32(DI)
+	VMOVUPS X5, 48(DI)
 
-loop4:
-	VMOVUPS    (DI), Z2
-	ADDQ       BX, DI
+endif5:
+	ADDQ $+64, DI
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+16
+	JLT  endif7
+
+loop8:
+	VMOVUPS    (R8), Z2
+	ADDQ       BX, R8
 	VCMPPS     $0x04, Z2, Z2, K1
 	VPBLENDMD  Z0, Z2, K1, Z2
 	VMAXPS     Z2, Z0, Z2
 	VMINPS     Z2, Z1, Z2
 	VCVTTPS2DQ Z2, Z2
 	VPMOVDB    Z2, X2
-	VMOVUPS    X2, (SI)
-	ADDQ       $+16, SI
-	ADDQ       $-16, R8
-	CMPQ       R8, $+16
-	JGE        loop4
+	VMOVUPS    X2, (DI)
+	ADDQ       $+16, DI
+	ADDQ       $-16, R9
+	CMPQ       R9, $+16
+	JGE        loop8
 
-endif5:
-	CMPQ        R8, $+0
-	JLE         endif6
-	MOVQ        $-1, R9
-	BZHIQ       R8, R9, R8
-	KMOVQ       R8, K1
-	VMOVDQU32.Z (DI), K1, Z2
+endif7:
+	CMPQ        R9, $+0
+	JLE         endif9
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU32.Z (R8), K1, Z2
 	VCMPPS      $0x04, Z2, Z2, K2
 	VPBLENDMD   Z0, Z2, K2, Z2
 	VMAXPS      Z2, Z0, Z2
 	VMINPS      Z2, Z1, Z2
 	VCVTTPS2DQ  Z2, Z2
 	VPMOVDB     Z2, X2
-	VMOVDQU8    X2, K1, (SI)
+	VMOVDQU8    X2, K1, (DI)
 
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func float32ToUint16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
-TEXT ·float32ToUint16AVX512(SB), NOSPLIT, $0-8
+TEXT ·float32ToUint16AVX512(SB), NOSPLIT, $128-8
 	VXORPS       X0, X0, X0
 	VBROADCASTSS bits_477fff00<>+0(SB), Z1
 	MOVQ         a+0(FP), AX
 	MOVQ         56(AX), BX
 	SHLQ         $0x04, BX
-	MOVQ         $+0, CX
-	MOVQ         8(AX), DX
+	MOVQ         16(AX), CX
+	MOVQ         24(AX), DX
+	MOVQ         8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+64
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS (R8), Z2
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z2, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+64
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS    (DI), Z2
-	ADDQ       BX, DI
-	VMOVUPS    (DI), Z3
-	ADDQ       BX, DI
-	VMOVUPS    (DI), Z4
-	ADDQ       BX, DI
-	VMOVUPS    (DI), Z5
-	ADDQ       BX, DI
+loop3:
+	VMOVUPS    (R8), Z2
+	ADDQ       BX, R8
+	VMOVUPS    (R8), Z3
+	ADDQ       BX, R8
+	VMOVUPS    (R8), Z4
+	ADDQ       BX, R8
+	VMOVUPS    (R8), Z5
+	ADDQ       BX, R8
 	VCMPPS     $0x04, Z2, Z2, K1
 	VCMPPS     $0x04, Z3, Z3, K2
 	VCMPPS     $0x04, Z4, Z4, K3
@@ -8786,92 +10559,114 @@ loop2:
 	VPMOVDW    Z3, Y3
 	VPMOVDW    Z4, Y4
 	VPMOVDW    Z5, Y5
-	VMOVUPS    Y2, (SI)
-	VMOVUPS    Y3, 32(SI)
-	VMOVUPS    Y4, 64(SI)
-	VMOVUPS    Y5, 96(SI)
-	ADDQ       $+128, SI
-	ADDQ       $-64, R8
-	CMPQ       R8, $+64
-	JGE        loop2
+	MOVQ       112(AX), R10
+	SUBQ       $+1, R10
+	ORQ        $+63, R10
+	TESTQ      R10, DI
+	JNE        endif6
+	VMOVNTPS   Y2, (DI)
+	VMOVNTPS   Y3, 32(DI)
+	VMOVNTPS   Y4, 64(DI)
+	VMOVNTPS   Y5, 96(DI)
+	JMP        endif5
 
-endif3:
-	CMPQ    R8, $+16
-	JLT     endif5
-	PCALIGN $0x20
+endif6:
+	VMOVUPS Y2, (DI)
+	VMOVUPS Y3, 32(DI)
+	VMOVUPS Y4, 64(DI)
+	VMOVUPS Y5, 96(DI)
 
-loop4:
-	VMOVUPS    (DI), Z2
-	ADDQ       BX, DI
+endif5:
+	ADDQ $+128, DI
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+16
+	JLT  endif7
+
+loop8:
+	VMOVUPS    (R8), Z2
+	ADDQ       BX, R8
 	VCMPPS     $0x04, Z2, Z2, K1
 	VPBLENDMD  Z0, Z2, K1, Z2
 	VMAXPS     Z2, Z0, Z2
 	VMINPS     Z2, Z1, Z2
 	VCVTTPS2DQ Z2, Z2
 	VPMOVDW    Z2, Y2
-	VMOVUPS    Y2, (SI)
-	ADDQ       $+32, SI
-	ADDQ       $-16, R8
-	CMPQ       R8, $+16
-	JGE        loop4
+	VMOVUPS    Y2, (DI)
+	ADDQ       $+32, DI
+	ADDQ       $-16, R9
+	CMPQ       R9, $+16
+	JGE        loop8
 
-endif5:
-	CMPQ        R8, $+0
-	JLE         endif6
-	MOVQ        $-1, R9
-	BZHIQ       R8, R9, R8
-	KMOVQ       R8, K1
-	VMOVDQU32.Z (DI), K1, Z2
+endif7:
+	CMPQ        R9, $+0
+	JLE         endif9
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU32.Z (R8), K1, Z2
 	VCMPPS      $0x04, Z2, Z2, K2
 	VPBLENDMD   Z0, Z2, K2, Z2
 	VMAXPS      Z2, Z0, Z2
 	VMINPS      Z2, Z1, Z2
 	VCVTTPS2DQ  Z2, Z2
 	VPMOVDW     Z2, Y2
-	VMOVDQU16   Y2, K1, (SI)
+	VMOVDQU16   Y2, K1, (DI)
 
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func float32ToUint32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·float32ToUint32AVX512(SB), NOSPLIT, $0-8
+TEXT ·float32ToUint32AVX512(SB), NOSPLIT, $128-8
 	VXORPS       X0, X0, X0
 	VBROADCASTSS bits_4f800000<>+0(SB), Z1
 	VBROADCASTSS bits_ffffffff<>+0(SB), Z2
 	MOVQ         a+0(FP), AX
 	MOVQ         56(AX), BX
 	SHLQ         $0x04, BX
-	MOVQ         $+0, CX
-	MOVQ         8(AX), DX
+	MOVQ         16(AX), CX
+	MOVQ         24(AX), DX
+	MOVQ         8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+64
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS (R8), Z3
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z3, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+64
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS     (DI), Z3
-	ADDQ        BX, DI
-	VMOVUPS     (DI), Z4
-	ADDQ        BX, DI
-	VMOVUPS     (DI), Z5
-	ADDQ        BX, DI
-	VMOVUPS     (DI), Z6
-	ADDQ        BX, DI
+loop3:
+	VMOVUPS     (R8), Z3
+	ADDQ        BX, R8
+	VMOVUPS     (R8), Z4
+	ADDQ        BX, R8
+	VMOVUPS     (R8), Z5
+	ADDQ        BX, R8
+	VMOVUPS     (R8), Z6
+	ADDQ        BX, R8
 	VCMPPS      $0x04, Z3, Z3, K1
 	VCMPPS      $0x04, Z4, Z4, K2
 	VCMPPS      $0x04, Z5, Z5, K3
@@ -8896,54 +10691,71 @@ loop2:
 	VPBLENDMD   Z4, Z2, K2, Z4
 	VPBLENDMD   Z5, Z2, K3, Z5
 	VPBLENDMD   Z6, Z2, K4, Z6
-	VMOVUPS     Z3, (SI)
-	VMOVUPS     Z4, 64(SI)
-	VMOVUPS     Z5, 128(SI)
-	VMOVUPS     Z6, 192(SI)
-	ADDQ        $+256, SI
-	ADDQ        $-64, R8
-	CMPQ        R8, $+64
-	JGE         loop2
+	MOVQ        112(AX), R10
+	SUBQ        $+1, R10
+	ORQ         $+63, R10
+	TESTQ       R10, DI
+	JNE         endif6
+	VMOVNTPS    Z3, (DI)
+	VMOVNTPS    Z4, 64(DI)
+	VMOVNTPS    Z5, 128(DI)
+	VMOVNTPS    Z6, 192(DI)
+	JMP         endif5
 
-endif3:
-	CMPQ    R8, $+16
-	JLT     endif5
-	PCALIGN $0x20
+endif6:
+	VMOVUPS Z3, (DI)
+	VMOVUPS Z4, 64(DI)
+	VMOVUPS Z5, 128(DI)
+	VMOVUPS Z6, 192(DI)
 
-loop4:
-	VMOVUPS     (DI), Z3
-	ADDQ        BX, DI
+endif5:
+	ADDQ $+256, DI
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+16
+	JLT  endif7
+
+loop8:
+	VMOVUPS     (R8), Z3
+	ADDQ        BX, R8
 	VCMPPS      $0x04, Z3, Z3, K1
 	VPBLENDMD   Z0, Z3, K1, Z3
 	VMAXPS      Z3, Z0, Z3
 	VCMPPS      $0x11, Z1, Z3, K1
 	VCVTTPS2UDQ Z3, Z3
 	VPBLENDMD   Z3, Z2, K1, Z3
-	VMOVUPS     Z3, (SI)
-	ADDQ        $+64, SI
-	ADDQ        $-16, R8
-	CMPQ        R8, $+16
-	JGE         loop4
+	VMOVUPS     Z3, (DI)
+	ADDQ        $+64, DI
+	ADDQ        $-16, R9
+	CMPQ        R9, $+16
+	JGE         loop8
 
-endif5:
-	CMPQ        R8, $+0
-	JLE         endif6
-	MOVQ        $-1, R9
-	BZHIQ       R8, R9, R8
-	KMOVQ       R8, K1
-	VMOVDQU32.Z (DI), K1, Z3
+endif7:
+	CMPQ        R9, $+0
+	JLE         endif9
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU32.Z (R8), K1, Z3
 	VCMPPS      $0x04, Z3, Z3, K2
 	VPBLENDMD   Z0, Z3, K2, Z3
 	VMAXPS      Z3, Z0, Z3
 	VCMPPS      $0x11, Z1, Z3, K2
 	VCVTTPS2UDQ Z3, Z3
 	VPBLENDMD   Z3, Z2, K2, Z3
-	VMOVDQU32   Z3, K1, (SI)
+	VMOVDQU32   Z3, K1, (DI)
 
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
@@ -8952,39 +10764,44 @@ GLOBL bits_4f800000<>(SB), RODATA|NOPTR, $4
 
 // func float32ToUint64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
-TEXT ·float32ToUint64AVX512(SB), NOSPLIT, $0-8
+TEXT ·float32ToUint64AVX512(SB), NOSPLIT, $128-8
 	VXORPS       X0, X0, X0
 	VPBROADCASTQ bits_43f0000000000000<>+0(SB), Z1
 	VPBROADCASTQ bits_ffffffffffffffff<>+0(SB), Z2
 	MOVQ         a+0(FP), AX
 	MOVQ         56(AX), BX
 	SHLQ         $0x03, BX
-	MOVQ         $+0, CX
-	MOVQ         8(AX), DX
+	MOVQ         16(AX), CX
+	MOVQ         24(AX), DX
+	MOVQ         8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+32
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS (R8), Z3
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z3, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+32
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS     (DI), Y3
-	ADDQ        BX, DI
-	VMOVUPS     (DI), Y4
-	ADDQ        BX, DI
-	VMOVUPS     (DI), Y5
-	ADDQ        BX, DI
-	VMOVUPS     (DI), Y6
-	ADDQ        BX, DI
+loop3:
+	VMOVUPS     (R8), Y3
+	ADDQ        BX, R8
+	VMOVUPS     (R8), Y4
+	ADDQ        BX, R8
+	VMOVUPS     (R8), Y5
+	ADDQ        BX, R8
+	VMOVUPS     (R8), Y6
+	ADDQ        BX, R8
 	VCMPPS      $0x04, Z3, Z3, K1
 	VCMPPS      $0x04, Z4, Z4, K2
 	VCMPPS      $0x04, Z5, Z5, K3
@@ -9013,23 +10830,36 @@ loop2:
 	VPBLENDMQ   Z4, Z2, K2, Z4
 	VPBLENDMQ   Z5, Z2, K3, Z5
 	VPBLENDMQ   Z6, Z2, K4, Z6
-	VMOVUPS     Z3, (SI)
-	VMOVUPS     Z4, 64(SI)
-	VMOVUPS     Z5, 128(SI)
-	VMOVUPS     Z6, 192(SI)
-	ADDQ        $+256, SI
-	ADDQ        $-32, R8
-	CMPQ        R8, $+32
-	JGE         loop2
+	MOVQ        112(AX), R10
+	SUBQ        $+1, R10
+	ORQ         $+63, R10
+	TESTQ       R10, DI
+	JNE         endif6
+	VMOVNTPS    Z3, (DI)
+	VMOVNTPS    Z4, 64(DI)
+	VMOVNTPS    Z5, 128(DI)
+	VMOVNTPS    Z6, 192(DI)
+	JMP         endif5
 
-endif3:
-	CMPQ    R8, $+8
-	JLT     endif5
-	PCALIGN $0x20
+endif6:
+	VMOVUPS Z3, (DI)
+	VMOVUPS Z4, 64(DI)
+	VMOVUPS Z5, 128(DI)
+	VMOVUPS Z6, 192(DI)
 
-loop4:
-	VMOVUPS     (DI), Y3
-	ADDQ        BX, DI
+endif5:
+	ADDQ $+256, DI
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS     (R8), Y3
+	ADDQ        BX, R8
 	VCMPPS      $0x04, Z3, Z3, K1
 	VPBLENDMD   Z0, Z3, K1, Z3
 	VMAXPS      Z3, Z0, Z3
@@ -9037,19 +10867,19 @@ loop4:
 	VCMPPD      $0x11, Z1, Z3, K1
 	VCVTTPD2UQQ Z3, Z3
 	VPBLENDMQ   Z3, Z2, K1, Z3
-	VMOVUPS     Z3, (SI)
-	ADDQ        $+64, SI
-	ADDQ        $-8, R8
-	CMPQ        R8, $+8
-	JGE         loop4
+	VMOVUPS     Z3, (DI)
+	ADDQ        $+64, DI
+	ADDQ        $-8, R9
+	CMPQ        R9, $+8
+	JGE         loop8
 
-endif5:
-	CMPQ        R8, $+0
-	JLE         endif6
-	MOVQ        $-1, R9
-	BZHIQ       R8, R9, R8
-	KMOVQ       R8, K1
-	VMOVDQU32.Z (DI), K1, Y3
+endif7:
+	CMPQ        R9, $+0
+	JLE         endif9
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU32.Z (R8), K1, Y3
 	VCMPPS      $0x04, Z3, Z3, K2
 	VPBLENDMD   Z0, Z3, K2, Z3
 	VMAXPS      Z3, Z0, Z3
@@ -9057,12 +10887,16 @@ endif5:
 	VCMPPD      $0x11, Z1, Z3, K2
 	VCVTTPD2UQQ Z3, Z3
 	VPBLENDMQ   Z3, Z2, K2, Z3
-	VMOVDQU64   Z3, K1, (SI)
+	VMOVDQU64   Z3, K1, (DI)
 
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
@@ -9074,38 +10908,43 @@ GLOBL bits_ffffffffffffffff<>(SB), RODATA|NOPTR, $8
 
 // func float64ToBoolAVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
-TEXT ·float64ToBoolAVX512(SB), NOSPLIT, $0-8
+TEXT ·float64ToBoolAVX512(SB), NOSPLIT, $128-8
 	VXORPS       X0, X0, X0
 	VPBROADCASTQ bits_0000000000000001<>+0(SB), Z1
 	MOVQ         a+0(FP), AX
 	MOVQ         56(AX), BX
 	SHLQ         $0x03, BX
-	MOVQ         $+0, CX
-	MOVQ         8(AX), DX
+	MOVQ         16(AX), CX
+	MOVQ         24(AX), DX
+	MOVQ         8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+32
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTQ (R8), Z2
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z2, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+32
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (DI), Z2
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Z3
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Z4
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Z5
-	ADDQ      BX, DI
+loop3:
+	VMOVUPS   (R8), Z2
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Z3
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Z4
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Z5
+	ADDQ      BX, R8
 	VCMPPD    $0x04, Z0, Z2, K1
 	VCMPPD    $0x04, Z0, Z3, K2
 	VCMPPD    $0x04, Z0, Z4, K3
@@ -9118,162 +10957,192 @@ loop2:
 	VPMOVQB   Z3, X3
 	VPMOVQB   Z4, X4
 	VPMOVQB   Z5, X5
-	VMOVQ     X2, (SI)
-	VMOVQ     X3, 8(SI)
-	VMOVQ     X4, 16(SI)
-	VMOVQ     X5, 24(SI)
-	ADDQ      $+32, SI
-	ADDQ      $-32, R8
-	CMPQ      R8, $+32
-	JGE       loop2
+	VMOVQ     X2, (DI)
+	VMOVQ     X3, 8(DI)
+	VMOVQ     X4, 16(DI)
+	VMOVQ     X5, 24(DI)
+	ADDQ      $+32, DI
+	ADDQ      $-32, R9
+	CMPQ      R9, $+32
+	JGE       loop3
 
-endif3:
-	CMPQ    R8, $+8
-	JLT     endif5
-	PCALIGN $0x20
+endif4:
+	CMPQ R9, $+8
+	JLT  endif5
 
-loop4:
-	VMOVUPS   (DI), Z2
-	ADDQ      BX, DI
+loop6:
+	VMOVUPS   (R8), Z2
+	ADDQ      BX, R8
 	VCMPPD    $0x04, Z0, Z2, K1
 	VPBLENDMQ Z1, Z0, K1, Z2
 	VPMOVQB   Z2, X2
-	VMOVQ     X2, (SI)
-	ADDQ      $+8, SI
-	ADDQ      $-8, R8
-	CMPQ      R8, $+8
-	JGE       loop4
+	VMOVQ     X2, (DI)
+	ADDQ      $+8, DI
+	ADDQ      $-8, R9
+	CMPQ      R9, $+8
+	JGE       loop6
 
 endif5:
-	CMPQ        R8, $+0
-	JLE         endif6
-	MOVQ        $-1, R9
-	BZHIQ       R8, R9, R8
-	KMOVQ       R8, K1
-	VMOVDQU64.Z (DI), K1, Z2
+	CMPQ        R9, $+0
+	JLE         endif7
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU64.Z (R8), K1, Z2
 	VCMPPD      $0x04, Z0, Z2, K2
 	VPBLENDMQ   Z1, Z0, K2, Z2
 	VPMOVQB     Z2, X2
-	VMOVDQU8    X2, K1, (SI)
+	VMOVDQU8    X2, K1, (DI)
 
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+endif7:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func float64ToFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
-TEXT ·float64ToFloat32AVX512(SB), NOSPLIT, $0-8
+TEXT ·float64ToFloat32AVX512(SB), NOSPLIT, $128-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x03, BX
-	MOVQ $+0, CX
-	MOVQ 8(AX), DX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+32
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTQ (R8), Z0
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z0, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+32
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (DI), Z0
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Z1
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Z2
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Z3
-	ADDQ      BX, DI
+loop3:
+	VMOVUPS   (R8), Z0
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Z1
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Z2
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Z3
+	ADDQ      BX, R8
 	VCVTPD2PS Z0, Y0
 	VCVTPD2PS Z1, Y1
 	VCVTPD2PS Z2, Y2
 	VCVTPD2PS Z3, Y3
-	VMOVUPS   Y0, (SI)
-	VMOVUPS   Y1, 32(SI)
-	VMOVUPS   Y2, 64(SI)
-	VMOVUPS   Y3, 96(SI)
-	ADDQ      $+128, SI
-	ADDQ      $-32, R8
-	CMPQ      R8, $+32
-	JGE       loop2
-
-endif3:
-	CMPQ    R8, $+8
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS   (DI), Z0
-	ADDQ      BX, DI
-	VCVTPD2PS Z0, Y0
-	VMOVUPS   Y0, (SI)
-	ADDQ      $+32, SI
-	ADDQ      $-8, R8
-	CMPQ      R8, $+8
-	JGE       loop4
-
-endif5:
-	CMPQ        R8, $+0
-	JLE         endif6
-	MOVQ        $-1, R9
-	BZHIQ       R8, R9, R8
-	KMOVQ       R8, K1
-	VMOVDQU64.Z (DI), K1, Z0
-	VCVTPD2PS   Z0, Y0
-	VMOVDQU32   Y0, K1, (SI)
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, DI
+	JNE       endif6
+	VMOVNTPS  Y0, (DI)
+	VMOVNTPS  Y1, 32(DI)
+	VMOVNTPS  Y2, 64(DI)
+	VMOVNTPS  Y3, 96(DI)
+	JMP       endif5
 
 endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+	VMOVUPS Y0, (DI)
+	VMOVUPS Y1, 32(DI)
+	VMOVUPS Y2, 64(DI)
+	VMOVUPS Y3, 96(DI)
+
+endif5:
+	ADDQ $+128, DI
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS   (R8), Z0
+	ADDQ      BX, R8
+	VCVTPD2PS Z0, Y0
+	VMOVUPS   Y0, (DI)
+	ADDQ      $+32, DI
+	ADDQ      $-8, R9
+	CMPQ      R9, $+8
+	JGE       loop8
+
+endif7:
+	CMPQ        R9, $+0
+	JLE         endif9
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU64.Z (R8), K1, Z0
+	VCVTPD2PS   Z0, Y0
+	VMOVDQU32   Y0, K1, (DI)
+
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func float64ToUint8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
-TEXT ·float64ToUint8AVX512(SB), NOSPLIT, $0-8
+TEXT ·float64ToUint8AVX512(SB), NOSPLIT, $128-8
 	VXORPS       X0, X0, X0
 	VPBROADCASTQ bits_406fe00000000000<>+0(SB), Z1
 	MOVQ         a+0(FP), AX
 	MOVQ         56(AX), BX
 	SHLQ         $0x03, BX
-	MOVQ         $+0, CX
-	MOVQ         8(AX), DX
+	MOVQ         16(AX), CX
+	MOVQ         24(AX), DX
+	MOVQ         8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+32
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTQ (R8), Z2
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z2, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+32
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS    (DI), Z2
-	ADDQ       BX, DI
-	VMOVUPS    (DI), Z3
-	ADDQ       BX, DI
-	VMOVUPS    (DI), Z4
-	ADDQ       BX, DI
-	VMOVUPS    (DI), Z5
-	ADDQ       BX, DI
+loop3:
+	VMOVUPS    (R8), Z2
+	ADDQ       BX, R8
+	VMOVUPS    (R8), Z3
+	ADDQ       BX, R8
+	VMOVUPS    (R8), Z4
+	ADDQ       BX, R8
+	VMOVUPS    (R8), Z5
+	ADDQ       BX, R8
 	VCMPPD     $0x04, Z2, Z2, K1
 	VCMPPD     $0x04, Z3, Z3, K2
 	VCMPPD     $0x04, Z4, Z4, K3
@@ -9298,92 +11167,100 @@ loop2:
 	VPMOVDB    Z3, X3
 	VPMOVDB    Z4, X4
 	VPMOVDB    Z5, X5
-	VMOVQ      X2, (SI)
-	VMOVQ      X3, 8(SI)
-	VMOVQ      X4, 16(SI)
-	VMOVQ      X5, 24(SI)
-	ADDQ       $+32, SI
-	ADDQ       $-32, R8
-	CMPQ       R8, $+32
-	JGE        loop2
+	VMOVQ      X2, (DI)
+	VMOVQ      X3, 8(DI)
+	VMOVQ      X4, 16(DI)
+	VMOVQ      X5, 24(DI)
+	ADDQ       $+32, DI
+	ADDQ       $-32, R9
+	CMPQ       R9, $+32
+	JGE        loop3
 
-endif3:
-	CMPQ    R8, $+8
-	JLT     endif5
-	PCALIGN $0x20
+endif4:
+	CMPQ R9, $+8
+	JLT  endif5
 
-loop4:
-	VMOVUPS    (DI), Z2
-	ADDQ       BX, DI
+loop6:
+	VMOVUPS    (R8), Z2
+	ADDQ       BX, R8
 	VCMPPD     $0x04, Z2, Z2, K1
 	VPBLENDMQ  Z0, Z2, K1, Z2
 	VMAXPD     Z2, Z0, Z2
 	VMINPD     Z2, Z1, Z2
 	VCVTTPD2DQ Z2, Y2
 	VPMOVDB    Z2, X2
-	VMOVQ      X2, (SI)
-	ADDQ       $+8, SI
-	ADDQ       $-8, R8
-	CMPQ       R8, $+8
-	JGE        loop4
+	VMOVQ      X2, (DI)
+	ADDQ       $+8, DI
+	ADDQ       $-8, R9
+	CMPQ       R9, $+8
+	JGE        loop6
 
 endif5:
-	CMPQ        R8, $+0
-	JLE         endif6
-	MOVQ        $-1, R9
-	BZHIQ       R8, R9, R8
-	KMOVQ       R8, K1
-	VMOVDQU64.Z (DI), K1, Z2
+	CMPQ        R9, $+0
+	JLE         endif7
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU64.Z (R8), K1, Z2
 	VCMPPD      $0x04, Z2, Z2, K2
 	VPBLENDMQ   Z0, Z2, K2, Z2
 	VMAXPD      Z2, Z0, Z2
 	VMINPD      Z2, Z1, Z2
 	VCVTTPD2DQ  Z2, Y2
 	VPMOVDB     Z2, X2
-	VMOVDQU8    X2, K1, (SI)
+	VMOVDQU8    X2, K1, (DI)
 
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+endif7:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func float64ToInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
-TEXT ·float64ToInt32AVX512(SB), NOSPLIT, $0-8
+TEXT ·float64ToInt32AVX512(SB), NOSPLIT, $128-8
 	VXORPS       X0, X0, X0
 	VPBROADCASTQ bits_c1e0000000000000<>+0(SB), Z1
 	VPBROADCASTQ bits_41dfffffffc00000<>+0(SB), Z2
 	MOVQ         a+0(FP), AX
 	MOVQ         56(AX), BX
 	SHLQ         $0x03, BX
-	MOVQ         $+0, CX
-	MOVQ         8(AX), DX
+	MOVQ         16(AX), CX
+	MOVQ         24(AX), DX
+	MOVQ         8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+32
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTQ (R8), Z3
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z3, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+32
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS    (DI), Z3
-	ADDQ       BX, DI
-	VMOVUPS    (DI), Z4
-	ADDQ       BX, DI
-	VMOVUPS    (DI), Z5
-	ADDQ       BX, DI
-	VMOVUPS    (DI), Z6
-	ADDQ       BX, DI
+loop3:
+	VMOVUPS    (R8), Z3
+	ADDQ       BX, R8
+	VMOVUPS    (R8), Z4
+	ADDQ       BX, R8
+	VMOVUPS    (R8), Z5
+	ADDQ       BX, R8
+	VMOVUPS    (R8), Z6
+	ADDQ       BX, R8
 	VCMPPD     $0x04, Z3, Z3, K1
 	VCMPPD     $0x04, Z4, Z4, K2
 	VCMPPD     $0x04, Z5, Z5, K3
@@ -9404,58 +11281,75 @@ loop2:
 	VCVTTPD2DQ Z4, Y4
 	VCVTTPD2DQ Z5, Y5
 	VCVTTPD2DQ Z6, Y6
-	VMOVUPS    Y3, (SI)
-	VMOVUPS    Y4, 32(SI)
-	VMOVUPS    Y5, 64(SI)
-	VMOVUPS    Y6, 96(SI)
-	ADDQ       $+128, SI
-	ADDQ       $-32, R8
-	CMPQ       R8, $+32
-	JGE        loop2
+	MOVQ       112(AX), R10
+	SUBQ       $+1, R10
+	ORQ        $+63, R10
+	TESTQ      R10, DI
+	JNE        endif6
+	VMOVNTPS   Y3, (DI)
+	VMOVNTPS   Y4, 32(DI)
+	VMOVNTPS   Y5, 64(DI)
+	VMOVNTPS   Y6, 96(DI)
+	JMP        endif5
 
-endif3:
-	CMPQ    R8, $+8
-	JLT     endif5
-	PCALIGN $0x20
+endif6:
+	VMOVUPS Y3, (DI)
+	VMOVUPS Y4, 32(DI)
+	VMOVUPS Y5, 64(DI)
+	VMOVUPS Y6, 96(DI)
 
-loop4:
-	VMOVUPS    (DI), Z3
-	ADDQ       BX, DI
+endif5:
+	ADDQ $+128, DI
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS    (R8), Z3
+	ADDQ       BX, R8
 	VCMPPD     $0x04, Z3, Z3, K1
 	VPBLENDMQ  Z0, Z3, K1, Z3
 	VMAXPD     Z3, Z1, Z3
 	VMINPD     Z3, Z2, Z3
 	VCVTTPD2DQ Z3, Y3
-	VMOVUPS    Y3, (SI)
-	ADDQ       $+32, SI
-	ADDQ       $-8, R8
-	CMPQ       R8, $+8
-	JGE        loop4
+	VMOVUPS    Y3, (DI)
+	ADDQ       $+32, DI
+	ADDQ       $-8, R9
+	CMPQ       R9, $+8
+	JGE        loop8
 
-endif5:
-	CMPQ        R8, $+0
-	JLE         endif6
-	MOVQ        $-1, R9
-	BZHIQ       R8, R9, R8
-	KMOVQ       R8, K1
-	VMOVDQU64.Z (DI), K1, Z3
+endif7:
+	CMPQ        R9, $+0
+	JLE         endif9
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU64.Z (R8), K1, Z3
 	VCMPPD      $0x04, Z3, Z3, K2
 	VPBLENDMQ   Z0, Z3, K2, Z3
 	VMAXPD      Z3, Z1, Z3
 	VMINPD      Z3, Z2, Z3
 	VCVTTPD2DQ  Z3, Y3
-	VMOVDQU32   Y3, K1, (SI)
+	VMOVDQU32   Y3, K1, (DI)
 
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func float64ToInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
-TEXT ·float64ToInt64AVX512(SB), NOSPLIT, $0-8
+TEXT ·float64ToInt64AVX512(SB), NOSPLIT, $128-8
 	VXORPS       X0, X0, X0
 	VPBROADCASTQ bits_c3e0000000000000<>+0(SB), Z1
 	VPBROADCASTQ bits_43e0000000000000<>+0(SB), Z2
@@ -9463,32 +11357,37 @@ TEXT ·float64ToInt64AVX512(SB), NOSPLIT, $0-8
 	MOVQ         a+0(FP), AX
 	MOVQ         56(AX), BX
 	SHLQ         $0x03, BX
-	MOVQ         $+0, CX
-	MOVQ         8(AX), DX
+	MOVQ         16(AX), CX
+	MOVQ         24(AX), DX
+	MOVQ         8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+32
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTQ (R8), Z4
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z4, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+32
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS    (DI), Z4
-	ADDQ       BX, DI
-	VMOVUPS    (DI), Z5
-	ADDQ       BX, DI
-	VMOVUPS    (DI), Z6
-	ADDQ       BX, DI
-	VMOVUPS    (DI), Z7
-	ADDQ       BX, DI
+loop3:
+	VMOVUPS    (R8), Z4
+	ADDQ       BX, R8
+	VMOVUPS    (R8), Z5
+	ADDQ       BX, R8
+	VMOVUPS    (R8), Z6
+	ADDQ       BX, R8
+	VMOVUPS    (R8), Z7
+	ADDQ       BX, R8
 	VCMPPD     $0x04, Z4, Z4, K1
 	VCMPPD     $0x04, Z5, Z5, K2
 	VCMPPD     $0x04, Z6, Z6, K3
@@ -9513,54 +11412,71 @@ loop2:
 	VPBLENDMQ  Z5, Z3, K2, Z5
 	VPBLENDMQ  Z6, Z3, K3, Z6
 	VPBLENDMQ  Z7, Z3, K4, Z7
-	VMOVUPS    Z4, (SI)
-	VMOVUPS    Z5, 64(SI)
-	VMOVUPS    Z6, 128(SI)
-	VMOVUPS    Z7, 192(SI)
-	ADDQ       $+256, SI
-	ADDQ       $-32, R8
-	CMPQ       R8, $+32
-	JGE        loop2
+	MOVQ       112(AX), R10
+	SUBQ       $+1, R10
+	ORQ        $+63, R10
+	TESTQ      R10, DI
+	JNE        endif6
+	VMOVNTPS   Z4, (DI)
+	VMOVNTPS   Z5, 64(DI)
+	VMOVNTPS   Z6, 128(DI)
+	VMOVNTPS   Z7, 192(DI)
+	JMP        endif5
 
-endif3:
-	CMPQ    R8, $+8
-	JLT     endif5
-	PCALIGN $0x20
+endif6:
+	VMOVUPS Z4, (DI)
+	VMOVUPS Z5, 64(DI)
+	VMOVUPS Z6, 128(DI)
+	VMOVUPS Z7, 192(DI)
 
-loop4:
-	VMOVUPS    (DI), Z4
-	ADDQ       BX, DI
+endif5:
+	ADDQ $+256, DI
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS    (R8), Z4
+	ADDQ       BX, R8
 	VCMPPD     $0x04, Z4, Z4, K1
 	VPBLENDMQ  Z0, Z4, K1, Z4
 	VMAXPD     Z4, Z1, Z4
 	VCMPPD     $0x11, Z2, Z4, K1
 	VCVTTPD2QQ Z4, Z4
 	VPBLENDMQ  Z4, Z3, K1, Z4
-	VMOVUPS    Z4, (SI)
-	ADDQ       $+64, SI
-	ADDQ       $-8, R8
-	CMPQ       R8, $+8
-	JGE        loop4
+	VMOVUPS    Z4, (DI)
+	ADDQ       $+64, DI
+	ADDQ       $-8, R9
+	CMPQ       R9, $+8
+	JGE        loop8
 
-endif5:
-	CMPQ        R8, $+0
-	JLE         endif6
-	MOVQ        $-1, R9
-	BZHIQ       R8, R9, R8
-	KMOVQ       R8, K1
-	VMOVDQU64.Z (DI), K1, Z4
+endif7:
+	CMPQ        R9, $+0
+	JLE         endif9
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU64.Z (R8), K1, Z4
 	VCMPPD      $0x04, Z4, Z4, K2
 	VPBLENDMQ   Z0, Z4, K2, Z4
 	VMAXPD      Z4, Z1, Z4
 	VCMPPD      $0x11, Z2, Z4, K2
 	VCVTTPD2QQ  Z4, Z4
 	VPBLENDMQ   Z4, Z3, K2, Z4
-	VMOVDQU64   Z4, K1, (SI)
+	VMOVDQU64   Z4, K1, (DI)
 
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
@@ -9569,312 +11485,400 @@ GLOBL bits_c3e0000000000000<>(SB), RODATA|NOPTR, $8
 
 // func complex32ToComplex64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
-TEXT ·complex32ToComplex64AVX512(SB), NOSPLIT, $0-8
+TEXT ·complex32ToComplex64AVX512(SB), NOSPLIT, $128-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x03, BX
-	MOVQ $+0, CX
-	MOVQ 8(AX), DX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	SHLQ    $0x01, R8
-	CMPQ    R8, $+64
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS (R8), Z0
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z0, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	SHLQ    $0x01, R9
+	CMPQ    R9, $+64
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (DI), Y0
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y1
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y2
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y3
-	ADDQ      BX, DI
+loop3:
+	VMOVUPS   (R8), Y0
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y1
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y2
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y3
+	ADDQ      BX, R8
 	VCVTPH2PS Y0, Z0
 	VCVTPH2PS Y1, Z1
 	VCVTPH2PS Y2, Z2
 	VCVTPH2PS Y3, Z3
-	VMOVUPS   Z0, (SI)
-	VMOVUPS   Z1, 64(SI)
-	VMOVUPS   Z2, 128(SI)
-	VMOVUPS   Z3, 192(SI)
-	ADDQ      $+256, SI
-	ADDQ      $-64, R8
-	CMPQ      R8, $+64
-	JGE       loop2
-
-endif3:
-	CMPQ    R8, $+16
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS   (DI), Y0
-	ADDQ      BX, DI
-	VCVTPH2PS Y0, Z0
-	VMOVUPS   Z0, (SI)
-	ADDQ      $+64, SI
-	ADDQ      $-16, R8
-	CMPQ      R8, $+16
-	JGE       loop4
-
-endif5:
-	CMPQ        R8, $+0
-	JLE         endif6
-	MOVQ        $-1, R9
-	BZHIQ       R8, R9, R8
-	KMOVQ       R8, K1
-	VMOVDQU16.Z (DI), K1, Y0
-	VCVTPH2PS   Y0, Z0
-	VMOVDQU32   Z0, K1, (SI)
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, DI
+	JNE       endif6
+	VMOVNTPS  Z0, (DI)
+	VMOVNTPS  Z1, 64(DI)
+	VMOVNTPS  Z2, 128(DI)
+	VMOVNTPS  Z3, 192(DI)
+	JMP       endif5
 
 endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, 64(DI)
+	VMOVUPS Z2, 128(DI)
+	VMOVUPS Z3, 192(DI)
+
+endif5:
+	ADDQ $+256, DI
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+16
+	JLT  endif7
+
+loop8:
+	VMOVUPS   (R8), Y0
+	ADDQ      BX, R8
+	VCVTPH2PS Y0, Z0
+	VMOVUPS   Z0, (DI)
+	ADDQ      $+64, DI
+	ADDQ      $-16, R9
+	CMPQ      R9, $+16
+	JGE       loop8
+
+endif7:
+	CMPQ        R9, $+0
+	JLE         endif9
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU16.Z (R8), K1, Y0
+	VCVTPH2PS   Y0, Z0
+	VMOVDQU32   Z0, K1, (DI)
+
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func complex64ToComplex32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
-TEXT ·complex64ToComplex32AVX512(SB), NOSPLIT, $0-8
+TEXT ·complex64ToComplex32AVX512(SB), NOSPLIT, $128-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x03, BX
-	MOVQ $+0, CX
-	MOVQ 8(AX), DX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	SHLQ    $0x01, R8
-	CMPQ    R8, $+64
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTQ (R8), Z0
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z0, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	SHLQ    $0x01, R9
+	CMPQ    R9, $+64
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (DI), Z0
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Z1
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Z2
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Z3
-	ADDQ      BX, DI
+loop3:
+	VMOVUPS   (R8), Z0
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Z1
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Z2
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Z3
+	ADDQ      BX, R8
 	VCVTPS2PH $0x00, Z0, Y0
 	VCVTPS2PH $0x00, Z1, Y1
 	VCVTPS2PH $0x00, Z2, Y2
 	VCVTPS2PH $0x00, Z3, Y3
-	VMOVUPS   Y0, (SI)
-	VMOVUPS   Y1, 32(SI)
-	VMOVUPS   Y2, 64(SI)
-	VMOVUPS   Y3, 96(SI)
-	ADDQ      $+128, SI
-	ADDQ      $-64, R8
-	CMPQ      R8, $+64
-	JGE       loop2
-
-endif3:
-	CMPQ    R8, $+16
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS   (DI), Z0
-	ADDQ      BX, DI
-	VCVTPS2PH $0x00, Z0, Y0
-	VMOVUPS   Y0, (SI)
-	ADDQ      $+32, SI
-	ADDQ      $-16, R8
-	CMPQ      R8, $+16
-	JGE       loop4
-
-endif5:
-	CMPQ        R8, $+0
-	JLE         endif6
-	MOVQ        $-1, R9
-	BZHIQ       R8, R9, R8
-	KMOVQ       R8, K1
-	VMOVDQU32.Z (DI), K1, Z0
-	VCVTPS2PH   $0x00, Z0, Y0
-	VMOVDQU16   Y0, K1, (SI)
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, DI
+	JNE       endif6
+	VMOVNTPS  Y0, (DI)
+	VMOVNTPS  Y1, 32(DI)
+	VMOVNTPS  Y2, 64(DI)
+	VMOVNTPS  Y3, 96(DI)
+	JMP       endif5
 
 endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+	VMOVUPS Y0, (DI)
+	VMOVUPS Y1, 32(DI)
+	VMOVUPS Y2, 64(DI)
+	VMOVUPS Y3, 96(DI)
+
+endif5:
+	ADDQ $+128, DI
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+16
+	JLT  endif7
+
+loop8:
+	VMOVUPS   (R8), Z0
+	ADDQ      BX, R8
+	VCVTPS2PH $0x00, Z0, Y0
+	VMOVUPS   Y0, (DI)
+	ADDQ      $+32, DI
+	ADDQ      $-16, R9
+	CMPQ      R9, $+16
+	JGE       loop8
+
+endif7:
+	CMPQ        R9, $+0
+	JLE         endif9
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU32.Z (R8), K1, Z0
+	VCVTPS2PH   $0x00, Z0, Y0
+	VMOVDQU16   Y0, K1, (DI)
+
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func complex64ToComplex128AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
-TEXT ·complex64ToComplex128AVX512(SB), NOSPLIT, $0-8
+TEXT ·complex64ToComplex128AVX512(SB), NOSPLIT, $128-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x02, BX
-	MOVQ $+0, CX
-	MOVQ 8(AX), DX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	SHLQ    $0x01, R8
-	CMPQ    R8, $+32
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTQ (R8), Z0
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z0, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	SHLQ    $0x01, R9
+	CMPQ    R9, $+32
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (DI), Y0
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y1
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y2
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Y3
-	ADDQ      BX, DI
+loop3:
+	VMOVUPS   (R8), Y0
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y1
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y2
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Y3
+	ADDQ      BX, R8
 	VCVTPS2PD Y0, Z0
 	VCVTPS2PD Y1, Z1
 	VCVTPS2PD Y2, Z2
 	VCVTPS2PD Y3, Z3
-	VMOVUPS   Z0, (SI)
-	VMOVUPS   Z1, 64(SI)
-	VMOVUPS   Z2, 128(SI)
-	VMOVUPS   Z3, 192(SI)
-	ADDQ      $+256, SI
-	ADDQ      $-32, R8
-	CMPQ      R8, $+32
-	JGE       loop2
-
-endif3:
-	CMPQ    R8, $+8
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS   (DI), Y0
-	ADDQ      BX, DI
-	VCVTPS2PD Y0, Z0
-	VMOVUPS   Z0, (SI)
-	ADDQ      $+64, SI
-	ADDQ      $-8, R8
-	CMPQ      R8, $+8
-	JGE       loop4
-
-endif5:
-	CMPQ        R8, $+0
-	JLE         endif6
-	MOVQ        $-1, R9
-	BZHIQ       R8, R9, R8
-	KMOVQ       R8, K1
-	VMOVDQU32.Z (DI), K1, Y0
-	VCVTPS2PD   Y0, Z0
-	VMOVDQU64   Z0, K1, (SI)
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, DI
+	JNE       endif6
+	VMOVNTPS  Z0, (DI)
+	VMOVNTPS  Z1, 64(DI)
+	VMOVNTPS  Z2, 128(DI)
+	VMOVNTPS  Z3, 192(DI)
+	JMP       endif5
 
 endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, 64(DI)
+	VMOVUPS Z2, 128(DI)
+	VMOVUPS Z3, 192(DI)
+
+endif5:
+	ADDQ $+256, DI
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS   (R8), Y0
+	ADDQ      BX, R8
+	VCVTPS2PD Y0, Z0
+	VMOVUPS   Z0, (DI)
+	ADDQ      $+64, DI
+	ADDQ      $-8, R9
+	CMPQ      R9, $+8
+	JGE       loop8
+
+endif7:
+	CMPQ        R9, $+0
+	JLE         endif9
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU32.Z (R8), K1, Y0
+	VCVTPS2PD   Y0, Z0
+	VMOVDQU64   Z0, K1, (DI)
+
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
 // func complex128ToComplex64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
-TEXT ·complex128ToComplex64AVX512(SB), NOSPLIT, $0-8
+TEXT ·complex128ToComplex64AVX512(SB), NOSPLIT, $128-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x02, BX
-	MOVQ $+0, CX
-	MOVQ 8(AX), DX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	SHLQ    $0x01, R8
-	CMPQ    R8, $+32
-	JLT     endif3
+	MOVQ            CX, DI
+	MOVQ            DX, R8
+	CMPQ            BX, $+0
+	JNE             endif2
+	VBROADCASTF32X4 (R8), Z0
+	LEAQ            (SP), R8
+	ADDQ            $+63, R8
+	ANDQ            $-64, R8
+	ADDQ            $+0, R8
+	VMOVUPS         Z0, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	SHLQ    $0x01, R9
+	CMPQ    R9, $+32
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS   (DI), Z0
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Z1
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Z2
-	ADDQ      BX, DI
-	VMOVUPS   (DI), Z3
-	ADDQ      BX, DI
+loop3:
+	VMOVUPS   (R8), Z0
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Z1
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Z2
+	ADDQ      BX, R8
+	VMOVUPS   (R8), Z3
+	ADDQ      BX, R8
 	VCVTPD2PS Z0, Y0
 	VCVTPD2PS Z1, Y1
 	VCVTPD2PS Z2, Y2
 	VCVTPD2PS Z3, Y3
-	VMOVUPS   Y0, (SI)
-	VMOVUPS   Y1, 32(SI)
-	VMOVUPS   Y2, 64(SI)
-	VMOVUPS   Y3, 96(SI)
-	ADDQ      $+128, SI
-	ADDQ      $-32, R8
-	CMPQ      R8, $+32
-	JGE       loop2
-
-endif3:
-	CMPQ    R8, $+8
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS   (DI), Z0
-	ADDQ      BX, DI
-	VCVTPD2PS Z0, Y0
-	VMOVUPS   Y0, (SI)
-	ADDQ      $+32, SI
-	ADDQ      $-8, R8
-	CMPQ      R8, $+8
-	JGE       loop4
-
-endif5:
-	CMPQ        R8, $+0
-	JLE         endif6
-	MOVQ        $-1, R9
-	BZHIQ       R8, R9, R8
-	KMOVQ       R8, K1
-	VMOVDQU64.Z (DI), K1, Z0
-	VCVTPD2PS   Z0, Y0
-	VMOVDQU32   Y0, K1, (SI)
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, DI
+	JNE       endif6
+	VMOVNTPS  Y0, (DI)
+	VMOVNTPS  Y1, 32(DI)
+	VMOVNTPS  Y2, 64(DI)
+	VMOVNTPS  Y3, 96(DI)
+	JMP       endif5
 
 endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+	VMOVUPS Y0, (DI)
+	VMOVUPS Y1, 32(DI)
+	VMOVUPS Y2, 64(DI)
+	VMOVUPS Y3, 96(DI)
+
+endif5:
+	ADDQ $+128, DI
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS   (R8), Z0
+	ADDQ      BX, R8
+	VCVTPD2PS Z0, Y0
+	VMOVUPS   Y0, (DI)
+	ADDQ      $+32, DI
+	ADDQ      $-8, R9
+	CMPQ      R9, $+8
+	JGE       loop8
+
+endif7:
+	CMPQ        R9, $+0
+	JLE         endif9
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU64.Z (R8), K1, Z0
+	VCVTPD2PS   Z0, Y0
+	VMOVDQU32   Y0, K1, (DI)
+
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET

@@ -5,30 +5,35 @@
 #include "textflag.h"
 
 // func boolToInt8NEON(a *Args)
-TEXT ·boolToInt8NEON(SB), NOSPLIT, $0-8
+TEXT ·boolToInt8NEON(SB), NOSPLIT, $32-8
 	VMOVI $1, V0.B16
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $4, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $0, R4, R4
-	CMP $64, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R6), [V1.B16]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F1, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	CMP $64, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVQ 0(R6), F1
 	ADD R1, R6, R6
 	FMOVQ 0(R6), F2
@@ -46,118 +51,126 @@ loop2:
 	FMOVQ F3, 32(R5)
 	FMOVQ F4, 48(R5)
 	ADD $64, R5, R5
-	ADD $-64, R4, R4
-	CMP $64, R4
-	BGE loop2
+	ADD $-64, R7, R7
+	CMP $64, R7
+	BGE loop3
 
-endif3:
-	CMP $16, R4
+endif4:
+	CMP $16, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R6), F1
 	ADD R1, R6, R6
 	WORD $0x6e216c01 // umin v1.16b, v0.16b, v1.16b
 	FMOVQ F1, 0(R5)
 	ADD $16, R5, R5
-	ADD $-16, R4, R4
-	CMP $16, R4
-	BGE loop4
+	ADD $-16, R7, R7
+	CMP $16, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V1.B16
-	LSL $0, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $0, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $1, R6, R6
 	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
 	VLD1 (R6), V1.B[0]
 
-piece7:
-	TST $2, R4
-	BEQ piece8
+piece8:
+	TST $2, R7
+	BEQ piece9
 	SUB $2, R6, R6
 	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R6), V1.H[0]
 
-piece8:
-	TST $4, R4
-	BEQ piece9
+piece9:
+	TST $4, R7
+	BEQ piece10
 	SUB $4, R6, R6
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R6), V1.S[0]
 
-piece9:
-	TST $8, R4
-	BEQ piece10
+piece10:
+	TST $8, R7
+	BEQ piece11
 	SUB $8, R6, R6
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
-piece10:
+piece11:
 	WORD $0x6e216c01 // umin v1.16b, v0.16b, v1.16b
-	TST $8, R4
-	BEQ piece11
+	TST $8, R7
+	BEQ piece12
 	FMOVD F1, 0(R5)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R5, R5
 
-piece11:
-	TST $4, R4
-	BEQ piece12
+piece12:
+	TST $4, R7
+	BEQ piece13
 	FMOVS F1, 0(R5)
 	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
 	ADD $4, R5, R5
 
-piece12:
-	TST $2, R4
-	BEQ piece13
+piece13:
+	TST $2, R7
+	BEQ piece14
 	VST1 V1.H[0], (R5)
 	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
 	ADD $2, R5, R5
 
-piece13:
-	TST $1, R4
-	BEQ piece14
+piece14:
+	TST $1, R7
+	BEQ piece15
 	VST1 V1.B[0], (R5)
 
-piece14:
+piece15:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func boolToInt32NEON(a *Args)
-TEXT ·boolToInt32NEON(SB), NOSPLIT, $0-8
+TEXT ·boolToInt32NEON(SB), NOSPLIT, $32-8
 	VMOVI $1, V0.B16
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $2, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $0, R4, R4
-	CMP $16, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R6), [V1.B16]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F1, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	CMP $16, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVS 0(R6), F1
 	ADD R1, R6, R6
 	FMOVS 0(R6), F2
@@ -183,16 +196,15 @@ loop2:
 	FMOVQ F3, 32(R5)
 	FMOVQ F4, 48(R5)
 	ADD $64, R5, R5
-	ADD $-16, R4, R4
-	CMP $16, R4
-	BGE loop2
+	ADD $-16, R7, R7
+	CMP $16, R7
+	BGE loop3
 
-endif3:
-	CMP $4, R4
+endif4:
+	CMP $4, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVS 0(R6), F1
 	ADD R1, R6, R6
 	WORD $0x6e216c01 // umin v1.16b, v0.16b, v1.16b
@@ -200,77 +212,86 @@ loop4:
 	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
 	FMOVQ F1, 0(R5)
 	ADD $16, R5, R5
-	ADD $-4, R4, R4
-	CMP $4, R4
-	BGE loop4
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V1.B16
-	LSL $0, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $0, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $1, R6, R6
 	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
 	VLD1 (R6), V1.B[0]
 
-piece7:
-	TST $2, R4
-	BEQ piece8
+piece8:
+	TST $2, R7
+	BEQ piece9
 	SUB $2, R6, R6
 	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R6), V1.H[0]
 
-piece8:
+piece9:
 	WORD $0x6e216c01 // umin v1.16b, v0.16b, v1.16b
 	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
 	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
-	TST $2, R4
-	BEQ piece9
+	TST $2, R7
+	BEQ piece10
 	FMOVD F1, 0(R5)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R5, R5
 
-piece9:
-	TST $1, R4
-	BEQ piece10
+piece10:
+	TST $1, R7
+	BEQ piece11
 	FMOVS F1, 0(R5)
 
-piece10:
+piece11:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func boolToFloat32NEON(a *Args)
-TEXT ·boolToFloat32NEON(SB), NOSPLIT, $0-8
+TEXT ·boolToFloat32NEON(SB), NOSPLIT, $32-8
 	VMOVI $1, V0.B16
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $2, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $0, R4, R4
-	CMP $16, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R6), [V1.B16]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F1, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	CMP $16, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVS 0(R6), F1
 	ADD R1, R6, R6
 	FMOVS 0(R6), F2
@@ -300,16 +321,15 @@ loop2:
 	FMOVQ F3, 32(R5)
 	FMOVQ F4, 48(R5)
 	ADD $64, R5, R5
-	ADD $-16, R4, R4
-	CMP $16, R4
-	BGE loop2
+	ADD $-16, R7, R7
+	CMP $16, R7
+	BGE loop3
 
-endif3:
-	CMP $4, R4
+endif4:
+	CMP $4, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVS 0(R6), F1
 	ADD R1, R6, R6
 	WORD $0x6e216c01 // umin v1.16b, v0.16b, v1.16b
@@ -318,79 +338,88 @@ loop4:
 	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
 	FMOVQ F1, 0(R5)
 	ADD $16, R5, R5
-	ADD $-4, R4, R4
-	CMP $4, R4
-	BGE loop4
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V1.B16
-	LSL $0, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $0, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $1, R6, R6
 	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
 	VLD1 (R6), V1.B[0]
 
-piece7:
-	TST $2, R4
-	BEQ piece8
+piece8:
+	TST $2, R7
+	BEQ piece9
 	SUB $2, R6, R6
 	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R6), V1.H[0]
 
-piece8:
+piece9:
 	WORD $0x6e216c01 // umin v1.16b, v0.16b, v1.16b
 	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
 	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
 	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
-	TST $2, R4
-	BEQ piece9
+	TST $2, R7
+	BEQ piece10
 	FMOVD F1, 0(R5)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R5, R5
 
-piece9:
-	TST $1, R4
-	BEQ piece10
+piece10:
+	TST $1, R7
+	BEQ piece11
 	FMOVS F1, 0(R5)
 
-piece10:
+piece11:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func int8ToBoolNEON(a *Args)
-TEXT ·int8ToBoolNEON(SB), NOSPLIT, $0-8
+TEXT ·int8ToBoolNEON(SB), NOSPLIT, $32-8
 	VMOVI $0, V0.B16
 	VMOVI $1, V1.B16
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $4, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $0, R4, R4
-	CMP $64, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R6), [V2.B16]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F2, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	CMP $64, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVQ 0(R6), F2
 	ADD R1, R6, R6
 	FMOVQ 0(R6), F3
@@ -416,16 +445,15 @@ loop2:
 	FMOVQ F4, 32(R5)
 	FMOVQ F5, 48(R5)
 	ADD $64, R5, R5
-	ADD $-64, R4, R4
-	CMP $64, R4
-	BGE loop2
+	ADD $-64, R7, R7
+	CMP $64, R7
+	BGE loop3
 
-endif3:
-	CMP $16, R4
+endif4:
+	CMP $16, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R6), F2
 	ADD R1, R6, R6
 	WORD $0x6e228c02 // cmeq v2.16b, v0.16b, v2.16b
@@ -433,104 +461,113 @@ loop4:
 	WORD $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
 	FMOVQ F2, 0(R5)
 	ADD $16, R5, R5
-	ADD $-16, R4, R4
-	CMP $16, R4
-	BGE loop4
+	ADD $-16, R7, R7
+	CMP $16, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V2.B16
-	LSL $0, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $0, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $1, R6, R6
 	WORD $0x6e027842 // ext v2.16b, v2.16b, v2.16b, #15
 	VLD1 (R6), V2.B[0]
 
-piece7:
-	TST $2, R4
-	BEQ piece8
+piece8:
+	TST $2, R7
+	BEQ piece9
 	SUB $2, R6, R6
 	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R6), V2.H[0]
 
-piece8:
-	TST $4, R4
-	BEQ piece9
+piece9:
+	TST $4, R7
+	BEQ piece10
 	SUB $4, R6, R6
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R6), V2.S[0]
 
-piece9:
-	TST $8, R4
-	BEQ piece10
+piece10:
+	TST $8, R7
+	BEQ piece11
 	SUB $8, R6, R6
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R6), V2.D[0]
 
-piece10:
+piece11:
 	WORD $0x6e228c02 // cmeq v2.16b, v0.16b, v2.16b
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
 	WORD $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
-	TST $8, R4
-	BEQ piece11
+	TST $8, R7
+	BEQ piece12
 	FMOVD F2, 0(R5)
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	ADD $8, R5, R5
 
-piece11:
-	TST $4, R4
-	BEQ piece12
+piece12:
+	TST $4, R7
+	BEQ piece13
 	FMOVS F2, 0(R5)
 	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
 	ADD $4, R5, R5
 
-piece12:
-	TST $2, R4
-	BEQ piece13
+piece13:
+	TST $2, R7
+	BEQ piece14
 	VST1 V2.H[0], (R5)
 	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
 	ADD $2, R5, R5
 
-piece13:
-	TST $1, R4
-	BEQ piece14
+piece14:
+	TST $1, R7
+	BEQ piece15
 	VST1 V2.B[0], (R5)
 
-piece14:
+piece15:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func int8ToInt16NEON(a *Args)
-TEXT ·int8ToInt16NEON(SB), NOSPLIT, $0-8
+TEXT ·int8ToInt16NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $3, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $0, R4, R4
-	CMP $32, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R6), [V0.B16]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F0, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	CMP $32, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVD 0(R6), F0
 	ADD R1, R6, R6
 	FMOVD 0(R6), F1
@@ -548,103 +585,111 @@ loop2:
 	FMOVQ F2, 32(R5)
 	FMOVQ F3, 48(R5)
 	ADD $64, R5, R5
-	ADD $-32, R4, R4
-	CMP $32, R4
-	BGE loop2
+	ADD $-32, R7, R7
+	CMP $32, R7
+	BGE loop3
 
-endif3:
-	CMP $8, R4
+endif4:
+	CMP $8, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVD 0(R6), F0
 	ADD R1, R6, R6
 	WORD $0x0f08a400 // sxtl v0.8h, v0.8b
 	FMOVQ F0, 0(R5)
 	ADD $16, R5, R5
-	ADD $-8, R4, R4
-	CMP $8, R4
-	BGE loop4
+	ADD $-8, R7, R7
+	CMP $8, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $0, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $0, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $1, R6, R6
 	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
 	VLD1 (R6), V0.B[0]
 
-piece7:
-	TST $2, R4
-	BEQ piece8
+piece8:
+	TST $2, R7
+	BEQ piece9
 	SUB $2, R6, R6
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R6), V0.H[0]
 
-piece8:
-	TST $4, R4
-	BEQ piece9
+piece9:
+	TST $4, R7
+	BEQ piece10
 	SUB $4, R6, R6
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R6), V0.S[0]
 
-piece9:
+piece10:
 	WORD $0x0f08a400 // sxtl v0.8h, v0.8b
-	TST $4, R4
-	BEQ piece10
+	TST $4, R7
+	BEQ piece11
 	FMOVD F0, 0(R5)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R5, R5
 
-piece10:
-	TST $2, R4
-	BEQ piece11
+piece11:
+	TST $2, R7
+	BEQ piece12
 	FMOVS F0, 0(R5)
 	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
 	ADD $4, R5, R5
 
-piece11:
-	TST $1, R4
-	BEQ piece12
+piece12:
+	TST $1, R7
+	BEQ piece13
 	VST1 V0.H[0], (R5)
 
-piece12:
+piece13:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func int8ToInt32NEON(a *Args)
-TEXT ·int8ToInt32NEON(SB), NOSPLIT, $0-8
+TEXT ·int8ToInt32NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $2, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $0, R4, R4
-	CMP $16, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R6), [V0.B16]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F0, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	CMP $16, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVS 0(R6), F0
 	ADD R1, R6, R6
 	FMOVS 0(R6), F1
@@ -666,91 +711,99 @@ loop2:
 	FMOVQ F2, 32(R5)
 	FMOVQ F3, 48(R5)
 	ADD $64, R5, R5
-	ADD $-16, R4, R4
-	CMP $16, R4
-	BGE loop2
+	ADD $-16, R7, R7
+	CMP $16, R7
+	BGE loop3
 
-endif3:
-	CMP $4, R4
+endif4:
+	CMP $4, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVS 0(R6), F0
 	ADD R1, R6, R6
 	WORD $0x0f08a400 // sxtl v0.8h, v0.8b
 	WORD $0x0f10a400 // sxtl v0.4s, v0.4h
 	FMOVQ F0, 0(R5)
 	ADD $16, R5, R5
-	ADD $-4, R4, R4
-	CMP $4, R4
-	BGE loop4
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $0, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $0, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $1, R6, R6
 	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
 	VLD1 (R6), V0.B[0]
 
-piece7:
-	TST $2, R4
-	BEQ piece8
+piece8:
+	TST $2, R7
+	BEQ piece9
 	SUB $2, R6, R6
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R6), V0.H[0]
 
-piece8:
+piece9:
 	WORD $0x0f08a400 // sxtl v0.8h, v0.8b
 	WORD $0x0f10a400 // sxtl v0.4s, v0.4h
-	TST $2, R4
-	BEQ piece9
+	TST $2, R7
+	BEQ piece10
 	FMOVD F0, 0(R5)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R5, R5
 
-piece9:
-	TST $1, R4
-	BEQ piece10
+piece10:
+	TST $1, R7
+	BEQ piece11
 	FMOVS F0, 0(R5)
 
-piece10:
+piece11:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func int8ToFloat32NEON(a *Args)
-TEXT ·int8ToFloat32NEON(SB), NOSPLIT, $0-8
+TEXT ·int8ToFloat32NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $2, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $0, R4, R4
-	CMP $16, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R6), [V0.B16]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F0, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	CMP $16, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVS 0(R6), F0
 	ADD R1, R6, R6
 	FMOVS 0(R6), F1
@@ -776,16 +829,15 @@ loop2:
 	FMOVQ F2, 32(R5)
 	FMOVQ F3, 48(R5)
 	ADD $64, R5, R5
-	ADD $-16, R4, R4
-	CMP $16, R4
-	BGE loop2
+	ADD $-16, R7, R7
+	CMP $16, R7
+	BGE loop3
 
-endif3:
-	CMP $4, R4
+endif4:
+	CMP $4, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVS 0(R6), F0
 	ADD R1, R6, R6
 	WORD $0x0f08a400 // sxtl v0.8h, v0.8b
@@ -793,78 +845,87 @@ loop4:
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
 	FMOVQ F0, 0(R5)
 	ADD $16, R5, R5
-	ADD $-4, R4, R4
-	CMP $4, R4
-	BGE loop4
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $0, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $0, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $1, R6, R6
 	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
 	VLD1 (R6), V0.B[0]
 
-piece7:
-	TST $2, R4
-	BEQ piece8
+piece8:
+	TST $2, R7
+	BEQ piece9
 	SUB $2, R6, R6
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R6), V0.H[0]
 
-piece8:
+piece9:
 	WORD $0x0f08a400 // sxtl v0.8h, v0.8b
 	WORD $0x0f10a400 // sxtl v0.4s, v0.4h
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
-	TST $2, R4
-	BEQ piece9
+	TST $2, R7
+	BEQ piece10
 	FMOVD F0, 0(R5)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R5, R5
 
-piece9:
-	TST $1, R4
-	BEQ piece10
+piece10:
+	TST $1, R7
+	BEQ piece11
 	FMOVS F0, 0(R5)
 
-piece10:
+piece11:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func uint8ToBoolNEON(a *Args)
-TEXT ·uint8ToBoolNEON(SB), NOSPLIT, $0-8
+TEXT ·uint8ToBoolNEON(SB), NOSPLIT, $32-8
 	VMOVI $0, V0.B16
 	VMOVI $1, V1.B16
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $4, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $0, R4, R4
-	CMP $64, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R6), [V2.B16]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F2, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	CMP $64, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVQ 0(R6), F2
 	ADD R1, R6, R6
 	FMOVQ 0(R6), F3
@@ -890,16 +951,15 @@ loop2:
 	FMOVQ F4, 32(R5)
 	FMOVQ F5, 48(R5)
 	ADD $64, R5, R5
-	ADD $-64, R4, R4
-	CMP $64, R4
-	BGE loop2
+	ADD $-64, R7, R7
+	CMP $64, R7
+	BGE loop3
 
-endif3:
-	CMP $16, R4
+endif4:
+	CMP $16, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R6), F2
 	ADD R1, R6, R6
 	WORD $0x6e228c02 // cmeq v2.16b, v0.16b, v2.16b
@@ -907,104 +967,113 @@ loop4:
 	WORD $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
 	FMOVQ F2, 0(R5)
 	ADD $16, R5, R5
-	ADD $-16, R4, R4
-	CMP $16, R4
-	BGE loop4
+	ADD $-16, R7, R7
+	CMP $16, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V2.B16
-	LSL $0, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $0, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $1, R6, R6
 	WORD $0x6e027842 // ext v2.16b, v2.16b, v2.16b, #15
 	VLD1 (R6), V2.B[0]
 
-piece7:
-	TST $2, R4
-	BEQ piece8
+piece8:
+	TST $2, R7
+	BEQ piece9
 	SUB $2, R6, R6
 	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R6), V2.H[0]
 
-piece8:
-	TST $4, R4
-	BEQ piece9
+piece9:
+	TST $4, R7
+	BEQ piece10
 	SUB $4, R6, R6
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R6), V2.S[0]
 
-piece9:
-	TST $8, R4
-	BEQ piece10
+piece10:
+	TST $8, R7
+	BEQ piece11
 	SUB $8, R6, R6
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R6), V2.D[0]
 
-piece10:
+piece11:
 	WORD $0x6e228c02 // cmeq v2.16b, v0.16b, v2.16b
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
 	WORD $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
-	TST $8, R4
-	BEQ piece11
+	TST $8, R7
+	BEQ piece12
 	FMOVD F2, 0(R5)
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	ADD $8, R5, R5
 
-piece11:
-	TST $4, R4
-	BEQ piece12
+piece12:
+	TST $4, R7
+	BEQ piece13
 	FMOVS F2, 0(R5)
 	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
 	ADD $4, R5, R5
 
-piece12:
-	TST $2, R4
-	BEQ piece13
+piece13:
+	TST $2, R7
+	BEQ piece14
 	VST1 V2.H[0], (R5)
 	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
 	ADD $2, R5, R5
 
-piece13:
-	TST $1, R4
-	BEQ piece14
+piece14:
+	TST $1, R7
+	BEQ piece15
 	VST1 V2.B[0], (R5)
 
-piece14:
+piece15:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func uint8ToInt16NEON(a *Args)
-TEXT ·uint8ToInt16NEON(SB), NOSPLIT, $0-8
+TEXT ·uint8ToInt16NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $3, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $0, R4, R4
-	CMP $32, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R6), [V0.B16]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F0, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	CMP $32, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVD 0(R6), F0
 	ADD R1, R6, R6
 	FMOVD 0(R6), F1
@@ -1022,103 +1091,111 @@ loop2:
 	FMOVQ F2, 32(R5)
 	FMOVQ F3, 48(R5)
 	ADD $64, R5, R5
-	ADD $-32, R4, R4
-	CMP $32, R4
-	BGE loop2
+	ADD $-32, R7, R7
+	CMP $32, R7
+	BGE loop3
 
-endif3:
-	CMP $8, R4
+endif4:
+	CMP $8, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVD 0(R6), F0
 	ADD R1, R6, R6
 	WORD $0x2f08a400 // uxtl v0.8h, v0.8b
 	FMOVQ F0, 0(R5)
 	ADD $16, R5, R5
-	ADD $-8, R4, R4
-	CMP $8, R4
-	BGE loop4
+	ADD $-8, R7, R7
+	CMP $8, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $0, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $0, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $1, R6, R6
 	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
 	VLD1 (R6), V0.B[0]
 
-piece7:
-	TST $2, R4
-	BEQ piece8
+piece8:
+	TST $2, R7
+	BEQ piece9
 	SUB $2, R6, R6
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R6), V0.H[0]
 
-piece8:
-	TST $4, R4
-	BEQ piece9
+piece9:
+	TST $4, R7
+	BEQ piece10
 	SUB $4, R6, R6
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R6), V0.S[0]
 
-piece9:
+piece10:
 	WORD $0x2f08a400 // uxtl v0.8h, v0.8b
-	TST $4, R4
-	BEQ piece10
+	TST $4, R7
+	BEQ piece11
 	FMOVD F0, 0(R5)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R5, R5
 
-piece10:
-	TST $2, R4
-	BEQ piece11
+piece11:
+	TST $2, R7
+	BEQ piece12
 	FMOVS F0, 0(R5)
 	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
 	ADD $4, R5, R5
 
-piece11:
-	TST $1, R4
-	BEQ piece12
+piece12:
+	TST $1, R7
+	BEQ piece13
 	VST1 V0.H[0], (R5)
 
-piece12:
+piece13:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func uint8ToInt32NEON(a *Args)
-TEXT ·uint8ToInt32NEON(SB), NOSPLIT, $0-8
+TEXT ·uint8ToInt32NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $2, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $0, R4, R4
-	CMP $16, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R6), [V0.B16]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F0, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	CMP $16, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVS 0(R6), F0
 	ADD R1, R6, R6
 	FMOVS 0(R6), F1
@@ -1140,91 +1217,99 @@ loop2:
 	FMOVQ F2, 32(R5)
 	FMOVQ F3, 48(R5)
 	ADD $64, R5, R5
-	ADD $-16, R4, R4
-	CMP $16, R4
-	BGE loop2
+	ADD $-16, R7, R7
+	CMP $16, R7
+	BGE loop3
 
-endif3:
-	CMP $4, R4
+endif4:
+	CMP $4, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVS 0(R6), F0
 	ADD R1, R6, R6
 	WORD $0x2f08a400 // uxtl v0.8h, v0.8b
 	WORD $0x2f10a400 // uxtl v0.4s, v0.4h
 	FMOVQ F0, 0(R5)
 	ADD $16, R5, R5
-	ADD $-4, R4, R4
-	CMP $4, R4
-	BGE loop4
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $0, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $0, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $1, R6, R6
 	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
 	VLD1 (R6), V0.B[0]
 
-piece7:
-	TST $2, R4
-	BEQ piece8
+piece8:
+	TST $2, R7
+	BEQ piece9
 	SUB $2, R6, R6
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R6), V0.H[0]
 
-piece8:
+piece9:
 	WORD $0x2f08a400 // uxtl v0.8h, v0.8b
 	WORD $0x2f10a400 // uxtl v0.4s, v0.4h
-	TST $2, R4
-	BEQ piece9
+	TST $2, R7
+	BEQ piece10
 	FMOVD F0, 0(R5)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R5, R5
 
-piece9:
-	TST $1, R4
-	BEQ piece10
+piece10:
+	TST $1, R7
+	BEQ piece11
 	FMOVS F0, 0(R5)
 
-piece10:
+piece11:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func uint8ToFloat32NEON(a *Args)
-TEXT ·uint8ToFloat32NEON(SB), NOSPLIT, $0-8
+TEXT ·uint8ToFloat32NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $2, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $0, R4, R4
-	CMP $16, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R6), [V0.B16]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F0, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	CMP $16, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVS 0(R6), F0
 	ADD R1, R6, R6
 	FMOVS 0(R6), F1
@@ -1250,16 +1335,15 @@ loop2:
 	FMOVQ F2, 32(R5)
 	FMOVQ F3, 48(R5)
 	ADD $64, R5, R5
-	ADD $-16, R4, R4
-	CMP $16, R4
-	BGE loop2
+	ADD $-16, R7, R7
+	CMP $16, R7
+	BGE loop3
 
-endif3:
-	CMP $4, R4
+endif4:
+	CMP $4, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVS 0(R6), F0
 	ADD R1, R6, R6
 	WORD $0x2f08a400 // uxtl v0.8h, v0.8b
@@ -1267,76 +1351,85 @@ loop4:
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
 	FMOVQ F0, 0(R5)
 	ADD $16, R5, R5
-	ADD $-4, R4, R4
-	CMP $4, R4
-	BGE loop4
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $0, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $0, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $1, R6, R6
 	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
 	VLD1 (R6), V0.B[0]
 
-piece7:
-	TST $2, R4
-	BEQ piece8
+piece8:
+	TST $2, R7
+	BEQ piece9
 	SUB $2, R6, R6
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R6), V0.H[0]
 
-piece8:
+piece9:
 	WORD $0x2f08a400 // uxtl v0.8h, v0.8b
 	WORD $0x2f10a400 // uxtl v0.4s, v0.4h
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
-	TST $2, R4
-	BEQ piece9
+	TST $2, R7
+	BEQ piece10
 	FMOVD F0, 0(R5)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R5, R5
 
-piece9:
-	TST $1, R4
-	BEQ piece10
+piece10:
+	TST $1, R7
+	BEQ piece11
 	FMOVS F0, 0(R5)
 
-piece10:
+piece11:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func int16ToInt32NEON(a *Args)
-TEXT ·int16ToInt32NEON(SB), NOSPLIT, $0-8
+TEXT ·int16ToInt32NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $2, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $0, R4, R4
-	CMP $16, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R6), [V0.H8]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F0, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	CMP $16, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVD 0(R6), F0
 	ADD R1, R6, R6
 	FMOVD 0(R6), F1
@@ -1354,89 +1447,97 @@ loop2:
 	FMOVQ F2, 32(R5)
 	FMOVQ F3, 48(R5)
 	ADD $64, R5, R5
-	ADD $-16, R4, R4
-	CMP $16, R4
-	BGE loop2
+	ADD $-16, R7, R7
+	CMP $16, R7
+	BGE loop3
 
-endif3:
-	CMP $4, R4
+endif4:
+	CMP $4, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVD 0(R6), F0
 	ADD R1, R6, R6
 	WORD $0x0f10a400 // sxtl v0.4s, v0.4h
 	FMOVQ F0, 0(R5)
 	ADD $16, R5, R5
-	ADD $-4, R4, R4
-	CMP $4, R4
-	BGE loop4
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $1, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $1, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $2, R6, R6
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R6), V0.H[0]
 
-piece7:
-	TST $2, R4
-	BEQ piece8
+piece8:
+	TST $2, R7
+	BEQ piece9
 	SUB $4, R6, R6
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R6), V0.S[0]
 
-piece8:
+piece9:
 	WORD $0x0f10a400 // sxtl v0.4s, v0.4h
-	TST $2, R4
-	BEQ piece9
+	TST $2, R7
+	BEQ piece10
 	FMOVD F0, 0(R5)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R5, R5
 
-piece9:
-	TST $1, R4
-	BEQ piece10
+piece10:
+	TST $1, R7
+	BEQ piece11
 	FMOVS F0, 0(R5)
 
-piece10:
+piece11:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func int16ToFloat32NEON(a *Args)
-TEXT ·int16ToFloat32NEON(SB), NOSPLIT, $0-8
+TEXT ·int16ToFloat32NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $2, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $0, R4, R4
-	CMP $16, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R6), [V0.H8]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F0, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	CMP $16, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVD 0(R6), F0
 	ADD R1, R6, R6
 	FMOVD 0(R6), F1
@@ -1458,91 +1559,99 @@ loop2:
 	FMOVQ F2, 32(R5)
 	FMOVQ F3, 48(R5)
 	ADD $64, R5, R5
-	ADD $-16, R4, R4
-	CMP $16, R4
-	BGE loop2
+	ADD $-16, R7, R7
+	CMP $16, R7
+	BGE loop3
 
-endif3:
-	CMP $4, R4
+endif4:
+	CMP $4, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVD 0(R6), F0
 	ADD R1, R6, R6
 	WORD $0x0f10a400 // sxtl v0.4s, v0.4h
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
 	FMOVQ F0, 0(R5)
 	ADD $16, R5, R5
-	ADD $-4, R4, R4
-	CMP $4, R4
-	BGE loop4
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $1, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $1, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $2, R6, R6
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R6), V0.H[0]
 
-piece7:
-	TST $2, R4
-	BEQ piece8
+piece8:
+	TST $2, R7
+	BEQ piece9
 	SUB $4, R6, R6
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R6), V0.S[0]
 
-piece8:
+piece9:
 	WORD $0x0f10a400 // sxtl v0.4s, v0.4h
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
-	TST $2, R4
-	BEQ piece9
+	TST $2, R7
+	BEQ piece10
 	FMOVD F0, 0(R5)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R5, R5
 
-piece9:
-	TST $1, R4
-	BEQ piece10
+piece10:
+	TST $1, R7
+	BEQ piece11
 	FMOVS F0, 0(R5)
 
-piece10:
+piece11:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func uint16ToInt32NEON(a *Args)
-TEXT ·uint16ToInt32NEON(SB), NOSPLIT, $0-8
+TEXT ·uint16ToInt32NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $2, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $0, R4, R4
-	CMP $16, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R6), [V0.H8]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F0, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	CMP $16, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVD 0(R6), F0
 	ADD R1, R6, R6
 	FMOVD 0(R6), F1
@@ -1560,89 +1669,97 @@ loop2:
 	FMOVQ F2, 32(R5)
 	FMOVQ F3, 48(R5)
 	ADD $64, R5, R5
-	ADD $-16, R4, R4
-	CMP $16, R4
-	BGE loop2
+	ADD $-16, R7, R7
+	CMP $16, R7
+	BGE loop3
 
-endif3:
-	CMP $4, R4
+endif4:
+	CMP $4, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVD 0(R6), F0
 	ADD R1, R6, R6
 	WORD $0x2f10a400 // uxtl v0.4s, v0.4h
 	FMOVQ F0, 0(R5)
 	ADD $16, R5, R5
-	ADD $-4, R4, R4
-	CMP $4, R4
-	BGE loop4
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $1, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $1, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $2, R6, R6
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R6), V0.H[0]
 
-piece7:
-	TST $2, R4
-	BEQ piece8
+piece8:
+	TST $2, R7
+	BEQ piece9
 	SUB $4, R6, R6
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R6), V0.S[0]
 
-piece8:
+piece9:
 	WORD $0x2f10a400 // uxtl v0.4s, v0.4h
-	TST $2, R4
-	BEQ piece9
+	TST $2, R7
+	BEQ piece10
 	FMOVD F0, 0(R5)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R5, R5
 
-piece9:
-	TST $1, R4
-	BEQ piece10
+piece10:
+	TST $1, R7
+	BEQ piece11
 	FMOVS F0, 0(R5)
 
-piece10:
+piece11:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func uint16ToFloat32NEON(a *Args)
-TEXT ·uint16ToFloat32NEON(SB), NOSPLIT, $0-8
+TEXT ·uint16ToFloat32NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $2, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $0, R4, R4
-	CMP $16, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R6), [V0.H8]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F0, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	CMP $16, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVD 0(R6), F0
 	ADD R1, R6, R6
 	FMOVD 0(R6), F1
@@ -1664,93 +1781,101 @@ loop2:
 	FMOVQ F2, 32(R5)
 	FMOVQ F3, 48(R5)
 	ADD $64, R5, R5
-	ADD $-16, R4, R4
-	CMP $16, R4
-	BGE loop2
+	ADD $-16, R7, R7
+	CMP $16, R7
+	BGE loop3
 
-endif3:
-	CMP $4, R4
+endif4:
+	CMP $4, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVD 0(R6), F0
 	ADD R1, R6, R6
 	WORD $0x2f10a400 // uxtl v0.4s, v0.4h
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
 	FMOVQ F0, 0(R5)
 	ADD $16, R5, R5
-	ADD $-4, R4, R4
-	CMP $4, R4
-	BGE loop4
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $1, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $1, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $2, R6, R6
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R6), V0.H[0]
 
-piece7:
-	TST $2, R4
-	BEQ piece8
+piece8:
+	TST $2, R7
+	BEQ piece9
 	SUB $4, R6, R6
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R6), V0.S[0]
 
-piece8:
+piece9:
 	WORD $0x2f10a400 // uxtl v0.4s, v0.4h
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
-	TST $2, R4
-	BEQ piece9
+	TST $2, R7
+	BEQ piece10
 	FMOVD F0, 0(R5)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R5, R5
 
-piece9:
-	TST $1, R4
-	BEQ piece10
+piece10:
+	TST $1, R7
+	BEQ piece11
 	FMOVS F0, 0(R5)
 
-piece10:
+piece11:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func int32ToBoolNEON(a *Args)
-TEXT ·int32ToBoolNEON(SB), NOSPLIT, $0-8
+TEXT ·int32ToBoolNEON(SB), NOSPLIT, $32-8
 	VMOVI $0, V0.B16
 	VMOVQ $0x0000000100000001, $0x0000000100000001, V1
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $2, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $0, R4, R4
-	CMP $16, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R6), [V2.S4]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F2, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	CMP $16, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVQ 0(R6), F2
 	ADD R1, R6, R6
 	FMOVQ 0(R6), F3
@@ -1784,16 +1909,15 @@ loop2:
 	FMOVS F4, 8(R5)
 	FMOVS F5, 12(R5)
 	ADD $16, R5, R5
-	ADD $-16, R4, R4
-	CMP $16, R4
-	BGE loop2
+	ADD $-16, R7, R7
+	CMP $16, R7
+	BGE loop3
 
-endif3:
-	CMP $4, R4
+endif4:
+	CMP $4, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R6), F2
 	ADD R1, R6, R6
 	WORD $0x6ea28c02 // cmeq v2.4s, v0.4s, v2.4s
@@ -1803,78 +1927,87 @@ loop4:
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	FMOVS F2, 0(R5)
 	ADD $4, R5, R5
-	ADD $-4, R4, R4
-	CMP $4, R4
-	BGE loop4
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V2.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $2, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $4, R6, R6
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R6), V2.S[0]
 
-piece7:
-	TST $2, R4
-	BEQ piece8
+piece8:
+	TST $2, R7
+	BEQ piece9
 	SUB $8, R6, R6
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R6), V2.D[0]
 
-piece8:
+piece9:
 	WORD $0x6ea28c02 // cmeq v2.4s, v0.4s, v2.4s
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
 	WORD $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	TST $2, R4
-	BEQ piece9
+	TST $2, R7
+	BEQ piece10
 	VST1 V2.H[0], (R5)
 	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
 	ADD $2, R5, R5
 
-piece9:
-	TST $1, R4
-	BEQ piece10
+piece10:
+	TST $1, R7
+	BEQ piece11
 	VST1 V2.B[0], (R5)
 
-piece10:
+piece11:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func int32ToInt8NEON(a *Args)
-TEXT ·int32ToInt8NEON(SB), NOSPLIT, $0-8
+TEXT ·int32ToInt8NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $2, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $0, R4, R4
-	CMP $16, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R6), [V0.S4]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F0, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	CMP $16, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVQ 0(R6), F0
 	ADD R1, R6, R6
 	FMOVQ 0(R6), F1
@@ -1896,91 +2029,99 @@ loop2:
 	FMOVS F2, 8(R5)
 	FMOVS F3, 12(R5)
 	ADD $16, R5, R5
-	ADD $-16, R4, R4
-	CMP $16, R4
-	BGE loop2
+	ADD $-16, R7, R7
+	CMP $16, R7
+	BGE loop3
 
-endif3:
-	CMP $4, R4
+endif4:
+	CMP $4, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R6), F0
 	ADD R1, R6, R6
 	WORD $0x0e612800 // xtn v0.4h, v0.4s
 	WORD $0x0e212800 // xtn v0.8b, v0.8h
 	FMOVS F0, 0(R5)
 	ADD $4, R5, R5
-	ADD $-4, R4, R4
-	CMP $4, R4
-	BGE loop4
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $2, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $4, R6, R6
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R6), V0.S[0]
 
-piece7:
-	TST $2, R4
-	BEQ piece8
+piece8:
+	TST $2, R7
+	BEQ piece9
 	SUB $8, R6, R6
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R6), V0.D[0]
 
-piece8:
+piece9:
 	WORD $0x0e612800 // xtn v0.4h, v0.4s
 	WORD $0x0e212800 // xtn v0.8b, v0.8h
-	TST $2, R4
-	BEQ piece9
+	TST $2, R7
+	BEQ piece10
 	VST1 V0.H[0], (R5)
 	WORD $0x6e001000 // ext v0.16b, v0.16b, v0.16b, #2
 	ADD $2, R5, R5
 
-piece9:
-	TST $1, R4
-	BEQ piece10
+piece10:
+	TST $1, R7
+	BEQ piece11
 	VST1 V0.B[0], (R5)
 
-piece10:
+piece11:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func int32ToInt16NEON(a *Args)
-TEXT ·int32ToInt16NEON(SB), NOSPLIT, $0-8
+TEXT ·int32ToInt16NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $2, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $0, R4, R4
-	CMP $16, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R6), [V0.S4]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F0, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	CMP $16, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVQ 0(R6), F0
 	ADD R1, R6, R6
 	FMOVQ 0(R6), F1
@@ -1998,89 +2139,97 @@ loop2:
 	FMOVD F2, 16(R5)
 	FMOVD F3, 24(R5)
 	ADD $32, R5, R5
-	ADD $-16, R4, R4
-	CMP $16, R4
-	BGE loop2
+	ADD $-16, R7, R7
+	CMP $16, R7
+	BGE loop3
 
-endif3:
-	CMP $4, R4
+endif4:
+	CMP $4, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R6), F0
 	ADD R1, R6, R6
 	WORD $0x0e612800 // xtn v0.4h, v0.4s
 	FMOVD F0, 0(R5)
 	ADD $8, R5, R5
-	ADD $-4, R4, R4
-	CMP $4, R4
-	BGE loop4
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $2, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $4, R6, R6
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R6), V0.S[0]
 
-piece7:
-	TST $2, R4
-	BEQ piece8
+piece8:
+	TST $2, R7
+	BEQ piece9
 	SUB $8, R6, R6
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R6), V0.D[0]
 
-piece8:
+piece9:
 	WORD $0x0e612800 // xtn v0.4h, v0.4s
-	TST $2, R4
-	BEQ piece9
+	TST $2, R7
+	BEQ piece10
 	FMOVS F0, 0(R5)
 	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
 	ADD $4, R5, R5
 
-piece9:
-	TST $1, R4
-	BEQ piece10
+piece10:
+	TST $1, R7
+	BEQ piece11
 	VST1 V0.H[0], (R5)
 
-piece10:
+piece11:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func int32ToInt64NEON(a *Args)
-TEXT ·int32ToInt64NEON(SB), NOSPLIT, $0-8
+TEXT ·int32ToInt64NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $1, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $0, R4, R4
-	CMP $8, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R6), [V0.S4]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F0, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	CMP $8, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVD 0(R6), F0
 	ADD R1, R6, R6
 	FMOVD 0(R6), F1
@@ -2098,75 +2247,83 @@ loop2:
 	FMOVQ F2, 32(R5)
 	FMOVQ F3, 48(R5)
 	ADD $64, R5, R5
-	ADD $-8, R4, R4
-	CMP $8, R4
-	BGE loop2
+	ADD $-8, R7, R7
+	CMP $8, R7
+	BGE loop3
 
-endif3:
-	CMP $2, R4
+endif4:
+	CMP $2, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVD 0(R6), F0
 	ADD R1, R6, R6
 	WORD $0x0f20a400 // sxtl v0.2d, v0.2s
 	FMOVQ F0, 0(R5)
 	ADD $16, R5, R5
-	ADD $-2, R4, R4
-	CMP $2, R4
-	BGE loop4
+	ADD $-2, R7, R7
+	CMP $2, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $2, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $4, R6, R6
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R6), V0.S[0]
 
-piece7:
+piece8:
 	WORD $0x0f20a400 // sxtl v0.2d, v0.2s
-	TST $1, R4
-	BEQ piece8
+	TST $1, R7
+	BEQ piece9
 	FMOVD F0, 0(R5)
 
-piece8:
+piece9:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func int32ToFloat32NEON(a *Args)
-TEXT ·int32ToFloat32NEON(SB), NOSPLIT, $0-8
+TEXT ·int32ToFloat32NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $2, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $0, R4, R4
-	CMP $16, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R6), [V0.S4]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F0, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	CMP $16, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVQ 0(R6), F0
 	ADD R1, R6, R6
 	FMOVQ 0(R6), F1
@@ -2184,89 +2341,97 @@ loop2:
 	FMOVQ F2, 32(R5)
 	FMOVQ F3, 48(R5)
 	ADD $64, R5, R5
-	ADD $-16, R4, R4
-	CMP $16, R4
-	BGE loop2
+	ADD $-16, R7, R7
+	CMP $16, R7
+	BGE loop3
 
-endif3:
-	CMP $4, R4
+endif4:
+	CMP $4, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R6), F0
 	ADD R1, R6, R6
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
 	FMOVQ F0, 0(R5)
 	ADD $16, R5, R5
-	ADD $-4, R4, R4
-	CMP $4, R4
-	BGE loop4
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $2, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $4, R6, R6
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R6), V0.S[0]
 
-piece7:
-	TST $2, R4
-	BEQ piece8
+piece8:
+	TST $2, R7
+	BEQ piece9
 	SUB $8, R6, R6
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R6), V0.D[0]
 
-piece8:
+piece9:
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
-	TST $2, R4
-	BEQ piece9
+	TST $2, R7
+	BEQ piece10
 	FMOVD F0, 0(R5)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R5, R5
 
-piece9:
-	TST $1, R4
-	BEQ piece10
+piece10:
+	TST $1, R7
+	BEQ piece11
 	FMOVS F0, 0(R5)
 
-piece10:
+piece11:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func int32ToFloat64NEON(a *Args)
-TEXT ·int32ToFloat64NEON(SB), NOSPLIT, $0-8
+TEXT ·int32ToFloat64NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $1, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $0, R4, R4
-	CMP $8, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R6), [V0.S4]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F0, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	CMP $8, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVD 0(R6), F0
 	ADD R1, R6, R6
 	FMOVD 0(R6), F1
@@ -2288,77 +2453,85 @@ loop2:
 	FMOVQ F2, 32(R5)
 	FMOVQ F3, 48(R5)
 	ADD $64, R5, R5
-	ADD $-8, R4, R4
-	CMP $8, R4
-	BGE loop2
+	ADD $-8, R7, R7
+	CMP $8, R7
+	BGE loop3
 
-endif3:
-	CMP $2, R4
+endif4:
+	CMP $2, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVD 0(R6), F0
 	ADD R1, R6, R6
 	WORD $0x0f20a400 // sxtl v0.2d, v0.2s
 	WORD $0x4e61d800 // scvtf v0.2d, v0.2d
 	FMOVQ F0, 0(R5)
 	ADD $16, R5, R5
-	ADD $-2, R4, R4
-	CMP $2, R4
-	BGE loop4
+	ADD $-2, R7, R7
+	CMP $2, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $2, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $4, R6, R6
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R6), V0.S[0]
 
-piece7:
+piece8:
 	WORD $0x0f20a400 // sxtl v0.2d, v0.2s
 	WORD $0x4e61d800 // scvtf v0.2d, v0.2d
-	TST $1, R4
-	BEQ piece8
+	TST $1, R7
+	BEQ piece9
 	FMOVD F0, 0(R5)
 
-piece8:
+piece9:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func uint32ToInt64NEON(a *Args)
-TEXT ·uint32ToInt64NEON(SB), NOSPLIT, $0-8
+TEXT ·uint32ToInt64NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $1, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $0, R4, R4
-	CMP $8, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R6), [V0.S4]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F0, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	CMP $8, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVD 0(R6), F0
 	ADD R1, R6, R6
 	FMOVD 0(R6), F1
@@ -2376,75 +2549,83 @@ loop2:
 	FMOVQ F2, 32(R5)
 	FMOVQ F3, 48(R5)
 	ADD $64, R5, R5
-	ADD $-8, R4, R4
-	CMP $8, R4
-	BGE loop2
+	ADD $-8, R7, R7
+	CMP $8, R7
+	BGE loop3
 
-endif3:
-	CMP $2, R4
+endif4:
+	CMP $2, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVD 0(R6), F0
 	ADD R1, R6, R6
 	WORD $0x2f20a400 // uxtl v0.2d, v0.2s
 	FMOVQ F0, 0(R5)
 	ADD $16, R5, R5
-	ADD $-2, R4, R4
-	CMP $2, R4
-	BGE loop4
+	ADD $-2, R7, R7
+	CMP $2, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $2, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $4, R6, R6
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R6), V0.S[0]
 
-piece7:
+piece8:
 	WORD $0x2f20a400 // uxtl v0.2d, v0.2s
-	TST $1, R4
-	BEQ piece8
+	TST $1, R7
+	BEQ piece9
 	FMOVD F0, 0(R5)
 
-piece8:
+piece9:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func uint32ToFloat32NEON(a *Args)
-TEXT ·uint32ToFloat32NEON(SB), NOSPLIT, $0-8
+TEXT ·uint32ToFloat32NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $2, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $0, R4, R4
-	CMP $16, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R6), [V0.S4]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F0, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	CMP $16, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVQ 0(R6), F0
 	ADD R1, R6, R6
 	FMOVQ 0(R6), F1
@@ -2462,89 +2643,97 @@ loop2:
 	FMOVQ F2, 32(R5)
 	FMOVQ F3, 48(R5)
 	ADD $64, R5, R5
-	ADD $-16, R4, R4
-	CMP $16, R4
-	BGE loop2
+	ADD $-16, R7, R7
+	CMP $16, R7
+	BGE loop3
 
-endif3:
-	CMP $4, R4
+endif4:
+	CMP $4, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R6), F0
 	ADD R1, R6, R6
 	WORD $0x6e21d800 // ucvtf v0.4s, v0.4s
 	FMOVQ F0, 0(R5)
 	ADD $16, R5, R5
-	ADD $-4, R4, R4
-	CMP $4, R4
-	BGE loop4
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $2, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $4, R6, R6
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R6), V0.S[0]
 
-piece7:
-	TST $2, R4
-	BEQ piece8
+piece8:
+	TST $2, R7
+	BEQ piece9
 	SUB $8, R6, R6
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R6), V0.D[0]
 
-piece8:
+piece9:
 	WORD $0x6e21d800 // ucvtf v0.4s, v0.4s
-	TST $2, R4
-	BEQ piece9
+	TST $2, R7
+	BEQ piece10
 	FMOVD F0, 0(R5)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R5, R5
 
-piece9:
-	TST $1, R4
-	BEQ piece10
+piece10:
+	TST $1, R7
+	BEQ piece11
 	FMOVS F0, 0(R5)
 
-piece10:
+piece11:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func uint32ToFloat64NEON(a *Args)
-TEXT ·uint32ToFloat64NEON(SB), NOSPLIT, $0-8
+TEXT ·uint32ToFloat64NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $1, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $0, R4, R4
-	CMP $8, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R6), [V0.S4]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F0, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	CMP $8, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVD 0(R6), F0
 	ADD R1, R6, R6
 	FMOVD 0(R6), F1
@@ -2566,79 +2755,87 @@ loop2:
 	FMOVQ F2, 32(R5)
 	FMOVQ F3, 48(R5)
 	ADD $64, R5, R5
-	ADD $-8, R4, R4
-	CMP $8, R4
-	BGE loop2
+	ADD $-8, R7, R7
+	CMP $8, R7
+	BGE loop3
 
-endif3:
-	CMP $2, R4
+endif4:
+	CMP $2, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVD 0(R6), F0
 	ADD R1, R6, R6
 	WORD $0x2f20a400 // uxtl v0.2d, v0.2s
 	WORD $0x4e61d800 // scvtf v0.2d, v0.2d
 	FMOVQ F0, 0(R5)
 	ADD $16, R5, R5
-	ADD $-2, R4, R4
-	CMP $2, R4
-	BGE loop4
+	ADD $-2, R7, R7
+	CMP $2, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $2, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $4, R6, R6
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R6), V0.S[0]
 
-piece7:
+piece8:
 	WORD $0x2f20a400 // uxtl v0.2d, v0.2s
 	WORD $0x4e61d800 // scvtf v0.2d, v0.2d
-	TST $1, R4
-	BEQ piece8
+	TST $1, R7
+	BEQ piece9
 	FMOVD F0, 0(R5)
 
-piece8:
+piece9:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func int64ToBoolNEON(a *Args)
-TEXT ·int64ToBoolNEON(SB), NOSPLIT, $0-8
+TEXT ·int64ToBoolNEON(SB), NOSPLIT, $32-8
 	VMOVI $0, V0.B16
 	VMOVQ $0x0000000000000001, $0x0000000000000001, V1
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $1, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $0, R4, R4
-	CMP $8, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R6), [V2.D2]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F2, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	CMP $8, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVQ 0(R6), F2
 	ADD R1, R6, R6
 	FMOVQ 0(R6), F3
@@ -2672,23 +2869,22 @@ loop2:
 	WORD $0x0e6128a5 // xtn v5.4h, v5.4s
 	WORD $0x0e2128a5 // xtn v5.8b, v5.8h
 	VST1 V2.H[0], (R5)
-	ADD $2, R5, R7
-	VST1 V3.H[0], (R7)
-	ADD $4, R5, R7
-	VST1 V4.H[0], (R7)
-	ADD $6, R5, R7
-	VST1 V5.H[0], (R7)
+	ADD $2, R5, R8
+	VST1 V3.H[0], (R8)
+	ADD $4, R5, R8
+	VST1 V4.H[0], (R8)
+	ADD $6, R5, R8
+	VST1 V5.H[0], (R8)
 	ADD $8, R5, R5
-	ADD $-8, R4, R4
-	CMP $8, R4
-	BGE loop2
+	ADD $-8, R7, R7
+	CMP $8, R7
+	BGE loop3
 
-endif3:
-	CMP $2, R4
+endif4:
+	CMP $2, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R6), F2
 	ADD R1, R6, R6
 	WORD $0x6ee28c02 // cmeq v2.2d, v0.2d, v2.2d
@@ -2699,65 +2895,74 @@ loop4:
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	VST1 V2.H[0], (R5)
 	ADD $2, R5, R5
-	ADD $-2, R4, R4
-	CMP $2, R4
-	BGE loop4
+	ADD $-2, R7, R7
+	CMP $2, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V2.B16
-	LSL $3, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $3, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $8, R6, R6
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R6), V2.D[0]
 
-piece7:
+piece8:
 	WORD $0x6ee28c02 // cmeq v2.2d, v0.2d, v2.2d
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
 	WORD $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
 	WORD $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	TST $1, R4
-	BEQ piece8
+	TST $1, R7
+	BEQ piece9
 	VST1 V2.B[0], (R5)
 
-piece8:
+piece9:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func int64ToInt8NEON(a *Args)
-TEXT ·int64ToInt8NEON(SB), NOSPLIT, $0-8
+TEXT ·int64ToInt8NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $1, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $0, R4, R4
-	CMP $8, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R6), [V0.D2]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F0, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	CMP $8, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVQ 0(R6), F0
 	ADD R1, R6, R6
 	FMOVQ 0(R6), F1
@@ -2779,23 +2984,22 @@ loop2:
 	WORD $0x0e612863 // xtn v3.4h, v3.4s
 	WORD $0x0e212863 // xtn v3.8b, v3.8h
 	VST1 V0.H[0], (R5)
-	ADD $2, R5, R7
-	VST1 V1.H[0], (R7)
-	ADD $4, R5, R7
-	VST1 V2.H[0], (R7)
-	ADD $6, R5, R7
-	VST1 V3.H[0], (R7)
+	ADD $2, R5, R8
+	VST1 V1.H[0], (R8)
+	ADD $4, R5, R8
+	VST1 V2.H[0], (R8)
+	ADD $6, R5, R8
+	VST1 V3.H[0], (R8)
 	ADD $8, R5, R5
-	ADD $-8, R4, R4
-	CMP $8, R4
-	BGE loop2
+	ADD $-8, R7, R7
+	CMP $8, R7
+	BGE loop3
 
-endif3:
-	CMP $2, R4
+endif4:
+	CMP $2, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R6), F0
 	ADD R1, R6, R6
 	WORD $0x0ea12800 // xtn v0.2s, v0.2d
@@ -2803,62 +3007,71 @@ loop4:
 	WORD $0x0e212800 // xtn v0.8b, v0.8h
 	VST1 V0.H[0], (R5)
 	ADD $2, R5, R5
-	ADD $-2, R4, R4
-	CMP $2, R4
-	BGE loop4
+	ADD $-2, R7, R7
+	CMP $2, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $3, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $3, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $8, R6, R6
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R6), V0.D[0]
 
-piece7:
+piece8:
 	WORD $0x0ea12800 // xtn v0.2s, v0.2d
 	WORD $0x0e612800 // xtn v0.4h, v0.4s
 	WORD $0x0e212800 // xtn v0.8b, v0.8h
-	TST $1, R4
-	BEQ piece8
+	TST $1, R7
+	BEQ piece9
 	VST1 V0.B[0], (R5)
 
-piece8:
+piece9:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func int64ToInt16NEON(a *Args)
-TEXT ·int64ToInt16NEON(SB), NOSPLIT, $0-8
+TEXT ·int64ToInt16NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $1, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $0, R4, R4
-	CMP $8, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R6), [V0.D2]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F0, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	CMP $8, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVQ 0(R6), F0
 	ADD R1, R6, R6
 	FMOVQ 0(R6), F1
@@ -2880,77 +3093,85 @@ loop2:
 	FMOVS F2, 8(R5)
 	FMOVS F3, 12(R5)
 	ADD $16, R5, R5
-	ADD $-8, R4, R4
-	CMP $8, R4
-	BGE loop2
+	ADD $-8, R7, R7
+	CMP $8, R7
+	BGE loop3
 
-endif3:
-	CMP $2, R4
+endif4:
+	CMP $2, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R6), F0
 	ADD R1, R6, R6
 	WORD $0x0ea12800 // xtn v0.2s, v0.2d
 	WORD $0x0e612800 // xtn v0.4h, v0.4s
 	FMOVS F0, 0(R5)
 	ADD $4, R5, R5
-	ADD $-2, R4, R4
-	CMP $2, R4
-	BGE loop4
+	ADD $-2, R7, R7
+	CMP $2, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $3, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $3, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $8, R6, R6
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R6), V0.D[0]
 
-piece7:
+piece8:
 	WORD $0x0ea12800 // xtn v0.2s, v0.2d
 	WORD $0x0e612800 // xtn v0.4h, v0.4s
-	TST $1, R4
-	BEQ piece8
+	TST $1, R7
+	BEQ piece9
 	VST1 V0.H[0], (R5)
 
-piece8:
+piece9:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func int64ToInt32NEON(a *Args)
-TEXT ·int64ToInt32NEON(SB), NOSPLIT, $0-8
+TEXT ·int64ToInt32NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $1, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $0, R4, R4
-	CMP $8, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R6), [V0.D2]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F0, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	CMP $8, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVQ 0(R6), F0
 	ADD R1, R6, R6
 	FMOVQ 0(R6), F1
@@ -2968,75 +3189,83 @@ loop2:
 	FMOVD F2, 16(R5)
 	FMOVD F3, 24(R5)
 	ADD $32, R5, R5
-	ADD $-8, R4, R4
-	CMP $8, R4
-	BGE loop2
+	ADD $-8, R7, R7
+	CMP $8, R7
+	BGE loop3
 
-endif3:
-	CMP $2, R4
+endif4:
+	CMP $2, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R6), F0
 	ADD R1, R6, R6
 	WORD $0x0ea12800 // xtn v0.2s, v0.2d
 	FMOVD F0, 0(R5)
 	ADD $8, R5, R5
-	ADD $-2, R4, R4
-	CMP $2, R4
-	BGE loop4
+	ADD $-2, R7, R7
+	CMP $2, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $3, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $3, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $8, R6, R6
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R6), V0.D[0]
 
-piece7:
+piece8:
 	WORD $0x0ea12800 // xtn v0.2s, v0.2d
-	TST $1, R4
-	BEQ piece8
+	TST $1, R7
+	BEQ piece9
 	FMOVS F0, 0(R5)
 
-piece8:
+piece9:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func int64ToFloat64NEON(a *Args)
-TEXT ·int64ToFloat64NEON(SB), NOSPLIT, $0-8
+TEXT ·int64ToFloat64NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $1, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $0, R4, R4
-	CMP $8, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R6), [V0.D2]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F0, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	CMP $8, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVQ 0(R6), F0
 	ADD R1, R6, R6
 	FMOVQ 0(R6), F1
@@ -3054,75 +3283,83 @@ loop2:
 	FMOVQ F2, 32(R5)
 	FMOVQ F3, 48(R5)
 	ADD $64, R5, R5
-	ADD $-8, R4, R4
-	CMP $8, R4
-	BGE loop2
+	ADD $-8, R7, R7
+	CMP $8, R7
+	BGE loop3
 
-endif3:
-	CMP $2, R4
+endif4:
+	CMP $2, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R6), F0
 	ADD R1, R6, R6
 	WORD $0x4e61d800 // scvtf v0.2d, v0.2d
 	FMOVQ F0, 0(R5)
 	ADD $16, R5, R5
-	ADD $-2, R4, R4
-	CMP $2, R4
-	BGE loop4
+	ADD $-2, R7, R7
+	CMP $2, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $3, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $3, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $8, R6, R6
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R6), V0.D[0]
 
-piece7:
+piece8:
 	WORD $0x4e61d800 // scvtf v0.2d, v0.2d
-	TST $1, R4
-	BEQ piece8
+	TST $1, R7
+	BEQ piece9
 	FMOVD F0, 0(R5)
 
-piece8:
+piece9:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func uint64ToFloat64NEON(a *Args)
-TEXT ·uint64ToFloat64NEON(SB), NOSPLIT, $0-8
+TEXT ·uint64ToFloat64NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $1, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $0, R4, R4
-	CMP $8, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R6), [V0.D2]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F0, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	CMP $8, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVQ 0(R6), F0
 	ADD R1, R6, R6
 	FMOVQ 0(R6), F1
@@ -3140,75 +3377,83 @@ loop2:
 	FMOVQ F2, 32(R5)
 	FMOVQ F3, 48(R5)
 	ADD $64, R5, R5
-	ADD $-8, R4, R4
-	CMP $8, R4
-	BGE loop2
+	ADD $-8, R7, R7
+	CMP $8, R7
+	BGE loop3
 
-endif3:
-	CMP $2, R4
+endif4:
+	CMP $2, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R6), F0
 	ADD R1, R6, R6
 	WORD $0x6e61d800 // ucvtf v0.2d, v0.2d
 	FMOVQ F0, 0(R5)
 	ADD $16, R5, R5
-	ADD $-2, R4, R4
-	CMP $2, R4
-	BGE loop4
+	ADD $-2, R7, R7
+	CMP $2, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $3, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $3, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $8, R6, R6
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R6), V0.D[0]
 
-piece7:
+piece8:
 	WORD $0x6e61d800 // ucvtf v0.2d, v0.2d
-	TST $1, R4
-	BEQ piece8
+	TST $1, R7
+	BEQ piece9
 	FMOVD F0, 0(R5)
 
-piece8:
+piece9:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func float16ToFloat32NEON(a *Args)
-TEXT ·float16ToFloat32NEON(SB), NOSPLIT, $0-8
+TEXT ·float16ToFloat32NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $2, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $0, R4, R4
-	CMP $16, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R6), [V0.H8]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F0, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	CMP $16, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVD 0(R6), F0
 	ADD R1, R6, R6
 	FMOVD 0(R6), F1
@@ -3226,89 +3471,97 @@ loop2:
 	FMOVQ F2, 32(R5)
 	FMOVQ F3, 48(R5)
 	ADD $64, R5, R5
-	ADD $-16, R4, R4
-	CMP $16, R4
-	BGE loop2
+	ADD $-16, R7, R7
+	CMP $16, R7
+	BGE loop3
 
-endif3:
-	CMP $4, R4
+endif4:
+	CMP $4, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVD 0(R6), F0
 	ADD R1, R6, R6
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	FMOVQ F0, 0(R5)
 	ADD $16, R5, R5
-	ADD $-4, R4, R4
-	CMP $4, R4
-	BGE loop4
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $1, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $1, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $2, R6, R6
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R6), V0.H[0]
 
-piece7:
-	TST $2, R4
-	BEQ piece8
+piece8:
+	TST $2, R7
+	BEQ piece9
 	SUB $4, R6, R6
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R6), V0.S[0]
 
-piece8:
+piece9:
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
-	TST $2, R4
-	BEQ piece9
+	TST $2, R7
+	BEQ piece10
 	FMOVD F0, 0(R5)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R5, R5
 
-piece9:
-	TST $1, R4
-	BEQ piece10
+piece10:
+	TST $1, R7
+	BEQ piece11
 	FMOVS F0, 0(R5)
 
-piece10:
+piece11:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func bFloat16ToFloat32NEON(a *Args)
-TEXT ·bFloat16ToFloat32NEON(SB), NOSPLIT, $0-8
+TEXT ·bFloat16ToFloat32NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $2, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $0, R4, R4
-	CMP $16, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R6), [V0.H8]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F0, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	CMP $16, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVD 0(R6), F0
 	ADD R1, R6, R6
 	FMOVD 0(R6), F1
@@ -3330,93 +3583,101 @@ loop2:
 	FMOVQ F2, 32(R5)
 	FMOVQ F3, 48(R5)
 	ADD $64, R5, R5
-	ADD $-16, R4, R4
-	CMP $16, R4
-	BGE loop2
+	ADD $-16, R7, R7
+	CMP $16, R7
+	BGE loop3
 
-endif3:
-	CMP $4, R4
+endif4:
+	CMP $4, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVD 0(R6), F0
 	ADD R1, R6, R6
 	WORD $0x2f10a400 // uxtl v0.4s, v0.4h
 	WORD $0x4f305400 // shl v0.4s, v0.4s, #16
 	FMOVQ F0, 0(R5)
 	ADD $16, R5, R5
-	ADD $-4, R4, R4
-	CMP $4, R4
-	BGE loop4
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $1, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $1, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $2, R6, R6
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R6), V0.H[0]
 
-piece7:
-	TST $2, R4
-	BEQ piece8
+piece8:
+	TST $2, R7
+	BEQ piece9
 	SUB $4, R6, R6
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R6), V0.S[0]
 
-piece8:
+piece9:
 	WORD $0x2f10a400 // uxtl v0.4s, v0.4h
 	WORD $0x4f305400 // shl v0.4s, v0.4s, #16
-	TST $2, R4
-	BEQ piece9
+	TST $2, R7
+	BEQ piece10
 	FMOVD F0, 0(R5)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R5, R5
 
-piece9:
-	TST $1, R4
-	BEQ piece10
+piece10:
+	TST $1, R7
+	BEQ piece11
 	FMOVS F0, 0(R5)
 
-piece10:
+piece11:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func float32ToBoolNEON(a *Args)
-TEXT ·float32ToBoolNEON(SB), NOSPLIT, $0-8
+TEXT ·float32ToBoolNEON(SB), NOSPLIT, $32-8
 	VMOVI $0, V0.B16
 	VMOVQ $0x0000000100000001, $0x0000000100000001, V1
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $2, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $0, R4, R4
-	CMP $16, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R6), [V2.S4]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F2, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	CMP $16, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVQ 0(R6), F2
 	ADD R1, R6, R6
 	FMOVQ 0(R6), F3
@@ -3450,16 +3711,15 @@ loop2:
 	FMOVS F4, 8(R5)
 	FMOVS F5, 12(R5)
 	ADD $16, R5, R5
-	ADD $-16, R4, R4
-	CMP $16, R4
-	BGE loop2
+	ADD $-16, R7, R7
+	CMP $16, R7
+	BGE loop3
 
-endif3:
-	CMP $4, R4
+endif4:
+	CMP $4, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R6), F2
 	ADD R1, R6, R6
 	WORD $0x4e22e402 // fcmeq v2.4s, v0.4s, v2.4s
@@ -3469,78 +3729,87 @@ loop4:
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	FMOVS F2, 0(R5)
 	ADD $4, R5, R5
-	ADD $-4, R4, R4
-	CMP $4, R4
-	BGE loop4
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V2.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $2, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $4, R6, R6
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R6), V2.S[0]
 
-piece7:
-	TST $2, R4
-	BEQ piece8
+piece8:
+	TST $2, R7
+	BEQ piece9
 	SUB $8, R6, R6
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R6), V2.D[0]
 
-piece8:
+piece9:
 	WORD $0x4e22e402 // fcmeq v2.4s, v0.4s, v2.4s
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
 	WORD $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	TST $2, R4
-	BEQ piece9
+	TST $2, R7
+	BEQ piece10
 	VST1 V2.H[0], (R5)
 	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
 	ADD $2, R5, R5
 
-piece9:
-	TST $1, R4
-	BEQ piece10
+piece10:
+	TST $1, R7
+	BEQ piece11
 	VST1 V2.B[0], (R5)
 
-piece10:
+piece11:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func float32ToFloat64NEON(a *Args)
-TEXT ·float32ToFloat64NEON(SB), NOSPLIT, $0-8
+TEXT ·float32ToFloat64NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $1, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $0, R4, R4
-	CMP $8, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R6), [V0.S4]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F0, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	CMP $8, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVD 0(R6), F0
 	ADD R1, R6, R6
 	FMOVD 0(R6), F1
@@ -3558,75 +3827,83 @@ loop2:
 	FMOVQ F2, 32(R5)
 	FMOVQ F3, 48(R5)
 	ADD $64, R5, R5
-	ADD $-8, R4, R4
-	CMP $8, R4
-	BGE loop2
+	ADD $-8, R7, R7
+	CMP $8, R7
+	BGE loop3
 
-endif3:
-	CMP $2, R4
+endif4:
+	CMP $2, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVD 0(R6), F0
 	ADD R1, R6, R6
 	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
 	FMOVQ F0, 0(R5)
 	ADD $16, R5, R5
-	ADD $-2, R4, R4
-	CMP $2, R4
-	BGE loop4
+	ADD $-2, R7, R7
+	CMP $2, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $2, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $4, R6, R6
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R6), V0.S[0]
 
-piece7:
+piece8:
 	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
-	TST $1, R4
-	BEQ piece8
+	TST $1, R7
+	BEQ piece9
 	FMOVD F0, 0(R5)
 
-piece8:
+piece9:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func float32ToFloat16NEON(a *Args)
-TEXT ·float32ToFloat16NEON(SB), NOSPLIT, $0-8
+TEXT ·float32ToFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $2, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $0, R4, R4
-	CMP $16, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R6), [V0.S4]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F0, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	CMP $16, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVQ 0(R6), F0
 	ADD R1, R6, R6
 	FMOVQ 0(R6), F1
@@ -3644,92 +3921,100 @@ loop2:
 	FMOVD F2, 16(R5)
 	FMOVD F3, 24(R5)
 	ADD $32, R5, R5
-	ADD $-16, R4, R4
-	CMP $16, R4
-	BGE loop2
+	ADD $-16, R7, R7
+	CMP $16, R7
+	BGE loop3
 
-endif3:
-	CMP $4, R4
+endif4:
+	CMP $4, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R6), F0
 	ADD R1, R6, R6
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
 	FMOVD F0, 0(R5)
 	ADD $8, R5, R5
-	ADD $-4, R4, R4
-	CMP $4, R4
-	BGE loop4
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $2, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $4, R6, R6
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R6), V0.S[0]
 
-piece7:
-	TST $2, R4
-	BEQ piece8
+piece8:
+	TST $2, R7
+	BEQ piece9
 	SUB $8, R6, R6
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R6), V0.D[0]
 
-piece8:
+piece9:
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
-	TST $2, R4
-	BEQ piece9
+	TST $2, R7
+	BEQ piece10
 	FMOVS F0, 0(R5)
 	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
 	ADD $4, R5, R5
 
-piece9:
-	TST $1, R4
-	BEQ piece10
+piece10:
+	TST $1, R7
+	BEQ piece11
 	VST1 V0.H[0], (R5)
 
-piece10:
+piece11:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func float32ToBFloat16NEON(a *Args)
-TEXT ·float32ToBFloat16NEON(SB), NOSPLIT, $0-8
+TEXT ·float32ToBFloat16NEON(SB), NOSPLIT, $32-8
 	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V0
 	VMOVQ $0x0000000100000001, $0x0000000100000001, V1
 	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V2
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $2, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $0, R4, R4
-	CMP $16, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R6), [V3.S4]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F3, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	CMP $16, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVQ 0(R6), F3
 	ADD R1, R6, R6
 	FMOVQ 0(R6), F4
@@ -3775,16 +4060,15 @@ loop2:
 	FMOVD F9, 16(R5)
 	FMOVD F10, 24(R5)
 	ADD $32, R5, R5
-	ADD $-16, R4, R4
-	CMP $16, R4
-	BGE loop2
+	ADD $-16, R7, R7
+	CMP $16, R7
+	BGE loop3
 
-endif3:
-	CMP $4, R4
+endif4:
+	CMP $4, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R6), F3
 	ADD R1, R6, R6
 	WORD $0x4e23e464 // fcmeq v4.4s, v3.4s, v3.4s
@@ -3797,30 +4081,30 @@ loop4:
 	WORD $0x0f108484 // shrn v4.4h, v4.4s, #16
 	FMOVD F4, 0(R5)
 	ADD $8, R5, R5
-	ADD $-4, R4, R4
-	CMP $4, R4
-	BGE loop4
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V3.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $2, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $4, R6, R6
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R6), V3.S[0]
 
-piece7:
-	TST $2, R4
-	BEQ piece8
+piece8:
+	TST $2, R7
+	BEQ piece9
 	SUB $8, R6, R6
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R6), V3.D[0]
 
-piece8:
+piece9:
 	WORD $0x4e23e464 // fcmeq v4.4s, v3.4s, v3.4s
 	WORD $0x6e205884 // mvn v4.16b, v4.16b
 	WORD $0x6ea41c03 // bit v3.16b, v0.16b, v4.16b
@@ -3829,52 +4113,61 @@ piece8:
 	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
 	WORD $0x4ea38484 // add v4.4s, v4.4s, v3.4s
 	WORD $0x0f108484 // shrn v4.4h, v4.4s, #16
-	TST $2, R4
-	BEQ piece9
+	TST $2, R7
+	BEQ piece10
 	FMOVS F4, 0(R5)
 	WORD $0x6e042084 // ext v4.16b, v4.16b, v4.16b, #4
 	ADD $4, R5, R5
 
-piece9:
-	TST $1, R4
-	BEQ piece10
+piece10:
+	TST $1, R7
+	BEQ piece11
 	VST1 V4.H[0], (R5)
 
-piece10:
+piece11:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func float32ToInt8NEON(a *Args)
-TEXT ·float32ToInt8NEON(SB), NOSPLIT, $0-8
+TEXT ·float32ToInt8NEON(SB), NOSPLIT, $32-8
 	VMOVI $0, V0.B16
 	VMOVQ $0xc3000000c3000000, $0xc3000000c3000000, V1
 	VMOVQ $0x42fe000042fe0000, $0x42fe000042fe0000, V2
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $2, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $0, R4, R4
-	CMP $16, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R6), [V3.S4]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F3, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	CMP $16, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVQ 0(R6), F3
 	ADD R1, R6, R6
 	FMOVQ 0(R6), F4
@@ -3920,16 +4213,15 @@ loop2:
 	FMOVS F5, 8(R5)
 	FMOVS F6, 12(R5)
 	ADD $16, R5, R5
-	ADD $-16, R4, R4
-	CMP $16, R4
-	BGE loop2
+	ADD $-16, R7, R7
+	CMP $16, R7
+	BGE loop3
 
-endif3:
-	CMP $4, R4
+endif4:
+	CMP $4, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R6), F3
 	ADD R1, R6, R6
 	WORD $0x4e23e464 // fcmeq v4.4s, v3.4s, v3.4s
@@ -3942,30 +4234,30 @@ loop4:
 	WORD $0x0e212863 // xtn v3.8b, v3.8h
 	FMOVS F3, 0(R5)
 	ADD $4, R5, R5
-	ADD $-4, R4, R4
-	CMP $4, R4
-	BGE loop4
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V3.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $2, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $4, R6, R6
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R6), V3.S[0]
 
-piece7:
-	TST $2, R4
-	BEQ piece8
+piece8:
+	TST $2, R7
+	BEQ piece9
 	SUB $8, R6, R6
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R6), V3.D[0]
 
-piece8:
+piece9:
 	WORD $0x4e23e464 // fcmeq v4.4s, v3.4s, v3.4s
 	WORD $0x6e205884 // mvn v4.16b, v4.16b
 	WORD $0x6ea41c03 // bit v3.16b, v0.16b, v4.16b
@@ -3974,52 +4266,61 @@ piece8:
 	WORD $0x4ea1b863 // fcvtzs v3.4s, v3.4s
 	WORD $0x0e612863 // xtn v3.4h, v3.4s
 	WORD $0x0e212863 // xtn v3.8b, v3.8h
-	TST $2, R4
-	BEQ piece9
+	TST $2, R7
+	BEQ piece10
 	VST1 V3.H[0], (R5)
 	WORD $0x6e031063 // ext v3.16b, v3.16b, v3.16b, #2
 	ADD $2, R5, R5
 
-piece9:
-	TST $1, R4
-	BEQ piece10
+piece10:
+	TST $1, R7
+	BEQ piece11
 	VST1 V3.B[0], (R5)
 
-piece10:
+piece11:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func float32ToInt16NEON(a *Args)
-TEXT ·float32ToInt16NEON(SB), NOSPLIT, $0-8
+TEXT ·float32ToInt16NEON(SB), NOSPLIT, $32-8
 	VMOVI $0, V0.B16
 	VMOVQ $0xc7000000c7000000, $0xc7000000c7000000, V1
 	VMOVQ $0x46fffe0046fffe00, $0x46fffe0046fffe00, V2
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $2, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $0, R4, R4
-	CMP $16, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R6), [V3.S4]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F3, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	CMP $16, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVQ 0(R6), F3
 	ADD R1, R6, R6
 	FMOVQ 0(R6), F4
@@ -4061,16 +4362,15 @@ loop2:
 	FMOVD F5, 16(R5)
 	FMOVD F6, 24(R5)
 	ADD $32, R5, R5
-	ADD $-16, R4, R4
-	CMP $16, R4
-	BGE loop2
+	ADD $-16, R7, R7
+	CMP $16, R7
+	BGE loop3
 
-endif3:
-	CMP $4, R4
+endif4:
+	CMP $4, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R6), F3
 	ADD R1, R6, R6
 	WORD $0x4e23e464 // fcmeq v4.4s, v3.4s, v3.4s
@@ -4082,30 +4382,30 @@ loop4:
 	WORD $0x0e612863 // xtn v3.4h, v3.4s
 	FMOVD F3, 0(R5)
 	ADD $8, R5, R5
-	ADD $-4, R4, R4
-	CMP $4, R4
-	BGE loop4
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V3.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $2, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $4, R6, R6
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R6), V3.S[0]
 
-piece7:
-	TST $2, R4
-	BEQ piece8
+piece8:
+	TST $2, R7
+	BEQ piece9
 	SUB $8, R6, R6
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R6), V3.D[0]
 
-piece8:
+piece9:
 	WORD $0x4e23e464 // fcmeq v4.4s, v3.4s, v3.4s
 	WORD $0x6e205884 // mvn v4.16b, v4.16b
 	WORD $0x6ea41c03 // bit v3.16b, v0.16b, v4.16b
@@ -4113,49 +4413,58 @@ piece8:
 	WORD $0x4ea3f443 // fmin v3.4s, v2.4s, v3.4s
 	WORD $0x4ea1b863 // fcvtzs v3.4s, v3.4s
 	WORD $0x0e612863 // xtn v3.4h, v3.4s
-	TST $2, R4
-	BEQ piece9
+	TST $2, R7
+	BEQ piece10
 	FMOVS F3, 0(R5)
 	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
 	ADD $4, R5, R5
 
-piece9:
-	TST $1, R4
-	BEQ piece10
+piece10:
+	TST $1, R7
+	BEQ piece11
 	VST1 V3.H[0], (R5)
 
-piece10:
+piece11:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func float32ToInt32NEON(a *Args)
-TEXT ·float32ToInt32NEON(SB), NOSPLIT, $0-8
+TEXT ·float32ToInt32NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $2, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $0, R4, R4
-	CMP $16, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R6), [V0.S4]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F0, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	CMP $16, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVQ 0(R6), F0
 	ADD R1, R6, R6
 	FMOVQ 0(R6), F1
@@ -4173,89 +4482,97 @@ loop2:
 	FMOVQ F2, 32(R5)
 	FMOVQ F3, 48(R5)
 	ADD $64, R5, R5
-	ADD $-16, R4, R4
-	CMP $16, R4
-	BGE loop2
+	ADD $-16, R7, R7
+	CMP $16, R7
+	BGE loop3
 
-endif3:
-	CMP $4, R4
+endif4:
+	CMP $4, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R6), F0
 	ADD R1, R6, R6
 	WORD $0x4ea1b800 // fcvtzs v0.4s, v0.4s
 	FMOVQ F0, 0(R5)
 	ADD $16, R5, R5
-	ADD $-4, R4, R4
-	CMP $4, R4
-	BGE loop4
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $2, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $4, R6, R6
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R6), V0.S[0]
 
-piece7:
-	TST $2, R4
-	BEQ piece8
+piece8:
+	TST $2, R7
+	BEQ piece9
 	SUB $8, R6, R6
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R6), V0.D[0]
 
-piece8:
+piece9:
 	WORD $0x4ea1b800 // fcvtzs v0.4s, v0.4s
-	TST $2, R4
-	BEQ piece9
+	TST $2, R7
+	BEQ piece10
 	FMOVD F0, 0(R5)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R5, R5
 
-piece9:
-	TST $1, R4
-	BEQ piece10
+piece10:
+	TST $1, R7
+	BEQ piece11
 	FMOVS F0, 0(R5)
 
-piece10:
+piece11:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func float32ToInt64NEON(a *Args)
-TEXT ·float32ToInt64NEON(SB), NOSPLIT, $0-8
+TEXT ·float32ToInt64NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $1, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $0, R4, R4
-	CMP $8, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R6), [V0.S4]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F0, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	CMP $8, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVD 0(R6), F0
 	ADD R1, R6, R6
 	FMOVD 0(R6), F1
@@ -4277,79 +4594,87 @@ loop2:
 	FMOVQ F2, 32(R5)
 	FMOVQ F3, 48(R5)
 	ADD $64, R5, R5
-	ADD $-8, R4, R4
-	CMP $8, R4
-	BGE loop2
+	ADD $-8, R7, R7
+	CMP $8, R7
+	BGE loop3
 
-endif3:
-	CMP $2, R4
+endif4:
+	CMP $2, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVD 0(R6), F0
 	ADD R1, R6, R6
 	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
 	WORD $0x4ee1b800 // fcvtzs v0.2d, v0.2d
 	FMOVQ F0, 0(R5)
 	ADD $16, R5, R5
-	ADD $-2, R4, R4
-	CMP $2, R4
-	BGE loop4
+	ADD $-2, R7, R7
+	CMP $2, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $2, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $4, R6, R6
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R6), V0.S[0]
 
-piece7:
+piece8:
 	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
 	WORD $0x4ee1b800 // fcvtzs v0.2d, v0.2d
-	TST $1, R4
-	BEQ piece8
+	TST $1, R7
+	BEQ piece9
 	FMOVD F0, 0(R5)
 
-piece8:
+piece9:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func float32ToUint8NEON(a *Args)
-TEXT ·float32ToUint8NEON(SB), NOSPLIT, $0-8
+TEXT ·float32ToUint8NEON(SB), NOSPLIT, $32-8
 	VMOVI $0, V0.B16
 	VMOVQ $0x437f0000437f0000, $0x437f0000437f0000, V1
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $2, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $0, R4, R4
-	CMP $16, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R6), [V2.S4]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F2, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	CMP $16, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVQ 0(R6), F2
 	ADD R1, R6, R6
 	FMOVQ 0(R6), F3
@@ -4395,16 +4720,15 @@ loop2:
 	FMOVS F4, 8(R5)
 	FMOVS F5, 12(R5)
 	ADD $16, R5, R5
-	ADD $-16, R4, R4
-	CMP $16, R4
-	BGE loop2
+	ADD $-16, R7, R7
+	CMP $16, R7
+	BGE loop3
 
-endif3:
-	CMP $4, R4
+endif4:
+	CMP $4, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R6), F2
 	ADD R1, R6, R6
 	WORD $0x4e22e443 // fcmeq v3.4s, v2.4s, v2.4s
@@ -4417,30 +4741,30 @@ loop4:
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	FMOVS F2, 0(R5)
 	ADD $4, R5, R5
-	ADD $-4, R4, R4
-	CMP $4, R4
-	BGE loop4
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V2.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $2, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $4, R6, R6
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R6), V2.S[0]
 
-piece7:
-	TST $2, R4
-	BEQ piece8
+piece8:
+	TST $2, R7
+	BEQ piece9
 	SUB $8, R6, R6
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R6), V2.D[0]
 
-piece8:
+piece9:
 	WORD $0x4e22e443 // fcmeq v3.4s, v2.4s, v2.4s
 	WORD $0x6e205863 // mvn v3.16b, v3.16b
 	WORD $0x6ea31c02 // bit v2.16b, v0.16b, v3.16b
@@ -4449,51 +4773,60 @@ piece8:
 	WORD $0x4ea1b842 // fcvtzs v2.4s, v2.4s
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	TST $2, R4
-	BEQ piece9
+	TST $2, R7
+	BEQ piece10
 	VST1 V2.H[0], (R5)
 	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
 	ADD $2, R5, R5
 
-piece9:
-	TST $1, R4
-	BEQ piece10
+piece10:
+	TST $1, R7
+	BEQ piece11
 	VST1 V2.B[0], (R5)
 
-piece10:
+piece11:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func float32ToUint16NEON(a *Args)
-TEXT ·float32ToUint16NEON(SB), NOSPLIT, $0-8
+TEXT ·float32ToUint16NEON(SB), NOSPLIT, $32-8
 	VMOVI $0, V0.B16
 	VMOVQ $0x477fff00477fff00, $0x477fff00477fff00, V1
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $2, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $0, R4, R4
-	CMP $16, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R6), [V2.S4]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F2, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	CMP $16, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVQ 0(R6), F2
 	ADD R1, R6, R6
 	FMOVQ 0(R6), F3
@@ -4535,16 +4868,15 @@ loop2:
 	FMOVD F4, 16(R5)
 	FMOVD F5, 24(R5)
 	ADD $32, R5, R5
-	ADD $-16, R4, R4
-	CMP $16, R4
-	BGE loop2
+	ADD $-16, R7, R7
+	CMP $16, R7
+	BGE loop3
 
-endif3:
-	CMP $4, R4
+endif4:
+	CMP $4, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R6), F2
 	ADD R1, R6, R6
 	WORD $0x4e22e443 // fcmeq v3.4s, v2.4s, v2.4s
@@ -4556,30 +4888,30 @@ loop4:
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	FMOVD F2, 0(R5)
 	ADD $8, R5, R5
-	ADD $-4, R4, R4
-	CMP $4, R4
-	BGE loop4
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V2.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $2, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $4, R6, R6
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R6), V2.S[0]
 
-piece7:
-	TST $2, R4
-	BEQ piece8
+piece8:
+	TST $2, R7
+	BEQ piece9
 	SUB $8, R6, R6
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R6), V2.D[0]
 
-piece8:
+piece9:
 	WORD $0x4e22e443 // fcmeq v3.4s, v2.4s, v2.4s
 	WORD $0x6e205863 // mvn v3.16b, v3.16b
 	WORD $0x6ea31c02 // bit v2.16b, v0.16b, v3.16b
@@ -4587,49 +4919,58 @@ piece8:
 	WORD $0x4ea2f422 // fmin v2.4s, v1.4s, v2.4s
 	WORD $0x4ea1b842 // fcvtzs v2.4s, v2.4s
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
-	TST $2, R4
-	BEQ piece9
+	TST $2, R7
+	BEQ piece10
 	FMOVS F2, 0(R5)
 	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
 	ADD $4, R5, R5
 
-piece9:
-	TST $1, R4
-	BEQ piece10
+piece10:
+	TST $1, R7
+	BEQ piece11
 	VST1 V2.H[0], (R5)
 
-piece10:
+piece11:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func float32ToUint32NEON(a *Args)
-TEXT ·float32ToUint32NEON(SB), NOSPLIT, $0-8
+TEXT ·float32ToUint32NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $2, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $0, R4, R4
-	CMP $16, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R6), [V0.S4]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F0, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	CMP $16, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVQ 0(R6), F0
 	ADD R1, R6, R6
 	FMOVQ 0(R6), F1
@@ -4647,89 +4988,97 @@ loop2:
 	FMOVQ F2, 32(R5)
 	FMOVQ F3, 48(R5)
 	ADD $64, R5, R5
-	ADD $-16, R4, R4
-	CMP $16, R4
-	BGE loop2
+	ADD $-16, R7, R7
+	CMP $16, R7
+	BGE loop3
 
-endif3:
-	CMP $4, R4
+endif4:
+	CMP $4, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R6), F0
 	ADD R1, R6, R6
 	WORD $0x6ea1b800 // fcvtzu v0.4s, v0.4s
 	FMOVQ F0, 0(R5)
 	ADD $16, R5, R5
-	ADD $-4, R4, R4
-	CMP $4, R4
-	BGE loop4
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $2, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $4, R6, R6
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R6), V0.S[0]
 
-piece7:
-	TST $2, R4
-	BEQ piece8
+piece8:
+	TST $2, R7
+	BEQ piece9
 	SUB $8, R6, R6
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R6), V0.D[0]
 
-piece8:
+piece9:
 	WORD $0x6ea1b800 // fcvtzu v0.4s, v0.4s
-	TST $2, R4
-	BEQ piece9
+	TST $2, R7
+	BEQ piece10
 	FMOVD F0, 0(R5)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R5, R5
 
-piece9:
-	TST $1, R4
-	BEQ piece10
+piece10:
+	TST $1, R7
+	BEQ piece11
 	FMOVS F0, 0(R5)
 
-piece10:
+piece11:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func float32ToUint64NEON(a *Args)
-TEXT ·float32ToUint64NEON(SB), NOSPLIT, $0-8
+TEXT ·float32ToUint64NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $1, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $0, R4, R4
-	CMP $8, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R6), [V0.S4]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F0, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	CMP $8, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVD 0(R6), F0
 	ADD R1, R6, R6
 	FMOVD 0(R6), F1
@@ -4751,79 +5100,87 @@ loop2:
 	FMOVQ F2, 32(R5)
 	FMOVQ F3, 48(R5)
 	ADD $64, R5, R5
-	ADD $-8, R4, R4
-	CMP $8, R4
-	BGE loop2
+	ADD $-8, R7, R7
+	CMP $8, R7
+	BGE loop3
 
-endif3:
-	CMP $2, R4
+endif4:
+	CMP $2, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVD 0(R6), F0
 	ADD R1, R6, R6
 	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
 	WORD $0x6ee1b800 // fcvtzu v0.2d, v0.2d
 	FMOVQ F0, 0(R5)
 	ADD $16, R5, R5
-	ADD $-2, R4, R4
-	CMP $2, R4
-	BGE loop4
+	ADD $-2, R7, R7
+	CMP $2, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $2, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $4, R6, R6
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R6), V0.S[0]
 
-piece7:
+piece8:
 	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
 	WORD $0x6ee1b800 // fcvtzu v0.2d, v0.2d
-	TST $1, R4
-	BEQ piece8
+	TST $1, R7
+	BEQ piece9
 	FMOVD F0, 0(R5)
 
-piece8:
+piece9:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func float64ToBoolNEON(a *Args)
-TEXT ·float64ToBoolNEON(SB), NOSPLIT, $0-8
+TEXT ·float64ToBoolNEON(SB), NOSPLIT, $32-8
 	VMOVI $0, V0.B16
 	VMOVQ $0x0000000000000001, $0x0000000000000001, V1
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $1, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $0, R4, R4
-	CMP $8, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R6), [V2.D2]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F2, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	CMP $8, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVQ 0(R6), F2
 	ADD R1, R6, R6
 	FMOVQ 0(R6), F3
@@ -4857,23 +5214,22 @@ loop2:
 	WORD $0x0e6128a5 // xtn v5.4h, v5.4s
 	WORD $0x0e2128a5 // xtn v5.8b, v5.8h
 	VST1 V2.H[0], (R5)
-	ADD $2, R5, R7
-	VST1 V3.H[0], (R7)
-	ADD $4, R5, R7
-	VST1 V4.H[0], (R7)
-	ADD $6, R5, R7
-	VST1 V5.H[0], (R7)
+	ADD $2, R5, R8
+	VST1 V3.H[0], (R8)
+	ADD $4, R5, R8
+	VST1 V4.H[0], (R8)
+	ADD $6, R5, R8
+	VST1 V5.H[0], (R8)
 	ADD $8, R5, R5
-	ADD $-8, R4, R4
-	CMP $8, R4
-	BGE loop2
+	ADD $-8, R7, R7
+	CMP $8, R7
+	BGE loop3
 
-endif3:
-	CMP $2, R4
+endif4:
+	CMP $2, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R6), F2
 	ADD R1, R6, R6
 	WORD $0x4e62e402 // fcmeq v2.2d, v0.2d, v2.2d
@@ -4884,65 +5240,74 @@ loop4:
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	VST1 V2.H[0], (R5)
 	ADD $2, R5, R5
-	ADD $-2, R4, R4
-	CMP $2, R4
-	BGE loop4
+	ADD $-2, R7, R7
+	CMP $2, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V2.B16
-	LSL $3, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $3, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $8, R6, R6
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R6), V2.D[0]
 
-piece7:
+piece8:
 	WORD $0x4e62e402 // fcmeq v2.2d, v0.2d, v2.2d
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
 	WORD $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
 	WORD $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	TST $1, R4
-	BEQ piece8
+	TST $1, R7
+	BEQ piece9
 	VST1 V2.B[0], (R5)
 
-piece8:
+piece9:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func float64ToFloat32NEON(a *Args)
-TEXT ·float64ToFloat32NEON(SB), NOSPLIT, $0-8
+TEXT ·float64ToFloat32NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $1, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $0, R4, R4
-	CMP $8, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R6), [V0.D2]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F0, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	CMP $8, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVQ 0(R6), F0
 	ADD R1, R6, R6
 	FMOVQ 0(R6), F1
@@ -4960,77 +5325,85 @@ loop2:
 	FMOVD F2, 16(R5)
 	FMOVD F3, 24(R5)
 	ADD $32, R5, R5
-	ADD $-8, R4, R4
-	CMP $8, R4
-	BGE loop2
+	ADD $-8, R7, R7
+	CMP $8, R7
+	BGE loop3
 
-endif3:
-	CMP $2, R4
+endif4:
+	CMP $2, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R6), F0
 	ADD R1, R6, R6
 	WORD $0x0e616800 // fcvtn v0.2s, v0.2d
 	FMOVD F0, 0(R5)
 	ADD $8, R5, R5
-	ADD $-2, R4, R4
-	CMP $2, R4
-	BGE loop4
+	ADD $-2, R7, R7
+	CMP $2, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $3, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $3, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $8, R6, R6
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R6), V0.D[0]
 
-piece7:
+piece8:
 	WORD $0x0e616800 // fcvtn v0.2s, v0.2d
-	TST $1, R4
-	BEQ piece8
+	TST $1, R7
+	BEQ piece9
 	FMOVS F0, 0(R5)
 
-piece8:
+piece9:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func float64ToUint8NEON(a *Args)
-TEXT ·float64ToUint8NEON(SB), NOSPLIT, $0-8
+TEXT ·float64ToUint8NEON(SB), NOSPLIT, $32-8
 	VMOVI $0, V0.B16
 	VMOVQ $0x406fe00000000000, $0x406fe00000000000, V1
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $1, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $0, R4, R4
-	CMP $8, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R6), [V2.D2]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F2, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	CMP $8, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVQ 0(R6), F2
 	ADD R1, R6, R6
 	FMOVQ 0(R6), F3
@@ -5076,23 +5449,22 @@ loop2:
 	WORD $0x0e6128a5 // xtn v5.4h, v5.4s
 	WORD $0x0e2128a5 // xtn v5.8b, v5.8h
 	VST1 V2.H[0], (R5)
-	ADD $2, R5, R7
-	VST1 V3.H[0], (R7)
-	ADD $4, R5, R7
-	VST1 V4.H[0], (R7)
-	ADD $6, R5, R7
-	VST1 V5.H[0], (R7)
+	ADD $2, R5, R8
+	VST1 V3.H[0], (R8)
+	ADD $4, R5, R8
+	VST1 V4.H[0], (R8)
+	ADD $6, R5, R8
+	VST1 V5.H[0], (R8)
 	ADD $8, R5, R5
-	ADD $-8, R4, R4
-	CMP $8, R4
-	BGE loop2
+	ADD $-8, R7, R7
+	CMP $8, R7
+	BGE loop3
 
-endif3:
-	CMP $2, R4
+endif4:
+	CMP $2, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R6), F2
 	ADD R1, R6, R6
 	WORD $0x4e62e443 // fcmeq v3.2d, v2.2d, v2.2d
@@ -5106,23 +5478,23 @@ loop4:
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	VST1 V2.H[0], (R5)
 	ADD $2, R5, R5
-	ADD $-2, R4, R4
-	CMP $2, R4
-	BGE loop4
+	ADD $-2, R7, R7
+	CMP $2, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V2.B16
-	LSL $3, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $3, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $8, R6, R6
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R6), V2.D[0]
 
-piece7:
+piece8:
 	WORD $0x4e62e443 // fcmeq v3.2d, v2.2d, v2.2d
 	WORD $0x6e205863 // mvn v3.16b, v3.16b
 	WORD $0x6ea31c02 // bit v2.16b, v0.16b, v3.16b
@@ -5132,42 +5504,51 @@ piece7:
 	WORD $0x0ea14842 // sqxtn v2.2s, v2.2d
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	TST $1, R4
-	BEQ piece8
+	TST $1, R7
+	BEQ piece9
 	VST1 V2.B[0], (R5)
 
-piece8:
+piece9:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func float64ToInt32NEON(a *Args)
-TEXT ·float64ToInt32NEON(SB), NOSPLIT, $0-8
+TEXT ·float64ToInt32NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $1, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $0, R4, R4
-	CMP $8, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R6), [V0.D2]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F0, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	CMP $8, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVQ 0(R6), F0
 	ADD R1, R6, R6
 	FMOVQ 0(R6), F1
@@ -5189,77 +5570,85 @@ loop2:
 	FMOVD F2, 16(R5)
 	FMOVD F3, 24(R5)
 	ADD $32, R5, R5
-	ADD $-8, R4, R4
-	CMP $8, R4
-	BGE loop2
+	ADD $-8, R7, R7
+	CMP $8, R7
+	BGE loop3
 
-endif3:
-	CMP $2, R4
+endif4:
+	CMP $2, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R6), F0
 	ADD R1, R6, R6
 	WORD $0x4ee1b800 // fcvtzs v0.2d, v0.2d
 	WORD $0x0ea14800 // sqxtn v0.2s, v0.2d
 	FMOVD F0, 0(R5)
 	ADD $8, R5, R5
-	ADD $-2, R4, R4
-	CMP $2, R4
-	BGE loop4
+	ADD $-2, R7, R7
+	CMP $2, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $3, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $3, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $8, R6, R6
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R6), V0.D[0]
 
-piece7:
+piece8:
 	WORD $0x4ee1b800 // fcvtzs v0.2d, v0.2d
 	WORD $0x0ea14800 // sqxtn v0.2s, v0.2d
-	TST $1, R4
-	BEQ piece8
+	TST $1, R7
+	BEQ piece9
 	FMOVS F0, 0(R5)
 
-piece8:
+piece9:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func float64ToInt64NEON(a *Args)
-TEXT ·float64ToInt64NEON(SB), NOSPLIT, $0-8
+TEXT ·float64ToInt64NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $1, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $0, R4, R4
-	CMP $8, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R6), [V0.D2]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F0, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	CMP $8, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVQ 0(R6), F0
 	ADD R1, R6, R6
 	FMOVQ 0(R6), F1
@@ -5277,75 +5666,83 @@ loop2:
 	FMOVQ F2, 32(R5)
 	FMOVQ F3, 48(R5)
 	ADD $64, R5, R5
-	ADD $-8, R4, R4
-	CMP $8, R4
-	BGE loop2
+	ADD $-8, R7, R7
+	CMP $8, R7
+	BGE loop3
 
-endif3:
-	CMP $2, R4
+endif4:
+	CMP $2, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R6), F0
 	ADD R1, R6, R6
 	WORD $0x4ee1b800 // fcvtzs v0.2d, v0.2d
 	FMOVQ F0, 0(R5)
 	ADD $16, R5, R5
-	ADD $-2, R4, R4
-	CMP $2, R4
-	BGE loop4
+	ADD $-2, R7, R7
+	CMP $2, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $3, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $3, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $8, R6, R6
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R6), V0.D[0]
 
-piece7:
+piece8:
 	WORD $0x4ee1b800 // fcvtzs v0.2d, v0.2d
-	TST $1, R4
-	BEQ piece8
+	TST $1, R7
+	BEQ piece9
 	FMOVD F0, 0(R5)
 
-piece8:
+piece9:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func complex32ToComplex64NEON(a *Args)
-TEXT ·complex32ToComplex64NEON(SB), NOSPLIT, $0-8
+TEXT ·complex32ToComplex64NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $1, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $1, R4, R4
-	CMP $16, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R6), [V0.S4]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F0, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $1, R7, R7
+	CMP $16, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVD 0(R6), F0
 	ADD R1, R6, R6
 	FMOVD 0(R6), F1
@@ -5363,89 +5760,97 @@ loop2:
 	FMOVQ F2, 32(R5)
 	FMOVQ F3, 48(R5)
 	ADD $64, R5, R5
-	ADD $-16, R4, R4
-	CMP $16, R4
-	BGE loop2
+	ADD $-16, R7, R7
+	CMP $16, R7
+	BGE loop3
 
-endif3:
-	CMP $4, R4
+endif4:
+	CMP $4, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVD 0(R6), F0
 	ADD R1, R6, R6
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	FMOVQ F0, 0(R5)
 	ADD $16, R5, R5
-	ADD $-4, R4, R4
-	CMP $4, R4
-	BGE loop4
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $1, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $1, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $2, R6, R6
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R6), V0.H[0]
 
-piece7:
-	TST $2, R4
-	BEQ piece8
+piece8:
+	TST $2, R7
+	BEQ piece9
 	SUB $4, R6, R6
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R6), V0.S[0]
 
-piece8:
+piece9:
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
-	TST $2, R4
-	BEQ piece9
+	TST $2, R7
+	BEQ piece10
 	FMOVD F0, 0(R5)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R5, R5
 
-piece9:
-	TST $1, R4
-	BEQ piece10
+piece10:
+	TST $1, R7
+	BEQ piece11
 	FMOVS F0, 0(R5)
 
-piece10:
+piece11:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func complex64ToComplex32NEON(a *Args)
-TEXT ·complex64ToComplex32NEON(SB), NOSPLIT, $0-8
+TEXT ·complex64ToComplex32NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $1, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $1, R4, R4
-	CMP $16, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R6), [V0.D2]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F0, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $1, R7, R7
+	CMP $16, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVQ 0(R6), F0
 	ADD R1, R6, R6
 	FMOVQ 0(R6), F1
@@ -5463,89 +5868,97 @@ loop2:
 	FMOVD F2, 16(R5)
 	FMOVD F3, 24(R5)
 	ADD $32, R5, R5
-	ADD $-16, R4, R4
-	CMP $16, R4
-	BGE loop2
+	ADD $-16, R7, R7
+	CMP $16, R7
+	BGE loop3
 
-endif3:
-	CMP $4, R4
+endif4:
+	CMP $4, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R6), F0
 	ADD R1, R6, R6
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
 	FMOVD F0, 0(R5)
 	ADD $8, R5, R5
-	ADD $-4, R4, R4
-	CMP $4, R4
-	BGE loop4
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $2, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $4, R6, R6
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R6), V0.S[0]
 
-piece7:
-	TST $2, R4
-	BEQ piece8
+piece8:
+	TST $2, R7
+	BEQ piece9
 	SUB $8, R6, R6
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R6), V0.D[0]
 
-piece8:
+piece9:
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
-	TST $2, R4
-	BEQ piece9
+	TST $2, R7
+	BEQ piece10
 	FMOVS F0, 0(R5)
 	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
 	ADD $4, R5, R5
 
-piece9:
-	TST $1, R4
-	BEQ piece10
+piece10:
+	TST $1, R7
+	BEQ piece11
 	VST1 V0.H[0], (R5)
 
-piece10:
+piece11:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func complex64ToComplex128NEON(a *Args)
-TEXT ·complex64ToComplex128NEON(SB), NOSPLIT, $0-8
+TEXT ·complex64ToComplex128NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $0, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $1, R4, R4
-	CMP $8, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R6), [V0.D2]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F0, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $1, R7, R7
+	CMP $8, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVD 0(R6), F0
 	ADD R1, R6, R6
 	FMOVD 0(R6), F1
@@ -5563,75 +5976,83 @@ loop2:
 	FMOVQ F2, 32(R5)
 	FMOVQ F3, 48(R5)
 	ADD $64, R5, R5
-	ADD $-8, R4, R4
-	CMP $8, R4
-	BGE loop2
+	ADD $-8, R7, R7
+	CMP $8, R7
+	BGE loop3
 
-endif3:
-	CMP $2, R4
+endif4:
+	CMP $2, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVD 0(R6), F0
 	ADD R1, R6, R6
 	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
 	FMOVQ F0, 0(R5)
 	ADD $16, R5, R5
-	ADD $-2, R4, R4
-	CMP $2, R4
-	BGE loop4
+	ADD $-2, R7, R7
+	CMP $2, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $2, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $4, R6, R6
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R6), V0.S[0]
 
-piece7:
+piece8:
 	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
-	TST $1, R4
-	BEQ piece8
+	TST $1, R7
+	BEQ piece9
 	FMOVD F0, 0(R5)
 
-piece8:
+piece9:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func complex128ToComplex64NEON(a *Args)
-TEXT ·complex128ToComplex64NEON(SB), NOSPLIT, $0-8
+TEXT ·complex128ToComplex64NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $0, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $1, R4, R4
-	CMP $8, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	FMOVQ 0(R6), F0
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F0, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $1, R7, R7
+	CMP $8, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVQ 0(R6), F0
 	ADD R1, R6, R6
 	FMOVQ 0(R6), F1
@@ -5649,47 +6070,50 @@ loop2:
 	FMOVD F2, 16(R5)
 	FMOVD F3, 24(R5)
 	ADD $32, R5, R5
-	ADD $-8, R4, R4
-	CMP $8, R4
-	BGE loop2
+	ADD $-8, R7, R7
+	CMP $8, R7
+	BGE loop3
 
-endif3:
-	CMP $2, R4
+endif4:
+	CMP $2, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R6), F0
 	ADD R1, R6, R6
 	WORD $0x0e616800 // fcvtn v0.2s, v0.2d
 	FMOVD F0, 0(R5)
 	ADD $8, R5, R5
-	ADD $-2, R4, R4
-	CMP $2, R4
-	BGE loop4
+	ADD $-2, R7, R7
+	CMP $2, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $3, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $3, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $8, R6, R6
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R6), V0.D[0]
 
-piece7:
+piece8:
 	WORD $0x0e616800 // fcvtn v0.2s, v0.2d
-	TST $1, R4
-	BEQ piece8
+	TST $1, R7
+	BEQ piece9
 	FMOVS F0, 0(R5)
 
-piece8:
+piece9:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET

@@ -15,15 +15,7 @@ var Move = [Backends]Moves{
 			3: copy8AVX2,
 			4: copy16AVX2,
 		},
-		Fill: [5]Loop{
-			0: fill1AVX2,
-			1: fill2AVX2,
-			2: fill4AVX2,
-			3: fill8AVX2,
-			4: fill16AVX2,
-		},
-		Stream: streamAVX2,
-		Fence:  fenceAVX2,
+		Fence: fenceAVX2,
 		Transposes: [5][3]Transpose{
 			0: {
 				0: {
@@ -110,15 +102,7 @@ var Move = [Backends]Moves{
 			3: copy8AVX512,
 			4: copy16AVX512,
 		},
-		Fill: [5]Loop{
-			0: fill1AVX512,
-			1: fill2AVX512,
-			2: fill4AVX512,
-			3: fill8AVX512,
-			4: fill16AVX512,
-		},
-		Stream: streamAVX512,
-		Fence:  fenceAVX512,
+		Fence: fenceAVX512,
 		Transposes: [5][3]Transpose{
 			0: {
 				0: {
@@ -235,9 +219,6 @@ var Move = [Backends]Moves{
 func copy1AVX2(a *Args)
 
 //go:noescape
-func fill1AVX2(a *Args)
-
-//go:noescape
 func transpose1AVX2(a *Args)
 
 //go:noescape
@@ -245,9 +226,6 @@ func transpose1AVX2Half(a *Args)
 
 //go:noescape
 func copy2AVX2(a *Args)
-
-//go:noescape
-func fill2AVX2(a *Args)
 
 //go:noescape
 func transpose2AVX2(a *Args)
@@ -259,9 +237,6 @@ func transpose2AVX2Half(a *Args)
 func copy4AVX2(a *Args)
 
 //go:noescape
-func fill4AVX2(a *Args)
-
-//go:noescape
 func transpose4AVX2(a *Args)
 
 //go:noescape
@@ -271,9 +246,6 @@ func transpose4AVX2Half(a *Args)
 func copy8AVX2(a *Args)
 
 //go:noescape
-func fill8AVX2(a *Args)
-
-//go:noescape
 func transpose8AVX2(a *Args)
 
 //go:noescape
@@ -281,12 +253,6 @@ func transpose8AVX2Half(a *Args)
 
 //go:noescape
 func copy16AVX2(a *Args)
-
-//go:noescape
-func fill16AVX2(a *Args)
-
-//go:noescape
-func streamAVX2(a *Args)
 
 //go:noescape
 func fenceAVX2(a *Args)
@@ -331,16 +297,10 @@ func shuffle4From6AVX2(a *ShuffleArgs)
 func copy1AVX512(a *Args)
 
 //go:noescape
-func fill1AVX512(a *Args)
-
-//go:noescape
 func transpose1AVX512(a *Args)
 
 //go:noescape
 func copy2AVX512(a *Args)
-
-//go:noescape
-func fill2AVX512(a *Args)
 
 //go:noescape
 func transpose2AVX512(a *Args)
@@ -349,28 +309,16 @@ func transpose2AVX512(a *Args)
 func copy4AVX512(a *Args)
 
 //go:noescape
-func fill4AVX512(a *Args)
-
-//go:noescape
 func transpose4AVX512(a *Args)
 
 //go:noescape
 func copy8AVX512(a *Args)
 
 //go:noescape
-func fill8AVX512(a *Args)
-
-//go:noescape
 func transpose8AVX512(a *Args)
 
 //go:noescape
 func copy16AVX512(a *Args)
-
-//go:noescape
-func fill16AVX512(a *Args)
-
-//go:noescape
-func streamAVX512(a *Args)
 
 //go:noescape
 func fenceAVX512(a *Args)

@@ -6,225 +6,159 @@
 
 // func copy1AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·copy1AVX2(SB), NOSPLIT, $0-8
+TEXT ·copy1AVX2(SB), NOSPLIT, $64-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x05, BX
-	MOVQ $+0, CX
-	MOVQ 8(AX), DX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+128
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTB (R8), Y0
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Y0, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+128
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS (DI), Y0
-	ADDQ    BX, DI
-	VMOVUPS (DI), Y1
-	ADDQ    BX, DI
-	VMOVUPS (DI), Y2
-	ADDQ    BX, DI
-	VMOVUPS (DI), Y3
-	ADDQ    BX, DI
-	VMOVUPS Y0, (SI)
-	VMOVUPS Y1, 32(SI)
-	VMOVUPS Y2, 64(SI)
-	VMOVUPS Y3, 96(SI)
-	ADDQ    $+128, SI
-	ADDQ    $-128, R8
-	CMPQ    R8, $+128
-	JGE     loop2
+loop3:
+	VMOVUPS  (R8), Y0
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Y1
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Y2
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Y3
+	ADDQ     BX, R8
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, DI
+	JNE      endif6
+	VMOVNTPS Y0, (DI)
+	VMOVNTPS Y1, 32(DI)
+	VMOVNTPS Y2, 64(DI)
+	VMOVNTPS Y3, 96(DI)
+	JMP      endif5
 
-endif3:
-	CMPQ    R8, $+32
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS (DI), Y0
-	ADDQ    BX, DI
-	VMOVUPS Y0, (SI)
-	ADDQ    $+32, SI
-	ADDQ    $-32, R8
-	CMPQ    R8, $+32
-	JGE     loop4
+endif6:
+	VMOVUPS Y0, (DI)
+	VMOVUPS Y1, 32(DI)
+	VMOVUPS Y2, 64(DI)
+	VMOVUPS Y3, 96(DI)
 
 endif5:
-	CMPQ    R8, $+0
-	JLE     endif6
+	ADDQ $+128, DI
+	ADDQ $-128, R9
+	CMPQ R9, $+128
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+32
+	JLT  endif7
+
+loop8:
+	VMOVUPS (R8), Y0
+	ADDQ    BX, R8
+	VMOVUPS Y0, (DI)
+	ADDQ    $+32, DI
+	ADDQ    $-32, R9
+	CMPQ    R9, $+32
+	JGE     loop8
+
+endif7:
+	CMPQ    R9, $+0
+	JLE     endif9
 	VXORPS  X0, X0, X0
-	MOVQ    R8, R9
-	ADDQ    DI, R9
-	TESTQ   $+1, R8
-	JEQ     piece7
-	SUBQ    $+1, R9
-	VPSLLDQ $0x01, X0, X0
-	VPINSRB $0x00, (R9), X0, X0
-
-piece7:
-	TESTQ   $+2, R8
-	JEQ     piece8
-	SUBQ    $+2, R9
-	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R9), X0, X0
-
-piece8:
-	TESTQ   $+4, R8
-	JEQ     piece9
-	SUBQ    $+4, R9
-	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R9), X0, X0
-
-piece9:
-	TESTQ   $+8, R8
+	MOVQ    R9, R10
+	ADDQ    R8, R10
+	TESTQ   $+1, R9
 	JEQ     piece10
-	SUBQ    $+8, R9
-	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R9), X0, X0
+	SUBQ    $+1, R10
+	VPSLLDQ $0x01, X0, X0
+	VPINSRB $0x00, (R10), X0, X0
 
 piece10:
-	TESTQ       $+16, R8
-	JEQ         piece11
-	SUBQ        $+16, R9
-	VMOVUPS     (R9), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
+	TESTQ   $+2, R9
+	JEQ     piece11
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R10), X0, X0
 
 piece11:
-	TESTQ        $+16, R8
-	JEQ          piece12
-	VMOVUPS      X0, (SI)
-	VEXTRACTI128 $0x01, Y0, X0
-	ADDQ         $+16, SI
+	TESTQ   $+4, R9
+	JEQ     piece12
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R10), X0, X0
 
 piece12:
-	TESTQ   $+8, R8
+	TESTQ   $+8, R9
 	JEQ     piece13
-	VMOVQ   X0, (SI)
-	VPSRLDQ $0x08, X0, X0
-	ADDQ    $+8, SI
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R10), X0, X0
 
 piece13:
-	TESTQ   $+4, R8
-	JEQ     piece14
-	VMOVD   X0, (SI)
-	VPSRLDQ $0x04, X0, X0
-	ADDQ    $+4, SI
+	TESTQ       $+16, R9
+	JEQ         piece14
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X1
+	VINSERTI128 $0x01, X0, Y1, Y0
 
 piece14:
-	TESTQ   $+2, R8
-	JEQ     piece15
-	VPEXTRW $0x00, X0, (SI)
-	VPSRLDQ $0x02, X0, X0
-	ADDQ    $+2, SI
+	TESTQ        $+16, R9
+	JEQ          piece15
+	VMOVUPS      X0, (DI)
+	VEXTRACTI128 $0x01, Y0, X0
+	ADDQ         $+16, DI
 
 piece15:
-	TESTQ   $+1, R8
+	TESTQ   $+8, R9
 	JEQ     piece16
-	VPEXTRB $0x00, X0, (SI)
+	VMOVQ   X0, (DI)
+	VPSRLDQ $0x08, X0, X0
+	ADDQ    $+8, DI
 
 piece16:
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
-	VZEROUPPER
-	RET
-
-// func fill1AVX2(a *Args)
-// Requires: AVX, AVX2
-TEXT ·fill1AVX2(SB), NOSPLIT, $0-8
-	MOVQ a+0(FP), AX
-	MOVQ $+0, BX
-	MOVQ 8(AX), CX
-
-loop1:
-	MOVQ         80(AX), DX
-	IMULQ        BX, DX
-	MOVQ         16(AX), SI
-	ADDQ         SI, DX
-	MOVQ         88(AX), SI
-	IMULQ        BX, SI
-	MOVQ         24(AX), DI
-	ADDQ         DI, SI
-	VPBROADCASTB (SI), Y0
-	MOVQ         (AX), SI
-	IMUL3Q       $+1, SI, SI
-	CMPQ         SI, $+128
-	JLT          endif3
-	PCALIGN      $0x20
-
-loop2:
-	VMOVUPS Y0, (DX)
-	VMOVUPS Y0, 32(DX)
-	VMOVUPS Y0, 64(DX)
-	VMOVUPS Y0, 96(DX)
-	ADDQ    $+128, DX
-	ADDQ    $-128, SI
-	CMPQ    SI, $+128
-	JGE     loop2
-
-endif3:
-	CMPQ    SI, $+32
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS Y0, (DX)
-	ADDQ    $+32, DX
-	ADDQ    $-32, SI
-	CMPQ    SI, $+32
-	JGE     loop4
-
-endif5:
-	CMPQ         SI, $+0
-	JLE          endif6
-	TESTQ        $+16, SI
-	JEQ          piece7
-	VMOVUPS      X0, (DX)
-	VEXTRACTI128 $0x01, Y0, X0
-	ADDQ         $+16, DX
-
-piece7:
-	TESTQ   $+8, SI
-	JEQ     piece8
-	VMOVQ   X0, (DX)
-	VPSRLDQ $0x08, X0, X0
-	ADDQ    $+8, DX
-
-piece8:
-	TESTQ   $+4, SI
-	JEQ     piece9
-	VMOVD   X0, (DX)
+	TESTQ   $+4, R9
+	JEQ     piece17
+	VMOVD   X0, (DI)
 	VPSRLDQ $0x04, X0, X0
-	ADDQ    $+4, DX
+	ADDQ    $+4, DI
 
-piece9:
-	TESTQ   $+2, SI
-	JEQ     piece10
-	VPEXTRW $0x00, X0, (DX)
+piece17:
+	TESTQ   $+2, R9
+	JEQ     piece18
+	VPEXTRW $0x00, X0, (DI)
 	VPSRLDQ $0x02, X0, X0
-	ADDQ    $+2, DX
+	ADDQ    $+2, DI
 
-piece10:
-	TESTQ   $+1, SI
-	JEQ     piece11
-	VPEXTRB $0x00, X0, (DX)
+piece18:
+	TESTQ   $+1, R9
+	JEQ     piece19
+	VPEXTRB $0x00, X0, (DI)
 
-piece11:
-endif6:
-	ADDQ $+1, BX
-	CMPQ BX, CX
-	JLT  loop1
+piece19:
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
@@ -724,205 +658,146 @@ loop2:
 
 // func copy2AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·copy2AVX2(SB), NOSPLIT, $0-8
+TEXT ·copy2AVX2(SB), NOSPLIT, $64-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x04, BX
-	MOVQ $+0, CX
-	MOVQ 8(AX), DX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+64
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTW (R8), Y0
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Y0, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+64
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS (DI), Y0
-	ADDQ    BX, DI
-	VMOVUPS (DI), Y1
-	ADDQ    BX, DI
-	VMOVUPS (DI), Y2
-	ADDQ    BX, DI
-	VMOVUPS (DI), Y3
-	ADDQ    BX, DI
-	VMOVUPS Y0, (SI)
-	VMOVUPS Y1, 32(SI)
-	VMOVUPS Y2, 64(SI)
-	VMOVUPS Y3, 96(SI)
-	ADDQ    $+128, SI
-	ADDQ    $-64, R8
-	CMPQ    R8, $+64
-	JGE     loop2
+loop3:
+	VMOVUPS  (R8), Y0
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Y1
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Y2
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Y3
+	ADDQ     BX, R8
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, DI
+	JNE      endif6
+	VMOVNTPS Y0, (DI)
+	VMOVNTPS Y1, 32(DI)
+	VMOVNTPS Y2, 64(DI)
+	VMOVNTPS Y3, 96(DI)
+	JMP      endif5
 
-endif3:
-	CMPQ    R8, $+16
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS (DI), Y0
-	ADDQ    BX, DI
-	VMOVUPS Y0, (SI)
-	ADDQ    $+32, SI
-	ADDQ    $-16, R8
-	CMPQ    R8, $+16
-	JGE     loop4
+endif6:
+	VMOVUPS Y0, (DI)
+	VMOVUPS Y1, 32(DI)
+	VMOVUPS Y2, 64(DI)
+	VMOVUPS Y3, 96(DI)
 
 endif5:
-	CMPQ    R8, $+0
-	JLE     endif6
+	ADDQ $+128, DI
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+16
+	JLT  endif7
+
+loop8:
+	VMOVUPS (R8), Y0
+	ADDQ    BX, R8
+	VMOVUPS Y0, (DI)
+	ADDQ    $+32, DI
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
+	JGE     loop8
+
+endif7:
+	CMPQ    R9, $+0
+	JLE     endif9
 	VXORPS  X0, X0, X0
-	MOVQ    R8, R9
-	SHLQ    $0x01, R9
-	ADDQ    DI, R9
-	TESTQ   $+1, R8
-	JEQ     piece7
-	SUBQ    $+2, R9
+	MOVQ    R9, R10
+	SHLQ    $0x01, R10
+	ADDQ    R8, R10
+	TESTQ   $+1, R9
+	JEQ     piece10
+	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R9), X0, X0
-
-piece7:
-	TESTQ   $+2, R8
-	JEQ     piece8
-	SUBQ    $+4, R9
-	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R9), X0, X0
-
-piece8:
-	TESTQ   $+4, R8
-	JEQ     piece9
-	SUBQ    $+8, R9
-	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R9), X0, X0
-
-piece9:
-	TESTQ       $+8, R8
-	JEQ         piece10
-	SUBQ        $+16, R9
-	VMOVUPS     (R9), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
+	VPINSRW $0x00, (R10), X0, X0
 
 piece10:
-	TESTQ        $+8, R8
-	JEQ          piece11
-	VMOVUPS      X0, (SI)
-	VEXTRACTI128 $0x01, Y0, X0
-	ADDQ         $+16, SI
+	TESTQ   $+2, R9
+	JEQ     piece11
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R10), X0, X0
 
 piece11:
-	TESTQ   $+4, R8
+	TESTQ   $+4, R9
 	JEQ     piece12
-	VMOVQ   X0, (SI)
-	VPSRLDQ $0x08, X0, X0
-	ADDQ    $+8, SI
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R10), X0, X0
 
 piece12:
-	TESTQ   $+2, R8
-	JEQ     piece13
-	VMOVD   X0, (SI)
-	VPSRLDQ $0x04, X0, X0
-	ADDQ    $+4, SI
+	TESTQ       $+8, R9
+	JEQ         piece13
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X1
+	VINSERTI128 $0x01, X0, Y1, Y0
 
 piece13:
-	TESTQ   $+1, R8
-	JEQ     piece14
-	VPEXTRW $0x00, X0, (SI)
+	TESTQ        $+8, R9
+	JEQ          piece14
+	VMOVUPS      X0, (DI)
+	VEXTRACTI128 $0x01, Y0, X0
+	ADDQ         $+16, DI
 
 piece14:
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
-	VZEROUPPER
-	RET
-
-// func fill2AVX2(a *Args)
-// Requires: AVX, AVX2
-TEXT ·fill2AVX2(SB), NOSPLIT, $0-8
-	MOVQ a+0(FP), AX
-	MOVQ $+0, BX
-	MOVQ 8(AX), CX
-
-loop1:
-	MOVQ         80(AX), DX
-	IMULQ        BX, DX
-	MOVQ         16(AX), SI
-	ADDQ         SI, DX
-	MOVQ         88(AX), SI
-	IMULQ        BX, SI
-	MOVQ         24(AX), DI
-	ADDQ         DI, SI
-	VPBROADCASTW (SI), Y0
-	MOVQ         (AX), SI
-	IMUL3Q       $+1, SI, SI
-	CMPQ         SI, $+64
-	JLT          endif3
-	PCALIGN      $0x20
-
-loop2:
-	VMOVUPS Y0, (DX)
-	VMOVUPS Y0, 32(DX)
-	VMOVUPS Y0, 64(DX)
-	VMOVUPS Y0, 96(DX)
-	ADDQ    $+128, DX
-	ADDQ    $-64, SI
-	CMPQ    SI, $+64
-	JGE     loop2
-
-endif3:
-	CMPQ    SI, $+16
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS Y0, (DX)
-	ADDQ    $+32, DX
-	ADDQ    $-16, SI
-	CMPQ    SI, $+16
-	JGE     loop4
-
-endif5:
-	CMPQ         SI, $+0
-	JLE          endif6
-	TESTQ        $+8, SI
-	JEQ          piece7
-	VMOVUPS      X0, (DX)
-	VEXTRACTI128 $0x01, Y0, X0
-	ADDQ         $+16, DX
-
-piece7:
-	TESTQ   $+4, SI
-	JEQ     piece8
-	VMOVQ   X0, (DX)
+	TESTQ   $+4, R9
+	JEQ     piece15
+	VMOVQ   X0, (DI)
 	VPSRLDQ $0x08, X0, X0
-	ADDQ    $+8, DX
+	ADDQ    $+8, DI
 
-piece8:
-	TESTQ   $+2, SI
-	JEQ     piece9
-	VMOVD   X0, (DX)
+piece15:
+	TESTQ   $+2, R9
+	JEQ     piece16
+	VMOVD   X0, (DI)
 	VPSRLDQ $0x04, X0, X0
-	ADDQ    $+4, DX
+	ADDQ    $+4, DI
 
-piece9:
-	TESTQ   $+1, SI
-	JEQ     piece10
-	VPEXTRW $0x00, X0, (DX)
+piece16:
+	TESTQ   $+1, R9
+	JEQ     piece17
+	VPEXTRW $0x00, X0, (DI)
 
-piece10:
-endif6:
-	ADDQ $+1, BX
-	CMPQ BX, CX
-	JLT  loop1
+piece17:
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
@@ -1148,73 +1023,95 @@ loop2:
 
 // func copy4AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·copy4AVX2(SB), NOSPLIT, $0-8
+TEXT ·copy4AVX2(SB), NOSPLIT, $64-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x03, BX
-	MOVQ $+0, CX
-	MOVQ 8(AX), DX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+32
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS (R8), Y0
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Y0, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+32
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS (DI), Y0
-	ADDQ    BX, DI
-	VMOVUPS (DI), Y1
-	ADDQ    BX, DI
-	VMOVUPS (DI), Y2
-	ADDQ    BX, DI
-	VMOVUPS (DI), Y3
-	ADDQ    BX, DI
-	VMOVUPS Y0, (SI)
-	VMOVUPS Y1, 32(SI)
-	VMOVUPS Y2, 64(SI)
-	VMOVUPS Y3, 96(SI)
-	ADDQ    $+128, SI
-	ADDQ    $-32, R8
-	CMPQ    R8, $+32
-	JGE     loop2
+loop3:
+	VMOVUPS  (R8), Y0
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Y1
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Y2
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Y3
+	ADDQ     BX, R8
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, DI
+	JNE      endif6
+	VMOVNTPS Y0, (DI)
+	VMOVNTPS Y1, 32(DI)
+	VMOVNTPS Y2, 64(DI)
+	VMOVNTPS Y3, 96(DI)
+	JMP      endif5
 
-endif3:
-	CMPQ    R8, $+8
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS (DI), Y0
-	ADDQ    BX, DI
-	VMOVUPS Y0, (SI)
-	ADDQ    $+32, SI
-	ADDQ    $-8, R8
-	CMPQ    R8, $+8
-	JGE     loop4
+endif6:
+	VMOVUPS Y0, (DI)
+	VMOVUPS Y1, 32(DI)
+	VMOVUPS Y2, 64(DI)
+	VMOVUPS Y3, 96(DI)
 
 endif5:
-	CMPQ         R8, $+0
-	JLE          endif6
-	VMOVQ        R8, X0
+	ADDQ $+128, DI
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS (R8), Y0
+	ADDQ    BX, R8
+	VMOVUPS Y0, (DI)
+	ADDQ    $+32, DI
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
+	JGE     loop8
+
+endif7:
+	CMPQ         R9, $+0
+	JLE          endif9
+	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (DI), Y1, Y0
-	VMASKMOVPS   Y0, Y1, (SI)
+	VMASKMOVPS   (R8), Y1, Y0
+	VMASKMOVPS   Y0, Y1, (DI)
 
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
@@ -1223,67 +1120,6 @@ DATA table_ff1f6ee5d674<>+8(SB)/8, $0x0000000300000002
 DATA table_ff1f6ee5d674<>+16(SB)/8, $0x0000000500000004
 DATA table_ff1f6ee5d674<>+24(SB)/8, $0x0000000700000006
 GLOBL table_ff1f6ee5d674<>(SB), RODATA|NOPTR, $32
-
-// func fill4AVX2(a *Args)
-// Requires: AVX, AVX2
-TEXT ·fill4AVX2(SB), NOSPLIT, $0-8
-	MOVQ a+0(FP), AX
-	MOVQ $+0, BX
-	MOVQ 8(AX), CX
-
-loop1:
-	MOVQ         80(AX), DX
-	IMULQ        BX, DX
-	MOVQ         16(AX), SI
-	ADDQ         SI, DX
-	MOVQ         88(AX), SI
-	IMULQ        BX, SI
-	MOVQ         24(AX), DI
-	ADDQ         DI, SI
-	VBROADCASTSS (SI), Y0
-	MOVQ         (AX), SI
-	IMUL3Q       $+1, SI, SI
-	CMPQ         SI, $+32
-	JLT          endif3
-	PCALIGN      $0x20
-
-loop2:
-	VMOVUPS Y0, (DX)
-	VMOVUPS Y0, 32(DX)
-	VMOVUPS Y0, 64(DX)
-	VMOVUPS Y0, 96(DX)
-	ADDQ    $+128, DX
-	ADDQ    $-32, SI
-	CMPQ    SI, $+32
-	JGE     loop2
-
-endif3:
-	CMPQ    SI, $+8
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS Y0, (DX)
-	ADDQ    $+32, DX
-	ADDQ    $-8, SI
-	CMPQ    SI, $+8
-	JGE     loop4
-
-endif5:
-	CMPQ         SI, $+0
-	JLE          endif6
-	VMOVQ        SI, X1
-	VPBROADCASTD X1, Y1
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
-	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   Y0, Y2, (DX)
-
-endif6:
-	ADDQ $+1, BX
-	CMPQ BX, CX
-	JLT  loop1
-	VZEROUPPER
-	RET
 
 // func transpose4AVX2(a *Args)
 // Requires: AVX, AVX2, CMOV
@@ -1456,73 +1292,95 @@ loop2:
 
 // func copy8AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·copy8AVX2(SB), NOSPLIT, $0-8
+TEXT ·copy8AVX2(SB), NOSPLIT, $64-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x02, BX
-	MOVQ $+0, CX
-	MOVQ 8(AX), DX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+16
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTQ (R8), Y0
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Y0, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+16
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS (DI), Y0
-	ADDQ    BX, DI
-	VMOVUPS (DI), Y1
-	ADDQ    BX, DI
-	VMOVUPS (DI), Y2
-	ADDQ    BX, DI
-	VMOVUPS (DI), Y3
-	ADDQ    BX, DI
-	VMOVUPS Y0, (SI)
-	VMOVUPS Y1, 32(SI)
-	VMOVUPS Y2, 64(SI)
-	VMOVUPS Y3, 96(SI)
-	ADDQ    $+128, SI
-	ADDQ    $-16, R8
-	CMPQ    R8, $+16
-	JGE     loop2
+loop3:
+	VMOVUPS  (R8), Y0
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Y1
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Y2
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Y3
+	ADDQ     BX, R8
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, DI
+	JNE      endif6
+	VMOVNTPS Y0, (DI)
+	VMOVNTPS Y1, 32(DI)
+	VMOVNTPS Y2, 64(DI)
+	VMOVNTPS Y3, 96(DI)
+	JMP      endif5
 
-endif3:
-	CMPQ    R8, $+4
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS (DI), Y0
-	ADDQ    BX, DI
-	VMOVUPS Y0, (SI)
-	ADDQ    $+32, SI
-	ADDQ    $-4, R8
-	CMPQ    R8, $+4
-	JGE     loop4
+endif6:
+	VMOVUPS Y0, (DI)
+	VMOVUPS Y1, 32(DI)
+	VMOVUPS Y2, 64(DI)
+	VMOVUPS Y3, 96(DI)
 
 endif5:
-	CMPQ         R8, $+0
-	JLE          endif6
-	VMOVQ        R8, X0
+	ADDQ $+128, DI
+	ADDQ $-16, R9
+	CMPQ R9, $+16
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+4
+	JLT  endif7
+
+loop8:
+	VMOVUPS (R8), Y0
+	ADDQ    BX, R8
+	VMOVUPS Y0, (DI)
+	ADDQ    $+32, DI
+	ADDQ    $-4, R9
+	CMPQ    R9, $+4
+	JGE     loop8
+
+endif7:
+	CMPQ         R9, $+0
+	JLE          endif9
+	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (DI), Y1, Y0
-	VMASKMOVPS   Y0, Y1, (SI)
+	VMASKMOVPS   (R8), Y1, Y0
+	VMASKMOVPS   Y0, Y1, (DI)
 
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
@@ -1531,67 +1389,6 @@ DATA table_daa961c1c1d1<>+8(SB)/8, $0x0000000100000001
 DATA table_daa961c1c1d1<>+16(SB)/8, $0x0000000200000002
 DATA table_daa961c1c1d1<>+24(SB)/8, $0x0000000300000003
 GLOBL table_daa961c1c1d1<>(SB), RODATA|NOPTR, $32
-
-// func fill8AVX2(a *Args)
-// Requires: AVX, AVX2
-TEXT ·fill8AVX2(SB), NOSPLIT, $0-8
-	MOVQ a+0(FP), AX
-	MOVQ $+0, BX
-	MOVQ 8(AX), CX
-
-loop1:
-	MOVQ         80(AX), DX
-	IMULQ        BX, DX
-	MOVQ         16(AX), SI
-	ADDQ         SI, DX
-	MOVQ         88(AX), SI
-	IMULQ        BX, SI
-	MOVQ         24(AX), DI
-	ADDQ         DI, SI
-	VPBROADCASTQ (SI), Y0
-	MOVQ         (AX), SI
-	IMUL3Q       $+1, SI, SI
-	CMPQ         SI, $+16
-	JLT          endif3
-	PCALIGN      $0x20
-
-loop2:
-	VMOVUPS Y0, (DX)
-	VMOVUPS Y0, 32(DX)
-	VMOVUPS Y0, 64(DX)
-	VMOVUPS Y0, 96(DX)
-	ADDQ    $+128, DX
-	ADDQ    $-16, SI
-	CMPQ    SI, $+16
-	JGE     loop2
-
-endif3:
-	CMPQ    SI, $+4
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS Y0, (DX)
-	ADDQ    $+32, DX
-	ADDQ    $-4, SI
-	CMPQ    SI, $+4
-	JGE     loop4
-
-endif5:
-	CMPQ         SI, $+0
-	JLE          endif6
-	VMOVQ        SI, X1
-	VPBROADCASTD X1, Y1
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
-	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   Y0, Y2, (DX)
-
-endif6:
-	ADDQ $+1, BX
-	CMPQ BX, CX
-	JLT  loop1
-	VZEROUPPER
-	RET
 
 // func transpose8AVX2(a *Args)
 // Requires: AVX, AVX2, CMOV
@@ -1711,359 +1508,96 @@ loop2:
 
 // func copy16AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·copy16AVX2(SB), NOSPLIT, $0-8
+TEXT ·copy16AVX2(SB), NOSPLIT, $64-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x01, BX
-	MOVQ $+0, CX
-	MOVQ 8(AX), DX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	SHLQ    $0x01, R8
-	CMPQ    R8, $+16
-	JLT     endif3
+	MOVQ           CX, DI
+	MOVQ           DX, R8
+	CMPQ           BX, $+0
+	JNE            endif2
+	VBROADCASTF128 (R8), Y0
+	LEAQ           (SP), R8
+	ADDQ           $+31, R8
+	ANDQ           $-32, R8
+	ADDQ           $+0, R8
+	VMOVUPS        Y0, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	SHLQ    $0x01, R9
+	CMPQ    R9, $+16
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS (DI), Y0
-	ADDQ    BX, DI
-	VMOVUPS (DI), Y1
-	ADDQ    BX, DI
-	VMOVUPS (DI), Y2
-	ADDQ    BX, DI
-	VMOVUPS (DI), Y3
-	ADDQ    BX, DI
-	VMOVUPS Y0, (SI)
-	VMOVUPS Y1, 32(SI)
-	VMOVUPS Y2, 64(SI)
-	VMOVUPS Y3, 96(SI)
-	ADDQ    $+128, SI
-	ADDQ    $-16, R8
-	CMPQ    R8, $+16
-	JGE     loop2
+loop3:
+	VMOVUPS  (R8), Y0
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Y1
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Y2
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Y3
+	ADDQ     BX, R8
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, DI
+	JNE      endif6
+	VMOVNTPS Y0, (DI)
+	VMOVNTPS Y1, 32(DI)
+	VMOVNTPS Y2, 64(DI)
+	VMOVNTPS Y3, 96(DI)
+	JMP      endif5
 
-endif3:
-	CMPQ    R8, $+4
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS (DI), Y0
-	ADDQ    BX, DI
-	VMOVUPS Y0, (SI)
-	ADDQ    $+32, SI
-	ADDQ    $-4, R8
-	CMPQ    R8, $+4
-	JGE     loop4
+endif6:
+	VMOVUPS Y0, (DI)
+	VMOVUPS Y1, 32(DI)
+	VMOVUPS Y2, 64(DI)
+	VMOVUPS Y3, 96(DI)
 
 endif5:
-	CMPQ         R8, $+0
-	JLE          endif6
-	VMOVQ        R8, X0
+	ADDQ $+128, DI
+	ADDQ $-16, R9
+	CMPQ R9, $+16
+	JGE  loop3
+
+endif4:
+	CMPQ R9, $+4
+	JLT  endif7
+
+loop8:
+	VMOVUPS (R8), Y0
+	ADDQ    BX, R8
+	VMOVUPS Y0, (DI)
+	ADDQ    $+32, DI
+	ADDQ    $-4, R9
+	CMPQ    R9, $+4
+	JGE     loop8
+
+endif7:
+	CMPQ         R9, $+0
+	JLE          endif9
+	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (DI), Y1, Y0
-	VMASKMOVPS   Y0, Y1, (SI)
+	VMASKMOVPS   (R8), Y1, Y0
+	VMASKMOVPS   Y0, Y1, (DI)
 
-endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
-	VZEROUPPER
-	RET
-
-// func fill16AVX2(a *Args)
-// Requires: AVX, AVX2
-TEXT ·fill16AVX2(SB), NOSPLIT, $0-8
-	MOVQ a+0(FP), AX
-	MOVQ $+0, BX
-	MOVQ 8(AX), CX
-
-loop1:
-	MOVQ           80(AX), DX
-	IMULQ          BX, DX
-	MOVQ           16(AX), SI
-	ADDQ           SI, DX
-	MOVQ           88(AX), SI
-	IMULQ          BX, SI
-	MOVQ           24(AX), DI
-	ADDQ           DI, SI
-	VBROADCASTF128 (SI), Y0
-	MOVQ           (AX), SI
-	IMUL3Q         $+2, SI, SI
-	CMPQ           SI, $+16
-	JLT            endif3
-	PCALIGN        $0x20
-
-loop2:
-	VMOVUPS Y0, (DX)
-	VMOVUPS Y0, 32(DX)
-	VMOVUPS Y0, 64(DX)
-	VMOVUPS Y0, 96(DX)
-	ADDQ    $+128, DX
-	ADDQ    $-16, SI
-	CMPQ    SI, $+16
-	JGE     loop2
-
-endif3:
-	CMPQ    SI, $+4
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS Y0, (DX)
-	ADDQ    $+32, DX
-	ADDQ    $-4, SI
-	CMPQ    SI, $+4
-	JGE     loop4
-
-endif5:
-	CMPQ         SI, $+0
-	JLE          endif6
-	VMOVQ        SI, X1
-	VPBROADCASTD X1, Y1
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
-	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   Y0, Y2, (DX)
-
-endif6:
-	ADDQ $+1, BX
-	CMPQ BX, CX
-	JLT  loop1
-	VZEROUPPER
-	RET
-
-// func streamAVX2(a *Args)
-// Requires: AVX, AVX2, CMOV
-TEXT ·streamAVX2(SB), NOSPLIT, $0-8
-	MOVQ a+0(FP), AX
-	MOVQ $+0, BX
-	MOVQ 8(AX), CX
-
-loop1:
-	MOVQ    80(AX), DX
-	IMULQ   BX, DX
-	MOVQ    16(AX), SI
-	ADDQ    SI, DX
-	MOVQ    88(AX), SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
-	MOVQ    (AX), DI
-	MOVQ    $+0, R8
-	SUBQ    DX, R8
-	ANDQ    $+63, R8
-	CMPQ    R8, DI
-	CMOVQGT DI, R8
-	SUBQ    R8, DI
-	CMPQ    R8, $+32
-	JLT     endif3
-	PCALIGN $0x20
-
-loop2:
-	VMOVUPS (SI), Y0
-	ADDQ    $+32, SI
-	VMOVUPS Y0, (DX)
-	ADDQ    $+32, DX
-	ADDQ    $-32, R8
-	CMPQ    R8, $+32
-	JGE     loop2
-
-endif3:
-	CMPQ    R8, $+0
-	JLE     endif4
-	VXORPS  X0, X0, X0
-	MOVQ    R8, R9
-	ADDQ    SI, R9
-	TESTQ   $+1, R8
-	JEQ     piece5
-	SUBQ    $+1, R9
-	VPSLLDQ $0x01, X0, X0
-	VPINSRB $0x00, (R9), X0, X0
-
-piece5:
-	TESTQ   $+2, R8
-	JEQ     piece6
-	SUBQ    $+2, R9
-	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R9), X0, X0
-
-piece6:
-	TESTQ   $+4, R8
-	JEQ     piece7
-	SUBQ    $+4, R9
-	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R9), X0, X0
-
-piece7:
-	TESTQ   $+8, R8
-	JEQ     piece8
-	SUBQ    $+8, R9
-	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R9), X0, X0
-
-piece8:
-	TESTQ       $+16, R8
-	JEQ         piece9
-	SUBQ        $+16, R9
-	VMOVUPS     (R9), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
-
-piece9:
-	MOVQ         DX, R9
-	TESTQ        $+16, R8
-	JEQ          piece10
-	VMOVUPS      X0, (R9)
-	VEXTRACTI128 $0x01, Y0, X0
-	ADDQ         $+16, R9
-
-piece10:
-	TESTQ   $+8, R8
-	JEQ     piece11
-	VMOVQ   X0, (R9)
-	VPSRLDQ $0x08, X0, X0
-	ADDQ    $+8, R9
-
-piece11:
-	TESTQ   $+4, R8
-	JEQ     piece12
-	VMOVD   X0, (R9)
-	VPSRLDQ $0x04, X0, X0
-	ADDQ    $+4, R9
-
-piece12:
-	TESTQ   $+2, R8
-	JEQ     piece13
-	VPEXTRW $0x00, X0, (R9)
-	VPSRLDQ $0x02, X0, X0
-	ADDQ    $+2, R9
-
-piece13:
-	TESTQ   $+1, R8
-	JEQ     piece14
-	VPEXTRB $0x00, X0, (R9)
-
-piece14:
-endif4:
-	ADDQ    R8, DX
-	ADDQ    R8, SI
-	CMPQ    DI, $+64
-	JLT     endif16
-	PCALIGN $0x20
-
-loop15:
-	VMOVUPS  (SI), Y0
-	VMOVNTPS Y0, (DX)
-	VMOVUPS  32(SI), Y0
-	VMOVNTPS Y0, 32(DX)
-	ADDQ     $+64, DX
-	ADDQ     $+64, SI
-	ADDQ     $-64, DI
-	CMPQ     DI, $+64
-	JGE      loop15
-
-endif16:
-	CMPQ    DI, $+32
-	JLT     endif18
-	PCALIGN $0x20
-
-loop17:
-	VMOVUPS (SI), Y0
-	ADDQ    $+32, SI
-	VMOVUPS Y0, (DX)
-	ADDQ    $+32, DX
-	ADDQ    $-32, DI
-	CMPQ    DI, $+32
-	JGE     loop17
-
-endif18:
-	CMPQ    DI, $+0
-	JLE     endif19
-	VXORPS  X0, X0, X0
-	MOVQ    DI, R8
-	ADDQ    SI, R8
-	TESTQ   $+1, DI
-	JEQ     piece20
-	SUBQ    $+1, R8
-	VPSLLDQ $0x01, X0, X0
-	VPINSRB $0x00, (R8), X0, X0
-
-piece20:
-	TESTQ   $+2, DI
-	JEQ     piece21
-	SUBQ    $+2, R8
-	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R8), X0, X0
-
-piece21:
-	TESTQ   $+4, DI
-	JEQ     piece22
-	SUBQ    $+4, R8
-	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R8), X0, X0
-
-piece22:
-	TESTQ   $+8, DI
-	JEQ     piece23
-	SUBQ    $+8, R8
-	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R8), X0, X0
-
-piece23:
-	TESTQ       $+16, DI
-	JEQ         piece24
-	SUBQ        $+16, R8
-	VMOVUPS     (R8), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
-
-piece24:
-	TESTQ        $+16, DI
-	JEQ          piece25
-	VMOVUPS      X0, (DX)
-	VEXTRACTI128 $0x01, Y0, X0
-	ADDQ         $+16, DX
-
-piece25:
-	TESTQ   $+8, DI
-	JEQ     piece26
-	VMOVQ   X0, (DX)
-	VPSRLDQ $0x08, X0, X0
-	ADDQ    $+8, DX
-
-piece26:
-	TESTQ   $+4, DI
-	JEQ     piece27
-	VMOVD   X0, (DX)
-	VPSRLDQ $0x04, X0, X0
-	ADDQ    $+4, DX
-
-piece27:
-	TESTQ   $+2, DI
-	JEQ     piece28
-	VPEXTRW $0x00, X0, (DX)
-	VPSRLDQ $0x02, X0, X0
-	ADDQ    $+2, DX
-
-piece28:
-	TESTQ   $+1, DI
-	JEQ     piece29
-	VPEXTRB $0x00, X0, (DX)
-
-piece29:
-endif19:
-	ADDQ $+1, BX
-	CMPQ BX, CX
-	JLT  loop1
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
@@ -2557,132 +2091,94 @@ loop1:
 
 // func copy1AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·copy1AVX512(SB), NOSPLIT, $0-8
+TEXT ·copy1AVX512(SB), NOSPLIT, $128-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x06, BX
-	MOVQ $+0, CX
-	MOVQ 8(AX), DX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+256
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTB (R8), Z0
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z0, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+256
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS (DI), Z0
-	ADDQ    BX, DI
-	VMOVUPS (DI), Z1
-	ADDQ    BX, DI
-	VMOVUPS (DI), Z2
-	ADDQ    BX, DI
-	VMOVUPS (DI), Z3
-	ADDQ    BX, DI
-	VMOVUPS Z0, (SI)
-	VMOVUPS Z1, 64(SI)
-	VMOVUPS Z2, 128(SI)
-	VMOVUPS Z3, 192(SI)
-	ADDQ    $+256, SI
-	ADDQ    $-256, R8
-	CMPQ    R8, $+256
-	JGE     loop2
-
-endif3:
-	CMPQ    R8, $+64
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS (DI), Z0
-	ADDQ    BX, DI
-	VMOVUPS Z0, (SI)
-	ADDQ    $+64, SI
-	ADDQ    $-64, R8
-	CMPQ    R8, $+64
-	JGE     loop4
-
-endif5:
-	CMPQ       R8, $+0
-	JLE        endif6
-	MOVQ       $-1, R9
-	BZHIQ      R8, R9, R8
-	KMOVQ      R8, K1
-	VMOVDQU8.Z (DI), K1, Z0
-	VMOVDQU8   Z0, K1, (SI)
+loop3:
+	VMOVUPS  (R8), Z0
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Z1
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Z2
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Z3
+	ADDQ     BX, R8
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, DI
+	JNE      endif6
+	VMOVNTPS Z0, (DI)
+	VMOVNTPS Z1, 64(DI)
+	VMOVNTPS Z2, 128(DI)
+	VMOVNTPS Z3, 192(DI)
+	JMP      endif5
 
 endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
-	VZEROUPPER
-	RET
-
-// func fill1AVX512(a *Args)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·fill1AVX512(SB), NOSPLIT, $0-8
-	MOVQ a+0(FP), AX
-	MOVQ $+0, BX
-	MOVQ 8(AX), CX
-
-loop1:
-	MOVQ         80(AX), DX
-	IMULQ        BX, DX
-	MOVQ         16(AX), SI
-	ADDQ         SI, DX
-	MOVQ         88(AX), SI
-	IMULQ        BX, SI
-	MOVQ         24(AX), DI
-	ADDQ         DI, SI
-	VPBROADCASTB (SI), Z0
-	MOVQ         (AX), SI
-	IMUL3Q       $+1, SI, SI
-	CMPQ         SI, $+256
-	JLT          endif3
-	PCALIGN      $0x20
-
-loop2:
-	VMOVUPS Z0, (DX)
-	VMOVUPS Z0, 64(DX)
-	VMOVUPS Z0, 128(DX)
-	VMOVUPS Z0, 192(DX)
-	ADDQ    $+256, DX
-	ADDQ    $-256, SI
-	CMPQ    SI, $+256
-	JGE     loop2
-
-endif3:
-	CMPQ    SI, $+64
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS Z0, (DX)
-	ADDQ    $+64, DX
-	ADDQ    $-64, SI
-	CMPQ    SI, $+64
-	JGE     loop4
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, 64(DI)
+	VMOVUPS Z2, 128(DI)
+	VMOVUPS Z3, 192(DI)
 
 endif5:
-	CMPQ     SI, $+0
-	JLE      endif6
-	MOVQ     $-1, DI
-	BZHIQ    SI, DI, SI
-	KMOVQ    SI, K1
-	VMOVDQU8 Z0, K1, (DX)
+	ADDQ $+256, DI
+	ADDQ $-256, R9
+	CMPQ R9, $+256
+	JGE  loop3
 
-endif6:
-	ADDQ $+1, BX
-	CMPQ BX, CX
-	JLT  loop1
+endif4:
+	CMPQ R9, $+64
+	JLT  endif7
+
+loop8:
+	VMOVUPS (R8), Z0
+	ADDQ    BX, R8
+	VMOVUPS Z0, (DI)
+	ADDQ    $+64, DI
+	ADDQ    $-64, R9
+	CMPQ    R9, $+64
+	JGE     loop8
+
+endif7:
+	CMPQ       R9, $+0
+	JLE        endif9
+	MOVQ       $-1, R10
+	BZHIQ      R9, R10, R9
+	KMOVQ      R9, K1
+	VMOVDQU8.Z (R8), K1, Z0
+	VMOVDQU8   Z0, K1, (DI)
+
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
@@ -2918,172 +2414,177 @@ loop2:
 	VPUNPCKHBW   Z4, Z2, Z4
 	VPUNPCKLBW   Z15, Z13, Z2
 	VPUNPCKHBW   Z15, Z13, Z15
-	VMOVUPS      Z11, (R10)
+	MOVQ         R10, R9
+	ORQ          CX, R9
+	MOVQ         112(AX), R11
+	SUBQ         $+1, R11
+	ORQ          $+63, R11
+	TESTQ        R11, R9
+	JNE          endif4
+	VMOVNTPS     Z11, (R10)
 	ADDQ         CX, R10
-	VMOVUPS      Z9, (R10)
+	VMOVNTPS     Z9, (R10)
 	ADDQ         CX, R10
-	VMOVUPS      Z7, (R10)
+	VMOVNTPS     Z7, (R10)
 	ADDQ         CX, R10
-	VMOVUPS      Z5, (R10)
+	VMOVNTPS     Z5, (R10)
 	ADDQ         CX, R10
-	VMOVUPS      Z3, (R10)
+	VMOVNTPS     Z3, (R10)
 	ADDQ         CX, R10
-	VMOVUPS      Z1, (R10)
+	VMOVNTPS     Z1, (R10)
 	ADDQ         CX, R10
-	VMOVUPS      Z0, (R10)
+	VMOVNTPS     Z0, (R10)
 	ADDQ         CX, R10
-	VMOVUPS      Z16, (R10)
+	VMOVNTPS     Z16, (R10)
 	ADDQ         CX, R10
-	VMOVUPS      Z14, (R10)
+	VMOVNTPS     Z14, (R10)
 	ADDQ         CX, R10
-	VMOVUPS      Z12, (R10)
+	VMOVNTPS     Z12, (R10)
 	ADDQ         CX, R10
-	VMOVUPS      Z10, (R10)
+	VMOVNTPS     Z10, (R10)
 	ADDQ         CX, R10
-	VMOVUPS      Z8, (R10)
+	VMOVNTPS     Z8, (R10)
 	ADDQ         CX, R10
-	VMOVUPS      Z6, (R10)
+	VMOVNTPS     Z6, (R10)
 	ADDQ         CX, R10
-	VMOVUPS      Z4, (R10)
+	VMOVNTPS     Z4, (R10)
 	ADDQ         CX, R10
-	VMOVUPS      Z2, (R10)
+	VMOVNTPS     Z2, (R10)
 	ADDQ         CX, R10
-	VMOVUPS      Z15, (R10)
-	CMPQ         R8, DI
-	JLT          loop2
-	CMPQ         SI, DX
-	JLT          loop1
+	VMOVNTPS     Z15, (R10)
+	JMP          endif3
+
+endif4:
+	VMOVUPS Z11, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z9, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z7, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z5, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z3, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z1, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z0, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z16, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z14, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z12, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z10, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z8, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z6, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z4, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z2, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z15, (R10)
+
+endif3:
+	CMPQ R8, DI
+	JLT  loop2
+	CMPQ SI, DX
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func copy2AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·copy2AVX512(SB), NOSPLIT, $0-8
+TEXT ·copy2AVX512(SB), NOSPLIT, $128-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x05, BX
-	MOVQ $+0, CX
-	MOVQ 8(AX), DX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+128
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTW (R8), Z0
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z0, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+128
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS (DI), Z0
-	ADDQ    BX, DI
-	VMOVUPS (DI), Z1
-	ADDQ    BX, DI
-	VMOVUPS (DI), Z2
-	ADDQ    BX, DI
-	VMOVUPS (DI), Z3
-	ADDQ    BX, DI
-	VMOVUPS Z0, (SI)
-	VMOVUPS Z1, 64(SI)
-	VMOVUPS Z2, 128(SI)
-	VMOVUPS Z3, 192(SI)
-	ADDQ    $+256, SI
-	ADDQ    $-128, R8
-	CMPQ    R8, $+128
-	JGE     loop2
-
-endif3:
-	CMPQ    R8, $+32
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS (DI), Z0
-	ADDQ    BX, DI
-	VMOVUPS Z0, (SI)
-	ADDQ    $+64, SI
-	ADDQ    $-32, R8
-	CMPQ    R8, $+32
-	JGE     loop4
-
-endif5:
-	CMPQ        R8, $+0
-	JLE         endif6
-	MOVQ        $-1, R9
-	BZHIQ       R8, R9, R8
-	KMOVQ       R8, K1
-	VMOVDQU16.Z (DI), K1, Z0
-	VMOVDQU16   Z0, K1, (SI)
+loop3:
+	VMOVUPS  (R8), Z0
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Z1
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Z2
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Z3
+	ADDQ     BX, R8
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, DI
+	JNE      endif6
+	VMOVNTPS Z0, (DI)
+	VMOVNTPS Z1, 64(DI)
+	VMOVNTPS Z2, 128(DI)
+	VMOVNTPS Z3, 192(DI)
+	JMP      endif5
 
 endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
-	VZEROUPPER
-	RET
-
-// func fill2AVX512(a *Args)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·fill2AVX512(SB), NOSPLIT, $0-8
-	MOVQ a+0(FP), AX
-	MOVQ $+0, BX
-	MOVQ 8(AX), CX
-
-loop1:
-	MOVQ         80(AX), DX
-	IMULQ        BX, DX
-	MOVQ         16(AX), SI
-	ADDQ         SI, DX
-	MOVQ         88(AX), SI
-	IMULQ        BX, SI
-	MOVQ         24(AX), DI
-	ADDQ         DI, SI
-	VPBROADCASTW (SI), Z0
-	MOVQ         (AX), SI
-	IMUL3Q       $+1, SI, SI
-	CMPQ         SI, $+128
-	JLT          endif3
-	PCALIGN      $0x20
-
-loop2:
-	VMOVUPS Z0, (DX)
-	VMOVUPS Z0, 64(DX)
-	VMOVUPS Z0, 128(DX)
-	VMOVUPS Z0, 192(DX)
-	ADDQ    $+256, DX
-	ADDQ    $-128, SI
-	CMPQ    SI, $+128
-	JGE     loop2
-
-endif3:
-	CMPQ    SI, $+32
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS Z0, (DX)
-	ADDQ    $+64, DX
-	ADDQ    $-32, SI
-	CMPQ    SI, $+32
-	JGE     loop4
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, 64(DI)
+	VMOVUPS Z2, 128(DI)
+	VMOVUPS Z3, 192(DI)
 
 endif5:
-	CMPQ      SI, $+0
-	JLE       endif6
-	MOVQ      $-1, DI
-	BZHIQ     SI, DI, SI
-	KMOVQ     SI, K1
-	VMOVDQU16 Z0, K1, (DX)
+	ADDQ $+256, DI
+	ADDQ $-128, R9
+	CMPQ R9, $+128
+	JGE  loop3
 
-endif6:
-	ADDQ $+1, BX
-	CMPQ BX, CX
-	JLT  loop1
+endif4:
+	CMPQ R9, $+32
+	JLT  endif7
+
+loop8:
+	VMOVUPS (R8), Z0
+	ADDQ    BX, R8
+	VMOVUPS Z0, (DI)
+	ADDQ    $+64, DI
+	ADDQ    $-32, R9
+	CMPQ    R9, $+32
+	JGE     loop8
+
+endif7:
+	CMPQ        R9, $+0
+	JLE         endif9
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU16.Z (R8), K1, Z0
+	VMOVDQU16   Z0, K1, (DI)
+
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
@@ -3258,172 +2759,177 @@ loop2:
 	VSHUFI64X2   $0xdd, Z10, Z2, Z10
 	VSHUFI64X2   $0x88, Z15, Z7, Z2
 	VSHUFI64X2   $0xdd, Z15, Z7, Z15
-	VMOVUPS      Z13, (R10)
+	MOVQ         R10, R9
+	ORQ          CX, R9
+	MOVQ         112(AX), R11
+	SUBQ         $+1, R11
+	ORQ          $+63, R11
+	TESTQ        R11, R9
+	JNE          endif4
+	VMOVNTPS     Z13, (R10)
 	ADDQ         CX, R10
-	VMOVUPS      Z3, (R10)
+	VMOVNTPS     Z3, (R10)
 	ADDQ         CX, R10
-	VMOVUPS      Z1, (R10)
+	VMOVNTPS     Z1, (R10)
 	ADDQ         CX, R10
-	VMOVUPS      Z0, (R10)
+	VMOVNTPS     Z0, (R10)
 	ADDQ         CX, R10
-	VMOVUPS      Z8, (R10)
+	VMOVNTPS     Z8, (R10)
 	ADDQ         CX, R10
-	VMOVUPS      Z6, (R10)
+	VMOVNTPS     Z6, (R10)
 	ADDQ         CX, R10
-	VMOVUPS      Z4, (R10)
+	VMOVNTPS     Z4, (R10)
 	ADDQ         CX, R10
-	VMOVUPS      Z2, (R10)
+	VMOVNTPS     Z2, (R10)
 	ADDQ         CX, R10
-	VMOVUPS      Z11, (R10)
+	VMOVNTPS     Z11, (R10)
 	ADDQ         CX, R10
-	VMOVUPS      Z9, (R10)
+	VMOVNTPS     Z9, (R10)
 	ADDQ         CX, R10
-	VMOVUPS      Z5, (R10)
+	VMOVNTPS     Z5, (R10)
 	ADDQ         CX, R10
-	VMOVUPS      Z16, (R10)
+	VMOVNTPS     Z16, (R10)
 	ADDQ         CX, R10
-	VMOVUPS      Z14, (R10)
+	VMOVNTPS     Z14, (R10)
 	ADDQ         CX, R10
-	VMOVUPS      Z12, (R10)
+	VMOVNTPS     Z12, (R10)
 	ADDQ         CX, R10
-	VMOVUPS      Z10, (R10)
+	VMOVNTPS     Z10, (R10)
 	ADDQ         CX, R10
-	VMOVUPS      Z15, (R10)
-	CMPQ         R8, DI
-	JLT          loop2
-	CMPQ         SI, DX
-	JLT          loop1
+	VMOVNTPS     Z15, (R10)
+	JMP          endif3
+
+endif4:
+	VMOVUPS Z13, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z3, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z1, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z0, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z8, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z6, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z4, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z2, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z11, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z9, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z5, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z16, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z14, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z12, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z10, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z15, (R10)
+
+endif3:
+	CMPQ R8, DI
+	JLT  loop2
+	CMPQ SI, DX
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func copy4AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·copy4AVX512(SB), NOSPLIT, $0-8
+TEXT ·copy4AVX512(SB), NOSPLIT, $128-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x04, BX
-	MOVQ $+0, CX
-	MOVQ 8(AX), DX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+64
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS (R8), Z0
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z0, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+64
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS (DI), Z0
-	ADDQ    BX, DI
-	VMOVUPS (DI), Z1
-	ADDQ    BX, DI
-	VMOVUPS (DI), Z2
-	ADDQ    BX, DI
-	VMOVUPS (DI), Z3
-	ADDQ    BX, DI
-	VMOVUPS Z0, (SI)
-	VMOVUPS Z1, 64(SI)
-	VMOVUPS Z2, 128(SI)
-	VMOVUPS Z3, 192(SI)
-	ADDQ    $+256, SI
-	ADDQ    $-64, R8
-	CMPQ    R8, $+64
-	JGE     loop2
-
-endif3:
-	CMPQ    R8, $+16
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS (DI), Z0
-	ADDQ    BX, DI
-	VMOVUPS Z0, (SI)
-	ADDQ    $+64, SI
-	ADDQ    $-16, R8
-	CMPQ    R8, $+16
-	JGE     loop4
-
-endif5:
-	CMPQ        R8, $+0
-	JLE         endif6
-	MOVQ        $-1, R9
-	BZHIQ       R8, R9, R8
-	KMOVQ       R8, K1
-	VMOVDQU32.Z (DI), K1, Z0
-	VMOVDQU32   Z0, K1, (SI)
+loop3:
+	VMOVUPS  (R8), Z0
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Z1
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Z2
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Z3
+	ADDQ     BX, R8
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, DI
+	JNE      endif6
+	VMOVNTPS Z0, (DI)
+	VMOVNTPS Z1, 64(DI)
+	VMOVNTPS Z2, 128(DI)
+	VMOVNTPS Z3, 192(DI)
+	JMP      endif5
 
 endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
-	VZEROUPPER
-	RET
-
-// func fill4AVX512(a *Args)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·fill4AVX512(SB), NOSPLIT, $0-8
-	MOVQ a+0(FP), AX
-	MOVQ $+0, BX
-	MOVQ 8(AX), CX
-
-loop1:
-	MOVQ         80(AX), DX
-	IMULQ        BX, DX
-	MOVQ         16(AX), SI
-	ADDQ         SI, DX
-	MOVQ         88(AX), SI
-	IMULQ        BX, SI
-	MOVQ         24(AX), DI
-	ADDQ         DI, SI
-	VBROADCASTSS (SI), Z0
-	MOVQ         (AX), SI
-	IMUL3Q       $+1, SI, SI
-	CMPQ         SI, $+64
-	JLT          endif3
-	PCALIGN      $0x20
-
-loop2:
-	VMOVUPS Z0, (DX)
-	VMOVUPS Z0, 64(DX)
-	VMOVUPS Z0, 128(DX)
-	VMOVUPS Z0, 192(DX)
-	ADDQ    $+256, DX
-	ADDQ    $-64, SI
-	CMPQ    SI, $+64
-	JGE     loop2
-
-endif3:
-	CMPQ    SI, $+16
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS Z0, (DX)
-	ADDQ    $+64, DX
-	ADDQ    $-16, SI
-	CMPQ    SI, $+16
-	JGE     loop4
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, 64(DI)
+	VMOVUPS Z2, 128(DI)
+	VMOVUPS Z3, 192(DI)
 
 endif5:
-	CMPQ      SI, $+0
-	JLE       endif6
-	MOVQ      $-1, DI
-	BZHIQ     SI, DI, SI
-	KMOVQ     SI, K1
-	VMOVDQU32 Z0, K1, (DX)
+	ADDQ $+256, DI
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop3
 
-endif6:
-	ADDQ $+1, BX
-	CMPQ BX, CX
-	JLT  loop1
+endif4:
+	CMPQ R9, $+16
+	JLT  endif7
+
+loop8:
+	VMOVUPS (R8), Z0
+	ADDQ    BX, R8
+	VMOVUPS Z0, (DI)
+	ADDQ    $+64, DI
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
+	JGE     loop8
+
+endif7:
+	CMPQ        R9, $+0
+	JLE         endif9
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU32.Z (R8), K1, Z0
+	VMOVDQU32   Z0, K1, (DI)
+
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
@@ -3564,172 +3070,177 @@ loop2:
 	VSHUFI64X2 $0xdd, Z3, Z6, Z3
 	VSHUFI64X2 $0x88, Z15, Z7, Z6
 	VSHUFI64X2 $0xdd, Z15, Z7, Z15
-	VMOVUPS    Z5, (R10)
+	MOVQ       R10, R9
+	ORQ        CX, R9
+	MOVQ       112(AX), R11
+	SUBQ       $+1, R11
+	ORQ        $+63, R11
+	TESTQ      R11, R9
+	JNE        endif4
+	VMOVNTPS   Z5, (R10)
 	ADDQ       CX, R10
-	VMOVUPS    Z12, (R10)
+	VMOVNTPS   Z12, (R10)
 	ADDQ       CX, R10
-	VMOVUPS    Z10, (R10)
+	VMOVNTPS   Z10, (R10)
 	ADDQ       CX, R10
-	VMOVUPS    Z11, (R10)
+	VMOVNTPS   Z11, (R10)
 	ADDQ       CX, R10
-	VMOVUPS    Z13, (R10)
+	VMOVNTPS   Z13, (R10)
 	ADDQ       CX, R10
-	VMOVUPS    Z1, (R10)
+	VMOVNTPS   Z1, (R10)
 	ADDQ       CX, R10
-	VMOVUPS    Z8, (R10)
+	VMOVNTPS   Z8, (R10)
 	ADDQ       CX, R10
-	VMOVUPS    Z6, (R10)
+	VMOVNTPS   Z6, (R10)
 	ADDQ       CX, R10
-	VMOVUPS    Z0, (R10)
+	VMOVNTPS   Z0, (R10)
 	ADDQ       CX, R10
-	VMOVUPS    Z4, (R10)
+	VMOVNTPS   Z4, (R10)
 	ADDQ       CX, R10
-	VMOVUPS    Z2, (R10)
+	VMOVNTPS   Z2, (R10)
 	ADDQ       CX, R10
-	VMOVUPS    Z3, (R10)
+	VMOVNTPS   Z3, (R10)
 	ADDQ       CX, R10
-	VMOVUPS    Z9, (R10)
+	VMOVNTPS   Z9, (R10)
 	ADDQ       CX, R10
-	VMOVUPS    Z16, (R10)
+	VMOVNTPS   Z16, (R10)
 	ADDQ       CX, R10
-	VMOVUPS    Z14, (R10)
+	VMOVNTPS   Z14, (R10)
 	ADDQ       CX, R10
-	VMOVUPS    Z15, (R10)
-	CMPQ       R8, DI
-	JLT        loop2
-	CMPQ       SI, DX
-	JLT        loop1
+	VMOVNTPS   Z15, (R10)
+	JMP        endif3
+
+endif4:
+	VMOVUPS Z5, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z12, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z10, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z11, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z13, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z1, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z8, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z6, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z0, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z4, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z2, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z3, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z9, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z16, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z14, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z15, (R10)
+
+endif3:
+	CMPQ R8, DI
+	JLT  loop2
+	CMPQ SI, DX
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func copy8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·copy8AVX512(SB), NOSPLIT, $0-8
+TEXT ·copy8AVX512(SB), NOSPLIT, $128-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x03, BX
-	MOVQ $+0, CX
-	MOVQ 8(AX), DX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+32
-	JLT     endif3
+	MOVQ         CX, DI
+	MOVQ         DX, R8
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTQ (R8), Z0
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+0, R8
+	VMOVUPS      Z0, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	CMPQ    R9, $+32
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS (DI), Z0
-	ADDQ    BX, DI
-	VMOVUPS (DI), Z1
-	ADDQ    BX, DI
-	VMOVUPS (DI), Z2
-	ADDQ    BX, DI
-	VMOVUPS (DI), Z3
-	ADDQ    BX, DI
-	VMOVUPS Z0, (SI)
-	VMOVUPS Z1, 64(SI)
-	VMOVUPS Z2, 128(SI)
-	VMOVUPS Z3, 192(SI)
-	ADDQ    $+256, SI
-	ADDQ    $-32, R8
-	CMPQ    R8, $+32
-	JGE     loop2
-
-endif3:
-	CMPQ    R8, $+8
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS (DI), Z0
-	ADDQ    BX, DI
-	VMOVUPS Z0, (SI)
-	ADDQ    $+64, SI
-	ADDQ    $-8, R8
-	CMPQ    R8, $+8
-	JGE     loop4
-
-endif5:
-	CMPQ        R8, $+0
-	JLE         endif6
-	MOVQ        $-1, R9
-	BZHIQ       R8, R9, R8
-	KMOVQ       R8, K1
-	VMOVDQU64.Z (DI), K1, Z0
-	VMOVDQU64   Z0, K1, (SI)
+loop3:
+	VMOVUPS  (R8), Z0
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Z1
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Z2
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Z3
+	ADDQ     BX, R8
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, DI
+	JNE      endif6
+	VMOVNTPS Z0, (DI)
+	VMOVNTPS Z1, 64(DI)
+	VMOVNTPS Z2, 128(DI)
+	VMOVNTPS Z3, 192(DI)
+	JMP      endif5
 
 endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
-	VZEROUPPER
-	RET
-
-// func fill8AVX512(a *Args)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·fill8AVX512(SB), NOSPLIT, $0-8
-	MOVQ a+0(FP), AX
-	MOVQ $+0, BX
-	MOVQ 8(AX), CX
-
-loop1:
-	MOVQ         80(AX), DX
-	IMULQ        BX, DX
-	MOVQ         16(AX), SI
-	ADDQ         SI, DX
-	MOVQ         88(AX), SI
-	IMULQ        BX, SI
-	MOVQ         24(AX), DI
-	ADDQ         DI, SI
-	VPBROADCASTQ (SI), Z0
-	MOVQ         (AX), SI
-	IMUL3Q       $+1, SI, SI
-	CMPQ         SI, $+32
-	JLT          endif3
-	PCALIGN      $0x20
-
-loop2:
-	VMOVUPS Z0, (DX)
-	VMOVUPS Z0, 64(DX)
-	VMOVUPS Z0, 128(DX)
-	VMOVUPS Z0, 192(DX)
-	ADDQ    $+256, DX
-	ADDQ    $-32, SI
-	CMPQ    SI, $+32
-	JGE     loop2
-
-endif3:
-	CMPQ    SI, $+8
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS Z0, (DX)
-	ADDQ    $+64, DX
-	ADDQ    $-8, SI
-	CMPQ    SI, $+8
-	JGE     loop4
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, 64(DI)
+	VMOVUPS Z2, 128(DI)
+	VMOVUPS Z3, 192(DI)
 
 endif5:
-	CMPQ      SI, $+0
-	JLE       endif6
-	MOVQ      $-1, DI
-	BZHIQ     SI, DI, SI
-	KMOVQ     SI, K1
-	VMOVDQU64 Z0, K1, (DX)
+	ADDQ $+256, DI
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop3
 
-endif6:
-	ADDQ $+1, BX
-	CMPQ BX, CX
-	JLT  loop1
+endif4:
+	CMPQ R9, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS (R8), Z0
+	ADDQ    BX, R8
+	VMOVUPS Z0, (DI)
+	ADDQ    $+64, DI
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
+	JGE     loop8
+
+endif7:
+	CMPQ        R9, $+0
+	JLE         endif9
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU64.Z (R8), K1, Z0
+	VMOVDQU64   Z0, K1, (DI)
+
+endif9:
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
@@ -3808,248 +3319,146 @@ loop2:
 	VSHUFI64X2  $0xdd, Z1, Z4, Z1
 	VSHUFI64X2  $0x88, Z7, Z3, Z4
 	VSHUFI64X2  $0xdd, Z7, Z3, Z7
-	VMOVUPS     Z6, (R10)
+	MOVQ        R10, R9
+	ORQ         CX, R9
+	MOVQ        112(AX), R11
+	SUBQ        $+1, R11
+	ORQ         $+63, R11
+	TESTQ       R11, R9
+	JNE         endif4
+	VMOVNTPS    Z6, (R10)
 	ADDQ        CX, R10
-	VMOVUPS     Z5, (R10)
+	VMOVNTPS    Z5, (R10)
 	ADDQ        CX, R10
-	VMOVUPS     Z0, (R10)
+	VMOVNTPS    Z0, (R10)
 	ADDQ        CX, R10
-	VMOVUPS     Z4, (R10)
+	VMOVNTPS    Z4, (R10)
 	ADDQ        CX, R10
-	VMOVUPS     Z2, (R10)
+	VMOVNTPS    Z2, (R10)
 	ADDQ        CX, R10
-	VMOVUPS     Z1, (R10)
+	VMOVNTPS    Z1, (R10)
 	ADDQ        CX, R10
-	VMOVUPS     Z8, (R10)
+	VMOVNTPS    Z8, (R10)
 	ADDQ        CX, R10
-	VMOVUPS     Z7, (R10)
-	CMPQ        R8, DI
-	JLT         loop2
-	CMPQ        SI, DX
-	JLT         loop1
+	VMOVNTPS    Z7, (R10)
+	JMP         endif3
+
+endif4:
+	VMOVUPS Z6, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z5, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z0, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z4, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z2, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z1, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z8, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z7, (R10)
+
+endif3:
+	CMPQ R8, DI
+	JLT  loop2
+	CMPQ SI, DX
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func copy16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·copy16AVX512(SB), NOSPLIT, $0-8
+TEXT ·copy16AVX512(SB), NOSPLIT, $128-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	SHLQ $0x02, BX
-	MOVQ $+0, CX
-	MOVQ 8(AX), DX
+	MOVQ 16(AX), CX
+	MOVQ 24(AX), DX
+	MOVQ 8(AX), SI
 
 loop1:
-	MOVQ    80(AX), SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    88(AX), DI
-	IMULQ   CX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (AX), R8
-	SHLQ    $0x01, R8
-	CMPQ    R8, $+32
-	JLT     endif3
+	MOVQ            CX, DI
+	MOVQ            DX, R8
+	CMPQ            BX, $+0
+	JNE             endif2
+	VBROADCASTF32X4 (R8), Z0
+	LEAQ            (SP), R8
+	ADDQ            $+63, R8
+	ANDQ            $-64, R8
+	ADDQ            $+0, R8
+	VMOVUPS         Z0, (R8)
+
+endif2:
+	MOVQ    (AX), R9
+	SHLQ    $0x01, R9
+	CMPQ    R9, $+32
+	JLT     endif4
 	PCALIGN $0x20
 
-loop2:
-	VMOVUPS (DI), Z0
-	ADDQ    BX, DI
-	VMOVUPS (DI), Z1
-	ADDQ    BX, DI
-	VMOVUPS (DI), Z2
-	ADDQ    BX, DI
-	VMOVUPS (DI), Z3
-	ADDQ    BX, DI
-	VMOVUPS Z0, (SI)
-	VMOVUPS Z1, 64(SI)
-	VMOVUPS Z2, 128(SI)
-	VMOVUPS Z3, 192(SI)
-	ADDQ    $+256, SI
-	ADDQ    $-32, R8
-	CMPQ    R8, $+32
-	JGE     loop2
-
-endif3:
-	CMPQ    R8, $+8
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS (DI), Z0
-	ADDQ    BX, DI
-	VMOVUPS Z0, (SI)
-	ADDQ    $+64, SI
-	ADDQ    $-8, R8
-	CMPQ    R8, $+8
-	JGE     loop4
-
-endif5:
-	CMPQ        R8, $+0
-	JLE         endif6
-	MOVQ        $-1, R9
-	BZHIQ       R8, R9, R8
-	KMOVQ       R8, K1
-	VMOVDQU64.Z (DI), K1, Z0
-	VMOVDQU64   Z0, K1, (SI)
+loop3:
+	VMOVUPS  (R8), Z0
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Z1
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Z2
+	ADDQ     BX, R8
+	VMOVUPS  (R8), Z3
+	ADDQ     BX, R8
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, DI
+	JNE      endif6
+	VMOVNTPS Z0, (DI)
+	VMOVNTPS Z1, 64(DI)
+	VMOVNTPS Z2, 128(DI)
+	VMOVNTPS Z3, 192(DI)
+	JMP      endif5
 
 endif6:
-	ADDQ $+1, CX
-	CMPQ CX, DX
-	JLT  loop1
-	VZEROUPPER
-	RET
-
-// func fill16AVX512(a *Args)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·fill16AVX512(SB), NOSPLIT, $0-8
-	MOVQ a+0(FP), AX
-	MOVQ $+0, BX
-	MOVQ 8(AX), CX
-
-loop1:
-	MOVQ            80(AX), DX
-	IMULQ           BX, DX
-	MOVQ            16(AX), SI
-	ADDQ            SI, DX
-	MOVQ            88(AX), SI
-	IMULQ           BX, SI
-	MOVQ            24(AX), DI
-	ADDQ            DI, SI
-	VBROADCASTF32X4 (SI), Z0
-	MOVQ            (AX), SI
-	IMUL3Q          $+2, SI, SI
-	CMPQ            SI, $+32
-	JLT             endif3
-	PCALIGN         $0x20
-
-loop2:
-	VMOVUPS Z0, (DX)
-	VMOVUPS Z0, 64(DX)
-	VMOVUPS Z0, 128(DX)
-	VMOVUPS Z0, 192(DX)
-	ADDQ    $+256, DX
-	ADDQ    $-32, SI
-	CMPQ    SI, $+32
-	JGE     loop2
-
-endif3:
-	CMPQ    SI, $+8
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS Z0, (DX)
-	ADDQ    $+64, DX
-	ADDQ    $-8, SI
-	CMPQ    SI, $+8
-	JGE     loop4
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, 64(DI)
+	VMOVUPS Z2, 128(DI)
+	VMOVUPS Z3, 192(DI)
 
 endif5:
-	CMPQ      SI, $+0
-	JLE       endif6
-	MOVQ      $-1, DI
-	BZHIQ     SI, DI, SI
-	KMOVQ     SI, K1
-	VMOVDQU64 Z0, K1, (DX)
-
-endif6:
-	ADDQ $+1, BX
-	CMPQ BX, CX
-	JLT  loop1
-	VZEROUPPER
-	RET
-
-// func streamAVX512(a *Args)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·streamAVX512(SB), NOSPLIT, $0-8
-	MOVQ a+0(FP), AX
-	MOVQ $+0, BX
-	MOVQ 8(AX), CX
-
-loop1:
-	MOVQ    80(AX), DX
-	IMULQ   BX, DX
-	MOVQ    16(AX), SI
-	ADDQ    SI, DX
-	MOVQ    88(AX), SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
-	MOVQ    (AX), DI
-	MOVQ    $+0, R8
-	SUBQ    DX, R8
-	ANDQ    $+63, R8
-	CMPQ    R8, DI
-	CMOVQGT DI, R8
-	SUBQ    R8, DI
-	CMPQ    R8, $+64
-	JLT     endif3
-	PCALIGN $0x20
-
-loop2:
-	VMOVUPS (SI), Z0
-	ADDQ    $+64, SI
-	VMOVUPS Z0, (DX)
-	ADDQ    $+64, DX
-	ADDQ    $-64, R8
-	CMPQ    R8, $+64
-	JGE     loop2
-
-endif3:
-	CMPQ       R8, $+0
-	JLE        endif4
-	MOVQ       $-1, R9
-	BZHIQ      R8, R9, R9
-	KMOVQ      R9, K1
-	VMOVDQU8.Z (SI), K1, Z0
-	VMOVDQU8   Z0, K1, (DX)
+	ADDQ $+256, DI
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop3
 
 endif4:
-	ADDQ    R8, DX
-	ADDQ    R8, SI
-	CMPQ    DI, $+64
-	JLT     endif6
-	PCALIGN $0x20
+	CMPQ R9, $+8
+	JLT  endif7
 
-loop5:
-	VMOVUPS  (SI), Z0
-	VMOVNTPS Z0, (DX)
-	ADDQ     $+64, DX
-	ADDQ     $+64, SI
-	ADDQ     $-64, DI
-	CMPQ     DI, $+64
-	JGE      loop5
+loop8:
+	VMOVUPS (R8), Z0
+	ADDQ    BX, R8
+	VMOVUPS Z0, (DI)
+	ADDQ    $+64, DI
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
+	JGE     loop8
 
-endif6:
-	CMPQ    DI, $+64
-	JLT     endif8
-	PCALIGN $0x20
-
-loop7:
-	VMOVUPS (SI), Z0
-	ADDQ    $+64, SI
-	VMOVUPS Z0, (DX)
-	ADDQ    $+64, DX
-	ADDQ    $-64, DI
-	CMPQ    DI, $+64
-	JGE     loop7
-
-endif8:
-	CMPQ       DI, $+0
-	JLE        endif9
-	MOVQ       $-1, R8
-	BZHIQ      DI, R8, DI
-	KMOVQ      DI, K1
-	VMOVDQU8.Z (SI), K1, Z0
-	VMOVDQU8   Z0, K1, (DX)
+endif7:
+	CMPQ        R9, $+0
+	JLE         endif9
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU64.Z (R8), K1, Z0
+	VMOVDQU64   Z0, K1, (DI)
 
 endif9:
-	ADDQ $+1, BX
-	CMPQ BX, CX
-	JLT  loop1
+	MOVQ 80(AX), DI
+	ADDQ DI, CX
+	MOVQ 88(AX), DI
+	ADDQ DI, DX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 

@@ -15,13 +15,6 @@ var Move = [Backends]Moves{
 			3: copy8NEON,
 			4: copy16NEON,
 		},
-		Fill: [5]Loop{
-			0: fill1NEON,
-			1: fill2NEON,
-			2: fill4NEON,
-			3: fill8NEON,
-			4: fill16NEON,
-		},
 		Transposes: [5][3]Transpose{
 			0: {
 				0: {
@@ -85,16 +78,10 @@ var Move = [Backends]Moves{
 func copy1NEON(a *Args)
 
 //go:noescape
-func fill1NEON(a *Args)
-
-//go:noescape
 func transpose1NEON(a *Args)
 
 //go:noescape
 func copy2NEON(a *Args)
-
-//go:noescape
-func fill2NEON(a *Args)
 
 //go:noescape
 func transpose2NEON(a *Args)
@@ -103,25 +90,16 @@ func transpose2NEON(a *Args)
 func copy4NEON(a *Args)
 
 //go:noescape
-func fill4NEON(a *Args)
-
-//go:noescape
 func transpose4NEON(a *Args)
 
 //go:noescape
 func copy8NEON(a *Args)
 
 //go:noescape
-func fill8NEON(a *Args)
-
-//go:noescape
 func transpose8NEON(a *Args)
 
 //go:noescape
 func copy16NEON(a *Args)
-
-//go:noescape
-func fill16NEON(a *Args)
 
 //go:noescape
 func shuffle1From1NEON(a *ShuffleArgs)

@@ -5,29 +5,34 @@
 #include "textflag.h"
 
 // func copy1NEON(a *Args)
-TEXT ·copy1NEON(SB), NOSPLIT, $0-8
+TEXT ·copy1NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $4, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $0, R4, R4
-	CMP $64, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R6), [V0.B16]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F0, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	CMP $64, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVQ 0(R6), F0
 	ADD R1, R6, R6
 	FMOVQ 0(R6), F1
@@ -41,170 +46,92 @@ loop2:
 	FMOVQ F2, 32(R5)
 	FMOVQ F3, 48(R5)
 	ADD $64, R5, R5
-	ADD $-64, R4, R4
-	CMP $64, R4
-	BGE loop2
+	ADD $-64, R7, R7
+	CMP $64, R7
+	BGE loop3
 
-endif3:
-	CMP $16, R4
+endif4:
+	CMP $16, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R6), F0
 	ADD R1, R6, R6
 	FMOVQ F0, 0(R5)
 	ADD $16, R5, R5
-	ADD $-16, R4, R4
-	CMP $16, R4
-	BGE loop4
+	ADD $-16, R7, R7
+	CMP $16, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $0, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $0, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $1, R6, R6
 	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
 	VLD1 (R6), V0.B[0]
 
-piece7:
-	TST $2, R4
-	BEQ piece8
+piece8:
+	TST $2, R7
+	BEQ piece9
 	SUB $2, R6, R6
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R6), V0.H[0]
 
-piece8:
-	TST $4, R4
-	BEQ piece9
+piece9:
+	TST $4, R7
+	BEQ piece10
 	SUB $4, R6, R6
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R6), V0.S[0]
 
-piece9:
-	TST $8, R4
-	BEQ piece10
+piece10:
+	TST $8, R7
+	BEQ piece11
 	SUB $8, R6, R6
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R6), V0.D[0]
 
-piece10:
-	TST $8, R4
-	BEQ piece11
+piece11:
+	TST $8, R7
+	BEQ piece12
 	FMOVD F0, 0(R5)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R5, R5
 
-piece11:
-	TST $4, R4
-	BEQ piece12
+piece12:
+	TST $4, R7
+	BEQ piece13
 	FMOVS F0, 0(R5)
 	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
 	ADD $4, R5, R5
 
-piece12:
-	TST $2, R4
-	BEQ piece13
+piece13:
+	TST $2, R7
+	BEQ piece14
 	VST1 V0.H[0], (R5)
 	WORD $0x6e001000 // ext v0.16b, v0.16b, v0.16b, #2
 	ADD $2, R5, R5
 
-piece13:
-	TST $1, R4
-	BEQ piece14
+piece14:
+	TST $1, R7
+	BEQ piece15
 	VST1 V0.B[0], (R5)
 
-piece14:
+piece15:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
-	RET
-
-// func fill1NEON(a *Args)
-TEXT ·fill1NEON(SB), NOSPLIT, $0-8
-	MOVD a+0(FP), R0
-	MOVD $0, R1
-	MOVD 8(R0), R2
-
-loop1:
-	MOVD 80(R0), R3
-	MUL R1, R3, R3
-	MOVD 16(R0), R4
-	ADD R4, R3, R4
-	MOVD 88(R0), R3
-	MUL R1, R3, R3
-	MOVD 24(R0), R5
-	ADD R5, R3, R5
-	VLD1R (R5), [V0.B16]
-	MOVD 0(R0), R3
-	MOVD $1, R5
-	MUL R5, R3, R5
-	CMP $64, R5
-	BLT endif3
-	PCALIGN $16
-
-loop2:
-	FMOVQ F0, 0(R4)
-	FMOVQ F0, 16(R4)
-	FMOVQ F0, 32(R4)
-	FMOVQ F0, 48(R4)
-	ADD $64, R4, R4
-	ADD $-64, R5, R5
-	CMP $64, R5
-	BGE loop2
-
-endif3:
-	CMP $16, R5
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVQ F0, 0(R4)
-	ADD $16, R4, R4
-	ADD $-16, R5, R5
-	CMP $16, R5
-	BGE loop4
-
-endif5:
-	CMP $0, R5
-	BLE endif6
-	TST $8, R5
-	BEQ piece7
-	FMOVD F0, 0(R4)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R4, R4
-
-piece7:
-	TST $4, R5
-	BEQ piece8
-	FMOVS F0, 0(R4)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
-	ADD $4, R4, R4
-
-piece8:
-	TST $2, R5
-	BEQ piece9
-	VST1 V0.H[0], (R4)
-	WORD $0x6e001000 // ext v0.16b, v0.16b, v0.16b, #2
-	ADD $2, R4, R4
-
-piece9:
-	TST $1, R5
-	BEQ piece10
-	VST1 V0.B[0], (R4)
-
-piece10:
-
-endif6:
-	ADD $1, R1, R1
-	CMP R2, R1
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func transpose1NEON(a *Args)
@@ -379,29 +306,34 @@ loop2:
 	RET
 
 // func copy2NEON(a *Args)
-TEXT ·copy2NEON(SB), NOSPLIT, $0-8
+TEXT ·copy2NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $3, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $0, R4, R4
-	CMP $32, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R6), [V0.H8]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F0, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	CMP $32, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVQ 0(R6), F0
 	ADD R1, R6, R6
 	FMOVQ 0(R6), F1
@@ -415,149 +347,78 @@ loop2:
 	FMOVQ F2, 32(R5)
 	FMOVQ F3, 48(R5)
 	ADD $64, R5, R5
-	ADD $-32, R4, R4
-	CMP $32, R4
-	BGE loop2
+	ADD $-32, R7, R7
+	CMP $32, R7
+	BGE loop3
 
-endif3:
-	CMP $8, R4
+endif4:
+	CMP $8, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R6), F0
 	ADD R1, R6, R6
 	FMOVQ F0, 0(R5)
 	ADD $16, R5, R5
-	ADD $-8, R4, R4
-	CMP $8, R4
-	BGE loop4
+	ADD $-8, R7, R7
+	CMP $8, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $1, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $1, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $2, R6, R6
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R6), V0.H[0]
 
-piece7:
-	TST $2, R4
-	BEQ piece8
+piece8:
+	TST $2, R7
+	BEQ piece9
 	SUB $4, R6, R6
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R6), V0.S[0]
 
-piece8:
-	TST $4, R4
-	BEQ piece9
+piece9:
+	TST $4, R7
+	BEQ piece10
 	SUB $8, R6, R6
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R6), V0.D[0]
 
-piece9:
-	TST $4, R4
-	BEQ piece10
+piece10:
+	TST $4, R7
+	BEQ piece11
 	FMOVD F0, 0(R5)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R5, R5
 
-piece10:
-	TST $2, R4
-	BEQ piece11
+piece11:
+	TST $2, R7
+	BEQ piece12
 	FMOVS F0, 0(R5)
 	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
 	ADD $4, R5, R5
 
-piece11:
-	TST $1, R4
-	BEQ piece12
+piece12:
+	TST $1, R7
+	BEQ piece13
 	VST1 V0.H[0], (R5)
 
-piece12:
+piece13:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
-	RET
-
-// func fill2NEON(a *Args)
-TEXT ·fill2NEON(SB), NOSPLIT, $0-8
-	MOVD a+0(FP), R0
-	MOVD $0, R1
-	MOVD 8(R0), R2
-
-loop1:
-	MOVD 80(R0), R3
-	MUL R1, R3, R3
-	MOVD 16(R0), R4
-	ADD R4, R3, R4
-	MOVD 88(R0), R3
-	MUL R1, R3, R3
-	MOVD 24(R0), R5
-	ADD R5, R3, R5
-	VLD1R (R5), [V0.H8]
-	MOVD 0(R0), R3
-	MOVD $1, R5
-	MUL R5, R3, R5
-	CMP $32, R5
-	BLT endif3
-	PCALIGN $16
-
-loop2:
-	FMOVQ F0, 0(R4)
-	FMOVQ F0, 16(R4)
-	FMOVQ F0, 32(R4)
-	FMOVQ F0, 48(R4)
-	ADD $64, R4, R4
-	ADD $-32, R5, R5
-	CMP $32, R5
-	BGE loop2
-
-endif3:
-	CMP $8, R5
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVQ F0, 0(R4)
-	ADD $16, R4, R4
-	ADD $-8, R5, R5
-	CMP $8, R5
-	BGE loop4
-
-endif5:
-	CMP $0, R5
-	BLE endif6
-	TST $4, R5
-	BEQ piece7
-	FMOVD F0, 0(R4)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R4, R4
-
-piece7:
-	TST $2, R5
-	BEQ piece8
-	FMOVS F0, 0(R4)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
-	ADD $4, R4, R4
-
-piece8:
-	TST $1, R5
-	BEQ piece9
-	VST1 V0.H[0], (R4)
-
-piece9:
-
-endif6:
-	ADD $1, R1, R1
-	CMP R2, R1
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func transpose2NEON(a *Args)
@@ -656,29 +517,34 @@ loop2:
 	RET
 
 // func copy4NEON(a *Args)
-TEXT ·copy4NEON(SB), NOSPLIT, $0-8
+TEXT ·copy4NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $2, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $0, R4, R4
-	CMP $16, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R6), [V0.S4]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F0, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	CMP $16, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVQ 0(R6), F0
 	ADD R1, R6, R6
 	FMOVQ 0(R6), F1
@@ -692,128 +558,64 @@ loop2:
 	FMOVQ F2, 32(R5)
 	FMOVQ F3, 48(R5)
 	ADD $64, R5, R5
-	ADD $-16, R4, R4
-	CMP $16, R4
-	BGE loop2
+	ADD $-16, R7, R7
+	CMP $16, R7
+	BGE loop3
 
-endif3:
-	CMP $4, R4
+endif4:
+	CMP $4, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R6), F0
 	ADD R1, R6, R6
 	FMOVQ F0, 0(R5)
 	ADD $16, R5, R5
-	ADD $-4, R4, R4
-	CMP $4, R4
-	BGE loop4
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $2, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $4, R6, R6
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R6), V0.S[0]
 
-piece7:
-	TST $2, R4
-	BEQ piece8
+piece8:
+	TST $2, R7
+	BEQ piece9
 	SUB $8, R6, R6
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R6), V0.D[0]
 
-piece8:
-	TST $2, R4
-	BEQ piece9
+piece9:
+	TST $2, R7
+	BEQ piece10
 	FMOVD F0, 0(R5)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R5, R5
 
-piece9:
-	TST $1, R4
-	BEQ piece10
+piece10:
+	TST $1, R7
+	BEQ piece11
 	FMOVS F0, 0(R5)
 
-piece10:
+piece11:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
-	RET
-
-// func fill4NEON(a *Args)
-TEXT ·fill4NEON(SB), NOSPLIT, $0-8
-	MOVD a+0(FP), R0
-	MOVD $0, R1
-	MOVD 8(R0), R2
-
-loop1:
-	MOVD 80(R0), R3
-	MUL R1, R3, R3
-	MOVD 16(R0), R4
-	ADD R4, R3, R4
-	MOVD 88(R0), R3
-	MUL R1, R3, R3
-	MOVD 24(R0), R5
-	ADD R5, R3, R5
-	VLD1R (R5), [V0.S4]
-	MOVD 0(R0), R3
-	MOVD $1, R5
-	MUL R5, R3, R5
-	CMP $16, R5
-	BLT endif3
-	PCALIGN $16
-
-loop2:
-	FMOVQ F0, 0(R4)
-	FMOVQ F0, 16(R4)
-	FMOVQ F0, 32(R4)
-	FMOVQ F0, 48(R4)
-	ADD $64, R4, R4
-	ADD $-16, R5, R5
-	CMP $16, R5
-	BGE loop2
-
-endif3:
-	CMP $4, R5
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVQ F0, 0(R4)
-	ADD $16, R4, R4
-	ADD $-4, R5, R5
-	CMP $4, R5
-	BGE loop4
-
-endif5:
-	CMP $0, R5
-	BLE endif6
-	TST $2, R5
-	BEQ piece7
-	FMOVD F0, 0(R4)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R4, R4
-
-piece7:
-	TST $1, R5
-	BEQ piece8
-	FMOVS F0, 0(R4)
-
-piece8:
-
-endif6:
-	ADD $1, R1, R1
-	CMP R2, R1
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func transpose4NEON(a *Args)
@@ -878,29 +680,34 @@ loop2:
 	RET
 
 // func copy8NEON(a *Args)
-TEXT ·copy8NEON(SB), NOSPLIT, $0-8
+TEXT ·copy8NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $1, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $0, R4, R4
-	CMP $8, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	VLD1R (R6), [V0.D2]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F0, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	CMP $8, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVQ 0(R6), F0
 	ADD R1, R6, R6
 	FMOVQ 0(R6), F1
@@ -914,107 +721,50 @@ loop2:
 	FMOVQ F2, 32(R5)
 	FMOVQ F3, 48(R5)
 	ADD $64, R5, R5
-	ADD $-8, R4, R4
-	CMP $8, R4
-	BGE loop2
+	ADD $-8, R7, R7
+	CMP $8, R7
+	BGE loop3
 
-endif3:
-	CMP $2, R4
+endif4:
+	CMP $2, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R6), F0
 	ADD R1, R6, R6
 	FMOVQ F0, 0(R5)
 	ADD $16, R5, R5
-	ADD $-2, R4, R4
-	CMP $2, R4
-	BGE loop4
+	ADD $-2, R7, R7
+	CMP $2, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $3, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $3, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $8, R6, R6
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R6), V0.D[0]
 
-piece7:
-	TST $1, R4
-	BEQ piece8
+piece8:
+	TST $1, R7
+	BEQ piece9
 	FMOVD F0, 0(R5)
 
-piece8:
+piece9:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
-	RET
-
-// func fill8NEON(a *Args)
-TEXT ·fill8NEON(SB), NOSPLIT, $0-8
-	MOVD a+0(FP), R0
-	MOVD $0, R1
-	MOVD 8(R0), R2
-
-loop1:
-	MOVD 80(R0), R3
-	MUL R1, R3, R3
-	MOVD 16(R0), R4
-	ADD R4, R3, R4
-	MOVD 88(R0), R3
-	MUL R1, R3, R3
-	MOVD 24(R0), R5
-	ADD R5, R3, R5
-	VLD1R (R5), [V0.D2]
-	MOVD 0(R0), R3
-	MOVD $1, R5
-	MUL R5, R3, R5
-	CMP $8, R5
-	BLT endif3
-	PCALIGN $16
-
-loop2:
-	FMOVQ F0, 0(R4)
-	FMOVQ F0, 16(R4)
-	FMOVQ F0, 32(R4)
-	FMOVQ F0, 48(R4)
-	ADD $64, R4, R4
-	ADD $-8, R5, R5
-	CMP $8, R5
-	BGE loop2
-
-endif3:
-	CMP $2, R5
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVQ F0, 0(R4)
-	ADD $16, R4, R4
-	ADD $-2, R5, R5
-	CMP $2, R5
-	BGE loop4
-
-endif5:
-	CMP $0, R5
-	BLE endif6
-	TST $1, R5
-	BEQ piece7
-	FMOVD F0, 0(R4)
-
-piece7:
-
-endif6:
-	ADD $1, R1, R1
-	CMP R2, R1
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func transpose8NEON(a *Args)
@@ -1064,29 +814,34 @@ loop2:
 	RET
 
 // func copy16NEON(a *Args)
-TEXT ·copy16NEON(SB), NOSPLIT, $0-8
+TEXT ·copy16NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	LSL $0, R1, R1
-	MOVD $0, R2
-	MOVD 8(R0), R3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 8(R0), R4
 
 loop1:
-	MOVD 80(R0), R4
-	MUL R2, R4, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 88(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R0), R4
-	LSL $1, R4, R4
-	CMP $8, R4
-	BLT endif3
+	MOVD R2, R5
+	MOVD R3, R6
+	CMP $0, R1
+	BNE endif2
+	FMOVQ 0(R6), F0
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $0, R6, R6
+	FMOVQ F0, 0(R6)
+
+endif2:
+	MOVD 0(R0), R7
+	LSL $1, R7, R7
+	CMP $8, R7
+	BLT endif4
 	PCALIGN $16
 
-loop2:
+loop3:
 	FMOVQ 0(R6), F0
 	ADD R1, R6, R6
 	FMOVQ 0(R6), F1
@@ -1100,107 +855,50 @@ loop2:
 	FMOVQ F2, 32(R5)
 	FMOVQ F3, 48(R5)
 	ADD $64, R5, R5
-	ADD $-8, R4, R4
-	CMP $8, R4
-	BGE loop2
+	ADD $-8, R7, R7
+	CMP $8, R7
+	BGE loop3
 
-endif3:
-	CMP $2, R4
+endif4:
+	CMP $2, R7
 	BLT endif5
-	PCALIGN $16
 
-loop4:
+loop6:
 	FMOVQ 0(R6), F0
 	ADD R1, R6, R6
 	FMOVQ F0, 0(R5)
 	ADD $16, R5, R5
-	ADD $-2, R4, R4
-	CMP $2, R4
-	BGE loop4
+	ADD $-2, R7, R7
+	CMP $2, R7
+	BGE loop6
 
 endif5:
-	CMP $0, R4
-	BLE endif6
+	CMP $0, R7
+	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $3, R4, R7
-	ADD R6, R7, R6
-	TST $1, R4
-	BEQ piece7
+	LSL $3, R7, R8
+	ADD R6, R8, R6
+	TST $1, R7
+	BEQ piece8
 	SUB $8, R6, R6
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R6), V0.D[0]
 
-piece7:
-	TST $1, R4
-	BEQ piece8
+piece8:
+	TST $1, R7
+	BEQ piece9
 	FMOVD F0, 0(R5)
 
-piece8:
+piece9:
 
-endif6:
-	ADD $1, R2, R2
-	CMP R3, R2
-	BLT loop1
-	RET
-
-// func fill16NEON(a *Args)
-TEXT ·fill16NEON(SB), NOSPLIT, $0-8
-	MOVD a+0(FP), R0
-	MOVD $0, R1
-	MOVD 8(R0), R2
-
-loop1:
-	MOVD 80(R0), R3
-	MUL R1, R3, R3
-	MOVD 16(R0), R4
-	ADD R4, R3, R4
-	MOVD 88(R0), R3
-	MUL R1, R3, R3
-	MOVD 24(R0), R5
-	ADD R5, R3, R5
-	FMOVQ 0(R5), F0
-	MOVD 0(R0), R3
-	MOVD $2, R5
-	MUL R5, R3, R5
-	CMP $8, R5
-	BLT endif3
-	PCALIGN $16
-
-loop2:
-	FMOVQ F0, 0(R4)
-	FMOVQ F0, 16(R4)
-	FMOVQ F0, 32(R4)
-	FMOVQ F0, 48(R4)
-	ADD $64, R4, R4
-	ADD $-8, R5, R5
-	CMP $8, R5
-	BGE loop2
-
-endif3:
-	CMP $2, R5
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVQ F0, 0(R4)
-	ADD $16, R4, R4
-	ADD $-2, R5, R5
-	CMP $2, R5
-	BGE loop4
-
-endif5:
-	CMP $0, R5
-	BLE endif6
-	TST $1, R5
-	BEQ piece7
-	FMOVD F0, 0(R4)
-
-piece7:
-
-endif6:
-	ADD $1, R1, R1
-	CMP R2, R1
-	BLT loop1
+endif7:
+	MOVD 80(R0), R5
+	ADD R5, R2, R2
+	MOVD 88(R0), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop1
 	RET
 
 // func shuffle1From1NEON(a *ShuffleArgs)

@@ -109,40 +109,50 @@ func (c *elementwise) Work(w *Worker) {
 
 // walk runs the pipeline on some tiles in a row.
 func (c *elementwise) walk(p *Pipeline, first, tiles int) {
-	s, order := &c.space, c.order[:c.rank]
 	var index [strided.MaxRank]int
-	var at [1 + MaxInputs]unsafe.Pointer
-	operands := at[:len(s.Operands)]
-	for i := range operands {
-		operands[i] = s.Operands[i].Ptr
+	for i := range c.space.Operands {
+		p.at[i] = c.space.Operands[i].Ptr
 	}
-	extent := c.Extent
-	moveTo := func(d uint8, to int) {
-		whole := c.extent(int(d))
-		for i := range operands {
-			operands[i] = unsafe.Add(operands[i], (to-index[d])*whole*s.Operands[i].Stride[d])
-		}
-		if index[d] = to; d < 3 {
-			extent[d] = min(whole, s.Size[d]-to*whole)
-		}
+	for d := range c.Extent {
+		p.setExtent(d, c.Extent[d])
 	}
+	order := c.order[:c.rank]
 	for i := 0; first > 0; i++ {
-		moveTo(order[i], first%c.count[order[i]])
-		first /= c.count[order[i]]
+		d := int(order[i])
+		index[d], first = first%c.count[d], first/c.count[d]
+		c.move(p, d, 0, index[d])
 	}
-	for {
-		p.Run(extent, operands...)
+	for moved := ^firstTile; ; {
+		p.run(moved)
 		if tiles--; tiles == 0 {
 			return
 		}
+		moved = 0
 		for _, d := range order {
-			if next := index[d] + 1; next < c.count[d] {
-				moveTo(d, next)
+			from := index[d]
+			if index[d]++; index[d] == c.count[d] {
+				index[d] = 0
+			}
+			if moved |= c.move(p, int(d), from, index[d]); index[d] > 0 {
 				break
 			}
-			moveTo(d, 0)
 		}
 	}
+}
+
+// move takes the pipeline from one tile along a dim to another, and returns the operands that this moves.
+func (c *elementwise) move(p *Pipeline, d, from, to int) (moved operandSet) {
+	whole := c.extent(d)
+	for i := range c.space.Operands {
+		if stride := c.space.Operands[i].Stride[d]; stride != 0 {
+			p.at[i] = unsafe.Add(p.at[i], (to-from)*whole*stride)
+			moved |= 1 << (i % 32)
+		}
+	}
+	if d < len(c.Extent) {
+		p.setExtent(d, min(whole, c.space.Size[d]-to*whole))
+	}
+	return moved
 }
 
 func (c *elementwise) plan(w *Worker, threads int) Plan {

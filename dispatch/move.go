@@ -14,8 +14,8 @@ func (p *Pipeline) move(dst, src place) {
 	m := p.add(p.reads(dst, src))
 	m.plan(&p.tile, inwardOut(dst.Stride), places[:])
 	m.scalar, m.dtype = scalar.Move{}, dst.DType
-	p.note(dst, src, p.chooseMove(m))
-	m.bind(places[:])
+	p.note(served(dst, src), p.chooseMove(m))
+	p.bind(m, places[:])
 }
 
 func (p *Pipeline) chooseMove(m *pass) Access {
@@ -26,7 +26,7 @@ func (p *Pipeline) chooseMove(m *pass) Access {
 
 	across := 0 // the loop along which src is contiguous, if dst is along the first
 	for loop := 1; loop < 3 && dstStep == size && srcStep != size && srcStep != 0; loop++ {
-		if m.stride[loop][1] == size && largestTranspose(&moves.Transposes[log], Box{m.size[0], m.size[loop]}) != nil {
+		if m.stride[loop][1] == size && largestTranspose(&moves.Transposes[log], m.size[0], m.size[loop]) != nil {
 			across = loop
 		}
 	}
@@ -41,11 +41,10 @@ func (p *Pipeline) chooseMove(m *pass) Access {
 		m.swap(1, across)
 		m.transposes = &moves.Transposes[log]
 		return Transpose
-	case runs && srcStep == 0:
-		m.vector = moves.Fill[log]
-		return Splat
 	case runs && (m.size[0] > 2 || !short):
-		m.vector = moves.Copy[log]
+		if m.vector = moves.Copy[log]; srcStep == 0 {
+			return Splat
+		}
 		return Pack
 	}
 	if m.size[0] < 4 && m.size[1] > m.size[0] {
@@ -66,48 +65,11 @@ func inwardOut(stride Box) Box {
 }
 
 // largestTranspose returns the loop with the largest tile that fits, or nil.
-func largestTranspose(tiles *[3]asm.Transpose, size Box) asm.Loop {
+func largestTranspose(tiles *[3]asm.Transpose, n, rows int) asm.Loop {
 	for i := range tiles {
-		if t := &tiles[i]; t.N <= size[0] && t.Rows <= size[1] {
+		if t := &tiles[i]; t.N <= n && t.Rows <= rows {
 			return t.Loop
 		}
 	}
 	return nil
-}
-
-// splat returns a place that repeats src, which is constant along the run, across a vector.
-func (p *Pipeline) splat(src place) place {
-	// One vector stands for the whole run, so the pass sees a tile whose run is that long.
-	tile, size := p.tile, src.DType.Size()
-	tile.Extent[0], tile.Ragged[0] = p.worker.moves.Bytes/size, true
-	dst := place{Block: Block{DType: src.DType, Stride: Box{size}}, operand: src.operand}
-	bytes := p.worker.moves.Bytes
-	for d := 1; d < 3; d++ {
-		if src.Stride[d] != 0 {
-			dst.Stride[d], bytes = bytes, bytes*tile.Extent[d]
-		}
-	}
-	dst.scratch = p.worker.Scratch(bytes)
-
-	places := [...]place{dst, src}
-	m := p.add(p.reads(dst, src))
-	tile.Extent[0] = max(tile.Extent[0], 2) // or a vector of one element would lose its loop
-	m.plan(&tile, Box{0, 1, 2}, places[:])
-	m.loop[0], m.scale = none, p.worker.moves.Bytes/size
-	m.vector = p.worker.moves.Fill[log2(size)]
-	m.bind(places[:])
-	p.note(dst, src, Splat)
-
-	dst.Stride[0] = 0
-	return dst
-}
-
-// stream adds the pass that copies src to the output past the caches. Both have runs.
-func (p *Pipeline) stream(dst, src place) {
-	places := [...]place{dst, src}
-	m := p.add(everyTile)
-	m.plan(&p.tile, Box{0, 1, 2}, places[:])
-	m.vector, m.scale = p.worker.moves.Stream, dst.DType.Size()
-	m.bind(places[:])
-	p.note(dst, src, Stream)
 }

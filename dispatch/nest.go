@@ -80,15 +80,6 @@ func (n *nest) swap(a, b int) {
 	}
 }
 
-// fit returns the loops' sizes in a tile of the given extent.
-func (n *nest) fit(extent *Box) Box {
-	size := [none + 1]int{1, 1, 1, 1}
-	for d, loop := range n.loop {
-		size[loop&none] *= extent[d]
-	}
-	return Box(size[:3])
-}
-
 // A place is a Block in an operand's own memory, or in scratch.
 type place struct {
 	Block

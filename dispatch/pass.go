@@ -11,6 +11,7 @@ import (
 // A pass is one loop over one tile: an op, a conversion or a move.
 type pass struct {
 	nest
+	now  Box // the loops' sizes in this tile
 	args asm.Args
 	// reads has a bit for each operand whose elements decide the result. The pass is
 	// skipped on a tile where none of them has moved, which prepares a bias only once.
@@ -28,7 +29,6 @@ type pass struct {
 	dtype strided.DType // that scalar is given
 	lanes int           // elements in a pattern's vector
 	cell  int           // loops after the first that the patterns cover
-	scale int           // if not 0, the loop counts this many for each element of the run
 }
 
 type operandSet uint32
@@ -36,47 +36,53 @@ type operandSet uint32
 // everyTile is in the set of what has moved on each tile, and firstTile on the first alone.
 const everyTile, firstTile operandSet = 1 << 31, 1 << 30
 
-// bind points the pass at its places. The nest must be in its final order.
-func (p *pass) bind(places []place) {
-	p.args.Step, p.args.Stride = p.stride[0], p.stride[1]
-	for slot := range places {
-		at := &places[slot]
-		if p.args.Ptr[slot] = at.scratch; at.scratch == nil {
-			p.outside[p.outsides].slot, p.outside[p.outsides].operand = uint8(slot), uint8(at.operand)
-			p.outsides++
+// fit sizes the loops for tiles of the given extent.
+func (m *pass) fit(extent *Box) {
+	size := &m.now
+	size[0], size[1], size[2] = 1, 1, 1
+	for d, loop := range &m.loop {
+		if loop != none {
+			size[loop] *= extent[d]
 		}
+	}
+	m.args.N, m.args.Rows = size[0], size[1]
+	if m.transposes != nil {
+		m.vector = largestTranspose(m.transposes, size[0], size[1])
 	}
 }
 
-func (p *pass) run(extent *Box, operands []unsafe.Pointer) {
-	a, size := &p.args, p.fit(extent)
-	for _, o := range p.outside[:p.outsides] {
-		a.Ptr[o.slot%asm.MaxOperands] = operands[o.operand]
+// run does one tile. It is never inlined, so that the runtime can preempt between tiles.
+//
+//go:noinline
+func (m *pass) run(operands *[1 + MaxInputs]unsafe.Pointer) {
+	a := &m.args
+	for _, o := range m.outside[:m.outsides] {
+		a.Ptr[o.slot%asm.MaxOperands] = operands[o.operand%(1+MaxInputs)]
 	}
-	if p.patterns != nil && size[0] >= p.lanes {
-		p.shuffle(size)
+	if m.patterns != nil && a.N >= m.lanes {
+		m.shuffle()
 		return
 	}
-	a.N, a.Rows = size[0]*max(p.scale, 1), size[1]
-	vector := p.vector
-	if p.transposes != nil {
-		vector = largestTranspose(p.transposes, size)
-	}
-	first := a.Ptr
 	for plane := 1; ; plane++ {
-		if vector != nil {
-			Call(vector, a)
+		if m.vector != nil {
+			m.vector(a)
 		} else {
-			p.scalar.Run(p.dtype, a)
+			m.scalar.Run(m.dtype, a)
 		}
-		if plane == size[2] {
+		if plane == m.now[2] {
 			break
 		}
-		for slot, stride := range p.stride[2] {
-			a.Ptr[slot] = unsafe.Add(a.Ptr[slot], stride)
-		}
+		m.advance(1)
 	}
-	if size[2] > 1 {
-		a.Ptr = first
+	if m.now[2] > 1 {
+		m.advance(1 - m.now[2])
+	}
+}
+
+func (m *pass) advance(planes int) {
+	for slot, stride := range &m.stride[2] {
+		if stride != 0 {
+			m.args.Ptr[slot] = unsafe.Add(m.args.Ptr[slot], planes*stride)
+		}
 	}
 }

@@ -28,7 +28,8 @@ type Pipeline struct {
 	// The last tile.
 	extent Box
 	at     [1 + MaxInputs]unsafe.Pointer
-	fresh  bool
+	fresh  bool // nothing that was prepared for it still holds
+	refit  bool // the passes are sized for another extent
 }
 
 // A value is one of a Program's, as it is given and in the form that a step last wanted.
@@ -39,7 +40,7 @@ type value struct {
 
 // Compile prepares to run a program on w. The first block is the output's, whose strides are positive.
 func (p *Pipeline) Compile(w *Worker, program *Program, tile Tile, blocks ...Block) {
-	p.worker, p.tile, p.isa, p.fresh = w, tile, w.ISA, true
+	p.worker, p.tile, p.isa, p.refit = w, tile, w.ISA, true
 	p.passes, p.patterns, p.values, p.spare = p.passes[:0], p.patterns[:0], p.values[:0], p.spare[:0]
 	clear(p.access[:len(blocks)])
 	p.flatten(blocks, program.Compute)
@@ -85,22 +86,41 @@ func (p *Pipeline) place(blocks []Block, operand int) place {
 // Run does one tile, given the address of its first element in each operand.
 // An input that has not moved since the last tile must not have changed.
 func (p *Pipeline) Run(extent Box, operands ...unsafe.Pointer) {
-	moved := everyTile
-	if p.fresh || extent != p.extent {
-		moved = ^operandSet(0)
-		p.extent, p.fresh = extent, false
-	}
+	var moved operandSet
 	for i, ptr := range operands {
 		if ptr != p.at[i] {
 			moved |= 1 << i
 			p.at[i] = ptr
 		}
 	}
+	for d := range extent {
+		p.setExtent(d, extent[d])
+	}
+	p.run(moved)
+}
+
+func (p *Pipeline) setExtent(d, extent int) {
+	if p.extent[d] != extent {
+		p.extent[d], p.refit = extent, true
+	}
+}
+
+// run does the tile that extent and at describe.
+func (p *Pipeline) run(moved operandSet) {
+	moved |= everyTile
+	if p.fresh || p.refit {
+		moved = ^operandSet(0)
+	}
 	for i := range p.passes {
-		if pass := &p.passes[i]; pass.reads&moved != 0 {
-			pass.run(&p.extent, p.at[:])
+		m := &p.passes[i]
+		if p.refit {
+			m.fit(&p.extent)
+		}
+		if m.reads&moved != 0 {
+			m.run(&p.at)
 		}
 	}
+	p.fresh, p.refit = false, false
 }
 
 // Refresh says that the inputs may have changed, though they have not moved.
@@ -161,7 +181,23 @@ func (p *Pipeline) loop(reads operandSet, vector asm.Loop, fallback scalar.Func,
 	if vector == nil && m.size[0] < 4 && m.size[1] > m.size[0] {
 		m.swap(0, 1)
 	}
-	m.bind(places)
+	p.bind(m, places)
+}
+
+// bind points a pass at its places. Its nest must be in its final order.
+func (p *Pipeline) bind(m *pass, places []place) {
+	m.args.Step, m.args.Stride = m.stride[0], m.stride[1]
+	for slot := range places {
+		at := &places[slot]
+		if m.args.Ptr[slot] = at.scratch; at.scratch == nil {
+			m.outside[m.outsides].slot, m.outside[m.outsides].operand = uint8(slot), uint8(at.operand)
+			m.outsides++
+		}
+	}
+	if p.tile.Stream && places[0].scratch == nil && (m.vector != nil || m.transposes != nil) && p.worker.moves.Fence != nil {
+		m.args.Stream = 1
+		p.access[0] |= Stream
+	}
 }
 
 func (p *Pipeline) add(reads operandSet) *pass {
@@ -182,12 +218,17 @@ func (p *Pipeline) reads(dst, src place) operandSet {
 	return 1 << src.operand
 }
 
-// note records what a pass does, against the output if it writes that.
-func (p *Pipeline) note(dst, src place, access Access) {
+// served returns the operand that a pass from src to dst is done for.
+func served(dst, src place) int {
 	if dst.scratch == nil {
-		p.access[0] |= access
-	} else if src.operand != noOperand {
-		p.access[src.operand] |= access
+		return 0
+	}
+	return src.operand
+}
+
+func (p *Pipeline) note(operand int, access Access) {
+	if operand != noOperand {
+		p.access[operand] |= access
 	}
 }
 

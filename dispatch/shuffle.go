@@ -136,7 +136,8 @@ func (m *pass) takeCell(along int) {
 }
 
 // shuffle runs the patterns over a tile, whose first loop holds at least one group.
-func (m *pass) shuffle(size Box) {
+func (m *pass) shuffle() {
+	size := &m.now
 	for loop := 1; loop <= m.cell; loop++ {
 		size[loop] = 1
 	}
@@ -172,6 +173,6 @@ func (m *pass) repeat(dst, src, count, dstStride, srcStride int) {
 		a := &pt.args
 		a.Dst, a.Src = unsafe.Add(m.args.Ptr[0], dst+pt.at), unsafe.Add(m.args.Ptr[1], src)
 		a.Count, a.DstStride, a.SrcStride = count, dstStride, srcStride
-		Call(pt.loop, a)
+		pt.loop(a)
 	}
 }

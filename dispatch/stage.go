@@ -57,11 +57,7 @@ func (p *Pipeline) constantAlongRun(at place) bool {
 
 // writable reports whether a loop should write straight to the output.
 func (p *Pipeline) writable(out place, vector bool) bool {
-	return !p.streams(out) && (!vector || p.hasRuns(out, true))
-}
-
-func (p *Pipeline) streams(out place) bool {
-	return p.tile.Stream && p.worker.moves.Stream != nil && p.hasRuns(out, true)
+	return !vector || p.hasRuns(out, true)
 }
 
 // buffer returns dense scratch for the elements of like. Past the first whole
@@ -102,7 +98,7 @@ func (p *Pipeline) prepare(v *value, dtype strided.DType, vector bool) place {
 		return at
 	case p.hasRuns(at, true):
 	case p.constantAlongRun(at):
-		at = p.splat(at)
+		p.note(at.operand, Splat)
 	default:
 		at = p.pack(at, p.flat)
 	}
@@ -123,14 +119,7 @@ func (p *Pipeline) deliver(out, src place) {
 			return
 		}
 	}
-	if !p.streams(out) {
-		p.move(out, src)
-		return
-	}
-	if !p.hasRuns(src, true) {
-		src = p.pack(src, p.flat)
-	}
-	p.stream(out, src)
+	p.move(out, src)
 }
 
 // convert adds the next conversion on the way to a dtype. The last one goes straight to out, if given and if it can.
@@ -149,7 +138,7 @@ func (p *Pipeline) convert(out *place, src place, dtype strided.DType) place {
 		p.isa = Scalar // the conversion is the whole op
 	}
 	p.loop(p.reads(dst, src), vector, scalar.ConvertTo(next), src.DType, []place{dst, src})
-	p.note(dst, src, Convert)
+	p.note(served(dst, src), Convert)
 	return dst
 }
 

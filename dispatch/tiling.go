@@ -5,8 +5,6 @@ import "github.com/stridewise/stridewise/strided"
 const (
 	// longTile bounds the elements of a tile that needs no scratch, so that a loop soon lets the runtime in.
 	longTile = 1 << 14
-	// splatRows bounds the runs of such a tile, if each needs a vector of scratch.
-	splatRows = 128
 )
 
 // A tiling cuts a Space into tiles along its first three dims, and orders them.
@@ -31,9 +29,9 @@ func (t *tiling) extent(d int) int {
 func (t *tiling) cut(e *Executor, s *Space, program *Program) {
 	t.Total = s.Len()
 	out := &s.Operands[0]
-	t.Stream = t.Total*out.DType.Size() > Tune[0] && out.Stride[0] == out.DType.Size() && s.Size[0]*out.Stride[0] >= 1024
+	t.Stream = t.Total*out.DType.Size() > Tune[0]
 	crossed := s.crossedDims()
-	budget, rows := t.budget(e, s, program, crossed != 0)
+	budget := budget(e, s, program, crossed != 0)
 	crossed = s.chooseTileDims(crossed, budget)
 	s.Pad(len(t.Extent))
 
@@ -53,8 +51,6 @@ func (t *tiling) cut(e *Executor, s *Space, program *Program) {
 		room := budget / others
 		if d == 0 {
 			room = max(room, cacheLine/smallest)
-		} else {
-			room = min(room, rows*t.Extent[0]/others)
 		}
 		t.Extent[d] = max(t.Extent[d], fit(s.Size[d], room))
 		t.Ragged[d] = t.Extent[d] < s.Size[d]
@@ -63,7 +59,7 @@ func (t *tiling) cut(e *Executor, s *Space, program *Program) {
 }
 
 // Tune is temporary.
-var Tune = [8]int{16 << 20, 128, 8192, 16384, 0}
+var Tune = [8]int{12 << 20, 128, 4096, 16384, 0, 8192}
 
 // fit returns the extent that cuts size into pieces of about room. Pieces are
 // whole vectors where they can be, and the last is not much smaller than the rest.
@@ -80,33 +76,32 @@ func fit(size, room int) int {
 	return even
 }
 
-// budget returns the most elements, and the most runs, in a tile.
-func (t *tiling) budget(e *Executor, s *Space, program *Program, crossed bool) (elements, rows int) {
+// budget returns about how many elements a tile should have.
+func budget(e *Executor, s *Space, program *Program, crossed bool) int {
 	out, size := &s.Operands[0], program.Compute.Size()
-	if len(program.Steps) == 0 && out.DType == s.Operands[1].DType && !t.Stream {
-		if crossed || s.Size[0]*size < shortRun {
-			return Tune[3] / size, longTile
-		}
-		return longTile, longTile
+	direct := len(program.Steps) == 1
+	if len(program.Steps) == 0 {
+		next, _ := route(e.ISA, s.Operands[1].DType, out.DType)
+		direct = next == out.DType || s.Operands[1].DType == out.DType
 	}
-	staged := len(program.Steps) != 1 || t.Stream || s.Size[0]*size < 8*shortRun && s.Rank > 1
-	rows = longTile
 	for i := range s.Operands {
 		o := &s.Operands[i]
-		size = max(size, o.DType.Size())
 		if i > 0 && o.Stride[0] == 0 {
-			if s.Size[0]*size >= shortRun {
-				rows = splatRows
-			}
 			continue
 		}
-		staged = staged || o.Stride[0] != o.DType.Size() || o.DType != program.Steps[0].Op.DType(i, program.Compute)
+		size = max(size, o.DType.Size())
+		direct = direct && o.Stride[0] == o.DType.Size() &&
+			(len(program.Steps) == 0 || o.DType == program.Steps[0].Op.DType(i, program.Compute))
 	}
-	if !staged {
-		return longTile, rows
+	switch {
+	case crossed:
+		return Tune[3] / size
+	case direct && (s.Size[0]*size >= 8*shortRun || s.Rank == 1):
+		return longTile
+	case direct:
+		return Tune[5] / size
 	}
-	_ = e
-	return Tune[2] / size, rows
+	return Tune[2] / size
 }
 
 // crossedDims returns a bit for each dim but the first that is some operand's innermost.

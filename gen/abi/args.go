@@ -41,6 +41,9 @@ type Args struct {
 	Ptr     [MaxOperands]unsafe.Pointer
 	Step    [MaxOperands]int // bytes from one element of a run to the next
 	Stride  [MaxOperands]int // bytes from one run to the next
+	// Stream is 1 if the output should go past the caches where it is aligned, and else 0.
+	// Other threads may not see it before Moves.Fence.
+	Stream int
 }
 
 // A Loop is unchecked, and touches no byte outside its runs. An elementwise one equals
@@ -51,8 +54,7 @@ type Args struct {
 //		}
 //	}
 //
-// Each Step must be the element's size, or for an input 0. With a Step of 0, a
-// run must start with its value repeated min(N, a vector's lanes) times.
+// Each Step must be the element's size, or for an input 0.
 type Loop func(*Args)
 
 // An Op holds an elementwise op's loops, by back end and by the dtype that they

@@ -9,11 +9,8 @@ type Moves struct {
 	Bytes int
 	// Copy is the elementwise identity.
 	Copy [5]Loop
-	// Fill repeats the first element of each of the input's runs along the output's.
-	Fill [5]Loop
-	// Stream copies runs of N bytes, and writes whole lines past the caches.
-	// Other threads may not see them before Fence, which ignores its argument.
-	Stream, Fence Loop
+	// Fence ignores its argument. It is nil on a back end that never streams.
+	Fence Loop
 	// Transposes lists the largest tile first.
 	Transposes [5][3]Transpose
 	// ShuffleBytes has lanes of 1 byte, and ShuffleWords of 4. ShuffleWide

@@ -9,6 +9,8 @@ import (
 
 func (a *assembler) Argument() *Reg { return a.general("MOVQ", operand.NewParamAddr("a", 0)) }
 
+func (a *assembler) Frame() *Reg { return a.general("LEAQ", operand.NewStackAddr(0)) }
+
 func (a *assembler) Int(value int) *Reg {
 	if value != int(int32(value)) {
 		return a.general("MOVQ", operand.I64(value))

@@ -58,7 +58,7 @@ func (f *File) Target(set Set, bytes int) Target {
 				Predicate: upTo(8)[1:], // K0 means "no mask"
 			},
 			LoadConstant: a.loadConstant,
-			Open:         func() { f.open(name, argument) },
+			Open:         func() { f.open(name, argument, a.FrameBytes) },
 			Close: func() {
 				a.write("VZEROUPPER") // or Go's own SSE code runs slowly after us
 				a.write("RET")
@@ -68,11 +68,12 @@ func (f *File) Target(set Set, bytes int) Target {
 	}}
 }
 
-func (f *File) open(name, argument string) {
+func (f *File) open(name, argument string, frame int) {
 	named := types.NewNamed(types.NewTypeName(token.NoPos, nil, argument, nil), types.NewStruct(nil, nil), nil)
 	params := types.NewTuple(types.NewParam(token.NoPos, nil, "a", types.NewPointer(named)))
 	f.ctx.Function(name)
 	f.ctx.Attributes(attr.NOSPLIT)
+	f.ctx.AllocLocal(frame)
 	f.ctx.Signature(gotypes.NewSignature(nil, types.NewSignatureType(nil, nil, nil, params, nil, false)))
 }
 

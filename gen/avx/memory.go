@@ -189,7 +189,7 @@ func (a *assembler) Gather(t Type, base, index *Reg) *Reg {
 	}, dst, base, index, mask)
 }
 
-func (a *assembler) Stream(to Addr, x *Reg) { a.effect("VMOVNTPS", x, to) }
+func (a *assembler) Stream(to Addr, x *Reg, bytes int) { a.effect("VMOVNTPS", low{x, bytes}, to) }
 
 func (a *assembler) Fence() { a.effect("SFENCE") }
 

@@ -17,7 +17,7 @@ func moveFile() output.File {
 }
 
 func moves(b *output.Backend) (all output.Literal) {
-	var copies, fills, transposes output.Literal
+	var copies, transposes output.Literal
 	for log := range 5 {
 		size := 1 << log
 		lane := machine.Unsigned(min(size, 8))
@@ -25,15 +25,12 @@ func moves(b *output.Backend) (all output.Literal) {
 			f.Fit(lane)
 			loop.Elementwise(f, lane, []vec.Type{lane}, size/lane.Size(), func(in ...vec.Value) vec.Value { return in[0] })
 		}))
-		fills.Set(log, output.Loop[abi.Args](b, fmt.Sprint("fill", size), func(f *vec.Func) { fill(f, lane, size) }))
 		if size == lane.Size() {
 			transposes.Set(log, transposeTiles(b, lane))
 		}
 	}
 	all.Set("Bytes", b.Bytes)
 	all.Set("Copy", copies.Of("[5]Loop"))
-	all.Set("Fill", fills.Of("[5]Loop"))
-	all.Set("Stream", output.LoopIfAble[abi.Args](b, "stream", stream))
 	all.Set("Fence", output.LoopIfAble[abi.Args](b, "fence", (*vec.Func).Fence))
 	all.Set("Transposes", transposes.Of("[5][3]Transpose"))
 
@@ -47,40 +44,6 @@ func moves(b *output.Backend) (all output.Literal) {
 		all.Set("ShuffleWide", shuffles(b.Richer, vec.I8))
 	}
 	return all
-}
-
-func fill(f *vec.Func, lane vec.Type, size int) {
-	f.Fit(lane)
-	loop.Rows(f, func(start func(int) vec.Int) {
-		out, x := loop.Cursor{Type: lane, Ptr: start(0)}, f.LoadRepeated(lane, start(1).At(0), size)
-		loop.Run(f, f.Arg("N").Mul(size/lane.Size()), func(s loop.Span) { s.Store(out, x) })
-	})
-}
-
-// stream writes each run's ends through the cache, since a part of a line cannot go past it.
-func stream(f *vec.Func) {
-	const line = 64
-	f.Fit(vec.U8)
-	f.Unroll = 1
-	loop.Rows(f, func(start func(int) vec.Int) {
-		out, in, n := loop.Cursor{Type: vec.U8, Ptr: start(0)}, loop.Cursor{Type: vec.U8, Ptr: start(1)}, f.Arg("N")
-		cached := func(s loop.Span) { s.Store(out, s.Load(in)) }
-
-		head := f.Int(0).Sub(out.Ptr).And(line - 1).Min(n)
-		n.Set(n.Sub(head))
-		loop.Run(f, head, cached)
-		out.Ptr.Advance(head)
-		in.Ptr.Advance(head)
-		f.While(n.AtLeast(line), func() {
-			for at := 0; at < line; at += f.Bytes {
-				f.Load(vec.U8, in.Ptr.At(at)).Stream(out.Ptr.At(at))
-			}
-			out.Ptr.Advance(line)
-			in.Ptr.Advance(line)
-			n.Advance(-line)
-		})
-		loop.Run(f, n, cached)
-	})
 }
 
 // transposeTiles returns a loop for each width of vector, so that short dims need no masks.
@@ -108,10 +71,13 @@ func transpose(f *vec.Func, lane vec.Type, bytes int) {
 			to := row.Mul(stride).Add(i.Shl(lane.Log())).Add(f.Arg("Ptr", 0))
 			// Where the columns would fill the registers, each half of them is loaded apart.
 			for at := 0; at < rows; at += f.Vectors / 2 {
-				for _, column := range f.LoadTransposed(lane, from, step, bytes)[at:min(at+f.Vectors/2, rows)] {
-					column.Store(to.At(0))
-					to.Advance(stride)
-				}
+				columns := f.LoadTransposed(lane, from, step, bytes)[at:min(at+f.Vectors/2, rows)]
+				loop.StoreOrStream(f, to.Or(stride), f.Bytes == loop.Line, func(store func(vec.Value, vec.Addr)) {
+					for _, column := range columns {
+						store(column, to.At(0))
+						to.Advance(stride)
+					}
+				})
 			}
 		})
 	})

@@ -5,6 +5,7 @@ package loop
 import (
 	"math/bits"
 
+	"github.com/stridewise/stridewise/gen/machine"
 	"github.com/stridewise/stridewise/gen/vec"
 )
 
@@ -15,6 +16,23 @@ type Cursor struct {
 	// Step, if set, holds the bytes from one vector to the next: 0 for an
 	// operand that repeats one vector. Otherwise the vectors are adjacent.
 	Step *vec.Int
+
+	streams bool // whether it is the output of an abi.Args
+}
+
+// Line is the bytes in a cache line.
+const Line = 64
+
+// StoreOrStream runs body with a way to store. If the loop may stream, that is
+// past the caches whenever its abi.Args ask for it and address starts a line.
+func StoreOrStream(f *vec.Func, address vec.Int, may bool, body func(store func(vec.Value, vec.Addr))) {
+	if !may || !f.Has(machine.Streaming, vec.U8) {
+		body(vec.Value.Store)
+		return
+	}
+	// Without Stream the mask is all ones, and no address is 0.
+	mask := f.Arg("Stream").Sub(1).Or(Line - 1)
+	f.IfElse(address.HasBits(mask).Not(), func() { body(vec.Value.Stream) }, func() { body(vec.Value.Store) })
 }
 
 // A Span is one turn of a loop: a bundle of whole vectors, or the tail's part of one.
@@ -53,9 +71,12 @@ func (s Span) Store(c Cursor, x vec.Value) {
 		return
 	}
 	vectors := x.Split()
-	for i := range s.Vectors {
-		vectors[i%len(vectors)].Store(c.Ptr.At(i * s.bytes(c)))
-	}
+	wholeLines := s.bytes(c) >= vec.Block && s.Vectors*s.bytes(c) >= Line
+	StoreOrStream(s.f, c.Ptr, c.streams && s.Vectors > 1 && wholeLines, func(store func(vec.Value, vec.Addr)) {
+		for i := range s.Vectors {
+			store(vectors[i%len(vectors)], c.Ptr.At(i*s.bytes(c)))
+		}
+	})
 	c.Ptr.Advance(s.Vectors * s.bytes(c))
 }
 
@@ -64,16 +85,16 @@ func (s Span) bytes(c Cursor) int { return s.f.Lanes * c.Type.Size() }
 // Run covers n elements with spans: unrolled ones, single vectors, and then the
 // tail. All run the same body, so a result does not depend on its position. It uses up n.
 func Run(f *vec.Func, n vec.Int, body func(Span)) {
-	whole := func(vectors int) {
-		f.While(n.AtLeast(vectors*f.Lanes), func() {
+	turn := func(vectors int) func() {
+		return func() {
 			body(Span{Vectors: vectors, f: f})
 			n.Advance(-vectors * f.Lanes)
-		})
+		}
 	}
-	if f.Unroll > 1 {
-		whole(f.Unroll)
+	f.While(n.AtLeast(f.Unroll*f.Lanes), turn(f.Unroll))
+	if more := n.AtLeast(f.Lanes); f.Unroll > 1 {
+		f.If(more, func() { f.DoWhile(more, turn(1)) }) // too few turns to repay aligning them
 	}
-	whole(1)
 	Tail(f, n, body)
 }
 
@@ -95,6 +116,24 @@ func Rows(f *vec.Func, body func(start func(operand int) vec.Int)) {
 	})
 }
 
+// fewRows is Rows for operands few enough to keep each one's place in a register, which is quicker on short rows.
+func fewRows(f *vec.Func, operands int, body func(start func(operand int) vec.Int)) {
+	if operands > 3 {
+		Rows(f, body)
+		return
+	}
+	starts := make([]vec.Int, operands)
+	for i := range starts {
+		starts[i] = f.Arg("Ptr", i)
+	}
+	f.Repeat(f.Arg("Rows"), func() {
+		body(func(operand int) vec.Int { return starts[operand].Copy() })
+		for i, start := range starts {
+			start.Advance(f.Arg("Stride", i))
+		}
+	})
+}
+
 // Elementwise writes a whole loop on an abi.Args: out = body(in...). An element
 // is that many lanes of its type, which is 2 if it is complex.
 func Elementwise(f *vec.Func, out vec.Type, in []vec.Type, parts int, body func(in ...vec.Value) vec.Value) {
@@ -102,11 +141,18 @@ func Elementwise(f *vec.Func, out vec.Type, in []vec.Type, parts int, body func(
 	for i := range in {
 		steps[i] = f.Arg("Step", 1+i).Shl(Log2(f.Lanes / parts))
 	}
-	Rows(f, func(start func(int) vec.Int) {
-		result := Cursor{Type: out, Ptr: start(0)}
+	fewRows(f, 1+len(in), func(start func(int) vec.Int) {
+		result := Cursor{Type: out, Ptr: start(0), streams: true}
 		cursors := make([]Cursor, len(in))
 		for i, t := range in {
-			cursors[i] = Cursor{t, start(1 + i), &steps[i]}
+			c := Cursor{Type: t, Ptr: start(1 + i), Step: &steps[i]}
+			// An input that is constant along the run becomes one vector on the stack, which the loop reads again and again.
+			f.If(steps[i].Is(0), func() {
+				splat := f.LoadRepeated(t, c.Ptr.At(0), parts*t.Size())
+				c.Ptr.Set(f.Local(len(in)).Add(i * f.Bytes))
+				splat.StoreBytes(c.Ptr.At(0), f.Bytes)
+			})
+			cursors[i] = c
 		}
 		Run(f, f.Arg("N").Shl(Log2(parts)), func(s Span) {
 			values := make([]vec.Value, len(in))

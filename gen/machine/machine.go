@@ -17,6 +17,8 @@ type Control interface {
 	// Argument returns the kernel's one argument, a pointer.
 	Argument() *Reg
 	Int(value int) *Reg
+	// Frame returns the address of Program.FrameBytes of stack.
+	Frame() *Reg
 	// IntOp does Add, Sub, Mul, And, Or, Min, Max, ShiftLeft or ShiftRight on int64s.
 	IntOp(op Op, a *Reg, b Source) *Reg
 	LoadInt(t Type, from Addr) *Reg
@@ -48,8 +50,8 @@ type Memory interface {
 	StoreMasked(t Type, to Addr, x, mask *Reg)
 	// Gather, where the machine has Gathering, loads lane i from base[index[i]].
 	Gather(t Type, base, index *Reg) *Reg
-	// Stream, where the machine has Streaming, writes an aligned vector past the caches.
-	Stream(to Addr, x *Reg)
+	// Stream, where the machine has Streaming, is an aligned Store of 16 bytes or more, past the caches.
+	Stream(to Addr, x *Reg, bytes int)
 	// Fence orders streamed stores before all later ones.
 	Fence()
 	// Prefetch asks for a line in the given level of cache. It never faults.

@@ -48,6 +48,8 @@ type Program struct {
 	LoadConstant func(pattern []byte) *Reg
 	// Open and Close write what goes before and after the instructions.
 	Open, Close func()
+	// FrameBytes is the stack that the function needs.
+	FrameBytes int
 
 	// Hoist is how many constants may stay in registers from the function's entry.
 	// The others are loaded at each use, as are those first used while Cold.

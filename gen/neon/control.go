@@ -8,6 +8,9 @@ import (
 
 func (a *assembler) Argument() *Reg { return a.line(General, "MOVD a+0(FP), R%d") }
 
+// Frame skips the word at the stack pointer, which holds the link register.
+func (a *assembler) Frame() *Reg { return a.line(General, "ADD $8, RSP, R%d") }
+
 func (a *assembler) Int(value int) *Reg { return a.line(General, "MOVD $%d, R%d", value) }
 
 // source returns the format of an operand, and its argument.

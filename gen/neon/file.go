@@ -40,7 +40,7 @@ func (f *File) Target() Target {
 			Registers:    map[Class][]int{General: generals, Vector: vectors},
 			LoadConstant: a.loadConstant,
 			Open: func() {
-				fmt.Fprintf(&f.text, "\n// func %s(a *%s)\nTEXT ·%[1]s(SB), NOSPLIT, $0-8\n", name, argument)
+				fmt.Fprintf(&f.text, "\n// func %s(a *%s)\nTEXT ·%[1]s(SB), NOSPLIT, $%[3]d-8\n", name, argument, a.FrameBytes)
 			},
 			Close: func() { a.write("RET") },
 		}

@@ -85,7 +85,7 @@ func (a *assembler) StoreMasked(Type, Addr, *Reg, *Reg) { panic(Lacks("masked st
 func (a *assembler) Gather(Type, *Reg, *Reg) *Reg { panic(Lacks("gathers on NEON")) }
 
 // Arm cores notice runs of whole lines, and stream them unasked.
-func (a *assembler) Stream(Addr, *Reg) { panic(Lacks("streaming stores on NEON")) }
+func (a *assembler) Stream(Addr, *Reg, int) { panic(Lacks("streaming stores on NEON")) }
 
 func (a *assembler) Fence() { panic(Lacks("streaming stores on NEON")) }
 

@@ -37,9 +37,15 @@ func (x Value) StoreBytes(to Addr, bytes int) { x.f.m.Store(to, x.single(), byte
 // StoreMasked writes only where m is true. The target must have machine.Masking.
 func (x Value) StoreMasked(to Addr, m Mask) { x.f.m.StoreMasked(x.Type, to, x.single(), m.regs[0]) }
 
-// Stream writes an aligned vector past the caches. The target must have
+// Stream writes Lanes elements, 16 bytes or more and aligned, past the caches. The target must have
 // machine.Streaming, and other threads may not see it before a Fence.
-func (x Value) Stream(to Addr) { x.f.m.Stream(to, x.single()) }
+func (x Value) Stream(to Addr) { x.f.m.Stream(to, x.single(), x.f.Lanes*x.Type.Size()) }
+
+// Local returns the address of room for that many vectors on the stack. It is the same in every call of Local.
+func (f *Func) Local(vectors int) Int {
+	f.p.FrameBytes = max(f.p.FrameBytes, (vectors+1)*f.Bytes)
+	return Int{f, f.m.Frame()}.Add(f.Bytes - 1).And(-f.Bytes)
+}
 
 // Fence makes what was streamed visible to other threads.
 func (f *Func) Fence() { f.m.Fence() }

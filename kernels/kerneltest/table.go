@@ -10,12 +10,10 @@ type Family struct {
 
 // Families returns the table of the engine's ops. Each family has a file, named table_*.go.
 func Families() []Family {
-	return []Family{
-		{"Copying", copyOps()},
-		{"Arithmetic", arithmeticOps()},
-		{"Activations", activationOps()},
-		{"Triangles", triangleOps()},
-	}
+	return slices.Concat(
+		[]Family{{"Copying", copyOps()}, {"Triangles", triangleOps()}},
+		exactFamilies(), mathFamilies(), reduceFamilies(), windowFamilies(), gemmFamilies(), convFamilies(),
+	)
 }
 
 // Ops returns the row of every op of the engine.

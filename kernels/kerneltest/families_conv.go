@@ -1,0 +1,3 @@
+package kerneltest
+
+func convFamilies() []Family { return nil }

@@ -1,0 +1,3 @@
+package kerneltest
+
+func exactFamilies() []Family { return []Family{{"Arithmetic", arithmeticOps()}} }

@@ -1,0 +1,3 @@
+package kerneltest
+
+func gemmFamilies() []Family { return nil }

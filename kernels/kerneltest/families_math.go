@@ -1,0 +1,3 @@
+package kerneltest
+
+func mathFamilies() []Family { return []Family{{"Activations", activationOps()}} }

@@ -1,0 +1,3 @@
+package kerneltest
+
+func reduceFamilies() []Family { return nil }

@@ -1,0 +1,3 @@
+package kerneltest
+
+func windowFamilies() []Family { return nil }

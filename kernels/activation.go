@@ -1,40 +1,101 @@
 package kernels
 
 import (
-	"fmt"
 	"math"
 
+	"github.com/stridewise/stridewise/asm"
 	"github.com/stridewise/stridewise/dispatch"
-	"github.com/stridewise/stridewise/kernels/internal/gemm"
+	"github.com/stridewise/stridewise/dispatch/scalar"
 	"github.com/stridewise/stridewise/strided"
 )
 
-// An Activation is the last step of Linear or Conv, done while each result is still in
-// a register or the nearest cache. It equals the op of the same name. The zero value does nothing.
-type Activation struct {
-	clamp gemm.Clamp
-	// op is behind a function, since keeping a pointer from an options struct would make all its slices escape.
-	op        func() *dispatch.Op
-	constants [2]float64
-	count     int
-}
+// Sigmoid sets out to 1 / (1 + e**-x). It may give 0 where e**-x overflows.
+func (k *Engine) Sigmoid(out, x *strided.Tensor) error { return k.apply(&sigmoid, out, x) }
 
-// ClampActivation keeps results between two limits, which may be infinite but not NaN. ReLU6 is ClampActivation(0, 6).
-func ClampActivation(low, high float64) Activation {
-	return Activation{clamp: gemm.Clamp{On: true, Low: low, High: high}}
-}
+var sigmoid = elementwise{Op: dispatch.Op{Name: "Sigmoid", Vector: &asm.Sigmoid, Cost: 5, Scalar: &scalar.Unary{
+	Float: logistic,
+}}}
 
-// ReluActivation is [Engine.Relu].
-func ReluActivation() Activation { return ClampActivation(0, math.Inf(1)) }
+func logistic(x float64) float64 { return 1 / (1 + math.Exp(-x)) }
 
-// resolve checks the activation, and returns it as the drivers take it.
-func (a Activation) resolve() (gemm.Activation, error) {
-	if math.IsNaN(a.clamp.Low) || math.IsNaN(a.clamp.High) {
-		return gemm.Activation{}, fmt.Errorf("%w: the activation clamps to [%v, %v]", strided.ErrInvalid, a.clamp.Low, a.clamp.High)
+// gate returns x * share, where a share of 0 shuts out even an infinity.
+func gate(x, share float64) float64 {
+	if share == 0 {
+		return math.Copysign(0, x)
 	}
-	resolved := gemm.Activation{Clamp: a.clamp, Constants: a.constants, Count: a.count}
-	if a.op != nil {
-		resolved.Op = a.op()
-	}
-	return resolved, nil
+	return x * share
 }
+
+// Silu sets out to x * sigmoid(x), which is 0 at -Inf. It may give 0 where e**-x overflows.
+func (k *Engine) Silu(out, x *strided.Tensor) error { return k.apply(&silu, out, x) }
+
+var silu = elementwise{Op: dispatch.Op{Name: "Silu", Vector: &asm.Silu, Cost: 5, Scalar: &scalar.Unary{
+	Float: func(x float64) float64 { return gate(x, logistic(x)) },
+}}}
+
+// Softplus sets out to log(1 + e**x), without overflow.
+func (k *Engine) Softplus(out, x *strided.Tensor) error { return k.apply(&softplus, out, x) }
+
+var softplus = elementwise{Op: dispatch.Op{Name: "Softplus", Vector: &asm.Softplus, Cost: 8, Scalar: &scalar.Unary{
+	Float: func(x float64) float64 { return max(x, 0) + math.Log1p(math.Exp(-math.Abs(x))) },
+}}}
+
+// Elu sets out to alpha * (e**x - 1) where x is below 0, and to x elsewhere.
+func (k *Engine) Elu(out, x *strided.Tensor, alpha float64) error {
+	return k.apply(&elu, out, x, strided.Scalar(alpha))
+}
+
+var elu = elementwise{Op: dispatch.Op{Name: "Elu", Vector: &asm.Elu, Cost: 6, Scalar: &scalar.Binary{
+	Float: func(x, alpha float64) float64 {
+		if x < 0 {
+			return alpha * math.Expm1(x)
+		}
+		return x
+	},
+}}}
+
+// LeakyRelu sets out to x where x is above 0, and to slope * x elsewhere.
+func (k *Engine) LeakyRelu(out, x *strided.Tensor, slope float64) error {
+	return k.apply(&leakyRelu, out, x, strided.Scalar(slope))
+}
+
+var leakyRelu = elementwise{Op: dispatch.Op{Name: "LeakyRelu", Vector: &asm.LeakyRelu, Scalar: &scalar.Binary{
+	Float: func(x, slope float64) float64 {
+		if x > 0 {
+			return x
+		}
+		return slope * x
+	},
+}}}
+
+// Gelu sets out to x * (1 + erf(x/√2)) / 2, which is 0 at -Inf. Its error is
+// small beside x: far below 0, the tiny result may be 0.
+func (k *Engine) Gelu(out, x *strided.Tensor) error { return k.apply(&gelu, out, x) }
+
+var gelu = elementwise{Op: dispatch.Op{Name: "Gelu", Vector: &asm.Gelu, Cost: 4, Scalar: &scalar.Unary{
+	Float: func(x float64) float64 { return gate(x, math.Erfc(-x/math.Sqrt2)/2) },
+}}}
+
+// GeluTanh sets out to x * (1 + tanh(√(2/π) * (x + 0.044715x³))) / 2, which
+// approximates Gelu. It has the same kind of error.
+func (k *Engine) GeluTanh(out, x *strided.Tensor) error { return k.apply(&geluTanh, out, x) }
+
+var geluTanh = elementwise{Op: dispatch.Op{Name: "GeluTanh", Vector: &asm.GeluTanh, Cost: 4, Scalar: &scalar.Unary{
+	Float: func(x float64) float64 { return gate(x, logistic(2*math.Sqrt2/math.SqrtPi*x*(1+0.044715*x*x))) },
+}}}
+
+// Hardsigmoid sets out to (x + 3) / 6, clamped between 0 and 1.
+func (k *Engine) Hardsigmoid(out, x *strided.Tensor) error { return k.apply(&hardsigmoid, out, x) }
+
+var hardsigmoid = elementwise{Op: dispatch.Op{Name: "Hardsigmoid", Vector: &asm.Hardsigmoid, Scalar: &scalar.Unary{
+	Float: hardLogistic,
+}}}
+
+func hardLogistic(x float64) float64 { return min(max(x+3, 0), 6) / 6 }
+
+// Hardswish sets out to x * hardsigmoid(x), which is 0 at -Inf.
+func (k *Engine) Hardswish(out, x *strided.Tensor) error { return k.apply(&hardswish, out, x) }
+
+var hardswish = elementwise{Op: dispatch.Op{Name: "Hardswish", Vector: &asm.Hardswish, Scalar: &scalar.Unary{
+	Float: func(x float64) float64 { return gate(x, hardLogistic(x)) },
+}}}

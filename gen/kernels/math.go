@@ -2,4 +2,25 @@ package kernels
 
 import "github.com/stridewise/stridewise/gen/output"
 
-func mathFiles() []output.File { return nil }
+// single is for functions that are scalar in float64.
+var single = []dtype{f32}
+
+func mathFiles() []output.File {
+	return []output.File{
+		elementwiseFile("math",
+			unary("Exp", exp, floats),
+			unary("Expm1", expm1, floats),
+		),
+		elementwiseFile("activation",
+			unary("Sigmoid", sigmoid, floats),
+			unary("Silu", silu, floats),
+			unary("Softplus", softplus, single),
+			binary("Elu", elu, floats),
+			binary("LeakyRelu", leakyRelu, floats),
+			unary("Gelu", gelu, single),
+			unary("GeluTanh", geluTanh, single),
+			unary("Hardsigmoid", hardsigmoid, floats),
+			unary("Hardswish", hardswish, floats),
+		),
+	}
+}

@@ -1,0 +1,51 @@
+package kernels
+
+import (
+	"github.com/stridewise/stridewise/gen/fit"
+	"github.com/stridewise/stridewise/gen/vec"
+)
+
+func sigmoid(x vec.Value) vec.Value { return inverse(onePlusExpOfMinus(x.AtLeast(-overflowingExp(x)))) }
+
+func silu(x vec.Value) vec.Value {
+	x = x.AtLeast(-overflowingExp(x))
+	return quotient(x, onePlusExpOfMinus(x))
+}
+
+// softplus is max(x, 0) + log(1 + e), where e = exp(-|x|) is at most 1.
+func softplus(x vec.Value) vec.Value {
+	goal := fit.Goal{High: 1, At: func(e fit.Number) (want, weight fit.Number) {
+		log := fit.Log(e.Add(1))
+		return log.Sub(e).Div(e.Mul(e)), e.Mul(e).Div(log)
+	}}
+	e := exp(x.Or(x.SignBit()))
+	return e.Horner(formatOf(x).polynomial("softplus", 0.3, goal)...).Mul(e).MulAdd(e, e).Add(x.AtLeast(0))
+}
+
+func elu(x, alpha vec.Value) vec.Value {
+	return x.Less(0).Select(modestExpm1(x.AtLeast(-saturatingExp(x)).AtMost(0)).Mul(alpha), x)
+}
+
+func leakyRelu(x, slope vec.Value) vec.Value { return x.Greater(0).Select(x, x.Mul(slope)) }
+
+func hardsigmoid(x vec.Value) vec.Value { return x.Add(3).AtLeast(0).AtMost(6).Mul(1.0 / 6) }
+
+func hardswish(x vec.Value) vec.Value { return x.AtLeast(-3).Mul(hardsigmoid(x)) }
+
+func gelu(x vec.Value) vec.Value     { return gated(x, normalTail) }
+func geluTanh(x vec.Value) vec.Value { return gated(x, tanhTail) }
+
+// gated returns x times the chance that a symmetric distribution is below x, given the chance that it is above |x|.
+func gated(x vec.Value, tail curve) vec.Value {
+	chance, a := tail.evaluate(x.Abs())
+	return a.NegMulAdd(chance, x.AtLeast(0))
+}
+
+var normalTail = curve{name: "normal tail", end: 5.25, ulps: 3, absolute: true, at: func(x fit.Number) fit.Number {
+	return fit.Of(1).Sub(fit.Erf(x.Div(fit.Of(2).Sqrt()))).Div(2)
+}}
+
+var tanhTail = curve{name: "tanh tail", end: 5, ulps: 3, absolute: true, at: func(x fit.Number) fit.Number {
+	u := x.Mul(x).Mul(0.044715).Add(1).Mul(x).Mul(fit.Of(2).Div(fit.Pi()).Sqrt())
+	return fit.Of(1).Sub(fit.Tanh(u)).Div(2)
+}}

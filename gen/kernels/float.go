@@ -1,0 +1,90 @@
+package kernels
+
+import (
+	"fmt"
+	"math"
+	"sync"
+
+	"github.com/stridewise/stridewise/gen/fit"
+	"github.com/stridewise/stridewise/gen/machine"
+	"github.com/stridewise/stridewise/gen/vec"
+)
+
+// A floatFormat is the layout of a float32 or a float64.
+type floatFormat struct {
+	fraction int // bits after the point
+	bias     int // of the exponent
+}
+
+func formatOf(x vec.Value) floatFormat {
+	if x.Type == vec.F64 {
+		return floatFormat{52, 1023}
+	}
+	return floatFormat{23, 127}
+}
+
+// digits returns the significant bits.
+func (f floatFormat) digits() int { return f.fraction + 1 }
+
+// ulps returns the relative error that is at most n units in the last place of any number.
+func (f floatFormat) ulps(n float64) float64 { return math.Ldexp(n, -f.digits()) }
+
+// rounder returns the number whose addition rounds a small one to the given bits
+// after the point, and leaves those in the low bits of the sum.
+func (f floatFormat) rounder(bits int) float64 { return math.Ldexp(1.5, f.fraction-bits) }
+
+// bits returns the encoding of x.
+func (f floatFormat) bits(x float64) vec.Bits {
+	if f.fraction == 23 {
+		return vec.Bits(math.Float32bits(float32(x)))
+	}
+	return vec.Bits(math.Float64bits(x))
+}
+
+// polynomial returns the shortest one that is within the given units in the last
+// place of a goal, whose weights make errors relative. The name stands for goal.At.
+func (f floatFormat) polynomial(name string, ulps float64, goal fit.Goal) []float64 {
+	return remember(func() []float64 { return fit.Polynomial(goal, f.digits(), f.ulps(ulps)) }, name, f, ulps, goal.Low, goal.High)
+}
+
+var remembered sync.Map
+
+// remember computes a value once for each key, as a kernel is described many times in search of registers.
+func remember[T any](compute func() T, key ...any) T {
+	once, _ := remembered.LoadOrStore(fmt.Sprintln(key...), sync.OnceValue(compute))
+	return once.(func() T)()
+}
+
+// bitsOf returns the lanes of x as unsigned integers.
+func bitsOf(x vec.Value) vec.Value { return x.As(x.Type.Unsigned()) }
+
+// withSignOf returns the magnitude of y with the sign of x.
+func withSignOf(x, y vec.Value) vec.Value { return x.SignBit().Blend(x, y) }
+
+// finite replaces NaN and +Inf with a large number. It is for targets with
+// estimates, whose Min gives its second operand when the first is NaN.
+func finite(x vec.Value) vec.Value { return x.Apply(machine.Min, math.MaxFloat32) }
+
+// hasEstimates reports whether refining an estimate is the quick way to divide by x.
+func hasEstimates(x vec.Value) bool {
+	return x.Type == vec.F32 && x.Func().Has(machine.Reciprocal, x.Type)
+}
+
+// inverse returns 1/d, almost correctly rounded, for a d of at least 1.
+func inverse(d vec.Value) vec.Value {
+	if !hasEstimates(d) {
+		return d.Like(1).Div(d)
+	}
+	estimate := d.Apply(machine.Reciprocal)
+	return finite(d.NegMulAdd(estimate, 1)).MulAdd(estimate, estimate)
+}
+
+// quotient returns x/d; see inverse.
+func quotient(x, d vec.Value) vec.Value {
+	if !hasEstimates(d) {
+		return x.Div(d)
+	}
+	estimate := d.Apply(machine.Reciprocal)
+	q := x.Mul(estimate)
+	return finite(d.MulSub(q, x)).NegMulAdd(estimate, q)
+}

@@ -1,0 +1,14 @@
+// Command add calls only Add.
+package main
+
+import (
+	"github.com/stridewise/stridewise/kernels"
+	"github.com/stridewise/stridewise/strided"
+)
+
+func main() {
+	x := strided.New(strided.Float32, 16)
+	if err := kernels.Default().Add(x, x, x); err != nil {
+		panic(err)
+	}
+}

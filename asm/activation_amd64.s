@@ -11,39 +11,49 @@ TEXT ·sigmoidFloat32AVX2(SB), NOSPLIT, $64-8
 	VBROADCASTSS bits_42ad496b<>+0(SB), Y1
 	VBROADCASTSS bits_bfb8aa3b<>+0(SB), Y2
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x03, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R8), Y3
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y3, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y3
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y3, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS      (R8), Y3
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y4
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y5
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y6
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Y3
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y4
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y5
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y6
+	ADDQ         DX, CX
 	VMAXPS       Y3, Y0, Y3
 	VMAXPS       Y4, Y0, Y4
 	VMAXPS       Y5, Y0, Y5
@@ -120,33 +130,33 @@ loop3:
 	MOVQ         112(AX), R10
 	SUBQ         $+1, R10
 	ORQ          $+63, R10
-	TESTQ        R10, DI
+	TESTQ        R10, BX
 	JNE          endif6
-	VMOVNTPS     Y13, (DI)
-	VMOVNTPS     Y14, 32(DI)
-	VMOVNTPS     Y15, 64(DI)
-	VMOVNTPS     Y7, 96(DI)
+	VMOVNTPS     Y13, (BX)
+	VMOVNTPS     Y14, 32(BX)
+	VMOVNTPS     Y15, 64(BX)
+	VMOVNTPS     Y7, 96(BX)
 	JMP          endif5
 
 endif6:
-	VMOVUPS Y13, (DI)
-	VMOVUPS Y14, 32(DI)
-	VMOVUPS Y15, 64(DI)
-	VMOVUPS Y7, 96(DI)
+	VMOVUPS Y13, (BX)
+	VMOVUPS Y14, 32(BX)
+	VMOVUPS Y15, 64(BX)
+	VMOVUPS Y7, 96(BX)
 
 endif5:
-	ADDQ $+128, DI
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif7
 
 loop8:
-	VMOVUPS      (R8), Y3
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Y3
+	ADDQ         DX, CX
 	VMAXPS       Y3, Y0, Y3
 	VMINPS       Y3, Y1, Y3
 	VBROADCASTSS bits_49c00000<>+0(SB), Y4
@@ -172,20 +182,20 @@ loop8:
 	VFMADD231PS  Y3, Y6, Y4
 	VBROADCASTSS bits_3f800000<>+0(SB), Y3
 	VDIVPS       Y4, Y3, Y4
-	VMOVUPS      Y4, (DI)
-	ADDQ         $+32, DI
-	ADDQ         $-8, R9
-	CMPQ         R9, $+8
+	VMOVUPS      Y4, (BX)
+	ADDQ         $+32, BX
+	ADDQ         $-8, DI
+	CMPQ         DI, $+8
 	JGE          loop8
 
 endif7:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif9
-	VMOVQ        R9, X3
+	VMOVQ        DI, X3
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
 	VPCMPGTD     Y4, Y3, Y4
-	VMASKMOVPS   (R8), Y4, Y3
+	VMASKMOVPS   (CX), Y4, Y3
 	VMAXPS       Y3, Y0, Y3
 	VMINPS       Y3, Y1, Y3
 	VBROADCASTSS bits_49c00000<>+0(SB), Y5
@@ -211,16 +221,15 @@ endif7:
 	VFMADD231PS  Y3, Y7, Y5
 	VBROADCASTSS bits_3f800000<>+0(SB), Y3
 	VDIVPS       Y5, Y3, Y5
-	VMASKMOVPS   Y5, Y4, (DI)
+	VMASKMOVPS   Y5, Y4, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -273,39 +282,49 @@ TEXT ·sigmoidFloat64AVX2(SB), NOSPLIT, $64-8
 	VPBROADCASTQ bits_40861da04cbafe44<>+0(SB), Y1
 	VPBROADCASTQ bits_bff71547652b82fe<>+0(SB), Y2
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x02, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x02, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTQ (R8), Y3
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y3, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y3
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y3, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+16
+	CMPQ    DI, $+16
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS      (R8), Y3
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y4
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y5
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y6
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Y3
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y4
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y5
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y6
+	ADDQ         DX, CX
 	VMAXPD       Y3, Y0, Y3
 	VMAXPD       Y4, Y0, Y4
 	VMAXPD       Y5, Y0, Y5
@@ -418,33 +437,33 @@ loop3:
 	MOVQ         112(AX), R10
 	SUBQ         $+1, R10
 	ORQ          $+63, R10
-	TESTQ        R10, DI
+	TESTQ        R10, BX
 	JNE          endif6
-	VMOVNTPS     Y13, (DI)
-	VMOVNTPS     Y14, 32(DI)
-	VMOVNTPS     Y15, 64(DI)
-	VMOVNTPS     Y4, 96(DI)
+	VMOVNTPS     Y13, (BX)
+	VMOVNTPS     Y14, 32(BX)
+	VMOVNTPS     Y15, 64(BX)
+	VMOVNTPS     Y4, 96(BX)
 	JMP          endif5
 
 endif6:
-	VMOVUPS Y13, (DI)
-	VMOVUPS Y14, 32(DI)
-	VMOVUPS Y15, 64(DI)
-	VMOVUPS Y4, 96(DI)
+	VMOVUPS Y13, (BX)
+	VMOVUPS Y14, 32(BX)
+	VMOVUPS Y15, 64(BX)
+	VMOVUPS Y4, 96(BX)
 
 endif5:
-	ADDQ $+128, DI
-	ADDQ $-16, R9
-	CMPQ R9, $+16
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+4
+	CMPQ DI, $+4
 	JLT  endif7
 
 loop8:
-	VMOVUPS      (R8), Y3
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Y3
+	ADDQ         DX, CX
 	VMAXPD       Y3, Y0, Y3
 	VMINPD       Y3, Y1, Y3
 	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y4
@@ -485,20 +504,20 @@ loop8:
 	VFMADD231PD  Y3, Y6, Y4
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y3
 	VDIVPD       Y4, Y3, Y4
-	VMOVUPS      Y4, (DI)
-	ADDQ         $+32, DI
-	ADDQ         $-4, R9
-	CMPQ         R9, $+4
+	VMOVUPS      Y4, (BX)
+	ADDQ         $+32, BX
+	ADDQ         $-4, DI
+	CMPQ         DI, $+4
 	JGE          loop8
 
 endif7:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif9
-	VMOVQ        R9, X3
+	VMOVQ        DI, X3
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y4
 	VPCMPGTD     Y4, Y3, Y4
-	VMASKMOVPS   (R8), Y4, Y3
+	VMASKMOVPS   (CX), Y4, Y3
 	VMAXPD       Y3, Y0, Y3
 	VMINPD       Y3, Y1, Y3
 	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y5
@@ -539,16 +558,15 @@ endif7:
 	VFMADD231PD  Y3, Y7, Y5
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y3
 	VDIVPD       Y5, Y3, Y5
-	VMASKMOVPS   Y5, Y4, (DI)
+	VMASKMOVPS   Y5, Y4, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -628,39 +646,54 @@ TEXT ·sigmoidFloat32AVX512(SB), NOSPLIT, $128-8
 	VMOVUPS      table_1f568c384ce1<>+0(SB), Z10
 	VBROADCASTSS bits_7f7fffff<>+0(SB), Z11
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x04, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         (AX), SI
+	ANDQ         $+15, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R8), Z12
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z12, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z12
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z12, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+64
+	CMPQ    DI, $+64
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS      (R8), Z12
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Z13
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Z14
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Z15
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Z12
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z13
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z14
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z15
+	ADDQ         DX, CX
 	VMAXPS       Z12, Z0, Z12
 	VMAXPS       Z13, Z0, Z13
 	VMAXPS       Z14, Z0, Z14
@@ -732,33 +765,33 @@ loop3:
 	MOVQ         112(AX), R10
 	SUBQ         $+1, R10
 	ORQ          $+63, R10
-	TESTQ        R10, DI
+	TESTQ        R10, BX
 	JNE          endif6
-	VMOVNTPS     Z12, (DI)
-	VMOVNTPS     Z13, 64(DI)
-	VMOVNTPS     Z14, 128(DI)
-	VMOVNTPS     Z15, 192(DI)
+	VMOVNTPS     Z12, (BX)
+	VMOVNTPS     Z13, 64(BX)
+	VMOVNTPS     Z14, 128(BX)
+	VMOVNTPS     Z15, 192(BX)
 	JMP          endif5
 
 endif6:
-	VMOVUPS Z12, (DI)
-	VMOVUPS Z13, 64(DI)
-	VMOVUPS Z14, 128(DI)
-	VMOVUPS Z15, 192(DI)
+	VMOVUPS Z12, (BX)
+	VMOVUPS Z13, 64(BX)
+	VMOVUPS Z14, 128(BX)
+	VMOVUPS Z15, 192(BX)
 
 endif5:
-	ADDQ $+256, DI
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+16
+	CMPQ DI, $+16
 	JLT  endif7
 
 loop8:
-	VMOVUPS      (R8), Z12
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Z12
+	ADDQ         DX, CX
 	VMAXPS       Z12, Z0, Z12
 	VMINPS       Z12, Z1, Z12
 	VMOVAPS      Z3, Z13
@@ -776,19 +809,16 @@ loop8:
 	VFNMADD213PS Z8, Z12, Z15
 	VMINPS       Z11, Z15, Z15
 	VFMADD213PS  Z12, Z15, Z12
-	VMOVUPS      Z12, (DI)
-	ADDQ         $+64, DI
-	ADDQ         $-16, R9
-	CMPQ         R9, $+16
+	VMOVUPS      Z12, (BX)
+	ADDQ         $+64, BX
+	ADDQ         $-16, DI
+	CMPQ         DI, $+16
 	JGE          loop8
 
 endif7:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif9
-	MOVQ         $-1, R10
-	BZHIQ        R9, R10, R9
-	KMOVQ        R9, K1
-	VMOVDQU32.Z  (R8), K1, Z12
+	VMOVDQU32.Z  (CX), K1, Z12
 	VMAXPS       Z12, Z0, Z12
 	VMINPS       Z12, Z1, Z12
 	VMOVAPS      Z3, Z13
@@ -806,16 +836,15 @@ endif7:
 	VFNMADD213PS Z8, Z12, Z15
 	VMINPS       Z11, Z15, Z15
 	VFMADD213PS  Z12, Z15, Z12
-	VMOVDQU32    Z12, K1, (DI)
+	VMOVDQU32    Z12, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -870,39 +899,54 @@ TEXT ·sigmoidFloat64AVX512(SB), NOSPLIT, $128-8
 	VMOVUPS      table_8d03aa0f016b<>+0(SB), Z13
 	VMOVUPS      table_d6fa4b7ab05f<>+0(SB), Z14
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x03, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         (AX), SI
+	ANDQ         $+7, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTQ (R8), Z15
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z15, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z15
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z15, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS      (R8), Z15
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Z16
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Z17
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Z18
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Z15
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z16
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z17
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z18
+	ADDQ         DX, CX
 	VMAXPD       Z15, Z0, Z15
 	VMAXPD       Z16, Z0, Z16
 	VMAXPD       Z17, Z0, Z17
@@ -978,33 +1022,33 @@ loop3:
 	MOVQ         112(AX), R10
 	SUBQ         $+1, R10
 	ORQ          $+63, R10
-	TESTQ        R10, DI
+	TESTQ        R10, BX
 	JNE          endif6
-	VMOVNTPS     Z27, (DI)
-	VMOVNTPS     Z28, 64(DI)
-	VMOVNTPS     Z29, 128(DI)
-	VMOVNTPS     Z30, 192(DI)
+	VMOVNTPS     Z27, (BX)
+	VMOVNTPS     Z28, 64(BX)
+	VMOVNTPS     Z29, 128(BX)
+	VMOVNTPS     Z30, 192(BX)
 	JMP          endif5
 
 endif6:
-	VMOVUPS Z27, (DI)
-	VMOVUPS Z28, 64(DI)
-	VMOVUPS Z29, 128(DI)
-	VMOVUPS Z30, 192(DI)
+	VMOVUPS Z27, (BX)
+	VMOVUPS Z28, 64(BX)
+	VMOVUPS Z29, 128(BX)
+	VMOVUPS Z30, 192(BX)
 
 endif5:
-	ADDQ $+256, DI
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+256, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif7
 
 loop8:
-	VMOVUPS      (R8), Z15
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Z15
+	ADDQ         DX, CX
 	VMAXPD       Z15, Z0, Z15
 	VMINPD       Z15, Z1, Z15
 	VMOVAPS      Z3, Z16
@@ -1023,19 +1067,16 @@ loop8:
 	VSCALEFPD    Z17, Z16, Z17
 	VFMADD213PD  Z12, Z17, Z18
 	VDIVPD       Z18, Z12, Z18
-	VMOVUPS      Z18, (DI)
-	ADDQ         $+64, DI
-	ADDQ         $-8, R9
-	CMPQ         R9, $+8
+	VMOVUPS      Z18, (BX)
+	ADDQ         $+64, BX
+	ADDQ         $-8, DI
+	CMPQ         DI, $+8
 	JGE          loop8
 
 endif7:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif9
-	MOVQ         $-1, R10
-	BZHIQ        R9, R10, R9
-	KMOVQ        R9, K1
-	VMOVDQU64.Z  (R8), K1, Z15
+	VMOVDQU64.Z  (CX), K1, Z15
 	VMAXPD       Z15, Z0, Z15
 	VMINPD       Z15, Z1, Z15
 	VMOVAPS      Z3, Z16
@@ -1054,16 +1095,15 @@ endif7:
 	VSCALEFPD    Z17, Z16, Z17
 	VFMADD213PD  Z12, Z17, Z18
 	VDIVPD       Z18, Z12, Z18
-	VMOVDQU64    Z18, K1, (DI)
+	VMOVDQU64    Z18, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -1119,35 +1159,45 @@ TEXT ·siluFloat32AVX2(SB), NOSPLIT, $64-8
 	VBROADCASTSS bits_3102e308<>+0(SB), Y5
 	VBROADCASTSS bits_be2aaca7<>+0(SB), Y6
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x03, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R8), Y7
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y7, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y7
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y7, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+16
+	CMPQ    DI, $+16
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS      (R8), Y7
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y8
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Y7
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y8
+	ADDQ         DX, CX
 	VMAXPS       Y7, Y0, Y7
 	VMAXPS       Y8, Y0, Y8
 	VMINPS       Y7, Y1, Y9
@@ -1187,29 +1237,29 @@ loop3:
 	MOVQ         112(AX), R10
 	SUBQ         $+1, R10
 	ORQ          $+63, R10
-	TESTQ        R10, DI
+	TESTQ        R10, BX
 	JNE          endif6
-	VMOVNTPS     Y14, (DI)
-	VMOVNTPS     Y11, 32(DI)
+	VMOVNTPS     Y14, (BX)
+	VMOVNTPS     Y11, 32(BX)
 	JMP          endif5
 
 endif6:
-	VMOVUPS Y14, (DI)
-	VMOVUPS Y11, 32(DI)
+	VMOVUPS Y14, (BX)
+	VMOVUPS Y11, 32(BX)
 
 endif5:
-	ADDQ $+64, DI
-	ADDQ $-16, R9
-	CMPQ R9, $+16
+	ADDQ $+64, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif7
 
 loop8:
-	VMOVUPS      (R8), Y7
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Y7
+	ADDQ         DX, CX
 	VMAXPS       Y7, Y0, Y7
 	VMINPS       Y7, Y1, Y8
 	VMOVAPS      Y3, Y9
@@ -1230,20 +1280,20 @@ loop8:
 	VBROADCASTSS bits_3f800000<>+0(SB), Y9
 	VFMADD231PS  Y8, Y10, Y9
 	VDIVPS       Y9, Y7, Y9
-	VMOVUPS      Y9, (DI)
-	ADDQ         $+32, DI
-	ADDQ         $-8, R9
-	CMPQ         R9, $+8
+	VMOVUPS      Y9, (BX)
+	ADDQ         $+32, BX
+	ADDQ         $-8, DI
+	CMPQ         DI, $+8
 	JGE          loop8
 
 endif7:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif9
-	VMOVQ        R9, X7
+	VMOVQ        DI, X7
 	VPBROADCASTD X7, Y7
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y8
 	VPCMPGTD     Y8, Y7, Y8
-	VMASKMOVPS   (R8), Y8, Y7
+	VMASKMOVPS   (CX), Y8, Y7
 	VMAXPS       Y7, Y0, Y7
 	VMINPS       Y7, Y1, Y9
 	VMOVAPS      Y3, Y10
@@ -1264,16 +1314,15 @@ endif7:
 	VBROADCASTSS bits_3f800000<>+0(SB), Y10
 	VFMADD231PS  Y9, Y11, Y10
 	VDIVPS       Y10, Y7, Y10
-	VMASKMOVPS   Y10, Y8, (DI)
+	VMASKMOVPS   Y10, Y8, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -1288,35 +1337,45 @@ TEXT ·siluFloat64AVX2(SB), NOSPLIT, $64-8
 	VPBROADCASTQ bits_bc7abc9e3b39803f<>+0(SB), Y5
 	VPBROADCASTQ bits_be5ada306b85d11e<>+0(SB), Y6
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x02, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x02, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTQ (R8), Y7
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y7, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y7
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y7, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+8
+	CMPQ    DI, $+8
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS      (R8), Y7
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y8
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Y7
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y8
+	ADDQ         DX, CX
 	VMAXPD       Y7, Y0, Y7
 	VMAXPD       Y8, Y0, Y8
 	VMINPD       Y7, Y1, Y9
@@ -1378,29 +1437,29 @@ loop3:
 	MOVQ         112(AX), R10
 	SUBQ         $+1, R10
 	ORQ          $+63, R10
-	TESTQ        R10, DI
+	TESTQ        R10, BX
 	JNE          endif6
-	VMOVNTPS     Y14, (DI)
-	VMOVNTPS     Y10, 32(DI)
+	VMOVNTPS     Y14, (BX)
+	VMOVNTPS     Y10, 32(BX)
 	JMP          endif5
 
 endif6:
-	VMOVUPS Y14, (DI)
-	VMOVUPS Y10, 32(DI)
+	VMOVUPS Y14, (BX)
+	VMOVUPS Y10, 32(BX)
 
 endif5:
-	ADDQ $+64, DI
-	ADDQ $-8, R9
-	CMPQ R9, $+8
+	ADDQ $+64, BX
+	ADDQ $-8, DI
+	CMPQ DI, $+8
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+4
+	CMPQ DI, $+4
 	JLT  endif7
 
 loop8:
-	VMOVUPS      (R8), Y7
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Y7
+	ADDQ         DX, CX
 	VMAXPD       Y7, Y0, Y7
 	VMINPD       Y7, Y1, Y8
 	VMOVAPS      Y3, Y9
@@ -1436,20 +1495,20 @@ loop8:
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y9
 	VFMADD231PD  Y8, Y10, Y9
 	VDIVPD       Y9, Y7, Y9
-	VMOVUPS      Y9, (DI)
-	ADDQ         $+32, DI
-	ADDQ         $-4, R9
-	CMPQ         R9, $+4
+	VMOVUPS      Y9, (BX)
+	ADDQ         $+32, BX
+	ADDQ         $-4, DI
+	CMPQ         DI, $+4
 	JGE          loop8
 
 endif7:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif9
-	VMOVQ        R9, X7
+	VMOVQ        DI, X7
 	VPBROADCASTD X7, Y7
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y8
 	VPCMPGTD     Y8, Y7, Y8
-	VMASKMOVPS   (R8), Y8, Y7
+	VMASKMOVPS   (CX), Y8, Y7
 	VMAXPD       Y7, Y0, Y7
 	VMINPD       Y7, Y1, Y9
 	VMOVAPS      Y3, Y10
@@ -1485,16 +1544,15 @@ endif7:
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y10
 	VFMADD231PD  Y9, Y11, Y10
 	VDIVPD       Y10, Y7, Y10
-	VMASKMOVPS   Y10, Y8, (DI)
+	VMASKMOVPS   Y10, Y8, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -1514,39 +1572,54 @@ TEXT ·siluFloat32AVX512(SB), NOSPLIT, $128-8
 	VMOVUPS      table_1f568c384ce1<>+0(SB), Z10
 	VBROADCASTSS bits_7f7fffff<>+0(SB), Z11
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x04, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         (AX), SI
+	ANDQ         $+15, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R8), Z12
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z12, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z12
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z12, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+64
+	CMPQ    DI, $+64
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS      (R8), Z12
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Z13
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Z14
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Z15
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Z12
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z13
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z14
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z15
+	ADDQ         DX, CX
 	VMAXPS       Z12, Z0, Z12
 	VMAXPS       Z13, Z0, Z13
 	VMAXPS       Z14, Z0, Z14
@@ -1622,33 +1695,33 @@ loop3:
 	MOVQ         112(AX), R10
 	SUBQ         $+1, R10
 	ORQ          $+63, R10
-	TESTQ        R10, DI
+	TESTQ        R10, BX
 	JNE          endif6
-	VMOVNTPS     Z20, (DI)
-	VMOVNTPS     Z21, 64(DI)
-	VMOVNTPS     Z22, 128(DI)
-	VMOVNTPS     Z23, 192(DI)
+	VMOVNTPS     Z20, (BX)
+	VMOVNTPS     Z21, 64(BX)
+	VMOVNTPS     Z22, 128(BX)
+	VMOVNTPS     Z23, 192(BX)
 	JMP          endif5
 
 endif6:
-	VMOVUPS Z20, (DI)
-	VMOVUPS Z21, 64(DI)
-	VMOVUPS Z22, 128(DI)
-	VMOVUPS Z23, 192(DI)
+	VMOVUPS Z20, (BX)
+	VMOVUPS Z21, 64(BX)
+	VMOVUPS Z22, 128(BX)
+	VMOVUPS Z23, 192(BX)
 
 endif5:
-	ADDQ $+256, DI
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+16
+	CMPQ DI, $+16
 	JLT  endif7
 
 loop8:
-	VMOVUPS      (R8), Z12
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Z12
+	ADDQ         DX, CX
 	VMAXPS       Z12, Z0, Z12
 	VMINPS       Z12, Z1, Z13
 	VMOVAPS      Z3, Z14
@@ -1667,19 +1740,16 @@ loop8:
 	VFMSUB231PS  Z14, Z16, Z12
 	VMINPS       Z11, Z12, Z12
 	VFNMADD231PS Z13, Z12, Z14
-	VMOVUPS      Z14, (DI)
-	ADDQ         $+64, DI
-	ADDQ         $-16, R9
-	CMPQ         R9, $+16
+	VMOVUPS      Z14, (BX)
+	ADDQ         $+64, BX
+	ADDQ         $-16, DI
+	CMPQ         DI, $+16
 	JGE          loop8
 
 endif7:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif9
-	MOVQ         $-1, R10
-	BZHIQ        R9, R10, R9
-	KMOVQ        R9, K1
-	VMOVDQU32.Z  (R8), K1, Z12
+	VMOVDQU32.Z  (CX), K1, Z12
 	VMAXPS       Z12, Z0, Z12
 	VMINPS       Z12, Z1, Z13
 	VMOVAPS      Z3, Z14
@@ -1698,16 +1768,15 @@ endif7:
 	VFMSUB231PS  Z14, Z16, Z12
 	VMINPS       Z11, Z12, Z12
 	VFNMADD231PS Z13, Z12, Z14
-	VMOVDQU32    Z14, K1, (DI)
+	VMOVDQU32    Z14, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -1726,39 +1795,54 @@ TEXT ·siluFloat64AVX512(SB), NOSPLIT, $128-8
 	VPBROADCASTQ bits_bfc5555555405800<>+0(SB), Z9
 	VPBROADCASTQ bits_3fdfffffffffffce<>+0(SB), Z10
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x03, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         (AX), SI
+	ANDQ         $+7, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTQ (R8), Z11
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z11, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z11
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z11, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS      (R8), Z11
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Z12
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Z13
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Z14
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Z11
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z12
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z13
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z14
+	ADDQ         DX, CX
 	VMAXPD       Z11, Z0, Z11
 	VMAXPD       Z12, Z0, Z12
 	VMAXPD       Z13, Z0, Z13
@@ -1839,33 +1923,33 @@ loop3:
 	MOVQ         112(AX), R10
 	SUBQ         $+1, R10
 	ORQ          $+63, R10
-	TESTQ        R10, DI
+	TESTQ        R10, BX
 	JNE          endif6
-	VMOVNTPS     Z27, (DI)
-	VMOVNTPS     Z28, 64(DI)
-	VMOVNTPS     Z29, 128(DI)
-	VMOVNTPS     Z15, 192(DI)
+	VMOVNTPS     Z27, (BX)
+	VMOVNTPS     Z28, 64(BX)
+	VMOVNTPS     Z29, 128(BX)
+	VMOVNTPS     Z15, 192(BX)
 	JMP          endif5
 
 endif6:
-	VMOVUPS Z27, (DI)
-	VMOVUPS Z28, 64(DI)
-	VMOVUPS Z29, 128(DI)
-	VMOVUPS Z15, 192(DI)
+	VMOVUPS Z27, (BX)
+	VMOVUPS Z28, 64(BX)
+	VMOVUPS Z29, 128(BX)
+	VMOVUPS Z15, 192(BX)
 
 endif5:
-	ADDQ $+256, DI
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+256, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif7
 
 loop8:
-	VMOVUPS      (R8), Z11
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Z11
+	ADDQ         DX, CX
 	VMAXPD       Z11, Z0, Z11
 	VMINPD       Z11, Z1, Z12
 	VMOVAPS      Z3, Z13
@@ -1889,19 +1973,16 @@ loop8:
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z12
 	VFMADD231PD  Z14, Z15, Z12
 	VDIVPD       Z12, Z11, Z12
-	VMOVUPS      Z12, (DI)
-	ADDQ         $+64, DI
-	ADDQ         $-8, R9
-	CMPQ         R9, $+8
+	VMOVUPS      Z12, (BX)
+	ADDQ         $+64, BX
+	ADDQ         $-8, DI
+	CMPQ         DI, $+8
 	JGE          loop8
 
 endif7:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif9
-	MOVQ         $-1, R10
-	BZHIQ        R9, R10, R9
-	KMOVQ        R9, K1
-	VMOVDQU64.Z  (R8), K1, Z11
+	VMOVDQU64.Z  (CX), K1, Z11
 	VMAXPD       Z11, Z0, Z11
 	VMINPD       Z11, Z1, Z12
 	VMOVAPS      Z3, Z13
@@ -1925,16 +2006,15 @@ endif7:
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z12
 	VFMADD231PD  Z14, Z15, Z12
 	VDIVPD       Z12, Z11, Z12
-	VMOVDQU64    Z12, K1, (DI)
+	VMOVDQU64    Z12, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -1949,35 +2029,45 @@ TEXT ·softplusFloat32AVX2(SB), NOSPLIT, $64-8
 	VBROADCASTSS bits_b102e308<>+0(SB), Y5
 	VBROADCASTSS bits_3e2aaca7<>+0(SB), Y6
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x03, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R8), Y7
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y7, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y7
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y7, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+16
+	CMPQ    DI, $+16
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS      (R8), Y7
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y8
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Y7
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y8
+	ADDQ         DX, CX
 	VORPS        Y7, Y0, Y9
 	VORPS        Y8, Y0, Y10
 	VANDNPS      Y9, Y0, Y11
@@ -2119,29 +2209,29 @@ endif5:
 	MOVQ         112(AX), R10
 	SUBQ         $+1, R10
 	ORQ          $+63, R10
-	TESTQ        R10, DI
+	TESTQ        R10, BX
 	JNE          endif8
-	VMOVNTPS     Y7, (DI)
-	VMOVNTPS     Y8, 32(DI)
+	VMOVNTPS     Y7, (BX)
+	VMOVNTPS     Y8, 32(BX)
 	JMP          endif7
 
 endif8:
-	VMOVUPS Y7, (DI)
-	VMOVUPS Y8, 32(DI)
+	VMOVUPS Y7, (BX)
+	VMOVUPS Y8, 32(BX)
 
 endif7:
-	ADDQ $+64, DI
-	ADDQ $-16, R9
-	CMPQ R9, $+16
+	ADDQ $+64, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif9
 
 loop10:
-	VMOVUPS      (R8), Y7
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Y7
+	ADDQ         DX, CX
 	VORPS        Y7, Y0, Y8
 	VANDNPS      Y8, Y0, Y9
 	VCMPPS       $0x11, Y9, Y1, Y9
@@ -2215,20 +2305,20 @@ endif11:
 	VXORPS       X8, X8, X8
 	VMAXPS       Y7, Y8, Y7
 	VADDPS       Y7, Y9, Y7
-	VMOVUPS      Y7, (DI)
-	ADDQ         $+32, DI
-	ADDQ         $-8, R9
-	CMPQ         R9, $+8
+	VMOVUPS      Y7, (BX)
+	ADDQ         $+32, BX
+	ADDQ         $-8, DI
+	CMPQ         DI, $+8
 	JGE          loop10
 
 endif9:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif13
-	VMOVQ        R9, X7
+	VMOVQ        DI, X7
 	VPBROADCASTD X7, Y7
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y8
 	VPCMPGTD     Y8, Y7, Y8
-	VMASKMOVPS   (R8), Y8, Y7
+	VMASKMOVPS   (CX), Y8, Y7
 	VORPS        Y7, Y0, Y9
 	VANDNPS      Y9, Y0, Y10
 	VCMPPS       $0x11, Y10, Y1, Y10
@@ -2302,16 +2392,15 @@ endif14:
 	VXORPS       X9, X9, X9
 	VMAXPS       Y7, Y9, Y7
 	VADDPS       Y7, Y10, Y7
-	VMASKMOVPS   Y7, Y8, (DI)
+	VMASKMOVPS   Y7, Y8, (BX)
 
 endif13:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -2379,39 +2468,54 @@ TEXT ·softplusFloat32AVX512(SB), NOSPLIT, $128-8
 	VMOVUPS      table_1f568c384ce1<>+0(SB), Z10
 	VBROADCASTSS bits_bb59e3c0<>+0(SB), Z11
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x04, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         (AX), SI
+	ANDQ         $+15, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R8), Z12
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z12, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z12
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z12, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+64
+	CMPQ    DI, $+64
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS      (R8), Z12
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Z13
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Z14
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Z15
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Z12
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z13
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z14
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z15
+	ADDQ         DX, CX
 	VORPS        Z12, Z0, Z16
 	VORPS        Z13, Z0, Z17
 	VORPS        Z14, Z0, Z18
@@ -2531,33 +2635,33 @@ loop3:
 	MOVQ         112(AX), R10
 	SUBQ         $+1, R10
 	ORQ          $+63, R10
-	TESTQ        R10, DI
+	TESTQ        R10, BX
 	JNE          endif6
-	VMOVNTPS     Z12, (DI)
-	VMOVNTPS     Z13, 64(DI)
-	VMOVNTPS     Z14, 128(DI)
-	VMOVNTPS     Z15, 192(DI)
+	VMOVNTPS     Z12, (BX)
+	VMOVNTPS     Z13, 64(BX)
+	VMOVNTPS     Z14, 128(BX)
+	VMOVNTPS     Z15, 192(BX)
 	JMP          endif5
 
 endif6:
-	VMOVUPS Z12, (DI)
-	VMOVUPS Z13, 64(DI)
-	VMOVUPS Z14, 128(DI)
-	VMOVUPS Z15, 192(DI)
+	VMOVUPS Z12, (BX)
+	VMOVUPS Z13, 64(BX)
+	VMOVUPS Z14, 128(BX)
+	VMOVUPS Z15, 192(BX)
 
 endif5:
-	ADDQ $+256, DI
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+16
+	CMPQ DI, $+16
 	JLT  endif7
 
 loop8:
-	VMOVUPS      (R8), Z12
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Z12
+	ADDQ         DX, CX
 	VORPS        Z12, Z0, Z13
 	VMAXPS       Z13, Z1, Z13
 	VMINPS       Z13, Z2, Z13
@@ -2593,19 +2697,16 @@ loop8:
 	VXORPS       X13, X13, X13
 	VMAXPS       Z12, Z13, Z12
 	VADDPS       Z12, Z15, Z12
-	VMOVUPS      Z12, (DI)
-	ADDQ         $+64, DI
-	ADDQ         $-16, R9
-	CMPQ         R9, $+16
+	VMOVUPS      Z12, (BX)
+	ADDQ         $+64, BX
+	ADDQ         $-16, DI
+	CMPQ         DI, $+16
 	JGE          loop8
 
 endif7:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif9
-	MOVQ         $-1, R10
-	BZHIQ        R9, R10, R9
-	KMOVQ        R9, K1
-	VMOVDQU32.Z  (R8), K1, Z12
+	VMOVDQU32.Z  (CX), K1, Z12
 	VORPS        Z12, Z0, Z13
 	VMAXPS       Z13, Z1, Z13
 	VMINPS       Z13, Z2, Z13
@@ -2641,16 +2742,15 @@ endif7:
 	VXORPS       X13, X13, X13
 	VMAXPS       Z12, Z13, Z12
 	VADDPS       Z12, Z15, Z12
-	VMOVDQU32    Z12, K1, (DI)
+	VMOVDQU32    Z12, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -2663,53 +2763,280 @@ TEXT ·eluFloat32AVX2(SB), NOSPLIT, $96-8
 	VXORPS       X0, X0, X0
 	VBROADCASTSS bits_c1902cb3<>+0(SB), Y1
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x03, BX
-	MOVQ         64(AX), CX
-	SHLQ         $0x03, CX
-	MOVQ         16(AX), DX
-	MOVQ         24(AX), SI
-	MOVQ         32(AX), DI
-	MOVQ         8(AX), R8
-
-loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
+	MOVQ         64(AX), BX
 	CMPQ         BX, $+0
 	JNE          endif2
-	VBROADCASTSS (R10), Y2
-	LEAQ         (SP), R10
-	ADDQ         $+31, R10
-	ANDQ         $-32, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Y2, (R10)
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         32(AX), SI
+	MOVQ         64(AX), DI
+	SHLQ         $0x03, DI
+	MOVQ         $+0, R8
+	MOVQ         (AX), R9
+	SARQ         $0x03, R9
+	MOVQ         80(AX), R10
+	IMUL3Q       $+32, R9, R11
+	SUBQ         R11, R10
+	MOVQ         88(AX), R11
+	MOVQ         R9, R12
+	IMULQ        DX, R12
+	SUBQ         R12, R11
+	MOVQ         96(AX), R12
+	IMULQ        DI, R9
+	SUBQ         R9, R12
 
-endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
-	JNE          endif3
-	VBROADCASTSS (R11), Y2
-	LEAQ         (SP), R11
-	ADDQ         $+31, R11
-	ANDQ         $-32, R11
-	ADDQ         $+32, R11
-	VMOVUPS      Y2, (R11)
+loop3:
+	MOVQ         (AX), DI
+	VBROADCASTSS (SI), Y2
+	CMPQ         DX, $+0
+	JNE          endif4
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R9
+	ADDQ         R9, CX
+	VBROADCASTSS (CX), Y3
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y3, (CX)
 
-endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+16
-	JLT     endif5
+endif4:
+	CMPQ    DI, $+16
+	JLT     endif6
 	PCALIGN $0x20
 
-loop4:
-	VMOVUPS      (R10), Y2
-	ADDQ         BX, R10
-	VMOVUPS      (R10), Y3
-	ADDQ         BX, R10
-	VMOVUPS      (R11), Y4
-	ADDQ         CX, R11
-	VMOVUPS      (R11), Y5
-	ADDQ         CX, R11
+loop5:
+	VMOVUPS      (CX), Y3
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y4
+	ADDQ         DX, CX
+	VCMPPS       $0x11, Y0, Y3, Y5
+	VCMPPS       $0x11, Y0, Y4, Y6
+	VMAXPS       Y3, Y1, Y7
+	VMAXPS       Y4, Y1, Y8
+	VMINPS       Y7, Y0, Y7
+	VMINPS       Y8, Y0, Y8
+	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y9
+	VBROADCASTSS bits_4b400000<>+0(SB), Y10
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y9, Y7, Y11
+	VFMADD231PS  Y9, Y8, Y10
+	VBROADCASTSS bits_4b400000<>+0(SB), Y9
+	VSUBPS       Y9, Y11, Y12
+	VSUBPS       Y9, Y10, Y9
+	VBROADCASTSS bits_3f317218<>+0(SB), Y13
+	VFNMADD231PS Y13, Y12, Y7
+	VFNMADD231PS Y13, Y9, Y8
+	VPSLLD       $0x17, Y11, Y11
+	VPSLLD       $0x17, Y10, Y10
+	VBROADCASTSS bits_3f800000<>+0(SB), Y9
+	VPADDD       Y9, Y11, Y11
+	VPADDD       Y9, Y10, Y9
+	VBROADCASTSS bits_3ab5b55a<>+0(SB), Y10
+	VBROADCASTSS bits_3c0913e8<>+0(SB), Y12
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y7, Y10, Y13
+	VFMADD231PS  Y8, Y10, Y12
+	VBROADCASTSS bits_3d2aab8f<>+0(SB), Y10
+	VFMADD213PS  Y10, Y7, Y13
+	VFMADD231PS  Y8, Y12, Y10
+	VBROADCASTSS bits_3e2aaa58<>+0(SB), Y12
+	VFMADD213PS  Y12, Y7, Y13
+	VFMADD231PS  Y8, Y10, Y12
+	VBROADCASTSS bits_3effffff<>+0(SB), Y10
+	VFMADD213PS  Y10, Y7, Y13
+	VFMADD231PS  Y8, Y12, Y10
+	VMULPS       Y7, Y7, Y12
+	VMULPS       Y8, Y8, Y14
+	VFMADD231PS  Y12, Y13, Y7
+	VFMADD231PS  Y14, Y10, Y8
+	VBROADCASTSS bits_3f800000<>+0(SB), Y10
+	VSUBPS       Y10, Y11, Y12
+	VSUBPS       Y10, Y9, Y10
+	VFMADD231PS  Y11, Y7, Y12
+	VFMADD231PS  Y9, Y8, Y10
+	VMULPS       Y2, Y12, Y12
+	VMULPS       Y2, Y10, Y10
+	VBLENDVPS    Y5, Y12, Y3, Y5
+	VBLENDVPS    Y6, Y10, Y4, Y6
+	MOVQ         112(AX), R9
+	SUBQ         $+1, R9
+	ORQ          $+63, R9
+	TESTQ        R9, BX
+	JNE          endif8
+	VMOVNTPS     Y5, (BX)
+	VMOVNTPS     Y6, 32(BX)
+	JMP          endif7
+
+endif8:
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, 32(BX)
+
+endif7:
+	ADDQ $+64, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop5
+
+endif6:
+	CMPQ DI, $+8
+	JLT  endif9
+
+loop10:
+	VMOVUPS      (CX), Y3
+	ADDQ         DX, CX
+	VCMPPS       $0x11, Y0, Y3, Y4
+	VMAXPS       Y3, Y1, Y5
+	VMINPS       Y5, Y0, Y5
+	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y6
+	VBROADCASTSS bits_4b400000<>+0(SB), Y7
+	VFMADD231PS  Y6, Y5, Y7
+	VBROADCASTSS bits_4b400000<>+0(SB), Y6
+	VSUBPS       Y6, Y7, Y6
+	VBROADCASTSS bits_3f317218<>+0(SB), Y8
+	VFNMADD231PS Y8, Y6, Y5
+	VPSLLD       $0x17, Y7, Y7
+	VBROADCASTSS bits_3f800000<>+0(SB), Y6
+	VPADDD       Y6, Y7, Y6
+	VBROADCASTSS bits_3ab5b55a<>+0(SB), Y7
+	VBROADCASTSS bits_3c0913e8<>+0(SB), Y8
+	VFMADD231PS  Y5, Y7, Y8
+	VBROADCASTSS bits_3d2aab8f<>+0(SB), Y7
+	VFMADD231PS  Y5, Y8, Y7
+	VBROADCASTSS bits_3e2aaa58<>+0(SB), Y8
+	VFMADD231PS  Y5, Y7, Y8
+	VBROADCASTSS bits_3effffff<>+0(SB), Y7
+	VFMADD231PS  Y5, Y8, Y7
+	VMULPS       Y5, Y5, Y8
+	VFMADD231PS  Y8, Y7, Y5
+	VBROADCASTSS bits_3f800000<>+0(SB), Y7
+	VSUBPS       Y7, Y6, Y7
+	VFMADD231PS  Y6, Y5, Y7
+	VMULPS       Y2, Y7, Y7
+	VBLENDVPS    Y4, Y7, Y3, Y4
+	VMOVUPS      Y4, (BX)
+	ADDQ         $+32, BX
+	ADDQ         $-8, DI
+	CMPQ         DI, $+8
+	JGE          loop10
+
+endif9:
+	CMPQ         DI, $+0
+	JLE          endif11
+	VMOVQ        DI, X3
+	VPBROADCASTD X3, Y3
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
+	VPCMPGTD     Y4, Y3, Y4
+	VMASKMOVPS   (CX), Y4, Y3
+	VCMPPS       $0x11, Y0, Y3, Y5
+	VMAXPS       Y3, Y1, Y6
+	VMINPS       Y6, Y0, Y6
+	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y7
+	VBROADCASTSS bits_4b400000<>+0(SB), Y8
+	VFMADD231PS  Y7, Y6, Y8
+	VBROADCASTSS bits_4b400000<>+0(SB), Y7
+	VSUBPS       Y7, Y8, Y7
+	VBROADCASTSS bits_3f317218<>+0(SB), Y9
+	VFNMADD231PS Y9, Y7, Y6
+	VPSLLD       $0x17, Y8, Y8
+	VBROADCASTSS bits_3f800000<>+0(SB), Y7
+	VPADDD       Y7, Y8, Y7
+	VBROADCASTSS bits_3ab5b55a<>+0(SB), Y8
+	VBROADCASTSS bits_3c0913e8<>+0(SB), Y9
+	VFMADD231PS  Y6, Y8, Y9
+	VBROADCASTSS bits_3d2aab8f<>+0(SB), Y8
+	VFMADD231PS  Y6, Y9, Y8
+	VBROADCASTSS bits_3e2aaa58<>+0(SB), Y9
+	VFMADD231PS  Y6, Y8, Y9
+	VBROADCASTSS bits_3effffff<>+0(SB), Y8
+	VFMADD231PS  Y6, Y9, Y8
+	VMULPS       Y6, Y6, Y9
+	VFMADD231PS  Y9, Y8, Y6
+	VBROADCASTSS bits_3f800000<>+0(SB), Y8
+	VSUBPS       Y8, Y7, Y8
+	VFMADD231PS  Y7, Y6, Y8
+	VMULPS       Y2, Y8, Y2
+	VBLENDVPS    Y5, Y2, Y3, Y5
+	VMASKMOVPS   Y5, Y4, (BX)
+
+endif11:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), DI
+	CMPQ R8, DI
+	JLT  loop3
+	JMP  endif1
+
+endif2:
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x03, DI
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x03, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+32, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
+
+loop12:
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
+	JNE          endif13
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Y2
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y2, (CX)
+
+endif13:
+	CMPQ         DI, $+0
+	JNE          endif14
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y2
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y2, (SI)
+
+endif14:
+	CMPQ    R9, $+16
+	JLT     endif16
+	PCALIGN $0x20
+
+loop15:
+	VMOVUPS      (CX), Y2
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y3
+	ADDQ         DX, CX
+	VMOVUPS      (SI), Y4
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Y5
+	ADDQ         DI, SI
 	VCMPPS       $0x11, Y0, Y2, Y6
 	VCMPPS       $0x11, Y0, Y3, Y7
 	VMAXPS       Y2, Y1, Y8
@@ -2762,31 +3089,31 @@ loop4:
 	MOVQ         112(AX), R13
 	SUBQ         $+1, R13
 	ORQ          $+63, R13
-	TESTQ        R13, R9
-	JNE          endif7
-	VMOVNTPS     Y6, (R9)
-	VMOVNTPS     Y7, 32(R9)
-	JMP          endif6
+	TESTQ        R13, BX
+	JNE          endif18
+	VMOVNTPS     Y6, (BX)
+	VMOVNTPS     Y7, 32(BX)
+	JMP          endif17
 
-endif7:
-	VMOVUPS Y6, (R9)
-	VMOVUPS Y7, 32(R9)
+endif18:
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, 32(BX)
 
-endif6:
-	ADDQ $+64, R9
-	ADDQ $-16, R12
-	CMPQ R12, $+16
-	JGE  loop4
+endif17:
+	ADDQ $+64, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
+	JGE  loop15
 
-endif5:
-	CMPQ R12, $+8
-	JLT  endif8
+endif16:
+	CMPQ R9, $+8
+	JLT  endif19
 
-loop9:
-	VMOVUPS      (R10), Y2
-	ADDQ         BX, R10
-	VMOVUPS      (R11), Y3
-	ADDQ         CX, R11
+loop20:
+	VMOVUPS      (CX), Y2
+	ADDQ         DX, CX
+	VMOVUPS      (SI), Y3
+	ADDQ         DI, SI
 	VCMPPS       $0x11, Y0, Y2, Y4
 	VMAXPS       Y2, Y1, Y5
 	VMINPS       Y5, Y0, Y5
@@ -2816,21 +3143,21 @@ loop9:
 	VFMADD231PS  Y6, Y5, Y7
 	VMULPS       Y3, Y7, Y3
 	VBLENDVPS    Y4, Y3, Y2, Y4
-	VMOVUPS      Y4, (R9)
-	ADDQ         $+32, R9
-	ADDQ         $-8, R12
-	CMPQ         R12, $+8
-	JGE          loop9
+	VMOVUPS      Y4, (BX)
+	ADDQ         $+32, BX
+	ADDQ         $-8, R9
+	CMPQ         R9, $+8
+	JGE          loop20
 
-endif8:
-	CMPQ         R12, $+0
-	JLE          endif10
-	VMOVQ        R12, X2
+endif19:
+	CMPQ         R9, $+0
+	JLE          endif21
+	VMOVQ        R9, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
 	VPCMPGTD     Y3, Y2, Y3
-	VMASKMOVPS   (R10), Y3, Y2
-	VMASKMOVPS   (R11), Y3, Y4
+	VMASKMOVPS   (CX), Y3, Y2
+	VMASKMOVPS   (SI), Y3, Y4
 	VCMPPS       $0x11, Y0, Y2, Y5
 	VMAXPS       Y2, Y1, Y6
 	VMINPS       Y6, Y0, Y6
@@ -2860,18 +3187,18 @@ endif8:
 	VFMADD231PS  Y7, Y6, Y8
 	VMULPS       Y4, Y8, Y4
 	VBLENDVPS    Y5, Y4, Y2, Y5
-	VMASKMOVPS   Y5, Y3, (R9)
+	VMASKMOVPS   Y5, Y3, (BX)
 
-endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+endif21:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop12
+
+endif1:
 	VZEROUPPER
 	RET
 
@@ -2902,53 +3229,70 @@ TEXT ·eluFloat64AVX2(SB), NOSPLIT, $96-8
 	VXORPS       X0, X0, X0
 	VPBROADCASTQ bits_c0430fc1931f09c9<>+0(SB), Y1
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x02, BX
-	MOVQ         64(AX), CX
-	SHLQ         $0x02, CX
-	MOVQ         16(AX), DX
-	MOVQ         24(AX), SI
-	MOVQ         32(AX), DI
-	MOVQ         8(AX), R8
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         32(AX), SI
+	MOVQ         64(AX), DI
+	SHLQ         $0x02, DI
+	MOVQ         $+0, R8
+	MOVQ         (AX), R9
+	SARQ         $0x02, R9
+	MOVQ         80(AX), R10
+	IMUL3Q       $+32, R9, R11
+	SUBQ         R11, R10
+	MOVQ         88(AX), R11
+	MOVQ         R9, R12
+	IMULQ        DX, R12
+	SUBQ         R12, R11
+	MOVQ         96(AX), R12
+	IMULQ        DI, R9
+	SUBQ         R9, R12
 
 loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTQ (R10), Y2
-	LEAQ         (SP), R10
-	ADDQ         $+31, R10
-	ANDQ         $-32, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Y2, (R10)
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Y2
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y2, (CX)
 
 endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
+	CMPQ         DI, $+0
 	JNE          endif3
-	VPBROADCASTQ (R11), Y2
-	LEAQ         (SP), R11
-	ADDQ         $+31, R11
-	ANDQ         $-32, R11
-	ADDQ         $+32, R11
-	VMOVUPS      Y2, (R11)
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Y2
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y2, (SI)
 
 endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+8
+	CMPQ    R9, $+8
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS      (R10), Y2
-	ADDQ         BX, R10
-	VMOVUPS      (R10), Y3
-	ADDQ         BX, R10
-	VMOVUPS      (R11), Y4
-	ADDQ         CX, R11
-	VMOVUPS      (R11), Y5
-	ADDQ         CX, R11
+	VMOVUPS      (CX), Y2
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y3
+	ADDQ         DX, CX
+	VMOVUPS      (SI), Y4
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Y5
+	ADDQ         DI, SI
 	VCMPPD       $0x11, Y0, Y2, Y6
 	VCMPPD       $0x11, Y0, Y3, Y7
 	VMAXPD       Y2, Y1, Y8
@@ -3016,31 +3360,31 @@ loop4:
 	MOVQ         112(AX), R13
 	SUBQ         $+1, R13
 	ORQ          $+63, R13
-	TESTQ        R13, R9
+	TESTQ        R13, BX
 	JNE          endif7
-	VMOVNTPS     Y6, (R9)
-	VMOVNTPS     Y7, 32(R9)
+	VMOVNTPS     Y6, (BX)
+	VMOVNTPS     Y7, 32(BX)
 	JMP          endif6
 
 endif7:
-	VMOVUPS Y6, (R9)
-	VMOVUPS Y7, 32(R9)
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, 32(BX)
 
 endif6:
-	ADDQ $+64, R9
-	ADDQ $-8, R12
-	CMPQ R12, $+8
+	ADDQ $+64, BX
+	ADDQ $-8, R9
+	CMPQ R9, $+8
 	JGE  loop4
 
 endif5:
-	CMPQ R12, $+4
+	CMPQ R9, $+4
 	JLT  endif8
 
 loop9:
-	VMOVUPS      (R10), Y2
-	ADDQ         BX, R10
-	VMOVUPS      (R11), Y3
-	ADDQ         CX, R11
+	VMOVUPS      (CX), Y2
+	ADDQ         DX, CX
+	VMOVUPS      (SI), Y3
+	ADDQ         DI, SI
 	VCMPPD       $0x11, Y0, Y2, Y4
 	VMAXPD       Y2, Y1, Y5
 	VMINPD       Y5, Y0, Y5
@@ -3080,21 +3424,21 @@ loop9:
 	VFMADD231PD  Y6, Y5, Y7
 	VMULPD       Y3, Y7, Y3
 	VBLENDVPS    Y4, Y3, Y2, Y4
-	VMOVUPS      Y4, (R9)
-	ADDQ         $+32, R9
-	ADDQ         $-4, R12
-	CMPQ         R12, $+4
+	VMOVUPS      Y4, (BX)
+	ADDQ         $+32, BX
+	ADDQ         $-4, R9
+	CMPQ         R9, $+4
 	JGE          loop9
 
 endif8:
-	CMPQ         R12, $+0
+	CMPQ         R9, $+0
 	JLE          endif10
-	VMOVQ        R12, X2
+	VMOVQ        R9, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
 	VPCMPGTD     Y3, Y2, Y3
-	VMASKMOVPS   (R10), Y3, Y2
-	VMASKMOVPS   (R11), Y3, Y4
+	VMASKMOVPS   (CX), Y3, Y2
+	VMASKMOVPS   (SI), Y3, Y4
 	VCMPPD       $0x11, Y0, Y2, Y5
 	VMAXPD       Y2, Y1, Y6
 	VMINPD       Y6, Y0, Y6
@@ -3134,18 +3478,16 @@ endif8:
 	VFMADD231PD  Y7, Y6, Y8
 	VMULPD       Y4, Y8, Y4
 	VBLENDVPS    Y5, Y4, Y2, Y5
-	VMASKMOVPS   Y5, Y3, (R9)
+	VMASKMOVPS   Y5, Y3, (BX)
 
 endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -3200,65 +3542,322 @@ TEXT ·eluFloat32AVX512(SB), NOSPLIT, $192-8
 	VBROADCASTSS bits_3ab5b55a<>+0(SB), Z6
 	VBROADCASTSS bits_3c0913e8<>+0(SB), Z7
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x04, BX
-	MOVQ         64(AX), CX
-	SHLQ         $0x04, CX
-	MOVQ         16(AX), DX
-	MOVQ         24(AX), SI
-	MOVQ         32(AX), DI
-	MOVQ         8(AX), R8
-
-loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
+	MOVQ         64(AX), BX
 	CMPQ         BX, $+0
 	JNE          endif2
-	VBROADCASTSS (R10), Z8
-	LEAQ         (SP), R10
-	ADDQ         $+63, R10
-	ANDQ         $-64, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Z8, (R10)
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         32(AX), SI
+	MOVQ         64(AX), DI
+	SHLQ         $0x04, DI
+	MOVQ         (AX), R8
+	ANDQ         $+15, R8
+	MOVQ         $-1, R9
+	BZHIQ        R8, R9, R8
+	KMOVQ        R8, K1
+	MOVQ         $+0, R8
+	MOVQ         (AX), R9
+	SARQ         $0x04, R9
+	MOVQ         80(AX), R10
+	IMUL3Q       $+64, R9, R11
+	SUBQ         R11, R10
+	MOVQ         88(AX), R11
+	MOVQ         R9, R12
+	IMULQ        DX, R12
+	SUBQ         R12, R11
+	MOVQ         96(AX), R12
+	IMULQ        DI, R9
+	SUBQ         R9, R12
 
-endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
-	JNE          endif3
-	VBROADCASTSS (R11), Z8
-	LEAQ         (SP), R11
-	ADDQ         $+63, R11
-	ANDQ         $-64, R11
-	ADDQ         $+64, R11
-	VMOVUPS      Z8, (R11)
+loop3:
+	MOVQ         (AX), DI
+	VBROADCASTSS (SI), Z8
+	CMPQ         DX, $+0
+	JNE          endif4
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R9
+	ADDQ         R9, CX
+	VBROADCASTSS (CX), Z9
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z9, (CX)
 
-endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+64
-	JLT     endif5
+endif4:
+	CMPQ    DI, $+64
+	JLT     endif6
 	PCALIGN $0x20
 
-loop4:
-	VMOVUPS      (R10), Z8
-	ADDQ         BX, R10
-	VMOVUPS      (R10), Z9
-	ADDQ         BX, R10
-	VMOVUPS      (R10), Z10
-	ADDQ         BX, R10
-	VMOVUPS      (R10), Z11
-	ADDQ         BX, R10
-	VMOVUPS      (R11), Z12
-	ADDQ         CX, R11
-	VMOVUPS      (R11), Z13
-	ADDQ         CX, R11
-	VMOVUPS      (R11), Z14
-	ADDQ         CX, R11
-	VMOVUPS      (R11), Z15
-	ADDQ         CX, R11
-	VCMPPS       $0x11, Z0, Z8, K1
+loop5:
+	VMOVUPS      (CX), Z9
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z10
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z11
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z12
+	ADDQ         DX, CX
 	VCMPPS       $0x11, Z0, Z9, K2
 	VCMPPS       $0x11, Z0, Z10, K3
 	VCMPPS       $0x11, Z0, Z11, K4
+	VCMPPS       $0x11, Z0, Z12, K5
+	VMAXPS       Z9, Z1, Z13
+	VMAXPS       Z10, Z1, Z14
+	VMAXPS       Z11, Z1, Z15
+	VMAXPS       Z12, Z1, Z16
+	VMINPS       Z13, Z0, Z13
+	VMINPS       Z14, Z0, Z14
+	VMINPS       Z15, Z0, Z15
+	VMINPS       Z16, Z0, Z16
+	VMOVAPS      Z3, Z17
+	VFMADD231PS  Z2, Z13, Z17
+	VMOVAPS      Z3, Z18
+	VFMADD231PS  Z2, Z14, Z18
+	VMOVAPS      Z3, Z19
+	VFMADD231PS  Z2, Z15, Z19
+	VMOVAPS      Z3, Z20
+	VFMADD231PS  Z2, Z16, Z20
+	VSUBPS       Z3, Z17, Z17
+	VSUBPS       Z3, Z18, Z18
+	VSUBPS       Z3, Z19, Z19
+	VSUBPS       Z3, Z20, Z20
+	VFNMADD231PS Z4, Z17, Z13
+	VFNMADD231PS Z4, Z18, Z14
+	VFNMADD231PS Z4, Z19, Z15
+	VFNMADD231PS Z4, Z20, Z16
+	VSCALEFPS    Z17, Z5, Z17
+	VSCALEFPS    Z18, Z5, Z18
+	VSCALEFPS    Z19, Z5, Z19
+	VSCALEFPS    Z20, Z5, Z20
+	VMOVAPS      Z7, Z21
+	VFMADD231PS  Z13, Z6, Z21
+	VMOVAPS      Z7, Z22
+	VFMADD231PS  Z14, Z6, Z22
+	VMOVAPS      Z7, Z23
+	VFMADD231PS  Z15, Z6, Z23
+	VMOVAPS      Z7, Z24
+	VFMADD231PS  Z16, Z6, Z24
+	VBROADCASTSS bits_3d2aab8f<>+0(SB), Z25
+	VFMADD213PS  Z25, Z13, Z21
+	VFMADD213PS  Z25, Z14, Z22
+	VFMADD213PS  Z25, Z15, Z23
+	VFMADD231PS  Z16, Z24, Z25
+	VBROADCASTSS bits_3e2aaa58<>+0(SB), Z24
+	VFMADD213PS  Z24, Z13, Z21
+	VFMADD213PS  Z24, Z14, Z22
+	VFMADD213PS  Z24, Z15, Z23
+	VFMADD231PS  Z16, Z25, Z24
+	VBROADCASTSS bits_3effffff<>+0(SB), Z25
+	VFMADD213PS  Z25, Z13, Z21
+	VFMADD213PS  Z25, Z14, Z22
+	VFMADD213PS  Z25, Z15, Z23
+	VFMADD231PS  Z16, Z24, Z25
+	VMULPS       Z13, Z13, Z24
+	VMULPS       Z14, Z14, Z26
+	VMULPS       Z15, Z15, Z27
+	VMULPS       Z16, Z16, Z28
+	VFMADD231PS  Z24, Z21, Z13
+	VFMADD231PS  Z26, Z22, Z14
+	VFMADD231PS  Z27, Z23, Z15
+	VFMADD231PS  Z28, Z25, Z16
+	VSUBPS       Z5, Z17, Z21
+	VSUBPS       Z5, Z18, Z22
+	VSUBPS       Z5, Z19, Z23
+	VSUBPS       Z5, Z20, Z24
+	VFMADD231PS  Z17, Z13, Z21
+	VFMADD231PS  Z18, Z14, Z22
+	VFMADD231PS  Z19, Z15, Z23
+	VFMADD231PS  Z20, Z16, Z24
+	VMULPS       Z8, Z21, Z21
+	VMULPS       Z8, Z22, Z22
+	VMULPS       Z8, Z23, Z23
+	VMULPS       Z8, Z24, Z24
+	VPBLENDMD    Z21, Z9, K2, Z21
+	VPBLENDMD    Z22, Z10, K3, Z22
+	VPBLENDMD    Z23, Z11, K4, Z23
+	VPBLENDMD    Z24, Z12, K5, Z24
+	MOVQ         112(AX), R9
+	SUBQ         $+1, R9
+	ORQ          $+63, R9
+	TESTQ        R9, BX
+	JNE          endif8
+	VMOVNTPS     Z21, (BX)
+	VMOVNTPS     Z22, 64(BX)
+	VMOVNTPS     Z23, 128(BX)
+	VMOVNTPS     Z24, 192(BX)
+	JMP          endif7
+
+endif8:
+	VMOVUPS Z21, (BX)
+	VMOVUPS Z22, 64(BX)
+	VMOVUPS Z23, 128(BX)
+	VMOVUPS Z24, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop5
+
+endif6:
+	CMPQ DI, $+16
+	JLT  endif9
+
+loop10:
+	VMOVUPS      (CX), Z9
+	ADDQ         DX, CX
+	VCMPPS       $0x11, Z0, Z9, K2
+	VMAXPS       Z9, Z1, Z10
+	VMINPS       Z10, Z0, Z10
+	VMOVAPS      Z3, Z11
+	VFMADD231PS  Z2, Z10, Z11
+	VSUBPS       Z3, Z11, Z11
+	VFNMADD231PS Z4, Z11, Z10
+	VSCALEFPS    Z11, Z5, Z11
+	VMOVAPS      Z7, Z12
+	VFMADD231PS  Z10, Z6, Z12
+	VBROADCASTSS bits_3d2aab8f<>+0(SB), Z13
+	VFMADD231PS  Z10, Z12, Z13
+	VBROADCASTSS bits_3e2aaa58<>+0(SB), Z12
+	VFMADD231PS  Z10, Z13, Z12
+	VBROADCASTSS bits_3effffff<>+0(SB), Z13
+	VFMADD231PS  Z10, Z12, Z13
+	VMULPS       Z10, Z10, Z12
+	VFMADD231PS  Z12, Z13, Z10
+	VSUBPS       Z5, Z11, Z12
+	VFMADD231PS  Z11, Z10, Z12
+	VMULPS       Z8, Z12, Z12
+	VPBLENDMD    Z12, Z9, K2, Z12
+	VMOVUPS      Z12, (BX)
+	ADDQ         $+64, BX
+	ADDQ         $-16, DI
+	CMPQ         DI, $+16
+	JGE          loop10
+
+endif9:
+	CMPQ         DI, $+0
+	JLE          endif11
+	VMOVDQU32.Z  (CX), K1, Z9
+	VCMPPS       $0x11, Z0, Z9, K2
+	VMAXPS       Z9, Z1, Z10
+	VMINPS       Z10, Z0, Z10
+	VMOVAPS      Z3, Z11
+	VFMADD231PS  Z2, Z10, Z11
+	VSUBPS       Z3, Z11, Z11
+	VFNMADD231PS Z4, Z11, Z10
+	VSCALEFPS    Z11, Z5, Z11
+	VMOVAPS      Z7, Z12
+	VFMADD231PS  Z10, Z6, Z12
+	VBROADCASTSS bits_3d2aab8f<>+0(SB), Z13
+	VFMADD231PS  Z10, Z12, Z13
+	VBROADCASTSS bits_3e2aaa58<>+0(SB), Z12
+	VFMADD231PS  Z10, Z13, Z12
+	VBROADCASTSS bits_3effffff<>+0(SB), Z13
+	VFMADD231PS  Z10, Z12, Z13
+	VMULPS       Z10, Z10, Z12
+	VFMADD231PS  Z12, Z13, Z10
+	VSUBPS       Z5, Z11, Z12
+	VFMADD231PS  Z11, Z10, Z12
+	VMULPS       Z8, Z12, Z8
+	VPBLENDMD    Z8, Z9, K2, Z8
+	VMOVDQU32    Z8, K1, (BX)
+
+endif11:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), DI
+	CMPQ R8, DI
+	JLT  loop3
+	JMP  endif1
+
+endif2:
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x04, DI
+	MOVQ   (AX), R8
+	ANDQ   $+15, R8
+	MOVQ   $-1, R9
+	BZHIQ  R8, R9, R8
+	KMOVQ  R8, K1
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x04, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+64, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
+
+loop12:
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
+	JNE          endif13
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Z8
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z8, (CX)
+
+endif13:
+	CMPQ         DI, $+0
+	JNE          endif14
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Z8
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z8, (SI)
+
+endif14:
+	CMPQ    R9, $+64
+	JLT     endif16
+	PCALIGN $0x20
+
+loop15:
+	VMOVUPS      (CX), Z8
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z9
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z10
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z11
+	ADDQ         DX, CX
+	VMOVUPS      (SI), Z12
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Z13
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Z14
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Z15
+	ADDQ         DI, SI
+	VCMPPS       $0x11, Z0, Z8, K2
+	VCMPPS       $0x11, Z0, Z9, K3
+	VCMPPS       $0x11, Z0, Z10, K4
+	VCMPPS       $0x11, Z0, Z11, K5
 	VMAXPS       Z8, Z1, Z16
 	VMAXPS       Z9, Z1, Z17
 	VMAXPS       Z10, Z1, Z18
@@ -3330,78 +3929,42 @@ loop4:
 	VMULPS       Z13, Z25, Z13
 	VMULPS       Z14, Z26, Z14
 	VMULPS       Z15, Z27, Z15
-	VPBLENDMD    Z12, Z8, K1, Z12
-	VPBLENDMD    Z13, Z9, K2, Z13
-	VPBLENDMD    Z14, Z10, K3, Z14
-	VPBLENDMD    Z15, Z11, K4, Z15
+	VPBLENDMD    Z12, Z8, K2, Z12
+	VPBLENDMD    Z13, Z9, K3, Z13
+	VPBLENDMD    Z14, Z10, K4, Z14
+	VPBLENDMD    Z15, Z11, K5, Z15
 	MOVQ         112(AX), R13
 	SUBQ         $+1, R13
 	ORQ          $+63, R13
-	TESTQ        R13, R9
-	JNE          endif7
-	VMOVNTPS     Z12, (R9)
-	VMOVNTPS     Z13, 64(R9)
-	VMOVNTPS     Z14, 128(R9)
-	VMOVNTPS     Z15, 192(R9)
-	JMP          endif6
+	TESTQ        R13, BX
+	JNE          endif18
+	VMOVNTPS     Z12, (BX)
+	VMOVNTPS     Z13, 64(BX)
+	VMOVNTPS     Z14, 128(BX)
+	VMOVNTPS     Z15, 192(BX)
+	JMP          endif17
 
-endif7:
-	VMOVUPS Z12, (R9)
-	VMOVUPS Z13, 64(R9)
-	VMOVUPS Z14, 128(R9)
-	VMOVUPS Z15, 192(R9)
+endif18:
+	VMOVUPS Z12, (BX)
+	VMOVUPS Z13, 64(BX)
+	VMOVUPS Z14, 128(BX)
+	VMOVUPS Z15, 192(BX)
 
-endif6:
-	ADDQ $+256, R9
-	ADDQ $-64, R12
-	CMPQ R12, $+64
-	JGE  loop4
+endif17:
+	ADDQ $+256, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop15
 
-endif5:
-	CMPQ R12, $+16
-	JLT  endif8
+endif16:
+	CMPQ R9, $+16
+	JLT  endif19
 
-loop9:
-	VMOVUPS      (R10), Z8
-	ADDQ         BX, R10
-	VMOVUPS      (R11), Z9
-	ADDQ         CX, R11
-	VCMPPS       $0x11, Z0, Z8, K1
-	VMAXPS       Z8, Z1, Z10
-	VMINPS       Z10, Z0, Z10
-	VMOVAPS      Z3, Z11
-	VFMADD231PS  Z2, Z10, Z11
-	VSUBPS       Z3, Z11, Z11
-	VFNMADD231PS Z4, Z11, Z10
-	VSCALEFPS    Z11, Z5, Z11
-	VMOVAPS      Z7, Z12
-	VFMADD231PS  Z10, Z6, Z12
-	VBROADCASTSS bits_3d2aab8f<>+0(SB), Z13
-	VFMADD231PS  Z10, Z12, Z13
-	VBROADCASTSS bits_3e2aaa58<>+0(SB), Z12
-	VFMADD231PS  Z10, Z13, Z12
-	VBROADCASTSS bits_3effffff<>+0(SB), Z13
-	VFMADD231PS  Z10, Z12, Z13
-	VMULPS       Z10, Z10, Z12
-	VFMADD231PS  Z12, Z13, Z10
-	VSUBPS       Z5, Z11, Z12
-	VFMADD231PS  Z11, Z10, Z12
-	VMULPS       Z9, Z12, Z9
-	VPBLENDMD    Z9, Z8, K1, Z9
-	VMOVUPS      Z9, (R9)
-	ADDQ         $+64, R9
-	ADDQ         $-16, R12
-	CMPQ         R12, $+16
-	JGE          loop9
-
-endif8:
-	CMPQ         R12, $+0
-	JLE          endif10
-	MOVQ         $-1, R13
-	BZHIQ        R12, R13, R12
-	KMOVQ        R12, K1
-	VMOVDQU32.Z  (R10), K1, Z8
-	VMOVDQU32.Z  (R11), K1, Z9
+loop20:
+	VMOVUPS      (CX), Z8
+	ADDQ         DX, CX
+	VMOVUPS      (SI), Z9
+	ADDQ         DI, SI
 	VCMPPS       $0x11, Z0, Z8, K2
 	VMAXPS       Z8, Z1, Z10
 	VMINPS       Z10, Z0, Z10
@@ -3424,18 +3987,51 @@ endif8:
 	VFMADD231PS  Z11, Z10, Z12
 	VMULPS       Z9, Z12, Z9
 	VPBLENDMD    Z9, Z8, K2, Z9
-	VMOVDQU32    Z9, K1, (R9)
+	VMOVUPS      Z9, (BX)
+	ADDQ         $+64, BX
+	ADDQ         $-16, R9
+	CMPQ         R9, $+16
+	JGE          loop20
 
-endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+endif19:
+	CMPQ         R9, $+0
+	JLE          endif21
+	VMOVDQU32.Z  (CX), K1, Z8
+	VMOVDQU32.Z  (SI), K1, Z9
+	VCMPPS       $0x11, Z0, Z8, K2
+	VMAXPS       Z8, Z1, Z10
+	VMINPS       Z10, Z0, Z10
+	VMOVAPS      Z3, Z11
+	VFMADD231PS  Z2, Z10, Z11
+	VSUBPS       Z3, Z11, Z11
+	VFNMADD231PS Z4, Z11, Z10
+	VSCALEFPS    Z11, Z5, Z11
+	VMOVAPS      Z7, Z12
+	VFMADD231PS  Z10, Z6, Z12
+	VBROADCASTSS bits_3d2aab8f<>+0(SB), Z13
+	VFMADD231PS  Z10, Z12, Z13
+	VBROADCASTSS bits_3e2aaa58<>+0(SB), Z12
+	VFMADD231PS  Z10, Z13, Z12
+	VBROADCASTSS bits_3effffff<>+0(SB), Z13
+	VFMADD231PS  Z10, Z12, Z13
+	VMULPS       Z10, Z10, Z12
+	VFMADD231PS  Z12, Z13, Z10
+	VSUBPS       Z5, Z11, Z12
+	VFMADD231PS  Z11, Z10, Z12
+	VMULPS       Z9, Z12, Z9
+	VPBLENDMD    Z9, Z8, K2, Z9
+	VMOVDQU32    Z9, K1, (BX)
+
+endif21:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop12
+
+endif1:
 	VZEROUPPER
 	RET
 
@@ -3451,65 +4047,87 @@ TEXT ·eluFloat64AVX512(SB), NOSPLIT, $192-8
 	VPBROADCASTQ bits_3e5ae8a1729b0899<>+0(SB), Z6
 	VPBROADCASTQ bits_3e928a2fd539faa9<>+0(SB), Z7
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x03, BX
-	MOVQ         64(AX), CX
-	SHLQ         $0x03, CX
-	MOVQ         16(AX), DX
-	MOVQ         24(AX), SI
-	MOVQ         32(AX), DI
-	MOVQ         8(AX), R8
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         32(AX), SI
+	MOVQ         64(AX), DI
+	SHLQ         $0x03, DI
+	MOVQ         (AX), R8
+	ANDQ         $+7, R8
+	MOVQ         $-1, R9
+	BZHIQ        R8, R9, R8
+	KMOVQ        R8, K1
+	MOVQ         $+0, R8
+	MOVQ         (AX), R9
+	SARQ         $0x03, R9
+	MOVQ         80(AX), R10
+	IMUL3Q       $+64, R9, R11
+	SUBQ         R11, R10
+	MOVQ         88(AX), R11
+	MOVQ         R9, R12
+	IMULQ        DX, R12
+	SUBQ         R12, R11
+	MOVQ         96(AX), R12
+	IMULQ        DI, R9
+	SUBQ         R9, R12
 
 loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTQ (R10), Z8
-	LEAQ         (SP), R10
-	ADDQ         $+63, R10
-	ANDQ         $-64, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Z8, (R10)
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Z8
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z8, (CX)
 
 endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
+	CMPQ         DI, $+0
 	JNE          endif3
-	VPBROADCASTQ (R11), Z8
-	LEAQ         (SP), R11
-	ADDQ         $+63, R11
-	ANDQ         $-64, R11
-	ADDQ         $+64, R11
-	VMOVUPS      Z8, (R11)
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Z8
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z8, (SI)
 
 endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+32
+	CMPQ    R9, $+32
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS      (R10), Z8
-	ADDQ         BX, R10
-	VMOVUPS      (R10), Z9
-	ADDQ         BX, R10
-	VMOVUPS      (R10), Z10
-	ADDQ         BX, R10
-	VMOVUPS      (R10), Z11
-	ADDQ         BX, R10
-	VMOVUPS      (R11), Z12
-	ADDQ         CX, R11
-	VMOVUPS      (R11), Z13
-	ADDQ         CX, R11
-	VMOVUPS      (R11), Z14
-	ADDQ         CX, R11
-	VMOVUPS      (R11), Z15
-	ADDQ         CX, R11
-	VCMPPD       $0x11, Z0, Z8, K1
-	VCMPPD       $0x11, Z0, Z9, K2
-	VCMPPD       $0x11, Z0, Z10, K3
-	VCMPPD       $0x11, Z0, Z11, K4
+	VMOVUPS      (CX), Z8
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z9
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z10
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z11
+	ADDQ         DX, CX
+	VMOVUPS      (SI), Z12
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Z13
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Z14
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Z15
+	ADDQ         DI, SI
+	VCMPPD       $0x11, Z0, Z8, K2
+	VCMPPD       $0x11, Z0, Z9, K3
+	VCMPPD       $0x11, Z0, Z10, K4
+	VCMPPD       $0x11, Z0, Z11, K5
 	VMAXPD       Z8, Z1, Z16
 	VMAXPD       Z9, Z1, Z17
 	VMAXPD       Z10, Z1, Z18
@@ -3606,88 +4224,42 @@ loop4:
 	VMULPD       Z13, Z25, Z13
 	VMULPD       Z14, Z26, Z14
 	VMULPD       Z15, Z27, Z15
-	VPBLENDMQ    Z12, Z8, K1, Z12
-	VPBLENDMQ    Z13, Z9, K2, Z13
-	VPBLENDMQ    Z14, Z10, K3, Z14
-	VPBLENDMQ    Z15, Z11, K4, Z15
+	VPBLENDMQ    Z12, Z8, K2, Z12
+	VPBLENDMQ    Z13, Z9, K3, Z13
+	VPBLENDMQ    Z14, Z10, K4, Z14
+	VPBLENDMQ    Z15, Z11, K5, Z15
 	MOVQ         112(AX), R13
 	SUBQ         $+1, R13
 	ORQ          $+63, R13
-	TESTQ        R13, R9
+	TESTQ        R13, BX
 	JNE          endif7
-	VMOVNTPS     Z12, (R9)
-	VMOVNTPS     Z13, 64(R9)
-	VMOVNTPS     Z14, 128(R9)
-	VMOVNTPS     Z15, 192(R9)
+	VMOVNTPS     Z12, (BX)
+	VMOVNTPS     Z13, 64(BX)
+	VMOVNTPS     Z14, 128(BX)
+	VMOVNTPS     Z15, 192(BX)
 	JMP          endif6
 
 endif7:
-	VMOVUPS Z12, (R9)
-	VMOVUPS Z13, 64(R9)
-	VMOVUPS Z14, 128(R9)
-	VMOVUPS Z15, 192(R9)
+	VMOVUPS Z12, (BX)
+	VMOVUPS Z13, 64(BX)
+	VMOVUPS Z14, 128(BX)
+	VMOVUPS Z15, 192(BX)
 
 endif6:
-	ADDQ $+256, R9
-	ADDQ $-32, R12
-	CMPQ R12, $+32
+	ADDQ $+256, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop4
 
 endif5:
-	CMPQ R12, $+8
+	CMPQ R9, $+8
 	JLT  endif8
 
 loop9:
-	VMOVUPS      (R10), Z8
-	ADDQ         BX, R10
-	VMOVUPS      (R11), Z9
-	ADDQ         CX, R11
-	VCMPPD       $0x11, Z0, Z8, K1
-	VMAXPD       Z8, Z1, Z10
-	VMINPD       Z10, Z0, Z10
-	VMOVAPS      Z3, Z11
-	VFMADD231PD  Z2, Z10, Z11
-	VSUBPD       Z3, Z11, Z11
-	VFNMADD231PD Z4, Z11, Z10
-	VSCALEFPD    Z11, Z5, Z11
-	VMOVAPS      Z7, Z12
-	VFMADD231PD  Z10, Z6, Z12
-	VPBROADCASTQ bits_3ec71de7582773b9<>+0(SB), Z13
-	VFMADD231PD  Z10, Z12, Z13
-	VPBROADCASTQ bits_3efa019a642993c6<>+0(SB), Z12
-	VFMADD231PD  Z10, Z13, Z12
-	VPBROADCASTQ bits_3f2a01a017d0f0fa<>+0(SB), Z13
-	VFMADD231PD  Z10, Z12, Z13
-	VPBROADCASTQ bits_3f56c16c17f47fb8<>+0(SB), Z12
-	VFMADD231PD  Z10, Z13, Z12
-	VPBROADCASTQ bits_3f811111111178f2<>+0(SB), Z13
-	VFMADD231PD  Z10, Z12, Z13
-	VPBROADCASTQ bits_3fa55555555520cf<>+0(SB), Z12
-	VFMADD231PD  Z10, Z13, Z12
-	VPBROADCASTQ bits_3fc555555555553f<>+0(SB), Z13
-	VFMADD231PD  Z10, Z12, Z13
-	VPBROADCASTQ bits_3fe0000000000005<>+0(SB), Z12
-	VFMADD231PD  Z10, Z13, Z12
-	VMULPD       Z10, Z10, Z13
-	VFMADD231PD  Z13, Z12, Z10
-	VSUBPD       Z5, Z11, Z12
-	VFMADD231PD  Z11, Z10, Z12
-	VMULPD       Z9, Z12, Z9
-	VPBLENDMQ    Z9, Z8, K1, Z9
-	VMOVUPS      Z9, (R9)
-	ADDQ         $+64, R9
-	ADDQ         $-8, R12
-	CMPQ         R12, $+8
-	JGE          loop9
-
-endif8:
-	CMPQ         R12, $+0
-	JLE          endif10
-	MOVQ         $-1, R13
-	BZHIQ        R12, R13, R12
-	KMOVQ        R12, K1
-	VMOVDQU64.Z  (R10), K1, Z8
-	VMOVDQU64.Z  (R11), K1, Z9
+	VMOVUPS      (CX), Z8
+	ADDQ         DX, CX
+	VMOVUPS      (SI), Z9
+	ADDQ         DI, SI
 	VCMPPD       $0x11, Z0, Z8, K2
 	VMAXPD       Z8, Z1, Z10
 	VMINPD       Z10, Z0, Z10
@@ -3720,18 +4292,59 @@ endif8:
 	VFMADD231PD  Z11, Z10, Z12
 	VMULPD       Z9, Z12, Z9
 	VPBLENDMQ    Z9, Z8, K2, Z9
-	VMOVDQU64    Z9, K1, (R9)
+	VMOVUPS      Z9, (BX)
+	ADDQ         $+64, BX
+	ADDQ         $-8, R9
+	CMPQ         R9, $+8
+	JGE          loop9
+
+endif8:
+	CMPQ         R9, $+0
+	JLE          endif10
+	VMOVDQU64.Z  (CX), K1, Z8
+	VMOVDQU64.Z  (SI), K1, Z9
+	VCMPPD       $0x11, Z0, Z8, K2
+	VMAXPD       Z8, Z1, Z10
+	VMINPD       Z10, Z0, Z10
+	VMOVAPS      Z3, Z11
+	VFMADD231PD  Z2, Z10, Z11
+	VSUBPD       Z3, Z11, Z11
+	VFNMADD231PD Z4, Z11, Z10
+	VSCALEFPD    Z11, Z5, Z11
+	VMOVAPS      Z7, Z12
+	VFMADD231PD  Z10, Z6, Z12
+	VPBROADCASTQ bits_3ec71de7582773b9<>+0(SB), Z13
+	VFMADD231PD  Z10, Z12, Z13
+	VPBROADCASTQ bits_3efa019a642993c6<>+0(SB), Z12
+	VFMADD231PD  Z10, Z13, Z12
+	VPBROADCASTQ bits_3f2a01a017d0f0fa<>+0(SB), Z13
+	VFMADD231PD  Z10, Z12, Z13
+	VPBROADCASTQ bits_3f56c16c17f47fb8<>+0(SB), Z12
+	VFMADD231PD  Z10, Z13, Z12
+	VPBROADCASTQ bits_3f811111111178f2<>+0(SB), Z13
+	VFMADD231PD  Z10, Z12, Z13
+	VPBROADCASTQ bits_3fa55555555520cf<>+0(SB), Z12
+	VFMADD231PD  Z10, Z13, Z12
+	VPBROADCASTQ bits_3fc555555555553f<>+0(SB), Z13
+	VFMADD231PD  Z10, Z12, Z13
+	VPBROADCASTQ bits_3fe0000000000005<>+0(SB), Z12
+	VFMADD231PD  Z10, Z13, Z12
+	VMULPD       Z10, Z10, Z13
+	VFMADD231PD  Z13, Z12, Z10
+	VSUBPD       Z5, Z11, Z12
+	VFMADD231PD  Z11, Z10, Z12
+	VMULPD       Z9, Z12, Z9
+	VPBLENDMQ    Z9, Z8, K2, Z9
+	VMOVDQU64    Z9, K1, (BX)
 
 endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -3740,61 +4353,207 @@ endif10:
 TEXT ·leakyReluFloat32AVX2(SB), NOSPLIT, $96-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
-	MOVQ   56(AX), BX
-	SHLQ   $0x03, BX
-	MOVQ   64(AX), CX
-	SHLQ   $0x03, CX
-	MOVQ   16(AX), DX
-	MOVQ   24(AX), SI
-	MOVQ   32(AX), DI
-	MOVQ   8(AX), R8
+	MOVQ   64(AX), BX
+	CMPQ   BX, $+0
+	JNE    endif2
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x03, DI
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x03, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+32, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
-loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
-	JNE          endif2
-	VBROADCASTSS (R10), Y1
-	LEAQ         (SP), R10
-	ADDQ         $+31, R10
-	ANDQ         $-32, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Y1, (R10)
+loop3:
+	MOVQ         (AX), DI
+	VBROADCASTSS (SI), Y1
+	CMPQ         DX, $+0
+	JNE          endif4
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R9
+	ADDQ         R9, CX
+	VBROADCASTSS (CX), Y2
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y2, (CX)
 
-endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
-	JNE          endif3
-	VBROADCASTSS (R11), Y1
-	LEAQ         (SP), R11
-	ADDQ         $+31, R11
-	ANDQ         $-32, R11
-	ADDQ         $+32, R11
-	VMOVUPS      Y1, (R11)
-
-endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+32
-	JLT     endif5
+endif4:
+	CMPQ    DI, $+32
+	JLT     endif6
 	PCALIGN $0x20
 
-loop4:
-	VMOVUPS   (R10), Y1
-	ADDQ      BX, R10
-	VMOVUPS   (R10), Y2
-	ADDQ      BX, R10
-	VMOVUPS   (R10), Y3
-	ADDQ      BX, R10
-	VMOVUPS   (R10), Y4
-	ADDQ      BX, R10
-	VMOVUPS   (R11), Y5
-	ADDQ      CX, R11
-	VMOVUPS   (R11), Y6
-	ADDQ      CX, R11
-	VMOVUPS   (R11), Y7
-	ADDQ      CX, R11
-	VMOVUPS   (R11), Y8
-	ADDQ      CX, R11
+loop5:
+	VMOVUPS   (CX), Y2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y3
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y4
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y5
+	ADDQ      DX, CX
+	VCMPPS    $0x11, Y2, Y0, Y6
+	VCMPPS    $0x11, Y3, Y0, Y7
+	VCMPPS    $0x11, Y4, Y0, Y8
+	VCMPPS    $0x11, Y5, Y0, Y9
+	VMULPS    Y1, Y2, Y10
+	VMULPS    Y1, Y3, Y11
+	VMULPS    Y1, Y4, Y12
+	VMULPS    Y1, Y5, Y13
+	VBLENDVPS Y6, Y2, Y10, Y6
+	VBLENDVPS Y7, Y3, Y11, Y7
+	VBLENDVPS Y8, Y4, Y12, Y8
+	VBLENDVPS Y9, Y5, Y13, Y9
+	MOVQ      112(AX), R9
+	SUBQ      $+1, R9
+	ORQ       $+63, R9
+	TESTQ     R9, BX
+	JNE       endif8
+	VMOVNTPS  Y6, (BX)
+	VMOVNTPS  Y7, 32(BX)
+	VMOVNTPS  Y8, 64(BX)
+	VMOVNTPS  Y9, 96(BX)
+	JMP       endif7
+
+endif8:
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, 32(BX)
+	VMOVUPS Y8, 64(BX)
+	VMOVUPS Y9, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop5
+
+endif6:
+	CMPQ DI, $+8
+	JLT  endif9
+
+loop10:
+	VMOVUPS   (CX), Y2
+	ADDQ      DX, CX
+	VCMPPS    $0x11, Y2, Y0, Y3
+	VMULPS    Y1, Y2, Y4
+	VBLENDVPS Y3, Y2, Y4, Y3
+	VMOVUPS   Y3, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
+	JGE       loop10
+
+endif9:
+	CMPQ         DI, $+0
+	JLE          endif11
+	VMOVQ        DI, X2
+	VPBROADCASTD X2, Y2
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMASKMOVPS   (CX), Y3, Y2
+	VCMPPS       $0x11, Y2, Y0, Y4
+	VMULPS       Y1, Y2, Y1
+	VBLENDVPS    Y4, Y2, Y1, Y4
+	VMASKMOVPS   Y4, Y3, (BX)
+
+endif11:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), DI
+	CMPQ R8, DI
+	JLT  loop3
+	JMP  endif1
+
+endif2:
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x03, DI
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x03, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+32, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
+
+loop12:
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
+	JNE          endif13
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
+
+endif13:
+	CMPQ         DI, $+0
+	JNE          endif14
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y1
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y1, (SI)
+
+endif14:
+	CMPQ    R9, $+32
+	JLT     endif16
+	PCALIGN $0x20
+
+loop15:
+	VMOVUPS   (CX), Y1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y3
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y4
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Y5
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y6
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y7
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y8
+	ADDQ      DI, SI
 	VCMPPS    $0x11, Y1, Y0, Y9
 	VCMPPS    $0x11, Y2, Y0, Y10
 	VCMPPS    $0x11, Y3, Y0, Y11
@@ -3810,68 +4569,68 @@ loop4:
 	MOVQ      112(AX), R13
 	SUBQ      $+1, R13
 	ORQ       $+63, R13
-	TESTQ     R13, R9
-	JNE       endif7
-	VMOVNTPS  Y9, (R9)
-	VMOVNTPS  Y10, 32(R9)
-	VMOVNTPS  Y11, 64(R9)
-	VMOVNTPS  Y12, 96(R9)
-	JMP       endif6
+	TESTQ     R13, BX
+	JNE       endif18
+	VMOVNTPS  Y9, (BX)
+	VMOVNTPS  Y10, 32(BX)
+	VMOVNTPS  Y11, 64(BX)
+	VMOVNTPS  Y12, 96(BX)
+	JMP       endif17
 
-endif7:
-	VMOVUPS Y9, (R9)
-	VMOVUPS Y10, 32(R9)
-	VMOVUPS Y11, 64(R9)
-	VMOVUPS Y12, 96(R9)
+endif18:
+	VMOVUPS Y9, (BX)
+	VMOVUPS Y10, 32(BX)
+	VMOVUPS Y11, 64(BX)
+	VMOVUPS Y12, 96(BX)
 
-endif6:
-	ADDQ $+128, R9
-	ADDQ $-32, R12
-	CMPQ R12, $+32
-	JGE  loop4
+endif17:
+	ADDQ $+128, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop15
 
-endif5:
-	CMPQ R12, $+8
-	JLT  endif8
+endif16:
+	CMPQ R9, $+8
+	JLT  endif19
 
-loop9:
-	VMOVUPS   (R10), Y1
-	ADDQ      BX, R10
-	VMOVUPS   (R11), Y2
-	ADDQ      CX, R11
+loop20:
+	VMOVUPS   (CX), Y1
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Y2
+	ADDQ      DI, SI
 	VCMPPS    $0x11, Y1, Y0, Y3
 	VMULPS    Y2, Y1, Y2
 	VBLENDVPS Y3, Y1, Y2, Y3
-	VMOVUPS   Y3, (R9)
-	ADDQ      $+32, R9
-	ADDQ      $-8, R12
-	CMPQ      R12, $+8
-	JGE       loop9
+	VMOVUPS   Y3, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-8, R9
+	CMPQ      R9, $+8
+	JGE       loop20
 
-endif8:
-	CMPQ         R12, $+0
-	JLE          endif10
-	VMOVQ        R12, X1
+endif19:
+	CMPQ         R9, $+0
+	JLE          endif21
+	VMOVQ        R9, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   (R10), Y2, Y1
-	VMASKMOVPS   (R11), Y2, Y3
+	VMASKMOVPS   (CX), Y2, Y1
+	VMASKMOVPS   (SI), Y2, Y3
 	VCMPPS       $0x11, Y1, Y0, Y4
 	VMULPS       Y3, Y1, Y3
 	VBLENDVPS    Y4, Y1, Y3, Y4
-	VMASKMOVPS   Y4, Y2, (R9)
+	VMASKMOVPS   Y4, Y2, (BX)
 
-endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+endif21:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop12
+
+endif1:
 	VZEROUPPER
 	RET
 
@@ -3880,61 +4639,78 @@ endif10:
 TEXT ·leakyReluFloat64AVX2(SB), NOSPLIT, $96-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
-	MOVQ   56(AX), BX
-	SHLQ   $0x02, BX
-	MOVQ   64(AX), CX
-	SHLQ   $0x02, CX
-	MOVQ   16(AX), DX
-	MOVQ   24(AX), SI
-	MOVQ   32(AX), DI
-	MOVQ   8(AX), R8
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x02, DI
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x02, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+32, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
 loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTQ (R10), Y1
-	LEAQ         (SP), R10
-	ADDQ         $+31, R10
-	ANDQ         $-32, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Y1, (R10)
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
 
 endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
+	CMPQ         DI, $+0
 	JNE          endif3
-	VPBROADCASTQ (R11), Y1
-	LEAQ         (SP), R11
-	ADDQ         $+31, R11
-	ANDQ         $-32, R11
-	ADDQ         $+32, R11
-	VMOVUPS      Y1, (R11)
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Y1
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y1, (SI)
 
 endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+16
+	CMPQ    R9, $+16
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS   (R10), Y1
-	ADDQ      BX, R10
-	VMOVUPS   (R10), Y2
-	ADDQ      BX, R10
-	VMOVUPS   (R10), Y3
-	ADDQ      BX, R10
-	VMOVUPS   (R10), Y4
-	ADDQ      BX, R10
-	VMOVUPS   (R11), Y5
-	ADDQ      CX, R11
-	VMOVUPS   (R11), Y6
-	ADDQ      CX, R11
-	VMOVUPS   (R11), Y7
-	ADDQ      CX, R11
-	VMOVUPS   (R11), Y8
-	ADDQ      CX, R11
+	VMOVUPS   (CX), Y1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y3
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y4
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Y5
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y6
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y7
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y8
+	ADDQ      DI, SI
 	VCMPPD    $0x11, Y1, Y0, Y9
 	VCMPPD    $0x11, Y2, Y0, Y10
 	VCMPPD    $0x11, Y3, Y0, Y11
@@ -3950,68 +4726,66 @@ loop4:
 	MOVQ      112(AX), R13
 	SUBQ      $+1, R13
 	ORQ       $+63, R13
-	TESTQ     R13, R9
+	TESTQ     R13, BX
 	JNE       endif7
-	VMOVNTPS  Y9, (R9)
-	VMOVNTPS  Y10, 32(R9)
-	VMOVNTPS  Y11, 64(R9)
-	VMOVNTPS  Y12, 96(R9)
+	VMOVNTPS  Y9, (BX)
+	VMOVNTPS  Y10, 32(BX)
+	VMOVNTPS  Y11, 64(BX)
+	VMOVNTPS  Y12, 96(BX)
 	JMP       endif6
 
 endif7:
-	VMOVUPS Y9, (R9)
-	VMOVUPS Y10, 32(R9)
-	VMOVUPS Y11, 64(R9)
-	VMOVUPS Y12, 96(R9)
+	VMOVUPS Y9, (BX)
+	VMOVUPS Y10, 32(BX)
+	VMOVUPS Y11, 64(BX)
+	VMOVUPS Y12, 96(BX)
 
 endif6:
-	ADDQ $+128, R9
-	ADDQ $-16, R12
-	CMPQ R12, $+16
+	ADDQ $+128, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
 	JGE  loop4
 
 endif5:
-	CMPQ R12, $+4
+	CMPQ R9, $+4
 	JLT  endif8
 
 loop9:
-	VMOVUPS   (R10), Y1
-	ADDQ      BX, R10
-	VMOVUPS   (R11), Y2
-	ADDQ      CX, R11
+	VMOVUPS   (CX), Y1
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Y2
+	ADDQ      DI, SI
 	VCMPPD    $0x11, Y1, Y0, Y3
 	VMULPD    Y2, Y1, Y2
 	VBLENDVPS Y3, Y1, Y2, Y3
-	VMOVUPS   Y3, (R9)
-	ADDQ      $+32, R9
-	ADDQ      $-4, R12
-	CMPQ      R12, $+4
+	VMOVUPS   Y3, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-4, R9
+	CMPQ      R9, $+4
 	JGE       loop9
 
 endif8:
-	CMPQ         R12, $+0
+	CMPQ         R9, $+0
 	JLE          endif10
-	VMOVQ        R12, X1
+	VMOVQ        R9, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   (R10), Y2, Y1
-	VMASKMOVPS   (R11), Y2, Y3
+	VMASKMOVPS   (CX), Y2, Y1
+	VMASKMOVPS   (SI), Y2, Y3
 	VCMPPD       $0x11, Y1, Y0, Y4
 	VMULPD       Y3, Y1, Y3
 	VBLENDVPS    Y4, Y1, Y3, Y4
-	VMASKMOVPS   Y4, Y2, (R9)
+	VMASKMOVPS   Y4, Y2, (BX)
 
 endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -4020,137 +4794,286 @@ endif10:
 TEXT ·leakyReluFloat32AVX512(SB), NOSPLIT, $192-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
-	MOVQ   56(AX), BX
-	SHLQ   $0x04, BX
-	MOVQ   64(AX), CX
-	SHLQ   $0x04, CX
-	MOVQ   16(AX), DX
-	MOVQ   24(AX), SI
-	MOVQ   32(AX), DI
-	MOVQ   8(AX), R8
+	MOVQ   64(AX), BX
+	CMPQ   BX, $+0
+	JNE    endif2
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x04, DI
+	MOVQ   (AX), R8
+	ANDQ   $+15, R8
+	MOVQ   $-1, R9
+	BZHIQ  R8, R9, R8
+	KMOVQ  R8, K1
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x04, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+64, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
-loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
-	JNE          endif2
-	VBROADCASTSS (R10), Z1
-	LEAQ         (SP), R10
-	ADDQ         $+63, R10
-	ANDQ         $-64, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Z1, (R10)
+loop3:
+	MOVQ         (AX), DI
+	VBROADCASTSS (SI), Z1
+	CMPQ         DX, $+0
+	JNE          endif4
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R9
+	ADDQ         R9, CX
+	VBROADCASTSS (CX), Z2
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z2, (CX)
 
-endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
-	JNE          endif3
-	VBROADCASTSS (R11), Z1
-	LEAQ         (SP), R11
-	ADDQ         $+63, R11
-	ANDQ         $-64, R11
-	ADDQ         $+64, R11
-	VMOVUPS      Z1, (R11)
-
-endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+64
-	JLT     endif5
+endif4:
+	CMPQ    DI, $+64
+	JLT     endif6
 	PCALIGN $0x20
 
-loop4:
-	VMOVUPS   (R10), Z1
-	ADDQ      BX, R10
-	VMOVUPS   (R10), Z2
-	ADDQ      BX, R10
-	VMOVUPS   (R10), Z3
-	ADDQ      BX, R10
-	VMOVUPS   (R10), Z4
-	ADDQ      BX, R10
-	VMOVUPS   (R11), Z5
-	ADDQ      CX, R11
-	VMOVUPS   (R11), Z6
-	ADDQ      CX, R11
-	VMOVUPS   (R11), Z7
-	ADDQ      CX, R11
-	VMOVUPS   (R11), Z8
-	ADDQ      CX, R11
-	VCMPPS    $0x11, Z1, Z0, K1
+loop5:
+	VMOVUPS   (CX), Z2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z3
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z4
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z5
+	ADDQ      DX, CX
 	VCMPPS    $0x11, Z2, Z0, K2
 	VCMPPS    $0x11, Z3, Z0, K3
 	VCMPPS    $0x11, Z4, Z0, K4
+	VCMPPS    $0x11, Z5, Z0, K5
+	VMULPS    Z1, Z2, Z6
+	VMULPS    Z1, Z3, Z7
+	VMULPS    Z1, Z4, Z8
+	VMULPS    Z1, Z5, Z9
+	VPBLENDMD Z2, Z6, K2, Z2
+	VPBLENDMD Z3, Z7, K3, Z3
+	VPBLENDMD Z4, Z8, K4, Z4
+	VPBLENDMD Z5, Z9, K5, Z5
+	MOVQ      112(AX), R9
+	SUBQ      $+1, R9
+	ORQ       $+63, R9
+	TESTQ     R9, BX
+	JNE       endif8
+	VMOVNTPS  Z2, (BX)
+	VMOVNTPS  Z3, 64(BX)
+	VMOVNTPS  Z4, 128(BX)
+	VMOVNTPS  Z5, 192(BX)
+	JMP       endif7
+
+endif8:
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, 128(BX)
+	VMOVUPS Z5, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop5
+
+endif6:
+	CMPQ DI, $+16
+	JLT  endif9
+
+loop10:
+	VMOVUPS   (CX), Z2
+	ADDQ      DX, CX
+	VCMPPS    $0x11, Z2, Z0, K2
+	VMULPS    Z1, Z2, Z3
+	VPBLENDMD Z2, Z3, K2, Z2
+	VMOVUPS   Z2, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-16, DI
+	CMPQ      DI, $+16
+	JGE       loop10
+
+endif9:
+	CMPQ        DI, $+0
+	JLE         endif11
+	VMOVDQU32.Z (CX), K1, Z2
+	VCMPPS      $0x11, Z2, Z0, K2
+	VMULPS      Z1, Z2, Z1
+	VPBLENDMD   Z2, Z1, K2, Z2
+	VMOVDQU32   Z2, K1, (BX)
+
+endif11:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), DI
+	CMPQ R8, DI
+	JLT  loop3
+	JMP  endif1
+
+endif2:
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x04, DI
+	MOVQ   (AX), R8
+	ANDQ   $+15, R8
+	MOVQ   $-1, R9
+	BZHIQ  R8, R9, R8
+	KMOVQ  R8, K1
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x04, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+64, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
+
+loop12:
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
+	JNE          endif13
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
+
+endif13:
+	CMPQ         DI, $+0
+	JNE          endif14
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Z1
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z1, (SI)
+
+endif14:
+	CMPQ    R9, $+64
+	JLT     endif16
+	PCALIGN $0x20
+
+loop15:
+	VMOVUPS   (CX), Z1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z3
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z4
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Z5
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z6
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z7
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z8
+	ADDQ      DI, SI
+	VCMPPS    $0x11, Z1, Z0, K2
+	VCMPPS    $0x11, Z2, Z0, K3
+	VCMPPS    $0x11, Z3, Z0, K4
+	VCMPPS    $0x11, Z4, Z0, K5
 	VMULPS    Z5, Z1, Z5
 	VMULPS    Z6, Z2, Z6
 	VMULPS    Z7, Z3, Z7
 	VMULPS    Z8, Z4, Z8
-	VPBLENDMD Z1, Z5, K1, Z1
-	VPBLENDMD Z2, Z6, K2, Z2
-	VPBLENDMD Z3, Z7, K3, Z3
-	VPBLENDMD Z4, Z8, K4, Z4
+	VPBLENDMD Z1, Z5, K2, Z1
+	VPBLENDMD Z2, Z6, K3, Z2
+	VPBLENDMD Z3, Z7, K4, Z3
+	VPBLENDMD Z4, Z8, K5, Z4
 	MOVQ      112(AX), R13
 	SUBQ      $+1, R13
 	ORQ       $+63, R13
-	TESTQ     R13, R9
-	JNE       endif7
-	VMOVNTPS  Z1, (R9)
-	VMOVNTPS  Z2, 64(R9)
-	VMOVNTPS  Z3, 128(R9)
-	VMOVNTPS  Z4, 192(R9)
-	JMP       endif6
+	TESTQ     R13, BX
+	JNE       endif18
+	VMOVNTPS  Z1, (BX)
+	VMOVNTPS  Z2, 64(BX)
+	VMOVNTPS  Z3, 128(BX)
+	VMOVNTPS  Z4, 192(BX)
+	JMP       endif17
 
-endif7:
-	VMOVUPS Z1, (R9)
-	VMOVUPS Z2, 64(R9)
-	VMOVUPS Z3, 128(R9)
-	VMOVUPS Z4, 192(R9)
+endif18:
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
 
-endif6:
-	ADDQ $+256, R9
-	ADDQ $-64, R12
-	CMPQ R12, $+64
-	JGE  loop4
+endif17:
+	ADDQ $+256, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop15
 
-endif5:
-	CMPQ R12, $+16
-	JLT  endif8
+endif16:
+	CMPQ R9, $+16
+	JLT  endif19
 
-loop9:
-	VMOVUPS   (R10), Z1
-	ADDQ      BX, R10
-	VMOVUPS   (R11), Z2
-	ADDQ      CX, R11
-	VCMPPS    $0x11, Z1, Z0, K1
+loop20:
+	VMOVUPS   (CX), Z1
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Z2
+	ADDQ      DI, SI
+	VCMPPS    $0x11, Z1, Z0, K2
 	VMULPS    Z2, Z1, Z2
-	VPBLENDMD Z1, Z2, K1, Z1
-	VMOVUPS   Z1, (R9)
-	ADDQ      $+64, R9
-	ADDQ      $-16, R12
-	CMPQ      R12, $+16
-	JGE       loop9
+	VPBLENDMD Z1, Z2, K2, Z1
+	VMOVUPS   Z1, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-16, R9
+	CMPQ      R9, $+16
+	JGE       loop20
 
-endif8:
-	CMPQ        R12, $+0
-	JLE         endif10
-	MOVQ        $-1, R13
-	BZHIQ       R12, R13, R12
-	KMOVQ       R12, K1
-	VMOVDQU32.Z (R10), K1, Z1
-	VMOVDQU32.Z (R11), K1, Z2
+endif19:
+	CMPQ        R9, $+0
+	JLE         endif21
+	VMOVDQU32.Z (CX), K1, Z1
+	VMOVDQU32.Z (SI), K1, Z2
 	VCMPPS      $0x11, Z1, Z0, K2
 	VMULPS      Z2, Z1, Z2
 	VPBLENDMD   Z1, Z2, K2, Z1
-	VMOVDQU32   Z1, K1, (R9)
+	VMOVDQU32   Z1, K1, (BX)
 
-endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+endif21:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop12
+
+endif1:
 	VZEROUPPER
 	RET
 
@@ -4159,137 +5082,154 @@ endif10:
 TEXT ·leakyReluFloat64AVX512(SB), NOSPLIT, $192-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
-	MOVQ   56(AX), BX
-	SHLQ   $0x03, BX
-	MOVQ   64(AX), CX
-	SHLQ   $0x03, CX
-	MOVQ   16(AX), DX
-	MOVQ   24(AX), SI
-	MOVQ   32(AX), DI
-	MOVQ   8(AX), R8
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x03, DI
+	MOVQ   (AX), R8
+	ANDQ   $+7, R8
+	MOVQ   $-1, R9
+	BZHIQ  R8, R9, R8
+	KMOVQ  R8, K1
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x03, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+64, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
 loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTQ (R10), Z1
-	LEAQ         (SP), R10
-	ADDQ         $+63, R10
-	ANDQ         $-64, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Z1, (R10)
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
 
 endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
+	CMPQ         DI, $+0
 	JNE          endif3
-	VPBROADCASTQ (R11), Z1
-	LEAQ         (SP), R11
-	ADDQ         $+63, R11
-	ANDQ         $-64, R11
-	ADDQ         $+64, R11
-	VMOVUPS      Z1, (R11)
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Z1
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z1, (SI)
 
 endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+32
+	CMPQ    R9, $+32
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS   (R10), Z1
-	ADDQ      BX, R10
-	VMOVUPS   (R10), Z2
-	ADDQ      BX, R10
-	VMOVUPS   (R10), Z3
-	ADDQ      BX, R10
-	VMOVUPS   (R10), Z4
-	ADDQ      BX, R10
-	VMOVUPS   (R11), Z5
-	ADDQ      CX, R11
-	VMOVUPS   (R11), Z6
-	ADDQ      CX, R11
-	VMOVUPS   (R11), Z7
-	ADDQ      CX, R11
-	VMOVUPS   (R11), Z8
-	ADDQ      CX, R11
-	VCMPPD    $0x11, Z1, Z0, K1
-	VCMPPD    $0x11, Z2, Z0, K2
-	VCMPPD    $0x11, Z3, Z0, K3
-	VCMPPD    $0x11, Z4, Z0, K4
+	VMOVUPS   (CX), Z1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z3
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z4
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Z5
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z6
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z7
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z8
+	ADDQ      DI, SI
+	VCMPPD    $0x11, Z1, Z0, K2
+	VCMPPD    $0x11, Z2, Z0, K3
+	VCMPPD    $0x11, Z3, Z0, K4
+	VCMPPD    $0x11, Z4, Z0, K5
 	VMULPD    Z5, Z1, Z5
 	VMULPD    Z6, Z2, Z6
 	VMULPD    Z7, Z3, Z7
 	VMULPD    Z8, Z4, Z8
-	VPBLENDMQ Z1, Z5, K1, Z1
-	VPBLENDMQ Z2, Z6, K2, Z2
-	VPBLENDMQ Z3, Z7, K3, Z3
-	VPBLENDMQ Z4, Z8, K4, Z4
+	VPBLENDMQ Z1, Z5, K2, Z1
+	VPBLENDMQ Z2, Z6, K3, Z2
+	VPBLENDMQ Z3, Z7, K4, Z3
+	VPBLENDMQ Z4, Z8, K5, Z4
 	MOVQ      112(AX), R13
 	SUBQ      $+1, R13
 	ORQ       $+63, R13
-	TESTQ     R13, R9
+	TESTQ     R13, BX
 	JNE       endif7
-	VMOVNTPS  Z1, (R9)
-	VMOVNTPS  Z2, 64(R9)
-	VMOVNTPS  Z3, 128(R9)
-	VMOVNTPS  Z4, 192(R9)
+	VMOVNTPS  Z1, (BX)
+	VMOVNTPS  Z2, 64(BX)
+	VMOVNTPS  Z3, 128(BX)
+	VMOVNTPS  Z4, 192(BX)
 	JMP       endif6
 
 endif7:
-	VMOVUPS Z1, (R9)
-	VMOVUPS Z2, 64(R9)
-	VMOVUPS Z3, 128(R9)
-	VMOVUPS Z4, 192(R9)
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
 
 endif6:
-	ADDQ $+256, R9
-	ADDQ $-32, R12
-	CMPQ R12, $+32
+	ADDQ $+256, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop4
 
 endif5:
-	CMPQ R12, $+8
+	CMPQ R9, $+8
 	JLT  endif8
 
 loop9:
-	VMOVUPS   (R10), Z1
-	ADDQ      BX, R10
-	VMOVUPS   (R11), Z2
-	ADDQ      CX, R11
-	VCMPPD    $0x11, Z1, Z0, K1
+	VMOVUPS   (CX), Z1
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Z2
+	ADDQ      DI, SI
+	VCMPPD    $0x11, Z1, Z0, K2
 	VMULPD    Z2, Z1, Z2
-	VPBLENDMQ Z1, Z2, K1, Z1
-	VMOVUPS   Z1, (R9)
-	ADDQ      $+64, R9
-	ADDQ      $-8, R12
-	CMPQ      R12, $+8
+	VPBLENDMQ Z1, Z2, K2, Z1
+	VMOVUPS   Z1, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-8, R9
+	CMPQ      R9, $+8
 	JGE       loop9
 
 endif8:
-	CMPQ        R12, $+0
+	CMPQ        R9, $+0
 	JLE         endif10
-	MOVQ        $-1, R13
-	BZHIQ       R12, R13, R12
-	KMOVQ       R12, K1
-	VMOVDQU64.Z (R10), K1, Z1
-	VMOVDQU64.Z (R11), K1, Z2
+	VMOVDQU64.Z (CX), K1, Z1
+	VMOVDQU64.Z (SI), K1, Z2
 	VCMPPD      $0x11, Z1, Z0, K2
 	VMULPD      Z2, Z1, Z2
 	VPBLENDMQ   Z1, Z2, K2, Z1
-	VMOVDQU64   Z1, K1, (R9)
+	VMOVDQU64   Z1, K1, (BX)
 
 endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -4301,35 +5241,45 @@ TEXT ·geluFloat32AVX2(SB), NOSPLIT, $64-8
 	VBROADCASTSS bits_3faaaaab<>+0(SB), Y2
 	VBROADCASTSS bits_4b400000<>+0(SB), Y3
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x03, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R8), Y4
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y4, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y4
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y4, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+16
+	CMPQ    DI, $+16
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS      (R8), Y4
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y5
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Y4
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y5
+	ADDQ         DX, CX
 	VANDNPS      Y4, Y0, Y6
 	VANDNPS      Y5, Y0, Y7
 	VMINPS       Y6, Y1, Y6
@@ -4384,29 +5334,29 @@ loop3:
 	MOVQ         112(AX), R10
 	SUBQ         $+1, R10
 	ORQ          $+63, R10
-	TESTQ        R10, DI
+	TESTQ        R10, BX
 	JNE          endif6
-	VMOVNTPS     Y4, (DI)
-	VMOVNTPS     Y5, 32(DI)
+	VMOVNTPS     Y4, (BX)
+	VMOVNTPS     Y5, 32(BX)
 	JMP          endif5
 
 endif6:
-	VMOVUPS Y4, (DI)
-	VMOVUPS Y5, 32(DI)
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
 
 endif5:
-	ADDQ $+64, DI
-	ADDQ $-16, R9
-	CMPQ R9, $+16
+	ADDQ $+64, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif7
 
 loop8:
-	VMOVUPS      (R8), Y4
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Y4
+	ADDQ         DX, CX
 	VANDNPS      Y4, Y0, Y5
 	VMINPS       Y5, Y1, Y5
 	VMOVAPS      Y3, Y6
@@ -4437,20 +5387,20 @@ loop8:
 	VXORPS       X6, X6, X6
 	VMAXPS       Y4, Y6, Y4
 	VFNMADD231PS Y8, Y5, Y4
-	VMOVUPS      Y4, (DI)
-	ADDQ         $+32, DI
-	ADDQ         $-8, R9
-	CMPQ         R9, $+8
+	VMOVUPS      Y4, (BX)
+	ADDQ         $+32, BX
+	ADDQ         $-8, DI
+	CMPQ         DI, $+8
 	JGE          loop8
 
 endif7:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif9
-	VMOVQ        R9, X4
+	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
 	VPCMPGTD     Y5, Y4, Y5
-	VMASKMOVPS   (R8), Y5, Y4
+	VMASKMOVPS   (CX), Y5, Y4
 	VANDNPS      Y4, Y0, Y6
 	VMINPS       Y6, Y1, Y6
 	VMOVAPS      Y3, Y7
@@ -4481,16 +5431,15 @@ endif7:
 	VXORPS       X7, X7, X7
 	VMAXPS       Y4, Y7, Y4
 	VFNMADD231PS Y9, Y6, Y4
-	VMASKMOVPS   Y4, Y5, (DI)
+	VMASKMOVPS   Y4, Y5, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -4561,39 +5510,54 @@ TEXT ·geluFloat32AVX512(SB), NOSPLIT, $128-8
 	VMOVUPS      table_e569f6ccacfa<>+0(SB), Z10
 	VMOVUPS      table_852e1461a9ed<>+0(SB), Z11
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x04, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         (AX), SI
+	ANDQ         $+15, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R8), Z12
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z12, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z12
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z12, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+64
+	CMPQ    DI, $+64
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS      (R8), Z12
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Z13
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Z14
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Z15
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Z12
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z13
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z14
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z15
+	ADDQ         DX, CX
 	VANDNPS      Z12, Z0, Z16
 	VANDNPS      Z13, Z0, Z17
 	VANDNPS      Z14, Z0, Z18
@@ -4662,33 +5626,33 @@ loop3:
 	MOVQ         112(AX), R10
 	SUBQ         $+1, R10
 	ORQ          $+63, R10
-	TESTQ        R10, DI
+	TESTQ        R10, BX
 	JNE          endif6
-	VMOVNTPS     Z12, (DI)
-	VMOVNTPS     Z13, 64(DI)
-	VMOVNTPS     Z14, 128(DI)
-	VMOVNTPS     Z15, 192(DI)
+	VMOVNTPS     Z12, (BX)
+	VMOVNTPS     Z13, 64(BX)
+	VMOVNTPS     Z14, 128(BX)
+	VMOVNTPS     Z15, 192(BX)
 	JMP          endif5
 
 endif6:
-	VMOVUPS Z12, (DI)
-	VMOVUPS Z13, 64(DI)
-	VMOVUPS Z14, 128(DI)
-	VMOVUPS Z15, 192(DI)
+	VMOVUPS Z12, (BX)
+	VMOVUPS Z13, 64(BX)
+	VMOVUPS Z14, 128(BX)
+	VMOVUPS Z15, 192(BX)
 
 endif5:
-	ADDQ $+256, DI
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+16
+	CMPQ DI, $+16
 	JLT  endif7
 
 loop8:
-	VMOVUPS      (R8), Z12
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Z12
+	ADDQ         DX, CX
 	VANDNPS      Z12, Z0, Z13
 	VMINPS       Z13, Z1, Z13
 	VMOVAPS      Z3, Z14
@@ -4706,19 +5670,16 @@ loop8:
 	VXORPS       X15, X15, X15
 	VMAXPS       Z12, Z15, Z12
 	VFNMADD231PS Z14, Z13, Z12
-	VMOVUPS      Z12, (DI)
-	ADDQ         $+64, DI
-	ADDQ         $-16, R9
-	CMPQ         R9, $+16
+	VMOVUPS      Z12, (BX)
+	ADDQ         $+64, BX
+	ADDQ         $-16, DI
+	CMPQ         DI, $+16
 	JGE          loop8
 
 endif7:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif9
-	MOVQ         $-1, R10
-	BZHIQ        R9, R10, R9
-	KMOVQ        R9, K1
-	VMOVDQU32.Z  (R8), K1, Z12
+	VMOVDQU32.Z  (CX), K1, Z12
 	VANDNPS      Z12, Z0, Z13
 	VMINPS       Z13, Z1, Z13
 	VMOVAPS      Z3, Z14
@@ -4736,16 +5697,15 @@ endif7:
 	VXORPS       X15, X15, X15
 	VMAXPS       Z12, Z15, Z12
 	VFNMADD231PS Z14, Z13, Z12
-	VMOVDQU32    Z12, K1, (DI)
+	VMOVDQU32    Z12, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -4843,35 +5803,45 @@ TEXT ·geluTanhFloat32AVX2(SB), NOSPLIT, $64-8
 	VBROADCASTSS bits_3fb32eb8<>+0(SB), Y2
 	VBROADCASTSS bits_4b400000<>+0(SB), Y3
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x03, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R8), Y4
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y4, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y4
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y4, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+16
+	CMPQ    DI, $+16
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS      (R8), Y4
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y5
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Y4
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y5
+	ADDQ         DX, CX
 	VANDNPS      Y4, Y0, Y6
 	VANDNPS      Y5, Y0, Y7
 	VMINPS       Y6, Y1, Y6
@@ -4926,29 +5896,29 @@ loop3:
 	MOVQ         112(AX), R10
 	SUBQ         $+1, R10
 	ORQ          $+63, R10
-	TESTQ        R10, DI
+	TESTQ        R10, BX
 	JNE          endif6
-	VMOVNTPS     Y4, (DI)
-	VMOVNTPS     Y5, 32(DI)
+	VMOVNTPS     Y4, (BX)
+	VMOVNTPS     Y5, 32(BX)
 	JMP          endif5
 
 endif6:
-	VMOVUPS Y4, (DI)
-	VMOVUPS Y5, 32(DI)
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
 
 endif5:
-	ADDQ $+64, DI
-	ADDQ $-16, R9
-	CMPQ R9, $+16
+	ADDQ $+64, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif7
 
 loop8:
-	VMOVUPS      (R8), Y4
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Y4
+	ADDQ         DX, CX
 	VANDNPS      Y4, Y0, Y5
 	VMINPS       Y5, Y1, Y5
 	VMOVAPS      Y3, Y6
@@ -4979,20 +5949,20 @@ loop8:
 	VXORPS       X6, X6, X6
 	VMAXPS       Y4, Y6, Y4
 	VFNMADD231PS Y8, Y5, Y4
-	VMOVUPS      Y4, (DI)
-	ADDQ         $+32, DI
-	ADDQ         $-8, R9
-	CMPQ         R9, $+8
+	VMOVUPS      Y4, (BX)
+	ADDQ         $+32, BX
+	ADDQ         $-8, DI
+	CMPQ         DI, $+8
 	JGE          loop8
 
 endif7:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif9
-	VMOVQ        R9, X4
+	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
 	VPCMPGTD     Y5, Y4, Y5
-	VMASKMOVPS   (R8), Y5, Y4
+	VMASKMOVPS   (CX), Y5, Y4
 	VANDNPS      Y4, Y0, Y6
 	VMINPS       Y6, Y1, Y6
 	VMOVAPS      Y3, Y7
@@ -5023,16 +5993,15 @@ endif7:
 	VXORPS       X7, X7, X7
 	VMAXPS       Y4, Y7, Y4
 	VFNMADD231PS Y9, Y6, Y4
-	VMASKMOVPS   Y4, Y5, (DI)
+	VMASKMOVPS   Y4, Y5, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -5103,39 +6072,54 @@ TEXT ·geluTanhFloat32AVX512(SB), NOSPLIT, $128-8
 	VMOVUPS      table_c44e388e31a7<>+0(SB), Z10
 	VMOVUPS      table_05c59c58eb7d<>+0(SB), Z11
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x04, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         (AX), SI
+	ANDQ         $+15, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R8), Z12
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z12, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z12
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z12, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+64
+	CMPQ    DI, $+64
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS      (R8), Z12
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Z13
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Z14
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Z15
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Z12
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z13
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z14
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z15
+	ADDQ         DX, CX
 	VANDNPS      Z12, Z0, Z16
 	VANDNPS      Z13, Z0, Z17
 	VANDNPS      Z14, Z0, Z18
@@ -5204,33 +6188,33 @@ loop3:
 	MOVQ         112(AX), R10
 	SUBQ         $+1, R10
 	ORQ          $+63, R10
-	TESTQ        R10, DI
+	TESTQ        R10, BX
 	JNE          endif6
-	VMOVNTPS     Z12, (DI)
-	VMOVNTPS     Z13, 64(DI)
-	VMOVNTPS     Z14, 128(DI)
-	VMOVNTPS     Z15, 192(DI)
+	VMOVNTPS     Z12, (BX)
+	VMOVNTPS     Z13, 64(BX)
+	VMOVNTPS     Z14, 128(BX)
+	VMOVNTPS     Z15, 192(BX)
 	JMP          endif5
 
 endif6:
-	VMOVUPS Z12, (DI)
-	VMOVUPS Z13, 64(DI)
-	VMOVUPS Z14, 128(DI)
-	VMOVUPS Z15, 192(DI)
+	VMOVUPS Z12, (BX)
+	VMOVUPS Z13, 64(BX)
+	VMOVUPS Z14, 128(BX)
+	VMOVUPS Z15, 192(BX)
 
 endif5:
-	ADDQ $+256, DI
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+16
+	CMPQ DI, $+16
 	JLT  endif7
 
 loop8:
-	VMOVUPS      (R8), Z12
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Z12
+	ADDQ         DX, CX
 	VANDNPS      Z12, Z0, Z13
 	VMINPS       Z13, Z1, Z13
 	VMOVAPS      Z3, Z14
@@ -5248,19 +6232,16 @@ loop8:
 	VXORPS       X15, X15, X15
 	VMAXPS       Z12, Z15, Z12
 	VFNMADD231PS Z14, Z13, Z12
-	VMOVUPS      Z12, (DI)
-	ADDQ         $+64, DI
-	ADDQ         $-16, R9
-	CMPQ         R9, $+16
+	VMOVUPS      Z12, (BX)
+	ADDQ         $+64, BX
+	ADDQ         $-16, DI
+	CMPQ         DI, $+16
 	JGE          loop8
 
 endif7:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif9
-	MOVQ         $-1, R10
-	BZHIQ        R9, R10, R9
-	KMOVQ        R9, K1
-	VMOVDQU32.Z  (R8), K1, Z12
+	VMOVDQU32.Z  (CX), K1, Z12
 	VANDNPS      Z12, Z0, Z13
 	VMINPS       Z13, Z1, Z13
 	VMOVAPS      Z3, Z14
@@ -5278,16 +6259,15 @@ endif7:
 	VXORPS       X15, X15, X15
 	VMAXPS       Z12, Z15, Z12
 	VFNMADD231PS Z14, Z13, Z12
-	VMOVDQU32    Z12, K1, (DI)
+	VMOVDQU32    Z12, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -5385,39 +6365,49 @@ TEXT ·hardsigmoidFloat32AVX2(SB), NOSPLIT, $64-8
 	VBROADCASTSS bits_40c00000<>+0(SB), Y2
 	VBROADCASTSS bits_3e2aaaab<>+0(SB), Y3
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x03, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R8), Y4
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y4, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y4
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y4, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS  (R8), Y4
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Y5
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Y6
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Y7
-	ADDQ     BX, R8
+	VMOVUPS  (CX), Y4
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y5
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y6
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y7
+	ADDQ     DX, CX
 	VADDPS   Y0, Y4, Y4
 	VADDPS   Y0, Y5, Y5
 	VADDPS   Y0, Y6, Y6
@@ -5437,65 +6427,64 @@ loop3:
 	MOVQ     112(AX), R10
 	SUBQ     $+1, R10
 	ORQ      $+63, R10
-	TESTQ    R10, DI
+	TESTQ    R10, BX
 	JNE      endif6
-	VMOVNTPS Y4, (DI)
-	VMOVNTPS Y5, 32(DI)
-	VMOVNTPS Y6, 64(DI)
-	VMOVNTPS Y7, 96(DI)
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
 	JMP      endif5
 
 endif6:
-	VMOVUPS Y4, (DI)
-	VMOVUPS Y5, 32(DI)
-	VMOVUPS Y6, 64(DI)
-	VMOVUPS Y7, 96(DI)
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 
 endif5:
-	ADDQ $+128, DI
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif7
 
 loop8:
-	VMOVUPS (R8), Y4
-	ADDQ    BX, R8
+	VMOVUPS (CX), Y4
+	ADDQ    DX, CX
 	VADDPS  Y0, Y4, Y4
 	VMAXPS  Y4, Y1, Y4
 	VMINPS  Y4, Y2, Y4
 	VMULPS  Y3, Y4, Y4
-	VMOVUPS Y4, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
+	VMOVUPS Y4, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
 	JGE     loop8
 
 endif7:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif9
-	VMOVQ        R9, X4
+	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
 	VPCMPGTD     Y5, Y4, Y5
-	VMASKMOVPS   (R8), Y5, Y4
+	VMASKMOVPS   (CX), Y5, Y4
 	VADDPS       Y0, Y4, Y4
 	VMAXPS       Y4, Y1, Y4
 	VMINPS       Y4, Y2, Y4
 	VMULPS       Y3, Y4, Y4
-	VMASKMOVPS   Y4, Y5, (DI)
+	VMASKMOVPS   Y4, Y5, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -5516,39 +6505,49 @@ TEXT ·hardsigmoidFloat64AVX2(SB), NOSPLIT, $64-8
 	VPBROADCASTQ bits_4018000000000000<>+0(SB), Y2
 	VPBROADCASTQ bits_3fc5555555555555<>+0(SB), Y3
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x02, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x02, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTQ (R8), Y4
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y4, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y4
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y4, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+16
+	CMPQ    DI, $+16
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS  (R8), Y4
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Y5
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Y6
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Y7
-	ADDQ     BX, R8
+	VMOVUPS  (CX), Y4
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y5
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y6
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y7
+	ADDQ     DX, CX
 	VADDPD   Y0, Y4, Y4
 	VADDPD   Y0, Y5, Y5
 	VADDPD   Y0, Y6, Y6
@@ -5568,65 +6567,64 @@ loop3:
 	MOVQ     112(AX), R10
 	SUBQ     $+1, R10
 	ORQ      $+63, R10
-	TESTQ    R10, DI
+	TESTQ    R10, BX
 	JNE      endif6
-	VMOVNTPS Y4, (DI)
-	VMOVNTPS Y5, 32(DI)
-	VMOVNTPS Y6, 64(DI)
-	VMOVNTPS Y7, 96(DI)
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
 	JMP      endif5
 
 endif6:
-	VMOVUPS Y4, (DI)
-	VMOVUPS Y5, 32(DI)
-	VMOVUPS Y6, 64(DI)
-	VMOVUPS Y7, 96(DI)
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 
 endif5:
-	ADDQ $+128, DI
-	ADDQ $-16, R9
-	CMPQ R9, $+16
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+4
+	CMPQ DI, $+4
 	JLT  endif7
 
 loop8:
-	VMOVUPS (R8), Y4
-	ADDQ    BX, R8
+	VMOVUPS (CX), Y4
+	ADDQ    DX, CX
 	VADDPD  Y0, Y4, Y4
 	VMAXPD  Y4, Y1, Y4
 	VMINPD  Y4, Y2, Y4
 	VMULPD  Y3, Y4, Y4
-	VMOVUPS Y4, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $-4, R9
-	CMPQ    R9, $+4
+	VMOVUPS Y4, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
 	JGE     loop8
 
 endif7:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif9
-	VMOVQ        R9, X4
+	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
 	VPCMPGTD     Y5, Y4, Y5
-	VMASKMOVPS   (R8), Y5, Y4
+	VMASKMOVPS   (CX), Y5, Y4
 	VADDPD       Y0, Y4, Y4
 	VMAXPD       Y4, Y1, Y4
 	VMINPD       Y4, Y2, Y4
 	VMULPD       Y3, Y4, Y4
-	VMASKMOVPS   Y4, Y5, (DI)
+	VMASKMOVPS   Y4, Y5, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -5647,39 +6645,54 @@ TEXT ·hardsigmoidFloat32AVX512(SB), NOSPLIT, $128-8
 	VBROADCASTSS bits_40c00000<>+0(SB), Z2
 	VBROADCASTSS bits_3e2aaaab<>+0(SB), Z3
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x04, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         (AX), SI
+	ANDQ         $+15, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R8), Z4
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z4, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z4
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z4, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+64
+	CMPQ    DI, $+64
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS  (R8), Z4
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Z5
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Z6
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Z7
-	ADDQ     BX, R8
+	VMOVUPS  (CX), Z4
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z5
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z6
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z7
+	ADDQ     DX, CX
 	VADDPS   Z0, Z4, Z4
 	VADDPS   Z0, Z5, Z5
 	VADDPS   Z0, Z6, Z6
@@ -5699,64 +6712,60 @@ loop3:
 	MOVQ     112(AX), R10
 	SUBQ     $+1, R10
 	ORQ      $+63, R10
-	TESTQ    R10, DI
+	TESTQ    R10, BX
 	JNE      endif6
-	VMOVNTPS Z4, (DI)
-	VMOVNTPS Z5, 64(DI)
-	VMOVNTPS Z6, 128(DI)
-	VMOVNTPS Z7, 192(DI)
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
+	VMOVNTPS Z6, 128(BX)
+	VMOVNTPS Z7, 192(BX)
 	JMP      endif5
 
 endif6:
-	VMOVUPS Z4, (DI)
-	VMOVUPS Z5, 64(DI)
-	VMOVUPS Z6, 128(DI)
-	VMOVUPS Z7, 192(DI)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
 
 endif5:
-	ADDQ $+256, DI
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+16
+	CMPQ DI, $+16
 	JLT  endif7
 
 loop8:
-	VMOVUPS (R8), Z4
-	ADDQ    BX, R8
+	VMOVUPS (CX), Z4
+	ADDQ    DX, CX
 	VADDPS  Z0, Z4, Z4
 	VMAXPS  Z4, Z1, Z4
 	VMINPS  Z4, Z2, Z4
 	VMULPS  Z3, Z4, Z4
-	VMOVUPS Z4, (DI)
-	ADDQ    $+64, DI
-	ADDQ    $-16, R9
-	CMPQ    R9, $+16
+	VMOVUPS Z4, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
 	JGE     loop8
 
 endif7:
-	CMPQ        R9, $+0
+	CMPQ        DI, $+0
 	JLE         endif9
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R9
-	KMOVQ       R9, K1
-	VMOVDQU32.Z (R8), K1, Z4
+	VMOVDQU32.Z (CX), K1, Z4
 	VADDPS      Z0, Z4, Z4
 	VMAXPS      Z4, Z1, Z4
 	VMINPS      Z4, Z2, Z4
 	VMULPS      Z3, Z4, Z4
-	VMOVDQU32   Z4, K1, (DI)
+	VMOVDQU32   Z4, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -5768,39 +6777,54 @@ TEXT ·hardsigmoidFloat64AVX512(SB), NOSPLIT, $128-8
 	VPBROADCASTQ bits_4018000000000000<>+0(SB), Z2
 	VPBROADCASTQ bits_3fc5555555555555<>+0(SB), Z3
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x03, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         (AX), SI
+	ANDQ         $+7, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTQ (R8), Z4
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z4, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z4
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z4, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS  (R8), Z4
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Z5
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Z6
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Z7
-	ADDQ     BX, R8
+	VMOVUPS  (CX), Z4
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z5
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z6
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z7
+	ADDQ     DX, CX
 	VADDPD   Z0, Z4, Z4
 	VADDPD   Z0, Z5, Z5
 	VADDPD   Z0, Z6, Z6
@@ -5820,64 +6844,60 @@ loop3:
 	MOVQ     112(AX), R10
 	SUBQ     $+1, R10
 	ORQ      $+63, R10
-	TESTQ    R10, DI
+	TESTQ    R10, BX
 	JNE      endif6
-	VMOVNTPS Z4, (DI)
-	VMOVNTPS Z5, 64(DI)
-	VMOVNTPS Z6, 128(DI)
-	VMOVNTPS Z7, 192(DI)
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
+	VMOVNTPS Z6, 128(BX)
+	VMOVNTPS Z7, 192(BX)
 	JMP      endif5
 
 endif6:
-	VMOVUPS Z4, (DI)
-	VMOVUPS Z5, 64(DI)
-	VMOVUPS Z6, 128(DI)
-	VMOVUPS Z7, 192(DI)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
 
 endif5:
-	ADDQ $+256, DI
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+256, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif7
 
 loop8:
-	VMOVUPS (R8), Z4
-	ADDQ    BX, R8
+	VMOVUPS (CX), Z4
+	ADDQ    DX, CX
 	VADDPD  Z0, Z4, Z4
 	VMAXPD  Z4, Z1, Z4
 	VMINPD  Z4, Z2, Z4
 	VMULPD  Z3, Z4, Z4
-	VMOVUPS Z4, (DI)
-	ADDQ    $+64, DI
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
+	VMOVUPS Z4, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
 	JGE     loop8
 
 endif7:
-	CMPQ        R9, $+0
+	CMPQ        DI, $+0
 	JLE         endif9
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R9
-	KMOVQ       R9, K1
-	VMOVDQU64.Z (R8), K1, Z4
+	VMOVDQU64.Z (CX), K1, Z4
 	VADDPD      Z0, Z4, Z4
 	VMAXPD      Z4, Z1, Z4
 	VMINPD      Z4, Z2, Z4
 	VMULPD      Z3, Z4, Z4
-	VMOVDQU64   Z4, K1, (DI)
+	VMOVDQU64   Z4, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -5890,39 +6910,49 @@ TEXT ·hardswishFloat32AVX2(SB), NOSPLIT, $64-8
 	VBROADCASTSS bits_40c00000<>+0(SB), Y3
 	VBROADCASTSS bits_3e2aaaab<>+0(SB), Y4
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x03, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R8), Y5
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y5, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y5
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y5, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS  (R8), Y5
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Y6
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Y7
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Y8
-	ADDQ     BX, R8
+	VMOVUPS  (CX), Y5
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y6
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y7
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y8
+	ADDQ     DX, CX
 	VMAXPS   Y5, Y0, Y9
 	VMAXPS   Y6, Y0, Y10
 	VMAXPS   Y7, Y0, Y11
@@ -5950,69 +6980,68 @@ loop3:
 	MOVQ     112(AX), R10
 	SUBQ     $+1, R10
 	ORQ      $+63, R10
-	TESTQ    R10, DI
+	TESTQ    R10, BX
 	JNE      endif6
-	VMOVNTPS Y5, (DI)
-	VMOVNTPS Y6, 32(DI)
-	VMOVNTPS Y7, 64(DI)
-	VMOVNTPS Y8, 96(DI)
+	VMOVNTPS Y5, (BX)
+	VMOVNTPS Y6, 32(BX)
+	VMOVNTPS Y7, 64(BX)
+	VMOVNTPS Y8, 96(BX)
 	JMP      endif5
 
 endif6:
-	VMOVUPS Y5, (DI)
-	VMOVUPS Y6, 32(DI)
-	VMOVUPS Y7, 64(DI)
-	VMOVUPS Y8, 96(DI)
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, 32(BX)
+	VMOVUPS Y7, 64(BX)
+	VMOVUPS Y8, 96(BX)
 
 endif5:
-	ADDQ $+128, DI
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif7
 
 loop8:
-	VMOVUPS (R8), Y5
-	ADDQ    BX, R8
+	VMOVUPS (CX), Y5
+	ADDQ    DX, CX
 	VMAXPS  Y5, Y0, Y6
 	VADDPS  Y1, Y5, Y5
 	VMAXPS  Y5, Y2, Y5
 	VMINPS  Y5, Y3, Y5
 	VMULPS  Y4, Y5, Y5
 	VMULPS  Y5, Y6, Y5
-	VMOVUPS Y5, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
+	VMOVUPS Y5, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
 	JGE     loop8
 
 endif7:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif9
-	VMOVQ        R9, X5
+	VMOVQ        DI, X5
 	VPBROADCASTD X5, Y5
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
 	VPCMPGTD     Y6, Y5, Y6
-	VMASKMOVPS   (R8), Y6, Y5
+	VMASKMOVPS   (CX), Y6, Y5
 	VMAXPS       Y5, Y0, Y7
 	VADDPS       Y1, Y5, Y5
 	VMAXPS       Y5, Y2, Y5
 	VMINPS       Y5, Y3, Y5
 	VMULPS       Y4, Y5, Y5
 	VMULPS       Y5, Y7, Y5
-	VMASKMOVPS   Y5, Y6, (DI)
+	VMASKMOVPS   Y5, Y6, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -6028,39 +7057,49 @@ TEXT ·hardswishFloat64AVX2(SB), NOSPLIT, $64-8
 	VPBROADCASTQ bits_4018000000000000<>+0(SB), Y3
 	VPBROADCASTQ bits_3fc5555555555555<>+0(SB), Y4
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x02, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x02, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTQ (R8), Y5
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y5, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y5
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y5, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+16
+	CMPQ    DI, $+16
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS  (R8), Y5
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Y6
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Y7
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Y8
-	ADDQ     BX, R8
+	VMOVUPS  (CX), Y5
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y6
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y7
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y8
+	ADDQ     DX, CX
 	VMAXPD   Y5, Y0, Y9
 	VMAXPD   Y6, Y0, Y10
 	VMAXPD   Y7, Y0, Y11
@@ -6088,69 +7127,68 @@ loop3:
 	MOVQ     112(AX), R10
 	SUBQ     $+1, R10
 	ORQ      $+63, R10
-	TESTQ    R10, DI
+	TESTQ    R10, BX
 	JNE      endif6
-	VMOVNTPS Y5, (DI)
-	VMOVNTPS Y6, 32(DI)
-	VMOVNTPS Y7, 64(DI)
-	VMOVNTPS Y8, 96(DI)
+	VMOVNTPS Y5, (BX)
+	VMOVNTPS Y6, 32(BX)
+	VMOVNTPS Y7, 64(BX)
+	VMOVNTPS Y8, 96(BX)
 	JMP      endif5
 
 endif6:
-	VMOVUPS Y5, (DI)
-	VMOVUPS Y6, 32(DI)
-	VMOVUPS Y7, 64(DI)
-	VMOVUPS Y8, 96(DI)
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, 32(BX)
+	VMOVUPS Y7, 64(BX)
+	VMOVUPS Y8, 96(BX)
 
 endif5:
-	ADDQ $+128, DI
-	ADDQ $-16, R9
-	CMPQ R9, $+16
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+4
+	CMPQ DI, $+4
 	JLT  endif7
 
 loop8:
-	VMOVUPS (R8), Y5
-	ADDQ    BX, R8
+	VMOVUPS (CX), Y5
+	ADDQ    DX, CX
 	VMAXPD  Y5, Y0, Y6
 	VADDPD  Y1, Y5, Y5
 	VMAXPD  Y5, Y2, Y5
 	VMINPD  Y5, Y3, Y5
 	VMULPD  Y4, Y5, Y5
 	VMULPD  Y5, Y6, Y5
-	VMOVUPS Y5, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $-4, R9
-	CMPQ    R9, $+4
+	VMOVUPS Y5, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
 	JGE     loop8
 
 endif7:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif9
-	VMOVQ        R9, X5
+	VMOVQ        DI, X5
 	VPBROADCASTD X5, Y5
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y6
 	VPCMPGTD     Y6, Y5, Y6
-	VMASKMOVPS   (R8), Y6, Y5
+	VMASKMOVPS   (CX), Y6, Y5
 	VMAXPD       Y5, Y0, Y7
 	VADDPD       Y1, Y5, Y5
 	VMAXPD       Y5, Y2, Y5
 	VMINPD       Y5, Y3, Y5
 	VMULPD       Y4, Y5, Y5
 	VMULPD       Y5, Y7, Y5
-	VMASKMOVPS   Y5, Y6, (DI)
+	VMASKMOVPS   Y5, Y6, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -6166,39 +7204,54 @@ TEXT ·hardswishFloat32AVX512(SB), NOSPLIT, $128-8
 	VBROADCASTSS bits_40c00000<>+0(SB), Z3
 	VBROADCASTSS bits_3e2aaaab<>+0(SB), Z4
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x04, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         (AX), SI
+	ANDQ         $+15, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R8), Z5
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z5, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z5
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z5, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+64
+	CMPQ    DI, $+64
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS  (R8), Z5
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Z6
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Z7
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Z8
-	ADDQ     BX, R8
+	VMOVUPS  (CX), Z5
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z6
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z7
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z8
+	ADDQ     DX, CX
 	VMAXPS   Z5, Z0, Z9
 	VMAXPS   Z6, Z0, Z10
 	VMAXPS   Z7, Z0, Z11
@@ -6226,68 +7279,64 @@ loop3:
 	MOVQ     112(AX), R10
 	SUBQ     $+1, R10
 	ORQ      $+63, R10
-	TESTQ    R10, DI
+	TESTQ    R10, BX
 	JNE      endif6
-	VMOVNTPS Z5, (DI)
-	VMOVNTPS Z6, 64(DI)
-	VMOVNTPS Z7, 128(DI)
-	VMOVNTPS Z8, 192(DI)
+	VMOVNTPS Z5, (BX)
+	VMOVNTPS Z6, 64(BX)
+	VMOVNTPS Z7, 128(BX)
+	VMOVNTPS Z8, 192(BX)
 	JMP      endif5
 
 endif6:
-	VMOVUPS Z5, (DI)
-	VMOVUPS Z6, 64(DI)
-	VMOVUPS Z7, 128(DI)
-	VMOVUPS Z8, 192(DI)
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z6, 64(BX)
+	VMOVUPS Z7, 128(BX)
+	VMOVUPS Z8, 192(BX)
 
 endif5:
-	ADDQ $+256, DI
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+16
+	CMPQ DI, $+16
 	JLT  endif7
 
 loop8:
-	VMOVUPS (R8), Z5
-	ADDQ    BX, R8
+	VMOVUPS (CX), Z5
+	ADDQ    DX, CX
 	VMAXPS  Z5, Z0, Z6
 	VADDPS  Z1, Z5, Z5
 	VMAXPS  Z5, Z2, Z5
 	VMINPS  Z5, Z3, Z5
 	VMULPS  Z4, Z5, Z5
 	VMULPS  Z5, Z6, Z5
-	VMOVUPS Z5, (DI)
-	ADDQ    $+64, DI
-	ADDQ    $-16, R9
-	CMPQ    R9, $+16
+	VMOVUPS Z5, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
 	JGE     loop8
 
 endif7:
-	CMPQ        R9, $+0
+	CMPQ        DI, $+0
 	JLE         endif9
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R9
-	KMOVQ       R9, K1
-	VMOVDQU32.Z (R8), K1, Z5
+	VMOVDQU32.Z (CX), K1, Z5
 	VMAXPS      Z5, Z0, Z6
 	VADDPS      Z1, Z5, Z5
 	VMAXPS      Z5, Z2, Z5
 	VMINPS      Z5, Z3, Z5
 	VMULPS      Z4, Z5, Z5
 	VMULPS      Z5, Z6, Z5
-	VMOVDQU32   Z5, K1, (DI)
+	VMOVDQU32   Z5, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -6300,39 +7349,54 @@ TEXT ·hardswishFloat64AVX512(SB), NOSPLIT, $128-8
 	VPBROADCASTQ bits_4018000000000000<>+0(SB), Z3
 	VPBROADCASTQ bits_3fc5555555555555<>+0(SB), Z4
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x03, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         (AX), SI
+	ANDQ         $+7, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTQ (R8), Z5
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z5, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z5
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z5, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS  (R8), Z5
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Z6
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Z7
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Z8
-	ADDQ     BX, R8
+	VMOVUPS  (CX), Z5
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z6
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z7
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z8
+	ADDQ     DX, CX
 	VMAXPD   Z5, Z0, Z9
 	VMAXPD   Z6, Z0, Z10
 	VMAXPD   Z7, Z0, Z11
@@ -6360,67 +7424,63 @@ loop3:
 	MOVQ     112(AX), R10
 	SUBQ     $+1, R10
 	ORQ      $+63, R10
-	TESTQ    R10, DI
+	TESTQ    R10, BX
 	JNE      endif6
-	VMOVNTPS Z5, (DI)
-	VMOVNTPS Z6, 64(DI)
-	VMOVNTPS Z7, 128(DI)
-	VMOVNTPS Z8, 192(DI)
+	VMOVNTPS Z5, (BX)
+	VMOVNTPS Z6, 64(BX)
+	VMOVNTPS Z7, 128(BX)
+	VMOVNTPS Z8, 192(BX)
 	JMP      endif5
 
 endif6:
-	VMOVUPS Z5, (DI)
-	VMOVUPS Z6, 64(DI)
-	VMOVUPS Z7, 128(DI)
-	VMOVUPS Z8, 192(DI)
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z6, 64(BX)
+	VMOVUPS Z7, 128(BX)
+	VMOVUPS Z8, 192(BX)
 
 endif5:
-	ADDQ $+256, DI
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+256, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif7
 
 loop8:
-	VMOVUPS (R8), Z5
-	ADDQ    BX, R8
+	VMOVUPS (CX), Z5
+	ADDQ    DX, CX
 	VMAXPD  Z5, Z0, Z6
 	VADDPD  Z1, Z5, Z5
 	VMAXPD  Z5, Z2, Z5
 	VMINPD  Z5, Z3, Z5
 	VMULPD  Z4, Z5, Z5
 	VMULPD  Z5, Z6, Z5
-	VMOVUPS Z5, (DI)
-	ADDQ    $+64, DI
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
+	VMOVUPS Z5, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
 	JGE     loop8
 
 endif7:
-	CMPQ        R9, $+0
+	CMPQ        DI, $+0
 	JLE         endif9
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R9
-	KMOVQ       R9, K1
-	VMOVDQU64.Z (R8), K1, Z5
+	VMOVDQU64.Z (CX), K1, Z5
 	VMAXPD      Z5, Z0, Z6
 	VADDPD      Z1, Z5, Z5
 	VMAXPD      Z5, Z2, Z5
 	VMINPD      Z5, Z3, Z5
 	VMULPD      Z4, Z5, Z5
 	VMULPD      Z5, Z6, Z5
-	VMOVDQU64   Z5, K1, (DI)
+	VMOVDQU64   Z5, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET

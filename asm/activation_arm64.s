@@ -20,40 +20,52 @@ TEXT ·sigmoidFloat32NEON(SB), NOSPLIT, $32-8
 	VMOVQ $0xbf800000bf800000, $0xbf800000bf800000, V11
 	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V12
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $2, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V13.S4]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F13, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V13.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F13, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $16, R7
+	CMP $16, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVQ 0(R6), F13
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F14
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F15
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F16
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F13
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F14
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F15
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F16
+	ADD R3, R2, R2
 	WORD $0x4e2df40d // fmax v13.4s, v0.4s, v13.4s
 	WORD $0x4e2ef40e // fmax v14.4s, v0.4s, v14.4s
 	WORD $0x4e2ff40f // fmax v15.4s, v0.4s, v15.4s
@@ -150,22 +162,22 @@ loop3:
 	WORD $0x6e31fd91 // fdiv v17.4s, v12.4s, v17.4s
 	WORD $0x6e2dfd8d // fdiv v13.4s, v12.4s, v13.4s
 	WORD $0x6e2efd8e // fdiv v14.4s, v12.4s, v14.4s
-	FMOVQ F16, 0(R5)
-	FMOVQ F17, 16(R5)
-	FMOVQ F13, 32(R5)
-	FMOVQ F14, 48(R5)
-	ADD $64, R5, R5
-	ADD $-16, R7, R7
-	CMP $16, R7
+	FMOVQ F16, 0(R1)
+	FMOVQ F17, 16(R1)
+	FMOVQ F13, 32(R1)
+	FMOVQ F14, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop3
 
 endif4:
-	CMP $4, R7
+	CMP $4, R6
 	BLT endif5
 
 loop6:
-	FMOVQ 0(R6), F13
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F13
+	ADD R3, R2, R2
 	WORD $0x4e2df40d // fmax v13.4s, v0.4s, v13.4s
 	WORD $0x4eadf42d // fmin v13.4s, v1.4s, v13.4s
 	VMOV V3.B16, V14.B16
@@ -190,30 +202,30 @@ loop6:
 	VMOV V12.B16, V13.B16
 	WORD $0x4e2ece0d // fmla v13.4s, v16.4s, v14.4s
 	WORD $0x6e2dfd8d // fdiv v13.4s, v12.4s, v13.4s
-	FMOVQ F13, 0(R5)
-	ADD $16, R5, R5
-	ADD $-4, R7, R7
-	CMP $4, R7
+	FMOVQ F13, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V13.B16
-	LSL $2, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $4, R6, R6
+	SUB $4, R8, R8
 	WORD $0x6e0d61ad // ext v13.16b, v13.16b, v13.16b, #12
-	VLD1 (R6), V13.S[0]
+	VLD1 (R8), V13.S[0]
 
 piece8:
-	TST $2, R7
+	TST $2, R6
 	BEQ piece9
-	SUB $8, R6, R6
+	SUB $8, R8, R8
 	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
-	VLD1 (R6), V13.D[0]
+	VLD1 (R8), V13.D[0]
 
 piece9:
 	WORD $0x4e2df40d // fmax v13.4s, v0.4s, v13.4s
@@ -240,27 +252,27 @@ piece9:
 	VMOV V12.B16, V13.B16
 	WORD $0x4e2ece0d // fmla v13.4s, v16.4s, v14.4s
 	WORD $0x6e2dfd8d // fdiv v13.4s, v12.4s, v13.4s
-	TST $2, R7
+	MOVD R1, R8
+	TST $2, R6
 	BEQ piece10
-	FMOVD F13, 0(R5)
+	FMOVD F13, 0(R8)
 	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
-	ADD $8, R5, R5
+	ADD $8, R8, R8
 
 piece10:
-	TST $1, R7
+	TST $1, R6
 	BEQ piece11
-	FMOVS F13, 0(R5)
+	FMOVS F13, 0(R8)
 
 piece11:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func sigmoidFloat64NEON(a *Args)
@@ -284,40 +296,52 @@ TEXT ·sigmoidFloat64NEON(SB), NOSPLIT, $32-8
 	VMOVQ $0xbff0000000000000, $0xbff0000000000000, V16
 	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V17
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $1, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V18.D2]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F18, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V18.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F18, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $8, R7
+	CMP $8, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVQ 0(R6), F18
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F19
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F20
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F21
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F18
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F19
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F20
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F21
+	ADD R3, R2, R2
 	WORD $0x4e72f412 // fmax v18.2d, v0.2d, v18.2d
 	WORD $0x4e73f413 // fmax v19.2d, v0.2d, v19.2d
 	WORD $0x4e74f414 // fmax v20.2d, v0.2d, v20.2d
@@ -454,22 +478,22 @@ loop3:
 	WORD $0x6e76fe36 // fdiv v22.2d, v17.2d, v22.2d
 	WORD $0x6e72fe32 // fdiv v18.2d, v17.2d, v18.2d
 	WORD $0x6e73fe33 // fdiv v19.2d, v17.2d, v19.2d
-	FMOVQ F21, 0(R5)
-	FMOVQ F22, 16(R5)
-	FMOVQ F18, 32(R5)
-	FMOVQ F19, 48(R5)
-	ADD $64, R5, R5
-	ADD $-8, R7, R7
-	CMP $8, R7
+	FMOVQ F21, 0(R1)
+	FMOVQ F22, 16(R1)
+	FMOVQ F18, 32(R1)
+	FMOVQ F19, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop3
 
 endif4:
-	CMP $2, R7
+	CMP $2, R6
 	BLT endif5
 
 loop6:
-	FMOVQ 0(R6), F18
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F18
+	ADD R3, R2, R2
 	WORD $0x4e72f412 // fmax v18.2d, v0.2d, v18.2d
 	WORD $0x4ef2f432 // fmin v18.2d, v1.2d, v18.2d
 	VMOV V3.B16, V19.B16
@@ -504,23 +528,23 @@ loop6:
 	VMOV V17.B16, V18.B16
 	WORD $0x4e73ce92 // fmla v18.2d, v20.2d, v19.2d
 	WORD $0x6e72fe32 // fdiv v18.2d, v17.2d, v18.2d
-	FMOVQ F18, 0(R5)
-	ADD $16, R5, R5
-	ADD $-2, R7, R7
-	CMP $2, R7
+	FMOVQ F18, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V18.B16
-	LSL $3, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $3, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $8, R6, R6
+	SUB $8, R8, R8
 	WORD $0x6e124252 // ext v18.16b, v18.16b, v18.16b, #8
-	VLD1 (R6), V18.D[0]
+	VLD1 (R8), V18.D[0]
 
 piece8:
 	WORD $0x4e72f412 // fmax v18.2d, v0.2d, v18.2d
@@ -557,20 +581,19 @@ piece8:
 	VMOV V17.B16, V18.B16
 	WORD $0x4e73ce92 // fmla v18.2d, v20.2d, v19.2d
 	WORD $0x6e72fe32 // fdiv v18.2d, v17.2d, v18.2d
-	TST $1, R7
+	TST $1, R6
 	BEQ piece9
-	FMOVD F18, 0(R5)
+	FMOVD F18, 0(R1)
 
 piece9:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func siluFloat32NEON(a *Args)
@@ -589,40 +612,52 @@ TEXT ·siluFloat32NEON(SB), NOSPLIT, $32-8
 	VMOVQ $0xbf800000bf800000, $0xbf800000bf800000, V11
 	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V12
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $2, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V13.S4]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F13, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V13.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F13, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $16, R7
+	CMP $16, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVQ 0(R6), F13
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F14
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F15
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F16
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F13
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F14
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F15
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F16
+	ADD R3, R2, R2
 	WORD $0x4e2df40d // fmax v13.4s, v0.4s, v13.4s
 	WORD $0x4e2ef40e // fmax v14.4s, v0.4s, v14.4s
 	WORD $0x4e2ff40f // fmax v15.4s, v0.4s, v15.4s
@@ -719,22 +754,22 @@ loop3:
 	WORD $0x6e35fdce // fdiv v14.4s, v14.4s, v21.4s
 	WORD $0x6e31fdef // fdiv v15.4s, v15.4s, v17.4s
 	WORD $0x6e32fe10 // fdiv v16.4s, v16.4s, v18.4s
-	FMOVQ F13, 0(R5)
-	FMOVQ F14, 16(R5)
-	FMOVQ F15, 32(R5)
-	FMOVQ F16, 48(R5)
-	ADD $64, R5, R5
-	ADD $-16, R7, R7
-	CMP $16, R7
+	FMOVQ F13, 0(R1)
+	FMOVQ F14, 16(R1)
+	FMOVQ F15, 32(R1)
+	FMOVQ F16, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop3
 
 endif4:
-	CMP $4, R7
+	CMP $4, R6
 	BLT endif5
 
 loop6:
-	FMOVQ 0(R6), F13
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F13
+	ADD R3, R2, R2
 	WORD $0x4e2df40d // fmax v13.4s, v0.4s, v13.4s
 	WORD $0x4eadf42e // fmin v14.4s, v1.4s, v13.4s
 	VMOV V3.B16, V15.B16
@@ -759,30 +794,30 @@ loop6:
 	VMOV V12.B16, V14.B16
 	WORD $0x4e2fce2e // fmla v14.4s, v17.4s, v15.4s
 	WORD $0x6e2efdad // fdiv v13.4s, v13.4s, v14.4s
-	FMOVQ F13, 0(R5)
-	ADD $16, R5, R5
-	ADD $-4, R7, R7
-	CMP $4, R7
+	FMOVQ F13, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V13.B16
-	LSL $2, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $4, R6, R6
+	SUB $4, R8, R8
 	WORD $0x6e0d61ad // ext v13.16b, v13.16b, v13.16b, #12
-	VLD1 (R6), V13.S[0]
+	VLD1 (R8), V13.S[0]
 
 piece8:
-	TST $2, R7
+	TST $2, R6
 	BEQ piece9
-	SUB $8, R6, R6
+	SUB $8, R8, R8
 	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
-	VLD1 (R6), V13.D[0]
+	VLD1 (R8), V13.D[0]
 
 piece9:
 	WORD $0x4e2df40d // fmax v13.4s, v0.4s, v13.4s
@@ -809,27 +844,27 @@ piece9:
 	VMOV V12.B16, V14.B16
 	WORD $0x4e2fce2e // fmla v14.4s, v17.4s, v15.4s
 	WORD $0x6e2efdad // fdiv v13.4s, v13.4s, v14.4s
-	TST $2, R7
+	MOVD R1, R8
+	TST $2, R6
 	BEQ piece10
-	FMOVD F13, 0(R5)
+	FMOVD F13, 0(R8)
 	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
-	ADD $8, R5, R5
+	ADD $8, R8, R8
 
 piece10:
-	TST $1, R7
+	TST $1, R6
 	BEQ piece11
-	FMOVS F13, 0(R5)
+	FMOVS F13, 0(R8)
 
 piece11:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func siluFloat64NEON(a *Args)
@@ -849,40 +884,52 @@ TEXT ·siluFloat64NEON(SB), NOSPLIT, $32-8
 	VMOVQ $0xbf81111111125d2a, $0xbf81111111125d2a, V12
 	VMOVQ $0x3fa5555555550673, $0x3fa5555555550673, V13
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $1, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V14.D2]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F14, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V14.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F14, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $8, R7
+	CMP $8, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVQ 0(R6), F14
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F15
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F16
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F17
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F14
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F15
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F16
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F17
+	ADD R3, R2, R2
 	WORD $0x4e6ef40e // fmax v14.2d, v0.2d, v14.2d
 	WORD $0x4e6ff40f // fmax v15.2d, v0.2d, v15.2d
 	WORD $0x4e70f410 // fmax v16.2d, v0.2d, v16.2d
@@ -1020,22 +1067,22 @@ loop3:
 	WORD $0x6e76fdef // fdiv v15.2d, v15.2d, v22.2d
 	WORD $0x6e72fe10 // fdiv v16.2d, v16.2d, v18.2d
 	WORD $0x6e74fe31 // fdiv v17.2d, v17.2d, v20.2d
-	FMOVQ F14, 0(R5)
-	FMOVQ F15, 16(R5)
-	FMOVQ F16, 32(R5)
-	FMOVQ F17, 48(R5)
-	ADD $64, R5, R5
-	ADD $-8, R7, R7
-	CMP $8, R7
+	FMOVQ F14, 0(R1)
+	FMOVQ F15, 16(R1)
+	FMOVQ F16, 32(R1)
+	FMOVQ F17, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop3
 
 endif4:
-	CMP $2, R7
+	CMP $2, R6
 	BLT endif5
 
 loop6:
-	FMOVQ 0(R6), F14
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F14
+	ADD R3, R2, R2
 	WORD $0x4e6ef40e // fmax v14.2d, v0.2d, v14.2d
 	WORD $0x4eeef42f // fmin v15.2d, v1.2d, v14.2d
 	VMOV V3.B16, V16.B16
@@ -1071,23 +1118,23 @@ loop6:
 	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V15
 	WORD $0x4e70ce2f // fmla v15.2d, v17.2d, v16.2d
 	WORD $0x6e6ffdce // fdiv v14.2d, v14.2d, v15.2d
-	FMOVQ F14, 0(R5)
-	ADD $16, R5, R5
-	ADD $-2, R7, R7
-	CMP $2, R7
+	FMOVQ F14, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V14.B16
-	LSL $3, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $3, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $8, R6, R6
+	SUB $8, R8, R8
 	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
-	VLD1 (R6), V14.D[0]
+	VLD1 (R8), V14.D[0]
 
 piece8:
 	WORD $0x4e6ef40e // fmax v14.2d, v0.2d, v14.2d
@@ -1125,20 +1172,19 @@ piece8:
 	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V15
 	WORD $0x4e70ce2f // fmla v15.2d, v17.2d, v16.2d
 	WORD $0x6e6ffdce // fdiv v14.2d, v14.2d, v15.2d
-	TST $1, R7
+	TST $1, R6
 	BEQ piece9
-	FMOVD F14, 0(R5)
+	FMOVD F14, 0(R1)
 
 piece9:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func softplusFloat32NEON(a *Args)
@@ -1159,40 +1205,52 @@ TEXT ·softplusFloat32NEON(SB), NOSPLIT, $32-8
 	VMOVQ $0x3ca5c2793ca5c279, $0x3ca5c2793ca5c279, V13
 	VMOVQ $0xbd6c6fdabd6c6fda, $0xbd6c6fdabd6c6fda, V14
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $2, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V15.S4]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F15, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V15.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F15, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $16, R7
+	CMP $16, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVQ 0(R6), F15
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F16
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F17
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F18
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F15
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F16
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F17
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F18
+	ADD R3, R2, R2
 	WORD $0x4ea01df3 // orr v19.16b, v15.16b, v0.16b
 	WORD $0x4ea01e14 // orr v20.16b, v16.16b, v0.16b
 	WORD $0x4ea01e35 // orr v21.16b, v17.16b, v0.16b
@@ -1514,22 +1572,22 @@ endif5:
 	WORD $0x4e30d6f7 // fadd v23.4s, v23.4s, v16.4s
 	WORD $0x4e31d6b5 // fadd v21.4s, v21.4s, v17.4s
 	WORD $0x4e33d6d6 // fadd v22.4s, v22.4s, v19.4s
-	FMOVQ F24, 0(R5)
-	FMOVQ F23, 16(R5)
-	FMOVQ F21, 32(R5)
-	FMOVQ F22, 48(R5)
-	ADD $64, R5, R5
-	ADD $-16, R7, R7
-	CMP $16, R7
+	FMOVQ F24, 0(R1)
+	FMOVQ F23, 16(R1)
+	FMOVQ F21, 32(R1)
+	FMOVQ F22, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop3
 
 endif4:
-	CMP $4, R7
+	CMP $4, R6
 	BLT endif7
 
 loop8:
-	FMOVQ 0(R6), F15
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F15
+	ADD R3, R2, R2
 	WORD $0x4ea01df0 // orr v16.16b, v15.16b, v0.16b
 	WORD $0x4ea0fa11 // fabs v17.4s, v16.4s
 	WORD $0x6ea1e631 // fcmgt v17.4s, v17.4s, v1.4s
@@ -1610,38 +1668,38 @@ endif9:
 	VMOVI $0, V16.B16
 	WORD $0x4e2ff610 // fmax v16.4s, v16.4s, v15.4s
 	WORD $0x4e30d631 // fadd v17.4s, v17.4s, v16.4s
-	FMOVQ F17, 0(R5)
-	ADD $16, R5, R5
-	ADD $-4, R7, R7
-	CMP $4, R7
+	FMOVQ F17, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop8
 
 endif7:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif11
 	VMOVI $0, V15.B16
-	LSL $2, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece12
-	SUB $4, R6, R6
+	SUB $4, R8, R8
 	WORD $0x6e0f61ef // ext v15.16b, v15.16b, v15.16b, #12
-	VLD1 (R6), V15.S[0]
+	VLD1 (R8), V15.S[0]
 
 piece12:
-	TST $2, R7
+	TST $2, R6
 	BEQ piece13
-	SUB $8, R6, R6
+	SUB $8, R8, R8
 	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
-	VLD1 (R6), V15.D[0]
+	VLD1 (R8), V15.D[0]
 
 piece13:
 	WORD $0x4ea01df0 // orr v16.16b, v15.16b, v0.16b
 	WORD $0x4ea0fa11 // fabs v17.4s, v16.4s
 	WORD $0x6ea1e631 // fcmgt v17.4s, v17.4s, v1.4s
 	WORD $0x6eb1a631 // umaxp v17.4s, v17.4s, v17.4s
-	VMOV V17.D[0], R6
-	CMP $0, R6
+	VMOV V17.D[0], R8
+	CMP $0, R8
 	BEQ endif15
 	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V17
 	WORD $0x4e30f631 // fmax v17.4s, v17.4s, v16.4s
@@ -1716,27 +1774,27 @@ endif14:
 	VMOVI $0, V16.B16
 	WORD $0x4e2ff610 // fmax v16.4s, v16.4s, v15.4s
 	WORD $0x4e30d631 // fadd v17.4s, v17.4s, v16.4s
-	TST $2, R7
+	MOVD R1, R8
+	TST $2, R6
 	BEQ piece16
-	FMOVD F17, 0(R5)
+	FMOVD F17, 0(R8)
 	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
-	ADD $8, R5, R5
+	ADD $8, R8, R8
 
 piece16:
-	TST $1, R7
+	TST $1, R6
 	BEQ piece17
-	FMOVS F17, 0(R5)
+	FMOVS F17, 0(R8)
 
 piece17:
 
 endif11:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func eluFloat32NEON(a *Args)
@@ -1746,62 +1804,353 @@ TEXT ·eluFloat32NEON(SB), NOSPLIT, $48-8
 	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V2
 	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V3
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $2, R1, R1
-	MOVD 64(R0), R2
-	LSL $2, R2, R2
-	MOVD 16(R0), R3
-	MOVD 24(R0), R4
-	MOVD 32(R0), R5
-	MOVD 8(R0), R6
-
-loop1:
-	MOVD R3, R7
-	MOVD R4, R8
+	MOVD 64(R0), R1
 	CMP $0, R1
 	BNE endif2
-	VLD1R (R8), [V4.S4]
-	ADD $8, RSP, R8
-	ADD $15, R8, R8
-	AND $-16, R8, R8
-	ADD $0, R8, R8
-	FMOVQ F4, 0(R8)
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $2, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	ASR $2, R7, R7
+	MOVD 80(R0), R8
+	MOVD $16, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R5
+	SUB R5, R8, R5
 
-endif2:
-	MOVD R5, R9
-	CMP $0, R2
-	BNE endif3
-	VLD1R (R9), [V4.S4]
-	ADD $8, RSP, R9
-	ADD $15, R9, R9
-	AND $-16, R9, R9
-	ADD $16, R9, R9
-	FMOVQ F4, 0(R9)
+loop3:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	VLD1R (R4), [V4.S4]
+	CMP $0, R3
+	BNE endif4
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V5.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F5, 0(R2)
 
-endif3:
-	MOVD 0(R0), R10
-	LSL $0, R10, R10
-	CMP $16, R10
-	BLT endif5
+endif4:
+	CMP $16, R7
+	BLT endif6
 	PCALIGN $16
 
-loop4:
-	FMOVQ 0(R8), F4
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F5
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F6
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F7
-	ADD R1, R8, R8
-	FMOVQ 0(R9), F8
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F9
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F10
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F11
-	ADD R2, R9, R9
+loop5:
+	FMOVQ 0(R2), F5
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F6
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F7
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F8
+	ADD R3, R2, R2
+	WORD $0x6ea5e409 // fcmgt v9.4s, v0.4s, v5.4s
+	WORD $0x6ea6e40a // fcmgt v10.4s, v0.4s, v6.4s
+	WORD $0x6ea7e40b // fcmgt v11.4s, v0.4s, v7.4s
+	WORD $0x6ea8e40c // fcmgt v12.4s, v0.4s, v8.4s
+	WORD $0x4e25f42d // fmax v13.4s, v1.4s, v5.4s
+	WORD $0x4e26f42e // fmax v14.4s, v1.4s, v6.4s
+	WORD $0x4e27f42f // fmax v15.4s, v1.4s, v7.4s
+	WORD $0x4e28f430 // fmax v16.4s, v1.4s, v8.4s
+	WORD $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
+	WORD $0x4eaef40e // fmin v14.4s, v0.4s, v14.4s
+	WORD $0x4eaff40f // fmin v15.4s, v0.4s, v15.4s
+	WORD $0x4eb0f410 // fmin v16.4s, v0.4s, v16.4s
+	VMOV V3.B16, V17.B16
+	WORD $0x4e22cdb1 // fmla v17.4s, v13.4s, v2.4s
+	VMOV V3.B16, V18.B16
+	WORD $0x4e22cdd2 // fmla v18.4s, v14.4s, v2.4s
+	VMOV V3.B16, V19.B16
+	WORD $0x4e22cdf3 // fmla v19.4s, v15.4s, v2.4s
+	VMOV V3.B16, V20.B16
+	WORD $0x4e22ce14 // fmla v20.4s, v16.4s, v2.4s
+	WORD $0x4ea3d635 // fsub v21.4s, v17.4s, v3.4s
+	WORD $0x4ea3d656 // fsub v22.4s, v18.4s, v3.4s
+	WORD $0x4ea3d677 // fsub v23.4s, v19.4s, v3.4s
+	WORD $0x4ea3d698 // fsub v24.4s, v20.4s, v3.4s
+	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V25
+	WORD $0x4eb9cead // fmls v13.4s, v21.4s, v25.4s
+	WORD $0x4eb9cece // fmls v14.4s, v22.4s, v25.4s
+	WORD $0x4eb9ceef // fmls v15.4s, v23.4s, v25.4s
+	WORD $0x4eb9cf10 // fmls v16.4s, v24.4s, v25.4s
+	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
+	WORD $0x4f375652 // shl v18.4s, v18.4s, #23
+	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD $0x4f375694 // shl v20.4s, v20.4s, #23
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V21
+	WORD $0x4eb58631 // add v17.4s, v17.4s, v21.4s
+	WORD $0x4eb58652 // add v18.4s, v18.4s, v21.4s
+	WORD $0x4eb58673 // add v19.4s, v19.4s, v21.4s
+	WORD $0x4eb58694 // add v20.4s, v20.4s, v21.4s
+	VMOVQ $0x3ab5b55a3ab5b55a, $0x3ab5b55a3ab5b55a, V21
+	VMOVQ $0x3c0913e83c0913e8, $0x3c0913e83c0913e8, V22
+	VMOV V22.B16, V23.B16
+	WORD $0x4e2dceb7 // fmla v23.4s, v21.4s, v13.4s
+	VMOV V22.B16, V24.B16
+	WORD $0x4e2eceb8 // fmla v24.4s, v21.4s, v14.4s
+	VMOV V22.B16, V25.B16
+	WORD $0x4e2fceb9 // fmla v25.4s, v21.4s, v15.4s
+	WORD $0x4e30ceb6 // fmla v22.4s, v21.4s, v16.4s
+	VMOVQ $0x3d2aab8f3d2aab8f, $0x3d2aab8f3d2aab8f, V21
+	VMOV V21.B16, V26.B16
+	WORD $0x4e2dcefa // fmla v26.4s, v23.4s, v13.4s
+	VMOV V21.B16, V23.B16
+	WORD $0x4e2ecf17 // fmla v23.4s, v24.4s, v14.4s
+	VMOV V21.B16, V24.B16
+	WORD $0x4e2fcf38 // fmla v24.4s, v25.4s, v15.4s
+	WORD $0x4e30ced5 // fmla v21.4s, v22.4s, v16.4s
+	VMOVQ $0x3e2aaa583e2aaa58, $0x3e2aaa583e2aaa58, V22
+	VMOV V22.B16, V25.B16
+	WORD $0x4e2dcf59 // fmla v25.4s, v26.4s, v13.4s
+	VMOV V22.B16, V26.B16
+	WORD $0x4e2ecefa // fmla v26.4s, v23.4s, v14.4s
+	VMOV V22.B16, V23.B16
+	WORD $0x4e2fcf17 // fmla v23.4s, v24.4s, v15.4s
+	WORD $0x4e30ceb6 // fmla v22.4s, v21.4s, v16.4s
+	VMOVQ $0x3effffff3effffff, $0x3effffff3effffff, V21
+	VMOV V21.B16, V24.B16
+	WORD $0x4e2dcf38 // fmla v24.4s, v25.4s, v13.4s
+	VMOV V21.B16, V25.B16
+	WORD $0x4e2ecf59 // fmla v25.4s, v26.4s, v14.4s
+	VMOV V21.B16, V26.B16
+	WORD $0x4e2fcefa // fmla v26.4s, v23.4s, v15.4s
+	WORD $0x4e30ced5 // fmla v21.4s, v22.4s, v16.4s
+	WORD $0x6e2dddb6 // fmul v22.4s, v13.4s, v13.4s
+	WORD $0x6e2eddd7 // fmul v23.4s, v14.4s, v14.4s
+	WORD $0x6e2fddfb // fmul v27.4s, v15.4s, v15.4s
+	WORD $0x6e30de1c // fmul v28.4s, v16.4s, v16.4s
+	WORD $0x4e36cf0d // fmla v13.4s, v24.4s, v22.4s
+	WORD $0x4e37cf2e // fmla v14.4s, v25.4s, v23.4s
+	WORD $0x4e3bcf4f // fmla v15.4s, v26.4s, v27.4s
+	WORD $0x4e3cceb0 // fmla v16.4s, v21.4s, v28.4s
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V21
+	WORD $0x4eb5d636 // fsub v22.4s, v17.4s, v21.4s
+	WORD $0x4eb5d657 // fsub v23.4s, v18.4s, v21.4s
+	WORD $0x4eb5d678 // fsub v24.4s, v19.4s, v21.4s
+	WORD $0x4eb5d695 // fsub v21.4s, v20.4s, v21.4s
+	WORD $0x4e31cdb6 // fmla v22.4s, v13.4s, v17.4s
+	WORD $0x4e32cdd7 // fmla v23.4s, v14.4s, v18.4s
+	WORD $0x4e33cdf8 // fmla v24.4s, v15.4s, v19.4s
+	WORD $0x4e34ce15 // fmla v21.4s, v16.4s, v20.4s
+	WORD $0x6e24ded6 // fmul v22.4s, v22.4s, v4.4s
+	WORD $0x6e24def7 // fmul v23.4s, v23.4s, v4.4s
+	WORD $0x6e24df18 // fmul v24.4s, v24.4s, v4.4s
+	WORD $0x6e24deb5 // fmul v21.4s, v21.4s, v4.4s
+	WORD $0x6ea91ec5 // bit v5.16b, v22.16b, v9.16b
+	WORD $0x6eaa1ee6 // bit v6.16b, v23.16b, v10.16b
+	WORD $0x6eab1f07 // bit v7.16b, v24.16b, v11.16b
+	WORD $0x6eac1ea8 // bit v8.16b, v21.16b, v12.16b
+	FMOVQ F5, 0(R1)
+	FMOVQ F6, 16(R1)
+	FMOVQ F7, 32(R1)
+	FMOVQ F8, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R7, R7
+	CMP $16, R7
+	BGE loop5
+
+endif6:
+	CMP $4, R7
+	BLT endif7
+
+loop8:
+	FMOVQ 0(R2), F5
+	ADD R3, R2, R2
+	WORD $0x6ea5e406 // fcmgt v6.4s, v0.4s, v5.4s
+	WORD $0x4e25f427 // fmax v7.4s, v1.4s, v5.4s
+	WORD $0x4ea7f407 // fmin v7.4s, v0.4s, v7.4s
+	VMOV V3.B16, V8.B16
+	WORD $0x4e22cce8 // fmla v8.4s, v7.4s, v2.4s
+	WORD $0x4ea3d509 // fsub v9.4s, v8.4s, v3.4s
+	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V10
+	WORD $0x4eaacd27 // fmls v7.4s, v9.4s, v10.4s
+	WORD $0x4f375508 // shl v8.4s, v8.4s, #23
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V9
+	WORD $0x4ea98508 // add v8.4s, v8.4s, v9.4s
+	VMOVQ $0x3ab5b55a3ab5b55a, $0x3ab5b55a3ab5b55a, V9
+	VMOVQ $0x3c0913e83c0913e8, $0x3c0913e83c0913e8, V10
+	WORD $0x4e27cd2a // fmla v10.4s, v9.4s, v7.4s
+	VMOVQ $0x3d2aab8f3d2aab8f, $0x3d2aab8f3d2aab8f, V9
+	WORD $0x4e27cd49 // fmla v9.4s, v10.4s, v7.4s
+	VMOVQ $0x3e2aaa583e2aaa58, $0x3e2aaa583e2aaa58, V10
+	WORD $0x4e27cd2a // fmla v10.4s, v9.4s, v7.4s
+	VMOVQ $0x3effffff3effffff, $0x3effffff3effffff, V9
+	WORD $0x4e27cd49 // fmla v9.4s, v10.4s, v7.4s
+	WORD $0x6e27dcea // fmul v10.4s, v7.4s, v7.4s
+	WORD $0x4e2acd27 // fmla v7.4s, v9.4s, v10.4s
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V9
+	WORD $0x4ea9d509 // fsub v9.4s, v8.4s, v9.4s
+	WORD $0x4e28cce9 // fmla v9.4s, v7.4s, v8.4s
+	WORD $0x6e24dd29 // fmul v9.4s, v9.4s, v4.4s
+	WORD $0x6ea61d25 // bit v5.16b, v9.16b, v6.16b
+	FMOVQ F5, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE loop8
+
+endif7:
+	CMP $0, R7
+	BLE endif9
+	VMOVI $0, V5.B16
+	LSL $2, R7, R8
+	ADD R2, R8, R8
+	TST $1, R7
+	BEQ piece10
+	SUB $4, R8, R8
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VLD1 (R8), V5.S[0]
+
+piece10:
+	TST $2, R7
+	BEQ piece11
+	SUB $8, R8, R8
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R8), V5.D[0]
+
+piece11:
+	WORD $0x6ea5e406 // fcmgt v6.4s, v0.4s, v5.4s
+	WORD $0x4e25f427 // fmax v7.4s, v1.4s, v5.4s
+	WORD $0x4ea7f407 // fmin v7.4s, v0.4s, v7.4s
+	VMOV V3.B16, V8.B16
+	WORD $0x4e22cce8 // fmla v8.4s, v7.4s, v2.4s
+	WORD $0x4ea3d509 // fsub v9.4s, v8.4s, v3.4s
+	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V10
+	WORD $0x4eaacd27 // fmls v7.4s, v9.4s, v10.4s
+	WORD $0x4f375508 // shl v8.4s, v8.4s, #23
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V9
+	WORD $0x4ea98508 // add v8.4s, v8.4s, v9.4s
+	VMOVQ $0x3ab5b55a3ab5b55a, $0x3ab5b55a3ab5b55a, V9
+	VMOVQ $0x3c0913e83c0913e8, $0x3c0913e83c0913e8, V10
+	WORD $0x4e27cd2a // fmla v10.4s, v9.4s, v7.4s
+	VMOVQ $0x3d2aab8f3d2aab8f, $0x3d2aab8f3d2aab8f, V9
+	WORD $0x4e27cd49 // fmla v9.4s, v10.4s, v7.4s
+	VMOVQ $0x3e2aaa583e2aaa58, $0x3e2aaa583e2aaa58, V10
+	WORD $0x4e27cd2a // fmla v10.4s, v9.4s, v7.4s
+	VMOVQ $0x3effffff3effffff, $0x3effffff3effffff, V9
+	WORD $0x4e27cd49 // fmla v9.4s, v10.4s, v7.4s
+	WORD $0x6e27dcea // fmul v10.4s, v7.4s, v7.4s
+	WORD $0x4e2acd27 // fmla v7.4s, v9.4s, v10.4s
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V9
+	WORD $0x4ea9d509 // fsub v9.4s, v8.4s, v9.4s
+	WORD $0x4e28cce9 // fmla v9.4s, v7.4s, v8.4s
+	WORD $0x6e24dd29 // fmul v9.4s, v9.4s, v4.4s
+	WORD $0x6ea61d25 // bit v5.16b, v9.16b, v6.16b
+	MOVD R1, R8
+	TST $2, R7
+	BEQ piece12
+	FMOVD F5, 0(R8)
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	ADD $8, R8, R8
+
+piece12:
+	TST $1, R7
+	BEQ piece13
+	FMOVS F5, 0(R8)
+
+piece13:
+
+endif9:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R5, R4, R4
+	MOVD 8(R0), R7
+	CMP R7, R6
+	BLT loop3
+	B endif1
+
+endif2:
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $2, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	ASR $2, R7, R7
+	MOVD 80(R0), R8
+	MOVD $16, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
+
+loop14:
+	MOVD 0(R0), R8
+	LSL $0, R8, R8
+	CMP $0, R3
+	BNE endif15
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V4.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F4, 0(R2)
+
+endif15:
+	CMP $0, R5
+	BNE endif16
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V4.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F4, 0(R4)
+
+endif16:
+	CMP $16, R8
+	BLT endif18
+	PCALIGN $16
+
+loop17:
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F5
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F6
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F7
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F8
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F9
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F10
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F11
+	ADD R5, R4, R4
 	WORD $0x6ea4e40c // fcmgt v12.4s, v0.4s, v4.4s
 	WORD $0x6ea5e40d // fcmgt v13.4s, v0.4s, v5.4s
 	WORD $0x6ea6e40e // fcmgt v14.4s, v0.4s, v6.4s
@@ -1898,24 +2247,24 @@ loop4:
 	WORD $0x6ead1f45 // bit v5.16b, v26.16b, v13.16b
 	WORD $0x6eae1f66 // bit v6.16b, v27.16b, v14.16b
 	WORD $0x6eaf1f07 // bit v7.16b, v24.16b, v15.16b
-	FMOVQ F4, 0(R7)
-	FMOVQ F5, 16(R7)
-	FMOVQ F6, 32(R7)
-	FMOVQ F7, 48(R7)
-	ADD $64, R7, R7
-	ADD $-16, R10, R10
-	CMP $16, R10
-	BGE loop4
+	FMOVQ F4, 0(R1)
+	FMOVQ F5, 16(R1)
+	FMOVQ F6, 32(R1)
+	FMOVQ F7, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
+	BGE loop17
 
-endif5:
-	CMP $4, R10
-	BLT endif6
+endif18:
+	CMP $4, R8
+	BLT endif19
 
-loop7:
-	FMOVQ 0(R8), F4
-	ADD R1, R8, R8
-	FMOVQ 0(R9), F5
-	ADD R2, R9, R9
+loop20:
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F5
+	ADD R5, R4, R4
 	WORD $0x6ea4e406 // fcmgt v6.4s, v0.4s, v4.4s
 	WORD $0x4e24f427 // fmax v7.4s, v1.4s, v4.4s
 	WORD $0x4ea7f407 // fmin v7.4s, v0.4s, v7.4s
@@ -1943,49 +2292,49 @@ loop7:
 	WORD $0x4e28cce9 // fmla v9.4s, v7.4s, v8.4s
 	WORD $0x6e25dd29 // fmul v9.4s, v9.4s, v5.4s
 	WORD $0x6ea61d24 // bit v4.16b, v9.16b, v6.16b
-	FMOVQ F4, 0(R7)
-	ADD $16, R7, R7
-	ADD $-4, R10, R10
-	CMP $4, R10
-	BGE loop7
+	FMOVQ F4, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
+	BGE loop20
 
-endif6:
-	CMP $0, R10
-	BLE endif8
+endif19:
+	CMP $0, R8
+	BLE endif21
 	VMOVI $0, V4.B16
-	LSL $2, R10, R11
-	ADD R8, R11, R8
-	TST $1, R10
-	BEQ piece9
-	SUB $4, R8, R8
+	LSL $2, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
+	BEQ piece22
+	SUB $4, R11, R11
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R8), V4.S[0]
+	VLD1 (R11), V4.S[0]
 
-piece9:
-	TST $2, R10
-	BEQ piece10
-	SUB $8, R8, R8
+piece22:
+	TST $2, R8
+	BEQ piece23
+	SUB $8, R11, R11
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R8), V4.D[0]
+	VLD1 (R11), V4.D[0]
 
-piece10:
+piece23:
 	VMOVI $0, V5.B16
-	LSL $2, R10, R8
-	ADD R9, R8, R9
-	TST $1, R10
-	BEQ piece11
-	SUB $4, R9, R9
+	LSL $2, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece24
+	SUB $4, R11, R11
 	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	VLD1 (R9), V5.S[0]
+	VLD1 (R11), V5.S[0]
 
-piece11:
-	TST $2, R10
-	BEQ piece12
-	SUB $8, R9, R9
+piece24:
+	TST $2, R8
+	BEQ piece25
+	SUB $8, R11, R11
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R9), V5.D[0]
+	VLD1 (R11), V5.D[0]
 
-piece12:
+piece25:
 	WORD $0x6ea4e406 // fcmgt v6.4s, v0.4s, v4.4s
 	WORD $0x4e24f427 // fmax v7.4s, v1.4s, v4.4s
 	WORD $0x4ea7f407 // fmin v7.4s, v0.4s, v7.4s
@@ -2013,29 +2362,30 @@ piece12:
 	WORD $0x4e28cce9 // fmla v9.4s, v7.4s, v8.4s
 	WORD $0x6e25dd29 // fmul v9.4s, v9.4s, v5.4s
 	WORD $0x6ea61d24 // bit v4.16b, v9.16b, v6.16b
-	TST $2, R10
-	BEQ piece13
-	FMOVD F4, 0(R7)
+	MOVD R1, R11
+	TST $2, R8
+	BEQ piece26
+	FMOVD F4, 0(R11)
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	ADD $8, R7, R7
+	ADD $8, R11, R11
 
-piece13:
-	TST $1, R10
-	BEQ piece14
-	FMOVS F4, 0(R7)
+piece26:
+	TST $1, R8
+	BEQ piece27
+	FMOVS F4, 0(R11)
 
-piece14:
+piece27:
 
-endif8:
-	MOVD 80(R0), R7
-	ADD R7, R3, R3
-	MOVD 88(R0), R7
+endif21:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
 	ADD R7, R4, R4
-	MOVD 96(R0), R7
-	ADD R7, R5, R5
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop1
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop14
+
+endif1:
 	RET
 
 // func eluFloat64NEON(a *Args)
@@ -2045,62 +2395,80 @@ TEXT ·eluFloat64NEON(SB), NOSPLIT, $48-8
 	VMOVQ $0x3ff71547652b82fe, $0x3ff71547652b82fe, V2
 	VMOVQ $0x4338000000000000, $0x4338000000000000, V3
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $1, R1, R1
-	MOVD 64(R0), R2
-	LSL $1, R2, R2
-	MOVD 16(R0), R3
-	MOVD 24(R0), R4
-	MOVD 32(R0), R5
-	MOVD 8(R0), R6
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $1, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	ASR $1, R7, R7
+	MOVD 80(R0), R8
+	MOVD $16, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
 
 loop1:
-	MOVD R3, R7
-	MOVD R4, R8
-	CMP $0, R1
+	MOVD 0(R0), R8
+	LSL $0, R8, R8
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R8), [V4.D2]
-	ADD $8, RSP, R8
-	ADD $15, R8, R8
-	AND $-16, R8, R8
-	ADD $0, R8, R8
-	FMOVQ F4, 0(R8)
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V4.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F4, 0(R2)
 
 endif2:
-	MOVD R5, R9
-	CMP $0, R2
+	CMP $0, R5
 	BNE endif3
-	VLD1R (R9), [V4.D2]
-	ADD $8, RSP, R9
-	ADD $15, R9, R9
-	AND $-16, R9, R9
-	ADD $16, R9, R9
-	FMOVQ F4, 0(R9)
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V4.D2]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F4, 0(R4)
 
 endif3:
-	MOVD 0(R0), R10
-	LSL $0, R10, R10
-	CMP $8, R10
+	CMP $8, R8
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R8), F4
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F5
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F6
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F7
-	ADD R1, R8, R8
-	FMOVQ 0(R9), F8
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F9
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F10
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F11
-	ADD R2, R9, R9
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F5
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F6
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F7
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F8
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F9
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F10
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F11
+	ADD R5, R4, R4
 	WORD $0x6ee4e40c // fcmgt v12.2d, v0.2d, v4.2d
 	WORD $0x6ee5e40d // fcmgt v13.2d, v0.2d, v5.2d
 	WORD $0x6ee6e40e // fcmgt v14.2d, v0.2d, v6.2d
@@ -2237,24 +2605,24 @@ loop4:
 	WORD $0x6ead1f45 // bit v5.16b, v26.16b, v13.16b
 	WORD $0x6eae1f66 // bit v6.16b, v27.16b, v14.16b
 	WORD $0x6eaf1f07 // bit v7.16b, v24.16b, v15.16b
-	FMOVQ F4, 0(R7)
-	FMOVQ F5, 16(R7)
-	FMOVQ F6, 32(R7)
-	FMOVQ F7, 48(R7)
-	ADD $64, R7, R7
-	ADD $-8, R10, R10
-	CMP $8, R10
+	FMOVQ F4, 0(R1)
+	FMOVQ F5, 16(R1)
+	FMOVQ F6, 32(R1)
+	FMOVQ F7, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop4
 
 endif5:
-	CMP $2, R10
+	CMP $2, R8
 	BLT endif6
 
 loop7:
-	FMOVQ 0(R8), F4
-	ADD R1, R8, R8
-	FMOVQ 0(R9), F5
-	ADD R2, R9, R9
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F5
+	ADD R5, R4, R4
 	WORD $0x6ee4e406 // fcmgt v6.2d, v0.2d, v4.2d
 	WORD $0x4e64f427 // fmax v7.2d, v1.2d, v4.2d
 	WORD $0x4ee7f407 // fmin v7.2d, v0.2d, v7.2d
@@ -2292,33 +2660,33 @@ loop7:
 	WORD $0x4e68cce9 // fmla v9.2d, v7.2d, v8.2d
 	WORD $0x6e65dd29 // fmul v9.2d, v9.2d, v5.2d
 	WORD $0x6ea61d24 // bit v4.16b, v9.16b, v6.16b
-	FMOVQ F4, 0(R7)
-	ADD $16, R7, R7
-	ADD $-2, R10, R10
-	CMP $2, R10
+	FMOVQ F4, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R8, R8
+	CMP $2, R8
 	BGE loop7
 
 endif6:
-	CMP $0, R10
+	CMP $0, R8
 	BLE endif8
 	VMOVI $0, V4.B16
-	LSL $3, R10, R11
-	ADD R8, R11, R8
-	TST $1, R10
+	LSL $3, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
 	BEQ piece9
-	SUB $8, R8, R8
+	SUB $8, R11, R11
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R8), V4.D[0]
+	VLD1 (R11), V4.D[0]
 
 piece9:
 	VMOVI $0, V5.B16
-	LSL $3, R10, R8
-	ADD R9, R8, R9
-	TST $1, R10
+	LSL $3, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
 	BEQ piece10
-	SUB $8, R9, R9
+	SUB $8, R11, R11
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R9), V5.D[0]
+	VLD1 (R11), V5.D[0]
 
 piece10:
 	WORD $0x6ee4e406 // fcmgt v6.2d, v0.2d, v4.2d
@@ -2358,84 +2726,241 @@ piece10:
 	WORD $0x4e68cce9 // fmla v9.2d, v7.2d, v8.2d
 	WORD $0x6e65dd29 // fmul v9.2d, v9.2d, v5.2d
 	WORD $0x6ea61d24 // bit v4.16b, v9.16b, v6.16b
-	TST $1, R10
+	TST $1, R8
 	BEQ piece11
-	FMOVD F4, 0(R7)
+	FMOVD F4, 0(R1)
 
 piece11:
 
 endif8:
-	MOVD 80(R0), R7
-	ADD R7, R3, R3
-	MOVD 88(R0), R7
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
 	ADD R7, R4, R4
-	MOVD 96(R0), R7
-	ADD R7, R5, R5
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop1
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
 	RET
 
 // func leakyReluFloat32NEON(a *Args)
 TEXT ·leakyReluFloat32NEON(SB), NOSPLIT, $48-8
 	VMOVI $0, V0.B16
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $2, R1, R1
-	MOVD 64(R0), R2
-	LSL $2, R2, R2
-	MOVD 16(R0), R3
-	MOVD 24(R0), R4
-	MOVD 32(R0), R5
-	MOVD 8(R0), R6
-
-loop1:
-	MOVD R3, R7
-	MOVD R4, R8
+	MOVD 64(R0), R1
 	CMP $0, R1
 	BNE endif2
-	VLD1R (R8), [V1.S4]
-	ADD $8, RSP, R8
-	ADD $15, R8, R8
-	AND $-16, R8, R8
-	ADD $0, R8, R8
-	FMOVQ F1, 0(R8)
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $2, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	ASR $2, R7, R7
+	MOVD 80(R0), R8
+	MOVD $16, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R5
+	SUB R5, R8, R5
 
-endif2:
-	MOVD R5, R9
-	CMP $0, R2
-	BNE endif3
-	VLD1R (R9), [V1.S4]
-	ADD $8, RSP, R9
-	ADD $15, R9, R9
-	AND $-16, R9, R9
-	ADD $16, R9, R9
-	FMOVQ F1, 0(R9)
+loop3:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	VLD1R (R4), [V1.S4]
+	CMP $0, R3
+	BNE endif4
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V2.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F2, 0(R2)
 
-endif3:
-	MOVD 0(R0), R10
-	LSL $0, R10, R10
-	CMP $16, R10
-	BLT endif5
+endif4:
+	CMP $16, R7
+	BLT endif6
 	PCALIGN $16
 
-loop4:
-	FMOVQ 0(R8), F1
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F2
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F3
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F4
-	ADD R1, R8, R8
-	FMOVQ 0(R9), F5
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F6
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F7
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F8
-	ADD R2, R9, R9
+loop5:
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F5
+	ADD R3, R2, R2
+	WORD $0x6ea0e446 // fcmgt v6.4s, v2.4s, v0.4s
+	WORD $0x6ea0e467 // fcmgt v7.4s, v3.4s, v0.4s
+	WORD $0x6ea0e488 // fcmgt v8.4s, v4.4s, v0.4s
+	WORD $0x6ea0e4a9 // fcmgt v9.4s, v5.4s, v0.4s
+	WORD $0x6e21dc4a // fmul v10.4s, v2.4s, v1.4s
+	WORD $0x6e21dc6b // fmul v11.4s, v3.4s, v1.4s
+	WORD $0x6e21dc8c // fmul v12.4s, v4.4s, v1.4s
+	WORD $0x6e21dcad // fmul v13.4s, v5.4s, v1.4s
+	WORD $0x6ea61c4a // bit v10.16b, v2.16b, v6.16b
+	WORD $0x6ea71c6b // bit v11.16b, v3.16b, v7.16b
+	WORD $0x6ea81c8c // bit v12.16b, v4.16b, v8.16b
+	WORD $0x6ea91cad // bit v13.16b, v5.16b, v9.16b
+	FMOVQ F10, 0(R1)
+	FMOVQ F11, 16(R1)
+	FMOVQ F12, 32(R1)
+	FMOVQ F13, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R7, R7
+	CMP $16, R7
+	BGE loop5
+
+endif6:
+	CMP $4, R7
+	BLT endif7
+
+loop8:
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	WORD $0x6ea0e443 // fcmgt v3.4s, v2.4s, v0.4s
+	WORD $0x6e21dc44 // fmul v4.4s, v2.4s, v1.4s
+	WORD $0x6ea31c44 // bit v4.16b, v2.16b, v3.16b
+	FMOVQ F4, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE loop8
+
+endif7:
+	CMP $0, R7
+	BLE endif9
+	VMOVI $0, V2.B16
+	LSL $2, R7, R8
+	ADD R2, R8, R8
+	TST $1, R7
+	BEQ piece10
+	SUB $4, R8, R8
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R8), V2.S[0]
+
+piece10:
+	TST $2, R7
+	BEQ piece11
+	SUB $8, R8, R8
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R8), V2.D[0]
+
+piece11:
+	WORD $0x6ea0e443 // fcmgt v3.4s, v2.4s, v0.4s
+	WORD $0x6e21dc41 // fmul v1.4s, v2.4s, v1.4s
+	WORD $0x6ea31c41 // bit v1.16b, v2.16b, v3.16b
+	MOVD R1, R8
+	TST $2, R7
+	BEQ piece12
+	FMOVD F1, 0(R8)
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R8, R8
+
+piece12:
+	TST $1, R7
+	BEQ piece13
+	FMOVS F1, 0(R8)
+
+piece13:
+
+endif9:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R5, R4, R4
+	MOVD 8(R0), R7
+	CMP R7, R6
+	BLT loop3
+	B endif1
+
+endif2:
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $2, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	ASR $2, R7, R7
+	MOVD 80(R0), R8
+	MOVD $16, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
+
+loop14:
+	MOVD 0(R0), R8
+	LSL $0, R8, R8
+	CMP $0, R3
+	BNE endif15
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V1.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+
+endif15:
+	CMP $0, R5
+	BNE endif16
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V1.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+
+endif16:
+	CMP $16, R8
+	BLT endif18
+	PCALIGN $16
+
+loop17:
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F5
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F6
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F7
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F8
+	ADD R5, R4, R4
 	WORD $0x6ea0e429 // fcmgt v9.4s, v1.4s, v0.4s
 	WORD $0x6ea0e44a // fcmgt v10.4s, v2.4s, v0.4s
 	WORD $0x6ea0e46b // fcmgt v11.4s, v3.4s, v0.4s
@@ -2448,158 +2973,177 @@ loop4:
 	WORD $0x6eaa1c46 // bit v6.16b, v2.16b, v10.16b
 	WORD $0x6eab1c67 // bit v7.16b, v3.16b, v11.16b
 	WORD $0x6eac1c88 // bit v8.16b, v4.16b, v12.16b
-	FMOVQ F5, 0(R7)
-	FMOVQ F6, 16(R7)
-	FMOVQ F7, 32(R7)
-	FMOVQ F8, 48(R7)
-	ADD $64, R7, R7
-	ADD $-16, R10, R10
-	CMP $16, R10
-	BGE loop4
+	FMOVQ F5, 0(R1)
+	FMOVQ F6, 16(R1)
+	FMOVQ F7, 32(R1)
+	FMOVQ F8, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
+	BGE loop17
 
-endif5:
-	CMP $4, R10
-	BLT endif6
+endif18:
+	CMP $4, R8
+	BLT endif19
 
-loop7:
-	FMOVQ 0(R8), F1
-	ADD R1, R8, R8
-	FMOVQ 0(R9), F2
-	ADD R2, R9, R9
+loop20:
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F2
+	ADD R5, R4, R4
 	WORD $0x6ea0e423 // fcmgt v3.4s, v1.4s, v0.4s
 	WORD $0x6e22dc22 // fmul v2.4s, v1.4s, v2.4s
 	WORD $0x6ea31c22 // bit v2.16b, v1.16b, v3.16b
-	FMOVQ F2, 0(R7)
-	ADD $16, R7, R7
-	ADD $-4, R10, R10
-	CMP $4, R10
-	BGE loop7
+	FMOVQ F2, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
+	BGE loop20
 
-endif6:
-	CMP $0, R10
-	BLE endif8
+endif19:
+	CMP $0, R8
+	BLE endif21
 	VMOVI $0, V1.B16
-	LSL $2, R10, R11
-	ADD R8, R11, R8
-	TST $1, R10
-	BEQ piece9
-	SUB $4, R8, R8
+	LSL $2, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
+	BEQ piece22
+	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R8), V1.S[0]
+	VLD1 (R11), V1.S[0]
 
-piece9:
-	TST $2, R10
-	BEQ piece10
-	SUB $8, R8, R8
+piece22:
+	TST $2, R8
+	BEQ piece23
+	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R8), V1.D[0]
+	VLD1 (R11), V1.D[0]
 
-piece10:
+piece23:
 	VMOVI $0, V2.B16
-	LSL $2, R10, R8
-	ADD R9, R8, R9
-	TST $1, R10
-	BEQ piece11
-	SUB $4, R9, R9
+	LSL $2, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece24
+	SUB $4, R11, R11
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R9), V2.S[0]
+	VLD1 (R11), V2.S[0]
 
-piece11:
-	TST $2, R10
-	BEQ piece12
-	SUB $8, R9, R9
+piece24:
+	TST $2, R8
+	BEQ piece25
+	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R9), V2.D[0]
+	VLD1 (R11), V2.D[0]
 
-piece12:
+piece25:
 	WORD $0x6ea0e423 // fcmgt v3.4s, v1.4s, v0.4s
 	WORD $0x6e22dc22 // fmul v2.4s, v1.4s, v2.4s
 	WORD $0x6ea31c22 // bit v2.16b, v1.16b, v3.16b
-	TST $2, R10
-	BEQ piece13
-	FMOVD F2, 0(R7)
+	MOVD R1, R11
+	TST $2, R8
+	BEQ piece26
+	FMOVD F2, 0(R11)
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	ADD $8, R7, R7
+	ADD $8, R11, R11
 
-piece13:
-	TST $1, R10
-	BEQ piece14
-	FMOVS F2, 0(R7)
+piece26:
+	TST $1, R8
+	BEQ piece27
+	FMOVS F2, 0(R11)
 
-piece14:
+piece27:
 
-endif8:
-	MOVD 80(R0), R7
-	ADD R7, R3, R3
-	MOVD 88(R0), R7
+endif21:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
 	ADD R7, R4, R4
-	MOVD 96(R0), R7
-	ADD R7, R5, R5
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop1
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop14
+
+endif1:
 	RET
 
 // func leakyReluFloat64NEON(a *Args)
 TEXT ·leakyReluFloat64NEON(SB), NOSPLIT, $48-8
 	VMOVI $0, V0.B16
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $1, R1, R1
-	MOVD 64(R0), R2
-	LSL $1, R2, R2
-	MOVD 16(R0), R3
-	MOVD 24(R0), R4
-	MOVD 32(R0), R5
-	MOVD 8(R0), R6
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $1, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	ASR $1, R7, R7
+	MOVD 80(R0), R8
+	MOVD $16, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
 
 loop1:
-	MOVD R3, R7
-	MOVD R4, R8
-	CMP $0, R1
+	MOVD 0(R0), R8
+	LSL $0, R8, R8
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R8), [V1.D2]
-	ADD $8, RSP, R8
-	ADD $15, R8, R8
-	AND $-16, R8, R8
-	ADD $0, R8, R8
-	FMOVQ F1, 0(R8)
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V1.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
 
 endif2:
-	MOVD R5, R9
-	CMP $0, R2
+	CMP $0, R5
 	BNE endif3
-	VLD1R (R9), [V1.D2]
-	ADD $8, RSP, R9
-	ADD $15, R9, R9
-	AND $-16, R9, R9
-	ADD $16, R9, R9
-	FMOVQ F1, 0(R9)
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V1.D2]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
 
 endif3:
-	MOVD 0(R0), R10
-	LSL $0, R10, R10
-	CMP $8, R10
+	CMP $8, R8
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R8), F1
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F2
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F3
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F4
-	ADD R1, R8, R8
-	FMOVQ 0(R9), F5
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F6
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F7
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F8
-	ADD R2, R9, R9
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F5
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F6
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F7
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F8
+	ADD R5, R4, R4
 	WORD $0x6ee0e429 // fcmgt v9.2d, v1.2d, v0.2d
 	WORD $0x6ee0e44a // fcmgt v10.2d, v2.2d, v0.2d
 	WORD $0x6ee0e46b // fcmgt v11.2d, v3.2d, v0.2d
@@ -2612,75 +3156,73 @@ loop4:
 	WORD $0x6eaa1c46 // bit v6.16b, v2.16b, v10.16b
 	WORD $0x6eab1c67 // bit v7.16b, v3.16b, v11.16b
 	WORD $0x6eac1c88 // bit v8.16b, v4.16b, v12.16b
-	FMOVQ F5, 0(R7)
-	FMOVQ F6, 16(R7)
-	FMOVQ F7, 32(R7)
-	FMOVQ F8, 48(R7)
-	ADD $64, R7, R7
-	ADD $-8, R10, R10
-	CMP $8, R10
+	FMOVQ F5, 0(R1)
+	FMOVQ F6, 16(R1)
+	FMOVQ F7, 32(R1)
+	FMOVQ F8, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop4
 
 endif5:
-	CMP $2, R10
+	CMP $2, R8
 	BLT endif6
 
 loop7:
-	FMOVQ 0(R8), F1
-	ADD R1, R8, R8
-	FMOVQ 0(R9), F2
-	ADD R2, R9, R9
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F2
+	ADD R5, R4, R4
 	WORD $0x6ee0e423 // fcmgt v3.2d, v1.2d, v0.2d
 	WORD $0x6e62dc22 // fmul v2.2d, v1.2d, v2.2d
 	WORD $0x6ea31c22 // bit v2.16b, v1.16b, v3.16b
-	FMOVQ F2, 0(R7)
-	ADD $16, R7, R7
-	ADD $-2, R10, R10
-	CMP $2, R10
+	FMOVQ F2, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R8, R8
+	CMP $2, R8
 	BGE loop7
 
 endif6:
-	CMP $0, R10
+	CMP $0, R8
 	BLE endif8
 	VMOVI $0, V1.B16
-	LSL $3, R10, R11
-	ADD R8, R11, R8
-	TST $1, R10
+	LSL $3, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
 	BEQ piece9
-	SUB $8, R8, R8
+	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R8), V1.D[0]
+	VLD1 (R11), V1.D[0]
 
 piece9:
 	VMOVI $0, V2.B16
-	LSL $3, R10, R8
-	ADD R9, R8, R9
-	TST $1, R10
+	LSL $3, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
 	BEQ piece10
-	SUB $8, R9, R9
+	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R9), V2.D[0]
+	VLD1 (R11), V2.D[0]
 
 piece10:
 	WORD $0x6ee0e423 // fcmgt v3.2d, v1.2d, v0.2d
 	WORD $0x6e62dc22 // fmul v2.2d, v1.2d, v2.2d
 	WORD $0x6ea31c22 // bit v2.16b, v1.16b, v3.16b
-	TST $1, R10
+	TST $1, R8
 	BEQ piece11
-	FMOVD F2, 0(R7)
+	FMOVD F2, 0(R1)
 
 piece11:
 
 endif8:
-	MOVD 80(R0), R7
-	ADD R7, R3, R3
-	MOVD 88(R0), R7
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
 	ADD R7, R4, R4
-	MOVD 96(R0), R7
-	ADD R7, R5, R5
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop1
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
 	RET
 
 // func geluFloat32NEON(a *Args)
@@ -2694,40 +3236,52 @@ TEXT ·geluFloat32NEON(SB), NOSPLIT, $32-8
 	VMOVQ $0x0302010003020100, $0x0302010003020100, V6
 	VMOVQ $0x3923921c00000000, $0x0000000000000000, V7
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $2, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V8.S4]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F8, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V8.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F8, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $16, R7
+	CMP $16, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVQ 0(R6), F8
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F9
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F10
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F11
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F8
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F9
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F10
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F11
+	ADD R3, R2, R2
 	WORD $0x4ea0f90c // fabs v12.4s, v8.4s
 	WORD $0x4ea0f92d // fabs v13.4s, v9.4s
 	WORD $0x4ea0f94e // fabs v14.4s, v10.4s
@@ -2853,22 +3407,22 @@ loop3:
 	WORD $0x4eb1cda9 // fmls v9.4s, v13.4s, v17.4s
 	WORD $0x4eb2cdca // fmls v10.4s, v14.4s, v18.4s
 	WORD $0x4eb7cdf3 // fmls v19.4s, v15.4s, v23.4s
-	FMOVQ F8, 0(R5)
-	FMOVQ F9, 16(R5)
-	FMOVQ F10, 32(R5)
-	FMOVQ F19, 48(R5)
-	ADD $64, R5, R5
-	ADD $-16, R7, R7
-	CMP $16, R7
+	FMOVQ F8, 0(R1)
+	FMOVQ F9, 16(R1)
+	FMOVQ F10, 32(R1)
+	FMOVQ F19, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop3
 
 endif4:
-	CMP $4, R7
+	CMP $4, R6
 	BLT endif5
 
 loop6:
-	FMOVQ 0(R6), F8
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F8
+	ADD R3, R2, R2
 	WORD $0x4ea0f909 // fabs v9.4s, v8.4s
 	WORD $0x4ea9f409 // fmin v9.4s, v0.4s, v9.4s
 	VMOV V2.B16, V10.B16
@@ -2907,30 +3461,30 @@ loop6:
 	VMOVI $0, V10.B16
 	WORD $0x4e28f54a // fmax v10.4s, v10.4s, v8.4s
 	WORD $0x4eabcd2a // fmls v10.4s, v9.4s, v11.4s
-	FMOVQ F10, 0(R5)
-	ADD $16, R5, R5
-	ADD $-4, R7, R7
-	CMP $4, R7
+	FMOVQ F10, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V8.B16
-	LSL $2, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $4, R6, R6
+	SUB $4, R8, R8
 	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R6), V8.S[0]
+	VLD1 (R8), V8.S[0]
 
 piece8:
-	TST $2, R7
+	TST $2, R6
 	BEQ piece9
-	SUB $8, R6, R6
+	SUB $8, R8, R8
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R6), V8.D[0]
+	VLD1 (R8), V8.D[0]
 
 piece9:
 	WORD $0x4ea0f909 // fabs v9.4s, v8.4s
@@ -2971,27 +3525,27 @@ piece9:
 	VMOVI $0, V10.B16
 	WORD $0x4e28f54a // fmax v10.4s, v10.4s, v8.4s
 	WORD $0x4eabcd2a // fmls v10.4s, v9.4s, v11.4s
-	TST $2, R7
+	MOVD R1, R8
+	TST $2, R6
 	BEQ piece10
-	FMOVD F10, 0(R5)
+	FMOVD F10, 0(R8)
 	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	ADD $8, R5, R5
+	ADD $8, R8, R8
 
 piece10:
-	TST $1, R7
+	TST $1, R6
 	BEQ piece11
-	FMOVS F10, 0(R5)
+	FMOVS F10, 0(R8)
 
 piece11:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func geluTanhFloat32NEON(a *Args)
@@ -3005,40 +3559,52 @@ TEXT ·geluTanhFloat32NEON(SB), NOSPLIT, $32-8
 	VMOVQ $0x0302010003020100, $0x0302010003020100, V6
 	VMOVQ $0x392cd82700000000, $0x0000000000000000, V7
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $2, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V8.S4]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F8, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V8.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F8, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $16, R7
+	CMP $16, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVQ 0(R6), F8
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F9
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F10
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F11
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F8
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F9
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F10
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F11
+	ADD R3, R2, R2
 	WORD $0x4ea0f90c // fabs v12.4s, v8.4s
 	WORD $0x4ea0f92d // fabs v13.4s, v9.4s
 	WORD $0x4ea0f94e // fabs v14.4s, v10.4s
@@ -3164,22 +3730,22 @@ loop3:
 	WORD $0x4eb1cda9 // fmls v9.4s, v13.4s, v17.4s
 	WORD $0x4eb2cdca // fmls v10.4s, v14.4s, v18.4s
 	WORD $0x4eb7cdf3 // fmls v19.4s, v15.4s, v23.4s
-	FMOVQ F8, 0(R5)
-	FMOVQ F9, 16(R5)
-	FMOVQ F10, 32(R5)
-	FMOVQ F19, 48(R5)
-	ADD $64, R5, R5
-	ADD $-16, R7, R7
-	CMP $16, R7
+	FMOVQ F8, 0(R1)
+	FMOVQ F9, 16(R1)
+	FMOVQ F10, 32(R1)
+	FMOVQ F19, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop3
 
 endif4:
-	CMP $4, R7
+	CMP $4, R6
 	BLT endif5
 
 loop6:
-	FMOVQ 0(R6), F8
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F8
+	ADD R3, R2, R2
 	WORD $0x4ea0f909 // fabs v9.4s, v8.4s
 	WORD $0x4ea9f409 // fmin v9.4s, v0.4s, v9.4s
 	VMOV V2.B16, V10.B16
@@ -3218,30 +3784,30 @@ loop6:
 	VMOVI $0, V10.B16
 	WORD $0x4e28f54a // fmax v10.4s, v10.4s, v8.4s
 	WORD $0x4eabcd2a // fmls v10.4s, v9.4s, v11.4s
-	FMOVQ F10, 0(R5)
-	ADD $16, R5, R5
-	ADD $-4, R7, R7
-	CMP $4, R7
+	FMOVQ F10, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V8.B16
-	LSL $2, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $4, R6, R6
+	SUB $4, R8, R8
 	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R6), V8.S[0]
+	VLD1 (R8), V8.S[0]
 
 piece8:
-	TST $2, R7
+	TST $2, R6
 	BEQ piece9
-	SUB $8, R6, R6
+	SUB $8, R8, R8
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R6), V8.D[0]
+	VLD1 (R8), V8.D[0]
 
 piece9:
 	WORD $0x4ea0f909 // fabs v9.4s, v8.4s
@@ -3282,27 +3848,27 @@ piece9:
 	VMOVI $0, V10.B16
 	WORD $0x4e28f54a // fmax v10.4s, v10.4s, v8.4s
 	WORD $0x4eabcd2a // fmls v10.4s, v9.4s, v11.4s
-	TST $2, R7
+	MOVD R1, R8
+	TST $2, R6
 	BEQ piece10
-	FMOVD F10, 0(R5)
+	FMOVD F10, 0(R8)
 	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	ADD $8, R5, R5
+	ADD $8, R8, R8
 
 piece10:
-	TST $1, R7
+	TST $1, R6
 	BEQ piece11
-	FMOVS F10, 0(R5)
+	FMOVS F10, 0(R8)
 
 piece11:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func hardsigmoidFloat32NEON(a *Args)
@@ -3312,40 +3878,52 @@ TEXT ·hardsigmoidFloat32NEON(SB), NOSPLIT, $32-8
 	VMOVQ $0x40c0000040c00000, $0x40c0000040c00000, V2
 	VMOVQ $0x3e2aaaab3e2aaaab, $0x3e2aaaab3e2aaaab, V3
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $2, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V4.S4]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F4, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V4.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F4, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $16, R7
+	CMP $16, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVQ 0(R6), F4
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F5
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F6
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F7
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F5
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F6
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F7
+	ADD R3, R2, R2
 	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
 	WORD $0x4e20d4a5 // fadd v5.4s, v5.4s, v0.4s
 	WORD $0x4e20d4c6 // fadd v6.4s, v6.4s, v0.4s
@@ -3362,77 +3940,77 @@ loop3:
 	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
 	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
 	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
-	FMOVQ F4, 0(R5)
-	FMOVQ F5, 16(R5)
-	FMOVQ F6, 32(R5)
-	FMOVQ F7, 48(R5)
-	ADD $64, R5, R5
-	ADD $-16, R7, R7
-	CMP $16, R7
+	FMOVQ F4, 0(R1)
+	FMOVQ F5, 16(R1)
+	FMOVQ F6, 32(R1)
+	FMOVQ F7, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop3
 
 endif4:
-	CMP $4, R7
+	CMP $4, R6
 	BLT endif5
 
 loop6:
-	FMOVQ 0(R6), F4
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
 	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
 	WORD $0x4e24f424 // fmax v4.4s, v1.4s, v4.4s
 	WORD $0x4ea4f444 // fmin v4.4s, v2.4s, v4.4s
 	WORD $0x6e23dc84 // fmul v4.4s, v4.4s, v3.4s
-	FMOVQ F4, 0(R5)
-	ADD $16, R5, R5
-	ADD $-4, R7, R7
-	CMP $4, R7
+	FMOVQ F4, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V4.B16
-	LSL $2, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $4, R6, R6
+	SUB $4, R8, R8
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R6), V4.S[0]
+	VLD1 (R8), V4.S[0]
 
 piece8:
-	TST $2, R7
+	TST $2, R6
 	BEQ piece9
-	SUB $8, R6, R6
+	SUB $8, R8, R8
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R6), V4.D[0]
+	VLD1 (R8), V4.D[0]
 
 piece9:
 	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
 	WORD $0x4e24f424 // fmax v4.4s, v1.4s, v4.4s
 	WORD $0x4ea4f444 // fmin v4.4s, v2.4s, v4.4s
 	WORD $0x6e23dc84 // fmul v4.4s, v4.4s, v3.4s
-	TST $2, R7
+	MOVD R1, R8
+	TST $2, R6
 	BEQ piece10
-	FMOVD F4, 0(R5)
+	FMOVD F4, 0(R8)
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	ADD $8, R5, R5
+	ADD $8, R8, R8
 
 piece10:
-	TST $1, R7
+	TST $1, R6
 	BEQ piece11
-	FMOVS F4, 0(R5)
+	FMOVS F4, 0(R8)
 
 piece11:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func hardsigmoidFloat64NEON(a *Args)
@@ -3442,40 +4020,52 @@ TEXT ·hardsigmoidFloat64NEON(SB), NOSPLIT, $32-8
 	VMOVQ $0x4018000000000000, $0x4018000000000000, V2
 	VMOVQ $0x3fc5555555555555, $0x3fc5555555555555, V3
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $1, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V4.D2]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F4, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V4.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F4, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $8, R7
+	CMP $8, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVQ 0(R6), F4
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F5
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F6
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F7
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F5
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F6
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F7
+	ADD R3, R2, R2
 	WORD $0x4e60d484 // fadd v4.2d, v4.2d, v0.2d
 	WORD $0x4e60d4a5 // fadd v5.2d, v5.2d, v0.2d
 	WORD $0x4e60d4c6 // fadd v6.2d, v6.2d, v0.2d
@@ -3492,63 +4082,62 @@ loop3:
 	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
 	WORD $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
 	WORD $0x6e63dce7 // fmul v7.2d, v7.2d, v3.2d
-	FMOVQ F4, 0(R5)
-	FMOVQ F5, 16(R5)
-	FMOVQ F6, 32(R5)
-	FMOVQ F7, 48(R5)
-	ADD $64, R5, R5
-	ADD $-8, R7, R7
-	CMP $8, R7
+	FMOVQ F4, 0(R1)
+	FMOVQ F5, 16(R1)
+	FMOVQ F6, 32(R1)
+	FMOVQ F7, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop3
 
 endif4:
-	CMP $2, R7
+	CMP $2, R6
 	BLT endif5
 
 loop6:
-	FMOVQ 0(R6), F4
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
 	WORD $0x4e60d484 // fadd v4.2d, v4.2d, v0.2d
 	WORD $0x4e64f424 // fmax v4.2d, v1.2d, v4.2d
 	WORD $0x4ee4f444 // fmin v4.2d, v2.2d, v4.2d
 	WORD $0x6e63dc84 // fmul v4.2d, v4.2d, v3.2d
-	FMOVQ F4, 0(R5)
-	ADD $16, R5, R5
-	ADD $-2, R7, R7
-	CMP $2, R7
+	FMOVQ F4, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V4.B16
-	LSL $3, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $3, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $8, R6, R6
+	SUB $8, R8, R8
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R6), V4.D[0]
+	VLD1 (R8), V4.D[0]
 
 piece8:
 	WORD $0x4e60d484 // fadd v4.2d, v4.2d, v0.2d
 	WORD $0x4e64f424 // fmax v4.2d, v1.2d, v4.2d
 	WORD $0x4ee4f444 // fmin v4.2d, v2.2d, v4.2d
 	WORD $0x6e63dc84 // fmul v4.2d, v4.2d, v3.2d
-	TST $1, R7
+	TST $1, R6
 	BEQ piece9
-	FMOVD F4, 0(R5)
+	FMOVD F4, 0(R1)
 
 piece9:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func hardswishFloat32NEON(a *Args)
@@ -3559,40 +4148,52 @@ TEXT ·hardswishFloat32NEON(SB), NOSPLIT, $32-8
 	VMOVQ $0x40c0000040c00000, $0x40c0000040c00000, V3
 	VMOVQ $0x3e2aaaab3e2aaaab, $0x3e2aaaab3e2aaaab, V4
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $2, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V5.S4]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F5, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V5.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F5, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $16, R7
+	CMP $16, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVQ 0(R6), F5
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F6
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F7
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F8
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F5
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F6
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F7
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F8
+	ADD R3, R2, R2
 	WORD $0x4e25f409 // fmax v9.4s, v0.4s, v5.4s
 	WORD $0x4e26f40a // fmax v10.4s, v0.4s, v6.4s
 	WORD $0x4e27f40b // fmax v11.4s, v0.4s, v7.4s
@@ -3617,52 +4218,52 @@ loop3:
 	WORD $0x6e26dd4a // fmul v10.4s, v10.4s, v6.4s
 	WORD $0x6e27dd6b // fmul v11.4s, v11.4s, v7.4s
 	WORD $0x6e28dd8c // fmul v12.4s, v12.4s, v8.4s
-	FMOVQ F9, 0(R5)
-	FMOVQ F10, 16(R5)
-	FMOVQ F11, 32(R5)
-	FMOVQ F12, 48(R5)
-	ADD $64, R5, R5
-	ADD $-16, R7, R7
-	CMP $16, R7
+	FMOVQ F9, 0(R1)
+	FMOVQ F10, 16(R1)
+	FMOVQ F11, 32(R1)
+	FMOVQ F12, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop3
 
 endif4:
-	CMP $4, R7
+	CMP $4, R6
 	BLT endif5
 
 loop6:
-	FMOVQ 0(R6), F5
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F5
+	ADD R3, R2, R2
 	WORD $0x4e25f406 // fmax v6.4s, v0.4s, v5.4s
 	WORD $0x4e21d4a5 // fadd v5.4s, v5.4s, v1.4s
 	WORD $0x4e25f445 // fmax v5.4s, v2.4s, v5.4s
 	WORD $0x4ea5f465 // fmin v5.4s, v3.4s, v5.4s
 	WORD $0x6e24dca5 // fmul v5.4s, v5.4s, v4.4s
 	WORD $0x6e25dcc6 // fmul v6.4s, v6.4s, v5.4s
-	FMOVQ F6, 0(R5)
-	ADD $16, R5, R5
-	ADD $-4, R7, R7
-	CMP $4, R7
+	FMOVQ F6, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V5.B16
-	LSL $2, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $4, R6, R6
+	SUB $4, R8, R8
 	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	VLD1 (R6), V5.S[0]
+	VLD1 (R8), V5.S[0]
 
 piece8:
-	TST $2, R7
+	TST $2, R6
 	BEQ piece9
-	SUB $8, R6, R6
+	SUB $8, R8, R8
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R6), V5.D[0]
+	VLD1 (R8), V5.D[0]
 
 piece9:
 	WORD $0x4e25f406 // fmax v6.4s, v0.4s, v5.4s
@@ -3671,27 +4272,27 @@ piece9:
 	WORD $0x4ea5f465 // fmin v5.4s, v3.4s, v5.4s
 	WORD $0x6e24dca5 // fmul v5.4s, v5.4s, v4.4s
 	WORD $0x6e25dcc6 // fmul v6.4s, v6.4s, v5.4s
-	TST $2, R7
+	MOVD R1, R8
+	TST $2, R6
 	BEQ piece10
-	FMOVD F6, 0(R5)
+	FMOVD F6, 0(R8)
 	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	ADD $8, R5, R5
+	ADD $8, R8, R8
 
 piece10:
-	TST $1, R7
+	TST $1, R6
 	BEQ piece11
-	FMOVS F6, 0(R5)
+	FMOVS F6, 0(R8)
 
 piece11:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func hardswishFloat64NEON(a *Args)
@@ -3702,40 +4303,52 @@ TEXT ·hardswishFloat64NEON(SB), NOSPLIT, $32-8
 	VMOVQ $0x4018000000000000, $0x4018000000000000, V3
 	VMOVQ $0x3fc5555555555555, $0x3fc5555555555555, V4
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $1, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V5.D2]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F5, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V5.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F5, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $8, R7
+	CMP $8, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVQ 0(R6), F5
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F6
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F7
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F8
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F5
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F6
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F7
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F8
+	ADD R3, R2, R2
 	WORD $0x4e65f409 // fmax v9.2d, v0.2d, v5.2d
 	WORD $0x4e66f40a // fmax v10.2d, v0.2d, v6.2d
 	WORD $0x4e67f40b // fmax v11.2d, v0.2d, v7.2d
@@ -3760,45 +4373,45 @@ loop3:
 	WORD $0x6e66dd4a // fmul v10.2d, v10.2d, v6.2d
 	WORD $0x6e67dd6b // fmul v11.2d, v11.2d, v7.2d
 	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
-	FMOVQ F9, 0(R5)
-	FMOVQ F10, 16(R5)
-	FMOVQ F11, 32(R5)
-	FMOVQ F12, 48(R5)
-	ADD $64, R5, R5
-	ADD $-8, R7, R7
-	CMP $8, R7
+	FMOVQ F9, 0(R1)
+	FMOVQ F10, 16(R1)
+	FMOVQ F11, 32(R1)
+	FMOVQ F12, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop3
 
 endif4:
-	CMP $2, R7
+	CMP $2, R6
 	BLT endif5
 
 loop6:
-	FMOVQ 0(R6), F5
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F5
+	ADD R3, R2, R2
 	WORD $0x4e65f406 // fmax v6.2d, v0.2d, v5.2d
 	WORD $0x4e61d4a5 // fadd v5.2d, v5.2d, v1.2d
 	WORD $0x4e65f445 // fmax v5.2d, v2.2d, v5.2d
 	WORD $0x4ee5f465 // fmin v5.2d, v3.2d, v5.2d
 	WORD $0x6e64dca5 // fmul v5.2d, v5.2d, v4.2d
 	WORD $0x6e65dcc6 // fmul v6.2d, v6.2d, v5.2d
-	FMOVQ F6, 0(R5)
-	ADD $16, R5, R5
-	ADD $-2, R7, R7
-	CMP $2, R7
+	FMOVQ F6, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V5.B16
-	LSL $3, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $3, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $8, R6, R6
+	SUB $8, R8, R8
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R6), V5.D[0]
+	VLD1 (R8), V5.D[0]
 
 piece8:
 	WORD $0x4e65f406 // fmax v6.2d, v0.2d, v5.2d
@@ -3807,18 +4420,17 @@ piece8:
 	WORD $0x4ee5f465 // fmin v5.2d, v3.2d, v5.2d
 	WORD $0x6e64dca5 // fmul v5.2d, v5.2d, v4.2d
 	WORD $0x6e65dcc6 // fmul v6.2d, v6.2d, v5.2d
-	TST $1, R7
+	TST $1, R6
 	BEQ piece9
-	FMOVD F6, 0(R5)
+	FMOVD F6, 0(R1)
 
 piece9:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET

@@ -7,62 +7,196 @@
 // func addFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·addFloat32AVX2(SB), NOSPLIT, $96-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x03, BX
-	MOVQ 64(AX), CX
-	SHLQ $0x03, CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ 32(AX), DI
-	MOVQ 8(AX), R8
+	MOVQ   a+0(FP), AX
+	MOVQ   64(AX), BX
+	CMPQ   BX, $+0
+	JNE    endif2
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x03, DI
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x03, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+32, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
-loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
-	JNE          endif2
-	VBROADCASTSS (R10), Y0
-	LEAQ         (SP), R10
-	ADDQ         $+31, R10
-	ANDQ         $-32, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Y0, (R10)
+loop3:
+	MOVQ         (AX), DI
+	VBROADCASTSS (SI), Y0
+	CMPQ         DX, $+0
+	JNE          endif4
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R9
+	ADDQ         R9, CX
+	VBROADCASTSS (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
 
-endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
-	JNE          endif3
-	VBROADCASTSS (R11), Y0
-	LEAQ         (SP), R11
-	ADDQ         $+31, R11
-	ANDQ         $-32, R11
-	ADDQ         $+32, R11
-	VMOVUPS      Y0, (R11)
-
-endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+32
-	JLT     endif5
+endif4:
+	CMPQ    DI, $+32
+	JLT     endif6
 	PCALIGN $0x20
 
-loop4:
-	VMOVUPS  (R10), Y0
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y1
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y2
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y3
-	ADDQ     BX, R10
-	VMOVUPS  (R11), Y4
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y5
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y6
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y7
-	ADDQ     CX, R11
+loop5:
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y4
+	ADDQ     DX, CX
+	VADDPS   Y0, Y1, Y1
+	VADDPS   Y0, Y2, Y2
+	VADDPS   Y0, Y3, Y3
+	VADDPS   Y0, Y4, Y4
+	MOVQ     112(AX), R9
+	SUBQ     $+1, R9
+	ORQ      $+63, R9
+	TESTQ    R9, BX
+	JNE      endif8
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
+	JMP      endif7
+
+endif8:
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop5
+
+endif6:
+	CMPQ DI, $+8
+	JLT  endif9
+
+loop10:
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
+	VADDPS  Y0, Y1, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop10
+
+endif9:
+	CMPQ         DI, $+0
+	JLE          endif11
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   (CX), Y2, Y1
+	VADDPS       Y0, Y1, Y0
+	VMASKMOVPS   Y0, Y2, (BX)
+
+endif11:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), DI
+	CMPQ R8, DI
+	JLT  loop3
+	JMP  endif1
+
+endif2:
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x03, DI
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x03, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+32, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
+
+loop12:
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
+	JNE          endif13
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+
+endif13:
+	CMPQ         DI, $+0
+	JNE          endif14
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+
+endif14:
+	CMPQ    R9, $+32
+	JLT     endif16
+	PCALIGN $0x20
+
+loop15:
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Y4
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y7
+	ADDQ     DI, SI
 	VADDPS   Y4, Y0, Y4
 	VADDPS   Y5, Y1, Y5
 	VADDPS   Y6, Y2, Y6
@@ -70,64 +204,64 @@ loop4:
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
-	TESTQ    R13, R9
-	JNE      endif7
-	VMOVNTPS Y4, (R9)
-	VMOVNTPS Y5, 32(R9)
-	VMOVNTPS Y6, 64(R9)
-	VMOVNTPS Y7, 96(R9)
-	JMP      endif6
+	TESTQ    R13, BX
+	JNE      endif18
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
+	JMP      endif17
 
-endif7:
-	VMOVUPS Y4, (R9)
-	VMOVUPS Y5, 32(R9)
-	VMOVUPS Y6, 64(R9)
-	VMOVUPS Y7, 96(R9)
+endif18:
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 
-endif6:
-	ADDQ $+128, R9
-	ADDQ $-32, R12
-	CMPQ R12, $+32
-	JGE  loop4
+endif17:
+	ADDQ $+128, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop15
 
-endif5:
-	CMPQ R12, $+8
-	JLT  endif8
+endif16:
+	CMPQ R9, $+8
+	JLT  endif19
 
-loop9:
-	VMOVUPS (R10), Y0
-	ADDQ    BX, R10
-	VMOVUPS (R11), Y1
-	ADDQ    CX, R11
+loop20:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
 	VADDPS  Y1, Y0, Y1
-	VMOVUPS Y1, (R9)
-	ADDQ    $+32, R9
-	ADDQ    $-8, R12
-	CMPQ    R12, $+8
-	JGE     loop9
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
+	JGE     loop20
 
-endif8:
-	CMPQ         R12, $+0
-	JLE          endif10
-	VMOVQ        R12, X0
+endif19:
+	CMPQ         R9, $+0
+	JLE          endif21
+	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (R10), Y1, Y0
-	VMASKMOVPS   (R11), Y1, Y2
+	VMASKMOVPS   (CX), Y1, Y0
+	VMASKMOVPS   (SI), Y1, Y2
 	VADDPS       Y2, Y0, Y2
-	VMASKMOVPS   Y2, Y1, (R9)
+	VMASKMOVPS   Y2, Y1, (BX)
 
-endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+endif21:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop12
+
+endif1:
 	VZEROUPPER
 	RET
 
@@ -140,62 +274,79 @@ GLOBL table_ff1f6ee5d674<>(SB), RODATA|NOPTR, $32
 // func addFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·addFloat64AVX2(SB), NOSPLIT, $96-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x02, BX
-	MOVQ 64(AX), CX
-	SHLQ $0x02, CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ 32(AX), DI
-	MOVQ 8(AX), R8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x02, DI
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x02, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+32, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
 loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTQ (R10), Y0
-	LEAQ         (SP), R10
-	ADDQ         $+31, R10
-	ANDQ         $-32, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Y0, (R10)
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
 
 endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
+	CMPQ         DI, $+0
 	JNE          endif3
-	VPBROADCASTQ (R11), Y0
-	LEAQ         (SP), R11
-	ADDQ         $+31, R11
-	ANDQ         $-32, R11
-	ADDQ         $+32, R11
-	VMOVUPS      Y0, (R11)
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
 
 endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+16
+	CMPQ    R9, $+16
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS  (R10), Y0
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y1
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y2
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y3
-	ADDQ     BX, R10
-	VMOVUPS  (R11), Y4
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y5
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y6
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y7
-	ADDQ     CX, R11
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Y4
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y7
+	ADDQ     DI, SI
 	VADDPD   Y4, Y0, Y4
 	VADDPD   Y5, Y1, Y5
 	VADDPD   Y6, Y2, Y6
@@ -203,64 +354,62 @@ loop4:
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
-	TESTQ    R13, R9
+	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Y4, (R9)
-	VMOVNTPS Y5, 32(R9)
-	VMOVNTPS Y6, 64(R9)
-	VMOVNTPS Y7, 96(R9)
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Y4, (R9)
-	VMOVUPS Y5, 32(R9)
-	VMOVUPS Y6, 64(R9)
-	VMOVUPS Y7, 96(R9)
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 
 endif6:
-	ADDQ $+128, R9
-	ADDQ $-16, R12
-	CMPQ R12, $+16
+	ADDQ $+128, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
 	JGE  loop4
 
 endif5:
-	CMPQ R12, $+4
+	CMPQ R9, $+4
 	JLT  endif8
 
 loop9:
-	VMOVUPS (R10), Y0
-	ADDQ    BX, R10
-	VMOVUPS (R11), Y1
-	ADDQ    CX, R11
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
 	VADDPD  Y1, Y0, Y1
-	VMOVUPS Y1, (R9)
-	ADDQ    $+32, R9
-	ADDQ    $-4, R12
-	CMPQ    R12, $+4
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-4, R9
+	CMPQ    R9, $+4
 	JGE     loop9
 
 endif8:
-	CMPQ         R12, $+0
+	CMPQ         R9, $+0
 	JLE          endif10
-	VMOVQ        R12, X0
+	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (R10), Y1, Y0
-	VMASKMOVPS   (R11), Y1, Y2
+	VMASKMOVPS   (CX), Y1, Y0
+	VMASKMOVPS   (SI), Y1, Y2
 	VADDPD       Y2, Y0, Y2
-	VMASKMOVPS   Y2, Y1, (R9)
+	VMASKMOVPS   Y2, Y1, (BX)
 
 endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -273,62 +422,79 @@ GLOBL table_daa961c1c1d1<>(SB), RODATA|NOPTR, $32
 // func addFloat16AVX2(a *Args)
 // Requires: AVX, AVX2, F16C
 TEXT ·addFloat16AVX2(SB), NOSPLIT, $96-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x03, BX
-	MOVQ 64(AX), CX
-	SHLQ $0x03, CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ 32(AX), DI
-	MOVQ 8(AX), R8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x03, DI
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x03, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+16, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
 loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTW (R10), Y0
-	LEAQ         (SP), R10
-	ADDQ         $+31, R10
-	ANDQ         $-32, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Y0, (R10)
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
 
 endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
+	CMPQ         DI, $+0
 	JNE          endif3
-	VPBROADCASTW (R11), Y0
-	LEAQ         (SP), R11
-	ADDQ         $+31, R11
-	ANDQ         $-32, R11
-	ADDQ         $+32, R11
-	VMOVUPS      Y0, (R11)
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
 
 endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+32
+	CMPQ    R9, $+32
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS   (R10), X0
-	ADDQ      BX, R10
-	VMOVUPS   (R10), X1
-	ADDQ      BX, R10
-	VMOVUPS   (R10), X2
-	ADDQ      BX, R10
-	VMOVUPS   (R10), X3
-	ADDQ      BX, R10
-	VMOVUPS   (R11), X4
-	ADDQ      CX, R11
-	VMOVUPS   (R11), X5
-	ADDQ      CX, R11
-	VMOVUPS   (R11), X6
-	ADDQ      CX, R11
-	VMOVUPS   (R11), X7
-	ADDQ      CX, R11
+	VMOVUPS   (CX), X0
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X3
+	ADDQ      DX, CX
+	VMOVUPS   (SI), X4
+	ADDQ      DI, SI
+	VMOVUPS   (SI), X5
+	ADDQ      DI, SI
+	VMOVUPS   (SI), X6
+	ADDQ      DI, SI
+	VMOVUPS   (SI), X7
+	ADDQ      DI, SI
 	VCVTPH2PS X0, Y0
 	VCVTPH2PS X1, Y1
 	VCVTPH2PS X2, Y2
@@ -348,67 +514,67 @@ loop4:
 	MOVQ      112(AX), R13
 	SUBQ      $+1, R13
 	ORQ       $+63, R13
-	TESTQ     R13, R9
+	TESTQ     R13, BX
 	JNE       endif7
-	VMOVNTPS  X4, (R9)
-	VMOVNTPS  X5, 16(R9)
-	VMOVNTPS  X6, 32(R9)
-	VMOVNTPS  X7, 48(R9)
+	VMOVNTPS  X4, (BX)
+	VMOVNTPS  X5, 16(BX)
+	VMOVNTPS  X6, 32(BX)
+	VMOVNTPS  X7, 48(BX)
 	JMP       endif6
 
 endif7:
-	VMOVUPS X4, (R9)
-	VMOVUPS X5, 16(R9)
-	VMOVUPS X6, 32(R9)
-	VMOVUPS X7, 48(R9)
+	VMOVUPS X4, (BX)
+	VMOVUPS X5, 16(BX)
+	VMOVUPS X6, 32(BX)
+	VMOVUPS X7, 48(BX)
 
 endif6:
-	ADDQ $+64, R9
-	ADDQ $-32, R12
-	CMPQ R12, $+32
+	ADDQ $+64, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop4
 
 endif5:
-	CMPQ R12, $+8
+	CMPQ R9, $+8
 	JLT  endif8
 
 loop9:
-	VMOVUPS   (R10), X0
-	ADDQ      BX, R10
-	VMOVUPS   (R11), X1
-	ADDQ      CX, R11
+	VMOVUPS   (CX), X0
+	ADDQ      DX, CX
+	VMOVUPS   (SI), X1
+	ADDQ      DI, SI
 	VCVTPH2PS X0, Y0
 	VCVTPH2PS X1, Y1
 	VADDPS    Y1, Y0, Y1
 	VCVTPS2PH $0x00, Y1, X1
-	VMOVUPS   X1, (R9)
-	ADDQ      $+16, R9
-	ADDQ      $-8, R12
-	CMPQ      R12, $+8
+	VMOVUPS   X1, (BX)
+	ADDQ      $+16, BX
+	ADDQ      $-8, R9
+	CMPQ      R9, $+8
 	JGE       loop9
 
 endif8:
-	CMPQ    R12, $+0
+	CMPQ    R9, $+0
 	JLE     endif10
 	VXORPS  X0, X0, X0
-	MOVQ    R12, R13
+	MOVQ    R9, R13
 	SHLQ    $0x01, R13
-	ADDQ    R10, R13
-	TESTQ   $+1, R12
+	ADDQ    CX, R13
+	TESTQ   $+1, R9
 	JEQ     piece11
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R13), X0, X0
 
 piece11:
-	TESTQ   $+2, R12
+	TESTQ   $+2, R9
 	JEQ     piece12
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R13), X0, X0
 
 piece12:
-	TESTQ   $+4, R12
+	TESTQ   $+4, R9
 	JEQ     piece13
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X0, X0
@@ -416,63 +582,62 @@ piece12:
 
 piece13:
 	VXORPS  X1, X1, X1
-	MOVQ    R12, R10
-	SHLQ    $0x01, R10
-	ADDQ    R11, R10
-	TESTQ   $+1, R12
+	MOVQ    R9, R13
+	SHLQ    $0x01, R13
+	ADDQ    SI, R13
+	TESTQ   $+1, R9
 	JEQ     piece14
-	SUBQ    $+2, R10
+	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R10), X1, X1
+	VPINSRW $0x00, (R13), X1, X1
 
 piece14:
-	TESTQ   $+2, R12
+	TESTQ   $+2, R9
 	JEQ     piece15
-	SUBQ    $+4, R10
+	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R10), X1, X1
+	VPINSRD $0x00, (R13), X1, X1
 
 piece15:
-	TESTQ   $+4, R12
+	TESTQ   $+4, R9
 	JEQ     piece16
-	SUBQ    $+8, R10
+	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R10), X1, X1
+	VPINSRQ $0x00, (R13), X1, X1
 
 piece16:
 	VCVTPH2PS X0, Y0
 	VCVTPH2PS X1, Y1
 	VADDPS    Y1, Y0, Y1
 	VCVTPS2PH $0x00, Y1, X1
-	TESTQ     $+4, R12
+	MOVQ      BX, R13
+	TESTQ     $+4, R9
 	JEQ       piece17
-	VMOVQ     X1, (R9)
+	VMOVQ     X1, (R13)
 	VPSRLDQ   $0x08, X1, X1
-	ADDQ      $+8, R9
+	ADDQ      $+8, R13
 
 piece17:
-	TESTQ   $+2, R12
+	TESTQ   $+2, R9
 	JEQ     piece18
-	VMOVD   X1, (R9)
+	VMOVD   X1, (R13)
 	VPSRLDQ $0x04, X1, X1
-	ADDQ    $+4, R9
+	ADDQ    $+4, R13
 
 piece18:
-	TESTQ   $+1, R12
+	TESTQ   $+1, R9
 	JEQ     piece19
-	VPEXTRW $0x00, X1, (R9)
+	VPEXTRW $0x00, X1, (R13)
 
 piece19:
 endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -483,61 +648,78 @@ TEXT ·addBFloat16AVX2(SB), NOSPLIT, $96-8
 	VBROADCASTSS bits_00007fff<>+0(SB), Y1
 	VMOVUPS      table_b798f6385b08<>+0(SB), Y2
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x03, BX
-	MOVQ         64(AX), CX
-	SHLQ         $0x03, CX
-	MOVQ         16(AX), DX
-	MOVQ         24(AX), SI
-	MOVQ         32(AX), DI
-	MOVQ         8(AX), R8
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         32(AX), SI
+	MOVQ         64(AX), DI
+	SHLQ         $0x03, DI
+	MOVQ         $+0, R8
+	MOVQ         (AX), R9
+	SARQ         $0x03, R9
+	MOVQ         80(AX), R10
+	IMUL3Q       $+16, R9, R11
+	SUBQ         R11, R10
+	MOVQ         88(AX), R11
+	MOVQ         R9, R12
+	IMULQ        DX, R12
+	SUBQ         R12, R11
+	MOVQ         96(AX), R12
+	IMULQ        DI, R9
+	SUBQ         R9, R12
 
 loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTW (R10), Y3
-	LEAQ         (SP), R10
-	ADDQ         $+31, R10
-	ANDQ         $-32, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Y3, (R10)
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Y3
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y3, (CX)
 
 endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
+	CMPQ         DI, $+0
 	JNE          endif3
-	VPBROADCASTW (R11), Y3
-	LEAQ         (SP), R11
-	ADDQ         $+31, R11
-	ANDQ         $-32, R11
-	ADDQ         $+32, R11
-	VMOVUPS      Y3, (R11)
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Y3
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y3, (SI)
 
 endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+32
+	CMPQ    R9, $+32
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS      (R10), X3
-	ADDQ         BX, R10
-	VMOVUPS      (R10), X4
-	ADDQ         BX, R10
-	VMOVUPS      (R10), X5
-	ADDQ         BX, R10
-	VMOVUPS      (R10), X6
-	ADDQ         BX, R10
-	VMOVUPS      (R11), X7
-	ADDQ         CX, R11
-	VMOVUPS      (R11), X8
-	ADDQ         CX, R11
-	VMOVUPS      (R11), X9
-	ADDQ         CX, R11
-	VMOVUPS      (R11), X10
-	ADDQ         CX, R11
+	VMOVUPS      (CX), X3
+	ADDQ         DX, CX
+	VMOVUPS      (CX), X4
+	ADDQ         DX, CX
+	VMOVUPS      (CX), X5
+	ADDQ         DX, CX
+	VMOVUPS      (CX), X6
+	ADDQ         DX, CX
+	VMOVUPS      (SI), X7
+	ADDQ         DI, SI
+	VMOVUPS      (SI), X8
+	ADDQ         DI, SI
+	VMOVUPS      (SI), X9
+	ADDQ         DI, SI
+	VMOVUPS      (SI), X10
+	ADDQ         DI, SI
 	VPMOVZXWD    X3, Y3
 	VPMOVZXWD    X4, Y4
 	VPMOVZXWD    X5, Y5
@@ -589,35 +771,35 @@ loop4:
 	MOVQ         112(AX), R13
 	SUBQ         $+1, R13
 	ORQ          $+63, R13
-	TESTQ        R13, R9
+	TESTQ        R13, BX
 	JNE          endif7
-	VMOVNTPS     X3, (R9)
-	VMOVNTPS     X4, 16(R9)
-	VMOVNTPS     X5, 32(R9)
-	VMOVNTPS     X6, 48(R9)
+	VMOVNTPS     X3, (BX)
+	VMOVNTPS     X4, 16(BX)
+	VMOVNTPS     X5, 32(BX)
+	VMOVNTPS     X6, 48(BX)
 	JMP          endif6
 
 endif7:
-	VMOVUPS X3, (R9)
-	VMOVUPS X4, 16(R9)
-	VMOVUPS X5, 32(R9)
-	VMOVUPS X6, 48(R9)
+	VMOVUPS X3, (BX)
+	VMOVUPS X4, 16(BX)
+	VMOVUPS X5, 32(BX)
+	VMOVUPS X6, 48(BX)
 
 endif6:
-	ADDQ $+64, R9
-	ADDQ $-32, R12
-	CMPQ R12, $+32
+	ADDQ $+64, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop4
 
 endif5:
-	CMPQ R12, $+8
+	CMPQ R9, $+8
 	JLT  endif8
 
 loop9:
-	VMOVUPS      (R10), X3
-	ADDQ         BX, R10
-	VMOVUPS      (R11), X4
-	ADDQ         CX, R11
+	VMOVUPS      (CX), X3
+	ADDQ         DX, CX
+	VMOVUPS      (SI), X4
+	ADDQ         DI, SI
 	VPMOVZXWD    X3, Y3
 	VPSLLD       $0x10, Y3, Y3
 	VPMOVZXWD    X4, Y4
@@ -630,34 +812,34 @@ loop9:
 	VPSHUFB      Y2, Y4, Y4
 	VEXTRACTI128 $0x01, Y4, X3
 	VPOR         X3, X4, X3
-	VMOVUPS      X3, (R9)
-	ADDQ         $+16, R9
-	ADDQ         $-8, R12
-	CMPQ         R12, $+8
+	VMOVUPS      X3, (BX)
+	ADDQ         $+16, BX
+	ADDQ         $-8, R9
+	CMPQ         R9, $+8
 	JGE          loop9
 
 endif8:
-	CMPQ    R12, $+0
+	CMPQ    R9, $+0
 	JLE     endif10
 	VXORPS  X3, X3, X3
-	MOVQ    R12, R13
+	MOVQ    R9, R13
 	SHLQ    $0x01, R13
-	ADDQ    R10, R13
-	TESTQ   $+1, R12
+	ADDQ    CX, R13
+	TESTQ   $+1, R9
 	JEQ     piece11
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X3, X3
 	VPINSRW $0x00, (R13), X3, X3
 
 piece11:
-	TESTQ   $+2, R12
+	TESTQ   $+2, R9
 	JEQ     piece12
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X3, X3
 	VPINSRD $0x00, (R13), X3, X3
 
 piece12:
-	TESTQ   $+4, R12
+	TESTQ   $+4, R9
 	JEQ     piece13
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X3, X3
@@ -665,28 +847,28 @@ piece12:
 
 piece13:
 	VXORPS  X4, X4, X4
-	MOVQ    R12, R10
-	SHLQ    $0x01, R10
-	ADDQ    R11, R10
-	TESTQ   $+1, R12
+	MOVQ    R9, R13
+	SHLQ    $0x01, R13
+	ADDQ    SI, R13
+	TESTQ   $+1, R9
 	JEQ     piece14
-	SUBQ    $+2, R10
+	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X4, X4
-	VPINSRW $0x00, (R10), X4, X4
+	VPINSRW $0x00, (R13), X4, X4
 
 piece14:
-	TESTQ   $+2, R12
+	TESTQ   $+2, R9
 	JEQ     piece15
-	SUBQ    $+4, R10
+	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X4, X4
-	VPINSRD $0x00, (R10), X4, X4
+	VPINSRD $0x00, (R13), X4, X4
 
 piece15:
-	TESTQ   $+4, R12
+	TESTQ   $+4, R9
 	JEQ     piece16
-	SUBQ    $+8, R10
+	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X4, X4
-	VPINSRQ $0x00, (R10), X4, X4
+	VPINSRQ $0x00, (R13), X4, X4
 
 piece16:
 	VPMOVZXWD    X3, Y3
@@ -701,35 +883,34 @@ piece16:
 	VPSHUFB      Y2, Y4, Y4
 	VEXTRACTI128 $0x01, Y4, X3
 	VPOR         X3, X4, X3
-	TESTQ        $+4, R12
+	MOVQ         BX, R13
+	TESTQ        $+4, R9
 	JEQ          piece17
-	VMOVQ        X3, (R9)
+	VMOVQ        X3, (R13)
 	VPSRLDQ      $0x08, X3, X3
-	ADDQ         $+8, R9
+	ADDQ         $+8, R13
 
 piece17:
-	TESTQ   $+2, R12
+	TESTQ   $+2, R9
 	JEQ     piece18
-	VMOVD   X3, (R9)
+	VMOVD   X3, (R13)
 	VPSRLDQ $0x04, X3, X3
-	ADDQ    $+4, R9
+	ADDQ    $+4, R13
 
 piece18:
-	TESTQ   $+1, R12
+	TESTQ   $+1, R9
 	JEQ     piece19
-	VPEXTRW $0x00, X3, (R9)
+	VPEXTRW $0x00, X3, (R13)
 
 piece19:
 endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -748,63 +929,81 @@ GLOBL table_b798f6385b08<>(SB), RODATA|NOPTR, $32
 // func addComplex64AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·addComplex64AVX2(SB), NOSPLIT, $96-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x02, BX
-	MOVQ 64(AX), CX
-	SHLQ $0x02, CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ 32(AX), DI
-	MOVQ 8(AX), R8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x02, DI
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SHLQ   $0x01, R9
+	SARQ   $0x03, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+32, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
 loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
+	MOVQ         (AX), R9
+	SHLQ         $0x01, R9
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTQ (R10), Y0
-	LEAQ         (SP), R10
-	ADDQ         $+31, R10
-	ANDQ         $-32, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Y0, (R10)
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
 
 endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
+	CMPQ         DI, $+0
 	JNE          endif3
-	VPBROADCASTQ (R11), Y0
-	LEAQ         (SP), R11
-	ADDQ         $+31, R11
-	ANDQ         $-32, R11
-	ADDQ         $+32, R11
-	VMOVUPS      Y0, (R11)
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
 
 endif3:
-	MOVQ    (AX), R12
-	SHLQ    $0x01, R12
-	CMPQ    R12, $+32
+	CMPQ    R9, $+32
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS  (R10), Y0
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y1
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y2
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y3
-	ADDQ     BX, R10
-	VMOVUPS  (R11), Y4
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y5
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y6
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y7
-	ADDQ     CX, R11
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Y4
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y7
+	ADDQ     DI, SI
 	VADDPS   Y4, Y0, Y4
 	VADDPS   Y5, Y1, Y5
 	VADDPS   Y6, Y2, Y6
@@ -812,127 +1011,143 @@ loop4:
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
-	TESTQ    R13, R9
+	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Y4, (R9)
-	VMOVNTPS Y5, 32(R9)
-	VMOVNTPS Y6, 64(R9)
-	VMOVNTPS Y7, 96(R9)
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Y4, (R9)
-	VMOVUPS Y5, 32(R9)
-	VMOVUPS Y6, 64(R9)
-	VMOVUPS Y7, 96(R9)
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 
 endif6:
-	ADDQ $+128, R9
-	ADDQ $-32, R12
-	CMPQ R12, $+32
+	ADDQ $+128, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop4
 
 endif5:
-	CMPQ R12, $+8
+	CMPQ R9, $+8
 	JLT  endif8
 
 loop9:
-	VMOVUPS (R10), Y0
-	ADDQ    BX, R10
-	VMOVUPS (R11), Y1
-	ADDQ    CX, R11
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
 	VADDPS  Y1, Y0, Y1
-	VMOVUPS Y1, (R9)
-	ADDQ    $+32, R9
-	ADDQ    $-8, R12
-	CMPQ    R12, $+8
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
 	JGE     loop9
 
 endif8:
-	CMPQ         R12, $+0
+	CMPQ         R9, $+0
 	JLE          endif10
-	VMOVQ        R12, X0
+	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (R10), Y1, Y0
-	VMASKMOVPS   (R11), Y1, Y2
+	VMASKMOVPS   (CX), Y1, Y0
+	VMASKMOVPS   (SI), Y1, Y2
 	VADDPS       Y2, Y0, Y2
-	VMASKMOVPS   Y2, Y1, (R9)
+	VMASKMOVPS   Y2, Y1, (BX)
 
 endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func addComplex128AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·addComplex128AVX2(SB), NOSPLIT, $96-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x01, BX
-	MOVQ 64(AX), CX
-	SHLQ $0x01, CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ 32(AX), DI
-	MOVQ 8(AX), R8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x01, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x01, DI
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SHLQ   $0x01, R9
+	SARQ   $0x02, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+32, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
 loop1:
-	MOVQ           DX, R9
-	MOVQ           SI, R10
-	CMPQ           BX, $+0
+	MOVQ           (AX), R9
+	SHLQ           $0x01, R9
+	CMPQ           DX, $+0
 	JNE            endif2
-	VBROADCASTF128 (R10), Y0
-	LEAQ           (SP), R10
-	ADDQ           $+31, R10
-	ANDQ           $-32, R10
-	ADDQ           $+0, R10
-	VMOVUPS        Y0, (R10)
+	MOVQ           88(AX), CX
+	IMULQ          R8, CX
+	MOVQ           24(AX), R13
+	ADDQ           R13, CX
+	VBROADCASTF128 (CX), Y0
+	LEAQ           (SP), CX
+	ADDQ           $+31, CX
+	ANDQ           $-32, CX
+	ADDQ           $+0, CX
+	VMOVUPS        Y0, (CX)
 
 endif2:
-	MOVQ           DI, R11
-	CMPQ           CX, $+0
+	CMPQ           DI, $+0
 	JNE            endif3
-	VBROADCASTF128 (R11), Y0
-	LEAQ           (SP), R11
-	ADDQ           $+31, R11
-	ANDQ           $-32, R11
-	ADDQ           $+32, R11
-	VMOVUPS        Y0, (R11)
+	MOVQ           96(AX), SI
+	IMULQ          R8, SI
+	MOVQ           32(AX), R13
+	ADDQ           R13, SI
+	VBROADCASTF128 (SI), Y0
+	LEAQ           (SP), SI
+	ADDQ           $+31, SI
+	ANDQ           $-32, SI
+	ADDQ           $+32, SI
+	VMOVUPS        Y0, (SI)
 
 endif3:
-	MOVQ    (AX), R12
-	SHLQ    $0x01, R12
-	CMPQ    R12, $+16
+	CMPQ    R9, $+16
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS  (R10), Y0
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y1
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y2
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y3
-	ADDQ     BX, R10
-	VMOVUPS  (R11), Y4
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y5
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y6
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y7
-	ADDQ     CX, R11
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Y4
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y7
+	ADDQ     DI, SI
 	VADDPD   Y4, Y0, Y4
 	VADDPD   Y5, Y1, Y5
 	VADDPD   Y6, Y2, Y6
@@ -940,126 +1155,141 @@ loop4:
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
-	TESTQ    R13, R9
+	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Y4, (R9)
-	VMOVNTPS Y5, 32(R9)
-	VMOVNTPS Y6, 64(R9)
-	VMOVNTPS Y7, 96(R9)
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Y4, (R9)
-	VMOVUPS Y5, 32(R9)
-	VMOVUPS Y6, 64(R9)
-	VMOVUPS Y7, 96(R9)
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 
 endif6:
-	ADDQ $+128, R9
-	ADDQ $-16, R12
-	CMPQ R12, $+16
+	ADDQ $+128, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
 	JGE  loop4
 
 endif5:
-	CMPQ R12, $+4
+	CMPQ R9, $+4
 	JLT  endif8
 
 loop9:
-	VMOVUPS (R10), Y0
-	ADDQ    BX, R10
-	VMOVUPS (R11), Y1
-	ADDQ    CX, R11
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
 	VADDPD  Y1, Y0, Y1
-	VMOVUPS Y1, (R9)
-	ADDQ    $+32, R9
-	ADDQ    $-4, R12
-	CMPQ    R12, $+4
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-4, R9
+	CMPQ    R9, $+4
 	JGE     loop9
 
 endif8:
-	CMPQ         R12, $+0
+	CMPQ         R9, $+0
 	JLE          endif10
-	VMOVQ        R12, X0
+	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (R10), Y1, Y0
-	VMASKMOVPS   (R11), Y1, Y2
+	VMASKMOVPS   (CX), Y1, Y0
+	VMASKMOVPS   (SI), Y1, Y2
 	VADDPD       Y2, Y0, Y2
-	VMASKMOVPS   Y2, Y1, (R9)
+	VMASKMOVPS   Y2, Y1, (BX)
 
 endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func addInt8AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·addInt8AVX2(SB), NOSPLIT, $96-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x05, BX
-	MOVQ 64(AX), CX
-	SHLQ $0x05, CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ 32(AX), DI
-	MOVQ 8(AX), R8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x05, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x05, DI
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x05, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+32, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
 loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTB (R10), Y0
-	LEAQ         (SP), R10
-	ADDQ         $+31, R10
-	ANDQ         $-32, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Y0, (R10)
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTB (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
 
 endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
+	CMPQ         DI, $+0
 	JNE          endif3
-	VPBROADCASTB (R11), Y0
-	LEAQ         (SP), R11
-	ADDQ         $+31, R11
-	ANDQ         $-32, R11
-	ADDQ         $+32, R11
-	VMOVUPS      Y0, (R11)
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTB (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
 
 endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+128
+	CMPQ    R9, $+128
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS  (R10), Y0
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y1
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y2
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y3
-	ADDQ     BX, R10
-	VMOVUPS  (R11), Y4
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y5
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y6
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y7
-	ADDQ     CX, R11
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Y4
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y7
+	ADDQ     DI, SI
 	VPADDB   Y4, Y0, Y4
 	VPADDB   Y5, Y1, Y5
 	VPADDB   Y6, Y2, Y6
@@ -1067,77 +1297,77 @@ loop4:
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
-	TESTQ    R13, R9
+	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Y4, (R9)
-	VMOVNTPS Y5, 32(R9)
-	VMOVNTPS Y6, 64(R9)
-	VMOVNTPS Y7, 96(R9)
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Y4, (R9)
-	VMOVUPS Y5, 32(R9)
-	VMOVUPS Y6, 64(R9)
-	VMOVUPS Y7, 96(R9)
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 
 endif6:
-	ADDQ $+128, R9
-	ADDQ $-128, R12
-	CMPQ R12, $+128
+	ADDQ $+128, BX
+	ADDQ $-128, R9
+	CMPQ R9, $+128
 	JGE  loop4
 
 endif5:
-	CMPQ R12, $+32
+	CMPQ R9, $+32
 	JLT  endif8
 
 loop9:
-	VMOVUPS (R10), Y0
-	ADDQ    BX, R10
-	VMOVUPS (R11), Y1
-	ADDQ    CX, R11
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
 	VPADDB  Y1, Y0, Y1
-	VMOVUPS Y1, (R9)
-	ADDQ    $+32, R9
-	ADDQ    $-32, R12
-	CMPQ    R12, $+32
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-32, R9
+	CMPQ    R9, $+32
 	JGE     loop9
 
 endif8:
-	CMPQ    R12, $+0
+	CMPQ    R9, $+0
 	JLE     endif10
 	VXORPS  X0, X0, X0
-	MOVQ    R12, R13
-	ADDQ    R10, R13
-	TESTQ   $+1, R12
+	MOVQ    R9, R13
+	ADDQ    CX, R13
+	TESTQ   $+1, R9
 	JEQ     piece11
 	SUBQ    $+1, R13
 	VPSLLDQ $0x01, X0, X0
 	VPINSRB $0x00, (R13), X0, X0
 
 piece11:
-	TESTQ   $+2, R12
+	TESTQ   $+2, R9
 	JEQ     piece12
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R13), X0, X0
 
 piece12:
-	TESTQ   $+4, R12
+	TESTQ   $+4, R9
 	JEQ     piece13
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R13), X0, X0
 
 piece13:
-	TESTQ   $+8, R12
+	TESTQ   $+8, R9
 	JEQ     piece14
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R13), X0, X0
 
 piece14:
-	TESTQ       $+16, R12
+	TESTQ       $+16, R9
 	JEQ         piece15
 	SUBQ        $+16, R13
 	VMOVUPS     (R13), X1
@@ -1145,149 +1375,165 @@ piece14:
 
 piece15:
 	VXORPS  X1, X1, X1
-	MOVQ    R12, R10
-	ADDQ    R11, R10
-	TESTQ   $+1, R12
+	MOVQ    R9, R13
+	ADDQ    SI, R13
+	TESTQ   $+1, R9
 	JEQ     piece16
-	SUBQ    $+1, R10
+	SUBQ    $+1, R13
 	VPSLLDQ $0x01, X1, X1
-	VPINSRB $0x00, (R10), X1, X1
+	VPINSRB $0x00, (R13), X1, X1
 
 piece16:
-	TESTQ   $+2, R12
+	TESTQ   $+2, R9
 	JEQ     piece17
-	SUBQ    $+2, R10
+	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R10), X1, X1
+	VPINSRW $0x00, (R13), X1, X1
 
 piece17:
-	TESTQ   $+4, R12
+	TESTQ   $+4, R9
 	JEQ     piece18
-	SUBQ    $+4, R10
+	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R10), X1, X1
+	VPINSRD $0x00, (R13), X1, X1
 
 piece18:
-	TESTQ   $+8, R12
+	TESTQ   $+8, R9
 	JEQ     piece19
-	SUBQ    $+8, R10
+	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R10), X1, X1
+	VPINSRQ $0x00, (R13), X1, X1
 
 piece19:
-	TESTQ       $+16, R12
+	TESTQ       $+16, R9
 	JEQ         piece20
-	SUBQ        $+16, R10
-	VMOVUPS     (R10), X2
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X2
 	VINSERTI128 $0x01, X1, Y2, Y1
 
 piece20:
 	VPADDB       Y1, Y0, Y1
-	TESTQ        $+16, R12
+	MOVQ         BX, R13
+	TESTQ        $+16, R9
 	JEQ          piece21
-	VMOVUPS      X1, (R9)
+	VMOVUPS      X1, (R13)
 	VEXTRACTI128 $0x01, Y1, X1
-	ADDQ         $+16, R9
+	ADDQ         $+16, R13
 
 piece21:
-	TESTQ   $+8, R12
+	TESTQ   $+8, R9
 	JEQ     piece22
-	VMOVQ   X1, (R9)
+	VMOVQ   X1, (R13)
 	VPSRLDQ $0x08, X1, X1
-	ADDQ    $+8, R9
+	ADDQ    $+8, R13
 
 piece22:
-	TESTQ   $+4, R12
+	TESTQ   $+4, R9
 	JEQ     piece23
-	VMOVD   X1, (R9)
+	VMOVD   X1, (R13)
 	VPSRLDQ $0x04, X1, X1
-	ADDQ    $+4, R9
+	ADDQ    $+4, R13
 
 piece23:
-	TESTQ   $+2, R12
+	TESTQ   $+2, R9
 	JEQ     piece24
-	VPEXTRW $0x00, X1, (R9)
+	VPEXTRW $0x00, X1, (R13)
 	VPSRLDQ $0x02, X1, X1
-	ADDQ    $+2, R9
+	ADDQ    $+2, R13
 
 piece24:
-	TESTQ   $+1, R12
+	TESTQ   $+1, R9
 	JEQ     piece25
-	VPEXTRB $0x00, X1, (R9)
+	VPEXTRB $0x00, X1, (R13)
 
 piece25:
 endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func addInt16AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·addInt16AVX2(SB), NOSPLIT, $96-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x04, BX
-	MOVQ 64(AX), CX
-	SHLQ $0x04, CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ 32(AX), DI
-	MOVQ 8(AX), R8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x04, DI
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x04, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+32, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
 loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTW (R10), Y0
-	LEAQ         (SP), R10
-	ADDQ         $+31, R10
-	ANDQ         $-32, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Y0, (R10)
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
 
 endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
+	CMPQ         DI, $+0
 	JNE          endif3
-	VPBROADCASTW (R11), Y0
-	LEAQ         (SP), R11
-	ADDQ         $+31, R11
-	ANDQ         $-32, R11
-	ADDQ         $+32, R11
-	VMOVUPS      Y0, (R11)
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
 
 endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+64
+	CMPQ    R9, $+64
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS  (R10), Y0
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y1
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y2
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y3
-	ADDQ     BX, R10
-	VMOVUPS  (R11), Y4
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y5
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y6
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y7
-	ADDQ     CX, R11
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Y4
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y7
+	ADDQ     DI, SI
 	VPADDW   Y4, Y0, Y4
 	VPADDW   Y5, Y1, Y5
 	VPADDW   Y6, Y2, Y6
@@ -1295,71 +1541,71 @@ loop4:
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
-	TESTQ    R13, R9
+	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Y4, (R9)
-	VMOVNTPS Y5, 32(R9)
-	VMOVNTPS Y6, 64(R9)
-	VMOVNTPS Y7, 96(R9)
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Y4, (R9)
-	VMOVUPS Y5, 32(R9)
-	VMOVUPS Y6, 64(R9)
-	VMOVUPS Y7, 96(R9)
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 
 endif6:
-	ADDQ $+128, R9
-	ADDQ $-64, R12
-	CMPQ R12, $+64
+	ADDQ $+128, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop4
 
 endif5:
-	CMPQ R12, $+16
+	CMPQ R9, $+16
 	JLT  endif8
 
 loop9:
-	VMOVUPS (R10), Y0
-	ADDQ    BX, R10
-	VMOVUPS (R11), Y1
-	ADDQ    CX, R11
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
 	VPADDW  Y1, Y0, Y1
-	VMOVUPS Y1, (R9)
-	ADDQ    $+32, R9
-	ADDQ    $-16, R12
-	CMPQ    R12, $+16
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
 	JGE     loop9
 
 endif8:
-	CMPQ    R12, $+0
+	CMPQ    R9, $+0
 	JLE     endif10
 	VXORPS  X0, X0, X0
-	MOVQ    R12, R13
+	MOVQ    R9, R13
 	SHLQ    $0x01, R13
-	ADDQ    R10, R13
-	TESTQ   $+1, R12
+	ADDQ    CX, R13
+	TESTQ   $+1, R9
 	JEQ     piece11
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R13), X0, X0
 
 piece11:
-	TESTQ   $+2, R12
+	TESTQ   $+2, R9
 	JEQ     piece12
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R13), X0, X0
 
 piece12:
-	TESTQ   $+4, R12
+	TESTQ   $+4, R9
 	JEQ     piece13
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R13), X0, X0
 
 piece13:
-	TESTQ       $+8, R12
+	TESTQ       $+8, R9
 	JEQ         piece14
 	SUBQ        $+16, R13
 	VMOVUPS     (R13), X1
@@ -1367,136 +1613,152 @@ piece13:
 
 piece14:
 	VXORPS  X1, X1, X1
-	MOVQ    R12, R10
-	SHLQ    $0x01, R10
-	ADDQ    R11, R10
-	TESTQ   $+1, R12
+	MOVQ    R9, R13
+	SHLQ    $0x01, R13
+	ADDQ    SI, R13
+	TESTQ   $+1, R9
 	JEQ     piece15
-	SUBQ    $+2, R10
+	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R10), X1, X1
+	VPINSRW $0x00, (R13), X1, X1
 
 piece15:
-	TESTQ   $+2, R12
+	TESTQ   $+2, R9
 	JEQ     piece16
-	SUBQ    $+4, R10
+	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R10), X1, X1
+	VPINSRD $0x00, (R13), X1, X1
 
 piece16:
-	TESTQ   $+4, R12
+	TESTQ   $+4, R9
 	JEQ     piece17
-	SUBQ    $+8, R10
+	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R10), X1, X1
+	VPINSRQ $0x00, (R13), X1, X1
 
 piece17:
-	TESTQ       $+8, R12
+	TESTQ       $+8, R9
 	JEQ         piece18
-	SUBQ        $+16, R10
-	VMOVUPS     (R10), X2
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X2
 	VINSERTI128 $0x01, X1, Y2, Y1
 
 piece18:
 	VPADDW       Y1, Y0, Y1
-	TESTQ        $+8, R12
+	MOVQ         BX, R13
+	TESTQ        $+8, R9
 	JEQ          piece19
-	VMOVUPS      X1, (R9)
+	VMOVUPS      X1, (R13)
 	VEXTRACTI128 $0x01, Y1, X1
-	ADDQ         $+16, R9
+	ADDQ         $+16, R13
 
 piece19:
-	TESTQ   $+4, R12
+	TESTQ   $+4, R9
 	JEQ     piece20
-	VMOVQ   X1, (R9)
+	VMOVQ   X1, (R13)
 	VPSRLDQ $0x08, X1, X1
-	ADDQ    $+8, R9
+	ADDQ    $+8, R13
 
 piece20:
-	TESTQ   $+2, R12
+	TESTQ   $+2, R9
 	JEQ     piece21
-	VMOVD   X1, (R9)
+	VMOVD   X1, (R13)
 	VPSRLDQ $0x04, X1, X1
-	ADDQ    $+4, R9
+	ADDQ    $+4, R13
 
 piece21:
-	TESTQ   $+1, R12
+	TESTQ   $+1, R9
 	JEQ     piece22
-	VPEXTRW $0x00, X1, (R9)
+	VPEXTRW $0x00, X1, (R13)
 
 piece22:
 endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func addInt32AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·addInt32AVX2(SB), NOSPLIT, $96-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x03, BX
-	MOVQ 64(AX), CX
-	SHLQ $0x03, CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ 32(AX), DI
-	MOVQ 8(AX), R8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x03, DI
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x03, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+32, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
 loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R10), Y0
-	LEAQ         (SP), R10
-	ADDQ         $+31, R10
-	ANDQ         $-32, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Y0, (R10)
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
 
 endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
+	CMPQ         DI, $+0
 	JNE          endif3
-	VBROADCASTSS (R11), Y0
-	LEAQ         (SP), R11
-	ADDQ         $+31, R11
-	ANDQ         $-32, R11
-	ADDQ         $+32, R11
-	VMOVUPS      Y0, (R11)
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
 
 endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+32
+	CMPQ    R9, $+32
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS  (R10), Y0
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y1
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y2
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y3
-	ADDQ     BX, R10
-	VMOVUPS  (R11), Y4
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y5
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y6
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y7
-	ADDQ     CX, R11
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Y4
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y7
+	ADDQ     DI, SI
 	VPADDD   Y4, Y0, Y4
 	VPADDD   Y5, Y1, Y5
 	VPADDD   Y6, Y2, Y6
@@ -1504,126 +1766,141 @@ loop4:
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
-	TESTQ    R13, R9
+	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Y4, (R9)
-	VMOVNTPS Y5, 32(R9)
-	VMOVNTPS Y6, 64(R9)
-	VMOVNTPS Y7, 96(R9)
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Y4, (R9)
-	VMOVUPS Y5, 32(R9)
-	VMOVUPS Y6, 64(R9)
-	VMOVUPS Y7, 96(R9)
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 
 endif6:
-	ADDQ $+128, R9
-	ADDQ $-32, R12
-	CMPQ R12, $+32
+	ADDQ $+128, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop4
 
 endif5:
-	CMPQ R12, $+8
+	CMPQ R9, $+8
 	JLT  endif8
 
 loop9:
-	VMOVUPS (R10), Y0
-	ADDQ    BX, R10
-	VMOVUPS (R11), Y1
-	ADDQ    CX, R11
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
 	VPADDD  Y1, Y0, Y1
-	VMOVUPS Y1, (R9)
-	ADDQ    $+32, R9
-	ADDQ    $-8, R12
-	CMPQ    R12, $+8
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
 	JGE     loop9
 
 endif8:
-	CMPQ         R12, $+0
+	CMPQ         R9, $+0
 	JLE          endif10
-	VMOVQ        R12, X0
+	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (R10), Y1, Y0
-	VMASKMOVPS   (R11), Y1, Y2
+	VMASKMOVPS   (CX), Y1, Y0
+	VMASKMOVPS   (SI), Y1, Y2
 	VPADDD       Y2, Y0, Y2
-	VMASKMOVPS   Y2, Y1, (R9)
+	VMASKMOVPS   Y2, Y1, (BX)
 
 endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func addInt64AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·addInt64AVX2(SB), NOSPLIT, $96-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x02, BX
-	MOVQ 64(AX), CX
-	SHLQ $0x02, CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ 32(AX), DI
-	MOVQ 8(AX), R8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x02, DI
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x02, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+32, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
 loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTQ (R10), Y0
-	LEAQ         (SP), R10
-	ADDQ         $+31, R10
-	ANDQ         $-32, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Y0, (R10)
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
 
 endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
+	CMPQ         DI, $+0
 	JNE          endif3
-	VPBROADCASTQ (R11), Y0
-	LEAQ         (SP), R11
-	ADDQ         $+31, R11
-	ANDQ         $-32, R11
-	ADDQ         $+32, R11
-	VMOVUPS      Y0, (R11)
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
 
 endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+16
+	CMPQ    R9, $+16
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS  (R10), Y0
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y1
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y2
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y3
-	ADDQ     BX, R10
-	VMOVUPS  (R11), Y4
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y5
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y6
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y7
-	ADDQ     CX, R11
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Y4
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y7
+	ADDQ     DI, SI
 	VPADDQ   Y4, Y0, Y4
 	VPADDQ   Y5, Y1, Y5
 	VPADDQ   Y6, Y2, Y6
@@ -1631,126 +1908,264 @@ loop4:
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
-	TESTQ    R13, R9
+	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Y4, (R9)
-	VMOVNTPS Y5, 32(R9)
-	VMOVNTPS Y6, 64(R9)
-	VMOVNTPS Y7, 96(R9)
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Y4, (R9)
-	VMOVUPS Y5, 32(R9)
-	VMOVUPS Y6, 64(R9)
-	VMOVUPS Y7, 96(R9)
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 
 endif6:
-	ADDQ $+128, R9
-	ADDQ $-16, R12
-	CMPQ R12, $+16
+	ADDQ $+128, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
 	JGE  loop4
 
 endif5:
-	CMPQ R12, $+4
+	CMPQ R9, $+4
 	JLT  endif8
 
 loop9:
-	VMOVUPS (R10), Y0
-	ADDQ    BX, R10
-	VMOVUPS (R11), Y1
-	ADDQ    CX, R11
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
 	VPADDQ  Y1, Y0, Y1
-	VMOVUPS Y1, (R9)
-	ADDQ    $+32, R9
-	ADDQ    $-4, R12
-	CMPQ    R12, $+4
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-4, R9
+	CMPQ    R9, $+4
 	JGE     loop9
 
 endif8:
-	CMPQ         R12, $+0
+	CMPQ         R9, $+0
 	JLE          endif10
-	VMOVQ        R12, X0
+	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (R10), Y1, Y0
-	VMASKMOVPS   (R11), Y1, Y2
+	VMASKMOVPS   (CX), Y1, Y0
+	VMASKMOVPS   (SI), Y1, Y2
 	VPADDQ       Y2, Y0, Y2
-	VMASKMOVPS   Y2, Y1, (R9)
+	VMASKMOVPS   Y2, Y1, (BX)
 
 endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func addFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·addFloat32AVX512(SB), NOSPLIT, $192-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x04, BX
-	MOVQ 64(AX), CX
-	SHLQ $0x04, CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ 32(AX), DI
-	MOVQ 8(AX), R8
+	MOVQ   a+0(FP), AX
+	MOVQ   64(AX), BX
+	CMPQ   BX, $+0
+	JNE    endif2
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x04, DI
+	MOVQ   (AX), R8
+	ANDQ   $+15, R8
+	MOVQ   $-1, R9
+	BZHIQ  R8, R9, R8
+	KMOVQ  R8, K1
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x04, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+64, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
-loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
-	JNE          endif2
-	VBROADCASTSS (R10), Z0
-	LEAQ         (SP), R10
-	ADDQ         $+63, R10
-	ANDQ         $-64, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Z0, (R10)
+loop3:
+	MOVQ         (AX), DI
+	VBROADCASTSS (SI), Z0
+	CMPQ         DX, $+0
+	JNE          endif4
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R9
+	ADDQ         R9, CX
+	VBROADCASTSS (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
 
-endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
-	JNE          endif3
-	VBROADCASTSS (R11), Z0
-	LEAQ         (SP), R11
-	ADDQ         $+63, R11
-	ANDQ         $-64, R11
-	ADDQ         $+64, R11
-	VMOVUPS      Z0, (R11)
-
-endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+64
-	JLT     endif5
+endif4:
+	CMPQ    DI, $+64
+	JLT     endif6
 	PCALIGN $0x20
 
-loop4:
-	VMOVUPS  (R10), Z0
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z1
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z2
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z3
-	ADDQ     BX, R10
-	VMOVUPS  (R11), Z4
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z5
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z6
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z7
-	ADDQ     CX, R11
+loop5:
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z4
+	ADDQ     DX, CX
+	VADDPS   Z0, Z1, Z1
+	VADDPS   Z0, Z2, Z2
+	VADDPS   Z0, Z3, Z3
+	VADDPS   Z0, Z4, Z4
+	MOVQ     112(AX), R9
+	SUBQ     $+1, R9
+	ORQ      $+63, R9
+	TESTQ    R9, BX
+	JNE      endif8
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
+	JMP      endif7
+
+endif8:
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop5
+
+endif6:
+	CMPQ DI, $+16
+	JLT  endif9
+
+loop10:
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
+	VADDPS  Z0, Z1, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop10
+
+endif9:
+	CMPQ        DI, $+0
+	JLE         endif11
+	VMOVDQU32.Z (CX), K1, Z1
+	VADDPS      Z0, Z1, Z0
+	VMOVDQU32   Z0, K1, (BX)
+
+endif11:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), DI
+	CMPQ R8, DI
+	JLT  loop3
+	JMP  endif1
+
+endif2:
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x04, DI
+	MOVQ   (AX), R8
+	ANDQ   $+15, R8
+	MOVQ   $-1, R9
+	BZHIQ  R8, R9, R8
+	KMOVQ  R8, K1
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x04, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+64, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
+
+loop12:
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
+	JNE          endif13
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
+
+endif13:
+	CMPQ         DI, $+0
+	JNE          endif14
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
+
+endif14:
+	CMPQ    R9, $+64
+	JLT     endif16
+	PCALIGN $0x20
+
+loop15:
+	VMOVUPS  (CX), Z0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Z4
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z7
+	ADDQ     DI, SI
 	VADDPS   Z4, Z0, Z4
 	VADDPS   Z5, Z1, Z5
 	VADDPS   Z6, Z2, Z6
@@ -1758,125 +2173,144 @@ loop4:
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
-	TESTQ    R13, R9
-	JNE      endif7
-	VMOVNTPS Z4, (R9)
-	VMOVNTPS Z5, 64(R9)
-	VMOVNTPS Z6, 128(R9)
-	VMOVNTPS Z7, 192(R9)
-	JMP      endif6
+	TESTQ    R13, BX
+	JNE      endif18
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
+	VMOVNTPS Z6, 128(BX)
+	VMOVNTPS Z7, 192(BX)
+	JMP      endif17
 
-endif7:
-	VMOVUPS Z4, (R9)
-	VMOVUPS Z5, 64(R9)
-	VMOVUPS Z6, 128(R9)
-	VMOVUPS Z7, 192(R9)
+endif18:
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
 
-endif6:
-	ADDQ $+256, R9
-	ADDQ $-64, R12
-	CMPQ R12, $+64
-	JGE  loop4
+endif17:
+	ADDQ $+256, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop15
 
-endif5:
-	CMPQ R12, $+16
-	JLT  endif8
+endif16:
+	CMPQ R9, $+16
+	JLT  endif19
 
-loop9:
-	VMOVUPS (R10), Z0
-	ADDQ    BX, R10
-	VMOVUPS (R11), Z1
-	ADDQ    CX, R11
+loop20:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
 	VADDPS  Z1, Z0, Z1
-	VMOVUPS Z1, (R9)
-	ADDQ    $+64, R9
-	ADDQ    $-16, R12
-	CMPQ    R12, $+16
-	JGE     loop9
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
+	JGE     loop20
 
-endif8:
-	CMPQ        R12, $+0
-	JLE         endif10
-	MOVQ        $-1, R13
-	BZHIQ       R12, R13, R12
-	KMOVQ       R12, K1
-	VMOVDQU32.Z (R10), K1, Z0
-	VMOVDQU32.Z (R11), K1, Z1
+endif19:
+	CMPQ        R9, $+0
+	JLE         endif21
+	VMOVDQU32.Z (CX), K1, Z0
+	VMOVDQU32.Z (SI), K1, Z1
 	VADDPS      Z1, Z0, Z1
-	VMOVDQU32   Z1, K1, (R9)
+	VMOVDQU32   Z1, K1, (BX)
 
-endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+endif21:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop12
+
+endif1:
 	VZEROUPPER
 	RET
 
 // func addFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·addFloat64AVX512(SB), NOSPLIT, $192-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x03, BX
-	MOVQ 64(AX), CX
-	SHLQ $0x03, CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ 32(AX), DI
-	MOVQ 8(AX), R8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x03, DI
+	MOVQ   (AX), R8
+	ANDQ   $+7, R8
+	MOVQ   $-1, R9
+	BZHIQ  R8, R9, R8
+	KMOVQ  R8, K1
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x03, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+64, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
 loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTQ (R10), Z0
-	LEAQ         (SP), R10
-	ADDQ         $+63, R10
-	ANDQ         $-64, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Z0, (R10)
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
 
 endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
+	CMPQ         DI, $+0
 	JNE          endif3
-	VPBROADCASTQ (R11), Z0
-	LEAQ         (SP), R11
-	ADDQ         $+63, R11
-	ANDQ         $-64, R11
-	ADDQ         $+64, R11
-	VMOVUPS      Z0, (R11)
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
 
 endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+32
+	CMPQ    R9, $+32
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS  (R10), Z0
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z1
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z2
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z3
-	ADDQ     BX, R10
-	VMOVUPS  (R11), Z4
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z5
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z6
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z7
-	ADDQ     CX, R11
+	VMOVUPS  (CX), Z0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Z4
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z7
+	ADDQ     DI, SI
 	VADDPD   Z4, Z0, Z4
 	VADDPD   Z5, Z1, Z5
 	VADDPD   Z6, Z2, Z6
@@ -1884,125 +2318,142 @@ loop4:
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
-	TESTQ    R13, R9
+	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Z4, (R9)
-	VMOVNTPS Z5, 64(R9)
-	VMOVNTPS Z6, 128(R9)
-	VMOVNTPS Z7, 192(R9)
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
+	VMOVNTPS Z6, 128(BX)
+	VMOVNTPS Z7, 192(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Z4, (R9)
-	VMOVUPS Z5, 64(R9)
-	VMOVUPS Z6, 128(R9)
-	VMOVUPS Z7, 192(R9)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
 
 endif6:
-	ADDQ $+256, R9
-	ADDQ $-32, R12
-	CMPQ R12, $+32
+	ADDQ $+256, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop4
 
 endif5:
-	CMPQ R12, $+8
+	CMPQ R9, $+8
 	JLT  endif8
 
 loop9:
-	VMOVUPS (R10), Z0
-	ADDQ    BX, R10
-	VMOVUPS (R11), Z1
-	ADDQ    CX, R11
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
 	VADDPD  Z1, Z0, Z1
-	VMOVUPS Z1, (R9)
-	ADDQ    $+64, R9
-	ADDQ    $-8, R12
-	CMPQ    R12, $+8
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
 	JGE     loop9
 
 endif8:
-	CMPQ        R12, $+0
+	CMPQ        R9, $+0
 	JLE         endif10
-	MOVQ        $-1, R13
-	BZHIQ       R12, R13, R12
-	KMOVQ       R12, K1
-	VMOVDQU64.Z (R10), K1, Z0
-	VMOVDQU64.Z (R11), K1, Z1
+	VMOVDQU64.Z (CX), K1, Z0
+	VMOVDQU64.Z (SI), K1, Z1
 	VADDPD      Z1, Z0, Z1
-	VMOVDQU64   Z1, K1, (R9)
+	VMOVDQU64   Z1, K1, (BX)
 
 endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func addFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·addFloat16AVX512(SB), NOSPLIT, $192-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x04, BX
-	MOVQ 64(AX), CX
-	SHLQ $0x04, CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ 32(AX), DI
-	MOVQ 8(AX), R8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x04, DI
+	MOVQ   (AX), R8
+	ANDQ   $+15, R8
+	MOVQ   $-1, R9
+	BZHIQ  R8, R9, R8
+	KMOVQ  R8, K1
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x04, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+32, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
 loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTW (R10), Z0
-	LEAQ         (SP), R10
-	ADDQ         $+63, R10
-	ANDQ         $-64, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Z0, (R10)
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
 
 endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
+	CMPQ         DI, $+0
 	JNE          endif3
-	VPBROADCASTW (R11), Z0
-	LEAQ         (SP), R11
-	ADDQ         $+63, R11
-	ANDQ         $-64, R11
-	ADDQ         $+64, R11
-	VMOVUPS      Z0, (R11)
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
 
 endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+64
+	CMPQ    R9, $+64
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS   (R10), Y0
-	ADDQ      BX, R10
-	VMOVUPS   (R10), Y1
-	ADDQ      BX, R10
-	VMOVUPS   (R10), Y2
-	ADDQ      BX, R10
-	VMOVUPS   (R10), Y3
-	ADDQ      BX, R10
-	VMOVUPS   (R11), Y4
-	ADDQ      CX, R11
-	VMOVUPS   (R11), Y5
-	ADDQ      CX, R11
-	VMOVUPS   (R11), Y6
-	ADDQ      CX, R11
-	VMOVUPS   (R11), Y7
-	ADDQ      CX, R11
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y3
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Y4
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y5
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y6
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y7
+	ADDQ      DI, SI
 	VCVTPH2PS Y0, Z0
 	VCVTPH2PS Y1, Z1
 	VCVTPH2PS Y2, Z2
@@ -2022,69 +2473,64 @@ loop4:
 	MOVQ      112(AX), R13
 	SUBQ      $+1, R13
 	ORQ       $+63, R13
-	TESTQ     R13, R9
+	TESTQ     R13, BX
 	JNE       endif7
-	VMOVNTPS  Y4, (R9)
-	VMOVNTPS  Y5, 32(R9)
-	VMOVNTPS  Y6, 64(R9)
-	VMOVNTPS  Y7, 96(R9)
+	VMOVNTPS  Y4, (BX)
+	VMOVNTPS  Y5, 32(BX)
+	VMOVNTPS  Y6, 64(BX)
+	VMOVNTPS  Y7, 96(BX)
 	JMP       endif6
 
 endif7:
-	VMOVUPS Y4, (R9)
-	VMOVUPS Y5, 32(R9)
-	VMOVUPS Y6, 64(R9)
-	VMOVUPS Y7, 96(R9)
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 
 endif6:
-	ADDQ $+128, R9
-	ADDQ $-64, R12
-	CMPQ R12, $+64
+	ADDQ $+128, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop4
 
 endif5:
-	CMPQ R12, $+16
+	CMPQ R9, $+16
 	JLT  endif8
 
 loop9:
-	VMOVUPS   (R10), Y0
-	ADDQ      BX, R10
-	VMOVUPS   (R11), Y1
-	ADDQ      CX, R11
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Y1
+	ADDQ      DI, SI
 	VCVTPH2PS Y0, Z0
 	VCVTPH2PS Y1, Z1
 	VADDPS    Z1, Z0, Z1
 	VCVTPS2PH $0x00, Z1, Y1
-	VMOVUPS   Y1, (R9)
-	ADDQ      $+32, R9
-	ADDQ      $-16, R12
-	CMPQ      R12, $+16
+	VMOVUPS   Y1, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-16, R9
+	CMPQ      R9, $+16
 	JGE       loop9
 
 endif8:
-	CMPQ        R12, $+0
+	CMPQ        R9, $+0
 	JLE         endif10
-	MOVQ        $-1, R13
-	BZHIQ       R12, R13, R12
-	KMOVQ       R12, K1
-	VMOVDQU16.Z (R10), K1, Y0
-	VMOVDQU16.Z (R11), K1, Y1
+	VMOVDQU16.Z (CX), K1, Y0
+	VMOVDQU16.Z (SI), K1, Y1
 	VCVTPH2PS   Y0, Z0
 	VCVTPH2PS   Y1, Z1
 	VADDPS      Z1, Z0, Z1
 	VCVTPS2PH   $0x00, Z1, Y1
-	VMOVDQU16   Y1, K1, (R9)
+	VMOVDQU16   Y1, K1, (BX)
 
 endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -2095,61 +2541,83 @@ TEXT ·addBFloat16AVX512(SB), NOSPLIT, $192-8
 	VBROADCASTSS    bits_00007fff<>+0(SB), Z1
 	VBROADCASTF64X4 table_68dad557d030<>+0(SB), Z2
 	MOVQ            a+0(FP), AX
-	MOVQ            56(AX), BX
-	SHLQ            $0x04, BX
-	MOVQ            64(AX), CX
-	SHLQ            $0x04, CX
-	MOVQ            16(AX), DX
-	MOVQ            24(AX), SI
-	MOVQ            32(AX), DI
-	MOVQ            8(AX), R8
+	MOVQ            16(AX), BX
+	MOVQ            24(AX), CX
+	MOVQ            56(AX), DX
+	SHLQ            $0x04, DX
+	MOVQ            32(AX), SI
+	MOVQ            64(AX), DI
+	SHLQ            $0x04, DI
+	MOVQ            (AX), R8
+	ANDQ            $+15, R8
+	MOVQ            $-1, R9
+	BZHIQ           R8, R9, R8
+	KMOVQ           R8, K1
+	MOVQ            $+0, R8
+	MOVQ            (AX), R9
+	SARQ            $0x04, R9
+	MOVQ            80(AX), R10
+	IMUL3Q          $+32, R9, R11
+	SUBQ            R11, R10
+	MOVQ            88(AX), R11
+	MOVQ            R9, R12
+	IMULQ           DX, R12
+	SUBQ            R12, R11
+	MOVQ            96(AX), R12
+	IMULQ           DI, R9
+	SUBQ            R9, R12
 
 loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTW (R10), Z3
-	LEAQ         (SP), R10
-	ADDQ         $+63, R10
-	ANDQ         $-64, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Z3, (R10)
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Z3
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z3, (CX)
 
 endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
+	CMPQ         DI, $+0
 	JNE          endif3
-	VPBROADCASTW (R11), Z3
-	LEAQ         (SP), R11
-	ADDQ         $+63, R11
-	ANDQ         $-64, R11
-	ADDQ         $+64, R11
-	VMOVUPS      Z3, (R11)
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Z3
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z3, (SI)
 
 endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+64
+	CMPQ    R9, $+64
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS   (R10), Y3
-	ADDQ      BX, R10
-	VMOVUPS   (R10), Y4
-	ADDQ      BX, R10
-	VMOVUPS   (R10), Y5
-	ADDQ      BX, R10
-	VMOVUPS   (R10), Y6
-	ADDQ      BX, R10
-	VMOVUPS   (R11), Y7
-	ADDQ      CX, R11
-	VMOVUPS   (R11), Y8
-	ADDQ      CX, R11
-	VMOVUPS   (R11), Y9
-	ADDQ      CX, R11
-	VMOVUPS   (R11), Y10
-	ADDQ      CX, R11
+	VMOVUPS   (CX), Y3
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y4
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y5
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y6
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Y7
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y8
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y9
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y10
+	ADDQ      DI, SI
 	VPMOVZXWD Y3, Z3
 	VPMOVZXWD Y4, Z4
 	VPMOVZXWD Y5, Z5
@@ -2193,35 +2661,35 @@ loop4:
 	MOVQ      112(AX), R13
 	SUBQ      $+1, R13
 	ORQ       $+63, R13
-	TESTQ     R13, R9
+	TESTQ     R13, BX
 	JNE       endif7
-	VMOVNTPS  Y7, (R9)
-	VMOVNTPS  Y8, 32(R9)
-	VMOVNTPS  Y9, 64(R9)
-	VMOVNTPS  Y10, 96(R9)
+	VMOVNTPS  Y7, (BX)
+	VMOVNTPS  Y8, 32(BX)
+	VMOVNTPS  Y9, 64(BX)
+	VMOVNTPS  Y10, 96(BX)
 	JMP       endif6
 
 endif7:
-	VMOVUPS Y7, (R9)
-	VMOVUPS Y8, 32(R9)
-	VMOVUPS Y9, 64(R9)
-	VMOVUPS Y10, 96(R9)
+	VMOVUPS Y7, (BX)
+	VMOVUPS Y8, 32(BX)
+	VMOVUPS Y9, 64(BX)
+	VMOVUPS Y10, 96(BX)
 
 endif6:
-	ADDQ $+128, R9
-	ADDQ $-64, R12
-	CMPQ R12, $+64
+	ADDQ $+128, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop4
 
 endif5:
-	CMPQ R12, $+16
+	CMPQ R9, $+16
 	JLT  endif8
 
 loop9:
-	VMOVUPS   (R10), Y3
-	ADDQ      BX, R10
-	VMOVUPS   (R11), Y4
-	ADDQ      CX, R11
+	VMOVUPS   (CX), Y3
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Y4
+	ADDQ      DI, SI
 	VPMOVZXWD Y3, Z3
 	VPSLLD    $0x10, Z3, Z3
 	VPMOVZXWD Y4, Z4
@@ -2232,20 +2700,17 @@ loop9:
 	VPADDD    Z1, Z4, Z4
 	VPADDD    Z4, Z3, Z4
 	VPERMW    Z4, Z2, Z4
-	VMOVUPS   Y4, (R9)
-	ADDQ      $+32, R9
-	ADDQ      $-16, R12
-	CMPQ      R12, $+16
+	VMOVUPS   Y4, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-16, R9
+	CMPQ      R9, $+16
 	JGE       loop9
 
 endif8:
-	CMPQ        R12, $+0
+	CMPQ        R9, $+0
 	JLE         endif10
-	MOVQ        $-1, R13
-	BZHIQ       R12, R13, R12
-	KMOVQ       R12, K1
-	VMOVDQU16.Z (R10), K1, Y3
-	VMOVDQU16.Z (R11), K1, Y4
+	VMOVDQU16.Z (CX), K1, Y3
+	VMOVDQU16.Z (SI), K1, Y4
 	VPMOVZXWD   Y3, Z3
 	VPSLLD      $0x10, Z3, Z3
 	VPMOVZXWD   Y4, Z4
@@ -2256,18 +2721,16 @@ endif8:
 	VPADDD      Z1, Z4, Z4
 	VPADDD      Z4, Z3, Z4
 	VPERMW      Z4, Z2, Z4
-	VMOVDQU16   Y4, K1, (R9)
+	VMOVDQU16   Y4, K1, (BX)
 
 endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -2280,63 +2743,87 @@ GLOBL table_68dad557d030<>(SB), RODATA|NOPTR, $32
 // func addComplex64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·addComplex64AVX512(SB), NOSPLIT, $192-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x03, BX
-	MOVQ 64(AX), CX
-	SHLQ $0x03, CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ 32(AX), DI
-	MOVQ 8(AX), R8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x03, DI
+	MOVQ   (AX), R8
+	SHLQ   $0x01, R8
+	ANDQ   $+15, R8
+	MOVQ   $-1, R9
+	BZHIQ  R8, R9, R8
+	KMOVQ  R8, K1
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SHLQ   $0x01, R9
+	SARQ   $0x04, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+64, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
 loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
+	MOVQ         (AX), R9
+	SHLQ         $0x01, R9
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTQ (R10), Z0
-	LEAQ         (SP), R10
-	ADDQ         $+63, R10
-	ANDQ         $-64, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Z0, (R10)
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
 
 endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
+	CMPQ         DI, $+0
 	JNE          endif3
-	VPBROADCASTQ (R11), Z0
-	LEAQ         (SP), R11
-	ADDQ         $+63, R11
-	ANDQ         $-64, R11
-	ADDQ         $+64, R11
-	VMOVUPS      Z0, (R11)
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
 
 endif3:
-	MOVQ    (AX), R12
-	SHLQ    $0x01, R12
-	CMPQ    R12, $+64
+	CMPQ    R9, $+64
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS  (R10), Z0
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z1
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z2
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z3
-	ADDQ     BX, R10
-	VMOVUPS  (R11), Z4
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z5
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z6
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z7
-	ADDQ     CX, R11
+	VMOVUPS  (CX), Z0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Z4
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z7
+	ADDQ     DI, SI
 	VADDPS   Z4, Z0, Z4
 	VADDPS   Z5, Z1, Z5
 	VADDPS   Z6, Z2, Z6
@@ -2344,126 +2831,145 @@ loop4:
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
-	TESTQ    R13, R9
+	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Z4, (R9)
-	VMOVNTPS Z5, 64(R9)
-	VMOVNTPS Z6, 128(R9)
-	VMOVNTPS Z7, 192(R9)
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
+	VMOVNTPS Z6, 128(BX)
+	VMOVNTPS Z7, 192(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Z4, (R9)
-	VMOVUPS Z5, 64(R9)
-	VMOVUPS Z6, 128(R9)
-	VMOVUPS Z7, 192(R9)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
 
 endif6:
-	ADDQ $+256, R9
-	ADDQ $-64, R12
-	CMPQ R12, $+64
+	ADDQ $+256, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop4
 
 endif5:
-	CMPQ R12, $+16
+	CMPQ R9, $+16
 	JLT  endif8
 
 loop9:
-	VMOVUPS (R10), Z0
-	ADDQ    BX, R10
-	VMOVUPS (R11), Z1
-	ADDQ    CX, R11
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
 	VADDPS  Z1, Z0, Z1
-	VMOVUPS Z1, (R9)
-	ADDQ    $+64, R9
-	ADDQ    $-16, R12
-	CMPQ    R12, $+16
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
 	JGE     loop9
 
 endif8:
-	CMPQ        R12, $+0
+	CMPQ        R9, $+0
 	JLE         endif10
-	MOVQ        $-1, R13
-	BZHIQ       R12, R13, R12
-	KMOVQ       R12, K1
-	VMOVDQU32.Z (R10), K1, Z0
-	VMOVDQU32.Z (R11), K1, Z1
+	VMOVDQU32.Z (CX), K1, Z0
+	VMOVDQU32.Z (SI), K1, Z1
 	VADDPS      Z1, Z0, Z1
-	VMOVDQU32   Z1, K1, (R9)
+	VMOVDQU32   Z1, K1, (BX)
 
 endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func addComplex128AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·addComplex128AVX512(SB), NOSPLIT, $192-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x02, BX
-	MOVQ 64(AX), CX
-	SHLQ $0x02, CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ 32(AX), DI
-	MOVQ 8(AX), R8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x02, DI
+	MOVQ   (AX), R8
+	SHLQ   $0x01, R8
+	ANDQ   $+7, R8
+	MOVQ   $-1, R9
+	BZHIQ  R8, R9, R8
+	KMOVQ  R8, K1
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SHLQ   $0x01, R9
+	SARQ   $0x03, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+64, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
 loop1:
-	MOVQ            DX, R9
-	MOVQ            SI, R10
-	CMPQ            BX, $+0
+	MOVQ            (AX), R9
+	SHLQ            $0x01, R9
+	CMPQ            DX, $+0
 	JNE             endif2
-	VBROADCASTF32X4 (R10), Z0
-	LEAQ            (SP), R10
-	ADDQ            $+63, R10
-	ANDQ            $-64, R10
-	ADDQ            $+0, R10
-	VMOVUPS         Z0, (R10)
+	MOVQ            88(AX), CX
+	IMULQ           R8, CX
+	MOVQ            24(AX), R13
+	ADDQ            R13, CX
+	VBROADCASTF32X4 (CX), Z0
+	LEAQ            (SP), CX
+	ADDQ            $+63, CX
+	ANDQ            $-64, CX
+	ADDQ            $+0, CX
+	VMOVUPS         Z0, (CX)
 
 endif2:
-	MOVQ            DI, R11
-	CMPQ            CX, $+0
+	CMPQ            DI, $+0
 	JNE             endif3
-	VBROADCASTF32X4 (R11), Z0
-	LEAQ            (SP), R11
-	ADDQ            $+63, R11
-	ANDQ            $-64, R11
-	ADDQ            $+64, R11
-	VMOVUPS         Z0, (R11)
+	MOVQ            96(AX), SI
+	IMULQ           R8, SI
+	MOVQ            32(AX), R13
+	ADDQ            R13, SI
+	VBROADCASTF32X4 (SI), Z0
+	LEAQ            (SP), SI
+	ADDQ            $+63, SI
+	ANDQ            $-64, SI
+	ADDQ            $+64, SI
+	VMOVUPS         Z0, (SI)
 
 endif3:
-	MOVQ    (AX), R12
-	SHLQ    $0x01, R12
-	CMPQ    R12, $+32
+	CMPQ    R9, $+32
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS  (R10), Z0
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z1
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z2
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z3
-	ADDQ     BX, R10
-	VMOVUPS  (R11), Z4
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z5
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z6
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z7
-	ADDQ     CX, R11
+	VMOVUPS  (CX), Z0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Z4
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z7
+	ADDQ     DI, SI
 	VADDPD   Z4, Z0, Z4
 	VADDPD   Z5, Z1, Z5
 	VADDPD   Z6, Z2, Z6
@@ -2471,125 +2977,142 @@ loop4:
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
-	TESTQ    R13, R9
+	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Z4, (R9)
-	VMOVNTPS Z5, 64(R9)
-	VMOVNTPS Z6, 128(R9)
-	VMOVNTPS Z7, 192(R9)
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
+	VMOVNTPS Z6, 128(BX)
+	VMOVNTPS Z7, 192(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Z4, (R9)
-	VMOVUPS Z5, 64(R9)
-	VMOVUPS Z6, 128(R9)
-	VMOVUPS Z7, 192(R9)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
 
 endif6:
-	ADDQ $+256, R9
-	ADDQ $-32, R12
-	CMPQ R12, $+32
+	ADDQ $+256, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop4
 
 endif5:
-	CMPQ R12, $+8
+	CMPQ R9, $+8
 	JLT  endif8
 
 loop9:
-	VMOVUPS (R10), Z0
-	ADDQ    BX, R10
-	VMOVUPS (R11), Z1
-	ADDQ    CX, R11
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
 	VADDPD  Z1, Z0, Z1
-	VMOVUPS Z1, (R9)
-	ADDQ    $+64, R9
-	ADDQ    $-8, R12
-	CMPQ    R12, $+8
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
 	JGE     loop9
 
 endif8:
-	CMPQ        R12, $+0
+	CMPQ        R9, $+0
 	JLE         endif10
-	MOVQ        $-1, R13
-	BZHIQ       R12, R13, R12
-	KMOVQ       R12, K1
-	VMOVDQU64.Z (R10), K1, Z0
-	VMOVDQU64.Z (R11), K1, Z1
+	VMOVDQU64.Z (CX), K1, Z0
+	VMOVDQU64.Z (SI), K1, Z1
 	VADDPD      Z1, Z0, Z1
-	VMOVDQU64   Z1, K1, (R9)
+	VMOVDQU64   Z1, K1, (BX)
 
 endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func addInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·addInt8AVX512(SB), NOSPLIT, $192-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x06, BX
-	MOVQ 64(AX), CX
-	SHLQ $0x06, CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ 32(AX), DI
-	MOVQ 8(AX), R8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x06, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x06, DI
+	MOVQ   (AX), R8
+	ANDQ   $+63, R8
+	MOVQ   $-1, R9
+	BZHIQ  R8, R9, R8
+	KMOVQ  R8, K1
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x06, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+64, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
 loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTB (R10), Z0
-	LEAQ         (SP), R10
-	ADDQ         $+63, R10
-	ANDQ         $-64, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Z0, (R10)
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTB (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
 
 endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
+	CMPQ         DI, $+0
 	JNE          endif3
-	VPBROADCASTB (R11), Z0
-	LEAQ         (SP), R11
-	ADDQ         $+63, R11
-	ANDQ         $-64, R11
-	ADDQ         $+64, R11
-	VMOVUPS      Z0, (R11)
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTB (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
 
 endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+256
+	CMPQ    R9, $+256
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS  (R10), Z0
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z1
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z2
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z3
-	ADDQ     BX, R10
-	VMOVUPS  (R11), Z4
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z5
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z6
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z7
-	ADDQ     CX, R11
+	VMOVUPS  (CX), Z0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Z4
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z7
+	ADDQ     DI, SI
 	VPADDB   Z4, Z0, Z4
 	VPADDB   Z5, Z1, Z5
 	VPADDB   Z6, Z2, Z6
@@ -2597,125 +3120,142 @@ loop4:
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
-	TESTQ    R13, R9
+	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Z4, (R9)
-	VMOVNTPS Z5, 64(R9)
-	VMOVNTPS Z6, 128(R9)
-	VMOVNTPS Z7, 192(R9)
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
+	VMOVNTPS Z6, 128(BX)
+	VMOVNTPS Z7, 192(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Z4, (R9)
-	VMOVUPS Z5, 64(R9)
-	VMOVUPS Z6, 128(R9)
-	VMOVUPS Z7, 192(R9)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
 
 endif6:
-	ADDQ $+256, R9
-	ADDQ $-256, R12
-	CMPQ R12, $+256
+	ADDQ $+256, BX
+	ADDQ $-256, R9
+	CMPQ R9, $+256
 	JGE  loop4
 
 endif5:
-	CMPQ R12, $+64
+	CMPQ R9, $+64
 	JLT  endif8
 
 loop9:
-	VMOVUPS (R10), Z0
-	ADDQ    BX, R10
-	VMOVUPS (R11), Z1
-	ADDQ    CX, R11
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
 	VPADDB  Z1, Z0, Z1
-	VMOVUPS Z1, (R9)
-	ADDQ    $+64, R9
-	ADDQ    $-64, R12
-	CMPQ    R12, $+64
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-64, R9
+	CMPQ    R9, $+64
 	JGE     loop9
 
 endif8:
-	CMPQ       R12, $+0
+	CMPQ       R9, $+0
 	JLE        endif10
-	MOVQ       $-1, R13
-	BZHIQ      R12, R13, R12
-	KMOVQ      R12, K1
-	VMOVDQU8.Z (R10), K1, Z0
-	VMOVDQU8.Z (R11), K1, Z1
+	VMOVDQU8.Z (CX), K1, Z0
+	VMOVDQU8.Z (SI), K1, Z1
 	VPADDB     Z1, Z0, Z1
-	VMOVDQU8   Z1, K1, (R9)
+	VMOVDQU8   Z1, K1, (BX)
 
 endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func addInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·addInt16AVX512(SB), NOSPLIT, $192-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x05, BX
-	MOVQ 64(AX), CX
-	SHLQ $0x05, CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ 32(AX), DI
-	MOVQ 8(AX), R8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x05, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x05, DI
+	MOVQ   (AX), R8
+	ANDQ   $+31, R8
+	MOVQ   $-1, R9
+	BZHIQ  R8, R9, R8
+	KMOVQ  R8, K1
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x05, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+64, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
 loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTW (R10), Z0
-	LEAQ         (SP), R10
-	ADDQ         $+63, R10
-	ANDQ         $-64, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Z0, (R10)
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
 
 endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
+	CMPQ         DI, $+0
 	JNE          endif3
-	VPBROADCASTW (R11), Z0
-	LEAQ         (SP), R11
-	ADDQ         $+63, R11
-	ANDQ         $-64, R11
-	ADDQ         $+64, R11
-	VMOVUPS      Z0, (R11)
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
 
 endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+128
+	CMPQ    R9, $+128
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS  (R10), Z0
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z1
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z2
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z3
-	ADDQ     BX, R10
-	VMOVUPS  (R11), Z4
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z5
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z6
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z7
-	ADDQ     CX, R11
+	VMOVUPS  (CX), Z0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Z4
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z7
+	ADDQ     DI, SI
 	VPADDW   Z4, Z0, Z4
 	VPADDW   Z5, Z1, Z5
 	VPADDW   Z6, Z2, Z6
@@ -2723,125 +3263,142 @@ loop4:
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
-	TESTQ    R13, R9
+	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Z4, (R9)
-	VMOVNTPS Z5, 64(R9)
-	VMOVNTPS Z6, 128(R9)
-	VMOVNTPS Z7, 192(R9)
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
+	VMOVNTPS Z6, 128(BX)
+	VMOVNTPS Z7, 192(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Z4, (R9)
-	VMOVUPS Z5, 64(R9)
-	VMOVUPS Z6, 128(R9)
-	VMOVUPS Z7, 192(R9)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
 
 endif6:
-	ADDQ $+256, R9
-	ADDQ $-128, R12
-	CMPQ R12, $+128
+	ADDQ $+256, BX
+	ADDQ $-128, R9
+	CMPQ R9, $+128
 	JGE  loop4
 
 endif5:
-	CMPQ R12, $+32
+	CMPQ R9, $+32
 	JLT  endif8
 
 loop9:
-	VMOVUPS (R10), Z0
-	ADDQ    BX, R10
-	VMOVUPS (R11), Z1
-	ADDQ    CX, R11
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
 	VPADDW  Z1, Z0, Z1
-	VMOVUPS Z1, (R9)
-	ADDQ    $+64, R9
-	ADDQ    $-32, R12
-	CMPQ    R12, $+32
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-32, R9
+	CMPQ    R9, $+32
 	JGE     loop9
 
 endif8:
-	CMPQ        R12, $+0
+	CMPQ        R9, $+0
 	JLE         endif10
-	MOVQ        $-1, R13
-	BZHIQ       R12, R13, R12
-	KMOVQ       R12, K1
-	VMOVDQU16.Z (R10), K1, Z0
-	VMOVDQU16.Z (R11), K1, Z1
+	VMOVDQU16.Z (CX), K1, Z0
+	VMOVDQU16.Z (SI), K1, Z1
 	VPADDW      Z1, Z0, Z1
-	VMOVDQU16   Z1, K1, (R9)
+	VMOVDQU16   Z1, K1, (BX)
 
 endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func addInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·addInt32AVX512(SB), NOSPLIT, $192-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x04, BX
-	MOVQ 64(AX), CX
-	SHLQ $0x04, CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ 32(AX), DI
-	MOVQ 8(AX), R8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x04, DI
+	MOVQ   (AX), R8
+	ANDQ   $+15, R8
+	MOVQ   $-1, R9
+	BZHIQ  R8, R9, R8
+	KMOVQ  R8, K1
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x04, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+64, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
 loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R10), Z0
-	LEAQ         (SP), R10
-	ADDQ         $+63, R10
-	ANDQ         $-64, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Z0, (R10)
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
 
 endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
+	CMPQ         DI, $+0
 	JNE          endif3
-	VBROADCASTSS (R11), Z0
-	LEAQ         (SP), R11
-	ADDQ         $+63, R11
-	ANDQ         $-64, R11
-	ADDQ         $+64, R11
-	VMOVUPS      Z0, (R11)
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
 
 endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+64
+	CMPQ    R9, $+64
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS  (R10), Z0
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z1
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z2
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z3
-	ADDQ     BX, R10
-	VMOVUPS  (R11), Z4
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z5
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z6
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z7
-	ADDQ     CX, R11
+	VMOVUPS  (CX), Z0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Z4
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z7
+	ADDQ     DI, SI
 	VPADDD   Z4, Z0, Z4
 	VPADDD   Z5, Z1, Z5
 	VPADDD   Z6, Z2, Z6
@@ -2849,125 +3406,142 @@ loop4:
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
-	TESTQ    R13, R9
+	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Z4, (R9)
-	VMOVNTPS Z5, 64(R9)
-	VMOVNTPS Z6, 128(R9)
-	VMOVNTPS Z7, 192(R9)
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
+	VMOVNTPS Z6, 128(BX)
+	VMOVNTPS Z7, 192(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Z4, (R9)
-	VMOVUPS Z5, 64(R9)
-	VMOVUPS Z6, 128(R9)
-	VMOVUPS Z7, 192(R9)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
 
 endif6:
-	ADDQ $+256, R9
-	ADDQ $-64, R12
-	CMPQ R12, $+64
+	ADDQ $+256, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop4
 
 endif5:
-	CMPQ R12, $+16
+	CMPQ R9, $+16
 	JLT  endif8
 
 loop9:
-	VMOVUPS (R10), Z0
-	ADDQ    BX, R10
-	VMOVUPS (R11), Z1
-	ADDQ    CX, R11
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
 	VPADDD  Z1, Z0, Z1
-	VMOVUPS Z1, (R9)
-	ADDQ    $+64, R9
-	ADDQ    $-16, R12
-	CMPQ    R12, $+16
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
 	JGE     loop9
 
 endif8:
-	CMPQ        R12, $+0
+	CMPQ        R9, $+0
 	JLE         endif10
-	MOVQ        $-1, R13
-	BZHIQ       R12, R13, R12
-	KMOVQ       R12, K1
-	VMOVDQU32.Z (R10), K1, Z0
-	VMOVDQU32.Z (R11), K1, Z1
+	VMOVDQU32.Z (CX), K1, Z0
+	VMOVDQU32.Z (SI), K1, Z1
 	VPADDD      Z1, Z0, Z1
-	VMOVDQU32   Z1, K1, (R9)
+	VMOVDQU32   Z1, K1, (BX)
 
 endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func addInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·addInt64AVX512(SB), NOSPLIT, $192-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x03, BX
-	MOVQ 64(AX), CX
-	SHLQ $0x03, CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ 32(AX), DI
-	MOVQ 8(AX), R8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x03, DI
+	MOVQ   (AX), R8
+	ANDQ   $+7, R8
+	MOVQ   $-1, R9
+	BZHIQ  R8, R9, R8
+	KMOVQ  R8, K1
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x03, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+64, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
 loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTQ (R10), Z0
-	LEAQ         (SP), R10
-	ADDQ         $+63, R10
-	ANDQ         $-64, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Z0, (R10)
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
 
 endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
+	CMPQ         DI, $+0
 	JNE          endif3
-	VPBROADCASTQ (R11), Z0
-	LEAQ         (SP), R11
-	ADDQ         $+63, R11
-	ANDQ         $-64, R11
-	ADDQ         $+64, R11
-	VMOVUPS      Z0, (R11)
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
 
 endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+32
+	CMPQ    R9, $+32
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS  (R10), Z0
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z1
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z2
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z3
-	ADDQ     BX, R10
-	VMOVUPS  (R11), Z4
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z5
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z6
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z7
-	ADDQ     CX, R11
+	VMOVUPS  (CX), Z0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Z4
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z7
+	ADDQ     DI, SI
 	VPADDQ   Z4, Z0, Z4
 	VPADDQ   Z5, Z1, Z5
 	VPADDQ   Z6, Z2, Z6
@@ -2975,125 +3549,254 @@ loop4:
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
-	TESTQ    R13, R9
+	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Z4, (R9)
-	VMOVNTPS Z5, 64(R9)
-	VMOVNTPS Z6, 128(R9)
-	VMOVNTPS Z7, 192(R9)
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
+	VMOVNTPS Z6, 128(BX)
+	VMOVNTPS Z7, 192(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Z4, (R9)
-	VMOVUPS Z5, 64(R9)
-	VMOVUPS Z6, 128(R9)
-	VMOVUPS Z7, 192(R9)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
 
 endif6:
-	ADDQ $+256, R9
-	ADDQ $-32, R12
-	CMPQ R12, $+32
+	ADDQ $+256, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop4
 
 endif5:
-	CMPQ R12, $+8
+	CMPQ R9, $+8
 	JLT  endif8
 
 loop9:
-	VMOVUPS (R10), Z0
-	ADDQ    BX, R10
-	VMOVUPS (R11), Z1
-	ADDQ    CX, R11
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
 	VPADDQ  Z1, Z0, Z1
-	VMOVUPS Z1, (R9)
-	ADDQ    $+64, R9
-	ADDQ    $-8, R12
-	CMPQ    R12, $+8
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
 	JGE     loop9
 
 endif8:
-	CMPQ        R12, $+0
+	CMPQ        R9, $+0
 	JLE         endif10
-	MOVQ        $-1, R13
-	BZHIQ       R12, R13, R12
-	KMOVQ       R12, K1
-	VMOVDQU64.Z (R10), K1, Z0
-	VMOVDQU64.Z (R11), K1, Z1
+	VMOVDQU64.Z (CX), K1, Z0
+	VMOVDQU64.Z (SI), K1, Z1
 	VPADDQ      Z1, Z0, Z1
-	VMOVDQU64   Z1, K1, (R9)
+	VMOVDQU64   Z1, K1, (BX)
 
 endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func subFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·subFloat32AVX2(SB), NOSPLIT, $96-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x03, BX
-	MOVQ 64(AX), CX
-	SHLQ $0x03, CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ 32(AX), DI
-	MOVQ 8(AX), R8
+	MOVQ   a+0(FP), AX
+	MOVQ   64(AX), BX
+	CMPQ   BX, $+0
+	JNE    endif2
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x03, DI
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x03, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+32, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
-loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
-	JNE          endif2
-	VBROADCASTSS (R10), Y0
-	LEAQ         (SP), R10
-	ADDQ         $+31, R10
-	ANDQ         $-32, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Y0, (R10)
+loop3:
+	MOVQ         (AX), DI
+	VBROADCASTSS (SI), Y0
+	CMPQ         DX, $+0
+	JNE          endif4
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R9
+	ADDQ         R9, CX
+	VBROADCASTSS (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
 
-endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
-	JNE          endif3
-	VBROADCASTSS (R11), Y0
-	LEAQ         (SP), R11
-	ADDQ         $+31, R11
-	ANDQ         $-32, R11
-	ADDQ         $+32, R11
-	VMOVUPS      Y0, (R11)
-
-endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+32
-	JLT     endif5
+endif4:
+	CMPQ    DI, $+32
+	JLT     endif6
 	PCALIGN $0x20
 
-loop4:
-	VMOVUPS  (R10), Y0
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y1
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y2
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y3
-	ADDQ     BX, R10
-	VMOVUPS  (R11), Y4
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y5
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y6
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y7
-	ADDQ     CX, R11
+loop5:
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y4
+	ADDQ     DX, CX
+	VSUBPS   Y0, Y1, Y1
+	VSUBPS   Y0, Y2, Y2
+	VSUBPS   Y0, Y3, Y3
+	VSUBPS   Y0, Y4, Y4
+	MOVQ     112(AX), R9
+	SUBQ     $+1, R9
+	ORQ      $+63, R9
+	TESTQ    R9, BX
+	JNE      endif8
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
+	JMP      endif7
+
+endif8:
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop5
+
+endif6:
+	CMPQ DI, $+8
+	JLT  endif9
+
+loop10:
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
+	VSUBPS  Y0, Y1, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop10
+
+endif9:
+	CMPQ         DI, $+0
+	JLE          endif11
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   (CX), Y2, Y1
+	VSUBPS       Y0, Y1, Y0
+	VMASKMOVPS   Y0, Y2, (BX)
+
+endif11:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), DI
+	CMPQ R8, DI
+	JLT  loop3
+	JMP  endif1
+
+endif2:
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x03, DI
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x03, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+32, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
+
+loop12:
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
+	JNE          endif13
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+
+endif13:
+	CMPQ         DI, $+0
+	JNE          endif14
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+
+endif14:
+	CMPQ    R9, $+32
+	JLT     endif16
+	PCALIGN $0x20
+
+loop15:
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Y4
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y7
+	ADDQ     DI, SI
 	VSUBPS   Y4, Y0, Y4
 	VSUBPS   Y5, Y1, Y5
 	VSUBPS   Y6, Y2, Y6
@@ -3101,126 +3804,143 @@ loop4:
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
-	TESTQ    R13, R9
-	JNE      endif7
-	VMOVNTPS Y4, (R9)
-	VMOVNTPS Y5, 32(R9)
-	VMOVNTPS Y6, 64(R9)
-	VMOVNTPS Y7, 96(R9)
-	JMP      endif6
+	TESTQ    R13, BX
+	JNE      endif18
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
+	JMP      endif17
 
-endif7:
-	VMOVUPS Y4, (R9)
-	VMOVUPS Y5, 32(R9)
-	VMOVUPS Y6, 64(R9)
-	VMOVUPS Y7, 96(R9)
+endif18:
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 
-endif6:
-	ADDQ $+128, R9
-	ADDQ $-32, R12
-	CMPQ R12, $+32
-	JGE  loop4
+endif17:
+	ADDQ $+128, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop15
 
-endif5:
-	CMPQ R12, $+8
-	JLT  endif8
+endif16:
+	CMPQ R9, $+8
+	JLT  endif19
 
-loop9:
-	VMOVUPS (R10), Y0
-	ADDQ    BX, R10
-	VMOVUPS (R11), Y1
-	ADDQ    CX, R11
+loop20:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
 	VSUBPS  Y1, Y0, Y1
-	VMOVUPS Y1, (R9)
-	ADDQ    $+32, R9
-	ADDQ    $-8, R12
-	CMPQ    R12, $+8
-	JGE     loop9
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
+	JGE     loop20
 
-endif8:
-	CMPQ         R12, $+0
-	JLE          endif10
-	VMOVQ        R12, X0
+endif19:
+	CMPQ         R9, $+0
+	JLE          endif21
+	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (R10), Y1, Y0
-	VMASKMOVPS   (R11), Y1, Y2
+	VMASKMOVPS   (CX), Y1, Y0
+	VMASKMOVPS   (SI), Y1, Y2
 	VSUBPS       Y2, Y0, Y2
-	VMASKMOVPS   Y2, Y1, (R9)
+	VMASKMOVPS   Y2, Y1, (BX)
 
-endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+endif21:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop12
+
+endif1:
 	VZEROUPPER
 	RET
 
 // func subFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·subFloat64AVX2(SB), NOSPLIT, $96-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x02, BX
-	MOVQ 64(AX), CX
-	SHLQ $0x02, CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ 32(AX), DI
-	MOVQ 8(AX), R8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x02, DI
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x02, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+32, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
 loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTQ (R10), Y0
-	LEAQ         (SP), R10
-	ADDQ         $+31, R10
-	ANDQ         $-32, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Y0, (R10)
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
 
 endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
+	CMPQ         DI, $+0
 	JNE          endif3
-	VPBROADCASTQ (R11), Y0
-	LEAQ         (SP), R11
-	ADDQ         $+31, R11
-	ANDQ         $-32, R11
-	ADDQ         $+32, R11
-	VMOVUPS      Y0, (R11)
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
 
 endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+16
+	CMPQ    R9, $+16
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS  (R10), Y0
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y1
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y2
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y3
-	ADDQ     BX, R10
-	VMOVUPS  (R11), Y4
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y5
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y6
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y7
-	ADDQ     CX, R11
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Y4
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y7
+	ADDQ     DI, SI
 	VSUBPD   Y4, Y0, Y4
 	VSUBPD   Y5, Y1, Y5
 	VSUBPD   Y6, Y2, Y6
@@ -3228,126 +3948,141 @@ loop4:
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
-	TESTQ    R13, R9
+	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Y4, (R9)
-	VMOVNTPS Y5, 32(R9)
-	VMOVNTPS Y6, 64(R9)
-	VMOVNTPS Y7, 96(R9)
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Y4, (R9)
-	VMOVUPS Y5, 32(R9)
-	VMOVUPS Y6, 64(R9)
-	VMOVUPS Y7, 96(R9)
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 
 endif6:
-	ADDQ $+128, R9
-	ADDQ $-16, R12
-	CMPQ R12, $+16
+	ADDQ $+128, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
 	JGE  loop4
 
 endif5:
-	CMPQ R12, $+4
+	CMPQ R9, $+4
 	JLT  endif8
 
 loop9:
-	VMOVUPS (R10), Y0
-	ADDQ    BX, R10
-	VMOVUPS (R11), Y1
-	ADDQ    CX, R11
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
 	VSUBPD  Y1, Y0, Y1
-	VMOVUPS Y1, (R9)
-	ADDQ    $+32, R9
-	ADDQ    $-4, R12
-	CMPQ    R12, $+4
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-4, R9
+	CMPQ    R9, $+4
 	JGE     loop9
 
 endif8:
-	CMPQ         R12, $+0
+	CMPQ         R9, $+0
 	JLE          endif10
-	VMOVQ        R12, X0
+	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (R10), Y1, Y0
-	VMASKMOVPS   (R11), Y1, Y2
+	VMASKMOVPS   (CX), Y1, Y0
+	VMASKMOVPS   (SI), Y1, Y2
 	VSUBPD       Y2, Y0, Y2
-	VMASKMOVPS   Y2, Y1, (R9)
+	VMASKMOVPS   Y2, Y1, (BX)
 
 endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func subFloat16AVX2(a *Args)
 // Requires: AVX, AVX2, F16C
 TEXT ·subFloat16AVX2(SB), NOSPLIT, $96-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x03, BX
-	MOVQ 64(AX), CX
-	SHLQ $0x03, CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ 32(AX), DI
-	MOVQ 8(AX), R8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x03, DI
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x03, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+16, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
 loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTW (R10), Y0
-	LEAQ         (SP), R10
-	ADDQ         $+31, R10
-	ANDQ         $-32, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Y0, (R10)
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
 
 endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
+	CMPQ         DI, $+0
 	JNE          endif3
-	VPBROADCASTW (R11), Y0
-	LEAQ         (SP), R11
-	ADDQ         $+31, R11
-	ANDQ         $-32, R11
-	ADDQ         $+32, R11
-	VMOVUPS      Y0, (R11)
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
 
 endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+32
+	CMPQ    R9, $+32
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS   (R10), X0
-	ADDQ      BX, R10
-	VMOVUPS   (R10), X1
-	ADDQ      BX, R10
-	VMOVUPS   (R10), X2
-	ADDQ      BX, R10
-	VMOVUPS   (R10), X3
-	ADDQ      BX, R10
-	VMOVUPS   (R11), X4
-	ADDQ      CX, R11
-	VMOVUPS   (R11), X5
-	ADDQ      CX, R11
-	VMOVUPS   (R11), X6
-	ADDQ      CX, R11
-	VMOVUPS   (R11), X7
-	ADDQ      CX, R11
+	VMOVUPS   (CX), X0
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X3
+	ADDQ      DX, CX
+	VMOVUPS   (SI), X4
+	ADDQ      DI, SI
+	VMOVUPS   (SI), X5
+	ADDQ      DI, SI
+	VMOVUPS   (SI), X6
+	ADDQ      DI, SI
+	VMOVUPS   (SI), X7
+	ADDQ      DI, SI
 	VCVTPH2PS X0, Y0
 	VCVTPH2PS X1, Y1
 	VCVTPH2PS X2, Y2
@@ -3367,67 +4102,67 @@ loop4:
 	MOVQ      112(AX), R13
 	SUBQ      $+1, R13
 	ORQ       $+63, R13
-	TESTQ     R13, R9
+	TESTQ     R13, BX
 	JNE       endif7
-	VMOVNTPS  X4, (R9)
-	VMOVNTPS  X5, 16(R9)
-	VMOVNTPS  X6, 32(R9)
-	VMOVNTPS  X7, 48(R9)
+	VMOVNTPS  X4, (BX)
+	VMOVNTPS  X5, 16(BX)
+	VMOVNTPS  X6, 32(BX)
+	VMOVNTPS  X7, 48(BX)
 	JMP       endif6
 
 endif7:
-	VMOVUPS X4, (R9)
-	VMOVUPS X5, 16(R9)
-	VMOVUPS X6, 32(R9)
-	VMOVUPS X7, 48(R9)
+	VMOVUPS X4, (BX)
+	VMOVUPS X5, 16(BX)
+	VMOVUPS X6, 32(BX)
+	VMOVUPS X7, 48(BX)
 
 endif6:
-	ADDQ $+64, R9
-	ADDQ $-32, R12
-	CMPQ R12, $+32
+	ADDQ $+64, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop4
 
 endif5:
-	CMPQ R12, $+8
+	CMPQ R9, $+8
 	JLT  endif8
 
 loop9:
-	VMOVUPS   (R10), X0
-	ADDQ      BX, R10
-	VMOVUPS   (R11), X1
-	ADDQ      CX, R11
+	VMOVUPS   (CX), X0
+	ADDQ      DX, CX
+	VMOVUPS   (SI), X1
+	ADDQ      DI, SI
 	VCVTPH2PS X0, Y0
 	VCVTPH2PS X1, Y1
 	VSUBPS    Y1, Y0, Y1
 	VCVTPS2PH $0x00, Y1, X1
-	VMOVUPS   X1, (R9)
-	ADDQ      $+16, R9
-	ADDQ      $-8, R12
-	CMPQ      R12, $+8
+	VMOVUPS   X1, (BX)
+	ADDQ      $+16, BX
+	ADDQ      $-8, R9
+	CMPQ      R9, $+8
 	JGE       loop9
 
 endif8:
-	CMPQ    R12, $+0
+	CMPQ    R9, $+0
 	JLE     endif10
 	VXORPS  X0, X0, X0
-	MOVQ    R12, R13
+	MOVQ    R9, R13
 	SHLQ    $0x01, R13
-	ADDQ    R10, R13
-	TESTQ   $+1, R12
+	ADDQ    CX, R13
+	TESTQ   $+1, R9
 	JEQ     piece11
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R13), X0, X0
 
 piece11:
-	TESTQ   $+2, R12
+	TESTQ   $+2, R9
 	JEQ     piece12
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R13), X0, X0
 
 piece12:
-	TESTQ   $+4, R12
+	TESTQ   $+4, R9
 	JEQ     piece13
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X0, X0
@@ -3435,63 +4170,62 @@ piece12:
 
 piece13:
 	VXORPS  X1, X1, X1
-	MOVQ    R12, R10
-	SHLQ    $0x01, R10
-	ADDQ    R11, R10
-	TESTQ   $+1, R12
+	MOVQ    R9, R13
+	SHLQ    $0x01, R13
+	ADDQ    SI, R13
+	TESTQ   $+1, R9
 	JEQ     piece14
-	SUBQ    $+2, R10
+	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R10), X1, X1
+	VPINSRW $0x00, (R13), X1, X1
 
 piece14:
-	TESTQ   $+2, R12
+	TESTQ   $+2, R9
 	JEQ     piece15
-	SUBQ    $+4, R10
+	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R10), X1, X1
+	VPINSRD $0x00, (R13), X1, X1
 
 piece15:
-	TESTQ   $+4, R12
+	TESTQ   $+4, R9
 	JEQ     piece16
-	SUBQ    $+8, R10
+	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R10), X1, X1
+	VPINSRQ $0x00, (R13), X1, X1
 
 piece16:
 	VCVTPH2PS X0, Y0
 	VCVTPH2PS X1, Y1
 	VSUBPS    Y1, Y0, Y1
 	VCVTPS2PH $0x00, Y1, X1
-	TESTQ     $+4, R12
+	MOVQ      BX, R13
+	TESTQ     $+4, R9
 	JEQ       piece17
-	VMOVQ     X1, (R9)
+	VMOVQ     X1, (R13)
 	VPSRLDQ   $0x08, X1, X1
-	ADDQ      $+8, R9
+	ADDQ      $+8, R13
 
 piece17:
-	TESTQ   $+2, R12
+	TESTQ   $+2, R9
 	JEQ     piece18
-	VMOVD   X1, (R9)
+	VMOVD   X1, (R13)
 	VPSRLDQ $0x04, X1, X1
-	ADDQ    $+4, R9
+	ADDQ    $+4, R13
 
 piece18:
-	TESTQ   $+1, R12
+	TESTQ   $+1, R9
 	JEQ     piece19
-	VPEXTRW $0x00, X1, (R9)
+	VPEXTRW $0x00, X1, (R13)
 
 piece19:
 endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -3502,61 +4236,78 @@ TEXT ·subBFloat16AVX2(SB), NOSPLIT, $96-8
 	VBROADCASTSS bits_00007fff<>+0(SB), Y1
 	VMOVUPS      table_b798f6385b08<>+0(SB), Y2
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x03, BX
-	MOVQ         64(AX), CX
-	SHLQ         $0x03, CX
-	MOVQ         16(AX), DX
-	MOVQ         24(AX), SI
-	MOVQ         32(AX), DI
-	MOVQ         8(AX), R8
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         32(AX), SI
+	MOVQ         64(AX), DI
+	SHLQ         $0x03, DI
+	MOVQ         $+0, R8
+	MOVQ         (AX), R9
+	SARQ         $0x03, R9
+	MOVQ         80(AX), R10
+	IMUL3Q       $+16, R9, R11
+	SUBQ         R11, R10
+	MOVQ         88(AX), R11
+	MOVQ         R9, R12
+	IMULQ        DX, R12
+	SUBQ         R12, R11
+	MOVQ         96(AX), R12
+	IMULQ        DI, R9
+	SUBQ         R9, R12
 
 loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTW (R10), Y3
-	LEAQ         (SP), R10
-	ADDQ         $+31, R10
-	ANDQ         $-32, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Y3, (R10)
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Y3
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y3, (CX)
 
 endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
+	CMPQ         DI, $+0
 	JNE          endif3
-	VPBROADCASTW (R11), Y3
-	LEAQ         (SP), R11
-	ADDQ         $+31, R11
-	ANDQ         $-32, R11
-	ADDQ         $+32, R11
-	VMOVUPS      Y3, (R11)
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Y3
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y3, (SI)
 
 endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+32
+	CMPQ    R9, $+32
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS      (R10), X3
-	ADDQ         BX, R10
-	VMOVUPS      (R10), X4
-	ADDQ         BX, R10
-	VMOVUPS      (R10), X5
-	ADDQ         BX, R10
-	VMOVUPS      (R10), X6
-	ADDQ         BX, R10
-	VMOVUPS      (R11), X7
-	ADDQ         CX, R11
-	VMOVUPS      (R11), X8
-	ADDQ         CX, R11
-	VMOVUPS      (R11), X9
-	ADDQ         CX, R11
-	VMOVUPS      (R11), X10
-	ADDQ         CX, R11
+	VMOVUPS      (CX), X3
+	ADDQ         DX, CX
+	VMOVUPS      (CX), X4
+	ADDQ         DX, CX
+	VMOVUPS      (CX), X5
+	ADDQ         DX, CX
+	VMOVUPS      (CX), X6
+	ADDQ         DX, CX
+	VMOVUPS      (SI), X7
+	ADDQ         DI, SI
+	VMOVUPS      (SI), X8
+	ADDQ         DI, SI
+	VMOVUPS      (SI), X9
+	ADDQ         DI, SI
+	VMOVUPS      (SI), X10
+	ADDQ         DI, SI
 	VPMOVZXWD    X3, Y3
 	VPMOVZXWD    X4, Y4
 	VPMOVZXWD    X5, Y5
@@ -3608,35 +4359,35 @@ loop4:
 	MOVQ         112(AX), R13
 	SUBQ         $+1, R13
 	ORQ          $+63, R13
-	TESTQ        R13, R9
+	TESTQ        R13, BX
 	JNE          endif7
-	VMOVNTPS     X3, (R9)
-	VMOVNTPS     X4, 16(R9)
-	VMOVNTPS     X5, 32(R9)
-	VMOVNTPS     X6, 48(R9)
+	VMOVNTPS     X3, (BX)
+	VMOVNTPS     X4, 16(BX)
+	VMOVNTPS     X5, 32(BX)
+	VMOVNTPS     X6, 48(BX)
 	JMP          endif6
 
 endif7:
-	VMOVUPS X3, (R9)
-	VMOVUPS X4, 16(R9)
-	VMOVUPS X5, 32(R9)
-	VMOVUPS X6, 48(R9)
+	VMOVUPS X3, (BX)
+	VMOVUPS X4, 16(BX)
+	VMOVUPS X5, 32(BX)
+	VMOVUPS X6, 48(BX)
 
 endif6:
-	ADDQ $+64, R9
-	ADDQ $-32, R12
-	CMPQ R12, $+32
+	ADDQ $+64, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop4
 
 endif5:
-	CMPQ R12, $+8
+	CMPQ R9, $+8
 	JLT  endif8
 
 loop9:
-	VMOVUPS      (R10), X3
-	ADDQ         BX, R10
-	VMOVUPS      (R11), X4
-	ADDQ         CX, R11
+	VMOVUPS      (CX), X3
+	ADDQ         DX, CX
+	VMOVUPS      (SI), X4
+	ADDQ         DI, SI
 	VPMOVZXWD    X3, Y3
 	VPSLLD       $0x10, Y3, Y3
 	VPMOVZXWD    X4, Y4
@@ -3649,34 +4400,34 @@ loop9:
 	VPSHUFB      Y2, Y4, Y4
 	VEXTRACTI128 $0x01, Y4, X3
 	VPOR         X3, X4, X3
-	VMOVUPS      X3, (R9)
-	ADDQ         $+16, R9
-	ADDQ         $-8, R12
-	CMPQ         R12, $+8
+	VMOVUPS      X3, (BX)
+	ADDQ         $+16, BX
+	ADDQ         $-8, R9
+	CMPQ         R9, $+8
 	JGE          loop9
 
 endif8:
-	CMPQ    R12, $+0
+	CMPQ    R9, $+0
 	JLE     endif10
 	VXORPS  X3, X3, X3
-	MOVQ    R12, R13
+	MOVQ    R9, R13
 	SHLQ    $0x01, R13
-	ADDQ    R10, R13
-	TESTQ   $+1, R12
+	ADDQ    CX, R13
+	TESTQ   $+1, R9
 	JEQ     piece11
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X3, X3
 	VPINSRW $0x00, (R13), X3, X3
 
 piece11:
-	TESTQ   $+2, R12
+	TESTQ   $+2, R9
 	JEQ     piece12
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X3, X3
 	VPINSRD $0x00, (R13), X3, X3
 
 piece12:
-	TESTQ   $+4, R12
+	TESTQ   $+4, R9
 	JEQ     piece13
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X3, X3
@@ -3684,28 +4435,28 @@ piece12:
 
 piece13:
 	VXORPS  X4, X4, X4
-	MOVQ    R12, R10
-	SHLQ    $0x01, R10
-	ADDQ    R11, R10
-	TESTQ   $+1, R12
+	MOVQ    R9, R13
+	SHLQ    $0x01, R13
+	ADDQ    SI, R13
+	TESTQ   $+1, R9
 	JEQ     piece14
-	SUBQ    $+2, R10
+	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X4, X4
-	VPINSRW $0x00, (R10), X4, X4
+	VPINSRW $0x00, (R13), X4, X4
 
 piece14:
-	TESTQ   $+2, R12
+	TESTQ   $+2, R9
 	JEQ     piece15
-	SUBQ    $+4, R10
+	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X4, X4
-	VPINSRD $0x00, (R10), X4, X4
+	VPINSRD $0x00, (R13), X4, X4
 
 piece15:
-	TESTQ   $+4, R12
+	TESTQ   $+4, R9
 	JEQ     piece16
-	SUBQ    $+8, R10
+	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X4, X4
-	VPINSRQ $0x00, (R10), X4, X4
+	VPINSRQ $0x00, (R13), X4, X4
 
 piece16:
 	VPMOVZXWD    X3, Y3
@@ -3720,98 +4471,115 @@ piece16:
 	VPSHUFB      Y2, Y4, Y4
 	VEXTRACTI128 $0x01, Y4, X3
 	VPOR         X3, X4, X3
-	TESTQ        $+4, R12
+	MOVQ         BX, R13
+	TESTQ        $+4, R9
 	JEQ          piece17
-	VMOVQ        X3, (R9)
+	VMOVQ        X3, (R13)
 	VPSRLDQ      $0x08, X3, X3
-	ADDQ         $+8, R9
+	ADDQ         $+8, R13
 
 piece17:
-	TESTQ   $+2, R12
+	TESTQ   $+2, R9
 	JEQ     piece18
-	VMOVD   X3, (R9)
+	VMOVD   X3, (R13)
 	VPSRLDQ $0x04, X3, X3
-	ADDQ    $+4, R9
+	ADDQ    $+4, R13
 
 piece18:
-	TESTQ   $+1, R12
+	TESTQ   $+1, R9
 	JEQ     piece19
-	VPEXTRW $0x00, X3, (R9)
+	VPEXTRW $0x00, X3, (R13)
 
 piece19:
 endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func subComplex64AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·subComplex64AVX2(SB), NOSPLIT, $96-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x02, BX
-	MOVQ 64(AX), CX
-	SHLQ $0x02, CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ 32(AX), DI
-	MOVQ 8(AX), R8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x02, DI
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SHLQ   $0x01, R9
+	SARQ   $0x03, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+32, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
 loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
+	MOVQ         (AX), R9
+	SHLQ         $0x01, R9
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTQ (R10), Y0
-	LEAQ         (SP), R10
-	ADDQ         $+31, R10
-	ANDQ         $-32, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Y0, (R10)
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
 
 endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
+	CMPQ         DI, $+0
 	JNE          endif3
-	VPBROADCASTQ (R11), Y0
-	LEAQ         (SP), R11
-	ADDQ         $+31, R11
-	ANDQ         $-32, R11
-	ADDQ         $+32, R11
-	VMOVUPS      Y0, (R11)
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
 
 endif3:
-	MOVQ    (AX), R12
-	SHLQ    $0x01, R12
-	CMPQ    R12, $+32
+	CMPQ    R9, $+32
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS  (R10), Y0
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y1
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y2
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y3
-	ADDQ     BX, R10
-	VMOVUPS  (R11), Y4
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y5
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y6
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y7
-	ADDQ     CX, R11
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Y4
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y7
+	ADDQ     DI, SI
 	VSUBPS   Y4, Y0, Y4
 	VSUBPS   Y5, Y1, Y5
 	VSUBPS   Y6, Y2, Y6
@@ -3819,127 +4587,143 @@ loop4:
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
-	TESTQ    R13, R9
+	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Y4, (R9)
-	VMOVNTPS Y5, 32(R9)
-	VMOVNTPS Y6, 64(R9)
-	VMOVNTPS Y7, 96(R9)
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Y4, (R9)
-	VMOVUPS Y5, 32(R9)
-	VMOVUPS Y6, 64(R9)
-	VMOVUPS Y7, 96(R9)
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 
 endif6:
-	ADDQ $+128, R9
-	ADDQ $-32, R12
-	CMPQ R12, $+32
+	ADDQ $+128, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop4
 
 endif5:
-	CMPQ R12, $+8
+	CMPQ R9, $+8
 	JLT  endif8
 
 loop9:
-	VMOVUPS (R10), Y0
-	ADDQ    BX, R10
-	VMOVUPS (R11), Y1
-	ADDQ    CX, R11
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
 	VSUBPS  Y1, Y0, Y1
-	VMOVUPS Y1, (R9)
-	ADDQ    $+32, R9
-	ADDQ    $-8, R12
-	CMPQ    R12, $+8
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
 	JGE     loop9
 
 endif8:
-	CMPQ         R12, $+0
+	CMPQ         R9, $+0
 	JLE          endif10
-	VMOVQ        R12, X0
+	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (R10), Y1, Y0
-	VMASKMOVPS   (R11), Y1, Y2
+	VMASKMOVPS   (CX), Y1, Y0
+	VMASKMOVPS   (SI), Y1, Y2
 	VSUBPS       Y2, Y0, Y2
-	VMASKMOVPS   Y2, Y1, (R9)
+	VMASKMOVPS   Y2, Y1, (BX)
 
 endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func subComplex128AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·subComplex128AVX2(SB), NOSPLIT, $96-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x01, BX
-	MOVQ 64(AX), CX
-	SHLQ $0x01, CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ 32(AX), DI
-	MOVQ 8(AX), R8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x01, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x01, DI
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SHLQ   $0x01, R9
+	SARQ   $0x02, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+32, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
 loop1:
-	MOVQ           DX, R9
-	MOVQ           SI, R10
-	CMPQ           BX, $+0
+	MOVQ           (AX), R9
+	SHLQ           $0x01, R9
+	CMPQ           DX, $+0
 	JNE            endif2
-	VBROADCASTF128 (R10), Y0
-	LEAQ           (SP), R10
-	ADDQ           $+31, R10
-	ANDQ           $-32, R10
-	ADDQ           $+0, R10
-	VMOVUPS        Y0, (R10)
+	MOVQ           88(AX), CX
+	IMULQ          R8, CX
+	MOVQ           24(AX), R13
+	ADDQ           R13, CX
+	VBROADCASTF128 (CX), Y0
+	LEAQ           (SP), CX
+	ADDQ           $+31, CX
+	ANDQ           $-32, CX
+	ADDQ           $+0, CX
+	VMOVUPS        Y0, (CX)
 
 endif2:
-	MOVQ           DI, R11
-	CMPQ           CX, $+0
+	CMPQ           DI, $+0
 	JNE            endif3
-	VBROADCASTF128 (R11), Y0
-	LEAQ           (SP), R11
-	ADDQ           $+31, R11
-	ANDQ           $-32, R11
-	ADDQ           $+32, R11
-	VMOVUPS        Y0, (R11)
+	MOVQ           96(AX), SI
+	IMULQ          R8, SI
+	MOVQ           32(AX), R13
+	ADDQ           R13, SI
+	VBROADCASTF128 (SI), Y0
+	LEAQ           (SP), SI
+	ADDQ           $+31, SI
+	ANDQ           $-32, SI
+	ADDQ           $+32, SI
+	VMOVUPS        Y0, (SI)
 
 endif3:
-	MOVQ    (AX), R12
-	SHLQ    $0x01, R12
-	CMPQ    R12, $+16
+	CMPQ    R9, $+16
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS  (R10), Y0
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y1
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y2
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y3
-	ADDQ     BX, R10
-	VMOVUPS  (R11), Y4
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y5
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y6
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y7
-	ADDQ     CX, R11
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Y4
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y7
+	ADDQ     DI, SI
 	VSUBPD   Y4, Y0, Y4
 	VSUBPD   Y5, Y1, Y5
 	VSUBPD   Y6, Y2, Y6
@@ -3947,126 +4731,141 @@ loop4:
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
-	TESTQ    R13, R9
+	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Y4, (R9)
-	VMOVNTPS Y5, 32(R9)
-	VMOVNTPS Y6, 64(R9)
-	VMOVNTPS Y7, 96(R9)
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Y4, (R9)
-	VMOVUPS Y5, 32(R9)
-	VMOVUPS Y6, 64(R9)
-	VMOVUPS Y7, 96(R9)
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 
 endif6:
-	ADDQ $+128, R9
-	ADDQ $-16, R12
-	CMPQ R12, $+16
+	ADDQ $+128, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
 	JGE  loop4
 
 endif5:
-	CMPQ R12, $+4
+	CMPQ R9, $+4
 	JLT  endif8
 
 loop9:
-	VMOVUPS (R10), Y0
-	ADDQ    BX, R10
-	VMOVUPS (R11), Y1
-	ADDQ    CX, R11
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
 	VSUBPD  Y1, Y0, Y1
-	VMOVUPS Y1, (R9)
-	ADDQ    $+32, R9
-	ADDQ    $-4, R12
-	CMPQ    R12, $+4
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-4, R9
+	CMPQ    R9, $+4
 	JGE     loop9
 
 endif8:
-	CMPQ         R12, $+0
+	CMPQ         R9, $+0
 	JLE          endif10
-	VMOVQ        R12, X0
+	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (R10), Y1, Y0
-	VMASKMOVPS   (R11), Y1, Y2
+	VMASKMOVPS   (CX), Y1, Y0
+	VMASKMOVPS   (SI), Y1, Y2
 	VSUBPD       Y2, Y0, Y2
-	VMASKMOVPS   Y2, Y1, (R9)
+	VMASKMOVPS   Y2, Y1, (BX)
 
 endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func subInt8AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·subInt8AVX2(SB), NOSPLIT, $96-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x05, BX
-	MOVQ 64(AX), CX
-	SHLQ $0x05, CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ 32(AX), DI
-	MOVQ 8(AX), R8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x05, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x05, DI
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x05, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+32, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
 loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTB (R10), Y0
-	LEAQ         (SP), R10
-	ADDQ         $+31, R10
-	ANDQ         $-32, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Y0, (R10)
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTB (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
 
 endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
+	CMPQ         DI, $+0
 	JNE          endif3
-	VPBROADCASTB (R11), Y0
-	LEAQ         (SP), R11
-	ADDQ         $+31, R11
-	ANDQ         $-32, R11
-	ADDQ         $+32, R11
-	VMOVUPS      Y0, (R11)
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTB (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
 
 endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+128
+	CMPQ    R9, $+128
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS  (R10), Y0
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y1
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y2
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y3
-	ADDQ     BX, R10
-	VMOVUPS  (R11), Y4
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y5
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y6
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y7
-	ADDQ     CX, R11
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Y4
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y7
+	ADDQ     DI, SI
 	VPSUBB   Y4, Y0, Y4
 	VPSUBB   Y5, Y1, Y5
 	VPSUBB   Y6, Y2, Y6
@@ -4074,77 +4873,77 @@ loop4:
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
-	TESTQ    R13, R9
+	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Y4, (R9)
-	VMOVNTPS Y5, 32(R9)
-	VMOVNTPS Y6, 64(R9)
-	VMOVNTPS Y7, 96(R9)
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Y4, (R9)
-	VMOVUPS Y5, 32(R9)
-	VMOVUPS Y6, 64(R9)
-	VMOVUPS Y7, 96(R9)
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 
 endif6:
-	ADDQ $+128, R9
-	ADDQ $-128, R12
-	CMPQ R12, $+128
+	ADDQ $+128, BX
+	ADDQ $-128, R9
+	CMPQ R9, $+128
 	JGE  loop4
 
 endif5:
-	CMPQ R12, $+32
+	CMPQ R9, $+32
 	JLT  endif8
 
 loop9:
-	VMOVUPS (R10), Y0
-	ADDQ    BX, R10
-	VMOVUPS (R11), Y1
-	ADDQ    CX, R11
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
 	VPSUBB  Y1, Y0, Y1
-	VMOVUPS Y1, (R9)
-	ADDQ    $+32, R9
-	ADDQ    $-32, R12
-	CMPQ    R12, $+32
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-32, R9
+	CMPQ    R9, $+32
 	JGE     loop9
 
 endif8:
-	CMPQ    R12, $+0
+	CMPQ    R9, $+0
 	JLE     endif10
 	VXORPS  X0, X0, X0
-	MOVQ    R12, R13
-	ADDQ    R10, R13
-	TESTQ   $+1, R12
+	MOVQ    R9, R13
+	ADDQ    CX, R13
+	TESTQ   $+1, R9
 	JEQ     piece11
 	SUBQ    $+1, R13
 	VPSLLDQ $0x01, X0, X0
 	VPINSRB $0x00, (R13), X0, X0
 
 piece11:
-	TESTQ   $+2, R12
+	TESTQ   $+2, R9
 	JEQ     piece12
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R13), X0, X0
 
 piece12:
-	TESTQ   $+4, R12
+	TESTQ   $+4, R9
 	JEQ     piece13
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R13), X0, X0
 
 piece13:
-	TESTQ   $+8, R12
+	TESTQ   $+8, R9
 	JEQ     piece14
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R13), X0, X0
 
 piece14:
-	TESTQ       $+16, R12
+	TESTQ       $+16, R9
 	JEQ         piece15
 	SUBQ        $+16, R13
 	VMOVUPS     (R13), X1
@@ -4152,149 +4951,165 @@ piece14:
 
 piece15:
 	VXORPS  X1, X1, X1
-	MOVQ    R12, R10
-	ADDQ    R11, R10
-	TESTQ   $+1, R12
+	MOVQ    R9, R13
+	ADDQ    SI, R13
+	TESTQ   $+1, R9
 	JEQ     piece16
-	SUBQ    $+1, R10
+	SUBQ    $+1, R13
 	VPSLLDQ $0x01, X1, X1
-	VPINSRB $0x00, (R10), X1, X1
+	VPINSRB $0x00, (R13), X1, X1
 
 piece16:
-	TESTQ   $+2, R12
+	TESTQ   $+2, R9
 	JEQ     piece17
-	SUBQ    $+2, R10
+	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R10), X1, X1
+	VPINSRW $0x00, (R13), X1, X1
 
 piece17:
-	TESTQ   $+4, R12
+	TESTQ   $+4, R9
 	JEQ     piece18
-	SUBQ    $+4, R10
+	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R10), X1, X1
+	VPINSRD $0x00, (R13), X1, X1
 
 piece18:
-	TESTQ   $+8, R12
+	TESTQ   $+8, R9
 	JEQ     piece19
-	SUBQ    $+8, R10
+	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R10), X1, X1
+	VPINSRQ $0x00, (R13), X1, X1
 
 piece19:
-	TESTQ       $+16, R12
+	TESTQ       $+16, R9
 	JEQ         piece20
-	SUBQ        $+16, R10
-	VMOVUPS     (R10), X2
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X2
 	VINSERTI128 $0x01, X1, Y2, Y1
 
 piece20:
 	VPSUBB       Y1, Y0, Y1
-	TESTQ        $+16, R12
+	MOVQ         BX, R13
+	TESTQ        $+16, R9
 	JEQ          piece21
-	VMOVUPS      X1, (R9)
+	VMOVUPS      X1, (R13)
 	VEXTRACTI128 $0x01, Y1, X1
-	ADDQ         $+16, R9
+	ADDQ         $+16, R13
 
 piece21:
-	TESTQ   $+8, R12
+	TESTQ   $+8, R9
 	JEQ     piece22
-	VMOVQ   X1, (R9)
+	VMOVQ   X1, (R13)
 	VPSRLDQ $0x08, X1, X1
-	ADDQ    $+8, R9
+	ADDQ    $+8, R13
 
 piece22:
-	TESTQ   $+4, R12
+	TESTQ   $+4, R9
 	JEQ     piece23
-	VMOVD   X1, (R9)
+	VMOVD   X1, (R13)
 	VPSRLDQ $0x04, X1, X1
-	ADDQ    $+4, R9
+	ADDQ    $+4, R13
 
 piece23:
-	TESTQ   $+2, R12
+	TESTQ   $+2, R9
 	JEQ     piece24
-	VPEXTRW $0x00, X1, (R9)
+	VPEXTRW $0x00, X1, (R13)
 	VPSRLDQ $0x02, X1, X1
-	ADDQ    $+2, R9
+	ADDQ    $+2, R13
 
 piece24:
-	TESTQ   $+1, R12
+	TESTQ   $+1, R9
 	JEQ     piece25
-	VPEXTRB $0x00, X1, (R9)
+	VPEXTRB $0x00, X1, (R13)
 
 piece25:
 endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func subInt16AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·subInt16AVX2(SB), NOSPLIT, $96-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x04, BX
-	MOVQ 64(AX), CX
-	SHLQ $0x04, CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ 32(AX), DI
-	MOVQ 8(AX), R8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x04, DI
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x04, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+32, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
 loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTW (R10), Y0
-	LEAQ         (SP), R10
-	ADDQ         $+31, R10
-	ANDQ         $-32, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Y0, (R10)
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
 
 endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
+	CMPQ         DI, $+0
 	JNE          endif3
-	VPBROADCASTW (R11), Y0
-	LEAQ         (SP), R11
-	ADDQ         $+31, R11
-	ANDQ         $-32, R11
-	ADDQ         $+32, R11
-	VMOVUPS      Y0, (R11)
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
 
 endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+64
+	CMPQ    R9, $+64
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS  (R10), Y0
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y1
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y2
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y3
-	ADDQ     BX, R10
-	VMOVUPS  (R11), Y4
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y5
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y6
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y7
-	ADDQ     CX, R11
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Y4
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y7
+	ADDQ     DI, SI
 	VPSUBW   Y4, Y0, Y4
 	VPSUBW   Y5, Y1, Y5
 	VPSUBW   Y6, Y2, Y6
@@ -4302,71 +5117,71 @@ loop4:
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
-	TESTQ    R13, R9
+	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Y4, (R9)
-	VMOVNTPS Y5, 32(R9)
-	VMOVNTPS Y6, 64(R9)
-	VMOVNTPS Y7, 96(R9)
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Y4, (R9)
-	VMOVUPS Y5, 32(R9)
-	VMOVUPS Y6, 64(R9)
-	VMOVUPS Y7, 96(R9)
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 
 endif6:
-	ADDQ $+128, R9
-	ADDQ $-64, R12
-	CMPQ R12, $+64
+	ADDQ $+128, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop4
 
 endif5:
-	CMPQ R12, $+16
+	CMPQ R9, $+16
 	JLT  endif8
 
 loop9:
-	VMOVUPS (R10), Y0
-	ADDQ    BX, R10
-	VMOVUPS (R11), Y1
-	ADDQ    CX, R11
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
 	VPSUBW  Y1, Y0, Y1
-	VMOVUPS Y1, (R9)
-	ADDQ    $+32, R9
-	ADDQ    $-16, R12
-	CMPQ    R12, $+16
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
 	JGE     loop9
 
 endif8:
-	CMPQ    R12, $+0
+	CMPQ    R9, $+0
 	JLE     endif10
 	VXORPS  X0, X0, X0
-	MOVQ    R12, R13
+	MOVQ    R9, R13
 	SHLQ    $0x01, R13
-	ADDQ    R10, R13
-	TESTQ   $+1, R12
+	ADDQ    CX, R13
+	TESTQ   $+1, R9
 	JEQ     piece11
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R13), X0, X0
 
 piece11:
-	TESTQ   $+2, R12
+	TESTQ   $+2, R9
 	JEQ     piece12
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R13), X0, X0
 
 piece12:
-	TESTQ   $+4, R12
+	TESTQ   $+4, R9
 	JEQ     piece13
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R13), X0, X0
 
 piece13:
-	TESTQ       $+8, R12
+	TESTQ       $+8, R9
 	JEQ         piece14
 	SUBQ        $+16, R13
 	VMOVUPS     (R13), X1
@@ -4374,136 +5189,152 @@ piece13:
 
 piece14:
 	VXORPS  X1, X1, X1
-	MOVQ    R12, R10
-	SHLQ    $0x01, R10
-	ADDQ    R11, R10
-	TESTQ   $+1, R12
+	MOVQ    R9, R13
+	SHLQ    $0x01, R13
+	ADDQ    SI, R13
+	TESTQ   $+1, R9
 	JEQ     piece15
-	SUBQ    $+2, R10
+	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R10), X1, X1
+	VPINSRW $0x00, (R13), X1, X1
 
 piece15:
-	TESTQ   $+2, R12
+	TESTQ   $+2, R9
 	JEQ     piece16
-	SUBQ    $+4, R10
+	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R10), X1, X1
+	VPINSRD $0x00, (R13), X1, X1
 
 piece16:
-	TESTQ   $+4, R12
+	TESTQ   $+4, R9
 	JEQ     piece17
-	SUBQ    $+8, R10
+	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R10), X1, X1
+	VPINSRQ $0x00, (R13), X1, X1
 
 piece17:
-	TESTQ       $+8, R12
+	TESTQ       $+8, R9
 	JEQ         piece18
-	SUBQ        $+16, R10
-	VMOVUPS     (R10), X2
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X2
 	VINSERTI128 $0x01, X1, Y2, Y1
 
 piece18:
 	VPSUBW       Y1, Y0, Y1
-	TESTQ        $+8, R12
+	MOVQ         BX, R13
+	TESTQ        $+8, R9
 	JEQ          piece19
-	VMOVUPS      X1, (R9)
+	VMOVUPS      X1, (R13)
 	VEXTRACTI128 $0x01, Y1, X1
-	ADDQ         $+16, R9
+	ADDQ         $+16, R13
 
 piece19:
-	TESTQ   $+4, R12
+	TESTQ   $+4, R9
 	JEQ     piece20
-	VMOVQ   X1, (R9)
+	VMOVQ   X1, (R13)
 	VPSRLDQ $0x08, X1, X1
-	ADDQ    $+8, R9
+	ADDQ    $+8, R13
 
 piece20:
-	TESTQ   $+2, R12
+	TESTQ   $+2, R9
 	JEQ     piece21
-	VMOVD   X1, (R9)
+	VMOVD   X1, (R13)
 	VPSRLDQ $0x04, X1, X1
-	ADDQ    $+4, R9
+	ADDQ    $+4, R13
 
 piece21:
-	TESTQ   $+1, R12
+	TESTQ   $+1, R9
 	JEQ     piece22
-	VPEXTRW $0x00, X1, (R9)
+	VPEXTRW $0x00, X1, (R13)
 
 piece22:
 endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func subInt32AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·subInt32AVX2(SB), NOSPLIT, $96-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x03, BX
-	MOVQ 64(AX), CX
-	SHLQ $0x03, CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ 32(AX), DI
-	MOVQ 8(AX), R8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x03, DI
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x03, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+32, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
 loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R10), Y0
-	LEAQ         (SP), R10
-	ADDQ         $+31, R10
-	ANDQ         $-32, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Y0, (R10)
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
 
 endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
+	CMPQ         DI, $+0
 	JNE          endif3
-	VBROADCASTSS (R11), Y0
-	LEAQ         (SP), R11
-	ADDQ         $+31, R11
-	ANDQ         $-32, R11
-	ADDQ         $+32, R11
-	VMOVUPS      Y0, (R11)
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
 
 endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+32
+	CMPQ    R9, $+32
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS  (R10), Y0
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y1
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y2
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y3
-	ADDQ     BX, R10
-	VMOVUPS  (R11), Y4
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y5
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y6
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y7
-	ADDQ     CX, R11
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Y4
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y7
+	ADDQ     DI, SI
 	VPSUBD   Y4, Y0, Y4
 	VPSUBD   Y5, Y1, Y5
 	VPSUBD   Y6, Y2, Y6
@@ -4511,126 +5342,141 @@ loop4:
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
-	TESTQ    R13, R9
+	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Y4, (R9)
-	VMOVNTPS Y5, 32(R9)
-	VMOVNTPS Y6, 64(R9)
-	VMOVNTPS Y7, 96(R9)
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Y4, (R9)
-	VMOVUPS Y5, 32(R9)
-	VMOVUPS Y6, 64(R9)
-	VMOVUPS Y7, 96(R9)
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 
 endif6:
-	ADDQ $+128, R9
-	ADDQ $-32, R12
-	CMPQ R12, $+32
+	ADDQ $+128, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop4
 
 endif5:
-	CMPQ R12, $+8
+	CMPQ R9, $+8
 	JLT  endif8
 
 loop9:
-	VMOVUPS (R10), Y0
-	ADDQ    BX, R10
-	VMOVUPS (R11), Y1
-	ADDQ    CX, R11
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
 	VPSUBD  Y1, Y0, Y1
-	VMOVUPS Y1, (R9)
-	ADDQ    $+32, R9
-	ADDQ    $-8, R12
-	CMPQ    R12, $+8
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
 	JGE     loop9
 
 endif8:
-	CMPQ         R12, $+0
+	CMPQ         R9, $+0
 	JLE          endif10
-	VMOVQ        R12, X0
+	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (R10), Y1, Y0
-	VMASKMOVPS   (R11), Y1, Y2
+	VMASKMOVPS   (CX), Y1, Y0
+	VMASKMOVPS   (SI), Y1, Y2
 	VPSUBD       Y2, Y0, Y2
-	VMASKMOVPS   Y2, Y1, (R9)
+	VMASKMOVPS   Y2, Y1, (BX)
 
 endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func subInt64AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·subInt64AVX2(SB), NOSPLIT, $96-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x02, BX
-	MOVQ 64(AX), CX
-	SHLQ $0x02, CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ 32(AX), DI
-	MOVQ 8(AX), R8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x02, DI
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x02, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+32, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
 loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTQ (R10), Y0
-	LEAQ         (SP), R10
-	ADDQ         $+31, R10
-	ANDQ         $-32, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Y0, (R10)
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
 
 endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
+	CMPQ         DI, $+0
 	JNE          endif3
-	VPBROADCASTQ (R11), Y0
-	LEAQ         (SP), R11
-	ADDQ         $+31, R11
-	ANDQ         $-32, R11
-	ADDQ         $+32, R11
-	VMOVUPS      Y0, (R11)
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
 
 endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+16
+	CMPQ    R9, $+16
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS  (R10), Y0
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y1
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y2
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y3
-	ADDQ     BX, R10
-	VMOVUPS  (R11), Y4
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y5
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y6
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y7
-	ADDQ     CX, R11
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Y4
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y7
+	ADDQ     DI, SI
 	VPSUBQ   Y4, Y0, Y4
 	VPSUBQ   Y5, Y1, Y5
 	VPSUBQ   Y6, Y2, Y6
@@ -4638,126 +5484,264 @@ loop4:
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
-	TESTQ    R13, R9
+	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Y4, (R9)
-	VMOVNTPS Y5, 32(R9)
-	VMOVNTPS Y6, 64(R9)
-	VMOVNTPS Y7, 96(R9)
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Y4, (R9)
-	VMOVUPS Y5, 32(R9)
-	VMOVUPS Y6, 64(R9)
-	VMOVUPS Y7, 96(R9)
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 
 endif6:
-	ADDQ $+128, R9
-	ADDQ $-16, R12
-	CMPQ R12, $+16
+	ADDQ $+128, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
 	JGE  loop4
 
 endif5:
-	CMPQ R12, $+4
+	CMPQ R9, $+4
 	JLT  endif8
 
 loop9:
-	VMOVUPS (R10), Y0
-	ADDQ    BX, R10
-	VMOVUPS (R11), Y1
-	ADDQ    CX, R11
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
 	VPSUBQ  Y1, Y0, Y1
-	VMOVUPS Y1, (R9)
-	ADDQ    $+32, R9
-	ADDQ    $-4, R12
-	CMPQ    R12, $+4
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-4, R9
+	CMPQ    R9, $+4
 	JGE     loop9
 
 endif8:
-	CMPQ         R12, $+0
+	CMPQ         R9, $+0
 	JLE          endif10
-	VMOVQ        R12, X0
+	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (R10), Y1, Y0
-	VMASKMOVPS   (R11), Y1, Y2
+	VMASKMOVPS   (CX), Y1, Y0
+	VMASKMOVPS   (SI), Y1, Y2
 	VPSUBQ       Y2, Y0, Y2
-	VMASKMOVPS   Y2, Y1, (R9)
+	VMASKMOVPS   Y2, Y1, (BX)
 
 endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func subFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·subFloat32AVX512(SB), NOSPLIT, $192-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x04, BX
-	MOVQ 64(AX), CX
-	SHLQ $0x04, CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ 32(AX), DI
-	MOVQ 8(AX), R8
+	MOVQ   a+0(FP), AX
+	MOVQ   64(AX), BX
+	CMPQ   BX, $+0
+	JNE    endif2
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x04, DI
+	MOVQ   (AX), R8
+	ANDQ   $+15, R8
+	MOVQ   $-1, R9
+	BZHIQ  R8, R9, R8
+	KMOVQ  R8, K1
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x04, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+64, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
-loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
-	JNE          endif2
-	VBROADCASTSS (R10), Z0
-	LEAQ         (SP), R10
-	ADDQ         $+63, R10
-	ANDQ         $-64, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Z0, (R10)
+loop3:
+	MOVQ         (AX), DI
+	VBROADCASTSS (SI), Z0
+	CMPQ         DX, $+0
+	JNE          endif4
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R9
+	ADDQ         R9, CX
+	VBROADCASTSS (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
 
-endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
-	JNE          endif3
-	VBROADCASTSS (R11), Z0
-	LEAQ         (SP), R11
-	ADDQ         $+63, R11
-	ANDQ         $-64, R11
-	ADDQ         $+64, R11
-	VMOVUPS      Z0, (R11)
-
-endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+64
-	JLT     endif5
+endif4:
+	CMPQ    DI, $+64
+	JLT     endif6
 	PCALIGN $0x20
 
-loop4:
-	VMOVUPS  (R10), Z0
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z1
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z2
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z3
-	ADDQ     BX, R10
-	VMOVUPS  (R11), Z4
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z5
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z6
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z7
-	ADDQ     CX, R11
+loop5:
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z4
+	ADDQ     DX, CX
+	VSUBPS   Z0, Z1, Z1
+	VSUBPS   Z0, Z2, Z2
+	VSUBPS   Z0, Z3, Z3
+	VSUBPS   Z0, Z4, Z4
+	MOVQ     112(AX), R9
+	SUBQ     $+1, R9
+	ORQ      $+63, R9
+	TESTQ    R9, BX
+	JNE      endif8
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
+	JMP      endif7
+
+endif8:
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop5
+
+endif6:
+	CMPQ DI, $+16
+	JLT  endif9
+
+loop10:
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
+	VSUBPS  Z0, Z1, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop10
+
+endif9:
+	CMPQ        DI, $+0
+	JLE         endif11
+	VMOVDQU32.Z (CX), K1, Z1
+	VSUBPS      Z0, Z1, Z0
+	VMOVDQU32   Z0, K1, (BX)
+
+endif11:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), DI
+	CMPQ R8, DI
+	JLT  loop3
+	JMP  endif1
+
+endif2:
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x04, DI
+	MOVQ   (AX), R8
+	ANDQ   $+15, R8
+	MOVQ   $-1, R9
+	BZHIQ  R8, R9, R8
+	KMOVQ  R8, K1
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x04, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+64, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
+
+loop12:
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
+	JNE          endif13
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
+
+endif13:
+	CMPQ         DI, $+0
+	JNE          endif14
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
+
+endif14:
+	CMPQ    R9, $+64
+	JLT     endif16
+	PCALIGN $0x20
+
+loop15:
+	VMOVUPS  (CX), Z0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Z4
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z7
+	ADDQ     DI, SI
 	VSUBPS   Z4, Z0, Z4
 	VSUBPS   Z5, Z1, Z5
 	VSUBPS   Z6, Z2, Z6
@@ -4765,125 +5749,144 @@ loop4:
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
-	TESTQ    R13, R9
-	JNE      endif7
-	VMOVNTPS Z4, (R9)
-	VMOVNTPS Z5, 64(R9)
-	VMOVNTPS Z6, 128(R9)
-	VMOVNTPS Z7, 192(R9)
-	JMP      endif6
+	TESTQ    R13, BX
+	JNE      endif18
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
+	VMOVNTPS Z6, 128(BX)
+	VMOVNTPS Z7, 192(BX)
+	JMP      endif17
 
-endif7:
-	VMOVUPS Z4, (R9)
-	VMOVUPS Z5, 64(R9)
-	VMOVUPS Z6, 128(R9)
-	VMOVUPS Z7, 192(R9)
+endif18:
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
 
-endif6:
-	ADDQ $+256, R9
-	ADDQ $-64, R12
-	CMPQ R12, $+64
-	JGE  loop4
+endif17:
+	ADDQ $+256, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop15
 
-endif5:
-	CMPQ R12, $+16
-	JLT  endif8
+endif16:
+	CMPQ R9, $+16
+	JLT  endif19
 
-loop9:
-	VMOVUPS (R10), Z0
-	ADDQ    BX, R10
-	VMOVUPS (R11), Z1
-	ADDQ    CX, R11
+loop20:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
 	VSUBPS  Z1, Z0, Z1
-	VMOVUPS Z1, (R9)
-	ADDQ    $+64, R9
-	ADDQ    $-16, R12
-	CMPQ    R12, $+16
-	JGE     loop9
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
+	JGE     loop20
 
-endif8:
-	CMPQ        R12, $+0
-	JLE         endif10
-	MOVQ        $-1, R13
-	BZHIQ       R12, R13, R12
-	KMOVQ       R12, K1
-	VMOVDQU32.Z (R10), K1, Z0
-	VMOVDQU32.Z (R11), K1, Z1
+endif19:
+	CMPQ        R9, $+0
+	JLE         endif21
+	VMOVDQU32.Z (CX), K1, Z0
+	VMOVDQU32.Z (SI), K1, Z1
 	VSUBPS      Z1, Z0, Z1
-	VMOVDQU32   Z1, K1, (R9)
+	VMOVDQU32   Z1, K1, (BX)
 
-endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+endif21:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop12
+
+endif1:
 	VZEROUPPER
 	RET
 
 // func subFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·subFloat64AVX512(SB), NOSPLIT, $192-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x03, BX
-	MOVQ 64(AX), CX
-	SHLQ $0x03, CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ 32(AX), DI
-	MOVQ 8(AX), R8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x03, DI
+	MOVQ   (AX), R8
+	ANDQ   $+7, R8
+	MOVQ   $-1, R9
+	BZHIQ  R8, R9, R8
+	KMOVQ  R8, K1
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x03, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+64, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
 loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTQ (R10), Z0
-	LEAQ         (SP), R10
-	ADDQ         $+63, R10
-	ANDQ         $-64, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Z0, (R10)
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
 
 endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
+	CMPQ         DI, $+0
 	JNE          endif3
-	VPBROADCASTQ (R11), Z0
-	LEAQ         (SP), R11
-	ADDQ         $+63, R11
-	ANDQ         $-64, R11
-	ADDQ         $+64, R11
-	VMOVUPS      Z0, (R11)
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
 
 endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+32
+	CMPQ    R9, $+32
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS  (R10), Z0
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z1
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z2
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z3
-	ADDQ     BX, R10
-	VMOVUPS  (R11), Z4
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z5
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z6
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z7
-	ADDQ     CX, R11
+	VMOVUPS  (CX), Z0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Z4
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z7
+	ADDQ     DI, SI
 	VSUBPD   Z4, Z0, Z4
 	VSUBPD   Z5, Z1, Z5
 	VSUBPD   Z6, Z2, Z6
@@ -4891,125 +5894,142 @@ loop4:
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
-	TESTQ    R13, R9
+	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Z4, (R9)
-	VMOVNTPS Z5, 64(R9)
-	VMOVNTPS Z6, 128(R9)
-	VMOVNTPS Z7, 192(R9)
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
+	VMOVNTPS Z6, 128(BX)
+	VMOVNTPS Z7, 192(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Z4, (R9)
-	VMOVUPS Z5, 64(R9)
-	VMOVUPS Z6, 128(R9)
-	VMOVUPS Z7, 192(R9)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
 
 endif6:
-	ADDQ $+256, R9
-	ADDQ $-32, R12
-	CMPQ R12, $+32
+	ADDQ $+256, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop4
 
 endif5:
-	CMPQ R12, $+8
+	CMPQ R9, $+8
 	JLT  endif8
 
 loop9:
-	VMOVUPS (R10), Z0
-	ADDQ    BX, R10
-	VMOVUPS (R11), Z1
-	ADDQ    CX, R11
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
 	VSUBPD  Z1, Z0, Z1
-	VMOVUPS Z1, (R9)
-	ADDQ    $+64, R9
-	ADDQ    $-8, R12
-	CMPQ    R12, $+8
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
 	JGE     loop9
 
 endif8:
-	CMPQ        R12, $+0
+	CMPQ        R9, $+0
 	JLE         endif10
-	MOVQ        $-1, R13
-	BZHIQ       R12, R13, R12
-	KMOVQ       R12, K1
-	VMOVDQU64.Z (R10), K1, Z0
-	VMOVDQU64.Z (R11), K1, Z1
+	VMOVDQU64.Z (CX), K1, Z0
+	VMOVDQU64.Z (SI), K1, Z1
 	VSUBPD      Z1, Z0, Z1
-	VMOVDQU64   Z1, K1, (R9)
+	VMOVDQU64   Z1, K1, (BX)
 
 endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func subFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·subFloat16AVX512(SB), NOSPLIT, $192-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x04, BX
-	MOVQ 64(AX), CX
-	SHLQ $0x04, CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ 32(AX), DI
-	MOVQ 8(AX), R8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x04, DI
+	MOVQ   (AX), R8
+	ANDQ   $+15, R8
+	MOVQ   $-1, R9
+	BZHIQ  R8, R9, R8
+	KMOVQ  R8, K1
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x04, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+32, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
 loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTW (R10), Z0
-	LEAQ         (SP), R10
-	ADDQ         $+63, R10
-	ANDQ         $-64, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Z0, (R10)
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
 
 endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
+	CMPQ         DI, $+0
 	JNE          endif3
-	VPBROADCASTW (R11), Z0
-	LEAQ         (SP), R11
-	ADDQ         $+63, R11
-	ANDQ         $-64, R11
-	ADDQ         $+64, R11
-	VMOVUPS      Z0, (R11)
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
 
 endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+64
+	CMPQ    R9, $+64
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS   (R10), Y0
-	ADDQ      BX, R10
-	VMOVUPS   (R10), Y1
-	ADDQ      BX, R10
-	VMOVUPS   (R10), Y2
-	ADDQ      BX, R10
-	VMOVUPS   (R10), Y3
-	ADDQ      BX, R10
-	VMOVUPS   (R11), Y4
-	ADDQ      CX, R11
-	VMOVUPS   (R11), Y5
-	ADDQ      CX, R11
-	VMOVUPS   (R11), Y6
-	ADDQ      CX, R11
-	VMOVUPS   (R11), Y7
-	ADDQ      CX, R11
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y3
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Y4
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y5
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y6
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y7
+	ADDQ      DI, SI
 	VCVTPH2PS Y0, Z0
 	VCVTPH2PS Y1, Z1
 	VCVTPH2PS Y2, Z2
@@ -5029,69 +6049,64 @@ loop4:
 	MOVQ      112(AX), R13
 	SUBQ      $+1, R13
 	ORQ       $+63, R13
-	TESTQ     R13, R9
+	TESTQ     R13, BX
 	JNE       endif7
-	VMOVNTPS  Y4, (R9)
-	VMOVNTPS  Y5, 32(R9)
-	VMOVNTPS  Y6, 64(R9)
-	VMOVNTPS  Y7, 96(R9)
+	VMOVNTPS  Y4, (BX)
+	VMOVNTPS  Y5, 32(BX)
+	VMOVNTPS  Y6, 64(BX)
+	VMOVNTPS  Y7, 96(BX)
 	JMP       endif6
 
 endif7:
-	VMOVUPS Y4, (R9)
-	VMOVUPS Y5, 32(R9)
-	VMOVUPS Y6, 64(R9)
-	VMOVUPS Y7, 96(R9)
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 
 endif6:
-	ADDQ $+128, R9
-	ADDQ $-64, R12
-	CMPQ R12, $+64
+	ADDQ $+128, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop4
 
 endif5:
-	CMPQ R12, $+16
+	CMPQ R9, $+16
 	JLT  endif8
 
 loop9:
-	VMOVUPS   (R10), Y0
-	ADDQ      BX, R10
-	VMOVUPS   (R11), Y1
-	ADDQ      CX, R11
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Y1
+	ADDQ      DI, SI
 	VCVTPH2PS Y0, Z0
 	VCVTPH2PS Y1, Z1
 	VSUBPS    Z1, Z0, Z1
 	VCVTPS2PH $0x00, Z1, Y1
-	VMOVUPS   Y1, (R9)
-	ADDQ      $+32, R9
-	ADDQ      $-16, R12
-	CMPQ      R12, $+16
+	VMOVUPS   Y1, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-16, R9
+	CMPQ      R9, $+16
 	JGE       loop9
 
 endif8:
-	CMPQ        R12, $+0
+	CMPQ        R9, $+0
 	JLE         endif10
-	MOVQ        $-1, R13
-	BZHIQ       R12, R13, R12
-	KMOVQ       R12, K1
-	VMOVDQU16.Z (R10), K1, Y0
-	VMOVDQU16.Z (R11), K1, Y1
+	VMOVDQU16.Z (CX), K1, Y0
+	VMOVDQU16.Z (SI), K1, Y1
 	VCVTPH2PS   Y0, Z0
 	VCVTPH2PS   Y1, Z1
 	VSUBPS      Z1, Z0, Z1
 	VCVTPS2PH   $0x00, Z1, Y1
-	VMOVDQU16   Y1, K1, (R9)
+	VMOVDQU16   Y1, K1, (BX)
 
 endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -5102,61 +6117,83 @@ TEXT ·subBFloat16AVX512(SB), NOSPLIT, $192-8
 	VBROADCASTSS    bits_00007fff<>+0(SB), Z1
 	VBROADCASTF64X4 table_68dad557d030<>+0(SB), Z2
 	MOVQ            a+0(FP), AX
-	MOVQ            56(AX), BX
-	SHLQ            $0x04, BX
-	MOVQ            64(AX), CX
-	SHLQ            $0x04, CX
-	MOVQ            16(AX), DX
-	MOVQ            24(AX), SI
-	MOVQ            32(AX), DI
-	MOVQ            8(AX), R8
+	MOVQ            16(AX), BX
+	MOVQ            24(AX), CX
+	MOVQ            56(AX), DX
+	SHLQ            $0x04, DX
+	MOVQ            32(AX), SI
+	MOVQ            64(AX), DI
+	SHLQ            $0x04, DI
+	MOVQ            (AX), R8
+	ANDQ            $+15, R8
+	MOVQ            $-1, R9
+	BZHIQ           R8, R9, R8
+	KMOVQ           R8, K1
+	MOVQ            $+0, R8
+	MOVQ            (AX), R9
+	SARQ            $0x04, R9
+	MOVQ            80(AX), R10
+	IMUL3Q          $+32, R9, R11
+	SUBQ            R11, R10
+	MOVQ            88(AX), R11
+	MOVQ            R9, R12
+	IMULQ           DX, R12
+	SUBQ            R12, R11
+	MOVQ            96(AX), R12
+	IMULQ           DI, R9
+	SUBQ            R9, R12
 
 loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTW (R10), Z3
-	LEAQ         (SP), R10
-	ADDQ         $+63, R10
-	ANDQ         $-64, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Z3, (R10)
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Z3
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z3, (CX)
 
 endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
+	CMPQ         DI, $+0
 	JNE          endif3
-	VPBROADCASTW (R11), Z3
-	LEAQ         (SP), R11
-	ADDQ         $+63, R11
-	ANDQ         $-64, R11
-	ADDQ         $+64, R11
-	VMOVUPS      Z3, (R11)
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Z3
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z3, (SI)
 
 endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+64
+	CMPQ    R9, $+64
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS   (R10), Y3
-	ADDQ      BX, R10
-	VMOVUPS   (R10), Y4
-	ADDQ      BX, R10
-	VMOVUPS   (R10), Y5
-	ADDQ      BX, R10
-	VMOVUPS   (R10), Y6
-	ADDQ      BX, R10
-	VMOVUPS   (R11), Y7
-	ADDQ      CX, R11
-	VMOVUPS   (R11), Y8
-	ADDQ      CX, R11
-	VMOVUPS   (R11), Y9
-	ADDQ      CX, R11
-	VMOVUPS   (R11), Y10
-	ADDQ      CX, R11
+	VMOVUPS   (CX), Y3
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y4
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y5
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y6
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Y7
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y8
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y9
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y10
+	ADDQ      DI, SI
 	VPMOVZXWD Y3, Z3
 	VPMOVZXWD Y4, Z4
 	VPMOVZXWD Y5, Z5
@@ -5200,35 +6237,35 @@ loop4:
 	MOVQ      112(AX), R13
 	SUBQ      $+1, R13
 	ORQ       $+63, R13
-	TESTQ     R13, R9
+	TESTQ     R13, BX
 	JNE       endif7
-	VMOVNTPS  Y7, (R9)
-	VMOVNTPS  Y8, 32(R9)
-	VMOVNTPS  Y9, 64(R9)
-	VMOVNTPS  Y10, 96(R9)
+	VMOVNTPS  Y7, (BX)
+	VMOVNTPS  Y8, 32(BX)
+	VMOVNTPS  Y9, 64(BX)
+	VMOVNTPS  Y10, 96(BX)
 	JMP       endif6
 
 endif7:
-	VMOVUPS Y7, (R9)
-	VMOVUPS Y8, 32(R9)
-	VMOVUPS Y9, 64(R9)
-	VMOVUPS Y10, 96(R9)
+	VMOVUPS Y7, (BX)
+	VMOVUPS Y8, 32(BX)
+	VMOVUPS Y9, 64(BX)
+	VMOVUPS Y10, 96(BX)
 
 endif6:
-	ADDQ $+128, R9
-	ADDQ $-64, R12
-	CMPQ R12, $+64
+	ADDQ $+128, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop4
 
 endif5:
-	CMPQ R12, $+16
+	CMPQ R9, $+16
 	JLT  endif8
 
 loop9:
-	VMOVUPS   (R10), Y3
-	ADDQ      BX, R10
-	VMOVUPS   (R11), Y4
-	ADDQ      CX, R11
+	VMOVUPS   (CX), Y3
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Y4
+	ADDQ      DI, SI
 	VPMOVZXWD Y3, Z3
 	VPSLLD    $0x10, Z3, Z3
 	VPMOVZXWD Y4, Z4
@@ -5239,20 +6276,17 @@ loop9:
 	VPADDD    Z1, Z4, Z4
 	VPADDD    Z4, Z3, Z4
 	VPERMW    Z4, Z2, Z4
-	VMOVUPS   Y4, (R9)
-	ADDQ      $+32, R9
-	ADDQ      $-16, R12
-	CMPQ      R12, $+16
+	VMOVUPS   Y4, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-16, R9
+	CMPQ      R9, $+16
 	JGE       loop9
 
 endif8:
-	CMPQ        R12, $+0
+	CMPQ        R9, $+0
 	JLE         endif10
-	MOVQ        $-1, R13
-	BZHIQ       R12, R13, R12
-	KMOVQ       R12, K1
-	VMOVDQU16.Z (R10), K1, Y3
-	VMOVDQU16.Z (R11), K1, Y4
+	VMOVDQU16.Z (CX), K1, Y3
+	VMOVDQU16.Z (SI), K1, Y4
 	VPMOVZXWD   Y3, Z3
 	VPSLLD      $0x10, Z3, Z3
 	VPMOVZXWD   Y4, Z4
@@ -5263,81 +6297,103 @@ endif8:
 	VPADDD      Z1, Z4, Z4
 	VPADDD      Z4, Z3, Z4
 	VPERMW      Z4, Z2, Z4
-	VMOVDQU16   Y4, K1, (R9)
+	VMOVDQU16   Y4, K1, (BX)
 
 endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func subComplex64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·subComplex64AVX512(SB), NOSPLIT, $192-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x03, BX
-	MOVQ 64(AX), CX
-	SHLQ $0x03, CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ 32(AX), DI
-	MOVQ 8(AX), R8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x03, DI
+	MOVQ   (AX), R8
+	SHLQ   $0x01, R8
+	ANDQ   $+15, R8
+	MOVQ   $-1, R9
+	BZHIQ  R8, R9, R8
+	KMOVQ  R8, K1
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SHLQ   $0x01, R9
+	SARQ   $0x04, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+64, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
 loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
+	MOVQ         (AX), R9
+	SHLQ         $0x01, R9
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTQ (R10), Z0
-	LEAQ         (SP), R10
-	ADDQ         $+63, R10
-	ANDQ         $-64, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Z0, (R10)
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
 
 endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
+	CMPQ         DI, $+0
 	JNE          endif3
-	VPBROADCASTQ (R11), Z0
-	LEAQ         (SP), R11
-	ADDQ         $+63, R11
-	ANDQ         $-64, R11
-	ADDQ         $+64, R11
-	VMOVUPS      Z0, (R11)
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
 
 endif3:
-	MOVQ    (AX), R12
-	SHLQ    $0x01, R12
-	CMPQ    R12, $+64
+	CMPQ    R9, $+64
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS  (R10), Z0
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z1
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z2
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z3
-	ADDQ     BX, R10
-	VMOVUPS  (R11), Z4
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z5
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z6
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z7
-	ADDQ     CX, R11
+	VMOVUPS  (CX), Z0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Z4
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z7
+	ADDQ     DI, SI
 	VSUBPS   Z4, Z0, Z4
 	VSUBPS   Z5, Z1, Z5
 	VSUBPS   Z6, Z2, Z6
@@ -5345,126 +6401,145 @@ loop4:
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
-	TESTQ    R13, R9
+	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Z4, (R9)
-	VMOVNTPS Z5, 64(R9)
-	VMOVNTPS Z6, 128(R9)
-	VMOVNTPS Z7, 192(R9)
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
+	VMOVNTPS Z6, 128(BX)
+	VMOVNTPS Z7, 192(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Z4, (R9)
-	VMOVUPS Z5, 64(R9)
-	VMOVUPS Z6, 128(R9)
-	VMOVUPS Z7, 192(R9)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
 
 endif6:
-	ADDQ $+256, R9
-	ADDQ $-64, R12
-	CMPQ R12, $+64
+	ADDQ $+256, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop4
 
 endif5:
-	CMPQ R12, $+16
+	CMPQ R9, $+16
 	JLT  endif8
 
 loop9:
-	VMOVUPS (R10), Z0
-	ADDQ    BX, R10
-	VMOVUPS (R11), Z1
-	ADDQ    CX, R11
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
 	VSUBPS  Z1, Z0, Z1
-	VMOVUPS Z1, (R9)
-	ADDQ    $+64, R9
-	ADDQ    $-16, R12
-	CMPQ    R12, $+16
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
 	JGE     loop9
 
 endif8:
-	CMPQ        R12, $+0
+	CMPQ        R9, $+0
 	JLE         endif10
-	MOVQ        $-1, R13
-	BZHIQ       R12, R13, R12
-	KMOVQ       R12, K1
-	VMOVDQU32.Z (R10), K1, Z0
-	VMOVDQU32.Z (R11), K1, Z1
+	VMOVDQU32.Z (CX), K1, Z0
+	VMOVDQU32.Z (SI), K1, Z1
 	VSUBPS      Z1, Z0, Z1
-	VMOVDQU32   Z1, K1, (R9)
+	VMOVDQU32   Z1, K1, (BX)
 
 endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func subComplex128AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·subComplex128AVX512(SB), NOSPLIT, $192-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x02, BX
-	MOVQ 64(AX), CX
-	SHLQ $0x02, CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ 32(AX), DI
-	MOVQ 8(AX), R8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x02, DI
+	MOVQ   (AX), R8
+	SHLQ   $0x01, R8
+	ANDQ   $+7, R8
+	MOVQ   $-1, R9
+	BZHIQ  R8, R9, R8
+	KMOVQ  R8, K1
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SHLQ   $0x01, R9
+	SARQ   $0x03, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+64, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
 loop1:
-	MOVQ            DX, R9
-	MOVQ            SI, R10
-	CMPQ            BX, $+0
+	MOVQ            (AX), R9
+	SHLQ            $0x01, R9
+	CMPQ            DX, $+0
 	JNE             endif2
-	VBROADCASTF32X4 (R10), Z0
-	LEAQ            (SP), R10
-	ADDQ            $+63, R10
-	ANDQ            $-64, R10
-	ADDQ            $+0, R10
-	VMOVUPS         Z0, (R10)
+	MOVQ            88(AX), CX
+	IMULQ           R8, CX
+	MOVQ            24(AX), R13
+	ADDQ            R13, CX
+	VBROADCASTF32X4 (CX), Z0
+	LEAQ            (SP), CX
+	ADDQ            $+63, CX
+	ANDQ            $-64, CX
+	ADDQ            $+0, CX
+	VMOVUPS         Z0, (CX)
 
 endif2:
-	MOVQ            DI, R11
-	CMPQ            CX, $+0
+	CMPQ            DI, $+0
 	JNE             endif3
-	VBROADCASTF32X4 (R11), Z0
-	LEAQ            (SP), R11
-	ADDQ            $+63, R11
-	ANDQ            $-64, R11
-	ADDQ            $+64, R11
-	VMOVUPS         Z0, (R11)
+	MOVQ            96(AX), SI
+	IMULQ           R8, SI
+	MOVQ            32(AX), R13
+	ADDQ            R13, SI
+	VBROADCASTF32X4 (SI), Z0
+	LEAQ            (SP), SI
+	ADDQ            $+63, SI
+	ANDQ            $-64, SI
+	ADDQ            $+64, SI
+	VMOVUPS         Z0, (SI)
 
 endif3:
-	MOVQ    (AX), R12
-	SHLQ    $0x01, R12
-	CMPQ    R12, $+32
+	CMPQ    R9, $+32
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS  (R10), Z0
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z1
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z2
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z3
-	ADDQ     BX, R10
-	VMOVUPS  (R11), Z4
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z5
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z6
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z7
-	ADDQ     CX, R11
+	VMOVUPS  (CX), Z0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Z4
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z7
+	ADDQ     DI, SI
 	VSUBPD   Z4, Z0, Z4
 	VSUBPD   Z5, Z1, Z5
 	VSUBPD   Z6, Z2, Z6
@@ -5472,125 +6547,142 @@ loop4:
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
-	TESTQ    R13, R9
+	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Z4, (R9)
-	VMOVNTPS Z5, 64(R9)
-	VMOVNTPS Z6, 128(R9)
-	VMOVNTPS Z7, 192(R9)
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
+	VMOVNTPS Z6, 128(BX)
+	VMOVNTPS Z7, 192(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Z4, (R9)
-	VMOVUPS Z5, 64(R9)
-	VMOVUPS Z6, 128(R9)
-	VMOVUPS Z7, 192(R9)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
 
 endif6:
-	ADDQ $+256, R9
-	ADDQ $-32, R12
-	CMPQ R12, $+32
+	ADDQ $+256, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop4
 
 endif5:
-	CMPQ R12, $+8
+	CMPQ R9, $+8
 	JLT  endif8
 
 loop9:
-	VMOVUPS (R10), Z0
-	ADDQ    BX, R10
-	VMOVUPS (R11), Z1
-	ADDQ    CX, R11
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
 	VSUBPD  Z1, Z0, Z1
-	VMOVUPS Z1, (R9)
-	ADDQ    $+64, R9
-	ADDQ    $-8, R12
-	CMPQ    R12, $+8
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
 	JGE     loop9
 
 endif8:
-	CMPQ        R12, $+0
+	CMPQ        R9, $+0
 	JLE         endif10
-	MOVQ        $-1, R13
-	BZHIQ       R12, R13, R12
-	KMOVQ       R12, K1
-	VMOVDQU64.Z (R10), K1, Z0
-	VMOVDQU64.Z (R11), K1, Z1
+	VMOVDQU64.Z (CX), K1, Z0
+	VMOVDQU64.Z (SI), K1, Z1
 	VSUBPD      Z1, Z0, Z1
-	VMOVDQU64   Z1, K1, (R9)
+	VMOVDQU64   Z1, K1, (BX)
 
 endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func subInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·subInt8AVX512(SB), NOSPLIT, $192-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x06, BX
-	MOVQ 64(AX), CX
-	SHLQ $0x06, CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ 32(AX), DI
-	MOVQ 8(AX), R8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x06, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x06, DI
+	MOVQ   (AX), R8
+	ANDQ   $+63, R8
+	MOVQ   $-1, R9
+	BZHIQ  R8, R9, R8
+	KMOVQ  R8, K1
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x06, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+64, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
 loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTB (R10), Z0
-	LEAQ         (SP), R10
-	ADDQ         $+63, R10
-	ANDQ         $-64, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Z0, (R10)
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTB (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
 
 endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
+	CMPQ         DI, $+0
 	JNE          endif3
-	VPBROADCASTB (R11), Z0
-	LEAQ         (SP), R11
-	ADDQ         $+63, R11
-	ANDQ         $-64, R11
-	ADDQ         $+64, R11
-	VMOVUPS      Z0, (R11)
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTB (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
 
 endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+256
+	CMPQ    R9, $+256
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS  (R10), Z0
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z1
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z2
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z3
-	ADDQ     BX, R10
-	VMOVUPS  (R11), Z4
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z5
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z6
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z7
-	ADDQ     CX, R11
+	VMOVUPS  (CX), Z0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Z4
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z7
+	ADDQ     DI, SI
 	VPSUBB   Z4, Z0, Z4
 	VPSUBB   Z5, Z1, Z5
 	VPSUBB   Z6, Z2, Z6
@@ -5598,125 +6690,142 @@ loop4:
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
-	TESTQ    R13, R9
+	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Z4, (R9)
-	VMOVNTPS Z5, 64(R9)
-	VMOVNTPS Z6, 128(R9)
-	VMOVNTPS Z7, 192(R9)
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
+	VMOVNTPS Z6, 128(BX)
+	VMOVNTPS Z7, 192(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Z4, (R9)
-	VMOVUPS Z5, 64(R9)
-	VMOVUPS Z6, 128(R9)
-	VMOVUPS Z7, 192(R9)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
 
 endif6:
-	ADDQ $+256, R9
-	ADDQ $-256, R12
-	CMPQ R12, $+256
+	ADDQ $+256, BX
+	ADDQ $-256, R9
+	CMPQ R9, $+256
 	JGE  loop4
 
 endif5:
-	CMPQ R12, $+64
+	CMPQ R9, $+64
 	JLT  endif8
 
 loop9:
-	VMOVUPS (R10), Z0
-	ADDQ    BX, R10
-	VMOVUPS (R11), Z1
-	ADDQ    CX, R11
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
 	VPSUBB  Z1, Z0, Z1
-	VMOVUPS Z1, (R9)
-	ADDQ    $+64, R9
-	ADDQ    $-64, R12
-	CMPQ    R12, $+64
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-64, R9
+	CMPQ    R9, $+64
 	JGE     loop9
 
 endif8:
-	CMPQ       R12, $+0
+	CMPQ       R9, $+0
 	JLE        endif10
-	MOVQ       $-1, R13
-	BZHIQ      R12, R13, R12
-	KMOVQ      R12, K1
-	VMOVDQU8.Z (R10), K1, Z0
-	VMOVDQU8.Z (R11), K1, Z1
+	VMOVDQU8.Z (CX), K1, Z0
+	VMOVDQU8.Z (SI), K1, Z1
 	VPSUBB     Z1, Z0, Z1
-	VMOVDQU8   Z1, K1, (R9)
+	VMOVDQU8   Z1, K1, (BX)
 
 endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func subInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·subInt16AVX512(SB), NOSPLIT, $192-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x05, BX
-	MOVQ 64(AX), CX
-	SHLQ $0x05, CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ 32(AX), DI
-	MOVQ 8(AX), R8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x05, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x05, DI
+	MOVQ   (AX), R8
+	ANDQ   $+31, R8
+	MOVQ   $-1, R9
+	BZHIQ  R8, R9, R8
+	KMOVQ  R8, K1
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x05, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+64, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
 loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTW (R10), Z0
-	LEAQ         (SP), R10
-	ADDQ         $+63, R10
-	ANDQ         $-64, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Z0, (R10)
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
 
 endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
+	CMPQ         DI, $+0
 	JNE          endif3
-	VPBROADCASTW (R11), Z0
-	LEAQ         (SP), R11
-	ADDQ         $+63, R11
-	ANDQ         $-64, R11
-	ADDQ         $+64, R11
-	VMOVUPS      Z0, (R11)
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
 
 endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+128
+	CMPQ    R9, $+128
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS  (R10), Z0
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z1
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z2
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z3
-	ADDQ     BX, R10
-	VMOVUPS  (R11), Z4
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z5
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z6
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z7
-	ADDQ     CX, R11
+	VMOVUPS  (CX), Z0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Z4
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z7
+	ADDQ     DI, SI
 	VPSUBW   Z4, Z0, Z4
 	VPSUBW   Z5, Z1, Z5
 	VPSUBW   Z6, Z2, Z6
@@ -5724,125 +6833,142 @@ loop4:
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
-	TESTQ    R13, R9
+	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Z4, (R9)
-	VMOVNTPS Z5, 64(R9)
-	VMOVNTPS Z6, 128(R9)
-	VMOVNTPS Z7, 192(R9)
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
+	VMOVNTPS Z6, 128(BX)
+	VMOVNTPS Z7, 192(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Z4, (R9)
-	VMOVUPS Z5, 64(R9)
-	VMOVUPS Z6, 128(R9)
-	VMOVUPS Z7, 192(R9)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
 
 endif6:
-	ADDQ $+256, R9
-	ADDQ $-128, R12
-	CMPQ R12, $+128
+	ADDQ $+256, BX
+	ADDQ $-128, R9
+	CMPQ R9, $+128
 	JGE  loop4
 
 endif5:
-	CMPQ R12, $+32
+	CMPQ R9, $+32
 	JLT  endif8
 
 loop9:
-	VMOVUPS (R10), Z0
-	ADDQ    BX, R10
-	VMOVUPS (R11), Z1
-	ADDQ    CX, R11
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
 	VPSUBW  Z1, Z0, Z1
-	VMOVUPS Z1, (R9)
-	ADDQ    $+64, R9
-	ADDQ    $-32, R12
-	CMPQ    R12, $+32
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-32, R9
+	CMPQ    R9, $+32
 	JGE     loop9
 
 endif8:
-	CMPQ        R12, $+0
+	CMPQ        R9, $+0
 	JLE         endif10
-	MOVQ        $-1, R13
-	BZHIQ       R12, R13, R12
-	KMOVQ       R12, K1
-	VMOVDQU16.Z (R10), K1, Z0
-	VMOVDQU16.Z (R11), K1, Z1
+	VMOVDQU16.Z (CX), K1, Z0
+	VMOVDQU16.Z (SI), K1, Z1
 	VPSUBW      Z1, Z0, Z1
-	VMOVDQU16   Z1, K1, (R9)
+	VMOVDQU16   Z1, K1, (BX)
 
 endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func subInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·subInt32AVX512(SB), NOSPLIT, $192-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x04, BX
-	MOVQ 64(AX), CX
-	SHLQ $0x04, CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ 32(AX), DI
-	MOVQ 8(AX), R8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x04, DI
+	MOVQ   (AX), R8
+	ANDQ   $+15, R8
+	MOVQ   $-1, R9
+	BZHIQ  R8, R9, R8
+	KMOVQ  R8, K1
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x04, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+64, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
 loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R10), Z0
-	LEAQ         (SP), R10
-	ADDQ         $+63, R10
-	ANDQ         $-64, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Z0, (R10)
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
 
 endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
+	CMPQ         DI, $+0
 	JNE          endif3
-	VBROADCASTSS (R11), Z0
-	LEAQ         (SP), R11
-	ADDQ         $+63, R11
-	ANDQ         $-64, R11
-	ADDQ         $+64, R11
-	VMOVUPS      Z0, (R11)
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
 
 endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+64
+	CMPQ    R9, $+64
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS  (R10), Z0
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z1
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z2
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z3
-	ADDQ     BX, R10
-	VMOVUPS  (R11), Z4
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z5
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z6
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z7
-	ADDQ     CX, R11
+	VMOVUPS  (CX), Z0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Z4
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z7
+	ADDQ     DI, SI
 	VPSUBD   Z4, Z0, Z4
 	VPSUBD   Z5, Z1, Z5
 	VPSUBD   Z6, Z2, Z6
@@ -5850,125 +6976,142 @@ loop4:
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
-	TESTQ    R13, R9
+	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Z4, (R9)
-	VMOVNTPS Z5, 64(R9)
-	VMOVNTPS Z6, 128(R9)
-	VMOVNTPS Z7, 192(R9)
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
+	VMOVNTPS Z6, 128(BX)
+	VMOVNTPS Z7, 192(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Z4, (R9)
-	VMOVUPS Z5, 64(R9)
-	VMOVUPS Z6, 128(R9)
-	VMOVUPS Z7, 192(R9)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
 
 endif6:
-	ADDQ $+256, R9
-	ADDQ $-64, R12
-	CMPQ R12, $+64
+	ADDQ $+256, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop4
 
 endif5:
-	CMPQ R12, $+16
+	CMPQ R9, $+16
 	JLT  endif8
 
 loop9:
-	VMOVUPS (R10), Z0
-	ADDQ    BX, R10
-	VMOVUPS (R11), Z1
-	ADDQ    CX, R11
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
 	VPSUBD  Z1, Z0, Z1
-	VMOVUPS Z1, (R9)
-	ADDQ    $+64, R9
-	ADDQ    $-16, R12
-	CMPQ    R12, $+16
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
 	JGE     loop9
 
 endif8:
-	CMPQ        R12, $+0
+	CMPQ        R9, $+0
 	JLE         endif10
-	MOVQ        $-1, R13
-	BZHIQ       R12, R13, R12
-	KMOVQ       R12, K1
-	VMOVDQU32.Z (R10), K1, Z0
-	VMOVDQU32.Z (R11), K1, Z1
+	VMOVDQU32.Z (CX), K1, Z0
+	VMOVDQU32.Z (SI), K1, Z1
 	VPSUBD      Z1, Z0, Z1
-	VMOVDQU32   Z1, K1, (R9)
+	VMOVDQU32   Z1, K1, (BX)
 
 endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func subInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·subInt64AVX512(SB), NOSPLIT, $192-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x03, BX
-	MOVQ 64(AX), CX
-	SHLQ $0x03, CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ 32(AX), DI
-	MOVQ 8(AX), R8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x03, DI
+	MOVQ   (AX), R8
+	ANDQ   $+7, R8
+	MOVQ   $-1, R9
+	BZHIQ  R8, R9, R8
+	KMOVQ  R8, K1
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x03, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+64, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
 loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTQ (R10), Z0
-	LEAQ         (SP), R10
-	ADDQ         $+63, R10
-	ANDQ         $-64, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Z0, (R10)
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
 
 endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
+	CMPQ         DI, $+0
 	JNE          endif3
-	VPBROADCASTQ (R11), Z0
-	LEAQ         (SP), R11
-	ADDQ         $+63, R11
-	ANDQ         $-64, R11
-	ADDQ         $+64, R11
-	VMOVUPS      Z0, (R11)
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
 
 endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+32
+	CMPQ    R9, $+32
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS  (R10), Z0
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z1
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z2
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z3
-	ADDQ     BX, R10
-	VMOVUPS  (R11), Z4
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z5
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z6
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z7
-	ADDQ     CX, R11
+	VMOVUPS  (CX), Z0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Z4
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z7
+	ADDQ     DI, SI
 	VPSUBQ   Z4, Z0, Z4
 	VPSUBQ   Z5, Z1, Z5
 	VPSUBQ   Z6, Z2, Z6
@@ -5976,125 +7119,254 @@ loop4:
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
-	TESTQ    R13, R9
+	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Z4, (R9)
-	VMOVNTPS Z5, 64(R9)
-	VMOVNTPS Z6, 128(R9)
-	VMOVNTPS Z7, 192(R9)
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
+	VMOVNTPS Z6, 128(BX)
+	VMOVNTPS Z7, 192(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Z4, (R9)
-	VMOVUPS Z5, 64(R9)
-	VMOVUPS Z6, 128(R9)
-	VMOVUPS Z7, 192(R9)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
 
 endif6:
-	ADDQ $+256, R9
-	ADDQ $-32, R12
-	CMPQ R12, $+32
+	ADDQ $+256, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop4
 
 endif5:
-	CMPQ R12, $+8
+	CMPQ R9, $+8
 	JLT  endif8
 
 loop9:
-	VMOVUPS (R10), Z0
-	ADDQ    BX, R10
-	VMOVUPS (R11), Z1
-	ADDQ    CX, R11
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
 	VPSUBQ  Z1, Z0, Z1
-	VMOVUPS Z1, (R9)
-	ADDQ    $+64, R9
-	ADDQ    $-8, R12
-	CMPQ    R12, $+8
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
 	JGE     loop9
 
 endif8:
-	CMPQ        R12, $+0
+	CMPQ        R9, $+0
 	JLE         endif10
-	MOVQ        $-1, R13
-	BZHIQ       R12, R13, R12
-	KMOVQ       R12, K1
-	VMOVDQU64.Z (R10), K1, Z0
-	VMOVDQU64.Z (R11), K1, Z1
+	VMOVDQU64.Z (CX), K1, Z0
+	VMOVDQU64.Z (SI), K1, Z1
 	VPSUBQ      Z1, Z0, Z1
-	VMOVDQU64   Z1, K1, (R9)
+	VMOVDQU64   Z1, K1, (BX)
 
 endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func mulFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·mulFloat32AVX2(SB), NOSPLIT, $96-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x03, BX
-	MOVQ 64(AX), CX
-	SHLQ $0x03, CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ 32(AX), DI
-	MOVQ 8(AX), R8
+	MOVQ   a+0(FP), AX
+	MOVQ   64(AX), BX
+	CMPQ   BX, $+0
+	JNE    endif2
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x03, DI
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x03, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+32, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
-loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
-	JNE          endif2
-	VBROADCASTSS (R10), Y0
-	LEAQ         (SP), R10
-	ADDQ         $+31, R10
-	ANDQ         $-32, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Y0, (R10)
+loop3:
+	MOVQ         (AX), DI
+	VBROADCASTSS (SI), Y0
+	CMPQ         DX, $+0
+	JNE          endif4
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R9
+	ADDQ         R9, CX
+	VBROADCASTSS (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
 
-endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
-	JNE          endif3
-	VBROADCASTSS (R11), Y0
-	LEAQ         (SP), R11
-	ADDQ         $+31, R11
-	ANDQ         $-32, R11
-	ADDQ         $+32, R11
-	VMOVUPS      Y0, (R11)
-
-endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+32
-	JLT     endif5
+endif4:
+	CMPQ    DI, $+32
+	JLT     endif6
 	PCALIGN $0x20
 
-loop4:
-	VMOVUPS  (R10), Y0
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y1
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y2
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y3
-	ADDQ     BX, R10
-	VMOVUPS  (R11), Y4
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y5
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y6
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y7
-	ADDQ     CX, R11
+loop5:
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y4
+	ADDQ     DX, CX
+	VMULPS   Y0, Y1, Y1
+	VMULPS   Y0, Y2, Y2
+	VMULPS   Y0, Y3, Y3
+	VMULPS   Y0, Y4, Y4
+	MOVQ     112(AX), R9
+	SUBQ     $+1, R9
+	ORQ      $+63, R9
+	TESTQ    R9, BX
+	JNE      endif8
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
+	JMP      endif7
+
+endif8:
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop5
+
+endif6:
+	CMPQ DI, $+8
+	JLT  endif9
+
+loop10:
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
+	VMULPS  Y0, Y1, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop10
+
+endif9:
+	CMPQ         DI, $+0
+	JLE          endif11
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   (CX), Y2, Y1
+	VMULPS       Y0, Y1, Y0
+	VMASKMOVPS   Y0, Y2, (BX)
+
+endif11:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), DI
+	CMPQ R8, DI
+	JLT  loop3
+	JMP  endif1
+
+endif2:
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x03, DI
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x03, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+32, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
+
+loop12:
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
+	JNE          endif13
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+
+endif13:
+	CMPQ         DI, $+0
+	JNE          endif14
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+
+endif14:
+	CMPQ    R9, $+32
+	JLT     endif16
+	PCALIGN $0x20
+
+loop15:
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Y4
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y7
+	ADDQ     DI, SI
 	VMULPS   Y4, Y0, Y4
 	VMULPS   Y5, Y1, Y5
 	VMULPS   Y6, Y2, Y6
@@ -6102,126 +7374,143 @@ loop4:
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
-	TESTQ    R13, R9
-	JNE      endif7
-	VMOVNTPS Y4, (R9)
-	VMOVNTPS Y5, 32(R9)
-	VMOVNTPS Y6, 64(R9)
-	VMOVNTPS Y7, 96(R9)
-	JMP      endif6
+	TESTQ    R13, BX
+	JNE      endif18
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
+	JMP      endif17
 
-endif7:
-	VMOVUPS Y4, (R9)
-	VMOVUPS Y5, 32(R9)
-	VMOVUPS Y6, 64(R9)
-	VMOVUPS Y7, 96(R9)
+endif18:
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 
-endif6:
-	ADDQ $+128, R9
-	ADDQ $-32, R12
-	CMPQ R12, $+32
-	JGE  loop4
+endif17:
+	ADDQ $+128, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop15
 
-endif5:
-	CMPQ R12, $+8
-	JLT  endif8
+endif16:
+	CMPQ R9, $+8
+	JLT  endif19
 
-loop9:
-	VMOVUPS (R10), Y0
-	ADDQ    BX, R10
-	VMOVUPS (R11), Y1
-	ADDQ    CX, R11
+loop20:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
 	VMULPS  Y1, Y0, Y1
-	VMOVUPS Y1, (R9)
-	ADDQ    $+32, R9
-	ADDQ    $-8, R12
-	CMPQ    R12, $+8
-	JGE     loop9
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
+	JGE     loop20
 
-endif8:
-	CMPQ         R12, $+0
-	JLE          endif10
-	VMOVQ        R12, X0
+endif19:
+	CMPQ         R9, $+0
+	JLE          endif21
+	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (R10), Y1, Y0
-	VMASKMOVPS   (R11), Y1, Y2
+	VMASKMOVPS   (CX), Y1, Y0
+	VMASKMOVPS   (SI), Y1, Y2
 	VMULPS       Y2, Y0, Y2
-	VMASKMOVPS   Y2, Y1, (R9)
+	VMASKMOVPS   Y2, Y1, (BX)
 
-endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+endif21:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop12
+
+endif1:
 	VZEROUPPER
 	RET
 
 // func mulFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·mulFloat64AVX2(SB), NOSPLIT, $96-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x02, BX
-	MOVQ 64(AX), CX
-	SHLQ $0x02, CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ 32(AX), DI
-	MOVQ 8(AX), R8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x02, DI
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x02, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+32, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
 loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTQ (R10), Y0
-	LEAQ         (SP), R10
-	ADDQ         $+31, R10
-	ANDQ         $-32, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Y0, (R10)
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
 
 endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
+	CMPQ         DI, $+0
 	JNE          endif3
-	VPBROADCASTQ (R11), Y0
-	LEAQ         (SP), R11
-	ADDQ         $+31, R11
-	ANDQ         $-32, R11
-	ADDQ         $+32, R11
-	VMOVUPS      Y0, (R11)
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
 
 endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+16
+	CMPQ    R9, $+16
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS  (R10), Y0
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y1
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y2
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y3
-	ADDQ     BX, R10
-	VMOVUPS  (R11), Y4
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y5
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y6
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y7
-	ADDQ     CX, R11
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Y4
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y7
+	ADDQ     DI, SI
 	VMULPD   Y4, Y0, Y4
 	VMULPD   Y5, Y1, Y5
 	VMULPD   Y6, Y2, Y6
@@ -6229,126 +7518,141 @@ loop4:
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
-	TESTQ    R13, R9
+	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Y4, (R9)
-	VMOVNTPS Y5, 32(R9)
-	VMOVNTPS Y6, 64(R9)
-	VMOVNTPS Y7, 96(R9)
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Y4, (R9)
-	VMOVUPS Y5, 32(R9)
-	VMOVUPS Y6, 64(R9)
-	VMOVUPS Y7, 96(R9)
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 
 endif6:
-	ADDQ $+128, R9
-	ADDQ $-16, R12
-	CMPQ R12, $+16
+	ADDQ $+128, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
 	JGE  loop4
 
 endif5:
-	CMPQ R12, $+4
+	CMPQ R9, $+4
 	JLT  endif8
 
 loop9:
-	VMOVUPS (R10), Y0
-	ADDQ    BX, R10
-	VMOVUPS (R11), Y1
-	ADDQ    CX, R11
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
 	VMULPD  Y1, Y0, Y1
-	VMOVUPS Y1, (R9)
-	ADDQ    $+32, R9
-	ADDQ    $-4, R12
-	CMPQ    R12, $+4
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-4, R9
+	CMPQ    R9, $+4
 	JGE     loop9
 
 endif8:
-	CMPQ         R12, $+0
+	CMPQ         R9, $+0
 	JLE          endif10
-	VMOVQ        R12, X0
+	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (R10), Y1, Y0
-	VMASKMOVPS   (R11), Y1, Y2
+	VMASKMOVPS   (CX), Y1, Y0
+	VMASKMOVPS   (SI), Y1, Y2
 	VMULPD       Y2, Y0, Y2
-	VMASKMOVPS   Y2, Y1, (R9)
+	VMASKMOVPS   Y2, Y1, (BX)
 
 endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func mulFloat16AVX2(a *Args)
 // Requires: AVX, AVX2, F16C
 TEXT ·mulFloat16AVX2(SB), NOSPLIT, $96-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x03, BX
-	MOVQ 64(AX), CX
-	SHLQ $0x03, CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ 32(AX), DI
-	MOVQ 8(AX), R8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x03, DI
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x03, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+16, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
 loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTW (R10), Y0
-	LEAQ         (SP), R10
-	ADDQ         $+31, R10
-	ANDQ         $-32, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Y0, (R10)
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
 
 endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
+	CMPQ         DI, $+0
 	JNE          endif3
-	VPBROADCASTW (R11), Y0
-	LEAQ         (SP), R11
-	ADDQ         $+31, R11
-	ANDQ         $-32, R11
-	ADDQ         $+32, R11
-	VMOVUPS      Y0, (R11)
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
 
 endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+32
+	CMPQ    R9, $+32
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS   (R10), X0
-	ADDQ      BX, R10
-	VMOVUPS   (R10), X1
-	ADDQ      BX, R10
-	VMOVUPS   (R10), X2
-	ADDQ      BX, R10
-	VMOVUPS   (R10), X3
-	ADDQ      BX, R10
-	VMOVUPS   (R11), X4
-	ADDQ      CX, R11
-	VMOVUPS   (R11), X5
-	ADDQ      CX, R11
-	VMOVUPS   (R11), X6
-	ADDQ      CX, R11
-	VMOVUPS   (R11), X7
-	ADDQ      CX, R11
+	VMOVUPS   (CX), X0
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X3
+	ADDQ      DX, CX
+	VMOVUPS   (SI), X4
+	ADDQ      DI, SI
+	VMOVUPS   (SI), X5
+	ADDQ      DI, SI
+	VMOVUPS   (SI), X6
+	ADDQ      DI, SI
+	VMOVUPS   (SI), X7
+	ADDQ      DI, SI
 	VCVTPH2PS X0, Y0
 	VCVTPH2PS X1, Y1
 	VCVTPH2PS X2, Y2
@@ -6368,67 +7672,67 @@ loop4:
 	MOVQ      112(AX), R13
 	SUBQ      $+1, R13
 	ORQ       $+63, R13
-	TESTQ     R13, R9
+	TESTQ     R13, BX
 	JNE       endif7
-	VMOVNTPS  X4, (R9)
-	VMOVNTPS  X5, 16(R9)
-	VMOVNTPS  X6, 32(R9)
-	VMOVNTPS  X7, 48(R9)
+	VMOVNTPS  X4, (BX)
+	VMOVNTPS  X5, 16(BX)
+	VMOVNTPS  X6, 32(BX)
+	VMOVNTPS  X7, 48(BX)
 	JMP       endif6
 
 endif7:
-	VMOVUPS X4, (R9)
-	VMOVUPS X5, 16(R9)
-	VMOVUPS X6, 32(R9)
-	VMOVUPS X7, 48(R9)
+	VMOVUPS X4, (BX)
+	VMOVUPS X5, 16(BX)
+	VMOVUPS X6, 32(BX)
+	VMOVUPS X7, 48(BX)
 
 endif6:
-	ADDQ $+64, R9
-	ADDQ $-32, R12
-	CMPQ R12, $+32
+	ADDQ $+64, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop4
 
 endif5:
-	CMPQ R12, $+8
+	CMPQ R9, $+8
 	JLT  endif8
 
 loop9:
-	VMOVUPS   (R10), X0
-	ADDQ      BX, R10
-	VMOVUPS   (R11), X1
-	ADDQ      CX, R11
+	VMOVUPS   (CX), X0
+	ADDQ      DX, CX
+	VMOVUPS   (SI), X1
+	ADDQ      DI, SI
 	VCVTPH2PS X0, Y0
 	VCVTPH2PS X1, Y1
 	VMULPS    Y1, Y0, Y1
 	VCVTPS2PH $0x00, Y1, X1
-	VMOVUPS   X1, (R9)
-	ADDQ      $+16, R9
-	ADDQ      $-8, R12
-	CMPQ      R12, $+8
+	VMOVUPS   X1, (BX)
+	ADDQ      $+16, BX
+	ADDQ      $-8, R9
+	CMPQ      R9, $+8
 	JGE       loop9
 
 endif8:
-	CMPQ    R12, $+0
+	CMPQ    R9, $+0
 	JLE     endif10
 	VXORPS  X0, X0, X0
-	MOVQ    R12, R13
+	MOVQ    R9, R13
 	SHLQ    $0x01, R13
-	ADDQ    R10, R13
-	TESTQ   $+1, R12
+	ADDQ    CX, R13
+	TESTQ   $+1, R9
 	JEQ     piece11
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R13), X0, X0
 
 piece11:
-	TESTQ   $+2, R12
+	TESTQ   $+2, R9
 	JEQ     piece12
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R13), X0, X0
 
 piece12:
-	TESTQ   $+4, R12
+	TESTQ   $+4, R9
 	JEQ     piece13
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X0, X0
@@ -6436,63 +7740,62 @@ piece12:
 
 piece13:
 	VXORPS  X1, X1, X1
-	MOVQ    R12, R10
-	SHLQ    $0x01, R10
-	ADDQ    R11, R10
-	TESTQ   $+1, R12
+	MOVQ    R9, R13
+	SHLQ    $0x01, R13
+	ADDQ    SI, R13
+	TESTQ   $+1, R9
 	JEQ     piece14
-	SUBQ    $+2, R10
+	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R10), X1, X1
+	VPINSRW $0x00, (R13), X1, X1
 
 piece14:
-	TESTQ   $+2, R12
+	TESTQ   $+2, R9
 	JEQ     piece15
-	SUBQ    $+4, R10
+	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R10), X1, X1
+	VPINSRD $0x00, (R13), X1, X1
 
 piece15:
-	TESTQ   $+4, R12
+	TESTQ   $+4, R9
 	JEQ     piece16
-	SUBQ    $+8, R10
+	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R10), X1, X1
+	VPINSRQ $0x00, (R13), X1, X1
 
 piece16:
 	VCVTPH2PS X0, Y0
 	VCVTPH2PS X1, Y1
 	VMULPS    Y1, Y0, Y1
 	VCVTPS2PH $0x00, Y1, X1
-	TESTQ     $+4, R12
+	MOVQ      BX, R13
+	TESTQ     $+4, R9
 	JEQ       piece17
-	VMOVQ     X1, (R9)
+	VMOVQ     X1, (R13)
 	VPSRLDQ   $0x08, X1, X1
-	ADDQ      $+8, R9
+	ADDQ      $+8, R13
 
 piece17:
-	TESTQ   $+2, R12
+	TESTQ   $+2, R9
 	JEQ     piece18
-	VMOVD   X1, (R9)
+	VMOVD   X1, (R13)
 	VPSRLDQ $0x04, X1, X1
-	ADDQ    $+4, R9
+	ADDQ    $+4, R13
 
 piece18:
-	TESTQ   $+1, R12
+	TESTQ   $+1, R9
 	JEQ     piece19
-	VPEXTRW $0x00, X1, (R9)
+	VPEXTRW $0x00, X1, (R13)
 
 piece19:
 endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -6503,61 +7806,78 @@ TEXT ·mulBFloat16AVX2(SB), NOSPLIT, $96-8
 	VBROADCASTSS bits_00007fff<>+0(SB), Y1
 	VMOVUPS      table_b798f6385b08<>+0(SB), Y2
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x03, BX
-	MOVQ         64(AX), CX
-	SHLQ         $0x03, CX
-	MOVQ         16(AX), DX
-	MOVQ         24(AX), SI
-	MOVQ         32(AX), DI
-	MOVQ         8(AX), R8
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         32(AX), SI
+	MOVQ         64(AX), DI
+	SHLQ         $0x03, DI
+	MOVQ         $+0, R8
+	MOVQ         (AX), R9
+	SARQ         $0x03, R9
+	MOVQ         80(AX), R10
+	IMUL3Q       $+16, R9, R11
+	SUBQ         R11, R10
+	MOVQ         88(AX), R11
+	MOVQ         R9, R12
+	IMULQ        DX, R12
+	SUBQ         R12, R11
+	MOVQ         96(AX), R12
+	IMULQ        DI, R9
+	SUBQ         R9, R12
 
 loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTW (R10), Y3
-	LEAQ         (SP), R10
-	ADDQ         $+31, R10
-	ANDQ         $-32, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Y3, (R10)
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Y3
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y3, (CX)
 
 endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
+	CMPQ         DI, $+0
 	JNE          endif3
-	VPBROADCASTW (R11), Y3
-	LEAQ         (SP), R11
-	ADDQ         $+31, R11
-	ANDQ         $-32, R11
-	ADDQ         $+32, R11
-	VMOVUPS      Y3, (R11)
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Y3
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y3, (SI)
 
 endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+32
+	CMPQ    R9, $+32
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS      (R10), X3
-	ADDQ         BX, R10
-	VMOVUPS      (R10), X4
-	ADDQ         BX, R10
-	VMOVUPS      (R10), X5
-	ADDQ         BX, R10
-	VMOVUPS      (R10), X6
-	ADDQ         BX, R10
-	VMOVUPS      (R11), X7
-	ADDQ         CX, R11
-	VMOVUPS      (R11), X8
-	ADDQ         CX, R11
-	VMOVUPS      (R11), X9
-	ADDQ         CX, R11
-	VMOVUPS      (R11), X10
-	ADDQ         CX, R11
+	VMOVUPS      (CX), X3
+	ADDQ         DX, CX
+	VMOVUPS      (CX), X4
+	ADDQ         DX, CX
+	VMOVUPS      (CX), X5
+	ADDQ         DX, CX
+	VMOVUPS      (CX), X6
+	ADDQ         DX, CX
+	VMOVUPS      (SI), X7
+	ADDQ         DI, SI
+	VMOVUPS      (SI), X8
+	ADDQ         DI, SI
+	VMOVUPS      (SI), X9
+	ADDQ         DI, SI
+	VMOVUPS      (SI), X10
+	ADDQ         DI, SI
 	VPMOVZXWD    X3, Y3
 	VPMOVZXWD    X4, Y4
 	VPMOVZXWD    X5, Y5
@@ -6609,35 +7929,35 @@ loop4:
 	MOVQ         112(AX), R13
 	SUBQ         $+1, R13
 	ORQ          $+63, R13
-	TESTQ        R13, R9
+	TESTQ        R13, BX
 	JNE          endif7
-	VMOVNTPS     X3, (R9)
-	VMOVNTPS     X4, 16(R9)
-	VMOVNTPS     X5, 32(R9)
-	VMOVNTPS     X6, 48(R9)
+	VMOVNTPS     X3, (BX)
+	VMOVNTPS     X4, 16(BX)
+	VMOVNTPS     X5, 32(BX)
+	VMOVNTPS     X6, 48(BX)
 	JMP          endif6
 
 endif7:
-	VMOVUPS X3, (R9)
-	VMOVUPS X4, 16(R9)
-	VMOVUPS X5, 32(R9)
-	VMOVUPS X6, 48(R9)
+	VMOVUPS X3, (BX)
+	VMOVUPS X4, 16(BX)
+	VMOVUPS X5, 32(BX)
+	VMOVUPS X6, 48(BX)
 
 endif6:
-	ADDQ $+64, R9
-	ADDQ $-32, R12
-	CMPQ R12, $+32
+	ADDQ $+64, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop4
 
 endif5:
-	CMPQ R12, $+8
+	CMPQ R9, $+8
 	JLT  endif8
 
 loop9:
-	VMOVUPS      (R10), X3
-	ADDQ         BX, R10
-	VMOVUPS      (R11), X4
-	ADDQ         CX, R11
+	VMOVUPS      (CX), X3
+	ADDQ         DX, CX
+	VMOVUPS      (SI), X4
+	ADDQ         DI, SI
 	VPMOVZXWD    X3, Y3
 	VPSLLD       $0x10, Y3, Y3
 	VPMOVZXWD    X4, Y4
@@ -6650,34 +7970,34 @@ loop9:
 	VPSHUFB      Y2, Y4, Y4
 	VEXTRACTI128 $0x01, Y4, X3
 	VPOR         X3, X4, X3
-	VMOVUPS      X3, (R9)
-	ADDQ         $+16, R9
-	ADDQ         $-8, R12
-	CMPQ         R12, $+8
+	VMOVUPS      X3, (BX)
+	ADDQ         $+16, BX
+	ADDQ         $-8, R9
+	CMPQ         R9, $+8
 	JGE          loop9
 
 endif8:
-	CMPQ    R12, $+0
+	CMPQ    R9, $+0
 	JLE     endif10
 	VXORPS  X3, X3, X3
-	MOVQ    R12, R13
+	MOVQ    R9, R13
 	SHLQ    $0x01, R13
-	ADDQ    R10, R13
-	TESTQ   $+1, R12
+	ADDQ    CX, R13
+	TESTQ   $+1, R9
 	JEQ     piece11
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X3, X3
 	VPINSRW $0x00, (R13), X3, X3
 
 piece11:
-	TESTQ   $+2, R12
+	TESTQ   $+2, R9
 	JEQ     piece12
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X3, X3
 	VPINSRD $0x00, (R13), X3, X3
 
 piece12:
-	TESTQ   $+4, R12
+	TESTQ   $+4, R9
 	JEQ     piece13
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X3, X3
@@ -6685,28 +8005,28 @@ piece12:
 
 piece13:
 	VXORPS  X4, X4, X4
-	MOVQ    R12, R10
-	SHLQ    $0x01, R10
-	ADDQ    R11, R10
-	TESTQ   $+1, R12
+	MOVQ    R9, R13
+	SHLQ    $0x01, R13
+	ADDQ    SI, R13
+	TESTQ   $+1, R9
 	JEQ     piece14
-	SUBQ    $+2, R10
+	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X4, X4
-	VPINSRW $0x00, (R10), X4, X4
+	VPINSRW $0x00, (R13), X4, X4
 
 piece14:
-	TESTQ   $+2, R12
+	TESTQ   $+2, R9
 	JEQ     piece15
-	SUBQ    $+4, R10
+	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X4, X4
-	VPINSRD $0x00, (R10), X4, X4
+	VPINSRD $0x00, (R13), X4, X4
 
 piece15:
-	TESTQ   $+4, R12
+	TESTQ   $+4, R9
 	JEQ     piece16
-	SUBQ    $+8, R10
+	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X4, X4
-	VPINSRQ $0x00, (R10), X4, X4
+	VPINSRQ $0x00, (R13), X4, X4
 
 piece16:
 	VPMOVZXWD    X3, Y3
@@ -6721,35 +8041,34 @@ piece16:
 	VPSHUFB      Y2, Y4, Y4
 	VEXTRACTI128 $0x01, Y4, X3
 	VPOR         X3, X4, X3
-	TESTQ        $+4, R12
+	MOVQ         BX, R13
+	TESTQ        $+4, R9
 	JEQ          piece17
-	VMOVQ        X3, (R9)
+	VMOVQ        X3, (R13)
 	VPSRLDQ      $0x08, X3, X3
-	ADDQ         $+8, R9
+	ADDQ         $+8, R13
 
 piece17:
-	TESTQ   $+2, R12
+	TESTQ   $+2, R9
 	JEQ     piece18
-	VMOVD   X3, (R9)
+	VMOVD   X3, (R13)
 	VPSRLDQ $0x04, X3, X3
-	ADDQ    $+4, R9
+	ADDQ    $+4, R13
 
 piece18:
-	TESTQ   $+1, R12
+	TESTQ   $+1, R9
 	JEQ     piece19
-	VPEXTRW $0x00, X3, (R9)
+	VPEXTRW $0x00, X3, (R13)
 
 piece19:
 endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -6759,61 +8078,78 @@ TEXT ·mulInt8AVX2(SB), NOSPLIT, $96-8
 	VBROADCASTSS bits_00ff00ff<>+0(SB), Y0
 	VBROADCASTSS bits_ff00ff00<>+0(SB), Y1
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x05, BX
-	MOVQ         64(AX), CX
-	SHLQ         $0x05, CX
-	MOVQ         16(AX), DX
-	MOVQ         24(AX), SI
-	MOVQ         32(AX), DI
-	MOVQ         8(AX), R8
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x05, DX
+	MOVQ         32(AX), SI
+	MOVQ         64(AX), DI
+	SHLQ         $0x05, DI
+	MOVQ         $+0, R8
+	MOVQ         (AX), R9
+	SARQ         $0x05, R9
+	MOVQ         80(AX), R10
+	IMUL3Q       $+32, R9, R11
+	SUBQ         R11, R10
+	MOVQ         88(AX), R11
+	MOVQ         R9, R12
+	IMULQ        DX, R12
+	SUBQ         R12, R11
+	MOVQ         96(AX), R12
+	IMULQ        DI, R9
+	SUBQ         R9, R12
 
 loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTB (R10), Y2
-	LEAQ         (SP), R10
-	ADDQ         $+31, R10
-	ANDQ         $-32, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Y2, (R10)
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTB (CX), Y2
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y2, (CX)
 
 endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
+	CMPQ         DI, $+0
 	JNE          endif3
-	VPBROADCASTB (R11), Y2
-	LEAQ         (SP), R11
-	ADDQ         $+31, R11
-	ANDQ         $-32, R11
-	ADDQ         $+32, R11
-	VMOVUPS      Y2, (R11)
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTB (SI), Y2
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y2, (SI)
 
 endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+128
+	CMPQ    R9, $+128
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS  (R10), Y2
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y3
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y4
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y5
-	ADDQ     BX, R10
-	VMOVUPS  (R11), Y6
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y7
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y8
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y9
-	ADDQ     CX, R11
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y4
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y5
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Y6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y7
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y8
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y9
+	ADDQ     DI, SI
 	VPMULLW  Y6, Y2, Y10
 	VPMULLW  Y7, Y3, Y11
 	VPMULLW  Y8, Y4, Y12
@@ -6841,82 +8177,82 @@ loop4:
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
-	TESTQ    R13, R9
+	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Y10, (R9)
-	VMOVNTPS Y11, 32(R9)
-	VMOVNTPS Y12, 64(R9)
-	VMOVNTPS Y13, 96(R9)
+	VMOVNTPS Y10, (BX)
+	VMOVNTPS Y11, 32(BX)
+	VMOVNTPS Y12, 64(BX)
+	VMOVNTPS Y13, 96(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Y10, (R9)
-	VMOVUPS Y11, 32(R9)
-	VMOVUPS Y12, 64(R9)
-	VMOVUPS Y13, 96(R9)
+	VMOVUPS Y10, (BX)
+	VMOVUPS Y11, 32(BX)
+	VMOVUPS Y12, 64(BX)
+	VMOVUPS Y13, 96(BX)
 
 endif6:
-	ADDQ $+128, R9
-	ADDQ $-128, R12
-	CMPQ R12, $+128
+	ADDQ $+128, BX
+	ADDQ $-128, R9
+	CMPQ R9, $+128
 	JGE  loop4
 
 endif5:
-	CMPQ R12, $+32
+	CMPQ R9, $+32
 	JLT  endif8
 
 loop9:
-	VMOVUPS (R10), Y2
-	ADDQ    BX, R10
-	VMOVUPS (R11), Y3
-	ADDQ    CX, R11
+	VMOVUPS (CX), Y2
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y3
+	ADDQ    DI, SI
 	VPMULLW Y3, Y2, Y4
 	VANDPS  Y4, Y0, Y4
 	VPSRLW  $0x08, Y2, Y2
 	VANDPS  Y3, Y1, Y3
 	VPMULLW Y3, Y2, Y3
 	VORPS   Y4, Y3, Y4
-	VMOVUPS Y4, (R9)
-	ADDQ    $+32, R9
-	ADDQ    $-32, R12
-	CMPQ    R12, $+32
+	VMOVUPS Y4, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-32, R9
+	CMPQ    R9, $+32
 	JGE     loop9
 
 endif8:
-	CMPQ    R12, $+0
+	CMPQ    R9, $+0
 	JLE     endif10
 	VXORPS  X2, X2, X2
-	MOVQ    R12, R13
-	ADDQ    R10, R13
-	TESTQ   $+1, R12
+	MOVQ    R9, R13
+	ADDQ    CX, R13
+	TESTQ   $+1, R9
 	JEQ     piece11
 	SUBQ    $+1, R13
 	VPSLLDQ $0x01, X2, X2
 	VPINSRB $0x00, (R13), X2, X2
 
 piece11:
-	TESTQ   $+2, R12
+	TESTQ   $+2, R9
 	JEQ     piece12
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X2, X2
 	VPINSRW $0x00, (R13), X2, X2
 
 piece12:
-	TESTQ   $+4, R12
+	TESTQ   $+4, R9
 	JEQ     piece13
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X2, X2
 	VPINSRD $0x00, (R13), X2, X2
 
 piece13:
-	TESTQ   $+8, R12
+	TESTQ   $+8, R9
 	JEQ     piece14
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X2, X2
 	VPINSRQ $0x00, (R13), X2, X2
 
 piece14:
-	TESTQ       $+16, R12
+	TESTQ       $+16, R9
 	JEQ         piece15
 	SUBQ        $+16, R13
 	VMOVUPS     (R13), X3
@@ -6924,40 +8260,40 @@ piece14:
 
 piece15:
 	VXORPS  X3, X3, X3
-	MOVQ    R12, R10
-	ADDQ    R11, R10
-	TESTQ   $+1, R12
+	MOVQ    R9, R13
+	ADDQ    SI, R13
+	TESTQ   $+1, R9
 	JEQ     piece16
-	SUBQ    $+1, R10
+	SUBQ    $+1, R13
 	VPSLLDQ $0x01, X3, X3
-	VPINSRB $0x00, (R10), X3, X3
+	VPINSRB $0x00, (R13), X3, X3
 
 piece16:
-	TESTQ   $+2, R12
+	TESTQ   $+2, R9
 	JEQ     piece17
-	SUBQ    $+2, R10
+	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X3, X3
-	VPINSRW $0x00, (R10), X3, X3
+	VPINSRW $0x00, (R13), X3, X3
 
 piece17:
-	TESTQ   $+4, R12
+	TESTQ   $+4, R9
 	JEQ     piece18
-	SUBQ    $+4, R10
+	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X3, X3
-	VPINSRD $0x00, (R10), X3, X3
+	VPINSRD $0x00, (R13), X3, X3
 
 piece18:
-	TESTQ   $+8, R12
+	TESTQ   $+8, R9
 	JEQ     piece19
-	SUBQ    $+8, R10
+	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X3, X3
-	VPINSRQ $0x00, (R10), X3, X3
+	VPINSRQ $0x00, (R13), X3, X3
 
 piece19:
-	TESTQ       $+16, R12
+	TESTQ       $+16, R9
 	JEQ         piece20
-	SUBQ        $+16, R10
-	VMOVUPS     (R10), X4
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X4
 	VINSERTI128 $0x01, X3, Y4, Y3
 
 piece20:
@@ -6967,49 +8303,48 @@ piece20:
 	VANDPS       Y3, Y1, Y3
 	VPMULLW      Y3, Y2, Y3
 	VORPS        Y4, Y3, Y4
-	TESTQ        $+16, R12
+	MOVQ         BX, R13
+	TESTQ        $+16, R9
 	JEQ          piece21
-	VMOVUPS      X4, (R9)
+	VMOVUPS      X4, (R13)
 	VEXTRACTI128 $0x01, Y4, X4
-	ADDQ         $+16, R9
+	ADDQ         $+16, R13
 
 piece21:
-	TESTQ   $+8, R12
+	TESTQ   $+8, R9
 	JEQ     piece22
-	VMOVQ   X4, (R9)
+	VMOVQ   X4, (R13)
 	VPSRLDQ $0x08, X4, X4
-	ADDQ    $+8, R9
+	ADDQ    $+8, R13
 
 piece22:
-	TESTQ   $+4, R12
+	TESTQ   $+4, R9
 	JEQ     piece23
-	VMOVD   X4, (R9)
+	VMOVD   X4, (R13)
 	VPSRLDQ $0x04, X4, X4
-	ADDQ    $+4, R9
+	ADDQ    $+4, R13
 
 piece23:
-	TESTQ   $+2, R12
+	TESTQ   $+2, R9
 	JEQ     piece24
-	VPEXTRW $0x00, X4, (R9)
+	VPEXTRW $0x00, X4, (R13)
 	VPSRLDQ $0x02, X4, X4
-	ADDQ    $+2, R9
+	ADDQ    $+2, R13
 
 piece24:
-	TESTQ   $+1, R12
+	TESTQ   $+1, R9
 	JEQ     piece25
-	VPEXTRB $0x00, X4, (R9)
+	VPEXTRB $0x00, X4, (R13)
 
 piece25:
 endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -7022,62 +8357,79 @@ GLOBL bits_ff00ff00<>(SB), RODATA|NOPTR, $4
 // func mulInt16AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·mulInt16AVX2(SB), NOSPLIT, $96-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x04, BX
-	MOVQ 64(AX), CX
-	SHLQ $0x04, CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ 32(AX), DI
-	MOVQ 8(AX), R8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x04, DI
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x04, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+32, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
 loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTW (R10), Y0
-	LEAQ         (SP), R10
-	ADDQ         $+31, R10
-	ANDQ         $-32, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Y0, (R10)
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
 
 endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
+	CMPQ         DI, $+0
 	JNE          endif3
-	VPBROADCASTW (R11), Y0
-	LEAQ         (SP), R11
-	ADDQ         $+31, R11
-	ANDQ         $-32, R11
-	ADDQ         $+32, R11
-	VMOVUPS      Y0, (R11)
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
 
 endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+64
+	CMPQ    R9, $+64
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS  (R10), Y0
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y1
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y2
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y3
-	ADDQ     BX, R10
-	VMOVUPS  (R11), Y4
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y5
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y6
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y7
-	ADDQ     CX, R11
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Y4
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y7
+	ADDQ     DI, SI
 	VPMULLW  Y4, Y0, Y4
 	VPMULLW  Y5, Y1, Y5
 	VPMULLW  Y6, Y2, Y6
@@ -7085,71 +8437,71 @@ loop4:
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
-	TESTQ    R13, R9
+	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Y4, (R9)
-	VMOVNTPS Y5, 32(R9)
-	VMOVNTPS Y6, 64(R9)
-	VMOVNTPS Y7, 96(R9)
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Y4, (R9)
-	VMOVUPS Y5, 32(R9)
-	VMOVUPS Y6, 64(R9)
-	VMOVUPS Y7, 96(R9)
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 
 endif6:
-	ADDQ $+128, R9
-	ADDQ $-64, R12
-	CMPQ R12, $+64
+	ADDQ $+128, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop4
 
 endif5:
-	CMPQ R12, $+16
+	CMPQ R9, $+16
 	JLT  endif8
 
 loop9:
-	VMOVUPS (R10), Y0
-	ADDQ    BX, R10
-	VMOVUPS (R11), Y1
-	ADDQ    CX, R11
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
 	VPMULLW Y1, Y0, Y1
-	VMOVUPS Y1, (R9)
-	ADDQ    $+32, R9
-	ADDQ    $-16, R12
-	CMPQ    R12, $+16
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
 	JGE     loop9
 
 endif8:
-	CMPQ    R12, $+0
+	CMPQ    R9, $+0
 	JLE     endif10
 	VXORPS  X0, X0, X0
-	MOVQ    R12, R13
+	MOVQ    R9, R13
 	SHLQ    $0x01, R13
-	ADDQ    R10, R13
-	TESTQ   $+1, R12
+	ADDQ    CX, R13
+	TESTQ   $+1, R9
 	JEQ     piece11
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R13), X0, X0
 
 piece11:
-	TESTQ   $+2, R12
+	TESTQ   $+2, R9
 	JEQ     piece12
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R13), X0, X0
 
 piece12:
-	TESTQ   $+4, R12
+	TESTQ   $+4, R9
 	JEQ     piece13
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R13), X0, X0
 
 piece13:
-	TESTQ       $+8, R12
+	TESTQ       $+8, R9
 	JEQ         piece14
 	SUBQ        $+16, R13
 	VMOVUPS     (R13), X1
@@ -7157,136 +8509,152 @@ piece13:
 
 piece14:
 	VXORPS  X1, X1, X1
-	MOVQ    R12, R10
-	SHLQ    $0x01, R10
-	ADDQ    R11, R10
-	TESTQ   $+1, R12
+	MOVQ    R9, R13
+	SHLQ    $0x01, R13
+	ADDQ    SI, R13
+	TESTQ   $+1, R9
 	JEQ     piece15
-	SUBQ    $+2, R10
+	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R10), X1, X1
+	VPINSRW $0x00, (R13), X1, X1
 
 piece15:
-	TESTQ   $+2, R12
+	TESTQ   $+2, R9
 	JEQ     piece16
-	SUBQ    $+4, R10
+	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R10), X1, X1
+	VPINSRD $0x00, (R13), X1, X1
 
 piece16:
-	TESTQ   $+4, R12
+	TESTQ   $+4, R9
 	JEQ     piece17
-	SUBQ    $+8, R10
+	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R10), X1, X1
+	VPINSRQ $0x00, (R13), X1, X1
 
 piece17:
-	TESTQ       $+8, R12
+	TESTQ       $+8, R9
 	JEQ         piece18
-	SUBQ        $+16, R10
-	VMOVUPS     (R10), X2
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X2
 	VINSERTI128 $0x01, X1, Y2, Y1
 
 piece18:
 	VPMULLW      Y1, Y0, Y1
-	TESTQ        $+8, R12
+	MOVQ         BX, R13
+	TESTQ        $+8, R9
 	JEQ          piece19
-	VMOVUPS      X1, (R9)
+	VMOVUPS      X1, (R13)
 	VEXTRACTI128 $0x01, Y1, X1
-	ADDQ         $+16, R9
+	ADDQ         $+16, R13
 
 piece19:
-	TESTQ   $+4, R12
+	TESTQ   $+4, R9
 	JEQ     piece20
-	VMOVQ   X1, (R9)
+	VMOVQ   X1, (R13)
 	VPSRLDQ $0x08, X1, X1
-	ADDQ    $+8, R9
+	ADDQ    $+8, R13
 
 piece20:
-	TESTQ   $+2, R12
+	TESTQ   $+2, R9
 	JEQ     piece21
-	VMOVD   X1, (R9)
+	VMOVD   X1, (R13)
 	VPSRLDQ $0x04, X1, X1
-	ADDQ    $+4, R9
+	ADDQ    $+4, R13
 
 piece21:
-	TESTQ   $+1, R12
+	TESTQ   $+1, R9
 	JEQ     piece22
-	VPEXTRW $0x00, X1, (R9)
+	VPEXTRW $0x00, X1, (R13)
 
 piece22:
 endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func mulInt32AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·mulInt32AVX2(SB), NOSPLIT, $96-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x03, BX
-	MOVQ 64(AX), CX
-	SHLQ $0x03, CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ 32(AX), DI
-	MOVQ 8(AX), R8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x03, DI
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x03, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+32, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
 loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R10), Y0
-	LEAQ         (SP), R10
-	ADDQ         $+31, R10
-	ANDQ         $-32, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Y0, (R10)
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
 
 endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
+	CMPQ         DI, $+0
 	JNE          endif3
-	VBROADCASTSS (R11), Y0
-	LEAQ         (SP), R11
-	ADDQ         $+31, R11
-	ANDQ         $-32, R11
-	ADDQ         $+32, R11
-	VMOVUPS      Y0, (R11)
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
 
 endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+32
+	CMPQ    R9, $+32
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS  (R10), Y0
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y1
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y2
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y3
-	ADDQ     BX, R10
-	VMOVUPS  (R11), Y4
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y5
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y6
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y7
-	ADDQ     CX, R11
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Y4
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y7
+	ADDQ     DI, SI
 	VPMULLD  Y4, Y0, Y4
 	VPMULLD  Y5, Y1, Y5
 	VPMULLD  Y6, Y2, Y6
@@ -7294,126 +8662,264 @@ loop4:
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
-	TESTQ    R13, R9
+	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Y4, (R9)
-	VMOVNTPS Y5, 32(R9)
-	VMOVNTPS Y6, 64(R9)
-	VMOVNTPS Y7, 96(R9)
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Y4, (R9)
-	VMOVUPS Y5, 32(R9)
-	VMOVUPS Y6, 64(R9)
-	VMOVUPS Y7, 96(R9)
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 
 endif6:
-	ADDQ $+128, R9
-	ADDQ $-32, R12
-	CMPQ R12, $+32
+	ADDQ $+128, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop4
 
 endif5:
-	CMPQ R12, $+8
+	CMPQ R9, $+8
 	JLT  endif8
 
 loop9:
-	VMOVUPS (R10), Y0
-	ADDQ    BX, R10
-	VMOVUPS (R11), Y1
-	ADDQ    CX, R11
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
 	VPMULLD Y1, Y0, Y1
-	VMOVUPS Y1, (R9)
-	ADDQ    $+32, R9
-	ADDQ    $-8, R12
-	CMPQ    R12, $+8
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
 	JGE     loop9
 
 endif8:
-	CMPQ         R12, $+0
+	CMPQ         R9, $+0
 	JLE          endif10
-	VMOVQ        R12, X0
+	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (R10), Y1, Y0
-	VMASKMOVPS   (R11), Y1, Y2
+	VMASKMOVPS   (CX), Y1, Y0
+	VMASKMOVPS   (SI), Y1, Y2
 	VPMULLD      Y2, Y0, Y2
-	VMASKMOVPS   Y2, Y1, (R9)
+	VMASKMOVPS   Y2, Y1, (BX)
 
 endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func mulFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·mulFloat32AVX512(SB), NOSPLIT, $192-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x04, BX
-	MOVQ 64(AX), CX
-	SHLQ $0x04, CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ 32(AX), DI
-	MOVQ 8(AX), R8
+	MOVQ   a+0(FP), AX
+	MOVQ   64(AX), BX
+	CMPQ   BX, $+0
+	JNE    endif2
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x04, DI
+	MOVQ   (AX), R8
+	ANDQ   $+15, R8
+	MOVQ   $-1, R9
+	BZHIQ  R8, R9, R8
+	KMOVQ  R8, K1
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x04, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+64, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
-loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
-	JNE          endif2
-	VBROADCASTSS (R10), Z0
-	LEAQ         (SP), R10
-	ADDQ         $+63, R10
-	ANDQ         $-64, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Z0, (R10)
+loop3:
+	MOVQ         (AX), DI
+	VBROADCASTSS (SI), Z0
+	CMPQ         DX, $+0
+	JNE          endif4
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R9
+	ADDQ         R9, CX
+	VBROADCASTSS (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
 
-endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
-	JNE          endif3
-	VBROADCASTSS (R11), Z0
-	LEAQ         (SP), R11
-	ADDQ         $+63, R11
-	ANDQ         $-64, R11
-	ADDQ         $+64, R11
-	VMOVUPS      Z0, (R11)
-
-endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+64
-	JLT     endif5
+endif4:
+	CMPQ    DI, $+64
+	JLT     endif6
 	PCALIGN $0x20
 
-loop4:
-	VMOVUPS  (R10), Z0
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z1
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z2
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z3
-	ADDQ     BX, R10
-	VMOVUPS  (R11), Z4
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z5
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z6
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z7
-	ADDQ     CX, R11
+loop5:
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z4
+	ADDQ     DX, CX
+	VMULPS   Z0, Z1, Z1
+	VMULPS   Z0, Z2, Z2
+	VMULPS   Z0, Z3, Z3
+	VMULPS   Z0, Z4, Z4
+	MOVQ     112(AX), R9
+	SUBQ     $+1, R9
+	ORQ      $+63, R9
+	TESTQ    R9, BX
+	JNE      endif8
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
+	JMP      endif7
+
+endif8:
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop5
+
+endif6:
+	CMPQ DI, $+16
+	JLT  endif9
+
+loop10:
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
+	VMULPS  Z0, Z1, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop10
+
+endif9:
+	CMPQ        DI, $+0
+	JLE         endif11
+	VMOVDQU32.Z (CX), K1, Z1
+	VMULPS      Z0, Z1, Z0
+	VMOVDQU32   Z0, K1, (BX)
+
+endif11:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), DI
+	CMPQ R8, DI
+	JLT  loop3
+	JMP  endif1
+
+endif2:
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x04, DI
+	MOVQ   (AX), R8
+	ANDQ   $+15, R8
+	MOVQ   $-1, R9
+	BZHIQ  R8, R9, R8
+	KMOVQ  R8, K1
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x04, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+64, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
+
+loop12:
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
+	JNE          endif13
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
+
+endif13:
+	CMPQ         DI, $+0
+	JNE          endif14
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
+
+endif14:
+	CMPQ    R9, $+64
+	JLT     endif16
+	PCALIGN $0x20
+
+loop15:
+	VMOVUPS  (CX), Z0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Z4
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z7
+	ADDQ     DI, SI
 	VMULPS   Z4, Z0, Z4
 	VMULPS   Z5, Z1, Z5
 	VMULPS   Z6, Z2, Z6
@@ -7421,125 +8927,144 @@ loop4:
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
-	TESTQ    R13, R9
-	JNE      endif7
-	VMOVNTPS Z4, (R9)
-	VMOVNTPS Z5, 64(R9)
-	VMOVNTPS Z6, 128(R9)
-	VMOVNTPS Z7, 192(R9)
-	JMP      endif6
+	TESTQ    R13, BX
+	JNE      endif18
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
+	VMOVNTPS Z6, 128(BX)
+	VMOVNTPS Z7, 192(BX)
+	JMP      endif17
 
-endif7:
-	VMOVUPS Z4, (R9)
-	VMOVUPS Z5, 64(R9)
-	VMOVUPS Z6, 128(R9)
-	VMOVUPS Z7, 192(R9)
+endif18:
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
 
-endif6:
-	ADDQ $+256, R9
-	ADDQ $-64, R12
-	CMPQ R12, $+64
-	JGE  loop4
+endif17:
+	ADDQ $+256, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop15
 
-endif5:
-	CMPQ R12, $+16
-	JLT  endif8
+endif16:
+	CMPQ R9, $+16
+	JLT  endif19
 
-loop9:
-	VMOVUPS (R10), Z0
-	ADDQ    BX, R10
-	VMOVUPS (R11), Z1
-	ADDQ    CX, R11
+loop20:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
 	VMULPS  Z1, Z0, Z1
-	VMOVUPS Z1, (R9)
-	ADDQ    $+64, R9
-	ADDQ    $-16, R12
-	CMPQ    R12, $+16
-	JGE     loop9
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
+	JGE     loop20
 
-endif8:
-	CMPQ        R12, $+0
-	JLE         endif10
-	MOVQ        $-1, R13
-	BZHIQ       R12, R13, R12
-	KMOVQ       R12, K1
-	VMOVDQU32.Z (R10), K1, Z0
-	VMOVDQU32.Z (R11), K1, Z1
+endif19:
+	CMPQ        R9, $+0
+	JLE         endif21
+	VMOVDQU32.Z (CX), K1, Z0
+	VMOVDQU32.Z (SI), K1, Z1
 	VMULPS      Z1, Z0, Z1
-	VMOVDQU32   Z1, K1, (R9)
+	VMOVDQU32   Z1, K1, (BX)
 
-endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+endif21:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop12
+
+endif1:
 	VZEROUPPER
 	RET
 
 // func mulFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·mulFloat64AVX512(SB), NOSPLIT, $192-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x03, BX
-	MOVQ 64(AX), CX
-	SHLQ $0x03, CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ 32(AX), DI
-	MOVQ 8(AX), R8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x03, DI
+	MOVQ   (AX), R8
+	ANDQ   $+7, R8
+	MOVQ   $-1, R9
+	BZHIQ  R8, R9, R8
+	KMOVQ  R8, K1
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x03, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+64, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
 loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTQ (R10), Z0
-	LEAQ         (SP), R10
-	ADDQ         $+63, R10
-	ANDQ         $-64, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Z0, (R10)
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
 
 endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
+	CMPQ         DI, $+0
 	JNE          endif3
-	VPBROADCASTQ (R11), Z0
-	LEAQ         (SP), R11
-	ADDQ         $+63, R11
-	ANDQ         $-64, R11
-	ADDQ         $+64, R11
-	VMOVUPS      Z0, (R11)
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
 
 endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+32
+	CMPQ    R9, $+32
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS  (R10), Z0
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z1
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z2
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z3
-	ADDQ     BX, R10
-	VMOVUPS  (R11), Z4
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z5
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z6
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z7
-	ADDQ     CX, R11
+	VMOVUPS  (CX), Z0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Z4
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z7
+	ADDQ     DI, SI
 	VMULPD   Z4, Z0, Z4
 	VMULPD   Z5, Z1, Z5
 	VMULPD   Z6, Z2, Z6
@@ -7547,125 +9072,142 @@ loop4:
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
-	TESTQ    R13, R9
+	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Z4, (R9)
-	VMOVNTPS Z5, 64(R9)
-	VMOVNTPS Z6, 128(R9)
-	VMOVNTPS Z7, 192(R9)
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
+	VMOVNTPS Z6, 128(BX)
+	VMOVNTPS Z7, 192(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Z4, (R9)
-	VMOVUPS Z5, 64(R9)
-	VMOVUPS Z6, 128(R9)
-	VMOVUPS Z7, 192(R9)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
 
 endif6:
-	ADDQ $+256, R9
-	ADDQ $-32, R12
-	CMPQ R12, $+32
+	ADDQ $+256, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop4
 
 endif5:
-	CMPQ R12, $+8
+	CMPQ R9, $+8
 	JLT  endif8
 
 loop9:
-	VMOVUPS (R10), Z0
-	ADDQ    BX, R10
-	VMOVUPS (R11), Z1
-	ADDQ    CX, R11
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
 	VMULPD  Z1, Z0, Z1
-	VMOVUPS Z1, (R9)
-	ADDQ    $+64, R9
-	ADDQ    $-8, R12
-	CMPQ    R12, $+8
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
 	JGE     loop9
 
 endif8:
-	CMPQ        R12, $+0
+	CMPQ        R9, $+0
 	JLE         endif10
-	MOVQ        $-1, R13
-	BZHIQ       R12, R13, R12
-	KMOVQ       R12, K1
-	VMOVDQU64.Z (R10), K1, Z0
-	VMOVDQU64.Z (R11), K1, Z1
+	VMOVDQU64.Z (CX), K1, Z0
+	VMOVDQU64.Z (SI), K1, Z1
 	VMULPD      Z1, Z0, Z1
-	VMOVDQU64   Z1, K1, (R9)
+	VMOVDQU64   Z1, K1, (BX)
 
 endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func mulFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·mulFloat16AVX512(SB), NOSPLIT, $192-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x04, BX
-	MOVQ 64(AX), CX
-	SHLQ $0x04, CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ 32(AX), DI
-	MOVQ 8(AX), R8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x04, DI
+	MOVQ   (AX), R8
+	ANDQ   $+15, R8
+	MOVQ   $-1, R9
+	BZHIQ  R8, R9, R8
+	KMOVQ  R8, K1
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x04, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+32, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
 loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTW (R10), Z0
-	LEAQ         (SP), R10
-	ADDQ         $+63, R10
-	ANDQ         $-64, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Z0, (R10)
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
 
 endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
+	CMPQ         DI, $+0
 	JNE          endif3
-	VPBROADCASTW (R11), Z0
-	LEAQ         (SP), R11
-	ADDQ         $+63, R11
-	ANDQ         $-64, R11
-	ADDQ         $+64, R11
-	VMOVUPS      Z0, (R11)
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
 
 endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+64
+	CMPQ    R9, $+64
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS   (R10), Y0
-	ADDQ      BX, R10
-	VMOVUPS   (R10), Y1
-	ADDQ      BX, R10
-	VMOVUPS   (R10), Y2
-	ADDQ      BX, R10
-	VMOVUPS   (R10), Y3
-	ADDQ      BX, R10
-	VMOVUPS   (R11), Y4
-	ADDQ      CX, R11
-	VMOVUPS   (R11), Y5
-	ADDQ      CX, R11
-	VMOVUPS   (R11), Y6
-	ADDQ      CX, R11
-	VMOVUPS   (R11), Y7
-	ADDQ      CX, R11
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y3
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Y4
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y5
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y6
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y7
+	ADDQ      DI, SI
 	VCVTPH2PS Y0, Z0
 	VCVTPH2PS Y1, Z1
 	VCVTPH2PS Y2, Z2
@@ -7685,69 +9227,64 @@ loop4:
 	MOVQ      112(AX), R13
 	SUBQ      $+1, R13
 	ORQ       $+63, R13
-	TESTQ     R13, R9
+	TESTQ     R13, BX
 	JNE       endif7
-	VMOVNTPS  Y4, (R9)
-	VMOVNTPS  Y5, 32(R9)
-	VMOVNTPS  Y6, 64(R9)
-	VMOVNTPS  Y7, 96(R9)
+	VMOVNTPS  Y4, (BX)
+	VMOVNTPS  Y5, 32(BX)
+	VMOVNTPS  Y6, 64(BX)
+	VMOVNTPS  Y7, 96(BX)
 	JMP       endif6
 
 endif7:
-	VMOVUPS Y4, (R9)
-	VMOVUPS Y5, 32(R9)
-	VMOVUPS Y6, 64(R9)
-	VMOVUPS Y7, 96(R9)
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 
 endif6:
-	ADDQ $+128, R9
-	ADDQ $-64, R12
-	CMPQ R12, $+64
+	ADDQ $+128, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop4
 
 endif5:
-	CMPQ R12, $+16
+	CMPQ R9, $+16
 	JLT  endif8
 
 loop9:
-	VMOVUPS   (R10), Y0
-	ADDQ      BX, R10
-	VMOVUPS   (R11), Y1
-	ADDQ      CX, R11
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Y1
+	ADDQ      DI, SI
 	VCVTPH2PS Y0, Z0
 	VCVTPH2PS Y1, Z1
 	VMULPS    Z1, Z0, Z1
 	VCVTPS2PH $0x00, Z1, Y1
-	VMOVUPS   Y1, (R9)
-	ADDQ      $+32, R9
-	ADDQ      $-16, R12
-	CMPQ      R12, $+16
+	VMOVUPS   Y1, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-16, R9
+	CMPQ      R9, $+16
 	JGE       loop9
 
 endif8:
-	CMPQ        R12, $+0
+	CMPQ        R9, $+0
 	JLE         endif10
-	MOVQ        $-1, R13
-	BZHIQ       R12, R13, R12
-	KMOVQ       R12, K1
-	VMOVDQU16.Z (R10), K1, Y0
-	VMOVDQU16.Z (R11), K1, Y1
+	VMOVDQU16.Z (CX), K1, Y0
+	VMOVDQU16.Z (SI), K1, Y1
 	VCVTPH2PS   Y0, Z0
 	VCVTPH2PS   Y1, Z1
 	VMULPS      Z1, Z0, Z1
 	VCVTPS2PH   $0x00, Z1, Y1
-	VMOVDQU16   Y1, K1, (R9)
+	VMOVDQU16   Y1, K1, (BX)
 
 endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -7758,61 +9295,83 @@ TEXT ·mulBFloat16AVX512(SB), NOSPLIT, $192-8
 	VBROADCASTSS    bits_00007fff<>+0(SB), Z1
 	VBROADCASTF64X4 table_68dad557d030<>+0(SB), Z2
 	MOVQ            a+0(FP), AX
-	MOVQ            56(AX), BX
-	SHLQ            $0x04, BX
-	MOVQ            64(AX), CX
-	SHLQ            $0x04, CX
-	MOVQ            16(AX), DX
-	MOVQ            24(AX), SI
-	MOVQ            32(AX), DI
-	MOVQ            8(AX), R8
+	MOVQ            16(AX), BX
+	MOVQ            24(AX), CX
+	MOVQ            56(AX), DX
+	SHLQ            $0x04, DX
+	MOVQ            32(AX), SI
+	MOVQ            64(AX), DI
+	SHLQ            $0x04, DI
+	MOVQ            (AX), R8
+	ANDQ            $+15, R8
+	MOVQ            $-1, R9
+	BZHIQ           R8, R9, R8
+	KMOVQ           R8, K1
+	MOVQ            $+0, R8
+	MOVQ            (AX), R9
+	SARQ            $0x04, R9
+	MOVQ            80(AX), R10
+	IMUL3Q          $+32, R9, R11
+	SUBQ            R11, R10
+	MOVQ            88(AX), R11
+	MOVQ            R9, R12
+	IMULQ           DX, R12
+	SUBQ            R12, R11
+	MOVQ            96(AX), R12
+	IMULQ           DI, R9
+	SUBQ            R9, R12
 
 loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTW (R10), Z3
-	LEAQ         (SP), R10
-	ADDQ         $+63, R10
-	ANDQ         $-64, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Z3, (R10)
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Z3
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z3, (CX)
 
 endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
+	CMPQ         DI, $+0
 	JNE          endif3
-	VPBROADCASTW (R11), Z3
-	LEAQ         (SP), R11
-	ADDQ         $+63, R11
-	ANDQ         $-64, R11
-	ADDQ         $+64, R11
-	VMOVUPS      Z3, (R11)
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Z3
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z3, (SI)
 
 endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+64
+	CMPQ    R9, $+64
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS   (R10), Y3
-	ADDQ      BX, R10
-	VMOVUPS   (R10), Y4
-	ADDQ      BX, R10
-	VMOVUPS   (R10), Y5
-	ADDQ      BX, R10
-	VMOVUPS   (R10), Y6
-	ADDQ      BX, R10
-	VMOVUPS   (R11), Y7
-	ADDQ      CX, R11
-	VMOVUPS   (R11), Y8
-	ADDQ      CX, R11
-	VMOVUPS   (R11), Y9
-	ADDQ      CX, R11
-	VMOVUPS   (R11), Y10
-	ADDQ      CX, R11
+	VMOVUPS   (CX), Y3
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y4
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y5
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y6
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Y7
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y8
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y9
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y10
+	ADDQ      DI, SI
 	VPMOVZXWD Y3, Z3
 	VPMOVZXWD Y4, Z4
 	VPMOVZXWD Y5, Z5
@@ -7856,35 +9415,35 @@ loop4:
 	MOVQ      112(AX), R13
 	SUBQ      $+1, R13
 	ORQ       $+63, R13
-	TESTQ     R13, R9
+	TESTQ     R13, BX
 	JNE       endif7
-	VMOVNTPS  Y7, (R9)
-	VMOVNTPS  Y8, 32(R9)
-	VMOVNTPS  Y9, 64(R9)
-	VMOVNTPS  Y10, 96(R9)
+	VMOVNTPS  Y7, (BX)
+	VMOVNTPS  Y8, 32(BX)
+	VMOVNTPS  Y9, 64(BX)
+	VMOVNTPS  Y10, 96(BX)
 	JMP       endif6
 
 endif7:
-	VMOVUPS Y7, (R9)
-	VMOVUPS Y8, 32(R9)
-	VMOVUPS Y9, 64(R9)
-	VMOVUPS Y10, 96(R9)
+	VMOVUPS Y7, (BX)
+	VMOVUPS Y8, 32(BX)
+	VMOVUPS Y9, 64(BX)
+	VMOVUPS Y10, 96(BX)
 
 endif6:
-	ADDQ $+128, R9
-	ADDQ $-64, R12
-	CMPQ R12, $+64
+	ADDQ $+128, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop4
 
 endif5:
-	CMPQ R12, $+16
+	CMPQ R9, $+16
 	JLT  endif8
 
 loop9:
-	VMOVUPS   (R10), Y3
-	ADDQ      BX, R10
-	VMOVUPS   (R11), Y4
-	ADDQ      CX, R11
+	VMOVUPS   (CX), Y3
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Y4
+	ADDQ      DI, SI
 	VPMOVZXWD Y3, Z3
 	VPSLLD    $0x10, Z3, Z3
 	VPMOVZXWD Y4, Z4
@@ -7895,20 +9454,17 @@ loop9:
 	VPADDD    Z1, Z4, Z4
 	VPADDD    Z4, Z3, Z4
 	VPERMW    Z4, Z2, Z4
-	VMOVUPS   Y4, (R9)
-	ADDQ      $+32, R9
-	ADDQ      $-16, R12
-	CMPQ      R12, $+16
+	VMOVUPS   Y4, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-16, R9
+	CMPQ      R9, $+16
 	JGE       loop9
 
 endif8:
-	CMPQ        R12, $+0
+	CMPQ        R9, $+0
 	JLE         endif10
-	MOVQ        $-1, R13
-	BZHIQ       R12, R13, R12
-	KMOVQ       R12, K1
-	VMOVDQU16.Z (R10), K1, Y3
-	VMOVDQU16.Z (R11), K1, Y4
+	VMOVDQU16.Z (CX), K1, Y3
+	VMOVDQU16.Z (SI), K1, Y4
 	VPMOVZXWD   Y3, Z3
 	VPSLLD      $0x10, Z3, Z3
 	VPMOVZXWD   Y4, Z4
@@ -7919,18 +9475,16 @@ endif8:
 	VPADDD      Z1, Z4, Z4
 	VPADDD      Z4, Z3, Z4
 	VPERMW      Z4, Z2, Z4
-	VMOVDQU16   Y4, K1, (R9)
+	VMOVDQU16   Y4, K1, (BX)
 
 endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -7940,61 +9494,83 @@ TEXT ·mulInt8AVX512(SB), NOSPLIT, $192-8
 	VBROADCASTSS bits_00ff00ff<>+0(SB), Z0
 	VBROADCASTSS bits_ff00ff00<>+0(SB), Z1
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x06, BX
-	MOVQ         64(AX), CX
-	SHLQ         $0x06, CX
-	MOVQ         16(AX), DX
-	MOVQ         24(AX), SI
-	MOVQ         32(AX), DI
-	MOVQ         8(AX), R8
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x06, DX
+	MOVQ         32(AX), SI
+	MOVQ         64(AX), DI
+	SHLQ         $0x06, DI
+	MOVQ         (AX), R8
+	ANDQ         $+63, R8
+	MOVQ         $-1, R9
+	BZHIQ        R8, R9, R8
+	KMOVQ        R8, K1
+	MOVQ         $+0, R8
+	MOVQ         (AX), R9
+	SARQ         $0x06, R9
+	MOVQ         80(AX), R10
+	IMUL3Q       $+64, R9, R11
+	SUBQ         R11, R10
+	MOVQ         88(AX), R11
+	MOVQ         R9, R12
+	IMULQ        DX, R12
+	SUBQ         R12, R11
+	MOVQ         96(AX), R12
+	IMULQ        DI, R9
+	SUBQ         R9, R12
 
 loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTB (R10), Z2
-	LEAQ         (SP), R10
-	ADDQ         $+63, R10
-	ANDQ         $-64, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Z2, (R10)
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTB (CX), Z2
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z2, (CX)
 
 endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
+	CMPQ         DI, $+0
 	JNE          endif3
-	VPBROADCASTB (R11), Z2
-	LEAQ         (SP), R11
-	ADDQ         $+63, R11
-	ANDQ         $-64, R11
-	ADDQ         $+64, R11
-	VMOVUPS      Z2, (R11)
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTB (SI), Z2
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z2, (SI)
 
 endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+256
+	CMPQ    R9, $+256
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS  (R10), Z2
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z3
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z4
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z5
-	ADDQ     BX, R10
-	VMOVUPS  (R11), Z6
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z7
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z8
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z9
-	ADDQ     CX, R11
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z4
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z5
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Z6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z7
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z8
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z9
+	ADDQ     DI, SI
 	VPMULLW  Z6, Z2, Z10
 	VPMULLW  Z7, Z3, Z11
 	VPMULLW  Z8, Z4, Z12
@@ -8022,135 +9598,152 @@ loop4:
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
-	TESTQ    R13, R9
+	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Z10, (R9)
-	VMOVNTPS Z11, 64(R9)
-	VMOVNTPS Z12, 128(R9)
-	VMOVNTPS Z13, 192(R9)
+	VMOVNTPS Z10, (BX)
+	VMOVNTPS Z11, 64(BX)
+	VMOVNTPS Z12, 128(BX)
+	VMOVNTPS Z13, 192(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Z10, (R9)
-	VMOVUPS Z11, 64(R9)
-	VMOVUPS Z12, 128(R9)
-	VMOVUPS Z13, 192(R9)
+	VMOVUPS Z10, (BX)
+	VMOVUPS Z11, 64(BX)
+	VMOVUPS Z12, 128(BX)
+	VMOVUPS Z13, 192(BX)
 
 endif6:
-	ADDQ $+256, R9
-	ADDQ $-256, R12
-	CMPQ R12, $+256
+	ADDQ $+256, BX
+	ADDQ $-256, R9
+	CMPQ R9, $+256
 	JGE  loop4
 
 endif5:
-	CMPQ R12, $+64
+	CMPQ R9, $+64
 	JLT  endif8
 
 loop9:
-	VMOVUPS (R10), Z2
-	ADDQ    BX, R10
-	VMOVUPS (R11), Z3
-	ADDQ    CX, R11
+	VMOVUPS (CX), Z2
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z3
+	ADDQ    DI, SI
 	VPMULLW Z3, Z2, Z4
 	VANDPS  Z4, Z0, Z4
 	VPSRLW  $0x08, Z2, Z2
 	VANDPS  Z3, Z1, Z3
 	VPMULLW Z3, Z2, Z3
 	VORPS   Z4, Z3, Z4
-	VMOVUPS Z4, (R9)
-	ADDQ    $+64, R9
-	ADDQ    $-64, R12
-	CMPQ    R12, $+64
+	VMOVUPS Z4, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-64, R9
+	CMPQ    R9, $+64
 	JGE     loop9
 
 endif8:
-	CMPQ       R12, $+0
+	CMPQ       R9, $+0
 	JLE        endif10
-	MOVQ       $-1, R13
-	BZHIQ      R12, R13, R12
-	KMOVQ      R12, K1
-	VMOVDQU8.Z (R10), K1, Z2
-	VMOVDQU8.Z (R11), K1, Z3
+	VMOVDQU8.Z (CX), K1, Z2
+	VMOVDQU8.Z (SI), K1, Z3
 	VPMULLW    Z3, Z2, Z4
 	VANDPS     Z4, Z0, Z4
 	VPSRLW     $0x08, Z2, Z2
 	VANDPS     Z3, Z1, Z3
 	VPMULLW    Z3, Z2, Z3
 	VORPS      Z4, Z3, Z4
-	VMOVDQU8   Z4, K1, (R9)
+	VMOVDQU8   Z4, K1, (BX)
 
 endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func mulInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·mulInt16AVX512(SB), NOSPLIT, $192-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x05, BX
-	MOVQ 64(AX), CX
-	SHLQ $0x05, CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ 32(AX), DI
-	MOVQ 8(AX), R8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x05, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x05, DI
+	MOVQ   (AX), R8
+	ANDQ   $+31, R8
+	MOVQ   $-1, R9
+	BZHIQ  R8, R9, R8
+	KMOVQ  R8, K1
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x05, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+64, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
 loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTW (R10), Z0
-	LEAQ         (SP), R10
-	ADDQ         $+63, R10
-	ANDQ         $-64, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Z0, (R10)
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
 
 endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
+	CMPQ         DI, $+0
 	JNE          endif3
-	VPBROADCASTW (R11), Z0
-	LEAQ         (SP), R11
-	ADDQ         $+63, R11
-	ANDQ         $-64, R11
-	ADDQ         $+64, R11
-	VMOVUPS      Z0, (R11)
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
 
 endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+128
+	CMPQ    R9, $+128
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS  (R10), Z0
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z1
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z2
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z3
-	ADDQ     BX, R10
-	VMOVUPS  (R11), Z4
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z5
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z6
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z7
-	ADDQ     CX, R11
+	VMOVUPS  (CX), Z0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Z4
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z7
+	ADDQ     DI, SI
 	VPMULLW  Z4, Z0, Z4
 	VPMULLW  Z5, Z1, Z5
 	VPMULLW  Z6, Z2, Z6
@@ -8158,125 +9751,142 @@ loop4:
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
-	TESTQ    R13, R9
+	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Z4, (R9)
-	VMOVNTPS Z5, 64(R9)
-	VMOVNTPS Z6, 128(R9)
-	VMOVNTPS Z7, 192(R9)
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
+	VMOVNTPS Z6, 128(BX)
+	VMOVNTPS Z7, 192(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Z4, (R9)
-	VMOVUPS Z5, 64(R9)
-	VMOVUPS Z6, 128(R9)
-	VMOVUPS Z7, 192(R9)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
 
 endif6:
-	ADDQ $+256, R9
-	ADDQ $-128, R12
-	CMPQ R12, $+128
+	ADDQ $+256, BX
+	ADDQ $-128, R9
+	CMPQ R9, $+128
 	JGE  loop4
 
 endif5:
-	CMPQ R12, $+32
+	CMPQ R9, $+32
 	JLT  endif8
 
 loop9:
-	VMOVUPS (R10), Z0
-	ADDQ    BX, R10
-	VMOVUPS (R11), Z1
-	ADDQ    CX, R11
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
 	VPMULLW Z1, Z0, Z1
-	VMOVUPS Z1, (R9)
-	ADDQ    $+64, R9
-	ADDQ    $-32, R12
-	CMPQ    R12, $+32
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-32, R9
+	CMPQ    R9, $+32
 	JGE     loop9
 
 endif8:
-	CMPQ        R12, $+0
+	CMPQ        R9, $+0
 	JLE         endif10
-	MOVQ        $-1, R13
-	BZHIQ       R12, R13, R12
-	KMOVQ       R12, K1
-	VMOVDQU16.Z (R10), K1, Z0
-	VMOVDQU16.Z (R11), K1, Z1
+	VMOVDQU16.Z (CX), K1, Z0
+	VMOVDQU16.Z (SI), K1, Z1
 	VPMULLW     Z1, Z0, Z1
-	VMOVDQU16   Z1, K1, (R9)
+	VMOVDQU16   Z1, K1, (BX)
 
 endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func mulInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·mulInt32AVX512(SB), NOSPLIT, $192-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x04, BX
-	MOVQ 64(AX), CX
-	SHLQ $0x04, CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ 32(AX), DI
-	MOVQ 8(AX), R8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x04, DI
+	MOVQ   (AX), R8
+	ANDQ   $+15, R8
+	MOVQ   $-1, R9
+	BZHIQ  R8, R9, R8
+	KMOVQ  R8, K1
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x04, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+64, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
 loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R10), Z0
-	LEAQ         (SP), R10
-	ADDQ         $+63, R10
-	ANDQ         $-64, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Z0, (R10)
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
 
 endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
+	CMPQ         DI, $+0
 	JNE          endif3
-	VBROADCASTSS (R11), Z0
-	LEAQ         (SP), R11
-	ADDQ         $+63, R11
-	ANDQ         $-64, R11
-	ADDQ         $+64, R11
-	VMOVUPS      Z0, (R11)
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
 
 endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+64
+	CMPQ    R9, $+64
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS  (R10), Z0
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z1
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z2
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z3
-	ADDQ     BX, R10
-	VMOVUPS  (R11), Z4
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z5
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z6
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z7
-	ADDQ     CX, R11
+	VMOVUPS  (CX), Z0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Z4
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z7
+	ADDQ     DI, SI
 	VPMULLD  Z4, Z0, Z4
 	VPMULLD  Z5, Z1, Z5
 	VPMULLD  Z6, Z2, Z6
@@ -8284,125 +9894,142 @@ loop4:
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
-	TESTQ    R13, R9
+	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Z4, (R9)
-	VMOVNTPS Z5, 64(R9)
-	VMOVNTPS Z6, 128(R9)
-	VMOVNTPS Z7, 192(R9)
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
+	VMOVNTPS Z6, 128(BX)
+	VMOVNTPS Z7, 192(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Z4, (R9)
-	VMOVUPS Z5, 64(R9)
-	VMOVUPS Z6, 128(R9)
-	VMOVUPS Z7, 192(R9)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
 
 endif6:
-	ADDQ $+256, R9
-	ADDQ $-64, R12
-	CMPQ R12, $+64
+	ADDQ $+256, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop4
 
 endif5:
-	CMPQ R12, $+16
+	CMPQ R9, $+16
 	JLT  endif8
 
 loop9:
-	VMOVUPS (R10), Z0
-	ADDQ    BX, R10
-	VMOVUPS (R11), Z1
-	ADDQ    CX, R11
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
 	VPMULLD Z1, Z0, Z1
-	VMOVUPS Z1, (R9)
-	ADDQ    $+64, R9
-	ADDQ    $-16, R12
-	CMPQ    R12, $+16
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
 	JGE     loop9
 
 endif8:
-	CMPQ        R12, $+0
+	CMPQ        R9, $+0
 	JLE         endif10
-	MOVQ        $-1, R13
-	BZHIQ       R12, R13, R12
-	KMOVQ       R12, K1
-	VMOVDQU32.Z (R10), K1, Z0
-	VMOVDQU32.Z (R11), K1, Z1
+	VMOVDQU32.Z (CX), K1, Z0
+	VMOVDQU32.Z (SI), K1, Z1
 	VPMULLD     Z1, Z0, Z1
-	VMOVDQU32   Z1, K1, (R9)
+	VMOVDQU32   Z1, K1, (BX)
 
 endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func mulInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·mulInt64AVX512(SB), NOSPLIT, $192-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x03, BX
-	MOVQ 64(AX), CX
-	SHLQ $0x03, CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ 32(AX), DI
-	MOVQ 8(AX), R8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x03, DI
+	MOVQ   (AX), R8
+	ANDQ   $+7, R8
+	MOVQ   $-1, R9
+	BZHIQ  R8, R9, R8
+	KMOVQ  R8, K1
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x03, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+64, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
 loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTQ (R10), Z0
-	LEAQ         (SP), R10
-	ADDQ         $+63, R10
-	ANDQ         $-64, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Z0, (R10)
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
 
 endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
+	CMPQ         DI, $+0
 	JNE          endif3
-	VPBROADCASTQ (R11), Z0
-	LEAQ         (SP), R11
-	ADDQ         $+63, R11
-	ANDQ         $-64, R11
-	ADDQ         $+64, R11
-	VMOVUPS      Z0, (R11)
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
 
 endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+32
+	CMPQ    R9, $+32
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS  (R10), Z0
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z1
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z2
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z3
-	ADDQ     BX, R10
-	VMOVUPS  (R11), Z4
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z5
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z6
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z7
-	ADDQ     CX, R11
+	VMOVUPS  (CX), Z0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Z4
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z7
+	ADDQ     DI, SI
 	VPMULLQ  Z4, Z0, Z4
 	VPMULLQ  Z5, Z1, Z5
 	VPMULLQ  Z6, Z2, Z6
@@ -8410,125 +10037,254 @@ loop4:
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
-	TESTQ    R13, R9
+	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Z4, (R9)
-	VMOVNTPS Z5, 64(R9)
-	VMOVNTPS Z6, 128(R9)
-	VMOVNTPS Z7, 192(R9)
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
+	VMOVNTPS Z6, 128(BX)
+	VMOVNTPS Z7, 192(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Z4, (R9)
-	VMOVUPS Z5, 64(R9)
-	VMOVUPS Z6, 128(R9)
-	VMOVUPS Z7, 192(R9)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
 
 endif6:
-	ADDQ $+256, R9
-	ADDQ $-32, R12
-	CMPQ R12, $+32
+	ADDQ $+256, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop4
 
 endif5:
-	CMPQ R12, $+8
+	CMPQ R9, $+8
 	JLT  endif8
 
 loop9:
-	VMOVUPS (R10), Z0
-	ADDQ    BX, R10
-	VMOVUPS (R11), Z1
-	ADDQ    CX, R11
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
 	VPMULLQ Z1, Z0, Z1
-	VMOVUPS Z1, (R9)
-	ADDQ    $+64, R9
-	ADDQ    $-8, R12
-	CMPQ    R12, $+8
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
 	JGE     loop9
 
 endif8:
-	CMPQ        R12, $+0
+	CMPQ        R9, $+0
 	JLE         endif10
-	MOVQ        $-1, R13
-	BZHIQ       R12, R13, R12
-	KMOVQ       R12, K1
-	VMOVDQU64.Z (R10), K1, Z0
-	VMOVDQU64.Z (R11), K1, Z1
+	VMOVDQU64.Z (CX), K1, Z0
+	VMOVDQU64.Z (SI), K1, Z1
 	VPMULLQ     Z1, Z0, Z1
-	VMOVDQU64   Z1, K1, (R9)
+	VMOVDQU64   Z1, K1, (BX)
 
 endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func divFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·divFloat32AVX2(SB), NOSPLIT, $96-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x03, BX
-	MOVQ 64(AX), CX
-	SHLQ $0x03, CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ 32(AX), DI
-	MOVQ 8(AX), R8
+	MOVQ   a+0(FP), AX
+	MOVQ   64(AX), BX
+	CMPQ   BX, $+0
+	JNE    endif2
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x03, DI
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x03, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+32, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
-loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
-	JNE          endif2
-	VBROADCASTSS (R10), Y0
-	LEAQ         (SP), R10
-	ADDQ         $+31, R10
-	ANDQ         $-32, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Y0, (R10)
+loop3:
+	MOVQ         (AX), DI
+	VBROADCASTSS (SI), Y0
+	CMPQ         DX, $+0
+	JNE          endif4
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R9
+	ADDQ         R9, CX
+	VBROADCASTSS (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
 
-endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
-	JNE          endif3
-	VBROADCASTSS (R11), Y0
-	LEAQ         (SP), R11
-	ADDQ         $+31, R11
-	ANDQ         $-32, R11
-	ADDQ         $+32, R11
-	VMOVUPS      Y0, (R11)
-
-endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+32
-	JLT     endif5
+endif4:
+	CMPQ    DI, $+32
+	JLT     endif6
 	PCALIGN $0x20
 
-loop4:
-	VMOVUPS  (R10), Y0
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y1
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y2
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y3
-	ADDQ     BX, R10
-	VMOVUPS  (R11), Y4
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y5
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y6
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y7
-	ADDQ     CX, R11
+loop5:
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y4
+	ADDQ     DX, CX
+	VDIVPS   Y0, Y1, Y1
+	VDIVPS   Y0, Y2, Y2
+	VDIVPS   Y0, Y3, Y3
+	VDIVPS   Y0, Y4, Y4
+	MOVQ     112(AX), R9
+	SUBQ     $+1, R9
+	ORQ      $+63, R9
+	TESTQ    R9, BX
+	JNE      endif8
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
+	JMP      endif7
+
+endif8:
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop5
+
+endif6:
+	CMPQ DI, $+8
+	JLT  endif9
+
+loop10:
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
+	VDIVPS  Y0, Y1, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop10
+
+endif9:
+	CMPQ         DI, $+0
+	JLE          endif11
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   (CX), Y2, Y1
+	VDIVPS       Y0, Y1, Y0
+	VMASKMOVPS   Y0, Y2, (BX)
+
+endif11:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), DI
+	CMPQ R8, DI
+	JLT  loop3
+	JMP  endif1
+
+endif2:
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x03, DI
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x03, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+32, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
+
+loop12:
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
+	JNE          endif13
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+
+endif13:
+	CMPQ         DI, $+0
+	JNE          endif14
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+
+endif14:
+	CMPQ    R9, $+32
+	JLT     endif16
+	PCALIGN $0x20
+
+loop15:
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Y4
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y7
+	ADDQ     DI, SI
 	VDIVPS   Y4, Y0, Y4
 	VDIVPS   Y5, Y1, Y5
 	VDIVPS   Y6, Y2, Y6
@@ -8536,126 +10292,143 @@ loop4:
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
-	TESTQ    R13, R9
-	JNE      endif7
-	VMOVNTPS Y4, (R9)
-	VMOVNTPS Y5, 32(R9)
-	VMOVNTPS Y6, 64(R9)
-	VMOVNTPS Y7, 96(R9)
-	JMP      endif6
+	TESTQ    R13, BX
+	JNE      endif18
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
+	JMP      endif17
 
-endif7:
-	VMOVUPS Y4, (R9)
-	VMOVUPS Y5, 32(R9)
-	VMOVUPS Y6, 64(R9)
-	VMOVUPS Y7, 96(R9)
+endif18:
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 
-endif6:
-	ADDQ $+128, R9
-	ADDQ $-32, R12
-	CMPQ R12, $+32
-	JGE  loop4
+endif17:
+	ADDQ $+128, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop15
 
-endif5:
-	CMPQ R12, $+8
-	JLT  endif8
+endif16:
+	CMPQ R9, $+8
+	JLT  endif19
 
-loop9:
-	VMOVUPS (R10), Y0
-	ADDQ    BX, R10
-	VMOVUPS (R11), Y1
-	ADDQ    CX, R11
+loop20:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
 	VDIVPS  Y1, Y0, Y1
-	VMOVUPS Y1, (R9)
-	ADDQ    $+32, R9
-	ADDQ    $-8, R12
-	CMPQ    R12, $+8
-	JGE     loop9
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
+	JGE     loop20
 
-endif8:
-	CMPQ         R12, $+0
-	JLE          endif10
-	VMOVQ        R12, X0
+endif19:
+	CMPQ         R9, $+0
+	JLE          endif21
+	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (R10), Y1, Y0
-	VMASKMOVPS   (R11), Y1, Y2
+	VMASKMOVPS   (CX), Y1, Y0
+	VMASKMOVPS   (SI), Y1, Y2
 	VDIVPS       Y2, Y0, Y2
-	VMASKMOVPS   Y2, Y1, (R9)
+	VMASKMOVPS   Y2, Y1, (BX)
 
-endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+endif21:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop12
+
+endif1:
 	VZEROUPPER
 	RET
 
 // func divFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·divFloat64AVX2(SB), NOSPLIT, $96-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x02, BX
-	MOVQ 64(AX), CX
-	SHLQ $0x02, CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ 32(AX), DI
-	MOVQ 8(AX), R8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x02, DI
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x02, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+32, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
 loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTQ (R10), Y0
-	LEAQ         (SP), R10
-	ADDQ         $+31, R10
-	ANDQ         $-32, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Y0, (R10)
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
 
 endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
+	CMPQ         DI, $+0
 	JNE          endif3
-	VPBROADCASTQ (R11), Y0
-	LEAQ         (SP), R11
-	ADDQ         $+31, R11
-	ANDQ         $-32, R11
-	ADDQ         $+32, R11
-	VMOVUPS      Y0, (R11)
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
 
 endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+16
+	CMPQ    R9, $+16
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS  (R10), Y0
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y1
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y2
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y3
-	ADDQ     BX, R10
-	VMOVUPS  (R11), Y4
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y5
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y6
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y7
-	ADDQ     CX, R11
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Y4
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y7
+	ADDQ     DI, SI
 	VDIVPD   Y4, Y0, Y4
 	VDIVPD   Y5, Y1, Y5
 	VDIVPD   Y6, Y2, Y6
@@ -8663,126 +10436,141 @@ loop4:
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
-	TESTQ    R13, R9
+	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Y4, (R9)
-	VMOVNTPS Y5, 32(R9)
-	VMOVNTPS Y6, 64(R9)
-	VMOVNTPS Y7, 96(R9)
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Y4, (R9)
-	VMOVUPS Y5, 32(R9)
-	VMOVUPS Y6, 64(R9)
-	VMOVUPS Y7, 96(R9)
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 
 endif6:
-	ADDQ $+128, R9
-	ADDQ $-16, R12
-	CMPQ R12, $+16
+	ADDQ $+128, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
 	JGE  loop4
 
 endif5:
-	CMPQ R12, $+4
+	CMPQ R9, $+4
 	JLT  endif8
 
 loop9:
-	VMOVUPS (R10), Y0
-	ADDQ    BX, R10
-	VMOVUPS (R11), Y1
-	ADDQ    CX, R11
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
 	VDIVPD  Y1, Y0, Y1
-	VMOVUPS Y1, (R9)
-	ADDQ    $+32, R9
-	ADDQ    $-4, R12
-	CMPQ    R12, $+4
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-4, R9
+	CMPQ    R9, $+4
 	JGE     loop9
 
 endif8:
-	CMPQ         R12, $+0
+	CMPQ         R9, $+0
 	JLE          endif10
-	VMOVQ        R12, X0
+	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (R10), Y1, Y0
-	VMASKMOVPS   (R11), Y1, Y2
+	VMASKMOVPS   (CX), Y1, Y0
+	VMASKMOVPS   (SI), Y1, Y2
 	VDIVPD       Y2, Y0, Y2
-	VMASKMOVPS   Y2, Y1, (R9)
+	VMASKMOVPS   Y2, Y1, (BX)
 
 endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func divFloat16AVX2(a *Args)
 // Requires: AVX, AVX2, F16C
 TEXT ·divFloat16AVX2(SB), NOSPLIT, $96-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x03, BX
-	MOVQ 64(AX), CX
-	SHLQ $0x03, CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ 32(AX), DI
-	MOVQ 8(AX), R8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x03, DI
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x03, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+16, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
 loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTW (R10), Y0
-	LEAQ         (SP), R10
-	ADDQ         $+31, R10
-	ANDQ         $-32, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Y0, (R10)
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
 
 endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
+	CMPQ         DI, $+0
 	JNE          endif3
-	VPBROADCASTW (R11), Y0
-	LEAQ         (SP), R11
-	ADDQ         $+31, R11
-	ANDQ         $-32, R11
-	ADDQ         $+32, R11
-	VMOVUPS      Y0, (R11)
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
 
 endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+32
+	CMPQ    R9, $+32
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS   (R10), X0
-	ADDQ      BX, R10
-	VMOVUPS   (R10), X1
-	ADDQ      BX, R10
-	VMOVUPS   (R10), X2
-	ADDQ      BX, R10
-	VMOVUPS   (R10), X3
-	ADDQ      BX, R10
-	VMOVUPS   (R11), X4
-	ADDQ      CX, R11
-	VMOVUPS   (R11), X5
-	ADDQ      CX, R11
-	VMOVUPS   (R11), X6
-	ADDQ      CX, R11
-	VMOVUPS   (R11), X7
-	ADDQ      CX, R11
+	VMOVUPS   (CX), X0
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X3
+	ADDQ      DX, CX
+	VMOVUPS   (SI), X4
+	ADDQ      DI, SI
+	VMOVUPS   (SI), X5
+	ADDQ      DI, SI
+	VMOVUPS   (SI), X6
+	ADDQ      DI, SI
+	VMOVUPS   (SI), X7
+	ADDQ      DI, SI
 	VCVTPH2PS X0, Y0
 	VCVTPH2PS X1, Y1
 	VCVTPH2PS X2, Y2
@@ -8802,67 +10590,67 @@ loop4:
 	MOVQ      112(AX), R13
 	SUBQ      $+1, R13
 	ORQ       $+63, R13
-	TESTQ     R13, R9
+	TESTQ     R13, BX
 	JNE       endif7
-	VMOVNTPS  X4, (R9)
-	VMOVNTPS  X5, 16(R9)
-	VMOVNTPS  X6, 32(R9)
-	VMOVNTPS  X7, 48(R9)
+	VMOVNTPS  X4, (BX)
+	VMOVNTPS  X5, 16(BX)
+	VMOVNTPS  X6, 32(BX)
+	VMOVNTPS  X7, 48(BX)
 	JMP       endif6
 
 endif7:
-	VMOVUPS X4, (R9)
-	VMOVUPS X5, 16(R9)
-	VMOVUPS X6, 32(R9)
-	VMOVUPS X7, 48(R9)
+	VMOVUPS X4, (BX)
+	VMOVUPS X5, 16(BX)
+	VMOVUPS X6, 32(BX)
+	VMOVUPS X7, 48(BX)
 
 endif6:
-	ADDQ $+64, R9
-	ADDQ $-32, R12
-	CMPQ R12, $+32
+	ADDQ $+64, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop4
 
 endif5:
-	CMPQ R12, $+8
+	CMPQ R9, $+8
 	JLT  endif8
 
 loop9:
-	VMOVUPS   (R10), X0
-	ADDQ      BX, R10
-	VMOVUPS   (R11), X1
-	ADDQ      CX, R11
+	VMOVUPS   (CX), X0
+	ADDQ      DX, CX
+	VMOVUPS   (SI), X1
+	ADDQ      DI, SI
 	VCVTPH2PS X0, Y0
 	VCVTPH2PS X1, Y1
 	VDIVPS    Y1, Y0, Y1
 	VCVTPS2PH $0x00, Y1, X1
-	VMOVUPS   X1, (R9)
-	ADDQ      $+16, R9
-	ADDQ      $-8, R12
-	CMPQ      R12, $+8
+	VMOVUPS   X1, (BX)
+	ADDQ      $+16, BX
+	ADDQ      $-8, R9
+	CMPQ      R9, $+8
 	JGE       loop9
 
 endif8:
-	CMPQ    R12, $+0
+	CMPQ    R9, $+0
 	JLE     endif10
 	VXORPS  X0, X0, X0
-	MOVQ    R12, R13
+	MOVQ    R9, R13
 	SHLQ    $0x01, R13
-	ADDQ    R10, R13
-	TESTQ   $+1, R12
+	ADDQ    CX, R13
+	TESTQ   $+1, R9
 	JEQ     piece11
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R13), X0, X0
 
 piece11:
-	TESTQ   $+2, R12
+	TESTQ   $+2, R9
 	JEQ     piece12
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R13), X0, X0
 
 piece12:
-	TESTQ   $+4, R12
+	TESTQ   $+4, R9
 	JEQ     piece13
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X0, X0
@@ -8870,63 +10658,62 @@ piece12:
 
 piece13:
 	VXORPS  X1, X1, X1
-	MOVQ    R12, R10
-	SHLQ    $0x01, R10
-	ADDQ    R11, R10
-	TESTQ   $+1, R12
+	MOVQ    R9, R13
+	SHLQ    $0x01, R13
+	ADDQ    SI, R13
+	TESTQ   $+1, R9
 	JEQ     piece14
-	SUBQ    $+2, R10
+	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R10), X1, X1
+	VPINSRW $0x00, (R13), X1, X1
 
 piece14:
-	TESTQ   $+2, R12
+	TESTQ   $+2, R9
 	JEQ     piece15
-	SUBQ    $+4, R10
+	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R10), X1, X1
+	VPINSRD $0x00, (R13), X1, X1
 
 piece15:
-	TESTQ   $+4, R12
+	TESTQ   $+4, R9
 	JEQ     piece16
-	SUBQ    $+8, R10
+	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R10), X1, X1
+	VPINSRQ $0x00, (R13), X1, X1
 
 piece16:
 	VCVTPH2PS X0, Y0
 	VCVTPH2PS X1, Y1
 	VDIVPS    Y1, Y0, Y1
 	VCVTPS2PH $0x00, Y1, X1
-	TESTQ     $+4, R12
+	MOVQ      BX, R13
+	TESTQ     $+4, R9
 	JEQ       piece17
-	VMOVQ     X1, (R9)
+	VMOVQ     X1, (R13)
 	VPSRLDQ   $0x08, X1, X1
-	ADDQ      $+8, R9
+	ADDQ      $+8, R13
 
 piece17:
-	TESTQ   $+2, R12
+	TESTQ   $+2, R9
 	JEQ     piece18
-	VMOVD   X1, (R9)
+	VMOVD   X1, (R13)
 	VPSRLDQ $0x04, X1, X1
-	ADDQ    $+4, R9
+	ADDQ    $+4, R13
 
 piece18:
-	TESTQ   $+1, R12
+	TESTQ   $+1, R9
 	JEQ     piece19
-	VPEXTRW $0x00, X1, (R9)
+	VPEXTRW $0x00, X1, (R13)
 
 piece19:
 endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -8937,61 +10724,78 @@ TEXT ·divBFloat16AVX2(SB), NOSPLIT, $96-8
 	VBROADCASTSS bits_00007fff<>+0(SB), Y1
 	VMOVUPS      table_b798f6385b08<>+0(SB), Y2
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x03, BX
-	MOVQ         64(AX), CX
-	SHLQ         $0x03, CX
-	MOVQ         16(AX), DX
-	MOVQ         24(AX), SI
-	MOVQ         32(AX), DI
-	MOVQ         8(AX), R8
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         32(AX), SI
+	MOVQ         64(AX), DI
+	SHLQ         $0x03, DI
+	MOVQ         $+0, R8
+	MOVQ         (AX), R9
+	SARQ         $0x03, R9
+	MOVQ         80(AX), R10
+	IMUL3Q       $+16, R9, R11
+	SUBQ         R11, R10
+	MOVQ         88(AX), R11
+	MOVQ         R9, R12
+	IMULQ        DX, R12
+	SUBQ         R12, R11
+	MOVQ         96(AX), R12
+	IMULQ        DI, R9
+	SUBQ         R9, R12
 
 loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTW (R10), Y3
-	LEAQ         (SP), R10
-	ADDQ         $+31, R10
-	ANDQ         $-32, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Y3, (R10)
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Y3
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y3, (CX)
 
 endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
+	CMPQ         DI, $+0
 	JNE          endif3
-	VPBROADCASTW (R11), Y3
-	LEAQ         (SP), R11
-	ADDQ         $+31, R11
-	ANDQ         $-32, R11
-	ADDQ         $+32, R11
-	VMOVUPS      Y3, (R11)
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Y3
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y3, (SI)
 
 endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+32
+	CMPQ    R9, $+32
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS      (R10), X3
-	ADDQ         BX, R10
-	VMOVUPS      (R10), X4
-	ADDQ         BX, R10
-	VMOVUPS      (R10), X5
-	ADDQ         BX, R10
-	VMOVUPS      (R10), X6
-	ADDQ         BX, R10
-	VMOVUPS      (R11), X7
-	ADDQ         CX, R11
-	VMOVUPS      (R11), X8
-	ADDQ         CX, R11
-	VMOVUPS      (R11), X9
-	ADDQ         CX, R11
-	VMOVUPS      (R11), X10
-	ADDQ         CX, R11
+	VMOVUPS      (CX), X3
+	ADDQ         DX, CX
+	VMOVUPS      (CX), X4
+	ADDQ         DX, CX
+	VMOVUPS      (CX), X5
+	ADDQ         DX, CX
+	VMOVUPS      (CX), X6
+	ADDQ         DX, CX
+	VMOVUPS      (SI), X7
+	ADDQ         DI, SI
+	VMOVUPS      (SI), X8
+	ADDQ         DI, SI
+	VMOVUPS      (SI), X9
+	ADDQ         DI, SI
+	VMOVUPS      (SI), X10
+	ADDQ         DI, SI
 	VPMOVZXWD    X3, Y3
 	VPMOVZXWD    X4, Y4
 	VPMOVZXWD    X5, Y5
@@ -9043,35 +10847,35 @@ loop4:
 	MOVQ         112(AX), R13
 	SUBQ         $+1, R13
 	ORQ          $+63, R13
-	TESTQ        R13, R9
+	TESTQ        R13, BX
 	JNE          endif7
-	VMOVNTPS     X3, (R9)
-	VMOVNTPS     X4, 16(R9)
-	VMOVNTPS     X5, 32(R9)
-	VMOVNTPS     X6, 48(R9)
+	VMOVNTPS     X3, (BX)
+	VMOVNTPS     X4, 16(BX)
+	VMOVNTPS     X5, 32(BX)
+	VMOVNTPS     X6, 48(BX)
 	JMP          endif6
 
 endif7:
-	VMOVUPS X3, (R9)
-	VMOVUPS X4, 16(R9)
-	VMOVUPS X5, 32(R9)
-	VMOVUPS X6, 48(R9)
+	VMOVUPS X3, (BX)
+	VMOVUPS X4, 16(BX)
+	VMOVUPS X5, 32(BX)
+	VMOVUPS X6, 48(BX)
 
 endif6:
-	ADDQ $+64, R9
-	ADDQ $-32, R12
-	CMPQ R12, $+32
+	ADDQ $+64, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop4
 
 endif5:
-	CMPQ R12, $+8
+	CMPQ R9, $+8
 	JLT  endif8
 
 loop9:
-	VMOVUPS      (R10), X3
-	ADDQ         BX, R10
-	VMOVUPS      (R11), X4
-	ADDQ         CX, R11
+	VMOVUPS      (CX), X3
+	ADDQ         DX, CX
+	VMOVUPS      (SI), X4
+	ADDQ         DI, SI
 	VPMOVZXWD    X3, Y3
 	VPSLLD       $0x10, Y3, Y3
 	VPMOVZXWD    X4, Y4
@@ -9084,34 +10888,34 @@ loop9:
 	VPSHUFB      Y2, Y4, Y4
 	VEXTRACTI128 $0x01, Y4, X3
 	VPOR         X3, X4, X3
-	VMOVUPS      X3, (R9)
-	ADDQ         $+16, R9
-	ADDQ         $-8, R12
-	CMPQ         R12, $+8
+	VMOVUPS      X3, (BX)
+	ADDQ         $+16, BX
+	ADDQ         $-8, R9
+	CMPQ         R9, $+8
 	JGE          loop9
 
 endif8:
-	CMPQ    R12, $+0
+	CMPQ    R9, $+0
 	JLE     endif10
 	VXORPS  X3, X3, X3
-	MOVQ    R12, R13
+	MOVQ    R9, R13
 	SHLQ    $0x01, R13
-	ADDQ    R10, R13
-	TESTQ   $+1, R12
+	ADDQ    CX, R13
+	TESTQ   $+1, R9
 	JEQ     piece11
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X3, X3
 	VPINSRW $0x00, (R13), X3, X3
 
 piece11:
-	TESTQ   $+2, R12
+	TESTQ   $+2, R9
 	JEQ     piece12
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X3, X3
 	VPINSRD $0x00, (R13), X3, X3
 
 piece12:
-	TESTQ   $+4, R12
+	TESTQ   $+4, R9
 	JEQ     piece13
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X3, X3
@@ -9119,28 +10923,28 @@ piece12:
 
 piece13:
 	VXORPS  X4, X4, X4
-	MOVQ    R12, R10
-	SHLQ    $0x01, R10
-	ADDQ    R11, R10
-	TESTQ   $+1, R12
+	MOVQ    R9, R13
+	SHLQ    $0x01, R13
+	ADDQ    SI, R13
+	TESTQ   $+1, R9
 	JEQ     piece14
-	SUBQ    $+2, R10
+	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X4, X4
-	VPINSRW $0x00, (R10), X4, X4
+	VPINSRW $0x00, (R13), X4, X4
 
 piece14:
-	TESTQ   $+2, R12
+	TESTQ   $+2, R9
 	JEQ     piece15
-	SUBQ    $+4, R10
+	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X4, X4
-	VPINSRD $0x00, (R10), X4, X4
+	VPINSRD $0x00, (R13), X4, X4
 
 piece15:
-	TESTQ   $+4, R12
+	TESTQ   $+4, R9
 	JEQ     piece16
-	SUBQ    $+8, R10
+	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X4, X4
-	VPINSRQ $0x00, (R10), X4, X4
+	VPINSRQ $0x00, (R13), X4, X4
 
 piece16:
 	VPMOVZXWD    X3, Y3
@@ -9155,97 +10959,236 @@ piece16:
 	VPSHUFB      Y2, Y4, Y4
 	VEXTRACTI128 $0x01, Y4, X3
 	VPOR         X3, X4, X3
-	TESTQ        $+4, R12
+	MOVQ         BX, R13
+	TESTQ        $+4, R9
 	JEQ          piece17
-	VMOVQ        X3, (R9)
+	VMOVQ        X3, (R13)
 	VPSRLDQ      $0x08, X3, X3
-	ADDQ         $+8, R9
+	ADDQ         $+8, R13
 
 piece17:
-	TESTQ   $+2, R12
+	TESTQ   $+2, R9
 	JEQ     piece18
-	VMOVD   X3, (R9)
+	VMOVD   X3, (R13)
 	VPSRLDQ $0x04, X3, X3
-	ADDQ    $+4, R9
+	ADDQ    $+4, R13
 
 piece18:
-	TESTQ   $+1, R12
+	TESTQ   $+1, R9
 	JEQ     piece19
-	VPEXTRW $0x00, X3, (R9)
+	VPEXTRW $0x00, X3, (R13)
 
 piece19:
 endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func divFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·divFloat32AVX512(SB), NOSPLIT, $192-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x04, BX
-	MOVQ 64(AX), CX
-	SHLQ $0x04, CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ 32(AX), DI
-	MOVQ 8(AX), R8
+	MOVQ   a+0(FP), AX
+	MOVQ   64(AX), BX
+	CMPQ   BX, $+0
+	JNE    endif2
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x04, DI
+	MOVQ   (AX), R8
+	ANDQ   $+15, R8
+	MOVQ   $-1, R9
+	BZHIQ  R8, R9, R8
+	KMOVQ  R8, K1
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x04, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+64, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
-loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
-	JNE          endif2
-	VBROADCASTSS (R10), Z0
-	LEAQ         (SP), R10
-	ADDQ         $+63, R10
-	ANDQ         $-64, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Z0, (R10)
+loop3:
+	MOVQ         (AX), DI
+	VBROADCASTSS (SI), Z0
+	CMPQ         DX, $+0
+	JNE          endif4
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R9
+	ADDQ         R9, CX
+	VBROADCASTSS (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
 
-endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
-	JNE          endif3
-	VBROADCASTSS (R11), Z0
-	LEAQ         (SP), R11
-	ADDQ         $+63, R11
-	ANDQ         $-64, R11
-	ADDQ         $+64, R11
-	VMOVUPS      Z0, (R11)
-
-endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+64
-	JLT     endif5
+endif4:
+	CMPQ    DI, $+64
+	JLT     endif6
 	PCALIGN $0x20
 
-loop4:
-	VMOVUPS  (R10), Z0
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z1
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z2
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z3
-	ADDQ     BX, R10
-	VMOVUPS  (R11), Z4
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z5
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z6
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z7
-	ADDQ     CX, R11
+loop5:
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z4
+	ADDQ     DX, CX
+	VDIVPS   Z0, Z1, Z1
+	VDIVPS   Z0, Z2, Z2
+	VDIVPS   Z0, Z3, Z3
+	VDIVPS   Z0, Z4, Z4
+	MOVQ     112(AX), R9
+	SUBQ     $+1, R9
+	ORQ      $+63, R9
+	TESTQ    R9, BX
+	JNE      endif8
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
+	JMP      endif7
+
+endif8:
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop5
+
+endif6:
+	CMPQ DI, $+16
+	JLT  endif9
+
+loop10:
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
+	VDIVPS  Z0, Z1, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop10
+
+endif9:
+	CMPQ        DI, $+0
+	JLE         endif11
+	VMOVDQU32.Z (CX), K1, Z1
+	VDIVPS      Z0, Z1, Z0
+	VMOVDQU32   Z0, K1, (BX)
+
+endif11:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), DI
+	CMPQ R8, DI
+	JLT  loop3
+	JMP  endif1
+
+endif2:
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x04, DI
+	MOVQ   (AX), R8
+	ANDQ   $+15, R8
+	MOVQ   $-1, R9
+	BZHIQ  R8, R9, R8
+	KMOVQ  R8, K1
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x04, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+64, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
+
+loop12:
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
+	JNE          endif13
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
+
+endif13:
+	CMPQ         DI, $+0
+	JNE          endif14
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
+
+endif14:
+	CMPQ    R9, $+64
+	JLT     endif16
+	PCALIGN $0x20
+
+loop15:
+	VMOVUPS  (CX), Z0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Z4
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z7
+	ADDQ     DI, SI
 	VDIVPS   Z4, Z0, Z4
 	VDIVPS   Z5, Z1, Z5
 	VDIVPS   Z6, Z2, Z6
@@ -9253,125 +11196,144 @@ loop4:
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
-	TESTQ    R13, R9
-	JNE      endif7
-	VMOVNTPS Z4, (R9)
-	VMOVNTPS Z5, 64(R9)
-	VMOVNTPS Z6, 128(R9)
-	VMOVNTPS Z7, 192(R9)
-	JMP      endif6
+	TESTQ    R13, BX
+	JNE      endif18
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
+	VMOVNTPS Z6, 128(BX)
+	VMOVNTPS Z7, 192(BX)
+	JMP      endif17
 
-endif7:
-	VMOVUPS Z4, (R9)
-	VMOVUPS Z5, 64(R9)
-	VMOVUPS Z6, 128(R9)
-	VMOVUPS Z7, 192(R9)
+endif18:
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
 
-endif6:
-	ADDQ $+256, R9
-	ADDQ $-64, R12
-	CMPQ R12, $+64
-	JGE  loop4
+endif17:
+	ADDQ $+256, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop15
 
-endif5:
-	CMPQ R12, $+16
-	JLT  endif8
+endif16:
+	CMPQ R9, $+16
+	JLT  endif19
 
-loop9:
-	VMOVUPS (R10), Z0
-	ADDQ    BX, R10
-	VMOVUPS (R11), Z1
-	ADDQ    CX, R11
+loop20:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
 	VDIVPS  Z1, Z0, Z1
-	VMOVUPS Z1, (R9)
-	ADDQ    $+64, R9
-	ADDQ    $-16, R12
-	CMPQ    R12, $+16
-	JGE     loop9
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
+	JGE     loop20
 
-endif8:
-	CMPQ        R12, $+0
-	JLE         endif10
-	MOVQ        $-1, R13
-	BZHIQ       R12, R13, R12
-	KMOVQ       R12, K1
-	VMOVDQU32.Z (R10), K1, Z0
-	VMOVDQU32.Z (R11), K1, Z1
+endif19:
+	CMPQ        R9, $+0
+	JLE         endif21
+	VMOVDQU32.Z (CX), K1, Z0
+	VMOVDQU32.Z (SI), K1, Z1
 	VDIVPS      Z1, Z0, Z1
-	VMOVDQU32   Z1, K1, (R9)
+	VMOVDQU32   Z1, K1, (BX)
 
-endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+endif21:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop12
+
+endif1:
 	VZEROUPPER
 	RET
 
 // func divFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·divFloat64AVX512(SB), NOSPLIT, $192-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x03, BX
-	MOVQ 64(AX), CX
-	SHLQ $0x03, CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ 32(AX), DI
-	MOVQ 8(AX), R8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x03, DI
+	MOVQ   (AX), R8
+	ANDQ   $+7, R8
+	MOVQ   $-1, R9
+	BZHIQ  R8, R9, R8
+	KMOVQ  R8, K1
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x03, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+64, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
 loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTQ (R10), Z0
-	LEAQ         (SP), R10
-	ADDQ         $+63, R10
-	ANDQ         $-64, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Z0, (R10)
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
 
 endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
+	CMPQ         DI, $+0
 	JNE          endif3
-	VPBROADCASTQ (R11), Z0
-	LEAQ         (SP), R11
-	ADDQ         $+63, R11
-	ANDQ         $-64, R11
-	ADDQ         $+64, R11
-	VMOVUPS      Z0, (R11)
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
 
 endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+32
+	CMPQ    R9, $+32
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS  (R10), Z0
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z1
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z2
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z3
-	ADDQ     BX, R10
-	VMOVUPS  (R11), Z4
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z5
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z6
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z7
-	ADDQ     CX, R11
+	VMOVUPS  (CX), Z0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Z4
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z7
+	ADDQ     DI, SI
 	VDIVPD   Z4, Z0, Z4
 	VDIVPD   Z5, Z1, Z5
 	VDIVPD   Z6, Z2, Z6
@@ -9379,125 +11341,142 @@ loop4:
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
-	TESTQ    R13, R9
+	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Z4, (R9)
-	VMOVNTPS Z5, 64(R9)
-	VMOVNTPS Z6, 128(R9)
-	VMOVNTPS Z7, 192(R9)
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
+	VMOVNTPS Z6, 128(BX)
+	VMOVNTPS Z7, 192(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Z4, (R9)
-	VMOVUPS Z5, 64(R9)
-	VMOVUPS Z6, 128(R9)
-	VMOVUPS Z7, 192(R9)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
 
 endif6:
-	ADDQ $+256, R9
-	ADDQ $-32, R12
-	CMPQ R12, $+32
+	ADDQ $+256, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop4
 
 endif5:
-	CMPQ R12, $+8
+	CMPQ R9, $+8
 	JLT  endif8
 
 loop9:
-	VMOVUPS (R10), Z0
-	ADDQ    BX, R10
-	VMOVUPS (R11), Z1
-	ADDQ    CX, R11
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
 	VDIVPD  Z1, Z0, Z1
-	VMOVUPS Z1, (R9)
-	ADDQ    $+64, R9
-	ADDQ    $-8, R12
-	CMPQ    R12, $+8
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
 	JGE     loop9
 
 endif8:
-	CMPQ        R12, $+0
+	CMPQ        R9, $+0
 	JLE         endif10
-	MOVQ        $-1, R13
-	BZHIQ       R12, R13, R12
-	KMOVQ       R12, K1
-	VMOVDQU64.Z (R10), K1, Z0
-	VMOVDQU64.Z (R11), K1, Z1
+	VMOVDQU64.Z (CX), K1, Z0
+	VMOVDQU64.Z (SI), K1, Z1
 	VDIVPD      Z1, Z0, Z1
-	VMOVDQU64   Z1, K1, (R9)
+	VMOVDQU64   Z1, K1, (BX)
 
 endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func divFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·divFloat16AVX512(SB), NOSPLIT, $192-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x04, BX
-	MOVQ 64(AX), CX
-	SHLQ $0x04, CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ 32(AX), DI
-	MOVQ 8(AX), R8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x04, DI
+	MOVQ   (AX), R8
+	ANDQ   $+15, R8
+	MOVQ   $-1, R9
+	BZHIQ  R8, R9, R8
+	KMOVQ  R8, K1
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x04, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+32, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
 loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTW (R10), Z0
-	LEAQ         (SP), R10
-	ADDQ         $+63, R10
-	ANDQ         $-64, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Z0, (R10)
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
 
 endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
+	CMPQ         DI, $+0
 	JNE          endif3
-	VPBROADCASTW (R11), Z0
-	LEAQ         (SP), R11
-	ADDQ         $+63, R11
-	ANDQ         $-64, R11
-	ADDQ         $+64, R11
-	VMOVUPS      Z0, (R11)
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
 
 endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+64
+	CMPQ    R9, $+64
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS   (R10), Y0
-	ADDQ      BX, R10
-	VMOVUPS   (R10), Y1
-	ADDQ      BX, R10
-	VMOVUPS   (R10), Y2
-	ADDQ      BX, R10
-	VMOVUPS   (R10), Y3
-	ADDQ      BX, R10
-	VMOVUPS   (R11), Y4
-	ADDQ      CX, R11
-	VMOVUPS   (R11), Y5
-	ADDQ      CX, R11
-	VMOVUPS   (R11), Y6
-	ADDQ      CX, R11
-	VMOVUPS   (R11), Y7
-	ADDQ      CX, R11
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y3
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Y4
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y5
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y6
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y7
+	ADDQ      DI, SI
 	VCVTPH2PS Y0, Z0
 	VCVTPH2PS Y1, Z1
 	VCVTPH2PS Y2, Z2
@@ -9517,69 +11496,64 @@ loop4:
 	MOVQ      112(AX), R13
 	SUBQ      $+1, R13
 	ORQ       $+63, R13
-	TESTQ     R13, R9
+	TESTQ     R13, BX
 	JNE       endif7
-	VMOVNTPS  Y4, (R9)
-	VMOVNTPS  Y5, 32(R9)
-	VMOVNTPS  Y6, 64(R9)
-	VMOVNTPS  Y7, 96(R9)
+	VMOVNTPS  Y4, (BX)
+	VMOVNTPS  Y5, 32(BX)
+	VMOVNTPS  Y6, 64(BX)
+	VMOVNTPS  Y7, 96(BX)
 	JMP       endif6
 
 endif7:
-	VMOVUPS Y4, (R9)
-	VMOVUPS Y5, 32(R9)
-	VMOVUPS Y6, 64(R9)
-	VMOVUPS Y7, 96(R9)
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 
 endif6:
-	ADDQ $+128, R9
-	ADDQ $-64, R12
-	CMPQ R12, $+64
+	ADDQ $+128, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop4
 
 endif5:
-	CMPQ R12, $+16
+	CMPQ R9, $+16
 	JLT  endif8
 
 loop9:
-	VMOVUPS   (R10), Y0
-	ADDQ      BX, R10
-	VMOVUPS   (R11), Y1
-	ADDQ      CX, R11
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Y1
+	ADDQ      DI, SI
 	VCVTPH2PS Y0, Z0
 	VCVTPH2PS Y1, Z1
 	VDIVPS    Z1, Z0, Z1
 	VCVTPS2PH $0x00, Z1, Y1
-	VMOVUPS   Y1, (R9)
-	ADDQ      $+32, R9
-	ADDQ      $-16, R12
-	CMPQ      R12, $+16
+	VMOVUPS   Y1, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-16, R9
+	CMPQ      R9, $+16
 	JGE       loop9
 
 endif8:
-	CMPQ        R12, $+0
+	CMPQ        R9, $+0
 	JLE         endif10
-	MOVQ        $-1, R13
-	BZHIQ       R12, R13, R12
-	KMOVQ       R12, K1
-	VMOVDQU16.Z (R10), K1, Y0
-	VMOVDQU16.Z (R11), K1, Y1
+	VMOVDQU16.Z (CX), K1, Y0
+	VMOVDQU16.Z (SI), K1, Y1
 	VCVTPH2PS   Y0, Z0
 	VCVTPH2PS   Y1, Z1
 	VDIVPS      Z1, Z0, Z1
 	VCVTPS2PH   $0x00, Z1, Y1
-	VMOVDQU16   Y1, K1, (R9)
+	VMOVDQU16   Y1, K1, (BX)
 
 endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -9590,61 +11564,83 @@ TEXT ·divBFloat16AVX512(SB), NOSPLIT, $192-8
 	VBROADCASTSS    bits_00007fff<>+0(SB), Z1
 	VBROADCASTF64X4 table_68dad557d030<>+0(SB), Z2
 	MOVQ            a+0(FP), AX
-	MOVQ            56(AX), BX
-	SHLQ            $0x04, BX
-	MOVQ            64(AX), CX
-	SHLQ            $0x04, CX
-	MOVQ            16(AX), DX
-	MOVQ            24(AX), SI
-	MOVQ            32(AX), DI
-	MOVQ            8(AX), R8
+	MOVQ            16(AX), BX
+	MOVQ            24(AX), CX
+	MOVQ            56(AX), DX
+	SHLQ            $0x04, DX
+	MOVQ            32(AX), SI
+	MOVQ            64(AX), DI
+	SHLQ            $0x04, DI
+	MOVQ            (AX), R8
+	ANDQ            $+15, R8
+	MOVQ            $-1, R9
+	BZHIQ           R8, R9, R8
+	KMOVQ           R8, K1
+	MOVQ            $+0, R8
+	MOVQ            (AX), R9
+	SARQ            $0x04, R9
+	MOVQ            80(AX), R10
+	IMUL3Q          $+32, R9, R11
+	SUBQ            R11, R10
+	MOVQ            88(AX), R11
+	MOVQ            R9, R12
+	IMULQ           DX, R12
+	SUBQ            R12, R11
+	MOVQ            96(AX), R12
+	IMULQ           DI, R9
+	SUBQ            R9, R12
 
 loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTW (R10), Z3
-	LEAQ         (SP), R10
-	ADDQ         $+63, R10
-	ANDQ         $-64, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Z3, (R10)
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Z3
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z3, (CX)
 
 endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
+	CMPQ         DI, $+0
 	JNE          endif3
-	VPBROADCASTW (R11), Z3
-	LEAQ         (SP), R11
-	ADDQ         $+63, R11
-	ANDQ         $-64, R11
-	ADDQ         $+64, R11
-	VMOVUPS      Z3, (R11)
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Z3
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z3, (SI)
 
 endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+64
+	CMPQ    R9, $+64
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS   (R10), Y3
-	ADDQ      BX, R10
-	VMOVUPS   (R10), Y4
-	ADDQ      BX, R10
-	VMOVUPS   (R10), Y5
-	ADDQ      BX, R10
-	VMOVUPS   (R10), Y6
-	ADDQ      BX, R10
-	VMOVUPS   (R11), Y7
-	ADDQ      CX, R11
-	VMOVUPS   (R11), Y8
-	ADDQ      CX, R11
-	VMOVUPS   (R11), Y9
-	ADDQ      CX, R11
-	VMOVUPS   (R11), Y10
-	ADDQ      CX, R11
+	VMOVUPS   (CX), Y3
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y4
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y5
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y6
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Y7
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y8
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y9
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y10
+	ADDQ      DI, SI
 	VPMOVZXWD Y3, Z3
 	VPMOVZXWD Y4, Z4
 	VPMOVZXWD Y5, Z5
@@ -9688,35 +11684,35 @@ loop4:
 	MOVQ      112(AX), R13
 	SUBQ      $+1, R13
 	ORQ       $+63, R13
-	TESTQ     R13, R9
+	TESTQ     R13, BX
 	JNE       endif7
-	VMOVNTPS  Y7, (R9)
-	VMOVNTPS  Y8, 32(R9)
-	VMOVNTPS  Y9, 64(R9)
-	VMOVNTPS  Y10, 96(R9)
+	VMOVNTPS  Y7, (BX)
+	VMOVNTPS  Y8, 32(BX)
+	VMOVNTPS  Y9, 64(BX)
+	VMOVNTPS  Y10, 96(BX)
 	JMP       endif6
 
 endif7:
-	VMOVUPS Y7, (R9)
-	VMOVUPS Y8, 32(R9)
-	VMOVUPS Y9, 64(R9)
-	VMOVUPS Y10, 96(R9)
+	VMOVUPS Y7, (BX)
+	VMOVUPS Y8, 32(BX)
+	VMOVUPS Y9, 64(BX)
+	VMOVUPS Y10, 96(BX)
 
 endif6:
-	ADDQ $+128, R9
-	ADDQ $-64, R12
-	CMPQ R12, $+64
+	ADDQ $+128, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop4
 
 endif5:
-	CMPQ R12, $+16
+	CMPQ R9, $+16
 	JLT  endif8
 
 loop9:
-	VMOVUPS   (R10), Y3
-	ADDQ      BX, R10
-	VMOVUPS   (R11), Y4
-	ADDQ      CX, R11
+	VMOVUPS   (CX), Y3
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Y4
+	ADDQ      DI, SI
 	VPMOVZXWD Y3, Z3
 	VPSLLD    $0x10, Z3, Z3
 	VPMOVZXWD Y4, Z4
@@ -9727,20 +11723,17 @@ loop9:
 	VPADDD    Z1, Z4, Z4
 	VPADDD    Z4, Z3, Z4
 	VPERMW    Z4, Z2, Z4
-	VMOVUPS   Y4, (R9)
-	ADDQ      $+32, R9
-	ADDQ      $-16, R12
-	CMPQ      R12, $+16
+	VMOVUPS   Y4, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-16, R9
+	CMPQ      R9, $+16
 	JGE       loop9
 
 endif8:
-	CMPQ        R12, $+0
+	CMPQ        R9, $+0
 	JLE         endif10
-	MOVQ        $-1, R13
-	BZHIQ       R12, R13, R12
-	KMOVQ       R12, K1
-	VMOVDQU16.Z (R10), K1, Y3
-	VMOVDQU16.Z (R11), K1, Y4
+	VMOVDQU16.Z (CX), K1, Y3
+	VMOVDQU16.Z (SI), K1, Y4
 	VPMOVZXWD   Y3, Z3
 	VPSLLD      $0x10, Z3, Z3
 	VPMOVZXWD   Y4, Z4
@@ -9751,18 +11744,16 @@ endif8:
 	VPADDD      Z1, Z4, Z4
 	VPADDD      Z4, Z3, Z4
 	VPERMW      Z4, Z2, Z4
-	VMOVDQU16   Y4, K1, (R9)
+	VMOVDQU16   Y4, K1, (BX)
 
 endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -9771,39 +11762,49 @@ endif10:
 TEXT ·reluFloat32AVX2(SB), NOSPLIT, $64-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
-	MOVQ   56(AX), BX
-	SHLQ   $0x03, BX
-	MOVQ   16(AX), CX
-	MOVQ   24(AX), DX
-	MOVQ   8(AX), SI
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x03, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R8), Y1
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y1, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (R8), Y1
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y2
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y3
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y4
-	ADDQ      BX, R8
+	VMOVUPS   (CX), Y1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y3
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y4
+	ADDQ      DX, CX
 	VCMPPS    $0x11, Y0, Y1, Y5
 	VCMPPS    $0x11, Y0, Y2, Y6
 	VCMPPS    $0x11, Y0, Y3, Y7
@@ -9815,61 +11816,60 @@ loop3:
 	MOVQ      112(AX), R10
 	SUBQ      $+1, R10
 	ORQ       $+63, R10
-	TESTQ     R10, DI
+	TESTQ     R10, BX
 	JNE       endif6
-	VMOVNTPS  Y5, (DI)
-	VMOVNTPS  Y6, 32(DI)
-	VMOVNTPS  Y7, 64(DI)
-	VMOVNTPS  Y8, 96(DI)
+	VMOVNTPS  Y5, (BX)
+	VMOVNTPS  Y6, 32(BX)
+	VMOVNTPS  Y7, 64(BX)
+	VMOVNTPS  Y8, 96(BX)
 	JMP       endif5
 
 endif6:
-	VMOVUPS Y5, (DI)
-	VMOVUPS Y6, 32(DI)
-	VMOVUPS Y7, 64(DI)
-	VMOVUPS Y8, 96(DI)
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, 32(BX)
+	VMOVUPS Y7, 64(BX)
+	VMOVUPS Y8, 96(BX)
 
 endif5:
-	ADDQ $+128, DI
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif7
 
 loop8:
-	VMOVUPS   (R8), Y1
-	ADDQ      BX, R8
+	VMOVUPS   (CX), Y1
+	ADDQ      DX, CX
 	VCMPPS    $0x11, Y0, Y1, Y2
 	VBLENDVPS Y2, Y0, Y1, Y2
-	VMOVUPS   Y2, (DI)
-	ADDQ      $+32, DI
-	ADDQ      $-8, R9
-	CMPQ      R9, $+8
+	VMOVUPS   Y2, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
 	JGE       loop8
 
 endif7:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif9
-	VMOVQ        R9, X1
+	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   (R8), Y2, Y1
+	VMASKMOVPS   (CX), Y2, Y1
 	VCMPPS       $0x11, Y0, Y1, Y3
 	VBLENDVPS    Y3, Y0, Y1, Y3
-	VMASKMOVPS   Y3, Y2, (DI)
+	VMASKMOVPS   Y3, Y2, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -9878,39 +11878,49 @@ endif9:
 TEXT ·reluFloat64AVX2(SB), NOSPLIT, $64-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
-	MOVQ   56(AX), BX
-	SHLQ   $0x02, BX
-	MOVQ   16(AX), CX
-	MOVQ   24(AX), DX
-	MOVQ   8(AX), SI
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x02, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTQ (R8), Y1
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y1, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+16
+	CMPQ    DI, $+16
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (R8), Y1
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y2
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y3
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y4
-	ADDQ      BX, R8
+	VMOVUPS   (CX), Y1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y3
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y4
+	ADDQ      DX, CX
 	VCMPPD    $0x11, Y0, Y1, Y5
 	VCMPPD    $0x11, Y0, Y2, Y6
 	VCMPPD    $0x11, Y0, Y3, Y7
@@ -9922,61 +11932,60 @@ loop3:
 	MOVQ      112(AX), R10
 	SUBQ      $+1, R10
 	ORQ       $+63, R10
-	TESTQ     R10, DI
+	TESTQ     R10, BX
 	JNE       endif6
-	VMOVNTPS  Y5, (DI)
-	VMOVNTPS  Y6, 32(DI)
-	VMOVNTPS  Y7, 64(DI)
-	VMOVNTPS  Y8, 96(DI)
+	VMOVNTPS  Y5, (BX)
+	VMOVNTPS  Y6, 32(BX)
+	VMOVNTPS  Y7, 64(BX)
+	VMOVNTPS  Y8, 96(BX)
 	JMP       endif5
 
 endif6:
-	VMOVUPS Y5, (DI)
-	VMOVUPS Y6, 32(DI)
-	VMOVUPS Y7, 64(DI)
-	VMOVUPS Y8, 96(DI)
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, 32(BX)
+	VMOVUPS Y7, 64(BX)
+	VMOVUPS Y8, 96(BX)
 
 endif5:
-	ADDQ $+128, DI
-	ADDQ $-16, R9
-	CMPQ R9, $+16
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+4
+	CMPQ DI, $+4
 	JLT  endif7
 
 loop8:
-	VMOVUPS   (R8), Y1
-	ADDQ      BX, R8
+	VMOVUPS   (CX), Y1
+	ADDQ      DX, CX
 	VCMPPD    $0x11, Y0, Y1, Y2
 	VBLENDVPS Y2, Y0, Y1, Y2
-	VMOVUPS   Y2, (DI)
-	ADDQ      $+32, DI
-	ADDQ      $-4, R9
-	CMPQ      R9, $+4
+	VMOVUPS   Y2, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-4, DI
+	CMPQ      DI, $+4
 	JGE       loop8
 
 endif7:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif9
-	VMOVQ        R9, X1
+	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   (R8), Y2, Y1
+	VMASKMOVPS   (CX), Y2, Y1
 	VCMPPD       $0x11, Y0, Y1, Y3
 	VBLENDVPS    Y3, Y0, Y1, Y3
-	VMASKMOVPS   Y3, Y2, (DI)
+	VMASKMOVPS   Y3, Y2, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -9985,39 +11994,49 @@ endif9:
 TEXT ·reluFloat16AVX2(SB), NOSPLIT, $64-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
-	MOVQ   56(AX), BX
-	SHLQ   $0x03, BX
-	MOVQ   16(AX), CX
-	MOVQ   24(AX), DX
-	MOVQ   8(AX), SI
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x03, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+16, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTW (R8), Y1
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y1, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (R8), X1
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X2
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X3
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X4
-	ADDQ      BX, R8
+	VMOVUPS   (CX), X1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X3
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X4
+	ADDQ      DX, CX
 	VCVTPH2PS X1, Y1
 	VCVTPH2PS X2, Y2
 	VCVTPH2PS X3, Y3
@@ -10037,65 +12056,65 @@ loop3:
 	MOVQ      112(AX), R10
 	SUBQ      $+1, R10
 	ORQ       $+63, R10
-	TESTQ     R10, DI
+	TESTQ     R10, BX
 	JNE       endif6
-	VMOVNTPS  X5, (DI)
-	VMOVNTPS  X6, 16(DI)
-	VMOVNTPS  X7, 32(DI)
-	VMOVNTPS  X8, 48(DI)
+	VMOVNTPS  X5, (BX)
+	VMOVNTPS  X6, 16(BX)
+	VMOVNTPS  X7, 32(BX)
+	VMOVNTPS  X8, 48(BX)
 	JMP       endif5
 
 endif6:
-	VMOVUPS X5, (DI)
-	VMOVUPS X6, 16(DI)
-	VMOVUPS X7, 32(DI)
-	VMOVUPS X8, 48(DI)
+	VMOVUPS X5, (BX)
+	VMOVUPS X6, 16(BX)
+	VMOVUPS X7, 32(BX)
+	VMOVUPS X8, 48(BX)
 
 endif5:
-	ADDQ $+64, DI
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+64, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif7
 
 loop8:
-	VMOVUPS   (R8), X1
-	ADDQ      BX, R8
+	VMOVUPS   (CX), X1
+	ADDQ      DX, CX
 	VCVTPH2PS X1, Y1
 	VCMPPS    $0x11, Y0, Y1, Y2
 	VBLENDVPS Y2, Y0, Y1, Y2
 	VCVTPS2PH $0x00, Y2, X2
-	VMOVUPS   X2, (DI)
-	ADDQ      $+16, DI
-	ADDQ      $-8, R9
-	CMPQ      R9, $+8
+	VMOVUPS   X2, (BX)
+	ADDQ      $+16, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
 	JGE       loop8
 
 endif7:
-	CMPQ    R9, $+0
+	CMPQ    DI, $+0
 	JLE     endif9
 	VXORPS  X1, X1, X1
-	MOVQ    R9, R10
+	MOVQ    DI, R10
 	SHLQ    $0x01, R10
-	ADDQ    R8, R10
-	TESTQ   $+1, R9
+	ADDQ    CX, R10
+	TESTQ   $+1, DI
 	JEQ     piece10
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R10), X1, X1
 
 piece10:
-	TESTQ   $+2, R9
+	TESTQ   $+2, DI
 	JEQ     piece11
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R10), X1, X1
 
 piece11:
-	TESTQ   $+4, R9
+	TESTQ   $+4, DI
 	JEQ     piece12
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X1, X1
@@ -10106,33 +12125,33 @@ piece12:
 	VCMPPS    $0x11, Y0, Y1, Y2
 	VBLENDVPS Y2, Y0, Y1, Y2
 	VCVTPS2PH $0x00, Y2, X2
-	TESTQ     $+4, R9
+	MOVQ      BX, R10
+	TESTQ     $+4, DI
 	JEQ       piece13
-	VMOVQ     X2, (DI)
+	VMOVQ     X2, (R10)
 	VPSRLDQ   $0x08, X2, X2
-	ADDQ      $+8, DI
+	ADDQ      $+8, R10
 
 piece13:
-	TESTQ   $+2, R9
+	TESTQ   $+2, DI
 	JEQ     piece14
-	VMOVD   X2, (DI)
+	VMOVD   X2, (R10)
 	VPSRLDQ $0x04, X2, X2
-	ADDQ    $+4, DI
+	ADDQ    $+4, R10
 
 piece14:
-	TESTQ   $+1, R9
+	TESTQ   $+1, DI
 	JEQ     piece15
-	VPEXTRW $0x00, X2, (DI)
+	VPEXTRW $0x00, X2, (R10)
 
 piece15:
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -10144,39 +12163,49 @@ TEXT ·reluBFloat16AVX2(SB), NOSPLIT, $64-8
 	VBROADCASTSS bits_00007fff<>+0(SB), Y2
 	VMOVUPS      table_b798f6385b08<>+0(SB), Y3
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x03, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+16, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTW (R8), Y4
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y4, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Y4
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y4, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS      (R8), X4
-	ADDQ         BX, R8
-	VMOVUPS      (R8), X5
-	ADDQ         BX, R8
-	VMOVUPS      (R8), X6
-	ADDQ         BX, R8
-	VMOVUPS      (R8), X7
-	ADDQ         BX, R8
+	VMOVUPS      (CX), X4
+	ADDQ         DX, CX
+	VMOVUPS      (CX), X5
+	ADDQ         DX, CX
+	VMOVUPS      (CX), X6
+	ADDQ         DX, CX
+	VMOVUPS      (CX), X7
+	ADDQ         DX, CX
 	VPMOVZXWD    X4, Y4
 	VPMOVZXWD    X5, Y5
 	VPMOVZXWD    X6, Y6
@@ -10224,33 +12253,33 @@ loop3:
 	MOVQ         112(AX), R10
 	SUBQ         $+1, R10
 	ORQ          $+63, R10
-	TESTQ        R10, DI
+	TESTQ        R10, BX
 	JNE          endif6
-	VMOVNTPS     X4, (DI)
-	VMOVNTPS     X5, 16(DI)
-	VMOVNTPS     X6, 32(DI)
-	VMOVNTPS     X7, 48(DI)
+	VMOVNTPS     X4, (BX)
+	VMOVNTPS     X5, 16(BX)
+	VMOVNTPS     X6, 32(BX)
+	VMOVNTPS     X7, 48(BX)
 	JMP          endif5
 
 endif6:
-	VMOVUPS X4, (DI)
-	VMOVUPS X5, 16(DI)
-	VMOVUPS X6, 32(DI)
-	VMOVUPS X7, 48(DI)
+	VMOVUPS X4, (BX)
+	VMOVUPS X5, 16(BX)
+	VMOVUPS X6, 32(BX)
+	VMOVUPS X7, 48(BX)
 
 endif5:
-	ADDQ $+64, DI
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+64, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif7
 
 loop8:
-	VMOVUPS      (R8), X4
-	ADDQ         BX, R8
+	VMOVUPS      (CX), X4
+	ADDQ         DX, CX
 	VPMOVZXWD    X4, Y4
 	VPSLLD       $0x10, Y4, Y4
 	VCMPPS       $0x11, Y0, Y4, Y5
@@ -10262,34 +12291,34 @@ loop8:
 	VPSHUFB      Y3, Y5, Y5
 	VEXTRACTI128 $0x01, Y5, X4
 	VPOR         X4, X5, X4
-	VMOVUPS      X4, (DI)
-	ADDQ         $+16, DI
-	ADDQ         $-8, R9
-	CMPQ         R9, $+8
+	VMOVUPS      X4, (BX)
+	ADDQ         $+16, BX
+	ADDQ         $-8, DI
+	CMPQ         DI, $+8
 	JGE          loop8
 
 endif7:
-	CMPQ    R9, $+0
+	CMPQ    DI, $+0
 	JLE     endif9
 	VXORPS  X4, X4, X4
-	MOVQ    R9, R10
+	MOVQ    DI, R10
 	SHLQ    $0x01, R10
-	ADDQ    R8, R10
-	TESTQ   $+1, R9
+	ADDQ    CX, R10
+	TESTQ   $+1, DI
 	JEQ     piece10
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X4, X4
 	VPINSRW $0x00, (R10), X4, X4
 
 piece10:
-	TESTQ   $+2, R9
+	TESTQ   $+2, DI
 	JEQ     piece11
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X4, X4
 	VPINSRD $0x00, (R10), X4, X4
 
 piece11:
-	TESTQ   $+4, R9
+	TESTQ   $+4, DI
 	JEQ     piece12
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X4, X4
@@ -10307,33 +12336,33 @@ piece12:
 	VPSHUFB      Y3, Y5, Y5
 	VEXTRACTI128 $0x01, Y5, X4
 	VPOR         X4, X5, X4
-	TESTQ        $+4, R9
+	MOVQ         BX, R10
+	TESTQ        $+4, DI
 	JEQ          piece13
-	VMOVQ        X4, (DI)
+	VMOVQ        X4, (R10)
 	VPSRLDQ      $0x08, X4, X4
-	ADDQ         $+8, DI
+	ADDQ         $+8, R10
 
 piece13:
-	TESTQ   $+2, R9
+	TESTQ   $+2, DI
 	JEQ     piece14
-	VMOVD   X4, (DI)
+	VMOVD   X4, (R10)
 	VPSRLDQ $0x04, X4, X4
-	ADDQ    $+4, DI
+	ADDQ    $+4, R10
 
 piece14:
-	TESTQ   $+1, R9
+	TESTQ   $+1, DI
 	JEQ     piece15
-	VPEXTRW $0x00, X4, (DI)
+	VPEXTRW $0x00, X4, (R10)
 
 piece15:
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -10342,39 +12371,49 @@ endif9:
 TEXT ·reluInt8AVX2(SB), NOSPLIT, $64-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
-	MOVQ   56(AX), BX
-	SHLQ   $0x05, BX
-	MOVQ   16(AX), CX
-	MOVQ   24(AX), DX
-	MOVQ   8(AX), SI
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x05, DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x05, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTB (R8), Y1
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y1, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTB (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+128
+	CMPQ    DI, $+128
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS  (R8), Y1
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Y2
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Y3
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Y4
-	ADDQ     BX, R8
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y4
+	ADDQ     DX, CX
 	VPMAXSB  Y1, Y0, Y1
 	VPMAXSB  Y2, Y0, Y2
 	VPMAXSB  Y3, Y0, Y3
@@ -10382,75 +12421,75 @@ loop3:
 	MOVQ     112(AX), R10
 	SUBQ     $+1, R10
 	ORQ      $+63, R10
-	TESTQ    R10, DI
+	TESTQ    R10, BX
 	JNE      endif6
-	VMOVNTPS Y1, (DI)
-	VMOVNTPS Y2, 32(DI)
-	VMOVNTPS Y3, 64(DI)
-	VMOVNTPS Y4, 96(DI)
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
 	JMP      endif5
 
 endif6:
-	VMOVUPS Y1, (DI)
-	VMOVUPS Y2, 32(DI)
-	VMOVUPS Y3, 64(DI)
-	VMOVUPS Y4, 96(DI)
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
 
 endif5:
-	ADDQ $+128, DI
-	ADDQ $-128, R9
-	CMPQ R9, $+128
+	ADDQ $+128, BX
+	ADDQ $-128, DI
+	CMPQ DI, $+128
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+32
+	CMPQ DI, $+32
 	JLT  endif7
 
 loop8:
-	VMOVUPS (R8), Y1
-	ADDQ    BX, R8
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
 	VPMAXSB Y1, Y0, Y1
-	VMOVUPS Y1, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $-32, R9
-	CMPQ    R9, $+32
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
 	JGE     loop8
 
 endif7:
-	CMPQ    R9, $+0
+	CMPQ    DI, $+0
 	JLE     endif9
 	VXORPS  X1, X1, X1
-	MOVQ    R9, R10
-	ADDQ    R8, R10
-	TESTQ   $+1, R9
+	MOVQ    DI, R10
+	ADDQ    CX, R10
+	TESTQ   $+1, DI
 	JEQ     piece10
 	SUBQ    $+1, R10
 	VPSLLDQ $0x01, X1, X1
 	VPINSRB $0x00, (R10), X1, X1
 
 piece10:
-	TESTQ   $+2, R9
+	TESTQ   $+2, DI
 	JEQ     piece11
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R10), X1, X1
 
 piece11:
-	TESTQ   $+4, R9
+	TESTQ   $+4, DI
 	JEQ     piece12
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R10), X1, X1
 
 piece12:
-	TESTQ   $+8, R9
+	TESTQ   $+8, DI
 	JEQ     piece13
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R10), X1, X1
 
 piece13:
-	TESTQ       $+16, R9
+	TESTQ       $+16, DI
 	JEQ         piece14
 	SUBQ        $+16, R10
 	VMOVUPS     (R10), X2
@@ -10458,47 +12497,47 @@ piece13:
 
 piece14:
 	VPMAXSB      Y1, Y0, Y1
-	TESTQ        $+16, R9
+	MOVQ         BX, R10
+	TESTQ        $+16, DI
 	JEQ          piece15
-	VMOVUPS      X1, (DI)
+	VMOVUPS      X1, (R10)
 	VEXTRACTI128 $0x01, Y1, X1
-	ADDQ         $+16, DI
+	ADDQ         $+16, R10
 
 piece15:
-	TESTQ   $+8, R9
+	TESTQ   $+8, DI
 	JEQ     piece16
-	VMOVQ   X1, (DI)
+	VMOVQ   X1, (R10)
 	VPSRLDQ $0x08, X1, X1
-	ADDQ    $+8, DI
+	ADDQ    $+8, R10
 
 piece16:
-	TESTQ   $+4, R9
+	TESTQ   $+4, DI
 	JEQ     piece17
-	VMOVD   X1, (DI)
+	VMOVD   X1, (R10)
 	VPSRLDQ $0x04, X1, X1
-	ADDQ    $+4, DI
+	ADDQ    $+4, R10
 
 piece17:
-	TESTQ   $+2, R9
+	TESTQ   $+2, DI
 	JEQ     piece18
-	VPEXTRW $0x00, X1, (DI)
+	VPEXTRW $0x00, X1, (R10)
 	VPSRLDQ $0x02, X1, X1
-	ADDQ    $+2, DI
+	ADDQ    $+2, R10
 
 piece18:
-	TESTQ   $+1, R9
+	TESTQ   $+1, DI
 	JEQ     piece19
-	VPEXTRB $0x00, X1, (DI)
+	VPEXTRB $0x00, X1, (R10)
 
 piece19:
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -10507,39 +12546,49 @@ endif9:
 TEXT ·reluInt16AVX2(SB), NOSPLIT, $64-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
-	MOVQ   56(AX), BX
-	SHLQ   $0x04, BX
-	MOVQ   16(AX), CX
-	MOVQ   24(AX), DX
-	MOVQ   8(AX), SI
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x04, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTW (R8), Y1
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y1, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+64
+	CMPQ    DI, $+64
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS  (R8), Y1
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Y2
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Y3
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Y4
-	ADDQ     BX, R8
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y4
+	ADDQ     DX, CX
 	VPMAXSW  Y1, Y0, Y1
 	VPMAXSW  Y2, Y0, Y2
 	VPMAXSW  Y3, Y0, Y3
@@ -10547,69 +12596,69 @@ loop3:
 	MOVQ     112(AX), R10
 	SUBQ     $+1, R10
 	ORQ      $+63, R10
-	TESTQ    R10, DI
+	TESTQ    R10, BX
 	JNE      endif6
-	VMOVNTPS Y1, (DI)
-	VMOVNTPS Y2, 32(DI)
-	VMOVNTPS Y3, 64(DI)
-	VMOVNTPS Y4, 96(DI)
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
 	JMP      endif5
 
 endif6:
-	VMOVUPS Y1, (DI)
-	VMOVUPS Y2, 32(DI)
-	VMOVUPS Y3, 64(DI)
-	VMOVUPS Y4, 96(DI)
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
 
 endif5:
-	ADDQ $+128, DI
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+16
+	CMPQ DI, $+16
 	JLT  endif7
 
 loop8:
-	VMOVUPS (R8), Y1
-	ADDQ    BX, R8
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
 	VPMAXSW Y1, Y0, Y1
-	VMOVUPS Y1, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $-16, R9
-	CMPQ    R9, $+16
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
 	JGE     loop8
 
 endif7:
-	CMPQ    R9, $+0
+	CMPQ    DI, $+0
 	JLE     endif9
 	VXORPS  X1, X1, X1
-	MOVQ    R9, R10
+	MOVQ    DI, R10
 	SHLQ    $0x01, R10
-	ADDQ    R8, R10
-	TESTQ   $+1, R9
+	ADDQ    CX, R10
+	TESTQ   $+1, DI
 	JEQ     piece10
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R10), X1, X1
 
 piece10:
-	TESTQ   $+2, R9
+	TESTQ   $+2, DI
 	JEQ     piece11
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R10), X1, X1
 
 piece11:
-	TESTQ   $+4, R9
+	TESTQ   $+4, DI
 	JEQ     piece12
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R10), X1, X1
 
 piece12:
-	TESTQ       $+8, R9
+	TESTQ       $+8, DI
 	JEQ         piece13
 	SUBQ        $+16, R10
 	VMOVUPS     (R10), X2
@@ -10617,40 +12666,40 @@ piece12:
 
 piece13:
 	VPMAXSW      Y1, Y0, Y1
-	TESTQ        $+8, R9
+	MOVQ         BX, R10
+	TESTQ        $+8, DI
 	JEQ          piece14
-	VMOVUPS      X1, (DI)
+	VMOVUPS      X1, (R10)
 	VEXTRACTI128 $0x01, Y1, X1
-	ADDQ         $+16, DI
+	ADDQ         $+16, R10
 
 piece14:
-	TESTQ   $+4, R9
+	TESTQ   $+4, DI
 	JEQ     piece15
-	VMOVQ   X1, (DI)
+	VMOVQ   X1, (R10)
 	VPSRLDQ $0x08, X1, X1
-	ADDQ    $+8, DI
+	ADDQ    $+8, R10
 
 piece15:
-	TESTQ   $+2, R9
+	TESTQ   $+2, DI
 	JEQ     piece16
-	VMOVD   X1, (DI)
+	VMOVD   X1, (R10)
 	VPSRLDQ $0x04, X1, X1
-	ADDQ    $+4, DI
+	ADDQ    $+4, R10
 
 piece16:
-	TESTQ   $+1, R9
+	TESTQ   $+1, DI
 	JEQ     piece17
-	VPEXTRW $0x00, X1, (DI)
+	VPEXTRW $0x00, X1, (R10)
 
 piece17:
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -10659,39 +12708,49 @@ endif9:
 TEXT ·reluInt32AVX2(SB), NOSPLIT, $64-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
-	MOVQ   56(AX), BX
-	SHLQ   $0x03, BX
-	MOVQ   16(AX), CX
-	MOVQ   24(AX), DX
-	MOVQ   8(AX), SI
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x03, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R8), Y1
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y1, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS  (R8), Y1
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Y2
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Y3
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Y4
-	ADDQ     BX, R8
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y4
+	ADDQ     DX, CX
 	VPMAXSD  Y1, Y0, Y1
 	VPMAXSD  Y2, Y0, Y2
 	VPMAXSD  Y3, Y0, Y3
@@ -10699,59 +12758,58 @@ loop3:
 	MOVQ     112(AX), R10
 	SUBQ     $+1, R10
 	ORQ      $+63, R10
-	TESTQ    R10, DI
+	TESTQ    R10, BX
 	JNE      endif6
-	VMOVNTPS Y1, (DI)
-	VMOVNTPS Y2, 32(DI)
-	VMOVNTPS Y3, 64(DI)
-	VMOVNTPS Y4, 96(DI)
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
 	JMP      endif5
 
 endif6:
-	VMOVUPS Y1, (DI)
-	VMOVUPS Y2, 32(DI)
-	VMOVUPS Y3, 64(DI)
-	VMOVUPS Y4, 96(DI)
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
 
 endif5:
-	ADDQ $+128, DI
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif7
 
 loop8:
-	VMOVUPS (R8), Y1
-	ADDQ    BX, R8
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
 	VPMAXSD Y1, Y0, Y1
-	VMOVUPS Y1, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
 	JGE     loop8
 
 endif7:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif9
-	VMOVQ        R9, X1
+	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   (R8), Y2, Y1
+	VMASKMOVPS   (CX), Y2, Y1
 	VPMAXSD      Y1, Y0, Y1
-	VMASKMOVPS   Y1, Y2, (DI)
+	VMASKMOVPS   Y1, Y2, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -10760,39 +12818,49 @@ endif9:
 TEXT ·reluInt64AVX2(SB), NOSPLIT, $64-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
-	MOVQ   56(AX), BX
-	SHLQ   $0x02, BX
-	MOVQ   16(AX), CX
-	MOVQ   24(AX), DX
-	MOVQ   8(AX), SI
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x02, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTQ (R8), Y1
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y1, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+16
+	CMPQ    DI, $+16
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (R8), Y1
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y2
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y3
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y4
-	ADDQ      BX, R8
+	VMOVUPS   (CX), Y1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y3
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y4
+	ADDQ      DX, CX
 	VPCMPGTQ  Y1, Y0, Y5
 	VPCMPGTQ  Y2, Y0, Y6
 	VPCMPGTQ  Y3, Y0, Y7
@@ -10804,61 +12872,60 @@ loop3:
 	MOVQ      112(AX), R10
 	SUBQ      $+1, R10
 	ORQ       $+63, R10
-	TESTQ     R10, DI
+	TESTQ     R10, BX
 	JNE       endif6
-	VMOVNTPS  Y5, (DI)
-	VMOVNTPS  Y6, 32(DI)
-	VMOVNTPS  Y7, 64(DI)
-	VMOVNTPS  Y8, 96(DI)
+	VMOVNTPS  Y5, (BX)
+	VMOVNTPS  Y6, 32(BX)
+	VMOVNTPS  Y7, 64(BX)
+	VMOVNTPS  Y8, 96(BX)
 	JMP       endif5
 
 endif6:
-	VMOVUPS Y5, (DI)
-	VMOVUPS Y6, 32(DI)
-	VMOVUPS Y7, 64(DI)
-	VMOVUPS Y8, 96(DI)
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, 32(BX)
+	VMOVUPS Y7, 64(BX)
+	VMOVUPS Y8, 96(BX)
 
 endif5:
-	ADDQ $+128, DI
-	ADDQ $-16, R9
-	CMPQ R9, $+16
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+4
+	CMPQ DI, $+4
 	JLT  endif7
 
 loop8:
-	VMOVUPS   (R8), Y1
-	ADDQ      BX, R8
+	VMOVUPS   (CX), Y1
+	ADDQ      DX, CX
 	VPCMPGTQ  Y1, Y0, Y2
 	VBLENDVPS Y2, Y0, Y1, Y2
-	VMOVUPS   Y2, (DI)
-	ADDQ      $+32, DI
-	ADDQ      $-4, R9
-	CMPQ      R9, $+4
+	VMOVUPS   Y2, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-4, DI
+	CMPQ      DI, $+4
 	JGE       loop8
 
 endif7:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif9
-	VMOVQ        R9, X1
+	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   (R8), Y2, Y1
+	VMASKMOVPS   (CX), Y2, Y1
 	VPCMPGTQ     Y1, Y0, Y3
 	VBLENDVPS    Y3, Y0, Y1, Y3
-	VMASKMOVPS   Y3, Y2, (DI)
+	VMASKMOVPS   Y3, Y2, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -10867,39 +12934,49 @@ endif9:
 TEXT ·reluUint8AVX2(SB), NOSPLIT, $64-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
-	MOVQ   56(AX), BX
-	SHLQ   $0x05, BX
-	MOVQ   16(AX), CX
-	MOVQ   24(AX), DX
-	MOVQ   8(AX), SI
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x05, DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x05, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTB (R8), Y1
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y1, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTB (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+128
+	CMPQ    DI, $+128
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS  (R8), Y1
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Y2
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Y3
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Y4
-	ADDQ     BX, R8
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y4
+	ADDQ     DX, CX
 	VPMAXUB  Y1, Y0, Y1
 	VPMAXUB  Y2, Y0, Y2
 	VPMAXUB  Y3, Y0, Y3
@@ -10907,75 +12984,75 @@ loop3:
 	MOVQ     112(AX), R10
 	SUBQ     $+1, R10
 	ORQ      $+63, R10
-	TESTQ    R10, DI
+	TESTQ    R10, BX
 	JNE      endif6
-	VMOVNTPS Y1, (DI)
-	VMOVNTPS Y2, 32(DI)
-	VMOVNTPS Y3, 64(DI)
-	VMOVNTPS Y4, 96(DI)
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
 	JMP      endif5
 
 endif6:
-	VMOVUPS Y1, (DI)
-	VMOVUPS Y2, 32(DI)
-	VMOVUPS Y3, 64(DI)
-	VMOVUPS Y4, 96(DI)
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
 
 endif5:
-	ADDQ $+128, DI
-	ADDQ $-128, R9
-	CMPQ R9, $+128
+	ADDQ $+128, BX
+	ADDQ $-128, DI
+	CMPQ DI, $+128
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+32
+	CMPQ DI, $+32
 	JLT  endif7
 
 loop8:
-	VMOVUPS (R8), Y1
-	ADDQ    BX, R8
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
 	VPMAXUB Y1, Y0, Y1
-	VMOVUPS Y1, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $-32, R9
-	CMPQ    R9, $+32
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
 	JGE     loop8
 
 endif7:
-	CMPQ    R9, $+0
+	CMPQ    DI, $+0
 	JLE     endif9
 	VXORPS  X1, X1, X1
-	MOVQ    R9, R10
-	ADDQ    R8, R10
-	TESTQ   $+1, R9
+	MOVQ    DI, R10
+	ADDQ    CX, R10
+	TESTQ   $+1, DI
 	JEQ     piece10
 	SUBQ    $+1, R10
 	VPSLLDQ $0x01, X1, X1
 	VPINSRB $0x00, (R10), X1, X1
 
 piece10:
-	TESTQ   $+2, R9
+	TESTQ   $+2, DI
 	JEQ     piece11
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R10), X1, X1
 
 piece11:
-	TESTQ   $+4, R9
+	TESTQ   $+4, DI
 	JEQ     piece12
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R10), X1, X1
 
 piece12:
-	TESTQ   $+8, R9
+	TESTQ   $+8, DI
 	JEQ     piece13
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R10), X1, X1
 
 piece13:
-	TESTQ       $+16, R9
+	TESTQ       $+16, DI
 	JEQ         piece14
 	SUBQ        $+16, R10
 	VMOVUPS     (R10), X2
@@ -10983,47 +13060,47 @@ piece13:
 
 piece14:
 	VPMAXUB      Y1, Y0, Y1
-	TESTQ        $+16, R9
+	MOVQ         BX, R10
+	TESTQ        $+16, DI
 	JEQ          piece15
-	VMOVUPS      X1, (DI)
+	VMOVUPS      X1, (R10)
 	VEXTRACTI128 $0x01, Y1, X1
-	ADDQ         $+16, DI
+	ADDQ         $+16, R10
 
 piece15:
-	TESTQ   $+8, R9
+	TESTQ   $+8, DI
 	JEQ     piece16
-	VMOVQ   X1, (DI)
+	VMOVQ   X1, (R10)
 	VPSRLDQ $0x08, X1, X1
-	ADDQ    $+8, DI
+	ADDQ    $+8, R10
 
 piece16:
-	TESTQ   $+4, R9
+	TESTQ   $+4, DI
 	JEQ     piece17
-	VMOVD   X1, (DI)
+	VMOVD   X1, (R10)
 	VPSRLDQ $0x04, X1, X1
-	ADDQ    $+4, DI
+	ADDQ    $+4, R10
 
 piece17:
-	TESTQ   $+2, R9
+	TESTQ   $+2, DI
 	JEQ     piece18
-	VPEXTRW $0x00, X1, (DI)
+	VPEXTRW $0x00, X1, (R10)
 	VPSRLDQ $0x02, X1, X1
-	ADDQ    $+2, DI
+	ADDQ    $+2, R10
 
 piece18:
-	TESTQ   $+1, R9
+	TESTQ   $+1, DI
 	JEQ     piece19
-	VPEXTRB $0x00, X1, (DI)
+	VPEXTRB $0x00, X1, (R10)
 
 piece19:
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -11032,39 +13109,49 @@ endif9:
 TEXT ·reluUint16AVX2(SB), NOSPLIT, $64-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
-	MOVQ   56(AX), BX
-	SHLQ   $0x04, BX
-	MOVQ   16(AX), CX
-	MOVQ   24(AX), DX
-	MOVQ   8(AX), SI
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x04, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTW (R8), Y1
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y1, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+64
+	CMPQ    DI, $+64
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS  (R8), Y1
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Y2
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Y3
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Y4
-	ADDQ     BX, R8
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y4
+	ADDQ     DX, CX
 	VPMAXUW  Y1, Y0, Y1
 	VPMAXUW  Y2, Y0, Y2
 	VPMAXUW  Y3, Y0, Y3
@@ -11072,69 +13159,69 @@ loop3:
 	MOVQ     112(AX), R10
 	SUBQ     $+1, R10
 	ORQ      $+63, R10
-	TESTQ    R10, DI
+	TESTQ    R10, BX
 	JNE      endif6
-	VMOVNTPS Y1, (DI)
-	VMOVNTPS Y2, 32(DI)
-	VMOVNTPS Y3, 64(DI)
-	VMOVNTPS Y4, 96(DI)
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
 	JMP      endif5
 
 endif6:
-	VMOVUPS Y1, (DI)
-	VMOVUPS Y2, 32(DI)
-	VMOVUPS Y3, 64(DI)
-	VMOVUPS Y4, 96(DI)
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
 
 endif5:
-	ADDQ $+128, DI
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+16
+	CMPQ DI, $+16
 	JLT  endif7
 
 loop8:
-	VMOVUPS (R8), Y1
-	ADDQ    BX, R8
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
 	VPMAXUW Y1, Y0, Y1
-	VMOVUPS Y1, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $-16, R9
-	CMPQ    R9, $+16
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
 	JGE     loop8
 
 endif7:
-	CMPQ    R9, $+0
+	CMPQ    DI, $+0
 	JLE     endif9
 	VXORPS  X1, X1, X1
-	MOVQ    R9, R10
+	MOVQ    DI, R10
 	SHLQ    $0x01, R10
-	ADDQ    R8, R10
-	TESTQ   $+1, R9
+	ADDQ    CX, R10
+	TESTQ   $+1, DI
 	JEQ     piece10
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R10), X1, X1
 
 piece10:
-	TESTQ   $+2, R9
+	TESTQ   $+2, DI
 	JEQ     piece11
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R10), X1, X1
 
 piece11:
-	TESTQ   $+4, R9
+	TESTQ   $+4, DI
 	JEQ     piece12
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R10), X1, X1
 
 piece12:
-	TESTQ       $+8, R9
+	TESTQ       $+8, DI
 	JEQ         piece13
 	SUBQ        $+16, R10
 	VMOVUPS     (R10), X2
@@ -11142,40 +13229,40 @@ piece12:
 
 piece13:
 	VPMAXUW      Y1, Y0, Y1
-	TESTQ        $+8, R9
+	MOVQ         BX, R10
+	TESTQ        $+8, DI
 	JEQ          piece14
-	VMOVUPS      X1, (DI)
+	VMOVUPS      X1, (R10)
 	VEXTRACTI128 $0x01, Y1, X1
-	ADDQ         $+16, DI
+	ADDQ         $+16, R10
 
 piece14:
-	TESTQ   $+4, R9
+	TESTQ   $+4, DI
 	JEQ     piece15
-	VMOVQ   X1, (DI)
+	VMOVQ   X1, (R10)
 	VPSRLDQ $0x08, X1, X1
-	ADDQ    $+8, DI
+	ADDQ    $+8, R10
 
 piece15:
-	TESTQ   $+2, R9
+	TESTQ   $+2, DI
 	JEQ     piece16
-	VMOVD   X1, (DI)
+	VMOVD   X1, (R10)
 	VPSRLDQ $0x04, X1, X1
-	ADDQ    $+4, DI
+	ADDQ    $+4, R10
 
 piece16:
-	TESTQ   $+1, R9
+	TESTQ   $+1, DI
 	JEQ     piece17
-	VPEXTRW $0x00, X1, (DI)
+	VPEXTRW $0x00, X1, (R10)
 
 piece17:
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -11184,39 +13271,49 @@ endif9:
 TEXT ·reluUint32AVX2(SB), NOSPLIT, $64-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
-	MOVQ   56(AX), BX
-	SHLQ   $0x03, BX
-	MOVQ   16(AX), CX
-	MOVQ   24(AX), DX
-	MOVQ   8(AX), SI
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x03, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R8), Y1
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y1, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS  (R8), Y1
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Y2
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Y3
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Y4
-	ADDQ     BX, R8
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y4
+	ADDQ     DX, CX
 	VPMAXUD  Y1, Y0, Y1
 	VPMAXUD  Y2, Y0, Y2
 	VPMAXUD  Y3, Y0, Y3
@@ -11224,59 +13321,58 @@ loop3:
 	MOVQ     112(AX), R10
 	SUBQ     $+1, R10
 	ORQ      $+63, R10
-	TESTQ    R10, DI
+	TESTQ    R10, BX
 	JNE      endif6
-	VMOVNTPS Y1, (DI)
-	VMOVNTPS Y2, 32(DI)
-	VMOVNTPS Y3, 64(DI)
-	VMOVNTPS Y4, 96(DI)
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
 	JMP      endif5
 
 endif6:
-	VMOVUPS Y1, (DI)
-	VMOVUPS Y2, 32(DI)
-	VMOVUPS Y3, 64(DI)
-	VMOVUPS Y4, 96(DI)
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
 
 endif5:
-	ADDQ $+128, DI
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif7
 
 loop8:
-	VMOVUPS (R8), Y1
-	ADDQ    BX, R8
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
 	VPMAXUD Y1, Y0, Y1
-	VMOVUPS Y1, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
 	JGE     loop8
 
 endif7:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif9
-	VMOVQ        R9, X1
+	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   (R8), Y2, Y1
+	VMASKMOVPS   (CX), Y2, Y1
 	VPMAXUD      Y1, Y0, Y1
-	VMASKMOVPS   Y1, Y2, (DI)
+	VMASKMOVPS   Y1, Y2, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -11286,39 +13382,49 @@ TEXT ·reluUint64AVX2(SB), NOSPLIT, $64-8
 	VXORPS       X0, X0, X0
 	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y1
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x02, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x02, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTQ (R8), Y2
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y2, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y2
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y2, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+16
+	CMPQ    DI, $+16
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (R8), Y2
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y3
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y4
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y5
-	ADDQ      BX, R8
+	VMOVUPS   (CX), Y2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y3
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y4
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y5
+	ADDQ      DX, CX
 	VXORPS    Y2, Y1, Y6
 	VXORPS    Y0, Y1, Y7
 	VPCMPGTQ  Y6, Y7, Y6
@@ -11338,65 +13444,64 @@ loop3:
 	MOVQ      112(AX), R10
 	SUBQ      $+1, R10
 	ORQ       $+63, R10
-	TESTQ     R10, DI
+	TESTQ     R10, BX
 	JNE       endif6
-	VMOVNTPS  Y6, (DI)
-	VMOVNTPS  Y7, 32(DI)
-	VMOVNTPS  Y8, 64(DI)
-	VMOVNTPS  Y9, 96(DI)
+	VMOVNTPS  Y6, (BX)
+	VMOVNTPS  Y7, 32(BX)
+	VMOVNTPS  Y8, 64(BX)
+	VMOVNTPS  Y9, 96(BX)
 	JMP       endif5
 
 endif6:
-	VMOVUPS Y6, (DI)
-	VMOVUPS Y7, 32(DI)
-	VMOVUPS Y8, 64(DI)
-	VMOVUPS Y9, 96(DI)
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, 32(BX)
+	VMOVUPS Y8, 64(BX)
+	VMOVUPS Y9, 96(BX)
 
 endif5:
-	ADDQ $+128, DI
-	ADDQ $-16, R9
-	CMPQ R9, $+16
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+4
+	CMPQ DI, $+4
 	JLT  endif7
 
 loop8:
-	VMOVUPS   (R8), Y2
-	ADDQ      BX, R8
+	VMOVUPS   (CX), Y2
+	ADDQ      DX, CX
 	VXORPS    Y2, Y1, Y3
 	VXORPS    Y0, Y1, Y4
 	VPCMPGTQ  Y3, Y4, Y3
 	VBLENDVPS Y3, Y0, Y2, Y3
-	VMOVUPS   Y3, (DI)
-	ADDQ      $+32, DI
-	ADDQ      $-4, R9
-	CMPQ      R9, $+4
+	VMOVUPS   Y3, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-4, DI
+	CMPQ      DI, $+4
 	JGE       loop8
 
 endif7:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif9
-	VMOVQ        R9, X2
+	VMOVQ        DI, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
 	VPCMPGTD     Y3, Y2, Y3
-	VMASKMOVPS   (R8), Y3, Y2
+	VMASKMOVPS   (CX), Y3, Y2
 	VXORPS       Y2, Y1, Y4
 	VXORPS       Y0, Y1, Y5
 	VPCMPGTQ     Y4, Y5, Y4
 	VBLENDVPS    Y4, Y0, Y2, Y4
-	VMASKMOVPS   Y4, Y3, (DI)
+	VMASKMOVPS   Y4, Y3, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -11408,104 +13513,115 @@ GLOBL bits_8000000000000000<>(SB), RODATA|NOPTR, $8
 TEXT ·reluFloat32AVX512(SB), NOSPLIT, $128-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
-	MOVQ   56(AX), BX
-	SHLQ   $0x04, BX
-	MOVQ   16(AX), CX
-	MOVQ   24(AX), DX
-	MOVQ   8(AX), SI
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   (AX), SI
+	ANDQ   $+15, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x04, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+64, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R8), Z1
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z1, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+64
+	CMPQ    DI, $+64
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (R8), Z1
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Z2
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Z3
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Z4
-	ADDQ      BX, R8
-	VCMPPS    $0x11, Z0, Z1, K1
-	VCMPPS    $0x11, Z0, Z2, K2
-	VCMPPS    $0x11, Z0, Z3, K3
-	VCMPPS    $0x11, Z0, Z4, K4
-	VPBLENDMD Z0, Z1, K1, Z1
-	VPBLENDMD Z0, Z2, K2, Z2
-	VPBLENDMD Z0, Z3, K3, Z3
-	VPBLENDMD Z0, Z4, K4, Z4
+	VMOVUPS   (CX), Z1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z3
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z4
+	ADDQ      DX, CX
+	VCMPPS    $0x11, Z0, Z1, K2
+	VCMPPS    $0x11, Z0, Z2, K3
+	VCMPPS    $0x11, Z0, Z3, K4
+	VCMPPS    $0x11, Z0, Z4, K5
+	VPBLENDMD Z0, Z1, K2, Z1
+	VPBLENDMD Z0, Z2, K3, Z2
+	VPBLENDMD Z0, Z3, K4, Z3
+	VPBLENDMD Z0, Z4, K5, Z4
 	MOVQ      112(AX), R10
 	SUBQ      $+1, R10
 	ORQ       $+63, R10
-	TESTQ     R10, DI
+	TESTQ     R10, BX
 	JNE       endif6
-	VMOVNTPS  Z1, (DI)
-	VMOVNTPS  Z2, 64(DI)
-	VMOVNTPS  Z3, 128(DI)
-	VMOVNTPS  Z4, 192(DI)
+	VMOVNTPS  Z1, (BX)
+	VMOVNTPS  Z2, 64(BX)
+	VMOVNTPS  Z3, 128(BX)
+	VMOVNTPS  Z4, 192(BX)
 	JMP       endif5
 
 endif6:
-	VMOVUPS Z1, (DI)
-	VMOVUPS Z2, 64(DI)
-	VMOVUPS Z3, 128(DI)
-	VMOVUPS Z4, 192(DI)
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
 
 endif5:
-	ADDQ $+256, DI
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+16
+	CMPQ DI, $+16
 	JLT  endif7
 
 loop8:
-	VMOVUPS   (R8), Z1
-	ADDQ      BX, R8
-	VCMPPS    $0x11, Z0, Z1, K1
-	VPBLENDMD Z0, Z1, K1, Z1
-	VMOVUPS   Z1, (DI)
-	ADDQ      $+64, DI
-	ADDQ      $-16, R9
-	CMPQ      R9, $+16
+	VMOVUPS   (CX), Z1
+	ADDQ      DX, CX
+	VCMPPS    $0x11, Z0, Z1, K2
+	VPBLENDMD Z0, Z1, K2, Z1
+	VMOVUPS   Z1, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-16, DI
+	CMPQ      DI, $+16
 	JGE       loop8
 
 endif7:
-	CMPQ        R9, $+0
+	CMPQ        DI, $+0
 	JLE         endif9
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R9
-	KMOVQ       R9, K1
-	VMOVDQU32.Z (R8), K1, Z1
+	VMOVDQU32.Z (CX), K1, Z1
 	VCMPPS      $0x11, Z0, Z1, K2
 	VPBLENDMD   Z0, Z1, K2, Z1
-	VMOVDQU32   Z1, K1, (DI)
+	VMOVDQU32   Z1, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -11514,104 +13630,115 @@ endif9:
 TEXT ·reluFloat64AVX512(SB), NOSPLIT, $128-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
-	MOVQ   56(AX), BX
-	SHLQ   $0x03, BX
-	MOVQ   16(AX), CX
-	MOVQ   24(AX), DX
-	MOVQ   8(AX), SI
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   (AX), SI
+	ANDQ   $+7, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x03, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+64, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTQ (R8), Z1
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z1, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (R8), Z1
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Z2
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Z3
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Z4
-	ADDQ      BX, R8
-	VCMPPD    $0x11, Z0, Z1, K1
-	VCMPPD    $0x11, Z0, Z2, K2
-	VCMPPD    $0x11, Z0, Z3, K3
-	VCMPPD    $0x11, Z0, Z4, K4
-	VPBLENDMQ Z0, Z1, K1, Z1
-	VPBLENDMQ Z0, Z2, K2, Z2
-	VPBLENDMQ Z0, Z3, K3, Z3
-	VPBLENDMQ Z0, Z4, K4, Z4
+	VMOVUPS   (CX), Z1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z3
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z4
+	ADDQ      DX, CX
+	VCMPPD    $0x11, Z0, Z1, K2
+	VCMPPD    $0x11, Z0, Z2, K3
+	VCMPPD    $0x11, Z0, Z3, K4
+	VCMPPD    $0x11, Z0, Z4, K5
+	VPBLENDMQ Z0, Z1, K2, Z1
+	VPBLENDMQ Z0, Z2, K3, Z2
+	VPBLENDMQ Z0, Z3, K4, Z3
+	VPBLENDMQ Z0, Z4, K5, Z4
 	MOVQ      112(AX), R10
 	SUBQ      $+1, R10
 	ORQ       $+63, R10
-	TESTQ     R10, DI
+	TESTQ     R10, BX
 	JNE       endif6
-	VMOVNTPS  Z1, (DI)
-	VMOVNTPS  Z2, 64(DI)
-	VMOVNTPS  Z3, 128(DI)
-	VMOVNTPS  Z4, 192(DI)
+	VMOVNTPS  Z1, (BX)
+	VMOVNTPS  Z2, 64(BX)
+	VMOVNTPS  Z3, 128(BX)
+	VMOVNTPS  Z4, 192(BX)
 	JMP       endif5
 
 endif6:
-	VMOVUPS Z1, (DI)
-	VMOVUPS Z2, 64(DI)
-	VMOVUPS Z3, 128(DI)
-	VMOVUPS Z4, 192(DI)
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
 
 endif5:
-	ADDQ $+256, DI
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+256, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif7
 
 loop8:
-	VMOVUPS   (R8), Z1
-	ADDQ      BX, R8
-	VCMPPD    $0x11, Z0, Z1, K1
-	VPBLENDMQ Z0, Z1, K1, Z1
-	VMOVUPS   Z1, (DI)
-	ADDQ      $+64, DI
-	ADDQ      $-8, R9
-	CMPQ      R9, $+8
+	VMOVUPS   (CX), Z1
+	ADDQ      DX, CX
+	VCMPPD    $0x11, Z0, Z1, K2
+	VPBLENDMQ Z0, Z1, K2, Z1
+	VMOVUPS   Z1, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
 	JGE       loop8
 
 endif7:
-	CMPQ        R9, $+0
+	CMPQ        DI, $+0
 	JLE         endif9
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R9
-	KMOVQ       R9, K1
-	VMOVDQU64.Z (R8), K1, Z1
+	VMOVDQU64.Z (CX), K1, Z1
 	VCMPPD      $0x11, Z0, Z1, K2
 	VPBLENDMQ   Z0, Z1, K2, Z1
-	VMOVDQU64   Z1, K1, (DI)
+	VMOVDQU64   Z1, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -11620,51 +13747,66 @@ endif9:
 TEXT ·reluFloat16AVX512(SB), NOSPLIT, $128-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
-	MOVQ   56(AX), BX
-	SHLQ   $0x04, BX
-	MOVQ   16(AX), CX
-	MOVQ   24(AX), DX
-	MOVQ   8(AX), SI
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   (AX), SI
+	ANDQ   $+15, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x04, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTW (R8), Z1
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z1, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+64
+	CMPQ    DI, $+64
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (R8), Y1
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y2
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y3
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y4
-	ADDQ      BX, R8
+	VMOVUPS   (CX), Y1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y3
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y4
+	ADDQ      DX, CX
 	VCVTPH2PS Y1, Z1
 	VCVTPH2PS Y2, Z2
 	VCVTPH2PS Y3, Z3
 	VCVTPH2PS Y4, Z4
-	VCMPPS    $0x11, Z0, Z1, K1
-	VCMPPS    $0x11, Z0, Z2, K2
-	VCMPPS    $0x11, Z0, Z3, K3
-	VCMPPS    $0x11, Z0, Z4, K4
-	VPBLENDMD Z0, Z1, K1, Z1
-	VPBLENDMD Z0, Z2, K2, Z2
-	VPBLENDMD Z0, Z3, K3, Z3
-	VPBLENDMD Z0, Z4, K4, Z4
+	VCMPPS    $0x11, Z0, Z1, K2
+	VCMPPS    $0x11, Z0, Z2, K3
+	VCMPPS    $0x11, Z0, Z3, K4
+	VCMPPS    $0x11, Z0, Z4, K5
+	VPBLENDMD Z0, Z1, K2, Z1
+	VPBLENDMD Z0, Z2, K3, Z2
+	VPBLENDMD Z0, Z3, K4, Z3
+	VPBLENDMD Z0, Z4, K5, Z4
 	VCVTPS2PH $0x00, Z1, Y1
 	VCVTPS2PH $0x00, Z2, Y2
 	VCVTPS2PH $0x00, Z3, Y3
@@ -11672,64 +13814,60 @@ loop3:
 	MOVQ      112(AX), R10
 	SUBQ      $+1, R10
 	ORQ       $+63, R10
-	TESTQ     R10, DI
+	TESTQ     R10, BX
 	JNE       endif6
-	VMOVNTPS  Y1, (DI)
-	VMOVNTPS  Y2, 32(DI)
-	VMOVNTPS  Y3, 64(DI)
-	VMOVNTPS  Y4, 96(DI)
+	VMOVNTPS  Y1, (BX)
+	VMOVNTPS  Y2, 32(BX)
+	VMOVNTPS  Y3, 64(BX)
+	VMOVNTPS  Y4, 96(BX)
 	JMP       endif5
 
 endif6:
-	VMOVUPS Y1, (DI)
-	VMOVUPS Y2, 32(DI)
-	VMOVUPS Y3, 64(DI)
-	VMOVUPS Y4, 96(DI)
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
 
 endif5:
-	ADDQ $+128, DI
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+16
+	CMPQ DI, $+16
 	JLT  endif7
 
 loop8:
-	VMOVUPS   (R8), Y1
-	ADDQ      BX, R8
+	VMOVUPS   (CX), Y1
+	ADDQ      DX, CX
 	VCVTPH2PS Y1, Z1
-	VCMPPS    $0x11, Z0, Z1, K1
-	VPBLENDMD Z0, Z1, K1, Z1
+	VCMPPS    $0x11, Z0, Z1, K2
+	VPBLENDMD Z0, Z1, K2, Z1
 	VCVTPS2PH $0x00, Z1, Y1
-	VMOVUPS   Y1, (DI)
-	ADDQ      $+32, DI
-	ADDQ      $-16, R9
-	CMPQ      R9, $+16
+	VMOVUPS   Y1, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-16, DI
+	CMPQ      DI, $+16
 	JGE       loop8
 
 endif7:
-	CMPQ        R9, $+0
+	CMPQ        DI, $+0
 	JLE         endif9
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R9
-	KMOVQ       R9, K1
-	VMOVDQU16.Z (R8), K1, Y1
+	VMOVDQU16.Z (CX), K1, Y1
 	VCVTPH2PS   Y1, Z1
 	VCMPPS      $0x11, Z0, Z1, K2
 	VPBLENDMD   Z0, Z1, K2, Z1
 	VCVTPS2PH   $0x00, Z1, Y1
-	VMOVDQU16   Y1, K1, (DI)
+	VMOVDQU16   Y1, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -11741,39 +13879,54 @@ TEXT ·reluBFloat16AVX512(SB), NOSPLIT, $128-8
 	VBROADCASTSS    bits_00007fff<>+0(SB), Z2
 	VBROADCASTF64X4 table_68dad557d030<>+0(SB), Z3
 	MOVQ            a+0(FP), AX
-	MOVQ            56(AX), BX
-	SHLQ            $0x04, BX
-	MOVQ            16(AX), CX
-	MOVQ            24(AX), DX
-	MOVQ            8(AX), SI
+	MOVQ            16(AX), BX
+	MOVQ            24(AX), CX
+	MOVQ            56(AX), DX
+	SHLQ            $0x04, DX
+	MOVQ            (AX), SI
+	ANDQ            $+15, SI
+	MOVQ            $-1, DI
+	BZHIQ           SI, DI, SI
+	KMOVQ           SI, K1
+	MOVQ            $+0, SI
+	MOVQ            (AX), DI
+	SARQ            $0x04, DI
+	MOVQ            80(AX), R8
+	IMUL3Q          $+32, DI, R9
+	SUBQ            R9, R8
+	MOVQ            88(AX), R9
+	IMULQ           DX, DI
+	SUBQ            DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTW (R8), Z4
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z4, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Z4
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z4, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+64
+	CMPQ    DI, $+64
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (R8), Y4
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y5
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y6
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y7
-	ADDQ      BX, R8
+	VMOVUPS   (CX), Y4
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y5
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y6
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y7
+	ADDQ      DX, CX
 	VPMOVZXWD Y4, Z4
 	VPMOVZXWD Y5, Z5
 	VPMOVZXWD Y6, Z6
@@ -11782,14 +13935,14 @@ loop3:
 	VPSLLD    $0x10, Z5, Z5
 	VPSLLD    $0x10, Z6, Z6
 	VPSLLD    $0x10, Z7, Z7
-	VCMPPS    $0x11, Z0, Z4, K1
-	VCMPPS    $0x11, Z0, Z5, K2
-	VCMPPS    $0x11, Z0, Z6, K3
-	VCMPPS    $0x11, Z0, Z7, K4
-	VPBLENDMD Z0, Z4, K1, Z4
-	VPBLENDMD Z0, Z5, K2, Z5
-	VPBLENDMD Z0, Z6, K3, Z6
-	VPBLENDMD Z0, Z7, K4, Z7
+	VCMPPS    $0x11, Z0, Z4, K2
+	VCMPPS    $0x11, Z0, Z5, K3
+	VCMPPS    $0x11, Z0, Z6, K4
+	VCMPPS    $0x11, Z0, Z7, K5
+	VPBLENDMD Z0, Z4, K2, Z4
+	VPBLENDMD Z0, Z5, K3, Z5
+	VPBLENDMD Z0, Z6, K4, Z6
+	VPBLENDMD Z0, Z7, K5, Z7
 	VPSRLD    $0x10, Z4, Z8
 	VPSRLD    $0x10, Z5, Z9
 	VPSRLD    $0x10, Z6, Z10
@@ -11813,55 +13966,52 @@ loop3:
 	MOVQ      112(AX), R10
 	SUBQ      $+1, R10
 	ORQ       $+63, R10
-	TESTQ     R10, DI
+	TESTQ     R10, BX
 	JNE       endif6
-	VMOVNTPS  Y4, (DI)
-	VMOVNTPS  Y5, 32(DI)
-	VMOVNTPS  Y6, 64(DI)
-	VMOVNTPS  Y7, 96(DI)
+	VMOVNTPS  Y4, (BX)
+	VMOVNTPS  Y5, 32(BX)
+	VMOVNTPS  Y6, 64(BX)
+	VMOVNTPS  Y7, 96(BX)
 	JMP       endif5
 
 endif6:
-	VMOVUPS Y4, (DI)
-	VMOVUPS Y5, 32(DI)
-	VMOVUPS Y6, 64(DI)
-	VMOVUPS Y7, 96(DI)
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 
 endif5:
-	ADDQ $+128, DI
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+16
+	CMPQ DI, $+16
 	JLT  endif7
 
 loop8:
-	VMOVUPS   (R8), Y4
-	ADDQ      BX, R8
+	VMOVUPS   (CX), Y4
+	ADDQ      DX, CX
 	VPMOVZXWD Y4, Z4
 	VPSLLD    $0x10, Z4, Z4
-	VCMPPS    $0x11, Z0, Z4, K1
-	VPBLENDMD Z0, Z4, K1, Z4
+	VCMPPS    $0x11, Z0, Z4, K2
+	VPBLENDMD Z0, Z4, K2, Z4
 	VPSRLD    $0x10, Z4, Z5
 	VANDPS    Z5, Z1, Z5
 	VPADDD    Z2, Z4, Z4
 	VPADDD    Z4, Z5, Z4
 	VPERMW    Z4, Z3, Z4
-	VMOVUPS   Y4, (DI)
-	ADDQ      $+32, DI
-	ADDQ      $-16, R9
-	CMPQ      R9, $+16
+	VMOVUPS   Y4, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-16, DI
+	CMPQ      DI, $+16
 	JGE       loop8
 
 endif7:
-	CMPQ        R9, $+0
+	CMPQ        DI, $+0
 	JLE         endif9
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R9
-	KMOVQ       R9, K1
-	VMOVDQU16.Z (R8), K1, Y4
+	VMOVDQU16.Z (CX), K1, Y4
 	VPMOVZXWD   Y4, Z4
 	VPSLLD      $0x10, Z4, Z4
 	VCMPPS      $0x11, Z0, Z4, K2
@@ -11871,16 +14021,15 @@ endif7:
 	VPADDD      Z2, Z4, Z4
 	VPADDD      Z4, Z5, Z4
 	VPERMW      Z4, Z3, Z4
-	VMOVDQU16   Y4, K1, (DI)
+	VMOVDQU16   Y4, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -11889,39 +14038,54 @@ endif9:
 TEXT ·reluInt8AVX512(SB), NOSPLIT, $128-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
-	MOVQ   56(AX), BX
-	SHLQ   $0x06, BX
-	MOVQ   16(AX), CX
-	MOVQ   24(AX), DX
-	MOVQ   8(AX), SI
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x06, DX
+	MOVQ   (AX), SI
+	ANDQ   $+63, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x06, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+64, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTB (R8), Z1
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z1, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTB (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+256
+	CMPQ    DI, $+256
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS  (R8), Z1
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Z2
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Z3
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Z4
-	ADDQ     BX, R8
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z4
+	ADDQ     DX, CX
 	VPMAXSB  Z1, Z0, Z1
 	VPMAXSB  Z2, Z0, Z2
 	VPMAXSB  Z3, Z0, Z3
@@ -11929,58 +14093,54 @@ loop3:
 	MOVQ     112(AX), R10
 	SUBQ     $+1, R10
 	ORQ      $+63, R10
-	TESTQ    R10, DI
+	TESTQ    R10, BX
 	JNE      endif6
-	VMOVNTPS Z1, (DI)
-	VMOVNTPS Z2, 64(DI)
-	VMOVNTPS Z3, 128(DI)
-	VMOVNTPS Z4, 192(DI)
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
 	JMP      endif5
 
 endif6:
-	VMOVUPS Z1, (DI)
-	VMOVUPS Z2, 64(DI)
-	VMOVUPS Z3, 128(DI)
-	VMOVUPS Z4, 192(DI)
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
 
 endif5:
-	ADDQ $+256, DI
-	ADDQ $-256, R9
-	CMPQ R9, $+256
+	ADDQ $+256, BX
+	ADDQ $-256, DI
+	CMPQ DI, $+256
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+64
+	CMPQ DI, $+64
 	JLT  endif7
 
 loop8:
-	VMOVUPS (R8), Z1
-	ADDQ    BX, R8
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
 	VPMAXSB Z1, Z0, Z1
-	VMOVUPS Z1, (DI)
-	ADDQ    $+64, DI
-	ADDQ    $-64, R9
-	CMPQ    R9, $+64
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-64, DI
+	CMPQ    DI, $+64
 	JGE     loop8
 
 endif7:
-	CMPQ       R9, $+0
+	CMPQ       DI, $+0
 	JLE        endif9
-	MOVQ       $-1, R10
-	BZHIQ      R9, R10, R9
-	KMOVQ      R9, K1
-	VMOVDQU8.Z (R8), K1, Z1
+	VMOVDQU8.Z (CX), K1, Z1
 	VPMAXSB    Z1, Z0, Z1
-	VMOVDQU8   Z1, K1, (DI)
+	VMOVDQU8   Z1, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -11989,39 +14149,54 @@ endif9:
 TEXT ·reluInt16AVX512(SB), NOSPLIT, $128-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
-	MOVQ   56(AX), BX
-	SHLQ   $0x05, BX
-	MOVQ   16(AX), CX
-	MOVQ   24(AX), DX
-	MOVQ   8(AX), SI
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x05, DX
+	MOVQ   (AX), SI
+	ANDQ   $+31, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x05, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+64, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTW (R8), Z1
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z1, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+128
+	CMPQ    DI, $+128
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS  (R8), Z1
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Z2
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Z3
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Z4
-	ADDQ     BX, R8
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z4
+	ADDQ     DX, CX
 	VPMAXSW  Z1, Z0, Z1
 	VPMAXSW  Z2, Z0, Z2
 	VPMAXSW  Z3, Z0, Z3
@@ -12029,58 +14204,54 @@ loop3:
 	MOVQ     112(AX), R10
 	SUBQ     $+1, R10
 	ORQ      $+63, R10
-	TESTQ    R10, DI
+	TESTQ    R10, BX
 	JNE      endif6
-	VMOVNTPS Z1, (DI)
-	VMOVNTPS Z2, 64(DI)
-	VMOVNTPS Z3, 128(DI)
-	VMOVNTPS Z4, 192(DI)
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
 	JMP      endif5
 
 endif6:
-	VMOVUPS Z1, (DI)
-	VMOVUPS Z2, 64(DI)
-	VMOVUPS Z3, 128(DI)
-	VMOVUPS Z4, 192(DI)
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
 
 endif5:
-	ADDQ $+256, DI
-	ADDQ $-128, R9
-	CMPQ R9, $+128
+	ADDQ $+256, BX
+	ADDQ $-128, DI
+	CMPQ DI, $+128
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+32
+	CMPQ DI, $+32
 	JLT  endif7
 
 loop8:
-	VMOVUPS (R8), Z1
-	ADDQ    BX, R8
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
 	VPMAXSW Z1, Z0, Z1
-	VMOVUPS Z1, (DI)
-	ADDQ    $+64, DI
-	ADDQ    $-32, R9
-	CMPQ    R9, $+32
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
 	JGE     loop8
 
 endif7:
-	CMPQ        R9, $+0
+	CMPQ        DI, $+0
 	JLE         endif9
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R9
-	KMOVQ       R9, K1
-	VMOVDQU16.Z (R8), K1, Z1
+	VMOVDQU16.Z (CX), K1, Z1
 	VPMAXSW     Z1, Z0, Z1
-	VMOVDQU16   Z1, K1, (DI)
+	VMOVDQU16   Z1, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -12089,39 +14260,54 @@ endif9:
 TEXT ·reluInt32AVX512(SB), NOSPLIT, $128-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
-	MOVQ   56(AX), BX
-	SHLQ   $0x04, BX
-	MOVQ   16(AX), CX
-	MOVQ   24(AX), DX
-	MOVQ   8(AX), SI
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   (AX), SI
+	ANDQ   $+15, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x04, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+64, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R8), Z1
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z1, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+64
+	CMPQ    DI, $+64
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS  (R8), Z1
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Z2
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Z3
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Z4
-	ADDQ     BX, R8
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z4
+	ADDQ     DX, CX
 	VPMAXSD  Z1, Z0, Z1
 	VPMAXSD  Z2, Z0, Z2
 	VPMAXSD  Z3, Z0, Z3
@@ -12129,58 +14315,54 @@ loop3:
 	MOVQ     112(AX), R10
 	SUBQ     $+1, R10
 	ORQ      $+63, R10
-	TESTQ    R10, DI
+	TESTQ    R10, BX
 	JNE      endif6
-	VMOVNTPS Z1, (DI)
-	VMOVNTPS Z2, 64(DI)
-	VMOVNTPS Z3, 128(DI)
-	VMOVNTPS Z4, 192(DI)
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
 	JMP      endif5
 
 endif6:
-	VMOVUPS Z1, (DI)
-	VMOVUPS Z2, 64(DI)
-	VMOVUPS Z3, 128(DI)
-	VMOVUPS Z4, 192(DI)
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
 
 endif5:
-	ADDQ $+256, DI
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+16
+	CMPQ DI, $+16
 	JLT  endif7
 
 loop8:
-	VMOVUPS (R8), Z1
-	ADDQ    BX, R8
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
 	VPMAXSD Z1, Z0, Z1
-	VMOVUPS Z1, (DI)
-	ADDQ    $+64, DI
-	ADDQ    $-16, R9
-	CMPQ    R9, $+16
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
 	JGE     loop8
 
 endif7:
-	CMPQ        R9, $+0
+	CMPQ        DI, $+0
 	JLE         endif9
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R9
-	KMOVQ       R9, K1
-	VMOVDQU32.Z (R8), K1, Z1
+	VMOVDQU32.Z (CX), K1, Z1
 	VPMAXSD     Z1, Z0, Z1
-	VMOVDQU32   Z1, K1, (DI)
+	VMOVDQU32   Z1, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -12189,39 +14371,54 @@ endif9:
 TEXT ·reluInt64AVX512(SB), NOSPLIT, $128-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
-	MOVQ   56(AX), BX
-	SHLQ   $0x03, BX
-	MOVQ   16(AX), CX
-	MOVQ   24(AX), DX
-	MOVQ   8(AX), SI
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   (AX), SI
+	ANDQ   $+7, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x03, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+64, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTQ (R8), Z1
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z1, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS  (R8), Z1
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Z2
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Z3
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Z4
-	ADDQ     BX, R8
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z4
+	ADDQ     DX, CX
 	VPMAXSQ  Z1, Z0, Z1
 	VPMAXSQ  Z2, Z0, Z2
 	VPMAXSQ  Z3, Z0, Z3
@@ -12229,58 +14426,54 @@ loop3:
 	MOVQ     112(AX), R10
 	SUBQ     $+1, R10
 	ORQ      $+63, R10
-	TESTQ    R10, DI
+	TESTQ    R10, BX
 	JNE      endif6
-	VMOVNTPS Z1, (DI)
-	VMOVNTPS Z2, 64(DI)
-	VMOVNTPS Z3, 128(DI)
-	VMOVNTPS Z4, 192(DI)
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
 	JMP      endif5
 
 endif6:
-	VMOVUPS Z1, (DI)
-	VMOVUPS Z2, 64(DI)
-	VMOVUPS Z3, 128(DI)
-	VMOVUPS Z4, 192(DI)
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
 
 endif5:
-	ADDQ $+256, DI
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+256, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif7
 
 loop8:
-	VMOVUPS (R8), Z1
-	ADDQ    BX, R8
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
 	VPMAXSQ Z1, Z0, Z1
-	VMOVUPS Z1, (DI)
-	ADDQ    $+64, DI
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
 	JGE     loop8
 
 endif7:
-	CMPQ        R9, $+0
+	CMPQ        DI, $+0
 	JLE         endif9
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R9
-	KMOVQ       R9, K1
-	VMOVDQU64.Z (R8), K1, Z1
+	VMOVDQU64.Z (CX), K1, Z1
 	VPMAXSQ     Z1, Z0, Z1
-	VMOVDQU64   Z1, K1, (DI)
+	VMOVDQU64   Z1, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -12289,39 +14482,54 @@ endif9:
 TEXT ·reluUint8AVX512(SB), NOSPLIT, $128-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
-	MOVQ   56(AX), BX
-	SHLQ   $0x06, BX
-	MOVQ   16(AX), CX
-	MOVQ   24(AX), DX
-	MOVQ   8(AX), SI
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x06, DX
+	MOVQ   (AX), SI
+	ANDQ   $+63, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x06, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+64, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTB (R8), Z1
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z1, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTB (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+256
+	CMPQ    DI, $+256
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS  (R8), Z1
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Z2
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Z3
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Z4
-	ADDQ     BX, R8
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z4
+	ADDQ     DX, CX
 	VPMAXUB  Z1, Z0, Z1
 	VPMAXUB  Z2, Z0, Z2
 	VPMAXUB  Z3, Z0, Z3
@@ -12329,58 +14537,54 @@ loop3:
 	MOVQ     112(AX), R10
 	SUBQ     $+1, R10
 	ORQ      $+63, R10
-	TESTQ    R10, DI
+	TESTQ    R10, BX
 	JNE      endif6
-	VMOVNTPS Z1, (DI)
-	VMOVNTPS Z2, 64(DI)
-	VMOVNTPS Z3, 128(DI)
-	VMOVNTPS Z4, 192(DI)
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
 	JMP      endif5
 
 endif6:
-	VMOVUPS Z1, (DI)
-	VMOVUPS Z2, 64(DI)
-	VMOVUPS Z3, 128(DI)
-	VMOVUPS Z4, 192(DI)
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
 
 endif5:
-	ADDQ $+256, DI
-	ADDQ $-256, R9
-	CMPQ R9, $+256
+	ADDQ $+256, BX
+	ADDQ $-256, DI
+	CMPQ DI, $+256
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+64
+	CMPQ DI, $+64
 	JLT  endif7
 
 loop8:
-	VMOVUPS (R8), Z1
-	ADDQ    BX, R8
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
 	VPMAXUB Z1, Z0, Z1
-	VMOVUPS Z1, (DI)
-	ADDQ    $+64, DI
-	ADDQ    $-64, R9
-	CMPQ    R9, $+64
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-64, DI
+	CMPQ    DI, $+64
 	JGE     loop8
 
 endif7:
-	CMPQ       R9, $+0
+	CMPQ       DI, $+0
 	JLE        endif9
-	MOVQ       $-1, R10
-	BZHIQ      R9, R10, R9
-	KMOVQ      R9, K1
-	VMOVDQU8.Z (R8), K1, Z1
+	VMOVDQU8.Z (CX), K1, Z1
 	VPMAXUB    Z1, Z0, Z1
-	VMOVDQU8   Z1, K1, (DI)
+	VMOVDQU8   Z1, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -12389,39 +14593,54 @@ endif9:
 TEXT ·reluUint16AVX512(SB), NOSPLIT, $128-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
-	MOVQ   56(AX), BX
-	SHLQ   $0x05, BX
-	MOVQ   16(AX), CX
-	MOVQ   24(AX), DX
-	MOVQ   8(AX), SI
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x05, DX
+	MOVQ   (AX), SI
+	ANDQ   $+31, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x05, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+64, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTW (R8), Z1
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z1, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+128
+	CMPQ    DI, $+128
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS  (R8), Z1
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Z2
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Z3
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Z4
-	ADDQ     BX, R8
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z4
+	ADDQ     DX, CX
 	VPMAXUW  Z1, Z0, Z1
 	VPMAXUW  Z2, Z0, Z2
 	VPMAXUW  Z3, Z0, Z3
@@ -12429,58 +14648,54 @@ loop3:
 	MOVQ     112(AX), R10
 	SUBQ     $+1, R10
 	ORQ      $+63, R10
-	TESTQ    R10, DI
+	TESTQ    R10, BX
 	JNE      endif6
-	VMOVNTPS Z1, (DI)
-	VMOVNTPS Z2, 64(DI)
-	VMOVNTPS Z3, 128(DI)
-	VMOVNTPS Z4, 192(DI)
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
 	JMP      endif5
 
 endif6:
-	VMOVUPS Z1, (DI)
-	VMOVUPS Z2, 64(DI)
-	VMOVUPS Z3, 128(DI)
-	VMOVUPS Z4, 192(DI)
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
 
 endif5:
-	ADDQ $+256, DI
-	ADDQ $-128, R9
-	CMPQ R9, $+128
+	ADDQ $+256, BX
+	ADDQ $-128, DI
+	CMPQ DI, $+128
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+32
+	CMPQ DI, $+32
 	JLT  endif7
 
 loop8:
-	VMOVUPS (R8), Z1
-	ADDQ    BX, R8
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
 	VPMAXUW Z1, Z0, Z1
-	VMOVUPS Z1, (DI)
-	ADDQ    $+64, DI
-	ADDQ    $-32, R9
-	CMPQ    R9, $+32
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
 	JGE     loop8
 
 endif7:
-	CMPQ        R9, $+0
+	CMPQ        DI, $+0
 	JLE         endif9
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R9
-	KMOVQ       R9, K1
-	VMOVDQU16.Z (R8), K1, Z1
+	VMOVDQU16.Z (CX), K1, Z1
 	VPMAXUW     Z1, Z0, Z1
-	VMOVDQU16   Z1, K1, (DI)
+	VMOVDQU16   Z1, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -12489,39 +14704,54 @@ endif9:
 TEXT ·reluUint32AVX512(SB), NOSPLIT, $128-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
-	MOVQ   56(AX), BX
-	SHLQ   $0x04, BX
-	MOVQ   16(AX), CX
-	MOVQ   24(AX), DX
-	MOVQ   8(AX), SI
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   (AX), SI
+	ANDQ   $+15, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x04, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+64, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R8), Z1
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z1, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+64
+	CMPQ    DI, $+64
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS  (R8), Z1
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Z2
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Z3
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Z4
-	ADDQ     BX, R8
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z4
+	ADDQ     DX, CX
 	VPMAXUD  Z1, Z0, Z1
 	VPMAXUD  Z2, Z0, Z2
 	VPMAXUD  Z3, Z0, Z3
@@ -12529,58 +14759,54 @@ loop3:
 	MOVQ     112(AX), R10
 	SUBQ     $+1, R10
 	ORQ      $+63, R10
-	TESTQ    R10, DI
+	TESTQ    R10, BX
 	JNE      endif6
-	VMOVNTPS Z1, (DI)
-	VMOVNTPS Z2, 64(DI)
-	VMOVNTPS Z3, 128(DI)
-	VMOVNTPS Z4, 192(DI)
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
 	JMP      endif5
 
 endif6:
-	VMOVUPS Z1, (DI)
-	VMOVUPS Z2, 64(DI)
-	VMOVUPS Z3, 128(DI)
-	VMOVUPS Z4, 192(DI)
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
 
 endif5:
-	ADDQ $+256, DI
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+16
+	CMPQ DI, $+16
 	JLT  endif7
 
 loop8:
-	VMOVUPS (R8), Z1
-	ADDQ    BX, R8
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
 	VPMAXUD Z1, Z0, Z1
-	VMOVUPS Z1, (DI)
-	ADDQ    $+64, DI
-	ADDQ    $-16, R9
-	CMPQ    R9, $+16
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
 	JGE     loop8
 
 endif7:
-	CMPQ        R9, $+0
+	CMPQ        DI, $+0
 	JLE         endif9
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R9
-	KMOVQ       R9, K1
-	VMOVDQU32.Z (R8), K1, Z1
+	VMOVDQU32.Z (CX), K1, Z1
 	VPMAXUD     Z1, Z0, Z1
-	VMOVDQU32   Z1, K1, (DI)
+	VMOVDQU32   Z1, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -12589,39 +14815,54 @@ endif9:
 TEXT ·reluUint64AVX512(SB), NOSPLIT, $128-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
-	MOVQ   56(AX), BX
-	SHLQ   $0x03, BX
-	MOVQ   16(AX), CX
-	MOVQ   24(AX), DX
-	MOVQ   8(AX), SI
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   (AX), SI
+	ANDQ   $+7, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x03, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+64, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTQ (R8), Z1
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z1, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS  (R8), Z1
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Z2
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Z3
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Z4
-	ADDQ     BX, R8
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z4
+	ADDQ     DX, CX
 	VPMAXUQ  Z1, Z0, Z1
 	VPMAXUQ  Z2, Z0, Z2
 	VPMAXUQ  Z3, Z0, Z3
@@ -12629,120 +14870,133 @@ loop3:
 	MOVQ     112(AX), R10
 	SUBQ     $+1, R10
 	ORQ      $+63, R10
-	TESTQ    R10, DI
+	TESTQ    R10, BX
 	JNE      endif6
-	VMOVNTPS Z1, (DI)
-	VMOVNTPS Z2, 64(DI)
-	VMOVNTPS Z3, 128(DI)
-	VMOVNTPS Z4, 192(DI)
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
 	JMP      endif5
 
 endif6:
-	VMOVUPS Z1, (DI)
-	VMOVUPS Z2, 64(DI)
-	VMOVUPS Z3, 128(DI)
-	VMOVUPS Z4, 192(DI)
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
 
 endif5:
-	ADDQ $+256, DI
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+256, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif7
 
 loop8:
-	VMOVUPS (R8), Z1
-	ADDQ    BX, R8
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
 	VPMAXUQ Z1, Z0, Z1
-	VMOVUPS Z1, (DI)
-	ADDQ    $+64, DI
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
 	JGE     loop8
 
 endif7:
-	CMPQ        R9, $+0
+	CMPQ        DI, $+0
 	JLE         endif9
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R9
-	KMOVQ       R9, K1
-	VMOVDQU64.Z (R8), K1, Z1
+	VMOVDQU64.Z (CX), K1, Z1
 	VPMAXUQ     Z1, Z0, Z1
-	VMOVDQU64   Z1, K1, (DI)
+	VMOVDQU64   Z1, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func bitwiseAndInt8AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·bitwiseAndInt8AVX2(SB), NOSPLIT, $96-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x05, BX
-	MOVQ 64(AX), CX
-	SHLQ $0x05, CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ 32(AX), DI
-	MOVQ 8(AX), R8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x05, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x05, DI
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x05, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+32, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
 loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTB (R10), Y0
-	LEAQ         (SP), R10
-	ADDQ         $+31, R10
-	ANDQ         $-32, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Y0, (R10)
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTB (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
 
 endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
+	CMPQ         DI, $+0
 	JNE          endif3
-	VPBROADCASTB (R11), Y0
-	LEAQ         (SP), R11
-	ADDQ         $+31, R11
-	ANDQ         $-32, R11
-	ADDQ         $+32, R11
-	VMOVUPS      Y0, (R11)
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTB (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
 
 endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+128
+	CMPQ    R9, $+128
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS  (R10), Y0
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y1
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y2
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y3
-	ADDQ     BX, R10
-	VMOVUPS  (R11), Y4
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y5
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y6
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y7
-	ADDQ     CX, R11
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Y4
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y7
+	ADDQ     DI, SI
 	VANDPS   Y0, Y4, Y0
 	VANDPS   Y1, Y5, Y1
 	VANDPS   Y2, Y6, Y2
@@ -12750,77 +15004,77 @@ loop4:
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
-	TESTQ    R13, R9
+	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Y0, (R9)
-	VMOVNTPS Y1, 32(R9)
-	VMOVNTPS Y2, 64(R9)
-	VMOVNTPS Y3, 96(R9)
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Y0, (R9)
-	VMOVUPS Y1, 32(R9)
-	VMOVUPS Y2, 64(R9)
-	VMOVUPS Y3, 96(R9)
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif6:
-	ADDQ $+128, R9
-	ADDQ $-128, R12
-	CMPQ R12, $+128
+	ADDQ $+128, BX
+	ADDQ $-128, R9
+	CMPQ R9, $+128
 	JGE  loop4
 
 endif5:
-	CMPQ R12, $+32
+	CMPQ R9, $+32
 	JLT  endif8
 
 loop9:
-	VMOVUPS (R10), Y0
-	ADDQ    BX, R10
-	VMOVUPS (R11), Y1
-	ADDQ    CX, R11
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
 	VANDPS  Y0, Y1, Y0
-	VMOVUPS Y0, (R9)
-	ADDQ    $+32, R9
-	ADDQ    $-32, R12
-	CMPQ    R12, $+32
+	VMOVUPS Y0, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-32, R9
+	CMPQ    R9, $+32
 	JGE     loop9
 
 endif8:
-	CMPQ    R12, $+0
+	CMPQ    R9, $+0
 	JLE     endif10
 	VXORPS  X0, X0, X0
-	MOVQ    R12, R13
-	ADDQ    R10, R13
-	TESTQ   $+1, R12
+	MOVQ    R9, R13
+	ADDQ    CX, R13
+	TESTQ   $+1, R9
 	JEQ     piece11
 	SUBQ    $+1, R13
 	VPSLLDQ $0x01, X0, X0
 	VPINSRB $0x00, (R13), X0, X0
 
 piece11:
-	TESTQ   $+2, R12
+	TESTQ   $+2, R9
 	JEQ     piece12
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R13), X0, X0
 
 piece12:
-	TESTQ   $+4, R12
+	TESTQ   $+4, R9
 	JEQ     piece13
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R13), X0, X0
 
 piece13:
-	TESTQ   $+8, R12
+	TESTQ   $+8, R9
 	JEQ     piece14
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R13), X0, X0
 
 piece14:
-	TESTQ       $+16, R12
+	TESTQ       $+16, R9
 	JEQ         piece15
 	SUBQ        $+16, R13
 	VMOVUPS     (R13), X1
@@ -12828,149 +15082,165 @@ piece14:
 
 piece15:
 	VXORPS  X1, X1, X1
-	MOVQ    R12, R10
-	ADDQ    R11, R10
-	TESTQ   $+1, R12
+	MOVQ    R9, R13
+	ADDQ    SI, R13
+	TESTQ   $+1, R9
 	JEQ     piece16
-	SUBQ    $+1, R10
+	SUBQ    $+1, R13
 	VPSLLDQ $0x01, X1, X1
-	VPINSRB $0x00, (R10), X1, X1
+	VPINSRB $0x00, (R13), X1, X1
 
 piece16:
-	TESTQ   $+2, R12
+	TESTQ   $+2, R9
 	JEQ     piece17
-	SUBQ    $+2, R10
+	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R10), X1, X1
+	VPINSRW $0x00, (R13), X1, X1
 
 piece17:
-	TESTQ   $+4, R12
+	TESTQ   $+4, R9
 	JEQ     piece18
-	SUBQ    $+4, R10
+	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R10), X1, X1
+	VPINSRD $0x00, (R13), X1, X1
 
 piece18:
-	TESTQ   $+8, R12
+	TESTQ   $+8, R9
 	JEQ     piece19
-	SUBQ    $+8, R10
+	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R10), X1, X1
+	VPINSRQ $0x00, (R13), X1, X1
 
 piece19:
-	TESTQ       $+16, R12
+	TESTQ       $+16, R9
 	JEQ         piece20
-	SUBQ        $+16, R10
-	VMOVUPS     (R10), X2
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X2
 	VINSERTI128 $0x01, X1, Y2, Y1
 
 piece20:
 	VANDPS       Y0, Y1, Y0
-	TESTQ        $+16, R12
+	MOVQ         BX, R13
+	TESTQ        $+16, R9
 	JEQ          piece21
-	VMOVUPS      X0, (R9)
+	VMOVUPS      X0, (R13)
 	VEXTRACTI128 $0x01, Y0, X0
-	ADDQ         $+16, R9
+	ADDQ         $+16, R13
 
 piece21:
-	TESTQ   $+8, R12
+	TESTQ   $+8, R9
 	JEQ     piece22
-	VMOVQ   X0, (R9)
+	VMOVQ   X0, (R13)
 	VPSRLDQ $0x08, X0, X0
-	ADDQ    $+8, R9
+	ADDQ    $+8, R13
 
 piece22:
-	TESTQ   $+4, R12
+	TESTQ   $+4, R9
 	JEQ     piece23
-	VMOVD   X0, (R9)
+	VMOVD   X0, (R13)
 	VPSRLDQ $0x04, X0, X0
-	ADDQ    $+4, R9
+	ADDQ    $+4, R13
 
 piece23:
-	TESTQ   $+2, R12
+	TESTQ   $+2, R9
 	JEQ     piece24
-	VPEXTRW $0x00, X0, (R9)
+	VPEXTRW $0x00, X0, (R13)
 	VPSRLDQ $0x02, X0, X0
-	ADDQ    $+2, R9
+	ADDQ    $+2, R13
 
 piece24:
-	TESTQ   $+1, R12
+	TESTQ   $+1, R9
 	JEQ     piece25
-	VPEXTRB $0x00, X0, (R9)
+	VPEXTRB $0x00, X0, (R13)
 
 piece25:
 endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func bitwiseAndInt16AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·bitwiseAndInt16AVX2(SB), NOSPLIT, $96-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x04, BX
-	MOVQ 64(AX), CX
-	SHLQ $0x04, CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ 32(AX), DI
-	MOVQ 8(AX), R8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x04, DI
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x04, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+32, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
 loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTW (R10), Y0
-	LEAQ         (SP), R10
-	ADDQ         $+31, R10
-	ANDQ         $-32, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Y0, (R10)
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
 
 endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
+	CMPQ         DI, $+0
 	JNE          endif3
-	VPBROADCASTW (R11), Y0
-	LEAQ         (SP), R11
-	ADDQ         $+31, R11
-	ANDQ         $-32, R11
-	ADDQ         $+32, R11
-	VMOVUPS      Y0, (R11)
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
 
 endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+64
+	CMPQ    R9, $+64
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS  (R10), Y0
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y1
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y2
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y3
-	ADDQ     BX, R10
-	VMOVUPS  (R11), Y4
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y5
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y6
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y7
-	ADDQ     CX, R11
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Y4
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y7
+	ADDQ     DI, SI
 	VANDPS   Y0, Y4, Y0
 	VANDPS   Y1, Y5, Y1
 	VANDPS   Y2, Y6, Y2
@@ -12978,71 +15248,71 @@ loop4:
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
-	TESTQ    R13, R9
+	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Y0, (R9)
-	VMOVNTPS Y1, 32(R9)
-	VMOVNTPS Y2, 64(R9)
-	VMOVNTPS Y3, 96(R9)
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Y0, (R9)
-	VMOVUPS Y1, 32(R9)
-	VMOVUPS Y2, 64(R9)
-	VMOVUPS Y3, 96(R9)
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif6:
-	ADDQ $+128, R9
-	ADDQ $-64, R12
-	CMPQ R12, $+64
+	ADDQ $+128, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop4
 
 endif5:
-	CMPQ R12, $+16
+	CMPQ R9, $+16
 	JLT  endif8
 
 loop9:
-	VMOVUPS (R10), Y0
-	ADDQ    BX, R10
-	VMOVUPS (R11), Y1
-	ADDQ    CX, R11
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
 	VANDPS  Y0, Y1, Y0
-	VMOVUPS Y0, (R9)
-	ADDQ    $+32, R9
-	ADDQ    $-16, R12
-	CMPQ    R12, $+16
+	VMOVUPS Y0, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
 	JGE     loop9
 
 endif8:
-	CMPQ    R12, $+0
+	CMPQ    R9, $+0
 	JLE     endif10
 	VXORPS  X0, X0, X0
-	MOVQ    R12, R13
+	MOVQ    R9, R13
 	SHLQ    $0x01, R13
-	ADDQ    R10, R13
-	TESTQ   $+1, R12
+	ADDQ    CX, R13
+	TESTQ   $+1, R9
 	JEQ     piece11
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R13), X0, X0
 
 piece11:
-	TESTQ   $+2, R12
+	TESTQ   $+2, R9
 	JEQ     piece12
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R13), X0, X0
 
 piece12:
-	TESTQ   $+4, R12
+	TESTQ   $+4, R9
 	JEQ     piece13
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R13), X0, X0
 
 piece13:
-	TESTQ       $+8, R12
+	TESTQ       $+8, R9
 	JEQ         piece14
 	SUBQ        $+16, R13
 	VMOVUPS     (R13), X1
@@ -13050,136 +15320,152 @@ piece13:
 
 piece14:
 	VXORPS  X1, X1, X1
-	MOVQ    R12, R10
-	SHLQ    $0x01, R10
-	ADDQ    R11, R10
-	TESTQ   $+1, R12
+	MOVQ    R9, R13
+	SHLQ    $0x01, R13
+	ADDQ    SI, R13
+	TESTQ   $+1, R9
 	JEQ     piece15
-	SUBQ    $+2, R10
+	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R10), X1, X1
+	VPINSRW $0x00, (R13), X1, X1
 
 piece15:
-	TESTQ   $+2, R12
+	TESTQ   $+2, R9
 	JEQ     piece16
-	SUBQ    $+4, R10
+	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R10), X1, X1
+	VPINSRD $0x00, (R13), X1, X1
 
 piece16:
-	TESTQ   $+4, R12
+	TESTQ   $+4, R9
 	JEQ     piece17
-	SUBQ    $+8, R10
+	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R10), X1, X1
+	VPINSRQ $0x00, (R13), X1, X1
 
 piece17:
-	TESTQ       $+8, R12
+	TESTQ       $+8, R9
 	JEQ         piece18
-	SUBQ        $+16, R10
-	VMOVUPS     (R10), X2
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X2
 	VINSERTI128 $0x01, X1, Y2, Y1
 
 piece18:
 	VANDPS       Y0, Y1, Y0
-	TESTQ        $+8, R12
+	MOVQ         BX, R13
+	TESTQ        $+8, R9
 	JEQ          piece19
-	VMOVUPS      X0, (R9)
+	VMOVUPS      X0, (R13)
 	VEXTRACTI128 $0x01, Y0, X0
-	ADDQ         $+16, R9
+	ADDQ         $+16, R13
 
 piece19:
-	TESTQ   $+4, R12
+	TESTQ   $+4, R9
 	JEQ     piece20
-	VMOVQ   X0, (R9)
+	VMOVQ   X0, (R13)
 	VPSRLDQ $0x08, X0, X0
-	ADDQ    $+8, R9
+	ADDQ    $+8, R13
 
 piece20:
-	TESTQ   $+2, R12
+	TESTQ   $+2, R9
 	JEQ     piece21
-	VMOVD   X0, (R9)
+	VMOVD   X0, (R13)
 	VPSRLDQ $0x04, X0, X0
-	ADDQ    $+4, R9
+	ADDQ    $+4, R13
 
 piece21:
-	TESTQ   $+1, R12
+	TESTQ   $+1, R9
 	JEQ     piece22
-	VPEXTRW $0x00, X0, (R9)
+	VPEXTRW $0x00, X0, (R13)
 
 piece22:
 endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func bitwiseAndInt32AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·bitwiseAndInt32AVX2(SB), NOSPLIT, $96-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x03, BX
-	MOVQ 64(AX), CX
-	SHLQ $0x03, CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ 32(AX), DI
-	MOVQ 8(AX), R8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x03, DI
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x03, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+32, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
 loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R10), Y0
-	LEAQ         (SP), R10
-	ADDQ         $+31, R10
-	ANDQ         $-32, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Y0, (R10)
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
 
 endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
+	CMPQ         DI, $+0
 	JNE          endif3
-	VBROADCASTSS (R11), Y0
-	LEAQ         (SP), R11
-	ADDQ         $+31, R11
-	ANDQ         $-32, R11
-	ADDQ         $+32, R11
-	VMOVUPS      Y0, (R11)
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
 
 endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+32
+	CMPQ    R9, $+32
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS  (R10), Y0
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y1
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y2
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y3
-	ADDQ     BX, R10
-	VMOVUPS  (R11), Y4
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y5
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y6
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y7
-	ADDQ     CX, R11
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Y4
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y7
+	ADDQ     DI, SI
 	VANDPS   Y0, Y4, Y0
 	VANDPS   Y1, Y5, Y1
 	VANDPS   Y2, Y6, Y2
@@ -13187,126 +15473,141 @@ loop4:
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
-	TESTQ    R13, R9
+	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Y0, (R9)
-	VMOVNTPS Y1, 32(R9)
-	VMOVNTPS Y2, 64(R9)
-	VMOVNTPS Y3, 96(R9)
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Y0, (R9)
-	VMOVUPS Y1, 32(R9)
-	VMOVUPS Y2, 64(R9)
-	VMOVUPS Y3, 96(R9)
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif6:
-	ADDQ $+128, R9
-	ADDQ $-32, R12
-	CMPQ R12, $+32
+	ADDQ $+128, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop4
 
 endif5:
-	CMPQ R12, $+8
+	CMPQ R9, $+8
 	JLT  endif8
 
 loop9:
-	VMOVUPS (R10), Y0
-	ADDQ    BX, R10
-	VMOVUPS (R11), Y1
-	ADDQ    CX, R11
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
 	VANDPS  Y0, Y1, Y0
-	VMOVUPS Y0, (R9)
-	ADDQ    $+32, R9
-	ADDQ    $-8, R12
-	CMPQ    R12, $+8
+	VMOVUPS Y0, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
 	JGE     loop9
 
 endif8:
-	CMPQ         R12, $+0
+	CMPQ         R9, $+0
 	JLE          endif10
-	VMOVQ        R12, X0
+	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (R10), Y1, Y0
-	VMASKMOVPS   (R11), Y1, Y2
+	VMASKMOVPS   (CX), Y1, Y0
+	VMASKMOVPS   (SI), Y1, Y2
 	VANDPS       Y0, Y2, Y0
-	VMASKMOVPS   Y0, Y1, (R9)
+	VMASKMOVPS   Y0, Y1, (BX)
 
 endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func bitwiseAndInt64AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·bitwiseAndInt64AVX2(SB), NOSPLIT, $96-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x02, BX
-	MOVQ 64(AX), CX
-	SHLQ $0x02, CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ 32(AX), DI
-	MOVQ 8(AX), R8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x02, DI
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x02, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+32, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
 loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTQ (R10), Y0
-	LEAQ         (SP), R10
-	ADDQ         $+31, R10
-	ANDQ         $-32, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Y0, (R10)
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
 
 endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
+	CMPQ         DI, $+0
 	JNE          endif3
-	VPBROADCASTQ (R11), Y0
-	LEAQ         (SP), R11
-	ADDQ         $+31, R11
-	ANDQ         $-32, R11
-	ADDQ         $+32, R11
-	VMOVUPS      Y0, (R11)
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
 
 endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+16
+	CMPQ    R9, $+16
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS  (R10), Y0
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y1
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y2
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Y3
-	ADDQ     BX, R10
-	VMOVUPS  (R11), Y4
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y5
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y6
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Y7
-	ADDQ     CX, R11
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Y4
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y7
+	ADDQ     DI, SI
 	VANDPS   Y0, Y4, Y0
 	VANDPS   Y1, Y5, Y1
 	VANDPS   Y2, Y6, Y2
@@ -13314,126 +15615,146 @@ loop4:
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
-	TESTQ    R13, R9
+	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Y0, (R9)
-	VMOVNTPS Y1, 32(R9)
-	VMOVNTPS Y2, 64(R9)
-	VMOVNTPS Y3, 96(R9)
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Y0, (R9)
-	VMOVUPS Y1, 32(R9)
-	VMOVUPS Y2, 64(R9)
-	VMOVUPS Y3, 96(R9)
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif6:
-	ADDQ $+128, R9
-	ADDQ $-16, R12
-	CMPQ R12, $+16
+	ADDQ $+128, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
 	JGE  loop4
 
 endif5:
-	CMPQ R12, $+4
+	CMPQ R9, $+4
 	JLT  endif8
 
 loop9:
-	VMOVUPS (R10), Y0
-	ADDQ    BX, R10
-	VMOVUPS (R11), Y1
-	ADDQ    CX, R11
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
 	VANDPS  Y0, Y1, Y0
-	VMOVUPS Y0, (R9)
-	ADDQ    $+32, R9
-	ADDQ    $-4, R12
-	CMPQ    R12, $+4
+	VMOVUPS Y0, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-4, R9
+	CMPQ    R9, $+4
 	JGE     loop9
 
 endif8:
-	CMPQ         R12, $+0
+	CMPQ         R9, $+0
 	JLE          endif10
-	VMOVQ        R12, X0
+	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (R10), Y1, Y0
-	VMASKMOVPS   (R11), Y1, Y2
+	VMASKMOVPS   (CX), Y1, Y0
+	VMASKMOVPS   (SI), Y1, Y2
 	VANDPS       Y0, Y2, Y0
-	VMASKMOVPS   Y0, Y1, (R9)
+	VMASKMOVPS   Y0, Y1, (BX)
 
 endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func bitwiseAndInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·bitwiseAndInt8AVX512(SB), NOSPLIT, $192-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x06, BX
-	MOVQ 64(AX), CX
-	SHLQ $0x06, CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ 32(AX), DI
-	MOVQ 8(AX), R8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x06, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x06, DI
+	MOVQ   (AX), R8
+	ANDQ   $+63, R8
+	MOVQ   $-1, R9
+	BZHIQ  R8, R9, R8
+	KMOVQ  R8, K1
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x06, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+64, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
 loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTB (R10), Z0
-	LEAQ         (SP), R10
-	ADDQ         $+63, R10
-	ANDQ         $-64, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Z0, (R10)
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTB (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
 
 endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
+	CMPQ         DI, $+0
 	JNE          endif3
-	VPBROADCASTB (R11), Z0
-	LEAQ         (SP), R11
-	ADDQ         $+63, R11
-	ANDQ         $-64, R11
-	ADDQ         $+64, R11
-	VMOVUPS      Z0, (R11)
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTB (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
 
 endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+256
+	CMPQ    R9, $+256
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS  (R10), Z0
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z1
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z2
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z3
-	ADDQ     BX, R10
-	VMOVUPS  (R11), Z4
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z5
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z6
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z7
-	ADDQ     CX, R11
+	VMOVUPS  (CX), Z0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Z4
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z7
+	ADDQ     DI, SI
 	VANDPS   Z0, Z4, Z0
 	VANDPS   Z1, Z5, Z1
 	VANDPS   Z2, Z6, Z2
@@ -13441,125 +15762,142 @@ loop4:
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
-	TESTQ    R13, R9
+	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Z0, (R9)
-	VMOVNTPS Z1, 64(R9)
-	VMOVNTPS Z2, 128(R9)
-	VMOVNTPS Z3, 192(R9)
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Z0, (R9)
-	VMOVUPS Z1, 64(R9)
-	VMOVUPS Z2, 128(R9)
-	VMOVUPS Z3, 192(R9)
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif6:
-	ADDQ $+256, R9
-	ADDQ $-256, R12
-	CMPQ R12, $+256
+	ADDQ $+256, BX
+	ADDQ $-256, R9
+	CMPQ R9, $+256
 	JGE  loop4
 
 endif5:
-	CMPQ R12, $+64
+	CMPQ R9, $+64
 	JLT  endif8
 
 loop9:
-	VMOVUPS (R10), Z0
-	ADDQ    BX, R10
-	VMOVUPS (R11), Z1
-	ADDQ    CX, R11
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
 	VANDPS  Z0, Z1, Z0
-	VMOVUPS Z0, (R9)
-	ADDQ    $+64, R9
-	ADDQ    $-64, R12
-	CMPQ    R12, $+64
+	VMOVUPS Z0, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-64, R9
+	CMPQ    R9, $+64
 	JGE     loop9
 
 endif8:
-	CMPQ       R12, $+0
+	CMPQ       R9, $+0
 	JLE        endif10
-	MOVQ       $-1, R13
-	BZHIQ      R12, R13, R12
-	KMOVQ      R12, K1
-	VMOVDQU8.Z (R10), K1, Z0
-	VMOVDQU8.Z (R11), K1, Z1
+	VMOVDQU8.Z (CX), K1, Z0
+	VMOVDQU8.Z (SI), K1, Z1
 	VANDPS     Z0, Z1, Z0
-	VMOVDQU8   Z0, K1, (R9)
+	VMOVDQU8   Z0, K1, (BX)
 
 endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func bitwiseAndInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·bitwiseAndInt16AVX512(SB), NOSPLIT, $192-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x05, BX
-	MOVQ 64(AX), CX
-	SHLQ $0x05, CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ 32(AX), DI
-	MOVQ 8(AX), R8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x05, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x05, DI
+	MOVQ   (AX), R8
+	ANDQ   $+31, R8
+	MOVQ   $-1, R9
+	BZHIQ  R8, R9, R8
+	KMOVQ  R8, K1
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x05, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+64, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
 loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTW (R10), Z0
-	LEAQ         (SP), R10
-	ADDQ         $+63, R10
-	ANDQ         $-64, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Z0, (R10)
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
 
 endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
+	CMPQ         DI, $+0
 	JNE          endif3
-	VPBROADCASTW (R11), Z0
-	LEAQ         (SP), R11
-	ADDQ         $+63, R11
-	ANDQ         $-64, R11
-	ADDQ         $+64, R11
-	VMOVUPS      Z0, (R11)
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
 
 endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+128
+	CMPQ    R9, $+128
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS  (R10), Z0
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z1
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z2
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z3
-	ADDQ     BX, R10
-	VMOVUPS  (R11), Z4
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z5
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z6
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z7
-	ADDQ     CX, R11
+	VMOVUPS  (CX), Z0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Z4
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z7
+	ADDQ     DI, SI
 	VANDPS   Z0, Z4, Z0
 	VANDPS   Z1, Z5, Z1
 	VANDPS   Z2, Z6, Z2
@@ -13567,125 +15905,142 @@ loop4:
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
-	TESTQ    R13, R9
+	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Z0, (R9)
-	VMOVNTPS Z1, 64(R9)
-	VMOVNTPS Z2, 128(R9)
-	VMOVNTPS Z3, 192(R9)
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Z0, (R9)
-	VMOVUPS Z1, 64(R9)
-	VMOVUPS Z2, 128(R9)
-	VMOVUPS Z3, 192(R9)
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif6:
-	ADDQ $+256, R9
-	ADDQ $-128, R12
-	CMPQ R12, $+128
+	ADDQ $+256, BX
+	ADDQ $-128, R9
+	CMPQ R9, $+128
 	JGE  loop4
 
 endif5:
-	CMPQ R12, $+32
+	CMPQ R9, $+32
 	JLT  endif8
 
 loop9:
-	VMOVUPS (R10), Z0
-	ADDQ    BX, R10
-	VMOVUPS (R11), Z1
-	ADDQ    CX, R11
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
 	VANDPS  Z0, Z1, Z0
-	VMOVUPS Z0, (R9)
-	ADDQ    $+64, R9
-	ADDQ    $-32, R12
-	CMPQ    R12, $+32
+	VMOVUPS Z0, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-32, R9
+	CMPQ    R9, $+32
 	JGE     loop9
 
 endif8:
-	CMPQ        R12, $+0
+	CMPQ        R9, $+0
 	JLE         endif10
-	MOVQ        $-1, R13
-	BZHIQ       R12, R13, R12
-	KMOVQ       R12, K1
-	VMOVDQU16.Z (R10), K1, Z0
-	VMOVDQU16.Z (R11), K1, Z1
+	VMOVDQU16.Z (CX), K1, Z0
+	VMOVDQU16.Z (SI), K1, Z1
 	VANDPS      Z0, Z1, Z0
-	VMOVDQU16   Z0, K1, (R9)
+	VMOVDQU16   Z0, K1, (BX)
 
 endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func bitwiseAndInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·bitwiseAndInt32AVX512(SB), NOSPLIT, $192-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x04, BX
-	MOVQ 64(AX), CX
-	SHLQ $0x04, CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ 32(AX), DI
-	MOVQ 8(AX), R8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x04, DI
+	MOVQ   (AX), R8
+	ANDQ   $+15, R8
+	MOVQ   $-1, R9
+	BZHIQ  R8, R9, R8
+	KMOVQ  R8, K1
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x04, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+64, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
 loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R10), Z0
-	LEAQ         (SP), R10
-	ADDQ         $+63, R10
-	ANDQ         $-64, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Z0, (R10)
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
 
 endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
+	CMPQ         DI, $+0
 	JNE          endif3
-	VBROADCASTSS (R11), Z0
-	LEAQ         (SP), R11
-	ADDQ         $+63, R11
-	ANDQ         $-64, R11
-	ADDQ         $+64, R11
-	VMOVUPS      Z0, (R11)
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
 
 endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+64
+	CMPQ    R9, $+64
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS  (R10), Z0
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z1
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z2
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z3
-	ADDQ     BX, R10
-	VMOVUPS  (R11), Z4
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z5
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z6
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z7
-	ADDQ     CX, R11
+	VMOVUPS  (CX), Z0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Z4
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z7
+	ADDQ     DI, SI
 	VANDPS   Z0, Z4, Z0
 	VANDPS   Z1, Z5, Z1
 	VANDPS   Z2, Z6, Z2
@@ -13693,125 +16048,142 @@ loop4:
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
-	TESTQ    R13, R9
+	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Z0, (R9)
-	VMOVNTPS Z1, 64(R9)
-	VMOVNTPS Z2, 128(R9)
-	VMOVNTPS Z3, 192(R9)
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Z0, (R9)
-	VMOVUPS Z1, 64(R9)
-	VMOVUPS Z2, 128(R9)
-	VMOVUPS Z3, 192(R9)
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif6:
-	ADDQ $+256, R9
-	ADDQ $-64, R12
-	CMPQ R12, $+64
+	ADDQ $+256, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop4
 
 endif5:
-	CMPQ R12, $+16
+	CMPQ R9, $+16
 	JLT  endif8
 
 loop9:
-	VMOVUPS (R10), Z0
-	ADDQ    BX, R10
-	VMOVUPS (R11), Z1
-	ADDQ    CX, R11
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
 	VANDPS  Z0, Z1, Z0
-	VMOVUPS Z0, (R9)
-	ADDQ    $+64, R9
-	ADDQ    $-16, R12
-	CMPQ    R12, $+16
+	VMOVUPS Z0, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
 	JGE     loop9
 
 endif8:
-	CMPQ        R12, $+0
+	CMPQ        R9, $+0
 	JLE         endif10
-	MOVQ        $-1, R13
-	BZHIQ       R12, R13, R12
-	KMOVQ       R12, K1
-	VMOVDQU32.Z (R10), K1, Z0
-	VMOVDQU32.Z (R11), K1, Z1
+	VMOVDQU32.Z (CX), K1, Z0
+	VMOVDQU32.Z (SI), K1, Z1
 	VANDPS      Z0, Z1, Z0
-	VMOVDQU32   Z0, K1, (R9)
+	VMOVDQU32   Z0, K1, (BX)
 
 endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func bitwiseAndInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·bitwiseAndInt64AVX512(SB), NOSPLIT, $192-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x03, BX
-	MOVQ 64(AX), CX
-	SHLQ $0x03, CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ 32(AX), DI
-	MOVQ 8(AX), R8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x03, DI
+	MOVQ   (AX), R8
+	ANDQ   $+7, R8
+	MOVQ   $-1, R9
+	BZHIQ  R8, R9, R8
+	KMOVQ  R8, K1
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x03, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+64, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
 loop1:
-	MOVQ         DX, R9
-	MOVQ         SI, R10
-	CMPQ         BX, $+0
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTQ (R10), Z0
-	LEAQ         (SP), R10
-	ADDQ         $+63, R10
-	ANDQ         $-64, R10
-	ADDQ         $+0, R10
-	VMOVUPS      Z0, (R10)
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
 
 endif2:
-	MOVQ         DI, R11
-	CMPQ         CX, $+0
+	CMPQ         DI, $+0
 	JNE          endif3
-	VPBROADCASTQ (R11), Z0
-	LEAQ         (SP), R11
-	ADDQ         $+63, R11
-	ANDQ         $-64, R11
-	ADDQ         $+64, R11
-	VMOVUPS      Z0, (R11)
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
 
 endif3:
-	MOVQ    (AX), R12
-	CMPQ    R12, $+32
+	CMPQ    R9, $+32
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS  (R10), Z0
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z1
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z2
-	ADDQ     BX, R10
-	VMOVUPS  (R10), Z3
-	ADDQ     BX, R10
-	VMOVUPS  (R11), Z4
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z5
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z6
-	ADDQ     CX, R11
-	VMOVUPS  (R11), Z7
-	ADDQ     CX, R11
+	VMOVUPS  (CX), Z0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Z4
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z7
+	ADDQ     DI, SI
 	VANDPS   Z0, Z4, Z0
 	VANDPS   Z1, Z5, Z1
 	VANDPS   Z2, Z6, Z2
@@ -13819,62 +16191,57 @@ loop4:
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
-	TESTQ    R13, R9
+	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Z0, (R9)
-	VMOVNTPS Z1, 64(R9)
-	VMOVNTPS Z2, 128(R9)
-	VMOVNTPS Z3, 192(R9)
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Z0, (R9)
-	VMOVUPS Z1, 64(R9)
-	VMOVUPS Z2, 128(R9)
-	VMOVUPS Z3, 192(R9)
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif6:
-	ADDQ $+256, R9
-	ADDQ $-32, R12
-	CMPQ R12, $+32
+	ADDQ $+256, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop4
 
 endif5:
-	CMPQ R12, $+8
+	CMPQ R9, $+8
 	JLT  endif8
 
 loop9:
-	VMOVUPS (R10), Z0
-	ADDQ    BX, R10
-	VMOVUPS (R11), Z1
-	ADDQ    CX, R11
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
 	VANDPS  Z0, Z1, Z0
-	VMOVUPS Z0, (R9)
-	ADDQ    $+64, R9
-	ADDQ    $-8, R12
-	CMPQ    R12, $+8
+	VMOVUPS Z0, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
 	JGE     loop9
 
 endif8:
-	CMPQ        R12, $+0
+	CMPQ        R9, $+0
 	JLE         endif10
-	MOVQ        $-1, R13
-	BZHIQ       R12, R13, R12
-	KMOVQ       R12, K1
-	VMOVDQU64.Z (R10), K1, Z0
-	VMOVDQU64.Z (R11), K1, Z1
+	VMOVDQU64.Z (CX), K1, Z0
+	VMOVDQU64.Z (SI), K1, Z1
 	VANDPS      Z0, Z1, Z0
-	VMOVDQU64   Z0, K1, (R9)
+	VMOVDQU64   Z0, K1, (BX)
 
 endif10:
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
-	MOVQ 88(AX), R9
-	ADDQ R9, SI
-	MOVQ 96(AX), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop1
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
 	VZEROUPPER
 	RET

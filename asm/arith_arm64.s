@@ -7,343 +7,525 @@
 // func addFloat32NEON(a *Args)
 TEXT ·addFloat32NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $2, R1, R1
-	MOVD 64(R0), R2
-	LSL $2, R2, R2
-	MOVD 16(R0), R3
-	MOVD 24(R0), R4
-	MOVD 32(R0), R5
-	MOVD 8(R0), R6
-
-loop1:
-	MOVD R3, R7
-	MOVD R4, R8
+	MOVD 64(R0), R1
 	CMP $0, R1
 	BNE endif2
-	VLD1R (R8), [V0.S4]
-	ADD $8, RSP, R8
-	ADD $15, R8, R8
-	AND $-16, R8, R8
-	ADD $0, R8, R8
-	FMOVQ F0, 0(R8)
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $2, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	ASR $2, R7, R7
+	MOVD 80(R0), R8
+	MOVD $16, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R5
+	SUB R5, R8, R5
 
-endif2:
-	MOVD R5, R9
-	CMP $0, R2
-	BNE endif3
-	VLD1R (R9), [V0.S4]
-	ADD $8, RSP, R9
-	ADD $15, R9, R9
-	AND $-16, R9, R9
-	ADD $16, R9, R9
-	FMOVQ F0, 0(R9)
+loop3:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	VLD1R (R4), [V0.S4]
+	CMP $0, R3
+	BNE endif4
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V1.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
 
-endif3:
-	MOVD 0(R0), R10
-	LSL $0, R10, R10
-	CMP $16, R10
-	BLT endif5
+endif4:
+	CMP $16, R7
+	BLT endif6
 	PCALIGN $16
 
-loop4:
-	FMOVQ 0(R8), F0
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F1
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F2
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F3
-	ADD R1, R8, R8
-	FMOVQ 0(R9), F4
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F5
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F6
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F7
-	ADD R2, R9, R9
+loop5:
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
+	WORD $0x4e20d463 // fadd v3.4s, v3.4s, v0.4s
+	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
+	FMOVQ F1, 0(R1)
+	FMOVQ F2, 16(R1)
+	FMOVQ F3, 32(R1)
+	FMOVQ F4, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R7, R7
+	CMP $16, R7
+	BGE loop5
+
+endif6:
+	CMP $4, R7
+	BLT endif7
+
+loop8:
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ F1, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE loop8
+
+endif7:
+	CMP $0, R7
+	BLE endif9
+	VMOVI $0, V1.B16
+	LSL $2, R7, R8
+	ADD R2, R8, R8
+	TST $1, R7
+	BEQ piece10
+	SUB $4, R8, R8
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R8), V1.S[0]
+
+piece10:
+	TST $2, R7
+	BEQ piece11
+	SUB $8, R8, R8
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R8), V1.D[0]
+
+piece11:
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	MOVD R1, R8
+	TST $2, R7
+	BEQ piece12
+	FMOVD F1, 0(R8)
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R8, R8
+
+piece12:
+	TST $1, R7
+	BEQ piece13
+	FMOVS F1, 0(R8)
+
+piece13:
+
+endif9:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R5, R4, R4
+	MOVD 8(R0), R7
+	CMP R7, R6
+	BLT loop3
+	B endif1
+
+endif2:
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $2, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	ASR $2, R7, R7
+	MOVD 80(R0), R8
+	MOVD $16, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
+
+loop14:
+	MOVD 0(R0), R8
+	LSL $0, R8, R8
+	CMP $0, R3
+	BNE endif15
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+
+endif15:
+	CMP $0, R5
+	BNE endif16
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V0.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+
+endif16:
+	CMP $16, R8
+	BLT endif18
+	PCALIGN $16
+
+loop17:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F5
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F6
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F7
+	ADD R5, R4, R4
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
 	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
 	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-	FMOVQ F0, 0(R7)
-	FMOVQ F1, 16(R7)
-	FMOVQ F2, 32(R7)
-	FMOVQ F3, 48(R7)
-	ADD $64, R7, R7
-	ADD $-16, R10, R10
-	CMP $16, R10
-	BGE loop4
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
+	BGE loop17
 
-endif5:
-	CMP $4, R10
-	BLT endif6
+endif18:
+	CMP $4, R8
+	BLT endif19
 
-loop7:
-	FMOVQ 0(R8), F0
-	ADD R1, R8, R8
-	FMOVQ 0(R9), F1
-	ADD R2, R9, R9
+loop20:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F1
+	ADD R5, R4, R4
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	FMOVQ F0, 0(R7)
-	ADD $16, R7, R7
-	ADD $-4, R10, R10
-	CMP $4, R10
-	BGE loop7
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
+	BGE loop20
 
-endif6:
-	CMP $0, R10
-	BLE endif8
+endif19:
+	CMP $0, R8
+	BLE endif21
 	VMOVI $0, V0.B16
-	LSL $2, R10, R11
-	ADD R8, R11, R8
-	TST $1, R10
-	BEQ piece9
-	SUB $4, R8, R8
+	LSL $2, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
+	BEQ piece22
+	SUB $4, R11, R11
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R8), V0.S[0]
+	VLD1 (R11), V0.S[0]
 
-piece9:
-	TST $2, R10
-	BEQ piece10
-	SUB $8, R8, R8
+piece22:
+	TST $2, R8
+	BEQ piece23
+	SUB $8, R11, R11
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R8), V0.D[0]
+	VLD1 (R11), V0.D[0]
 
-piece10:
+piece23:
 	VMOVI $0, V1.B16
-	LSL $2, R10, R8
-	ADD R9, R8, R9
-	TST $1, R10
-	BEQ piece11
-	SUB $4, R9, R9
+	LSL $2, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece24
+	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R9), V1.S[0]
+	VLD1 (R11), V1.S[0]
 
-piece11:
-	TST $2, R10
-	BEQ piece12
-	SUB $8, R9, R9
+piece24:
+	TST $2, R8
+	BEQ piece25
+	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R9), V1.D[0]
+	VLD1 (R11), V1.D[0]
 
-piece12:
+piece25:
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	TST $2, R10
-	BEQ piece13
-	FMOVD F0, 0(R7)
+	MOVD R1, R11
+	TST $2, R8
+	BEQ piece26
+	FMOVD F0, 0(R11)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R7, R7
+	ADD $8, R11, R11
 
-piece13:
-	TST $1, R10
-	BEQ piece14
-	FMOVS F0, 0(R7)
+piece26:
+	TST $1, R8
+	BEQ piece27
+	FMOVS F0, 0(R11)
 
-piece14:
+piece27:
 
-endif8:
-	MOVD 80(R0), R7
-	ADD R7, R3, R3
-	MOVD 88(R0), R7
+endif21:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
 	ADD R7, R4, R4
-	MOVD 96(R0), R7
-	ADD R7, R5, R5
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop1
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop14
+
+endif1:
 	RET
 
 // func addFloat64NEON(a *Args)
 TEXT ·addFloat64NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $1, R1, R1
-	MOVD 64(R0), R2
-	LSL $1, R2, R2
-	MOVD 16(R0), R3
-	MOVD 24(R0), R4
-	MOVD 32(R0), R5
-	MOVD 8(R0), R6
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $1, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	ASR $1, R7, R7
+	MOVD 80(R0), R8
+	MOVD $16, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
 
 loop1:
-	MOVD R3, R7
-	MOVD R4, R8
-	CMP $0, R1
+	MOVD 0(R0), R8
+	LSL $0, R8, R8
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R8), [V0.D2]
-	ADD $8, RSP, R8
-	ADD $15, R8, R8
-	AND $-16, R8, R8
-	ADD $0, R8, R8
-	FMOVQ F0, 0(R8)
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V0.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD R5, R9
-	CMP $0, R2
+	CMP $0, R5
 	BNE endif3
-	VLD1R (R9), [V0.D2]
-	ADD $8, RSP, R9
-	ADD $15, R9, R9
-	AND $-16, R9, R9
-	ADD $16, R9, R9
-	FMOVQ F0, 0(R9)
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V0.D2]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
 
 endif3:
-	MOVD 0(R0), R10
-	LSL $0, R10, R10
-	CMP $8, R10
+	CMP $8, R8
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R8), F0
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F1
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F2
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F3
-	ADD R1, R8, R8
-	FMOVQ 0(R9), F4
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F5
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F6
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F7
-	ADD R2, R9, R9
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F5
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F6
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F7
+	ADD R5, R4, R4
 	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
 	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
 	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	FMOVQ F0, 0(R7)
-	FMOVQ F1, 16(R7)
-	FMOVQ F2, 32(R7)
-	FMOVQ F3, 48(R7)
-	ADD $64, R7, R7
-	ADD $-8, R10, R10
-	CMP $8, R10
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop4
 
 endif5:
-	CMP $2, R10
+	CMP $2, R8
 	BLT endif6
 
 loop7:
-	FMOVQ 0(R8), F0
-	ADD R1, R8, R8
-	FMOVQ 0(R9), F1
-	ADD R2, R9, R9
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F1
+	ADD R5, R4, R4
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	FMOVQ F0, 0(R7)
-	ADD $16, R7, R7
-	ADD $-2, R10, R10
-	CMP $2, R10
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R8, R8
+	CMP $2, R8
 	BGE loop7
 
 endif6:
-	CMP $0, R10
+	CMP $0, R8
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $3, R10, R11
-	ADD R8, R11, R8
-	TST $1, R10
+	LSL $3, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
 	BEQ piece9
-	SUB $8, R8, R8
+	SUB $8, R11, R11
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R8), V0.D[0]
+	VLD1 (R11), V0.D[0]
 
 piece9:
 	VMOVI $0, V1.B16
-	LSL $3, R10, R8
-	ADD R9, R8, R9
-	TST $1, R10
+	LSL $3, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
 	BEQ piece10
-	SUB $8, R9, R9
+	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R9), V1.D[0]
+	VLD1 (R11), V1.D[0]
 
 piece10:
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	TST $1, R10
+	TST $1, R8
 	BEQ piece11
-	FMOVD F0, 0(R7)
+	FMOVD F0, 0(R1)
 
 piece11:
 
 endif8:
-	MOVD 80(R0), R7
-	ADD R7, R3, R3
-	MOVD 88(R0), R7
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
 	ADD R7, R4, R4
-	MOVD 96(R0), R7
-	ADD R7, R5, R5
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop1
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
 	RET
 
 // func addFloat16NEON(a *Args)
 TEXT ·addFloat16NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $2, R1, R1
-	MOVD 64(R0), R2
-	LSL $2, R2, R2
-	MOVD 16(R0), R3
-	MOVD 24(R0), R4
-	MOVD 32(R0), R5
-	MOVD 8(R0), R6
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $2, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	ASR $2, R7, R7
+	MOVD 80(R0), R8
+	MOVD $8, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
 
 loop1:
-	MOVD R3, R7
-	MOVD R4, R8
-	CMP $0, R1
+	MOVD 0(R0), R8
+	LSL $0, R8, R8
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R8), [V0.H8]
-	ADD $8, RSP, R8
-	ADD $15, R8, R8
-	AND $-16, R8, R8
-	ADD $0, R8, R8
-	FMOVQ F0, 0(R8)
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V0.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD R5, R9
-	CMP $0, R2
+	CMP $0, R5
 	BNE endif3
-	VLD1R (R9), [V0.H8]
-	ADD $8, RSP, R9
-	ADD $15, R9, R9
-	AND $-16, R9, R9
-	ADD $16, R9, R9
-	FMOVQ F0, 0(R9)
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V0.H8]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
 
 endif3:
-	MOVD 0(R0), R10
-	LSL $0, R10, R10
-	CMP $16, R10
+	CMP $16, R8
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVD 0(R8), F0
-	ADD R1, R8, R8
-	FMOVD 0(R8), F1
-	ADD R1, R8, R8
-	FMOVD 0(R8), F2
-	ADD R1, R8, R8
-	FMOVD 0(R8), F3
-	ADD R1, R8, R8
-	FMOVD 0(R9), F4
-	ADD R2, R9, R9
-	FMOVD 0(R9), F5
-	ADD R2, R9, R9
-	FMOVD 0(R9), F6
-	ADD R2, R9, R9
-	FMOVD 0(R9), F7
-	ADD R2, R9, R9
+	FMOVD 0(R2), F0
+	ADD R3, R2, R2
+	FMOVD 0(R2), F1
+	ADD R3, R2, R2
+	FMOVD 0(R2), F2
+	ADD R3, R2, R2
+	FMOVD 0(R2), F3
+	ADD R3, R2, R2
+	FMOVD 0(R4), F4
+	ADD R5, R4, R4
+	FMOVD 0(R4), F5
+	ADD R5, R4, R4
+	FMOVD 0(R4), F6
+	ADD R5, R4, R4
+	FMOVD 0(R4), F7
+	ADD R5, R4, R4
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
@@ -360,98 +542,97 @@ loop4:
 	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
 	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
 	WORD $0x0e216863 // fcvtn v3.4h, v3.4s
-	FMOVD F0, 0(R7)
-	FMOVD F1, 8(R7)
-	FMOVD F2, 16(R7)
-	FMOVD F3, 24(R7)
-	ADD $32, R7, R7
-	ADD $-16, R10, R10
-	CMP $16, R10
+	FMOVD F0, 0(R1)
+	FMOVD F1, 8(R1)
+	FMOVD F2, 16(R1)
+	FMOVD F3, 24(R1)
+	ADD $32, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
 	BGE loop4
 
 endif5:
-	CMP $4, R10
+	CMP $4, R8
 	BLT endif6
 
 loop7:
-	FMOVD 0(R8), F0
-	ADD R1, R8, R8
-	FMOVD 0(R9), F1
-	ADD R2, R9, R9
+	FMOVD 0(R2), F0
+	ADD R3, R2, R2
+	FMOVD 0(R4), F1
+	ADD R5, R4, R4
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
-	FMOVD F0, 0(R7)
-	ADD $8, R7, R7
-	ADD $-4, R10, R10
-	CMP $4, R10
+	FMOVD F0, 0(R1)
+	ADD $8, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
 	BGE loop7
 
 endif6:
-	CMP $0, R10
+	CMP $0, R8
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $1, R10, R11
-	ADD R8, R11, R8
-	TST $1, R10
+	LSL $1, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
 	BEQ piece9
-	SUB $2, R8, R8
+	SUB $2, R11, R11
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R8), V0.H[0]
+	VLD1 (R11), V0.H[0]
 
 piece9:
-	TST $2, R10
+	TST $2, R8
 	BEQ piece10
-	SUB $4, R8, R8
+	SUB $4, R11, R11
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R8), V0.S[0]
+	VLD1 (R11), V0.S[0]
 
 piece10:
 	VMOVI $0, V1.B16
-	LSL $1, R10, R8
-	ADD R9, R8, R9
-	TST $1, R10
+	LSL $1, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
 	BEQ piece11
-	SUB $2, R9, R9
+	SUB $2, R11, R11
 	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R9), V1.H[0]
+	VLD1 (R11), V1.H[0]
 
 piece11:
-	TST $2, R10
+	TST $2, R8
 	BEQ piece12
-	SUB $4, R9, R9
+	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R9), V1.S[0]
+	VLD1 (R11), V1.S[0]
 
 piece12:
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
-	TST $2, R10
+	MOVD R1, R11
+	TST $2, R8
 	BEQ piece13
-	FMOVS F0, 0(R7)
+	FMOVS F0, 0(R11)
 	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
-	ADD $4, R7, R7
+	ADD $4, R11, R11
 
 piece13:
-	TST $1, R10
+	TST $1, R8
 	BEQ piece14
-	VST1 V0.H[0], (R7)
+	VST1 V0.H[0], (R11)
 
 piece14:
 
 endif8:
-	MOVD 80(R0), R7
-	ADD R7, R3, R3
-	MOVD 88(R0), R7
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
 	ADD R7, R4, R4
-	MOVD 96(R0), R7
-	ADD R7, R5, R5
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop1
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
 	RET
 
 // func addBFloat16NEON(a *Args)
@@ -459,62 +640,80 @@ TEXT ·addBFloat16NEON(SB), NOSPLIT, $48-8
 	VMOVQ $0x0000000100000001, $0x0000000100000001, V0
 	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V1
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $2, R1, R1
-	MOVD 64(R0), R2
-	LSL $2, R2, R2
-	MOVD 16(R0), R3
-	MOVD 24(R0), R4
-	MOVD 32(R0), R5
-	MOVD 8(R0), R6
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $2, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	ASR $2, R7, R7
+	MOVD 80(R0), R8
+	MOVD $8, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
 
 loop1:
-	MOVD R3, R7
-	MOVD R4, R8
-	CMP $0, R1
+	MOVD 0(R0), R8
+	LSL $0, R8, R8
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R8), [V2.H8]
-	ADD $8, RSP, R8
-	ADD $15, R8, R8
-	AND $-16, R8, R8
-	ADD $0, R8, R8
-	FMOVQ F2, 0(R8)
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V2.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F2, 0(R2)
 
 endif2:
-	MOVD R5, R9
-	CMP $0, R2
+	CMP $0, R5
 	BNE endif3
-	VLD1R (R9), [V2.H8]
-	ADD $8, RSP, R9
-	ADD $15, R9, R9
-	AND $-16, R9, R9
-	ADD $16, R9, R9
-	FMOVQ F2, 0(R9)
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V2.H8]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F2, 0(R4)
 
 endif3:
-	MOVD 0(R0), R10
-	LSL $0, R10, R10
-	CMP $16, R10
+	CMP $16, R8
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVD 0(R8), F2
-	ADD R1, R8, R8
-	FMOVD 0(R8), F3
-	ADD R1, R8, R8
-	FMOVD 0(R8), F4
-	ADD R1, R8, R8
-	FMOVD 0(R8), F5
-	ADD R1, R8, R8
-	FMOVD 0(R9), F6
-	ADD R2, R9, R9
-	FMOVD 0(R9), F7
-	ADD R2, R9, R9
-	FMOVD 0(R9), F8
-	ADD R2, R9, R9
-	FMOVD 0(R9), F9
-	ADD R2, R9, R9
+	FMOVD 0(R2), F2
+	ADD R3, R2, R2
+	FMOVD 0(R2), F3
+	ADD R3, R2, R2
+	FMOVD 0(R2), F4
+	ADD R3, R2, R2
+	FMOVD 0(R2), F5
+	ADD R3, R2, R2
+	FMOVD 0(R4), F6
+	ADD R5, R4, R4
+	FMOVD 0(R4), F7
+	ADD R5, R4, R4
+	FMOVD 0(R4), F8
+	ADD R5, R4, R4
+	FMOVD 0(R4), F9
+	ADD R5, R4, R4
 	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
 	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
 	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
@@ -555,24 +754,24 @@ loop4:
 	WORD $0x0f1084e7 // shrn v7.4h, v7.4s, #16
 	WORD $0x0f108508 // shrn v8.4h, v8.4s, #16
 	WORD $0x0f108529 // shrn v9.4h, v9.4s, #16
-	FMOVD F6, 0(R7)
-	FMOVD F7, 8(R7)
-	FMOVD F8, 16(R7)
-	FMOVD F9, 24(R7)
-	ADD $32, R7, R7
-	ADD $-16, R10, R10
-	CMP $16, R10
+	FMOVD F6, 0(R1)
+	FMOVD F7, 8(R1)
+	FMOVD F8, 16(R1)
+	FMOVD F9, 24(R1)
+	ADD $32, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
 	BGE loop4
 
 endif5:
-	CMP $4, R10
+	CMP $4, R8
 	BLT endif6
 
 loop7:
-	FMOVD 0(R8), F2
-	ADD R1, R8, R8
-	FMOVD 0(R9), F3
-	ADD R2, R9, R9
+	FMOVD 0(R2), F2
+	ADD R3, R2, R2
+	FMOVD 0(R4), F3
+	ADD R5, R4, R4
 	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
 	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
 	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
@@ -583,47 +782,47 @@ loop7:
 	WORD $0x4ea18442 // add v2.4s, v2.4s, v1.4s
 	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
 	WORD $0x0f108463 // shrn v3.4h, v3.4s, #16
-	FMOVD F3, 0(R7)
-	ADD $8, R7, R7
-	ADD $-4, R10, R10
-	CMP $4, R10
+	FMOVD F3, 0(R1)
+	ADD $8, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
 	BGE loop7
 
 endif6:
-	CMP $0, R10
+	CMP $0, R8
 	BLE endif8
 	VMOVI $0, V2.B16
-	LSL $1, R10, R11
-	ADD R8, R11, R8
-	TST $1, R10
+	LSL $1, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
 	BEQ piece9
-	SUB $2, R8, R8
+	SUB $2, R11, R11
 	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
-	VLD1 (R8), V2.H[0]
+	VLD1 (R11), V2.H[0]
 
 piece9:
-	TST $2, R10
+	TST $2, R8
 	BEQ piece10
-	SUB $4, R8, R8
+	SUB $4, R11, R11
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R8), V2.S[0]
+	VLD1 (R11), V2.S[0]
 
 piece10:
 	VMOVI $0, V3.B16
-	LSL $1, R10, R8
-	ADD R9, R8, R9
-	TST $1, R10
+	LSL $1, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
 	BEQ piece11
-	SUB $2, R9, R9
+	SUB $2, R11, R11
 	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
-	VLD1 (R9), V3.H[0]
+	VLD1 (R11), V3.H[0]
 
 piece11:
-	TST $2, R10
+	TST $2, R8
 	BEQ piece12
-	SUB $4, R9, R9
+	SUB $4, R11, R11
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
-	VLD1 (R9), V3.S[0]
+	VLD1 (R11), V3.S[0]
 
 piece12:
 	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
@@ -636,1298 +835,1579 @@ piece12:
 	WORD $0x4ea18442 // add v2.4s, v2.4s, v1.4s
 	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
 	WORD $0x0f108463 // shrn v3.4h, v3.4s, #16
-	TST $2, R10
+	MOVD R1, R11
+	TST $2, R8
 	BEQ piece13
-	FMOVS F3, 0(R7)
+	FMOVS F3, 0(R11)
 	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
-	ADD $4, R7, R7
+	ADD $4, R11, R11
 
 piece13:
-	TST $1, R10
+	TST $1, R8
 	BEQ piece14
-	VST1 V3.H[0], (R7)
+	VST1 V3.H[0], (R11)
 
 piece14:
 
 endif8:
-	MOVD 80(R0), R7
-	ADD R7, R3, R3
-	MOVD 88(R0), R7
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
 	ADD R7, R4, R4
-	MOVD 96(R0), R7
-	ADD R7, R5, R5
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop1
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
 	RET
 
 // func addComplex64NEON(a *Args)
 TEXT ·addComplex64NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $1, R1, R1
-	MOVD 64(R0), R2
-	LSL $1, R2, R2
-	MOVD 16(R0), R3
-	MOVD 24(R0), R4
-	MOVD 32(R0), R5
-	MOVD 8(R0), R6
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $1, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $1, R7, R7
+	ASR $2, R7, R7
+	MOVD 80(R0), R8
+	MOVD $16, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
 
 loop1:
-	MOVD R3, R7
-	MOVD R4, R8
-	CMP $0, R1
+	MOVD 0(R0), R8
+	LSL $1, R8, R8
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R8), [V0.D2]
-	ADD $8, RSP, R8
-	ADD $15, R8, R8
-	AND $-16, R8, R8
-	ADD $0, R8, R8
-	FMOVQ F0, 0(R8)
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V0.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD R5, R9
-	CMP $0, R2
+	CMP $0, R5
 	BNE endif3
-	VLD1R (R9), [V0.D2]
-	ADD $8, RSP, R9
-	ADD $15, R9, R9
-	AND $-16, R9, R9
-	ADD $16, R9, R9
-	FMOVQ F0, 0(R9)
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V0.D2]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
 
 endif3:
-	MOVD 0(R0), R10
-	LSL $1, R10, R10
-	CMP $16, R10
+	CMP $16, R8
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R8), F0
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F1
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F2
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F3
-	ADD R1, R8, R8
-	FMOVQ 0(R9), F4
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F5
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F6
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F7
-	ADD R2, R9, R9
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F5
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F6
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F7
+	ADD R5, R4, R4
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
 	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
 	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-	FMOVQ F0, 0(R7)
-	FMOVQ F1, 16(R7)
-	FMOVQ F2, 32(R7)
-	FMOVQ F3, 48(R7)
-	ADD $64, R7, R7
-	ADD $-16, R10, R10
-	CMP $16, R10
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
 	BGE loop4
 
 endif5:
-	CMP $4, R10
+	CMP $4, R8
 	BLT endif6
 
 loop7:
-	FMOVQ 0(R8), F0
-	ADD R1, R8, R8
-	FMOVQ 0(R9), F1
-	ADD R2, R9, R9
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F1
+	ADD R5, R4, R4
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	FMOVQ F0, 0(R7)
-	ADD $16, R7, R7
-	ADD $-4, R10, R10
-	CMP $4, R10
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
 	BGE loop7
 
 endif6:
-	CMP $0, R10
+	CMP $0, R8
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $2, R10, R11
-	ADD R8, R11, R8
-	TST $1, R10
+	LSL $2, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
 	BEQ piece9
-	SUB $4, R8, R8
+	SUB $4, R11, R11
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R8), V0.S[0]
+	VLD1 (R11), V0.S[0]
 
 piece9:
-	TST $2, R10
+	TST $2, R8
 	BEQ piece10
-	SUB $8, R8, R8
+	SUB $8, R11, R11
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R8), V0.D[0]
+	VLD1 (R11), V0.D[0]
 
 piece10:
 	VMOVI $0, V1.B16
-	LSL $2, R10, R8
-	ADD R9, R8, R9
-	TST $1, R10
+	LSL $2, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
 	BEQ piece11
-	SUB $4, R9, R9
+	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R9), V1.S[0]
+	VLD1 (R11), V1.S[0]
 
 piece11:
-	TST $2, R10
+	TST $2, R8
 	BEQ piece12
-	SUB $8, R9, R9
+	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R9), V1.D[0]
+	VLD1 (R11), V1.D[0]
 
 piece12:
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	TST $2, R10
+	MOVD R1, R11
+	TST $2, R8
 	BEQ piece13
-	FMOVD F0, 0(R7)
+	FMOVD F0, 0(R11)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R7, R7
+	ADD $8, R11, R11
 
 piece13:
-	TST $1, R10
+	TST $1, R8
 	BEQ piece14
-	FMOVS F0, 0(R7)
+	FMOVS F0, 0(R11)
 
 piece14:
 
 endif8:
-	MOVD 80(R0), R7
-	ADD R7, R3, R3
-	MOVD 88(R0), R7
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
 	ADD R7, R4, R4
-	MOVD 96(R0), R7
-	ADD R7, R5, R5
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop1
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
 	RET
 
 // func addComplex128NEON(a *Args)
 TEXT ·addComplex128NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $0, R1, R1
-	MOVD 64(R0), R2
-	LSL $0, R2, R2
-	MOVD 16(R0), R3
-	MOVD 24(R0), R4
-	MOVD 32(R0), R5
-	MOVD 8(R0), R6
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $0, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $0, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $1, R7, R7
+	ASR $1, R7, R7
+	MOVD 80(R0), R8
+	MOVD $16, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
 
 loop1:
-	MOVD R3, R7
-	MOVD R4, R8
-	CMP $0, R1
+	MOVD 0(R0), R8
+	LSL $1, R8, R8
+	CMP $0, R3
 	BNE endif2
-	FMOVQ 0(R8), F0
-	ADD $8, RSP, R8
-	ADD $15, R8, R8
-	AND $-16, R8, R8
-	ADD $0, R8, R8
-	FMOVQ F0, 0(R8)
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	FMOVQ 0(R11), F0
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD R5, R9
-	CMP $0, R2
+	CMP $0, R5
 	BNE endif3
-	FMOVQ 0(R9), F0
-	ADD $8, RSP, R9
-	ADD $15, R9, R9
-	AND $-16, R9, R9
-	ADD $16, R9, R9
-	FMOVQ F0, 0(R9)
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	FMOVQ 0(R11), F0
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
 
 endif3:
-	MOVD 0(R0), R10
-	LSL $1, R10, R10
-	CMP $8, R10
+	CMP $8, R8
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R8), F0
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F1
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F2
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F3
-	ADD R1, R8, R8
-	FMOVQ 0(R9), F4
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F5
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F6
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F7
-	ADD R2, R9, R9
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F5
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F6
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F7
+	ADD R5, R4, R4
 	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
 	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
 	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	FMOVQ F0, 0(R7)
-	FMOVQ F1, 16(R7)
-	FMOVQ F2, 32(R7)
-	FMOVQ F3, 48(R7)
-	ADD $64, R7, R7
-	ADD $-8, R10, R10
-	CMP $8, R10
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop4
 
 endif5:
-	CMP $2, R10
+	CMP $2, R8
 	BLT endif6
 
 loop7:
-	FMOVQ 0(R8), F0
-	ADD R1, R8, R8
-	FMOVQ 0(R9), F1
-	ADD R2, R9, R9
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F1
+	ADD R5, R4, R4
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	FMOVQ F0, 0(R7)
-	ADD $16, R7, R7
-	ADD $-2, R10, R10
-	CMP $2, R10
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R8, R8
+	CMP $2, R8
 	BGE loop7
 
 endif6:
-	CMP $0, R10
+	CMP $0, R8
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $3, R10, R11
-	ADD R8, R11, R8
-	TST $1, R10
+	LSL $3, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
 	BEQ piece9
-	SUB $8, R8, R8
+	SUB $8, R11, R11
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R8), V0.D[0]
+	VLD1 (R11), V0.D[0]
 
 piece9:
 	VMOVI $0, V1.B16
-	LSL $3, R10, R8
-	ADD R9, R8, R9
-	TST $1, R10
+	LSL $3, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
 	BEQ piece10
-	SUB $8, R9, R9
+	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R9), V1.D[0]
+	VLD1 (R11), V1.D[0]
 
 piece10:
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	TST $1, R10
+	TST $1, R8
 	BEQ piece11
-	FMOVD F0, 0(R7)
+	FMOVD F0, 0(R1)
 
 piece11:
 
 endif8:
-	MOVD 80(R0), R7
-	ADD R7, R3, R3
-	MOVD 88(R0), R7
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
 	ADD R7, R4, R4
-	MOVD 96(R0), R7
-	ADD R7, R5, R5
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop1
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
 	RET
 
 // func addInt8NEON(a *Args)
 TEXT ·addInt8NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $4, R1, R1
-	MOVD 64(R0), R2
-	LSL $4, R2, R2
-	MOVD 16(R0), R3
-	MOVD 24(R0), R4
-	MOVD 32(R0), R5
-	MOVD 8(R0), R6
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $4, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $4, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	ASR $4, R7, R7
+	MOVD 80(R0), R8
+	MOVD $16, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
 
 loop1:
-	MOVD R3, R7
-	MOVD R4, R8
-	CMP $0, R1
+	MOVD 0(R0), R8
+	LSL $0, R8, R8
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R8), [V0.B16]
-	ADD $8, RSP, R8
-	ADD $15, R8, R8
-	AND $-16, R8, R8
-	ADD $0, R8, R8
-	FMOVQ F0, 0(R8)
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V0.B16]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD R5, R9
-	CMP $0, R2
+	CMP $0, R5
 	BNE endif3
-	VLD1R (R9), [V0.B16]
-	ADD $8, RSP, R9
-	ADD $15, R9, R9
-	AND $-16, R9, R9
-	ADD $16, R9, R9
-	FMOVQ F0, 0(R9)
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V0.B16]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
 
 endif3:
-	MOVD 0(R0), R10
-	LSL $0, R10, R10
-	CMP $64, R10
+	CMP $64, R8
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R8), F0
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F1
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F2
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F3
-	ADD R1, R8, R8
-	FMOVQ 0(R9), F4
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F5
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F6
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F7
-	ADD R2, R9, R9
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F5
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F6
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F7
+	ADD R5, R4, R4
 	WORD $0x4e248400 // add v0.16b, v0.16b, v4.16b
 	WORD $0x4e258421 // add v1.16b, v1.16b, v5.16b
 	WORD $0x4e268442 // add v2.16b, v2.16b, v6.16b
 	WORD $0x4e278463 // add v3.16b, v3.16b, v7.16b
-	FMOVQ F0, 0(R7)
-	FMOVQ F1, 16(R7)
-	FMOVQ F2, 32(R7)
-	FMOVQ F3, 48(R7)
-	ADD $64, R7, R7
-	ADD $-64, R10, R10
-	CMP $64, R10
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-64, R8, R8
+	CMP $64, R8
 	BGE loop4
 
 endif5:
-	CMP $16, R10
+	CMP $16, R8
 	BLT endif6
 
 loop7:
-	FMOVQ 0(R8), F0
-	ADD R1, R8, R8
-	FMOVQ 0(R9), F1
-	ADD R2, R9, R9
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F1
+	ADD R5, R4, R4
 	WORD $0x4e218400 // add v0.16b, v0.16b, v1.16b
-	FMOVQ F0, 0(R7)
-	ADD $16, R7, R7
-	ADD $-16, R10, R10
-	CMP $16, R10
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
 	BGE loop7
 
 endif6:
-	CMP $0, R10
+	CMP $0, R8
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $0, R10, R11
-	ADD R8, R11, R8
-	TST $1, R10
+	LSL $0, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
 	BEQ piece9
-	SUB $1, R8, R8
+	SUB $1, R11, R11
 	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
-	VLD1 (R8), V0.B[0]
+	VLD1 (R11), V0.B[0]
 
 piece9:
-	TST $2, R10
+	TST $2, R8
 	BEQ piece10
-	SUB $2, R8, R8
+	SUB $2, R11, R11
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R8), V0.H[0]
+	VLD1 (R11), V0.H[0]
 
 piece10:
-	TST $4, R10
+	TST $4, R8
 	BEQ piece11
-	SUB $4, R8, R8
+	SUB $4, R11, R11
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R8), V0.S[0]
+	VLD1 (R11), V0.S[0]
 
 piece11:
-	TST $8, R10
+	TST $8, R8
 	BEQ piece12
-	SUB $8, R8, R8
+	SUB $8, R11, R11
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R8), V0.D[0]
+	VLD1 (R11), V0.D[0]
 
 piece12:
 	VMOVI $0, V1.B16
-	LSL $0, R10, R8
-	ADD R9, R8, R9
-	TST $1, R10
+	LSL $0, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
 	BEQ piece13
-	SUB $1, R9, R9
+	SUB $1, R11, R11
 	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
-	VLD1 (R9), V1.B[0]
+	VLD1 (R11), V1.B[0]
 
 piece13:
-	TST $2, R10
+	TST $2, R8
 	BEQ piece14
-	SUB $2, R9, R9
+	SUB $2, R11, R11
 	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R9), V1.H[0]
+	VLD1 (R11), V1.H[0]
 
 piece14:
-	TST $4, R10
+	TST $4, R8
 	BEQ piece15
-	SUB $4, R9, R9
+	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R9), V1.S[0]
+	VLD1 (R11), V1.S[0]
 
 piece15:
-	TST $8, R10
+	TST $8, R8
 	BEQ piece16
-	SUB $8, R9, R9
+	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R9), V1.D[0]
+	VLD1 (R11), V1.D[0]
 
 piece16:
 	WORD $0x4e218400 // add v0.16b, v0.16b, v1.16b
-	TST $8, R10
+	MOVD R1, R11
+	TST $8, R8
 	BEQ piece17
-	FMOVD F0, 0(R7)
+	FMOVD F0, 0(R11)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R7, R7
+	ADD $8, R11, R11
 
 piece17:
-	TST $4, R10
+	TST $4, R8
 	BEQ piece18
-	FMOVS F0, 0(R7)
+	FMOVS F0, 0(R11)
 	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
-	ADD $4, R7, R7
+	ADD $4, R11, R11
 
 piece18:
-	TST $2, R10
+	TST $2, R8
 	BEQ piece19
-	VST1 V0.H[0], (R7)
+	VST1 V0.H[0], (R11)
 	WORD $0x6e001000 // ext v0.16b, v0.16b, v0.16b, #2
-	ADD $2, R7, R7
+	ADD $2, R11, R11
 
 piece19:
-	TST $1, R10
+	TST $1, R8
 	BEQ piece20
-	VST1 V0.B[0], (R7)
+	VST1 V0.B[0], (R11)
 
 piece20:
 
 endif8:
-	MOVD 80(R0), R7
-	ADD R7, R3, R3
-	MOVD 88(R0), R7
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
 	ADD R7, R4, R4
-	MOVD 96(R0), R7
-	ADD R7, R5, R5
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop1
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
 	RET
 
 // func addInt16NEON(a *Args)
 TEXT ·addInt16NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $3, R1, R1
-	MOVD 64(R0), R2
-	LSL $3, R2, R2
-	MOVD 16(R0), R3
-	MOVD 24(R0), R4
-	MOVD 32(R0), R5
-	MOVD 8(R0), R6
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $3, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $3, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	ASR $3, R7, R7
+	MOVD 80(R0), R8
+	MOVD $16, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
 
 loop1:
-	MOVD R3, R7
-	MOVD R4, R8
-	CMP $0, R1
+	MOVD 0(R0), R8
+	LSL $0, R8, R8
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R8), [V0.H8]
-	ADD $8, RSP, R8
-	ADD $15, R8, R8
-	AND $-16, R8, R8
-	ADD $0, R8, R8
-	FMOVQ F0, 0(R8)
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V0.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD R5, R9
-	CMP $0, R2
+	CMP $0, R5
 	BNE endif3
-	VLD1R (R9), [V0.H8]
-	ADD $8, RSP, R9
-	ADD $15, R9, R9
-	AND $-16, R9, R9
-	ADD $16, R9, R9
-	FMOVQ F0, 0(R9)
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V0.H8]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
 
 endif3:
-	MOVD 0(R0), R10
-	LSL $0, R10, R10
-	CMP $32, R10
+	CMP $32, R8
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R8), F0
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F1
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F2
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F3
-	ADD R1, R8, R8
-	FMOVQ 0(R9), F4
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F5
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F6
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F7
-	ADD R2, R9, R9
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F5
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F6
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F7
+	ADD R5, R4, R4
 	WORD $0x4e648400 // add v0.8h, v0.8h, v4.8h
 	WORD $0x4e658421 // add v1.8h, v1.8h, v5.8h
 	WORD $0x4e668442 // add v2.8h, v2.8h, v6.8h
 	WORD $0x4e678463 // add v3.8h, v3.8h, v7.8h
-	FMOVQ F0, 0(R7)
-	FMOVQ F1, 16(R7)
-	FMOVQ F2, 32(R7)
-	FMOVQ F3, 48(R7)
-	ADD $64, R7, R7
-	ADD $-32, R10, R10
-	CMP $32, R10
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-32, R8, R8
+	CMP $32, R8
 	BGE loop4
 
 endif5:
-	CMP $8, R10
+	CMP $8, R8
 	BLT endif6
 
 loop7:
-	FMOVQ 0(R8), F0
-	ADD R1, R8, R8
-	FMOVQ 0(R9), F1
-	ADD R2, R9, R9
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F1
+	ADD R5, R4, R4
 	WORD $0x4e618400 // add v0.8h, v0.8h, v1.8h
-	FMOVQ F0, 0(R7)
-	ADD $16, R7, R7
-	ADD $-8, R10, R10
-	CMP $8, R10
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop7
 
 endif6:
-	CMP $0, R10
+	CMP $0, R8
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $1, R10, R11
-	ADD R8, R11, R8
-	TST $1, R10
+	LSL $1, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
 	BEQ piece9
-	SUB $2, R8, R8
+	SUB $2, R11, R11
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R8), V0.H[0]
+	VLD1 (R11), V0.H[0]
 
 piece9:
-	TST $2, R10
+	TST $2, R8
 	BEQ piece10
-	SUB $4, R8, R8
+	SUB $4, R11, R11
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R8), V0.S[0]
+	VLD1 (R11), V0.S[0]
 
 piece10:
-	TST $4, R10
+	TST $4, R8
 	BEQ piece11
-	SUB $8, R8, R8
+	SUB $8, R11, R11
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R8), V0.D[0]
+	VLD1 (R11), V0.D[0]
 
 piece11:
 	VMOVI $0, V1.B16
-	LSL $1, R10, R8
-	ADD R9, R8, R9
-	TST $1, R10
+	LSL $1, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
 	BEQ piece12
-	SUB $2, R9, R9
+	SUB $2, R11, R11
 	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R9), V1.H[0]
+	VLD1 (R11), V1.H[0]
 
 piece12:
-	TST $2, R10
+	TST $2, R8
 	BEQ piece13
-	SUB $4, R9, R9
+	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R9), V1.S[0]
+	VLD1 (R11), V1.S[0]
 
 piece13:
-	TST $4, R10
+	TST $4, R8
 	BEQ piece14
-	SUB $8, R9, R9
+	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R9), V1.D[0]
+	VLD1 (R11), V1.D[0]
 
 piece14:
 	WORD $0x4e618400 // add v0.8h, v0.8h, v1.8h
-	TST $4, R10
+	MOVD R1, R11
+	TST $4, R8
 	BEQ piece15
-	FMOVD F0, 0(R7)
+	FMOVD F0, 0(R11)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R7, R7
+	ADD $8, R11, R11
 
 piece15:
-	TST $2, R10
+	TST $2, R8
 	BEQ piece16
-	FMOVS F0, 0(R7)
+	FMOVS F0, 0(R11)
 	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
-	ADD $4, R7, R7
+	ADD $4, R11, R11
 
 piece16:
-	TST $1, R10
+	TST $1, R8
 	BEQ piece17
-	VST1 V0.H[0], (R7)
+	VST1 V0.H[0], (R11)
 
 piece17:
 
 endif8:
-	MOVD 80(R0), R7
-	ADD R7, R3, R3
-	MOVD 88(R0), R7
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
 	ADD R7, R4, R4
-	MOVD 96(R0), R7
-	ADD R7, R5, R5
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop1
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
 	RET
 
 // func addInt32NEON(a *Args)
 TEXT ·addInt32NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $2, R1, R1
-	MOVD 64(R0), R2
-	LSL $2, R2, R2
-	MOVD 16(R0), R3
-	MOVD 24(R0), R4
-	MOVD 32(R0), R5
-	MOVD 8(R0), R6
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $2, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	ASR $2, R7, R7
+	MOVD 80(R0), R8
+	MOVD $16, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
 
 loop1:
-	MOVD R3, R7
-	MOVD R4, R8
-	CMP $0, R1
+	MOVD 0(R0), R8
+	LSL $0, R8, R8
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R8), [V0.S4]
-	ADD $8, RSP, R8
-	ADD $15, R8, R8
-	AND $-16, R8, R8
-	ADD $0, R8, R8
-	FMOVQ F0, 0(R8)
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD R5, R9
-	CMP $0, R2
+	CMP $0, R5
 	BNE endif3
-	VLD1R (R9), [V0.S4]
-	ADD $8, RSP, R9
-	ADD $15, R9, R9
-	AND $-16, R9, R9
-	ADD $16, R9, R9
-	FMOVQ F0, 0(R9)
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V0.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
 
 endif3:
-	MOVD 0(R0), R10
-	LSL $0, R10, R10
-	CMP $16, R10
+	CMP $16, R8
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R8), F0
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F1
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F2
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F3
-	ADD R1, R8, R8
-	FMOVQ 0(R9), F4
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F5
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F6
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F7
-	ADD R2, R9, R9
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F5
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F6
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F7
+	ADD R5, R4, R4
 	WORD $0x4ea48400 // add v0.4s, v0.4s, v4.4s
 	WORD $0x4ea58421 // add v1.4s, v1.4s, v5.4s
 	WORD $0x4ea68442 // add v2.4s, v2.4s, v6.4s
 	WORD $0x4ea78463 // add v3.4s, v3.4s, v7.4s
-	FMOVQ F0, 0(R7)
-	FMOVQ F1, 16(R7)
-	FMOVQ F2, 32(R7)
-	FMOVQ F3, 48(R7)
-	ADD $64, R7, R7
-	ADD $-16, R10, R10
-	CMP $16, R10
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
 	BGE loop4
 
 endif5:
-	CMP $4, R10
+	CMP $4, R8
 	BLT endif6
 
 loop7:
-	FMOVQ 0(R8), F0
-	ADD R1, R8, R8
-	FMOVQ 0(R9), F1
-	ADD R2, R9, R9
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F1
+	ADD R5, R4, R4
 	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
-	FMOVQ F0, 0(R7)
-	ADD $16, R7, R7
-	ADD $-4, R10, R10
-	CMP $4, R10
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
 	BGE loop7
 
 endif6:
-	CMP $0, R10
+	CMP $0, R8
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $2, R10, R11
-	ADD R8, R11, R8
-	TST $1, R10
+	LSL $2, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
 	BEQ piece9
-	SUB $4, R8, R8
+	SUB $4, R11, R11
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R8), V0.S[0]
+	VLD1 (R11), V0.S[0]
 
 piece9:
-	TST $2, R10
+	TST $2, R8
 	BEQ piece10
-	SUB $8, R8, R8
+	SUB $8, R11, R11
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R8), V0.D[0]
+	VLD1 (R11), V0.D[0]
 
 piece10:
 	VMOVI $0, V1.B16
-	LSL $2, R10, R8
-	ADD R9, R8, R9
-	TST $1, R10
+	LSL $2, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
 	BEQ piece11
-	SUB $4, R9, R9
+	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R9), V1.S[0]
+	VLD1 (R11), V1.S[0]
 
 piece11:
-	TST $2, R10
+	TST $2, R8
 	BEQ piece12
-	SUB $8, R9, R9
+	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R9), V1.D[0]
+	VLD1 (R11), V1.D[0]
 
 piece12:
 	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
-	TST $2, R10
+	MOVD R1, R11
+	TST $2, R8
 	BEQ piece13
-	FMOVD F0, 0(R7)
+	FMOVD F0, 0(R11)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R7, R7
+	ADD $8, R11, R11
 
 piece13:
-	TST $1, R10
+	TST $1, R8
 	BEQ piece14
-	FMOVS F0, 0(R7)
+	FMOVS F0, 0(R11)
 
 piece14:
 
 endif8:
-	MOVD 80(R0), R7
-	ADD R7, R3, R3
-	MOVD 88(R0), R7
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
 	ADD R7, R4, R4
-	MOVD 96(R0), R7
-	ADD R7, R5, R5
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop1
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
 	RET
 
 // func addInt64NEON(a *Args)
 TEXT ·addInt64NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $1, R1, R1
-	MOVD 64(R0), R2
-	LSL $1, R2, R2
-	MOVD 16(R0), R3
-	MOVD 24(R0), R4
-	MOVD 32(R0), R5
-	MOVD 8(R0), R6
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $1, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	ASR $1, R7, R7
+	MOVD 80(R0), R8
+	MOVD $16, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
 
 loop1:
-	MOVD R3, R7
-	MOVD R4, R8
-	CMP $0, R1
+	MOVD 0(R0), R8
+	LSL $0, R8, R8
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R8), [V0.D2]
-	ADD $8, RSP, R8
-	ADD $15, R8, R8
-	AND $-16, R8, R8
-	ADD $0, R8, R8
-	FMOVQ F0, 0(R8)
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V0.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD R5, R9
-	CMP $0, R2
+	CMP $0, R5
 	BNE endif3
-	VLD1R (R9), [V0.D2]
-	ADD $8, RSP, R9
-	ADD $15, R9, R9
-	AND $-16, R9, R9
-	ADD $16, R9, R9
-	FMOVQ F0, 0(R9)
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V0.D2]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
 
 endif3:
-	MOVD 0(R0), R10
-	LSL $0, R10, R10
-	CMP $8, R10
+	CMP $8, R8
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R8), F0
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F1
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F2
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F3
-	ADD R1, R8, R8
-	FMOVQ 0(R9), F4
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F5
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F6
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F7
-	ADD R2, R9, R9
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F5
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F6
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F7
+	ADD R5, R4, R4
 	WORD $0x4ee48400 // add v0.2d, v0.2d, v4.2d
 	WORD $0x4ee58421 // add v1.2d, v1.2d, v5.2d
 	WORD $0x4ee68442 // add v2.2d, v2.2d, v6.2d
 	WORD $0x4ee78463 // add v3.2d, v3.2d, v7.2d
-	FMOVQ F0, 0(R7)
-	FMOVQ F1, 16(R7)
-	FMOVQ F2, 32(R7)
-	FMOVQ F3, 48(R7)
-	ADD $64, R7, R7
-	ADD $-8, R10, R10
-	CMP $8, R10
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop4
 
 endif5:
-	CMP $2, R10
+	CMP $2, R8
 	BLT endif6
 
 loop7:
-	FMOVQ 0(R8), F0
-	ADD R1, R8, R8
-	FMOVQ 0(R9), F1
-	ADD R2, R9, R9
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F1
+	ADD R5, R4, R4
 	WORD $0x4ee18400 // add v0.2d, v0.2d, v1.2d
-	FMOVQ F0, 0(R7)
-	ADD $16, R7, R7
-	ADD $-2, R10, R10
-	CMP $2, R10
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R8, R8
+	CMP $2, R8
 	BGE loop7
 
 endif6:
-	CMP $0, R10
+	CMP $0, R8
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $3, R10, R11
-	ADD R8, R11, R8
-	TST $1, R10
+	LSL $3, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
 	BEQ piece9
-	SUB $8, R8, R8
+	SUB $8, R11, R11
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R8), V0.D[0]
+	VLD1 (R11), V0.D[0]
 
 piece9:
 	VMOVI $0, V1.B16
-	LSL $3, R10, R8
-	ADD R9, R8, R9
-	TST $1, R10
+	LSL $3, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
 	BEQ piece10
-	SUB $8, R9, R9
+	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R9), V1.D[0]
+	VLD1 (R11), V1.D[0]
 
 piece10:
 	WORD $0x4ee18400 // add v0.2d, v0.2d, v1.2d
-	TST $1, R10
+	TST $1, R8
 	BEQ piece11
-	FMOVD F0, 0(R7)
+	FMOVD F0, 0(R1)
 
 piece11:
 
 endif8:
-	MOVD 80(R0), R7
-	ADD R7, R3, R3
-	MOVD 88(R0), R7
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
 	ADD R7, R4, R4
-	MOVD 96(R0), R7
-	ADD R7, R5, R5
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop1
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
 	RET
 
 // func subFloat32NEON(a *Args)
 TEXT ·subFloat32NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $2, R1, R1
-	MOVD 64(R0), R2
-	LSL $2, R2, R2
-	MOVD 16(R0), R3
-	MOVD 24(R0), R4
-	MOVD 32(R0), R5
-	MOVD 8(R0), R6
-
-loop1:
-	MOVD R3, R7
-	MOVD R4, R8
+	MOVD 64(R0), R1
 	CMP $0, R1
 	BNE endif2
-	VLD1R (R8), [V0.S4]
-	ADD $8, RSP, R8
-	ADD $15, R8, R8
-	AND $-16, R8, R8
-	ADD $0, R8, R8
-	FMOVQ F0, 0(R8)
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $2, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	ASR $2, R7, R7
+	MOVD 80(R0), R8
+	MOVD $16, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R5
+	SUB R5, R8, R5
 
-endif2:
-	MOVD R5, R9
-	CMP $0, R2
-	BNE endif3
-	VLD1R (R9), [V0.S4]
-	ADD $8, RSP, R9
-	ADD $15, R9, R9
-	AND $-16, R9, R9
-	ADD $16, R9, R9
-	FMOVQ F0, 0(R9)
+loop3:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	VLD1R (R4), [V0.S4]
+	CMP $0, R3
+	BNE endif4
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V1.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
 
-endif3:
-	MOVD 0(R0), R10
-	LSL $0, R10, R10
-	CMP $16, R10
-	BLT endif5
+endif4:
+	CMP $16, R7
+	BLT endif6
 	PCALIGN $16
 
-loop4:
-	FMOVQ 0(R8), F0
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F1
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F2
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F3
-	ADD R1, R8, R8
-	FMOVQ 0(R9), F4
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F5
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F6
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F7
-	ADD R2, R9, R9
+loop5:
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
+	WORD $0x4ea0d421 // fsub v1.4s, v1.4s, v0.4s
+	WORD $0x4ea0d442 // fsub v2.4s, v2.4s, v0.4s
+	WORD $0x4ea0d463 // fsub v3.4s, v3.4s, v0.4s
+	WORD $0x4ea0d484 // fsub v4.4s, v4.4s, v0.4s
+	FMOVQ F1, 0(R1)
+	FMOVQ F2, 16(R1)
+	FMOVQ F3, 32(R1)
+	FMOVQ F4, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R7, R7
+	CMP $16, R7
+	BGE loop5
+
+endif6:
+	CMP $4, R7
+	BLT endif7
+
+loop8:
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	WORD $0x4ea0d421 // fsub v1.4s, v1.4s, v0.4s
+	FMOVQ F1, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE loop8
+
+endif7:
+	CMP $0, R7
+	BLE endif9
+	VMOVI $0, V1.B16
+	LSL $2, R7, R8
+	ADD R2, R8, R8
+	TST $1, R7
+	BEQ piece10
+	SUB $4, R8, R8
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R8), V1.S[0]
+
+piece10:
+	TST $2, R7
+	BEQ piece11
+	SUB $8, R8, R8
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R8), V1.D[0]
+
+piece11:
+	WORD $0x4ea0d421 // fsub v1.4s, v1.4s, v0.4s
+	MOVD R1, R8
+	TST $2, R7
+	BEQ piece12
+	FMOVD F1, 0(R8)
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R8, R8
+
+piece12:
+	TST $1, R7
+	BEQ piece13
+	FMOVS F1, 0(R8)
+
+piece13:
+
+endif9:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R5, R4, R4
+	MOVD 8(R0), R7
+	CMP R7, R6
+	BLT loop3
+	B endif1
+
+endif2:
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $2, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	ASR $2, R7, R7
+	MOVD 80(R0), R8
+	MOVD $16, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
+
+loop14:
+	MOVD 0(R0), R8
+	LSL $0, R8, R8
+	CMP $0, R3
+	BNE endif15
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+
+endif15:
+	CMP $0, R5
+	BNE endif16
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V0.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+
+endif16:
+	CMP $16, R8
+	BLT endif18
+	PCALIGN $16
+
+loop17:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F5
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F6
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F7
+	ADD R5, R4, R4
 	WORD $0x4ea4d400 // fsub v0.4s, v0.4s, v4.4s
 	WORD $0x4ea5d421 // fsub v1.4s, v1.4s, v5.4s
 	WORD $0x4ea6d442 // fsub v2.4s, v2.4s, v6.4s
 	WORD $0x4ea7d463 // fsub v3.4s, v3.4s, v7.4s
-	FMOVQ F0, 0(R7)
-	FMOVQ F1, 16(R7)
-	FMOVQ F2, 32(R7)
-	FMOVQ F3, 48(R7)
-	ADD $64, R7, R7
-	ADD $-16, R10, R10
-	CMP $16, R10
-	BGE loop4
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
+	BGE loop17
 
-endif5:
-	CMP $4, R10
-	BLT endif6
+endif18:
+	CMP $4, R8
+	BLT endif19
 
-loop7:
-	FMOVQ 0(R8), F0
-	ADD R1, R8, R8
-	FMOVQ 0(R9), F1
-	ADD R2, R9, R9
+loop20:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F1
+	ADD R5, R4, R4
 	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
-	FMOVQ F0, 0(R7)
-	ADD $16, R7, R7
-	ADD $-4, R10, R10
-	CMP $4, R10
-	BGE loop7
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
+	BGE loop20
 
-endif6:
-	CMP $0, R10
-	BLE endif8
+endif19:
+	CMP $0, R8
+	BLE endif21
 	VMOVI $0, V0.B16
-	LSL $2, R10, R11
-	ADD R8, R11, R8
-	TST $1, R10
-	BEQ piece9
-	SUB $4, R8, R8
+	LSL $2, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
+	BEQ piece22
+	SUB $4, R11, R11
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R8), V0.S[0]
+	VLD1 (R11), V0.S[0]
 
-piece9:
-	TST $2, R10
-	BEQ piece10
-	SUB $8, R8, R8
+piece22:
+	TST $2, R8
+	BEQ piece23
+	SUB $8, R11, R11
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R8), V0.D[0]
+	VLD1 (R11), V0.D[0]
 
-piece10:
+piece23:
 	VMOVI $0, V1.B16
-	LSL $2, R10, R8
-	ADD R9, R8, R9
-	TST $1, R10
-	BEQ piece11
-	SUB $4, R9, R9
+	LSL $2, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece24
+	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R9), V1.S[0]
+	VLD1 (R11), V1.S[0]
 
-piece11:
-	TST $2, R10
-	BEQ piece12
-	SUB $8, R9, R9
+piece24:
+	TST $2, R8
+	BEQ piece25
+	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R9), V1.D[0]
+	VLD1 (R11), V1.D[0]
 
-piece12:
+piece25:
 	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
-	TST $2, R10
-	BEQ piece13
-	FMOVD F0, 0(R7)
+	MOVD R1, R11
+	TST $2, R8
+	BEQ piece26
+	FMOVD F0, 0(R11)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R7, R7
+	ADD $8, R11, R11
 
-piece13:
-	TST $1, R10
-	BEQ piece14
-	FMOVS F0, 0(R7)
+piece26:
+	TST $1, R8
+	BEQ piece27
+	FMOVS F0, 0(R11)
 
-piece14:
+piece27:
 
-endif8:
-	MOVD 80(R0), R7
-	ADD R7, R3, R3
-	MOVD 88(R0), R7
+endif21:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
 	ADD R7, R4, R4
-	MOVD 96(R0), R7
-	ADD R7, R5, R5
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop1
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop14
+
+endif1:
 	RET
 
 // func subFloat64NEON(a *Args)
 TEXT ·subFloat64NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $1, R1, R1
-	MOVD 64(R0), R2
-	LSL $1, R2, R2
-	MOVD 16(R0), R3
-	MOVD 24(R0), R4
-	MOVD 32(R0), R5
-	MOVD 8(R0), R6
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $1, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	ASR $1, R7, R7
+	MOVD 80(R0), R8
+	MOVD $16, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
 
 loop1:
-	MOVD R3, R7
-	MOVD R4, R8
-	CMP $0, R1
+	MOVD 0(R0), R8
+	LSL $0, R8, R8
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R8), [V0.D2]
-	ADD $8, RSP, R8
-	ADD $15, R8, R8
-	AND $-16, R8, R8
-	ADD $0, R8, R8
-	FMOVQ F0, 0(R8)
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V0.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD R5, R9
-	CMP $0, R2
+	CMP $0, R5
 	BNE endif3
-	VLD1R (R9), [V0.D2]
-	ADD $8, RSP, R9
-	ADD $15, R9, R9
-	AND $-16, R9, R9
-	ADD $16, R9, R9
-	FMOVQ F0, 0(R9)
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V0.D2]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
 
 endif3:
-	MOVD 0(R0), R10
-	LSL $0, R10, R10
-	CMP $8, R10
+	CMP $8, R8
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R8), F0
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F1
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F2
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F3
-	ADD R1, R8, R8
-	FMOVQ 0(R9), F4
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F5
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F6
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F7
-	ADD R2, R9, R9
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F5
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F6
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F7
+	ADD R5, R4, R4
 	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
 	WORD $0x4ee5d421 // fsub v1.2d, v1.2d, v5.2d
 	WORD $0x4ee6d442 // fsub v2.2d, v2.2d, v6.2d
 	WORD $0x4ee7d463 // fsub v3.2d, v3.2d, v7.2d
-	FMOVQ F0, 0(R7)
-	FMOVQ F1, 16(R7)
-	FMOVQ F2, 32(R7)
-	FMOVQ F3, 48(R7)
-	ADD $64, R7, R7
-	ADD $-8, R10, R10
-	CMP $8, R10
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop4
 
 endif5:
-	CMP $2, R10
+	CMP $2, R8
 	BLT endif6
 
 loop7:
-	FMOVQ 0(R8), F0
-	ADD R1, R8, R8
-	FMOVQ 0(R9), F1
-	ADD R2, R9, R9
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F1
+	ADD R5, R4, R4
 	WORD $0x4ee1d400 // fsub v0.2d, v0.2d, v1.2d
-	FMOVQ F0, 0(R7)
-	ADD $16, R7, R7
-	ADD $-2, R10, R10
-	CMP $2, R10
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R8, R8
+	CMP $2, R8
 	BGE loop7
 
 endif6:
-	CMP $0, R10
+	CMP $0, R8
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $3, R10, R11
-	ADD R8, R11, R8
-	TST $1, R10
+	LSL $3, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
 	BEQ piece9
-	SUB $8, R8, R8
+	SUB $8, R11, R11
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R8), V0.D[0]
+	VLD1 (R11), V0.D[0]
 
 piece9:
 	VMOVI $0, V1.B16
-	LSL $3, R10, R8
-	ADD R9, R8, R9
-	TST $1, R10
+	LSL $3, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
 	BEQ piece10
-	SUB $8, R9, R9
+	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R9), V1.D[0]
+	VLD1 (R11), V1.D[0]
 
 piece10:
 	WORD $0x4ee1d400 // fsub v0.2d, v0.2d, v1.2d
-	TST $1, R10
+	TST $1, R8
 	BEQ piece11
-	FMOVD F0, 0(R7)
+	FMOVD F0, 0(R1)
 
 piece11:
 
 endif8:
-	MOVD 80(R0), R7
-	ADD R7, R3, R3
-	MOVD 88(R0), R7
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
 	ADD R7, R4, R4
-	MOVD 96(R0), R7
-	ADD R7, R5, R5
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop1
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
 	RET
 
 // func subFloat16NEON(a *Args)
 TEXT ·subFloat16NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $2, R1, R1
-	MOVD 64(R0), R2
-	LSL $2, R2, R2
-	MOVD 16(R0), R3
-	MOVD 24(R0), R4
-	MOVD 32(R0), R5
-	MOVD 8(R0), R6
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $2, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	ASR $2, R7, R7
+	MOVD 80(R0), R8
+	MOVD $8, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
 
 loop1:
-	MOVD R3, R7
-	MOVD R4, R8
-	CMP $0, R1
+	MOVD 0(R0), R8
+	LSL $0, R8, R8
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R8), [V0.H8]
-	ADD $8, RSP, R8
-	ADD $15, R8, R8
-	AND $-16, R8, R8
-	ADD $0, R8, R8
-	FMOVQ F0, 0(R8)
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V0.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD R5, R9
-	CMP $0, R2
+	CMP $0, R5
 	BNE endif3
-	VLD1R (R9), [V0.H8]
-	ADD $8, RSP, R9
-	ADD $15, R9, R9
-	AND $-16, R9, R9
-	ADD $16, R9, R9
-	FMOVQ F0, 0(R9)
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V0.H8]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
 
 endif3:
-	MOVD 0(R0), R10
-	LSL $0, R10, R10
-	CMP $16, R10
+	CMP $16, R8
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVD 0(R8), F0
-	ADD R1, R8, R8
-	FMOVD 0(R8), F1
-	ADD R1, R8, R8
-	FMOVD 0(R8), F2
-	ADD R1, R8, R8
-	FMOVD 0(R8), F3
-	ADD R1, R8, R8
-	FMOVD 0(R9), F4
-	ADD R2, R9, R9
-	FMOVD 0(R9), F5
-	ADD R2, R9, R9
-	FMOVD 0(R9), F6
-	ADD R2, R9, R9
-	FMOVD 0(R9), F7
-	ADD R2, R9, R9
+	FMOVD 0(R2), F0
+	ADD R3, R2, R2
+	FMOVD 0(R2), F1
+	ADD R3, R2, R2
+	FMOVD 0(R2), F2
+	ADD R3, R2, R2
+	FMOVD 0(R2), F3
+	ADD R3, R2, R2
+	FMOVD 0(R4), F4
+	ADD R5, R4, R4
+	FMOVD 0(R4), F5
+	ADD R5, R4, R4
+	FMOVD 0(R4), F6
+	ADD R5, R4, R4
+	FMOVD 0(R4), F7
+	ADD R5, R4, R4
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
@@ -1944,98 +2424,97 @@ loop4:
 	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
 	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
 	WORD $0x0e216863 // fcvtn v3.4h, v3.4s
-	FMOVD F0, 0(R7)
-	FMOVD F1, 8(R7)
-	FMOVD F2, 16(R7)
-	FMOVD F3, 24(R7)
-	ADD $32, R7, R7
-	ADD $-16, R10, R10
-	CMP $16, R10
+	FMOVD F0, 0(R1)
+	FMOVD F1, 8(R1)
+	FMOVD F2, 16(R1)
+	FMOVD F3, 24(R1)
+	ADD $32, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
 	BGE loop4
 
 endif5:
-	CMP $4, R10
+	CMP $4, R8
 	BLT endif6
 
 loop7:
-	FMOVD 0(R8), F0
-	ADD R1, R8, R8
-	FMOVD 0(R9), F1
-	ADD R2, R9, R9
+	FMOVD 0(R2), F0
+	ADD R3, R2, R2
+	FMOVD 0(R4), F1
+	ADD R5, R4, R4
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
-	FMOVD F0, 0(R7)
-	ADD $8, R7, R7
-	ADD $-4, R10, R10
-	CMP $4, R10
+	FMOVD F0, 0(R1)
+	ADD $8, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
 	BGE loop7
 
 endif6:
-	CMP $0, R10
+	CMP $0, R8
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $1, R10, R11
-	ADD R8, R11, R8
-	TST $1, R10
+	LSL $1, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
 	BEQ piece9
-	SUB $2, R8, R8
+	SUB $2, R11, R11
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R8), V0.H[0]
+	VLD1 (R11), V0.H[0]
 
 piece9:
-	TST $2, R10
+	TST $2, R8
 	BEQ piece10
-	SUB $4, R8, R8
+	SUB $4, R11, R11
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R8), V0.S[0]
+	VLD1 (R11), V0.S[0]
 
 piece10:
 	VMOVI $0, V1.B16
-	LSL $1, R10, R8
-	ADD R9, R8, R9
-	TST $1, R10
+	LSL $1, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
 	BEQ piece11
-	SUB $2, R9, R9
+	SUB $2, R11, R11
 	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R9), V1.H[0]
+	VLD1 (R11), V1.H[0]
 
 piece11:
-	TST $2, R10
+	TST $2, R8
 	BEQ piece12
-	SUB $4, R9, R9
+	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R9), V1.S[0]
+	VLD1 (R11), V1.S[0]
 
 piece12:
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
-	TST $2, R10
+	MOVD R1, R11
+	TST $2, R8
 	BEQ piece13
-	FMOVS F0, 0(R7)
+	FMOVS F0, 0(R11)
 	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
-	ADD $4, R7, R7
+	ADD $4, R11, R11
 
 piece13:
-	TST $1, R10
+	TST $1, R8
 	BEQ piece14
-	VST1 V0.H[0], (R7)
+	VST1 V0.H[0], (R11)
 
 piece14:
 
 endif8:
-	MOVD 80(R0), R7
-	ADD R7, R3, R3
-	MOVD 88(R0), R7
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
 	ADD R7, R4, R4
-	MOVD 96(R0), R7
-	ADD R7, R5, R5
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop1
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
 	RET
 
 // func subBFloat16NEON(a *Args)
@@ -2043,62 +2522,80 @@ TEXT ·subBFloat16NEON(SB), NOSPLIT, $48-8
 	VMOVQ $0x0000000100000001, $0x0000000100000001, V0
 	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V1
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $2, R1, R1
-	MOVD 64(R0), R2
-	LSL $2, R2, R2
-	MOVD 16(R0), R3
-	MOVD 24(R0), R4
-	MOVD 32(R0), R5
-	MOVD 8(R0), R6
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $2, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	ASR $2, R7, R7
+	MOVD 80(R0), R8
+	MOVD $8, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
 
 loop1:
-	MOVD R3, R7
-	MOVD R4, R8
-	CMP $0, R1
+	MOVD 0(R0), R8
+	LSL $0, R8, R8
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R8), [V2.H8]
-	ADD $8, RSP, R8
-	ADD $15, R8, R8
-	AND $-16, R8, R8
-	ADD $0, R8, R8
-	FMOVQ F2, 0(R8)
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V2.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F2, 0(R2)
 
 endif2:
-	MOVD R5, R9
-	CMP $0, R2
+	CMP $0, R5
 	BNE endif3
-	VLD1R (R9), [V2.H8]
-	ADD $8, RSP, R9
-	ADD $15, R9, R9
-	AND $-16, R9, R9
-	ADD $16, R9, R9
-	FMOVQ F2, 0(R9)
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V2.H8]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F2, 0(R4)
 
 endif3:
-	MOVD 0(R0), R10
-	LSL $0, R10, R10
-	CMP $16, R10
+	CMP $16, R8
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVD 0(R8), F2
-	ADD R1, R8, R8
-	FMOVD 0(R8), F3
-	ADD R1, R8, R8
-	FMOVD 0(R8), F4
-	ADD R1, R8, R8
-	FMOVD 0(R8), F5
-	ADD R1, R8, R8
-	FMOVD 0(R9), F6
-	ADD R2, R9, R9
-	FMOVD 0(R9), F7
-	ADD R2, R9, R9
-	FMOVD 0(R9), F8
-	ADD R2, R9, R9
-	FMOVD 0(R9), F9
-	ADD R2, R9, R9
+	FMOVD 0(R2), F2
+	ADD R3, R2, R2
+	FMOVD 0(R2), F3
+	ADD R3, R2, R2
+	FMOVD 0(R2), F4
+	ADD R3, R2, R2
+	FMOVD 0(R2), F5
+	ADD R3, R2, R2
+	FMOVD 0(R4), F6
+	ADD R5, R4, R4
+	FMOVD 0(R4), F7
+	ADD R5, R4, R4
+	FMOVD 0(R4), F8
+	ADD R5, R4, R4
+	FMOVD 0(R4), F9
+	ADD R5, R4, R4
 	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
 	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
 	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
@@ -2139,24 +2636,24 @@ loop4:
 	WORD $0x0f1084e7 // shrn v7.4h, v7.4s, #16
 	WORD $0x0f108508 // shrn v8.4h, v8.4s, #16
 	WORD $0x0f108529 // shrn v9.4h, v9.4s, #16
-	FMOVD F6, 0(R7)
-	FMOVD F7, 8(R7)
-	FMOVD F8, 16(R7)
-	FMOVD F9, 24(R7)
-	ADD $32, R7, R7
-	ADD $-16, R10, R10
-	CMP $16, R10
+	FMOVD F6, 0(R1)
+	FMOVD F7, 8(R1)
+	FMOVD F8, 16(R1)
+	FMOVD F9, 24(R1)
+	ADD $32, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
 	BGE loop4
 
 endif5:
-	CMP $4, R10
+	CMP $4, R8
 	BLT endif6
 
 loop7:
-	FMOVD 0(R8), F2
-	ADD R1, R8, R8
-	FMOVD 0(R9), F3
-	ADD R2, R9, R9
+	FMOVD 0(R2), F2
+	ADD R3, R2, R2
+	FMOVD 0(R4), F3
+	ADD R5, R4, R4
 	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
 	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
 	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
@@ -2167,47 +2664,47 @@ loop7:
 	WORD $0x4ea18442 // add v2.4s, v2.4s, v1.4s
 	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
 	WORD $0x0f108463 // shrn v3.4h, v3.4s, #16
-	FMOVD F3, 0(R7)
-	ADD $8, R7, R7
-	ADD $-4, R10, R10
-	CMP $4, R10
+	FMOVD F3, 0(R1)
+	ADD $8, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
 	BGE loop7
 
 endif6:
-	CMP $0, R10
+	CMP $0, R8
 	BLE endif8
 	VMOVI $0, V2.B16
-	LSL $1, R10, R11
-	ADD R8, R11, R8
-	TST $1, R10
+	LSL $1, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
 	BEQ piece9
-	SUB $2, R8, R8
+	SUB $2, R11, R11
 	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
-	VLD1 (R8), V2.H[0]
+	VLD1 (R11), V2.H[0]
 
 piece9:
-	TST $2, R10
+	TST $2, R8
 	BEQ piece10
-	SUB $4, R8, R8
+	SUB $4, R11, R11
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R8), V2.S[0]
+	VLD1 (R11), V2.S[0]
 
 piece10:
 	VMOVI $0, V3.B16
-	LSL $1, R10, R8
-	ADD R9, R8, R9
-	TST $1, R10
+	LSL $1, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
 	BEQ piece11
-	SUB $2, R9, R9
+	SUB $2, R11, R11
 	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
-	VLD1 (R9), V3.H[0]
+	VLD1 (R11), V3.H[0]
 
 piece11:
-	TST $2, R10
+	TST $2, R8
 	BEQ piece12
-	SUB $4, R9, R9
+	SUB $4, R11, R11
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
-	VLD1 (R9), V3.S[0]
+	VLD1 (R11), V3.S[0]
 
 piece12:
 	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
@@ -2220,1298 +2717,1579 @@ piece12:
 	WORD $0x4ea18442 // add v2.4s, v2.4s, v1.4s
 	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
 	WORD $0x0f108463 // shrn v3.4h, v3.4s, #16
-	TST $2, R10
+	MOVD R1, R11
+	TST $2, R8
 	BEQ piece13
-	FMOVS F3, 0(R7)
+	FMOVS F3, 0(R11)
 	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
-	ADD $4, R7, R7
+	ADD $4, R11, R11
 
 piece13:
-	TST $1, R10
+	TST $1, R8
 	BEQ piece14
-	VST1 V3.H[0], (R7)
+	VST1 V3.H[0], (R11)
 
 piece14:
 
 endif8:
-	MOVD 80(R0), R7
-	ADD R7, R3, R3
-	MOVD 88(R0), R7
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
 	ADD R7, R4, R4
-	MOVD 96(R0), R7
-	ADD R7, R5, R5
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop1
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
 	RET
 
 // func subComplex64NEON(a *Args)
 TEXT ·subComplex64NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $1, R1, R1
-	MOVD 64(R0), R2
-	LSL $1, R2, R2
-	MOVD 16(R0), R3
-	MOVD 24(R0), R4
-	MOVD 32(R0), R5
-	MOVD 8(R0), R6
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $1, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $1, R7, R7
+	ASR $2, R7, R7
+	MOVD 80(R0), R8
+	MOVD $16, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
 
 loop1:
-	MOVD R3, R7
-	MOVD R4, R8
-	CMP $0, R1
+	MOVD 0(R0), R8
+	LSL $1, R8, R8
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R8), [V0.D2]
-	ADD $8, RSP, R8
-	ADD $15, R8, R8
-	AND $-16, R8, R8
-	ADD $0, R8, R8
-	FMOVQ F0, 0(R8)
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V0.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD R5, R9
-	CMP $0, R2
+	CMP $0, R5
 	BNE endif3
-	VLD1R (R9), [V0.D2]
-	ADD $8, RSP, R9
-	ADD $15, R9, R9
-	AND $-16, R9, R9
-	ADD $16, R9, R9
-	FMOVQ F0, 0(R9)
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V0.D2]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
 
 endif3:
-	MOVD 0(R0), R10
-	LSL $1, R10, R10
-	CMP $16, R10
+	CMP $16, R8
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R8), F0
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F1
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F2
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F3
-	ADD R1, R8, R8
-	FMOVQ 0(R9), F4
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F5
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F6
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F7
-	ADD R2, R9, R9
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F5
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F6
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F7
+	ADD R5, R4, R4
 	WORD $0x4ea4d400 // fsub v0.4s, v0.4s, v4.4s
 	WORD $0x4ea5d421 // fsub v1.4s, v1.4s, v5.4s
 	WORD $0x4ea6d442 // fsub v2.4s, v2.4s, v6.4s
 	WORD $0x4ea7d463 // fsub v3.4s, v3.4s, v7.4s
-	FMOVQ F0, 0(R7)
-	FMOVQ F1, 16(R7)
-	FMOVQ F2, 32(R7)
-	FMOVQ F3, 48(R7)
-	ADD $64, R7, R7
-	ADD $-16, R10, R10
-	CMP $16, R10
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
 	BGE loop4
 
 endif5:
-	CMP $4, R10
+	CMP $4, R8
 	BLT endif6
 
 loop7:
-	FMOVQ 0(R8), F0
-	ADD R1, R8, R8
-	FMOVQ 0(R9), F1
-	ADD R2, R9, R9
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F1
+	ADD R5, R4, R4
 	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
-	FMOVQ F0, 0(R7)
-	ADD $16, R7, R7
-	ADD $-4, R10, R10
-	CMP $4, R10
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
 	BGE loop7
 
 endif6:
-	CMP $0, R10
+	CMP $0, R8
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $2, R10, R11
-	ADD R8, R11, R8
-	TST $1, R10
+	LSL $2, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
 	BEQ piece9
-	SUB $4, R8, R8
+	SUB $4, R11, R11
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R8), V0.S[0]
+	VLD1 (R11), V0.S[0]
 
 piece9:
-	TST $2, R10
+	TST $2, R8
 	BEQ piece10
-	SUB $8, R8, R8
+	SUB $8, R11, R11
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R8), V0.D[0]
+	VLD1 (R11), V0.D[0]
 
 piece10:
 	VMOVI $0, V1.B16
-	LSL $2, R10, R8
-	ADD R9, R8, R9
-	TST $1, R10
+	LSL $2, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
 	BEQ piece11
-	SUB $4, R9, R9
+	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R9), V1.S[0]
+	VLD1 (R11), V1.S[0]
 
 piece11:
-	TST $2, R10
+	TST $2, R8
 	BEQ piece12
-	SUB $8, R9, R9
+	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R9), V1.D[0]
+	VLD1 (R11), V1.D[0]
 
 piece12:
 	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
-	TST $2, R10
+	MOVD R1, R11
+	TST $2, R8
 	BEQ piece13
-	FMOVD F0, 0(R7)
+	FMOVD F0, 0(R11)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R7, R7
+	ADD $8, R11, R11
 
 piece13:
-	TST $1, R10
+	TST $1, R8
 	BEQ piece14
-	FMOVS F0, 0(R7)
+	FMOVS F0, 0(R11)
 
 piece14:
 
 endif8:
-	MOVD 80(R0), R7
-	ADD R7, R3, R3
-	MOVD 88(R0), R7
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
 	ADD R7, R4, R4
-	MOVD 96(R0), R7
-	ADD R7, R5, R5
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop1
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
 	RET
 
 // func subComplex128NEON(a *Args)
 TEXT ·subComplex128NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $0, R1, R1
-	MOVD 64(R0), R2
-	LSL $0, R2, R2
-	MOVD 16(R0), R3
-	MOVD 24(R0), R4
-	MOVD 32(R0), R5
-	MOVD 8(R0), R6
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $0, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $0, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $1, R7, R7
+	ASR $1, R7, R7
+	MOVD 80(R0), R8
+	MOVD $16, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
 
 loop1:
-	MOVD R3, R7
-	MOVD R4, R8
-	CMP $0, R1
+	MOVD 0(R0), R8
+	LSL $1, R8, R8
+	CMP $0, R3
 	BNE endif2
-	FMOVQ 0(R8), F0
-	ADD $8, RSP, R8
-	ADD $15, R8, R8
-	AND $-16, R8, R8
-	ADD $0, R8, R8
-	FMOVQ F0, 0(R8)
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	FMOVQ 0(R11), F0
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD R5, R9
-	CMP $0, R2
+	CMP $0, R5
 	BNE endif3
-	FMOVQ 0(R9), F0
-	ADD $8, RSP, R9
-	ADD $15, R9, R9
-	AND $-16, R9, R9
-	ADD $16, R9, R9
-	FMOVQ F0, 0(R9)
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	FMOVQ 0(R11), F0
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
 
 endif3:
-	MOVD 0(R0), R10
-	LSL $1, R10, R10
-	CMP $8, R10
+	CMP $8, R8
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R8), F0
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F1
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F2
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F3
-	ADD R1, R8, R8
-	FMOVQ 0(R9), F4
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F5
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F6
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F7
-	ADD R2, R9, R9
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F5
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F6
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F7
+	ADD R5, R4, R4
 	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
 	WORD $0x4ee5d421 // fsub v1.2d, v1.2d, v5.2d
 	WORD $0x4ee6d442 // fsub v2.2d, v2.2d, v6.2d
 	WORD $0x4ee7d463 // fsub v3.2d, v3.2d, v7.2d
-	FMOVQ F0, 0(R7)
-	FMOVQ F1, 16(R7)
-	FMOVQ F2, 32(R7)
-	FMOVQ F3, 48(R7)
-	ADD $64, R7, R7
-	ADD $-8, R10, R10
-	CMP $8, R10
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop4
 
 endif5:
-	CMP $2, R10
+	CMP $2, R8
 	BLT endif6
 
 loop7:
-	FMOVQ 0(R8), F0
-	ADD R1, R8, R8
-	FMOVQ 0(R9), F1
-	ADD R2, R9, R9
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F1
+	ADD R5, R4, R4
 	WORD $0x4ee1d400 // fsub v0.2d, v0.2d, v1.2d
-	FMOVQ F0, 0(R7)
-	ADD $16, R7, R7
-	ADD $-2, R10, R10
-	CMP $2, R10
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R8, R8
+	CMP $2, R8
 	BGE loop7
 
 endif6:
-	CMP $0, R10
+	CMP $0, R8
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $3, R10, R11
-	ADD R8, R11, R8
-	TST $1, R10
+	LSL $3, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
 	BEQ piece9
-	SUB $8, R8, R8
+	SUB $8, R11, R11
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R8), V0.D[0]
+	VLD1 (R11), V0.D[0]
 
 piece9:
 	VMOVI $0, V1.B16
-	LSL $3, R10, R8
-	ADD R9, R8, R9
-	TST $1, R10
+	LSL $3, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
 	BEQ piece10
-	SUB $8, R9, R9
+	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R9), V1.D[0]
+	VLD1 (R11), V1.D[0]
 
 piece10:
 	WORD $0x4ee1d400 // fsub v0.2d, v0.2d, v1.2d
-	TST $1, R10
+	TST $1, R8
 	BEQ piece11
-	FMOVD F0, 0(R7)
+	FMOVD F0, 0(R1)
 
 piece11:
 
 endif8:
-	MOVD 80(R0), R7
-	ADD R7, R3, R3
-	MOVD 88(R0), R7
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
 	ADD R7, R4, R4
-	MOVD 96(R0), R7
-	ADD R7, R5, R5
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop1
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
 	RET
 
 // func subInt8NEON(a *Args)
 TEXT ·subInt8NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $4, R1, R1
-	MOVD 64(R0), R2
-	LSL $4, R2, R2
-	MOVD 16(R0), R3
-	MOVD 24(R0), R4
-	MOVD 32(R0), R5
-	MOVD 8(R0), R6
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $4, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $4, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	ASR $4, R7, R7
+	MOVD 80(R0), R8
+	MOVD $16, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
 
 loop1:
-	MOVD R3, R7
-	MOVD R4, R8
-	CMP $0, R1
+	MOVD 0(R0), R8
+	LSL $0, R8, R8
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R8), [V0.B16]
-	ADD $8, RSP, R8
-	ADD $15, R8, R8
-	AND $-16, R8, R8
-	ADD $0, R8, R8
-	FMOVQ F0, 0(R8)
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V0.B16]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD R5, R9
-	CMP $0, R2
+	CMP $0, R5
 	BNE endif3
-	VLD1R (R9), [V0.B16]
-	ADD $8, RSP, R9
-	ADD $15, R9, R9
-	AND $-16, R9, R9
-	ADD $16, R9, R9
-	FMOVQ F0, 0(R9)
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V0.B16]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
 
 endif3:
-	MOVD 0(R0), R10
-	LSL $0, R10, R10
-	CMP $64, R10
+	CMP $64, R8
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R8), F0
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F1
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F2
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F3
-	ADD R1, R8, R8
-	FMOVQ 0(R9), F4
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F5
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F6
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F7
-	ADD R2, R9, R9
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F5
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F6
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F7
+	ADD R5, R4, R4
 	WORD $0x6e248400 // sub v0.16b, v0.16b, v4.16b
 	WORD $0x6e258421 // sub v1.16b, v1.16b, v5.16b
 	WORD $0x6e268442 // sub v2.16b, v2.16b, v6.16b
 	WORD $0x6e278463 // sub v3.16b, v3.16b, v7.16b
-	FMOVQ F0, 0(R7)
-	FMOVQ F1, 16(R7)
-	FMOVQ F2, 32(R7)
-	FMOVQ F3, 48(R7)
-	ADD $64, R7, R7
-	ADD $-64, R10, R10
-	CMP $64, R10
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-64, R8, R8
+	CMP $64, R8
 	BGE loop4
 
 endif5:
-	CMP $16, R10
+	CMP $16, R8
 	BLT endif6
 
 loop7:
-	FMOVQ 0(R8), F0
-	ADD R1, R8, R8
-	FMOVQ 0(R9), F1
-	ADD R2, R9, R9
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F1
+	ADD R5, R4, R4
 	WORD $0x6e218400 // sub v0.16b, v0.16b, v1.16b
-	FMOVQ F0, 0(R7)
-	ADD $16, R7, R7
-	ADD $-16, R10, R10
-	CMP $16, R10
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
 	BGE loop7
 
 endif6:
-	CMP $0, R10
+	CMP $0, R8
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $0, R10, R11
-	ADD R8, R11, R8
-	TST $1, R10
+	LSL $0, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
 	BEQ piece9
-	SUB $1, R8, R8
+	SUB $1, R11, R11
 	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
-	VLD1 (R8), V0.B[0]
+	VLD1 (R11), V0.B[0]
 
 piece9:
-	TST $2, R10
+	TST $2, R8
 	BEQ piece10
-	SUB $2, R8, R8
+	SUB $2, R11, R11
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R8), V0.H[0]
+	VLD1 (R11), V0.H[0]
 
 piece10:
-	TST $4, R10
+	TST $4, R8
 	BEQ piece11
-	SUB $4, R8, R8
+	SUB $4, R11, R11
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R8), V0.S[0]
+	VLD1 (R11), V0.S[0]
 
 piece11:
-	TST $8, R10
+	TST $8, R8
 	BEQ piece12
-	SUB $8, R8, R8
+	SUB $8, R11, R11
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R8), V0.D[0]
+	VLD1 (R11), V0.D[0]
 
 piece12:
 	VMOVI $0, V1.B16
-	LSL $0, R10, R8
-	ADD R9, R8, R9
-	TST $1, R10
+	LSL $0, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
 	BEQ piece13
-	SUB $1, R9, R9
+	SUB $1, R11, R11
 	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
-	VLD1 (R9), V1.B[0]
+	VLD1 (R11), V1.B[0]
 
 piece13:
-	TST $2, R10
+	TST $2, R8
 	BEQ piece14
-	SUB $2, R9, R9
+	SUB $2, R11, R11
 	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R9), V1.H[0]
+	VLD1 (R11), V1.H[0]
 
 piece14:
-	TST $4, R10
+	TST $4, R8
 	BEQ piece15
-	SUB $4, R9, R9
+	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R9), V1.S[0]
+	VLD1 (R11), V1.S[0]
 
 piece15:
-	TST $8, R10
+	TST $8, R8
 	BEQ piece16
-	SUB $8, R9, R9
+	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R9), V1.D[0]
+	VLD1 (R11), V1.D[0]
 
 piece16:
 	WORD $0x6e218400 // sub v0.16b, v0.16b, v1.16b
-	TST $8, R10
+	MOVD R1, R11
+	TST $8, R8
 	BEQ piece17
-	FMOVD F0, 0(R7)
+	FMOVD F0, 0(R11)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R7, R7
+	ADD $8, R11, R11
 
 piece17:
-	TST $4, R10
+	TST $4, R8
 	BEQ piece18
-	FMOVS F0, 0(R7)
+	FMOVS F0, 0(R11)
 	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
-	ADD $4, R7, R7
+	ADD $4, R11, R11
 
 piece18:
-	TST $2, R10
+	TST $2, R8
 	BEQ piece19
-	VST1 V0.H[0], (R7)
+	VST1 V0.H[0], (R11)
 	WORD $0x6e001000 // ext v0.16b, v0.16b, v0.16b, #2
-	ADD $2, R7, R7
+	ADD $2, R11, R11
 
 piece19:
-	TST $1, R10
+	TST $1, R8
 	BEQ piece20
-	VST1 V0.B[0], (R7)
+	VST1 V0.B[0], (R11)
 
 piece20:
 
 endif8:
-	MOVD 80(R0), R7
-	ADD R7, R3, R3
-	MOVD 88(R0), R7
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
 	ADD R7, R4, R4
-	MOVD 96(R0), R7
-	ADD R7, R5, R5
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop1
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
 	RET
 
 // func subInt16NEON(a *Args)
 TEXT ·subInt16NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $3, R1, R1
-	MOVD 64(R0), R2
-	LSL $3, R2, R2
-	MOVD 16(R0), R3
-	MOVD 24(R0), R4
-	MOVD 32(R0), R5
-	MOVD 8(R0), R6
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $3, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $3, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	ASR $3, R7, R7
+	MOVD 80(R0), R8
+	MOVD $16, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
 
 loop1:
-	MOVD R3, R7
-	MOVD R4, R8
-	CMP $0, R1
+	MOVD 0(R0), R8
+	LSL $0, R8, R8
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R8), [V0.H8]
-	ADD $8, RSP, R8
-	ADD $15, R8, R8
-	AND $-16, R8, R8
-	ADD $0, R8, R8
-	FMOVQ F0, 0(R8)
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V0.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD R5, R9
-	CMP $0, R2
+	CMP $0, R5
 	BNE endif3
-	VLD1R (R9), [V0.H8]
-	ADD $8, RSP, R9
-	ADD $15, R9, R9
-	AND $-16, R9, R9
-	ADD $16, R9, R9
-	FMOVQ F0, 0(R9)
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V0.H8]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
 
 endif3:
-	MOVD 0(R0), R10
-	LSL $0, R10, R10
-	CMP $32, R10
+	CMP $32, R8
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R8), F0
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F1
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F2
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F3
-	ADD R1, R8, R8
-	FMOVQ 0(R9), F4
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F5
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F6
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F7
-	ADD R2, R9, R9
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F5
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F6
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F7
+	ADD R5, R4, R4
 	WORD $0x6e648400 // sub v0.8h, v0.8h, v4.8h
 	WORD $0x6e658421 // sub v1.8h, v1.8h, v5.8h
 	WORD $0x6e668442 // sub v2.8h, v2.8h, v6.8h
 	WORD $0x6e678463 // sub v3.8h, v3.8h, v7.8h
-	FMOVQ F0, 0(R7)
-	FMOVQ F1, 16(R7)
-	FMOVQ F2, 32(R7)
-	FMOVQ F3, 48(R7)
-	ADD $64, R7, R7
-	ADD $-32, R10, R10
-	CMP $32, R10
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-32, R8, R8
+	CMP $32, R8
 	BGE loop4
 
 endif5:
-	CMP $8, R10
+	CMP $8, R8
 	BLT endif6
 
 loop7:
-	FMOVQ 0(R8), F0
-	ADD R1, R8, R8
-	FMOVQ 0(R9), F1
-	ADD R2, R9, R9
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F1
+	ADD R5, R4, R4
 	WORD $0x6e618400 // sub v0.8h, v0.8h, v1.8h
-	FMOVQ F0, 0(R7)
-	ADD $16, R7, R7
-	ADD $-8, R10, R10
-	CMP $8, R10
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop7
 
 endif6:
-	CMP $0, R10
+	CMP $0, R8
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $1, R10, R11
-	ADD R8, R11, R8
-	TST $1, R10
+	LSL $1, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
 	BEQ piece9
-	SUB $2, R8, R8
+	SUB $2, R11, R11
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R8), V0.H[0]
+	VLD1 (R11), V0.H[0]
 
 piece9:
-	TST $2, R10
+	TST $2, R8
 	BEQ piece10
-	SUB $4, R8, R8
+	SUB $4, R11, R11
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R8), V0.S[0]
+	VLD1 (R11), V0.S[0]
 
 piece10:
-	TST $4, R10
+	TST $4, R8
 	BEQ piece11
-	SUB $8, R8, R8
+	SUB $8, R11, R11
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R8), V0.D[0]
+	VLD1 (R11), V0.D[0]
 
 piece11:
 	VMOVI $0, V1.B16
-	LSL $1, R10, R8
-	ADD R9, R8, R9
-	TST $1, R10
+	LSL $1, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
 	BEQ piece12
-	SUB $2, R9, R9
+	SUB $2, R11, R11
 	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R9), V1.H[0]
+	VLD1 (R11), V1.H[0]
 
 piece12:
-	TST $2, R10
+	TST $2, R8
 	BEQ piece13
-	SUB $4, R9, R9
+	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R9), V1.S[0]
+	VLD1 (R11), V1.S[0]
 
 piece13:
-	TST $4, R10
+	TST $4, R8
 	BEQ piece14
-	SUB $8, R9, R9
+	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R9), V1.D[0]
+	VLD1 (R11), V1.D[0]
 
 piece14:
 	WORD $0x6e618400 // sub v0.8h, v0.8h, v1.8h
-	TST $4, R10
+	MOVD R1, R11
+	TST $4, R8
 	BEQ piece15
-	FMOVD F0, 0(R7)
+	FMOVD F0, 0(R11)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R7, R7
+	ADD $8, R11, R11
 
 piece15:
-	TST $2, R10
+	TST $2, R8
 	BEQ piece16
-	FMOVS F0, 0(R7)
+	FMOVS F0, 0(R11)
 	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
-	ADD $4, R7, R7
+	ADD $4, R11, R11
 
 piece16:
-	TST $1, R10
+	TST $1, R8
 	BEQ piece17
-	VST1 V0.H[0], (R7)
+	VST1 V0.H[0], (R11)
 
 piece17:
 
 endif8:
-	MOVD 80(R0), R7
-	ADD R7, R3, R3
-	MOVD 88(R0), R7
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
 	ADD R7, R4, R4
-	MOVD 96(R0), R7
-	ADD R7, R5, R5
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop1
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
 	RET
 
 // func subInt32NEON(a *Args)
 TEXT ·subInt32NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $2, R1, R1
-	MOVD 64(R0), R2
-	LSL $2, R2, R2
-	MOVD 16(R0), R3
-	MOVD 24(R0), R4
-	MOVD 32(R0), R5
-	MOVD 8(R0), R6
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $2, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	ASR $2, R7, R7
+	MOVD 80(R0), R8
+	MOVD $16, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
 
 loop1:
-	MOVD R3, R7
-	MOVD R4, R8
-	CMP $0, R1
+	MOVD 0(R0), R8
+	LSL $0, R8, R8
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R8), [V0.S4]
-	ADD $8, RSP, R8
-	ADD $15, R8, R8
-	AND $-16, R8, R8
-	ADD $0, R8, R8
-	FMOVQ F0, 0(R8)
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD R5, R9
-	CMP $0, R2
+	CMP $0, R5
 	BNE endif3
-	VLD1R (R9), [V0.S4]
-	ADD $8, RSP, R9
-	ADD $15, R9, R9
-	AND $-16, R9, R9
-	ADD $16, R9, R9
-	FMOVQ F0, 0(R9)
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V0.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
 
 endif3:
-	MOVD 0(R0), R10
-	LSL $0, R10, R10
-	CMP $16, R10
+	CMP $16, R8
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R8), F0
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F1
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F2
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F3
-	ADD R1, R8, R8
-	FMOVQ 0(R9), F4
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F5
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F6
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F7
-	ADD R2, R9, R9
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F5
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F6
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F7
+	ADD R5, R4, R4
 	WORD $0x6ea48400 // sub v0.4s, v0.4s, v4.4s
 	WORD $0x6ea58421 // sub v1.4s, v1.4s, v5.4s
 	WORD $0x6ea68442 // sub v2.4s, v2.4s, v6.4s
 	WORD $0x6ea78463 // sub v3.4s, v3.4s, v7.4s
-	FMOVQ F0, 0(R7)
-	FMOVQ F1, 16(R7)
-	FMOVQ F2, 32(R7)
-	FMOVQ F3, 48(R7)
-	ADD $64, R7, R7
-	ADD $-16, R10, R10
-	CMP $16, R10
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
 	BGE loop4
 
 endif5:
-	CMP $4, R10
+	CMP $4, R8
 	BLT endif6
 
 loop7:
-	FMOVQ 0(R8), F0
-	ADD R1, R8, R8
-	FMOVQ 0(R9), F1
-	ADD R2, R9, R9
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F1
+	ADD R5, R4, R4
 	WORD $0x6ea18400 // sub v0.4s, v0.4s, v1.4s
-	FMOVQ F0, 0(R7)
-	ADD $16, R7, R7
-	ADD $-4, R10, R10
-	CMP $4, R10
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
 	BGE loop7
 
 endif6:
-	CMP $0, R10
+	CMP $0, R8
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $2, R10, R11
-	ADD R8, R11, R8
-	TST $1, R10
+	LSL $2, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
 	BEQ piece9
-	SUB $4, R8, R8
+	SUB $4, R11, R11
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R8), V0.S[0]
+	VLD1 (R11), V0.S[0]
 
 piece9:
-	TST $2, R10
+	TST $2, R8
 	BEQ piece10
-	SUB $8, R8, R8
+	SUB $8, R11, R11
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R8), V0.D[0]
+	VLD1 (R11), V0.D[0]
 
 piece10:
 	VMOVI $0, V1.B16
-	LSL $2, R10, R8
-	ADD R9, R8, R9
-	TST $1, R10
+	LSL $2, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
 	BEQ piece11
-	SUB $4, R9, R9
+	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R9), V1.S[0]
+	VLD1 (R11), V1.S[0]
 
 piece11:
-	TST $2, R10
+	TST $2, R8
 	BEQ piece12
-	SUB $8, R9, R9
+	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R9), V1.D[0]
+	VLD1 (R11), V1.D[0]
 
 piece12:
 	WORD $0x6ea18400 // sub v0.4s, v0.4s, v1.4s
-	TST $2, R10
+	MOVD R1, R11
+	TST $2, R8
 	BEQ piece13
-	FMOVD F0, 0(R7)
+	FMOVD F0, 0(R11)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R7, R7
+	ADD $8, R11, R11
 
 piece13:
-	TST $1, R10
+	TST $1, R8
 	BEQ piece14
-	FMOVS F0, 0(R7)
+	FMOVS F0, 0(R11)
 
 piece14:
 
 endif8:
-	MOVD 80(R0), R7
-	ADD R7, R3, R3
-	MOVD 88(R0), R7
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
 	ADD R7, R4, R4
-	MOVD 96(R0), R7
-	ADD R7, R5, R5
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop1
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
 	RET
 
 // func subInt64NEON(a *Args)
 TEXT ·subInt64NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $1, R1, R1
-	MOVD 64(R0), R2
-	LSL $1, R2, R2
-	MOVD 16(R0), R3
-	MOVD 24(R0), R4
-	MOVD 32(R0), R5
-	MOVD 8(R0), R6
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $1, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	ASR $1, R7, R7
+	MOVD 80(R0), R8
+	MOVD $16, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
 
 loop1:
-	MOVD R3, R7
-	MOVD R4, R8
-	CMP $0, R1
+	MOVD 0(R0), R8
+	LSL $0, R8, R8
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R8), [V0.D2]
-	ADD $8, RSP, R8
-	ADD $15, R8, R8
-	AND $-16, R8, R8
-	ADD $0, R8, R8
-	FMOVQ F0, 0(R8)
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V0.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD R5, R9
-	CMP $0, R2
+	CMP $0, R5
 	BNE endif3
-	VLD1R (R9), [V0.D2]
-	ADD $8, RSP, R9
-	ADD $15, R9, R9
-	AND $-16, R9, R9
-	ADD $16, R9, R9
-	FMOVQ F0, 0(R9)
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V0.D2]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
 
 endif3:
-	MOVD 0(R0), R10
-	LSL $0, R10, R10
-	CMP $8, R10
+	CMP $8, R8
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R8), F0
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F1
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F2
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F3
-	ADD R1, R8, R8
-	FMOVQ 0(R9), F4
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F5
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F6
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F7
-	ADD R2, R9, R9
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F5
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F6
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F7
+	ADD R5, R4, R4
 	WORD $0x6ee48400 // sub v0.2d, v0.2d, v4.2d
 	WORD $0x6ee58421 // sub v1.2d, v1.2d, v5.2d
 	WORD $0x6ee68442 // sub v2.2d, v2.2d, v6.2d
 	WORD $0x6ee78463 // sub v3.2d, v3.2d, v7.2d
-	FMOVQ F0, 0(R7)
-	FMOVQ F1, 16(R7)
-	FMOVQ F2, 32(R7)
-	FMOVQ F3, 48(R7)
-	ADD $64, R7, R7
-	ADD $-8, R10, R10
-	CMP $8, R10
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop4
 
 endif5:
-	CMP $2, R10
+	CMP $2, R8
 	BLT endif6
 
 loop7:
-	FMOVQ 0(R8), F0
-	ADD R1, R8, R8
-	FMOVQ 0(R9), F1
-	ADD R2, R9, R9
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F1
+	ADD R5, R4, R4
 	WORD $0x6ee18400 // sub v0.2d, v0.2d, v1.2d
-	FMOVQ F0, 0(R7)
-	ADD $16, R7, R7
-	ADD $-2, R10, R10
-	CMP $2, R10
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R8, R8
+	CMP $2, R8
 	BGE loop7
 
 endif6:
-	CMP $0, R10
+	CMP $0, R8
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $3, R10, R11
-	ADD R8, R11, R8
-	TST $1, R10
+	LSL $3, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
 	BEQ piece9
-	SUB $8, R8, R8
+	SUB $8, R11, R11
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R8), V0.D[0]
+	VLD1 (R11), V0.D[0]
 
 piece9:
 	VMOVI $0, V1.B16
-	LSL $3, R10, R8
-	ADD R9, R8, R9
-	TST $1, R10
+	LSL $3, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
 	BEQ piece10
-	SUB $8, R9, R9
+	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R9), V1.D[0]
+	VLD1 (R11), V1.D[0]
 
 piece10:
 	WORD $0x6ee18400 // sub v0.2d, v0.2d, v1.2d
-	TST $1, R10
+	TST $1, R8
 	BEQ piece11
-	FMOVD F0, 0(R7)
+	FMOVD F0, 0(R1)
 
 piece11:
 
 endif8:
-	MOVD 80(R0), R7
-	ADD R7, R3, R3
-	MOVD 88(R0), R7
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
 	ADD R7, R4, R4
-	MOVD 96(R0), R7
-	ADD R7, R5, R5
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop1
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
 	RET
 
 // func mulFloat32NEON(a *Args)
 TEXT ·mulFloat32NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $2, R1, R1
-	MOVD 64(R0), R2
-	LSL $2, R2, R2
-	MOVD 16(R0), R3
-	MOVD 24(R0), R4
-	MOVD 32(R0), R5
-	MOVD 8(R0), R6
-
-loop1:
-	MOVD R3, R7
-	MOVD R4, R8
+	MOVD 64(R0), R1
 	CMP $0, R1
 	BNE endif2
-	VLD1R (R8), [V0.S4]
-	ADD $8, RSP, R8
-	ADD $15, R8, R8
-	AND $-16, R8, R8
-	ADD $0, R8, R8
-	FMOVQ F0, 0(R8)
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $2, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	ASR $2, R7, R7
+	MOVD 80(R0), R8
+	MOVD $16, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R5
+	SUB R5, R8, R5
 
-endif2:
-	MOVD R5, R9
-	CMP $0, R2
-	BNE endif3
-	VLD1R (R9), [V0.S4]
-	ADD $8, RSP, R9
-	ADD $15, R9, R9
-	AND $-16, R9, R9
-	ADD $16, R9, R9
-	FMOVQ F0, 0(R9)
+loop3:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	VLD1R (R4), [V0.S4]
+	CMP $0, R3
+	BNE endif4
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V1.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
 
-endif3:
-	MOVD 0(R0), R10
-	LSL $0, R10, R10
-	CMP $16, R10
-	BLT endif5
+endif4:
+	CMP $16, R7
+	BLT endif6
 	PCALIGN $16
 
-loop4:
-	FMOVQ 0(R8), F0
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F1
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F2
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F3
-	ADD R1, R8, R8
-	FMOVQ 0(R9), F4
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F5
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F6
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F7
-	ADD R2, R9, R9
+loop5:
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
+	WORD $0x6e20dc21 // fmul v1.4s, v1.4s, v0.4s
+	WORD $0x6e20dc42 // fmul v2.4s, v2.4s, v0.4s
+	WORD $0x6e20dc63 // fmul v3.4s, v3.4s, v0.4s
+	WORD $0x6e20dc84 // fmul v4.4s, v4.4s, v0.4s
+	FMOVQ F1, 0(R1)
+	FMOVQ F2, 16(R1)
+	FMOVQ F3, 32(R1)
+	FMOVQ F4, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R7, R7
+	CMP $16, R7
+	BGE loop5
+
+endif6:
+	CMP $4, R7
+	BLT endif7
+
+loop8:
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	WORD $0x6e20dc21 // fmul v1.4s, v1.4s, v0.4s
+	FMOVQ F1, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE loop8
+
+endif7:
+	CMP $0, R7
+	BLE endif9
+	VMOVI $0, V1.B16
+	LSL $2, R7, R8
+	ADD R2, R8, R8
+	TST $1, R7
+	BEQ piece10
+	SUB $4, R8, R8
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R8), V1.S[0]
+
+piece10:
+	TST $2, R7
+	BEQ piece11
+	SUB $8, R8, R8
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R8), V1.D[0]
+
+piece11:
+	WORD $0x6e20dc21 // fmul v1.4s, v1.4s, v0.4s
+	MOVD R1, R8
+	TST $2, R7
+	BEQ piece12
+	FMOVD F1, 0(R8)
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R8, R8
+
+piece12:
+	TST $1, R7
+	BEQ piece13
+	FMOVS F1, 0(R8)
+
+piece13:
+
+endif9:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R5, R4, R4
+	MOVD 8(R0), R7
+	CMP R7, R6
+	BLT loop3
+	B endif1
+
+endif2:
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $2, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	ASR $2, R7, R7
+	MOVD 80(R0), R8
+	MOVD $16, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
+
+loop14:
+	MOVD 0(R0), R8
+	LSL $0, R8, R8
+	CMP $0, R3
+	BNE endif15
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+
+endif15:
+	CMP $0, R5
+	BNE endif16
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V0.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+
+endif16:
+	CMP $16, R8
+	BLT endif18
+	PCALIGN $16
+
+loop17:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F5
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F6
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F7
+	ADD R5, R4, R4
 	WORD $0x6e24dc00 // fmul v0.4s, v0.4s, v4.4s
 	WORD $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
 	WORD $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
 	WORD $0x6e27dc63 // fmul v3.4s, v3.4s, v7.4s
-	FMOVQ F0, 0(R7)
-	FMOVQ F1, 16(R7)
-	FMOVQ F2, 32(R7)
-	FMOVQ F3, 48(R7)
-	ADD $64, R7, R7
-	ADD $-16, R10, R10
-	CMP $16, R10
-	BGE loop4
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
+	BGE loop17
 
-endif5:
-	CMP $4, R10
-	BLT endif6
+endif18:
+	CMP $4, R8
+	BLT endif19
 
-loop7:
-	FMOVQ 0(R8), F0
-	ADD R1, R8, R8
-	FMOVQ 0(R9), F1
-	ADD R2, R9, R9
+loop20:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F1
+	ADD R5, R4, R4
 	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
-	FMOVQ F0, 0(R7)
-	ADD $16, R7, R7
-	ADD $-4, R10, R10
-	CMP $4, R10
-	BGE loop7
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
+	BGE loop20
 
-endif6:
-	CMP $0, R10
-	BLE endif8
+endif19:
+	CMP $0, R8
+	BLE endif21
 	VMOVI $0, V0.B16
-	LSL $2, R10, R11
-	ADD R8, R11, R8
-	TST $1, R10
-	BEQ piece9
-	SUB $4, R8, R8
+	LSL $2, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
+	BEQ piece22
+	SUB $4, R11, R11
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R8), V0.S[0]
+	VLD1 (R11), V0.S[0]
 
-piece9:
-	TST $2, R10
-	BEQ piece10
-	SUB $8, R8, R8
+piece22:
+	TST $2, R8
+	BEQ piece23
+	SUB $8, R11, R11
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R8), V0.D[0]
+	VLD1 (R11), V0.D[0]
 
-piece10:
+piece23:
 	VMOVI $0, V1.B16
-	LSL $2, R10, R8
-	ADD R9, R8, R9
-	TST $1, R10
-	BEQ piece11
-	SUB $4, R9, R9
+	LSL $2, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece24
+	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R9), V1.S[0]
+	VLD1 (R11), V1.S[0]
 
-piece11:
-	TST $2, R10
-	BEQ piece12
-	SUB $8, R9, R9
+piece24:
+	TST $2, R8
+	BEQ piece25
+	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R9), V1.D[0]
+	VLD1 (R11), V1.D[0]
 
-piece12:
+piece25:
 	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
-	TST $2, R10
-	BEQ piece13
-	FMOVD F0, 0(R7)
+	MOVD R1, R11
+	TST $2, R8
+	BEQ piece26
+	FMOVD F0, 0(R11)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R7, R7
+	ADD $8, R11, R11
 
-piece13:
-	TST $1, R10
-	BEQ piece14
-	FMOVS F0, 0(R7)
+piece26:
+	TST $1, R8
+	BEQ piece27
+	FMOVS F0, 0(R11)
 
-piece14:
+piece27:
 
-endif8:
-	MOVD 80(R0), R7
-	ADD R7, R3, R3
-	MOVD 88(R0), R7
+endif21:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
 	ADD R7, R4, R4
-	MOVD 96(R0), R7
-	ADD R7, R5, R5
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop1
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop14
+
+endif1:
 	RET
 
 // func mulFloat64NEON(a *Args)
 TEXT ·mulFloat64NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $1, R1, R1
-	MOVD 64(R0), R2
-	LSL $1, R2, R2
-	MOVD 16(R0), R3
-	MOVD 24(R0), R4
-	MOVD 32(R0), R5
-	MOVD 8(R0), R6
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $1, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	ASR $1, R7, R7
+	MOVD 80(R0), R8
+	MOVD $16, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
 
 loop1:
-	MOVD R3, R7
-	MOVD R4, R8
-	CMP $0, R1
+	MOVD 0(R0), R8
+	LSL $0, R8, R8
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R8), [V0.D2]
-	ADD $8, RSP, R8
-	ADD $15, R8, R8
-	AND $-16, R8, R8
-	ADD $0, R8, R8
-	FMOVQ F0, 0(R8)
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V0.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD R5, R9
-	CMP $0, R2
+	CMP $0, R5
 	BNE endif3
-	VLD1R (R9), [V0.D2]
-	ADD $8, RSP, R9
-	ADD $15, R9, R9
-	AND $-16, R9, R9
-	ADD $16, R9, R9
-	FMOVQ F0, 0(R9)
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V0.D2]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
 
 endif3:
-	MOVD 0(R0), R10
-	LSL $0, R10, R10
-	CMP $8, R10
+	CMP $8, R8
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R8), F0
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F1
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F2
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F3
-	ADD R1, R8, R8
-	FMOVQ 0(R9), F4
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F5
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F6
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F7
-	ADD R2, R9, R9
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F5
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F6
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F7
+	ADD R5, R4, R4
 	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
 	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
 	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
 	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
-	FMOVQ F0, 0(R7)
-	FMOVQ F1, 16(R7)
-	FMOVQ F2, 32(R7)
-	FMOVQ F3, 48(R7)
-	ADD $64, R7, R7
-	ADD $-8, R10, R10
-	CMP $8, R10
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop4
 
 endif5:
-	CMP $2, R10
+	CMP $2, R8
 	BLT endif6
 
 loop7:
-	FMOVQ 0(R8), F0
-	ADD R1, R8, R8
-	FMOVQ 0(R9), F1
-	ADD R2, R9, R9
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F1
+	ADD R5, R4, R4
 	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
-	FMOVQ F0, 0(R7)
-	ADD $16, R7, R7
-	ADD $-2, R10, R10
-	CMP $2, R10
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R8, R8
+	CMP $2, R8
 	BGE loop7
 
 endif6:
-	CMP $0, R10
+	CMP $0, R8
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $3, R10, R11
-	ADD R8, R11, R8
-	TST $1, R10
+	LSL $3, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
 	BEQ piece9
-	SUB $8, R8, R8
+	SUB $8, R11, R11
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R8), V0.D[0]
+	VLD1 (R11), V0.D[0]
 
 piece9:
 	VMOVI $0, V1.B16
-	LSL $3, R10, R8
-	ADD R9, R8, R9
-	TST $1, R10
+	LSL $3, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
 	BEQ piece10
-	SUB $8, R9, R9
+	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R9), V1.D[0]
+	VLD1 (R11), V1.D[0]
 
 piece10:
 	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
-	TST $1, R10
+	TST $1, R8
 	BEQ piece11
-	FMOVD F0, 0(R7)
+	FMOVD F0, 0(R1)
 
 piece11:
 
 endif8:
-	MOVD 80(R0), R7
-	ADD R7, R3, R3
-	MOVD 88(R0), R7
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
 	ADD R7, R4, R4
-	MOVD 96(R0), R7
-	ADD R7, R5, R5
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop1
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
 	RET
 
 // func mulFloat16NEON(a *Args)
 TEXT ·mulFloat16NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $2, R1, R1
-	MOVD 64(R0), R2
-	LSL $2, R2, R2
-	MOVD 16(R0), R3
-	MOVD 24(R0), R4
-	MOVD 32(R0), R5
-	MOVD 8(R0), R6
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $2, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	ASR $2, R7, R7
+	MOVD 80(R0), R8
+	MOVD $8, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
 
 loop1:
-	MOVD R3, R7
-	MOVD R4, R8
-	CMP $0, R1
+	MOVD 0(R0), R8
+	LSL $0, R8, R8
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R8), [V0.H8]
-	ADD $8, RSP, R8
-	ADD $15, R8, R8
-	AND $-16, R8, R8
-	ADD $0, R8, R8
-	FMOVQ F0, 0(R8)
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V0.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD R5, R9
-	CMP $0, R2
+	CMP $0, R5
 	BNE endif3
-	VLD1R (R9), [V0.H8]
-	ADD $8, RSP, R9
-	ADD $15, R9, R9
-	AND $-16, R9, R9
-	ADD $16, R9, R9
-	FMOVQ F0, 0(R9)
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V0.H8]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
 
 endif3:
-	MOVD 0(R0), R10
-	LSL $0, R10, R10
-	CMP $16, R10
+	CMP $16, R8
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVD 0(R8), F0
-	ADD R1, R8, R8
-	FMOVD 0(R8), F1
-	ADD R1, R8, R8
-	FMOVD 0(R8), F2
-	ADD R1, R8, R8
-	FMOVD 0(R8), F3
-	ADD R1, R8, R8
-	FMOVD 0(R9), F4
-	ADD R2, R9, R9
-	FMOVD 0(R9), F5
-	ADD R2, R9, R9
-	FMOVD 0(R9), F6
-	ADD R2, R9, R9
-	FMOVD 0(R9), F7
-	ADD R2, R9, R9
+	FMOVD 0(R2), F0
+	ADD R3, R2, R2
+	FMOVD 0(R2), F1
+	ADD R3, R2, R2
+	FMOVD 0(R2), F2
+	ADD R3, R2, R2
+	FMOVD 0(R2), F3
+	ADD R3, R2, R2
+	FMOVD 0(R4), F4
+	ADD R5, R4, R4
+	FMOVD 0(R4), F5
+	ADD R5, R4, R4
+	FMOVD 0(R4), F6
+	ADD R5, R4, R4
+	FMOVD 0(R4), F7
+	ADD R5, R4, R4
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
@@ -3528,98 +4306,97 @@ loop4:
 	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
 	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
 	WORD $0x0e216863 // fcvtn v3.4h, v3.4s
-	FMOVD F0, 0(R7)
-	FMOVD F1, 8(R7)
-	FMOVD F2, 16(R7)
-	FMOVD F3, 24(R7)
-	ADD $32, R7, R7
-	ADD $-16, R10, R10
-	CMP $16, R10
+	FMOVD F0, 0(R1)
+	FMOVD F1, 8(R1)
+	FMOVD F2, 16(R1)
+	FMOVD F3, 24(R1)
+	ADD $32, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
 	BGE loop4
 
 endif5:
-	CMP $4, R10
+	CMP $4, R8
 	BLT endif6
 
 loop7:
-	FMOVD 0(R8), F0
-	ADD R1, R8, R8
-	FMOVD 0(R9), F1
-	ADD R2, R9, R9
+	FMOVD 0(R2), F0
+	ADD R3, R2, R2
+	FMOVD 0(R4), F1
+	ADD R5, R4, R4
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
-	FMOVD F0, 0(R7)
-	ADD $8, R7, R7
-	ADD $-4, R10, R10
-	CMP $4, R10
+	FMOVD F0, 0(R1)
+	ADD $8, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
 	BGE loop7
 
 endif6:
-	CMP $0, R10
+	CMP $0, R8
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $1, R10, R11
-	ADD R8, R11, R8
-	TST $1, R10
+	LSL $1, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
 	BEQ piece9
-	SUB $2, R8, R8
+	SUB $2, R11, R11
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R8), V0.H[0]
+	VLD1 (R11), V0.H[0]
 
 piece9:
-	TST $2, R10
+	TST $2, R8
 	BEQ piece10
-	SUB $4, R8, R8
+	SUB $4, R11, R11
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R8), V0.S[0]
+	VLD1 (R11), V0.S[0]
 
 piece10:
 	VMOVI $0, V1.B16
-	LSL $1, R10, R8
-	ADD R9, R8, R9
-	TST $1, R10
+	LSL $1, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
 	BEQ piece11
-	SUB $2, R9, R9
+	SUB $2, R11, R11
 	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R9), V1.H[0]
+	VLD1 (R11), V1.H[0]
 
 piece11:
-	TST $2, R10
+	TST $2, R8
 	BEQ piece12
-	SUB $4, R9, R9
+	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R9), V1.S[0]
+	VLD1 (R11), V1.S[0]
 
 piece12:
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
-	TST $2, R10
+	MOVD R1, R11
+	TST $2, R8
 	BEQ piece13
-	FMOVS F0, 0(R7)
+	FMOVS F0, 0(R11)
 	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
-	ADD $4, R7, R7
+	ADD $4, R11, R11
 
 piece13:
-	TST $1, R10
+	TST $1, R8
 	BEQ piece14
-	VST1 V0.H[0], (R7)
+	VST1 V0.H[0], (R11)
 
 piece14:
 
 endif8:
-	MOVD 80(R0), R7
-	ADD R7, R3, R3
-	MOVD 88(R0), R7
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
 	ADD R7, R4, R4
-	MOVD 96(R0), R7
-	ADD R7, R5, R5
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop1
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
 	RET
 
 // func mulBFloat16NEON(a *Args)
@@ -3627,62 +4404,80 @@ TEXT ·mulBFloat16NEON(SB), NOSPLIT, $48-8
 	VMOVQ $0x0000000100000001, $0x0000000100000001, V0
 	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V1
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $2, R1, R1
-	MOVD 64(R0), R2
-	LSL $2, R2, R2
-	MOVD 16(R0), R3
-	MOVD 24(R0), R4
-	MOVD 32(R0), R5
-	MOVD 8(R0), R6
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $2, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	ASR $2, R7, R7
+	MOVD 80(R0), R8
+	MOVD $8, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
 
 loop1:
-	MOVD R3, R7
-	MOVD R4, R8
-	CMP $0, R1
+	MOVD 0(R0), R8
+	LSL $0, R8, R8
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R8), [V2.H8]
-	ADD $8, RSP, R8
-	ADD $15, R8, R8
-	AND $-16, R8, R8
-	ADD $0, R8, R8
-	FMOVQ F2, 0(R8)
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V2.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F2, 0(R2)
 
 endif2:
-	MOVD R5, R9
-	CMP $0, R2
+	CMP $0, R5
 	BNE endif3
-	VLD1R (R9), [V2.H8]
-	ADD $8, RSP, R9
-	ADD $15, R9, R9
-	AND $-16, R9, R9
-	ADD $16, R9, R9
-	FMOVQ F2, 0(R9)
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V2.H8]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F2, 0(R4)
 
 endif3:
-	MOVD 0(R0), R10
-	LSL $0, R10, R10
-	CMP $16, R10
+	CMP $16, R8
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVD 0(R8), F2
-	ADD R1, R8, R8
-	FMOVD 0(R8), F3
-	ADD R1, R8, R8
-	FMOVD 0(R8), F4
-	ADD R1, R8, R8
-	FMOVD 0(R8), F5
-	ADD R1, R8, R8
-	FMOVD 0(R9), F6
-	ADD R2, R9, R9
-	FMOVD 0(R9), F7
-	ADD R2, R9, R9
-	FMOVD 0(R9), F8
-	ADD R2, R9, R9
-	FMOVD 0(R9), F9
-	ADD R2, R9, R9
+	FMOVD 0(R2), F2
+	ADD R3, R2, R2
+	FMOVD 0(R2), F3
+	ADD R3, R2, R2
+	FMOVD 0(R2), F4
+	ADD R3, R2, R2
+	FMOVD 0(R2), F5
+	ADD R3, R2, R2
+	FMOVD 0(R4), F6
+	ADD R5, R4, R4
+	FMOVD 0(R4), F7
+	ADD R5, R4, R4
+	FMOVD 0(R4), F8
+	ADD R5, R4, R4
+	FMOVD 0(R4), F9
+	ADD R5, R4, R4
 	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
 	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
 	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
@@ -3723,24 +4518,24 @@ loop4:
 	WORD $0x0f1084e7 // shrn v7.4h, v7.4s, #16
 	WORD $0x0f108508 // shrn v8.4h, v8.4s, #16
 	WORD $0x0f108529 // shrn v9.4h, v9.4s, #16
-	FMOVD F6, 0(R7)
-	FMOVD F7, 8(R7)
-	FMOVD F8, 16(R7)
-	FMOVD F9, 24(R7)
-	ADD $32, R7, R7
-	ADD $-16, R10, R10
-	CMP $16, R10
+	FMOVD F6, 0(R1)
+	FMOVD F7, 8(R1)
+	FMOVD F8, 16(R1)
+	FMOVD F9, 24(R1)
+	ADD $32, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
 	BGE loop4
 
 endif5:
-	CMP $4, R10
+	CMP $4, R8
 	BLT endif6
 
 loop7:
-	FMOVD 0(R8), F2
-	ADD R1, R8, R8
-	FMOVD 0(R9), F3
-	ADD R2, R9, R9
+	FMOVD 0(R2), F2
+	ADD R3, R2, R2
+	FMOVD 0(R4), F3
+	ADD R5, R4, R4
 	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
 	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
 	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
@@ -3751,47 +4546,47 @@ loop7:
 	WORD $0x4ea18442 // add v2.4s, v2.4s, v1.4s
 	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
 	WORD $0x0f108463 // shrn v3.4h, v3.4s, #16
-	FMOVD F3, 0(R7)
-	ADD $8, R7, R7
-	ADD $-4, R10, R10
-	CMP $4, R10
+	FMOVD F3, 0(R1)
+	ADD $8, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
 	BGE loop7
 
 endif6:
-	CMP $0, R10
+	CMP $0, R8
 	BLE endif8
 	VMOVI $0, V2.B16
-	LSL $1, R10, R11
-	ADD R8, R11, R8
-	TST $1, R10
+	LSL $1, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
 	BEQ piece9
-	SUB $2, R8, R8
+	SUB $2, R11, R11
 	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
-	VLD1 (R8), V2.H[0]
+	VLD1 (R11), V2.H[0]
 
 piece9:
-	TST $2, R10
+	TST $2, R8
 	BEQ piece10
-	SUB $4, R8, R8
+	SUB $4, R11, R11
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R8), V2.S[0]
+	VLD1 (R11), V2.S[0]
 
 piece10:
 	VMOVI $0, V3.B16
-	LSL $1, R10, R8
-	ADD R9, R8, R9
-	TST $1, R10
+	LSL $1, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
 	BEQ piece11
-	SUB $2, R9, R9
+	SUB $2, R11, R11
 	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
-	VLD1 (R9), V3.H[0]
+	VLD1 (R11), V3.H[0]
 
 piece11:
-	TST $2, R10
+	TST $2, R8
 	BEQ piece12
-	SUB $4, R9, R9
+	SUB $4, R11, R11
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
-	VLD1 (R9), V3.S[0]
+	VLD1 (R11), V3.S[0]
 
 piece12:
 	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
@@ -3804,887 +4599,1119 @@ piece12:
 	WORD $0x4ea18442 // add v2.4s, v2.4s, v1.4s
 	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
 	WORD $0x0f108463 // shrn v3.4h, v3.4s, #16
-	TST $2, R10
+	MOVD R1, R11
+	TST $2, R8
 	BEQ piece13
-	FMOVS F3, 0(R7)
+	FMOVS F3, 0(R11)
 	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
-	ADD $4, R7, R7
+	ADD $4, R11, R11
 
 piece13:
-	TST $1, R10
+	TST $1, R8
 	BEQ piece14
-	VST1 V3.H[0], (R7)
+	VST1 V3.H[0], (R11)
 
 piece14:
 
 endif8:
-	MOVD 80(R0), R7
-	ADD R7, R3, R3
-	MOVD 88(R0), R7
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
 	ADD R7, R4, R4
-	MOVD 96(R0), R7
-	ADD R7, R5, R5
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop1
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
 	RET
 
 // func mulInt8NEON(a *Args)
 TEXT ·mulInt8NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $4, R1, R1
-	MOVD 64(R0), R2
-	LSL $4, R2, R2
-	MOVD 16(R0), R3
-	MOVD 24(R0), R4
-	MOVD 32(R0), R5
-	MOVD 8(R0), R6
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $4, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $4, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	ASR $4, R7, R7
+	MOVD 80(R0), R8
+	MOVD $16, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
 
 loop1:
-	MOVD R3, R7
-	MOVD R4, R8
-	CMP $0, R1
+	MOVD 0(R0), R8
+	LSL $0, R8, R8
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R8), [V0.B16]
-	ADD $8, RSP, R8
-	ADD $15, R8, R8
-	AND $-16, R8, R8
-	ADD $0, R8, R8
-	FMOVQ F0, 0(R8)
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V0.B16]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD R5, R9
-	CMP $0, R2
+	CMP $0, R5
 	BNE endif3
-	VLD1R (R9), [V0.B16]
-	ADD $8, RSP, R9
-	ADD $15, R9, R9
-	AND $-16, R9, R9
-	ADD $16, R9, R9
-	FMOVQ F0, 0(R9)
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V0.B16]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
 
 endif3:
-	MOVD 0(R0), R10
-	LSL $0, R10, R10
-	CMP $64, R10
+	CMP $64, R8
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R8), F0
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F1
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F2
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F3
-	ADD R1, R8, R8
-	FMOVQ 0(R9), F4
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F5
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F6
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F7
-	ADD R2, R9, R9
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F5
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F6
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F7
+	ADD R5, R4, R4
 	WORD $0x4e249c00 // mul v0.16b, v0.16b, v4.16b
 	WORD $0x4e259c21 // mul v1.16b, v1.16b, v5.16b
 	WORD $0x4e269c42 // mul v2.16b, v2.16b, v6.16b
 	WORD $0x4e279c63 // mul v3.16b, v3.16b, v7.16b
-	FMOVQ F0, 0(R7)
-	FMOVQ F1, 16(R7)
-	FMOVQ F2, 32(R7)
-	FMOVQ F3, 48(R7)
-	ADD $64, R7, R7
-	ADD $-64, R10, R10
-	CMP $64, R10
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-64, R8, R8
+	CMP $64, R8
 	BGE loop4
 
 endif5:
-	CMP $16, R10
+	CMP $16, R8
 	BLT endif6
 
 loop7:
-	FMOVQ 0(R8), F0
-	ADD R1, R8, R8
-	FMOVQ 0(R9), F1
-	ADD R2, R9, R9
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F1
+	ADD R5, R4, R4
 	WORD $0x4e219c00 // mul v0.16b, v0.16b, v1.16b
-	FMOVQ F0, 0(R7)
-	ADD $16, R7, R7
-	ADD $-16, R10, R10
-	CMP $16, R10
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
 	BGE loop7
 
 endif6:
-	CMP $0, R10
+	CMP $0, R8
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $0, R10, R11
-	ADD R8, R11, R8
-	TST $1, R10
+	LSL $0, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
 	BEQ piece9
-	SUB $1, R8, R8
+	SUB $1, R11, R11
 	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
-	VLD1 (R8), V0.B[0]
+	VLD1 (R11), V0.B[0]
 
 piece9:
-	TST $2, R10
+	TST $2, R8
 	BEQ piece10
-	SUB $2, R8, R8
+	SUB $2, R11, R11
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R8), V0.H[0]
+	VLD1 (R11), V0.H[0]
 
 piece10:
-	TST $4, R10
+	TST $4, R8
 	BEQ piece11
-	SUB $4, R8, R8
+	SUB $4, R11, R11
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R8), V0.S[0]
+	VLD1 (R11), V0.S[0]
 
 piece11:
-	TST $8, R10
+	TST $8, R8
 	BEQ piece12
-	SUB $8, R8, R8
+	SUB $8, R11, R11
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R8), V0.D[0]
+	VLD1 (R11), V0.D[0]
 
 piece12:
 	VMOVI $0, V1.B16
-	LSL $0, R10, R8
-	ADD R9, R8, R9
-	TST $1, R10
+	LSL $0, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
 	BEQ piece13
-	SUB $1, R9, R9
+	SUB $1, R11, R11
 	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
-	VLD1 (R9), V1.B[0]
+	VLD1 (R11), V1.B[0]
 
 piece13:
-	TST $2, R10
+	TST $2, R8
 	BEQ piece14
-	SUB $2, R9, R9
+	SUB $2, R11, R11
 	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R9), V1.H[0]
+	VLD1 (R11), V1.H[0]
 
 piece14:
-	TST $4, R10
+	TST $4, R8
 	BEQ piece15
-	SUB $4, R9, R9
+	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R9), V1.S[0]
+	VLD1 (R11), V1.S[0]
 
 piece15:
-	TST $8, R10
+	TST $8, R8
 	BEQ piece16
-	SUB $8, R9, R9
+	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R9), V1.D[0]
+	VLD1 (R11), V1.D[0]
 
 piece16:
 	WORD $0x4e219c00 // mul v0.16b, v0.16b, v1.16b
-	TST $8, R10
+	MOVD R1, R11
+	TST $8, R8
 	BEQ piece17
-	FMOVD F0, 0(R7)
+	FMOVD F0, 0(R11)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R7, R7
+	ADD $8, R11, R11
 
 piece17:
-	TST $4, R10
+	TST $4, R8
 	BEQ piece18
-	FMOVS F0, 0(R7)
+	FMOVS F0, 0(R11)
 	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
-	ADD $4, R7, R7
+	ADD $4, R11, R11
 
 piece18:
-	TST $2, R10
+	TST $2, R8
 	BEQ piece19
-	VST1 V0.H[0], (R7)
+	VST1 V0.H[0], (R11)
 	WORD $0x6e001000 // ext v0.16b, v0.16b, v0.16b, #2
-	ADD $2, R7, R7
+	ADD $2, R11, R11
 
 piece19:
-	TST $1, R10
+	TST $1, R8
 	BEQ piece20
-	VST1 V0.B[0], (R7)
+	VST1 V0.B[0], (R11)
 
 piece20:
 
 endif8:
-	MOVD 80(R0), R7
-	ADD R7, R3, R3
-	MOVD 88(R0), R7
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
 	ADD R7, R4, R4
-	MOVD 96(R0), R7
-	ADD R7, R5, R5
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop1
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
 	RET
 
 // func mulInt16NEON(a *Args)
 TEXT ·mulInt16NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $3, R1, R1
-	MOVD 64(R0), R2
-	LSL $3, R2, R2
-	MOVD 16(R0), R3
-	MOVD 24(R0), R4
-	MOVD 32(R0), R5
-	MOVD 8(R0), R6
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $3, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $3, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	ASR $3, R7, R7
+	MOVD 80(R0), R8
+	MOVD $16, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
 
 loop1:
-	MOVD R3, R7
-	MOVD R4, R8
-	CMP $0, R1
+	MOVD 0(R0), R8
+	LSL $0, R8, R8
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R8), [V0.H8]
-	ADD $8, RSP, R8
-	ADD $15, R8, R8
-	AND $-16, R8, R8
-	ADD $0, R8, R8
-	FMOVQ F0, 0(R8)
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V0.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD R5, R9
-	CMP $0, R2
+	CMP $0, R5
 	BNE endif3
-	VLD1R (R9), [V0.H8]
-	ADD $8, RSP, R9
-	ADD $15, R9, R9
-	AND $-16, R9, R9
-	ADD $16, R9, R9
-	FMOVQ F0, 0(R9)
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V0.H8]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
 
 endif3:
-	MOVD 0(R0), R10
-	LSL $0, R10, R10
-	CMP $32, R10
+	CMP $32, R8
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R8), F0
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F1
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F2
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F3
-	ADD R1, R8, R8
-	FMOVQ 0(R9), F4
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F5
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F6
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F7
-	ADD R2, R9, R9
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F5
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F6
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F7
+	ADD R5, R4, R4
 	WORD $0x4e649c00 // mul v0.8h, v0.8h, v4.8h
 	WORD $0x4e659c21 // mul v1.8h, v1.8h, v5.8h
 	WORD $0x4e669c42 // mul v2.8h, v2.8h, v6.8h
 	WORD $0x4e679c63 // mul v3.8h, v3.8h, v7.8h
-	FMOVQ F0, 0(R7)
-	FMOVQ F1, 16(R7)
-	FMOVQ F2, 32(R7)
-	FMOVQ F3, 48(R7)
-	ADD $64, R7, R7
-	ADD $-32, R10, R10
-	CMP $32, R10
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-32, R8, R8
+	CMP $32, R8
 	BGE loop4
 
 endif5:
-	CMP $8, R10
+	CMP $8, R8
 	BLT endif6
 
 loop7:
-	FMOVQ 0(R8), F0
-	ADD R1, R8, R8
-	FMOVQ 0(R9), F1
-	ADD R2, R9, R9
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F1
+	ADD R5, R4, R4
 	WORD $0x4e619c00 // mul v0.8h, v0.8h, v1.8h
-	FMOVQ F0, 0(R7)
-	ADD $16, R7, R7
-	ADD $-8, R10, R10
-	CMP $8, R10
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop7
 
 endif6:
-	CMP $0, R10
+	CMP $0, R8
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $1, R10, R11
-	ADD R8, R11, R8
-	TST $1, R10
+	LSL $1, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
 	BEQ piece9
-	SUB $2, R8, R8
+	SUB $2, R11, R11
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R8), V0.H[0]
+	VLD1 (R11), V0.H[0]
 
 piece9:
-	TST $2, R10
+	TST $2, R8
 	BEQ piece10
-	SUB $4, R8, R8
+	SUB $4, R11, R11
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R8), V0.S[0]
+	VLD1 (R11), V0.S[0]
 
 piece10:
-	TST $4, R10
+	TST $4, R8
 	BEQ piece11
-	SUB $8, R8, R8
+	SUB $8, R11, R11
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R8), V0.D[0]
+	VLD1 (R11), V0.D[0]
 
 piece11:
 	VMOVI $0, V1.B16
-	LSL $1, R10, R8
-	ADD R9, R8, R9
-	TST $1, R10
+	LSL $1, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
 	BEQ piece12
-	SUB $2, R9, R9
+	SUB $2, R11, R11
 	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R9), V1.H[0]
+	VLD1 (R11), V1.H[0]
 
 piece12:
-	TST $2, R10
+	TST $2, R8
 	BEQ piece13
-	SUB $4, R9, R9
+	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R9), V1.S[0]
+	VLD1 (R11), V1.S[0]
 
 piece13:
-	TST $4, R10
+	TST $4, R8
 	BEQ piece14
-	SUB $8, R9, R9
+	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R9), V1.D[0]
+	VLD1 (R11), V1.D[0]
 
 piece14:
 	WORD $0x4e619c00 // mul v0.8h, v0.8h, v1.8h
-	TST $4, R10
+	MOVD R1, R11
+	TST $4, R8
 	BEQ piece15
-	FMOVD F0, 0(R7)
+	FMOVD F0, 0(R11)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R7, R7
+	ADD $8, R11, R11
 
 piece15:
-	TST $2, R10
+	TST $2, R8
 	BEQ piece16
-	FMOVS F0, 0(R7)
+	FMOVS F0, 0(R11)
 	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
-	ADD $4, R7, R7
+	ADD $4, R11, R11
 
 piece16:
-	TST $1, R10
+	TST $1, R8
 	BEQ piece17
-	VST1 V0.H[0], (R7)
+	VST1 V0.H[0], (R11)
 
 piece17:
 
 endif8:
-	MOVD 80(R0), R7
-	ADD R7, R3, R3
-	MOVD 88(R0), R7
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
 	ADD R7, R4, R4
-	MOVD 96(R0), R7
-	ADD R7, R5, R5
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop1
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
 	RET
 
 // func mulInt32NEON(a *Args)
 TEXT ·mulInt32NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $2, R1, R1
-	MOVD 64(R0), R2
-	LSL $2, R2, R2
-	MOVD 16(R0), R3
-	MOVD 24(R0), R4
-	MOVD 32(R0), R5
-	MOVD 8(R0), R6
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $2, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	ASR $2, R7, R7
+	MOVD 80(R0), R8
+	MOVD $16, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
 
 loop1:
-	MOVD R3, R7
-	MOVD R4, R8
-	CMP $0, R1
+	MOVD 0(R0), R8
+	LSL $0, R8, R8
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R8), [V0.S4]
-	ADD $8, RSP, R8
-	ADD $15, R8, R8
-	AND $-16, R8, R8
-	ADD $0, R8, R8
-	FMOVQ F0, 0(R8)
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD R5, R9
-	CMP $0, R2
+	CMP $0, R5
 	BNE endif3
-	VLD1R (R9), [V0.S4]
-	ADD $8, RSP, R9
-	ADD $15, R9, R9
-	AND $-16, R9, R9
-	ADD $16, R9, R9
-	FMOVQ F0, 0(R9)
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V0.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
 
 endif3:
-	MOVD 0(R0), R10
-	LSL $0, R10, R10
-	CMP $16, R10
+	CMP $16, R8
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R8), F0
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F1
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F2
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F3
-	ADD R1, R8, R8
-	FMOVQ 0(R9), F4
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F5
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F6
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F7
-	ADD R2, R9, R9
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F5
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F6
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F7
+	ADD R5, R4, R4
 	WORD $0x4ea49c00 // mul v0.4s, v0.4s, v4.4s
 	WORD $0x4ea59c21 // mul v1.4s, v1.4s, v5.4s
 	WORD $0x4ea69c42 // mul v2.4s, v2.4s, v6.4s
 	WORD $0x4ea79c63 // mul v3.4s, v3.4s, v7.4s
-	FMOVQ F0, 0(R7)
-	FMOVQ F1, 16(R7)
-	FMOVQ F2, 32(R7)
-	FMOVQ F3, 48(R7)
-	ADD $64, R7, R7
-	ADD $-16, R10, R10
-	CMP $16, R10
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
 	BGE loop4
 
 endif5:
-	CMP $4, R10
+	CMP $4, R8
 	BLT endif6
 
 loop7:
-	FMOVQ 0(R8), F0
-	ADD R1, R8, R8
-	FMOVQ 0(R9), F1
-	ADD R2, R9, R9
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F1
+	ADD R5, R4, R4
 	WORD $0x4ea19c00 // mul v0.4s, v0.4s, v1.4s
-	FMOVQ F0, 0(R7)
-	ADD $16, R7, R7
-	ADD $-4, R10, R10
-	CMP $4, R10
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
 	BGE loop7
 
 endif6:
-	CMP $0, R10
+	CMP $0, R8
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $2, R10, R11
-	ADD R8, R11, R8
-	TST $1, R10
+	LSL $2, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
 	BEQ piece9
-	SUB $4, R8, R8
+	SUB $4, R11, R11
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R8), V0.S[0]
+	VLD1 (R11), V0.S[0]
 
 piece9:
-	TST $2, R10
+	TST $2, R8
 	BEQ piece10
-	SUB $8, R8, R8
+	SUB $8, R11, R11
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R8), V0.D[0]
+	VLD1 (R11), V0.D[0]
 
 piece10:
 	VMOVI $0, V1.B16
-	LSL $2, R10, R8
-	ADD R9, R8, R9
-	TST $1, R10
+	LSL $2, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
 	BEQ piece11
-	SUB $4, R9, R9
+	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R9), V1.S[0]
+	VLD1 (R11), V1.S[0]
 
 piece11:
-	TST $2, R10
+	TST $2, R8
 	BEQ piece12
-	SUB $8, R9, R9
+	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R9), V1.D[0]
+	VLD1 (R11), V1.D[0]
 
 piece12:
 	WORD $0x4ea19c00 // mul v0.4s, v0.4s, v1.4s
-	TST $2, R10
+	MOVD R1, R11
+	TST $2, R8
 	BEQ piece13
-	FMOVD F0, 0(R7)
+	FMOVD F0, 0(R11)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R7, R7
+	ADD $8, R11, R11
 
 piece13:
-	TST $1, R10
+	TST $1, R8
 	BEQ piece14
-	FMOVS F0, 0(R7)
+	FMOVS F0, 0(R11)
 
 piece14:
 
 endif8:
-	MOVD 80(R0), R7
-	ADD R7, R3, R3
-	MOVD 88(R0), R7
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
 	ADD R7, R4, R4
-	MOVD 96(R0), R7
-	ADD R7, R5, R5
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop1
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
 	RET
 
 // func divFloat32NEON(a *Args)
 TEXT ·divFloat32NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $2, R1, R1
-	MOVD 64(R0), R2
-	LSL $2, R2, R2
-	MOVD 16(R0), R3
-	MOVD 24(R0), R4
-	MOVD 32(R0), R5
-	MOVD 8(R0), R6
-
-loop1:
-	MOVD R3, R7
-	MOVD R4, R8
+	MOVD 64(R0), R1
 	CMP $0, R1
 	BNE endif2
-	VLD1R (R8), [V0.S4]
-	ADD $8, RSP, R8
-	ADD $15, R8, R8
-	AND $-16, R8, R8
-	ADD $0, R8, R8
-	FMOVQ F0, 0(R8)
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $2, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	ASR $2, R7, R7
+	MOVD 80(R0), R8
+	MOVD $16, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R5
+	SUB R5, R8, R5
 
-endif2:
-	MOVD R5, R9
-	CMP $0, R2
-	BNE endif3
-	VLD1R (R9), [V0.S4]
-	ADD $8, RSP, R9
-	ADD $15, R9, R9
-	AND $-16, R9, R9
-	ADD $16, R9, R9
-	FMOVQ F0, 0(R9)
+loop3:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	VLD1R (R4), [V0.S4]
+	CMP $0, R3
+	BNE endif4
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V1.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
 
-endif3:
-	MOVD 0(R0), R10
-	LSL $0, R10, R10
-	CMP $16, R10
-	BLT endif5
+endif4:
+	CMP $16, R7
+	BLT endif6
 	PCALIGN $16
 
-loop4:
-	FMOVQ 0(R8), F0
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F1
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F2
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F3
-	ADD R1, R8, R8
-	FMOVQ 0(R9), F4
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F5
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F6
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F7
-	ADD R2, R9, R9
+loop5:
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
+	WORD $0x6e20fc21 // fdiv v1.4s, v1.4s, v0.4s
+	WORD $0x6e20fc42 // fdiv v2.4s, v2.4s, v0.4s
+	WORD $0x6e20fc63 // fdiv v3.4s, v3.4s, v0.4s
+	WORD $0x6e20fc84 // fdiv v4.4s, v4.4s, v0.4s
+	FMOVQ F1, 0(R1)
+	FMOVQ F2, 16(R1)
+	FMOVQ F3, 32(R1)
+	FMOVQ F4, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R7, R7
+	CMP $16, R7
+	BGE loop5
+
+endif6:
+	CMP $4, R7
+	BLT endif7
+
+loop8:
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	WORD $0x6e20fc21 // fdiv v1.4s, v1.4s, v0.4s
+	FMOVQ F1, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE loop8
+
+endif7:
+	CMP $0, R7
+	BLE endif9
+	VMOVI $0, V1.B16
+	LSL $2, R7, R8
+	ADD R2, R8, R8
+	TST $1, R7
+	BEQ piece10
+	SUB $4, R8, R8
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R8), V1.S[0]
+
+piece10:
+	TST $2, R7
+	BEQ piece11
+	SUB $8, R8, R8
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R8), V1.D[0]
+
+piece11:
+	WORD $0x6e20fc21 // fdiv v1.4s, v1.4s, v0.4s
+	MOVD R1, R8
+	TST $2, R7
+	BEQ piece12
+	FMOVD F1, 0(R8)
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R8, R8
+
+piece12:
+	TST $1, R7
+	BEQ piece13
+	FMOVS F1, 0(R8)
+
+piece13:
+
+endif9:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R5, R4, R4
+	MOVD 8(R0), R7
+	CMP R7, R6
+	BLT loop3
+	B endif1
+
+endif2:
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $2, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	ASR $2, R7, R7
+	MOVD 80(R0), R8
+	MOVD $16, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
+
+loop14:
+	MOVD 0(R0), R8
+	LSL $0, R8, R8
+	CMP $0, R3
+	BNE endif15
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+
+endif15:
+	CMP $0, R5
+	BNE endif16
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V0.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+
+endif16:
+	CMP $16, R8
+	BLT endif18
+	PCALIGN $16
+
+loop17:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F5
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F6
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F7
+	ADD R5, R4, R4
 	WORD $0x6e24fc00 // fdiv v0.4s, v0.4s, v4.4s
 	WORD $0x6e25fc21 // fdiv v1.4s, v1.4s, v5.4s
 	WORD $0x6e26fc42 // fdiv v2.4s, v2.4s, v6.4s
 	WORD $0x6e27fc63 // fdiv v3.4s, v3.4s, v7.4s
-	FMOVQ F0, 0(R7)
-	FMOVQ F1, 16(R7)
-	FMOVQ F2, 32(R7)
-	FMOVQ F3, 48(R7)
-	ADD $64, R7, R7
-	ADD $-16, R10, R10
-	CMP $16, R10
-	BGE loop4
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
+	BGE loop17
 
-endif5:
-	CMP $4, R10
-	BLT endif6
+endif18:
+	CMP $4, R8
+	BLT endif19
 
-loop7:
-	FMOVQ 0(R8), F0
-	ADD R1, R8, R8
-	FMOVQ 0(R9), F1
-	ADD R2, R9, R9
+loop20:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F1
+	ADD R5, R4, R4
 	WORD $0x6e21fc00 // fdiv v0.4s, v0.4s, v1.4s
-	FMOVQ F0, 0(R7)
-	ADD $16, R7, R7
-	ADD $-4, R10, R10
-	CMP $4, R10
-	BGE loop7
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
+	BGE loop20
 
-endif6:
-	CMP $0, R10
-	BLE endif8
+endif19:
+	CMP $0, R8
+	BLE endif21
 	VMOVI $0, V0.B16
-	LSL $2, R10, R11
-	ADD R8, R11, R8
-	TST $1, R10
-	BEQ piece9
-	SUB $4, R8, R8
+	LSL $2, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
+	BEQ piece22
+	SUB $4, R11, R11
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R8), V0.S[0]
+	VLD1 (R11), V0.S[0]
 
-piece9:
-	TST $2, R10
-	BEQ piece10
-	SUB $8, R8, R8
+piece22:
+	TST $2, R8
+	BEQ piece23
+	SUB $8, R11, R11
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R8), V0.D[0]
+	VLD1 (R11), V0.D[0]
 
-piece10:
+piece23:
 	VMOVI $0, V1.B16
-	LSL $2, R10, R8
-	ADD R9, R8, R9
-	TST $1, R10
-	BEQ piece11
-	SUB $4, R9, R9
+	LSL $2, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece24
+	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R9), V1.S[0]
+	VLD1 (R11), V1.S[0]
 
-piece11:
-	TST $2, R10
-	BEQ piece12
-	SUB $8, R9, R9
+piece24:
+	TST $2, R8
+	BEQ piece25
+	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R9), V1.D[0]
+	VLD1 (R11), V1.D[0]
 
-piece12:
+piece25:
 	WORD $0x6e21fc00 // fdiv v0.4s, v0.4s, v1.4s
-	TST $2, R10
-	BEQ piece13
-	FMOVD F0, 0(R7)
+	MOVD R1, R11
+	TST $2, R8
+	BEQ piece26
+	FMOVD F0, 0(R11)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R7, R7
+	ADD $8, R11, R11
 
-piece13:
-	TST $1, R10
-	BEQ piece14
-	FMOVS F0, 0(R7)
+piece26:
+	TST $1, R8
+	BEQ piece27
+	FMOVS F0, 0(R11)
 
-piece14:
+piece27:
 
-endif8:
-	MOVD 80(R0), R7
-	ADD R7, R3, R3
-	MOVD 88(R0), R7
+endif21:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
 	ADD R7, R4, R4
-	MOVD 96(R0), R7
-	ADD R7, R5, R5
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop1
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop14
+
+endif1:
 	RET
 
 // func divFloat64NEON(a *Args)
 TEXT ·divFloat64NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $1, R1, R1
-	MOVD 64(R0), R2
-	LSL $1, R2, R2
-	MOVD 16(R0), R3
-	MOVD 24(R0), R4
-	MOVD 32(R0), R5
-	MOVD 8(R0), R6
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $1, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	ASR $1, R7, R7
+	MOVD 80(R0), R8
+	MOVD $16, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
 
 loop1:
-	MOVD R3, R7
-	MOVD R4, R8
-	CMP $0, R1
+	MOVD 0(R0), R8
+	LSL $0, R8, R8
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R8), [V0.D2]
-	ADD $8, RSP, R8
-	ADD $15, R8, R8
-	AND $-16, R8, R8
-	ADD $0, R8, R8
-	FMOVQ F0, 0(R8)
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V0.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD R5, R9
-	CMP $0, R2
+	CMP $0, R5
 	BNE endif3
-	VLD1R (R9), [V0.D2]
-	ADD $8, RSP, R9
-	ADD $15, R9, R9
-	AND $-16, R9, R9
-	ADD $16, R9, R9
-	FMOVQ F0, 0(R9)
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V0.D2]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
 
 endif3:
-	MOVD 0(R0), R10
-	LSL $0, R10, R10
-	CMP $8, R10
+	CMP $8, R8
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R8), F0
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F1
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F2
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F3
-	ADD R1, R8, R8
-	FMOVQ 0(R9), F4
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F5
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F6
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F7
-	ADD R2, R9, R9
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F5
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F6
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F7
+	ADD R5, R4, R4
 	WORD $0x6e64fc00 // fdiv v0.2d, v0.2d, v4.2d
 	WORD $0x6e65fc21 // fdiv v1.2d, v1.2d, v5.2d
 	WORD $0x6e66fc42 // fdiv v2.2d, v2.2d, v6.2d
 	WORD $0x6e67fc63 // fdiv v3.2d, v3.2d, v7.2d
-	FMOVQ F0, 0(R7)
-	FMOVQ F1, 16(R7)
-	FMOVQ F2, 32(R7)
-	FMOVQ F3, 48(R7)
-	ADD $64, R7, R7
-	ADD $-8, R10, R10
-	CMP $8, R10
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop4
 
 endif5:
-	CMP $2, R10
+	CMP $2, R8
 	BLT endif6
 
 loop7:
-	FMOVQ 0(R8), F0
-	ADD R1, R8, R8
-	FMOVQ 0(R9), F1
-	ADD R2, R9, R9
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F1
+	ADD R5, R4, R4
 	WORD $0x6e61fc00 // fdiv v0.2d, v0.2d, v1.2d
-	FMOVQ F0, 0(R7)
-	ADD $16, R7, R7
-	ADD $-2, R10, R10
-	CMP $2, R10
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R8, R8
+	CMP $2, R8
 	BGE loop7
 
 endif6:
-	CMP $0, R10
+	CMP $0, R8
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $3, R10, R11
-	ADD R8, R11, R8
-	TST $1, R10
+	LSL $3, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
 	BEQ piece9
-	SUB $8, R8, R8
+	SUB $8, R11, R11
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R8), V0.D[0]
+	VLD1 (R11), V0.D[0]
 
 piece9:
 	VMOVI $0, V1.B16
-	LSL $3, R10, R8
-	ADD R9, R8, R9
-	TST $1, R10
+	LSL $3, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
 	BEQ piece10
-	SUB $8, R9, R9
+	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R9), V1.D[0]
+	VLD1 (R11), V1.D[0]
 
 piece10:
 	WORD $0x6e61fc00 // fdiv v0.2d, v0.2d, v1.2d
-	TST $1, R10
+	TST $1, R8
 	BEQ piece11
-	FMOVD F0, 0(R7)
+	FMOVD F0, 0(R1)
 
 piece11:
 
 endif8:
-	MOVD 80(R0), R7
-	ADD R7, R3, R3
-	MOVD 88(R0), R7
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
 	ADD R7, R4, R4
-	MOVD 96(R0), R7
-	ADD R7, R5, R5
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop1
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
 	RET
 
 // func divFloat16NEON(a *Args)
 TEXT ·divFloat16NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $2, R1, R1
-	MOVD 64(R0), R2
-	LSL $2, R2, R2
-	MOVD 16(R0), R3
-	MOVD 24(R0), R4
-	MOVD 32(R0), R5
-	MOVD 8(R0), R6
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $2, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	ASR $2, R7, R7
+	MOVD 80(R0), R8
+	MOVD $8, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
 
 loop1:
-	MOVD R3, R7
-	MOVD R4, R8
-	CMP $0, R1
+	MOVD 0(R0), R8
+	LSL $0, R8, R8
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R8), [V0.H8]
-	ADD $8, RSP, R8
-	ADD $15, R8, R8
-	AND $-16, R8, R8
-	ADD $0, R8, R8
-	FMOVQ F0, 0(R8)
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V0.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD R5, R9
-	CMP $0, R2
+	CMP $0, R5
 	BNE endif3
-	VLD1R (R9), [V0.H8]
-	ADD $8, RSP, R9
-	ADD $15, R9, R9
-	AND $-16, R9, R9
-	ADD $16, R9, R9
-	FMOVQ F0, 0(R9)
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V0.H8]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
 
 endif3:
-	MOVD 0(R0), R10
-	LSL $0, R10, R10
-	CMP $16, R10
+	CMP $16, R8
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVD 0(R8), F0
-	ADD R1, R8, R8
-	FMOVD 0(R8), F1
-	ADD R1, R8, R8
-	FMOVD 0(R8), F2
-	ADD R1, R8, R8
-	FMOVD 0(R8), F3
-	ADD R1, R8, R8
-	FMOVD 0(R9), F4
-	ADD R2, R9, R9
-	FMOVD 0(R9), F5
-	ADD R2, R9, R9
-	FMOVD 0(R9), F6
-	ADD R2, R9, R9
-	FMOVD 0(R9), F7
-	ADD R2, R9, R9
+	FMOVD 0(R2), F0
+	ADD R3, R2, R2
+	FMOVD 0(R2), F1
+	ADD R3, R2, R2
+	FMOVD 0(R2), F2
+	ADD R3, R2, R2
+	FMOVD 0(R2), F3
+	ADD R3, R2, R2
+	FMOVD 0(R4), F4
+	ADD R5, R4, R4
+	FMOVD 0(R4), F5
+	ADD R5, R4, R4
+	FMOVD 0(R4), F6
+	ADD R5, R4, R4
+	FMOVD 0(R4), F7
+	ADD R5, R4, R4
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
@@ -4701,98 +5728,97 @@ loop4:
 	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
 	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
 	WORD $0x0e216863 // fcvtn v3.4h, v3.4s
-	FMOVD F0, 0(R7)
-	FMOVD F1, 8(R7)
-	FMOVD F2, 16(R7)
-	FMOVD F3, 24(R7)
-	ADD $32, R7, R7
-	ADD $-16, R10, R10
-	CMP $16, R10
+	FMOVD F0, 0(R1)
+	FMOVD F1, 8(R1)
+	FMOVD F2, 16(R1)
+	FMOVD F3, 24(R1)
+	ADD $32, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
 	BGE loop4
 
 endif5:
-	CMP $4, R10
+	CMP $4, R8
 	BLT endif6
 
 loop7:
-	FMOVD 0(R8), F0
-	ADD R1, R8, R8
-	FMOVD 0(R9), F1
-	ADD R2, R9, R9
+	FMOVD 0(R2), F0
+	ADD R3, R2, R2
+	FMOVD 0(R4), F1
+	ADD R5, R4, R4
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x6e21fc00 // fdiv v0.4s, v0.4s, v1.4s
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
-	FMOVD F0, 0(R7)
-	ADD $8, R7, R7
-	ADD $-4, R10, R10
-	CMP $4, R10
+	FMOVD F0, 0(R1)
+	ADD $8, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
 	BGE loop7
 
 endif6:
-	CMP $0, R10
+	CMP $0, R8
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $1, R10, R11
-	ADD R8, R11, R8
-	TST $1, R10
+	LSL $1, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
 	BEQ piece9
-	SUB $2, R8, R8
+	SUB $2, R11, R11
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R8), V0.H[0]
+	VLD1 (R11), V0.H[0]
 
 piece9:
-	TST $2, R10
+	TST $2, R8
 	BEQ piece10
-	SUB $4, R8, R8
+	SUB $4, R11, R11
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R8), V0.S[0]
+	VLD1 (R11), V0.S[0]
 
 piece10:
 	VMOVI $0, V1.B16
-	LSL $1, R10, R8
-	ADD R9, R8, R9
-	TST $1, R10
+	LSL $1, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
 	BEQ piece11
-	SUB $2, R9, R9
+	SUB $2, R11, R11
 	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R9), V1.H[0]
+	VLD1 (R11), V1.H[0]
 
 piece11:
-	TST $2, R10
+	TST $2, R8
 	BEQ piece12
-	SUB $4, R9, R9
+	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R9), V1.S[0]
+	VLD1 (R11), V1.S[0]
 
 piece12:
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x6e21fc00 // fdiv v0.4s, v0.4s, v1.4s
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
-	TST $2, R10
+	MOVD R1, R11
+	TST $2, R8
 	BEQ piece13
-	FMOVS F0, 0(R7)
+	FMOVS F0, 0(R11)
 	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
-	ADD $4, R7, R7
+	ADD $4, R11, R11
 
 piece13:
-	TST $1, R10
+	TST $1, R8
 	BEQ piece14
-	VST1 V0.H[0], (R7)
+	VST1 V0.H[0], (R11)
 
 piece14:
 
 endif8:
-	MOVD 80(R0), R7
-	ADD R7, R3, R3
-	MOVD 88(R0), R7
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
 	ADD R7, R4, R4
-	MOVD 96(R0), R7
-	ADD R7, R5, R5
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop1
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
 	RET
 
 // func divBFloat16NEON(a *Args)
@@ -4800,62 +5826,80 @@ TEXT ·divBFloat16NEON(SB), NOSPLIT, $48-8
 	VMOVQ $0x0000000100000001, $0x0000000100000001, V0
 	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V1
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $2, R1, R1
-	MOVD 64(R0), R2
-	LSL $2, R2, R2
-	MOVD 16(R0), R3
-	MOVD 24(R0), R4
-	MOVD 32(R0), R5
-	MOVD 8(R0), R6
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $2, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	ASR $2, R7, R7
+	MOVD 80(R0), R8
+	MOVD $8, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
 
 loop1:
-	MOVD R3, R7
-	MOVD R4, R8
-	CMP $0, R1
+	MOVD 0(R0), R8
+	LSL $0, R8, R8
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R8), [V2.H8]
-	ADD $8, RSP, R8
-	ADD $15, R8, R8
-	AND $-16, R8, R8
-	ADD $0, R8, R8
-	FMOVQ F2, 0(R8)
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V2.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F2, 0(R2)
 
 endif2:
-	MOVD R5, R9
-	CMP $0, R2
+	CMP $0, R5
 	BNE endif3
-	VLD1R (R9), [V2.H8]
-	ADD $8, RSP, R9
-	ADD $15, R9, R9
-	AND $-16, R9, R9
-	ADD $16, R9, R9
-	FMOVQ F2, 0(R9)
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V2.H8]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F2, 0(R4)
 
 endif3:
-	MOVD 0(R0), R10
-	LSL $0, R10, R10
-	CMP $16, R10
+	CMP $16, R8
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVD 0(R8), F2
-	ADD R1, R8, R8
-	FMOVD 0(R8), F3
-	ADD R1, R8, R8
-	FMOVD 0(R8), F4
-	ADD R1, R8, R8
-	FMOVD 0(R8), F5
-	ADD R1, R8, R8
-	FMOVD 0(R9), F6
-	ADD R2, R9, R9
-	FMOVD 0(R9), F7
-	ADD R2, R9, R9
-	FMOVD 0(R9), F8
-	ADD R2, R9, R9
-	FMOVD 0(R9), F9
-	ADD R2, R9, R9
+	FMOVD 0(R2), F2
+	ADD R3, R2, R2
+	FMOVD 0(R2), F3
+	ADD R3, R2, R2
+	FMOVD 0(R2), F4
+	ADD R3, R2, R2
+	FMOVD 0(R2), F5
+	ADD R3, R2, R2
+	FMOVD 0(R4), F6
+	ADD R5, R4, R4
+	FMOVD 0(R4), F7
+	ADD R5, R4, R4
+	FMOVD 0(R4), F8
+	ADD R5, R4, R4
+	FMOVD 0(R4), F9
+	ADD R5, R4, R4
 	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
 	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
 	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
@@ -4896,24 +5940,24 @@ loop4:
 	WORD $0x0f1084e7 // shrn v7.4h, v7.4s, #16
 	WORD $0x0f108508 // shrn v8.4h, v8.4s, #16
 	WORD $0x0f108529 // shrn v9.4h, v9.4s, #16
-	FMOVD F6, 0(R7)
-	FMOVD F7, 8(R7)
-	FMOVD F8, 16(R7)
-	FMOVD F9, 24(R7)
-	ADD $32, R7, R7
-	ADD $-16, R10, R10
-	CMP $16, R10
+	FMOVD F6, 0(R1)
+	FMOVD F7, 8(R1)
+	FMOVD F8, 16(R1)
+	FMOVD F9, 24(R1)
+	ADD $32, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
 	BGE loop4
 
 endif5:
-	CMP $4, R10
+	CMP $4, R8
 	BLT endif6
 
 loop7:
-	FMOVD 0(R8), F2
-	ADD R1, R8, R8
-	FMOVD 0(R9), F3
-	ADD R2, R9, R9
+	FMOVD 0(R2), F2
+	ADD R3, R2, R2
+	FMOVD 0(R4), F3
+	ADD R5, R4, R4
 	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
 	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
 	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
@@ -4924,47 +5968,47 @@ loop7:
 	WORD $0x4ea18442 // add v2.4s, v2.4s, v1.4s
 	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
 	WORD $0x0f108463 // shrn v3.4h, v3.4s, #16
-	FMOVD F3, 0(R7)
-	ADD $8, R7, R7
-	ADD $-4, R10, R10
-	CMP $4, R10
+	FMOVD F3, 0(R1)
+	ADD $8, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
 	BGE loop7
 
 endif6:
-	CMP $0, R10
+	CMP $0, R8
 	BLE endif8
 	VMOVI $0, V2.B16
-	LSL $1, R10, R11
-	ADD R8, R11, R8
-	TST $1, R10
+	LSL $1, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
 	BEQ piece9
-	SUB $2, R8, R8
+	SUB $2, R11, R11
 	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
-	VLD1 (R8), V2.H[0]
+	VLD1 (R11), V2.H[0]
 
 piece9:
-	TST $2, R10
+	TST $2, R8
 	BEQ piece10
-	SUB $4, R8, R8
+	SUB $4, R11, R11
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R8), V2.S[0]
+	VLD1 (R11), V2.S[0]
 
 piece10:
 	VMOVI $0, V3.B16
-	LSL $1, R10, R8
-	ADD R9, R8, R9
-	TST $1, R10
+	LSL $1, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
 	BEQ piece11
-	SUB $2, R9, R9
+	SUB $2, R11, R11
 	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
-	VLD1 (R9), V3.H[0]
+	VLD1 (R11), V3.H[0]
 
 piece11:
-	TST $2, R10
+	TST $2, R8
 	BEQ piece12
-	SUB $4, R9, R9
+	SUB $4, R11, R11
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
-	VLD1 (R9), V3.S[0]
+	VLD1 (R11), V3.S[0]
 
 piece12:
 	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
@@ -4977,69 +6021,80 @@ piece12:
 	WORD $0x4ea18442 // add v2.4s, v2.4s, v1.4s
 	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
 	WORD $0x0f108463 // shrn v3.4h, v3.4s, #16
-	TST $2, R10
+	MOVD R1, R11
+	TST $2, R8
 	BEQ piece13
-	FMOVS F3, 0(R7)
+	FMOVS F3, 0(R11)
 	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
-	ADD $4, R7, R7
+	ADD $4, R11, R11
 
 piece13:
-	TST $1, R10
+	TST $1, R8
 	BEQ piece14
-	VST1 V3.H[0], (R7)
+	VST1 V3.H[0], (R11)
 
 piece14:
 
 endif8:
-	MOVD 80(R0), R7
-	ADD R7, R3, R3
-	MOVD 88(R0), R7
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
 	ADD R7, R4, R4
-	MOVD 96(R0), R7
-	ADD R7, R5, R5
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop1
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
 	RET
 
 // func reluFloat32NEON(a *Args)
 TEXT ·reluFloat32NEON(SB), NOSPLIT, $32-8
 	VMOVI $0, V0.B16
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $2, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V1.S4]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F1, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V1.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $16, R7
+	CMP $16, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVQ 0(R6), F1
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F2
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F3
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F4
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
 	WORD $0x6ea1e405 // fcmgt v5.4s, v0.4s, v1.4s
 	WORD $0x6ea2e406 // fcmgt v6.4s, v0.4s, v2.4s
 	WORD $0x6ea3e407 // fcmgt v7.4s, v0.4s, v3.4s
@@ -5048,113 +6103,125 @@ loop3:
 	WORD $0x6ea61c02 // bit v2.16b, v0.16b, v6.16b
 	WORD $0x6ea71c03 // bit v3.16b, v0.16b, v7.16b
 	WORD $0x6ea81c04 // bit v4.16b, v0.16b, v8.16b
-	FMOVQ F1, 0(R5)
-	FMOVQ F2, 16(R5)
-	FMOVQ F3, 32(R5)
-	FMOVQ F4, 48(R5)
-	ADD $64, R5, R5
-	ADD $-16, R7, R7
-	CMP $16, R7
+	FMOVQ F1, 0(R1)
+	FMOVQ F2, 16(R1)
+	FMOVQ F3, 32(R1)
+	FMOVQ F4, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop3
 
 endif4:
-	CMP $4, R7
+	CMP $4, R6
 	BLT endif5
 
 loop6:
-	FMOVQ 0(R6), F1
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
 	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
 	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
-	FMOVQ F1, 0(R5)
-	ADD $16, R5, R5
-	ADD $-4, R7, R7
-	CMP $4, R7
+	FMOVQ F1, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V1.B16
-	LSL $2, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $4, R6, R6
+	SUB $4, R8, R8
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R6), V1.S[0]
+	VLD1 (R8), V1.S[0]
 
 piece8:
-	TST $2, R7
+	TST $2, R6
 	BEQ piece9
-	SUB $8, R6, R6
+	SUB $8, R8, R8
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R6), V1.D[0]
+	VLD1 (R8), V1.D[0]
 
 piece9:
 	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
 	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
-	TST $2, R7
+	MOVD R1, R8
+	TST $2, R6
 	BEQ piece10
-	FMOVD F1, 0(R5)
+	FMOVD F1, 0(R8)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R5, R5
+	ADD $8, R8, R8
 
 piece10:
-	TST $1, R7
+	TST $1, R6
 	BEQ piece11
-	FMOVS F1, 0(R5)
+	FMOVS F1, 0(R8)
 
 piece11:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func reluFloat64NEON(a *Args)
 TEXT ·reluFloat64NEON(SB), NOSPLIT, $32-8
 	VMOVI $0, V0.B16
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $1, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V1.D2]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F1, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V1.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $8, R7
+	CMP $8, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVQ 0(R6), F1
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F2
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F3
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F4
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
 	WORD $0x6ee1e405 // fcmgt v5.2d, v0.2d, v1.2d
 	WORD $0x6ee2e406 // fcmgt v6.2d, v0.2d, v2.2d
 	WORD $0x6ee3e407 // fcmgt v7.2d, v0.2d, v3.2d
@@ -5163,99 +6230,110 @@ loop3:
 	WORD $0x6ea61c02 // bit v2.16b, v0.16b, v6.16b
 	WORD $0x6ea71c03 // bit v3.16b, v0.16b, v7.16b
 	WORD $0x6ea81c04 // bit v4.16b, v0.16b, v8.16b
-	FMOVQ F1, 0(R5)
-	FMOVQ F2, 16(R5)
-	FMOVQ F3, 32(R5)
-	FMOVQ F4, 48(R5)
-	ADD $64, R5, R5
-	ADD $-8, R7, R7
-	CMP $8, R7
+	FMOVQ F1, 0(R1)
+	FMOVQ F2, 16(R1)
+	FMOVQ F3, 32(R1)
+	FMOVQ F4, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop3
 
 endif4:
-	CMP $2, R7
+	CMP $2, R6
 	BLT endif5
 
 loop6:
-	FMOVQ 0(R6), F1
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
 	WORD $0x6ee1e402 // fcmgt v2.2d, v0.2d, v1.2d
 	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
-	FMOVQ F1, 0(R5)
-	ADD $16, R5, R5
-	ADD $-2, R7, R7
-	CMP $2, R7
+	FMOVQ F1, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V1.B16
-	LSL $3, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $3, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $8, R6, R6
+	SUB $8, R8, R8
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R6), V1.D[0]
+	VLD1 (R8), V1.D[0]
 
 piece8:
 	WORD $0x6ee1e402 // fcmgt v2.2d, v0.2d, v1.2d
 	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
-	TST $1, R7
+	TST $1, R6
 	BEQ piece9
-	FMOVD F1, 0(R5)
+	FMOVD F1, 0(R1)
 
 piece9:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func reluFloat16NEON(a *Args)
 TEXT ·reluFloat16NEON(SB), NOSPLIT, $32-8
 	VMOVI $0, V0.B16
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $2, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $8, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V1.H8]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F1, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V1.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $16, R7
+	CMP $16, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVD 0(R6), F1
-	ADD R1, R6, R6
-	FMOVD 0(R6), F2
-	ADD R1, R6, R6
-	FMOVD 0(R6), F3
-	ADD R1, R6, R6
-	FMOVD 0(R6), F4
-	ADD R1, R6, R6
+	FMOVD 0(R2), F1
+	ADD R3, R2, R2
+	FMOVD 0(R2), F2
+	ADD R3, R2, R2
+	FMOVD 0(R2), F3
+	ADD R3, R2, R2
+	FMOVD 0(R2), F4
+	ADD R3, R2, R2
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
 	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
@@ -5272,77 +6350,77 @@ loop3:
 	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
 	WORD $0x0e216863 // fcvtn v3.4h, v3.4s
 	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
-	FMOVD F1, 0(R5)
-	FMOVD F2, 8(R5)
-	FMOVD F3, 16(R5)
-	FMOVD F4, 24(R5)
-	ADD $32, R5, R5
-	ADD $-16, R7, R7
-	CMP $16, R7
+	FMOVD F1, 0(R1)
+	FMOVD F2, 8(R1)
+	FMOVD F3, 16(R1)
+	FMOVD F4, 24(R1)
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop3
 
 endif4:
-	CMP $4, R7
+	CMP $4, R6
 	BLT endif5
 
 loop6:
-	FMOVD 0(R6), F1
-	ADD R1, R6, R6
+	FMOVD 0(R2), F1
+	ADD R3, R2, R2
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
 	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
 	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
-	FMOVD F1, 0(R5)
-	ADD $8, R5, R5
-	ADD $-4, R7, R7
-	CMP $4, R7
+	FMOVD F1, 0(R1)
+	ADD $8, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V1.B16
-	LSL $1, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $1, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $2, R6, R6
+	SUB $2, R8, R8
 	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R6), V1.H[0]
+	VLD1 (R8), V1.H[0]
 
 piece8:
-	TST $2, R7
+	TST $2, R6
 	BEQ piece9
-	SUB $4, R6, R6
+	SUB $4, R8, R8
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R6), V1.S[0]
+	VLD1 (R8), V1.S[0]
 
 piece9:
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
 	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
 	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
-	TST $2, R7
+	MOVD R1, R8
+	TST $2, R6
 	BEQ piece10
-	FMOVS F1, 0(R5)
+	FMOVS F1, 0(R8)
 	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
-	ADD $4, R5, R5
+	ADD $4, R8, R8
 
 piece10:
-	TST $1, R7
+	TST $1, R6
 	BEQ piece11
-	VST1 V1.H[0], (R5)
+	VST1 V1.H[0], (R8)
 
 piece11:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func reluBFloat16NEON(a *Args)
@@ -5351,40 +6429,52 @@ TEXT ·reluBFloat16NEON(SB), NOSPLIT, $32-8
 	VMOVQ $0x0000000100000001, $0x0000000100000001, V1
 	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V2
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $2, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $8, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V3.H8]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F3, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V3.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F3, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $16, R7
+	CMP $16, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVD 0(R6), F3
-	ADD R1, R6, R6
-	FMOVD 0(R6), F4
-	ADD R1, R6, R6
-	FMOVD 0(R6), F5
-	ADD R1, R6, R6
-	FMOVD 0(R6), F6
-	ADD R1, R6, R6
+	FMOVD 0(R2), F3
+	ADD R3, R2, R2
+	FMOVD 0(R2), F4
+	ADD R3, R2, R2
+	FMOVD 0(R2), F5
+	ADD R3, R2, R2
+	FMOVD 0(R2), F6
+	ADD R3, R2, R2
 	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
 	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
@@ -5421,22 +6511,22 @@ loop3:
 	WORD $0x0f108508 // shrn v8.4h, v8.4s, #16
 	WORD $0x0f108529 // shrn v9.4h, v9.4s, #16
 	WORD $0x0f10854a // shrn v10.4h, v10.4s, #16
-	FMOVD F7, 0(R5)
-	FMOVD F8, 8(R5)
-	FMOVD F9, 16(R5)
-	FMOVD F10, 24(R5)
-	ADD $32, R5, R5
-	ADD $-16, R7, R7
-	CMP $16, R7
+	FMOVD F7, 0(R1)
+	FMOVD F8, 8(R1)
+	FMOVD F9, 16(R1)
+	FMOVD F10, 24(R1)
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop3
 
 endif4:
-	CMP $4, R7
+	CMP $4, R6
 	BLT endif5
 
 loop6:
-	FMOVD 0(R6), F3
-	ADD R1, R6, R6
+	FMOVD 0(R2), F3
+	ADD R3, R2, R2
 	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
 	WORD $0x4f305463 // shl v3.4s, v3.4s, #16
 	WORD $0x6ea3e404 // fcmgt v4.4s, v0.4s, v3.4s
@@ -5446,30 +6536,30 @@ loop6:
 	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
 	WORD $0x4ea38484 // add v4.4s, v4.4s, v3.4s
 	WORD $0x0f108484 // shrn v4.4h, v4.4s, #16
-	FMOVD F4, 0(R5)
-	ADD $8, R5, R5
-	ADD $-4, R7, R7
-	CMP $4, R7
+	FMOVD F4, 0(R1)
+	ADD $8, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V3.B16
-	LSL $1, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $1, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $2, R6, R6
+	SUB $2, R8, R8
 	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
-	VLD1 (R6), V3.H[0]
+	VLD1 (R8), V3.H[0]
 
 piece8:
-	TST $2, R7
+	TST $2, R6
 	BEQ piece9
-	SUB $4, R6, R6
+	SUB $4, R8, R8
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
-	VLD1 (R6), V3.S[0]
+	VLD1 (R8), V3.S[0]
 
 piece9:
 	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
@@ -5481,436 +6571,484 @@ piece9:
 	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
 	WORD $0x4ea38484 // add v4.4s, v4.4s, v3.4s
 	WORD $0x0f108484 // shrn v4.4h, v4.4s, #16
-	TST $2, R7
+	MOVD R1, R8
+	TST $2, R6
 	BEQ piece10
-	FMOVS F4, 0(R5)
+	FMOVS F4, 0(R8)
 	WORD $0x6e042084 // ext v4.16b, v4.16b, v4.16b, #4
-	ADD $4, R5, R5
+	ADD $4, R8, R8
 
 piece10:
-	TST $1, R7
+	TST $1, R6
 	BEQ piece11
-	VST1 V4.H[0], (R5)
+	VST1 V4.H[0], (R8)
 
 piece11:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func reluInt8NEON(a *Args)
 TEXT ·reluInt8NEON(SB), NOSPLIT, $32-8
 	VMOVI $0, V0.B16
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $4, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $4, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $4, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V1.B16]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F1, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V1.B16]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $64, R7
+	CMP $64, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVQ 0(R6), F1
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F2
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F3
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F4
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
 	WORD $0x4e216401 // smax v1.16b, v0.16b, v1.16b
 	WORD $0x4e226402 // smax v2.16b, v0.16b, v2.16b
 	WORD $0x4e236403 // smax v3.16b, v0.16b, v3.16b
 	WORD $0x4e246404 // smax v4.16b, v0.16b, v4.16b
-	FMOVQ F1, 0(R5)
-	FMOVQ F2, 16(R5)
-	FMOVQ F3, 32(R5)
-	FMOVQ F4, 48(R5)
-	ADD $64, R5, R5
-	ADD $-64, R7, R7
-	CMP $64, R7
+	FMOVQ F1, 0(R1)
+	FMOVQ F2, 16(R1)
+	FMOVQ F3, 32(R1)
+	FMOVQ F4, 48(R1)
+	ADD $64, R1, R1
+	ADD $-64, R6, R6
+	CMP $64, R6
 	BGE loop3
 
 endif4:
-	CMP $16, R7
+	CMP $16, R6
 	BLT endif5
 
 loop6:
-	FMOVQ 0(R6), F1
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
 	WORD $0x4e216401 // smax v1.16b, v0.16b, v1.16b
-	FMOVQ F1, 0(R5)
-	ADD $16, R5, R5
-	ADD $-16, R7, R7
-	CMP $16, R7
+	FMOVQ F1, 0(R1)
+	ADD $16, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V1.B16
-	LSL $0, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $0, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $1, R6, R6
+	SUB $1, R8, R8
 	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
-	VLD1 (R6), V1.B[0]
+	VLD1 (R8), V1.B[0]
 
 piece8:
-	TST $2, R7
+	TST $2, R6
 	BEQ piece9
-	SUB $2, R6, R6
+	SUB $2, R8, R8
 	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R6), V1.H[0]
+	VLD1 (R8), V1.H[0]
 
 piece9:
-	TST $4, R7
+	TST $4, R6
 	BEQ piece10
-	SUB $4, R6, R6
+	SUB $4, R8, R8
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R6), V1.S[0]
+	VLD1 (R8), V1.S[0]
 
 piece10:
-	TST $8, R7
+	TST $8, R6
 	BEQ piece11
-	SUB $8, R6, R6
+	SUB $8, R8, R8
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R6), V1.D[0]
+	VLD1 (R8), V1.D[0]
 
 piece11:
 	WORD $0x4e216401 // smax v1.16b, v0.16b, v1.16b
-	TST $8, R7
+	MOVD R1, R8
+	TST $8, R6
 	BEQ piece12
-	FMOVD F1, 0(R5)
+	FMOVD F1, 0(R8)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R5, R5
+	ADD $8, R8, R8
 
 piece12:
-	TST $4, R7
+	TST $4, R6
 	BEQ piece13
-	FMOVS F1, 0(R5)
+	FMOVS F1, 0(R8)
 	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
-	ADD $4, R5, R5
+	ADD $4, R8, R8
 
 piece13:
-	TST $2, R7
+	TST $2, R6
 	BEQ piece14
-	VST1 V1.H[0], (R5)
+	VST1 V1.H[0], (R8)
 	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
-	ADD $2, R5, R5
+	ADD $2, R8, R8
 
 piece14:
-	TST $1, R7
+	TST $1, R6
 	BEQ piece15
-	VST1 V1.B[0], (R5)
+	VST1 V1.B[0], (R8)
 
 piece15:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func reluInt16NEON(a *Args)
 TEXT ·reluInt16NEON(SB), NOSPLIT, $32-8
 	VMOVI $0, V0.B16
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $3, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $3, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $3, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V1.H8]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F1, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V1.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $32, R7
+	CMP $32, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVQ 0(R6), F1
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F2
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F3
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F4
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
 	WORD $0x4e616401 // smax v1.8h, v0.8h, v1.8h
 	WORD $0x4e626402 // smax v2.8h, v0.8h, v2.8h
 	WORD $0x4e636403 // smax v3.8h, v0.8h, v3.8h
 	WORD $0x4e646404 // smax v4.8h, v0.8h, v4.8h
-	FMOVQ F1, 0(R5)
-	FMOVQ F2, 16(R5)
-	FMOVQ F3, 32(R5)
-	FMOVQ F4, 48(R5)
-	ADD $64, R5, R5
-	ADD $-32, R7, R7
-	CMP $32, R7
+	FMOVQ F1, 0(R1)
+	FMOVQ F2, 16(R1)
+	FMOVQ F3, 32(R1)
+	FMOVQ F4, 48(R1)
+	ADD $64, R1, R1
+	ADD $-32, R6, R6
+	CMP $32, R6
 	BGE loop3
 
 endif4:
-	CMP $8, R7
+	CMP $8, R6
 	BLT endif5
 
 loop6:
-	FMOVQ 0(R6), F1
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
 	WORD $0x4e616401 // smax v1.8h, v0.8h, v1.8h
-	FMOVQ F1, 0(R5)
-	ADD $16, R5, R5
-	ADD $-8, R7, R7
-	CMP $8, R7
+	FMOVQ F1, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V1.B16
-	LSL $1, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $1, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $2, R6, R6
+	SUB $2, R8, R8
 	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R6), V1.H[0]
+	VLD1 (R8), V1.H[0]
 
 piece8:
-	TST $2, R7
+	TST $2, R6
 	BEQ piece9
-	SUB $4, R6, R6
+	SUB $4, R8, R8
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R6), V1.S[0]
+	VLD1 (R8), V1.S[0]
 
 piece9:
-	TST $4, R7
+	TST $4, R6
 	BEQ piece10
-	SUB $8, R6, R6
+	SUB $8, R8, R8
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R6), V1.D[0]
+	VLD1 (R8), V1.D[0]
 
 piece10:
 	WORD $0x4e616401 // smax v1.8h, v0.8h, v1.8h
-	TST $4, R7
+	MOVD R1, R8
+	TST $4, R6
 	BEQ piece11
-	FMOVD F1, 0(R5)
+	FMOVD F1, 0(R8)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R5, R5
+	ADD $8, R8, R8
 
 piece11:
-	TST $2, R7
+	TST $2, R6
 	BEQ piece12
-	FMOVS F1, 0(R5)
+	FMOVS F1, 0(R8)
 	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
-	ADD $4, R5, R5
+	ADD $4, R8, R8
 
 piece12:
-	TST $1, R7
+	TST $1, R6
 	BEQ piece13
-	VST1 V1.H[0], (R5)
+	VST1 V1.H[0], (R8)
 
 piece13:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func reluInt32NEON(a *Args)
 TEXT ·reluInt32NEON(SB), NOSPLIT, $32-8
 	VMOVI $0, V0.B16
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $2, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V1.S4]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F1, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V1.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $16, R7
+	CMP $16, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVQ 0(R6), F1
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F2
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F3
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F4
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
 	WORD $0x4ea16401 // smax v1.4s, v0.4s, v1.4s
 	WORD $0x4ea26402 // smax v2.4s, v0.4s, v2.4s
 	WORD $0x4ea36403 // smax v3.4s, v0.4s, v3.4s
 	WORD $0x4ea46404 // smax v4.4s, v0.4s, v4.4s
-	FMOVQ F1, 0(R5)
-	FMOVQ F2, 16(R5)
-	FMOVQ F3, 32(R5)
-	FMOVQ F4, 48(R5)
-	ADD $64, R5, R5
-	ADD $-16, R7, R7
-	CMP $16, R7
+	FMOVQ F1, 0(R1)
+	FMOVQ F2, 16(R1)
+	FMOVQ F3, 32(R1)
+	FMOVQ F4, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop3
 
 endif4:
-	CMP $4, R7
+	CMP $4, R6
 	BLT endif5
 
 loop6:
-	FMOVQ 0(R6), F1
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
 	WORD $0x4ea16401 // smax v1.4s, v0.4s, v1.4s
-	FMOVQ F1, 0(R5)
-	ADD $16, R5, R5
-	ADD $-4, R7, R7
-	CMP $4, R7
+	FMOVQ F1, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V1.B16
-	LSL $2, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $4, R6, R6
+	SUB $4, R8, R8
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R6), V1.S[0]
+	VLD1 (R8), V1.S[0]
 
 piece8:
-	TST $2, R7
+	TST $2, R6
 	BEQ piece9
-	SUB $8, R6, R6
+	SUB $8, R8, R8
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R6), V1.D[0]
+	VLD1 (R8), V1.D[0]
 
 piece9:
 	WORD $0x4ea16401 // smax v1.4s, v0.4s, v1.4s
-	TST $2, R7
+	MOVD R1, R8
+	TST $2, R6
 	BEQ piece10
-	FMOVD F1, 0(R5)
+	FMOVD F1, 0(R8)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R5, R5
+	ADD $8, R8, R8
 
 piece10:
-	TST $1, R7
+	TST $1, R6
 	BEQ piece11
-	FMOVS F1, 0(R5)
+	FMOVS F1, 0(R8)
 
 piece11:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func reluInt64NEON(a *Args)
 TEXT ·reluInt64NEON(SB), NOSPLIT, $32-8
 	VMOVI $0, V0.B16
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $1, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V1.D2]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F1, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V1.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $8, R7
+	CMP $8, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVQ 0(R6), F1
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F2
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F3
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F4
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
 	WORD $0x4ee13405 // cmgt v5.2d, v0.2d, v1.2d
 	WORD $0x4ee23406 // cmgt v6.2d, v0.2d, v2.2d
 	WORD $0x4ee33407 // cmgt v7.2d, v0.2d, v3.2d
@@ -5919,468 +7057,515 @@ loop3:
 	WORD $0x6ea61c02 // bit v2.16b, v0.16b, v6.16b
 	WORD $0x6ea71c03 // bit v3.16b, v0.16b, v7.16b
 	WORD $0x6ea81c04 // bit v4.16b, v0.16b, v8.16b
-	FMOVQ F1, 0(R5)
-	FMOVQ F2, 16(R5)
-	FMOVQ F3, 32(R5)
-	FMOVQ F4, 48(R5)
-	ADD $64, R5, R5
-	ADD $-8, R7, R7
-	CMP $8, R7
+	FMOVQ F1, 0(R1)
+	FMOVQ F2, 16(R1)
+	FMOVQ F3, 32(R1)
+	FMOVQ F4, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop3
 
 endif4:
-	CMP $2, R7
+	CMP $2, R6
 	BLT endif5
 
 loop6:
-	FMOVQ 0(R6), F1
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
 	WORD $0x4ee13402 // cmgt v2.2d, v0.2d, v1.2d
 	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
-	FMOVQ F1, 0(R5)
-	ADD $16, R5, R5
-	ADD $-2, R7, R7
-	CMP $2, R7
+	FMOVQ F1, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V1.B16
-	LSL $3, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $3, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $8, R6, R6
+	SUB $8, R8, R8
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R6), V1.D[0]
+	VLD1 (R8), V1.D[0]
 
 piece8:
 	WORD $0x4ee13402 // cmgt v2.2d, v0.2d, v1.2d
 	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
-	TST $1, R7
+	TST $1, R6
 	BEQ piece9
-	FMOVD F1, 0(R5)
+	FMOVD F1, 0(R1)
 
 piece9:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func reluUint8NEON(a *Args)
 TEXT ·reluUint8NEON(SB), NOSPLIT, $32-8
 	VMOVI $0, V0.B16
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $4, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $4, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $4, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V1.B16]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F1, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V1.B16]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $64, R7
+	CMP $64, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVQ 0(R6), F1
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F2
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F3
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F4
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
 	WORD $0x6e216401 // umax v1.16b, v0.16b, v1.16b
 	WORD $0x6e226402 // umax v2.16b, v0.16b, v2.16b
 	WORD $0x6e236403 // umax v3.16b, v0.16b, v3.16b
 	WORD $0x6e246404 // umax v4.16b, v0.16b, v4.16b
-	FMOVQ F1, 0(R5)
-	FMOVQ F2, 16(R5)
-	FMOVQ F3, 32(R5)
-	FMOVQ F4, 48(R5)
-	ADD $64, R5, R5
-	ADD $-64, R7, R7
-	CMP $64, R7
+	FMOVQ F1, 0(R1)
+	FMOVQ F2, 16(R1)
+	FMOVQ F3, 32(R1)
+	FMOVQ F4, 48(R1)
+	ADD $64, R1, R1
+	ADD $-64, R6, R6
+	CMP $64, R6
 	BGE loop3
 
 endif4:
-	CMP $16, R7
+	CMP $16, R6
 	BLT endif5
 
 loop6:
-	FMOVQ 0(R6), F1
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
 	WORD $0x6e216401 // umax v1.16b, v0.16b, v1.16b
-	FMOVQ F1, 0(R5)
-	ADD $16, R5, R5
-	ADD $-16, R7, R7
-	CMP $16, R7
+	FMOVQ F1, 0(R1)
+	ADD $16, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V1.B16
-	LSL $0, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $0, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $1, R6, R6
+	SUB $1, R8, R8
 	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
-	VLD1 (R6), V1.B[0]
+	VLD1 (R8), V1.B[0]
 
 piece8:
-	TST $2, R7
+	TST $2, R6
 	BEQ piece9
-	SUB $2, R6, R6
+	SUB $2, R8, R8
 	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R6), V1.H[0]
+	VLD1 (R8), V1.H[0]
 
 piece9:
-	TST $4, R7
+	TST $4, R6
 	BEQ piece10
-	SUB $4, R6, R6
+	SUB $4, R8, R8
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R6), V1.S[0]
+	VLD1 (R8), V1.S[0]
 
 piece10:
-	TST $8, R7
+	TST $8, R6
 	BEQ piece11
-	SUB $8, R6, R6
+	SUB $8, R8, R8
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R6), V1.D[0]
+	VLD1 (R8), V1.D[0]
 
 piece11:
 	WORD $0x6e216401 // umax v1.16b, v0.16b, v1.16b
-	TST $8, R7
+	MOVD R1, R8
+	TST $8, R6
 	BEQ piece12
-	FMOVD F1, 0(R5)
+	FMOVD F1, 0(R8)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R5, R5
+	ADD $8, R8, R8
 
 piece12:
-	TST $4, R7
+	TST $4, R6
 	BEQ piece13
-	FMOVS F1, 0(R5)
+	FMOVS F1, 0(R8)
 	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
-	ADD $4, R5, R5
+	ADD $4, R8, R8
 
 piece13:
-	TST $2, R7
+	TST $2, R6
 	BEQ piece14
-	VST1 V1.H[0], (R5)
+	VST1 V1.H[0], (R8)
 	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
-	ADD $2, R5, R5
+	ADD $2, R8, R8
 
 piece14:
-	TST $1, R7
+	TST $1, R6
 	BEQ piece15
-	VST1 V1.B[0], (R5)
+	VST1 V1.B[0], (R8)
 
 piece15:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func reluUint16NEON(a *Args)
 TEXT ·reluUint16NEON(SB), NOSPLIT, $32-8
 	VMOVI $0, V0.B16
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $3, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $3, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $3, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V1.H8]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F1, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V1.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $32, R7
+	CMP $32, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVQ 0(R6), F1
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F2
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F3
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F4
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
 	WORD $0x6e616401 // umax v1.8h, v0.8h, v1.8h
 	WORD $0x6e626402 // umax v2.8h, v0.8h, v2.8h
 	WORD $0x6e636403 // umax v3.8h, v0.8h, v3.8h
 	WORD $0x6e646404 // umax v4.8h, v0.8h, v4.8h
-	FMOVQ F1, 0(R5)
-	FMOVQ F2, 16(R5)
-	FMOVQ F3, 32(R5)
-	FMOVQ F4, 48(R5)
-	ADD $64, R5, R5
-	ADD $-32, R7, R7
-	CMP $32, R7
+	FMOVQ F1, 0(R1)
+	FMOVQ F2, 16(R1)
+	FMOVQ F3, 32(R1)
+	FMOVQ F4, 48(R1)
+	ADD $64, R1, R1
+	ADD $-32, R6, R6
+	CMP $32, R6
 	BGE loop3
 
 endif4:
-	CMP $8, R7
+	CMP $8, R6
 	BLT endif5
 
 loop6:
-	FMOVQ 0(R6), F1
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
 	WORD $0x6e616401 // umax v1.8h, v0.8h, v1.8h
-	FMOVQ F1, 0(R5)
-	ADD $16, R5, R5
-	ADD $-8, R7, R7
-	CMP $8, R7
+	FMOVQ F1, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V1.B16
-	LSL $1, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $1, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $2, R6, R6
+	SUB $2, R8, R8
 	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R6), V1.H[0]
+	VLD1 (R8), V1.H[0]
 
 piece8:
-	TST $2, R7
+	TST $2, R6
 	BEQ piece9
-	SUB $4, R6, R6
+	SUB $4, R8, R8
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R6), V1.S[0]
+	VLD1 (R8), V1.S[0]
 
 piece9:
-	TST $4, R7
+	TST $4, R6
 	BEQ piece10
-	SUB $8, R6, R6
+	SUB $8, R8, R8
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R6), V1.D[0]
+	VLD1 (R8), V1.D[0]
 
 piece10:
 	WORD $0x6e616401 // umax v1.8h, v0.8h, v1.8h
-	TST $4, R7
+	MOVD R1, R8
+	TST $4, R6
 	BEQ piece11
-	FMOVD F1, 0(R5)
+	FMOVD F1, 0(R8)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R5, R5
+	ADD $8, R8, R8
 
 piece11:
-	TST $2, R7
+	TST $2, R6
 	BEQ piece12
-	FMOVS F1, 0(R5)
+	FMOVS F1, 0(R8)
 	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
-	ADD $4, R5, R5
+	ADD $4, R8, R8
 
 piece12:
-	TST $1, R7
+	TST $1, R6
 	BEQ piece13
-	VST1 V1.H[0], (R5)
+	VST1 V1.H[0], (R8)
 
 piece13:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func reluUint32NEON(a *Args)
 TEXT ·reluUint32NEON(SB), NOSPLIT, $32-8
 	VMOVI $0, V0.B16
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $2, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V1.S4]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F1, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V1.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $16, R7
+	CMP $16, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVQ 0(R6), F1
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F2
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F3
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F4
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
 	WORD $0x6ea16401 // umax v1.4s, v0.4s, v1.4s
 	WORD $0x6ea26402 // umax v2.4s, v0.4s, v2.4s
 	WORD $0x6ea36403 // umax v3.4s, v0.4s, v3.4s
 	WORD $0x6ea46404 // umax v4.4s, v0.4s, v4.4s
-	FMOVQ F1, 0(R5)
-	FMOVQ F2, 16(R5)
-	FMOVQ F3, 32(R5)
-	FMOVQ F4, 48(R5)
-	ADD $64, R5, R5
-	ADD $-16, R7, R7
-	CMP $16, R7
+	FMOVQ F1, 0(R1)
+	FMOVQ F2, 16(R1)
+	FMOVQ F3, 32(R1)
+	FMOVQ F4, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop3
 
 endif4:
-	CMP $4, R7
+	CMP $4, R6
 	BLT endif5
 
 loop6:
-	FMOVQ 0(R6), F1
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
 	WORD $0x6ea16401 // umax v1.4s, v0.4s, v1.4s
-	FMOVQ F1, 0(R5)
-	ADD $16, R5, R5
-	ADD $-4, R7, R7
-	CMP $4, R7
+	FMOVQ F1, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V1.B16
-	LSL $2, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $4, R6, R6
+	SUB $4, R8, R8
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R6), V1.S[0]
+	VLD1 (R8), V1.S[0]
 
 piece8:
-	TST $2, R7
+	TST $2, R6
 	BEQ piece9
-	SUB $8, R6, R6
+	SUB $8, R8, R8
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R6), V1.D[0]
+	VLD1 (R8), V1.D[0]
 
 piece9:
 	WORD $0x6ea16401 // umax v1.4s, v0.4s, v1.4s
-	TST $2, R7
+	MOVD R1, R8
+	TST $2, R6
 	BEQ piece10
-	FMOVD F1, 0(R5)
+	FMOVD F1, 0(R8)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R5, R5
+	ADD $8, R8, R8
 
 piece10:
-	TST $1, R7
+	TST $1, R6
 	BEQ piece11
-	FMOVS F1, 0(R5)
+	FMOVS F1, 0(R8)
 
 piece11:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func reluUint64NEON(a *Args)
 TEXT ·reluUint64NEON(SB), NOSPLIT, $32-8
 	VMOVI $0, V0.B16
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $1, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V1.D2]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F1, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V1.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $8, R7
+	CMP $8, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVQ 0(R6), F1
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F2
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F3
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F4
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
 	WORD $0x6ee13405 // cmhi v5.2d, v0.2d, v1.2d
 	WORD $0x6ee23406 // cmhi v6.2d, v0.2d, v2.2d
 	WORD $0x6ee33407 // cmhi v7.2d, v0.2d, v3.2d
@@ -6389,703 +7574,769 @@ loop3:
 	WORD $0x6ea61c02 // bit v2.16b, v0.16b, v6.16b
 	WORD $0x6ea71c03 // bit v3.16b, v0.16b, v7.16b
 	WORD $0x6ea81c04 // bit v4.16b, v0.16b, v8.16b
-	FMOVQ F1, 0(R5)
-	FMOVQ F2, 16(R5)
-	FMOVQ F3, 32(R5)
-	FMOVQ F4, 48(R5)
-	ADD $64, R5, R5
-	ADD $-8, R7, R7
-	CMP $8, R7
+	FMOVQ F1, 0(R1)
+	FMOVQ F2, 16(R1)
+	FMOVQ F3, 32(R1)
+	FMOVQ F4, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop3
 
 endif4:
-	CMP $2, R7
+	CMP $2, R6
 	BLT endif5
 
 loop6:
-	FMOVQ 0(R6), F1
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
 	WORD $0x6ee13402 // cmhi v2.2d, v0.2d, v1.2d
 	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
-	FMOVQ F1, 0(R5)
-	ADD $16, R5, R5
-	ADD $-2, R7, R7
-	CMP $2, R7
+	FMOVQ F1, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V1.B16
-	LSL $3, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $3, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $8, R6, R6
+	SUB $8, R8, R8
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R6), V1.D[0]
+	VLD1 (R8), V1.D[0]
 
 piece8:
 	WORD $0x6ee13402 // cmhi v2.2d, v0.2d, v1.2d
 	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
-	TST $1, R7
+	TST $1, R6
 	BEQ piece9
-	FMOVD F1, 0(R5)
+	FMOVD F1, 0(R1)
 
 piece9:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func bitwiseAndInt8NEON(a *Args)
 TEXT ·bitwiseAndInt8NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $4, R1, R1
-	MOVD 64(R0), R2
-	LSL $4, R2, R2
-	MOVD 16(R0), R3
-	MOVD 24(R0), R4
-	MOVD 32(R0), R5
-	MOVD 8(R0), R6
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $4, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $4, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	ASR $4, R7, R7
+	MOVD 80(R0), R8
+	MOVD $16, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
 
 loop1:
-	MOVD R3, R7
-	MOVD R4, R8
-	CMP $0, R1
+	MOVD 0(R0), R8
+	LSL $0, R8, R8
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R8), [V0.B16]
-	ADD $8, RSP, R8
-	ADD $15, R8, R8
-	AND $-16, R8, R8
-	ADD $0, R8, R8
-	FMOVQ F0, 0(R8)
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V0.B16]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD R5, R9
-	CMP $0, R2
+	CMP $0, R5
 	BNE endif3
-	VLD1R (R9), [V0.B16]
-	ADD $8, RSP, R9
-	ADD $15, R9, R9
-	AND $-16, R9, R9
-	ADD $16, R9, R9
-	FMOVQ F0, 0(R9)
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V0.B16]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
 
 endif3:
-	MOVD 0(R0), R10
-	LSL $0, R10, R10
-	CMP $64, R10
+	CMP $64, R8
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R8), F0
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F1
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F2
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F3
-	ADD R1, R8, R8
-	FMOVQ 0(R9), F4
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F5
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F6
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F7
-	ADD R2, R9, R9
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F5
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F6
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F7
+	ADD R5, R4, R4
 	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
 	WORD $0x4e251c21 // and v1.16b, v1.16b, v5.16b
 	WORD $0x4e261c42 // and v2.16b, v2.16b, v6.16b
 	WORD $0x4e271c63 // and v3.16b, v3.16b, v7.16b
-	FMOVQ F0, 0(R7)
-	FMOVQ F1, 16(R7)
-	FMOVQ F2, 32(R7)
-	FMOVQ F3, 48(R7)
-	ADD $64, R7, R7
-	ADD $-64, R10, R10
-	CMP $64, R10
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-64, R8, R8
+	CMP $64, R8
 	BGE loop4
 
 endif5:
-	CMP $16, R10
+	CMP $16, R8
 	BLT endif6
 
 loop7:
-	FMOVQ 0(R8), F0
-	ADD R1, R8, R8
-	FMOVQ 0(R9), F1
-	ADD R2, R9, R9
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F1
+	ADD R5, R4, R4
 	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
-	FMOVQ F0, 0(R7)
-	ADD $16, R7, R7
-	ADD $-16, R10, R10
-	CMP $16, R10
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
 	BGE loop7
 
 endif6:
-	CMP $0, R10
+	CMP $0, R8
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $0, R10, R11
-	ADD R8, R11, R8
-	TST $1, R10
+	LSL $0, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
 	BEQ piece9
-	SUB $1, R8, R8
+	SUB $1, R11, R11
 	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
-	VLD1 (R8), V0.B[0]
+	VLD1 (R11), V0.B[0]
 
 piece9:
-	TST $2, R10
+	TST $2, R8
 	BEQ piece10
-	SUB $2, R8, R8
+	SUB $2, R11, R11
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R8), V0.H[0]
+	VLD1 (R11), V0.H[0]
 
 piece10:
-	TST $4, R10
+	TST $4, R8
 	BEQ piece11
-	SUB $4, R8, R8
+	SUB $4, R11, R11
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R8), V0.S[0]
+	VLD1 (R11), V0.S[0]
 
 piece11:
-	TST $8, R10
+	TST $8, R8
 	BEQ piece12
-	SUB $8, R8, R8
+	SUB $8, R11, R11
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R8), V0.D[0]
+	VLD1 (R11), V0.D[0]
 
 piece12:
 	VMOVI $0, V1.B16
-	LSL $0, R10, R8
-	ADD R9, R8, R9
-	TST $1, R10
+	LSL $0, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
 	BEQ piece13
-	SUB $1, R9, R9
+	SUB $1, R11, R11
 	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
-	VLD1 (R9), V1.B[0]
+	VLD1 (R11), V1.B[0]
 
 piece13:
-	TST $2, R10
+	TST $2, R8
 	BEQ piece14
-	SUB $2, R9, R9
+	SUB $2, R11, R11
 	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R9), V1.H[0]
+	VLD1 (R11), V1.H[0]
 
 piece14:
-	TST $4, R10
+	TST $4, R8
 	BEQ piece15
-	SUB $4, R9, R9
+	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R9), V1.S[0]
+	VLD1 (R11), V1.S[0]
 
 piece15:
-	TST $8, R10
+	TST $8, R8
 	BEQ piece16
-	SUB $8, R9, R9
+	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R9), V1.D[0]
+	VLD1 (R11), V1.D[0]
 
 piece16:
 	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
-	TST $8, R10
+	MOVD R1, R11
+	TST $8, R8
 	BEQ piece17
-	FMOVD F0, 0(R7)
+	FMOVD F0, 0(R11)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R7, R7
+	ADD $8, R11, R11
 
 piece17:
-	TST $4, R10
+	TST $4, R8
 	BEQ piece18
-	FMOVS F0, 0(R7)
+	FMOVS F0, 0(R11)
 	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
-	ADD $4, R7, R7
+	ADD $4, R11, R11
 
 piece18:
-	TST $2, R10
+	TST $2, R8
 	BEQ piece19
-	VST1 V0.H[0], (R7)
+	VST1 V0.H[0], (R11)
 	WORD $0x6e001000 // ext v0.16b, v0.16b, v0.16b, #2
-	ADD $2, R7, R7
+	ADD $2, R11, R11
 
 piece19:
-	TST $1, R10
+	TST $1, R8
 	BEQ piece20
-	VST1 V0.B[0], (R7)
+	VST1 V0.B[0], (R11)
 
 piece20:
 
 endif8:
-	MOVD 80(R0), R7
-	ADD R7, R3, R3
-	MOVD 88(R0), R7
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
 	ADD R7, R4, R4
-	MOVD 96(R0), R7
-	ADD R7, R5, R5
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop1
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
 	RET
 
 // func bitwiseAndInt16NEON(a *Args)
 TEXT ·bitwiseAndInt16NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $3, R1, R1
-	MOVD 64(R0), R2
-	LSL $3, R2, R2
-	MOVD 16(R0), R3
-	MOVD 24(R0), R4
-	MOVD 32(R0), R5
-	MOVD 8(R0), R6
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $3, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $3, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	ASR $3, R7, R7
+	MOVD 80(R0), R8
+	MOVD $16, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
 
 loop1:
-	MOVD R3, R7
-	MOVD R4, R8
-	CMP $0, R1
+	MOVD 0(R0), R8
+	LSL $0, R8, R8
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R8), [V0.H8]
-	ADD $8, RSP, R8
-	ADD $15, R8, R8
-	AND $-16, R8, R8
-	ADD $0, R8, R8
-	FMOVQ F0, 0(R8)
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V0.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD R5, R9
-	CMP $0, R2
+	CMP $0, R5
 	BNE endif3
-	VLD1R (R9), [V0.H8]
-	ADD $8, RSP, R9
-	ADD $15, R9, R9
-	AND $-16, R9, R9
-	ADD $16, R9, R9
-	FMOVQ F0, 0(R9)
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V0.H8]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
 
 endif3:
-	MOVD 0(R0), R10
-	LSL $0, R10, R10
-	CMP $32, R10
+	CMP $32, R8
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R8), F0
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F1
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F2
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F3
-	ADD R1, R8, R8
-	FMOVQ 0(R9), F4
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F5
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F6
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F7
-	ADD R2, R9, R9
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F5
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F6
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F7
+	ADD R5, R4, R4
 	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
 	WORD $0x4e251c21 // and v1.16b, v1.16b, v5.16b
 	WORD $0x4e261c42 // and v2.16b, v2.16b, v6.16b
 	WORD $0x4e271c63 // and v3.16b, v3.16b, v7.16b
-	FMOVQ F0, 0(R7)
-	FMOVQ F1, 16(R7)
-	FMOVQ F2, 32(R7)
-	FMOVQ F3, 48(R7)
-	ADD $64, R7, R7
-	ADD $-32, R10, R10
-	CMP $32, R10
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-32, R8, R8
+	CMP $32, R8
 	BGE loop4
 
 endif5:
-	CMP $8, R10
+	CMP $8, R8
 	BLT endif6
 
 loop7:
-	FMOVQ 0(R8), F0
-	ADD R1, R8, R8
-	FMOVQ 0(R9), F1
-	ADD R2, R9, R9
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F1
+	ADD R5, R4, R4
 	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
-	FMOVQ F0, 0(R7)
-	ADD $16, R7, R7
-	ADD $-8, R10, R10
-	CMP $8, R10
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop7
 
 endif6:
-	CMP $0, R10
+	CMP $0, R8
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $1, R10, R11
-	ADD R8, R11, R8
-	TST $1, R10
+	LSL $1, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
 	BEQ piece9
-	SUB $2, R8, R8
+	SUB $2, R11, R11
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R8), V0.H[0]
+	VLD1 (R11), V0.H[0]
 
 piece9:
-	TST $2, R10
+	TST $2, R8
 	BEQ piece10
-	SUB $4, R8, R8
+	SUB $4, R11, R11
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R8), V0.S[0]
+	VLD1 (R11), V0.S[0]
 
 piece10:
-	TST $4, R10
+	TST $4, R8
 	BEQ piece11
-	SUB $8, R8, R8
+	SUB $8, R11, R11
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R8), V0.D[0]
+	VLD1 (R11), V0.D[0]
 
 piece11:
 	VMOVI $0, V1.B16
-	LSL $1, R10, R8
-	ADD R9, R8, R9
-	TST $1, R10
+	LSL $1, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
 	BEQ piece12
-	SUB $2, R9, R9
+	SUB $2, R11, R11
 	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R9), V1.H[0]
+	VLD1 (R11), V1.H[0]
 
 piece12:
-	TST $2, R10
+	TST $2, R8
 	BEQ piece13
-	SUB $4, R9, R9
+	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R9), V1.S[0]
+	VLD1 (R11), V1.S[0]
 
 piece13:
-	TST $4, R10
+	TST $4, R8
 	BEQ piece14
-	SUB $8, R9, R9
+	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R9), V1.D[0]
+	VLD1 (R11), V1.D[0]
 
 piece14:
 	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
-	TST $4, R10
+	MOVD R1, R11
+	TST $4, R8
 	BEQ piece15
-	FMOVD F0, 0(R7)
+	FMOVD F0, 0(R11)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R7, R7
+	ADD $8, R11, R11
 
 piece15:
-	TST $2, R10
+	TST $2, R8
 	BEQ piece16
-	FMOVS F0, 0(R7)
+	FMOVS F0, 0(R11)
 	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
-	ADD $4, R7, R7
+	ADD $4, R11, R11
 
 piece16:
-	TST $1, R10
+	TST $1, R8
 	BEQ piece17
-	VST1 V0.H[0], (R7)
+	VST1 V0.H[0], (R11)
 
 piece17:
 
 endif8:
-	MOVD 80(R0), R7
-	ADD R7, R3, R3
-	MOVD 88(R0), R7
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
 	ADD R7, R4, R4
-	MOVD 96(R0), R7
-	ADD R7, R5, R5
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop1
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
 	RET
 
 // func bitwiseAndInt32NEON(a *Args)
 TEXT ·bitwiseAndInt32NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $2, R1, R1
-	MOVD 64(R0), R2
-	LSL $2, R2, R2
-	MOVD 16(R0), R3
-	MOVD 24(R0), R4
-	MOVD 32(R0), R5
-	MOVD 8(R0), R6
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $2, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	ASR $2, R7, R7
+	MOVD 80(R0), R8
+	MOVD $16, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
 
 loop1:
-	MOVD R3, R7
-	MOVD R4, R8
-	CMP $0, R1
+	MOVD 0(R0), R8
+	LSL $0, R8, R8
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R8), [V0.S4]
-	ADD $8, RSP, R8
-	ADD $15, R8, R8
-	AND $-16, R8, R8
-	ADD $0, R8, R8
-	FMOVQ F0, 0(R8)
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD R5, R9
-	CMP $0, R2
+	CMP $0, R5
 	BNE endif3
-	VLD1R (R9), [V0.S4]
-	ADD $8, RSP, R9
-	ADD $15, R9, R9
-	AND $-16, R9, R9
-	ADD $16, R9, R9
-	FMOVQ F0, 0(R9)
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V0.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
 
 endif3:
-	MOVD 0(R0), R10
-	LSL $0, R10, R10
-	CMP $16, R10
+	CMP $16, R8
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R8), F0
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F1
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F2
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F3
-	ADD R1, R8, R8
-	FMOVQ 0(R9), F4
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F5
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F6
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F7
-	ADD R2, R9, R9
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F5
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F6
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F7
+	ADD R5, R4, R4
 	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
 	WORD $0x4e251c21 // and v1.16b, v1.16b, v5.16b
 	WORD $0x4e261c42 // and v2.16b, v2.16b, v6.16b
 	WORD $0x4e271c63 // and v3.16b, v3.16b, v7.16b
-	FMOVQ F0, 0(R7)
-	FMOVQ F1, 16(R7)
-	FMOVQ F2, 32(R7)
-	FMOVQ F3, 48(R7)
-	ADD $64, R7, R7
-	ADD $-16, R10, R10
-	CMP $16, R10
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
 	BGE loop4
 
 endif5:
-	CMP $4, R10
+	CMP $4, R8
 	BLT endif6
 
 loop7:
-	FMOVQ 0(R8), F0
-	ADD R1, R8, R8
-	FMOVQ 0(R9), F1
-	ADD R2, R9, R9
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F1
+	ADD R5, R4, R4
 	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
-	FMOVQ F0, 0(R7)
-	ADD $16, R7, R7
-	ADD $-4, R10, R10
-	CMP $4, R10
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
 	BGE loop7
 
 endif6:
-	CMP $0, R10
+	CMP $0, R8
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $2, R10, R11
-	ADD R8, R11, R8
-	TST $1, R10
+	LSL $2, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
 	BEQ piece9
-	SUB $4, R8, R8
+	SUB $4, R11, R11
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R8), V0.S[0]
+	VLD1 (R11), V0.S[0]
 
 piece9:
-	TST $2, R10
+	TST $2, R8
 	BEQ piece10
-	SUB $8, R8, R8
+	SUB $8, R11, R11
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R8), V0.D[0]
+	VLD1 (R11), V0.D[0]
 
 piece10:
 	VMOVI $0, V1.B16
-	LSL $2, R10, R8
-	ADD R9, R8, R9
-	TST $1, R10
+	LSL $2, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
 	BEQ piece11
-	SUB $4, R9, R9
+	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R9), V1.S[0]
+	VLD1 (R11), V1.S[0]
 
 piece11:
-	TST $2, R10
+	TST $2, R8
 	BEQ piece12
-	SUB $8, R9, R9
+	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R9), V1.D[0]
+	VLD1 (R11), V1.D[0]
 
 piece12:
 	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
-	TST $2, R10
+	MOVD R1, R11
+	TST $2, R8
 	BEQ piece13
-	FMOVD F0, 0(R7)
+	FMOVD F0, 0(R11)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R7, R7
+	ADD $8, R11, R11
 
 piece13:
-	TST $1, R10
+	TST $1, R8
 	BEQ piece14
-	FMOVS F0, 0(R7)
+	FMOVS F0, 0(R11)
 
 piece14:
 
 endif8:
-	MOVD 80(R0), R7
-	ADD R7, R3, R3
-	MOVD 88(R0), R7
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
 	ADD R7, R4, R4
-	MOVD 96(R0), R7
-	ADD R7, R5, R5
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop1
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
 	RET
 
 // func bitwiseAndInt64NEON(a *Args)
 TEXT ·bitwiseAndInt64NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $1, R1, R1
-	MOVD 64(R0), R2
-	LSL $1, R2, R2
-	MOVD 16(R0), R3
-	MOVD 24(R0), R4
-	MOVD 32(R0), R5
-	MOVD 8(R0), R6
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $1, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	ASR $1, R7, R7
+	MOVD 80(R0), R8
+	MOVD $16, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
 
 loop1:
-	MOVD R3, R7
-	MOVD R4, R8
-	CMP $0, R1
+	MOVD 0(R0), R8
+	LSL $0, R8, R8
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R8), [V0.D2]
-	ADD $8, RSP, R8
-	ADD $15, R8, R8
-	AND $-16, R8, R8
-	ADD $0, R8, R8
-	FMOVQ F0, 0(R8)
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V0.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD R5, R9
-	CMP $0, R2
+	CMP $0, R5
 	BNE endif3
-	VLD1R (R9), [V0.D2]
-	ADD $8, RSP, R9
-	ADD $15, R9, R9
-	AND $-16, R9, R9
-	ADD $16, R9, R9
-	FMOVQ F0, 0(R9)
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V0.D2]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
 
 endif3:
-	MOVD 0(R0), R10
-	LSL $0, R10, R10
-	CMP $8, R10
+	CMP $8, R8
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R8), F0
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F1
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F2
-	ADD R1, R8, R8
-	FMOVQ 0(R8), F3
-	ADD R1, R8, R8
-	FMOVQ 0(R9), F4
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F5
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F6
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F7
-	ADD R2, R9, R9
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F5
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F6
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F7
+	ADD R5, R4, R4
 	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
 	WORD $0x4e251c21 // and v1.16b, v1.16b, v5.16b
 	WORD $0x4e261c42 // and v2.16b, v2.16b, v6.16b
 	WORD $0x4e271c63 // and v3.16b, v3.16b, v7.16b
-	FMOVQ F0, 0(R7)
-	FMOVQ F1, 16(R7)
-	FMOVQ F2, 32(R7)
-	FMOVQ F3, 48(R7)
-	ADD $64, R7, R7
-	ADD $-8, R10, R10
-	CMP $8, R10
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop4
 
 endif5:
-	CMP $2, R10
+	CMP $2, R8
 	BLT endif6
 
 loop7:
-	FMOVQ 0(R8), F0
-	ADD R1, R8, R8
-	FMOVQ 0(R9), F1
-	ADD R2, R9, R9
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F1
+	ADD R5, R4, R4
 	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
-	FMOVQ F0, 0(R7)
-	ADD $16, R7, R7
-	ADD $-2, R10, R10
-	CMP $2, R10
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R8, R8
+	CMP $2, R8
 	BGE loop7
 
 endif6:
-	CMP $0, R10
+	CMP $0, R8
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $3, R10, R11
-	ADD R8, R11, R8
-	TST $1, R10
+	LSL $3, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
 	BEQ piece9
-	SUB $8, R8, R8
+	SUB $8, R11, R11
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R8), V0.D[0]
+	VLD1 (R11), V0.D[0]
 
 piece9:
 	VMOVI $0, V1.B16
-	LSL $3, R10, R8
-	ADD R9, R8, R9
-	TST $1, R10
+	LSL $3, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
 	BEQ piece10
-	SUB $8, R9, R9
+	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R9), V1.D[0]
+	VLD1 (R11), V1.D[0]
 
 piece10:
 	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
-	TST $1, R10
+	TST $1, R8
 	BEQ piece11
-	FMOVD F0, 0(R7)
+	FMOVD F0, 0(R1)
 
 piece11:
 
 endif8:
-	MOVD 80(R0), R7
-	ADD R7, R3, R3
-	MOVD 88(R0), R7
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
 	ADD R7, R4, R4
-	MOVD 96(R0), R7
-	ADD R7, R5, R5
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop1
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
 	RET

@@ -9,39 +9,49 @@
 TEXT ·boolToInt8AVX2(SB), NOSPLIT, $64-8
 	VBROADCASTSS bits_01010101<>+0(SB), Y0
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x05, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x05, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x05, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTB (R8), Y1
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y1, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTB (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+128
+	CMPQ    DI, $+128
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS  (R8), Y1
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Y2
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Y3
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Y4
-	ADDQ     BX, R8
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y4
+	ADDQ     DX, CX
 	VPMINUB  Y1, Y0, Y1
 	VPMINUB  Y2, Y0, Y2
 	VPMINUB  Y3, Y0, Y3
@@ -49,75 +59,75 @@ loop3:
 	MOVQ     112(AX), R10
 	SUBQ     $+1, R10
 	ORQ      $+63, R10
-	TESTQ    R10, DI
+	TESTQ    R10, BX
 	JNE      endif6
-	VMOVNTPS Y1, (DI)
-	VMOVNTPS Y2, 32(DI)
-	VMOVNTPS Y3, 64(DI)
-	VMOVNTPS Y4, 96(DI)
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
 	JMP      endif5
 
 endif6:
-	VMOVUPS Y1, (DI)
-	VMOVUPS Y2, 32(DI)
-	VMOVUPS Y3, 64(DI)
-	VMOVUPS Y4, 96(DI)
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
 
 endif5:
-	ADDQ $+128, DI
-	ADDQ $-128, R9
-	CMPQ R9, $+128
+	ADDQ $+128, BX
+	ADDQ $-128, DI
+	CMPQ DI, $+128
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+32
+	CMPQ DI, $+32
 	JLT  endif7
 
 loop8:
-	VMOVUPS (R8), Y1
-	ADDQ    BX, R8
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
 	VPMINUB Y1, Y0, Y1
-	VMOVUPS Y1, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $-32, R9
-	CMPQ    R9, $+32
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
 	JGE     loop8
 
 endif7:
-	CMPQ    R9, $+0
+	CMPQ    DI, $+0
 	JLE     endif9
 	VXORPS  X1, X1, X1
-	MOVQ    R9, R10
-	ADDQ    R8, R10
-	TESTQ   $+1, R9
+	MOVQ    DI, R10
+	ADDQ    CX, R10
+	TESTQ   $+1, DI
 	JEQ     piece10
 	SUBQ    $+1, R10
 	VPSLLDQ $0x01, X1, X1
 	VPINSRB $0x00, (R10), X1, X1
 
 piece10:
-	TESTQ   $+2, R9
+	TESTQ   $+2, DI
 	JEQ     piece11
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R10), X1, X1
 
 piece11:
-	TESTQ   $+4, R9
+	TESTQ   $+4, DI
 	JEQ     piece12
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R10), X1, X1
 
 piece12:
-	TESTQ   $+8, R9
+	TESTQ   $+8, DI
 	JEQ     piece13
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R10), X1, X1
 
 piece13:
-	TESTQ       $+16, R9
+	TESTQ       $+16, DI
 	JEQ         piece14
 	SUBQ        $+16, R10
 	VMOVUPS     (R10), X2
@@ -125,47 +135,47 @@ piece13:
 
 piece14:
 	VPMINUB      Y1, Y0, Y1
-	TESTQ        $+16, R9
+	MOVQ         BX, R10
+	TESTQ        $+16, DI
 	JEQ          piece15
-	VMOVUPS      X1, (DI)
+	VMOVUPS      X1, (R10)
 	VEXTRACTI128 $0x01, Y1, X1
-	ADDQ         $+16, DI
+	ADDQ         $+16, R10
 
 piece15:
-	TESTQ   $+8, R9
+	TESTQ   $+8, DI
 	JEQ     piece16
-	VMOVQ   X1, (DI)
+	VMOVQ   X1, (R10)
 	VPSRLDQ $0x08, X1, X1
-	ADDQ    $+8, DI
+	ADDQ    $+8, R10
 
 piece16:
-	TESTQ   $+4, R9
+	TESTQ   $+4, DI
 	JEQ     piece17
-	VMOVD   X1, (DI)
+	VMOVD   X1, (R10)
 	VPSRLDQ $0x04, X1, X1
-	ADDQ    $+4, DI
+	ADDQ    $+4, R10
 
 piece17:
-	TESTQ   $+2, R9
+	TESTQ   $+2, DI
 	JEQ     piece18
-	VPEXTRW $0x00, X1, (DI)
+	VPEXTRW $0x00, X1, (R10)
 	VPSRLDQ $0x02, X1, X1
-	ADDQ    $+2, DI
+	ADDQ    $+2, R10
 
 piece18:
-	TESTQ   $+1, R9
+	TESTQ   $+1, DI
 	JEQ     piece19
-	VPEXTRB $0x00, X1, (DI)
+	VPEXTRB $0x00, X1, (R10)
 
 piece19:
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -177,39 +187,49 @@ GLOBL bits_01010101<>(SB), RODATA|NOPTR, $4
 TEXT ·boolToInt32AVX2(SB), NOSPLIT, $64-8
 	VBROADCASTSS bits_01010101<>+0(SB), Y0
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x03, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTB (R8), Y1
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y1, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTB (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVQ     (R8), X1
-	ADDQ      BX, R8
-	VMOVQ     (R8), X2
-	ADDQ      BX, R8
-	VMOVQ     (R8), X3
-	ADDQ      BX, R8
-	VMOVQ     (R8), X4
-	ADDQ      BX, R8
+	VMOVQ     (CX), X1
+	ADDQ      DX, CX
+	VMOVQ     (CX), X2
+	ADDQ      DX, CX
+	VMOVQ     (CX), X3
+	ADDQ      DX, CX
+	VMOVQ     (CX), X4
+	ADDQ      DX, CX
 	VPMINUB   Y1, Y0, Y1
 	VPMINUB   Y2, Y0, Y2
 	VPMINUB   Y3, Y0, Y3
@@ -221,66 +241,66 @@ loop3:
 	MOVQ      112(AX), R10
 	SUBQ      $+1, R10
 	ORQ       $+63, R10
-	TESTQ     R10, DI
+	TESTQ     R10, BX
 	JNE       endif6
-	VMOVNTPS  Y1, (DI)
-	VMOVNTPS  Y2, 32(DI)
-	VMOVNTPS  Y3, 64(DI)
-	VMOVNTPS  Y4, 96(DI)
+	VMOVNTPS  Y1, (BX)
+	VMOVNTPS  Y2, 32(BX)
+	VMOVNTPS  Y3, 64(BX)
+	VMOVNTPS  Y4, 96(BX)
 	JMP       endif5
 
 endif6:
-	VMOVUPS Y1, (DI)
-	VMOVUPS Y2, 32(DI)
-	VMOVUPS Y3, 64(DI)
-	VMOVUPS Y4, 96(DI)
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
 
 endif5:
-	ADDQ $+128, DI
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif7
 
 loop8:
-	VMOVQ     (R8), X1
-	ADDQ      BX, R8
+	VMOVQ     (CX), X1
+	ADDQ      DX, CX
 	VPMINUB   Y1, Y0, Y1
 	VPMOVZXBD X1, Y1
-	VMOVUPS   Y1, (DI)
-	ADDQ      $+32, DI
-	ADDQ      $-8, R9
-	CMPQ      R9, $+8
+	VMOVUPS   Y1, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
 	JGE       loop8
 
 endif7:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif9
-	VMOVQ        R9, X1
+	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
 	VXORPS       X1, X1, X1
-	MOVQ         R9, R10
-	ADDQ         R8, R10
-	TESTQ        $+1, R9
+	MOVQ         DI, R10
+	ADDQ         CX, R10
+	TESTQ        $+1, DI
 	JEQ          piece10
 	SUBQ         $+1, R10
 	VPSLLDQ      $0x01, X1, X1
 	VPINSRB      $0x00, (R10), X1, X1
 
 piece10:
-	TESTQ   $+2, R9
+	TESTQ   $+2, DI
 	JEQ     piece11
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R10), X1, X1
 
 piece11:
-	TESTQ   $+4, R9
+	TESTQ   $+4, DI
 	JEQ     piece12
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X1, X1
@@ -289,16 +309,15 @@ piece11:
 piece12:
 	VPMINUB    Y1, Y0, Y1
 	VPMOVZXBD  X1, Y1
-	VMASKMOVPS Y1, Y2, (DI)
+	VMASKMOVPS Y1, Y2, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -313,39 +332,49 @@ GLOBL table_ff1f6ee5d674<>(SB), RODATA|NOPTR, $32
 TEXT ·boolToFloat32AVX2(SB), NOSPLIT, $64-8
 	VBROADCASTSS bits_01010101<>+0(SB), Y0
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x03, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTB (R8), Y1
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y1, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTB (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVQ     (R8), X1
-	ADDQ      BX, R8
-	VMOVQ     (R8), X2
-	ADDQ      BX, R8
-	VMOVQ     (R8), X3
-	ADDQ      BX, R8
-	VMOVQ     (R8), X4
-	ADDQ      BX, R8
+	VMOVQ     (CX), X1
+	ADDQ      DX, CX
+	VMOVQ     (CX), X2
+	ADDQ      DX, CX
+	VMOVQ     (CX), X3
+	ADDQ      DX, CX
+	VMOVQ     (CX), X4
+	ADDQ      DX, CX
 	VPMINUB   Y1, Y0, Y1
 	VPMINUB   Y2, Y0, Y2
 	VPMINUB   Y3, Y0, Y3
@@ -361,67 +390,67 @@ loop3:
 	MOVQ      112(AX), R10
 	SUBQ      $+1, R10
 	ORQ       $+63, R10
-	TESTQ     R10, DI
+	TESTQ     R10, BX
 	JNE       endif6
-	VMOVNTPS  Y1, (DI)
-	VMOVNTPS  Y2, 32(DI)
-	VMOVNTPS  Y3, 64(DI)
-	VMOVNTPS  Y4, 96(DI)
+	VMOVNTPS  Y1, (BX)
+	VMOVNTPS  Y2, 32(BX)
+	VMOVNTPS  Y3, 64(BX)
+	VMOVNTPS  Y4, 96(BX)
 	JMP       endif5
 
 endif6:
-	VMOVUPS Y1, (DI)
-	VMOVUPS Y2, 32(DI)
-	VMOVUPS Y3, 64(DI)
-	VMOVUPS Y4, 96(DI)
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
 
 endif5:
-	ADDQ $+128, DI
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif7
 
 loop8:
-	VMOVQ     (R8), X1
-	ADDQ      BX, R8
+	VMOVQ     (CX), X1
+	ADDQ      DX, CX
 	VPMINUB   Y1, Y0, Y1
 	VPMOVZXBD X1, Y1
 	VCVTDQ2PS Y1, Y1
-	VMOVUPS   Y1, (DI)
-	ADDQ      $+32, DI
-	ADDQ      $-8, R9
-	CMPQ      R9, $+8
+	VMOVUPS   Y1, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
 	JGE       loop8
 
 endif7:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif9
-	VMOVQ        R9, X1
+	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
 	VXORPS       X1, X1, X1
-	MOVQ         R9, R10
-	ADDQ         R8, R10
-	TESTQ        $+1, R9
+	MOVQ         DI, R10
+	ADDQ         CX, R10
+	TESTQ        $+1, DI
 	JEQ          piece10
 	SUBQ         $+1, R10
 	VPSLLDQ      $0x01, X1, X1
 	VPINSRB      $0x00, (R10), X1, X1
 
 piece10:
-	TESTQ   $+2, R9
+	TESTQ   $+2, DI
 	JEQ     piece11
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R10), X1, X1
 
 piece11:
-	TESTQ   $+4, R9
+	TESTQ   $+4, DI
 	JEQ     piece12
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X1, X1
@@ -431,16 +460,15 @@ piece12:
 	VPMINUB    Y1, Y0, Y1
 	VPMOVZXBD  X1, Y1
 	VCVTDQ2PS  Y1, Y1
-	VMASKMOVPS Y1, Y2, (DI)
+	VMASKMOVPS Y1, Y2, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -451,39 +479,49 @@ TEXT ·int8ToBoolAVX2(SB), NOSPLIT, $64-8
 	VBROADCASTSS bits_ffffffff<>+0(SB), Y1
 	VBROADCASTSS bits_01010101<>+0(SB), Y2
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x05, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x05, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x05, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTB (R8), Y3
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y3, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTB (CX), Y3
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y3, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+128
+	CMPQ    DI, $+128
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (R8), Y3
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y4
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y5
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y6
-	ADDQ      BX, R8
+	VMOVUPS   (CX), Y3
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y4
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y5
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y6
+	ADDQ      DX, CX
 	VPCMPEQB  Y0, Y3, Y3
 	VXORPS    Y3, Y1, Y3
 	VPCMPEQB  Y0, Y4, Y4
@@ -499,77 +537,77 @@ loop3:
 	MOVQ      112(AX), R10
 	SUBQ      $+1, R10
 	ORQ       $+63, R10
-	TESTQ     R10, DI
+	TESTQ     R10, BX
 	JNE       endif6
-	VMOVNTPS  Y3, (DI)
-	VMOVNTPS  Y4, 32(DI)
-	VMOVNTPS  Y5, 64(DI)
-	VMOVNTPS  Y6, 96(DI)
+	VMOVNTPS  Y3, (BX)
+	VMOVNTPS  Y4, 32(BX)
+	VMOVNTPS  Y5, 64(BX)
+	VMOVNTPS  Y6, 96(BX)
 	JMP       endif5
 
 endif6:
-	VMOVUPS Y3, (DI)
-	VMOVUPS Y4, 32(DI)
-	VMOVUPS Y5, 64(DI)
-	VMOVUPS Y6, 96(DI)
+	VMOVUPS Y3, (BX)
+	VMOVUPS Y4, 32(BX)
+	VMOVUPS Y5, 64(BX)
+	VMOVUPS Y6, 96(BX)
 
 endif5:
-	ADDQ $+128, DI
-	ADDQ $-128, R9
-	CMPQ R9, $+128
+	ADDQ $+128, BX
+	ADDQ $-128, DI
+	CMPQ DI, $+128
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+32
+	CMPQ DI, $+32
 	JLT  endif7
 
 loop8:
-	VMOVUPS   (R8), Y3
-	ADDQ      BX, R8
+	VMOVUPS   (CX), Y3
+	ADDQ      DX, CX
 	VPCMPEQB  Y0, Y3, Y3
 	VXORPS    Y3, Y1, Y3
 	VPBLENDVB Y3, Y2, Y0, Y3
-	VMOVUPS   Y3, (DI)
-	ADDQ      $+32, DI
-	ADDQ      $-32, R9
-	CMPQ      R9, $+32
+	VMOVUPS   Y3, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-32, DI
+	CMPQ      DI, $+32
 	JGE       loop8
 
 endif7:
-	CMPQ    R9, $+0
+	CMPQ    DI, $+0
 	JLE     endif9
 	VXORPS  X3, X3, X3
-	MOVQ    R9, R10
-	ADDQ    R8, R10
-	TESTQ   $+1, R9
+	MOVQ    DI, R10
+	ADDQ    CX, R10
+	TESTQ   $+1, DI
 	JEQ     piece10
 	SUBQ    $+1, R10
 	VPSLLDQ $0x01, X3, X3
 	VPINSRB $0x00, (R10), X3, X3
 
 piece10:
-	TESTQ   $+2, R9
+	TESTQ   $+2, DI
 	JEQ     piece11
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X3, X3
 	VPINSRW $0x00, (R10), X3, X3
 
 piece11:
-	TESTQ   $+4, R9
+	TESTQ   $+4, DI
 	JEQ     piece12
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X3, X3
 	VPINSRD $0x00, (R10), X3, X3
 
 piece12:
-	TESTQ   $+8, R9
+	TESTQ   $+8, DI
 	JEQ     piece13
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X3, X3
 	VPINSRQ $0x00, (R10), X3, X3
 
 piece13:
-	TESTQ       $+16, R9
+	TESTQ       $+16, DI
 	JEQ         piece14
 	SUBQ        $+16, R10
 	VMOVUPS     (R10), X4
@@ -579,47 +617,47 @@ piece14:
 	VPCMPEQB     Y0, Y3, Y3
 	VXORPS       Y3, Y1, Y3
 	VPBLENDVB    Y3, Y2, Y0, Y3
-	TESTQ        $+16, R9
+	MOVQ         BX, R10
+	TESTQ        $+16, DI
 	JEQ          piece15
-	VMOVUPS      X3, (DI)
+	VMOVUPS      X3, (R10)
 	VEXTRACTI128 $0x01, Y3, X3
-	ADDQ         $+16, DI
+	ADDQ         $+16, R10
 
 piece15:
-	TESTQ   $+8, R9
+	TESTQ   $+8, DI
 	JEQ     piece16
-	VMOVQ   X3, (DI)
+	VMOVQ   X3, (R10)
 	VPSRLDQ $0x08, X3, X3
-	ADDQ    $+8, DI
+	ADDQ    $+8, R10
 
 piece16:
-	TESTQ   $+4, R9
+	TESTQ   $+4, DI
 	JEQ     piece17
-	VMOVD   X3, (DI)
+	VMOVD   X3, (R10)
 	VPSRLDQ $0x04, X3, X3
-	ADDQ    $+4, DI
+	ADDQ    $+4, R10
 
 piece17:
-	TESTQ   $+2, R9
+	TESTQ   $+2, DI
 	JEQ     piece18
-	VPEXTRW $0x00, X3, (DI)
+	VPEXTRW $0x00, X3, (R10)
 	VPSRLDQ $0x02, X3, X3
-	ADDQ    $+2, DI
+	ADDQ    $+2, R10
 
 piece18:
-	TESTQ   $+1, R9
+	TESTQ   $+1, DI
 	JEQ     piece19
-	VPEXTRB $0x00, X3, (DI)
+	VPEXTRB $0x00, X3, (R10)
 
 piece19:
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -629,40 +667,50 @@ GLOBL bits_ffffffff<>(SB), RODATA|NOPTR, $4
 // func int8ToInt16AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·int8ToInt16AVX2(SB), NOSPLIT, $64-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x04, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
-	MOVQ 8(AX), SI
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x04, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTB (R8), Y0
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y0, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTB (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+64
+	CMPQ    DI, $+64
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (R8), X0
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X1
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X2
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X3
-	ADDQ      BX, R8
+	VMOVUPS   (CX), X0
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X3
+	ADDQ      DX, CX
 	VPMOVSXBW X0, Y0
 	VPMOVSXBW X1, Y1
 	VPMOVSXBW X2, Y2
@@ -670,68 +718,68 @@ loop3:
 	MOVQ      112(AX), R10
 	SUBQ      $+1, R10
 	ORQ       $+63, R10
-	TESTQ     R10, DI
+	TESTQ     R10, BX
 	JNE       endif6
-	VMOVNTPS  Y0, (DI)
-	VMOVNTPS  Y1, 32(DI)
-	VMOVNTPS  Y2, 64(DI)
-	VMOVNTPS  Y3, 96(DI)
+	VMOVNTPS  Y0, (BX)
+	VMOVNTPS  Y1, 32(BX)
+	VMOVNTPS  Y2, 64(BX)
+	VMOVNTPS  Y3, 96(BX)
 	JMP       endif5
 
 endif6:
-	VMOVUPS Y0, (DI)
-	VMOVUPS Y1, 32(DI)
-	VMOVUPS Y2, 64(DI)
-	VMOVUPS Y3, 96(DI)
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif5:
-	ADDQ $+128, DI
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+16
+	CMPQ DI, $+16
 	JLT  endif7
 
 loop8:
-	VMOVUPS   (R8), X0
-	ADDQ      BX, R8
+	VMOVUPS   (CX), X0
+	ADDQ      DX, CX
 	VPMOVSXBW X0, Y0
-	VMOVUPS   Y0, (DI)
-	ADDQ      $+32, DI
-	ADDQ      $-16, R9
-	CMPQ      R9, $+16
+	VMOVUPS   Y0, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-16, DI
+	CMPQ      DI, $+16
 	JGE       loop8
 
 endif7:
-	CMPQ    R9, $+0
+	CMPQ    DI, $+0
 	JLE     endif9
 	VXORPS  X0, X0, X0
-	MOVQ    R9, R10
-	ADDQ    R8, R10
-	TESTQ   $+1, R9
+	MOVQ    DI, R10
+	ADDQ    CX, R10
+	TESTQ   $+1, DI
 	JEQ     piece10
 	SUBQ    $+1, R10
 	VPSLLDQ $0x01, X0, X0
 	VPINSRB $0x00, (R10), X0, X0
 
 piece10:
-	TESTQ   $+2, R9
+	TESTQ   $+2, DI
 	JEQ     piece11
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R10), X0, X0
 
 piece11:
-	TESTQ   $+4, R9
+	TESTQ   $+4, DI
 	JEQ     piece12
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R10), X0, X0
 
 piece12:
-	TESTQ   $+8, R9
+	TESTQ   $+8, DI
 	JEQ     piece13
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X0, X0
@@ -739,80 +787,90 @@ piece12:
 
 piece13:
 	VPMOVSXBW    X0, Y0
-	TESTQ        $+8, R9
+	MOVQ         BX, R10
+	TESTQ        $+8, DI
 	JEQ          piece14
-	VMOVUPS      X0, (DI)
+	VMOVUPS      X0, (R10)
 	VEXTRACTI128 $0x01, Y0, X0
-	ADDQ         $+16, DI
+	ADDQ         $+16, R10
 
 piece14:
-	TESTQ   $+4, R9
+	TESTQ   $+4, DI
 	JEQ     piece15
-	VMOVQ   X0, (DI)
+	VMOVQ   X0, (R10)
 	VPSRLDQ $0x08, X0, X0
-	ADDQ    $+8, DI
+	ADDQ    $+8, R10
 
 piece15:
-	TESTQ   $+2, R9
+	TESTQ   $+2, DI
 	JEQ     piece16
-	VMOVD   X0, (DI)
+	VMOVD   X0, (R10)
 	VPSRLDQ $0x04, X0, X0
-	ADDQ    $+4, DI
+	ADDQ    $+4, R10
 
 piece16:
-	TESTQ   $+1, R9
+	TESTQ   $+1, DI
 	JEQ     piece17
-	VPEXTRW $0x00, X0, (DI)
+	VPEXTRW $0x00, X0, (R10)
 
 piece17:
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func int8ToInt32AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·int8ToInt32AVX2(SB), NOSPLIT, $64-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x03, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
-	MOVQ 8(AX), SI
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x03, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTB (R8), Y0
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y0, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTB (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVQ     (R8), X0
-	ADDQ      BX, R8
-	VMOVQ     (R8), X1
-	ADDQ      BX, R8
-	VMOVQ     (R8), X2
-	ADDQ      BX, R8
-	VMOVQ     (R8), X3
-	ADDQ      BX, R8
+	VMOVQ     (CX), X0
+	ADDQ      DX, CX
+	VMOVQ     (CX), X1
+	ADDQ      DX, CX
+	VMOVQ     (CX), X2
+	ADDQ      DX, CX
+	VMOVQ     (CX), X3
+	ADDQ      DX, CX
 	VPMOVSXBD X0, Y0
 	VPMOVSXBD X1, Y1
 	VPMOVSXBD X2, Y2
@@ -820,65 +878,65 @@ loop3:
 	MOVQ      112(AX), R10
 	SUBQ      $+1, R10
 	ORQ       $+63, R10
-	TESTQ     R10, DI
+	TESTQ     R10, BX
 	JNE       endif6
-	VMOVNTPS  Y0, (DI)
-	VMOVNTPS  Y1, 32(DI)
-	VMOVNTPS  Y2, 64(DI)
-	VMOVNTPS  Y3, 96(DI)
+	VMOVNTPS  Y0, (BX)
+	VMOVNTPS  Y1, 32(BX)
+	VMOVNTPS  Y2, 64(BX)
+	VMOVNTPS  Y3, 96(BX)
 	JMP       endif5
 
 endif6:
-	VMOVUPS Y0, (DI)
-	VMOVUPS Y1, 32(DI)
-	VMOVUPS Y2, 64(DI)
-	VMOVUPS Y3, 96(DI)
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif5:
-	ADDQ $+128, DI
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif7
 
 loop8:
-	VMOVQ     (R8), X0
-	ADDQ      BX, R8
+	VMOVQ     (CX), X0
+	ADDQ      DX, CX
 	VPMOVSXBD X0, Y0
-	VMOVUPS   Y0, (DI)
-	ADDQ      $+32, DI
-	ADDQ      $-8, R9
-	CMPQ      R9, $+8
+	VMOVUPS   Y0, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
 	JGE       loop8
 
 endif7:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif9
-	VMOVQ        R9, X0
+	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
 	VXORPS       X0, X0, X0
-	MOVQ         R9, R10
-	ADDQ         R8, R10
-	TESTQ        $+1, R9
+	MOVQ         DI, R10
+	ADDQ         CX, R10
+	TESTQ        $+1, DI
 	JEQ          piece10
 	SUBQ         $+1, R10
 	VPSLLDQ      $0x01, X0, X0
 	VPINSRB      $0x00, (R10), X0, X0
 
 piece10:
-	TESTQ   $+2, R9
+	TESTQ   $+2, DI
 	JEQ     piece11
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R10), X0, X0
 
 piece11:
-	TESTQ   $+4, R9
+	TESTQ   $+4, DI
 	JEQ     piece12
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X0, X0
@@ -886,56 +944,65 @@ piece11:
 
 piece12:
 	VPMOVSXBD  X0, Y0
-	VMASKMOVPS Y0, Y1, (DI)
+	VMASKMOVPS Y0, Y1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func int8ToFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·int8ToFloat32AVX2(SB), NOSPLIT, $64-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x03, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
-	MOVQ 8(AX), SI
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x03, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTB (R8), Y0
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y0, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTB (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVQ     (R8), X0
-	ADDQ      BX, R8
-	VMOVQ     (R8), X1
-	ADDQ      BX, R8
-	VMOVQ     (R8), X2
-	ADDQ      BX, R8
-	VMOVQ     (R8), X3
-	ADDQ      BX, R8
+	VMOVQ     (CX), X0
+	ADDQ      DX, CX
+	VMOVQ     (CX), X1
+	ADDQ      DX, CX
+	VMOVQ     (CX), X2
+	ADDQ      DX, CX
+	VMOVQ     (CX), X3
+	ADDQ      DX, CX
 	VPMOVSXBD X0, Y0
 	VPMOVSXBD X1, Y1
 	VPMOVSXBD X2, Y2
@@ -947,66 +1014,66 @@ loop3:
 	MOVQ      112(AX), R10
 	SUBQ      $+1, R10
 	ORQ       $+63, R10
-	TESTQ     R10, DI
+	TESTQ     R10, BX
 	JNE       endif6
-	VMOVNTPS  Y0, (DI)
-	VMOVNTPS  Y1, 32(DI)
-	VMOVNTPS  Y2, 64(DI)
-	VMOVNTPS  Y3, 96(DI)
+	VMOVNTPS  Y0, (BX)
+	VMOVNTPS  Y1, 32(BX)
+	VMOVNTPS  Y2, 64(BX)
+	VMOVNTPS  Y3, 96(BX)
 	JMP       endif5
 
 endif6:
-	VMOVUPS Y0, (DI)
-	VMOVUPS Y1, 32(DI)
-	VMOVUPS Y2, 64(DI)
-	VMOVUPS Y3, 96(DI)
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif5:
-	ADDQ $+128, DI
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif7
 
 loop8:
-	VMOVQ     (R8), X0
-	ADDQ      BX, R8
+	VMOVQ     (CX), X0
+	ADDQ      DX, CX
 	VPMOVSXBD X0, Y0
 	VCVTDQ2PS Y0, Y0
-	VMOVUPS   Y0, (DI)
-	ADDQ      $+32, DI
-	ADDQ      $-8, R9
-	CMPQ      R9, $+8
+	VMOVUPS   Y0, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
 	JGE       loop8
 
 endif7:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif9
-	VMOVQ        R9, X0
+	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
 	VXORPS       X0, X0, X0
-	MOVQ         R9, R10
-	ADDQ         R8, R10
-	TESTQ        $+1, R9
+	MOVQ         DI, R10
+	ADDQ         CX, R10
+	TESTQ        $+1, DI
 	JEQ          piece10
 	SUBQ         $+1, R10
 	VPSLLDQ      $0x01, X0, X0
 	VPINSRB      $0x00, (R10), X0, X0
 
 piece10:
-	TESTQ   $+2, R9
+	TESTQ   $+2, DI
 	JEQ     piece11
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R10), X0, X0
 
 piece11:
-	TESTQ   $+4, R9
+	TESTQ   $+4, DI
 	JEQ     piece12
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X0, X0
@@ -1015,16 +1082,15 @@ piece11:
 piece12:
 	VPMOVSXBD  X0, Y0
 	VCVTDQ2PS  Y0, Y0
-	VMASKMOVPS Y0, Y1, (DI)
+	VMASKMOVPS Y0, Y1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -1035,39 +1101,49 @@ TEXT ·uint8ToBoolAVX2(SB), NOSPLIT, $64-8
 	VBROADCASTSS bits_ffffffff<>+0(SB), Y1
 	VBROADCASTSS bits_01010101<>+0(SB), Y2
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x05, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x05, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x05, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTB (R8), Y3
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y3, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTB (CX), Y3
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y3, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+128
+	CMPQ    DI, $+128
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (R8), Y3
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y4
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y5
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y6
-	ADDQ      BX, R8
+	VMOVUPS   (CX), Y3
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y4
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y5
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y6
+	ADDQ      DX, CX
 	VPCMPEQB  Y0, Y3, Y3
 	VXORPS    Y3, Y1, Y3
 	VPCMPEQB  Y0, Y4, Y4
@@ -1083,77 +1159,77 @@ loop3:
 	MOVQ      112(AX), R10
 	SUBQ      $+1, R10
 	ORQ       $+63, R10
-	TESTQ     R10, DI
+	TESTQ     R10, BX
 	JNE       endif6
-	VMOVNTPS  Y3, (DI)
-	VMOVNTPS  Y4, 32(DI)
-	VMOVNTPS  Y5, 64(DI)
-	VMOVNTPS  Y6, 96(DI)
+	VMOVNTPS  Y3, (BX)
+	VMOVNTPS  Y4, 32(BX)
+	VMOVNTPS  Y5, 64(BX)
+	VMOVNTPS  Y6, 96(BX)
 	JMP       endif5
 
 endif6:
-	VMOVUPS Y3, (DI)
-	VMOVUPS Y4, 32(DI)
-	VMOVUPS Y5, 64(DI)
-	VMOVUPS Y6, 96(DI)
+	VMOVUPS Y3, (BX)
+	VMOVUPS Y4, 32(BX)
+	VMOVUPS Y5, 64(BX)
+	VMOVUPS Y6, 96(BX)
 
 endif5:
-	ADDQ $+128, DI
-	ADDQ $-128, R9
-	CMPQ R9, $+128
+	ADDQ $+128, BX
+	ADDQ $-128, DI
+	CMPQ DI, $+128
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+32
+	CMPQ DI, $+32
 	JLT  endif7
 
 loop8:
-	VMOVUPS   (R8), Y3
-	ADDQ      BX, R8
+	VMOVUPS   (CX), Y3
+	ADDQ      DX, CX
 	VPCMPEQB  Y0, Y3, Y3
 	VXORPS    Y3, Y1, Y3
 	VPBLENDVB Y3, Y2, Y0, Y3
-	VMOVUPS   Y3, (DI)
-	ADDQ      $+32, DI
-	ADDQ      $-32, R9
-	CMPQ      R9, $+32
+	VMOVUPS   Y3, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-32, DI
+	CMPQ      DI, $+32
 	JGE       loop8
 
 endif7:
-	CMPQ    R9, $+0
+	CMPQ    DI, $+0
 	JLE     endif9
 	VXORPS  X3, X3, X3
-	MOVQ    R9, R10
-	ADDQ    R8, R10
-	TESTQ   $+1, R9
+	MOVQ    DI, R10
+	ADDQ    CX, R10
+	TESTQ   $+1, DI
 	JEQ     piece10
 	SUBQ    $+1, R10
 	VPSLLDQ $0x01, X3, X3
 	VPINSRB $0x00, (R10), X3, X3
 
 piece10:
-	TESTQ   $+2, R9
+	TESTQ   $+2, DI
 	JEQ     piece11
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X3, X3
 	VPINSRW $0x00, (R10), X3, X3
 
 piece11:
-	TESTQ   $+4, R9
+	TESTQ   $+4, DI
 	JEQ     piece12
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X3, X3
 	VPINSRD $0x00, (R10), X3, X3
 
 piece12:
-	TESTQ   $+8, R9
+	TESTQ   $+8, DI
 	JEQ     piece13
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X3, X3
 	VPINSRQ $0x00, (R10), X3, X3
 
 piece13:
-	TESTQ       $+16, R9
+	TESTQ       $+16, DI
 	JEQ         piece14
 	SUBQ        $+16, R10
 	VMOVUPS     (R10), X4
@@ -1163,87 +1239,97 @@ piece14:
 	VPCMPEQB     Y0, Y3, Y3
 	VXORPS       Y3, Y1, Y3
 	VPBLENDVB    Y3, Y2, Y0, Y3
-	TESTQ        $+16, R9
+	MOVQ         BX, R10
+	TESTQ        $+16, DI
 	JEQ          piece15
-	VMOVUPS      X3, (DI)
+	VMOVUPS      X3, (R10)
 	VEXTRACTI128 $0x01, Y3, X3
-	ADDQ         $+16, DI
+	ADDQ         $+16, R10
 
 piece15:
-	TESTQ   $+8, R9
+	TESTQ   $+8, DI
 	JEQ     piece16
-	VMOVQ   X3, (DI)
+	VMOVQ   X3, (R10)
 	VPSRLDQ $0x08, X3, X3
-	ADDQ    $+8, DI
+	ADDQ    $+8, R10
 
 piece16:
-	TESTQ   $+4, R9
+	TESTQ   $+4, DI
 	JEQ     piece17
-	VMOVD   X3, (DI)
+	VMOVD   X3, (R10)
 	VPSRLDQ $0x04, X3, X3
-	ADDQ    $+4, DI
+	ADDQ    $+4, R10
 
 piece17:
-	TESTQ   $+2, R9
+	TESTQ   $+2, DI
 	JEQ     piece18
-	VPEXTRW $0x00, X3, (DI)
+	VPEXTRW $0x00, X3, (R10)
 	VPSRLDQ $0x02, X3, X3
-	ADDQ    $+2, DI
+	ADDQ    $+2, R10
 
 piece18:
-	TESTQ   $+1, R9
+	TESTQ   $+1, DI
 	JEQ     piece19
-	VPEXTRB $0x00, X3, (DI)
+	VPEXTRB $0x00, X3, (R10)
 
 piece19:
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func uint8ToInt16AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·uint8ToInt16AVX2(SB), NOSPLIT, $64-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x04, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
-	MOVQ 8(AX), SI
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x04, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTB (R8), Y0
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y0, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTB (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+64
+	CMPQ    DI, $+64
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (R8), X0
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X1
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X2
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X3
-	ADDQ      BX, R8
+	VMOVUPS   (CX), X0
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X3
+	ADDQ      DX, CX
 	VPMOVZXBW X0, Y0
 	VPMOVZXBW X1, Y1
 	VPMOVZXBW X2, Y2
@@ -1251,68 +1337,68 @@ loop3:
 	MOVQ      112(AX), R10
 	SUBQ      $+1, R10
 	ORQ       $+63, R10
-	TESTQ     R10, DI
+	TESTQ     R10, BX
 	JNE       endif6
-	VMOVNTPS  Y0, (DI)
-	VMOVNTPS  Y1, 32(DI)
-	VMOVNTPS  Y2, 64(DI)
-	VMOVNTPS  Y3, 96(DI)
+	VMOVNTPS  Y0, (BX)
+	VMOVNTPS  Y1, 32(BX)
+	VMOVNTPS  Y2, 64(BX)
+	VMOVNTPS  Y3, 96(BX)
 	JMP       endif5
 
 endif6:
-	VMOVUPS Y0, (DI)
-	VMOVUPS Y1, 32(DI)
-	VMOVUPS Y2, 64(DI)
-	VMOVUPS Y3, 96(DI)
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif5:
-	ADDQ $+128, DI
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+16
+	CMPQ DI, $+16
 	JLT  endif7
 
 loop8:
-	VMOVUPS   (R8), X0
-	ADDQ      BX, R8
+	VMOVUPS   (CX), X0
+	ADDQ      DX, CX
 	VPMOVZXBW X0, Y0
-	VMOVUPS   Y0, (DI)
-	ADDQ      $+32, DI
-	ADDQ      $-16, R9
-	CMPQ      R9, $+16
+	VMOVUPS   Y0, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-16, DI
+	CMPQ      DI, $+16
 	JGE       loop8
 
 endif7:
-	CMPQ    R9, $+0
+	CMPQ    DI, $+0
 	JLE     endif9
 	VXORPS  X0, X0, X0
-	MOVQ    R9, R10
-	ADDQ    R8, R10
-	TESTQ   $+1, R9
+	MOVQ    DI, R10
+	ADDQ    CX, R10
+	TESTQ   $+1, DI
 	JEQ     piece10
 	SUBQ    $+1, R10
 	VPSLLDQ $0x01, X0, X0
 	VPINSRB $0x00, (R10), X0, X0
 
 piece10:
-	TESTQ   $+2, R9
+	TESTQ   $+2, DI
 	JEQ     piece11
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R10), X0, X0
 
 piece11:
-	TESTQ   $+4, R9
+	TESTQ   $+4, DI
 	JEQ     piece12
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R10), X0, X0
 
 piece12:
-	TESTQ   $+8, R9
+	TESTQ   $+8, DI
 	JEQ     piece13
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X0, X0
@@ -1320,80 +1406,90 @@ piece12:
 
 piece13:
 	VPMOVZXBW    X0, Y0
-	TESTQ        $+8, R9
+	MOVQ         BX, R10
+	TESTQ        $+8, DI
 	JEQ          piece14
-	VMOVUPS      X0, (DI)
+	VMOVUPS      X0, (R10)
 	VEXTRACTI128 $0x01, Y0, X0
-	ADDQ         $+16, DI
+	ADDQ         $+16, R10
 
 piece14:
-	TESTQ   $+4, R9
+	TESTQ   $+4, DI
 	JEQ     piece15
-	VMOVQ   X0, (DI)
+	VMOVQ   X0, (R10)
 	VPSRLDQ $0x08, X0, X0
-	ADDQ    $+8, DI
+	ADDQ    $+8, R10
 
 piece15:
-	TESTQ   $+2, R9
+	TESTQ   $+2, DI
 	JEQ     piece16
-	VMOVD   X0, (DI)
+	VMOVD   X0, (R10)
 	VPSRLDQ $0x04, X0, X0
-	ADDQ    $+4, DI
+	ADDQ    $+4, R10
 
 piece16:
-	TESTQ   $+1, R9
+	TESTQ   $+1, DI
 	JEQ     piece17
-	VPEXTRW $0x00, X0, (DI)
+	VPEXTRW $0x00, X0, (R10)
 
 piece17:
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func uint8ToInt32AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·uint8ToInt32AVX2(SB), NOSPLIT, $64-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x03, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
-	MOVQ 8(AX), SI
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x03, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTB (R8), Y0
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y0, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTB (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVQ     (R8), X0
-	ADDQ      BX, R8
-	VMOVQ     (R8), X1
-	ADDQ      BX, R8
-	VMOVQ     (R8), X2
-	ADDQ      BX, R8
-	VMOVQ     (R8), X3
-	ADDQ      BX, R8
+	VMOVQ     (CX), X0
+	ADDQ      DX, CX
+	VMOVQ     (CX), X1
+	ADDQ      DX, CX
+	VMOVQ     (CX), X2
+	ADDQ      DX, CX
+	VMOVQ     (CX), X3
+	ADDQ      DX, CX
 	VPMOVZXBD X0, Y0
 	VPMOVZXBD X1, Y1
 	VPMOVZXBD X2, Y2
@@ -1401,65 +1497,65 @@ loop3:
 	MOVQ      112(AX), R10
 	SUBQ      $+1, R10
 	ORQ       $+63, R10
-	TESTQ     R10, DI
+	TESTQ     R10, BX
 	JNE       endif6
-	VMOVNTPS  Y0, (DI)
-	VMOVNTPS  Y1, 32(DI)
-	VMOVNTPS  Y2, 64(DI)
-	VMOVNTPS  Y3, 96(DI)
+	VMOVNTPS  Y0, (BX)
+	VMOVNTPS  Y1, 32(BX)
+	VMOVNTPS  Y2, 64(BX)
+	VMOVNTPS  Y3, 96(BX)
 	JMP       endif5
 
 endif6:
-	VMOVUPS Y0, (DI)
-	VMOVUPS Y1, 32(DI)
-	VMOVUPS Y2, 64(DI)
-	VMOVUPS Y3, 96(DI)
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif5:
-	ADDQ $+128, DI
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif7
 
 loop8:
-	VMOVQ     (R8), X0
-	ADDQ      BX, R8
+	VMOVQ     (CX), X0
+	ADDQ      DX, CX
 	VPMOVZXBD X0, Y0
-	VMOVUPS   Y0, (DI)
-	ADDQ      $+32, DI
-	ADDQ      $-8, R9
-	CMPQ      R9, $+8
+	VMOVUPS   Y0, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
 	JGE       loop8
 
 endif7:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif9
-	VMOVQ        R9, X0
+	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
 	VXORPS       X0, X0, X0
-	MOVQ         R9, R10
-	ADDQ         R8, R10
-	TESTQ        $+1, R9
+	MOVQ         DI, R10
+	ADDQ         CX, R10
+	TESTQ        $+1, DI
 	JEQ          piece10
 	SUBQ         $+1, R10
 	VPSLLDQ      $0x01, X0, X0
 	VPINSRB      $0x00, (R10), X0, X0
 
 piece10:
-	TESTQ   $+2, R9
+	TESTQ   $+2, DI
 	JEQ     piece11
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R10), X0, X0
 
 piece11:
-	TESTQ   $+4, R9
+	TESTQ   $+4, DI
 	JEQ     piece12
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X0, X0
@@ -1467,56 +1563,65 @@ piece11:
 
 piece12:
 	VPMOVZXBD  X0, Y0
-	VMASKMOVPS Y0, Y1, (DI)
+	VMASKMOVPS Y0, Y1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func uint8ToFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·uint8ToFloat32AVX2(SB), NOSPLIT, $64-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x03, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
-	MOVQ 8(AX), SI
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x03, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTB (R8), Y0
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y0, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTB (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVQ     (R8), X0
-	ADDQ      BX, R8
-	VMOVQ     (R8), X1
-	ADDQ      BX, R8
-	VMOVQ     (R8), X2
-	ADDQ      BX, R8
-	VMOVQ     (R8), X3
-	ADDQ      BX, R8
+	VMOVQ     (CX), X0
+	ADDQ      DX, CX
+	VMOVQ     (CX), X1
+	ADDQ      DX, CX
+	VMOVQ     (CX), X2
+	ADDQ      DX, CX
+	VMOVQ     (CX), X3
+	ADDQ      DX, CX
 	VPMOVZXBD X0, Y0
 	VPMOVZXBD X1, Y1
 	VPMOVZXBD X2, Y2
@@ -1528,66 +1633,66 @@ loop3:
 	MOVQ      112(AX), R10
 	SUBQ      $+1, R10
 	ORQ       $+63, R10
-	TESTQ     R10, DI
+	TESTQ     R10, BX
 	JNE       endif6
-	VMOVNTPS  Y0, (DI)
-	VMOVNTPS  Y1, 32(DI)
-	VMOVNTPS  Y2, 64(DI)
-	VMOVNTPS  Y3, 96(DI)
+	VMOVNTPS  Y0, (BX)
+	VMOVNTPS  Y1, 32(BX)
+	VMOVNTPS  Y2, 64(BX)
+	VMOVNTPS  Y3, 96(BX)
 	JMP       endif5
 
 endif6:
-	VMOVUPS Y0, (DI)
-	VMOVUPS Y1, 32(DI)
-	VMOVUPS Y2, 64(DI)
-	VMOVUPS Y3, 96(DI)
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif5:
-	ADDQ $+128, DI
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif7
 
 loop8:
-	VMOVQ     (R8), X0
-	ADDQ      BX, R8
+	VMOVQ     (CX), X0
+	ADDQ      DX, CX
 	VPMOVZXBD X0, Y0
 	VCVTDQ2PS Y0, Y0
-	VMOVUPS   Y0, (DI)
-	ADDQ      $+32, DI
-	ADDQ      $-8, R9
-	CMPQ      R9, $+8
+	VMOVUPS   Y0, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
 	JGE       loop8
 
 endif7:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif9
-	VMOVQ        R9, X0
+	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
 	VXORPS       X0, X0, X0
-	MOVQ         R9, R10
-	ADDQ         R8, R10
-	TESTQ        $+1, R9
+	MOVQ         DI, R10
+	ADDQ         CX, R10
+	TESTQ        $+1, DI
 	JEQ          piece10
 	SUBQ         $+1, R10
 	VPSLLDQ      $0x01, X0, X0
 	VPINSRB      $0x00, (R10), X0, X0
 
 piece10:
-	TESTQ   $+2, R9
+	TESTQ   $+2, DI
 	JEQ     piece11
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R10), X0, X0
 
 piece11:
-	TESTQ   $+4, R9
+	TESTQ   $+4, DI
 	JEQ     piece12
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X0, X0
@@ -1596,56 +1701,65 @@ piece11:
 piece12:
 	VPMOVZXBD  X0, Y0
 	VCVTDQ2PS  Y0, Y0
-	VMASKMOVPS Y0, Y1, (DI)
+	VMASKMOVPS Y0, Y1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func int16ToInt32AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·int16ToInt32AVX2(SB), NOSPLIT, $64-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x03, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
-	MOVQ 8(AX), SI
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x03, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTW (R8), Y0
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y0, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (R8), X0
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X1
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X2
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X3
-	ADDQ      BX, R8
+	VMOVUPS   (CX), X0
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X3
+	ADDQ      DX, CX
 	VPMOVSXWD X0, Y0
 	VPMOVSXWD X1, Y1
 	VPMOVSXWD X2, Y2
@@ -1653,66 +1767,66 @@ loop3:
 	MOVQ      112(AX), R10
 	SUBQ      $+1, R10
 	ORQ       $+63, R10
-	TESTQ     R10, DI
+	TESTQ     R10, BX
 	JNE       endif6
-	VMOVNTPS  Y0, (DI)
-	VMOVNTPS  Y1, 32(DI)
-	VMOVNTPS  Y2, 64(DI)
-	VMOVNTPS  Y3, 96(DI)
+	VMOVNTPS  Y0, (BX)
+	VMOVNTPS  Y1, 32(BX)
+	VMOVNTPS  Y2, 64(BX)
+	VMOVNTPS  Y3, 96(BX)
 	JMP       endif5
 
 endif6:
-	VMOVUPS Y0, (DI)
-	VMOVUPS Y1, 32(DI)
-	VMOVUPS Y2, 64(DI)
-	VMOVUPS Y3, 96(DI)
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif5:
-	ADDQ $+128, DI
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif7
 
 loop8:
-	VMOVUPS   (R8), X0
-	ADDQ      BX, R8
+	VMOVUPS   (CX), X0
+	ADDQ      DX, CX
 	VPMOVSXWD X0, Y0
-	VMOVUPS   Y0, (DI)
-	ADDQ      $+32, DI
-	ADDQ      $-8, R9
-	CMPQ      R9, $+8
+	VMOVUPS   Y0, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
 	JGE       loop8
 
 endif7:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif9
-	VMOVQ        R9, X0
+	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
 	VXORPS       X0, X0, X0
-	MOVQ         R9, R10
+	MOVQ         DI, R10
 	SHLQ         $0x01, R10
-	ADDQ         R8, R10
-	TESTQ        $+1, R9
+	ADDQ         CX, R10
+	TESTQ        $+1, DI
 	JEQ          piece10
 	SUBQ         $+2, R10
 	VPSLLDQ      $0x02, X0, X0
 	VPINSRW      $0x00, (R10), X0, X0
 
 piece10:
-	TESTQ   $+2, R9
+	TESTQ   $+2, DI
 	JEQ     piece11
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R10), X0, X0
 
 piece11:
-	TESTQ   $+4, R9
+	TESTQ   $+4, DI
 	JEQ     piece12
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X0, X0
@@ -1720,56 +1834,65 @@ piece11:
 
 piece12:
 	VPMOVSXWD  X0, Y0
-	VMASKMOVPS Y0, Y1, (DI)
+	VMASKMOVPS Y0, Y1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func int16ToFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·int16ToFloat32AVX2(SB), NOSPLIT, $64-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x03, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
-	MOVQ 8(AX), SI
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x03, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTW (R8), Y0
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y0, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (R8), X0
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X1
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X2
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X3
-	ADDQ      BX, R8
+	VMOVUPS   (CX), X0
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X3
+	ADDQ      DX, CX
 	VPMOVSXWD X0, Y0
 	VPMOVSXWD X1, Y1
 	VPMOVSXWD X2, Y2
@@ -1781,67 +1904,67 @@ loop3:
 	MOVQ      112(AX), R10
 	SUBQ      $+1, R10
 	ORQ       $+63, R10
-	TESTQ     R10, DI
+	TESTQ     R10, BX
 	JNE       endif6
-	VMOVNTPS  Y0, (DI)
-	VMOVNTPS  Y1, 32(DI)
-	VMOVNTPS  Y2, 64(DI)
-	VMOVNTPS  Y3, 96(DI)
+	VMOVNTPS  Y0, (BX)
+	VMOVNTPS  Y1, 32(BX)
+	VMOVNTPS  Y2, 64(BX)
+	VMOVNTPS  Y3, 96(BX)
 	JMP       endif5
 
 endif6:
-	VMOVUPS Y0, (DI)
-	VMOVUPS Y1, 32(DI)
-	VMOVUPS Y2, 64(DI)
-	VMOVUPS Y3, 96(DI)
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif5:
-	ADDQ $+128, DI
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif7
 
 loop8:
-	VMOVUPS   (R8), X0
-	ADDQ      BX, R8
+	VMOVUPS   (CX), X0
+	ADDQ      DX, CX
 	VPMOVSXWD X0, Y0
 	VCVTDQ2PS Y0, Y0
-	VMOVUPS   Y0, (DI)
-	ADDQ      $+32, DI
-	ADDQ      $-8, R9
-	CMPQ      R9, $+8
+	VMOVUPS   Y0, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
 	JGE       loop8
 
 endif7:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif9
-	VMOVQ        R9, X0
+	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
 	VXORPS       X0, X0, X0
-	MOVQ         R9, R10
+	MOVQ         DI, R10
 	SHLQ         $0x01, R10
-	ADDQ         R8, R10
-	TESTQ        $+1, R9
+	ADDQ         CX, R10
+	TESTQ        $+1, DI
 	JEQ          piece10
 	SUBQ         $+2, R10
 	VPSLLDQ      $0x02, X0, X0
 	VPINSRW      $0x00, (R10), X0, X0
 
 piece10:
-	TESTQ   $+2, R9
+	TESTQ   $+2, DI
 	JEQ     piece11
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R10), X0, X0
 
 piece11:
-	TESTQ   $+4, R9
+	TESTQ   $+4, DI
 	JEQ     piece12
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X0, X0
@@ -1850,56 +1973,65 @@ piece11:
 piece12:
 	VPMOVSXWD  X0, Y0
 	VCVTDQ2PS  Y0, Y0
-	VMASKMOVPS Y0, Y1, (DI)
+	VMASKMOVPS Y0, Y1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func uint16ToInt32AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·uint16ToInt32AVX2(SB), NOSPLIT, $64-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x03, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
-	MOVQ 8(AX), SI
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x03, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTW (R8), Y0
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y0, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (R8), X0
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X1
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X2
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X3
-	ADDQ      BX, R8
+	VMOVUPS   (CX), X0
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X3
+	ADDQ      DX, CX
 	VPMOVZXWD X0, Y0
 	VPMOVZXWD X1, Y1
 	VPMOVZXWD X2, Y2
@@ -1907,66 +2039,66 @@ loop3:
 	MOVQ      112(AX), R10
 	SUBQ      $+1, R10
 	ORQ       $+63, R10
-	TESTQ     R10, DI
+	TESTQ     R10, BX
 	JNE       endif6
-	VMOVNTPS  Y0, (DI)
-	VMOVNTPS  Y1, 32(DI)
-	VMOVNTPS  Y2, 64(DI)
-	VMOVNTPS  Y3, 96(DI)
+	VMOVNTPS  Y0, (BX)
+	VMOVNTPS  Y1, 32(BX)
+	VMOVNTPS  Y2, 64(BX)
+	VMOVNTPS  Y3, 96(BX)
 	JMP       endif5
 
 endif6:
-	VMOVUPS Y0, (DI)
-	VMOVUPS Y1, 32(DI)
-	VMOVUPS Y2, 64(DI)
-	VMOVUPS Y3, 96(DI)
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif5:
-	ADDQ $+128, DI
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif7
 
 loop8:
-	VMOVUPS   (R8), X0
-	ADDQ      BX, R8
+	VMOVUPS   (CX), X0
+	ADDQ      DX, CX
 	VPMOVZXWD X0, Y0
-	VMOVUPS   Y0, (DI)
-	ADDQ      $+32, DI
-	ADDQ      $-8, R9
-	CMPQ      R9, $+8
+	VMOVUPS   Y0, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
 	JGE       loop8
 
 endif7:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif9
-	VMOVQ        R9, X0
+	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
 	VXORPS       X0, X0, X0
-	MOVQ         R9, R10
+	MOVQ         DI, R10
 	SHLQ         $0x01, R10
-	ADDQ         R8, R10
-	TESTQ        $+1, R9
+	ADDQ         CX, R10
+	TESTQ        $+1, DI
 	JEQ          piece10
 	SUBQ         $+2, R10
 	VPSLLDQ      $0x02, X0, X0
 	VPINSRW      $0x00, (R10), X0, X0
 
 piece10:
-	TESTQ   $+2, R9
+	TESTQ   $+2, DI
 	JEQ     piece11
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R10), X0, X0
 
 piece11:
-	TESTQ   $+4, R9
+	TESTQ   $+4, DI
 	JEQ     piece12
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X0, X0
@@ -1974,56 +2106,65 @@ piece11:
 
 piece12:
 	VPMOVZXWD  X0, Y0
-	VMASKMOVPS Y0, Y1, (DI)
+	VMASKMOVPS Y0, Y1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func uint16ToFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·uint16ToFloat32AVX2(SB), NOSPLIT, $64-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x03, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
-	MOVQ 8(AX), SI
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x03, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTW (R8), Y0
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y0, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (R8), X0
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X1
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X2
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X3
-	ADDQ      BX, R8
+	VMOVUPS   (CX), X0
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X3
+	ADDQ      DX, CX
 	VPMOVZXWD X0, Y0
 	VPMOVZXWD X1, Y1
 	VPMOVZXWD X2, Y2
@@ -2035,67 +2176,67 @@ loop3:
 	MOVQ      112(AX), R10
 	SUBQ      $+1, R10
 	ORQ       $+63, R10
-	TESTQ     R10, DI
+	TESTQ     R10, BX
 	JNE       endif6
-	VMOVNTPS  Y0, (DI)
-	VMOVNTPS  Y1, 32(DI)
-	VMOVNTPS  Y2, 64(DI)
-	VMOVNTPS  Y3, 96(DI)
+	VMOVNTPS  Y0, (BX)
+	VMOVNTPS  Y1, 32(BX)
+	VMOVNTPS  Y2, 64(BX)
+	VMOVNTPS  Y3, 96(BX)
 	JMP       endif5
 
 endif6:
-	VMOVUPS Y0, (DI)
-	VMOVUPS Y1, 32(DI)
-	VMOVUPS Y2, 64(DI)
-	VMOVUPS Y3, 96(DI)
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif5:
-	ADDQ $+128, DI
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif7
 
 loop8:
-	VMOVUPS   (R8), X0
-	ADDQ      BX, R8
+	VMOVUPS   (CX), X0
+	ADDQ      DX, CX
 	VPMOVZXWD X0, Y0
 	VCVTDQ2PS Y0, Y0
-	VMOVUPS   Y0, (DI)
-	ADDQ      $+32, DI
-	ADDQ      $-8, R9
-	CMPQ      R9, $+8
+	VMOVUPS   Y0, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
 	JGE       loop8
 
 endif7:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif9
-	VMOVQ        R9, X0
+	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
 	VXORPS       X0, X0, X0
-	MOVQ         R9, R10
+	MOVQ         DI, R10
 	SHLQ         $0x01, R10
-	ADDQ         R8, R10
-	TESTQ        $+1, R9
+	ADDQ         CX, R10
+	TESTQ        $+1, DI
 	JEQ          piece10
 	SUBQ         $+2, R10
 	VPSLLDQ      $0x02, X0, X0
 	VPINSRW      $0x00, (R10), X0, X0
 
 piece10:
-	TESTQ   $+2, R9
+	TESTQ   $+2, DI
 	JEQ     piece11
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R10), X0, X0
 
 piece11:
-	TESTQ   $+4, R9
+	TESTQ   $+4, DI
 	JEQ     piece12
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X0, X0
@@ -2104,16 +2245,15 @@ piece11:
 piece12:
 	VPMOVZXWD  X0, Y0
 	VCVTDQ2PS  Y0, Y0
-	VMASKMOVPS Y0, Y1, (DI)
+	VMASKMOVPS Y0, Y1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -2125,39 +2265,49 @@ TEXT ·int32ToBoolAVX2(SB), NOSPLIT, $64-8
 	VBROADCASTSS bits_00000001<>+0(SB), Y2
 	VMOVUPS      table_46f7e41ddfaa<>+0(SB), Y3
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x03, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+8, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R8), Y4
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y4, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y4
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y4, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS      (R8), Y4
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y5
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y6
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y7
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Y4
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y5
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y6
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y7
+	ADDQ         DX, CX
 	VPCMPEQD     Y0, Y4, Y4
 	VXORPS       Y4, Y1, Y4
 	VPCMPEQD     Y0, Y5, Y5
@@ -2182,75 +2332,75 @@ loop3:
 	VPSHUFB      Y3, Y7, Y7
 	VEXTRACTI128 $0x01, Y7, X6
 	VPOR         X6, X7, X6
-	VMOVQ        X8, (DI)
-	VMOVQ        X4, 8(DI)
-	VMOVQ        X5, 16(DI)
-	VMOVQ        X6, 24(DI)
-	ADDQ         $+32, DI
-	ADDQ         $-32, R9
-	CMPQ         R9, $+32
+	VMOVQ        X8, (BX)
+	VMOVQ        X4, 8(BX)
+	VMOVQ        X5, 16(BX)
+	VMOVQ        X6, 24(BX)
+	ADDQ         $+32, BX
+	ADDQ         $-32, DI
+	CMPQ         DI, $+32
 	JGE          loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif5
 
 loop6:
-	VMOVUPS      (R8), Y4
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Y4
+	ADDQ         DX, CX
 	VPCMPEQD     Y0, Y4, Y4
 	VXORPS       Y4, Y1, Y4
 	VBLENDVPS    Y4, Y2, Y0, Y4
 	VPSHUFB      Y3, Y4, Y4
 	VEXTRACTI128 $0x01, Y4, X5
 	VPOR         X5, X4, X5
-	VMOVQ        X5, (DI)
-	ADDQ         $+8, DI
-	ADDQ         $-8, R9
-	CMPQ         R9, $+8
+	VMOVQ        X5, (BX)
+	ADDQ         $+8, BX
+	ADDQ         $-8, DI
+	CMPQ         DI, $+8
 	JGE          loop6
 
 endif5:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif7
-	VMOVQ        R9, X4
+	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
 	VPCMPGTD     Y5, Y4, Y5
-	VMASKMOVPS   (R8), Y5, Y5
+	VMASKMOVPS   (CX), Y5, Y5
 	VPCMPEQD     Y0, Y5, Y5
 	VXORPS       Y5, Y1, Y5
 	VBLENDVPS    Y5, Y2, Y0, Y5
 	VPSHUFB      Y3, Y5, Y5
 	VEXTRACTI128 $0x01, Y5, X4
 	VPOR         X4, X5, X4
-	TESTQ        $+4, R9
+	MOVQ         BX, R10
+	TESTQ        $+4, DI
 	JEQ          piece8
-	VMOVD        X4, (DI)
+	VMOVD        X4, (R10)
 	VPSRLDQ      $0x04, X4, X4
-	ADDQ         $+4, DI
+	ADDQ         $+4, R10
 
 piece8:
-	TESTQ   $+2, R9
+	TESTQ   $+2, DI
 	JEQ     piece9
-	VPEXTRW $0x00, X4, (DI)
+	VPEXTRW $0x00, X4, (R10)
 	VPSRLDQ $0x02, X4, X4
-	ADDQ    $+2, DI
+	ADDQ    $+2, R10
 
 piece9:
-	TESTQ   $+1, R9
+	TESTQ   $+1, DI
 	JEQ     piece10
-	VPEXTRB $0x00, X4, (DI)
+	VPEXTRB $0x00, X4, (R10)
 
 piece10:
 endif7:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -2268,39 +2418,49 @@ GLOBL table_46f7e41ddfaa<>(SB), RODATA|NOPTR, $32
 TEXT ·int32ToInt8AVX2(SB), NOSPLIT, $64-8
 	VMOVUPS table_46f7e41ddfaa<>+0(SB), Y0
 	MOVQ    a+0(FP), AX
-	MOVQ    56(AX), BX
-	SHLQ    $0x03, BX
-	MOVQ    16(AX), CX
-	MOVQ    24(AX), DX
-	MOVQ    8(AX), SI
+	MOVQ    16(AX), BX
+	MOVQ    24(AX), CX
+	MOVQ    56(AX), DX
+	SHLQ    $0x03, DX
+	MOVQ    $+0, SI
+	MOVQ    (AX), DI
+	SARQ    $0x03, DI
+	MOVQ    80(AX), R8
+	IMUL3Q  $+8, DI, R9
+	SUBQ    R9, R8
+	MOVQ    88(AX), R9
+	IMULQ   DX, DI
+	SUBQ    DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R8), Y1
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y1, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS      (R8), Y1
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y2
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y3
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y4
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Y1
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y2
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y3
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y4
+	ADDQ         DX, CX
 	VPSHUFB      Y0, Y1, Y1
 	VEXTRACTI128 $0x01, Y1, X5
 	VPOR         X5, X1, X5
@@ -2313,69 +2473,69 @@ loop3:
 	VPSHUFB      Y0, Y4, Y4
 	VEXTRACTI128 $0x01, Y4, X3
 	VPOR         X3, X4, X3
-	VMOVQ        X5, (DI)
-	VMOVQ        X1, 8(DI)
-	VMOVQ        X2, 16(DI)
-	VMOVQ        X3, 24(DI)
-	ADDQ         $+32, DI
-	ADDQ         $-32, R9
-	CMPQ         R9, $+32
+	VMOVQ        X5, (BX)
+	VMOVQ        X1, 8(BX)
+	VMOVQ        X2, 16(BX)
+	VMOVQ        X3, 24(BX)
+	ADDQ         $+32, BX
+	ADDQ         $-32, DI
+	CMPQ         DI, $+32
 	JGE          loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif5
 
 loop6:
-	VMOVUPS      (R8), Y1
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Y1
+	ADDQ         DX, CX
 	VPSHUFB      Y0, Y1, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VPOR         X2, X1, X2
-	VMOVQ        X2, (DI)
-	ADDQ         $+8, DI
-	ADDQ         $-8, R9
-	CMPQ         R9, $+8
+	VMOVQ        X2, (BX)
+	ADDQ         $+8, BX
+	ADDQ         $-8, DI
+	CMPQ         DI, $+8
 	JGE          loop6
 
 endif5:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif7
-	VMOVQ        R9, X1
+	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   (R8), Y2, Y2
+	VMASKMOVPS   (CX), Y2, Y2
 	VPSHUFB      Y0, Y2, Y2
 	VEXTRACTI128 $0x01, Y2, X1
 	VPOR         X1, X2, X1
-	TESTQ        $+4, R9
+	MOVQ         BX, R10
+	TESTQ        $+4, DI
 	JEQ          piece8
-	VMOVD        X1, (DI)
+	VMOVD        X1, (R10)
 	VPSRLDQ      $0x04, X1, X1
-	ADDQ         $+4, DI
+	ADDQ         $+4, R10
 
 piece8:
-	TESTQ   $+2, R9
+	TESTQ   $+2, DI
 	JEQ     piece9
-	VPEXTRW $0x00, X1, (DI)
+	VPEXTRW $0x00, X1, (R10)
 	VPSRLDQ $0x02, X1, X1
-	ADDQ    $+2, DI
+	ADDQ    $+2, R10
 
 piece9:
-	TESTQ   $+1, R9
+	TESTQ   $+1, DI
 	JEQ     piece10
-	VPEXTRB $0x00, X1, (DI)
+	VPEXTRB $0x00, X1, (R10)
 
 piece10:
 endif7:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -2384,39 +2544,49 @@ endif7:
 TEXT ·int32ToInt16AVX2(SB), NOSPLIT, $64-8
 	VMOVUPS table_9f53e581fab8<>+0(SB), Y0
 	MOVQ    a+0(FP), AX
-	MOVQ    56(AX), BX
-	SHLQ    $0x03, BX
-	MOVQ    16(AX), CX
-	MOVQ    24(AX), DX
-	MOVQ    8(AX), SI
+	MOVQ    16(AX), BX
+	MOVQ    24(AX), CX
+	MOVQ    56(AX), DX
+	SHLQ    $0x03, DX
+	MOVQ    $+0, SI
+	MOVQ    (AX), DI
+	SARQ    $0x03, DI
+	MOVQ    80(AX), R8
+	IMUL3Q  $+16, DI, R9
+	SUBQ    R9, R8
+	MOVQ    88(AX), R9
+	IMULQ   DX, DI
+	SUBQ    DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R8), Y1
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y1, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS      (R8), Y1
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y2
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y3
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y4
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Y1
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y2
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y3
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y4
+	ADDQ         DX, CX
 	VPSHUFB      Y0, Y1, Y1
 	VEXTRACTI128 $0x01, Y1, X5
 	VPOR         X5, X1, X5
@@ -2432,80 +2602,80 @@ loop3:
 	MOVQ         112(AX), R10
 	SUBQ         $+1, R10
 	ORQ          $+63, R10
-	TESTQ        R10, DI
+	TESTQ        R10, BX
 	JNE          endif6
-	VMOVNTPS     X5, (DI)
-	VMOVNTPS     X1, 16(DI)
-	VMOVNTPS     X2, 32(DI)
-	VMOVNTPS     X3, 48(DI)
+	VMOVNTPS     X5, (BX)
+	VMOVNTPS     X1, 16(BX)
+	VMOVNTPS     X2, 32(BX)
+	VMOVNTPS     X3, 48(BX)
 	JMP          endif5
 
 endif6:
-	VMOVUPS X5, (DI)
-	VMOVUPS X1, 16(DI)
-	VMOVUPS X2, 32(DI)
-	VMOVUPS X3, 48(DI)
+	VMOVUPS X5, (BX)
+	VMOVUPS X1, 16(BX)
+	VMOVUPS X2, 32(BX)
+	VMOVUPS X3, 48(BX)
 
 endif5:
-	ADDQ $+64, DI
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+64, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif7
 
 loop8:
-	VMOVUPS      (R8), Y1
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Y1
+	ADDQ         DX, CX
 	VPSHUFB      Y0, Y1, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VPOR         X2, X1, X2
-	VMOVUPS      X2, (DI)
-	ADDQ         $+16, DI
-	ADDQ         $-8, R9
-	CMPQ         R9, $+8
+	VMOVUPS      X2, (BX)
+	ADDQ         $+16, BX
+	ADDQ         $-8, DI
+	CMPQ         DI, $+8
 	JGE          loop8
 
 endif7:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif9
-	VMOVQ        R9, X1
+	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   (R8), Y2, Y2
+	VMASKMOVPS   (CX), Y2, Y2
 	VPSHUFB      Y0, Y2, Y2
 	VEXTRACTI128 $0x01, Y2, X1
 	VPOR         X1, X2, X1
-	TESTQ        $+4, R9
+	MOVQ         BX, R10
+	TESTQ        $+4, DI
 	JEQ          piece10
-	VMOVQ        X1, (DI)
+	VMOVQ        X1, (R10)
 	VPSRLDQ      $0x08, X1, X1
-	ADDQ         $+8, DI
+	ADDQ         $+8, R10
 
 piece10:
-	TESTQ   $+2, R9
+	TESTQ   $+2, DI
 	JEQ     piece11
-	VMOVD   X1, (DI)
+	VMOVD   X1, (R10)
 	VPSRLDQ $0x04, X1, X1
-	ADDQ    $+4, DI
+	ADDQ    $+4, R10
 
 piece11:
-	TESTQ   $+1, R9
+	TESTQ   $+1, DI
 	JEQ     piece12
-	VPEXTRW $0x00, X1, (DI)
+	VPEXTRW $0x00, X1, (R10)
 
 piece12:
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -2518,40 +2688,50 @@ GLOBL table_9f53e581fab8<>(SB), RODATA|NOPTR, $32
 // func int32ToInt64AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·int32ToInt64AVX2(SB), NOSPLIT, $64-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x02, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
-	MOVQ 8(AX), SI
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x02, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R8), Y0
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y0, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+16
+	CMPQ    DI, $+16
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (R8), X0
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X1
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X2
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X3
-	ADDQ      BX, R8
+	VMOVUPS   (CX), X0
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X3
+	ADDQ      DX, CX
 	VPMOVSXDQ X0, Y0
 	VPMOVSXDQ X1, Y1
 	VPMOVSXDQ X2, Y2
@@ -2559,61 +2739,60 @@ loop3:
 	MOVQ      112(AX), R10
 	SUBQ      $+1, R10
 	ORQ       $+63, R10
-	TESTQ     R10, DI
+	TESTQ     R10, BX
 	JNE       endif6
-	VMOVNTPS  Y0, (DI)
-	VMOVNTPS  Y1, 32(DI)
-	VMOVNTPS  Y2, 64(DI)
-	VMOVNTPS  Y3, 96(DI)
+	VMOVNTPS  Y0, (BX)
+	VMOVNTPS  Y1, 32(BX)
+	VMOVNTPS  Y2, 64(BX)
+	VMOVNTPS  Y3, 96(BX)
 	JMP       endif5
 
 endif6:
-	VMOVUPS Y0, (DI)
-	VMOVUPS Y1, 32(DI)
-	VMOVUPS Y2, 64(DI)
-	VMOVUPS Y3, 96(DI)
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif5:
-	ADDQ $+128, DI
-	ADDQ $-16, R9
-	CMPQ R9, $+16
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+4
+	CMPQ DI, $+4
 	JLT  endif7
 
 loop8:
-	VMOVUPS   (R8), X0
-	ADDQ      BX, R8
+	VMOVUPS   (CX), X0
+	ADDQ      DX, CX
 	VPMOVSXDQ X0, Y0
-	VMOVUPS   Y0, (DI)
-	ADDQ      $+32, DI
-	ADDQ      $-4, R9
-	CMPQ      R9, $+4
+	VMOVUPS   Y0, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-4, DI
+	CMPQ      DI, $+4
 	JGE       loop8
 
 endif7:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif9
-	VMOVQ        R9, X0
+	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
 	VPCMPGTD     Y2, Y0, Y2
-	VMASKMOVPS   (R8), X1, X1
+	VMASKMOVPS   (CX), X1, X1
 	VPMOVSXDQ    X1, Y1
-	VMASKMOVPS   Y1, Y2, (DI)
+	VMASKMOVPS   Y1, Y2, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -2626,40 +2805,50 @@ GLOBL table_daa961c1c1d1<>(SB), RODATA|NOPTR, $32
 // func int32ToFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·int32ToFloat32AVX2(SB), NOSPLIT, $64-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x03, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
-	MOVQ 8(AX), SI
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x03, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R8), Y0
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y0, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (R8), Y0
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y1
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y2
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y3
-	ADDQ      BX, R8
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y3
+	ADDQ      DX, CX
 	VCVTDQ2PS Y0, Y0
 	VCVTDQ2PS Y1, Y1
 	VCVTDQ2PS Y2, Y2
@@ -2667,99 +2856,108 @@ loop3:
 	MOVQ      112(AX), R10
 	SUBQ      $+1, R10
 	ORQ       $+63, R10
-	TESTQ     R10, DI
+	TESTQ     R10, BX
 	JNE       endif6
-	VMOVNTPS  Y0, (DI)
-	VMOVNTPS  Y1, 32(DI)
-	VMOVNTPS  Y2, 64(DI)
-	VMOVNTPS  Y3, 96(DI)
+	VMOVNTPS  Y0, (BX)
+	VMOVNTPS  Y1, 32(BX)
+	VMOVNTPS  Y2, 64(BX)
+	VMOVNTPS  Y3, 96(BX)
 	JMP       endif5
 
 endif6:
-	VMOVUPS Y0, (DI)
-	VMOVUPS Y1, 32(DI)
-	VMOVUPS Y2, 64(DI)
-	VMOVUPS Y3, 96(DI)
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif5:
-	ADDQ $+128, DI
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif7
 
 loop8:
-	VMOVUPS   (R8), Y0
-	ADDQ      BX, R8
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
 	VCVTDQ2PS Y0, Y0
-	VMOVUPS   Y0, (DI)
-	ADDQ      $+32, DI
-	ADDQ      $-8, R9
-	CMPQ      R9, $+8
+	VMOVUPS   Y0, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
 	JGE       loop8
 
 endif7:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif9
-	VMOVQ        R9, X0
+	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (R8), Y1, Y0
+	VMASKMOVPS   (CX), Y1, Y0
 	VCVTDQ2PS    Y0, Y0
-	VMASKMOVPS   Y0, Y1, (DI)
+	VMASKMOVPS   Y0, Y1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func int32ToFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·int32ToFloat64AVX2(SB), NOSPLIT, $64-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x02, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
-	MOVQ 8(AX), SI
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x02, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R8), Y0
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y0, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+16
+	CMPQ    DI, $+16
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (R8), X0
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X1
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X2
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X3
-	ADDQ      BX, R8
+	VMOVUPS   (CX), X0
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X3
+	ADDQ      DX, CX
 	VCVTDQ2PD X0, Y0
 	VCVTDQ2PD X1, Y1
 	VCVTDQ2PD X2, Y2
@@ -2767,101 +2965,110 @@ loop3:
 	MOVQ      112(AX), R10
 	SUBQ      $+1, R10
 	ORQ       $+63, R10
-	TESTQ     R10, DI
+	TESTQ     R10, BX
 	JNE       endif6
-	VMOVNTPS  Y0, (DI)
-	VMOVNTPS  Y1, 32(DI)
-	VMOVNTPS  Y2, 64(DI)
-	VMOVNTPS  Y3, 96(DI)
+	VMOVNTPS  Y0, (BX)
+	VMOVNTPS  Y1, 32(BX)
+	VMOVNTPS  Y2, 64(BX)
+	VMOVNTPS  Y3, 96(BX)
 	JMP       endif5
 
 endif6:
-	VMOVUPS Y0, (DI)
-	VMOVUPS Y1, 32(DI)
-	VMOVUPS Y2, 64(DI)
-	VMOVUPS Y3, 96(DI)
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif5:
-	ADDQ $+128, DI
-	ADDQ $-16, R9
-	CMPQ R9, $+16
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+4
+	CMPQ DI, $+4
 	JLT  endif7
 
 loop8:
-	VMOVUPS   (R8), X0
-	ADDQ      BX, R8
+	VMOVUPS   (CX), X0
+	ADDQ      DX, CX
 	VCVTDQ2PD X0, Y0
-	VMOVUPS   Y0, (DI)
-	ADDQ      $+32, DI
-	ADDQ      $-4, R9
-	CMPQ      R9, $+4
+	VMOVUPS   Y0, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-4, DI
+	CMPQ      DI, $+4
 	JGE       loop8
 
 endif7:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif9
-	VMOVQ        R9, X0
+	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
 	VPCMPGTD     Y2, Y0, Y2
-	VMASKMOVPS   (R8), X1, X1
+	VMASKMOVPS   (CX), X1, X1
 	VCVTDQ2PD    X1, Y1
-	VMASKMOVPS   Y1, Y2, (DI)
+	VMASKMOVPS   Y1, Y2, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func uint32ToInt64AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·uint32ToInt64AVX2(SB), NOSPLIT, $64-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x02, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
-	MOVQ 8(AX), SI
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x02, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R8), Y0
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y0, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+16
+	CMPQ    DI, $+16
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (R8), X0
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X1
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X2
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X3
-	ADDQ      BX, R8
+	VMOVUPS   (CX), X0
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X3
+	ADDQ      DX, CX
 	VPMOVZXDQ X0, Y0
 	VPMOVZXDQ X1, Y1
 	VPMOVZXDQ X2, Y2
@@ -2869,61 +3076,60 @@ loop3:
 	MOVQ      112(AX), R10
 	SUBQ      $+1, R10
 	ORQ       $+63, R10
-	TESTQ     R10, DI
+	TESTQ     R10, BX
 	JNE       endif6
-	VMOVNTPS  Y0, (DI)
-	VMOVNTPS  Y1, 32(DI)
-	VMOVNTPS  Y2, 64(DI)
-	VMOVNTPS  Y3, 96(DI)
+	VMOVNTPS  Y0, (BX)
+	VMOVNTPS  Y1, 32(BX)
+	VMOVNTPS  Y2, 64(BX)
+	VMOVNTPS  Y3, 96(BX)
 	JMP       endif5
 
 endif6:
-	VMOVUPS Y0, (DI)
-	VMOVUPS Y1, 32(DI)
-	VMOVUPS Y2, 64(DI)
-	VMOVUPS Y3, 96(DI)
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif5:
-	ADDQ $+128, DI
-	ADDQ $-16, R9
-	CMPQ R9, $+16
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+4
+	CMPQ DI, $+4
 	JLT  endif7
 
 loop8:
-	VMOVUPS   (R8), X0
-	ADDQ      BX, R8
+	VMOVUPS   (CX), X0
+	ADDQ      DX, CX
 	VPMOVZXDQ X0, Y0
-	VMOVUPS   Y0, (DI)
-	ADDQ      $+32, DI
-	ADDQ      $-4, R9
-	CMPQ      R9, $+4
+	VMOVUPS   Y0, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-4, DI
+	CMPQ      DI, $+4
 	JGE       loop8
 
 endif7:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif9
-	VMOVQ        R9, X0
+	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
 	VPCMPGTD     Y2, Y0, Y2
-	VMASKMOVPS   (R8), X1, X1
+	VMASKMOVPS   (CX), X1, X1
 	VPMOVZXDQ    X1, Y1
-	VMASKMOVPS   Y1, Y2, (DI)
+	VMASKMOVPS   Y1, Y2, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -2935,39 +3141,49 @@ TEXT ·int64ToBoolAVX2(SB), NOSPLIT, $64-8
 	VPBROADCASTQ bits_0000000000000001<>+0(SB), Y2
 	VMOVUPS      table_4ca56043dd20<>+0(SB), Y3
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x02, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x02, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+4, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTQ (R8), Y4
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y4, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y4
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y4, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+16
+	CMPQ    DI, $+16
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS      (R8), Y4
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y5
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y6
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y7
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Y4
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y5
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y6
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y7
+	ADDQ         DX, CX
 	VPCMPEQQ     Y0, Y4, Y4
 	VXORPS       Y4, Y1, Y4
 	VPCMPEQQ     Y0, Y5, Y5
@@ -2992,68 +3208,68 @@ loop3:
 	VPSHUFB      Y3, Y7, Y7
 	VEXTRACTI128 $0x01, Y7, X6
 	VPOR         X6, X7, X6
-	VMOVD        X8, (DI)
-	VMOVD        X4, 4(DI)
-	VMOVD        X5, 8(DI)
-	VMOVD        X6, 12(DI)
-	ADDQ         $+16, DI
-	ADDQ         $-16, R9
-	CMPQ         R9, $+16
+	VMOVD        X8, (BX)
+	VMOVD        X4, 4(BX)
+	VMOVD        X5, 8(BX)
+	VMOVD        X6, 12(BX)
+	ADDQ         $+16, BX
+	ADDQ         $-16, DI
+	CMPQ         DI, $+16
 	JGE          loop3
 
 endif4:
-	CMPQ R9, $+4
+	CMPQ DI, $+4
 	JLT  endif5
 
 loop6:
-	VMOVUPS      (R8), Y4
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Y4
+	ADDQ         DX, CX
 	VPCMPEQQ     Y0, Y4, Y4
 	VXORPS       Y4, Y1, Y4
 	VBLENDVPS    Y4, Y2, Y0, Y4
 	VPSHUFB      Y3, Y4, Y4
 	VEXTRACTI128 $0x01, Y4, X5
 	VPOR         X5, X4, X5
-	VMOVD        X5, (DI)
-	ADDQ         $+4, DI
-	ADDQ         $-4, R9
-	CMPQ         R9, $+4
+	VMOVD        X5, (BX)
+	ADDQ         $+4, BX
+	ADDQ         $-4, DI
+	CMPQ         DI, $+4
 	JGE          loop6
 
 endif5:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif7
-	VMOVQ        R9, X4
+	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
 	VPCMPGTD     Y5, Y4, Y5
-	VMASKMOVPS   (R8), Y5, Y5
+	VMASKMOVPS   (CX), Y5, Y5
 	VPCMPEQQ     Y0, Y5, Y5
 	VXORPS       Y5, Y1, Y5
 	VBLENDVPS    Y5, Y2, Y0, Y5
 	VPSHUFB      Y3, Y5, Y5
 	VEXTRACTI128 $0x01, Y5, X4
 	VPOR         X4, X5, X4
-	TESTQ        $+2, R9
+	MOVQ         BX, R10
+	TESTQ        $+2, DI
 	JEQ          piece8
-	VPEXTRW      $0x00, X4, (DI)
+	VPEXTRW      $0x00, X4, (R10)
 	VPSRLDQ      $0x02, X4, X4
-	ADDQ         $+2, DI
+	ADDQ         $+2, R10
 
 piece8:
-	TESTQ   $+1, R9
+	TESTQ   $+1, DI
 	JEQ     piece9
-	VPEXTRB $0x00, X4, (DI)
+	VPEXTRB $0x00, X4, (R10)
 
 piece9:
 endif7:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -3071,39 +3287,49 @@ GLOBL table_4ca56043dd20<>(SB), RODATA|NOPTR, $32
 TEXT ·int64ToInt8AVX2(SB), NOSPLIT, $64-8
 	VMOVUPS table_4ca56043dd20<>+0(SB), Y0
 	MOVQ    a+0(FP), AX
-	MOVQ    56(AX), BX
-	SHLQ    $0x02, BX
-	MOVQ    16(AX), CX
-	MOVQ    24(AX), DX
-	MOVQ    8(AX), SI
+	MOVQ    16(AX), BX
+	MOVQ    24(AX), CX
+	MOVQ    56(AX), DX
+	SHLQ    $0x02, DX
+	MOVQ    $+0, SI
+	MOVQ    (AX), DI
+	SARQ    $0x02, DI
+	MOVQ    80(AX), R8
+	IMUL3Q  $+4, DI, R9
+	SUBQ    R9, R8
+	MOVQ    88(AX), R9
+	IMULQ   DX, DI
+	SUBQ    DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTQ (R8), Y1
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y1, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+16
+	CMPQ    DI, $+16
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS      (R8), Y1
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y2
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y3
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y4
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Y1
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y2
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y3
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y4
+	ADDQ         DX, CX
 	VPSHUFB      Y0, Y1, Y1
 	VEXTRACTI128 $0x01, Y1, X5
 	VPOR         X5, X1, X5
@@ -3116,62 +3342,62 @@ loop3:
 	VPSHUFB      Y0, Y4, Y4
 	VEXTRACTI128 $0x01, Y4, X3
 	VPOR         X3, X4, X3
-	VMOVD        X5, (DI)
-	VMOVD        X1, 4(DI)
-	VMOVD        X2, 8(DI)
-	VMOVD        X3, 12(DI)
-	ADDQ         $+16, DI
-	ADDQ         $-16, R9
-	CMPQ         R9, $+16
+	VMOVD        X5, (BX)
+	VMOVD        X1, 4(BX)
+	VMOVD        X2, 8(BX)
+	VMOVD        X3, 12(BX)
+	ADDQ         $+16, BX
+	ADDQ         $-16, DI
+	CMPQ         DI, $+16
 	JGE          loop3
 
 endif4:
-	CMPQ R9, $+4
+	CMPQ DI, $+4
 	JLT  endif5
 
 loop6:
-	VMOVUPS      (R8), Y1
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Y1
+	ADDQ         DX, CX
 	VPSHUFB      Y0, Y1, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VPOR         X2, X1, X2
-	VMOVD        X2, (DI)
-	ADDQ         $+4, DI
-	ADDQ         $-4, R9
-	CMPQ         R9, $+4
+	VMOVD        X2, (BX)
+	ADDQ         $+4, BX
+	ADDQ         $-4, DI
+	CMPQ         DI, $+4
 	JGE          loop6
 
 endif5:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif7
-	VMOVQ        R9, X1
+	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   (R8), Y2, Y2
+	VMASKMOVPS   (CX), Y2, Y2
 	VPSHUFB      Y0, Y2, Y2
 	VEXTRACTI128 $0x01, Y2, X1
 	VPOR         X1, X2, X1
-	TESTQ        $+2, R9
+	MOVQ         BX, R10
+	TESTQ        $+2, DI
 	JEQ          piece8
-	VPEXTRW      $0x00, X1, (DI)
+	VPEXTRW      $0x00, X1, (R10)
 	VPSRLDQ      $0x02, X1, X1
-	ADDQ         $+2, DI
+	ADDQ         $+2, R10
 
 piece8:
-	TESTQ   $+1, R9
+	TESTQ   $+1, DI
 	JEQ     piece9
-	VPEXTRB $0x00, X1, (DI)
+	VPEXTRB $0x00, X1, (R10)
 
 piece9:
 endif7:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -3180,39 +3406,49 @@ endif7:
 TEXT ·int64ToInt16AVX2(SB), NOSPLIT, $64-8
 	VMOVUPS table_35ef64d7e75b<>+0(SB), Y0
 	MOVQ    a+0(FP), AX
-	MOVQ    56(AX), BX
-	SHLQ    $0x02, BX
-	MOVQ    16(AX), CX
-	MOVQ    24(AX), DX
-	MOVQ    8(AX), SI
+	MOVQ    16(AX), BX
+	MOVQ    24(AX), CX
+	MOVQ    56(AX), DX
+	SHLQ    $0x02, DX
+	MOVQ    $+0, SI
+	MOVQ    (AX), DI
+	SARQ    $0x02, DI
+	MOVQ    80(AX), R8
+	IMUL3Q  $+8, DI, R9
+	SUBQ    R9, R8
+	MOVQ    88(AX), R9
+	IMULQ   DX, DI
+	SUBQ    DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTQ (R8), Y1
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y1, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+16
+	CMPQ    DI, $+16
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS      (R8), Y1
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y2
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y3
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y4
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Y1
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y2
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y3
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y4
+	ADDQ         DX, CX
 	VPSHUFB      Y0, Y1, Y1
 	VEXTRACTI128 $0x01, Y1, X5
 	VPOR         X5, X1, X5
@@ -3225,62 +3461,62 @@ loop3:
 	VPSHUFB      Y0, Y4, Y4
 	VEXTRACTI128 $0x01, Y4, X3
 	VPOR         X3, X4, X3
-	VMOVQ        X5, (DI)
-	VMOVQ        X1, 8(DI)
-	VMOVQ        X2, 16(DI)
-	VMOVQ        X3, 24(DI)
-	ADDQ         $+32, DI
-	ADDQ         $-16, R9
-	CMPQ         R9, $+16
+	VMOVQ        X5, (BX)
+	VMOVQ        X1, 8(BX)
+	VMOVQ        X2, 16(BX)
+	VMOVQ        X3, 24(BX)
+	ADDQ         $+32, BX
+	ADDQ         $-16, DI
+	CMPQ         DI, $+16
 	JGE          loop3
 
 endif4:
-	CMPQ R9, $+4
+	CMPQ DI, $+4
 	JLT  endif5
 
 loop6:
-	VMOVUPS      (R8), Y1
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Y1
+	ADDQ         DX, CX
 	VPSHUFB      Y0, Y1, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VPOR         X2, X1, X2
-	VMOVQ        X2, (DI)
-	ADDQ         $+8, DI
-	ADDQ         $-4, R9
-	CMPQ         R9, $+4
+	VMOVQ        X2, (BX)
+	ADDQ         $+8, BX
+	ADDQ         $-4, DI
+	CMPQ         DI, $+4
 	JGE          loop6
 
 endif5:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif7
-	VMOVQ        R9, X1
+	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   (R8), Y2, Y2
+	VMASKMOVPS   (CX), Y2, Y2
 	VPSHUFB      Y0, Y2, Y2
 	VEXTRACTI128 $0x01, Y2, X1
 	VPOR         X1, X2, X1
-	TESTQ        $+2, R9
+	MOVQ         BX, R10
+	TESTQ        $+2, DI
 	JEQ          piece8
-	VMOVD        X1, (DI)
+	VMOVD        X1, (R10)
 	VPSRLDQ      $0x04, X1, X1
-	ADDQ         $+4, DI
+	ADDQ         $+4, R10
 
 piece8:
-	TESTQ   $+1, R9
+	TESTQ   $+1, DI
 	JEQ     piece9
-	VPEXTRW $0x00, X1, (DI)
+	VPEXTRW $0x00, X1, (R10)
 
 piece9:
 endif7:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -3295,39 +3531,49 @@ GLOBL table_35ef64d7e75b<>(SB), RODATA|NOPTR, $32
 TEXT ·int64ToInt32AVX2(SB), NOSPLIT, $64-8
 	VMOVUPS table_8c6b75539414<>+0(SB), Y0
 	MOVQ    a+0(FP), AX
-	MOVQ    56(AX), BX
-	SHLQ    $0x02, BX
-	MOVQ    16(AX), CX
-	MOVQ    24(AX), DX
-	MOVQ    8(AX), SI
+	MOVQ    16(AX), BX
+	MOVQ    24(AX), CX
+	MOVQ    56(AX), DX
+	SHLQ    $0x02, DX
+	MOVQ    $+0, SI
+	MOVQ    (AX), DI
+	SARQ    $0x02, DI
+	MOVQ    80(AX), R8
+	IMUL3Q  $+16, DI, R9
+	SUBQ    R9, R8
+	MOVQ    88(AX), R9
+	IMULQ   DX, DI
+	SUBQ    DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTQ (R8), Y1
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y1, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+16
+	CMPQ    DI, $+16
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS      (R8), Y1
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y2
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y3
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y4
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Y1
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y2
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y3
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y4
+	ADDQ         DX, CX
 	VPSHUFB      Y0, Y1, Y1
 	VEXTRACTI128 $0x01, Y1, X5
 	VPOR         X5, X1, X5
@@ -3343,65 +3589,64 @@ loop3:
 	MOVQ         112(AX), R10
 	SUBQ         $+1, R10
 	ORQ          $+63, R10
-	TESTQ        R10, DI
+	TESTQ        R10, BX
 	JNE          endif6
-	VMOVNTPS     X5, (DI)
-	VMOVNTPS     X1, 16(DI)
-	VMOVNTPS     X2, 32(DI)
-	VMOVNTPS     X3, 48(DI)
+	VMOVNTPS     X5, (BX)
+	VMOVNTPS     X1, 16(BX)
+	VMOVNTPS     X2, 32(BX)
+	VMOVNTPS     X3, 48(BX)
 	JMP          endif5
 
 endif6:
-	VMOVUPS X5, (DI)
-	VMOVUPS X1, 16(DI)
-	VMOVUPS X2, 32(DI)
-	VMOVUPS X3, 48(DI)
+	VMOVUPS X5, (BX)
+	VMOVUPS X1, 16(BX)
+	VMOVUPS X2, 32(BX)
+	VMOVUPS X3, 48(BX)
 
 endif5:
-	ADDQ $+64, DI
-	ADDQ $-16, R9
-	CMPQ R9, $+16
+	ADDQ $+64, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+4
+	CMPQ DI, $+4
 	JLT  endif7
 
 loop8:
-	VMOVUPS      (R8), Y1
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Y1
+	ADDQ         DX, CX
 	VPSHUFB      Y0, Y1, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VPOR         X2, X1, X2
-	VMOVUPS      X2, (DI)
-	ADDQ         $+16, DI
-	ADDQ         $-4, R9
-	CMPQ         R9, $+4
+	VMOVUPS      X2, (BX)
+	ADDQ         $+16, BX
+	ADDQ         $-4, DI
+	CMPQ         DI, $+4
 	JGE          loop8
 
 endif7:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif9
-	VMOVQ        R9, X1
+	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
 	VPCMPGTD     Y3, Y1, Y3
-	VMASKMOVPS   (R8), Y3, Y3
+	VMASKMOVPS   (CX), Y3, Y3
 	VPSHUFB      Y0, Y3, Y3
 	VEXTRACTI128 $0x01, Y3, X1
 	VPOR         X1, X3, X1
-	VMASKMOVPS   X1, X2, (DI)
+	VMASKMOVPS   X1, X2, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -3414,40 +3659,50 @@ GLOBL table_8c6b75539414<>(SB), RODATA|NOPTR, $32
 // func float16ToFloat32AVX2(a *Args)
 // Requires: AVX, AVX2, F16C
 TEXT ·float16ToFloat32AVX2(SB), NOSPLIT, $64-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x03, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
-	MOVQ 8(AX), SI
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x03, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTW (R8), Y0
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y0, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (R8), X0
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X1
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X2
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X3
-	ADDQ      BX, R8
+	VMOVUPS   (CX), X0
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X3
+	ADDQ      DX, CX
 	VCVTPH2PS X0, Y0
 	VCVTPH2PS X1, Y1
 	VCVTPH2PS X2, Y2
@@ -3455,66 +3710,66 @@ loop3:
 	MOVQ      112(AX), R10
 	SUBQ      $+1, R10
 	ORQ       $+63, R10
-	TESTQ     R10, DI
+	TESTQ     R10, BX
 	JNE       endif6
-	VMOVNTPS  Y0, (DI)
-	VMOVNTPS  Y1, 32(DI)
-	VMOVNTPS  Y2, 64(DI)
-	VMOVNTPS  Y3, 96(DI)
+	VMOVNTPS  Y0, (BX)
+	VMOVNTPS  Y1, 32(BX)
+	VMOVNTPS  Y2, 64(BX)
+	VMOVNTPS  Y3, 96(BX)
 	JMP       endif5
 
 endif6:
-	VMOVUPS Y0, (DI)
-	VMOVUPS Y1, 32(DI)
-	VMOVUPS Y2, 64(DI)
-	VMOVUPS Y3, 96(DI)
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif5:
-	ADDQ $+128, DI
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif7
 
 loop8:
-	VMOVUPS   (R8), X0
-	ADDQ      BX, R8
+	VMOVUPS   (CX), X0
+	ADDQ      DX, CX
 	VCVTPH2PS X0, Y0
-	VMOVUPS   Y0, (DI)
-	ADDQ      $+32, DI
-	ADDQ      $-8, R9
-	CMPQ      R9, $+8
+	VMOVUPS   Y0, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
 	JGE       loop8
 
 endif7:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif9
-	VMOVQ        R9, X0
+	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
 	VXORPS       X0, X0, X0
-	MOVQ         R9, R10
+	MOVQ         DI, R10
 	SHLQ         $0x01, R10
-	ADDQ         R8, R10
-	TESTQ        $+1, R9
+	ADDQ         CX, R10
+	TESTQ        $+1, DI
 	JEQ          piece10
 	SUBQ         $+2, R10
 	VPSLLDQ      $0x02, X0, X0
 	VPINSRW      $0x00, (R10), X0, X0
 
 piece10:
-	TESTQ   $+2, R9
+	TESTQ   $+2, DI
 	JEQ     piece11
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R10), X0, X0
 
 piece11:
-	TESTQ   $+4, R9
+	TESTQ   $+4, DI
 	JEQ     piece12
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X0, X0
@@ -3522,56 +3777,65 @@ piece11:
 
 piece12:
 	VCVTPH2PS  X0, Y0
-	VMASKMOVPS Y0, Y1, (DI)
+	VMASKMOVPS Y0, Y1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func bFloat16ToFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·bFloat16ToFloat32AVX2(SB), NOSPLIT, $64-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x03, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
-	MOVQ 8(AX), SI
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x03, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTW (R8), Y0
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y0, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (R8), X0
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X1
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X2
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X3
-	ADDQ      BX, R8
+	VMOVUPS   (CX), X0
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X3
+	ADDQ      DX, CX
 	VPMOVZXWD X0, Y0
 	VPMOVZXWD X1, Y1
 	VPMOVZXWD X2, Y2
@@ -3583,67 +3847,67 @@ loop3:
 	MOVQ      112(AX), R10
 	SUBQ      $+1, R10
 	ORQ       $+63, R10
-	TESTQ     R10, DI
+	TESTQ     R10, BX
 	JNE       endif6
-	VMOVNTPS  Y0, (DI)
-	VMOVNTPS  Y1, 32(DI)
-	VMOVNTPS  Y2, 64(DI)
-	VMOVNTPS  Y3, 96(DI)
+	VMOVNTPS  Y0, (BX)
+	VMOVNTPS  Y1, 32(BX)
+	VMOVNTPS  Y2, 64(BX)
+	VMOVNTPS  Y3, 96(BX)
 	JMP       endif5
 
 endif6:
-	VMOVUPS Y0, (DI)
-	VMOVUPS Y1, 32(DI)
-	VMOVUPS Y2, 64(DI)
-	VMOVUPS Y3, 96(DI)
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif5:
-	ADDQ $+128, DI
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif7
 
 loop8:
-	VMOVUPS   (R8), X0
-	ADDQ      BX, R8
+	VMOVUPS   (CX), X0
+	ADDQ      DX, CX
 	VPMOVZXWD X0, Y0
 	VPSLLD    $0x10, Y0, Y0
-	VMOVUPS   Y0, (DI)
-	ADDQ      $+32, DI
-	ADDQ      $-8, R9
-	CMPQ      R9, $+8
+	VMOVUPS   Y0, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
 	JGE       loop8
 
 endif7:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif9
-	VMOVQ        R9, X0
+	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
 	VXORPS       X0, X0, X0
-	MOVQ         R9, R10
+	MOVQ         DI, R10
 	SHLQ         $0x01, R10
-	ADDQ         R8, R10
-	TESTQ        $+1, R9
+	ADDQ         CX, R10
+	TESTQ        $+1, DI
 	JEQ          piece10
 	SUBQ         $+2, R10
 	VPSLLDQ      $0x02, X0, X0
 	VPINSRW      $0x00, (R10), X0, X0
 
 piece10:
-	TESTQ   $+2, R9
+	TESTQ   $+2, DI
 	JEQ     piece11
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R10), X0, X0
 
 piece11:
-	TESTQ   $+4, R9
+	TESTQ   $+4, DI
 	JEQ     piece12
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X0, X0
@@ -3652,16 +3916,15 @@ piece11:
 piece12:
 	VPMOVZXWD  X0, Y0
 	VPSLLD     $0x10, Y0, Y0
-	VMASKMOVPS Y0, Y1, (DI)
+	VMASKMOVPS Y0, Y1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -3672,39 +3935,49 @@ TEXT ·float32ToBoolAVX2(SB), NOSPLIT, $64-8
 	VBROADCASTSS bits_00000001<>+0(SB), Y1
 	VMOVUPS      table_46f7e41ddfaa<>+0(SB), Y2
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x03, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+8, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R8), Y3
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y3, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y3
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y3, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS      (R8), Y3
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y4
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y5
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y6
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Y3
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y4
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y5
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y6
+	ADDQ         DX, CX
 	VCMPPS       $0x04, Y0, Y3, Y3
 	VCMPPS       $0x04, Y0, Y4, Y4
 	VCMPPS       $0x04, Y0, Y5, Y5
@@ -3725,113 +3998,123 @@ loop3:
 	VPSHUFB      Y2, Y6, Y6
 	VEXTRACTI128 $0x01, Y6, X5
 	VPOR         X5, X6, X5
-	VMOVQ        X7, (DI)
-	VMOVQ        X3, 8(DI)
-	VMOVQ        X4, 16(DI)
-	VMOVQ        X5, 24(DI)
-	ADDQ         $+32, DI
-	ADDQ         $-32, R9
-	CMPQ         R9, $+32
+	VMOVQ        X7, (BX)
+	VMOVQ        X3, 8(BX)
+	VMOVQ        X4, 16(BX)
+	VMOVQ        X5, 24(BX)
+	ADDQ         $+32, BX
+	ADDQ         $-32, DI
+	CMPQ         DI, $+32
 	JGE          loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif5
 
 loop6:
-	VMOVUPS      (R8), Y3
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Y3
+	ADDQ         DX, CX
 	VCMPPS       $0x04, Y0, Y3, Y3
 	VBLENDVPS    Y3, Y1, Y0, Y3
 	VPSHUFB      Y2, Y3, Y3
 	VEXTRACTI128 $0x01, Y3, X4
 	VPOR         X4, X3, X4
-	VMOVQ        X4, (DI)
-	ADDQ         $+8, DI
-	ADDQ         $-8, R9
-	CMPQ         R9, $+8
+	VMOVQ        X4, (BX)
+	ADDQ         $+8, BX
+	ADDQ         $-8, DI
+	CMPQ         DI, $+8
 	JGE          loop6
 
 endif5:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif7
-	VMOVQ        R9, X3
+	VMOVQ        DI, X3
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
 	VPCMPGTD     Y4, Y3, Y4
-	VMASKMOVPS   (R8), Y4, Y4
+	VMASKMOVPS   (CX), Y4, Y4
 	VCMPPS       $0x04, Y0, Y4, Y4
 	VBLENDVPS    Y4, Y1, Y0, Y4
 	VPSHUFB      Y2, Y4, Y4
 	VEXTRACTI128 $0x01, Y4, X3
 	VPOR         X3, X4, X3
-	TESTQ        $+4, R9
+	MOVQ         BX, R10
+	TESTQ        $+4, DI
 	JEQ          piece8
-	VMOVD        X3, (DI)
+	VMOVD        X3, (R10)
 	VPSRLDQ      $0x04, X3, X3
-	ADDQ         $+4, DI
+	ADDQ         $+4, R10
 
 piece8:
-	TESTQ   $+2, R9
+	TESTQ   $+2, DI
 	JEQ     piece9
-	VPEXTRW $0x00, X3, (DI)
+	VPEXTRW $0x00, X3, (R10)
 	VPSRLDQ $0x02, X3, X3
-	ADDQ    $+2, DI
+	ADDQ    $+2, R10
 
 piece9:
-	TESTQ   $+1, R9
+	TESTQ   $+1, DI
 	JEQ     piece10
-	VPEXTRB $0x00, X3, (DI)
+	VPEXTRB $0x00, X3, (R10)
 
 piece10:
 endif7:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func float32ToFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·float32ToFloat64AVX2(SB), NOSPLIT, $64-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x02, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
-	MOVQ 8(AX), SI
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x02, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R8), Y0
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y0, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+16
+	CMPQ    DI, $+16
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (R8), X0
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X1
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X2
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X3
-	ADDQ      BX, R8
+	VMOVUPS   (CX), X0
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X3
+	ADDQ      DX, CX
 	VCVTPS2PD X0, Y0
 	VCVTPS2PD X1, Y1
 	VCVTPS2PD X2, Y2
@@ -3839,101 +4122,110 @@ loop3:
 	MOVQ      112(AX), R10
 	SUBQ      $+1, R10
 	ORQ       $+63, R10
-	TESTQ     R10, DI
+	TESTQ     R10, BX
 	JNE       endif6
-	VMOVNTPS  Y0, (DI)
-	VMOVNTPS  Y1, 32(DI)
-	VMOVNTPS  Y2, 64(DI)
-	VMOVNTPS  Y3, 96(DI)
+	VMOVNTPS  Y0, (BX)
+	VMOVNTPS  Y1, 32(BX)
+	VMOVNTPS  Y2, 64(BX)
+	VMOVNTPS  Y3, 96(BX)
 	JMP       endif5
 
 endif6:
-	VMOVUPS Y0, (DI)
-	VMOVUPS Y1, 32(DI)
-	VMOVUPS Y2, 64(DI)
-	VMOVUPS Y3, 96(DI)
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif5:
-	ADDQ $+128, DI
-	ADDQ $-16, R9
-	CMPQ R9, $+16
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+4
+	CMPQ DI, $+4
 	JLT  endif7
 
 loop8:
-	VMOVUPS   (R8), X0
-	ADDQ      BX, R8
+	VMOVUPS   (CX), X0
+	ADDQ      DX, CX
 	VCVTPS2PD X0, Y0
-	VMOVUPS   Y0, (DI)
-	ADDQ      $+32, DI
-	ADDQ      $-4, R9
-	CMPQ      R9, $+4
+	VMOVUPS   Y0, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-4, DI
+	CMPQ      DI, $+4
 	JGE       loop8
 
 endif7:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif9
-	VMOVQ        R9, X0
+	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
 	VPCMPGTD     Y2, Y0, Y2
-	VMASKMOVPS   (R8), X1, X1
+	VMASKMOVPS   (CX), X1, X1
 	VCVTPS2PD    X1, Y1
-	VMASKMOVPS   Y1, Y2, (DI)
+	VMASKMOVPS   Y1, Y2, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func float32ToFloat16AVX2(a *Args)
 // Requires: AVX, AVX2, F16C
 TEXT ·float32ToFloat16AVX2(SB), NOSPLIT, $64-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x03, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
-	MOVQ 8(AX), SI
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x03, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+16, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R8), Y0
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y0, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (R8), Y0
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y1
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y2
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y3
-	ADDQ      BX, R8
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y3
+	ADDQ      DX, CX
 	VCVTPS2PH $0x00, Y0, X0
 	VCVTPS2PH $0x00, Y1, X1
 	VCVTPS2PH $0x00, Y2, X2
@@ -3941,76 +4233,76 @@ loop3:
 	MOVQ      112(AX), R10
 	SUBQ      $+1, R10
 	ORQ       $+63, R10
-	TESTQ     R10, DI
+	TESTQ     R10, BX
 	JNE       endif6
-	VMOVNTPS  X0, (DI)
-	VMOVNTPS  X1, 16(DI)
-	VMOVNTPS  X2, 32(DI)
-	VMOVNTPS  X3, 48(DI)
+	VMOVNTPS  X0, (BX)
+	VMOVNTPS  X1, 16(BX)
+	VMOVNTPS  X2, 32(BX)
+	VMOVNTPS  X3, 48(BX)
 	JMP       endif5
 
 endif6:
-	VMOVUPS X0, (DI)
-	VMOVUPS X1, 16(DI)
-	VMOVUPS X2, 32(DI)
-	VMOVUPS X3, 48(DI)
+	VMOVUPS X0, (BX)
+	VMOVUPS X1, 16(BX)
+	VMOVUPS X2, 32(BX)
+	VMOVUPS X3, 48(BX)
 
 endif5:
-	ADDQ $+64, DI
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+64, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif7
 
 loop8:
-	VMOVUPS   (R8), Y0
-	ADDQ      BX, R8
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
 	VCVTPS2PH $0x00, Y0, X0
-	VMOVUPS   X0, (DI)
-	ADDQ      $+16, DI
-	ADDQ      $-8, R9
-	CMPQ      R9, $+8
+	VMOVUPS   X0, (BX)
+	ADDQ      $+16, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
 	JGE       loop8
 
 endif7:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif9
-	VMOVQ        R9, X0
+	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (R8), Y1, Y1
+	VMASKMOVPS   (CX), Y1, Y1
 	VCVTPS2PH    $0x00, Y1, X1
-	TESTQ        $+4, R9
+	MOVQ         BX, R10
+	TESTQ        $+4, DI
 	JEQ          piece10
-	VMOVQ        X1, (DI)
+	VMOVQ        X1, (R10)
 	VPSRLDQ      $0x08, X1, X1
-	ADDQ         $+8, DI
+	ADDQ         $+8, R10
 
 piece10:
-	TESTQ   $+2, R9
+	TESTQ   $+2, DI
 	JEQ     piece11
-	VMOVD   X1, (DI)
+	VMOVD   X1, (R10)
 	VPSRLDQ $0x04, X1, X1
-	ADDQ    $+4, DI
+	ADDQ    $+4, R10
 
 piece11:
-	TESTQ   $+1, R9
+	TESTQ   $+1, DI
 	JEQ     piece12
-	VPEXTRW $0x00, X1, (DI)
+	VPEXTRW $0x00, X1, (R10)
 
 piece12:
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -4022,39 +4314,49 @@ TEXT ·float32ToBFloat16AVX2(SB), NOSPLIT, $64-8
 	VBROADCASTSS bits_00007fff<>+0(SB), Y2
 	VMOVUPS      table_b798f6385b08<>+0(SB), Y3
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x03, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+16, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R8), Y4
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y4, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y4
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y4, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS      (R8), Y4
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y5
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y6
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y7
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Y4
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y5
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y6
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y7
+	ADDQ         DX, CX
 	VCMPPS       $0x04, Y4, Y4, Y8
 	VCMPPS       $0x04, Y5, Y5, Y9
 	VCMPPS       $0x04, Y6, Y6, Y10
@@ -4094,33 +4396,33 @@ loop3:
 	MOVQ         112(AX), R10
 	SUBQ         $+1, R10
 	ORQ          $+63, R10
-	TESTQ        R10, DI
+	TESTQ        R10, BX
 	JNE          endif6
-	VMOVNTPS     X4, (DI)
-	VMOVNTPS     X5, 16(DI)
-	VMOVNTPS     X6, 32(DI)
-	VMOVNTPS     X7, 48(DI)
+	VMOVNTPS     X4, (BX)
+	VMOVNTPS     X5, 16(BX)
+	VMOVNTPS     X6, 32(BX)
+	VMOVNTPS     X7, 48(BX)
 	JMP          endif5
 
 endif6:
-	VMOVUPS X4, (DI)
-	VMOVUPS X5, 16(DI)
-	VMOVUPS X6, 32(DI)
-	VMOVUPS X7, 48(DI)
+	VMOVUPS X4, (BX)
+	VMOVUPS X5, 16(BX)
+	VMOVUPS X6, 32(BX)
+	VMOVUPS X7, 48(BX)
 
 endif5:
-	ADDQ $+64, DI
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+64, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif7
 
 loop8:
-	VMOVUPS      (R8), Y4
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Y4
+	ADDQ         DX, CX
 	VCMPPS       $0x04, Y4, Y4, Y5
 	VBLENDVPS    Y5, Y0, Y4, Y5
 	VPSRLD       $0x10, Y5, Y4
@@ -4130,20 +4432,20 @@ loop8:
 	VPSHUFB      Y3, Y5, Y5
 	VEXTRACTI128 $0x01, Y5, X4
 	VPOR         X4, X5, X4
-	VMOVUPS      X4, (DI)
-	ADDQ         $+16, DI
-	ADDQ         $-8, R9
-	CMPQ         R9, $+8
+	VMOVUPS      X4, (BX)
+	ADDQ         $+16, BX
+	ADDQ         $-8, DI
+	CMPQ         DI, $+8
 	JGE          loop8
 
 endif7:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif9
-	VMOVQ        R9, X4
+	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
 	VPCMPGTD     Y5, Y4, Y5
-	VMASKMOVPS   (R8), Y5, Y5
+	VMASKMOVPS   (CX), Y5, Y5
 	VCMPPS       $0x04, Y5, Y5, Y4
 	VBLENDVPS    Y4, Y0, Y5, Y4
 	VPSRLD       $0x10, Y4, Y5
@@ -4153,33 +4455,33 @@ endif7:
 	VPSHUFB      Y3, Y4, Y4
 	VEXTRACTI128 $0x01, Y4, X5
 	VPOR         X5, X4, X5
-	TESTQ        $+4, R9
+	MOVQ         BX, R10
+	TESTQ        $+4, DI
 	JEQ          piece10
-	VMOVQ        X5, (DI)
+	VMOVQ        X5, (R10)
 	VPSRLDQ      $0x08, X5, X5
-	ADDQ         $+8, DI
+	ADDQ         $+8, R10
 
 piece10:
-	TESTQ   $+2, R9
+	TESTQ   $+2, DI
 	JEQ     piece11
-	VMOVD   X5, (DI)
+	VMOVD   X5, (R10)
 	VPSRLDQ $0x04, X5, X5
-	ADDQ    $+4, DI
+	ADDQ    $+4, R10
 
 piece11:
-	TESTQ   $+1, R9
+	TESTQ   $+1, DI
 	JEQ     piece12
-	VPEXTRW $0x00, X5, (DI)
+	VPEXTRW $0x00, X5, (R10)
 
 piece12:
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -4203,39 +4505,49 @@ TEXT ·float32ToInt8AVX2(SB), NOSPLIT, $64-8
 	VBROADCASTSS bits_42fe0000<>+0(SB), Y2
 	VMOVUPS      table_46f7e41ddfaa<>+0(SB), Y3
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x03, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+8, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R8), Y4
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y4, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y4
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y4, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS      (R8), Y4
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y5
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y6
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y7
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Y4
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y5
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y6
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y7
+	ADDQ         DX, CX
 	VCMPPS       $0x04, Y4, Y4, Y8
 	VCMPPS       $0x04, Y5, Y5, Y9
 	VCMPPS       $0x04, Y6, Y6, Y10
@@ -4268,22 +4580,22 @@ loop3:
 	VPSHUFB      Y3, Y11, Y11
 	VEXTRACTI128 $0x01, Y11, X7
 	VPOR         X7, X11, X7
-	VMOVQ        X4, (DI)
-	VMOVQ        X5, 8(DI)
-	VMOVQ        X6, 16(DI)
-	VMOVQ        X7, 24(DI)
-	ADDQ         $+32, DI
-	ADDQ         $-32, R9
-	CMPQ         R9, $+32
+	VMOVQ        X4, (BX)
+	VMOVQ        X5, 8(BX)
+	VMOVQ        X6, 16(BX)
+	VMOVQ        X7, 24(BX)
+	ADDQ         $+32, BX
+	ADDQ         $-32, DI
+	CMPQ         DI, $+32
 	JGE          loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif5
 
 loop6:
-	VMOVUPS      (R8), Y4
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Y4
+	ADDQ         DX, CX
 	VCMPPS       $0x04, Y4, Y4, Y5
 	VBLENDVPS    Y5, Y0, Y4, Y5
 	VMAXPS       Y5, Y1, Y5
@@ -4292,20 +4604,20 @@ loop6:
 	VPSHUFB      Y3, Y5, Y5
 	VEXTRACTI128 $0x01, Y5, X4
 	VPOR         X4, X5, X4
-	VMOVQ        X4, (DI)
-	ADDQ         $+8, DI
-	ADDQ         $-8, R9
-	CMPQ         R9, $+8
+	VMOVQ        X4, (BX)
+	ADDQ         $+8, BX
+	ADDQ         $-8, DI
+	CMPQ         DI, $+8
 	JGE          loop6
 
 endif5:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif7
-	VMOVQ        R9, X4
+	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
 	VPCMPGTD     Y5, Y4, Y5
-	VMASKMOVPS   (R8), Y5, Y5
+	VMASKMOVPS   (CX), Y5, Y5
 	VCMPPS       $0x04, Y5, Y5, Y4
 	VBLENDVPS    Y4, Y0, Y5, Y4
 	VMAXPS       Y4, Y1, Y4
@@ -4314,33 +4626,33 @@ endif5:
 	VPSHUFB      Y3, Y4, Y4
 	VEXTRACTI128 $0x01, Y4, X5
 	VPOR         X5, X4, X5
-	TESTQ        $+4, R9
+	MOVQ         BX, R10
+	TESTQ        $+4, DI
 	JEQ          piece8
-	VMOVD        X5, (DI)
+	VMOVD        X5, (R10)
 	VPSRLDQ      $0x04, X5, X5
-	ADDQ         $+4, DI
+	ADDQ         $+4, R10
 
 piece8:
-	TESTQ   $+2, R9
+	TESTQ   $+2, DI
 	JEQ     piece9
-	VPEXTRW $0x00, X5, (DI)
+	VPEXTRW $0x00, X5, (R10)
 	VPSRLDQ $0x02, X5, X5
-	ADDQ    $+2, DI
+	ADDQ    $+2, R10
 
 piece9:
-	TESTQ   $+1, R9
+	TESTQ   $+1, DI
 	JEQ     piece10
-	VPEXTRB $0x00, X5, (DI)
+	VPEXTRB $0x00, X5, (R10)
 
 piece10:
 endif7:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -4358,39 +4670,49 @@ TEXT ·float32ToInt16AVX2(SB), NOSPLIT, $64-8
 	VBROADCASTSS bits_46fffe00<>+0(SB), Y2
 	VMOVUPS      table_9f53e581fab8<>+0(SB), Y3
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x03, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+16, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R8), Y4
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y4, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y4
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y4, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS      (R8), Y4
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y5
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y6
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y7
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Y4
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y5
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y6
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y7
+	ADDQ         DX, CX
 	VCMPPS       $0x04, Y4, Y4, Y8
 	VCMPPS       $0x04, Y5, Y5, Y9
 	VCMPPS       $0x04, Y6, Y6, Y10
@@ -4426,33 +4748,33 @@ loop3:
 	MOVQ         112(AX), R10
 	SUBQ         $+1, R10
 	ORQ          $+63, R10
-	TESTQ        R10, DI
+	TESTQ        R10, BX
 	JNE          endif6
-	VMOVNTPS     X4, (DI)
-	VMOVNTPS     X5, 16(DI)
-	VMOVNTPS     X6, 32(DI)
-	VMOVNTPS     X7, 48(DI)
+	VMOVNTPS     X4, (BX)
+	VMOVNTPS     X5, 16(BX)
+	VMOVNTPS     X6, 32(BX)
+	VMOVNTPS     X7, 48(BX)
 	JMP          endif5
 
 endif6:
-	VMOVUPS X4, (DI)
-	VMOVUPS X5, 16(DI)
-	VMOVUPS X6, 32(DI)
-	VMOVUPS X7, 48(DI)
+	VMOVUPS X4, (BX)
+	VMOVUPS X5, 16(BX)
+	VMOVUPS X6, 32(BX)
+	VMOVUPS X7, 48(BX)
 
 endif5:
-	ADDQ $+64, DI
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+64, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif7
 
 loop8:
-	VMOVUPS      (R8), Y4
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Y4
+	ADDQ         DX, CX
 	VCMPPS       $0x04, Y4, Y4, Y5
 	VBLENDVPS    Y5, Y0, Y4, Y5
 	VMAXPS       Y5, Y1, Y5
@@ -4461,20 +4783,20 @@ loop8:
 	VPSHUFB      Y3, Y5, Y5
 	VEXTRACTI128 $0x01, Y5, X4
 	VPOR         X4, X5, X4
-	VMOVUPS      X4, (DI)
-	ADDQ         $+16, DI
-	ADDQ         $-8, R9
-	CMPQ         R9, $+8
+	VMOVUPS      X4, (BX)
+	ADDQ         $+16, BX
+	ADDQ         $-8, DI
+	CMPQ         DI, $+8
 	JGE          loop8
 
 endif7:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif9
-	VMOVQ        R9, X4
+	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
 	VPCMPGTD     Y5, Y4, Y5
-	VMASKMOVPS   (R8), Y5, Y5
+	VMASKMOVPS   (CX), Y5, Y5
 	VCMPPS       $0x04, Y5, Y5, Y4
 	VBLENDVPS    Y4, Y0, Y5, Y4
 	VMAXPS       Y4, Y1, Y4
@@ -4483,33 +4805,33 @@ endif7:
 	VPSHUFB      Y3, Y4, Y4
 	VEXTRACTI128 $0x01, Y4, X5
 	VPOR         X5, X4, X5
-	TESTQ        $+4, R9
+	MOVQ         BX, R10
+	TESTQ        $+4, DI
 	JEQ          piece10
-	VMOVQ        X5, (DI)
+	VMOVQ        X5, (R10)
 	VPSRLDQ      $0x08, X5, X5
-	ADDQ         $+8, DI
+	ADDQ         $+8, R10
 
 piece10:
-	TESTQ   $+2, R9
+	TESTQ   $+2, DI
 	JEQ     piece11
-	VMOVD   X5, (DI)
+	VMOVD   X5, (R10)
 	VPSRLDQ $0x04, X5, X5
-	ADDQ    $+4, DI
+	ADDQ    $+4, R10
 
 piece11:
-	TESTQ   $+1, R9
+	TESTQ   $+1, DI
 	JEQ     piece12
-	VPEXTRW $0x00, X5, (DI)
+	VPEXTRW $0x00, X5, (R10)
 
 piece12:
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -4527,39 +4849,49 @@ TEXT ·float32ToInt32AVX2(SB), NOSPLIT, $64-8
 	VBROADCASTSS bits_4f000000<>+0(SB), Y2
 	VBROADCASTSS bits_7fffffff<>+0(SB), Y3
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x03, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R8), Y4
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y4, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y4
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y4, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS    (R8), Y4
-	ADDQ       BX, R8
-	VMOVUPS    (R8), Y5
-	ADDQ       BX, R8
-	VMOVUPS    (R8), Y6
-	ADDQ       BX, R8
-	VMOVUPS    (R8), Y7
-	ADDQ       BX, R8
+	VMOVUPS    (CX), Y4
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Y5
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Y6
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Y7
+	ADDQ       DX, CX
 	VCMPPS     $0x04, Y4, Y4, Y8
 	VCMPPS     $0x04, Y5, Y5, Y9
 	VCMPPS     $0x04, Y6, Y6, Y10
@@ -4587,69 +4919,68 @@ loop3:
 	MOVQ       112(AX), R10
 	SUBQ       $+1, R10
 	ORQ        $+63, R10
-	TESTQ      R10, DI
+	TESTQ      R10, BX
 	JNE        endif6
-	VMOVNTPS   Y4, (DI)
-	VMOVNTPS   Y5, 32(DI)
-	VMOVNTPS   Y6, 64(DI)
-	VMOVNTPS   Y7, 96(DI)
+	VMOVNTPS   Y4, (BX)
+	VMOVNTPS   Y5, 32(BX)
+	VMOVNTPS   Y6, 64(BX)
+	VMOVNTPS   Y7, 96(BX)
 	JMP        endif5
 
 endif6:
-	VMOVUPS Y4, (DI)
-	VMOVUPS Y5, 32(DI)
-	VMOVUPS Y6, 64(DI)
-	VMOVUPS Y7, 96(DI)
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 
 endif5:
-	ADDQ $+128, DI
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif7
 
 loop8:
-	VMOVUPS    (R8), Y4
-	ADDQ       BX, R8
+	VMOVUPS    (CX), Y4
+	ADDQ       DX, CX
 	VCMPPS     $0x04, Y4, Y4, Y5
 	VBLENDVPS  Y5, Y0, Y4, Y5
 	VMAXPS     Y5, Y1, Y5
 	VCMPPS     $0x11, Y2, Y5, Y4
 	VCVTTPS2DQ Y5, Y5
 	VBLENDVPS  Y4, Y5, Y3, Y4
-	VMOVUPS    Y4, (DI)
-	ADDQ       $+32, DI
-	ADDQ       $-8, R9
-	CMPQ       R9, $+8
+	VMOVUPS    Y4, (BX)
+	ADDQ       $+32, BX
+	ADDQ       $-8, DI
+	CMPQ       DI, $+8
 	JGE        loop8
 
 endif7:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif9
-	VMOVQ        R9, X4
+	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
 	VPCMPGTD     Y5, Y4, Y5
-	VMASKMOVPS   (R8), Y5, Y4
+	VMASKMOVPS   (CX), Y5, Y4
 	VCMPPS       $0x04, Y4, Y4, Y6
 	VBLENDVPS    Y6, Y0, Y4, Y6
 	VMAXPS       Y6, Y1, Y6
 	VCMPPS       $0x11, Y2, Y6, Y4
 	VCVTTPS2DQ   Y6, Y6
 	VBLENDVPS    Y4, Y6, Y3, Y4
-	VMASKMOVPS   Y4, Y5, (DI)
+	VMASKMOVPS   Y4, Y5, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -4669,39 +5000,49 @@ TEXT ·float32ToUint8AVX2(SB), NOSPLIT, $64-8
 	VBROADCASTSS bits_437f0000<>+0(SB), Y1
 	VMOVUPS      table_46f7e41ddfaa<>+0(SB), Y2
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x03, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+8, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R8), Y3
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y3, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y3
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y3, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS      (R8), Y3
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y4
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y5
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y6
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Y3
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y4
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y5
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y6
+	ADDQ         DX, CX
 	VCMPPS       $0x04, Y3, Y3, Y7
 	VCMPPS       $0x04, Y4, Y4, Y8
 	VCMPPS       $0x04, Y5, Y5, Y9
@@ -4734,22 +5075,22 @@ loop3:
 	VPSHUFB      Y2, Y10, Y10
 	VEXTRACTI128 $0x01, Y10, X6
 	VPOR         X6, X10, X6
-	VMOVQ        X3, (DI)
-	VMOVQ        X4, 8(DI)
-	VMOVQ        X5, 16(DI)
-	VMOVQ        X6, 24(DI)
-	ADDQ         $+32, DI
-	ADDQ         $-32, R9
-	CMPQ         R9, $+32
+	VMOVQ        X3, (BX)
+	VMOVQ        X4, 8(BX)
+	VMOVQ        X5, 16(BX)
+	VMOVQ        X6, 24(BX)
+	ADDQ         $+32, BX
+	ADDQ         $-32, DI
+	CMPQ         DI, $+32
 	JGE          loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif5
 
 loop6:
-	VMOVUPS      (R8), Y3
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Y3
+	ADDQ         DX, CX
 	VCMPPS       $0x04, Y3, Y3, Y4
 	VBLENDVPS    Y4, Y0, Y3, Y4
 	VMAXPS       Y4, Y0, Y4
@@ -4758,20 +5099,20 @@ loop6:
 	VPSHUFB      Y2, Y4, Y4
 	VEXTRACTI128 $0x01, Y4, X3
 	VPOR         X3, X4, X3
-	VMOVQ        X3, (DI)
-	ADDQ         $+8, DI
-	ADDQ         $-8, R9
-	CMPQ         R9, $+8
+	VMOVQ        X3, (BX)
+	ADDQ         $+8, BX
+	ADDQ         $-8, DI
+	CMPQ         DI, $+8
 	JGE          loop6
 
 endif5:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif7
-	VMOVQ        R9, X3
+	VMOVQ        DI, X3
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
 	VPCMPGTD     Y4, Y3, Y4
-	VMASKMOVPS   (R8), Y4, Y4
+	VMASKMOVPS   (CX), Y4, Y4
 	VCMPPS       $0x04, Y4, Y4, Y3
 	VBLENDVPS    Y3, Y0, Y4, Y3
 	VMAXPS       Y3, Y0, Y3
@@ -4780,33 +5121,33 @@ endif5:
 	VPSHUFB      Y2, Y3, Y3
 	VEXTRACTI128 $0x01, Y3, X4
 	VPOR         X4, X3, X4
-	TESTQ        $+4, R9
+	MOVQ         BX, R10
+	TESTQ        $+4, DI
 	JEQ          piece8
-	VMOVD        X4, (DI)
+	VMOVD        X4, (R10)
 	VPSRLDQ      $0x04, X4, X4
-	ADDQ         $+4, DI
+	ADDQ         $+4, R10
 
 piece8:
-	TESTQ   $+2, R9
+	TESTQ   $+2, DI
 	JEQ     piece9
-	VPEXTRW $0x00, X4, (DI)
+	VPEXTRW $0x00, X4, (R10)
 	VPSRLDQ $0x02, X4, X4
-	ADDQ    $+2, DI
+	ADDQ    $+2, R10
 
 piece9:
-	TESTQ   $+1, R9
+	TESTQ   $+1, DI
 	JEQ     piece10
-	VPEXTRB $0x00, X4, (DI)
+	VPEXTRB $0x00, X4, (R10)
 
 piece10:
 endif7:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -4820,39 +5161,49 @@ TEXT ·float32ToUint16AVX2(SB), NOSPLIT, $64-8
 	VBROADCASTSS bits_477fff00<>+0(SB), Y1
 	VMOVUPS      table_9f53e581fab8<>+0(SB), Y2
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x03, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+16, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R8), Y3
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y3, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y3
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y3, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS      (R8), Y3
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y4
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y5
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y6
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Y3
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y4
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y5
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y6
+	ADDQ         DX, CX
 	VCMPPS       $0x04, Y3, Y3, Y7
 	VCMPPS       $0x04, Y4, Y4, Y8
 	VCMPPS       $0x04, Y5, Y5, Y9
@@ -4888,33 +5239,33 @@ loop3:
 	MOVQ         112(AX), R10
 	SUBQ         $+1, R10
 	ORQ          $+63, R10
-	TESTQ        R10, DI
+	TESTQ        R10, BX
 	JNE          endif6
-	VMOVNTPS     X3, (DI)
-	VMOVNTPS     X4, 16(DI)
-	VMOVNTPS     X5, 32(DI)
-	VMOVNTPS     X6, 48(DI)
+	VMOVNTPS     X3, (BX)
+	VMOVNTPS     X4, 16(BX)
+	VMOVNTPS     X5, 32(BX)
+	VMOVNTPS     X6, 48(BX)
 	JMP          endif5
 
 endif6:
-	VMOVUPS X3, (DI)
-	VMOVUPS X4, 16(DI)
-	VMOVUPS X5, 32(DI)
-	VMOVUPS X6, 48(DI)
+	VMOVUPS X3, (BX)
+	VMOVUPS X4, 16(BX)
+	VMOVUPS X5, 32(BX)
+	VMOVUPS X6, 48(BX)
 
 endif5:
-	ADDQ $+64, DI
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+64, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif7
 
 loop8:
-	VMOVUPS      (R8), Y3
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Y3
+	ADDQ         DX, CX
 	VCMPPS       $0x04, Y3, Y3, Y4
 	VBLENDVPS    Y4, Y0, Y3, Y4
 	VMAXPS       Y4, Y0, Y4
@@ -4923,20 +5274,20 @@ loop8:
 	VPSHUFB      Y2, Y4, Y4
 	VEXTRACTI128 $0x01, Y4, X3
 	VPOR         X3, X4, X3
-	VMOVUPS      X3, (DI)
-	ADDQ         $+16, DI
-	ADDQ         $-8, R9
-	CMPQ         R9, $+8
+	VMOVUPS      X3, (BX)
+	ADDQ         $+16, BX
+	ADDQ         $-8, DI
+	CMPQ         DI, $+8
 	JGE          loop8
 
 endif7:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif9
-	VMOVQ        R9, X3
+	VMOVQ        DI, X3
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
 	VPCMPGTD     Y4, Y3, Y4
-	VMASKMOVPS   (R8), Y4, Y4
+	VMASKMOVPS   (CX), Y4, Y4
 	VCMPPS       $0x04, Y4, Y4, Y3
 	VBLENDVPS    Y3, Y0, Y4, Y3
 	VMAXPS       Y3, Y0, Y3
@@ -4945,33 +5296,33 @@ endif7:
 	VPSHUFB      Y2, Y3, Y3
 	VEXTRACTI128 $0x01, Y3, X4
 	VPOR         X4, X3, X4
-	TESTQ        $+4, R9
+	MOVQ         BX, R10
+	TESTQ        $+4, DI
 	JEQ          piece10
-	VMOVQ        X4, (DI)
+	VMOVQ        X4, (R10)
 	VPSRLDQ      $0x08, X4, X4
-	ADDQ         $+8, DI
+	ADDQ         $+8, R10
 
 piece10:
-	TESTQ   $+2, R9
+	TESTQ   $+2, DI
 	JEQ     piece11
-	VMOVD   X4, (DI)
+	VMOVD   X4, (R10)
 	VPSRLDQ $0x04, X4, X4
-	ADDQ    $+4, DI
+	ADDQ    $+4, R10
 
 piece11:
-	TESTQ   $+1, R9
+	TESTQ   $+1, DI
 	JEQ     piece12
-	VPEXTRW $0x00, X4, (DI)
+	VPEXTRW $0x00, X4, (R10)
 
 piece12:
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -4985,39 +5336,49 @@ TEXT ·float64ToBoolAVX2(SB), NOSPLIT, $64-8
 	VPBROADCASTQ bits_0000000000000001<>+0(SB), Y1
 	VMOVUPS      table_4ca56043dd20<>+0(SB), Y2
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x02, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x02, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+4, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTQ (R8), Y3
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y3, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y3
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y3, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+16
+	CMPQ    DI, $+16
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS      (R8), Y3
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y4
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y5
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y6
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Y3
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y4
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y5
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y6
+	ADDQ         DX, CX
 	VCMPPD       $0x04, Y0, Y3, Y3
 	VCMPPD       $0x04, Y0, Y4, Y4
 	VCMPPD       $0x04, Y0, Y5, Y5
@@ -5038,106 +5399,116 @@ loop3:
 	VPSHUFB      Y2, Y6, Y6
 	VEXTRACTI128 $0x01, Y6, X5
 	VPOR         X5, X6, X5
-	VMOVD        X7, (DI)
-	VMOVD        X3, 4(DI)
-	VMOVD        X4, 8(DI)
-	VMOVD        X5, 12(DI)
-	ADDQ         $+16, DI
-	ADDQ         $-16, R9
-	CMPQ         R9, $+16
+	VMOVD        X7, (BX)
+	VMOVD        X3, 4(BX)
+	VMOVD        X4, 8(BX)
+	VMOVD        X5, 12(BX)
+	ADDQ         $+16, BX
+	ADDQ         $-16, DI
+	CMPQ         DI, $+16
 	JGE          loop3
 
 endif4:
-	CMPQ R9, $+4
+	CMPQ DI, $+4
 	JLT  endif5
 
 loop6:
-	VMOVUPS      (R8), Y3
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Y3
+	ADDQ         DX, CX
 	VCMPPD       $0x04, Y0, Y3, Y3
 	VBLENDVPS    Y3, Y1, Y0, Y3
 	VPSHUFB      Y2, Y3, Y3
 	VEXTRACTI128 $0x01, Y3, X4
 	VPOR         X4, X3, X4
-	VMOVD        X4, (DI)
-	ADDQ         $+4, DI
-	ADDQ         $-4, R9
-	CMPQ         R9, $+4
+	VMOVD        X4, (BX)
+	ADDQ         $+4, BX
+	ADDQ         $-4, DI
+	CMPQ         DI, $+4
 	JGE          loop6
 
 endif5:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif7
-	VMOVQ        R9, X3
+	VMOVQ        DI, X3
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y4
 	VPCMPGTD     Y4, Y3, Y4
-	VMASKMOVPS   (R8), Y4, Y4
+	VMASKMOVPS   (CX), Y4, Y4
 	VCMPPD       $0x04, Y0, Y4, Y4
 	VBLENDVPS    Y4, Y1, Y0, Y4
 	VPSHUFB      Y2, Y4, Y4
 	VEXTRACTI128 $0x01, Y4, X3
 	VPOR         X3, X4, X3
-	TESTQ        $+2, R9
+	MOVQ         BX, R10
+	TESTQ        $+2, DI
 	JEQ          piece8
-	VPEXTRW      $0x00, X3, (DI)
+	VPEXTRW      $0x00, X3, (R10)
 	VPSRLDQ      $0x02, X3, X3
-	ADDQ         $+2, DI
+	ADDQ         $+2, R10
 
 piece8:
-	TESTQ   $+1, R9
+	TESTQ   $+1, DI
 	JEQ     piece9
-	VPEXTRB $0x00, X3, (DI)
+	VPEXTRB $0x00, X3, (R10)
 
 piece9:
 endif7:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func float64ToFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·float64ToFloat32AVX2(SB), NOSPLIT, $64-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x02, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
-	MOVQ 8(AX), SI
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x02, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+16, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTQ (R8), Y0
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y0, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+16
+	CMPQ    DI, $+16
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS    (R8), Y0
-	ADDQ       BX, R8
-	VMOVUPS    (R8), Y1
-	ADDQ       BX, R8
-	VMOVUPS    (R8), Y2
-	ADDQ       BX, R8
-	VMOVUPS    (R8), Y3
-	ADDQ       BX, R8
+	VMOVUPS    (CX), Y0
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Y1
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Y2
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Y3
+	ADDQ       DX, CX
 	VCVTPD2PSY Y0, X0
 	VCVTPD2PSY Y1, X1
 	VCVTPD2PSY Y2, X2
@@ -5145,61 +5516,60 @@ loop3:
 	MOVQ       112(AX), R10
 	SUBQ       $+1, R10
 	ORQ        $+63, R10
-	TESTQ      R10, DI
+	TESTQ      R10, BX
 	JNE        endif6
-	VMOVNTPS   X0, (DI)
-	VMOVNTPS   X1, 16(DI)
-	VMOVNTPS   X2, 32(DI)
-	VMOVNTPS   X3, 48(DI)
+	VMOVNTPS   X0, (BX)
+	VMOVNTPS   X1, 16(BX)
+	VMOVNTPS   X2, 32(BX)
+	VMOVNTPS   X3, 48(BX)
 	JMP        endif5
 
 endif6:
-	VMOVUPS X0, (DI)
-	VMOVUPS X1, 16(DI)
-	VMOVUPS X2, 32(DI)
-	VMOVUPS X3, 48(DI)
+	VMOVUPS X0, (BX)
+	VMOVUPS X1, 16(BX)
+	VMOVUPS X2, 32(BX)
+	VMOVUPS X3, 48(BX)
 
 endif5:
-	ADDQ $+64, DI
-	ADDQ $-16, R9
-	CMPQ R9, $+16
+	ADDQ $+64, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+4
+	CMPQ DI, $+4
 	JLT  endif7
 
 loop8:
-	VMOVUPS    (R8), Y0
-	ADDQ       BX, R8
+	VMOVUPS    (CX), Y0
+	ADDQ       DX, CX
 	VCVTPD2PSY Y0, X0
-	VMOVUPS    X0, (DI)
-	ADDQ       $+16, DI
-	ADDQ       $-4, R9
-	CMPQ       R9, $+4
+	VMOVUPS    X0, (BX)
+	ADDQ       $+16, BX
+	ADDQ       $-4, DI
+	CMPQ       DI, $+4
 	JGE        loop8
 
 endif7:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif9
-	VMOVQ        R9, X0
+	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
 	VPCMPGTD     Y2, Y0, Y2
-	VMASKMOVPS   (R8), Y2, Y2
+	VMASKMOVPS   (CX), Y2, Y2
 	VCVTPD2PSY   Y2, X2
-	VMASKMOVPS   X2, X1, (DI)
+	VMASKMOVPS   X2, X1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -5210,39 +5580,49 @@ TEXT ·float64ToUint8AVX2(SB), NOSPLIT, $64-8
 	VPBROADCASTQ bits_406fe00000000000<>+0(SB), Y1
 	VMOVUPS      table_46f7e41ddfaa<>+0(SB), Y2
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x02, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x02, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+4, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTQ (R8), Y3
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y3, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y3
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y3, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+16
+	CMPQ    DI, $+16
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS      (R8), Y3
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y4
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y5
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y6
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Y3
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y4
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y5
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y6
+	ADDQ         DX, CX
 	VCMPPD       $0x04, Y3, Y3, Y7
 	VCMPPD       $0x04, Y4, Y4, Y8
 	VCMPPD       $0x04, Y5, Y5, Y9
@@ -5275,22 +5655,22 @@ loop3:
 	VPSHUFB      Y2, Y10, Y10
 	VEXTRACTI128 $0x01, Y10, X6
 	VPOR         X6, X10, X6
-	VMOVD        X3, (DI)
-	VMOVD        X4, 4(DI)
-	VMOVD        X5, 8(DI)
-	VMOVD        X6, 12(DI)
-	ADDQ         $+16, DI
-	ADDQ         $-16, R9
-	CMPQ         R9, $+16
+	VMOVD        X3, (BX)
+	VMOVD        X4, 4(BX)
+	VMOVD        X5, 8(BX)
+	VMOVD        X6, 12(BX)
+	ADDQ         $+16, BX
+	ADDQ         $-16, DI
+	CMPQ         DI, $+16
 	JGE          loop3
 
 endif4:
-	CMPQ R9, $+4
+	CMPQ DI, $+4
 	JLT  endif5
 
 loop6:
-	VMOVUPS      (R8), Y3
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Y3
+	ADDQ         DX, CX
 	VCMPPD       $0x04, Y3, Y3, Y4
 	VBLENDVPS    Y4, Y0, Y3, Y4
 	VMAXPD       Y4, Y0, Y4
@@ -5299,20 +5679,20 @@ loop6:
 	VPSHUFB      Y2, Y4, Y4
 	VEXTRACTI128 $0x01, Y4, X3
 	VPOR         X3, X4, X3
-	VMOVD        X3, (DI)
-	ADDQ         $+4, DI
-	ADDQ         $-4, R9
-	CMPQ         R9, $+4
+	VMOVD        X3, (BX)
+	ADDQ         $+4, BX
+	ADDQ         $-4, DI
+	CMPQ         DI, $+4
 	JGE          loop6
 
 endif5:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif7
-	VMOVQ        R9, X3
+	VMOVQ        DI, X3
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y4
 	VPCMPGTD     Y4, Y3, Y4
-	VMASKMOVPS   (R8), Y4, Y4
+	VMASKMOVPS   (CX), Y4, Y4
 	VCMPPD       $0x04, Y4, Y4, Y3
 	VBLENDVPS    Y3, Y0, Y4, Y3
 	VMAXPD       Y3, Y0, Y3
@@ -5321,26 +5701,26 @@ endif5:
 	VPSHUFB      Y2, Y3, Y3
 	VEXTRACTI128 $0x01, Y3, X4
 	VPOR         X4, X3, X4
-	TESTQ        $+2, R9
+	MOVQ         BX, R10
+	TESTQ        $+2, DI
 	JEQ          piece8
-	VPEXTRW      $0x00, X4, (DI)
+	VPEXTRW      $0x00, X4, (R10)
 	VPSRLDQ      $0x02, X4, X4
-	ADDQ         $+2, DI
+	ADDQ         $+2, R10
 
 piece8:
-	TESTQ   $+1, R9
+	TESTQ   $+1, DI
 	JEQ     piece9
-	VPEXTRB $0x00, X4, (DI)
+	VPEXTRB $0x00, X4, (R10)
 
 piece9:
 endif7:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -5354,39 +5734,49 @@ TEXT ·float64ToInt32AVX2(SB), NOSPLIT, $64-8
 	VPBROADCASTQ bits_c1e0000000000000<>+0(SB), Y1
 	VPBROADCASTQ bits_41dfffffffc00000<>+0(SB), Y2
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x02, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x02, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+16, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTQ (R8), Y3
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y3, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y3
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y3, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+16
+	CMPQ    DI, $+16
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS     (R8), Y3
-	ADDQ        BX, R8
-	VMOVUPS     (R8), Y4
-	ADDQ        BX, R8
-	VMOVUPS     (R8), Y5
-	ADDQ        BX, R8
-	VMOVUPS     (R8), Y6
-	ADDQ        BX, R8
+	VMOVUPS     (CX), Y3
+	ADDQ        DX, CX
+	VMOVUPS     (CX), Y4
+	ADDQ        DX, CX
+	VMOVUPS     (CX), Y5
+	ADDQ        DX, CX
+	VMOVUPS     (CX), Y6
+	ADDQ        DX, CX
 	VCMPPD      $0x04, Y3, Y3, Y7
 	VCMPPD      $0x04, Y4, Y4, Y8
 	VCMPPD      $0x04, Y5, Y5, Y9
@@ -5410,69 +5800,68 @@ loop3:
 	MOVQ        112(AX), R10
 	SUBQ        $+1, R10
 	ORQ         $+63, R10
-	TESTQ       R10, DI
+	TESTQ       R10, BX
 	JNE         endif6
-	VMOVNTPS    X7, (DI)
-	VMOVNTPS    X8, 16(DI)
-	VMOVNTPS    X9, 32(DI)
-	VMOVNTPS    X10, 48(DI)
+	VMOVNTPS    X7, (BX)
+	VMOVNTPS    X8, 16(BX)
+	VMOVNTPS    X9, 32(BX)
+	VMOVNTPS    X10, 48(BX)
 	JMP         endif5
 
 endif6:
-	VMOVUPS X7, (DI)
-	VMOVUPS X8, 16(DI)
-	VMOVUPS X9, 32(DI)
-	VMOVUPS X10, 48(DI)
+	VMOVUPS X7, (BX)
+	VMOVUPS X8, 16(BX)
+	VMOVUPS X9, 32(BX)
+	VMOVUPS X10, 48(BX)
 
 endif5:
-	ADDQ $+64, DI
-	ADDQ $-16, R9
-	CMPQ R9, $+16
+	ADDQ $+64, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+4
+	CMPQ DI, $+4
 	JLT  endif7
 
 loop8:
-	VMOVUPS     (R8), Y3
-	ADDQ        BX, R8
+	VMOVUPS     (CX), Y3
+	ADDQ        DX, CX
 	VCMPPD      $0x04, Y3, Y3, Y4
 	VBLENDVPS   Y4, Y0, Y3, Y4
 	VMAXPD      Y4, Y1, Y4
 	VMINPD      Y4, Y2, Y4
 	VCVTTPD2DQY Y4, X4
-	VMOVUPS     X4, (DI)
-	ADDQ        $+16, DI
-	ADDQ        $-4, R9
-	CMPQ        R9, $+4
+	VMOVUPS     X4, (BX)
+	ADDQ        $+16, BX
+	ADDQ        $-4, DI
+	CMPQ        DI, $+4
 	JGE         loop8
 
 endif7:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif9
-	VMOVQ        R9, X3
+	VMOVQ        DI, X3
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
 	VPCMPGTD     Y4, Y3, Y4
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
 	VPCMPGTD     Y5, Y3, Y5
-	VMASKMOVPS   (R8), Y5, Y5
+	VMASKMOVPS   (CX), Y5, Y5
 	VCMPPD       $0x04, Y5, Y5, Y3
 	VBLENDVPS    Y3, Y0, Y5, Y3
 	VMAXPD       Y3, Y1, Y3
 	VMINPD       Y3, Y2, Y3
 	VCVTTPD2DQY  Y3, X3
-	VMASKMOVPS   X3, X4, (DI)
+	VMASKMOVPS   X3, X4, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -5485,41 +5874,52 @@ GLOBL bits_41dfffffffc00000<>(SB), RODATA|NOPTR, $8
 // func complex32ToComplex64AVX2(a *Args)
 // Requires: AVX, AVX2, F16C
 TEXT ·complex32ToComplex64AVX2(SB), NOSPLIT, $64-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x02, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
-	MOVQ 8(AX), SI
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SHLQ   $0x01, DI
+	SARQ   $0x03, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	SHLQ         $0x01, DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R8), Y0
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y0, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	SHLQ    $0x01, R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (R8), X0
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X1
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X2
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X3
-	ADDQ      BX, R8
+	VMOVUPS   (CX), X0
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X3
+	ADDQ      DX, CX
 	VCVTPH2PS X0, Y0
 	VCVTPH2PS X1, Y1
 	VCVTPH2PS X2, Y2
@@ -5527,66 +5927,66 @@ loop3:
 	MOVQ      112(AX), R10
 	SUBQ      $+1, R10
 	ORQ       $+63, R10
-	TESTQ     R10, DI
+	TESTQ     R10, BX
 	JNE       endif6
-	VMOVNTPS  Y0, (DI)
-	VMOVNTPS  Y1, 32(DI)
-	VMOVNTPS  Y2, 64(DI)
-	VMOVNTPS  Y3, 96(DI)
+	VMOVNTPS  Y0, (BX)
+	VMOVNTPS  Y1, 32(BX)
+	VMOVNTPS  Y2, 64(BX)
+	VMOVNTPS  Y3, 96(BX)
 	JMP       endif5
 
 endif6:
-	VMOVUPS Y0, (DI)
-	VMOVUPS Y1, 32(DI)
-	VMOVUPS Y2, 64(DI)
-	VMOVUPS Y3, 96(DI)
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif5:
-	ADDQ $+128, DI
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif7
 
 loop8:
-	VMOVUPS   (R8), X0
-	ADDQ      BX, R8
+	VMOVUPS   (CX), X0
+	ADDQ      DX, CX
 	VCVTPH2PS X0, Y0
-	VMOVUPS   Y0, (DI)
-	ADDQ      $+32, DI
-	ADDQ      $-8, R9
-	CMPQ      R9, $+8
+	VMOVUPS   Y0, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
 	JGE       loop8
 
 endif7:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif9
-	VMOVQ        R9, X0
+	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
 	VXORPS       X0, X0, X0
-	MOVQ         R9, R10
+	MOVQ         DI, R10
 	SHLQ         $0x01, R10
-	ADDQ         R8, R10
-	TESTQ        $+1, R9
+	ADDQ         CX, R10
+	TESTQ        $+1, DI
 	JEQ          piece10
 	SUBQ         $+2, R10
 	VPSLLDQ      $0x02, X0, X0
 	VPINSRW      $0x00, (R10), X0, X0
 
 piece10:
-	TESTQ   $+2, R9
+	TESTQ   $+2, DI
 	JEQ     piece11
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R10), X0, X0
 
 piece11:
-	TESTQ   $+4, R9
+	TESTQ   $+4, DI
 	JEQ     piece12
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X0, X0
@@ -5594,57 +5994,67 @@ piece11:
 
 piece12:
 	VCVTPH2PS  X0, Y0
-	VMASKMOVPS Y0, Y1, (DI)
+	VMASKMOVPS Y0, Y1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func complex64ToComplex32AVX2(a *Args)
 // Requires: AVX, AVX2, F16C
 TEXT ·complex64ToComplex32AVX2(SB), NOSPLIT, $64-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x02, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
-	MOVQ 8(AX), SI
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SHLQ   $0x01, DI
+	SARQ   $0x03, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+16, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	SHLQ         $0x01, DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTQ (R8), Y0
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y0, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	SHLQ    $0x01, R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (R8), Y0
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y1
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y2
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y3
-	ADDQ      BX, R8
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y3
+	ADDQ      DX, CX
 	VCVTPS2PH $0x00, Y0, X0
 	VCVTPS2PH $0x00, Y1, X1
 	VCVTPS2PH $0x00, Y2, X2
@@ -5652,117 +6062,128 @@ loop3:
 	MOVQ      112(AX), R10
 	SUBQ      $+1, R10
 	ORQ       $+63, R10
-	TESTQ     R10, DI
+	TESTQ     R10, BX
 	JNE       endif6
-	VMOVNTPS  X0, (DI)
-	VMOVNTPS  X1, 16(DI)
-	VMOVNTPS  X2, 32(DI)
-	VMOVNTPS  X3, 48(DI)
+	VMOVNTPS  X0, (BX)
+	VMOVNTPS  X1, 16(BX)
+	VMOVNTPS  X2, 32(BX)
+	VMOVNTPS  X3, 48(BX)
 	JMP       endif5
 
 endif6:
-	VMOVUPS X0, (DI)
-	VMOVUPS X1, 16(DI)
-	VMOVUPS X2, 32(DI)
-	VMOVUPS X3, 48(DI)
+	VMOVUPS X0, (BX)
+	VMOVUPS X1, 16(BX)
+	VMOVUPS X2, 32(BX)
+	VMOVUPS X3, 48(BX)
 
 endif5:
-	ADDQ $+64, DI
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+64, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif7
 
 loop8:
-	VMOVUPS   (R8), Y0
-	ADDQ      BX, R8
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
 	VCVTPS2PH $0x00, Y0, X0
-	VMOVUPS   X0, (DI)
-	ADDQ      $+16, DI
-	ADDQ      $-8, R9
-	CMPQ      R9, $+8
+	VMOVUPS   X0, (BX)
+	ADDQ      $+16, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
 	JGE       loop8
 
 endif7:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif9
-	VMOVQ        R9, X0
+	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (R8), Y1, Y1
+	VMASKMOVPS   (CX), Y1, Y1
 	VCVTPS2PH    $0x00, Y1, X1
-	TESTQ        $+4, R9
+	MOVQ         BX, R10
+	TESTQ        $+4, DI
 	JEQ          piece10
-	VMOVQ        X1, (DI)
+	VMOVQ        X1, (R10)
 	VPSRLDQ      $0x08, X1, X1
-	ADDQ         $+8, DI
+	ADDQ         $+8, R10
 
 piece10:
-	TESTQ   $+2, R9
+	TESTQ   $+2, DI
 	JEQ     piece11
-	VMOVD   X1, (DI)
+	VMOVD   X1, (R10)
 	VPSRLDQ $0x04, X1, X1
-	ADDQ    $+4, DI
+	ADDQ    $+4, R10
 
 piece11:
-	TESTQ   $+1, R9
+	TESTQ   $+1, DI
 	JEQ     piece12
-	VPEXTRW $0x00, X1, (DI)
+	VPEXTRW $0x00, X1, (R10)
 
 piece12:
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func complex64ToComplex128AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·complex64ToComplex128AVX2(SB), NOSPLIT, $64-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x01, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
-	MOVQ 8(AX), SI
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x01, DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SHLQ   $0x01, DI
+	SARQ   $0x02, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	SHLQ         $0x01, DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTQ (R8), Y0
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y0, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	SHLQ    $0x01, R9
-	CMPQ    R9, $+16
+	CMPQ    DI, $+16
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (R8), X0
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X1
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X2
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X3
-	ADDQ      BX, R8
+	VMOVUPS   (CX), X0
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X3
+	ADDQ      DX, CX
 	VCVTPS2PD X0, Y0
 	VCVTPS2PD X1, Y1
 	VCVTPS2PD X2, Y2
@@ -5770,102 +6191,112 @@ loop3:
 	MOVQ      112(AX), R10
 	SUBQ      $+1, R10
 	ORQ       $+63, R10
-	TESTQ     R10, DI
+	TESTQ     R10, BX
 	JNE       endif6
-	VMOVNTPS  Y0, (DI)
-	VMOVNTPS  Y1, 32(DI)
-	VMOVNTPS  Y2, 64(DI)
-	VMOVNTPS  Y3, 96(DI)
+	VMOVNTPS  Y0, (BX)
+	VMOVNTPS  Y1, 32(BX)
+	VMOVNTPS  Y2, 64(BX)
+	VMOVNTPS  Y3, 96(BX)
 	JMP       endif5
 
 endif6:
-	VMOVUPS Y0, (DI)
-	VMOVUPS Y1, 32(DI)
-	VMOVUPS Y2, 64(DI)
-	VMOVUPS Y3, 96(DI)
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif5:
-	ADDQ $+128, DI
-	ADDQ $-16, R9
-	CMPQ R9, $+16
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+4
+	CMPQ DI, $+4
 	JLT  endif7
 
 loop8:
-	VMOVUPS   (R8), X0
-	ADDQ      BX, R8
+	VMOVUPS   (CX), X0
+	ADDQ      DX, CX
 	VCVTPS2PD X0, Y0
-	VMOVUPS   Y0, (DI)
-	ADDQ      $+32, DI
-	ADDQ      $-4, R9
-	CMPQ      R9, $+4
+	VMOVUPS   Y0, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-4, DI
+	CMPQ      DI, $+4
 	JGE       loop8
 
 endif7:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif9
-	VMOVQ        R9, X0
+	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
 	VPCMPGTD     Y2, Y0, Y2
-	VMASKMOVPS   (R8), X1, X1
+	VMASKMOVPS   (CX), X1, X1
 	VCVTPS2PD    X1, Y1
-	VMASKMOVPS   Y1, Y2, (DI)
+	VMASKMOVPS   Y1, Y2, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func complex128ToComplex64AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·complex128ToComplex64AVX2(SB), NOSPLIT, $64-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x01, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
-	MOVQ 8(AX), SI
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x01, DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SHLQ   $0x01, DI
+	SARQ   $0x02, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+16, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ           CX, DI
-	MOVQ           DX, R8
-	CMPQ           BX, $+0
+	MOVQ           (AX), DI
+	SHLQ           $0x01, DI
+	CMPQ           DX, $+0
 	JNE            endif2
-	VBROADCASTF128 (R8), Y0
-	LEAQ           (SP), R8
-	ADDQ           $+31, R8
-	ANDQ           $-32, R8
-	ADDQ           $+0, R8
-	VMOVUPS        Y0, (R8)
+	MOVQ           88(AX), CX
+	IMULQ          SI, CX
+	MOVQ           24(AX), R10
+	ADDQ           R10, CX
+	VBROADCASTF128 (CX), Y0
+	LEAQ           (SP), CX
+	ADDQ           $+31, CX
+	ANDQ           $-32, CX
+	ADDQ           $+0, CX
+	VMOVUPS        Y0, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	SHLQ    $0x01, R9
-	CMPQ    R9, $+16
+	CMPQ    DI, $+16
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS    (R8), Y0
-	ADDQ       BX, R8
-	VMOVUPS    (R8), Y1
-	ADDQ       BX, R8
-	VMOVUPS    (R8), Y2
-	ADDQ       BX, R8
-	VMOVUPS    (R8), Y3
-	ADDQ       BX, R8
+	VMOVUPS    (CX), Y0
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Y1
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Y2
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Y3
+	ADDQ       DX, CX
 	VCVTPD2PSY Y0, X0
 	VCVTPD2PSY Y1, X1
 	VCVTPD2PSY Y2, X2
@@ -5873,61 +6304,60 @@ loop3:
 	MOVQ       112(AX), R10
 	SUBQ       $+1, R10
 	ORQ        $+63, R10
-	TESTQ      R10, DI
+	TESTQ      R10, BX
 	JNE        endif6
-	VMOVNTPS   X0, (DI)
-	VMOVNTPS   X1, 16(DI)
-	VMOVNTPS   X2, 32(DI)
-	VMOVNTPS   X3, 48(DI)
+	VMOVNTPS   X0, (BX)
+	VMOVNTPS   X1, 16(BX)
+	VMOVNTPS   X2, 32(BX)
+	VMOVNTPS   X3, 48(BX)
 	JMP        endif5
 
 endif6:
-	VMOVUPS X0, (DI)
-	VMOVUPS X1, 16(DI)
-	VMOVUPS X2, 32(DI)
-	VMOVUPS X3, 48(DI)
+	VMOVUPS X0, (BX)
+	VMOVUPS X1, 16(BX)
+	VMOVUPS X2, 32(BX)
+	VMOVUPS X3, 48(BX)
 
 endif5:
-	ADDQ $+64, DI
-	ADDQ $-16, R9
-	CMPQ R9, $+16
+	ADDQ $+64, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+4
+	CMPQ DI, $+4
 	JLT  endif7
 
 loop8:
-	VMOVUPS    (R8), Y0
-	ADDQ       BX, R8
+	VMOVUPS    (CX), Y0
+	ADDQ       DX, CX
 	VCVTPD2PSY Y0, X0
-	VMOVUPS    X0, (DI)
-	ADDQ       $+16, DI
-	ADDQ       $-4, R9
-	CMPQ       R9, $+4
+	VMOVUPS    X0, (BX)
+	ADDQ       $+16, BX
+	ADDQ       $-4, DI
+	CMPQ       DI, $+4
 	JGE        loop8
 
 endif7:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif9
-	VMOVQ        R9, X0
+	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
 	VPCMPGTD     Y2, Y0, Y2
-	VMASKMOVPS   (R8), Y2, Y2
+	VMASKMOVPS   (CX), Y2, Y2
 	VCVTPD2PSY   Y2, X2
-	VMASKMOVPS   X2, X1, (DI)
+	VMASKMOVPS   X2, X1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -5936,39 +6366,54 @@ endif9:
 TEXT ·boolToInt8AVX512(SB), NOSPLIT, $128-8
 	VBROADCASTSS bits_01010101<>+0(SB), Z0
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x06, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x06, DX
+	MOVQ         (AX), SI
+	ANDQ         $+63, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x06, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTB (R8), Z1
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z1, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTB (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+256
+	CMPQ    DI, $+256
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS  (R8), Z1
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Z2
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Z3
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Z4
-	ADDQ     BX, R8
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z4
+	ADDQ     DX, CX
 	VPMINUB  Z1, Z0, Z1
 	VPMINUB  Z2, Z0, Z2
 	VPMINUB  Z3, Z0, Z3
@@ -5976,58 +6421,54 @@ loop3:
 	MOVQ     112(AX), R10
 	SUBQ     $+1, R10
 	ORQ      $+63, R10
-	TESTQ    R10, DI
+	TESTQ    R10, BX
 	JNE      endif6
-	VMOVNTPS Z1, (DI)
-	VMOVNTPS Z2, 64(DI)
-	VMOVNTPS Z3, 128(DI)
-	VMOVNTPS Z4, 192(DI)
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
 	JMP      endif5
 
 endif6:
-	VMOVUPS Z1, (DI)
-	VMOVUPS Z2, 64(DI)
-	VMOVUPS Z3, 128(DI)
-	VMOVUPS Z4, 192(DI)
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
 
 endif5:
-	ADDQ $+256, DI
-	ADDQ $-256, R9
-	CMPQ R9, $+256
+	ADDQ $+256, BX
+	ADDQ $-256, DI
+	CMPQ DI, $+256
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+64
+	CMPQ DI, $+64
 	JLT  endif7
 
 loop8:
-	VMOVUPS (R8), Z1
-	ADDQ    BX, R8
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
 	VPMINUB Z1, Z0, Z1
-	VMOVUPS Z1, (DI)
-	ADDQ    $+64, DI
-	ADDQ    $-64, R9
-	CMPQ    R9, $+64
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-64, DI
+	CMPQ    DI, $+64
 	JGE     loop8
 
 endif7:
-	CMPQ       R9, $+0
+	CMPQ       DI, $+0
 	JLE        endif9
-	MOVQ       $-1, R10
-	BZHIQ      R9, R10, R9
-	KMOVQ      R9, K1
-	VMOVDQU8.Z (R8), K1, Z1
+	VMOVDQU8.Z (CX), K1, Z1
 	VPMINUB    Z1, Z0, Z1
-	VMOVDQU8   Z1, K1, (DI)
+	VMOVDQU8   Z1, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -6036,39 +6477,54 @@ endif9:
 TEXT ·boolToInt32AVX512(SB), NOSPLIT, $128-8
 	VBROADCASTSS bits_01010101<>+0(SB), Z0
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x04, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         (AX), SI
+	ANDQ         $+15, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTB (R8), Z1
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z1, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTB (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+64
+	CMPQ    DI, $+64
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (R8), X1
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X2
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X3
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X4
-	ADDQ      BX, R8
+	VMOVUPS   (CX), X1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X3
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X4
+	ADDQ      DX, CX
 	VPMINUB   Z1, Z0, Z1
 	VPMINUB   Z2, Z0, Z2
 	VPMINUB   Z3, Z0, Z3
@@ -6080,60 +6536,56 @@ loop3:
 	MOVQ      112(AX), R10
 	SUBQ      $+1, R10
 	ORQ       $+63, R10
-	TESTQ     R10, DI
+	TESTQ     R10, BX
 	JNE       endif6
-	VMOVNTPS  Z1, (DI)
-	VMOVNTPS  Z2, 64(DI)
-	VMOVNTPS  Z3, 128(DI)
-	VMOVNTPS  Z4, 192(DI)
+	VMOVNTPS  Z1, (BX)
+	VMOVNTPS  Z2, 64(BX)
+	VMOVNTPS  Z3, 128(BX)
+	VMOVNTPS  Z4, 192(BX)
 	JMP       endif5
 
 endif6:
-	VMOVUPS Z1, (DI)
-	VMOVUPS Z2, 64(DI)
-	VMOVUPS Z3, 128(DI)
-	VMOVUPS Z4, 192(DI)
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
 
 endif5:
-	ADDQ $+256, DI
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+16
+	CMPQ DI, $+16
 	JLT  endif7
 
 loop8:
-	VMOVUPS   (R8), X1
-	ADDQ      BX, R8
+	VMOVUPS   (CX), X1
+	ADDQ      DX, CX
 	VPMINUB   Z1, Z0, Z1
 	VPMOVZXBD X1, Z1
-	VMOVUPS   Z1, (DI)
-	ADDQ      $+64, DI
-	ADDQ      $-16, R9
-	CMPQ      R9, $+16
+	VMOVUPS   Z1, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-16, DI
+	CMPQ      DI, $+16
 	JGE       loop8
 
 endif7:
-	CMPQ       R9, $+0
+	CMPQ       DI, $+0
 	JLE        endif9
-	MOVQ       $-1, R10
-	BZHIQ      R9, R10, R9
-	KMOVQ      R9, K1
-	VMOVDQU8.Z (R8), K1, X1
+	VMOVDQU8.Z (CX), K1, X1
 	VPMINUB    Z1, Z0, Z1
 	VPMOVZXBD  X1, Z1
-	VMOVDQU32  Z1, K1, (DI)
+	VMOVDQU32  Z1, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -6142,39 +6594,54 @@ endif9:
 TEXT ·boolToFloat32AVX512(SB), NOSPLIT, $128-8
 	VBROADCASTSS bits_01010101<>+0(SB), Z0
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x04, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         (AX), SI
+	ANDQ         $+15, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTB (R8), Z1
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z1, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTB (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+64
+	CMPQ    DI, $+64
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (R8), X1
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X2
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X3
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X4
-	ADDQ      BX, R8
+	VMOVUPS   (CX), X1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X3
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X4
+	ADDQ      DX, CX
 	VPMINUB   Z1, Z0, Z1
 	VPMINUB   Z2, Z0, Z2
 	VPMINUB   Z3, Z0, Z3
@@ -6190,62 +6657,58 @@ loop3:
 	MOVQ      112(AX), R10
 	SUBQ      $+1, R10
 	ORQ       $+63, R10
-	TESTQ     R10, DI
+	TESTQ     R10, BX
 	JNE       endif6
-	VMOVNTPS  Z1, (DI)
-	VMOVNTPS  Z2, 64(DI)
-	VMOVNTPS  Z3, 128(DI)
-	VMOVNTPS  Z4, 192(DI)
+	VMOVNTPS  Z1, (BX)
+	VMOVNTPS  Z2, 64(BX)
+	VMOVNTPS  Z3, 128(BX)
+	VMOVNTPS  Z4, 192(BX)
 	JMP       endif5
 
 endif6:
-	VMOVUPS Z1, (DI)
-	VMOVUPS Z2, 64(DI)
-	VMOVUPS Z3, 128(DI)
-	VMOVUPS Z4, 192(DI)
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
 
 endif5:
-	ADDQ $+256, DI
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+16
+	CMPQ DI, $+16
 	JLT  endif7
 
 loop8:
-	VMOVUPS   (R8), X1
-	ADDQ      BX, R8
+	VMOVUPS   (CX), X1
+	ADDQ      DX, CX
 	VPMINUB   Z1, Z0, Z1
 	VPMOVZXBD X1, Z1
 	VCVTDQ2PS Z1, Z1
-	VMOVUPS   Z1, (DI)
-	ADDQ      $+64, DI
-	ADDQ      $-16, R9
-	CMPQ      R9, $+16
+	VMOVUPS   Z1, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-16, DI
+	CMPQ      DI, $+16
 	JGE       loop8
 
 endif7:
-	CMPQ       R9, $+0
+	CMPQ       DI, $+0
 	JLE        endif9
-	MOVQ       $-1, R10
-	BZHIQ      R9, R10, R9
-	KMOVQ      R9, K1
-	VMOVDQU8.Z (R8), K1, X1
+	VMOVDQU8.Z (CX), K1, X1
 	VPMINUB    Z1, Z0, Z1
 	VPMOVZXBD  X1, Z1
 	VCVTDQ2PS  Z1, Z1
-	VMOVDQU32  Z1, K1, (DI)
+	VMOVDQU32  Z1, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -6255,144 +6718,170 @@ TEXT ·int8ToBoolAVX512(SB), NOSPLIT, $128-8
 	VXORPS       X0, X0, X0
 	VBROADCASTSS bits_01010101<>+0(SB), Z1
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x06, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x06, DX
+	MOVQ         (AX), SI
+	ANDQ         $+63, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x06, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTB (R8), Z2
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z2, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTB (CX), Z2
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z2, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+256
+	CMPQ    DI, $+256
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (R8), Z2
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Z3
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Z4
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Z5
-	ADDQ      BX, R8
-	VPCMPB    $0x04, Z0, Z2, K1
-	VPCMPB    $0x04, Z0, Z3, K2
-	VPCMPB    $0x04, Z0, Z4, K3
-	VPCMPB    $0x04, Z0, Z5, K4
-	VPBLENDMB Z1, Z0, K1, Z2
-	VPBLENDMB Z1, Z0, K2, Z3
-	VPBLENDMB Z1, Z0, K3, Z4
-	VPBLENDMB Z1, Z0, K4, Z5
+	VMOVUPS   (CX), Z2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z3
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z4
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z5
+	ADDQ      DX, CX
+	VPCMPB    $0x04, Z0, Z2, K2
+	VPCMPB    $0x04, Z0, Z3, K3
+	VPCMPB    $0x04, Z0, Z4, K4
+	VPCMPB    $0x04, Z0, Z5, K5
+	VPBLENDMB Z1, Z0, K2, Z2
+	VPBLENDMB Z1, Z0, K3, Z3
+	VPBLENDMB Z1, Z0, K4, Z4
+	VPBLENDMB Z1, Z0, K5, Z5
 	MOVQ      112(AX), R10
 	SUBQ      $+1, R10
 	ORQ       $+63, R10
-	TESTQ     R10, DI
+	TESTQ     R10, BX
 	JNE       endif6
-	VMOVNTPS  Z2, (DI)
-	VMOVNTPS  Z3, 64(DI)
-	VMOVNTPS  Z4, 128(DI)
-	VMOVNTPS  Z5, 192(DI)
+	VMOVNTPS  Z2, (BX)
+	VMOVNTPS  Z3, 64(BX)
+	VMOVNTPS  Z4, 128(BX)
+	VMOVNTPS  Z5, 192(BX)
 	JMP       endif5
 
 endif6:
-	VMOVUPS Z2, (DI)
-	VMOVUPS Z3, 64(DI)
-	VMOVUPS Z4, 128(DI)
-	VMOVUPS Z5, 192(DI)
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, 128(BX)
+	VMOVUPS Z5, 192(BX)
 
 endif5:
-	ADDQ $+256, DI
-	ADDQ $-256, R9
-	CMPQ R9, $+256
+	ADDQ $+256, BX
+	ADDQ $-256, DI
+	CMPQ DI, $+256
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+64
+	CMPQ DI, $+64
 	JLT  endif7
 
 loop8:
-	VMOVUPS   (R8), Z2
-	ADDQ      BX, R8
-	VPCMPB    $0x04, Z0, Z2, K1
-	VPBLENDMB Z1, Z0, K1, Z2
-	VMOVUPS   Z2, (DI)
-	ADDQ      $+64, DI
-	ADDQ      $-64, R9
-	CMPQ      R9, $+64
+	VMOVUPS   (CX), Z2
+	ADDQ      DX, CX
+	VPCMPB    $0x04, Z0, Z2, K2
+	VPBLENDMB Z1, Z0, K2, Z2
+	VMOVUPS   Z2, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-64, DI
+	CMPQ      DI, $+64
 	JGE       loop8
 
 endif7:
-	CMPQ       R9, $+0
+	CMPQ       DI, $+0
 	JLE        endif9
-	MOVQ       $-1, R10
-	BZHIQ      R9, R10, R9
-	KMOVQ      R9, K1
-	VMOVDQU8.Z (R8), K1, Z2
+	VMOVDQU8.Z (CX), K1, Z2
 	VPCMPB     $0x04, Z0, Z2, K2
 	VPBLENDMB  Z1, Z0, K2, Z2
-	VMOVDQU8   Z2, K1, (DI)
+	VMOVDQU8   Z2, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func int8ToInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·int8ToInt16AVX512(SB), NOSPLIT, $128-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x05, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
-	MOVQ 8(AX), SI
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x05, DX
+	MOVQ   (AX), SI
+	ANDQ   $+31, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x05, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+64, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTB (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z0, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTB (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+128
+	CMPQ    DI, $+128
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (R8), Y0
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y1
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y2
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y3
-	ADDQ      BX, R8
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y3
+	ADDQ      DX, CX
 	VPMOVSXBW Y0, Z0
 	VPMOVSXBW Y1, Z1
 	VPMOVSXBW Y2, Z2
@@ -6400,98 +6889,109 @@ loop3:
 	MOVQ      112(AX), R10
 	SUBQ      $+1, R10
 	ORQ       $+63, R10
-	TESTQ     R10, DI
+	TESTQ     R10, BX
 	JNE       endif6
-	VMOVNTPS  Z0, (DI)
-	VMOVNTPS  Z1, 64(DI)
-	VMOVNTPS  Z2, 128(DI)
-	VMOVNTPS  Z3, 192(DI)
+	VMOVNTPS  Z0, (BX)
+	VMOVNTPS  Z1, 64(BX)
+	VMOVNTPS  Z2, 128(BX)
+	VMOVNTPS  Z3, 192(BX)
 	JMP       endif5
 
 endif6:
-	VMOVUPS Z0, (DI)
-	VMOVUPS Z1, 64(DI)
-	VMOVUPS Z2, 128(DI)
-	VMOVUPS Z3, 192(DI)
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif5:
-	ADDQ $+256, DI
-	ADDQ $-128, R9
-	CMPQ R9, $+128
+	ADDQ $+256, BX
+	ADDQ $-128, DI
+	CMPQ DI, $+128
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+32
+	CMPQ DI, $+32
 	JLT  endif7
 
 loop8:
-	VMOVUPS   (R8), Y0
-	ADDQ      BX, R8
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
 	VPMOVSXBW Y0, Z0
-	VMOVUPS   Z0, (DI)
-	ADDQ      $+64, DI
-	ADDQ      $-32, R9
-	CMPQ      R9, $+32
+	VMOVUPS   Z0, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-32, DI
+	CMPQ      DI, $+32
 	JGE       loop8
 
 endif7:
-	CMPQ       R9, $+0
+	CMPQ       DI, $+0
 	JLE        endif9
-	MOVQ       $-1, R10
-	BZHIQ      R9, R10, R9
-	KMOVQ      R9, K1
-	VMOVDQU8.Z (R8), K1, Y0
+	VMOVDQU8.Z (CX), K1, Y0
 	VPMOVSXBW  Y0, Z0
-	VMOVDQU16  Z0, K1, (DI)
+	VMOVDQU16  Z0, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func int8ToInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·int8ToInt32AVX512(SB), NOSPLIT, $128-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x04, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
-	MOVQ 8(AX), SI
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   (AX), SI
+	ANDQ   $+15, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x04, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+64, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTB (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z0, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTB (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+64
+	CMPQ    DI, $+64
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (R8), X0
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X1
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X2
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X3
-	ADDQ      BX, R8
+	VMOVUPS   (CX), X0
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X3
+	ADDQ      DX, CX
 	VPMOVSXBD X0, Z0
 	VPMOVSXBD X1, Z1
 	VPMOVSXBD X2, Z2
@@ -6499,98 +6999,109 @@ loop3:
 	MOVQ      112(AX), R10
 	SUBQ      $+1, R10
 	ORQ       $+63, R10
-	TESTQ     R10, DI
+	TESTQ     R10, BX
 	JNE       endif6
-	VMOVNTPS  Z0, (DI)
-	VMOVNTPS  Z1, 64(DI)
-	VMOVNTPS  Z2, 128(DI)
-	VMOVNTPS  Z3, 192(DI)
+	VMOVNTPS  Z0, (BX)
+	VMOVNTPS  Z1, 64(BX)
+	VMOVNTPS  Z2, 128(BX)
+	VMOVNTPS  Z3, 192(BX)
 	JMP       endif5
 
 endif6:
-	VMOVUPS Z0, (DI)
-	VMOVUPS Z1, 64(DI)
-	VMOVUPS Z2, 128(DI)
-	VMOVUPS Z3, 192(DI)
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif5:
-	ADDQ $+256, DI
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+16
+	CMPQ DI, $+16
 	JLT  endif7
 
 loop8:
-	VMOVUPS   (R8), X0
-	ADDQ      BX, R8
+	VMOVUPS   (CX), X0
+	ADDQ      DX, CX
 	VPMOVSXBD X0, Z0
-	VMOVUPS   Z0, (DI)
-	ADDQ      $+64, DI
-	ADDQ      $-16, R9
-	CMPQ      R9, $+16
+	VMOVUPS   Z0, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-16, DI
+	CMPQ      DI, $+16
 	JGE       loop8
 
 endif7:
-	CMPQ       R9, $+0
+	CMPQ       DI, $+0
 	JLE        endif9
-	MOVQ       $-1, R10
-	BZHIQ      R9, R10, R9
-	KMOVQ      R9, K1
-	VMOVDQU8.Z (R8), K1, X0
+	VMOVDQU8.Z (CX), K1, X0
 	VPMOVSXBD  X0, Z0
-	VMOVDQU32  Z0, K1, (DI)
+	VMOVDQU32  Z0, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func int8ToFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·int8ToFloat32AVX512(SB), NOSPLIT, $128-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x04, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
-	MOVQ 8(AX), SI
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   (AX), SI
+	ANDQ   $+15, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x04, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+64, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTB (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z0, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTB (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+64
+	CMPQ    DI, $+64
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (R8), X0
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X1
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X2
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X3
-	ADDQ      BX, R8
+	VMOVUPS   (CX), X0
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X3
+	ADDQ      DX, CX
 	VPMOVSXBD X0, Z0
 	VPMOVSXBD X1, Z1
 	VPMOVSXBD X2, Z2
@@ -6602,60 +7113,56 @@ loop3:
 	MOVQ      112(AX), R10
 	SUBQ      $+1, R10
 	ORQ       $+63, R10
-	TESTQ     R10, DI
+	TESTQ     R10, BX
 	JNE       endif6
-	VMOVNTPS  Z0, (DI)
-	VMOVNTPS  Z1, 64(DI)
-	VMOVNTPS  Z2, 128(DI)
-	VMOVNTPS  Z3, 192(DI)
+	VMOVNTPS  Z0, (BX)
+	VMOVNTPS  Z1, 64(BX)
+	VMOVNTPS  Z2, 128(BX)
+	VMOVNTPS  Z3, 192(BX)
 	JMP       endif5
 
 endif6:
-	VMOVUPS Z0, (DI)
-	VMOVUPS Z1, 64(DI)
-	VMOVUPS Z2, 128(DI)
-	VMOVUPS Z3, 192(DI)
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif5:
-	ADDQ $+256, DI
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+16
+	CMPQ DI, $+16
 	JLT  endif7
 
 loop8:
-	VMOVUPS   (R8), X0
-	ADDQ      BX, R8
+	VMOVUPS   (CX), X0
+	ADDQ      DX, CX
 	VPMOVSXBD X0, Z0
 	VCVTDQ2PS Z0, Z0
-	VMOVUPS   Z0, (DI)
-	ADDQ      $+64, DI
-	ADDQ      $-16, R9
-	CMPQ      R9, $+16
+	VMOVUPS   Z0, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-16, DI
+	CMPQ      DI, $+16
 	JGE       loop8
 
 endif7:
-	CMPQ       R9, $+0
+	CMPQ       DI, $+0
 	JLE        endif9
-	MOVQ       $-1, R10
-	BZHIQ      R9, R10, R9
-	KMOVQ      R9, K1
-	VMOVDQU8.Z (R8), K1, X0
+	VMOVDQU8.Z (CX), K1, X0
 	VPMOVSXBD  X0, Z0
 	VCVTDQ2PS  Z0, Z0
-	VMOVDQU32  Z0, K1, (DI)
+	VMOVDQU32  Z0, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -6665,144 +7172,170 @@ TEXT ·uint8ToBoolAVX512(SB), NOSPLIT, $128-8
 	VXORPS       X0, X0, X0
 	VBROADCASTSS bits_01010101<>+0(SB), Z1
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x06, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x06, DX
+	MOVQ         (AX), SI
+	ANDQ         $+63, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x06, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTB (R8), Z2
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z2, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTB (CX), Z2
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z2, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+256
+	CMPQ    DI, $+256
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (R8), Z2
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Z3
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Z4
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Z5
-	ADDQ      BX, R8
-	VPCMPUB   $0x04, Z0, Z2, K1
-	VPCMPUB   $0x04, Z0, Z3, K2
-	VPCMPUB   $0x04, Z0, Z4, K3
-	VPCMPUB   $0x04, Z0, Z5, K4
-	VPBLENDMB Z1, Z0, K1, Z2
-	VPBLENDMB Z1, Z0, K2, Z3
-	VPBLENDMB Z1, Z0, K3, Z4
-	VPBLENDMB Z1, Z0, K4, Z5
+	VMOVUPS   (CX), Z2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z3
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z4
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z5
+	ADDQ      DX, CX
+	VPCMPUB   $0x04, Z0, Z2, K2
+	VPCMPUB   $0x04, Z0, Z3, K3
+	VPCMPUB   $0x04, Z0, Z4, K4
+	VPCMPUB   $0x04, Z0, Z5, K5
+	VPBLENDMB Z1, Z0, K2, Z2
+	VPBLENDMB Z1, Z0, K3, Z3
+	VPBLENDMB Z1, Z0, K4, Z4
+	VPBLENDMB Z1, Z0, K5, Z5
 	MOVQ      112(AX), R10
 	SUBQ      $+1, R10
 	ORQ       $+63, R10
-	TESTQ     R10, DI
+	TESTQ     R10, BX
 	JNE       endif6
-	VMOVNTPS  Z2, (DI)
-	VMOVNTPS  Z3, 64(DI)
-	VMOVNTPS  Z4, 128(DI)
-	VMOVNTPS  Z5, 192(DI)
+	VMOVNTPS  Z2, (BX)
+	VMOVNTPS  Z3, 64(BX)
+	VMOVNTPS  Z4, 128(BX)
+	VMOVNTPS  Z5, 192(BX)
 	JMP       endif5
 
 endif6:
-	VMOVUPS Z2, (DI)
-	VMOVUPS Z3, 64(DI)
-	VMOVUPS Z4, 128(DI)
-	VMOVUPS Z5, 192(DI)
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, 128(BX)
+	VMOVUPS Z5, 192(BX)
 
 endif5:
-	ADDQ $+256, DI
-	ADDQ $-256, R9
-	CMPQ R9, $+256
+	ADDQ $+256, BX
+	ADDQ $-256, DI
+	CMPQ DI, $+256
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+64
+	CMPQ DI, $+64
 	JLT  endif7
 
 loop8:
-	VMOVUPS   (R8), Z2
-	ADDQ      BX, R8
-	VPCMPUB   $0x04, Z0, Z2, K1
-	VPBLENDMB Z1, Z0, K1, Z2
-	VMOVUPS   Z2, (DI)
-	ADDQ      $+64, DI
-	ADDQ      $-64, R9
-	CMPQ      R9, $+64
+	VMOVUPS   (CX), Z2
+	ADDQ      DX, CX
+	VPCMPUB   $0x04, Z0, Z2, K2
+	VPBLENDMB Z1, Z0, K2, Z2
+	VMOVUPS   Z2, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-64, DI
+	CMPQ      DI, $+64
 	JGE       loop8
 
 endif7:
-	CMPQ       R9, $+0
+	CMPQ       DI, $+0
 	JLE        endif9
-	MOVQ       $-1, R10
-	BZHIQ      R9, R10, R9
-	KMOVQ      R9, K1
-	VMOVDQU8.Z (R8), K1, Z2
+	VMOVDQU8.Z (CX), K1, Z2
 	VPCMPUB    $0x04, Z0, Z2, K2
 	VPBLENDMB  Z1, Z0, K2, Z2
-	VMOVDQU8   Z2, K1, (DI)
+	VMOVDQU8   Z2, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func uint8ToInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·uint8ToInt16AVX512(SB), NOSPLIT, $128-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x05, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
-	MOVQ 8(AX), SI
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x05, DX
+	MOVQ   (AX), SI
+	ANDQ   $+31, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x05, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+64, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTB (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z0, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTB (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+128
+	CMPQ    DI, $+128
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (R8), Y0
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y1
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y2
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y3
-	ADDQ      BX, R8
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y3
+	ADDQ      DX, CX
 	VPMOVZXBW Y0, Z0
 	VPMOVZXBW Y1, Z1
 	VPMOVZXBW Y2, Z2
@@ -6810,98 +7343,109 @@ loop3:
 	MOVQ      112(AX), R10
 	SUBQ      $+1, R10
 	ORQ       $+63, R10
-	TESTQ     R10, DI
+	TESTQ     R10, BX
 	JNE       endif6
-	VMOVNTPS  Z0, (DI)
-	VMOVNTPS  Z1, 64(DI)
-	VMOVNTPS  Z2, 128(DI)
-	VMOVNTPS  Z3, 192(DI)
+	VMOVNTPS  Z0, (BX)
+	VMOVNTPS  Z1, 64(BX)
+	VMOVNTPS  Z2, 128(BX)
+	VMOVNTPS  Z3, 192(BX)
 	JMP       endif5
 
 endif6:
-	VMOVUPS Z0, (DI)
-	VMOVUPS Z1, 64(DI)
-	VMOVUPS Z2, 128(DI)
-	VMOVUPS Z3, 192(DI)
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif5:
-	ADDQ $+256, DI
-	ADDQ $-128, R9
-	CMPQ R9, $+128
+	ADDQ $+256, BX
+	ADDQ $-128, DI
+	CMPQ DI, $+128
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+32
+	CMPQ DI, $+32
 	JLT  endif7
 
 loop8:
-	VMOVUPS   (R8), Y0
-	ADDQ      BX, R8
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
 	VPMOVZXBW Y0, Z0
-	VMOVUPS   Z0, (DI)
-	ADDQ      $+64, DI
-	ADDQ      $-32, R9
-	CMPQ      R9, $+32
+	VMOVUPS   Z0, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-32, DI
+	CMPQ      DI, $+32
 	JGE       loop8
 
 endif7:
-	CMPQ       R9, $+0
+	CMPQ       DI, $+0
 	JLE        endif9
-	MOVQ       $-1, R10
-	BZHIQ      R9, R10, R9
-	KMOVQ      R9, K1
-	VMOVDQU8.Z (R8), K1, Y0
+	VMOVDQU8.Z (CX), K1, Y0
 	VPMOVZXBW  Y0, Z0
-	VMOVDQU16  Z0, K1, (DI)
+	VMOVDQU16  Z0, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func uint8ToInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·uint8ToInt32AVX512(SB), NOSPLIT, $128-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x04, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
-	MOVQ 8(AX), SI
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   (AX), SI
+	ANDQ   $+15, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x04, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+64, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTB (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z0, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTB (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+64
+	CMPQ    DI, $+64
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (R8), X0
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X1
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X2
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X3
-	ADDQ      BX, R8
+	VMOVUPS   (CX), X0
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X3
+	ADDQ      DX, CX
 	VPMOVZXBD X0, Z0
 	VPMOVZXBD X1, Z1
 	VPMOVZXBD X2, Z2
@@ -6909,98 +7453,109 @@ loop3:
 	MOVQ      112(AX), R10
 	SUBQ      $+1, R10
 	ORQ       $+63, R10
-	TESTQ     R10, DI
+	TESTQ     R10, BX
 	JNE       endif6
-	VMOVNTPS  Z0, (DI)
-	VMOVNTPS  Z1, 64(DI)
-	VMOVNTPS  Z2, 128(DI)
-	VMOVNTPS  Z3, 192(DI)
+	VMOVNTPS  Z0, (BX)
+	VMOVNTPS  Z1, 64(BX)
+	VMOVNTPS  Z2, 128(BX)
+	VMOVNTPS  Z3, 192(BX)
 	JMP       endif5
 
 endif6:
-	VMOVUPS Z0, (DI)
-	VMOVUPS Z1, 64(DI)
-	VMOVUPS Z2, 128(DI)
-	VMOVUPS Z3, 192(DI)
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif5:
-	ADDQ $+256, DI
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+16
+	CMPQ DI, $+16
 	JLT  endif7
 
 loop8:
-	VMOVUPS   (R8), X0
-	ADDQ      BX, R8
+	VMOVUPS   (CX), X0
+	ADDQ      DX, CX
 	VPMOVZXBD X0, Z0
-	VMOVUPS   Z0, (DI)
-	ADDQ      $+64, DI
-	ADDQ      $-16, R9
-	CMPQ      R9, $+16
+	VMOVUPS   Z0, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-16, DI
+	CMPQ      DI, $+16
 	JGE       loop8
 
 endif7:
-	CMPQ       R9, $+0
+	CMPQ       DI, $+0
 	JLE        endif9
-	MOVQ       $-1, R10
-	BZHIQ      R9, R10, R9
-	KMOVQ      R9, K1
-	VMOVDQU8.Z (R8), K1, X0
+	VMOVDQU8.Z (CX), K1, X0
 	VPMOVZXBD  X0, Z0
-	VMOVDQU32  Z0, K1, (DI)
+	VMOVDQU32  Z0, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func uint8ToFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·uint8ToFloat32AVX512(SB), NOSPLIT, $128-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x04, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
-	MOVQ 8(AX), SI
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   (AX), SI
+	ANDQ   $+15, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x04, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+64, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTB (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z0, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTB (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+64
+	CMPQ    DI, $+64
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (R8), X0
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X1
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X2
-	ADDQ      BX, R8
-	VMOVUPS   (R8), X3
-	ADDQ      BX, R8
+	VMOVUPS   (CX), X0
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X3
+	ADDQ      DX, CX
 	VPMOVZXBD X0, Z0
 	VPMOVZXBD X1, Z1
 	VPMOVZXBD X2, Z2
@@ -7012,100 +7567,111 @@ loop3:
 	MOVQ      112(AX), R10
 	SUBQ      $+1, R10
 	ORQ       $+63, R10
-	TESTQ     R10, DI
+	TESTQ     R10, BX
 	JNE       endif6
-	VMOVNTPS  Z0, (DI)
-	VMOVNTPS  Z1, 64(DI)
-	VMOVNTPS  Z2, 128(DI)
-	VMOVNTPS  Z3, 192(DI)
+	VMOVNTPS  Z0, (BX)
+	VMOVNTPS  Z1, 64(BX)
+	VMOVNTPS  Z2, 128(BX)
+	VMOVNTPS  Z3, 192(BX)
 	JMP       endif5
 
 endif6:
-	VMOVUPS Z0, (DI)
-	VMOVUPS Z1, 64(DI)
-	VMOVUPS Z2, 128(DI)
-	VMOVUPS Z3, 192(DI)
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif5:
-	ADDQ $+256, DI
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+16
+	CMPQ DI, $+16
 	JLT  endif7
 
 loop8:
-	VMOVUPS   (R8), X0
-	ADDQ      BX, R8
+	VMOVUPS   (CX), X0
+	ADDQ      DX, CX
 	VPMOVZXBD X0, Z0
 	VCVTDQ2PS Z0, Z0
-	VMOVUPS   Z0, (DI)
-	ADDQ      $+64, DI
-	ADDQ      $-16, R9
-	CMPQ      R9, $+16
+	VMOVUPS   Z0, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-16, DI
+	CMPQ      DI, $+16
 	JGE       loop8
 
 endif7:
-	CMPQ       R9, $+0
+	CMPQ       DI, $+0
 	JLE        endif9
-	MOVQ       $-1, R10
-	BZHIQ      R9, R10, R9
-	KMOVQ      R9, K1
-	VMOVDQU8.Z (R8), K1, X0
+	VMOVDQU8.Z (CX), K1, X0
 	VPMOVZXBD  X0, Z0
 	VCVTDQ2PS  Z0, Z0
-	VMOVDQU32  Z0, K1, (DI)
+	VMOVDQU32  Z0, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func int16ToInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·int16ToInt32AVX512(SB), NOSPLIT, $128-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x04, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
-	MOVQ 8(AX), SI
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   (AX), SI
+	ANDQ   $+15, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x04, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+64, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTW (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z0, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+64
+	CMPQ    DI, $+64
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (R8), Y0
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y1
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y2
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y3
-	ADDQ      BX, R8
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y3
+	ADDQ      DX, CX
 	VPMOVSXWD Y0, Z0
 	VPMOVSXWD Y1, Z1
 	VPMOVSXWD Y2, Z2
@@ -7113,98 +7679,109 @@ loop3:
 	MOVQ      112(AX), R10
 	SUBQ      $+1, R10
 	ORQ       $+63, R10
-	TESTQ     R10, DI
+	TESTQ     R10, BX
 	JNE       endif6
-	VMOVNTPS  Z0, (DI)
-	VMOVNTPS  Z1, 64(DI)
-	VMOVNTPS  Z2, 128(DI)
-	VMOVNTPS  Z3, 192(DI)
+	VMOVNTPS  Z0, (BX)
+	VMOVNTPS  Z1, 64(BX)
+	VMOVNTPS  Z2, 128(BX)
+	VMOVNTPS  Z3, 192(BX)
 	JMP       endif5
 
 endif6:
-	VMOVUPS Z0, (DI)
-	VMOVUPS Z1, 64(DI)
-	VMOVUPS Z2, 128(DI)
-	VMOVUPS Z3, 192(DI)
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif5:
-	ADDQ $+256, DI
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+16
+	CMPQ DI, $+16
 	JLT  endif7
 
 loop8:
-	VMOVUPS   (R8), Y0
-	ADDQ      BX, R8
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
 	VPMOVSXWD Y0, Z0
-	VMOVUPS   Z0, (DI)
-	ADDQ      $+64, DI
-	ADDQ      $-16, R9
-	CMPQ      R9, $+16
+	VMOVUPS   Z0, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-16, DI
+	CMPQ      DI, $+16
 	JGE       loop8
 
 endif7:
-	CMPQ        R9, $+0
+	CMPQ        DI, $+0
 	JLE         endif9
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R9
-	KMOVQ       R9, K1
-	VMOVDQU16.Z (R8), K1, Y0
+	VMOVDQU16.Z (CX), K1, Y0
 	VPMOVSXWD   Y0, Z0
-	VMOVDQU32   Z0, K1, (DI)
+	VMOVDQU32   Z0, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func int16ToFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·int16ToFloat32AVX512(SB), NOSPLIT, $128-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x04, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
-	MOVQ 8(AX), SI
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   (AX), SI
+	ANDQ   $+15, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x04, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+64, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTW (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z0, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+64
+	CMPQ    DI, $+64
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (R8), Y0
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y1
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y2
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y3
-	ADDQ      BX, R8
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y3
+	ADDQ      DX, CX
 	VPMOVSXWD Y0, Z0
 	VPMOVSXWD Y1, Z1
 	VPMOVSXWD Y2, Z2
@@ -7216,100 +7793,111 @@ loop3:
 	MOVQ      112(AX), R10
 	SUBQ      $+1, R10
 	ORQ       $+63, R10
-	TESTQ     R10, DI
+	TESTQ     R10, BX
 	JNE       endif6
-	VMOVNTPS  Z0, (DI)
-	VMOVNTPS  Z1, 64(DI)
-	VMOVNTPS  Z2, 128(DI)
-	VMOVNTPS  Z3, 192(DI)
+	VMOVNTPS  Z0, (BX)
+	VMOVNTPS  Z1, 64(BX)
+	VMOVNTPS  Z2, 128(BX)
+	VMOVNTPS  Z3, 192(BX)
 	JMP       endif5
 
 endif6:
-	VMOVUPS Z0, (DI)
-	VMOVUPS Z1, 64(DI)
-	VMOVUPS Z2, 128(DI)
-	VMOVUPS Z3, 192(DI)
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif5:
-	ADDQ $+256, DI
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+16
+	CMPQ DI, $+16
 	JLT  endif7
 
 loop8:
-	VMOVUPS   (R8), Y0
-	ADDQ      BX, R8
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
 	VPMOVSXWD Y0, Z0
 	VCVTDQ2PS Z0, Z0
-	VMOVUPS   Z0, (DI)
-	ADDQ      $+64, DI
-	ADDQ      $-16, R9
-	CMPQ      R9, $+16
+	VMOVUPS   Z0, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-16, DI
+	CMPQ      DI, $+16
 	JGE       loop8
 
 endif7:
-	CMPQ        R9, $+0
+	CMPQ        DI, $+0
 	JLE         endif9
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R9
-	KMOVQ       R9, K1
-	VMOVDQU16.Z (R8), K1, Y0
+	VMOVDQU16.Z (CX), K1, Y0
 	VPMOVSXWD   Y0, Z0
 	VCVTDQ2PS   Z0, Z0
-	VMOVDQU32   Z0, K1, (DI)
+	VMOVDQU32   Z0, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func uint16ToInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·uint16ToInt32AVX512(SB), NOSPLIT, $128-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x04, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
-	MOVQ 8(AX), SI
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   (AX), SI
+	ANDQ   $+15, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x04, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+64, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTW (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z0, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+64
+	CMPQ    DI, $+64
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (R8), Y0
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y1
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y2
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y3
-	ADDQ      BX, R8
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y3
+	ADDQ      DX, CX
 	VPMOVZXWD Y0, Z0
 	VPMOVZXWD Y1, Z1
 	VPMOVZXWD Y2, Z2
@@ -7317,98 +7905,109 @@ loop3:
 	MOVQ      112(AX), R10
 	SUBQ      $+1, R10
 	ORQ       $+63, R10
-	TESTQ     R10, DI
+	TESTQ     R10, BX
 	JNE       endif6
-	VMOVNTPS  Z0, (DI)
-	VMOVNTPS  Z1, 64(DI)
-	VMOVNTPS  Z2, 128(DI)
-	VMOVNTPS  Z3, 192(DI)
+	VMOVNTPS  Z0, (BX)
+	VMOVNTPS  Z1, 64(BX)
+	VMOVNTPS  Z2, 128(BX)
+	VMOVNTPS  Z3, 192(BX)
 	JMP       endif5
 
 endif6:
-	VMOVUPS Z0, (DI)
-	VMOVUPS Z1, 64(DI)
-	VMOVUPS Z2, 128(DI)
-	VMOVUPS Z3, 192(DI)
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif5:
-	ADDQ $+256, DI
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+16
+	CMPQ DI, $+16
 	JLT  endif7
 
 loop8:
-	VMOVUPS   (R8), Y0
-	ADDQ      BX, R8
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
 	VPMOVZXWD Y0, Z0
-	VMOVUPS   Z0, (DI)
-	ADDQ      $+64, DI
-	ADDQ      $-16, R9
-	CMPQ      R9, $+16
+	VMOVUPS   Z0, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-16, DI
+	CMPQ      DI, $+16
 	JGE       loop8
 
 endif7:
-	CMPQ        R9, $+0
+	CMPQ        DI, $+0
 	JLE         endif9
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R9
-	KMOVQ       R9, K1
-	VMOVDQU16.Z (R8), K1, Y0
+	VMOVDQU16.Z (CX), K1, Y0
 	VPMOVZXWD   Y0, Z0
-	VMOVDQU32   Z0, K1, (DI)
+	VMOVDQU32   Z0, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func uint16ToFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·uint16ToFloat32AVX512(SB), NOSPLIT, $128-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x04, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
-	MOVQ 8(AX), SI
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   (AX), SI
+	ANDQ   $+15, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x04, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+64, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTW (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z0, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+64
+	CMPQ    DI, $+64
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (R8), Y0
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y1
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y2
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y3
-	ADDQ      BX, R8
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y3
+	ADDQ      DX, CX
 	VPMOVZXWD Y0, Z0
 	VPMOVZXWD Y1, Z1
 	VPMOVZXWD Y2, Z2
@@ -7420,60 +8019,56 @@ loop3:
 	MOVQ      112(AX), R10
 	SUBQ      $+1, R10
 	ORQ       $+63, R10
-	TESTQ     R10, DI
+	TESTQ     R10, BX
 	JNE       endif6
-	VMOVNTPS  Z0, (DI)
-	VMOVNTPS  Z1, 64(DI)
-	VMOVNTPS  Z2, 128(DI)
-	VMOVNTPS  Z3, 192(DI)
+	VMOVNTPS  Z0, (BX)
+	VMOVNTPS  Z1, 64(BX)
+	VMOVNTPS  Z2, 128(BX)
+	VMOVNTPS  Z3, 192(BX)
 	JMP       endif5
 
 endif6:
-	VMOVUPS Z0, (DI)
-	VMOVUPS Z1, 64(DI)
-	VMOVUPS Z2, 128(DI)
-	VMOVUPS Z3, 192(DI)
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif5:
-	ADDQ $+256, DI
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+16
+	CMPQ DI, $+16
 	JLT  endif7
 
 loop8:
-	VMOVUPS   (R8), Y0
-	ADDQ      BX, R8
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
 	VPMOVZXWD Y0, Z0
 	VCVTDQ2PS Z0, Z0
-	VMOVUPS   Z0, (DI)
-	ADDQ      $+64, DI
-	ADDQ      $-16, R9
-	CMPQ      R9, $+16
+	VMOVUPS   Z0, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-16, DI
+	CMPQ      DI, $+16
 	JGE       loop8
 
 endif7:
-	CMPQ        R9, $+0
+	CMPQ        DI, $+0
 	JLE         endif9
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R9
-	KMOVQ       R9, K1
-	VMOVDQU16.Z (R8), K1, Y0
+	VMOVDQU16.Z (CX), K1, Y0
 	VPMOVZXWD   Y0, Z0
 	VCVTDQ2PS   Z0, Z0
-	VMOVDQU32   Z0, K1, (DI)
+	VMOVDQU32   Z0, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -7483,47 +8078,62 @@ TEXT ·int32ToBoolAVX512(SB), NOSPLIT, $128-8
 	VXORPS       X0, X0, X0
 	VBROADCASTSS bits_00000001<>+0(SB), Z1
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x04, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         (AX), SI
+	ANDQ         $+15, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+16, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R8), Z2
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z2, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z2
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z2, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+64
+	CMPQ    DI, $+64
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (R8), Z2
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Z3
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Z4
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Z5
-	ADDQ      BX, R8
-	VPCMPD    $0x04, Z0, Z2, K1
-	VPCMPD    $0x04, Z0, Z3, K2
-	VPCMPD    $0x04, Z0, Z4, K3
-	VPCMPD    $0x04, Z0, Z5, K4
-	VPBLENDMD Z1, Z0, K1, Z2
-	VPBLENDMD Z1, Z0, K2, Z3
-	VPBLENDMD Z1, Z0, K3, Z4
-	VPBLENDMD Z1, Z0, K4, Z5
+	VMOVUPS   (CX), Z2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z3
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z4
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z5
+	ADDQ      DX, CX
+	VPCMPD    $0x04, Z0, Z2, K2
+	VPCMPD    $0x04, Z0, Z3, K3
+	VPCMPD    $0x04, Z0, Z4, K4
+	VPCMPD    $0x04, Z0, Z5, K5
+	VPBLENDMD Z1, Z0, K2, Z2
+	VPBLENDMD Z1, Z0, K3, Z3
+	VPBLENDMD Z1, Z0, K4, Z4
+	VPBLENDMD Z1, Z0, K5, Z5
 	VPMOVDB   Z2, X2
 	VPMOVDB   Z3, X3
 	VPMOVDB   Z4, X4
@@ -7531,102 +8141,113 @@ loop3:
 	MOVQ      112(AX), R10
 	SUBQ      $+1, R10
 	ORQ       $+63, R10
-	TESTQ     R10, DI
+	TESTQ     R10, BX
 	JNE       endif6
-	VMOVNTPS  X2, (DI)
-	VMOVNTPS  X3, 16(DI)
-	VMOVNTPS  X4, 32(DI)
-	VMOVNTPS  X5, 48(DI)
+	VMOVNTPS  X2, (BX)
+	VMOVNTPS  X3, 16(BX)
+	VMOVNTPS  X4, 32(BX)
+	VMOVNTPS  X5, 48(BX)
 	JMP       endif5
 
 endif6:
-	VMOVUPS X2, (DI)
-	VMOVUPS X3, 16(DI)
-	VMOVUPS X4, 32(DI)
-	VMOVUPS X5, 48(DI)
+	VMOVUPS X2, (BX)
+	VMOVUPS X3, 16(BX)
+	VMOVUPS X4, 32(BX)
+	VMOVUPS X5, 48(BX)
 
 endif5:
-	ADDQ $+64, DI
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+64, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+16
+	CMPQ DI, $+16
 	JLT  endif7
 
 loop8:
-	VMOVUPS   (R8), Z2
-	ADDQ      BX, R8
-	VPCMPD    $0x04, Z0, Z2, K1
-	VPBLENDMD Z1, Z0, K1, Z2
+	VMOVUPS   (CX), Z2
+	ADDQ      DX, CX
+	VPCMPD    $0x04, Z0, Z2, K2
+	VPBLENDMD Z1, Z0, K2, Z2
 	VPMOVDB   Z2, X2
-	VMOVUPS   X2, (DI)
-	ADDQ      $+16, DI
-	ADDQ      $-16, R9
-	CMPQ      R9, $+16
+	VMOVUPS   X2, (BX)
+	ADDQ      $+16, BX
+	ADDQ      $-16, DI
+	CMPQ      DI, $+16
 	JGE       loop8
 
 endif7:
-	CMPQ        R9, $+0
+	CMPQ        DI, $+0
 	JLE         endif9
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R9
-	KMOVQ       R9, K1
-	VMOVDQU32.Z (R8), K1, Z2
+	VMOVDQU32.Z (CX), K1, Z2
 	VPCMPD      $0x04, Z0, Z2, K2
 	VPBLENDMD   Z1, Z0, K2, Z2
 	VPMOVDB     Z2, X2
-	VMOVDQU8    X2, K1, (DI)
+	VMOVDQU8    X2, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func int32ToInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·int32ToInt8AVX512(SB), NOSPLIT, $128-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x04, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
-	MOVQ 8(AX), SI
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   (AX), SI
+	ANDQ   $+15, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x04, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+16, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z0, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+64
+	CMPQ    DI, $+64
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS  (R8), Z0
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Z1
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Z2
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Z3
-	ADDQ     BX, R8
+	VMOVUPS  (CX), Z0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
 	VPMOVDB  Z0, X0
 	VPMOVDB  Z1, X1
 	VPMOVDB  Z2, X2
@@ -7634,98 +8255,109 @@ loop3:
 	MOVQ     112(AX), R10
 	SUBQ     $+1, R10
 	ORQ      $+63, R10
-	TESTQ    R10, DI
+	TESTQ    R10, BX
 	JNE      endif6
-	VMOVNTPS X0, (DI)
-	VMOVNTPS X1, 16(DI)
-	VMOVNTPS X2, 32(DI)
-	VMOVNTPS X3, 48(DI)
+	VMOVNTPS X0, (BX)
+	VMOVNTPS X1, 16(BX)
+	VMOVNTPS X2, 32(BX)
+	VMOVNTPS X3, 48(BX)
 	JMP      endif5
 
 endif6:
-	VMOVUPS X0, (DI)
-	VMOVUPS X1, 16(DI)
-	VMOVUPS X2, 32(DI)
-	VMOVUPS X3, 48(DI)
+	VMOVUPS X0, (BX)
+	VMOVUPS X1, 16(BX)
+	VMOVUPS X2, 32(BX)
+	VMOVUPS X3, 48(BX)
 
 endif5:
-	ADDQ $+64, DI
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+64, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+16
+	CMPQ DI, $+16
 	JLT  endif7
 
 loop8:
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
 	VPMOVDB Z0, X0
-	VMOVUPS X0, (DI)
-	ADDQ    $+16, DI
-	ADDQ    $-16, R9
-	CMPQ    R9, $+16
+	VMOVUPS X0, (BX)
+	ADDQ    $+16, BX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
 	JGE     loop8
 
 endif7:
-	CMPQ        R9, $+0
+	CMPQ        DI, $+0
 	JLE         endif9
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R9
-	KMOVQ       R9, K1
-	VMOVDQU32.Z (R8), K1, Z0
+	VMOVDQU32.Z (CX), K1, Z0
 	VPMOVDB     Z0, X0
-	VMOVDQU8    X0, K1, (DI)
+	VMOVDQU8    X0, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func int32ToInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·int32ToInt16AVX512(SB), NOSPLIT, $128-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x04, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
-	MOVQ 8(AX), SI
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   (AX), SI
+	ANDQ   $+15, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x04, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z0, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+64
+	CMPQ    DI, $+64
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS  (R8), Z0
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Z1
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Z2
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Z3
-	ADDQ     BX, R8
+	VMOVUPS  (CX), Z0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
 	VPMOVDW  Z0, Y0
 	VPMOVDW  Z1, Y1
 	VPMOVDW  Z2, Y2
@@ -7733,98 +8365,109 @@ loop3:
 	MOVQ     112(AX), R10
 	SUBQ     $+1, R10
 	ORQ      $+63, R10
-	TESTQ    R10, DI
+	TESTQ    R10, BX
 	JNE      endif6
-	VMOVNTPS Y0, (DI)
-	VMOVNTPS Y1, 32(DI)
-	VMOVNTPS Y2, 64(DI)
-	VMOVNTPS Y3, 96(DI)
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
 	JMP      endif5
 
 endif6:
-	VMOVUPS Y0, (DI)
-	VMOVUPS Y1, 32(DI)
-	VMOVUPS Y2, 64(DI)
-	VMOVUPS Y3, 96(DI)
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif5:
-	ADDQ $+128, DI
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+16
+	CMPQ DI, $+16
 	JLT  endif7
 
 loop8:
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
 	VPMOVDW Z0, Y0
-	VMOVUPS Y0, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $-16, R9
-	CMPQ    R9, $+16
+	VMOVUPS Y0, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
 	JGE     loop8
 
 endif7:
-	CMPQ        R9, $+0
+	CMPQ        DI, $+0
 	JLE         endif9
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R9
-	KMOVQ       R9, K1
-	VMOVDQU32.Z (R8), K1, Z0
+	VMOVDQU32.Z (CX), K1, Z0
 	VPMOVDW     Z0, Y0
-	VMOVDQU16   Y0, K1, (DI)
+	VMOVDQU16   Y0, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func int32ToInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·int32ToInt64AVX512(SB), NOSPLIT, $128-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x03, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
-	MOVQ 8(AX), SI
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   (AX), SI
+	ANDQ   $+7, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x03, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+64, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z0, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (R8), Y0
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y1
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y2
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y3
-	ADDQ      BX, R8
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y3
+	ADDQ      DX, CX
 	VPMOVSXDQ Y0, Z0
 	VPMOVSXDQ Y1, Z1
 	VPMOVSXDQ Y2, Z2
@@ -7832,98 +8475,109 @@ loop3:
 	MOVQ      112(AX), R10
 	SUBQ      $+1, R10
 	ORQ       $+63, R10
-	TESTQ     R10, DI
+	TESTQ     R10, BX
 	JNE       endif6
-	VMOVNTPS  Z0, (DI)
-	VMOVNTPS  Z1, 64(DI)
-	VMOVNTPS  Z2, 128(DI)
-	VMOVNTPS  Z3, 192(DI)
+	VMOVNTPS  Z0, (BX)
+	VMOVNTPS  Z1, 64(BX)
+	VMOVNTPS  Z2, 128(BX)
+	VMOVNTPS  Z3, 192(BX)
 	JMP       endif5
 
 endif6:
-	VMOVUPS Z0, (DI)
-	VMOVUPS Z1, 64(DI)
-	VMOVUPS Z2, 128(DI)
-	VMOVUPS Z3, 192(DI)
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif5:
-	ADDQ $+256, DI
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+256, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif7
 
 loop8:
-	VMOVUPS   (R8), Y0
-	ADDQ      BX, R8
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
 	VPMOVSXDQ Y0, Z0
-	VMOVUPS   Z0, (DI)
-	ADDQ      $+64, DI
-	ADDQ      $-8, R9
-	CMPQ      R9, $+8
+	VMOVUPS   Z0, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
 	JGE       loop8
 
 endif7:
-	CMPQ        R9, $+0
+	CMPQ        DI, $+0
 	JLE         endif9
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R9
-	KMOVQ       R9, K1
-	VMOVDQU32.Z (R8), K1, Y0
+	VMOVDQU32.Z (CX), K1, Y0
 	VPMOVSXDQ   Y0, Z0
-	VMOVDQU64   Z0, K1, (DI)
+	VMOVDQU64   Z0, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func int32ToFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·int32ToFloat32AVX512(SB), NOSPLIT, $128-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x04, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
-	MOVQ 8(AX), SI
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   (AX), SI
+	ANDQ   $+15, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x04, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+64, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z0, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+64
+	CMPQ    DI, $+64
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (R8), Z0
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Z1
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Z2
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Z3
-	ADDQ      BX, R8
+	VMOVUPS   (CX), Z0
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z3
+	ADDQ      DX, CX
 	VCVTDQ2PS Z0, Z0
 	VCVTDQ2PS Z1, Z1
 	VCVTDQ2PS Z2, Z2
@@ -7931,98 +8585,109 @@ loop3:
 	MOVQ      112(AX), R10
 	SUBQ      $+1, R10
 	ORQ       $+63, R10
-	TESTQ     R10, DI
+	TESTQ     R10, BX
 	JNE       endif6
-	VMOVNTPS  Z0, (DI)
-	VMOVNTPS  Z1, 64(DI)
-	VMOVNTPS  Z2, 128(DI)
-	VMOVNTPS  Z3, 192(DI)
+	VMOVNTPS  Z0, (BX)
+	VMOVNTPS  Z1, 64(BX)
+	VMOVNTPS  Z2, 128(BX)
+	VMOVNTPS  Z3, 192(BX)
 	JMP       endif5
 
 endif6:
-	VMOVUPS Z0, (DI)
-	VMOVUPS Z1, 64(DI)
-	VMOVUPS Z2, 128(DI)
-	VMOVUPS Z3, 192(DI)
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif5:
-	ADDQ $+256, DI
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+16
+	CMPQ DI, $+16
 	JLT  endif7
 
 loop8:
-	VMOVUPS   (R8), Z0
-	ADDQ      BX, R8
+	VMOVUPS   (CX), Z0
+	ADDQ      DX, CX
 	VCVTDQ2PS Z0, Z0
-	VMOVUPS   Z0, (DI)
-	ADDQ      $+64, DI
-	ADDQ      $-16, R9
-	CMPQ      R9, $+16
+	VMOVUPS   Z0, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-16, DI
+	CMPQ      DI, $+16
 	JGE       loop8
 
 endif7:
-	CMPQ        R9, $+0
+	CMPQ        DI, $+0
 	JLE         endif9
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R9
-	KMOVQ       R9, K1
-	VMOVDQU32.Z (R8), K1, Z0
+	VMOVDQU32.Z (CX), K1, Z0
 	VCVTDQ2PS   Z0, Z0
-	VMOVDQU32   Z0, K1, (DI)
+	VMOVDQU32   Z0, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func int32ToFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·int32ToFloat64AVX512(SB), NOSPLIT, $128-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x03, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
-	MOVQ 8(AX), SI
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   (AX), SI
+	ANDQ   $+7, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x03, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+64, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z0, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (R8), Y0
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y1
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y2
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y3
-	ADDQ      BX, R8
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y3
+	ADDQ      DX, CX
 	VCVTDQ2PD Y0, Z0
 	VCVTDQ2PD Y1, Z1
 	VCVTDQ2PD Y2, Z2
@@ -8030,98 +8695,109 @@ loop3:
 	MOVQ      112(AX), R10
 	SUBQ      $+1, R10
 	ORQ       $+63, R10
-	TESTQ     R10, DI
+	TESTQ     R10, BX
 	JNE       endif6
-	VMOVNTPS  Z0, (DI)
-	VMOVNTPS  Z1, 64(DI)
-	VMOVNTPS  Z2, 128(DI)
-	VMOVNTPS  Z3, 192(DI)
+	VMOVNTPS  Z0, (BX)
+	VMOVNTPS  Z1, 64(BX)
+	VMOVNTPS  Z2, 128(BX)
+	VMOVNTPS  Z3, 192(BX)
 	JMP       endif5
 
 endif6:
-	VMOVUPS Z0, (DI)
-	VMOVUPS Z1, 64(DI)
-	VMOVUPS Z2, 128(DI)
-	VMOVUPS Z3, 192(DI)
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif5:
-	ADDQ $+256, DI
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+256, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif7
 
 loop8:
-	VMOVUPS   (R8), Y0
-	ADDQ      BX, R8
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
 	VCVTDQ2PD Y0, Z0
-	VMOVUPS   Z0, (DI)
-	ADDQ      $+64, DI
-	ADDQ      $-8, R9
-	CMPQ      R9, $+8
+	VMOVUPS   Z0, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
 	JGE       loop8
 
 endif7:
-	CMPQ        R9, $+0
+	CMPQ        DI, $+0
 	JLE         endif9
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R9
-	KMOVQ       R9, K1
-	VMOVDQU32.Z (R8), K1, Y0
+	VMOVDQU32.Z (CX), K1, Y0
 	VCVTDQ2PD   Y0, Z0
-	VMOVDQU64   Z0, K1, (DI)
+	VMOVDQU64   Z0, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func uint32ToInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·uint32ToInt64AVX512(SB), NOSPLIT, $128-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x03, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
-	MOVQ 8(AX), SI
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   (AX), SI
+	ANDQ   $+7, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x03, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+64, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z0, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (R8), Y0
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y1
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y2
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y3
-	ADDQ      BX, R8
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y3
+	ADDQ      DX, CX
 	VPMOVZXDQ Y0, Z0
 	VPMOVZXDQ Y1, Z1
 	VPMOVZXDQ Y2, Z2
@@ -8129,98 +8805,109 @@ loop3:
 	MOVQ      112(AX), R10
 	SUBQ      $+1, R10
 	ORQ       $+63, R10
-	TESTQ     R10, DI
+	TESTQ     R10, BX
 	JNE       endif6
-	VMOVNTPS  Z0, (DI)
-	VMOVNTPS  Z1, 64(DI)
-	VMOVNTPS  Z2, 128(DI)
-	VMOVNTPS  Z3, 192(DI)
+	VMOVNTPS  Z0, (BX)
+	VMOVNTPS  Z1, 64(BX)
+	VMOVNTPS  Z2, 128(BX)
+	VMOVNTPS  Z3, 192(BX)
 	JMP       endif5
 
 endif6:
-	VMOVUPS Z0, (DI)
-	VMOVUPS Z1, 64(DI)
-	VMOVUPS Z2, 128(DI)
-	VMOVUPS Z3, 192(DI)
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif5:
-	ADDQ $+256, DI
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+256, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif7
 
 loop8:
-	VMOVUPS   (R8), Y0
-	ADDQ      BX, R8
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
 	VPMOVZXDQ Y0, Z0
-	VMOVUPS   Z0, (DI)
-	ADDQ      $+64, DI
-	ADDQ      $-8, R9
-	CMPQ      R9, $+8
+	VMOVUPS   Z0, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
 	JGE       loop8
 
 endif7:
-	CMPQ        R9, $+0
+	CMPQ        DI, $+0
 	JLE         endif9
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R9
-	KMOVQ       R9, K1
-	VMOVDQU32.Z (R8), K1, Y0
+	VMOVDQU32.Z (CX), K1, Y0
 	VPMOVZXDQ   Y0, Z0
-	VMOVDQU64   Z0, K1, (DI)
+	VMOVDQU64   Z0, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func uint32ToFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·uint32ToFloat32AVX512(SB), NOSPLIT, $128-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x04, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
-	MOVQ 8(AX), SI
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   (AX), SI
+	ANDQ   $+15, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x04, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+64, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z0, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+64
+	CMPQ    DI, $+64
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS    (R8), Z0
-	ADDQ       BX, R8
-	VMOVUPS    (R8), Z1
-	ADDQ       BX, R8
-	VMOVUPS    (R8), Z2
-	ADDQ       BX, R8
-	VMOVUPS    (R8), Z3
-	ADDQ       BX, R8
+	VMOVUPS    (CX), Z0
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Z1
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Z2
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Z3
+	ADDQ       DX, CX
 	VCVTUDQ2PS Z0, Z0
 	VCVTUDQ2PS Z1, Z1
 	VCVTUDQ2PS Z2, Z2
@@ -8228,98 +8915,109 @@ loop3:
 	MOVQ       112(AX), R10
 	SUBQ       $+1, R10
 	ORQ        $+63, R10
-	TESTQ      R10, DI
+	TESTQ      R10, BX
 	JNE        endif6
-	VMOVNTPS   Z0, (DI)
-	VMOVNTPS   Z1, 64(DI)
-	VMOVNTPS   Z2, 128(DI)
-	VMOVNTPS   Z3, 192(DI)
+	VMOVNTPS   Z0, (BX)
+	VMOVNTPS   Z1, 64(BX)
+	VMOVNTPS   Z2, 128(BX)
+	VMOVNTPS   Z3, 192(BX)
 	JMP        endif5
 
 endif6:
-	VMOVUPS Z0, (DI)
-	VMOVUPS Z1, 64(DI)
-	VMOVUPS Z2, 128(DI)
-	VMOVUPS Z3, 192(DI)
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif5:
-	ADDQ $+256, DI
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+16
+	CMPQ DI, $+16
 	JLT  endif7
 
 loop8:
-	VMOVUPS    (R8), Z0
-	ADDQ       BX, R8
+	VMOVUPS    (CX), Z0
+	ADDQ       DX, CX
 	VCVTUDQ2PS Z0, Z0
-	VMOVUPS    Z0, (DI)
-	ADDQ       $+64, DI
-	ADDQ       $-16, R9
-	CMPQ       R9, $+16
+	VMOVUPS    Z0, (BX)
+	ADDQ       $+64, BX
+	ADDQ       $-16, DI
+	CMPQ       DI, $+16
 	JGE        loop8
 
 endif7:
-	CMPQ        R9, $+0
+	CMPQ        DI, $+0
 	JLE         endif9
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R9
-	KMOVQ       R9, K1
-	VMOVDQU32.Z (R8), K1, Z0
+	VMOVDQU32.Z (CX), K1, Z0
 	VCVTUDQ2PS  Z0, Z0
-	VMOVDQU32   Z0, K1, (DI)
+	VMOVDQU32   Z0, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func uint32ToFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·uint32ToFloat64AVX512(SB), NOSPLIT, $128-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x03, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
-	MOVQ 8(AX), SI
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   (AX), SI
+	ANDQ   $+7, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x03, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+64, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z0, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS    (R8), Y0
-	ADDQ       BX, R8
-	VMOVUPS    (R8), Y1
-	ADDQ       BX, R8
-	VMOVUPS    (R8), Y2
-	ADDQ       BX, R8
-	VMOVUPS    (R8), Y3
-	ADDQ       BX, R8
+	VMOVUPS    (CX), Y0
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Y1
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Y2
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Y3
+	ADDQ       DX, CX
 	VCVTUDQ2PD Y0, Z0
 	VCVTUDQ2PD Y1, Z1
 	VCVTUDQ2PD Y2, Z2
@@ -8327,58 +9025,54 @@ loop3:
 	MOVQ       112(AX), R10
 	SUBQ       $+1, R10
 	ORQ        $+63, R10
-	TESTQ      R10, DI
+	TESTQ      R10, BX
 	JNE        endif6
-	VMOVNTPS   Z0, (DI)
-	VMOVNTPS   Z1, 64(DI)
-	VMOVNTPS   Z2, 128(DI)
-	VMOVNTPS   Z3, 192(DI)
+	VMOVNTPS   Z0, (BX)
+	VMOVNTPS   Z1, 64(BX)
+	VMOVNTPS   Z2, 128(BX)
+	VMOVNTPS   Z3, 192(BX)
 	JMP        endif5
 
 endif6:
-	VMOVUPS Z0, (DI)
-	VMOVUPS Z1, 64(DI)
-	VMOVUPS Z2, 128(DI)
-	VMOVUPS Z3, 192(DI)
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif5:
-	ADDQ $+256, DI
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+256, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif7
 
 loop8:
-	VMOVUPS    (R8), Y0
-	ADDQ       BX, R8
+	VMOVUPS    (CX), Y0
+	ADDQ       DX, CX
 	VCVTUDQ2PD Y0, Z0
-	VMOVUPS    Z0, (DI)
-	ADDQ       $+64, DI
-	ADDQ       $-8, R9
-	CMPQ       R9, $+8
+	VMOVUPS    Z0, (BX)
+	ADDQ       $+64, BX
+	ADDQ       $-8, DI
+	CMPQ       DI, $+8
 	JGE        loop8
 
 endif7:
-	CMPQ        R9, $+0
+	CMPQ        DI, $+0
 	JLE         endif9
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R9
-	KMOVQ       R9, K1
-	VMOVDQU32.Z (R8), K1, Y0
+	VMOVDQU32.Z (CX), K1, Y0
 	VCVTUDQ2PD  Y0, Z0
-	VMOVDQU64   Z0, K1, (DI)
+	VMOVDQU64   Z0, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -8388,221 +9082,258 @@ TEXT ·int64ToBoolAVX512(SB), NOSPLIT, $128-8
 	VXORPS       X0, X0, X0
 	VPBROADCASTQ bits_0000000000000001<>+0(SB), Z1
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x03, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         (AX), SI
+	ANDQ         $+7, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+8, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTQ (R8), Z2
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z2, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z2
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z2, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (R8), Z2
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Z3
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Z4
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Z5
-	ADDQ      BX, R8
-	VPCMPQ    $0x04, Z0, Z2, K1
-	VPCMPQ    $0x04, Z0, Z3, K2
-	VPCMPQ    $0x04, Z0, Z4, K3
-	VPCMPQ    $0x04, Z0, Z5, K4
-	VPBLENDMQ Z1, Z0, K1, Z2
-	VPBLENDMQ Z1, Z0, K2, Z3
-	VPBLENDMQ Z1, Z0, K3, Z4
-	VPBLENDMQ Z1, Z0, K4, Z5
+	VMOVUPS   (CX), Z2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z3
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z4
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z5
+	ADDQ      DX, CX
+	VPCMPQ    $0x04, Z0, Z2, K2
+	VPCMPQ    $0x04, Z0, Z3, K3
+	VPCMPQ    $0x04, Z0, Z4, K4
+	VPCMPQ    $0x04, Z0, Z5, K5
+	VPBLENDMQ Z1, Z0, K2, Z2
+	VPBLENDMQ Z1, Z0, K3, Z3
+	VPBLENDMQ Z1, Z0, K4, Z4
+	VPBLENDMQ Z1, Z0, K5, Z5
 	VPMOVQB   Z2, X2
 	VPMOVQB   Z3, X3
 	VPMOVQB   Z4, X4
 	VPMOVQB   Z5, X5
-	VMOVQ     X2, (DI)
-	VMOVQ     X3, 8(DI)
-	VMOVQ     X4, 16(DI)
-	VMOVQ     X5, 24(DI)
-	ADDQ      $+32, DI
-	ADDQ      $-32, R9
-	CMPQ      R9, $+32
+	VMOVQ     X2, (BX)
+	VMOVQ     X3, 8(BX)
+	VMOVQ     X4, 16(BX)
+	VMOVQ     X5, 24(BX)
+	ADDQ      $+32, BX
+	ADDQ      $-32, DI
+	CMPQ      DI, $+32
 	JGE       loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif5
 
 loop6:
-	VMOVUPS   (R8), Z2
-	ADDQ      BX, R8
-	VPCMPQ    $0x04, Z0, Z2, K1
-	VPBLENDMQ Z1, Z0, K1, Z2
+	VMOVUPS   (CX), Z2
+	ADDQ      DX, CX
+	VPCMPQ    $0x04, Z0, Z2, K2
+	VPBLENDMQ Z1, Z0, K2, Z2
 	VPMOVQB   Z2, X2
-	VMOVQ     X2, (DI)
-	ADDQ      $+8, DI
-	ADDQ      $-8, R9
-	CMPQ      R9, $+8
+	VMOVQ     X2, (BX)
+	ADDQ      $+8, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
 	JGE       loop6
 
 endif5:
-	CMPQ        R9, $+0
+	CMPQ        DI, $+0
 	JLE         endif7
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R9
-	KMOVQ       R9, K1
-	VMOVDQU64.Z (R8), K1, Z2
+	VMOVDQU64.Z (CX), K1, Z2
 	VPCMPQ      $0x04, Z0, Z2, K2
 	VPBLENDMQ   Z1, Z0, K2, Z2
 	VPMOVQB     Z2, X2
-	VMOVDQU8    X2, K1, (DI)
+	VMOVDQU8    X2, K1, (BX)
 
 endif7:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func int64ToInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·int64ToInt8AVX512(SB), NOSPLIT, $128-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x03, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
-	MOVQ 8(AX), SI
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   (AX), SI
+	ANDQ   $+7, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x03, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+8, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTQ (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z0, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z1
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z2
-	ADDQ    BX, R8
-	VMOVUPS (R8), Z3
-	ADDQ    BX, R8
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
+	VMOVUPS (CX), Z2
+	ADDQ    DX, CX
+	VMOVUPS (CX), Z3
+	ADDQ    DX, CX
 	VPMOVQB Z0, X0
 	VPMOVQB Z1, X1
 	VPMOVQB Z2, X2
 	VPMOVQB Z3, X3
-	VMOVQ   X0, (DI)
-	VMOVQ   X1, 8(DI)
-	VMOVQ   X2, 16(DI)
-	VMOVQ   X3, 24(DI)
-	ADDQ    $+32, DI
-	ADDQ    $-32, R9
-	CMPQ    R9, $+32
+	VMOVQ   X0, (BX)
+	VMOVQ   X1, 8(BX)
+	VMOVQ   X2, 16(BX)
+	VMOVQ   X3, 24(BX)
+	ADDQ    $+32, BX
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
 	JGE     loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif5
 
 loop6:
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
 	VPMOVQB Z0, X0
-	VMOVQ   X0, (DI)
-	ADDQ    $+8, DI
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
+	VMOVQ   X0, (BX)
+	ADDQ    $+8, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
 	JGE     loop6
 
 endif5:
-	CMPQ        R9, $+0
+	CMPQ        DI, $+0
 	JLE         endif7
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R9
-	KMOVQ       R9, K1
-	VMOVDQU64.Z (R8), K1, Z0
+	VMOVDQU64.Z (CX), K1, Z0
 	VPMOVQB     Z0, X0
-	VMOVDQU8    X0, K1, (DI)
+	VMOVDQU8    X0, K1, (BX)
 
 endif7:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func int64ToInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·int64ToInt16AVX512(SB), NOSPLIT, $128-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x03, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
-	MOVQ 8(AX), SI
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   (AX), SI
+	ANDQ   $+7, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x03, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+16, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTQ (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z0, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS  (R8), Z0
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Z1
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Z2
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Z3
-	ADDQ     BX, R8
+	VMOVUPS  (CX), Z0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
 	VPMOVQW  Z0, X0
 	VPMOVQW  Z1, X1
 	VPMOVQW  Z2, X2
@@ -8610,98 +9341,109 @@ loop3:
 	MOVQ     112(AX), R10
 	SUBQ     $+1, R10
 	ORQ      $+63, R10
-	TESTQ    R10, DI
+	TESTQ    R10, BX
 	JNE      endif6
-	VMOVNTPS X0, (DI)
-	VMOVNTPS X1, 16(DI)
-	VMOVNTPS X2, 32(DI)
-	VMOVNTPS X3, 48(DI)
+	VMOVNTPS X0, (BX)
+	VMOVNTPS X1, 16(BX)
+	VMOVNTPS X2, 32(BX)
+	VMOVNTPS X3, 48(BX)
 	JMP      endif5
 
 endif6:
-	VMOVUPS X0, (DI)
-	VMOVUPS X1, 16(DI)
-	VMOVUPS X2, 32(DI)
-	VMOVUPS X3, 48(DI)
+	VMOVUPS X0, (BX)
+	VMOVUPS X1, 16(BX)
+	VMOVUPS X2, 32(BX)
+	VMOVUPS X3, 48(BX)
 
 endif5:
-	ADDQ $+64, DI
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+64, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif7
 
 loop8:
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
 	VPMOVQW Z0, X0
-	VMOVUPS X0, (DI)
-	ADDQ    $+16, DI
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
+	VMOVUPS X0, (BX)
+	ADDQ    $+16, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
 	JGE     loop8
 
 endif7:
-	CMPQ        R9, $+0
+	CMPQ        DI, $+0
 	JLE         endif9
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R9
-	KMOVQ       R9, K1
-	VMOVDQU64.Z (R8), K1, Z0
+	VMOVDQU64.Z (CX), K1, Z0
 	VPMOVQW     Z0, X0
-	VMOVDQU16   X0, K1, (DI)
+	VMOVDQU16   X0, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func int64ToInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·int64ToInt32AVX512(SB), NOSPLIT, $128-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x03, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
-	MOVQ 8(AX), SI
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   (AX), SI
+	ANDQ   $+7, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x03, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTQ (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z0, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS  (R8), Z0
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Z1
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Z2
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Z3
-	ADDQ     BX, R8
+	VMOVUPS  (CX), Z0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
 	VPMOVQD  Z0, Y0
 	VPMOVQD  Z1, Y1
 	VPMOVQD  Z2, Y2
@@ -8709,98 +9451,109 @@ loop3:
 	MOVQ     112(AX), R10
 	SUBQ     $+1, R10
 	ORQ      $+63, R10
-	TESTQ    R10, DI
+	TESTQ    R10, BX
 	JNE      endif6
-	VMOVNTPS Y0, (DI)
-	VMOVNTPS Y1, 32(DI)
-	VMOVNTPS Y2, 64(DI)
-	VMOVNTPS Y3, 96(DI)
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
 	JMP      endif5
 
 endif6:
-	VMOVUPS Y0, (DI)
-	VMOVUPS Y1, 32(DI)
-	VMOVUPS Y2, 64(DI)
-	VMOVUPS Y3, 96(DI)
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif5:
-	ADDQ $+128, DI
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif7
 
 loop8:
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
 	VPMOVQD Z0, Y0
-	VMOVUPS Y0, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
+	VMOVUPS Y0, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
 	JGE     loop8
 
 endif7:
-	CMPQ        R9, $+0
+	CMPQ        DI, $+0
 	JLE         endif9
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R9
-	KMOVQ       R9, K1
-	VMOVDQU64.Z (R8), K1, Z0
+	VMOVDQU64.Z (CX), K1, Z0
 	VPMOVQD     Z0, Y0
-	VMOVDQU32   Y0, K1, (DI)
+	VMOVDQU32   Y0, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func int64ToFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
 TEXT ·int64ToFloat32AVX512(SB), NOSPLIT, $128-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x03, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
-	MOVQ 8(AX), SI
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   (AX), SI
+	ANDQ   $+7, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x03, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTQ (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z0, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (R8), Z0
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Z1
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Z2
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Z3
-	ADDQ      BX, R8
+	VMOVUPS   (CX), Z0
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z3
+	ADDQ      DX, CX
 	VCVTQQ2PS Z0, Y0
 	VCVTQQ2PS Z1, Y1
 	VCVTQQ2PS Z2, Y2
@@ -8808,98 +9561,109 @@ loop3:
 	MOVQ      112(AX), R10
 	SUBQ      $+1, R10
 	ORQ       $+63, R10
-	TESTQ     R10, DI
+	TESTQ     R10, BX
 	JNE       endif6
-	VMOVNTPS  Y0, (DI)
-	VMOVNTPS  Y1, 32(DI)
-	VMOVNTPS  Y2, 64(DI)
-	VMOVNTPS  Y3, 96(DI)
+	VMOVNTPS  Y0, (BX)
+	VMOVNTPS  Y1, 32(BX)
+	VMOVNTPS  Y2, 64(BX)
+	VMOVNTPS  Y3, 96(BX)
 	JMP       endif5
 
 endif6:
-	VMOVUPS Y0, (DI)
-	VMOVUPS Y1, 32(DI)
-	VMOVUPS Y2, 64(DI)
-	VMOVUPS Y3, 96(DI)
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif5:
-	ADDQ $+128, DI
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif7
 
 loop8:
-	VMOVUPS   (R8), Z0
-	ADDQ      BX, R8
+	VMOVUPS   (CX), Z0
+	ADDQ      DX, CX
 	VCVTQQ2PS Z0, Y0
-	VMOVUPS   Y0, (DI)
-	ADDQ      $+32, DI
-	ADDQ      $-8, R9
-	CMPQ      R9, $+8
+	VMOVUPS   Y0, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
 	JGE       loop8
 
 endif7:
-	CMPQ        R9, $+0
+	CMPQ        DI, $+0
 	JLE         endif9
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R9
-	KMOVQ       R9, K1
-	VMOVDQU64.Z (R8), K1, Z0
+	VMOVDQU64.Z (CX), K1, Z0
 	VCVTQQ2PS   Z0, Y0
-	VMOVDQU32   Y0, K1, (DI)
+	VMOVDQU32   Y0, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func int64ToFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·int64ToFloat64AVX512(SB), NOSPLIT, $128-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x03, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
-	MOVQ 8(AX), SI
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   (AX), SI
+	ANDQ   $+7, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x03, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+64, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTQ (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z0, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (R8), Z0
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Z1
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Z2
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Z3
-	ADDQ      BX, R8
+	VMOVUPS   (CX), Z0
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z3
+	ADDQ      DX, CX
 	VCVTQQ2PD Z0, Z0
 	VCVTQQ2PD Z1, Z1
 	VCVTQQ2PD Z2, Z2
@@ -8907,98 +9671,109 @@ loop3:
 	MOVQ      112(AX), R10
 	SUBQ      $+1, R10
 	ORQ       $+63, R10
-	TESTQ     R10, DI
+	TESTQ     R10, BX
 	JNE       endif6
-	VMOVNTPS  Z0, (DI)
-	VMOVNTPS  Z1, 64(DI)
-	VMOVNTPS  Z2, 128(DI)
-	VMOVNTPS  Z3, 192(DI)
+	VMOVNTPS  Z0, (BX)
+	VMOVNTPS  Z1, 64(BX)
+	VMOVNTPS  Z2, 128(BX)
+	VMOVNTPS  Z3, 192(BX)
 	JMP       endif5
 
 endif6:
-	VMOVUPS Z0, (DI)
-	VMOVUPS Z1, 64(DI)
-	VMOVUPS Z2, 128(DI)
-	VMOVUPS Z3, 192(DI)
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif5:
-	ADDQ $+256, DI
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+256, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif7
 
 loop8:
-	VMOVUPS   (R8), Z0
-	ADDQ      BX, R8
+	VMOVUPS   (CX), Z0
+	ADDQ      DX, CX
 	VCVTQQ2PD Z0, Z0
-	VMOVUPS   Z0, (DI)
-	ADDQ      $+64, DI
-	ADDQ      $-8, R9
-	CMPQ      R9, $+8
+	VMOVUPS   Z0, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
 	JGE       loop8
 
 endif7:
-	CMPQ        R9, $+0
+	CMPQ        DI, $+0
 	JLE         endif9
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R9
-	KMOVQ       R9, K1
-	VMOVDQU64.Z (R8), K1, Z0
+	VMOVDQU64.Z (CX), K1, Z0
 	VCVTQQ2PD   Z0, Z0
-	VMOVDQU64   Z0, K1, (DI)
+	VMOVDQU64   Z0, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func uint64ToFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
 TEXT ·uint64ToFloat32AVX512(SB), NOSPLIT, $128-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x03, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
-	MOVQ 8(AX), SI
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   (AX), SI
+	ANDQ   $+7, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x03, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTQ (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z0, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS    (R8), Z0
-	ADDQ       BX, R8
-	VMOVUPS    (R8), Z1
-	ADDQ       BX, R8
-	VMOVUPS    (R8), Z2
-	ADDQ       BX, R8
-	VMOVUPS    (R8), Z3
-	ADDQ       BX, R8
+	VMOVUPS    (CX), Z0
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Z1
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Z2
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Z3
+	ADDQ       DX, CX
 	VCVTUQQ2PS Z0, Y0
 	VCVTUQQ2PS Z1, Y1
 	VCVTUQQ2PS Z2, Y2
@@ -9006,98 +9781,109 @@ loop3:
 	MOVQ       112(AX), R10
 	SUBQ       $+1, R10
 	ORQ        $+63, R10
-	TESTQ      R10, DI
+	TESTQ      R10, BX
 	JNE        endif6
-	VMOVNTPS   Y0, (DI)
-	VMOVNTPS   Y1, 32(DI)
-	VMOVNTPS   Y2, 64(DI)
-	VMOVNTPS   Y3, 96(DI)
+	VMOVNTPS   Y0, (BX)
+	VMOVNTPS   Y1, 32(BX)
+	VMOVNTPS   Y2, 64(BX)
+	VMOVNTPS   Y3, 96(BX)
 	JMP        endif5
 
 endif6:
-	VMOVUPS Y0, (DI)
-	VMOVUPS Y1, 32(DI)
-	VMOVUPS Y2, 64(DI)
-	VMOVUPS Y3, 96(DI)
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif5:
-	ADDQ $+128, DI
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif7
 
 loop8:
-	VMOVUPS    (R8), Z0
-	ADDQ       BX, R8
+	VMOVUPS    (CX), Z0
+	ADDQ       DX, CX
 	VCVTUQQ2PS Z0, Y0
-	VMOVUPS    Y0, (DI)
-	ADDQ       $+32, DI
-	ADDQ       $-8, R9
-	CMPQ       R9, $+8
+	VMOVUPS    Y0, (BX)
+	ADDQ       $+32, BX
+	ADDQ       $-8, DI
+	CMPQ       DI, $+8
 	JGE        loop8
 
 endif7:
-	CMPQ        R9, $+0
+	CMPQ        DI, $+0
 	JLE         endif9
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R9
-	KMOVQ       R9, K1
-	VMOVDQU64.Z (R8), K1, Z0
+	VMOVDQU64.Z (CX), K1, Z0
 	VCVTUQQ2PS  Z0, Y0
-	VMOVDQU32   Y0, K1, (DI)
+	VMOVDQU32   Y0, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func uint64ToFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·uint64ToFloat64AVX512(SB), NOSPLIT, $128-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x03, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
-	MOVQ 8(AX), SI
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   (AX), SI
+	ANDQ   $+7, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x03, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+64, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTQ (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z0, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS    (R8), Z0
-	ADDQ       BX, R8
-	VMOVUPS    (R8), Z1
-	ADDQ       BX, R8
-	VMOVUPS    (R8), Z2
-	ADDQ       BX, R8
-	VMOVUPS    (R8), Z3
-	ADDQ       BX, R8
+	VMOVUPS    (CX), Z0
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Z1
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Z2
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Z3
+	ADDQ       DX, CX
 	VCVTUQQ2PD Z0, Z0
 	VCVTUQQ2PD Z1, Z1
 	VCVTUQQ2PD Z2, Z2
@@ -9105,98 +9891,109 @@ loop3:
 	MOVQ       112(AX), R10
 	SUBQ       $+1, R10
 	ORQ        $+63, R10
-	TESTQ      R10, DI
+	TESTQ      R10, BX
 	JNE        endif6
-	VMOVNTPS   Z0, (DI)
-	VMOVNTPS   Z1, 64(DI)
-	VMOVNTPS   Z2, 128(DI)
-	VMOVNTPS   Z3, 192(DI)
+	VMOVNTPS   Z0, (BX)
+	VMOVNTPS   Z1, 64(BX)
+	VMOVNTPS   Z2, 128(BX)
+	VMOVNTPS   Z3, 192(BX)
 	JMP        endif5
 
 endif6:
-	VMOVUPS Z0, (DI)
-	VMOVUPS Z1, 64(DI)
-	VMOVUPS Z2, 128(DI)
-	VMOVUPS Z3, 192(DI)
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif5:
-	ADDQ $+256, DI
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+256, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif7
 
 loop8:
-	VMOVUPS    (R8), Z0
-	ADDQ       BX, R8
+	VMOVUPS    (CX), Z0
+	ADDQ       DX, CX
 	VCVTUQQ2PD Z0, Z0
-	VMOVUPS    Z0, (DI)
-	ADDQ       $+64, DI
-	ADDQ       $-8, R9
-	CMPQ       R9, $+8
+	VMOVUPS    Z0, (BX)
+	ADDQ       $+64, BX
+	ADDQ       $-8, DI
+	CMPQ       DI, $+8
 	JGE        loop8
 
 endif7:
-	CMPQ        R9, $+0
+	CMPQ        DI, $+0
 	JLE         endif9
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R9
-	KMOVQ       R9, K1
-	VMOVDQU64.Z (R8), K1, Z0
+	VMOVDQU64.Z (CX), K1, Z0
 	VCVTUQQ2PD  Z0, Z0
-	VMOVDQU64   Z0, K1, (DI)
+	VMOVDQU64   Z0, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func float16ToFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·float16ToFloat32AVX512(SB), NOSPLIT, $128-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x04, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
-	MOVQ 8(AX), SI
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   (AX), SI
+	ANDQ   $+15, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x04, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+64, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTW (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z0, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+64
+	CMPQ    DI, $+64
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (R8), Y0
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y1
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y2
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y3
-	ADDQ      BX, R8
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y3
+	ADDQ      DX, CX
 	VCVTPH2PS Y0, Z0
 	VCVTPH2PS Y1, Z1
 	VCVTPH2PS Y2, Z2
@@ -9204,98 +10001,109 @@ loop3:
 	MOVQ      112(AX), R10
 	SUBQ      $+1, R10
 	ORQ       $+63, R10
-	TESTQ     R10, DI
+	TESTQ     R10, BX
 	JNE       endif6
-	VMOVNTPS  Z0, (DI)
-	VMOVNTPS  Z1, 64(DI)
-	VMOVNTPS  Z2, 128(DI)
-	VMOVNTPS  Z3, 192(DI)
+	VMOVNTPS  Z0, (BX)
+	VMOVNTPS  Z1, 64(BX)
+	VMOVNTPS  Z2, 128(BX)
+	VMOVNTPS  Z3, 192(BX)
 	JMP       endif5
 
 endif6:
-	VMOVUPS Z0, (DI)
-	VMOVUPS Z1, 64(DI)
-	VMOVUPS Z2, 128(DI)
-	VMOVUPS Z3, 192(DI)
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif5:
-	ADDQ $+256, DI
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+16
+	CMPQ DI, $+16
 	JLT  endif7
 
 loop8:
-	VMOVUPS   (R8), Y0
-	ADDQ      BX, R8
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
 	VCVTPH2PS Y0, Z0
-	VMOVUPS   Z0, (DI)
-	ADDQ      $+64, DI
-	ADDQ      $-16, R9
-	CMPQ      R9, $+16
+	VMOVUPS   Z0, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-16, DI
+	CMPQ      DI, $+16
 	JGE       loop8
 
 endif7:
-	CMPQ        R9, $+0
+	CMPQ        DI, $+0
 	JLE         endif9
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R9
-	KMOVQ       R9, K1
-	VMOVDQU16.Z (R8), K1, Y0
+	VMOVDQU16.Z (CX), K1, Y0
 	VCVTPH2PS   Y0, Z0
-	VMOVDQU32   Z0, K1, (DI)
+	VMOVDQU32   Z0, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func bFloat16ToFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·bFloat16ToFloat32AVX512(SB), NOSPLIT, $128-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x04, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
-	MOVQ 8(AX), SI
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   (AX), SI
+	ANDQ   $+15, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x04, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+64, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTW (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z0, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+64
+	CMPQ    DI, $+64
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (R8), Y0
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y1
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y2
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y3
-	ADDQ      BX, R8
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y3
+	ADDQ      DX, CX
 	VPMOVZXWD Y0, Z0
 	VPMOVZXWD Y1, Z1
 	VPMOVZXWD Y2, Z2
@@ -9307,60 +10115,56 @@ loop3:
 	MOVQ      112(AX), R10
 	SUBQ      $+1, R10
 	ORQ       $+63, R10
-	TESTQ     R10, DI
+	TESTQ     R10, BX
 	JNE       endif6
-	VMOVNTPS  Z0, (DI)
-	VMOVNTPS  Z1, 64(DI)
-	VMOVNTPS  Z2, 128(DI)
-	VMOVNTPS  Z3, 192(DI)
+	VMOVNTPS  Z0, (BX)
+	VMOVNTPS  Z1, 64(BX)
+	VMOVNTPS  Z2, 128(BX)
+	VMOVNTPS  Z3, 192(BX)
 	JMP       endif5
 
 endif6:
-	VMOVUPS Z0, (DI)
-	VMOVUPS Z1, 64(DI)
-	VMOVUPS Z2, 128(DI)
-	VMOVUPS Z3, 192(DI)
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif5:
-	ADDQ $+256, DI
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+16
+	CMPQ DI, $+16
 	JLT  endif7
 
 loop8:
-	VMOVUPS   (R8), Y0
-	ADDQ      BX, R8
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
 	VPMOVZXWD Y0, Z0
 	VPSLLD    $0x10, Z0, Z0
-	VMOVUPS   Z0, (DI)
-	ADDQ      $+64, DI
-	ADDQ      $-16, R9
-	CMPQ      R9, $+16
+	VMOVUPS   Z0, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-16, DI
+	CMPQ      DI, $+16
 	JGE       loop8
 
 endif7:
-	CMPQ        R9, $+0
+	CMPQ        DI, $+0
 	JLE         endif9
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R9
-	KMOVQ       R9, K1
-	VMOVDQU16.Z (R8), K1, Y0
+	VMOVDQU16.Z (CX), K1, Y0
 	VPMOVZXWD   Y0, Z0
 	VPSLLD      $0x10, Z0, Z0
-	VMOVDQU32   Z0, K1, (DI)
+	VMOVDQU32   Z0, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -9370,47 +10174,62 @@ TEXT ·float32ToBoolAVX512(SB), NOSPLIT, $128-8
 	VXORPS       X0, X0, X0
 	VBROADCASTSS bits_00000001<>+0(SB), Z1
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x04, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         (AX), SI
+	ANDQ         $+15, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+16, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R8), Z2
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z2, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z2
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z2, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+64
+	CMPQ    DI, $+64
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (R8), Z2
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Z3
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Z4
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Z5
-	ADDQ      BX, R8
-	VCMPPS    $0x04, Z0, Z2, K1
-	VCMPPS    $0x04, Z0, Z3, K2
-	VCMPPS    $0x04, Z0, Z4, K3
-	VCMPPS    $0x04, Z0, Z5, K4
-	VPBLENDMD Z1, Z0, K1, Z2
-	VPBLENDMD Z1, Z0, K2, Z3
-	VPBLENDMD Z1, Z0, K3, Z4
-	VPBLENDMD Z1, Z0, K4, Z5
+	VMOVUPS   (CX), Z2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z3
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z4
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z5
+	ADDQ      DX, CX
+	VCMPPS    $0x04, Z0, Z2, K2
+	VCMPPS    $0x04, Z0, Z3, K3
+	VCMPPS    $0x04, Z0, Z4, K4
+	VCMPPS    $0x04, Z0, Z5, K5
+	VPBLENDMD Z1, Z0, K2, Z2
+	VPBLENDMD Z1, Z0, K3, Z3
+	VPBLENDMD Z1, Z0, K4, Z4
+	VPBLENDMD Z1, Z0, K5, Z5
 	VPMOVDB   Z2, X2
 	VPMOVDB   Z3, X3
 	VPMOVDB   Z4, X4
@@ -9418,102 +10237,113 @@ loop3:
 	MOVQ      112(AX), R10
 	SUBQ      $+1, R10
 	ORQ       $+63, R10
-	TESTQ     R10, DI
+	TESTQ     R10, BX
 	JNE       endif6
-	VMOVNTPS  X2, (DI)
-	VMOVNTPS  X3, 16(DI)
-	VMOVNTPS  X4, 32(DI)
-	VMOVNTPS  X5, 48(DI)
+	VMOVNTPS  X2, (BX)
+	VMOVNTPS  X3, 16(BX)
+	VMOVNTPS  X4, 32(BX)
+	VMOVNTPS  X5, 48(BX)
 	JMP       endif5
 
 endif6:
-	VMOVUPS X2, (DI)
-	VMOVUPS X3, 16(DI)
-	VMOVUPS X4, 32(DI)
-	VMOVUPS X5, 48(DI)
+	VMOVUPS X2, (BX)
+	VMOVUPS X3, 16(BX)
+	VMOVUPS X4, 32(BX)
+	VMOVUPS X5, 48(BX)
 
 endif5:
-	ADDQ $+64, DI
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+64, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+16
+	CMPQ DI, $+16
 	JLT  endif7
 
 loop8:
-	VMOVUPS   (R8), Z2
-	ADDQ      BX, R8
-	VCMPPS    $0x04, Z0, Z2, K1
-	VPBLENDMD Z1, Z0, K1, Z2
+	VMOVUPS   (CX), Z2
+	ADDQ      DX, CX
+	VCMPPS    $0x04, Z0, Z2, K2
+	VPBLENDMD Z1, Z0, K2, Z2
 	VPMOVDB   Z2, X2
-	VMOVUPS   X2, (DI)
-	ADDQ      $+16, DI
-	ADDQ      $-16, R9
-	CMPQ      R9, $+16
+	VMOVUPS   X2, (BX)
+	ADDQ      $+16, BX
+	ADDQ      $-16, DI
+	CMPQ      DI, $+16
 	JGE       loop8
 
 endif7:
-	CMPQ        R9, $+0
+	CMPQ        DI, $+0
 	JLE         endif9
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R9
-	KMOVQ       R9, K1
-	VMOVDQU32.Z (R8), K1, Z2
+	VMOVDQU32.Z (CX), K1, Z2
 	VCMPPS      $0x04, Z0, Z2, K2
 	VPBLENDMD   Z1, Z0, K2, Z2
 	VPMOVDB     Z2, X2
-	VMOVDQU8    X2, K1, (DI)
+	VMOVDQU8    X2, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func float32ToFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·float32ToFloat64AVX512(SB), NOSPLIT, $128-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x03, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
-	MOVQ 8(AX), SI
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   (AX), SI
+	ANDQ   $+7, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x03, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+64, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z0, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (R8), Y0
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y1
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y2
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y3
-	ADDQ      BX, R8
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y3
+	ADDQ      DX, CX
 	VCVTPS2PD Y0, Z0
 	VCVTPS2PD Y1, Z1
 	VCVTPS2PD Y2, Z2
@@ -9521,98 +10351,109 @@ loop3:
 	MOVQ      112(AX), R10
 	SUBQ      $+1, R10
 	ORQ       $+63, R10
-	TESTQ     R10, DI
+	TESTQ     R10, BX
 	JNE       endif6
-	VMOVNTPS  Z0, (DI)
-	VMOVNTPS  Z1, 64(DI)
-	VMOVNTPS  Z2, 128(DI)
-	VMOVNTPS  Z3, 192(DI)
+	VMOVNTPS  Z0, (BX)
+	VMOVNTPS  Z1, 64(BX)
+	VMOVNTPS  Z2, 128(BX)
+	VMOVNTPS  Z3, 192(BX)
 	JMP       endif5
 
 endif6:
-	VMOVUPS Z0, (DI)
-	VMOVUPS Z1, 64(DI)
-	VMOVUPS Z2, 128(DI)
-	VMOVUPS Z3, 192(DI)
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif5:
-	ADDQ $+256, DI
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+256, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif7
 
 loop8:
-	VMOVUPS   (R8), Y0
-	ADDQ      BX, R8
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
 	VCVTPS2PD Y0, Z0
-	VMOVUPS   Z0, (DI)
-	ADDQ      $+64, DI
-	ADDQ      $-8, R9
-	CMPQ      R9, $+8
+	VMOVUPS   Z0, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
 	JGE       loop8
 
 endif7:
-	CMPQ        R9, $+0
+	CMPQ        DI, $+0
 	JLE         endif9
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R9
-	KMOVQ       R9, K1
-	VMOVDQU32.Z (R8), K1, Y0
+	VMOVDQU32.Z (CX), K1, Y0
 	VCVTPS2PD   Y0, Z0
-	VMOVDQU64   Z0, K1, (DI)
+	VMOVDQU64   Z0, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func float32ToFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·float32ToFloat16AVX512(SB), NOSPLIT, $128-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x04, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
-	MOVQ 8(AX), SI
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   (AX), SI
+	ANDQ   $+15, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x04, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z0, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+64
+	CMPQ    DI, $+64
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (R8), Z0
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Z1
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Z2
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Z3
-	ADDQ      BX, R8
+	VMOVUPS   (CX), Z0
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z3
+	ADDQ      DX, CX
 	VCVTPS2PH $0x00, Z0, Y0
 	VCVTPS2PH $0x00, Z1, Y1
 	VCVTPS2PH $0x00, Z2, Y2
@@ -9620,58 +10461,54 @@ loop3:
 	MOVQ      112(AX), R10
 	SUBQ      $+1, R10
 	ORQ       $+63, R10
-	TESTQ     R10, DI
+	TESTQ     R10, BX
 	JNE       endif6
-	VMOVNTPS  Y0, (DI)
-	VMOVNTPS  Y1, 32(DI)
-	VMOVNTPS  Y2, 64(DI)
-	VMOVNTPS  Y3, 96(DI)
+	VMOVNTPS  Y0, (BX)
+	VMOVNTPS  Y1, 32(BX)
+	VMOVNTPS  Y2, 64(BX)
+	VMOVNTPS  Y3, 96(BX)
 	JMP       endif5
 
 endif6:
-	VMOVUPS Y0, (DI)
-	VMOVUPS Y1, 32(DI)
-	VMOVUPS Y2, 64(DI)
-	VMOVUPS Y3, 96(DI)
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif5:
-	ADDQ $+128, DI
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+16
+	CMPQ DI, $+16
 	JLT  endif7
 
 loop8:
-	VMOVUPS   (R8), Z0
-	ADDQ      BX, R8
+	VMOVUPS   (CX), Z0
+	ADDQ      DX, CX
 	VCVTPS2PH $0x00, Z0, Y0
-	VMOVUPS   Y0, (DI)
-	ADDQ      $+32, DI
-	ADDQ      $-16, R9
-	CMPQ      R9, $+16
+	VMOVUPS   Y0, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-16, DI
+	CMPQ      DI, $+16
 	JGE       loop8
 
 endif7:
-	CMPQ        R9, $+0
+	CMPQ        DI, $+0
 	JLE         endif9
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R9
-	KMOVQ       R9, K1
-	VMOVDQU32.Z (R8), K1, Z0
+	VMOVDQU32.Z (CX), K1, Z0
 	VCVTPS2PH   $0x00, Z0, Y0
-	VMOVDQU16   Y0, K1, (DI)
+	VMOVDQU16   Y0, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -9683,47 +10520,62 @@ TEXT ·float32ToBFloat16AVX512(SB), NOSPLIT, $128-8
 	VBROADCASTSS    bits_00007fff<>+0(SB), Z2
 	VBROADCASTF64X4 table_68dad557d030<>+0(SB), Z3
 	MOVQ            a+0(FP), AX
-	MOVQ            56(AX), BX
-	SHLQ            $0x04, BX
-	MOVQ            16(AX), CX
-	MOVQ            24(AX), DX
-	MOVQ            8(AX), SI
+	MOVQ            16(AX), BX
+	MOVQ            24(AX), CX
+	MOVQ            56(AX), DX
+	SHLQ            $0x04, DX
+	MOVQ            (AX), SI
+	ANDQ            $+15, SI
+	MOVQ            $-1, DI
+	BZHIQ           SI, DI, SI
+	KMOVQ           SI, K1
+	MOVQ            $+0, SI
+	MOVQ            (AX), DI
+	SARQ            $0x04, DI
+	MOVQ            80(AX), R8
+	IMUL3Q          $+32, DI, R9
+	SUBQ            R9, R8
+	MOVQ            88(AX), R9
+	IMULQ           DX, DI
+	SUBQ            DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R8), Z4
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z4, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z4
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z4, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+64
+	CMPQ    DI, $+64
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (R8), Z4
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Z5
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Z6
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Z7
-	ADDQ      BX, R8
-	VCMPPS    $0x04, Z4, Z4, K1
-	VCMPPS    $0x04, Z5, Z5, K2
-	VCMPPS    $0x04, Z6, Z6, K3
-	VCMPPS    $0x04, Z7, Z7, K4
-	VPBLENDMD Z0, Z4, K1, Z4
-	VPBLENDMD Z0, Z5, K2, Z5
-	VPBLENDMD Z0, Z6, K3, Z6
-	VPBLENDMD Z0, Z7, K4, Z7
+	VMOVUPS   (CX), Z4
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z5
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z6
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z7
+	ADDQ      DX, CX
+	VCMPPS    $0x04, Z4, Z4, K2
+	VCMPPS    $0x04, Z5, Z5, K3
+	VCMPPS    $0x04, Z6, Z6, K4
+	VCMPPS    $0x04, Z7, Z7, K5
+	VPBLENDMD Z0, Z4, K2, Z4
+	VPBLENDMD Z0, Z5, K3, Z5
+	VPBLENDMD Z0, Z6, K4, Z6
+	VPBLENDMD Z0, Z7, K5, Z7
 	VPSRLD    $0x10, Z4, Z8
 	VPSRLD    $0x10, Z5, Z9
 	VPSRLD    $0x10, Z6, Z10
@@ -9747,53 +10599,50 @@ loop3:
 	MOVQ      112(AX), R10
 	SUBQ      $+1, R10
 	ORQ       $+63, R10
-	TESTQ     R10, DI
+	TESTQ     R10, BX
 	JNE       endif6
-	VMOVNTPS  Y4, (DI)
-	VMOVNTPS  Y5, 32(DI)
-	VMOVNTPS  Y6, 64(DI)
-	VMOVNTPS  Y7, 96(DI)
+	VMOVNTPS  Y4, (BX)
+	VMOVNTPS  Y5, 32(BX)
+	VMOVNTPS  Y6, 64(BX)
+	VMOVNTPS  Y7, 96(BX)
 	JMP       endif5
 
 endif6:
-	VMOVUPS Y4, (DI)
-	VMOVUPS Y5, 32(DI)
-	VMOVUPS Y6, 64(DI)
-	VMOVUPS Y7, 96(DI)
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 
 endif5:
-	ADDQ $+128, DI
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+16
+	CMPQ DI, $+16
 	JLT  endif7
 
 loop8:
-	VMOVUPS   (R8), Z4
-	ADDQ      BX, R8
-	VCMPPS    $0x04, Z4, Z4, K1
-	VPBLENDMD Z0, Z4, K1, Z4
+	VMOVUPS   (CX), Z4
+	ADDQ      DX, CX
+	VCMPPS    $0x04, Z4, Z4, K2
+	VPBLENDMD Z0, Z4, K2, Z4
 	VPSRLD    $0x10, Z4, Z5
 	VANDPS    Z5, Z1, Z5
 	VPADDD    Z2, Z4, Z4
 	VPADDD    Z4, Z5, Z4
 	VPERMW    Z4, Z3, Z4
-	VMOVUPS   Y4, (DI)
-	ADDQ      $+32, DI
-	ADDQ      $-16, R9
-	CMPQ      R9, $+16
+	VMOVUPS   Y4, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-16, DI
+	CMPQ      DI, $+16
 	JGE       loop8
 
 endif7:
-	CMPQ        R9, $+0
+	CMPQ        DI, $+0
 	JLE         endif9
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R9
-	KMOVQ       R9, K1
-	VMOVDQU32.Z (R8), K1, Z4
+	VMOVDQU32.Z (CX), K1, Z4
 	VCMPPS      $0x04, Z4, Z4, K2
 	VPBLENDMD   Z0, Z4, K2, Z4
 	VPSRLD      $0x10, Z4, Z5
@@ -9801,16 +10650,15 @@ endif7:
 	VPADDD      Z2, Z4, Z4
 	VPADDD      Z4, Z5, Z4
 	VPERMW      Z4, Z3, Z4
-	VMOVDQU16   Y4, K1, (DI)
+	VMOVDQU16   Y4, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -9827,47 +10675,62 @@ TEXT ·float32ToInt8AVX512(SB), NOSPLIT, $128-8
 	VBROADCASTSS bits_c3000000<>+0(SB), Z1
 	VBROADCASTSS bits_42fe0000<>+0(SB), Z2
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x04, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         (AX), SI
+	ANDQ         $+15, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+16, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R8), Z3
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z3, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z3
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z3, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+64
+	CMPQ    DI, $+64
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS    (R8), Z3
-	ADDQ       BX, R8
-	VMOVUPS    (R8), Z4
-	ADDQ       BX, R8
-	VMOVUPS    (R8), Z5
-	ADDQ       BX, R8
-	VMOVUPS    (R8), Z6
-	ADDQ       BX, R8
-	VCMPPS     $0x04, Z3, Z3, K1
-	VCMPPS     $0x04, Z4, Z4, K2
-	VCMPPS     $0x04, Z5, Z5, K3
-	VCMPPS     $0x04, Z6, Z6, K4
-	VPBLENDMD  Z0, Z3, K1, Z3
-	VPBLENDMD  Z0, Z4, K2, Z4
-	VPBLENDMD  Z0, Z5, K3, Z5
-	VPBLENDMD  Z0, Z6, K4, Z6
+	VMOVUPS    (CX), Z3
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Z4
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Z5
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Z6
+	ADDQ       DX, CX
+	VCMPPS     $0x04, Z3, Z3, K2
+	VCMPPS     $0x04, Z4, Z4, K3
+	VCMPPS     $0x04, Z5, Z5, K4
+	VCMPPS     $0x04, Z6, Z6, K5
+	VPBLENDMD  Z0, Z3, K2, Z3
+	VPBLENDMD  Z0, Z4, K3, Z4
+	VPBLENDMD  Z0, Z5, K4, Z5
+	VPBLENDMD  Z0, Z6, K5, Z6
 	VMAXPS     Z3, Z1, Z3
 	VMAXPS     Z4, Z1, Z4
 	VMAXPS     Z5, Z1, Z5
@@ -9887,68 +10750,64 @@ loop3:
 	MOVQ       112(AX), R10
 	SUBQ       $+1, R10
 	ORQ        $+63, R10
-	TESTQ      R10, DI
+	TESTQ      R10, BX
 	JNE        endif6
-	VMOVNTPS   X3, (DI)
-	VMOVNTPS   X4, 16(DI)
-	VMOVNTPS   X5, 32(DI)
-	VMOVNTPS   X6, 48(DI)
+	VMOVNTPS   X3, (BX)
+	VMOVNTPS   X4, 16(BX)
+	VMOVNTPS   X5, 32(BX)
+	VMOVNTPS   X6, 48(BX)
 	JMP        endif5
 
 endif6:
-	VMOVUPS X3, (DI)
-	VMOVUPS X4, 16(DI)
-	VMOVUPS X5, 32(DI)
-	VMOVUPS X6, 48(DI)
+	VMOVUPS X3, (BX)
+	VMOVUPS X4, 16(BX)
+	VMOVUPS X5, 32(BX)
+	VMOVUPS X6, 48(BX)
 
 endif5:
-	ADDQ $+64, DI
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+64, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+16
+	CMPQ DI, $+16
 	JLT  endif7
 
 loop8:
-	VMOVUPS    (R8), Z3
-	ADDQ       BX, R8
-	VCMPPS     $0x04, Z3, Z3, K1
-	VPBLENDMD  Z0, Z3, K1, Z3
+	VMOVUPS    (CX), Z3
+	ADDQ       DX, CX
+	VCMPPS     $0x04, Z3, Z3, K2
+	VPBLENDMD  Z0, Z3, K2, Z3
 	VMAXPS     Z3, Z1, Z3
 	VMINPS     Z3, Z2, Z3
 	VCVTTPS2DQ Z3, Z3
 	VPMOVDB    Z3, X3
-	VMOVUPS    X3, (DI)
-	ADDQ       $+16, DI
-	ADDQ       $-16, R9
-	CMPQ       R9, $+16
+	VMOVUPS    X3, (BX)
+	ADDQ       $+16, BX
+	ADDQ       $-16, DI
+	CMPQ       DI, $+16
 	JGE        loop8
 
 endif7:
-	CMPQ        R9, $+0
+	CMPQ        DI, $+0
 	JLE         endif9
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R9
-	KMOVQ       R9, K1
-	VMOVDQU32.Z (R8), K1, Z3
+	VMOVDQU32.Z (CX), K1, Z3
 	VCMPPS      $0x04, Z3, Z3, K2
 	VPBLENDMD   Z0, Z3, K2, Z3
 	VMAXPS      Z3, Z1, Z3
 	VMINPS      Z3, Z2, Z3
 	VCVTTPS2DQ  Z3, Z3
 	VPMOVDB     Z3, X3
-	VMOVDQU8    X3, K1, (DI)
+	VMOVDQU8    X3, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -9959,47 +10818,62 @@ TEXT ·float32ToInt16AVX512(SB), NOSPLIT, $128-8
 	VBROADCASTSS bits_c7000000<>+0(SB), Z1
 	VBROADCASTSS bits_46fffe00<>+0(SB), Z2
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x04, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         (AX), SI
+	ANDQ         $+15, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R8), Z3
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z3, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z3
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z3, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+64
+	CMPQ    DI, $+64
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS    (R8), Z3
-	ADDQ       BX, R8
-	VMOVUPS    (R8), Z4
-	ADDQ       BX, R8
-	VMOVUPS    (R8), Z5
-	ADDQ       BX, R8
-	VMOVUPS    (R8), Z6
-	ADDQ       BX, R8
-	VCMPPS     $0x04, Z3, Z3, K1
-	VCMPPS     $0x04, Z4, Z4, K2
-	VCMPPS     $0x04, Z5, Z5, K3
-	VCMPPS     $0x04, Z6, Z6, K4
-	VPBLENDMD  Z0, Z3, K1, Z3
-	VPBLENDMD  Z0, Z4, K2, Z4
-	VPBLENDMD  Z0, Z5, K3, Z5
-	VPBLENDMD  Z0, Z6, K4, Z6
+	VMOVUPS    (CX), Z3
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Z4
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Z5
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Z6
+	ADDQ       DX, CX
+	VCMPPS     $0x04, Z3, Z3, K2
+	VCMPPS     $0x04, Z4, Z4, K3
+	VCMPPS     $0x04, Z5, Z5, K4
+	VCMPPS     $0x04, Z6, Z6, K5
+	VPBLENDMD  Z0, Z3, K2, Z3
+	VPBLENDMD  Z0, Z4, K3, Z4
+	VPBLENDMD  Z0, Z5, K4, Z5
+	VPBLENDMD  Z0, Z6, K5, Z6
 	VMAXPS     Z3, Z1, Z3
 	VMAXPS     Z4, Z1, Z4
 	VMAXPS     Z5, Z1, Z5
@@ -10019,68 +10893,64 @@ loop3:
 	MOVQ       112(AX), R10
 	SUBQ       $+1, R10
 	ORQ        $+63, R10
-	TESTQ      R10, DI
+	TESTQ      R10, BX
 	JNE        endif6
-	VMOVNTPS   Y3, (DI)
-	VMOVNTPS   Y4, 32(DI)
-	VMOVNTPS   Y5, 64(DI)
-	VMOVNTPS   Y6, 96(DI)
+	VMOVNTPS   Y3, (BX)
+	VMOVNTPS   Y4, 32(BX)
+	VMOVNTPS   Y5, 64(BX)
+	VMOVNTPS   Y6, 96(BX)
 	JMP        endif5
 
 endif6:
-	VMOVUPS Y3, (DI)
-	VMOVUPS Y4, 32(DI)
-	VMOVUPS Y5, 64(DI)
-	VMOVUPS Y6, 96(DI)
+	VMOVUPS Y3, (BX)
+	VMOVUPS Y4, 32(BX)
+	VMOVUPS Y5, 64(BX)
+	VMOVUPS Y6, 96(BX)
 
 endif5:
-	ADDQ $+128, DI
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+16
+	CMPQ DI, $+16
 	JLT  endif7
 
 loop8:
-	VMOVUPS    (R8), Z3
-	ADDQ       BX, R8
-	VCMPPS     $0x04, Z3, Z3, K1
-	VPBLENDMD  Z0, Z3, K1, Z3
+	VMOVUPS    (CX), Z3
+	ADDQ       DX, CX
+	VCMPPS     $0x04, Z3, Z3, K2
+	VPBLENDMD  Z0, Z3, K2, Z3
 	VMAXPS     Z3, Z1, Z3
 	VMINPS     Z3, Z2, Z3
 	VCVTTPS2DQ Z3, Z3
 	VPMOVDW    Z3, Y3
-	VMOVUPS    Y3, (DI)
-	ADDQ       $+32, DI
-	ADDQ       $-16, R9
-	CMPQ       R9, $+16
+	VMOVUPS    Y3, (BX)
+	ADDQ       $+32, BX
+	ADDQ       $-16, DI
+	CMPQ       DI, $+16
 	JGE        loop8
 
 endif7:
-	CMPQ        R9, $+0
+	CMPQ        DI, $+0
 	JLE         endif9
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R9
-	KMOVQ       R9, K1
-	VMOVDQU32.Z (R8), K1, Z3
+	VMOVDQU32.Z (CX), K1, Z3
 	VCMPPS      $0x04, Z3, Z3, K2
 	VPBLENDMD   Z0, Z3, K2, Z3
 	VMAXPS      Z3, Z1, Z3
 	VMINPS      Z3, Z2, Z3
 	VCVTTPS2DQ  Z3, Z3
 	VPMOVDW     Z3, Y3
-	VMOVDQU16   Y3, K1, (DI)
+	VMOVDQU16   Y3, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -10092,128 +10962,139 @@ TEXT ·float32ToInt32AVX512(SB), NOSPLIT, $128-8
 	VBROADCASTSS bits_4f000000<>+0(SB), Z2
 	VBROADCASTSS bits_7fffffff<>+0(SB), Z3
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x04, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         (AX), SI
+	ANDQ         $+15, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R8), Z4
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z4, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z4
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z4, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+64
+	CMPQ    DI, $+64
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS    (R8), Z4
-	ADDQ       BX, R8
-	VMOVUPS    (R8), Z5
-	ADDQ       BX, R8
-	VMOVUPS    (R8), Z6
-	ADDQ       BX, R8
-	VMOVUPS    (R8), Z7
-	ADDQ       BX, R8
-	VCMPPS     $0x04, Z4, Z4, K1
-	VCMPPS     $0x04, Z5, Z5, K2
-	VCMPPS     $0x04, Z6, Z6, K3
-	VCMPPS     $0x04, Z7, Z7, K4
-	VPBLENDMD  Z0, Z4, K1, Z4
-	VPBLENDMD  Z0, Z5, K2, Z5
-	VPBLENDMD  Z0, Z6, K3, Z6
-	VPBLENDMD  Z0, Z7, K4, Z7
+	VMOVUPS    (CX), Z4
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Z5
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Z6
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Z7
+	ADDQ       DX, CX
+	VCMPPS     $0x04, Z4, Z4, K2
+	VCMPPS     $0x04, Z5, Z5, K3
+	VCMPPS     $0x04, Z6, Z6, K4
+	VCMPPS     $0x04, Z7, Z7, K5
+	VPBLENDMD  Z0, Z4, K2, Z4
+	VPBLENDMD  Z0, Z5, K3, Z5
+	VPBLENDMD  Z0, Z6, K4, Z6
+	VPBLENDMD  Z0, Z7, K5, Z7
 	VMAXPS     Z4, Z1, Z4
 	VMAXPS     Z5, Z1, Z5
 	VMAXPS     Z6, Z1, Z6
 	VMAXPS     Z7, Z1, Z7
-	VCMPPS     $0x11, Z2, Z4, K1
-	VCMPPS     $0x11, Z2, Z5, K2
-	VCMPPS     $0x11, Z2, Z6, K3
-	VCMPPS     $0x11, Z2, Z7, K4
+	VCMPPS     $0x11, Z2, Z4, K2
+	VCMPPS     $0x11, Z2, Z5, K3
+	VCMPPS     $0x11, Z2, Z6, K4
+	VCMPPS     $0x11, Z2, Z7, K5
 	VCVTTPS2DQ Z4, Z4
 	VCVTTPS2DQ Z5, Z5
 	VCVTTPS2DQ Z6, Z6
 	VCVTTPS2DQ Z7, Z7
-	VPBLENDMD  Z4, Z3, K1, Z4
-	VPBLENDMD  Z5, Z3, K2, Z5
-	VPBLENDMD  Z6, Z3, K3, Z6
-	VPBLENDMD  Z7, Z3, K4, Z7
+	VPBLENDMD  Z4, Z3, K2, Z4
+	VPBLENDMD  Z5, Z3, K3, Z5
+	VPBLENDMD  Z6, Z3, K4, Z6
+	VPBLENDMD  Z7, Z3, K5, Z7
 	MOVQ       112(AX), R10
 	SUBQ       $+1, R10
 	ORQ        $+63, R10
-	TESTQ      R10, DI
+	TESTQ      R10, BX
 	JNE        endif6
-	VMOVNTPS   Z4, (DI)
-	VMOVNTPS   Z5, 64(DI)
-	VMOVNTPS   Z6, 128(DI)
-	VMOVNTPS   Z7, 192(DI)
+	VMOVNTPS   Z4, (BX)
+	VMOVNTPS   Z5, 64(BX)
+	VMOVNTPS   Z6, 128(BX)
+	VMOVNTPS   Z7, 192(BX)
 	JMP        endif5
 
 endif6:
-	VMOVUPS Z4, (DI)
-	VMOVUPS Z5, 64(DI)
-	VMOVUPS Z6, 128(DI)
-	VMOVUPS Z7, 192(DI)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
 
 endif5:
-	ADDQ $+256, DI
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+16
+	CMPQ DI, $+16
 	JLT  endif7
 
 loop8:
-	VMOVUPS    (R8), Z4
-	ADDQ       BX, R8
-	VCMPPS     $0x04, Z4, Z4, K1
-	VPBLENDMD  Z0, Z4, K1, Z4
+	VMOVUPS    (CX), Z4
+	ADDQ       DX, CX
+	VCMPPS     $0x04, Z4, Z4, K2
+	VPBLENDMD  Z0, Z4, K2, Z4
 	VMAXPS     Z4, Z1, Z4
-	VCMPPS     $0x11, Z2, Z4, K1
+	VCMPPS     $0x11, Z2, Z4, K2
 	VCVTTPS2DQ Z4, Z4
-	VPBLENDMD  Z4, Z3, K1, Z4
-	VMOVUPS    Z4, (DI)
-	ADDQ       $+64, DI
-	ADDQ       $-16, R9
-	CMPQ       R9, $+16
+	VPBLENDMD  Z4, Z3, K2, Z4
+	VMOVUPS    Z4, (BX)
+	ADDQ       $+64, BX
+	ADDQ       $-16, DI
+	CMPQ       DI, $+16
 	JGE        loop8
 
 endif7:
-	CMPQ        R9, $+0
+	CMPQ        DI, $+0
 	JLE         endif9
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R9
-	KMOVQ       R9, K1
-	VMOVDQU32.Z (R8), K1, Z4
+	VMOVDQU32.Z (CX), K1, Z4
 	VCMPPS      $0x04, Z4, Z4, K2
 	VPBLENDMD   Z0, Z4, K2, Z4
 	VMAXPS      Z4, Z1, Z4
 	VCMPPS      $0x11, Z2, Z4, K2
 	VCVTTPS2DQ  Z4, Z4
 	VPBLENDMD   Z4, Z3, K2, Z4
-	VMOVDQU32   Z4, K1, (DI)
+	VMOVDQU32   Z4, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -10225,47 +11106,62 @@ TEXT ·float32ToInt64AVX512(SB), NOSPLIT, $128-8
 	VPBROADCASTQ bits_43e0000000000000<>+0(SB), Z2
 	VPBROADCASTQ bits_7fffffffffffffff<>+0(SB), Z3
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x03, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         (AX), SI
+	ANDQ         $+7, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R8), Z4
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z4, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z4
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z4, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS    (R8), Y4
-	ADDQ       BX, R8
-	VMOVUPS    (R8), Y5
-	ADDQ       BX, R8
-	VMOVUPS    (R8), Y6
-	ADDQ       BX, R8
-	VMOVUPS    (R8), Y7
-	ADDQ       BX, R8
-	VCMPPS     $0x04, Z4, Z4, K1
-	VCMPPS     $0x04, Z5, Z5, K2
-	VCMPPS     $0x04, Z6, Z6, K3
-	VCMPPS     $0x04, Z7, Z7, K4
-	VPBLENDMD  Z0, Z4, K1, Z4
-	VPBLENDMD  Z0, Z5, K2, Z5
-	VPBLENDMD  Z0, Z6, K3, Z6
-	VPBLENDMD  Z0, Z7, K4, Z7
+	VMOVUPS    (CX), Y4
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Y5
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Y6
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Y7
+	ADDQ       DX, CX
+	VCMPPS     $0x04, Z4, Z4, K2
+	VCMPPS     $0x04, Z5, Z5, K3
+	VCMPPS     $0x04, Z6, Z6, K4
+	VCMPPS     $0x04, Z7, Z7, K5
+	VPBLENDMD  Z0, Z4, K2, Z4
+	VPBLENDMD  Z0, Z5, K3, Z5
+	VPBLENDMD  Z0, Z6, K4, Z6
+	VPBLENDMD  Z0, Z7, K5, Z7
 	VMAXPS     Z4, Z1, Z4
 	VMAXPS     Z5, Z1, Z5
 	VMAXPS     Z6, Z1, Z6
@@ -10274,68 +11170,65 @@ loop3:
 	VCVTPS2PD  Y5, Z5
 	VCVTPS2PD  Y6, Z6
 	VCVTPS2PD  Y7, Z7
-	VCMPPD     $0x11, Z2, Z4, K1
-	VCMPPD     $0x11, Z2, Z5, K2
-	VCMPPD     $0x11, Z2, Z6, K3
-	VCMPPD     $0x11, Z2, Z7, K4
+	VCMPPD     $0x11, Z2, Z4, K2
+	VCMPPD     $0x11, Z2, Z5, K3
+	VCMPPD     $0x11, Z2, Z6, K4
+	VCMPPD     $0x11, Z2, Z7, K5
 	VCVTTPD2QQ Z4, Z4
 	VCVTTPD2QQ Z5, Z5
 	VCVTTPD2QQ Z6, Z6
 	VCVTTPD2QQ Z7, Z7
-	VPBLENDMQ  Z4, Z3, K1, Z4
-	VPBLENDMQ  Z5, Z3, K2, Z5
-	VPBLENDMQ  Z6, Z3, K3, Z6
-	VPBLENDMQ  Z7, Z3, K4, Z7
+	VPBLENDMQ  Z4, Z3, K2, Z4
+	VPBLENDMQ  Z5, Z3, K3, Z5
+	VPBLENDMQ  Z6, Z3, K4, Z6
+	VPBLENDMQ  Z7, Z3, K5, Z7
 	MOVQ       112(AX), R10
 	SUBQ       $+1, R10
 	ORQ        $+63, R10
-	TESTQ      R10, DI
+	TESTQ      R10, BX
 	JNE        endif6
-	VMOVNTPS   Z4, (DI)
-	VMOVNTPS   Z5, 64(DI)
-	VMOVNTPS   Z6, 128(DI)
-	VMOVNTPS   Z7, 192(DI)
+	VMOVNTPS   Z4, (BX)
+	VMOVNTPS   Z5, 64(BX)
+	VMOVNTPS   Z6, 128(BX)
+	VMOVNTPS   Z7, 192(BX)
 	JMP        endif5
 
 endif6:
-	VMOVUPS Z4, (DI)
-	VMOVUPS Z5, 64(DI)
-	VMOVUPS Z6, 128(DI)
-	VMOVUPS Z7, 192(DI)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
 
 endif5:
-	ADDQ $+256, DI
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+256, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif7
 
 loop8:
-	VMOVUPS    (R8), Y4
-	ADDQ       BX, R8
-	VCMPPS     $0x04, Z4, Z4, K1
-	VPBLENDMD  Z0, Z4, K1, Z4
+	VMOVUPS    (CX), Y4
+	ADDQ       DX, CX
+	VCMPPS     $0x04, Z4, Z4, K2
+	VPBLENDMD  Z0, Z4, K2, Z4
 	VMAXPS     Z4, Z1, Z4
 	VCVTPS2PD  Y4, Z4
-	VCMPPD     $0x11, Z2, Z4, K1
+	VCMPPD     $0x11, Z2, Z4, K2
 	VCVTTPD2QQ Z4, Z4
-	VPBLENDMQ  Z4, Z3, K1, Z4
-	VMOVUPS    Z4, (DI)
-	ADDQ       $+64, DI
-	ADDQ       $-8, R9
-	CMPQ       R9, $+8
+	VPBLENDMQ  Z4, Z3, K2, Z4
+	VMOVUPS    Z4, (BX)
+	ADDQ       $+64, BX
+	ADDQ       $-8, DI
+	CMPQ       DI, $+8
 	JGE        loop8
 
 endif7:
-	CMPQ        R9, $+0
+	CMPQ        DI, $+0
 	JLE         endif9
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R9
-	KMOVQ       R9, K1
-	VMOVDQU32.Z (R8), K1, Y4
+	VMOVDQU32.Z (CX), K1, Y4
 	VCMPPS      $0x04, Z4, Z4, K2
 	VPBLENDMD   Z0, Z4, K2, Z4
 	VMAXPS      Z4, Z1, Z4
@@ -10343,16 +11236,15 @@ endif7:
 	VCMPPD      $0x11, Z2, Z4, K2
 	VCVTTPD2QQ  Z4, Z4
 	VPBLENDMQ   Z4, Z3, K2, Z4
-	VMOVDQU64   Z4, K1, (DI)
+	VMOVDQU64   Z4, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -10371,47 +11263,62 @@ TEXT ·float32ToUint8AVX512(SB), NOSPLIT, $128-8
 	VXORPS       X0, X0, X0
 	VBROADCASTSS bits_437f0000<>+0(SB), Z1
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x04, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         (AX), SI
+	ANDQ         $+15, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+16, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R8), Z2
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z2, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z2
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z2, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+64
+	CMPQ    DI, $+64
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS    (R8), Z2
-	ADDQ       BX, R8
-	VMOVUPS    (R8), Z3
-	ADDQ       BX, R8
-	VMOVUPS    (R8), Z4
-	ADDQ       BX, R8
-	VMOVUPS    (R8), Z5
-	ADDQ       BX, R8
-	VCMPPS     $0x04, Z2, Z2, K1
-	VCMPPS     $0x04, Z3, Z3, K2
-	VCMPPS     $0x04, Z4, Z4, K3
-	VCMPPS     $0x04, Z5, Z5, K4
-	VPBLENDMD  Z0, Z2, K1, Z2
-	VPBLENDMD  Z0, Z3, K2, Z3
-	VPBLENDMD  Z0, Z4, K3, Z4
-	VPBLENDMD  Z0, Z5, K4, Z5
+	VMOVUPS    (CX), Z2
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Z3
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Z4
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Z5
+	ADDQ       DX, CX
+	VCMPPS     $0x04, Z2, Z2, K2
+	VCMPPS     $0x04, Z3, Z3, K3
+	VCMPPS     $0x04, Z4, Z4, K4
+	VCMPPS     $0x04, Z5, Z5, K5
+	VPBLENDMD  Z0, Z2, K2, Z2
+	VPBLENDMD  Z0, Z3, K3, Z3
+	VPBLENDMD  Z0, Z4, K4, Z4
+	VPBLENDMD  Z0, Z5, K5, Z5
 	VMAXPS     Z2, Z0, Z2
 	VMAXPS     Z3, Z0, Z3
 	VMAXPS     Z4, Z0, Z4
@@ -10431,68 +11338,64 @@ loop3:
 	MOVQ       112(AX), R10
 	SUBQ       $+1, R10
 	ORQ        $+63, R10
-	TESTQ      R10, DI
+	TESTQ      R10, BX
 	JNE        endif6
-	VMOVNTPS   X2, (DI)
-	VMOVNTPS   X3, 16(DI)
-	VMOVNTPS   X4, 32(DI)
-	VMOVNTPS   X5, 48(DI)
+	VMOVNTPS   X2, (BX)
+	VMOVNTPS   X3, 16(BX)
+	VMOVNTPS   X4, 32(BX)
+	VMOVNTPS   X5, 48(BX)
 	JMP        endif5
 
 endif6:
-	VMOVUPS X2, (DI)
-	VMOVUPS X3, 16(DI)
-	VMOVUPS X4, 32(DI)
-	VMOVUPS X5, 48(DI)
+	VMOVUPS X2, (BX)
+	VMOVUPS X3, 16(BX)
+	VMOVUPS X4, 32(BX)
+	VMOVUPS X5, 48(BX)
 
 endif5:
-	ADDQ $+64, DI
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+64, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+16
+	CMPQ DI, $+16
 	JLT  endif7
 
 loop8:
-	VMOVUPS    (R8), Z2
-	ADDQ       BX, R8
-	VCMPPS     $0x04, Z2, Z2, K1
-	VPBLENDMD  Z0, Z2, K1, Z2
+	VMOVUPS    (CX), Z2
+	ADDQ       DX, CX
+	VCMPPS     $0x04, Z2, Z2, K2
+	VPBLENDMD  Z0, Z2, K2, Z2
 	VMAXPS     Z2, Z0, Z2
 	VMINPS     Z2, Z1, Z2
 	VCVTTPS2DQ Z2, Z2
 	VPMOVDB    Z2, X2
-	VMOVUPS    X2, (DI)
-	ADDQ       $+16, DI
-	ADDQ       $-16, R9
-	CMPQ       R9, $+16
+	VMOVUPS    X2, (BX)
+	ADDQ       $+16, BX
+	ADDQ       $-16, DI
+	CMPQ       DI, $+16
 	JGE        loop8
 
 endif7:
-	CMPQ        R9, $+0
+	CMPQ        DI, $+0
 	JLE         endif9
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R9
-	KMOVQ       R9, K1
-	VMOVDQU32.Z (R8), K1, Z2
+	VMOVDQU32.Z (CX), K1, Z2
 	VCMPPS      $0x04, Z2, Z2, K2
 	VPBLENDMD   Z0, Z2, K2, Z2
 	VMAXPS      Z2, Z0, Z2
 	VMINPS      Z2, Z1, Z2
 	VCVTTPS2DQ  Z2, Z2
 	VPMOVDB     Z2, X2
-	VMOVDQU8    X2, K1, (DI)
+	VMOVDQU8    X2, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -10502,47 +11405,62 @@ TEXT ·float32ToUint16AVX512(SB), NOSPLIT, $128-8
 	VXORPS       X0, X0, X0
 	VBROADCASTSS bits_477fff00<>+0(SB), Z1
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x04, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         (AX), SI
+	ANDQ         $+15, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R8), Z2
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z2, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z2
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z2, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+64
+	CMPQ    DI, $+64
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS    (R8), Z2
-	ADDQ       BX, R8
-	VMOVUPS    (R8), Z3
-	ADDQ       BX, R8
-	VMOVUPS    (R8), Z4
-	ADDQ       BX, R8
-	VMOVUPS    (R8), Z5
-	ADDQ       BX, R8
-	VCMPPS     $0x04, Z2, Z2, K1
-	VCMPPS     $0x04, Z3, Z3, K2
-	VCMPPS     $0x04, Z4, Z4, K3
-	VCMPPS     $0x04, Z5, Z5, K4
-	VPBLENDMD  Z0, Z2, K1, Z2
-	VPBLENDMD  Z0, Z3, K2, Z3
-	VPBLENDMD  Z0, Z4, K3, Z4
-	VPBLENDMD  Z0, Z5, K4, Z5
+	VMOVUPS    (CX), Z2
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Z3
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Z4
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Z5
+	ADDQ       DX, CX
+	VCMPPS     $0x04, Z2, Z2, K2
+	VCMPPS     $0x04, Z3, Z3, K3
+	VCMPPS     $0x04, Z4, Z4, K4
+	VCMPPS     $0x04, Z5, Z5, K5
+	VPBLENDMD  Z0, Z2, K2, Z2
+	VPBLENDMD  Z0, Z3, K3, Z3
+	VPBLENDMD  Z0, Z4, K4, Z4
+	VPBLENDMD  Z0, Z5, K5, Z5
 	VMAXPS     Z2, Z0, Z2
 	VMAXPS     Z3, Z0, Z3
 	VMAXPS     Z4, Z0, Z4
@@ -10562,68 +11480,64 @@ loop3:
 	MOVQ       112(AX), R10
 	SUBQ       $+1, R10
 	ORQ        $+63, R10
-	TESTQ      R10, DI
+	TESTQ      R10, BX
 	JNE        endif6
-	VMOVNTPS   Y2, (DI)
-	VMOVNTPS   Y3, 32(DI)
-	VMOVNTPS   Y4, 64(DI)
-	VMOVNTPS   Y5, 96(DI)
+	VMOVNTPS   Y2, (BX)
+	VMOVNTPS   Y3, 32(BX)
+	VMOVNTPS   Y4, 64(BX)
+	VMOVNTPS   Y5, 96(BX)
 	JMP        endif5
 
 endif6:
-	VMOVUPS Y2, (DI)
-	VMOVUPS Y3, 32(DI)
-	VMOVUPS Y4, 64(DI)
-	VMOVUPS Y5, 96(DI)
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, 64(BX)
+	VMOVUPS Y5, 96(BX)
 
 endif5:
-	ADDQ $+128, DI
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+16
+	CMPQ DI, $+16
 	JLT  endif7
 
 loop8:
-	VMOVUPS    (R8), Z2
-	ADDQ       BX, R8
-	VCMPPS     $0x04, Z2, Z2, K1
-	VPBLENDMD  Z0, Z2, K1, Z2
+	VMOVUPS    (CX), Z2
+	ADDQ       DX, CX
+	VCMPPS     $0x04, Z2, Z2, K2
+	VPBLENDMD  Z0, Z2, K2, Z2
 	VMAXPS     Z2, Z0, Z2
 	VMINPS     Z2, Z1, Z2
 	VCVTTPS2DQ Z2, Z2
 	VPMOVDW    Z2, Y2
-	VMOVUPS    Y2, (DI)
-	ADDQ       $+32, DI
-	ADDQ       $-16, R9
-	CMPQ       R9, $+16
+	VMOVUPS    Y2, (BX)
+	ADDQ       $+32, BX
+	ADDQ       $-16, DI
+	CMPQ       DI, $+16
 	JGE        loop8
 
 endif7:
-	CMPQ        R9, $+0
+	CMPQ        DI, $+0
 	JLE         endif9
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R9
-	KMOVQ       R9, K1
-	VMOVDQU32.Z (R8), K1, Z2
+	VMOVDQU32.Z (CX), K1, Z2
 	VCMPPS      $0x04, Z2, Z2, K2
 	VPBLENDMD   Z0, Z2, K2, Z2
 	VMAXPS      Z2, Z0, Z2
 	VMINPS      Z2, Z1, Z2
 	VCVTTPS2DQ  Z2, Z2
 	VPMOVDW     Z2, Y2
-	VMOVDQU16   Y2, K1, (DI)
+	VMOVDQU16   Y2, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -10634,128 +11548,139 @@ TEXT ·float32ToUint32AVX512(SB), NOSPLIT, $128-8
 	VBROADCASTSS bits_4f800000<>+0(SB), Z1
 	VBROADCASTSS bits_ffffffff<>+0(SB), Z2
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x04, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         (AX), SI
+	ANDQ         $+15, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R8), Z3
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z3, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z3
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z3, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+64
+	CMPQ    DI, $+64
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS     (R8), Z3
-	ADDQ        BX, R8
-	VMOVUPS     (R8), Z4
-	ADDQ        BX, R8
-	VMOVUPS     (R8), Z5
-	ADDQ        BX, R8
-	VMOVUPS     (R8), Z6
-	ADDQ        BX, R8
-	VCMPPS      $0x04, Z3, Z3, K1
-	VCMPPS      $0x04, Z4, Z4, K2
-	VCMPPS      $0x04, Z5, Z5, K3
-	VCMPPS      $0x04, Z6, Z6, K4
-	VPBLENDMD   Z0, Z3, K1, Z3
-	VPBLENDMD   Z0, Z4, K2, Z4
-	VPBLENDMD   Z0, Z5, K3, Z5
-	VPBLENDMD   Z0, Z6, K4, Z6
+	VMOVUPS     (CX), Z3
+	ADDQ        DX, CX
+	VMOVUPS     (CX), Z4
+	ADDQ        DX, CX
+	VMOVUPS     (CX), Z5
+	ADDQ        DX, CX
+	VMOVUPS     (CX), Z6
+	ADDQ        DX, CX
+	VCMPPS      $0x04, Z3, Z3, K2
+	VCMPPS      $0x04, Z4, Z4, K3
+	VCMPPS      $0x04, Z5, Z5, K4
+	VCMPPS      $0x04, Z6, Z6, K5
+	VPBLENDMD   Z0, Z3, K2, Z3
+	VPBLENDMD   Z0, Z4, K3, Z4
+	VPBLENDMD   Z0, Z5, K4, Z5
+	VPBLENDMD   Z0, Z6, K5, Z6
 	VMAXPS      Z3, Z0, Z3
 	VMAXPS      Z4, Z0, Z4
 	VMAXPS      Z5, Z0, Z5
 	VMAXPS      Z6, Z0, Z6
-	VCMPPS      $0x11, Z1, Z3, K1
-	VCMPPS      $0x11, Z1, Z4, K2
-	VCMPPS      $0x11, Z1, Z5, K3
-	VCMPPS      $0x11, Z1, Z6, K4
+	VCMPPS      $0x11, Z1, Z3, K2
+	VCMPPS      $0x11, Z1, Z4, K3
+	VCMPPS      $0x11, Z1, Z5, K4
+	VCMPPS      $0x11, Z1, Z6, K5
 	VCVTTPS2UDQ Z3, Z3
 	VCVTTPS2UDQ Z4, Z4
 	VCVTTPS2UDQ Z5, Z5
 	VCVTTPS2UDQ Z6, Z6
-	VPBLENDMD   Z3, Z2, K1, Z3
-	VPBLENDMD   Z4, Z2, K2, Z4
-	VPBLENDMD   Z5, Z2, K3, Z5
-	VPBLENDMD   Z6, Z2, K4, Z6
+	VPBLENDMD   Z3, Z2, K2, Z3
+	VPBLENDMD   Z4, Z2, K3, Z4
+	VPBLENDMD   Z5, Z2, K4, Z5
+	VPBLENDMD   Z6, Z2, K5, Z6
 	MOVQ        112(AX), R10
 	SUBQ        $+1, R10
 	ORQ         $+63, R10
-	TESTQ       R10, DI
+	TESTQ       R10, BX
 	JNE         endif6
-	VMOVNTPS    Z3, (DI)
-	VMOVNTPS    Z4, 64(DI)
-	VMOVNTPS    Z5, 128(DI)
-	VMOVNTPS    Z6, 192(DI)
+	VMOVNTPS    Z3, (BX)
+	VMOVNTPS    Z4, 64(BX)
+	VMOVNTPS    Z5, 128(BX)
+	VMOVNTPS    Z6, 192(BX)
 	JMP         endif5
 
 endif6:
-	VMOVUPS Z3, (DI)
-	VMOVUPS Z4, 64(DI)
-	VMOVUPS Z5, 128(DI)
-	VMOVUPS Z6, 192(DI)
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, 64(BX)
+	VMOVUPS Z5, 128(BX)
+	VMOVUPS Z6, 192(BX)
 
 endif5:
-	ADDQ $+256, DI
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+16
+	CMPQ DI, $+16
 	JLT  endif7
 
 loop8:
-	VMOVUPS     (R8), Z3
-	ADDQ        BX, R8
-	VCMPPS      $0x04, Z3, Z3, K1
-	VPBLENDMD   Z0, Z3, K1, Z3
-	VMAXPS      Z3, Z0, Z3
-	VCMPPS      $0x11, Z1, Z3, K1
-	VCVTTPS2UDQ Z3, Z3
-	VPBLENDMD   Z3, Z2, K1, Z3
-	VMOVUPS     Z3, (DI)
-	ADDQ        $+64, DI
-	ADDQ        $-16, R9
-	CMPQ        R9, $+16
-	JGE         loop8
-
-endif7:
-	CMPQ        R9, $+0
-	JLE         endif9
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R9
-	KMOVQ       R9, K1
-	VMOVDQU32.Z (R8), K1, Z3
+	VMOVUPS     (CX), Z3
+	ADDQ        DX, CX
 	VCMPPS      $0x04, Z3, Z3, K2
 	VPBLENDMD   Z0, Z3, K2, Z3
 	VMAXPS      Z3, Z0, Z3
 	VCMPPS      $0x11, Z1, Z3, K2
 	VCVTTPS2UDQ Z3, Z3
 	VPBLENDMD   Z3, Z2, K2, Z3
-	VMOVDQU32   Z3, K1, (DI)
+	VMOVUPS     Z3, (BX)
+	ADDQ        $+64, BX
+	ADDQ        $-16, DI
+	CMPQ        DI, $+16
+	JGE         loop8
+
+endif7:
+	CMPQ        DI, $+0
+	JLE         endif9
+	VMOVDQU32.Z (CX), K1, Z3
+	VCMPPS      $0x04, Z3, Z3, K2
+	VPBLENDMD   Z0, Z3, K2, Z3
+	VMAXPS      Z3, Z0, Z3
+	VCMPPS      $0x11, Z1, Z3, K2
+	VCVTTPS2UDQ Z3, Z3
+	VPBLENDMD   Z3, Z2, K2, Z3
+	VMOVDQU32   Z3, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -10769,47 +11694,62 @@ TEXT ·float32ToUint64AVX512(SB), NOSPLIT, $128-8
 	VPBROADCASTQ bits_43f0000000000000<>+0(SB), Z1
 	VPBROADCASTQ bits_ffffffffffffffff<>+0(SB), Z2
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x03, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         (AX), SI
+	ANDQ         $+7, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R8), Z3
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z3, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z3
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z3, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS     (R8), Y3
-	ADDQ        BX, R8
-	VMOVUPS     (R8), Y4
-	ADDQ        BX, R8
-	VMOVUPS     (R8), Y5
-	ADDQ        BX, R8
-	VMOVUPS     (R8), Y6
-	ADDQ        BX, R8
-	VCMPPS      $0x04, Z3, Z3, K1
-	VCMPPS      $0x04, Z4, Z4, K2
-	VCMPPS      $0x04, Z5, Z5, K3
-	VCMPPS      $0x04, Z6, Z6, K4
-	VPBLENDMD   Z0, Z3, K1, Z3
-	VPBLENDMD   Z0, Z4, K2, Z4
-	VPBLENDMD   Z0, Z5, K3, Z5
-	VPBLENDMD   Z0, Z6, K4, Z6
+	VMOVUPS     (CX), Y3
+	ADDQ        DX, CX
+	VMOVUPS     (CX), Y4
+	ADDQ        DX, CX
+	VMOVUPS     (CX), Y5
+	ADDQ        DX, CX
+	VMOVUPS     (CX), Y6
+	ADDQ        DX, CX
+	VCMPPS      $0x04, Z3, Z3, K2
+	VCMPPS      $0x04, Z4, Z4, K3
+	VCMPPS      $0x04, Z5, Z5, K4
+	VCMPPS      $0x04, Z6, Z6, K5
+	VPBLENDMD   Z0, Z3, K2, Z3
+	VPBLENDMD   Z0, Z4, K3, Z4
+	VPBLENDMD   Z0, Z5, K4, Z5
+	VPBLENDMD   Z0, Z6, K5, Z6
 	VMAXPS      Z3, Z0, Z3
 	VMAXPS      Z4, Z0, Z4
 	VMAXPS      Z5, Z0, Z5
@@ -10818,68 +11758,48 @@ loop3:
 	VCVTPS2PD   Y4, Z4
 	VCVTPS2PD   Y5, Z5
 	VCVTPS2PD   Y6, Z6
-	VCMPPD      $0x11, Z1, Z3, K1
-	VCMPPD      $0x11, Z1, Z4, K2
-	VCMPPD      $0x11, Z1, Z5, K3
-	VCMPPD      $0x11, Z1, Z6, K4
+	VCMPPD      $0x11, Z1, Z3, K2
+	VCMPPD      $0x11, Z1, Z4, K3
+	VCMPPD      $0x11, Z1, Z5, K4
+	VCMPPD      $0x11, Z1, Z6, K5
 	VCVTTPD2UQQ Z3, Z3
 	VCVTTPD2UQQ Z4, Z4
 	VCVTTPD2UQQ Z5, Z5
 	VCVTTPD2UQQ Z6, Z6
-	VPBLENDMQ   Z3, Z2, K1, Z3
-	VPBLENDMQ   Z4, Z2, K2, Z4
-	VPBLENDMQ   Z5, Z2, K3, Z5
-	VPBLENDMQ   Z6, Z2, K4, Z6
+	VPBLENDMQ   Z3, Z2, K2, Z3
+	VPBLENDMQ   Z4, Z2, K3, Z4
+	VPBLENDMQ   Z5, Z2, K4, Z5
+	VPBLENDMQ   Z6, Z2, K5, Z6
 	MOVQ        112(AX), R10
 	SUBQ        $+1, R10
 	ORQ         $+63, R10
-	TESTQ       R10, DI
+	TESTQ       R10, BX
 	JNE         endif6
-	VMOVNTPS    Z3, (DI)
-	VMOVNTPS    Z4, 64(DI)
-	VMOVNTPS    Z5, 128(DI)
-	VMOVNTPS    Z6, 192(DI)
+	VMOVNTPS    Z3, (BX)
+	VMOVNTPS    Z4, 64(BX)
+	VMOVNTPS    Z5, 128(BX)
+	VMOVNTPS    Z6, 192(BX)
 	JMP         endif5
 
 endif6:
-	VMOVUPS Z3, (DI)
-	VMOVUPS Z4, 64(DI)
-	VMOVUPS Z5, 128(DI)
-	VMOVUPS Z6, 192(DI)
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, 64(BX)
+	VMOVUPS Z5, 128(BX)
+	VMOVUPS Z6, 192(BX)
 
 endif5:
-	ADDQ $+256, DI
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+256, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif7
 
 loop8:
-	VMOVUPS     (R8), Y3
-	ADDQ        BX, R8
-	VCMPPS      $0x04, Z3, Z3, K1
-	VPBLENDMD   Z0, Z3, K1, Z3
-	VMAXPS      Z3, Z0, Z3
-	VCVTPS2PD   Y3, Z3
-	VCMPPD      $0x11, Z1, Z3, K1
-	VCVTTPD2UQQ Z3, Z3
-	VPBLENDMQ   Z3, Z2, K1, Z3
-	VMOVUPS     Z3, (DI)
-	ADDQ        $+64, DI
-	ADDQ        $-8, R9
-	CMPQ        R9, $+8
-	JGE         loop8
-
-endif7:
-	CMPQ        R9, $+0
-	JLE         endif9
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R9
-	KMOVQ       R9, K1
-	VMOVDQU32.Z (R8), K1, Y3
+	VMOVUPS     (CX), Y3
+	ADDQ        DX, CX
 	VCMPPS      $0x04, Z3, Z3, K2
 	VPBLENDMD   Z0, Z3, K2, Z3
 	VMAXPS      Z3, Z0, Z3
@@ -10887,16 +11807,32 @@ endif7:
 	VCMPPD      $0x11, Z1, Z3, K2
 	VCVTTPD2UQQ Z3, Z3
 	VPBLENDMQ   Z3, Z2, K2, Z3
-	VMOVDQU64   Z3, K1, (DI)
+	VMOVUPS     Z3, (BX)
+	ADDQ        $+64, BX
+	ADDQ        $-8, DI
+	CMPQ        DI, $+8
+	JGE         loop8
+
+endif7:
+	CMPQ        DI, $+0
+	JLE         endif9
+	VMOVDQU32.Z (CX), K1, Y3
+	VCMPPS      $0x04, Z3, Z3, K2
+	VPBLENDMD   Z0, Z3, K2, Z3
+	VMAXPS      Z3, Z0, Z3
+	VCVTPS2PD   Y3, Z3
+	VCMPPD      $0x11, Z1, Z3, K2
+	VCVTTPD2UQQ Z3, Z3
+	VPBLENDMQ   Z3, Z2, K2, Z3
+	VMOVDQU64   Z3, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -10912,136 +11848,162 @@ TEXT ·float64ToBoolAVX512(SB), NOSPLIT, $128-8
 	VXORPS       X0, X0, X0
 	VPBROADCASTQ bits_0000000000000001<>+0(SB), Z1
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x03, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         (AX), SI
+	ANDQ         $+7, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+8, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTQ (R8), Z2
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z2, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z2
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z2, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (R8), Z2
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Z3
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Z4
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Z5
-	ADDQ      BX, R8
-	VCMPPD    $0x04, Z0, Z2, K1
-	VCMPPD    $0x04, Z0, Z3, K2
-	VCMPPD    $0x04, Z0, Z4, K3
-	VCMPPD    $0x04, Z0, Z5, K4
-	VPBLENDMQ Z1, Z0, K1, Z2
-	VPBLENDMQ Z1, Z0, K2, Z3
-	VPBLENDMQ Z1, Z0, K3, Z4
-	VPBLENDMQ Z1, Z0, K4, Z5
+	VMOVUPS   (CX), Z2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z3
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z4
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z5
+	ADDQ      DX, CX
+	VCMPPD    $0x04, Z0, Z2, K2
+	VCMPPD    $0x04, Z0, Z3, K3
+	VCMPPD    $0x04, Z0, Z4, K4
+	VCMPPD    $0x04, Z0, Z5, K5
+	VPBLENDMQ Z1, Z0, K2, Z2
+	VPBLENDMQ Z1, Z0, K3, Z3
+	VPBLENDMQ Z1, Z0, K4, Z4
+	VPBLENDMQ Z1, Z0, K5, Z5
 	VPMOVQB   Z2, X2
 	VPMOVQB   Z3, X3
 	VPMOVQB   Z4, X4
 	VPMOVQB   Z5, X5
-	VMOVQ     X2, (DI)
-	VMOVQ     X3, 8(DI)
-	VMOVQ     X4, 16(DI)
-	VMOVQ     X5, 24(DI)
-	ADDQ      $+32, DI
-	ADDQ      $-32, R9
-	CMPQ      R9, $+32
+	VMOVQ     X2, (BX)
+	VMOVQ     X3, 8(BX)
+	VMOVQ     X4, 16(BX)
+	VMOVQ     X5, 24(BX)
+	ADDQ      $+32, BX
+	ADDQ      $-32, DI
+	CMPQ      DI, $+32
 	JGE       loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif5
 
 loop6:
-	VMOVUPS   (R8), Z2
-	ADDQ      BX, R8
-	VCMPPD    $0x04, Z0, Z2, K1
-	VPBLENDMQ Z1, Z0, K1, Z2
+	VMOVUPS   (CX), Z2
+	ADDQ      DX, CX
+	VCMPPD    $0x04, Z0, Z2, K2
+	VPBLENDMQ Z1, Z0, K2, Z2
 	VPMOVQB   Z2, X2
-	VMOVQ     X2, (DI)
-	ADDQ      $+8, DI
-	ADDQ      $-8, R9
-	CMPQ      R9, $+8
+	VMOVQ     X2, (BX)
+	ADDQ      $+8, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
 	JGE       loop6
 
 endif5:
-	CMPQ        R9, $+0
+	CMPQ        DI, $+0
 	JLE         endif7
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R9
-	KMOVQ       R9, K1
-	VMOVDQU64.Z (R8), K1, Z2
+	VMOVDQU64.Z (CX), K1, Z2
 	VCMPPD      $0x04, Z0, Z2, K2
 	VPBLENDMQ   Z1, Z0, K2, Z2
 	VPMOVQB     Z2, X2
-	VMOVDQU8    X2, K1, (DI)
+	VMOVDQU8    X2, K1, (BX)
 
 endif7:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func float64ToFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·float64ToFloat32AVX512(SB), NOSPLIT, $128-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x03, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
-	MOVQ 8(AX), SI
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   (AX), SI
+	ANDQ   $+7, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x03, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTQ (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z0, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (R8), Z0
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Z1
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Z2
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Z3
-	ADDQ      BX, R8
+	VMOVUPS   (CX), Z0
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z3
+	ADDQ      DX, CX
 	VCVTPD2PS Z0, Y0
 	VCVTPD2PS Z1, Y1
 	VCVTPD2PS Z2, Y2
@@ -11049,58 +12011,54 @@ loop3:
 	MOVQ      112(AX), R10
 	SUBQ      $+1, R10
 	ORQ       $+63, R10
-	TESTQ     R10, DI
+	TESTQ     R10, BX
 	JNE       endif6
-	VMOVNTPS  Y0, (DI)
-	VMOVNTPS  Y1, 32(DI)
-	VMOVNTPS  Y2, 64(DI)
-	VMOVNTPS  Y3, 96(DI)
+	VMOVNTPS  Y0, (BX)
+	VMOVNTPS  Y1, 32(BX)
+	VMOVNTPS  Y2, 64(BX)
+	VMOVNTPS  Y3, 96(BX)
 	JMP       endif5
 
 endif6:
-	VMOVUPS Y0, (DI)
-	VMOVUPS Y1, 32(DI)
-	VMOVUPS Y2, 64(DI)
-	VMOVUPS Y3, 96(DI)
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif5:
-	ADDQ $+128, DI
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif7
 
 loop8:
-	VMOVUPS   (R8), Z0
-	ADDQ      BX, R8
+	VMOVUPS   (CX), Z0
+	ADDQ      DX, CX
 	VCVTPD2PS Z0, Y0
-	VMOVUPS   Y0, (DI)
-	ADDQ      $+32, DI
-	ADDQ      $-8, R9
-	CMPQ      R9, $+8
+	VMOVUPS   Y0, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
 	JGE       loop8
 
 endif7:
-	CMPQ        R9, $+0
+	CMPQ        DI, $+0
 	JLE         endif9
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R9
-	KMOVQ       R9, K1
-	VMOVDQU64.Z (R8), K1, Z0
+	VMOVDQU64.Z (CX), K1, Z0
 	VCVTPD2PS   Z0, Y0
-	VMOVDQU32   Y0, K1, (DI)
+	VMOVDQU32   Y0, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -11110,47 +12068,62 @@ TEXT ·float64ToUint8AVX512(SB), NOSPLIT, $128-8
 	VXORPS       X0, X0, X0
 	VPBROADCASTQ bits_406fe00000000000<>+0(SB), Z1
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x03, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         (AX), SI
+	ANDQ         $+7, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+8, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTQ (R8), Z2
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z2, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z2
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z2, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS    (R8), Z2
-	ADDQ       BX, R8
-	VMOVUPS    (R8), Z3
-	ADDQ       BX, R8
-	VMOVUPS    (R8), Z4
-	ADDQ       BX, R8
-	VMOVUPS    (R8), Z5
-	ADDQ       BX, R8
-	VCMPPD     $0x04, Z2, Z2, K1
-	VCMPPD     $0x04, Z3, Z3, K2
-	VCMPPD     $0x04, Z4, Z4, K3
-	VCMPPD     $0x04, Z5, Z5, K4
-	VPBLENDMQ  Z0, Z2, K1, Z2
-	VPBLENDMQ  Z0, Z3, K2, Z3
-	VPBLENDMQ  Z0, Z4, K3, Z4
-	VPBLENDMQ  Z0, Z5, K4, Z5
+	VMOVUPS    (CX), Z2
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Z3
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Z4
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Z5
+	ADDQ       DX, CX
+	VCMPPD     $0x04, Z2, Z2, K2
+	VCMPPD     $0x04, Z3, Z3, K3
+	VCMPPD     $0x04, Z4, Z4, K4
+	VCMPPD     $0x04, Z5, Z5, K5
+	VPBLENDMQ  Z0, Z2, K2, Z2
+	VPBLENDMQ  Z0, Z3, K3, Z3
+	VPBLENDMQ  Z0, Z4, K4, Z4
+	VPBLENDMQ  Z0, Z5, K5, Z5
 	VMAXPD     Z2, Z0, Z2
 	VMAXPD     Z3, Z0, Z3
 	VMAXPD     Z4, Z0, Z4
@@ -11167,57 +12140,53 @@ loop3:
 	VPMOVDB    Z3, X3
 	VPMOVDB    Z4, X4
 	VPMOVDB    Z5, X5
-	VMOVQ      X2, (DI)
-	VMOVQ      X3, 8(DI)
-	VMOVQ      X4, 16(DI)
-	VMOVQ      X5, 24(DI)
-	ADDQ       $+32, DI
-	ADDQ       $-32, R9
-	CMPQ       R9, $+32
+	VMOVQ      X2, (BX)
+	VMOVQ      X3, 8(BX)
+	VMOVQ      X4, 16(BX)
+	VMOVQ      X5, 24(BX)
+	ADDQ       $+32, BX
+	ADDQ       $-32, DI
+	CMPQ       DI, $+32
 	JGE        loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif5
 
 loop6:
-	VMOVUPS    (R8), Z2
-	ADDQ       BX, R8
-	VCMPPD     $0x04, Z2, Z2, K1
-	VPBLENDMQ  Z0, Z2, K1, Z2
+	VMOVUPS    (CX), Z2
+	ADDQ       DX, CX
+	VCMPPD     $0x04, Z2, Z2, K2
+	VPBLENDMQ  Z0, Z2, K2, Z2
 	VMAXPD     Z2, Z0, Z2
 	VMINPD     Z2, Z1, Z2
 	VCVTTPD2DQ Z2, Y2
 	VPMOVDB    Z2, X2
-	VMOVQ      X2, (DI)
-	ADDQ       $+8, DI
-	ADDQ       $-8, R9
-	CMPQ       R9, $+8
+	VMOVQ      X2, (BX)
+	ADDQ       $+8, BX
+	ADDQ       $-8, DI
+	CMPQ       DI, $+8
 	JGE        loop6
 
 endif5:
-	CMPQ        R9, $+0
+	CMPQ        DI, $+0
 	JLE         endif7
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R9
-	KMOVQ       R9, K1
-	VMOVDQU64.Z (R8), K1, Z2
+	VMOVDQU64.Z (CX), K1, Z2
 	VCMPPD      $0x04, Z2, Z2, K2
 	VPBLENDMQ   Z0, Z2, K2, Z2
 	VMAXPD      Z2, Z0, Z2
 	VMINPD      Z2, Z1, Z2
 	VCVTTPD2DQ  Z2, Y2
 	VPMOVDB     Z2, X2
-	VMOVDQU8    X2, K1, (DI)
+	VMOVDQU8    X2, K1, (BX)
 
 endif7:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -11228,47 +12197,62 @@ TEXT ·float64ToInt32AVX512(SB), NOSPLIT, $128-8
 	VPBROADCASTQ bits_c1e0000000000000<>+0(SB), Z1
 	VPBROADCASTQ bits_41dfffffffc00000<>+0(SB), Z2
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x03, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         (AX), SI
+	ANDQ         $+7, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTQ (R8), Z3
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z3, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z3
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z3, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS    (R8), Z3
-	ADDQ       BX, R8
-	VMOVUPS    (R8), Z4
-	ADDQ       BX, R8
-	VMOVUPS    (R8), Z5
-	ADDQ       BX, R8
-	VMOVUPS    (R8), Z6
-	ADDQ       BX, R8
-	VCMPPD     $0x04, Z3, Z3, K1
-	VCMPPD     $0x04, Z4, Z4, K2
-	VCMPPD     $0x04, Z5, Z5, K3
-	VCMPPD     $0x04, Z6, Z6, K4
-	VPBLENDMQ  Z0, Z3, K1, Z3
-	VPBLENDMQ  Z0, Z4, K2, Z4
-	VPBLENDMQ  Z0, Z5, K3, Z5
-	VPBLENDMQ  Z0, Z6, K4, Z6
+	VMOVUPS    (CX), Z3
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Z4
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Z5
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Z6
+	ADDQ       DX, CX
+	VCMPPD     $0x04, Z3, Z3, K2
+	VCMPPD     $0x04, Z4, Z4, K3
+	VCMPPD     $0x04, Z5, Z5, K4
+	VCMPPD     $0x04, Z6, Z6, K5
+	VPBLENDMQ  Z0, Z3, K2, Z3
+	VPBLENDMQ  Z0, Z4, K3, Z4
+	VPBLENDMQ  Z0, Z5, K4, Z5
+	VPBLENDMQ  Z0, Z6, K5, Z6
 	VMAXPD     Z3, Z1, Z3
 	VMAXPD     Z4, Z1, Z4
 	VMAXPD     Z5, Z1, Z5
@@ -11284,66 +12268,62 @@ loop3:
 	MOVQ       112(AX), R10
 	SUBQ       $+1, R10
 	ORQ        $+63, R10
-	TESTQ      R10, DI
+	TESTQ      R10, BX
 	JNE        endif6
-	VMOVNTPS   Y3, (DI)
-	VMOVNTPS   Y4, 32(DI)
-	VMOVNTPS   Y5, 64(DI)
-	VMOVNTPS   Y6, 96(DI)
+	VMOVNTPS   Y3, (BX)
+	VMOVNTPS   Y4, 32(BX)
+	VMOVNTPS   Y5, 64(BX)
+	VMOVNTPS   Y6, 96(BX)
 	JMP        endif5
 
 endif6:
-	VMOVUPS Y3, (DI)
-	VMOVUPS Y4, 32(DI)
-	VMOVUPS Y5, 64(DI)
-	VMOVUPS Y6, 96(DI)
+	VMOVUPS Y3, (BX)
+	VMOVUPS Y4, 32(BX)
+	VMOVUPS Y5, 64(BX)
+	VMOVUPS Y6, 96(BX)
 
 endif5:
-	ADDQ $+128, DI
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif7
 
 loop8:
-	VMOVUPS    (R8), Z3
-	ADDQ       BX, R8
-	VCMPPD     $0x04, Z3, Z3, K1
-	VPBLENDMQ  Z0, Z3, K1, Z3
+	VMOVUPS    (CX), Z3
+	ADDQ       DX, CX
+	VCMPPD     $0x04, Z3, Z3, K2
+	VPBLENDMQ  Z0, Z3, K2, Z3
 	VMAXPD     Z3, Z1, Z3
 	VMINPD     Z3, Z2, Z3
 	VCVTTPD2DQ Z3, Y3
-	VMOVUPS    Y3, (DI)
-	ADDQ       $+32, DI
-	ADDQ       $-8, R9
-	CMPQ       R9, $+8
+	VMOVUPS    Y3, (BX)
+	ADDQ       $+32, BX
+	ADDQ       $-8, DI
+	CMPQ       DI, $+8
 	JGE        loop8
 
 endif7:
-	CMPQ        R9, $+0
+	CMPQ        DI, $+0
 	JLE         endif9
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R9
-	KMOVQ       R9, K1
-	VMOVDQU64.Z (R8), K1, Z3
+	VMOVDQU64.Z (CX), K1, Z3
 	VCMPPD      $0x04, Z3, Z3, K2
 	VPBLENDMQ   Z0, Z3, K2, Z3
 	VMAXPD      Z3, Z1, Z3
 	VMINPD      Z3, Z2, Z3
 	VCVTTPD2DQ  Z3, Y3
-	VMOVDQU32   Y3, K1, (DI)
+	VMOVDQU32   Y3, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -11355,128 +12335,139 @@ TEXT ·float64ToInt64AVX512(SB), NOSPLIT, $128-8
 	VPBROADCASTQ bits_43e0000000000000<>+0(SB), Z2
 	VPBROADCASTQ bits_7fffffffffffffff<>+0(SB), Z3
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x03, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         (AX), SI
+	ANDQ         $+7, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTQ (R8), Z4
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z4, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z4
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z4, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS    (R8), Z4
-	ADDQ       BX, R8
-	VMOVUPS    (R8), Z5
-	ADDQ       BX, R8
-	VMOVUPS    (R8), Z6
-	ADDQ       BX, R8
-	VMOVUPS    (R8), Z7
-	ADDQ       BX, R8
-	VCMPPD     $0x04, Z4, Z4, K1
-	VCMPPD     $0x04, Z5, Z5, K2
-	VCMPPD     $0x04, Z6, Z6, K3
-	VCMPPD     $0x04, Z7, Z7, K4
-	VPBLENDMQ  Z0, Z4, K1, Z4
-	VPBLENDMQ  Z0, Z5, K2, Z5
-	VPBLENDMQ  Z0, Z6, K3, Z6
-	VPBLENDMQ  Z0, Z7, K4, Z7
+	VMOVUPS    (CX), Z4
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Z5
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Z6
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Z7
+	ADDQ       DX, CX
+	VCMPPD     $0x04, Z4, Z4, K2
+	VCMPPD     $0x04, Z5, Z5, K3
+	VCMPPD     $0x04, Z6, Z6, K4
+	VCMPPD     $0x04, Z7, Z7, K5
+	VPBLENDMQ  Z0, Z4, K2, Z4
+	VPBLENDMQ  Z0, Z5, K3, Z5
+	VPBLENDMQ  Z0, Z6, K4, Z6
+	VPBLENDMQ  Z0, Z7, K5, Z7
 	VMAXPD     Z4, Z1, Z4
 	VMAXPD     Z5, Z1, Z5
 	VMAXPD     Z6, Z1, Z6
 	VMAXPD     Z7, Z1, Z7
-	VCMPPD     $0x11, Z2, Z4, K1
-	VCMPPD     $0x11, Z2, Z5, K2
-	VCMPPD     $0x11, Z2, Z6, K3
-	VCMPPD     $0x11, Z2, Z7, K4
+	VCMPPD     $0x11, Z2, Z4, K2
+	VCMPPD     $0x11, Z2, Z5, K3
+	VCMPPD     $0x11, Z2, Z6, K4
+	VCMPPD     $0x11, Z2, Z7, K5
 	VCVTTPD2QQ Z4, Z4
 	VCVTTPD2QQ Z5, Z5
 	VCVTTPD2QQ Z6, Z6
 	VCVTTPD2QQ Z7, Z7
-	VPBLENDMQ  Z4, Z3, K1, Z4
-	VPBLENDMQ  Z5, Z3, K2, Z5
-	VPBLENDMQ  Z6, Z3, K3, Z6
-	VPBLENDMQ  Z7, Z3, K4, Z7
+	VPBLENDMQ  Z4, Z3, K2, Z4
+	VPBLENDMQ  Z5, Z3, K3, Z5
+	VPBLENDMQ  Z6, Z3, K4, Z6
+	VPBLENDMQ  Z7, Z3, K5, Z7
 	MOVQ       112(AX), R10
 	SUBQ       $+1, R10
 	ORQ        $+63, R10
-	TESTQ      R10, DI
+	TESTQ      R10, BX
 	JNE        endif6
-	VMOVNTPS   Z4, (DI)
-	VMOVNTPS   Z5, 64(DI)
-	VMOVNTPS   Z6, 128(DI)
-	VMOVNTPS   Z7, 192(DI)
+	VMOVNTPS   Z4, (BX)
+	VMOVNTPS   Z5, 64(BX)
+	VMOVNTPS   Z6, 128(BX)
+	VMOVNTPS   Z7, 192(BX)
 	JMP        endif5
 
 endif6:
-	VMOVUPS Z4, (DI)
-	VMOVUPS Z5, 64(DI)
-	VMOVUPS Z6, 128(DI)
-	VMOVUPS Z7, 192(DI)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
 
 endif5:
-	ADDQ $+256, DI
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+256, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif7
 
 loop8:
-	VMOVUPS    (R8), Z4
-	ADDQ       BX, R8
-	VCMPPD     $0x04, Z4, Z4, K1
-	VPBLENDMQ  Z0, Z4, K1, Z4
+	VMOVUPS    (CX), Z4
+	ADDQ       DX, CX
+	VCMPPD     $0x04, Z4, Z4, K2
+	VPBLENDMQ  Z0, Z4, K2, Z4
 	VMAXPD     Z4, Z1, Z4
-	VCMPPD     $0x11, Z2, Z4, K1
+	VCMPPD     $0x11, Z2, Z4, K2
 	VCVTTPD2QQ Z4, Z4
-	VPBLENDMQ  Z4, Z3, K1, Z4
-	VMOVUPS    Z4, (DI)
-	ADDQ       $+64, DI
-	ADDQ       $-8, R9
-	CMPQ       R9, $+8
+	VPBLENDMQ  Z4, Z3, K2, Z4
+	VMOVUPS    Z4, (BX)
+	ADDQ       $+64, BX
+	ADDQ       $-8, DI
+	CMPQ       DI, $+8
 	JGE        loop8
 
 endif7:
-	CMPQ        R9, $+0
+	CMPQ        DI, $+0
 	JLE         endif9
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R9
-	KMOVQ       R9, K1
-	VMOVDQU64.Z (R8), K1, Z4
+	VMOVDQU64.Z (CX), K1, Z4
 	VCMPPD      $0x04, Z4, Z4, K2
 	VPBLENDMQ   Z0, Z4, K2, Z4
 	VMAXPD      Z4, Z1, Z4
 	VCMPPD      $0x11, Z2, Z4, K2
 	VCVTTPD2QQ  Z4, Z4
 	VPBLENDMQ   Z4, Z3, K2, Z4
-	VMOVDQU64   Z4, K1, (DI)
+	VMOVDQU64   Z4, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -11486,41 +12477,58 @@ GLOBL bits_c3e0000000000000<>(SB), RODATA|NOPTR, $8
 // func complex32ToComplex64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·complex32ToComplex64AVX512(SB), NOSPLIT, $128-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x03, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
-	MOVQ 8(AX), SI
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   (AX), SI
+	SHLQ   $0x01, SI
+	ANDQ   $+15, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SHLQ   $0x01, DI
+	SARQ   $0x04, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+64, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	SHLQ         $0x01, DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z0, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	SHLQ    $0x01, R9
-	CMPQ    R9, $+64
+	CMPQ    DI, $+64
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (R8), Y0
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y1
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y2
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y3
-	ADDQ      BX, R8
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y3
+	ADDQ      DX, CX
 	VCVTPH2PS Y0, Z0
 	VCVTPH2PS Y1, Z1
 	VCVTPH2PS Y2, Z2
@@ -11528,99 +12536,112 @@ loop3:
 	MOVQ      112(AX), R10
 	SUBQ      $+1, R10
 	ORQ       $+63, R10
-	TESTQ     R10, DI
+	TESTQ     R10, BX
 	JNE       endif6
-	VMOVNTPS  Z0, (DI)
-	VMOVNTPS  Z1, 64(DI)
-	VMOVNTPS  Z2, 128(DI)
-	VMOVNTPS  Z3, 192(DI)
+	VMOVNTPS  Z0, (BX)
+	VMOVNTPS  Z1, 64(BX)
+	VMOVNTPS  Z2, 128(BX)
+	VMOVNTPS  Z3, 192(BX)
 	JMP       endif5
 
 endif6:
-	VMOVUPS Z0, (DI)
-	VMOVUPS Z1, 64(DI)
-	VMOVUPS Z2, 128(DI)
-	VMOVUPS Z3, 192(DI)
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif5:
-	ADDQ $+256, DI
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+16
+	CMPQ DI, $+16
 	JLT  endif7
 
 loop8:
-	VMOVUPS   (R8), Y0
-	ADDQ      BX, R8
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
 	VCVTPH2PS Y0, Z0
-	VMOVUPS   Z0, (DI)
-	ADDQ      $+64, DI
-	ADDQ      $-16, R9
-	CMPQ      R9, $+16
+	VMOVUPS   Z0, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-16, DI
+	CMPQ      DI, $+16
 	JGE       loop8
 
 endif7:
-	CMPQ        R9, $+0
+	CMPQ        DI, $+0
 	JLE         endif9
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R9
-	KMOVQ       R9, K1
-	VMOVDQU16.Z (R8), K1, Y0
+	VMOVDQU16.Z (CX), K1, Y0
 	VCVTPH2PS   Y0, Z0
-	VMOVDQU32   Z0, K1, (DI)
+	VMOVDQU32   Z0, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func complex64ToComplex32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·complex64ToComplex32AVX512(SB), NOSPLIT, $128-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x03, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
-	MOVQ 8(AX), SI
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   (AX), SI
+	SHLQ   $0x01, SI
+	ANDQ   $+15, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SHLQ   $0x01, DI
+	SARQ   $0x04, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	SHLQ         $0x01, DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTQ (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z0, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	SHLQ    $0x01, R9
-	CMPQ    R9, $+64
+	CMPQ    DI, $+64
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (R8), Z0
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Z1
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Z2
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Z3
-	ADDQ      BX, R8
+	VMOVUPS   (CX), Z0
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z3
+	ADDQ      DX, CX
 	VCVTPS2PH $0x00, Z0, Y0
 	VCVTPS2PH $0x00, Z1, Y1
 	VCVTPS2PH $0x00, Z2, Y2
@@ -11628,99 +12649,112 @@ loop3:
 	MOVQ      112(AX), R10
 	SUBQ      $+1, R10
 	ORQ       $+63, R10
-	TESTQ     R10, DI
+	TESTQ     R10, BX
 	JNE       endif6
-	VMOVNTPS  Y0, (DI)
-	VMOVNTPS  Y1, 32(DI)
-	VMOVNTPS  Y2, 64(DI)
-	VMOVNTPS  Y3, 96(DI)
+	VMOVNTPS  Y0, (BX)
+	VMOVNTPS  Y1, 32(BX)
+	VMOVNTPS  Y2, 64(BX)
+	VMOVNTPS  Y3, 96(BX)
 	JMP       endif5
 
 endif6:
-	VMOVUPS Y0, (DI)
-	VMOVUPS Y1, 32(DI)
-	VMOVUPS Y2, 64(DI)
-	VMOVUPS Y3, 96(DI)
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif5:
-	ADDQ $+128, DI
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+16
+	CMPQ DI, $+16
 	JLT  endif7
 
 loop8:
-	VMOVUPS   (R8), Z0
-	ADDQ      BX, R8
+	VMOVUPS   (CX), Z0
+	ADDQ      DX, CX
 	VCVTPS2PH $0x00, Z0, Y0
-	VMOVUPS   Y0, (DI)
-	ADDQ      $+32, DI
-	ADDQ      $-16, R9
-	CMPQ      R9, $+16
+	VMOVUPS   Y0, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-16, DI
+	CMPQ      DI, $+16
 	JGE       loop8
 
 endif7:
-	CMPQ        R9, $+0
+	CMPQ        DI, $+0
 	JLE         endif9
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R9
-	KMOVQ       R9, K1
-	VMOVDQU32.Z (R8), K1, Z0
+	VMOVDQU32.Z (CX), K1, Z0
 	VCVTPS2PH   $0x00, Z0, Y0
-	VMOVDQU16   Y0, K1, (DI)
+	VMOVDQU16   Y0, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func complex64ToComplex128AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·complex64ToComplex128AVX512(SB), NOSPLIT, $128-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x02, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
-	MOVQ 8(AX), SI
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   (AX), SI
+	SHLQ   $0x01, SI
+	ANDQ   $+7, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SHLQ   $0x01, DI
+	SARQ   $0x03, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+64, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	SHLQ         $0x01, DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTQ (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z0, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	SHLQ    $0x01, R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (R8), Y0
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y1
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y2
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Y3
-	ADDQ      BX, R8
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y3
+	ADDQ      DX, CX
 	VCVTPS2PD Y0, Z0
 	VCVTPS2PD Y1, Z1
 	VCVTPS2PD Y2, Z2
@@ -11728,99 +12762,112 @@ loop3:
 	MOVQ      112(AX), R10
 	SUBQ      $+1, R10
 	ORQ       $+63, R10
-	TESTQ     R10, DI
+	TESTQ     R10, BX
 	JNE       endif6
-	VMOVNTPS  Z0, (DI)
-	VMOVNTPS  Z1, 64(DI)
-	VMOVNTPS  Z2, 128(DI)
-	VMOVNTPS  Z3, 192(DI)
+	VMOVNTPS  Z0, (BX)
+	VMOVNTPS  Z1, 64(BX)
+	VMOVNTPS  Z2, 128(BX)
+	VMOVNTPS  Z3, 192(BX)
 	JMP       endif5
 
 endif6:
-	VMOVUPS Z0, (DI)
-	VMOVUPS Z1, 64(DI)
-	VMOVUPS Z2, 128(DI)
-	VMOVUPS Z3, 192(DI)
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif5:
-	ADDQ $+256, DI
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+256, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif7
 
 loop8:
-	VMOVUPS   (R8), Y0
-	ADDQ      BX, R8
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
 	VCVTPS2PD Y0, Z0
-	VMOVUPS   Z0, (DI)
-	ADDQ      $+64, DI
-	ADDQ      $-8, R9
-	CMPQ      R9, $+8
+	VMOVUPS   Z0, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
 	JGE       loop8
 
 endif7:
-	CMPQ        R9, $+0
+	CMPQ        DI, $+0
 	JLE         endif9
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R9
-	KMOVQ       R9, K1
-	VMOVDQU32.Z (R8), K1, Y0
+	VMOVDQU32.Z (CX), K1, Y0
 	VCVTPS2PD   Y0, Z0
-	VMOVDQU64   Z0, K1, (DI)
+	VMOVDQU64   Z0, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
 // func complex128ToComplex64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·complex128ToComplex64AVX512(SB), NOSPLIT, $128-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x02, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
-	MOVQ 8(AX), SI
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   (AX), SI
+	SHLQ   $0x01, SI
+	ANDQ   $+7, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SHLQ   $0x01, DI
+	SARQ   $0x03, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ            CX, DI
-	MOVQ            DX, R8
-	CMPQ            BX, $+0
+	MOVQ            (AX), DI
+	SHLQ            $0x01, DI
+	CMPQ            DX, $+0
 	JNE             endif2
-	VBROADCASTF32X4 (R8), Z0
-	LEAQ            (SP), R8
-	ADDQ            $+63, R8
-	ANDQ            $-64, R8
-	ADDQ            $+0, R8
-	VMOVUPS         Z0, (R8)
+	MOVQ            88(AX), CX
+	IMULQ           SI, CX
+	MOVQ            24(AX), R10
+	ADDQ            R10, CX
+	VBROADCASTF32X4 (CX), Z0
+	LEAQ            (SP), CX
+	ADDQ            $+63, CX
+	ANDQ            $-64, CX
+	ADDQ            $+0, CX
+	VMOVUPS         Z0, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	SHLQ    $0x01, R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (R8), Z0
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Z1
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Z2
-	ADDQ      BX, R8
-	VMOVUPS   (R8), Z3
-	ADDQ      BX, R8
+	VMOVUPS   (CX), Z0
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z3
+	ADDQ      DX, CX
 	VCVTPD2PS Z0, Y0
 	VCVTPD2PS Z1, Y1
 	VCVTPD2PS Z2, Y2
@@ -11828,57 +12875,53 @@ loop3:
 	MOVQ      112(AX), R10
 	SUBQ      $+1, R10
 	ORQ       $+63, R10
-	TESTQ     R10, DI
+	TESTQ     R10, BX
 	JNE       endif6
-	VMOVNTPS  Y0, (DI)
-	VMOVNTPS  Y1, 32(DI)
-	VMOVNTPS  Y2, 64(DI)
-	VMOVNTPS  Y3, 96(DI)
+	VMOVNTPS  Y0, (BX)
+	VMOVNTPS  Y1, 32(BX)
+	VMOVNTPS  Y2, 64(BX)
+	VMOVNTPS  Y3, 96(BX)
 	JMP       endif5
 
 endif6:
-	VMOVUPS Y0, (DI)
-	VMOVUPS Y1, 32(DI)
-	VMOVUPS Y2, 64(DI)
-	VMOVUPS Y3, 96(DI)
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif5:
-	ADDQ $+128, DI
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif7
 
 loop8:
-	VMOVUPS   (R8), Z0
-	ADDQ      BX, R8
+	VMOVUPS   (CX), Z0
+	ADDQ      DX, CX
 	VCVTPD2PS Z0, Y0
-	VMOVUPS   Y0, (DI)
-	ADDQ      $+32, DI
-	ADDQ      $-8, R9
-	CMPQ      R9, $+8
+	VMOVUPS   Y0, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
 	JGE       loop8
 
 endif7:
-	CMPQ        R9, $+0
+	CMPQ        DI, $+0
 	JLE         endif9
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R9
-	KMOVQ       R9, K1
-	VMOVDQU64.Z (R8), K1, Z0
+	VMOVDQU64.Z (CX), K1, Z0
 	VCVTPD2PS   Z0, Y0
-	VMOVDQU32   Y0, K1, (DI)
+	VMOVDQU32   Y0, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET

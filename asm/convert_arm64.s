@@ -8,177 +8,201 @@
 TEXT ·boolToInt8NEON(SB), NOSPLIT, $32-8
 	VMOVI $1, V0.B16
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $4, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $4, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $4, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V1.B16]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F1, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V1.B16]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $64, R7
+	CMP $64, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVQ 0(R6), F1
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F2
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F3
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F4
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
 	WORD $0x6e216c01 // umin v1.16b, v0.16b, v1.16b
 	WORD $0x6e226c02 // umin v2.16b, v0.16b, v2.16b
 	WORD $0x6e236c03 // umin v3.16b, v0.16b, v3.16b
 	WORD $0x6e246c04 // umin v4.16b, v0.16b, v4.16b
-	FMOVQ F1, 0(R5)
-	FMOVQ F2, 16(R5)
-	FMOVQ F3, 32(R5)
-	FMOVQ F4, 48(R5)
-	ADD $64, R5, R5
-	ADD $-64, R7, R7
-	CMP $64, R7
+	FMOVQ F1, 0(R1)
+	FMOVQ F2, 16(R1)
+	FMOVQ F3, 32(R1)
+	FMOVQ F4, 48(R1)
+	ADD $64, R1, R1
+	ADD $-64, R6, R6
+	CMP $64, R6
 	BGE loop3
 
 endif4:
-	CMP $16, R7
+	CMP $16, R6
 	BLT endif5
 
 loop6:
-	FMOVQ 0(R6), F1
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
 	WORD $0x6e216c01 // umin v1.16b, v0.16b, v1.16b
-	FMOVQ F1, 0(R5)
-	ADD $16, R5, R5
-	ADD $-16, R7, R7
-	CMP $16, R7
+	FMOVQ F1, 0(R1)
+	ADD $16, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V1.B16
-	LSL $0, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $0, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $1, R6, R6
+	SUB $1, R8, R8
 	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
-	VLD1 (R6), V1.B[0]
+	VLD1 (R8), V1.B[0]
 
 piece8:
-	TST $2, R7
+	TST $2, R6
 	BEQ piece9
-	SUB $2, R6, R6
+	SUB $2, R8, R8
 	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R6), V1.H[0]
+	VLD1 (R8), V1.H[0]
 
 piece9:
-	TST $4, R7
+	TST $4, R6
 	BEQ piece10
-	SUB $4, R6, R6
+	SUB $4, R8, R8
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R6), V1.S[0]
+	VLD1 (R8), V1.S[0]
 
 piece10:
-	TST $8, R7
+	TST $8, R6
 	BEQ piece11
-	SUB $8, R6, R6
+	SUB $8, R8, R8
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R6), V1.D[0]
+	VLD1 (R8), V1.D[0]
 
 piece11:
 	WORD $0x6e216c01 // umin v1.16b, v0.16b, v1.16b
-	TST $8, R7
+	MOVD R1, R8
+	TST $8, R6
 	BEQ piece12
-	FMOVD F1, 0(R5)
+	FMOVD F1, 0(R8)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R5, R5
+	ADD $8, R8, R8
 
 piece12:
-	TST $4, R7
+	TST $4, R6
 	BEQ piece13
-	FMOVS F1, 0(R5)
+	FMOVS F1, 0(R8)
 	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
-	ADD $4, R5, R5
+	ADD $4, R8, R8
 
 piece13:
-	TST $2, R7
+	TST $2, R6
 	BEQ piece14
-	VST1 V1.H[0], (R5)
+	VST1 V1.H[0], (R8)
 	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
-	ADD $2, R5, R5
+	ADD $2, R8, R8
 
 piece14:
-	TST $1, R7
+	TST $1, R6
 	BEQ piece15
-	VST1 V1.B[0], (R5)
+	VST1 V1.B[0], (R8)
 
 piece15:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func boolToInt32NEON(a *Args)
 TEXT ·boolToInt32NEON(SB), NOSPLIT, $32-8
 	VMOVI $1, V0.B16
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $2, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V1.B16]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F1, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V1.B16]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $16, R7
+	CMP $16, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVS 0(R6), F1
-	ADD R1, R6, R6
-	FMOVS 0(R6), F2
-	ADD R1, R6, R6
-	FMOVS 0(R6), F3
-	ADD R1, R6, R6
-	FMOVS 0(R6), F4
-	ADD R1, R6, R6
+	FMOVS 0(R2), F1
+	ADD R3, R2, R2
+	FMOVS 0(R2), F2
+	ADD R3, R2, R2
+	FMOVS 0(R2), F3
+	ADD R3, R2, R2
+	FMOVS 0(R2), F4
+	ADD R3, R2, R2
 	WORD $0x6e216c01 // umin v1.16b, v0.16b, v1.16b
 	WORD $0x6e226c02 // umin v2.16b, v0.16b, v2.16b
 	WORD $0x6e236c03 // umin v3.16b, v0.16b, v3.16b
@@ -191,115 +215,127 @@ loop3:
 	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
 	WORD $0x2f08a484 // uxtl v4.8h, v4.8b
 	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
-	FMOVQ F1, 0(R5)
-	FMOVQ F2, 16(R5)
-	FMOVQ F3, 32(R5)
-	FMOVQ F4, 48(R5)
-	ADD $64, R5, R5
-	ADD $-16, R7, R7
-	CMP $16, R7
+	FMOVQ F1, 0(R1)
+	FMOVQ F2, 16(R1)
+	FMOVQ F3, 32(R1)
+	FMOVQ F4, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop3
 
 endif4:
-	CMP $4, R7
+	CMP $4, R6
 	BLT endif5
 
 loop6:
-	FMOVS 0(R6), F1
-	ADD R1, R6, R6
+	FMOVS 0(R2), F1
+	ADD R3, R2, R2
 	WORD $0x6e216c01 // umin v1.16b, v0.16b, v1.16b
 	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
 	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
-	FMOVQ F1, 0(R5)
-	ADD $16, R5, R5
-	ADD $-4, R7, R7
-	CMP $4, R7
+	FMOVQ F1, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V1.B16
-	LSL $0, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $0, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $1, R6, R6
+	SUB $1, R8, R8
 	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
-	VLD1 (R6), V1.B[0]
+	VLD1 (R8), V1.B[0]
 
 piece8:
-	TST $2, R7
+	TST $2, R6
 	BEQ piece9
-	SUB $2, R6, R6
+	SUB $2, R8, R8
 	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R6), V1.H[0]
+	VLD1 (R8), V1.H[0]
 
 piece9:
 	WORD $0x6e216c01 // umin v1.16b, v0.16b, v1.16b
 	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
 	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
-	TST $2, R7
+	MOVD R1, R8
+	TST $2, R6
 	BEQ piece10
-	FMOVD F1, 0(R5)
+	FMOVD F1, 0(R8)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R5, R5
+	ADD $8, R8, R8
 
 piece10:
-	TST $1, R7
+	TST $1, R6
 	BEQ piece11
-	FMOVS F1, 0(R5)
+	FMOVS F1, 0(R8)
 
 piece11:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func boolToFloat32NEON(a *Args)
 TEXT ·boolToFloat32NEON(SB), NOSPLIT, $32-8
 	VMOVI $1, V0.B16
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $2, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V1.B16]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F1, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V1.B16]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $16, R7
+	CMP $16, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVS 0(R6), F1
-	ADD R1, R6, R6
-	FMOVS 0(R6), F2
-	ADD R1, R6, R6
-	FMOVS 0(R6), F3
-	ADD R1, R6, R6
-	FMOVS 0(R6), F4
-	ADD R1, R6, R6
+	FMOVS 0(R2), F1
+	ADD R3, R2, R2
+	FMOVS 0(R2), F2
+	ADD R3, R2, R2
+	FMOVS 0(R2), F3
+	ADD R3, R2, R2
+	FMOVS 0(R2), F4
+	ADD R3, R2, R2
 	WORD $0x6e216c01 // umin v1.16b, v0.16b, v1.16b
 	WORD $0x6e226c02 // umin v2.16b, v0.16b, v2.16b
 	WORD $0x6e236c03 // umin v3.16b, v0.16b, v3.16b
@@ -316,77 +352,77 @@ loop3:
 	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
 	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
 	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
-	FMOVQ F1, 0(R5)
-	FMOVQ F2, 16(R5)
-	FMOVQ F3, 32(R5)
-	FMOVQ F4, 48(R5)
-	ADD $64, R5, R5
-	ADD $-16, R7, R7
-	CMP $16, R7
+	FMOVQ F1, 0(R1)
+	FMOVQ F2, 16(R1)
+	FMOVQ F3, 32(R1)
+	FMOVQ F4, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop3
 
 endif4:
-	CMP $4, R7
+	CMP $4, R6
 	BLT endif5
 
 loop6:
-	FMOVS 0(R6), F1
-	ADD R1, R6, R6
+	FMOVS 0(R2), F1
+	ADD R3, R2, R2
 	WORD $0x6e216c01 // umin v1.16b, v0.16b, v1.16b
 	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
 	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
 	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
-	FMOVQ F1, 0(R5)
-	ADD $16, R5, R5
-	ADD $-4, R7, R7
-	CMP $4, R7
+	FMOVQ F1, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V1.B16
-	LSL $0, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $0, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $1, R6, R6
+	SUB $1, R8, R8
 	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
-	VLD1 (R6), V1.B[0]
+	VLD1 (R8), V1.B[0]
 
 piece8:
-	TST $2, R7
+	TST $2, R6
 	BEQ piece9
-	SUB $2, R6, R6
+	SUB $2, R8, R8
 	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R6), V1.H[0]
+	VLD1 (R8), V1.H[0]
 
 piece9:
 	WORD $0x6e216c01 // umin v1.16b, v0.16b, v1.16b
 	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
 	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
 	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
-	TST $2, R7
+	MOVD R1, R8
+	TST $2, R6
 	BEQ piece10
-	FMOVD F1, 0(R5)
+	FMOVD F1, 0(R8)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R5, R5
+	ADD $8, R8, R8
 
 piece10:
-	TST $1, R7
+	TST $1, R6
 	BEQ piece11
-	FMOVS F1, 0(R5)
+	FMOVS F1, 0(R8)
 
 piece11:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func int8ToBoolNEON(a *Args)
@@ -394,40 +430,52 @@ TEXT ·int8ToBoolNEON(SB), NOSPLIT, $32-8
 	VMOVI $0, V0.B16
 	VMOVI $1, V1.B16
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $4, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $4, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $4, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V2.B16]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F2, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V2.B16]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F2, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $64, R7
+	CMP $64, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVQ 0(R6), F2
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F3
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F4
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F5
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F5
+	ADD R3, R2, R2
 	WORD $0x6e228c02 // cmeq v2.16b, v0.16b, v2.16b
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
 	WORD $0x6e238c03 // cmeq v3.16b, v0.16b, v3.16b
@@ -440,264 +488,288 @@ loop3:
 	WORD $0x6e601c23 // bsl v3.16b, v1.16b, v0.16b
 	WORD $0x6e601c24 // bsl v4.16b, v1.16b, v0.16b
 	WORD $0x6e601c25 // bsl v5.16b, v1.16b, v0.16b
-	FMOVQ F2, 0(R5)
-	FMOVQ F3, 16(R5)
-	FMOVQ F4, 32(R5)
-	FMOVQ F5, 48(R5)
-	ADD $64, R5, R5
-	ADD $-64, R7, R7
-	CMP $64, R7
+	FMOVQ F2, 0(R1)
+	FMOVQ F3, 16(R1)
+	FMOVQ F4, 32(R1)
+	FMOVQ F5, 48(R1)
+	ADD $64, R1, R1
+	ADD $-64, R6, R6
+	CMP $64, R6
 	BGE loop3
 
 endif4:
-	CMP $16, R7
+	CMP $16, R6
 	BLT endif5
 
 loop6:
-	FMOVQ 0(R6), F2
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
 	WORD $0x6e228c02 // cmeq v2.16b, v0.16b, v2.16b
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
 	WORD $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
-	FMOVQ F2, 0(R5)
-	ADD $16, R5, R5
-	ADD $-16, R7, R7
-	CMP $16, R7
+	FMOVQ F2, 0(R1)
+	ADD $16, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V2.B16
-	LSL $0, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $0, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $1, R6, R6
+	SUB $1, R8, R8
 	WORD $0x6e027842 // ext v2.16b, v2.16b, v2.16b, #15
-	VLD1 (R6), V2.B[0]
+	VLD1 (R8), V2.B[0]
 
 piece8:
-	TST $2, R7
+	TST $2, R6
 	BEQ piece9
-	SUB $2, R6, R6
+	SUB $2, R8, R8
 	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
-	VLD1 (R6), V2.H[0]
+	VLD1 (R8), V2.H[0]
 
 piece9:
-	TST $4, R7
+	TST $4, R6
 	BEQ piece10
-	SUB $4, R6, R6
+	SUB $4, R8, R8
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R6), V2.S[0]
+	VLD1 (R8), V2.S[0]
 
 piece10:
-	TST $8, R7
+	TST $8, R6
 	BEQ piece11
-	SUB $8, R6, R6
+	SUB $8, R8, R8
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R6), V2.D[0]
+	VLD1 (R8), V2.D[0]
 
 piece11:
 	WORD $0x6e228c02 // cmeq v2.16b, v0.16b, v2.16b
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
 	WORD $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
-	TST $8, R7
+	MOVD R1, R8
+	TST $8, R6
 	BEQ piece12
-	FMOVD F2, 0(R5)
+	FMOVD F2, 0(R8)
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	ADD $8, R5, R5
+	ADD $8, R8, R8
 
 piece12:
-	TST $4, R7
+	TST $4, R6
 	BEQ piece13
-	FMOVS F2, 0(R5)
+	FMOVS F2, 0(R8)
 	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
-	ADD $4, R5, R5
+	ADD $4, R8, R8
 
 piece13:
-	TST $2, R7
+	TST $2, R6
 	BEQ piece14
-	VST1 V2.H[0], (R5)
+	VST1 V2.H[0], (R8)
 	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
-	ADD $2, R5, R5
+	ADD $2, R8, R8
 
 piece14:
-	TST $1, R7
+	TST $1, R6
 	BEQ piece15
-	VST1 V2.B[0], (R5)
+	VST1 V2.B[0], (R8)
 
 piece15:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func int8ToInt16NEON(a *Args)
 TEXT ·int8ToInt16NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $3, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $3, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $3, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V0.B16]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F0, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.B16]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $32, R7
+	CMP $32, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVD 0(R6), F0
-	ADD R1, R6, R6
-	FMOVD 0(R6), F1
-	ADD R1, R6, R6
-	FMOVD 0(R6), F2
-	ADD R1, R6, R6
-	FMOVD 0(R6), F3
-	ADD R1, R6, R6
+	FMOVD 0(R2), F0
+	ADD R3, R2, R2
+	FMOVD 0(R2), F1
+	ADD R3, R2, R2
+	FMOVD 0(R2), F2
+	ADD R3, R2, R2
+	FMOVD 0(R2), F3
+	ADD R3, R2, R2
 	WORD $0x0f08a400 // sxtl v0.8h, v0.8b
 	WORD $0x0f08a421 // sxtl v1.8h, v1.8b
 	WORD $0x0f08a442 // sxtl v2.8h, v2.8b
 	WORD $0x0f08a463 // sxtl v3.8h, v3.8b
-	FMOVQ F0, 0(R5)
-	FMOVQ F1, 16(R5)
-	FMOVQ F2, 32(R5)
-	FMOVQ F3, 48(R5)
-	ADD $64, R5, R5
-	ADD $-32, R7, R7
-	CMP $32, R7
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-32, R6, R6
+	CMP $32, R6
 	BGE loop3
 
 endif4:
-	CMP $8, R7
+	CMP $8, R6
 	BLT endif5
 
 loop6:
-	FMOVD 0(R6), F0
-	ADD R1, R6, R6
+	FMOVD 0(R2), F0
+	ADD R3, R2, R2
 	WORD $0x0f08a400 // sxtl v0.8h, v0.8b
-	FMOVQ F0, 0(R5)
-	ADD $16, R5, R5
-	ADD $-8, R7, R7
-	CMP $8, R7
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $0, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $0, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $1, R6, R6
+	SUB $1, R8, R8
 	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
-	VLD1 (R6), V0.B[0]
+	VLD1 (R8), V0.B[0]
 
 piece8:
-	TST $2, R7
+	TST $2, R6
 	BEQ piece9
-	SUB $2, R6, R6
+	SUB $2, R8, R8
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R6), V0.H[0]
+	VLD1 (R8), V0.H[0]
 
 piece9:
-	TST $4, R7
+	TST $4, R6
 	BEQ piece10
-	SUB $4, R6, R6
+	SUB $4, R8, R8
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R6), V0.S[0]
+	VLD1 (R8), V0.S[0]
 
 piece10:
 	WORD $0x0f08a400 // sxtl v0.8h, v0.8b
-	TST $4, R7
+	MOVD R1, R8
+	TST $4, R6
 	BEQ piece11
-	FMOVD F0, 0(R5)
+	FMOVD F0, 0(R8)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R5, R5
+	ADD $8, R8, R8
 
 piece11:
-	TST $2, R7
+	TST $2, R6
 	BEQ piece12
-	FMOVS F0, 0(R5)
+	FMOVS F0, 0(R8)
 	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
-	ADD $4, R5, R5
+	ADD $4, R8, R8
 
 piece12:
-	TST $1, R7
+	TST $1, R6
 	BEQ piece13
-	VST1 V0.H[0], (R5)
+	VST1 V0.H[0], (R8)
 
 piece13:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func int8ToInt32NEON(a *Args)
 TEXT ·int8ToInt32NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $2, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V0.B16]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F0, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.B16]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $16, R7
+	CMP $16, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVS 0(R6), F0
-	ADD R1, R6, R6
-	FMOVS 0(R6), F1
-	ADD R1, R6, R6
-	FMOVS 0(R6), F2
-	ADD R1, R6, R6
-	FMOVS 0(R6), F3
-	ADD R1, R6, R6
+	FMOVS 0(R2), F0
+	ADD R3, R2, R2
+	FMOVS 0(R2), F1
+	ADD R3, R2, R2
+	FMOVS 0(R2), F2
+	ADD R3, R2, R2
+	FMOVS 0(R2), F3
+	ADD R3, R2, R2
 	WORD $0x0f08a400 // sxtl v0.8h, v0.8b
 	WORD $0x0f10a400 // sxtl v0.4s, v0.4h
 	WORD $0x0f08a421 // sxtl v1.8h, v1.8b
@@ -706,112 +778,124 @@ loop3:
 	WORD $0x0f10a442 // sxtl v2.4s, v2.4h
 	WORD $0x0f08a463 // sxtl v3.8h, v3.8b
 	WORD $0x0f10a463 // sxtl v3.4s, v3.4h
-	FMOVQ F0, 0(R5)
-	FMOVQ F1, 16(R5)
-	FMOVQ F2, 32(R5)
-	FMOVQ F3, 48(R5)
-	ADD $64, R5, R5
-	ADD $-16, R7, R7
-	CMP $16, R7
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop3
 
 endif4:
-	CMP $4, R7
+	CMP $4, R6
 	BLT endif5
 
 loop6:
-	FMOVS 0(R6), F0
-	ADD R1, R6, R6
+	FMOVS 0(R2), F0
+	ADD R3, R2, R2
 	WORD $0x0f08a400 // sxtl v0.8h, v0.8b
 	WORD $0x0f10a400 // sxtl v0.4s, v0.4h
-	FMOVQ F0, 0(R5)
-	ADD $16, R5, R5
-	ADD $-4, R7, R7
-	CMP $4, R7
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $0, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $0, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $1, R6, R6
+	SUB $1, R8, R8
 	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
-	VLD1 (R6), V0.B[0]
+	VLD1 (R8), V0.B[0]
 
 piece8:
-	TST $2, R7
+	TST $2, R6
 	BEQ piece9
-	SUB $2, R6, R6
+	SUB $2, R8, R8
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R6), V0.H[0]
+	VLD1 (R8), V0.H[0]
 
 piece9:
 	WORD $0x0f08a400 // sxtl v0.8h, v0.8b
 	WORD $0x0f10a400 // sxtl v0.4s, v0.4h
-	TST $2, R7
+	MOVD R1, R8
+	TST $2, R6
 	BEQ piece10
-	FMOVD F0, 0(R5)
+	FMOVD F0, 0(R8)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R5, R5
+	ADD $8, R8, R8
 
 piece10:
-	TST $1, R7
+	TST $1, R6
 	BEQ piece11
-	FMOVS F0, 0(R5)
+	FMOVS F0, 0(R8)
 
 piece11:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func int8ToFloat32NEON(a *Args)
 TEXT ·int8ToFloat32NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $2, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V0.B16]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F0, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.B16]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $16, R7
+	CMP $16, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVS 0(R6), F0
-	ADD R1, R6, R6
-	FMOVS 0(R6), F1
-	ADD R1, R6, R6
-	FMOVS 0(R6), F2
-	ADD R1, R6, R6
-	FMOVS 0(R6), F3
-	ADD R1, R6, R6
+	FMOVS 0(R2), F0
+	ADD R3, R2, R2
+	FMOVS 0(R2), F1
+	ADD R3, R2, R2
+	FMOVS 0(R2), F2
+	ADD R3, R2, R2
+	FMOVS 0(R2), F3
+	ADD R3, R2, R2
 	WORD $0x0f08a400 // sxtl v0.8h, v0.8b
 	WORD $0x0f10a400 // sxtl v0.4s, v0.4h
 	WORD $0x0f08a421 // sxtl v1.8h, v1.8b
@@ -824,75 +908,75 @@ loop3:
 	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
 	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
 	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
-	FMOVQ F0, 0(R5)
-	FMOVQ F1, 16(R5)
-	FMOVQ F2, 32(R5)
-	FMOVQ F3, 48(R5)
-	ADD $64, R5, R5
-	ADD $-16, R7, R7
-	CMP $16, R7
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop3
 
 endif4:
-	CMP $4, R7
+	CMP $4, R6
 	BLT endif5
 
 loop6:
-	FMOVS 0(R6), F0
-	ADD R1, R6, R6
+	FMOVS 0(R2), F0
+	ADD R3, R2, R2
 	WORD $0x0f08a400 // sxtl v0.8h, v0.8b
 	WORD $0x0f10a400 // sxtl v0.4s, v0.4h
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
-	FMOVQ F0, 0(R5)
-	ADD $16, R5, R5
-	ADD $-4, R7, R7
-	CMP $4, R7
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $0, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $0, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $1, R6, R6
+	SUB $1, R8, R8
 	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
-	VLD1 (R6), V0.B[0]
+	VLD1 (R8), V0.B[0]
 
 piece8:
-	TST $2, R7
+	TST $2, R6
 	BEQ piece9
-	SUB $2, R6, R6
+	SUB $2, R8, R8
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R6), V0.H[0]
+	VLD1 (R8), V0.H[0]
 
 piece9:
 	WORD $0x0f08a400 // sxtl v0.8h, v0.8b
 	WORD $0x0f10a400 // sxtl v0.4s, v0.4h
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
-	TST $2, R7
+	MOVD R1, R8
+	TST $2, R6
 	BEQ piece10
-	FMOVD F0, 0(R5)
+	FMOVD F0, 0(R8)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R5, R5
+	ADD $8, R8, R8
 
 piece10:
-	TST $1, R7
+	TST $1, R6
 	BEQ piece11
-	FMOVS F0, 0(R5)
+	FMOVS F0, 0(R8)
 
 piece11:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func uint8ToBoolNEON(a *Args)
@@ -900,40 +984,52 @@ TEXT ·uint8ToBoolNEON(SB), NOSPLIT, $32-8
 	VMOVI $0, V0.B16
 	VMOVI $1, V1.B16
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $4, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $4, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $4, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V2.B16]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F2, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V2.B16]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F2, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $64, R7
+	CMP $64, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVQ 0(R6), F2
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F3
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F4
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F5
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F5
+	ADD R3, R2, R2
 	WORD $0x6e228c02 // cmeq v2.16b, v0.16b, v2.16b
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
 	WORD $0x6e238c03 // cmeq v3.16b, v0.16b, v3.16b
@@ -946,264 +1042,288 @@ loop3:
 	WORD $0x6e601c23 // bsl v3.16b, v1.16b, v0.16b
 	WORD $0x6e601c24 // bsl v4.16b, v1.16b, v0.16b
 	WORD $0x6e601c25 // bsl v5.16b, v1.16b, v0.16b
-	FMOVQ F2, 0(R5)
-	FMOVQ F3, 16(R5)
-	FMOVQ F4, 32(R5)
-	FMOVQ F5, 48(R5)
-	ADD $64, R5, R5
-	ADD $-64, R7, R7
-	CMP $64, R7
+	FMOVQ F2, 0(R1)
+	FMOVQ F3, 16(R1)
+	FMOVQ F4, 32(R1)
+	FMOVQ F5, 48(R1)
+	ADD $64, R1, R1
+	ADD $-64, R6, R6
+	CMP $64, R6
 	BGE loop3
 
 endif4:
-	CMP $16, R7
+	CMP $16, R6
 	BLT endif5
 
 loop6:
-	FMOVQ 0(R6), F2
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
 	WORD $0x6e228c02 // cmeq v2.16b, v0.16b, v2.16b
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
 	WORD $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
-	FMOVQ F2, 0(R5)
-	ADD $16, R5, R5
-	ADD $-16, R7, R7
-	CMP $16, R7
+	FMOVQ F2, 0(R1)
+	ADD $16, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V2.B16
-	LSL $0, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $0, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $1, R6, R6
+	SUB $1, R8, R8
 	WORD $0x6e027842 // ext v2.16b, v2.16b, v2.16b, #15
-	VLD1 (R6), V2.B[0]
+	VLD1 (R8), V2.B[0]
 
 piece8:
-	TST $2, R7
+	TST $2, R6
 	BEQ piece9
-	SUB $2, R6, R6
+	SUB $2, R8, R8
 	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
-	VLD1 (R6), V2.H[0]
+	VLD1 (R8), V2.H[0]
 
 piece9:
-	TST $4, R7
+	TST $4, R6
 	BEQ piece10
-	SUB $4, R6, R6
+	SUB $4, R8, R8
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R6), V2.S[0]
+	VLD1 (R8), V2.S[0]
 
 piece10:
-	TST $8, R7
+	TST $8, R6
 	BEQ piece11
-	SUB $8, R6, R6
+	SUB $8, R8, R8
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R6), V2.D[0]
+	VLD1 (R8), V2.D[0]
 
 piece11:
 	WORD $0x6e228c02 // cmeq v2.16b, v0.16b, v2.16b
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
 	WORD $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
-	TST $8, R7
+	MOVD R1, R8
+	TST $8, R6
 	BEQ piece12
-	FMOVD F2, 0(R5)
+	FMOVD F2, 0(R8)
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	ADD $8, R5, R5
+	ADD $8, R8, R8
 
 piece12:
-	TST $4, R7
+	TST $4, R6
 	BEQ piece13
-	FMOVS F2, 0(R5)
+	FMOVS F2, 0(R8)
 	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
-	ADD $4, R5, R5
+	ADD $4, R8, R8
 
 piece13:
-	TST $2, R7
+	TST $2, R6
 	BEQ piece14
-	VST1 V2.H[0], (R5)
+	VST1 V2.H[0], (R8)
 	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
-	ADD $2, R5, R5
+	ADD $2, R8, R8
 
 piece14:
-	TST $1, R7
+	TST $1, R6
 	BEQ piece15
-	VST1 V2.B[0], (R5)
+	VST1 V2.B[0], (R8)
 
 piece15:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func uint8ToInt16NEON(a *Args)
 TEXT ·uint8ToInt16NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $3, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $3, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $3, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V0.B16]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F0, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.B16]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $32, R7
+	CMP $32, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVD 0(R6), F0
-	ADD R1, R6, R6
-	FMOVD 0(R6), F1
-	ADD R1, R6, R6
-	FMOVD 0(R6), F2
-	ADD R1, R6, R6
-	FMOVD 0(R6), F3
-	ADD R1, R6, R6
+	FMOVD 0(R2), F0
+	ADD R3, R2, R2
+	FMOVD 0(R2), F1
+	ADD R3, R2, R2
+	FMOVD 0(R2), F2
+	ADD R3, R2, R2
+	FMOVD 0(R2), F3
+	ADD R3, R2, R2
 	WORD $0x2f08a400 // uxtl v0.8h, v0.8b
 	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
 	WORD $0x2f08a442 // uxtl v2.8h, v2.8b
 	WORD $0x2f08a463 // uxtl v3.8h, v3.8b
-	FMOVQ F0, 0(R5)
-	FMOVQ F1, 16(R5)
-	FMOVQ F2, 32(R5)
-	FMOVQ F3, 48(R5)
-	ADD $64, R5, R5
-	ADD $-32, R7, R7
-	CMP $32, R7
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-32, R6, R6
+	CMP $32, R6
 	BGE loop3
 
 endif4:
-	CMP $8, R7
+	CMP $8, R6
 	BLT endif5
 
 loop6:
-	FMOVD 0(R6), F0
-	ADD R1, R6, R6
+	FMOVD 0(R2), F0
+	ADD R3, R2, R2
 	WORD $0x2f08a400 // uxtl v0.8h, v0.8b
-	FMOVQ F0, 0(R5)
-	ADD $16, R5, R5
-	ADD $-8, R7, R7
-	CMP $8, R7
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $0, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $0, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $1, R6, R6
+	SUB $1, R8, R8
 	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
-	VLD1 (R6), V0.B[0]
+	VLD1 (R8), V0.B[0]
 
 piece8:
-	TST $2, R7
+	TST $2, R6
 	BEQ piece9
-	SUB $2, R6, R6
+	SUB $2, R8, R8
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R6), V0.H[0]
+	VLD1 (R8), V0.H[0]
 
 piece9:
-	TST $4, R7
+	TST $4, R6
 	BEQ piece10
-	SUB $4, R6, R6
+	SUB $4, R8, R8
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R6), V0.S[0]
+	VLD1 (R8), V0.S[0]
 
 piece10:
 	WORD $0x2f08a400 // uxtl v0.8h, v0.8b
-	TST $4, R7
+	MOVD R1, R8
+	TST $4, R6
 	BEQ piece11
-	FMOVD F0, 0(R5)
+	FMOVD F0, 0(R8)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R5, R5
+	ADD $8, R8, R8
 
 piece11:
-	TST $2, R7
+	TST $2, R6
 	BEQ piece12
-	FMOVS F0, 0(R5)
+	FMOVS F0, 0(R8)
 	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
-	ADD $4, R5, R5
+	ADD $4, R8, R8
 
 piece12:
-	TST $1, R7
+	TST $1, R6
 	BEQ piece13
-	VST1 V0.H[0], (R5)
+	VST1 V0.H[0], (R8)
 
 piece13:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func uint8ToInt32NEON(a *Args)
 TEXT ·uint8ToInt32NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $2, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V0.B16]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F0, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.B16]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $16, R7
+	CMP $16, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVS 0(R6), F0
-	ADD R1, R6, R6
-	FMOVS 0(R6), F1
-	ADD R1, R6, R6
-	FMOVS 0(R6), F2
-	ADD R1, R6, R6
-	FMOVS 0(R6), F3
-	ADD R1, R6, R6
+	FMOVS 0(R2), F0
+	ADD R3, R2, R2
+	FMOVS 0(R2), F1
+	ADD R3, R2, R2
+	FMOVS 0(R2), F2
+	ADD R3, R2, R2
+	FMOVS 0(R2), F3
+	ADD R3, R2, R2
 	WORD $0x2f08a400 // uxtl v0.8h, v0.8b
 	WORD $0x2f10a400 // uxtl v0.4s, v0.4h
 	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
@@ -1212,112 +1332,124 @@ loop3:
 	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
 	WORD $0x2f08a463 // uxtl v3.8h, v3.8b
 	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
-	FMOVQ F0, 0(R5)
-	FMOVQ F1, 16(R5)
-	FMOVQ F2, 32(R5)
-	FMOVQ F3, 48(R5)
-	ADD $64, R5, R5
-	ADD $-16, R7, R7
-	CMP $16, R7
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop3
 
 endif4:
-	CMP $4, R7
+	CMP $4, R6
 	BLT endif5
 
 loop6:
-	FMOVS 0(R6), F0
-	ADD R1, R6, R6
+	FMOVS 0(R2), F0
+	ADD R3, R2, R2
 	WORD $0x2f08a400 // uxtl v0.8h, v0.8b
 	WORD $0x2f10a400 // uxtl v0.4s, v0.4h
-	FMOVQ F0, 0(R5)
-	ADD $16, R5, R5
-	ADD $-4, R7, R7
-	CMP $4, R7
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $0, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $0, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $1, R6, R6
+	SUB $1, R8, R8
 	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
-	VLD1 (R6), V0.B[0]
+	VLD1 (R8), V0.B[0]
 
 piece8:
-	TST $2, R7
+	TST $2, R6
 	BEQ piece9
-	SUB $2, R6, R6
+	SUB $2, R8, R8
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R6), V0.H[0]
+	VLD1 (R8), V0.H[0]
 
 piece9:
 	WORD $0x2f08a400 // uxtl v0.8h, v0.8b
 	WORD $0x2f10a400 // uxtl v0.4s, v0.4h
-	TST $2, R7
+	MOVD R1, R8
+	TST $2, R6
 	BEQ piece10
-	FMOVD F0, 0(R5)
+	FMOVD F0, 0(R8)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R5, R5
+	ADD $8, R8, R8
 
 piece10:
-	TST $1, R7
+	TST $1, R6
 	BEQ piece11
-	FMOVS F0, 0(R5)
+	FMOVS F0, 0(R8)
 
 piece11:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func uint8ToFloat32NEON(a *Args)
 TEXT ·uint8ToFloat32NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $2, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V0.B16]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F0, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.B16]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $16, R7
+	CMP $16, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVS 0(R6), F0
-	ADD R1, R6, R6
-	FMOVS 0(R6), F1
-	ADD R1, R6, R6
-	FMOVS 0(R6), F2
-	ADD R1, R6, R6
-	FMOVS 0(R6), F3
-	ADD R1, R6, R6
+	FMOVS 0(R2), F0
+	ADD R3, R2, R2
+	FMOVS 0(R2), F1
+	ADD R3, R2, R2
+	FMOVS 0(R2), F2
+	ADD R3, R2, R2
+	FMOVS 0(R2), F3
+	ADD R3, R2, R2
 	WORD $0x2f08a400 // uxtl v0.8h, v0.8b
 	WORD $0x2f10a400 // uxtl v0.4s, v0.4h
 	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
@@ -1330,222 +1462,246 @@ loop3:
 	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
 	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
 	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
-	FMOVQ F0, 0(R5)
-	FMOVQ F1, 16(R5)
-	FMOVQ F2, 32(R5)
-	FMOVQ F3, 48(R5)
-	ADD $64, R5, R5
-	ADD $-16, R7, R7
-	CMP $16, R7
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop3
 
 endif4:
-	CMP $4, R7
+	CMP $4, R6
 	BLT endif5
 
 loop6:
-	FMOVS 0(R6), F0
-	ADD R1, R6, R6
+	FMOVS 0(R2), F0
+	ADD R3, R2, R2
 	WORD $0x2f08a400 // uxtl v0.8h, v0.8b
 	WORD $0x2f10a400 // uxtl v0.4s, v0.4h
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
-	FMOVQ F0, 0(R5)
-	ADD $16, R5, R5
-	ADD $-4, R7, R7
-	CMP $4, R7
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $0, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $0, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $1, R6, R6
+	SUB $1, R8, R8
 	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
-	VLD1 (R6), V0.B[0]
+	VLD1 (R8), V0.B[0]
 
 piece8:
-	TST $2, R7
+	TST $2, R6
 	BEQ piece9
-	SUB $2, R6, R6
+	SUB $2, R8, R8
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R6), V0.H[0]
+	VLD1 (R8), V0.H[0]
 
 piece9:
 	WORD $0x2f08a400 // uxtl v0.8h, v0.8b
 	WORD $0x2f10a400 // uxtl v0.4s, v0.4h
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
-	TST $2, R7
+	MOVD R1, R8
+	TST $2, R6
 	BEQ piece10
-	FMOVD F0, 0(R5)
+	FMOVD F0, 0(R8)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R5, R5
+	ADD $8, R8, R8
 
 piece10:
-	TST $1, R7
+	TST $1, R6
 	BEQ piece11
-	FMOVS F0, 0(R5)
+	FMOVS F0, 0(R8)
 
 piece11:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func int16ToInt32NEON(a *Args)
 TEXT ·int16ToInt32NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $2, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V0.H8]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F0, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $16, R7
+	CMP $16, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVD 0(R6), F0
-	ADD R1, R6, R6
-	FMOVD 0(R6), F1
-	ADD R1, R6, R6
-	FMOVD 0(R6), F2
-	ADD R1, R6, R6
-	FMOVD 0(R6), F3
-	ADD R1, R6, R6
+	FMOVD 0(R2), F0
+	ADD R3, R2, R2
+	FMOVD 0(R2), F1
+	ADD R3, R2, R2
+	FMOVD 0(R2), F2
+	ADD R3, R2, R2
+	FMOVD 0(R2), F3
+	ADD R3, R2, R2
 	WORD $0x0f10a400 // sxtl v0.4s, v0.4h
 	WORD $0x0f10a421 // sxtl v1.4s, v1.4h
 	WORD $0x0f10a442 // sxtl v2.4s, v2.4h
 	WORD $0x0f10a463 // sxtl v3.4s, v3.4h
-	FMOVQ F0, 0(R5)
-	FMOVQ F1, 16(R5)
-	FMOVQ F2, 32(R5)
-	FMOVQ F3, 48(R5)
-	ADD $64, R5, R5
-	ADD $-16, R7, R7
-	CMP $16, R7
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop3
 
 endif4:
-	CMP $4, R7
+	CMP $4, R6
 	BLT endif5
 
 loop6:
-	FMOVD 0(R6), F0
-	ADD R1, R6, R6
+	FMOVD 0(R2), F0
+	ADD R3, R2, R2
 	WORD $0x0f10a400 // sxtl v0.4s, v0.4h
-	FMOVQ F0, 0(R5)
-	ADD $16, R5, R5
-	ADD $-4, R7, R7
-	CMP $4, R7
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $1, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $1, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $2, R6, R6
+	SUB $2, R8, R8
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R6), V0.H[0]
+	VLD1 (R8), V0.H[0]
 
 piece8:
-	TST $2, R7
+	TST $2, R6
 	BEQ piece9
-	SUB $4, R6, R6
+	SUB $4, R8, R8
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R6), V0.S[0]
+	VLD1 (R8), V0.S[0]
 
 piece9:
 	WORD $0x0f10a400 // sxtl v0.4s, v0.4h
-	TST $2, R7
+	MOVD R1, R8
+	TST $2, R6
 	BEQ piece10
-	FMOVD F0, 0(R5)
+	FMOVD F0, 0(R8)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R5, R5
+	ADD $8, R8, R8
 
 piece10:
-	TST $1, R7
+	TST $1, R6
 	BEQ piece11
-	FMOVS F0, 0(R5)
+	FMOVS F0, 0(R8)
 
 piece11:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func int16ToFloat32NEON(a *Args)
 TEXT ·int16ToFloat32NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $2, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V0.H8]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F0, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $16, R7
+	CMP $16, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVD 0(R6), F0
-	ADD R1, R6, R6
-	FMOVD 0(R6), F1
-	ADD R1, R6, R6
-	FMOVD 0(R6), F2
-	ADD R1, R6, R6
-	FMOVD 0(R6), F3
-	ADD R1, R6, R6
+	FMOVD 0(R2), F0
+	ADD R3, R2, R2
+	FMOVD 0(R2), F1
+	ADD R3, R2, R2
+	FMOVD 0(R2), F2
+	ADD R3, R2, R2
+	FMOVD 0(R2), F3
+	ADD R3, R2, R2
 	WORD $0x0f10a400 // sxtl v0.4s, v0.4h
 	WORD $0x0f10a421 // sxtl v1.4s, v1.4h
 	WORD $0x0f10a442 // sxtl v2.4s, v2.4h
@@ -1554,220 +1710,244 @@ loop3:
 	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
 	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
 	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
-	FMOVQ F0, 0(R5)
-	FMOVQ F1, 16(R5)
-	FMOVQ F2, 32(R5)
-	FMOVQ F3, 48(R5)
-	ADD $64, R5, R5
-	ADD $-16, R7, R7
-	CMP $16, R7
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop3
 
 endif4:
-	CMP $4, R7
+	CMP $4, R6
 	BLT endif5
 
 loop6:
-	FMOVD 0(R6), F0
-	ADD R1, R6, R6
+	FMOVD 0(R2), F0
+	ADD R3, R2, R2
 	WORD $0x0f10a400 // sxtl v0.4s, v0.4h
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
-	FMOVQ F0, 0(R5)
-	ADD $16, R5, R5
-	ADD $-4, R7, R7
-	CMP $4, R7
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $1, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $1, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $2, R6, R6
+	SUB $2, R8, R8
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R6), V0.H[0]
+	VLD1 (R8), V0.H[0]
 
 piece8:
-	TST $2, R7
+	TST $2, R6
 	BEQ piece9
-	SUB $4, R6, R6
+	SUB $4, R8, R8
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R6), V0.S[0]
+	VLD1 (R8), V0.S[0]
 
 piece9:
 	WORD $0x0f10a400 // sxtl v0.4s, v0.4h
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
-	TST $2, R7
+	MOVD R1, R8
+	TST $2, R6
 	BEQ piece10
-	FMOVD F0, 0(R5)
+	FMOVD F0, 0(R8)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R5, R5
+	ADD $8, R8, R8
 
 piece10:
-	TST $1, R7
+	TST $1, R6
 	BEQ piece11
-	FMOVS F0, 0(R5)
+	FMOVS F0, 0(R8)
 
 piece11:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func uint16ToInt32NEON(a *Args)
 TEXT ·uint16ToInt32NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $2, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V0.H8]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F0, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $16, R7
+	CMP $16, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVD 0(R6), F0
-	ADD R1, R6, R6
-	FMOVD 0(R6), F1
-	ADD R1, R6, R6
-	FMOVD 0(R6), F2
-	ADD R1, R6, R6
-	FMOVD 0(R6), F3
-	ADD R1, R6, R6
+	FMOVD 0(R2), F0
+	ADD R3, R2, R2
+	FMOVD 0(R2), F1
+	ADD R3, R2, R2
+	FMOVD 0(R2), F2
+	ADD R3, R2, R2
+	FMOVD 0(R2), F3
+	ADD R3, R2, R2
 	WORD $0x2f10a400 // uxtl v0.4s, v0.4h
 	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
 	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
 	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
-	FMOVQ F0, 0(R5)
-	FMOVQ F1, 16(R5)
-	FMOVQ F2, 32(R5)
-	FMOVQ F3, 48(R5)
-	ADD $64, R5, R5
-	ADD $-16, R7, R7
-	CMP $16, R7
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop3
 
 endif4:
-	CMP $4, R7
+	CMP $4, R6
 	BLT endif5
 
 loop6:
-	FMOVD 0(R6), F0
-	ADD R1, R6, R6
+	FMOVD 0(R2), F0
+	ADD R3, R2, R2
 	WORD $0x2f10a400 // uxtl v0.4s, v0.4h
-	FMOVQ F0, 0(R5)
-	ADD $16, R5, R5
-	ADD $-4, R7, R7
-	CMP $4, R7
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $1, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $1, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $2, R6, R6
+	SUB $2, R8, R8
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R6), V0.H[0]
+	VLD1 (R8), V0.H[0]
 
 piece8:
-	TST $2, R7
+	TST $2, R6
 	BEQ piece9
-	SUB $4, R6, R6
+	SUB $4, R8, R8
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R6), V0.S[0]
+	VLD1 (R8), V0.S[0]
 
 piece9:
 	WORD $0x2f10a400 // uxtl v0.4s, v0.4h
-	TST $2, R7
+	MOVD R1, R8
+	TST $2, R6
 	BEQ piece10
-	FMOVD F0, 0(R5)
+	FMOVD F0, 0(R8)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R5, R5
+	ADD $8, R8, R8
 
 piece10:
-	TST $1, R7
+	TST $1, R6
 	BEQ piece11
-	FMOVS F0, 0(R5)
+	FMOVS F0, 0(R8)
 
 piece11:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func uint16ToFloat32NEON(a *Args)
 TEXT ·uint16ToFloat32NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $2, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V0.H8]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F0, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $16, R7
+	CMP $16, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVD 0(R6), F0
-	ADD R1, R6, R6
-	FMOVD 0(R6), F1
-	ADD R1, R6, R6
-	FMOVD 0(R6), F2
-	ADD R1, R6, R6
-	FMOVD 0(R6), F3
-	ADD R1, R6, R6
+	FMOVD 0(R2), F0
+	ADD R3, R2, R2
+	FMOVD 0(R2), F1
+	ADD R3, R2, R2
+	FMOVD 0(R2), F2
+	ADD R3, R2, R2
+	FMOVD 0(R2), F3
+	ADD R3, R2, R2
 	WORD $0x2f10a400 // uxtl v0.4s, v0.4h
 	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
 	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
@@ -1776,73 +1956,73 @@ loop3:
 	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
 	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
 	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
-	FMOVQ F0, 0(R5)
-	FMOVQ F1, 16(R5)
-	FMOVQ F2, 32(R5)
-	FMOVQ F3, 48(R5)
-	ADD $64, R5, R5
-	ADD $-16, R7, R7
-	CMP $16, R7
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop3
 
 endif4:
-	CMP $4, R7
+	CMP $4, R6
 	BLT endif5
 
 loop6:
-	FMOVD 0(R6), F0
-	ADD R1, R6, R6
+	FMOVD 0(R2), F0
+	ADD R3, R2, R2
 	WORD $0x2f10a400 // uxtl v0.4s, v0.4h
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
-	FMOVQ F0, 0(R5)
-	ADD $16, R5, R5
-	ADD $-4, R7, R7
-	CMP $4, R7
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $1, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $1, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $2, R6, R6
+	SUB $2, R8, R8
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R6), V0.H[0]
+	VLD1 (R8), V0.H[0]
 
 piece8:
-	TST $2, R7
+	TST $2, R6
 	BEQ piece9
-	SUB $4, R6, R6
+	SUB $4, R8, R8
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R6), V0.S[0]
+	VLD1 (R8), V0.S[0]
 
 piece9:
 	WORD $0x2f10a400 // uxtl v0.4s, v0.4h
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
-	TST $2, R7
+	MOVD R1, R8
+	TST $2, R6
 	BEQ piece10
-	FMOVD F0, 0(R5)
+	FMOVD F0, 0(R8)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R5, R5
+	ADD $8, R8, R8
 
 piece10:
-	TST $1, R7
+	TST $1, R6
 	BEQ piece11
-	FMOVS F0, 0(R5)
+	FMOVS F0, 0(R8)
 
 piece11:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func int32ToBoolNEON(a *Args)
@@ -1850,40 +2030,52 @@ TEXT ·int32ToBoolNEON(SB), NOSPLIT, $32-8
 	VMOVI $0, V0.B16
 	VMOVQ $0x0000000100000001, $0x0000000100000001, V1
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $2, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $4, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V2.S4]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F2, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V2.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F2, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $16, R7
+	CMP $16, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVQ 0(R6), F2
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F3
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F4
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F5
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F5
+	ADD R3, R2, R2
 	WORD $0x6ea28c02 // cmeq v2.4s, v0.4s, v2.4s
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
 	WORD $0x6ea38c03 // cmeq v3.4s, v0.4s, v3.4s
@@ -1904,51 +2096,51 @@ loop3:
 	WORD $0x0e212884 // xtn v4.8b, v4.8h
 	WORD $0x0e6128a5 // xtn v5.4h, v5.4s
 	WORD $0x0e2128a5 // xtn v5.8b, v5.8h
-	FMOVS F2, 0(R5)
-	FMOVS F3, 4(R5)
-	FMOVS F4, 8(R5)
-	FMOVS F5, 12(R5)
-	ADD $16, R5, R5
-	ADD $-16, R7, R7
-	CMP $16, R7
+	FMOVS F2, 0(R1)
+	FMOVS F3, 4(R1)
+	FMOVS F4, 8(R1)
+	FMOVS F5, 12(R1)
+	ADD $16, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop3
 
 endif4:
-	CMP $4, R7
+	CMP $4, R6
 	BLT endif5
 
 loop6:
-	FMOVQ 0(R6), F2
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
 	WORD $0x6ea28c02 // cmeq v2.4s, v0.4s, v2.4s
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
 	WORD $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	FMOVS F2, 0(R5)
-	ADD $4, R5, R5
-	ADD $-4, R7, R7
-	CMP $4, R7
+	FMOVS F2, 0(R1)
+	ADD $4, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V2.B16
-	LSL $2, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $4, R6, R6
+	SUB $4, R8, R8
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R6), V2.S[0]
+	VLD1 (R8), V2.S[0]
 
 piece8:
-	TST $2, R7
+	TST $2, R6
 	BEQ piece9
-	SUB $8, R6, R6
+	SUB $8, R8, R8
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R6), V2.D[0]
+	VLD1 (R8), V2.D[0]
 
 piece9:
 	WORD $0x6ea28c02 // cmeq v2.4s, v0.4s, v2.4s
@@ -1956,66 +2148,78 @@ piece9:
 	WORD $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	TST $2, R7
+	MOVD R1, R8
+	TST $2, R6
 	BEQ piece10
-	VST1 V2.H[0], (R5)
+	VST1 V2.H[0], (R8)
 	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
-	ADD $2, R5, R5
+	ADD $2, R8, R8
 
 piece10:
-	TST $1, R7
+	TST $1, R6
 	BEQ piece11
-	VST1 V2.B[0], (R5)
+	VST1 V2.B[0], (R8)
 
 piece11:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func int32ToInt8NEON(a *Args)
 TEXT ·int32ToInt8NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $2, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $4, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V0.S4]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F0, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $16, R7
+	CMP $16, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVQ 0(R6), F0
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F1
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F2
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F3
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
 	WORD $0x0e612800 // xtn v0.4h, v0.4s
 	WORD $0x0e212800 // xtn v0.8b, v0.8h
 	WORD $0x0e612821 // xtn v1.4h, v1.4s
@@ -2024,422 +2228,469 @@ loop3:
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	WORD $0x0e612863 // xtn v3.4h, v3.4s
 	WORD $0x0e212863 // xtn v3.8b, v3.8h
-	FMOVS F0, 0(R5)
-	FMOVS F1, 4(R5)
-	FMOVS F2, 8(R5)
-	FMOVS F3, 12(R5)
-	ADD $16, R5, R5
-	ADD $-16, R7, R7
-	CMP $16, R7
+	FMOVS F0, 0(R1)
+	FMOVS F1, 4(R1)
+	FMOVS F2, 8(R1)
+	FMOVS F3, 12(R1)
+	ADD $16, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop3
 
 endif4:
-	CMP $4, R7
+	CMP $4, R6
 	BLT endif5
 
 loop6:
-	FMOVQ 0(R6), F0
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
 	WORD $0x0e612800 // xtn v0.4h, v0.4s
 	WORD $0x0e212800 // xtn v0.8b, v0.8h
-	FMOVS F0, 0(R5)
-	ADD $4, R5, R5
-	ADD $-4, R7, R7
-	CMP $4, R7
+	FMOVS F0, 0(R1)
+	ADD $4, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $2, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $4, R6, R6
+	SUB $4, R8, R8
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R6), V0.S[0]
+	VLD1 (R8), V0.S[0]
 
 piece8:
-	TST $2, R7
+	TST $2, R6
 	BEQ piece9
-	SUB $8, R6, R6
+	SUB $8, R8, R8
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R6), V0.D[0]
+	VLD1 (R8), V0.D[0]
 
 piece9:
 	WORD $0x0e612800 // xtn v0.4h, v0.4s
 	WORD $0x0e212800 // xtn v0.8b, v0.8h
-	TST $2, R7
+	MOVD R1, R8
+	TST $2, R6
 	BEQ piece10
-	VST1 V0.H[0], (R5)
+	VST1 V0.H[0], (R8)
 	WORD $0x6e001000 // ext v0.16b, v0.16b, v0.16b, #2
-	ADD $2, R5, R5
+	ADD $2, R8, R8
 
 piece10:
-	TST $1, R7
+	TST $1, R6
 	BEQ piece11
-	VST1 V0.B[0], (R5)
+	VST1 V0.B[0], (R8)
 
 piece11:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func int32ToInt16NEON(a *Args)
 TEXT ·int32ToInt16NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $2, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $8, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V0.S4]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F0, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $16, R7
+	CMP $16, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVQ 0(R6), F0
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F1
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F2
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F3
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
 	WORD $0x0e612800 // xtn v0.4h, v0.4s
 	WORD $0x0e612821 // xtn v1.4h, v1.4s
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e612863 // xtn v3.4h, v3.4s
-	FMOVD F0, 0(R5)
-	FMOVD F1, 8(R5)
-	FMOVD F2, 16(R5)
-	FMOVD F3, 24(R5)
-	ADD $32, R5, R5
-	ADD $-16, R7, R7
-	CMP $16, R7
+	FMOVD F0, 0(R1)
+	FMOVD F1, 8(R1)
+	FMOVD F2, 16(R1)
+	FMOVD F3, 24(R1)
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop3
 
 endif4:
-	CMP $4, R7
+	CMP $4, R6
 	BLT endif5
 
 loop6:
-	FMOVQ 0(R6), F0
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
 	WORD $0x0e612800 // xtn v0.4h, v0.4s
-	FMOVD F0, 0(R5)
-	ADD $8, R5, R5
-	ADD $-4, R7, R7
-	CMP $4, R7
+	FMOVD F0, 0(R1)
+	ADD $8, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $2, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $4, R6, R6
+	SUB $4, R8, R8
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R6), V0.S[0]
+	VLD1 (R8), V0.S[0]
 
 piece8:
-	TST $2, R7
+	TST $2, R6
 	BEQ piece9
-	SUB $8, R6, R6
+	SUB $8, R8, R8
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R6), V0.D[0]
+	VLD1 (R8), V0.D[0]
 
 piece9:
 	WORD $0x0e612800 // xtn v0.4h, v0.4s
-	TST $2, R7
+	MOVD R1, R8
+	TST $2, R6
 	BEQ piece10
-	FMOVS F0, 0(R5)
+	FMOVS F0, 0(R8)
 	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
-	ADD $4, R5, R5
+	ADD $4, R8, R8
 
 piece10:
-	TST $1, R7
+	TST $1, R6
 	BEQ piece11
-	VST1 V0.H[0], (R5)
+	VST1 V0.H[0], (R8)
 
 piece11:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func int32ToInt64NEON(a *Args)
 TEXT ·int32ToInt64NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $1, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V0.S4]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F0, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $8, R7
+	CMP $8, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVD 0(R6), F0
-	ADD R1, R6, R6
-	FMOVD 0(R6), F1
-	ADD R1, R6, R6
-	FMOVD 0(R6), F2
-	ADD R1, R6, R6
-	FMOVD 0(R6), F3
-	ADD R1, R6, R6
+	FMOVD 0(R2), F0
+	ADD R3, R2, R2
+	FMOVD 0(R2), F1
+	ADD R3, R2, R2
+	FMOVD 0(R2), F2
+	ADD R3, R2, R2
+	FMOVD 0(R2), F3
+	ADD R3, R2, R2
 	WORD $0x0f20a400 // sxtl v0.2d, v0.2s
 	WORD $0x0f20a421 // sxtl v1.2d, v1.2s
 	WORD $0x0f20a442 // sxtl v2.2d, v2.2s
 	WORD $0x0f20a463 // sxtl v3.2d, v3.2s
-	FMOVQ F0, 0(R5)
-	FMOVQ F1, 16(R5)
-	FMOVQ F2, 32(R5)
-	FMOVQ F3, 48(R5)
-	ADD $64, R5, R5
-	ADD $-8, R7, R7
-	CMP $8, R7
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop3
 
 endif4:
-	CMP $2, R7
+	CMP $2, R6
 	BLT endif5
 
 loop6:
-	FMOVD 0(R6), F0
-	ADD R1, R6, R6
+	FMOVD 0(R2), F0
+	ADD R3, R2, R2
 	WORD $0x0f20a400 // sxtl v0.2d, v0.2s
-	FMOVQ F0, 0(R5)
-	ADD $16, R5, R5
-	ADD $-2, R7, R7
-	CMP $2, R7
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $2, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $4, R6, R6
+	SUB $4, R8, R8
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R6), V0.S[0]
+	VLD1 (R8), V0.S[0]
 
 piece8:
 	WORD $0x0f20a400 // sxtl v0.2d, v0.2s
-	TST $1, R7
+	TST $1, R6
 	BEQ piece9
-	FMOVD F0, 0(R5)
+	FMOVD F0, 0(R1)
 
 piece9:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func int32ToFloat32NEON(a *Args)
 TEXT ·int32ToFloat32NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $2, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V0.S4]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F0, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $16, R7
+	CMP $16, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVQ 0(R6), F0
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F1
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F2
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F3
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
 	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
 	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
 	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
-	FMOVQ F0, 0(R5)
-	FMOVQ F1, 16(R5)
-	FMOVQ F2, 32(R5)
-	FMOVQ F3, 48(R5)
-	ADD $64, R5, R5
-	ADD $-16, R7, R7
-	CMP $16, R7
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop3
 
 endif4:
-	CMP $4, R7
+	CMP $4, R6
 	BLT endif5
 
 loop6:
-	FMOVQ 0(R6), F0
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
-	FMOVQ F0, 0(R5)
-	ADD $16, R5, R5
-	ADD $-4, R7, R7
-	CMP $4, R7
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $2, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $4, R6, R6
+	SUB $4, R8, R8
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R6), V0.S[0]
+	VLD1 (R8), V0.S[0]
 
 piece8:
-	TST $2, R7
+	TST $2, R6
 	BEQ piece9
-	SUB $8, R6, R6
+	SUB $8, R8, R8
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R6), V0.D[0]
+	VLD1 (R8), V0.D[0]
 
 piece9:
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
-	TST $2, R7
+	MOVD R1, R8
+	TST $2, R6
 	BEQ piece10
-	FMOVD F0, 0(R5)
+	FMOVD F0, 0(R8)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R5, R5
+	ADD $8, R8, R8
 
 piece10:
-	TST $1, R7
+	TST $1, R6
 	BEQ piece11
-	FMOVS F0, 0(R5)
+	FMOVS F0, 0(R8)
 
 piece11:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func int32ToFloat64NEON(a *Args)
 TEXT ·int32ToFloat64NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $1, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V0.S4]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F0, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $8, R7
+	CMP $8, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVD 0(R6), F0
-	ADD R1, R6, R6
-	FMOVD 0(R6), F1
-	ADD R1, R6, R6
-	FMOVD 0(R6), F2
-	ADD R1, R6, R6
-	FMOVD 0(R6), F3
-	ADD R1, R6, R6
+	FMOVD 0(R2), F0
+	ADD R3, R2, R2
+	FMOVD 0(R2), F1
+	ADD R3, R2, R2
+	FMOVD 0(R2), F2
+	ADD R3, R2, R2
+	FMOVD 0(R2), F3
+	ADD R3, R2, R2
 	WORD $0x0f20a400 // sxtl v0.2d, v0.2s
 	WORD $0x4e61d800 // scvtf v0.2d, v0.2d
 	WORD $0x0f20a421 // sxtl v1.2d, v1.2s
@@ -2448,300 +2699,334 @@ loop3:
 	WORD $0x4e61d842 // scvtf v2.2d, v2.2d
 	WORD $0x0f20a463 // sxtl v3.2d, v3.2s
 	WORD $0x4e61d863 // scvtf v3.2d, v3.2d
-	FMOVQ F0, 0(R5)
-	FMOVQ F1, 16(R5)
-	FMOVQ F2, 32(R5)
-	FMOVQ F3, 48(R5)
-	ADD $64, R5, R5
-	ADD $-8, R7, R7
-	CMP $8, R7
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop3
 
 endif4:
-	CMP $2, R7
+	CMP $2, R6
 	BLT endif5
 
 loop6:
-	FMOVD 0(R6), F0
-	ADD R1, R6, R6
+	FMOVD 0(R2), F0
+	ADD R3, R2, R2
 	WORD $0x0f20a400 // sxtl v0.2d, v0.2s
 	WORD $0x4e61d800 // scvtf v0.2d, v0.2d
-	FMOVQ F0, 0(R5)
-	ADD $16, R5, R5
-	ADD $-2, R7, R7
-	CMP $2, R7
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $2, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $4, R6, R6
+	SUB $4, R8, R8
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R6), V0.S[0]
+	VLD1 (R8), V0.S[0]
 
 piece8:
 	WORD $0x0f20a400 // sxtl v0.2d, v0.2s
 	WORD $0x4e61d800 // scvtf v0.2d, v0.2d
-	TST $1, R7
+	TST $1, R6
 	BEQ piece9
-	FMOVD F0, 0(R5)
+	FMOVD F0, 0(R1)
 
 piece9:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func uint32ToInt64NEON(a *Args)
 TEXT ·uint32ToInt64NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $1, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V0.S4]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F0, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $8, R7
+	CMP $8, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVD 0(R6), F0
-	ADD R1, R6, R6
-	FMOVD 0(R6), F1
-	ADD R1, R6, R6
-	FMOVD 0(R6), F2
-	ADD R1, R6, R6
-	FMOVD 0(R6), F3
-	ADD R1, R6, R6
+	FMOVD 0(R2), F0
+	ADD R3, R2, R2
+	FMOVD 0(R2), F1
+	ADD R3, R2, R2
+	FMOVD 0(R2), F2
+	ADD R3, R2, R2
+	FMOVD 0(R2), F3
+	ADD R3, R2, R2
 	WORD $0x2f20a400 // uxtl v0.2d, v0.2s
 	WORD $0x2f20a421 // uxtl v1.2d, v1.2s
 	WORD $0x2f20a442 // uxtl v2.2d, v2.2s
 	WORD $0x2f20a463 // uxtl v3.2d, v3.2s
-	FMOVQ F0, 0(R5)
-	FMOVQ F1, 16(R5)
-	FMOVQ F2, 32(R5)
-	FMOVQ F3, 48(R5)
-	ADD $64, R5, R5
-	ADD $-8, R7, R7
-	CMP $8, R7
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop3
 
 endif4:
-	CMP $2, R7
+	CMP $2, R6
 	BLT endif5
 
 loop6:
-	FMOVD 0(R6), F0
-	ADD R1, R6, R6
+	FMOVD 0(R2), F0
+	ADD R3, R2, R2
 	WORD $0x2f20a400 // uxtl v0.2d, v0.2s
-	FMOVQ F0, 0(R5)
-	ADD $16, R5, R5
-	ADD $-2, R7, R7
-	CMP $2, R7
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $2, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $4, R6, R6
+	SUB $4, R8, R8
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R6), V0.S[0]
+	VLD1 (R8), V0.S[0]
 
 piece8:
 	WORD $0x2f20a400 // uxtl v0.2d, v0.2s
-	TST $1, R7
+	TST $1, R6
 	BEQ piece9
-	FMOVD F0, 0(R5)
+	FMOVD F0, 0(R1)
 
 piece9:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func uint32ToFloat32NEON(a *Args)
 TEXT ·uint32ToFloat32NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $2, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V0.S4]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F0, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $16, R7
+	CMP $16, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVQ 0(R6), F0
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F1
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F2
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F3
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
 	WORD $0x6e21d800 // ucvtf v0.4s, v0.4s
 	WORD $0x6e21d821 // ucvtf v1.4s, v1.4s
 	WORD $0x6e21d842 // ucvtf v2.4s, v2.4s
 	WORD $0x6e21d863 // ucvtf v3.4s, v3.4s
-	FMOVQ F0, 0(R5)
-	FMOVQ F1, 16(R5)
-	FMOVQ F2, 32(R5)
-	FMOVQ F3, 48(R5)
-	ADD $64, R5, R5
-	ADD $-16, R7, R7
-	CMP $16, R7
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop3
 
 endif4:
-	CMP $4, R7
+	CMP $4, R6
 	BLT endif5
 
 loop6:
-	FMOVQ 0(R6), F0
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
 	WORD $0x6e21d800 // ucvtf v0.4s, v0.4s
-	FMOVQ F0, 0(R5)
-	ADD $16, R5, R5
-	ADD $-4, R7, R7
-	CMP $4, R7
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $2, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $4, R6, R6
+	SUB $4, R8, R8
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R6), V0.S[0]
+	VLD1 (R8), V0.S[0]
 
 piece8:
-	TST $2, R7
+	TST $2, R6
 	BEQ piece9
-	SUB $8, R6, R6
+	SUB $8, R8, R8
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R6), V0.D[0]
+	VLD1 (R8), V0.D[0]
 
 piece9:
 	WORD $0x6e21d800 // ucvtf v0.4s, v0.4s
-	TST $2, R7
+	MOVD R1, R8
+	TST $2, R6
 	BEQ piece10
-	FMOVD F0, 0(R5)
+	FMOVD F0, 0(R8)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R5, R5
+	ADD $8, R8, R8
 
 piece10:
-	TST $1, R7
+	TST $1, R6
 	BEQ piece11
-	FMOVS F0, 0(R5)
+	FMOVS F0, 0(R8)
 
 piece11:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func uint32ToFloat64NEON(a *Args)
 TEXT ·uint32ToFloat64NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $1, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V0.S4]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F0, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $8, R7
+	CMP $8, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVD 0(R6), F0
-	ADD R1, R6, R6
-	FMOVD 0(R6), F1
-	ADD R1, R6, R6
-	FMOVD 0(R6), F2
-	ADD R1, R6, R6
-	FMOVD 0(R6), F3
-	ADD R1, R6, R6
+	FMOVD 0(R2), F0
+	ADD R3, R2, R2
+	FMOVD 0(R2), F1
+	ADD R3, R2, R2
+	FMOVD 0(R2), F2
+	ADD R3, R2, R2
+	FMOVD 0(R2), F3
+	ADD R3, R2, R2
 	WORD $0x2f20a400 // uxtl v0.2d, v0.2s
 	WORD $0x4e61d800 // scvtf v0.2d, v0.2d
 	WORD $0x2f20a421 // uxtl v1.2d, v1.2s
@@ -2750,59 +3035,58 @@ loop3:
 	WORD $0x4e61d842 // scvtf v2.2d, v2.2d
 	WORD $0x2f20a463 // uxtl v3.2d, v3.2s
 	WORD $0x4e61d863 // scvtf v3.2d, v3.2d
-	FMOVQ F0, 0(R5)
-	FMOVQ F1, 16(R5)
-	FMOVQ F2, 32(R5)
-	FMOVQ F3, 48(R5)
-	ADD $64, R5, R5
-	ADD $-8, R7, R7
-	CMP $8, R7
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop3
 
 endif4:
-	CMP $2, R7
+	CMP $2, R6
 	BLT endif5
 
 loop6:
-	FMOVD 0(R6), F0
-	ADD R1, R6, R6
+	FMOVD 0(R2), F0
+	ADD R3, R2, R2
 	WORD $0x2f20a400 // uxtl v0.2d, v0.2s
 	WORD $0x4e61d800 // scvtf v0.2d, v0.2d
-	FMOVQ F0, 0(R5)
-	ADD $16, R5, R5
-	ADD $-2, R7, R7
-	CMP $2, R7
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $2, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $4, R6, R6
+	SUB $4, R8, R8
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R6), V0.S[0]
+	VLD1 (R8), V0.S[0]
 
 piece8:
 	WORD $0x2f20a400 // uxtl v0.2d, v0.2s
 	WORD $0x4e61d800 // scvtf v0.2d, v0.2d
-	TST $1, R7
+	TST $1, R6
 	BEQ piece9
-	FMOVD F0, 0(R5)
+	FMOVD F0, 0(R1)
 
 piece9:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func int64ToBoolNEON(a *Args)
@@ -2810,40 +3094,52 @@ TEXT ·int64ToBoolNEON(SB), NOSPLIT, $32-8
 	VMOVI $0, V0.B16
 	VMOVQ $0x0000000000000001, $0x0000000000000001, V1
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $1, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $2, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V2.D2]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F2, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V2.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F2, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $8, R7
+	CMP $8, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVQ 0(R6), F2
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F3
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F4
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F5
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F5
+	ADD R3, R2, R2
 	WORD $0x6ee28c02 // cmeq v2.2d, v0.2d, v2.2d
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
 	WORD $0x6ee38c03 // cmeq v3.2d, v0.2d, v3.2d
@@ -2868,48 +3164,48 @@ loop3:
 	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
 	WORD $0x0e6128a5 // xtn v5.4h, v5.4s
 	WORD $0x0e2128a5 // xtn v5.8b, v5.8h
-	VST1 V2.H[0], (R5)
-	ADD $2, R5, R8
+	VST1 V2.H[0], (R1)
+	ADD $2, R1, R8
 	VST1 V3.H[0], (R8)
-	ADD $4, R5, R8
+	ADD $4, R1, R8
 	VST1 V4.H[0], (R8)
-	ADD $6, R5, R8
+	ADD $6, R1, R8
 	VST1 V5.H[0], (R8)
-	ADD $8, R5, R5
-	ADD $-8, R7, R7
-	CMP $8, R7
+	ADD $8, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop3
 
 endif4:
-	CMP $2, R7
+	CMP $2, R6
 	BLT endif5
 
 loop6:
-	FMOVQ 0(R6), F2
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
 	WORD $0x6ee28c02 // cmeq v2.2d, v0.2d, v2.2d
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
 	WORD $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
 	WORD $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	VST1 V2.H[0], (R5)
-	ADD $2, R5, R5
-	ADD $-2, R7, R7
-	CMP $2, R7
+	VST1 V2.H[0], (R1)
+	ADD $2, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V2.B16
-	LSL $3, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $3, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $8, R6, R6
+	SUB $8, R8, R8
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R6), V2.D[0]
+	VLD1 (R8), V2.D[0]
 
 piece8:
 	WORD $0x6ee28c02 // cmeq v2.2d, v0.2d, v2.2d
@@ -2918,59 +3214,70 @@ piece8:
 	WORD $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	TST $1, R7
+	TST $1, R6
 	BEQ piece9
-	VST1 V2.B[0], (R5)
+	VST1 V2.B[0], (R1)
 
 piece9:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func int64ToInt8NEON(a *Args)
 TEXT ·int64ToInt8NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $1, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $2, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V0.D2]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F0, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $8, R7
+	CMP $8, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVQ 0(R6), F0
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F1
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F2
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F3
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
 	WORD $0x0ea12800 // xtn v0.2s, v0.2d
 	WORD $0x0e612800 // xtn v0.4h, v0.4s
 	WORD $0x0e212800 // xtn v0.8b, v0.8h
@@ -2983,103 +3290,114 @@ loop3:
 	WORD $0x0ea12863 // xtn v3.2s, v3.2d
 	WORD $0x0e612863 // xtn v3.4h, v3.4s
 	WORD $0x0e212863 // xtn v3.8b, v3.8h
-	VST1 V0.H[0], (R5)
-	ADD $2, R5, R8
+	VST1 V0.H[0], (R1)
+	ADD $2, R1, R8
 	VST1 V1.H[0], (R8)
-	ADD $4, R5, R8
+	ADD $4, R1, R8
 	VST1 V2.H[0], (R8)
-	ADD $6, R5, R8
+	ADD $6, R1, R8
 	VST1 V3.H[0], (R8)
-	ADD $8, R5, R5
-	ADD $-8, R7, R7
-	CMP $8, R7
+	ADD $8, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop3
 
 endif4:
-	CMP $2, R7
+	CMP $2, R6
 	BLT endif5
 
 loop6:
-	FMOVQ 0(R6), F0
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
 	WORD $0x0ea12800 // xtn v0.2s, v0.2d
 	WORD $0x0e612800 // xtn v0.4h, v0.4s
 	WORD $0x0e212800 // xtn v0.8b, v0.8h
-	VST1 V0.H[0], (R5)
-	ADD $2, R5, R5
-	ADD $-2, R7, R7
-	CMP $2, R7
+	VST1 V0.H[0], (R1)
+	ADD $2, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $3, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $3, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $8, R6, R6
+	SUB $8, R8, R8
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R6), V0.D[0]
+	VLD1 (R8), V0.D[0]
 
 piece8:
 	WORD $0x0ea12800 // xtn v0.2s, v0.2d
 	WORD $0x0e612800 // xtn v0.4h, v0.4s
 	WORD $0x0e212800 // xtn v0.8b, v0.8h
-	TST $1, R7
+	TST $1, R6
 	BEQ piece9
-	VST1 V0.B[0], (R5)
+	VST1 V0.B[0], (R1)
 
 piece9:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func int64ToInt16NEON(a *Args)
 TEXT ·int64ToInt16NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $1, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $4, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V0.D2]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F0, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $8, R7
+	CMP $8, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVQ 0(R6), F0
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F1
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F2
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F3
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
 	WORD $0x0ea12800 // xtn v0.2s, v0.2d
 	WORD $0x0e612800 // xtn v0.4h, v0.4s
 	WORD $0x0ea12821 // xtn v1.2s, v1.2d
@@ -3088,488 +3406,544 @@ loop3:
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0ea12863 // xtn v3.2s, v3.2d
 	WORD $0x0e612863 // xtn v3.4h, v3.4s
-	FMOVS F0, 0(R5)
-	FMOVS F1, 4(R5)
-	FMOVS F2, 8(R5)
-	FMOVS F3, 12(R5)
-	ADD $16, R5, R5
-	ADD $-8, R7, R7
-	CMP $8, R7
+	FMOVS F0, 0(R1)
+	FMOVS F1, 4(R1)
+	FMOVS F2, 8(R1)
+	FMOVS F3, 12(R1)
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop3
 
 endif4:
-	CMP $2, R7
+	CMP $2, R6
 	BLT endif5
 
 loop6:
-	FMOVQ 0(R6), F0
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
 	WORD $0x0ea12800 // xtn v0.2s, v0.2d
 	WORD $0x0e612800 // xtn v0.4h, v0.4s
-	FMOVS F0, 0(R5)
-	ADD $4, R5, R5
-	ADD $-2, R7, R7
-	CMP $2, R7
+	FMOVS F0, 0(R1)
+	ADD $4, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $3, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $3, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $8, R6, R6
+	SUB $8, R8, R8
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R6), V0.D[0]
+	VLD1 (R8), V0.D[0]
 
 piece8:
 	WORD $0x0ea12800 // xtn v0.2s, v0.2d
 	WORD $0x0e612800 // xtn v0.4h, v0.4s
-	TST $1, R7
+	TST $1, R6
 	BEQ piece9
-	VST1 V0.H[0], (R5)
+	VST1 V0.H[0], (R1)
 
 piece9:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func int64ToInt32NEON(a *Args)
 TEXT ·int64ToInt32NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $1, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $8, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V0.D2]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F0, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $8, R7
+	CMP $8, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVQ 0(R6), F0
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F1
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F2
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F3
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
 	WORD $0x0ea12800 // xtn v0.2s, v0.2d
 	WORD $0x0ea12821 // xtn v1.2s, v1.2d
 	WORD $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD $0x0ea12863 // xtn v3.2s, v3.2d
-	FMOVD F0, 0(R5)
-	FMOVD F1, 8(R5)
-	FMOVD F2, 16(R5)
-	FMOVD F3, 24(R5)
-	ADD $32, R5, R5
-	ADD $-8, R7, R7
-	CMP $8, R7
+	FMOVD F0, 0(R1)
+	FMOVD F1, 8(R1)
+	FMOVD F2, 16(R1)
+	FMOVD F3, 24(R1)
+	ADD $32, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop3
 
 endif4:
-	CMP $2, R7
+	CMP $2, R6
 	BLT endif5
 
 loop6:
-	FMOVQ 0(R6), F0
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
 	WORD $0x0ea12800 // xtn v0.2s, v0.2d
-	FMOVD F0, 0(R5)
-	ADD $8, R5, R5
-	ADD $-2, R7, R7
-	CMP $2, R7
+	FMOVD F0, 0(R1)
+	ADD $8, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $3, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $3, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $8, R6, R6
+	SUB $8, R8, R8
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R6), V0.D[0]
+	VLD1 (R8), V0.D[0]
 
 piece8:
 	WORD $0x0ea12800 // xtn v0.2s, v0.2d
-	TST $1, R7
+	TST $1, R6
 	BEQ piece9
-	FMOVS F0, 0(R5)
+	FMOVS F0, 0(R1)
 
 piece9:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func int64ToFloat64NEON(a *Args)
 TEXT ·int64ToFloat64NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $1, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V0.D2]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F0, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $8, R7
+	CMP $8, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVQ 0(R6), F0
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F1
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F2
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F3
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
 	WORD $0x4e61d800 // scvtf v0.2d, v0.2d
 	WORD $0x4e61d821 // scvtf v1.2d, v1.2d
 	WORD $0x4e61d842 // scvtf v2.2d, v2.2d
 	WORD $0x4e61d863 // scvtf v3.2d, v3.2d
-	FMOVQ F0, 0(R5)
-	FMOVQ F1, 16(R5)
-	FMOVQ F2, 32(R5)
-	FMOVQ F3, 48(R5)
-	ADD $64, R5, R5
-	ADD $-8, R7, R7
-	CMP $8, R7
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop3
 
 endif4:
-	CMP $2, R7
+	CMP $2, R6
 	BLT endif5
 
 loop6:
-	FMOVQ 0(R6), F0
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
 	WORD $0x4e61d800 // scvtf v0.2d, v0.2d
-	FMOVQ F0, 0(R5)
-	ADD $16, R5, R5
-	ADD $-2, R7, R7
-	CMP $2, R7
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $3, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $3, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $8, R6, R6
+	SUB $8, R8, R8
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R6), V0.D[0]
+	VLD1 (R8), V0.D[0]
 
 piece8:
 	WORD $0x4e61d800 // scvtf v0.2d, v0.2d
-	TST $1, R7
+	TST $1, R6
 	BEQ piece9
-	FMOVD F0, 0(R5)
+	FMOVD F0, 0(R1)
 
 piece9:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func uint64ToFloat64NEON(a *Args)
 TEXT ·uint64ToFloat64NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $1, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V0.D2]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F0, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $8, R7
+	CMP $8, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVQ 0(R6), F0
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F1
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F2
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F3
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
 	WORD $0x6e61d800 // ucvtf v0.2d, v0.2d
 	WORD $0x6e61d821 // ucvtf v1.2d, v1.2d
 	WORD $0x6e61d842 // ucvtf v2.2d, v2.2d
 	WORD $0x6e61d863 // ucvtf v3.2d, v3.2d
-	FMOVQ F0, 0(R5)
-	FMOVQ F1, 16(R5)
-	FMOVQ F2, 32(R5)
-	FMOVQ F3, 48(R5)
-	ADD $64, R5, R5
-	ADD $-8, R7, R7
-	CMP $8, R7
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop3
 
 endif4:
-	CMP $2, R7
+	CMP $2, R6
 	BLT endif5
 
 loop6:
-	FMOVQ 0(R6), F0
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
 	WORD $0x6e61d800 // ucvtf v0.2d, v0.2d
-	FMOVQ F0, 0(R5)
-	ADD $16, R5, R5
-	ADD $-2, R7, R7
-	CMP $2, R7
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $3, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $3, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $8, R6, R6
+	SUB $8, R8, R8
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R6), V0.D[0]
+	VLD1 (R8), V0.D[0]
 
 piece8:
 	WORD $0x6e61d800 // ucvtf v0.2d, v0.2d
-	TST $1, R7
+	TST $1, R6
 	BEQ piece9
-	FMOVD F0, 0(R5)
+	FMOVD F0, 0(R1)
 
 piece9:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func float16ToFloat32NEON(a *Args)
 TEXT ·float16ToFloat32NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $2, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V0.H8]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F0, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $16, R7
+	CMP $16, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVD 0(R6), F0
-	ADD R1, R6, R6
-	FMOVD 0(R6), F1
-	ADD R1, R6, R6
-	FMOVD 0(R6), F2
-	ADD R1, R6, R6
-	FMOVD 0(R6), F3
-	ADD R1, R6, R6
+	FMOVD 0(R2), F0
+	ADD R3, R2, R2
+	FMOVD 0(R2), F1
+	ADD R3, R2, R2
+	FMOVD 0(R2), F2
+	ADD R3, R2, R2
+	FMOVD 0(R2), F3
+	ADD R3, R2, R2
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
 	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
-	FMOVQ F0, 0(R5)
-	FMOVQ F1, 16(R5)
-	FMOVQ F2, 32(R5)
-	FMOVQ F3, 48(R5)
-	ADD $64, R5, R5
-	ADD $-16, R7, R7
-	CMP $16, R7
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop3
 
 endif4:
-	CMP $4, R7
+	CMP $4, R6
 	BLT endif5
 
 loop6:
-	FMOVD 0(R6), F0
-	ADD R1, R6, R6
+	FMOVD 0(R2), F0
+	ADD R3, R2, R2
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
-	FMOVQ F0, 0(R5)
-	ADD $16, R5, R5
-	ADD $-4, R7, R7
-	CMP $4, R7
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $1, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $1, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $2, R6, R6
+	SUB $2, R8, R8
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R6), V0.H[0]
+	VLD1 (R8), V0.H[0]
 
 piece8:
-	TST $2, R7
+	TST $2, R6
 	BEQ piece9
-	SUB $4, R6, R6
+	SUB $4, R8, R8
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R6), V0.S[0]
+	VLD1 (R8), V0.S[0]
 
 piece9:
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
-	TST $2, R7
+	MOVD R1, R8
+	TST $2, R6
 	BEQ piece10
-	FMOVD F0, 0(R5)
+	FMOVD F0, 0(R8)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R5, R5
+	ADD $8, R8, R8
 
 piece10:
-	TST $1, R7
+	TST $1, R6
 	BEQ piece11
-	FMOVS F0, 0(R5)
+	FMOVS F0, 0(R8)
 
 piece11:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func bFloat16ToFloat32NEON(a *Args)
 TEXT ·bFloat16ToFloat32NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $2, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V0.H8]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F0, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $16, R7
+	CMP $16, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVD 0(R6), F0
-	ADD R1, R6, R6
-	FMOVD 0(R6), F1
-	ADD R1, R6, R6
-	FMOVD 0(R6), F2
-	ADD R1, R6, R6
-	FMOVD 0(R6), F3
-	ADD R1, R6, R6
+	FMOVD 0(R2), F0
+	ADD R3, R2, R2
+	FMOVD 0(R2), F1
+	ADD R3, R2, R2
+	FMOVD 0(R2), F2
+	ADD R3, R2, R2
+	FMOVD 0(R2), F3
+	ADD R3, R2, R2
 	WORD $0x2f10a400 // uxtl v0.4s, v0.4h
 	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
 	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
@@ -3578,73 +3952,73 @@ loop3:
 	WORD $0x4f305421 // shl v1.4s, v1.4s, #16
 	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
 	WORD $0x4f305463 // shl v3.4s, v3.4s, #16
-	FMOVQ F0, 0(R5)
-	FMOVQ F1, 16(R5)
-	FMOVQ F2, 32(R5)
-	FMOVQ F3, 48(R5)
-	ADD $64, R5, R5
-	ADD $-16, R7, R7
-	CMP $16, R7
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop3
 
 endif4:
-	CMP $4, R7
+	CMP $4, R6
 	BLT endif5
 
 loop6:
-	FMOVD 0(R6), F0
-	ADD R1, R6, R6
+	FMOVD 0(R2), F0
+	ADD R3, R2, R2
 	WORD $0x2f10a400 // uxtl v0.4s, v0.4h
 	WORD $0x4f305400 // shl v0.4s, v0.4s, #16
-	FMOVQ F0, 0(R5)
-	ADD $16, R5, R5
-	ADD $-4, R7, R7
-	CMP $4, R7
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $1, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $1, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $2, R6, R6
+	SUB $2, R8, R8
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R6), V0.H[0]
+	VLD1 (R8), V0.H[0]
 
 piece8:
-	TST $2, R7
+	TST $2, R6
 	BEQ piece9
-	SUB $4, R6, R6
+	SUB $4, R8, R8
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R6), V0.S[0]
+	VLD1 (R8), V0.S[0]
 
 piece9:
 	WORD $0x2f10a400 // uxtl v0.4s, v0.4h
 	WORD $0x4f305400 // shl v0.4s, v0.4s, #16
-	TST $2, R7
+	MOVD R1, R8
+	TST $2, R6
 	BEQ piece10
-	FMOVD F0, 0(R5)
+	FMOVD F0, 0(R8)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R5, R5
+	ADD $8, R8, R8
 
 piece10:
-	TST $1, R7
+	TST $1, R6
 	BEQ piece11
-	FMOVS F0, 0(R5)
+	FMOVS F0, 0(R8)
 
 piece11:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func float32ToBoolNEON(a *Args)
@@ -3652,40 +4026,52 @@ TEXT ·float32ToBoolNEON(SB), NOSPLIT, $32-8
 	VMOVI $0, V0.B16
 	VMOVQ $0x0000000100000001, $0x0000000100000001, V1
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $2, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $4, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V2.S4]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F2, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V2.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F2, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $16, R7
+	CMP $16, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVQ 0(R6), F2
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F3
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F4
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F5
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F5
+	ADD R3, R2, R2
 	WORD $0x4e22e402 // fcmeq v2.4s, v0.4s, v2.4s
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
 	WORD $0x4e23e403 // fcmeq v3.4s, v0.4s, v3.4s
@@ -3706,51 +4092,51 @@ loop3:
 	WORD $0x0e212884 // xtn v4.8b, v4.8h
 	WORD $0x0e6128a5 // xtn v5.4h, v5.4s
 	WORD $0x0e2128a5 // xtn v5.8b, v5.8h
-	FMOVS F2, 0(R5)
-	FMOVS F3, 4(R5)
-	FMOVS F4, 8(R5)
-	FMOVS F5, 12(R5)
-	ADD $16, R5, R5
-	ADD $-16, R7, R7
-	CMP $16, R7
+	FMOVS F2, 0(R1)
+	FMOVS F3, 4(R1)
+	FMOVS F4, 8(R1)
+	FMOVS F5, 12(R1)
+	ADD $16, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop3
 
 endif4:
-	CMP $4, R7
+	CMP $4, R6
 	BLT endif5
 
 loop6:
-	FMOVQ 0(R6), F2
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
 	WORD $0x4e22e402 // fcmeq v2.4s, v0.4s, v2.4s
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
 	WORD $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	FMOVS F2, 0(R5)
-	ADD $4, R5, R5
-	ADD $-4, R7, R7
-	CMP $4, R7
+	FMOVS F2, 0(R1)
+	ADD $4, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V2.B16
-	LSL $2, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $4, R6, R6
+	SUB $4, R8, R8
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R6), V2.S[0]
+	VLD1 (R8), V2.S[0]
 
 piece8:
-	TST $2, R7
+	TST $2, R6
 	BEQ piece9
-	SUB $8, R6, R6
+	SUB $8, R8, R8
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R6), V2.D[0]
+	VLD1 (R8), V2.D[0]
 
 piece9:
 	WORD $0x4e22e402 // fcmeq v2.4s, v0.4s, v2.4s
@@ -3758,229 +4144,252 @@ piece9:
 	WORD $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	TST $2, R7
+	MOVD R1, R8
+	TST $2, R6
 	BEQ piece10
-	VST1 V2.H[0], (R5)
+	VST1 V2.H[0], (R8)
 	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
-	ADD $2, R5, R5
+	ADD $2, R8, R8
 
 piece10:
-	TST $1, R7
+	TST $1, R6
 	BEQ piece11
-	VST1 V2.B[0], (R5)
+	VST1 V2.B[0], (R8)
 
 piece11:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func float32ToFloat64NEON(a *Args)
 TEXT ·float32ToFloat64NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $1, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V0.S4]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F0, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $8, R7
+	CMP $8, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVD 0(R6), F0
-	ADD R1, R6, R6
-	FMOVD 0(R6), F1
-	ADD R1, R6, R6
-	FMOVD 0(R6), F2
-	ADD R1, R6, R6
-	FMOVD 0(R6), F3
-	ADD R1, R6, R6
+	FMOVD 0(R2), F0
+	ADD R3, R2, R2
+	FMOVD 0(R2), F1
+	ADD R3, R2, R2
+	FMOVD 0(R2), F2
+	ADD R3, R2, R2
+	FMOVD 0(R2), F3
+	ADD R3, R2, R2
 	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
 	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
 	WORD $0x0e617842 // fcvtl v2.2d, v2.2s
 	WORD $0x0e617863 // fcvtl v3.2d, v3.2s
-	FMOVQ F0, 0(R5)
-	FMOVQ F1, 16(R5)
-	FMOVQ F2, 32(R5)
-	FMOVQ F3, 48(R5)
-	ADD $64, R5, R5
-	ADD $-8, R7, R7
-	CMP $8, R7
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop3
 
 endif4:
-	CMP $2, R7
+	CMP $2, R6
 	BLT endif5
 
 loop6:
-	FMOVD 0(R6), F0
-	ADD R1, R6, R6
+	FMOVD 0(R2), F0
+	ADD R3, R2, R2
 	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
-	FMOVQ F0, 0(R5)
-	ADD $16, R5, R5
-	ADD $-2, R7, R7
-	CMP $2, R7
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $2, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $4, R6, R6
+	SUB $4, R8, R8
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R6), V0.S[0]
+	VLD1 (R8), V0.S[0]
 
 piece8:
 	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
-	TST $1, R7
+	TST $1, R6
 	BEQ piece9
-	FMOVD F0, 0(R5)
+	FMOVD F0, 0(R1)
 
 piece9:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func float32ToFloat16NEON(a *Args)
 TEXT ·float32ToFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $2, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $8, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V0.S4]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F0, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $16, R7
+	CMP $16, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVQ 0(R6), F0
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F1
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F2
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F3
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
 	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
 	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
 	WORD $0x0e216863 // fcvtn v3.4h, v3.4s
-	FMOVD F0, 0(R5)
-	FMOVD F1, 8(R5)
-	FMOVD F2, 16(R5)
-	FMOVD F3, 24(R5)
-	ADD $32, R5, R5
-	ADD $-16, R7, R7
-	CMP $16, R7
+	FMOVD F0, 0(R1)
+	FMOVD F1, 8(R1)
+	FMOVD F2, 16(R1)
+	FMOVD F3, 24(R1)
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop3
 
 endif4:
-	CMP $4, R7
+	CMP $4, R6
 	BLT endif5
 
 loop6:
-	FMOVQ 0(R6), F0
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
-	FMOVD F0, 0(R5)
-	ADD $8, R5, R5
-	ADD $-4, R7, R7
-	CMP $4, R7
+	FMOVD F0, 0(R1)
+	ADD $8, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $2, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $4, R6, R6
+	SUB $4, R8, R8
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R6), V0.S[0]
+	VLD1 (R8), V0.S[0]
 
 piece8:
-	TST $2, R7
+	TST $2, R6
 	BEQ piece9
-	SUB $8, R6, R6
+	SUB $8, R8, R8
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R6), V0.D[0]
+	VLD1 (R8), V0.D[0]
 
 piece9:
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
-	TST $2, R7
+	MOVD R1, R8
+	TST $2, R6
 	BEQ piece10
-	FMOVS F0, 0(R5)
+	FMOVS F0, 0(R8)
 	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
-	ADD $4, R5, R5
+	ADD $4, R8, R8
 
 piece10:
-	TST $1, R7
+	TST $1, R6
 	BEQ piece11
-	VST1 V0.H[0], (R5)
+	VST1 V0.H[0], (R8)
 
 piece11:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func float32ToBFloat16NEON(a *Args)
@@ -3989,40 +4398,52 @@ TEXT ·float32ToBFloat16NEON(SB), NOSPLIT, $32-8
 	VMOVQ $0x0000000100000001, $0x0000000100000001, V1
 	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V2
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $2, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $8, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V3.S4]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F3, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V3.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F3, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $16, R7
+	CMP $16, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVQ 0(R6), F3
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F4
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F5
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F6
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F5
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F6
+	ADD R3, R2, R2
 	WORD $0x4e23e467 // fcmeq v7.4s, v3.4s, v3.4s
 	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
 	WORD $0x4e24e488 // fcmeq v8.4s, v4.4s, v4.4s
@@ -4055,22 +4476,22 @@ loop3:
 	WORD $0x0f108508 // shrn v8.4h, v8.4s, #16
 	WORD $0x0f108529 // shrn v9.4h, v9.4s, #16
 	WORD $0x0f10854a // shrn v10.4h, v10.4s, #16
-	FMOVD F7, 0(R5)
-	FMOVD F8, 8(R5)
-	FMOVD F9, 16(R5)
-	FMOVD F10, 24(R5)
-	ADD $32, R5, R5
-	ADD $-16, R7, R7
-	CMP $16, R7
+	FMOVD F7, 0(R1)
+	FMOVD F8, 8(R1)
+	FMOVD F9, 16(R1)
+	FMOVD F10, 24(R1)
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop3
 
 endif4:
-	CMP $4, R7
+	CMP $4, R6
 	BLT endif5
 
 loop6:
-	FMOVQ 0(R6), F3
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
 	WORD $0x4e23e464 // fcmeq v4.4s, v3.4s, v3.4s
 	WORD $0x6e205884 // mvn v4.16b, v4.16b
 	WORD $0x6ea41c03 // bit v3.16b, v0.16b, v4.16b
@@ -4079,30 +4500,30 @@ loop6:
 	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
 	WORD $0x4ea38484 // add v4.4s, v4.4s, v3.4s
 	WORD $0x0f108484 // shrn v4.4h, v4.4s, #16
-	FMOVD F4, 0(R5)
-	ADD $8, R5, R5
-	ADD $-4, R7, R7
-	CMP $4, R7
+	FMOVD F4, 0(R1)
+	ADD $8, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V3.B16
-	LSL $2, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $4, R6, R6
+	SUB $4, R8, R8
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
-	VLD1 (R6), V3.S[0]
+	VLD1 (R8), V3.S[0]
 
 piece8:
-	TST $2, R7
+	TST $2, R6
 	BEQ piece9
-	SUB $8, R6, R6
+	SUB $8, R8, R8
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	VLD1 (R6), V3.D[0]
+	VLD1 (R8), V3.D[0]
 
 piece9:
 	WORD $0x4e23e464 // fcmeq v4.4s, v3.4s, v3.4s
@@ -4113,27 +4534,27 @@ piece9:
 	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
 	WORD $0x4ea38484 // add v4.4s, v4.4s, v3.4s
 	WORD $0x0f108484 // shrn v4.4h, v4.4s, #16
-	TST $2, R7
+	MOVD R1, R8
+	TST $2, R6
 	BEQ piece10
-	FMOVS F4, 0(R5)
+	FMOVS F4, 0(R8)
 	WORD $0x6e042084 // ext v4.16b, v4.16b, v4.16b, #4
-	ADD $4, R5, R5
+	ADD $4, R8, R8
 
 piece10:
-	TST $1, R7
+	TST $1, R6
 	BEQ piece11
-	VST1 V4.H[0], (R5)
+	VST1 V4.H[0], (R8)
 
 piece11:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func float32ToInt8NEON(a *Args)
@@ -4142,40 +4563,52 @@ TEXT ·float32ToInt8NEON(SB), NOSPLIT, $32-8
 	VMOVQ $0xc3000000c3000000, $0xc3000000c3000000, V1
 	VMOVQ $0x42fe000042fe0000, $0x42fe000042fe0000, V2
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $2, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $4, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V3.S4]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F3, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V3.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F3, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $16, R7
+	CMP $16, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVQ 0(R6), F3
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F4
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F5
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F6
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F5
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F6
+	ADD R3, R2, R2
 	WORD $0x4e23e467 // fcmeq v7.4s, v3.4s, v3.4s
 	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
 	WORD $0x4e24e488 // fcmeq v8.4s, v4.4s, v4.4s
@@ -4208,22 +4641,22 @@ loop3:
 	WORD $0x0e2128a5 // xtn v5.8b, v5.8h
 	WORD $0x0e6128c6 // xtn v6.4h, v6.4s
 	WORD $0x0e2128c6 // xtn v6.8b, v6.8h
-	FMOVS F3, 0(R5)
-	FMOVS F4, 4(R5)
-	FMOVS F5, 8(R5)
-	FMOVS F6, 12(R5)
-	ADD $16, R5, R5
-	ADD $-16, R7, R7
-	CMP $16, R7
+	FMOVS F3, 0(R1)
+	FMOVS F4, 4(R1)
+	FMOVS F5, 8(R1)
+	FMOVS F6, 12(R1)
+	ADD $16, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop3
 
 endif4:
-	CMP $4, R7
+	CMP $4, R6
 	BLT endif5
 
 loop6:
-	FMOVQ 0(R6), F3
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
 	WORD $0x4e23e464 // fcmeq v4.4s, v3.4s, v3.4s
 	WORD $0x6e205884 // mvn v4.16b, v4.16b
 	WORD $0x6ea41c03 // bit v3.16b, v0.16b, v4.16b
@@ -4232,30 +4665,30 @@ loop6:
 	WORD $0x4ea1b863 // fcvtzs v3.4s, v3.4s
 	WORD $0x0e612863 // xtn v3.4h, v3.4s
 	WORD $0x0e212863 // xtn v3.8b, v3.8h
-	FMOVS F3, 0(R5)
-	ADD $4, R5, R5
-	ADD $-4, R7, R7
-	CMP $4, R7
+	FMOVS F3, 0(R1)
+	ADD $4, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V3.B16
-	LSL $2, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $4, R6, R6
+	SUB $4, R8, R8
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
-	VLD1 (R6), V3.S[0]
+	VLD1 (R8), V3.S[0]
 
 piece8:
-	TST $2, R7
+	TST $2, R6
 	BEQ piece9
-	SUB $8, R6, R6
+	SUB $8, R8, R8
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	VLD1 (R6), V3.D[0]
+	VLD1 (R8), V3.D[0]
 
 piece9:
 	WORD $0x4e23e464 // fcmeq v4.4s, v3.4s, v3.4s
@@ -4266,27 +4699,27 @@ piece9:
 	WORD $0x4ea1b863 // fcvtzs v3.4s, v3.4s
 	WORD $0x0e612863 // xtn v3.4h, v3.4s
 	WORD $0x0e212863 // xtn v3.8b, v3.8h
-	TST $2, R7
+	MOVD R1, R8
+	TST $2, R6
 	BEQ piece10
-	VST1 V3.H[0], (R5)
+	VST1 V3.H[0], (R8)
 	WORD $0x6e031063 // ext v3.16b, v3.16b, v3.16b, #2
-	ADD $2, R5, R5
+	ADD $2, R8, R8
 
 piece10:
-	TST $1, R7
+	TST $1, R6
 	BEQ piece11
-	VST1 V3.B[0], (R5)
+	VST1 V3.B[0], (R8)
 
 piece11:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func float32ToInt16NEON(a *Args)
@@ -4295,40 +4728,52 @@ TEXT ·float32ToInt16NEON(SB), NOSPLIT, $32-8
 	VMOVQ $0xc7000000c7000000, $0xc7000000c7000000, V1
 	VMOVQ $0x46fffe0046fffe00, $0x46fffe0046fffe00, V2
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $2, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $8, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V3.S4]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F3, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V3.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F3, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $16, R7
+	CMP $16, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVQ 0(R6), F3
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F4
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F5
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F6
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F5
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F6
+	ADD R3, R2, R2
 	WORD $0x4e23e467 // fcmeq v7.4s, v3.4s, v3.4s
 	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
 	WORD $0x4e24e488 // fcmeq v8.4s, v4.4s, v4.4s
@@ -4357,22 +4802,22 @@ loop3:
 	WORD $0x0e612884 // xtn v4.4h, v4.4s
 	WORD $0x0e6128a5 // xtn v5.4h, v5.4s
 	WORD $0x0e6128c6 // xtn v6.4h, v6.4s
-	FMOVD F3, 0(R5)
-	FMOVD F4, 8(R5)
-	FMOVD F5, 16(R5)
-	FMOVD F6, 24(R5)
-	ADD $32, R5, R5
-	ADD $-16, R7, R7
-	CMP $16, R7
+	FMOVD F3, 0(R1)
+	FMOVD F4, 8(R1)
+	FMOVD F5, 16(R1)
+	FMOVD F6, 24(R1)
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop3
 
 endif4:
-	CMP $4, R7
+	CMP $4, R6
 	BLT endif5
 
 loop6:
-	FMOVQ 0(R6), F3
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
 	WORD $0x4e23e464 // fcmeq v4.4s, v3.4s, v3.4s
 	WORD $0x6e205884 // mvn v4.16b, v4.16b
 	WORD $0x6ea41c03 // bit v3.16b, v0.16b, v4.16b
@@ -4380,30 +4825,30 @@ loop6:
 	WORD $0x4ea3f443 // fmin v3.4s, v2.4s, v3.4s
 	WORD $0x4ea1b863 // fcvtzs v3.4s, v3.4s
 	WORD $0x0e612863 // xtn v3.4h, v3.4s
-	FMOVD F3, 0(R5)
-	ADD $8, R5, R5
-	ADD $-4, R7, R7
-	CMP $4, R7
+	FMOVD F3, 0(R1)
+	ADD $8, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V3.B16
-	LSL $2, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $4, R6, R6
+	SUB $4, R8, R8
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
-	VLD1 (R6), V3.S[0]
+	VLD1 (R8), V3.S[0]
 
 piece8:
-	TST $2, R7
+	TST $2, R6
 	BEQ piece9
-	SUB $8, R6, R6
+	SUB $8, R8, R8
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	VLD1 (R6), V3.D[0]
+	VLD1 (R8), V3.D[0]
 
 piece9:
 	WORD $0x4e23e464 // fcmeq v4.4s, v3.4s, v3.4s
@@ -4413,174 +4858,198 @@ piece9:
 	WORD $0x4ea3f443 // fmin v3.4s, v2.4s, v3.4s
 	WORD $0x4ea1b863 // fcvtzs v3.4s, v3.4s
 	WORD $0x0e612863 // xtn v3.4h, v3.4s
-	TST $2, R7
+	MOVD R1, R8
+	TST $2, R6
 	BEQ piece10
-	FMOVS F3, 0(R5)
+	FMOVS F3, 0(R8)
 	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
-	ADD $4, R5, R5
+	ADD $4, R8, R8
 
 piece10:
-	TST $1, R7
+	TST $1, R6
 	BEQ piece11
-	VST1 V3.H[0], (R5)
+	VST1 V3.H[0], (R8)
 
 piece11:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func float32ToInt32NEON(a *Args)
 TEXT ·float32ToInt32NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $2, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V0.S4]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F0, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $16, R7
+	CMP $16, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVQ 0(R6), F0
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F1
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F2
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F3
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
 	WORD $0x4ea1b800 // fcvtzs v0.4s, v0.4s
 	WORD $0x4ea1b821 // fcvtzs v1.4s, v1.4s
 	WORD $0x4ea1b842 // fcvtzs v2.4s, v2.4s
 	WORD $0x4ea1b863 // fcvtzs v3.4s, v3.4s
-	FMOVQ F0, 0(R5)
-	FMOVQ F1, 16(R5)
-	FMOVQ F2, 32(R5)
-	FMOVQ F3, 48(R5)
-	ADD $64, R5, R5
-	ADD $-16, R7, R7
-	CMP $16, R7
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop3
 
 endif4:
-	CMP $4, R7
+	CMP $4, R6
 	BLT endif5
 
 loop6:
-	FMOVQ 0(R6), F0
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
 	WORD $0x4ea1b800 // fcvtzs v0.4s, v0.4s
-	FMOVQ F0, 0(R5)
-	ADD $16, R5, R5
-	ADD $-4, R7, R7
-	CMP $4, R7
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $2, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $4, R6, R6
+	SUB $4, R8, R8
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R6), V0.S[0]
+	VLD1 (R8), V0.S[0]
 
 piece8:
-	TST $2, R7
+	TST $2, R6
 	BEQ piece9
-	SUB $8, R6, R6
+	SUB $8, R8, R8
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R6), V0.D[0]
+	VLD1 (R8), V0.D[0]
 
 piece9:
 	WORD $0x4ea1b800 // fcvtzs v0.4s, v0.4s
-	TST $2, R7
+	MOVD R1, R8
+	TST $2, R6
 	BEQ piece10
-	FMOVD F0, 0(R5)
+	FMOVD F0, 0(R8)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R5, R5
+	ADD $8, R8, R8
 
 piece10:
-	TST $1, R7
+	TST $1, R6
 	BEQ piece11
-	FMOVS F0, 0(R5)
+	FMOVS F0, 0(R8)
 
 piece11:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func float32ToInt64NEON(a *Args)
 TEXT ·float32ToInt64NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $1, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V0.S4]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F0, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $8, R7
+	CMP $8, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVD 0(R6), F0
-	ADD R1, R6, R6
-	FMOVD 0(R6), F1
-	ADD R1, R6, R6
-	FMOVD 0(R6), F2
-	ADD R1, R6, R6
-	FMOVD 0(R6), F3
-	ADD R1, R6, R6
+	FMOVD 0(R2), F0
+	ADD R3, R2, R2
+	FMOVD 0(R2), F1
+	ADD R3, R2, R2
+	FMOVD 0(R2), F2
+	ADD R3, R2, R2
+	FMOVD 0(R2), F3
+	ADD R3, R2, R2
 	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
 	WORD $0x4ee1b800 // fcvtzs v0.2d, v0.2d
 	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
@@ -4589,59 +5058,58 @@ loop3:
 	WORD $0x4ee1b842 // fcvtzs v2.2d, v2.2d
 	WORD $0x0e617863 // fcvtl v3.2d, v3.2s
 	WORD $0x4ee1b863 // fcvtzs v3.2d, v3.2d
-	FMOVQ F0, 0(R5)
-	FMOVQ F1, 16(R5)
-	FMOVQ F2, 32(R5)
-	FMOVQ F3, 48(R5)
-	ADD $64, R5, R5
-	ADD $-8, R7, R7
-	CMP $8, R7
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop3
 
 endif4:
-	CMP $2, R7
+	CMP $2, R6
 	BLT endif5
 
 loop6:
-	FMOVD 0(R6), F0
-	ADD R1, R6, R6
+	FMOVD 0(R2), F0
+	ADD R3, R2, R2
 	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
 	WORD $0x4ee1b800 // fcvtzs v0.2d, v0.2d
-	FMOVQ F0, 0(R5)
-	ADD $16, R5, R5
-	ADD $-2, R7, R7
-	CMP $2, R7
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $2, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $4, R6, R6
+	SUB $4, R8, R8
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R6), V0.S[0]
+	VLD1 (R8), V0.S[0]
 
 piece8:
 	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
 	WORD $0x4ee1b800 // fcvtzs v0.2d, v0.2d
-	TST $1, R7
+	TST $1, R6
 	BEQ piece9
-	FMOVD F0, 0(R5)
+	FMOVD F0, 0(R1)
 
 piece9:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func float32ToUint8NEON(a *Args)
@@ -4649,40 +5117,52 @@ TEXT ·float32ToUint8NEON(SB), NOSPLIT, $32-8
 	VMOVI $0, V0.B16
 	VMOVQ $0x437f0000437f0000, $0x437f0000437f0000, V1
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $2, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $4, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V2.S4]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F2, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V2.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F2, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $16, R7
+	CMP $16, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVQ 0(R6), F2
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F3
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F4
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F5
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F5
+	ADD R3, R2, R2
 	WORD $0x4e22e446 // fcmeq v6.4s, v2.4s, v2.4s
 	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
 	WORD $0x4e23e467 // fcmeq v7.4s, v3.4s, v3.4s
@@ -4715,22 +5195,22 @@ loop3:
 	WORD $0x0e212884 // xtn v4.8b, v4.8h
 	WORD $0x0e6128a5 // xtn v5.4h, v5.4s
 	WORD $0x0e2128a5 // xtn v5.8b, v5.8h
-	FMOVS F2, 0(R5)
-	FMOVS F3, 4(R5)
-	FMOVS F4, 8(R5)
-	FMOVS F5, 12(R5)
-	ADD $16, R5, R5
-	ADD $-16, R7, R7
-	CMP $16, R7
+	FMOVS F2, 0(R1)
+	FMOVS F3, 4(R1)
+	FMOVS F4, 8(R1)
+	FMOVS F5, 12(R1)
+	ADD $16, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop3
 
 endif4:
-	CMP $4, R7
+	CMP $4, R6
 	BLT endif5
 
 loop6:
-	FMOVQ 0(R6), F2
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
 	WORD $0x4e22e443 // fcmeq v3.4s, v2.4s, v2.4s
 	WORD $0x6e205863 // mvn v3.16b, v3.16b
 	WORD $0x6ea31c02 // bit v2.16b, v0.16b, v3.16b
@@ -4739,30 +5219,30 @@ loop6:
 	WORD $0x4ea1b842 // fcvtzs v2.4s, v2.4s
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	FMOVS F2, 0(R5)
-	ADD $4, R5, R5
-	ADD $-4, R7, R7
-	CMP $4, R7
+	FMOVS F2, 0(R1)
+	ADD $4, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V2.B16
-	LSL $2, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $4, R6, R6
+	SUB $4, R8, R8
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R6), V2.S[0]
+	VLD1 (R8), V2.S[0]
 
 piece8:
-	TST $2, R7
+	TST $2, R6
 	BEQ piece9
-	SUB $8, R6, R6
+	SUB $8, R8, R8
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R6), V2.D[0]
+	VLD1 (R8), V2.D[0]
 
 piece9:
 	WORD $0x4e22e443 // fcmeq v3.4s, v2.4s, v2.4s
@@ -4773,27 +5253,27 @@ piece9:
 	WORD $0x4ea1b842 // fcvtzs v2.4s, v2.4s
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	TST $2, R7
+	MOVD R1, R8
+	TST $2, R6
 	BEQ piece10
-	VST1 V2.H[0], (R5)
+	VST1 V2.H[0], (R8)
 	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
-	ADD $2, R5, R5
+	ADD $2, R8, R8
 
 piece10:
-	TST $1, R7
+	TST $1, R6
 	BEQ piece11
-	VST1 V2.B[0], (R5)
+	VST1 V2.B[0], (R8)
 
 piece11:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func float32ToUint16NEON(a *Args)
@@ -4801,40 +5281,52 @@ TEXT ·float32ToUint16NEON(SB), NOSPLIT, $32-8
 	VMOVI $0, V0.B16
 	VMOVQ $0x477fff00477fff00, $0x477fff00477fff00, V1
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $2, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $8, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V2.S4]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F2, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V2.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F2, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $16, R7
+	CMP $16, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVQ 0(R6), F2
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F3
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F4
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F5
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F5
+	ADD R3, R2, R2
 	WORD $0x4e22e446 // fcmeq v6.4s, v2.4s, v2.4s
 	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
 	WORD $0x4e23e467 // fcmeq v7.4s, v3.4s, v3.4s
@@ -4863,22 +5355,22 @@ loop3:
 	WORD $0x0e612863 // xtn v3.4h, v3.4s
 	WORD $0x0e612884 // xtn v4.4h, v4.4s
 	WORD $0x0e6128a5 // xtn v5.4h, v5.4s
-	FMOVD F2, 0(R5)
-	FMOVD F3, 8(R5)
-	FMOVD F4, 16(R5)
-	FMOVD F5, 24(R5)
-	ADD $32, R5, R5
-	ADD $-16, R7, R7
-	CMP $16, R7
+	FMOVD F2, 0(R1)
+	FMOVD F3, 8(R1)
+	FMOVD F4, 16(R1)
+	FMOVD F5, 24(R1)
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop3
 
 endif4:
-	CMP $4, R7
+	CMP $4, R6
 	BLT endif5
 
 loop6:
-	FMOVQ 0(R6), F2
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
 	WORD $0x4e22e443 // fcmeq v3.4s, v2.4s, v2.4s
 	WORD $0x6e205863 // mvn v3.16b, v3.16b
 	WORD $0x6ea31c02 // bit v2.16b, v0.16b, v3.16b
@@ -4886,30 +5378,30 @@ loop6:
 	WORD $0x4ea2f422 // fmin v2.4s, v1.4s, v2.4s
 	WORD $0x4ea1b842 // fcvtzs v2.4s, v2.4s
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
-	FMOVD F2, 0(R5)
-	ADD $8, R5, R5
-	ADD $-4, R7, R7
-	CMP $4, R7
+	FMOVD F2, 0(R1)
+	ADD $8, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V2.B16
-	LSL $2, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $4, R6, R6
+	SUB $4, R8, R8
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R6), V2.S[0]
+	VLD1 (R8), V2.S[0]
 
 piece8:
-	TST $2, R7
+	TST $2, R6
 	BEQ piece9
-	SUB $8, R6, R6
+	SUB $8, R8, R8
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R6), V2.D[0]
+	VLD1 (R8), V2.D[0]
 
 piece9:
 	WORD $0x4e22e443 // fcmeq v3.4s, v2.4s, v2.4s
@@ -4919,174 +5411,198 @@ piece9:
 	WORD $0x4ea2f422 // fmin v2.4s, v1.4s, v2.4s
 	WORD $0x4ea1b842 // fcvtzs v2.4s, v2.4s
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
-	TST $2, R7
+	MOVD R1, R8
+	TST $2, R6
 	BEQ piece10
-	FMOVS F2, 0(R5)
+	FMOVS F2, 0(R8)
 	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
-	ADD $4, R5, R5
+	ADD $4, R8, R8
 
 piece10:
-	TST $1, R7
+	TST $1, R6
 	BEQ piece11
-	VST1 V2.H[0], (R5)
+	VST1 V2.H[0], (R8)
 
 piece11:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func float32ToUint32NEON(a *Args)
 TEXT ·float32ToUint32NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $2, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V0.S4]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F0, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $16, R7
+	CMP $16, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVQ 0(R6), F0
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F1
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F2
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F3
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
 	WORD $0x6ea1b800 // fcvtzu v0.4s, v0.4s
 	WORD $0x6ea1b821 // fcvtzu v1.4s, v1.4s
 	WORD $0x6ea1b842 // fcvtzu v2.4s, v2.4s
 	WORD $0x6ea1b863 // fcvtzu v3.4s, v3.4s
-	FMOVQ F0, 0(R5)
-	FMOVQ F1, 16(R5)
-	FMOVQ F2, 32(R5)
-	FMOVQ F3, 48(R5)
-	ADD $64, R5, R5
-	ADD $-16, R7, R7
-	CMP $16, R7
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop3
 
 endif4:
-	CMP $4, R7
+	CMP $4, R6
 	BLT endif5
 
 loop6:
-	FMOVQ 0(R6), F0
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
 	WORD $0x6ea1b800 // fcvtzu v0.4s, v0.4s
-	FMOVQ F0, 0(R5)
-	ADD $16, R5, R5
-	ADD $-4, R7, R7
-	CMP $4, R7
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $2, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $4, R6, R6
+	SUB $4, R8, R8
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R6), V0.S[0]
+	VLD1 (R8), V0.S[0]
 
 piece8:
-	TST $2, R7
+	TST $2, R6
 	BEQ piece9
-	SUB $8, R6, R6
+	SUB $8, R8, R8
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R6), V0.D[0]
+	VLD1 (R8), V0.D[0]
 
 piece9:
 	WORD $0x6ea1b800 // fcvtzu v0.4s, v0.4s
-	TST $2, R7
+	MOVD R1, R8
+	TST $2, R6
 	BEQ piece10
-	FMOVD F0, 0(R5)
+	FMOVD F0, 0(R8)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R5, R5
+	ADD $8, R8, R8
 
 piece10:
-	TST $1, R7
+	TST $1, R6
 	BEQ piece11
-	FMOVS F0, 0(R5)
+	FMOVS F0, 0(R8)
 
 piece11:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func float32ToUint64NEON(a *Args)
 TEXT ·float32ToUint64NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $1, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V0.S4]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F0, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $8, R7
+	CMP $8, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVD 0(R6), F0
-	ADD R1, R6, R6
-	FMOVD 0(R6), F1
-	ADD R1, R6, R6
-	FMOVD 0(R6), F2
-	ADD R1, R6, R6
-	FMOVD 0(R6), F3
-	ADD R1, R6, R6
+	FMOVD 0(R2), F0
+	ADD R3, R2, R2
+	FMOVD 0(R2), F1
+	ADD R3, R2, R2
+	FMOVD 0(R2), F2
+	ADD R3, R2, R2
+	FMOVD 0(R2), F3
+	ADD R3, R2, R2
 	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
 	WORD $0x6ee1b800 // fcvtzu v0.2d, v0.2d
 	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
@@ -5095,59 +5611,58 @@ loop3:
 	WORD $0x6ee1b842 // fcvtzu v2.2d, v2.2d
 	WORD $0x0e617863 // fcvtl v3.2d, v3.2s
 	WORD $0x6ee1b863 // fcvtzu v3.2d, v3.2d
-	FMOVQ F0, 0(R5)
-	FMOVQ F1, 16(R5)
-	FMOVQ F2, 32(R5)
-	FMOVQ F3, 48(R5)
-	ADD $64, R5, R5
-	ADD $-8, R7, R7
-	CMP $8, R7
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop3
 
 endif4:
-	CMP $2, R7
+	CMP $2, R6
 	BLT endif5
 
 loop6:
-	FMOVD 0(R6), F0
-	ADD R1, R6, R6
+	FMOVD 0(R2), F0
+	ADD R3, R2, R2
 	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
 	WORD $0x6ee1b800 // fcvtzu v0.2d, v0.2d
-	FMOVQ F0, 0(R5)
-	ADD $16, R5, R5
-	ADD $-2, R7, R7
-	CMP $2, R7
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $2, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $4, R6, R6
+	SUB $4, R8, R8
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R6), V0.S[0]
+	VLD1 (R8), V0.S[0]
 
 piece8:
 	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
 	WORD $0x6ee1b800 // fcvtzu v0.2d, v0.2d
-	TST $1, R7
+	TST $1, R6
 	BEQ piece9
-	FMOVD F0, 0(R5)
+	FMOVD F0, 0(R1)
 
 piece9:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func float64ToBoolNEON(a *Args)
@@ -5155,40 +5670,52 @@ TEXT ·float64ToBoolNEON(SB), NOSPLIT, $32-8
 	VMOVI $0, V0.B16
 	VMOVQ $0x0000000000000001, $0x0000000000000001, V1
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $1, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $2, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V2.D2]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F2, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V2.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F2, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $8, R7
+	CMP $8, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVQ 0(R6), F2
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F3
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F4
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F5
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F5
+	ADD R3, R2, R2
 	WORD $0x4e62e402 // fcmeq v2.2d, v0.2d, v2.2d
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
 	WORD $0x4e63e403 // fcmeq v3.2d, v0.2d, v3.2d
@@ -5213,48 +5740,48 @@ loop3:
 	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
 	WORD $0x0e6128a5 // xtn v5.4h, v5.4s
 	WORD $0x0e2128a5 // xtn v5.8b, v5.8h
-	VST1 V2.H[0], (R5)
-	ADD $2, R5, R8
+	VST1 V2.H[0], (R1)
+	ADD $2, R1, R8
 	VST1 V3.H[0], (R8)
-	ADD $4, R5, R8
+	ADD $4, R1, R8
 	VST1 V4.H[0], (R8)
-	ADD $6, R5, R8
+	ADD $6, R1, R8
 	VST1 V5.H[0], (R8)
-	ADD $8, R5, R5
-	ADD $-8, R7, R7
-	CMP $8, R7
+	ADD $8, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop3
 
 endif4:
-	CMP $2, R7
+	CMP $2, R6
 	BLT endif5
 
 loop6:
-	FMOVQ 0(R6), F2
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
 	WORD $0x4e62e402 // fcmeq v2.2d, v0.2d, v2.2d
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
 	WORD $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
 	WORD $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	VST1 V2.H[0], (R5)
-	ADD $2, R5, R5
-	ADD $-2, R7, R7
-	CMP $2, R7
+	VST1 V2.H[0], (R1)
+	ADD $2, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V2.B16
-	LSL $3, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $3, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $8, R6, R6
+	SUB $8, R8, R8
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R6), V2.D[0]
+	VLD1 (R8), V2.D[0]
 
 piece8:
 	WORD $0x4e62e402 // fcmeq v2.2d, v0.2d, v2.2d
@@ -5263,114 +5790,124 @@ piece8:
 	WORD $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	TST $1, R7
+	TST $1, R6
 	BEQ piece9
-	VST1 V2.B[0], (R5)
+	VST1 V2.B[0], (R1)
 
 piece9:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func float64ToFloat32NEON(a *Args)
 TEXT ·float64ToFloat32NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $1, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $8, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V0.D2]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F0, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $8, R7
+	CMP $8, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVQ 0(R6), F0
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F1
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F2
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F3
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
 	WORD $0x0e616800 // fcvtn v0.2s, v0.2d
 	WORD $0x0e616821 // fcvtn v1.2s, v1.2d
 	WORD $0x0e616842 // fcvtn v2.2s, v2.2d
 	WORD $0x0e616863 // fcvtn v3.2s, v3.2d
-	FMOVD F0, 0(R5)
-	FMOVD F1, 8(R5)
-	FMOVD F2, 16(R5)
-	FMOVD F3, 24(R5)
-	ADD $32, R5, R5
-	ADD $-8, R7, R7
-	CMP $8, R7
+	FMOVD F0, 0(R1)
+	FMOVD F1, 8(R1)
+	FMOVD F2, 16(R1)
+	FMOVD F3, 24(R1)
+	ADD $32, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop3
 
 endif4:
-	CMP $2, R7
+	CMP $2, R6
 	BLT endif5
 
 loop6:
-	FMOVQ 0(R6), F0
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
 	WORD $0x0e616800 // fcvtn v0.2s, v0.2d
-	FMOVD F0, 0(R5)
-	ADD $8, R5, R5
-	ADD $-2, R7, R7
-	CMP $2, R7
+	FMOVD F0, 0(R1)
+	ADD $8, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $3, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $3, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $8, R6, R6
+	SUB $8, R8, R8
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R6), V0.D[0]
+	VLD1 (R8), V0.D[0]
 
 piece8:
 	WORD $0x0e616800 // fcvtn v0.2s, v0.2d
-	TST $1, R7
+	TST $1, R6
 	BEQ piece9
-	FMOVS F0, 0(R5)
+	FMOVS F0, 0(R1)
 
 piece9:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func float64ToUint8NEON(a *Args)
@@ -5378,40 +5915,52 @@ TEXT ·float64ToUint8NEON(SB), NOSPLIT, $32-8
 	VMOVI $0, V0.B16
 	VMOVQ $0x406fe00000000000, $0x406fe00000000000, V1
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $1, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $2, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V2.D2]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F2, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V2.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F2, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $8, R7
+	CMP $8, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVQ 0(R6), F2
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F3
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F4
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F5
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F5
+	ADD R3, R2, R2
 	WORD $0x4e62e446 // fcmeq v6.2d, v2.2d, v2.2d
 	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
 	WORD $0x4e63e467 // fcmeq v7.2d, v3.2d, v3.2d
@@ -5448,25 +5997,25 @@ loop3:
 	WORD $0x0e212884 // xtn v4.8b, v4.8h
 	WORD $0x0e6128a5 // xtn v5.4h, v5.4s
 	WORD $0x0e2128a5 // xtn v5.8b, v5.8h
-	VST1 V2.H[0], (R5)
-	ADD $2, R5, R8
+	VST1 V2.H[0], (R1)
+	ADD $2, R1, R8
 	VST1 V3.H[0], (R8)
-	ADD $4, R5, R8
+	ADD $4, R1, R8
 	VST1 V4.H[0], (R8)
-	ADD $6, R5, R8
+	ADD $6, R1, R8
 	VST1 V5.H[0], (R8)
-	ADD $8, R5, R5
-	ADD $-8, R7, R7
-	CMP $8, R7
+	ADD $8, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop3
 
 endif4:
-	CMP $2, R7
+	CMP $2, R6
 	BLT endif5
 
 loop6:
-	FMOVQ 0(R6), F2
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
 	WORD $0x4e62e443 // fcmeq v3.2d, v2.2d, v2.2d
 	WORD $0x6e205863 // mvn v3.16b, v3.16b
 	WORD $0x6ea31c02 // bit v2.16b, v0.16b, v3.16b
@@ -5476,23 +6025,23 @@ loop6:
 	WORD $0x0ea14842 // sqxtn v2.2s, v2.2d
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	VST1 V2.H[0], (R5)
-	ADD $2, R5, R5
-	ADD $-2, R7, R7
-	CMP $2, R7
+	VST1 V2.H[0], (R1)
+	ADD $2, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V2.B16
-	LSL $3, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $3, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $8, R6, R6
+	SUB $8, R8, R8
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R6), V2.D[0]
+	VLD1 (R8), V2.D[0]
 
 piece8:
 	WORD $0x4e62e443 // fcmeq v3.2d, v2.2d, v2.2d
@@ -5504,59 +6053,70 @@ piece8:
 	WORD $0x0ea14842 // sqxtn v2.2s, v2.2d
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	TST $1, R7
+	TST $1, R6
 	BEQ piece9
-	VST1 V2.B[0], (R5)
+	VST1 V2.B[0], (R1)
 
 piece9:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func float64ToInt32NEON(a *Args)
 TEXT ·float64ToInt32NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $1, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $8, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V0.D2]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F0, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $8, R7
+	CMP $8, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVQ 0(R6), F0
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F1
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F2
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F3
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
 	WORD $0x4ee1b800 // fcvtzs v0.2d, v0.2d
 	WORD $0x0ea14800 // sqxtn v0.2s, v0.2d
 	WORD $0x4ee1b821 // fcvtzs v1.2d, v1.2d
@@ -5565,555 +6125,611 @@ loop3:
 	WORD $0x0ea14842 // sqxtn v2.2s, v2.2d
 	WORD $0x4ee1b863 // fcvtzs v3.2d, v3.2d
 	WORD $0x0ea14863 // sqxtn v3.2s, v3.2d
-	FMOVD F0, 0(R5)
-	FMOVD F1, 8(R5)
-	FMOVD F2, 16(R5)
-	FMOVD F3, 24(R5)
-	ADD $32, R5, R5
-	ADD $-8, R7, R7
-	CMP $8, R7
+	FMOVD F0, 0(R1)
+	FMOVD F1, 8(R1)
+	FMOVD F2, 16(R1)
+	FMOVD F3, 24(R1)
+	ADD $32, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop3
 
 endif4:
-	CMP $2, R7
+	CMP $2, R6
 	BLT endif5
 
 loop6:
-	FMOVQ 0(R6), F0
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
 	WORD $0x4ee1b800 // fcvtzs v0.2d, v0.2d
 	WORD $0x0ea14800 // sqxtn v0.2s, v0.2d
-	FMOVD F0, 0(R5)
-	ADD $8, R5, R5
-	ADD $-2, R7, R7
-	CMP $2, R7
+	FMOVD F0, 0(R1)
+	ADD $8, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $3, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $3, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $8, R6, R6
+	SUB $8, R8, R8
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R6), V0.D[0]
+	VLD1 (R8), V0.D[0]
 
 piece8:
 	WORD $0x4ee1b800 // fcvtzs v0.2d, v0.2d
 	WORD $0x0ea14800 // sqxtn v0.2s, v0.2d
-	TST $1, R7
+	TST $1, R6
 	BEQ piece9
-	FMOVS F0, 0(R5)
+	FMOVS F0, 0(R1)
 
 piece9:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func float64ToInt64NEON(a *Args)
 TEXT ·float64ToInt64NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $1, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V0.D2]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F0, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $8, R7
+	CMP $8, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVQ 0(R6), F0
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F1
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F2
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F3
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
 	WORD $0x4ee1b800 // fcvtzs v0.2d, v0.2d
 	WORD $0x4ee1b821 // fcvtzs v1.2d, v1.2d
 	WORD $0x4ee1b842 // fcvtzs v2.2d, v2.2d
 	WORD $0x4ee1b863 // fcvtzs v3.2d, v3.2d
-	FMOVQ F0, 0(R5)
-	FMOVQ F1, 16(R5)
-	FMOVQ F2, 32(R5)
-	FMOVQ F3, 48(R5)
-	ADD $64, R5, R5
-	ADD $-8, R7, R7
-	CMP $8, R7
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop3
 
 endif4:
-	CMP $2, R7
+	CMP $2, R6
 	BLT endif5
 
 loop6:
-	FMOVQ 0(R6), F0
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
 	WORD $0x4ee1b800 // fcvtzs v0.2d, v0.2d
-	FMOVQ F0, 0(R5)
-	ADD $16, R5, R5
-	ADD $-2, R7, R7
-	CMP $2, R7
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $3, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $3, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $8, R6, R6
+	SUB $8, R8, R8
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R6), V0.D[0]
+	VLD1 (R8), V0.D[0]
 
 piece8:
 	WORD $0x4ee1b800 // fcvtzs v0.2d, v0.2d
-	TST $1, R7
+	TST $1, R6
 	BEQ piece9
-	FMOVD F0, 0(R5)
+	FMOVD F0, 0(R1)
 
 piece9:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func complex32ToComplex64NEON(a *Args)
 TEXT ·complex32ToComplex64NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $1, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $1, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $1, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V0.S4]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F0, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $1, R7, R7
-	CMP $16, R7
+	CMP $16, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVD 0(R6), F0
-	ADD R1, R6, R6
-	FMOVD 0(R6), F1
-	ADD R1, R6, R6
-	FMOVD 0(R6), F2
-	ADD R1, R6, R6
-	FMOVD 0(R6), F3
-	ADD R1, R6, R6
+	FMOVD 0(R2), F0
+	ADD R3, R2, R2
+	FMOVD 0(R2), F1
+	ADD R3, R2, R2
+	FMOVD 0(R2), F2
+	ADD R3, R2, R2
+	FMOVD 0(R2), F3
+	ADD R3, R2, R2
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
 	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
-	FMOVQ F0, 0(R5)
-	FMOVQ F1, 16(R5)
-	FMOVQ F2, 32(R5)
-	FMOVQ F3, 48(R5)
-	ADD $64, R5, R5
-	ADD $-16, R7, R7
-	CMP $16, R7
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop3
 
 endif4:
-	CMP $4, R7
+	CMP $4, R6
 	BLT endif5
 
 loop6:
-	FMOVD 0(R6), F0
-	ADD R1, R6, R6
+	FMOVD 0(R2), F0
+	ADD R3, R2, R2
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
-	FMOVQ F0, 0(R5)
-	ADD $16, R5, R5
-	ADD $-4, R7, R7
-	CMP $4, R7
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $1, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $1, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $2, R6, R6
+	SUB $2, R8, R8
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R6), V0.H[0]
+	VLD1 (R8), V0.H[0]
 
 piece8:
-	TST $2, R7
+	TST $2, R6
 	BEQ piece9
-	SUB $4, R6, R6
+	SUB $4, R8, R8
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R6), V0.S[0]
+	VLD1 (R8), V0.S[0]
 
 piece9:
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
-	TST $2, R7
+	MOVD R1, R8
+	TST $2, R6
 	BEQ piece10
-	FMOVD F0, 0(R5)
+	FMOVD F0, 0(R8)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R5, R5
+	ADD $8, R8, R8
 
 piece10:
-	TST $1, R7
+	TST $1, R6
 	BEQ piece11
-	FMOVS F0, 0(R5)
+	FMOVS F0, 0(R8)
 
 piece11:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func complex64ToComplex32NEON(a *Args)
 TEXT ·complex64ToComplex32NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $1, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $1, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $8, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $1, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V0.D2]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F0, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $1, R7, R7
-	CMP $16, R7
+	CMP $16, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVQ 0(R6), F0
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F1
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F2
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F3
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
 	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
 	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
 	WORD $0x0e216863 // fcvtn v3.4h, v3.4s
-	FMOVD F0, 0(R5)
-	FMOVD F1, 8(R5)
-	FMOVD F2, 16(R5)
-	FMOVD F3, 24(R5)
-	ADD $32, R5, R5
-	ADD $-16, R7, R7
-	CMP $16, R7
+	FMOVD F0, 0(R1)
+	FMOVD F1, 8(R1)
+	FMOVD F2, 16(R1)
+	FMOVD F3, 24(R1)
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop3
 
 endif4:
-	CMP $4, R7
+	CMP $4, R6
 	BLT endif5
 
 loop6:
-	FMOVQ 0(R6), F0
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
-	FMOVD F0, 0(R5)
-	ADD $8, R5, R5
-	ADD $-4, R7, R7
-	CMP $4, R7
+	FMOVD F0, 0(R1)
+	ADD $8, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $2, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $4, R6, R6
+	SUB $4, R8, R8
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R6), V0.S[0]
+	VLD1 (R8), V0.S[0]
 
 piece8:
-	TST $2, R7
+	TST $2, R6
 	BEQ piece9
-	SUB $8, R6, R6
+	SUB $8, R8, R8
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R6), V0.D[0]
+	VLD1 (R8), V0.D[0]
 
 piece9:
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
-	TST $2, R7
+	MOVD R1, R8
+	TST $2, R6
 	BEQ piece10
-	FMOVS F0, 0(R5)
+	FMOVS F0, 0(R8)
 	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
-	ADD $4, R5, R5
+	ADD $4, R8, R8
 
 piece10:
-	TST $1, R7
+	TST $1, R6
 	BEQ piece11
-	VST1 V0.H[0], (R5)
+	VST1 V0.H[0], (R8)
 
 piece11:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func complex64ToComplex128NEON(a *Args)
 TEXT ·complex64ToComplex128NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $0, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $0, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $1, R5, R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $1, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V0.D2]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F0, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $1, R7, R7
-	CMP $8, R7
+	CMP $8, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVD 0(R6), F0
-	ADD R1, R6, R6
-	FMOVD 0(R6), F1
-	ADD R1, R6, R6
-	FMOVD 0(R6), F2
-	ADD R1, R6, R6
-	FMOVD 0(R6), F3
-	ADD R1, R6, R6
+	FMOVD 0(R2), F0
+	ADD R3, R2, R2
+	FMOVD 0(R2), F1
+	ADD R3, R2, R2
+	FMOVD 0(R2), F2
+	ADD R3, R2, R2
+	FMOVD 0(R2), F3
+	ADD R3, R2, R2
 	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
 	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
 	WORD $0x0e617842 // fcvtl v2.2d, v2.2s
 	WORD $0x0e617863 // fcvtl v3.2d, v3.2s
-	FMOVQ F0, 0(R5)
-	FMOVQ F1, 16(R5)
-	FMOVQ F2, 32(R5)
-	FMOVQ F3, 48(R5)
-	ADD $64, R5, R5
-	ADD $-8, R7, R7
-	CMP $8, R7
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop3
 
 endif4:
-	CMP $2, R7
+	CMP $2, R6
 	BLT endif5
 
 loop6:
-	FMOVD 0(R6), F0
-	ADD R1, R6, R6
+	FMOVD 0(R2), F0
+	ADD R3, R2, R2
 	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
-	FMOVQ F0, 0(R5)
-	ADD $16, R5, R5
-	ADD $-2, R7, R7
-	CMP $2, R7
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $2, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $4, R6, R6
+	SUB $4, R8, R8
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R6), V0.S[0]
+	VLD1 (R8), V0.S[0]
 
 piece8:
 	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
-	TST $1, R7
+	TST $1, R6
 	BEQ piece9
-	FMOVD F0, 0(R5)
+	FMOVD F0, 0(R1)
 
 piece9:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func complex128ToComplex64NEON(a *Args)
 TEXT ·complex128ToComplex64NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $0, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $0, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $1, R5, R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $8, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $1, R6, R6
+	CMP $0, R3
 	BNE endif2
-	FMOVQ 0(R6), F0
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F0, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	FMOVQ 0(R8), F0
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $1, R7, R7
-	CMP $8, R7
+	CMP $8, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVQ 0(R6), F0
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F1
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F2
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F3
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
 	WORD $0x0e616800 // fcvtn v0.2s, v0.2d
 	WORD $0x0e616821 // fcvtn v1.2s, v1.2d
 	WORD $0x0e616842 // fcvtn v2.2s, v2.2d
 	WORD $0x0e616863 // fcvtn v3.2s, v3.2d
-	FMOVD F0, 0(R5)
-	FMOVD F1, 8(R5)
-	FMOVD F2, 16(R5)
-	FMOVD F3, 24(R5)
-	ADD $32, R5, R5
-	ADD $-8, R7, R7
-	CMP $8, R7
+	FMOVD F0, 0(R1)
+	FMOVD F1, 8(R1)
+	FMOVD F2, 16(R1)
+	FMOVD F3, 24(R1)
+	ADD $32, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop3
 
 endif4:
-	CMP $2, R7
+	CMP $2, R6
 	BLT endif5
 
 loop6:
-	FMOVQ 0(R6), F0
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
 	WORD $0x0e616800 // fcvtn v0.2s, v0.2d
-	FMOVD F0, 0(R5)
-	ADD $8, R5, R5
-	ADD $-2, R7, R7
-	CMP $2, R7
+	FMOVD F0, 0(R1)
+	ADD $8, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $3, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $3, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $8, R6, R6
+	SUB $8, R8, R8
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R6), V0.D[0]
+	VLD1 (R8), V0.D[0]
 
 piece8:
 	WORD $0x0e616800 // fcvtn v0.2s, v0.2d
-	TST $1, R7
+	TST $1, R6
 	BEQ piece9
-	FMOVS F0, 0(R5)
+	FMOVS F0, 0(R1)
 
 piece9:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET

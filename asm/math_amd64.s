@@ -11,39 +11,49 @@ TEXT ·expFloat32AVX2(SB), NOSPLIT, $64-8
 	VBROADCASTSS bits_42ad496b<>+0(SB), Y1
 	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y2
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x03, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R8), Y3
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y3, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y3
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y3, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS      (R8), Y3
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y4
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y5
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y6
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Y3
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y4
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y5
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y6
+	ADDQ         DX, CX
 	VANDNPS      Y3, Y0, Y7
 	VANDNPS      Y4, Y0, Y8
 	VANDNPS      Y5, Y0, Y9
@@ -247,33 +257,33 @@ endif5:
 	MOVQ     112(AX), R10
 	SUBQ     $+1, R10
 	ORQ      $+63, R10
-	TESTQ    R10, DI
+	TESTQ    R10, BX
 	JNE      endif8
-	VMOVNTPS Y7, (DI)
-	VMOVNTPS Y3, 32(DI)
-	VMOVNTPS Y4, 64(DI)
-	VMOVNTPS Y5, 96(DI)
+	VMOVNTPS Y7, (BX)
+	VMOVNTPS Y3, 32(BX)
+	VMOVNTPS Y4, 64(BX)
+	VMOVNTPS Y5, 96(BX)
 	JMP      endif7
 
 endif8:
-	VMOVUPS Y7, (DI)
-	VMOVUPS Y3, 32(DI)
-	VMOVUPS Y4, 64(DI)
-	VMOVUPS Y5, 96(DI)
+	VMOVUPS Y7, (BX)
+	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, 64(BX)
+	VMOVUPS Y5, 96(BX)
 
 endif7:
-	ADDQ $+128, DI
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif9
 
 loop10:
-	VMOVUPS      (R8), Y3
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Y3
+	ADDQ         DX, CX
 	VANDNPS      Y3, Y0, Y4
 	VCMPPS       $0x11, Y4, Y1, Y4
 	VPTEST       Y4, Y4
@@ -332,20 +342,20 @@ endif12:
 	VFMADD231PS  Y3, Y5, Y4
 
 endif11:
-	VMOVUPS Y4, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
+	VMOVUPS Y4, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
 	JGE     loop10
 
 endif9:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif13
-	VMOVQ        R9, X3
+	VMOVQ        DI, X3
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
 	VPCMPGTD     Y4, Y3, Y4
-	VMASKMOVPS   (R8), Y4, Y3
+	VMASKMOVPS   (CX), Y4, Y3
 	VANDNPS      Y3, Y0, Y5
 	VCMPPS       $0x11, Y5, Y1, Y5
 	VPTEST       Y5, Y5
@@ -404,16 +414,15 @@ endif15:
 	VFMADD231PS  Y3, Y6, Y5
 
 endif14:
-	VMASKMOVPS Y5, Y4, (DI)
+	VMASKMOVPS Y5, Y4, (BX)
 
 endif13:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -469,39 +478,49 @@ TEXT ·expFloat64AVX2(SB), NOSPLIT, $64-8
 	VPBROADCASTQ bits_40861da04cbafe44<>+0(SB), Y1
 	VPBROADCASTQ bits_3ff71547652b82fe<>+0(SB), Y2
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x02, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x02, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTQ (R8), Y3
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y3, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y3
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y3, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+16
+	CMPQ    DI, $+16
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS      (R8), Y3
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y4
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y5
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y6
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Y3
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y4
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y5
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y6
+	ADDQ         DX, CX
 	VANDNPS      Y3, Y0, Y7
 	VANDNPS      Y4, Y0, Y8
 	VANDNPS      Y5, Y0, Y9
@@ -800,33 +819,33 @@ endif5:
 	MOVQ     112(AX), R10
 	SUBQ     $+1, R10
 	ORQ      $+63, R10
-	TESTQ    R10, DI
+	TESTQ    R10, BX
 	JNE      endif8
-	VMOVNTPS Y7, (DI)
-	VMOVNTPS Y3, 32(DI)
-	VMOVNTPS Y4, 64(DI)
-	VMOVNTPS Y5, 96(DI)
+	VMOVNTPS Y7, (BX)
+	VMOVNTPS Y3, 32(BX)
+	VMOVNTPS Y4, 64(BX)
+	VMOVNTPS Y5, 96(BX)
 	JMP      endif7
 
 endif8:
-	VMOVUPS Y7, (DI)
-	VMOVUPS Y3, 32(DI)
-	VMOVUPS Y4, 64(DI)
-	VMOVUPS Y5, 96(DI)
+	VMOVUPS Y7, (BX)
+	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, 64(BX)
+	VMOVUPS Y5, 96(BX)
 
 endif7:
-	ADDQ $+128, DI
-	ADDQ $-16, R9
-	CMPQ R9, $+16
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+4
+	CMPQ DI, $+4
 	JLT  endif9
 
 loop10:
-	VMOVUPS      (R8), Y3
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Y3
+	ADDQ         DX, CX
 	VANDNPS      Y3, Y0, Y4
 	VCMPPD       $0x11, Y4, Y1, Y4
 	VPTEST       Y4, Y4
@@ -915,20 +934,20 @@ endif12:
 	VFMADD231PD  Y3, Y5, Y4
 
 endif11:
-	VMOVUPS Y4, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $-4, R9
-	CMPQ    R9, $+4
+	VMOVUPS Y4, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
 	JGE     loop10
 
 endif9:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif13
-	VMOVQ        R9, X3
+	VMOVQ        DI, X3
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y4
 	VPCMPGTD     Y4, Y3, Y4
-	VMASKMOVPS   (R8), Y4, Y3
+	VMASKMOVPS   (CX), Y4, Y3
 	VANDNPS      Y3, Y0, Y5
 	VCMPPD       $0x11, Y5, Y1, Y5
 	VPTEST       Y5, Y5
@@ -1017,16 +1036,15 @@ endif15:
 	VFMADD231PD  Y3, Y6, Y5
 
 endif14:
-	VMASKMOVPS Y5, Y4, (DI)
+	VMASKMOVPS Y5, Y4, (BX)
 
 endif13:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -1107,39 +1125,54 @@ TEXT ·expFloat32AVX512(SB), NOSPLIT, $128-8
 	VMOVUPS      table_0a9be347c036<>+0(SB), Z8
 	VMOVUPS      table_1f568c384ce1<>+0(SB), Z9
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x04, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         (AX), SI
+	ANDQ         $+15, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R8), Z10
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z10, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z10
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z10, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+64
+	CMPQ    DI, $+64
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS      (R8), Z10
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Z11
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Z12
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Z13
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Z10
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z11
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z12
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z13
+	ADDQ         DX, CX
 	VMAXPS       Z10, Z0, Z10
 	VMAXPS       Z11, Z0, Z11
 	VMAXPS       Z12, Z0, Z12
@@ -1195,33 +1228,33 @@ loop3:
 	MOVQ         112(AX), R10
 	SUBQ         $+1, R10
 	ORQ          $+63, R10
-	TESTQ        R10, DI
+	TESTQ        R10, BX
 	JNE          endif6
-	VMOVNTPS     Z18, (DI)
-	VMOVNTPS     Z19, 64(DI)
-	VMOVNTPS     Z20, 128(DI)
-	VMOVNTPS     Z21, 192(DI)
+	VMOVNTPS     Z18, (BX)
+	VMOVNTPS     Z19, 64(BX)
+	VMOVNTPS     Z20, 128(BX)
+	VMOVNTPS     Z21, 192(BX)
 	JMP          endif5
 
 endif6:
-	VMOVUPS Z18, (DI)
-	VMOVUPS Z19, 64(DI)
-	VMOVUPS Z20, 128(DI)
-	VMOVUPS Z21, 192(DI)
+	VMOVUPS Z18, (BX)
+	VMOVUPS Z19, 64(BX)
+	VMOVUPS Z20, 128(BX)
+	VMOVUPS Z21, 192(BX)
 
 endif5:
-	ADDQ $+256, DI
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+16
+	CMPQ DI, $+16
 	JLT  endif7
 
 loop8:
-	VMOVUPS      (R8), Z10
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Z10
+	ADDQ         DX, CX
 	VMAXPS       Z10, Z0, Z10
 	VMINPS       Z10, Z1, Z10
 	VMOVAPS      Z3, Z11
@@ -1235,19 +1268,16 @@ loop8:
 	VPERMI2D     Z9, Z8, Z11
 	VFMADD213PS  Z11, Z13, Z11
 	VSCALEFPS    Z12, Z11, Z12
-	VMOVUPS      Z12, (DI)
-	ADDQ         $+64, DI
-	ADDQ         $-16, R9
-	CMPQ         R9, $+16
+	VMOVUPS      Z12, (BX)
+	ADDQ         $+64, BX
+	ADDQ         $-16, DI
+	CMPQ         DI, $+16
 	JGE          loop8
 
 endif7:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif9
-	MOVQ         $-1, R10
-	BZHIQ        R9, R10, R9
-	KMOVQ        R9, K1
-	VMOVDQU32.Z  (R8), K1, Z10
+	VMOVDQU32.Z  (CX), K1, Z10
 	VMAXPS       Z10, Z0, Z10
 	VMINPS       Z10, Z1, Z10
 	VMOVAPS      Z3, Z11
@@ -1261,16 +1291,15 @@ endif7:
 	VPERMI2D     Z9, Z8, Z11
 	VFMADD213PS  Z11, Z13, Z11
 	VSCALEFPS    Z12, Z11, Z12
-	VMOVDQU32    Z12, K1, (DI)
+	VMOVDQU32    Z12, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -1321,39 +1350,54 @@ TEXT ·expFloat64AVX512(SB), NOSPLIT, $128-8
 	VMOVUPS      table_8d03aa0f016b<>+0(SB), Z12
 	VMOVUPS      table_d6fa4b7ab05f<>+0(SB), Z13
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x03, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         (AX), SI
+	ANDQ         $+7, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTQ (R8), Z14
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z14, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z14
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z14, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS      (R8), Z14
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Z15
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Z16
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Z17
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Z14
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z15
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z16
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z17
+	ADDQ         DX, CX
 	VMAXPD       Z14, Z0, Z14
 	VMAXPD       Z15, Z0, Z15
 	VMAXPD       Z16, Z0, Z16
@@ -1425,33 +1469,33 @@ loop3:
 	MOVQ         112(AX), R10
 	SUBQ         $+1, R10
 	ORQ          $+63, R10
-	TESTQ        R10, DI
+	TESTQ        R10, BX
 	JNE          endif6
-	VMOVNTPS     Z22, (DI)
-	VMOVNTPS     Z23, 64(DI)
-	VMOVNTPS     Z24, 128(DI)
-	VMOVNTPS     Z25, 192(DI)
+	VMOVNTPS     Z22, (BX)
+	VMOVNTPS     Z23, 64(BX)
+	VMOVNTPS     Z24, 128(BX)
+	VMOVNTPS     Z25, 192(BX)
 	JMP          endif5
 
 endif6:
-	VMOVUPS Z22, (DI)
-	VMOVUPS Z23, 64(DI)
-	VMOVUPS Z24, 128(DI)
-	VMOVUPS Z25, 192(DI)
+	VMOVUPS Z22, (BX)
+	VMOVUPS Z23, 64(BX)
+	VMOVUPS Z24, 128(BX)
+	VMOVUPS Z25, 192(BX)
 
 endif5:
-	ADDQ $+256, DI
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+256, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif7
 
 loop8:
-	VMOVUPS      (R8), Z14
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Z14
+	ADDQ         DX, CX
 	VMAXPD       Z14, Z0, Z14
 	VMINPD       Z14, Z1, Z14
 	VMOVAPS      Z3, Z15
@@ -1469,19 +1513,16 @@ loop8:
 	VPERMI2Q     Z13, Z12, Z15
 	VFMADD213PD  Z15, Z17, Z15
 	VSCALEFPD    Z16, Z15, Z16
-	VMOVUPS      Z16, (DI)
-	ADDQ         $+64, DI
-	ADDQ         $-8, R9
-	CMPQ         R9, $+8
+	VMOVUPS      Z16, (BX)
+	ADDQ         $+64, BX
+	ADDQ         $-8, DI
+	CMPQ         DI, $+8
 	JGE          loop8
 
 endif7:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif9
-	MOVQ         $-1, R10
-	BZHIQ        R9, R10, R9
-	KMOVQ        R9, K1
-	VMOVDQU64.Z  (R8), K1, Z14
+	VMOVDQU64.Z  (CX), K1, Z14
 	VMAXPD       Z14, Z0, Z14
 	VMINPD       Z14, Z1, Z14
 	VMOVAPS      Z3, Z15
@@ -1499,16 +1540,15 @@ endif7:
 	VPERMI2Q     Z13, Z12, Z15
 	VFMADD213PD  Z15, Z17, Z15
 	VSCALEFPD    Z16, Z15, Z16
-	VMOVDQU64    Z16, K1, (DI)
+	VMOVDQU64    Z16, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -1561,35 +1601,45 @@ TEXT ·expm1Float32AVX2(SB), NOSPLIT, $64-8
 	VBROADCASTSS bits_c1902cb3<>+0(SB), Y2
 	VBROADCASTSS bits_42b17228<>+0(SB), Y3
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x03, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R8), Y4
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y4, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y4
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y4, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+16
+	CMPQ    DI, $+16
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS      (R8), Y4
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y5
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Y4
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y5
+	ADDQ         DX, CX
 	VANDNPS      Y4, Y0, Y6
 	VANDNPS      Y5, Y0, Y7
 	VCMPPS       $0x11, Y1, Y6, Y6
@@ -1647,29 +1697,29 @@ loop3:
 	MOVQ         112(AX), R10
 	SUBQ         $+1, R10
 	ORQ          $+63, R10
-	TESTQ        R10, DI
+	TESTQ        R10, BX
 	JNE          endif6
-	VMOVNTPS     Y6, (DI)
-	VMOVNTPS     Y7, 32(DI)
+	VMOVNTPS     Y6, (BX)
+	VMOVNTPS     Y7, 32(BX)
 	JMP          endif5
 
 endif6:
-	VMOVUPS Y6, (DI)
-	VMOVUPS Y7, 32(DI)
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, 32(BX)
 
 endif5:
-	ADDQ $+64, DI
-	ADDQ $-16, R9
-	CMPQ R9, $+16
+	ADDQ $+64, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif7
 
 loop8:
-	VMOVUPS      (R8), Y4
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Y4
+	ADDQ         DX, CX
 	VANDNPS      Y4, Y0, Y5
 	VCMPPS       $0x11, Y1, Y5, Y5
 	VMAXPS       Y4, Y2, Y6
@@ -1702,20 +1752,20 @@ loop8:
 	VFMADD231PS  Y7, Y6, Y8
 	VADDPS       Y8, Y8, Y8
 	VBLENDVPS    Y5, Y4, Y8, Y5
-	VMOVUPS      Y5, (DI)
-	ADDQ         $+32, DI
-	ADDQ         $-8, R9
-	CMPQ         R9, $+8
+	VMOVUPS      Y5, (BX)
+	ADDQ         $+32, BX
+	ADDQ         $-8, DI
+	CMPQ         DI, $+8
 	JGE          loop8
 
 endif7:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif9
-	VMOVQ        R9, X4
+	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
 	VPCMPGTD     Y5, Y4, Y5
-	VMASKMOVPS   (R8), Y5, Y4
+	VMASKMOVPS   (CX), Y5, Y4
 	VANDNPS      Y4, Y0, Y6
 	VCMPPS       $0x11, Y1, Y6, Y6
 	VMAXPS       Y4, Y2, Y7
@@ -1748,16 +1798,15 @@ endif7:
 	VFMADD231PS  Y8, Y7, Y9
 	VADDPS       Y9, Y9, Y9
 	VBLENDVPS    Y6, Y4, Y9, Y6
-	VMASKMOVPS   Y6, Y5, (DI)
+	VMASKMOVPS   Y6, Y5, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -1796,35 +1845,45 @@ TEXT ·expm1Float64AVX2(SB), NOSPLIT, $64-8
 	VPBROADCASTQ bits_c0430fc1931f09c9<>+0(SB), Y2
 	VPBROADCASTQ bits_40862e44fefa39ef<>+0(SB), Y3
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x02, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x02, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTQ (R8), Y4
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y4, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y4
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y4, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+8
+	CMPQ    DI, $+8
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS      (R8), Y4
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Y5
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Y4
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y5
+	ADDQ         DX, CX
 	VANDNPS      Y4, Y0, Y6
 	VANDNPS      Y5, Y0, Y7
 	VCMPPD       $0x11, Y1, Y6, Y6
@@ -1897,29 +1956,29 @@ loop3:
 	MOVQ         112(AX), R10
 	SUBQ         $+1, R10
 	ORQ          $+63, R10
-	TESTQ        R10, DI
+	TESTQ        R10, BX
 	JNE          endif6
-	VMOVNTPS     Y6, (DI)
-	VMOVNTPS     Y7, 32(DI)
+	VMOVNTPS     Y6, (BX)
+	VMOVNTPS     Y7, 32(BX)
 	JMP          endif5
 
 endif6:
-	VMOVUPS Y6, (DI)
-	VMOVUPS Y7, 32(DI)
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, 32(BX)
 
 endif5:
-	ADDQ $+64, DI
-	ADDQ $-8, R9
-	CMPQ R9, $+8
+	ADDQ $+64, BX
+	ADDQ $-8, DI
+	CMPQ DI, $+8
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+4
+	CMPQ DI, $+4
 	JLT  endif7
 
 loop8:
-	VMOVUPS      (R8), Y4
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Y4
+	ADDQ         DX, CX
 	VANDNPS      Y4, Y0, Y5
 	VCMPPD       $0x11, Y1, Y5, Y5
 	VMAXPD       Y4, Y2, Y6
@@ -1962,20 +2021,20 @@ loop8:
 	VFMADD231PD  Y7, Y6, Y8
 	VADDPD       Y8, Y8, Y8
 	VBLENDVPS    Y5, Y4, Y8, Y5
-	VMOVUPS      Y5, (DI)
-	ADDQ         $+32, DI
-	ADDQ         $-4, R9
-	CMPQ         R9, $+4
+	VMOVUPS      Y5, (BX)
+	ADDQ         $+32, BX
+	ADDQ         $-4, DI
+	CMPQ         DI, $+4
 	JGE          loop8
 
 endif7:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif9
-	VMOVQ        R9, X4
+	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
 	VPCMPGTD     Y5, Y4, Y5
-	VMASKMOVPS   (R8), Y5, Y4
+	VMASKMOVPS   (CX), Y5, Y4
 	VANDNPS      Y4, Y0, Y6
 	VCMPPD       $0x11, Y1, Y6, Y6
 	VMAXPD       Y4, Y2, Y7
@@ -2018,16 +2077,15 @@ endif7:
 	VFMADD231PD  Y8, Y7, Y9
 	VADDPD       Y9, Y9, Y9
 	VBLENDVPS    Y6, Y4, Y9, Y6
-	VMASKMOVPS   Y6, Y5, (DI)
+	VMASKMOVPS   Y6, Y5, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -2086,47 +2144,62 @@ TEXT ·expm1Float32AVX512(SB), NOSPLIT, $128-8
 	VBROADCASTSS bits_3c0913e8<>+0(SB), Z10
 	VBROADCASTSS bits_3d2aab8f<>+0(SB), Z11
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x04, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         (AX), SI
+	ANDQ         $+15, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R8), Z12
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z12, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z12
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z12, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+64
+	CMPQ    DI, $+64
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS      (R8), Z12
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Z13
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Z14
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Z15
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Z12
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z13
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z14
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z15
+	ADDQ         DX, CX
 	VANDNPS      Z12, Z0, Z16
 	VANDNPS      Z13, Z0, Z17
 	VANDNPS      Z14, Z0, Z18
 	VANDNPS      Z15, Z0, Z19
-	VCMPPS       $0x11, Z1, Z16, K1
-	VCMPPS       $0x11, Z1, Z17, K2
-	VCMPPS       $0x11, Z1, Z18, K3
-	VCMPPS       $0x11, Z1, Z19, K4
+	VCMPPS       $0x11, Z1, Z16, K2
+	VCMPPS       $0x11, Z1, Z17, K3
+	VCMPPS       $0x11, Z1, Z18, K4
+	VCMPPS       $0x11, Z1, Z19, K5
 	VMAXPS       Z12, Z2, Z16
 	VMAXPS       Z13, Z2, Z17
 	VMAXPS       Z14, Z2, Z18
@@ -2205,77 +2278,40 @@ loop3:
 	VADDPS       Z25, Z25, Z25
 	VADDPS       Z26, Z26, Z26
 	VADDPS       Z27, Z27, Z27
-	VPBLENDMD    Z12, Z24, K1, Z12
-	VPBLENDMD    Z13, Z25, K2, Z13
-	VPBLENDMD    Z14, Z26, K3, Z14
-	VPBLENDMD    Z15, Z27, K4, Z15
+	VPBLENDMD    Z12, Z24, K2, Z12
+	VPBLENDMD    Z13, Z25, K3, Z13
+	VPBLENDMD    Z14, Z26, K4, Z14
+	VPBLENDMD    Z15, Z27, K5, Z15
 	MOVQ         112(AX), R10
 	SUBQ         $+1, R10
 	ORQ          $+63, R10
-	TESTQ        R10, DI
+	TESTQ        R10, BX
 	JNE          endif6
-	VMOVNTPS     Z12, (DI)
-	VMOVNTPS     Z13, 64(DI)
-	VMOVNTPS     Z14, 128(DI)
-	VMOVNTPS     Z15, 192(DI)
+	VMOVNTPS     Z12, (BX)
+	VMOVNTPS     Z13, 64(BX)
+	VMOVNTPS     Z14, 128(BX)
+	VMOVNTPS     Z15, 192(BX)
 	JMP          endif5
 
 endif6:
-	VMOVUPS Z12, (DI)
-	VMOVUPS Z13, 64(DI)
-	VMOVUPS Z14, 128(DI)
-	VMOVUPS Z15, 192(DI)
+	VMOVUPS Z12, (BX)
+	VMOVUPS Z13, 64(BX)
+	VMOVUPS Z14, 128(BX)
+	VMOVUPS Z15, 192(BX)
 
 endif5:
-	ADDQ $+256, DI
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+16
+	CMPQ DI, $+16
 	JLT  endif7
 
 loop8:
-	VMOVUPS      (R8), Z12
-	ADDQ         BX, R8
-	VANDNPS      Z12, Z0, Z13
-	VCMPPS       $0x11, Z1, Z13, K1
-	VMAXPS       Z12, Z2, Z13
-	VMINPS       Z13, Z3, Z13
-	VMOVAPS      Z5, Z14
-	VFMADD231PS  Z4, Z13, Z14
-	VSUBPS       Z5, Z14, Z15
-	VFNMADD231PS Z6, Z15, Z13
-	VFNMADD231PS Z7, Z15, Z13
-	VPSLLD       $0x17, Z14, Z14
-	VPADDD       Z8, Z14, Z14
-	VMOVAPS      Z10, Z15
-	VFMADD231PS  Z13, Z9, Z15
-	VFMADD213PS  Z11, Z13, Z15
-	VBROADCASTSS bits_3e2aaa58<>+0(SB), Z16
-	VFMADD231PS  Z13, Z15, Z16
-	VBROADCASTSS bits_3effffff<>+0(SB), Z15
-	VFMADD231PS  Z13, Z16, Z15
-	VMULPS       Z13, Z13, Z16
-	VFMADD231PS  Z16, Z15, Z13
-	VSUBPS       Z8, Z14, Z15
-	VFMADD231PS  Z14, Z13, Z15
-	VADDPS       Z15, Z15, Z15
-	VPBLENDMD    Z12, Z15, K1, Z12
-	VMOVUPS      Z12, (DI)
-	ADDQ         $+64, DI
-	ADDQ         $-16, R9
-	CMPQ         R9, $+16
-	JGE          loop8
-
-endif7:
-	CMPQ         R9, $+0
-	JLE          endif9
-	MOVQ         $-1, R10
-	BZHIQ        R9, R10, R9
-	KMOVQ        R9, K1
-	VMOVDQU32.Z  (R8), K1, Z12
+	VMOVUPS      (CX), Z12
+	ADDQ         DX, CX
 	VANDNPS      Z12, Z0, Z13
 	VCMPPS       $0x11, Z1, Z13, K2
 	VMAXPS       Z12, Z2, Z13
@@ -2300,16 +2336,49 @@ endif7:
 	VFMADD231PS  Z14, Z13, Z15
 	VADDPS       Z15, Z15, Z15
 	VPBLENDMD    Z12, Z15, K2, Z12
-	VMOVDQU32    Z12, K1, (DI)
+	VMOVUPS      Z12, (BX)
+	ADDQ         $+64, BX
+	ADDQ         $-16, DI
+	CMPQ         DI, $+16
+	JGE          loop8
+
+endif7:
+	CMPQ         DI, $+0
+	JLE          endif9
+	VMOVDQU32.Z  (CX), K1, Z12
+	VANDNPS      Z12, Z0, Z13
+	VCMPPS       $0x11, Z1, Z13, K2
+	VMAXPS       Z12, Z2, Z13
+	VMINPS       Z13, Z3, Z13
+	VMOVAPS      Z5, Z14
+	VFMADD231PS  Z4, Z13, Z14
+	VSUBPS       Z5, Z14, Z15
+	VFNMADD231PS Z6, Z15, Z13
+	VFNMADD231PS Z7, Z15, Z13
+	VPSLLD       $0x17, Z14, Z14
+	VPADDD       Z8, Z14, Z14
+	VMOVAPS      Z10, Z15
+	VFMADD231PS  Z13, Z9, Z15
+	VFMADD213PS  Z11, Z13, Z15
+	VBROADCASTSS bits_3e2aaa58<>+0(SB), Z16
+	VFMADD231PS  Z13, Z15, Z16
+	VBROADCASTSS bits_3effffff<>+0(SB), Z15
+	VFMADD231PS  Z13, Z16, Z15
+	VMULPS       Z13, Z13, Z16
+	VFMADD231PS  Z16, Z15, Z13
+	VSUBPS       Z8, Z14, Z15
+	VFMADD231PS  Z14, Z13, Z15
+	VADDPS       Z15, Z15, Z15
+	VPBLENDMD    Z12, Z15, K2, Z12
+	VMOVDQU32    Z12, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -2329,47 +2398,62 @@ TEXT ·expm1Float64AVX512(SB), NOSPLIT, $128-8
 	VPBROADCASTQ bits_3e928a2fd539faa9<>+0(SB), Z10
 	VPBROADCASTQ bits_3ec71de7582773b9<>+0(SB), Z11
 	MOVQ         a+0(FP), AX
-	MOVQ         56(AX), BX
-	SHLQ         $0x03, BX
-	MOVQ         16(AX), CX
-	MOVQ         24(AX), DX
-	MOVQ         8(AX), SI
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         (AX), SI
+	ANDQ         $+7, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTQ (R8), Z12
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z12, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z12
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z12, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS      (R8), Z12
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Z13
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Z14
-	ADDQ         BX, R8
-	VMOVUPS      (R8), Z15
-	ADDQ         BX, R8
+	VMOVUPS      (CX), Z12
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z13
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z14
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z15
+	ADDQ         DX, CX
 	VANDNPS      Z12, Z0, Z16
 	VANDNPS      Z13, Z0, Z17
 	VANDNPS      Z14, Z0, Z18
 	VANDNPS      Z15, Z0, Z19
-	VCMPPD       $0x11, Z1, Z16, K1
-	VCMPPD       $0x11, Z1, Z17, K2
-	VCMPPD       $0x11, Z1, Z18, K3
-	VCMPPD       $0x11, Z1, Z19, K4
+	VCMPPD       $0x11, Z1, Z16, K2
+	VCMPPD       $0x11, Z1, Z17, K3
+	VCMPPD       $0x11, Z1, Z18, K4
+	VCMPPD       $0x11, Z1, Z19, K5
 	VMAXPD       Z12, Z2, Z16
 	VMAXPD       Z13, Z2, Z17
 	VMAXPD       Z14, Z2, Z18
@@ -2473,87 +2557,40 @@ loop3:
 	VADDPD       Z25, Z25, Z25
 	VADDPD       Z26, Z26, Z26
 	VADDPD       Z27, Z27, Z27
-	VPBLENDMQ    Z12, Z24, K1, Z12
-	VPBLENDMQ    Z13, Z25, K2, Z13
-	VPBLENDMQ    Z14, Z26, K3, Z14
-	VPBLENDMQ    Z15, Z27, K4, Z15
+	VPBLENDMQ    Z12, Z24, K2, Z12
+	VPBLENDMQ    Z13, Z25, K3, Z13
+	VPBLENDMQ    Z14, Z26, K4, Z14
+	VPBLENDMQ    Z15, Z27, K5, Z15
 	MOVQ         112(AX), R10
 	SUBQ         $+1, R10
 	ORQ          $+63, R10
-	TESTQ        R10, DI
+	TESTQ        R10, BX
 	JNE          endif6
-	VMOVNTPS     Z12, (DI)
-	VMOVNTPS     Z13, 64(DI)
-	VMOVNTPS     Z14, 128(DI)
-	VMOVNTPS     Z15, 192(DI)
+	VMOVNTPS     Z12, (BX)
+	VMOVNTPS     Z13, 64(BX)
+	VMOVNTPS     Z14, 128(BX)
+	VMOVNTPS     Z15, 192(BX)
 	JMP          endif5
 
 endif6:
-	VMOVUPS Z12, (DI)
-	VMOVUPS Z13, 64(DI)
-	VMOVUPS Z14, 128(DI)
-	VMOVUPS Z15, 192(DI)
+	VMOVUPS Z12, (BX)
+	VMOVUPS Z13, 64(BX)
+	VMOVUPS Z14, 128(BX)
+	VMOVUPS Z15, 192(BX)
 
 endif5:
-	ADDQ $+256, DI
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+256, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif7
 
 loop8:
-	VMOVUPS      (R8), Z12
-	ADDQ         BX, R8
-	VANDNPS      Z12, Z0, Z13
-	VCMPPD       $0x11, Z1, Z13, K1
-	VMAXPD       Z12, Z2, Z13
-	VMINPD       Z13, Z3, Z13
-	VMOVAPS      Z5, Z14
-	VFMADD231PD  Z4, Z13, Z14
-	VSUBPD       Z5, Z14, Z15
-	VFNMADD231PD Z6, Z15, Z13
-	VFNMADD231PD Z7, Z15, Z13
-	VPSLLQ       $0x34, Z14, Z14
-	VPADDQ       Z8, Z14, Z14
-	VMOVAPS      Z10, Z15
-	VFMADD231PD  Z13, Z9, Z15
-	VFMADD213PD  Z11, Z13, Z15
-	VPBROADCASTQ bits_3efa019a642993c6<>+0(SB), Z16
-	VFMADD231PD  Z13, Z15, Z16
-	VPBROADCASTQ bits_3f2a01a017d0f0fa<>+0(SB), Z15
-	VFMADD231PD  Z13, Z16, Z15
-	VPBROADCASTQ bits_3f56c16c17f47fb8<>+0(SB), Z16
-	VFMADD231PD  Z13, Z15, Z16
-	VPBROADCASTQ bits_3f811111111178f2<>+0(SB), Z15
-	VFMADD231PD  Z13, Z16, Z15
-	VPBROADCASTQ bits_3fa55555555520cf<>+0(SB), Z16
-	VFMADD231PD  Z13, Z15, Z16
-	VPBROADCASTQ bits_3fc555555555553f<>+0(SB), Z15
-	VFMADD231PD  Z13, Z16, Z15
-	VPBROADCASTQ bits_3fe0000000000005<>+0(SB), Z16
-	VFMADD231PD  Z13, Z15, Z16
-	VMULPD       Z13, Z13, Z15
-	VFMADD231PD  Z15, Z16, Z13
-	VSUBPD       Z8, Z14, Z15
-	VFMADD231PD  Z14, Z13, Z15
-	VADDPD       Z15, Z15, Z15
-	VPBLENDMQ    Z12, Z15, K1, Z12
-	VMOVUPS      Z12, (DI)
-	ADDQ         $+64, DI
-	ADDQ         $-8, R9
-	CMPQ         R9, $+8
-	JGE          loop8
-
-endif7:
-	CMPQ         R9, $+0
-	JLE          endif9
-	MOVQ         $-1, R10
-	BZHIQ        R9, R10, R9
-	KMOVQ        R9, K1
-	VMOVDQU64.Z  (R8), K1, Z12
+	VMOVUPS      (CX), Z12
+	ADDQ         DX, CX
 	VANDNPS      Z12, Z0, Z13
 	VCMPPD       $0x11, Z1, Z13, K2
 	VMAXPD       Z12, Z2, Z13
@@ -2588,15 +2625,58 @@ endif7:
 	VFMADD231PD  Z14, Z13, Z15
 	VADDPD       Z15, Z15, Z15
 	VPBLENDMQ    Z12, Z15, K2, Z12
-	VMOVDQU64    Z12, K1, (DI)
+	VMOVUPS      Z12, (BX)
+	ADDQ         $+64, BX
+	ADDQ         $-8, DI
+	CMPQ         DI, $+8
+	JGE          loop8
+
+endif7:
+	CMPQ         DI, $+0
+	JLE          endif9
+	VMOVDQU64.Z  (CX), K1, Z12
+	VANDNPS      Z12, Z0, Z13
+	VCMPPD       $0x11, Z1, Z13, K2
+	VMAXPD       Z12, Z2, Z13
+	VMINPD       Z13, Z3, Z13
+	VMOVAPS      Z5, Z14
+	VFMADD231PD  Z4, Z13, Z14
+	VSUBPD       Z5, Z14, Z15
+	VFNMADD231PD Z6, Z15, Z13
+	VFNMADD231PD Z7, Z15, Z13
+	VPSLLQ       $0x34, Z14, Z14
+	VPADDQ       Z8, Z14, Z14
+	VMOVAPS      Z10, Z15
+	VFMADD231PD  Z13, Z9, Z15
+	VFMADD213PD  Z11, Z13, Z15
+	VPBROADCASTQ bits_3efa019a642993c6<>+0(SB), Z16
+	VFMADD231PD  Z13, Z15, Z16
+	VPBROADCASTQ bits_3f2a01a017d0f0fa<>+0(SB), Z15
+	VFMADD231PD  Z13, Z16, Z15
+	VPBROADCASTQ bits_3f56c16c17f47fb8<>+0(SB), Z16
+	VFMADD231PD  Z13, Z15, Z16
+	VPBROADCASTQ bits_3f811111111178f2<>+0(SB), Z15
+	VFMADD231PD  Z13, Z16, Z15
+	VPBROADCASTQ bits_3fa55555555520cf<>+0(SB), Z16
+	VFMADD231PD  Z13, Z15, Z16
+	VPBROADCASTQ bits_3fc555555555553f<>+0(SB), Z15
+	VFMADD231PD  Z13, Z16, Z15
+	VPBROADCASTQ bits_3fe0000000000005<>+0(SB), Z16
+	VFMADD231PD  Z13, Z15, Z16
+	VMULPD       Z13, Z13, Z15
+	VFMADD231PD  Z15, Z16, Z13
+	VSUBPD       Z8, Z14, Z15
+	VFMADD231PD  Z14, Z13, Z15
+	VADDPD       Z15, Z15, Z15
+	VPBLENDMQ    Z12, Z15, K2, Z12
+	VMOVDQU64    Z12, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET

@@ -18,40 +18,52 @@ TEXT ·expFloat32NEON(SB), NOSPLIT, $32-8
 	VMOVQ $0x3efffffe3efffffe, $0x3efffffe3efffffe, V9
 	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V10
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $2, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V11.S4]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F11, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V11.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F11, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $16, R7
+	CMP $16, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVQ 0(R6), F11
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F12
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F13
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F14
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F11
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F12
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F13
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F14
+	ADD R3, R2, R2
 	WORD $0x4ea0f96f // fabs v15.4s, v11.4s
 	WORD $0x4ea0f990 // fabs v16.4s, v12.4s
 	WORD $0x4ea0f9b1 // fabs v17.4s, v13.4s
@@ -288,22 +300,22 @@ endif6:
 	WORD $0x4e2eceee // fmla v14.4s, v23.4s, v14.4s
 
 endif5:
-	FMOVQ F16, 0(R5)
-	FMOVQ F15, 16(R5)
-	FMOVQ F13, 32(R5)
-	FMOVQ F14, 48(R5)
-	ADD $64, R5, R5
-	ADD $-16, R7, R7
-	CMP $16, R7
+	FMOVQ F16, 0(R1)
+	FMOVQ F15, 16(R1)
+	FMOVQ F13, 32(R1)
+	FMOVQ F14, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop3
 
 endif4:
-	CMP $4, R7
+	CMP $4, R6
 	BLT endif7
 
 loop8:
-	FMOVQ 0(R6), F11
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F11
+	ADD R3, R2, R2
 	WORD $0x4ea0f96c // fabs v12.4s, v11.4s
 	WORD $0x6ea0e58c // fcmgt v12.4s, v12.4s, v0.4s
 	WORD $0x6eaca58c // umaxp v12.4s, v12.4s, v12.4s
@@ -362,37 +374,37 @@ endif10:
 	WORD $0x4e2ccd6c // fmla v12.4s, v11.4s, v12.4s
 
 endif9:
-	FMOVQ F12, 0(R5)
-	ADD $16, R5, R5
-	ADD $-4, R7, R7
-	CMP $4, R7
+	FMOVQ F12, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop8
 
 endif7:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif11
 	VMOVI $0, V11.B16
-	LSL $2, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece12
-	SUB $4, R6, R6
+	SUB $4, R8, R8
 	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
-	VLD1 (R6), V11.S[0]
+	VLD1 (R8), V11.S[0]
 
 piece12:
-	TST $2, R7
+	TST $2, R6
 	BEQ piece13
-	SUB $8, R6, R6
+	SUB $8, R8, R8
 	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R6), V11.D[0]
+	VLD1 (R8), V11.D[0]
 
 piece13:
 	WORD $0x4ea0f96c // fabs v12.4s, v11.4s
 	WORD $0x6ea0e58c // fcmgt v12.4s, v12.4s, v0.4s
 	WORD $0x6eaca58c // umaxp v12.4s, v12.4s, v12.4s
-	VMOV V12.D[0], R6
-	CMP $0, R6
+	VMOV V12.D[0], R8
+	CMP $0, R8
 	BEQ endif15
 	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V12
 	WORD $0x4e2bf58c // fmax v12.4s, v12.4s, v11.4s
@@ -446,27 +458,27 @@ endif15:
 	WORD $0x4e2ccd6c // fmla v12.4s, v11.4s, v12.4s
 
 endif14:
-	TST $2, R7
+	MOVD R1, R8
+	TST $2, R6
 	BEQ piece16
-	FMOVD F12, 0(R5)
+	FMOVD F12, 0(R8)
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
-	ADD $8, R5, R5
+	ADD $8, R8, R8
 
 piece16:
-	TST $1, R7
+	TST $1, R6
 	BEQ piece17
-	FMOVS F12, 0(R5)
+	FMOVS F12, 0(R8)
 
 piece17:
 
 endif11:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func expFloat64NEON(a *Args)
@@ -488,40 +500,52 @@ TEXT ·expFloat64NEON(SB), NOSPLIT, $32-8
 	VMOVQ $0x3fe000000000000a, $0x3fe000000000000a, V14
 	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V15
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $1, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V16.D2]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F16, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V16.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F16, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $8, R7
+	CMP $8, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVQ 0(R6), F16
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F17
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F18
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F19
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F16
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F17
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F18
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F19
+	ADD R3, R2, R2
 	WORD $0x4ee0fa14 // fabs v20.2d, v16.2d
 	WORD $0x4ee0fa35 // fabs v21.2d, v17.2d
 	WORD $0x4ee0fa56 // fabs v22.2d, v18.2d
@@ -838,22 +862,22 @@ endif6:
 	WORD $0x4e73cf93 // fmla v19.2d, v28.2d, v19.2d
 
 endif5:
-	FMOVQ F21, 0(R5)
-	FMOVQ F20, 16(R5)
-	FMOVQ F18, 32(R5)
-	FMOVQ F19, 48(R5)
-	ADD $64, R5, R5
-	ADD $-8, R7, R7
-	CMP $8, R7
+	FMOVQ F21, 0(R1)
+	FMOVQ F20, 16(R1)
+	FMOVQ F18, 32(R1)
+	FMOVQ F19, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop3
 
 endif4:
-	CMP $2, R7
+	CMP $2, R6
 	BLT endif7
 
 loop8:
-	FMOVQ 0(R6), F16
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F16
+	ADD R3, R2, R2
 	WORD $0x4ee0fa11 // fabs v17.2d, v16.2d
 	WORD $0x6ee0e631 // fcmgt v17.2d, v17.2d, v0.2d
 	WORD $0x6eb1a631 // umaxp v17.4s, v17.4s, v17.4s
@@ -932,30 +956,30 @@ endif10:
 	WORD $0x4e71ce11 // fmla v17.2d, v16.2d, v17.2d
 
 endif9:
-	FMOVQ F17, 0(R5)
-	ADD $16, R5, R5
-	ADD $-2, R7, R7
-	CMP $2, R7
+	FMOVQ F17, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
 	BGE loop8
 
 endif7:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif11
 	VMOVI $0, V16.B16
-	LSL $3, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $3, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece12
-	SUB $8, R6, R6
+	SUB $8, R8, R8
 	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
-	VLD1 (R6), V16.D[0]
+	VLD1 (R8), V16.D[0]
 
 piece12:
 	WORD $0x4ee0fa11 // fabs v17.2d, v16.2d
 	WORD $0x6ee0e631 // fcmgt v17.2d, v17.2d, v0.2d
 	WORD $0x6eb1a631 // umaxp v17.4s, v17.4s, v17.4s
-	VMOV V17.D[0], R6
-	CMP $0, R6
+	VMOV V17.D[0], R8
+	CMP $0, R8
 	BEQ endif14
 	VMOVQ $0xc0875427f6acad6f, $0xc0875427f6acad6f, V17
 	WORD $0x4e70f631 // fmax v17.2d, v17.2d, v16.2d
@@ -1029,20 +1053,19 @@ endif14:
 	WORD $0x4e71ce11 // fmla v17.2d, v16.2d, v17.2d
 
 endif13:
-	TST $1, R7
+	TST $1, R6
 	BEQ piece15
-	FMOVD F17, 0(R5)
+	FMOVD F17, 0(R1)
 
 piece15:
 
 endif11:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func expm1Float32NEON(a *Args)
@@ -1056,40 +1079,52 @@ TEXT ·expm1Float32NEON(SB), NOSPLIT, $32-8
 	VMOVQ $0xb102e308b102e308, $0xb102e308b102e308, V6
 	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V7
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $2, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V8.S4]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F8, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V8.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F8, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $16, R7
+	CMP $16, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVQ 0(R6), F8
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F9
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F10
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F11
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F8
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F9
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F10
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F11
+	ADD R3, R2, R2
 	WORD $0x4ea0f90c // fabs v12.4s, v8.4s
 	WORD $0x4ea0f92d // fabs v13.4s, v9.4s
 	WORD $0x4ea0f94e // fabs v14.4s, v10.4s
@@ -1191,22 +1226,22 @@ loop3:
 	WORD $0x6ead1d39 // bit v25.16b, v9.16b, v13.16b
 	WORD $0x6eae1d5a // bit v26.16b, v10.16b, v14.16b
 	WORD $0x6eaf1d7b // bit v27.16b, v11.16b, v15.16b
-	FMOVQ F24, 0(R5)
-	FMOVQ F25, 16(R5)
-	FMOVQ F26, 32(R5)
-	FMOVQ F27, 48(R5)
-	ADD $64, R5, R5
-	ADD $-16, R7, R7
-	CMP $16, R7
+	FMOVQ F24, 0(R1)
+	FMOVQ F25, 16(R1)
+	FMOVQ F26, 32(R1)
+	FMOVQ F27, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop3
 
 endif4:
-	CMP $4, R7
+	CMP $4, R6
 	BLT endif5
 
 loop6:
-	FMOVQ 0(R6), F8
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F8
+	ADD R3, R2, R2
 	WORD $0x4ea0f909 // fabs v9.4s, v8.4s
 	WORD $0x6ea9e409 // fcmgt v9.4s, v0.4s, v9.4s
 	WORD $0x4e28f42a // fmax v10.4s, v1.4s, v8.4s
@@ -1233,30 +1268,30 @@ loop6:
 	WORD $0x4e2bcd4c // fmla v12.4s, v10.4s, v11.4s
 	WORD $0x4e2cd58c // fadd v12.4s, v12.4s, v12.4s
 	WORD $0x6ea91d0c // bit v12.16b, v8.16b, v9.16b
-	FMOVQ F12, 0(R5)
-	ADD $16, R5, R5
-	ADD $-4, R7, R7
-	CMP $4, R7
+	FMOVQ F12, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V8.B16
-	LSL $2, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $4, R6, R6
+	SUB $4, R8, R8
 	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R6), V8.S[0]
+	VLD1 (R8), V8.S[0]
 
 piece8:
-	TST $2, R7
+	TST $2, R6
 	BEQ piece9
-	SUB $8, R6, R6
+	SUB $8, R8, R8
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R6), V8.D[0]
+	VLD1 (R8), V8.D[0]
 
 piece9:
 	WORD $0x4ea0f909 // fabs v9.4s, v8.4s
@@ -1285,27 +1320,27 @@ piece9:
 	WORD $0x4e2bcd4c // fmla v12.4s, v10.4s, v11.4s
 	WORD $0x4e2cd58c // fadd v12.4s, v12.4s, v12.4s
 	WORD $0x6ea91d0c // bit v12.16b, v8.16b, v9.16b
-	TST $2, R7
+	MOVD R1, R8
+	TST $2, R6
 	BEQ piece10
-	FMOVD F12, 0(R5)
+	FMOVD F12, 0(R8)
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
-	ADD $8, R5, R5
+	ADD $8, R8, R8
 
 piece10:
-	TST $1, R7
+	TST $1, R6
 	BEQ piece11
-	FMOVS F12, 0(R5)
+	FMOVS F12, 0(R8)
 
 piece11:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func expm1Float64NEON(a *Args)
@@ -1319,40 +1354,52 @@ TEXT ·expm1Float64NEON(SB), NOSPLIT, $32-8
 	VMOVQ $0x3c7abc9e3b39803f, $0x3c7abc9e3b39803f, V6
 	VMOVQ $0x3fe0000000000000, $0x3fe0000000000000, V7
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $1, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V8.D2]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F8, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V8.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F8, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $8, R7
+	CMP $8, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVQ 0(R6), F8
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F9
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F10
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F11
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F8
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F9
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F10
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F11
+	ADD R3, R2, R2
 	WORD $0x4ee0f90c // fabs v12.2d, v8.2d
 	WORD $0x4ee0f92d // fabs v13.2d, v9.2d
 	WORD $0x4ee0f94e // fabs v14.2d, v10.2d
@@ -1494,22 +1541,22 @@ loop3:
 	WORD $0x6ead1d39 // bit v25.16b, v9.16b, v13.16b
 	WORD $0x6eae1d5a // bit v26.16b, v10.16b, v14.16b
 	WORD $0x6eaf1d7b // bit v27.16b, v11.16b, v15.16b
-	FMOVQ F24, 0(R5)
-	FMOVQ F25, 16(R5)
-	FMOVQ F26, 32(R5)
-	FMOVQ F27, 48(R5)
-	ADD $64, R5, R5
-	ADD $-8, R7, R7
-	CMP $8, R7
+	FMOVQ F24, 0(R1)
+	FMOVQ F25, 16(R1)
+	FMOVQ F26, 32(R1)
+	FMOVQ F27, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop3
 
 endif4:
-	CMP $2, R7
+	CMP $2, R6
 	BLT endif5
 
 loop6:
-	FMOVQ 0(R6), F8
-	ADD R1, R6, R6
+	FMOVQ 0(R2), F8
+	ADD R3, R2, R2
 	WORD $0x4ee0f909 // fabs v9.2d, v8.2d
 	WORD $0x6ee9e409 // fcmgt v9.2d, v0.2d, v9.2d
 	WORD $0x4e68f42a // fmax v10.2d, v1.2d, v8.2d
@@ -1546,23 +1593,23 @@ loop6:
 	WORD $0x4e6bcd4c // fmla v12.2d, v10.2d, v11.2d
 	WORD $0x4e6cd58c // fadd v12.2d, v12.2d, v12.2d
 	WORD $0x6ea91d0c // bit v12.16b, v8.16b, v9.16b
-	FMOVQ F12, 0(R5)
-	ADD $16, R5, R5
-	ADD $-2, R7, R7
-	CMP $2, R7
+	FMOVQ F12, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V8.B16
-	LSL $3, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $3, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $8, R6, R6
+	SUB $8, R8, R8
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R6), V8.D[0]
+	VLD1 (R8), V8.D[0]
 
 piece8:
 	WORD $0x4ee0f909 // fabs v9.2d, v8.2d
@@ -1601,18 +1648,17 @@ piece8:
 	WORD $0x4e6bcd4c // fmla v12.2d, v10.2d, v11.2d
 	WORD $0x4e6cd58c // fadd v12.2d, v12.2d, v12.2d
 	WORD $0x6ea91d0c // bit v12.16b, v8.16b, v9.16b
-	TST $1, R7
+	TST $1, R6
 	BEQ piece9
-	FMOVD F12, 0(R5)
+	FMOVD F12, 0(R1)
 
 piece9:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET

@@ -7,158 +7,168 @@
 // func copy1AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·copy1AVX2(SB), NOSPLIT, $64-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x05, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
-	MOVQ 8(AX), SI
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x05, DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x05, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTB (R8), Y0
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y0, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTB (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+128
+	CMPQ    DI, $+128
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS  (R8), Y0
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Y1
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Y2
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Y3
-	ADDQ     BX, R8
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
 	MOVQ     112(AX), R10
 	SUBQ     $+1, R10
 	ORQ      $+63, R10
-	TESTQ    R10, DI
+	TESTQ    R10, BX
 	JNE      endif6
-	VMOVNTPS Y0, (DI)
-	VMOVNTPS Y1, 32(DI)
-	VMOVNTPS Y2, 64(DI)
-	VMOVNTPS Y3, 96(DI)
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
 	JMP      endif5
 
 endif6:
-	VMOVUPS Y0, (DI)
-	VMOVUPS Y1, 32(DI)
-	VMOVUPS Y2, 64(DI)
-	VMOVUPS Y3, 96(DI)
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif5:
-	ADDQ $+128, DI
-	ADDQ $-128, R9
-	CMPQ R9, $+128
+	ADDQ $+128, BX
+	ADDQ $-128, DI
+	CMPQ DI, $+128
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+32
+	CMPQ DI, $+32
 	JLT  endif7
 
 loop8:
-	VMOVUPS (R8), Y0
-	ADDQ    BX, R8
-	VMOVUPS Y0, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $-32, R9
-	CMPQ    R9, $+32
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS Y0, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
 	JGE     loop8
 
 endif7:
-	CMPQ    R9, $+0
+	CMPQ    DI, $+0
 	JLE     endif9
 	VXORPS  X0, X0, X0
-	MOVQ    R9, R10
-	ADDQ    R8, R10
-	TESTQ   $+1, R9
+	MOVQ    DI, R10
+	ADDQ    CX, R10
+	TESTQ   $+1, DI
 	JEQ     piece10
 	SUBQ    $+1, R10
 	VPSLLDQ $0x01, X0, X0
 	VPINSRB $0x00, (R10), X0, X0
 
 piece10:
-	TESTQ   $+2, R9
+	TESTQ   $+2, DI
 	JEQ     piece11
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R10), X0, X0
 
 piece11:
-	TESTQ   $+4, R9
+	TESTQ   $+4, DI
 	JEQ     piece12
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R10), X0, X0
 
 piece12:
-	TESTQ   $+8, R9
+	TESTQ   $+8, DI
 	JEQ     piece13
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R10), X0, X0
 
 piece13:
-	TESTQ       $+16, R9
+	TESTQ       $+16, DI
 	JEQ         piece14
 	SUBQ        $+16, R10
 	VMOVUPS     (R10), X1
 	VINSERTI128 $0x01, X0, Y1, Y0
 
 piece14:
-	TESTQ        $+16, R9
+	MOVQ         BX, R10
+	TESTQ        $+16, DI
 	JEQ          piece15
-	VMOVUPS      X0, (DI)
+	VMOVUPS      X0, (R10)
 	VEXTRACTI128 $0x01, Y0, X0
-	ADDQ         $+16, DI
+	ADDQ         $+16, R10
 
 piece15:
-	TESTQ   $+8, R9
+	TESTQ   $+8, DI
 	JEQ     piece16
-	VMOVQ   X0, (DI)
+	VMOVQ   X0, (R10)
 	VPSRLDQ $0x08, X0, X0
-	ADDQ    $+8, DI
+	ADDQ    $+8, R10
 
 piece16:
-	TESTQ   $+4, R9
+	TESTQ   $+4, DI
 	JEQ     piece17
-	VMOVD   X0, (DI)
+	VMOVD   X0, (R10)
 	VPSRLDQ $0x04, X0, X0
-	ADDQ    $+4, DI
+	ADDQ    $+4, R10
 
 piece17:
-	TESTQ   $+2, R9
+	TESTQ   $+2, DI
 	JEQ     piece18
-	VPEXTRW $0x00, X0, (DI)
+	VPEXTRW $0x00, X0, (R10)
 	VPSRLDQ $0x02, X0, X0
-	ADDQ    $+2, DI
+	ADDQ    $+2, R10
 
 piece18:
-	TESTQ   $+1, R9
+	TESTQ   $+1, DI
 	JEQ     piece19
-	VPEXTRB $0x00, X0, (DI)
+	VPEXTRB $0x00, X0, (R10)
 
 piece19:
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -659,145 +669,155 @@ loop2:
 // func copy2AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·copy2AVX2(SB), NOSPLIT, $64-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x04, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
-	MOVQ 8(AX), SI
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x04, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTW (R8), Y0
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y0, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+64
+	CMPQ    DI, $+64
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS  (R8), Y0
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Y1
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Y2
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Y3
-	ADDQ     BX, R8
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
 	MOVQ     112(AX), R10
 	SUBQ     $+1, R10
 	ORQ      $+63, R10
-	TESTQ    R10, DI
+	TESTQ    R10, BX
 	JNE      endif6
-	VMOVNTPS Y0, (DI)
-	VMOVNTPS Y1, 32(DI)
-	VMOVNTPS Y2, 64(DI)
-	VMOVNTPS Y3, 96(DI)
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
 	JMP      endif5
 
 endif6:
-	VMOVUPS Y0, (DI)
-	VMOVUPS Y1, 32(DI)
-	VMOVUPS Y2, 64(DI)
-	VMOVUPS Y3, 96(DI)
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif5:
-	ADDQ $+128, DI
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+16
+	CMPQ DI, $+16
 	JLT  endif7
 
 loop8:
-	VMOVUPS (R8), Y0
-	ADDQ    BX, R8
-	VMOVUPS Y0, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $-16, R9
-	CMPQ    R9, $+16
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS Y0, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
 	JGE     loop8
 
 endif7:
-	CMPQ    R9, $+0
+	CMPQ    DI, $+0
 	JLE     endif9
 	VXORPS  X0, X0, X0
-	MOVQ    R9, R10
+	MOVQ    DI, R10
 	SHLQ    $0x01, R10
-	ADDQ    R8, R10
-	TESTQ   $+1, R9
+	ADDQ    CX, R10
+	TESTQ   $+1, DI
 	JEQ     piece10
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R10), X0, X0
 
 piece10:
-	TESTQ   $+2, R9
+	TESTQ   $+2, DI
 	JEQ     piece11
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R10), X0, X0
 
 piece11:
-	TESTQ   $+4, R9
+	TESTQ   $+4, DI
 	JEQ     piece12
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R10), X0, X0
 
 piece12:
-	TESTQ       $+8, R9
+	TESTQ       $+8, DI
 	JEQ         piece13
 	SUBQ        $+16, R10
 	VMOVUPS     (R10), X1
 	VINSERTI128 $0x01, X0, Y1, Y0
 
 piece13:
-	TESTQ        $+8, R9
+	MOVQ         BX, R10
+	TESTQ        $+8, DI
 	JEQ          piece14
-	VMOVUPS      X0, (DI)
+	VMOVUPS      X0, (R10)
 	VEXTRACTI128 $0x01, Y0, X0
-	ADDQ         $+16, DI
+	ADDQ         $+16, R10
 
 piece14:
-	TESTQ   $+4, R9
+	TESTQ   $+4, DI
 	JEQ     piece15
-	VMOVQ   X0, (DI)
+	VMOVQ   X0, (R10)
 	VPSRLDQ $0x08, X0, X0
-	ADDQ    $+8, DI
+	ADDQ    $+8, R10
 
 piece15:
-	TESTQ   $+2, R9
+	TESTQ   $+2, DI
 	JEQ     piece16
-	VMOVD   X0, (DI)
+	VMOVD   X0, (R10)
 	VPSRLDQ $0x04, X0, X0
-	ADDQ    $+4, DI
+	ADDQ    $+4, R10
 
 piece16:
-	TESTQ   $+1, R9
+	TESTQ   $+1, DI
 	JEQ     piece17
-	VPEXTRW $0x00, X0, (DI)
+	VPEXTRW $0x00, X0, (R10)
 
 piece17:
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -1024,94 +1044,103 @@ loop2:
 // func copy4AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·copy4AVX2(SB), NOSPLIT, $64-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x03, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
-	MOVQ 8(AX), SI
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x03, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R8), Y0
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y0, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS  (R8), Y0
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Y1
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Y2
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Y3
-	ADDQ     BX, R8
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
 	MOVQ     112(AX), R10
 	SUBQ     $+1, R10
 	ORQ      $+63, R10
-	TESTQ    R10, DI
+	TESTQ    R10, BX
 	JNE      endif6
-	VMOVNTPS Y0, (DI)
-	VMOVNTPS Y1, 32(DI)
-	VMOVNTPS Y2, 64(DI)
-	VMOVNTPS Y3, 96(DI)
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
 	JMP      endif5
 
 endif6:
-	VMOVUPS Y0, (DI)
-	VMOVUPS Y1, 32(DI)
-	VMOVUPS Y2, 64(DI)
-	VMOVUPS Y3, 96(DI)
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif5:
-	ADDQ $+128, DI
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif7
 
 loop8:
-	VMOVUPS (R8), Y0
-	ADDQ    BX, R8
-	VMOVUPS Y0, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS Y0, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
 	JGE     loop8
 
 endif7:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif9
-	VMOVQ        R9, X0
+	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (R8), Y1, Y0
-	VMASKMOVPS   Y0, Y1, (DI)
+	VMASKMOVPS   (CX), Y1, Y0
+	VMASKMOVPS   Y0, Y1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -1293,94 +1322,103 @@ loop2:
 // func copy8AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·copy8AVX2(SB), NOSPLIT, $64-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x02, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
-	MOVQ 8(AX), SI
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x02, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTQ (R8), Y0
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
-	ANDQ         $-32, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Y0, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+16
+	CMPQ    DI, $+16
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS  (R8), Y0
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Y1
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Y2
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Y3
-	ADDQ     BX, R8
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
 	MOVQ     112(AX), R10
 	SUBQ     $+1, R10
 	ORQ      $+63, R10
-	TESTQ    R10, DI
+	TESTQ    R10, BX
 	JNE      endif6
-	VMOVNTPS Y0, (DI)
-	VMOVNTPS Y1, 32(DI)
-	VMOVNTPS Y2, 64(DI)
-	VMOVNTPS Y3, 96(DI)
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
 	JMP      endif5
 
 endif6:
-	VMOVUPS Y0, (DI)
-	VMOVUPS Y1, 32(DI)
-	VMOVUPS Y2, 64(DI)
-	VMOVUPS Y3, 96(DI)
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif5:
-	ADDQ $+128, DI
-	ADDQ $-16, R9
-	CMPQ R9, $+16
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+4
+	CMPQ DI, $+4
 	JLT  endif7
 
 loop8:
-	VMOVUPS (R8), Y0
-	ADDQ    BX, R8
-	VMOVUPS Y0, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $-4, R9
-	CMPQ    R9, $+4
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS Y0, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
 	JGE     loop8
 
 endif7:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif9
-	VMOVQ        R9, X0
+	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (R8), Y1, Y0
-	VMASKMOVPS   Y0, Y1, (DI)
+	VMASKMOVPS   (CX), Y1, Y0
+	VMASKMOVPS   Y0, Y1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -1509,95 +1547,105 @@ loop2:
 // func copy16AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·copy16AVX2(SB), NOSPLIT, $64-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x01, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
-	MOVQ 8(AX), SI
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x01, DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SHLQ   $0x01, DI
+	SARQ   $0x02, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ           CX, DI
-	MOVQ           DX, R8
-	CMPQ           BX, $+0
+	MOVQ           (AX), DI
+	SHLQ           $0x01, DI
+	CMPQ           DX, $+0
 	JNE            endif2
-	VBROADCASTF128 (R8), Y0
-	LEAQ           (SP), R8
-	ADDQ           $+31, R8
-	ANDQ           $-32, R8
-	ADDQ           $+0, R8
-	VMOVUPS        Y0, (R8)
+	MOVQ           88(AX), CX
+	IMULQ          SI, CX
+	MOVQ           24(AX), R10
+	ADDQ           R10, CX
+	VBROADCASTF128 (CX), Y0
+	LEAQ           (SP), CX
+	ADDQ           $+31, CX
+	ANDQ           $-32, CX
+	ADDQ           $+0, CX
+	VMOVUPS        Y0, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	SHLQ    $0x01, R9
-	CMPQ    R9, $+16
+	CMPQ    DI, $+16
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS  (R8), Y0
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Y1
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Y2
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Y3
-	ADDQ     BX, R8
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
 	MOVQ     112(AX), R10
 	SUBQ     $+1, R10
 	ORQ      $+63, R10
-	TESTQ    R10, DI
+	TESTQ    R10, BX
 	JNE      endif6
-	VMOVNTPS Y0, (DI)
-	VMOVNTPS Y1, 32(DI)
-	VMOVNTPS Y2, 64(DI)
-	VMOVNTPS Y3, 96(DI)
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
 	JMP      endif5
 
 endif6:
-	VMOVUPS Y0, (DI)
-	VMOVUPS Y1, 32(DI)
-	VMOVUPS Y2, 64(DI)
-	VMOVUPS Y3, 96(DI)
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif5:
-	ADDQ $+128, DI
-	ADDQ $-16, R9
-	CMPQ R9, $+16
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+4
+	CMPQ DI, $+4
 	JLT  endif7
 
 loop8:
-	VMOVUPS (R8), Y0
-	ADDQ    BX, R8
-	VMOVUPS Y0, (DI)
-	ADDQ    $+32, DI
-	ADDQ    $-4, R9
-	CMPQ    R9, $+4
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS Y0, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
 	JGE     loop8
 
 endif7:
-	CMPQ         R9, $+0
+	CMPQ         DI, $+0
 	JLE          endif9
-	VMOVQ        R9, X0
+	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (R8), Y1, Y0
-	VMASKMOVPS   Y0, Y1, (DI)
+	VMASKMOVPS   (CX), Y1, Y0
+	VMASKMOVPS   Y0, Y1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -2092,93 +2140,104 @@ loop1:
 // func copy1AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·copy1AVX512(SB), NOSPLIT, $128-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x06, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
-	MOVQ 8(AX), SI
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x06, DX
+	MOVQ   (AX), SI
+	ANDQ   $+63, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x06, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+64, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTB (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z0, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTB (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+256
+	CMPQ    DI, $+256
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS  (R8), Z0
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Z1
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Z2
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Z3
-	ADDQ     BX, R8
+	VMOVUPS  (CX), Z0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
 	MOVQ     112(AX), R10
 	SUBQ     $+1, R10
 	ORQ      $+63, R10
-	TESTQ    R10, DI
+	TESTQ    R10, BX
 	JNE      endif6
-	VMOVNTPS Z0, (DI)
-	VMOVNTPS Z1, 64(DI)
-	VMOVNTPS Z2, 128(DI)
-	VMOVNTPS Z3, 192(DI)
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
 	JMP      endif5
 
 endif6:
-	VMOVUPS Z0, (DI)
-	VMOVUPS Z1, 64(DI)
-	VMOVUPS Z2, 128(DI)
-	VMOVUPS Z3, 192(DI)
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif5:
-	ADDQ $+256, DI
-	ADDQ $-256, R9
-	CMPQ R9, $+256
+	ADDQ $+256, BX
+	ADDQ $-256, DI
+	CMPQ DI, $+256
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+64
+	CMPQ DI, $+64
 	JLT  endif7
 
 loop8:
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	VMOVUPS Z0, (DI)
-	ADDQ    $+64, DI
-	ADDQ    $-64, R9
-	CMPQ    R9, $+64
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS Z0, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-64, DI
+	CMPQ    DI, $+64
 	JGE     loop8
 
 endif7:
-	CMPQ       R9, $+0
+	CMPQ       DI, $+0
 	JLE        endif9
-	MOVQ       $-1, R10
-	BZHIQ      R9, R10, R9
-	KMOVQ      R9, K1
-	VMOVDQU8.Z (R8), K1, Z0
-	VMOVDQU8   Z0, K1, (DI)
+	VMOVDQU8.Z (CX), K1, Z0
+	VMOVDQU8   Z0, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -2498,93 +2557,104 @@ endif3:
 // func copy2AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·copy2AVX512(SB), NOSPLIT, $128-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x05, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
-	MOVQ 8(AX), SI
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x05, DX
+	MOVQ   (AX), SI
+	ANDQ   $+31, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x05, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+64, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTW (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z0, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+128
+	CMPQ    DI, $+128
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS  (R8), Z0
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Z1
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Z2
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Z3
-	ADDQ     BX, R8
+	VMOVUPS  (CX), Z0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
 	MOVQ     112(AX), R10
 	SUBQ     $+1, R10
 	ORQ      $+63, R10
-	TESTQ    R10, DI
+	TESTQ    R10, BX
 	JNE      endif6
-	VMOVNTPS Z0, (DI)
-	VMOVNTPS Z1, 64(DI)
-	VMOVNTPS Z2, 128(DI)
-	VMOVNTPS Z3, 192(DI)
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
 	JMP      endif5
 
 endif6:
-	VMOVUPS Z0, (DI)
-	VMOVUPS Z1, 64(DI)
-	VMOVUPS Z2, 128(DI)
-	VMOVUPS Z3, 192(DI)
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif5:
-	ADDQ $+256, DI
-	ADDQ $-128, R9
-	CMPQ R9, $+128
+	ADDQ $+256, BX
+	ADDQ $-128, DI
+	CMPQ DI, $+128
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+32
+	CMPQ DI, $+32
 	JLT  endif7
 
 loop8:
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	VMOVUPS Z0, (DI)
-	ADDQ    $+64, DI
-	ADDQ    $-32, R9
-	CMPQ    R9, $+32
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS Z0, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
 	JGE     loop8
 
 endif7:
-	CMPQ        R9, $+0
+	CMPQ        DI, $+0
 	JLE         endif9
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R9
-	KMOVQ       R9, K1
-	VMOVDQU16.Z (R8), K1, Z0
-	VMOVDQU16   Z0, K1, (DI)
+	VMOVDQU16.Z (CX), K1, Z0
+	VMOVDQU16   Z0, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -2843,93 +2913,104 @@ endif3:
 // func copy4AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·copy4AVX512(SB), NOSPLIT, $128-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x04, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
-	MOVQ 8(AX), SI
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   (AX), SI
+	ANDQ   $+15, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x04, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+64, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VBROADCASTSS (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z0, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+64
+	CMPQ    DI, $+64
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS  (R8), Z0
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Z1
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Z2
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Z3
-	ADDQ     BX, R8
+	VMOVUPS  (CX), Z0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
 	MOVQ     112(AX), R10
 	SUBQ     $+1, R10
 	ORQ      $+63, R10
-	TESTQ    R10, DI
+	TESTQ    R10, BX
 	JNE      endif6
-	VMOVNTPS Z0, (DI)
-	VMOVNTPS Z1, 64(DI)
-	VMOVNTPS Z2, 128(DI)
-	VMOVNTPS Z3, 192(DI)
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
 	JMP      endif5
 
 endif6:
-	VMOVUPS Z0, (DI)
-	VMOVUPS Z1, 64(DI)
-	VMOVUPS Z2, 128(DI)
-	VMOVUPS Z3, 192(DI)
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif5:
-	ADDQ $+256, DI
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+16
+	CMPQ DI, $+16
 	JLT  endif7
 
 loop8:
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	VMOVUPS Z0, (DI)
-	ADDQ    $+64, DI
-	ADDQ    $-16, R9
-	CMPQ    R9, $+16
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS Z0, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
 	JGE     loop8
 
 endif7:
-	CMPQ        R9, $+0
+	CMPQ        DI, $+0
 	JLE         endif9
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R9
-	KMOVQ       R9, K1
-	VMOVDQU32.Z (R8), K1, Z0
-	VMOVDQU32   Z0, K1, (DI)
+	VMOVDQU32.Z (CX), K1, Z0
+	VMOVDQU32   Z0, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -3154,93 +3235,104 @@ endif3:
 // func copy8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·copy8AVX512(SB), NOSPLIT, $128-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x03, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
-	MOVQ 8(AX), SI
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   (AX), SI
+	ANDQ   $+7, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x03, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+64, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         CX, DI
-	MOVQ         DX, R8
-	CMPQ         BX, $+0
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
 	JNE          endif2
-	VPBROADCASTQ (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
-	ANDQ         $-64, R8
-	ADDQ         $+0, R8
-	VMOVUPS      Z0, (R8)
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS  (R8), Z0
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Z1
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Z2
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Z3
-	ADDQ     BX, R8
+	VMOVUPS  (CX), Z0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
 	MOVQ     112(AX), R10
 	SUBQ     $+1, R10
 	ORQ      $+63, R10
-	TESTQ    R10, DI
+	TESTQ    R10, BX
 	JNE      endif6
-	VMOVNTPS Z0, (DI)
-	VMOVNTPS Z1, 64(DI)
-	VMOVNTPS Z2, 128(DI)
-	VMOVNTPS Z3, 192(DI)
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
 	JMP      endif5
 
 endif6:
-	VMOVUPS Z0, (DI)
-	VMOVUPS Z1, 64(DI)
-	VMOVUPS Z2, 128(DI)
-	VMOVUPS Z3, 192(DI)
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif5:
-	ADDQ $+256, DI
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+256, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif7
 
 loop8:
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	VMOVUPS Z0, (DI)
-	ADDQ    $+64, DI
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS Z0, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
 	JGE     loop8
 
 endif7:
-	CMPQ        R9, $+0
+	CMPQ        DI, $+0
 	JLE         endif9
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R9
-	KMOVQ       R9, K1
-	VMOVDQU64.Z (R8), K1, Z0
-	VMOVDQU64   Z0, K1, (DI)
+	VMOVDQU64.Z (CX), K1, Z0
+	VMOVDQU64   Z0, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 
@@ -3371,94 +3463,107 @@ endif3:
 // func copy16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·copy16AVX512(SB), NOSPLIT, $128-8
-	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	SHLQ $0x02, BX
-	MOVQ 16(AX), CX
-	MOVQ 24(AX), DX
-	MOVQ 8(AX), SI
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   (AX), SI
+	SHLQ   $0x01, SI
+	ANDQ   $+7, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SHLQ   $0x01, DI
+	SARQ   $0x03, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+64, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ            CX, DI
-	MOVQ            DX, R8
-	CMPQ            BX, $+0
+	MOVQ            (AX), DI
+	SHLQ            $0x01, DI
+	CMPQ            DX, $+0
 	JNE             endif2
-	VBROADCASTF32X4 (R8), Z0
-	LEAQ            (SP), R8
-	ADDQ            $+63, R8
-	ANDQ            $-64, R8
-	ADDQ            $+0, R8
-	VMOVUPS         Z0, (R8)
+	MOVQ            88(AX), CX
+	IMULQ           SI, CX
+	MOVQ            24(AX), R10
+	ADDQ            R10, CX
+	VBROADCASTF32X4 (CX), Z0
+	LEAQ            (SP), CX
+	ADDQ            $+63, CX
+	ANDQ            $-64, CX
+	ADDQ            $+0, CX
+	VMOVUPS         Z0, (CX)
 
 endif2:
-	MOVQ    (AX), R9
-	SHLQ    $0x01, R9
-	CMPQ    R9, $+32
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS  (R8), Z0
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Z1
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Z2
-	ADDQ     BX, R8
-	VMOVUPS  (R8), Z3
-	ADDQ     BX, R8
+	VMOVUPS  (CX), Z0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
 	MOVQ     112(AX), R10
 	SUBQ     $+1, R10
 	ORQ      $+63, R10
-	TESTQ    R10, DI
+	TESTQ    R10, BX
 	JNE      endif6
-	VMOVNTPS Z0, (DI)
-	VMOVNTPS Z1, 64(DI)
-	VMOVNTPS Z2, 128(DI)
-	VMOVNTPS Z3, 192(DI)
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
 	JMP      endif5
 
 endif6:
-	VMOVUPS Z0, (DI)
-	VMOVUPS Z1, 64(DI)
-	VMOVUPS Z2, 128(DI)
-	VMOVUPS Z3, 192(DI)
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif5:
-	ADDQ $+256, DI
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+256, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop3
 
 endif4:
-	CMPQ R9, $+8
+	CMPQ DI, $+8
 	JLT  endif7
 
 loop8:
-	VMOVUPS (R8), Z0
-	ADDQ    BX, R8
-	VMOVUPS Z0, (DI)
-	ADDQ    $+64, DI
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS Z0, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
 	JGE     loop8
 
 endif7:
-	CMPQ        R9, $+0
+	CMPQ        DI, $+0
 	JLE         endif9
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R9
-	KMOVQ       R9, K1
-	VMOVDQU64.Z (R8), K1, Z0
-	VMOVDQU64   Z0, K1, (DI)
+	VMOVDQU64.Z (CX), K1, Z0
+	VMOVDQU64   Z0, K1, (BX)
 
 endif9:
-	MOVQ 80(AX), DI
-	ADDQ DI, CX
-	MOVQ 88(AX), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $+0
-	JGT  loop1
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
 	VZEROUPPER
 	RET
 

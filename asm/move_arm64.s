@@ -7,131 +7,143 @@
 // func copy1NEON(a *Args)
 TEXT ·copy1NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $4, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $4, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $4, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V0.B16]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F0, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.B16]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $64, R7
+	CMP $64, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVQ 0(R6), F0
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F1
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F2
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F3
-	ADD R1, R6, R6
-	FMOVQ F0, 0(R5)
-	FMOVQ F1, 16(R5)
-	FMOVQ F2, 32(R5)
-	FMOVQ F3, 48(R5)
-	ADD $64, R5, R5
-	ADD $-64, R7, R7
-	CMP $64, R7
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-64, R6, R6
+	CMP $64, R6
 	BGE loop3
 
 endif4:
-	CMP $16, R7
+	CMP $16, R6
 	BLT endif5
 
 loop6:
-	FMOVQ 0(R6), F0
-	ADD R1, R6, R6
-	FMOVQ F0, 0(R5)
-	ADD $16, R5, R5
-	ADD $-16, R7, R7
-	CMP $16, R7
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $0, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $0, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $1, R6, R6
+	SUB $1, R8, R8
 	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
-	VLD1 (R6), V0.B[0]
+	VLD1 (R8), V0.B[0]
 
 piece8:
-	TST $2, R7
+	TST $2, R6
 	BEQ piece9
-	SUB $2, R6, R6
+	SUB $2, R8, R8
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R6), V0.H[0]
+	VLD1 (R8), V0.H[0]
 
 piece9:
-	TST $4, R7
+	TST $4, R6
 	BEQ piece10
-	SUB $4, R6, R6
+	SUB $4, R8, R8
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R6), V0.S[0]
+	VLD1 (R8), V0.S[0]
 
 piece10:
-	TST $8, R7
+	TST $8, R6
 	BEQ piece11
-	SUB $8, R6, R6
+	SUB $8, R8, R8
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R6), V0.D[0]
+	VLD1 (R8), V0.D[0]
 
 piece11:
-	TST $8, R7
+	MOVD R1, R8
+	TST $8, R6
 	BEQ piece12
-	FMOVD F0, 0(R5)
+	FMOVD F0, 0(R8)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R5, R5
+	ADD $8, R8, R8
 
 piece12:
-	TST $4, R7
+	TST $4, R6
 	BEQ piece13
-	FMOVS F0, 0(R5)
+	FMOVS F0, 0(R8)
 	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
-	ADD $4, R5, R5
+	ADD $4, R8, R8
 
 piece13:
-	TST $2, R7
+	TST $2, R6
 	BEQ piece14
-	VST1 V0.H[0], (R5)
+	VST1 V0.H[0], (R8)
 	WORD $0x6e001000 // ext v0.16b, v0.16b, v0.16b, #2
-	ADD $2, R5, R5
+	ADD $2, R8, R8
 
 piece14:
-	TST $1, R7
+	TST $1, R6
 	BEQ piece15
-	VST1 V0.B[0], (R5)
+	VST1 V0.B[0], (R8)
 
 piece15:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func transpose1NEON(a *Args)
@@ -308,117 +320,129 @@ loop2:
 // func copy2NEON(a *Args)
 TEXT ·copy2NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $3, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $3, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $3, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V0.H8]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F0, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $32, R7
+	CMP $32, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVQ 0(R6), F0
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F1
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F2
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F3
-	ADD R1, R6, R6
-	FMOVQ F0, 0(R5)
-	FMOVQ F1, 16(R5)
-	FMOVQ F2, 32(R5)
-	FMOVQ F3, 48(R5)
-	ADD $64, R5, R5
-	ADD $-32, R7, R7
-	CMP $32, R7
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-32, R6, R6
+	CMP $32, R6
 	BGE loop3
 
 endif4:
-	CMP $8, R7
+	CMP $8, R6
 	BLT endif5
 
 loop6:
-	FMOVQ 0(R6), F0
-	ADD R1, R6, R6
-	FMOVQ F0, 0(R5)
-	ADD $16, R5, R5
-	ADD $-8, R7, R7
-	CMP $8, R7
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $1, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $1, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $2, R6, R6
+	SUB $2, R8, R8
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R6), V0.H[0]
+	VLD1 (R8), V0.H[0]
 
 piece8:
-	TST $2, R7
+	TST $2, R6
 	BEQ piece9
-	SUB $4, R6, R6
+	SUB $4, R8, R8
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R6), V0.S[0]
+	VLD1 (R8), V0.S[0]
 
 piece9:
-	TST $4, R7
+	TST $4, R6
 	BEQ piece10
-	SUB $8, R6, R6
+	SUB $8, R8, R8
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R6), V0.D[0]
+	VLD1 (R8), V0.D[0]
 
 piece10:
-	TST $4, R7
+	MOVD R1, R8
+	TST $4, R6
 	BEQ piece11
-	FMOVD F0, 0(R5)
+	FMOVD F0, 0(R8)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R5, R5
+	ADD $8, R8, R8
 
 piece11:
-	TST $2, R7
+	TST $2, R6
 	BEQ piece12
-	FMOVS F0, 0(R5)
+	FMOVS F0, 0(R8)
 	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
-	ADD $4, R5, R5
+	ADD $4, R8, R8
 
 piece12:
-	TST $1, R7
+	TST $1, R6
 	BEQ piece13
-	VST1 V0.H[0], (R5)
+	VST1 V0.H[0], (R8)
 
 piece13:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func transpose2NEON(a *Args)
@@ -519,103 +543,115 @@ loop2:
 // func copy4NEON(a *Args)
 TEXT ·copy4NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $2, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V0.S4]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F0, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $16, R7
+	CMP $16, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVQ 0(R6), F0
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F1
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F2
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F3
-	ADD R1, R6, R6
-	FMOVQ F0, 0(R5)
-	FMOVQ F1, 16(R5)
-	FMOVQ F2, 32(R5)
-	FMOVQ F3, 48(R5)
-	ADD $64, R5, R5
-	ADD $-16, R7, R7
-	CMP $16, R7
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop3
 
 endif4:
-	CMP $4, R7
+	CMP $4, R6
 	BLT endif5
 
 loop6:
-	FMOVQ 0(R6), F0
-	ADD R1, R6, R6
-	FMOVQ F0, 0(R5)
-	ADD $16, R5, R5
-	ADD $-4, R7, R7
-	CMP $4, R7
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $2, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $4, R6, R6
+	SUB $4, R8, R8
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R6), V0.S[0]
+	VLD1 (R8), V0.S[0]
 
 piece8:
-	TST $2, R7
+	TST $2, R6
 	BEQ piece9
-	SUB $8, R6, R6
+	SUB $8, R8, R8
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R6), V0.D[0]
+	VLD1 (R8), V0.D[0]
 
 piece9:
-	TST $2, R7
+	MOVD R1, R8
+	TST $2, R6
 	BEQ piece10
-	FMOVD F0, 0(R5)
+	FMOVD F0, 0(R8)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R5, R5
+	ADD $8, R8, R8
 
 piece10:
-	TST $1, R7
+	TST $1, R6
 	BEQ piece11
-	FMOVS F0, 0(R5)
+	FMOVS F0, 0(R8)
 
 piece11:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func transpose4NEON(a *Args)
@@ -682,89 +718,100 @@ loop2:
 // func copy8NEON(a *Args)
 TEXT ·copy8NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $1, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
 	BNE endif2
-	VLD1R (R6), [V0.D2]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F0, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	CMP $8, R7
+	CMP $8, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVQ 0(R6), F0
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F1
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F2
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F3
-	ADD R1, R6, R6
-	FMOVQ F0, 0(R5)
-	FMOVQ F1, 16(R5)
-	FMOVQ F2, 32(R5)
-	FMOVQ F3, 48(R5)
-	ADD $64, R5, R5
-	ADD $-8, R7, R7
-	CMP $8, R7
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop3
 
 endif4:
-	CMP $2, R7
+	CMP $2, R6
 	BLT endif5
 
 loop6:
-	FMOVQ 0(R6), F0
-	ADD R1, R6, R6
-	FMOVQ F0, 0(R5)
-	ADD $16, R5, R5
-	ADD $-2, R7, R7
-	CMP $2, R7
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $3, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $3, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $8, R6, R6
+	SUB $8, R8, R8
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R6), V0.D[0]
+	VLD1 (R8), V0.D[0]
 
 piece8:
-	TST $1, R7
+	TST $1, R6
 	BEQ piece9
-	FMOVD F0, 0(R5)
+	FMOVD F0, 0(R1)
 
 piece9:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func transpose8NEON(a *Args)
@@ -816,89 +863,100 @@ loop2:
 // func copy16NEON(a *Args)
 TEXT ·copy16NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	LSL $0, R1, R1
-	MOVD 16(R0), R2
-	MOVD 24(R0), R3
-	MOVD 8(R0), R4
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $0, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $1, R5, R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD R2, R5
-	MOVD R3, R6
-	CMP $0, R1
+	MOVD 0(R0), R6
+	LSL $1, R6, R6
+	CMP $0, R3
 	BNE endif2
-	FMOVQ 0(R6), F0
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
-	AND $-16, R6, R6
-	ADD $0, R6, R6
-	FMOVQ F0, 0(R6)
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	FMOVQ 0(R8), F0
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
 
 endif2:
-	MOVD 0(R0), R7
-	LSL $1, R7, R7
-	CMP $8, R7
+	CMP $8, R6
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	FMOVQ 0(R6), F0
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F1
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F2
-	ADD R1, R6, R6
-	FMOVQ 0(R6), F3
-	ADD R1, R6, R6
-	FMOVQ F0, 0(R5)
-	FMOVQ F1, 16(R5)
-	FMOVQ F2, 32(R5)
-	FMOVQ F3, 48(R5)
-	ADD $64, R5, R5
-	ADD $-8, R7, R7
-	CMP $8, R7
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop3
 
 endif4:
-	CMP $2, R7
+	CMP $2, R6
 	BLT endif5
 
 loop6:
-	FMOVQ 0(R6), F0
-	ADD R1, R6, R6
-	FMOVQ F0, 0(R5)
-	ADD $16, R5, R5
-	ADD $-2, R7, R7
-	CMP $2, R7
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
 	BGE loop6
 
 endif5:
-	CMP $0, R7
+	CMP $0, R6
 	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $3, R7, R8
-	ADD R6, R8, R6
-	TST $1, R7
+	LSL $3, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
 	BEQ piece8
-	SUB $8, R6, R6
+	SUB $8, R8, R8
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R6), V0.D[0]
+	VLD1 (R8), V0.D[0]
 
 piece8:
-	TST $1, R7
+	TST $1, R6
 	BEQ piece9
-	FMOVD F0, 0(R5)
+	FMOVD F0, 0(R1)
 
 piece9:
 
 endif7:
-	MOVD 80(R0), R5
+	ADD $1, R4, R4
+	ADD R7, R1, R1
 	ADD R5, R2, R2
-	MOVD 88(R0), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BGT loop1
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
 	RET
 
 // func shuffle1From1NEON(a *ShuffleArgs)

@@ -5,8 +5,12 @@ import (
 	"github.com/stridewise/stridewise/dispatch/scalar"
 )
 
-// shortRun is the bytes below which a run is not worth a turn of a vector loop.
-const shortRun = 32
+const (
+	// shortRun is the bytes below which a run is not worth a turn of a vector loop.
+	shortRun = 32
+	// repeatedRun is the bytes below which it pays to repeat an operand that is the same in every run.
+	repeatedRun = 256
+)
 
 // move adds the pass that copies src to dst, which have one dtype, by the best means that their strides allow.
 func (p *Pipeline) move(dst, src place) {

@@ -19,7 +19,7 @@ func (p *Pipeline) flatten(blocks []Block, compute strided.DType) {
 		if run < shortRun {
 			continue
 		}
-		if run >= 8*shortRun || tile.Total < 4*tile.Extent[0]*tile.Extent[1]*tile.Extent[2] {
+		if run >= repeatedRun || tile.Total < 4*tile.Extent[0]*tile.Extent[1]*tile.Extent[2] {
 			return
 		}
 		for _, b := range blocks {

@@ -1,6 +1,10 @@
 package dispatch
 
-import "github.com/stridewise/stridewise/strided"
+import (
+	"slices"
+
+	"github.com/stridewise/stridewise/strided"
+)
 
 const (
 	// longTile bounds the elements of a tile that needs no scratch, so that a loop soon lets the runtime in.
@@ -59,7 +63,7 @@ func (t *tiling) cut(e *Executor, s *Space, program *Program) {
 }
 
 // Tune is temporary.
-var Tune = [8]int{12 << 20, 128, 4096, 16384, 0, 8192}
+var Tune = [8]int{12 << 20, 128, 8192, 16384, 0, 8192}
 
 // fit returns the extent that cuts size into pieces of about room. Pieces are
 // whole vectors where they can be, and the last is not much smaller than the rest.
@@ -96,12 +100,19 @@ func budget(e *Executor, s *Space, program *Program, crossed bool) int {
 	switch {
 	case crossed:
 		return Tune[3] / size
-	case direct && (s.Size[0]*size >= 8*shortRun || s.Rank == 1):
+	case direct && !s.repeatsShortRun(size):
 		return longTile
-	case direct:
-		return Tune[5] / size
 	}
 	return Tune[2] / size
+}
+
+// repeatsShortRun reports whether a Pipeline may join the runs into longer ones, through scratch.
+func (s *Space) repeatsShortRun(size int) bool {
+	run := s.Size[0] * size
+	if s.Rank == 1 || run >= repeatedRun {
+		return false
+	}
+	return run < shortRun || slices.ContainsFunc(s.Operands, func(o Operand) bool { return o.Stride[0] != 0 && o.Stride[1] == 0 })
 }
 
 // crossedDims returns a bit for each dim but the first that is some operand's innermost.

@@ -70,6 +70,11 @@ func (s Span) Store(c Cursor, x vec.Value) {
 		s.Tail.Store(c.Ptr.At(0), x)
 		return
 	}
+	if x.Type.Size() > c.Type.Size() { // each of its vectors is packed with the elements of several
+		x.Store(c.Ptr.At(0))
+		c.Ptr.Advance(s.Vectors * s.bytes(c))
+		return
+	}
 	vectors := x.Split()
 	wholeLines := s.bytes(c) >= vec.Block && s.Vectors*s.bytes(c) >= Line
 	StoreOrStream(s.f, c.Ptr, c.streams && s.Vectors > 1 && wholeLines, func(store func(vec.Value, vec.Addr)) {
@@ -85,6 +90,12 @@ func (s Span) bytes(c Cursor) int { return s.f.Lanes * c.Type.Size() }
 // Run covers n elements with spans: unrolled ones, single vectors, and then the
 // tail. All run the same body, so a result does not depend on its position. It uses up n.
 func Run(f *vec.Func, n vec.Int, body func(Span)) {
+	whole(f, n, body)
+	Tail(f, n, body)
+}
+
+// whole covers the whole vectors of n elements, and leaves the rest in n.
+func whole(f *vec.Func, n vec.Int, body func(Span)) {
 	turn := func(vectors int) func() {
 		return func() {
 			body(Span{Vectors: vectors, f: f})
@@ -95,7 +106,6 @@ func Run(f *vec.Func, n vec.Int, body func(Span)) {
 	if more := n.AtLeast(f.Lanes); f.Unroll > 1 {
 		f.If(more, func() { f.DoWhile(more, turn(1)) }) // too few turns to repay aligning them
 	}
-	Tail(f, n, body)
 }
 
 // Tail runs body on n elements, if there are any. They are fewer than fill a vector.
@@ -111,57 +121,13 @@ func Rows(f *vec.Func, body func(start func(operand int) vec.Int)) {
 	row := f.Int(0)
 	rows := f.Arg("Rows")
 	f.DoWhile(row.Below(rows), func() {
-		body(func(operand int) vec.Int { return f.Arg("Stride", operand).Mul(row).Add(f.Arg("Ptr", operand)) })
+		body(func(operand int) vec.Int { return rowStart(f, operand, row) })
 		row.Advance(1)
 	})
 }
 
-// fewRows is Rows for operands few enough to keep each one's place in a register, which is quicker on short rows.
-func fewRows(f *vec.Func, operands int, body func(start func(operand int) vec.Int)) {
-	if operands > 3 {
-		Rows(f, body)
-		return
-	}
-	starts := make([]vec.Int, operands)
-	for i := range starts {
-		starts[i] = f.Arg("Ptr", i)
-	}
-	f.Repeat(f.Arg("Rows"), func() {
-		body(func(operand int) vec.Int { return starts[operand].Copy() })
-		for i, start := range starts {
-			start.Advance(f.Arg("Stride", i))
-		}
-	})
-}
-
-// Elementwise writes a whole loop on an abi.Args: out = body(in...). An element
-// is that many lanes of its type, which is 2 if it is complex.
-func Elementwise(f *vec.Func, out vec.Type, in []vec.Type, parts int, body func(in ...vec.Value) vec.Value) {
-	steps := make([]vec.Int, len(in))
-	for i := range in {
-		steps[i] = f.Arg("Step", 1+i).Shl(Log2(f.Lanes / parts))
-	}
-	fewRows(f, 1+len(in), func(start func(int) vec.Int) {
-		result := Cursor{Type: out, Ptr: start(0), streams: true}
-		cursors := make([]Cursor, len(in))
-		for i, t := range in {
-			c := Cursor{Type: t, Ptr: start(1 + i), Step: &steps[i]}
-			// An input that is constant along the run becomes one vector on the stack, which the loop reads again and again.
-			f.If(steps[i].Is(0), func() {
-				splat := f.LoadRepeated(t, c.Ptr.At(0), parts*t.Size())
-				c.Ptr.Set(f.Local(len(in)).Add(i * f.Bytes))
-				splat.StoreBytes(c.Ptr.At(0), f.Bytes)
-			})
-			cursors[i] = c
-		}
-		Run(f, f.Arg("N").Shl(Log2(parts)), func(s Span) {
-			values := make([]vec.Value, len(in))
-			for i, c := range cursors {
-				values[i] = s.Load(c)
-			}
-			s.Store(result, body(values...))
-		})
-	})
+func rowStart(f *vec.Func, operand int, row vec.Int) vec.Int {
+	return f.Arg("Stride", operand).Mul(row).Add(f.Arg("Ptr", operand))
 }
 
 // Log2 returns the base-2 logarithm of a power of two.

@@ -105,6 +105,11 @@ func (f *Func) Arg(name string, index ...int) Int { return f.LoadInt(I64, f.Fiel
 // A Condition is what If and While test. It is evaluated anew at each test.
 type Condition func(want bool, to *machine.Label)
 
+// Anew returns a condition whose operands too are worked out at each test, and so hold no registers between.
+func Anew(condition func() Condition) Condition {
+	return func(want bool, to *machine.Label) { condition()(want, to) }
+}
+
 // Not returns the opposite condition.
 func (c Condition) Not() Condition {
 	return func(want bool, to *machine.Label) { c(!want, to) }

@@ -9,8 +9,11 @@ import (
 
 // Apply runs one op for the named call, on a dtype that it can compute on; see Run.
 func (e *Executor) Apply(name string, op *Op, compute strided.DType, out *strided.Tensor, in ...*strided.Tensor) {
+	if e.applyDense(op, compute, out, in) {
+		return
+	}
 	w := e.Acquire()
-	if !w.applyDense(name, op, compute, out, in) {
+	if !w.applySmall(name, op, compute, out, in) {
 		c := &w.call
 		c.step[0] = OneStep(op, len(in))
 		c.program = Program{Name: name, Compute: compute, Steps: c.step[:]}
@@ -21,7 +24,12 @@ func (e *Executor) Apply(name string, op *Op, compute strided.DType, out *stride
 
 // Copy converts and broadcasts in to out, for the named op; see Run.
 func (e *Executor) Copy(name string, out, in *strided.Tensor) {
-	e.Run(Program{Name: name, Compute: out.DType()}, out, in)
+	w, inputs := e.Acquire(), []*strided.Tensor{in}
+	if !w.applySmall(name, &e.identity, out.DType(), out, inputs) {
+		w.call.program = Program{Name: name, Compute: out.DType()}
+		w.call.run(w, out, inputs)
+	}
+	w.Release()
 }
 
 // Run computes each element of out from those of the inputs, which broadcast to
@@ -31,27 +39,6 @@ func (e *Executor) Run(program Program, out *strided.Tensor, in ...*strided.Tens
 	w.call.program = program
 	w.call.run(w, out, in)
 	w.Release()
-}
-
-// applyDense skips the planner for a small call whose operands are all one run. It reports whether they are.
-func (w *Worker) applyDense(name string, op *Op, compute strided.DType, out *strided.Tensor, in []*strided.Tensor) bool {
-	a, loop := &w.Args, op.VectorLoop(w.ISA, compute)
-	a.N, a.Rows = out.Len(), 1
-	if loop == nil || a.N == 0 || a.N > longTile/4 || !out.IsDense() || out.DType() != op.DType(0, compute) {
-		return false
-	}
-	a.Ptr[0] = out.UnsafePointer()
-	for i, x := range in {
-		a.Ptr[1+i], a.Step[1+i] = x.UnsafePointer(), x.DType().Size()
-		if a.Ptr[1+i] == nil || x.DType() != op.DType(1+i, compute) || !x.SameLayout(out) {
-			return false
-		}
-	}
-	if w.Trace != nil {
-		w.Trace(Plan{Op: name, ISA: w.ISA, DType: compute, Shape: []int{a.N}, Operands: make([]Access, 1+len(in)), Threads: 1})
-	}
-	loop(a)
-	return true
 }
 
 // elementwise is the Task of one call: a program over a tiled space.

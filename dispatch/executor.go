@@ -22,9 +22,10 @@ type Executor struct {
 	Caches  Caches
 	Trace   func(Plan) // may be nil
 
-	moves   asm.Moves
-	workers Pool[Worker]
-	team    team
+	moves    asm.Moves
+	identity Op // the moves' Copy, by dtype
+	workers  Pool[Worker]
+	team     team
 }
 
 // New returns an Executor. A zero isa is the best, and zero threads are GOMAXPROCS.
@@ -45,6 +46,10 @@ func New(isa ISA, threads int, trace func(Plan)) (*Executor, error) {
 	e := &Executor{ISA: isa, Threads: threads, Caches: detectCaches(), Trace: trace, moves: asm.Move[isa]}
 	if isa == AVX512 && cpuid.CPU.Supports(cpuid.AVX512VBMI) {
 		e.moves.ShuffleBytes = e.moves.ShuffleWide
+	}
+	e.identity.Vector = new(asm.Op)
+	for _, dtype := range strided.DTypes() {
+		e.identity.Vector[isa][dtype] = e.moves.Copy[log2(dtype.Size())]
 	}
 	e.team.start = e.help
 	return e, nil

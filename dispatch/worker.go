@@ -20,6 +20,7 @@ type Worker struct {
 	seat int  // which of the job's shares it starts with
 	solo int  // the number of parts, if it works alone
 
+	small    small
 	call     elementwise
 	pipeline Pipeline
 }

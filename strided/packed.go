@@ -18,3 +18,6 @@ func (t *Tensor) Packed() any {
 	}
 	return *t.packed
 }
+
+// Failed returns a tensor that carries err, for a function that makes tensors and returns nothing else.
+func Failed(err error) *Tensor { return &Tensor{header: header{err: err}} }

@@ -198,6 +198,7 @@ func (t *Tensor) finish(function string, err error) *Tensor {
 
 // measure caches what follows from the shape and strides, which are within the limits.
 func (t *Tensor) measure() {
+	t.packed = nil // it was made for another shape or other strides
 	count, below, above, rowMajor := 1, 0, 0, true
 	for d := int(t.rank) - 1; d >= 0; d-- {
 		n, stride := t.shape[d], t.strides[d]

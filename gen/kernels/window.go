@@ -2,4 +2,4 @@ package kernels
 
 import "github.com/stridewise/stridewise/gen/output"
 
-func windowFiles() []output.File { return nil }
+func windowFiles() []output.File { return []output.File{indexFile(), ropeFile()} }

@@ -1,0 +1,114 @@
+package move
+
+import (
+	"math"
+	"sync"
+	"unsafe"
+
+	"github.com/stridewise/stridewise/asm"
+	"github.com/stridewise/stridewise/dispatch"
+	"github.com/stridewise/stridewise/kernels/internal/grid"
+	"github.com/stridewise/stridewise/strided"
+)
+
+const indexBytes = 8
+
+// An indexReader gives one thread each tile of an index as int64s.
+type indexReader struct {
+	dispatch.Block // of what read returns
+	scratch        unsafe.Pointer
+	copier         grid.Copier
+}
+
+// open prepares to read an operand, which is converted or packed only if need be.
+func (r *indexReader) open(w *dispatch.Worker, g *grid.Grid, operand int, pack bool) {
+	given := g.Block(operand)
+	if r.Block, r.scratch = given, nil; given.DType != strided.Int64 || pack {
+		r.Block, r.scratch = grid.Dense(w, strided.Int64, g.Tile.Extent, given.Stride)
+		r.copier.Compile(w, g.Tile, r.Block, given)
+	}
+}
+
+func (r *indexReader) read(extent dispatch.Box, at unsafe.Pointer) unsafe.Pointer {
+	if r.scratch == nil {
+		return at
+	}
+	r.copier.Run(extent, r.scratch, at)
+	return r.scratch
+}
+
+func (r *indexReader) close() {
+	if r.scratch != nil {
+		r.copier.Finish()
+	}
+}
+
+// A scan is the Task that finds the range of an index.
+type scan struct {
+	grid.Grid
+	mutex     sync.Mutex
+	low, high int64
+}
+
+// A scanner is one thread's part in a scan.
+type scanner struct {
+	indexReader
+	args asm.RangeArgs
+}
+
+var (
+	scans    dispatch.Pool[scan]
+	scanners dispatch.Pool[scanner]
+)
+
+// Range returns the least and the greatest element of a tensor of integers, which
+// is not empty. A uint64 wraps. What the tensor repeats is read once.
+func Range(e *dispatch.Executor, index *strided.Tensor) (low, high int64) {
+	s, w := scans.Get(), e.Acquire()
+	s.Reset(index)
+	s.Add(index)
+	for d := range s.Rank {
+		if s.Operands[0].Stride[d] == 0 {
+			s.Size[d] = 1
+		}
+	}
+	s.Collapse()
+	s.Cut(e.Caches.L1 / 2 / indexBytes)
+	s.low, s.high = math.MaxInt64, math.MinInt64
+	s.Share(w, s, indexBytes*picosPerByte/2)
+	low, high = s.low, s.high
+	s.Forget()
+	scans.Put(s)
+	w.Release()
+	return low, high
+}
+
+// Work packs each tile, unless it is one run already.
+func (s *scan) Work(w *dispatch.Worker) {
+	t, loop := scanners.Get(), asm.Indexed[w.ISA].Range
+	if loop == nil {
+		loop = scalarRange
+	}
+	extent := s.Tile.Extent
+	t.open(w, &s.Grid, 0, extent[0] > 1 && s.Operands[0].Stride[0] != indexBytes || extent[1]*extent[2] > 1)
+	a := &t.args
+	a.Low, a.High = math.MaxInt64, math.MinInt64
+	s.Each(w, func(spot grid.Spot) {
+		// Only the outermost dim of a tile can fall short, so what is packed has no gaps.
+		a.Index, a.Count = t.read(spot.Extent, spot.At[0]), spot.Extent[0]*spot.Extent[1]*spot.Extent[2]
+		dispatch.Call(loop, a)
+	})
+	t.close()
+	s.mutex.Lock()
+	s.low, s.high, a.Index = min(s.low, a.Low), max(s.high, a.High), nil
+	s.mutex.Unlock()
+	scanners.Put(t)
+}
+
+func scalarRange(a *asm.RangeArgs) {
+	low, high := a.Low, a.High
+	for _, i := range unsafe.Slice((*int64)(a.Index), a.Count) {
+		low, high = min(low, i), max(high, i)
+	}
+	a.Low, a.High = low, high
+}

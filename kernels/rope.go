@@ -1,0 +1,70 @@
+package kernels
+
+import (
+	"fmt"
+
+	"github.com/stridewise/stridewise/kernels/internal/rope"
+	"github.com/stridewise/stridewise/strided"
+)
+
+// Rope applies a rotary position embedding. It turns each pair (a, b) in the last
+// dim of x into (a*cos - b*sin, b*cos + a*sin). The pairs are neighbours if
+// interleaved is set; otherwise a is in the dim's first half, and b in its second.
+//
+// The tables cos and sin broadcast to the shape of x with its last dim halved.
+// All operands are floats, of any dtypes. In place, it costs nothing more.
+func (k *Engine) Rope(out, x, cos, sin *strided.Tensor, interleaved bool) error {
+	return named("Rope", k.rope(out, x, cos, sin, interleaved))
+}
+
+func (k *Engine) rope(out, x, cos, sin *strided.Tensor, interleaved bool) error {
+	if err := k.check(out, x, cos, sin); err != nil {
+		return err
+	}
+	compute, err := floatComputeType(out, x, cos, sin)
+	if err == nil {
+		err = checkRopeShapes(x, cos, sin)
+	}
+	if err != nil {
+		return err
+	}
+	x, cos, sin = snapshot(x, out), snapshot(cos, out), snapshot(sin, out)
+	if err := resize(out, x.Shape(), x); err != nil || out.Len() == 0 {
+		return err
+	}
+	if x, err = k.apartOrInPlace(x, out); err != nil {
+		return err
+	}
+	if cos, sin, err = k.bothApart(cos, sin, out); err == nil {
+		rope.Run(k.exec, compute, interleaved, out, x, cos, sin)
+	}
+	return err
+}
+
+func checkRopeShapes(x, cos, sin *strided.Tensor) error {
+	if x.Rank() == 0 || x.Dim(-1)%2 != 0 {
+		return fmt.Errorf("%w: the input is %v, but needs a last dim of even size", strided.ErrShape, shapeOf(x))
+	}
+	half := x.Slice(-1, 0, x.Dim(-1)/2)
+	for i, table := range [...]*strided.Tensor{cos, sin} {
+		if !broadcastsTo(table, half) {
+			return fmt.Errorf("%w: input %d is %v, which does not broadcast to %v", strided.ErrShape, i+2, shapeOf(table), shapeOf(half))
+		}
+	}
+	return nil
+}
+
+// floatComputeType refuses operands that are not floats. It returns float64 if any of them is, and otherwise float32.
+func floatComputeType(out *strided.Tensor, in ...*strided.Tensor) (strided.DType, error) {
+	compute := max(out.DType(), strided.Float32)
+	for i, x := range in {
+		if x.DType().Kind() != strided.KindFloat {
+			return 0, fmt.Errorf("%w: input %d is %v, not a float", strided.ErrDType, i+1, x.DType())
+		}
+		compute = max(compute, x.DType())
+	}
+	if out.DType().Kind() != strided.KindFloat {
+		return 0, fmt.Errorf("%w: the output is %v, not a float", strided.ErrDType, out.DType())
+	}
+	return compute, nil
+}

@@ -68,7 +68,8 @@ func (k *Engine) pad(out, x, value *strided.Tensor, options PadOptions) error {
 	if p.mode == PadConstant {
 		k.exec.Copy("Pad", filler, value)
 	}
-	p.fill(out, x, filler, slices.DeleteFunc(out.DimOrder(), func(d int) bool { return p.before[d] == 0 && p.shape[d] == x.Dim(d) }))
+	p.start(out, x)
+	p.fill(out, x, filler, 0)
 	return nil
 }
 
@@ -79,11 +80,17 @@ func (k *Engine) checkFill(out, value *strided.Tensor) error {
 	return k.checkCopy(out, value)
 }
 
-// padding is one call of Pad, with the shape of its result.
+// padding is one call of Pad. Each padded dim has three zones: before, within and after the input.
 type padding struct {
-	k             *Engine
-	mode          PadMode
-	before, shape dims
+	k      *Engine
+	mode   PadMode
+	before dims
+	padded dims // the dims that have padding, from the outermost in memory
+	count  int  // of those
+
+	// The box of the output that is being filled, and the view of the input that belongs there.
+	shape, strides dims
+	to, from       int
 }
 
 func (p *padding) measure(x *strided.Tensor, options PadOptions) error {
@@ -127,47 +134,55 @@ func perDim(room, given []int, name string, usual, least int) error {
 	return nil
 }
 
-// fill writes out from x, which differs from it in the padded dims. Those are
-// listed from the outermost in memory. Along the last, whose borders may share
-// cache lines with the middle, the three zones are joined in one pass.
-func (p *padding) fill(out, x, filler *strided.Tensor, padded []int) {
-	if len(padded) == 0 {
+func (p *padding) start(out, x *strided.Tensor) {
+	copy(p.strides[:], x.Strides())
+	for _, d := range out.DimOrder() {
+		if p.before[d] != 0 || p.shape[d] != x.Dim(d) {
+			p.padded[p.count] = d
+			p.count++
+		}
+	}
+}
+
+// fill splits the box into zones along each padded dim from the given one on.
+// Along the last, whose borders may share cache lines with the middle, they are joined in one pass.
+func (p *padding) fill(out, x, filler *strided.Tensor, depth int) {
+	if p.count == 0 {
 		p.k.exec.Copy("Pad", out, x)
 		return
 	}
-	d := padded[0]
+	d, to, from := p.padded[depth], p.to, p.from
+	place := out.AsStrided(p.shape[:out.Rank()], out.Strides(), to)
 	var join *move.Join
-	if len(padded) == 1 {
-		join = move.NewJoin(p.k.exec, "Pad", out, d)
+	if depth == p.count-1 {
+		join = move.NewJoin(p.k.exec, "Pad", place, d)
 		defer join.Finish()
 	}
-	// Positions count from the start of x, so the zones end at 0, at n and at the end of out.
-	n, first := x.Dim(d), -p.before[d]
-	start, left := 0, out.Dim(d)
-	for zone := 0; left > 0; zone++ {
-		at, count := first+start, left
-		if end := zone * n; zone < 2 && int64(at)+int64(count) > int64(end) {
-			count = end - min(at, end)
-		}
+	n, size := x.Dim(d), out.Dim(d)
+	start := 0
+	for zone, end := range [...]int64{int64(p.before[d]), int64(p.before[d]) + int64(n), int64(size)} {
+		count := int(min(max(end, 0), int64(size))) - start
 		if count == 0 {
 			continue
 		}
-		place := out.Slice(d, start, start+count)
-		start, left = start+count, left-count
+		first, step := p.source(zone, start-p.before[d], n)
+		p.shape[d], p.strides[d] = count, step*x.Stride(d)
+		p.to, p.from = to+start*out.Stride(d), from+first*x.Stride(d)
+		start += count
 
-		source, rest := filler.Expand(place.Shape()...), padded[:0]
-		if zone == 1 || p.mode != PadConstant {
-			shape, strides := x.Shape(), x.Strides()
-			from, step := p.source(zone, at, n)
-			shape[d], strides[d] = count, step*x.Stride(d)
-			source, rest = x.AsStrided(shape, strides, from*x.Stride(d)), padded[1:]
-		}
-		if join != nil {
-			join.Append(out, source)
-		} else {
-			p.fill(place, source, filler, rest)
+		constant, shape := zone != 1 && p.mode == PadConstant, p.shape[:out.Rank()]
+		switch {
+		case join != nil && constant:
+			join.Append(place, filler.Expand(shape...))
+		case join != nil:
+			join.Append(place, x.AsStrided(shape, p.strides[:x.Rank()], p.from))
+		case constant:
+			p.k.exec.Copy("Pad", out.AsStrided(shape, out.Strides(), p.to), filler)
+		default:
+			p.fill(out, x, filler, depth+1)
 		}
 	}
+	p.shape[d] = size
 }
 
 // source returns the element of a dim of size n that belongs at a position in a zone, and the step to the next.

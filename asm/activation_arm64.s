@@ -1269,150 +1269,7 @@ loop3:
 	WORD $0x6eb7a6f7 // umaxp v23.4s, v23.4s, v23.4s
 	VMOV V23.D[0], R8
 	CMP $0, R8
-	BEQ endif6
-	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V23
-	WORD $0x4e33f6f7 // fmax v23.4s, v23.4s, v19.4s
-	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V19
-	WORD $0x4eb7f673 // fmin v19.4s, v19.4s, v23.4s
-	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V23
-	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V24
-	WORD $0x4e37ce78 // fmla v24.4s, v19.4s, v23.4s
-	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V23
-	WORD $0x4eb7d717 // fsub v23.4s, v24.4s, v23.4s
-	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V25
-	WORD $0x4eb9cef3 // fmls v19.4s, v23.4s, v25.4s
-	VMOVQ $0xb102e308b102e308, $0xb102e308b102e308, V25
-	WORD $0x4eb9cef3 // fmls v19.4s, v23.4s, v25.4s
-	VMOVQ $0x3ab52e2a3ab52e2a, $0x3ab52e2a3ab52e2a, V23
-	VMOVQ $0x3c091d733c091d73, $0x3c091d733c091d73, V25
-	WORD $0x4e33cef9 // fmla v25.4s, v23.4s, v19.4s
-	VMOVQ $0x3d2aac523d2aac52, $0x3d2aac523d2aac52, V23
-	WORD $0x4e33cf37 // fmla v23.4s, v25.4s, v19.4s
-	VMOVQ $0x3e2aaa483e2aaa48, $0x3e2aaa483e2aaa48, V25
-	WORD $0x4e33cef9 // fmla v25.4s, v23.4s, v19.4s
-	VMOVQ $0x3efffffe3efffffe, $0x3efffffe3efffffe, V23
-	WORD $0x4e33cf37 // fmla v23.4s, v25.4s, v19.4s
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V25
-	WORD $0x4e33cef9 // fmla v25.4s, v23.4s, v19.4s
-	WORD $0x6e39de73 // fmul v19.4s, v19.4s, v25.4s
-	WORD $0x6f3f0717 // ushr v23.4s, v24.4s, #1
-	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
-	WORD $0x4f375718 // shl v24.4s, v24.4s, #23
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V25
-	WORD $0x4eb98718 // add v24.4s, v24.4s, v25.4s
-	WORD $0x6eb78718 // sub v24.4s, v24.4s, v23.4s
-	WORD $0x4e38ce78 // fmla v24.4s, v19.4s, v24.4s
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V19
-	WORD $0x4eb386f7 // add v23.4s, v23.4s, v19.4s
-	WORD $0x6e37df18 // fmul v24.4s, v24.4s, v23.4s
-	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V19
-	WORD $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
-	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V20
-	WORD $0x4eb3f694 // fmin v20.4s, v20.4s, v19.4s
-	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V19
-	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V23
-	WORD $0x4e33ce97 // fmla v23.4s, v20.4s, v19.4s
-	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V19
-	WORD $0x4eb3d6f3 // fsub v19.4s, v23.4s, v19.4s
-	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V25
-	WORD $0x4eb9ce74 // fmls v20.4s, v19.4s, v25.4s
-	VMOVQ $0xb102e308b102e308, $0xb102e308b102e308, V25
-	WORD $0x4eb9ce74 // fmls v20.4s, v19.4s, v25.4s
-	VMOVQ $0x3ab52e2a3ab52e2a, $0x3ab52e2a3ab52e2a, V19
-	VMOVQ $0x3c091d733c091d73, $0x3c091d733c091d73, V25
-	WORD $0x4e34ce79 // fmla v25.4s, v19.4s, v20.4s
-	VMOVQ $0x3d2aac523d2aac52, $0x3d2aac523d2aac52, V19
-	WORD $0x4e34cf33 // fmla v19.4s, v25.4s, v20.4s
-	VMOVQ $0x3e2aaa483e2aaa48, $0x3e2aaa483e2aaa48, V25
-	WORD $0x4e34ce79 // fmla v25.4s, v19.4s, v20.4s
-	VMOVQ $0x3efffffe3efffffe, $0x3efffffe3efffffe, V19
-	WORD $0x4e34cf33 // fmla v19.4s, v25.4s, v20.4s
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V25
-	WORD $0x4e34ce79 // fmla v25.4s, v19.4s, v20.4s
-	WORD $0x6e39de94 // fmul v20.4s, v20.4s, v25.4s
-	WORD $0x6f3f06f3 // ushr v19.4s, v23.4s, #1
-	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
-	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V25
-	WORD $0x4eb986f7 // add v23.4s, v23.4s, v25.4s
-	WORD $0x6eb386f7 // sub v23.4s, v23.4s, v19.4s
-	WORD $0x4e37ce97 // fmla v23.4s, v20.4s, v23.4s
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V20
-	WORD $0x4eb48673 // add v19.4s, v19.4s, v20.4s
-	WORD $0x6e33def7 // fmul v23.4s, v23.4s, v19.4s
-	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V19
-	WORD $0x4e35f673 // fmax v19.4s, v19.4s, v21.4s
-	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V20
-	WORD $0x4eb3f694 // fmin v20.4s, v20.4s, v19.4s
-	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V19
-	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V21
-	WORD $0x4e33ce95 // fmla v21.4s, v20.4s, v19.4s
-	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V19
-	WORD $0x4eb3d6b3 // fsub v19.4s, v21.4s, v19.4s
-	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V25
-	WORD $0x4eb9ce74 // fmls v20.4s, v19.4s, v25.4s
-	VMOVQ $0xb102e308b102e308, $0xb102e308b102e308, V25
-	WORD $0x4eb9ce74 // fmls v20.4s, v19.4s, v25.4s
-	VMOVQ $0x3ab52e2a3ab52e2a, $0x3ab52e2a3ab52e2a, V19
-	VMOVQ $0x3c091d733c091d73, $0x3c091d733c091d73, V25
-	WORD $0x4e34ce79 // fmla v25.4s, v19.4s, v20.4s
-	VMOVQ $0x3d2aac523d2aac52, $0x3d2aac523d2aac52, V19
-	WORD $0x4e34cf33 // fmla v19.4s, v25.4s, v20.4s
-	VMOVQ $0x3e2aaa483e2aaa48, $0x3e2aaa483e2aaa48, V25
-	WORD $0x4e34ce79 // fmla v25.4s, v19.4s, v20.4s
-	VMOVQ $0x3efffffe3efffffe, $0x3efffffe3efffffe, V19
-	WORD $0x4e34cf33 // fmla v19.4s, v25.4s, v20.4s
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V25
-	WORD $0x4e34ce79 // fmla v25.4s, v19.4s, v20.4s
-	WORD $0x6e39de94 // fmul v20.4s, v20.4s, v25.4s
-	WORD $0x6f3f06b3 // ushr v19.4s, v21.4s, #1
-	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
-	WORD $0x4f3756b5 // shl v21.4s, v21.4s, #23
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V25
-	WORD $0x4eb986b5 // add v21.4s, v21.4s, v25.4s
-	WORD $0x6eb386b5 // sub v21.4s, v21.4s, v19.4s
-	WORD $0x4e35ce95 // fmla v21.4s, v20.4s, v21.4s
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V20
-	WORD $0x4eb48673 // add v19.4s, v19.4s, v20.4s
-	WORD $0x6e33deb5 // fmul v21.4s, v21.4s, v19.4s
-	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V19
-	WORD $0x4e36f673 // fmax v19.4s, v19.4s, v22.4s
-	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V20
-	WORD $0x4eb3f694 // fmin v20.4s, v20.4s, v19.4s
-	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V19
-	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V22
-	WORD $0x4e33ce96 // fmla v22.4s, v20.4s, v19.4s
-	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V19
-	WORD $0x4eb3d6d3 // fsub v19.4s, v22.4s, v19.4s
-	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V25
-	WORD $0x4eb9ce74 // fmls v20.4s, v19.4s, v25.4s
-	VMOVQ $0xb102e308b102e308, $0xb102e308b102e308, V25
-	WORD $0x4eb9ce74 // fmls v20.4s, v19.4s, v25.4s
-	VMOVQ $0x3ab52e2a3ab52e2a, $0x3ab52e2a3ab52e2a, V19
-	VMOVQ $0x3c091d733c091d73, $0x3c091d733c091d73, V25
-	WORD $0x4e34ce79 // fmla v25.4s, v19.4s, v20.4s
-	VMOVQ $0x3d2aac523d2aac52, $0x3d2aac523d2aac52, V19
-	WORD $0x4e34cf33 // fmla v19.4s, v25.4s, v20.4s
-	VMOVQ $0x3e2aaa483e2aaa48, $0x3e2aaa483e2aaa48, V25
-	WORD $0x4e34ce79 // fmla v25.4s, v19.4s, v20.4s
-	VMOVQ $0x3efffffe3efffffe, $0x3efffffe3efffffe, V19
-	WORD $0x4e34cf33 // fmla v19.4s, v25.4s, v20.4s
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V25
-	WORD $0x4e34ce79 // fmla v25.4s, v19.4s, v20.4s
-	WORD $0x6e39de94 // fmul v20.4s, v20.4s, v25.4s
-	WORD $0x6f3f06d3 // ushr v19.4s, v22.4s, #1
-	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
-	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V25
-	WORD $0x4eb986d6 // add v22.4s, v22.4s, v25.4s
-	WORD $0x6eb386d6 // sub v22.4s, v22.4s, v19.4s
-	WORD $0x4e36ce96 // fmla v22.4s, v20.4s, v22.4s
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V20
-	WORD $0x4eb48673 // add v19.4s, v19.4s, v20.4s
-	WORD $0x6e33ded6 // fmul v22.4s, v22.4s, v19.4s
-	B endif5
-
-endif6:
+	BNE endif6
 	VMOV V3.B16, V23.B16
 	WORD $0x4e22ce77 // fmla v23.4s, v19.4s, v2.4s
 	VMOV V3.B16, V24.B16
@@ -1475,107 +1332,222 @@ endif6:
 	WORD $0x4e36cf7f // fmla v31.4s, v27.4s, v22.4s
 	WORD $0x6e3cde73 // fmul v19.4s, v19.4s, v28.4s
 	WORD $0x6e3dde94 // fmul v20.4s, v20.4s, v29.4s
-	WORD $0x6e3edebe // fmul v30.4s, v21.4s, v30.4s
-	WORD $0x6e3fdedf // fmul v31.4s, v22.4s, v31.4s
+	WORD $0x6e3edeb5 // fmul v21.4s, v21.4s, v30.4s
+	WORD $0x6e3fded6 // fmul v22.4s, v22.4s, v31.4s
 	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
-	WORD $0x4f375715 // shl v21.4s, v24.4s, #23
+	WORD $0x4f375718 // shl v24.4s, v24.4s, #23
 	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
 	WORD $0x4f37575a // shl v26.4s, v26.4s, #23
-	WORD $0x4eab86f8 // add v24.4s, v23.4s, v11.4s
-	WORD $0x4eab86b7 // add v23.4s, v21.4s, v11.4s
-	WORD $0x4eab8735 // add v21.4s, v25.4s, v11.4s
-	WORD $0x4eab8756 // add v22.4s, v26.4s, v11.4s
-	WORD $0x4e38ce78 // fmla v24.4s, v19.4s, v24.4s
-	WORD $0x4e37ce97 // fmla v23.4s, v20.4s, v23.4s
-	WORD $0x4e35cfd5 // fmla v21.4s, v30.4s, v21.4s
-	WORD $0x4e36cff6 // fmla v22.4s, v31.4s, v22.4s
+	WORD $0x4eab86f7 // add v23.4s, v23.4s, v11.4s
+	WORD $0x4eab8718 // add v24.4s, v24.4s, v11.4s
+	WORD $0x4eab8739 // add v25.4s, v25.4s, v11.4s
+	WORD $0x4eab875a // add v26.4s, v26.4s, v11.4s
+	WORD $0x4e37ce77 // fmla v23.4s, v19.4s, v23.4s
+	WORD $0x4e38ce98 // fmla v24.4s, v20.4s, v24.4s
+	WORD $0x4e39ceb9 // fmla v25.4s, v21.4s, v25.4s
+	WORD $0x4e3aceda // fmla v26.4s, v22.4s, v26.4s
+	B endif5
+
+endif6:
+	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V23
+	WORD $0x4e33f6f7 // fmax v23.4s, v23.4s, v19.4s
+	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V19
+	WORD $0x4eb7f673 // fmin v19.4s, v19.4s, v23.4s
+	VMOV V3.B16, V23.B16
+	WORD $0x4e22ce77 // fmla v23.4s, v19.4s, v2.4s
+	WORD $0x4ea3d6f8 // fsub v24.4s, v23.4s, v3.4s
+	WORD $0x4ea4cf13 // fmls v19.4s, v24.4s, v4.4s
+	WORD $0x4ea5cf13 // fmls v19.4s, v24.4s, v5.4s
+	VMOV V7.B16, V24.B16
+	WORD $0x4e33ccd8 // fmla v24.4s, v6.4s, v19.4s
+	VMOV V8.B16, V25.B16
+	WORD $0x4e33cf19 // fmla v25.4s, v24.4s, v19.4s
+	VMOV V9.B16, V24.B16
+	WORD $0x4e33cf38 // fmla v24.4s, v25.4s, v19.4s
+	VMOV V10.B16, V25.B16
+	WORD $0x4e33cf19 // fmla v25.4s, v24.4s, v19.4s
+	VMOV V11.B16, V24.B16
+	WORD $0x4e33cf38 // fmla v24.4s, v25.4s, v19.4s
+	WORD $0x6e38de73 // fmul v19.4s, v19.4s, v24.4s
+	WORD $0x6f3f06f8 // ushr v24.4s, v23.4s, #1
+	WORD $0x4f375718 // shl v24.4s, v24.4s, #23
+	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
+	WORD $0x4eab86f7 // add v23.4s, v23.4s, v11.4s
+	WORD $0x6eb886f7 // sub v23.4s, v23.4s, v24.4s
+	WORD $0x4e37ce77 // fmla v23.4s, v19.4s, v23.4s
+	WORD $0x4eab8718 // add v24.4s, v24.4s, v11.4s
+	WORD $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
+	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V19
+	WORD $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
+	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V20
+	WORD $0x4eb3f694 // fmin v20.4s, v20.4s, v19.4s
+	VMOV V3.B16, V19.B16
+	WORD $0x4e22ce93 // fmla v19.4s, v20.4s, v2.4s
+	WORD $0x4ea3d678 // fsub v24.4s, v19.4s, v3.4s
+	WORD $0x4ea4cf14 // fmls v20.4s, v24.4s, v4.4s
+	WORD $0x4ea5cf14 // fmls v20.4s, v24.4s, v5.4s
+	VMOV V7.B16, V24.B16
+	WORD $0x4e34ccd8 // fmla v24.4s, v6.4s, v20.4s
+	VMOV V8.B16, V25.B16
+	WORD $0x4e34cf19 // fmla v25.4s, v24.4s, v20.4s
+	VMOV V9.B16, V24.B16
+	WORD $0x4e34cf38 // fmla v24.4s, v25.4s, v20.4s
+	VMOV V10.B16, V25.B16
+	WORD $0x4e34cf19 // fmla v25.4s, v24.4s, v20.4s
+	VMOV V11.B16, V24.B16
+	WORD $0x4e34cf38 // fmla v24.4s, v25.4s, v20.4s
+	WORD $0x6e38de94 // fmul v20.4s, v20.4s, v24.4s
+	WORD $0x6f3f0678 // ushr v24.4s, v19.4s, #1
+	WORD $0x4f375718 // shl v24.4s, v24.4s, #23
+	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD $0x4eab8673 // add v19.4s, v19.4s, v11.4s
+	WORD $0x6eb88673 // sub v19.4s, v19.4s, v24.4s
+	WORD $0x4e33ce93 // fmla v19.4s, v20.4s, v19.4s
+	WORD $0x4eab8718 // add v24.4s, v24.4s, v11.4s
+	WORD $0x6e38de78 // fmul v24.4s, v19.4s, v24.4s
+	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V19
+	WORD $0x4e35f673 // fmax v19.4s, v19.4s, v21.4s
+	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V20
+	WORD $0x4eb3f694 // fmin v20.4s, v20.4s, v19.4s
+	VMOV V3.B16, V19.B16
+	WORD $0x4e22ce93 // fmla v19.4s, v20.4s, v2.4s
+	WORD $0x4ea3d675 // fsub v21.4s, v19.4s, v3.4s
+	WORD $0x4ea4ceb4 // fmls v20.4s, v21.4s, v4.4s
+	WORD $0x4ea5ceb4 // fmls v20.4s, v21.4s, v5.4s
+	VMOV V7.B16, V21.B16
+	WORD $0x4e34ccd5 // fmla v21.4s, v6.4s, v20.4s
+	VMOV V8.B16, V25.B16
+	WORD $0x4e34ceb9 // fmla v25.4s, v21.4s, v20.4s
+	VMOV V9.B16, V21.B16
+	WORD $0x4e34cf35 // fmla v21.4s, v25.4s, v20.4s
+	VMOV V10.B16, V25.B16
+	WORD $0x4e34ceb9 // fmla v25.4s, v21.4s, v20.4s
+	VMOV V11.B16, V21.B16
+	WORD $0x4e34cf35 // fmla v21.4s, v25.4s, v20.4s
+	WORD $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
+	WORD $0x6f3f0675 // ushr v21.4s, v19.4s, #1
+	WORD $0x4f3756b5 // shl v21.4s, v21.4s, #23
+	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD $0x4eab8673 // add v19.4s, v19.4s, v11.4s
+	WORD $0x6eb58673 // sub v19.4s, v19.4s, v21.4s
+	WORD $0x4e33ce93 // fmla v19.4s, v20.4s, v19.4s
+	WORD $0x4eab86b5 // add v21.4s, v21.4s, v11.4s
+	WORD $0x6e35de79 // fmul v25.4s, v19.4s, v21.4s
+	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V19
+	WORD $0x4e36f673 // fmax v19.4s, v19.4s, v22.4s
+	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V20
+	WORD $0x4eb3f694 // fmin v20.4s, v20.4s, v19.4s
+	VMOV V3.B16, V19.B16
+	WORD $0x4e22ce93 // fmla v19.4s, v20.4s, v2.4s
+	WORD $0x4ea3d675 // fsub v21.4s, v19.4s, v3.4s
+	WORD $0x4ea4ceb4 // fmls v20.4s, v21.4s, v4.4s
+	WORD $0x4ea5ceb4 // fmls v20.4s, v21.4s, v5.4s
+	VMOV V7.B16, V21.B16
+	WORD $0x4e34ccd5 // fmla v21.4s, v6.4s, v20.4s
+	VMOV V8.B16, V22.B16
+	WORD $0x4e34ceb6 // fmla v22.4s, v21.4s, v20.4s
+	VMOV V9.B16, V21.B16
+	WORD $0x4e34ced5 // fmla v21.4s, v22.4s, v20.4s
+	VMOV V10.B16, V22.B16
+	WORD $0x4e34ceb6 // fmla v22.4s, v21.4s, v20.4s
+	VMOV V11.B16, V21.B16
+	WORD $0x4e34ced5 // fmla v21.4s, v22.4s, v20.4s
+	WORD $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
+	WORD $0x6f3f0675 // ushr v21.4s, v19.4s, #1
+	WORD $0x4f3756b5 // shl v21.4s, v21.4s, #23
+	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD $0x4eab8673 // add v19.4s, v19.4s, v11.4s
+	WORD $0x6eb58673 // sub v19.4s, v19.4s, v21.4s
+	WORD $0x4e33ce93 // fmla v19.4s, v20.4s, v19.4s
+	WORD $0x4eab86b5 // add v21.4s, v21.4s, v11.4s
+	WORD $0x6e35de7a // fmul v26.4s, v19.4s, v21.4s
 
 endif5:
 	VMOV V13.B16, V19.B16
-	WORD $0x4e38cd93 // fmla v19.4s, v12.4s, v24.4s
+	WORD $0x4e37cd93 // fmla v19.4s, v12.4s, v23.4s
 	VMOV V13.B16, V20.B16
-	WORD $0x4e37cd94 // fmla v20.4s, v12.4s, v23.4s
-	VMOV V13.B16, V25.B16
-	WORD $0x4e35cd99 // fmla v25.4s, v12.4s, v21.4s
-	VMOV V13.B16, V26.B16
-	WORD $0x4e36cd9a // fmla v26.4s, v12.4s, v22.4s
+	WORD $0x4e38cd94 // fmla v20.4s, v12.4s, v24.4s
+	VMOV V13.B16, V21.B16
+	WORD $0x4e39cd95 // fmla v21.4s, v12.4s, v25.4s
+	VMOV V13.B16, V22.B16
+	WORD $0x4e3acd96 // fmla v22.4s, v12.4s, v26.4s
 	VMOV V14.B16, V27.B16
-	WORD $0x4e38ce7b // fmla v27.4s, v19.4s, v24.4s
-	VMOV V14.B16, V19.B16
-	WORD $0x4e37ce93 // fmla v19.4s, v20.4s, v23.4s
-	VMOV V14.B16, V20.B16
-	WORD $0x4e35cf34 // fmla v20.4s, v25.4s, v21.4s
-	VMOV V14.B16, V25.B16
-	WORD $0x4e36cf59 // fmla v25.4s, v26.4s, v22.4s
-	VMOVQ $0x3ddadec63ddadec6, $0x3ddadec63ddadec6, V26
-	VMOV V26.B16, V28.B16
-	WORD $0x4e38cf7c // fmla v28.4s, v27.4s, v24.4s
-	VMOV V26.B16, V27.B16
 	WORD $0x4e37ce7b // fmla v27.4s, v19.4s, v23.4s
-	VMOV V26.B16, V19.B16
-	WORD $0x4e35ce93 // fmla v19.4s, v20.4s, v21.4s
-	WORD $0x4e36cf3a // fmla v26.4s, v25.4s, v22.4s
-	VMOVQ $0xbe1d4825be1d4825, $0xbe1d4825be1d4825, V20
-	VMOV V20.B16, V25.B16
-	WORD $0x4e38cf99 // fmla v25.4s, v28.4s, v24.4s
-	VMOV V20.B16, V28.B16
+	VMOV V14.B16, V19.B16
+	WORD $0x4e38ce93 // fmla v19.4s, v20.4s, v24.4s
+	VMOV V14.B16, V20.B16
+	WORD $0x4e39ceb4 // fmla v20.4s, v21.4s, v25.4s
+	VMOV V14.B16, V21.B16
+	WORD $0x4e3aced5 // fmla v21.4s, v22.4s, v26.4s
+	VMOVQ $0x3ddadec63ddadec6, $0x3ddadec63ddadec6, V22
+	VMOV V22.B16, V28.B16
 	WORD $0x4e37cf7c // fmla v28.4s, v27.4s, v23.4s
+	VMOV V22.B16, V27.B16
+	WORD $0x4e38ce7b // fmla v27.4s, v19.4s, v24.4s
+	VMOV V22.B16, V19.B16
+	WORD $0x4e39ce93 // fmla v19.4s, v20.4s, v25.4s
+	WORD $0x4e3aceb6 // fmla v22.4s, v21.4s, v26.4s
+	VMOVQ $0xbe1d4825be1d4825, $0xbe1d4825be1d4825, V20
+	VMOV V20.B16, V21.B16
+	WORD $0x4e37cf95 // fmla v21.4s, v28.4s, v23.4s
+	VMOV V20.B16, V28.B16
+	WORD $0x4e38cf7c // fmla v28.4s, v27.4s, v24.4s
 	VMOV V20.B16, V27.B16
-	WORD $0x4e35ce7b // fmla v27.4s, v19.4s, v21.4s
-	WORD $0x4e36cf54 // fmla v20.4s, v26.4s, v22.4s
+	WORD $0x4e39ce7b // fmla v27.4s, v19.4s, v25.4s
+	WORD $0x4e3aced4 // fmla v20.4s, v22.4s, v26.4s
 	VMOVQ $0x3e49b27e3e49b27e, $0x3e49b27e3e49b27e, V19
-	VMOV V19.B16, V26.B16
-	WORD $0x4e38cf3a // fmla v26.4s, v25.4s, v24.4s
-	VMOV V19.B16, V25.B16
-	WORD $0x4e37cf99 // fmla v25.4s, v28.4s, v23.4s
+	VMOV V19.B16, V22.B16
+	WORD $0x4e37ceb6 // fmla v22.4s, v21.4s, v23.4s
+	VMOV V19.B16, V21.B16
+	WORD $0x4e38cf95 // fmla v21.4s, v28.4s, v24.4s
 	VMOV V19.B16, V28.B16
-	WORD $0x4e35cf7c // fmla v28.4s, v27.4s, v21.4s
-	WORD $0x4e36ce93 // fmla v19.4s, v20.4s, v22.4s
+	WORD $0x4e39cf7c // fmla v28.4s, v27.4s, v25.4s
+	WORD $0x4e3ace93 // fmla v19.4s, v20.4s, v26.4s
 	VMOVQ $0xbe7f945cbe7f945c, $0xbe7f945cbe7f945c, V20
 	VMOV V20.B16, V27.B16
-	WORD $0x4e38cf5b // fmla v27.4s, v26.4s, v24.4s
-	VMOV V20.B16, V26.B16
-	WORD $0x4e37cf3a // fmla v26.4s, v25.4s, v23.4s
-	VMOV V20.B16, V25.B16
-	WORD $0x4e35cf99 // fmla v25.4s, v28.4s, v21.4s
-	WORD $0x4e36ce74 // fmla v20.4s, v19.4s, v22.4s
+	WORD $0x4e37cedb // fmla v27.4s, v22.4s, v23.4s
+	VMOV V20.B16, V22.B16
+	WORD $0x4e38ceb6 // fmla v22.4s, v21.4s, v24.4s
+	VMOV V20.B16, V21.B16
+	WORD $0x4e39cf95 // fmla v21.4s, v28.4s, v25.4s
+	WORD $0x4e3ace74 // fmla v20.4s, v19.4s, v26.4s
 	VMOVQ $0x3eaaa7053eaaa705, $0x3eaaa7053eaaa705, V19
 	VMOV V19.B16, V28.B16
-	WORD $0x4e38cf7c // fmla v28.4s, v27.4s, v24.4s
-	VMOV V19.B16, V27.B16
-	WORD $0x4e37cf5b // fmla v27.4s, v26.4s, v23.4s
-	VMOV V19.B16, V26.B16
-	WORD $0x4e35cf3a // fmla v26.4s, v25.4s, v21.4s
-	WORD $0x4e36ce93 // fmla v19.4s, v20.4s, v22.4s
-	VMOVQ $0xbeffffeabeffffea, $0xbeffffeabeffffea, V20
-	VMOV V20.B16, V25.B16
-	WORD $0x4e38cf99 // fmla v25.4s, v28.4s, v24.4s
-	VMOV V20.B16, V28.B16
 	WORD $0x4e37cf7c // fmla v28.4s, v27.4s, v23.4s
+	VMOV V19.B16, V27.B16
+	WORD $0x4e38cedb // fmla v27.4s, v22.4s, v24.4s
+	VMOV V19.B16, V22.B16
+	WORD $0x4e39ceb6 // fmla v22.4s, v21.4s, v25.4s
+	WORD $0x4e3ace93 // fmla v19.4s, v20.4s, v26.4s
+	VMOVQ $0xbeffffeabeffffea, $0xbeffffeabeffffea, V20
+	VMOV V20.B16, V21.B16
+	WORD $0x4e37cf95 // fmla v21.4s, v28.4s, v23.4s
+	VMOV V20.B16, V28.B16
+	WORD $0x4e38cf7c // fmla v28.4s, v27.4s, v24.4s
 	VMOV V20.B16, V27.B16
-	WORD $0x4e35cf5b // fmla v27.4s, v26.4s, v21.4s
-	WORD $0x4e36ce74 // fmla v20.4s, v19.4s, v22.4s
-	WORD $0x6e38df39 // fmul v25.4s, v25.4s, v24.4s
-	WORD $0x6e37df9c // fmul v28.4s, v28.4s, v23.4s
-	WORD $0x6e35df7b // fmul v27.4s, v27.4s, v21.4s
-	WORD $0x6e36de94 // fmul v20.4s, v20.4s, v22.4s
-	WORD $0x4e38cf38 // fmla v24.4s, v25.4s, v24.4s
-	WORD $0x4e37cf97 // fmla v23.4s, v28.4s, v23.4s
-	WORD $0x4e35cf75 // fmla v21.4s, v27.4s, v21.4s
-	WORD $0x4e36ce96 // fmla v22.4s, v20.4s, v22.4s
+	WORD $0x4e39cedb // fmla v27.4s, v22.4s, v25.4s
+	WORD $0x4e3ace74 // fmla v20.4s, v19.4s, v26.4s
+	WORD $0x6e37deb5 // fmul v21.4s, v21.4s, v23.4s
+	WORD $0x6e38df9c // fmul v28.4s, v28.4s, v24.4s
+	WORD $0x6e39df7b // fmul v27.4s, v27.4s, v25.4s
+	WORD $0x6e3ade94 // fmul v20.4s, v20.4s, v26.4s
+	WORD $0x4e37ceb7 // fmla v23.4s, v21.4s, v23.4s
+	WORD $0x4e38cf98 // fmla v24.4s, v28.4s, v24.4s
+	WORD $0x4e39cf79 // fmla v25.4s, v27.4s, v25.4s
+	WORD $0x4e3ace9a // fmla v26.4s, v20.4s, v26.4s
 	VMOVI $0, V19.B16
 	WORD $0x4e2ff66f // fmax v15.4s, v19.4s, v15.4s
 	WORD $0x4e30f670 // fmax v16.4s, v19.4s, v16.4s
 	WORD $0x4e31f671 // fmax v17.4s, v19.4s, v17.4s
 	WORD $0x4e32f673 // fmax v19.4s, v19.4s, v18.4s
-	WORD $0x4e2fd718 // fadd v24.4s, v24.4s, v15.4s
-	WORD $0x4e30d6f7 // fadd v23.4s, v23.4s, v16.4s
-	WORD $0x4e31d6b5 // fadd v21.4s, v21.4s, v17.4s
-	WORD $0x4e33d6d6 // fadd v22.4s, v22.4s, v19.4s
-	FMOVQ F24, 0(R1)
-	FMOVQ F23, 16(R1)
-	FMOVQ F21, 32(R1)
-	FMOVQ F22, 48(R1)
+	WORD $0x4e2fd6f7 // fadd v23.4s, v23.4s, v15.4s
+	WORD $0x4e30d718 // fadd v24.4s, v24.4s, v16.4s
+	WORD $0x4e31d739 // fadd v25.4s, v25.4s, v17.4s
+	WORD $0x4e33d75a // fadd v26.4s, v26.4s, v19.4s
+	FMOVQ F23, 0(R1)
+	FMOVQ F24, 16(R1)
+	FMOVQ F25, 32(R1)
+	FMOVQ F26, 48(R1)
 	ADD $64, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
@@ -1594,7 +1566,29 @@ loop8:
 	WORD $0x6eb1a631 // umaxp v17.4s, v17.4s, v17.4s
 	VMOV V17.D[0], R8
 	CMP $0, R8
-	BEQ endif10
+	BNE endif10
+	VMOV V3.B16, V17.B16
+	WORD $0x4e22ce11 // fmla v17.4s, v16.4s, v2.4s
+	WORD $0x4ea3d632 // fsub v18.4s, v17.4s, v3.4s
+	WORD $0x4ea4ce50 // fmls v16.4s, v18.4s, v4.4s
+	WORD $0x4ea5ce50 // fmls v16.4s, v18.4s, v5.4s
+	VMOV V7.B16, V18.B16
+	WORD $0x4e30ccd2 // fmla v18.4s, v6.4s, v16.4s
+	VMOV V8.B16, V19.B16
+	WORD $0x4e30ce53 // fmla v19.4s, v18.4s, v16.4s
+	VMOV V9.B16, V18.B16
+	WORD $0x4e30ce72 // fmla v18.4s, v19.4s, v16.4s
+	VMOV V10.B16, V19.B16
+	WORD $0x4e30ce53 // fmla v19.4s, v18.4s, v16.4s
+	VMOV V11.B16, V18.B16
+	WORD $0x4e30ce72 // fmla v18.4s, v19.4s, v16.4s
+	WORD $0x6e32de10 // fmul v16.4s, v16.4s, v18.4s
+	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
+	WORD $0x4eab8631 // add v17.4s, v17.4s, v11.4s
+	WORD $0x4e31ce11 // fmla v17.4s, v16.4s, v17.4s
+	B endif9
+
+endif10:
 	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V17
 	WORD $0x4e30f631 // fmax v17.4s, v17.4s, v16.4s
 	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V16
@@ -1623,28 +1617,6 @@ loop8:
 	WORD $0x4e31ce11 // fmla v17.4s, v16.4s, v17.4s
 	WORD $0x4eab8652 // add v18.4s, v18.4s, v11.4s
 	WORD $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
-	B endif9
-
-endif10:
-	VMOV V3.B16, V17.B16
-	WORD $0x4e22ce11 // fmla v17.4s, v16.4s, v2.4s
-	WORD $0x4ea3d632 // fsub v18.4s, v17.4s, v3.4s
-	WORD $0x4ea4ce50 // fmls v16.4s, v18.4s, v4.4s
-	WORD $0x4ea5ce50 // fmls v16.4s, v18.4s, v5.4s
-	VMOV V7.B16, V18.B16
-	WORD $0x4e30ccd2 // fmla v18.4s, v6.4s, v16.4s
-	VMOV V8.B16, V19.B16
-	WORD $0x4e30ce53 // fmla v19.4s, v18.4s, v16.4s
-	VMOV V9.B16, V18.B16
-	WORD $0x4e30ce72 // fmla v18.4s, v19.4s, v16.4s
-	VMOV V10.B16, V19.B16
-	WORD $0x4e30ce53 // fmla v19.4s, v18.4s, v16.4s
-	VMOV V11.B16, V18.B16
-	WORD $0x4e30ce72 // fmla v18.4s, v19.4s, v16.4s
-	WORD $0x6e32de10 // fmul v16.4s, v16.4s, v18.4s
-	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
-	WORD $0x4eab8631 // add v17.4s, v17.4s, v11.4s
-	WORD $0x4e31ce11 // fmla v17.4s, v16.4s, v17.4s
 
 endif9:
 	VMOV V13.B16, V16.B16
@@ -1700,7 +1672,29 @@ piece13:
 	WORD $0x6eb1a631 // umaxp v17.4s, v17.4s, v17.4s
 	VMOV V17.D[0], R8
 	CMP $0, R8
-	BEQ endif15
+	BNE endif15
+	VMOV V3.B16, V17.B16
+	WORD $0x4e22ce11 // fmla v17.4s, v16.4s, v2.4s
+	WORD $0x4ea3d632 // fsub v18.4s, v17.4s, v3.4s
+	WORD $0x4ea4ce50 // fmls v16.4s, v18.4s, v4.4s
+	WORD $0x4ea5ce50 // fmls v16.4s, v18.4s, v5.4s
+	VMOV V7.B16, V18.B16
+	WORD $0x4e30ccd2 // fmla v18.4s, v6.4s, v16.4s
+	VMOV V8.B16, V19.B16
+	WORD $0x4e30ce53 // fmla v19.4s, v18.4s, v16.4s
+	VMOV V9.B16, V18.B16
+	WORD $0x4e30ce72 // fmla v18.4s, v19.4s, v16.4s
+	VMOV V10.B16, V19.B16
+	WORD $0x4e30ce53 // fmla v19.4s, v18.4s, v16.4s
+	VMOV V11.B16, V18.B16
+	WORD $0x4e30ce72 // fmla v18.4s, v19.4s, v16.4s
+	WORD $0x6e32de10 // fmul v16.4s, v16.4s, v18.4s
+	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
+	WORD $0x4eab8631 // add v17.4s, v17.4s, v11.4s
+	WORD $0x4e31ce11 // fmla v17.4s, v16.4s, v17.4s
+	B endif14
+
+endif15:
 	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V17
 	WORD $0x4e30f631 // fmax v17.4s, v17.4s, v16.4s
 	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V16
@@ -1729,28 +1723,6 @@ piece13:
 	WORD $0x4e31ce11 // fmla v17.4s, v16.4s, v17.4s
 	WORD $0x4eab8652 // add v18.4s, v18.4s, v11.4s
 	WORD $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
-	B endif14
-
-endif15:
-	VMOV V3.B16, V17.B16
-	WORD $0x4e22ce11 // fmla v17.4s, v16.4s, v2.4s
-	WORD $0x4ea3d632 // fsub v18.4s, v17.4s, v3.4s
-	WORD $0x4ea4ce50 // fmls v16.4s, v18.4s, v4.4s
-	WORD $0x4ea5ce50 // fmls v16.4s, v18.4s, v5.4s
-	VMOV V7.B16, V18.B16
-	WORD $0x4e30ccd2 // fmla v18.4s, v6.4s, v16.4s
-	VMOV V8.B16, V19.B16
-	WORD $0x4e30ce53 // fmla v19.4s, v18.4s, v16.4s
-	VMOV V9.B16, V18.B16
-	WORD $0x4e30ce72 // fmla v18.4s, v19.4s, v16.4s
-	VMOV V10.B16, V19.B16
-	WORD $0x4e30ce53 // fmla v19.4s, v18.4s, v16.4s
-	VMOV V11.B16, V18.B16
-	WORD $0x4e30ce72 // fmla v18.4s, v19.4s, v16.4s
-	WORD $0x6e32de10 // fmul v16.4s, v16.4s, v18.4s
-	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
-	WORD $0x4eab8631 // add v17.4s, v17.4s, v11.4s
-	WORD $0x4e31ce11 // fmla v17.4s, v16.4s, v17.4s
 
 endif14:
 	VMOV V13.B16, V16.B16

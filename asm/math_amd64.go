@@ -28,6 +28,104 @@ var Expm1 = Op{
 	},
 }
 
+// Log holds that op's loops.
+var Log = Op{
+	AVX2: {
+		Float32: logFloat32AVX2,
+		Float64: logFloat64AVX2,
+	},
+	AVX512: {
+		Float32: logFloat32AVX512,
+		Float64: logFloat64AVX512,
+	},
+}
+
+// Log1p holds that op's loops.
+var Log1p = Op{
+	AVX2: {
+		Float32: log1pFloat32AVX2,
+		Float64: log1pFloat64AVX2,
+	},
+	AVX512: {
+		Float32: log1pFloat32AVX512,
+		Float64: log1pFloat64AVX512,
+	},
+}
+
+// Rsqrt holds that op's loops.
+var Rsqrt = Op{
+	AVX2: {
+		Float32: rsqrtFloat32AVX2,
+		Float64: rsqrtFloat64AVX2,
+	},
+	AVX512: {
+		Float32: rsqrtFloat32AVX512,
+		Float64: rsqrtFloat64AVX512,
+	},
+}
+
+// Pow holds that op's loops.
+var Pow = Op{
+	AVX2: {
+		Float32: powFloat32AVX2,
+	},
+	AVX512: {
+		Float32: powFloat32AVX512,
+	},
+}
+
+// Sin holds that op's loops.
+var Sin = Op{
+	AVX2: {
+		Float32: sinFloat32AVX2,
+	},
+	AVX512: {
+		Float32: sinFloat32AVX512,
+	},
+}
+
+// Cos holds that op's loops.
+var Cos = Op{
+	AVX2: {
+		Float32: cosFloat32AVX2,
+	},
+	AVX512: {
+		Float32: cosFloat32AVX512,
+	},
+}
+
+// Atan2 holds that op's loops.
+var Atan2 = Op{
+	AVX2: {
+		Float32: atan2Float32AVX2,
+	},
+	AVX512: {
+		Float32: atan2Float32AVX512,
+	},
+}
+
+// Tanh holds that op's loops.
+var Tanh = Op{
+	AVX2: {
+		Float32: tanhFloat32AVX2,
+		Float64: tanhFloat64AVX2,
+	},
+	AVX512: {
+		Float32: tanhFloat32AVX512,
+		Float64: tanhFloat64AVX512,
+	},
+}
+
+// Erf holds that op's loops.
+var Erf = Op{
+	AVX2: {
+		Float32: erfFloat32AVX2,
+	},
+	AVX512: {
+		Float32: erfFloat32AVX512,
+	},
+}
+
 //go:noescape
 func expFloat32AVX2(a *Args)
 
@@ -51,3 +149,81 @@ func expm1Float32AVX512(a *Args)
 
 //go:noescape
 func expm1Float64AVX512(a *Args)
+
+//go:noescape
+func logFloat32AVX2(a *Args)
+
+//go:noescape
+func logFloat64AVX2(a *Args)
+
+//go:noescape
+func logFloat32AVX512(a *Args)
+
+//go:noescape
+func logFloat64AVX512(a *Args)
+
+//go:noescape
+func log1pFloat32AVX2(a *Args)
+
+//go:noescape
+func log1pFloat64AVX2(a *Args)
+
+//go:noescape
+func log1pFloat32AVX512(a *Args)
+
+//go:noescape
+func log1pFloat64AVX512(a *Args)
+
+//go:noescape
+func rsqrtFloat32AVX2(a *Args)
+
+//go:noescape
+func rsqrtFloat64AVX2(a *Args)
+
+//go:noescape
+func rsqrtFloat32AVX512(a *Args)
+
+//go:noescape
+func rsqrtFloat64AVX512(a *Args)
+
+//go:noescape
+func powFloat32AVX2(a *Args)
+
+//go:noescape
+func powFloat32AVX512(a *Args)
+
+//go:noescape
+func sinFloat32AVX2(a *Args)
+
+//go:noescape
+func sinFloat32AVX512(a *Args)
+
+//go:noescape
+func cosFloat32AVX2(a *Args)
+
+//go:noescape
+func cosFloat32AVX512(a *Args)
+
+//go:noescape
+func atan2Float32AVX2(a *Args)
+
+//go:noescape
+func atan2Float32AVX512(a *Args)
+
+//go:noescape
+func tanhFloat32AVX2(a *Args)
+
+//go:noescape
+func tanhFloat64AVX2(a *Args)
+
+//go:noescape
+func tanhFloat32AVX512(a *Args)
+
+//go:noescape
+func tanhFloat64AVX512(a *Args)
+
+//go:noescape
+func erfFloat32AVX2(a *Args)
+
+//go:noescape
+func erfFloat32AVX512(a *Args)

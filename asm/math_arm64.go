@@ -20,6 +20,73 @@ var Expm1 = Op{
 	},
 }
 
+// Log holds that op's loops.
+var Log = Op{
+	NEON: {
+		Float32: logFloat32NEON,
+		Float64: logFloat64NEON,
+	},
+}
+
+// Log1p holds that op's loops.
+var Log1p = Op{
+	NEON: {
+		Float32: log1pFloat32NEON,
+		Float64: log1pFloat64NEON,
+	},
+}
+
+// Rsqrt holds that op's loops.
+var Rsqrt = Op{
+	NEON: {
+		Float32: rsqrtFloat32NEON,
+		Float64: rsqrtFloat64NEON,
+	},
+}
+
+// Pow holds that op's loops.
+var Pow = Op{
+	NEON: {
+		Float32: powFloat32NEON,
+	},
+}
+
+// Sin holds that op's loops.
+var Sin = Op{
+	NEON: {
+		Float32: sinFloat32NEON,
+	},
+}
+
+// Cos holds that op's loops.
+var Cos = Op{
+	NEON: {
+		Float32: cosFloat32NEON,
+	},
+}
+
+// Atan2 holds that op's loops.
+var Atan2 = Op{
+	NEON: {
+		Float32: atan2Float32NEON,
+	},
+}
+
+// Tanh holds that op's loops.
+var Tanh = Op{
+	NEON: {
+		Float32: tanhFloat32NEON,
+		Float64: tanhFloat64NEON,
+	},
+}
+
+// Erf holds that op's loops.
+var Erf = Op{
+	NEON: {
+		Float32: erfFloat32NEON,
+	},
+}
+
 //go:noescape
 func expFloat32NEON(a *Args)
 
@@ -31,3 +98,42 @@ func expm1Float32NEON(a *Args)
 
 //go:noescape
 func expm1Float64NEON(a *Args)
+
+//go:noescape
+func logFloat32NEON(a *Args)
+
+//go:noescape
+func logFloat64NEON(a *Args)
+
+//go:noescape
+func log1pFloat32NEON(a *Args)
+
+//go:noescape
+func log1pFloat64NEON(a *Args)
+
+//go:noescape
+func rsqrtFloat32NEON(a *Args)
+
+//go:noescape
+func rsqrtFloat64NEON(a *Args)
+
+//go:noescape
+func powFloat32NEON(a *Args)
+
+//go:noescape
+func sinFloat32NEON(a *Args)
+
+//go:noescape
+func cosFloat32NEON(a *Args)
+
+//go:noescape
+func atan2Float32NEON(a *Args)
+
+//go:noescape
+func tanhFloat32NEON(a *Args)
+
+//go:noescape
+func tanhFloat64NEON(a *Args)
+
+//go:noescape
+func erfFloat32NEON(a *Args)

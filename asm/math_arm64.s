@@ -78,150 +78,7 @@ loop3:
 	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
 	VMOV V15.D[0], R8
 	CMP $0, R8
-	BEQ endif6
-	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V15
-	WORD $0x4e2bf5ef // fmax v15.4s, v15.4s, v11.4s
-	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V11
-	WORD $0x4eaff56b // fmin v11.4s, v11.4s, v15.4s
-	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V15
-	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V16
-	WORD $0x4e2fcd70 // fmla v16.4s, v11.4s, v15.4s
-	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V15
-	WORD $0x4eafd60f // fsub v15.4s, v16.4s, v15.4s
-	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V17
-	WORD $0x4eb1cdeb // fmls v11.4s, v15.4s, v17.4s
-	VMOVQ $0xb102e308b102e308, $0xb102e308b102e308, V17
-	WORD $0x4eb1cdeb // fmls v11.4s, v15.4s, v17.4s
-	VMOVQ $0x3ab52e2a3ab52e2a, $0x3ab52e2a3ab52e2a, V15
-	VMOVQ $0x3c091d733c091d73, $0x3c091d733c091d73, V17
-	WORD $0x4e2bcdf1 // fmla v17.4s, v15.4s, v11.4s
-	VMOVQ $0x3d2aac523d2aac52, $0x3d2aac523d2aac52, V15
-	WORD $0x4e2bce2f // fmla v15.4s, v17.4s, v11.4s
-	VMOVQ $0x3e2aaa483e2aaa48, $0x3e2aaa483e2aaa48, V17
-	WORD $0x4e2bcdf1 // fmla v17.4s, v15.4s, v11.4s
-	VMOVQ $0x3efffffe3efffffe, $0x3efffffe3efffffe, V15
-	WORD $0x4e2bce2f // fmla v15.4s, v17.4s, v11.4s
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V17
-	WORD $0x4e2bcdf1 // fmla v17.4s, v15.4s, v11.4s
-	WORD $0x6e31dd6b // fmul v11.4s, v11.4s, v17.4s
-	WORD $0x6f3f060f // ushr v15.4s, v16.4s, #1
-	WORD $0x4f3755ef // shl v15.4s, v15.4s, #23
-	WORD $0x4f375610 // shl v16.4s, v16.4s, #23
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V17
-	WORD $0x4eb18610 // add v16.4s, v16.4s, v17.4s
-	WORD $0x6eaf8610 // sub v16.4s, v16.4s, v15.4s
-	WORD $0x4e30cd70 // fmla v16.4s, v11.4s, v16.4s
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V11
-	WORD $0x4eab85ef // add v15.4s, v15.4s, v11.4s
-	WORD $0x6e2fde10 // fmul v16.4s, v16.4s, v15.4s
-	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V11
-	WORD $0x4e2cf56b // fmax v11.4s, v11.4s, v12.4s
-	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V12
-	WORD $0x4eabf58c // fmin v12.4s, v12.4s, v11.4s
-	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V11
-	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V15
-	WORD $0x4e2bcd8f // fmla v15.4s, v12.4s, v11.4s
-	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V11
-	WORD $0x4eabd5eb // fsub v11.4s, v15.4s, v11.4s
-	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V17
-	WORD $0x4eb1cd6c // fmls v12.4s, v11.4s, v17.4s
-	VMOVQ $0xb102e308b102e308, $0xb102e308b102e308, V17
-	WORD $0x4eb1cd6c // fmls v12.4s, v11.4s, v17.4s
-	VMOVQ $0x3ab52e2a3ab52e2a, $0x3ab52e2a3ab52e2a, V11
-	VMOVQ $0x3c091d733c091d73, $0x3c091d733c091d73, V17
-	WORD $0x4e2ccd71 // fmla v17.4s, v11.4s, v12.4s
-	VMOVQ $0x3d2aac523d2aac52, $0x3d2aac523d2aac52, V11
-	WORD $0x4e2cce2b // fmla v11.4s, v17.4s, v12.4s
-	VMOVQ $0x3e2aaa483e2aaa48, $0x3e2aaa483e2aaa48, V17
-	WORD $0x4e2ccd71 // fmla v17.4s, v11.4s, v12.4s
-	VMOVQ $0x3efffffe3efffffe, $0x3efffffe3efffffe, V11
-	WORD $0x4e2cce2b // fmla v11.4s, v17.4s, v12.4s
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V17
-	WORD $0x4e2ccd71 // fmla v17.4s, v11.4s, v12.4s
-	WORD $0x6e31dd8c // fmul v12.4s, v12.4s, v17.4s
-	WORD $0x6f3f05eb // ushr v11.4s, v15.4s, #1
-	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
-	WORD $0x4f3755ef // shl v15.4s, v15.4s, #23
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V17
-	WORD $0x4eb185ef // add v15.4s, v15.4s, v17.4s
-	WORD $0x6eab85ef // sub v15.4s, v15.4s, v11.4s
-	WORD $0x4e2fcd8f // fmla v15.4s, v12.4s, v15.4s
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V12
-	WORD $0x4eac856b // add v11.4s, v11.4s, v12.4s
-	WORD $0x6e2bddef // fmul v15.4s, v15.4s, v11.4s
-	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V11
-	WORD $0x4e2df56b // fmax v11.4s, v11.4s, v13.4s
-	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V12
-	WORD $0x4eabf58c // fmin v12.4s, v12.4s, v11.4s
-	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V11
-	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V13
-	WORD $0x4e2bcd8d // fmla v13.4s, v12.4s, v11.4s
-	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V11
-	WORD $0x4eabd5ab // fsub v11.4s, v13.4s, v11.4s
-	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V17
-	WORD $0x4eb1cd6c // fmls v12.4s, v11.4s, v17.4s
-	VMOVQ $0xb102e308b102e308, $0xb102e308b102e308, V17
-	WORD $0x4eb1cd6c // fmls v12.4s, v11.4s, v17.4s
-	VMOVQ $0x3ab52e2a3ab52e2a, $0x3ab52e2a3ab52e2a, V11
-	VMOVQ $0x3c091d733c091d73, $0x3c091d733c091d73, V17
-	WORD $0x4e2ccd71 // fmla v17.4s, v11.4s, v12.4s
-	VMOVQ $0x3d2aac523d2aac52, $0x3d2aac523d2aac52, V11
-	WORD $0x4e2cce2b // fmla v11.4s, v17.4s, v12.4s
-	VMOVQ $0x3e2aaa483e2aaa48, $0x3e2aaa483e2aaa48, V17
-	WORD $0x4e2ccd71 // fmla v17.4s, v11.4s, v12.4s
-	VMOVQ $0x3efffffe3efffffe, $0x3efffffe3efffffe, V11
-	WORD $0x4e2cce2b // fmla v11.4s, v17.4s, v12.4s
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V17
-	WORD $0x4e2ccd71 // fmla v17.4s, v11.4s, v12.4s
-	WORD $0x6e31dd8c // fmul v12.4s, v12.4s, v17.4s
-	WORD $0x6f3f05ab // ushr v11.4s, v13.4s, #1
-	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
-	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V17
-	WORD $0x4eb185ad // add v13.4s, v13.4s, v17.4s
-	WORD $0x6eab85ad // sub v13.4s, v13.4s, v11.4s
-	WORD $0x4e2dcd8d // fmla v13.4s, v12.4s, v13.4s
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V12
-	WORD $0x4eac856b // add v11.4s, v11.4s, v12.4s
-	WORD $0x6e2bddad // fmul v13.4s, v13.4s, v11.4s
-	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V11
-	WORD $0x4e2ef56b // fmax v11.4s, v11.4s, v14.4s
-	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V12
-	WORD $0x4eabf58c // fmin v12.4s, v12.4s, v11.4s
-	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V11
-	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V14
-	WORD $0x4e2bcd8e // fmla v14.4s, v12.4s, v11.4s
-	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V11
-	WORD $0x4eabd5cb // fsub v11.4s, v14.4s, v11.4s
-	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V17
-	WORD $0x4eb1cd6c // fmls v12.4s, v11.4s, v17.4s
-	VMOVQ $0xb102e308b102e308, $0xb102e308b102e308, V17
-	WORD $0x4eb1cd6c // fmls v12.4s, v11.4s, v17.4s
-	VMOVQ $0x3ab52e2a3ab52e2a, $0x3ab52e2a3ab52e2a, V11
-	VMOVQ $0x3c091d733c091d73, $0x3c091d733c091d73, V17
-	WORD $0x4e2ccd71 // fmla v17.4s, v11.4s, v12.4s
-	VMOVQ $0x3d2aac523d2aac52, $0x3d2aac523d2aac52, V11
-	WORD $0x4e2cce2b // fmla v11.4s, v17.4s, v12.4s
-	VMOVQ $0x3e2aaa483e2aaa48, $0x3e2aaa483e2aaa48, V17
-	WORD $0x4e2ccd71 // fmla v17.4s, v11.4s, v12.4s
-	VMOVQ $0x3efffffe3efffffe, $0x3efffffe3efffffe, V11
-	WORD $0x4e2cce2b // fmla v11.4s, v17.4s, v12.4s
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V17
-	WORD $0x4e2ccd71 // fmla v17.4s, v11.4s, v12.4s
-	WORD $0x6e31dd8c // fmul v12.4s, v12.4s, v17.4s
-	WORD $0x6f3f05cb // ushr v11.4s, v14.4s, #1
-	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
-	WORD $0x4f3755ce // shl v14.4s, v14.4s, #23
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V17
-	WORD $0x4eb185ce // add v14.4s, v14.4s, v17.4s
-	WORD $0x6eab85ce // sub v14.4s, v14.4s, v11.4s
-	WORD $0x4e2ecd8e // fmla v14.4s, v12.4s, v14.4s
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V12
-	WORD $0x4eac856b // add v11.4s, v11.4s, v12.4s
-	WORD $0x6e2bddce // fmul v14.4s, v14.4s, v11.4s
-	B endif5
-
-endif6:
+	BNE endif6
 	VMOV V2.B16, V15.B16
 	WORD $0x4e21cd6f // fmla v15.4s, v11.4s, v1.4s
 	VMOV V2.B16, V16.B16
@@ -284,26 +141,141 @@ endif6:
 	WORD $0x4e2ece77 // fmla v23.4s, v19.4s, v14.4s
 	WORD $0x6e34dd6b // fmul v11.4s, v11.4s, v20.4s
 	WORD $0x6e35dd8c // fmul v12.4s, v12.4s, v21.4s
-	WORD $0x6e36ddb6 // fmul v22.4s, v13.4s, v22.4s
-	WORD $0x6e37ddd7 // fmul v23.4s, v14.4s, v23.4s
+	WORD $0x6e36ddad // fmul v13.4s, v13.4s, v22.4s
+	WORD $0x6e37ddce // fmul v14.4s, v14.4s, v23.4s
 	WORD $0x4f3755ef // shl v15.4s, v15.4s, #23
-	WORD $0x4f37560d // shl v13.4s, v16.4s, #23
+	WORD $0x4f375610 // shl v16.4s, v16.4s, #23
 	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
 	WORD $0x4f375652 // shl v18.4s, v18.4s, #23
-	WORD $0x4eaa85f0 // add v16.4s, v15.4s, v10.4s
-	WORD $0x4eaa85af // add v15.4s, v13.4s, v10.4s
-	WORD $0x4eaa862d // add v13.4s, v17.4s, v10.4s
-	WORD $0x4eaa864e // add v14.4s, v18.4s, v10.4s
-	WORD $0x4e30cd70 // fmla v16.4s, v11.4s, v16.4s
-	WORD $0x4e2fcd8f // fmla v15.4s, v12.4s, v15.4s
-	WORD $0x4e2dcecd // fmla v13.4s, v22.4s, v13.4s
-	WORD $0x4e2eceee // fmla v14.4s, v23.4s, v14.4s
+	WORD $0x4eaa85ef // add v15.4s, v15.4s, v10.4s
+	WORD $0x4eaa8610 // add v16.4s, v16.4s, v10.4s
+	WORD $0x4eaa8631 // add v17.4s, v17.4s, v10.4s
+	WORD $0x4eaa8652 // add v18.4s, v18.4s, v10.4s
+	WORD $0x4e2fcd6f // fmla v15.4s, v11.4s, v15.4s
+	WORD $0x4e30cd90 // fmla v16.4s, v12.4s, v16.4s
+	WORD $0x4e31cdb1 // fmla v17.4s, v13.4s, v17.4s
+	WORD $0x4e32cdd2 // fmla v18.4s, v14.4s, v18.4s
+	B endif5
+
+endif6:
+	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V15
+	WORD $0x4e2bf5ef // fmax v15.4s, v15.4s, v11.4s
+	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V11
+	WORD $0x4eaff56b // fmin v11.4s, v11.4s, v15.4s
+	VMOV V2.B16, V15.B16
+	WORD $0x4e21cd6f // fmla v15.4s, v11.4s, v1.4s
+	WORD $0x4ea2d5f0 // fsub v16.4s, v15.4s, v2.4s
+	WORD $0x4ea3ce0b // fmls v11.4s, v16.4s, v3.4s
+	WORD $0x4ea4ce0b // fmls v11.4s, v16.4s, v4.4s
+	VMOV V6.B16, V16.B16
+	WORD $0x4e2bccb0 // fmla v16.4s, v5.4s, v11.4s
+	VMOV V7.B16, V17.B16
+	WORD $0x4e2bce11 // fmla v17.4s, v16.4s, v11.4s
+	VMOV V8.B16, V16.B16
+	WORD $0x4e2bce30 // fmla v16.4s, v17.4s, v11.4s
+	VMOV V9.B16, V17.B16
+	WORD $0x4e2bce11 // fmla v17.4s, v16.4s, v11.4s
+	VMOV V10.B16, V16.B16
+	WORD $0x4e2bce30 // fmla v16.4s, v17.4s, v11.4s
+	WORD $0x6e30dd6b // fmul v11.4s, v11.4s, v16.4s
+	WORD $0x6f3f05f0 // ushr v16.4s, v15.4s, #1
+	WORD $0x4f375610 // shl v16.4s, v16.4s, #23
+	WORD $0x4f3755ef // shl v15.4s, v15.4s, #23
+	WORD $0x4eaa85ef // add v15.4s, v15.4s, v10.4s
+	WORD $0x6eb085ef // sub v15.4s, v15.4s, v16.4s
+	WORD $0x4e2fcd6f // fmla v15.4s, v11.4s, v15.4s
+	WORD $0x4eaa8610 // add v16.4s, v16.4s, v10.4s
+	WORD $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s
+	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V11
+	WORD $0x4e2cf56b // fmax v11.4s, v11.4s, v12.4s
+	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V12
+	WORD $0x4eabf58c // fmin v12.4s, v12.4s, v11.4s
+	VMOV V2.B16, V11.B16
+	WORD $0x4e21cd8b // fmla v11.4s, v12.4s, v1.4s
+	WORD $0x4ea2d570 // fsub v16.4s, v11.4s, v2.4s
+	WORD $0x4ea3ce0c // fmls v12.4s, v16.4s, v3.4s
+	WORD $0x4ea4ce0c // fmls v12.4s, v16.4s, v4.4s
+	VMOV V6.B16, V16.B16
+	WORD $0x4e2cccb0 // fmla v16.4s, v5.4s, v12.4s
+	VMOV V7.B16, V17.B16
+	WORD $0x4e2cce11 // fmla v17.4s, v16.4s, v12.4s
+	VMOV V8.B16, V16.B16
+	WORD $0x4e2cce30 // fmla v16.4s, v17.4s, v12.4s
+	VMOV V9.B16, V17.B16
+	WORD $0x4e2cce11 // fmla v17.4s, v16.4s, v12.4s
+	VMOV V10.B16, V16.B16
+	WORD $0x4e2cce30 // fmla v16.4s, v17.4s, v12.4s
+	WORD $0x6e30dd8c // fmul v12.4s, v12.4s, v16.4s
+	WORD $0x6f3f0570 // ushr v16.4s, v11.4s, #1
+	WORD $0x4f375610 // shl v16.4s, v16.4s, #23
+	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
+	WORD $0x4eaa856b // add v11.4s, v11.4s, v10.4s
+	WORD $0x6eb0856b // sub v11.4s, v11.4s, v16.4s
+	WORD $0x4e2bcd8b // fmla v11.4s, v12.4s, v11.4s
+	WORD $0x4eaa8610 // add v16.4s, v16.4s, v10.4s
+	WORD $0x6e30dd70 // fmul v16.4s, v11.4s, v16.4s
+	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V11
+	WORD $0x4e2df56b // fmax v11.4s, v11.4s, v13.4s
+	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V12
+	WORD $0x4eabf58c // fmin v12.4s, v12.4s, v11.4s
+	VMOV V2.B16, V11.B16
+	WORD $0x4e21cd8b // fmla v11.4s, v12.4s, v1.4s
+	WORD $0x4ea2d56d // fsub v13.4s, v11.4s, v2.4s
+	WORD $0x4ea3cdac // fmls v12.4s, v13.4s, v3.4s
+	WORD $0x4ea4cdac // fmls v12.4s, v13.4s, v4.4s
+	VMOV V6.B16, V13.B16
+	WORD $0x4e2cccad // fmla v13.4s, v5.4s, v12.4s
+	VMOV V7.B16, V17.B16
+	WORD $0x4e2ccdb1 // fmla v17.4s, v13.4s, v12.4s
+	VMOV V8.B16, V13.B16
+	WORD $0x4e2cce2d // fmla v13.4s, v17.4s, v12.4s
+	VMOV V9.B16, V17.B16
+	WORD $0x4e2ccdb1 // fmla v17.4s, v13.4s, v12.4s
+	VMOV V10.B16, V13.B16
+	WORD $0x4e2cce2d // fmla v13.4s, v17.4s, v12.4s
+	WORD $0x6e2ddd8c // fmul v12.4s, v12.4s, v13.4s
+	WORD $0x6f3f056d // ushr v13.4s, v11.4s, #1
+	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
+	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
+	WORD $0x4eaa856b // add v11.4s, v11.4s, v10.4s
+	WORD $0x6ead856b // sub v11.4s, v11.4s, v13.4s
+	WORD $0x4e2bcd8b // fmla v11.4s, v12.4s, v11.4s
+	WORD $0x4eaa85ad // add v13.4s, v13.4s, v10.4s
+	WORD $0x6e2ddd71 // fmul v17.4s, v11.4s, v13.4s
+	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V11
+	WORD $0x4e2ef56b // fmax v11.4s, v11.4s, v14.4s
+	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V12
+	WORD $0x4eabf58c // fmin v12.4s, v12.4s, v11.4s
+	VMOV V2.B16, V11.B16
+	WORD $0x4e21cd8b // fmla v11.4s, v12.4s, v1.4s
+	WORD $0x4ea2d56d // fsub v13.4s, v11.4s, v2.4s
+	WORD $0x4ea3cdac // fmls v12.4s, v13.4s, v3.4s
+	WORD $0x4ea4cdac // fmls v12.4s, v13.4s, v4.4s
+	VMOV V6.B16, V13.B16
+	WORD $0x4e2cccad // fmla v13.4s, v5.4s, v12.4s
+	VMOV V7.B16, V14.B16
+	WORD $0x4e2ccdae // fmla v14.4s, v13.4s, v12.4s
+	VMOV V8.B16, V13.B16
+	WORD $0x4e2ccdcd // fmla v13.4s, v14.4s, v12.4s
+	VMOV V9.B16, V14.B16
+	WORD $0x4e2ccdae // fmla v14.4s, v13.4s, v12.4s
+	VMOV V10.B16, V13.B16
+	WORD $0x4e2ccdcd // fmla v13.4s, v14.4s, v12.4s
+	WORD $0x6e2ddd8c // fmul v12.4s, v12.4s, v13.4s
+	WORD $0x6f3f056d // ushr v13.4s, v11.4s, #1
+	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
+	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
+	WORD $0x4eaa856b // add v11.4s, v11.4s, v10.4s
+	WORD $0x6ead856b // sub v11.4s, v11.4s, v13.4s
+	WORD $0x4e2bcd8b // fmla v11.4s, v12.4s, v11.4s
+	WORD $0x4eaa85ad // add v13.4s, v13.4s, v10.4s
+	WORD $0x6e2ddd72 // fmul v18.4s, v11.4s, v13.4s
 
 endif5:
-	FMOVQ F16, 0(R1)
-	FMOVQ F15, 16(R1)
-	FMOVQ F13, 32(R1)
-	FMOVQ F14, 48(R1)
+	FMOVQ F15, 0(R1)
+	FMOVQ F16, 16(R1)
+	FMOVQ F17, 32(R1)
+	FMOVQ F18, 48(R1)
 	ADD $64, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
@@ -321,7 +293,29 @@ loop8:
 	WORD $0x6eaca58c // umaxp v12.4s, v12.4s, v12.4s
 	VMOV V12.D[0], R8
 	CMP $0, R8
-	BEQ endif10
+	BNE endif10
+	VMOV V2.B16, V12.B16
+	WORD $0x4e21cd6c // fmla v12.4s, v11.4s, v1.4s
+	WORD $0x4ea2d58d // fsub v13.4s, v12.4s, v2.4s
+	WORD $0x4ea3cdab // fmls v11.4s, v13.4s, v3.4s
+	WORD $0x4ea4cdab // fmls v11.4s, v13.4s, v4.4s
+	VMOV V6.B16, V13.B16
+	WORD $0x4e2bccad // fmla v13.4s, v5.4s, v11.4s
+	VMOV V7.B16, V14.B16
+	WORD $0x4e2bcdae // fmla v14.4s, v13.4s, v11.4s
+	VMOV V8.B16, V13.B16
+	WORD $0x4e2bcdcd // fmla v13.4s, v14.4s, v11.4s
+	VMOV V9.B16, V14.B16
+	WORD $0x4e2bcdae // fmla v14.4s, v13.4s, v11.4s
+	VMOV V10.B16, V13.B16
+	WORD $0x4e2bcdcd // fmla v13.4s, v14.4s, v11.4s
+	WORD $0x6e2ddd6b // fmul v11.4s, v11.4s, v13.4s
+	WORD $0x4f37558c // shl v12.4s, v12.4s, #23
+	WORD $0x4eaa858c // add v12.4s, v12.4s, v10.4s
+	WORD $0x4e2ccd6c // fmla v12.4s, v11.4s, v12.4s
+	B endif9
+
+endif10:
 	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V12
 	WORD $0x4e2bf58c // fmax v12.4s, v12.4s, v11.4s
 	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V11
@@ -350,28 +344,6 @@ loop8:
 	WORD $0x4e2ccd6c // fmla v12.4s, v11.4s, v12.4s
 	WORD $0x4eaa85ad // add v13.4s, v13.4s, v10.4s
 	WORD $0x6e2ddd8c // fmul v12.4s, v12.4s, v13.4s
-	B endif9
-
-endif10:
-	VMOV V2.B16, V12.B16
-	WORD $0x4e21cd6c // fmla v12.4s, v11.4s, v1.4s
-	WORD $0x4ea2d58d // fsub v13.4s, v12.4s, v2.4s
-	WORD $0x4ea3cdab // fmls v11.4s, v13.4s, v3.4s
-	WORD $0x4ea4cdab // fmls v11.4s, v13.4s, v4.4s
-	VMOV V6.B16, V13.B16
-	WORD $0x4e2bccad // fmla v13.4s, v5.4s, v11.4s
-	VMOV V7.B16, V14.B16
-	WORD $0x4e2bcdae // fmla v14.4s, v13.4s, v11.4s
-	VMOV V8.B16, V13.B16
-	WORD $0x4e2bcdcd // fmla v13.4s, v14.4s, v11.4s
-	VMOV V9.B16, V14.B16
-	WORD $0x4e2bcdae // fmla v14.4s, v13.4s, v11.4s
-	VMOV V10.B16, V13.B16
-	WORD $0x4e2bcdcd // fmla v13.4s, v14.4s, v11.4s
-	WORD $0x6e2ddd6b // fmul v11.4s, v11.4s, v13.4s
-	WORD $0x4f37558c // shl v12.4s, v12.4s, #23
-	WORD $0x4eaa858c // add v12.4s, v12.4s, v10.4s
-	WORD $0x4e2ccd6c // fmla v12.4s, v11.4s, v12.4s
 
 endif9:
 	FMOVQ F12, 0(R1)
@@ -405,7 +377,29 @@ piece13:
 	WORD $0x6eaca58c // umaxp v12.4s, v12.4s, v12.4s
 	VMOV V12.D[0], R8
 	CMP $0, R8
-	BEQ endif15
+	BNE endif15
+	VMOV V2.B16, V12.B16
+	WORD $0x4e21cd6c // fmla v12.4s, v11.4s, v1.4s
+	WORD $0x4ea2d58d // fsub v13.4s, v12.4s, v2.4s
+	WORD $0x4ea3cdab // fmls v11.4s, v13.4s, v3.4s
+	WORD $0x4ea4cdab // fmls v11.4s, v13.4s, v4.4s
+	VMOV V6.B16, V13.B16
+	WORD $0x4e2bccad // fmla v13.4s, v5.4s, v11.4s
+	VMOV V7.B16, V14.B16
+	WORD $0x4e2bcdae // fmla v14.4s, v13.4s, v11.4s
+	VMOV V8.B16, V13.B16
+	WORD $0x4e2bcdcd // fmla v13.4s, v14.4s, v11.4s
+	VMOV V9.B16, V14.B16
+	WORD $0x4e2bcdae // fmla v14.4s, v13.4s, v11.4s
+	VMOV V10.B16, V13.B16
+	WORD $0x4e2bcdcd // fmla v13.4s, v14.4s, v11.4s
+	WORD $0x6e2ddd6b // fmul v11.4s, v11.4s, v13.4s
+	WORD $0x4f37558c // shl v12.4s, v12.4s, #23
+	WORD $0x4eaa858c // add v12.4s, v12.4s, v10.4s
+	WORD $0x4e2ccd6c // fmla v12.4s, v11.4s, v12.4s
+	B endif14
+
+endif15:
 	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V12
 	WORD $0x4e2bf58c // fmax v12.4s, v12.4s, v11.4s
 	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V11
@@ -434,28 +428,6 @@ piece13:
 	WORD $0x4e2ccd6c // fmla v12.4s, v11.4s, v12.4s
 	WORD $0x4eaa85ad // add v13.4s, v13.4s, v10.4s
 	WORD $0x6e2ddd8c // fmul v12.4s, v12.4s, v13.4s
-	B endif14
-
-endif15:
-	VMOV V2.B16, V12.B16
-	WORD $0x4e21cd6c // fmla v12.4s, v11.4s, v1.4s
-	WORD $0x4ea2d58d // fsub v13.4s, v12.4s, v2.4s
-	WORD $0x4ea3cdab // fmls v11.4s, v13.4s, v3.4s
-	WORD $0x4ea4cdab // fmls v11.4s, v13.4s, v4.4s
-	VMOV V6.B16, V13.B16
-	WORD $0x4e2bccad // fmla v13.4s, v5.4s, v11.4s
-	VMOV V7.B16, V14.B16
-	WORD $0x4e2bcdae // fmla v14.4s, v13.4s, v11.4s
-	VMOV V8.B16, V13.B16
-	WORD $0x4e2bcdcd // fmla v13.4s, v14.4s, v11.4s
-	VMOV V9.B16, V14.B16
-	WORD $0x4e2bcdae // fmla v14.4s, v13.4s, v11.4s
-	VMOV V10.B16, V13.B16
-	WORD $0x4e2bcdcd // fmla v13.4s, v14.4s, v11.4s
-	WORD $0x6e2ddd6b // fmul v11.4s, v11.4s, v13.4s
-	WORD $0x4f37558c // shl v12.4s, v12.4s, #23
-	WORD $0x4eaa858c // add v12.4s, v12.4s, v10.4s
-	WORD $0x4e2ccd6c // fmla v12.4s, v11.4s, v12.4s
 
 endif14:
 	MOVD R1, R8
@@ -560,190 +532,7 @@ loop3:
 	WORD $0x6eb4a694 // umaxp v20.4s, v20.4s, v20.4s
 	VMOV V20.D[0], R8
 	CMP $0, R8
-	BEQ endif6
-	VMOVQ $0xc0875427f6acad6f, $0xc0875427f6acad6f, V20
-	WORD $0x4e70f694 // fmax v20.2d, v20.2d, v16.2d
-	VMOVQ $0x40862e44fefa39ef, $0x40862e44fefa39ef, V16
-	WORD $0x4ef4f610 // fmin v16.2d, v16.2d, v20.2d
-	VMOVQ $0x3ff71547652b82fe, $0x3ff71547652b82fe, V20
-	VMOVQ $0x4338000000000000, $0x4338000000000000, V21
-	WORD $0x4e74ce15 // fmla v21.2d, v16.2d, v20.2d
-	VMOVQ $0x4338000000000000, $0x4338000000000000, V20
-	WORD $0x4ef4d6b4 // fsub v20.2d, v21.2d, v20.2d
-	VMOVQ $0x3fe62e42fefa39ef, $0x3fe62e42fefa39ef, V22
-	WORD $0x4ef6ce90 // fmls v16.2d, v20.2d, v22.2d
-	VMOVQ $0x3c7abc9e3b39803f, $0x3c7abc9e3b39803f, V22
-	WORD $0x4ef6ce90 // fmls v16.2d, v20.2d, v22.2d
-	VMOVQ $0x3e5ada306b85d11e, $0x3e5ada306b85d11e, V20
-	VMOVQ $0x3e928ae6c39eac07, $0x3e928ae6c39eac07, V22
-	WORD $0x4e70ce96 // fmla v22.2d, v20.2d, v16.2d
-	VMOVQ $0x3ec71df0efb1bc8c, $0x3ec71df0efb1bc8c, V20
-	WORD $0x4e70ced4 // fmla v20.2d, v22.2d, v16.2d
-	VMOVQ $0x3efa01998fac4340, $0x3efa01998fac4340, V22
-	WORD $0x4e70ce96 // fmla v22.2d, v20.2d, v16.2d
-	VMOVQ $0x3f2a01a01346cd41, $0x3f2a01a01346cd41, V20
-	WORD $0x4e70ced4 // fmla v20.2d, v22.2d, v16.2d
-	VMOVQ $0x3f56c16c18492c47, $0x3f56c16c18492c47, V22
-	WORD $0x4e70ce96 // fmla v22.2d, v20.2d, v16.2d
-	VMOVQ $0x3f81111111125d2a, $0x3f81111111125d2a, V20
-	WORD $0x4e70ced4 // fmla v20.2d, v22.2d, v16.2d
-	VMOVQ $0x3fa5555555550673, $0x3fa5555555550673, V22
-	WORD $0x4e70ce96 // fmla v22.2d, v20.2d, v16.2d
-	VMOVQ $0x3fc5555555555502, $0x3fc5555555555502, V20
-	WORD $0x4e70ced4 // fmla v20.2d, v22.2d, v16.2d
-	VMOVQ $0x3fe000000000000a, $0x3fe000000000000a, V22
-	WORD $0x4e70ce96 // fmla v22.2d, v20.2d, v16.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V20
-	WORD $0x4e70ced4 // fmla v20.2d, v22.2d, v16.2d
-	WORD $0x6e74de10 // fmul v16.2d, v16.2d, v20.2d
-	WORD $0x6f7f06b4 // ushr v20.2d, v21.2d, #1
-	WORD $0x4f745694 // shl v20.2d, v20.2d, #52
-	WORD $0x4f7456b5 // shl v21.2d, v21.2d, #52
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V22
-	WORD $0x4ef686b5 // add v21.2d, v21.2d, v22.2d
-	WORD $0x6ef486b5 // sub v21.2d, v21.2d, v20.2d
-	WORD $0x4e75ce15 // fmla v21.2d, v16.2d, v21.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V16
-	WORD $0x4ef08694 // add v20.2d, v20.2d, v16.2d
-	WORD $0x6e74deb5 // fmul v21.2d, v21.2d, v20.2d
-	VMOVQ $0xc0875427f6acad6f, $0xc0875427f6acad6f, V16
-	WORD $0x4e71f610 // fmax v16.2d, v16.2d, v17.2d
-	VMOVQ $0x40862e44fefa39ef, $0x40862e44fefa39ef, V17
-	WORD $0x4ef0f631 // fmin v17.2d, v17.2d, v16.2d
-	VMOVQ $0x3ff71547652b82fe, $0x3ff71547652b82fe, V16
-	VMOVQ $0x4338000000000000, $0x4338000000000000, V20
-	WORD $0x4e70ce34 // fmla v20.2d, v17.2d, v16.2d
-	VMOVQ $0x4338000000000000, $0x4338000000000000, V16
-	WORD $0x4ef0d690 // fsub v16.2d, v20.2d, v16.2d
-	VMOVQ $0x3fe62e42fefa39ef, $0x3fe62e42fefa39ef, V22
-	WORD $0x4ef6ce11 // fmls v17.2d, v16.2d, v22.2d
-	VMOVQ $0x3c7abc9e3b39803f, $0x3c7abc9e3b39803f, V22
-	WORD $0x4ef6ce11 // fmls v17.2d, v16.2d, v22.2d
-	VMOVQ $0x3e5ada306b85d11e, $0x3e5ada306b85d11e, V16
-	VMOVQ $0x3e928ae6c39eac07, $0x3e928ae6c39eac07, V22
-	WORD $0x4e71ce16 // fmla v22.2d, v16.2d, v17.2d
-	VMOVQ $0x3ec71df0efb1bc8c, $0x3ec71df0efb1bc8c, V16
-	WORD $0x4e71ced0 // fmla v16.2d, v22.2d, v17.2d
-	VMOVQ $0x3efa01998fac4340, $0x3efa01998fac4340, V22
-	WORD $0x4e71ce16 // fmla v22.2d, v16.2d, v17.2d
-	VMOVQ $0x3f2a01a01346cd41, $0x3f2a01a01346cd41, V16
-	WORD $0x4e71ced0 // fmla v16.2d, v22.2d, v17.2d
-	VMOVQ $0x3f56c16c18492c47, $0x3f56c16c18492c47, V22
-	WORD $0x4e71ce16 // fmla v22.2d, v16.2d, v17.2d
-	VMOVQ $0x3f81111111125d2a, $0x3f81111111125d2a, V16
-	WORD $0x4e71ced0 // fmla v16.2d, v22.2d, v17.2d
-	VMOVQ $0x3fa5555555550673, $0x3fa5555555550673, V22
-	WORD $0x4e71ce16 // fmla v22.2d, v16.2d, v17.2d
-	VMOVQ $0x3fc5555555555502, $0x3fc5555555555502, V16
-	WORD $0x4e71ced0 // fmla v16.2d, v22.2d, v17.2d
-	VMOVQ $0x3fe000000000000a, $0x3fe000000000000a, V22
-	WORD $0x4e71ce16 // fmla v22.2d, v16.2d, v17.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V16
-	WORD $0x4e71ced0 // fmla v16.2d, v22.2d, v17.2d
-	WORD $0x6e70de31 // fmul v17.2d, v17.2d, v16.2d
-	WORD $0x6f7f0690 // ushr v16.2d, v20.2d, #1
-	WORD $0x4f745610 // shl v16.2d, v16.2d, #52
-	WORD $0x4f745694 // shl v20.2d, v20.2d, #52
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V22
-	WORD $0x4ef68694 // add v20.2d, v20.2d, v22.2d
-	WORD $0x6ef08694 // sub v20.2d, v20.2d, v16.2d
-	WORD $0x4e74ce34 // fmla v20.2d, v17.2d, v20.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V17
-	WORD $0x4ef18610 // add v16.2d, v16.2d, v17.2d
-	WORD $0x6e70de94 // fmul v20.2d, v20.2d, v16.2d
-	VMOVQ $0xc0875427f6acad6f, $0xc0875427f6acad6f, V16
-	WORD $0x4e72f610 // fmax v16.2d, v16.2d, v18.2d
-	VMOVQ $0x40862e44fefa39ef, $0x40862e44fefa39ef, V17
-	WORD $0x4ef0f631 // fmin v17.2d, v17.2d, v16.2d
-	VMOVQ $0x3ff71547652b82fe, $0x3ff71547652b82fe, V16
-	VMOVQ $0x4338000000000000, $0x4338000000000000, V18
-	WORD $0x4e70ce32 // fmla v18.2d, v17.2d, v16.2d
-	VMOVQ $0x4338000000000000, $0x4338000000000000, V16
-	WORD $0x4ef0d650 // fsub v16.2d, v18.2d, v16.2d
-	VMOVQ $0x3fe62e42fefa39ef, $0x3fe62e42fefa39ef, V22
-	WORD $0x4ef6ce11 // fmls v17.2d, v16.2d, v22.2d
-	VMOVQ $0x3c7abc9e3b39803f, $0x3c7abc9e3b39803f, V22
-	WORD $0x4ef6ce11 // fmls v17.2d, v16.2d, v22.2d
-	VMOVQ $0x3e5ada306b85d11e, $0x3e5ada306b85d11e, V16
-	VMOVQ $0x3e928ae6c39eac07, $0x3e928ae6c39eac07, V22
-	WORD $0x4e71ce16 // fmla v22.2d, v16.2d, v17.2d
-	VMOVQ $0x3ec71df0efb1bc8c, $0x3ec71df0efb1bc8c, V16
-	WORD $0x4e71ced0 // fmla v16.2d, v22.2d, v17.2d
-	VMOVQ $0x3efa01998fac4340, $0x3efa01998fac4340, V22
-	WORD $0x4e71ce16 // fmla v22.2d, v16.2d, v17.2d
-	VMOVQ $0x3f2a01a01346cd41, $0x3f2a01a01346cd41, V16
-	WORD $0x4e71ced0 // fmla v16.2d, v22.2d, v17.2d
-	VMOVQ $0x3f56c16c18492c47, $0x3f56c16c18492c47, V22
-	WORD $0x4e71ce16 // fmla v22.2d, v16.2d, v17.2d
-	VMOVQ $0x3f81111111125d2a, $0x3f81111111125d2a, V16
-	WORD $0x4e71ced0 // fmla v16.2d, v22.2d, v17.2d
-	VMOVQ $0x3fa5555555550673, $0x3fa5555555550673, V22
-	WORD $0x4e71ce16 // fmla v22.2d, v16.2d, v17.2d
-	VMOVQ $0x3fc5555555555502, $0x3fc5555555555502, V16
-	WORD $0x4e71ced0 // fmla v16.2d, v22.2d, v17.2d
-	VMOVQ $0x3fe000000000000a, $0x3fe000000000000a, V22
-	WORD $0x4e71ce16 // fmla v22.2d, v16.2d, v17.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V16
-	WORD $0x4e71ced0 // fmla v16.2d, v22.2d, v17.2d
-	WORD $0x6e70de31 // fmul v17.2d, v17.2d, v16.2d
-	WORD $0x6f7f0650 // ushr v16.2d, v18.2d, #1
-	WORD $0x4f745610 // shl v16.2d, v16.2d, #52
-	WORD $0x4f745652 // shl v18.2d, v18.2d, #52
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V22
-	WORD $0x4ef68652 // add v18.2d, v18.2d, v22.2d
-	WORD $0x6ef08652 // sub v18.2d, v18.2d, v16.2d
-	WORD $0x4e72ce32 // fmla v18.2d, v17.2d, v18.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V17
-	WORD $0x4ef18610 // add v16.2d, v16.2d, v17.2d
-	WORD $0x6e70de52 // fmul v18.2d, v18.2d, v16.2d
-	VMOVQ $0xc0875427f6acad6f, $0xc0875427f6acad6f, V16
-	WORD $0x4e73f610 // fmax v16.2d, v16.2d, v19.2d
-	VMOVQ $0x40862e44fefa39ef, $0x40862e44fefa39ef, V17
-	WORD $0x4ef0f631 // fmin v17.2d, v17.2d, v16.2d
-	VMOVQ $0x3ff71547652b82fe, $0x3ff71547652b82fe, V16
-	VMOVQ $0x4338000000000000, $0x4338000000000000, V19
-	WORD $0x4e70ce33 // fmla v19.2d, v17.2d, v16.2d
-	VMOVQ $0x4338000000000000, $0x4338000000000000, V16
-	WORD $0x4ef0d670 // fsub v16.2d, v19.2d, v16.2d
-	VMOVQ $0x3fe62e42fefa39ef, $0x3fe62e42fefa39ef, V22
-	WORD $0x4ef6ce11 // fmls v17.2d, v16.2d, v22.2d
-	VMOVQ $0x3c7abc9e3b39803f, $0x3c7abc9e3b39803f, V22
-	WORD $0x4ef6ce11 // fmls v17.2d, v16.2d, v22.2d
-	VMOVQ $0x3e5ada306b85d11e, $0x3e5ada306b85d11e, V16
-	VMOVQ $0x3e928ae6c39eac07, $0x3e928ae6c39eac07, V22
-	WORD $0x4e71ce16 // fmla v22.2d, v16.2d, v17.2d
-	VMOVQ $0x3ec71df0efb1bc8c, $0x3ec71df0efb1bc8c, V16
-	WORD $0x4e71ced0 // fmla v16.2d, v22.2d, v17.2d
-	VMOVQ $0x3efa01998fac4340, $0x3efa01998fac4340, V22
-	WORD $0x4e71ce16 // fmla v22.2d, v16.2d, v17.2d
-	VMOVQ $0x3f2a01a01346cd41, $0x3f2a01a01346cd41, V16
-	WORD $0x4e71ced0 // fmla v16.2d, v22.2d, v17.2d
-	VMOVQ $0x3f56c16c18492c47, $0x3f56c16c18492c47, V22
-	WORD $0x4e71ce16 // fmla v22.2d, v16.2d, v17.2d
-	VMOVQ $0x3f81111111125d2a, $0x3f81111111125d2a, V16
-	WORD $0x4e71ced0 // fmla v16.2d, v22.2d, v17.2d
-	VMOVQ $0x3fa5555555550673, $0x3fa5555555550673, V22
-	WORD $0x4e71ce16 // fmla v22.2d, v16.2d, v17.2d
-	VMOVQ $0x3fc5555555555502, $0x3fc5555555555502, V16
-	WORD $0x4e71ced0 // fmla v16.2d, v22.2d, v17.2d
-	VMOVQ $0x3fe000000000000a, $0x3fe000000000000a, V22
-	WORD $0x4e71ce16 // fmla v22.2d, v16.2d, v17.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V16
-	WORD $0x4e71ced0 // fmla v16.2d, v22.2d, v17.2d
-	WORD $0x6e70de31 // fmul v17.2d, v17.2d, v16.2d
-	WORD $0x6f7f0670 // ushr v16.2d, v19.2d, #1
-	WORD $0x4f745610 // shl v16.2d, v16.2d, #52
-	WORD $0x4f745673 // shl v19.2d, v19.2d, #52
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V22
-	WORD $0x4ef68673 // add v19.2d, v19.2d, v22.2d
-	WORD $0x6ef08673 // sub v19.2d, v19.2d, v16.2d
-	WORD $0x4e73ce33 // fmla v19.2d, v17.2d, v19.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V17
-	WORD $0x4ef18610 // add v16.2d, v16.2d, v17.2d
-	WORD $0x6e70de73 // fmul v19.2d, v19.2d, v16.2d
-	B endif5
-
-endif6:
+	BNE endif6
 	VMOV V2.B16, V20.B16
 	WORD $0x4e61ce14 // fmla v20.2d, v16.2d, v1.2d
 	VMOV V2.B16, V21.B16
@@ -846,26 +635,181 @@ endif6:
 	WORD $0x4e73cf1c // fmla v28.2d, v24.2d, v19.2d
 	WORD $0x6e79de10 // fmul v16.2d, v16.2d, v25.2d
 	WORD $0x6e7ade31 // fmul v17.2d, v17.2d, v26.2d
-	WORD $0x6e7bde5b // fmul v27.2d, v18.2d, v27.2d
-	WORD $0x6e7cde7c // fmul v28.2d, v19.2d, v28.2d
+	WORD $0x6e7bde52 // fmul v18.2d, v18.2d, v27.2d
+	WORD $0x6e7cde73 // fmul v19.2d, v19.2d, v28.2d
 	WORD $0x4f745694 // shl v20.2d, v20.2d, #52
-	WORD $0x4f7456b2 // shl v18.2d, v21.2d, #52
+	WORD $0x4f7456b5 // shl v21.2d, v21.2d, #52
 	WORD $0x4f7456d6 // shl v22.2d, v22.2d, #52
 	WORD $0x4f7456f7 // shl v23.2d, v23.2d, #52
-	WORD $0x4eef8695 // add v21.2d, v20.2d, v15.2d
-	WORD $0x4eef8654 // add v20.2d, v18.2d, v15.2d
-	WORD $0x4eef86d2 // add v18.2d, v22.2d, v15.2d
-	WORD $0x4eef86f3 // add v19.2d, v23.2d, v15.2d
-	WORD $0x4e75ce15 // fmla v21.2d, v16.2d, v21.2d
-	WORD $0x4e74ce34 // fmla v20.2d, v17.2d, v20.2d
-	WORD $0x4e72cf72 // fmla v18.2d, v27.2d, v18.2d
-	WORD $0x4e73cf93 // fmla v19.2d, v28.2d, v19.2d
+	WORD $0x4eef8694 // add v20.2d, v20.2d, v15.2d
+	WORD $0x4eef86b5 // add v21.2d, v21.2d, v15.2d
+	WORD $0x4eef86d6 // add v22.2d, v22.2d, v15.2d
+	WORD $0x4eef86f7 // add v23.2d, v23.2d, v15.2d
+	WORD $0x4e74ce14 // fmla v20.2d, v16.2d, v20.2d
+	WORD $0x4e75ce35 // fmla v21.2d, v17.2d, v21.2d
+	WORD $0x4e76ce56 // fmla v22.2d, v18.2d, v22.2d
+	WORD $0x4e77ce77 // fmla v23.2d, v19.2d, v23.2d
+	B endif5
+
+endif6:
+	VMOVQ $0xc0875427f6acad6f, $0xc0875427f6acad6f, V20
+	WORD $0x4e70f694 // fmax v20.2d, v20.2d, v16.2d
+	VMOVQ $0x40862e44fefa39ef, $0x40862e44fefa39ef, V16
+	WORD $0x4ef4f610 // fmin v16.2d, v16.2d, v20.2d
+	VMOV V2.B16, V20.B16
+	WORD $0x4e61ce14 // fmla v20.2d, v16.2d, v1.2d
+	WORD $0x4ee2d695 // fsub v21.2d, v20.2d, v2.2d
+	WORD $0x4ee3ceb0 // fmls v16.2d, v21.2d, v3.2d
+	WORD $0x4ee4ceb0 // fmls v16.2d, v21.2d, v4.2d
+	VMOV V6.B16, V21.B16
+	WORD $0x4e70ccb5 // fmla v21.2d, v5.2d, v16.2d
+	VMOV V7.B16, V22.B16
+	WORD $0x4e70ceb6 // fmla v22.2d, v21.2d, v16.2d
+	VMOV V8.B16, V21.B16
+	WORD $0x4e70ced5 // fmla v21.2d, v22.2d, v16.2d
+	VMOV V9.B16, V22.B16
+	WORD $0x4e70ceb6 // fmla v22.2d, v21.2d, v16.2d
+	VMOV V10.B16, V21.B16
+	WORD $0x4e70ced5 // fmla v21.2d, v22.2d, v16.2d
+	VMOV V11.B16, V22.B16
+	WORD $0x4e70ceb6 // fmla v22.2d, v21.2d, v16.2d
+	VMOV V12.B16, V21.B16
+	WORD $0x4e70ced5 // fmla v21.2d, v22.2d, v16.2d
+	VMOV V13.B16, V22.B16
+	WORD $0x4e70ceb6 // fmla v22.2d, v21.2d, v16.2d
+	VMOV V14.B16, V21.B16
+	WORD $0x4e70ced5 // fmla v21.2d, v22.2d, v16.2d
+	VMOV V15.B16, V22.B16
+	WORD $0x4e70ceb6 // fmla v22.2d, v21.2d, v16.2d
+	WORD $0x6e76de10 // fmul v16.2d, v16.2d, v22.2d
+	WORD $0x6f7f0695 // ushr v21.2d, v20.2d, #1
+	WORD $0x4f7456b5 // shl v21.2d, v21.2d, #52
+	WORD $0x4f745694 // shl v20.2d, v20.2d, #52
+	WORD $0x4eef8694 // add v20.2d, v20.2d, v15.2d
+	WORD $0x6ef58694 // sub v20.2d, v20.2d, v21.2d
+	WORD $0x4e74ce14 // fmla v20.2d, v16.2d, v20.2d
+	WORD $0x4eef86b5 // add v21.2d, v21.2d, v15.2d
+	WORD $0x6e75de94 // fmul v20.2d, v20.2d, v21.2d
+	VMOVQ $0xc0875427f6acad6f, $0xc0875427f6acad6f, V16
+	WORD $0x4e71f610 // fmax v16.2d, v16.2d, v17.2d
+	VMOVQ $0x40862e44fefa39ef, $0x40862e44fefa39ef, V17
+	WORD $0x4ef0f631 // fmin v17.2d, v17.2d, v16.2d
+	VMOV V2.B16, V16.B16
+	WORD $0x4e61ce30 // fmla v16.2d, v17.2d, v1.2d
+	WORD $0x4ee2d615 // fsub v21.2d, v16.2d, v2.2d
+	WORD $0x4ee3ceb1 // fmls v17.2d, v21.2d, v3.2d
+	WORD $0x4ee4ceb1 // fmls v17.2d, v21.2d, v4.2d
+	VMOV V6.B16, V21.B16
+	WORD $0x4e71ccb5 // fmla v21.2d, v5.2d, v17.2d
+	VMOV V7.B16, V22.B16
+	WORD $0x4e71ceb6 // fmla v22.2d, v21.2d, v17.2d
+	VMOV V8.B16, V21.B16
+	WORD $0x4e71ced5 // fmla v21.2d, v22.2d, v17.2d
+	VMOV V9.B16, V22.B16
+	WORD $0x4e71ceb6 // fmla v22.2d, v21.2d, v17.2d
+	VMOV V10.B16, V21.B16
+	WORD $0x4e71ced5 // fmla v21.2d, v22.2d, v17.2d
+	VMOV V11.B16, V22.B16
+	WORD $0x4e71ceb6 // fmla v22.2d, v21.2d, v17.2d
+	VMOV V12.B16, V21.B16
+	WORD $0x4e71ced5 // fmla v21.2d, v22.2d, v17.2d
+	VMOV V13.B16, V22.B16
+	WORD $0x4e71ceb6 // fmla v22.2d, v21.2d, v17.2d
+	VMOV V14.B16, V21.B16
+	WORD $0x4e71ced5 // fmla v21.2d, v22.2d, v17.2d
+	VMOV V15.B16, V22.B16
+	WORD $0x4e71ceb6 // fmla v22.2d, v21.2d, v17.2d
+	WORD $0x6e76de31 // fmul v17.2d, v17.2d, v22.2d
+	WORD $0x6f7f0615 // ushr v21.2d, v16.2d, #1
+	WORD $0x4f7456b5 // shl v21.2d, v21.2d, #52
+	WORD $0x4f745610 // shl v16.2d, v16.2d, #52
+	WORD $0x4eef8610 // add v16.2d, v16.2d, v15.2d
+	WORD $0x6ef58610 // sub v16.2d, v16.2d, v21.2d
+	WORD $0x4e70ce30 // fmla v16.2d, v17.2d, v16.2d
+	WORD $0x4eef86b5 // add v21.2d, v21.2d, v15.2d
+	WORD $0x6e75de15 // fmul v21.2d, v16.2d, v21.2d
+	VMOVQ $0xc0875427f6acad6f, $0xc0875427f6acad6f, V16
+	WORD $0x4e72f610 // fmax v16.2d, v16.2d, v18.2d
+	VMOVQ $0x40862e44fefa39ef, $0x40862e44fefa39ef, V17
+	WORD $0x4ef0f631 // fmin v17.2d, v17.2d, v16.2d
+	VMOV V2.B16, V16.B16
+	WORD $0x4e61ce30 // fmla v16.2d, v17.2d, v1.2d
+	WORD $0x4ee2d612 // fsub v18.2d, v16.2d, v2.2d
+	WORD $0x4ee3ce51 // fmls v17.2d, v18.2d, v3.2d
+	WORD $0x4ee4ce51 // fmls v17.2d, v18.2d, v4.2d
+	VMOV V6.B16, V18.B16
+	WORD $0x4e71ccb2 // fmla v18.2d, v5.2d, v17.2d
+	VMOV V7.B16, V22.B16
+	WORD $0x4e71ce56 // fmla v22.2d, v18.2d, v17.2d
+	VMOV V8.B16, V18.B16
+	WORD $0x4e71ced2 // fmla v18.2d, v22.2d, v17.2d
+	VMOV V9.B16, V22.B16
+	WORD $0x4e71ce56 // fmla v22.2d, v18.2d, v17.2d
+	VMOV V10.B16, V18.B16
+	WORD $0x4e71ced2 // fmla v18.2d, v22.2d, v17.2d
+	VMOV V11.B16, V22.B16
+	WORD $0x4e71ce56 // fmla v22.2d, v18.2d, v17.2d
+	VMOV V12.B16, V18.B16
+	WORD $0x4e71ced2 // fmla v18.2d, v22.2d, v17.2d
+	VMOV V13.B16, V22.B16
+	WORD $0x4e71ce56 // fmla v22.2d, v18.2d, v17.2d
+	VMOV V14.B16, V18.B16
+	WORD $0x4e71ced2 // fmla v18.2d, v22.2d, v17.2d
+	VMOV V15.B16, V22.B16
+	WORD $0x4e71ce56 // fmla v22.2d, v18.2d, v17.2d
+	WORD $0x6e76de31 // fmul v17.2d, v17.2d, v22.2d
+	WORD $0x6f7f0612 // ushr v18.2d, v16.2d, #1
+	WORD $0x4f745652 // shl v18.2d, v18.2d, #52
+	WORD $0x4f745610 // shl v16.2d, v16.2d, #52
+	WORD $0x4eef8610 // add v16.2d, v16.2d, v15.2d
+	WORD $0x6ef28610 // sub v16.2d, v16.2d, v18.2d
+	WORD $0x4e70ce30 // fmla v16.2d, v17.2d, v16.2d
+	WORD $0x4eef8652 // add v18.2d, v18.2d, v15.2d
+	WORD $0x6e72de16 // fmul v22.2d, v16.2d, v18.2d
+	VMOVQ $0xc0875427f6acad6f, $0xc0875427f6acad6f, V16
+	WORD $0x4e73f610 // fmax v16.2d, v16.2d, v19.2d
+	VMOVQ $0x40862e44fefa39ef, $0x40862e44fefa39ef, V17
+	WORD $0x4ef0f631 // fmin v17.2d, v17.2d, v16.2d
+	VMOV V2.B16, V16.B16
+	WORD $0x4e61ce30 // fmla v16.2d, v17.2d, v1.2d
+	WORD $0x4ee2d612 // fsub v18.2d, v16.2d, v2.2d
+	WORD $0x4ee3ce51 // fmls v17.2d, v18.2d, v3.2d
+	WORD $0x4ee4ce51 // fmls v17.2d, v18.2d, v4.2d
+	VMOV V6.B16, V18.B16
+	WORD $0x4e71ccb2 // fmla v18.2d, v5.2d, v17.2d
+	VMOV V7.B16, V19.B16
+	WORD $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
+	VMOV V8.B16, V18.B16
+	WORD $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
+	VMOV V9.B16, V19.B16
+	WORD $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
+	VMOV V10.B16, V18.B16
+	WORD $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
+	VMOV V11.B16, V19.B16
+	WORD $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
+	VMOV V12.B16, V18.B16
+	WORD $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
+	VMOV V13.B16, V19.B16
+	WORD $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
+	VMOV V14.B16, V18.B16
+	WORD $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
+	VMOV V15.B16, V19.B16
+	WORD $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
+	WORD $0x6e73de31 // fmul v17.2d, v17.2d, v19.2d
+	WORD $0x6f7f0612 // ushr v18.2d, v16.2d, #1
+	WORD $0x4f745652 // shl v18.2d, v18.2d, #52
+	WORD $0x4f745610 // shl v16.2d, v16.2d, #52
+	WORD $0x4eef8610 // add v16.2d, v16.2d, v15.2d
+	WORD $0x6ef28610 // sub v16.2d, v16.2d, v18.2d
+	WORD $0x4e70ce30 // fmla v16.2d, v17.2d, v16.2d
+	WORD $0x4eef8652 // add v18.2d, v18.2d, v15.2d
+	WORD $0x6e72de17 // fmul v23.2d, v16.2d, v18.2d
 
 endif5:
-	FMOVQ F21, 0(R1)
-	FMOVQ F20, 16(R1)
-	FMOVQ F18, 32(R1)
-	FMOVQ F19, 48(R1)
+	FMOVQ F20, 0(R1)
+	FMOVQ F21, 16(R1)
+	FMOVQ F22, 32(R1)
+	FMOVQ F23, 48(R1)
 	ADD $64, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
@@ -883,7 +827,39 @@ loop8:
 	WORD $0x6eb1a631 // umaxp v17.4s, v17.4s, v17.4s
 	VMOV V17.D[0], R8
 	CMP $0, R8
-	BEQ endif10
+	BNE endif10
+	VMOV V2.B16, V17.B16
+	WORD $0x4e61ce11 // fmla v17.2d, v16.2d, v1.2d
+	WORD $0x4ee2d632 // fsub v18.2d, v17.2d, v2.2d
+	WORD $0x4ee3ce50 // fmls v16.2d, v18.2d, v3.2d
+	WORD $0x4ee4ce50 // fmls v16.2d, v18.2d, v4.2d
+	VMOV V6.B16, V18.B16
+	WORD $0x4e70ccb2 // fmla v18.2d, v5.2d, v16.2d
+	VMOV V7.B16, V19.B16
+	WORD $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	VMOV V8.B16, V18.B16
+	WORD $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
+	VMOV V9.B16, V19.B16
+	WORD $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	VMOV V10.B16, V18.B16
+	WORD $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
+	VMOV V11.B16, V19.B16
+	WORD $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	VMOV V12.B16, V18.B16
+	WORD $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
+	VMOV V13.B16, V19.B16
+	WORD $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	VMOV V14.B16, V18.B16
+	WORD $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
+	VMOV V15.B16, V19.B16
+	WORD $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	WORD $0x6e73de10 // fmul v16.2d, v16.2d, v19.2d
+	WORD $0x4f745631 // shl v17.2d, v17.2d, #52
+	WORD $0x4eef8631 // add v17.2d, v17.2d, v15.2d
+	WORD $0x4e71ce11 // fmla v17.2d, v16.2d, v17.2d
+	B endif9
+
+endif10:
 	VMOVQ $0xc0875427f6acad6f, $0xc0875427f6acad6f, V17
 	WORD $0x4e70f631 // fmax v17.2d, v17.2d, v16.2d
 	VMOVQ $0x40862e44fefa39ef, $0x40862e44fefa39ef, V16
@@ -922,38 +898,6 @@ loop8:
 	WORD $0x4e71ce11 // fmla v17.2d, v16.2d, v17.2d
 	WORD $0x4eef8652 // add v18.2d, v18.2d, v15.2d
 	WORD $0x6e72de31 // fmul v17.2d, v17.2d, v18.2d
-	B endif9
-
-endif10:
-	VMOV V2.B16, V17.B16
-	WORD $0x4e61ce11 // fmla v17.2d, v16.2d, v1.2d
-	WORD $0x4ee2d632 // fsub v18.2d, v17.2d, v2.2d
-	WORD $0x4ee3ce50 // fmls v16.2d, v18.2d, v3.2d
-	WORD $0x4ee4ce50 // fmls v16.2d, v18.2d, v4.2d
-	VMOV V6.B16, V18.B16
-	WORD $0x4e70ccb2 // fmla v18.2d, v5.2d, v16.2d
-	VMOV V7.B16, V19.B16
-	WORD $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
-	VMOV V8.B16, V18.B16
-	WORD $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
-	VMOV V9.B16, V19.B16
-	WORD $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
-	VMOV V10.B16, V18.B16
-	WORD $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
-	VMOV V11.B16, V19.B16
-	WORD $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
-	VMOV V12.B16, V18.B16
-	WORD $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
-	VMOV V13.B16, V19.B16
-	WORD $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
-	VMOV V14.B16, V18.B16
-	WORD $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
-	VMOV V15.B16, V19.B16
-	WORD $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
-	WORD $0x6e73de10 // fmul v16.2d, v16.2d, v19.2d
-	WORD $0x4f745631 // shl v17.2d, v17.2d, #52
-	WORD $0x4eef8631 // add v17.2d, v17.2d, v15.2d
-	WORD $0x4e71ce11 // fmla v17.2d, v16.2d, v17.2d
 
 endif9:
 	FMOVQ F17, 0(R1)
@@ -980,7 +924,39 @@ piece12:
 	WORD $0x6eb1a631 // umaxp v17.4s, v17.4s, v17.4s
 	VMOV V17.D[0], R8
 	CMP $0, R8
-	BEQ endif14
+	BNE endif14
+	VMOV V2.B16, V17.B16
+	WORD $0x4e61ce11 // fmla v17.2d, v16.2d, v1.2d
+	WORD $0x4ee2d632 // fsub v18.2d, v17.2d, v2.2d
+	WORD $0x4ee3ce50 // fmls v16.2d, v18.2d, v3.2d
+	WORD $0x4ee4ce50 // fmls v16.2d, v18.2d, v4.2d
+	VMOV V6.B16, V18.B16
+	WORD $0x4e70ccb2 // fmla v18.2d, v5.2d, v16.2d
+	VMOV V7.B16, V19.B16
+	WORD $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	VMOV V8.B16, V18.B16
+	WORD $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
+	VMOV V9.B16, V19.B16
+	WORD $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	VMOV V10.B16, V18.B16
+	WORD $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
+	VMOV V11.B16, V19.B16
+	WORD $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	VMOV V12.B16, V18.B16
+	WORD $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
+	VMOV V13.B16, V19.B16
+	WORD $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	VMOV V14.B16, V18.B16
+	WORD $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
+	VMOV V15.B16, V19.B16
+	WORD $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	WORD $0x6e73de10 // fmul v16.2d, v16.2d, v19.2d
+	WORD $0x4f745631 // shl v17.2d, v17.2d, #52
+	WORD $0x4eef8631 // add v17.2d, v17.2d, v15.2d
+	WORD $0x4e71ce11 // fmla v17.2d, v16.2d, v17.2d
+	B endif13
+
+endif14:
 	VMOVQ $0xc0875427f6acad6f, $0xc0875427f6acad6f, V17
 	WORD $0x4e70f631 // fmax v17.2d, v17.2d, v16.2d
 	VMOVQ $0x40862e44fefa39ef, $0x40862e44fefa39ef, V16
@@ -1019,38 +995,6 @@ piece12:
 	WORD $0x4e71ce11 // fmla v17.2d, v16.2d, v17.2d
 	WORD $0x4eef8652 // add v18.2d, v18.2d, v15.2d
 	WORD $0x6e72de31 // fmul v17.2d, v17.2d, v18.2d
-	B endif13
-
-endif14:
-	VMOV V2.B16, V17.B16
-	WORD $0x4e61ce11 // fmla v17.2d, v16.2d, v1.2d
-	WORD $0x4ee2d632 // fsub v18.2d, v17.2d, v2.2d
-	WORD $0x4ee3ce50 // fmls v16.2d, v18.2d, v3.2d
-	WORD $0x4ee4ce50 // fmls v16.2d, v18.2d, v4.2d
-	VMOV V6.B16, V18.B16
-	WORD $0x4e70ccb2 // fmla v18.2d, v5.2d, v16.2d
-	VMOV V7.B16, V19.B16
-	WORD $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
-	VMOV V8.B16, V18.B16
-	WORD $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
-	VMOV V9.B16, V19.B16
-	WORD $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
-	VMOV V10.B16, V18.B16
-	WORD $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
-	VMOV V11.B16, V19.B16
-	WORD $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
-	VMOV V12.B16, V18.B16
-	WORD $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
-	VMOV V13.B16, V19.B16
-	WORD $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
-	VMOV V14.B16, V18.B16
-	WORD $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
-	VMOV V15.B16, V19.B16
-	WORD $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
-	WORD $0x6e73de10 // fmul v16.2d, v16.2d, v19.2d
-	WORD $0x4f745631 // shl v17.2d, v17.2d, #52
-	WORD $0x4eef8631 // add v17.2d, v17.2d, v15.2d
-	WORD $0x4e71ce11 // fmla v17.2d, v16.2d, v17.2d
 
 endif13:
 	TST $1, R6
@@ -1653,6 +1597,7593 @@ piece8:
 	FMOVD F12, 0(R1)
 
 piece9:
+
+endif7:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+// func logFloat32NEON(a *Args)
+TEXT ·logFloat32NEON(SB), NOSPLIT, $32-8
+	VMOVQ $0x0080000000800000, $0x0080000000800000, V0
+	VMOVQ $0x0100000001000000, $0x0100000001000000, V1
+	VMOVQ $0x004afb0d004afb0d, $0x004afb0d004afb0d, V2
+	VMOVQ $0x007fffff007fffff, $0x007fffff007fffff, V3
+	VMOVQ $0x3f3504f33f3504f3, $0x3f3504f33f3504f3, V4
+	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V5
+	VMOVQ $0x4b40007f4b40007f, $0x4b40007f4b40007f, V6
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V7
+	VMOVQ $0x3e98f1b23e98f1b2, $0x3e98f1b23e98f1b2, V8
+	VMOVQ $0x3eccaf633eccaf63, $0x3eccaf633eccaf63, V9
+	VMOVQ $0x3f2aaabd3f2aaabd, $0x3f2aaabd3f2aaabd, V10
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V11.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F11, 0(R2)
+
+endif2:
+	CMP $16, R6
+	BLT endif4
+	PCALIGN $16
+
+loop3:
+	FMOVQ 0(R2), F11
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F12
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F13
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F14
+	ADD R3, R2, R2
+	WORD $0x4ea0856f // add v15.4s, v11.4s, v0.4s
+	WORD $0x4ea08590 // add v16.4s, v12.4s, v0.4s
+	WORD $0x4ea085b1 // add v17.4s, v13.4s, v0.4s
+	WORD $0x4ea085d2 // add v18.4s, v14.4s, v0.4s
+	WORD $0x4eaf342f // cmgt v15.4s, v1.4s, v15.4s
+	WORD $0x4eb03430 // cmgt v16.4s, v1.4s, v16.4s
+	WORD $0x4eb13431 // cmgt v17.4s, v1.4s, v17.4s
+	WORD $0x4eb23432 // cmgt v18.4s, v1.4s, v18.4s
+	WORD $0x4eb01def // orr v15.16b, v15.16b, v16.16b
+	WORD $0x4eb11def // orr v15.16b, v15.16b, v17.16b
+	WORD $0x4eb21def // orr v15.16b, v15.16b, v18.16b
+	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
+	VMOV V15.D[0], R8
+	CMP $0, R8
+	BNE endif6
+	WORD $0x4ea2856b // add v11.4s, v11.4s, v2.4s
+	WORD $0x4ea2858c // add v12.4s, v12.4s, v2.4s
+	WORD $0x4ea285ad // add v13.4s, v13.4s, v2.4s
+	WORD $0x4ea285ce // add v14.4s, v14.4s, v2.4s
+	WORD $0x4e231d6f // and v15.16b, v11.16b, v3.16b
+	WORD $0x4e231d90 // and v16.16b, v12.16b, v3.16b
+	WORD $0x4e231db1 // and v17.16b, v13.16b, v3.16b
+	WORD $0x4e231dd2 // and v18.16b, v14.16b, v3.16b
+	WORD $0x4ea485ef // add v15.4s, v15.4s, v4.4s
+	WORD $0x4ea48610 // add v16.4s, v16.4s, v4.4s
+	WORD $0x4ea48631 // add v17.4s, v17.4s, v4.4s
+	WORD $0x4ea48652 // add v18.4s, v18.4s, v4.4s
+	WORD $0x6f29056b // ushr v11.4s, v11.4s, #23
+	WORD $0x6f29058c // ushr v12.4s, v12.4s, #23
+	WORD $0x6f2905ad // ushr v13.4s, v13.4s, #23
+	WORD $0x6f2905ce // ushr v14.4s, v14.4s, #23
+	WORD $0x4ea51d6b // orr v11.16b, v11.16b, v5.16b
+	WORD $0x4ea51d8c // orr v12.16b, v12.16b, v5.16b
+	WORD $0x4ea51dad // orr v13.16b, v13.16b, v5.16b
+	WORD $0x4ea51dce // orr v14.16b, v14.16b, v5.16b
+	WORD $0x4ea6d56b // fsub v11.4s, v11.4s, v6.4s
+	WORD $0x4ea6d58c // fsub v12.4s, v12.4s, v6.4s
+	WORD $0x4ea6d5ad // fsub v13.4s, v13.4s, v6.4s
+	WORD $0x4ea6d5ce // fsub v14.4s, v14.4s, v6.4s
+	B endif5
+
+endif6:
+	WORD $0x4eab3410 // cmgt v16.4s, v0.4s, v11.4s
+	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V15
+	WORD $0x6e2fdd6f // fmul v15.4s, v11.4s, v15.4s
+	WORD $0x6ef01d6f // bif v15.16b, v11.16b, v16.16b
+	WORD $0x4ea285f1 // add v17.4s, v15.4s, v2.4s
+	WORD $0x4e231e2f // and v15.16b, v17.16b, v3.16b
+	WORD $0x4ea485ef // add v15.4s, v15.4s, v4.4s
+	WORD $0x6f290631 // ushr v17.4s, v17.4s, #23
+	WORD $0x4ea51e31 // orr v17.16b, v17.16b, v5.16b
+	WORD $0x4ea6d631 // fsub v17.4s, v17.4s, v6.4s
+	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V18
+	WORD $0x6eabe652 // fcmgt v18.4s, v18.4s, v11.4s
+	VMOVQ $0x41b8000041b80000, $0x41b8000041b80000, V19
+	VMOVI $0, V20.B16
+	WORD $0x6eb01e74 // bit v20.16b, v19.16b, v16.16b
+	WORD $0x4eb4d631 // fsub v17.4s, v17.4s, v20.4s
+	WORD $0x6ef21d71 // bif v17.16b, v11.16b, v18.16b
+	VMOVI $0, V16.B16
+	WORD $0x6eabe610 // fcmgt v16.4s, v16.4s, v11.4s
+	VMOVI $0, V18.B16
+	WORD $0x4e2be652 // fcmeq v18.4s, v18.4s, v11.4s
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V11
+	WORD $0x6eb21d71 // bit v17.16b, v11.16b, v18.16b
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V11
+	WORD $0x6ef01e2b // bif v11.16b, v17.16b, v16.16b
+	WORD $0x4eac3411 // cmgt v17.4s, v0.4s, v12.4s
+	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V16
+	WORD $0x6e30dd90 // fmul v16.4s, v12.4s, v16.4s
+	WORD $0x6ef11d90 // bif v16.16b, v12.16b, v17.16b
+	WORD $0x4ea28612 // add v18.4s, v16.4s, v2.4s
+	WORD $0x4e231e50 // and v16.16b, v18.16b, v3.16b
+	WORD $0x4ea48610 // add v16.4s, v16.4s, v4.4s
+	WORD $0x6f290652 // ushr v18.4s, v18.4s, #23
+	WORD $0x4ea51e52 // orr v18.16b, v18.16b, v5.16b
+	WORD $0x4ea6d652 // fsub v18.4s, v18.4s, v6.4s
+	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V19
+	WORD $0x6eace673 // fcmgt v19.4s, v19.4s, v12.4s
+	VMOVQ $0x41b8000041b80000, $0x41b8000041b80000, V20
+	VMOVI $0, V21.B16
+	WORD $0x6eb11e95 // bit v21.16b, v20.16b, v17.16b
+	WORD $0x4eb5d652 // fsub v18.4s, v18.4s, v21.4s
+	WORD $0x6ef31d92 // bif v18.16b, v12.16b, v19.16b
+	VMOVI $0, V17.B16
+	WORD $0x6eace631 // fcmgt v17.4s, v17.4s, v12.4s
+	VMOVI $0, V19.B16
+	WORD $0x4e2ce673 // fcmeq v19.4s, v19.4s, v12.4s
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V12
+	WORD $0x6eb31d92 // bit v18.16b, v12.16b, v19.16b
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V12
+	WORD $0x6ef11e4c // bif v12.16b, v18.16b, v17.16b
+	WORD $0x4ead3412 // cmgt v18.4s, v0.4s, v13.4s
+	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V17
+	WORD $0x6e31ddb1 // fmul v17.4s, v13.4s, v17.4s
+	WORD $0x6ef21db1 // bif v17.16b, v13.16b, v18.16b
+	WORD $0x4ea28633 // add v19.4s, v17.4s, v2.4s
+	WORD $0x4e231e71 // and v17.16b, v19.16b, v3.16b
+	WORD $0x4ea48631 // add v17.4s, v17.4s, v4.4s
+	WORD $0x6f290673 // ushr v19.4s, v19.4s, #23
+	WORD $0x4ea51e73 // orr v19.16b, v19.16b, v5.16b
+	WORD $0x4ea6d673 // fsub v19.4s, v19.4s, v6.4s
+	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V20
+	WORD $0x6eade694 // fcmgt v20.4s, v20.4s, v13.4s
+	VMOVQ $0x41b8000041b80000, $0x41b8000041b80000, V21
+	VMOVI $0, V22.B16
+	WORD $0x6eb21eb6 // bit v22.16b, v21.16b, v18.16b
+	WORD $0x4eb6d673 // fsub v19.4s, v19.4s, v22.4s
+	WORD $0x6ef41db3 // bif v19.16b, v13.16b, v20.16b
+	VMOVI $0, V18.B16
+	WORD $0x6eade652 // fcmgt v18.4s, v18.4s, v13.4s
+	VMOVI $0, V20.B16
+	WORD $0x4e2de694 // fcmeq v20.4s, v20.4s, v13.4s
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V13
+	WORD $0x6eb41db3 // bit v19.16b, v13.16b, v20.16b
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V13
+	WORD $0x6ef21e6d // bif v13.16b, v19.16b, v18.16b
+	WORD $0x4eae3413 // cmgt v19.4s, v0.4s, v14.4s
+	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V18
+	WORD $0x6e32ddd2 // fmul v18.4s, v14.4s, v18.4s
+	WORD $0x6ef31dd2 // bif v18.16b, v14.16b, v19.16b
+	WORD $0x4ea28654 // add v20.4s, v18.4s, v2.4s
+	WORD $0x4e231e92 // and v18.16b, v20.16b, v3.16b
+	WORD $0x4ea48652 // add v18.4s, v18.4s, v4.4s
+	WORD $0x6f290694 // ushr v20.4s, v20.4s, #23
+	WORD $0x4ea51e94 // orr v20.16b, v20.16b, v5.16b
+	WORD $0x4ea6d694 // fsub v20.4s, v20.4s, v6.4s
+	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V21
+	WORD $0x6eaee6b5 // fcmgt v21.4s, v21.4s, v14.4s
+	VMOVQ $0x41b8000041b80000, $0x41b8000041b80000, V22
+	VMOVI $0, V23.B16
+	WORD $0x6eb31ed7 // bit v23.16b, v22.16b, v19.16b
+	WORD $0x4eb7d694 // fsub v20.4s, v20.4s, v23.4s
+	WORD $0x6ef51dd4 // bif v20.16b, v14.16b, v21.16b
+	VMOVI $0, V19.B16
+	WORD $0x6eaee673 // fcmgt v19.4s, v19.4s, v14.4s
+	VMOVI $0, V21.B16
+	WORD $0x4e2ee6b5 // fcmeq v21.4s, v21.4s, v14.4s
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V14
+	WORD $0x6eb51dd4 // bit v20.16b, v14.16b, v21.16b
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V14
+	WORD $0x6ef31e8e // bif v14.16b, v20.16b, v19.16b
+
+endif5:
+	WORD $0x4ea7d5f3 // fsub v19.4s, v15.4s, v7.4s
+	WORD $0x4ea7d614 // fsub v20.4s, v16.4s, v7.4s
+	WORD $0x4ea7d635 // fsub v21.4s, v17.4s, v7.4s
+	WORD $0x4ea7d656 // fsub v22.4s, v18.4s, v7.4s
+	WORD $0x4e27d5ef // fadd v15.4s, v15.4s, v7.4s
+	WORD $0x4e27d610 // fadd v16.4s, v16.4s, v7.4s
+	WORD $0x4e27d631 // fadd v17.4s, v17.4s, v7.4s
+	WORD $0x4e27d652 // fadd v18.4s, v18.4s, v7.4s
+	WORD $0x6e2ffe6f // fdiv v15.4s, v19.4s, v15.4s
+	WORD $0x6e30fe90 // fdiv v16.4s, v20.4s, v16.4s
+	WORD $0x6e31feb1 // fdiv v17.4s, v21.4s, v17.4s
+	WORD $0x6e32fed2 // fdiv v18.4s, v22.4s, v18.4s
+	WORD $0x6e2fddf7 // fmul v23.4s, v15.4s, v15.4s
+	WORD $0x6e30de18 // fmul v24.4s, v16.4s, v16.4s
+	WORD $0x6e31de39 // fmul v25.4s, v17.4s, v17.4s
+	WORD $0x6e32de5a // fmul v26.4s, v18.4s, v18.4s
+	VMOV V9.B16, V27.B16
+	WORD $0x4e37cd1b // fmla v27.4s, v8.4s, v23.4s
+	VMOV V9.B16, V28.B16
+	WORD $0x4e38cd1c // fmla v28.4s, v8.4s, v24.4s
+	VMOV V9.B16, V29.B16
+	WORD $0x4e39cd1d // fmla v29.4s, v8.4s, v25.4s
+	VMOV V9.B16, V30.B16
+	WORD $0x4e3acd1e // fmla v30.4s, v8.4s, v26.4s
+	VMOV V10.B16, V31.B16
+	WORD $0x4e37cf7f // fmla v31.4s, v27.4s, v23.4s
+	VMOV V10.B16, V27.B16
+	WORD $0x4e38cf9b // fmla v27.4s, v28.4s, v24.4s
+	VMOV V10.B16, V28.B16
+	WORD $0x4e39cfbc // fmla v28.4s, v29.4s, v25.4s
+	VMOV V10.B16, V29.B16
+	WORD $0x4e3acfdd // fmla v29.4s, v30.4s, v26.4s
+	VMOV V19.B16, V30.B16
+	WORD $0x4eb7cffe // fmls v30.4s, v31.4s, v23.4s
+	VMOV V20.B16, V23.B16
+	WORD $0x4eb8cf77 // fmls v23.4s, v27.4s, v24.4s
+	VMOV V21.B16, V24.B16
+	WORD $0x4eb9cf98 // fmls v24.4s, v28.4s, v25.4s
+	VMOV V22.B16, V25.B16
+	WORD $0x4ebacfb9 // fmls v25.4s, v29.4s, v26.4s
+	WORD $0x4ebecdf3 // fmls v19.4s, v15.4s, v30.4s
+	WORD $0x4eb7ce14 // fmls v20.4s, v16.4s, v23.4s
+	WORD $0x4eb8ce35 // fmls v21.4s, v17.4s, v24.4s
+	WORD $0x4eb9ce56 // fmls v22.4s, v18.4s, v25.4s
+	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V15
+	WORD $0x4e2fcd73 // fmla v19.4s, v11.4s, v15.4s
+	WORD $0x4e2fcd94 // fmla v20.4s, v12.4s, v15.4s
+	WORD $0x4e2fcdb5 // fmla v21.4s, v13.4s, v15.4s
+	WORD $0x4e2fcdd6 // fmla v22.4s, v14.4s, v15.4s
+	FMOVQ F19, 0(R1)
+	FMOVQ F20, 16(R1)
+	FMOVQ F21, 32(R1)
+	FMOVQ F22, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop3
+
+endif4:
+	CMP $4, R6
+	BLT endif7
+
+loop8:
+	FMOVQ 0(R2), F11
+	ADD R3, R2, R2
+	WORD $0x4ea0856c // add v12.4s, v11.4s, v0.4s
+	WORD $0x4eac342c // cmgt v12.4s, v1.4s, v12.4s
+	WORD $0x6eaca58c // umaxp v12.4s, v12.4s, v12.4s
+	VMOV V12.D[0], R8
+	CMP $0, R8
+	BNE endif10
+	WORD $0x4ea2856b // add v11.4s, v11.4s, v2.4s
+	WORD $0x4e231d6c // and v12.16b, v11.16b, v3.16b
+	WORD $0x4ea4858c // add v12.4s, v12.4s, v4.4s
+	WORD $0x6f29056b // ushr v11.4s, v11.4s, #23
+	WORD $0x4ea51d6b // orr v11.16b, v11.16b, v5.16b
+	WORD $0x4ea6d56b // fsub v11.4s, v11.4s, v6.4s
+	B endif9
+
+endif10:
+	WORD $0x4eab340d // cmgt v13.4s, v0.4s, v11.4s
+	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V12
+	WORD $0x6e2cdd6c // fmul v12.4s, v11.4s, v12.4s
+	WORD $0x6eed1d6c // bif v12.16b, v11.16b, v13.16b
+	WORD $0x4ea2858e // add v14.4s, v12.4s, v2.4s
+	WORD $0x4e231dcc // and v12.16b, v14.16b, v3.16b
+	WORD $0x4ea4858c // add v12.4s, v12.4s, v4.4s
+	WORD $0x6f2905ce // ushr v14.4s, v14.4s, #23
+	WORD $0x4ea51dce // orr v14.16b, v14.16b, v5.16b
+	WORD $0x4ea6d5ce // fsub v14.4s, v14.4s, v6.4s
+	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V15
+	WORD $0x6eabe5ef // fcmgt v15.4s, v15.4s, v11.4s
+	VMOVQ $0x41b8000041b80000, $0x41b8000041b80000, V16
+	VMOVI $0, V17.B16
+	WORD $0x6ead1e11 // bit v17.16b, v16.16b, v13.16b
+	WORD $0x4eb1d5ce // fsub v14.4s, v14.4s, v17.4s
+	WORD $0x6eef1d6e // bif v14.16b, v11.16b, v15.16b
+	VMOVI $0, V13.B16
+	WORD $0x6eabe5ad // fcmgt v13.4s, v13.4s, v11.4s
+	VMOVI $0, V15.B16
+	WORD $0x4e2be5ef // fcmeq v15.4s, v15.4s, v11.4s
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V11
+	WORD $0x6eaf1d6e // bit v14.16b, v11.16b, v15.16b
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V11
+	WORD $0x6eed1dcb // bif v11.16b, v14.16b, v13.16b
+
+endif9:
+	WORD $0x4ea7d58d // fsub v13.4s, v12.4s, v7.4s
+	WORD $0x4e27d58c // fadd v12.4s, v12.4s, v7.4s
+	WORD $0x6e2cfdac // fdiv v12.4s, v13.4s, v12.4s
+	WORD $0x6e2cdd8e // fmul v14.4s, v12.4s, v12.4s
+	VMOV V9.B16, V15.B16
+	WORD $0x4e2ecd0f // fmla v15.4s, v8.4s, v14.4s
+	VMOV V10.B16, V16.B16
+	WORD $0x4e2ecdf0 // fmla v16.4s, v15.4s, v14.4s
+	VMOV V13.B16, V15.B16
+	WORD $0x4eaece0f // fmls v15.4s, v16.4s, v14.4s
+	WORD $0x4eafcd8d // fmls v13.4s, v12.4s, v15.4s
+	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V12
+	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
+	FMOVQ F13, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop8
+
+endif7:
+	CMP $0, R6
+	BLE endif11
+	VMOVI $0, V11.B16
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece12
+	SUB $4, R8, R8
+	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
+	VLD1 (R8), V11.S[0]
+
+piece12:
+	TST $2, R6
+	BEQ piece13
+	SUB $8, R8, R8
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R8), V11.D[0]
+
+piece13:
+	WORD $0x4ea0856c // add v12.4s, v11.4s, v0.4s
+	WORD $0x4eac342c // cmgt v12.4s, v1.4s, v12.4s
+	WORD $0x6eaca58c // umaxp v12.4s, v12.4s, v12.4s
+	VMOV V12.D[0], R8
+	CMP $0, R8
+	BNE endif15
+	WORD $0x4ea2856b // add v11.4s, v11.4s, v2.4s
+	WORD $0x4e231d6c // and v12.16b, v11.16b, v3.16b
+	WORD $0x4ea4858c // add v12.4s, v12.4s, v4.4s
+	WORD $0x6f29056b // ushr v11.4s, v11.4s, #23
+	WORD $0x4ea51d6b // orr v11.16b, v11.16b, v5.16b
+	WORD $0x4ea6d56b // fsub v11.4s, v11.4s, v6.4s
+	B endif14
+
+endif15:
+	WORD $0x4eab340d // cmgt v13.4s, v0.4s, v11.4s
+	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V12
+	WORD $0x6e2cdd6c // fmul v12.4s, v11.4s, v12.4s
+	WORD $0x6eed1d6c // bif v12.16b, v11.16b, v13.16b
+	WORD $0x4ea2858e // add v14.4s, v12.4s, v2.4s
+	WORD $0x4e231dcc // and v12.16b, v14.16b, v3.16b
+	WORD $0x4ea4858c // add v12.4s, v12.4s, v4.4s
+	WORD $0x6f2905ce // ushr v14.4s, v14.4s, #23
+	WORD $0x4ea51dce // orr v14.16b, v14.16b, v5.16b
+	WORD $0x4ea6d5ce // fsub v14.4s, v14.4s, v6.4s
+	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V15
+	WORD $0x6eabe5ef // fcmgt v15.4s, v15.4s, v11.4s
+	VMOVQ $0x41b8000041b80000, $0x41b8000041b80000, V16
+	VMOVI $0, V17.B16
+	WORD $0x6ead1e11 // bit v17.16b, v16.16b, v13.16b
+	WORD $0x4eb1d5ce // fsub v14.4s, v14.4s, v17.4s
+	WORD $0x6eef1d6e // bif v14.16b, v11.16b, v15.16b
+	VMOVI $0, V13.B16
+	WORD $0x6eabe5ad // fcmgt v13.4s, v13.4s, v11.4s
+	VMOVI $0, V15.B16
+	WORD $0x4e2be5ef // fcmeq v15.4s, v15.4s, v11.4s
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V11
+	WORD $0x6eaf1d6e // bit v14.16b, v11.16b, v15.16b
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V11
+	WORD $0x6eed1dcb // bif v11.16b, v14.16b, v13.16b
+
+endif14:
+	WORD $0x4ea7d58d // fsub v13.4s, v12.4s, v7.4s
+	WORD $0x4e27d58c // fadd v12.4s, v12.4s, v7.4s
+	WORD $0x6e2cfdac // fdiv v12.4s, v13.4s, v12.4s
+	WORD $0x6e2cdd8e // fmul v14.4s, v12.4s, v12.4s
+	VMOV V9.B16, V15.B16
+	WORD $0x4e2ecd0f // fmla v15.4s, v8.4s, v14.4s
+	VMOV V10.B16, V16.B16
+	WORD $0x4e2ecdf0 // fmla v16.4s, v15.4s, v14.4s
+	VMOV V13.B16, V15.B16
+	WORD $0x4eaece0f // fmls v15.4s, v16.4s, v14.4s
+	WORD $0x4eafcd8d // fmls v13.4s, v12.4s, v15.4s
+	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V12
+	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
+	MOVD R1, R8
+	TST $2, R6
+	BEQ piece16
+	FMOVD F13, 0(R8)
+	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
+	ADD $8, R8, R8
+
+piece16:
+	TST $1, R6
+	BEQ piece17
+	FMOVS F13, 0(R8)
+
+piece17:
+
+endif11:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+// func logFloat64NEON(a *Args)
+TEXT ·logFloat64NEON(SB), NOSPLIT, $32-8
+	VMOVQ $0x0010000000000000, $0x0010000000000000, V0
+	VMOVQ $0x0020000000000000, $0x0020000000000000, V1
+	VMOVQ $0x00095f619980c433, $0x00095f619980c433, V2
+	VMOVQ $0x000fffffffffffff, $0x000fffffffffffff, V3
+	VMOVQ $0x3fe6a09e667f3bcd, $0x3fe6a09e667f3bcd, V4
+	VMOVQ $0x4338000000000000, $0x4338000000000000, V5
+	VMOVQ $0x43380000000003ff, $0x43380000000003ff, V6
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V7
+	VMOVQ $0x3fc2f14c09373cbf, $0x3fc2f14c09373cbf, V8
+	VMOVQ $0x3fc39a04af68c5fb, $0x3fc39a04af68c5fb, V9
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V10.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F10, 0(R2)
+
+endif2:
+	CMP $8, R6
+	BLT endif4
+	PCALIGN $16
+
+loop3:
+	FMOVQ 0(R2), F10
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F11
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F12
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F13
+	ADD R3, R2, R2
+	WORD $0x4ee0854e // add v14.2d, v10.2d, v0.2d
+	WORD $0x4ee0856f // add v15.2d, v11.2d, v0.2d
+	WORD $0x4ee08590 // add v16.2d, v12.2d, v0.2d
+	WORD $0x4ee085b1 // add v17.2d, v13.2d, v0.2d
+	WORD $0x4eee342e // cmgt v14.2d, v1.2d, v14.2d
+	WORD $0x4eef342f // cmgt v15.2d, v1.2d, v15.2d
+	WORD $0x4ef03430 // cmgt v16.2d, v1.2d, v16.2d
+	WORD $0x4ef13431 // cmgt v17.2d, v1.2d, v17.2d
+	WORD $0x4eaf1dce // orr v14.16b, v14.16b, v15.16b
+	WORD $0x4eb01dce // orr v14.16b, v14.16b, v16.16b
+	WORD $0x4eb11dce // orr v14.16b, v14.16b, v17.16b
+	WORD $0x6eaea5ce // umaxp v14.4s, v14.4s, v14.4s
+	VMOV V14.D[0], R8
+	CMP $0, R8
+	BNE endif6
+	WORD $0x4ee2854a // add v10.2d, v10.2d, v2.2d
+	WORD $0x4ee2856b // add v11.2d, v11.2d, v2.2d
+	WORD $0x4ee2858c // add v12.2d, v12.2d, v2.2d
+	WORD $0x4ee285ad // add v13.2d, v13.2d, v2.2d
+	WORD $0x4e231d4e // and v14.16b, v10.16b, v3.16b
+	WORD $0x4e231d6f // and v15.16b, v11.16b, v3.16b
+	WORD $0x4e231d90 // and v16.16b, v12.16b, v3.16b
+	WORD $0x4e231db1 // and v17.16b, v13.16b, v3.16b
+	WORD $0x4ee485ce // add v14.2d, v14.2d, v4.2d
+	WORD $0x4ee485ef // add v15.2d, v15.2d, v4.2d
+	WORD $0x4ee48610 // add v16.2d, v16.2d, v4.2d
+	WORD $0x4ee48631 // add v17.2d, v17.2d, v4.2d
+	WORD $0x6f4c054a // ushr v10.2d, v10.2d, #52
+	WORD $0x6f4c056b // ushr v11.2d, v11.2d, #52
+	WORD $0x6f4c058c // ushr v12.2d, v12.2d, #52
+	WORD $0x6f4c05ad // ushr v13.2d, v13.2d, #52
+	WORD $0x4ea51d4a // orr v10.16b, v10.16b, v5.16b
+	WORD $0x4ea51d6b // orr v11.16b, v11.16b, v5.16b
+	WORD $0x4ea51d8c // orr v12.16b, v12.16b, v5.16b
+	WORD $0x4ea51dad // orr v13.16b, v13.16b, v5.16b
+	WORD $0x4ee6d54a // fsub v10.2d, v10.2d, v6.2d
+	WORD $0x4ee6d56b // fsub v11.2d, v11.2d, v6.2d
+	WORD $0x4ee6d58c // fsub v12.2d, v12.2d, v6.2d
+	WORD $0x4ee6d5ad // fsub v13.2d, v13.2d, v6.2d
+	B endif5
+
+endif6:
+	WORD $0x4eea340f // cmgt v15.2d, v0.2d, v10.2d
+	VMOVQ $0x4330000000000000, $0x4330000000000000, V14
+	WORD $0x6e6edd4e // fmul v14.2d, v10.2d, v14.2d
+	WORD $0x6eef1d4e // bif v14.16b, v10.16b, v15.16b
+	WORD $0x4ee285d0 // add v16.2d, v14.2d, v2.2d
+	WORD $0x4e231e0e // and v14.16b, v16.16b, v3.16b
+	WORD $0x4ee485ce // add v14.2d, v14.2d, v4.2d
+	WORD $0x6f4c0610 // ushr v16.2d, v16.2d, #52
+	WORD $0x4ea51e10 // orr v16.16b, v16.16b, v5.16b
+	WORD $0x4ee6d610 // fsub v16.2d, v16.2d, v6.2d
+	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V17
+	WORD $0x6eeae631 // fcmgt v17.2d, v17.2d, v10.2d
+	VMOVQ $0x404a000000000000, $0x404a000000000000, V18
+	VMOVI $0, V19.B16
+	WORD $0x6eaf1e53 // bit v19.16b, v18.16b, v15.16b
+	WORD $0x4ef3d610 // fsub v16.2d, v16.2d, v19.2d
+	WORD $0x6ef11d50 // bif v16.16b, v10.16b, v17.16b
+	VMOVI $0, V15.B16
+	WORD $0x6eeae5ef // fcmgt v15.2d, v15.2d, v10.2d
+	VMOVI $0, V17.B16
+	WORD $0x4e6ae631 // fcmeq v17.2d, v17.2d, v10.2d
+	VMOVQ $0xfff0000000000000, $0xfff0000000000000, V10
+	WORD $0x6eb11d50 // bit v16.16b, v10.16b, v17.16b
+	VMOVQ $0x7ff8000000000001, $0x7ff8000000000001, V10
+	WORD $0x6eef1e0a // bif v10.16b, v16.16b, v15.16b
+	WORD $0x4eeb3410 // cmgt v16.2d, v0.2d, v11.2d
+	VMOVQ $0x4330000000000000, $0x4330000000000000, V15
+	WORD $0x6e6fdd6f // fmul v15.2d, v11.2d, v15.2d
+	WORD $0x6ef01d6f // bif v15.16b, v11.16b, v16.16b
+	WORD $0x4ee285f1 // add v17.2d, v15.2d, v2.2d
+	WORD $0x4e231e2f // and v15.16b, v17.16b, v3.16b
+	WORD $0x4ee485ef // add v15.2d, v15.2d, v4.2d
+	WORD $0x6f4c0631 // ushr v17.2d, v17.2d, #52
+	WORD $0x4ea51e31 // orr v17.16b, v17.16b, v5.16b
+	WORD $0x4ee6d631 // fsub v17.2d, v17.2d, v6.2d
+	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V18
+	WORD $0x6eebe652 // fcmgt v18.2d, v18.2d, v11.2d
+	VMOVQ $0x404a000000000000, $0x404a000000000000, V19
+	VMOVI $0, V20.B16
+	WORD $0x6eb01e74 // bit v20.16b, v19.16b, v16.16b
+	WORD $0x4ef4d631 // fsub v17.2d, v17.2d, v20.2d
+	WORD $0x6ef21d71 // bif v17.16b, v11.16b, v18.16b
+	VMOVI $0, V16.B16
+	WORD $0x6eebe610 // fcmgt v16.2d, v16.2d, v11.2d
+	VMOVI $0, V18.B16
+	WORD $0x4e6be652 // fcmeq v18.2d, v18.2d, v11.2d
+	VMOVQ $0xfff0000000000000, $0xfff0000000000000, V11
+	WORD $0x6eb21d71 // bit v17.16b, v11.16b, v18.16b
+	VMOVQ $0x7ff8000000000001, $0x7ff8000000000001, V11
+	WORD $0x6ef01e2b // bif v11.16b, v17.16b, v16.16b
+	WORD $0x4eec3411 // cmgt v17.2d, v0.2d, v12.2d
+	VMOVQ $0x4330000000000000, $0x4330000000000000, V16
+	WORD $0x6e70dd90 // fmul v16.2d, v12.2d, v16.2d
+	WORD $0x6ef11d90 // bif v16.16b, v12.16b, v17.16b
+	WORD $0x4ee28612 // add v18.2d, v16.2d, v2.2d
+	WORD $0x4e231e50 // and v16.16b, v18.16b, v3.16b
+	WORD $0x4ee48610 // add v16.2d, v16.2d, v4.2d
+	WORD $0x6f4c0652 // ushr v18.2d, v18.2d, #52
+	WORD $0x4ea51e52 // orr v18.16b, v18.16b, v5.16b
+	WORD $0x4ee6d652 // fsub v18.2d, v18.2d, v6.2d
+	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V19
+	WORD $0x6eece673 // fcmgt v19.2d, v19.2d, v12.2d
+	VMOVQ $0x404a000000000000, $0x404a000000000000, V20
+	VMOVI $0, V21.B16
+	WORD $0x6eb11e95 // bit v21.16b, v20.16b, v17.16b
+	WORD $0x4ef5d652 // fsub v18.2d, v18.2d, v21.2d
+	WORD $0x6ef31d92 // bif v18.16b, v12.16b, v19.16b
+	VMOVI $0, V17.B16
+	WORD $0x6eece631 // fcmgt v17.2d, v17.2d, v12.2d
+	VMOVI $0, V19.B16
+	WORD $0x4e6ce673 // fcmeq v19.2d, v19.2d, v12.2d
+	VMOVQ $0xfff0000000000000, $0xfff0000000000000, V12
+	WORD $0x6eb31d92 // bit v18.16b, v12.16b, v19.16b
+	VMOVQ $0x7ff8000000000001, $0x7ff8000000000001, V12
+	WORD $0x6ef11e4c // bif v12.16b, v18.16b, v17.16b
+	WORD $0x4eed3412 // cmgt v18.2d, v0.2d, v13.2d
+	VMOVQ $0x4330000000000000, $0x4330000000000000, V17
+	WORD $0x6e71ddb1 // fmul v17.2d, v13.2d, v17.2d
+	WORD $0x6ef21db1 // bif v17.16b, v13.16b, v18.16b
+	WORD $0x4ee28633 // add v19.2d, v17.2d, v2.2d
+	WORD $0x4e231e71 // and v17.16b, v19.16b, v3.16b
+	WORD $0x4ee48631 // add v17.2d, v17.2d, v4.2d
+	WORD $0x6f4c0673 // ushr v19.2d, v19.2d, #52
+	WORD $0x4ea51e73 // orr v19.16b, v19.16b, v5.16b
+	WORD $0x4ee6d673 // fsub v19.2d, v19.2d, v6.2d
+	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V20
+	WORD $0x6eede694 // fcmgt v20.2d, v20.2d, v13.2d
+	VMOVQ $0x404a000000000000, $0x404a000000000000, V21
+	VMOVI $0, V22.B16
+	WORD $0x6eb21eb6 // bit v22.16b, v21.16b, v18.16b
+	WORD $0x4ef6d673 // fsub v19.2d, v19.2d, v22.2d
+	WORD $0x6ef41db3 // bif v19.16b, v13.16b, v20.16b
+	VMOVI $0, V18.B16
+	WORD $0x6eede652 // fcmgt v18.2d, v18.2d, v13.2d
+	VMOVI $0, V20.B16
+	WORD $0x4e6de694 // fcmeq v20.2d, v20.2d, v13.2d
+	VMOVQ $0xfff0000000000000, $0xfff0000000000000, V13
+	WORD $0x6eb41db3 // bit v19.16b, v13.16b, v20.16b
+	VMOVQ $0x7ff8000000000001, $0x7ff8000000000001, V13
+	WORD $0x6ef21e6d // bif v13.16b, v19.16b, v18.16b
+
+endif5:
+	WORD $0x4ee7d5d2 // fsub v18.2d, v14.2d, v7.2d
+	WORD $0x4ee7d5f3 // fsub v19.2d, v15.2d, v7.2d
+	WORD $0x4ee7d614 // fsub v20.2d, v16.2d, v7.2d
+	WORD $0x4ee7d635 // fsub v21.2d, v17.2d, v7.2d
+	WORD $0x4e67d5ce // fadd v14.2d, v14.2d, v7.2d
+	WORD $0x4e67d5ef // fadd v15.2d, v15.2d, v7.2d
+	WORD $0x4e67d610 // fadd v16.2d, v16.2d, v7.2d
+	WORD $0x4e67d631 // fadd v17.2d, v17.2d, v7.2d
+	WORD $0x6e6efe4e // fdiv v14.2d, v18.2d, v14.2d
+	WORD $0x6e6ffe6f // fdiv v15.2d, v19.2d, v15.2d
+	WORD $0x6e70fe90 // fdiv v16.2d, v20.2d, v16.2d
+	WORD $0x6e71feb1 // fdiv v17.2d, v21.2d, v17.2d
+	WORD $0x6e6eddd6 // fmul v22.2d, v14.2d, v14.2d
+	WORD $0x6e6fddf7 // fmul v23.2d, v15.2d, v15.2d
+	WORD $0x6e70de18 // fmul v24.2d, v16.2d, v16.2d
+	WORD $0x6e71de39 // fmul v25.2d, v17.2d, v17.2d
+	VMOV V9.B16, V26.B16
+	WORD $0x4e76cd1a // fmla v26.2d, v8.2d, v22.2d
+	VMOV V9.B16, V27.B16
+	WORD $0x4e77cd1b // fmla v27.2d, v8.2d, v23.2d
+	VMOV V9.B16, V28.B16
+	WORD $0x4e78cd1c // fmla v28.2d, v8.2d, v24.2d
+	VMOV V9.B16, V29.B16
+	WORD $0x4e79cd1d // fmla v29.2d, v8.2d, v25.2d
+	VMOVQ $0x3fc74664c3a28727, $0x3fc74664c3a28727, V30
+	VMOV V30.B16, V31.B16
+	WORD $0x4e76cf5f // fmla v31.2d, v26.2d, v22.2d
+	VMOV V30.B16, V26.B16
+	WORD $0x4e77cf7a // fmla v26.2d, v27.2d, v23.2d
+	VMOV V30.B16, V27.B16
+	WORD $0x4e78cf9b // fmla v27.2d, v28.2d, v24.2d
+	WORD $0x4e79cfbe // fmla v30.2d, v29.2d, v25.2d
+	VMOVQ $0x3fcc71c51cd60b3b, $0x3fcc71c51cd60b3b, V28
+	VMOV V28.B16, V29.B16
+	WORD $0x4e76cffd // fmla v29.2d, v31.2d, v22.2d
+	VMOV V28.B16, V31.B16
+	WORD $0x4e77cf5f // fmla v31.2d, v26.2d, v23.2d
+	VMOV V28.B16, V26.B16
+	WORD $0x4e78cf7a // fmla v26.2d, v27.2d, v24.2d
+	WORD $0x4e79cfdc // fmla v28.2d, v30.2d, v25.2d
+	VMOVQ $0x3fd24924942342f6, $0x3fd24924942342f6, V27
+	VMOV V27.B16, V30.B16
+	WORD $0x4e76cfbe // fmla v30.2d, v29.2d, v22.2d
+	VMOV V27.B16, V29.B16
+	WORD $0x4e77cffd // fmla v29.2d, v31.2d, v23.2d
+	VMOV V27.B16, V31.B16
+	WORD $0x4e78cf5f // fmla v31.2d, v26.2d, v24.2d
+	WORD $0x4e79cf9b // fmla v27.2d, v28.2d, v25.2d
+	VMOVQ $0x3fd999999997f98b, $0x3fd999999997f98b, V26
+	VMOV V26.B16, V28.B16
+	WORD $0x4e76cfdc // fmla v28.2d, v30.2d, v22.2d
+	VMOV V26.B16, V30.B16
+	WORD $0x4e77cfbe // fmla v30.2d, v29.2d, v23.2d
+	VMOV V26.B16, V29.B16
+	WORD $0x4e78cffd // fmla v29.2d, v31.2d, v24.2d
+	WORD $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
+	VMOVQ $0x3fe5555555555593, $0x3fe5555555555593, V27
+	VMOV V27.B16, V31.B16
+	WORD $0x4e76cf9f // fmla v31.2d, v28.2d, v22.2d
+	VMOV V27.B16, V28.B16
+	WORD $0x4e77cfdc // fmla v28.2d, v30.2d, v23.2d
+	VMOV V27.B16, V30.B16
+	WORD $0x4e78cfbe // fmla v30.2d, v29.2d, v24.2d
+	WORD $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
+	VMOV V18.B16, V26.B16
+	WORD $0x4ef6cffa // fmls v26.2d, v31.2d, v22.2d
+	VMOV V19.B16, V22.B16
+	WORD $0x4ef7cf96 // fmls v22.2d, v28.2d, v23.2d
+	VMOV V20.B16, V23.B16
+	WORD $0x4ef8cfd7 // fmls v23.2d, v30.2d, v24.2d
+	VMOV V21.B16, V24.B16
+	WORD $0x4ef9cf78 // fmls v24.2d, v27.2d, v25.2d
+	WORD $0x4efacdd2 // fmls v18.2d, v14.2d, v26.2d
+	WORD $0x4ef6cdf3 // fmls v19.2d, v15.2d, v22.2d
+	WORD $0x4ef7ce14 // fmls v20.2d, v16.2d, v23.2d
+	WORD $0x4ef8ce35 // fmls v21.2d, v17.2d, v24.2d
+	VMOVQ $0x3fe62e42fefa39ef, $0x3fe62e42fefa39ef, V14
+	WORD $0x4e6ecd52 // fmla v18.2d, v10.2d, v14.2d
+	WORD $0x4e6ecd73 // fmla v19.2d, v11.2d, v14.2d
+	WORD $0x4e6ecd94 // fmla v20.2d, v12.2d, v14.2d
+	WORD $0x4e6ecdb5 // fmla v21.2d, v13.2d, v14.2d
+	FMOVQ F18, 0(R1)
+	FMOVQ F19, 16(R1)
+	FMOVQ F20, 32(R1)
+	FMOVQ F21, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop3
+
+endif4:
+	CMP $2, R6
+	BLT endif7
+
+loop8:
+	FMOVQ 0(R2), F10
+	ADD R3, R2, R2
+	WORD $0x4ee0854b // add v11.2d, v10.2d, v0.2d
+	WORD $0x4eeb342b // cmgt v11.2d, v1.2d, v11.2d
+	WORD $0x6eaba56b // umaxp v11.4s, v11.4s, v11.4s
+	VMOV V11.D[0], R8
+	CMP $0, R8
+	BNE endif10
+	WORD $0x4ee2854a // add v10.2d, v10.2d, v2.2d
+	WORD $0x4e231d4b // and v11.16b, v10.16b, v3.16b
+	WORD $0x4ee4856b // add v11.2d, v11.2d, v4.2d
+	WORD $0x6f4c054a // ushr v10.2d, v10.2d, #52
+	WORD $0x4ea51d4a // orr v10.16b, v10.16b, v5.16b
+	WORD $0x4ee6d54a // fsub v10.2d, v10.2d, v6.2d
+	B endif9
+
+endif10:
+	WORD $0x4eea340c // cmgt v12.2d, v0.2d, v10.2d
+	VMOVQ $0x4330000000000000, $0x4330000000000000, V11
+	WORD $0x6e6bdd4b // fmul v11.2d, v10.2d, v11.2d
+	WORD $0x6eec1d4b // bif v11.16b, v10.16b, v12.16b
+	WORD $0x4ee2856d // add v13.2d, v11.2d, v2.2d
+	WORD $0x4e231dab // and v11.16b, v13.16b, v3.16b
+	WORD $0x4ee4856b // add v11.2d, v11.2d, v4.2d
+	WORD $0x6f4c05ad // ushr v13.2d, v13.2d, #52
+	WORD $0x4ea51dad // orr v13.16b, v13.16b, v5.16b
+	WORD $0x4ee6d5ad // fsub v13.2d, v13.2d, v6.2d
+	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V14
+	WORD $0x6eeae5ce // fcmgt v14.2d, v14.2d, v10.2d
+	VMOVQ $0x404a000000000000, $0x404a000000000000, V15
+	VMOVI $0, V16.B16
+	WORD $0x6eac1df0 // bit v16.16b, v15.16b, v12.16b
+	WORD $0x4ef0d5ad // fsub v13.2d, v13.2d, v16.2d
+	WORD $0x6eee1d4d // bif v13.16b, v10.16b, v14.16b
+	VMOVI $0, V12.B16
+	WORD $0x6eeae58c // fcmgt v12.2d, v12.2d, v10.2d
+	VMOVI $0, V14.B16
+	WORD $0x4e6ae5ce // fcmeq v14.2d, v14.2d, v10.2d
+	VMOVQ $0xfff0000000000000, $0xfff0000000000000, V10
+	WORD $0x6eae1d4d // bit v13.16b, v10.16b, v14.16b
+	VMOVQ $0x7ff8000000000001, $0x7ff8000000000001, V10
+	WORD $0x6eec1daa // bif v10.16b, v13.16b, v12.16b
+
+endif9:
+	WORD $0x4ee7d56c // fsub v12.2d, v11.2d, v7.2d
+	WORD $0x4e67d56b // fadd v11.2d, v11.2d, v7.2d
+	WORD $0x6e6bfd8b // fdiv v11.2d, v12.2d, v11.2d
+	WORD $0x6e6bdd6d // fmul v13.2d, v11.2d, v11.2d
+	VMOV V9.B16, V14.B16
+	WORD $0x4e6dcd0e // fmla v14.2d, v8.2d, v13.2d
+	VMOVQ $0x3fc74664c3a28727, $0x3fc74664c3a28727, V15
+	WORD $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
+	VMOVQ $0x3fcc71c51cd60b3b, $0x3fcc71c51cd60b3b, V14
+	WORD $0x4e6dcdee // fmla v14.2d, v15.2d, v13.2d
+	VMOVQ $0x3fd24924942342f6, $0x3fd24924942342f6, V15
+	WORD $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
+	VMOVQ $0x3fd999999997f98b, $0x3fd999999997f98b, V14
+	WORD $0x4e6dcdee // fmla v14.2d, v15.2d, v13.2d
+	VMOVQ $0x3fe5555555555593, $0x3fe5555555555593, V15
+	WORD $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
+	VMOV V12.B16, V14.B16
+	WORD $0x4eedcdee // fmls v14.2d, v15.2d, v13.2d
+	WORD $0x4eeecd6c // fmls v12.2d, v11.2d, v14.2d
+	VMOVQ $0x3fe62e42fefa39ef, $0x3fe62e42fefa39ef, V11
+	WORD $0x4e6bcd4c // fmla v12.2d, v10.2d, v11.2d
+	FMOVQ F12, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
+	BGE loop8
+
+endif7:
+	CMP $0, R6
+	BLE endif11
+	VMOVI $0, V10.B16
+	LSL $3, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece12
+	SUB $8, R8, R8
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R8), V10.D[0]
+
+piece12:
+	WORD $0x4ee0854b // add v11.2d, v10.2d, v0.2d
+	WORD $0x4eeb342b // cmgt v11.2d, v1.2d, v11.2d
+	WORD $0x6eaba56b // umaxp v11.4s, v11.4s, v11.4s
+	VMOV V11.D[0], R8
+	CMP $0, R8
+	BNE endif14
+	WORD $0x4ee2854a // add v10.2d, v10.2d, v2.2d
+	WORD $0x4e231d4b // and v11.16b, v10.16b, v3.16b
+	WORD $0x4ee4856b // add v11.2d, v11.2d, v4.2d
+	WORD $0x6f4c054a // ushr v10.2d, v10.2d, #52
+	WORD $0x4ea51d4a // orr v10.16b, v10.16b, v5.16b
+	WORD $0x4ee6d54a // fsub v10.2d, v10.2d, v6.2d
+	B endif13
+
+endif14:
+	WORD $0x4eea340c // cmgt v12.2d, v0.2d, v10.2d
+	VMOVQ $0x4330000000000000, $0x4330000000000000, V11
+	WORD $0x6e6bdd4b // fmul v11.2d, v10.2d, v11.2d
+	WORD $0x6eec1d4b // bif v11.16b, v10.16b, v12.16b
+	WORD $0x4ee2856d // add v13.2d, v11.2d, v2.2d
+	WORD $0x4e231dab // and v11.16b, v13.16b, v3.16b
+	WORD $0x4ee4856b // add v11.2d, v11.2d, v4.2d
+	WORD $0x6f4c05ad // ushr v13.2d, v13.2d, #52
+	WORD $0x4ea51dad // orr v13.16b, v13.16b, v5.16b
+	WORD $0x4ee6d5ad // fsub v13.2d, v13.2d, v6.2d
+	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V14
+	WORD $0x6eeae5ce // fcmgt v14.2d, v14.2d, v10.2d
+	VMOVQ $0x404a000000000000, $0x404a000000000000, V15
+	VMOVI $0, V16.B16
+	WORD $0x6eac1df0 // bit v16.16b, v15.16b, v12.16b
+	WORD $0x4ef0d5ad // fsub v13.2d, v13.2d, v16.2d
+	WORD $0x6eee1d4d // bif v13.16b, v10.16b, v14.16b
+	VMOVI $0, V12.B16
+	WORD $0x6eeae58c // fcmgt v12.2d, v12.2d, v10.2d
+	VMOVI $0, V14.B16
+	WORD $0x4e6ae5ce // fcmeq v14.2d, v14.2d, v10.2d
+	VMOVQ $0xfff0000000000000, $0xfff0000000000000, V10
+	WORD $0x6eae1d4d // bit v13.16b, v10.16b, v14.16b
+	VMOVQ $0x7ff8000000000001, $0x7ff8000000000001, V10
+	WORD $0x6eec1daa // bif v10.16b, v13.16b, v12.16b
+
+endif13:
+	WORD $0x4ee7d56c // fsub v12.2d, v11.2d, v7.2d
+	WORD $0x4e67d56b // fadd v11.2d, v11.2d, v7.2d
+	WORD $0x6e6bfd8b // fdiv v11.2d, v12.2d, v11.2d
+	WORD $0x6e6bdd6d // fmul v13.2d, v11.2d, v11.2d
+	VMOV V9.B16, V14.B16
+	WORD $0x4e6dcd0e // fmla v14.2d, v8.2d, v13.2d
+	VMOVQ $0x3fc74664c3a28727, $0x3fc74664c3a28727, V15
+	WORD $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
+	VMOVQ $0x3fcc71c51cd60b3b, $0x3fcc71c51cd60b3b, V14
+	WORD $0x4e6dcdee // fmla v14.2d, v15.2d, v13.2d
+	VMOVQ $0x3fd24924942342f6, $0x3fd24924942342f6, V15
+	WORD $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
+	VMOVQ $0x3fd999999997f98b, $0x3fd999999997f98b, V14
+	WORD $0x4e6dcdee // fmla v14.2d, v15.2d, v13.2d
+	VMOVQ $0x3fe5555555555593, $0x3fe5555555555593, V15
+	WORD $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
+	VMOV V12.B16, V14.B16
+	WORD $0x4eedcdee // fmls v14.2d, v15.2d, v13.2d
+	WORD $0x4eeecd6c // fmls v12.2d, v11.2d, v14.2d
+	VMOVQ $0x3fe62e42fefa39ef, $0x3fe62e42fefa39ef, V11
+	WORD $0x4e6bcd4c // fmla v12.2d, v10.2d, v11.2d
+	TST $1, R6
+	BEQ piece15
+	FMOVD F12, 0(R1)
+
+piece15:
+
+endif11:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+// func log1pFloat32NEON(a *Args)
+TEXT ·log1pFloat32NEON(SB), NOSPLIT, $32-8
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V0
+	VMOVQ $0x0080000000800000, $0x0080000000800000, V1
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V2.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F2, 0(R2)
+
+endif2:
+	CMP $16, R6
+	BLT endif4
+	PCALIGN $16
+
+loop3:
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F5
+	ADD R3, R2, R2
+	WORD $0x4e20d446 // fadd v6.4s, v2.4s, v0.4s
+	WORD $0x4e20d467 // fadd v7.4s, v3.4s, v0.4s
+	WORD $0x4e20d488 // fadd v8.4s, v4.4s, v0.4s
+	WORD $0x4e20d4a9 // fadd v9.4s, v5.4s, v0.4s
+	WORD $0x4ea0d4ca // fsub v10.4s, v6.4s, v0.4s
+	WORD $0x4ea0d4eb // fsub v11.4s, v7.4s, v0.4s
+	WORD $0x4ea0d50c // fsub v12.4s, v8.4s, v0.4s
+	WORD $0x4ea0d52d // fsub v13.4s, v9.4s, v0.4s
+	WORD $0x4eaad44a // fsub v10.4s, v2.4s, v10.4s
+	WORD $0x4eabd46b // fsub v11.4s, v3.4s, v11.4s
+	WORD $0x4eacd48c // fsub v12.4s, v4.4s, v12.4s
+	WORD $0x4eadd4ad // fsub v13.4s, v5.4s, v13.4s
+	WORD $0x6e26fd4a // fdiv v10.4s, v10.4s, v6.4s
+	WORD $0x6e27fd6b // fdiv v11.4s, v11.4s, v7.4s
+	WORD $0x6e28fd8c // fdiv v12.4s, v12.4s, v8.4s
+	WORD $0x6e29fdad // fdiv v13.4s, v13.4s, v9.4s
+	WORD $0x4ea184ce // add v14.4s, v6.4s, v1.4s
+	WORD $0x4ea184ef // add v15.4s, v7.4s, v1.4s
+	WORD $0x4ea18510 // add v16.4s, v8.4s, v1.4s
+	WORD $0x4ea18531 // add v17.4s, v9.4s, v1.4s
+	VMOVQ $0x0100000001000000, $0x0100000001000000, V18
+	WORD $0x4eae364e // cmgt v14.4s, v18.4s, v14.4s
+	WORD $0x4eaf364f // cmgt v15.4s, v18.4s, v15.4s
+	WORD $0x4eb03650 // cmgt v16.4s, v18.4s, v16.4s
+	WORD $0x4eb13652 // cmgt v18.4s, v18.4s, v17.4s
+	WORD $0x4eaf1dce // orr v14.16b, v14.16b, v15.16b
+	WORD $0x4eb01dce // orr v14.16b, v14.16b, v16.16b
+	WORD $0x4eb21dce // orr v14.16b, v14.16b, v18.16b
+	WORD $0x6eaea5ce // umaxp v14.4s, v14.4s, v14.4s
+	VMOV V14.D[0], R8
+	CMP $0, R8
+	BNE endif6
+	VMOVQ $0x004afb0d004afb0d, $0x004afb0d004afb0d, V14
+	WORD $0x4eae84c6 // add v6.4s, v6.4s, v14.4s
+	WORD $0x4eae84e7 // add v7.4s, v7.4s, v14.4s
+	WORD $0x4eae8508 // add v8.4s, v8.4s, v14.4s
+	WORD $0x4eae8529 // add v9.4s, v9.4s, v14.4s
+	VMOVQ $0x007fffff007fffff, $0x007fffff007fffff, V14
+	WORD $0x4e2e1ccf // and v15.16b, v6.16b, v14.16b
+	WORD $0x4e2e1cf0 // and v16.16b, v7.16b, v14.16b
+	WORD $0x4e2e1d11 // and v17.16b, v8.16b, v14.16b
+	WORD $0x4e2e1d2e // and v14.16b, v9.16b, v14.16b
+	VMOVQ $0x3f3504f33f3504f3, $0x3f3504f33f3504f3, V18
+	WORD $0x4eb285ef // add v15.4s, v15.4s, v18.4s
+	WORD $0x4eb28610 // add v16.4s, v16.4s, v18.4s
+	WORD $0x4eb28631 // add v17.4s, v17.4s, v18.4s
+	WORD $0x4eb285ce // add v14.4s, v14.4s, v18.4s
+	WORD $0x6f2904c6 // ushr v6.4s, v6.4s, #23
+	WORD $0x6f2904e7 // ushr v7.4s, v7.4s, #23
+	WORD $0x6f290508 // ushr v8.4s, v8.4s, #23
+	WORD $0x6f290529 // ushr v9.4s, v9.4s, #23
+	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V18
+	WORD $0x4eb21cc6 // orr v6.16b, v6.16b, v18.16b
+	WORD $0x4eb21ce7 // orr v7.16b, v7.16b, v18.16b
+	WORD $0x4eb21d08 // orr v8.16b, v8.16b, v18.16b
+	WORD $0x4eb21d29 // orr v9.16b, v9.16b, v18.16b
+	VMOVQ $0x4b40007f4b40007f, $0x4b40007f4b40007f, V18
+	WORD $0x4eb2d4c6 // fsub v6.4s, v6.4s, v18.4s
+	WORD $0x4eb2d4e7 // fsub v7.4s, v7.4s, v18.4s
+	WORD $0x4eb2d508 // fsub v8.4s, v8.4s, v18.4s
+	WORD $0x4eb2d529 // fsub v9.4s, v9.4s, v18.4s
+	B endif5
+
+endif6:
+	WORD $0x4ea6342e // cmgt v14.4s, v1.4s, v6.4s
+	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V15
+	WORD $0x6e2fdccf // fmul v15.4s, v6.4s, v15.4s
+	WORD $0x6eee1ccf // bif v15.16b, v6.16b, v14.16b
+	VMOVQ $0x004afb0d004afb0d, $0x004afb0d004afb0d, V16
+	WORD $0x4eb085f0 // add v16.4s, v15.4s, v16.4s
+	VMOVQ $0x007fffff007fffff, $0x007fffff007fffff, V15
+	WORD $0x4e2f1e0f // and v15.16b, v16.16b, v15.16b
+	VMOVQ $0x3f3504f33f3504f3, $0x3f3504f33f3504f3, V17
+	WORD $0x4eb185ef // add v15.4s, v15.4s, v17.4s
+	WORD $0x6f290610 // ushr v16.4s, v16.4s, #23
+	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V17
+	WORD $0x4eb11e10 // orr v16.16b, v16.16b, v17.16b
+	VMOVQ $0x4b40007f4b40007f, $0x4b40007f4b40007f, V17
+	WORD $0x4eb1d610 // fsub v16.4s, v16.4s, v17.4s
+	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V17
+	WORD $0x6ea6e631 // fcmgt v17.4s, v17.4s, v6.4s
+	VMOVQ $0x41b8000041b80000, $0x41b8000041b80000, V18
+	VMOVI $0, V19.B16
+	WORD $0x6eae1e53 // bit v19.16b, v18.16b, v14.16b
+	WORD $0x4eb3d610 // fsub v16.4s, v16.4s, v19.4s
+	WORD $0x6ef11cd0 // bif v16.16b, v6.16b, v17.16b
+	VMOVI $0, V14.B16
+	WORD $0x6ea6e5ce // fcmgt v14.4s, v14.4s, v6.4s
+	VMOVI $0, V17.B16
+	WORD $0x4e26e631 // fcmeq v17.4s, v17.4s, v6.4s
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V6
+	WORD $0x6eb11cd0 // bit v16.16b, v6.16b, v17.16b
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V6
+	WORD $0x6eee1e06 // bif v6.16b, v16.16b, v14.16b
+	WORD $0x4ea7342e // cmgt v14.4s, v1.4s, v7.4s
+	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V16
+	WORD $0x6e30dcf0 // fmul v16.4s, v7.4s, v16.4s
+	WORD $0x6eee1cf0 // bif v16.16b, v7.16b, v14.16b
+	VMOVQ $0x004afb0d004afb0d, $0x004afb0d004afb0d, V17
+	WORD $0x4eb18611 // add v17.4s, v16.4s, v17.4s
+	VMOVQ $0x007fffff007fffff, $0x007fffff007fffff, V16
+	WORD $0x4e301e30 // and v16.16b, v17.16b, v16.16b
+	VMOVQ $0x3f3504f33f3504f3, $0x3f3504f33f3504f3, V18
+	WORD $0x4eb28610 // add v16.4s, v16.4s, v18.4s
+	WORD $0x6f290631 // ushr v17.4s, v17.4s, #23
+	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V18
+	WORD $0x4eb21e31 // orr v17.16b, v17.16b, v18.16b
+	VMOVQ $0x4b40007f4b40007f, $0x4b40007f4b40007f, V18
+	WORD $0x4eb2d631 // fsub v17.4s, v17.4s, v18.4s
+	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V18
+	WORD $0x6ea7e652 // fcmgt v18.4s, v18.4s, v7.4s
+	VMOVQ $0x41b8000041b80000, $0x41b8000041b80000, V19
+	VMOVI $0, V20.B16
+	WORD $0x6eae1e74 // bit v20.16b, v19.16b, v14.16b
+	WORD $0x4eb4d631 // fsub v17.4s, v17.4s, v20.4s
+	WORD $0x6ef21cf1 // bif v17.16b, v7.16b, v18.16b
+	VMOVI $0, V14.B16
+	WORD $0x6ea7e5ce // fcmgt v14.4s, v14.4s, v7.4s
+	VMOVI $0, V18.B16
+	WORD $0x4e27e652 // fcmeq v18.4s, v18.4s, v7.4s
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V7
+	WORD $0x6eb21cf1 // bit v17.16b, v7.16b, v18.16b
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V7
+	WORD $0x6eee1e27 // bif v7.16b, v17.16b, v14.16b
+	WORD $0x4ea8342e // cmgt v14.4s, v1.4s, v8.4s
+	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V17
+	WORD $0x6e31dd11 // fmul v17.4s, v8.4s, v17.4s
+	WORD $0x6eee1d11 // bif v17.16b, v8.16b, v14.16b
+	VMOVQ $0x004afb0d004afb0d, $0x004afb0d004afb0d, V18
+	WORD $0x4eb28632 // add v18.4s, v17.4s, v18.4s
+	VMOVQ $0x007fffff007fffff, $0x007fffff007fffff, V17
+	WORD $0x4e311e51 // and v17.16b, v18.16b, v17.16b
+	VMOVQ $0x3f3504f33f3504f3, $0x3f3504f33f3504f3, V19
+	WORD $0x4eb38631 // add v17.4s, v17.4s, v19.4s
+	WORD $0x6f290652 // ushr v18.4s, v18.4s, #23
+	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V19
+	WORD $0x4eb31e52 // orr v18.16b, v18.16b, v19.16b
+	VMOVQ $0x4b40007f4b40007f, $0x4b40007f4b40007f, V19
+	WORD $0x4eb3d652 // fsub v18.4s, v18.4s, v19.4s
+	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V19
+	WORD $0x6ea8e673 // fcmgt v19.4s, v19.4s, v8.4s
+	VMOVQ $0x41b8000041b80000, $0x41b8000041b80000, V20
+	VMOVI $0, V21.B16
+	WORD $0x6eae1e95 // bit v21.16b, v20.16b, v14.16b
+	WORD $0x4eb5d652 // fsub v18.4s, v18.4s, v21.4s
+	WORD $0x6ef31d12 // bif v18.16b, v8.16b, v19.16b
+	VMOVI $0, V14.B16
+	WORD $0x6ea8e5ce // fcmgt v14.4s, v14.4s, v8.4s
+	VMOVI $0, V19.B16
+	WORD $0x4e28e673 // fcmeq v19.4s, v19.4s, v8.4s
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V8
+	WORD $0x6eb31d12 // bit v18.16b, v8.16b, v19.16b
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V8
+	WORD $0x6eee1e48 // bif v8.16b, v18.16b, v14.16b
+	WORD $0x4ea93432 // cmgt v18.4s, v1.4s, v9.4s
+	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V14
+	WORD $0x6e2edd2e // fmul v14.4s, v9.4s, v14.4s
+	WORD $0x6ef21d2e // bif v14.16b, v9.16b, v18.16b
+	VMOVQ $0x004afb0d004afb0d, $0x004afb0d004afb0d, V19
+	WORD $0x4eb385d3 // add v19.4s, v14.4s, v19.4s
+	VMOVQ $0x007fffff007fffff, $0x007fffff007fffff, V14
+	WORD $0x4e2e1e6e // and v14.16b, v19.16b, v14.16b
+	VMOVQ $0x3f3504f33f3504f3, $0x3f3504f33f3504f3, V20
+	WORD $0x4eb485ce // add v14.4s, v14.4s, v20.4s
+	WORD $0x6f290673 // ushr v19.4s, v19.4s, #23
+	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V20
+	WORD $0x4eb41e73 // orr v19.16b, v19.16b, v20.16b
+	VMOVQ $0x4b40007f4b40007f, $0x4b40007f4b40007f, V20
+	WORD $0x4eb4d673 // fsub v19.4s, v19.4s, v20.4s
+	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V20
+	WORD $0x6ea9e694 // fcmgt v20.4s, v20.4s, v9.4s
+	VMOVQ $0x41b8000041b80000, $0x41b8000041b80000, V21
+	VMOVI $0, V22.B16
+	WORD $0x6eb21eb6 // bit v22.16b, v21.16b, v18.16b
+	WORD $0x4eb6d673 // fsub v19.4s, v19.4s, v22.4s
+	WORD $0x6ef41d33 // bif v19.16b, v9.16b, v20.16b
+	VMOVI $0, V18.B16
+	WORD $0x6ea9e652 // fcmgt v18.4s, v18.4s, v9.4s
+	VMOVI $0, V20.B16
+	WORD $0x4e29e694 // fcmeq v20.4s, v20.4s, v9.4s
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V9
+	WORD $0x6eb41d33 // bit v19.16b, v9.16b, v20.16b
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V9
+	WORD $0x6ef21e69 // bif v9.16b, v19.16b, v18.16b
+
+endif5:
+	WORD $0x4ea0d5f2 // fsub v18.4s, v15.4s, v0.4s
+	WORD $0x4ea0d613 // fsub v19.4s, v16.4s, v0.4s
+	WORD $0x4ea0d634 // fsub v20.4s, v17.4s, v0.4s
+	WORD $0x4ea0d5d5 // fsub v21.4s, v14.4s, v0.4s
+	WORD $0x4e20d5ef // fadd v15.4s, v15.4s, v0.4s
+	WORD $0x4e20d610 // fadd v16.4s, v16.4s, v0.4s
+	WORD $0x4e20d631 // fadd v17.4s, v17.4s, v0.4s
+	WORD $0x4e20d5ce // fadd v14.4s, v14.4s, v0.4s
+	WORD $0x6e2ffe4f // fdiv v15.4s, v18.4s, v15.4s
+	WORD $0x6e30fe70 // fdiv v16.4s, v19.4s, v16.4s
+	WORD $0x6e31fe91 // fdiv v17.4s, v20.4s, v17.4s
+	WORD $0x6e2efeae // fdiv v14.4s, v21.4s, v14.4s
+	WORD $0x6e2fddf6 // fmul v22.4s, v15.4s, v15.4s
+	WORD $0x6e30de17 // fmul v23.4s, v16.4s, v16.4s
+	WORD $0x6e31de38 // fmul v24.4s, v17.4s, v17.4s
+	WORD $0x6e2eddd9 // fmul v25.4s, v14.4s, v14.4s
+	VMOVQ $0x3e98f1b23e98f1b2, $0x3e98f1b23e98f1b2, V26
+	VMOVQ $0x3eccaf633eccaf63, $0x3eccaf633eccaf63, V27
+	VMOV V27.B16, V28.B16
+	WORD $0x4e36cf5c // fmla v28.4s, v26.4s, v22.4s
+	VMOV V27.B16, V29.B16
+	WORD $0x4e37cf5d // fmla v29.4s, v26.4s, v23.4s
+	VMOV V27.B16, V30.B16
+	WORD $0x4e38cf5e // fmla v30.4s, v26.4s, v24.4s
+	WORD $0x4e39cf5b // fmla v27.4s, v26.4s, v25.4s
+	VMOVQ $0x3f2aaabd3f2aaabd, $0x3f2aaabd3f2aaabd, V26
+	VMOV V26.B16, V31.B16
+	WORD $0x4e36cf9f // fmla v31.4s, v28.4s, v22.4s
+	VMOV V26.B16, V28.B16
+	WORD $0x4e37cfbc // fmla v28.4s, v29.4s, v23.4s
+	VMOV V26.B16, V29.B16
+	WORD $0x4e38cfdd // fmla v29.4s, v30.4s, v24.4s
+	WORD $0x4e39cf7a // fmla v26.4s, v27.4s, v25.4s
+	VMOV V18.B16, V27.B16
+	WORD $0x4eb6cffb // fmls v27.4s, v31.4s, v22.4s
+	VMOV V19.B16, V22.B16
+	WORD $0x4eb7cf96 // fmls v22.4s, v28.4s, v23.4s
+	VMOV V20.B16, V23.B16
+	WORD $0x4eb8cfb7 // fmls v23.4s, v29.4s, v24.4s
+	VMOV V21.B16, V24.B16
+	WORD $0x4eb9cf58 // fmls v24.4s, v26.4s, v25.4s
+	WORD $0x4ebbcdf2 // fmls v18.4s, v15.4s, v27.4s
+	WORD $0x4eb6ce13 // fmls v19.4s, v16.4s, v22.4s
+	WORD $0x4eb7ce34 // fmls v20.4s, v17.4s, v23.4s
+	WORD $0x4eb8cdd5 // fmls v21.4s, v14.4s, v24.4s
+	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V14
+	WORD $0x4e2eccd2 // fmla v18.4s, v6.4s, v14.4s
+	WORD $0x4e2eccf3 // fmla v19.4s, v7.4s, v14.4s
+	WORD $0x4e2ecd14 // fmla v20.4s, v8.4s, v14.4s
+	WORD $0x4e2ecd35 // fmla v21.4s, v9.4s, v14.4s
+	WORD $0x4e2ae546 // fcmeq v6.4s, v10.4s, v10.4s
+	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
+	WORD $0x4e2be567 // fcmeq v7.4s, v11.4s, v11.4s
+	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
+	WORD $0x4e2ce588 // fcmeq v8.4s, v12.4s, v12.4s
+	WORD $0x6e205908 // mvn v8.16b, v8.16b
+	WORD $0x4e2de5a9 // fcmeq v9.4s, v13.4s, v13.4s
+	WORD $0x6e205929 // mvn v9.16b, v9.16b
+	VMOVI $0, V14.B16
+	WORD $0x6ea61dca // bit v10.16b, v14.16b, v6.16b
+	WORD $0x6ea71dcb // bit v11.16b, v14.16b, v7.16b
+	WORD $0x6ea81dcc // bit v12.16b, v14.16b, v8.16b
+	WORD $0x6ea91dcd // bit v13.16b, v14.16b, v9.16b
+	WORD $0x4e2ad652 // fadd v18.4s, v18.4s, v10.4s
+	WORD $0x4e2bd673 // fadd v19.4s, v19.4s, v11.4s
+	WORD $0x4e2cd694 // fadd v20.4s, v20.4s, v12.4s
+	WORD $0x4e2dd6b5 // fadd v21.4s, v21.4s, v13.4s
+	VMOVQ $0x8000000080000000, $0x8000000080000000, V6
+	WORD $0x6ea61c52 // bit v18.16b, v2.16b, v6.16b
+	WORD $0x6ea61c73 // bit v19.16b, v3.16b, v6.16b
+	WORD $0x6ea61c94 // bit v20.16b, v4.16b, v6.16b
+	WORD $0x6ea61cb5 // bit v21.16b, v5.16b, v6.16b
+	FMOVQ F18, 0(R1)
+	FMOVQ F19, 16(R1)
+	FMOVQ F20, 32(R1)
+	FMOVQ F21, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop3
+
+endif4:
+	CMP $4, R6
+	BLT endif7
+
+loop8:
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	WORD $0x4e20d443 // fadd v3.4s, v2.4s, v0.4s
+	WORD $0x4ea0d464 // fsub v4.4s, v3.4s, v0.4s
+	WORD $0x4ea4d444 // fsub v4.4s, v2.4s, v4.4s
+	WORD $0x6e23fc84 // fdiv v4.4s, v4.4s, v3.4s
+	WORD $0x4ea18465 // add v5.4s, v3.4s, v1.4s
+	VMOVQ $0x0100000001000000, $0x0100000001000000, V6
+	WORD $0x4ea534c6 // cmgt v6.4s, v6.4s, v5.4s
+	WORD $0x6ea6a4c6 // umaxp v6.4s, v6.4s, v6.4s
+	VMOV V6.D[0], R8
+	CMP $0, R8
+	BNE endif10
+	VMOVQ $0x004afb0d004afb0d, $0x004afb0d004afb0d, V5
+	WORD $0x4ea58463 // add v3.4s, v3.4s, v5.4s
+	VMOVQ $0x007fffff007fffff, $0x007fffff007fffff, V5
+	WORD $0x4e251c65 // and v5.16b, v3.16b, v5.16b
+	VMOVQ $0x3f3504f33f3504f3, $0x3f3504f33f3504f3, V6
+	WORD $0x4ea684a5 // add v5.4s, v5.4s, v6.4s
+	WORD $0x6f290463 // ushr v3.4s, v3.4s, #23
+	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V6
+	WORD $0x4ea61c63 // orr v3.16b, v3.16b, v6.16b
+	VMOVQ $0x4b40007f4b40007f, $0x4b40007f4b40007f, V6
+	WORD $0x4ea6d463 // fsub v3.4s, v3.4s, v6.4s
+	B endif9
+
+endif10:
+	WORD $0x4ea33426 // cmgt v6.4s, v1.4s, v3.4s
+	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V5
+	WORD $0x6e25dc65 // fmul v5.4s, v3.4s, v5.4s
+	WORD $0x6ee61c65 // bif v5.16b, v3.16b, v6.16b
+	VMOVQ $0x004afb0d004afb0d, $0x004afb0d004afb0d, V7
+	WORD $0x4ea784a7 // add v7.4s, v5.4s, v7.4s
+	VMOVQ $0x007fffff007fffff, $0x007fffff007fffff, V5
+	WORD $0x4e251ce5 // and v5.16b, v7.16b, v5.16b
+	VMOVQ $0x3f3504f33f3504f3, $0x3f3504f33f3504f3, V8
+	WORD $0x4ea884a5 // add v5.4s, v5.4s, v8.4s
+	WORD $0x6f2904e7 // ushr v7.4s, v7.4s, #23
+	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V8
+	WORD $0x4ea81ce7 // orr v7.16b, v7.16b, v8.16b
+	VMOVQ $0x4b40007f4b40007f, $0x4b40007f4b40007f, V8
+	WORD $0x4ea8d4e7 // fsub v7.4s, v7.4s, v8.4s
+	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V8
+	WORD $0x6ea3e508 // fcmgt v8.4s, v8.4s, v3.4s
+	VMOVQ $0x41b8000041b80000, $0x41b8000041b80000, V9
+	VMOVI $0, V10.B16
+	WORD $0x6ea61d2a // bit v10.16b, v9.16b, v6.16b
+	WORD $0x4eaad4e7 // fsub v7.4s, v7.4s, v10.4s
+	WORD $0x6ee81c67 // bif v7.16b, v3.16b, v8.16b
+	VMOVI $0, V6.B16
+	WORD $0x6ea3e4c6 // fcmgt v6.4s, v6.4s, v3.4s
+	VMOVI $0, V8.B16
+	WORD $0x4e23e508 // fcmeq v8.4s, v8.4s, v3.4s
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V3
+	WORD $0x6ea81c67 // bit v7.16b, v3.16b, v8.16b
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V3
+	WORD $0x6ee61ce3 // bif v3.16b, v7.16b, v6.16b
+
+endif9:
+	WORD $0x4ea0d4a6 // fsub v6.4s, v5.4s, v0.4s
+	WORD $0x4e20d4a5 // fadd v5.4s, v5.4s, v0.4s
+	WORD $0x6e25fcc5 // fdiv v5.4s, v6.4s, v5.4s
+	WORD $0x6e25dca7 // fmul v7.4s, v5.4s, v5.4s
+	VMOVQ $0x3e98f1b23e98f1b2, $0x3e98f1b23e98f1b2, V8
+	VMOVQ $0x3eccaf633eccaf63, $0x3eccaf633eccaf63, V9
+	WORD $0x4e27cd09 // fmla v9.4s, v8.4s, v7.4s
+	VMOVQ $0x3f2aaabd3f2aaabd, $0x3f2aaabd3f2aaabd, V8
+	WORD $0x4e27cd28 // fmla v8.4s, v9.4s, v7.4s
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea7cd09 // fmls v9.4s, v8.4s, v7.4s
+	WORD $0x4ea9cca6 // fmls v6.4s, v5.4s, v9.4s
+	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V5
+	WORD $0x4e25cc66 // fmla v6.4s, v3.4s, v5.4s
+	WORD $0x4e24e483 // fcmeq v3.4s, v4.4s, v4.4s
+	WORD $0x6e205863 // mvn v3.16b, v3.16b
+	VMOVI $0, V5.B16
+	WORD $0x6ea31ca4 // bit v4.16b, v5.16b, v3.16b
+	WORD $0x4e24d4c6 // fadd v6.4s, v6.4s, v4.4s
+	VMOVQ $0x8000000080000000, $0x8000000080000000, V3
+	WORD $0x6ea31c46 // bit v6.16b, v2.16b, v3.16b
+	FMOVQ F6, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop8
+
+endif7:
+	CMP $0, R6
+	BLE endif11
+	VMOVI $0, V2.B16
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece12
+	SUB $4, R8, R8
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R8), V2.S[0]
+
+piece12:
+	TST $2, R6
+	BEQ piece13
+	SUB $8, R8, R8
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R8), V2.D[0]
+
+piece13:
+	WORD $0x4e20d443 // fadd v3.4s, v2.4s, v0.4s
+	WORD $0x4ea0d464 // fsub v4.4s, v3.4s, v0.4s
+	WORD $0x4ea4d444 // fsub v4.4s, v2.4s, v4.4s
+	WORD $0x6e23fc84 // fdiv v4.4s, v4.4s, v3.4s
+	WORD $0x4ea18465 // add v5.4s, v3.4s, v1.4s
+	VMOVQ $0x0100000001000000, $0x0100000001000000, V6
+	WORD $0x4ea534c6 // cmgt v6.4s, v6.4s, v5.4s
+	WORD $0x6ea6a4c6 // umaxp v6.4s, v6.4s, v6.4s
+	VMOV V6.D[0], R8
+	CMP $0, R8
+	BNE endif15
+	VMOVQ $0x004afb0d004afb0d, $0x004afb0d004afb0d, V5
+	WORD $0x4ea58463 // add v3.4s, v3.4s, v5.4s
+	VMOVQ $0x007fffff007fffff, $0x007fffff007fffff, V5
+	WORD $0x4e251c65 // and v5.16b, v3.16b, v5.16b
+	VMOVQ $0x3f3504f33f3504f3, $0x3f3504f33f3504f3, V6
+	WORD $0x4ea684a5 // add v5.4s, v5.4s, v6.4s
+	WORD $0x6f290463 // ushr v3.4s, v3.4s, #23
+	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V6
+	WORD $0x4ea61c63 // orr v3.16b, v3.16b, v6.16b
+	VMOVQ $0x4b40007f4b40007f, $0x4b40007f4b40007f, V6
+	WORD $0x4ea6d463 // fsub v3.4s, v3.4s, v6.4s
+	B endif14
+
+endif15:
+	WORD $0x4ea33426 // cmgt v6.4s, v1.4s, v3.4s
+	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V5
+	WORD $0x6e25dc65 // fmul v5.4s, v3.4s, v5.4s
+	WORD $0x6ee61c65 // bif v5.16b, v3.16b, v6.16b
+	VMOVQ $0x004afb0d004afb0d, $0x004afb0d004afb0d, V7
+	WORD $0x4ea784a7 // add v7.4s, v5.4s, v7.4s
+	VMOVQ $0x007fffff007fffff, $0x007fffff007fffff, V5
+	WORD $0x4e251ce5 // and v5.16b, v7.16b, v5.16b
+	VMOVQ $0x3f3504f33f3504f3, $0x3f3504f33f3504f3, V8
+	WORD $0x4ea884a5 // add v5.4s, v5.4s, v8.4s
+	WORD $0x6f2904e7 // ushr v7.4s, v7.4s, #23
+	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V8
+	WORD $0x4ea81ce7 // orr v7.16b, v7.16b, v8.16b
+	VMOVQ $0x4b40007f4b40007f, $0x4b40007f4b40007f, V8
+	WORD $0x4ea8d4e7 // fsub v7.4s, v7.4s, v8.4s
+	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V8
+	WORD $0x6ea3e508 // fcmgt v8.4s, v8.4s, v3.4s
+	VMOVQ $0x41b8000041b80000, $0x41b8000041b80000, V9
+	VMOVI $0, V10.B16
+	WORD $0x6ea61d2a // bit v10.16b, v9.16b, v6.16b
+	WORD $0x4eaad4e7 // fsub v7.4s, v7.4s, v10.4s
+	WORD $0x6ee81c67 // bif v7.16b, v3.16b, v8.16b
+	VMOVI $0, V6.B16
+	WORD $0x6ea3e4c6 // fcmgt v6.4s, v6.4s, v3.4s
+	VMOVI $0, V8.B16
+	WORD $0x4e23e508 // fcmeq v8.4s, v8.4s, v3.4s
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V3
+	WORD $0x6ea81c67 // bit v7.16b, v3.16b, v8.16b
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V3
+	WORD $0x6ee61ce3 // bif v3.16b, v7.16b, v6.16b
+
+endif14:
+	WORD $0x4ea0d4a6 // fsub v6.4s, v5.4s, v0.4s
+	WORD $0x4e20d4a5 // fadd v5.4s, v5.4s, v0.4s
+	WORD $0x6e25fcc5 // fdiv v5.4s, v6.4s, v5.4s
+	WORD $0x6e25dca7 // fmul v7.4s, v5.4s, v5.4s
+	VMOVQ $0x3e98f1b23e98f1b2, $0x3e98f1b23e98f1b2, V8
+	VMOVQ $0x3eccaf633eccaf63, $0x3eccaf633eccaf63, V9
+	WORD $0x4e27cd09 // fmla v9.4s, v8.4s, v7.4s
+	VMOVQ $0x3f2aaabd3f2aaabd, $0x3f2aaabd3f2aaabd, V8
+	WORD $0x4e27cd28 // fmla v8.4s, v9.4s, v7.4s
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea7cd09 // fmls v9.4s, v8.4s, v7.4s
+	WORD $0x4ea9cca6 // fmls v6.4s, v5.4s, v9.4s
+	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V5
+	WORD $0x4e25cc66 // fmla v6.4s, v3.4s, v5.4s
+	WORD $0x4e24e483 // fcmeq v3.4s, v4.4s, v4.4s
+	WORD $0x6e205863 // mvn v3.16b, v3.16b
+	VMOVI $0, V5.B16
+	WORD $0x6ea31ca4 // bit v4.16b, v5.16b, v3.16b
+	WORD $0x4e24d4c6 // fadd v6.4s, v6.4s, v4.4s
+	VMOVQ $0x8000000080000000, $0x8000000080000000, V3
+	WORD $0x6ea31c46 // bit v6.16b, v2.16b, v3.16b
+	MOVD R1, R8
+	TST $2, R6
+	BEQ piece16
+	FMOVD F6, 0(R8)
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	ADD $8, R8, R8
+
+piece16:
+	TST $1, R6
+	BEQ piece17
+	FMOVS F6, 0(R8)
+
+piece17:
+
+endif11:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+// func log1pFloat64NEON(a *Args)
+TEXT ·log1pFloat64NEON(SB), NOSPLIT, $32-8
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V0
+	VMOVQ $0x0010000000000000, $0x0010000000000000, V1
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V2.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F2, 0(R2)
+
+endif2:
+	CMP $8, R6
+	BLT endif4
+	PCALIGN $16
+
+loop3:
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F5
+	ADD R3, R2, R2
+	WORD $0x4e60d446 // fadd v6.2d, v2.2d, v0.2d
+	WORD $0x4e60d467 // fadd v7.2d, v3.2d, v0.2d
+	WORD $0x4e60d488 // fadd v8.2d, v4.2d, v0.2d
+	WORD $0x4e60d4a9 // fadd v9.2d, v5.2d, v0.2d
+	WORD $0x4ee0d4ca // fsub v10.2d, v6.2d, v0.2d
+	WORD $0x4ee0d4eb // fsub v11.2d, v7.2d, v0.2d
+	WORD $0x4ee0d50c // fsub v12.2d, v8.2d, v0.2d
+	WORD $0x4ee0d52d // fsub v13.2d, v9.2d, v0.2d
+	WORD $0x4eead44a // fsub v10.2d, v2.2d, v10.2d
+	WORD $0x4eebd46b // fsub v11.2d, v3.2d, v11.2d
+	WORD $0x4eecd48c // fsub v12.2d, v4.2d, v12.2d
+	WORD $0x4eedd4ad // fsub v13.2d, v5.2d, v13.2d
+	WORD $0x6e66fd4a // fdiv v10.2d, v10.2d, v6.2d
+	WORD $0x6e67fd6b // fdiv v11.2d, v11.2d, v7.2d
+	WORD $0x6e68fd8c // fdiv v12.2d, v12.2d, v8.2d
+	WORD $0x6e69fdad // fdiv v13.2d, v13.2d, v9.2d
+	WORD $0x4ee184ce // add v14.2d, v6.2d, v1.2d
+	WORD $0x4ee184ef // add v15.2d, v7.2d, v1.2d
+	WORD $0x4ee18510 // add v16.2d, v8.2d, v1.2d
+	WORD $0x4ee18531 // add v17.2d, v9.2d, v1.2d
+	VMOVQ $0x0020000000000000, $0x0020000000000000, V18
+	WORD $0x4eee364e // cmgt v14.2d, v18.2d, v14.2d
+	WORD $0x4eef364f // cmgt v15.2d, v18.2d, v15.2d
+	WORD $0x4ef03650 // cmgt v16.2d, v18.2d, v16.2d
+	WORD $0x4ef13652 // cmgt v18.2d, v18.2d, v17.2d
+	WORD $0x4eaf1dce // orr v14.16b, v14.16b, v15.16b
+	WORD $0x4eb01dce // orr v14.16b, v14.16b, v16.16b
+	WORD $0x4eb21dce // orr v14.16b, v14.16b, v18.16b
+	WORD $0x6eaea5ce // umaxp v14.4s, v14.4s, v14.4s
+	VMOV V14.D[0], R8
+	CMP $0, R8
+	BNE endif6
+	VMOVQ $0x00095f619980c433, $0x00095f619980c433, V14
+	WORD $0x4eee84c6 // add v6.2d, v6.2d, v14.2d
+	WORD $0x4eee84e7 // add v7.2d, v7.2d, v14.2d
+	WORD $0x4eee8508 // add v8.2d, v8.2d, v14.2d
+	WORD $0x4eee8529 // add v9.2d, v9.2d, v14.2d
+	VMOVQ $0x000fffffffffffff, $0x000fffffffffffff, V14
+	WORD $0x4e2e1ccf // and v15.16b, v6.16b, v14.16b
+	WORD $0x4e2e1cf0 // and v16.16b, v7.16b, v14.16b
+	WORD $0x4e2e1d11 // and v17.16b, v8.16b, v14.16b
+	WORD $0x4e2e1d2e // and v14.16b, v9.16b, v14.16b
+	VMOVQ $0x3fe6a09e667f3bcd, $0x3fe6a09e667f3bcd, V18
+	WORD $0x4ef285ef // add v15.2d, v15.2d, v18.2d
+	WORD $0x4ef28610 // add v16.2d, v16.2d, v18.2d
+	WORD $0x4ef28631 // add v17.2d, v17.2d, v18.2d
+	WORD $0x4ef285ce // add v14.2d, v14.2d, v18.2d
+	WORD $0x6f4c04c6 // ushr v6.2d, v6.2d, #52
+	WORD $0x6f4c04e7 // ushr v7.2d, v7.2d, #52
+	WORD $0x6f4c0508 // ushr v8.2d, v8.2d, #52
+	WORD $0x6f4c0529 // ushr v9.2d, v9.2d, #52
+	VMOVQ $0x4338000000000000, $0x4338000000000000, V18
+	WORD $0x4eb21cc6 // orr v6.16b, v6.16b, v18.16b
+	WORD $0x4eb21ce7 // orr v7.16b, v7.16b, v18.16b
+	WORD $0x4eb21d08 // orr v8.16b, v8.16b, v18.16b
+	WORD $0x4eb21d29 // orr v9.16b, v9.16b, v18.16b
+	VMOVQ $0x43380000000003ff, $0x43380000000003ff, V18
+	WORD $0x4ef2d4c6 // fsub v6.2d, v6.2d, v18.2d
+	WORD $0x4ef2d4e7 // fsub v7.2d, v7.2d, v18.2d
+	WORD $0x4ef2d508 // fsub v8.2d, v8.2d, v18.2d
+	WORD $0x4ef2d529 // fsub v9.2d, v9.2d, v18.2d
+	B endif5
+
+endif6:
+	WORD $0x4ee6342e // cmgt v14.2d, v1.2d, v6.2d
+	VMOVQ $0x4330000000000000, $0x4330000000000000, V15
+	WORD $0x6e6fdccf // fmul v15.2d, v6.2d, v15.2d
+	WORD $0x6eee1ccf // bif v15.16b, v6.16b, v14.16b
+	VMOVQ $0x00095f619980c433, $0x00095f619980c433, V16
+	WORD $0x4ef085f0 // add v16.2d, v15.2d, v16.2d
+	VMOVQ $0x000fffffffffffff, $0x000fffffffffffff, V15
+	WORD $0x4e2f1e0f // and v15.16b, v16.16b, v15.16b
+	VMOVQ $0x3fe6a09e667f3bcd, $0x3fe6a09e667f3bcd, V17
+	WORD $0x4ef185ef // add v15.2d, v15.2d, v17.2d
+	WORD $0x6f4c0610 // ushr v16.2d, v16.2d, #52
+	VMOVQ $0x4338000000000000, $0x4338000000000000, V17
+	WORD $0x4eb11e10 // orr v16.16b, v16.16b, v17.16b
+	VMOVQ $0x43380000000003ff, $0x43380000000003ff, V17
+	WORD $0x4ef1d610 // fsub v16.2d, v16.2d, v17.2d
+	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V17
+	WORD $0x6ee6e631 // fcmgt v17.2d, v17.2d, v6.2d
+	VMOVQ $0x404a000000000000, $0x404a000000000000, V18
+	VMOVI $0, V19.B16
+	WORD $0x6eae1e53 // bit v19.16b, v18.16b, v14.16b
+	WORD $0x4ef3d610 // fsub v16.2d, v16.2d, v19.2d
+	WORD $0x6ef11cd0 // bif v16.16b, v6.16b, v17.16b
+	VMOVI $0, V14.B16
+	WORD $0x6ee6e5ce // fcmgt v14.2d, v14.2d, v6.2d
+	VMOVI $0, V17.B16
+	WORD $0x4e66e631 // fcmeq v17.2d, v17.2d, v6.2d
+	VMOVQ $0xfff0000000000000, $0xfff0000000000000, V6
+	WORD $0x6eb11cd0 // bit v16.16b, v6.16b, v17.16b
+	VMOVQ $0x7ff8000000000001, $0x7ff8000000000001, V6
+	WORD $0x6eee1e06 // bif v6.16b, v16.16b, v14.16b
+	WORD $0x4ee7342e // cmgt v14.2d, v1.2d, v7.2d
+	VMOVQ $0x4330000000000000, $0x4330000000000000, V16
+	WORD $0x6e70dcf0 // fmul v16.2d, v7.2d, v16.2d
+	WORD $0x6eee1cf0 // bif v16.16b, v7.16b, v14.16b
+	VMOVQ $0x00095f619980c433, $0x00095f619980c433, V17
+	WORD $0x4ef18611 // add v17.2d, v16.2d, v17.2d
+	VMOVQ $0x000fffffffffffff, $0x000fffffffffffff, V16
+	WORD $0x4e301e30 // and v16.16b, v17.16b, v16.16b
+	VMOVQ $0x3fe6a09e667f3bcd, $0x3fe6a09e667f3bcd, V18
+	WORD $0x4ef28610 // add v16.2d, v16.2d, v18.2d
+	WORD $0x6f4c0631 // ushr v17.2d, v17.2d, #52
+	VMOVQ $0x4338000000000000, $0x4338000000000000, V18
+	WORD $0x4eb21e31 // orr v17.16b, v17.16b, v18.16b
+	VMOVQ $0x43380000000003ff, $0x43380000000003ff, V18
+	WORD $0x4ef2d631 // fsub v17.2d, v17.2d, v18.2d
+	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V18
+	WORD $0x6ee7e652 // fcmgt v18.2d, v18.2d, v7.2d
+	VMOVQ $0x404a000000000000, $0x404a000000000000, V19
+	VMOVI $0, V20.B16
+	WORD $0x6eae1e74 // bit v20.16b, v19.16b, v14.16b
+	WORD $0x4ef4d631 // fsub v17.2d, v17.2d, v20.2d
+	WORD $0x6ef21cf1 // bif v17.16b, v7.16b, v18.16b
+	VMOVI $0, V14.B16
+	WORD $0x6ee7e5ce // fcmgt v14.2d, v14.2d, v7.2d
+	VMOVI $0, V18.B16
+	WORD $0x4e67e652 // fcmeq v18.2d, v18.2d, v7.2d
+	VMOVQ $0xfff0000000000000, $0xfff0000000000000, V7
+	WORD $0x6eb21cf1 // bit v17.16b, v7.16b, v18.16b
+	VMOVQ $0x7ff8000000000001, $0x7ff8000000000001, V7
+	WORD $0x6eee1e27 // bif v7.16b, v17.16b, v14.16b
+	WORD $0x4ee8342e // cmgt v14.2d, v1.2d, v8.2d
+	VMOVQ $0x4330000000000000, $0x4330000000000000, V17
+	WORD $0x6e71dd11 // fmul v17.2d, v8.2d, v17.2d
+	WORD $0x6eee1d11 // bif v17.16b, v8.16b, v14.16b
+	VMOVQ $0x00095f619980c433, $0x00095f619980c433, V18
+	WORD $0x4ef28632 // add v18.2d, v17.2d, v18.2d
+	VMOVQ $0x000fffffffffffff, $0x000fffffffffffff, V17
+	WORD $0x4e311e51 // and v17.16b, v18.16b, v17.16b
+	VMOVQ $0x3fe6a09e667f3bcd, $0x3fe6a09e667f3bcd, V19
+	WORD $0x4ef38631 // add v17.2d, v17.2d, v19.2d
+	WORD $0x6f4c0652 // ushr v18.2d, v18.2d, #52
+	VMOVQ $0x4338000000000000, $0x4338000000000000, V19
+	WORD $0x4eb31e52 // orr v18.16b, v18.16b, v19.16b
+	VMOVQ $0x43380000000003ff, $0x43380000000003ff, V19
+	WORD $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
+	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V19
+	WORD $0x6ee8e673 // fcmgt v19.2d, v19.2d, v8.2d
+	VMOVQ $0x404a000000000000, $0x404a000000000000, V20
+	VMOVI $0, V21.B16
+	WORD $0x6eae1e95 // bit v21.16b, v20.16b, v14.16b
+	WORD $0x4ef5d652 // fsub v18.2d, v18.2d, v21.2d
+	WORD $0x6ef31d12 // bif v18.16b, v8.16b, v19.16b
+	VMOVI $0, V14.B16
+	WORD $0x6ee8e5ce // fcmgt v14.2d, v14.2d, v8.2d
+	VMOVI $0, V19.B16
+	WORD $0x4e68e673 // fcmeq v19.2d, v19.2d, v8.2d
+	VMOVQ $0xfff0000000000000, $0xfff0000000000000, V8
+	WORD $0x6eb31d12 // bit v18.16b, v8.16b, v19.16b
+	VMOVQ $0x7ff8000000000001, $0x7ff8000000000001, V8
+	WORD $0x6eee1e48 // bif v8.16b, v18.16b, v14.16b
+	WORD $0x4ee93432 // cmgt v18.2d, v1.2d, v9.2d
+	VMOVQ $0x4330000000000000, $0x4330000000000000, V14
+	WORD $0x6e6edd2e // fmul v14.2d, v9.2d, v14.2d
+	WORD $0x6ef21d2e // bif v14.16b, v9.16b, v18.16b
+	VMOVQ $0x00095f619980c433, $0x00095f619980c433, V19
+	WORD $0x4ef385d3 // add v19.2d, v14.2d, v19.2d
+	VMOVQ $0x000fffffffffffff, $0x000fffffffffffff, V14
+	WORD $0x4e2e1e6e // and v14.16b, v19.16b, v14.16b
+	VMOVQ $0x3fe6a09e667f3bcd, $0x3fe6a09e667f3bcd, V20
+	WORD $0x4ef485ce // add v14.2d, v14.2d, v20.2d
+	WORD $0x6f4c0673 // ushr v19.2d, v19.2d, #52
+	VMOVQ $0x4338000000000000, $0x4338000000000000, V20
+	WORD $0x4eb41e73 // orr v19.16b, v19.16b, v20.16b
+	VMOVQ $0x43380000000003ff, $0x43380000000003ff, V20
+	WORD $0x4ef4d673 // fsub v19.2d, v19.2d, v20.2d
+	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V20
+	WORD $0x6ee9e694 // fcmgt v20.2d, v20.2d, v9.2d
+	VMOVQ $0x404a000000000000, $0x404a000000000000, V21
+	VMOVI $0, V22.B16
+	WORD $0x6eb21eb6 // bit v22.16b, v21.16b, v18.16b
+	WORD $0x4ef6d673 // fsub v19.2d, v19.2d, v22.2d
+	WORD $0x6ef41d33 // bif v19.16b, v9.16b, v20.16b
+	VMOVI $0, V18.B16
+	WORD $0x6ee9e652 // fcmgt v18.2d, v18.2d, v9.2d
+	VMOVI $0, V20.B16
+	WORD $0x4e69e694 // fcmeq v20.2d, v20.2d, v9.2d
+	VMOVQ $0xfff0000000000000, $0xfff0000000000000, V9
+	WORD $0x6eb41d33 // bit v19.16b, v9.16b, v20.16b
+	VMOVQ $0x7ff8000000000001, $0x7ff8000000000001, V9
+	WORD $0x6ef21e69 // bif v9.16b, v19.16b, v18.16b
+
+endif5:
+	WORD $0x4ee0d5f2 // fsub v18.2d, v15.2d, v0.2d
+	WORD $0x4ee0d613 // fsub v19.2d, v16.2d, v0.2d
+	WORD $0x4ee0d634 // fsub v20.2d, v17.2d, v0.2d
+	WORD $0x4ee0d5d5 // fsub v21.2d, v14.2d, v0.2d
+	WORD $0x4e60d5ef // fadd v15.2d, v15.2d, v0.2d
+	WORD $0x4e60d610 // fadd v16.2d, v16.2d, v0.2d
+	WORD $0x4e60d631 // fadd v17.2d, v17.2d, v0.2d
+	WORD $0x4e60d5ce // fadd v14.2d, v14.2d, v0.2d
+	WORD $0x6e6ffe4f // fdiv v15.2d, v18.2d, v15.2d
+	WORD $0x6e70fe70 // fdiv v16.2d, v19.2d, v16.2d
+	WORD $0x6e71fe91 // fdiv v17.2d, v20.2d, v17.2d
+	WORD $0x6e6efeae // fdiv v14.2d, v21.2d, v14.2d
+	WORD $0x6e6fddf6 // fmul v22.2d, v15.2d, v15.2d
+	WORD $0x6e70de17 // fmul v23.2d, v16.2d, v16.2d
+	WORD $0x6e71de38 // fmul v24.2d, v17.2d, v17.2d
+	WORD $0x6e6eddd9 // fmul v25.2d, v14.2d, v14.2d
+	VMOVQ $0x3fc2f14c09373cbf, $0x3fc2f14c09373cbf, V26
+	VMOVQ $0x3fc39a04af68c5fb, $0x3fc39a04af68c5fb, V27
+	VMOV V27.B16, V28.B16
+	WORD $0x4e76cf5c // fmla v28.2d, v26.2d, v22.2d
+	VMOV V27.B16, V29.B16
+	WORD $0x4e77cf5d // fmla v29.2d, v26.2d, v23.2d
+	VMOV V27.B16, V30.B16
+	WORD $0x4e78cf5e // fmla v30.2d, v26.2d, v24.2d
+	WORD $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
+	VMOVQ $0x3fc74664c3a28727, $0x3fc74664c3a28727, V26
+	VMOV V26.B16, V31.B16
+	WORD $0x4e76cf9f // fmla v31.2d, v28.2d, v22.2d
+	VMOV V26.B16, V28.B16
+	WORD $0x4e77cfbc // fmla v28.2d, v29.2d, v23.2d
+	VMOV V26.B16, V29.B16
+	WORD $0x4e78cfdd // fmla v29.2d, v30.2d, v24.2d
+	WORD $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
+	VMOVQ $0x3fcc71c51cd60b3b, $0x3fcc71c51cd60b3b, V27
+	VMOV V27.B16, V30.B16
+	WORD $0x4e76cffe // fmla v30.2d, v31.2d, v22.2d
+	VMOV V27.B16, V31.B16
+	WORD $0x4e77cf9f // fmla v31.2d, v28.2d, v23.2d
+	VMOV V27.B16, V28.B16
+	WORD $0x4e78cfbc // fmla v28.2d, v29.2d, v24.2d
+	WORD $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
+	VMOVQ $0x3fd24924942342f6, $0x3fd24924942342f6, V26
+	VMOV V26.B16, V29.B16
+	WORD $0x4e76cfdd // fmla v29.2d, v30.2d, v22.2d
+	VMOV V26.B16, V30.B16
+	WORD $0x4e77cffe // fmla v30.2d, v31.2d, v23.2d
+	VMOV V26.B16, V31.B16
+	WORD $0x4e78cf9f // fmla v31.2d, v28.2d, v24.2d
+	WORD $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
+	VMOVQ $0x3fd999999997f98b, $0x3fd999999997f98b, V27
+	VMOV V27.B16, V28.B16
+	WORD $0x4e76cfbc // fmla v28.2d, v29.2d, v22.2d
+	VMOV V27.B16, V29.B16
+	WORD $0x4e77cfdd // fmla v29.2d, v30.2d, v23.2d
+	VMOV V27.B16, V30.B16
+	WORD $0x4e78cffe // fmla v30.2d, v31.2d, v24.2d
+	WORD $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
+	VMOVQ $0x3fe5555555555593, $0x3fe5555555555593, V26
+	VMOV V26.B16, V31.B16
+	WORD $0x4e76cf9f // fmla v31.2d, v28.2d, v22.2d
+	VMOV V26.B16, V28.B16
+	WORD $0x4e77cfbc // fmla v28.2d, v29.2d, v23.2d
+	VMOV V26.B16, V29.B16
+	WORD $0x4e78cfdd // fmla v29.2d, v30.2d, v24.2d
+	WORD $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
+	VMOV V18.B16, V27.B16
+	WORD $0x4ef6cffb // fmls v27.2d, v31.2d, v22.2d
+	VMOV V19.B16, V22.B16
+	WORD $0x4ef7cf96 // fmls v22.2d, v28.2d, v23.2d
+	VMOV V20.B16, V23.B16
+	WORD $0x4ef8cfb7 // fmls v23.2d, v29.2d, v24.2d
+	VMOV V21.B16, V24.B16
+	WORD $0x4ef9cf58 // fmls v24.2d, v26.2d, v25.2d
+	WORD $0x4efbcdf2 // fmls v18.2d, v15.2d, v27.2d
+	WORD $0x4ef6ce13 // fmls v19.2d, v16.2d, v22.2d
+	WORD $0x4ef7ce34 // fmls v20.2d, v17.2d, v23.2d
+	WORD $0x4ef8cdd5 // fmls v21.2d, v14.2d, v24.2d
+	VMOVQ $0x3fe62e42fefa39ef, $0x3fe62e42fefa39ef, V14
+	WORD $0x4e6eccd2 // fmla v18.2d, v6.2d, v14.2d
+	WORD $0x4e6eccf3 // fmla v19.2d, v7.2d, v14.2d
+	WORD $0x4e6ecd14 // fmla v20.2d, v8.2d, v14.2d
+	WORD $0x4e6ecd35 // fmla v21.2d, v9.2d, v14.2d
+	WORD $0x4e6ae546 // fcmeq v6.2d, v10.2d, v10.2d
+	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
+	WORD $0x4e6be567 // fcmeq v7.2d, v11.2d, v11.2d
+	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
+	WORD $0x4e6ce588 // fcmeq v8.2d, v12.2d, v12.2d
+	WORD $0x6e205908 // mvn v8.16b, v8.16b
+	WORD $0x4e6de5a9 // fcmeq v9.2d, v13.2d, v13.2d
+	WORD $0x6e205929 // mvn v9.16b, v9.16b
+	VMOVI $0, V14.B16
+	WORD $0x6ea61dca // bit v10.16b, v14.16b, v6.16b
+	WORD $0x6ea71dcb // bit v11.16b, v14.16b, v7.16b
+	WORD $0x6ea81dcc // bit v12.16b, v14.16b, v8.16b
+	WORD $0x6ea91dcd // bit v13.16b, v14.16b, v9.16b
+	WORD $0x4e6ad652 // fadd v18.2d, v18.2d, v10.2d
+	WORD $0x4e6bd673 // fadd v19.2d, v19.2d, v11.2d
+	WORD $0x4e6cd694 // fadd v20.2d, v20.2d, v12.2d
+	WORD $0x4e6dd6b5 // fadd v21.2d, v21.2d, v13.2d
+	VMOVQ $0x8000000000000000, $0x8000000000000000, V6
+	WORD $0x6ea61c52 // bit v18.16b, v2.16b, v6.16b
+	WORD $0x6ea61c73 // bit v19.16b, v3.16b, v6.16b
+	WORD $0x6ea61c94 // bit v20.16b, v4.16b, v6.16b
+	WORD $0x6ea61cb5 // bit v21.16b, v5.16b, v6.16b
+	FMOVQ F18, 0(R1)
+	FMOVQ F19, 16(R1)
+	FMOVQ F20, 32(R1)
+	FMOVQ F21, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop3
+
+endif4:
+	CMP $2, R6
+	BLT endif7
+
+loop8:
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	WORD $0x4e60d443 // fadd v3.2d, v2.2d, v0.2d
+	WORD $0x4ee0d464 // fsub v4.2d, v3.2d, v0.2d
+	WORD $0x4ee4d444 // fsub v4.2d, v2.2d, v4.2d
+	WORD $0x6e63fc84 // fdiv v4.2d, v4.2d, v3.2d
+	WORD $0x4ee18465 // add v5.2d, v3.2d, v1.2d
+	VMOVQ $0x0020000000000000, $0x0020000000000000, V6
+	WORD $0x4ee534c6 // cmgt v6.2d, v6.2d, v5.2d
+	WORD $0x6ea6a4c6 // umaxp v6.4s, v6.4s, v6.4s
+	VMOV V6.D[0], R8
+	CMP $0, R8
+	BNE endif10
+	VMOVQ $0x00095f619980c433, $0x00095f619980c433, V5
+	WORD $0x4ee58463 // add v3.2d, v3.2d, v5.2d
+	VMOVQ $0x000fffffffffffff, $0x000fffffffffffff, V5
+	WORD $0x4e251c65 // and v5.16b, v3.16b, v5.16b
+	VMOVQ $0x3fe6a09e667f3bcd, $0x3fe6a09e667f3bcd, V6
+	WORD $0x4ee684a5 // add v5.2d, v5.2d, v6.2d
+	WORD $0x6f4c0463 // ushr v3.2d, v3.2d, #52
+	VMOVQ $0x4338000000000000, $0x4338000000000000, V6
+	WORD $0x4ea61c63 // orr v3.16b, v3.16b, v6.16b
+	VMOVQ $0x43380000000003ff, $0x43380000000003ff, V6
+	WORD $0x4ee6d463 // fsub v3.2d, v3.2d, v6.2d
+	B endif9
+
+endif10:
+	WORD $0x4ee33426 // cmgt v6.2d, v1.2d, v3.2d
+	VMOVQ $0x4330000000000000, $0x4330000000000000, V5
+	WORD $0x6e65dc65 // fmul v5.2d, v3.2d, v5.2d
+	WORD $0x6ee61c65 // bif v5.16b, v3.16b, v6.16b
+	VMOVQ $0x00095f619980c433, $0x00095f619980c433, V7
+	WORD $0x4ee784a7 // add v7.2d, v5.2d, v7.2d
+	VMOVQ $0x000fffffffffffff, $0x000fffffffffffff, V5
+	WORD $0x4e251ce5 // and v5.16b, v7.16b, v5.16b
+	VMOVQ $0x3fe6a09e667f3bcd, $0x3fe6a09e667f3bcd, V8
+	WORD $0x4ee884a5 // add v5.2d, v5.2d, v8.2d
+	WORD $0x6f4c04e7 // ushr v7.2d, v7.2d, #52
+	VMOVQ $0x4338000000000000, $0x4338000000000000, V8
+	WORD $0x4ea81ce7 // orr v7.16b, v7.16b, v8.16b
+	VMOVQ $0x43380000000003ff, $0x43380000000003ff, V8
+	WORD $0x4ee8d4e7 // fsub v7.2d, v7.2d, v8.2d
+	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V8
+	WORD $0x6ee3e508 // fcmgt v8.2d, v8.2d, v3.2d
+	VMOVQ $0x404a000000000000, $0x404a000000000000, V9
+	VMOVI $0, V10.B16
+	WORD $0x6ea61d2a // bit v10.16b, v9.16b, v6.16b
+	WORD $0x4eead4e7 // fsub v7.2d, v7.2d, v10.2d
+	WORD $0x6ee81c67 // bif v7.16b, v3.16b, v8.16b
+	VMOVI $0, V6.B16
+	WORD $0x6ee3e4c6 // fcmgt v6.2d, v6.2d, v3.2d
+	VMOVI $0, V8.B16
+	WORD $0x4e63e508 // fcmeq v8.2d, v8.2d, v3.2d
+	VMOVQ $0xfff0000000000000, $0xfff0000000000000, V3
+	WORD $0x6ea81c67 // bit v7.16b, v3.16b, v8.16b
+	VMOVQ $0x7ff8000000000001, $0x7ff8000000000001, V3
+	WORD $0x6ee61ce3 // bif v3.16b, v7.16b, v6.16b
+
+endif9:
+	WORD $0x4ee0d4a6 // fsub v6.2d, v5.2d, v0.2d
+	WORD $0x4e60d4a5 // fadd v5.2d, v5.2d, v0.2d
+	WORD $0x6e65fcc5 // fdiv v5.2d, v6.2d, v5.2d
+	WORD $0x6e65dca7 // fmul v7.2d, v5.2d, v5.2d
+	VMOVQ $0x3fc2f14c09373cbf, $0x3fc2f14c09373cbf, V8
+	VMOVQ $0x3fc39a04af68c5fb, $0x3fc39a04af68c5fb, V9
+	WORD $0x4e67cd09 // fmla v9.2d, v8.2d, v7.2d
+	VMOVQ $0x3fc74664c3a28727, $0x3fc74664c3a28727, V8
+	WORD $0x4e67cd28 // fmla v8.2d, v9.2d, v7.2d
+	VMOVQ $0x3fcc71c51cd60b3b, $0x3fcc71c51cd60b3b, V9
+	WORD $0x4e67cd09 // fmla v9.2d, v8.2d, v7.2d
+	VMOVQ $0x3fd24924942342f6, $0x3fd24924942342f6, V8
+	WORD $0x4e67cd28 // fmla v8.2d, v9.2d, v7.2d
+	VMOVQ $0x3fd999999997f98b, $0x3fd999999997f98b, V9
+	WORD $0x4e67cd09 // fmla v9.2d, v8.2d, v7.2d
+	VMOVQ $0x3fe5555555555593, $0x3fe5555555555593, V8
+	WORD $0x4e67cd28 // fmla v8.2d, v9.2d, v7.2d
+	VMOV V6.B16, V9.B16
+	WORD $0x4ee7cd09 // fmls v9.2d, v8.2d, v7.2d
+	WORD $0x4ee9cca6 // fmls v6.2d, v5.2d, v9.2d
+	VMOVQ $0x3fe62e42fefa39ef, $0x3fe62e42fefa39ef, V5
+	WORD $0x4e65cc66 // fmla v6.2d, v3.2d, v5.2d
+	WORD $0x4e64e483 // fcmeq v3.2d, v4.2d, v4.2d
+	WORD $0x6e205863 // mvn v3.16b, v3.16b
+	VMOVI $0, V5.B16
+	WORD $0x6ea31ca4 // bit v4.16b, v5.16b, v3.16b
+	WORD $0x4e64d4c6 // fadd v6.2d, v6.2d, v4.2d
+	VMOVQ $0x8000000000000000, $0x8000000000000000, V3
+	WORD $0x6ea31c46 // bit v6.16b, v2.16b, v3.16b
+	FMOVQ F6, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
+	BGE loop8
+
+endif7:
+	CMP $0, R6
+	BLE endif11
+	VMOVI $0, V2.B16
+	LSL $3, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece12
+	SUB $8, R8, R8
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R8), V2.D[0]
+
+piece12:
+	WORD $0x4e60d443 // fadd v3.2d, v2.2d, v0.2d
+	WORD $0x4ee0d464 // fsub v4.2d, v3.2d, v0.2d
+	WORD $0x4ee4d444 // fsub v4.2d, v2.2d, v4.2d
+	WORD $0x6e63fc84 // fdiv v4.2d, v4.2d, v3.2d
+	WORD $0x4ee18465 // add v5.2d, v3.2d, v1.2d
+	VMOVQ $0x0020000000000000, $0x0020000000000000, V6
+	WORD $0x4ee534c6 // cmgt v6.2d, v6.2d, v5.2d
+	WORD $0x6ea6a4c6 // umaxp v6.4s, v6.4s, v6.4s
+	VMOV V6.D[0], R8
+	CMP $0, R8
+	BNE endif14
+	VMOVQ $0x00095f619980c433, $0x00095f619980c433, V5
+	WORD $0x4ee58463 // add v3.2d, v3.2d, v5.2d
+	VMOVQ $0x000fffffffffffff, $0x000fffffffffffff, V5
+	WORD $0x4e251c65 // and v5.16b, v3.16b, v5.16b
+	VMOVQ $0x3fe6a09e667f3bcd, $0x3fe6a09e667f3bcd, V6
+	WORD $0x4ee684a5 // add v5.2d, v5.2d, v6.2d
+	WORD $0x6f4c0463 // ushr v3.2d, v3.2d, #52
+	VMOVQ $0x4338000000000000, $0x4338000000000000, V6
+	WORD $0x4ea61c63 // orr v3.16b, v3.16b, v6.16b
+	VMOVQ $0x43380000000003ff, $0x43380000000003ff, V6
+	WORD $0x4ee6d463 // fsub v3.2d, v3.2d, v6.2d
+	B endif13
+
+endif14:
+	WORD $0x4ee33426 // cmgt v6.2d, v1.2d, v3.2d
+	VMOVQ $0x4330000000000000, $0x4330000000000000, V5
+	WORD $0x6e65dc65 // fmul v5.2d, v3.2d, v5.2d
+	WORD $0x6ee61c65 // bif v5.16b, v3.16b, v6.16b
+	VMOVQ $0x00095f619980c433, $0x00095f619980c433, V7
+	WORD $0x4ee784a7 // add v7.2d, v5.2d, v7.2d
+	VMOVQ $0x000fffffffffffff, $0x000fffffffffffff, V5
+	WORD $0x4e251ce5 // and v5.16b, v7.16b, v5.16b
+	VMOVQ $0x3fe6a09e667f3bcd, $0x3fe6a09e667f3bcd, V8
+	WORD $0x4ee884a5 // add v5.2d, v5.2d, v8.2d
+	WORD $0x6f4c04e7 // ushr v7.2d, v7.2d, #52
+	VMOVQ $0x4338000000000000, $0x4338000000000000, V8
+	WORD $0x4ea81ce7 // orr v7.16b, v7.16b, v8.16b
+	VMOVQ $0x43380000000003ff, $0x43380000000003ff, V8
+	WORD $0x4ee8d4e7 // fsub v7.2d, v7.2d, v8.2d
+	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V8
+	WORD $0x6ee3e508 // fcmgt v8.2d, v8.2d, v3.2d
+	VMOVQ $0x404a000000000000, $0x404a000000000000, V9
+	VMOVI $0, V10.B16
+	WORD $0x6ea61d2a // bit v10.16b, v9.16b, v6.16b
+	WORD $0x4eead4e7 // fsub v7.2d, v7.2d, v10.2d
+	WORD $0x6ee81c67 // bif v7.16b, v3.16b, v8.16b
+	VMOVI $0, V6.B16
+	WORD $0x6ee3e4c6 // fcmgt v6.2d, v6.2d, v3.2d
+	VMOVI $0, V8.B16
+	WORD $0x4e63e508 // fcmeq v8.2d, v8.2d, v3.2d
+	VMOVQ $0xfff0000000000000, $0xfff0000000000000, V3
+	WORD $0x6ea81c67 // bit v7.16b, v3.16b, v8.16b
+	VMOVQ $0x7ff8000000000001, $0x7ff8000000000001, V3
+	WORD $0x6ee61ce3 // bif v3.16b, v7.16b, v6.16b
+
+endif13:
+	WORD $0x4ee0d4a6 // fsub v6.2d, v5.2d, v0.2d
+	WORD $0x4e60d4a5 // fadd v5.2d, v5.2d, v0.2d
+	WORD $0x6e65fcc5 // fdiv v5.2d, v6.2d, v5.2d
+	WORD $0x6e65dca7 // fmul v7.2d, v5.2d, v5.2d
+	VMOVQ $0x3fc2f14c09373cbf, $0x3fc2f14c09373cbf, V8
+	VMOVQ $0x3fc39a04af68c5fb, $0x3fc39a04af68c5fb, V9
+	WORD $0x4e67cd09 // fmla v9.2d, v8.2d, v7.2d
+	VMOVQ $0x3fc74664c3a28727, $0x3fc74664c3a28727, V8
+	WORD $0x4e67cd28 // fmla v8.2d, v9.2d, v7.2d
+	VMOVQ $0x3fcc71c51cd60b3b, $0x3fcc71c51cd60b3b, V9
+	WORD $0x4e67cd09 // fmla v9.2d, v8.2d, v7.2d
+	VMOVQ $0x3fd24924942342f6, $0x3fd24924942342f6, V8
+	WORD $0x4e67cd28 // fmla v8.2d, v9.2d, v7.2d
+	VMOVQ $0x3fd999999997f98b, $0x3fd999999997f98b, V9
+	WORD $0x4e67cd09 // fmla v9.2d, v8.2d, v7.2d
+	VMOVQ $0x3fe5555555555593, $0x3fe5555555555593, V8
+	WORD $0x4e67cd28 // fmla v8.2d, v9.2d, v7.2d
+	VMOV V6.B16, V9.B16
+	WORD $0x4ee7cd09 // fmls v9.2d, v8.2d, v7.2d
+	WORD $0x4ee9cca6 // fmls v6.2d, v5.2d, v9.2d
+	VMOVQ $0x3fe62e42fefa39ef, $0x3fe62e42fefa39ef, V5
+	WORD $0x4e65cc66 // fmla v6.2d, v3.2d, v5.2d
+	WORD $0x4e64e483 // fcmeq v3.2d, v4.2d, v4.2d
+	WORD $0x6e205863 // mvn v3.16b, v3.16b
+	VMOVI $0, V5.B16
+	WORD $0x6ea31ca4 // bit v4.16b, v5.16b, v3.16b
+	WORD $0x4e64d4c6 // fadd v6.2d, v6.2d, v4.2d
+	VMOVQ $0x8000000000000000, $0x8000000000000000, V3
+	WORD $0x6ea31c46 // bit v6.16b, v2.16b, v3.16b
+	TST $1, R6
+	BEQ piece15
+	FMOVD F6, 0(R1)
+
+piece15:
+
+endif11:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+// func rsqrtFloat32NEON(a *Args)
+TEXT ·rsqrtFloat32NEON(SB), NOSPLIT, $32-8
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V0
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V1.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+
+endif2:
+	CMP $16, R6
+	BLT endif4
+	PCALIGN $16
+
+loop3:
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
+	WORD $0x6ea1f821 // fsqrt v1.4s, v1.4s
+	WORD $0x6ea1f842 // fsqrt v2.4s, v2.4s
+	WORD $0x6ea1f863 // fsqrt v3.4s, v3.4s
+	WORD $0x6ea1f884 // fsqrt v4.4s, v4.4s
+	WORD $0x6e21fc01 // fdiv v1.4s, v0.4s, v1.4s
+	WORD $0x6e22fc02 // fdiv v2.4s, v0.4s, v2.4s
+	WORD $0x6e23fc03 // fdiv v3.4s, v0.4s, v3.4s
+	WORD $0x6e24fc04 // fdiv v4.4s, v0.4s, v4.4s
+	FMOVQ F1, 0(R1)
+	FMOVQ F2, 16(R1)
+	FMOVQ F3, 32(R1)
+	FMOVQ F4, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop3
+
+endif4:
+	CMP $4, R6
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	WORD $0x6ea1f821 // fsqrt v1.4s, v1.4s
+	WORD $0x6e21fc01 // fdiv v1.4s, v0.4s, v1.4s
+	FMOVQ F1, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop6
+
+endif5:
+	CMP $0, R6
+	BLE endif7
+	VMOVI $0, V1.B16
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece8
+	SUB $4, R8, R8
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R8), V1.S[0]
+
+piece8:
+	TST $2, R6
+	BEQ piece9
+	SUB $8, R8, R8
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R8), V1.D[0]
+
+piece9:
+	WORD $0x6ea1f821 // fsqrt v1.4s, v1.4s
+	WORD $0x6e21fc01 // fdiv v1.4s, v0.4s, v1.4s
+	MOVD R1, R8
+	TST $2, R6
+	BEQ piece10
+	FMOVD F1, 0(R8)
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R8, R8
+
+piece10:
+	TST $1, R6
+	BEQ piece11
+	FMOVS F1, 0(R8)
+
+piece11:
+
+endif7:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+// func rsqrtFloat64NEON(a *Args)
+TEXT ·rsqrtFloat64NEON(SB), NOSPLIT, $32-8
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V0
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V1.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+
+endif2:
+	CMP $8, R6
+	BLT endif4
+	PCALIGN $16
+
+loop3:
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
+	WORD $0x6ee1f821 // fsqrt v1.2d, v1.2d
+	WORD $0x6ee1f842 // fsqrt v2.2d, v2.2d
+	WORD $0x6ee1f863 // fsqrt v3.2d, v3.2d
+	WORD $0x6ee1f884 // fsqrt v4.2d, v4.2d
+	WORD $0x6e61fc01 // fdiv v1.2d, v0.2d, v1.2d
+	WORD $0x6e62fc02 // fdiv v2.2d, v0.2d, v2.2d
+	WORD $0x6e63fc03 // fdiv v3.2d, v0.2d, v3.2d
+	WORD $0x6e64fc04 // fdiv v4.2d, v0.2d, v4.2d
+	FMOVQ F1, 0(R1)
+	FMOVQ F2, 16(R1)
+	FMOVQ F3, 32(R1)
+	FMOVQ F4, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop3
+
+endif4:
+	CMP $2, R6
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	WORD $0x6ee1f821 // fsqrt v1.2d, v1.2d
+	WORD $0x6e61fc01 // fdiv v1.2d, v0.2d, v1.2d
+	FMOVQ F1, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
+	BGE loop6
+
+endif5:
+	CMP $0, R6
+	BLE endif7
+	VMOVI $0, V1.B16
+	LSL $3, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece8
+	SUB $8, R8, R8
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R8), V1.D[0]
+
+piece8:
+	WORD $0x6ee1f821 // fsqrt v1.2d, v1.2d
+	WORD $0x6e61fc01 // fdiv v1.2d, v0.2d, v1.2d
+	TST $1, R6
+	BEQ piece9
+	FMOVD F1, 0(R1)
+
+piece9:
+
+endif7:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+// func powFloat32NEON(a *Args)
+TEXT ·powFloat32NEON(SB), NOSPLIT, $48-8
+	VMOVQ $0x0080000000800000, $0x0080000000800000, V0
+	VMOVQ $0x0100000001000000, $0x0100000001000000, V1
+	VMOVI $0, V2.B16
+	VMOVQ $0x007fffff007fffff, $0x007fffff007fffff, V3
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V4
+	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V5
+	VMOVQ $0x4b40007f4b40007f, $0x4b40007f4b40007f, V6
+	VMOVQ $0x40e0000040e00000, $0x40e0000040e00000, V7
+	VMOVQ $0x4b4000014b400001, $0x4b4000014b400001, V8
+	VMOVQ $0x0000000700000007, $0x0000000700000007, V9
+	VMOVI $4, V10.B16
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V11
+	MOVD a+0(FP), R0
+	MOVD 64(R0), R1
+	CMP $0, R1
+	BNE endif2
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $2, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	ASR $2, R7, R7
+	MOVD 80(R0), R8
+	MOVD $16, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R5
+	SUB R5, R8, R5
+
+loop3:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	VLD1R (R4), [V12.S4]
+	CMP $0, R3
+	BNE endif4
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V13.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F13, 0(R2)
+
+endif4:
+	CMP $8, R7
+	BLT endif6
+	PCALIGN $16
+
+loop5:
+	FMOVQ 0(R2), F13
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F14
+	ADD R3, R2, R2
+	WORD $0x4ea0f9af // fabs v15.4s, v13.4s
+	WORD $0x4ea0f9d0 // fabs v16.4s, v14.4s
+	WORD $0x4ea085f1 // add v17.4s, v15.4s, v0.4s
+	WORD $0x4ea08612 // add v18.4s, v16.4s, v0.4s
+	WORD $0x4eb13431 // cmgt v17.4s, v1.4s, v17.4s
+	WORD $0x4eb23432 // cmgt v18.4s, v1.4s, v18.4s
+	WORD $0x4eb21e31 // orr v17.16b, v17.16b, v18.16b
+	WORD $0x6eb1a631 // umaxp v17.4s, v17.4s, v17.4s
+	VMOV V17.D[0], R8
+	CMP $0, R8
+	BNE endif8
+	WORD $0x4ea285ef // add v15.4s, v15.4s, v2.4s
+	WORD $0x4ea28610 // add v16.4s, v16.4s, v2.4s
+	WORD $0x4e231df1 // and v17.16b, v15.16b, v3.16b
+	WORD $0x4e231e12 // and v18.16b, v16.16b, v3.16b
+	WORD $0x4ea48631 // add v17.4s, v17.4s, v4.4s
+	WORD $0x4ea48652 // add v18.4s, v18.4s, v4.4s
+	WORD $0x6f2905ef // ushr v15.4s, v15.4s, #23
+	WORD $0x6f290610 // ushr v16.4s, v16.4s, #23
+	WORD $0x4ea51def // orr v15.16b, v15.16b, v5.16b
+	WORD $0x4ea51e10 // orr v16.16b, v16.16b, v5.16b
+	WORD $0x4ea6d5ef // fsub v15.4s, v15.4s, v6.4s
+	WORD $0x4ea6d610 // fsub v16.4s, v16.4s, v6.4s
+	B endif7
+
+endif8:
+	WORD $0x4eaf3412 // cmgt v18.4s, v0.4s, v15.4s
+	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V17
+	WORD $0x6e31ddf1 // fmul v17.4s, v15.4s, v17.4s
+	WORD $0x6ef21df1 // bif v17.16b, v15.16b, v18.16b
+	WORD $0x4ea28633 // add v19.4s, v17.4s, v2.4s
+	WORD $0x4e231e71 // and v17.16b, v19.16b, v3.16b
+	WORD $0x4ea48631 // add v17.4s, v17.4s, v4.4s
+	WORD $0x6f290673 // ushr v19.4s, v19.4s, #23
+	WORD $0x4ea51e73 // orr v19.16b, v19.16b, v5.16b
+	WORD $0x4ea6d673 // fsub v19.4s, v19.4s, v6.4s
+	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V20
+	WORD $0x6eafe694 // fcmgt v20.4s, v20.4s, v15.4s
+	VMOVQ $0x41b8000041b80000, $0x41b8000041b80000, V21
+	WORD $0x6ef21c55 // bif v21.16b, v2.16b, v18.16b
+	WORD $0x4eb5d673 // fsub v19.4s, v19.4s, v21.4s
+	WORD $0x6ef41df3 // bif v19.16b, v15.16b, v20.16b
+	WORD $0x6eafe452 // fcmgt v18.4s, v2.4s, v15.4s
+	WORD $0x4e2fe44f // fcmeq v15.4s, v2.4s, v15.4s
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V20
+	WORD $0x6eaf1e93 // bit v19.16b, v20.16b, v15.16b
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V15
+	WORD $0x6ef21e6f // bif v15.16b, v19.16b, v18.16b
+	WORD $0x4eb03413 // cmgt v19.4s, v0.4s, v16.4s
+	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V18
+	WORD $0x6e32de12 // fmul v18.4s, v16.4s, v18.4s
+	WORD $0x6ef31e12 // bif v18.16b, v16.16b, v19.16b
+	WORD $0x4ea28654 // add v20.4s, v18.4s, v2.4s
+	WORD $0x4e231e92 // and v18.16b, v20.16b, v3.16b
+	WORD $0x4ea48652 // add v18.4s, v18.4s, v4.4s
+	WORD $0x6f290694 // ushr v20.4s, v20.4s, #23
+	WORD $0x4ea51e94 // orr v20.16b, v20.16b, v5.16b
+	WORD $0x4ea6d694 // fsub v20.4s, v20.4s, v6.4s
+	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V21
+	WORD $0x6eb0e6b5 // fcmgt v21.4s, v21.4s, v16.4s
+	VMOVQ $0x41b8000041b80000, $0x41b8000041b80000, V22
+	WORD $0x6ef31c56 // bif v22.16b, v2.16b, v19.16b
+	WORD $0x4eb6d694 // fsub v20.4s, v20.4s, v22.4s
+	WORD $0x6ef51e14 // bif v20.16b, v16.16b, v21.16b
+	WORD $0x6eb0e453 // fcmgt v19.4s, v2.4s, v16.4s
+	WORD $0x4e30e450 // fcmeq v16.4s, v2.4s, v16.4s
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V21
+	WORD $0x6eb01eb4 // bit v20.16b, v21.16b, v16.16b
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V16
+	WORD $0x6ef31e90 // bif v16.16b, v20.16b, v19.16b
+
+endif7:
+	VMOV V8.B16, V19.B16
+	WORD $0x4e27ce33 // fmla v19.4s, v17.4s, v7.4s
+	VMOV V8.B16, V20.B16
+	WORD $0x4e27ce54 // fmla v20.4s, v18.4s, v7.4s
+	WORD $0x4e291e73 // and v19.16b, v19.16b, v9.16b
+	WORD $0x4e291e94 // and v20.16b, v20.16b, v9.16b
+	WORD $0x4eaa9e73 // mul v19.4s, v19.4s, v10.4s
+	WORD $0x4eaa9e94 // mul v20.4s, v20.4s, v10.4s
+	WORD $0x6e2b1e75 // eor v21.16b, v19.16b, v11.16b
+	WORD $0x6e2b1e96 // eor v22.16b, v20.16b, v11.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V23
+	WORD $0x6e371e73 // eor v19.16b, v19.16b, v23.16b
+	WORD $0x6e371e94 // eor v20.16b, v20.16b, v23.16b
+	VMOVQ $0x3f6000003f800000, $0x3f3000003f480000, V23
+	WORD $0x4e1502f8 // tbl v24.16b, {v23.16b}, v21.16b
+	WORD $0x4e1602f7 // tbl v23.16b, {v23.16b}, v22.16b
+	VMOVQ $0x3f1800003f200000, $0x3f0000003f080000, V25
+	WORD $0x4e13033a // tbl v26.16b, {v25.16b}, v19.16b
+	WORD $0x4e140339 // tbl v25.16b, {v25.16b}, v20.16b
+	WORD $0x4eba1f18 // orr v24.16b, v24.16b, v26.16b
+	WORD $0x4eb91ef7 // orr v23.16b, v23.16b, v25.16b
+	VMOVQ $0xbf800000bf800000, $0xbf800000bf800000, V25
+	VMOV V25.B16, V26.B16
+	WORD $0x4e38ce3a // fmla v26.4s, v17.4s, v24.4s
+	WORD $0x4e37ce59 // fmla v25.4s, v18.4s, v23.4s
+	VMOVQ $0x3e08bc0000000000, $0x3ebfd6003e7cc800, V17
+	WORD $0x4e150232 // tbl v18.16b, {v17.16b}, v21.16b
+	WORD $0x4e160231 // tbl v17.16b, {v17.16b}, v22.16b
+	VMOVQ $0x3f0573003ef0a400, $0x3f3172003f21ec00, V23
+	WORD $0x4e1302f8 // tbl v24.16b, {v23.16b}, v19.16b
+	WORD $0x4e1402f7 // tbl v23.16b, {v23.16b}, v20.16b
+	WORD $0x4eb81e52 // orr v18.16b, v18.16b, v24.16b
+	WORD $0x4eb71e31 // orr v17.16b, v17.16b, v23.16b
+	VMOVQ $0x3f3172003f317200, $0x3f3172003f317200, V23
+	WORD $0x4e37cdf2 // fmla v18.4s, v15.4s, v23.4s
+	WORD $0x4e37ce11 // fmla v17.4s, v16.4s, v23.4s
+	VMOVQ $0x35e8227e80000000, $0x3768ef603663659e, V23
+	WORD $0x4e1502f5 // tbl v21.16b, {v23.16b}, v21.16b
+	WORD $0x4e1602f7 // tbl v23.16b, {v23.16b}, v22.16b
+	VMOVQ $0x373716833621a272, $0x35bfbe8e377f97c9, V22
+	WORD $0x4e1302d3 // tbl v19.16b, {v22.16b}, v19.16b
+	WORD $0x4e1402d6 // tbl v22.16b, {v22.16b}, v20.16b
+	WORD $0x4eb31eb5 // orr v21.16b, v21.16b, v19.16b
+	WORD $0x4eb61ef7 // orr v23.16b, v23.16b, v22.16b
+	VMOVQ $0x35bfbe8e35bfbe8e, $0x35bfbe8e35bfbe8e, V19
+	WORD $0x4e33cdf5 // fmla v21.4s, v15.4s, v19.4s
+	WORD $0x4e33ce17 // fmla v23.4s, v16.4s, v19.4s
+	WORD $0x6e3adf4f // fmul v15.4s, v26.4s, v26.4s
+	WORD $0x6e39df30 // fmul v16.4s, v25.4s, v25.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V19
+	WORD $0x6e33df54 // fmul v20.4s, v26.4s, v19.4s
+	WORD $0x6e33df33 // fmul v19.4s, v25.4s, v19.4s
+	VMOV V26.B16, V22.B16
+	WORD $0x4ebace96 // fmls v22.4s, v20.4s, v26.4s
+	VMOV V25.B16, V24.B16
+	WORD $0x4eb9ce78 // fmls v24.4s, v19.4s, v25.4s
+	WORD $0x4eb6d75b // fsub v27.4s, v26.4s, v22.4s
+	WORD $0x4eb8d73c // fsub v28.4s, v25.4s, v24.4s
+	WORD $0x4ebace9b // fmls v27.4s, v20.4s, v26.4s
+	WORD $0x4eb9ce7c // fmls v28.4s, v19.4s, v25.4s
+	VMOVQ $0x3e104d023e104d02, $0x3e104d023e104d02, V19
+	VMOVQ $0xbe2b907abe2b907a, $0xbe2b907abe2b907a, V20
+	VMOV V20.B16, V29.B16
+	WORD $0x4e3ace7d // fmla v29.4s, v19.4s, v26.4s
+	WORD $0x4e39ce74 // fmla v20.4s, v19.4s, v25.4s
+	VMOVQ $0x3e4cd08f3e4cd08f, $0x3e4cd08f3e4cd08f, V19
+	VMOV V19.B16, V30.B16
+	WORD $0x4e3acfbe // fmla v30.4s, v29.4s, v26.4s
+	WORD $0x4e39ce93 // fmla v19.4s, v20.4s, v25.4s
+	VMOVQ $0xbe7fffa0be7fffa0, $0xbe7fffa0be7fffa0, V20
+	VMOV V20.B16, V29.B16
+	WORD $0x4e3acfdd // fmla v29.4s, v30.4s, v26.4s
+	WORD $0x4e39ce74 // fmla v20.4s, v19.4s, v25.4s
+	VMOVQ $0x3eaaaaaa3eaaaaaa, $0x3eaaaaaa3eaaaaaa, V19
+	VMOV V19.B16, V30.B16
+	WORD $0x4e3acfbe // fmla v30.4s, v29.4s, v26.4s
+	WORD $0x4e39ce93 // fmla v19.4s, v20.4s, v25.4s
+	WORD $0x6e3adfde // fmul v30.4s, v30.4s, v26.4s
+	WORD $0x6e39de73 // fmul v19.4s, v19.4s, v25.4s
+	WORD $0x4e3bd6b5 // fadd v21.4s, v21.4s, v27.4s
+	WORD $0x4e3cd6f7 // fadd v23.4s, v23.4s, v28.4s
+	WORD $0x4e2fcfd5 // fmla v21.4s, v30.4s, v15.4s
+	WORD $0x4e30ce77 // fmla v23.4s, v19.4s, v16.4s
+	WORD $0x4e36d64f // fadd v15.4s, v18.4s, v22.4s
+	WORD $0x4e38d630 // fadd v16.4s, v17.4s, v24.4s
+	WORD $0x4e35d5ef // fadd v15.4s, v15.4s, v21.4s
+	WORD $0x4e37d610 // fadd v16.4s, v16.4s, v23.4s
+	WORD $0x4eafd652 // fsub v18.4s, v18.4s, v15.4s
+	WORD $0x4eb0d631 // fsub v17.4s, v17.4s, v16.4s
+	WORD $0x4e36d652 // fadd v18.4s, v18.4s, v22.4s
+	WORD $0x4e38d631 // fadd v17.4s, v17.4s, v24.4s
+	WORD $0x4e35d652 // fadd v18.4s, v18.4s, v21.4s
+	WORD $0x4e37d631 // fadd v17.4s, v17.4s, v23.4s
+	WORD $0x6e2fdd93 // fmul v19.4s, v12.4s, v15.4s
+	WORD $0x6e30dd94 // fmul v20.4s, v12.4s, v16.4s
+	WORD $0x6ea0fa75 // fneg v21.4s, v19.4s
+	WORD $0x6ea0fa96 // fneg v22.4s, v20.4s
+	WORD $0x4e2fcd95 // fmla v21.4s, v12.4s, v15.4s
+	WORD $0x4e30cd96 // fmla v22.4s, v12.4s, v16.4s
+	WORD $0x4e32cd95 // fmla v21.4s, v12.4s, v18.4s
+	WORD $0x4e31cd96 // fmla v22.4s, v12.4s, v17.4s
+	WORD $0x4ea0fa6f // fabs v15.4s, v19.4s
+	WORD $0x4ea0fa90 // fabs v16.4s, v20.4s
+	VMOVQ $0x42ad496b42ad496b, $0x42ad496b42ad496b, V17
+	WORD $0x6eafe62f // fcmgt v15.4s, v17.4s, v15.4s
+	WORD $0x6eb0e631 // fcmgt v17.4s, v17.4s, v16.4s
+	WORD $0x6ea2e5b0 // fcmgt v16.4s, v13.4s, v2.4s
+	WORD $0x6ea2e5d2 // fcmgt v18.4s, v14.4s, v2.4s
+	WORD $0x4e301def // and v15.16b, v15.16b, v16.16b
+	WORD $0x4e321e31 // and v17.16b, v17.16b, v18.16b
+	WORD $0x6e2059ef // mvn v15.16b, v15.16b
+	WORD $0x6e205a31 // mvn v17.16b, v17.16b
+	WORD $0x4eb11def // orr v15.16b, v15.16b, v17.16b
+	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
+	VMOV V15.D[0], R8
+	CMP $0, R8
+	BNE endif10
+	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V13
+	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V14
+	VMOV V14.B16, V15.B16
+	WORD $0x4e2dce6f // fmla v15.4s, v19.4s, v13.4s
+	WORD $0x4e2dce8e // fmla v14.4s, v20.4s, v13.4s
+	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V13
+	WORD $0x4eadd5f0 // fsub v16.4s, v15.4s, v13.4s
+	WORD $0x4eadd5cd // fsub v13.4s, v14.4s, v13.4s
+	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V17
+	WORD $0x4eb1ce13 // fmls v19.4s, v16.4s, v17.4s
+	WORD $0x4eb1cdb4 // fmls v20.4s, v13.4s, v17.4s
+	VMOVQ $0xb102e308b102e308, $0xb102e308b102e308, V17
+	WORD $0x4eb1ce13 // fmls v19.4s, v16.4s, v17.4s
+	WORD $0x4eb1cdb4 // fmls v20.4s, v13.4s, v17.4s
+	WORD $0x4e35d673 // fadd v19.4s, v19.4s, v21.4s
+	WORD $0x4e36d694 // fadd v20.4s, v20.4s, v22.4s
+	WORD $0x4e291ded // and v13.16b, v15.16b, v9.16b
+	WORD $0x4e291dd0 // and v16.16b, v14.16b, v9.16b
+	WORD $0x4eaa9dad // mul v13.4s, v13.4s, v10.4s
+	WORD $0x4eaa9e10 // mul v16.4s, v16.4s, v10.4s
+	WORD $0x6e2b1db1 // eor v17.16b, v13.16b, v11.16b
+	WORD $0x6e2b1e12 // eor v18.16b, v16.16b, v11.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V21
+	WORD $0x6e351dad // eor v13.16b, v13.16b, v21.16b
+	WORD $0x6e351e10 // eor v16.16b, v16.16b, v21.16b
+	VMOVQ $0xb24e061100000000, $0xb3051aa833092801, V21
+	WORD $0x4e1102b1 // tbl v17.16b, {v21.16b}, v17.16b
+	WORD $0x4e1202b5 // tbl v21.16b, {v21.16b}, v18.16b
+	VMOVQ $0x31b3d0e5329302ae, $0xb1d290beb27ce182, V18
+	WORD $0x4e0d024d // tbl v13.16b, {v18.16b}, v13.16b
+	WORD $0x4e100252 // tbl v18.16b, {v18.16b}, v16.16b
+	WORD $0x4ead1e31 // orr v17.16b, v17.16b, v13.16b
+	WORD $0x4eb21eb5 // orr v21.16b, v21.16b, v18.16b
+	VMOVQ $0x3d2aac523d2aac52, $0x3d2aac523d2aac52, V13
+	VMOVQ $0x3e2aae3e3e2aae3e, $0x3e2aae3e3e2aae3e, V16
+	VMOV V16.B16, V18.B16
+	WORD $0x4e33cdb2 // fmla v18.4s, v13.4s, v19.4s
+	WORD $0x4e34cdb0 // fmla v16.4s, v13.4s, v20.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V13
+	VMOV V13.B16, V22.B16
+	WORD $0x4e33ce56 // fmla v22.4s, v18.4s, v19.4s
+	WORD $0x4e34ce0d // fmla v13.4s, v16.4s, v20.4s
+	VMOV V4.B16, V16.B16
+	WORD $0x4e33ced0 // fmla v16.4s, v22.4s, v19.4s
+	VMOV V4.B16, V18.B16
+	WORD $0x4e34cdb2 // fmla v18.4s, v13.4s, v20.4s
+	WORD $0x4e33ce11 // fmla v17.4s, v16.4s, v19.4s
+	WORD $0x4e34ce55 // fmla v21.4s, v18.4s, v20.4s
+	WORD $0x4e291ded // and v13.16b, v15.16b, v9.16b
+	WORD $0x4e291dd0 // and v16.16b, v14.16b, v9.16b
+	WORD $0x4eaa9dad // mul v13.4s, v13.4s, v10.4s
+	WORD $0x4eaa9e10 // mul v16.4s, v16.4s, v10.4s
+	WORD $0x6e2b1db2 // eor v18.16b, v13.16b, v11.16b
+	WORD $0x6e2b1e13 // eor v19.16b, v16.16b, v11.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V20
+	WORD $0x6e341dad // eor v13.16b, v13.16b, v20.16b
+	WORD $0x6e341e10 // eor v16.16b, v16.16b, v20.16b
+	VMOVQ $0x3f7b95c23f800000, $0x3f75fed73f7837f0, V20
+	WORD $0x4e120292 // tbl v18.16b, {v20.16b}, v18.16b
+	WORD $0x4e130294 // tbl v20.16b, {v20.16b}, v19.16b
+	VMOVQ $0x3f75672a3f7504f3, $0x3f7ac0c73f7744fd, V19
+	WORD $0x4e0d026d // tbl v13.16b, {v19.16b}, v13.16b
+	WORD $0x4e100273 // tbl v19.16b, {v19.16b}, v16.16b
+	WORD $0x4ead1e52 // orr v18.16b, v18.16b, v13.16b
+	WORD $0x4eb31e94 // orr v20.16b, v20.16b, v19.16b
+	WORD $0x4f3455ef // shl v15.4s, v15.4s, #20
+	WORD $0x4f3455ce // shl v14.4s, v14.4s, #20
+	WORD $0x4eb285ef // add v15.4s, v15.4s, v18.4s
+	WORD $0x4eb485ce // add v14.4s, v14.4s, v20.4s
+	WORD $0x4e2fce2f // fmla v15.4s, v17.4s, v15.4s
+	WORD $0x4e2eceae // fmla v14.4s, v21.4s, v14.4s
+	B endif9
+
+endif10:
+	WORD $0x4e2ce44f // fcmeq v15.4s, v2.4s, v12.4s
+	WORD $0x4ea0f9b0 // fabs v16.4s, v13.4s
+	WORD $0x4e30e490 // fcmeq v16.4s, v4.4s, v16.4s
+	WORD $0x4eb01def // orr v15.16b, v15.16b, v16.16b
+	WORD $0x4eaf1df0 // mov v16.16b, v15.16b
+	WORD $0x6e731c50 // bsl v16.16b, v2.16b, v19.16b
+	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V17
+	WORD $0x4e30f631 // fmax v17.4s, v17.4s, v16.4s
+	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V16
+	WORD $0x4eb1f610 // fmin v16.4s, v16.4s, v17.4s
+	WORD $0x4e30e673 // fcmeq v19.4s, v19.4s, v16.4s
+	WORD $0x4e6f1e73 // bic v19.16b, v19.16b, v15.16b
+	WORD $0x6ef31c55 // bif v21.16b, v2.16b, v19.16b
+	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V15
+	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V17
+	WORD $0x4e2fce11 // fmla v17.4s, v16.4s, v15.4s
+	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V15
+	WORD $0x4eafd62f // fsub v15.4s, v17.4s, v15.4s
+	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V18
+	WORD $0x4eb2cdf0 // fmls v16.4s, v15.4s, v18.4s
+	VMOVQ $0xb102e308b102e308, $0xb102e308b102e308, V18
+	WORD $0x4eb2cdf0 // fmls v16.4s, v15.4s, v18.4s
+	WORD $0x4e35d610 // fadd v16.4s, v16.4s, v21.4s
+	WORD $0x4e291e2f // and v15.16b, v17.16b, v9.16b
+	WORD $0x4eaa9def // mul v15.4s, v15.4s, v10.4s
+	WORD $0x6e2b1df2 // eor v18.16b, v15.16b, v11.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V19
+	WORD $0x6e331def // eor v15.16b, v15.16b, v19.16b
+	VMOVQ $0xb24e061100000000, $0xb3051aa833092801, V19
+	WORD $0x4e120273 // tbl v19.16b, {v19.16b}, v18.16b
+	VMOVQ $0x31b3d0e5329302ae, $0xb1d290beb27ce182, V18
+	WORD $0x4e0f0252 // tbl v18.16b, {v18.16b}, v15.16b
+	WORD $0x4eb21e73 // orr v19.16b, v19.16b, v18.16b
+	VMOVQ $0x3d2aac523d2aac52, $0x3d2aac523d2aac52, V15
+	VMOVQ $0x3e2aae3e3e2aae3e, $0x3e2aae3e3e2aae3e, V18
+	WORD $0x4e30cdf2 // fmla v18.4s, v15.4s, v16.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V15
+	WORD $0x4e30ce4f // fmla v15.4s, v18.4s, v16.4s
+	VMOV V4.B16, V18.B16
+	WORD $0x4e30cdf2 // fmla v18.4s, v15.4s, v16.4s
+	WORD $0x4e30ce53 // fmla v19.4s, v18.4s, v16.4s
+	WORD $0x6f3c062f // ushr v15.4s, v17.4s, #4
+	WORD $0x4f3755ef // shl v15.4s, v15.4s, #23
+	WORD $0x4e291e30 // and v16.16b, v17.16b, v9.16b
+	WORD $0x4eaa9e10 // mul v16.4s, v16.4s, v10.4s
+	WORD $0x6e2b1e12 // eor v18.16b, v16.16b, v11.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V21
+	WORD $0x6e351e10 // eor v16.16b, v16.16b, v21.16b
+	VMOVQ $0x3f7b95c23f800000, $0x3f75fed73f7837f0, V21
+	WORD $0x4e1202b5 // tbl v21.16b, {v21.16b}, v18.16b
+	VMOVQ $0x3f75672a3f7504f3, $0x3f7ac0c73f7744fd, V18
+	WORD $0x4e100252 // tbl v18.16b, {v18.16b}, v16.16b
+	WORD $0x4eb21eb5 // orr v21.16b, v21.16b, v18.16b
+	WORD $0x4f345631 // shl v17.4s, v17.4s, #20
+	WORD $0x4eb58631 // add v17.4s, v17.4s, v21.4s
+	WORD $0x6eaf8631 // sub v17.4s, v17.4s, v15.4s
+	WORD $0x4e31ce71 // fmla v17.4s, v19.4s, v17.4s
+	WORD $0x4ea485ef // add v15.4s, v15.4s, v4.4s
+	WORD $0x6e2fde31 // fmul v17.4s, v17.4s, v15.4s
+	WORD $0x4e21898f // frintn v15.4s, v12.4s
+	WORD $0x4e2fe58f // fcmeq v15.4s, v12.4s, v15.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V16
+	WORD $0x6e30dd90 // fmul v16.4s, v12.4s, v16.4s
+	WORD $0x4e218a12 // frintn v18.4s, v16.4s
+	WORD $0x4e32e610 // fcmeq v16.4s, v16.4s, v18.4s
+	WORD $0x6e205a10 // mvn v16.16b, v16.16b
+	WORD $0x4e301df0 // and v16.16b, v15.16b, v16.16b
+	WORD $0x6eade452 // fcmgt v18.4s, v2.4s, v13.4s
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V19
+	WORD $0x6eb3e5b3 // fcmgt v19.4s, v13.4s, v19.4s
+	WORD $0x4e331e52 // and v18.16b, v18.16b, v19.16b
+	WORD $0x4e6f1e52 // bic v18.16b, v18.16b, v15.16b
+	VMOVQ $0x8000000080000000, $0x8000000080000000, V15
+	WORD $0x6eef1e2d // bif v13.16b, v17.16b, v15.16b
+	WORD $0x6eb01db1 // bit v17.16b, v13.16b, v16.16b
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V13
+	WORD $0x4eb21e4f // mov v15.16b, v18.16b
+	WORD $0x6e711daf // bsl v15.16b, v13.16b, v17.16b
+	WORD $0x4e2ce44d // fcmeq v13.4s, v2.4s, v12.4s
+	WORD $0x4ea0f9d0 // fabs v16.4s, v14.4s
+	WORD $0x4e30e490 // fcmeq v16.4s, v4.4s, v16.4s
+	WORD $0x4eb01dad // orr v13.16b, v13.16b, v16.16b
+	WORD $0x4ead1db0 // mov v16.16b, v13.16b
+	WORD $0x6e741c50 // bsl v16.16b, v2.16b, v20.16b
+	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V17
+	WORD $0x4e30f631 // fmax v17.4s, v17.4s, v16.4s
+	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V16
+	WORD $0x4eb1f610 // fmin v16.4s, v16.4s, v17.4s
+	WORD $0x4e30e694 // fcmeq v20.4s, v20.4s, v16.4s
+	WORD $0x4e6d1e94 // bic v20.16b, v20.16b, v13.16b
+	WORD $0x6ef41c56 // bif v22.16b, v2.16b, v20.16b
+	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V13
+	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V17
+	WORD $0x4e2dce11 // fmla v17.4s, v16.4s, v13.4s
+	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V13
+	WORD $0x4eadd62d // fsub v13.4s, v17.4s, v13.4s
+	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V18
+	WORD $0x4eb2cdb0 // fmls v16.4s, v13.4s, v18.4s
+	VMOVQ $0xb102e308b102e308, $0xb102e308b102e308, V18
+	WORD $0x4eb2cdb0 // fmls v16.4s, v13.4s, v18.4s
+	WORD $0x4e36d610 // fadd v16.4s, v16.4s, v22.4s
+	WORD $0x4e291e2d // and v13.16b, v17.16b, v9.16b
+	WORD $0x4eaa9dad // mul v13.4s, v13.4s, v10.4s
+	WORD $0x6e2b1db2 // eor v18.16b, v13.16b, v11.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V19
+	WORD $0x6e331dad // eor v13.16b, v13.16b, v19.16b
+	VMOVQ $0xb24e061100000000, $0xb3051aa833092801, V19
+	WORD $0x4e120273 // tbl v19.16b, {v19.16b}, v18.16b
+	VMOVQ $0x31b3d0e5329302ae, $0xb1d290beb27ce182, V18
+	WORD $0x4e0d0252 // tbl v18.16b, {v18.16b}, v13.16b
+	WORD $0x4eb21e73 // orr v19.16b, v19.16b, v18.16b
+	VMOVQ $0x3d2aac523d2aac52, $0x3d2aac523d2aac52, V13
+	VMOVQ $0x3e2aae3e3e2aae3e, $0x3e2aae3e3e2aae3e, V18
+	WORD $0x4e30cdb2 // fmla v18.4s, v13.4s, v16.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V13
+	WORD $0x4e30ce4d // fmla v13.4s, v18.4s, v16.4s
+	VMOV V4.B16, V18.B16
+	WORD $0x4e30cdb2 // fmla v18.4s, v13.4s, v16.4s
+	WORD $0x4e30ce53 // fmla v19.4s, v18.4s, v16.4s
+	WORD $0x6f3c062d // ushr v13.4s, v17.4s, #4
+	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
+	WORD $0x4e291e30 // and v16.16b, v17.16b, v9.16b
+	WORD $0x4eaa9e10 // mul v16.4s, v16.4s, v10.4s
+	WORD $0x6e2b1e12 // eor v18.16b, v16.16b, v11.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V20
+	WORD $0x6e341e10 // eor v16.16b, v16.16b, v20.16b
+	VMOVQ $0x3f7b95c23f800000, $0x3f75fed73f7837f0, V20
+	WORD $0x4e120294 // tbl v20.16b, {v20.16b}, v18.16b
+	VMOVQ $0x3f75672a3f7504f3, $0x3f7ac0c73f7744fd, V18
+	WORD $0x4e100252 // tbl v18.16b, {v18.16b}, v16.16b
+	WORD $0x4eb21e94 // orr v20.16b, v20.16b, v18.16b
+	WORD $0x4f345631 // shl v17.4s, v17.4s, #20
+	WORD $0x4eb48631 // add v17.4s, v17.4s, v20.4s
+	WORD $0x6ead8631 // sub v17.4s, v17.4s, v13.4s
+	WORD $0x4e31ce71 // fmla v17.4s, v19.4s, v17.4s
+	WORD $0x4ea485ad // add v13.4s, v13.4s, v4.4s
+	WORD $0x6e2dde31 // fmul v17.4s, v17.4s, v13.4s
+	WORD $0x4e21898d // frintn v13.4s, v12.4s
+	WORD $0x4e2de58d // fcmeq v13.4s, v12.4s, v13.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V16
+	WORD $0x6e30dd90 // fmul v16.4s, v12.4s, v16.4s
+	WORD $0x4e218a12 // frintn v18.4s, v16.4s
+	WORD $0x4e32e610 // fcmeq v16.4s, v16.4s, v18.4s
+	WORD $0x6e205a10 // mvn v16.16b, v16.16b
+	WORD $0x4e301db0 // and v16.16b, v13.16b, v16.16b
+	WORD $0x6eaee452 // fcmgt v18.4s, v2.4s, v14.4s
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V19
+	WORD $0x6eb3e5d3 // fcmgt v19.4s, v14.4s, v19.4s
+	WORD $0x4e331e52 // and v18.16b, v18.16b, v19.16b
+	WORD $0x4e6d1e52 // bic v18.16b, v18.16b, v13.16b
+	VMOVQ $0x8000000080000000, $0x8000000080000000, V13
+	WORD $0x6eed1e2e // bif v14.16b, v17.16b, v13.16b
+	WORD $0x6eb01dd1 // bit v17.16b, v14.16b, v16.16b
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V13
+	WORD $0x4eb21e4e // mov v14.16b, v18.16b
+	WORD $0x6e711dae // bsl v14.16b, v13.16b, v17.16b
+
+endif9:
+	FMOVQ F15, 0(R1)
+	FMOVQ F14, 16(R1)
+	ADD $32, R1, R1
+	ADD $-8, R7, R7
+	CMP $8, R7
+	BGE loop5
+
+endif6:
+	CMP $4, R7
+	BLT endif11
+
+loop12:
+	FMOVQ 0(R2), F13
+	ADD R3, R2, R2
+	WORD $0x4ea0f9ae // fabs v14.4s, v13.4s
+	WORD $0x4ea085cf // add v15.4s, v14.4s, v0.4s
+	WORD $0x4eaf342f // cmgt v15.4s, v1.4s, v15.4s
+	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
+	VMOV V15.D[0], R8
+	CMP $0, R8
+	BNE endif14
+	WORD $0x4ea285ce // add v14.4s, v14.4s, v2.4s
+	WORD $0x4e231dcf // and v15.16b, v14.16b, v3.16b
+	WORD $0x4ea485ef // add v15.4s, v15.4s, v4.4s
+	WORD $0x6f2905ce // ushr v14.4s, v14.4s, #23
+	WORD $0x4ea51dce // orr v14.16b, v14.16b, v5.16b
+	WORD $0x4ea6d5ce // fsub v14.4s, v14.4s, v6.4s
+	B endif13
+
+endif14:
+	WORD $0x4eae3410 // cmgt v16.4s, v0.4s, v14.4s
+	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V15
+	WORD $0x6e2fddcf // fmul v15.4s, v14.4s, v15.4s
+	WORD $0x6ef01dcf // bif v15.16b, v14.16b, v16.16b
+	WORD $0x4ea285f1 // add v17.4s, v15.4s, v2.4s
+	WORD $0x4e231e2f // and v15.16b, v17.16b, v3.16b
+	WORD $0x4ea485ef // add v15.4s, v15.4s, v4.4s
+	WORD $0x6f290631 // ushr v17.4s, v17.4s, #23
+	WORD $0x4ea51e31 // orr v17.16b, v17.16b, v5.16b
+	WORD $0x4ea6d631 // fsub v17.4s, v17.4s, v6.4s
+	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V18
+	WORD $0x6eaee652 // fcmgt v18.4s, v18.4s, v14.4s
+	VMOVQ $0x41b8000041b80000, $0x41b8000041b80000, V19
+	WORD $0x6ef01c53 // bif v19.16b, v2.16b, v16.16b
+	WORD $0x4eb3d631 // fsub v17.4s, v17.4s, v19.4s
+	WORD $0x6ef21dd1 // bif v17.16b, v14.16b, v18.16b
+	WORD $0x6eaee450 // fcmgt v16.4s, v2.4s, v14.4s
+	WORD $0x4e2ee44e // fcmeq v14.4s, v2.4s, v14.4s
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V18
+	WORD $0x6eae1e51 // bit v17.16b, v18.16b, v14.16b
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V14
+	WORD $0x6ef01e2e // bif v14.16b, v17.16b, v16.16b
+
+endif13:
+	VMOV V8.B16, V16.B16
+	WORD $0x4e27cdf0 // fmla v16.4s, v15.4s, v7.4s
+	WORD $0x4e291e10 // and v16.16b, v16.16b, v9.16b
+	WORD $0x4eaa9e10 // mul v16.4s, v16.4s, v10.4s
+	WORD $0x6e2b1e11 // eor v17.16b, v16.16b, v11.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V18
+	WORD $0x6e321e10 // eor v16.16b, v16.16b, v18.16b
+	VMOVQ $0x3f6000003f800000, $0x3f3000003f480000, V18
+	WORD $0x4e110252 // tbl v18.16b, {v18.16b}, v17.16b
+	VMOVQ $0x3f1800003f200000, $0x3f0000003f080000, V19
+	WORD $0x4e100273 // tbl v19.16b, {v19.16b}, v16.16b
+	WORD $0x4eb31e52 // orr v18.16b, v18.16b, v19.16b
+	VMOVQ $0xbf800000bf800000, $0xbf800000bf800000, V19
+	WORD $0x4e32cdf3 // fmla v19.4s, v15.4s, v18.4s
+	VMOVQ $0x3e08bc0000000000, $0x3ebfd6003e7cc800, V15
+	WORD $0x4e1101ef // tbl v15.16b, {v15.16b}, v17.16b
+	VMOVQ $0x3f0573003ef0a400, $0x3f3172003f21ec00, V18
+	WORD $0x4e100252 // tbl v18.16b, {v18.16b}, v16.16b
+	WORD $0x4eb21def // orr v15.16b, v15.16b, v18.16b
+	VMOVQ $0x3f3172003f317200, $0x3f3172003f317200, V18
+	WORD $0x4e32cdcf // fmla v15.4s, v14.4s, v18.4s
+	VMOVQ $0x35e8227e80000000, $0x3768ef603663659e, V18
+	WORD $0x4e110252 // tbl v18.16b, {v18.16b}, v17.16b
+	VMOVQ $0x373716833621a272, $0x35bfbe8e377f97c9, V17
+	WORD $0x4e100231 // tbl v17.16b, {v17.16b}, v16.16b
+	WORD $0x4eb11e52 // orr v18.16b, v18.16b, v17.16b
+	VMOVQ $0x35bfbe8e35bfbe8e, $0x35bfbe8e35bfbe8e, V16
+	WORD $0x4e30cdd2 // fmla v18.4s, v14.4s, v16.4s
+	WORD $0x6e33de6e // fmul v14.4s, v19.4s, v19.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V16
+	WORD $0x6e30de70 // fmul v16.4s, v19.4s, v16.4s
+	VMOV V19.B16, V17.B16
+	WORD $0x4eb3ce11 // fmls v17.4s, v16.4s, v19.4s
+	WORD $0x4eb1d674 // fsub v20.4s, v19.4s, v17.4s
+	WORD $0x4eb3ce14 // fmls v20.4s, v16.4s, v19.4s
+	VMOVQ $0x3e104d023e104d02, $0x3e104d023e104d02, V16
+	VMOVQ $0xbe2b907abe2b907a, $0xbe2b907abe2b907a, V21
+	WORD $0x4e33ce15 // fmla v21.4s, v16.4s, v19.4s
+	VMOVQ $0x3e4cd08f3e4cd08f, $0x3e4cd08f3e4cd08f, V16
+	WORD $0x4e33ceb0 // fmla v16.4s, v21.4s, v19.4s
+	VMOVQ $0xbe7fffa0be7fffa0, $0xbe7fffa0be7fffa0, V21
+	WORD $0x4e33ce15 // fmla v21.4s, v16.4s, v19.4s
+	VMOVQ $0x3eaaaaaa3eaaaaaa, $0x3eaaaaaa3eaaaaaa, V16
+	WORD $0x4e33ceb0 // fmla v16.4s, v21.4s, v19.4s
+	WORD $0x6e33de10 // fmul v16.4s, v16.4s, v19.4s
+	WORD $0x4e34d652 // fadd v18.4s, v18.4s, v20.4s
+	WORD $0x4e2ece12 // fmla v18.4s, v16.4s, v14.4s
+	WORD $0x4e31d5ee // fadd v14.4s, v15.4s, v17.4s
+	WORD $0x4e32d5ce // fadd v14.4s, v14.4s, v18.4s
+	WORD $0x4eaed5ef // fsub v15.4s, v15.4s, v14.4s
+	WORD $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
+	WORD $0x4e32d5ef // fadd v15.4s, v15.4s, v18.4s
+	WORD $0x6e2edd90 // fmul v16.4s, v12.4s, v14.4s
+	WORD $0x6ea0fa11 // fneg v17.4s, v16.4s
+	WORD $0x4e2ecd91 // fmla v17.4s, v12.4s, v14.4s
+	WORD $0x4e2fcd91 // fmla v17.4s, v12.4s, v15.4s
+	WORD $0x4ea0fa0e // fabs v14.4s, v16.4s
+	VMOVQ $0x42ad496b42ad496b, $0x42ad496b42ad496b, V15
+	WORD $0x6eaee5ef // fcmgt v15.4s, v15.4s, v14.4s
+	WORD $0x6ea2e5ae // fcmgt v14.4s, v13.4s, v2.4s
+	WORD $0x4e2e1def // and v15.16b, v15.16b, v14.16b
+	WORD $0x6e2059ef // mvn v15.16b, v15.16b
+	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
+	VMOV V15.D[0], R8
+	CMP $0, R8
+	BNE endif16
+	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V13
+	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V14
+	WORD $0x4e2dce0e // fmla v14.4s, v16.4s, v13.4s
+	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V13
+	WORD $0x4eadd5cd // fsub v13.4s, v14.4s, v13.4s
+	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V15
+	WORD $0x4eafcdb0 // fmls v16.4s, v13.4s, v15.4s
+	VMOVQ $0xb102e308b102e308, $0xb102e308b102e308, V15
+	WORD $0x4eafcdb0 // fmls v16.4s, v13.4s, v15.4s
+	WORD $0x4e31d610 // fadd v16.4s, v16.4s, v17.4s
+	WORD $0x4e291dcd // and v13.16b, v14.16b, v9.16b
+	WORD $0x4eaa9dad // mul v13.4s, v13.4s, v10.4s
+	WORD $0x6e2b1daf // eor v15.16b, v13.16b, v11.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V17
+	WORD $0x6e311dad // eor v13.16b, v13.16b, v17.16b
+	VMOVQ $0xb24e061100000000, $0xb3051aa833092801, V17
+	WORD $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
+	VMOVQ $0x31b3d0e5329302ae, $0xb1d290beb27ce182, V15
+	WORD $0x4e0d01ef // tbl v15.16b, {v15.16b}, v13.16b
+	WORD $0x4eaf1e31 // orr v17.16b, v17.16b, v15.16b
+	VMOVQ $0x3d2aac523d2aac52, $0x3d2aac523d2aac52, V13
+	VMOVQ $0x3e2aae3e3e2aae3e, $0x3e2aae3e3e2aae3e, V15
+	WORD $0x4e30cdaf // fmla v15.4s, v13.4s, v16.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V13
+	WORD $0x4e30cded // fmla v13.4s, v15.4s, v16.4s
+	VMOV V4.B16, V15.B16
+	WORD $0x4e30cdaf // fmla v15.4s, v13.4s, v16.4s
+	WORD $0x4e30cdf1 // fmla v17.4s, v15.4s, v16.4s
+	WORD $0x4e291dcd // and v13.16b, v14.16b, v9.16b
+	WORD $0x4eaa9dad // mul v13.4s, v13.4s, v10.4s
+	WORD $0x6e2b1daf // eor v15.16b, v13.16b, v11.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V16
+	WORD $0x6e301dad // eor v13.16b, v13.16b, v16.16b
+	VMOVQ $0x3f7b95c23f800000, $0x3f75fed73f7837f0, V16
+	WORD $0x4e0f0210 // tbl v16.16b, {v16.16b}, v15.16b
+	VMOVQ $0x3f75672a3f7504f3, $0x3f7ac0c73f7744fd, V15
+	WORD $0x4e0d01ef // tbl v15.16b, {v15.16b}, v13.16b
+	WORD $0x4eaf1e10 // orr v16.16b, v16.16b, v15.16b
+	WORD $0x4f3455ce // shl v14.4s, v14.4s, #20
+	WORD $0x4eb085ce // add v14.4s, v14.4s, v16.4s
+	WORD $0x4e2ece2e // fmla v14.4s, v17.4s, v14.4s
+	B endif15
+
+endif16:
+	WORD $0x4e2ce44e // fcmeq v14.4s, v2.4s, v12.4s
+	WORD $0x4ea0f9af // fabs v15.4s, v13.4s
+	WORD $0x4e2fe48f // fcmeq v15.4s, v4.4s, v15.4s
+	WORD $0x4eaf1dce // orr v14.16b, v14.16b, v15.16b
+	WORD $0x4eae1dcf // mov v15.16b, v14.16b
+	WORD $0x6e701c4f // bsl v15.16b, v2.16b, v16.16b
+	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V18
+	WORD $0x4e2ff652 // fmax v18.4s, v18.4s, v15.4s
+	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V15
+	WORD $0x4eb2f5ef // fmin v15.4s, v15.4s, v18.4s
+	WORD $0x4e2fe610 // fcmeq v16.4s, v16.4s, v15.4s
+	WORD $0x4e6e1e10 // bic v16.16b, v16.16b, v14.16b
+	WORD $0x6ef01c51 // bif v17.16b, v2.16b, v16.16b
+	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V14
+	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V16
+	WORD $0x4e2ecdf0 // fmla v16.4s, v15.4s, v14.4s
+	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V14
+	WORD $0x4eaed60e // fsub v14.4s, v16.4s, v14.4s
+	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V18
+	WORD $0x4eb2cdcf // fmls v15.4s, v14.4s, v18.4s
+	VMOVQ $0xb102e308b102e308, $0xb102e308b102e308, V18
+	WORD $0x4eb2cdcf // fmls v15.4s, v14.4s, v18.4s
+	WORD $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
+	WORD $0x4e291e0e // and v14.16b, v16.16b, v9.16b
+	WORD $0x4eaa9dce // mul v14.4s, v14.4s, v10.4s
+	WORD $0x6e2b1dd1 // eor v17.16b, v14.16b, v11.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V18
+	WORD $0x6e321dce // eor v14.16b, v14.16b, v18.16b
+	VMOVQ $0xb24e061100000000, $0xb3051aa833092801, V18
+	WORD $0x4e110252 // tbl v18.16b, {v18.16b}, v17.16b
+	VMOVQ $0x31b3d0e5329302ae, $0xb1d290beb27ce182, V17
+	WORD $0x4e0e0231 // tbl v17.16b, {v17.16b}, v14.16b
+	WORD $0x4eb11e52 // orr v18.16b, v18.16b, v17.16b
+	VMOVQ $0x3d2aac523d2aac52, $0x3d2aac523d2aac52, V14
+	VMOVQ $0x3e2aae3e3e2aae3e, $0x3e2aae3e3e2aae3e, V17
+	WORD $0x4e2fcdd1 // fmla v17.4s, v14.4s, v15.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V14
+	WORD $0x4e2fce2e // fmla v14.4s, v17.4s, v15.4s
+	VMOV V4.B16, V17.B16
+	WORD $0x4e2fcdd1 // fmla v17.4s, v14.4s, v15.4s
+	WORD $0x4e2fce32 // fmla v18.4s, v17.4s, v15.4s
+	WORD $0x6f3c060e // ushr v14.4s, v16.4s, #4
+	WORD $0x4f3755ce // shl v14.4s, v14.4s, #23
+	WORD $0x4e291e0f // and v15.16b, v16.16b, v9.16b
+	WORD $0x4eaa9def // mul v15.4s, v15.4s, v10.4s
+	WORD $0x6e2b1df1 // eor v17.16b, v15.16b, v11.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V19
+	WORD $0x6e331def // eor v15.16b, v15.16b, v19.16b
+	VMOVQ $0x3f7b95c23f800000, $0x3f75fed73f7837f0, V19
+	WORD $0x4e110273 // tbl v19.16b, {v19.16b}, v17.16b
+	VMOVQ $0x3f75672a3f7504f3, $0x3f7ac0c73f7744fd, V17
+	WORD $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
+	WORD $0x4eb11e73 // orr v19.16b, v19.16b, v17.16b
+	WORD $0x4f345610 // shl v16.4s, v16.4s, #20
+	WORD $0x4eb38610 // add v16.4s, v16.4s, v19.4s
+	WORD $0x6eae8610 // sub v16.4s, v16.4s, v14.4s
+	WORD $0x4e30ce50 // fmla v16.4s, v18.4s, v16.4s
+	WORD $0x4ea485ce // add v14.4s, v14.4s, v4.4s
+	WORD $0x6e2ede10 // fmul v16.4s, v16.4s, v14.4s
+	WORD $0x4e21898e // frintn v14.4s, v12.4s
+	WORD $0x4e2ee58e // fcmeq v14.4s, v12.4s, v14.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V15
+	WORD $0x6e2fdd8f // fmul v15.4s, v12.4s, v15.4s
+	WORD $0x4e2189f1 // frintn v17.4s, v15.4s
+	WORD $0x4e31e5ef // fcmeq v15.4s, v15.4s, v17.4s
+	WORD $0x6e2059ef // mvn v15.16b, v15.16b
+	WORD $0x4e2f1dcf // and v15.16b, v14.16b, v15.16b
+	WORD $0x6eade451 // fcmgt v17.4s, v2.4s, v13.4s
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V18
+	WORD $0x6eb2e5b2 // fcmgt v18.4s, v13.4s, v18.4s
+	WORD $0x4e321e31 // and v17.16b, v17.16b, v18.16b
+	WORD $0x4e6e1e31 // bic v17.16b, v17.16b, v14.16b
+	VMOVQ $0x8000000080000000, $0x8000000080000000, V14
+	WORD $0x6eee1e0d // bif v13.16b, v16.16b, v14.16b
+	WORD $0x6eaf1db0 // bit v16.16b, v13.16b, v15.16b
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V13
+	WORD $0x4eb11e2e // mov v14.16b, v17.16b
+	WORD $0x6e701dae // bsl v14.16b, v13.16b, v16.16b
+
+endif15:
+	FMOVQ F14, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE loop12
+
+endif11:
+	CMP $0, R7
+	BLE endif17
+	VMOVI $0, V13.B16
+	LSL $2, R7, R8
+	ADD R2, R8, R8
+	TST $1, R7
+	BEQ piece18
+	SUB $4, R8, R8
+	WORD $0x6e0d61ad // ext v13.16b, v13.16b, v13.16b, #12
+	VLD1 (R8), V13.S[0]
+
+piece18:
+	TST $2, R7
+	BEQ piece19
+	SUB $8, R8, R8
+	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
+	VLD1 (R8), V13.D[0]
+
+piece19:
+	WORD $0x4ea0f9ae // fabs v14.4s, v13.4s
+	WORD $0x4ea085cf // add v15.4s, v14.4s, v0.4s
+	WORD $0x4eaf342f // cmgt v15.4s, v1.4s, v15.4s
+	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
+	VMOV V15.D[0], R8
+	CMP $0, R8
+	BNE endif21
+	WORD $0x4ea285ce // add v14.4s, v14.4s, v2.4s
+	WORD $0x4e231dcf // and v15.16b, v14.16b, v3.16b
+	WORD $0x4ea485ef // add v15.4s, v15.4s, v4.4s
+	WORD $0x6f2905ce // ushr v14.4s, v14.4s, #23
+	WORD $0x4ea51dce // orr v14.16b, v14.16b, v5.16b
+	WORD $0x4ea6d5ce // fsub v14.4s, v14.4s, v6.4s
+	B endif20
+
+endif21:
+	WORD $0x4eae3410 // cmgt v16.4s, v0.4s, v14.4s
+	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V15
+	WORD $0x6e2fddcf // fmul v15.4s, v14.4s, v15.4s
+	WORD $0x6ef01dcf // bif v15.16b, v14.16b, v16.16b
+	WORD $0x4ea285f1 // add v17.4s, v15.4s, v2.4s
+	WORD $0x4e231e2f // and v15.16b, v17.16b, v3.16b
+	WORD $0x4ea485ef // add v15.4s, v15.4s, v4.4s
+	WORD $0x6f290631 // ushr v17.4s, v17.4s, #23
+	WORD $0x4ea51e31 // orr v17.16b, v17.16b, v5.16b
+	WORD $0x4ea6d631 // fsub v17.4s, v17.4s, v6.4s
+	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V18
+	WORD $0x6eaee652 // fcmgt v18.4s, v18.4s, v14.4s
+	VMOVQ $0x41b8000041b80000, $0x41b8000041b80000, V19
+	WORD $0x6ef01c53 // bif v19.16b, v2.16b, v16.16b
+	WORD $0x4eb3d631 // fsub v17.4s, v17.4s, v19.4s
+	WORD $0x6ef21dd1 // bif v17.16b, v14.16b, v18.16b
+	WORD $0x6eaee450 // fcmgt v16.4s, v2.4s, v14.4s
+	WORD $0x4e2ee44e // fcmeq v14.4s, v2.4s, v14.4s
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V18
+	WORD $0x6eae1e51 // bit v17.16b, v18.16b, v14.16b
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V14
+	WORD $0x6ef01e2e // bif v14.16b, v17.16b, v16.16b
+
+endif20:
+	VMOV V8.B16, V16.B16
+	WORD $0x4e27cdf0 // fmla v16.4s, v15.4s, v7.4s
+	WORD $0x4e291e10 // and v16.16b, v16.16b, v9.16b
+	WORD $0x4eaa9e10 // mul v16.4s, v16.4s, v10.4s
+	WORD $0x6e2b1e11 // eor v17.16b, v16.16b, v11.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V18
+	WORD $0x6e321e10 // eor v16.16b, v16.16b, v18.16b
+	VMOVQ $0x3f6000003f800000, $0x3f3000003f480000, V18
+	WORD $0x4e110252 // tbl v18.16b, {v18.16b}, v17.16b
+	VMOVQ $0x3f1800003f200000, $0x3f0000003f080000, V19
+	WORD $0x4e100273 // tbl v19.16b, {v19.16b}, v16.16b
+	WORD $0x4eb31e52 // orr v18.16b, v18.16b, v19.16b
+	VMOVQ $0xbf800000bf800000, $0xbf800000bf800000, V19
+	WORD $0x4e32cdf3 // fmla v19.4s, v15.4s, v18.4s
+	VMOVQ $0x3e08bc0000000000, $0x3ebfd6003e7cc800, V15
+	WORD $0x4e1101ef // tbl v15.16b, {v15.16b}, v17.16b
+	VMOVQ $0x3f0573003ef0a400, $0x3f3172003f21ec00, V18
+	WORD $0x4e100252 // tbl v18.16b, {v18.16b}, v16.16b
+	WORD $0x4eb21def // orr v15.16b, v15.16b, v18.16b
+	VMOVQ $0x3f3172003f317200, $0x3f3172003f317200, V18
+	WORD $0x4e32cdcf // fmla v15.4s, v14.4s, v18.4s
+	VMOVQ $0x35e8227e80000000, $0x3768ef603663659e, V18
+	WORD $0x4e110252 // tbl v18.16b, {v18.16b}, v17.16b
+	VMOVQ $0x373716833621a272, $0x35bfbe8e377f97c9, V17
+	WORD $0x4e100231 // tbl v17.16b, {v17.16b}, v16.16b
+	WORD $0x4eb11e52 // orr v18.16b, v18.16b, v17.16b
+	VMOVQ $0x35bfbe8e35bfbe8e, $0x35bfbe8e35bfbe8e, V16
+	WORD $0x4e30cdd2 // fmla v18.4s, v14.4s, v16.4s
+	WORD $0x6e33de6e // fmul v14.4s, v19.4s, v19.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V16
+	WORD $0x6e30de70 // fmul v16.4s, v19.4s, v16.4s
+	VMOV V19.B16, V17.B16
+	WORD $0x4eb3ce11 // fmls v17.4s, v16.4s, v19.4s
+	WORD $0x4eb1d674 // fsub v20.4s, v19.4s, v17.4s
+	WORD $0x4eb3ce14 // fmls v20.4s, v16.4s, v19.4s
+	VMOVQ $0x3e104d023e104d02, $0x3e104d023e104d02, V16
+	VMOVQ $0xbe2b907abe2b907a, $0xbe2b907abe2b907a, V21
+	WORD $0x4e33ce15 // fmla v21.4s, v16.4s, v19.4s
+	VMOVQ $0x3e4cd08f3e4cd08f, $0x3e4cd08f3e4cd08f, V16
+	WORD $0x4e33ceb0 // fmla v16.4s, v21.4s, v19.4s
+	VMOVQ $0xbe7fffa0be7fffa0, $0xbe7fffa0be7fffa0, V21
+	WORD $0x4e33ce15 // fmla v21.4s, v16.4s, v19.4s
+	VMOVQ $0x3eaaaaaa3eaaaaaa, $0x3eaaaaaa3eaaaaaa, V16
+	WORD $0x4e33ceb0 // fmla v16.4s, v21.4s, v19.4s
+	WORD $0x6e33de10 // fmul v16.4s, v16.4s, v19.4s
+	WORD $0x4e34d652 // fadd v18.4s, v18.4s, v20.4s
+	WORD $0x4e2ece12 // fmla v18.4s, v16.4s, v14.4s
+	WORD $0x4e31d5ee // fadd v14.4s, v15.4s, v17.4s
+	WORD $0x4e32d5ce // fadd v14.4s, v14.4s, v18.4s
+	WORD $0x4eaed5ef // fsub v15.4s, v15.4s, v14.4s
+	WORD $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
+	WORD $0x4e32d5ef // fadd v15.4s, v15.4s, v18.4s
+	WORD $0x6e2edd90 // fmul v16.4s, v12.4s, v14.4s
+	WORD $0x6ea0fa11 // fneg v17.4s, v16.4s
+	WORD $0x4e2ecd91 // fmla v17.4s, v12.4s, v14.4s
+	WORD $0x4e2fcd91 // fmla v17.4s, v12.4s, v15.4s
+	WORD $0x4ea0fa0e // fabs v14.4s, v16.4s
+	VMOVQ $0x42ad496b42ad496b, $0x42ad496b42ad496b, V15
+	WORD $0x6eaee5ef // fcmgt v15.4s, v15.4s, v14.4s
+	WORD $0x6ea2e5ae // fcmgt v14.4s, v13.4s, v2.4s
+	WORD $0x4e2e1def // and v15.16b, v15.16b, v14.16b
+	WORD $0x6e2059ef // mvn v15.16b, v15.16b
+	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
+	VMOV V15.D[0], R8
+	CMP $0, R8
+	BNE endif23
+	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V12
+	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V13
+	WORD $0x4e2cce0d // fmla v13.4s, v16.4s, v12.4s
+	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V12
+	WORD $0x4eacd5ac // fsub v12.4s, v13.4s, v12.4s
+	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V14
+	WORD $0x4eaecd90 // fmls v16.4s, v12.4s, v14.4s
+	VMOVQ $0xb102e308b102e308, $0xb102e308b102e308, V14
+	WORD $0x4eaecd90 // fmls v16.4s, v12.4s, v14.4s
+	WORD $0x4e31d610 // fadd v16.4s, v16.4s, v17.4s
+	WORD $0x4e291dac // and v12.16b, v13.16b, v9.16b
+	WORD $0x4eaa9d8c // mul v12.4s, v12.4s, v10.4s
+	WORD $0x6e2b1d8e // eor v14.16b, v12.16b, v11.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V15
+	WORD $0x6e2f1d8c // eor v12.16b, v12.16b, v15.16b
+	VMOVQ $0xb24e061100000000, $0xb3051aa833092801, V15
+	WORD $0x4e0e01ef // tbl v15.16b, {v15.16b}, v14.16b
+	VMOVQ $0x31b3d0e5329302ae, $0xb1d290beb27ce182, V14
+	WORD $0x4e0c01ce // tbl v14.16b, {v14.16b}, v12.16b
+	WORD $0x4eae1def // orr v15.16b, v15.16b, v14.16b
+	VMOVQ $0x3d2aac523d2aac52, $0x3d2aac523d2aac52, V12
+	VMOVQ $0x3e2aae3e3e2aae3e, $0x3e2aae3e3e2aae3e, V14
+	WORD $0x4e30cd8e // fmla v14.4s, v12.4s, v16.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V12
+	WORD $0x4e30cdcc // fmla v12.4s, v14.4s, v16.4s
+	VMOV V4.B16, V14.B16
+	WORD $0x4e30cd8e // fmla v14.4s, v12.4s, v16.4s
+	WORD $0x4e30cdcf // fmla v15.4s, v14.4s, v16.4s
+	WORD $0x4e291dac // and v12.16b, v13.16b, v9.16b
+	WORD $0x4eaa9d8c // mul v12.4s, v12.4s, v10.4s
+	WORD $0x6e2b1d8e // eor v14.16b, v12.16b, v11.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V16
+	WORD $0x6e301d8c // eor v12.16b, v12.16b, v16.16b
+	VMOVQ $0x3f7b95c23f800000, $0x3f75fed73f7837f0, V16
+	WORD $0x4e0e0210 // tbl v16.16b, {v16.16b}, v14.16b
+	VMOVQ $0x3f75672a3f7504f3, $0x3f7ac0c73f7744fd, V14
+	WORD $0x4e0c01ce // tbl v14.16b, {v14.16b}, v12.16b
+	WORD $0x4eae1e10 // orr v16.16b, v16.16b, v14.16b
+	WORD $0x4f3455ad // shl v13.4s, v13.4s, #20
+	WORD $0x4eb085ad // add v13.4s, v13.4s, v16.4s
+	WORD $0x4e2dcded // fmla v13.4s, v15.4s, v13.4s
+	B endif22
+
+endif23:
+	WORD $0x4e2ce44e // fcmeq v14.4s, v2.4s, v12.4s
+	WORD $0x4ea0f9af // fabs v15.4s, v13.4s
+	WORD $0x4e2fe48f // fcmeq v15.4s, v4.4s, v15.4s
+	WORD $0x4eaf1dce // orr v14.16b, v14.16b, v15.16b
+	WORD $0x4eae1dcf // mov v15.16b, v14.16b
+	WORD $0x6e701c4f // bsl v15.16b, v2.16b, v16.16b
+	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V18
+	WORD $0x4e2ff652 // fmax v18.4s, v18.4s, v15.4s
+	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V15
+	WORD $0x4eb2f5ef // fmin v15.4s, v15.4s, v18.4s
+	WORD $0x4e2fe610 // fcmeq v16.4s, v16.4s, v15.4s
+	WORD $0x4e6e1e10 // bic v16.16b, v16.16b, v14.16b
+	WORD $0x6ef01c51 // bif v17.16b, v2.16b, v16.16b
+	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V14
+	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V16
+	WORD $0x4e2ecdf0 // fmla v16.4s, v15.4s, v14.4s
+	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V14
+	WORD $0x4eaed60e // fsub v14.4s, v16.4s, v14.4s
+	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V18
+	WORD $0x4eb2cdcf // fmls v15.4s, v14.4s, v18.4s
+	VMOVQ $0xb102e308b102e308, $0xb102e308b102e308, V18
+	WORD $0x4eb2cdcf // fmls v15.4s, v14.4s, v18.4s
+	WORD $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
+	WORD $0x4e291e0e // and v14.16b, v16.16b, v9.16b
+	WORD $0x4eaa9dce // mul v14.4s, v14.4s, v10.4s
+	WORD $0x6e2b1dd1 // eor v17.16b, v14.16b, v11.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V18
+	WORD $0x6e321dce // eor v14.16b, v14.16b, v18.16b
+	VMOVQ $0xb24e061100000000, $0xb3051aa833092801, V18
+	WORD $0x4e110252 // tbl v18.16b, {v18.16b}, v17.16b
+	VMOVQ $0x31b3d0e5329302ae, $0xb1d290beb27ce182, V17
+	WORD $0x4e0e0231 // tbl v17.16b, {v17.16b}, v14.16b
+	WORD $0x4eb11e52 // orr v18.16b, v18.16b, v17.16b
+	VMOVQ $0x3d2aac523d2aac52, $0x3d2aac523d2aac52, V14
+	VMOVQ $0x3e2aae3e3e2aae3e, $0x3e2aae3e3e2aae3e, V17
+	WORD $0x4e2fcdd1 // fmla v17.4s, v14.4s, v15.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V14
+	WORD $0x4e2fce2e // fmla v14.4s, v17.4s, v15.4s
+	VMOV V4.B16, V17.B16
+	WORD $0x4e2fcdd1 // fmla v17.4s, v14.4s, v15.4s
+	WORD $0x4e2fce32 // fmla v18.4s, v17.4s, v15.4s
+	WORD $0x6f3c060e // ushr v14.4s, v16.4s, #4
+	WORD $0x4f3755ce // shl v14.4s, v14.4s, #23
+	WORD $0x4e291e0f // and v15.16b, v16.16b, v9.16b
+	WORD $0x4eaa9def // mul v15.4s, v15.4s, v10.4s
+	WORD $0x6e2b1df1 // eor v17.16b, v15.16b, v11.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V19
+	WORD $0x6e331def // eor v15.16b, v15.16b, v19.16b
+	VMOVQ $0x3f7b95c23f800000, $0x3f75fed73f7837f0, V19
+	WORD $0x4e110273 // tbl v19.16b, {v19.16b}, v17.16b
+	VMOVQ $0x3f75672a3f7504f3, $0x3f7ac0c73f7744fd, V17
+	WORD $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
+	WORD $0x4eb11e73 // orr v19.16b, v19.16b, v17.16b
+	WORD $0x4f345610 // shl v16.4s, v16.4s, #20
+	WORD $0x4eb38610 // add v16.4s, v16.4s, v19.4s
+	WORD $0x6eae8610 // sub v16.4s, v16.4s, v14.4s
+	WORD $0x4e30ce50 // fmla v16.4s, v18.4s, v16.4s
+	WORD $0x4ea485ce // add v14.4s, v14.4s, v4.4s
+	WORD $0x6e2ede10 // fmul v16.4s, v16.4s, v14.4s
+	WORD $0x4e21898e // frintn v14.4s, v12.4s
+	WORD $0x4e2ee58e // fcmeq v14.4s, v12.4s, v14.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V15
+	WORD $0x6e2fdd8c // fmul v12.4s, v12.4s, v15.4s
+	WORD $0x4e21898f // frintn v15.4s, v12.4s
+	WORD $0x4e2fe58c // fcmeq v12.4s, v12.4s, v15.4s
+	WORD $0x6e20598c // mvn v12.16b, v12.16b
+	WORD $0x4e2c1dcc // and v12.16b, v14.16b, v12.16b
+	WORD $0x6eade44f // fcmgt v15.4s, v2.4s, v13.4s
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V17
+	WORD $0x6eb1e5b1 // fcmgt v17.4s, v13.4s, v17.4s
+	WORD $0x4e311def // and v15.16b, v15.16b, v17.16b
+	WORD $0x4e6e1def // bic v15.16b, v15.16b, v14.16b
+	VMOVQ $0x8000000080000000, $0x8000000080000000, V14
+	WORD $0x6eee1e0d // bif v13.16b, v16.16b, v14.16b
+	WORD $0x6eac1db0 // bit v16.16b, v13.16b, v12.16b
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V12
+	WORD $0x4eaf1ded // mov v13.16b, v15.16b
+	WORD $0x6e701d8d // bsl v13.16b, v12.16b, v16.16b
+
+endif22:
+	MOVD R1, R8
+	TST $2, R7
+	BEQ piece24
+	FMOVD F13, 0(R8)
+	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
+	ADD $8, R8, R8
+
+piece24:
+	TST $1, R7
+	BEQ piece25
+	FMOVS F13, 0(R8)
+
+piece25:
+
+endif17:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R5, R4, R4
+	MOVD 8(R0), R7
+	CMP R7, R6
+	BLT loop3
+	B endif1
+
+endif2:
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $2, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	ASR $2, R7, R7
+	MOVD 80(R0), R8
+	MOVD $16, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
+
+loop26:
+	MOVD 0(R0), R8
+	LSL $0, R8, R8
+	CMP $0, R3
+	BNE endif27
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V12.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F12, 0(R2)
+
+endif27:
+	CMP $0, R5
+	BNE endif28
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V12.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F12, 0(R4)
+
+endif28:
+	CMP $8, R8
+	BLT endif30
+	PCALIGN $16
+
+loop29:
+	FMOVQ 0(R2), F12
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F13
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F14
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F15
+	ADD R5, R4, R4
+	WORD $0x4ea0f990 // fabs v16.4s, v12.4s
+	WORD $0x4ea0f9b1 // fabs v17.4s, v13.4s
+	WORD $0x4ea08612 // add v18.4s, v16.4s, v0.4s
+	WORD $0x4ea08633 // add v19.4s, v17.4s, v0.4s
+	WORD $0x4eb23432 // cmgt v18.4s, v1.4s, v18.4s
+	WORD $0x4eb33433 // cmgt v19.4s, v1.4s, v19.4s
+	WORD $0x4eb31e52 // orr v18.16b, v18.16b, v19.16b
+	WORD $0x6eb2a652 // umaxp v18.4s, v18.4s, v18.4s
+	VMOV V18.D[0], R11
+	CMP $0, R11
+	BNE endif32
+	WORD $0x4ea28610 // add v16.4s, v16.4s, v2.4s
+	WORD $0x4ea28631 // add v17.4s, v17.4s, v2.4s
+	WORD $0x4e231e12 // and v18.16b, v16.16b, v3.16b
+	WORD $0x4e231e33 // and v19.16b, v17.16b, v3.16b
+	WORD $0x4ea48652 // add v18.4s, v18.4s, v4.4s
+	WORD $0x4ea48673 // add v19.4s, v19.4s, v4.4s
+	WORD $0x6f290610 // ushr v16.4s, v16.4s, #23
+	WORD $0x6f290631 // ushr v17.4s, v17.4s, #23
+	WORD $0x4ea51e10 // orr v16.16b, v16.16b, v5.16b
+	WORD $0x4ea51e31 // orr v17.16b, v17.16b, v5.16b
+	WORD $0x4ea6d610 // fsub v16.4s, v16.4s, v6.4s
+	WORD $0x4ea6d631 // fsub v17.4s, v17.4s, v6.4s
+	B endif31
+
+endif32:
+	WORD $0x4eb03413 // cmgt v19.4s, v0.4s, v16.4s
+	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V18
+	WORD $0x6e32de12 // fmul v18.4s, v16.4s, v18.4s
+	WORD $0x6ef31e12 // bif v18.16b, v16.16b, v19.16b
+	WORD $0x4ea28654 // add v20.4s, v18.4s, v2.4s
+	WORD $0x4e231e92 // and v18.16b, v20.16b, v3.16b
+	WORD $0x4ea48652 // add v18.4s, v18.4s, v4.4s
+	WORD $0x6f290694 // ushr v20.4s, v20.4s, #23
+	WORD $0x4ea51e94 // orr v20.16b, v20.16b, v5.16b
+	WORD $0x4ea6d694 // fsub v20.4s, v20.4s, v6.4s
+	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V21
+	WORD $0x6eb0e6b5 // fcmgt v21.4s, v21.4s, v16.4s
+	VMOVQ $0x41b8000041b80000, $0x41b8000041b80000, V22
+	WORD $0x6ef31c56 // bif v22.16b, v2.16b, v19.16b
+	WORD $0x4eb6d694 // fsub v20.4s, v20.4s, v22.4s
+	WORD $0x6ef51e14 // bif v20.16b, v16.16b, v21.16b
+	WORD $0x6eb0e453 // fcmgt v19.4s, v2.4s, v16.4s
+	WORD $0x4e30e450 // fcmeq v16.4s, v2.4s, v16.4s
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V21
+	WORD $0x6eb01eb4 // bit v20.16b, v21.16b, v16.16b
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V16
+	WORD $0x6ef31e90 // bif v16.16b, v20.16b, v19.16b
+	WORD $0x4eb13414 // cmgt v20.4s, v0.4s, v17.4s
+	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V19
+	WORD $0x6e33de33 // fmul v19.4s, v17.4s, v19.4s
+	WORD $0x6ef41e33 // bif v19.16b, v17.16b, v20.16b
+	WORD $0x4ea28675 // add v21.4s, v19.4s, v2.4s
+	WORD $0x4e231eb3 // and v19.16b, v21.16b, v3.16b
+	WORD $0x4ea48673 // add v19.4s, v19.4s, v4.4s
+	WORD $0x6f2906b5 // ushr v21.4s, v21.4s, #23
+	WORD $0x4ea51eb5 // orr v21.16b, v21.16b, v5.16b
+	WORD $0x4ea6d6b5 // fsub v21.4s, v21.4s, v6.4s
+	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V22
+	WORD $0x6eb1e6d6 // fcmgt v22.4s, v22.4s, v17.4s
+	VMOVQ $0x41b8000041b80000, $0x41b8000041b80000, V23
+	WORD $0x6ef41c57 // bif v23.16b, v2.16b, v20.16b
+	WORD $0x4eb7d6b5 // fsub v21.4s, v21.4s, v23.4s
+	WORD $0x6ef61e35 // bif v21.16b, v17.16b, v22.16b
+	WORD $0x6eb1e454 // fcmgt v20.4s, v2.4s, v17.4s
+	WORD $0x4e31e451 // fcmeq v17.4s, v2.4s, v17.4s
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V22
+	WORD $0x6eb11ed5 // bit v21.16b, v22.16b, v17.16b
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V17
+	WORD $0x6ef41eb1 // bif v17.16b, v21.16b, v20.16b
+
+endif31:
+	VMOV V8.B16, V20.B16
+	WORD $0x4e27ce54 // fmla v20.4s, v18.4s, v7.4s
+	VMOV V8.B16, V21.B16
+	WORD $0x4e27ce75 // fmla v21.4s, v19.4s, v7.4s
+	WORD $0x4e291e94 // and v20.16b, v20.16b, v9.16b
+	WORD $0x4e291eb5 // and v21.16b, v21.16b, v9.16b
+	WORD $0x4eaa9e94 // mul v20.4s, v20.4s, v10.4s
+	WORD $0x4eaa9eb5 // mul v21.4s, v21.4s, v10.4s
+	WORD $0x6e2b1e96 // eor v22.16b, v20.16b, v11.16b
+	WORD $0x6e2b1eb7 // eor v23.16b, v21.16b, v11.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V24
+	WORD $0x6e381e94 // eor v20.16b, v20.16b, v24.16b
+	WORD $0x6e381eb5 // eor v21.16b, v21.16b, v24.16b
+	VMOVQ $0x3f6000003f800000, $0x3f3000003f480000, V24
+	WORD $0x4e160319 // tbl v25.16b, {v24.16b}, v22.16b
+	WORD $0x4e170318 // tbl v24.16b, {v24.16b}, v23.16b
+	VMOVQ $0x3f1800003f200000, $0x3f0000003f080000, V26
+	WORD $0x4e14035b // tbl v27.16b, {v26.16b}, v20.16b
+	WORD $0x4e15035a // tbl v26.16b, {v26.16b}, v21.16b
+	WORD $0x4ebb1f39 // orr v25.16b, v25.16b, v27.16b
+	WORD $0x4eba1f18 // orr v24.16b, v24.16b, v26.16b
+	VMOVQ $0xbf800000bf800000, $0xbf800000bf800000, V26
+	VMOV V26.B16, V27.B16
+	WORD $0x4e39ce5b // fmla v27.4s, v18.4s, v25.4s
+	WORD $0x4e38ce7a // fmla v26.4s, v19.4s, v24.4s
+	VMOVQ $0x3e08bc0000000000, $0x3ebfd6003e7cc800, V18
+	WORD $0x4e160253 // tbl v19.16b, {v18.16b}, v22.16b
+	WORD $0x4e170252 // tbl v18.16b, {v18.16b}, v23.16b
+	VMOVQ $0x3f0573003ef0a400, $0x3f3172003f21ec00, V24
+	WORD $0x4e140319 // tbl v25.16b, {v24.16b}, v20.16b
+	WORD $0x4e150318 // tbl v24.16b, {v24.16b}, v21.16b
+	WORD $0x4eb91e73 // orr v19.16b, v19.16b, v25.16b
+	WORD $0x4eb81e52 // orr v18.16b, v18.16b, v24.16b
+	VMOVQ $0x3f3172003f317200, $0x3f3172003f317200, V24
+	WORD $0x4e38ce13 // fmla v19.4s, v16.4s, v24.4s
+	WORD $0x4e38ce32 // fmla v18.4s, v17.4s, v24.4s
+	VMOVQ $0x35e8227e80000000, $0x3768ef603663659e, V24
+	WORD $0x4e160316 // tbl v22.16b, {v24.16b}, v22.16b
+	WORD $0x4e170318 // tbl v24.16b, {v24.16b}, v23.16b
+	VMOVQ $0x373716833621a272, $0x35bfbe8e377f97c9, V23
+	WORD $0x4e1402f4 // tbl v20.16b, {v23.16b}, v20.16b
+	WORD $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
+	WORD $0x4eb41ed6 // orr v22.16b, v22.16b, v20.16b
+	WORD $0x4eb71f18 // orr v24.16b, v24.16b, v23.16b
+	VMOVQ $0x35bfbe8e35bfbe8e, $0x35bfbe8e35bfbe8e, V20
+	WORD $0x4e34ce16 // fmla v22.4s, v16.4s, v20.4s
+	WORD $0x4e34ce38 // fmla v24.4s, v17.4s, v20.4s
+	WORD $0x6e3bdf70 // fmul v16.4s, v27.4s, v27.4s
+	WORD $0x6e3adf51 // fmul v17.4s, v26.4s, v26.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V20
+	WORD $0x6e34df75 // fmul v21.4s, v27.4s, v20.4s
+	WORD $0x6e34df54 // fmul v20.4s, v26.4s, v20.4s
+	VMOV V27.B16, V23.B16
+	WORD $0x4ebbceb7 // fmls v23.4s, v21.4s, v27.4s
+	VMOV V26.B16, V25.B16
+	WORD $0x4ebace99 // fmls v25.4s, v20.4s, v26.4s
+	WORD $0x4eb7d77c // fsub v28.4s, v27.4s, v23.4s
+	WORD $0x4eb9d75d // fsub v29.4s, v26.4s, v25.4s
+	WORD $0x4ebbcebc // fmls v28.4s, v21.4s, v27.4s
+	WORD $0x4ebace9d // fmls v29.4s, v20.4s, v26.4s
+	VMOVQ $0x3e104d023e104d02, $0x3e104d023e104d02, V20
+	VMOVQ $0xbe2b907abe2b907a, $0xbe2b907abe2b907a, V21
+	VMOV V21.B16, V30.B16
+	WORD $0x4e3bce9e // fmla v30.4s, v20.4s, v27.4s
+	WORD $0x4e3ace95 // fmla v21.4s, v20.4s, v26.4s
+	VMOVQ $0x3e4cd08f3e4cd08f, $0x3e4cd08f3e4cd08f, V20
+	VMOV V20.B16, V31.B16
+	WORD $0x4e3bcfdf // fmla v31.4s, v30.4s, v27.4s
+	WORD $0x4e3aceb4 // fmla v20.4s, v21.4s, v26.4s
+	VMOVQ $0xbe7fffa0be7fffa0, $0xbe7fffa0be7fffa0, V21
+	VMOV V21.B16, V30.B16
+	WORD $0x4e3bcffe // fmla v30.4s, v31.4s, v27.4s
+	WORD $0x4e3ace95 // fmla v21.4s, v20.4s, v26.4s
+	VMOVQ $0x3eaaaaaa3eaaaaaa, $0x3eaaaaaa3eaaaaaa, V20
+	VMOV V20.B16, V31.B16
+	WORD $0x4e3bcfdf // fmla v31.4s, v30.4s, v27.4s
+	WORD $0x4e3aceb4 // fmla v20.4s, v21.4s, v26.4s
+	WORD $0x6e3bdfff // fmul v31.4s, v31.4s, v27.4s
+	WORD $0x6e3ade94 // fmul v20.4s, v20.4s, v26.4s
+	WORD $0x4e3cd6d6 // fadd v22.4s, v22.4s, v28.4s
+	WORD $0x4e3dd718 // fadd v24.4s, v24.4s, v29.4s
+	WORD $0x4e30cff6 // fmla v22.4s, v31.4s, v16.4s
+	WORD $0x4e31ce98 // fmla v24.4s, v20.4s, v17.4s
+	WORD $0x4e37d670 // fadd v16.4s, v19.4s, v23.4s
+	WORD $0x4e39d651 // fadd v17.4s, v18.4s, v25.4s
+	WORD $0x4e36d610 // fadd v16.4s, v16.4s, v22.4s
+	WORD $0x4e38d631 // fadd v17.4s, v17.4s, v24.4s
+	WORD $0x4eb0d673 // fsub v19.4s, v19.4s, v16.4s
+	WORD $0x4eb1d652 // fsub v18.4s, v18.4s, v17.4s
+	WORD $0x4e37d673 // fadd v19.4s, v19.4s, v23.4s
+	WORD $0x4e39d652 // fadd v18.4s, v18.4s, v25.4s
+	WORD $0x4e36d673 // fadd v19.4s, v19.4s, v22.4s
+	WORD $0x4e38d652 // fadd v18.4s, v18.4s, v24.4s
+	WORD $0x6e30ddd4 // fmul v20.4s, v14.4s, v16.4s
+	WORD $0x6e31ddf5 // fmul v21.4s, v15.4s, v17.4s
+	WORD $0x6ea0fa96 // fneg v22.4s, v20.4s
+	WORD $0x6ea0fab7 // fneg v23.4s, v21.4s
+	WORD $0x4e30cdd6 // fmla v22.4s, v14.4s, v16.4s
+	WORD $0x4e31cdf7 // fmla v23.4s, v15.4s, v17.4s
+	WORD $0x4e33cdd6 // fmla v22.4s, v14.4s, v19.4s
+	WORD $0x4e32cdf7 // fmla v23.4s, v15.4s, v18.4s
+	WORD $0x4ea0fa90 // fabs v16.4s, v20.4s
+	WORD $0x4ea0fab1 // fabs v17.4s, v21.4s
+	VMOVQ $0x42ad496b42ad496b, $0x42ad496b42ad496b, V18
+	WORD $0x6eb0e650 // fcmgt v16.4s, v18.4s, v16.4s
+	WORD $0x6eb1e652 // fcmgt v18.4s, v18.4s, v17.4s
+	WORD $0x6ea2e591 // fcmgt v17.4s, v12.4s, v2.4s
+	WORD $0x6ea2e5b3 // fcmgt v19.4s, v13.4s, v2.4s
+	WORD $0x4e311e10 // and v16.16b, v16.16b, v17.16b
+	WORD $0x4e331e52 // and v18.16b, v18.16b, v19.16b
+	WORD $0x6e205a10 // mvn v16.16b, v16.16b
+	WORD $0x6e205a52 // mvn v18.16b, v18.16b
+	WORD $0x4eb21e10 // orr v16.16b, v16.16b, v18.16b
+	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
+	VMOV V16.D[0], R11
+	CMP $0, R11
+	BNE endif34
+	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V12
+	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V13
+	VMOV V13.B16, V14.B16
+	WORD $0x4e2cce8e // fmla v14.4s, v20.4s, v12.4s
+	WORD $0x4e2ccead // fmla v13.4s, v21.4s, v12.4s
+	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V12
+	WORD $0x4eacd5cf // fsub v15.4s, v14.4s, v12.4s
+	WORD $0x4eacd5ac // fsub v12.4s, v13.4s, v12.4s
+	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V16
+	WORD $0x4eb0cdf4 // fmls v20.4s, v15.4s, v16.4s
+	WORD $0x4eb0cd95 // fmls v21.4s, v12.4s, v16.4s
+	VMOVQ $0xb102e308b102e308, $0xb102e308b102e308, V16
+	WORD $0x4eb0cdf4 // fmls v20.4s, v15.4s, v16.4s
+	WORD $0x4eb0cd95 // fmls v21.4s, v12.4s, v16.4s
+	WORD $0x4e36d694 // fadd v20.4s, v20.4s, v22.4s
+	WORD $0x4e37d6b5 // fadd v21.4s, v21.4s, v23.4s
+	WORD $0x4e291dcc // and v12.16b, v14.16b, v9.16b
+	WORD $0x4e291daf // and v15.16b, v13.16b, v9.16b
+	WORD $0x4eaa9d8c // mul v12.4s, v12.4s, v10.4s
+	WORD $0x4eaa9def // mul v15.4s, v15.4s, v10.4s
+	WORD $0x6e2b1d90 // eor v16.16b, v12.16b, v11.16b
+	WORD $0x6e2b1df1 // eor v17.16b, v15.16b, v11.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V18
+	WORD $0x6e321d8c // eor v12.16b, v12.16b, v18.16b
+	WORD $0x6e321def // eor v15.16b, v15.16b, v18.16b
+	VMOVQ $0xb24e061100000000, $0xb3051aa833092801, V18
+	WORD $0x4e100250 // tbl v16.16b, {v18.16b}, v16.16b
+	WORD $0x4e110252 // tbl v18.16b, {v18.16b}, v17.16b
+	VMOVQ $0x31b3d0e5329302ae, $0xb1d290beb27ce182, V17
+	WORD $0x4e0c022c // tbl v12.16b, {v17.16b}, v12.16b
+	WORD $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
+	WORD $0x4eac1e10 // orr v16.16b, v16.16b, v12.16b
+	WORD $0x4eb11e52 // orr v18.16b, v18.16b, v17.16b
+	VMOVQ $0x3d2aac523d2aac52, $0x3d2aac523d2aac52, V12
+	VMOVQ $0x3e2aae3e3e2aae3e, $0x3e2aae3e3e2aae3e, V15
+	VMOV V15.B16, V17.B16
+	WORD $0x4e34cd91 // fmla v17.4s, v12.4s, v20.4s
+	WORD $0x4e35cd8f // fmla v15.4s, v12.4s, v21.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V12
+	VMOV V12.B16, V19.B16
+	WORD $0x4e34ce33 // fmla v19.4s, v17.4s, v20.4s
+	WORD $0x4e35cdec // fmla v12.4s, v15.4s, v21.4s
+	VMOV V4.B16, V15.B16
+	WORD $0x4e34ce6f // fmla v15.4s, v19.4s, v20.4s
+	VMOV V4.B16, V17.B16
+	WORD $0x4e35cd91 // fmla v17.4s, v12.4s, v21.4s
+	WORD $0x4e34cdf0 // fmla v16.4s, v15.4s, v20.4s
+	WORD $0x4e35ce32 // fmla v18.4s, v17.4s, v21.4s
+	WORD $0x4e291dcc // and v12.16b, v14.16b, v9.16b
+	WORD $0x4e291daf // and v15.16b, v13.16b, v9.16b
+	WORD $0x4eaa9d8c // mul v12.4s, v12.4s, v10.4s
+	WORD $0x4eaa9def // mul v15.4s, v15.4s, v10.4s
+	WORD $0x6e2b1d91 // eor v17.16b, v12.16b, v11.16b
+	WORD $0x6e2b1df3 // eor v19.16b, v15.16b, v11.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V20
+	WORD $0x6e341d8c // eor v12.16b, v12.16b, v20.16b
+	WORD $0x6e341def // eor v15.16b, v15.16b, v20.16b
+	VMOVQ $0x3f7b95c23f800000, $0x3f75fed73f7837f0, V20
+	WORD $0x4e110291 // tbl v17.16b, {v20.16b}, v17.16b
+	WORD $0x4e130294 // tbl v20.16b, {v20.16b}, v19.16b
+	VMOVQ $0x3f75672a3f7504f3, $0x3f7ac0c73f7744fd, V19
+	WORD $0x4e0c026c // tbl v12.16b, {v19.16b}, v12.16b
+	WORD $0x4e0f0273 // tbl v19.16b, {v19.16b}, v15.16b
+	WORD $0x4eac1e31 // orr v17.16b, v17.16b, v12.16b
+	WORD $0x4eb31e94 // orr v20.16b, v20.16b, v19.16b
+	WORD $0x4f3455ce // shl v14.4s, v14.4s, #20
+	WORD $0x4f3455ad // shl v13.4s, v13.4s, #20
+	WORD $0x4eb185ce // add v14.4s, v14.4s, v17.4s
+	WORD $0x4eb485ad // add v13.4s, v13.4s, v20.4s
+	WORD $0x4e2ece0e // fmla v14.4s, v16.4s, v14.4s
+	WORD $0x4e2dce4d // fmla v13.4s, v18.4s, v13.4s
+	B endif33
+
+endif34:
+	WORD $0x4e2ee450 // fcmeq v16.4s, v2.4s, v14.4s
+	WORD $0x4ea0f991 // fabs v17.4s, v12.4s
+	WORD $0x4e31e491 // fcmeq v17.4s, v4.4s, v17.4s
+	WORD $0x4eb11e10 // orr v16.16b, v16.16b, v17.16b
+	WORD $0x4eb01e11 // mov v17.16b, v16.16b
+	WORD $0x6e741c51 // bsl v17.16b, v2.16b, v20.16b
+	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V18
+	WORD $0x4e31f652 // fmax v18.4s, v18.4s, v17.4s
+	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V17
+	WORD $0x4eb2f631 // fmin v17.4s, v17.4s, v18.4s
+	WORD $0x4e31e694 // fcmeq v20.4s, v20.4s, v17.4s
+	WORD $0x4e701e94 // bic v20.16b, v20.16b, v16.16b
+	WORD $0x6ef41c56 // bif v22.16b, v2.16b, v20.16b
+	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V16
+	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V18
+	WORD $0x4e30ce32 // fmla v18.4s, v17.4s, v16.4s
+	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V16
+	WORD $0x4eb0d650 // fsub v16.4s, v18.4s, v16.4s
+	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V19
+	WORD $0x4eb3ce11 // fmls v17.4s, v16.4s, v19.4s
+	VMOVQ $0xb102e308b102e308, $0xb102e308b102e308, V19
+	WORD $0x4eb3ce11 // fmls v17.4s, v16.4s, v19.4s
+	WORD $0x4e36d631 // fadd v17.4s, v17.4s, v22.4s
+	WORD $0x4e291e50 // and v16.16b, v18.16b, v9.16b
+	WORD $0x4eaa9e10 // mul v16.4s, v16.4s, v10.4s
+	WORD $0x6e2b1e13 // eor v19.16b, v16.16b, v11.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V20
+	WORD $0x6e341e10 // eor v16.16b, v16.16b, v20.16b
+	VMOVQ $0xb24e061100000000, $0xb3051aa833092801, V20
+	WORD $0x4e130294 // tbl v20.16b, {v20.16b}, v19.16b
+	VMOVQ $0x31b3d0e5329302ae, $0xb1d290beb27ce182, V19
+	WORD $0x4e100273 // tbl v19.16b, {v19.16b}, v16.16b
+	WORD $0x4eb31e94 // orr v20.16b, v20.16b, v19.16b
+	VMOVQ $0x3d2aac523d2aac52, $0x3d2aac523d2aac52, V16
+	VMOVQ $0x3e2aae3e3e2aae3e, $0x3e2aae3e3e2aae3e, V19
+	WORD $0x4e31ce13 // fmla v19.4s, v16.4s, v17.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V16
+	WORD $0x4e31ce70 // fmla v16.4s, v19.4s, v17.4s
+	VMOV V4.B16, V19.B16
+	WORD $0x4e31ce13 // fmla v19.4s, v16.4s, v17.4s
+	WORD $0x4e31ce74 // fmla v20.4s, v19.4s, v17.4s
+	WORD $0x6f3c0650 // ushr v16.4s, v18.4s, #4
+	WORD $0x4f375610 // shl v16.4s, v16.4s, #23
+	WORD $0x4e291e51 // and v17.16b, v18.16b, v9.16b
+	WORD $0x4eaa9e31 // mul v17.4s, v17.4s, v10.4s
+	WORD $0x6e2b1e33 // eor v19.16b, v17.16b, v11.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V22
+	WORD $0x6e361e31 // eor v17.16b, v17.16b, v22.16b
+	VMOVQ $0x3f7b95c23f800000, $0x3f75fed73f7837f0, V22
+	WORD $0x4e1302d6 // tbl v22.16b, {v22.16b}, v19.16b
+	VMOVQ $0x3f75672a3f7504f3, $0x3f7ac0c73f7744fd, V19
+	WORD $0x4e110273 // tbl v19.16b, {v19.16b}, v17.16b
+	WORD $0x4eb31ed6 // orr v22.16b, v22.16b, v19.16b
+	WORD $0x4f345652 // shl v18.4s, v18.4s, #20
+	WORD $0x4eb68652 // add v18.4s, v18.4s, v22.4s
+	WORD $0x6eb08652 // sub v18.4s, v18.4s, v16.4s
+	WORD $0x4e32ce92 // fmla v18.4s, v20.4s, v18.4s
+	WORD $0x4ea48610 // add v16.4s, v16.4s, v4.4s
+	WORD $0x6e30de52 // fmul v18.4s, v18.4s, v16.4s
+	WORD $0x4e2189d0 // frintn v16.4s, v14.4s
+	WORD $0x4e30e5d0 // fcmeq v16.4s, v14.4s, v16.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V17
+	WORD $0x6e31ddce // fmul v14.4s, v14.4s, v17.4s
+	WORD $0x4e2189d1 // frintn v17.4s, v14.4s
+	WORD $0x4e31e5ce // fcmeq v14.4s, v14.4s, v17.4s
+	WORD $0x6e2059ce // mvn v14.16b, v14.16b
+	WORD $0x4e2e1e0e // and v14.16b, v16.16b, v14.16b
+	WORD $0x6eace451 // fcmgt v17.4s, v2.4s, v12.4s
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V19
+	WORD $0x6eb3e593 // fcmgt v19.4s, v12.4s, v19.4s
+	WORD $0x4e331e31 // and v17.16b, v17.16b, v19.16b
+	WORD $0x4e701e31 // bic v17.16b, v17.16b, v16.16b
+	VMOVQ $0x8000000080000000, $0x8000000080000000, V16
+	WORD $0x6ef01e4c // bif v12.16b, v18.16b, v16.16b
+	WORD $0x6eae1d92 // bit v18.16b, v12.16b, v14.16b
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V12
+	WORD $0x4eb11e2e // mov v14.16b, v17.16b
+	WORD $0x6e721d8e // bsl v14.16b, v12.16b, v18.16b
+	WORD $0x4e2fe44c // fcmeq v12.4s, v2.4s, v15.4s
+	WORD $0x4ea0f9b0 // fabs v16.4s, v13.4s
+	WORD $0x4e30e490 // fcmeq v16.4s, v4.4s, v16.4s
+	WORD $0x4eb01d8c // orr v12.16b, v12.16b, v16.16b
+	WORD $0x4eac1d90 // mov v16.16b, v12.16b
+	WORD $0x6e751c50 // bsl v16.16b, v2.16b, v21.16b
+	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V17
+	WORD $0x4e30f631 // fmax v17.4s, v17.4s, v16.4s
+	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V16
+	WORD $0x4eb1f610 // fmin v16.4s, v16.4s, v17.4s
+	WORD $0x4e30e6b5 // fcmeq v21.4s, v21.4s, v16.4s
+	WORD $0x4e6c1eb5 // bic v21.16b, v21.16b, v12.16b
+	WORD $0x6ef51c57 // bif v23.16b, v2.16b, v21.16b
+	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V12
+	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V17
+	WORD $0x4e2cce11 // fmla v17.4s, v16.4s, v12.4s
+	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V12
+	WORD $0x4eacd62c // fsub v12.4s, v17.4s, v12.4s
+	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V18
+	WORD $0x4eb2cd90 // fmls v16.4s, v12.4s, v18.4s
+	VMOVQ $0xb102e308b102e308, $0xb102e308b102e308, V18
+	WORD $0x4eb2cd90 // fmls v16.4s, v12.4s, v18.4s
+	WORD $0x4e37d610 // fadd v16.4s, v16.4s, v23.4s
+	WORD $0x4e291e2c // and v12.16b, v17.16b, v9.16b
+	WORD $0x4eaa9d8c // mul v12.4s, v12.4s, v10.4s
+	WORD $0x6e2b1d92 // eor v18.16b, v12.16b, v11.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V19
+	WORD $0x6e331d8c // eor v12.16b, v12.16b, v19.16b
+	VMOVQ $0xb24e061100000000, $0xb3051aa833092801, V19
+	WORD $0x4e120273 // tbl v19.16b, {v19.16b}, v18.16b
+	VMOVQ $0x31b3d0e5329302ae, $0xb1d290beb27ce182, V18
+	WORD $0x4e0c0252 // tbl v18.16b, {v18.16b}, v12.16b
+	WORD $0x4eb21e73 // orr v19.16b, v19.16b, v18.16b
+	VMOVQ $0x3d2aac523d2aac52, $0x3d2aac523d2aac52, V12
+	VMOVQ $0x3e2aae3e3e2aae3e, $0x3e2aae3e3e2aae3e, V18
+	WORD $0x4e30cd92 // fmla v18.4s, v12.4s, v16.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V12
+	WORD $0x4e30ce4c // fmla v12.4s, v18.4s, v16.4s
+	VMOV V4.B16, V18.B16
+	WORD $0x4e30cd92 // fmla v18.4s, v12.4s, v16.4s
+	WORD $0x4e30ce53 // fmla v19.4s, v18.4s, v16.4s
+	WORD $0x6f3c062c // ushr v12.4s, v17.4s, #4
+	WORD $0x4f37558c // shl v12.4s, v12.4s, #23
+	WORD $0x4e291e30 // and v16.16b, v17.16b, v9.16b
+	WORD $0x4eaa9e10 // mul v16.4s, v16.4s, v10.4s
+	WORD $0x6e2b1e12 // eor v18.16b, v16.16b, v11.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V20
+	WORD $0x6e341e10 // eor v16.16b, v16.16b, v20.16b
+	VMOVQ $0x3f7b95c23f800000, $0x3f75fed73f7837f0, V20
+	WORD $0x4e120294 // tbl v20.16b, {v20.16b}, v18.16b
+	VMOVQ $0x3f75672a3f7504f3, $0x3f7ac0c73f7744fd, V18
+	WORD $0x4e100252 // tbl v18.16b, {v18.16b}, v16.16b
+	WORD $0x4eb21e94 // orr v20.16b, v20.16b, v18.16b
+	WORD $0x4f345631 // shl v17.4s, v17.4s, #20
+	WORD $0x4eb48631 // add v17.4s, v17.4s, v20.4s
+	WORD $0x6eac8631 // sub v17.4s, v17.4s, v12.4s
+	WORD $0x4e31ce71 // fmla v17.4s, v19.4s, v17.4s
+	WORD $0x4ea4858c // add v12.4s, v12.4s, v4.4s
+	WORD $0x6e2cde31 // fmul v17.4s, v17.4s, v12.4s
+	WORD $0x4e2189ec // frintn v12.4s, v15.4s
+	WORD $0x4e2ce5ec // fcmeq v12.4s, v15.4s, v12.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V16
+	WORD $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s
+	WORD $0x4e2189f0 // frintn v16.4s, v15.4s
+	WORD $0x4e30e5ef // fcmeq v15.4s, v15.4s, v16.4s
+	WORD $0x6e2059ef // mvn v15.16b, v15.16b
+	WORD $0x4e2f1d8f // and v15.16b, v12.16b, v15.16b
+	WORD $0x6eade450 // fcmgt v16.4s, v2.4s, v13.4s
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V18
+	WORD $0x6eb2e5b2 // fcmgt v18.4s, v13.4s, v18.4s
+	WORD $0x4e321e10 // and v16.16b, v16.16b, v18.16b
+	WORD $0x4e6c1e10 // bic v16.16b, v16.16b, v12.16b
+	VMOVQ $0x8000000080000000, $0x8000000080000000, V12
+	WORD $0x6eec1e2d // bif v13.16b, v17.16b, v12.16b
+	WORD $0x6eaf1db1 // bit v17.16b, v13.16b, v15.16b
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V12
+	WORD $0x4eb01e0d // mov v13.16b, v16.16b
+	WORD $0x6e711d8d // bsl v13.16b, v12.16b, v17.16b
+
+endif33:
+	FMOVQ F14, 0(R1)
+	FMOVQ F13, 16(R1)
+	ADD $32, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
+	BGE loop29
+
+endif30:
+	CMP $4, R8
+	BLT endif35
+
+loop36:
+	FMOVQ 0(R2), F12
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F13
+	ADD R5, R4, R4
+	WORD $0x4ea0f98e // fabs v14.4s, v12.4s
+	WORD $0x4ea085cf // add v15.4s, v14.4s, v0.4s
+	WORD $0x4eaf342f // cmgt v15.4s, v1.4s, v15.4s
+	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
+	VMOV V15.D[0], R11
+	CMP $0, R11
+	BNE endif38
+	WORD $0x4ea285ce // add v14.4s, v14.4s, v2.4s
+	WORD $0x4e231dcf // and v15.16b, v14.16b, v3.16b
+	WORD $0x4ea485ef // add v15.4s, v15.4s, v4.4s
+	WORD $0x6f2905ce // ushr v14.4s, v14.4s, #23
+	WORD $0x4ea51dce // orr v14.16b, v14.16b, v5.16b
+	WORD $0x4ea6d5ce // fsub v14.4s, v14.4s, v6.4s
+	B endif37
+
+endif38:
+	WORD $0x4eae3410 // cmgt v16.4s, v0.4s, v14.4s
+	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V15
+	WORD $0x6e2fddcf // fmul v15.4s, v14.4s, v15.4s
+	WORD $0x6ef01dcf // bif v15.16b, v14.16b, v16.16b
+	WORD $0x4ea285f1 // add v17.4s, v15.4s, v2.4s
+	WORD $0x4e231e2f // and v15.16b, v17.16b, v3.16b
+	WORD $0x4ea485ef // add v15.4s, v15.4s, v4.4s
+	WORD $0x6f290631 // ushr v17.4s, v17.4s, #23
+	WORD $0x4ea51e31 // orr v17.16b, v17.16b, v5.16b
+	WORD $0x4ea6d631 // fsub v17.4s, v17.4s, v6.4s
+	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V18
+	WORD $0x6eaee652 // fcmgt v18.4s, v18.4s, v14.4s
+	VMOVQ $0x41b8000041b80000, $0x41b8000041b80000, V19
+	WORD $0x6ef01c53 // bif v19.16b, v2.16b, v16.16b
+	WORD $0x4eb3d631 // fsub v17.4s, v17.4s, v19.4s
+	WORD $0x6ef21dd1 // bif v17.16b, v14.16b, v18.16b
+	WORD $0x6eaee450 // fcmgt v16.4s, v2.4s, v14.4s
+	WORD $0x4e2ee44e // fcmeq v14.4s, v2.4s, v14.4s
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V18
+	WORD $0x6eae1e51 // bit v17.16b, v18.16b, v14.16b
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V14
+	WORD $0x6ef01e2e // bif v14.16b, v17.16b, v16.16b
+
+endif37:
+	VMOV V8.B16, V16.B16
+	WORD $0x4e27cdf0 // fmla v16.4s, v15.4s, v7.4s
+	WORD $0x4e291e10 // and v16.16b, v16.16b, v9.16b
+	WORD $0x4eaa9e10 // mul v16.4s, v16.4s, v10.4s
+	WORD $0x6e2b1e11 // eor v17.16b, v16.16b, v11.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V18
+	WORD $0x6e321e10 // eor v16.16b, v16.16b, v18.16b
+	VMOVQ $0x3f6000003f800000, $0x3f3000003f480000, V18
+	WORD $0x4e110252 // tbl v18.16b, {v18.16b}, v17.16b
+	VMOVQ $0x3f1800003f200000, $0x3f0000003f080000, V19
+	WORD $0x4e100273 // tbl v19.16b, {v19.16b}, v16.16b
+	WORD $0x4eb31e52 // orr v18.16b, v18.16b, v19.16b
+	VMOVQ $0xbf800000bf800000, $0xbf800000bf800000, V19
+	WORD $0x4e32cdf3 // fmla v19.4s, v15.4s, v18.4s
+	VMOVQ $0x3e08bc0000000000, $0x3ebfd6003e7cc800, V15
+	WORD $0x4e1101ef // tbl v15.16b, {v15.16b}, v17.16b
+	VMOVQ $0x3f0573003ef0a400, $0x3f3172003f21ec00, V18
+	WORD $0x4e100252 // tbl v18.16b, {v18.16b}, v16.16b
+	WORD $0x4eb21def // orr v15.16b, v15.16b, v18.16b
+	VMOVQ $0x3f3172003f317200, $0x3f3172003f317200, V18
+	WORD $0x4e32cdcf // fmla v15.4s, v14.4s, v18.4s
+	VMOVQ $0x35e8227e80000000, $0x3768ef603663659e, V18
+	WORD $0x4e110252 // tbl v18.16b, {v18.16b}, v17.16b
+	VMOVQ $0x373716833621a272, $0x35bfbe8e377f97c9, V17
+	WORD $0x4e100231 // tbl v17.16b, {v17.16b}, v16.16b
+	WORD $0x4eb11e52 // orr v18.16b, v18.16b, v17.16b
+	VMOVQ $0x35bfbe8e35bfbe8e, $0x35bfbe8e35bfbe8e, V16
+	WORD $0x4e30cdd2 // fmla v18.4s, v14.4s, v16.4s
+	WORD $0x6e33de6e // fmul v14.4s, v19.4s, v19.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V16
+	WORD $0x6e30de70 // fmul v16.4s, v19.4s, v16.4s
+	VMOV V19.B16, V17.B16
+	WORD $0x4eb3ce11 // fmls v17.4s, v16.4s, v19.4s
+	WORD $0x4eb1d674 // fsub v20.4s, v19.4s, v17.4s
+	WORD $0x4eb3ce14 // fmls v20.4s, v16.4s, v19.4s
+	VMOVQ $0x3e104d023e104d02, $0x3e104d023e104d02, V16
+	VMOVQ $0xbe2b907abe2b907a, $0xbe2b907abe2b907a, V21
+	WORD $0x4e33ce15 // fmla v21.4s, v16.4s, v19.4s
+	VMOVQ $0x3e4cd08f3e4cd08f, $0x3e4cd08f3e4cd08f, V16
+	WORD $0x4e33ceb0 // fmla v16.4s, v21.4s, v19.4s
+	VMOVQ $0xbe7fffa0be7fffa0, $0xbe7fffa0be7fffa0, V21
+	WORD $0x4e33ce15 // fmla v21.4s, v16.4s, v19.4s
+	VMOVQ $0x3eaaaaaa3eaaaaaa, $0x3eaaaaaa3eaaaaaa, V16
+	WORD $0x4e33ceb0 // fmla v16.4s, v21.4s, v19.4s
+	WORD $0x6e33de10 // fmul v16.4s, v16.4s, v19.4s
+	WORD $0x4e34d652 // fadd v18.4s, v18.4s, v20.4s
+	WORD $0x4e2ece12 // fmla v18.4s, v16.4s, v14.4s
+	WORD $0x4e31d5ee // fadd v14.4s, v15.4s, v17.4s
+	WORD $0x4e32d5ce // fadd v14.4s, v14.4s, v18.4s
+	WORD $0x4eaed5ef // fsub v15.4s, v15.4s, v14.4s
+	WORD $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
+	WORD $0x4e32d5ef // fadd v15.4s, v15.4s, v18.4s
+	WORD $0x6e2eddb0 // fmul v16.4s, v13.4s, v14.4s
+	WORD $0x6ea0fa11 // fneg v17.4s, v16.4s
+	WORD $0x4e2ecdb1 // fmla v17.4s, v13.4s, v14.4s
+	WORD $0x4e2fcdb1 // fmla v17.4s, v13.4s, v15.4s
+	WORD $0x4ea0fa0e // fabs v14.4s, v16.4s
+	VMOVQ $0x42ad496b42ad496b, $0x42ad496b42ad496b, V15
+	WORD $0x6eaee5ef // fcmgt v15.4s, v15.4s, v14.4s
+	WORD $0x6ea2e58e // fcmgt v14.4s, v12.4s, v2.4s
+	WORD $0x4e2e1def // and v15.16b, v15.16b, v14.16b
+	WORD $0x6e2059ef // mvn v15.16b, v15.16b
+	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
+	VMOV V15.D[0], R11
+	CMP $0, R11
+	BNE endif40
+	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V12
+	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V13
+	WORD $0x4e2cce0d // fmla v13.4s, v16.4s, v12.4s
+	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V12
+	WORD $0x4eacd5ac // fsub v12.4s, v13.4s, v12.4s
+	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V14
+	WORD $0x4eaecd90 // fmls v16.4s, v12.4s, v14.4s
+	VMOVQ $0xb102e308b102e308, $0xb102e308b102e308, V14
+	WORD $0x4eaecd90 // fmls v16.4s, v12.4s, v14.4s
+	WORD $0x4e31d610 // fadd v16.4s, v16.4s, v17.4s
+	WORD $0x4e291dac // and v12.16b, v13.16b, v9.16b
+	WORD $0x4eaa9d8c // mul v12.4s, v12.4s, v10.4s
+	WORD $0x6e2b1d8e // eor v14.16b, v12.16b, v11.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V15
+	WORD $0x6e2f1d8c // eor v12.16b, v12.16b, v15.16b
+	VMOVQ $0xb24e061100000000, $0xb3051aa833092801, V15
+	WORD $0x4e0e01ef // tbl v15.16b, {v15.16b}, v14.16b
+	VMOVQ $0x31b3d0e5329302ae, $0xb1d290beb27ce182, V14
+	WORD $0x4e0c01ce // tbl v14.16b, {v14.16b}, v12.16b
+	WORD $0x4eae1def // orr v15.16b, v15.16b, v14.16b
+	VMOVQ $0x3d2aac523d2aac52, $0x3d2aac523d2aac52, V12
+	VMOVQ $0x3e2aae3e3e2aae3e, $0x3e2aae3e3e2aae3e, V14
+	WORD $0x4e30cd8e // fmla v14.4s, v12.4s, v16.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V12
+	WORD $0x4e30cdcc // fmla v12.4s, v14.4s, v16.4s
+	VMOV V4.B16, V14.B16
+	WORD $0x4e30cd8e // fmla v14.4s, v12.4s, v16.4s
+	WORD $0x4e30cdcf // fmla v15.4s, v14.4s, v16.4s
+	WORD $0x4e291dac // and v12.16b, v13.16b, v9.16b
+	WORD $0x4eaa9d8c // mul v12.4s, v12.4s, v10.4s
+	WORD $0x6e2b1d8e // eor v14.16b, v12.16b, v11.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V16
+	WORD $0x6e301d8c // eor v12.16b, v12.16b, v16.16b
+	VMOVQ $0x3f7b95c23f800000, $0x3f75fed73f7837f0, V16
+	WORD $0x4e0e0210 // tbl v16.16b, {v16.16b}, v14.16b
+	VMOVQ $0x3f75672a3f7504f3, $0x3f7ac0c73f7744fd, V14
+	WORD $0x4e0c01ce // tbl v14.16b, {v14.16b}, v12.16b
+	WORD $0x4eae1e10 // orr v16.16b, v16.16b, v14.16b
+	WORD $0x4f3455ad // shl v13.4s, v13.4s, #20
+	WORD $0x4eb085ad // add v13.4s, v13.4s, v16.4s
+	WORD $0x4e2dcded // fmla v13.4s, v15.4s, v13.4s
+	B endif39
+
+endif40:
+	WORD $0x4e2de44e // fcmeq v14.4s, v2.4s, v13.4s
+	WORD $0x4ea0f98f // fabs v15.4s, v12.4s
+	WORD $0x4e2fe48f // fcmeq v15.4s, v4.4s, v15.4s
+	WORD $0x4eaf1dce // orr v14.16b, v14.16b, v15.16b
+	WORD $0x4eae1dcf // mov v15.16b, v14.16b
+	WORD $0x6e701c4f // bsl v15.16b, v2.16b, v16.16b
+	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V18
+	WORD $0x4e2ff652 // fmax v18.4s, v18.4s, v15.4s
+	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V15
+	WORD $0x4eb2f5ef // fmin v15.4s, v15.4s, v18.4s
+	WORD $0x4e2fe610 // fcmeq v16.4s, v16.4s, v15.4s
+	WORD $0x4e6e1e10 // bic v16.16b, v16.16b, v14.16b
+	WORD $0x6ef01c51 // bif v17.16b, v2.16b, v16.16b
+	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V14
+	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V16
+	WORD $0x4e2ecdf0 // fmla v16.4s, v15.4s, v14.4s
+	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V14
+	WORD $0x4eaed60e // fsub v14.4s, v16.4s, v14.4s
+	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V18
+	WORD $0x4eb2cdcf // fmls v15.4s, v14.4s, v18.4s
+	VMOVQ $0xb102e308b102e308, $0xb102e308b102e308, V18
+	WORD $0x4eb2cdcf // fmls v15.4s, v14.4s, v18.4s
+	WORD $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
+	WORD $0x4e291e0e // and v14.16b, v16.16b, v9.16b
+	WORD $0x4eaa9dce // mul v14.4s, v14.4s, v10.4s
+	WORD $0x6e2b1dd1 // eor v17.16b, v14.16b, v11.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V18
+	WORD $0x6e321dce // eor v14.16b, v14.16b, v18.16b
+	VMOVQ $0xb24e061100000000, $0xb3051aa833092801, V18
+	WORD $0x4e110252 // tbl v18.16b, {v18.16b}, v17.16b
+	VMOVQ $0x31b3d0e5329302ae, $0xb1d290beb27ce182, V17
+	WORD $0x4e0e0231 // tbl v17.16b, {v17.16b}, v14.16b
+	WORD $0x4eb11e52 // orr v18.16b, v18.16b, v17.16b
+	VMOVQ $0x3d2aac523d2aac52, $0x3d2aac523d2aac52, V14
+	VMOVQ $0x3e2aae3e3e2aae3e, $0x3e2aae3e3e2aae3e, V17
+	WORD $0x4e2fcdd1 // fmla v17.4s, v14.4s, v15.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V14
+	WORD $0x4e2fce2e // fmla v14.4s, v17.4s, v15.4s
+	VMOV V4.B16, V17.B16
+	WORD $0x4e2fcdd1 // fmla v17.4s, v14.4s, v15.4s
+	WORD $0x4e2fce32 // fmla v18.4s, v17.4s, v15.4s
+	WORD $0x6f3c060e // ushr v14.4s, v16.4s, #4
+	WORD $0x4f3755ce // shl v14.4s, v14.4s, #23
+	WORD $0x4e291e0f // and v15.16b, v16.16b, v9.16b
+	WORD $0x4eaa9def // mul v15.4s, v15.4s, v10.4s
+	WORD $0x6e2b1df1 // eor v17.16b, v15.16b, v11.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V19
+	WORD $0x6e331def // eor v15.16b, v15.16b, v19.16b
+	VMOVQ $0x3f7b95c23f800000, $0x3f75fed73f7837f0, V19
+	WORD $0x4e110273 // tbl v19.16b, {v19.16b}, v17.16b
+	VMOVQ $0x3f75672a3f7504f3, $0x3f7ac0c73f7744fd, V17
+	WORD $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
+	WORD $0x4eb11e73 // orr v19.16b, v19.16b, v17.16b
+	WORD $0x4f345610 // shl v16.4s, v16.4s, #20
+	WORD $0x4eb38610 // add v16.4s, v16.4s, v19.4s
+	WORD $0x6eae8610 // sub v16.4s, v16.4s, v14.4s
+	WORD $0x4e30ce50 // fmla v16.4s, v18.4s, v16.4s
+	WORD $0x4ea485ce // add v14.4s, v14.4s, v4.4s
+	WORD $0x6e2ede10 // fmul v16.4s, v16.4s, v14.4s
+	WORD $0x4e2189ae // frintn v14.4s, v13.4s
+	WORD $0x4e2ee5ae // fcmeq v14.4s, v13.4s, v14.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V15
+	WORD $0x6e2fddad // fmul v13.4s, v13.4s, v15.4s
+	WORD $0x4e2189af // frintn v15.4s, v13.4s
+	WORD $0x4e2fe5ad // fcmeq v13.4s, v13.4s, v15.4s
+	WORD $0x6e2059ad // mvn v13.16b, v13.16b
+	WORD $0x4e2d1dcd // and v13.16b, v14.16b, v13.16b
+	WORD $0x6eace44f // fcmgt v15.4s, v2.4s, v12.4s
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V17
+	WORD $0x6eb1e591 // fcmgt v17.4s, v12.4s, v17.4s
+	WORD $0x4e311def // and v15.16b, v15.16b, v17.16b
+	WORD $0x4e6e1def // bic v15.16b, v15.16b, v14.16b
+	VMOVQ $0x8000000080000000, $0x8000000080000000, V14
+	WORD $0x6eee1e0c // bif v12.16b, v16.16b, v14.16b
+	WORD $0x6ead1d90 // bit v16.16b, v12.16b, v13.16b
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V12
+	WORD $0x4eaf1ded // mov v13.16b, v15.16b
+	WORD $0x6e701d8d // bsl v13.16b, v12.16b, v16.16b
+
+endif39:
+	FMOVQ F13, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
+	BGE loop36
+
+endif35:
+	CMP $0, R8
+	BLE endif41
+	VMOVI $0, V12.B16
+	LSL $2, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
+	BEQ piece42
+	SUB $4, R11, R11
+	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
+	VLD1 (R11), V12.S[0]
+
+piece42:
+	TST $2, R8
+	BEQ piece43
+	SUB $8, R11, R11
+	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	VLD1 (R11), V12.D[0]
+
+piece43:
+	VMOVI $0, V13.B16
+	LSL $2, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece44
+	SUB $4, R11, R11
+	WORD $0x6e0d61ad // ext v13.16b, v13.16b, v13.16b, #12
+	VLD1 (R11), V13.S[0]
+
+piece44:
+	TST $2, R8
+	BEQ piece45
+	SUB $8, R11, R11
+	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
+	VLD1 (R11), V13.D[0]
+
+piece45:
+	WORD $0x4ea0f98e // fabs v14.4s, v12.4s
+	WORD $0x4ea085cf // add v15.4s, v14.4s, v0.4s
+	WORD $0x4eaf342f // cmgt v15.4s, v1.4s, v15.4s
+	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
+	VMOV V15.D[0], R11
+	CMP $0, R11
+	BNE endif47
+	WORD $0x4ea285ce // add v14.4s, v14.4s, v2.4s
+	WORD $0x4e231dcf // and v15.16b, v14.16b, v3.16b
+	WORD $0x4ea485ef // add v15.4s, v15.4s, v4.4s
+	WORD $0x6f2905ce // ushr v14.4s, v14.4s, #23
+	WORD $0x4ea51dce // orr v14.16b, v14.16b, v5.16b
+	WORD $0x4ea6d5ce // fsub v14.4s, v14.4s, v6.4s
+	B endif46
+
+endif47:
+	WORD $0x4eae3410 // cmgt v16.4s, v0.4s, v14.4s
+	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V15
+	WORD $0x6e2fddcf // fmul v15.4s, v14.4s, v15.4s
+	WORD $0x6ef01dcf // bif v15.16b, v14.16b, v16.16b
+	WORD $0x4ea285f1 // add v17.4s, v15.4s, v2.4s
+	WORD $0x4e231e2f // and v15.16b, v17.16b, v3.16b
+	WORD $0x4ea485ef // add v15.4s, v15.4s, v4.4s
+	WORD $0x6f290631 // ushr v17.4s, v17.4s, #23
+	WORD $0x4ea51e31 // orr v17.16b, v17.16b, v5.16b
+	WORD $0x4ea6d631 // fsub v17.4s, v17.4s, v6.4s
+	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V18
+	WORD $0x6eaee652 // fcmgt v18.4s, v18.4s, v14.4s
+	VMOVQ $0x41b8000041b80000, $0x41b8000041b80000, V19
+	WORD $0x6ef01c53 // bif v19.16b, v2.16b, v16.16b
+	WORD $0x4eb3d631 // fsub v17.4s, v17.4s, v19.4s
+	WORD $0x6ef21dd1 // bif v17.16b, v14.16b, v18.16b
+	WORD $0x6eaee450 // fcmgt v16.4s, v2.4s, v14.4s
+	WORD $0x4e2ee44e // fcmeq v14.4s, v2.4s, v14.4s
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V18
+	WORD $0x6eae1e51 // bit v17.16b, v18.16b, v14.16b
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V14
+	WORD $0x6ef01e2e // bif v14.16b, v17.16b, v16.16b
+
+endif46:
+	VMOV V8.B16, V16.B16
+	WORD $0x4e27cdf0 // fmla v16.4s, v15.4s, v7.4s
+	WORD $0x4e291e10 // and v16.16b, v16.16b, v9.16b
+	WORD $0x4eaa9e10 // mul v16.4s, v16.4s, v10.4s
+	WORD $0x6e2b1e11 // eor v17.16b, v16.16b, v11.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V18
+	WORD $0x6e321e10 // eor v16.16b, v16.16b, v18.16b
+	VMOVQ $0x3f6000003f800000, $0x3f3000003f480000, V18
+	WORD $0x4e110252 // tbl v18.16b, {v18.16b}, v17.16b
+	VMOVQ $0x3f1800003f200000, $0x3f0000003f080000, V19
+	WORD $0x4e100273 // tbl v19.16b, {v19.16b}, v16.16b
+	WORD $0x4eb31e52 // orr v18.16b, v18.16b, v19.16b
+	VMOVQ $0xbf800000bf800000, $0xbf800000bf800000, V19
+	WORD $0x4e32cdf3 // fmla v19.4s, v15.4s, v18.4s
+	VMOVQ $0x3e08bc0000000000, $0x3ebfd6003e7cc800, V15
+	WORD $0x4e1101ef // tbl v15.16b, {v15.16b}, v17.16b
+	VMOVQ $0x3f0573003ef0a400, $0x3f3172003f21ec00, V18
+	WORD $0x4e100252 // tbl v18.16b, {v18.16b}, v16.16b
+	WORD $0x4eb21def // orr v15.16b, v15.16b, v18.16b
+	VMOVQ $0x3f3172003f317200, $0x3f3172003f317200, V18
+	WORD $0x4e32cdcf // fmla v15.4s, v14.4s, v18.4s
+	VMOVQ $0x35e8227e80000000, $0x3768ef603663659e, V18
+	WORD $0x4e110252 // tbl v18.16b, {v18.16b}, v17.16b
+	VMOVQ $0x373716833621a272, $0x35bfbe8e377f97c9, V17
+	WORD $0x4e100231 // tbl v17.16b, {v17.16b}, v16.16b
+	WORD $0x4eb11e52 // orr v18.16b, v18.16b, v17.16b
+	VMOVQ $0x35bfbe8e35bfbe8e, $0x35bfbe8e35bfbe8e, V16
+	WORD $0x4e30cdd2 // fmla v18.4s, v14.4s, v16.4s
+	WORD $0x6e33de6e // fmul v14.4s, v19.4s, v19.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V16
+	WORD $0x6e30de70 // fmul v16.4s, v19.4s, v16.4s
+	VMOV V19.B16, V17.B16
+	WORD $0x4eb3ce11 // fmls v17.4s, v16.4s, v19.4s
+	WORD $0x4eb1d674 // fsub v20.4s, v19.4s, v17.4s
+	WORD $0x4eb3ce14 // fmls v20.4s, v16.4s, v19.4s
+	VMOVQ $0x3e104d023e104d02, $0x3e104d023e104d02, V16
+	VMOVQ $0xbe2b907abe2b907a, $0xbe2b907abe2b907a, V21
+	WORD $0x4e33ce15 // fmla v21.4s, v16.4s, v19.4s
+	VMOVQ $0x3e4cd08f3e4cd08f, $0x3e4cd08f3e4cd08f, V16
+	WORD $0x4e33ceb0 // fmla v16.4s, v21.4s, v19.4s
+	VMOVQ $0xbe7fffa0be7fffa0, $0xbe7fffa0be7fffa0, V21
+	WORD $0x4e33ce15 // fmla v21.4s, v16.4s, v19.4s
+	VMOVQ $0x3eaaaaaa3eaaaaaa, $0x3eaaaaaa3eaaaaaa, V16
+	WORD $0x4e33ceb0 // fmla v16.4s, v21.4s, v19.4s
+	WORD $0x6e33de10 // fmul v16.4s, v16.4s, v19.4s
+	WORD $0x4e34d652 // fadd v18.4s, v18.4s, v20.4s
+	WORD $0x4e2ece12 // fmla v18.4s, v16.4s, v14.4s
+	WORD $0x4e31d5ee // fadd v14.4s, v15.4s, v17.4s
+	WORD $0x4e32d5ce // fadd v14.4s, v14.4s, v18.4s
+	WORD $0x4eaed5ef // fsub v15.4s, v15.4s, v14.4s
+	WORD $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
+	WORD $0x4e32d5ef // fadd v15.4s, v15.4s, v18.4s
+	WORD $0x6e2eddb0 // fmul v16.4s, v13.4s, v14.4s
+	WORD $0x6ea0fa11 // fneg v17.4s, v16.4s
+	WORD $0x4e2ecdb1 // fmla v17.4s, v13.4s, v14.4s
+	WORD $0x4e2fcdb1 // fmla v17.4s, v13.4s, v15.4s
+	WORD $0x4ea0fa0e // fabs v14.4s, v16.4s
+	VMOVQ $0x42ad496b42ad496b, $0x42ad496b42ad496b, V15
+	WORD $0x6eaee5ef // fcmgt v15.4s, v15.4s, v14.4s
+	WORD $0x6ea2e58e // fcmgt v14.4s, v12.4s, v2.4s
+	WORD $0x4e2e1def // and v15.16b, v15.16b, v14.16b
+	WORD $0x6e2059ef // mvn v15.16b, v15.16b
+	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
+	VMOV V15.D[0], R11
+	CMP $0, R11
+	BNE endif49
+	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V12
+	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V13
+	WORD $0x4e2cce0d // fmla v13.4s, v16.4s, v12.4s
+	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V12
+	WORD $0x4eacd5ac // fsub v12.4s, v13.4s, v12.4s
+	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V14
+	WORD $0x4eaecd90 // fmls v16.4s, v12.4s, v14.4s
+	VMOVQ $0xb102e308b102e308, $0xb102e308b102e308, V14
+	WORD $0x4eaecd90 // fmls v16.4s, v12.4s, v14.4s
+	WORD $0x4e31d610 // fadd v16.4s, v16.4s, v17.4s
+	WORD $0x4e291dac // and v12.16b, v13.16b, v9.16b
+	WORD $0x4eaa9d8c // mul v12.4s, v12.4s, v10.4s
+	WORD $0x6e2b1d8e // eor v14.16b, v12.16b, v11.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V15
+	WORD $0x6e2f1d8c // eor v12.16b, v12.16b, v15.16b
+	VMOVQ $0xb24e061100000000, $0xb3051aa833092801, V15
+	WORD $0x4e0e01ef // tbl v15.16b, {v15.16b}, v14.16b
+	VMOVQ $0x31b3d0e5329302ae, $0xb1d290beb27ce182, V14
+	WORD $0x4e0c01ce // tbl v14.16b, {v14.16b}, v12.16b
+	WORD $0x4eae1def // orr v15.16b, v15.16b, v14.16b
+	VMOVQ $0x3d2aac523d2aac52, $0x3d2aac523d2aac52, V12
+	VMOVQ $0x3e2aae3e3e2aae3e, $0x3e2aae3e3e2aae3e, V14
+	WORD $0x4e30cd8e // fmla v14.4s, v12.4s, v16.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V12
+	WORD $0x4e30cdcc // fmla v12.4s, v14.4s, v16.4s
+	VMOV V4.B16, V14.B16
+	WORD $0x4e30cd8e // fmla v14.4s, v12.4s, v16.4s
+	WORD $0x4e30cdcf // fmla v15.4s, v14.4s, v16.4s
+	WORD $0x4e291dac // and v12.16b, v13.16b, v9.16b
+	WORD $0x4eaa9d8c // mul v12.4s, v12.4s, v10.4s
+	WORD $0x6e2b1d8e // eor v14.16b, v12.16b, v11.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V16
+	WORD $0x6e301d8c // eor v12.16b, v12.16b, v16.16b
+	VMOVQ $0x3f7b95c23f800000, $0x3f75fed73f7837f0, V16
+	WORD $0x4e0e0210 // tbl v16.16b, {v16.16b}, v14.16b
+	VMOVQ $0x3f75672a3f7504f3, $0x3f7ac0c73f7744fd, V14
+	WORD $0x4e0c01ce // tbl v14.16b, {v14.16b}, v12.16b
+	WORD $0x4eae1e10 // orr v16.16b, v16.16b, v14.16b
+	WORD $0x4f3455ad // shl v13.4s, v13.4s, #20
+	WORD $0x4eb085ad // add v13.4s, v13.4s, v16.4s
+	WORD $0x4e2dcded // fmla v13.4s, v15.4s, v13.4s
+	B endif48
+
+endif49:
+	WORD $0x4e2de44e // fcmeq v14.4s, v2.4s, v13.4s
+	WORD $0x4ea0f98f // fabs v15.4s, v12.4s
+	WORD $0x4e2fe48f // fcmeq v15.4s, v4.4s, v15.4s
+	WORD $0x4eaf1dce // orr v14.16b, v14.16b, v15.16b
+	WORD $0x4eae1dcf // mov v15.16b, v14.16b
+	WORD $0x6e701c4f // bsl v15.16b, v2.16b, v16.16b
+	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V18
+	WORD $0x4e2ff652 // fmax v18.4s, v18.4s, v15.4s
+	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V15
+	WORD $0x4eb2f5ef // fmin v15.4s, v15.4s, v18.4s
+	WORD $0x4e2fe610 // fcmeq v16.4s, v16.4s, v15.4s
+	WORD $0x4e6e1e10 // bic v16.16b, v16.16b, v14.16b
+	WORD $0x6ef01c51 // bif v17.16b, v2.16b, v16.16b
+	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V14
+	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V16
+	WORD $0x4e2ecdf0 // fmla v16.4s, v15.4s, v14.4s
+	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V14
+	WORD $0x4eaed60e // fsub v14.4s, v16.4s, v14.4s
+	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V18
+	WORD $0x4eb2cdcf // fmls v15.4s, v14.4s, v18.4s
+	VMOVQ $0xb102e308b102e308, $0xb102e308b102e308, V18
+	WORD $0x4eb2cdcf // fmls v15.4s, v14.4s, v18.4s
+	WORD $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
+	WORD $0x4e291e0e // and v14.16b, v16.16b, v9.16b
+	WORD $0x4eaa9dce // mul v14.4s, v14.4s, v10.4s
+	WORD $0x6e2b1dd1 // eor v17.16b, v14.16b, v11.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V18
+	WORD $0x6e321dce // eor v14.16b, v14.16b, v18.16b
+	VMOVQ $0xb24e061100000000, $0xb3051aa833092801, V18
+	WORD $0x4e110252 // tbl v18.16b, {v18.16b}, v17.16b
+	VMOVQ $0x31b3d0e5329302ae, $0xb1d290beb27ce182, V17
+	WORD $0x4e0e0231 // tbl v17.16b, {v17.16b}, v14.16b
+	WORD $0x4eb11e52 // orr v18.16b, v18.16b, v17.16b
+	VMOVQ $0x3d2aac523d2aac52, $0x3d2aac523d2aac52, V14
+	VMOVQ $0x3e2aae3e3e2aae3e, $0x3e2aae3e3e2aae3e, V17
+	WORD $0x4e2fcdd1 // fmla v17.4s, v14.4s, v15.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V14
+	WORD $0x4e2fce2e // fmla v14.4s, v17.4s, v15.4s
+	VMOV V4.B16, V17.B16
+	WORD $0x4e2fcdd1 // fmla v17.4s, v14.4s, v15.4s
+	WORD $0x4e2fce32 // fmla v18.4s, v17.4s, v15.4s
+	WORD $0x6f3c060e // ushr v14.4s, v16.4s, #4
+	WORD $0x4f3755ce // shl v14.4s, v14.4s, #23
+	WORD $0x4e291e0f // and v15.16b, v16.16b, v9.16b
+	WORD $0x4eaa9def // mul v15.4s, v15.4s, v10.4s
+	WORD $0x6e2b1df1 // eor v17.16b, v15.16b, v11.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V19
+	WORD $0x6e331def // eor v15.16b, v15.16b, v19.16b
+	VMOVQ $0x3f7b95c23f800000, $0x3f75fed73f7837f0, V19
+	WORD $0x4e110273 // tbl v19.16b, {v19.16b}, v17.16b
+	VMOVQ $0x3f75672a3f7504f3, $0x3f7ac0c73f7744fd, V17
+	WORD $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
+	WORD $0x4eb11e73 // orr v19.16b, v19.16b, v17.16b
+	WORD $0x4f345610 // shl v16.4s, v16.4s, #20
+	WORD $0x4eb38610 // add v16.4s, v16.4s, v19.4s
+	WORD $0x6eae8610 // sub v16.4s, v16.4s, v14.4s
+	WORD $0x4e30ce50 // fmla v16.4s, v18.4s, v16.4s
+	WORD $0x4ea485ce // add v14.4s, v14.4s, v4.4s
+	WORD $0x6e2ede10 // fmul v16.4s, v16.4s, v14.4s
+	WORD $0x4e2189ae // frintn v14.4s, v13.4s
+	WORD $0x4e2ee5ae // fcmeq v14.4s, v13.4s, v14.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V15
+	WORD $0x6e2fddad // fmul v13.4s, v13.4s, v15.4s
+	WORD $0x4e2189af // frintn v15.4s, v13.4s
+	WORD $0x4e2fe5ad // fcmeq v13.4s, v13.4s, v15.4s
+	WORD $0x6e2059ad // mvn v13.16b, v13.16b
+	WORD $0x4e2d1dcd // and v13.16b, v14.16b, v13.16b
+	WORD $0x6eace44f // fcmgt v15.4s, v2.4s, v12.4s
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V17
+	WORD $0x6eb1e591 // fcmgt v17.4s, v12.4s, v17.4s
+	WORD $0x4e311def // and v15.16b, v15.16b, v17.16b
+	WORD $0x4e6e1def // bic v15.16b, v15.16b, v14.16b
+	VMOVQ $0x8000000080000000, $0x8000000080000000, V14
+	WORD $0x6eee1e0c // bif v12.16b, v16.16b, v14.16b
+	WORD $0x6ead1d90 // bit v16.16b, v12.16b, v13.16b
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V12
+	WORD $0x4eaf1ded // mov v13.16b, v15.16b
+	WORD $0x6e701d8d // bsl v13.16b, v12.16b, v16.16b
+
+endif48:
+	MOVD R1, R11
+	TST $2, R8
+	BEQ piece50
+	FMOVD F13, 0(R11)
+	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
+	ADD $8, R11, R11
+
+piece50:
+	TST $1, R8
+	BEQ piece51
+	FMOVS F13, 0(R11)
+
+piece51:
+
+endif41:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop26
+
+endif1:
+	RET
+
+// func sinFloat32NEON(a *Args)
+TEXT ·sinFloat32NEON(SB), NOSPLIT, $32-8
+	VMOVQ $0x4980000049800000, $0x4980000049800000, V0
+	VMOVQ $0x3ea2f9833ea2f983, $0x3ea2f9833ea2f983, V1
+	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V2
+	VMOVQ $0x40490fdb40490fdb, $0x40490fdb40490fdb, V3
+	VMOVQ $0xb3bbbd2eb3bbbd2e, $0xb3bbbd2eb3bbbd2e, V4
+	VMOVQ $0xa7772ceda7772ced, $0xa7772ceda7772ced, V5
+	VMOVQ $0x362d9929362d9929, $0x362d9929362d9929, V6
+	VMOVQ $0xb94fa0fdb94fa0fd, $0xb94fa0fdb94fa0fd, V7
+	VMOVQ $0x3c0886ee3c0886ee, $0x3c0886ee3c0886ee, V8
+	VMOVQ $0xbe2aaaa3be2aaaa3, $0xbe2aaaa3be2aaaa3, V9
+	VMOVQ $0x8000000080000000, $0x8000000080000000, V10
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V11.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F11, 0(R2)
+
+endif2:
+	CMP $16, R6
+	BLT endif4
+	PCALIGN $16
+
+loop3:
+	FMOVQ 0(R2), F11
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F12
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F13
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F14
+	ADD R3, R2, R2
+	WORD $0x4ea0f96f // fabs v15.4s, v11.4s
+	WORD $0x4ea0f990 // fabs v16.4s, v12.4s
+	WORD $0x4ea0f9b1 // fabs v17.4s, v13.4s
+	WORD $0x4ea0f9d2 // fabs v18.4s, v14.4s
+	WORD $0x6ea0e5f3 // fcmgt v19.4s, v15.4s, v0.4s
+	WORD $0x6ea0e614 // fcmgt v20.4s, v16.4s, v0.4s
+	WORD $0x6ea0e635 // fcmgt v21.4s, v17.4s, v0.4s
+	WORD $0x6ea0e656 // fcmgt v22.4s, v18.4s, v0.4s
+	WORD $0x4eb41e73 // orr v19.16b, v19.16b, v20.16b
+	WORD $0x4eb51e73 // orr v19.16b, v19.16b, v21.16b
+	WORD $0x4eb61e73 // orr v19.16b, v19.16b, v22.16b
+	WORD $0x6eb3a673 // umaxp v19.4s, v19.4s, v19.4s
+	VMOV V19.D[0], R8
+	CMP $0, R8
+	BNE endif6
+	VMOV V2.B16, V19.B16
+	WORD $0x4e21cdf3 // fmla v19.4s, v15.4s, v1.4s
+	VMOV V2.B16, V20.B16
+	WORD $0x4e21ce14 // fmla v20.4s, v16.4s, v1.4s
+	VMOV V2.B16, V21.B16
+	WORD $0x4e21ce35 // fmla v21.4s, v17.4s, v1.4s
+	VMOV V2.B16, V22.B16
+	WORD $0x4e21ce56 // fmla v22.4s, v18.4s, v1.4s
+	WORD $0x4ea2d677 // fsub v23.4s, v19.4s, v2.4s
+	WORD $0x4ea2d698 // fsub v24.4s, v20.4s, v2.4s
+	WORD $0x4ea2d6b9 // fsub v25.4s, v21.4s, v2.4s
+	WORD $0x4ea2d6da // fsub v26.4s, v22.4s, v2.4s
+	WORD $0x4ea3ceef // fmls v15.4s, v23.4s, v3.4s
+	WORD $0x4ea3cf10 // fmls v16.4s, v24.4s, v3.4s
+	WORD $0x4ea3cf31 // fmls v17.4s, v25.4s, v3.4s
+	WORD $0x4ea3cf52 // fmls v18.4s, v26.4s, v3.4s
+	WORD $0x4ea4ceef // fmls v15.4s, v23.4s, v4.4s
+	WORD $0x4ea4cf10 // fmls v16.4s, v24.4s, v4.4s
+	WORD $0x4ea4cf31 // fmls v17.4s, v25.4s, v4.4s
+	WORD $0x4ea4cf52 // fmls v18.4s, v26.4s, v4.4s
+	WORD $0x4ea5ceef // fmls v15.4s, v23.4s, v5.4s
+	WORD $0x4ea5cf10 // fmls v16.4s, v24.4s, v5.4s
+	WORD $0x4ea5cf31 // fmls v17.4s, v25.4s, v5.4s
+	WORD $0x4ea5cf52 // fmls v18.4s, v26.4s, v5.4s
+	WORD $0x4f3f5673 // shl v19.4s, v19.4s, #31
+	WORD $0x4f3f5694 // shl v20.4s, v20.4s, #31
+	WORD $0x4f3f56b5 // shl v21.4s, v21.4s, #31
+	WORD $0x4f3f56d6 // shl v22.4s, v22.4s, #31
+	WORD $0x6e331def // eor v15.16b, v15.16b, v19.16b
+	WORD $0x6e341e10 // eor v16.16b, v16.16b, v20.16b
+	WORD $0x6e351e31 // eor v17.16b, v17.16b, v21.16b
+	WORD $0x6e361e52 // eor v18.16b, v18.16b, v22.16b
+	B endif5
+
+endif6:
+	WORD $0x6e0f41f3 // ext v19.16b, v15.16b, v15.16b, #8
+	WORD $0x0e6179f4 // fcvtl v20.2d, v15.2s
+	WORD $0x0e617a73 // fcvtl v19.2d, v19.2s
+	VMOVQ $0x3fc45f306c000000, $0x3fc45f306c000000, V21
+	VMOVI $0, V22.B16
+	VMOV V22.B16, V23.B16
+	WORD $0x4e75ce97 // fmla v23.2d, v20.2d, v21.2d
+	WORD $0x4e75ce76 // fmla v22.2d, v19.2d, v21.2d
+	WORD $0x4e618af5 // frintn v21.2d, v23.2d
+	WORD $0x4e618ad8 // frintn v24.2d, v22.2d
+	WORD $0x4ef5d6f7 // fsub v23.2d, v23.2d, v21.2d
+	WORD $0x4ef8d6d6 // fsub v22.2d, v22.2d, v24.2d
+	VMOVQ $0x3e0c9c882c000000, $0x3e0c9c882c000000, V21
+	WORD $0x4e75ce97 // fmla v23.2d, v20.2d, v21.2d
+	WORD $0x4e75ce76 // fmla v22.2d, v19.2d, v21.2d
+	WORD $0x4e618af5 // frintn v21.2d, v23.2d
+	WORD $0x4e618ad8 // frintn v24.2d, v22.2d
+	WORD $0x4ef5d6f7 // fsub v23.2d, v23.2d, v21.2d
+	WORD $0x4ef8d6d6 // fsub v22.2d, v22.2d, v24.2d
+	VMOVQ $0xbc4ac07b14000000, $0xbc4ac07b14000000, V21
+	WORD $0x4e75ce97 // fmla v23.2d, v20.2d, v21.2d
+	WORD $0x4e75ce76 // fmla v22.2d, v19.2d, v21.2d
+	WORD $0x4e618af5 // frintn v21.2d, v23.2d
+	WORD $0x4e618ad8 // frintn v24.2d, v22.2d
+	WORD $0x4ef5d6f7 // fsub v23.2d, v23.2d, v21.2d
+	WORD $0x4ef8d6d6 // fsub v22.2d, v22.2d, v24.2d
+	VMOVQ $0xba805c1598000000, $0xba805c1598000000, V21
+	WORD $0x4e75ce97 // fmla v23.2d, v20.2d, v21.2d
+	WORD $0x4e75ce76 // fmla v22.2d, v19.2d, v21.2d
+	WORD $0x4e618af5 // frintn v21.2d, v23.2d
+	WORD $0x4e618ad8 // frintn v24.2d, v22.2d
+	WORD $0x4ef5d6f7 // fsub v23.2d, v23.2d, v21.2d
+	WORD $0x4ef8d6d6 // fsub v22.2d, v22.2d, v24.2d
+	VMOVQ $0x38cbb81b6c000000, $0x38cbb81b6c000000, V21
+	WORD $0x4e75ce97 // fmla v23.2d, v20.2d, v21.2d
+	WORD $0x4e75ce76 // fmla v22.2d, v19.2d, v21.2d
+	WORD $0x4e618af5 // frintn v21.2d, v23.2d
+	WORD $0x4e618ad8 // frintn v24.2d, v22.2d
+	WORD $0x4ef5d6f7 // fsub v23.2d, v23.2d, v21.2d
+	WORD $0x4ef8d6d6 // fsub v22.2d, v22.2d, v24.2d
+	VMOVQ $0x36e4acc9e4000000, $0x36e4acc9e4000000, V21
+	WORD $0x4e75ce97 // fmla v23.2d, v20.2d, v21.2d
+	WORD $0x4e75ce76 // fmla v22.2d, v19.2d, v21.2d
+	WORD $0x4e618af5 // frintn v21.2d, v23.2d
+	WORD $0x4e618ad8 // frintn v24.2d, v22.2d
+	WORD $0x4ef5d6f7 // fsub v23.2d, v23.2d, v21.2d
+	WORD $0x4ef8d6d6 // fsub v22.2d, v22.2d, v24.2d
+	VMOVQ $0xb52e37df00000000, $0xb52e37df00000000, V21
+	WORD $0x4e75ce97 // fmla v23.2d, v20.2d, v21.2d
+	WORD $0x4e75ce76 // fmla v22.2d, v19.2d, v21.2d
+	WORD $0x4e618af3 // frintn v19.2d, v23.2d
+	WORD $0x4e618ad4 // frintn v20.2d, v22.2d
+	WORD $0x4ef3d6f7 // fsub v23.2d, v23.2d, v19.2d
+	WORD $0x4ef4d6d6 // fsub v22.2d, v22.2d, v20.2d
+	VMOVI $0, V19.B16
+	WORD $0x4e73d6f7 // fadd v23.2d, v23.2d, v19.2d
+	WORD $0x4e73d6d6 // fadd v22.2d, v22.2d, v19.2d
+	WORD $0x4e618af3 // frintn v19.2d, v23.2d
+	WORD $0x4e618ad4 // frintn v20.2d, v22.2d
+	WORD $0x4ef3d6f7 // fsub v23.2d, v23.2d, v19.2d
+	WORD $0x4ef4d6d6 // fsub v22.2d, v22.2d, v20.2d
+	VMOVQ $0x8000000000000000, $0x8000000000000000, V19
+	VMOVQ $0x3fe0000000000000, $0x3fe0000000000000, V20
+	WORD $0x4eb31e75 // mov v21.16b, v19.16b
+	WORD $0x6e741ef5 // bsl v21.16b, v23.16b, v20.16b
+	WORD $0x6eb31ed4 // bit v20.16b, v22.16b, v19.16b
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	WORD $0x4ee0faf3 // fabs v19.2d, v23.2d
+	WORD $0x4ee0fad8 // fabs v24.2d, v22.2d
+	VMOVQ $0x3fd0000000000000, $0x3fd0000000000000, V25
+	WORD $0x6ef9e673 // fcmgt v19.2d, v19.2d, v25.2d
+	WORD $0x6ef9e718 // fcmgt v24.2d, v24.2d, v25.2d
+	WORD $0x6eb31eb7 // bit v23.16b, v21.16b, v19.16b
+	WORD $0x6eb81e96 // bit v22.16b, v20.16b, v24.16b
+	VMOVQ $0x401921fb54442d18, $0x401921fb54442d18, V19
+	WORD $0x6e73def7 // fmul v23.2d, v23.2d, v19.2d
+	WORD $0x6e73ded6 // fmul v22.2d, v22.2d, v19.2d
+	WORD $0x0e616af7 // fcvtn v23.2s, v23.2d
+	WORD $0x0e616ad6 // fcvtn v22.2s, v22.2d
+	WORD $0x6e1642d6 // ext v22.16b, v22.16b, v22.16b, #8
+	VMOVQ $0xffffffffffffffff, $0x0000000000000000, V19
+	WORD $0x6eb31ef6 // bit v22.16b, v23.16b, v19.16b
+	WORD $0x6ea0e5f3 // fcmgt v19.4s, v15.4s, v0.4s
+	VMOV V2.B16, V20.B16
+	WORD $0x4e21cdf4 // fmla v20.4s, v15.4s, v1.4s
+	WORD $0x4ea2d695 // fsub v21.4s, v20.4s, v2.4s
+	WORD $0x4ea3ceaf // fmls v15.4s, v21.4s, v3.4s
+	WORD $0x4ea4ceaf // fmls v15.4s, v21.4s, v4.4s
+	WORD $0x4ea5ceaf // fmls v15.4s, v21.4s, v5.4s
+	WORD $0x4f3f5694 // shl v20.4s, v20.4s, #31
+	WORD $0x6e341def // eor v15.16b, v15.16b, v20.16b
+	WORD $0x6eb31ecf // bit v15.16b, v22.16b, v19.16b
+	WORD $0x6e104213 // ext v19.16b, v16.16b, v16.16b, #8
+	WORD $0x0e617a14 // fcvtl v20.2d, v16.2s
+	WORD $0x0e617a73 // fcvtl v19.2d, v19.2s
+	VMOVQ $0x3fc45f306c000000, $0x3fc45f306c000000, V21
+	VMOVI $0, V22.B16
+	VMOV V22.B16, V23.B16
+	WORD $0x4e75ce97 // fmla v23.2d, v20.2d, v21.2d
+	WORD $0x4e75ce76 // fmla v22.2d, v19.2d, v21.2d
+	WORD $0x4e618af5 // frintn v21.2d, v23.2d
+	WORD $0x4e618ad8 // frintn v24.2d, v22.2d
+	WORD $0x4ef5d6f7 // fsub v23.2d, v23.2d, v21.2d
+	WORD $0x4ef8d6d6 // fsub v22.2d, v22.2d, v24.2d
+	VMOVQ $0x3e0c9c882c000000, $0x3e0c9c882c000000, V21
+	WORD $0x4e75ce97 // fmla v23.2d, v20.2d, v21.2d
+	WORD $0x4e75ce76 // fmla v22.2d, v19.2d, v21.2d
+	WORD $0x4e618af5 // frintn v21.2d, v23.2d
+	WORD $0x4e618ad8 // frintn v24.2d, v22.2d
+	WORD $0x4ef5d6f7 // fsub v23.2d, v23.2d, v21.2d
+	WORD $0x4ef8d6d6 // fsub v22.2d, v22.2d, v24.2d
+	VMOVQ $0xbc4ac07b14000000, $0xbc4ac07b14000000, V21
+	WORD $0x4e75ce97 // fmla v23.2d, v20.2d, v21.2d
+	WORD $0x4e75ce76 // fmla v22.2d, v19.2d, v21.2d
+	WORD $0x4e618af5 // frintn v21.2d, v23.2d
+	WORD $0x4e618ad8 // frintn v24.2d, v22.2d
+	WORD $0x4ef5d6f7 // fsub v23.2d, v23.2d, v21.2d
+	WORD $0x4ef8d6d6 // fsub v22.2d, v22.2d, v24.2d
+	VMOVQ $0xba805c1598000000, $0xba805c1598000000, V21
+	WORD $0x4e75ce97 // fmla v23.2d, v20.2d, v21.2d
+	WORD $0x4e75ce76 // fmla v22.2d, v19.2d, v21.2d
+	WORD $0x4e618af5 // frintn v21.2d, v23.2d
+	WORD $0x4e618ad8 // frintn v24.2d, v22.2d
+	WORD $0x4ef5d6f7 // fsub v23.2d, v23.2d, v21.2d
+	WORD $0x4ef8d6d6 // fsub v22.2d, v22.2d, v24.2d
+	VMOVQ $0x38cbb81b6c000000, $0x38cbb81b6c000000, V21
+	WORD $0x4e75ce97 // fmla v23.2d, v20.2d, v21.2d
+	WORD $0x4e75ce76 // fmla v22.2d, v19.2d, v21.2d
+	WORD $0x4e618af5 // frintn v21.2d, v23.2d
+	WORD $0x4e618ad8 // frintn v24.2d, v22.2d
+	WORD $0x4ef5d6f7 // fsub v23.2d, v23.2d, v21.2d
+	WORD $0x4ef8d6d6 // fsub v22.2d, v22.2d, v24.2d
+	VMOVQ $0x36e4acc9e4000000, $0x36e4acc9e4000000, V21
+	WORD $0x4e75ce97 // fmla v23.2d, v20.2d, v21.2d
+	WORD $0x4e75ce76 // fmla v22.2d, v19.2d, v21.2d
+	WORD $0x4e618af5 // frintn v21.2d, v23.2d
+	WORD $0x4e618ad8 // frintn v24.2d, v22.2d
+	WORD $0x4ef5d6f7 // fsub v23.2d, v23.2d, v21.2d
+	WORD $0x4ef8d6d6 // fsub v22.2d, v22.2d, v24.2d
+	VMOVQ $0xb52e37df00000000, $0xb52e37df00000000, V21
+	WORD $0x4e75ce97 // fmla v23.2d, v20.2d, v21.2d
+	WORD $0x4e75ce76 // fmla v22.2d, v19.2d, v21.2d
+	WORD $0x4e618af3 // frintn v19.2d, v23.2d
+	WORD $0x4e618ad4 // frintn v20.2d, v22.2d
+	WORD $0x4ef3d6f7 // fsub v23.2d, v23.2d, v19.2d
+	WORD $0x4ef4d6d6 // fsub v22.2d, v22.2d, v20.2d
+	VMOVI $0, V19.B16
+	WORD $0x4e73d6f7 // fadd v23.2d, v23.2d, v19.2d
+	WORD $0x4e73d6d6 // fadd v22.2d, v22.2d, v19.2d
+	WORD $0x4e618af3 // frintn v19.2d, v23.2d
+	WORD $0x4e618ad4 // frintn v20.2d, v22.2d
+	WORD $0x4ef3d6f7 // fsub v23.2d, v23.2d, v19.2d
+	WORD $0x4ef4d6d6 // fsub v22.2d, v22.2d, v20.2d
+	VMOVQ $0x8000000000000000, $0x8000000000000000, V19
+	VMOVQ $0x3fe0000000000000, $0x3fe0000000000000, V20
+	WORD $0x4eb31e75 // mov v21.16b, v19.16b
+	WORD $0x6e741ef5 // bsl v21.16b, v23.16b, v20.16b
+	WORD $0x6eb31ed4 // bit v20.16b, v22.16b, v19.16b
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	WORD $0x4ee0faf3 // fabs v19.2d, v23.2d
+	WORD $0x4ee0fad8 // fabs v24.2d, v22.2d
+	VMOVQ $0x3fd0000000000000, $0x3fd0000000000000, V25
+	WORD $0x6ef9e673 // fcmgt v19.2d, v19.2d, v25.2d
+	WORD $0x6ef9e718 // fcmgt v24.2d, v24.2d, v25.2d
+	WORD $0x6eb31eb7 // bit v23.16b, v21.16b, v19.16b
+	WORD $0x6eb81e96 // bit v22.16b, v20.16b, v24.16b
+	VMOVQ $0x401921fb54442d18, $0x401921fb54442d18, V19
+	WORD $0x6e73def7 // fmul v23.2d, v23.2d, v19.2d
+	WORD $0x6e73ded6 // fmul v22.2d, v22.2d, v19.2d
+	WORD $0x0e616af7 // fcvtn v23.2s, v23.2d
+	WORD $0x0e616ad6 // fcvtn v22.2s, v22.2d
+	WORD $0x6e1642d6 // ext v22.16b, v22.16b, v22.16b, #8
+	VMOVQ $0xffffffffffffffff, $0x0000000000000000, V19
+	WORD $0x6eb31ef6 // bit v22.16b, v23.16b, v19.16b
+	WORD $0x6ea0e613 // fcmgt v19.4s, v16.4s, v0.4s
+	VMOV V2.B16, V20.B16
+	WORD $0x4e21ce14 // fmla v20.4s, v16.4s, v1.4s
+	WORD $0x4ea2d695 // fsub v21.4s, v20.4s, v2.4s
+	WORD $0x4ea3ceb0 // fmls v16.4s, v21.4s, v3.4s
+	WORD $0x4ea4ceb0 // fmls v16.4s, v21.4s, v4.4s
+	WORD $0x4ea5ceb0 // fmls v16.4s, v21.4s, v5.4s
+	WORD $0x4f3f5694 // shl v20.4s, v20.4s, #31
+	WORD $0x6e341e10 // eor v16.16b, v16.16b, v20.16b
+	WORD $0x6eb31ed0 // bit v16.16b, v22.16b, v19.16b
+	WORD $0x6e114233 // ext v19.16b, v17.16b, v17.16b, #8
+	WORD $0x0e617a34 // fcvtl v20.2d, v17.2s
+	WORD $0x0e617a73 // fcvtl v19.2d, v19.2s
+	VMOVQ $0x3fc45f306c000000, $0x3fc45f306c000000, V21
+	VMOVI $0, V22.B16
+	VMOV V22.B16, V23.B16
+	WORD $0x4e75ce97 // fmla v23.2d, v20.2d, v21.2d
+	WORD $0x4e75ce76 // fmla v22.2d, v19.2d, v21.2d
+	WORD $0x4e618af5 // frintn v21.2d, v23.2d
+	WORD $0x4e618ad8 // frintn v24.2d, v22.2d
+	WORD $0x4ef5d6f7 // fsub v23.2d, v23.2d, v21.2d
+	WORD $0x4ef8d6d6 // fsub v22.2d, v22.2d, v24.2d
+	VMOVQ $0x3e0c9c882c000000, $0x3e0c9c882c000000, V21
+	WORD $0x4e75ce97 // fmla v23.2d, v20.2d, v21.2d
+	WORD $0x4e75ce76 // fmla v22.2d, v19.2d, v21.2d
+	WORD $0x4e618af5 // frintn v21.2d, v23.2d
+	WORD $0x4e618ad8 // frintn v24.2d, v22.2d
+	WORD $0x4ef5d6f7 // fsub v23.2d, v23.2d, v21.2d
+	WORD $0x4ef8d6d6 // fsub v22.2d, v22.2d, v24.2d
+	VMOVQ $0xbc4ac07b14000000, $0xbc4ac07b14000000, V21
+	WORD $0x4e75ce97 // fmla v23.2d, v20.2d, v21.2d
+	WORD $0x4e75ce76 // fmla v22.2d, v19.2d, v21.2d
+	WORD $0x4e618af5 // frintn v21.2d, v23.2d
+	WORD $0x4e618ad8 // frintn v24.2d, v22.2d
+	WORD $0x4ef5d6f7 // fsub v23.2d, v23.2d, v21.2d
+	WORD $0x4ef8d6d6 // fsub v22.2d, v22.2d, v24.2d
+	VMOVQ $0xba805c1598000000, $0xba805c1598000000, V21
+	WORD $0x4e75ce97 // fmla v23.2d, v20.2d, v21.2d
+	WORD $0x4e75ce76 // fmla v22.2d, v19.2d, v21.2d
+	WORD $0x4e618af5 // frintn v21.2d, v23.2d
+	WORD $0x4e618ad8 // frintn v24.2d, v22.2d
+	WORD $0x4ef5d6f7 // fsub v23.2d, v23.2d, v21.2d
+	WORD $0x4ef8d6d6 // fsub v22.2d, v22.2d, v24.2d
+	VMOVQ $0x38cbb81b6c000000, $0x38cbb81b6c000000, V21
+	WORD $0x4e75ce97 // fmla v23.2d, v20.2d, v21.2d
+	WORD $0x4e75ce76 // fmla v22.2d, v19.2d, v21.2d
+	WORD $0x4e618af5 // frintn v21.2d, v23.2d
+	WORD $0x4e618ad8 // frintn v24.2d, v22.2d
+	WORD $0x4ef5d6f7 // fsub v23.2d, v23.2d, v21.2d
+	WORD $0x4ef8d6d6 // fsub v22.2d, v22.2d, v24.2d
+	VMOVQ $0x36e4acc9e4000000, $0x36e4acc9e4000000, V21
+	WORD $0x4e75ce97 // fmla v23.2d, v20.2d, v21.2d
+	WORD $0x4e75ce76 // fmla v22.2d, v19.2d, v21.2d
+	WORD $0x4e618af5 // frintn v21.2d, v23.2d
+	WORD $0x4e618ad8 // frintn v24.2d, v22.2d
+	WORD $0x4ef5d6f7 // fsub v23.2d, v23.2d, v21.2d
+	WORD $0x4ef8d6d6 // fsub v22.2d, v22.2d, v24.2d
+	VMOVQ $0xb52e37df00000000, $0xb52e37df00000000, V21
+	WORD $0x4e75ce97 // fmla v23.2d, v20.2d, v21.2d
+	WORD $0x4e75ce76 // fmla v22.2d, v19.2d, v21.2d
+	WORD $0x4e618af3 // frintn v19.2d, v23.2d
+	WORD $0x4e618ad4 // frintn v20.2d, v22.2d
+	WORD $0x4ef3d6f7 // fsub v23.2d, v23.2d, v19.2d
+	WORD $0x4ef4d6d6 // fsub v22.2d, v22.2d, v20.2d
+	VMOVI $0, V19.B16
+	WORD $0x4e73d6f7 // fadd v23.2d, v23.2d, v19.2d
+	WORD $0x4e73d6d6 // fadd v22.2d, v22.2d, v19.2d
+	WORD $0x4e618af3 // frintn v19.2d, v23.2d
+	WORD $0x4e618ad4 // frintn v20.2d, v22.2d
+	WORD $0x4ef3d6f7 // fsub v23.2d, v23.2d, v19.2d
+	WORD $0x4ef4d6d6 // fsub v22.2d, v22.2d, v20.2d
+	VMOVQ $0x8000000000000000, $0x8000000000000000, V19
+	VMOVQ $0x3fe0000000000000, $0x3fe0000000000000, V20
+	WORD $0x4eb31e75 // mov v21.16b, v19.16b
+	WORD $0x6e741ef5 // bsl v21.16b, v23.16b, v20.16b
+	WORD $0x6eb31ed4 // bit v20.16b, v22.16b, v19.16b
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	WORD $0x4ee0faf3 // fabs v19.2d, v23.2d
+	WORD $0x4ee0fad8 // fabs v24.2d, v22.2d
+	VMOVQ $0x3fd0000000000000, $0x3fd0000000000000, V25
+	WORD $0x6ef9e673 // fcmgt v19.2d, v19.2d, v25.2d
+	WORD $0x6ef9e718 // fcmgt v24.2d, v24.2d, v25.2d
+	WORD $0x6eb31eb7 // bit v23.16b, v21.16b, v19.16b
+	WORD $0x6eb81e96 // bit v22.16b, v20.16b, v24.16b
+	VMOVQ $0x401921fb54442d18, $0x401921fb54442d18, V19
+	WORD $0x6e73def7 // fmul v23.2d, v23.2d, v19.2d
+	WORD $0x6e73ded6 // fmul v22.2d, v22.2d, v19.2d
+	WORD $0x0e616af7 // fcvtn v23.2s, v23.2d
+	WORD $0x0e616ad6 // fcvtn v22.2s, v22.2d
+	WORD $0x6e1642d6 // ext v22.16b, v22.16b, v22.16b, #8
+	VMOVQ $0xffffffffffffffff, $0x0000000000000000, V19
+	WORD $0x6eb31ef6 // bit v22.16b, v23.16b, v19.16b
+	WORD $0x6ea0e633 // fcmgt v19.4s, v17.4s, v0.4s
+	VMOV V2.B16, V20.B16
+	WORD $0x4e21ce34 // fmla v20.4s, v17.4s, v1.4s
+	WORD $0x4ea2d695 // fsub v21.4s, v20.4s, v2.4s
+	WORD $0x4ea3ceb1 // fmls v17.4s, v21.4s, v3.4s
+	WORD $0x4ea4ceb1 // fmls v17.4s, v21.4s, v4.4s
+	WORD $0x4ea5ceb1 // fmls v17.4s, v21.4s, v5.4s
+	WORD $0x4f3f5694 // shl v20.4s, v20.4s, #31
+	WORD $0x6e341e31 // eor v17.16b, v17.16b, v20.16b
+	WORD $0x6eb31ed1 // bit v17.16b, v22.16b, v19.16b
+	WORD $0x6e124253 // ext v19.16b, v18.16b, v18.16b, #8
+	WORD $0x0e617a54 // fcvtl v20.2d, v18.2s
+	WORD $0x0e617a73 // fcvtl v19.2d, v19.2s
+	VMOVQ $0x3fc45f306c000000, $0x3fc45f306c000000, V21
+	VMOVI $0, V22.B16
+	VMOV V22.B16, V23.B16
+	WORD $0x4e75ce97 // fmla v23.2d, v20.2d, v21.2d
+	WORD $0x4e75ce76 // fmla v22.2d, v19.2d, v21.2d
+	WORD $0x4e618af5 // frintn v21.2d, v23.2d
+	WORD $0x4e618ad8 // frintn v24.2d, v22.2d
+	WORD $0x4ef5d6f7 // fsub v23.2d, v23.2d, v21.2d
+	WORD $0x4ef8d6d6 // fsub v22.2d, v22.2d, v24.2d
+	VMOVQ $0x3e0c9c882c000000, $0x3e0c9c882c000000, V21
+	WORD $0x4e75ce97 // fmla v23.2d, v20.2d, v21.2d
+	WORD $0x4e75ce76 // fmla v22.2d, v19.2d, v21.2d
+	WORD $0x4e618af5 // frintn v21.2d, v23.2d
+	WORD $0x4e618ad8 // frintn v24.2d, v22.2d
+	WORD $0x4ef5d6f7 // fsub v23.2d, v23.2d, v21.2d
+	WORD $0x4ef8d6d6 // fsub v22.2d, v22.2d, v24.2d
+	VMOVQ $0xbc4ac07b14000000, $0xbc4ac07b14000000, V21
+	WORD $0x4e75ce97 // fmla v23.2d, v20.2d, v21.2d
+	WORD $0x4e75ce76 // fmla v22.2d, v19.2d, v21.2d
+	WORD $0x4e618af5 // frintn v21.2d, v23.2d
+	WORD $0x4e618ad8 // frintn v24.2d, v22.2d
+	WORD $0x4ef5d6f7 // fsub v23.2d, v23.2d, v21.2d
+	WORD $0x4ef8d6d6 // fsub v22.2d, v22.2d, v24.2d
+	VMOVQ $0xba805c1598000000, $0xba805c1598000000, V21
+	WORD $0x4e75ce97 // fmla v23.2d, v20.2d, v21.2d
+	WORD $0x4e75ce76 // fmla v22.2d, v19.2d, v21.2d
+	WORD $0x4e618af5 // frintn v21.2d, v23.2d
+	WORD $0x4e618ad8 // frintn v24.2d, v22.2d
+	WORD $0x4ef5d6f7 // fsub v23.2d, v23.2d, v21.2d
+	WORD $0x4ef8d6d6 // fsub v22.2d, v22.2d, v24.2d
+	VMOVQ $0x38cbb81b6c000000, $0x38cbb81b6c000000, V21
+	WORD $0x4e75ce97 // fmla v23.2d, v20.2d, v21.2d
+	WORD $0x4e75ce76 // fmla v22.2d, v19.2d, v21.2d
+	WORD $0x4e618af5 // frintn v21.2d, v23.2d
+	WORD $0x4e618ad8 // frintn v24.2d, v22.2d
+	WORD $0x4ef5d6f7 // fsub v23.2d, v23.2d, v21.2d
+	WORD $0x4ef8d6d6 // fsub v22.2d, v22.2d, v24.2d
+	VMOVQ $0x36e4acc9e4000000, $0x36e4acc9e4000000, V21
+	WORD $0x4e75ce97 // fmla v23.2d, v20.2d, v21.2d
+	WORD $0x4e75ce76 // fmla v22.2d, v19.2d, v21.2d
+	WORD $0x4e618af5 // frintn v21.2d, v23.2d
+	WORD $0x4e618ad8 // frintn v24.2d, v22.2d
+	WORD $0x4ef5d6f7 // fsub v23.2d, v23.2d, v21.2d
+	WORD $0x4ef8d6d6 // fsub v22.2d, v22.2d, v24.2d
+	VMOVQ $0xb52e37df00000000, $0xb52e37df00000000, V21
+	WORD $0x4e75ce97 // fmla v23.2d, v20.2d, v21.2d
+	WORD $0x4e75ce76 // fmla v22.2d, v19.2d, v21.2d
+	WORD $0x4e618af3 // frintn v19.2d, v23.2d
+	WORD $0x4e618ad4 // frintn v20.2d, v22.2d
+	WORD $0x4ef3d6f7 // fsub v23.2d, v23.2d, v19.2d
+	WORD $0x4ef4d6d6 // fsub v22.2d, v22.2d, v20.2d
+	VMOVI $0, V19.B16
+	WORD $0x4e73d6f7 // fadd v23.2d, v23.2d, v19.2d
+	WORD $0x4e73d6d6 // fadd v22.2d, v22.2d, v19.2d
+	WORD $0x4e618af3 // frintn v19.2d, v23.2d
+	WORD $0x4e618ad4 // frintn v20.2d, v22.2d
+	WORD $0x4ef3d6f7 // fsub v23.2d, v23.2d, v19.2d
+	WORD $0x4ef4d6d6 // fsub v22.2d, v22.2d, v20.2d
+	VMOVQ $0x8000000000000000, $0x8000000000000000, V19
+	VMOVQ $0x3fe0000000000000, $0x3fe0000000000000, V20
+	WORD $0x4eb31e75 // mov v21.16b, v19.16b
+	WORD $0x6e741ef5 // bsl v21.16b, v23.16b, v20.16b
+	WORD $0x6eb31ed4 // bit v20.16b, v22.16b, v19.16b
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	WORD $0x4ee0faf3 // fabs v19.2d, v23.2d
+	WORD $0x4ee0fad8 // fabs v24.2d, v22.2d
+	VMOVQ $0x3fd0000000000000, $0x3fd0000000000000, V25
+	WORD $0x6ef9e673 // fcmgt v19.2d, v19.2d, v25.2d
+	WORD $0x6ef9e718 // fcmgt v24.2d, v24.2d, v25.2d
+	WORD $0x6eb31eb7 // bit v23.16b, v21.16b, v19.16b
+	WORD $0x6eb81e96 // bit v22.16b, v20.16b, v24.16b
+	VMOVQ $0x401921fb54442d18, $0x401921fb54442d18, V19
+	WORD $0x6e73def7 // fmul v23.2d, v23.2d, v19.2d
+	WORD $0x6e73ded6 // fmul v22.2d, v22.2d, v19.2d
+	WORD $0x0e616af7 // fcvtn v23.2s, v23.2d
+	WORD $0x0e616ad6 // fcvtn v22.2s, v22.2d
+	WORD $0x6e1642d6 // ext v22.16b, v22.16b, v22.16b, #8
+	VMOVQ $0xffffffffffffffff, $0x0000000000000000, V19
+	WORD $0x6eb31ef6 // bit v22.16b, v23.16b, v19.16b
+	WORD $0x6ea0e653 // fcmgt v19.4s, v18.4s, v0.4s
+	VMOV V2.B16, V20.B16
+	WORD $0x4e21ce54 // fmla v20.4s, v18.4s, v1.4s
+	WORD $0x4ea2d695 // fsub v21.4s, v20.4s, v2.4s
+	WORD $0x4ea3ceb2 // fmls v18.4s, v21.4s, v3.4s
+	WORD $0x4ea4ceb2 // fmls v18.4s, v21.4s, v4.4s
+	WORD $0x4ea5ceb2 // fmls v18.4s, v21.4s, v5.4s
+	WORD $0x4f3f5694 // shl v20.4s, v20.4s, #31
+	WORD $0x6e341e52 // eor v18.16b, v18.16b, v20.16b
+	WORD $0x6eb31ed2 // bit v18.16b, v22.16b, v19.16b
+
+endif5:
+	WORD $0x6e2fddf3 // fmul v19.4s, v15.4s, v15.4s
+	WORD $0x6e30de14 // fmul v20.4s, v16.4s, v16.4s
+	WORD $0x6e31de35 // fmul v21.4s, v17.4s, v17.4s
+	WORD $0x6e32de56 // fmul v22.4s, v18.4s, v18.4s
+	VMOV V7.B16, V23.B16
+	WORD $0x4e33ccd7 // fmla v23.4s, v6.4s, v19.4s
+	VMOV V7.B16, V24.B16
+	WORD $0x4e34ccd8 // fmla v24.4s, v6.4s, v20.4s
+	VMOV V7.B16, V25.B16
+	WORD $0x4e35ccd9 // fmla v25.4s, v6.4s, v21.4s
+	VMOV V7.B16, V26.B16
+	WORD $0x4e36ccda // fmla v26.4s, v6.4s, v22.4s
+	VMOV V8.B16, V27.B16
+	WORD $0x4e33cefb // fmla v27.4s, v23.4s, v19.4s
+	VMOV V8.B16, V23.B16
+	WORD $0x4e34cf17 // fmla v23.4s, v24.4s, v20.4s
+	VMOV V8.B16, V24.B16
+	WORD $0x4e35cf38 // fmla v24.4s, v25.4s, v21.4s
+	VMOV V8.B16, V25.B16
+	WORD $0x4e36cf59 // fmla v25.4s, v26.4s, v22.4s
+	VMOV V9.B16, V26.B16
+	WORD $0x4e33cf7a // fmla v26.4s, v27.4s, v19.4s
+	VMOV V9.B16, V27.B16
+	WORD $0x4e34cefb // fmla v27.4s, v23.4s, v20.4s
+	VMOV V9.B16, V23.B16
+	WORD $0x4e35cf17 // fmla v23.4s, v24.4s, v21.4s
+	VMOV V9.B16, V24.B16
+	WORD $0x4e36cf38 // fmla v24.4s, v25.4s, v22.4s
+	WORD $0x6e33df5a // fmul v26.4s, v26.4s, v19.4s
+	WORD $0x6e34df7b // fmul v27.4s, v27.4s, v20.4s
+	WORD $0x6e35def7 // fmul v23.4s, v23.4s, v21.4s
+	WORD $0x6e36df18 // fmul v24.4s, v24.4s, v22.4s
+	WORD $0x4e2fcf4f // fmla v15.4s, v26.4s, v15.4s
+	WORD $0x4e30cf70 // fmla v16.4s, v27.4s, v16.4s
+	WORD $0x4e31cef1 // fmla v17.4s, v23.4s, v17.4s
+	WORD $0x4e32cf12 // fmla v18.4s, v24.4s, v18.4s
+	WORD $0x4e2a1d6b // and v11.16b, v11.16b, v10.16b
+	WORD $0x4e2a1d8c // and v12.16b, v12.16b, v10.16b
+	WORD $0x4e2a1dad // and v13.16b, v13.16b, v10.16b
+	WORD $0x4e2a1dce // and v14.16b, v14.16b, v10.16b
+	WORD $0x6e2b1def // eor v15.16b, v15.16b, v11.16b
+	WORD $0x6e2c1e10 // eor v16.16b, v16.16b, v12.16b
+	WORD $0x6e2d1e31 // eor v17.16b, v17.16b, v13.16b
+	WORD $0x6e2e1e52 // eor v18.16b, v18.16b, v14.16b
+	FMOVQ F15, 0(R1)
+	FMOVQ F16, 16(R1)
+	FMOVQ F17, 32(R1)
+	FMOVQ F18, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop3
+
+endif4:
+	CMP $4, R6
+	BLT endif7
+
+loop8:
+	FMOVQ 0(R2), F11
+	ADD R3, R2, R2
+	WORD $0x4ea0f96c // fabs v12.4s, v11.4s
+	WORD $0x6ea0e58d // fcmgt v13.4s, v12.4s, v0.4s
+	WORD $0x6eada5ad // umaxp v13.4s, v13.4s, v13.4s
+	VMOV V13.D[0], R8
+	CMP $0, R8
+	BNE endif10
+	VMOV V2.B16, V13.B16
+	WORD $0x4e21cd8d // fmla v13.4s, v12.4s, v1.4s
+	WORD $0x4ea2d5ae // fsub v14.4s, v13.4s, v2.4s
+	WORD $0x4ea3cdcc // fmls v12.4s, v14.4s, v3.4s
+	WORD $0x4ea4cdcc // fmls v12.4s, v14.4s, v4.4s
+	WORD $0x4ea5cdcc // fmls v12.4s, v14.4s, v5.4s
+	WORD $0x4f3f55ad // shl v13.4s, v13.4s, #31
+	WORD $0x6e2d1d8c // eor v12.16b, v12.16b, v13.16b
+	B endif9
+
+endif10:
+	WORD $0x6e0c418d // ext v13.16b, v12.16b, v12.16b, #8
+	WORD $0x0e61798e // fcvtl v14.2d, v12.2s
+	WORD $0x0e6179ad // fcvtl v13.2d, v13.2s
+	VMOVQ $0x3fc45f306c000000, $0x3fc45f306c000000, V15
+	VMOVI $0, V16.B16
+	VMOV V16.B16, V17.B16
+	WORD $0x4e6fcdd1 // fmla v17.2d, v14.2d, v15.2d
+	WORD $0x4e6fcdb0 // fmla v16.2d, v13.2d, v15.2d
+	WORD $0x4e618a2f // frintn v15.2d, v17.2d
+	WORD $0x4e618a12 // frintn v18.2d, v16.2d
+	WORD $0x4eefd631 // fsub v17.2d, v17.2d, v15.2d
+	WORD $0x4ef2d610 // fsub v16.2d, v16.2d, v18.2d
+	VMOVQ $0x3e0c9c882c000000, $0x3e0c9c882c000000, V15
+	WORD $0x4e6fcdd1 // fmla v17.2d, v14.2d, v15.2d
+	WORD $0x4e6fcdb0 // fmla v16.2d, v13.2d, v15.2d
+	WORD $0x4e618a2f // frintn v15.2d, v17.2d
+	WORD $0x4e618a12 // frintn v18.2d, v16.2d
+	WORD $0x4eefd631 // fsub v17.2d, v17.2d, v15.2d
+	WORD $0x4ef2d610 // fsub v16.2d, v16.2d, v18.2d
+	VMOVQ $0xbc4ac07b14000000, $0xbc4ac07b14000000, V15
+	WORD $0x4e6fcdd1 // fmla v17.2d, v14.2d, v15.2d
+	WORD $0x4e6fcdb0 // fmla v16.2d, v13.2d, v15.2d
+	WORD $0x4e618a2f // frintn v15.2d, v17.2d
+	WORD $0x4e618a12 // frintn v18.2d, v16.2d
+	WORD $0x4eefd631 // fsub v17.2d, v17.2d, v15.2d
+	WORD $0x4ef2d610 // fsub v16.2d, v16.2d, v18.2d
+	VMOVQ $0xba805c1598000000, $0xba805c1598000000, V15
+	WORD $0x4e6fcdd1 // fmla v17.2d, v14.2d, v15.2d
+	WORD $0x4e6fcdb0 // fmla v16.2d, v13.2d, v15.2d
+	WORD $0x4e618a2f // frintn v15.2d, v17.2d
+	WORD $0x4e618a12 // frintn v18.2d, v16.2d
+	WORD $0x4eefd631 // fsub v17.2d, v17.2d, v15.2d
+	WORD $0x4ef2d610 // fsub v16.2d, v16.2d, v18.2d
+	VMOVQ $0x38cbb81b6c000000, $0x38cbb81b6c000000, V15
+	WORD $0x4e6fcdd1 // fmla v17.2d, v14.2d, v15.2d
+	WORD $0x4e6fcdb0 // fmla v16.2d, v13.2d, v15.2d
+	WORD $0x4e618a2f // frintn v15.2d, v17.2d
+	WORD $0x4e618a12 // frintn v18.2d, v16.2d
+	WORD $0x4eefd631 // fsub v17.2d, v17.2d, v15.2d
+	WORD $0x4ef2d610 // fsub v16.2d, v16.2d, v18.2d
+	VMOVQ $0x36e4acc9e4000000, $0x36e4acc9e4000000, V15
+	WORD $0x4e6fcdd1 // fmla v17.2d, v14.2d, v15.2d
+	WORD $0x4e6fcdb0 // fmla v16.2d, v13.2d, v15.2d
+	WORD $0x4e618a2f // frintn v15.2d, v17.2d
+	WORD $0x4e618a12 // frintn v18.2d, v16.2d
+	WORD $0x4eefd631 // fsub v17.2d, v17.2d, v15.2d
+	WORD $0x4ef2d610 // fsub v16.2d, v16.2d, v18.2d
+	VMOVQ $0xb52e37df00000000, $0xb52e37df00000000, V15
+	WORD $0x4e6fcdd1 // fmla v17.2d, v14.2d, v15.2d
+	WORD $0x4e6fcdb0 // fmla v16.2d, v13.2d, v15.2d
+	WORD $0x4e618a2d // frintn v13.2d, v17.2d
+	WORD $0x4e618a0e // frintn v14.2d, v16.2d
+	WORD $0x4eedd631 // fsub v17.2d, v17.2d, v13.2d
+	WORD $0x4eeed610 // fsub v16.2d, v16.2d, v14.2d
+	VMOVI $0, V13.B16
+	WORD $0x4e6dd631 // fadd v17.2d, v17.2d, v13.2d
+	WORD $0x4e6dd610 // fadd v16.2d, v16.2d, v13.2d
+	WORD $0x4e618a2d // frintn v13.2d, v17.2d
+	WORD $0x4e618a0e // frintn v14.2d, v16.2d
+	WORD $0x4eedd631 // fsub v17.2d, v17.2d, v13.2d
+	WORD $0x4eeed610 // fsub v16.2d, v16.2d, v14.2d
+	VMOVQ $0x8000000000000000, $0x8000000000000000, V13
+	VMOVQ $0x3fe0000000000000, $0x3fe0000000000000, V14
+	WORD $0x4ead1daf // mov v15.16b, v13.16b
+	WORD $0x6e6e1e2f // bsl v15.16b, v17.16b, v14.16b
+	WORD $0x6ead1e0e // bit v14.16b, v16.16b, v13.16b
+	WORD $0x4ef1d5ef // fsub v15.2d, v15.2d, v17.2d
+	WORD $0x4ef0d5ce // fsub v14.2d, v14.2d, v16.2d
+	WORD $0x4ee0fa2d // fabs v13.2d, v17.2d
+	WORD $0x4ee0fa12 // fabs v18.2d, v16.2d
+	VMOVQ $0x3fd0000000000000, $0x3fd0000000000000, V19
+	WORD $0x6ef3e5ad // fcmgt v13.2d, v13.2d, v19.2d
+	WORD $0x6ef3e652 // fcmgt v18.2d, v18.2d, v19.2d
+	WORD $0x6ead1df1 // bit v17.16b, v15.16b, v13.16b
+	WORD $0x6eb21dd0 // bit v16.16b, v14.16b, v18.16b
+	VMOVQ $0x401921fb54442d18, $0x401921fb54442d18, V13
+	WORD $0x6e6dde31 // fmul v17.2d, v17.2d, v13.2d
+	WORD $0x6e6dde10 // fmul v16.2d, v16.2d, v13.2d
+	WORD $0x0e616a31 // fcvtn v17.2s, v17.2d
+	WORD $0x0e616a10 // fcvtn v16.2s, v16.2d
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VMOVQ $0xffffffffffffffff, $0x0000000000000000, V13
+	WORD $0x6ead1e30 // bit v16.16b, v17.16b, v13.16b
+	WORD $0x6ea0e58d // fcmgt v13.4s, v12.4s, v0.4s
+	VMOV V2.B16, V14.B16
+	WORD $0x4e21cd8e // fmla v14.4s, v12.4s, v1.4s
+	WORD $0x4ea2d5cf // fsub v15.4s, v14.4s, v2.4s
+	WORD $0x4ea3cdec // fmls v12.4s, v15.4s, v3.4s
+	WORD $0x4ea4cdec // fmls v12.4s, v15.4s, v4.4s
+	WORD $0x4ea5cdec // fmls v12.4s, v15.4s, v5.4s
+	WORD $0x4f3f55ce // shl v14.4s, v14.4s, #31
+	WORD $0x6e2e1d8c // eor v12.16b, v12.16b, v14.16b
+	WORD $0x6ead1e0c // bit v12.16b, v16.16b, v13.16b
+
+endif9:
+	WORD $0x6e2cdd8d // fmul v13.4s, v12.4s, v12.4s
+	VMOV V7.B16, V14.B16
+	WORD $0x4e2dccce // fmla v14.4s, v6.4s, v13.4s
+	VMOV V8.B16, V15.B16
+	WORD $0x4e2dcdcf // fmla v15.4s, v14.4s, v13.4s
+	VMOV V9.B16, V14.B16
+	WORD $0x4e2dcdee // fmla v14.4s, v15.4s, v13.4s
+	WORD $0x6e2dddce // fmul v14.4s, v14.4s, v13.4s
+	WORD $0x4e2ccdcc // fmla v12.4s, v14.4s, v12.4s
+	WORD $0x4e2a1d6b // and v11.16b, v11.16b, v10.16b
+	WORD $0x6e2b1d8c // eor v12.16b, v12.16b, v11.16b
+	FMOVQ F12, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop8
+
+endif7:
+	CMP $0, R6
+	BLE endif11
+	VMOVI $0, V11.B16
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece12
+	SUB $4, R8, R8
+	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
+	VLD1 (R8), V11.S[0]
+
+piece12:
+	TST $2, R6
+	BEQ piece13
+	SUB $8, R8, R8
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R8), V11.D[0]
+
+piece13:
+	WORD $0x4ea0f96c // fabs v12.4s, v11.4s
+	WORD $0x6ea0e58d // fcmgt v13.4s, v12.4s, v0.4s
+	WORD $0x6eada5ad // umaxp v13.4s, v13.4s, v13.4s
+	VMOV V13.D[0], R8
+	CMP $0, R8
+	BNE endif15
+	VMOV V2.B16, V13.B16
+	WORD $0x4e21cd8d // fmla v13.4s, v12.4s, v1.4s
+	WORD $0x4ea2d5ae // fsub v14.4s, v13.4s, v2.4s
+	WORD $0x4ea3cdcc // fmls v12.4s, v14.4s, v3.4s
+	WORD $0x4ea4cdcc // fmls v12.4s, v14.4s, v4.4s
+	WORD $0x4ea5cdcc // fmls v12.4s, v14.4s, v5.4s
+	WORD $0x4f3f55ad // shl v13.4s, v13.4s, #31
+	WORD $0x6e2d1d8c // eor v12.16b, v12.16b, v13.16b
+	B endif14
+
+endif15:
+	WORD $0x6e0c418d // ext v13.16b, v12.16b, v12.16b, #8
+	WORD $0x0e61798e // fcvtl v14.2d, v12.2s
+	WORD $0x0e6179ad // fcvtl v13.2d, v13.2s
+	VMOVQ $0x3fc45f306c000000, $0x3fc45f306c000000, V15
+	VMOVI $0, V16.B16
+	VMOV V16.B16, V17.B16
+	WORD $0x4e6fcdd1 // fmla v17.2d, v14.2d, v15.2d
+	WORD $0x4e6fcdb0 // fmla v16.2d, v13.2d, v15.2d
+	WORD $0x4e618a2f // frintn v15.2d, v17.2d
+	WORD $0x4e618a12 // frintn v18.2d, v16.2d
+	WORD $0x4eefd631 // fsub v17.2d, v17.2d, v15.2d
+	WORD $0x4ef2d610 // fsub v16.2d, v16.2d, v18.2d
+	VMOVQ $0x3e0c9c882c000000, $0x3e0c9c882c000000, V15
+	WORD $0x4e6fcdd1 // fmla v17.2d, v14.2d, v15.2d
+	WORD $0x4e6fcdb0 // fmla v16.2d, v13.2d, v15.2d
+	WORD $0x4e618a2f // frintn v15.2d, v17.2d
+	WORD $0x4e618a12 // frintn v18.2d, v16.2d
+	WORD $0x4eefd631 // fsub v17.2d, v17.2d, v15.2d
+	WORD $0x4ef2d610 // fsub v16.2d, v16.2d, v18.2d
+	VMOVQ $0xbc4ac07b14000000, $0xbc4ac07b14000000, V15
+	WORD $0x4e6fcdd1 // fmla v17.2d, v14.2d, v15.2d
+	WORD $0x4e6fcdb0 // fmla v16.2d, v13.2d, v15.2d
+	WORD $0x4e618a2f // frintn v15.2d, v17.2d
+	WORD $0x4e618a12 // frintn v18.2d, v16.2d
+	WORD $0x4eefd631 // fsub v17.2d, v17.2d, v15.2d
+	WORD $0x4ef2d610 // fsub v16.2d, v16.2d, v18.2d
+	VMOVQ $0xba805c1598000000, $0xba805c1598000000, V15
+	WORD $0x4e6fcdd1 // fmla v17.2d, v14.2d, v15.2d
+	WORD $0x4e6fcdb0 // fmla v16.2d, v13.2d, v15.2d
+	WORD $0x4e618a2f // frintn v15.2d, v17.2d
+	WORD $0x4e618a12 // frintn v18.2d, v16.2d
+	WORD $0x4eefd631 // fsub v17.2d, v17.2d, v15.2d
+	WORD $0x4ef2d610 // fsub v16.2d, v16.2d, v18.2d
+	VMOVQ $0x38cbb81b6c000000, $0x38cbb81b6c000000, V15
+	WORD $0x4e6fcdd1 // fmla v17.2d, v14.2d, v15.2d
+	WORD $0x4e6fcdb0 // fmla v16.2d, v13.2d, v15.2d
+	WORD $0x4e618a2f // frintn v15.2d, v17.2d
+	WORD $0x4e618a12 // frintn v18.2d, v16.2d
+	WORD $0x4eefd631 // fsub v17.2d, v17.2d, v15.2d
+	WORD $0x4ef2d610 // fsub v16.2d, v16.2d, v18.2d
+	VMOVQ $0x36e4acc9e4000000, $0x36e4acc9e4000000, V15
+	WORD $0x4e6fcdd1 // fmla v17.2d, v14.2d, v15.2d
+	WORD $0x4e6fcdb0 // fmla v16.2d, v13.2d, v15.2d
+	WORD $0x4e618a2f // frintn v15.2d, v17.2d
+	WORD $0x4e618a12 // frintn v18.2d, v16.2d
+	WORD $0x4eefd631 // fsub v17.2d, v17.2d, v15.2d
+	WORD $0x4ef2d610 // fsub v16.2d, v16.2d, v18.2d
+	VMOVQ $0xb52e37df00000000, $0xb52e37df00000000, V15
+	WORD $0x4e6fcdd1 // fmla v17.2d, v14.2d, v15.2d
+	WORD $0x4e6fcdb0 // fmla v16.2d, v13.2d, v15.2d
+	WORD $0x4e618a2d // frintn v13.2d, v17.2d
+	WORD $0x4e618a0e // frintn v14.2d, v16.2d
+	WORD $0x4eedd631 // fsub v17.2d, v17.2d, v13.2d
+	WORD $0x4eeed610 // fsub v16.2d, v16.2d, v14.2d
+	VMOVI $0, V13.B16
+	WORD $0x4e6dd631 // fadd v17.2d, v17.2d, v13.2d
+	WORD $0x4e6dd610 // fadd v16.2d, v16.2d, v13.2d
+	WORD $0x4e618a2d // frintn v13.2d, v17.2d
+	WORD $0x4e618a0e // frintn v14.2d, v16.2d
+	WORD $0x4eedd631 // fsub v17.2d, v17.2d, v13.2d
+	WORD $0x4eeed610 // fsub v16.2d, v16.2d, v14.2d
+	VMOVQ $0x8000000000000000, $0x8000000000000000, V13
+	VMOVQ $0x3fe0000000000000, $0x3fe0000000000000, V14
+	WORD $0x4ead1daf // mov v15.16b, v13.16b
+	WORD $0x6e6e1e2f // bsl v15.16b, v17.16b, v14.16b
+	WORD $0x6ead1e0e // bit v14.16b, v16.16b, v13.16b
+	WORD $0x4ef1d5ef // fsub v15.2d, v15.2d, v17.2d
+	WORD $0x4ef0d5ce // fsub v14.2d, v14.2d, v16.2d
+	WORD $0x4ee0fa2d // fabs v13.2d, v17.2d
+	WORD $0x4ee0fa12 // fabs v18.2d, v16.2d
+	VMOVQ $0x3fd0000000000000, $0x3fd0000000000000, V19
+	WORD $0x6ef3e5ad // fcmgt v13.2d, v13.2d, v19.2d
+	WORD $0x6ef3e652 // fcmgt v18.2d, v18.2d, v19.2d
+	WORD $0x6ead1df1 // bit v17.16b, v15.16b, v13.16b
+	WORD $0x6eb21dd0 // bit v16.16b, v14.16b, v18.16b
+	VMOVQ $0x401921fb54442d18, $0x401921fb54442d18, V13
+	WORD $0x6e6dde31 // fmul v17.2d, v17.2d, v13.2d
+	WORD $0x6e6dde10 // fmul v16.2d, v16.2d, v13.2d
+	WORD $0x0e616a31 // fcvtn v17.2s, v17.2d
+	WORD $0x0e616a10 // fcvtn v16.2s, v16.2d
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VMOVQ $0xffffffffffffffff, $0x0000000000000000, V13
+	WORD $0x6ead1e30 // bit v16.16b, v17.16b, v13.16b
+	WORD $0x6ea0e58d // fcmgt v13.4s, v12.4s, v0.4s
+	VMOV V2.B16, V14.B16
+	WORD $0x4e21cd8e // fmla v14.4s, v12.4s, v1.4s
+	WORD $0x4ea2d5cf // fsub v15.4s, v14.4s, v2.4s
+	WORD $0x4ea3cdec // fmls v12.4s, v15.4s, v3.4s
+	WORD $0x4ea4cdec // fmls v12.4s, v15.4s, v4.4s
+	WORD $0x4ea5cdec // fmls v12.4s, v15.4s, v5.4s
+	WORD $0x4f3f55ce // shl v14.4s, v14.4s, #31
+	WORD $0x6e2e1d8c // eor v12.16b, v12.16b, v14.16b
+	WORD $0x6ead1e0c // bit v12.16b, v16.16b, v13.16b
+
+endif14:
+	WORD $0x6e2cdd8d // fmul v13.4s, v12.4s, v12.4s
+	VMOV V7.B16, V14.B16
+	WORD $0x4e2dccce // fmla v14.4s, v6.4s, v13.4s
+	VMOV V8.B16, V15.B16
+	WORD $0x4e2dcdcf // fmla v15.4s, v14.4s, v13.4s
+	VMOV V9.B16, V14.B16
+	WORD $0x4e2dcdee // fmla v14.4s, v15.4s, v13.4s
+	WORD $0x6e2dddce // fmul v14.4s, v14.4s, v13.4s
+	WORD $0x4e2ccdcc // fmla v12.4s, v14.4s, v12.4s
+	WORD $0x4e2a1d6b // and v11.16b, v11.16b, v10.16b
+	WORD $0x6e2b1d8c // eor v12.16b, v12.16b, v11.16b
+	MOVD R1, R8
+	TST $2, R6
+	BEQ piece16
+	FMOVD F12, 0(R8)
+	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	ADD $8, R8, R8
+
+piece16:
+	TST $1, R6
+	BEQ piece17
+	FMOVS F12, 0(R8)
+
+piece17:
+
+endif11:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+// func cosFloat32NEON(a *Args)
+TEXT ·cosFloat32NEON(SB), NOSPLIT, $32-8
+	VMOVQ $0x4980000049800000, $0x4980000049800000, V0
+	VMOVQ $0x3ea2f9833ea2f983, $0x3ea2f9833ea2f983, V1
+	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V2
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V3
+	VMOVQ $0x40490fdb40490fdb, $0x40490fdb40490fdb, V4
+	VMOVQ $0xb3bbbd2eb3bbbd2e, $0xb3bbbd2eb3bbbd2e, V5
+	VMOVQ $0xa7772ceda7772ced, $0xa7772ceda7772ced, V6
+	VMOVQ $0x362d9929362d9929, $0x362d9929362d9929, V7
+	VMOVQ $0xb94fa0fdb94fa0fd, $0xb94fa0fdb94fa0fd, V8
+	VMOVQ $0x3c0886ee3c0886ee, $0x3c0886ee3c0886ee, V9
+	VMOVQ $0xbe2aaaa3be2aaaa3, $0xbe2aaaa3be2aaaa3, V10
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V11.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F11, 0(R2)
+
+endif2:
+	CMP $16, R6
+	BLT endif4
+	PCALIGN $16
+
+loop3:
+	FMOVQ 0(R2), F11
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F12
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F13
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F14
+	ADD R3, R2, R2
+	WORD $0x4ea0f96b // fabs v11.4s, v11.4s
+	WORD $0x4ea0f98c // fabs v12.4s, v12.4s
+	WORD $0x4ea0f9ad // fabs v13.4s, v13.4s
+	WORD $0x4ea0f9ce // fabs v14.4s, v14.4s
+	WORD $0x6ea0e56f // fcmgt v15.4s, v11.4s, v0.4s
+	WORD $0x6ea0e590 // fcmgt v16.4s, v12.4s, v0.4s
+	WORD $0x6ea0e5b1 // fcmgt v17.4s, v13.4s, v0.4s
+	WORD $0x6ea0e5d2 // fcmgt v18.4s, v14.4s, v0.4s
+	WORD $0x4eb01def // orr v15.16b, v15.16b, v16.16b
+	WORD $0x4eb11def // orr v15.16b, v15.16b, v17.16b
+	WORD $0x4eb21def // orr v15.16b, v15.16b, v18.16b
+	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
+	VMOV V15.D[0], R8
+	CMP $0, R8
+	BNE endif6
+	VMOV V3.B16, V15.B16
+	WORD $0x4e21cd6f // fmla v15.4s, v11.4s, v1.4s
+	VMOV V3.B16, V16.B16
+	WORD $0x4e21cd90 // fmla v16.4s, v12.4s, v1.4s
+	VMOV V3.B16, V17.B16
+	WORD $0x4e21cdb1 // fmla v17.4s, v13.4s, v1.4s
+	VMOV V3.B16, V18.B16
+	WORD $0x4e21cdd2 // fmla v18.4s, v14.4s, v1.4s
+	WORD $0x4e22d5ef // fadd v15.4s, v15.4s, v2.4s
+	WORD $0x4e22d610 // fadd v16.4s, v16.4s, v2.4s
+	WORD $0x4e22d631 // fadd v17.4s, v17.4s, v2.4s
+	WORD $0x4e22d652 // fadd v18.4s, v18.4s, v2.4s
+	WORD $0x4ea2d5f3 // fsub v19.4s, v15.4s, v2.4s
+	WORD $0x4ea2d614 // fsub v20.4s, v16.4s, v2.4s
+	WORD $0x4ea2d635 // fsub v21.4s, v17.4s, v2.4s
+	WORD $0x4ea2d656 // fsub v22.4s, v18.4s, v2.4s
+	WORD $0x4ea3d673 // fsub v19.4s, v19.4s, v3.4s
+	WORD $0x4ea3d694 // fsub v20.4s, v20.4s, v3.4s
+	WORD $0x4ea3d6b5 // fsub v21.4s, v21.4s, v3.4s
+	WORD $0x4ea3d6d6 // fsub v22.4s, v22.4s, v3.4s
+	WORD $0x4ea4ce6b // fmls v11.4s, v19.4s, v4.4s
+	WORD $0x4ea4ce8c // fmls v12.4s, v20.4s, v4.4s
+	WORD $0x4ea4cead // fmls v13.4s, v21.4s, v4.4s
+	WORD $0x4ea4cece // fmls v14.4s, v22.4s, v4.4s
+	WORD $0x4ea5ce6b // fmls v11.4s, v19.4s, v5.4s
+	WORD $0x4ea5ce8c // fmls v12.4s, v20.4s, v5.4s
+	WORD $0x4ea5cead // fmls v13.4s, v21.4s, v5.4s
+	WORD $0x4ea5cece // fmls v14.4s, v22.4s, v5.4s
+	WORD $0x4ea6ce6b // fmls v11.4s, v19.4s, v6.4s
+	WORD $0x4ea6ce8c // fmls v12.4s, v20.4s, v6.4s
+	WORD $0x4ea6cead // fmls v13.4s, v21.4s, v6.4s
+	WORD $0x4ea6cece // fmls v14.4s, v22.4s, v6.4s
+	WORD $0x4f3f55ef // shl v15.4s, v15.4s, #31
+	WORD $0x4f3f5610 // shl v16.4s, v16.4s, #31
+	WORD $0x4f3f5631 // shl v17.4s, v17.4s, #31
+	WORD $0x4f3f5652 // shl v18.4s, v18.4s, #31
+	WORD $0x6e2f1d6b // eor v11.16b, v11.16b, v15.16b
+	WORD $0x6e301d8c // eor v12.16b, v12.16b, v16.16b
+	WORD $0x6e311dad // eor v13.16b, v13.16b, v17.16b
+	WORD $0x6e321dce // eor v14.16b, v14.16b, v18.16b
+	B endif5
+
+endif6:
+	WORD $0x6e0b416f // ext v15.16b, v11.16b, v11.16b, #8
+	WORD $0x0e617970 // fcvtl v16.2d, v11.2s
+	WORD $0x0e6179ef // fcvtl v15.2d, v15.2s
+	VMOVQ $0x3fc45f306c000000, $0x3fc45f306c000000, V17
+	VMOVI $0, V18.B16
+	VMOV V18.B16, V19.B16
+	WORD $0x4e71ce13 // fmla v19.2d, v16.2d, v17.2d
+	WORD $0x4e71cdf2 // fmla v18.2d, v15.2d, v17.2d
+	WORD $0x4e618a71 // frintn v17.2d, v19.2d
+	WORD $0x4e618a54 // frintn v20.2d, v18.2d
+	WORD $0x4ef1d673 // fsub v19.2d, v19.2d, v17.2d
+	WORD $0x4ef4d652 // fsub v18.2d, v18.2d, v20.2d
+	VMOVQ $0x3e0c9c882c000000, $0x3e0c9c882c000000, V17
+	WORD $0x4e71ce13 // fmla v19.2d, v16.2d, v17.2d
+	WORD $0x4e71cdf2 // fmla v18.2d, v15.2d, v17.2d
+	WORD $0x4e618a71 // frintn v17.2d, v19.2d
+	WORD $0x4e618a54 // frintn v20.2d, v18.2d
+	WORD $0x4ef1d673 // fsub v19.2d, v19.2d, v17.2d
+	WORD $0x4ef4d652 // fsub v18.2d, v18.2d, v20.2d
+	VMOVQ $0xbc4ac07b14000000, $0xbc4ac07b14000000, V17
+	WORD $0x4e71ce13 // fmla v19.2d, v16.2d, v17.2d
+	WORD $0x4e71cdf2 // fmla v18.2d, v15.2d, v17.2d
+	WORD $0x4e618a71 // frintn v17.2d, v19.2d
+	WORD $0x4e618a54 // frintn v20.2d, v18.2d
+	WORD $0x4ef1d673 // fsub v19.2d, v19.2d, v17.2d
+	WORD $0x4ef4d652 // fsub v18.2d, v18.2d, v20.2d
+	VMOVQ $0xba805c1598000000, $0xba805c1598000000, V17
+	WORD $0x4e71ce13 // fmla v19.2d, v16.2d, v17.2d
+	WORD $0x4e71cdf2 // fmla v18.2d, v15.2d, v17.2d
+	WORD $0x4e618a71 // frintn v17.2d, v19.2d
+	WORD $0x4e618a54 // frintn v20.2d, v18.2d
+	WORD $0x4ef1d673 // fsub v19.2d, v19.2d, v17.2d
+	WORD $0x4ef4d652 // fsub v18.2d, v18.2d, v20.2d
+	VMOVQ $0x38cbb81b6c000000, $0x38cbb81b6c000000, V17
+	WORD $0x4e71ce13 // fmla v19.2d, v16.2d, v17.2d
+	WORD $0x4e71cdf2 // fmla v18.2d, v15.2d, v17.2d
+	WORD $0x4e618a71 // frintn v17.2d, v19.2d
+	WORD $0x4e618a54 // frintn v20.2d, v18.2d
+	WORD $0x4ef1d673 // fsub v19.2d, v19.2d, v17.2d
+	WORD $0x4ef4d652 // fsub v18.2d, v18.2d, v20.2d
+	VMOVQ $0x36e4acc9e4000000, $0x36e4acc9e4000000, V17
+	WORD $0x4e71ce13 // fmla v19.2d, v16.2d, v17.2d
+	WORD $0x4e71cdf2 // fmla v18.2d, v15.2d, v17.2d
+	WORD $0x4e618a71 // frintn v17.2d, v19.2d
+	WORD $0x4e618a54 // frintn v20.2d, v18.2d
+	WORD $0x4ef1d673 // fsub v19.2d, v19.2d, v17.2d
+	WORD $0x4ef4d652 // fsub v18.2d, v18.2d, v20.2d
+	VMOVQ $0xb52e37df00000000, $0xb52e37df00000000, V17
+	WORD $0x4e71ce13 // fmla v19.2d, v16.2d, v17.2d
+	WORD $0x4e71cdf2 // fmla v18.2d, v15.2d, v17.2d
+	WORD $0x4e618a6f // frintn v15.2d, v19.2d
+	WORD $0x4e618a50 // frintn v16.2d, v18.2d
+	WORD $0x4eefd673 // fsub v19.2d, v19.2d, v15.2d
+	WORD $0x4ef0d652 // fsub v18.2d, v18.2d, v16.2d
+	VMOVQ $0x3fd0000000000000, $0x3fd0000000000000, V15
+	WORD $0x4e6fd673 // fadd v19.2d, v19.2d, v15.2d
+	WORD $0x4e6fd652 // fadd v18.2d, v18.2d, v15.2d
+	WORD $0x4e618a6f // frintn v15.2d, v19.2d
+	WORD $0x4e618a50 // frintn v16.2d, v18.2d
+	WORD $0x4eefd673 // fsub v19.2d, v19.2d, v15.2d
+	WORD $0x4ef0d652 // fsub v18.2d, v18.2d, v16.2d
+	VMOVQ $0x8000000000000000, $0x8000000000000000, V15
+	VMOVQ $0x3fe0000000000000, $0x3fe0000000000000, V16
+	WORD $0x4eaf1df1 // mov v17.16b, v15.16b
+	WORD $0x6e701e71 // bsl v17.16b, v19.16b, v16.16b
+	WORD $0x6eaf1e50 // bit v16.16b, v18.16b, v15.16b
+	WORD $0x4ef3d631 // fsub v17.2d, v17.2d, v19.2d
+	WORD $0x4ef2d610 // fsub v16.2d, v16.2d, v18.2d
+	WORD $0x4ee0fa6f // fabs v15.2d, v19.2d
+	WORD $0x4ee0fa54 // fabs v20.2d, v18.2d
+	VMOVQ $0x3fd0000000000000, $0x3fd0000000000000, V21
+	WORD $0x6ef5e5ef // fcmgt v15.2d, v15.2d, v21.2d
+	WORD $0x6ef5e694 // fcmgt v20.2d, v20.2d, v21.2d
+	WORD $0x6eaf1e33 // bit v19.16b, v17.16b, v15.16b
+	WORD $0x6eb41e12 // bit v18.16b, v16.16b, v20.16b
+	VMOVQ $0x401921fb54442d18, $0x401921fb54442d18, V15
+	WORD $0x6e6fde73 // fmul v19.2d, v19.2d, v15.2d
+	WORD $0x6e6fde52 // fmul v18.2d, v18.2d, v15.2d
+	WORD $0x0e616a73 // fcvtn v19.2s, v19.2d
+	WORD $0x0e616a52 // fcvtn v18.2s, v18.2d
+	WORD $0x6e124252 // ext v18.16b, v18.16b, v18.16b, #8
+	VMOVQ $0xffffffffffffffff, $0x0000000000000000, V15
+	WORD $0x6eaf1e72 // bit v18.16b, v19.16b, v15.16b
+	WORD $0x6ea0e56f // fcmgt v15.4s, v11.4s, v0.4s
+	VMOV V3.B16, V16.B16
+	WORD $0x4e21cd70 // fmla v16.4s, v11.4s, v1.4s
+	WORD $0x4e22d610 // fadd v16.4s, v16.4s, v2.4s
+	WORD $0x4ea2d611 // fsub v17.4s, v16.4s, v2.4s
+	WORD $0x4ea3d631 // fsub v17.4s, v17.4s, v3.4s
+	WORD $0x4ea4ce2b // fmls v11.4s, v17.4s, v4.4s
+	WORD $0x4ea5ce2b // fmls v11.4s, v17.4s, v5.4s
+	WORD $0x4ea6ce2b // fmls v11.4s, v17.4s, v6.4s
+	WORD $0x4f3f5610 // shl v16.4s, v16.4s, #31
+	WORD $0x6e301d6b // eor v11.16b, v11.16b, v16.16b
+	WORD $0x6eaf1e4b // bit v11.16b, v18.16b, v15.16b
+	WORD $0x6e0c418f // ext v15.16b, v12.16b, v12.16b, #8
+	WORD $0x0e617990 // fcvtl v16.2d, v12.2s
+	WORD $0x0e6179ef // fcvtl v15.2d, v15.2s
+	VMOVQ $0x3fc45f306c000000, $0x3fc45f306c000000, V17
+	VMOVI $0, V18.B16
+	VMOV V18.B16, V19.B16
+	WORD $0x4e71ce13 // fmla v19.2d, v16.2d, v17.2d
+	WORD $0x4e71cdf2 // fmla v18.2d, v15.2d, v17.2d
+	WORD $0x4e618a71 // frintn v17.2d, v19.2d
+	WORD $0x4e618a54 // frintn v20.2d, v18.2d
+	WORD $0x4ef1d673 // fsub v19.2d, v19.2d, v17.2d
+	WORD $0x4ef4d652 // fsub v18.2d, v18.2d, v20.2d
+	VMOVQ $0x3e0c9c882c000000, $0x3e0c9c882c000000, V17
+	WORD $0x4e71ce13 // fmla v19.2d, v16.2d, v17.2d
+	WORD $0x4e71cdf2 // fmla v18.2d, v15.2d, v17.2d
+	WORD $0x4e618a71 // frintn v17.2d, v19.2d
+	WORD $0x4e618a54 // frintn v20.2d, v18.2d
+	WORD $0x4ef1d673 // fsub v19.2d, v19.2d, v17.2d
+	WORD $0x4ef4d652 // fsub v18.2d, v18.2d, v20.2d
+	VMOVQ $0xbc4ac07b14000000, $0xbc4ac07b14000000, V17
+	WORD $0x4e71ce13 // fmla v19.2d, v16.2d, v17.2d
+	WORD $0x4e71cdf2 // fmla v18.2d, v15.2d, v17.2d
+	WORD $0x4e618a71 // frintn v17.2d, v19.2d
+	WORD $0x4e618a54 // frintn v20.2d, v18.2d
+	WORD $0x4ef1d673 // fsub v19.2d, v19.2d, v17.2d
+	WORD $0x4ef4d652 // fsub v18.2d, v18.2d, v20.2d
+	VMOVQ $0xba805c1598000000, $0xba805c1598000000, V17
+	WORD $0x4e71ce13 // fmla v19.2d, v16.2d, v17.2d
+	WORD $0x4e71cdf2 // fmla v18.2d, v15.2d, v17.2d
+	WORD $0x4e618a71 // frintn v17.2d, v19.2d
+	WORD $0x4e618a54 // frintn v20.2d, v18.2d
+	WORD $0x4ef1d673 // fsub v19.2d, v19.2d, v17.2d
+	WORD $0x4ef4d652 // fsub v18.2d, v18.2d, v20.2d
+	VMOVQ $0x38cbb81b6c000000, $0x38cbb81b6c000000, V17
+	WORD $0x4e71ce13 // fmla v19.2d, v16.2d, v17.2d
+	WORD $0x4e71cdf2 // fmla v18.2d, v15.2d, v17.2d
+	WORD $0x4e618a71 // frintn v17.2d, v19.2d
+	WORD $0x4e618a54 // frintn v20.2d, v18.2d
+	WORD $0x4ef1d673 // fsub v19.2d, v19.2d, v17.2d
+	WORD $0x4ef4d652 // fsub v18.2d, v18.2d, v20.2d
+	VMOVQ $0x36e4acc9e4000000, $0x36e4acc9e4000000, V17
+	WORD $0x4e71ce13 // fmla v19.2d, v16.2d, v17.2d
+	WORD $0x4e71cdf2 // fmla v18.2d, v15.2d, v17.2d
+	WORD $0x4e618a71 // frintn v17.2d, v19.2d
+	WORD $0x4e618a54 // frintn v20.2d, v18.2d
+	WORD $0x4ef1d673 // fsub v19.2d, v19.2d, v17.2d
+	WORD $0x4ef4d652 // fsub v18.2d, v18.2d, v20.2d
+	VMOVQ $0xb52e37df00000000, $0xb52e37df00000000, V17
+	WORD $0x4e71ce13 // fmla v19.2d, v16.2d, v17.2d
+	WORD $0x4e71cdf2 // fmla v18.2d, v15.2d, v17.2d
+	WORD $0x4e618a6f // frintn v15.2d, v19.2d
+	WORD $0x4e618a50 // frintn v16.2d, v18.2d
+	WORD $0x4eefd673 // fsub v19.2d, v19.2d, v15.2d
+	WORD $0x4ef0d652 // fsub v18.2d, v18.2d, v16.2d
+	VMOVQ $0x3fd0000000000000, $0x3fd0000000000000, V15
+	WORD $0x4e6fd673 // fadd v19.2d, v19.2d, v15.2d
+	WORD $0x4e6fd652 // fadd v18.2d, v18.2d, v15.2d
+	WORD $0x4e618a6f // frintn v15.2d, v19.2d
+	WORD $0x4e618a50 // frintn v16.2d, v18.2d
+	WORD $0x4eefd673 // fsub v19.2d, v19.2d, v15.2d
+	WORD $0x4ef0d652 // fsub v18.2d, v18.2d, v16.2d
+	VMOVQ $0x8000000000000000, $0x8000000000000000, V15
+	VMOVQ $0x3fe0000000000000, $0x3fe0000000000000, V16
+	WORD $0x4eaf1df1 // mov v17.16b, v15.16b
+	WORD $0x6e701e71 // bsl v17.16b, v19.16b, v16.16b
+	WORD $0x6eaf1e50 // bit v16.16b, v18.16b, v15.16b
+	WORD $0x4ef3d631 // fsub v17.2d, v17.2d, v19.2d
+	WORD $0x4ef2d610 // fsub v16.2d, v16.2d, v18.2d
+	WORD $0x4ee0fa6f // fabs v15.2d, v19.2d
+	WORD $0x4ee0fa54 // fabs v20.2d, v18.2d
+	VMOVQ $0x3fd0000000000000, $0x3fd0000000000000, V21
+	WORD $0x6ef5e5ef // fcmgt v15.2d, v15.2d, v21.2d
+	WORD $0x6ef5e694 // fcmgt v20.2d, v20.2d, v21.2d
+	WORD $0x6eaf1e33 // bit v19.16b, v17.16b, v15.16b
+	WORD $0x6eb41e12 // bit v18.16b, v16.16b, v20.16b
+	VMOVQ $0x401921fb54442d18, $0x401921fb54442d18, V15
+	WORD $0x6e6fde73 // fmul v19.2d, v19.2d, v15.2d
+	WORD $0x6e6fde52 // fmul v18.2d, v18.2d, v15.2d
+	WORD $0x0e616a73 // fcvtn v19.2s, v19.2d
+	WORD $0x0e616a52 // fcvtn v18.2s, v18.2d
+	WORD $0x6e124252 // ext v18.16b, v18.16b, v18.16b, #8
+	VMOVQ $0xffffffffffffffff, $0x0000000000000000, V15
+	WORD $0x6eaf1e72 // bit v18.16b, v19.16b, v15.16b
+	WORD $0x6ea0e58f // fcmgt v15.4s, v12.4s, v0.4s
+	VMOV V3.B16, V16.B16
+	WORD $0x4e21cd90 // fmla v16.4s, v12.4s, v1.4s
+	WORD $0x4e22d610 // fadd v16.4s, v16.4s, v2.4s
+	WORD $0x4ea2d611 // fsub v17.4s, v16.4s, v2.4s
+	WORD $0x4ea3d631 // fsub v17.4s, v17.4s, v3.4s
+	WORD $0x4ea4ce2c // fmls v12.4s, v17.4s, v4.4s
+	WORD $0x4ea5ce2c // fmls v12.4s, v17.4s, v5.4s
+	WORD $0x4ea6ce2c // fmls v12.4s, v17.4s, v6.4s
+	WORD $0x4f3f5610 // shl v16.4s, v16.4s, #31
+	WORD $0x6e301d8c // eor v12.16b, v12.16b, v16.16b
+	WORD $0x6eaf1e4c // bit v12.16b, v18.16b, v15.16b
+	WORD $0x6e0d41af // ext v15.16b, v13.16b, v13.16b, #8
+	WORD $0x0e6179b0 // fcvtl v16.2d, v13.2s
+	WORD $0x0e6179ef // fcvtl v15.2d, v15.2s
+	VMOVQ $0x3fc45f306c000000, $0x3fc45f306c000000, V17
+	VMOVI $0, V18.B16
+	VMOV V18.B16, V19.B16
+	WORD $0x4e71ce13 // fmla v19.2d, v16.2d, v17.2d
+	WORD $0x4e71cdf2 // fmla v18.2d, v15.2d, v17.2d
+	WORD $0x4e618a71 // frintn v17.2d, v19.2d
+	WORD $0x4e618a54 // frintn v20.2d, v18.2d
+	WORD $0x4ef1d673 // fsub v19.2d, v19.2d, v17.2d
+	WORD $0x4ef4d652 // fsub v18.2d, v18.2d, v20.2d
+	VMOVQ $0x3e0c9c882c000000, $0x3e0c9c882c000000, V17
+	WORD $0x4e71ce13 // fmla v19.2d, v16.2d, v17.2d
+	WORD $0x4e71cdf2 // fmla v18.2d, v15.2d, v17.2d
+	WORD $0x4e618a71 // frintn v17.2d, v19.2d
+	WORD $0x4e618a54 // frintn v20.2d, v18.2d
+	WORD $0x4ef1d673 // fsub v19.2d, v19.2d, v17.2d
+	WORD $0x4ef4d652 // fsub v18.2d, v18.2d, v20.2d
+	VMOVQ $0xbc4ac07b14000000, $0xbc4ac07b14000000, V17
+	WORD $0x4e71ce13 // fmla v19.2d, v16.2d, v17.2d
+	WORD $0x4e71cdf2 // fmla v18.2d, v15.2d, v17.2d
+	WORD $0x4e618a71 // frintn v17.2d, v19.2d
+	WORD $0x4e618a54 // frintn v20.2d, v18.2d
+	WORD $0x4ef1d673 // fsub v19.2d, v19.2d, v17.2d
+	WORD $0x4ef4d652 // fsub v18.2d, v18.2d, v20.2d
+	VMOVQ $0xba805c1598000000, $0xba805c1598000000, V17
+	WORD $0x4e71ce13 // fmla v19.2d, v16.2d, v17.2d
+	WORD $0x4e71cdf2 // fmla v18.2d, v15.2d, v17.2d
+	WORD $0x4e618a71 // frintn v17.2d, v19.2d
+	WORD $0x4e618a54 // frintn v20.2d, v18.2d
+	WORD $0x4ef1d673 // fsub v19.2d, v19.2d, v17.2d
+	WORD $0x4ef4d652 // fsub v18.2d, v18.2d, v20.2d
+	VMOVQ $0x38cbb81b6c000000, $0x38cbb81b6c000000, V17
+	WORD $0x4e71ce13 // fmla v19.2d, v16.2d, v17.2d
+	WORD $0x4e71cdf2 // fmla v18.2d, v15.2d, v17.2d
+	WORD $0x4e618a71 // frintn v17.2d, v19.2d
+	WORD $0x4e618a54 // frintn v20.2d, v18.2d
+	WORD $0x4ef1d673 // fsub v19.2d, v19.2d, v17.2d
+	WORD $0x4ef4d652 // fsub v18.2d, v18.2d, v20.2d
+	VMOVQ $0x36e4acc9e4000000, $0x36e4acc9e4000000, V17
+	WORD $0x4e71ce13 // fmla v19.2d, v16.2d, v17.2d
+	WORD $0x4e71cdf2 // fmla v18.2d, v15.2d, v17.2d
+	WORD $0x4e618a71 // frintn v17.2d, v19.2d
+	WORD $0x4e618a54 // frintn v20.2d, v18.2d
+	WORD $0x4ef1d673 // fsub v19.2d, v19.2d, v17.2d
+	WORD $0x4ef4d652 // fsub v18.2d, v18.2d, v20.2d
+	VMOVQ $0xb52e37df00000000, $0xb52e37df00000000, V17
+	WORD $0x4e71ce13 // fmla v19.2d, v16.2d, v17.2d
+	WORD $0x4e71cdf2 // fmla v18.2d, v15.2d, v17.2d
+	WORD $0x4e618a6f // frintn v15.2d, v19.2d
+	WORD $0x4e618a50 // frintn v16.2d, v18.2d
+	WORD $0x4eefd673 // fsub v19.2d, v19.2d, v15.2d
+	WORD $0x4ef0d652 // fsub v18.2d, v18.2d, v16.2d
+	VMOVQ $0x3fd0000000000000, $0x3fd0000000000000, V15
+	WORD $0x4e6fd673 // fadd v19.2d, v19.2d, v15.2d
+	WORD $0x4e6fd652 // fadd v18.2d, v18.2d, v15.2d
+	WORD $0x4e618a6f // frintn v15.2d, v19.2d
+	WORD $0x4e618a50 // frintn v16.2d, v18.2d
+	WORD $0x4eefd673 // fsub v19.2d, v19.2d, v15.2d
+	WORD $0x4ef0d652 // fsub v18.2d, v18.2d, v16.2d
+	VMOVQ $0x8000000000000000, $0x8000000000000000, V15
+	VMOVQ $0x3fe0000000000000, $0x3fe0000000000000, V16
+	WORD $0x4eaf1df1 // mov v17.16b, v15.16b
+	WORD $0x6e701e71 // bsl v17.16b, v19.16b, v16.16b
+	WORD $0x6eaf1e50 // bit v16.16b, v18.16b, v15.16b
+	WORD $0x4ef3d631 // fsub v17.2d, v17.2d, v19.2d
+	WORD $0x4ef2d610 // fsub v16.2d, v16.2d, v18.2d
+	WORD $0x4ee0fa6f // fabs v15.2d, v19.2d
+	WORD $0x4ee0fa54 // fabs v20.2d, v18.2d
+	VMOVQ $0x3fd0000000000000, $0x3fd0000000000000, V21
+	WORD $0x6ef5e5ef // fcmgt v15.2d, v15.2d, v21.2d
+	WORD $0x6ef5e694 // fcmgt v20.2d, v20.2d, v21.2d
+	WORD $0x6eaf1e33 // bit v19.16b, v17.16b, v15.16b
+	WORD $0x6eb41e12 // bit v18.16b, v16.16b, v20.16b
+	VMOVQ $0x401921fb54442d18, $0x401921fb54442d18, V15
+	WORD $0x6e6fde73 // fmul v19.2d, v19.2d, v15.2d
+	WORD $0x6e6fde52 // fmul v18.2d, v18.2d, v15.2d
+	WORD $0x0e616a73 // fcvtn v19.2s, v19.2d
+	WORD $0x0e616a52 // fcvtn v18.2s, v18.2d
+	WORD $0x6e124252 // ext v18.16b, v18.16b, v18.16b, #8
+	VMOVQ $0xffffffffffffffff, $0x0000000000000000, V15
+	WORD $0x6eaf1e72 // bit v18.16b, v19.16b, v15.16b
+	WORD $0x6ea0e5af // fcmgt v15.4s, v13.4s, v0.4s
+	VMOV V3.B16, V16.B16
+	WORD $0x4e21cdb0 // fmla v16.4s, v13.4s, v1.4s
+	WORD $0x4e22d610 // fadd v16.4s, v16.4s, v2.4s
+	WORD $0x4ea2d611 // fsub v17.4s, v16.4s, v2.4s
+	WORD $0x4ea3d631 // fsub v17.4s, v17.4s, v3.4s
+	WORD $0x4ea4ce2d // fmls v13.4s, v17.4s, v4.4s
+	WORD $0x4ea5ce2d // fmls v13.4s, v17.4s, v5.4s
+	WORD $0x4ea6ce2d // fmls v13.4s, v17.4s, v6.4s
+	WORD $0x4f3f5610 // shl v16.4s, v16.4s, #31
+	WORD $0x6e301dad // eor v13.16b, v13.16b, v16.16b
+	WORD $0x6eaf1e4d // bit v13.16b, v18.16b, v15.16b
+	WORD $0x6e0e41cf // ext v15.16b, v14.16b, v14.16b, #8
+	WORD $0x0e6179d0 // fcvtl v16.2d, v14.2s
+	WORD $0x0e6179ef // fcvtl v15.2d, v15.2s
+	VMOVQ $0x3fc45f306c000000, $0x3fc45f306c000000, V17
+	VMOVI $0, V18.B16
+	VMOV V18.B16, V19.B16
+	WORD $0x4e71ce13 // fmla v19.2d, v16.2d, v17.2d
+	WORD $0x4e71cdf2 // fmla v18.2d, v15.2d, v17.2d
+	WORD $0x4e618a71 // frintn v17.2d, v19.2d
+	WORD $0x4e618a54 // frintn v20.2d, v18.2d
+	WORD $0x4ef1d673 // fsub v19.2d, v19.2d, v17.2d
+	WORD $0x4ef4d652 // fsub v18.2d, v18.2d, v20.2d
+	VMOVQ $0x3e0c9c882c000000, $0x3e0c9c882c000000, V17
+	WORD $0x4e71ce13 // fmla v19.2d, v16.2d, v17.2d
+	WORD $0x4e71cdf2 // fmla v18.2d, v15.2d, v17.2d
+	WORD $0x4e618a71 // frintn v17.2d, v19.2d
+	WORD $0x4e618a54 // frintn v20.2d, v18.2d
+	WORD $0x4ef1d673 // fsub v19.2d, v19.2d, v17.2d
+	WORD $0x4ef4d652 // fsub v18.2d, v18.2d, v20.2d
+	VMOVQ $0xbc4ac07b14000000, $0xbc4ac07b14000000, V17
+	WORD $0x4e71ce13 // fmla v19.2d, v16.2d, v17.2d
+	WORD $0x4e71cdf2 // fmla v18.2d, v15.2d, v17.2d
+	WORD $0x4e618a71 // frintn v17.2d, v19.2d
+	WORD $0x4e618a54 // frintn v20.2d, v18.2d
+	WORD $0x4ef1d673 // fsub v19.2d, v19.2d, v17.2d
+	WORD $0x4ef4d652 // fsub v18.2d, v18.2d, v20.2d
+	VMOVQ $0xba805c1598000000, $0xba805c1598000000, V17
+	WORD $0x4e71ce13 // fmla v19.2d, v16.2d, v17.2d
+	WORD $0x4e71cdf2 // fmla v18.2d, v15.2d, v17.2d
+	WORD $0x4e618a71 // frintn v17.2d, v19.2d
+	WORD $0x4e618a54 // frintn v20.2d, v18.2d
+	WORD $0x4ef1d673 // fsub v19.2d, v19.2d, v17.2d
+	WORD $0x4ef4d652 // fsub v18.2d, v18.2d, v20.2d
+	VMOVQ $0x38cbb81b6c000000, $0x38cbb81b6c000000, V17
+	WORD $0x4e71ce13 // fmla v19.2d, v16.2d, v17.2d
+	WORD $0x4e71cdf2 // fmla v18.2d, v15.2d, v17.2d
+	WORD $0x4e618a71 // frintn v17.2d, v19.2d
+	WORD $0x4e618a54 // frintn v20.2d, v18.2d
+	WORD $0x4ef1d673 // fsub v19.2d, v19.2d, v17.2d
+	WORD $0x4ef4d652 // fsub v18.2d, v18.2d, v20.2d
+	VMOVQ $0x36e4acc9e4000000, $0x36e4acc9e4000000, V17
+	WORD $0x4e71ce13 // fmla v19.2d, v16.2d, v17.2d
+	WORD $0x4e71cdf2 // fmla v18.2d, v15.2d, v17.2d
+	WORD $0x4e618a71 // frintn v17.2d, v19.2d
+	WORD $0x4e618a54 // frintn v20.2d, v18.2d
+	WORD $0x4ef1d673 // fsub v19.2d, v19.2d, v17.2d
+	WORD $0x4ef4d652 // fsub v18.2d, v18.2d, v20.2d
+	VMOVQ $0xb52e37df00000000, $0xb52e37df00000000, V17
+	WORD $0x4e71ce13 // fmla v19.2d, v16.2d, v17.2d
+	WORD $0x4e71cdf2 // fmla v18.2d, v15.2d, v17.2d
+	WORD $0x4e618a6f // frintn v15.2d, v19.2d
+	WORD $0x4e618a50 // frintn v16.2d, v18.2d
+	WORD $0x4eefd673 // fsub v19.2d, v19.2d, v15.2d
+	WORD $0x4ef0d652 // fsub v18.2d, v18.2d, v16.2d
+	VMOVQ $0x3fd0000000000000, $0x3fd0000000000000, V15
+	WORD $0x4e6fd673 // fadd v19.2d, v19.2d, v15.2d
+	WORD $0x4e6fd652 // fadd v18.2d, v18.2d, v15.2d
+	WORD $0x4e618a6f // frintn v15.2d, v19.2d
+	WORD $0x4e618a50 // frintn v16.2d, v18.2d
+	WORD $0x4eefd673 // fsub v19.2d, v19.2d, v15.2d
+	WORD $0x4ef0d652 // fsub v18.2d, v18.2d, v16.2d
+	VMOVQ $0x8000000000000000, $0x8000000000000000, V15
+	VMOVQ $0x3fe0000000000000, $0x3fe0000000000000, V16
+	WORD $0x4eaf1df1 // mov v17.16b, v15.16b
+	WORD $0x6e701e71 // bsl v17.16b, v19.16b, v16.16b
+	WORD $0x6eaf1e50 // bit v16.16b, v18.16b, v15.16b
+	WORD $0x4ef3d631 // fsub v17.2d, v17.2d, v19.2d
+	WORD $0x4ef2d610 // fsub v16.2d, v16.2d, v18.2d
+	WORD $0x4ee0fa6f // fabs v15.2d, v19.2d
+	WORD $0x4ee0fa54 // fabs v20.2d, v18.2d
+	VMOVQ $0x3fd0000000000000, $0x3fd0000000000000, V21
+	WORD $0x6ef5e5ef // fcmgt v15.2d, v15.2d, v21.2d
+	WORD $0x6ef5e694 // fcmgt v20.2d, v20.2d, v21.2d
+	WORD $0x6eaf1e33 // bit v19.16b, v17.16b, v15.16b
+	WORD $0x6eb41e12 // bit v18.16b, v16.16b, v20.16b
+	VMOVQ $0x401921fb54442d18, $0x401921fb54442d18, V15
+	WORD $0x6e6fde73 // fmul v19.2d, v19.2d, v15.2d
+	WORD $0x6e6fde52 // fmul v18.2d, v18.2d, v15.2d
+	WORD $0x0e616a73 // fcvtn v19.2s, v19.2d
+	WORD $0x0e616a52 // fcvtn v18.2s, v18.2d
+	WORD $0x6e124252 // ext v18.16b, v18.16b, v18.16b, #8
+	VMOVQ $0xffffffffffffffff, $0x0000000000000000, V15
+	WORD $0x6eaf1e72 // bit v18.16b, v19.16b, v15.16b
+	WORD $0x6ea0e5cf // fcmgt v15.4s, v14.4s, v0.4s
+	VMOV V3.B16, V16.B16
+	WORD $0x4e21cdd0 // fmla v16.4s, v14.4s, v1.4s
+	WORD $0x4e22d610 // fadd v16.4s, v16.4s, v2.4s
+	WORD $0x4ea2d611 // fsub v17.4s, v16.4s, v2.4s
+	WORD $0x4ea3d631 // fsub v17.4s, v17.4s, v3.4s
+	WORD $0x4ea4ce2e // fmls v14.4s, v17.4s, v4.4s
+	WORD $0x4ea5ce2e // fmls v14.4s, v17.4s, v5.4s
+	WORD $0x4ea6ce2e // fmls v14.4s, v17.4s, v6.4s
+	WORD $0x4f3f5610 // shl v16.4s, v16.4s, #31
+	WORD $0x6e301dce // eor v14.16b, v14.16b, v16.16b
+	WORD $0x6eaf1e4e // bit v14.16b, v18.16b, v15.16b
+
+endif5:
+	WORD $0x6e2bdd6f // fmul v15.4s, v11.4s, v11.4s
+	WORD $0x6e2cdd90 // fmul v16.4s, v12.4s, v12.4s
+	WORD $0x6e2dddb1 // fmul v17.4s, v13.4s, v13.4s
+	WORD $0x6e2eddd2 // fmul v18.4s, v14.4s, v14.4s
+	VMOV V8.B16, V19.B16
+	WORD $0x4e2fccf3 // fmla v19.4s, v7.4s, v15.4s
+	VMOV V8.B16, V20.B16
+	WORD $0x4e30ccf4 // fmla v20.4s, v7.4s, v16.4s
+	VMOV V8.B16, V21.B16
+	WORD $0x4e31ccf5 // fmla v21.4s, v7.4s, v17.4s
+	VMOV V8.B16, V22.B16
+	WORD $0x4e32ccf6 // fmla v22.4s, v7.4s, v18.4s
+	VMOV V9.B16, V23.B16
+	WORD $0x4e2fce77 // fmla v23.4s, v19.4s, v15.4s
+	VMOV V9.B16, V19.B16
+	WORD $0x4e30ce93 // fmla v19.4s, v20.4s, v16.4s
+	VMOV V9.B16, V20.B16
+	WORD $0x4e31ceb4 // fmla v20.4s, v21.4s, v17.4s
+	VMOV V9.B16, V21.B16
+	WORD $0x4e32ced5 // fmla v21.4s, v22.4s, v18.4s
+	VMOV V10.B16, V22.B16
+	WORD $0x4e2fcef6 // fmla v22.4s, v23.4s, v15.4s
+	VMOV V10.B16, V23.B16
+	WORD $0x4e30ce77 // fmla v23.4s, v19.4s, v16.4s
+	VMOV V10.B16, V19.B16
+	WORD $0x4e31ce93 // fmla v19.4s, v20.4s, v17.4s
+	VMOV V10.B16, V20.B16
+	WORD $0x4e32ceb4 // fmla v20.4s, v21.4s, v18.4s
+	WORD $0x6e2fded6 // fmul v22.4s, v22.4s, v15.4s
+	WORD $0x6e30def7 // fmul v23.4s, v23.4s, v16.4s
+	WORD $0x6e31de73 // fmul v19.4s, v19.4s, v17.4s
+	WORD $0x6e32de94 // fmul v20.4s, v20.4s, v18.4s
+	WORD $0x4e2bcecb // fmla v11.4s, v22.4s, v11.4s
+	WORD $0x4e2cceec // fmla v12.4s, v23.4s, v12.4s
+	WORD $0x4e2dce6d // fmla v13.4s, v19.4s, v13.4s
+	WORD $0x4e2ece8e // fmla v14.4s, v20.4s, v14.4s
+	FMOVQ F11, 0(R1)
+	FMOVQ F12, 16(R1)
+	FMOVQ F13, 32(R1)
+	FMOVQ F14, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop3
+
+endif4:
+	CMP $4, R6
+	BLT endif7
+
+loop8:
+	FMOVQ 0(R2), F11
+	ADD R3, R2, R2
+	WORD $0x4ea0f96b // fabs v11.4s, v11.4s
+	WORD $0x6ea0e56c // fcmgt v12.4s, v11.4s, v0.4s
+	WORD $0x6eaca58c // umaxp v12.4s, v12.4s, v12.4s
+	VMOV V12.D[0], R8
+	CMP $0, R8
+	BNE endif10
+	VMOV V3.B16, V12.B16
+	WORD $0x4e21cd6c // fmla v12.4s, v11.4s, v1.4s
+	WORD $0x4e22d58c // fadd v12.4s, v12.4s, v2.4s
+	WORD $0x4ea2d58d // fsub v13.4s, v12.4s, v2.4s
+	WORD $0x4ea3d5ad // fsub v13.4s, v13.4s, v3.4s
+	WORD $0x4ea4cdab // fmls v11.4s, v13.4s, v4.4s
+	WORD $0x4ea5cdab // fmls v11.4s, v13.4s, v5.4s
+	WORD $0x4ea6cdab // fmls v11.4s, v13.4s, v6.4s
+	WORD $0x4f3f558c // shl v12.4s, v12.4s, #31
+	WORD $0x6e2c1d6b // eor v11.16b, v11.16b, v12.16b
+	B endif9
+
+endif10:
+	WORD $0x6e0b416c // ext v12.16b, v11.16b, v11.16b, #8
+	WORD $0x0e61796d // fcvtl v13.2d, v11.2s
+	WORD $0x0e61798c // fcvtl v12.2d, v12.2s
+	VMOVQ $0x3fc45f306c000000, $0x3fc45f306c000000, V14
+	VMOVI $0, V15.B16
+	VMOV V15.B16, V16.B16
+	WORD $0x4e6ecdb0 // fmla v16.2d, v13.2d, v14.2d
+	WORD $0x4e6ecd8f // fmla v15.2d, v12.2d, v14.2d
+	WORD $0x4e618a0e // frintn v14.2d, v16.2d
+	WORD $0x4e6189f1 // frintn v17.2d, v15.2d
+	WORD $0x4eeed610 // fsub v16.2d, v16.2d, v14.2d
+	WORD $0x4ef1d5ef // fsub v15.2d, v15.2d, v17.2d
+	VMOVQ $0x3e0c9c882c000000, $0x3e0c9c882c000000, V14
+	WORD $0x4e6ecdb0 // fmla v16.2d, v13.2d, v14.2d
+	WORD $0x4e6ecd8f // fmla v15.2d, v12.2d, v14.2d
+	WORD $0x4e618a0e // frintn v14.2d, v16.2d
+	WORD $0x4e6189f1 // frintn v17.2d, v15.2d
+	WORD $0x4eeed610 // fsub v16.2d, v16.2d, v14.2d
+	WORD $0x4ef1d5ef // fsub v15.2d, v15.2d, v17.2d
+	VMOVQ $0xbc4ac07b14000000, $0xbc4ac07b14000000, V14
+	WORD $0x4e6ecdb0 // fmla v16.2d, v13.2d, v14.2d
+	WORD $0x4e6ecd8f // fmla v15.2d, v12.2d, v14.2d
+	WORD $0x4e618a0e // frintn v14.2d, v16.2d
+	WORD $0x4e6189f1 // frintn v17.2d, v15.2d
+	WORD $0x4eeed610 // fsub v16.2d, v16.2d, v14.2d
+	WORD $0x4ef1d5ef // fsub v15.2d, v15.2d, v17.2d
+	VMOVQ $0xba805c1598000000, $0xba805c1598000000, V14
+	WORD $0x4e6ecdb0 // fmla v16.2d, v13.2d, v14.2d
+	WORD $0x4e6ecd8f // fmla v15.2d, v12.2d, v14.2d
+	WORD $0x4e618a0e // frintn v14.2d, v16.2d
+	WORD $0x4e6189f1 // frintn v17.2d, v15.2d
+	WORD $0x4eeed610 // fsub v16.2d, v16.2d, v14.2d
+	WORD $0x4ef1d5ef // fsub v15.2d, v15.2d, v17.2d
+	VMOVQ $0x38cbb81b6c000000, $0x38cbb81b6c000000, V14
+	WORD $0x4e6ecdb0 // fmla v16.2d, v13.2d, v14.2d
+	WORD $0x4e6ecd8f // fmla v15.2d, v12.2d, v14.2d
+	WORD $0x4e618a0e // frintn v14.2d, v16.2d
+	WORD $0x4e6189f1 // frintn v17.2d, v15.2d
+	WORD $0x4eeed610 // fsub v16.2d, v16.2d, v14.2d
+	WORD $0x4ef1d5ef // fsub v15.2d, v15.2d, v17.2d
+	VMOVQ $0x36e4acc9e4000000, $0x36e4acc9e4000000, V14
+	WORD $0x4e6ecdb0 // fmla v16.2d, v13.2d, v14.2d
+	WORD $0x4e6ecd8f // fmla v15.2d, v12.2d, v14.2d
+	WORD $0x4e618a0e // frintn v14.2d, v16.2d
+	WORD $0x4e6189f1 // frintn v17.2d, v15.2d
+	WORD $0x4eeed610 // fsub v16.2d, v16.2d, v14.2d
+	WORD $0x4ef1d5ef // fsub v15.2d, v15.2d, v17.2d
+	VMOVQ $0xb52e37df00000000, $0xb52e37df00000000, V14
+	WORD $0x4e6ecdb0 // fmla v16.2d, v13.2d, v14.2d
+	WORD $0x4e6ecd8f // fmla v15.2d, v12.2d, v14.2d
+	WORD $0x4e618a0c // frintn v12.2d, v16.2d
+	WORD $0x4e6189ed // frintn v13.2d, v15.2d
+	WORD $0x4eecd610 // fsub v16.2d, v16.2d, v12.2d
+	WORD $0x4eedd5ef // fsub v15.2d, v15.2d, v13.2d
+	VMOVQ $0x3fd0000000000000, $0x3fd0000000000000, V12
+	WORD $0x4e6cd610 // fadd v16.2d, v16.2d, v12.2d
+	WORD $0x4e6cd5ef // fadd v15.2d, v15.2d, v12.2d
+	WORD $0x4e618a0c // frintn v12.2d, v16.2d
+	WORD $0x4e6189ed // frintn v13.2d, v15.2d
+	WORD $0x4eecd610 // fsub v16.2d, v16.2d, v12.2d
+	WORD $0x4eedd5ef // fsub v15.2d, v15.2d, v13.2d
+	VMOVQ $0x8000000000000000, $0x8000000000000000, V12
+	VMOVQ $0x3fe0000000000000, $0x3fe0000000000000, V13
+	WORD $0x4eac1d8e // mov v14.16b, v12.16b
+	WORD $0x6e6d1e0e // bsl v14.16b, v16.16b, v13.16b
+	WORD $0x6eac1ded // bit v13.16b, v15.16b, v12.16b
+	WORD $0x4ef0d5ce // fsub v14.2d, v14.2d, v16.2d
+	WORD $0x4eefd5ad // fsub v13.2d, v13.2d, v15.2d
+	WORD $0x4ee0fa0c // fabs v12.2d, v16.2d
+	WORD $0x4ee0f9f1 // fabs v17.2d, v15.2d
+	VMOVQ $0x3fd0000000000000, $0x3fd0000000000000, V18
+	WORD $0x6ef2e58c // fcmgt v12.2d, v12.2d, v18.2d
+	WORD $0x6ef2e631 // fcmgt v17.2d, v17.2d, v18.2d
+	WORD $0x6eac1dd0 // bit v16.16b, v14.16b, v12.16b
+	WORD $0x6eb11daf // bit v15.16b, v13.16b, v17.16b
+	VMOVQ $0x401921fb54442d18, $0x401921fb54442d18, V12
+	WORD $0x6e6cde10 // fmul v16.2d, v16.2d, v12.2d
+	WORD $0x6e6cddef // fmul v15.2d, v15.2d, v12.2d
+	WORD $0x0e616a10 // fcvtn v16.2s, v16.2d
+	WORD $0x0e6169ef // fcvtn v15.2s, v15.2d
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VMOVQ $0xffffffffffffffff, $0x0000000000000000, V12
+	WORD $0x6eac1e0f // bit v15.16b, v16.16b, v12.16b
+	WORD $0x6ea0e56c // fcmgt v12.4s, v11.4s, v0.4s
+	VMOV V3.B16, V13.B16
+	WORD $0x4e21cd6d // fmla v13.4s, v11.4s, v1.4s
+	WORD $0x4e22d5ad // fadd v13.4s, v13.4s, v2.4s
+	WORD $0x4ea2d5ae // fsub v14.4s, v13.4s, v2.4s
+	WORD $0x4ea3d5ce // fsub v14.4s, v14.4s, v3.4s
+	WORD $0x4ea4cdcb // fmls v11.4s, v14.4s, v4.4s
+	WORD $0x4ea5cdcb // fmls v11.4s, v14.4s, v5.4s
+	WORD $0x4ea6cdcb // fmls v11.4s, v14.4s, v6.4s
+	WORD $0x4f3f55ad // shl v13.4s, v13.4s, #31
+	WORD $0x6e2d1d6b // eor v11.16b, v11.16b, v13.16b
+	WORD $0x6eac1deb // bit v11.16b, v15.16b, v12.16b
+
+endif9:
+	WORD $0x6e2bdd6c // fmul v12.4s, v11.4s, v11.4s
+	VMOV V8.B16, V13.B16
+	WORD $0x4e2ccced // fmla v13.4s, v7.4s, v12.4s
+	VMOV V9.B16, V14.B16
+	WORD $0x4e2ccdae // fmla v14.4s, v13.4s, v12.4s
+	VMOV V10.B16, V13.B16
+	WORD $0x4e2ccdcd // fmla v13.4s, v14.4s, v12.4s
+	WORD $0x6e2cddad // fmul v13.4s, v13.4s, v12.4s
+	WORD $0x4e2bcdab // fmla v11.4s, v13.4s, v11.4s
+	FMOVQ F11, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop8
+
+endif7:
+	CMP $0, R6
+	BLE endif11
+	VMOVI $0, V11.B16
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece12
+	SUB $4, R8, R8
+	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
+	VLD1 (R8), V11.S[0]
+
+piece12:
+	TST $2, R6
+	BEQ piece13
+	SUB $8, R8, R8
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R8), V11.D[0]
+
+piece13:
+	WORD $0x4ea0f96b // fabs v11.4s, v11.4s
+	WORD $0x6ea0e56c // fcmgt v12.4s, v11.4s, v0.4s
+	WORD $0x6eaca58c // umaxp v12.4s, v12.4s, v12.4s
+	VMOV V12.D[0], R8
+	CMP $0, R8
+	BNE endif15
+	VMOV V3.B16, V12.B16
+	WORD $0x4e21cd6c // fmla v12.4s, v11.4s, v1.4s
+	WORD $0x4e22d58c // fadd v12.4s, v12.4s, v2.4s
+	WORD $0x4ea2d58d // fsub v13.4s, v12.4s, v2.4s
+	WORD $0x4ea3d5ad // fsub v13.4s, v13.4s, v3.4s
+	WORD $0x4ea4cdab // fmls v11.4s, v13.4s, v4.4s
+	WORD $0x4ea5cdab // fmls v11.4s, v13.4s, v5.4s
+	WORD $0x4ea6cdab // fmls v11.4s, v13.4s, v6.4s
+	WORD $0x4f3f558c // shl v12.4s, v12.4s, #31
+	WORD $0x6e2c1d6b // eor v11.16b, v11.16b, v12.16b
+	B endif14
+
+endif15:
+	WORD $0x6e0b416c // ext v12.16b, v11.16b, v11.16b, #8
+	WORD $0x0e61796d // fcvtl v13.2d, v11.2s
+	WORD $0x0e61798c // fcvtl v12.2d, v12.2s
+	VMOVQ $0x3fc45f306c000000, $0x3fc45f306c000000, V14
+	VMOVI $0, V15.B16
+	VMOV V15.B16, V16.B16
+	WORD $0x4e6ecdb0 // fmla v16.2d, v13.2d, v14.2d
+	WORD $0x4e6ecd8f // fmla v15.2d, v12.2d, v14.2d
+	WORD $0x4e618a0e // frintn v14.2d, v16.2d
+	WORD $0x4e6189f1 // frintn v17.2d, v15.2d
+	WORD $0x4eeed610 // fsub v16.2d, v16.2d, v14.2d
+	WORD $0x4ef1d5ef // fsub v15.2d, v15.2d, v17.2d
+	VMOVQ $0x3e0c9c882c000000, $0x3e0c9c882c000000, V14
+	WORD $0x4e6ecdb0 // fmla v16.2d, v13.2d, v14.2d
+	WORD $0x4e6ecd8f // fmla v15.2d, v12.2d, v14.2d
+	WORD $0x4e618a0e // frintn v14.2d, v16.2d
+	WORD $0x4e6189f1 // frintn v17.2d, v15.2d
+	WORD $0x4eeed610 // fsub v16.2d, v16.2d, v14.2d
+	WORD $0x4ef1d5ef // fsub v15.2d, v15.2d, v17.2d
+	VMOVQ $0xbc4ac07b14000000, $0xbc4ac07b14000000, V14
+	WORD $0x4e6ecdb0 // fmla v16.2d, v13.2d, v14.2d
+	WORD $0x4e6ecd8f // fmla v15.2d, v12.2d, v14.2d
+	WORD $0x4e618a0e // frintn v14.2d, v16.2d
+	WORD $0x4e6189f1 // frintn v17.2d, v15.2d
+	WORD $0x4eeed610 // fsub v16.2d, v16.2d, v14.2d
+	WORD $0x4ef1d5ef // fsub v15.2d, v15.2d, v17.2d
+	VMOVQ $0xba805c1598000000, $0xba805c1598000000, V14
+	WORD $0x4e6ecdb0 // fmla v16.2d, v13.2d, v14.2d
+	WORD $0x4e6ecd8f // fmla v15.2d, v12.2d, v14.2d
+	WORD $0x4e618a0e // frintn v14.2d, v16.2d
+	WORD $0x4e6189f1 // frintn v17.2d, v15.2d
+	WORD $0x4eeed610 // fsub v16.2d, v16.2d, v14.2d
+	WORD $0x4ef1d5ef // fsub v15.2d, v15.2d, v17.2d
+	VMOVQ $0x38cbb81b6c000000, $0x38cbb81b6c000000, V14
+	WORD $0x4e6ecdb0 // fmla v16.2d, v13.2d, v14.2d
+	WORD $0x4e6ecd8f // fmla v15.2d, v12.2d, v14.2d
+	WORD $0x4e618a0e // frintn v14.2d, v16.2d
+	WORD $0x4e6189f1 // frintn v17.2d, v15.2d
+	WORD $0x4eeed610 // fsub v16.2d, v16.2d, v14.2d
+	WORD $0x4ef1d5ef // fsub v15.2d, v15.2d, v17.2d
+	VMOVQ $0x36e4acc9e4000000, $0x36e4acc9e4000000, V14
+	WORD $0x4e6ecdb0 // fmla v16.2d, v13.2d, v14.2d
+	WORD $0x4e6ecd8f // fmla v15.2d, v12.2d, v14.2d
+	WORD $0x4e618a0e // frintn v14.2d, v16.2d
+	WORD $0x4e6189f1 // frintn v17.2d, v15.2d
+	WORD $0x4eeed610 // fsub v16.2d, v16.2d, v14.2d
+	WORD $0x4ef1d5ef // fsub v15.2d, v15.2d, v17.2d
+	VMOVQ $0xb52e37df00000000, $0xb52e37df00000000, V14
+	WORD $0x4e6ecdb0 // fmla v16.2d, v13.2d, v14.2d
+	WORD $0x4e6ecd8f // fmla v15.2d, v12.2d, v14.2d
+	WORD $0x4e618a0c // frintn v12.2d, v16.2d
+	WORD $0x4e6189ed // frintn v13.2d, v15.2d
+	WORD $0x4eecd610 // fsub v16.2d, v16.2d, v12.2d
+	WORD $0x4eedd5ef // fsub v15.2d, v15.2d, v13.2d
+	VMOVQ $0x3fd0000000000000, $0x3fd0000000000000, V12
+	WORD $0x4e6cd610 // fadd v16.2d, v16.2d, v12.2d
+	WORD $0x4e6cd5ef // fadd v15.2d, v15.2d, v12.2d
+	WORD $0x4e618a0c // frintn v12.2d, v16.2d
+	WORD $0x4e6189ed // frintn v13.2d, v15.2d
+	WORD $0x4eecd610 // fsub v16.2d, v16.2d, v12.2d
+	WORD $0x4eedd5ef // fsub v15.2d, v15.2d, v13.2d
+	VMOVQ $0x8000000000000000, $0x8000000000000000, V12
+	VMOVQ $0x3fe0000000000000, $0x3fe0000000000000, V13
+	WORD $0x4eac1d8e // mov v14.16b, v12.16b
+	WORD $0x6e6d1e0e // bsl v14.16b, v16.16b, v13.16b
+	WORD $0x6eac1ded // bit v13.16b, v15.16b, v12.16b
+	WORD $0x4ef0d5ce // fsub v14.2d, v14.2d, v16.2d
+	WORD $0x4eefd5ad // fsub v13.2d, v13.2d, v15.2d
+	WORD $0x4ee0fa0c // fabs v12.2d, v16.2d
+	WORD $0x4ee0f9f1 // fabs v17.2d, v15.2d
+	VMOVQ $0x3fd0000000000000, $0x3fd0000000000000, V18
+	WORD $0x6ef2e58c // fcmgt v12.2d, v12.2d, v18.2d
+	WORD $0x6ef2e631 // fcmgt v17.2d, v17.2d, v18.2d
+	WORD $0x6eac1dd0 // bit v16.16b, v14.16b, v12.16b
+	WORD $0x6eb11daf // bit v15.16b, v13.16b, v17.16b
+	VMOVQ $0x401921fb54442d18, $0x401921fb54442d18, V12
+	WORD $0x6e6cde10 // fmul v16.2d, v16.2d, v12.2d
+	WORD $0x6e6cddef // fmul v15.2d, v15.2d, v12.2d
+	WORD $0x0e616a10 // fcvtn v16.2s, v16.2d
+	WORD $0x0e6169ef // fcvtn v15.2s, v15.2d
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VMOVQ $0xffffffffffffffff, $0x0000000000000000, V12
+	WORD $0x6eac1e0f // bit v15.16b, v16.16b, v12.16b
+	WORD $0x6ea0e56c // fcmgt v12.4s, v11.4s, v0.4s
+	VMOV V3.B16, V13.B16
+	WORD $0x4e21cd6d // fmla v13.4s, v11.4s, v1.4s
+	WORD $0x4e22d5ad // fadd v13.4s, v13.4s, v2.4s
+	WORD $0x4ea2d5ae // fsub v14.4s, v13.4s, v2.4s
+	WORD $0x4ea3d5ce // fsub v14.4s, v14.4s, v3.4s
+	WORD $0x4ea4cdcb // fmls v11.4s, v14.4s, v4.4s
+	WORD $0x4ea5cdcb // fmls v11.4s, v14.4s, v5.4s
+	WORD $0x4ea6cdcb // fmls v11.4s, v14.4s, v6.4s
+	WORD $0x4f3f55ad // shl v13.4s, v13.4s, #31
+	WORD $0x6e2d1d6b // eor v11.16b, v11.16b, v13.16b
+	WORD $0x6eac1deb // bit v11.16b, v15.16b, v12.16b
+
+endif14:
+	WORD $0x6e2bdd6c // fmul v12.4s, v11.4s, v11.4s
+	VMOV V8.B16, V13.B16
+	WORD $0x4e2ccced // fmla v13.4s, v7.4s, v12.4s
+	VMOV V9.B16, V14.B16
+	WORD $0x4e2ccdae // fmla v14.4s, v13.4s, v12.4s
+	VMOV V10.B16, V13.B16
+	WORD $0x4e2ccdcd // fmla v13.4s, v14.4s, v12.4s
+	WORD $0x6e2cddad // fmul v13.4s, v13.4s, v12.4s
+	WORD $0x4e2bcdab // fmla v11.4s, v13.4s, v11.4s
+	MOVD R1, R8
+	TST $2, R6
+	BEQ piece16
+	FMOVD F11, 0(R8)
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	ADD $8, R8, R8
+
+piece16:
+	TST $1, R6
+	BEQ piece17
+	FMOVS F11, 0(R8)
+
+piece17:
+
+endif11:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+// func atan2Float32NEON(a *Args)
+TEXT ·atan2Float32NEON(SB), NOSPLIT, $48-8
+	VMOVI $0, V0.B16
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V1
+	VMOVQ $0x3b3f509a3b3f509a, $0x3b3f509a3b3f509a, V2
+	VMOVQ $0xbc860a16bc860a16, $0xbc860a16bc860a16, V3
+	MOVD a+0(FP), R0
+	MOVD 64(R0), R1
+	CMP $0, R1
+	BNE endif2
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $2, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	ASR $2, R7, R7
+	MOVD 80(R0), R8
+	MOVD $16, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R5
+	SUB R5, R8, R5
+
+loop3:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	VLD1R (R4), [V4.S4]
+	CMP $0, R3
+	BNE endif4
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V5.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F5, 0(R2)
+
+endif4:
+	CMP $16, R7
+	BLT endif6
+	PCALIGN $16
+
+loop5:
+	FMOVQ 0(R2), F5
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F6
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F7
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F8
+	ADD R3, R2, R2
+	WORD $0x4ea0f889 // fabs v9.4s, v4.4s
+	WORD $0x4ea0f8aa // fabs v10.4s, v5.4s
+	WORD $0x4ea0f8cb // fabs v11.4s, v6.4s
+	WORD $0x4ea0f8ec // fabs v12.4s, v7.4s
+	WORD $0x4ea0f90d // fabs v13.4s, v8.4s
+	WORD $0x6ea9e54e // fcmgt v14.4s, v10.4s, v9.4s
+	WORD $0x6ea9e56f // fcmgt v15.4s, v11.4s, v9.4s
+	WORD $0x6ea9e590 // fcmgt v16.4s, v12.4s, v9.4s
+	WORD $0x6ea9e5b1 // fcmgt v17.4s, v13.4s, v9.4s
+	WORD $0x4eae1dd2 // mov v18.16b, v14.16b
+	WORD $0x6e6a1d32 // bsl v18.16b, v9.16b, v10.16b
+	WORD $0x4eaf1df3 // mov v19.16b, v15.16b
+	WORD $0x6e6b1d33 // bsl v19.16b, v9.16b, v11.16b
+	WORD $0x4eb01e14 // mov v20.16b, v16.16b
+	WORD $0x6e6c1d34 // bsl v20.16b, v9.16b, v12.16b
+	WORD $0x4eb11e35 // mov v21.16b, v17.16b
+	WORD $0x6e6d1d35 // bsl v21.16b, v9.16b, v13.16b
+	WORD $0x4eae1dd6 // mov v22.16b, v14.16b
+	WORD $0x6e691d56 // bsl v22.16b, v10.16b, v9.16b
+	WORD $0x4eaf1df7 // mov v23.16b, v15.16b
+	WORD $0x6e691d77 // bsl v23.16b, v11.16b, v9.16b
+	WORD $0x4eb01e18 // mov v24.16b, v16.16b
+	WORD $0x6e691d98 // bsl v24.16b, v12.16b, v9.16b
+	WORD $0x4eb11e39 // mov v25.16b, v17.16b
+	WORD $0x6e691db9 // bsl v25.16b, v13.16b, v9.16b
+	WORD $0x6e36fe52 // fdiv v18.4s, v18.4s, v22.4s
+	WORD $0x6e37fe73 // fdiv v19.4s, v19.4s, v23.4s
+	WORD $0x6e38fe94 // fdiv v20.4s, v20.4s, v24.4s
+	WORD $0x6e39feb5 // fdiv v21.4s, v21.4s, v25.4s
+	WORD $0x4e2ae536 // fcmeq v22.4s, v9.4s, v10.4s
+	WORD $0x4e2be537 // fcmeq v23.4s, v9.4s, v11.4s
+	WORD $0x4e2ce538 // fcmeq v24.4s, v9.4s, v12.4s
+	WORD $0x4e2de529 // fcmeq v9.4s, v9.4s, v13.4s
+	WORD $0x4e2ae419 // fcmeq v25.4s, v0.4s, v10.4s
+	WORD $0x4e2be41a // fcmeq v26.4s, v0.4s, v11.4s
+	WORD $0x4e2ce41b // fcmeq v27.4s, v0.4s, v12.4s
+	WORD $0x4e2de41c // fcmeq v28.4s, v0.4s, v13.4s
+	WORD $0x6ef91c2a // bif v10.16b, v1.16b, v25.16b
+	WORD $0x6efa1c2b // bif v11.16b, v1.16b, v26.16b
+	WORD $0x6efb1c2c // bif v12.16b, v1.16b, v27.16b
+	WORD $0x6efc1c2d // bif v13.16b, v1.16b, v28.16b
+	WORD $0x6eb61d52 // bit v18.16b, v10.16b, v22.16b
+	WORD $0x6eb71d73 // bit v19.16b, v11.16b, v23.16b
+	WORD $0x6eb81d94 // bit v20.16b, v12.16b, v24.16b
+	WORD $0x6ea91db5 // bit v21.16b, v13.16b, v9.16b
+	WORD $0x6e32de49 // fmul v9.4s, v18.4s, v18.4s
+	WORD $0x6e33de6a // fmul v10.4s, v19.4s, v19.4s
+	WORD $0x6e34de8b // fmul v11.4s, v20.4s, v20.4s
+	WORD $0x6e35deac // fmul v12.4s, v21.4s, v21.4s
+	VMOV V3.B16, V13.B16
+	WORD $0x4e29cc4d // fmla v13.4s, v2.4s, v9.4s
+	VMOV V3.B16, V22.B16
+	WORD $0x4e2acc56 // fmla v22.4s, v2.4s, v10.4s
+	VMOV V3.B16, V23.B16
+	WORD $0x4e2bcc57 // fmla v23.4s, v2.4s, v11.4s
+	VMOV V3.B16, V24.B16
+	WORD $0x4e2ccc58 // fmla v24.4s, v2.4s, v12.4s
+	VMOVQ $0x3d30f5893d30f589, $0x3d30f5893d30f589, V25
+	VMOV V25.B16, V26.B16
+	WORD $0x4e29cdba // fmla v26.4s, v13.4s, v9.4s
+	VMOV V25.B16, V13.B16
+	WORD $0x4e2acecd // fmla v13.4s, v22.4s, v10.4s
+	VMOV V25.B16, V22.B16
+	WORD $0x4e2bcef6 // fmla v22.4s, v23.4s, v11.4s
+	WORD $0x4e2ccf19 // fmla v25.4s, v24.4s, v12.4s
+	VMOVQ $0xbd9aa792bd9aa792, $0xbd9aa792bd9aa792, V23
+	VMOV V23.B16, V24.B16
+	WORD $0x4e29cf58 // fmla v24.4s, v26.4s, v9.4s
+	VMOV V23.B16, V26.B16
+	WORD $0x4e2acdba // fmla v26.4s, v13.4s, v10.4s
+	VMOV V23.B16, V13.B16
+	WORD $0x4e2bcecd // fmla v13.4s, v22.4s, v11.4s
+	WORD $0x4e2ccf37 // fmla v23.4s, v25.4s, v12.4s
+	VMOVQ $0x3dda6eef3dda6eef, $0x3dda6eef3dda6eef, V22
+	VMOV V22.B16, V25.B16
+	WORD $0x4e29cf19 // fmla v25.4s, v24.4s, v9.4s
+	VMOV V22.B16, V24.B16
+	WORD $0x4e2acf58 // fmla v24.4s, v26.4s, v10.4s
+	VMOV V22.B16, V26.B16
+	WORD $0x4e2bcdba // fmla v26.4s, v13.4s, v11.4s
+	WORD $0x4e2ccef6 // fmla v22.4s, v23.4s, v12.4s
+	VMOVQ $0xbe11853ebe11853e, $0xbe11853ebe11853e, V13
+	VMOV V13.B16, V23.B16
+	WORD $0x4e29cf37 // fmla v23.4s, v25.4s, v9.4s
+	VMOV V13.B16, V25.B16
+	WORD $0x4e2acf19 // fmla v25.4s, v24.4s, v10.4s
+	VMOV V13.B16, V24.B16
+	WORD $0x4e2bcf58 // fmla v24.4s, v26.4s, v11.4s
+	WORD $0x4e2ccecd // fmla v13.4s, v22.4s, v12.4s
+	VMOVQ $0x3e4cbc753e4cbc75, $0x3e4cbc753e4cbc75, V22
+	VMOV V22.B16, V26.B16
+	WORD $0x4e29cefa // fmla v26.4s, v23.4s, v9.4s
+	VMOV V22.B16, V23.B16
+	WORD $0x4e2acf37 // fmla v23.4s, v25.4s, v10.4s
+	VMOV V22.B16, V25.B16
+	WORD $0x4e2bcf19 // fmla v25.4s, v24.4s, v11.4s
+	WORD $0x4e2ccdb6 // fmla v22.4s, v13.4s, v12.4s
+	VMOVQ $0xbeaaaa6ebeaaaa6e, $0xbeaaaa6ebeaaaa6e, V13
+	VMOV V13.B16, V24.B16
+	WORD $0x4e29cf58 // fmla v24.4s, v26.4s, v9.4s
+	VMOV V13.B16, V26.B16
+	WORD $0x4e2acefa // fmla v26.4s, v23.4s, v10.4s
+	VMOV V13.B16, V23.B16
+	WORD $0x4e2bcf37 // fmla v23.4s, v25.4s, v11.4s
+	WORD $0x4e2ccecd // fmla v13.4s, v22.4s, v12.4s
+	WORD $0x6e29df18 // fmul v24.4s, v24.4s, v9.4s
+	WORD $0x6e2adf5a // fmul v26.4s, v26.4s, v10.4s
+	WORD $0x6e2bdef7 // fmul v23.4s, v23.4s, v11.4s
+	WORD $0x6e2cddad // fmul v13.4s, v13.4s, v12.4s
+	WORD $0x4e32cf12 // fmla v18.4s, v24.4s, v18.4s
+	WORD $0x4e33cf53 // fmla v19.4s, v26.4s, v19.4s
+	WORD $0x4e34cef4 // fmla v20.4s, v23.4s, v20.4s
+	WORD $0x4e35cdb5 // fmla v21.4s, v13.4s, v21.4s
+	VMOVQ $0x3fc90fdb3fc90fdb, $0x3fc90fdb3fc90fdb, V9
+	WORD $0x4eb2d52a // fsub v10.4s, v9.4s, v18.4s
+	WORD $0x4eb3d52b // fsub v11.4s, v9.4s, v19.4s
+	WORD $0x4eb4d52c // fsub v12.4s, v9.4s, v20.4s
+	WORD $0x4eb5d529 // fsub v9.4s, v9.4s, v21.4s
+	WORD $0x6eae1d52 // bit v18.16b, v10.16b, v14.16b
+	WORD $0x6eaf1d73 // bit v19.16b, v11.16b, v15.16b
+	WORD $0x6eb01d94 // bit v20.16b, v12.16b, v16.16b
+	WORD $0x6eb11d35 // bit v21.16b, v9.16b, v17.16b
+	WORD $0x4ea43409 // cmgt v9.4s, v0.4s, v4.4s
+	VMOVQ $0x40490fdb40490fdb, $0x40490fdb40490fdb, V10
+	WORD $0x4eb2d54b // fsub v11.4s, v10.4s, v18.4s
+	WORD $0x4eb3d54c // fsub v12.4s, v10.4s, v19.4s
+	WORD $0x4eb4d54d // fsub v13.4s, v10.4s, v20.4s
+	WORD $0x4eb5d54a // fsub v10.4s, v10.4s, v21.4s
+	WORD $0x6ea91d72 // bit v18.16b, v11.16b, v9.16b
+	WORD $0x6ea91d93 // bit v19.16b, v12.16b, v9.16b
+	WORD $0x6ea91db4 // bit v20.16b, v13.16b, v9.16b
+	WORD $0x6ea91d55 // bit v21.16b, v10.16b, v9.16b
+	VMOVQ $0x8000000080000000, $0x8000000080000000, V9
+	WORD $0x6ea91cb2 // bit v18.16b, v5.16b, v9.16b
+	WORD $0x6ea91cd3 // bit v19.16b, v6.16b, v9.16b
+	WORD $0x6ea91cf4 // bit v20.16b, v7.16b, v9.16b
+	WORD $0x6ea91d15 // bit v21.16b, v8.16b, v9.16b
+	FMOVQ F18, 0(R1)
+	FMOVQ F19, 16(R1)
+	FMOVQ F20, 32(R1)
+	FMOVQ F21, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R7, R7
+	CMP $16, R7
+	BGE loop5
+
+endif6:
+	CMP $4, R7
+	BLT endif7
+
+loop8:
+	FMOVQ 0(R2), F5
+	ADD R3, R2, R2
+	WORD $0x4ea0f886 // fabs v6.4s, v4.4s
+	WORD $0x4ea0f8a7 // fabs v7.4s, v5.4s
+	WORD $0x6ea6e4e8 // fcmgt v8.4s, v7.4s, v6.4s
+	WORD $0x4ea81d09 // mov v9.16b, v8.16b
+	WORD $0x6e671cc9 // bsl v9.16b, v6.16b, v7.16b
+	WORD $0x4ea81d0a // mov v10.16b, v8.16b
+	WORD $0x6e661cea // bsl v10.16b, v7.16b, v6.16b
+	WORD $0x6e2afd29 // fdiv v9.4s, v9.4s, v10.4s
+	WORD $0x4e27e4c6 // fcmeq v6.4s, v6.4s, v7.4s
+	WORD $0x4e27e40a // fcmeq v10.4s, v0.4s, v7.4s
+	WORD $0x6eea1c27 // bif v7.16b, v1.16b, v10.16b
+	WORD $0x6ea61ce9 // bit v9.16b, v7.16b, v6.16b
+	WORD $0x6e29dd26 // fmul v6.4s, v9.4s, v9.4s
+	VMOV V3.B16, V7.B16
+	WORD $0x4e26cc47 // fmla v7.4s, v2.4s, v6.4s
+	VMOVQ $0x3d30f5893d30f589, $0x3d30f5893d30f589, V10
+	WORD $0x4e26ccea // fmla v10.4s, v7.4s, v6.4s
+	VMOVQ $0xbd9aa792bd9aa792, $0xbd9aa792bd9aa792, V7
+	WORD $0x4e26cd47 // fmla v7.4s, v10.4s, v6.4s
+	VMOVQ $0x3dda6eef3dda6eef, $0x3dda6eef3dda6eef, V10
+	WORD $0x4e26ccea // fmla v10.4s, v7.4s, v6.4s
+	VMOVQ $0xbe11853ebe11853e, $0xbe11853ebe11853e, V7
+	WORD $0x4e26cd47 // fmla v7.4s, v10.4s, v6.4s
+	VMOVQ $0x3e4cbc753e4cbc75, $0x3e4cbc753e4cbc75, V10
+	WORD $0x4e26ccea // fmla v10.4s, v7.4s, v6.4s
+	VMOVQ $0xbeaaaa6ebeaaaa6e, $0xbeaaaa6ebeaaaa6e, V7
+	WORD $0x4e26cd47 // fmla v7.4s, v10.4s, v6.4s
+	WORD $0x6e26dce7 // fmul v7.4s, v7.4s, v6.4s
+	WORD $0x4e29cce9 // fmla v9.4s, v7.4s, v9.4s
+	VMOVQ $0x3fc90fdb3fc90fdb, $0x3fc90fdb3fc90fdb, V6
+	WORD $0x4ea9d4c6 // fsub v6.4s, v6.4s, v9.4s
+	WORD $0x6ea81cc9 // bit v9.16b, v6.16b, v8.16b
+	WORD $0x4ea43406 // cmgt v6.4s, v0.4s, v4.4s
+	VMOVQ $0x40490fdb40490fdb, $0x40490fdb40490fdb, V7
+	WORD $0x4ea9d4e7 // fsub v7.4s, v7.4s, v9.4s
+	WORD $0x6ea61ce9 // bit v9.16b, v7.16b, v6.16b
+	VMOVQ $0x8000000080000000, $0x8000000080000000, V6
+	WORD $0x6ea61ca9 // bit v9.16b, v5.16b, v6.16b
+	FMOVQ F9, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE loop8
+
+endif7:
+	CMP $0, R7
+	BLE endif9
+	VMOVI $0, V5.B16
+	LSL $2, R7, R8
+	ADD R2, R8, R8
+	TST $1, R7
+	BEQ piece10
+	SUB $4, R8, R8
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VLD1 (R8), V5.S[0]
+
+piece10:
+	TST $2, R7
+	BEQ piece11
+	SUB $8, R8, R8
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R8), V5.D[0]
+
+piece11:
+	WORD $0x4ea0f886 // fabs v6.4s, v4.4s
+	WORD $0x4ea0f8a7 // fabs v7.4s, v5.4s
+	WORD $0x6ea6e4e8 // fcmgt v8.4s, v7.4s, v6.4s
+	WORD $0x4ea81d09 // mov v9.16b, v8.16b
+	WORD $0x6e671cc9 // bsl v9.16b, v6.16b, v7.16b
+	WORD $0x4ea81d0a // mov v10.16b, v8.16b
+	WORD $0x6e661cea // bsl v10.16b, v7.16b, v6.16b
+	WORD $0x6e2afd29 // fdiv v9.4s, v9.4s, v10.4s
+	WORD $0x4e27e4c6 // fcmeq v6.4s, v6.4s, v7.4s
+	WORD $0x4e27e40a // fcmeq v10.4s, v0.4s, v7.4s
+	WORD $0x6eea1c27 // bif v7.16b, v1.16b, v10.16b
+	WORD $0x6ea61ce9 // bit v9.16b, v7.16b, v6.16b
+	WORD $0x6e29dd26 // fmul v6.4s, v9.4s, v9.4s
+	VMOV V3.B16, V7.B16
+	WORD $0x4e26cc47 // fmla v7.4s, v2.4s, v6.4s
+	VMOVQ $0x3d30f5893d30f589, $0x3d30f5893d30f589, V10
+	WORD $0x4e26ccea // fmla v10.4s, v7.4s, v6.4s
+	VMOVQ $0xbd9aa792bd9aa792, $0xbd9aa792bd9aa792, V7
+	WORD $0x4e26cd47 // fmla v7.4s, v10.4s, v6.4s
+	VMOVQ $0x3dda6eef3dda6eef, $0x3dda6eef3dda6eef, V10
+	WORD $0x4e26ccea // fmla v10.4s, v7.4s, v6.4s
+	VMOVQ $0xbe11853ebe11853e, $0xbe11853ebe11853e, V7
+	WORD $0x4e26cd47 // fmla v7.4s, v10.4s, v6.4s
+	VMOVQ $0x3e4cbc753e4cbc75, $0x3e4cbc753e4cbc75, V10
+	WORD $0x4e26ccea // fmla v10.4s, v7.4s, v6.4s
+	VMOVQ $0xbeaaaa6ebeaaaa6e, $0xbeaaaa6ebeaaaa6e, V7
+	WORD $0x4e26cd47 // fmla v7.4s, v10.4s, v6.4s
+	WORD $0x6e26dce7 // fmul v7.4s, v7.4s, v6.4s
+	WORD $0x4e29cce9 // fmla v9.4s, v7.4s, v9.4s
+	VMOVQ $0x3fc90fdb3fc90fdb, $0x3fc90fdb3fc90fdb, V6
+	WORD $0x4ea9d4c6 // fsub v6.4s, v6.4s, v9.4s
+	WORD $0x6ea81cc9 // bit v9.16b, v6.16b, v8.16b
+	WORD $0x4ea43404 // cmgt v4.4s, v0.4s, v4.4s
+	VMOVQ $0x40490fdb40490fdb, $0x40490fdb40490fdb, V6
+	WORD $0x4ea9d4c6 // fsub v6.4s, v6.4s, v9.4s
+	WORD $0x6ea41cc9 // bit v9.16b, v6.16b, v4.16b
+	VMOVQ $0x8000000080000000, $0x8000000080000000, V4
+	WORD $0x6ea41ca9 // bit v9.16b, v5.16b, v4.16b
+	MOVD R1, R8
+	TST $2, R7
+	BEQ piece12
+	FMOVD F9, 0(R8)
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	ADD $8, R8, R8
+
+piece12:
+	TST $1, R7
+	BEQ piece13
+	FMOVS F9, 0(R8)
+
+piece13:
+
+endif9:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R5, R4, R4
+	MOVD 8(R0), R7
+	CMP R7, R6
+	BLT loop3
+	B endif1
+
+endif2:
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $2, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	ASR $2, R7, R7
+	MOVD 80(R0), R8
+	MOVD $16, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
+
+loop14:
+	MOVD 0(R0), R8
+	LSL $0, R8, R8
+	CMP $0, R3
+	BNE endif15
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V4.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F4, 0(R2)
+
+endif15:
+	CMP $0, R5
+	BNE endif16
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V4.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F4, 0(R4)
+
+endif16:
+	CMP $16, R8
+	BLT endif18
+	PCALIGN $16
+
+loop17:
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F5
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F6
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F7
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F8
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F9
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F10
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F11
+	ADD R5, R4, R4
+	WORD $0x4ea0f90c // fabs v12.4s, v8.4s
+	WORD $0x4ea0f92d // fabs v13.4s, v9.4s
+	WORD $0x4ea0f94e // fabs v14.4s, v10.4s
+	WORD $0x4ea0f96f // fabs v15.4s, v11.4s
+	WORD $0x4ea0f890 // fabs v16.4s, v4.4s
+	WORD $0x4ea0f8b1 // fabs v17.4s, v5.4s
+	WORD $0x4ea0f8d2 // fabs v18.4s, v6.4s
+	WORD $0x4ea0f8f3 // fabs v19.4s, v7.4s
+	WORD $0x6eace614 // fcmgt v20.4s, v16.4s, v12.4s
+	WORD $0x6eade635 // fcmgt v21.4s, v17.4s, v13.4s
+	WORD $0x6eaee656 // fcmgt v22.4s, v18.4s, v14.4s
+	WORD $0x6eafe677 // fcmgt v23.4s, v19.4s, v15.4s
+	WORD $0x4eb41e98 // mov v24.16b, v20.16b
+	WORD $0x6e701d98 // bsl v24.16b, v12.16b, v16.16b
+	WORD $0x4eb51eb9 // mov v25.16b, v21.16b
+	WORD $0x6e711db9 // bsl v25.16b, v13.16b, v17.16b
+	WORD $0x4eb61eda // mov v26.16b, v22.16b
+	WORD $0x6e721dda // bsl v26.16b, v14.16b, v18.16b
+	WORD $0x4eb71efb // mov v27.16b, v23.16b
+	WORD $0x6e731dfb // bsl v27.16b, v15.16b, v19.16b
+	WORD $0x4eb41e9c // mov v28.16b, v20.16b
+	WORD $0x6e6c1e1c // bsl v28.16b, v16.16b, v12.16b
+	WORD $0x4eb51ebd // mov v29.16b, v21.16b
+	WORD $0x6e6d1e3d // bsl v29.16b, v17.16b, v13.16b
+	WORD $0x4eb61ede // mov v30.16b, v22.16b
+	WORD $0x6e6e1e5e // bsl v30.16b, v18.16b, v14.16b
+	WORD $0x4eb71eff // mov v31.16b, v23.16b
+	WORD $0x6e6f1e7f // bsl v31.16b, v19.16b, v15.16b
+	WORD $0x6e3cff18 // fdiv v24.4s, v24.4s, v28.4s
+	WORD $0x6e3dff39 // fdiv v25.4s, v25.4s, v29.4s
+	WORD $0x6e3eff5a // fdiv v26.4s, v26.4s, v30.4s
+	WORD $0x6e3fff7b // fdiv v27.4s, v27.4s, v31.4s
+	WORD $0x4e30e58c // fcmeq v12.4s, v12.4s, v16.4s
+	WORD $0x4e31e5ad // fcmeq v13.4s, v13.4s, v17.4s
+	WORD $0x4e32e5ce // fcmeq v14.4s, v14.4s, v18.4s
+	WORD $0x4e33e5ef // fcmeq v15.4s, v15.4s, v19.4s
+	WORD $0x4e30e41c // fcmeq v28.4s, v0.4s, v16.4s
+	WORD $0x4e31e41d // fcmeq v29.4s, v0.4s, v17.4s
+	WORD $0x4e32e41e // fcmeq v30.4s, v0.4s, v18.4s
+	WORD $0x4e33e41f // fcmeq v31.4s, v0.4s, v19.4s
+	WORD $0x6efc1c30 // bif v16.16b, v1.16b, v28.16b
+	WORD $0x6efd1c31 // bif v17.16b, v1.16b, v29.16b
+	WORD $0x6efe1c32 // bif v18.16b, v1.16b, v30.16b
+	WORD $0x6eff1c33 // bif v19.16b, v1.16b, v31.16b
+	WORD $0x6eac1e18 // bit v24.16b, v16.16b, v12.16b
+	WORD $0x6ead1e39 // bit v25.16b, v17.16b, v13.16b
+	WORD $0x6eae1e5a // bit v26.16b, v18.16b, v14.16b
+	WORD $0x6eaf1e7b // bit v27.16b, v19.16b, v15.16b
+	WORD $0x6e38df0c // fmul v12.4s, v24.4s, v24.4s
+	WORD $0x6e39df2d // fmul v13.4s, v25.4s, v25.4s
+	WORD $0x6e3adf4e // fmul v14.4s, v26.4s, v26.4s
+	WORD $0x6e3bdf6f // fmul v15.4s, v27.4s, v27.4s
+	VMOV V3.B16, V16.B16
+	WORD $0x4e2ccc50 // fmla v16.4s, v2.4s, v12.4s
+	VMOV V3.B16, V17.B16
+	WORD $0x4e2dcc51 // fmla v17.4s, v2.4s, v13.4s
+	VMOV V3.B16, V18.B16
+	WORD $0x4e2ecc52 // fmla v18.4s, v2.4s, v14.4s
+	VMOV V3.B16, V19.B16
+	WORD $0x4e2fcc53 // fmla v19.4s, v2.4s, v15.4s
+	VMOVQ $0x3d30f5893d30f589, $0x3d30f5893d30f589, V28
+	VMOV V28.B16, V29.B16
+	WORD $0x4e2cce1d // fmla v29.4s, v16.4s, v12.4s
+	VMOV V28.B16, V16.B16
+	WORD $0x4e2dce30 // fmla v16.4s, v17.4s, v13.4s
+	VMOV V28.B16, V17.B16
+	WORD $0x4e2ece51 // fmla v17.4s, v18.4s, v14.4s
+	WORD $0x4e2fce7c // fmla v28.4s, v19.4s, v15.4s
+	VMOVQ $0xbd9aa792bd9aa792, $0xbd9aa792bd9aa792, V18
+	VMOV V18.B16, V19.B16
+	WORD $0x4e2ccfb3 // fmla v19.4s, v29.4s, v12.4s
+	VMOV V18.B16, V29.B16
+	WORD $0x4e2dce1d // fmla v29.4s, v16.4s, v13.4s
+	VMOV V18.B16, V16.B16
+	WORD $0x4e2ece30 // fmla v16.4s, v17.4s, v14.4s
+	WORD $0x4e2fcf92 // fmla v18.4s, v28.4s, v15.4s
+	VMOVQ $0x3dda6eef3dda6eef, $0x3dda6eef3dda6eef, V17
+	VMOV V17.B16, V28.B16
+	WORD $0x4e2cce7c // fmla v28.4s, v19.4s, v12.4s
+	VMOV V17.B16, V19.B16
+	WORD $0x4e2dcfb3 // fmla v19.4s, v29.4s, v13.4s
+	VMOV V17.B16, V29.B16
+	WORD $0x4e2ece1d // fmla v29.4s, v16.4s, v14.4s
+	WORD $0x4e2fce51 // fmla v17.4s, v18.4s, v15.4s
+	VMOVQ $0xbe11853ebe11853e, $0xbe11853ebe11853e, V16
+	VMOV V16.B16, V18.B16
+	WORD $0x4e2ccf92 // fmla v18.4s, v28.4s, v12.4s
+	VMOV V16.B16, V28.B16
+	WORD $0x4e2dce7c // fmla v28.4s, v19.4s, v13.4s
+	VMOV V16.B16, V19.B16
+	WORD $0x4e2ecfb3 // fmla v19.4s, v29.4s, v14.4s
+	WORD $0x4e2fce30 // fmla v16.4s, v17.4s, v15.4s
+	VMOVQ $0x3e4cbc753e4cbc75, $0x3e4cbc753e4cbc75, V17
+	VMOV V17.B16, V29.B16
+	WORD $0x4e2cce5d // fmla v29.4s, v18.4s, v12.4s
+	VMOV V17.B16, V18.B16
+	WORD $0x4e2dcf92 // fmla v18.4s, v28.4s, v13.4s
+	VMOV V17.B16, V28.B16
+	WORD $0x4e2ece7c // fmla v28.4s, v19.4s, v14.4s
+	WORD $0x4e2fce11 // fmla v17.4s, v16.4s, v15.4s
+	VMOVQ $0xbeaaaa6ebeaaaa6e, $0xbeaaaa6ebeaaaa6e, V16
+	VMOV V16.B16, V19.B16
+	WORD $0x4e2ccfb3 // fmla v19.4s, v29.4s, v12.4s
+	VMOV V16.B16, V29.B16
+	WORD $0x4e2dce5d // fmla v29.4s, v18.4s, v13.4s
+	VMOV V16.B16, V18.B16
+	WORD $0x4e2ecf92 // fmla v18.4s, v28.4s, v14.4s
+	WORD $0x4e2fce30 // fmla v16.4s, v17.4s, v15.4s
+	WORD $0x6e2cde73 // fmul v19.4s, v19.4s, v12.4s
+	WORD $0x6e2ddfbd // fmul v29.4s, v29.4s, v13.4s
+	WORD $0x6e2ede52 // fmul v18.4s, v18.4s, v14.4s
+	WORD $0x6e2fde10 // fmul v16.4s, v16.4s, v15.4s
+	WORD $0x4e38ce78 // fmla v24.4s, v19.4s, v24.4s
+	WORD $0x4e39cfb9 // fmla v25.4s, v29.4s, v25.4s
+	WORD $0x4e3ace5a // fmla v26.4s, v18.4s, v26.4s
+	WORD $0x4e3bce1b // fmla v27.4s, v16.4s, v27.4s
+	VMOVQ $0x3fc90fdb3fc90fdb, $0x3fc90fdb3fc90fdb, V12
+	WORD $0x4eb8d58d // fsub v13.4s, v12.4s, v24.4s
+	WORD $0x4eb9d58e // fsub v14.4s, v12.4s, v25.4s
+	WORD $0x4ebad58f // fsub v15.4s, v12.4s, v26.4s
+	WORD $0x4ebbd58c // fsub v12.4s, v12.4s, v27.4s
+	WORD $0x6eb41db8 // bit v24.16b, v13.16b, v20.16b
+	WORD $0x6eb51dd9 // bit v25.16b, v14.16b, v21.16b
+	WORD $0x6eb61dfa // bit v26.16b, v15.16b, v22.16b
+	WORD $0x6eb71d9b // bit v27.16b, v12.16b, v23.16b
+	WORD $0x4ea83408 // cmgt v8.4s, v0.4s, v8.4s
+	WORD $0x4ea93409 // cmgt v9.4s, v0.4s, v9.4s
+	WORD $0x4eaa340a // cmgt v10.4s, v0.4s, v10.4s
+	WORD $0x4eab340b // cmgt v11.4s, v0.4s, v11.4s
+	VMOVQ $0x40490fdb40490fdb, $0x40490fdb40490fdb, V12
+	WORD $0x4eb8d58d // fsub v13.4s, v12.4s, v24.4s
+	WORD $0x4eb9d58e // fsub v14.4s, v12.4s, v25.4s
+	WORD $0x4ebad58f // fsub v15.4s, v12.4s, v26.4s
+	WORD $0x4ebbd58c // fsub v12.4s, v12.4s, v27.4s
+	WORD $0x6ea81db8 // bit v24.16b, v13.16b, v8.16b
+	WORD $0x6ea91dd9 // bit v25.16b, v14.16b, v9.16b
+	WORD $0x6eaa1dfa // bit v26.16b, v15.16b, v10.16b
+	WORD $0x6eab1d9b // bit v27.16b, v12.16b, v11.16b
+	VMOVQ $0x8000000080000000, $0x8000000080000000, V8
+	WORD $0x6ea81c98 // bit v24.16b, v4.16b, v8.16b
+	WORD $0x6ea81cb9 // bit v25.16b, v5.16b, v8.16b
+	WORD $0x6ea81cda // bit v26.16b, v6.16b, v8.16b
+	WORD $0x6ea81cfb // bit v27.16b, v7.16b, v8.16b
+	FMOVQ F24, 0(R1)
+	FMOVQ F25, 16(R1)
+	FMOVQ F26, 32(R1)
+	FMOVQ F27, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
+	BGE loop17
+
+endif18:
+	CMP $4, R8
+	BLT endif19
+
+loop20:
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F5
+	ADD R5, R4, R4
+	WORD $0x4ea0f8a6 // fabs v6.4s, v5.4s
+	WORD $0x4ea0f887 // fabs v7.4s, v4.4s
+	WORD $0x6ea6e4e8 // fcmgt v8.4s, v7.4s, v6.4s
+	WORD $0x4ea81d09 // mov v9.16b, v8.16b
+	WORD $0x6e671cc9 // bsl v9.16b, v6.16b, v7.16b
+	WORD $0x4ea81d0a // mov v10.16b, v8.16b
+	WORD $0x6e661cea // bsl v10.16b, v7.16b, v6.16b
+	WORD $0x6e2afd29 // fdiv v9.4s, v9.4s, v10.4s
+	WORD $0x4e27e4c6 // fcmeq v6.4s, v6.4s, v7.4s
+	WORD $0x4e27e40a // fcmeq v10.4s, v0.4s, v7.4s
+	WORD $0x6eea1c27 // bif v7.16b, v1.16b, v10.16b
+	WORD $0x6ea61ce9 // bit v9.16b, v7.16b, v6.16b
+	WORD $0x6e29dd26 // fmul v6.4s, v9.4s, v9.4s
+	VMOV V3.B16, V7.B16
+	WORD $0x4e26cc47 // fmla v7.4s, v2.4s, v6.4s
+	VMOVQ $0x3d30f5893d30f589, $0x3d30f5893d30f589, V10
+	WORD $0x4e26ccea // fmla v10.4s, v7.4s, v6.4s
+	VMOVQ $0xbd9aa792bd9aa792, $0xbd9aa792bd9aa792, V7
+	WORD $0x4e26cd47 // fmla v7.4s, v10.4s, v6.4s
+	VMOVQ $0x3dda6eef3dda6eef, $0x3dda6eef3dda6eef, V10
+	WORD $0x4e26ccea // fmla v10.4s, v7.4s, v6.4s
+	VMOVQ $0xbe11853ebe11853e, $0xbe11853ebe11853e, V7
+	WORD $0x4e26cd47 // fmla v7.4s, v10.4s, v6.4s
+	VMOVQ $0x3e4cbc753e4cbc75, $0x3e4cbc753e4cbc75, V10
+	WORD $0x4e26ccea // fmla v10.4s, v7.4s, v6.4s
+	VMOVQ $0xbeaaaa6ebeaaaa6e, $0xbeaaaa6ebeaaaa6e, V7
+	WORD $0x4e26cd47 // fmla v7.4s, v10.4s, v6.4s
+	WORD $0x6e26dce7 // fmul v7.4s, v7.4s, v6.4s
+	WORD $0x4e29cce9 // fmla v9.4s, v7.4s, v9.4s
+	VMOVQ $0x3fc90fdb3fc90fdb, $0x3fc90fdb3fc90fdb, V6
+	WORD $0x4ea9d4c6 // fsub v6.4s, v6.4s, v9.4s
+	WORD $0x6ea81cc9 // bit v9.16b, v6.16b, v8.16b
+	WORD $0x4ea53405 // cmgt v5.4s, v0.4s, v5.4s
+	VMOVQ $0x40490fdb40490fdb, $0x40490fdb40490fdb, V6
+	WORD $0x4ea9d4c6 // fsub v6.4s, v6.4s, v9.4s
+	WORD $0x6ea51cc9 // bit v9.16b, v6.16b, v5.16b
+	VMOVQ $0x8000000080000000, $0x8000000080000000, V5
+	WORD $0x6ea51c89 // bit v9.16b, v4.16b, v5.16b
+	FMOVQ F9, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
+	BGE loop20
+
+endif19:
+	CMP $0, R8
+	BLE endif21
+	VMOVI $0, V4.B16
+	LSL $2, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
+	BEQ piece22
+	SUB $4, R11, R11
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R11), V4.S[0]
+
+piece22:
+	TST $2, R8
+	BEQ piece23
+	SUB $8, R11, R11
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R11), V4.D[0]
+
+piece23:
+	VMOVI $0, V5.B16
+	LSL $2, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece24
+	SUB $4, R11, R11
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VLD1 (R11), V5.S[0]
+
+piece24:
+	TST $2, R8
+	BEQ piece25
+	SUB $8, R11, R11
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R11), V5.D[0]
+
+piece25:
+	WORD $0x4ea0f8a6 // fabs v6.4s, v5.4s
+	WORD $0x4ea0f887 // fabs v7.4s, v4.4s
+	WORD $0x6ea6e4e8 // fcmgt v8.4s, v7.4s, v6.4s
+	WORD $0x4ea81d09 // mov v9.16b, v8.16b
+	WORD $0x6e671cc9 // bsl v9.16b, v6.16b, v7.16b
+	WORD $0x4ea81d0a // mov v10.16b, v8.16b
+	WORD $0x6e661cea // bsl v10.16b, v7.16b, v6.16b
+	WORD $0x6e2afd29 // fdiv v9.4s, v9.4s, v10.4s
+	WORD $0x4e27e4c6 // fcmeq v6.4s, v6.4s, v7.4s
+	WORD $0x4e27e40a // fcmeq v10.4s, v0.4s, v7.4s
+	WORD $0x6eea1c27 // bif v7.16b, v1.16b, v10.16b
+	WORD $0x6ea61ce9 // bit v9.16b, v7.16b, v6.16b
+	WORD $0x6e29dd26 // fmul v6.4s, v9.4s, v9.4s
+	VMOV V3.B16, V7.B16
+	WORD $0x4e26cc47 // fmla v7.4s, v2.4s, v6.4s
+	VMOVQ $0x3d30f5893d30f589, $0x3d30f5893d30f589, V10
+	WORD $0x4e26ccea // fmla v10.4s, v7.4s, v6.4s
+	VMOVQ $0xbd9aa792bd9aa792, $0xbd9aa792bd9aa792, V7
+	WORD $0x4e26cd47 // fmla v7.4s, v10.4s, v6.4s
+	VMOVQ $0x3dda6eef3dda6eef, $0x3dda6eef3dda6eef, V10
+	WORD $0x4e26ccea // fmla v10.4s, v7.4s, v6.4s
+	VMOVQ $0xbe11853ebe11853e, $0xbe11853ebe11853e, V7
+	WORD $0x4e26cd47 // fmla v7.4s, v10.4s, v6.4s
+	VMOVQ $0x3e4cbc753e4cbc75, $0x3e4cbc753e4cbc75, V10
+	WORD $0x4e26ccea // fmla v10.4s, v7.4s, v6.4s
+	VMOVQ $0xbeaaaa6ebeaaaa6e, $0xbeaaaa6ebeaaaa6e, V7
+	WORD $0x4e26cd47 // fmla v7.4s, v10.4s, v6.4s
+	WORD $0x6e26dce7 // fmul v7.4s, v7.4s, v6.4s
+	WORD $0x4e29cce9 // fmla v9.4s, v7.4s, v9.4s
+	VMOVQ $0x3fc90fdb3fc90fdb, $0x3fc90fdb3fc90fdb, V6
+	WORD $0x4ea9d4c6 // fsub v6.4s, v6.4s, v9.4s
+	WORD $0x6ea81cc9 // bit v9.16b, v6.16b, v8.16b
+	WORD $0x4ea53405 // cmgt v5.4s, v0.4s, v5.4s
+	VMOVQ $0x40490fdb40490fdb, $0x40490fdb40490fdb, V6
+	WORD $0x4ea9d4c6 // fsub v6.4s, v6.4s, v9.4s
+	WORD $0x6ea51cc9 // bit v9.16b, v6.16b, v5.16b
+	VMOVQ $0x8000000080000000, $0x8000000080000000, V5
+	WORD $0x6ea51c89 // bit v9.16b, v4.16b, v5.16b
+	MOVD R1, R11
+	TST $2, R8
+	BEQ piece26
+	FMOVD F9, 0(R11)
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	ADD $8, R11, R11
+
+piece26:
+	TST $1, R8
+	BEQ piece27
+	FMOVS F9, 0(R11)
+
+piece27:
+
+endif21:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop14
+
+endif1:
+	RET
+
+// func tanhFloat32NEON(a *Args)
+TEXT ·tanhFloat32NEON(SB), NOSPLIT, $32-8
+	VMOVQ $0x41902cb341902cb3, $0x41902cb341902cb3, V0
+	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V1
+	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V2
+	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V3
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V4
+	VMOVQ $0x3ab5b55a3ab5b55a, $0x3ab5b55a3ab5b55a, V5
+	VMOVQ $0x3c0913e83c0913e8, $0x3c0913e83c0913e8, V6
+	VMOVQ $0x3d2aab8f3d2aab8f, $0x3d2aab8f3d2aab8f, V7
+	VMOVQ $0x3e2aaa583e2aaa58, $0x3e2aaa583e2aaa58, V8
+	VMOVQ $0x3effffff3effffff, $0x3effffff3effffff, V9
+	VMOVQ $0x4000000040000000, $0x4000000040000000, V10
+	VMOVQ $0x8000000080000000, $0x8000000080000000, V11
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V12.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F12, 0(R2)
+
+endif2:
+	CMP $16, R6
+	BLT endif4
+	PCALIGN $16
+
+loop3:
+	FMOVQ 0(R2), F12
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F13
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F14
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F15
+	ADD R3, R2, R2
+	WORD $0x4ea0f990 // fabs v16.4s, v12.4s
+	WORD $0x4ea0f9b1 // fabs v17.4s, v13.4s
+	WORD $0x4ea0f9d2 // fabs v18.4s, v14.4s
+	WORD $0x4ea0f9f3 // fabs v19.4s, v15.4s
+	WORD $0x4e30d610 // fadd v16.4s, v16.4s, v16.4s
+	WORD $0x4e31d631 // fadd v17.4s, v17.4s, v17.4s
+	WORD $0x4e32d652 // fadd v18.4s, v18.4s, v18.4s
+	WORD $0x4e33d673 // fadd v19.4s, v19.4s, v19.4s
+	WORD $0x4eb0f410 // fmin v16.4s, v0.4s, v16.4s
+	WORD $0x4eb1f411 // fmin v17.4s, v0.4s, v17.4s
+	WORD $0x4eb2f412 // fmin v18.4s, v0.4s, v18.4s
+	WORD $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
+	VMOV V2.B16, V20.B16
+	WORD $0x4e21ce14 // fmla v20.4s, v16.4s, v1.4s
+	VMOV V2.B16, V21.B16
+	WORD $0x4e21ce35 // fmla v21.4s, v17.4s, v1.4s
+	VMOV V2.B16, V22.B16
+	WORD $0x4e21ce56 // fmla v22.4s, v18.4s, v1.4s
+	VMOV V2.B16, V23.B16
+	WORD $0x4e21ce77 // fmla v23.4s, v19.4s, v1.4s
+	WORD $0x4ea2d698 // fsub v24.4s, v20.4s, v2.4s
+	WORD $0x4ea2d6b9 // fsub v25.4s, v21.4s, v2.4s
+	WORD $0x4ea2d6da // fsub v26.4s, v22.4s, v2.4s
+	WORD $0x4ea2d6fb // fsub v27.4s, v23.4s, v2.4s
+	WORD $0x4ea3cf10 // fmls v16.4s, v24.4s, v3.4s
+	WORD $0x4ea3cf31 // fmls v17.4s, v25.4s, v3.4s
+	WORD $0x4ea3cf52 // fmls v18.4s, v26.4s, v3.4s
+	WORD $0x4ea3cf73 // fmls v19.4s, v27.4s, v3.4s
+	WORD $0x4f375694 // shl v20.4s, v20.4s, #23
+	WORD $0x4f3756b5 // shl v21.4s, v21.4s, #23
+	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
+	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
+	WORD $0x4ea48694 // add v20.4s, v20.4s, v4.4s
+	WORD $0x4ea486b5 // add v21.4s, v21.4s, v4.4s
+	WORD $0x4ea486d6 // add v22.4s, v22.4s, v4.4s
+	WORD $0x4ea486f7 // add v23.4s, v23.4s, v4.4s
+	VMOV V6.B16, V24.B16
+	WORD $0x4e30ccb8 // fmla v24.4s, v5.4s, v16.4s
+	VMOV V6.B16, V25.B16
+	WORD $0x4e31ccb9 // fmla v25.4s, v5.4s, v17.4s
+	VMOV V6.B16, V26.B16
+	WORD $0x4e32ccba // fmla v26.4s, v5.4s, v18.4s
+	VMOV V6.B16, V27.B16
+	WORD $0x4e33ccbb // fmla v27.4s, v5.4s, v19.4s
+	VMOV V7.B16, V28.B16
+	WORD $0x4e30cf1c // fmla v28.4s, v24.4s, v16.4s
+	VMOV V7.B16, V24.B16
+	WORD $0x4e31cf38 // fmla v24.4s, v25.4s, v17.4s
+	VMOV V7.B16, V25.B16
+	WORD $0x4e32cf59 // fmla v25.4s, v26.4s, v18.4s
+	VMOV V7.B16, V26.B16
+	WORD $0x4e33cf7a // fmla v26.4s, v27.4s, v19.4s
+	VMOV V8.B16, V27.B16
+	WORD $0x4e30cf9b // fmla v27.4s, v28.4s, v16.4s
+	VMOV V8.B16, V28.B16
+	WORD $0x4e31cf1c // fmla v28.4s, v24.4s, v17.4s
+	VMOV V8.B16, V24.B16
+	WORD $0x4e32cf38 // fmla v24.4s, v25.4s, v18.4s
+	VMOV V8.B16, V25.B16
+	WORD $0x4e33cf59 // fmla v25.4s, v26.4s, v19.4s
+	VMOV V9.B16, V26.B16
+	WORD $0x4e30cf7a // fmla v26.4s, v27.4s, v16.4s
+	VMOV V9.B16, V27.B16
+	WORD $0x4e31cf9b // fmla v27.4s, v28.4s, v17.4s
+	VMOV V9.B16, V28.B16
+	WORD $0x4e32cf1c // fmla v28.4s, v24.4s, v18.4s
+	VMOV V9.B16, V24.B16
+	WORD $0x4e33cf38 // fmla v24.4s, v25.4s, v19.4s
+	WORD $0x6e30de19 // fmul v25.4s, v16.4s, v16.4s
+	WORD $0x6e31de3d // fmul v29.4s, v17.4s, v17.4s
+	WORD $0x6e32de5e // fmul v30.4s, v18.4s, v18.4s
+	WORD $0x6e33de7f // fmul v31.4s, v19.4s, v19.4s
+	WORD $0x4e39cf50 // fmla v16.4s, v26.4s, v25.4s
+	WORD $0x4e3dcf71 // fmla v17.4s, v27.4s, v29.4s
+	WORD $0x4e3ecf92 // fmla v18.4s, v28.4s, v30.4s
+	WORD $0x4e3fcf13 // fmla v19.4s, v24.4s, v31.4s
+	WORD $0x4ea4d698 // fsub v24.4s, v20.4s, v4.4s
+	WORD $0x4ea4d6b9 // fsub v25.4s, v21.4s, v4.4s
+	WORD $0x4ea4d6da // fsub v26.4s, v22.4s, v4.4s
+	WORD $0x4ea4d6fb // fsub v27.4s, v23.4s, v4.4s
+	WORD $0x4e34ce18 // fmla v24.4s, v16.4s, v20.4s
+	WORD $0x4e35ce39 // fmla v25.4s, v17.4s, v21.4s
+	WORD $0x4e36ce5a // fmla v26.4s, v18.4s, v22.4s
+	WORD $0x4e37ce7b // fmla v27.4s, v19.4s, v23.4s
+	WORD $0x4e2ad710 // fadd v16.4s, v24.4s, v10.4s
+	WORD $0x4e2ad731 // fadd v17.4s, v25.4s, v10.4s
+	WORD $0x4e2ad752 // fadd v18.4s, v26.4s, v10.4s
+	WORD $0x4e2ad773 // fadd v19.4s, v27.4s, v10.4s
+	WORD $0x6e30ff18 // fdiv v24.4s, v24.4s, v16.4s
+	WORD $0x6e31ff39 // fdiv v25.4s, v25.4s, v17.4s
+	WORD $0x6e32ff5a // fdiv v26.4s, v26.4s, v18.4s
+	WORD $0x6e33ff7b // fdiv v27.4s, v27.4s, v19.4s
+	WORD $0x6eab1d98 // bit v24.16b, v12.16b, v11.16b
+	WORD $0x6eab1db9 // bit v25.16b, v13.16b, v11.16b
+	WORD $0x6eab1dda // bit v26.16b, v14.16b, v11.16b
+	WORD $0x6eab1dfb // bit v27.16b, v15.16b, v11.16b
+	FMOVQ F24, 0(R1)
+	FMOVQ F25, 16(R1)
+	FMOVQ F26, 32(R1)
+	FMOVQ F27, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop3
+
+endif4:
+	CMP $4, R6
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R2), F12
+	ADD R3, R2, R2
+	WORD $0x4ea0f98d // fabs v13.4s, v12.4s
+	WORD $0x4e2dd5ad // fadd v13.4s, v13.4s, v13.4s
+	WORD $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
+	VMOV V2.B16, V14.B16
+	WORD $0x4e21cdae // fmla v14.4s, v13.4s, v1.4s
+	WORD $0x4ea2d5cf // fsub v15.4s, v14.4s, v2.4s
+	WORD $0x4ea3cded // fmls v13.4s, v15.4s, v3.4s
+	WORD $0x4f3755ce // shl v14.4s, v14.4s, #23
+	WORD $0x4ea485ce // add v14.4s, v14.4s, v4.4s
+	VMOV V6.B16, V15.B16
+	WORD $0x4e2dccaf // fmla v15.4s, v5.4s, v13.4s
+	VMOV V7.B16, V16.B16
+	WORD $0x4e2dcdf0 // fmla v16.4s, v15.4s, v13.4s
+	VMOV V8.B16, V15.B16
+	WORD $0x4e2dce0f // fmla v15.4s, v16.4s, v13.4s
+	VMOV V9.B16, V16.B16
+	WORD $0x4e2dcdf0 // fmla v16.4s, v15.4s, v13.4s
+	WORD $0x6e2dddaf // fmul v15.4s, v13.4s, v13.4s
+	WORD $0x4e2fce0d // fmla v13.4s, v16.4s, v15.4s
+	WORD $0x4ea4d5cf // fsub v15.4s, v14.4s, v4.4s
+	WORD $0x4e2ecdaf // fmla v15.4s, v13.4s, v14.4s
+	WORD $0x4e2ad5ed // fadd v13.4s, v15.4s, v10.4s
+	WORD $0x6e2dfdef // fdiv v15.4s, v15.4s, v13.4s
+	WORD $0x6eab1d8f // bit v15.16b, v12.16b, v11.16b
+	FMOVQ F15, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop6
+
+endif5:
+	CMP $0, R6
+	BLE endif7
+	VMOVI $0, V12.B16
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece8
+	SUB $4, R8, R8
+	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
+	VLD1 (R8), V12.S[0]
+
+piece8:
+	TST $2, R6
+	BEQ piece9
+	SUB $8, R8, R8
+	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	VLD1 (R8), V12.D[0]
+
+piece9:
+	WORD $0x4ea0f98d // fabs v13.4s, v12.4s
+	WORD $0x4e2dd5ad // fadd v13.4s, v13.4s, v13.4s
+	WORD $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
+	VMOV V2.B16, V14.B16
+	WORD $0x4e21cdae // fmla v14.4s, v13.4s, v1.4s
+	WORD $0x4ea2d5cf // fsub v15.4s, v14.4s, v2.4s
+	WORD $0x4ea3cded // fmls v13.4s, v15.4s, v3.4s
+	WORD $0x4f3755ce // shl v14.4s, v14.4s, #23
+	WORD $0x4ea485ce // add v14.4s, v14.4s, v4.4s
+	VMOV V6.B16, V15.B16
+	WORD $0x4e2dccaf // fmla v15.4s, v5.4s, v13.4s
+	VMOV V7.B16, V16.B16
+	WORD $0x4e2dcdf0 // fmla v16.4s, v15.4s, v13.4s
+	VMOV V8.B16, V15.B16
+	WORD $0x4e2dce0f // fmla v15.4s, v16.4s, v13.4s
+	VMOV V9.B16, V16.B16
+	WORD $0x4e2dcdf0 // fmla v16.4s, v15.4s, v13.4s
+	WORD $0x6e2dddaf // fmul v15.4s, v13.4s, v13.4s
+	WORD $0x4e2fce0d // fmla v13.4s, v16.4s, v15.4s
+	WORD $0x4ea4d5cf // fsub v15.4s, v14.4s, v4.4s
+	WORD $0x4e2ecdaf // fmla v15.4s, v13.4s, v14.4s
+	WORD $0x4e2ad5ed // fadd v13.4s, v15.4s, v10.4s
+	WORD $0x6e2dfdef // fdiv v15.4s, v15.4s, v13.4s
+	WORD $0x6eab1d8f // bit v15.16b, v12.16b, v11.16b
+	MOVD R1, R8
+	TST $2, R6
+	BEQ piece10
+	FMOVD F15, 0(R8)
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	ADD $8, R8, R8
+
+piece10:
+	TST $1, R6
+	BEQ piece11
+	FMOVS F15, 0(R8)
+
+piece11:
+
+endif7:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+// func tanhFloat64NEON(a *Args)
+TEXT ·tanhFloat64NEON(SB), NOSPLIT, $32-8
+	VMOVQ $0x40430fc1931f09c9, $0x40430fc1931f09c9, V0
+	VMOVQ $0x3ff71547652b82fe, $0x3ff71547652b82fe, V1
+	VMOVQ $0x4338000000000000, $0x4338000000000000, V2
+	VMOVQ $0x3fe62e42fefa39ef, $0x3fe62e42fefa39ef, V3
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V4
+	VMOVQ $0x3e5ae8a1729b0899, $0x3e5ae8a1729b0899, V5
+	VMOVQ $0x3e928a2fd539faa9, $0x3e928a2fd539faa9, V6
+	VMOVQ $0x3ec71de7582773b9, $0x3ec71de7582773b9, V7
+	VMOVQ $0x3efa019a642993c6, $0x3efa019a642993c6, V8
+	VMOVQ $0x3f2a01a017d0f0fa, $0x3f2a01a017d0f0fa, V9
+	VMOVQ $0x3f56c16c17f47fb8, $0x3f56c16c17f47fb8, V10
+	VMOVQ $0x3f811111111178f2, $0x3f811111111178f2, V11
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V12.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F12, 0(R2)
+
+endif2:
+	CMP $8, R6
+	BLT endif4
+	PCALIGN $16
+
+loop3:
+	FMOVQ 0(R2), F12
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F13
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F14
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F15
+	ADD R3, R2, R2
+	WORD $0x4ee0f990 // fabs v16.2d, v12.2d
+	WORD $0x4ee0f9b1 // fabs v17.2d, v13.2d
+	WORD $0x4ee0f9d2 // fabs v18.2d, v14.2d
+	WORD $0x4ee0f9f3 // fabs v19.2d, v15.2d
+	WORD $0x4e70d610 // fadd v16.2d, v16.2d, v16.2d
+	WORD $0x4e71d631 // fadd v17.2d, v17.2d, v17.2d
+	WORD $0x4e72d652 // fadd v18.2d, v18.2d, v18.2d
+	WORD $0x4e73d673 // fadd v19.2d, v19.2d, v19.2d
+	WORD $0x4ef0f410 // fmin v16.2d, v0.2d, v16.2d
+	WORD $0x4ef1f411 // fmin v17.2d, v0.2d, v17.2d
+	WORD $0x4ef2f412 // fmin v18.2d, v0.2d, v18.2d
+	WORD $0x4ef3f413 // fmin v19.2d, v0.2d, v19.2d
+	VMOV V2.B16, V20.B16
+	WORD $0x4e61ce14 // fmla v20.2d, v16.2d, v1.2d
+	VMOV V2.B16, V21.B16
+	WORD $0x4e61ce35 // fmla v21.2d, v17.2d, v1.2d
+	VMOV V2.B16, V22.B16
+	WORD $0x4e61ce56 // fmla v22.2d, v18.2d, v1.2d
+	VMOV V2.B16, V23.B16
+	WORD $0x4e61ce77 // fmla v23.2d, v19.2d, v1.2d
+	WORD $0x4ee2d698 // fsub v24.2d, v20.2d, v2.2d
+	WORD $0x4ee2d6b9 // fsub v25.2d, v21.2d, v2.2d
+	WORD $0x4ee2d6da // fsub v26.2d, v22.2d, v2.2d
+	WORD $0x4ee2d6fb // fsub v27.2d, v23.2d, v2.2d
+	WORD $0x4ee3cf10 // fmls v16.2d, v24.2d, v3.2d
+	WORD $0x4ee3cf31 // fmls v17.2d, v25.2d, v3.2d
+	WORD $0x4ee3cf52 // fmls v18.2d, v26.2d, v3.2d
+	WORD $0x4ee3cf73 // fmls v19.2d, v27.2d, v3.2d
+	WORD $0x4f745694 // shl v20.2d, v20.2d, #52
+	WORD $0x4f7456b5 // shl v21.2d, v21.2d, #52
+	WORD $0x4f7456d6 // shl v22.2d, v22.2d, #52
+	WORD $0x4f7456f7 // shl v23.2d, v23.2d, #52
+	WORD $0x4ee48694 // add v20.2d, v20.2d, v4.2d
+	WORD $0x4ee486b5 // add v21.2d, v21.2d, v4.2d
+	WORD $0x4ee486d6 // add v22.2d, v22.2d, v4.2d
+	WORD $0x4ee486f7 // add v23.2d, v23.2d, v4.2d
+	VMOV V6.B16, V24.B16
+	WORD $0x4e70ccb8 // fmla v24.2d, v5.2d, v16.2d
+	VMOV V6.B16, V25.B16
+	WORD $0x4e71ccb9 // fmla v25.2d, v5.2d, v17.2d
+	VMOV V6.B16, V26.B16
+	WORD $0x4e72ccba // fmla v26.2d, v5.2d, v18.2d
+	VMOV V6.B16, V27.B16
+	WORD $0x4e73ccbb // fmla v27.2d, v5.2d, v19.2d
+	VMOV V7.B16, V28.B16
+	WORD $0x4e70cf1c // fmla v28.2d, v24.2d, v16.2d
+	VMOV V7.B16, V24.B16
+	WORD $0x4e71cf38 // fmla v24.2d, v25.2d, v17.2d
+	VMOV V7.B16, V25.B16
+	WORD $0x4e72cf59 // fmla v25.2d, v26.2d, v18.2d
+	VMOV V7.B16, V26.B16
+	WORD $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
+	VMOV V8.B16, V27.B16
+	WORD $0x4e70cf9b // fmla v27.2d, v28.2d, v16.2d
+	VMOV V8.B16, V28.B16
+	WORD $0x4e71cf1c // fmla v28.2d, v24.2d, v17.2d
+	VMOV V8.B16, V24.B16
+	WORD $0x4e72cf38 // fmla v24.2d, v25.2d, v18.2d
+	VMOV V8.B16, V25.B16
+	WORD $0x4e73cf59 // fmla v25.2d, v26.2d, v19.2d
+	VMOV V9.B16, V26.B16
+	WORD $0x4e70cf7a // fmla v26.2d, v27.2d, v16.2d
+	VMOV V9.B16, V27.B16
+	WORD $0x4e71cf9b // fmla v27.2d, v28.2d, v17.2d
+	VMOV V9.B16, V28.B16
+	WORD $0x4e72cf1c // fmla v28.2d, v24.2d, v18.2d
+	VMOV V9.B16, V24.B16
+	WORD $0x4e73cf38 // fmla v24.2d, v25.2d, v19.2d
+	VMOV V10.B16, V25.B16
+	WORD $0x4e70cf59 // fmla v25.2d, v26.2d, v16.2d
+	VMOV V10.B16, V26.B16
+	WORD $0x4e71cf7a // fmla v26.2d, v27.2d, v17.2d
+	VMOV V10.B16, V27.B16
+	WORD $0x4e72cf9b // fmla v27.2d, v28.2d, v18.2d
+	VMOV V10.B16, V28.B16
+	WORD $0x4e73cf1c // fmla v28.2d, v24.2d, v19.2d
+	VMOV V11.B16, V24.B16
+	WORD $0x4e70cf38 // fmla v24.2d, v25.2d, v16.2d
+	VMOV V11.B16, V25.B16
+	WORD $0x4e71cf59 // fmla v25.2d, v26.2d, v17.2d
+	VMOV V11.B16, V26.B16
+	WORD $0x4e72cf7a // fmla v26.2d, v27.2d, v18.2d
+	VMOV V11.B16, V27.B16
+	WORD $0x4e73cf9b // fmla v27.2d, v28.2d, v19.2d
+	VMOVQ $0x3fa55555555520cf, $0x3fa55555555520cf, V28
+	VMOV V28.B16, V29.B16
+	WORD $0x4e70cf1d // fmla v29.2d, v24.2d, v16.2d
+	VMOV V28.B16, V24.B16
+	WORD $0x4e71cf38 // fmla v24.2d, v25.2d, v17.2d
+	VMOV V28.B16, V25.B16
+	WORD $0x4e72cf59 // fmla v25.2d, v26.2d, v18.2d
+	WORD $0x4e73cf7c // fmla v28.2d, v27.2d, v19.2d
+	VMOVQ $0x3fc555555555553f, $0x3fc555555555553f, V26
+	VMOV V26.B16, V27.B16
+	WORD $0x4e70cfbb // fmla v27.2d, v29.2d, v16.2d
+	VMOV V26.B16, V29.B16
+	WORD $0x4e71cf1d // fmla v29.2d, v24.2d, v17.2d
+	VMOV V26.B16, V24.B16
+	WORD $0x4e72cf38 // fmla v24.2d, v25.2d, v18.2d
+	WORD $0x4e73cf9a // fmla v26.2d, v28.2d, v19.2d
+	VMOVQ $0x3fe0000000000005, $0x3fe0000000000005, V25
+	VMOV V25.B16, V28.B16
+	WORD $0x4e70cf7c // fmla v28.2d, v27.2d, v16.2d
+	VMOV V25.B16, V27.B16
+	WORD $0x4e71cfbb // fmla v27.2d, v29.2d, v17.2d
+	VMOV V25.B16, V29.B16
+	WORD $0x4e72cf1d // fmla v29.2d, v24.2d, v18.2d
+	WORD $0x4e73cf59 // fmla v25.2d, v26.2d, v19.2d
+	WORD $0x6e70de18 // fmul v24.2d, v16.2d, v16.2d
+	WORD $0x6e71de3a // fmul v26.2d, v17.2d, v17.2d
+	WORD $0x6e72de5e // fmul v30.2d, v18.2d, v18.2d
+	WORD $0x6e73de7f // fmul v31.2d, v19.2d, v19.2d
+	WORD $0x4e78cf90 // fmla v16.2d, v28.2d, v24.2d
+	WORD $0x4e7acf71 // fmla v17.2d, v27.2d, v26.2d
+	WORD $0x4e7ecfb2 // fmla v18.2d, v29.2d, v30.2d
+	WORD $0x4e7fcf33 // fmla v19.2d, v25.2d, v31.2d
+	WORD $0x4ee4d698 // fsub v24.2d, v20.2d, v4.2d
+	WORD $0x4ee4d6b9 // fsub v25.2d, v21.2d, v4.2d
+	WORD $0x4ee4d6da // fsub v26.2d, v22.2d, v4.2d
+	WORD $0x4ee4d6fb // fsub v27.2d, v23.2d, v4.2d
+	WORD $0x4e74ce18 // fmla v24.2d, v16.2d, v20.2d
+	WORD $0x4e75ce39 // fmla v25.2d, v17.2d, v21.2d
+	WORD $0x4e76ce5a // fmla v26.2d, v18.2d, v22.2d
+	WORD $0x4e77ce7b // fmla v27.2d, v19.2d, v23.2d
+	VMOVQ $0x4000000000000000, $0x4000000000000000, V16
+	WORD $0x4e70d711 // fadd v17.2d, v24.2d, v16.2d
+	WORD $0x4e70d732 // fadd v18.2d, v25.2d, v16.2d
+	WORD $0x4e70d753 // fadd v19.2d, v26.2d, v16.2d
+	WORD $0x4e70d770 // fadd v16.2d, v27.2d, v16.2d
+	WORD $0x6e71ff18 // fdiv v24.2d, v24.2d, v17.2d
+	WORD $0x6e72ff39 // fdiv v25.2d, v25.2d, v18.2d
+	WORD $0x6e73ff5a // fdiv v26.2d, v26.2d, v19.2d
+	WORD $0x6e70ff7b // fdiv v27.2d, v27.2d, v16.2d
+	VMOVQ $0x8000000000000000, $0x8000000000000000, V16
+	WORD $0x6eb01d98 // bit v24.16b, v12.16b, v16.16b
+	WORD $0x6eb01db9 // bit v25.16b, v13.16b, v16.16b
+	WORD $0x6eb01dda // bit v26.16b, v14.16b, v16.16b
+	WORD $0x6eb01dfb // bit v27.16b, v15.16b, v16.16b
+	FMOVQ F24, 0(R1)
+	FMOVQ F25, 16(R1)
+	FMOVQ F26, 32(R1)
+	FMOVQ F27, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop3
+
+endif4:
+	CMP $2, R6
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R2), F12
+	ADD R3, R2, R2
+	WORD $0x4ee0f98d // fabs v13.2d, v12.2d
+	WORD $0x4e6dd5ad // fadd v13.2d, v13.2d, v13.2d
+	WORD $0x4eedf40d // fmin v13.2d, v0.2d, v13.2d
+	VMOV V2.B16, V14.B16
+	WORD $0x4e61cdae // fmla v14.2d, v13.2d, v1.2d
+	WORD $0x4ee2d5cf // fsub v15.2d, v14.2d, v2.2d
+	WORD $0x4ee3cded // fmls v13.2d, v15.2d, v3.2d
+	WORD $0x4f7455ce // shl v14.2d, v14.2d, #52
+	WORD $0x4ee485ce // add v14.2d, v14.2d, v4.2d
+	VMOV V6.B16, V15.B16
+	WORD $0x4e6dccaf // fmla v15.2d, v5.2d, v13.2d
+	VMOV V7.B16, V16.B16
+	WORD $0x4e6dcdf0 // fmla v16.2d, v15.2d, v13.2d
+	VMOV V8.B16, V15.B16
+	WORD $0x4e6dce0f // fmla v15.2d, v16.2d, v13.2d
+	VMOV V9.B16, V16.B16
+	WORD $0x4e6dcdf0 // fmla v16.2d, v15.2d, v13.2d
+	VMOV V10.B16, V15.B16
+	WORD $0x4e6dce0f // fmla v15.2d, v16.2d, v13.2d
+	VMOV V11.B16, V16.B16
+	WORD $0x4e6dcdf0 // fmla v16.2d, v15.2d, v13.2d
+	VMOVQ $0x3fa55555555520cf, $0x3fa55555555520cf, V15
+	WORD $0x4e6dce0f // fmla v15.2d, v16.2d, v13.2d
+	VMOVQ $0x3fc555555555553f, $0x3fc555555555553f, V16
+	WORD $0x4e6dcdf0 // fmla v16.2d, v15.2d, v13.2d
+	VMOVQ $0x3fe0000000000005, $0x3fe0000000000005, V15
+	WORD $0x4e6dce0f // fmla v15.2d, v16.2d, v13.2d
+	WORD $0x6e6dddb0 // fmul v16.2d, v13.2d, v13.2d
+	WORD $0x4e70cded // fmla v13.2d, v15.2d, v16.2d
+	WORD $0x4ee4d5cf // fsub v15.2d, v14.2d, v4.2d
+	WORD $0x4e6ecdaf // fmla v15.2d, v13.2d, v14.2d
+	VMOVQ $0x4000000000000000, $0x4000000000000000, V13
+	WORD $0x4e6dd5ed // fadd v13.2d, v15.2d, v13.2d
+	WORD $0x6e6dfdef // fdiv v15.2d, v15.2d, v13.2d
+	VMOVQ $0x8000000000000000, $0x8000000000000000, V13
+	WORD $0x6ead1d8f // bit v15.16b, v12.16b, v13.16b
+	FMOVQ F15, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
+	BGE loop6
+
+endif5:
+	CMP $0, R6
+	BLE endif7
+	VMOVI $0, V12.B16
+	LSL $3, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece8
+	SUB $8, R8, R8
+	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	VLD1 (R8), V12.D[0]
+
+piece8:
+	WORD $0x4ee0f98d // fabs v13.2d, v12.2d
+	WORD $0x4e6dd5ad // fadd v13.2d, v13.2d, v13.2d
+	WORD $0x4eedf40d // fmin v13.2d, v0.2d, v13.2d
+	VMOV V2.B16, V14.B16
+	WORD $0x4e61cdae // fmla v14.2d, v13.2d, v1.2d
+	WORD $0x4ee2d5cf // fsub v15.2d, v14.2d, v2.2d
+	WORD $0x4ee3cded // fmls v13.2d, v15.2d, v3.2d
+	WORD $0x4f7455ce // shl v14.2d, v14.2d, #52
+	WORD $0x4ee485ce // add v14.2d, v14.2d, v4.2d
+	VMOV V6.B16, V15.B16
+	WORD $0x4e6dccaf // fmla v15.2d, v5.2d, v13.2d
+	VMOV V7.B16, V16.B16
+	WORD $0x4e6dcdf0 // fmla v16.2d, v15.2d, v13.2d
+	VMOV V8.B16, V15.B16
+	WORD $0x4e6dce0f // fmla v15.2d, v16.2d, v13.2d
+	VMOV V9.B16, V16.B16
+	WORD $0x4e6dcdf0 // fmla v16.2d, v15.2d, v13.2d
+	VMOV V10.B16, V15.B16
+	WORD $0x4e6dce0f // fmla v15.2d, v16.2d, v13.2d
+	VMOV V11.B16, V16.B16
+	WORD $0x4e6dcdf0 // fmla v16.2d, v15.2d, v13.2d
+	VMOVQ $0x3fa55555555520cf, $0x3fa55555555520cf, V15
+	WORD $0x4e6dce0f // fmla v15.2d, v16.2d, v13.2d
+	VMOVQ $0x3fc555555555553f, $0x3fc555555555553f, V16
+	WORD $0x4e6dcdf0 // fmla v16.2d, v15.2d, v13.2d
+	VMOVQ $0x3fe0000000000005, $0x3fe0000000000005, V15
+	WORD $0x4e6dce0f // fmla v15.2d, v16.2d, v13.2d
+	WORD $0x6e6dddb0 // fmul v16.2d, v13.2d, v13.2d
+	WORD $0x4e70cded // fmla v13.2d, v15.2d, v16.2d
+	WORD $0x4ee4d5cf // fsub v15.2d, v14.2d, v4.2d
+	WORD $0x4e6ecdaf // fmla v15.2d, v13.2d, v14.2d
+	VMOVQ $0x4000000000000000, $0x4000000000000000, V13
+	WORD $0x4e6dd5ed // fadd v13.2d, v15.2d, v13.2d
+	WORD $0x6e6dfdef // fdiv v15.2d, v15.2d, v13.2d
+	VMOVQ $0x8000000000000000, $0x8000000000000000, V13
+	WORD $0x6ead1d8f // bit v15.16b, v12.16b, v13.16b
+	TST $1, R6
+	BEQ piece9
+	FMOVD F15, 0(R1)
+
+piece9:
+
+endif7:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+// func erfFloat32NEON(a *Args)
+TEXT ·erfFloat32NEON(SB), NOSPLIT, $32-8
+	VMOVQ $0x407ae000407ae000, $0x407ae000407ae000, V0
+	VMOVQ $0x3f43ec1a3f43ec1a, $0x3f43ec1a3f43ec1a, V1
+	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V2
+	VMOVQ $0x3fa740003fa74000, $0x3fa740003fa74000, V3
+	VMOVQ $0x0000000300000003, $0x0000000300000003, V4
+	VMOVI $4, V5.B16
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V6
+	VMOVQ $0x3a5e451000000000, $0x0000000000000000, V7
+	VMOVQ $0xbb95ab2000000000, $0x0000000000000000, V8
+	VMOVQ $0x3ab2886fbc4fb665, $0x000000003a04d395, V9
+	VMOVQ $0x3cb49a5abc86f7ac, $0x00000000bb11a395, V10
+	VMOVQ $0xbd2301693df7b20f, $0x000000003b91660f, V11
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V12.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F12, 0(R2)
+
+endif2:
+	CMP $16, R6
+	BLT endif4
+	PCALIGN $16
+
+loop3:
+	FMOVQ 0(R2), F12
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F13
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F14
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F15
+	ADD R3, R2, R2
+	WORD $0x4ea0f990 // fabs v16.4s, v12.4s
+	WORD $0x4ea0f9b1 // fabs v17.4s, v13.4s
+	WORD $0x4ea0f9d2 // fabs v18.4s, v14.4s
+	WORD $0x4ea0f9f3 // fabs v19.4s, v15.4s
+	WORD $0x4eb0f410 // fmin v16.4s, v0.4s, v16.4s
+	WORD $0x4eb1f411 // fmin v17.4s, v0.4s, v17.4s
+	WORD $0x4eb2f412 // fmin v18.4s, v0.4s, v18.4s
+	WORD $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
+	VMOV V2.B16, V20.B16
+	WORD $0x4e21ce14 // fmla v20.4s, v16.4s, v1.4s
+	VMOV V2.B16, V21.B16
+	WORD $0x4e21ce35 // fmla v21.4s, v17.4s, v1.4s
+	VMOV V2.B16, V22.B16
+	WORD $0x4e21ce56 // fmla v22.4s, v18.4s, v1.4s
+	VMOV V2.B16, V23.B16
+	WORD $0x4e21ce77 // fmla v23.4s, v19.4s, v1.4s
+	WORD $0x4ea2d698 // fsub v24.4s, v20.4s, v2.4s
+	WORD $0x4ea2d6b9 // fsub v25.4s, v21.4s, v2.4s
+	WORD $0x4ea2d6da // fsub v26.4s, v22.4s, v2.4s
+	WORD $0x4ea2d6fb // fsub v27.4s, v23.4s, v2.4s
+	WORD $0x4ea3cf10 // fmls v16.4s, v24.4s, v3.4s
+	WORD $0x4ea3cf31 // fmls v17.4s, v25.4s, v3.4s
+	WORD $0x4ea3cf52 // fmls v18.4s, v26.4s, v3.4s
+	WORD $0x4ea3cf73 // fmls v19.4s, v27.4s, v3.4s
+	WORD $0x4e241e94 // and v20.16b, v20.16b, v4.16b
+	WORD $0x4e241eb5 // and v21.16b, v21.16b, v4.16b
+	WORD $0x4e241ed6 // and v22.16b, v22.16b, v4.16b
+	WORD $0x4e241ef7 // and v23.16b, v23.16b, v4.16b
+	WORD $0x4ea59e94 // mul v20.4s, v20.4s, v5.4s
+	WORD $0x4ea59eb5 // mul v21.4s, v21.4s, v5.4s
+	WORD $0x4ea59ed6 // mul v22.4s, v22.4s, v5.4s
+	WORD $0x4ea59ef7 // mul v23.4s, v23.4s, v5.4s
+	WORD $0x6e261e94 // eor v20.16b, v20.16b, v6.16b
+	WORD $0x6e261eb5 // eor v21.16b, v21.16b, v6.16b
+	WORD $0x6e261ed6 // eor v22.16b, v22.16b, v6.16b
+	WORD $0x6e261ef7 // eor v23.16b, v23.16b, v6.16b
+	WORD $0x4e1400f8 // tbl v24.16b, {v7.16b}, v20.16b
+	WORD $0x4e1500f9 // tbl v25.16b, {v7.16b}, v21.16b
+	WORD $0x4e1600fa // tbl v26.16b, {v7.16b}, v22.16b
+	WORD $0x4e1700fb // tbl v27.16b, {v7.16b}, v23.16b
+	WORD $0x4e14011c // tbl v28.16b, {v8.16b}, v20.16b
+	WORD $0x4e15011d // tbl v29.16b, {v8.16b}, v21.16b
+	WORD $0x4e16011e // tbl v30.16b, {v8.16b}, v22.16b
+	WORD $0x4e17011f // tbl v31.16b, {v8.16b}, v23.16b
+	WORD $0x4e30cf1c // fmla v28.4s, v24.4s, v16.4s
+	WORD $0x4e31cf3d // fmla v29.4s, v25.4s, v17.4s
+	WORD $0x4e32cf5e // fmla v30.4s, v26.4s, v18.4s
+	WORD $0x4e33cf7f // fmla v31.4s, v27.4s, v19.4s
+	WORD $0x4e140138 // tbl v24.16b, {v9.16b}, v20.16b
+	WORD $0x4e150139 // tbl v25.16b, {v9.16b}, v21.16b
+	WORD $0x4e16013a // tbl v26.16b, {v9.16b}, v22.16b
+	WORD $0x4e17013b // tbl v27.16b, {v9.16b}, v23.16b
+	WORD $0x4e30cf98 // fmla v24.4s, v28.4s, v16.4s
+	WORD $0x4e31cfb9 // fmla v25.4s, v29.4s, v17.4s
+	WORD $0x4e32cfda // fmla v26.4s, v30.4s, v18.4s
+	WORD $0x4e33cffb // fmla v27.4s, v31.4s, v19.4s
+	WORD $0x4e14015c // tbl v28.16b, {v10.16b}, v20.16b
+	WORD $0x4e15015d // tbl v29.16b, {v10.16b}, v21.16b
+	WORD $0x4e16015e // tbl v30.16b, {v10.16b}, v22.16b
+	WORD $0x4e17015f // tbl v31.16b, {v10.16b}, v23.16b
+	WORD $0x4e30cf1c // fmla v28.4s, v24.4s, v16.4s
+	WORD $0x4e31cf3d // fmla v29.4s, v25.4s, v17.4s
+	WORD $0x4e32cf5e // fmla v30.4s, v26.4s, v18.4s
+	WORD $0x4e33cf7f // fmla v31.4s, v27.4s, v19.4s
+	WORD $0x4e140178 // tbl v24.16b, {v11.16b}, v20.16b
+	WORD $0x4e150179 // tbl v25.16b, {v11.16b}, v21.16b
+	WORD $0x4e16017a // tbl v26.16b, {v11.16b}, v22.16b
+	WORD $0x4e17017b // tbl v27.16b, {v11.16b}, v23.16b
+	WORD $0x4e30cf98 // fmla v24.4s, v28.4s, v16.4s
+	WORD $0x4e31cfb9 // fmla v25.4s, v29.4s, v17.4s
+	WORD $0x4e32cfda // fmla v26.4s, v30.4s, v18.4s
+	WORD $0x4e33cffb // fmla v27.4s, v31.4s, v19.4s
+	VMOVQ $0xbc972960bb0035d7, $0xb80e3c9cbbba79bc, V28
+	WORD $0x4e14039d // tbl v29.16b, {v28.16b}, v20.16b
+	WORD $0x4e15039e // tbl v30.16b, {v28.16b}, v21.16b
+	WORD $0x4e16039f // tbl v31.16b, {v28.16b}, v22.16b
+	WORD $0x4e17039c // tbl v28.16b, {v28.16b}, v23.16b
+	WORD $0x4e30cf1d // fmla v29.4s, v24.4s, v16.4s
+	WORD $0x4e31cf3e // fmla v30.4s, v25.4s, v17.4s
+	WORD $0x4e32cf5f // fmla v31.4s, v26.4s, v18.4s
+	WORD $0x4e33cf7c // fmla v28.4s, v27.4s, v19.4s
+	VMOVQ $0x3e28a95fbec076c0, $0xb758da333ba880af, V24
+	WORD $0x4e140319 // tbl v25.16b, {v24.16b}, v20.16b
+	WORD $0x4e15031a // tbl v26.16b, {v24.16b}, v21.16b
+	WORD $0x4e16031b // tbl v27.16b, {v24.16b}, v22.16b
+	WORD $0x4e170318 // tbl v24.16b, {v24.16b}, v23.16b
+	WORD $0x4e30cfb9 // fmla v25.4s, v29.4s, v16.4s
+	WORD $0x4e31cfda // fmla v26.4s, v30.4s, v17.4s
+	WORD $0x4e32cffb // fmla v27.4s, v31.4s, v18.4s
+	WORD $0x4e33cf98 // fmla v24.4s, v28.4s, v19.4s
+	VMOVQ $0xbe88e6b3b719e444, $0xb5f4e462bb50e2cc, V28
+	WORD $0x4e14039d // tbl v29.16b, {v28.16b}, v20.16b
+	WORD $0x4e15039e // tbl v30.16b, {v28.16b}, v21.16b
+	WORD $0x4e16039f // tbl v31.16b, {v28.16b}, v22.16b
+	WORD $0x4e17039c // tbl v28.16b, {v28.16b}, v23.16b
+	WORD $0x4e30cf3d // fmla v29.4s, v25.4s, v16.4s
+	WORD $0x4e31cf5e // fmla v30.4s, v26.4s, v17.4s
+	WORD $0x4e32cf7f // fmla v31.4s, v27.4s, v18.4s
+	WORD $0x4e33cf1c // fmla v28.4s, v24.4s, v19.4s
+	VMOVQ $0x3e518bd13f906ebb, $0x353fa9293aa0043d, V24
+	WORD $0x4e140319 // tbl v25.16b, {v24.16b}, v20.16b
+	WORD $0x4e15031a // tbl v26.16b, {v24.16b}, v21.16b
+	WORD $0x4e16031b // tbl v27.16b, {v24.16b}, v22.16b
+	WORD $0x4e170318 // tbl v24.16b, {v24.16b}, v23.16b
+	WORD $0x4e30cfb9 // fmla v25.4s, v29.4s, v16.4s
+	WORD $0x4e31cfda // fmla v26.4s, v30.4s, v17.4s
+	WORD $0x4e32cffb // fmla v27.4s, v31.4s, v18.4s
+	WORD $0x4e33cf98 // fmla v24.4s, v28.4s, v19.4s
+	VMOVQ $0x3f6f74fa00000000, $0x3f8000003f7ff1a1, V28
+	WORD $0x4e140394 // tbl v20.16b, {v28.16b}, v20.16b
+	WORD $0x4e150395 // tbl v21.16b, {v28.16b}, v21.16b
+	WORD $0x4e160396 // tbl v22.16b, {v28.16b}, v22.16b
+	WORD $0x4e17039c // tbl v28.16b, {v28.16b}, v23.16b
+	WORD $0x4e30cf34 // fmla v20.4s, v25.4s, v16.4s
+	WORD $0x4e31cf55 // fmla v21.4s, v26.4s, v17.4s
+	WORD $0x4e32cf76 // fmla v22.4s, v27.4s, v18.4s
+	WORD $0x4e33cf1c // fmla v28.4s, v24.4s, v19.4s
+	VMOVQ $0x8000000080000000, $0x8000000080000000, V16
+	WORD $0x6eb01d94 // bit v20.16b, v12.16b, v16.16b
+	WORD $0x6eb01db5 // bit v21.16b, v13.16b, v16.16b
+	WORD $0x6eb01dd6 // bit v22.16b, v14.16b, v16.16b
+	WORD $0x6eb01dfc // bit v28.16b, v15.16b, v16.16b
+	FMOVQ F20, 0(R1)
+	FMOVQ F21, 16(R1)
+	FMOVQ F22, 32(R1)
+	FMOVQ F28, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop3
+
+endif4:
+	CMP $4, R6
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R2), F12
+	ADD R3, R2, R2
+	WORD $0x4ea0f98d // fabs v13.4s, v12.4s
+	WORD $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
+	VMOV V2.B16, V14.B16
+	WORD $0x4e21cdae // fmla v14.4s, v13.4s, v1.4s
+	WORD $0x4ea2d5cf // fsub v15.4s, v14.4s, v2.4s
+	WORD $0x4ea3cded // fmls v13.4s, v15.4s, v3.4s
+	WORD $0x4e241dce // and v14.16b, v14.16b, v4.16b
+	WORD $0x4ea59dce // mul v14.4s, v14.4s, v5.4s
+	WORD $0x6e261dce // eor v14.16b, v14.16b, v6.16b
+	WORD $0x4e0e00ef // tbl v15.16b, {v7.16b}, v14.16b
+	WORD $0x4e0e0110 // tbl v16.16b, {v8.16b}, v14.16b
+	WORD $0x4e2dcdf0 // fmla v16.4s, v15.4s, v13.4s
+	WORD $0x4e0e012f // tbl v15.16b, {v9.16b}, v14.16b
+	WORD $0x4e2dce0f // fmla v15.4s, v16.4s, v13.4s
+	WORD $0x4e0e0150 // tbl v16.16b, {v10.16b}, v14.16b
+	WORD $0x4e2dcdf0 // fmla v16.4s, v15.4s, v13.4s
+	WORD $0x4e0e016f // tbl v15.16b, {v11.16b}, v14.16b
+	WORD $0x4e2dce0f // fmla v15.4s, v16.4s, v13.4s
+	VMOVQ $0xbc972960bb0035d7, $0xb80e3c9cbbba79bc, V16
+	WORD $0x4e0e0210 // tbl v16.16b, {v16.16b}, v14.16b
+	WORD $0x4e2dcdf0 // fmla v16.4s, v15.4s, v13.4s
+	VMOVQ $0x3e28a95fbec076c0, $0xb758da333ba880af, V15
+	WORD $0x4e0e01ef // tbl v15.16b, {v15.16b}, v14.16b
+	WORD $0x4e2dce0f // fmla v15.4s, v16.4s, v13.4s
+	VMOVQ $0xbe88e6b3b719e444, $0xb5f4e462bb50e2cc, V16
+	WORD $0x4e0e0210 // tbl v16.16b, {v16.16b}, v14.16b
+	WORD $0x4e2dcdf0 // fmla v16.4s, v15.4s, v13.4s
+	VMOVQ $0x3e518bd13f906ebb, $0x353fa9293aa0043d, V15
+	WORD $0x4e0e01ef // tbl v15.16b, {v15.16b}, v14.16b
+	WORD $0x4e2dce0f // fmla v15.4s, v16.4s, v13.4s
+	VMOVQ $0x3f6f74fa00000000, $0x3f8000003f7ff1a1, V16
+	WORD $0x4e0e0210 // tbl v16.16b, {v16.16b}, v14.16b
+	WORD $0x4e2dcdf0 // fmla v16.4s, v15.4s, v13.4s
+	VMOVQ $0x8000000080000000, $0x8000000080000000, V13
+	WORD $0x6ead1d90 // bit v16.16b, v12.16b, v13.16b
+	FMOVQ F16, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop6
+
+endif5:
+	CMP $0, R6
+	BLE endif7
+	VMOVI $0, V12.B16
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece8
+	SUB $4, R8, R8
+	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
+	VLD1 (R8), V12.S[0]
+
+piece8:
+	TST $2, R6
+	BEQ piece9
+	SUB $8, R8, R8
+	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	VLD1 (R8), V12.D[0]
+
+piece9:
+	WORD $0x4ea0f98d // fabs v13.4s, v12.4s
+	WORD $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
+	VMOV V2.B16, V14.B16
+	WORD $0x4e21cdae // fmla v14.4s, v13.4s, v1.4s
+	WORD $0x4ea2d5cf // fsub v15.4s, v14.4s, v2.4s
+	WORD $0x4ea3cded // fmls v13.4s, v15.4s, v3.4s
+	WORD $0x4e241dce // and v14.16b, v14.16b, v4.16b
+	WORD $0x4ea59dce // mul v14.4s, v14.4s, v5.4s
+	WORD $0x6e261dce // eor v14.16b, v14.16b, v6.16b
+	WORD $0x4e0e00ef // tbl v15.16b, {v7.16b}, v14.16b
+	WORD $0x4e0e0110 // tbl v16.16b, {v8.16b}, v14.16b
+	WORD $0x4e2dcdf0 // fmla v16.4s, v15.4s, v13.4s
+	WORD $0x4e0e012f // tbl v15.16b, {v9.16b}, v14.16b
+	WORD $0x4e2dce0f // fmla v15.4s, v16.4s, v13.4s
+	WORD $0x4e0e0150 // tbl v16.16b, {v10.16b}, v14.16b
+	WORD $0x4e2dcdf0 // fmla v16.4s, v15.4s, v13.4s
+	WORD $0x4e0e016f // tbl v15.16b, {v11.16b}, v14.16b
+	WORD $0x4e2dce0f // fmla v15.4s, v16.4s, v13.4s
+	VMOVQ $0xbc972960bb0035d7, $0xb80e3c9cbbba79bc, V16
+	WORD $0x4e0e0210 // tbl v16.16b, {v16.16b}, v14.16b
+	WORD $0x4e2dcdf0 // fmla v16.4s, v15.4s, v13.4s
+	VMOVQ $0x3e28a95fbec076c0, $0xb758da333ba880af, V15
+	WORD $0x4e0e01ef // tbl v15.16b, {v15.16b}, v14.16b
+	WORD $0x4e2dce0f // fmla v15.4s, v16.4s, v13.4s
+	VMOVQ $0xbe88e6b3b719e444, $0xb5f4e462bb50e2cc, V16
+	WORD $0x4e0e0210 // tbl v16.16b, {v16.16b}, v14.16b
+	WORD $0x4e2dcdf0 // fmla v16.4s, v15.4s, v13.4s
+	VMOVQ $0x3e518bd13f906ebb, $0x353fa9293aa0043d, V15
+	WORD $0x4e0e01ef // tbl v15.16b, {v15.16b}, v14.16b
+	WORD $0x4e2dce0f // fmla v15.4s, v16.4s, v13.4s
+	VMOVQ $0x3f6f74fa00000000, $0x3f8000003f7ff1a1, V16
+	WORD $0x4e0e0210 // tbl v16.16b, {v16.16b}, v14.16b
+	WORD $0x4e2dcdf0 // fmla v16.4s, v15.4s, v13.4s
+	VMOVQ $0x8000000080000000, $0x8000000080000000, V13
+	WORD $0x6ead1d90 // bit v16.16b, v12.16b, v13.16b
+	MOVD R1, R8
+	TST $2, R6
+	BEQ piece10
+	FMOVD F16, 0(R8)
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	ADD $8, R8, R8
+
+piece10:
+	TST $1, R6
+	BEQ piece11
+	FMOVS F16, 0(R8)
+
+piece11:
 
 endif7:
 	ADD $1, R4, R4

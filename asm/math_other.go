@@ -9,3 +9,30 @@ var Exp = Op{}
 
 // Expm1 holds that op's loops.
 var Expm1 = Op{}
+
+// Log holds that op's loops.
+var Log = Op{}
+
+// Log1p holds that op's loops.
+var Log1p = Op{}
+
+// Rsqrt holds that op's loops.
+var Rsqrt = Op{}
+
+// Pow holds that op's loops.
+var Pow = Op{}
+
+// Sin holds that op's loops.
+var Sin = Op{}
+
+// Cos holds that op's loops.
+var Cos = Op{}
+
+// Atan2 holds that op's loops.
+var Atan2 = Op{}
+
+// Tanh holds that op's loops.
+var Tanh = Op{}
+
+// Erf holds that op's loops.
+var Erf = Op{}

@@ -14,7 +14,7 @@ import (
 func (k *Engine) Exp(out, x *strided.Tensor) error { return k.apply(&exp, out, x) }
 
 var exp = elementwise{Op: dispatch.Op{Name: "Exp", Vector: &asm.Exp, Cost: 4, Scalar: &scalar.Unary{
-	Float: math.Exp, Complex: cmplx.Exp,
+	Float: expFloat, Complex: cmplx.Exp,
 }}}
 
 // Expm1 sets out to e**x - 1, which stays accurate where x is near 0.
@@ -22,4 +22,70 @@ func (k *Engine) Expm1(out, x *strided.Tensor) error { return k.apply(&expm1, ou
 
 var expm1 = elementwise{Op: dispatch.Op{Name: "Expm1", Vector: &asm.Expm1, Cost: 6, Scalar: &scalar.Unary{
 	Float: math.Expm1,
+}}}
+
+// Log sets out to the natural logarithm of x.
+func (k *Engine) Log(out, x *strided.Tensor) error { return k.apply(&log, out, x) }
+
+var log = elementwise{Op: dispatch.Op{Name: "Log", Vector: &asm.Log, Cost: 5, Scalar: &scalar.Unary{
+	Float: logFloat, Complex: cmplx.Log,
+}}}
+
+// Log1p sets out to log(1 + x), which stays accurate where x is near 0.
+func (k *Engine) Log1p(out, x *strided.Tensor) error { return k.apply(&log1p, out, x) }
+
+var log1p = elementwise{Op: dispatch.Op{Name: "Log1p", Vector: &asm.Log1p, Cost: 8, Scalar: &scalar.Unary{
+	Float: math.Log1p,
+}}}
+
+// Rsqrt sets out to 1 / √x.
+func (k *Engine) Rsqrt(out, x *strided.Tensor) error { return k.apply(&rsqrt, out, x) }
+
+var rsqrt = elementwise{Op: dispatch.Op{Name: "Rsqrt", Vector: &asm.Rsqrt, Cost: 4, Scalar: &scalar.Unary{
+	Float:   func(x float64) float64 { return 1 / math.Sqrt(x) },
+	Complex: func(x complex128) complex128 { return 1 / cmplx.Sqrt(x) },
+}}}
+
+// Pow sets out to x**y. Floats have the special cases of [math.Pow]. Integers are
+// exact but wrap, and a negative power of one is 0 unless x is 1 or -1.
+func (k *Engine) Pow(out, x, y *strided.Tensor) error { return k.apply(&pow, out, x, y) }
+
+var pow = elementwise{Op: dispatch.Op{Name: "Pow", Vector: &asm.Pow, Cost: 14, Scalar: &scalar.Binary{
+	Int: powInt, Uint: powUint, Float: powFloat, Complex: powComplex,
+}}}
+
+// Sin sets out to the sine of x, in radians. It is accurate however large x is.
+func (k *Engine) Sin(out, x *strided.Tensor) error { return k.apply(&sin, out, x) }
+
+var sin = elementwise{Op: dispatch.Op{Name: "Sin", Vector: &asm.Sin, Cost: 6, Scalar: &scalar.Unary{
+	Float: math.Sin, Complex: cmplx.Sin,
+}}}
+
+// Cos sets out to the cosine of x, in radians. It is accurate however large x is.
+func (k *Engine) Cos(out, x *strided.Tensor) error { return k.apply(&cos, out, x) }
+
+var cos = elementwise{Op: dispatch.Op{Name: "Cos", Vector: &asm.Cos, Cost: 6, Scalar: &scalar.Unary{
+	Float: math.Cos, Complex: cmplx.Cos,
+}}}
+
+// Atan2 sets out to the angle of the point (x, y), from -π to π, with the special cases of [math.Atan2].
+func (k *Engine) Atan2(out, y, x *strided.Tensor) error { return k.apply(&atan2, out, y, x) }
+
+var atan2 = elementwise{Op: dispatch.Op{Name: "Atan2", Vector: &asm.Atan2, Cost: 9, Scalar: &scalar.Binary{
+	// math.Atan2 loses y's sign where y/x underflows.
+	Float: func(y, x float64) float64 { return math.Copysign(math.Atan2(y, x), y) },
+}}}
+
+// Tanh sets out to the hyperbolic tangent of x.
+func (k *Engine) Tanh(out, x *strided.Tensor) error { return k.apply(&tanh, out, x) }
+
+var tanh = elementwise{Op: dispatch.Op{Name: "Tanh", Vector: &asm.Tanh, Cost: 4, Scalar: &scalar.Unary{
+	Float: math.Tanh, Complex: tanhComplex,
+}}}
+
+// Erf sets out to the error function of x.
+func (k *Engine) Erf(out, x *strided.Tensor) error { return k.apply(&erf, out, x) }
+
+var erf = elementwise{Op: dispatch.Op{Name: "Erf", Vector: &asm.Erf, Cost: 4, Scalar: &scalar.Unary{
+	Float: math.Erf,
 }}}

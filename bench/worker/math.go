@@ -7,6 +7,15 @@ import "github.com/stridewise/stridewise/kernels"
 var mathOps = map[string]binder{
 	"exp":   unary((*engine).Exp),
 	"expm1": unary((*engine).Expm1),
+	"log":   unary((*engine).Log),
+	"log1p": unary((*engine).Log1p),
+	"rsqrt": unary((*engine).Rsqrt),
+	"pow":   binary((*engine).Pow),
+	"sin":   unary((*engine).Sin),
+	"cos":   unary((*engine).Cos),
+	"atan2": binary((*engine).Atan2),
+	"tanh":  unary((*engine).Tanh),
+	"erf":   unary((*engine).Erf),
 
 	"sigmoid":     unary((*engine).Sigmoid),
 	"silu":        unary((*engine).Silu),

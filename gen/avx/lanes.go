@@ -9,18 +9,20 @@ import (
 // stems holds the steps that are one instruction, with the operands in Intel's
 // order. A stem is for float, signed or unsigned lanes, and takes their suffix.
 var stems = map[Op]struct{ float, signed, unsigned string }{
-	Add:        {"VADD", "VPADD", "VPADD"},
-	Sub:        {"VSUB", "VPSUB", "VPSUB"},
-	Mul:        {"VMUL", "VPMULL", "VPMULL"},
-	Div:        {float: "VDIV"},
-	Sqrt:       {float: "VSQRT"},
-	Min:        {"VMIN", "VPMINS", "VPMINU"},
-	Max:        {"VMAX", "VPMAXS", "VPMAXU"},
-	Abs:        {signed: "VPABS"},
-	ShiftLeft:  {"", "VPSLLV", "VPSLLV"},
-	ShiftRight: {"", "VPSRAV", "VPSRLV"},
-	Scale:      {float: "VSCALEF"},
-	Reciprocal: {float: "VRCP14"},
+	Add:         {"VADD", "VPADD", "VPADD"},
+	Sub:         {"VSUB", "VPSUB", "VPSUB"},
+	Mul:         {"VMUL", "VPMULL", "VPMULL"},
+	Div:         {float: "VDIV"},
+	Sqrt:        {float: "VSQRT"},
+	Min:         {"VMIN", "VPMINS", "VPMINU"},
+	Max:         {"VMAX", "VPMAXS", "VPMAXU"},
+	Abs:         {signed: "VPABS"},
+	ShiftLeft:   {"", "VPSLLV", "VPSLLV"},
+	ShiftRight:  {"", "VPSRAV", "VPSRLV"},
+	Scale:       {float: "VSCALEF"},
+	Reciprocal:  {float: "VRCP14"},
+	InverseRoot: {float: "VRSQRT14"},
+	Exponent:    {float: "VGETEXP"},
 }
 
 var (
@@ -57,14 +59,14 @@ func (a *assembler) Has(op Op, t Type) bool {
 		return t.IsFloat()
 	case Gathering:
 		return t.Size() >= 4
-	case Masking, Blend:
+	case Masking, Blend, Mantissa:
 		return a.evex()
 	case Shuffle2:
 		return a.evex() && t.Size() > 1
 	}
 	v := &Reg{Class: Vector}
 	operands := []any{v, v, v}
-	if op == Sqrt || op == Abs || op == Reciprocal {
+	if slices.Contains([]Op{Sqrt, Abs, Reciprocal, InverseRoot, Exponent}, op) {
 		operands = operands[:2]
 	}
 	return a.check(mnemonic(op, t), operands...) == nil
@@ -86,6 +88,9 @@ func (a *assembler) Apply(op Op, t Type, x ...*Reg) *Reg {
 			return a.vector("VRNDSCALE"+suffix(t), roundings[op]|quietly, x[0])
 		}
 		return a.vector("VROUND"+suffix(t), roundings[op]|quietly, x[0])
+	case Mantissa:
+		const nanIfNegative = 8
+		return a.vector("VGETMANT"+suffix(t), nanIfNegative, x[0])
 	case Shuffle:
 		if t.Size() == 1 && a.bytes == 16 {
 			return a.vector("VPSHUFB", x[1], x[0])

@@ -41,11 +41,11 @@ func gated(x vec.Value, tail curve) vec.Value {
 	return a.NegMulAdd(chance, x.AtLeast(0))
 }
 
-var normalTail = curve{name: "normal tail", end: 5.25, ulps: 3, absolute: true, at: func(x fit.Number) fit.Number {
+var normalTail = curve{name: "normal tail", end: 5.25, ulps: 3, absolute: true, direct: true, at: func(x fit.Number) fit.Number {
 	return fit.Of(1).Sub(fit.Erf(x.Div(fit.Of(2).Sqrt()))).Div(2)
 }}
 
-var tanhTail = curve{name: "tanh tail", end: 5, ulps: 3, absolute: true, at: func(x fit.Number) fit.Number {
+var tanhTail = curve{name: "tanh tail", end: 5, ulps: 3, absolute: true, direct: true, at: func(x fit.Number) fit.Number {
 	u := x.Mul(x).Mul(0.044715).Add(1).Mul(x).Mul(fit.Of(2).Div(fit.Pi()).Sqrt())
 	return fit.Of(1).Sub(fit.Tanh(u)).Div(2)
 }}

@@ -18,13 +18,17 @@ type curve struct {
 	// ulps bounds the polynomials' error, relative to the function or, if absolute is set, to 1.
 	ulps     float64
 	absolute bool
-	// octaves, if set, is how many widths the pieces have, each twice the last. It needs finePieces.
+	// direct lets finePieces have polynomials in x itself. Otherwise they are in
+	// the distance from the piece's middle, which takes two more steps but rounds less.
+	direct bool
+	// octaves, if set, is how many widths the pieces have, each twice the last. They must be direct.
 	octaves int
 }
 
-// finePieces are so narrow that their polynomials lose little by being in x
-// itself, and not in the distance from the piece's middle.
+// finePieces is the size of the largest table.
 const finePieces = 32
+
+func (c curve) centred(pieces int) bool { return !c.direct || pieces < finePieces }
 
 // evaluate returns the function of a, which is not negative. It also returns a, limited to where the function is level.
 func (c curve) evaluate(a vec.Value) (y, limited vec.Value) {
@@ -35,7 +39,7 @@ func (c curve) evaluate(a vec.Value) (y, limited vec.Value) {
 	x, piece := limited, limited.MulAdd(1/width, format.rounder(0))
 	if c.octaves > 0 { // the exponent and the top of the fraction count the pieces
 		piece = bitsOf(limited.MulAdd(1/width, 2)).Shr(format.fraction - loop.Log2(pieces/c.octaves)).As(a.Type)
-	} else if pieces < finePieces {
+	} else if c.centred(pieces) {
 		x = piece.Sub(format.rounder(0)).NegMulAdd(width, limited)
 	}
 
@@ -59,11 +63,11 @@ func (c curve) position(pieces int, place float64) float64 {
 	return math.Ldexp(1+fraction, 1+int(octave)) - 2
 }
 
-// width puts the end at the start of the last fine piece, which is constant, or in the
-// middle of the last coarse one. It has few bits, so that its multiples are exact.
+// width puts the end at the start of the last direct piece, which is constant, or in the
+// middle of the last centred one. It has few bits, so that its multiples are exact.
 func (c curve) width(pieces int) float64 {
 	end := float64(pieces - 1)
-	if pieces == finePieces {
+	if !c.centred(pieces) {
 		end = c.position(pieces, end-0.5)
 	}
 	return fit.Of(c.end).Div(end).Round(12)
@@ -84,7 +88,7 @@ func (c curve) fit(format floatFormat, pieces int) [][]float64 {
 
 func (c curve) fitPiece(format floatFormat, pieces, i int) []float64 {
 	width, last, origin := c.width(pieces), i == pieces-1, 0.0
-	if pieces < finePieces {
+	if c.centred(pieces) {
 		origin = float64(i)
 	} else if last {
 		return []float64{c.level}
@@ -112,4 +116,10 @@ func (c curve) fitPiece(format floatFormat, pieces, i int) []float64 {
 		return want.Sub(constant).Div(r), weight.Mul(r)
 	}
 	return append([]float64{constant}, fit.Polynomial(goal, format.digits(), format.ulps(c.ulps))...)
+}
+
+// odd returns the function of x, continued below 0 as an odd one.
+func (c curve) odd(x vec.Value) vec.Value {
+	y, _ := c.evaluate(x.Abs())
+	return withSignOf(x, y)
 }

@@ -11,18 +11,18 @@ import (
 
 // exp returns e**x within 2 units in the last place, for any float32 or float64.
 func exp(x vec.Value) vec.Value {
-	anywhere := func(in ...vec.Value) vec.Value {
+	anywhere := func(in ...vec.Value) []vec.Value {
 		p := reduceExp(expDomain(in[0]), expEntries(x), 1, 2)
-		return p.grownAnywhere(p.rest.Mul(p.slope(expULPs)))
+		return []vec.Value{p.grownAnywhere(p.rest.Mul(p.slope(expULPs)))}
 	}
 	if canScale(x) {
-		return anywhere(x)
+		return anywhere(x)[0]
 	}
-	usual := func(in ...vec.Value) vec.Value {
+	usual := func(in ...vec.Value) []vec.Value {
 		p := reduceExp(in[0], expEntries(x), 1, 2)
-		return p.grown(p.rest.Mul(p.slope(expULPs)))
+		return []vec.Value{p.grown(p.rest.Mul(p.slope(expULPs)))}
 	}
-	return x.Abs().Greater(normalExpLimit(x)).Either(anywhere, usual, x)
+	return x.Abs().Greater(normalExpLimit(x)).Either(anywhere, usual, x)[0]
 }
 
 // expNonPositive returns e**x for an x of at most 0, without a branch. It gives 1 for

@@ -85,15 +85,18 @@ const (
 
 // Better ways, which only some machines have.
 const (
-	Abs        Op = "Abs"
-	Neg        Op = "Neg"
-	MulSub     Op = "MulSub"     // a*b - c, rounded once
-	Minimum    Op = "Minimum"    // keeps NaN, and -0 is below +0
-	Maximum    Op = "Maximum"    // as Minimum
-	Blend      Op = "Blend"      // the bits of b where a has a 1, else those of c
-	Scale      Op = "Scale"      // a * 2**floor(b), rounded once
-	Reciprocal Op = "Reciprocal" // 1/a, to 14 bits that all CPUs agree on
-	Shuffle2   Op = "Shuffle2"   // as Shuffle, c indexing the lanes of a and then b
+	Abs         Op = "Abs"
+	Neg         Op = "Neg"
+	MulSub      Op = "MulSub"      // a*b - c, rounded once
+	Minimum     Op = "Minimum"     // keeps NaN, and -0 is below +0
+	Maximum     Op = "Maximum"     // as Minimum
+	Blend       Op = "Blend"       // the bits of b where a has a 1, else those of c
+	Scale       Op = "Scale"       // a * 2**floor(b), rounded once
+	Reciprocal  Op = "Reciprocal"  // 1/a, to 14 bits that all CPUs agree on
+	InverseRoot Op = "InverseRoot" // 1/sqrt(a), likewise
+	Exponent    Op = "Exponent"    // floor(log2(|a|)), as a float
+	Mantissa    Op = "Mantissa"    // a / 2**Exponent, but ±1 for ±0, 1 for +Inf and NaN below 0
+	Shuffle2    Op = "Shuffle2"    // as Shuffle, c indexing the lanes of a and then b
 
 	Saturating Op = "Saturating" // Convert saturates at an integer's range, and gives 0 for NaN
 	Masking    Op = "Masking"

@@ -1,3 +1,5 @@
 package kerneltest
 
-func mathFamilies() []Family { return []Family{{"Activations", activationOps()}} }
+func mathFamilies() []Family {
+	return []Family{{"Math functions", rowsOf(mathFunctions())}, {"Activations", activationOps()}}
+}

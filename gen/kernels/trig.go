@@ -1,0 +1,102 @@
+package kernels
+
+import (
+	"math"
+
+	"github.com/stridewise/stridewise/gen/fit"
+	"github.com/stridewise/stridewise/gen/vec"
+)
+
+// These are for float32.
+
+func sin(x vec.Value) vec.Value { return shiftedSin(x.Abs(), 0).Xor(x.And(x.SignBit())) }
+
+func cos(x vec.Value) vec.Value { return shiftedSin(x.Abs(), 0.5) }
+
+// largeAngle is where three parts of π stop being enough.
+const largeAngle = 1 << 20
+
+// shiftedSin returns sin(a + shift*π), for an a that is not negative.
+func shiftedSin(a vec.Value, shift float64) vec.Value {
+	angle := a.Greater(largeAngle).Either(func(in ...vec.Value) []vec.Value {
+		large := inFloat64(in[0], func(a vec.Value) vec.Value { return reduceLargeAngle(a, shift) })
+		return []vec.Value{in[0].Greater(largeAngle).Select(large, reduceAngle(in[0], shift))}
+	}, func(in ...vec.Value) []vec.Value { return []vec.Value{reduceAngle(in[0], shift)} }, a)[0]
+
+	const reach = math.Pi/2 + 0.1 // a large angle's rounded quotient may pick the farther multiple
+	goal := fit.Goal{High: reach * reach, At: func(square fit.Number) (want, weight fit.Number) {
+		r := square.Sqrt()
+		return fit.Sin(r).Div(r).Sub(1).Div(square), r.Mul(square).Div(fit.Sin(r))
+	}}
+	square := angle.Mul(angle)
+	return square.Horner(formatOf(a).polynomial("sin", 0.5, goal)...).Mul(square).MulAdd(angle, angle)
+}
+
+// reduceAngle returns an angle within about ±π/2 that has the sine of a + shift*π.
+func reduceAngle(a vec.Value, shift float64) vec.Value {
+	format := formatOf(a)
+	rounder := format.rounder(0)
+	count := a.MulAdd(1/math.Pi, rounder)
+	multiple := count.Sub(rounder)
+	if shift != 0 {
+		count = a.MulAdd(1/math.Pi, shift).Add(rounder)
+		multiple = count.Sub(rounder).Sub(shift)
+	}
+	for _, part := range fit.Pi().Parts(3, format.digits()) {
+		a = multiple.NegMulAdd(part, a)
+	}
+	return a.Xor(bitsOf(count).Shl(31).As(a.Type))
+}
+
+// reduceLargeAngle is reduceAngle for any float32, held in a float64. Its product with
+// each short part of 1/2π is exact, so dropping the whole turns as they come loses nothing.
+func reduceLargeAngle(a vec.Value, shift float64) vec.Value {
+	turns := a.Like(0)
+	for _, part := range fit.Pi().Mul(2).Inverse().Parts(7, 27) {
+		turns = a.MulAdd(part, turns)
+		turns = turns.Sub(turns.Round())
+	}
+	turns = turns.Add(shift / 2)
+	turns = turns.Sub(turns.Round())
+	mirrored := withSignOf(turns, turns.Like(0.5)).Sub(turns)
+	return turns.Abs().Greater(0.25).Select(mirrored, turns).Mul(2 * math.Pi)
+}
+
+// inFloat64 runs a body on each half of a vector of float32s, widened.
+func inFloat64(x vec.Value, body func(vec.Value) vec.Value) vec.Value {
+	f := x.Func()
+	halves := body(vec.Bundle(x, x.Swap(f.Bytes/2)).To(vec.F64)).To(vec.F32).Split()
+	lowHalf := f.Table(vec.I32, func(lane int) any { return lane*8/f.Bytes - 1 }).As(vec.F32)
+	return lowHalf.Blend(halves[0], halves[1].Swap(f.Bytes/2))
+}
+
+// atan2 returns the angle of the point (x, y). It finds that from the nearer axis, and then reflects it.
+func atan2(y, x vec.Value) vec.Value {
+	goal := fit.Goal{High: 1, At: func(square fit.Number) (want, weight fit.Number) {
+		r := square.Sqrt()
+		return fit.Atan(r).Div(r).Sub(1).Div(square), r.Mul(square).Div(fit.Atan(r))
+	}}
+	across, up := x.Abs(), y.Abs()
+	steep := up.Greater(across)
+	slope := steep.Select(across, up).Div(steep.Select(up, across))
+	slope = up.Equal(across).Select(up.Equal(0).Select(up, 1), slope) // two zeros or two infinities have no quotient
+	square := slope.Mul(slope)
+	angle := square.Horner(formatOf(x).polynomial("atan", 0.5, goal)...).Mul(square).MulAdd(slope, slope)
+	angle = steep.Select(angle.Like(math.Pi/2).Sub(angle), angle)
+	return withSignOf(y, x.As(vec.I32).Less(0).Select(angle.Like(math.Pi).Sub(angle), angle))
+}
+
+// tanh takes float64 too.
+func tanh(x vec.Value) vec.Value {
+	if x.Func().TableSize(x.Type) == finePieces {
+		return tanhCurve.odd(x)
+	}
+	a := x.Abs()
+	grown := modestExpm1(a.Add(a).AtMost(saturatingExp(x)))
+	return withSignOf(x, grown.Div(grown.Add(2)))
+}
+
+var (
+	tanhCurve = curve{name: "tanh", at: fit.Tanh, end: 9, level: 1, ulps: 1, direct: true, octaves: 4}
+	erfCurve  = curve{name: "erf", at: fit.Erf, end: 3.92, level: 1, ulps: 1}
+)

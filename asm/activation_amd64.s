@@ -2965,30 +2965,28 @@ endif2:
 	MOVQ   56(AX), DX
 	SHLQ   $0x03, DX
 	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x03, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
+	MOVQ   $+0, DI
+	MOVQ   (AX), R8
+	SARQ   $0x03, R8
+	MOVQ   80(AX), R9
+	IMUL3Q $+32, R8, R10
+	SUBQ   R10, R9
+	MOVQ   88(AX), R10
+	MOVQ   R8, R11
+	IMULQ  DX, R11
 	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ   96(AX), R11
+	IMUL3Q $+32, R8, R8
+	SUBQ   R8, R11
 
 loop12:
-	MOVQ         (AX), R9
+	MOVQ         (AX), R8
 	CMPQ         DX, $+0
 	JNE          endif13
 	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	IMULQ        DI, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
 	VBROADCASTSS (CX), Y2
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
@@ -2997,33 +2995,18 @@ loop12:
 	VMOVUPS      Y2, (CX)
 
 endif13:
-	CMPQ         DI, $+0
-	JNE          endif14
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Y2
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y2, (SI)
-
-endif14:
-	CMPQ    R9, $+16
-	JLT     endif16
+	CMPQ    R8, $+16
+	JLT     endif15
 	PCALIGN $0x20
 
-loop15:
+loop14:
 	VMOVUPS      (CX), Y2
 	ADDQ         DX, CX
 	VMOVUPS      (CX), Y3
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Y4
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y5
-	ADDQ         DI, SI
+	VMOVUPS      32(SI), Y5
+	ADDQ         $+64, SI
 	VCMPPS       $0x11, Y0, Y2, Y6
 	VCMPPS       $0x11, Y0, Y3, Y7
 	VMAXPS       Y2, Y1, Y8
@@ -3073,34 +3056,34 @@ loop15:
 	VMULPS       Y5, Y11, Y5
 	VBLENDVPS    Y6, Y4, Y2, Y6
 	VBLENDVPS    Y7, Y5, Y3, Y7
-	MOVQ         112(AX), R13
-	SUBQ         $+1, R13
-	ORQ          $+63, R13
-	TESTQ        R13, BX
-	JNE          endif18
+	MOVQ         112(AX), R12
+	SUBQ         $+1, R12
+	ORQ          $+63, R12
+	TESTQ        R12, BX
+	JNE          endif17
 	VMOVNTPS     Y6, (BX)
 	VMOVNTPS     Y7, 32(BX)
-	JMP          endif17
+	JMP          endif16
 
-endif18:
+endif17:
 	VMOVUPS Y6, (BX)
 	VMOVUPS Y7, 32(BX)
 
-endif17:
-	ADDQ $+64, BX
-	ADDQ $-16, R9
-	CMPQ R9, $+16
-	JGE  loop15
-
 endif16:
-	CMPQ R9, $+8
-	JLT  endif19
+	ADDQ $+64, BX
+	ADDQ $-16, R8
+	CMPQ R8, $+16
+	JGE  loop14
 
-loop20:
+endif15:
+	CMPQ R8, $+8
+	JLT  endif18
+
+loop19:
 	VMOVUPS      (CX), Y2
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Y3
-	ADDQ         DI, SI
+	ADDQ         $+32, SI
 	VCMPPS       $0x11, Y0, Y2, Y4
 	VMAXPS       Y2, Y1, Y5
 	VMINPS       Y5, Y0, Y5
@@ -3132,14 +3115,14 @@ loop20:
 	VBLENDVPS    Y4, Y3, Y2, Y4
 	VMOVUPS      Y4, (BX)
 	ADDQ         $+32, BX
-	ADDQ         $-8, R9
-	CMPQ         R9, $+8
-	JGE          loop20
+	ADDQ         $-8, R8
+	CMPQ         R8, $+8
+	JGE          loop19
 
-endif19:
-	CMPQ         R9, $+0
-	JLE          endif21
-	VMOVQ        R9, X2
+endif18:
+	CMPQ         R8, $+0
+	JLE          endif20
+	VMOVQ        R8, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
 	VPCMPGTD     Y3, Y2, Y3
@@ -3176,13 +3159,13 @@ endif19:
 	VBLENDVPS    Y5, Y4, Y2, Y5
 	VMASKMOVPS   Y5, Y3, (BX)
 
-endif21:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+endif20:
+	ADDQ $+1, DI
+	ADDQ R9, BX
+	ADDQ R10, CX
+	ADDQ R11, SI
+	MOVQ 8(AX), R8
+	CMPQ DI, R8
 	JLT  loop12
 
 endif1:
@@ -3769,35 +3752,33 @@ endif2:
 	MOVQ   56(AX), DX
 	SHLQ   $0x04, DX
 	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x04, DI
+	MOVQ   (AX), DI
+	ANDQ   $+15, DI
+	MOVQ   $-1, R8
+	BZHIQ  DI, R8, DI
+	KMOVQ  DI, K1
+	MOVQ   $+0, DI
 	MOVQ   (AX), R8
-	ANDQ   $+15, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x04, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
+	SARQ   $0x04, R8
+	MOVQ   80(AX), R9
+	IMUL3Q $+64, R8, R10
+	SUBQ   R10, R9
+	MOVQ   88(AX), R10
+	MOVQ   R8, R11
+	IMULQ  DX, R11
 	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ   96(AX), R11
+	IMUL3Q $+64, R8, R8
+	SUBQ   R8, R11
 
 loop12:
-	MOVQ         (AX), R9
+	MOVQ         (AX), R8
 	CMPQ         DX, $+0
 	JNE          endif13
 	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	IMULQ        DI, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
 	VBROADCASTSS (CX), Z8
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
@@ -3806,25 +3787,11 @@ loop12:
 	VMOVUPS      Z8, (CX)
 
 endif13:
-	CMPQ         DI, $+0
-	JNE          endif14
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Z8
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z8, (SI)
-
-endif14:
-	CMPQ    R9, $+64
-	JLT     endif16
+	CMPQ    R8, $+64
+	JLT     endif15
 	PCALIGN $0x20
 
-loop15:
+loop14:
 	VMOVUPS      (CX), Z8
 	ADDQ         DX, CX
 	VMOVUPS      (CX), Z9
@@ -3834,13 +3801,10 @@ loop15:
 	VMOVUPS      (CX), Z11
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Z12
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Z13
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Z14
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Z15
-	ADDQ         DI, SI
+	VMOVUPS      64(SI), Z13
+	VMOVUPS      128(SI), Z14
+	VMOVUPS      192(SI), Z15
+	ADDQ         $+256, SI
 	VCMPPS       $0x11, Z0, Z8, K2
 	VCMPPS       $0x11, Z0, Z9, K3
 	VCMPPS       $0x11, Z0, Z10, K4
@@ -3920,38 +3884,38 @@ loop15:
 	VPBLENDMD    Z13, Z9, K3, Z13
 	VPBLENDMD    Z14, Z10, K4, Z14
 	VPBLENDMD    Z15, Z11, K5, Z15
-	MOVQ         112(AX), R13
-	SUBQ         $+1, R13
-	ORQ          $+63, R13
-	TESTQ        R13, BX
-	JNE          endif18
+	MOVQ         112(AX), R12
+	SUBQ         $+1, R12
+	ORQ          $+63, R12
+	TESTQ        R12, BX
+	JNE          endif17
 	VMOVNTPS     Z12, (BX)
 	VMOVNTPS     Z13, 64(BX)
 	VMOVNTPS     Z14, 128(BX)
 	VMOVNTPS     Z15, 192(BX)
-	JMP          endif17
+	JMP          endif16
 
-endif18:
+endif17:
 	VMOVUPS Z12, (BX)
 	VMOVUPS Z13, 64(BX)
 	VMOVUPS Z14, 128(BX)
 	VMOVUPS Z15, 192(BX)
 
-endif17:
-	ADDQ $+256, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
-	JGE  loop15
-
 endif16:
-	CMPQ R9, $+16
-	JLT  endif19
+	ADDQ $+256, BX
+	ADDQ $-64, R8
+	CMPQ R8, $+64
+	JGE  loop14
 
-loop20:
+endif15:
+	CMPQ R8, $+16
+	JLT  endif18
+
+loop19:
 	VMOVUPS      (CX), Z8
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Z9
-	ADDQ         DI, SI
+	ADDQ         $+64, SI
 	VCMPPS       $0x11, Z0, Z8, K2
 	VMAXPS       Z8, Z1, Z10
 	VMINPS       Z10, Z0, Z10
@@ -3976,13 +3940,13 @@ loop20:
 	VPBLENDMD    Z9, Z8, K2, Z9
 	VMOVUPS      Z9, (BX)
 	ADDQ         $+64, BX
-	ADDQ         $-16, R9
-	CMPQ         R9, $+16
-	JGE          loop20
+	ADDQ         $-16, R8
+	CMPQ         R8, $+16
+	JGE          loop19
 
-endif19:
-	CMPQ         R9, $+0
-	JLE          endif21
+endif18:
+	CMPQ         R8, $+0
+	JLE          endif20
 	VMOVDQU32.Z  (CX), K1, Z8
 	VMOVDQU32.Z  (SI), K1, Z9
 	VCMPPS       $0x11, Z0, Z8, K2
@@ -4009,13 +3973,13 @@ endif19:
 	VPBLENDMD    Z9, Z8, K2, Z9
 	VMOVDQU32    Z9, K1, (BX)
 
-endif21:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+endif20:
+	ADDQ $+1, DI
+	ADDQ R9, BX
+	ADDQ R10, CX
+	ADDQ R11, SI
+	MOVQ 8(AX), R8
+	CMPQ DI, R8
 	JLT  loop12
 
 endif1:
@@ -4474,30 +4438,28 @@ endif2:
 	MOVQ   56(AX), DX
 	SHLQ   $0x03, DX
 	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x03, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
+	MOVQ   $+0, DI
+	MOVQ   (AX), R8
+	SARQ   $0x03, R8
+	MOVQ   80(AX), R9
+	IMUL3Q $+32, R8, R10
+	SUBQ   R10, R9
+	MOVQ   88(AX), R10
+	MOVQ   R8, R11
+	IMULQ  DX, R11
 	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ   96(AX), R11
+	IMUL3Q $+32, R8, R8
+	SUBQ   R8, R11
 
 loop12:
-	MOVQ         (AX), R9
+	MOVQ         (AX), R8
 	CMPQ         DX, $+0
 	JNE          endif13
 	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	IMULQ        DI, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
 	VBROADCASTSS (CX), Y1
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
@@ -4506,25 +4468,11 @@ loop12:
 	VMOVUPS      Y1, (CX)
 
 endif13:
-	CMPQ         DI, $+0
-	JNE          endif14
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Y1
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y1, (SI)
-
-endif14:
-	CMPQ    R9, $+32
-	JLT     endif16
+	CMPQ    R8, $+32
+	JLT     endif15
 	PCALIGN $0x20
 
-loop15:
+loop14:
 	VMOVUPS   (CX), Y1
 	ADDQ      DX, CX
 	VMOVUPS   (CX), Y2
@@ -4534,13 +4482,10 @@ loop15:
 	VMOVUPS   (CX), Y4
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y5
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y6
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y7
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y8
-	ADDQ      DI, SI
+	VMOVUPS   32(SI), Y6
+	VMOVUPS   64(SI), Y7
+	VMOVUPS   96(SI), Y8
+	ADDQ      $+128, SI
 	VCMPPS    $0x11, Y1, Y0, Y9
 	VCMPPS    $0x11, Y2, Y0, Y10
 	VCMPPS    $0x11, Y3, Y0, Y11
@@ -4553,51 +4498,51 @@ loop15:
 	VBLENDVPS Y10, Y2, Y6, Y10
 	VBLENDVPS Y11, Y3, Y7, Y11
 	VBLENDVPS Y12, Y4, Y8, Y12
-	MOVQ      112(AX), R13
-	SUBQ      $+1, R13
-	ORQ       $+63, R13
-	TESTQ     R13, BX
-	JNE       endif18
+	MOVQ      112(AX), R12
+	SUBQ      $+1, R12
+	ORQ       $+63, R12
+	TESTQ     R12, BX
+	JNE       endif17
 	VMOVNTPS  Y9, (BX)
 	VMOVNTPS  Y10, 32(BX)
 	VMOVNTPS  Y11, 64(BX)
 	VMOVNTPS  Y12, 96(BX)
-	JMP       endif17
+	JMP       endif16
 
-endif18:
+endif17:
 	VMOVUPS Y9, (BX)
 	VMOVUPS Y10, 32(BX)
 	VMOVUPS Y11, 64(BX)
 	VMOVUPS Y12, 96(BX)
 
-endif17:
-	ADDQ $+128, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
-	JGE  loop15
-
 endif16:
-	CMPQ R9, $+8
-	JLT  endif19
+	ADDQ $+128, BX
+	ADDQ $-32, R8
+	CMPQ R8, $+32
+	JGE  loop14
 
-loop20:
+endif15:
+	CMPQ R8, $+8
+	JLT  endif18
+
+loop19:
 	VMOVUPS   (CX), Y1
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y2
-	ADDQ      DI, SI
+	ADDQ      $+32, SI
 	VCMPPS    $0x11, Y1, Y0, Y3
 	VMULPS    Y2, Y1, Y2
 	VBLENDVPS Y3, Y1, Y2, Y3
 	VMOVUPS   Y3, (BX)
 	ADDQ      $+32, BX
-	ADDQ      $-8, R9
-	CMPQ      R9, $+8
-	JGE       loop20
+	ADDQ      $-8, R8
+	CMPQ      R8, $+8
+	JGE       loop19
 
-endif19:
-	CMPQ         R9, $+0
-	JLE          endif21
-	VMOVQ        R9, X1
+endif18:
+	CMPQ         R8, $+0
+	JLE          endif20
+	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
@@ -4608,13 +4553,13 @@ endif19:
 	VBLENDVPS    Y4, Y1, Y3, Y4
 	VMASKMOVPS   Y4, Y2, (BX)
 
-endif21:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+endif20:
+	ADDQ $+1, DI
+	ADDQ R9, BX
+	ADDQ R10, CX
+	ADDQ R11, SI
+	MOVQ 8(AX), R8
+	CMPQ DI, R8
 	JLT  loop12
 
 endif1:
@@ -4916,35 +4861,33 @@ endif2:
 	MOVQ   56(AX), DX
 	SHLQ   $0x04, DX
 	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x04, DI
+	MOVQ   (AX), DI
+	ANDQ   $+15, DI
+	MOVQ   $-1, R8
+	BZHIQ  DI, R8, DI
+	KMOVQ  DI, K1
+	MOVQ   $+0, DI
 	MOVQ   (AX), R8
-	ANDQ   $+15, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x04, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
+	SARQ   $0x04, R8
+	MOVQ   80(AX), R9
+	IMUL3Q $+64, R8, R10
+	SUBQ   R10, R9
+	MOVQ   88(AX), R10
+	MOVQ   R8, R11
+	IMULQ  DX, R11
 	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ   96(AX), R11
+	IMUL3Q $+64, R8, R8
+	SUBQ   R8, R11
 
 loop12:
-	MOVQ         (AX), R9
+	MOVQ         (AX), R8
 	CMPQ         DX, $+0
 	JNE          endif13
 	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	IMULQ        DI, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
 	VBROADCASTSS (CX), Z1
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
@@ -4953,25 +4896,11 @@ loop12:
 	VMOVUPS      Z1, (CX)
 
 endif13:
-	CMPQ         DI, $+0
-	JNE          endif14
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Z1
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z1, (SI)
-
-endif14:
-	CMPQ    R9, $+64
-	JLT     endif16
+	CMPQ    R8, $+64
+	JLT     endif15
 	PCALIGN $0x20
 
-loop15:
+loop14:
 	VMOVUPS   (CX), Z1
 	ADDQ      DX, CX
 	VMOVUPS   (CX), Z2
@@ -4981,13 +4910,10 @@ loop15:
 	VMOVUPS   (CX), Z4
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z5
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z6
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z7
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z8
-	ADDQ      DI, SI
+	VMOVUPS   64(SI), Z6
+	VMOVUPS   128(SI), Z7
+	VMOVUPS   192(SI), Z8
+	ADDQ      $+256, SI
 	VCMPPS    $0x11, Z1, Z0, K2
 	VCMPPS    $0x11, Z2, Z0, K3
 	VCMPPS    $0x11, Z3, Z0, K4
@@ -5000,50 +4926,50 @@ loop15:
 	VPBLENDMD Z2, Z6, K3, Z2
 	VPBLENDMD Z3, Z7, K4, Z3
 	VPBLENDMD Z4, Z8, K5, Z4
-	MOVQ      112(AX), R13
-	SUBQ      $+1, R13
-	ORQ       $+63, R13
-	TESTQ     R13, BX
-	JNE       endif18
+	MOVQ      112(AX), R12
+	SUBQ      $+1, R12
+	ORQ       $+63, R12
+	TESTQ     R12, BX
+	JNE       endif17
 	VMOVNTPS  Z1, (BX)
 	VMOVNTPS  Z2, 64(BX)
 	VMOVNTPS  Z3, 128(BX)
 	VMOVNTPS  Z4, 192(BX)
-	JMP       endif17
+	JMP       endif16
 
-endif18:
+endif17:
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
 	VMOVUPS Z3, 128(BX)
 	VMOVUPS Z4, 192(BX)
 
-endif17:
-	ADDQ $+256, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
-	JGE  loop15
-
 endif16:
-	CMPQ R9, $+16
-	JLT  endif19
+	ADDQ $+256, BX
+	ADDQ $-64, R8
+	CMPQ R8, $+64
+	JGE  loop14
 
-loop20:
+endif15:
+	CMPQ R8, $+16
+	JLT  endif18
+
+loop19:
 	VMOVUPS   (CX), Z1
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z2
-	ADDQ      DI, SI
+	ADDQ      $+64, SI
 	VCMPPS    $0x11, Z1, Z0, K2
 	VMULPS    Z2, Z1, Z2
 	VPBLENDMD Z1, Z2, K2, Z1
 	VMOVUPS   Z1, (BX)
 	ADDQ      $+64, BX
-	ADDQ      $-16, R9
-	CMPQ      R9, $+16
-	JGE       loop20
+	ADDQ      $-16, R8
+	CMPQ      R8, $+16
+	JGE       loop19
 
-endif19:
-	CMPQ        R9, $+0
-	JLE         endif21
+endif18:
+	CMPQ        R8, $+0
+	JLE         endif20
 	VMOVDQU32.Z (CX), K1, Z1
 	VMOVDQU32.Z (SI), K1, Z2
 	VCMPPS      $0x11, Z1, Z0, K2
@@ -5051,13 +4977,13 @@ endif19:
 	VPBLENDMD   Z1, Z2, K2, Z1
 	VMOVDQU32   Z1, K1, (BX)
 
-endif21:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+endif20:
+	ADDQ $+1, DI
+	ADDQ R9, BX
+	ADDQ R10, CX
+	ADDQ R11, SI
+	MOVQ 8(AX), R8
+	CMPQ DI, R8
 	JLT  loop12
 
 endif1:

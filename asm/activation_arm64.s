@@ -2054,33 +2054,32 @@ endif2:
 	MOVD 56(R0), R3
 	LSL $2, R3, R3
 	MOVD 32(R0), R4
-	MOVD 64(R0), R5
-	LSL $2, R5, R5
-	MOVD $0, R6
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	ASR $2, R7, R7
-	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
-	SUB R9, R8, R9
-	MOVD 88(R0), R8
-	MUL R3, R7, R10
-	SUB R10, R8, R10
-	MOVD 96(R0), R8
-	MUL R5, R7, R7
-	SUB R7, R8, R7
+	MOVD $0, R5
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	ASR $2, R6, R6
+	MOVD 80(R0), R7
+	MOVD $16, R8
+	MUL R8, R6, R8
+	SUB R8, R7, R8
+	MOVD 88(R0), R7
+	MUL R3, R6, R9
+	SUB R9, R7, R9
+	MOVD 96(R0), R7
+	MOVD $16, R10
+	MUL R10, R6, R10
+	SUB R10, R7, R10
 
 loop14:
-	MOVD 0(R0), R8
-	LSL $0, R8, R8
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
 	CMP $0, R3
 	BNE endif15
 	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V4.S4]
+	MUL R5, R2, R2
+	MOVD 24(R0), R7
+	ADD R7, R2, R7
+	VLD1R (R7), [V4.S4]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
@@ -2088,25 +2087,11 @@ loop14:
 	FMOVQ F4, 0(R2)
 
 endif15:
-	CMP $0, R5
-	BNE endif16
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V4.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F4, 0(R4)
-
-endif16:
-	CMP $16, R8
-	BLT endif18
+	CMP $16, R6
+	BLT endif17
 	PCALIGN $16
 
-loop17:
+loop16:
 	FMOVQ 0(R2), F4
 	ADD R3, R2, R2
 	FMOVQ 0(R2), F5
@@ -2116,13 +2101,10 @@ loop17:
 	FMOVQ 0(R2), F7
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F8
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F9
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F10
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F11
-	ADD R5, R4, R4
+	FMOVQ 16(R4), F9
+	FMOVQ 32(R4), F10
+	FMOVQ 48(R4), F11
+	ADD $64, R4, R4
 	WORD $0x6ea4e40c // fcmgt v12.4s, v0.4s, v4.4s
 	WORD $0x6ea5e40d // fcmgt v13.4s, v0.4s, v5.4s
 	WORD $0x6ea6e40e // fcmgt v14.4s, v0.4s, v6.4s
@@ -2224,19 +2206,19 @@ loop17:
 	FMOVQ F6, 32(R1)
 	FMOVQ F7, 48(R1)
 	ADD $64, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
-	BGE loop17
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop16
 
-endif18:
-	CMP $4, R8
-	BLT endif19
+endif17:
+	CMP $4, R6
+	BLT endif18
 
-loop20:
+loop19:
 	FMOVQ 0(R2), F4
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
+	ADD $16, R4, R4
 	WORD $0x6ea4e406 // fcmgt v6.4s, v0.4s, v4.4s
 	WORD $0x4e24f427 // fmax v7.4s, v1.4s, v4.4s
 	WORD $0x4ea7f407 // fmin v7.4s, v0.4s, v7.4s
@@ -2266,47 +2248,47 @@ loop20:
 	WORD $0x6ea61d24 // bit v4.16b, v9.16b, v6.16b
 	FMOVQ F4, 0(R1)
 	ADD $16, R1, R1
-	ADD $-4, R8, R8
-	CMP $4, R8
-	BGE loop20
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop19
 
-endif19:
-	CMP $0, R8
-	BLE endif21
+endif18:
+	CMP $0, R6
+	BLE endif20
 	VMOVI $0, V4.B16
-	LSL $2, R8, R11
-	ADD R2, R11, R11
-	TST $1, R8
-	BEQ piece22
-	SUB $4, R11, R11
+	LSL $2, R6, R7
+	ADD R2, R7, R7
+	TST $1, R6
+	BEQ piece21
+	SUB $4, R7, R7
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R11), V4.S[0]
+	VLD1 (R7), V4.S[0]
+
+piece21:
+	TST $2, R6
+	BEQ piece22
+	SUB $8, R7, R7
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R7), V4.D[0]
 
 piece22:
-	TST $2, R8
+	VMOVI $0, V5.B16
+	LSL $2, R6, R7
+	ADD R4, R7, R7
+	TST $1, R6
 	BEQ piece23
-	SUB $8, R11, R11
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R11), V4.D[0]
+	SUB $4, R7, R7
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VLD1 (R7), V5.S[0]
 
 piece23:
-	VMOVI $0, V5.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
+	TST $2, R6
 	BEQ piece24
-	SUB $4, R11, R11
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	VLD1 (R11), V5.S[0]
+	SUB $8, R7, R7
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R7), V5.D[0]
 
 piece24:
-	TST $2, R8
-	BEQ piece25
-	SUB $8, R11, R11
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R11), V5.D[0]
-
-piece25:
 	WORD $0x6ea4e406 // fcmgt v6.4s, v0.4s, v4.4s
 	WORD $0x4e24f427 // fmax v7.4s, v1.4s, v4.4s
 	WORD $0x4ea7f407 // fmin v7.4s, v0.4s, v7.4s
@@ -2334,27 +2316,27 @@ piece25:
 	WORD $0x4e28cce9 // fmla v9.4s, v7.4s, v8.4s
 	WORD $0x6e25dd29 // fmul v9.4s, v9.4s, v5.4s
 	WORD $0x6ea61d24 // bit v4.16b, v9.16b, v6.16b
-	MOVD R1, R11
-	TST $2, R8
-	BEQ piece26
-	FMOVD F4, 0(R11)
+	MOVD R1, R7
+	TST $2, R6
+	BEQ piece25
+	FMOVD F4, 0(R7)
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	ADD $8, R11, R11
+	ADD $8, R7, R7
+
+piece25:
+	TST $1, R6
+	BEQ piece26
+	FMOVS F4, 0(R7)
 
 piece26:
-	TST $1, R8
-	BEQ piece27
-	FMOVS F4, 0(R11)
 
-piece27:
-
-endif21:
-	ADD $1, R6, R6
-	ADD R9, R1, R1
-	ADD R10, R2, R2
-	ADD R7, R4, R4
-	MOVD 8(R0), R8
-	CMP R8, R6
+endif20:
+	ADD $1, R5, R5
+	ADD R8, R1, R1
+	ADD R9, R2, R2
+	ADD R10, R4, R4
+	MOVD 8(R0), R6
+	CMP R6, R5
 	BLT loop14
 
 endif1:
@@ -2864,33 +2846,32 @@ endif2:
 	MOVD 56(R0), R3
 	LSL $2, R3, R3
 	MOVD 32(R0), R4
-	MOVD 64(R0), R5
-	LSL $2, R5, R5
-	MOVD $0, R6
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	ASR $2, R7, R7
-	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
-	SUB R9, R8, R9
-	MOVD 88(R0), R8
-	MUL R3, R7, R10
-	SUB R10, R8, R10
-	MOVD 96(R0), R8
-	MUL R5, R7, R7
-	SUB R7, R8, R7
+	MOVD $0, R5
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	ASR $2, R6, R6
+	MOVD 80(R0), R7
+	MOVD $16, R8
+	MUL R8, R6, R8
+	SUB R8, R7, R8
+	MOVD 88(R0), R7
+	MUL R3, R6, R9
+	SUB R9, R7, R9
+	MOVD 96(R0), R7
+	MOVD $16, R10
+	MUL R10, R6, R10
+	SUB R10, R7, R10
 
 loop14:
-	MOVD 0(R0), R8
-	LSL $0, R8, R8
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
 	CMP $0, R3
 	BNE endif15
 	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V1.S4]
+	MUL R5, R2, R2
+	MOVD 24(R0), R7
+	ADD R7, R2, R7
+	VLD1R (R7), [V1.S4]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
@@ -2898,25 +2879,11 @@ loop14:
 	FMOVQ F1, 0(R2)
 
 endif15:
-	CMP $0, R5
-	BNE endif16
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V1.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F1, 0(R4)
-
-endif16:
-	CMP $16, R8
-	BLT endif18
+	CMP $16, R6
+	BLT endif17
 	PCALIGN $16
 
-loop17:
+loop16:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	FMOVQ 0(R2), F2
@@ -2926,13 +2893,10 @@ loop17:
 	FMOVQ 0(R2), F4
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F8
-	ADD R5, R4, R4
+	FMOVQ 16(R4), F6
+	FMOVQ 32(R4), F7
+	FMOVQ 48(R4), F8
+	ADD $64, R4, R4
 	WORD $0x6ea0e429 // fcmgt v9.4s, v1.4s, v0.4s
 	WORD $0x6ea0e44a // fcmgt v10.4s, v2.4s, v0.4s
 	WORD $0x6ea0e46b // fcmgt v11.4s, v3.4s, v0.4s
@@ -2950,89 +2914,89 @@ loop17:
 	FMOVQ F7, 32(R1)
 	FMOVQ F8, 48(R1)
 	ADD $64, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
-	BGE loop17
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop16
 
-endif18:
-	CMP $4, R8
-	BLT endif19
+endif17:
+	CMP $4, R6
+	BLT endif18
 
-loop20:
+loop19:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
-	ADD R5, R4, R4
+	ADD $16, R4, R4
 	WORD $0x6ea0e423 // fcmgt v3.4s, v1.4s, v0.4s
 	WORD $0x6e22dc22 // fmul v2.4s, v1.4s, v2.4s
 	WORD $0x6ea31c22 // bit v2.16b, v1.16b, v3.16b
 	FMOVQ F2, 0(R1)
 	ADD $16, R1, R1
-	ADD $-4, R8, R8
-	CMP $4, R8
-	BGE loop20
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop19
 
-endif19:
-	CMP $0, R8
-	BLE endif21
+endif18:
+	CMP $0, R6
+	BLE endif20
 	VMOVI $0, V1.B16
-	LSL $2, R8, R11
-	ADD R2, R11, R11
-	TST $1, R8
-	BEQ piece22
-	SUB $4, R11, R11
+	LSL $2, R6, R7
+	ADD R2, R7, R7
+	TST $1, R6
+	BEQ piece21
+	SUB $4, R7, R7
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R11), V1.S[0]
+	VLD1 (R7), V1.S[0]
+
+piece21:
+	TST $2, R6
+	BEQ piece22
+	SUB $8, R7, R7
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R7), V1.D[0]
 
 piece22:
-	TST $2, R8
+	VMOVI $0, V2.B16
+	LSL $2, R6, R7
+	ADD R4, R7, R7
+	TST $1, R6
 	BEQ piece23
-	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R11), V1.D[0]
+	SUB $4, R7, R7
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R7), V2.S[0]
 
 piece23:
-	VMOVI $0, V2.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
+	TST $2, R6
 	BEQ piece24
-	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R11), V2.S[0]
+	SUB $8, R7, R7
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R7), V2.D[0]
 
 piece24:
-	TST $2, R8
-	BEQ piece25
-	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R11), V2.D[0]
-
-piece25:
 	WORD $0x6ea0e423 // fcmgt v3.4s, v1.4s, v0.4s
 	WORD $0x6e22dc22 // fmul v2.4s, v1.4s, v2.4s
 	WORD $0x6ea31c22 // bit v2.16b, v1.16b, v3.16b
-	MOVD R1, R11
-	TST $2, R8
-	BEQ piece26
-	FMOVD F2, 0(R11)
+	MOVD R1, R7
+	TST $2, R6
+	BEQ piece25
+	FMOVD F2, 0(R7)
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	ADD $8, R11, R11
+	ADD $8, R7, R7
+
+piece25:
+	TST $1, R6
+	BEQ piece26
+	FMOVS F2, 0(R7)
 
 piece26:
-	TST $1, R8
-	BEQ piece27
-	FMOVS F2, 0(R11)
 
-piece27:
-
-endif21:
-	ADD $1, R6, R6
-	ADD R9, R1, R1
-	ADD R10, R2, R2
-	ADD R7, R4, R4
-	MOVD 8(R0), R8
-	CMP R8, R6
+endif20:
+	ADD $1, R5, R5
+	ADD R8, R1, R1
+	ADD R9, R2, R2
+	ADD R10, R4, R4
+	MOVD 8(R0), R6
+	CMP R6, R5
 	BLT loop14
 
 endif1:

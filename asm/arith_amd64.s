@@ -130,30 +130,28 @@ endif2:
 	MOVQ   56(AX), DX
 	SHLQ   $0x03, DX
 	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x03, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
+	MOVQ   $+0, DI
+	MOVQ   (AX), R8
+	SARQ   $0x03, R8
+	MOVQ   80(AX), R9
+	IMUL3Q $+32, R8, R10
+	SUBQ   R10, R9
+	MOVQ   88(AX), R10
+	MOVQ   R8, R11
+	IMULQ  DX, R11
 	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ   96(AX), R11
+	IMUL3Q $+32, R8, R8
+	SUBQ   R8, R11
 
 loop12:
-	MOVQ         (AX), R9
+	MOVQ         (AX), R8
 	CMPQ         DX, $+0
 	JNE          endif13
 	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	IMULQ        DI, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
 	VBROADCASTSS (CX), Y0
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
@@ -162,25 +160,11 @@ loop12:
 	VMOVUPS      Y0, (CX)
 
 endif13:
-	CMPQ         DI, $+0
-	JNE          endif14
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y0, (SI)
-
-endif14:
-	CMPQ    R9, $+32
-	JLT     endif16
+	CMPQ    R8, $+32
+	JLT     endif15
 	PCALIGN $0x20
 
-loop15:
+loop14:
 	VMOVUPS  (CX), Y0
 	ADDQ     DX, CX
 	VMOVUPS  (CX), Y1
@@ -190,60 +174,57 @@ loop15:
 	VMOVUPS  (CX), Y3
 	ADDQ     DX, CX
 	VMOVUPS  (SI), Y4
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y5
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y7
-	ADDQ     DI, SI
+	VMOVUPS  32(SI), Y5
+	VMOVUPS  64(SI), Y6
+	VMOVUPS  96(SI), Y7
+	ADDQ     $+128, SI
 	VADDPS   Y4, Y0, Y4
 	VADDPS   Y5, Y1, Y5
 	VADDPS   Y6, Y2, Y6
 	VADDPS   Y7, Y3, Y7
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif18
+	MOVQ     112(AX), R12
+	SUBQ     $+1, R12
+	ORQ      $+63, R12
+	TESTQ    R12, BX
+	JNE      endif17
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
 	VMOVNTPS Y6, 64(BX)
 	VMOVNTPS Y7, 96(BX)
-	JMP      endif17
+	JMP      endif16
 
-endif18:
+endif17:
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
 	VMOVUPS Y6, 64(BX)
 	VMOVUPS Y7, 96(BX)
 
-endif17:
-	ADDQ $+128, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
-	JGE  loop15
-
 endif16:
-	CMPQ R9, $+8
-	JLT  endif19
+	ADDQ $+128, BX
+	ADDQ $-32, R8
+	CMPQ R8, $+32
+	JGE  loop14
 
-loop20:
+endif15:
+	CMPQ R8, $+8
+	JLT  endif18
+
+loop19:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
-	ADDQ    DI, SI
+	ADDQ    $+32, SI
 	VADDPS  Y1, Y0, Y1
 	VMOVUPS Y1, (BX)
 	ADDQ    $+32, BX
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
-	JGE     loop20
+	ADDQ    $-8, R8
+	CMPQ    R8, $+8
+	JGE     loop19
 
-endif19:
-	CMPQ         R9, $+0
-	JLE          endif21
-	VMOVQ        R9, X0
+endif18:
+	CMPQ         R8, $+0
+	JLE          endif20
+	VMOVQ        R8, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
@@ -252,13 +233,13 @@ endif19:
 	VADDPS       Y2, Y0, Y2
 	VMASKMOVPS   Y2, Y1, (BX)
 
-endif21:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+endif20:
+	ADDQ $+1, DI
+	ADDQ R9, BX
+	ADDQ R10, CX
+	ADDQ R11, SI
+	MOVQ 8(AX), R8
+	CMPQ DI, R8
 	JLT  loop12
 
 endif1:
@@ -2094,35 +2075,33 @@ endif2:
 	MOVQ   56(AX), DX
 	SHLQ   $0x04, DX
 	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x04, DI
+	MOVQ   (AX), DI
+	ANDQ   $+15, DI
+	MOVQ   $-1, R8
+	BZHIQ  DI, R8, DI
+	KMOVQ  DI, K1
+	MOVQ   $+0, DI
 	MOVQ   (AX), R8
-	ANDQ   $+15, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x04, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
+	SARQ   $0x04, R8
+	MOVQ   80(AX), R9
+	IMUL3Q $+64, R8, R10
+	SUBQ   R10, R9
+	MOVQ   88(AX), R10
+	MOVQ   R8, R11
+	IMULQ  DX, R11
 	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ   96(AX), R11
+	IMUL3Q $+64, R8, R8
+	SUBQ   R8, R11
 
 loop12:
-	MOVQ         (AX), R9
+	MOVQ         (AX), R8
 	CMPQ         DX, $+0
 	JNE          endif13
 	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	IMULQ        DI, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
 	VBROADCASTSS (CX), Z0
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
@@ -2131,25 +2110,11 @@ loop12:
 	VMOVUPS      Z0, (CX)
 
 endif13:
-	CMPQ         DI, $+0
-	JNE          endif14
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z0, (SI)
-
-endif14:
-	CMPQ    R9, $+64
-	JLT     endif16
+	CMPQ    R8, $+64
+	JLT     endif15
 	PCALIGN $0x20
 
-loop15:
+loop14:
 	VMOVUPS  (CX), Z0
 	ADDQ     DX, CX
 	VMOVUPS  (CX), Z1
@@ -2159,71 +2124,68 @@ loop15:
 	VMOVUPS  (CX), Z3
 	ADDQ     DX, CX
 	VMOVUPS  (SI), Z4
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z5
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z7
-	ADDQ     DI, SI
+	VMOVUPS  64(SI), Z5
+	VMOVUPS  128(SI), Z6
+	VMOVUPS  192(SI), Z7
+	ADDQ     $+256, SI
 	VADDPS   Z4, Z0, Z4
 	VADDPS   Z5, Z1, Z5
 	VADDPS   Z6, Z2, Z6
 	VADDPS   Z7, Z3, Z7
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif18
+	MOVQ     112(AX), R12
+	SUBQ     $+1, R12
+	ORQ      $+63, R12
+	TESTQ    R12, BX
+	JNE      endif17
 	VMOVNTPS Z4, (BX)
 	VMOVNTPS Z5, 64(BX)
 	VMOVNTPS Z6, 128(BX)
 	VMOVNTPS Z7, 192(BX)
-	JMP      endif17
+	JMP      endif16
 
-endif18:
+endif17:
 	VMOVUPS Z4, (BX)
 	VMOVUPS Z5, 64(BX)
 	VMOVUPS Z6, 128(BX)
 	VMOVUPS Z7, 192(BX)
 
-endif17:
-	ADDQ $+256, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
-	JGE  loop15
-
 endif16:
-	CMPQ R9, $+16
-	JLT  endif19
+	ADDQ $+256, BX
+	ADDQ $-64, R8
+	CMPQ R8, $+64
+	JGE  loop14
 
-loop20:
+endif15:
+	CMPQ R8, $+16
+	JLT  endif18
+
+loop19:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
-	ADDQ    DI, SI
+	ADDQ    $+64, SI
 	VADDPS  Z1, Z0, Z1
 	VMOVUPS Z1, (BX)
 	ADDQ    $+64, BX
-	ADDQ    $-16, R9
-	CMPQ    R9, $+16
-	JGE     loop20
+	ADDQ    $-16, R8
+	CMPQ    R8, $+16
+	JGE     loop19
 
-endif19:
-	CMPQ        R9, $+0
-	JLE         endif21
+endif18:
+	CMPQ        R8, $+0
+	JLE         endif20
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (SI), K1, Z1
 	VADDPS      Z1, Z0, Z1
 	VMOVDQU32   Z1, K1, (BX)
 
-endif21:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+endif20:
+	ADDQ $+1, DI
+	ADDQ R9, BX
+	ADDQ R10, CX
+	ADDQ R11, SI
+	MOVQ 8(AX), R8
+	CMPQ DI, R8
 	JLT  loop12
 
 endif1:
@@ -3730,30 +3692,28 @@ endif2:
 	MOVQ   56(AX), DX
 	SHLQ   $0x03, DX
 	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x03, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
+	MOVQ   $+0, DI
+	MOVQ   (AX), R8
+	SARQ   $0x03, R8
+	MOVQ   80(AX), R9
+	IMUL3Q $+32, R8, R10
+	SUBQ   R10, R9
+	MOVQ   88(AX), R10
+	MOVQ   R8, R11
+	IMULQ  DX, R11
 	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ   96(AX), R11
+	IMUL3Q $+32, R8, R8
+	SUBQ   R8, R11
 
 loop12:
-	MOVQ         (AX), R9
+	MOVQ         (AX), R8
 	CMPQ         DX, $+0
 	JNE          endif13
 	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	IMULQ        DI, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
 	VBROADCASTSS (CX), Y0
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
@@ -3762,25 +3722,11 @@ loop12:
 	VMOVUPS      Y0, (CX)
 
 endif13:
-	CMPQ         DI, $+0
-	JNE          endif14
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y0, (SI)
-
-endif14:
-	CMPQ    R9, $+32
-	JLT     endif16
+	CMPQ    R8, $+32
+	JLT     endif15
 	PCALIGN $0x20
 
-loop15:
+loop14:
 	VMOVUPS  (CX), Y0
 	ADDQ     DX, CX
 	VMOVUPS  (CX), Y1
@@ -3790,60 +3736,57 @@ loop15:
 	VMOVUPS  (CX), Y3
 	ADDQ     DX, CX
 	VMOVUPS  (SI), Y4
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y5
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y7
-	ADDQ     DI, SI
+	VMOVUPS  32(SI), Y5
+	VMOVUPS  64(SI), Y6
+	VMOVUPS  96(SI), Y7
+	ADDQ     $+128, SI
 	VSUBPS   Y4, Y0, Y4
 	VSUBPS   Y5, Y1, Y5
 	VSUBPS   Y6, Y2, Y6
 	VSUBPS   Y7, Y3, Y7
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif18
+	MOVQ     112(AX), R12
+	SUBQ     $+1, R12
+	ORQ      $+63, R12
+	TESTQ    R12, BX
+	JNE      endif17
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
 	VMOVNTPS Y6, 64(BX)
 	VMOVNTPS Y7, 96(BX)
-	JMP      endif17
+	JMP      endif16
 
-endif18:
+endif17:
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
 	VMOVUPS Y6, 64(BX)
 	VMOVUPS Y7, 96(BX)
 
-endif17:
-	ADDQ $+128, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
-	JGE  loop15
-
 endif16:
-	CMPQ R9, $+8
-	JLT  endif19
+	ADDQ $+128, BX
+	ADDQ $-32, R8
+	CMPQ R8, $+32
+	JGE  loop14
 
-loop20:
+endif15:
+	CMPQ R8, $+8
+	JLT  endif18
+
+loop19:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
-	ADDQ    DI, SI
+	ADDQ    $+32, SI
 	VSUBPS  Y1, Y0, Y1
 	VMOVUPS Y1, (BX)
 	ADDQ    $+32, BX
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
-	JGE     loop20
+	ADDQ    $-8, R8
+	CMPQ    R8, $+8
+	JGE     loop19
 
-endif19:
-	CMPQ         R9, $+0
-	JLE          endif21
-	VMOVQ        R9, X0
+endif18:
+	CMPQ         R8, $+0
+	JLE          endif20
+	VMOVQ        R8, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
@@ -3852,13 +3795,13 @@ endif19:
 	VSUBPS       Y2, Y0, Y2
 	VMASKMOVPS   Y2, Y1, (BX)
 
-endif21:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+endif20:
+	ADDQ $+1, DI
+	ADDQ R9, BX
+	ADDQ R10, CX
+	ADDQ R11, SI
+	MOVQ 8(AX), R8
+	CMPQ DI, R8
 	JLT  loop12
 
 endif1:
@@ -5670,35 +5613,33 @@ endif2:
 	MOVQ   56(AX), DX
 	SHLQ   $0x04, DX
 	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x04, DI
+	MOVQ   (AX), DI
+	ANDQ   $+15, DI
+	MOVQ   $-1, R8
+	BZHIQ  DI, R8, DI
+	KMOVQ  DI, K1
+	MOVQ   $+0, DI
 	MOVQ   (AX), R8
-	ANDQ   $+15, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x04, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
+	SARQ   $0x04, R8
+	MOVQ   80(AX), R9
+	IMUL3Q $+64, R8, R10
+	SUBQ   R10, R9
+	MOVQ   88(AX), R10
+	MOVQ   R8, R11
+	IMULQ  DX, R11
 	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ   96(AX), R11
+	IMUL3Q $+64, R8, R8
+	SUBQ   R8, R11
 
 loop12:
-	MOVQ         (AX), R9
+	MOVQ         (AX), R8
 	CMPQ         DX, $+0
 	JNE          endif13
 	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	IMULQ        DI, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
 	VBROADCASTSS (CX), Z0
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
@@ -5707,25 +5648,11 @@ loop12:
 	VMOVUPS      Z0, (CX)
 
 endif13:
-	CMPQ         DI, $+0
-	JNE          endif14
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z0, (SI)
-
-endif14:
-	CMPQ    R9, $+64
-	JLT     endif16
+	CMPQ    R8, $+64
+	JLT     endif15
 	PCALIGN $0x20
 
-loop15:
+loop14:
 	VMOVUPS  (CX), Z0
 	ADDQ     DX, CX
 	VMOVUPS  (CX), Z1
@@ -5735,71 +5662,68 @@ loop15:
 	VMOVUPS  (CX), Z3
 	ADDQ     DX, CX
 	VMOVUPS  (SI), Z4
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z5
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z7
-	ADDQ     DI, SI
+	VMOVUPS  64(SI), Z5
+	VMOVUPS  128(SI), Z6
+	VMOVUPS  192(SI), Z7
+	ADDQ     $+256, SI
 	VSUBPS   Z4, Z0, Z4
 	VSUBPS   Z5, Z1, Z5
 	VSUBPS   Z6, Z2, Z6
 	VSUBPS   Z7, Z3, Z7
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif18
+	MOVQ     112(AX), R12
+	SUBQ     $+1, R12
+	ORQ      $+63, R12
+	TESTQ    R12, BX
+	JNE      endif17
 	VMOVNTPS Z4, (BX)
 	VMOVNTPS Z5, 64(BX)
 	VMOVNTPS Z6, 128(BX)
 	VMOVNTPS Z7, 192(BX)
-	JMP      endif17
+	JMP      endif16
 
-endif18:
+endif17:
 	VMOVUPS Z4, (BX)
 	VMOVUPS Z5, 64(BX)
 	VMOVUPS Z6, 128(BX)
 	VMOVUPS Z7, 192(BX)
 
-endif17:
-	ADDQ $+256, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
-	JGE  loop15
-
 endif16:
-	CMPQ R9, $+16
-	JLT  endif19
+	ADDQ $+256, BX
+	ADDQ $-64, R8
+	CMPQ R8, $+64
+	JGE  loop14
 
-loop20:
+endif15:
+	CMPQ R8, $+16
+	JLT  endif18
+
+loop19:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
-	ADDQ    DI, SI
+	ADDQ    $+64, SI
 	VSUBPS  Z1, Z0, Z1
 	VMOVUPS Z1, (BX)
 	ADDQ    $+64, BX
-	ADDQ    $-16, R9
-	CMPQ    R9, $+16
-	JGE     loop20
+	ADDQ    $-16, R8
+	CMPQ    R8, $+16
+	JGE     loop19
 
-endif19:
-	CMPQ        R9, $+0
-	JLE         endif21
+endif18:
+	CMPQ        R8, $+0
+	JLE         endif20
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (SI), K1, Z1
 	VSUBPS      Z1, Z0, Z1
 	VMOVDQU32   Z1, K1, (BX)
 
-endif21:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+endif20:
+	ADDQ $+1, DI
+	ADDQ R9, BX
+	ADDQ R10, CX
+	ADDQ R11, SI
+	MOVQ 8(AX), R8
+	CMPQ DI, R8
 	JLT  loop12
 
 endif1:
@@ -7300,30 +7224,28 @@ endif2:
 	MOVQ   56(AX), DX
 	SHLQ   $0x03, DX
 	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x03, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
+	MOVQ   $+0, DI
+	MOVQ   (AX), R8
+	SARQ   $0x03, R8
+	MOVQ   80(AX), R9
+	IMUL3Q $+32, R8, R10
+	SUBQ   R10, R9
+	MOVQ   88(AX), R10
+	MOVQ   R8, R11
+	IMULQ  DX, R11
 	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ   96(AX), R11
+	IMUL3Q $+32, R8, R8
+	SUBQ   R8, R11
 
 loop12:
-	MOVQ         (AX), R9
+	MOVQ         (AX), R8
 	CMPQ         DX, $+0
 	JNE          endif13
 	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	IMULQ        DI, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
 	VBROADCASTSS (CX), Y0
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
@@ -7332,25 +7254,11 @@ loop12:
 	VMOVUPS      Y0, (CX)
 
 endif13:
-	CMPQ         DI, $+0
-	JNE          endif14
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y0, (SI)
-
-endif14:
-	CMPQ    R9, $+32
-	JLT     endif16
+	CMPQ    R8, $+32
+	JLT     endif15
 	PCALIGN $0x20
 
-loop15:
+loop14:
 	VMOVUPS  (CX), Y0
 	ADDQ     DX, CX
 	VMOVUPS  (CX), Y1
@@ -7360,60 +7268,57 @@ loop15:
 	VMOVUPS  (CX), Y3
 	ADDQ     DX, CX
 	VMOVUPS  (SI), Y4
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y5
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y7
-	ADDQ     DI, SI
+	VMOVUPS  32(SI), Y5
+	VMOVUPS  64(SI), Y6
+	VMOVUPS  96(SI), Y7
+	ADDQ     $+128, SI
 	VMULPS   Y4, Y0, Y4
 	VMULPS   Y5, Y1, Y5
 	VMULPS   Y6, Y2, Y6
 	VMULPS   Y7, Y3, Y7
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif18
+	MOVQ     112(AX), R12
+	SUBQ     $+1, R12
+	ORQ      $+63, R12
+	TESTQ    R12, BX
+	JNE      endif17
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
 	VMOVNTPS Y6, 64(BX)
 	VMOVNTPS Y7, 96(BX)
-	JMP      endif17
+	JMP      endif16
 
-endif18:
+endif17:
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
 	VMOVUPS Y6, 64(BX)
 	VMOVUPS Y7, 96(BX)
 
-endif17:
-	ADDQ $+128, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
-	JGE  loop15
-
 endif16:
-	CMPQ R9, $+8
-	JLT  endif19
+	ADDQ $+128, BX
+	ADDQ $-32, R8
+	CMPQ R8, $+32
+	JGE  loop14
 
-loop20:
+endif15:
+	CMPQ R8, $+8
+	JLT  endif18
+
+loop19:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
-	ADDQ    DI, SI
+	ADDQ    $+32, SI
 	VMULPS  Y1, Y0, Y1
 	VMOVUPS Y1, (BX)
 	ADDQ    $+32, BX
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
-	JGE     loop20
+	ADDQ    $-8, R8
+	CMPQ    R8, $+8
+	JGE     loop19
 
-endif19:
-	CMPQ         R9, $+0
-	JLE          endif21
-	VMOVQ        R9, X0
+endif18:
+	CMPQ         R8, $+0
+	JLE          endif20
+	VMOVQ        R8, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
@@ -7422,13 +7327,13 @@ endif19:
 	VMULPS       Y2, Y0, Y2
 	VMASKMOVPS   Y2, Y1, (BX)
 
-endif21:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+endif20:
+	ADDQ $+1, DI
+	ADDQ R9, BX
+	ADDQ R10, CX
+	ADDQ R11, SI
+	MOVQ 8(AX), R8
+	CMPQ DI, R8
 	JLT  loop12
 
 endif1:
@@ -8848,35 +8753,33 @@ endif2:
 	MOVQ   56(AX), DX
 	SHLQ   $0x04, DX
 	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x04, DI
+	MOVQ   (AX), DI
+	ANDQ   $+15, DI
+	MOVQ   $-1, R8
+	BZHIQ  DI, R8, DI
+	KMOVQ  DI, K1
+	MOVQ   $+0, DI
 	MOVQ   (AX), R8
-	ANDQ   $+15, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x04, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
+	SARQ   $0x04, R8
+	MOVQ   80(AX), R9
+	IMUL3Q $+64, R8, R10
+	SUBQ   R10, R9
+	MOVQ   88(AX), R10
+	MOVQ   R8, R11
+	IMULQ  DX, R11
 	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ   96(AX), R11
+	IMUL3Q $+64, R8, R8
+	SUBQ   R8, R11
 
 loop12:
-	MOVQ         (AX), R9
+	MOVQ         (AX), R8
 	CMPQ         DX, $+0
 	JNE          endif13
 	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	IMULQ        DI, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
 	VBROADCASTSS (CX), Z0
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
@@ -8885,25 +8788,11 @@ loop12:
 	VMOVUPS      Z0, (CX)
 
 endif13:
-	CMPQ         DI, $+0
-	JNE          endif14
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z0, (SI)
-
-endif14:
-	CMPQ    R9, $+64
-	JLT     endif16
+	CMPQ    R8, $+64
+	JLT     endif15
 	PCALIGN $0x20
 
-loop15:
+loop14:
 	VMOVUPS  (CX), Z0
 	ADDQ     DX, CX
 	VMOVUPS  (CX), Z1
@@ -8913,71 +8802,68 @@ loop15:
 	VMOVUPS  (CX), Z3
 	ADDQ     DX, CX
 	VMOVUPS  (SI), Z4
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z5
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z7
-	ADDQ     DI, SI
+	VMOVUPS  64(SI), Z5
+	VMOVUPS  128(SI), Z6
+	VMOVUPS  192(SI), Z7
+	ADDQ     $+256, SI
 	VMULPS   Z4, Z0, Z4
 	VMULPS   Z5, Z1, Z5
 	VMULPS   Z6, Z2, Z6
 	VMULPS   Z7, Z3, Z7
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif18
+	MOVQ     112(AX), R12
+	SUBQ     $+1, R12
+	ORQ      $+63, R12
+	TESTQ    R12, BX
+	JNE      endif17
 	VMOVNTPS Z4, (BX)
 	VMOVNTPS Z5, 64(BX)
 	VMOVNTPS Z6, 128(BX)
 	VMOVNTPS Z7, 192(BX)
-	JMP      endif17
+	JMP      endif16
 
-endif18:
+endif17:
 	VMOVUPS Z4, (BX)
 	VMOVUPS Z5, 64(BX)
 	VMOVUPS Z6, 128(BX)
 	VMOVUPS Z7, 192(BX)
 
-endif17:
-	ADDQ $+256, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
-	JGE  loop15
-
 endif16:
-	CMPQ R9, $+16
-	JLT  endif19
+	ADDQ $+256, BX
+	ADDQ $-64, R8
+	CMPQ R8, $+64
+	JGE  loop14
 
-loop20:
+endif15:
+	CMPQ R8, $+16
+	JLT  endif18
+
+loop19:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
-	ADDQ    DI, SI
+	ADDQ    $+64, SI
 	VMULPS  Z1, Z0, Z1
 	VMOVUPS Z1, (BX)
 	ADDQ    $+64, BX
-	ADDQ    $-16, R9
-	CMPQ    R9, $+16
-	JGE     loop20
+	ADDQ    $-16, R8
+	CMPQ    R8, $+16
+	JGE     loop19
 
-endif19:
-	CMPQ        R9, $+0
-	JLE         endif21
+endif18:
+	CMPQ        R8, $+0
+	JLE         endif20
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (SI), K1, Z1
 	VMULPS      Z1, Z0, Z1
 	VMOVDQU32   Z1, K1, (BX)
 
-endif21:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+endif20:
+	ADDQ $+1, DI
+	ADDQ R9, BX
+	ADDQ R10, CX
+	ADDQ R11, SI
+	MOVQ 8(AX), R8
+	CMPQ DI, R8
 	JLT  loop12
 
 endif1:
@@ -10218,30 +10104,28 @@ endif2:
 	MOVQ   56(AX), DX
 	SHLQ   $0x03, DX
 	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x03, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
+	MOVQ   $+0, DI
+	MOVQ   (AX), R8
+	SARQ   $0x03, R8
+	MOVQ   80(AX), R9
+	IMUL3Q $+32, R8, R10
+	SUBQ   R10, R9
+	MOVQ   88(AX), R10
+	MOVQ   R8, R11
+	IMULQ  DX, R11
 	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ   96(AX), R11
+	IMUL3Q $+32, R8, R8
+	SUBQ   R8, R11
 
 loop12:
-	MOVQ         (AX), R9
+	MOVQ         (AX), R8
 	CMPQ         DX, $+0
 	JNE          endif13
 	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	IMULQ        DI, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
 	VBROADCASTSS (CX), Y0
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
@@ -10250,25 +10134,11 @@ loop12:
 	VMOVUPS      Y0, (CX)
 
 endif13:
-	CMPQ         DI, $+0
-	JNE          endif14
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y0, (SI)
-
-endif14:
-	CMPQ    R9, $+32
-	JLT     endif16
+	CMPQ    R8, $+32
+	JLT     endif15
 	PCALIGN $0x20
 
-loop15:
+loop14:
 	VMOVUPS  (CX), Y0
 	ADDQ     DX, CX
 	VMOVUPS  (CX), Y1
@@ -10278,60 +10148,57 @@ loop15:
 	VMOVUPS  (CX), Y3
 	ADDQ     DX, CX
 	VMOVUPS  (SI), Y4
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y5
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y7
-	ADDQ     DI, SI
+	VMOVUPS  32(SI), Y5
+	VMOVUPS  64(SI), Y6
+	VMOVUPS  96(SI), Y7
+	ADDQ     $+128, SI
 	VDIVPS   Y4, Y0, Y4
 	VDIVPS   Y5, Y1, Y5
 	VDIVPS   Y6, Y2, Y6
 	VDIVPS   Y7, Y3, Y7
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif18
+	MOVQ     112(AX), R12
+	SUBQ     $+1, R12
+	ORQ      $+63, R12
+	TESTQ    R12, BX
+	JNE      endif17
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
 	VMOVNTPS Y6, 64(BX)
 	VMOVNTPS Y7, 96(BX)
-	JMP      endif17
+	JMP      endif16
 
-endif18:
+endif17:
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
 	VMOVUPS Y6, 64(BX)
 	VMOVUPS Y7, 96(BX)
 
-endif17:
-	ADDQ $+128, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
-	JGE  loop15
-
 endif16:
-	CMPQ R9, $+8
-	JLT  endif19
+	ADDQ $+128, BX
+	ADDQ $-32, R8
+	CMPQ R8, $+32
+	JGE  loop14
 
-loop20:
+endif15:
+	CMPQ R8, $+8
+	JLT  endif18
+
+loop19:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
-	ADDQ    DI, SI
+	ADDQ    $+32, SI
 	VDIVPS  Y1, Y0, Y1
 	VMOVUPS Y1, (BX)
 	ADDQ    $+32, BX
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
-	JGE     loop20
+	ADDQ    $-8, R8
+	CMPQ    R8, $+8
+	JGE     loop19
 
-endif19:
-	CMPQ         R9, $+0
-	JLE          endif21
-	VMOVQ        R9, X0
+endif18:
+	CMPQ         R8, $+0
+	JLE          endif20
+	VMOVQ        R8, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
@@ -10340,13 +10207,13 @@ endif19:
 	VDIVPS       Y2, Y0, Y2
 	VMASKMOVPS   Y2, Y1, (BX)
 
-endif21:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+endif20:
+	ADDQ $+1, DI
+	ADDQ R9, BX
+	ADDQ R10, CX
+	ADDQ R11, SI
+	MOVQ 8(AX), R8
+	CMPQ DI, R8
 	JLT  loop12
 
 endif1:
@@ -11117,35 +10984,33 @@ endif2:
 	MOVQ   56(AX), DX
 	SHLQ   $0x04, DX
 	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x04, DI
+	MOVQ   (AX), DI
+	ANDQ   $+15, DI
+	MOVQ   $-1, R8
+	BZHIQ  DI, R8, DI
+	KMOVQ  DI, K1
+	MOVQ   $+0, DI
 	MOVQ   (AX), R8
-	ANDQ   $+15, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x04, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
+	SARQ   $0x04, R8
+	MOVQ   80(AX), R9
+	IMUL3Q $+64, R8, R10
+	SUBQ   R10, R9
+	MOVQ   88(AX), R10
+	MOVQ   R8, R11
+	IMULQ  DX, R11
 	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ   96(AX), R11
+	IMUL3Q $+64, R8, R8
+	SUBQ   R8, R11
 
 loop12:
-	MOVQ         (AX), R9
+	MOVQ         (AX), R8
 	CMPQ         DX, $+0
 	JNE          endif13
 	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	IMULQ        DI, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
 	VBROADCASTSS (CX), Z0
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
@@ -11154,25 +11019,11 @@ loop12:
 	VMOVUPS      Z0, (CX)
 
 endif13:
-	CMPQ         DI, $+0
-	JNE          endif14
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z0, (SI)
-
-endif14:
-	CMPQ    R9, $+64
-	JLT     endif16
+	CMPQ    R8, $+64
+	JLT     endif15
 	PCALIGN $0x20
 
-loop15:
+loop14:
 	VMOVUPS  (CX), Z0
 	ADDQ     DX, CX
 	VMOVUPS  (CX), Z1
@@ -11182,71 +11033,68 @@ loop15:
 	VMOVUPS  (CX), Z3
 	ADDQ     DX, CX
 	VMOVUPS  (SI), Z4
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z5
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z7
-	ADDQ     DI, SI
+	VMOVUPS  64(SI), Z5
+	VMOVUPS  128(SI), Z6
+	VMOVUPS  192(SI), Z7
+	ADDQ     $+256, SI
 	VDIVPS   Z4, Z0, Z4
 	VDIVPS   Z5, Z1, Z5
 	VDIVPS   Z6, Z2, Z6
 	VDIVPS   Z7, Z3, Z7
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif18
+	MOVQ     112(AX), R12
+	SUBQ     $+1, R12
+	ORQ      $+63, R12
+	TESTQ    R12, BX
+	JNE      endif17
 	VMOVNTPS Z4, (BX)
 	VMOVNTPS Z5, 64(BX)
 	VMOVNTPS Z6, 128(BX)
 	VMOVNTPS Z7, 192(BX)
-	JMP      endif17
+	JMP      endif16
 
-endif18:
+endif17:
 	VMOVUPS Z4, (BX)
 	VMOVUPS Z5, 64(BX)
 	VMOVUPS Z6, 128(BX)
 	VMOVUPS Z7, 192(BX)
 
-endif17:
-	ADDQ $+256, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
-	JGE  loop15
-
 endif16:
-	CMPQ R9, $+16
-	JLT  endif19
+	ADDQ $+256, BX
+	ADDQ $-64, R8
+	CMPQ R8, $+64
+	JGE  loop14
 
-loop20:
+endif15:
+	CMPQ R8, $+16
+	JLT  endif18
+
+loop19:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
-	ADDQ    DI, SI
+	ADDQ    $+64, SI
 	VDIVPS  Z1, Z0, Z1
 	VMOVUPS Z1, (BX)
 	ADDQ    $+64, BX
-	ADDQ    $-16, R9
-	CMPQ    R9, $+16
-	JGE     loop20
+	ADDQ    $-16, R8
+	CMPQ    R8, $+16
+	JGE     loop19
 
-endif19:
-	CMPQ        R9, $+0
-	JLE         endif21
+endif18:
+	CMPQ        R8, $+0
+	JLE         endif20
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (SI), K1, Z1
 	VDIVPS      Z1, Z0, Z1
 	VMOVDQU32   Z1, K1, (BX)
 
-endif21:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+endif20:
+	ADDQ $+1, DI
+	ADDQ R9, BX
+	ADDQ R10, CX
+	ADDQ R11, SI
+	MOVQ 8(AX), R8
+	CMPQ DI, R8
 	JLT  loop12
 
 endif1:

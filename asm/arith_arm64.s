@@ -141,33 +141,32 @@ endif2:
 	MOVD 56(R0), R3
 	LSL $2, R3, R3
 	MOVD 32(R0), R4
-	MOVD 64(R0), R5
-	LSL $2, R5, R5
-	MOVD $0, R6
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	ASR $2, R7, R7
-	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
-	SUB R9, R8, R9
-	MOVD 88(R0), R8
-	MUL R3, R7, R10
-	SUB R10, R8, R10
-	MOVD 96(R0), R8
-	MUL R5, R7, R7
-	SUB R7, R8, R7
+	MOVD $0, R5
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	ASR $2, R6, R6
+	MOVD 80(R0), R7
+	MOVD $16, R8
+	MUL R8, R6, R8
+	SUB R8, R7, R8
+	MOVD 88(R0), R7
+	MUL R3, R6, R9
+	SUB R9, R7, R9
+	MOVD 96(R0), R7
+	MOVD $16, R10
+	MUL R10, R6, R10
+	SUB R10, R7, R10
 
 loop14:
-	MOVD 0(R0), R8
-	LSL $0, R8, R8
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
 	CMP $0, R3
 	BNE endif15
 	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V0.S4]
+	MUL R5, R2, R2
+	MOVD 24(R0), R7
+	ADD R7, R2, R7
+	VLD1R (R7), [V0.S4]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
@@ -175,25 +174,11 @@ loop14:
 	FMOVQ F0, 0(R2)
 
 endif15:
-	CMP $0, R5
-	BNE endif16
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V0.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
-
-endif16:
-	CMP $16, R8
-	BLT endif18
+	CMP $16, R6
+	BLT endif17
 	PCALIGN $16
 
-loop17:
+loop16:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R2), F1
@@ -203,13 +188,10 @@ loop17:
 	FMOVQ 0(R2), F3
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F7
+	ADD $64, R4, R4
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
 	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
@@ -219,85 +201,85 @@ loop17:
 	FMOVQ F2, 32(R1)
 	FMOVQ F3, 48(R1)
 	ADD $64, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
-	BGE loop17
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop16
 
-endif18:
-	CMP $4, R8
-	BLT endif19
+endif17:
+	CMP $4, R6
+	BLT endif18
 
-loop20:
+loop19:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
-	ADD R5, R4, R4
+	ADD $16, R4, R4
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 	FMOVQ F0, 0(R1)
 	ADD $16, R1, R1
-	ADD $-4, R8, R8
-	CMP $4, R8
-	BGE loop20
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop19
 
-endif19:
-	CMP $0, R8
-	BLE endif21
+endif18:
+	CMP $0, R6
+	BLE endif20
 	VMOVI $0, V0.B16
-	LSL $2, R8, R11
-	ADD R2, R11, R11
-	TST $1, R8
-	BEQ piece22
-	SUB $4, R11, R11
+	LSL $2, R6, R7
+	ADD R2, R7, R7
+	TST $1, R6
+	BEQ piece21
+	SUB $4, R7, R7
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R11), V0.S[0]
+	VLD1 (R7), V0.S[0]
+
+piece21:
+	TST $2, R6
+	BEQ piece22
+	SUB $8, R7, R7
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R7), V0.D[0]
 
 piece22:
-	TST $2, R8
+	VMOVI $0, V1.B16
+	LSL $2, R6, R7
+	ADD R4, R7, R7
+	TST $1, R6
 	BEQ piece23
-	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R11), V0.D[0]
+	SUB $4, R7, R7
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R7), V1.S[0]
 
 piece23:
-	VMOVI $0, V1.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
+	TST $2, R6
 	BEQ piece24
-	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R11), V1.S[0]
+	SUB $8, R7, R7
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R7), V1.D[0]
 
 piece24:
-	TST $2, R8
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	MOVD R1, R7
+	TST $2, R6
 	BEQ piece25
-	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R11), V1.D[0]
+	FMOVD F0, 0(R7)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R7, R7
 
 piece25:
-	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	MOVD R1, R11
-	TST $2, R8
+	TST $1, R6
 	BEQ piece26
-	FMOVD F0, 0(R11)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R11, R11
+	FMOVS F0, 0(R7)
 
 piece26:
-	TST $1, R8
-	BEQ piece27
-	FMOVS F0, 0(R11)
 
-piece27:
-
-endif21:
-	ADD $1, R6, R6
-	ADD R9, R1, R1
-	ADD R10, R2, R2
-	ADD R7, R4, R4
-	MOVD 8(R0), R8
-	CMP R8, R6
+endif20:
+	ADD $1, R5, R5
+	ADD R8, R1, R1
+	ADD R9, R2, R2
+	ADD R10, R4, R4
+	MOVD 8(R0), R6
+	CMP R6, R5
 	BLT loop14
 
 endif1:
@@ -2023,33 +2005,32 @@ endif2:
 	MOVD 56(R0), R3
 	LSL $2, R3, R3
 	MOVD 32(R0), R4
-	MOVD 64(R0), R5
-	LSL $2, R5, R5
-	MOVD $0, R6
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	ASR $2, R7, R7
-	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
-	SUB R9, R8, R9
-	MOVD 88(R0), R8
-	MUL R3, R7, R10
-	SUB R10, R8, R10
-	MOVD 96(R0), R8
-	MUL R5, R7, R7
-	SUB R7, R8, R7
+	MOVD $0, R5
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	ASR $2, R6, R6
+	MOVD 80(R0), R7
+	MOVD $16, R8
+	MUL R8, R6, R8
+	SUB R8, R7, R8
+	MOVD 88(R0), R7
+	MUL R3, R6, R9
+	SUB R9, R7, R9
+	MOVD 96(R0), R7
+	MOVD $16, R10
+	MUL R10, R6, R10
+	SUB R10, R7, R10
 
 loop14:
-	MOVD 0(R0), R8
-	LSL $0, R8, R8
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
 	CMP $0, R3
 	BNE endif15
 	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V0.S4]
+	MUL R5, R2, R2
+	MOVD 24(R0), R7
+	ADD R7, R2, R7
+	VLD1R (R7), [V0.S4]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
@@ -2057,25 +2038,11 @@ loop14:
 	FMOVQ F0, 0(R2)
 
 endif15:
-	CMP $0, R5
-	BNE endif16
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V0.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
-
-endif16:
-	CMP $16, R8
-	BLT endif18
+	CMP $16, R6
+	BLT endif17
 	PCALIGN $16
 
-loop17:
+loop16:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R2), F1
@@ -2085,13 +2052,10 @@ loop17:
 	FMOVQ 0(R2), F3
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F7
+	ADD $64, R4, R4
 	WORD $0x4ea4d400 // fsub v0.4s, v0.4s, v4.4s
 	WORD $0x4ea5d421 // fsub v1.4s, v1.4s, v5.4s
 	WORD $0x4ea6d442 // fsub v2.4s, v2.4s, v6.4s
@@ -2101,85 +2065,85 @@ loop17:
 	FMOVQ F2, 32(R1)
 	FMOVQ F3, 48(R1)
 	ADD $64, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
-	BGE loop17
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop16
 
-endif18:
-	CMP $4, R8
-	BLT endif19
+endif17:
+	CMP $4, R6
+	BLT endif18
 
-loop20:
+loop19:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
-	ADD R5, R4, R4
+	ADD $16, R4, R4
 	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
 	FMOVQ F0, 0(R1)
 	ADD $16, R1, R1
-	ADD $-4, R8, R8
-	CMP $4, R8
-	BGE loop20
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop19
 
-endif19:
-	CMP $0, R8
-	BLE endif21
+endif18:
+	CMP $0, R6
+	BLE endif20
 	VMOVI $0, V0.B16
-	LSL $2, R8, R11
-	ADD R2, R11, R11
-	TST $1, R8
-	BEQ piece22
-	SUB $4, R11, R11
+	LSL $2, R6, R7
+	ADD R2, R7, R7
+	TST $1, R6
+	BEQ piece21
+	SUB $4, R7, R7
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R11), V0.S[0]
+	VLD1 (R7), V0.S[0]
+
+piece21:
+	TST $2, R6
+	BEQ piece22
+	SUB $8, R7, R7
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R7), V0.D[0]
 
 piece22:
-	TST $2, R8
+	VMOVI $0, V1.B16
+	LSL $2, R6, R7
+	ADD R4, R7, R7
+	TST $1, R6
 	BEQ piece23
-	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R11), V0.D[0]
+	SUB $4, R7, R7
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R7), V1.S[0]
 
 piece23:
-	VMOVI $0, V1.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
+	TST $2, R6
 	BEQ piece24
-	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R11), V1.S[0]
+	SUB $8, R7, R7
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R7), V1.D[0]
 
 piece24:
-	TST $2, R8
+	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
+	MOVD R1, R7
+	TST $2, R6
 	BEQ piece25
-	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R11), V1.D[0]
+	FMOVD F0, 0(R7)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R7, R7
 
 piece25:
-	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
-	MOVD R1, R11
-	TST $2, R8
+	TST $1, R6
 	BEQ piece26
-	FMOVD F0, 0(R11)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R11, R11
+	FMOVS F0, 0(R7)
 
 piece26:
-	TST $1, R8
-	BEQ piece27
-	FMOVS F0, 0(R11)
 
-piece27:
-
-endif21:
-	ADD $1, R6, R6
-	ADD R9, R1, R1
-	ADD R10, R2, R2
-	ADD R7, R4, R4
-	MOVD 8(R0), R8
-	CMP R8, R6
+endif20:
+	ADD $1, R5, R5
+	ADD R8, R1, R1
+	ADD R9, R2, R2
+	ADD R10, R4, R4
+	MOVD 8(R0), R6
+	CMP R6, R5
 	BLT loop14
 
 endif1:
@@ -3905,33 +3869,32 @@ endif2:
 	MOVD 56(R0), R3
 	LSL $2, R3, R3
 	MOVD 32(R0), R4
-	MOVD 64(R0), R5
-	LSL $2, R5, R5
-	MOVD $0, R6
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	ASR $2, R7, R7
-	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
-	SUB R9, R8, R9
-	MOVD 88(R0), R8
-	MUL R3, R7, R10
-	SUB R10, R8, R10
-	MOVD 96(R0), R8
-	MUL R5, R7, R7
-	SUB R7, R8, R7
+	MOVD $0, R5
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	ASR $2, R6, R6
+	MOVD 80(R0), R7
+	MOVD $16, R8
+	MUL R8, R6, R8
+	SUB R8, R7, R8
+	MOVD 88(R0), R7
+	MUL R3, R6, R9
+	SUB R9, R7, R9
+	MOVD 96(R0), R7
+	MOVD $16, R10
+	MUL R10, R6, R10
+	SUB R10, R7, R10
 
 loop14:
-	MOVD 0(R0), R8
-	LSL $0, R8, R8
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
 	CMP $0, R3
 	BNE endif15
 	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V0.S4]
+	MUL R5, R2, R2
+	MOVD 24(R0), R7
+	ADD R7, R2, R7
+	VLD1R (R7), [V0.S4]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
@@ -3939,25 +3902,11 @@ loop14:
 	FMOVQ F0, 0(R2)
 
 endif15:
-	CMP $0, R5
-	BNE endif16
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V0.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
-
-endif16:
-	CMP $16, R8
-	BLT endif18
+	CMP $16, R6
+	BLT endif17
 	PCALIGN $16
 
-loop17:
+loop16:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R2), F1
@@ -3967,13 +3916,10 @@ loop17:
 	FMOVQ 0(R2), F3
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F7
+	ADD $64, R4, R4
 	WORD $0x6e24dc00 // fmul v0.4s, v0.4s, v4.4s
 	WORD $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
 	WORD $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
@@ -3983,85 +3929,85 @@ loop17:
 	FMOVQ F2, 32(R1)
 	FMOVQ F3, 48(R1)
 	ADD $64, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
-	BGE loop17
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop16
 
-endif18:
-	CMP $4, R8
-	BLT endif19
+endif17:
+	CMP $4, R6
+	BLT endif18
 
-loop20:
+loop19:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
-	ADD R5, R4, R4
+	ADD $16, R4, R4
 	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
 	FMOVQ F0, 0(R1)
 	ADD $16, R1, R1
-	ADD $-4, R8, R8
-	CMP $4, R8
-	BGE loop20
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop19
 
-endif19:
-	CMP $0, R8
-	BLE endif21
+endif18:
+	CMP $0, R6
+	BLE endif20
 	VMOVI $0, V0.B16
-	LSL $2, R8, R11
-	ADD R2, R11, R11
-	TST $1, R8
-	BEQ piece22
-	SUB $4, R11, R11
+	LSL $2, R6, R7
+	ADD R2, R7, R7
+	TST $1, R6
+	BEQ piece21
+	SUB $4, R7, R7
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R11), V0.S[0]
+	VLD1 (R7), V0.S[0]
+
+piece21:
+	TST $2, R6
+	BEQ piece22
+	SUB $8, R7, R7
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R7), V0.D[0]
 
 piece22:
-	TST $2, R8
+	VMOVI $0, V1.B16
+	LSL $2, R6, R7
+	ADD R4, R7, R7
+	TST $1, R6
 	BEQ piece23
-	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R11), V0.D[0]
+	SUB $4, R7, R7
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R7), V1.S[0]
 
 piece23:
-	VMOVI $0, V1.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
+	TST $2, R6
 	BEQ piece24
-	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R11), V1.S[0]
+	SUB $8, R7, R7
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R7), V1.D[0]
 
 piece24:
-	TST $2, R8
+	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
+	MOVD R1, R7
+	TST $2, R6
 	BEQ piece25
-	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R11), V1.D[0]
+	FMOVD F0, 0(R7)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R7, R7
 
 piece25:
-	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
-	MOVD R1, R11
-	TST $2, R8
+	TST $1, R6
 	BEQ piece26
-	FMOVD F0, 0(R11)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R11, R11
+	FMOVS F0, 0(R7)
 
 piece26:
-	TST $1, R8
-	BEQ piece27
-	FMOVS F0, 0(R11)
 
-piece27:
-
-endif21:
-	ADD $1, R6, R6
-	ADD R9, R1, R1
-	ADD R10, R2, R2
-	ADD R7, R4, R4
-	MOVD 8(R0), R8
-	CMP R8, R6
+endif20:
+	ADD $1, R5, R5
+	ADD R8, R1, R1
+	ADD R9, R2, R2
+	ADD R10, R4, R4
+	MOVD 8(R0), R6
+	CMP R6, R5
 	BLT loop14
 
 endif1:
@@ -5327,33 +5273,32 @@ endif2:
 	MOVD 56(R0), R3
 	LSL $2, R3, R3
 	MOVD 32(R0), R4
-	MOVD 64(R0), R5
-	LSL $2, R5, R5
-	MOVD $0, R6
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	ASR $2, R7, R7
-	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
-	SUB R9, R8, R9
-	MOVD 88(R0), R8
-	MUL R3, R7, R10
-	SUB R10, R8, R10
-	MOVD 96(R0), R8
-	MUL R5, R7, R7
-	SUB R7, R8, R7
+	MOVD $0, R5
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	ASR $2, R6, R6
+	MOVD 80(R0), R7
+	MOVD $16, R8
+	MUL R8, R6, R8
+	SUB R8, R7, R8
+	MOVD 88(R0), R7
+	MUL R3, R6, R9
+	SUB R9, R7, R9
+	MOVD 96(R0), R7
+	MOVD $16, R10
+	MUL R10, R6, R10
+	SUB R10, R7, R10
 
 loop14:
-	MOVD 0(R0), R8
-	LSL $0, R8, R8
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
 	CMP $0, R3
 	BNE endif15
 	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V0.S4]
+	MUL R5, R2, R2
+	MOVD 24(R0), R7
+	ADD R7, R2, R7
+	VLD1R (R7), [V0.S4]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
@@ -5361,25 +5306,11 @@ loop14:
 	FMOVQ F0, 0(R2)
 
 endif15:
-	CMP $0, R5
-	BNE endif16
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V0.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
-
-endif16:
-	CMP $16, R8
-	BLT endif18
+	CMP $16, R6
+	BLT endif17
 	PCALIGN $16
 
-loop17:
+loop16:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R2), F1
@@ -5389,13 +5320,10 @@ loop17:
 	FMOVQ 0(R2), F3
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F4
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F7
+	ADD $64, R4, R4
 	WORD $0x6e24fc00 // fdiv v0.4s, v0.4s, v4.4s
 	WORD $0x6e25fc21 // fdiv v1.4s, v1.4s, v5.4s
 	WORD $0x6e26fc42 // fdiv v2.4s, v2.4s, v6.4s
@@ -5405,85 +5333,85 @@ loop17:
 	FMOVQ F2, 32(R1)
 	FMOVQ F3, 48(R1)
 	ADD $64, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
-	BGE loop17
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop16
 
-endif18:
-	CMP $4, R8
-	BLT endif19
+endif17:
+	CMP $4, R6
+	BLT endif18
 
-loop20:
+loop19:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
-	ADD R5, R4, R4
+	ADD $16, R4, R4
 	WORD $0x6e21fc00 // fdiv v0.4s, v0.4s, v1.4s
 	FMOVQ F0, 0(R1)
 	ADD $16, R1, R1
-	ADD $-4, R8, R8
-	CMP $4, R8
-	BGE loop20
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop19
 
-endif19:
-	CMP $0, R8
-	BLE endif21
+endif18:
+	CMP $0, R6
+	BLE endif20
 	VMOVI $0, V0.B16
-	LSL $2, R8, R11
-	ADD R2, R11, R11
-	TST $1, R8
-	BEQ piece22
-	SUB $4, R11, R11
+	LSL $2, R6, R7
+	ADD R2, R7, R7
+	TST $1, R6
+	BEQ piece21
+	SUB $4, R7, R7
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R11), V0.S[0]
+	VLD1 (R7), V0.S[0]
+
+piece21:
+	TST $2, R6
+	BEQ piece22
+	SUB $8, R7, R7
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R7), V0.D[0]
 
 piece22:
-	TST $2, R8
+	VMOVI $0, V1.B16
+	LSL $2, R6, R7
+	ADD R4, R7, R7
+	TST $1, R6
 	BEQ piece23
-	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R11), V0.D[0]
+	SUB $4, R7, R7
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R7), V1.S[0]
 
 piece23:
-	VMOVI $0, V1.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
+	TST $2, R6
 	BEQ piece24
-	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R11), V1.S[0]
+	SUB $8, R7, R7
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R7), V1.D[0]
 
 piece24:
-	TST $2, R8
+	WORD $0x6e21fc00 // fdiv v0.4s, v0.4s, v1.4s
+	MOVD R1, R7
+	TST $2, R6
 	BEQ piece25
-	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R11), V1.D[0]
+	FMOVD F0, 0(R7)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R7, R7
 
 piece25:
-	WORD $0x6e21fc00 // fdiv v0.4s, v0.4s, v1.4s
-	MOVD R1, R11
-	TST $2, R8
+	TST $1, R6
 	BEQ piece26
-	FMOVD F0, 0(R11)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R11, R11
+	FMOVS F0, 0(R7)
 
 piece26:
-	TST $1, R8
-	BEQ piece27
-	FMOVS F0, 0(R11)
 
-piece27:
-
-endif21:
-	ADD $1, R6, R6
-	ADD R9, R1, R1
-	ADD R10, R2, R2
-	ADD R7, R4, R4
-	MOVD 8(R0), R8
-	CMP R8, R6
+endif20:
+	ADD $1, R5, R5
+	ADD R8, R1, R1
+	ADD R9, R2, R2
+	ADD R10, R4, R4
+	MOVD 8(R0), R6
+	CMP R6, R5
 	BLT loop14
 
 endif1:

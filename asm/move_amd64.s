@@ -6,8 +6,11 @@
 
 // func copy1AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·copy1AVX2(SB), NOSPLIT, $64-8
+TEXT ·copy1AVX2(SB), NOSPLIT, $0-8
 	MOVQ   a+0(FP), AX
+	MOVQ   56(AX), BX
+	CMPQ   BX, $+0
+	JNE    endif2
 	MOVQ   16(AX), BX
 	MOVQ   24(AX), CX
 	MOVQ   56(AX), DX
@@ -22,153 +25,239 @@ TEXT ·copy1AVX2(SB), NOSPLIT, $64-8
 	IMULQ  DX, DI
 	SUBQ   DI, R9
 
-loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+loop3:
+	MOVQ         (AX), DX
 	VPBROADCASTB (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y0, (CX)
+	CMPQ         DX, $+128
+	JLT          endif5
+	PCALIGN      $0x20
+
+loop4:
+	MOVQ     112(AX), DI
+	SUBQ     $+1, DI
+	ORQ      $+63, DI
+	TESTQ    DI, BX
+	JNE      endif7
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y0, 32(BX)
+	VMOVNTPS Y0, 64(BX)
+	VMOVNTPS Y0, 96(BX)
+	JMP      endif6
+
+endif7:
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y0, 32(BX)
+	VMOVUPS Y0, 64(BX)
+	VMOVUPS Y0, 96(BX)
+
+endif6:
+	ADDQ $+128, BX
+	ADDQ $-128, DX
+	CMPQ DX, $+128
+	JGE  loop4
+
+endif5:
+	CMPQ DX, $+32
+	JLT  endif8
+
+loop9:
+	VMOVUPS Y0, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-32, DX
+	CMPQ    DX, $+32
+	JGE     loop9
+
+endif8:
+	CMPQ         DX, $+0
+	JLE          endif10
+	MOVQ         BX, DI
+	TESTQ        $+16, DX
+	JEQ          piece11
+	VMOVUPS      X0, (DI)
+	VEXTRACTI128 $0x01, Y0, X0
+	ADDQ         $+16, DI
+
+piece11:
+	TESTQ   $+8, DX
+	JEQ     piece12
+	VMOVQ   X0, (DI)
+	VPSRLDQ $0x08, X0, X0
+	ADDQ    $+8, DI
+
+piece12:
+	TESTQ   $+4, DX
+	JEQ     piece13
+	VMOVD   X0, (DI)
+	VPSRLDQ $0x04, X0, X0
+	ADDQ    $+4, DI
+
+piece13:
+	TESTQ   $+2, DX
+	JEQ     piece14
+	VPEXTRW $0x00, X0, (DI)
+	VPSRLDQ $0x02, X0, X0
+	ADDQ    $+2, DI
+
+piece14:
+	TESTQ   $+1, DX
+	JEQ     piece15
+	VPEXTRB $0x00, X0, (DI)
+
+piece15:
+endif10:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DX
+	CMPQ SI, DX
+	JLT  loop3
+	JMP  endif1
 
 endif2:
-	CMPQ    DI, $+128
-	JLT     endif4
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   $+0, DX
+	MOVQ   (AX), SI
+	SARQ   $0x05, SI
+	MOVQ   80(AX), DI
+	IMUL3Q $+32, SI, R8
+	SUBQ   R8, DI
+	MOVQ   88(AX), R8
+	IMUL3Q $+32, SI, SI
+	SUBQ   SI, R8
+
+loop16:
+	MOVQ    (AX), SI
+	CMPQ    SI, $+128
+	JLT     endif18
 	PCALIGN $0x20
 
-loop3:
+loop17:
 	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
+	VMOVUPS  32(CX), Y1
+	VMOVUPS  64(CX), Y2
+	VMOVUPS  96(CX), Y3
+	ADDQ     $+128, CX
+	MOVQ     112(AX), R9
+	SUBQ     $+1, R9
+	ORQ      $+63, R9
+	TESTQ    R9, BX
+	JNE      endif20
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-	JMP      endif5
+	JMP      endif19
 
-endif6:
+endif20:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
 	VMOVUPS Y3, 96(BX)
 
-endif5:
+endif19:
 	ADDQ $+128, BX
-	ADDQ $-128, DI
-	CMPQ DI, $+128
-	JGE  loop3
+	ADDQ $-128, SI
+	CMPQ SI, $+128
+	JGE  loop17
 
-endif4:
-	CMPQ DI, $+32
-	JLT  endif7
+endif18:
+	CMPQ SI, $+32
+	JLT  endif21
 
-loop8:
+loop22:
 	VMOVUPS (CX), Y0
-	ADDQ    DX, CX
+	ADDQ    $+32, CX
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
-	ADDQ    $-32, DI
-	CMPQ    DI, $+32
-	JGE     loop8
+	ADDQ    $-32, SI
+	CMPQ    SI, $+32
+	JGE     loop22
 
-endif7:
-	CMPQ    DI, $+0
-	JLE     endif9
+endif21:
+	CMPQ    SI, $+0
+	JLE     endif23
 	VXORPS  X0, X0, X0
-	MOVQ    DI, R10
-	ADDQ    CX, R10
-	TESTQ   $+1, DI
-	JEQ     piece10
-	SUBQ    $+1, R10
+	MOVQ    SI, R9
+	ADDQ    CX, R9
+	TESTQ   $+1, SI
+	JEQ     piece24
+	SUBQ    $+1, R9
 	VPSLLDQ $0x01, X0, X0
-	VPINSRB $0x00, (R10), X0, X0
+	VPINSRB $0x00, (R9), X0, X0
 
-piece10:
-	TESTQ   $+2, DI
-	JEQ     piece11
-	SUBQ    $+2, R10
+piece24:
+	TESTQ   $+2, SI
+	JEQ     piece25
+	SUBQ    $+2, R9
 	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R10), X0, X0
+	VPINSRW $0x00, (R9), X0, X0
 
-piece11:
-	TESTQ   $+4, DI
-	JEQ     piece12
-	SUBQ    $+4, R10
+piece25:
+	TESTQ   $+4, SI
+	JEQ     piece26
+	SUBQ    $+4, R9
 	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R10), X0, X0
+	VPINSRD $0x00, (R9), X0, X0
 
-piece12:
-	TESTQ   $+8, DI
-	JEQ     piece13
-	SUBQ    $+8, R10
+piece26:
+	TESTQ   $+8, SI
+	JEQ     piece27
+	SUBQ    $+8, R9
 	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R10), X0, X0
+	VPINSRQ $0x00, (R9), X0, X0
 
-piece13:
-	TESTQ       $+16, DI
-	JEQ         piece14
-	SUBQ        $+16, R10
-	VMOVUPS     (R10), X1
+piece27:
+	TESTQ       $+16, SI
+	JEQ         piece28
+	SUBQ        $+16, R9
+	VMOVUPS     (R9), X1
 	VINSERTI128 $0x01, X0, Y1, Y0
 
-piece14:
-	MOVQ         BX, R10
-	TESTQ        $+16, DI
-	JEQ          piece15
-	VMOVUPS      X0, (R10)
+piece28:
+	MOVQ         BX, R9
+	TESTQ        $+16, SI
+	JEQ          piece29
+	VMOVUPS      X0, (R9)
 	VEXTRACTI128 $0x01, Y0, X0
-	ADDQ         $+16, R10
+	ADDQ         $+16, R9
 
-piece15:
-	TESTQ   $+8, DI
-	JEQ     piece16
-	VMOVQ   X0, (R10)
+piece29:
+	TESTQ   $+8, SI
+	JEQ     piece30
+	VMOVQ   X0, (R9)
 	VPSRLDQ $0x08, X0, X0
-	ADDQ    $+8, R10
+	ADDQ    $+8, R9
 
-piece16:
-	TESTQ   $+4, DI
-	JEQ     piece17
-	VMOVD   X0, (R10)
+piece30:
+	TESTQ   $+4, SI
+	JEQ     piece31
+	VMOVD   X0, (R9)
 	VPSRLDQ $0x04, X0, X0
-	ADDQ    $+4, R10
+	ADDQ    $+4, R9
 
-piece17:
-	TESTQ   $+2, DI
-	JEQ     piece18
-	VPEXTRW $0x00, X0, (R10)
+piece31:
+	TESTQ   $+2, SI
+	JEQ     piece32
+	VPEXTRW $0x00, X0, (R9)
 	VPSRLDQ $0x02, X0, X0
-	ADDQ    $+2, R10
+	ADDQ    $+2, R9
 
-piece18:
-	TESTQ   $+1, DI
-	JEQ     piece19
-	VPEXTRB $0x00, X0, (R10)
+piece32:
+	TESTQ   $+1, SI
+	JEQ     piece33
+	VPEXTRB $0x00, X0, (R9)
 
-piece19:
-endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
+piece33:
+endif23:
+	ADDQ $+1, DX
+	ADDQ DI, BX
+	ADDQ R8, CX
+	MOVQ 8(AX), SI
+	CMPQ DX, SI
+	JLT  loop16
+
+endif1:
 	VZEROUPPER
 	RET
 
@@ -668,8 +757,11 @@ loop2:
 
 // func copy2AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·copy2AVX2(SB), NOSPLIT, $64-8
+TEXT ·copy2AVX2(SB), NOSPLIT, $0-8
 	MOVQ   a+0(FP), AX
+	MOVQ   56(AX), BX
+	CMPQ   BX, $+0
+	JNE    endif2
 	MOVQ   16(AX), BX
 	MOVQ   24(AX), CX
 	MOVQ   56(AX), DX
@@ -684,140 +776,219 @@ TEXT ·copy2AVX2(SB), NOSPLIT, $64-8
 	IMULQ  DX, DI
 	SUBQ   DI, R9
 
-loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+loop3:
+	MOVQ         (AX), DX
 	VPBROADCASTW (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y0, (CX)
+	CMPQ         DX, $+64
+	JLT          endif5
+	PCALIGN      $0x20
+
+loop4:
+	MOVQ     112(AX), DI
+	SUBQ     $+1, DI
+	ORQ      $+63, DI
+	TESTQ    DI, BX
+	JNE      endif7
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y0, 32(BX)
+	VMOVNTPS Y0, 64(BX)
+	VMOVNTPS Y0, 96(BX)
+	JMP      endif6
+
+endif7:
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y0, 32(BX)
+	VMOVUPS Y0, 64(BX)
+	VMOVUPS Y0, 96(BX)
+
+endif6:
+	ADDQ $+128, BX
+	ADDQ $-64, DX
+	CMPQ DX, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DX, $+16
+	JLT  endif8
+
+loop9:
+	VMOVUPS Y0, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-16, DX
+	CMPQ    DX, $+16
+	JGE     loop9
+
+endif8:
+	CMPQ         DX, $+0
+	JLE          endif10
+	MOVQ         BX, DI
+	TESTQ        $+8, DX
+	JEQ          piece11
+	VMOVUPS      X0, (DI)
+	VEXTRACTI128 $0x01, Y0, X0
+	ADDQ         $+16, DI
+
+piece11:
+	TESTQ   $+4, DX
+	JEQ     piece12
+	VMOVQ   X0, (DI)
+	VPSRLDQ $0x08, X0, X0
+	ADDQ    $+8, DI
+
+piece12:
+	TESTQ   $+2, DX
+	JEQ     piece13
+	VMOVD   X0, (DI)
+	VPSRLDQ $0x04, X0, X0
+	ADDQ    $+4, DI
+
+piece13:
+	TESTQ   $+1, DX
+	JEQ     piece14
+	VPEXTRW $0x00, X0, (DI)
+
+piece14:
+endif10:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DX
+	CMPQ SI, DX
+	JLT  loop3
+	JMP  endif1
 
 endif2:
-	CMPQ    DI, $+64
-	JLT     endif4
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   $+0, DX
+	MOVQ   (AX), SI
+	SARQ   $0x04, SI
+	MOVQ   80(AX), DI
+	IMUL3Q $+32, SI, R8
+	SUBQ   R8, DI
+	MOVQ   88(AX), R8
+	IMUL3Q $+32, SI, SI
+	SUBQ   SI, R8
+
+loop15:
+	MOVQ    (AX), SI
+	CMPQ    SI, $+64
+	JLT     endif17
 	PCALIGN $0x20
 
-loop3:
+loop16:
 	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
+	VMOVUPS  32(CX), Y1
+	VMOVUPS  64(CX), Y2
+	VMOVUPS  96(CX), Y3
+	ADDQ     $+128, CX
+	MOVQ     112(AX), R9
+	SUBQ     $+1, R9
+	ORQ      $+63, R9
+	TESTQ    R9, BX
+	JNE      endif19
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-	JMP      endif5
+	JMP      endif18
 
-endif6:
+endif19:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
 	VMOVUPS Y3, 96(BX)
 
-endif5:
+endif18:
 	ADDQ $+128, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop3
+	ADDQ $-64, SI
+	CMPQ SI, $+64
+	JGE  loop16
 
-endif4:
-	CMPQ DI, $+16
-	JLT  endif7
+endif17:
+	CMPQ SI, $+16
+	JLT  endif20
 
-loop8:
+loop21:
 	VMOVUPS (CX), Y0
-	ADDQ    DX, CX
+	ADDQ    $+32, CX
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
-	ADDQ    $-16, DI
-	CMPQ    DI, $+16
-	JGE     loop8
+	ADDQ    $-16, SI
+	CMPQ    SI, $+16
+	JGE     loop21
 
-endif7:
-	CMPQ    DI, $+0
-	JLE     endif9
+endif20:
+	CMPQ    SI, $+0
+	JLE     endif22
 	VXORPS  X0, X0, X0
-	MOVQ    DI, R10
-	SHLQ    $0x01, R10
-	ADDQ    CX, R10
-	TESTQ   $+1, DI
-	JEQ     piece10
-	SUBQ    $+2, R10
+	MOVQ    SI, R9
+	SHLQ    $0x01, R9
+	ADDQ    CX, R9
+	TESTQ   $+1, SI
+	JEQ     piece23
+	SUBQ    $+2, R9
 	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R10), X0, X0
+	VPINSRW $0x00, (R9), X0, X0
 
-piece10:
-	TESTQ   $+2, DI
-	JEQ     piece11
-	SUBQ    $+4, R10
+piece23:
+	TESTQ   $+2, SI
+	JEQ     piece24
+	SUBQ    $+4, R9
 	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R10), X0, X0
+	VPINSRD $0x00, (R9), X0, X0
 
-piece11:
-	TESTQ   $+4, DI
-	JEQ     piece12
-	SUBQ    $+8, R10
+piece24:
+	TESTQ   $+4, SI
+	JEQ     piece25
+	SUBQ    $+8, R9
 	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R10), X0, X0
+	VPINSRQ $0x00, (R9), X0, X0
 
-piece12:
-	TESTQ       $+8, DI
-	JEQ         piece13
-	SUBQ        $+16, R10
-	VMOVUPS     (R10), X1
+piece25:
+	TESTQ       $+8, SI
+	JEQ         piece26
+	SUBQ        $+16, R9
+	VMOVUPS     (R9), X1
 	VINSERTI128 $0x01, X0, Y1, Y0
 
-piece13:
-	MOVQ         BX, R10
-	TESTQ        $+8, DI
-	JEQ          piece14
-	VMOVUPS      X0, (R10)
+piece26:
+	MOVQ         BX, R9
+	TESTQ        $+8, SI
+	JEQ          piece27
+	VMOVUPS      X0, (R9)
 	VEXTRACTI128 $0x01, Y0, X0
-	ADDQ         $+16, R10
+	ADDQ         $+16, R9
 
-piece14:
-	TESTQ   $+4, DI
-	JEQ     piece15
-	VMOVQ   X0, (R10)
+piece27:
+	TESTQ   $+4, SI
+	JEQ     piece28
+	VMOVQ   X0, (R9)
 	VPSRLDQ $0x08, X0, X0
-	ADDQ    $+8, R10
+	ADDQ    $+8, R9
 
-piece15:
-	TESTQ   $+2, DI
-	JEQ     piece16
-	VMOVD   X0, (R10)
+piece28:
+	TESTQ   $+2, SI
+	JEQ     piece29
+	VMOVD   X0, (R9)
 	VPSRLDQ $0x04, X0, X0
-	ADDQ    $+4, R10
+	ADDQ    $+4, R9
 
-piece16:
-	TESTQ   $+1, DI
-	JEQ     piece17
-	VPEXTRW $0x00, X0, (R10)
+piece29:
+	TESTQ   $+1, SI
+	JEQ     piece30
+	VPEXTRW $0x00, X0, (R9)
 
-piece17:
-endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
+piece30:
+endif22:
+	ADDQ $+1, DX
+	ADDQ DI, BX
+	ADDQ R8, CX
+	MOVQ 8(AX), SI
+	CMPQ DX, SI
+	JLT  loop15
+
+endif1:
 	VZEROUPPER
 	RET
 
@@ -1043,8 +1214,11 @@ loop2:
 
 // func copy4AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·copy4AVX2(SB), NOSPLIT, $64-8
+TEXT ·copy4AVX2(SB), NOSPLIT, $0-8
 	MOVQ   a+0(FP), AX
+	MOVQ   56(AX), BX
+	CMPQ   BX, $+0
+	JNE    endif2
 	MOVQ   16(AX), BX
 	MOVQ   24(AX), CX
 	MOVQ   56(AX), DX
@@ -1059,88 +1233,146 @@ TEXT ·copy4AVX2(SB), NOSPLIT, $64-8
 	IMULQ  DX, DI
 	SUBQ   DI, R9
 
-loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+loop3:
+	MOVQ         (AX), DX
 	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y0, (CX)
+	CMPQ         DX, $+32
+	JLT          endif5
+	PCALIGN      $0x20
+
+loop4:
+	MOVQ     112(AX), DI
+	SUBQ     $+1, DI
+	ORQ      $+63, DI
+	TESTQ    DI, BX
+	JNE      endif7
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y0, 32(BX)
+	VMOVNTPS Y0, 64(BX)
+	VMOVNTPS Y0, 96(BX)
+	JMP      endif6
+
+endif7:
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y0, 32(BX)
+	VMOVUPS Y0, 64(BX)
+	VMOVUPS Y0, 96(BX)
+
+endif6:
+	ADDQ $+128, BX
+	ADDQ $-32, DX
+	CMPQ DX, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DX, $+8
+	JLT  endif8
+
+loop9:
+	VMOVUPS Y0, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, DX
+	CMPQ    DX, $+8
+	JGE     loop9
+
+endif8:
+	CMPQ         DX, $+0
+	JLE          endif10
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   Y0, Y2, (BX)
+
+endif10:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DX
+	CMPQ SI, DX
+	JLT  loop3
+	JMP  endif1
 
 endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   $+0, DX
+	MOVQ   (AX), SI
+	SARQ   $0x03, SI
+	MOVQ   80(AX), DI
+	IMUL3Q $+32, SI, R8
+	SUBQ   R8, DI
+	MOVQ   88(AX), R8
+	IMUL3Q $+32, SI, SI
+	SUBQ   SI, R8
+
+loop11:
+	MOVQ    (AX), SI
+	CMPQ    SI, $+32
+	JLT     endif13
 	PCALIGN $0x20
 
-loop3:
+loop12:
 	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
+	VMOVUPS  32(CX), Y1
+	VMOVUPS  64(CX), Y2
+	VMOVUPS  96(CX), Y3
+	ADDQ     $+128, CX
+	MOVQ     112(AX), R9
+	SUBQ     $+1, R9
+	ORQ      $+63, R9
+	TESTQ    R9, BX
+	JNE      endif15
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-	JMP      endif5
+	JMP      endif14
 
-endif6:
+endif15:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
 	VMOVUPS Y3, 96(BX)
 
-endif5:
+endif14:
 	ADDQ $+128, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
+	ADDQ $-32, SI
+	CMPQ SI, $+32
+	JGE  loop12
 
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
+endif13:
+	CMPQ SI, $+8
+	JLT  endif16
 
-loop8:
+loop17:
 	VMOVUPS (CX), Y0
-	ADDQ    DX, CX
+	ADDQ    $+32, CX
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
-	ADDQ    $-8, DI
-	CMPQ    DI, $+8
-	JGE     loop8
+	ADDQ    $-8, SI
+	CMPQ    SI, $+8
+	JGE     loop17
 
-endif7:
-	CMPQ         DI, $+0
-	JLE          endif9
-	VMOVQ        DI, X0
+endif16:
+	CMPQ         SI, $+0
+	JLE          endif18
+	VMOVQ        SI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
 	VMASKMOVPS   (CX), Y1, Y0
 	VMASKMOVPS   Y0, Y1, (BX)
 
-endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
+endif18:
+	ADDQ $+1, DX
+	ADDQ DI, BX
+	ADDQ R8, CX
+	MOVQ 8(AX), SI
+	CMPQ DX, SI
+	JLT  loop11
+
+endif1:
 	VZEROUPPER
 	RET
 
@@ -1321,8 +1553,11 @@ loop2:
 
 // func copy8AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·copy8AVX2(SB), NOSPLIT, $64-8
+TEXT ·copy8AVX2(SB), NOSPLIT, $0-8
 	MOVQ   a+0(FP), AX
+	MOVQ   56(AX), BX
+	CMPQ   BX, $+0
+	JNE    endif2
 	MOVQ   16(AX), BX
 	MOVQ   24(AX), CX
 	MOVQ   56(AX), DX
@@ -1337,88 +1572,146 @@ TEXT ·copy8AVX2(SB), NOSPLIT, $64-8
 	IMULQ  DX, DI
 	SUBQ   DI, R9
 
-loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+loop3:
+	MOVQ         (AX), DX
 	VPBROADCASTQ (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y0, (CX)
+	CMPQ         DX, $+16
+	JLT          endif5
+	PCALIGN      $0x20
+
+loop4:
+	MOVQ     112(AX), DI
+	SUBQ     $+1, DI
+	ORQ      $+63, DI
+	TESTQ    DI, BX
+	JNE      endif7
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y0, 32(BX)
+	VMOVNTPS Y0, 64(BX)
+	VMOVNTPS Y0, 96(BX)
+	JMP      endif6
+
+endif7:
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y0, 32(BX)
+	VMOVUPS Y0, 64(BX)
+	VMOVUPS Y0, 96(BX)
+
+endif6:
+	ADDQ $+128, BX
+	ADDQ $-16, DX
+	CMPQ DX, $+16
+	JGE  loop4
+
+endif5:
+	CMPQ DX, $+4
+	JLT  endif8
+
+loop9:
+	VMOVUPS Y0, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-4, DX
+	CMPQ    DX, $+4
+	JGE     loop9
+
+endif8:
+	CMPQ         DX, $+0
+	JLE          endif10
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   Y0, Y2, (BX)
+
+endif10:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DX
+	CMPQ SI, DX
+	JLT  loop3
+	JMP  endif1
 
 endif2:
-	CMPQ    DI, $+16
-	JLT     endif4
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   $+0, DX
+	MOVQ   (AX), SI
+	SARQ   $0x02, SI
+	MOVQ   80(AX), DI
+	IMUL3Q $+32, SI, R8
+	SUBQ   R8, DI
+	MOVQ   88(AX), R8
+	IMUL3Q $+32, SI, SI
+	SUBQ   SI, R8
+
+loop11:
+	MOVQ    (AX), SI
+	CMPQ    SI, $+16
+	JLT     endif13
 	PCALIGN $0x20
 
-loop3:
+loop12:
 	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
+	VMOVUPS  32(CX), Y1
+	VMOVUPS  64(CX), Y2
+	VMOVUPS  96(CX), Y3
+	ADDQ     $+128, CX
+	MOVQ     112(AX), R9
+	SUBQ     $+1, R9
+	ORQ      $+63, R9
+	TESTQ    R9, BX
+	JNE      endif15
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-	JMP      endif5
+	JMP      endif14
 
-endif6:
+endif15:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
 	VMOVUPS Y3, 96(BX)
 
-endif5:
+endif14:
 	ADDQ $+128, BX
-	ADDQ $-16, DI
-	CMPQ DI, $+16
-	JGE  loop3
+	ADDQ $-16, SI
+	CMPQ SI, $+16
+	JGE  loop12
 
-endif4:
-	CMPQ DI, $+4
-	JLT  endif7
+endif13:
+	CMPQ SI, $+4
+	JLT  endif16
 
-loop8:
+loop17:
 	VMOVUPS (CX), Y0
-	ADDQ    DX, CX
+	ADDQ    $+32, CX
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
-	ADDQ    $-4, DI
-	CMPQ    DI, $+4
-	JGE     loop8
+	ADDQ    $-4, SI
+	CMPQ    SI, $+4
+	JGE     loop17
 
-endif7:
-	CMPQ         DI, $+0
-	JLE          endif9
-	VMOVQ        DI, X0
+endif16:
+	CMPQ         SI, $+0
+	JLE          endif18
+	VMOVQ        SI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
 	VMASKMOVPS   (CX), Y1, Y0
 	VMASKMOVPS   Y0, Y1, (BX)
 
-endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
+endif18:
+	ADDQ $+1, DX
+	ADDQ DI, BX
+	ADDQ R8, CX
+	MOVQ 8(AX), SI
+	CMPQ DX, SI
+	JLT  loop11
+
+endif1:
 	VZEROUPPER
 	RET
 
@@ -1546,8 +1839,11 @@ loop2:
 
 // func copy16AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·copy16AVX2(SB), NOSPLIT, $64-8
+TEXT ·copy16AVX2(SB), NOSPLIT, $0-8
 	MOVQ   a+0(FP), AX
+	MOVQ   56(AX), BX
+	CMPQ   BX, $+0
+	JNE    endif2
 	MOVQ   16(AX), BX
 	MOVQ   24(AX), CX
 	MOVQ   56(AX), DX
@@ -1563,89 +1859,149 @@ TEXT ·copy16AVX2(SB), NOSPLIT, $64-8
 	IMULQ  DX, DI
 	SUBQ   DI, R9
 
-loop1:
-	MOVQ           (AX), DI
-	SHLQ           $0x01, DI
-	CMPQ           DX, $+0
-	JNE            endif2
-	MOVQ           88(AX), CX
-	IMULQ          SI, CX
-	MOVQ           24(AX), R10
-	ADDQ           R10, CX
+loop3:
+	MOVQ           (AX), DX
+	SHLQ           $0x01, DX
 	VBROADCASTF128 (CX), Y0
-	LEAQ           (SP), CX
-	ADDQ           $+31, CX
-	ANDQ           $-32, CX
-	ADDQ           $+0, CX
-	VMOVUPS        Y0, (CX)
+	CMPQ           DX, $+16
+	JLT            endif5
+	PCALIGN        $0x20
+
+loop4:
+	MOVQ     112(AX), DI
+	SUBQ     $+1, DI
+	ORQ      $+63, DI
+	TESTQ    DI, BX
+	JNE      endif7
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y0, 32(BX)
+	VMOVNTPS Y0, 64(BX)
+	VMOVNTPS Y0, 96(BX)
+	JMP      endif6
+
+endif7:
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y0, 32(BX)
+	VMOVUPS Y0, 64(BX)
+	VMOVUPS Y0, 96(BX)
+
+endif6:
+	ADDQ $+128, BX
+	ADDQ $-16, DX
+	CMPQ DX, $+16
+	JGE  loop4
+
+endif5:
+	CMPQ DX, $+4
+	JLT  endif8
+
+loop9:
+	VMOVUPS Y0, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-4, DX
+	CMPQ    DX, $+4
+	JGE     loop9
+
+endif8:
+	CMPQ         DX, $+0
+	JLE          endif10
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   Y0, Y2, (BX)
+
+endif10:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DX
+	CMPQ SI, DX
+	JLT  loop3
+	JMP  endif1
 
 endif2:
-	CMPQ    DI, $+16
-	JLT     endif4
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   $+0, DX
+	MOVQ   (AX), SI
+	SHLQ   $0x01, SI
+	SARQ   $0x02, SI
+	MOVQ   80(AX), DI
+	IMUL3Q $+32, SI, R8
+	SUBQ   R8, DI
+	MOVQ   88(AX), R8
+	IMUL3Q $+32, SI, SI
+	SUBQ   SI, R8
+
+loop11:
+	MOVQ    (AX), SI
+	SHLQ    $0x01, SI
+	CMPQ    SI, $+16
+	JLT     endif13
 	PCALIGN $0x20
 
-loop3:
+loop12:
 	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
+	VMOVUPS  32(CX), Y1
+	VMOVUPS  64(CX), Y2
+	VMOVUPS  96(CX), Y3
+	ADDQ     $+128, CX
+	MOVQ     112(AX), R9
+	SUBQ     $+1, R9
+	ORQ      $+63, R9
+	TESTQ    R9, BX
+	JNE      endif15
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-	JMP      endif5
+	JMP      endif14
 
-endif6:
+endif15:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
 	VMOVUPS Y3, 96(BX)
 
-endif5:
+endif14:
 	ADDQ $+128, BX
-	ADDQ $-16, DI
-	CMPQ DI, $+16
-	JGE  loop3
+	ADDQ $-16, SI
+	CMPQ SI, $+16
+	JGE  loop12
 
-endif4:
-	CMPQ DI, $+4
-	JLT  endif7
+endif13:
+	CMPQ SI, $+4
+	JLT  endif16
 
-loop8:
+loop17:
 	VMOVUPS (CX), Y0
-	ADDQ    DX, CX
+	ADDQ    $+32, CX
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
-	ADDQ    $-4, DI
-	CMPQ    DI, $+4
-	JGE     loop8
+	ADDQ    $-4, SI
+	CMPQ    SI, $+4
+	JGE     loop17
 
-endif7:
-	CMPQ         DI, $+0
-	JLE          endif9
-	VMOVQ        DI, X0
+endif16:
+	CMPQ         SI, $+0
+	JLE          endif18
+	VMOVQ        SI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
 	VMASKMOVPS   (CX), Y1, Y0
 	VMASKMOVPS   Y0, Y1, (BX)
 
-endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
+endif18:
+	ADDQ $+1, DX
+	ADDQ DI, BX
+	ADDQ R8, CX
+	MOVQ 8(AX), SI
+	CMPQ DX, SI
+	JLT  loop11
+
+endif1:
 	VZEROUPPER
 	RET
 
@@ -2139,8 +2495,11 @@ loop1:
 
 // func copy1AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·copy1AVX512(SB), NOSPLIT, $128-8
+TEXT ·copy1AVX512(SB), NOSPLIT, $0-8
 	MOVQ   a+0(FP), AX
+	MOVQ   56(AX), BX
+	CMPQ   BX, $+0
+	JNE    endif2
 	MOVQ   16(AX), BX
 	MOVQ   24(AX), CX
 	MOVQ   56(AX), DX
@@ -2160,84 +2519,143 @@ TEXT ·copy1AVX512(SB), NOSPLIT, $128-8
 	IMULQ  DX, DI
 	SUBQ   DI, R9
 
-loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+loop3:
+	MOVQ         (AX), DX
 	VPBROADCASTB (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z0, (CX)
+	CMPQ         DX, $+256
+	JLT          endif5
+	PCALIGN      $0x20
+
+loop4:
+	MOVQ     112(AX), DI
+	SUBQ     $+1, DI
+	ORQ      $+63, DI
+	TESTQ    DI, BX
+	JNE      endif7
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z0, 64(BX)
+	VMOVNTPS Z0, 128(BX)
+	VMOVNTPS Z0, 192(BX)
+	JMP      endif6
+
+endif7:
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z0, 64(BX)
+	VMOVUPS Z0, 128(BX)
+	VMOVUPS Z0, 192(BX)
+
+endif6:
+	ADDQ $+256, BX
+	ADDQ $-256, DX
+	CMPQ DX, $+256
+	JGE  loop4
+
+endif5:
+	CMPQ DX, $+64
+	JLT  endif8
+
+loop9:
+	VMOVUPS Z0, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-64, DX
+	CMPQ    DX, $+64
+	JGE     loop9
+
+endif8:
+	CMPQ     DX, $+0
+	JLE      endif10
+	VMOVDQU8 Z0, K1, (BX)
+
+endif10:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DX
+	CMPQ SI, DX
+	JLT  loop3
+	JMP  endif1
 
 endif2:
-	CMPQ    DI, $+256
-	JLT     endif4
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   (AX), DX
+	ANDQ   $+63, DX
+	MOVQ   $-1, SI
+	BZHIQ  DX, SI, DX
+	KMOVQ  DX, K1
+	MOVQ   $+0, DX
+	MOVQ   (AX), SI
+	SARQ   $0x06, SI
+	MOVQ   80(AX), DI
+	IMUL3Q $+64, SI, R8
+	SUBQ   R8, DI
+	MOVQ   88(AX), R8
+	IMUL3Q $+64, SI, SI
+	SUBQ   SI, R8
+
+loop11:
+	MOVQ    (AX), SI
+	CMPQ    SI, $+256
+	JLT     endif13
 	PCALIGN $0x20
 
-loop3:
+loop12:
 	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
+	VMOVUPS  64(CX), Z1
+	VMOVUPS  128(CX), Z2
+	VMOVUPS  192(CX), Z3
+	ADDQ     $+256, CX
+	MOVQ     112(AX), R9
+	SUBQ     $+1, R9
+	ORQ      $+63, R9
+	TESTQ    R9, BX
+	JNE      endif15
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
 	VMOVNTPS Z2, 128(BX)
 	VMOVNTPS Z3, 192(BX)
-	JMP      endif5
+	JMP      endif14
 
-endif6:
+endif15:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
 	VMOVUPS Z3, 192(BX)
 
-endif5:
+endif14:
 	ADDQ $+256, BX
-	ADDQ $-256, DI
-	CMPQ DI, $+256
-	JGE  loop3
+	ADDQ $-256, SI
+	CMPQ SI, $+256
+	JGE  loop12
 
-endif4:
-	CMPQ DI, $+64
-	JLT  endif7
+endif13:
+	CMPQ SI, $+64
+	JLT  endif16
 
-loop8:
+loop17:
 	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
+	ADDQ    $+64, CX
 	VMOVUPS Z0, (BX)
 	ADDQ    $+64, BX
-	ADDQ    $-64, DI
-	CMPQ    DI, $+64
-	JGE     loop8
+	ADDQ    $-64, SI
+	CMPQ    SI, $+64
+	JGE     loop17
 
-endif7:
-	CMPQ       DI, $+0
-	JLE        endif9
+endif16:
+	CMPQ       SI, $+0
+	JLE        endif18
 	VMOVDQU8.Z (CX), K1, Z0
 	VMOVDQU8   Z0, K1, (BX)
 
-endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
+endif18:
+	ADDQ $+1, DX
+	ADDQ DI, BX
+	ADDQ R8, CX
+	MOVQ 8(AX), SI
+	CMPQ DX, SI
+	JLT  loop11
+
+endif1:
 	VZEROUPPER
 	RET
 
@@ -2556,8 +2974,11 @@ endif3:
 
 // func copy2AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·copy2AVX512(SB), NOSPLIT, $128-8
+TEXT ·copy2AVX512(SB), NOSPLIT, $0-8
 	MOVQ   a+0(FP), AX
+	MOVQ   56(AX), BX
+	CMPQ   BX, $+0
+	JNE    endif2
 	MOVQ   16(AX), BX
 	MOVQ   24(AX), CX
 	MOVQ   56(AX), DX
@@ -2577,84 +2998,143 @@ TEXT ·copy2AVX512(SB), NOSPLIT, $128-8
 	IMULQ  DX, DI
 	SUBQ   DI, R9
 
-loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+loop3:
+	MOVQ         (AX), DX
 	VPBROADCASTW (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z0, (CX)
+	CMPQ         DX, $+128
+	JLT          endif5
+	PCALIGN      $0x20
+
+loop4:
+	MOVQ     112(AX), DI
+	SUBQ     $+1, DI
+	ORQ      $+63, DI
+	TESTQ    DI, BX
+	JNE      endif7
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z0, 64(BX)
+	VMOVNTPS Z0, 128(BX)
+	VMOVNTPS Z0, 192(BX)
+	JMP      endif6
+
+endif7:
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z0, 64(BX)
+	VMOVUPS Z0, 128(BX)
+	VMOVUPS Z0, 192(BX)
+
+endif6:
+	ADDQ $+256, BX
+	ADDQ $-128, DX
+	CMPQ DX, $+128
+	JGE  loop4
+
+endif5:
+	CMPQ DX, $+32
+	JLT  endif8
+
+loop9:
+	VMOVUPS Z0, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-32, DX
+	CMPQ    DX, $+32
+	JGE     loop9
+
+endif8:
+	CMPQ      DX, $+0
+	JLE       endif10
+	VMOVDQU16 Z0, K1, (BX)
+
+endif10:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DX
+	CMPQ SI, DX
+	JLT  loop3
+	JMP  endif1
 
 endif2:
-	CMPQ    DI, $+128
-	JLT     endif4
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   (AX), DX
+	ANDQ   $+31, DX
+	MOVQ   $-1, SI
+	BZHIQ  DX, SI, DX
+	KMOVQ  DX, K1
+	MOVQ   $+0, DX
+	MOVQ   (AX), SI
+	SARQ   $0x05, SI
+	MOVQ   80(AX), DI
+	IMUL3Q $+64, SI, R8
+	SUBQ   R8, DI
+	MOVQ   88(AX), R8
+	IMUL3Q $+64, SI, SI
+	SUBQ   SI, R8
+
+loop11:
+	MOVQ    (AX), SI
+	CMPQ    SI, $+128
+	JLT     endif13
 	PCALIGN $0x20
 
-loop3:
+loop12:
 	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
+	VMOVUPS  64(CX), Z1
+	VMOVUPS  128(CX), Z2
+	VMOVUPS  192(CX), Z3
+	ADDQ     $+256, CX
+	MOVQ     112(AX), R9
+	SUBQ     $+1, R9
+	ORQ      $+63, R9
+	TESTQ    R9, BX
+	JNE      endif15
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
 	VMOVNTPS Z2, 128(BX)
 	VMOVNTPS Z3, 192(BX)
-	JMP      endif5
+	JMP      endif14
 
-endif6:
+endif15:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
 	VMOVUPS Z3, 192(BX)
 
-endif5:
+endif14:
 	ADDQ $+256, BX
-	ADDQ $-128, DI
-	CMPQ DI, $+128
-	JGE  loop3
+	ADDQ $-128, SI
+	CMPQ SI, $+128
+	JGE  loop12
 
-endif4:
-	CMPQ DI, $+32
-	JLT  endif7
+endif13:
+	CMPQ SI, $+32
+	JLT  endif16
 
-loop8:
+loop17:
 	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
+	ADDQ    $+64, CX
 	VMOVUPS Z0, (BX)
 	ADDQ    $+64, BX
-	ADDQ    $-32, DI
-	CMPQ    DI, $+32
-	JGE     loop8
+	ADDQ    $-32, SI
+	CMPQ    SI, $+32
+	JGE     loop17
 
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
+endif16:
+	CMPQ        SI, $+0
+	JLE         endif18
 	VMOVDQU16.Z (CX), K1, Z0
 	VMOVDQU16   Z0, K1, (BX)
 
-endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
+endif18:
+	ADDQ $+1, DX
+	ADDQ DI, BX
+	ADDQ R8, CX
+	MOVQ 8(AX), SI
+	CMPQ DX, SI
+	JLT  loop11
+
+endif1:
 	VZEROUPPER
 	RET
 
@@ -2912,8 +3392,11 @@ endif3:
 
 // func copy4AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·copy4AVX512(SB), NOSPLIT, $128-8
+TEXT ·copy4AVX512(SB), NOSPLIT, $0-8
 	MOVQ   a+0(FP), AX
+	MOVQ   56(AX), BX
+	CMPQ   BX, $+0
+	JNE    endif2
 	MOVQ   16(AX), BX
 	MOVQ   24(AX), CX
 	MOVQ   56(AX), DX
@@ -2933,89 +3416,148 @@ TEXT ·copy4AVX512(SB), NOSPLIT, $128-8
 	IMULQ  DX, DI
 	SUBQ   DI, R9
 
-loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+loop3:
+	MOVQ         (AX), DX
 	VBROADCASTSS (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z0, (CX)
+	CMPQ         DX, $+64
+	JLT          endif5
+	PCALIGN      $0x20
+
+loop4:
+	MOVQ     112(AX), DI
+	SUBQ     $+1, DI
+	ORQ      $+63, DI
+	TESTQ    DI, BX
+	JNE      endif7
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z0, 64(BX)
+	VMOVNTPS Z0, 128(BX)
+	VMOVNTPS Z0, 192(BX)
+	JMP      endif6
+
+endif7:
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z0, 64(BX)
+	VMOVUPS Z0, 128(BX)
+	VMOVUPS Z0, 192(BX)
+
+endif6:
+	ADDQ $+256, BX
+	ADDQ $-64, DX
+	CMPQ DX, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DX, $+16
+	JLT  endif8
+
+loop9:
+	VMOVUPS Z0, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, DX
+	CMPQ    DX, $+16
+	JGE     loop9
+
+endif8:
+	CMPQ      DX, $+0
+	JLE       endif10
+	VMOVDQU32 Z0, K1, (BX)
+
+endif10:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DX
+	CMPQ SI, DX
+	JLT  loop3
+	JMP  endif1
 
 endif2:
-	CMPQ    DI, $+64
-	JLT     endif4
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   (AX), DX
+	ANDQ   $+15, DX
+	MOVQ   $-1, SI
+	BZHIQ  DX, SI, DX
+	KMOVQ  DX, K1
+	MOVQ   $+0, DX
+	MOVQ   (AX), SI
+	SARQ   $0x04, SI
+	MOVQ   80(AX), DI
+	IMUL3Q $+64, SI, R8
+	SUBQ   R8, DI
+	MOVQ   88(AX), R8
+	IMUL3Q $+64, SI, SI
+	SUBQ   SI, R8
+
+loop11:
+	MOVQ    (AX), SI
+	CMPQ    SI, $+64
+	JLT     endif13
 	PCALIGN $0x20
 
-loop3:
+loop12:
 	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
+	VMOVUPS  64(CX), Z1
+	VMOVUPS  128(CX), Z2
+	VMOVUPS  192(CX), Z3
+	ADDQ     $+256, CX
+	MOVQ     112(AX), R9
+	SUBQ     $+1, R9
+	ORQ      $+63, R9
+	TESTQ    R9, BX
+	JNE      endif15
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
 	VMOVNTPS Z2, 128(BX)
 	VMOVNTPS Z3, 192(BX)
-	JMP      endif5
+	JMP      endif14
 
-endif6:
+endif15:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
 	VMOVUPS Z3, 192(BX)
 
-endif5:
+endif14:
 	ADDQ $+256, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop3
+	ADDQ $-64, SI
+	CMPQ SI, $+64
+	JGE  loop12
 
-endif4:
-	CMPQ DI, $+16
-	JLT  endif7
+endif13:
+	CMPQ SI, $+16
+	JLT  endif16
 
-loop8:
+loop17:
 	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
+	ADDQ    $+64, CX
 	VMOVUPS Z0, (BX)
 	ADDQ    $+64, BX
-	ADDQ    $-16, DI
-	CMPQ    DI, $+16
-	JGE     loop8
+	ADDQ    $-16, SI
+	CMPQ    SI, $+16
+	JGE     loop17
 
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
+endif16:
+	CMPQ        SI, $+0
+	JLE         endif18
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32   Z0, K1, (BX)
 
-endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
+endif18:
+	ADDQ $+1, DX
+	ADDQ DI, BX
+	ADDQ R8, CX
+	MOVQ 8(AX), SI
+	CMPQ DX, SI
+	JLT  loop11
+
+endif1:
 	VZEROUPPER
 	RET
 
 // func transpose4AVX512(a *Args)
-// Requires: AVX, AVX512F, CMOV
+// Requires: AVX, AVX512F, CMOV, MMX+
 TEXT ·transpose4AVX512(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
@@ -3050,6 +3592,38 @@ loop2:
 	ADDQ       R11, R10
 	MOVQ       16(AX), R11
 	ADDQ       R11, R10
+	MOVQ       R9, R11
+	PREFETCHT0 64(R11)
+	ADDQ       BX, R11
+	PREFETCHT0 64(R11)
+	ADDQ       BX, R11
+	PREFETCHT0 64(R11)
+	ADDQ       BX, R11
+	PREFETCHT0 64(R11)
+	ADDQ       BX, R11
+	PREFETCHT0 64(R11)
+	ADDQ       BX, R11
+	PREFETCHT0 64(R11)
+	ADDQ       BX, R11
+	PREFETCHT0 64(R11)
+	ADDQ       BX, R11
+	PREFETCHT0 64(R11)
+	ADDQ       BX, R11
+	PREFETCHT0 64(R11)
+	ADDQ       BX, R11
+	PREFETCHT0 64(R11)
+	ADDQ       BX, R11
+	PREFETCHT0 64(R11)
+	ADDQ       BX, R11
+	PREFETCHT0 64(R11)
+	ADDQ       BX, R11
+	PREFETCHT0 64(R11)
+	ADDQ       BX, R11
+	PREFETCHT0 64(R11)
+	ADDQ       BX, R11
+	PREFETCHT0 64(R11)
+	ADDQ       BX, R11
+	PREFETCHT0 64(R11)
 	MOVQ       BX, R11
 	SHLQ       $0x01, R11
 	MOVQ       R9, R12
@@ -3234,8 +3808,11 @@ endif3:
 
 // func copy8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·copy8AVX512(SB), NOSPLIT, $128-8
+TEXT ·copy8AVX512(SB), NOSPLIT, $0-8
 	MOVQ   a+0(FP), AX
+	MOVQ   56(AX), BX
+	CMPQ   BX, $+0
+	JNE    endif2
 	MOVQ   16(AX), BX
 	MOVQ   24(AX), CX
 	MOVQ   56(AX), DX
@@ -3255,89 +3832,148 @@ TEXT ·copy8AVX512(SB), NOSPLIT, $128-8
 	IMULQ  DX, DI
 	SUBQ   DI, R9
 
-loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+loop3:
+	MOVQ         (AX), DX
 	VPBROADCASTQ (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z0, (CX)
+	CMPQ         DX, $+32
+	JLT          endif5
+	PCALIGN      $0x20
+
+loop4:
+	MOVQ     112(AX), DI
+	SUBQ     $+1, DI
+	ORQ      $+63, DI
+	TESTQ    DI, BX
+	JNE      endif7
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z0, 64(BX)
+	VMOVNTPS Z0, 128(BX)
+	VMOVNTPS Z0, 192(BX)
+	JMP      endif6
+
+endif7:
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z0, 64(BX)
+	VMOVUPS Z0, 128(BX)
+	VMOVUPS Z0, 192(BX)
+
+endif6:
+	ADDQ $+256, BX
+	ADDQ $-32, DX
+	CMPQ DX, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DX, $+8
+	JLT  endif8
+
+loop9:
+	VMOVUPS Z0, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-8, DX
+	CMPQ    DX, $+8
+	JGE     loop9
+
+endif8:
+	CMPQ      DX, $+0
+	JLE       endif10
+	VMOVDQU64 Z0, K1, (BX)
+
+endif10:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DX
+	CMPQ SI, DX
+	JLT  loop3
+	JMP  endif1
 
 endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   (AX), DX
+	ANDQ   $+7, DX
+	MOVQ   $-1, SI
+	BZHIQ  DX, SI, DX
+	KMOVQ  DX, K1
+	MOVQ   $+0, DX
+	MOVQ   (AX), SI
+	SARQ   $0x03, SI
+	MOVQ   80(AX), DI
+	IMUL3Q $+64, SI, R8
+	SUBQ   R8, DI
+	MOVQ   88(AX), R8
+	IMUL3Q $+64, SI, SI
+	SUBQ   SI, R8
+
+loop11:
+	MOVQ    (AX), SI
+	CMPQ    SI, $+32
+	JLT     endif13
 	PCALIGN $0x20
 
-loop3:
+loop12:
 	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
+	VMOVUPS  64(CX), Z1
+	VMOVUPS  128(CX), Z2
+	VMOVUPS  192(CX), Z3
+	ADDQ     $+256, CX
+	MOVQ     112(AX), R9
+	SUBQ     $+1, R9
+	ORQ      $+63, R9
+	TESTQ    R9, BX
+	JNE      endif15
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
 	VMOVNTPS Z2, 128(BX)
 	VMOVNTPS Z3, 192(BX)
-	JMP      endif5
+	JMP      endif14
 
-endif6:
+endif15:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
 	VMOVUPS Z3, 192(BX)
 
-endif5:
+endif14:
 	ADDQ $+256, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
+	ADDQ $-32, SI
+	CMPQ SI, $+32
+	JGE  loop12
 
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
+endif13:
+	CMPQ SI, $+8
+	JLT  endif16
 
-loop8:
+loop17:
 	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
+	ADDQ    $+64, CX
 	VMOVUPS Z0, (BX)
 	ADDQ    $+64, BX
-	ADDQ    $-8, DI
-	CMPQ    DI, $+8
-	JGE     loop8
+	ADDQ    $-8, SI
+	CMPQ    SI, $+8
+	JGE     loop17
 
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
+endif16:
+	CMPQ        SI, $+0
+	JLE         endif18
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64   Z0, K1, (BX)
 
-endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
+endif18:
+	ADDQ $+1, DX
+	ADDQ DI, BX
+	ADDQ R8, CX
+	MOVQ 8(AX), SI
+	CMPQ DX, SI
+	JLT  loop11
+
+endif1:
 	VZEROUPPER
 	RET
 
 // func transpose8AVX512(a *Args)
-// Requires: AVX, AVX512F, CMOV
+// Requires: AVX, AVX512F, CMOV, MMX+
 TEXT ·transpose8AVX512(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
@@ -3372,6 +4008,22 @@ loop2:
 	ADDQ        R11, R10
 	MOVQ        16(AX), R11
 	ADDQ        R11, R10
+	MOVQ        R9, R11
+	PREFETCHT0  64(R11)
+	ADDQ        BX, R11
+	PREFETCHT0  64(R11)
+	ADDQ        BX, R11
+	PREFETCHT0  64(R11)
+	ADDQ        BX, R11
+	PREFETCHT0  64(R11)
+	ADDQ        BX, R11
+	PREFETCHT0  64(R11)
+	ADDQ        BX, R11
+	PREFETCHT0  64(R11)
+	ADDQ        BX, R11
+	PREFETCHT0  64(R11)
+	ADDQ        BX, R11
+	PREFETCHT0  64(R11)
 	VMOVUPS     (R9), Z0
 	ADDQ        BX, R9
 	VMOVUPS     (R9), Z1
@@ -3462,8 +4114,11 @@ endif3:
 
 // func copy16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·copy16AVX512(SB), NOSPLIT, $128-8
+TEXT ·copy16AVX512(SB), NOSPLIT, $0-8
 	MOVQ   a+0(FP), AX
+	MOVQ   56(AX), BX
+	CMPQ   BX, $+0
+	JNE    endif2
 	MOVQ   16(AX), BX
 	MOVQ   24(AX), CX
 	MOVQ   56(AX), DX
@@ -3485,85 +4140,147 @@ TEXT ·copy16AVX512(SB), NOSPLIT, $128-8
 	IMULQ  DX, DI
 	SUBQ   DI, R9
 
-loop1:
-	MOVQ            (AX), DI
-	SHLQ            $0x01, DI
-	CMPQ            DX, $+0
-	JNE             endif2
-	MOVQ            88(AX), CX
-	IMULQ           SI, CX
-	MOVQ            24(AX), R10
-	ADDQ            R10, CX
+loop3:
+	MOVQ            (AX), DX
+	SHLQ            $0x01, DX
 	VBROADCASTF32X4 (CX), Z0
-	LEAQ            (SP), CX
-	ADDQ            $+63, CX
-	ANDQ            $-64, CX
-	ADDQ            $+0, CX
-	VMOVUPS         Z0, (CX)
+	CMPQ            DX, $+32
+	JLT             endif5
+	PCALIGN         $0x20
+
+loop4:
+	MOVQ     112(AX), DI
+	SUBQ     $+1, DI
+	ORQ      $+63, DI
+	TESTQ    DI, BX
+	JNE      endif7
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z0, 64(BX)
+	VMOVNTPS Z0, 128(BX)
+	VMOVNTPS Z0, 192(BX)
+	JMP      endif6
+
+endif7:
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z0, 64(BX)
+	VMOVUPS Z0, 128(BX)
+	VMOVUPS Z0, 192(BX)
+
+endif6:
+	ADDQ $+256, BX
+	ADDQ $-32, DX
+	CMPQ DX, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DX, $+8
+	JLT  endif8
+
+loop9:
+	VMOVUPS Z0, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-8, DX
+	CMPQ    DX, $+8
+	JGE     loop9
+
+endif8:
+	CMPQ      DX, $+0
+	JLE       endif10
+	VMOVDQU64 Z0, K1, (BX)
+
+endif10:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DX
+	CMPQ SI, DX
+	JLT  loop3
+	JMP  endif1
 
 endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   (AX), DX
+	SHLQ   $0x01, DX
+	ANDQ   $+7, DX
+	MOVQ   $-1, SI
+	BZHIQ  DX, SI, DX
+	KMOVQ  DX, K1
+	MOVQ   $+0, DX
+	MOVQ   (AX), SI
+	SHLQ   $0x01, SI
+	SARQ   $0x03, SI
+	MOVQ   80(AX), DI
+	IMUL3Q $+64, SI, R8
+	SUBQ   R8, DI
+	MOVQ   88(AX), R8
+	IMUL3Q $+64, SI, SI
+	SUBQ   SI, R8
+
+loop11:
+	MOVQ    (AX), SI
+	SHLQ    $0x01, SI
+	CMPQ    SI, $+32
+	JLT     endif13
 	PCALIGN $0x20
 
-loop3:
+loop12:
 	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
+	VMOVUPS  64(CX), Z1
+	VMOVUPS  128(CX), Z2
+	VMOVUPS  192(CX), Z3
+	ADDQ     $+256, CX
+	MOVQ     112(AX), R9
+	SUBQ     $+1, R9
+	ORQ      $+63, R9
+	TESTQ    R9, BX
+	JNE      endif15
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
 	VMOVNTPS Z2, 128(BX)
 	VMOVNTPS Z3, 192(BX)
-	JMP      endif5
+	JMP      endif14
 
-endif6:
+endif15:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
 	VMOVUPS Z3, 192(BX)
 
-endif5:
+endif14:
 	ADDQ $+256, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
+	ADDQ $-32, SI
+	CMPQ SI, $+32
+	JGE  loop12
 
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
+endif13:
+	CMPQ SI, $+8
+	JLT  endif16
 
-loop8:
+loop17:
 	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
+	ADDQ    $+64, CX
 	VMOVUPS Z0, (BX)
 	ADDQ    $+64, BX
-	ADDQ    $-8, DI
-	CMPQ    DI, $+8
-	JGE     loop8
+	ADDQ    $-8, SI
+	CMPQ    SI, $+8
+	JGE     loop17
 
-endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
+endif16:
+	CMPQ        SI, $+0
+	JLE         endif18
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64   Z0, K1, (BX)
 
-endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
+endif18:
+	ADDQ $+1, DX
+	ADDQ DI, BX
+	ADDQ R8, CX
+	MOVQ 8(AX), SI
+	CMPQ DX, SI
+	JLT  loop11
+
+endif1:
 	VZEROUPPER
 	RET
 

@@ -5,8 +5,11 @@
 #include "textflag.h"
 
 // func copy1NEON(a *Args)
-TEXT ·copy1NEON(SB), NOSPLIT, $32-8
+TEXT ·copy1NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
+	MOVD 56(R0), R1
+	CMP $0, R1
+	BNE endif2
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
 	MOVD 56(R0), R3
@@ -20,130 +23,200 @@ TEXT ·copy1NEON(SB), NOSPLIT, $32-8
 	MUL R7, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
-	MUL R3, R5, R5
-	SUB R5, R6, R5
-
-loop1:
-	MOVD 0(R0), R6
-	LSL $0, R6, R6
-	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V0.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
-
-endif2:
-	CMP $64, R6
-	BLT endif4
-	PCALIGN $16
+	MUL R3, R5, R3
+	SUB R3, R6, R3
 
 loop3:
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	VLD1R (R2), [V0.B16]
+	CMP $64, R5
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ F0, 0(R1)
+	FMOVQ F0, 16(R1)
+	FMOVQ F0, 32(R1)
+	FMOVQ F0, 48(R1)
+	ADD $64, R1, R1
+	ADD $-64, R5, R5
+	CMP $64, R5
+	BGE loop4
+
+endif5:
+	CMP $16, R5
+	BLT endif6
+
+loop7:
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-16, R5, R5
+	CMP $16, R5
+	BGE loop7
+
+endif6:
+	CMP $0, R5
+	BLE endif8
+	MOVD R1, R6
+	TST $8, R5
+	BEQ piece9
+	FMOVD F0, 0(R6)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R6, R6
+
+piece9:
+	TST $4, R5
+	BEQ piece10
+	FMOVS F0, 0(R6)
+	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	ADD $4, R6, R6
+
+piece10:
+	TST $2, R5
+	BEQ piece11
+	VST1 V0.H[0], (R6)
+	WORD $0x6e001000 // ext v0.16b, v0.16b, v0.16b, #2
+	ADD $2, R6, R6
+
+piece11:
+	TST $1, R5
+	BEQ piece12
+	VST1 V0.B[0], (R6)
+
+piece12:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R3, R2, R2
+	MOVD 8(R0), R5
+	CMP R5, R4
+	BLT loop3
+	B endif1
+
+endif2:
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD $0, R3
+	MOVD 0(R0), R4
+	LSL $0, R4, R4
+	ASR $4, R4, R4
+	MOVD 80(R0), R5
+	MOVD $16, R6
+	MUL R6, R4, R6
+	SUB R6, R5, R6
+	MOVD 88(R0), R5
+	MOVD $16, R7
+	MUL R7, R4, R7
+	SUB R7, R5, R7
+
+loop13:
+	MOVD 0(R0), R4
+	LSL $0, R4, R4
+	CMP $64, R4
+	BLT endif15
+	PCALIGN $16
+
+loop14:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD $64, R2, R2
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	FMOVQ F2, 32(R1)
 	FMOVQ F3, 48(R1)
 	ADD $64, R1, R1
-	ADD $-64, R6, R6
-	CMP $64, R6
-	BGE loop3
+	ADD $-64, R4, R4
+	CMP $64, R4
+	BGE loop14
 
-endif4:
-	CMP $16, R6
-	BLT endif5
+endif15:
+	CMP $16, R4
+	BLT endif16
 
-loop6:
+loop17:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
+	ADD $16, R2, R2
 	FMOVQ F0, 0(R1)
 	ADD $16, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
-	BGE loop6
+	ADD $-16, R4, R4
+	CMP $16, R4
+	BGE loop17
 
-endif5:
-	CMP $0, R6
-	BLE endif7
+endif16:
+	CMP $0, R4
+	BLE endif18
 	VMOVI $0, V0.B16
-	LSL $0, R6, R8
-	ADD R2, R8, R8
-	TST $1, R6
-	BEQ piece8
-	SUB $1, R8, R8
+	LSL $0, R4, R5
+	ADD R2, R5, R5
+	TST $1, R4
+	BEQ piece19
+	SUB $1, R5, R5
 	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
-	VLD1 (R8), V0.B[0]
+	VLD1 (R5), V0.B[0]
 
-piece8:
-	TST $2, R6
-	BEQ piece9
-	SUB $2, R8, R8
+piece19:
+	TST $2, R4
+	BEQ piece20
+	SUB $2, R5, R5
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R8), V0.H[0]
+	VLD1 (R5), V0.H[0]
 
-piece9:
-	TST $4, R6
-	BEQ piece10
-	SUB $4, R8, R8
+piece20:
+	TST $4, R4
+	BEQ piece21
+	SUB $4, R5, R5
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R8), V0.S[0]
+	VLD1 (R5), V0.S[0]
 
-piece10:
-	TST $8, R6
-	BEQ piece11
-	SUB $8, R8, R8
+piece21:
+	TST $8, R4
+	BEQ piece22
+	SUB $8, R5, R5
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R8), V0.D[0]
+	VLD1 (R5), V0.D[0]
 
-piece11:
-	MOVD R1, R8
-	TST $8, R6
-	BEQ piece12
-	FMOVD F0, 0(R8)
+piece22:
+	MOVD R1, R5
+	TST $8, R4
+	BEQ piece23
+	FMOVD F0, 0(R5)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R8, R8
+	ADD $8, R5, R5
 
-piece12:
-	TST $4, R6
-	BEQ piece13
-	FMOVS F0, 0(R8)
+piece23:
+	TST $4, R4
+	BEQ piece24
+	FMOVS F0, 0(R5)
 	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
-	ADD $4, R8, R8
+	ADD $4, R5, R5
 
-piece13:
-	TST $2, R6
-	BEQ piece14
-	VST1 V0.H[0], (R8)
+piece24:
+	TST $2, R4
+	BEQ piece25
+	VST1 V0.H[0], (R5)
 	WORD $0x6e001000 // ext v0.16b, v0.16b, v0.16b, #2
-	ADD $2, R8, R8
+	ADD $2, R5, R5
 
-piece14:
-	TST $1, R6
-	BEQ piece15
-	VST1 V0.B[0], (R8)
+piece25:
+	TST $1, R4
+	BEQ piece26
+	VST1 V0.B[0], (R5)
 
-piece15:
+piece26:
 
-endif7:
-	ADD $1, R4, R4
-	ADD R7, R1, R1
-	ADD R5, R2, R2
-	MOVD 8(R0), R6
-	CMP R6, R4
-	BLT loop1
+endif18:
+	ADD $1, R3, R3
+	ADD R6, R1, R1
+	ADD R7, R2, R2
+	MOVD 8(R0), R4
+	CMP R4, R3
+	BLT loop13
+
+endif1:
 	RET
 
 // func transpose1NEON(a *Args)
@@ -318,8 +391,11 @@ loop2:
 	RET
 
 // func copy2NEON(a *Args)
-TEXT ·copy2NEON(SB), NOSPLIT, $32-8
+TEXT ·copy2NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
+	MOVD 56(R0), R1
+	CMP $0, R1
+	BNE endif2
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
 	MOVD 56(R0), R3
@@ -333,116 +409,179 @@ TEXT ·copy2NEON(SB), NOSPLIT, $32-8
 	MUL R7, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
-	MUL R3, R5, R5
-	SUB R5, R6, R5
-
-loop1:
-	MOVD 0(R0), R6
-	LSL $0, R6, R6
-	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V0.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
-
-endif2:
-	CMP $32, R6
-	BLT endif4
-	PCALIGN $16
+	MUL R3, R5, R3
+	SUB R3, R6, R3
 
 loop3:
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	VLD1R (R2), [V0.H8]
+	CMP $32, R5
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ F0, 0(R1)
+	FMOVQ F0, 16(R1)
+	FMOVQ F0, 32(R1)
+	FMOVQ F0, 48(R1)
+	ADD $64, R1, R1
+	ADD $-32, R5, R5
+	CMP $32, R5
+	BGE loop4
+
+endif5:
+	CMP $8, R5
+	BLT endif6
+
+loop7:
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R5, R5
+	CMP $8, R5
+	BGE loop7
+
+endif6:
+	CMP $0, R5
+	BLE endif8
+	MOVD R1, R6
+	TST $4, R5
+	BEQ piece9
+	FMOVD F0, 0(R6)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R6, R6
+
+piece9:
+	TST $2, R5
+	BEQ piece10
+	FMOVS F0, 0(R6)
+	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	ADD $4, R6, R6
+
+piece10:
+	TST $1, R5
+	BEQ piece11
+	VST1 V0.H[0], (R6)
+
+piece11:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R3, R2, R2
+	MOVD 8(R0), R5
+	CMP R5, R4
+	BLT loop3
+	B endif1
+
+endif2:
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD $0, R3
+	MOVD 0(R0), R4
+	LSL $0, R4, R4
+	ASR $3, R4, R4
+	MOVD 80(R0), R5
+	MOVD $16, R6
+	MUL R6, R4, R6
+	SUB R6, R5, R6
+	MOVD 88(R0), R5
+	MOVD $16, R7
+	MUL R7, R4, R7
+	SUB R7, R5, R7
+
+loop12:
+	MOVD 0(R0), R4
+	LSL $0, R4, R4
+	CMP $32, R4
+	BLT endif14
+	PCALIGN $16
+
+loop13:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD $64, R2, R2
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	FMOVQ F2, 32(R1)
 	FMOVQ F3, 48(R1)
 	ADD $64, R1, R1
-	ADD $-32, R6, R6
-	CMP $32, R6
-	BGE loop3
+	ADD $-32, R4, R4
+	CMP $32, R4
+	BGE loop13
 
-endif4:
-	CMP $8, R6
-	BLT endif5
+endif14:
+	CMP $8, R4
+	BLT endif15
 
-loop6:
+loop16:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
+	ADD $16, R2, R2
 	FMOVQ F0, 0(R1)
 	ADD $16, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
-	BGE loop6
+	ADD $-8, R4, R4
+	CMP $8, R4
+	BGE loop16
 
-endif5:
-	CMP $0, R6
-	BLE endif7
+endif15:
+	CMP $0, R4
+	BLE endif17
 	VMOVI $0, V0.B16
-	LSL $1, R6, R8
-	ADD R2, R8, R8
-	TST $1, R6
-	BEQ piece8
-	SUB $2, R8, R8
+	LSL $1, R4, R5
+	ADD R2, R5, R5
+	TST $1, R4
+	BEQ piece18
+	SUB $2, R5, R5
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R8), V0.H[0]
+	VLD1 (R5), V0.H[0]
 
-piece8:
-	TST $2, R6
-	BEQ piece9
-	SUB $4, R8, R8
+piece18:
+	TST $2, R4
+	BEQ piece19
+	SUB $4, R5, R5
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R8), V0.S[0]
+	VLD1 (R5), V0.S[0]
 
-piece9:
-	TST $4, R6
-	BEQ piece10
-	SUB $8, R8, R8
+piece19:
+	TST $4, R4
+	BEQ piece20
+	SUB $8, R5, R5
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R8), V0.D[0]
+	VLD1 (R5), V0.D[0]
 
-piece10:
-	MOVD R1, R8
-	TST $4, R6
-	BEQ piece11
-	FMOVD F0, 0(R8)
+piece20:
+	MOVD R1, R5
+	TST $4, R4
+	BEQ piece21
+	FMOVD F0, 0(R5)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R8, R8
+	ADD $8, R5, R5
 
-piece11:
-	TST $2, R6
-	BEQ piece12
-	FMOVS F0, 0(R8)
+piece21:
+	TST $2, R4
+	BEQ piece22
+	FMOVS F0, 0(R5)
 	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
-	ADD $4, R8, R8
+	ADD $4, R5, R5
 
-piece12:
-	TST $1, R6
-	BEQ piece13
-	VST1 V0.H[0], (R8)
+piece22:
+	TST $1, R4
+	BEQ piece23
+	VST1 V0.H[0], (R5)
 
-piece13:
+piece23:
 
-endif7:
-	ADD $1, R4, R4
-	ADD R7, R1, R1
-	ADD R5, R2, R2
-	MOVD 8(R0), R6
-	CMP R6, R4
-	BLT loop1
+endif17:
+	ADD $1, R3, R3
+	ADD R6, R1, R1
+	ADD R7, R2, R2
+	MOVD 8(R0), R4
+	CMP R4, R3
+	BLT loop12
+
+endif1:
 	RET
 
 // func transpose2NEON(a *Args)
@@ -541,8 +680,11 @@ loop2:
 	RET
 
 // func copy4NEON(a *Args)
-TEXT ·copy4NEON(SB), NOSPLIT, $32-8
+TEXT ·copy4NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
+	MOVD 56(R0), R1
+	CMP $0, R1
+	BNE endif2
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
 	MOVD 56(R0), R3
@@ -556,102 +698,158 @@ TEXT ·copy4NEON(SB), NOSPLIT, $32-8
 	MUL R7, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
-	MUL R3, R5, R5
-	SUB R5, R6, R5
-
-loop1:
-	MOVD 0(R0), R6
-	LSL $0, R6, R6
-	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
-
-endif2:
-	CMP $16, R6
-	BLT endif4
-	PCALIGN $16
+	MUL R3, R5, R3
+	SUB R3, R6, R3
 
 loop3:
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	VLD1R (R2), [V0.S4]
+	CMP $16, R5
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ F0, 0(R1)
+	FMOVQ F0, 16(R1)
+	FMOVQ F0, 32(R1)
+	FMOVQ F0, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R5, R5
+	CMP $16, R5
+	BGE loop4
+
+endif5:
+	CMP $4, R5
+	BLT endif6
+
+loop7:
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R5, R5
+	CMP $4, R5
+	BGE loop7
+
+endif6:
+	CMP $0, R5
+	BLE endif8
+	MOVD R1, R6
+	TST $2, R5
+	BEQ piece9
+	FMOVD F0, 0(R6)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R6, R6
+
+piece9:
+	TST $1, R5
+	BEQ piece10
+	FMOVS F0, 0(R6)
+
+piece10:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R3, R2, R2
+	MOVD 8(R0), R5
+	CMP R5, R4
+	BLT loop3
+	B endif1
+
+endif2:
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD $0, R3
+	MOVD 0(R0), R4
+	LSL $0, R4, R4
+	ASR $2, R4, R4
+	MOVD 80(R0), R5
+	MOVD $16, R6
+	MUL R6, R4, R6
+	SUB R6, R5, R6
+	MOVD 88(R0), R5
+	MOVD $16, R7
+	MUL R7, R4, R7
+	SUB R7, R5, R7
+
+loop11:
+	MOVD 0(R0), R4
+	LSL $0, R4, R4
+	CMP $16, R4
+	BLT endif13
+	PCALIGN $16
+
+loop12:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD $64, R2, R2
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	FMOVQ F2, 32(R1)
 	FMOVQ F3, 48(R1)
 	ADD $64, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
-	BGE loop3
+	ADD $-16, R4, R4
+	CMP $16, R4
+	BGE loop12
 
-endif4:
-	CMP $4, R6
-	BLT endif5
+endif13:
+	CMP $4, R4
+	BLT endif14
 
-loop6:
+loop15:
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
+	ADD $16, R2, R2
 	FMOVQ F0, 0(R1)
 	ADD $16, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
-	BGE loop6
+	ADD $-4, R4, R4
+	CMP $4, R4
+	BGE loop15
 
-endif5:
-	CMP $0, R6
-	BLE endif7
+endif14:
+	CMP $0, R4
+	BLE endif16
 	VMOVI $0, V0.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
-	TST $1, R6
-	BEQ piece8
-	SUB $4, R8, R8
+	LSL $2, R4, R5
+	ADD R2, R5, R5
+	TST $1, R4
+	BEQ piece17
+	SUB $4, R5, R5
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R8), V0.S[0]
+	VLD1 (R5), V0.S[0]
 
-piece8:
-	TST $2, R6
-	BEQ piece9
-	SUB $8, R8, R8
+piece17:
+	TST $2, R4
+	BEQ piece18
+	SUB $8, R5, R5
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R8), V0.D[0]
+	VLD1 (R5), V0.D[0]
 
-piece9:
-	MOVD R1, R8
-	TST $2, R6
-	BEQ piece10
-	FMOVD F0, 0(R8)
+piece18:
+	MOVD R1, R5
+	TST $2, R4
+	BEQ piece19
+	FMOVD F0, 0(R5)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R8, R8
+	ADD $8, R5, R5
 
-piece10:
-	TST $1, R6
-	BEQ piece11
-	FMOVS F0, 0(R8)
+piece19:
+	TST $1, R4
+	BEQ piece20
+	FMOVS F0, 0(R5)
 
-piece11:
+piece20:
 
-endif7:
-	ADD $1, R4, R4
-	ADD R7, R1, R1
-	ADD R5, R2, R2
-	MOVD 8(R0), R6
-	CMP R6, R4
-	BLT loop1
+endif16:
+	ADD $1, R3, R3
+	ADD R6, R1, R1
+	ADD R7, R2, R2
+	MOVD 8(R0), R4
+	CMP R4, R3
+	BLT loop11
+
+endif1:
 	RET
 
 // func transpose4NEON(a *Args)
@@ -716,8 +914,11 @@ loop2:
 	RET
 
 // func copy8NEON(a *Args)
-TEXT ·copy8NEON(SB), NOSPLIT, $32-8
+TEXT ·copy8NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
+	MOVD 56(R0), R1
+	CMP $0, R1
+	BNE endif2
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
 	MOVD 56(R0), R3
@@ -731,87 +932,135 @@ TEXT ·copy8NEON(SB), NOSPLIT, $32-8
 	MUL R7, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
-	MUL R3, R5, R5
-	SUB R5, R6, R5
-
-loop1:
-	MOVD 0(R0), R6
-	LSL $0, R6, R6
-	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
-
-endif2:
-	CMP $8, R6
-	BLT endif4
-	PCALIGN $16
+	MUL R3, R5, R3
+	SUB R3, R6, R3
 
 loop3:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ F0, 0(R1)
-	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
-	BGE loop3
-
-endif4:
-	CMP $2, R6
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	VLD1R (R2), [V0.D2]
+	CMP $8, R5
 	BLT endif5
+	PCALIGN $16
 
-loop6:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
+loop4:
 	FMOVQ F0, 0(R1)
-	ADD $16, R1, R1
-	ADD $-2, R6, R6
-	CMP $2, R6
-	BGE loop6
+	FMOVQ F0, 16(R1)
+	FMOVQ F0, 32(R1)
+	FMOVQ F0, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R5, R5
+	CMP $8, R5
+	BGE loop4
 
 endif5:
-	CMP $0, R6
-	BLE endif7
-	VMOVI $0, V0.B16
-	LSL $3, R6, R8
-	ADD R2, R8, R8
-	TST $1, R6
-	BEQ piece8
-	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R8), V0.D[0]
+	CMP $2, R5
+	BLT endif6
 
-piece8:
-	TST $1, R6
+loop7:
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R5, R5
+	CMP $2, R5
+	BGE loop7
+
+endif6:
+	CMP $0, R5
+	BLE endif8
+	TST $1, R5
 	BEQ piece9
 	FMOVD F0, 0(R1)
 
 piece9:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
-	ADD R5, R2, R2
-	MOVD 8(R0), R6
-	CMP R6, R4
-	BLT loop1
+	ADD R3, R2, R2
+	MOVD 8(R0), R5
+	CMP R5, R4
+	BLT loop3
+	B endif1
+
+endif2:
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD $0, R3
+	MOVD 0(R0), R4
+	LSL $0, R4, R4
+	ASR $1, R4, R4
+	MOVD 80(R0), R5
+	MOVD $16, R6
+	MUL R6, R4, R6
+	SUB R6, R5, R6
+	MOVD 88(R0), R5
+	MOVD $16, R7
+	MUL R7, R4, R7
+	SUB R7, R5, R7
+
+loop10:
+	MOVD 0(R0), R4
+	LSL $0, R4, R4
+	CMP $8, R4
+	BLT endif12
+	PCALIGN $16
+
+loop11:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD $64, R2, R2
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R4, R4
+	CMP $8, R4
+	BGE loop11
+
+endif12:
+	CMP $2, R4
+	BLT endif13
+
+loop14:
+	FMOVQ 0(R2), F0
+	ADD $16, R2, R2
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R4, R4
+	CMP $2, R4
+	BGE loop14
+
+endif13:
+	CMP $0, R4
+	BLE endif15
+	VMOVI $0, V0.B16
+	LSL $3, R4, R5
+	ADD R2, R5, R5
+	TST $1, R4
+	BEQ piece16
+	SUB $8, R5, R5
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R5), V0.D[0]
+
+piece16:
+	TST $1, R4
+	BEQ piece17
+	FMOVD F0, 0(R1)
+
+piece17:
+
+endif15:
+	ADD $1, R3, R3
+	ADD R6, R1, R1
+	ADD R7, R2, R2
+	MOVD 8(R0), R4
+	CMP R4, R3
+	BLT loop10
+
+endif1:
 	RET
 
 // func transpose8NEON(a *Args)
@@ -861,8 +1110,11 @@ loop2:
 	RET
 
 // func copy16NEON(a *Args)
-TEXT ·copy16NEON(SB), NOSPLIT, $32-8
+TEXT ·copy16NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
+	MOVD 56(R0), R1
+	CMP $0, R1
+	BNE endif2
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
 	MOVD 56(R0), R3
@@ -876,87 +1128,135 @@ TEXT ·copy16NEON(SB), NOSPLIT, $32-8
 	MUL R7, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
-	MUL R3, R5, R5
-	SUB R5, R6, R5
-
-loop1:
-	MOVD 0(R0), R6
-	LSL $1, R6, R6
-	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	FMOVQ 0(R8), F0
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
-
-endif2:
-	CMP $8, R6
-	BLT endif4
-	PCALIGN $16
+	MUL R3, R5, R3
+	SUB R3, R6, R3
 
 loop3:
+	MOVD 0(R0), R5
+	LSL $1, R5, R5
 	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ F0, 0(R1)
-	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
-	BGE loop3
-
-endif4:
-	CMP $2, R6
+	CMP $8, R5
 	BLT endif5
+	PCALIGN $16
 
-loop6:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
+loop4:
 	FMOVQ F0, 0(R1)
-	ADD $16, R1, R1
-	ADD $-2, R6, R6
-	CMP $2, R6
-	BGE loop6
+	FMOVQ F0, 16(R1)
+	FMOVQ F0, 32(R1)
+	FMOVQ F0, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R5, R5
+	CMP $8, R5
+	BGE loop4
 
 endif5:
-	CMP $0, R6
-	BLE endif7
-	VMOVI $0, V0.B16
-	LSL $3, R6, R8
-	ADD R2, R8, R8
-	TST $1, R6
-	BEQ piece8
-	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R8), V0.D[0]
+	CMP $2, R5
+	BLT endif6
 
-piece8:
-	TST $1, R6
+loop7:
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R5, R5
+	CMP $2, R5
+	BGE loop7
+
+endif6:
+	CMP $0, R5
+	BLE endif8
+	TST $1, R5
 	BEQ piece9
 	FMOVD F0, 0(R1)
 
 piece9:
 
-endif7:
+endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
-	ADD R5, R2, R2
-	MOVD 8(R0), R6
-	CMP R6, R4
-	BLT loop1
+	ADD R3, R2, R2
+	MOVD 8(R0), R5
+	CMP R5, R4
+	BLT loop3
+	B endif1
+
+endif2:
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD $0, R3
+	MOVD 0(R0), R4
+	LSL $1, R4, R4
+	ASR $1, R4, R4
+	MOVD 80(R0), R5
+	MOVD $16, R6
+	MUL R6, R4, R6
+	SUB R6, R5, R6
+	MOVD 88(R0), R5
+	MOVD $16, R7
+	MUL R7, R4, R7
+	SUB R7, R5, R7
+
+loop10:
+	MOVD 0(R0), R4
+	LSL $1, R4, R4
+	CMP $8, R4
+	BLT endif12
+	PCALIGN $16
+
+loop11:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD $64, R2, R2
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R4, R4
+	CMP $8, R4
+	BGE loop11
+
+endif12:
+	CMP $2, R4
+	BLT endif13
+
+loop14:
+	FMOVQ 0(R2), F0
+	ADD $16, R2, R2
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R4, R4
+	CMP $2, R4
+	BGE loop14
+
+endif13:
+	CMP $0, R4
+	BLE endif15
+	VMOVI $0, V0.B16
+	LSL $3, R4, R5
+	ADD R2, R5, R5
+	TST $1, R4
+	BEQ piece16
+	SUB $8, R5, R5
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R5), V0.D[0]
+
+piece16:
+	TST $1, R4
+	BEQ piece17
+	FMOVD F0, 0(R1)
+
+piece17:
+
+endif15:
+	ADD $1, R3, R3
+	ADD R6, R1, R1
+	ADD R7, R2, R2
+	MOVD 8(R0), R4
+	CMP R4, R3
+	BLT loop10
+
+endif1:
 	RET
 
 // func shuffle1From1NEON(a *ShuffleArgs)

@@ -32,8 +32,7 @@ func (t *tiling) extent(d int) int {
 // cut tiles a collapsed space, and may reorder all its dims but the first.
 func (t *tiling) cut(e *Executor, s *Space, program *Program) {
 	t.Total = s.Len()
-	out := &s.Operands[0]
-	t.Stream = t.Total*out.DType.Size() > Tune[0]
+	t.Stream = s.overflows(e.Caches.L3 / 4 * 3)
 	crossed := s.crossedDims()
 	budget := budget(e, s, program, crossed != 0)
 	crossed = s.chooseTileDims(crossed, budget)
@@ -78,6 +77,24 @@ func fit(size, room int) int {
 		}
 	}
 	return even
+}
+
+// overflows reports whether the operands are too large for a cache, so that writing through it only costs a read.
+func (s *Space) overflows(cache int) bool {
+	for i := range s.Operands {
+		o := &s.Operands[i]
+		if i > 0 && o.Ptr == s.Operands[0].Ptr {
+			return false // in place, the read is done anyway
+		}
+		bytes := o.DType.Size()
+		for d, size := range s.Size[:s.Rank] {
+			if o.Stride[d] != 0 {
+				bytes *= size
+			}
+		}
+		cache = max(cache-bytes, -1)
+	}
+	return cache < 0
 }
 
 // budget returns about how many elements a tile should have.
@@ -187,9 +204,6 @@ func (t *tiling) orderGrid(s *Space, crossed bool) {
 			if jump := abs(s.Operands[i].Stride[d]) * extent; jump != 0 {
 				jumps[d] = min(jumps[d], jump)
 			}
-		}
-		if Tune[4] != 0 && d < 3 {
-			jumps[d] = Tune[4] * d
 		}
 		at := t.rank
 		for ; at > 0 && jumps[d] < jumps[t.order[at-1]]; at-- {

@@ -23,7 +23,7 @@ func moves(b *output.Backend) (all output.Literal) {
 		lane := machine.Unsigned(min(size, 8))
 		copies.Set(log, output.Loop[abi.Args](b, fmt.Sprint("copy", size), func(f *vec.Func) {
 			f.Fit(lane)
-			loop.Elementwise(f, lane, []vec.Type{lane}, size/lane.Size(), func(in ...vec.Value) vec.Value { return in[0] })
+			loop.Copy(f, lane, size/lane.Size())
 		}))
 		if size == lane.Size() {
 			transposes.Set(log, transposeTiles(b, lane))
@@ -69,6 +69,13 @@ func transpose(f *vec.Func, lane vec.Type, bytes int) {
 		cover(f, f.Arg("N"), f.Lanes, func(i vec.Int) {
 			from := i.Mul(step).Add(row.Shl(lane.Log())).Add(f.Arg("Ptr", 1))
 			to := row.Mul(stride).Add(i.Shl(lane.Log())).Add(f.Arg("Ptr", 0))
+			if bytes == loop.Line { // more rows than the hardware follows, each of which needs its next line soon
+				ahead := from.Copy()
+				for range f.Lanes {
+					f.Prefetch(ahead.At(loop.Line), 1)
+					ahead.Advance(step)
+				}
+			}
 			// Where the columns would fill the registers, each half of them is loaded apart.
 			for at := 0; at < rows; at += f.Vectors / 2 {
 				columns := f.LoadTransposed(lane, from, step, bytes)[at:min(at+f.Vectors/2, rows)]

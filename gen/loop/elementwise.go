@@ -11,22 +11,42 @@ import (
 // is that many lanes of its type, which is 2 if it is complex.
 func Elementwise(f *vec.Func, out vec.Type, in []vec.Type, parts int, body func(in ...vec.Value) vec.Value) {
 	l := elementwise{f: f, types: append([]vec.Type{out}, in...), parts: parts, body: body}
-	if parts > 1 || !slices.Equal(l.types, []vec.Type{vec.F32, vec.F32, vec.F32}) {
+	// A scale or a bias for each short row is common enough to earn a loop of its own.
+	if parts == 1 && slices.Equal(l.types, []vec.Type{vec.F32, vec.F32, vec.F32}) {
+		l.writeForEachPace()
+	} else {
 		l.write()
-		return
 	}
-	// A scale or a bias for each short row is common enough to earn a loop that holds it in a register.
-	held := l
-	held.holdsLast = true
-	f.IfElse(f.Arg("Step", 2).Is(0), held.write, l.write)
+}
+
+// Copy writes the elementwise identity.
+func Copy(f *vec.Func, lane vec.Type, parts int) {
+	l := elementwise{f: f, types: []vec.Type{lane, lane}, parts: parts, body: func(in ...vec.Value) vec.Value { return in[0] }}
+	l.writeForEachPace()
 }
 
 type elementwise struct {
-	f         *vec.Func
-	types     []vec.Type // of the output, and then of each input
-	parts     int
-	body      func(in ...vec.Value) vec.Value
-	holdsLast bool // whether the last input is known to be constant along the run
+	f     *vec.Func
+	types []vec.Type // of the output, and then of each input
+	parts int
+	body  func(in ...vec.Value) vec.Value
+	last  pace // of the last input
+}
+
+// A pace is what a loop knows of an input's Step.
+type pace int
+
+const (
+	unknown pace = iota
+	constant
+	adjacent
+)
+
+// writeForEachPace spends twice the code to spare the last input's test and stack in each row.
+func (l elementwise) writeForEachPace() {
+	held, walked := l, l
+	held.last, walked.last = constant, adjacent
+	l.f.IfElse(l.f.Arg("Step", len(l.types)-1).Is(0), held.write, walked.write)
 }
 
 func (l elementwise) write() {
@@ -35,7 +55,7 @@ func (l elementwise) write() {
 	cursors := make([]Cursor, len(l.types))
 	for i, t := range l.types {
 		cursors[i] = Cursor{Type: t, Ptr: f.Arg("Ptr", i), streams: i == 0}
-		if i > 0 {
+		if i > 0 && (i < len(cursors)-1 || l.last != adjacent) {
 			step := f.Arg("Step", i).Shl(Log2(f.Lanes / l.parts))
 			cursors[i].Step = &step
 		}
@@ -89,11 +109,14 @@ func (l elementwise) nextRow(cursors []Cursor, row vec.Int, length func() vec.In
 func (l elementwise) turn(cursors []Cursor, row vec.Int) func(Span) {
 	f, inputs := l.f, cursors[1:]
 	var held []vec.Value
-	if l.holdsLast {
+	if l.last == constant {
 		last := inputs[len(inputs)-1]
-		inputs, held = inputs[:len(inputs)-1], []vec.Value{f.LoadSplat(last.Type, last.Ptr.At(0))}
+		inputs, held = inputs[:len(inputs)-1], []vec.Value{f.LoadRepeated(last.Type, last.Ptr.At(0), l.parts*last.Type.Size())}
 	}
 	for i, c := range inputs {
+		if c.Step == nil {
+			continue
+		}
 		// A constant becomes one vector on the stack, which the loop reads again and again.
 		f.If(c.Step.Is(0), func() {
 			splat := f.LoadRepeated(c.Type, rowStart(f, 1+i, row).At(0), l.parts*c.Type.Size())

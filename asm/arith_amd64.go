@@ -13,6 +13,7 @@ var Add = Op{
 		BFloat16:   addBFloat16AVX2,
 		Complex64:  addComplex64AVX2,
 		Complex128: addComplex128AVX2,
+		Complex32:  addComplex32AVX2,
 		Int8:       addInt8AVX2,
 		Uint8:      addInt8AVX2,
 		Int16:      addInt16AVX2,
@@ -29,6 +30,7 @@ var Add = Op{
 		BFloat16:   addBFloat16AVX512,
 		Complex64:  addComplex64AVX512,
 		Complex128: addComplex128AVX512,
+		Complex32:  addComplex32AVX512,
 		Int8:       addInt8AVX512,
 		Uint8:      addInt8AVX512,
 		Int16:      addInt16AVX512,
@@ -49,6 +51,7 @@ var Sub = Op{
 		BFloat16:   subBFloat16AVX2,
 		Complex64:  subComplex64AVX2,
 		Complex128: subComplex128AVX2,
+		Complex32:  subComplex32AVX2,
 		Int8:       subInt8AVX2,
 		Uint8:      subInt8AVX2,
 		Int16:      subInt16AVX2,
@@ -65,6 +68,7 @@ var Sub = Op{
 		BFloat16:   subBFloat16AVX512,
 		Complex64:  subComplex64AVX512,
 		Complex128: subComplex128AVX512,
+		Complex32:  subComplex32AVX512,
 		Int8:       subInt8AVX512,
 		Uint8:      subInt8AVX512,
 		Int16:      subInt16AVX512,
@@ -79,30 +83,36 @@ var Sub = Op{
 // Mul holds that op's loops.
 var Mul = Op{
 	AVX2: {
-		Float32:  mulFloat32AVX2,
-		Float64:  mulFloat64AVX2,
-		Float16:  mulFloat16AVX2,
-		BFloat16: mulBFloat16AVX2,
-		Int8:     mulInt8AVX2,
-		Uint8:    mulInt8AVX2,
-		Int16:    mulInt16AVX2,
-		Uint16:   mulInt16AVX2,
-		Int32:    mulInt32AVX2,
-		Uint32:   mulInt32AVX2,
+		Float32:    mulFloat32AVX2,
+		Float64:    mulFloat64AVX2,
+		Float16:    mulFloat16AVX2,
+		BFloat16:   mulBFloat16AVX2,
+		Complex64:  mulComplex64AVX2,
+		Complex128: mulComplex128AVX2,
+		Complex32:  mulComplex32AVX2,
+		Int8:       mulInt8AVX2,
+		Uint8:      mulInt8AVX2,
+		Int16:      mulInt16AVX2,
+		Uint16:     mulInt16AVX2,
+		Int32:      mulInt32AVX2,
+		Uint32:     mulInt32AVX2,
 	},
 	AVX512: {
-		Float32:  mulFloat32AVX512,
-		Float64:  mulFloat64AVX512,
-		Float16:  mulFloat16AVX512,
-		BFloat16: mulBFloat16AVX512,
-		Int8:     mulInt8AVX512,
-		Uint8:    mulInt8AVX512,
-		Int16:    mulInt16AVX512,
-		Uint16:   mulInt16AVX512,
-		Int32:    mulInt32AVX512,
-		Uint32:   mulInt32AVX512,
-		Int64:    mulInt64AVX512,
-		Uint64:   mulInt64AVX512,
+		Float32:    mulFloat32AVX512,
+		Float64:    mulFloat64AVX512,
+		Float16:    mulFloat16AVX512,
+		BFloat16:   mulBFloat16AVX512,
+		Complex64:  mulComplex64AVX512,
+		Complex128: mulComplex128AVX512,
+		Complex32:  mulComplex32AVX512,
+		Int8:       mulInt8AVX512,
+		Uint8:      mulInt8AVX512,
+		Int16:      mulInt16AVX512,
+		Uint16:     mulInt16AVX512,
+		Int32:      mulInt32AVX512,
+		Uint32:     mulInt32AVX512,
+		Int64:      mulInt64AVX512,
+		Uint64:     mulInt64AVX512,
 	},
 }
 
@@ -122,6 +132,150 @@ var Div = Op{
 	},
 }
 
+// Neg holds that op's loops.
+var Neg = Op{
+	AVX2: {
+		Float32:    negFloat32AVX2,
+		Float64:    negFloat64AVX2,
+		Complex64:  negComplex64AVX2,
+		Complex128: negComplex128AVX2,
+		Int8:       negInt8AVX2,
+		Uint8:      negInt8AVX2,
+		Int16:      negInt16AVX2,
+		Uint16:     negInt16AVX2,
+		Int32:      negInt32AVX2,
+		Uint32:     negInt32AVX2,
+		Int64:      negInt64AVX2,
+		Uint64:     negInt64AVX2,
+	},
+	AVX512: {
+		Float32:    negFloat32AVX512,
+		Float64:    negFloat64AVX512,
+		Complex64:  negComplex64AVX512,
+		Complex128: negComplex128AVX512,
+		Int8:       negInt8AVX512,
+		Uint8:      negInt8AVX512,
+		Int16:      negInt16AVX512,
+		Uint16:     negInt16AVX512,
+		Int32:      negInt32AVX512,
+		Uint32:     negInt32AVX512,
+		Int64:      negInt64AVX512,
+		Uint64:     negInt64AVX512,
+	},
+}
+
+// Abs holds that op's loops.
+var Abs = Op{
+	AVX2: {
+		Float32: absFloat32AVX2,
+		Float64: absFloat64AVX2,
+		Int8:    absInt8AVX2,
+		Int16:   absInt16AVX2,
+		Int32:   absInt32AVX2,
+		Int64:   absInt64AVX2,
+		Uint8:   sameUint8AVX2,
+		Uint16:  sameUint16AVX2,
+		Uint32:  sameUint32AVX2,
+		Uint64:  sameUint64AVX2,
+	},
+	AVX512: {
+		Float32: absFloat32AVX512,
+		Float64: absFloat64AVX512,
+		Int8:    absInt8AVX512,
+		Int16:   absInt16AVX512,
+		Int32:   absInt32AVX512,
+		Int64:   absInt64AVX512,
+		Uint8:   sameUint8AVX512,
+		Uint16:  sameUint16AVX512,
+		Uint32:  sameUint32AVX512,
+		Uint64:  sameUint64AVX512,
+	},
+}
+
+// Sign holds that op's loops.
+var Sign = Op{
+	AVX2: {
+		Float32: signFloat32AVX2,
+		Float64: signFloat64AVX2,
+		Int8:    signInt8AVX2,
+		Int16:   signInt16AVX2,
+		Int32:   signInt32AVX2,
+		Int64:   signInt64AVX2,
+		Uint8:   signUint8AVX2,
+		Uint16:  signUint16AVX2,
+		Uint32:  signUint32AVX2,
+		Uint64:  signUint64AVX2,
+	},
+	AVX512: {
+		Float32: signFloat32AVX512,
+		Float64: signFloat64AVX512,
+		Int8:    signInt8AVX512,
+		Int16:   signInt16AVX512,
+		Int32:   signInt32AVX512,
+		Int64:   signInt64AVX512,
+		Uint8:   signUint8AVX512,
+		Uint16:  signUint16AVX512,
+		Uint32:  signUint32AVX512,
+		Uint64:  signUint64AVX512,
+	},
+}
+
+// Sqrt holds that op's loops.
+var Sqrt = Op{
+	AVX2: {
+		Float32: sqrtFloat32AVX2,
+		Float64: sqrtFloat64AVX2,
+	},
+	AVX512: {
+		Float32: sqrtFloat32AVX512,
+		Float64: sqrtFloat64AVX512,
+	},
+}
+
+// Reciprocal holds that op's loops.
+var Reciprocal = Op{
+	AVX2: {
+		Float32: reciprocalFloat32AVX2,
+		Float64: reciprocalFloat64AVX2,
+	},
+	AVX512: {
+		Float32: reciprocalFloat32AVX512,
+		Float64: reciprocalFloat64AVX512,
+	},
+}
+
+// Conj holds that op's loops.
+var Conj = Op{
+	AVX2: {
+		Complex64:  conjComplex64AVX2,
+		Complex128: conjComplex128AVX2,
+		Float32:    sameUint32AVX2,
+		Float64:    sameUint64AVX2,
+		Int8:       sameUint8AVX2,
+		Int16:      sameUint16AVX2,
+		Int32:      sameUint32AVX2,
+		Int64:      sameUint64AVX2,
+		Uint8:      sameUint8AVX2,
+		Uint16:     sameUint16AVX2,
+		Uint32:     sameUint32AVX2,
+		Uint64:     sameUint64AVX2,
+	},
+	AVX512: {
+		Complex64:  conjComplex64AVX512,
+		Complex128: conjComplex128AVX512,
+		Float32:    sameUint32AVX512,
+		Float64:    sameUint64AVX512,
+		Int8:       sameUint8AVX512,
+		Int16:      sameUint16AVX512,
+		Int32:      sameUint32AVX512,
+		Int64:      sameUint64AVX512,
+		Uint8:      sameUint8AVX512,
+		Uint16:     sameUint16AVX512,
+		Uint32:     sameUint32AVX512,
+		Uint64:     sameUint64AVX512,
+	},
+}
+
 // Relu holds that op's loops.
 var Relu = Op{
 	AVX2: {
@@ -133,10 +287,10 @@ var Relu = Op{
 		Int16:    reluInt16AVX2,
 		Int32:    reluInt32AVX2,
 		Int64:    reluInt64AVX2,
-		Uint8:    reluUint8AVX2,
-		Uint16:   reluUint16AVX2,
-		Uint32:   reluUint32AVX2,
-		Uint64:   reluUint64AVX2,
+		Uint8:    sameUint8AVX2,
+		Uint16:   sameUint16AVX2,
+		Uint32:   sameUint32AVX2,
+		Uint64:   sameUint64AVX2,
 	},
 	AVX512: {
 		Float32:  reluFloat32AVX512,
@@ -147,34 +301,122 @@ var Relu = Op{
 		Int16:    reluInt16AVX512,
 		Int32:    reluInt32AVX512,
 		Int64:    reluInt64AVX512,
-		Uint8:    reluUint8AVX512,
-		Uint16:   reluUint16AVX512,
-		Uint32:   reluUint32AVX512,
-		Uint64:   reluUint64AVX512,
+		Uint8:    sameUint8AVX512,
+		Uint16:   sameUint16AVX512,
+		Uint32:   sameUint32AVX512,
+		Uint64:   sameUint64AVX512,
 	},
 }
 
-// BitwiseAnd holds that op's loops.
-var BitwiseAnd = Op{
+// Floor holds that op's loops.
+var Floor = Op{
 	AVX2: {
-		Int8:   bitwiseAndInt8AVX2,
-		Uint8:  bitwiseAndInt8AVX2,
-		Int16:  bitwiseAndInt16AVX2,
-		Uint16: bitwiseAndInt16AVX2,
-		Int32:  bitwiseAndInt32AVX2,
-		Uint32: bitwiseAndInt32AVX2,
-		Int64:  bitwiseAndInt64AVX2,
-		Uint64: bitwiseAndInt64AVX2,
+		Float32: floorFloat32AVX2,
+		Float64: floorFloat64AVX2,
+		Int8:    sameUint8AVX2,
+		Int16:   sameUint16AVX2,
+		Int32:   sameUint32AVX2,
+		Int64:   sameUint64AVX2,
+		Uint8:   sameUint8AVX2,
+		Uint16:  sameUint16AVX2,
+		Uint32:  sameUint32AVX2,
+		Uint64:  sameUint64AVX2,
 	},
 	AVX512: {
-		Int8:   bitwiseAndInt8AVX512,
-		Uint8:  bitwiseAndInt8AVX512,
-		Int16:  bitwiseAndInt16AVX512,
-		Uint16: bitwiseAndInt16AVX512,
-		Int32:  bitwiseAndInt32AVX512,
-		Uint32: bitwiseAndInt32AVX512,
-		Int64:  bitwiseAndInt64AVX512,
-		Uint64: bitwiseAndInt64AVX512,
+		Float32: floorFloat32AVX512,
+		Float64: floorFloat64AVX512,
+		Int8:    sameUint8AVX512,
+		Int16:   sameUint16AVX512,
+		Int32:   sameUint32AVX512,
+		Int64:   sameUint64AVX512,
+		Uint8:   sameUint8AVX512,
+		Uint16:  sameUint16AVX512,
+		Uint32:  sameUint32AVX512,
+		Uint64:  sameUint64AVX512,
+	},
+}
+
+// Ceil holds that op's loops.
+var Ceil = Op{
+	AVX2: {
+		Float32: ceilFloat32AVX2,
+		Float64: ceilFloat64AVX2,
+		Int8:    sameUint8AVX2,
+		Int16:   sameUint16AVX2,
+		Int32:   sameUint32AVX2,
+		Int64:   sameUint64AVX2,
+		Uint8:   sameUint8AVX2,
+		Uint16:  sameUint16AVX2,
+		Uint32:  sameUint32AVX2,
+		Uint64:  sameUint64AVX2,
+	},
+	AVX512: {
+		Float32: ceilFloat32AVX512,
+		Float64: ceilFloat64AVX512,
+		Int8:    sameUint8AVX512,
+		Int16:   sameUint16AVX512,
+		Int32:   sameUint32AVX512,
+		Int64:   sameUint64AVX512,
+		Uint8:   sameUint8AVX512,
+		Uint16:  sameUint16AVX512,
+		Uint32:  sameUint32AVX512,
+		Uint64:  sameUint64AVX512,
+	},
+}
+
+// Round holds that op's loops.
+var Round = Op{
+	AVX2: {
+		Float32: roundFloat32AVX2,
+		Float64: roundFloat64AVX2,
+		Int8:    sameUint8AVX2,
+		Int16:   sameUint16AVX2,
+		Int32:   sameUint32AVX2,
+		Int64:   sameUint64AVX2,
+		Uint8:   sameUint8AVX2,
+		Uint16:  sameUint16AVX2,
+		Uint32:  sameUint32AVX2,
+		Uint64:  sameUint64AVX2,
+	},
+	AVX512: {
+		Float32: roundFloat32AVX512,
+		Float64: roundFloat64AVX512,
+		Int8:    sameUint8AVX512,
+		Int16:   sameUint16AVX512,
+		Int32:   sameUint32AVX512,
+		Int64:   sameUint64AVX512,
+		Uint8:   sameUint8AVX512,
+		Uint16:  sameUint16AVX512,
+		Uint32:  sameUint32AVX512,
+		Uint64:  sameUint64AVX512,
+	},
+}
+
+// Trunc holds that op's loops.
+var Trunc = Op{
+	AVX2: {
+		Float32: truncFloat32AVX2,
+		Float64: truncFloat64AVX2,
+		Int8:    sameUint8AVX2,
+		Int16:   sameUint16AVX2,
+		Int32:   sameUint32AVX2,
+		Int64:   sameUint64AVX2,
+		Uint8:   sameUint8AVX2,
+		Uint16:  sameUint16AVX2,
+		Uint32:  sameUint32AVX2,
+		Uint64:  sameUint64AVX2,
+	},
+	AVX512: {
+		Float32: truncFloat32AVX512,
+		Float64: truncFloat64AVX512,
+		Int8:    sameUint8AVX512,
+		Int16:   sameUint16AVX512,
+		Int32:   sameUint32AVX512,
+		Int64:   sameUint64AVX512,
+		Uint8:   sameUint8AVX512,
+		Uint16:  sameUint16AVX512,
+		Uint32:  sameUint32AVX512,
+		Uint64:  sameUint64AVX512,
 	},
 }
 
@@ -195,6 +437,9 @@ func addComplex64AVX2(a *Args)
 
 //go:noescape
 func addComplex128AVX2(a *Args)
+
+//go:noescape
+func addComplex32AVX2(a *Args)
 
 //go:noescape
 func addInt8AVX2(a *Args)
@@ -227,6 +472,9 @@ func addComplex64AVX512(a *Args)
 func addComplex128AVX512(a *Args)
 
 //go:noescape
+func addComplex32AVX512(a *Args)
+
+//go:noescape
 func addInt8AVX512(a *Args)
 
 //go:noescape
@@ -255,6 +503,9 @@ func subComplex64AVX2(a *Args)
 
 //go:noescape
 func subComplex128AVX2(a *Args)
+
+//go:noescape
+func subComplex32AVX2(a *Args)
 
 //go:noescape
 func subInt8AVX2(a *Args)
@@ -287,6 +538,9 @@ func subComplex64AVX512(a *Args)
 func subComplex128AVX512(a *Args)
 
 //go:noescape
+func subComplex32AVX512(a *Args)
+
+//go:noescape
 func subInt8AVX512(a *Args)
 
 //go:noescape
@@ -311,6 +565,15 @@ func mulFloat16AVX2(a *Args)
 func mulBFloat16AVX2(a *Args)
 
 //go:noescape
+func mulComplex64AVX2(a *Args)
+
+//go:noescape
+func mulComplex128AVX2(a *Args)
+
+//go:noescape
+func mulComplex32AVX2(a *Args)
+
+//go:noescape
 func mulInt8AVX2(a *Args)
 
 //go:noescape
@@ -330,6 +593,15 @@ func mulFloat16AVX512(a *Args)
 
 //go:noescape
 func mulBFloat16AVX512(a *Args)
+
+//go:noescape
+func mulComplex64AVX512(a *Args)
+
+//go:noescape
+func mulComplex128AVX512(a *Args)
+
+//go:noescape
+func mulComplex32AVX512(a *Args)
 
 //go:noescape
 func mulInt8AVX512(a *Args)
@@ -368,6 +640,210 @@ func divFloat16AVX512(a *Args)
 func divBFloat16AVX512(a *Args)
 
 //go:noescape
+func negFloat32AVX2(a *Args)
+
+//go:noescape
+func negFloat64AVX2(a *Args)
+
+//go:noescape
+func negComplex64AVX2(a *Args)
+
+//go:noescape
+func negComplex128AVX2(a *Args)
+
+//go:noescape
+func negInt8AVX2(a *Args)
+
+//go:noescape
+func negInt16AVX2(a *Args)
+
+//go:noescape
+func negInt32AVX2(a *Args)
+
+//go:noescape
+func negInt64AVX2(a *Args)
+
+//go:noescape
+func negFloat32AVX512(a *Args)
+
+//go:noescape
+func negFloat64AVX512(a *Args)
+
+//go:noescape
+func negComplex64AVX512(a *Args)
+
+//go:noescape
+func negComplex128AVX512(a *Args)
+
+//go:noescape
+func negInt8AVX512(a *Args)
+
+//go:noescape
+func negInt16AVX512(a *Args)
+
+//go:noescape
+func negInt32AVX512(a *Args)
+
+//go:noescape
+func negInt64AVX512(a *Args)
+
+//go:noescape
+func absFloat32AVX2(a *Args)
+
+//go:noescape
+func absFloat64AVX2(a *Args)
+
+//go:noescape
+func absInt8AVX2(a *Args)
+
+//go:noescape
+func absInt16AVX2(a *Args)
+
+//go:noescape
+func absInt32AVX2(a *Args)
+
+//go:noescape
+func absInt64AVX2(a *Args)
+
+//go:noescape
+func sameUint8AVX2(a *Args)
+
+//go:noescape
+func sameUint16AVX2(a *Args)
+
+//go:noescape
+func sameUint32AVX2(a *Args)
+
+//go:noescape
+func sameUint64AVX2(a *Args)
+
+//go:noescape
+func absFloat32AVX512(a *Args)
+
+//go:noescape
+func absFloat64AVX512(a *Args)
+
+//go:noescape
+func absInt8AVX512(a *Args)
+
+//go:noescape
+func absInt16AVX512(a *Args)
+
+//go:noescape
+func absInt32AVX512(a *Args)
+
+//go:noescape
+func absInt64AVX512(a *Args)
+
+//go:noescape
+func sameUint8AVX512(a *Args)
+
+//go:noescape
+func sameUint16AVX512(a *Args)
+
+//go:noescape
+func sameUint32AVX512(a *Args)
+
+//go:noescape
+func sameUint64AVX512(a *Args)
+
+//go:noescape
+func signFloat32AVX2(a *Args)
+
+//go:noescape
+func signFloat64AVX2(a *Args)
+
+//go:noescape
+func signInt8AVX2(a *Args)
+
+//go:noescape
+func signInt16AVX2(a *Args)
+
+//go:noescape
+func signInt32AVX2(a *Args)
+
+//go:noescape
+func signInt64AVX2(a *Args)
+
+//go:noescape
+func signUint8AVX2(a *Args)
+
+//go:noescape
+func signUint16AVX2(a *Args)
+
+//go:noescape
+func signUint32AVX2(a *Args)
+
+//go:noescape
+func signUint64AVX2(a *Args)
+
+//go:noescape
+func signFloat32AVX512(a *Args)
+
+//go:noescape
+func signFloat64AVX512(a *Args)
+
+//go:noescape
+func signInt8AVX512(a *Args)
+
+//go:noescape
+func signInt16AVX512(a *Args)
+
+//go:noescape
+func signInt32AVX512(a *Args)
+
+//go:noescape
+func signInt64AVX512(a *Args)
+
+//go:noescape
+func signUint8AVX512(a *Args)
+
+//go:noescape
+func signUint16AVX512(a *Args)
+
+//go:noescape
+func signUint32AVX512(a *Args)
+
+//go:noescape
+func signUint64AVX512(a *Args)
+
+//go:noescape
+func sqrtFloat32AVX2(a *Args)
+
+//go:noescape
+func sqrtFloat64AVX2(a *Args)
+
+//go:noescape
+func sqrtFloat32AVX512(a *Args)
+
+//go:noescape
+func sqrtFloat64AVX512(a *Args)
+
+//go:noescape
+func reciprocalFloat32AVX2(a *Args)
+
+//go:noescape
+func reciprocalFloat64AVX2(a *Args)
+
+//go:noescape
+func reciprocalFloat32AVX512(a *Args)
+
+//go:noescape
+func reciprocalFloat64AVX512(a *Args)
+
+//go:noescape
+func conjComplex64AVX2(a *Args)
+
+//go:noescape
+func conjComplex128AVX2(a *Args)
+
+//go:noescape
+func conjComplex64AVX512(a *Args)
+
+//go:noescape
+func conjComplex128AVX512(a *Args)
+
+//go:noescape
 func reluFloat32AVX2(a *Args)
 
 //go:noescape
@@ -390,18 +866,6 @@ func reluInt32AVX2(a *Args)
 
 //go:noescape
 func reluInt64AVX2(a *Args)
-
-//go:noescape
-func reluUint8AVX2(a *Args)
-
-//go:noescape
-func reluUint16AVX2(a *Args)
-
-//go:noescape
-func reluUint32AVX2(a *Args)
-
-//go:noescape
-func reluUint64AVX2(a *Args)
 
 //go:noescape
 func reluFloat32AVX512(a *Args)
@@ -428,37 +892,49 @@ func reluInt32AVX512(a *Args)
 func reluInt64AVX512(a *Args)
 
 //go:noescape
-func reluUint8AVX512(a *Args)
+func floorFloat32AVX2(a *Args)
 
 //go:noescape
-func reluUint16AVX512(a *Args)
+func floorFloat64AVX2(a *Args)
 
 //go:noescape
-func reluUint32AVX512(a *Args)
+func floorFloat32AVX512(a *Args)
 
 //go:noescape
-func reluUint64AVX512(a *Args)
+func floorFloat64AVX512(a *Args)
 
 //go:noescape
-func bitwiseAndInt8AVX2(a *Args)
+func ceilFloat32AVX2(a *Args)
 
 //go:noescape
-func bitwiseAndInt16AVX2(a *Args)
+func ceilFloat64AVX2(a *Args)
 
 //go:noescape
-func bitwiseAndInt32AVX2(a *Args)
+func ceilFloat32AVX512(a *Args)
 
 //go:noescape
-func bitwiseAndInt64AVX2(a *Args)
+func ceilFloat64AVX512(a *Args)
 
 //go:noescape
-func bitwiseAndInt8AVX512(a *Args)
+func roundFloat32AVX2(a *Args)
 
 //go:noescape
-func bitwiseAndInt16AVX512(a *Args)
+func roundFloat64AVX2(a *Args)
 
 //go:noescape
-func bitwiseAndInt32AVX512(a *Args)
+func roundFloat32AVX512(a *Args)
 
 //go:noescape
-func bitwiseAndInt64AVX512(a *Args)
+func roundFloat64AVX512(a *Args)
+
+//go:noescape
+func truncFloat32AVX2(a *Args)
+
+//go:noescape
+func truncFloat64AVX2(a *Args)
+
+//go:noescape
+func truncFloat32AVX512(a *Args)
+
+//go:noescape
+func truncFloat64AVX512(a *Args)

@@ -625,22 +625,22 @@ endif10:
 // func addBFloat16AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·addBFloat16AVX2(SB), NOSPLIT, $96-8
-	VBROADCASTSS bits_00000001<>+0(SB), Y0
-	VBROADCASTSS bits_00007fff<>+0(SB), Y1
-	VMOVUPS      table_b798f6385b08<>+0(SB), Y2
+	VBROADCASTSS bits_ffff0000<>+0(SB), Y0
+	VBROADCASTSS bits_00000001<>+0(SB), Y1
+	VBROADCASTSS bits_00007fff<>+0(SB), Y2
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
 	MOVQ         56(AX), DX
-	SHLQ         $0x03, DX
+	SHLQ         $0x04, DX
 	MOVQ         32(AX), SI
 	MOVQ         64(AX), DI
-	SHLQ         $0x03, DI
+	SHLQ         $0x04, DI
 	MOVQ         $+0, R8
 	MOVQ         (AX), R9
-	SARQ         $0x03, R9
+	SARQ         $0x04, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+16, R9, R11
+	IMUL3Q       $+32, R9, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -685,86 +685,62 @@ endif3:
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS      (CX), X3
-	ADDQ         DX, CX
-	VMOVUPS      (CX), X4
-	ADDQ         DX, CX
-	VMOVUPS      (CX), X5
-	ADDQ         DX, CX
-	VMOVUPS      (CX), X6
-	ADDQ         DX, CX
-	VMOVUPS      (SI), X7
-	ADDQ         DI, SI
-	VMOVUPS      (SI), X8
-	ADDQ         DI, SI
-	VMOVUPS      (SI), X9
-	ADDQ         DI, SI
-	VMOVUPS      (SI), X10
-	ADDQ         DI, SI
-	VPMOVZXWD    X3, Y3
-	VPMOVZXWD    X4, Y4
-	VPMOVZXWD    X5, Y5
-	VPMOVZXWD    X6, Y6
-	VPSLLD       $0x10, Y3, Y3
-	VPSLLD       $0x10, Y4, Y4
-	VPSLLD       $0x10, Y5, Y5
-	VPSLLD       $0x10, Y6, Y6
-	VPMOVZXWD    X7, Y7
-	VPMOVZXWD    X8, Y8
-	VPMOVZXWD    X9, Y9
-	VPMOVZXWD    X10, Y10
-	VPSLLD       $0x10, Y7, Y7
-	VPSLLD       $0x10, Y8, Y8
-	VPSLLD       $0x10, Y9, Y9
-	VPSLLD       $0x10, Y10, Y10
-	VADDPS       Y7, Y3, Y7
-	VADDPS       Y8, Y4, Y8
-	VADDPS       Y9, Y5, Y9
-	VADDPS       Y10, Y6, Y10
-	VPSRLD       $0x10, Y7, Y3
-	VPSRLD       $0x10, Y8, Y4
-	VPSRLD       $0x10, Y9, Y5
-	VPSRLD       $0x10, Y10, Y6
-	VANDPS       Y3, Y0, Y3
-	VANDPS       Y4, Y0, Y4
-	VANDPS       Y5, Y0, Y5
-	VANDPS       Y6, Y0, Y6
-	VPADDD       Y1, Y7, Y7
-	VPADDD       Y1, Y8, Y8
-	VPADDD       Y1, Y9, Y9
-	VPADDD       Y1, Y10, Y10
-	VPADDD       Y7, Y3, Y7
-	VPADDD       Y8, Y4, Y8
-	VPADDD       Y9, Y5, Y9
-	VPADDD       Y10, Y6, Y10
-	VPSHUFB      Y2, Y7, Y7
-	VEXTRACTI128 $0x01, Y7, X3
-	VPOR         X3, X7, X3
-	VPSHUFB      Y2, Y8, Y8
-	VEXTRACTI128 $0x01, Y8, X4
-	VPOR         X4, X8, X4
-	VPSHUFB      Y2, Y9, Y9
-	VEXTRACTI128 $0x01, Y9, X5
-	VPOR         X5, X9, X5
-	VPSHUFB      Y2, Y10, Y10
-	VEXTRACTI128 $0x01, Y10, X6
-	VPOR         X6, X10, X6
-	MOVQ         112(AX), R13
-	SUBQ         $+1, R13
-	ORQ          $+63, R13
-	TESTQ        R13, BX
-	JNE          endif7
-	VMOVNTPS     X3, (BX)
-	VMOVNTPS     X4, 16(BX)
-	VMOVNTPS     X5, 32(BX)
-	VMOVNTPS     X6, 48(BX)
-	JMP          endif6
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y4
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Y5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y6
+	ADDQ     DI, SI
+	VPSLLD   $0x10, Y3, Y7
+	VPSLLD   $0x10, Y4, Y8
+	VANDPS   Y3, Y0, Y3
+	VANDPS   Y4, Y0, Y4
+	VPSLLD   $0x10, Y5, Y9
+	VPSLLD   $0x10, Y6, Y10
+	VANDPS   Y5, Y0, Y5
+	VANDPS   Y6, Y0, Y6
+	VADDPS   Y9, Y7, Y9
+	VADDPS   Y10, Y8, Y10
+	VADDPS   Y5, Y3, Y5
+	VADDPS   Y6, Y4, Y6
+	VPSRLD   $0x10, Y9, Y3
+	VPSRLD   $0x10, Y10, Y4
+	VANDPS   Y3, Y1, Y3
+	VANDPS   Y4, Y1, Y4
+	VPADDD   Y2, Y9, Y9
+	VPADDD   Y2, Y10, Y10
+	VPADDD   Y9, Y3, Y9
+	VPADDD   Y10, Y4, Y10
+	VPSRLD   $0x10, Y9, Y9
+	VPSRLD   $0x10, Y10, Y10
+	VPSRLD   $0x10, Y5, Y3
+	VPSRLD   $0x10, Y6, Y4
+	VANDPS   Y3, Y1, Y3
+	VANDPS   Y4, Y1, Y4
+	VPADDD   Y2, Y5, Y5
+	VPADDD   Y2, Y6, Y6
+	VPADDD   Y5, Y3, Y5
+	VPADDD   Y6, Y4, Y6
+	VANDPS   Y0, Y5, Y5
+	VANDPS   Y0, Y6, Y6
+	VANDNPS  Y9, Y0, Y9
+	VANDNPS  Y10, Y0, Y10
+	VORPS    Y5, Y9, Y5
+	VORPS    Y6, Y10, Y6
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, BX
+	JNE      endif7
+	VMOVNTPS Y5, (BX)
+	VMOVNTPS Y6, 32(BX)
+	JMP      endif6
 
 endif7:
-	VMOVUPS X3, (BX)
-	VMOVUPS X4, 16(BX)
-	VMOVUPS X5, 32(BX)
-	VMOVUPS X6, 48(BX)
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, 32(BX)
 
 endif6:
 	ADDQ $+64, BX
@@ -773,31 +749,37 @@ endif6:
 	JGE  loop4
 
 endif5:
-	CMPQ R9, $+8
+	CMPQ R9, $+16
 	JLT  endif8
 
 loop9:
-	VMOVUPS      (CX), X3
-	ADDQ         DX, CX
-	VMOVUPS      (SI), X4
-	ADDQ         DI, SI
-	VPMOVZXWD    X3, Y3
-	VPSLLD       $0x10, Y3, Y3
-	VPMOVZXWD    X4, Y4
-	VPSLLD       $0x10, Y4, Y4
-	VADDPS       Y4, Y3, Y4
-	VPSRLD       $0x10, Y4, Y3
-	VANDPS       Y3, Y0, Y3
-	VPADDD       Y1, Y4, Y4
-	VPADDD       Y4, Y3, Y4
-	VPSHUFB      Y2, Y4, Y4
-	VEXTRACTI128 $0x01, Y4, X3
-	VPOR         X3, X4, X3
-	VMOVUPS      X3, (BX)
-	ADDQ         $+16, BX
-	ADDQ         $-8, R9
-	CMPQ         R9, $+8
-	JGE          loop9
+	VMOVUPS (CX), Y3
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y4
+	ADDQ    DI, SI
+	VPSLLD  $0x10, Y3, Y5
+	VANDPS  Y3, Y0, Y3
+	VPSLLD  $0x10, Y4, Y6
+	VANDPS  Y4, Y0, Y4
+	VADDPS  Y6, Y5, Y6
+	VADDPS  Y4, Y3, Y4
+	VPSRLD  $0x10, Y6, Y3
+	VANDPS  Y3, Y1, Y3
+	VPADDD  Y2, Y6, Y6
+	VPADDD  Y6, Y3, Y6
+	VPSRLD  $0x10, Y6, Y6
+	VPSRLD  $0x10, Y4, Y3
+	VANDPS  Y3, Y1, Y3
+	VPADDD  Y2, Y4, Y4
+	VPADDD  Y4, Y3, Y4
+	VANDPS  Y0, Y4, Y4
+	VANDNPS Y6, Y0, Y6
+	VORPS   Y4, Y6, Y4
+	VMOVUPS Y4, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
+	JGE     loop9
 
 endif8:
 	CMPQ    R9, $+0
@@ -827,63 +809,90 @@ piece12:
 	VPINSRQ $0x00, (R13), X3, X3
 
 piece13:
+	TESTQ       $+8, R9
+	JEQ         piece14
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X4
+	VINSERTI128 $0x01, X3, Y4, Y3
+
+piece14:
 	VXORPS  X4, X4, X4
 	MOVQ    R9, R13
 	SHLQ    $0x01, R13
 	ADDQ    SI, R13
 	TESTQ   $+1, R9
-	JEQ     piece14
+	JEQ     piece15
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X4, X4
 	VPINSRW $0x00, (R13), X4, X4
 
-piece14:
+piece15:
 	TESTQ   $+2, R9
-	JEQ     piece15
+	JEQ     piece16
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X4, X4
 	VPINSRD $0x00, (R13), X4, X4
 
-piece15:
+piece16:
 	TESTQ   $+4, R9
-	JEQ     piece16
+	JEQ     piece17
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X4, X4
 	VPINSRQ $0x00, (R13), X4, X4
 
-piece16:
-	VPMOVZXWD    X3, Y3
-	VPSLLD       $0x10, Y3, Y3
-	VPMOVZXWD    X4, Y4
-	VPSLLD       $0x10, Y4, Y4
-	VADDPS       Y4, Y3, Y4
-	VPSRLD       $0x10, Y4, Y3
-	VANDPS       Y3, Y0, Y3
-	VPADDD       Y1, Y4, Y4
-	VPADDD       Y4, Y3, Y4
-	VPSHUFB      Y2, Y4, Y4
-	VEXTRACTI128 $0x01, Y4, X3
-	VPOR         X3, X4, X3
-	MOVQ         BX, R13
-	TESTQ        $+4, R9
-	JEQ          piece17
-	VMOVQ        X3, (R13)
-	VPSRLDQ      $0x08, X3, X3
-	ADDQ         $+8, R13
-
 piece17:
-	TESTQ   $+2, R9
-	JEQ     piece18
-	VMOVD   X3, (R13)
-	VPSRLDQ $0x04, X3, X3
-	ADDQ    $+4, R13
+	TESTQ       $+8, R9
+	JEQ         piece18
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X5
+	VINSERTI128 $0x01, X4, Y5, Y4
 
 piece18:
-	TESTQ   $+1, R9
-	JEQ     piece19
-	VPEXTRW $0x00, X3, (R13)
+	VPSLLD       $0x10, Y3, Y5
+	VANDPS       Y3, Y0, Y3
+	VPSLLD       $0x10, Y4, Y6
+	VANDPS       Y4, Y0, Y4
+	VADDPS       Y6, Y5, Y6
+	VADDPS       Y4, Y3, Y4
+	VPSRLD       $0x10, Y6, Y3
+	VANDPS       Y3, Y1, Y3
+	VPADDD       Y2, Y6, Y6
+	VPADDD       Y6, Y3, Y6
+	VPSRLD       $0x10, Y6, Y6
+	VPSRLD       $0x10, Y4, Y3
+	VANDPS       Y3, Y1, Y3
+	VPADDD       Y2, Y4, Y4
+	VPADDD       Y4, Y3, Y4
+	VANDPS       Y0, Y4, Y4
+	VANDNPS      Y6, Y0, Y6
+	VORPS        Y4, Y6, Y4
+	MOVQ         BX, R13
+	TESTQ        $+8, R9
+	JEQ          piece19
+	VMOVUPS      X4, (R13)
+	VEXTRACTI128 $0x01, Y4, X4
+	ADDQ         $+16, R13
 
 piece19:
+	TESTQ   $+4, R9
+	JEQ     piece20
+	VMOVQ   X4, (R13)
+	VPSRLDQ $0x08, X4, X4
+	ADDQ    $+8, R13
+
+piece20:
+	TESTQ   $+2, R9
+	JEQ     piece21
+	VMOVD   X4, (R13)
+	VPSRLDQ $0x04, X4, X4
+	ADDQ    $+4, R13
+
+piece21:
+	TESTQ   $+1, R9
+	JEQ     piece22
+	VPEXTRW $0x00, X4, (R13)
+
+piece22:
 endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
@@ -895,17 +904,14 @@ endif10:
 	VZEROUPPER
 	RET
 
+DATA bits_ffff0000<>+0(SB)/4, $0xffff0000
+GLOBL bits_ffff0000<>(SB), RODATA|NOPTR, $4
+
 DATA bits_00000001<>+0(SB)/4, $0x00000001
 GLOBL bits_00000001<>(SB), RODATA|NOPTR, $4
 
 DATA bits_00007fff<>+0(SB)/4, $0x00007fff
 GLOBL bits_00007fff<>(SB), RODATA|NOPTR, $4
-
-DATA table_b798f6385b08<>+0(SB)/8, $0x0f0e0b0a07060302
-DATA table_b798f6385b08<>+8(SB)/8, $0x8080808080808080
-DATA table_b798f6385b08<>+16(SB)/8, $0x8080808080808080
-DATA table_b798f6385b08<>+24(SB)/8, $0x0f0e0b0a07060302
-GLOBL table_b798f6385b08<>(SB), RODATA|NOPTR, $32
 
 // func addComplex64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -1195,6 +1201,230 @@ endif10:
 	VZEROUPPER
 	RET
 
+// func addComplex32AVX2(a *Args)
+// Requires: AVX, F16C
+TEXT ·addComplex32AVX2(SB), NOSPLIT, $96-8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x02, DI
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SHLQ   $0x01, R9
+	SARQ   $0x03, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+16, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
+
+loop1:
+	MOVQ         (AX), R9
+	SHLQ         $0x01, R9
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+
+endif2:
+	CMPQ         DI, $+0
+	JNE          endif3
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+
+endif3:
+	CMPQ    R9, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS   (CX), X0
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X3
+	ADDQ      DX, CX
+	VMOVUPS   (SI), X4
+	ADDQ      DI, SI
+	VMOVUPS   (SI), X5
+	ADDQ      DI, SI
+	VMOVUPS   (SI), X6
+	ADDQ      DI, SI
+	VMOVUPS   (SI), X7
+	ADDQ      DI, SI
+	VCVTPH2PS X0, Y0
+	VCVTPH2PS X1, Y1
+	VCVTPH2PS X2, Y2
+	VCVTPH2PS X3, Y3
+	VCVTPH2PS X4, Y4
+	VCVTPH2PS X5, Y5
+	VCVTPH2PS X6, Y6
+	VCVTPH2PS X7, Y7
+	VADDPS    Y4, Y0, Y4
+	VADDPS    Y5, Y1, Y5
+	VADDPS    Y6, Y2, Y6
+	VADDPS    Y7, Y3, Y7
+	VCVTPS2PH $0x00, Y4, X4
+	VCVTPS2PH $0x00, Y5, X5
+	VCVTPS2PH $0x00, Y6, X6
+	VCVTPS2PH $0x00, Y7, X7
+	MOVQ      112(AX), R13
+	SUBQ      $+1, R13
+	ORQ       $+63, R13
+	TESTQ     R13, BX
+	JNE       endif7
+	VMOVNTPS  X4, (BX)
+	VMOVNTPS  X5, 16(BX)
+	VMOVNTPS  X6, 32(BX)
+	VMOVNTPS  X7, 48(BX)
+	JMP       endif6
+
+endif7:
+	VMOVUPS X4, (BX)
+	VMOVUPS X5, 16(BX)
+	VMOVUPS X6, 32(BX)
+	VMOVUPS X7, 48(BX)
+
+endif6:
+	ADDQ $+64, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ R9, $+8
+	JLT  endif8
+
+loop9:
+	VMOVUPS   (CX), X0
+	ADDQ      DX, CX
+	VMOVUPS   (SI), X1
+	ADDQ      DI, SI
+	VCVTPH2PS X0, Y0
+	VCVTPH2PS X1, Y1
+	VADDPS    Y1, Y0, Y1
+	VCVTPS2PH $0x00, Y1, X1
+	VMOVUPS   X1, (BX)
+	ADDQ      $+16, BX
+	ADDQ      $-8, R9
+	CMPQ      R9, $+8
+	JGE       loop9
+
+endif8:
+	CMPQ    R9, $+0
+	JLE     endif10
+	VXORPS  X0, X0, X0
+	MOVQ    R9, R13
+	SHLQ    $0x01, R13
+	ADDQ    CX, R13
+	TESTQ   $+1, R9
+	JEQ     piece11
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R13), X0, X0
+
+piece11:
+	TESTQ   $+2, R9
+	JEQ     piece12
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R13), X0, X0
+
+piece12:
+	TESTQ   $+4, R9
+	JEQ     piece13
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R13), X0, X0
+
+piece13:
+	VXORPS  X1, X1, X1
+	MOVQ    R9, R13
+	SHLQ    $0x01, R13
+	ADDQ    SI, R13
+	TESTQ   $+1, R9
+	JEQ     piece14
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (R13), X1, X1
+
+piece14:
+	TESTQ   $+2, R9
+	JEQ     piece15
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R13), X1, X1
+
+piece15:
+	TESTQ   $+4, R9
+	JEQ     piece16
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R13), X1, X1
+
+piece16:
+	VCVTPH2PS X0, Y0
+	VCVTPH2PS X1, Y1
+	VADDPS    Y1, Y0, Y1
+	VCVTPS2PH $0x00, Y1, X1
+	MOVQ      BX, R13
+	TESTQ     $+4, R9
+	JEQ       piece17
+	VMOVQ     X1, (R13)
+	VPSRLDQ   $0x08, X1, X1
+	ADDQ      $+8, R13
+
+piece17:
+	TESTQ   $+2, R9
+	JEQ     piece18
+	VMOVD   X1, (R13)
+	VPSRLDQ $0x04, X1, X1
+	ADDQ    $+4, R13
+
+piece18:
+	TESTQ   $+1, R9
+	JEQ     piece19
+	VPEXTRW $0x00, X1, (R13)
+
+piece19:
+endif10:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
 // func addInt8AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·addInt8AVX2(SB), NOSPLIT, $96-8
@@ -1250,7 +1480,7 @@ endif2:
 	VMOVUPS      Y0, (SI)
 
 endif3:
-	CMPQ    R9, $+128
+	CMPQ    R9, $+64
 	JLT     endif5
 	PCALIGN $0x20
 
@@ -1259,43 +1489,29 @@ loop4:
 	ADDQ     DX, CX
 	VMOVUPS  (CX), Y1
 	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y4
+	VMOVUPS  (SI), Y2
 	ADDQ     DI, SI
-	VMOVUPS  (SI), Y5
+	VMOVUPS  (SI), Y3
 	ADDQ     DI, SI
-	VMOVUPS  (SI), Y6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y7
-	ADDQ     DI, SI
-	VPADDB   Y4, Y0, Y4
-	VPADDB   Y5, Y1, Y5
-	VPADDB   Y6, Y2, Y6
-	VPADDB   Y7, Y3, Y7
+	VPADDB   Y2, Y0, Y2
+	VPADDB   Y3, Y1, Y3
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
 	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Y4, (BX)
-	VMOVNTPS Y5, 32(BX)
-	VMOVNTPS Y6, 64(BX)
-	VMOVNTPS Y7, 96(BX)
+	VMOVNTPS Y2, (BX)
+	VMOVNTPS Y3, 32(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
 
 endif6:
-	ADDQ $+128, BX
-	ADDQ $-128, R9
-	CMPQ R9, $+128
+	ADDQ $+64, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop4
 
 endif5:
@@ -1494,7 +1710,7 @@ endif2:
 	VMOVUPS      Y0, (SI)
 
 endif3:
-	CMPQ    R9, $+64
+	CMPQ    R9, $+32
 	JLT     endif5
 	PCALIGN $0x20
 
@@ -1503,43 +1719,29 @@ loop4:
 	ADDQ     DX, CX
 	VMOVUPS  (CX), Y1
 	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y4
+	VMOVUPS  (SI), Y2
 	ADDQ     DI, SI
-	VMOVUPS  (SI), Y5
+	VMOVUPS  (SI), Y3
 	ADDQ     DI, SI
-	VMOVUPS  (SI), Y6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y7
-	ADDQ     DI, SI
-	VPADDW   Y4, Y0, Y4
-	VPADDW   Y5, Y1, Y5
-	VPADDW   Y6, Y2, Y6
-	VPADDW   Y7, Y3, Y7
+	VPADDW   Y2, Y0, Y2
+	VPADDW   Y3, Y1, Y3
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
 	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Y4, (BX)
-	VMOVNTPS Y5, 32(BX)
-	VMOVNTPS Y6, 64(BX)
-	VMOVNTPS Y7, 96(BX)
+	VMOVNTPS Y2, (BX)
+	VMOVNTPS Y3, 32(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
 
 endif6:
-	ADDQ $+128, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+64, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop4
 
 endif5:
@@ -1719,7 +1921,7 @@ endif2:
 	VMOVUPS      Y0, (SI)
 
 endif3:
-	CMPQ    R9, $+32
+	CMPQ    R9, $+16
 	JLT     endif5
 	PCALIGN $0x20
 
@@ -1728,43 +1930,29 @@ loop4:
 	ADDQ     DX, CX
 	VMOVUPS  (CX), Y1
 	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y4
+	VMOVUPS  (SI), Y2
 	ADDQ     DI, SI
-	VMOVUPS  (SI), Y5
+	VMOVUPS  (SI), Y3
 	ADDQ     DI, SI
-	VMOVUPS  (SI), Y6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y7
-	ADDQ     DI, SI
-	VPADDD   Y4, Y0, Y4
-	VPADDD   Y5, Y1, Y5
-	VPADDD   Y6, Y2, Y6
-	VPADDD   Y7, Y3, Y7
+	VPADDD   Y2, Y0, Y2
+	VPADDD   Y3, Y1, Y3
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
 	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Y4, (BX)
-	VMOVNTPS Y5, 32(BX)
-	VMOVNTPS Y6, 64(BX)
-	VMOVNTPS Y7, 96(BX)
+	VMOVNTPS Y2, (BX)
+	VMOVNTPS Y3, 32(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
 
 endif6:
-	ADDQ $+128, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+64, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
 	JGE  loop4
 
 endif5:
@@ -1861,7 +2049,7 @@ endif2:
 	VMOVUPS      Y0, (SI)
 
 endif3:
-	CMPQ    R9, $+16
+	CMPQ    R9, $+8
 	JLT     endif5
 	PCALIGN $0x20
 
@@ -1870,43 +2058,29 @@ loop4:
 	ADDQ     DX, CX
 	VMOVUPS  (CX), Y1
 	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y4
+	VMOVUPS  (SI), Y2
 	ADDQ     DI, SI
-	VMOVUPS  (SI), Y5
+	VMOVUPS  (SI), Y3
 	ADDQ     DI, SI
-	VMOVUPS  (SI), Y6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y7
-	ADDQ     DI, SI
-	VPADDQ   Y4, Y0, Y4
-	VPADDQ   Y5, Y1, Y5
-	VPADDQ   Y6, Y2, Y6
-	VPADDQ   Y7, Y3, Y7
+	VPADDQ   Y2, Y0, Y2
+	VPADDQ   Y3, Y1, Y3
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
 	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Y4, (BX)
-	VMOVNTPS Y5, 32(BX)
-	VMOVNTPS Y6, 64(BX)
-	VMOVNTPS Y7, 96(BX)
+	VMOVNTPS Y2, (BX)
+	VMOVNTPS Y3, 32(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
 
 endif6:
-	ADDQ $+128, BX
-	ADDQ $-16, R9
-	CMPQ R9, $+16
+	ADDQ $+64, BX
+	ADDQ $-8, R9
+	CMPQ R9, $+8
 	JGE  loop4
 
 endif5:
@@ -2497,37 +2671,37 @@ endif10:
 	RET
 
 // func addBFloat16AVX512(a *Args)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·addBFloat16AVX512(SB), NOSPLIT, $192-8
-	VBROADCASTSS    bits_00000001<>+0(SB), Z0
-	VBROADCASTSS    bits_00007fff<>+0(SB), Z1
-	VBROADCASTF64X4 table_68dad557d030<>+0(SB), Z2
-	MOVQ            a+0(FP), AX
-	MOVQ            16(AX), BX
-	MOVQ            24(AX), CX
-	MOVQ            56(AX), DX
-	SHLQ            $0x04, DX
-	MOVQ            32(AX), SI
-	MOVQ            64(AX), DI
-	SHLQ            $0x04, DI
-	MOVQ            (AX), R8
-	ANDQ            $+15, R8
-	MOVQ            $-1, R9
-	BZHIQ           R8, R9, R8
-	KMOVQ           R8, K1
-	MOVQ            $+0, R8
-	MOVQ            (AX), R9
-	SARQ            $0x04, R9
-	MOVQ            80(AX), R10
-	IMUL3Q          $+32, R9, R11
-	SUBQ            R11, R10
-	MOVQ            88(AX), R11
-	MOVQ            R9, R12
-	IMULQ           DX, R12
-	SUBQ            R12, R11
-	MOVQ            96(AX), R12
-	IMULQ           DI, R9
-	SUBQ            R9, R12
+	VBROADCASTSS bits_ffff0000<>+0(SB), Z0
+	VBROADCASTSS bits_00000001<>+0(SB), Z1
+	VBROADCASTSS bits_00007fff<>+0(SB), Z2
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x05, DX
+	MOVQ         32(AX), SI
+	MOVQ         64(AX), DI
+	SHLQ         $0x05, DI
+	MOVQ         (AX), R8
+	ANDQ         $+31, R8
+	MOVQ         $-1, R9
+	BZHIQ        R8, R9, R8
+	KMOVQ        R8, K1
+	MOVQ         $+0, R8
+	MOVQ         (AX), R9
+	SARQ         $0x05, R9
+	MOVQ         80(AX), R10
+	IMUL3Q       $+64, R9, R11
+	SUBQ         R11, R10
+	MOVQ         88(AX), R11
+	MOVQ         R9, R12
+	IMULQ        DX, R12
+	SUBQ         R12, R11
+	MOVQ         96(AX), R12
+	IMULQ        DI, R9
+	SUBQ         R9, R12
 
 loop1:
 	MOVQ         (AX), R9
@@ -2564,78 +2738,58 @@ endif3:
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y4
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y5
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y6
-	ADDQ      DX, CX
-	VMOVUPS   (SI), Y7
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y8
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y9
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y10
-	ADDQ      DI, SI
-	VPMOVZXWD Y3, Z3
-	VPMOVZXWD Y4, Z4
-	VPMOVZXWD Y5, Z5
-	VPMOVZXWD Y6, Z6
-	VPSLLD    $0x10, Z3, Z3
-	VPSLLD    $0x10, Z4, Z4
-	VPSLLD    $0x10, Z5, Z5
-	VPSLLD    $0x10, Z6, Z6
-	VPMOVZXWD Y7, Z7
-	VPMOVZXWD Y8, Z8
-	VPMOVZXWD Y9, Z9
-	VPMOVZXWD Y10, Z10
-	VPSLLD    $0x10, Z7, Z7
-	VPSLLD    $0x10, Z8, Z8
-	VPSLLD    $0x10, Z9, Z9
-	VPSLLD    $0x10, Z10, Z10
-	VADDPS    Z7, Z3, Z7
-	VADDPS    Z8, Z4, Z8
-	VADDPS    Z9, Z5, Z9
-	VADDPS    Z10, Z6, Z10
-	VPSRLD    $0x10, Z7, Z3
-	VPSRLD    $0x10, Z8, Z4
-	VPSRLD    $0x10, Z9, Z5
-	VPSRLD    $0x10, Z10, Z6
-	VANDPS    Z3, Z0, Z3
-	VANDPS    Z4, Z0, Z4
-	VANDPS    Z5, Z0, Z5
-	VANDPS    Z6, Z0, Z6
-	VPADDD    Z1, Z7, Z7
-	VPADDD    Z1, Z8, Z8
-	VPADDD    Z1, Z9, Z9
-	VPADDD    Z1, Z10, Z10
-	VPADDD    Z7, Z3, Z7
-	VPADDD    Z8, Z4, Z8
-	VPADDD    Z9, Z5, Z9
-	VPADDD    Z10, Z6, Z10
-	VPERMW    Z7, Z2, Z7
-	VPERMW    Z8, Z2, Z8
-	VPERMW    Z9, Z2, Z9
-	VPERMW    Z10, Z2, Z10
-	MOVQ      112(AX), R13
-	SUBQ      $+1, R13
-	ORQ       $+63, R13
-	TESTQ     R13, BX
-	JNE       endif7
-	VMOVNTPS  Y7, (BX)
-	VMOVNTPS  Y8, 32(BX)
-	VMOVNTPS  Y9, 64(BX)
-	VMOVNTPS  Y10, 96(BX)
-	JMP       endif6
+	VMOVUPS    (CX), Z3
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Z4
+	ADDQ       DX, CX
+	VMOVUPS    (SI), Z5
+	ADDQ       DI, SI
+	VMOVUPS    (SI), Z6
+	ADDQ       DI, SI
+	VPSLLD     $0x10, Z3, Z7
+	VPSLLD     $0x10, Z4, Z8
+	VANDPS     Z3, Z0, Z3
+	VANDPS     Z4, Z0, Z4
+	VPSLLD     $0x10, Z5, Z9
+	VPSLLD     $0x10, Z6, Z10
+	VANDPS     Z5, Z0, Z5
+	VANDPS     Z6, Z0, Z6
+	VADDPS     Z9, Z7, Z9
+	VADDPS     Z10, Z8, Z10
+	VADDPS     Z5, Z3, Z5
+	VADDPS     Z6, Z4, Z6
+	VPSRLD     $0x10, Z9, Z3
+	VPSRLD     $0x10, Z10, Z4
+	VANDPS     Z3, Z1, Z3
+	VANDPS     Z4, Z1, Z4
+	VPADDD     Z2, Z9, Z9
+	VPADDD     Z2, Z10, Z10
+	VPADDD     Z9, Z3, Z9
+	VPADDD     Z10, Z4, Z10
+	VPSRLD     $0x10, Z9, Z9
+	VPSRLD     $0x10, Z10, Z10
+	VPSRLD     $0x10, Z5, Z3
+	VPSRLD     $0x10, Z6, Z4
+	VANDPS     Z3, Z1, Z3
+	VANDPS     Z4, Z1, Z4
+	VPADDD     Z2, Z5, Z5
+	VPADDD     Z2, Z6, Z6
+	VPADDD     Z5, Z3, Z5
+	VPADDD     Z6, Z4, Z6
+	VPTERNLOGD $0xb8, Z5, Z0, Z9
+	VPTERNLOGD $0xb8, Z6, Z0, Z10
+	MOVQ       112(AX), R13
+	SUBQ       $+1, R13
+	ORQ        $+63, R13
+	TESTQ      R13, BX
+	JNE        endif7
+	VMOVNTPS   Z9, (BX)
+	VMOVNTPS   Z10, 64(BX)
+	JMP        endif6
 
 endif7:
-	VMOVUPS Y7, (BX)
-	VMOVUPS Y8, 32(BX)
-	VMOVUPS Y9, 64(BX)
-	VMOVUPS Y10, 96(BX)
+	VMOVUPS Z9, (BX)
+	VMOVUPS Z10, 64(BX)
 
 endif6:
 	ADDQ $+128, BX
@@ -2644,46 +2798,58 @@ endif6:
 	JGE  loop4
 
 endif5:
-	CMPQ R9, $+16
+	CMPQ R9, $+32
 	JLT  endif8
 
 loop9:
-	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
-	VMOVUPS   (SI), Y4
-	ADDQ      DI, SI
-	VPMOVZXWD Y3, Z3
-	VPSLLD    $0x10, Z3, Z3
-	VPMOVZXWD Y4, Z4
-	VPSLLD    $0x10, Z4, Z4
-	VADDPS    Z4, Z3, Z4
-	VPSRLD    $0x10, Z4, Z3
-	VANDPS    Z3, Z0, Z3
-	VPADDD    Z1, Z4, Z4
-	VPADDD    Z4, Z3, Z4
-	VPERMW    Z4, Z2, Z4
-	VMOVUPS   Y4, (BX)
-	ADDQ      $+32, BX
-	ADDQ      $-16, R9
-	CMPQ      R9, $+16
-	JGE       loop9
+	VMOVUPS    (CX), Z3
+	ADDQ       DX, CX
+	VMOVUPS    (SI), Z4
+	ADDQ       DI, SI
+	VPSLLD     $0x10, Z3, Z5
+	VANDPS     Z3, Z0, Z3
+	VPSLLD     $0x10, Z4, Z6
+	VANDPS     Z4, Z0, Z4
+	VADDPS     Z6, Z5, Z6
+	VADDPS     Z4, Z3, Z4
+	VPSRLD     $0x10, Z6, Z3
+	VANDPS     Z3, Z1, Z3
+	VPADDD     Z2, Z6, Z6
+	VPADDD     Z6, Z3, Z6
+	VPSRLD     $0x10, Z6, Z6
+	VPSRLD     $0x10, Z4, Z3
+	VANDPS     Z3, Z1, Z3
+	VPADDD     Z2, Z4, Z4
+	VPADDD     Z4, Z3, Z4
+	VPTERNLOGD $0xb8, Z4, Z0, Z6
+	VMOVUPS    Z6, (BX)
+	ADDQ       $+64, BX
+	ADDQ       $-32, R9
+	CMPQ       R9, $+32
+	JGE        loop9
 
 endif8:
 	CMPQ        R9, $+0
 	JLE         endif10
-	VMOVDQU16.Z (CX), K1, Y3
-	VMOVDQU16.Z (SI), K1, Y4
-	VPMOVZXWD   Y3, Z3
-	VPSLLD      $0x10, Z3, Z3
-	VPMOVZXWD   Y4, Z4
-	VPSLLD      $0x10, Z4, Z4
-	VADDPS      Z4, Z3, Z4
-	VPSRLD      $0x10, Z4, Z3
+	VMOVDQU16.Z (CX), K1, Z3
+	VMOVDQU16.Z (SI), K1, Z4
+	VPSLLD      $0x10, Z3, Z5
 	VANDPS      Z3, Z0, Z3
-	VPADDD      Z1, Z4, Z4
+	VPSLLD      $0x10, Z4, Z6
+	VANDPS      Z4, Z0, Z4
+	VADDPS      Z6, Z5, Z6
+	VADDPS      Z4, Z3, Z4
+	VPSRLD      $0x10, Z6, Z3
+	VANDPS      Z3, Z1, Z3
+	VPADDD      Z2, Z6, Z6
+	VPADDD      Z6, Z3, Z6
+	VPSRLD      $0x10, Z6, Z6
+	VPSRLD      $0x10, Z4, Z3
+	VANDPS      Z3, Z1, Z3
+	VPADDD      Z2, Z4, Z4
 	VPADDD      Z4, Z3, Z4
-	VPERMW      Z4, Z2, Z4
-	VMOVDQU16   Y4, K1, (BX)
+	VPTERNLOGD  $0xb8, Z4, Z0, Z6
+	VMOVDQU16   Z6, K1, (BX)
 
 endif10:
 	ADDQ $+1, R8
@@ -2695,12 +2861,6 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
-
-DATA table_68dad557d030<>+0(SB)/8, $0x0007000500030001
-DATA table_68dad557d030<>+8(SB)/8, $0x000f000d000b0009
-DATA table_68dad557d030<>+16(SB)/8, $0x0017001500130011
-DATA table_68dad557d030<>+24(SB)/8, $0x001f001d001b0019
-GLOBL table_68dad557d030<>(SB), RODATA|NOPTR, $32
 
 // func addComplex64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -2994,6 +3154,170 @@ endif10:
 	VZEROUPPER
 	RET
 
+// func addComplex32AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
+TEXT ·addComplex32AVX512(SB), NOSPLIT, $192-8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x03, DI
+	MOVQ   (AX), R8
+	SHLQ   $0x01, R8
+	ANDQ   $+15, R8
+	MOVQ   $-1, R9
+	BZHIQ  R8, R9, R8
+	KMOVQ  R8, K1
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SHLQ   $0x01, R9
+	SARQ   $0x04, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+32, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
+
+loop1:
+	MOVQ         (AX), R9
+	SHLQ         $0x01, R9
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
+
+endif2:
+	CMPQ         DI, $+0
+	JNE          endif3
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
+
+endif3:
+	CMPQ    R9, $+64
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y3
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Y4
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y5
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y6
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y7
+	ADDQ      DI, SI
+	VCVTPH2PS Y0, Z0
+	VCVTPH2PS Y1, Z1
+	VCVTPH2PS Y2, Z2
+	VCVTPH2PS Y3, Z3
+	VCVTPH2PS Y4, Z4
+	VCVTPH2PS Y5, Z5
+	VCVTPH2PS Y6, Z6
+	VCVTPH2PS Y7, Z7
+	VADDPS    Z4, Z0, Z4
+	VADDPS    Z5, Z1, Z5
+	VADDPS    Z6, Z2, Z6
+	VADDPS    Z7, Z3, Z7
+	VCVTPS2PH $0x00, Z4, Y4
+	VCVTPS2PH $0x00, Z5, Y5
+	VCVTPS2PH $0x00, Z6, Y6
+	VCVTPS2PH $0x00, Z7, Y7
+	MOVQ      112(AX), R13
+	SUBQ      $+1, R13
+	ORQ       $+63, R13
+	TESTQ     R13, BX
+	JNE       endif7
+	VMOVNTPS  Y4, (BX)
+	VMOVNTPS  Y5, 32(BX)
+	VMOVNTPS  Y6, 64(BX)
+	VMOVNTPS  Y7, 96(BX)
+	JMP       endif6
+
+endif7:
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
+
+endif6:
+	ADDQ $+128, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ R9, $+16
+	JLT  endif8
+
+loop9:
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Y1
+	ADDQ      DI, SI
+	VCVTPH2PS Y0, Z0
+	VCVTPH2PS Y1, Z1
+	VADDPS    Z1, Z0, Z1
+	VCVTPS2PH $0x00, Z1, Y1
+	VMOVUPS   Y1, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-16, R9
+	CMPQ      R9, $+16
+	JGE       loop9
+
+endif8:
+	CMPQ        R9, $+0
+	JLE         endif10
+	VMOVDQU16.Z (CX), K1, Y0
+	VMOVDQU16.Z (SI), K1, Y1
+	VCVTPH2PS   Y0, Z0
+	VCVTPH2PS   Y1, Z1
+	VADDPS      Z1, Z0, Z1
+	VCVTPS2PH   $0x00, Z1, Y1
+	VMOVDQU16   Y1, K1, (BX)
+
+endif10:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
 // func addInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·addInt8AVX512(SB), NOSPLIT, $192-8
@@ -3054,7 +3378,7 @@ endif2:
 	VMOVUPS      Z0, (SI)
 
 endif3:
-	CMPQ    R9, $+256
+	CMPQ    R9, $+128
 	JLT     endif5
 	PCALIGN $0x20
 
@@ -3063,43 +3387,29 @@ loop4:
 	ADDQ     DX, CX
 	VMOVUPS  (CX), Z1
 	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z4
+	VMOVUPS  (SI), Z2
 	ADDQ     DI, SI
-	VMOVUPS  (SI), Z5
+	VMOVUPS  (SI), Z3
 	ADDQ     DI, SI
-	VMOVUPS  (SI), Z6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z7
-	ADDQ     DI, SI
-	VPADDB   Z4, Z0, Z4
-	VPADDB   Z5, Z1, Z5
-	VPADDB   Z6, Z2, Z6
-	VPADDB   Z7, Z3, Z7
+	VPADDB   Z2, Z0, Z2
+	VPADDB   Z3, Z1, Z3
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
 	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Z4, (BX)
-	VMOVNTPS Z5, 64(BX)
-	VMOVNTPS Z6, 128(BX)
-	VMOVNTPS Z7, 192(BX)
+	VMOVNTPS Z2, (BX)
+	VMOVNTPS Z3, 64(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, 192(BX)
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
 
 endif6:
-	ADDQ $+256, BX
-	ADDQ $-256, R9
-	CMPQ R9, $+256
+	ADDQ $+128, BX
+	ADDQ $-128, R9
+	CMPQ R9, $+128
 	JGE  loop4
 
 endif5:
@@ -3197,7 +3507,7 @@ endif2:
 	VMOVUPS      Z0, (SI)
 
 endif3:
-	CMPQ    R9, $+128
+	CMPQ    R9, $+64
 	JLT     endif5
 	PCALIGN $0x20
 
@@ -3206,43 +3516,29 @@ loop4:
 	ADDQ     DX, CX
 	VMOVUPS  (CX), Z1
 	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z4
+	VMOVUPS  (SI), Z2
 	ADDQ     DI, SI
-	VMOVUPS  (SI), Z5
+	VMOVUPS  (SI), Z3
 	ADDQ     DI, SI
-	VMOVUPS  (SI), Z6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z7
-	ADDQ     DI, SI
-	VPADDW   Z4, Z0, Z4
-	VPADDW   Z5, Z1, Z5
-	VPADDW   Z6, Z2, Z6
-	VPADDW   Z7, Z3, Z7
+	VPADDW   Z2, Z0, Z2
+	VPADDW   Z3, Z1, Z3
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
 	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Z4, (BX)
-	VMOVNTPS Z5, 64(BX)
-	VMOVNTPS Z6, 128(BX)
-	VMOVNTPS Z7, 192(BX)
+	VMOVNTPS Z2, (BX)
+	VMOVNTPS Z3, 64(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, 192(BX)
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
 
 endif6:
-	ADDQ $+256, BX
-	ADDQ $-128, R9
-	CMPQ R9, $+128
+	ADDQ $+128, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop4
 
 endif5:
@@ -3340,7 +3636,7 @@ endif2:
 	VMOVUPS      Z0, (SI)
 
 endif3:
-	CMPQ    R9, $+64
+	CMPQ    R9, $+32
 	JLT     endif5
 	PCALIGN $0x20
 
@@ -3349,43 +3645,29 @@ loop4:
 	ADDQ     DX, CX
 	VMOVUPS  (CX), Z1
 	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z4
+	VMOVUPS  (SI), Z2
 	ADDQ     DI, SI
-	VMOVUPS  (SI), Z5
+	VMOVUPS  (SI), Z3
 	ADDQ     DI, SI
-	VMOVUPS  (SI), Z6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z7
-	ADDQ     DI, SI
-	VPADDD   Z4, Z0, Z4
-	VPADDD   Z5, Z1, Z5
-	VPADDD   Z6, Z2, Z6
-	VPADDD   Z7, Z3, Z7
+	VPADDD   Z2, Z0, Z2
+	VPADDD   Z3, Z1, Z3
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
 	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Z4, (BX)
-	VMOVNTPS Z5, 64(BX)
-	VMOVNTPS Z6, 128(BX)
-	VMOVNTPS Z7, 192(BX)
+	VMOVNTPS Z2, (BX)
+	VMOVNTPS Z3, 64(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, 192(BX)
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
 
 endif6:
-	ADDQ $+256, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+128, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop4
 
 endif5:
@@ -3483,7 +3765,7 @@ endif2:
 	VMOVUPS      Z0, (SI)
 
 endif3:
-	CMPQ    R9, $+32
+	CMPQ    R9, $+16
 	JLT     endif5
 	PCALIGN $0x20
 
@@ -3492,43 +3774,29 @@ loop4:
 	ADDQ     DX, CX
 	VMOVUPS  (CX), Z1
 	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z4
+	VMOVUPS  (SI), Z2
 	ADDQ     DI, SI
-	VMOVUPS  (SI), Z5
+	VMOVUPS  (SI), Z3
 	ADDQ     DI, SI
-	VMOVUPS  (SI), Z6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z7
-	ADDQ     DI, SI
-	VPADDQ   Z4, Z0, Z4
-	VPADDQ   Z5, Z1, Z5
-	VPADDQ   Z6, Z2, Z6
-	VPADDQ   Z7, Z3, Z7
+	VPADDQ   Z2, Z0, Z2
+	VPADDQ   Z3, Z1, Z3
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
 	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Z4, (BX)
-	VMOVNTPS Z5, 64(BX)
-	VMOVNTPS Z6, 128(BX)
-	VMOVNTPS Z7, 192(BX)
+	VMOVNTPS Z2, (BX)
+	VMOVNTPS Z3, 64(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, 192(BX)
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
 
 endif6:
-	ADDQ $+256, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+128, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
 	JGE  loop4
 
 endif5:
@@ -4175,22 +4443,22 @@ endif10:
 // func subBFloat16AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·subBFloat16AVX2(SB), NOSPLIT, $96-8
-	VBROADCASTSS bits_00000001<>+0(SB), Y0
-	VBROADCASTSS bits_00007fff<>+0(SB), Y1
-	VMOVUPS      table_b798f6385b08<>+0(SB), Y2
+	VBROADCASTSS bits_ffff0000<>+0(SB), Y0
+	VBROADCASTSS bits_00000001<>+0(SB), Y1
+	VBROADCASTSS bits_00007fff<>+0(SB), Y2
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
 	MOVQ         56(AX), DX
-	SHLQ         $0x03, DX
+	SHLQ         $0x04, DX
 	MOVQ         32(AX), SI
 	MOVQ         64(AX), DI
-	SHLQ         $0x03, DI
+	SHLQ         $0x04, DI
 	MOVQ         $+0, R8
 	MOVQ         (AX), R9
-	SARQ         $0x03, R9
+	SARQ         $0x04, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+16, R9, R11
+	IMUL3Q       $+32, R9, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -4235,86 +4503,62 @@ endif3:
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS      (CX), X3
-	ADDQ         DX, CX
-	VMOVUPS      (CX), X4
-	ADDQ         DX, CX
-	VMOVUPS      (CX), X5
-	ADDQ         DX, CX
-	VMOVUPS      (CX), X6
-	ADDQ         DX, CX
-	VMOVUPS      (SI), X7
-	ADDQ         DI, SI
-	VMOVUPS      (SI), X8
-	ADDQ         DI, SI
-	VMOVUPS      (SI), X9
-	ADDQ         DI, SI
-	VMOVUPS      (SI), X10
-	ADDQ         DI, SI
-	VPMOVZXWD    X3, Y3
-	VPMOVZXWD    X4, Y4
-	VPMOVZXWD    X5, Y5
-	VPMOVZXWD    X6, Y6
-	VPSLLD       $0x10, Y3, Y3
-	VPSLLD       $0x10, Y4, Y4
-	VPSLLD       $0x10, Y5, Y5
-	VPSLLD       $0x10, Y6, Y6
-	VPMOVZXWD    X7, Y7
-	VPMOVZXWD    X8, Y8
-	VPMOVZXWD    X9, Y9
-	VPMOVZXWD    X10, Y10
-	VPSLLD       $0x10, Y7, Y7
-	VPSLLD       $0x10, Y8, Y8
-	VPSLLD       $0x10, Y9, Y9
-	VPSLLD       $0x10, Y10, Y10
-	VSUBPS       Y7, Y3, Y7
-	VSUBPS       Y8, Y4, Y8
-	VSUBPS       Y9, Y5, Y9
-	VSUBPS       Y10, Y6, Y10
-	VPSRLD       $0x10, Y7, Y3
-	VPSRLD       $0x10, Y8, Y4
-	VPSRLD       $0x10, Y9, Y5
-	VPSRLD       $0x10, Y10, Y6
-	VANDPS       Y3, Y0, Y3
-	VANDPS       Y4, Y0, Y4
-	VANDPS       Y5, Y0, Y5
-	VANDPS       Y6, Y0, Y6
-	VPADDD       Y1, Y7, Y7
-	VPADDD       Y1, Y8, Y8
-	VPADDD       Y1, Y9, Y9
-	VPADDD       Y1, Y10, Y10
-	VPADDD       Y7, Y3, Y7
-	VPADDD       Y8, Y4, Y8
-	VPADDD       Y9, Y5, Y9
-	VPADDD       Y10, Y6, Y10
-	VPSHUFB      Y2, Y7, Y7
-	VEXTRACTI128 $0x01, Y7, X3
-	VPOR         X3, X7, X3
-	VPSHUFB      Y2, Y8, Y8
-	VEXTRACTI128 $0x01, Y8, X4
-	VPOR         X4, X8, X4
-	VPSHUFB      Y2, Y9, Y9
-	VEXTRACTI128 $0x01, Y9, X5
-	VPOR         X5, X9, X5
-	VPSHUFB      Y2, Y10, Y10
-	VEXTRACTI128 $0x01, Y10, X6
-	VPOR         X6, X10, X6
-	MOVQ         112(AX), R13
-	SUBQ         $+1, R13
-	ORQ          $+63, R13
-	TESTQ        R13, BX
-	JNE          endif7
-	VMOVNTPS     X3, (BX)
-	VMOVNTPS     X4, 16(BX)
-	VMOVNTPS     X5, 32(BX)
-	VMOVNTPS     X6, 48(BX)
-	JMP          endif6
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y4
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Y5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y6
+	ADDQ     DI, SI
+	VPSLLD   $0x10, Y3, Y7
+	VPSLLD   $0x10, Y4, Y8
+	VANDPS   Y3, Y0, Y3
+	VANDPS   Y4, Y0, Y4
+	VPSLLD   $0x10, Y5, Y9
+	VPSLLD   $0x10, Y6, Y10
+	VANDPS   Y5, Y0, Y5
+	VANDPS   Y6, Y0, Y6
+	VSUBPS   Y9, Y7, Y9
+	VSUBPS   Y10, Y8, Y10
+	VSUBPS   Y5, Y3, Y5
+	VSUBPS   Y6, Y4, Y6
+	VPSRLD   $0x10, Y9, Y3
+	VPSRLD   $0x10, Y10, Y4
+	VANDPS   Y3, Y1, Y3
+	VANDPS   Y4, Y1, Y4
+	VPADDD   Y2, Y9, Y9
+	VPADDD   Y2, Y10, Y10
+	VPADDD   Y9, Y3, Y9
+	VPADDD   Y10, Y4, Y10
+	VPSRLD   $0x10, Y9, Y9
+	VPSRLD   $0x10, Y10, Y10
+	VPSRLD   $0x10, Y5, Y3
+	VPSRLD   $0x10, Y6, Y4
+	VANDPS   Y3, Y1, Y3
+	VANDPS   Y4, Y1, Y4
+	VPADDD   Y2, Y5, Y5
+	VPADDD   Y2, Y6, Y6
+	VPADDD   Y5, Y3, Y5
+	VPADDD   Y6, Y4, Y6
+	VANDPS   Y0, Y5, Y5
+	VANDPS   Y0, Y6, Y6
+	VANDNPS  Y9, Y0, Y9
+	VANDNPS  Y10, Y0, Y10
+	VORPS    Y5, Y9, Y5
+	VORPS    Y6, Y10, Y6
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, BX
+	JNE      endif7
+	VMOVNTPS Y5, (BX)
+	VMOVNTPS Y6, 32(BX)
+	JMP      endif6
 
 endif7:
-	VMOVUPS X3, (BX)
-	VMOVUPS X4, 16(BX)
-	VMOVUPS X5, 32(BX)
-	VMOVUPS X6, 48(BX)
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, 32(BX)
 
 endif6:
 	ADDQ $+64, BX
@@ -4323,31 +4567,37 @@ endif6:
 	JGE  loop4
 
 endif5:
-	CMPQ R9, $+8
+	CMPQ R9, $+16
 	JLT  endif8
 
 loop9:
-	VMOVUPS      (CX), X3
-	ADDQ         DX, CX
-	VMOVUPS      (SI), X4
-	ADDQ         DI, SI
-	VPMOVZXWD    X3, Y3
-	VPSLLD       $0x10, Y3, Y3
-	VPMOVZXWD    X4, Y4
-	VPSLLD       $0x10, Y4, Y4
-	VSUBPS       Y4, Y3, Y4
-	VPSRLD       $0x10, Y4, Y3
-	VANDPS       Y3, Y0, Y3
-	VPADDD       Y1, Y4, Y4
-	VPADDD       Y4, Y3, Y4
-	VPSHUFB      Y2, Y4, Y4
-	VEXTRACTI128 $0x01, Y4, X3
-	VPOR         X3, X4, X3
-	VMOVUPS      X3, (BX)
-	ADDQ         $+16, BX
-	ADDQ         $-8, R9
-	CMPQ         R9, $+8
-	JGE          loop9
+	VMOVUPS (CX), Y3
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y4
+	ADDQ    DI, SI
+	VPSLLD  $0x10, Y3, Y5
+	VANDPS  Y3, Y0, Y3
+	VPSLLD  $0x10, Y4, Y6
+	VANDPS  Y4, Y0, Y4
+	VSUBPS  Y6, Y5, Y6
+	VSUBPS  Y4, Y3, Y4
+	VPSRLD  $0x10, Y6, Y3
+	VANDPS  Y3, Y1, Y3
+	VPADDD  Y2, Y6, Y6
+	VPADDD  Y6, Y3, Y6
+	VPSRLD  $0x10, Y6, Y6
+	VPSRLD  $0x10, Y4, Y3
+	VANDPS  Y3, Y1, Y3
+	VPADDD  Y2, Y4, Y4
+	VPADDD  Y4, Y3, Y4
+	VANDPS  Y0, Y4, Y4
+	VANDNPS Y6, Y0, Y6
+	VORPS   Y4, Y6, Y4
+	VMOVUPS Y4, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
+	JGE     loop9
 
 endif8:
 	CMPQ    R9, $+0
@@ -4377,63 +4627,90 @@ piece12:
 	VPINSRQ $0x00, (R13), X3, X3
 
 piece13:
+	TESTQ       $+8, R9
+	JEQ         piece14
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X4
+	VINSERTI128 $0x01, X3, Y4, Y3
+
+piece14:
 	VXORPS  X4, X4, X4
 	MOVQ    R9, R13
 	SHLQ    $0x01, R13
 	ADDQ    SI, R13
 	TESTQ   $+1, R9
-	JEQ     piece14
+	JEQ     piece15
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X4, X4
 	VPINSRW $0x00, (R13), X4, X4
 
-piece14:
+piece15:
 	TESTQ   $+2, R9
-	JEQ     piece15
+	JEQ     piece16
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X4, X4
 	VPINSRD $0x00, (R13), X4, X4
 
-piece15:
+piece16:
 	TESTQ   $+4, R9
-	JEQ     piece16
+	JEQ     piece17
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X4, X4
 	VPINSRQ $0x00, (R13), X4, X4
 
-piece16:
-	VPMOVZXWD    X3, Y3
-	VPSLLD       $0x10, Y3, Y3
-	VPMOVZXWD    X4, Y4
-	VPSLLD       $0x10, Y4, Y4
-	VSUBPS       Y4, Y3, Y4
-	VPSRLD       $0x10, Y4, Y3
-	VANDPS       Y3, Y0, Y3
-	VPADDD       Y1, Y4, Y4
-	VPADDD       Y4, Y3, Y4
-	VPSHUFB      Y2, Y4, Y4
-	VEXTRACTI128 $0x01, Y4, X3
-	VPOR         X3, X4, X3
-	MOVQ         BX, R13
-	TESTQ        $+4, R9
-	JEQ          piece17
-	VMOVQ        X3, (R13)
-	VPSRLDQ      $0x08, X3, X3
-	ADDQ         $+8, R13
-
 piece17:
-	TESTQ   $+2, R9
-	JEQ     piece18
-	VMOVD   X3, (R13)
-	VPSRLDQ $0x04, X3, X3
-	ADDQ    $+4, R13
+	TESTQ       $+8, R9
+	JEQ         piece18
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X5
+	VINSERTI128 $0x01, X4, Y5, Y4
 
 piece18:
-	TESTQ   $+1, R9
-	JEQ     piece19
-	VPEXTRW $0x00, X3, (R13)
+	VPSLLD       $0x10, Y3, Y5
+	VANDPS       Y3, Y0, Y3
+	VPSLLD       $0x10, Y4, Y6
+	VANDPS       Y4, Y0, Y4
+	VSUBPS       Y6, Y5, Y6
+	VSUBPS       Y4, Y3, Y4
+	VPSRLD       $0x10, Y6, Y3
+	VANDPS       Y3, Y1, Y3
+	VPADDD       Y2, Y6, Y6
+	VPADDD       Y6, Y3, Y6
+	VPSRLD       $0x10, Y6, Y6
+	VPSRLD       $0x10, Y4, Y3
+	VANDPS       Y3, Y1, Y3
+	VPADDD       Y2, Y4, Y4
+	VPADDD       Y4, Y3, Y4
+	VANDPS       Y0, Y4, Y4
+	VANDNPS      Y6, Y0, Y6
+	VORPS        Y4, Y6, Y4
+	MOVQ         BX, R13
+	TESTQ        $+8, R9
+	JEQ          piece19
+	VMOVUPS      X4, (R13)
+	VEXTRACTI128 $0x01, Y4, X4
+	ADDQ         $+16, R13
 
 piece19:
+	TESTQ   $+4, R9
+	JEQ     piece20
+	VMOVQ   X4, (R13)
+	VPSRLDQ $0x08, X4, X4
+	ADDQ    $+8, R13
+
+piece20:
+	TESTQ   $+2, R9
+	JEQ     piece21
+	VMOVD   X4, (R13)
+	VPSRLDQ $0x04, X4, X4
+	ADDQ    $+4, R13
+
+piece21:
+	TESTQ   $+1, R9
+	JEQ     piece22
+	VPEXTRW $0x00, X4, (R13)
+
+piece22:
 endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
@@ -4733,6 +5010,230 @@ endif10:
 	VZEROUPPER
 	RET
 
+// func subComplex32AVX2(a *Args)
+// Requires: AVX, F16C
+TEXT ·subComplex32AVX2(SB), NOSPLIT, $96-8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x02, DI
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SHLQ   $0x01, R9
+	SARQ   $0x03, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+16, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
+
+loop1:
+	MOVQ         (AX), R9
+	SHLQ         $0x01, R9
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+
+endif2:
+	CMPQ         DI, $+0
+	JNE          endif3
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+
+endif3:
+	CMPQ    R9, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS   (CX), X0
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), X3
+	ADDQ      DX, CX
+	VMOVUPS   (SI), X4
+	ADDQ      DI, SI
+	VMOVUPS   (SI), X5
+	ADDQ      DI, SI
+	VMOVUPS   (SI), X6
+	ADDQ      DI, SI
+	VMOVUPS   (SI), X7
+	ADDQ      DI, SI
+	VCVTPH2PS X0, Y0
+	VCVTPH2PS X1, Y1
+	VCVTPH2PS X2, Y2
+	VCVTPH2PS X3, Y3
+	VCVTPH2PS X4, Y4
+	VCVTPH2PS X5, Y5
+	VCVTPH2PS X6, Y6
+	VCVTPH2PS X7, Y7
+	VSUBPS    Y4, Y0, Y4
+	VSUBPS    Y5, Y1, Y5
+	VSUBPS    Y6, Y2, Y6
+	VSUBPS    Y7, Y3, Y7
+	VCVTPS2PH $0x00, Y4, X4
+	VCVTPS2PH $0x00, Y5, X5
+	VCVTPS2PH $0x00, Y6, X6
+	VCVTPS2PH $0x00, Y7, X7
+	MOVQ      112(AX), R13
+	SUBQ      $+1, R13
+	ORQ       $+63, R13
+	TESTQ     R13, BX
+	JNE       endif7
+	VMOVNTPS  X4, (BX)
+	VMOVNTPS  X5, 16(BX)
+	VMOVNTPS  X6, 32(BX)
+	VMOVNTPS  X7, 48(BX)
+	JMP       endif6
+
+endif7:
+	VMOVUPS X4, (BX)
+	VMOVUPS X5, 16(BX)
+	VMOVUPS X6, 32(BX)
+	VMOVUPS X7, 48(BX)
+
+endif6:
+	ADDQ $+64, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ R9, $+8
+	JLT  endif8
+
+loop9:
+	VMOVUPS   (CX), X0
+	ADDQ      DX, CX
+	VMOVUPS   (SI), X1
+	ADDQ      DI, SI
+	VCVTPH2PS X0, Y0
+	VCVTPH2PS X1, Y1
+	VSUBPS    Y1, Y0, Y1
+	VCVTPS2PH $0x00, Y1, X1
+	VMOVUPS   X1, (BX)
+	ADDQ      $+16, BX
+	ADDQ      $-8, R9
+	CMPQ      R9, $+8
+	JGE       loop9
+
+endif8:
+	CMPQ    R9, $+0
+	JLE     endif10
+	VXORPS  X0, X0, X0
+	MOVQ    R9, R13
+	SHLQ    $0x01, R13
+	ADDQ    CX, R13
+	TESTQ   $+1, R9
+	JEQ     piece11
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R13), X0, X0
+
+piece11:
+	TESTQ   $+2, R9
+	JEQ     piece12
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R13), X0, X0
+
+piece12:
+	TESTQ   $+4, R9
+	JEQ     piece13
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R13), X0, X0
+
+piece13:
+	VXORPS  X1, X1, X1
+	MOVQ    R9, R13
+	SHLQ    $0x01, R13
+	ADDQ    SI, R13
+	TESTQ   $+1, R9
+	JEQ     piece14
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (R13), X1, X1
+
+piece14:
+	TESTQ   $+2, R9
+	JEQ     piece15
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R13), X1, X1
+
+piece15:
+	TESTQ   $+4, R9
+	JEQ     piece16
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R13), X1, X1
+
+piece16:
+	VCVTPH2PS X0, Y0
+	VCVTPH2PS X1, Y1
+	VSUBPS    Y1, Y0, Y1
+	VCVTPS2PH $0x00, Y1, X1
+	MOVQ      BX, R13
+	TESTQ     $+4, R9
+	JEQ       piece17
+	VMOVQ     X1, (R13)
+	VPSRLDQ   $0x08, X1, X1
+	ADDQ      $+8, R13
+
+piece17:
+	TESTQ   $+2, R9
+	JEQ     piece18
+	VMOVD   X1, (R13)
+	VPSRLDQ $0x04, X1, X1
+	ADDQ    $+4, R13
+
+piece18:
+	TESTQ   $+1, R9
+	JEQ     piece19
+	VPEXTRW $0x00, X1, (R13)
+
+piece19:
+endif10:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
 // func subInt8AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·subInt8AVX2(SB), NOSPLIT, $96-8
@@ -4788,7 +5289,7 @@ endif2:
 	VMOVUPS      Y0, (SI)
 
 endif3:
-	CMPQ    R9, $+128
+	CMPQ    R9, $+64
 	JLT     endif5
 	PCALIGN $0x20
 
@@ -4797,43 +5298,29 @@ loop4:
 	ADDQ     DX, CX
 	VMOVUPS  (CX), Y1
 	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y4
+	VMOVUPS  (SI), Y2
 	ADDQ     DI, SI
-	VMOVUPS  (SI), Y5
+	VMOVUPS  (SI), Y3
 	ADDQ     DI, SI
-	VMOVUPS  (SI), Y6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y7
-	ADDQ     DI, SI
-	VPSUBB   Y4, Y0, Y4
-	VPSUBB   Y5, Y1, Y5
-	VPSUBB   Y6, Y2, Y6
-	VPSUBB   Y7, Y3, Y7
+	VPSUBB   Y2, Y0, Y2
+	VPSUBB   Y3, Y1, Y3
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
 	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Y4, (BX)
-	VMOVNTPS Y5, 32(BX)
-	VMOVNTPS Y6, 64(BX)
-	VMOVNTPS Y7, 96(BX)
+	VMOVNTPS Y2, (BX)
+	VMOVNTPS Y3, 32(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
 
 endif6:
-	ADDQ $+128, BX
-	ADDQ $-128, R9
-	CMPQ R9, $+128
+	ADDQ $+64, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop4
 
 endif5:
@@ -5032,7 +5519,7 @@ endif2:
 	VMOVUPS      Y0, (SI)
 
 endif3:
-	CMPQ    R9, $+64
+	CMPQ    R9, $+32
 	JLT     endif5
 	PCALIGN $0x20
 
@@ -5041,43 +5528,29 @@ loop4:
 	ADDQ     DX, CX
 	VMOVUPS  (CX), Y1
 	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y4
+	VMOVUPS  (SI), Y2
 	ADDQ     DI, SI
-	VMOVUPS  (SI), Y5
+	VMOVUPS  (SI), Y3
 	ADDQ     DI, SI
-	VMOVUPS  (SI), Y6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y7
-	ADDQ     DI, SI
-	VPSUBW   Y4, Y0, Y4
-	VPSUBW   Y5, Y1, Y5
-	VPSUBW   Y6, Y2, Y6
-	VPSUBW   Y7, Y3, Y7
+	VPSUBW   Y2, Y0, Y2
+	VPSUBW   Y3, Y1, Y3
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
 	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Y4, (BX)
-	VMOVNTPS Y5, 32(BX)
-	VMOVNTPS Y6, 64(BX)
-	VMOVNTPS Y7, 96(BX)
+	VMOVNTPS Y2, (BX)
+	VMOVNTPS Y3, 32(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
 
 endif6:
-	ADDQ $+128, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+64, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop4
 
 endif5:
@@ -5257,7 +5730,7 @@ endif2:
 	VMOVUPS      Y0, (SI)
 
 endif3:
-	CMPQ    R9, $+32
+	CMPQ    R9, $+16
 	JLT     endif5
 	PCALIGN $0x20
 
@@ -5266,43 +5739,29 @@ loop4:
 	ADDQ     DX, CX
 	VMOVUPS  (CX), Y1
 	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y4
+	VMOVUPS  (SI), Y2
 	ADDQ     DI, SI
-	VMOVUPS  (SI), Y5
+	VMOVUPS  (SI), Y3
 	ADDQ     DI, SI
-	VMOVUPS  (SI), Y6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y7
-	ADDQ     DI, SI
-	VPSUBD   Y4, Y0, Y4
-	VPSUBD   Y5, Y1, Y5
-	VPSUBD   Y6, Y2, Y6
-	VPSUBD   Y7, Y3, Y7
+	VPSUBD   Y2, Y0, Y2
+	VPSUBD   Y3, Y1, Y3
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
 	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Y4, (BX)
-	VMOVNTPS Y5, 32(BX)
-	VMOVNTPS Y6, 64(BX)
-	VMOVNTPS Y7, 96(BX)
+	VMOVNTPS Y2, (BX)
+	VMOVNTPS Y3, 32(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
 
 endif6:
-	ADDQ $+128, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+64, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
 	JGE  loop4
 
 endif5:
@@ -5399,7 +5858,7 @@ endif2:
 	VMOVUPS      Y0, (SI)
 
 endif3:
-	CMPQ    R9, $+16
+	CMPQ    R9, $+8
 	JLT     endif5
 	PCALIGN $0x20
 
@@ -5408,43 +5867,29 @@ loop4:
 	ADDQ     DX, CX
 	VMOVUPS  (CX), Y1
 	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y4
+	VMOVUPS  (SI), Y2
 	ADDQ     DI, SI
-	VMOVUPS  (SI), Y5
+	VMOVUPS  (SI), Y3
 	ADDQ     DI, SI
-	VMOVUPS  (SI), Y6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y7
-	ADDQ     DI, SI
-	VPSUBQ   Y4, Y0, Y4
-	VPSUBQ   Y5, Y1, Y5
-	VPSUBQ   Y6, Y2, Y6
-	VPSUBQ   Y7, Y3, Y7
+	VPSUBQ   Y2, Y0, Y2
+	VPSUBQ   Y3, Y1, Y3
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
 	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Y4, (BX)
-	VMOVNTPS Y5, 32(BX)
-	VMOVNTPS Y6, 64(BX)
-	VMOVNTPS Y7, 96(BX)
+	VMOVNTPS Y2, (BX)
+	VMOVNTPS Y3, 32(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
 
 endif6:
-	ADDQ $+128, BX
-	ADDQ $-16, R9
-	CMPQ R9, $+16
+	ADDQ $+64, BX
+	ADDQ $-8, R9
+	CMPQ R9, $+8
 	JGE  loop4
 
 endif5:
@@ -6035,37 +6480,37 @@ endif10:
 	RET
 
 // func subBFloat16AVX512(a *Args)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·subBFloat16AVX512(SB), NOSPLIT, $192-8
-	VBROADCASTSS    bits_00000001<>+0(SB), Z0
-	VBROADCASTSS    bits_00007fff<>+0(SB), Z1
-	VBROADCASTF64X4 table_68dad557d030<>+0(SB), Z2
-	MOVQ            a+0(FP), AX
-	MOVQ            16(AX), BX
-	MOVQ            24(AX), CX
-	MOVQ            56(AX), DX
-	SHLQ            $0x04, DX
-	MOVQ            32(AX), SI
-	MOVQ            64(AX), DI
-	SHLQ            $0x04, DI
-	MOVQ            (AX), R8
-	ANDQ            $+15, R8
-	MOVQ            $-1, R9
-	BZHIQ           R8, R9, R8
-	KMOVQ           R8, K1
-	MOVQ            $+0, R8
-	MOVQ            (AX), R9
-	SARQ            $0x04, R9
-	MOVQ            80(AX), R10
-	IMUL3Q          $+32, R9, R11
-	SUBQ            R11, R10
-	MOVQ            88(AX), R11
-	MOVQ            R9, R12
-	IMULQ           DX, R12
-	SUBQ            R12, R11
-	MOVQ            96(AX), R12
-	IMULQ           DI, R9
-	SUBQ            R9, R12
+	VBROADCASTSS bits_ffff0000<>+0(SB), Z0
+	VBROADCASTSS bits_00000001<>+0(SB), Z1
+	VBROADCASTSS bits_00007fff<>+0(SB), Z2
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x05, DX
+	MOVQ         32(AX), SI
+	MOVQ         64(AX), DI
+	SHLQ         $0x05, DI
+	MOVQ         (AX), R8
+	ANDQ         $+31, R8
+	MOVQ         $-1, R9
+	BZHIQ        R8, R9, R8
+	KMOVQ        R8, K1
+	MOVQ         $+0, R8
+	MOVQ         (AX), R9
+	SARQ         $0x05, R9
+	MOVQ         80(AX), R10
+	IMUL3Q       $+64, R9, R11
+	SUBQ         R11, R10
+	MOVQ         88(AX), R11
+	MOVQ         R9, R12
+	IMULQ        DX, R12
+	SUBQ         R12, R11
+	MOVQ         96(AX), R12
+	IMULQ        DI, R9
+	SUBQ         R9, R12
 
 loop1:
 	MOVQ         (AX), R9
@@ -6102,78 +6547,58 @@ endif3:
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y4
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y5
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y6
-	ADDQ      DX, CX
-	VMOVUPS   (SI), Y7
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y8
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y9
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y10
-	ADDQ      DI, SI
-	VPMOVZXWD Y3, Z3
-	VPMOVZXWD Y4, Z4
-	VPMOVZXWD Y5, Z5
-	VPMOVZXWD Y6, Z6
-	VPSLLD    $0x10, Z3, Z3
-	VPSLLD    $0x10, Z4, Z4
-	VPSLLD    $0x10, Z5, Z5
-	VPSLLD    $0x10, Z6, Z6
-	VPMOVZXWD Y7, Z7
-	VPMOVZXWD Y8, Z8
-	VPMOVZXWD Y9, Z9
-	VPMOVZXWD Y10, Z10
-	VPSLLD    $0x10, Z7, Z7
-	VPSLLD    $0x10, Z8, Z8
-	VPSLLD    $0x10, Z9, Z9
-	VPSLLD    $0x10, Z10, Z10
-	VSUBPS    Z7, Z3, Z7
-	VSUBPS    Z8, Z4, Z8
-	VSUBPS    Z9, Z5, Z9
-	VSUBPS    Z10, Z6, Z10
-	VPSRLD    $0x10, Z7, Z3
-	VPSRLD    $0x10, Z8, Z4
-	VPSRLD    $0x10, Z9, Z5
-	VPSRLD    $0x10, Z10, Z6
-	VANDPS    Z3, Z0, Z3
-	VANDPS    Z4, Z0, Z4
-	VANDPS    Z5, Z0, Z5
-	VANDPS    Z6, Z0, Z6
-	VPADDD    Z1, Z7, Z7
-	VPADDD    Z1, Z8, Z8
-	VPADDD    Z1, Z9, Z9
-	VPADDD    Z1, Z10, Z10
-	VPADDD    Z7, Z3, Z7
-	VPADDD    Z8, Z4, Z8
-	VPADDD    Z9, Z5, Z9
-	VPADDD    Z10, Z6, Z10
-	VPERMW    Z7, Z2, Z7
-	VPERMW    Z8, Z2, Z8
-	VPERMW    Z9, Z2, Z9
-	VPERMW    Z10, Z2, Z10
-	MOVQ      112(AX), R13
-	SUBQ      $+1, R13
-	ORQ       $+63, R13
-	TESTQ     R13, BX
-	JNE       endif7
-	VMOVNTPS  Y7, (BX)
-	VMOVNTPS  Y8, 32(BX)
-	VMOVNTPS  Y9, 64(BX)
-	VMOVNTPS  Y10, 96(BX)
-	JMP       endif6
+	VMOVUPS    (CX), Z3
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Z4
+	ADDQ       DX, CX
+	VMOVUPS    (SI), Z5
+	ADDQ       DI, SI
+	VMOVUPS    (SI), Z6
+	ADDQ       DI, SI
+	VPSLLD     $0x10, Z3, Z7
+	VPSLLD     $0x10, Z4, Z8
+	VANDPS     Z3, Z0, Z3
+	VANDPS     Z4, Z0, Z4
+	VPSLLD     $0x10, Z5, Z9
+	VPSLLD     $0x10, Z6, Z10
+	VANDPS     Z5, Z0, Z5
+	VANDPS     Z6, Z0, Z6
+	VSUBPS     Z9, Z7, Z9
+	VSUBPS     Z10, Z8, Z10
+	VSUBPS     Z5, Z3, Z5
+	VSUBPS     Z6, Z4, Z6
+	VPSRLD     $0x10, Z9, Z3
+	VPSRLD     $0x10, Z10, Z4
+	VANDPS     Z3, Z1, Z3
+	VANDPS     Z4, Z1, Z4
+	VPADDD     Z2, Z9, Z9
+	VPADDD     Z2, Z10, Z10
+	VPADDD     Z9, Z3, Z9
+	VPADDD     Z10, Z4, Z10
+	VPSRLD     $0x10, Z9, Z9
+	VPSRLD     $0x10, Z10, Z10
+	VPSRLD     $0x10, Z5, Z3
+	VPSRLD     $0x10, Z6, Z4
+	VANDPS     Z3, Z1, Z3
+	VANDPS     Z4, Z1, Z4
+	VPADDD     Z2, Z5, Z5
+	VPADDD     Z2, Z6, Z6
+	VPADDD     Z5, Z3, Z5
+	VPADDD     Z6, Z4, Z6
+	VPTERNLOGD $0xb8, Z5, Z0, Z9
+	VPTERNLOGD $0xb8, Z6, Z0, Z10
+	MOVQ       112(AX), R13
+	SUBQ       $+1, R13
+	ORQ        $+63, R13
+	TESTQ      R13, BX
+	JNE        endif7
+	VMOVNTPS   Z9, (BX)
+	VMOVNTPS   Z10, 64(BX)
+	JMP        endif6
 
 endif7:
-	VMOVUPS Y7, (BX)
-	VMOVUPS Y8, 32(BX)
-	VMOVUPS Y9, 64(BX)
-	VMOVUPS Y10, 96(BX)
+	VMOVUPS Z9, (BX)
+	VMOVUPS Z10, 64(BX)
 
 endif6:
 	ADDQ $+128, BX
@@ -6182,46 +6607,58 @@ endif6:
 	JGE  loop4
 
 endif5:
-	CMPQ R9, $+16
+	CMPQ R9, $+32
 	JLT  endif8
 
 loop9:
-	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
-	VMOVUPS   (SI), Y4
-	ADDQ      DI, SI
-	VPMOVZXWD Y3, Z3
-	VPSLLD    $0x10, Z3, Z3
-	VPMOVZXWD Y4, Z4
-	VPSLLD    $0x10, Z4, Z4
-	VSUBPS    Z4, Z3, Z4
-	VPSRLD    $0x10, Z4, Z3
-	VANDPS    Z3, Z0, Z3
-	VPADDD    Z1, Z4, Z4
-	VPADDD    Z4, Z3, Z4
-	VPERMW    Z4, Z2, Z4
-	VMOVUPS   Y4, (BX)
-	ADDQ      $+32, BX
-	ADDQ      $-16, R9
-	CMPQ      R9, $+16
-	JGE       loop9
+	VMOVUPS    (CX), Z3
+	ADDQ       DX, CX
+	VMOVUPS    (SI), Z4
+	ADDQ       DI, SI
+	VPSLLD     $0x10, Z3, Z5
+	VANDPS     Z3, Z0, Z3
+	VPSLLD     $0x10, Z4, Z6
+	VANDPS     Z4, Z0, Z4
+	VSUBPS     Z6, Z5, Z6
+	VSUBPS     Z4, Z3, Z4
+	VPSRLD     $0x10, Z6, Z3
+	VANDPS     Z3, Z1, Z3
+	VPADDD     Z2, Z6, Z6
+	VPADDD     Z6, Z3, Z6
+	VPSRLD     $0x10, Z6, Z6
+	VPSRLD     $0x10, Z4, Z3
+	VANDPS     Z3, Z1, Z3
+	VPADDD     Z2, Z4, Z4
+	VPADDD     Z4, Z3, Z4
+	VPTERNLOGD $0xb8, Z4, Z0, Z6
+	VMOVUPS    Z6, (BX)
+	ADDQ       $+64, BX
+	ADDQ       $-32, R9
+	CMPQ       R9, $+32
+	JGE        loop9
 
 endif8:
 	CMPQ        R9, $+0
 	JLE         endif10
-	VMOVDQU16.Z (CX), K1, Y3
-	VMOVDQU16.Z (SI), K1, Y4
-	VPMOVZXWD   Y3, Z3
-	VPSLLD      $0x10, Z3, Z3
-	VPMOVZXWD   Y4, Z4
-	VPSLLD      $0x10, Z4, Z4
-	VSUBPS      Z4, Z3, Z4
-	VPSRLD      $0x10, Z4, Z3
+	VMOVDQU16.Z (CX), K1, Z3
+	VMOVDQU16.Z (SI), K1, Z4
+	VPSLLD      $0x10, Z3, Z5
 	VANDPS      Z3, Z0, Z3
-	VPADDD      Z1, Z4, Z4
+	VPSLLD      $0x10, Z4, Z6
+	VANDPS      Z4, Z0, Z4
+	VSUBPS      Z6, Z5, Z6
+	VSUBPS      Z4, Z3, Z4
+	VPSRLD      $0x10, Z6, Z3
+	VANDPS      Z3, Z1, Z3
+	VPADDD      Z2, Z6, Z6
+	VPADDD      Z6, Z3, Z6
+	VPSRLD      $0x10, Z6, Z6
+	VPSRLD      $0x10, Z4, Z3
+	VANDPS      Z3, Z1, Z3
+	VPADDD      Z2, Z4, Z4
 	VPADDD      Z4, Z3, Z4
-	VPERMW      Z4, Z2, Z4
-	VMOVDQU16   Y4, K1, (BX)
+	VPTERNLOGD  $0xb8, Z4, Z0, Z6
+	VMOVDQU16   Z6, K1, (BX)
 
 endif10:
 	ADDQ $+1, R8
@@ -6526,6 +6963,170 @@ endif10:
 	VZEROUPPER
 	RET
 
+// func subComplex32AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
+TEXT ·subComplex32AVX512(SB), NOSPLIT, $192-8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x03, DI
+	MOVQ   (AX), R8
+	SHLQ   $0x01, R8
+	ANDQ   $+15, R8
+	MOVQ   $-1, R9
+	BZHIQ  R8, R9, R8
+	KMOVQ  R8, K1
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SHLQ   $0x01, R9
+	SARQ   $0x04, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+32, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
+
+loop1:
+	MOVQ         (AX), R9
+	SHLQ         $0x01, R9
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
+
+endif2:
+	CMPQ         DI, $+0
+	JNE          endif3
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
+
+endif3:
+	CMPQ    R9, $+64
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y3
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Y4
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y5
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y6
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y7
+	ADDQ      DI, SI
+	VCVTPH2PS Y0, Z0
+	VCVTPH2PS Y1, Z1
+	VCVTPH2PS Y2, Z2
+	VCVTPH2PS Y3, Z3
+	VCVTPH2PS Y4, Z4
+	VCVTPH2PS Y5, Z5
+	VCVTPH2PS Y6, Z6
+	VCVTPH2PS Y7, Z7
+	VSUBPS    Z4, Z0, Z4
+	VSUBPS    Z5, Z1, Z5
+	VSUBPS    Z6, Z2, Z6
+	VSUBPS    Z7, Z3, Z7
+	VCVTPS2PH $0x00, Z4, Y4
+	VCVTPS2PH $0x00, Z5, Y5
+	VCVTPS2PH $0x00, Z6, Y6
+	VCVTPS2PH $0x00, Z7, Y7
+	MOVQ      112(AX), R13
+	SUBQ      $+1, R13
+	ORQ       $+63, R13
+	TESTQ     R13, BX
+	JNE       endif7
+	VMOVNTPS  Y4, (BX)
+	VMOVNTPS  Y5, 32(BX)
+	VMOVNTPS  Y6, 64(BX)
+	VMOVNTPS  Y7, 96(BX)
+	JMP       endif6
+
+endif7:
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
+
+endif6:
+	ADDQ $+128, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ R9, $+16
+	JLT  endif8
+
+loop9:
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Y1
+	ADDQ      DI, SI
+	VCVTPH2PS Y0, Z0
+	VCVTPH2PS Y1, Z1
+	VSUBPS    Z1, Z0, Z1
+	VCVTPS2PH $0x00, Z1, Y1
+	VMOVUPS   Y1, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-16, R9
+	CMPQ      R9, $+16
+	JGE       loop9
+
+endif8:
+	CMPQ        R9, $+0
+	JLE         endif10
+	VMOVDQU16.Z (CX), K1, Y0
+	VMOVDQU16.Z (SI), K1, Y1
+	VCVTPH2PS   Y0, Z0
+	VCVTPH2PS   Y1, Z1
+	VSUBPS      Z1, Z0, Z1
+	VCVTPS2PH   $0x00, Z1, Y1
+	VMOVDQU16   Y1, K1, (BX)
+
+endif10:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
 // func subInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·subInt8AVX512(SB), NOSPLIT, $192-8
@@ -6586,7 +7187,7 @@ endif2:
 	VMOVUPS      Z0, (SI)
 
 endif3:
-	CMPQ    R9, $+256
+	CMPQ    R9, $+128
 	JLT     endif5
 	PCALIGN $0x20
 
@@ -6595,43 +7196,29 @@ loop4:
 	ADDQ     DX, CX
 	VMOVUPS  (CX), Z1
 	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z4
+	VMOVUPS  (SI), Z2
 	ADDQ     DI, SI
-	VMOVUPS  (SI), Z5
+	VMOVUPS  (SI), Z3
 	ADDQ     DI, SI
-	VMOVUPS  (SI), Z6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z7
-	ADDQ     DI, SI
-	VPSUBB   Z4, Z0, Z4
-	VPSUBB   Z5, Z1, Z5
-	VPSUBB   Z6, Z2, Z6
-	VPSUBB   Z7, Z3, Z7
+	VPSUBB   Z2, Z0, Z2
+	VPSUBB   Z3, Z1, Z3
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
 	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Z4, (BX)
-	VMOVNTPS Z5, 64(BX)
-	VMOVNTPS Z6, 128(BX)
-	VMOVNTPS Z7, 192(BX)
+	VMOVNTPS Z2, (BX)
+	VMOVNTPS Z3, 64(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, 192(BX)
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
 
 endif6:
-	ADDQ $+256, BX
-	ADDQ $-256, R9
-	CMPQ R9, $+256
+	ADDQ $+128, BX
+	ADDQ $-128, R9
+	CMPQ R9, $+128
 	JGE  loop4
 
 endif5:
@@ -6729,7 +7316,7 @@ endif2:
 	VMOVUPS      Z0, (SI)
 
 endif3:
-	CMPQ    R9, $+128
+	CMPQ    R9, $+64
 	JLT     endif5
 	PCALIGN $0x20
 
@@ -6738,43 +7325,29 @@ loop4:
 	ADDQ     DX, CX
 	VMOVUPS  (CX), Z1
 	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z4
+	VMOVUPS  (SI), Z2
 	ADDQ     DI, SI
-	VMOVUPS  (SI), Z5
+	VMOVUPS  (SI), Z3
 	ADDQ     DI, SI
-	VMOVUPS  (SI), Z6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z7
-	ADDQ     DI, SI
-	VPSUBW   Z4, Z0, Z4
-	VPSUBW   Z5, Z1, Z5
-	VPSUBW   Z6, Z2, Z6
-	VPSUBW   Z7, Z3, Z7
+	VPSUBW   Z2, Z0, Z2
+	VPSUBW   Z3, Z1, Z3
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
 	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Z4, (BX)
-	VMOVNTPS Z5, 64(BX)
-	VMOVNTPS Z6, 128(BX)
-	VMOVNTPS Z7, 192(BX)
+	VMOVNTPS Z2, (BX)
+	VMOVNTPS Z3, 64(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, 192(BX)
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
 
 endif6:
-	ADDQ $+256, BX
-	ADDQ $-128, R9
-	CMPQ R9, $+128
+	ADDQ $+128, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop4
 
 endif5:
@@ -6872,7 +7445,7 @@ endif2:
 	VMOVUPS      Z0, (SI)
 
 endif3:
-	CMPQ    R9, $+64
+	CMPQ    R9, $+32
 	JLT     endif5
 	PCALIGN $0x20
 
@@ -6881,43 +7454,29 @@ loop4:
 	ADDQ     DX, CX
 	VMOVUPS  (CX), Z1
 	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z4
+	VMOVUPS  (SI), Z2
 	ADDQ     DI, SI
-	VMOVUPS  (SI), Z5
+	VMOVUPS  (SI), Z3
 	ADDQ     DI, SI
-	VMOVUPS  (SI), Z6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z7
-	ADDQ     DI, SI
-	VPSUBD   Z4, Z0, Z4
-	VPSUBD   Z5, Z1, Z5
-	VPSUBD   Z6, Z2, Z6
-	VPSUBD   Z7, Z3, Z7
+	VPSUBD   Z2, Z0, Z2
+	VPSUBD   Z3, Z1, Z3
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
 	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Z4, (BX)
-	VMOVNTPS Z5, 64(BX)
-	VMOVNTPS Z6, 128(BX)
-	VMOVNTPS Z7, 192(BX)
+	VMOVNTPS Z2, (BX)
+	VMOVNTPS Z3, 64(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, 192(BX)
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
 
 endif6:
-	ADDQ $+256, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+128, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop4
 
 endif5:
@@ -7015,7 +7574,7 @@ endif2:
 	VMOVUPS      Z0, (SI)
 
 endif3:
-	CMPQ    R9, $+32
+	CMPQ    R9, $+16
 	JLT     endif5
 	PCALIGN $0x20
 
@@ -7024,43 +7583,29 @@ loop4:
 	ADDQ     DX, CX
 	VMOVUPS  (CX), Z1
 	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z4
+	VMOVUPS  (SI), Z2
 	ADDQ     DI, SI
-	VMOVUPS  (SI), Z5
+	VMOVUPS  (SI), Z3
 	ADDQ     DI, SI
-	VMOVUPS  (SI), Z6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z7
-	ADDQ     DI, SI
-	VPSUBQ   Z4, Z0, Z4
-	VPSUBQ   Z5, Z1, Z5
-	VPSUBQ   Z6, Z2, Z6
-	VPSUBQ   Z7, Z3, Z7
+	VPSUBQ   Z2, Z0, Z2
+	VPSUBQ   Z3, Z1, Z3
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
 	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Z4, (BX)
-	VMOVNTPS Z5, 64(BX)
-	VMOVNTPS Z6, 128(BX)
-	VMOVNTPS Z7, 192(BX)
+	VMOVNTPS Z2, (BX)
+	VMOVNTPS Z3, 64(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, 192(BX)
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
 
 endif6:
-	ADDQ $+256, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+128, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
 	JGE  loop4
 
 endif5:
@@ -7707,22 +8252,22 @@ endif10:
 // func mulBFloat16AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·mulBFloat16AVX2(SB), NOSPLIT, $96-8
-	VBROADCASTSS bits_00000001<>+0(SB), Y0
-	VBROADCASTSS bits_00007fff<>+0(SB), Y1
-	VMOVUPS      table_b798f6385b08<>+0(SB), Y2
+	VBROADCASTSS bits_ffff0000<>+0(SB), Y0
+	VBROADCASTSS bits_00000001<>+0(SB), Y1
+	VBROADCASTSS bits_00007fff<>+0(SB), Y2
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
 	MOVQ         56(AX), DX
-	SHLQ         $0x03, DX
+	SHLQ         $0x04, DX
 	MOVQ         32(AX), SI
 	MOVQ         64(AX), DI
-	SHLQ         $0x03, DI
+	SHLQ         $0x04, DI
 	MOVQ         $+0, R8
 	MOVQ         (AX), R9
-	SARQ         $0x03, R9
+	SARQ         $0x04, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+16, R9, R11
+	IMUL3Q       $+32, R9, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -7767,86 +8312,62 @@ endif3:
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS      (CX), X3
-	ADDQ         DX, CX
-	VMOVUPS      (CX), X4
-	ADDQ         DX, CX
-	VMOVUPS      (CX), X5
-	ADDQ         DX, CX
-	VMOVUPS      (CX), X6
-	ADDQ         DX, CX
-	VMOVUPS      (SI), X7
-	ADDQ         DI, SI
-	VMOVUPS      (SI), X8
-	ADDQ         DI, SI
-	VMOVUPS      (SI), X9
-	ADDQ         DI, SI
-	VMOVUPS      (SI), X10
-	ADDQ         DI, SI
-	VPMOVZXWD    X3, Y3
-	VPMOVZXWD    X4, Y4
-	VPMOVZXWD    X5, Y5
-	VPMOVZXWD    X6, Y6
-	VPSLLD       $0x10, Y3, Y3
-	VPSLLD       $0x10, Y4, Y4
-	VPSLLD       $0x10, Y5, Y5
-	VPSLLD       $0x10, Y6, Y6
-	VPMOVZXWD    X7, Y7
-	VPMOVZXWD    X8, Y8
-	VPMOVZXWD    X9, Y9
-	VPMOVZXWD    X10, Y10
-	VPSLLD       $0x10, Y7, Y7
-	VPSLLD       $0x10, Y8, Y8
-	VPSLLD       $0x10, Y9, Y9
-	VPSLLD       $0x10, Y10, Y10
-	VMULPS       Y7, Y3, Y7
-	VMULPS       Y8, Y4, Y8
-	VMULPS       Y9, Y5, Y9
-	VMULPS       Y10, Y6, Y10
-	VPSRLD       $0x10, Y7, Y3
-	VPSRLD       $0x10, Y8, Y4
-	VPSRLD       $0x10, Y9, Y5
-	VPSRLD       $0x10, Y10, Y6
-	VANDPS       Y3, Y0, Y3
-	VANDPS       Y4, Y0, Y4
-	VANDPS       Y5, Y0, Y5
-	VANDPS       Y6, Y0, Y6
-	VPADDD       Y1, Y7, Y7
-	VPADDD       Y1, Y8, Y8
-	VPADDD       Y1, Y9, Y9
-	VPADDD       Y1, Y10, Y10
-	VPADDD       Y7, Y3, Y7
-	VPADDD       Y8, Y4, Y8
-	VPADDD       Y9, Y5, Y9
-	VPADDD       Y10, Y6, Y10
-	VPSHUFB      Y2, Y7, Y7
-	VEXTRACTI128 $0x01, Y7, X3
-	VPOR         X3, X7, X3
-	VPSHUFB      Y2, Y8, Y8
-	VEXTRACTI128 $0x01, Y8, X4
-	VPOR         X4, X8, X4
-	VPSHUFB      Y2, Y9, Y9
-	VEXTRACTI128 $0x01, Y9, X5
-	VPOR         X5, X9, X5
-	VPSHUFB      Y2, Y10, Y10
-	VEXTRACTI128 $0x01, Y10, X6
-	VPOR         X6, X10, X6
-	MOVQ         112(AX), R13
-	SUBQ         $+1, R13
-	ORQ          $+63, R13
-	TESTQ        R13, BX
-	JNE          endif7
-	VMOVNTPS     X3, (BX)
-	VMOVNTPS     X4, 16(BX)
-	VMOVNTPS     X5, 32(BX)
-	VMOVNTPS     X6, 48(BX)
-	JMP          endif6
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y4
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Y5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y6
+	ADDQ     DI, SI
+	VPSLLD   $0x10, Y3, Y7
+	VPSLLD   $0x10, Y4, Y8
+	VANDPS   Y3, Y0, Y3
+	VANDPS   Y4, Y0, Y4
+	VPSLLD   $0x10, Y5, Y9
+	VPSLLD   $0x10, Y6, Y10
+	VANDPS   Y5, Y0, Y5
+	VANDPS   Y6, Y0, Y6
+	VMULPS   Y9, Y7, Y9
+	VMULPS   Y10, Y8, Y10
+	VMULPS   Y5, Y3, Y5
+	VMULPS   Y6, Y4, Y6
+	VPSRLD   $0x10, Y9, Y3
+	VPSRLD   $0x10, Y10, Y4
+	VANDPS   Y3, Y1, Y3
+	VANDPS   Y4, Y1, Y4
+	VPADDD   Y2, Y9, Y9
+	VPADDD   Y2, Y10, Y10
+	VPADDD   Y9, Y3, Y9
+	VPADDD   Y10, Y4, Y10
+	VPSRLD   $0x10, Y9, Y9
+	VPSRLD   $0x10, Y10, Y10
+	VPSRLD   $0x10, Y5, Y3
+	VPSRLD   $0x10, Y6, Y4
+	VANDPS   Y3, Y1, Y3
+	VANDPS   Y4, Y1, Y4
+	VPADDD   Y2, Y5, Y5
+	VPADDD   Y2, Y6, Y6
+	VPADDD   Y5, Y3, Y5
+	VPADDD   Y6, Y4, Y6
+	VANDPS   Y0, Y5, Y5
+	VANDPS   Y0, Y6, Y6
+	VANDNPS  Y9, Y0, Y9
+	VANDNPS  Y10, Y0, Y10
+	VORPS    Y5, Y9, Y5
+	VORPS    Y6, Y10, Y6
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, BX
+	JNE      endif7
+	VMOVNTPS Y5, (BX)
+	VMOVNTPS Y6, 32(BX)
+	JMP      endif6
 
 endif7:
-	VMOVUPS X3, (BX)
-	VMOVUPS X4, 16(BX)
-	VMOVUPS X5, 32(BX)
-	VMOVUPS X6, 48(BX)
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, 32(BX)
 
 endif6:
 	ADDQ $+64, BX
@@ -7855,31 +8376,37 @@ endif6:
 	JGE  loop4
 
 endif5:
-	CMPQ R9, $+8
+	CMPQ R9, $+16
 	JLT  endif8
 
 loop9:
-	VMOVUPS      (CX), X3
-	ADDQ         DX, CX
-	VMOVUPS      (SI), X4
-	ADDQ         DI, SI
-	VPMOVZXWD    X3, Y3
-	VPSLLD       $0x10, Y3, Y3
-	VPMOVZXWD    X4, Y4
-	VPSLLD       $0x10, Y4, Y4
-	VMULPS       Y4, Y3, Y4
-	VPSRLD       $0x10, Y4, Y3
-	VANDPS       Y3, Y0, Y3
-	VPADDD       Y1, Y4, Y4
-	VPADDD       Y4, Y3, Y4
-	VPSHUFB      Y2, Y4, Y4
-	VEXTRACTI128 $0x01, Y4, X3
-	VPOR         X3, X4, X3
-	VMOVUPS      X3, (BX)
-	ADDQ         $+16, BX
-	ADDQ         $-8, R9
-	CMPQ         R9, $+8
-	JGE          loop9
+	VMOVUPS (CX), Y3
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y4
+	ADDQ    DI, SI
+	VPSLLD  $0x10, Y3, Y5
+	VANDPS  Y3, Y0, Y3
+	VPSLLD  $0x10, Y4, Y6
+	VANDPS  Y4, Y0, Y4
+	VMULPS  Y6, Y5, Y6
+	VMULPS  Y4, Y3, Y4
+	VPSRLD  $0x10, Y6, Y3
+	VANDPS  Y3, Y1, Y3
+	VPADDD  Y2, Y6, Y6
+	VPADDD  Y6, Y3, Y6
+	VPSRLD  $0x10, Y6, Y6
+	VPSRLD  $0x10, Y4, Y3
+	VANDPS  Y3, Y1, Y3
+	VPADDD  Y2, Y4, Y4
+	VPADDD  Y4, Y3, Y4
+	VANDPS  Y0, Y4, Y4
+	VANDNPS Y6, Y0, Y6
+	VORPS   Y4, Y6, Y4
+	VMOVUPS Y4, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
+	JGE     loop9
 
 endif8:
 	CMPQ    R9, $+0
@@ -7909,61 +8436,706 @@ piece12:
 	VPINSRQ $0x00, (R13), X3, X3
 
 piece13:
+	TESTQ       $+8, R9
+	JEQ         piece14
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X4
+	VINSERTI128 $0x01, X3, Y4, Y3
+
+piece14:
 	VXORPS  X4, X4, X4
+	MOVQ    R9, R13
+	SHLQ    $0x01, R13
+	ADDQ    SI, R13
+	TESTQ   $+1, R9
+	JEQ     piece15
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X4, X4
+	VPINSRW $0x00, (R13), X4, X4
+
+piece15:
+	TESTQ   $+2, R9
+	JEQ     piece16
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X4, X4
+	VPINSRD $0x00, (R13), X4, X4
+
+piece16:
+	TESTQ   $+4, R9
+	JEQ     piece17
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X4, X4
+	VPINSRQ $0x00, (R13), X4, X4
+
+piece17:
+	TESTQ       $+8, R9
+	JEQ         piece18
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X5
+	VINSERTI128 $0x01, X4, Y5, Y4
+
+piece18:
+	VPSLLD       $0x10, Y3, Y5
+	VANDPS       Y3, Y0, Y3
+	VPSLLD       $0x10, Y4, Y6
+	VANDPS       Y4, Y0, Y4
+	VMULPS       Y6, Y5, Y6
+	VMULPS       Y4, Y3, Y4
+	VPSRLD       $0x10, Y6, Y3
+	VANDPS       Y3, Y1, Y3
+	VPADDD       Y2, Y6, Y6
+	VPADDD       Y6, Y3, Y6
+	VPSRLD       $0x10, Y6, Y6
+	VPSRLD       $0x10, Y4, Y3
+	VANDPS       Y3, Y1, Y3
+	VPADDD       Y2, Y4, Y4
+	VPADDD       Y4, Y3, Y4
+	VANDPS       Y0, Y4, Y4
+	VANDNPS      Y6, Y0, Y6
+	VORPS        Y4, Y6, Y4
+	MOVQ         BX, R13
+	TESTQ        $+8, R9
+	JEQ          piece19
+	VMOVUPS      X4, (R13)
+	VEXTRACTI128 $0x01, Y4, X4
+	ADDQ         $+16, R13
+
+piece19:
+	TESTQ   $+4, R9
+	JEQ     piece20
+	VMOVQ   X4, (R13)
+	VPSRLDQ $0x08, X4, X4
+	ADDQ    $+8, R13
+
+piece20:
+	TESTQ   $+2, R9
+	JEQ     piece21
+	VMOVD   X4, (R13)
+	VPSRLDQ $0x04, X4, X4
+	ADDQ    $+4, R13
+
+piece21:
+	TESTQ   $+1, R9
+	JEQ     piece22
+	VPEXTRW $0x00, X4, (R13)
+
+piece22:
+endif10:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func mulComplex64AVX2(a *Args)
+// Requires: AVX, AVX2, FMA3
+TEXT ·mulComplex64AVX2(SB), NOSPLIT, $96-8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x02, DI
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SHLQ   $0x01, R9
+	SARQ   $0x03, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+32, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
+
+loop1:
+	MOVQ         (AX), R9
+	SHLQ         $0x01, R9
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+
+endif2:
+	CMPQ         DI, $+0
+	JNE          endif3
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+
+endif3:
+	CMPQ    R9, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS      (CX), Y0
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y1
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y2
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y3
+	ADDQ         DX, CX
+	VMOVUPS      (SI), Y4
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Y5
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Y6
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Y7
+	ADDQ         DI, SI
+	VMOVSLDUP    Y4, Y8
+	VMOVSLDUP    Y5, Y9
+	VMOVSLDUP    Y6, Y10
+	VMOVSLDUP    Y7, Y11
+	VMOVSHDUP    Y4, Y4
+	VMOVSHDUP    Y5, Y5
+	VMOVSHDUP    Y6, Y6
+	VMOVSHDUP    Y7, Y7
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y12
+	VXORPS       Y0, Y12, Y13
+	VXORPS       Y1, Y12, Y14
+	VXORPS       Y2, Y12, Y15
+	VXORPS       Y3, Y12, Y12
+	VSHUFPS      $0xb1, Y13, Y13, Y13
+	VSHUFPS      $0xb1, Y14, Y14, Y14
+	VSHUFPS      $0xb1, Y15, Y15, Y15
+	VSHUFPS      $0xb1, Y12, Y12, Y12
+	VMULPS       Y4, Y13, Y4
+	VMULPS       Y5, Y14, Y5
+	VMULPS       Y6, Y15, Y6
+	VMULPS       Y7, Y12, Y7
+	VFMADD231PS  Y8, Y0, Y4
+	VFMADD231PS  Y9, Y1, Y5
+	VFMADD231PS  Y10, Y2, Y6
+	VFMADD231PS  Y11, Y3, Y7
+	MOVQ         112(AX), R13
+	SUBQ         $+1, R13
+	ORQ          $+63, R13
+	TESTQ        R13, BX
+	JNE          endif7
+	VMOVNTPS     Y4, (BX)
+	VMOVNTPS     Y5, 32(BX)
+	VMOVNTPS     Y6, 64(BX)
+	VMOVNTPS     Y7, 96(BX)
+	JMP          endif6
+
+endif7:
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
+
+endif6:
+	ADDQ $+128, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ R9, $+8
+	JLT  endif8
+
+loop9:
+	VMOVUPS      (CX), Y0
+	ADDQ         DX, CX
+	VMOVUPS      (SI), Y1
+	ADDQ         DI, SI
+	VMOVSLDUP    Y1, Y2
+	VMOVSHDUP    Y1, Y1
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y3
+	VXORPS       Y0, Y3, Y3
+	VSHUFPS      $0xb1, Y3, Y3, Y3
+	VMULPS       Y1, Y3, Y1
+	VFMADD231PS  Y2, Y0, Y1
+	VMOVUPS      Y1, (BX)
+	ADDQ         $+32, BX
+	ADDQ         $-8, R9
+	CMPQ         R9, $+8
+	JGE          loop9
+
+endif8:
+	CMPQ         R9, $+0
+	JLE          endif10
+	VMOVQ        R9, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), Y1, Y0
+	VMASKMOVPS   (SI), Y1, Y2
+	VMOVSLDUP    Y2, Y3
+	VMOVSHDUP    Y2, Y2
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y4
+	VXORPS       Y0, Y4, Y4
+	VSHUFPS      $0xb1, Y4, Y4, Y4
+	VMULPS       Y2, Y4, Y2
+	VFMADD231PS  Y3, Y0, Y2
+	VMASKMOVPS   Y2, Y1, (BX)
+
+endif10:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+DATA bits_8000000000000000<>+0(SB)/8, $0x8000000000000000
+GLOBL bits_8000000000000000<>(SB), RODATA|NOPTR, $8
+
+// func mulComplex128AVX2(a *Args)
+// Requires: AVX, AVX2, FMA3
+TEXT ·mulComplex128AVX2(SB), NOSPLIT, $96-8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x01, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x01, DI
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SHLQ   $0x01, R9
+	SARQ   $0x02, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+32, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
+
+loop1:
+	MOVQ           (AX), R9
+	SHLQ           $0x01, R9
+	CMPQ           DX, $+0
+	JNE            endif2
+	MOVQ           88(AX), CX
+	IMULQ          R8, CX
+	MOVQ           24(AX), R13
+	ADDQ           R13, CX
+	VBROADCASTF128 (CX), Y0
+	LEAQ           (SP), CX
+	ADDQ           $+31, CX
+	ANDQ           $-32, CX
+	ADDQ           $+0, CX
+	VMOVUPS        Y0, (CX)
+
+endif2:
+	CMPQ           DI, $+0
+	JNE            endif3
+	MOVQ           96(AX), SI
+	IMULQ          R8, SI
+	MOVQ           32(AX), R13
+	ADDQ           R13, SI
+	VBROADCASTF128 (SI), Y0
+	LEAQ           (SP), SI
+	ADDQ           $+31, SI
+	ANDQ           $-32, SI
+	ADDQ           $+32, SI
+	VMOVUPS        Y0, (SI)
+
+endif3:
+	CMPQ    R9, $+16
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS        (CX), Y0
+	ADDQ           DX, CX
+	VMOVUPS        (CX), Y1
+	ADDQ           DX, CX
+	VMOVUPS        (CX), Y2
+	ADDQ           DX, CX
+	VMOVUPS        (CX), Y3
+	ADDQ           DX, CX
+	VMOVUPS        (SI), Y4
+	ADDQ           DI, SI
+	VMOVUPS        (SI), Y5
+	ADDQ           DI, SI
+	VMOVUPS        (SI), Y6
+	ADDQ           DI, SI
+	VMOVUPS        (SI), Y7
+	ADDQ           DI, SI
+	VPUNPCKLQDQ    Y4, Y4, Y8
+	VPUNPCKLQDQ    Y5, Y5, Y9
+	VPUNPCKLQDQ    Y6, Y6, Y10
+	VPUNPCKLQDQ    Y7, Y7, Y11
+	VPUNPCKHQDQ    Y4, Y4, Y4
+	VPUNPCKHQDQ    Y5, Y5, Y5
+	VPUNPCKHQDQ    Y6, Y6, Y6
+	VPUNPCKHQDQ    Y7, Y7, Y7
+	VBROADCASTF128 table_8ab3bf6e8bfa<>+0(SB), Y12
+	VXORPS         Y0, Y12, Y13
+	VXORPS         Y1, Y12, Y14
+	VXORPS         Y2, Y12, Y15
+	VXORPS         Y3, Y12, Y12
+	VSHUFPS        $0x4e, Y13, Y13, Y13
+	VSHUFPS        $0x4e, Y14, Y14, Y14
+	VSHUFPS        $0x4e, Y15, Y15, Y15
+	VSHUFPS        $0x4e, Y12, Y12, Y12
+	VMULPD         Y4, Y13, Y4
+	VMULPD         Y5, Y14, Y5
+	VMULPD         Y6, Y15, Y6
+	VMULPD         Y7, Y12, Y7
+	VFMADD231PD    Y8, Y0, Y4
+	VFMADD231PD    Y9, Y1, Y5
+	VFMADD231PD    Y10, Y2, Y6
+	VFMADD231PD    Y11, Y3, Y7
+	MOVQ           112(AX), R13
+	SUBQ           $+1, R13
+	ORQ            $+63, R13
+	TESTQ          R13, BX
+	JNE            endif7
+	VMOVNTPS       Y4, (BX)
+	VMOVNTPS       Y5, 32(BX)
+	VMOVNTPS       Y6, 64(BX)
+	VMOVNTPS       Y7, 96(BX)
+	JMP            endif6
+
+endif7:
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
+
+endif6:
+	ADDQ $+128, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
+	JGE  loop4
+
+endif5:
+	CMPQ R9, $+4
+	JLT  endif8
+
+loop9:
+	VMOVUPS        (CX), Y0
+	ADDQ           DX, CX
+	VMOVUPS        (SI), Y1
+	ADDQ           DI, SI
+	VPUNPCKLQDQ    Y1, Y1, Y2
+	VPUNPCKHQDQ    Y1, Y1, Y1
+	VBROADCASTF128 table_8ab3bf6e8bfa<>+0(SB), Y3
+	VXORPS         Y0, Y3, Y3
+	VSHUFPS        $0x4e, Y3, Y3, Y3
+	VMULPD         Y1, Y3, Y1
+	VFMADD231PD    Y2, Y0, Y1
+	VMOVUPS        Y1, (BX)
+	ADDQ           $+32, BX
+	ADDQ           $-4, R9
+	CMPQ           R9, $+4
+	JGE            loop9
+
+endif8:
+	CMPQ           R9, $+0
+	JLE            endif10
+	VMOVQ          R9, X0
+	VPBROADCASTD   X0, Y0
+	VMOVUPS        table_daa961c1c1d1<>+0(SB), Y1
+	VPCMPGTD       Y1, Y0, Y1
+	VMASKMOVPS     (CX), Y1, Y0
+	VMASKMOVPS     (SI), Y1, Y2
+	VPUNPCKLQDQ    Y2, Y2, Y3
+	VPUNPCKHQDQ    Y2, Y2, Y2
+	VBROADCASTF128 table_8ab3bf6e8bfa<>+0(SB), Y4
+	VXORPS         Y0, Y4, Y4
+	VSHUFPS        $0x4e, Y4, Y4, Y4
+	VMULPD         Y2, Y4, Y2
+	VFMADD231PD    Y3, Y0, Y2
+	VMASKMOVPS     Y2, Y1, (BX)
+
+endif10:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+DATA table_8ab3bf6e8bfa<>+0(SB)/8, $0x0000000000000000
+DATA table_8ab3bf6e8bfa<>+8(SB)/8, $0x8000000000000000
+GLOBL table_8ab3bf6e8bfa<>(SB), RODATA|NOPTR, $16
+
+// func mulComplex32AVX2(a *Args)
+// Requires: AVX, AVX2, F16C, FMA3
+TEXT ·mulComplex32AVX2(SB), NOSPLIT, $96-8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x02, DI
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SHLQ   $0x01, R9
+	SARQ   $0x03, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+16, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
+
+loop1:
+	MOVQ         (AX), R9
+	SHLQ         $0x01, R9
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+
+endif2:
+	CMPQ         DI, $+0
+	JNE          endif3
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+
+endif3:
+	CMPQ    R9, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS      (CX), X0
+	ADDQ         DX, CX
+	VMOVUPS      (CX), X1
+	ADDQ         DX, CX
+	VMOVUPS      (CX), X2
+	ADDQ         DX, CX
+	VMOVUPS      (CX), X3
+	ADDQ         DX, CX
+	VMOVUPS      (SI), X4
+	ADDQ         DI, SI
+	VMOVUPS      (SI), X5
+	ADDQ         DI, SI
+	VMOVUPS      (SI), X6
+	ADDQ         DI, SI
+	VMOVUPS      (SI), X7
+	ADDQ         DI, SI
+	VCVTPH2PS    X0, Y0
+	VCVTPH2PS    X1, Y1
+	VCVTPH2PS    X2, Y2
+	VCVTPH2PS    X3, Y3
+	VCVTPH2PS    X4, Y4
+	VCVTPH2PS    X5, Y5
+	VCVTPH2PS    X6, Y6
+	VCVTPH2PS    X7, Y7
+	VMOVSLDUP    Y4, Y8
+	VMOVSLDUP    Y5, Y9
+	VMOVSLDUP    Y6, Y10
+	VMOVSLDUP    Y7, Y11
+	VMOVSHDUP    Y4, Y4
+	VMOVSHDUP    Y5, Y5
+	VMOVSHDUP    Y6, Y6
+	VMOVSHDUP    Y7, Y7
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y12
+	VXORPS       Y0, Y12, Y13
+	VXORPS       Y1, Y12, Y14
+	VXORPS       Y2, Y12, Y15
+	VXORPS       Y3, Y12, Y12
+	VSHUFPS      $0xb1, Y13, Y13, Y13
+	VSHUFPS      $0xb1, Y14, Y14, Y14
+	VSHUFPS      $0xb1, Y15, Y15, Y15
+	VSHUFPS      $0xb1, Y12, Y12, Y12
+	VMULPS       Y4, Y13, Y4
+	VMULPS       Y5, Y14, Y5
+	VMULPS       Y6, Y15, Y6
+	VMULPS       Y7, Y12, Y7
+	VFMADD231PS  Y8, Y0, Y4
+	VFMADD231PS  Y9, Y1, Y5
+	VFMADD231PS  Y10, Y2, Y6
+	VFMADD231PS  Y11, Y3, Y7
+	VCVTPS2PH    $0x00, Y4, X4
+	VCVTPS2PH    $0x00, Y5, X5
+	VCVTPS2PH    $0x00, Y6, X6
+	VCVTPS2PH    $0x00, Y7, X7
+	MOVQ         112(AX), R13
+	SUBQ         $+1, R13
+	ORQ          $+63, R13
+	TESTQ        R13, BX
+	JNE          endif7
+	VMOVNTPS     X4, (BX)
+	VMOVNTPS     X5, 16(BX)
+	VMOVNTPS     X6, 32(BX)
+	VMOVNTPS     X7, 48(BX)
+	JMP          endif6
+
+endif7:
+	VMOVUPS X4, (BX)
+	VMOVUPS X5, 16(BX)
+	VMOVUPS X6, 32(BX)
+	VMOVUPS X7, 48(BX)
+
+endif6:
+	ADDQ $+64, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ R9, $+8
+	JLT  endif8
+
+loop9:
+	VMOVUPS      (CX), X0
+	ADDQ         DX, CX
+	VMOVUPS      (SI), X1
+	ADDQ         DI, SI
+	VCVTPH2PS    X0, Y0
+	VCVTPH2PS    X1, Y1
+	VMOVSLDUP    Y1, Y2
+	VMOVSHDUP    Y1, Y1
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y3
+	VXORPS       Y0, Y3, Y3
+	VSHUFPS      $0xb1, Y3, Y3, Y3
+	VMULPS       Y1, Y3, Y1
+	VFMADD231PS  Y2, Y0, Y1
+	VCVTPS2PH    $0x00, Y1, X1
+	VMOVUPS      X1, (BX)
+	ADDQ         $+16, BX
+	ADDQ         $-8, R9
+	CMPQ         R9, $+8
+	JGE          loop9
+
+endif8:
+	CMPQ    R9, $+0
+	JLE     endif10
+	VXORPS  X0, X0, X0
+	MOVQ    R9, R13
+	SHLQ    $0x01, R13
+	ADDQ    CX, R13
+	TESTQ   $+1, R9
+	JEQ     piece11
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R13), X0, X0
+
+piece11:
+	TESTQ   $+2, R9
+	JEQ     piece12
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R13), X0, X0
+
+piece12:
+	TESTQ   $+4, R9
+	JEQ     piece13
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R13), X0, X0
+
+piece13:
+	VXORPS  X1, X1, X1
 	MOVQ    R9, R13
 	SHLQ    $0x01, R13
 	ADDQ    SI, R13
 	TESTQ   $+1, R9
 	JEQ     piece14
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X4, X4
-	VPINSRW $0x00, (R13), X4, X4
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (R13), X1, X1
 
 piece14:
 	TESTQ   $+2, R9
 	JEQ     piece15
 	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X4, X4
-	VPINSRD $0x00, (R13), X4, X4
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R13), X1, X1
 
 piece15:
 	TESTQ   $+4, R9
 	JEQ     piece16
 	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X4, X4
-	VPINSRQ $0x00, (R13), X4, X4
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R13), X1, X1
 
 piece16:
-	VPMOVZXWD    X3, Y3
-	VPSLLD       $0x10, Y3, Y3
-	VPMOVZXWD    X4, Y4
-	VPSLLD       $0x10, Y4, Y4
-	VMULPS       Y4, Y3, Y4
-	VPSRLD       $0x10, Y4, Y3
-	VANDPS       Y3, Y0, Y3
-	VPADDD       Y1, Y4, Y4
-	VPADDD       Y4, Y3, Y4
-	VPSHUFB      Y2, Y4, Y4
-	VEXTRACTI128 $0x01, Y4, X3
-	VPOR         X3, X4, X3
+	VCVTPH2PS    X0, Y0
+	VCVTPH2PS    X1, Y1
+	VMOVSLDUP    Y1, Y2
+	VMOVSHDUP    Y1, Y1
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y3
+	VXORPS       Y0, Y3, Y3
+	VSHUFPS      $0xb1, Y3, Y3, Y3
+	VMULPS       Y1, Y3, Y1
+	VFMADD231PS  Y2, Y0, Y1
+	VCVTPS2PH    $0x00, Y1, X1
 	MOVQ         BX, R13
 	TESTQ        $+4, R9
 	JEQ          piece17
-	VMOVQ        X3, (R13)
-	VPSRLDQ      $0x08, X3, X3
+	VMOVQ        X1, (R13)
+	VPSRLDQ      $0x08, X1, X1
 	ADDQ         $+8, R13
 
 piece17:
 	TESTQ   $+2, R9
 	JEQ     piece18
-	VMOVD   X3, (R13)
-	VPSRLDQ $0x04, X3, X3
+	VMOVD   X1, (R13)
+	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, R13
 
 piece18:
 	TESTQ   $+1, R9
 	JEQ     piece19
-	VPEXTRW $0x00, X3, (R13)
+	VPEXTRW $0x00, X1, (R13)
 
 piece19:
 endif10:
@@ -8034,7 +9206,7 @@ endif2:
 	VMOVUPS      Y2, (SI)
 
 endif3:
-	CMPQ    R9, $+128
+	CMPQ    R9, $+64
 	JLT     endif5
 	PCALIGN $0x20
 
@@ -8043,63 +9215,39 @@ loop4:
 	ADDQ     DX, CX
 	VMOVUPS  (CX), Y3
 	ADDQ     DX, CX
-	VMOVUPS  (CX), Y4
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y5
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y6
+	VMOVUPS  (SI), Y4
 	ADDQ     DI, SI
-	VMOVUPS  (SI), Y7
+	VMOVUPS  (SI), Y5
 	ADDQ     DI, SI
-	VMOVUPS  (SI), Y8
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y9
-	ADDQ     DI, SI
-	VPMULLW  Y6, Y2, Y10
-	VPMULLW  Y7, Y3, Y11
-	VPMULLW  Y8, Y4, Y12
-	VPMULLW  Y9, Y5, Y13
-	VANDPS   Y10, Y0, Y10
-	VANDPS   Y11, Y0, Y11
-	VANDPS   Y12, Y0, Y12
-	VANDPS   Y13, Y0, Y13
+	VPMULLW  Y4, Y2, Y6
+	VPMULLW  Y5, Y3, Y7
+	VANDPS   Y6, Y0, Y6
+	VANDPS   Y7, Y0, Y7
 	VPSRLW   $0x08, Y2, Y2
 	VPSRLW   $0x08, Y3, Y3
-	VPSRLW   $0x08, Y4, Y4
-	VPSRLW   $0x08, Y5, Y5
-	VANDPS   Y6, Y1, Y6
-	VANDPS   Y7, Y1, Y7
-	VANDPS   Y8, Y1, Y8
-	VANDPS   Y9, Y1, Y9
-	VPMULLW  Y6, Y2, Y6
-	VPMULLW  Y7, Y3, Y7
-	VPMULLW  Y8, Y4, Y8
-	VPMULLW  Y9, Y5, Y9
-	VORPS    Y10, Y6, Y10
-	VORPS    Y11, Y7, Y11
-	VORPS    Y12, Y8, Y12
-	VORPS    Y13, Y9, Y13
+	VANDPS   Y4, Y1, Y4
+	VANDPS   Y5, Y1, Y5
+	VPMULLW  Y4, Y2, Y4
+	VPMULLW  Y5, Y3, Y5
+	VORPS    Y6, Y4, Y6
+	VORPS    Y7, Y5, Y7
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
 	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Y10, (BX)
-	VMOVNTPS Y11, 32(BX)
-	VMOVNTPS Y12, 64(BX)
-	VMOVNTPS Y13, 96(BX)
+	VMOVNTPS Y6, (BX)
+	VMOVNTPS Y7, 32(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Y10, (BX)
-	VMOVUPS Y11, 32(BX)
-	VMOVUPS Y12, 64(BX)
-	VMOVUPS Y13, 96(BX)
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, 32(BX)
 
 endif6:
-	ADDQ $+128, BX
-	ADDQ $-128, R9
-	CMPQ R9, $+128
+	ADDQ $+64, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop4
 
 endif5:
@@ -8314,7 +9462,7 @@ endif2:
 	VMOVUPS      Y0, (SI)
 
 endif3:
-	CMPQ    R9, $+64
+	CMPQ    R9, $+32
 	JLT     endif5
 	PCALIGN $0x20
 
@@ -8323,43 +9471,29 @@ loop4:
 	ADDQ     DX, CX
 	VMOVUPS  (CX), Y1
 	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y4
+	VMOVUPS  (SI), Y2
 	ADDQ     DI, SI
-	VMOVUPS  (SI), Y5
+	VMOVUPS  (SI), Y3
 	ADDQ     DI, SI
-	VMOVUPS  (SI), Y6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y7
-	ADDQ     DI, SI
-	VPMULLW  Y4, Y0, Y4
-	VPMULLW  Y5, Y1, Y5
-	VPMULLW  Y6, Y2, Y6
-	VPMULLW  Y7, Y3, Y7
+	VPMULLW  Y2, Y0, Y2
+	VPMULLW  Y3, Y1, Y3
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
 	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Y4, (BX)
-	VMOVNTPS Y5, 32(BX)
-	VMOVNTPS Y6, 64(BX)
-	VMOVNTPS Y7, 96(BX)
+	VMOVNTPS Y2, (BX)
+	VMOVNTPS Y3, 32(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
 
 endif6:
-	ADDQ $+128, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+64, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop4
 
 endif5:
@@ -8539,7 +9673,7 @@ endif2:
 	VMOVUPS      Y0, (SI)
 
 endif3:
-	CMPQ    R9, $+32
+	CMPQ    R9, $+16
 	JLT     endif5
 	PCALIGN $0x20
 
@@ -8548,43 +9682,29 @@ loop4:
 	ADDQ     DX, CX
 	VMOVUPS  (CX), Y1
 	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y4
+	VMOVUPS  (SI), Y2
 	ADDQ     DI, SI
-	VMOVUPS  (SI), Y5
+	VMOVUPS  (SI), Y3
 	ADDQ     DI, SI
-	VMOVUPS  (SI), Y6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y7
-	ADDQ     DI, SI
-	VPMULLD  Y4, Y0, Y4
-	VPMULLD  Y5, Y1, Y5
-	VPMULLD  Y6, Y2, Y6
-	VPMULLD  Y7, Y3, Y7
+	VPMULLD  Y2, Y0, Y2
+	VPMULLD  Y3, Y1, Y3
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
 	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Y4, (BX)
-	VMOVNTPS Y5, 32(BX)
-	VMOVNTPS Y6, 64(BX)
-	VMOVNTPS Y7, 96(BX)
+	VMOVNTPS Y2, (BX)
+	VMOVNTPS Y3, 32(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
 
 endif6:
-	ADDQ $+128, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+64, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
 	JGE  loop4
 
 endif5:
@@ -9175,37 +10295,37 @@ endif10:
 	RET
 
 // func mulBFloat16AVX512(a *Args)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·mulBFloat16AVX512(SB), NOSPLIT, $192-8
-	VBROADCASTSS    bits_00000001<>+0(SB), Z0
-	VBROADCASTSS    bits_00007fff<>+0(SB), Z1
-	VBROADCASTF64X4 table_68dad557d030<>+0(SB), Z2
-	MOVQ            a+0(FP), AX
-	MOVQ            16(AX), BX
-	MOVQ            24(AX), CX
-	MOVQ            56(AX), DX
-	SHLQ            $0x04, DX
-	MOVQ            32(AX), SI
-	MOVQ            64(AX), DI
-	SHLQ            $0x04, DI
-	MOVQ            (AX), R8
-	ANDQ            $+15, R8
-	MOVQ            $-1, R9
-	BZHIQ           R8, R9, R8
-	KMOVQ           R8, K1
-	MOVQ            $+0, R8
-	MOVQ            (AX), R9
-	SARQ            $0x04, R9
-	MOVQ            80(AX), R10
-	IMUL3Q          $+32, R9, R11
-	SUBQ            R11, R10
-	MOVQ            88(AX), R11
-	MOVQ            R9, R12
-	IMULQ           DX, R12
-	SUBQ            R12, R11
-	MOVQ            96(AX), R12
-	IMULQ           DI, R9
-	SUBQ            R9, R12
+	VBROADCASTSS bits_ffff0000<>+0(SB), Z0
+	VBROADCASTSS bits_00000001<>+0(SB), Z1
+	VBROADCASTSS bits_00007fff<>+0(SB), Z2
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x05, DX
+	MOVQ         32(AX), SI
+	MOVQ         64(AX), DI
+	SHLQ         $0x05, DI
+	MOVQ         (AX), R8
+	ANDQ         $+31, R8
+	MOVQ         $-1, R9
+	BZHIQ        R8, R9, R8
+	KMOVQ        R8, K1
+	MOVQ         $+0, R8
+	MOVQ         (AX), R9
+	SARQ         $0x05, R9
+	MOVQ         80(AX), R10
+	IMUL3Q       $+64, R9, R11
+	SUBQ         R11, R10
+	MOVQ         88(AX), R11
+	MOVQ         R9, R12
+	IMULQ        DX, R12
+	SUBQ         R12, R11
+	MOVQ         96(AX), R12
+	IMULQ        DI, R9
+	SUBQ         R9, R12
 
 loop1:
 	MOVQ         (AX), R9
@@ -9242,78 +10362,621 @@ endif3:
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y4
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y5
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y6
-	ADDQ      DX, CX
-	VMOVUPS   (SI), Y7
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y8
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y9
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y10
-	ADDQ      DI, SI
-	VPMOVZXWD Y3, Z3
-	VPMOVZXWD Y4, Z4
-	VPMOVZXWD Y5, Z5
-	VPMOVZXWD Y6, Z6
-	VPSLLD    $0x10, Z3, Z3
-	VPSLLD    $0x10, Z4, Z4
-	VPSLLD    $0x10, Z5, Z5
-	VPSLLD    $0x10, Z6, Z6
-	VPMOVZXWD Y7, Z7
-	VPMOVZXWD Y8, Z8
-	VPMOVZXWD Y9, Z9
-	VPMOVZXWD Y10, Z10
-	VPSLLD    $0x10, Z7, Z7
-	VPSLLD    $0x10, Z8, Z8
-	VPSLLD    $0x10, Z9, Z9
-	VPSLLD    $0x10, Z10, Z10
-	VMULPS    Z7, Z3, Z7
-	VMULPS    Z8, Z4, Z8
-	VMULPS    Z9, Z5, Z9
-	VMULPS    Z10, Z6, Z10
-	VPSRLD    $0x10, Z7, Z3
-	VPSRLD    $0x10, Z8, Z4
-	VPSRLD    $0x10, Z9, Z5
-	VPSRLD    $0x10, Z10, Z6
-	VANDPS    Z3, Z0, Z3
-	VANDPS    Z4, Z0, Z4
-	VANDPS    Z5, Z0, Z5
-	VANDPS    Z6, Z0, Z6
-	VPADDD    Z1, Z7, Z7
-	VPADDD    Z1, Z8, Z8
-	VPADDD    Z1, Z9, Z9
-	VPADDD    Z1, Z10, Z10
-	VPADDD    Z7, Z3, Z7
-	VPADDD    Z8, Z4, Z8
-	VPADDD    Z9, Z5, Z9
-	VPADDD    Z10, Z6, Z10
-	VPERMW    Z7, Z2, Z7
-	VPERMW    Z8, Z2, Z8
-	VPERMW    Z9, Z2, Z9
-	VPERMW    Z10, Z2, Z10
-	MOVQ      112(AX), R13
-	SUBQ      $+1, R13
-	ORQ       $+63, R13
-	TESTQ     R13, BX
-	JNE       endif7
-	VMOVNTPS  Y7, (BX)
-	VMOVNTPS  Y8, 32(BX)
-	VMOVNTPS  Y9, 64(BX)
-	VMOVNTPS  Y10, 96(BX)
-	JMP       endif6
+	VMOVUPS    (CX), Z3
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Z4
+	ADDQ       DX, CX
+	VMOVUPS    (SI), Z5
+	ADDQ       DI, SI
+	VMOVUPS    (SI), Z6
+	ADDQ       DI, SI
+	VPSLLD     $0x10, Z3, Z7
+	VPSLLD     $0x10, Z4, Z8
+	VANDPS     Z3, Z0, Z3
+	VANDPS     Z4, Z0, Z4
+	VPSLLD     $0x10, Z5, Z9
+	VPSLLD     $0x10, Z6, Z10
+	VANDPS     Z5, Z0, Z5
+	VANDPS     Z6, Z0, Z6
+	VMULPS     Z9, Z7, Z9
+	VMULPS     Z10, Z8, Z10
+	VMULPS     Z5, Z3, Z5
+	VMULPS     Z6, Z4, Z6
+	VPSRLD     $0x10, Z9, Z3
+	VPSRLD     $0x10, Z10, Z4
+	VANDPS     Z3, Z1, Z3
+	VANDPS     Z4, Z1, Z4
+	VPADDD     Z2, Z9, Z9
+	VPADDD     Z2, Z10, Z10
+	VPADDD     Z9, Z3, Z9
+	VPADDD     Z10, Z4, Z10
+	VPSRLD     $0x10, Z9, Z9
+	VPSRLD     $0x10, Z10, Z10
+	VPSRLD     $0x10, Z5, Z3
+	VPSRLD     $0x10, Z6, Z4
+	VANDPS     Z3, Z1, Z3
+	VANDPS     Z4, Z1, Z4
+	VPADDD     Z2, Z5, Z5
+	VPADDD     Z2, Z6, Z6
+	VPADDD     Z5, Z3, Z5
+	VPADDD     Z6, Z4, Z6
+	VPTERNLOGD $0xb8, Z5, Z0, Z9
+	VPTERNLOGD $0xb8, Z6, Z0, Z10
+	MOVQ       112(AX), R13
+	SUBQ       $+1, R13
+	ORQ        $+63, R13
+	TESTQ      R13, BX
+	JNE        endif7
+	VMOVNTPS   Z9, (BX)
+	VMOVNTPS   Z10, 64(BX)
+	JMP        endif6
 
 endif7:
-	VMOVUPS Y7, (BX)
-	VMOVUPS Y8, 32(BX)
-	VMOVUPS Y9, 64(BX)
-	VMOVUPS Y10, 96(BX)
+	VMOVUPS Z9, (BX)
+	VMOVUPS Z10, 64(BX)
+
+endif6:
+	ADDQ $+128, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ R9, $+32
+	JLT  endif8
+
+loop9:
+	VMOVUPS    (CX), Z3
+	ADDQ       DX, CX
+	VMOVUPS    (SI), Z4
+	ADDQ       DI, SI
+	VPSLLD     $0x10, Z3, Z5
+	VANDPS     Z3, Z0, Z3
+	VPSLLD     $0x10, Z4, Z6
+	VANDPS     Z4, Z0, Z4
+	VMULPS     Z6, Z5, Z6
+	VMULPS     Z4, Z3, Z4
+	VPSRLD     $0x10, Z6, Z3
+	VANDPS     Z3, Z1, Z3
+	VPADDD     Z2, Z6, Z6
+	VPADDD     Z6, Z3, Z6
+	VPSRLD     $0x10, Z6, Z6
+	VPSRLD     $0x10, Z4, Z3
+	VANDPS     Z3, Z1, Z3
+	VPADDD     Z2, Z4, Z4
+	VPADDD     Z4, Z3, Z4
+	VPTERNLOGD $0xb8, Z4, Z0, Z6
+	VMOVUPS    Z6, (BX)
+	ADDQ       $+64, BX
+	ADDQ       $-32, R9
+	CMPQ       R9, $+32
+	JGE        loop9
+
+endif8:
+	CMPQ        R9, $+0
+	JLE         endif10
+	VMOVDQU16.Z (CX), K1, Z3
+	VMOVDQU16.Z (SI), K1, Z4
+	VPSLLD      $0x10, Z3, Z5
+	VANDPS      Z3, Z0, Z3
+	VPSLLD      $0x10, Z4, Z6
+	VANDPS      Z4, Z0, Z4
+	VMULPS      Z6, Z5, Z6
+	VMULPS      Z4, Z3, Z4
+	VPSRLD      $0x10, Z6, Z3
+	VANDPS      Z3, Z1, Z3
+	VPADDD      Z2, Z6, Z6
+	VPADDD      Z6, Z3, Z6
+	VPSRLD      $0x10, Z6, Z6
+	VPSRLD      $0x10, Z4, Z3
+	VANDPS      Z3, Z1, Z3
+	VPADDD      Z2, Z4, Z4
+	VPADDD      Z4, Z3, Z4
+	VPTERNLOGD  $0xb8, Z4, Z0, Z6
+	VMOVDQU16   Z6, K1, (BX)
+
+endif10:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func mulComplex64AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·mulComplex64AVX512(SB), NOSPLIT, $192-8
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z0
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         32(AX), SI
+	MOVQ         64(AX), DI
+	SHLQ         $0x03, DI
+	MOVQ         (AX), R8
+	SHLQ         $0x01, R8
+	ANDQ         $+15, R8
+	MOVQ         $-1, R9
+	BZHIQ        R8, R9, R8
+	KMOVQ        R8, K1
+	MOVQ         $+0, R8
+	MOVQ         (AX), R9
+	SHLQ         $0x01, R9
+	SARQ         $0x04, R9
+	MOVQ         80(AX), R10
+	IMUL3Q       $+64, R9, R11
+	SUBQ         R11, R10
+	MOVQ         88(AX), R11
+	MOVQ         R9, R12
+	IMULQ        DX, R12
+	SUBQ         R12, R11
+	MOVQ         96(AX), R12
+	IMULQ        DI, R9
+	SUBQ         R9, R12
+
+loop1:
+	MOVQ         (AX), R9
+	SHLQ         $0x01, R9
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
+
+endif2:
+	CMPQ         DI, $+0
+	JNE          endif3
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Z1
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z1, (SI)
+
+endif3:
+	CMPQ    R9, $+64
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS     (CX), Z1
+	ADDQ        DX, CX
+	VMOVUPS     (CX), Z2
+	ADDQ        DX, CX
+	VMOVUPS     (CX), Z3
+	ADDQ        DX, CX
+	VMOVUPS     (CX), Z4
+	ADDQ        DX, CX
+	VMOVUPS     (SI), Z5
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z6
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z7
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z8
+	ADDQ        DI, SI
+	VMOVSLDUP   Z5, Z9
+	VMOVSLDUP   Z6, Z10
+	VMOVSLDUP   Z7, Z11
+	VMOVSLDUP   Z8, Z12
+	VMOVSHDUP   Z5, Z5
+	VMOVSHDUP   Z6, Z6
+	VMOVSHDUP   Z7, Z7
+	VMOVSHDUP   Z8, Z8
+	VXORPS      Z1, Z0, Z13
+	VXORPS      Z2, Z0, Z14
+	VXORPS      Z3, Z0, Z15
+	VXORPS      Z4, Z0, Z16
+	VSHUFPS     $0xb1, Z13, Z13, Z13
+	VSHUFPS     $0xb1, Z14, Z14, Z14
+	VSHUFPS     $0xb1, Z15, Z15, Z15
+	VSHUFPS     $0xb1, Z16, Z16, Z16
+	VMULPS      Z5, Z13, Z5
+	VMULPS      Z6, Z14, Z6
+	VMULPS      Z7, Z15, Z7
+	VMULPS      Z8, Z16, Z8
+	VFMADD231PS Z9, Z1, Z5
+	VFMADD231PS Z10, Z2, Z6
+	VFMADD231PS Z11, Z3, Z7
+	VFMADD231PS Z12, Z4, Z8
+	MOVQ        112(AX), R13
+	SUBQ        $+1, R13
+	ORQ         $+63, R13
+	TESTQ       R13, BX
+	JNE         endif7
+	VMOVNTPS    Z5, (BX)
+	VMOVNTPS    Z6, 64(BX)
+	VMOVNTPS    Z7, 128(BX)
+	VMOVNTPS    Z8, 192(BX)
+	JMP         endif6
+
+endif7:
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z6, 64(BX)
+	VMOVUPS Z7, 128(BX)
+	VMOVUPS Z8, 192(BX)
+
+endif6:
+	ADDQ $+256, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ R9, $+16
+	JLT  endif8
+
+loop9:
+	VMOVUPS     (CX), Z1
+	ADDQ        DX, CX
+	VMOVUPS     (SI), Z2
+	ADDQ        DI, SI
+	VMOVSLDUP   Z2, Z3
+	VMOVSHDUP   Z2, Z2
+	VXORPS      Z1, Z0, Z4
+	VSHUFPS     $0xb1, Z4, Z4, Z4
+	VMULPS      Z2, Z4, Z2
+	VFMADD231PS Z3, Z1, Z2
+	VMOVUPS     Z2, (BX)
+	ADDQ        $+64, BX
+	ADDQ        $-16, R9
+	CMPQ        R9, $+16
+	JGE         loop9
+
+endif8:
+	CMPQ        R9, $+0
+	JLE         endif10
+	VMOVDQU32.Z (CX), K1, Z1
+	VMOVDQU32.Z (SI), K1, Z2
+	VMOVSLDUP   Z2, Z3
+	VMOVSHDUP   Z2, Z2
+	VXORPS      Z1, Z0, Z4
+	VSHUFPS     $0xb1, Z4, Z4, Z4
+	VMULPS      Z2, Z4, Z2
+	VFMADD231PS Z3, Z1, Z2
+	VMOVDQU32   Z2, K1, (BX)
+
+endif10:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func mulComplex128AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·mulComplex128AVX512(SB), NOSPLIT, $192-8
+	VBROADCASTF32X4 table_8ab3bf6e8bfa<>+0(SB), Z0
+	MOVQ            a+0(FP), AX
+	MOVQ            16(AX), BX
+	MOVQ            24(AX), CX
+	MOVQ            56(AX), DX
+	SHLQ            $0x02, DX
+	MOVQ            32(AX), SI
+	MOVQ            64(AX), DI
+	SHLQ            $0x02, DI
+	MOVQ            (AX), R8
+	SHLQ            $0x01, R8
+	ANDQ            $+7, R8
+	MOVQ            $-1, R9
+	BZHIQ           R8, R9, R8
+	KMOVQ           R8, K1
+	MOVQ            $+0, R8
+	MOVQ            (AX), R9
+	SHLQ            $0x01, R9
+	SARQ            $0x03, R9
+	MOVQ            80(AX), R10
+	IMUL3Q          $+64, R9, R11
+	SUBQ            R11, R10
+	MOVQ            88(AX), R11
+	MOVQ            R9, R12
+	IMULQ           DX, R12
+	SUBQ            R12, R11
+	MOVQ            96(AX), R12
+	IMULQ           DI, R9
+	SUBQ            R9, R12
+
+loop1:
+	MOVQ            (AX), R9
+	SHLQ            $0x01, R9
+	CMPQ            DX, $+0
+	JNE             endif2
+	MOVQ            88(AX), CX
+	IMULQ           R8, CX
+	MOVQ            24(AX), R13
+	ADDQ            R13, CX
+	VBROADCASTF32X4 (CX), Z1
+	LEAQ            (SP), CX
+	ADDQ            $+63, CX
+	ANDQ            $-64, CX
+	ADDQ            $+0, CX
+	VMOVUPS         Z1, (CX)
+
+endif2:
+	CMPQ            DI, $+0
+	JNE             endif3
+	MOVQ            96(AX), SI
+	IMULQ           R8, SI
+	MOVQ            32(AX), R13
+	ADDQ            R13, SI
+	VBROADCASTF32X4 (SI), Z1
+	LEAQ            (SP), SI
+	ADDQ            $+63, SI
+	ANDQ            $-64, SI
+	ADDQ            $+64, SI
+	VMOVUPS         Z1, (SI)
+
+endif3:
+	CMPQ    R9, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS     (CX), Z1
+	ADDQ        DX, CX
+	VMOVUPS     (CX), Z2
+	ADDQ        DX, CX
+	VMOVUPS     (CX), Z3
+	ADDQ        DX, CX
+	VMOVUPS     (CX), Z4
+	ADDQ        DX, CX
+	VMOVUPS     (SI), Z5
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z6
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z7
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z8
+	ADDQ        DI, SI
+	VPUNPCKLQDQ Z5, Z5, Z9
+	VPUNPCKLQDQ Z6, Z6, Z10
+	VPUNPCKLQDQ Z7, Z7, Z11
+	VPUNPCKLQDQ Z8, Z8, Z12
+	VPUNPCKHQDQ Z5, Z5, Z5
+	VPUNPCKHQDQ Z6, Z6, Z6
+	VPUNPCKHQDQ Z7, Z7, Z7
+	VPUNPCKHQDQ Z8, Z8, Z8
+	VXORPS      Z1, Z0, Z13
+	VXORPS      Z2, Z0, Z14
+	VXORPS      Z3, Z0, Z15
+	VXORPS      Z4, Z0, Z16
+	VSHUFPS     $0x4e, Z13, Z13, Z13
+	VSHUFPS     $0x4e, Z14, Z14, Z14
+	VSHUFPS     $0x4e, Z15, Z15, Z15
+	VSHUFPS     $0x4e, Z16, Z16, Z16
+	VMULPD      Z5, Z13, Z5
+	VMULPD      Z6, Z14, Z6
+	VMULPD      Z7, Z15, Z7
+	VMULPD      Z8, Z16, Z8
+	VFMADD231PD Z9, Z1, Z5
+	VFMADD231PD Z10, Z2, Z6
+	VFMADD231PD Z11, Z3, Z7
+	VFMADD231PD Z12, Z4, Z8
+	MOVQ        112(AX), R13
+	SUBQ        $+1, R13
+	ORQ         $+63, R13
+	TESTQ       R13, BX
+	JNE         endif7
+	VMOVNTPS    Z5, (BX)
+	VMOVNTPS    Z6, 64(BX)
+	VMOVNTPS    Z7, 128(BX)
+	VMOVNTPS    Z8, 192(BX)
+	JMP         endif6
+
+endif7:
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z6, 64(BX)
+	VMOVUPS Z7, 128(BX)
+	VMOVUPS Z8, 192(BX)
+
+endif6:
+	ADDQ $+256, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ R9, $+8
+	JLT  endif8
+
+loop9:
+	VMOVUPS     (CX), Z1
+	ADDQ        DX, CX
+	VMOVUPS     (SI), Z2
+	ADDQ        DI, SI
+	VPUNPCKLQDQ Z2, Z2, Z3
+	VPUNPCKHQDQ Z2, Z2, Z2
+	VXORPS      Z1, Z0, Z4
+	VSHUFPS     $0x4e, Z4, Z4, Z4
+	VMULPD      Z2, Z4, Z2
+	VFMADD231PD Z3, Z1, Z2
+	VMOVUPS     Z2, (BX)
+	ADDQ        $+64, BX
+	ADDQ        $-8, R9
+	CMPQ        R9, $+8
+	JGE         loop9
+
+endif8:
+	CMPQ        R9, $+0
+	JLE         endif10
+	VMOVDQU64.Z (CX), K1, Z1
+	VMOVDQU64.Z (SI), K1, Z2
+	VPUNPCKLQDQ Z2, Z2, Z3
+	VPUNPCKHQDQ Z2, Z2, Z2
+	VXORPS      Z1, Z0, Z4
+	VSHUFPS     $0x4e, Z4, Z4, Z4
+	VMULPD      Z2, Z4, Z2
+	VFMADD231PD Z3, Z1, Z2
+	VMOVDQU64   Z2, K1, (BX)
+
+endif10:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func mulComplex32AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
+TEXT ·mulComplex32AVX512(SB), NOSPLIT, $192-8
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z0
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         32(AX), SI
+	MOVQ         64(AX), DI
+	SHLQ         $0x03, DI
+	MOVQ         (AX), R8
+	SHLQ         $0x01, R8
+	ANDQ         $+15, R8
+	MOVQ         $-1, R9
+	BZHIQ        R8, R9, R8
+	KMOVQ        R8, K1
+	MOVQ         $+0, R8
+	MOVQ         (AX), R9
+	SHLQ         $0x01, R9
+	SARQ         $0x04, R9
+	MOVQ         80(AX), R10
+	IMUL3Q       $+32, R9, R11
+	SUBQ         R11, R10
+	MOVQ         88(AX), R11
+	MOVQ         R9, R12
+	IMULQ        DX, R12
+	SUBQ         R12, R11
+	MOVQ         96(AX), R12
+	IMULQ        DI, R9
+	SUBQ         R9, R12
+
+loop1:
+	MOVQ         (AX), R9
+	SHLQ         $0x01, R9
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
+
+endif2:
+	CMPQ         DI, $+0
+	JNE          endif3
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Z1
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z1, (SI)
+
+endif3:
+	CMPQ    R9, $+64
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS     (CX), Y1
+	ADDQ        DX, CX
+	VMOVUPS     (CX), Y2
+	ADDQ        DX, CX
+	VMOVUPS     (CX), Y3
+	ADDQ        DX, CX
+	VMOVUPS     (CX), Y4
+	ADDQ        DX, CX
+	VMOVUPS     (SI), Y5
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y6
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y7
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y8
+	ADDQ        DI, SI
+	VCVTPH2PS   Y1, Z1
+	VCVTPH2PS   Y2, Z2
+	VCVTPH2PS   Y3, Z3
+	VCVTPH2PS   Y4, Z4
+	VCVTPH2PS   Y5, Z5
+	VCVTPH2PS   Y6, Z6
+	VCVTPH2PS   Y7, Z7
+	VCVTPH2PS   Y8, Z8
+	VMOVSLDUP   Z5, Z9
+	VMOVSLDUP   Z6, Z10
+	VMOVSLDUP   Z7, Z11
+	VMOVSLDUP   Z8, Z12
+	VMOVSHDUP   Z5, Z5
+	VMOVSHDUP   Z6, Z6
+	VMOVSHDUP   Z7, Z7
+	VMOVSHDUP   Z8, Z8
+	VXORPS      Z1, Z0, Z13
+	VXORPS      Z2, Z0, Z14
+	VXORPS      Z3, Z0, Z15
+	VXORPS      Z4, Z0, Z16
+	VSHUFPS     $0xb1, Z13, Z13, Z13
+	VSHUFPS     $0xb1, Z14, Z14, Z14
+	VSHUFPS     $0xb1, Z15, Z15, Z15
+	VSHUFPS     $0xb1, Z16, Z16, Z16
+	VMULPS      Z5, Z13, Z5
+	VMULPS      Z6, Z14, Z6
+	VMULPS      Z7, Z15, Z7
+	VMULPS      Z8, Z16, Z8
+	VFMADD231PS Z9, Z1, Z5
+	VFMADD231PS Z10, Z2, Z6
+	VFMADD231PS Z11, Z3, Z7
+	VFMADD231PS Z12, Z4, Z8
+	VCVTPS2PH   $0x00, Z5, Y5
+	VCVTPS2PH   $0x00, Z6, Y6
+	VCVTPS2PH   $0x00, Z7, Y7
+	VCVTPS2PH   $0x00, Z8, Y8
+	MOVQ        112(AX), R13
+	SUBQ        $+1, R13
+	ORQ         $+63, R13
+	TESTQ       R13, BX
+	JNE         endif7
+	VMOVNTPS    Y5, (BX)
+	VMOVNTPS    Y6, 32(BX)
+	VMOVNTPS    Y7, 64(BX)
+	VMOVNTPS    Y8, 96(BX)
+	JMP         endif6
+
+endif7:
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, 32(BX)
+	VMOVUPS Y7, 64(BX)
+	VMOVUPS Y8, 96(BX)
 
 endif6:
 	ADDQ $+128, BX
@@ -9326,42 +10989,40 @@ endif5:
 	JLT  endif8
 
 loop9:
-	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
-	VMOVUPS   (SI), Y4
-	ADDQ      DI, SI
-	VPMOVZXWD Y3, Z3
-	VPSLLD    $0x10, Z3, Z3
-	VPMOVZXWD Y4, Z4
-	VPSLLD    $0x10, Z4, Z4
-	VMULPS    Z4, Z3, Z4
-	VPSRLD    $0x10, Z4, Z3
-	VANDPS    Z3, Z0, Z3
-	VPADDD    Z1, Z4, Z4
-	VPADDD    Z4, Z3, Z4
-	VPERMW    Z4, Z2, Z4
-	VMOVUPS   Y4, (BX)
-	ADDQ      $+32, BX
-	ADDQ      $-16, R9
-	CMPQ      R9, $+16
-	JGE       loop9
+	VMOVUPS     (CX), Y1
+	ADDQ        DX, CX
+	VMOVUPS     (SI), Y2
+	ADDQ        DI, SI
+	VCVTPH2PS   Y1, Z1
+	VCVTPH2PS   Y2, Z2
+	VMOVSLDUP   Z2, Z3
+	VMOVSHDUP   Z2, Z2
+	VXORPS      Z1, Z0, Z4
+	VSHUFPS     $0xb1, Z4, Z4, Z4
+	VMULPS      Z2, Z4, Z2
+	VFMADD231PS Z3, Z1, Z2
+	VCVTPS2PH   $0x00, Z2, Y2
+	VMOVUPS     Y2, (BX)
+	ADDQ        $+32, BX
+	ADDQ        $-16, R9
+	CMPQ        R9, $+16
+	JGE         loop9
 
 endif8:
 	CMPQ        R9, $+0
 	JLE         endif10
-	VMOVDQU16.Z (CX), K1, Y3
-	VMOVDQU16.Z (SI), K1, Y4
-	VPMOVZXWD   Y3, Z3
-	VPSLLD      $0x10, Z3, Z3
-	VPMOVZXWD   Y4, Z4
-	VPSLLD      $0x10, Z4, Z4
-	VMULPS      Z4, Z3, Z4
-	VPSRLD      $0x10, Z4, Z3
-	VANDPS      Z3, Z0, Z3
-	VPADDD      Z1, Z4, Z4
-	VPADDD      Z4, Z3, Z4
-	VPERMW      Z4, Z2, Z4
-	VMOVDQU16   Y4, K1, (BX)
+	VMOVDQU16.Z (CX), K1, Y1
+	VMOVDQU16.Z (SI), K1, Y2
+	VCVTPH2PS   Y1, Z1
+	VCVTPH2PS   Y2, Z2
+	VMOVSLDUP   Z2, Z3
+	VMOVSHDUP   Z2, Z2
+	VXORPS      Z1, Z0, Z4
+	VSHUFPS     $0xb1, Z4, Z4, Z4
+	VMULPS      Z2, Z4, Z2
+	VFMADD231PS Z3, Z1, Z2
+	VCVTPS2PH   $0x00, Z2, Y2
+	VMOVDQU16   Y2, K1, (BX)
 
 endif10:
 	ADDQ $+1, R8
@@ -9436,7 +11097,7 @@ endif2:
 	VMOVUPS      Z2, (SI)
 
 endif3:
-	CMPQ    R9, $+256
+	CMPQ    R9, $+128
 	JLT     endif5
 	PCALIGN $0x20
 
@@ -9445,63 +11106,39 @@ loop4:
 	ADDQ     DX, CX
 	VMOVUPS  (CX), Z3
 	ADDQ     DX, CX
-	VMOVUPS  (CX), Z4
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z5
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z6
+	VMOVUPS  (SI), Z4
 	ADDQ     DI, SI
-	VMOVUPS  (SI), Z7
+	VMOVUPS  (SI), Z5
 	ADDQ     DI, SI
-	VMOVUPS  (SI), Z8
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z9
-	ADDQ     DI, SI
-	VPMULLW  Z6, Z2, Z10
-	VPMULLW  Z7, Z3, Z11
-	VPMULLW  Z8, Z4, Z12
-	VPMULLW  Z9, Z5, Z13
-	VANDPS   Z10, Z0, Z10
-	VANDPS   Z11, Z0, Z11
-	VANDPS   Z12, Z0, Z12
-	VANDPS   Z13, Z0, Z13
+	VPMULLW  Z4, Z2, Z6
+	VPMULLW  Z5, Z3, Z7
+	VANDPS   Z6, Z0, Z6
+	VANDPS   Z7, Z0, Z7
 	VPSRLW   $0x08, Z2, Z2
 	VPSRLW   $0x08, Z3, Z3
-	VPSRLW   $0x08, Z4, Z4
-	VPSRLW   $0x08, Z5, Z5
-	VANDPS   Z6, Z1, Z6
-	VANDPS   Z7, Z1, Z7
-	VANDPS   Z8, Z1, Z8
-	VANDPS   Z9, Z1, Z9
-	VPMULLW  Z6, Z2, Z6
-	VPMULLW  Z7, Z3, Z7
-	VPMULLW  Z8, Z4, Z8
-	VPMULLW  Z9, Z5, Z9
-	VORPS    Z10, Z6, Z10
-	VORPS    Z11, Z7, Z11
-	VORPS    Z12, Z8, Z12
-	VORPS    Z13, Z9, Z13
+	VANDPS   Z4, Z1, Z4
+	VANDPS   Z5, Z1, Z5
+	VPMULLW  Z4, Z2, Z4
+	VPMULLW  Z5, Z3, Z5
+	VORPS    Z6, Z4, Z6
+	VORPS    Z7, Z5, Z7
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
 	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Z10, (BX)
-	VMOVNTPS Z11, 64(BX)
-	VMOVNTPS Z12, 128(BX)
-	VMOVNTPS Z13, 192(BX)
+	VMOVNTPS Z6, (BX)
+	VMOVNTPS Z7, 64(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Z10, (BX)
-	VMOVUPS Z11, 64(BX)
-	VMOVUPS Z12, 128(BX)
-	VMOVUPS Z13, 192(BX)
+	VMOVUPS Z6, (BX)
+	VMOVUPS Z7, 64(BX)
 
 endif6:
-	ADDQ $+256, BX
-	ADDQ $-256, R9
-	CMPQ R9, $+256
+	ADDQ $+128, BX
+	ADDQ $-128, R9
+	CMPQ R9, $+128
 	JGE  loop4
 
 endif5:
@@ -9609,7 +11246,7 @@ endif2:
 	VMOVUPS      Z0, (SI)
 
 endif3:
-	CMPQ    R9, $+128
+	CMPQ    R9, $+64
 	JLT     endif5
 	PCALIGN $0x20
 
@@ -9618,43 +11255,29 @@ loop4:
 	ADDQ     DX, CX
 	VMOVUPS  (CX), Z1
 	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z4
+	VMOVUPS  (SI), Z2
 	ADDQ     DI, SI
-	VMOVUPS  (SI), Z5
+	VMOVUPS  (SI), Z3
 	ADDQ     DI, SI
-	VMOVUPS  (SI), Z6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z7
-	ADDQ     DI, SI
-	VPMULLW  Z4, Z0, Z4
-	VPMULLW  Z5, Z1, Z5
-	VPMULLW  Z6, Z2, Z6
-	VPMULLW  Z7, Z3, Z7
+	VPMULLW  Z2, Z0, Z2
+	VPMULLW  Z3, Z1, Z3
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
 	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Z4, (BX)
-	VMOVNTPS Z5, 64(BX)
-	VMOVNTPS Z6, 128(BX)
-	VMOVNTPS Z7, 192(BX)
+	VMOVNTPS Z2, (BX)
+	VMOVNTPS Z3, 64(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, 192(BX)
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
 
 endif6:
-	ADDQ $+256, BX
-	ADDQ $-128, R9
-	CMPQ R9, $+128
+	ADDQ $+128, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop4
 
 endif5:
@@ -9752,7 +11375,7 @@ endif2:
 	VMOVUPS      Z0, (SI)
 
 endif3:
-	CMPQ    R9, $+64
+	CMPQ    R9, $+32
 	JLT     endif5
 	PCALIGN $0x20
 
@@ -9761,43 +11384,29 @@ loop4:
 	ADDQ     DX, CX
 	VMOVUPS  (CX), Z1
 	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z4
+	VMOVUPS  (SI), Z2
 	ADDQ     DI, SI
-	VMOVUPS  (SI), Z5
+	VMOVUPS  (SI), Z3
 	ADDQ     DI, SI
-	VMOVUPS  (SI), Z6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z7
-	ADDQ     DI, SI
-	VPMULLD  Z4, Z0, Z4
-	VPMULLD  Z5, Z1, Z5
-	VPMULLD  Z6, Z2, Z6
-	VPMULLD  Z7, Z3, Z7
+	VPMULLD  Z2, Z0, Z2
+	VPMULLD  Z3, Z1, Z3
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
 	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Z4, (BX)
-	VMOVNTPS Z5, 64(BX)
-	VMOVNTPS Z6, 128(BX)
-	VMOVNTPS Z7, 192(BX)
+	VMOVNTPS Z2, (BX)
+	VMOVNTPS Z3, 64(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, 192(BX)
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
 
 endif6:
-	ADDQ $+256, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+128, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop4
 
 endif5:
@@ -9895,7 +11504,7 @@ endif2:
 	VMOVUPS      Z0, (SI)
 
 endif3:
-	CMPQ    R9, $+32
+	CMPQ    R9, $+16
 	JLT     endif5
 	PCALIGN $0x20
 
@@ -9904,43 +11513,29 @@ loop4:
 	ADDQ     DX, CX
 	VMOVUPS  (CX), Z1
 	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z4
+	VMOVUPS  (SI), Z2
 	ADDQ     DI, SI
-	VMOVUPS  (SI), Z5
+	VMOVUPS  (SI), Z3
 	ADDQ     DI, SI
-	VMOVUPS  (SI), Z6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z7
-	ADDQ     DI, SI
-	VPMULLQ  Z4, Z0, Z4
-	VPMULLQ  Z5, Z1, Z5
-	VPMULLQ  Z6, Z2, Z6
-	VPMULLQ  Z7, Z3, Z7
+	VPMULLQ  Z2, Z0, Z2
+	VPMULLQ  Z3, Z1, Z3
 	MOVQ     112(AX), R13
 	SUBQ     $+1, R13
 	ORQ      $+63, R13
 	TESTQ    R13, BX
 	JNE      endif7
-	VMOVNTPS Z4, (BX)
-	VMOVNTPS Z5, 64(BX)
-	VMOVNTPS Z6, 128(BX)
-	VMOVNTPS Z7, 192(BX)
+	VMOVNTPS Z2, (BX)
+	VMOVNTPS Z3, 64(BX)
 	JMP      endif6
 
 endif7:
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, 192(BX)
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
 
 endif6:
-	ADDQ $+256, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+128, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
 	JGE  loop4
 
 endif5:
@@ -10587,22 +12182,22 @@ endif10:
 // func divBFloat16AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·divBFloat16AVX2(SB), NOSPLIT, $96-8
-	VBROADCASTSS bits_00000001<>+0(SB), Y0
-	VBROADCASTSS bits_00007fff<>+0(SB), Y1
-	VMOVUPS      table_b798f6385b08<>+0(SB), Y2
+	VBROADCASTSS bits_ffff0000<>+0(SB), Y0
+	VBROADCASTSS bits_00000001<>+0(SB), Y1
+	VBROADCASTSS bits_00007fff<>+0(SB), Y2
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
 	MOVQ         56(AX), DX
-	SHLQ         $0x03, DX
+	SHLQ         $0x04, DX
 	MOVQ         32(AX), SI
 	MOVQ         64(AX), DI
-	SHLQ         $0x03, DI
+	SHLQ         $0x04, DI
 	MOVQ         $+0, R8
 	MOVQ         (AX), R9
-	SARQ         $0x03, R9
+	SARQ         $0x04, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+16, R9, R11
+	IMUL3Q       $+32, R9, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -10647,86 +12242,62 @@ endif3:
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS      (CX), X3
-	ADDQ         DX, CX
-	VMOVUPS      (CX), X4
-	ADDQ         DX, CX
-	VMOVUPS      (CX), X5
-	ADDQ         DX, CX
-	VMOVUPS      (CX), X6
-	ADDQ         DX, CX
-	VMOVUPS      (SI), X7
-	ADDQ         DI, SI
-	VMOVUPS      (SI), X8
-	ADDQ         DI, SI
-	VMOVUPS      (SI), X9
-	ADDQ         DI, SI
-	VMOVUPS      (SI), X10
-	ADDQ         DI, SI
-	VPMOVZXWD    X3, Y3
-	VPMOVZXWD    X4, Y4
-	VPMOVZXWD    X5, Y5
-	VPMOVZXWD    X6, Y6
-	VPSLLD       $0x10, Y3, Y3
-	VPSLLD       $0x10, Y4, Y4
-	VPSLLD       $0x10, Y5, Y5
-	VPSLLD       $0x10, Y6, Y6
-	VPMOVZXWD    X7, Y7
-	VPMOVZXWD    X8, Y8
-	VPMOVZXWD    X9, Y9
-	VPMOVZXWD    X10, Y10
-	VPSLLD       $0x10, Y7, Y7
-	VPSLLD       $0x10, Y8, Y8
-	VPSLLD       $0x10, Y9, Y9
-	VPSLLD       $0x10, Y10, Y10
-	VDIVPS       Y7, Y3, Y7
-	VDIVPS       Y8, Y4, Y8
-	VDIVPS       Y9, Y5, Y9
-	VDIVPS       Y10, Y6, Y10
-	VPSRLD       $0x10, Y7, Y3
-	VPSRLD       $0x10, Y8, Y4
-	VPSRLD       $0x10, Y9, Y5
-	VPSRLD       $0x10, Y10, Y6
-	VANDPS       Y3, Y0, Y3
-	VANDPS       Y4, Y0, Y4
-	VANDPS       Y5, Y0, Y5
-	VANDPS       Y6, Y0, Y6
-	VPADDD       Y1, Y7, Y7
-	VPADDD       Y1, Y8, Y8
-	VPADDD       Y1, Y9, Y9
-	VPADDD       Y1, Y10, Y10
-	VPADDD       Y7, Y3, Y7
-	VPADDD       Y8, Y4, Y8
-	VPADDD       Y9, Y5, Y9
-	VPADDD       Y10, Y6, Y10
-	VPSHUFB      Y2, Y7, Y7
-	VEXTRACTI128 $0x01, Y7, X3
-	VPOR         X3, X7, X3
-	VPSHUFB      Y2, Y8, Y8
-	VEXTRACTI128 $0x01, Y8, X4
-	VPOR         X4, X8, X4
-	VPSHUFB      Y2, Y9, Y9
-	VEXTRACTI128 $0x01, Y9, X5
-	VPOR         X5, X9, X5
-	VPSHUFB      Y2, Y10, Y10
-	VEXTRACTI128 $0x01, Y10, X6
-	VPOR         X6, X10, X6
-	MOVQ         112(AX), R13
-	SUBQ         $+1, R13
-	ORQ          $+63, R13
-	TESTQ        R13, BX
-	JNE          endif7
-	VMOVNTPS     X3, (BX)
-	VMOVNTPS     X4, 16(BX)
-	VMOVNTPS     X5, 32(BX)
-	VMOVNTPS     X6, 48(BX)
-	JMP          endif6
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y4
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Y5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y6
+	ADDQ     DI, SI
+	VPSLLD   $0x10, Y3, Y7
+	VPSLLD   $0x10, Y4, Y8
+	VANDPS   Y3, Y0, Y3
+	VANDPS   Y4, Y0, Y4
+	VPSLLD   $0x10, Y5, Y9
+	VPSLLD   $0x10, Y6, Y10
+	VANDPS   Y5, Y0, Y5
+	VANDPS   Y6, Y0, Y6
+	VDIVPS   Y9, Y7, Y9
+	VDIVPS   Y10, Y8, Y10
+	VDIVPS   Y5, Y3, Y5
+	VDIVPS   Y6, Y4, Y6
+	VPSRLD   $0x10, Y9, Y3
+	VPSRLD   $0x10, Y10, Y4
+	VANDPS   Y3, Y1, Y3
+	VANDPS   Y4, Y1, Y4
+	VPADDD   Y2, Y9, Y9
+	VPADDD   Y2, Y10, Y10
+	VPADDD   Y9, Y3, Y9
+	VPADDD   Y10, Y4, Y10
+	VPSRLD   $0x10, Y9, Y9
+	VPSRLD   $0x10, Y10, Y10
+	VPSRLD   $0x10, Y5, Y3
+	VPSRLD   $0x10, Y6, Y4
+	VANDPS   Y3, Y1, Y3
+	VANDPS   Y4, Y1, Y4
+	VPADDD   Y2, Y5, Y5
+	VPADDD   Y2, Y6, Y6
+	VPADDD   Y5, Y3, Y5
+	VPADDD   Y6, Y4, Y6
+	VANDPS   Y0, Y5, Y5
+	VANDPS   Y0, Y6, Y6
+	VANDNPS  Y9, Y0, Y9
+	VANDNPS  Y10, Y0, Y10
+	VORPS    Y5, Y9, Y5
+	VORPS    Y6, Y10, Y6
+	MOVQ     112(AX), R13
+	SUBQ     $+1, R13
+	ORQ      $+63, R13
+	TESTQ    R13, BX
+	JNE      endif7
+	VMOVNTPS Y5, (BX)
+	VMOVNTPS Y6, 32(BX)
+	JMP      endif6
 
 endif7:
-	VMOVUPS X3, (BX)
-	VMOVUPS X4, 16(BX)
-	VMOVUPS X5, 32(BX)
-	VMOVUPS X6, 48(BX)
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, 32(BX)
 
 endif6:
 	ADDQ $+64, BX
@@ -10735,31 +12306,37 @@ endif6:
 	JGE  loop4
 
 endif5:
-	CMPQ R9, $+8
+	CMPQ R9, $+16
 	JLT  endif8
 
 loop9:
-	VMOVUPS      (CX), X3
-	ADDQ         DX, CX
-	VMOVUPS      (SI), X4
-	ADDQ         DI, SI
-	VPMOVZXWD    X3, Y3
-	VPSLLD       $0x10, Y3, Y3
-	VPMOVZXWD    X4, Y4
-	VPSLLD       $0x10, Y4, Y4
-	VDIVPS       Y4, Y3, Y4
-	VPSRLD       $0x10, Y4, Y3
-	VANDPS       Y3, Y0, Y3
-	VPADDD       Y1, Y4, Y4
-	VPADDD       Y4, Y3, Y4
-	VPSHUFB      Y2, Y4, Y4
-	VEXTRACTI128 $0x01, Y4, X3
-	VPOR         X3, X4, X3
-	VMOVUPS      X3, (BX)
-	ADDQ         $+16, BX
-	ADDQ         $-8, R9
-	CMPQ         R9, $+8
-	JGE          loop9
+	VMOVUPS (CX), Y3
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y4
+	ADDQ    DI, SI
+	VPSLLD  $0x10, Y3, Y5
+	VANDPS  Y3, Y0, Y3
+	VPSLLD  $0x10, Y4, Y6
+	VANDPS  Y4, Y0, Y4
+	VDIVPS  Y6, Y5, Y6
+	VDIVPS  Y4, Y3, Y4
+	VPSRLD  $0x10, Y6, Y3
+	VANDPS  Y3, Y1, Y3
+	VPADDD  Y2, Y6, Y6
+	VPADDD  Y6, Y3, Y6
+	VPSRLD  $0x10, Y6, Y6
+	VPSRLD  $0x10, Y4, Y3
+	VANDPS  Y3, Y1, Y3
+	VPADDD  Y2, Y4, Y4
+	VPADDD  Y4, Y3, Y4
+	VANDPS  Y0, Y4, Y4
+	VANDNPS Y6, Y0, Y6
+	VORPS   Y4, Y6, Y4
+	VMOVUPS Y4, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
+	JGE     loop9
 
 endif8:
 	CMPQ    R9, $+0
@@ -10789,63 +12366,90 @@ piece12:
 	VPINSRQ $0x00, (R13), X3, X3
 
 piece13:
+	TESTQ       $+8, R9
+	JEQ         piece14
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X4
+	VINSERTI128 $0x01, X3, Y4, Y3
+
+piece14:
 	VXORPS  X4, X4, X4
 	MOVQ    R9, R13
 	SHLQ    $0x01, R13
 	ADDQ    SI, R13
 	TESTQ   $+1, R9
-	JEQ     piece14
+	JEQ     piece15
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X4, X4
 	VPINSRW $0x00, (R13), X4, X4
 
-piece14:
+piece15:
 	TESTQ   $+2, R9
-	JEQ     piece15
+	JEQ     piece16
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X4, X4
 	VPINSRD $0x00, (R13), X4, X4
 
-piece15:
+piece16:
 	TESTQ   $+4, R9
-	JEQ     piece16
+	JEQ     piece17
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X4, X4
 	VPINSRQ $0x00, (R13), X4, X4
 
-piece16:
-	VPMOVZXWD    X3, Y3
-	VPSLLD       $0x10, Y3, Y3
-	VPMOVZXWD    X4, Y4
-	VPSLLD       $0x10, Y4, Y4
-	VDIVPS       Y4, Y3, Y4
-	VPSRLD       $0x10, Y4, Y3
-	VANDPS       Y3, Y0, Y3
-	VPADDD       Y1, Y4, Y4
-	VPADDD       Y4, Y3, Y4
-	VPSHUFB      Y2, Y4, Y4
-	VEXTRACTI128 $0x01, Y4, X3
-	VPOR         X3, X4, X3
-	MOVQ         BX, R13
-	TESTQ        $+4, R9
-	JEQ          piece17
-	VMOVQ        X3, (R13)
-	VPSRLDQ      $0x08, X3, X3
-	ADDQ         $+8, R13
-
 piece17:
-	TESTQ   $+2, R9
-	JEQ     piece18
-	VMOVD   X3, (R13)
-	VPSRLDQ $0x04, X3, X3
-	ADDQ    $+4, R13
+	TESTQ       $+8, R9
+	JEQ         piece18
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X5
+	VINSERTI128 $0x01, X4, Y5, Y4
 
 piece18:
-	TESTQ   $+1, R9
-	JEQ     piece19
-	VPEXTRW $0x00, X3, (R13)
+	VPSLLD       $0x10, Y3, Y5
+	VANDPS       Y3, Y0, Y3
+	VPSLLD       $0x10, Y4, Y6
+	VANDPS       Y4, Y0, Y4
+	VDIVPS       Y6, Y5, Y6
+	VDIVPS       Y4, Y3, Y4
+	VPSRLD       $0x10, Y6, Y3
+	VANDPS       Y3, Y1, Y3
+	VPADDD       Y2, Y6, Y6
+	VPADDD       Y6, Y3, Y6
+	VPSRLD       $0x10, Y6, Y6
+	VPSRLD       $0x10, Y4, Y3
+	VANDPS       Y3, Y1, Y3
+	VPADDD       Y2, Y4, Y4
+	VPADDD       Y4, Y3, Y4
+	VANDPS       Y0, Y4, Y4
+	VANDNPS      Y6, Y0, Y6
+	VORPS        Y4, Y6, Y4
+	MOVQ         BX, R13
+	TESTQ        $+8, R9
+	JEQ          piece19
+	VMOVUPS      X4, (R13)
+	VEXTRACTI128 $0x01, Y4, X4
+	ADDQ         $+16, R13
 
 piece19:
+	TESTQ   $+4, R9
+	JEQ     piece20
+	VMOVQ   X4, (R13)
+	VPSRLDQ $0x08, X4, X4
+	ADDQ    $+8, R13
+
+piece20:
+	TESTQ   $+2, R9
+	JEQ     piece21
+	VMOVD   X4, (R13)
+	VPSRLDQ $0x04, X4, X4
+	ADDQ    $+4, R13
+
+piece21:
+	TESTQ   $+1, R9
+	JEQ     piece22
+	VPEXTRW $0x00, X4, (R13)
+
+piece22:
 endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
@@ -11406,37 +13010,37 @@ endif10:
 	RET
 
 // func divBFloat16AVX512(a *Args)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·divBFloat16AVX512(SB), NOSPLIT, $192-8
-	VBROADCASTSS    bits_00000001<>+0(SB), Z0
-	VBROADCASTSS    bits_00007fff<>+0(SB), Z1
-	VBROADCASTF64X4 table_68dad557d030<>+0(SB), Z2
-	MOVQ            a+0(FP), AX
-	MOVQ            16(AX), BX
-	MOVQ            24(AX), CX
-	MOVQ            56(AX), DX
-	SHLQ            $0x04, DX
-	MOVQ            32(AX), SI
-	MOVQ            64(AX), DI
-	SHLQ            $0x04, DI
-	MOVQ            (AX), R8
-	ANDQ            $+15, R8
-	MOVQ            $-1, R9
-	BZHIQ           R8, R9, R8
-	KMOVQ           R8, K1
-	MOVQ            $+0, R8
-	MOVQ            (AX), R9
-	SARQ            $0x04, R9
-	MOVQ            80(AX), R10
-	IMUL3Q          $+32, R9, R11
-	SUBQ            R11, R10
-	MOVQ            88(AX), R11
-	MOVQ            R9, R12
-	IMULQ           DX, R12
-	SUBQ            R12, R11
-	MOVQ            96(AX), R12
-	IMULQ           DI, R9
-	SUBQ            R9, R12
+	VBROADCASTSS bits_ffff0000<>+0(SB), Z0
+	VBROADCASTSS bits_00000001<>+0(SB), Z1
+	VBROADCASTSS bits_00007fff<>+0(SB), Z2
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x05, DX
+	MOVQ         32(AX), SI
+	MOVQ         64(AX), DI
+	SHLQ         $0x05, DI
+	MOVQ         (AX), R8
+	ANDQ         $+31, R8
+	MOVQ         $-1, R9
+	BZHIQ        R8, R9, R8
+	KMOVQ        R8, K1
+	MOVQ         $+0, R8
+	MOVQ         (AX), R9
+	SARQ         $0x05, R9
+	MOVQ         80(AX), R10
+	IMUL3Q       $+64, R9, R11
+	SUBQ         R11, R10
+	MOVQ         88(AX), R11
+	MOVQ         R9, R12
+	IMULQ        DX, R12
+	SUBQ         R12, R11
+	MOVQ         96(AX), R12
+	IMULQ        DI, R9
+	SUBQ         R9, R12
 
 loop1:
 	MOVQ         (AX), R9
@@ -11473,78 +13077,58 @@ endif3:
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y4
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y5
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y6
-	ADDQ      DX, CX
-	VMOVUPS   (SI), Y7
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y8
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y9
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y10
-	ADDQ      DI, SI
-	VPMOVZXWD Y3, Z3
-	VPMOVZXWD Y4, Z4
-	VPMOVZXWD Y5, Z5
-	VPMOVZXWD Y6, Z6
-	VPSLLD    $0x10, Z3, Z3
-	VPSLLD    $0x10, Z4, Z4
-	VPSLLD    $0x10, Z5, Z5
-	VPSLLD    $0x10, Z6, Z6
-	VPMOVZXWD Y7, Z7
-	VPMOVZXWD Y8, Z8
-	VPMOVZXWD Y9, Z9
-	VPMOVZXWD Y10, Z10
-	VPSLLD    $0x10, Z7, Z7
-	VPSLLD    $0x10, Z8, Z8
-	VPSLLD    $0x10, Z9, Z9
-	VPSLLD    $0x10, Z10, Z10
-	VDIVPS    Z7, Z3, Z7
-	VDIVPS    Z8, Z4, Z8
-	VDIVPS    Z9, Z5, Z9
-	VDIVPS    Z10, Z6, Z10
-	VPSRLD    $0x10, Z7, Z3
-	VPSRLD    $0x10, Z8, Z4
-	VPSRLD    $0x10, Z9, Z5
-	VPSRLD    $0x10, Z10, Z6
-	VANDPS    Z3, Z0, Z3
-	VANDPS    Z4, Z0, Z4
-	VANDPS    Z5, Z0, Z5
-	VANDPS    Z6, Z0, Z6
-	VPADDD    Z1, Z7, Z7
-	VPADDD    Z1, Z8, Z8
-	VPADDD    Z1, Z9, Z9
-	VPADDD    Z1, Z10, Z10
-	VPADDD    Z7, Z3, Z7
-	VPADDD    Z8, Z4, Z8
-	VPADDD    Z9, Z5, Z9
-	VPADDD    Z10, Z6, Z10
-	VPERMW    Z7, Z2, Z7
-	VPERMW    Z8, Z2, Z8
-	VPERMW    Z9, Z2, Z9
-	VPERMW    Z10, Z2, Z10
-	MOVQ      112(AX), R13
-	SUBQ      $+1, R13
-	ORQ       $+63, R13
-	TESTQ     R13, BX
-	JNE       endif7
-	VMOVNTPS  Y7, (BX)
-	VMOVNTPS  Y8, 32(BX)
-	VMOVNTPS  Y9, 64(BX)
-	VMOVNTPS  Y10, 96(BX)
-	JMP       endif6
+	VMOVUPS    (CX), Z3
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Z4
+	ADDQ       DX, CX
+	VMOVUPS    (SI), Z5
+	ADDQ       DI, SI
+	VMOVUPS    (SI), Z6
+	ADDQ       DI, SI
+	VPSLLD     $0x10, Z3, Z7
+	VPSLLD     $0x10, Z4, Z8
+	VANDPS     Z3, Z0, Z3
+	VANDPS     Z4, Z0, Z4
+	VPSLLD     $0x10, Z5, Z9
+	VPSLLD     $0x10, Z6, Z10
+	VANDPS     Z5, Z0, Z5
+	VANDPS     Z6, Z0, Z6
+	VDIVPS     Z9, Z7, Z9
+	VDIVPS     Z10, Z8, Z10
+	VDIVPS     Z5, Z3, Z5
+	VDIVPS     Z6, Z4, Z6
+	VPSRLD     $0x10, Z9, Z3
+	VPSRLD     $0x10, Z10, Z4
+	VANDPS     Z3, Z1, Z3
+	VANDPS     Z4, Z1, Z4
+	VPADDD     Z2, Z9, Z9
+	VPADDD     Z2, Z10, Z10
+	VPADDD     Z9, Z3, Z9
+	VPADDD     Z10, Z4, Z10
+	VPSRLD     $0x10, Z9, Z9
+	VPSRLD     $0x10, Z10, Z10
+	VPSRLD     $0x10, Z5, Z3
+	VPSRLD     $0x10, Z6, Z4
+	VANDPS     Z3, Z1, Z3
+	VANDPS     Z4, Z1, Z4
+	VPADDD     Z2, Z5, Z5
+	VPADDD     Z2, Z6, Z6
+	VPADDD     Z5, Z3, Z5
+	VPADDD     Z6, Z4, Z6
+	VPTERNLOGD $0xb8, Z5, Z0, Z9
+	VPTERNLOGD $0xb8, Z6, Z0, Z10
+	MOVQ       112(AX), R13
+	SUBQ       $+1, R13
+	ORQ        $+63, R13
+	TESTQ      R13, BX
+	JNE        endif7
+	VMOVNTPS   Z9, (BX)
+	VMOVNTPS   Z10, 64(BX)
+	JMP        endif6
 
 endif7:
-	VMOVUPS Y7, (BX)
-	VMOVUPS Y8, 32(BX)
-	VMOVUPS Y9, 64(BX)
-	VMOVUPS Y10, 96(BX)
+	VMOVUPS Z9, (BX)
+	VMOVUPS Z10, 64(BX)
 
 endif6:
 	ADDQ $+128, BX
@@ -11553,46 +13137,58 @@ endif6:
 	JGE  loop4
 
 endif5:
-	CMPQ R9, $+16
+	CMPQ R9, $+32
 	JLT  endif8
 
 loop9:
-	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
-	VMOVUPS   (SI), Y4
-	ADDQ      DI, SI
-	VPMOVZXWD Y3, Z3
-	VPSLLD    $0x10, Z3, Z3
-	VPMOVZXWD Y4, Z4
-	VPSLLD    $0x10, Z4, Z4
-	VDIVPS    Z4, Z3, Z4
-	VPSRLD    $0x10, Z4, Z3
-	VANDPS    Z3, Z0, Z3
-	VPADDD    Z1, Z4, Z4
-	VPADDD    Z4, Z3, Z4
-	VPERMW    Z4, Z2, Z4
-	VMOVUPS   Y4, (BX)
-	ADDQ      $+32, BX
-	ADDQ      $-16, R9
-	CMPQ      R9, $+16
-	JGE       loop9
+	VMOVUPS    (CX), Z3
+	ADDQ       DX, CX
+	VMOVUPS    (SI), Z4
+	ADDQ       DI, SI
+	VPSLLD     $0x10, Z3, Z5
+	VANDPS     Z3, Z0, Z3
+	VPSLLD     $0x10, Z4, Z6
+	VANDPS     Z4, Z0, Z4
+	VDIVPS     Z6, Z5, Z6
+	VDIVPS     Z4, Z3, Z4
+	VPSRLD     $0x10, Z6, Z3
+	VANDPS     Z3, Z1, Z3
+	VPADDD     Z2, Z6, Z6
+	VPADDD     Z6, Z3, Z6
+	VPSRLD     $0x10, Z6, Z6
+	VPSRLD     $0x10, Z4, Z3
+	VANDPS     Z3, Z1, Z3
+	VPADDD     Z2, Z4, Z4
+	VPADDD     Z4, Z3, Z4
+	VPTERNLOGD $0xb8, Z4, Z0, Z6
+	VMOVUPS    Z6, (BX)
+	ADDQ       $+64, BX
+	ADDQ       $-32, R9
+	CMPQ       R9, $+32
+	JGE        loop9
 
 endif8:
 	CMPQ        R9, $+0
 	JLE         endif10
-	VMOVDQU16.Z (CX), K1, Y3
-	VMOVDQU16.Z (SI), K1, Y4
-	VPMOVZXWD   Y3, Z3
-	VPSLLD      $0x10, Z3, Z3
-	VPMOVZXWD   Y4, Z4
-	VPSLLD      $0x10, Z4, Z4
-	VDIVPS      Z4, Z3, Z4
-	VPSRLD      $0x10, Z4, Z3
+	VMOVDQU16.Z (CX), K1, Z3
+	VMOVDQU16.Z (SI), K1, Z4
+	VPSLLD      $0x10, Z3, Z5
 	VANDPS      Z3, Z0, Z3
-	VPADDD      Z1, Z4, Z4
+	VPSLLD      $0x10, Z4, Z6
+	VANDPS      Z4, Z0, Z4
+	VDIVPS      Z6, Z5, Z6
+	VDIVPS      Z4, Z3, Z4
+	VPSRLD      $0x10, Z6, Z3
+	VANDPS      Z3, Z1, Z3
+	VPADDD      Z2, Z6, Z6
+	VPADDD      Z6, Z3, Z6
+	VPSRLD      $0x10, Z6, Z6
+	VPSRLD      $0x10, Z4, Z3
+	VANDPS      Z3, Z1, Z3
+	VPADDD      Z2, Z4, Z4
 	VPADDD      Z4, Z3, Z4
-	VPERMW      Z4, Z2, Z4
-	VMOVDQU16   Y4, K1, (BX)
+	VPTERNLOGD  $0xb8, Z4, Z0, Z6
+	VMOVDQU16   Z6, K1, (BX)
 
 endif10:
 	ADDQ $+1, R8
@@ -11601,6 +13197,7895 @@ endif10:
 	ADDQ R12, SI
 	MOVQ 8(AX), R9
 	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func negFloat32AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·negFloat32AVX2(SB), NOSPLIT, $64-8
+	VBROADCASTSS bits_80000000<>+0(SB), Y0
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
+
+endif2:
+	CMPQ    DI, $+32
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y4
+	ADDQ     DX, CX
+	VXORPS   Y1, Y0, Y1
+	VXORPS   Y2, Y0, Y2
+	VXORPS   Y3, Y0, Y3
+	VXORPS   Y4, Y0, Y4
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
+	JMP      endif5
+
+endif6:
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
+
+endif5:
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
+	VXORPS  Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop8
+
+endif7:
+	CMPQ         DI, $+0
+	JLE          endif9
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   (CX), Y2, Y1
+	VXORPS       Y1, Y0, Y1
+	VMASKMOVPS   Y1, Y2, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+DATA bits_80000000<>+0(SB)/4, $0x80000000
+GLOBL bits_80000000<>(SB), RODATA|NOPTR, $4
+
+// func negFloat64AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·negFloat64AVX2(SB), NOSPLIT, $64-8
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y0
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x02, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
+
+endif2:
+	CMPQ    DI, $+16
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y4
+	ADDQ     DX, CX
+	VXORPS   Y1, Y0, Y1
+	VXORPS   Y2, Y0, Y2
+	VXORPS   Y3, Y0, Y3
+	VXORPS   Y4, Y0, Y4
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
+	JMP      endif5
+
+endif6:
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
+
+endif5:
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+4
+	JLT  endif7
+
+loop8:
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
+	VXORPS  Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop8
+
+endif7:
+	CMPQ         DI, $+0
+	JLE          endif9
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   (CX), Y2, Y1
+	VXORPS       Y1, Y0, Y1
+	VMASKMOVPS   Y1, Y2, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func negComplex64AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·negComplex64AVX2(SB), NOSPLIT, $64-8
+	VBROADCASTSS bits_80000000<>+0(SB), Y0
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SHLQ         $0x01, DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	SHLQ         $0x01, DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
+
+endif2:
+	CMPQ    DI, $+32
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y4
+	ADDQ     DX, CX
+	VXORPS   Y1, Y0, Y1
+	VXORPS   Y2, Y0, Y2
+	VXORPS   Y3, Y0, Y3
+	VXORPS   Y4, Y0, Y4
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
+	JMP      endif5
+
+endif6:
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
+
+endif5:
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
+	VXORPS  Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop8
+
+endif7:
+	CMPQ         DI, $+0
+	JLE          endif9
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   (CX), Y2, Y1
+	VXORPS       Y1, Y0, Y1
+	VMASKMOVPS   Y1, Y2, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func negComplex128AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·negComplex128AVX2(SB), NOSPLIT, $64-8
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y0
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x01, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SHLQ         $0x01, DI
+	SARQ         $0x02, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ           (AX), DI
+	SHLQ           $0x01, DI
+	CMPQ           DX, $+0
+	JNE            endif2
+	MOVQ           88(AX), CX
+	IMULQ          SI, CX
+	MOVQ           24(AX), R10
+	ADDQ           R10, CX
+	VBROADCASTF128 (CX), Y1
+	LEAQ           (SP), CX
+	ADDQ           $+31, CX
+	ANDQ           $-32, CX
+	ADDQ           $+0, CX
+	VMOVUPS        Y1, (CX)
+
+endif2:
+	CMPQ    DI, $+16
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y4
+	ADDQ     DX, CX
+	VXORPS   Y1, Y0, Y1
+	VXORPS   Y2, Y0, Y2
+	VXORPS   Y3, Y0, Y3
+	VXORPS   Y4, Y0, Y4
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
+	JMP      endif5
+
+endif6:
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
+
+endif5:
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+4
+	JLT  endif7
+
+loop8:
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
+	VXORPS  Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop8
+
+endif7:
+	CMPQ         DI, $+0
+	JLE          endif9
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   (CX), Y2, Y1
+	VXORPS       Y1, Y0, Y1
+	VMASKMOVPS   Y1, Y2, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func negInt8AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·negInt8AVX2(SB), NOSPLIT, $64-8
+	VXORPS X0, X0, X0
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x05, DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x05, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTB (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
+
+endif2:
+	CMPQ    DI, $+64
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VPSUBB   Y1, Y0, Y1
+	VPSUBB   Y2, Y0, Y2
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	JMP      endif5
+
+endif6:
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+
+endif5:
+	ADDQ $+64, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+32
+	JLT  endif7
+
+loop8:
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
+	VPSUBB  Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
+	JGE     loop8
+
+endif7:
+	CMPQ    DI, $+0
+	JLE     endif9
+	VXORPS  X1, X1, X1
+	MOVQ    DI, R10
+	ADDQ    CX, R10
+	TESTQ   $+1, DI
+	JEQ     piece10
+	SUBQ    $+1, R10
+	VPSLLDQ $0x01, X1, X1
+	VPINSRB $0x00, (R10), X1, X1
+
+piece10:
+	TESTQ   $+2, DI
+	JEQ     piece11
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (R10), X1, X1
+
+piece11:
+	TESTQ   $+4, DI
+	JEQ     piece12
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R10), X1, X1
+
+piece12:
+	TESTQ   $+8, DI
+	JEQ     piece13
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R10), X1, X1
+
+piece13:
+	TESTQ       $+16, DI
+	JEQ         piece14
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X2
+	VINSERTI128 $0x01, X1, Y2, Y1
+
+piece14:
+	VPSUBB       Y1, Y0, Y1
+	MOVQ         BX, R10
+	TESTQ        $+16, DI
+	JEQ          piece15
+	VMOVUPS      X1, (R10)
+	VEXTRACTI128 $0x01, Y1, X1
+	ADDQ         $+16, R10
+
+piece15:
+	TESTQ   $+8, DI
+	JEQ     piece16
+	VMOVQ   X1, (R10)
+	VPSRLDQ $0x08, X1, X1
+	ADDQ    $+8, R10
+
+piece16:
+	TESTQ   $+4, DI
+	JEQ     piece17
+	VMOVD   X1, (R10)
+	VPSRLDQ $0x04, X1, X1
+	ADDQ    $+4, R10
+
+piece17:
+	TESTQ   $+2, DI
+	JEQ     piece18
+	VPEXTRW $0x00, X1, (R10)
+	VPSRLDQ $0x02, X1, X1
+	ADDQ    $+2, R10
+
+piece18:
+	TESTQ   $+1, DI
+	JEQ     piece19
+	VPEXTRB $0x00, X1, (R10)
+
+piece19:
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func negInt16AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·negInt16AVX2(SB), NOSPLIT, $64-8
+	VXORPS X0, X0, X0
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x04, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
+
+endif2:
+	CMPQ    DI, $+32
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VPSUBW   Y1, Y0, Y1
+	VPSUBW   Y2, Y0, Y2
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	JMP      endif5
+
+endif6:
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+
+endif5:
+	ADDQ $+64, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+16
+	JLT  endif7
+
+loop8:
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
+	VPSUBW  Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop8
+
+endif7:
+	CMPQ    DI, $+0
+	JLE     endif9
+	VXORPS  X1, X1, X1
+	MOVQ    DI, R10
+	SHLQ    $0x01, R10
+	ADDQ    CX, R10
+	TESTQ   $+1, DI
+	JEQ     piece10
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (R10), X1, X1
+
+piece10:
+	TESTQ   $+2, DI
+	JEQ     piece11
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R10), X1, X1
+
+piece11:
+	TESTQ   $+4, DI
+	JEQ     piece12
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R10), X1, X1
+
+piece12:
+	TESTQ       $+8, DI
+	JEQ         piece13
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X2
+	VINSERTI128 $0x01, X1, Y2, Y1
+
+piece13:
+	VPSUBW       Y1, Y0, Y1
+	MOVQ         BX, R10
+	TESTQ        $+8, DI
+	JEQ          piece14
+	VMOVUPS      X1, (R10)
+	VEXTRACTI128 $0x01, Y1, X1
+	ADDQ         $+16, R10
+
+piece14:
+	TESTQ   $+4, DI
+	JEQ     piece15
+	VMOVQ   X1, (R10)
+	VPSRLDQ $0x08, X1, X1
+	ADDQ    $+8, R10
+
+piece15:
+	TESTQ   $+2, DI
+	JEQ     piece16
+	VMOVD   X1, (R10)
+	VPSRLDQ $0x04, X1, X1
+	ADDQ    $+4, R10
+
+piece16:
+	TESTQ   $+1, DI
+	JEQ     piece17
+	VPEXTRW $0x00, X1, (R10)
+
+piece17:
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func negInt32AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·negInt32AVX2(SB), NOSPLIT, $64-8
+	VXORPS X0, X0, X0
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x03, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
+
+endif2:
+	CMPQ    DI, $+16
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VPSUBD   Y1, Y0, Y1
+	VPSUBD   Y2, Y0, Y2
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	JMP      endif5
+
+endif6:
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+
+endif5:
+	ADDQ $+64, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
+	VPSUBD  Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop8
+
+endif7:
+	CMPQ         DI, $+0
+	JLE          endif9
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   (CX), Y2, Y1
+	VPSUBD       Y1, Y0, Y1
+	VMASKMOVPS   Y1, Y2, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func negInt64AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·negInt64AVX2(SB), NOSPLIT, $64-8
+	VXORPS X0, X0, X0
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x02, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
+
+endif2:
+	CMPQ    DI, $+8
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VPSUBQ   Y1, Y0, Y1
+	VPSUBQ   Y2, Y0, Y2
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	JMP      endif5
+
+endif6:
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+
+endif5:
+	ADDQ $+64, BX
+	ADDQ $-8, DI
+	CMPQ DI, $+8
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+4
+	JLT  endif7
+
+loop8:
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
+	VPSUBQ  Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop8
+
+endif7:
+	CMPQ         DI, $+0
+	JLE          endif9
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   (CX), Y2, Y1
+	VPSUBQ       Y1, Y0, Y1
+	VMASKMOVPS   Y1, Y2, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func negFloat32AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·negFloat32AVX512(SB), NOSPLIT, $128-8
+	VBROADCASTSS bits_80000000<>+0(SB), Z0
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         (AX), SI
+	ANDQ         $+15, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
+
+endif2:
+	CMPQ    DI, $+64
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z4
+	ADDQ     DX, CX
+	VXORPS   Z1, Z0, Z1
+	VXORPS   Z2, Z0, Z2
+	VXORPS   Z3, Z0, Z3
+	VXORPS   Z4, Z0, Z4
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
+	JMP      endif5
+
+endif6:
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
+
+endif5:
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+16
+	JLT  endif7
+
+loop8:
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
+	VXORPS  Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop8
+
+endif7:
+	CMPQ        DI, $+0
+	JLE         endif9
+	VMOVDQU32.Z (CX), K1, Z1
+	VXORPS      Z1, Z0, Z1
+	VMOVDQU32   Z1, K1, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func negFloat64AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·negFloat64AVX512(SB), NOSPLIT, $128-8
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z0
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         (AX), SI
+	ANDQ         $+7, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
+
+endif2:
+	CMPQ    DI, $+32
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z4
+	ADDQ     DX, CX
+	VXORPS   Z1, Z0, Z1
+	VXORPS   Z2, Z0, Z2
+	VXORPS   Z3, Z0, Z3
+	VXORPS   Z4, Z0, Z4
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
+	JMP      endif5
+
+endif6:
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
+
+endif5:
+	ADDQ $+256, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
+	VXORPS  Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop8
+
+endif7:
+	CMPQ        DI, $+0
+	JLE         endif9
+	VMOVDQU64.Z (CX), K1, Z1
+	VXORPS      Z1, Z0, Z1
+	VMOVDQU64   Z1, K1, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func negComplex64AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·negComplex64AVX512(SB), NOSPLIT, $128-8
+	VBROADCASTSS bits_80000000<>+0(SB), Z0
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         (AX), SI
+	SHLQ         $0x01, SI
+	ANDQ         $+15, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SHLQ         $0x01, DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	SHLQ         $0x01, DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
+
+endif2:
+	CMPQ    DI, $+64
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z4
+	ADDQ     DX, CX
+	VXORPS   Z1, Z0, Z1
+	VXORPS   Z2, Z0, Z2
+	VXORPS   Z3, Z0, Z3
+	VXORPS   Z4, Z0, Z4
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
+	JMP      endif5
+
+endif6:
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
+
+endif5:
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+16
+	JLT  endif7
+
+loop8:
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
+	VXORPS  Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop8
+
+endif7:
+	CMPQ        DI, $+0
+	JLE         endif9
+	VMOVDQU32.Z (CX), K1, Z1
+	VXORPS      Z1, Z0, Z1
+	VMOVDQU32   Z1, K1, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func negComplex128AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·negComplex128AVX512(SB), NOSPLIT, $128-8
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z0
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         (AX), SI
+	SHLQ         $0x01, SI
+	ANDQ         $+7, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SHLQ         $0x01, DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ            (AX), DI
+	SHLQ            $0x01, DI
+	CMPQ            DX, $+0
+	JNE             endif2
+	MOVQ            88(AX), CX
+	IMULQ           SI, CX
+	MOVQ            24(AX), R10
+	ADDQ            R10, CX
+	VBROADCASTF32X4 (CX), Z1
+	LEAQ            (SP), CX
+	ADDQ            $+63, CX
+	ANDQ            $-64, CX
+	ADDQ            $+0, CX
+	VMOVUPS         Z1, (CX)
+
+endif2:
+	CMPQ    DI, $+32
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z4
+	ADDQ     DX, CX
+	VXORPS   Z1, Z0, Z1
+	VXORPS   Z2, Z0, Z2
+	VXORPS   Z3, Z0, Z3
+	VXORPS   Z4, Z0, Z4
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
+	JMP      endif5
+
+endif6:
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
+
+endif5:
+	ADDQ $+256, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
+	VXORPS  Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop8
+
+endif7:
+	CMPQ        DI, $+0
+	JLE         endif9
+	VMOVDQU64.Z (CX), K1, Z1
+	VXORPS      Z1, Z0, Z1
+	VMOVDQU64   Z1, K1, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func negInt8AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·negInt8AVX512(SB), NOSPLIT, $128-8
+	VXORPS X0, X0, X0
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x06, DX
+	MOVQ   (AX), SI
+	ANDQ   $+63, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x06, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+64, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTB (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
+
+endif2:
+	CMPQ    DI, $+128
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VPSUBB   Z1, Z0, Z1
+	VPSUBB   Z2, Z0, Z2
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+	JMP      endif5
+
+endif6:
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+
+endif5:
+	ADDQ $+128, BX
+	ADDQ $-128, DI
+	CMPQ DI, $+128
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+64
+	JLT  endif7
+
+loop8:
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
+	VPSUBB  Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-64, DI
+	CMPQ    DI, $+64
+	JGE     loop8
+
+endif7:
+	CMPQ       DI, $+0
+	JLE        endif9
+	VMOVDQU8.Z (CX), K1, Z1
+	VPSUBB     Z1, Z0, Z1
+	VMOVDQU8   Z1, K1, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func negInt16AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·negInt16AVX512(SB), NOSPLIT, $128-8
+	VXORPS X0, X0, X0
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x05, DX
+	MOVQ   (AX), SI
+	ANDQ   $+31, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x05, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+64, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
+
+endif2:
+	CMPQ    DI, $+64
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VPSUBW   Z1, Z0, Z1
+	VPSUBW   Z2, Z0, Z2
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+	JMP      endif5
+
+endif6:
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+
+endif5:
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+32
+	JLT  endif7
+
+loop8:
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
+	VPSUBW  Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
+	JGE     loop8
+
+endif7:
+	CMPQ        DI, $+0
+	JLE         endif9
+	VMOVDQU16.Z (CX), K1, Z1
+	VPSUBW      Z1, Z0, Z1
+	VMOVDQU16   Z1, K1, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func negInt32AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·negInt32AVX512(SB), NOSPLIT, $128-8
+	VXORPS X0, X0, X0
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   (AX), SI
+	ANDQ   $+15, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x04, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+64, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
+
+endif2:
+	CMPQ    DI, $+32
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VPSUBD   Z1, Z0, Z1
+	VPSUBD   Z2, Z0, Z2
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+	JMP      endif5
+
+endif6:
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+
+endif5:
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+16
+	JLT  endif7
+
+loop8:
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
+	VPSUBD  Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop8
+
+endif7:
+	CMPQ        DI, $+0
+	JLE         endif9
+	VMOVDQU32.Z (CX), K1, Z1
+	VPSUBD      Z1, Z0, Z1
+	VMOVDQU32   Z1, K1, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func negInt64AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·negInt64AVX512(SB), NOSPLIT, $128-8
+	VXORPS X0, X0, X0
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   (AX), SI
+	ANDQ   $+7, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x03, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+64, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
+
+endif2:
+	CMPQ    DI, $+16
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VPSUBQ   Z1, Z0, Z1
+	VPSUBQ   Z2, Z0, Z2
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+	JMP      endif5
+
+endif6:
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+
+endif5:
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
+	VPSUBQ  Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop8
+
+endif7:
+	CMPQ        DI, $+0
+	JLE         endif9
+	VMOVDQU64.Z (CX), K1, Z1
+	VPSUBQ      Z1, Z0, Z1
+	VMOVDQU64   Z1, K1, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func absFloat32AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·absFloat32AVX2(SB), NOSPLIT, $64-8
+	VBROADCASTSS bits_80000000<>+0(SB), Y0
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
+
+endif2:
+	CMPQ    DI, $+32
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y4
+	ADDQ     DX, CX
+	VANDNPS  Y1, Y0, Y1
+	VANDNPS  Y2, Y0, Y2
+	VANDNPS  Y3, Y0, Y3
+	VANDNPS  Y4, Y0, Y4
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
+	JMP      endif5
+
+endif6:
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
+
+endif5:
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
+	VANDNPS Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop8
+
+endif7:
+	CMPQ         DI, $+0
+	JLE          endif9
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   (CX), Y2, Y1
+	VANDNPS      Y1, Y0, Y1
+	VMASKMOVPS   Y1, Y2, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func absFloat64AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·absFloat64AVX2(SB), NOSPLIT, $64-8
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y0
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x02, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
+
+endif2:
+	CMPQ    DI, $+16
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y4
+	ADDQ     DX, CX
+	VANDNPS  Y1, Y0, Y1
+	VANDNPS  Y2, Y0, Y2
+	VANDNPS  Y3, Y0, Y3
+	VANDNPS  Y4, Y0, Y4
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
+	JMP      endif5
+
+endif6:
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
+
+endif5:
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+4
+	JLT  endif7
+
+loop8:
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
+	VANDNPS Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop8
+
+endif7:
+	CMPQ         DI, $+0
+	JLE          endif9
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   (CX), Y2, Y1
+	VANDNPS      Y1, Y0, Y1
+	VMASKMOVPS   Y1, Y2, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func absInt8AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·absInt8AVX2(SB), NOSPLIT, $64-8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x05, DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x05, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTB (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+
+endif2:
+	CMPQ    DI, $+64
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VPABSB   Y0, Y0
+	VPABSB   Y1, Y1
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	JMP      endif5
+
+endif6:
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+
+endif5:
+	ADDQ $+64, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+32
+	JLT  endif7
+
+loop8:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VPABSB  Y0, Y0
+	VMOVUPS Y0, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
+	JGE     loop8
+
+endif7:
+	CMPQ    DI, $+0
+	JLE     endif9
+	VXORPS  X0, X0, X0
+	MOVQ    DI, R10
+	ADDQ    CX, R10
+	TESTQ   $+1, DI
+	JEQ     piece10
+	SUBQ    $+1, R10
+	VPSLLDQ $0x01, X0, X0
+	VPINSRB $0x00, (R10), X0, X0
+
+piece10:
+	TESTQ   $+2, DI
+	JEQ     piece11
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R10), X0, X0
+
+piece11:
+	TESTQ   $+4, DI
+	JEQ     piece12
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R10), X0, X0
+
+piece12:
+	TESTQ   $+8, DI
+	JEQ     piece13
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R10), X0, X0
+
+piece13:
+	TESTQ       $+16, DI
+	JEQ         piece14
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X1
+	VINSERTI128 $0x01, X0, Y1, Y0
+
+piece14:
+	VPABSB       Y0, Y0
+	MOVQ         BX, R10
+	TESTQ        $+16, DI
+	JEQ          piece15
+	VMOVUPS      X0, (R10)
+	VEXTRACTI128 $0x01, Y0, X0
+	ADDQ         $+16, R10
+
+piece15:
+	TESTQ   $+8, DI
+	JEQ     piece16
+	VMOVQ   X0, (R10)
+	VPSRLDQ $0x08, X0, X0
+	ADDQ    $+8, R10
+
+piece16:
+	TESTQ   $+4, DI
+	JEQ     piece17
+	VMOVD   X0, (R10)
+	VPSRLDQ $0x04, X0, X0
+	ADDQ    $+4, R10
+
+piece17:
+	TESTQ   $+2, DI
+	JEQ     piece18
+	VPEXTRW $0x00, X0, (R10)
+	VPSRLDQ $0x02, X0, X0
+	ADDQ    $+2, R10
+
+piece18:
+	TESTQ   $+1, DI
+	JEQ     piece19
+	VPEXTRB $0x00, X0, (R10)
+
+piece19:
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func absInt16AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·absInt16AVX2(SB), NOSPLIT, $64-8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x04, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+
+endif2:
+	CMPQ    DI, $+32
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VPABSW   Y0, Y0
+	VPABSW   Y1, Y1
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	JMP      endif5
+
+endif6:
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+
+endif5:
+	ADDQ $+64, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+16
+	JLT  endif7
+
+loop8:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VPABSW  Y0, Y0
+	VMOVUPS Y0, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop8
+
+endif7:
+	CMPQ    DI, $+0
+	JLE     endif9
+	VXORPS  X0, X0, X0
+	MOVQ    DI, R10
+	SHLQ    $0x01, R10
+	ADDQ    CX, R10
+	TESTQ   $+1, DI
+	JEQ     piece10
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R10), X0, X0
+
+piece10:
+	TESTQ   $+2, DI
+	JEQ     piece11
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R10), X0, X0
+
+piece11:
+	TESTQ   $+4, DI
+	JEQ     piece12
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R10), X0, X0
+
+piece12:
+	TESTQ       $+8, DI
+	JEQ         piece13
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X1
+	VINSERTI128 $0x01, X0, Y1, Y0
+
+piece13:
+	VPABSW       Y0, Y0
+	MOVQ         BX, R10
+	TESTQ        $+8, DI
+	JEQ          piece14
+	VMOVUPS      X0, (R10)
+	VEXTRACTI128 $0x01, Y0, X0
+	ADDQ         $+16, R10
+
+piece14:
+	TESTQ   $+4, DI
+	JEQ     piece15
+	VMOVQ   X0, (R10)
+	VPSRLDQ $0x08, X0, X0
+	ADDQ    $+8, R10
+
+piece15:
+	TESTQ   $+2, DI
+	JEQ     piece16
+	VMOVD   X0, (R10)
+	VPSRLDQ $0x04, X0, X0
+	ADDQ    $+4, R10
+
+piece16:
+	TESTQ   $+1, DI
+	JEQ     piece17
+	VPEXTRW $0x00, X0, (R10)
+
+piece17:
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func absInt32AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·absInt32AVX2(SB), NOSPLIT, $64-8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x03, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+
+endif2:
+	CMPQ    DI, $+16
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VPABSD   Y0, Y0
+	VPABSD   Y1, Y1
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	JMP      endif5
+
+endif6:
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+
+endif5:
+	ADDQ $+64, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VPABSD  Y0, Y0
+	VMOVUPS Y0, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop8
+
+endif7:
+	CMPQ         DI, $+0
+	JLE          endif9
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), Y1, Y0
+	VPABSD       Y0, Y0
+	VMASKMOVPS   Y0, Y1, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func absInt64AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·absInt64AVX2(SB), NOSPLIT, $64-8
+	VXORPS X0, X0, X0
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x02, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
+
+endif2:
+	CMPQ    DI, $+8
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS   (CX), Y1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y2
+	ADDQ      DX, CX
+	VPCMPGTQ  Y1, Y0, Y3
+	VPCMPGTQ  Y2, Y0, Y4
+	VPSUBQ    Y1, Y0, Y5
+	VPSUBQ    Y2, Y0, Y6
+	VBLENDVPS Y3, Y5, Y1, Y3
+	VBLENDVPS Y4, Y6, Y2, Y4
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, BX
+	JNE       endif6
+	VMOVNTPS  Y3, (BX)
+	VMOVNTPS  Y4, 32(BX)
+	JMP       endif5
+
+endif6:
+	VMOVUPS Y3, (BX)
+	VMOVUPS Y4, 32(BX)
+
+endif5:
+	ADDQ $+64, BX
+	ADDQ $-8, DI
+	CMPQ DI, $+8
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+4
+	JLT  endif7
+
+loop8:
+	VMOVUPS   (CX), Y1
+	ADDQ      DX, CX
+	VPCMPGTQ  Y1, Y0, Y2
+	VPSUBQ    Y1, Y0, Y3
+	VBLENDVPS Y2, Y3, Y1, Y2
+	VMOVUPS   Y2, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-4, DI
+	CMPQ      DI, $+4
+	JGE       loop8
+
+endif7:
+	CMPQ         DI, $+0
+	JLE          endif9
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   (CX), Y2, Y1
+	VPCMPGTQ     Y1, Y0, Y3
+	VPSUBQ       Y1, Y0, Y4
+	VBLENDVPS    Y3, Y4, Y1, Y3
+	VMASKMOVPS   Y3, Y2, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func sameUint8AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·sameUint8AVX2(SB), NOSPLIT, $64-8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x05, DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x05, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTB (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+
+endif2:
+	CMPQ    DI, $+64
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	JMP      endif5
+
+endif6:
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+
+endif5:
+	ADDQ $+64, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+32
+	JLT  endif7
+
+loop8:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS Y0, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
+	JGE     loop8
+
+endif7:
+	CMPQ    DI, $+0
+	JLE     endif9
+	VXORPS  X0, X0, X0
+	MOVQ    DI, R10
+	ADDQ    CX, R10
+	TESTQ   $+1, DI
+	JEQ     piece10
+	SUBQ    $+1, R10
+	VPSLLDQ $0x01, X0, X0
+	VPINSRB $0x00, (R10), X0, X0
+
+piece10:
+	TESTQ   $+2, DI
+	JEQ     piece11
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R10), X0, X0
+
+piece11:
+	TESTQ   $+4, DI
+	JEQ     piece12
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R10), X0, X0
+
+piece12:
+	TESTQ   $+8, DI
+	JEQ     piece13
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R10), X0, X0
+
+piece13:
+	TESTQ       $+16, DI
+	JEQ         piece14
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X1
+	VINSERTI128 $0x01, X0, Y1, Y0
+
+piece14:
+	MOVQ         BX, R10
+	TESTQ        $+16, DI
+	JEQ          piece15
+	VMOVUPS      X0, (R10)
+	VEXTRACTI128 $0x01, Y0, X0
+	ADDQ         $+16, R10
+
+piece15:
+	TESTQ   $+8, DI
+	JEQ     piece16
+	VMOVQ   X0, (R10)
+	VPSRLDQ $0x08, X0, X0
+	ADDQ    $+8, R10
+
+piece16:
+	TESTQ   $+4, DI
+	JEQ     piece17
+	VMOVD   X0, (R10)
+	VPSRLDQ $0x04, X0, X0
+	ADDQ    $+4, R10
+
+piece17:
+	TESTQ   $+2, DI
+	JEQ     piece18
+	VPEXTRW $0x00, X0, (R10)
+	VPSRLDQ $0x02, X0, X0
+	ADDQ    $+2, R10
+
+piece18:
+	TESTQ   $+1, DI
+	JEQ     piece19
+	VPEXTRB $0x00, X0, (R10)
+
+piece19:
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func sameUint16AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·sameUint16AVX2(SB), NOSPLIT, $64-8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x04, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+
+endif2:
+	CMPQ    DI, $+32
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	JMP      endif5
+
+endif6:
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+
+endif5:
+	ADDQ $+64, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+16
+	JLT  endif7
+
+loop8:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS Y0, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop8
+
+endif7:
+	CMPQ    DI, $+0
+	JLE     endif9
+	VXORPS  X0, X0, X0
+	MOVQ    DI, R10
+	SHLQ    $0x01, R10
+	ADDQ    CX, R10
+	TESTQ   $+1, DI
+	JEQ     piece10
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R10), X0, X0
+
+piece10:
+	TESTQ   $+2, DI
+	JEQ     piece11
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R10), X0, X0
+
+piece11:
+	TESTQ   $+4, DI
+	JEQ     piece12
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R10), X0, X0
+
+piece12:
+	TESTQ       $+8, DI
+	JEQ         piece13
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X1
+	VINSERTI128 $0x01, X0, Y1, Y0
+
+piece13:
+	MOVQ         BX, R10
+	TESTQ        $+8, DI
+	JEQ          piece14
+	VMOVUPS      X0, (R10)
+	VEXTRACTI128 $0x01, Y0, X0
+	ADDQ         $+16, R10
+
+piece14:
+	TESTQ   $+4, DI
+	JEQ     piece15
+	VMOVQ   X0, (R10)
+	VPSRLDQ $0x08, X0, X0
+	ADDQ    $+8, R10
+
+piece15:
+	TESTQ   $+2, DI
+	JEQ     piece16
+	VMOVD   X0, (R10)
+	VPSRLDQ $0x04, X0, X0
+	ADDQ    $+4, R10
+
+piece16:
+	TESTQ   $+1, DI
+	JEQ     piece17
+	VPEXTRW $0x00, X0, (R10)
+
+piece17:
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func sameUint32AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·sameUint32AVX2(SB), NOSPLIT, $64-8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x03, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+
+endif2:
+	CMPQ    DI, $+16
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	JMP      endif5
+
+endif6:
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+
+endif5:
+	ADDQ $+64, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS Y0, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop8
+
+endif7:
+	CMPQ         DI, $+0
+	JLE          endif9
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), Y1, Y0
+	VMASKMOVPS   Y0, Y1, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func sameUint64AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·sameUint64AVX2(SB), NOSPLIT, $64-8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x02, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+
+endif2:
+	CMPQ    DI, $+8
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	JMP      endif5
+
+endif6:
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+
+endif5:
+	ADDQ $+64, BX
+	ADDQ $-8, DI
+	CMPQ DI, $+8
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+4
+	JLT  endif7
+
+loop8:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS Y0, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop8
+
+endif7:
+	CMPQ         DI, $+0
+	JLE          endif9
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), Y1, Y0
+	VMASKMOVPS   Y0, Y1, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func absFloat32AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·absFloat32AVX512(SB), NOSPLIT, $128-8
+	VBROADCASTSS bits_80000000<>+0(SB), Z0
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         (AX), SI
+	ANDQ         $+15, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
+
+endif2:
+	CMPQ    DI, $+64
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z4
+	ADDQ     DX, CX
+	VANDNPS  Z1, Z0, Z1
+	VANDNPS  Z2, Z0, Z2
+	VANDNPS  Z3, Z0, Z3
+	VANDNPS  Z4, Z0, Z4
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
+	JMP      endif5
+
+endif6:
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
+
+endif5:
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+16
+	JLT  endif7
+
+loop8:
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
+	VANDNPS Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop8
+
+endif7:
+	CMPQ        DI, $+0
+	JLE         endif9
+	VMOVDQU32.Z (CX), K1, Z1
+	VANDNPS     Z1, Z0, Z1
+	VMOVDQU32   Z1, K1, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func absFloat64AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·absFloat64AVX512(SB), NOSPLIT, $128-8
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z0
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         (AX), SI
+	ANDQ         $+7, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
+
+endif2:
+	CMPQ    DI, $+32
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z4
+	ADDQ     DX, CX
+	VANDNPS  Z1, Z0, Z1
+	VANDNPS  Z2, Z0, Z2
+	VANDNPS  Z3, Z0, Z3
+	VANDNPS  Z4, Z0, Z4
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
+	JMP      endif5
+
+endif6:
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
+
+endif5:
+	ADDQ $+256, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
+	VANDNPS Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop8
+
+endif7:
+	CMPQ        DI, $+0
+	JLE         endif9
+	VMOVDQU64.Z (CX), K1, Z1
+	VANDNPS     Z1, Z0, Z1
+	VMOVDQU64   Z1, K1, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func absInt8AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·absInt8AVX512(SB), NOSPLIT, $128-8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x06, DX
+	MOVQ   (AX), SI
+	ANDQ   $+63, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x06, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+64, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTB (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
+
+endif2:
+	CMPQ    DI, $+128
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS  (CX), Z0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VPABSB   Z0, Z0
+	VPABSB   Z1, Z1
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+	JMP      endif5
+
+endif6:
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+
+endif5:
+	ADDQ $+128, BX
+	ADDQ $-128, DI
+	CMPQ DI, $+128
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+64
+	JLT  endif7
+
+loop8:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VPABSB  Z0, Z0
+	VMOVUPS Z0, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-64, DI
+	CMPQ    DI, $+64
+	JGE     loop8
+
+endif7:
+	CMPQ       DI, $+0
+	JLE        endif9
+	VMOVDQU8.Z (CX), K1, Z0
+	VPABSB     Z0, Z0
+	VMOVDQU8   Z0, K1, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func absInt16AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·absInt16AVX512(SB), NOSPLIT, $128-8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x05, DX
+	MOVQ   (AX), SI
+	ANDQ   $+31, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x05, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+64, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
+
+endif2:
+	CMPQ    DI, $+64
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS  (CX), Z0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VPABSW   Z0, Z0
+	VPABSW   Z1, Z1
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+	JMP      endif5
+
+endif6:
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+
+endif5:
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+32
+	JLT  endif7
+
+loop8:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VPABSW  Z0, Z0
+	VMOVUPS Z0, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
+	JGE     loop8
+
+endif7:
+	CMPQ        DI, $+0
+	JLE         endif9
+	VMOVDQU16.Z (CX), K1, Z0
+	VPABSW      Z0, Z0
+	VMOVDQU16   Z0, K1, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func absInt32AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·absInt32AVX512(SB), NOSPLIT, $128-8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   (AX), SI
+	ANDQ   $+15, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x04, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+64, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
+
+endif2:
+	CMPQ    DI, $+32
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS  (CX), Z0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VPABSD   Z0, Z0
+	VPABSD   Z1, Z1
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+	JMP      endif5
+
+endif6:
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+
+endif5:
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+16
+	JLT  endif7
+
+loop8:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VPABSD  Z0, Z0
+	VMOVUPS Z0, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop8
+
+endif7:
+	CMPQ        DI, $+0
+	JLE         endif9
+	VMOVDQU32.Z (CX), K1, Z0
+	VPABSD      Z0, Z0
+	VMOVDQU32   Z0, K1, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func absInt64AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·absInt64AVX512(SB), NOSPLIT, $128-8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   (AX), SI
+	ANDQ   $+7, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x03, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+64, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
+
+endif2:
+	CMPQ    DI, $+16
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS  (CX), Z0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VPABSQ   Z0, Z0
+	VPABSQ   Z1, Z1
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+	JMP      endif5
+
+endif6:
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+
+endif5:
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VPABSQ  Z0, Z0
+	VMOVUPS Z0, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop8
+
+endif7:
+	CMPQ        DI, $+0
+	JLE         endif9
+	VMOVDQU64.Z (CX), K1, Z0
+	VPABSQ      Z0, Z0
+	VMOVDQU64   Z0, K1, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func sameUint8AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·sameUint8AVX512(SB), NOSPLIT, $128-8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x06, DX
+	MOVQ   (AX), SI
+	ANDQ   $+63, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x06, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+64, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTB (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
+
+endif2:
+	CMPQ    DI, $+128
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS  (CX), Z0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+	JMP      endif5
+
+endif6:
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+
+endif5:
+	ADDQ $+128, BX
+	ADDQ $-128, DI
+	CMPQ DI, $+128
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+64
+	JLT  endif7
+
+loop8:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS Z0, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-64, DI
+	CMPQ    DI, $+64
+	JGE     loop8
+
+endif7:
+	CMPQ       DI, $+0
+	JLE        endif9
+	VMOVDQU8.Z (CX), K1, Z0
+	VMOVDQU8   Z0, K1, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func sameUint16AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·sameUint16AVX512(SB), NOSPLIT, $128-8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x05, DX
+	MOVQ   (AX), SI
+	ANDQ   $+31, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x05, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+64, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
+
+endif2:
+	CMPQ    DI, $+64
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS  (CX), Z0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+	JMP      endif5
+
+endif6:
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+
+endif5:
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+32
+	JLT  endif7
+
+loop8:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS Z0, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
+	JGE     loop8
+
+endif7:
+	CMPQ        DI, $+0
+	JLE         endif9
+	VMOVDQU16.Z (CX), K1, Z0
+	VMOVDQU16   Z0, K1, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func sameUint32AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·sameUint32AVX512(SB), NOSPLIT, $128-8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   (AX), SI
+	ANDQ   $+15, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x04, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+64, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
+
+endif2:
+	CMPQ    DI, $+32
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS  (CX), Z0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+	JMP      endif5
+
+endif6:
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+
+endif5:
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+16
+	JLT  endif7
+
+loop8:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS Z0, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop8
+
+endif7:
+	CMPQ        DI, $+0
+	JLE         endif9
+	VMOVDQU32.Z (CX), K1, Z0
+	VMOVDQU32   Z0, K1, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func sameUint64AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·sameUint64AVX512(SB), NOSPLIT, $128-8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   (AX), SI
+	ANDQ   $+7, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x03, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+64, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
+
+endif2:
+	CMPQ    DI, $+16
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS  (CX), Z0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+	JMP      endif5
+
+endif6:
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+
+endif5:
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS Z0, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop8
+
+endif7:
+	CMPQ        DI, $+0
+	JLE         endif9
+	VMOVDQU64.Z (CX), K1, Z0
+	VMOVDQU64   Z0, K1, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func signFloat32AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·signFloat32AVX2(SB), NOSPLIT, $64-8
+	VBROADCASTSS bits_80000000<>+0(SB), Y0
+	VBROADCASTSS bits_3f800000<>+0(SB), Y1
+	VXORPS       X2, X2, X2
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y3
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y3, (CX)
+
+endif2:
+	CMPQ    DI, $+32
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS   (CX), Y3
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y4
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y5
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y6
+	ADDQ      DX, CX
+	VANDPS    Y3, Y0, Y7
+	VANDPS    Y4, Y0, Y8
+	VANDPS    Y5, Y0, Y9
+	VANDPS    Y6, Y0, Y10
+	VORPS     Y7, Y1, Y7
+	VORPS     Y8, Y1, Y8
+	VORPS     Y9, Y1, Y9
+	VORPS     Y10, Y1, Y10
+	VANDNPS   Y3, Y0, Y11
+	VANDNPS   Y4, Y0, Y12
+	VANDNPS   Y5, Y0, Y13
+	VANDNPS   Y6, Y0, Y14
+	VCMPPS    $0x11, Y11, Y2, Y11
+	VCMPPS    $0x11, Y12, Y2, Y12
+	VCMPPS    $0x11, Y13, Y2, Y13
+	VCMPPS    $0x11, Y14, Y2, Y14
+	VANDNPS   Y3, Y0, Y3
+	VANDNPS   Y4, Y0, Y4
+	VANDNPS   Y5, Y0, Y5
+	VANDNPS   Y6, Y0, Y6
+	VBLENDVPS Y11, Y7, Y3, Y11
+	VBLENDVPS Y12, Y8, Y4, Y12
+	VBLENDVPS Y13, Y9, Y5, Y13
+	VBLENDVPS Y14, Y10, Y6, Y14
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, BX
+	JNE       endif6
+	VMOVNTPS  Y11, (BX)
+	VMOVNTPS  Y12, 32(BX)
+	VMOVNTPS  Y13, 64(BX)
+	VMOVNTPS  Y14, 96(BX)
+	JMP       endif5
+
+endif6:
+	VMOVUPS Y11, (BX)
+	VMOVUPS Y12, 32(BX)
+	VMOVUPS Y13, 64(BX)
+	VMOVUPS Y14, 96(BX)
+
+endif5:
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS   (CX), Y3
+	ADDQ      DX, CX
+	VANDPS    Y3, Y0, Y4
+	VORPS     Y4, Y1, Y4
+	VANDNPS   Y3, Y0, Y5
+	VCMPPS    $0x11, Y5, Y2, Y5
+	VANDNPS   Y3, Y0, Y3
+	VBLENDVPS Y5, Y4, Y3, Y5
+	VMOVUPS   Y5, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
+	JGE       loop8
+
+endif7:
+	CMPQ         DI, $+0
+	JLE          endif9
+	VMOVQ        DI, X3
+	VPBROADCASTD X3, Y3
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
+	VPCMPGTD     Y4, Y3, Y4
+	VMASKMOVPS   (CX), Y4, Y3
+	VANDPS       Y3, Y0, Y5
+	VORPS        Y5, Y1, Y5
+	VANDNPS      Y3, Y0, Y6
+	VCMPPS       $0x11, Y6, Y2, Y6
+	VANDNPS      Y3, Y0, Y3
+	VBLENDVPS    Y6, Y5, Y3, Y6
+	VMASKMOVPS   Y6, Y4, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+DATA bits_3f800000<>+0(SB)/4, $0x3f800000
+GLOBL bits_3f800000<>(SB), RODATA|NOPTR, $4
+
+// func signFloat64AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·signFloat64AVX2(SB), NOSPLIT, $64-8
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y0
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y1
+	VXORPS       X2, X2, X2
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x02, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y3
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y3, (CX)
+
+endif2:
+	CMPQ    DI, $+16
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS   (CX), Y3
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y4
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y5
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y6
+	ADDQ      DX, CX
+	VANDPS    Y3, Y0, Y7
+	VANDPS    Y4, Y0, Y8
+	VANDPS    Y5, Y0, Y9
+	VANDPS    Y6, Y0, Y10
+	VORPS     Y7, Y1, Y7
+	VORPS     Y8, Y1, Y8
+	VORPS     Y9, Y1, Y9
+	VORPS     Y10, Y1, Y10
+	VANDNPS   Y3, Y0, Y11
+	VANDNPS   Y4, Y0, Y12
+	VANDNPS   Y5, Y0, Y13
+	VANDNPS   Y6, Y0, Y14
+	VCMPPD    $0x11, Y11, Y2, Y11
+	VCMPPD    $0x11, Y12, Y2, Y12
+	VCMPPD    $0x11, Y13, Y2, Y13
+	VCMPPD    $0x11, Y14, Y2, Y14
+	VANDNPS   Y3, Y0, Y3
+	VANDNPS   Y4, Y0, Y4
+	VANDNPS   Y5, Y0, Y5
+	VANDNPS   Y6, Y0, Y6
+	VBLENDVPS Y11, Y7, Y3, Y11
+	VBLENDVPS Y12, Y8, Y4, Y12
+	VBLENDVPS Y13, Y9, Y5, Y13
+	VBLENDVPS Y14, Y10, Y6, Y14
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, BX
+	JNE       endif6
+	VMOVNTPS  Y11, (BX)
+	VMOVNTPS  Y12, 32(BX)
+	VMOVNTPS  Y13, 64(BX)
+	VMOVNTPS  Y14, 96(BX)
+	JMP       endif5
+
+endif6:
+	VMOVUPS Y11, (BX)
+	VMOVUPS Y12, 32(BX)
+	VMOVUPS Y13, 64(BX)
+	VMOVUPS Y14, 96(BX)
+
+endif5:
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+4
+	JLT  endif7
+
+loop8:
+	VMOVUPS   (CX), Y3
+	ADDQ      DX, CX
+	VANDPS    Y3, Y0, Y4
+	VORPS     Y4, Y1, Y4
+	VANDNPS   Y3, Y0, Y5
+	VCMPPD    $0x11, Y5, Y2, Y5
+	VANDNPS   Y3, Y0, Y3
+	VBLENDVPS Y5, Y4, Y3, Y5
+	VMOVUPS   Y5, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-4, DI
+	CMPQ      DI, $+4
+	JGE       loop8
+
+endif7:
+	CMPQ         DI, $+0
+	JLE          endif9
+	VMOVQ        DI, X3
+	VPBROADCASTD X3, Y3
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y4
+	VPCMPGTD     Y4, Y3, Y4
+	VMASKMOVPS   (CX), Y4, Y3
+	VANDPS       Y3, Y0, Y5
+	VORPS        Y5, Y1, Y5
+	VANDNPS      Y3, Y0, Y6
+	VCMPPD       $0x11, Y6, Y2, Y6
+	VANDNPS      Y3, Y0, Y3
+	VBLENDVPS    Y6, Y5, Y3, Y6
+	VMASKMOVPS   Y6, Y4, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+DATA bits_3ff0000000000000<>+0(SB)/8, $0x3ff0000000000000
+GLOBL bits_3ff0000000000000<>(SB), RODATA|NOPTR, $8
+
+// func signInt8AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·signInt8AVX2(SB), NOSPLIT, $64-8
+	VBROADCASTSS bits_01010101<>+0(SB), Y0
+	VBROADCASTSS bits_ffffffff<>+0(SB), Y1
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x05, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x05, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTB (CX), Y2
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y2, (CX)
+
+endif2:
+	CMPQ    DI, $+64
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VPMINSB  Y2, Y0, Y2
+	VPMINSB  Y3, Y0, Y3
+	VPMAXSB  Y2, Y1, Y2
+	VPMAXSB  Y3, Y1, Y3
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Y2, (BX)
+	VMOVNTPS Y3, 32(BX)
+	JMP      endif5
+
+endif6:
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+
+endif5:
+	ADDQ $+64, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+32
+	JLT  endif7
+
+loop8:
+	VMOVUPS (CX), Y2
+	ADDQ    DX, CX
+	VPMINSB Y2, Y0, Y2
+	VPMAXSB Y2, Y1, Y2
+	VMOVUPS Y2, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
+	JGE     loop8
+
+endif7:
+	CMPQ    DI, $+0
+	JLE     endif9
+	VXORPS  X2, X2, X2
+	MOVQ    DI, R10
+	ADDQ    CX, R10
+	TESTQ   $+1, DI
+	JEQ     piece10
+	SUBQ    $+1, R10
+	VPSLLDQ $0x01, X2, X2
+	VPINSRB $0x00, (R10), X2, X2
+
+piece10:
+	TESTQ   $+2, DI
+	JEQ     piece11
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X2, X2
+	VPINSRW $0x00, (R10), X2, X2
+
+piece11:
+	TESTQ   $+4, DI
+	JEQ     piece12
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X2, X2
+	VPINSRD $0x00, (R10), X2, X2
+
+piece12:
+	TESTQ   $+8, DI
+	JEQ     piece13
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X2, X2
+	VPINSRQ $0x00, (R10), X2, X2
+
+piece13:
+	TESTQ       $+16, DI
+	JEQ         piece14
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X3
+	VINSERTI128 $0x01, X2, Y3, Y2
+
+piece14:
+	VPMINSB      Y2, Y0, Y2
+	VPMAXSB      Y2, Y1, Y2
+	MOVQ         BX, R10
+	TESTQ        $+16, DI
+	JEQ          piece15
+	VMOVUPS      X2, (R10)
+	VEXTRACTI128 $0x01, Y2, X2
+	ADDQ         $+16, R10
+
+piece15:
+	TESTQ   $+8, DI
+	JEQ     piece16
+	VMOVQ   X2, (R10)
+	VPSRLDQ $0x08, X2, X2
+	ADDQ    $+8, R10
+
+piece16:
+	TESTQ   $+4, DI
+	JEQ     piece17
+	VMOVD   X2, (R10)
+	VPSRLDQ $0x04, X2, X2
+	ADDQ    $+4, R10
+
+piece17:
+	TESTQ   $+2, DI
+	JEQ     piece18
+	VPEXTRW $0x00, X2, (R10)
+	VPSRLDQ $0x02, X2, X2
+	ADDQ    $+2, R10
+
+piece18:
+	TESTQ   $+1, DI
+	JEQ     piece19
+	VPEXTRB $0x00, X2, (R10)
+
+piece19:
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+DATA bits_01010101<>+0(SB)/4, $0x01010101
+GLOBL bits_01010101<>(SB), RODATA|NOPTR, $4
+
+DATA bits_ffffffff<>+0(SB)/4, $0xffffffff
+GLOBL bits_ffffffff<>(SB), RODATA|NOPTR, $4
+
+// func signInt16AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·signInt16AVX2(SB), NOSPLIT, $64-8
+	VBROADCASTSS bits_00010001<>+0(SB), Y0
+	VBROADCASTSS bits_ffffffff<>+0(SB), Y1
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Y2
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y2, (CX)
+
+endif2:
+	CMPQ    DI, $+32
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VPMINSW  Y2, Y0, Y2
+	VPMINSW  Y3, Y0, Y3
+	VPMAXSW  Y2, Y1, Y2
+	VPMAXSW  Y3, Y1, Y3
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Y2, (BX)
+	VMOVNTPS Y3, 32(BX)
+	JMP      endif5
+
+endif6:
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+
+endif5:
+	ADDQ $+64, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+16
+	JLT  endif7
+
+loop8:
+	VMOVUPS (CX), Y2
+	ADDQ    DX, CX
+	VPMINSW Y2, Y0, Y2
+	VPMAXSW Y2, Y1, Y2
+	VMOVUPS Y2, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop8
+
+endif7:
+	CMPQ    DI, $+0
+	JLE     endif9
+	VXORPS  X2, X2, X2
+	MOVQ    DI, R10
+	SHLQ    $0x01, R10
+	ADDQ    CX, R10
+	TESTQ   $+1, DI
+	JEQ     piece10
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X2, X2
+	VPINSRW $0x00, (R10), X2, X2
+
+piece10:
+	TESTQ   $+2, DI
+	JEQ     piece11
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X2, X2
+	VPINSRD $0x00, (R10), X2, X2
+
+piece11:
+	TESTQ   $+4, DI
+	JEQ     piece12
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X2, X2
+	VPINSRQ $0x00, (R10), X2, X2
+
+piece12:
+	TESTQ       $+8, DI
+	JEQ         piece13
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X3
+	VINSERTI128 $0x01, X2, Y3, Y2
+
+piece13:
+	VPMINSW      Y2, Y0, Y2
+	VPMAXSW      Y2, Y1, Y2
+	MOVQ         BX, R10
+	TESTQ        $+8, DI
+	JEQ          piece14
+	VMOVUPS      X2, (R10)
+	VEXTRACTI128 $0x01, Y2, X2
+	ADDQ         $+16, R10
+
+piece14:
+	TESTQ   $+4, DI
+	JEQ     piece15
+	VMOVQ   X2, (R10)
+	VPSRLDQ $0x08, X2, X2
+	ADDQ    $+8, R10
+
+piece15:
+	TESTQ   $+2, DI
+	JEQ     piece16
+	VMOVD   X2, (R10)
+	VPSRLDQ $0x04, X2, X2
+	ADDQ    $+4, R10
+
+piece16:
+	TESTQ   $+1, DI
+	JEQ     piece17
+	VPEXTRW $0x00, X2, (R10)
+
+piece17:
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+DATA bits_00010001<>+0(SB)/4, $0x00010001
+GLOBL bits_00010001<>(SB), RODATA|NOPTR, $4
+
+// func signInt32AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·signInt32AVX2(SB), NOSPLIT, $64-8
+	VBROADCASTSS bits_00000001<>+0(SB), Y0
+	VBROADCASTSS bits_ffffffff<>+0(SB), Y1
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y2
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y2, (CX)
+
+endif2:
+	CMPQ    DI, $+16
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VPMINSD  Y2, Y0, Y2
+	VPMINSD  Y3, Y0, Y3
+	VPMAXSD  Y2, Y1, Y2
+	VPMAXSD  Y3, Y1, Y3
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Y2, (BX)
+	VMOVNTPS Y3, 32(BX)
+	JMP      endif5
+
+endif6:
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+
+endif5:
+	ADDQ $+64, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS (CX), Y2
+	ADDQ    DX, CX
+	VPMINSD Y2, Y0, Y2
+	VPMAXSD Y2, Y1, Y2
+	VMOVUPS Y2, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop8
+
+endif7:
+	CMPQ         DI, $+0
+	JLE          endif9
+	VMOVQ        DI, X2
+	VPBROADCASTD X2, Y2
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMASKMOVPS   (CX), Y3, Y2
+	VPMINSD      Y2, Y0, Y2
+	VPMAXSD      Y2, Y1, Y2
+	VMASKMOVPS   Y2, Y3, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func signInt64AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·signInt64AVX2(SB), NOSPLIT, $64-8
+	VPBROADCASTQ bits_0000000000000001<>+0(SB), Y0
+	VPBROADCASTQ bits_ffffffffffffffff<>+0(SB), Y1
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x02, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y2
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y2, (CX)
+
+endif2:
+	CMPQ    DI, $+8
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS   (CX), Y2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y3
+	ADDQ      DX, CX
+	VPCMPGTQ  Y0, Y2, Y4
+	VPCMPGTQ  Y0, Y3, Y5
+	VBLENDVPS Y4, Y0, Y2, Y4
+	VBLENDVPS Y5, Y0, Y3, Y5
+	VPCMPGTQ  Y4, Y1, Y2
+	VPCMPGTQ  Y5, Y1, Y3
+	VBLENDVPS Y2, Y1, Y4, Y2
+	VBLENDVPS Y3, Y1, Y5, Y3
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, BX
+	JNE       endif6
+	VMOVNTPS  Y2, (BX)
+	VMOVNTPS  Y3, 32(BX)
+	JMP       endif5
+
+endif6:
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+
+endif5:
+	ADDQ $+64, BX
+	ADDQ $-8, DI
+	CMPQ DI, $+8
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+4
+	JLT  endif7
+
+loop8:
+	VMOVUPS   (CX), Y2
+	ADDQ      DX, CX
+	VPCMPGTQ  Y0, Y2, Y3
+	VBLENDVPS Y3, Y0, Y2, Y3
+	VPCMPGTQ  Y3, Y1, Y2
+	VBLENDVPS Y2, Y1, Y3, Y2
+	VMOVUPS   Y2, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-4, DI
+	CMPQ      DI, $+4
+	JGE       loop8
+
+endif7:
+	CMPQ         DI, $+0
+	JLE          endif9
+	VMOVQ        DI, X2
+	VPBROADCASTD X2, Y2
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMASKMOVPS   (CX), Y3, Y2
+	VPCMPGTQ     Y0, Y2, Y4
+	VBLENDVPS    Y4, Y0, Y2, Y4
+	VPCMPGTQ     Y4, Y1, Y2
+	VBLENDVPS    Y2, Y1, Y4, Y2
+	VMASKMOVPS   Y2, Y3, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+DATA bits_0000000000000001<>+0(SB)/8, $0x0000000000000001
+GLOBL bits_0000000000000001<>(SB), RODATA|NOPTR, $8
+
+DATA bits_ffffffffffffffff<>+0(SB)/8, $0xffffffffffffffff
+GLOBL bits_ffffffffffffffff<>(SB), RODATA|NOPTR, $8
+
+// func signUint8AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·signUint8AVX2(SB), NOSPLIT, $64-8
+	VBROADCASTSS bits_01010101<>+0(SB), Y0
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x05, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x05, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTB (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
+
+endif2:
+	CMPQ    DI, $+64
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VPMINUB  Y1, Y0, Y1
+	VPMINUB  Y2, Y0, Y2
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	JMP      endif5
+
+endif6:
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+
+endif5:
+	ADDQ $+64, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+32
+	JLT  endif7
+
+loop8:
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
+	VPMINUB Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
+	JGE     loop8
+
+endif7:
+	CMPQ    DI, $+0
+	JLE     endif9
+	VXORPS  X1, X1, X1
+	MOVQ    DI, R10
+	ADDQ    CX, R10
+	TESTQ   $+1, DI
+	JEQ     piece10
+	SUBQ    $+1, R10
+	VPSLLDQ $0x01, X1, X1
+	VPINSRB $0x00, (R10), X1, X1
+
+piece10:
+	TESTQ   $+2, DI
+	JEQ     piece11
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (R10), X1, X1
+
+piece11:
+	TESTQ   $+4, DI
+	JEQ     piece12
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R10), X1, X1
+
+piece12:
+	TESTQ   $+8, DI
+	JEQ     piece13
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R10), X1, X1
+
+piece13:
+	TESTQ       $+16, DI
+	JEQ         piece14
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X2
+	VINSERTI128 $0x01, X1, Y2, Y1
+
+piece14:
+	VPMINUB      Y1, Y0, Y1
+	MOVQ         BX, R10
+	TESTQ        $+16, DI
+	JEQ          piece15
+	VMOVUPS      X1, (R10)
+	VEXTRACTI128 $0x01, Y1, X1
+	ADDQ         $+16, R10
+
+piece15:
+	TESTQ   $+8, DI
+	JEQ     piece16
+	VMOVQ   X1, (R10)
+	VPSRLDQ $0x08, X1, X1
+	ADDQ    $+8, R10
+
+piece16:
+	TESTQ   $+4, DI
+	JEQ     piece17
+	VMOVD   X1, (R10)
+	VPSRLDQ $0x04, X1, X1
+	ADDQ    $+4, R10
+
+piece17:
+	TESTQ   $+2, DI
+	JEQ     piece18
+	VPEXTRW $0x00, X1, (R10)
+	VPSRLDQ $0x02, X1, X1
+	ADDQ    $+2, R10
+
+piece18:
+	TESTQ   $+1, DI
+	JEQ     piece19
+	VPEXTRB $0x00, X1, (R10)
+
+piece19:
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func signUint16AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·signUint16AVX2(SB), NOSPLIT, $64-8
+	VBROADCASTSS bits_00010001<>+0(SB), Y0
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
+
+endif2:
+	CMPQ    DI, $+32
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VPMINUW  Y1, Y0, Y1
+	VPMINUW  Y2, Y0, Y2
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	JMP      endif5
+
+endif6:
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+
+endif5:
+	ADDQ $+64, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+16
+	JLT  endif7
+
+loop8:
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
+	VPMINUW Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop8
+
+endif7:
+	CMPQ    DI, $+0
+	JLE     endif9
+	VXORPS  X1, X1, X1
+	MOVQ    DI, R10
+	SHLQ    $0x01, R10
+	ADDQ    CX, R10
+	TESTQ   $+1, DI
+	JEQ     piece10
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (R10), X1, X1
+
+piece10:
+	TESTQ   $+2, DI
+	JEQ     piece11
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R10), X1, X1
+
+piece11:
+	TESTQ   $+4, DI
+	JEQ     piece12
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R10), X1, X1
+
+piece12:
+	TESTQ       $+8, DI
+	JEQ         piece13
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X2
+	VINSERTI128 $0x01, X1, Y2, Y1
+
+piece13:
+	VPMINUW      Y1, Y0, Y1
+	MOVQ         BX, R10
+	TESTQ        $+8, DI
+	JEQ          piece14
+	VMOVUPS      X1, (R10)
+	VEXTRACTI128 $0x01, Y1, X1
+	ADDQ         $+16, R10
+
+piece14:
+	TESTQ   $+4, DI
+	JEQ     piece15
+	VMOVQ   X1, (R10)
+	VPSRLDQ $0x08, X1, X1
+	ADDQ    $+8, R10
+
+piece15:
+	TESTQ   $+2, DI
+	JEQ     piece16
+	VMOVD   X1, (R10)
+	VPSRLDQ $0x04, X1, X1
+	ADDQ    $+4, R10
+
+piece16:
+	TESTQ   $+1, DI
+	JEQ     piece17
+	VPEXTRW $0x00, X1, (R10)
+
+piece17:
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func signUint32AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·signUint32AVX2(SB), NOSPLIT, $64-8
+	VBROADCASTSS bits_00000001<>+0(SB), Y0
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
+
+endif2:
+	CMPQ    DI, $+16
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VPMINUD  Y1, Y0, Y1
+	VPMINUD  Y2, Y0, Y2
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	JMP      endif5
+
+endif6:
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+
+endif5:
+	ADDQ $+64, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
+	VPMINUD Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop8
+
+endif7:
+	CMPQ         DI, $+0
+	JLE          endif9
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   (CX), Y2, Y1
+	VPMINUD      Y1, Y0, Y1
+	VMASKMOVPS   Y1, Y2, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func signUint64AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·signUint64AVX2(SB), NOSPLIT, $64-8
+	VPBROADCASTQ bits_0000000000000001<>+0(SB), Y0
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y1
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x02, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y2
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y2, (CX)
+
+endif2:
+	CMPQ    DI, $+8
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS   (CX), Y2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y3
+	ADDQ      DX, CX
+	VXORPS    Y0, Y1, Y4
+	VXORPS    Y2, Y1, Y5
+	VPCMPGTQ  Y4, Y5, Y4
+	VXORPS    Y0, Y1, Y5
+	VXORPS    Y3, Y1, Y6
+	VPCMPGTQ  Y5, Y6, Y5
+	VBLENDVPS Y4, Y0, Y2, Y4
+	VBLENDVPS Y5, Y0, Y3, Y5
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, BX
+	JNE       endif6
+	VMOVNTPS  Y4, (BX)
+	VMOVNTPS  Y5, 32(BX)
+	JMP       endif5
+
+endif6:
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+
+endif5:
+	ADDQ $+64, BX
+	ADDQ $-8, DI
+	CMPQ DI, $+8
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+4
+	JLT  endif7
+
+loop8:
+	VMOVUPS   (CX), Y2
+	ADDQ      DX, CX
+	VXORPS    Y0, Y1, Y3
+	VXORPS    Y2, Y1, Y4
+	VPCMPGTQ  Y3, Y4, Y3
+	VBLENDVPS Y3, Y0, Y2, Y3
+	VMOVUPS   Y3, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-4, DI
+	CMPQ      DI, $+4
+	JGE       loop8
+
+endif7:
+	CMPQ         DI, $+0
+	JLE          endif9
+	VMOVQ        DI, X2
+	VPBROADCASTD X2, Y2
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMASKMOVPS   (CX), Y3, Y2
+	VXORPS       Y0, Y1, Y4
+	VXORPS       Y2, Y1, Y5
+	VPCMPGTQ     Y4, Y5, Y4
+	VBLENDVPS    Y4, Y0, Y2, Y4
+	VMASKMOVPS   Y4, Y3, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func signFloat32AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·signFloat32AVX512(SB), NOSPLIT, $128-8
+	VBROADCASTSS bits_80000000<>+0(SB), Z0
+	VBROADCASTSS bits_3f800000<>+0(SB), Z1
+	VXORPS       X2, X2, X2
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         (AX), SI
+	ANDQ         $+15, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z3
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z3, (CX)
+
+endif2:
+	CMPQ    DI, $+64
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS   (CX), Z3
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z4
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z5
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z6
+	ADDQ      DX, CX
+	VANDPS    Z3, Z0, Z7
+	VANDPS    Z4, Z0, Z8
+	VANDPS    Z5, Z0, Z9
+	VANDPS    Z6, Z0, Z10
+	VORPS     Z7, Z1, Z7
+	VORPS     Z8, Z1, Z8
+	VORPS     Z9, Z1, Z9
+	VORPS     Z10, Z1, Z10
+	VANDNPS   Z3, Z0, Z11
+	VANDNPS   Z4, Z0, Z12
+	VANDNPS   Z5, Z0, Z13
+	VANDNPS   Z6, Z0, Z14
+	VCMPPS    $0x11, Z11, Z2, K2
+	VCMPPS    $0x11, Z12, Z2, K3
+	VCMPPS    $0x11, Z13, Z2, K4
+	VCMPPS    $0x11, Z14, Z2, K5
+	VANDNPS   Z3, Z0, Z3
+	VANDNPS   Z4, Z0, Z4
+	VANDNPS   Z5, Z0, Z5
+	VANDNPS   Z6, Z0, Z6
+	VPBLENDMD Z7, Z3, K2, Z7
+	VPBLENDMD Z8, Z4, K3, Z8
+	VPBLENDMD Z9, Z5, K4, Z9
+	VPBLENDMD Z10, Z6, K5, Z10
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, BX
+	JNE       endif6
+	VMOVNTPS  Z7, (BX)
+	VMOVNTPS  Z8, 64(BX)
+	VMOVNTPS  Z9, 128(BX)
+	VMOVNTPS  Z10, 192(BX)
+	JMP       endif5
+
+endif6:
+	VMOVUPS Z7, (BX)
+	VMOVUPS Z8, 64(BX)
+	VMOVUPS Z9, 128(BX)
+	VMOVUPS Z10, 192(BX)
+
+endif5:
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+16
+	JLT  endif7
+
+loop8:
+	VMOVUPS   (CX), Z3
+	ADDQ      DX, CX
+	VANDPS    Z3, Z0, Z4
+	VORPS     Z4, Z1, Z4
+	VANDNPS   Z3, Z0, Z5
+	VCMPPS    $0x11, Z5, Z2, K2
+	VANDNPS   Z3, Z0, Z3
+	VPBLENDMD Z4, Z3, K2, Z4
+	VMOVUPS   Z4, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-16, DI
+	CMPQ      DI, $+16
+	JGE       loop8
+
+endif7:
+	CMPQ        DI, $+0
+	JLE         endif9
+	VMOVDQU32.Z (CX), K1, Z3
+	VANDPS      Z3, Z0, Z4
+	VORPS       Z4, Z1, Z4
+	VANDNPS     Z3, Z0, Z5
+	VCMPPS      $0x11, Z5, Z2, K2
+	VANDNPS     Z3, Z0, Z3
+	VPBLENDMD   Z4, Z3, K2, Z4
+	VMOVDQU32   Z4, K1, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func signFloat64AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·signFloat64AVX512(SB), NOSPLIT, $128-8
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z0
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z1
+	VXORPS       X2, X2, X2
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         (AX), SI
+	ANDQ         $+7, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z3
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z3, (CX)
+
+endif2:
+	CMPQ    DI, $+32
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS   (CX), Z3
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z4
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z5
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z6
+	ADDQ      DX, CX
+	VANDPS    Z3, Z0, Z7
+	VANDPS    Z4, Z0, Z8
+	VANDPS    Z5, Z0, Z9
+	VANDPS    Z6, Z0, Z10
+	VORPS     Z7, Z1, Z7
+	VORPS     Z8, Z1, Z8
+	VORPS     Z9, Z1, Z9
+	VORPS     Z10, Z1, Z10
+	VANDNPS   Z3, Z0, Z11
+	VANDNPS   Z4, Z0, Z12
+	VANDNPS   Z5, Z0, Z13
+	VANDNPS   Z6, Z0, Z14
+	VCMPPD    $0x11, Z11, Z2, K2
+	VCMPPD    $0x11, Z12, Z2, K3
+	VCMPPD    $0x11, Z13, Z2, K4
+	VCMPPD    $0x11, Z14, Z2, K5
+	VANDNPS   Z3, Z0, Z3
+	VANDNPS   Z4, Z0, Z4
+	VANDNPS   Z5, Z0, Z5
+	VANDNPS   Z6, Z0, Z6
+	VPBLENDMQ Z7, Z3, K2, Z7
+	VPBLENDMQ Z8, Z4, K3, Z8
+	VPBLENDMQ Z9, Z5, K4, Z9
+	VPBLENDMQ Z10, Z6, K5, Z10
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, BX
+	JNE       endif6
+	VMOVNTPS  Z7, (BX)
+	VMOVNTPS  Z8, 64(BX)
+	VMOVNTPS  Z9, 128(BX)
+	VMOVNTPS  Z10, 192(BX)
+	JMP       endif5
+
+endif6:
+	VMOVUPS Z7, (BX)
+	VMOVUPS Z8, 64(BX)
+	VMOVUPS Z9, 128(BX)
+	VMOVUPS Z10, 192(BX)
+
+endif5:
+	ADDQ $+256, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS   (CX), Z3
+	ADDQ      DX, CX
+	VANDPS    Z3, Z0, Z4
+	VORPS     Z4, Z1, Z4
+	VANDNPS   Z3, Z0, Z5
+	VCMPPD    $0x11, Z5, Z2, K2
+	VANDNPS   Z3, Z0, Z3
+	VPBLENDMQ Z4, Z3, K2, Z4
+	VMOVUPS   Z4, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
+	JGE       loop8
+
+endif7:
+	CMPQ        DI, $+0
+	JLE         endif9
+	VMOVDQU64.Z (CX), K1, Z3
+	VANDPS      Z3, Z0, Z4
+	VORPS       Z4, Z1, Z4
+	VANDNPS     Z3, Z0, Z5
+	VCMPPD      $0x11, Z5, Z2, K2
+	VANDNPS     Z3, Z0, Z3
+	VPBLENDMQ   Z4, Z3, K2, Z4
+	VMOVDQU64   Z4, K1, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func signInt8AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·signInt8AVX512(SB), NOSPLIT, $128-8
+	VBROADCASTSS bits_01010101<>+0(SB), Z0
+	VBROADCASTSS bits_ffffffff<>+0(SB), Z1
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x06, DX
+	MOVQ         (AX), SI
+	ANDQ         $+63, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x06, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTB (CX), Z2
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z2, (CX)
+
+endif2:
+	CMPQ    DI, $+128
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
+	VPMINSB  Z2, Z0, Z2
+	VPMINSB  Z3, Z0, Z3
+	VPMAXSB  Z2, Z1, Z2
+	VPMAXSB  Z3, Z1, Z3
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Z2, (BX)
+	VMOVNTPS Z3, 64(BX)
+	JMP      endif5
+
+endif6:
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
+
+endif5:
+	ADDQ $+128, BX
+	ADDQ $-128, DI
+	CMPQ DI, $+128
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+64
+	JLT  endif7
+
+loop8:
+	VMOVUPS (CX), Z2
+	ADDQ    DX, CX
+	VPMINSB Z2, Z0, Z2
+	VPMAXSB Z2, Z1, Z2
+	VMOVUPS Z2, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-64, DI
+	CMPQ    DI, $+64
+	JGE     loop8
+
+endif7:
+	CMPQ       DI, $+0
+	JLE        endif9
+	VMOVDQU8.Z (CX), K1, Z2
+	VPMINSB    Z2, Z0, Z2
+	VPMAXSB    Z2, Z1, Z2
+	VMOVDQU8   Z2, K1, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func signInt16AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·signInt16AVX512(SB), NOSPLIT, $128-8
+	VBROADCASTSS bits_00010001<>+0(SB), Z0
+	VBROADCASTSS bits_ffffffff<>+0(SB), Z1
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x05, DX
+	MOVQ         (AX), SI
+	ANDQ         $+31, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x05, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Z2
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z2, (CX)
+
+endif2:
+	CMPQ    DI, $+64
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
+	VPMINSW  Z2, Z0, Z2
+	VPMINSW  Z3, Z0, Z3
+	VPMAXSW  Z2, Z1, Z2
+	VPMAXSW  Z3, Z1, Z3
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Z2, (BX)
+	VMOVNTPS Z3, 64(BX)
+	JMP      endif5
+
+endif6:
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
+
+endif5:
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+32
+	JLT  endif7
+
+loop8:
+	VMOVUPS (CX), Z2
+	ADDQ    DX, CX
+	VPMINSW Z2, Z0, Z2
+	VPMAXSW Z2, Z1, Z2
+	VMOVUPS Z2, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
+	JGE     loop8
+
+endif7:
+	CMPQ        DI, $+0
+	JLE         endif9
+	VMOVDQU16.Z (CX), K1, Z2
+	VPMINSW     Z2, Z0, Z2
+	VPMAXSW     Z2, Z1, Z2
+	VMOVDQU16   Z2, K1, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func signInt32AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·signInt32AVX512(SB), NOSPLIT, $128-8
+	VBROADCASTSS bits_00000001<>+0(SB), Z0
+	VBROADCASTSS bits_ffffffff<>+0(SB), Z1
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         (AX), SI
+	ANDQ         $+15, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z2
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z2, (CX)
+
+endif2:
+	CMPQ    DI, $+32
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
+	VPMINSD  Z2, Z0, Z2
+	VPMINSD  Z3, Z0, Z3
+	VPMAXSD  Z2, Z1, Z2
+	VPMAXSD  Z3, Z1, Z3
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Z2, (BX)
+	VMOVNTPS Z3, 64(BX)
+	JMP      endif5
+
+endif6:
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
+
+endif5:
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+16
+	JLT  endif7
+
+loop8:
+	VMOVUPS (CX), Z2
+	ADDQ    DX, CX
+	VPMINSD Z2, Z0, Z2
+	VPMAXSD Z2, Z1, Z2
+	VMOVUPS Z2, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop8
+
+endif7:
+	CMPQ        DI, $+0
+	JLE         endif9
+	VMOVDQU32.Z (CX), K1, Z2
+	VPMINSD     Z2, Z0, Z2
+	VPMAXSD     Z2, Z1, Z2
+	VMOVDQU32   Z2, K1, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func signInt64AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·signInt64AVX512(SB), NOSPLIT, $128-8
+	VPBROADCASTQ bits_0000000000000001<>+0(SB), Z0
+	VPBROADCASTQ bits_ffffffffffffffff<>+0(SB), Z1
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         (AX), SI
+	ANDQ         $+7, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z2
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z2, (CX)
+
+endif2:
+	CMPQ    DI, $+16
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
+	VPMINSQ  Z2, Z0, Z2
+	VPMINSQ  Z3, Z0, Z3
+	VPMAXSQ  Z2, Z1, Z2
+	VPMAXSQ  Z3, Z1, Z3
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Z2, (BX)
+	VMOVNTPS Z3, 64(BX)
+	JMP      endif5
+
+endif6:
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
+
+endif5:
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS (CX), Z2
+	ADDQ    DX, CX
+	VPMINSQ Z2, Z0, Z2
+	VPMAXSQ Z2, Z1, Z2
+	VMOVUPS Z2, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop8
+
+endif7:
+	CMPQ        DI, $+0
+	JLE         endif9
+	VMOVDQU64.Z (CX), K1, Z2
+	VPMINSQ     Z2, Z0, Z2
+	VPMAXSQ     Z2, Z1, Z2
+	VMOVDQU64   Z2, K1, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func signUint8AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·signUint8AVX512(SB), NOSPLIT, $128-8
+	VBROADCASTSS bits_01010101<>+0(SB), Z0
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x06, DX
+	MOVQ         (AX), SI
+	ANDQ         $+63, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x06, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTB (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
+
+endif2:
+	CMPQ    DI, $+128
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VPMINUB  Z1, Z0, Z1
+	VPMINUB  Z2, Z0, Z2
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+	JMP      endif5
+
+endif6:
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+
+endif5:
+	ADDQ $+128, BX
+	ADDQ $-128, DI
+	CMPQ DI, $+128
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+64
+	JLT  endif7
+
+loop8:
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
+	VPMINUB Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-64, DI
+	CMPQ    DI, $+64
+	JGE     loop8
+
+endif7:
+	CMPQ       DI, $+0
+	JLE        endif9
+	VMOVDQU8.Z (CX), K1, Z1
+	VPMINUB    Z1, Z0, Z1
+	VMOVDQU8   Z1, K1, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func signUint16AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·signUint16AVX512(SB), NOSPLIT, $128-8
+	VBROADCASTSS bits_00010001<>+0(SB), Z0
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x05, DX
+	MOVQ         (AX), SI
+	ANDQ         $+31, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x05, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
+
+endif2:
+	CMPQ    DI, $+64
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VPMINUW  Z1, Z0, Z1
+	VPMINUW  Z2, Z0, Z2
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+	JMP      endif5
+
+endif6:
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+
+endif5:
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+32
+	JLT  endif7
+
+loop8:
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
+	VPMINUW Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
+	JGE     loop8
+
+endif7:
+	CMPQ        DI, $+0
+	JLE         endif9
+	VMOVDQU16.Z (CX), K1, Z1
+	VPMINUW     Z1, Z0, Z1
+	VMOVDQU16   Z1, K1, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func signUint32AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·signUint32AVX512(SB), NOSPLIT, $128-8
+	VBROADCASTSS bits_00000001<>+0(SB), Z0
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         (AX), SI
+	ANDQ         $+15, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
+
+endif2:
+	CMPQ    DI, $+32
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VPMINUD  Z1, Z0, Z1
+	VPMINUD  Z2, Z0, Z2
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+	JMP      endif5
+
+endif6:
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+
+endif5:
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+16
+	JLT  endif7
+
+loop8:
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
+	VPMINUD Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop8
+
+endif7:
+	CMPQ        DI, $+0
+	JLE         endif9
+	VMOVDQU32.Z (CX), K1, Z1
+	VPMINUD     Z1, Z0, Z1
+	VMOVDQU32   Z1, K1, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func signUint64AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·signUint64AVX512(SB), NOSPLIT, $128-8
+	VPBROADCASTQ bits_0000000000000001<>+0(SB), Z0
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         (AX), SI
+	ANDQ         $+7, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
+
+endif2:
+	CMPQ    DI, $+16
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VPMINUQ  Z1, Z0, Z1
+	VPMINUQ  Z2, Z0, Z2
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+	JMP      endif5
+
+endif6:
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+
+endif5:
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
+	VPMINUQ Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop8
+
+endif7:
+	CMPQ        DI, $+0
+	JLE         endif9
+	VMOVDQU64.Z (CX), K1, Z1
+	VPMINUQ     Z1, Z0, Z1
+	VMOVDQU64   Z1, K1, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func sqrtFloat32AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·sqrtFloat32AVX2(SB), NOSPLIT, $64-8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x03, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+
+endif2:
+	CMPQ    DI, $+32
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VSQRTPS  Y0, Y0
+	VSQRTPS  Y1, Y1
+	VSQRTPS  Y2, Y2
+	VSQRTPS  Y3, Y3
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
+	JMP      endif5
+
+endif6:
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
+
+endif5:
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VSQRTPS Y0, Y0
+	VMOVUPS Y0, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop8
+
+endif7:
+	CMPQ         DI, $+0
+	JLE          endif9
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), Y1, Y0
+	VSQRTPS      Y0, Y0
+	VMASKMOVPS   Y0, Y1, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func sqrtFloat64AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·sqrtFloat64AVX2(SB), NOSPLIT, $64-8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x02, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+
+endif2:
+	CMPQ    DI, $+16
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VSQRTPD  Y0, Y0
+	VSQRTPD  Y1, Y1
+	VSQRTPD  Y2, Y2
+	VSQRTPD  Y3, Y3
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
+	JMP      endif5
+
+endif6:
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
+
+endif5:
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+4
+	JLT  endif7
+
+loop8:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VSQRTPD Y0, Y0
+	VMOVUPS Y0, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop8
+
+endif7:
+	CMPQ         DI, $+0
+	JLE          endif9
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), Y1, Y0
+	VSQRTPD      Y0, Y0
+	VMASKMOVPS   Y0, Y1, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func sqrtFloat32AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·sqrtFloat32AVX512(SB), NOSPLIT, $128-8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   (AX), SI
+	ANDQ   $+15, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x04, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+64, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
+
+endif2:
+	CMPQ    DI, $+64
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS  (CX), Z0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
+	VSQRTPS  Z0, Z0
+	VSQRTPS  Z1, Z1
+	VSQRTPS  Z2, Z2
+	VSQRTPS  Z3, Z3
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
+	JMP      endif5
+
+endif6:
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
+
+endif5:
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+16
+	JLT  endif7
+
+loop8:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VSQRTPS Z0, Z0
+	VMOVUPS Z0, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop8
+
+endif7:
+	CMPQ        DI, $+0
+	JLE         endif9
+	VMOVDQU32.Z (CX), K1, Z0
+	VSQRTPS     Z0, Z0
+	VMOVDQU32   Z0, K1, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func sqrtFloat64AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·sqrtFloat64AVX512(SB), NOSPLIT, $128-8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   (AX), SI
+	ANDQ   $+7, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x03, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+64, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
+
+endif2:
+	CMPQ    DI, $+32
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS  (CX), Z0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
+	VSQRTPD  Z0, Z0
+	VSQRTPD  Z1, Z1
+	VSQRTPD  Z2, Z2
+	VSQRTPD  Z3, Z3
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
+	JMP      endif5
+
+endif6:
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
+
+endif5:
+	ADDQ $+256, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VSQRTPD Z0, Z0
+	VMOVUPS Z0, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop8
+
+endif7:
+	CMPQ        DI, $+0
+	JLE         endif9
+	VMOVDQU64.Z (CX), K1, Z0
+	VSQRTPD     Z0, Z0
+	VMOVDQU64   Z0, K1, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func reciprocalFloat32AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·reciprocalFloat32AVX2(SB), NOSPLIT, $64-8
+	VBROADCASTSS bits_3f800000<>+0(SB), Y0
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
+
+endif2:
+	CMPQ    DI, $+32
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y4
+	ADDQ     DX, CX
+	VDIVPS   Y1, Y0, Y1
+	VDIVPS   Y2, Y0, Y2
+	VDIVPS   Y3, Y0, Y3
+	VDIVPS   Y4, Y0, Y4
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
+	JMP      endif5
+
+endif6:
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
+
+endif5:
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
+	VDIVPS  Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop8
+
+endif7:
+	CMPQ         DI, $+0
+	JLE          endif9
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   (CX), Y2, Y1
+	VDIVPS       Y1, Y0, Y1
+	VMASKMOVPS   Y1, Y2, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func reciprocalFloat64AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·reciprocalFloat64AVX2(SB), NOSPLIT, $64-8
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y0
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x02, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
+
+endif2:
+	CMPQ    DI, $+16
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y4
+	ADDQ     DX, CX
+	VDIVPD   Y1, Y0, Y1
+	VDIVPD   Y2, Y0, Y2
+	VDIVPD   Y3, Y0, Y3
+	VDIVPD   Y4, Y0, Y4
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
+	JMP      endif5
+
+endif6:
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
+
+endif5:
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+4
+	JLT  endif7
+
+loop8:
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
+	VDIVPD  Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop8
+
+endif7:
+	CMPQ         DI, $+0
+	JLE          endif9
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   (CX), Y2, Y1
+	VDIVPD       Y1, Y0, Y1
+	VMASKMOVPS   Y1, Y2, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func reciprocalFloat32AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·reciprocalFloat32AVX512(SB), NOSPLIT, $128-8
+	VBROADCASTSS bits_3f800000<>+0(SB), Z0
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         (AX), SI
+	ANDQ         $+15, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
+
+endif2:
+	CMPQ    DI, $+64
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z4
+	ADDQ     DX, CX
+	VDIVPS   Z1, Z0, Z1
+	VDIVPS   Z2, Z0, Z2
+	VDIVPS   Z3, Z0, Z3
+	VDIVPS   Z4, Z0, Z4
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
+	JMP      endif5
+
+endif6:
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
+
+endif5:
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+16
+	JLT  endif7
+
+loop8:
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
+	VDIVPS  Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop8
+
+endif7:
+	CMPQ        DI, $+0
+	JLE         endif9
+	VMOVDQU32.Z (CX), K1, Z1
+	VDIVPS      Z1, Z0, Z1
+	VMOVDQU32   Z1, K1, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func reciprocalFloat64AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·reciprocalFloat64AVX512(SB), NOSPLIT, $128-8
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z0
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         (AX), SI
+	ANDQ         $+7, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
+
+endif2:
+	CMPQ    DI, $+32
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z4
+	ADDQ     DX, CX
+	VDIVPD   Z1, Z0, Z1
+	VDIVPD   Z2, Z0, Z2
+	VDIVPD   Z3, Z0, Z3
+	VDIVPD   Z4, Z0, Z4
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
+	JMP      endif5
+
+endif6:
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
+
+endif5:
+	ADDQ $+256, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
+	VDIVPD  Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop8
+
+endif7:
+	CMPQ        DI, $+0
+	JLE         endif9
+	VMOVDQU64.Z (CX), K1, Z1
+	VDIVPD      Z1, Z0, Z1
+	VMOVDQU64   Z1, K1, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func conjComplex64AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·conjComplex64AVX2(SB), NOSPLIT, $64-8
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y0
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SHLQ         $0x01, DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	SHLQ         $0x01, DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
+
+endif2:
+	CMPQ    DI, $+32
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y4
+	ADDQ     DX, CX
+	VXORPS   Y1, Y0, Y1
+	VXORPS   Y2, Y0, Y2
+	VXORPS   Y3, Y0, Y3
+	VXORPS   Y4, Y0, Y4
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
+	JMP      endif5
+
+endif6:
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
+
+endif5:
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
+	VXORPS  Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop8
+
+endif7:
+	CMPQ         DI, $+0
+	JLE          endif9
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   (CX), Y2, Y1
+	VXORPS       Y1, Y0, Y1
+	VMASKMOVPS   Y1, Y2, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func conjComplex128AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·conjComplex128AVX2(SB), NOSPLIT, $64-8
+	VBROADCASTF128 table_8ab3bf6e8bfa<>+0(SB), Y0
+	MOVQ           a+0(FP), AX
+	MOVQ           16(AX), BX
+	MOVQ           24(AX), CX
+	MOVQ           56(AX), DX
+	SHLQ           $0x01, DX
+	MOVQ           $+0, SI
+	MOVQ           (AX), DI
+	SHLQ           $0x01, DI
+	SARQ           $0x02, DI
+	MOVQ           80(AX), R8
+	IMUL3Q         $+32, DI, R9
+	SUBQ           R9, R8
+	MOVQ           88(AX), R9
+	IMULQ          DX, DI
+	SUBQ           DI, R9
+
+loop1:
+	MOVQ           (AX), DI
+	SHLQ           $0x01, DI
+	CMPQ           DX, $+0
+	JNE            endif2
+	MOVQ           88(AX), CX
+	IMULQ          SI, CX
+	MOVQ           24(AX), R10
+	ADDQ           R10, CX
+	VBROADCASTF128 (CX), Y1
+	LEAQ           (SP), CX
+	ADDQ           $+31, CX
+	ANDQ           $-32, CX
+	ADDQ           $+0, CX
+	VMOVUPS        Y1, (CX)
+
+endif2:
+	CMPQ    DI, $+16
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y4
+	ADDQ     DX, CX
+	VXORPS   Y1, Y0, Y1
+	VXORPS   Y2, Y0, Y2
+	VXORPS   Y3, Y0, Y3
+	VXORPS   Y4, Y0, Y4
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
+	JMP      endif5
+
+endif6:
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
+
+endif5:
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+4
+	JLT  endif7
+
+loop8:
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
+	VXORPS  Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop8
+
+endif7:
+	CMPQ         DI, $+0
+	JLE          endif9
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   (CX), Y2, Y1
+	VXORPS       Y1, Y0, Y1
+	VMASKMOVPS   Y1, Y2, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func conjComplex64AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·conjComplex64AVX512(SB), NOSPLIT, $128-8
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z0
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         (AX), SI
+	SHLQ         $0x01, SI
+	ANDQ         $+15, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SHLQ         $0x01, DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	SHLQ         $0x01, DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
+
+endif2:
+	CMPQ    DI, $+64
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z4
+	ADDQ     DX, CX
+	VXORPS   Z1, Z0, Z1
+	VXORPS   Z2, Z0, Z2
+	VXORPS   Z3, Z0, Z3
+	VXORPS   Z4, Z0, Z4
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
+	JMP      endif5
+
+endif6:
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
+
+endif5:
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+16
+	JLT  endif7
+
+loop8:
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
+	VXORPS  Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop8
+
+endif7:
+	CMPQ        DI, $+0
+	JLE         endif9
+	VMOVDQU32.Z (CX), K1, Z1
+	VXORPS      Z1, Z0, Z1
+	VMOVDQU32   Z1, K1, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func conjComplex128AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·conjComplex128AVX512(SB), NOSPLIT, $128-8
+	VBROADCASTF32X4 table_8ab3bf6e8bfa<>+0(SB), Z0
+	MOVQ            a+0(FP), AX
+	MOVQ            16(AX), BX
+	MOVQ            24(AX), CX
+	MOVQ            56(AX), DX
+	SHLQ            $0x02, DX
+	MOVQ            (AX), SI
+	SHLQ            $0x01, SI
+	ANDQ            $+7, SI
+	MOVQ            $-1, DI
+	BZHIQ           SI, DI, SI
+	KMOVQ           SI, K1
+	MOVQ            $+0, SI
+	MOVQ            (AX), DI
+	SHLQ            $0x01, DI
+	SARQ            $0x03, DI
+	MOVQ            80(AX), R8
+	IMUL3Q          $+64, DI, R9
+	SUBQ            R9, R8
+	MOVQ            88(AX), R9
+	IMULQ           DX, DI
+	SUBQ            DI, R9
+
+loop1:
+	MOVQ            (AX), DI
+	SHLQ            $0x01, DI
+	CMPQ            DX, $+0
+	JNE             endif2
+	MOVQ            88(AX), CX
+	IMULQ           SI, CX
+	MOVQ            24(AX), R10
+	ADDQ            R10, CX
+	VBROADCASTF32X4 (CX), Z1
+	LEAQ            (SP), CX
+	ADDQ            $+63, CX
+	ANDQ            $-64, CX
+	ADDQ            $+0, CX
+	VMOVUPS         Z1, (CX)
+
+endif2:
+	CMPQ    DI, $+32
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z4
+	ADDQ     DX, CX
+	VXORPS   Z1, Z0, Z1
+	VXORPS   Z2, Z0, Z2
+	VXORPS   Z3, Z0, Z3
+	VXORPS   Z4, Z0, Z4
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
+	JMP      endif5
+
+endif6:
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
+
+endif5:
+	ADDQ $+256, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
+	VXORPS  Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop8
+
+endif7:
+	CMPQ        DI, $+0
+	JLE         endif9
+	VMOVDQU64.Z (CX), K1, Z1
+	VXORPS      Z1, Z0, Z1
+	VMOVDQU64   Z1, K1, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -12006,20 +21491,20 @@ endif9:
 // func reluBFloat16AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·reluBFloat16AVX2(SB), NOSPLIT, $64-8
-	VXORPS       X0, X0, X0
-	VBROADCASTSS bits_00000001<>+0(SB), Y1
-	VBROADCASTSS bits_00007fff<>+0(SB), Y2
-	VMOVUPS      table_b798f6385b08<>+0(SB), Y3
+	VBROADCASTSS bits_ffff0000<>+0(SB), Y0
+	VXORPS       X1, X1, X1
+	VBROADCASTSS bits_00000001<>+0(SB), Y2
+	VBROADCASTSS bits_00007fff<>+0(SB), Y3
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
 	MOVQ         56(AX), DX
-	SHLQ         $0x03, DX
+	SHLQ         $0x04, DX
 	MOVQ         $+0, SI
 	MOVQ         (AX), DI
-	SARQ         $0x03, DI
+	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+16, DI, R9
+	IMUL3Q       $+32, DI, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -12046,74 +21531,58 @@ endif2:
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS      (CX), X4
-	ADDQ         DX, CX
-	VMOVUPS      (CX), X5
-	ADDQ         DX, CX
-	VMOVUPS      (CX), X6
-	ADDQ         DX, CX
-	VMOVUPS      (CX), X7
-	ADDQ         DX, CX
-	VPMOVZXWD    X4, Y4
-	VPMOVZXWD    X5, Y5
-	VPMOVZXWD    X6, Y6
-	VPMOVZXWD    X7, Y7
-	VPSLLD       $0x10, Y4, Y4
-	VPSLLD       $0x10, Y5, Y5
-	VPSLLD       $0x10, Y6, Y6
-	VPSLLD       $0x10, Y7, Y7
-	VCMPPS       $0x11, Y0, Y4, Y8
-	VCMPPS       $0x11, Y0, Y5, Y9
-	VCMPPS       $0x11, Y0, Y6, Y10
-	VCMPPS       $0x11, Y0, Y7, Y11
-	VBLENDVPS    Y8, Y0, Y4, Y8
-	VBLENDVPS    Y9, Y0, Y5, Y9
-	VBLENDVPS    Y10, Y0, Y6, Y10
-	VBLENDVPS    Y11, Y0, Y7, Y11
-	VPSRLD       $0x10, Y8, Y4
-	VPSRLD       $0x10, Y9, Y5
-	VPSRLD       $0x10, Y10, Y6
-	VPSRLD       $0x10, Y11, Y7
-	VANDPS       Y4, Y1, Y4
-	VANDPS       Y5, Y1, Y5
-	VANDPS       Y6, Y1, Y6
-	VANDPS       Y7, Y1, Y7
-	VPADDD       Y2, Y8, Y8
-	VPADDD       Y2, Y9, Y9
-	VPADDD       Y2, Y10, Y10
-	VPADDD       Y2, Y11, Y11
-	VPADDD       Y8, Y4, Y8
-	VPADDD       Y9, Y5, Y9
-	VPADDD       Y10, Y6, Y10
-	VPADDD       Y11, Y7, Y11
-	VPSHUFB      Y3, Y8, Y8
-	VEXTRACTI128 $0x01, Y8, X4
-	VPOR         X4, X8, X4
-	VPSHUFB      Y3, Y9, Y9
-	VEXTRACTI128 $0x01, Y9, X5
-	VPOR         X5, X9, X5
-	VPSHUFB      Y3, Y10, Y10
-	VEXTRACTI128 $0x01, Y10, X6
-	VPOR         X6, X10, X6
-	VPSHUFB      Y3, Y11, Y11
-	VEXTRACTI128 $0x01, Y11, X7
-	VPOR         X7, X11, X7
-	MOVQ         112(AX), R10
-	SUBQ         $+1, R10
-	ORQ          $+63, R10
-	TESTQ        R10, BX
-	JNE          endif6
-	VMOVNTPS     X4, (BX)
-	VMOVNTPS     X5, 16(BX)
-	VMOVNTPS     X6, 32(BX)
-	VMOVNTPS     X7, 48(BX)
-	JMP          endif5
+	VMOVUPS   (CX), Y4
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y5
+	ADDQ      DX, CX
+	VPSLLD    $0x10, Y4, Y6
+	VPSLLD    $0x10, Y5, Y7
+	VANDPS    Y4, Y0, Y4
+	VANDPS    Y5, Y0, Y5
+	VCMPPS    $0x11, Y1, Y6, Y8
+	VCMPPS    $0x11, Y1, Y7, Y9
+	VCMPPS    $0x11, Y1, Y4, Y10
+	VCMPPS    $0x11, Y1, Y5, Y11
+	VBLENDVPS Y8, Y1, Y6, Y8
+	VBLENDVPS Y9, Y1, Y7, Y9
+	VBLENDVPS Y10, Y1, Y4, Y10
+	VBLENDVPS Y11, Y1, Y5, Y11
+	VPSRLD    $0x10, Y8, Y4
+	VPSRLD    $0x10, Y9, Y5
+	VANDPS    Y4, Y2, Y4
+	VANDPS    Y5, Y2, Y5
+	VPADDD    Y3, Y8, Y8
+	VPADDD    Y3, Y9, Y9
+	VPADDD    Y8, Y4, Y8
+	VPADDD    Y9, Y5, Y9
+	VPSRLD    $0x10, Y8, Y8
+	VPSRLD    $0x10, Y9, Y9
+	VPSRLD    $0x10, Y10, Y4
+	VPSRLD    $0x10, Y11, Y5
+	VANDPS    Y4, Y2, Y4
+	VANDPS    Y5, Y2, Y5
+	VPADDD    Y3, Y10, Y10
+	VPADDD    Y3, Y11, Y11
+	VPADDD    Y10, Y4, Y10
+	VPADDD    Y11, Y5, Y11
+	VANDPS    Y0, Y10, Y10
+	VANDPS    Y0, Y11, Y11
+	VANDNPS   Y8, Y0, Y8
+	VANDNPS   Y9, Y0, Y9
+	VORPS     Y10, Y8, Y10
+	VORPS     Y11, Y9, Y11
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, BX
+	JNE       endif6
+	VMOVNTPS  Y10, (BX)
+	VMOVNTPS  Y11, 32(BX)
+	JMP       endif5
 
 endif6:
-	VMOVUPS X4, (BX)
-	VMOVUPS X5, 16(BX)
-	VMOVUPS X6, 32(BX)
-	VMOVUPS X7, 48(BX)
+	VMOVUPS Y10, (BX)
+	VMOVUPS Y11, 32(BX)
 
 endif5:
 	ADDQ $+64, BX
@@ -12122,28 +21591,35 @@ endif5:
 	JGE  loop3
 
 endif4:
-	CMPQ DI, $+8
+	CMPQ DI, $+16
 	JLT  endif7
 
 loop8:
-	VMOVUPS      (CX), X4
-	ADDQ         DX, CX
-	VPMOVZXWD    X4, Y4
-	VPSLLD       $0x10, Y4, Y4
-	VCMPPS       $0x11, Y0, Y4, Y5
-	VBLENDVPS    Y5, Y0, Y4, Y5
-	VPSRLD       $0x10, Y5, Y4
-	VANDPS       Y4, Y1, Y4
-	VPADDD       Y2, Y5, Y5
-	VPADDD       Y5, Y4, Y5
-	VPSHUFB      Y3, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X4
-	VPOR         X4, X5, X4
-	VMOVUPS      X4, (BX)
-	ADDQ         $+16, BX
-	ADDQ         $-8, DI
-	CMPQ         DI, $+8
-	JGE          loop8
+	VMOVUPS   (CX), Y4
+	ADDQ      DX, CX
+	VPSLLD    $0x10, Y4, Y5
+	VANDPS    Y4, Y0, Y4
+	VCMPPS    $0x11, Y1, Y5, Y6
+	VCMPPS    $0x11, Y1, Y4, Y7
+	VBLENDVPS Y6, Y1, Y5, Y6
+	VBLENDVPS Y7, Y1, Y4, Y7
+	VPSRLD    $0x10, Y6, Y4
+	VANDPS    Y4, Y2, Y4
+	VPADDD    Y3, Y6, Y6
+	VPADDD    Y6, Y4, Y6
+	VPSRLD    $0x10, Y6, Y6
+	VPSRLD    $0x10, Y7, Y4
+	VANDPS    Y4, Y2, Y4
+	VPADDD    Y3, Y7, Y7
+	VPADDD    Y7, Y4, Y7
+	VANDPS    Y0, Y7, Y7
+	VANDNPS   Y6, Y0, Y6
+	VORPS     Y7, Y6, Y7
+	VMOVUPS   Y7, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-16, DI
+	CMPQ      DI, $+16
+	JGE       loop8
 
 endif7:
 	CMPQ    DI, $+0
@@ -12173,37 +21649,58 @@ piece11:
 	VPINSRQ $0x00, (R10), X4, X4
 
 piece12:
-	VPMOVZXWD    X4, Y4
-	VPSLLD       $0x10, Y4, Y4
-	VCMPPS       $0x11, Y0, Y4, Y5
-	VBLENDVPS    Y5, Y0, Y4, Y5
-	VPSRLD       $0x10, Y5, Y4
-	VANDPS       Y4, Y1, Y4
-	VPADDD       Y2, Y5, Y5
-	VPADDD       Y5, Y4, Y5
-	VPSHUFB      Y3, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X4
-	VPOR         X4, X5, X4
-	MOVQ         BX, R10
-	TESTQ        $+4, DI
-	JEQ          piece13
-	VMOVQ        X4, (R10)
-	VPSRLDQ      $0x08, X4, X4
-	ADDQ         $+8, R10
+	TESTQ       $+8, DI
+	JEQ         piece13
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X5
+	VINSERTI128 $0x01, X4, Y5, Y4
 
 piece13:
-	TESTQ   $+2, DI
-	JEQ     piece14
-	VMOVD   X4, (R10)
-	VPSRLDQ $0x04, X4, X4
-	ADDQ    $+4, R10
+	VPSLLD       $0x10, Y4, Y5
+	VANDPS       Y4, Y0, Y4
+	VCMPPS       $0x11, Y1, Y5, Y6
+	VCMPPS       $0x11, Y1, Y4, Y7
+	VBLENDVPS    Y6, Y1, Y5, Y6
+	VBLENDVPS    Y7, Y1, Y4, Y7
+	VPSRLD       $0x10, Y6, Y4
+	VANDPS       Y4, Y2, Y4
+	VPADDD       Y3, Y6, Y6
+	VPADDD       Y6, Y4, Y6
+	VPSRLD       $0x10, Y6, Y6
+	VPSRLD       $0x10, Y7, Y4
+	VANDPS       Y4, Y2, Y4
+	VPADDD       Y3, Y7, Y7
+	VPADDD       Y7, Y4, Y7
+	VANDPS       Y0, Y7, Y7
+	VANDNPS      Y6, Y0, Y6
+	VORPS        Y7, Y6, Y7
+	MOVQ         BX, R10
+	TESTQ        $+8, DI
+	JEQ          piece14
+	VMOVUPS      X7, (R10)
+	VEXTRACTI128 $0x01, Y7, X7
+	ADDQ         $+16, R10
 
 piece14:
-	TESTQ   $+1, DI
+	TESTQ   $+4, DI
 	JEQ     piece15
-	VPEXTRW $0x00, X4, (R10)
+	VMOVQ   X7, (R10)
+	VPSRLDQ $0x08, X7, X7
+	ADDQ    $+8, R10
 
 piece15:
+	TESTQ   $+2, DI
+	JEQ     piece16
+	VMOVD   X7, (R10)
+	VPSRLDQ $0x04, X7, X7
+	ADDQ    $+4, R10
+
+piece16:
+	TESTQ   $+1, DI
+	JEQ     piece17
+	VPEXTRW $0x00, X7, (R10)
+
+piece17:
 endif9:
 	ADDQ $+1, SI
 	ADDQ R8, BX
@@ -12249,7 +21746,7 @@ loop1:
 	VMOVUPS      Y1, (CX)
 
 endif2:
-	CMPQ    DI, $+128
+	CMPQ    DI, $+64
 	JLT     endif4
 	PCALIGN $0x20
 
@@ -12258,14 +21755,8 @@ loop3:
 	ADDQ     DX, CX
 	VMOVUPS  (CX), Y2
 	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y4
-	ADDQ     DX, CX
 	VPMAXSB  Y1, Y0, Y1
 	VPMAXSB  Y2, Y0, Y2
-	VPMAXSB  Y3, Y0, Y3
-	VPMAXSB  Y4, Y0, Y4
 	MOVQ     112(AX), R10
 	SUBQ     $+1, R10
 	ORQ      $+63, R10
@@ -12273,20 +21764,16 @@ loop3:
 	JNE      endif6
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
-	VMOVNTPS Y3, 64(BX)
-	VMOVNTPS Y4, 96(BX)
 	JMP      endif5
 
 endif6:
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
 
 endif5:
-	ADDQ $+128, BX
-	ADDQ $-128, DI
-	CMPQ DI, $+128
+	ADDQ $+64, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop3
 
 endif4:
@@ -12424,7 +21911,7 @@ loop1:
 	VMOVUPS      Y1, (CX)
 
 endif2:
-	CMPQ    DI, $+64
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
@@ -12433,14 +21920,8 @@ loop3:
 	ADDQ     DX, CX
 	VMOVUPS  (CX), Y2
 	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y4
-	ADDQ     DX, CX
 	VPMAXSW  Y1, Y0, Y1
 	VPMAXSW  Y2, Y0, Y2
-	VPMAXSW  Y3, Y0, Y3
-	VPMAXSW  Y4, Y0, Y4
 	MOVQ     112(AX), R10
 	SUBQ     $+1, R10
 	ORQ      $+63, R10
@@ -12448,20 +21929,16 @@ loop3:
 	JNE      endif6
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
-	VMOVNTPS Y3, 64(BX)
-	VMOVNTPS Y4, 96(BX)
 	JMP      endif5
 
 endif6:
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
 
 endif5:
-	ADDQ $+128, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
+	ADDQ $+64, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop3
 
 endif4:
@@ -12586,7 +22063,7 @@ loop1:
 	VMOVUPS      Y1, (CX)
 
 endif2:
-	CMPQ    DI, $+32
+	CMPQ    DI, $+16
 	JLT     endif4
 	PCALIGN $0x20
 
@@ -12595,14 +22072,8 @@ loop3:
 	ADDQ     DX, CX
 	VMOVUPS  (CX), Y2
 	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y4
-	ADDQ     DX, CX
 	VPMAXSD  Y1, Y0, Y1
 	VPMAXSD  Y2, Y0, Y2
-	VPMAXSD  Y3, Y0, Y3
-	VPMAXSD  Y4, Y0, Y4
 	MOVQ     112(AX), R10
 	SUBQ     $+1, R10
 	ORQ      $+63, R10
@@ -12610,20 +22081,16 @@ loop3:
 	JNE      endif6
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
-	VMOVNTPS Y3, 64(BX)
-	VMOVNTPS Y4, 96(BX)
 	JMP      endif5
 
 endif6:
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
 
 endif5:
-	ADDQ $+128, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
+	ADDQ $+64, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
 	JGE  loop3
 
 endif4:
@@ -12696,7 +22163,7 @@ loop1:
 	VMOVUPS      Y1, (CX)
 
 endif2:
-	CMPQ    DI, $+16
+	CMPQ    DI, $+8
 	JLT     endif4
 	PCALIGN $0x20
 
@@ -12705,39 +22172,27 @@ loop3:
 	ADDQ      DX, CX
 	VMOVUPS   (CX), Y2
 	ADDQ      DX, CX
-	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y4
-	ADDQ      DX, CX
-	VPCMPGTQ  Y1, Y0, Y5
-	VPCMPGTQ  Y2, Y0, Y6
-	VPCMPGTQ  Y3, Y0, Y7
-	VPCMPGTQ  Y4, Y0, Y8
-	VBLENDVPS Y5, Y0, Y1, Y5
-	VBLENDVPS Y6, Y0, Y2, Y6
-	VBLENDVPS Y7, Y0, Y3, Y7
-	VBLENDVPS Y8, Y0, Y4, Y8
+	VPCMPGTQ  Y1, Y0, Y3
+	VPCMPGTQ  Y2, Y0, Y4
+	VBLENDVPS Y3, Y0, Y1, Y3
+	VBLENDVPS Y4, Y0, Y2, Y4
 	MOVQ      112(AX), R10
 	SUBQ      $+1, R10
 	ORQ       $+63, R10
 	TESTQ     R10, BX
 	JNE       endif6
-	VMOVNTPS  Y5, (BX)
-	VMOVNTPS  Y6, 32(BX)
-	VMOVNTPS  Y7, 64(BX)
-	VMOVNTPS  Y8, 96(BX)
+	VMOVNTPS  Y3, (BX)
+	VMOVNTPS  Y4, 32(BX)
 	JMP       endif5
 
 endif6:
-	VMOVUPS Y5, (BX)
-	VMOVUPS Y6, 32(BX)
-	VMOVUPS Y7, 64(BX)
-	VMOVUPS Y8, 96(BX)
+	VMOVUPS Y3, (BX)
+	VMOVUPS Y4, 32(BX)
 
 endif5:
-	ADDQ $+128, BX
-	ADDQ $-16, DI
-	CMPQ DI, $+16
+	ADDQ $+64, BX
+	ADDQ $-8, DI
+	CMPQ DI, $+8
 	JGE  loop3
 
 endif4:
@@ -12776,585 +22231,6 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
-
-// func reluUint8AVX2(a *Args)
-// Requires: AVX, AVX2
-TEXT ·reluUint8AVX2(SB), NOSPLIT, $64-8
-	VXORPS X0, X0, X0
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x05, DX
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x05, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
-
-loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTB (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y1, (CX)
-
-endif2:
-	CMPQ    DI, $+128
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y4
-	ADDQ     DX, CX
-	VPMAXUB  Y1, Y0, Y1
-	VPMAXUB  Y2, Y0, Y2
-	VPMAXUB  Y3, Y0, Y3
-	VPMAXUB  Y4, Y0, Y4
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Y1, (BX)
-	VMOVNTPS Y2, 32(BX)
-	VMOVNTPS Y3, 64(BX)
-	VMOVNTPS Y4, 96(BX)
-	JMP      endif5
-
-endif6:
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-128, DI
-	CMPQ DI, $+128
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+32
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Y1
-	ADDQ    DX, CX
-	VPMAXUB Y1, Y0, Y1
-	VMOVUPS Y1, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-32, DI
-	CMPQ    DI, $+32
-	JGE     loop8
-
-endif7:
-	CMPQ    DI, $+0
-	JLE     endif9
-	VXORPS  X1, X1, X1
-	MOVQ    DI, R10
-	ADDQ    CX, R10
-	TESTQ   $+1, DI
-	JEQ     piece10
-	SUBQ    $+1, R10
-	VPSLLDQ $0x01, X1, X1
-	VPINSRB $0x00, (R10), X1, X1
-
-piece10:
-	TESTQ   $+2, DI
-	JEQ     piece11
-	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R10), X1, X1
-
-piece11:
-	TESTQ   $+4, DI
-	JEQ     piece12
-	SUBQ    $+4, R10
-	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R10), X1, X1
-
-piece12:
-	TESTQ   $+8, DI
-	JEQ     piece13
-	SUBQ    $+8, R10
-	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R10), X1, X1
-
-piece13:
-	TESTQ       $+16, DI
-	JEQ         piece14
-	SUBQ        $+16, R10
-	VMOVUPS     (R10), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
-
-piece14:
-	VPMAXUB      Y1, Y0, Y1
-	MOVQ         BX, R10
-	TESTQ        $+16, DI
-	JEQ          piece15
-	VMOVUPS      X1, (R10)
-	VEXTRACTI128 $0x01, Y1, X1
-	ADDQ         $+16, R10
-
-piece15:
-	TESTQ   $+8, DI
-	JEQ     piece16
-	VMOVQ   X1, (R10)
-	VPSRLDQ $0x08, X1, X1
-	ADDQ    $+8, R10
-
-piece16:
-	TESTQ   $+4, DI
-	JEQ     piece17
-	VMOVD   X1, (R10)
-	VPSRLDQ $0x04, X1, X1
-	ADDQ    $+4, R10
-
-piece17:
-	TESTQ   $+2, DI
-	JEQ     piece18
-	VPEXTRW $0x00, X1, (R10)
-	VPSRLDQ $0x02, X1, X1
-	ADDQ    $+2, R10
-
-piece18:
-	TESTQ   $+1, DI
-	JEQ     piece19
-	VPEXTRB $0x00, X1, (R10)
-
-piece19:
-endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
-
-// func reluUint16AVX2(a *Args)
-// Requires: AVX, AVX2
-TEXT ·reluUint16AVX2(SB), NOSPLIT, $64-8
-	VXORPS X0, X0, X0
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x04, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
-
-loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTW (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y1, (CX)
-
-endif2:
-	CMPQ    DI, $+64
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y4
-	ADDQ     DX, CX
-	VPMAXUW  Y1, Y0, Y1
-	VPMAXUW  Y2, Y0, Y2
-	VPMAXUW  Y3, Y0, Y3
-	VPMAXUW  Y4, Y0, Y4
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Y1, (BX)
-	VMOVNTPS Y2, 32(BX)
-	VMOVNTPS Y3, 64(BX)
-	VMOVNTPS Y4, 96(BX)
-	JMP      endif5
-
-endif6:
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+16
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Y1
-	ADDQ    DX, CX
-	VPMAXUW Y1, Y0, Y1
-	VMOVUPS Y1, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-16, DI
-	CMPQ    DI, $+16
-	JGE     loop8
-
-endif7:
-	CMPQ    DI, $+0
-	JLE     endif9
-	VXORPS  X1, X1, X1
-	MOVQ    DI, R10
-	SHLQ    $0x01, R10
-	ADDQ    CX, R10
-	TESTQ   $+1, DI
-	JEQ     piece10
-	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R10), X1, X1
-
-piece10:
-	TESTQ   $+2, DI
-	JEQ     piece11
-	SUBQ    $+4, R10
-	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R10), X1, X1
-
-piece11:
-	TESTQ   $+4, DI
-	JEQ     piece12
-	SUBQ    $+8, R10
-	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R10), X1, X1
-
-piece12:
-	TESTQ       $+8, DI
-	JEQ         piece13
-	SUBQ        $+16, R10
-	VMOVUPS     (R10), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
-
-piece13:
-	VPMAXUW      Y1, Y0, Y1
-	MOVQ         BX, R10
-	TESTQ        $+8, DI
-	JEQ          piece14
-	VMOVUPS      X1, (R10)
-	VEXTRACTI128 $0x01, Y1, X1
-	ADDQ         $+16, R10
-
-piece14:
-	TESTQ   $+4, DI
-	JEQ     piece15
-	VMOVQ   X1, (R10)
-	VPSRLDQ $0x08, X1, X1
-	ADDQ    $+8, R10
-
-piece15:
-	TESTQ   $+2, DI
-	JEQ     piece16
-	VMOVD   X1, (R10)
-	VPSRLDQ $0x04, X1, X1
-	ADDQ    $+4, R10
-
-piece16:
-	TESTQ   $+1, DI
-	JEQ     piece17
-	VPEXTRW $0x00, X1, (R10)
-
-piece17:
-endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
-
-// func reluUint32AVX2(a *Args)
-// Requires: AVX, AVX2
-TEXT ·reluUint32AVX2(SB), NOSPLIT, $64-8
-	VXORPS X0, X0, X0
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x03, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
-
-loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y1, (CX)
-
-endif2:
-	CMPQ    DI, $+32
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y4
-	ADDQ     DX, CX
-	VPMAXUD  Y1, Y0, Y1
-	VPMAXUD  Y2, Y0, Y2
-	VPMAXUD  Y3, Y0, Y3
-	VPMAXUD  Y4, Y0, Y4
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Y1, (BX)
-	VMOVNTPS Y2, 32(BX)
-	VMOVNTPS Y3, 64(BX)
-	VMOVNTPS Y4, 96(BX)
-	JMP      endif5
-
-endif6:
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+8
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Y1
-	ADDQ    DX, CX
-	VPMAXUD Y1, Y0, Y1
-	VMOVUPS Y1, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-8, DI
-	CMPQ    DI, $+8
-	JGE     loop8
-
-endif7:
-	CMPQ         DI, $+0
-	JLE          endif9
-	VMOVQ        DI, X1
-	VPBROADCASTD X1, Y1
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
-	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   (CX), Y2, Y1
-	VPMAXUD      Y1, Y0, Y1
-	VMASKMOVPS   Y1, Y2, (BX)
-
-endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
-
-// func reluUint64AVX2(a *Args)
-// Requires: AVX, AVX2
-TEXT ·reluUint64AVX2(SB), NOSPLIT, $64-8
-	VXORPS       X0, X0, X0
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y1
-	MOVQ         a+0(FP), AX
-	MOVQ         16(AX), BX
-	MOVQ         24(AX), CX
-	MOVQ         56(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         $+0, SI
-	MOVQ         (AX), DI
-	SARQ         $0x02, DI
-	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
-	SUBQ         R9, R8
-	MOVQ         88(AX), R9
-	IMULQ        DX, DI
-	SUBQ         DI, R9
-
-loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTQ (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y2, (CX)
-
-endif2:
-	CMPQ    DI, $+16
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS   (CX), Y2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y4
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y5
-	ADDQ      DX, CX
-	VXORPS    Y2, Y1, Y6
-	VXORPS    Y0, Y1, Y7
-	VPCMPGTQ  Y6, Y7, Y6
-	VXORPS    Y3, Y1, Y7
-	VXORPS    Y0, Y1, Y8
-	VPCMPGTQ  Y7, Y8, Y7
-	VXORPS    Y4, Y1, Y8
-	VXORPS    Y0, Y1, Y9
-	VPCMPGTQ  Y8, Y9, Y8
-	VXORPS    Y5, Y1, Y9
-	VXORPS    Y0, Y1, Y10
-	VPCMPGTQ  Y9, Y10, Y9
-	VBLENDVPS Y6, Y0, Y2, Y6
-	VBLENDVPS Y7, Y0, Y3, Y7
-	VBLENDVPS Y8, Y0, Y4, Y8
-	VBLENDVPS Y9, Y0, Y5, Y9
-	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Y6, (BX)
-	VMOVNTPS  Y7, 32(BX)
-	VMOVNTPS  Y8, 64(BX)
-	VMOVNTPS  Y9, 96(BX)
-	JMP       endif5
-
-endif6:
-	VMOVUPS Y6, (BX)
-	VMOVUPS Y7, 32(BX)
-	VMOVUPS Y8, 64(BX)
-	VMOVUPS Y9, 96(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-16, DI
-	CMPQ DI, $+16
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+4
-	JLT  endif7
-
-loop8:
-	VMOVUPS   (CX), Y2
-	ADDQ      DX, CX
-	VXORPS    Y2, Y1, Y3
-	VXORPS    Y0, Y1, Y4
-	VPCMPGTQ  Y3, Y4, Y3
-	VBLENDVPS Y3, Y0, Y2, Y3
-	VMOVUPS   Y3, (BX)
-	ADDQ      $+32, BX
-	ADDQ      $-4, DI
-	CMPQ      DI, $+4
-	JGE       loop8
-
-endif7:
-	CMPQ         DI, $+0
-	JLE          endif9
-	VMOVQ        DI, X2
-	VPBROADCASTD X2, Y2
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
-	VPCMPGTD     Y3, Y2, Y3
-	VMASKMOVPS   (CX), Y3, Y2
-	VXORPS       Y2, Y1, Y4
-	VXORPS       Y0, Y1, Y5
-	VPCMPGTQ     Y4, Y5, Y4
-	VBLENDVPS    Y4, Y0, Y2, Y4
-	VMASKMOVPS   Y4, Y3, (BX)
-
-endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
-
-DATA bits_8000000000000000<>+0(SB)/8, $0x8000000000000000
-GLOBL bits_8000000000000000<>(SB), RODATA|NOPTR, $8
 
 // func reluFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -13720,31 +22596,31 @@ endif9:
 	RET
 
 // func reluBFloat16AVX512(a *Args)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·reluBFloat16AVX512(SB), NOSPLIT, $128-8
-	VXORPS          X0, X0, X0
-	VBROADCASTSS    bits_00000001<>+0(SB), Z1
-	VBROADCASTSS    bits_00007fff<>+0(SB), Z2
-	VBROADCASTF64X4 table_68dad557d030<>+0(SB), Z3
-	MOVQ            a+0(FP), AX
-	MOVQ            16(AX), BX
-	MOVQ            24(AX), CX
-	MOVQ            56(AX), DX
-	SHLQ            $0x04, DX
-	MOVQ            (AX), SI
-	ANDQ            $+15, SI
-	MOVQ            $-1, DI
-	BZHIQ           SI, DI, SI
-	KMOVQ           SI, K1
-	MOVQ            $+0, SI
-	MOVQ            (AX), DI
-	SARQ            $0x04, DI
-	MOVQ            80(AX), R8
-	IMUL3Q          $+32, DI, R9
-	SUBQ            R9, R8
-	MOVQ            88(AX), R9
-	IMULQ           DX, DI
-	SUBQ            DI, R9
+	VBROADCASTSS bits_ffff0000<>+0(SB), Z0
+	VXORPS       X1, X1, X1
+	VBROADCASTSS bits_00000001<>+0(SB), Z2
+	VBROADCASTSS bits_00007fff<>+0(SB), Z3
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x05, DX
+	MOVQ         (AX), SI
+	ANDQ         $+31, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x05, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
 	MOVQ         (AX), DI
@@ -13767,66 +22643,54 @@ endif2:
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (CX), Y4
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y5
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y6
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y7
-	ADDQ      DX, CX
-	VPMOVZXWD Y4, Z4
-	VPMOVZXWD Y5, Z5
-	VPMOVZXWD Y6, Z6
-	VPMOVZXWD Y7, Z7
-	VPSLLD    $0x10, Z4, Z4
-	VPSLLD    $0x10, Z5, Z5
-	VPSLLD    $0x10, Z6, Z6
-	VPSLLD    $0x10, Z7, Z7
-	VCMPPS    $0x11, Z0, Z4, K2
-	VCMPPS    $0x11, Z0, Z5, K3
-	VCMPPS    $0x11, Z0, Z6, K4
-	VCMPPS    $0x11, Z0, Z7, K5
-	VPBLENDMD Z0, Z4, K2, Z4
-	VPBLENDMD Z0, Z5, K3, Z5
-	VPBLENDMD Z0, Z6, K4, Z6
-	VPBLENDMD Z0, Z7, K5, Z7
-	VPSRLD    $0x10, Z4, Z8
-	VPSRLD    $0x10, Z5, Z9
-	VPSRLD    $0x10, Z6, Z10
-	VPSRLD    $0x10, Z7, Z11
-	VANDPS    Z8, Z1, Z8
-	VANDPS    Z9, Z1, Z9
-	VANDPS    Z10, Z1, Z10
-	VANDPS    Z11, Z1, Z11
-	VPADDD    Z2, Z4, Z4
-	VPADDD    Z2, Z5, Z5
-	VPADDD    Z2, Z6, Z6
-	VPADDD    Z2, Z7, Z7
-	VPADDD    Z4, Z8, Z4
-	VPADDD    Z5, Z9, Z5
-	VPADDD    Z6, Z10, Z6
-	VPADDD    Z7, Z11, Z7
-	VPERMW    Z4, Z3, Z4
-	VPERMW    Z5, Z3, Z5
-	VPERMW    Z6, Z3, Z6
-	VPERMW    Z7, Z3, Z7
-	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Y4, (BX)
-	VMOVNTPS  Y5, 32(BX)
-	VMOVNTPS  Y6, 64(BX)
-	VMOVNTPS  Y7, 96(BX)
-	JMP       endif5
+	VMOVUPS    (CX), Z4
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Z5
+	ADDQ       DX, CX
+	VPSLLD     $0x10, Z4, Z6
+	VPSLLD     $0x10, Z5, Z7
+	VANDPS     Z4, Z0, Z4
+	VANDPS     Z5, Z0, Z5
+	VCMPPS     $0x11, Z1, Z6, K2
+	VCMPPS     $0x11, Z1, Z7, K3
+	VCMPPS     $0x11, Z1, Z4, K4
+	VCMPPS     $0x11, Z1, Z5, K5
+	VPBLENDMD  Z1, Z6, K2, Z6
+	VPBLENDMD  Z1, Z7, K3, Z7
+	VPBLENDMD  Z1, Z4, K4, Z4
+	VPBLENDMD  Z1, Z5, K5, Z5
+	VPSRLD     $0x10, Z6, Z8
+	VPSRLD     $0x10, Z7, Z9
+	VANDPS     Z8, Z2, Z8
+	VANDPS     Z9, Z2, Z9
+	VPADDD     Z3, Z6, Z6
+	VPADDD     Z3, Z7, Z7
+	VPADDD     Z6, Z8, Z6
+	VPADDD     Z7, Z9, Z7
+	VPSRLD     $0x10, Z6, Z6
+	VPSRLD     $0x10, Z7, Z7
+	VPSRLD     $0x10, Z4, Z8
+	VPSRLD     $0x10, Z5, Z9
+	VANDPS     Z8, Z2, Z8
+	VANDPS     Z9, Z2, Z9
+	VPADDD     Z3, Z4, Z4
+	VPADDD     Z3, Z5, Z5
+	VPADDD     Z4, Z8, Z4
+	VPADDD     Z5, Z9, Z5
+	VPTERNLOGD $0xb8, Z4, Z0, Z6
+	VPTERNLOGD $0xb8, Z5, Z0, Z7
+	MOVQ       112(AX), R10
+	SUBQ       $+1, R10
+	ORQ        $+63, R10
+	TESTQ      R10, BX
+	JNE        endif6
+	VMOVNTPS   Z6, (BX)
+	VMOVNTPS   Z7, 64(BX)
+	JMP        endif5
 
 endif6:
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
+	VMOVUPS Z6, (BX)
+	VMOVUPS Z7, 64(BX)
 
 endif5:
 	ADDQ $+128, BX
@@ -13835,41 +22699,55 @@ endif5:
 	JGE  loop3
 
 endif4:
-	CMPQ DI, $+16
+	CMPQ DI, $+32
 	JLT  endif7
 
 loop8:
-	VMOVUPS   (CX), Y4
-	ADDQ      DX, CX
-	VPMOVZXWD Y4, Z4
-	VPSLLD    $0x10, Z4, Z4
-	VCMPPS    $0x11, Z0, Z4, K2
-	VPBLENDMD Z0, Z4, K2, Z4
-	VPSRLD    $0x10, Z4, Z5
-	VANDPS    Z5, Z1, Z5
-	VPADDD    Z2, Z4, Z4
-	VPADDD    Z4, Z5, Z4
-	VPERMW    Z4, Z3, Z4
-	VMOVUPS   Y4, (BX)
-	ADDQ      $+32, BX
-	ADDQ      $-16, DI
-	CMPQ      DI, $+16
-	JGE       loop8
+	VMOVUPS    (CX), Z4
+	ADDQ       DX, CX
+	VPSLLD     $0x10, Z4, Z5
+	VANDPS     Z4, Z0, Z4
+	VCMPPS     $0x11, Z1, Z5, K2
+	VCMPPS     $0x11, Z1, Z4, K3
+	VPBLENDMD  Z1, Z5, K2, Z5
+	VPBLENDMD  Z1, Z4, K3, Z4
+	VPSRLD     $0x10, Z5, Z6
+	VANDPS     Z6, Z2, Z6
+	VPADDD     Z3, Z5, Z5
+	VPADDD     Z5, Z6, Z5
+	VPSRLD     $0x10, Z5, Z5
+	VPSRLD     $0x10, Z4, Z6
+	VANDPS     Z6, Z2, Z6
+	VPADDD     Z3, Z4, Z4
+	VPADDD     Z4, Z6, Z4
+	VPTERNLOGD $0xb8, Z4, Z0, Z5
+	VMOVUPS    Z5, (BX)
+	ADDQ       $+64, BX
+	ADDQ       $-32, DI
+	CMPQ       DI, $+32
+	JGE        loop8
 
 endif7:
 	CMPQ        DI, $+0
 	JLE         endif9
-	VMOVDQU16.Z (CX), K1, Y4
-	VPMOVZXWD   Y4, Z4
-	VPSLLD      $0x10, Z4, Z4
-	VCMPPS      $0x11, Z0, Z4, K2
-	VPBLENDMD   Z0, Z4, K2, Z4
-	VPSRLD      $0x10, Z4, Z5
-	VANDPS      Z5, Z1, Z5
-	VPADDD      Z2, Z4, Z4
-	VPADDD      Z4, Z5, Z4
-	VPERMW      Z4, Z3, Z4
-	VMOVDQU16   Y4, K1, (BX)
+	VMOVDQU16.Z (CX), K1, Z4
+	VPSLLD      $0x10, Z4, Z5
+	VANDPS      Z4, Z0, Z4
+	VCMPPS      $0x11, Z1, Z5, K2
+	VCMPPS      $0x11, Z1, Z4, K3
+	VPBLENDMD   Z1, Z5, K2, Z5
+	VPBLENDMD   Z1, Z4, K3, Z4
+	VPSRLD      $0x10, Z5, Z6
+	VANDPS      Z6, Z2, Z6
+	VPADDD      Z3, Z5, Z5
+	VPADDD      Z5, Z6, Z5
+	VPSRLD      $0x10, Z5, Z5
+	VPSRLD      $0x10, Z4, Z6
+	VANDPS      Z6, Z2, Z6
+	VPADDD      Z3, Z4, Z4
+	VPADDD      Z4, Z6, Z4
+	VPTERNLOGD  $0xb8, Z4, Z0, Z5
+	VMOVDQU16   Z5, K1, (BX)
 
 endif9:
 	ADDQ $+1, SI
@@ -13921,7 +22799,7 @@ loop1:
 	VMOVUPS      Z1, (CX)
 
 endif2:
-	CMPQ    DI, $+256
+	CMPQ    DI, $+128
 	JLT     endif4
 	PCALIGN $0x20
 
@@ -13930,14 +22808,8 @@ loop3:
 	ADDQ     DX, CX
 	VMOVUPS  (CX), Z2
 	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z4
-	ADDQ     DX, CX
 	VPMAXSB  Z1, Z0, Z1
 	VPMAXSB  Z2, Z0, Z2
-	VPMAXSB  Z3, Z0, Z3
-	VPMAXSB  Z4, Z0, Z4
 	MOVQ     112(AX), R10
 	SUBQ     $+1, R10
 	ORQ      $+63, R10
@@ -13945,20 +22817,16 @@ loop3:
 	JNE      endif6
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
-	VMOVNTPS Z3, 128(BX)
-	VMOVNTPS Z4, 192(BX)
 	JMP      endif5
 
 endif6:
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
 
 endif5:
-	ADDQ $+256, BX
-	ADDQ $-256, DI
-	CMPQ DI, $+256
+	ADDQ $+128, BX
+	ADDQ $-128, DI
+	CMPQ DI, $+128
 	JGE  loop3
 
 endif4:
@@ -14032,7 +22900,7 @@ loop1:
 	VMOVUPS      Z1, (CX)
 
 endif2:
-	CMPQ    DI, $+128
+	CMPQ    DI, $+64
 	JLT     endif4
 	PCALIGN $0x20
 
@@ -14041,14 +22909,8 @@ loop3:
 	ADDQ     DX, CX
 	VMOVUPS  (CX), Z2
 	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z4
-	ADDQ     DX, CX
 	VPMAXSW  Z1, Z0, Z1
 	VPMAXSW  Z2, Z0, Z2
-	VPMAXSW  Z3, Z0, Z3
-	VPMAXSW  Z4, Z0, Z4
 	MOVQ     112(AX), R10
 	SUBQ     $+1, R10
 	ORQ      $+63, R10
@@ -14056,20 +22918,16 @@ loop3:
 	JNE      endif6
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
-	VMOVNTPS Z3, 128(BX)
-	VMOVNTPS Z4, 192(BX)
 	JMP      endif5
 
 endif6:
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
 
 endif5:
-	ADDQ $+256, BX
-	ADDQ $-128, DI
-	CMPQ DI, $+128
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop3
 
 endif4:
@@ -14143,7 +23001,7 @@ loop1:
 	VMOVUPS      Z1, (CX)
 
 endif2:
-	CMPQ    DI, $+64
+	CMPQ    DI, $+32
 	JLT     endif4
 	PCALIGN $0x20
 
@@ -14152,14 +23010,8 @@ loop3:
 	ADDQ     DX, CX
 	VMOVUPS  (CX), Z2
 	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z4
-	ADDQ     DX, CX
 	VPMAXSD  Z1, Z0, Z1
 	VPMAXSD  Z2, Z0, Z2
-	VPMAXSD  Z3, Z0, Z3
-	VPMAXSD  Z4, Z0, Z4
 	MOVQ     112(AX), R10
 	SUBQ     $+1, R10
 	ORQ      $+63, R10
@@ -14167,20 +23019,16 @@ loop3:
 	JNE      endif6
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
-	VMOVNTPS Z3, 128(BX)
-	VMOVNTPS Z4, 192(BX)
 	JMP      endif5
 
 endif6:
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
 
 endif5:
-	ADDQ $+256, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop3
 
 endif4:
@@ -14254,7 +23102,7 @@ loop1:
 	VMOVUPS      Z1, (CX)
 
 endif2:
-	CMPQ    DI, $+32
+	CMPQ    DI, $+16
 	JLT     endif4
 	PCALIGN $0x20
 
@@ -14263,14 +23111,8 @@ loop3:
 	ADDQ     DX, CX
 	VMOVUPS  (CX), Z2
 	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z4
-	ADDQ     DX, CX
 	VPMAXSQ  Z1, Z0, Z1
 	VPMAXSQ  Z2, Z0, Z2
-	VPMAXSQ  Z3, Z0, Z3
-	VPMAXSQ  Z4, Z0, Z4
 	MOVQ     112(AX), R10
 	SUBQ     $+1, R10
 	ORQ      $+63, R10
@@ -14278,20 +23120,16 @@ loop3:
 	JNE      endif6
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
-	VMOVNTPS Z3, 128(BX)
-	VMOVNTPS Z4, 192(BX)
 	JMP      endif5
 
 endif6:
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
 
 endif5:
-	ADDQ $+256, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
 	JGE  loop3
 
 endif4:
@@ -14325,25 +23163,19 @@ endif9:
 	VZEROUPPER
 	RET
 
-// func reluUint8AVX512(a *Args)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·reluUint8AVX512(SB), NOSPLIT, $128-8
-	VXORPS X0, X0, X0
+// func floorFloat32AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·floorFloat32AVX2(SB), NOSPLIT, $64-8
 	MOVQ   a+0(FP), AX
 	MOVQ   16(AX), BX
 	MOVQ   24(AX), CX
 	MOVQ   56(AX), DX
-	SHLQ   $0x06, DX
-	MOVQ   (AX), SI
-	ANDQ   $+63, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
+	SHLQ   $0x03, DX
 	MOVQ   $+0, SI
 	MOVQ   (AX), DI
-	SARQ   $0x06, DI
+	SARQ   $0x03, DI
 	MOVQ   80(AX), R8
-	IMUL3Q $+64, DI, R9
+	IMUL3Q $+32, DI, R9
 	SUBQ   R9, R8
 	MOVQ   88(AX), R9
 	IMULQ  DX, DI
@@ -14357,185 +23189,78 @@ loop1:
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
 	ADDQ         R10, CX
-	VPBROADCASTB (CX), Z1
+	VBROADCASTSS (CX), Y0
 	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
 	ADDQ         $+0, CX
-	VMOVUPS      Z1, (CX)
+	VMOVUPS      Y0, (CX)
 
 endif2:
-	CMPQ    DI, $+256
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z4
-	ADDQ     DX, CX
-	VPMAXUB  Z1, Z0, Z1
-	VPMAXUB  Z2, Z0, Z2
-	VPMAXUB  Z3, Z0, Z3
-	VPMAXUB  Z4, Z0, Z4
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Z1, (BX)
-	VMOVNTPS Z2, 64(BX)
-	VMOVNTPS Z3, 128(BX)
-	VMOVNTPS Z4, 192(BX)
-	JMP      endif5
-
-endif6:
-	VMOVUPS Z1, (BX)
-	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
-
-endif5:
-	ADDQ $+256, BX
-	ADDQ $-256, DI
-	CMPQ DI, $+256
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+64
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Z1
-	ADDQ    DX, CX
-	VPMAXUB Z1, Z0, Z1
-	VMOVUPS Z1, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-64, DI
-	CMPQ    DI, $+64
-	JGE     loop8
-
-endif7:
-	CMPQ       DI, $+0
-	JLE        endif9
-	VMOVDQU8.Z (CX), K1, Z1
-	VPMAXUB    Z1, Z0, Z1
-	VMOVDQU8   Z1, K1, (BX)
-
-endif9:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
-
-// func reluUint16AVX512(a *Args)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·reluUint16AVX512(SB), NOSPLIT, $128-8
-	VXORPS X0, X0, X0
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x05, DX
-	MOVQ   (AX), SI
-	ANDQ   $+31, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x05, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+64, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
-
-loop1:
-	MOVQ         (AX), DI
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTW (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z1, (CX)
-
-endif2:
-	CMPQ    DI, $+128
-	JLT     endif4
-	PCALIGN $0x20
-
-loop3:
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z4
-	ADDQ     DX, CX
-	VPMAXUW  Z1, Z0, Z1
-	VPMAXUW  Z2, Z0, Z2
-	VPMAXUW  Z3, Z0, Z3
-	VPMAXUW  Z4, Z0, Z4
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Z1, (BX)
-	VMOVNTPS Z2, 64(BX)
-	VMOVNTPS Z3, 128(BX)
-	VMOVNTPS Z4, 192(BX)
-	JMP      endif5
-
-endif6:
-	VMOVUPS Z1, (BX)
-	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
-
-endif5:
-	ADDQ $+256, BX
-	ADDQ $-128, DI
-	CMPQ DI, $+128
-	JGE  loop3
-
-endif4:
-	CMPQ DI, $+32
-	JLT  endif7
-
-loop8:
-	VMOVUPS (CX), Z1
-	ADDQ    DX, CX
-	VPMAXUW Z1, Z0, Z1
-	VMOVUPS Z1, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-32, DI
 	CMPQ    DI, $+32
-	JGE     loop8
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VROUNDPS $0x09, Y0, Y0
+	VROUNDPS $0x09, Y1, Y1
+	VROUNDPS $0x09, Y2, Y2
+	VROUNDPS $0x09, Y3, Y3
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
+	JMP      endif5
+
+endif6:
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
+
+endif5:
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VROUNDPS $0x09, Y0, Y0
+	VMOVUPS  Y0, (BX)
+	ADDQ     $+32, BX
+	ADDQ     $-8, DI
+	CMPQ     DI, $+8
+	JGE      loop8
 
 endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU16.Z (CX), K1, Z1
-	VPMAXUW     Z1, Z0, Z1
-	VMOVDQU16   Z1, K1, (BX)
+	CMPQ         DI, $+0
+	JLE          endif9
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), Y1, Y0
+	VROUNDPS     $0x09, Y0, Y0
+	VMASKMOVPS   Y0, Y1, (BX)
 
 endif9:
 	ADDQ $+1, SI
@@ -14547,10 +23272,118 @@ endif9:
 	VZEROUPPER
 	RET
 
-// func reluUint32AVX512(a *Args)
+// func floorFloat64AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·floorFloat64AVX2(SB), NOSPLIT, $64-8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x02, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+
+endif2:
+	CMPQ    DI, $+16
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VROUNDPD $0x09, Y0, Y0
+	VROUNDPD $0x09, Y1, Y1
+	VROUNDPD $0x09, Y2, Y2
+	VROUNDPD $0x09, Y3, Y3
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
+	JMP      endif5
+
+endif6:
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
+
+endif5:
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+4
+	JLT  endif7
+
+loop8:
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VROUNDPD $0x09, Y0, Y0
+	VMOVUPS  Y0, (BX)
+	ADDQ     $+32, BX
+	ADDQ     $-4, DI
+	CMPQ     DI, $+4
+	JGE      loop8
+
+endif7:
+	CMPQ         DI, $+0
+	JLE          endif9
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), Y1, Y0
+	VROUNDPD     $0x09, Y0, Y0
+	VMASKMOVPS   Y0, Y1, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func floorFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·reluUint32AVX512(SB), NOSPLIT, $128-8
-	VXORPS X0, X0, X0
+TEXT ·floorFloat32AVX512(SB), NOSPLIT, $128-8
 	MOVQ   a+0(FP), AX
 	MOVQ   16(AX), BX
 	MOVQ   24(AX), CX
@@ -14579,12 +23412,12 @@ loop1:
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
 	ADDQ         R10, CX
-	VBROADCASTSS (CX), Z1
+	VBROADCASTSS (CX), Z0
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
-	VMOVUPS      Z1, (CX)
+	VMOVUPS      Z0, (CX)
 
 endif2:
 	CMPQ    DI, $+64
@@ -14592,34 +23425,34 @@ endif2:
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z4
-	ADDQ     DX, CX
-	VPMAXUD  Z1, Z0, Z1
-	VPMAXUD  Z2, Z0, Z2
-	VPMAXUD  Z3, Z0, Z3
-	VPMAXUD  Z4, Z0, Z4
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Z1, (BX)
-	VMOVNTPS Z2, 64(BX)
-	VMOVNTPS Z3, 128(BX)
-	VMOVNTPS Z4, 192(BX)
-	JMP      endif5
+	VMOVUPS     (CX), Z0
+	ADDQ        DX, CX
+	VMOVUPS     (CX), Z1
+	ADDQ        DX, CX
+	VMOVUPS     (CX), Z2
+	ADDQ        DX, CX
+	VMOVUPS     (CX), Z3
+	ADDQ        DX, CX
+	VRNDSCALEPS $0x09, Z0, Z0
+	VRNDSCALEPS $0x09, Z1, Z1
+	VRNDSCALEPS $0x09, Z2, Z2
+	VRNDSCALEPS $0x09, Z3, Z3
+	MOVQ        112(AX), R10
+	SUBQ        $+1, R10
+	ORQ         $+63, R10
+	TESTQ       R10, BX
+	JNE         endif6
+	VMOVNTPS    Z0, (BX)
+	VMOVNTPS    Z1, 64(BX)
+	VMOVNTPS    Z2, 128(BX)
+	VMOVNTPS    Z3, 192(BX)
+	JMP         endif5
 
 endif6:
-	VMOVUPS Z1, (BX)
-	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif5:
 	ADDQ $+256, BX
@@ -14632,21 +23465,21 @@ endif4:
 	JLT  endif7
 
 loop8:
-	VMOVUPS (CX), Z1
-	ADDQ    DX, CX
-	VPMAXUD Z1, Z0, Z1
-	VMOVUPS Z1, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-16, DI
-	CMPQ    DI, $+16
-	JGE     loop8
+	VMOVUPS     (CX), Z0
+	ADDQ        DX, CX
+	VRNDSCALEPS $0x09, Z0, Z0
+	VMOVUPS     Z0, (BX)
+	ADDQ        $+64, BX
+	ADDQ        $-16, DI
+	CMPQ        DI, $+16
+	JGE         loop8
 
 endif7:
 	CMPQ        DI, $+0
 	JLE         endif9
-	VMOVDQU32.Z (CX), K1, Z1
-	VPMAXUD     Z1, Z0, Z1
-	VMOVDQU32   Z1, K1, (BX)
+	VMOVDQU32.Z (CX), K1, Z0
+	VRNDSCALEPS $0x09, Z0, Z0
+	VMOVDQU32   Z0, K1, (BX)
 
 endif9:
 	ADDQ $+1, SI
@@ -14658,10 +23491,9 @@ endif9:
 	VZEROUPPER
 	RET
 
-// func reluUint64AVX512(a *Args)
+// func floorFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·reluUint64AVX512(SB), NOSPLIT, $128-8
-	VXORPS X0, X0, X0
+TEXT ·floorFloat64AVX512(SB), NOSPLIT, $128-8
 	MOVQ   a+0(FP), AX
 	MOVQ   16(AX), BX
 	MOVQ   24(AX), CX
@@ -14690,12 +23522,12 @@ loop1:
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
 	ADDQ         R10, CX
-	VPBROADCASTQ (CX), Z1
+	VPBROADCASTQ (CX), Z0
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
-	VMOVUPS      Z1, (CX)
+	VMOVUPS      Z0, (CX)
 
 endif2:
 	CMPQ    DI, $+32
@@ -14703,34 +23535,34 @@ endif2:
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z4
-	ADDQ     DX, CX
-	VPMAXUQ  Z1, Z0, Z1
-	VPMAXUQ  Z2, Z0, Z2
-	VPMAXUQ  Z3, Z0, Z3
-	VPMAXUQ  Z4, Z0, Z4
-	MOVQ     112(AX), R10
-	SUBQ     $+1, R10
-	ORQ      $+63, R10
-	TESTQ    R10, BX
-	JNE      endif6
-	VMOVNTPS Z1, (BX)
-	VMOVNTPS Z2, 64(BX)
-	VMOVNTPS Z3, 128(BX)
-	VMOVNTPS Z4, 192(BX)
-	JMP      endif5
+	VMOVUPS     (CX), Z0
+	ADDQ        DX, CX
+	VMOVUPS     (CX), Z1
+	ADDQ        DX, CX
+	VMOVUPS     (CX), Z2
+	ADDQ        DX, CX
+	VMOVUPS     (CX), Z3
+	ADDQ        DX, CX
+	VRNDSCALEPD $0x09, Z0, Z0
+	VRNDSCALEPD $0x09, Z1, Z1
+	VRNDSCALEPD $0x09, Z2, Z2
+	VRNDSCALEPD $0x09, Z3, Z3
+	MOVQ        112(AX), R10
+	SUBQ        $+1, R10
+	ORQ         $+63, R10
+	TESTQ       R10, BX
+	JNE         endif6
+	VMOVNTPS    Z0, (BX)
+	VMOVNTPS    Z1, 64(BX)
+	VMOVNTPS    Z2, 128(BX)
+	VMOVNTPS    Z3, 192(BX)
+	JMP         endif5
 
 endif6:
-	VMOVUPS Z1, (BX)
-	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif5:
 	ADDQ $+256, BX
@@ -14743,21 +23575,21 @@ endif4:
 	JLT  endif7
 
 loop8:
-	VMOVUPS (CX), Z1
-	ADDQ    DX, CX
-	VPMAXUQ Z1, Z0, Z1
-	VMOVUPS Z1, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-8, DI
-	CMPQ    DI, $+8
-	JGE     loop8
+	VMOVUPS     (CX), Z0
+	ADDQ        DX, CX
+	VRNDSCALEPD $0x09, Z0, Z0
+	VMOVUPS     Z0, (BX)
+	ADDQ        $+64, BX
+	ADDQ        $-8, DI
+	CMPQ        DI, $+8
+	JGE         loop8
 
 endif7:
 	CMPQ        DI, $+0
 	JLE         endif9
-	VMOVDQU64.Z (CX), K1, Z1
-	VPMAXUQ     Z1, Z0, Z1
-	VMOVDQU64   Z1, K1, (BX)
+	VMOVDQU64.Z (CX), K1, Z0
+	VRNDSCALEPD $0x09, Z0, Z0
+	VMOVDQU64   Z0, K1, (BX)
 
 endif9:
 	ADDQ $+1, SI
@@ -14769,508 +23601,32 @@ endif9:
 	VZEROUPPER
 	RET
 
-// func bitwiseAndInt8AVX2(a *Args)
+// func ceilFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·bitwiseAndInt8AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x05, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x05, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x05, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
-
-loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTB (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTB (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y0, (SI)
-
-endif3:
-	CMPQ    R9, $+128
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y4
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y5
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y7
-	ADDQ     DI, SI
-	VANDPS   Y0, Y4, Y0
-	VANDPS   Y1, Y5, Y1
-	VANDPS   Y2, Y6, Y2
-	VANDPS   Y3, Y7, Y3
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y0, (BX)
-	VMOVNTPS Y1, 32(BX)
-	VMOVNTPS Y2, 64(BX)
-	VMOVNTPS Y3, 96(BX)
-	JMP      endif6
-
-endif7:
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-
-endif6:
-	ADDQ $+128, BX
-	ADDQ $-128, R9
-	CMPQ R9, $+128
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+32
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Y0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Y1
-	ADDQ    DI, SI
-	VANDPS  Y0, Y1, Y0
-	VMOVUPS Y0, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-32, R9
-	CMPQ    R9, $+32
-	JGE     loop9
-
-endif8:
-	CMPQ    R9, $+0
-	JLE     endif10
-	VXORPS  X0, X0, X0
-	MOVQ    R9, R13
-	ADDQ    CX, R13
-	TESTQ   $+1, R9
-	JEQ     piece11
-	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X0, X0
-	VPINSRB $0x00, (R13), X0, X0
-
-piece11:
-	TESTQ   $+2, R9
-	JEQ     piece12
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R13), X0, X0
-
-piece12:
-	TESTQ   $+4, R9
-	JEQ     piece13
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R13), X0, X0
-
-piece13:
-	TESTQ   $+8, R9
-	JEQ     piece14
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R13), X0, X0
-
-piece14:
-	TESTQ       $+16, R9
-	JEQ         piece15
-	SUBQ        $+16, R13
-	VMOVUPS     (R13), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
-
-piece15:
-	VXORPS  X1, X1, X1
-	MOVQ    R9, R13
-	ADDQ    SI, R13
-	TESTQ   $+1, R9
-	JEQ     piece16
-	SUBQ    $+1, R13
-	VPSLLDQ $0x01, X1, X1
-	VPINSRB $0x00, (R13), X1, X1
-
-piece16:
-	TESTQ   $+2, R9
-	JEQ     piece17
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R13), X1, X1
-
-piece17:
-	TESTQ   $+4, R9
-	JEQ     piece18
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R13), X1, X1
-
-piece18:
-	TESTQ   $+8, R9
-	JEQ     piece19
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R13), X1, X1
-
-piece19:
-	TESTQ       $+16, R9
-	JEQ         piece20
-	SUBQ        $+16, R13
-	VMOVUPS     (R13), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
-
-piece20:
-	VANDPS       Y0, Y1, Y0
-	MOVQ         BX, R13
-	TESTQ        $+16, R9
-	JEQ          piece21
-	VMOVUPS      X0, (R13)
-	VEXTRACTI128 $0x01, Y0, X0
-	ADDQ         $+16, R13
-
-piece21:
-	TESTQ   $+8, R9
-	JEQ     piece22
-	VMOVQ   X0, (R13)
-	VPSRLDQ $0x08, X0, X0
-	ADDQ    $+8, R13
-
-piece22:
-	TESTQ   $+4, R9
-	JEQ     piece23
-	VMOVD   X0, (R13)
-	VPSRLDQ $0x04, X0, X0
-	ADDQ    $+4, R13
-
-piece23:
-	TESTQ   $+2, R9
-	JEQ     piece24
-	VPEXTRW $0x00, X0, (R13)
-	VPSRLDQ $0x02, X0, X0
-	ADDQ    $+2, R13
-
-piece24:
-	TESTQ   $+1, R9
-	JEQ     piece25
-	VPEXTRB $0x00, X0, (R13)
-
-piece25:
-endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
-
-// func bitwiseAndInt16AVX2(a *Args)
-// Requires: AVX, AVX2
-TEXT ·bitwiseAndInt16AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x04, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x04, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
-
-loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTW (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTW (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y0, (SI)
-
-endif3:
-	CMPQ    R9, $+64
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Y0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Y3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Y4
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y5
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y7
-	ADDQ     DI, SI
-	VANDPS   Y0, Y4, Y0
-	VANDPS   Y1, Y5, Y1
-	VANDPS   Y2, Y6, Y2
-	VANDPS   Y3, Y7, Y3
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Y0, (BX)
-	VMOVNTPS Y1, 32(BX)
-	VMOVNTPS Y2, 64(BX)
-	VMOVNTPS Y3, 96(BX)
-	JMP      endif6
-
-endif7:
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-
-endif6:
-	ADDQ $+128, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+16
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Y0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Y1
-	ADDQ    DI, SI
-	VANDPS  Y0, Y1, Y0
-	VMOVUPS Y0, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-16, R9
-	CMPQ    R9, $+16
-	JGE     loop9
-
-endif8:
-	CMPQ    R9, $+0
-	JLE     endif10
-	VXORPS  X0, X0, X0
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    CX, R13
-	TESTQ   $+1, R9
-	JEQ     piece11
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R13), X0, X0
-
-piece11:
-	TESTQ   $+2, R9
-	JEQ     piece12
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R13), X0, X0
-
-piece12:
-	TESTQ   $+4, R9
-	JEQ     piece13
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R13), X0, X0
-
-piece13:
-	TESTQ       $+8, R9
-	JEQ         piece14
-	SUBQ        $+16, R13
-	VMOVUPS     (R13), X1
-	VINSERTI128 $0x01, X0, Y1, Y0
-
-piece14:
-	VXORPS  X1, X1, X1
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    SI, R13
-	TESTQ   $+1, R9
-	JEQ     piece15
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R13), X1, X1
-
-piece15:
-	TESTQ   $+2, R9
-	JEQ     piece16
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R13), X1, X1
-
-piece16:
-	TESTQ   $+4, R9
-	JEQ     piece17
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R13), X1, X1
-
-piece17:
-	TESTQ       $+8, R9
-	JEQ         piece18
-	SUBQ        $+16, R13
-	VMOVUPS     (R13), X2
-	VINSERTI128 $0x01, X1, Y2, Y1
-
-piece18:
-	VANDPS       Y0, Y1, Y0
-	MOVQ         BX, R13
-	TESTQ        $+8, R9
-	JEQ          piece19
-	VMOVUPS      X0, (R13)
-	VEXTRACTI128 $0x01, Y0, X0
-	ADDQ         $+16, R13
-
-piece19:
-	TESTQ   $+4, R9
-	JEQ     piece20
-	VMOVQ   X0, (R13)
-	VPSRLDQ $0x08, X0, X0
-	ADDQ    $+8, R13
-
-piece20:
-	TESTQ   $+2, R9
-	JEQ     piece21
-	VMOVD   X0, (R13)
-	VPSRLDQ $0x04, X0, X0
-	ADDQ    $+4, R13
-
-piece21:
-	TESTQ   $+1, R9
-	JEQ     piece22
-	VPEXTRW $0x00, X0, (R13)
-
-piece22:
-endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
-
-// func bitwiseAndInt32AVX2(a *Args)
-// Requires: AVX, AVX2
-TEXT ·bitwiseAndInt32AVX2(SB), NOSPLIT, $96-8
+TEXT ·ceilFloat32AVX2(SB), NOSPLIT, $64-8
 	MOVQ   a+0(FP), AX
 	MOVQ   16(AX), BX
 	MOVQ   24(AX), CX
 	MOVQ   56(AX), DX
 	SHLQ   $0x03, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x03, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x03, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), R9
+	MOVQ         (AX), DI
 	CMPQ         DX, $+0
 	JNE          endif2
 	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
 	VBROADCASTSS (CX), Y0
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
@@ -15279,25 +23635,11 @@ loop1:
 	VMOVUPS      Y0, (CX)
 
 endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y0, (SI)
-
-endif3:
-	CMPQ    R9, $+32
-	JLT     endif5
+	CMPQ    DI, $+32
+	JLT     endif4
 	PCALIGN $0x20
 
-loop4:
+loop3:
 	VMOVUPS  (CX), Y0
 	ADDQ     DX, CX
 	VMOVUPS  (CX), Y1
@@ -15306,113 +23648,94 @@ loop4:
 	ADDQ     DX, CX
 	VMOVUPS  (CX), Y3
 	ADDQ     DX, CX
-	VMOVUPS  (SI), Y4
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y5
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y7
-	ADDQ     DI, SI
-	VANDPS   Y0, Y4, Y0
-	VANDPS   Y1, Y5, Y1
-	VANDPS   Y2, Y6, Y2
-	VANDPS   Y3, Y7, Y3
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
+	VROUNDPS $0x0a, Y0, Y0
+	VROUNDPS $0x0a, Y1, Y1
+	VROUNDPS $0x0a, Y2, Y2
+	VROUNDPS $0x0a, Y3, Y3
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-	JMP      endif6
+	JMP      endif5
 
-endif7:
+endif6:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
 	VMOVUPS Y3, 96(BX)
 
-endif6:
-	ADDQ $+128, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
-	JGE  loop4
-
 endif5:
-	CMPQ R9, $+8
-	JLT  endif8
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop3
 
-loop9:
-	VMOVUPS (CX), Y0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Y1
-	ADDQ    DI, SI
-	VANDPS  Y0, Y1, Y0
-	VMOVUPS Y0, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
-	JGE     loop9
+endif4:
+	CMPQ DI, $+8
+	JLT  endif7
 
-endif8:
-	CMPQ         R9, $+0
-	JLE          endif10
-	VMOVQ        R9, X0
+loop8:
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VROUNDPS $0x0a, Y0, Y0
+	VMOVUPS  Y0, (BX)
+	ADDQ     $+32, BX
+	ADDQ     $-8, DI
+	CMPQ     DI, $+8
+	JGE      loop8
+
+endif7:
+	CMPQ         DI, $+0
+	JLE          endif9
+	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
 	VMASKMOVPS   (CX), Y1, Y0
-	VMASKMOVPS   (SI), Y1, Y2
-	VANDPS       Y0, Y2, Y0
+	VROUNDPS     $0x0a, Y0, Y0
 	VMASKMOVPS   Y0, Y1, (BX)
 
-endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
 	JLT  loop1
 	VZEROUPPER
 	RET
 
-// func bitwiseAndInt64AVX2(a *Args)
+// func ceilFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·bitwiseAndInt64AVX2(SB), NOSPLIT, $96-8
+TEXT ·ceilFloat64AVX2(SB), NOSPLIT, $64-8
 	MOVQ   a+0(FP), AX
 	MOVQ   16(AX), BX
 	MOVQ   24(AX), CX
 	MOVQ   56(AX), DX
 	SHLQ   $0x02, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x02, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x02, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x02, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), R9
+	MOVQ         (AX), DI
 	CMPQ         DX, $+0
 	JNE          endif2
 	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
 	VPBROADCASTQ (CX), Y0
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
@@ -15421,25 +23744,11 @@ loop1:
 	VMOVUPS      Y0, (CX)
 
 endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y0, (SI)
-
-endif3:
-	CMPQ    R9, $+16
-	JLT     endif5
+	CMPQ    DI, $+16
+	JLT     endif4
 	PCALIGN $0x20
 
-loop4:
+loop3:
 	VMOVUPS  (CX), Y0
 	ADDQ     DX, CX
 	VMOVUPS  (CX), Y1
@@ -15448,404 +23757,99 @@ loop4:
 	ADDQ     DX, CX
 	VMOVUPS  (CX), Y3
 	ADDQ     DX, CX
-	VMOVUPS  (SI), Y4
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y5
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Y7
-	ADDQ     DI, SI
-	VANDPS   Y0, Y4, Y0
-	VANDPS   Y1, Y5, Y1
-	VANDPS   Y2, Y6, Y2
-	VANDPS   Y3, Y7, Y3
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
+	VROUNDPD $0x0a, Y0, Y0
+	VROUNDPD $0x0a, Y1, Y1
+	VROUNDPD $0x0a, Y2, Y2
+	VROUNDPD $0x0a, Y3, Y3
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-	JMP      endif6
+	JMP      endif5
 
-endif7:
+endif6:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
 	VMOVUPS Y3, 96(BX)
 
-endif6:
-	ADDQ $+128, BX
-	ADDQ $-16, R9
-	CMPQ R9, $+16
-	JGE  loop4
-
 endif5:
-	CMPQ R9, $+4
-	JLT  endif8
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop3
 
-loop9:
-	VMOVUPS (CX), Y0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Y1
-	ADDQ    DI, SI
-	VANDPS  Y0, Y1, Y0
-	VMOVUPS Y0, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-4, R9
-	CMPQ    R9, $+4
-	JGE     loop9
+endif4:
+	CMPQ DI, $+4
+	JLT  endif7
 
-endif8:
-	CMPQ         R9, $+0
-	JLE          endif10
-	VMOVQ        R9, X0
+loop8:
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VROUNDPD $0x0a, Y0, Y0
+	VMOVUPS  Y0, (BX)
+	ADDQ     $+32, BX
+	ADDQ     $-4, DI
+	CMPQ     DI, $+4
+	JGE      loop8
+
+endif7:
+	CMPQ         DI, $+0
+	JLE          endif9
+	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
 	VMASKMOVPS   (CX), Y1, Y0
-	VMASKMOVPS   (SI), Y1, Y2
-	VANDPS       Y0, Y2, Y0
+	VROUNDPD     $0x0a, Y0, Y0
 	VMASKMOVPS   Y0, Y1, (BX)
 
-endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
 	JLT  loop1
 	VZEROUPPER
 	RET
 
-// func bitwiseAndInt8AVX512(a *Args)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
-TEXT ·bitwiseAndInt8AVX512(SB), NOSPLIT, $192-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x06, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x06, DI
-	MOVQ   (AX), R8
-	ANDQ   $+63, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x06, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
-
-loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTB (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTB (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z0, (SI)
-
-endif3:
-	CMPQ    R9, $+256
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z4
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z5
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z7
-	ADDQ     DI, SI
-	VANDPS   Z0, Z4, Z0
-	VANDPS   Z1, Z5, Z1
-	VANDPS   Z2, Z6, Z2
-	VANDPS   Z3, Z7, Z3
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Z0, (BX)
-	VMOVNTPS Z1, 64(BX)
-	VMOVNTPS Z2, 128(BX)
-	VMOVNTPS Z3, 192(BX)
-	JMP      endif6
-
-endif7:
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
-
-endif6:
-	ADDQ $+256, BX
-	ADDQ $-256, R9
-	CMPQ R9, $+256
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+64
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Z1
-	ADDQ    DI, SI
-	VANDPS  Z0, Z1, Z0
-	VMOVUPS Z0, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-64, R9
-	CMPQ    R9, $+64
-	JGE     loop9
-
-endif8:
-	CMPQ       R9, $+0
-	JLE        endif10
-	VMOVDQU8.Z (CX), K1, Z0
-	VMOVDQU8.Z (SI), K1, Z1
-	VANDPS     Z0, Z1, Z0
-	VMOVDQU8   Z0, K1, (BX)
-
-endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
-
-// func bitwiseAndInt16AVX512(a *Args)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
-TEXT ·bitwiseAndInt16AVX512(SB), NOSPLIT, $192-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x05, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x05, DI
-	MOVQ   (AX), R8
-	ANDQ   $+31, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x05, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
-
-loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTW (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTW (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z0, (SI)
-
-endif3:
-	CMPQ    R9, $+128
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z4
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z5
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z7
-	ADDQ     DI, SI
-	VANDPS   Z0, Z4, Z0
-	VANDPS   Z1, Z5, Z1
-	VANDPS   Z2, Z6, Z2
-	VANDPS   Z3, Z7, Z3
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Z0, (BX)
-	VMOVNTPS Z1, 64(BX)
-	VMOVNTPS Z2, 128(BX)
-	VMOVNTPS Z3, 192(BX)
-	JMP      endif6
-
-endif7:
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
-
-endif6:
-	ADDQ $+256, BX
-	ADDQ $-128, R9
-	CMPQ R9, $+128
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+32
-	JLT  endif8
-
-loop9:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Z1
-	ADDQ    DI, SI
-	VANDPS  Z0, Z1, Z0
-	VMOVUPS Z0, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-32, R9
-	CMPQ    R9, $+32
-	JGE     loop9
-
-endif8:
-	CMPQ        R9, $+0
-	JLE         endif10
-	VMOVDQU16.Z (CX), K1, Z0
-	VMOVDQU16.Z (SI), K1, Z1
-	VANDPS      Z0, Z1, Z0
-	VMOVDQU16   Z0, K1, (BX)
-
-endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
-
-// func bitwiseAndInt32AVX512(a *Args)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
-TEXT ·bitwiseAndInt32AVX512(SB), NOSPLIT, $192-8
+// func ceilFloat32AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·ceilFloat32AVX512(SB), NOSPLIT, $128-8
 	MOVQ   a+0(FP), AX
 	MOVQ   16(AX), BX
 	MOVQ   24(AX), CX
 	MOVQ   56(AX), DX
 	SHLQ   $0x04, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x04, DI
-	MOVQ   (AX), R8
-	ANDQ   $+15, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x04, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ   (AX), SI
+	ANDQ   $+15, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x04, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+64, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), R9
+	MOVQ         (AX), DI
 	CMPQ         DX, $+0
 	JNE          endif2
 	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
 	VBROADCASTSS (CX), Z0
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
@@ -15854,141 +23858,108 @@ loop1:
 	VMOVUPS      Z0, (CX)
 
 endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z0, (SI)
-
-endif3:
-	CMPQ    R9, $+64
-	JLT     endif5
+	CMPQ    DI, $+64
+	JLT     endif4
 	PCALIGN $0x20
 
-loop4:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z4
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z5
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z7
-	ADDQ     DI, SI
-	VANDPS   Z0, Z4, Z0
-	VANDPS   Z1, Z5, Z1
-	VANDPS   Z2, Z6, Z2
-	VANDPS   Z3, Z7, Z3
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Z0, (BX)
-	VMOVNTPS Z1, 64(BX)
-	VMOVNTPS Z2, 128(BX)
-	VMOVNTPS Z3, 192(BX)
-	JMP      endif6
+loop3:
+	VMOVUPS     (CX), Z0
+	ADDQ        DX, CX
+	VMOVUPS     (CX), Z1
+	ADDQ        DX, CX
+	VMOVUPS     (CX), Z2
+	ADDQ        DX, CX
+	VMOVUPS     (CX), Z3
+	ADDQ        DX, CX
+	VRNDSCALEPS $0x0a, Z0, Z0
+	VRNDSCALEPS $0x0a, Z1, Z1
+	VRNDSCALEPS $0x0a, Z2, Z2
+	VRNDSCALEPS $0x0a, Z3, Z3
+	MOVQ        112(AX), R10
+	SUBQ        $+1, R10
+	ORQ         $+63, R10
+	TESTQ       R10, BX
+	JNE         endif6
+	VMOVNTPS    Z0, (BX)
+	VMOVNTPS    Z1, 64(BX)
+	VMOVNTPS    Z2, 128(BX)
+	VMOVNTPS    Z3, 192(BX)
+	JMP         endif5
 
-endif7:
+endif6:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
 	VMOVUPS Z3, 192(BX)
 
-endif6:
-	ADDQ $+256, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
-	JGE  loop4
-
 endif5:
-	CMPQ R9, $+16
-	JLT  endif8
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop3
 
-loop9:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Z1
-	ADDQ    DI, SI
-	VANDPS  Z0, Z1, Z0
-	VMOVUPS Z0, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-16, R9
-	CMPQ    R9, $+16
-	JGE     loop9
+endif4:
+	CMPQ DI, $+16
+	JLT  endif7
 
-endif8:
-	CMPQ        R9, $+0
-	JLE         endif10
+loop8:
+	VMOVUPS     (CX), Z0
+	ADDQ        DX, CX
+	VRNDSCALEPS $0x0a, Z0, Z0
+	VMOVUPS     Z0, (BX)
+	ADDQ        $+64, BX
+	ADDQ        $-16, DI
+	CMPQ        DI, $+16
+	JGE         loop8
+
+endif7:
+	CMPQ        DI, $+0
+	JLE         endif9
 	VMOVDQU32.Z (CX), K1, Z0
-	VMOVDQU32.Z (SI), K1, Z1
-	VANDPS      Z0, Z1, Z0
+	VRNDSCALEPS $0x0a, Z0, Z0
 	VMOVDQU32   Z0, K1, (BX)
 
-endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
 	JLT  loop1
 	VZEROUPPER
 	RET
 
-// func bitwiseAndInt64AVX512(a *Args)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
-TEXT ·bitwiseAndInt64AVX512(SB), NOSPLIT, $192-8
+// func ceilFloat64AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·ceilFloat64AVX512(SB), NOSPLIT, $128-8
 	MOVQ   a+0(FP), AX
 	MOVQ   16(AX), BX
 	MOVQ   24(AX), CX
 	MOVQ   56(AX), DX
 	SHLQ   $0x03, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x03, DI
-	MOVQ   (AX), R8
-	ANDQ   $+7, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ   (AX), SI
+	ANDQ   $+7, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x03, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+64, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
 
 loop1:
-	MOVQ         (AX), R9
+	MOVQ         (AX), DI
 	CMPQ         DX, $+0
 	JNE          endif2
 	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
 	VPBROADCASTQ (CX), Z0
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
@@ -15997,99 +23968,949 @@ loop1:
 	VMOVUPS      Z0, (CX)
 
 endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z0, (SI)
-
-endif3:
-	CMPQ    R9, $+32
-	JLT     endif5
+	CMPQ    DI, $+32
+	JLT     endif4
 	PCALIGN $0x20
 
-loop4:
-	VMOVUPS  (CX), Z0
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z1
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMOVUPS  (CX), Z3
-	ADDQ     DX, CX
-	VMOVUPS  (SI), Z4
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z5
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z6
-	ADDQ     DI, SI
-	VMOVUPS  (SI), Z7
-	ADDQ     DI, SI
-	VANDPS   Z0, Z4, Z0
-	VANDPS   Z1, Z5, Z1
-	VANDPS   Z2, Z6, Z2
-	VANDPS   Z3, Z7, Z3
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif7
-	VMOVNTPS Z0, (BX)
-	VMOVNTPS Z1, 64(BX)
-	VMOVNTPS Z2, 128(BX)
-	VMOVNTPS Z3, 192(BX)
-	JMP      endif6
+loop3:
+	VMOVUPS     (CX), Z0
+	ADDQ        DX, CX
+	VMOVUPS     (CX), Z1
+	ADDQ        DX, CX
+	VMOVUPS     (CX), Z2
+	ADDQ        DX, CX
+	VMOVUPS     (CX), Z3
+	ADDQ        DX, CX
+	VRNDSCALEPD $0x0a, Z0, Z0
+	VRNDSCALEPD $0x0a, Z1, Z1
+	VRNDSCALEPD $0x0a, Z2, Z2
+	VRNDSCALEPD $0x0a, Z3, Z3
+	MOVQ        112(AX), R10
+	SUBQ        $+1, R10
+	ORQ         $+63, R10
+	TESTQ       R10, BX
+	JNE         endif6
+	VMOVNTPS    Z0, (BX)
+	VMOVNTPS    Z1, 64(BX)
+	VMOVNTPS    Z2, 128(BX)
+	VMOVNTPS    Z3, 192(BX)
+	JMP         endif5
 
-endif7:
+endif6:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
 	VMOVUPS Z3, 192(BX)
 
-endif6:
-	ADDQ $+256, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
-	JGE  loop4
-
 endif5:
-	CMPQ R9, $+8
-	JLT  endif8
+	ADDQ $+256, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop3
 
-loop9:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VMOVUPS (SI), Z1
-	ADDQ    DI, SI
-	VANDPS  Z0, Z1, Z0
-	VMOVUPS Z0, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
-	JGE     loop9
+endif4:
+	CMPQ DI, $+8
+	JLT  endif7
 
-endif8:
-	CMPQ        R9, $+0
-	JLE         endif10
+loop8:
+	VMOVUPS     (CX), Z0
+	ADDQ        DX, CX
+	VRNDSCALEPD $0x0a, Z0, Z0
+	VMOVUPS     Z0, (BX)
+	ADDQ        $+64, BX
+	ADDQ        $-8, DI
+	CMPQ        DI, $+8
+	JGE         loop8
+
+endif7:
+	CMPQ        DI, $+0
+	JLE         endif9
 	VMOVDQU64.Z (CX), K1, Z0
-	VMOVDQU64.Z (SI), K1, Z1
-	VANDPS      Z0, Z1, Z0
+	VRNDSCALEPD $0x0a, Z0, Z0
 	VMOVDQU64   Z0, K1, (BX)
 
-endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func roundFloat32AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·roundFloat32AVX2(SB), NOSPLIT, $64-8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x03, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+
+endif2:
+	CMPQ    DI, $+32
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VROUNDPS $0x08, Y0, Y0
+	VROUNDPS $0x08, Y1, Y1
+	VROUNDPS $0x08, Y2, Y2
+	VROUNDPS $0x08, Y3, Y3
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
+	JMP      endif5
+
+endif6:
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
+
+endif5:
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VROUNDPS $0x08, Y0, Y0
+	VMOVUPS  Y0, (BX)
+	ADDQ     $+32, BX
+	ADDQ     $-8, DI
+	CMPQ     DI, $+8
+	JGE      loop8
+
+endif7:
+	CMPQ         DI, $+0
+	JLE          endif9
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), Y1, Y0
+	VROUNDPS     $0x08, Y0, Y0
+	VMASKMOVPS   Y0, Y1, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func roundFloat64AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·roundFloat64AVX2(SB), NOSPLIT, $64-8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x02, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+
+endif2:
+	CMPQ    DI, $+16
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VROUNDPD $0x08, Y0, Y0
+	VROUNDPD $0x08, Y1, Y1
+	VROUNDPD $0x08, Y2, Y2
+	VROUNDPD $0x08, Y3, Y3
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
+	JMP      endif5
+
+endif6:
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
+
+endif5:
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+4
+	JLT  endif7
+
+loop8:
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VROUNDPD $0x08, Y0, Y0
+	VMOVUPS  Y0, (BX)
+	ADDQ     $+32, BX
+	ADDQ     $-4, DI
+	CMPQ     DI, $+4
+	JGE      loop8
+
+endif7:
+	CMPQ         DI, $+0
+	JLE          endif9
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), Y1, Y0
+	VROUNDPD     $0x08, Y0, Y0
+	VMASKMOVPS   Y0, Y1, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func roundFloat32AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·roundFloat32AVX512(SB), NOSPLIT, $128-8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   (AX), SI
+	ANDQ   $+15, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x04, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+64, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
+
+endif2:
+	CMPQ    DI, $+64
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS     (CX), Z0
+	ADDQ        DX, CX
+	VMOVUPS     (CX), Z1
+	ADDQ        DX, CX
+	VMOVUPS     (CX), Z2
+	ADDQ        DX, CX
+	VMOVUPS     (CX), Z3
+	ADDQ        DX, CX
+	VRNDSCALEPS $0x08, Z0, Z0
+	VRNDSCALEPS $0x08, Z1, Z1
+	VRNDSCALEPS $0x08, Z2, Z2
+	VRNDSCALEPS $0x08, Z3, Z3
+	MOVQ        112(AX), R10
+	SUBQ        $+1, R10
+	ORQ         $+63, R10
+	TESTQ       R10, BX
+	JNE         endif6
+	VMOVNTPS    Z0, (BX)
+	VMOVNTPS    Z1, 64(BX)
+	VMOVNTPS    Z2, 128(BX)
+	VMOVNTPS    Z3, 192(BX)
+	JMP         endif5
+
+endif6:
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
+
+endif5:
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+16
+	JLT  endif7
+
+loop8:
+	VMOVUPS     (CX), Z0
+	ADDQ        DX, CX
+	VRNDSCALEPS $0x08, Z0, Z0
+	VMOVUPS     Z0, (BX)
+	ADDQ        $+64, BX
+	ADDQ        $-16, DI
+	CMPQ        DI, $+16
+	JGE         loop8
+
+endif7:
+	CMPQ        DI, $+0
+	JLE         endif9
+	VMOVDQU32.Z (CX), K1, Z0
+	VRNDSCALEPS $0x08, Z0, Z0
+	VMOVDQU32   Z0, K1, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func roundFloat64AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·roundFloat64AVX512(SB), NOSPLIT, $128-8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   (AX), SI
+	ANDQ   $+7, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x03, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+64, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
+
+endif2:
+	CMPQ    DI, $+32
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS     (CX), Z0
+	ADDQ        DX, CX
+	VMOVUPS     (CX), Z1
+	ADDQ        DX, CX
+	VMOVUPS     (CX), Z2
+	ADDQ        DX, CX
+	VMOVUPS     (CX), Z3
+	ADDQ        DX, CX
+	VRNDSCALEPD $0x08, Z0, Z0
+	VRNDSCALEPD $0x08, Z1, Z1
+	VRNDSCALEPD $0x08, Z2, Z2
+	VRNDSCALEPD $0x08, Z3, Z3
+	MOVQ        112(AX), R10
+	SUBQ        $+1, R10
+	ORQ         $+63, R10
+	TESTQ       R10, BX
+	JNE         endif6
+	VMOVNTPS    Z0, (BX)
+	VMOVNTPS    Z1, 64(BX)
+	VMOVNTPS    Z2, 128(BX)
+	VMOVNTPS    Z3, 192(BX)
+	JMP         endif5
+
+endif6:
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
+
+endif5:
+	ADDQ $+256, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS     (CX), Z0
+	ADDQ        DX, CX
+	VRNDSCALEPD $0x08, Z0, Z0
+	VMOVUPS     Z0, (BX)
+	ADDQ        $+64, BX
+	ADDQ        $-8, DI
+	CMPQ        DI, $+8
+	JGE         loop8
+
+endif7:
+	CMPQ        DI, $+0
+	JLE         endif9
+	VMOVDQU64.Z (CX), K1, Z0
+	VRNDSCALEPD $0x08, Z0, Z0
+	VMOVDQU64   Z0, K1, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func truncFloat32AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·truncFloat32AVX2(SB), NOSPLIT, $64-8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x03, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+
+endif2:
+	CMPQ    DI, $+32
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VROUNDPS $0x0b, Y0, Y0
+	VROUNDPS $0x0b, Y1, Y1
+	VROUNDPS $0x0b, Y2, Y2
+	VROUNDPS $0x0b, Y3, Y3
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
+	JMP      endif5
+
+endif6:
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
+
+endif5:
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VROUNDPS $0x0b, Y0, Y0
+	VMOVUPS  Y0, (BX)
+	ADDQ     $+32, BX
+	ADDQ     $-8, DI
+	CMPQ     DI, $+8
+	JGE      loop8
+
+endif7:
+	CMPQ         DI, $+0
+	JLE          endif9
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), Y1, Y0
+	VROUNDPS     $0x0b, Y0, Y0
+	VMASKMOVPS   Y0, Y1, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func truncFloat64AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·truncFloat64AVX2(SB), NOSPLIT, $64-8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x02, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+
+endif2:
+	CMPQ    DI, $+16
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VROUNDPD $0x0b, Y0, Y0
+	VROUNDPD $0x0b, Y1, Y1
+	VROUNDPD $0x0b, Y2, Y2
+	VROUNDPD $0x0b, Y3, Y3
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
+	JMP      endif5
+
+endif6:
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
+
+endif5:
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+4
+	JLT  endif7
+
+loop8:
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VROUNDPD $0x0b, Y0, Y0
+	VMOVUPS  Y0, (BX)
+	ADDQ     $+32, BX
+	ADDQ     $-4, DI
+	CMPQ     DI, $+4
+	JGE      loop8
+
+endif7:
+	CMPQ         DI, $+0
+	JLE          endif9
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), Y1, Y0
+	VROUNDPD     $0x0b, Y0, Y0
+	VMASKMOVPS   Y0, Y1, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func truncFloat32AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·truncFloat32AVX512(SB), NOSPLIT, $128-8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   (AX), SI
+	ANDQ   $+15, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x04, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+64, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
+
+endif2:
+	CMPQ    DI, $+64
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS     (CX), Z0
+	ADDQ        DX, CX
+	VMOVUPS     (CX), Z1
+	ADDQ        DX, CX
+	VMOVUPS     (CX), Z2
+	ADDQ        DX, CX
+	VMOVUPS     (CX), Z3
+	ADDQ        DX, CX
+	VRNDSCALEPS $0x0b, Z0, Z0
+	VRNDSCALEPS $0x0b, Z1, Z1
+	VRNDSCALEPS $0x0b, Z2, Z2
+	VRNDSCALEPS $0x0b, Z3, Z3
+	MOVQ        112(AX), R10
+	SUBQ        $+1, R10
+	ORQ         $+63, R10
+	TESTQ       R10, BX
+	JNE         endif6
+	VMOVNTPS    Z0, (BX)
+	VMOVNTPS    Z1, 64(BX)
+	VMOVNTPS    Z2, 128(BX)
+	VMOVNTPS    Z3, 192(BX)
+	JMP         endif5
+
+endif6:
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
+
+endif5:
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+16
+	JLT  endif7
+
+loop8:
+	VMOVUPS     (CX), Z0
+	ADDQ        DX, CX
+	VRNDSCALEPS $0x0b, Z0, Z0
+	VMOVUPS     Z0, (BX)
+	ADDQ        $+64, BX
+	ADDQ        $-16, DI
+	CMPQ        DI, $+16
+	JGE         loop8
+
+endif7:
+	CMPQ        DI, $+0
+	JLE         endif9
+	VMOVDQU32.Z (CX), K1, Z0
+	VRNDSCALEPS $0x0b, Z0, Z0
+	VMOVDQU32   Z0, K1, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func truncFloat64AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·truncFloat64AVX512(SB), NOSPLIT, $128-8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   (AX), SI
+	ANDQ   $+7, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x03, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+64, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
+
+endif2:
+	CMPQ    DI, $+32
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS     (CX), Z0
+	ADDQ        DX, CX
+	VMOVUPS     (CX), Z1
+	ADDQ        DX, CX
+	VMOVUPS     (CX), Z2
+	ADDQ        DX, CX
+	VMOVUPS     (CX), Z3
+	ADDQ        DX, CX
+	VRNDSCALEPD $0x0b, Z0, Z0
+	VRNDSCALEPD $0x0b, Z1, Z1
+	VRNDSCALEPD $0x0b, Z2, Z2
+	VRNDSCALEPD $0x0b, Z3, Z3
+	MOVQ        112(AX), R10
+	SUBQ        $+1, R10
+	ORQ         $+63, R10
+	TESTQ       R10, BX
+	JNE         endif6
+	VMOVNTPS    Z0, (BX)
+	VMOVNTPS    Z1, 64(BX)
+	VMOVNTPS    Z2, 128(BX)
+	VMOVNTPS    Z3, 192(BX)
+	JMP         endif5
+
+endif6:
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
+
+endif5:
+	ADDQ $+256, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS     (CX), Z0
+	ADDQ        DX, CX
+	VRNDSCALEPD $0x0b, Z0, Z0
+	VMOVUPS     Z0, (BX)
+	ADDQ        $+64, BX
+	ADDQ        $-8, DI
+	CMPQ        DI, $+8
+	JGE         loop8
+
+endif7:
+	CMPQ        DI, $+0
+	JLE         endif9
+	VMOVDQU64.Z (CX), K1, Z0
+	VRNDSCALEPD $0x0b, Z0, Z0
+	VMOVDQU64   Z0, K1, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
 	JLT  loop1
 	VZEROUPPER
 	RET

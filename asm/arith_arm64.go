@@ -13,6 +13,7 @@ var Add = Op{
 		BFloat16:   addBFloat16NEON,
 		Complex64:  addComplex64NEON,
 		Complex128: addComplex128NEON,
+		Complex32:  addComplex32NEON,
 		Int8:       addInt8NEON,
 		Uint8:      addInt8NEON,
 		Int16:      addInt16NEON,
@@ -33,6 +34,7 @@ var Sub = Op{
 		BFloat16:   subBFloat16NEON,
 		Complex64:  subComplex64NEON,
 		Complex128: subComplex128NEON,
+		Complex32:  subComplex32NEON,
 		Int8:       subInt8NEON,
 		Uint8:      subInt8NEON,
 		Int16:      subInt16NEON,
@@ -47,16 +49,19 @@ var Sub = Op{
 // Mul holds that op's loops.
 var Mul = Op{
 	NEON: {
-		Float32:  mulFloat32NEON,
-		Float64:  mulFloat64NEON,
-		Float16:  mulFloat16NEON,
-		BFloat16: mulBFloat16NEON,
-		Int8:     mulInt8NEON,
-		Uint8:    mulInt8NEON,
-		Int16:    mulInt16NEON,
-		Uint16:   mulInt16NEON,
-		Int32:    mulInt32NEON,
-		Uint32:   mulInt32NEON,
+		Float32:    mulFloat32NEON,
+		Float64:    mulFloat64NEON,
+		Float16:    mulFloat16NEON,
+		BFloat16:   mulBFloat16NEON,
+		Complex64:  mulComplex64NEON,
+		Complex128: mulComplex128NEON,
+		Complex32:  mulComplex32NEON,
+		Int8:       mulInt8NEON,
+		Uint8:      mulInt8NEON,
+		Int16:      mulInt16NEON,
+		Uint16:     mulInt16NEON,
+		Int32:      mulInt32NEON,
+		Uint32:     mulInt32NEON,
 	},
 }
 
@@ -67,6 +72,90 @@ var Div = Op{
 		Float64:  divFloat64NEON,
 		Float16:  divFloat16NEON,
 		BFloat16: divBFloat16NEON,
+	},
+}
+
+// Neg holds that op's loops.
+var Neg = Op{
+	NEON: {
+		Float32:    negFloat32NEON,
+		Float64:    negFloat64NEON,
+		Complex64:  negComplex64NEON,
+		Complex128: negComplex128NEON,
+		Int8:       negInt8NEON,
+		Uint8:      negInt8NEON,
+		Int16:      negInt16NEON,
+		Uint16:     negInt16NEON,
+		Int32:      negInt32NEON,
+		Uint32:     negInt32NEON,
+		Int64:      negInt64NEON,
+		Uint64:     negInt64NEON,
+	},
+}
+
+// Abs holds that op's loops.
+var Abs = Op{
+	NEON: {
+		Float32: absFloat32NEON,
+		Float64: absFloat64NEON,
+		Int8:    absInt8NEON,
+		Int16:   absInt16NEON,
+		Int32:   absInt32NEON,
+		Int64:   absInt64NEON,
+		Uint8:   sameUint8NEON,
+		Uint16:  sameUint16NEON,
+		Uint32:  sameUint32NEON,
+		Uint64:  sameUint64NEON,
+	},
+}
+
+// Sign holds that op's loops.
+var Sign = Op{
+	NEON: {
+		Float32: signFloat32NEON,
+		Float64: signFloat64NEON,
+		Int8:    signInt8NEON,
+		Int16:   signInt16NEON,
+		Int32:   signInt32NEON,
+		Int64:   signInt64NEON,
+		Uint8:   signUint8NEON,
+		Uint16:  signUint16NEON,
+		Uint32:  signUint32NEON,
+		Uint64:  signUint64NEON,
+	},
+}
+
+// Sqrt holds that op's loops.
+var Sqrt = Op{
+	NEON: {
+		Float32: sqrtFloat32NEON,
+		Float64: sqrtFloat64NEON,
+	},
+}
+
+// Reciprocal holds that op's loops.
+var Reciprocal = Op{
+	NEON: {
+		Float32: reciprocalFloat32NEON,
+		Float64: reciprocalFloat64NEON,
+	},
+}
+
+// Conj holds that op's loops.
+var Conj = Op{
+	NEON: {
+		Complex64:  conjComplex64NEON,
+		Complex128: conjComplex128NEON,
+		Float32:    sameUint32NEON,
+		Float64:    sameUint64NEON,
+		Int8:       sameUint8NEON,
+		Int16:      sameUint16NEON,
+		Int32:      sameUint32NEON,
+		Int64:      sameUint64NEON,
+		Uint8:      sameUint8NEON,
+		Uint16:     sameUint16NEON,
+		Uint32:     sameUint32NEON,
+		Uint64:     sameUint64NEON,
 	},
 }
 
@@ -81,24 +170,74 @@ var Relu = Op{
 		Int16:    reluInt16NEON,
 		Int32:    reluInt32NEON,
 		Int64:    reluInt64NEON,
-		Uint8:    reluUint8NEON,
-		Uint16:   reluUint16NEON,
-		Uint32:   reluUint32NEON,
-		Uint64:   reluUint64NEON,
+		Uint8:    sameUint8NEON,
+		Uint16:   sameUint16NEON,
+		Uint32:   sameUint32NEON,
+		Uint64:   sameUint64NEON,
 	},
 }
 
-// BitwiseAnd holds that op's loops.
-var BitwiseAnd = Op{
+// Floor holds that op's loops.
+var Floor = Op{
 	NEON: {
-		Int8:   bitwiseAndInt8NEON,
-		Uint8:  bitwiseAndInt8NEON,
-		Int16:  bitwiseAndInt16NEON,
-		Uint16: bitwiseAndInt16NEON,
-		Int32:  bitwiseAndInt32NEON,
-		Uint32: bitwiseAndInt32NEON,
-		Int64:  bitwiseAndInt64NEON,
-		Uint64: bitwiseAndInt64NEON,
+		Float32: floorFloat32NEON,
+		Float64: floorFloat64NEON,
+		Int8:    sameUint8NEON,
+		Int16:   sameUint16NEON,
+		Int32:   sameUint32NEON,
+		Int64:   sameUint64NEON,
+		Uint8:   sameUint8NEON,
+		Uint16:  sameUint16NEON,
+		Uint32:  sameUint32NEON,
+		Uint64:  sameUint64NEON,
+	},
+}
+
+// Ceil holds that op's loops.
+var Ceil = Op{
+	NEON: {
+		Float32: ceilFloat32NEON,
+		Float64: ceilFloat64NEON,
+		Int8:    sameUint8NEON,
+		Int16:   sameUint16NEON,
+		Int32:   sameUint32NEON,
+		Int64:   sameUint64NEON,
+		Uint8:   sameUint8NEON,
+		Uint16:  sameUint16NEON,
+		Uint32:  sameUint32NEON,
+		Uint64:  sameUint64NEON,
+	},
+}
+
+// Round holds that op's loops.
+var Round = Op{
+	NEON: {
+		Float32: roundFloat32NEON,
+		Float64: roundFloat64NEON,
+		Int8:    sameUint8NEON,
+		Int16:   sameUint16NEON,
+		Int32:   sameUint32NEON,
+		Int64:   sameUint64NEON,
+		Uint8:   sameUint8NEON,
+		Uint16:  sameUint16NEON,
+		Uint32:  sameUint32NEON,
+		Uint64:  sameUint64NEON,
+	},
+}
+
+// Trunc holds that op's loops.
+var Trunc = Op{
+	NEON: {
+		Float32: truncFloat32NEON,
+		Float64: truncFloat64NEON,
+		Int8:    sameUint8NEON,
+		Int16:   sameUint16NEON,
+		Int32:   sameUint32NEON,
+		Int64:   sameUint64NEON,
+		Uint8:   sameUint8NEON,
+		Uint16:  sameUint16NEON,
+		Uint32:  sameUint32NEON,
+		Uint64:  sameUint64NEON,
 	},
 }
 
@@ -119,6 +258,9 @@ func addComplex64NEON(a *Args)
 
 //go:noescape
 func addComplex128NEON(a *Args)
+
+//go:noescape
+func addComplex32NEON(a *Args)
 
 //go:noescape
 func addInt8NEON(a *Args)
@@ -151,6 +293,9 @@ func subComplex64NEON(a *Args)
 func subComplex128NEON(a *Args)
 
 //go:noescape
+func subComplex32NEON(a *Args)
+
+//go:noescape
 func subInt8NEON(a *Args)
 
 //go:noescape
@@ -175,6 +320,15 @@ func mulFloat16NEON(a *Args)
 func mulBFloat16NEON(a *Args)
 
 //go:noescape
+func mulComplex64NEON(a *Args)
+
+//go:noescape
+func mulComplex128NEON(a *Args)
+
+//go:noescape
+func mulComplex32NEON(a *Args)
+
+//go:noescape
 func mulInt8NEON(a *Args)
 
 //go:noescape
@@ -194,6 +348,108 @@ func divFloat16NEON(a *Args)
 
 //go:noescape
 func divBFloat16NEON(a *Args)
+
+//go:noescape
+func negFloat32NEON(a *Args)
+
+//go:noescape
+func negFloat64NEON(a *Args)
+
+//go:noescape
+func negComplex64NEON(a *Args)
+
+//go:noescape
+func negComplex128NEON(a *Args)
+
+//go:noescape
+func negInt8NEON(a *Args)
+
+//go:noescape
+func negInt16NEON(a *Args)
+
+//go:noescape
+func negInt32NEON(a *Args)
+
+//go:noescape
+func negInt64NEON(a *Args)
+
+//go:noescape
+func absFloat32NEON(a *Args)
+
+//go:noescape
+func absFloat64NEON(a *Args)
+
+//go:noescape
+func absInt8NEON(a *Args)
+
+//go:noescape
+func absInt16NEON(a *Args)
+
+//go:noescape
+func absInt32NEON(a *Args)
+
+//go:noescape
+func absInt64NEON(a *Args)
+
+//go:noescape
+func sameUint8NEON(a *Args)
+
+//go:noescape
+func sameUint16NEON(a *Args)
+
+//go:noescape
+func sameUint32NEON(a *Args)
+
+//go:noescape
+func sameUint64NEON(a *Args)
+
+//go:noescape
+func signFloat32NEON(a *Args)
+
+//go:noescape
+func signFloat64NEON(a *Args)
+
+//go:noescape
+func signInt8NEON(a *Args)
+
+//go:noescape
+func signInt16NEON(a *Args)
+
+//go:noescape
+func signInt32NEON(a *Args)
+
+//go:noescape
+func signInt64NEON(a *Args)
+
+//go:noescape
+func signUint8NEON(a *Args)
+
+//go:noescape
+func signUint16NEON(a *Args)
+
+//go:noescape
+func signUint32NEON(a *Args)
+
+//go:noescape
+func signUint64NEON(a *Args)
+
+//go:noescape
+func sqrtFloat32NEON(a *Args)
+
+//go:noescape
+func sqrtFloat64NEON(a *Args)
+
+//go:noescape
+func reciprocalFloat32NEON(a *Args)
+
+//go:noescape
+func reciprocalFloat64NEON(a *Args)
+
+//go:noescape
+func conjComplex64NEON(a *Args)
+
+//go:noescape
+func conjComplex128NEON(a *Args)
 
 //go:noescape
 func reluFloat32NEON(a *Args)
@@ -220,25 +476,25 @@ func reluInt32NEON(a *Args)
 func reluInt64NEON(a *Args)
 
 //go:noescape
-func reluUint8NEON(a *Args)
+func floorFloat32NEON(a *Args)
 
 //go:noescape
-func reluUint16NEON(a *Args)
+func floorFloat64NEON(a *Args)
 
 //go:noescape
-func reluUint32NEON(a *Args)
+func ceilFloat32NEON(a *Args)
 
 //go:noescape
-func reluUint64NEON(a *Args)
+func ceilFloat64NEON(a *Args)
 
 //go:noescape
-func bitwiseAndInt8NEON(a *Args)
+func roundFloat32NEON(a *Args)
 
 //go:noescape
-func bitwiseAndInt16NEON(a *Args)
+func roundFloat64NEON(a *Args)
 
 //go:noescape
-func bitwiseAndInt32NEON(a *Args)
+func truncFloat32NEON(a *Args)
 
 //go:noescape
-func bitwiseAndInt64NEON(a *Args)
+func truncFloat64NEON(a *Args)

@@ -619,22 +619,23 @@ endif8:
 
 // func addBFloat16NEON(a *Args)
 TEXT ·addBFloat16NEON(SB), NOSPLIT, $48-8
-	VMOVQ $0x0000000100000001, $0x0000000100000001, V0
-	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V1
+	VMOVQ $0xffff0000ffff0000, $0xffff0000ffff0000, V0
+	VMOVQ $0x0000000100000001, $0x0000000100000001, V1
+	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V2
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
 	MOVD 56(R0), R3
-	LSL $2, R3, R3
+	LSL $3, R3, R3
 	MOVD 32(R0), R4
 	MOVD 64(R0), R5
-	LSL $2, R5, R5
+	LSL $3, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
 	LSL $0, R7, R7
-	ASR $2, R7, R7
+	ASR $3, R7, R7
 	MOVD 80(R0), R8
-	MOVD $8, R9
+	MOVD $16, R9
 	MUL R9, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
@@ -653,12 +654,12 @@ loop1:
 	MUL R6, R2, R2
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
-	VLD1R (R11), [V2.H8]
+	VLD1R (R11), [V3.H8]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
 	ADD $0, R2, R2
-	FMOVQ F2, 0(R2)
+	FMOVQ F3, 0(R2)
 
 endif2:
 	CMP $0, R5
@@ -667,12 +668,12 @@ endif2:
 	MUL R6, R4, R4
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
-	VLD1R (R11), [V2.H8]
+	VLD1R (R11), [V3.H8]
 	ADD $8, RSP, R4
 	ADD $15, R4, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
-	FMOVQ F2, 0(R4)
+	FMOVQ F3, 0(R4)
 
 endif3:
 	CMP $16, R8
@@ -680,156 +681,171 @@ endif3:
 	PCALIGN $16
 
 loop4:
-	FMOVD 0(R2), F2
+	FMOVQ 0(R2), F3
 	ADD R3, R2, R2
-	FMOVD 0(R2), F3
+	FMOVQ 0(R2), F4
 	ADD R3, R2, R2
-	FMOVD 0(R2), F4
-	ADD R3, R2, R2
-	FMOVD 0(R2), F5
-	ADD R3, R2, R2
-	FMOVD 0(R4), F6
+	FMOVQ 0(R4), F5
 	ADD R5, R4, R4
-	FMOVD 0(R4), F7
+	FMOVQ 0(R4), F6
 	ADD R5, R4, R4
-	FMOVD 0(R4), F8
-	ADD R5, R4, R4
-	FMOVD 0(R4), F9
-	ADD R5, R4, R4
-	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
-	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
-	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
-	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
-	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
-	WORD $0x4f305463 // shl v3.4s, v3.4s, #16
-	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
-	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
-	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
-	WORD $0x2f10a4e7 // uxtl v7.4s, v7.4h
-	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
-	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
-	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
-	WORD $0x4f3054e7 // shl v7.4s, v7.4s, #16
-	WORD $0x4f305508 // shl v8.4s, v8.4s, #16
-	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
-	WORD $0x6f300446 // ushr v6.4s, v2.4s, #16
+	WORD $0x4f305467 // shl v7.4s, v3.4s, #16
+	WORD $0x4f305488 // shl v8.4s, v4.4s, #16
+	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
+	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
+	WORD $0x4f3054a9 // shl v9.4s, v5.4s, #16
+	WORD $0x4f3054ca // shl v10.4s, v6.4s, #16
+	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
+	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
+	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
+	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
+	WORD $0x6f3004e5 // ushr v5.4s, v7.4s, #16
+	WORD $0x6f300506 // ushr v6.4s, v8.4s, #16
+	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
+	WORD $0x4e211cc6 // and v6.16b, v6.16b, v1.16b
+	WORD $0x4ea284e7 // add v7.4s, v7.4s, v2.4s
+	WORD $0x4ea28508 // add v8.4s, v8.4s, v2.4s
+	WORD $0x4ea784a5 // add v5.4s, v5.4s, v7.4s
+	WORD $0x4ea884c6 // add v6.4s, v6.4s, v8.4s
+	WORD $0x6f3004a5 // ushr v5.4s, v5.4s, #16
+	WORD $0x6f3004c6 // ushr v6.4s, v6.4s, #16
 	WORD $0x6f300467 // ushr v7.4s, v3.4s, #16
 	WORD $0x6f300488 // ushr v8.4s, v4.4s, #16
-	WORD $0x6f3004a9 // ushr v9.4s, v5.4s, #16
-	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
-	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
-	WORD $0x4e201d08 // and v8.16b, v8.16b, v0.16b
-	WORD $0x4e201d29 // and v9.16b, v9.16b, v0.16b
-	WORD $0x4ea18442 // add v2.4s, v2.4s, v1.4s
-	WORD $0x4ea18463 // add v3.4s, v3.4s, v1.4s
-	WORD $0x4ea18484 // add v4.4s, v4.4s, v1.4s
-	WORD $0x4ea184a5 // add v5.4s, v5.4s, v1.4s
-	WORD $0x4ea284c6 // add v6.4s, v6.4s, v2.4s
+	WORD $0x4e211ce7 // and v7.16b, v7.16b, v1.16b
+	WORD $0x4e211d08 // and v8.16b, v8.16b, v1.16b
+	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
+	WORD $0x4ea28484 // add v4.4s, v4.4s, v2.4s
 	WORD $0x4ea384e7 // add v7.4s, v7.4s, v3.4s
 	WORD $0x4ea48508 // add v8.4s, v8.4s, v4.4s
-	WORD $0x4ea58529 // add v9.4s, v9.4s, v5.4s
-	WORD $0x0f1084c6 // shrn v6.4h, v6.4s, #16
-	WORD $0x0f1084e7 // shrn v7.4h, v7.4s, #16
-	WORD $0x0f108508 // shrn v8.4h, v8.4s, #16
-	WORD $0x0f108529 // shrn v9.4h, v9.4s, #16
-	FMOVD F6, 0(R1)
-	FMOVD F7, 8(R1)
-	FMOVD F8, 16(R1)
-	FMOVD F9, 24(R1)
+	WORD $0x6ea01ce5 // bit v5.16b, v7.16b, v0.16b
+	WORD $0x6ea01d06 // bit v6.16b, v8.16b, v0.16b
+	FMOVQ F5, 0(R1)
+	FMOVQ F6, 16(R1)
 	ADD $32, R1, R1
 	ADD $-16, R8, R8
 	CMP $16, R8
 	BGE loop4
 
 endif5:
-	CMP $4, R8
+	CMP $8, R8
 	BLT endif6
 
 loop7:
-	FMOVD 0(R2), F2
+	FMOVQ 0(R2), F3
 	ADD R3, R2, R2
-	FMOVD 0(R4), F3
+	FMOVQ 0(R4), F4
 	ADD R5, R4, R4
-	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
-	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
-	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
-	WORD $0x4f305463 // shl v3.4s, v3.4s, #16
-	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-	WORD $0x6f300443 // ushr v3.4s, v2.4s, #16
+	WORD $0x4f305465 // shl v5.4s, v3.4s, #16
 	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
-	WORD $0x4ea18442 // add v2.4s, v2.4s, v1.4s
+	WORD $0x4f305486 // shl v6.4s, v4.4s, #16
+	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
+	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+	WORD $0x6f3004a4 // ushr v4.4s, v5.4s, #16
+	WORD $0x4e211c84 // and v4.16b, v4.16b, v1.16b
+	WORD $0x4ea284a5 // add v5.4s, v5.4s, v2.4s
+	WORD $0x4ea58484 // add v4.4s, v4.4s, v5.4s
+	WORD $0x6f300484 // ushr v4.4s, v4.4s, #16
+	WORD $0x6f300465 // ushr v5.4s, v3.4s, #16
+	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
 	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
-	WORD $0x0f108463 // shrn v3.4h, v3.4s, #16
-	FMOVD F3, 0(R1)
-	ADD $8, R1, R1
-	ADD $-4, R8, R8
-	CMP $4, R8
+	WORD $0x4ea384a5 // add v5.4s, v5.4s, v3.4s
+	WORD $0x6ea01ca4 // bit v4.16b, v5.16b, v0.16b
+	FMOVQ F4, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop7
 
 endif6:
 	CMP $0, R8
 	BLE endif8
-	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
 	LSL $1, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
 	BEQ piece9
 	SUB $2, R11, R11
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
-	VLD1 (R11), V2.H[0]
+	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
+	VLD1 (R11), V3.H[0]
 
 piece9:
 	TST $2, R8
 	BEQ piece10
 	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R11), V2.S[0]
-
-piece10:
-	VMOVI $0, V3.B16
-	LSL $1, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece11
-	SUB $2, R11, R11
-	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
-	VLD1 (R11), V3.H[0]
-
-piece11:
-	TST $2, R8
-	BEQ piece12
-	SUB $4, R11, R11
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R11), V3.S[0]
 
+piece10:
+	TST $4, R8
+	BEQ piece11
+	SUB $8, R11, R11
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R11), V3.D[0]
+
+piece11:
+	VMOVI $0, V4.B16
+	LSL $1, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece12
+	SUB $2, R11, R11
+	WORD $0x6e047084 // ext v4.16b, v4.16b, v4.16b, #14
+	VLD1 (R11), V4.H[0]
+
 piece12:
-	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
-	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
-	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
-	WORD $0x4f305463 // shl v3.4s, v3.4s, #16
-	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-	WORD $0x6f300443 // ushr v3.4s, v2.4s, #16
-	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
-	WORD $0x4ea18442 // add v2.4s, v2.4s, v1.4s
-	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
-	WORD $0x0f108463 // shrn v3.4h, v3.4s, #16
-	MOVD R1, R11
 	TST $2, R8
 	BEQ piece13
-	FMOVS F3, 0(R11)
-	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
-	ADD $4, R11, R11
+	SUB $4, R11, R11
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R11), V4.S[0]
 
 piece13:
-	TST $1, R8
+	TST $4, R8
 	BEQ piece14
-	VST1 V3.H[0], (R11)
+	SUB $8, R11, R11
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R11), V4.D[0]
 
 piece14:
+	WORD $0x4f305465 // shl v5.4s, v3.4s, #16
+	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
+	WORD $0x4f305486 // shl v6.4s, v4.4s, #16
+	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
+	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+	WORD $0x6f3004a4 // ushr v4.4s, v5.4s, #16
+	WORD $0x4e211c84 // and v4.16b, v4.16b, v1.16b
+	WORD $0x4ea284a5 // add v5.4s, v5.4s, v2.4s
+	WORD $0x4ea58484 // add v4.4s, v4.4s, v5.4s
+	WORD $0x6f300484 // ushr v4.4s, v4.4s, #16
+	WORD $0x6f300465 // ushr v5.4s, v3.4s, #16
+	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
+	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
+	WORD $0x4ea384a5 // add v5.4s, v5.4s, v3.4s
+	WORD $0x6ea01ca4 // bit v4.16b, v5.16b, v0.16b
+	MOVD R1, R11
+	TST $4, R8
+	BEQ piece15
+	FMOVD F4, 0(R11)
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	ADD $8, R11, R11
+
+piece15:
+	TST $2, R8
+	BEQ piece16
+	FMOVS F4, 0(R11)
+	WORD $0x6e042084 // ext v4.16b, v4.16b, v4.16b, #4
+	ADD $4, R11, R11
+
+piece16:
+	TST $1, R8
+	BEQ piece17
+	VST1 V4.H[0], (R11)
+
+piece17:
 
 endif8:
 	ADD $1, R6, R6
@@ -1155,6 +1171,192 @@ endif8:
 	BLT loop1
 	RET
 
+// func addComplex32NEON(a *Args)
+TEXT ·addComplex32NEON(SB), NOSPLIT, $48-8
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $1, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $1, R7, R7
+	ASR $2, R7, R7
+	MOVD 80(R0), R8
+	MOVD $8, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
+
+loop1:
+	MOVD 0(R0), R8
+	LSL $1, R8, R8
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+
+endif2:
+	CMP $0, R5
+	BNE endif3
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V0.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+
+endif3:
+	CMP $16, R8
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVD 0(R2), F0
+	ADD R3, R2, R2
+	FMOVD 0(R2), F1
+	ADD R3, R2, R2
+	FMOVD 0(R2), F2
+	ADD R3, R2, R2
+	FMOVD 0(R2), F3
+	ADD R3, R2, R2
+	FMOVD 0(R4), F4
+	ADD R5, R4, R4
+	FMOVD 0(R4), F5
+	ADD R5, R4, R4
+	FMOVD 0(R4), F6
+	ADD R5, R4, R4
+	FMOVD 0(R4), F7
+	ADD R5, R4, R4
+	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
+	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
+	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
+	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
+	WORD $0x0e216863 // fcvtn v3.4h, v3.4s
+	FMOVD F0, 0(R1)
+	FMOVD F1, 8(R1)
+	FMOVD F2, 16(R1)
+	FMOVD F3, 24(R1)
+	ADD $32, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
+	BGE loop4
+
+endif5:
+	CMP $4, R8
+	BLT endif6
+
+loop7:
+	FMOVD 0(R2), F0
+	ADD R3, R2, R2
+	FMOVD 0(R4), F1
+	ADD R5, R4, R4
+	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
+	FMOVD F0, 0(R1)
+	ADD $8, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
+	BGE loop7
+
+endif6:
+	CMP $0, R8
+	BLE endif8
+	VMOVI $0, V0.B16
+	LSL $1, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
+	BEQ piece9
+	SUB $2, R11, R11
+	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VLD1 (R11), V0.H[0]
+
+piece9:
+	TST $2, R8
+	BEQ piece10
+	SUB $4, R11, R11
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R11), V0.S[0]
+
+piece10:
+	VMOVI $0, V1.B16
+	LSL $1, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece11
+	SUB $2, R11, R11
+	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VLD1 (R11), V1.H[0]
+
+piece11:
+	TST $2, R8
+	BEQ piece12
+	SUB $4, R11, R11
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R11), V1.S[0]
+
+piece12:
+	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
+	MOVD R1, R11
+	TST $2, R8
+	BEQ piece13
+	FMOVS F0, 0(R11)
+	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	ADD $4, R11, R11
+
+piece13:
+	TST $1, R8
+	BEQ piece14
+	VST1 V0.H[0], (R11)
+
+piece14:
+
+endif8:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
+	RET
+
 // func addInt8NEON(a *Args)
 TEXT ·addInt8NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
@@ -1211,7 +1413,7 @@ endif2:
 	FMOVQ F0, 0(R4)
 
 endif3:
-	CMP $64, R8
+	CMP $32, R8
 	BLT endif5
 	PCALIGN $16
 
@@ -1220,29 +1422,17 @@ loop4:
 	ADD R3, R2, R2
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F4
+	FMOVQ 0(R4), F2
 	ADD R5, R4, R4
-	FMOVQ 0(R4), F5
+	FMOVQ 0(R4), F3
 	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
-	WORD $0x4e248400 // add v0.16b, v0.16b, v4.16b
-	WORD $0x4e258421 // add v1.16b, v1.16b, v5.16b
-	WORD $0x4e268442 // add v2.16b, v2.16b, v6.16b
-	WORD $0x4e278463 // add v3.16b, v3.16b, v7.16b
+	WORD $0x4e228400 // add v0.16b, v0.16b, v2.16b
+	WORD $0x4e238421 // add v1.16b, v1.16b, v3.16b
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-64, R8, R8
-	CMP $64, R8
+	ADD $32, R1, R1
+	ADD $-32, R8, R8
+	CMP $32, R8
 	BGE loop4
 
 endif5:
@@ -1421,7 +1611,7 @@ endif2:
 	FMOVQ F0, 0(R4)
 
 endif3:
-	CMP $32, R8
+	CMP $16, R8
 	BLT endif5
 	PCALIGN $16
 
@@ -1430,29 +1620,17 @@ loop4:
 	ADD R3, R2, R2
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F4
+	FMOVQ 0(R4), F2
 	ADD R5, R4, R4
-	FMOVQ 0(R4), F5
+	FMOVQ 0(R4), F3
 	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
-	WORD $0x4e648400 // add v0.8h, v0.8h, v4.8h
-	WORD $0x4e658421 // add v1.8h, v1.8h, v5.8h
-	WORD $0x4e668442 // add v2.8h, v2.8h, v6.8h
-	WORD $0x4e678463 // add v3.8h, v3.8h, v7.8h
+	WORD $0x4e628400 // add v0.8h, v0.8h, v2.8h
+	WORD $0x4e638421 // add v1.8h, v1.8h, v3.8h
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-32, R8, R8
-	CMP $32, R8
+	ADD $32, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
 	BGE loop4
 
 endif5:
@@ -1610,7 +1788,7 @@ endif2:
 	FMOVQ F0, 0(R4)
 
 endif3:
-	CMP $16, R8
+	CMP $8, R8
 	BLT endif5
 	PCALIGN $16
 
@@ -1619,29 +1797,17 @@ loop4:
 	ADD R3, R2, R2
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F4
+	FMOVQ 0(R4), F2
 	ADD R5, R4, R4
-	FMOVQ 0(R4), F5
+	FMOVQ 0(R4), F3
 	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
-	WORD $0x4ea48400 // add v0.4s, v0.4s, v4.4s
-	WORD $0x4ea58421 // add v1.4s, v1.4s, v5.4s
-	WORD $0x4ea68442 // add v2.4s, v2.4s, v6.4s
-	WORD $0x4ea78463 // add v3.4s, v3.4s, v7.4s
+	WORD $0x4ea28400 // add v0.4s, v0.4s, v2.4s
+	WORD $0x4ea38421 // add v1.4s, v1.4s, v3.4s
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
+	ADD $32, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop4
 
 endif5:
@@ -1778,7 +1944,7 @@ endif2:
 	FMOVQ F0, 0(R4)
 
 endif3:
-	CMP $8, R8
+	CMP $4, R8
 	BLT endif5
 	PCALIGN $16
 
@@ -1787,29 +1953,17 @@ loop4:
 	ADD R3, R2, R2
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F4
+	FMOVQ 0(R4), F2
 	ADD R5, R4, R4
-	FMOVQ 0(R4), F5
+	FMOVQ 0(R4), F3
 	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
-	WORD $0x4ee48400 // add v0.2d, v0.2d, v4.2d
-	WORD $0x4ee58421 // add v1.2d, v1.2d, v5.2d
-	WORD $0x4ee68442 // add v2.2d, v2.2d, v6.2d
-	WORD $0x4ee78463 // add v3.2d, v3.2d, v7.2d
+	WORD $0x4ee28400 // add v0.2d, v0.2d, v2.2d
+	WORD $0x4ee38421 // add v1.2d, v1.2d, v3.2d
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
+	ADD $32, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
 	BGE loop4
 
 endif5:
@@ -2483,22 +2637,23 @@ endif8:
 
 // func subBFloat16NEON(a *Args)
 TEXT ·subBFloat16NEON(SB), NOSPLIT, $48-8
-	VMOVQ $0x0000000100000001, $0x0000000100000001, V0
-	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V1
+	VMOVQ $0xffff0000ffff0000, $0xffff0000ffff0000, V0
+	VMOVQ $0x0000000100000001, $0x0000000100000001, V1
+	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V2
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
 	MOVD 56(R0), R3
-	LSL $2, R3, R3
+	LSL $3, R3, R3
 	MOVD 32(R0), R4
 	MOVD 64(R0), R5
-	LSL $2, R5, R5
+	LSL $3, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
 	LSL $0, R7, R7
-	ASR $2, R7, R7
+	ASR $3, R7, R7
 	MOVD 80(R0), R8
-	MOVD $8, R9
+	MOVD $16, R9
 	MUL R9, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
@@ -2517,12 +2672,12 @@ loop1:
 	MUL R6, R2, R2
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
-	VLD1R (R11), [V2.H8]
+	VLD1R (R11), [V3.H8]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
 	ADD $0, R2, R2
-	FMOVQ F2, 0(R2)
+	FMOVQ F3, 0(R2)
 
 endif2:
 	CMP $0, R5
@@ -2531,12 +2686,12 @@ endif2:
 	MUL R6, R4, R4
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
-	VLD1R (R11), [V2.H8]
+	VLD1R (R11), [V3.H8]
 	ADD $8, RSP, R4
 	ADD $15, R4, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
-	FMOVQ F2, 0(R4)
+	FMOVQ F3, 0(R4)
 
 endif3:
 	CMP $16, R8
@@ -2544,156 +2699,171 @@ endif3:
 	PCALIGN $16
 
 loop4:
-	FMOVD 0(R2), F2
+	FMOVQ 0(R2), F3
 	ADD R3, R2, R2
-	FMOVD 0(R2), F3
+	FMOVQ 0(R2), F4
 	ADD R3, R2, R2
-	FMOVD 0(R2), F4
-	ADD R3, R2, R2
-	FMOVD 0(R2), F5
-	ADD R3, R2, R2
-	FMOVD 0(R4), F6
+	FMOVQ 0(R4), F5
 	ADD R5, R4, R4
-	FMOVD 0(R4), F7
+	FMOVQ 0(R4), F6
 	ADD R5, R4, R4
-	FMOVD 0(R4), F8
-	ADD R5, R4, R4
-	FMOVD 0(R4), F9
-	ADD R5, R4, R4
-	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
-	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
-	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
-	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
-	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
-	WORD $0x4f305463 // shl v3.4s, v3.4s, #16
-	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
-	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
-	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
-	WORD $0x2f10a4e7 // uxtl v7.4s, v7.4h
-	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
-	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
-	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
-	WORD $0x4f3054e7 // shl v7.4s, v7.4s, #16
-	WORD $0x4f305508 // shl v8.4s, v8.4s, #16
-	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
-	WORD $0x4ea6d442 // fsub v2.4s, v2.4s, v6.4s
-	WORD $0x4ea7d463 // fsub v3.4s, v3.4s, v7.4s
-	WORD $0x4ea8d484 // fsub v4.4s, v4.4s, v8.4s
-	WORD $0x4ea9d4a5 // fsub v5.4s, v5.4s, v9.4s
-	WORD $0x6f300446 // ushr v6.4s, v2.4s, #16
+	WORD $0x4f305467 // shl v7.4s, v3.4s, #16
+	WORD $0x4f305488 // shl v8.4s, v4.4s, #16
+	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
+	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
+	WORD $0x4f3054a9 // shl v9.4s, v5.4s, #16
+	WORD $0x4f3054ca // shl v10.4s, v6.4s, #16
+	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
+	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
+	WORD $0x4ea9d4e7 // fsub v7.4s, v7.4s, v9.4s
+	WORD $0x4eaad508 // fsub v8.4s, v8.4s, v10.4s
+	WORD $0x4ea5d463 // fsub v3.4s, v3.4s, v5.4s
+	WORD $0x4ea6d484 // fsub v4.4s, v4.4s, v6.4s
+	WORD $0x6f3004e5 // ushr v5.4s, v7.4s, #16
+	WORD $0x6f300506 // ushr v6.4s, v8.4s, #16
+	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
+	WORD $0x4e211cc6 // and v6.16b, v6.16b, v1.16b
+	WORD $0x4ea284e7 // add v7.4s, v7.4s, v2.4s
+	WORD $0x4ea28508 // add v8.4s, v8.4s, v2.4s
+	WORD $0x4ea784a5 // add v5.4s, v5.4s, v7.4s
+	WORD $0x4ea884c6 // add v6.4s, v6.4s, v8.4s
+	WORD $0x6f3004a5 // ushr v5.4s, v5.4s, #16
+	WORD $0x6f3004c6 // ushr v6.4s, v6.4s, #16
 	WORD $0x6f300467 // ushr v7.4s, v3.4s, #16
 	WORD $0x6f300488 // ushr v8.4s, v4.4s, #16
-	WORD $0x6f3004a9 // ushr v9.4s, v5.4s, #16
-	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
-	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
-	WORD $0x4e201d08 // and v8.16b, v8.16b, v0.16b
-	WORD $0x4e201d29 // and v9.16b, v9.16b, v0.16b
-	WORD $0x4ea18442 // add v2.4s, v2.4s, v1.4s
-	WORD $0x4ea18463 // add v3.4s, v3.4s, v1.4s
-	WORD $0x4ea18484 // add v4.4s, v4.4s, v1.4s
-	WORD $0x4ea184a5 // add v5.4s, v5.4s, v1.4s
-	WORD $0x4ea284c6 // add v6.4s, v6.4s, v2.4s
+	WORD $0x4e211ce7 // and v7.16b, v7.16b, v1.16b
+	WORD $0x4e211d08 // and v8.16b, v8.16b, v1.16b
+	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
+	WORD $0x4ea28484 // add v4.4s, v4.4s, v2.4s
 	WORD $0x4ea384e7 // add v7.4s, v7.4s, v3.4s
 	WORD $0x4ea48508 // add v8.4s, v8.4s, v4.4s
-	WORD $0x4ea58529 // add v9.4s, v9.4s, v5.4s
-	WORD $0x0f1084c6 // shrn v6.4h, v6.4s, #16
-	WORD $0x0f1084e7 // shrn v7.4h, v7.4s, #16
-	WORD $0x0f108508 // shrn v8.4h, v8.4s, #16
-	WORD $0x0f108529 // shrn v9.4h, v9.4s, #16
-	FMOVD F6, 0(R1)
-	FMOVD F7, 8(R1)
-	FMOVD F8, 16(R1)
-	FMOVD F9, 24(R1)
+	WORD $0x6ea01ce5 // bit v5.16b, v7.16b, v0.16b
+	WORD $0x6ea01d06 // bit v6.16b, v8.16b, v0.16b
+	FMOVQ F5, 0(R1)
+	FMOVQ F6, 16(R1)
 	ADD $32, R1, R1
 	ADD $-16, R8, R8
 	CMP $16, R8
 	BGE loop4
 
 endif5:
-	CMP $4, R8
+	CMP $8, R8
 	BLT endif6
 
 loop7:
-	FMOVD 0(R2), F2
+	FMOVQ 0(R2), F3
 	ADD R3, R2, R2
-	FMOVD 0(R4), F3
+	FMOVQ 0(R4), F4
 	ADD R5, R4, R4
-	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
-	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
-	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
-	WORD $0x4f305463 // shl v3.4s, v3.4s, #16
-	WORD $0x4ea3d442 // fsub v2.4s, v2.4s, v3.4s
-	WORD $0x6f300443 // ushr v3.4s, v2.4s, #16
+	WORD $0x4f305465 // shl v5.4s, v3.4s, #16
 	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
-	WORD $0x4ea18442 // add v2.4s, v2.4s, v1.4s
+	WORD $0x4f305486 // shl v6.4s, v4.4s, #16
+	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
+	WORD $0x4ea6d4a5 // fsub v5.4s, v5.4s, v6.4s
+	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	WORD $0x6f3004a4 // ushr v4.4s, v5.4s, #16
+	WORD $0x4e211c84 // and v4.16b, v4.16b, v1.16b
+	WORD $0x4ea284a5 // add v5.4s, v5.4s, v2.4s
+	WORD $0x4ea58484 // add v4.4s, v4.4s, v5.4s
+	WORD $0x6f300484 // ushr v4.4s, v4.4s, #16
+	WORD $0x6f300465 // ushr v5.4s, v3.4s, #16
+	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
 	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
-	WORD $0x0f108463 // shrn v3.4h, v3.4s, #16
-	FMOVD F3, 0(R1)
-	ADD $8, R1, R1
-	ADD $-4, R8, R8
-	CMP $4, R8
+	WORD $0x4ea384a5 // add v5.4s, v5.4s, v3.4s
+	WORD $0x6ea01ca4 // bit v4.16b, v5.16b, v0.16b
+	FMOVQ F4, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop7
 
 endif6:
 	CMP $0, R8
 	BLE endif8
-	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
 	LSL $1, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
 	BEQ piece9
 	SUB $2, R11, R11
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
-	VLD1 (R11), V2.H[0]
+	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
+	VLD1 (R11), V3.H[0]
 
 piece9:
 	TST $2, R8
 	BEQ piece10
 	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R11), V2.S[0]
-
-piece10:
-	VMOVI $0, V3.B16
-	LSL $1, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece11
-	SUB $2, R11, R11
-	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
-	VLD1 (R11), V3.H[0]
-
-piece11:
-	TST $2, R8
-	BEQ piece12
-	SUB $4, R11, R11
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R11), V3.S[0]
 
+piece10:
+	TST $4, R8
+	BEQ piece11
+	SUB $8, R11, R11
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R11), V3.D[0]
+
+piece11:
+	VMOVI $0, V4.B16
+	LSL $1, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece12
+	SUB $2, R11, R11
+	WORD $0x6e047084 // ext v4.16b, v4.16b, v4.16b, #14
+	VLD1 (R11), V4.H[0]
+
 piece12:
-	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
-	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
-	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
-	WORD $0x4f305463 // shl v3.4s, v3.4s, #16
-	WORD $0x4ea3d442 // fsub v2.4s, v2.4s, v3.4s
-	WORD $0x6f300443 // ushr v3.4s, v2.4s, #16
-	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
-	WORD $0x4ea18442 // add v2.4s, v2.4s, v1.4s
-	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
-	WORD $0x0f108463 // shrn v3.4h, v3.4s, #16
-	MOVD R1, R11
 	TST $2, R8
 	BEQ piece13
-	FMOVS F3, 0(R11)
-	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
-	ADD $4, R11, R11
+	SUB $4, R11, R11
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R11), V4.S[0]
 
 piece13:
-	TST $1, R8
+	TST $4, R8
 	BEQ piece14
-	VST1 V3.H[0], (R11)
+	SUB $8, R11, R11
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R11), V4.D[0]
 
 piece14:
+	WORD $0x4f305465 // shl v5.4s, v3.4s, #16
+	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
+	WORD $0x4f305486 // shl v6.4s, v4.4s, #16
+	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
+	WORD $0x4ea6d4a5 // fsub v5.4s, v5.4s, v6.4s
+	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	WORD $0x6f3004a4 // ushr v4.4s, v5.4s, #16
+	WORD $0x4e211c84 // and v4.16b, v4.16b, v1.16b
+	WORD $0x4ea284a5 // add v5.4s, v5.4s, v2.4s
+	WORD $0x4ea58484 // add v4.4s, v4.4s, v5.4s
+	WORD $0x6f300484 // ushr v4.4s, v4.4s, #16
+	WORD $0x6f300465 // ushr v5.4s, v3.4s, #16
+	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
+	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
+	WORD $0x4ea384a5 // add v5.4s, v5.4s, v3.4s
+	WORD $0x6ea01ca4 // bit v4.16b, v5.16b, v0.16b
+	MOVD R1, R11
+	TST $4, R8
+	BEQ piece15
+	FMOVD F4, 0(R11)
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	ADD $8, R11, R11
+
+piece15:
+	TST $2, R8
+	BEQ piece16
+	FMOVS F4, 0(R11)
+	WORD $0x6e042084 // ext v4.16b, v4.16b, v4.16b, #4
+	ADD $4, R11, R11
+
+piece16:
+	TST $1, R8
+	BEQ piece17
+	VST1 V4.H[0], (R11)
+
+piece17:
 
 endif8:
 	ADD $1, R6, R6
@@ -3019,6 +3189,192 @@ endif8:
 	BLT loop1
 	RET
 
+// func subComplex32NEON(a *Args)
+TEXT ·subComplex32NEON(SB), NOSPLIT, $48-8
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $1, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $1, R7, R7
+	ASR $2, R7, R7
+	MOVD 80(R0), R8
+	MOVD $8, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
+
+loop1:
+	MOVD 0(R0), R8
+	LSL $1, R8, R8
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+
+endif2:
+	CMP $0, R5
+	BNE endif3
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V0.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+
+endif3:
+	CMP $16, R8
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVD 0(R2), F0
+	ADD R3, R2, R2
+	FMOVD 0(R2), F1
+	ADD R3, R2, R2
+	FMOVD 0(R2), F2
+	ADD R3, R2, R2
+	FMOVD 0(R2), F3
+	ADD R3, R2, R2
+	FMOVD 0(R4), F4
+	ADD R5, R4, R4
+	FMOVD 0(R4), F5
+	ADD R5, R4, R4
+	FMOVD 0(R4), F6
+	ADD R5, R4, R4
+	FMOVD 0(R4), F7
+	ADD R5, R4, R4
+	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
+	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
+	WORD $0x4ea4d400 // fsub v0.4s, v0.4s, v4.4s
+	WORD $0x4ea5d421 // fsub v1.4s, v1.4s, v5.4s
+	WORD $0x4ea6d442 // fsub v2.4s, v2.4s, v6.4s
+	WORD $0x4ea7d463 // fsub v3.4s, v3.4s, v7.4s
+	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
+	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
+	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
+	WORD $0x0e216863 // fcvtn v3.4h, v3.4s
+	FMOVD F0, 0(R1)
+	FMOVD F1, 8(R1)
+	FMOVD F2, 16(R1)
+	FMOVD F3, 24(R1)
+	ADD $32, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
+	BGE loop4
+
+endif5:
+	CMP $4, R8
+	BLT endif6
+
+loop7:
+	FMOVD 0(R2), F0
+	ADD R3, R2, R2
+	FMOVD 0(R4), F1
+	ADD R5, R4, R4
+	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
+	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
+	FMOVD F0, 0(R1)
+	ADD $8, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
+	BGE loop7
+
+endif6:
+	CMP $0, R8
+	BLE endif8
+	VMOVI $0, V0.B16
+	LSL $1, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
+	BEQ piece9
+	SUB $2, R11, R11
+	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VLD1 (R11), V0.H[0]
+
+piece9:
+	TST $2, R8
+	BEQ piece10
+	SUB $4, R11, R11
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R11), V0.S[0]
+
+piece10:
+	VMOVI $0, V1.B16
+	LSL $1, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece11
+	SUB $2, R11, R11
+	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VLD1 (R11), V1.H[0]
+
+piece11:
+	TST $2, R8
+	BEQ piece12
+	SUB $4, R11, R11
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R11), V1.S[0]
+
+piece12:
+	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
+	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
+	MOVD R1, R11
+	TST $2, R8
+	BEQ piece13
+	FMOVS F0, 0(R11)
+	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	ADD $4, R11, R11
+
+piece13:
+	TST $1, R8
+	BEQ piece14
+	VST1 V0.H[0], (R11)
+
+piece14:
+
+endif8:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
+	RET
+
 // func subInt8NEON(a *Args)
 TEXT ·subInt8NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
@@ -3075,7 +3431,7 @@ endif2:
 	FMOVQ F0, 0(R4)
 
 endif3:
-	CMP $64, R8
+	CMP $32, R8
 	BLT endif5
 	PCALIGN $16
 
@@ -3084,29 +3440,17 @@ loop4:
 	ADD R3, R2, R2
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F4
+	FMOVQ 0(R4), F2
 	ADD R5, R4, R4
-	FMOVQ 0(R4), F5
+	FMOVQ 0(R4), F3
 	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
-	WORD $0x6e248400 // sub v0.16b, v0.16b, v4.16b
-	WORD $0x6e258421 // sub v1.16b, v1.16b, v5.16b
-	WORD $0x6e268442 // sub v2.16b, v2.16b, v6.16b
-	WORD $0x6e278463 // sub v3.16b, v3.16b, v7.16b
+	WORD $0x6e228400 // sub v0.16b, v0.16b, v2.16b
+	WORD $0x6e238421 // sub v1.16b, v1.16b, v3.16b
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-64, R8, R8
-	CMP $64, R8
+	ADD $32, R1, R1
+	ADD $-32, R8, R8
+	CMP $32, R8
 	BGE loop4
 
 endif5:
@@ -3285,7 +3629,7 @@ endif2:
 	FMOVQ F0, 0(R4)
 
 endif3:
-	CMP $32, R8
+	CMP $16, R8
 	BLT endif5
 	PCALIGN $16
 
@@ -3294,29 +3638,17 @@ loop4:
 	ADD R3, R2, R2
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F4
+	FMOVQ 0(R4), F2
 	ADD R5, R4, R4
-	FMOVQ 0(R4), F5
+	FMOVQ 0(R4), F3
 	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
-	WORD $0x6e648400 // sub v0.8h, v0.8h, v4.8h
-	WORD $0x6e658421 // sub v1.8h, v1.8h, v5.8h
-	WORD $0x6e668442 // sub v2.8h, v2.8h, v6.8h
-	WORD $0x6e678463 // sub v3.8h, v3.8h, v7.8h
+	WORD $0x6e628400 // sub v0.8h, v0.8h, v2.8h
+	WORD $0x6e638421 // sub v1.8h, v1.8h, v3.8h
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-32, R8, R8
-	CMP $32, R8
+	ADD $32, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
 	BGE loop4
 
 endif5:
@@ -3474,7 +3806,7 @@ endif2:
 	FMOVQ F0, 0(R4)
 
 endif3:
-	CMP $16, R8
+	CMP $8, R8
 	BLT endif5
 	PCALIGN $16
 
@@ -3483,29 +3815,17 @@ loop4:
 	ADD R3, R2, R2
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F4
+	FMOVQ 0(R4), F2
 	ADD R5, R4, R4
-	FMOVQ 0(R4), F5
+	FMOVQ 0(R4), F3
 	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
-	WORD $0x6ea48400 // sub v0.4s, v0.4s, v4.4s
-	WORD $0x6ea58421 // sub v1.4s, v1.4s, v5.4s
-	WORD $0x6ea68442 // sub v2.4s, v2.4s, v6.4s
-	WORD $0x6ea78463 // sub v3.4s, v3.4s, v7.4s
+	WORD $0x6ea28400 // sub v0.4s, v0.4s, v2.4s
+	WORD $0x6ea38421 // sub v1.4s, v1.4s, v3.4s
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
+	ADD $32, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop4
 
 endif5:
@@ -3642,7 +3962,7 @@ endif2:
 	FMOVQ F0, 0(R4)
 
 endif3:
-	CMP $8, R8
+	CMP $4, R8
 	BLT endif5
 	PCALIGN $16
 
@@ -3651,29 +3971,17 @@ loop4:
 	ADD R3, R2, R2
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F4
+	FMOVQ 0(R4), F2
 	ADD R5, R4, R4
-	FMOVQ 0(R4), F5
+	FMOVQ 0(R4), F3
 	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
-	WORD $0x6ee48400 // sub v0.2d, v0.2d, v4.2d
-	WORD $0x6ee58421 // sub v1.2d, v1.2d, v5.2d
-	WORD $0x6ee68442 // sub v2.2d, v2.2d, v6.2d
-	WORD $0x6ee78463 // sub v3.2d, v3.2d, v7.2d
+	WORD $0x6ee28400 // sub v0.2d, v0.2d, v2.2d
+	WORD $0x6ee38421 // sub v1.2d, v1.2d, v3.2d
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
+	ADD $32, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
 	BGE loop4
 
 endif5:
@@ -4347,22 +4655,23 @@ endif8:
 
 // func mulBFloat16NEON(a *Args)
 TEXT ·mulBFloat16NEON(SB), NOSPLIT, $48-8
-	VMOVQ $0x0000000100000001, $0x0000000100000001, V0
-	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V1
+	VMOVQ $0xffff0000ffff0000, $0xffff0000ffff0000, V0
+	VMOVQ $0x0000000100000001, $0x0000000100000001, V1
+	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V2
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
 	MOVD 56(R0), R3
-	LSL $2, R3, R3
+	LSL $3, R3, R3
 	MOVD 32(R0), R4
 	MOVD 64(R0), R5
-	LSL $2, R5, R5
+	LSL $3, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
 	LSL $0, R7, R7
-	ASR $2, R7, R7
+	ASR $3, R7, R7
 	MOVD 80(R0), R8
-	MOVD $8, R9
+	MOVD $16, R9
 	MUL R9, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
@@ -4381,12 +4690,12 @@ loop1:
 	MUL R6, R2, R2
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
-	VLD1R (R11), [V2.H8]
+	VLD1R (R11), [V3.H8]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
 	ADD $0, R2, R2
-	FMOVQ F2, 0(R2)
+	FMOVQ F3, 0(R2)
 
 endif2:
 	CMP $0, R5
@@ -4395,12 +4704,12 @@ endif2:
 	MUL R6, R4, R4
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
-	VLD1R (R11), [V2.H8]
+	VLD1R (R11), [V3.H8]
 	ADD $8, RSP, R4
 	ADD $15, R4, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
-	FMOVQ F2, 0(R4)
+	FMOVQ F3, 0(R4)
 
 endif3:
 	CMP $16, R8
@@ -4408,66 +4717,676 @@ endif3:
 	PCALIGN $16
 
 loop4:
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F5
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F6
+	ADD R5, R4, R4
+	WORD $0x4f305467 // shl v7.4s, v3.4s, #16
+	WORD $0x4f305488 // shl v8.4s, v4.4s, #16
+	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
+	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
+	WORD $0x4f3054a9 // shl v9.4s, v5.4s, #16
+	WORD $0x4f3054ca // shl v10.4s, v6.4s, #16
+	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
+	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
+	WORD $0x6e29dce7 // fmul v7.4s, v7.4s, v9.4s
+	WORD $0x6e2add08 // fmul v8.4s, v8.4s, v10.4s
+	WORD $0x6e25dc63 // fmul v3.4s, v3.4s, v5.4s
+	WORD $0x6e26dc84 // fmul v4.4s, v4.4s, v6.4s
+	WORD $0x6f3004e5 // ushr v5.4s, v7.4s, #16
+	WORD $0x6f300506 // ushr v6.4s, v8.4s, #16
+	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
+	WORD $0x4e211cc6 // and v6.16b, v6.16b, v1.16b
+	WORD $0x4ea284e7 // add v7.4s, v7.4s, v2.4s
+	WORD $0x4ea28508 // add v8.4s, v8.4s, v2.4s
+	WORD $0x4ea784a5 // add v5.4s, v5.4s, v7.4s
+	WORD $0x4ea884c6 // add v6.4s, v6.4s, v8.4s
+	WORD $0x6f3004a5 // ushr v5.4s, v5.4s, #16
+	WORD $0x6f3004c6 // ushr v6.4s, v6.4s, #16
+	WORD $0x6f300467 // ushr v7.4s, v3.4s, #16
+	WORD $0x6f300488 // ushr v8.4s, v4.4s, #16
+	WORD $0x4e211ce7 // and v7.16b, v7.16b, v1.16b
+	WORD $0x4e211d08 // and v8.16b, v8.16b, v1.16b
+	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
+	WORD $0x4ea28484 // add v4.4s, v4.4s, v2.4s
+	WORD $0x4ea384e7 // add v7.4s, v7.4s, v3.4s
+	WORD $0x4ea48508 // add v8.4s, v8.4s, v4.4s
+	WORD $0x6ea01ce5 // bit v5.16b, v7.16b, v0.16b
+	WORD $0x6ea01d06 // bit v6.16b, v8.16b, v0.16b
+	FMOVQ F5, 0(R1)
+	FMOVQ F6, 16(R1)
+	ADD $32, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
+	BGE loop4
+
+endif5:
+	CMP $8, R8
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5, R4, R4
+	WORD $0x4f305465 // shl v5.4s, v3.4s, #16
+	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
+	WORD $0x4f305486 // shl v6.4s, v4.4s, #16
+	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
+	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
+	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
+	WORD $0x6f3004a4 // ushr v4.4s, v5.4s, #16
+	WORD $0x4e211c84 // and v4.16b, v4.16b, v1.16b
+	WORD $0x4ea284a5 // add v5.4s, v5.4s, v2.4s
+	WORD $0x4ea58484 // add v4.4s, v4.4s, v5.4s
+	WORD $0x6f300484 // ushr v4.4s, v4.4s, #16
+	WORD $0x6f300465 // ushr v5.4s, v3.4s, #16
+	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
+	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
+	WORD $0x4ea384a5 // add v5.4s, v5.4s, v3.4s
+	WORD $0x6ea01ca4 // bit v4.16b, v5.16b, v0.16b
+	FMOVQ F4, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
+	BGE loop7
+
+endif6:
+	CMP $0, R8
+	BLE endif8
+	VMOVI $0, V3.B16
+	LSL $1, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
+	BEQ piece9
+	SUB $2, R11, R11
+	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
+	VLD1 (R11), V3.H[0]
+
+piece9:
+	TST $2, R8
+	BEQ piece10
+	SUB $4, R11, R11
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R11), V3.S[0]
+
+piece10:
+	TST $4, R8
+	BEQ piece11
+	SUB $8, R11, R11
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R11), V3.D[0]
+
+piece11:
+	VMOVI $0, V4.B16
+	LSL $1, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece12
+	SUB $2, R11, R11
+	WORD $0x6e047084 // ext v4.16b, v4.16b, v4.16b, #14
+	VLD1 (R11), V4.H[0]
+
+piece12:
+	TST $2, R8
+	BEQ piece13
+	SUB $4, R11, R11
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R11), V4.S[0]
+
+piece13:
+	TST $4, R8
+	BEQ piece14
+	SUB $8, R11, R11
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R11), V4.D[0]
+
+piece14:
+	WORD $0x4f305465 // shl v5.4s, v3.4s, #16
+	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
+	WORD $0x4f305486 // shl v6.4s, v4.4s, #16
+	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
+	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
+	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
+	WORD $0x6f3004a4 // ushr v4.4s, v5.4s, #16
+	WORD $0x4e211c84 // and v4.16b, v4.16b, v1.16b
+	WORD $0x4ea284a5 // add v5.4s, v5.4s, v2.4s
+	WORD $0x4ea58484 // add v4.4s, v4.4s, v5.4s
+	WORD $0x6f300484 // ushr v4.4s, v4.4s, #16
+	WORD $0x6f300465 // ushr v5.4s, v3.4s, #16
+	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
+	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
+	WORD $0x4ea384a5 // add v5.4s, v5.4s, v3.4s
+	WORD $0x6ea01ca4 // bit v4.16b, v5.16b, v0.16b
+	MOVD R1, R11
+	TST $4, R8
+	BEQ piece15
+	FMOVD F4, 0(R11)
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	ADD $8, R11, R11
+
+piece15:
+	TST $2, R8
+	BEQ piece16
+	FMOVS F4, 0(R11)
+	WORD $0x6e042084 // ext v4.16b, v4.16b, v4.16b, #4
+	ADD $4, R11, R11
+
+piece16:
+	TST $1, R8
+	BEQ piece17
+	VST1 V4.H[0], (R11)
+
+piece17:
+
+endif8:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
+	RET
+
+// func mulComplex64NEON(a *Args)
+TEXT ·mulComplex64NEON(SB), NOSPLIT, $48-8
+	VMOVQ $0x8000000000000000, $0x8000000000000000, V0
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $1, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $1, R7, R7
+	ASR $2, R7, R7
+	MOVD 80(R0), R8
+	MOVD $16, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
+
+loop1:
+	MOVD 0(R0), R8
+	LSL $1, R8, R8
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V1.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+
+endif2:
+	CMP $0, R5
+	BNE endif3
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V1.D2]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+
+endif3:
+	CMP $16, R8
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F5
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F6
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F7
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F8
+	ADD R5, R4, R4
+	WORD $0x4e8528a9 // trn1 v9.4s, v5.4s, v5.4s
+	WORD $0x4e8628ca // trn1 v10.4s, v6.4s, v6.4s
+	WORD $0x4e8728eb // trn1 v11.4s, v7.4s, v7.4s
+	WORD $0x4e88290c // trn1 v12.4s, v8.4s, v8.4s
+	WORD $0x4e8568a5 // trn2 v5.4s, v5.4s, v5.4s
+	WORD $0x4e8668c6 // trn2 v6.4s, v6.4s, v6.4s
+	WORD $0x4e8768e7 // trn2 v7.4s, v7.4s, v7.4s
+	WORD $0x4e886908 // trn2 v8.4s, v8.4s, v8.4s
+	WORD $0x6e201c2d // eor v13.16b, v1.16b, v0.16b
+	WORD $0x6e201c4e // eor v14.16b, v2.16b, v0.16b
+	WORD $0x6e201c6f // eor v15.16b, v3.16b, v0.16b
+	WORD $0x6e201c90 // eor v16.16b, v4.16b, v0.16b
+	WORD $0x4ea009ad // rev64 v13.4s, v13.4s
+	WORD $0x4ea009ce // rev64 v14.4s, v14.4s
+	WORD $0x4ea009ef // rev64 v15.4s, v15.4s
+	WORD $0x4ea00a10 // rev64 v16.4s, v16.4s
+	WORD $0x6e25ddad // fmul v13.4s, v13.4s, v5.4s
+	WORD $0x6e26ddce // fmul v14.4s, v14.4s, v6.4s
+	WORD $0x6e27ddef // fmul v15.4s, v15.4s, v7.4s
+	WORD $0x6e28de10 // fmul v16.4s, v16.4s, v8.4s
+	WORD $0x4e29cc2d // fmla v13.4s, v1.4s, v9.4s
+	WORD $0x4e2acc4e // fmla v14.4s, v2.4s, v10.4s
+	WORD $0x4e2bcc6f // fmla v15.4s, v3.4s, v11.4s
+	WORD $0x4e2ccc90 // fmla v16.4s, v4.4s, v12.4s
+	FMOVQ F13, 0(R1)
+	FMOVQ F14, 16(R1)
+	FMOVQ F15, 32(R1)
+	FMOVQ F16, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
+	BGE loop4
+
+endif5:
+	CMP $4, R8
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F2
+	ADD R5, R4, R4
+	WORD $0x4e822843 // trn1 v3.4s, v2.4s, v2.4s
+	WORD $0x4e826842 // trn2 v2.4s, v2.4s, v2.4s
+	WORD $0x6e201c24 // eor v4.16b, v1.16b, v0.16b
+	WORD $0x4ea00884 // rev64 v4.4s, v4.4s
+	WORD $0x6e22dc84 // fmul v4.4s, v4.4s, v2.4s
+	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
+	FMOVQ F4, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
+	BGE loop7
+
+endif6:
+	CMP $0, R8
+	BLE endif8
+	VMOVI $0, V1.B16
+	LSL $2, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
+	BEQ piece9
+	SUB $4, R11, R11
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R11), V1.S[0]
+
+piece9:
+	TST $2, R8
+	BEQ piece10
+	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece10:
+	VMOVI $0, V2.B16
+	LSL $2, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece11
+	SUB $4, R11, R11
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R11), V2.S[0]
+
+piece11:
+	TST $2, R8
+	BEQ piece12
+	SUB $8, R11, R11
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R11), V2.D[0]
+
+piece12:
+	WORD $0x4e822843 // trn1 v3.4s, v2.4s, v2.4s
+	WORD $0x4e826842 // trn2 v2.4s, v2.4s, v2.4s
+	WORD $0x6e201c24 // eor v4.16b, v1.16b, v0.16b
+	WORD $0x4ea00884 // rev64 v4.4s, v4.4s
+	WORD $0x6e22dc84 // fmul v4.4s, v4.4s, v2.4s
+	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
+	MOVD R1, R11
+	TST $2, R8
+	BEQ piece13
+	FMOVD F4, 0(R11)
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	ADD $8, R11, R11
+
+piece13:
+	TST $1, R8
+	BEQ piece14
+	FMOVS F4, 0(R11)
+
+piece14:
+
+endif8:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
+	RET
+
+// func mulComplex128NEON(a *Args)
+TEXT ·mulComplex128NEON(SB), NOSPLIT, $48-8
+	VMOVQ $0x0000000000000000, $0x8000000000000000, V0
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $0, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $0, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $1, R7, R7
+	ASR $1, R7, R7
+	MOVD 80(R0), R8
+	MOVD $16, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
+
+loop1:
+	MOVD 0(R0), R8
+	LSL $1, R8, R8
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	FMOVQ 0(R11), F1
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+
+endif2:
+	CMP $0, R5
+	BNE endif3
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	FMOVQ 0(R11), F1
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+
+endif3:
+	CMP $8, R8
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F5
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F6
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F7
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F8
+	ADD R5, R4, R4
+	WORD $0x4ec528a9 // trn1 v9.2d, v5.2d, v5.2d
+	WORD $0x4ec628ca // trn1 v10.2d, v6.2d, v6.2d
+	WORD $0x4ec728eb // trn1 v11.2d, v7.2d, v7.2d
+	WORD $0x4ec8290c // trn1 v12.2d, v8.2d, v8.2d
+	WORD $0x4ec568a5 // trn2 v5.2d, v5.2d, v5.2d
+	WORD $0x4ec668c6 // trn2 v6.2d, v6.2d, v6.2d
+	WORD $0x4ec768e7 // trn2 v7.2d, v7.2d, v7.2d
+	WORD $0x4ec86908 // trn2 v8.2d, v8.2d, v8.2d
+	WORD $0x6e201c2d // eor v13.16b, v1.16b, v0.16b
+	WORD $0x6e201c4e // eor v14.16b, v2.16b, v0.16b
+	WORD $0x6e201c6f // eor v15.16b, v3.16b, v0.16b
+	WORD $0x6e201c90 // eor v16.16b, v4.16b, v0.16b
+	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	WORD $0x6e65ddad // fmul v13.2d, v13.2d, v5.2d
+	WORD $0x6e66ddce // fmul v14.2d, v14.2d, v6.2d
+	WORD $0x6e67ddef // fmul v15.2d, v15.2d, v7.2d
+	WORD $0x6e68de10 // fmul v16.2d, v16.2d, v8.2d
+	WORD $0x4e69cc2d // fmla v13.2d, v1.2d, v9.2d
+	WORD $0x4e6acc4e // fmla v14.2d, v2.2d, v10.2d
+	WORD $0x4e6bcc6f // fmla v15.2d, v3.2d, v11.2d
+	WORD $0x4e6ccc90 // fmla v16.2d, v4.2d, v12.2d
+	FMOVQ F13, 0(R1)
+	FMOVQ F14, 16(R1)
+	FMOVQ F15, 32(R1)
+	FMOVQ F16, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
+	BGE loop4
+
+endif5:
+	CMP $2, R8
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F2
+	ADD R5, R4, R4
+	WORD $0x4ec22843 // trn1 v3.2d, v2.2d, v2.2d
+	WORD $0x4ec26842 // trn2 v2.2d, v2.2d, v2.2d
+	WORD $0x6e201c24 // eor v4.16b, v1.16b, v0.16b
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	WORD $0x6e62dc84 // fmul v4.2d, v4.2d, v2.2d
+	WORD $0x4e63cc24 // fmla v4.2d, v1.2d, v3.2d
+	FMOVQ F4, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R8, R8
+	CMP $2, R8
+	BGE loop7
+
+endif6:
+	CMP $0, R8
+	BLE endif8
+	VMOVI $0, V1.B16
+	LSL $3, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
+	BEQ piece9
+	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece9:
+	VMOVI $0, V2.B16
+	LSL $3, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece10
+	SUB $8, R11, R11
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R11), V2.D[0]
+
+piece10:
+	WORD $0x4ec22843 // trn1 v3.2d, v2.2d, v2.2d
+	WORD $0x4ec26842 // trn2 v2.2d, v2.2d, v2.2d
+	WORD $0x6e201c24 // eor v4.16b, v1.16b, v0.16b
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	WORD $0x6e62dc84 // fmul v4.2d, v4.2d, v2.2d
+	WORD $0x4e63cc24 // fmla v4.2d, v1.2d, v3.2d
+	TST $1, R8
+	BEQ piece11
+	FMOVD F4, 0(R1)
+
+piece11:
+
+endif8:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
+	RET
+
+// func mulComplex32NEON(a *Args)
+TEXT ·mulComplex32NEON(SB), NOSPLIT, $48-8
+	VMOVQ $0x8000000000000000, $0x8000000000000000, V0
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $1, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $1, R7, R7
+	ASR $2, R7, R7
+	MOVD 80(R0), R8
+	MOVD $8, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
+
+loop1:
+	MOVD 0(R0), R8
+	LSL $1, R8, R8
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V1.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+
+endif2:
+	CMP $0, R5
+	BNE endif3
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V1.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+
+endif3:
+	CMP $16, R8
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVD 0(R2), F1
+	ADD R3, R2, R2
 	FMOVD 0(R2), F2
 	ADD R3, R2, R2
 	FMOVD 0(R2), F3
 	ADD R3, R2, R2
 	FMOVD 0(R2), F4
 	ADD R3, R2, R2
-	FMOVD 0(R2), F5
-	ADD R3, R2, R2
+	FMOVD 0(R4), F5
+	ADD R5, R4, R4
 	FMOVD 0(R4), F6
 	ADD R5, R4, R4
 	FMOVD 0(R4), F7
 	ADD R5, R4, R4
 	FMOVD 0(R4), F8
 	ADD R5, R4, R4
-	FMOVD 0(R4), F9
-	ADD R5, R4, R4
-	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
-	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
-	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
-	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
-	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
-	WORD $0x4f305463 // shl v3.4s, v3.4s, #16
-	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
-	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
-	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
-	WORD $0x2f10a4e7 // uxtl v7.4s, v7.4h
-	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
-	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
-	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
-	WORD $0x4f3054e7 // shl v7.4s, v7.4s, #16
-	WORD $0x4f305508 // shl v8.4s, v8.4s, #16
-	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
-	WORD $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
-	WORD $0x6e27dc63 // fmul v3.4s, v3.4s, v7.4s
-	WORD $0x6e28dc84 // fmul v4.4s, v4.4s, v8.4s
-	WORD $0x6e29dca5 // fmul v5.4s, v5.4s, v9.4s
-	WORD $0x6f300446 // ushr v6.4s, v2.4s, #16
-	WORD $0x6f300467 // ushr v7.4s, v3.4s, #16
-	WORD $0x6f300488 // ushr v8.4s, v4.4s, #16
-	WORD $0x6f3004a9 // ushr v9.4s, v5.4s, #16
-	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
-	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
-	WORD $0x4e201d08 // and v8.16b, v8.16b, v0.16b
-	WORD $0x4e201d29 // and v9.16b, v9.16b, v0.16b
-	WORD $0x4ea18442 // add v2.4s, v2.4s, v1.4s
-	WORD $0x4ea18463 // add v3.4s, v3.4s, v1.4s
-	WORD $0x4ea18484 // add v4.4s, v4.4s, v1.4s
-	WORD $0x4ea184a5 // add v5.4s, v5.4s, v1.4s
-	WORD $0x4ea284c6 // add v6.4s, v6.4s, v2.4s
-	WORD $0x4ea384e7 // add v7.4s, v7.4s, v3.4s
-	WORD $0x4ea48508 // add v8.4s, v8.4s, v4.4s
-	WORD $0x4ea58529 // add v9.4s, v9.4s, v5.4s
-	WORD $0x0f1084c6 // shrn v6.4h, v6.4s, #16
-	WORD $0x0f1084e7 // shrn v7.4h, v7.4s, #16
-	WORD $0x0f108508 // shrn v8.4h, v8.4s, #16
-	WORD $0x0f108529 // shrn v9.4h, v9.4s, #16
-	FMOVD F6, 0(R1)
-	FMOVD F7, 8(R1)
-	FMOVD F8, 16(R1)
-	FMOVD F9, 24(R1)
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
+	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
+	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
+	WORD $0x4e8528a9 // trn1 v9.4s, v5.4s, v5.4s
+	WORD $0x4e8628ca // trn1 v10.4s, v6.4s, v6.4s
+	WORD $0x4e8728eb // trn1 v11.4s, v7.4s, v7.4s
+	WORD $0x4e88290c // trn1 v12.4s, v8.4s, v8.4s
+	WORD $0x4e8568a5 // trn2 v5.4s, v5.4s, v5.4s
+	WORD $0x4e8668c6 // trn2 v6.4s, v6.4s, v6.4s
+	WORD $0x4e8768e7 // trn2 v7.4s, v7.4s, v7.4s
+	WORD $0x4e886908 // trn2 v8.4s, v8.4s, v8.4s
+	WORD $0x6e201c2d // eor v13.16b, v1.16b, v0.16b
+	WORD $0x6e201c4e // eor v14.16b, v2.16b, v0.16b
+	WORD $0x6e201c6f // eor v15.16b, v3.16b, v0.16b
+	WORD $0x6e201c90 // eor v16.16b, v4.16b, v0.16b
+	WORD $0x4ea009ad // rev64 v13.4s, v13.4s
+	WORD $0x4ea009ce // rev64 v14.4s, v14.4s
+	WORD $0x4ea009ef // rev64 v15.4s, v15.4s
+	WORD $0x4ea00a10 // rev64 v16.4s, v16.4s
+	WORD $0x6e25ddad // fmul v13.4s, v13.4s, v5.4s
+	WORD $0x6e26ddce // fmul v14.4s, v14.4s, v6.4s
+	WORD $0x6e27ddef // fmul v15.4s, v15.4s, v7.4s
+	WORD $0x6e28de10 // fmul v16.4s, v16.4s, v8.4s
+	WORD $0x4e29cc2d // fmla v13.4s, v1.4s, v9.4s
+	WORD $0x4e2acc4e // fmla v14.4s, v2.4s, v10.4s
+	WORD $0x4e2bcc6f // fmla v15.4s, v3.4s, v11.4s
+	WORD $0x4e2ccc90 // fmla v16.4s, v4.4s, v12.4s
+	WORD $0x0e2169ad // fcvtn v13.4h, v13.4s
+	WORD $0x0e2169ce // fcvtn v14.4h, v14.4s
+	WORD $0x0e2169ef // fcvtn v15.4h, v15.4s
+	WORD $0x0e216a10 // fcvtn v16.4h, v16.4s
+	FMOVD F13, 0(R1)
+	FMOVD F14, 8(R1)
+	FMOVD F15, 16(R1)
+	FMOVD F16, 24(R1)
 	ADD $32, R1, R1
 	ADD $-16, R8, R8
 	CMP $16, R8
@@ -4478,21 +5397,20 @@ endif5:
 	BLT endif6
 
 loop7:
-	FMOVD 0(R2), F2
+	FMOVD 0(R2), F1
 	ADD R3, R2, R2
-	FMOVD 0(R4), F3
+	FMOVD 0(R4), F2
 	ADD R5, R4, R4
-	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
-	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
-	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
-	WORD $0x4f305463 // shl v3.4s, v3.4s, #16
-	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
-	WORD $0x6f300443 // ushr v3.4s, v2.4s, #16
-	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
-	WORD $0x4ea18442 // add v2.4s, v2.4s, v1.4s
-	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
-	WORD $0x0f108463 // shrn v3.4h, v3.4s, #16
-	FMOVD F3, 0(R1)
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
+	WORD $0x4e822843 // trn1 v3.4s, v2.4s, v2.4s
+	WORD $0x4e826842 // trn2 v2.4s, v2.4s, v2.4s
+	WORD $0x6e201c24 // eor v4.16b, v1.16b, v0.16b
+	WORD $0x4ea00884 // rev64 v4.4s, v4.4s
+	WORD $0x6e22dc84 // fmul v4.4s, v4.4s, v2.4s
+	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
+	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
+	FMOVD F4, 0(R1)
 	ADD $8, R1, R1
 	ADD $-4, R8, R8
 	CMP $4, R8
@@ -4501,61 +5419,60 @@ loop7:
 endif6:
 	CMP $0, R8
 	BLE endif8
-	VMOVI $0, V2.B16
+	VMOVI $0, V1.B16
 	LSL $1, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
 	BEQ piece9
 	SUB $2, R11, R11
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
-	VLD1 (R11), V2.H[0]
+	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VLD1 (R11), V1.H[0]
 
 piece9:
 	TST $2, R8
 	BEQ piece10
 	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R11), V2.S[0]
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R11), V1.S[0]
 
 piece10:
-	VMOVI $0, V3.B16
+	VMOVI $0, V2.B16
 	LSL $1, R8, R11
 	ADD R4, R11, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $2, R11, R11
-	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
-	VLD1 (R11), V3.H[0]
+	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
+	VLD1 (R11), V2.H[0]
 
 piece11:
 	TST $2, R8
 	BEQ piece12
 	SUB $4, R11, R11
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
-	VLD1 (R11), V3.S[0]
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R11), V2.S[0]
 
 piece12:
-	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
-	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
-	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
-	WORD $0x4f305463 // shl v3.4s, v3.4s, #16
-	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
-	WORD $0x6f300443 // ushr v3.4s, v2.4s, #16
-	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
-	WORD $0x4ea18442 // add v2.4s, v2.4s, v1.4s
-	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
-	WORD $0x0f108463 // shrn v3.4h, v3.4s, #16
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
+	WORD $0x4e822843 // trn1 v3.4s, v2.4s, v2.4s
+	WORD $0x4e826842 // trn2 v2.4s, v2.4s, v2.4s
+	WORD $0x6e201c24 // eor v4.16b, v1.16b, v0.16b
+	WORD $0x4ea00884 // rev64 v4.4s, v4.4s
+	WORD $0x6e22dc84 // fmul v4.4s, v4.4s, v2.4s
+	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
+	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
 	MOVD R1, R11
 	TST $2, R8
 	BEQ piece13
-	FMOVS F3, 0(R11)
-	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
+	FMOVS F4, 0(R11)
+	WORD $0x6e042084 // ext v4.16b, v4.16b, v4.16b, #4
 	ADD $4, R11, R11
 
 piece13:
 	TST $1, R8
 	BEQ piece14
-	VST1 V3.H[0], (R11)
+	VST1 V4.H[0], (R11)
 
 piece14:
 
@@ -4625,7 +5542,7 @@ endif2:
 	FMOVQ F0, 0(R4)
 
 endif3:
-	CMP $64, R8
+	CMP $32, R8
 	BLT endif5
 	PCALIGN $16
 
@@ -4634,29 +5551,17 @@ loop4:
 	ADD R3, R2, R2
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F4
+	FMOVQ 0(R4), F2
 	ADD R5, R4, R4
-	FMOVQ 0(R4), F5
+	FMOVQ 0(R4), F3
 	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
-	WORD $0x4e249c00 // mul v0.16b, v0.16b, v4.16b
-	WORD $0x4e259c21 // mul v1.16b, v1.16b, v5.16b
-	WORD $0x4e269c42 // mul v2.16b, v2.16b, v6.16b
-	WORD $0x4e279c63 // mul v3.16b, v3.16b, v7.16b
+	WORD $0x4e229c00 // mul v0.16b, v0.16b, v2.16b
+	WORD $0x4e239c21 // mul v1.16b, v1.16b, v3.16b
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-64, R8, R8
-	CMP $64, R8
+	ADD $32, R1, R1
+	ADD $-32, R8, R8
+	CMP $32, R8
 	BGE loop4
 
 endif5:
@@ -4835,7 +5740,7 @@ endif2:
 	FMOVQ F0, 0(R4)
 
 endif3:
-	CMP $32, R8
+	CMP $16, R8
 	BLT endif5
 	PCALIGN $16
 
@@ -4844,29 +5749,17 @@ loop4:
 	ADD R3, R2, R2
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F4
+	FMOVQ 0(R4), F2
 	ADD R5, R4, R4
-	FMOVQ 0(R4), F5
+	FMOVQ 0(R4), F3
 	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
-	WORD $0x4e649c00 // mul v0.8h, v0.8h, v4.8h
-	WORD $0x4e659c21 // mul v1.8h, v1.8h, v5.8h
-	WORD $0x4e669c42 // mul v2.8h, v2.8h, v6.8h
-	WORD $0x4e679c63 // mul v3.8h, v3.8h, v7.8h
+	WORD $0x4e629c00 // mul v0.8h, v0.8h, v2.8h
+	WORD $0x4e639c21 // mul v1.8h, v1.8h, v3.8h
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-32, R8, R8
-	CMP $32, R8
+	ADD $32, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
 	BGE loop4
 
 endif5:
@@ -5024,7 +5917,7 @@ endif2:
 	FMOVQ F0, 0(R4)
 
 endif3:
-	CMP $16, R8
+	CMP $8, R8
 	BLT endif5
 	PCALIGN $16
 
@@ -5033,29 +5926,17 @@ loop4:
 	ADD R3, R2, R2
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F4
+	FMOVQ 0(R4), F2
 	ADD R5, R4, R4
-	FMOVQ 0(R4), F5
+	FMOVQ 0(R4), F3
 	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
-	WORD $0x4ea49c00 // mul v0.4s, v0.4s, v4.4s
-	WORD $0x4ea59c21 // mul v1.4s, v1.4s, v5.4s
-	WORD $0x4ea69c42 // mul v2.4s, v2.4s, v6.4s
-	WORD $0x4ea79c63 // mul v3.4s, v3.4s, v7.4s
+	WORD $0x4ea29c00 // mul v0.4s, v0.4s, v2.4s
+	WORD $0x4ea39c21 // mul v1.4s, v1.4s, v3.4s
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
+	ADD $32, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop4
 
 endif5:
@@ -5751,22 +6632,23 @@ endif8:
 
 // func divBFloat16NEON(a *Args)
 TEXT ·divBFloat16NEON(SB), NOSPLIT, $48-8
-	VMOVQ $0x0000000100000001, $0x0000000100000001, V0
-	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V1
+	VMOVQ $0xffff0000ffff0000, $0xffff0000ffff0000, V0
+	VMOVQ $0x0000000100000001, $0x0000000100000001, V1
+	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V2
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
 	MOVD 56(R0), R3
-	LSL $2, R3, R3
+	LSL $3, R3, R3
 	MOVD 32(R0), R4
 	MOVD 64(R0), R5
-	LSL $2, R5, R5
+	LSL $3, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
 	LSL $0, R7, R7
-	ASR $2, R7, R7
+	ASR $3, R7, R7
 	MOVD 80(R0), R8
-	MOVD $8, R9
+	MOVD $16, R9
 	MUL R9, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
@@ -5785,12 +6667,12 @@ loop1:
 	MUL R6, R2, R2
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
-	VLD1R (R11), [V2.H8]
+	VLD1R (R11), [V3.H8]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
 	ADD $0, R2, R2
-	FMOVQ F2, 0(R2)
+	FMOVQ F3, 0(R2)
 
 endif2:
 	CMP $0, R5
@@ -5799,12 +6681,12 @@ endif2:
 	MUL R6, R4, R4
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
-	VLD1R (R11), [V2.H8]
+	VLD1R (R11), [V3.H8]
 	ADD $8, RSP, R4
 	ADD $15, R4, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
-	FMOVQ F2, 0(R4)
+	FMOVQ F3, 0(R4)
 
 endif3:
 	CMP $16, R8
@@ -5812,156 +6694,171 @@ endif3:
 	PCALIGN $16
 
 loop4:
-	FMOVD 0(R2), F2
+	FMOVQ 0(R2), F3
 	ADD R3, R2, R2
-	FMOVD 0(R2), F3
+	FMOVQ 0(R2), F4
 	ADD R3, R2, R2
-	FMOVD 0(R2), F4
-	ADD R3, R2, R2
-	FMOVD 0(R2), F5
-	ADD R3, R2, R2
-	FMOVD 0(R4), F6
+	FMOVQ 0(R4), F5
 	ADD R5, R4, R4
-	FMOVD 0(R4), F7
+	FMOVQ 0(R4), F6
 	ADD R5, R4, R4
-	FMOVD 0(R4), F8
-	ADD R5, R4, R4
-	FMOVD 0(R4), F9
-	ADD R5, R4, R4
-	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
-	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
-	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
-	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
-	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
-	WORD $0x4f305463 // shl v3.4s, v3.4s, #16
-	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
-	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
-	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
-	WORD $0x2f10a4e7 // uxtl v7.4s, v7.4h
-	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
-	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
-	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
-	WORD $0x4f3054e7 // shl v7.4s, v7.4s, #16
-	WORD $0x4f305508 // shl v8.4s, v8.4s, #16
-	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
-	WORD $0x6e26fc42 // fdiv v2.4s, v2.4s, v6.4s
-	WORD $0x6e27fc63 // fdiv v3.4s, v3.4s, v7.4s
-	WORD $0x6e28fc84 // fdiv v4.4s, v4.4s, v8.4s
-	WORD $0x6e29fca5 // fdiv v5.4s, v5.4s, v9.4s
-	WORD $0x6f300446 // ushr v6.4s, v2.4s, #16
+	WORD $0x4f305467 // shl v7.4s, v3.4s, #16
+	WORD $0x4f305488 // shl v8.4s, v4.4s, #16
+	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
+	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
+	WORD $0x4f3054a9 // shl v9.4s, v5.4s, #16
+	WORD $0x4f3054ca // shl v10.4s, v6.4s, #16
+	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
+	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
+	WORD $0x6e29fce7 // fdiv v7.4s, v7.4s, v9.4s
+	WORD $0x6e2afd08 // fdiv v8.4s, v8.4s, v10.4s
+	WORD $0x6e25fc63 // fdiv v3.4s, v3.4s, v5.4s
+	WORD $0x6e26fc84 // fdiv v4.4s, v4.4s, v6.4s
+	WORD $0x6f3004e5 // ushr v5.4s, v7.4s, #16
+	WORD $0x6f300506 // ushr v6.4s, v8.4s, #16
+	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
+	WORD $0x4e211cc6 // and v6.16b, v6.16b, v1.16b
+	WORD $0x4ea284e7 // add v7.4s, v7.4s, v2.4s
+	WORD $0x4ea28508 // add v8.4s, v8.4s, v2.4s
+	WORD $0x4ea784a5 // add v5.4s, v5.4s, v7.4s
+	WORD $0x4ea884c6 // add v6.4s, v6.4s, v8.4s
+	WORD $0x6f3004a5 // ushr v5.4s, v5.4s, #16
+	WORD $0x6f3004c6 // ushr v6.4s, v6.4s, #16
 	WORD $0x6f300467 // ushr v7.4s, v3.4s, #16
 	WORD $0x6f300488 // ushr v8.4s, v4.4s, #16
-	WORD $0x6f3004a9 // ushr v9.4s, v5.4s, #16
-	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
-	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
-	WORD $0x4e201d08 // and v8.16b, v8.16b, v0.16b
-	WORD $0x4e201d29 // and v9.16b, v9.16b, v0.16b
-	WORD $0x4ea18442 // add v2.4s, v2.4s, v1.4s
-	WORD $0x4ea18463 // add v3.4s, v3.4s, v1.4s
-	WORD $0x4ea18484 // add v4.4s, v4.4s, v1.4s
-	WORD $0x4ea184a5 // add v5.4s, v5.4s, v1.4s
-	WORD $0x4ea284c6 // add v6.4s, v6.4s, v2.4s
+	WORD $0x4e211ce7 // and v7.16b, v7.16b, v1.16b
+	WORD $0x4e211d08 // and v8.16b, v8.16b, v1.16b
+	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
+	WORD $0x4ea28484 // add v4.4s, v4.4s, v2.4s
 	WORD $0x4ea384e7 // add v7.4s, v7.4s, v3.4s
 	WORD $0x4ea48508 // add v8.4s, v8.4s, v4.4s
-	WORD $0x4ea58529 // add v9.4s, v9.4s, v5.4s
-	WORD $0x0f1084c6 // shrn v6.4h, v6.4s, #16
-	WORD $0x0f1084e7 // shrn v7.4h, v7.4s, #16
-	WORD $0x0f108508 // shrn v8.4h, v8.4s, #16
-	WORD $0x0f108529 // shrn v9.4h, v9.4s, #16
-	FMOVD F6, 0(R1)
-	FMOVD F7, 8(R1)
-	FMOVD F8, 16(R1)
-	FMOVD F9, 24(R1)
+	WORD $0x6ea01ce5 // bit v5.16b, v7.16b, v0.16b
+	WORD $0x6ea01d06 // bit v6.16b, v8.16b, v0.16b
+	FMOVQ F5, 0(R1)
+	FMOVQ F6, 16(R1)
 	ADD $32, R1, R1
 	ADD $-16, R8, R8
 	CMP $16, R8
 	BGE loop4
 
 endif5:
-	CMP $4, R8
+	CMP $8, R8
 	BLT endif6
 
 loop7:
-	FMOVD 0(R2), F2
+	FMOVQ 0(R2), F3
 	ADD R3, R2, R2
-	FMOVD 0(R4), F3
+	FMOVQ 0(R4), F4
 	ADD R5, R4, R4
-	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
-	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
-	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
-	WORD $0x4f305463 // shl v3.4s, v3.4s, #16
-	WORD $0x6e23fc42 // fdiv v2.4s, v2.4s, v3.4s
-	WORD $0x6f300443 // ushr v3.4s, v2.4s, #16
+	WORD $0x4f305465 // shl v5.4s, v3.4s, #16
 	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
-	WORD $0x4ea18442 // add v2.4s, v2.4s, v1.4s
+	WORD $0x4f305486 // shl v6.4s, v4.4s, #16
+	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
+	WORD $0x6e26fca5 // fdiv v5.4s, v5.4s, v6.4s
+	WORD $0x6e24fc63 // fdiv v3.4s, v3.4s, v4.4s
+	WORD $0x6f3004a4 // ushr v4.4s, v5.4s, #16
+	WORD $0x4e211c84 // and v4.16b, v4.16b, v1.16b
+	WORD $0x4ea284a5 // add v5.4s, v5.4s, v2.4s
+	WORD $0x4ea58484 // add v4.4s, v4.4s, v5.4s
+	WORD $0x6f300484 // ushr v4.4s, v4.4s, #16
+	WORD $0x6f300465 // ushr v5.4s, v3.4s, #16
+	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
 	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
-	WORD $0x0f108463 // shrn v3.4h, v3.4s, #16
-	FMOVD F3, 0(R1)
-	ADD $8, R1, R1
-	ADD $-4, R8, R8
-	CMP $4, R8
+	WORD $0x4ea384a5 // add v5.4s, v5.4s, v3.4s
+	WORD $0x6ea01ca4 // bit v4.16b, v5.16b, v0.16b
+	FMOVQ F4, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop7
 
 endif6:
 	CMP $0, R8
 	BLE endif8
-	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
 	LSL $1, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
 	BEQ piece9
 	SUB $2, R11, R11
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
-	VLD1 (R11), V2.H[0]
+	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
+	VLD1 (R11), V3.H[0]
 
 piece9:
 	TST $2, R8
 	BEQ piece10
 	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R11), V2.S[0]
-
-piece10:
-	VMOVI $0, V3.B16
-	LSL $1, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece11
-	SUB $2, R11, R11
-	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
-	VLD1 (R11), V3.H[0]
-
-piece11:
-	TST $2, R8
-	BEQ piece12
-	SUB $4, R11, R11
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R11), V3.S[0]
 
+piece10:
+	TST $4, R8
+	BEQ piece11
+	SUB $8, R11, R11
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R11), V3.D[0]
+
+piece11:
+	VMOVI $0, V4.B16
+	LSL $1, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece12
+	SUB $2, R11, R11
+	WORD $0x6e047084 // ext v4.16b, v4.16b, v4.16b, #14
+	VLD1 (R11), V4.H[0]
+
 piece12:
-	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
-	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
-	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
-	WORD $0x4f305463 // shl v3.4s, v3.4s, #16
-	WORD $0x6e23fc42 // fdiv v2.4s, v2.4s, v3.4s
-	WORD $0x6f300443 // ushr v3.4s, v2.4s, #16
-	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
-	WORD $0x4ea18442 // add v2.4s, v2.4s, v1.4s
-	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
-	WORD $0x0f108463 // shrn v3.4h, v3.4s, #16
-	MOVD R1, R11
 	TST $2, R8
 	BEQ piece13
-	FMOVS F3, 0(R11)
-	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
-	ADD $4, R11, R11
+	SUB $4, R11, R11
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R11), V4.S[0]
 
 piece13:
-	TST $1, R8
+	TST $4, R8
 	BEQ piece14
-	VST1 V3.H[0], (R11)
+	SUB $8, R11, R11
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R11), V4.D[0]
 
 piece14:
+	WORD $0x4f305465 // shl v5.4s, v3.4s, #16
+	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
+	WORD $0x4f305486 // shl v6.4s, v4.4s, #16
+	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
+	WORD $0x6e26fca5 // fdiv v5.4s, v5.4s, v6.4s
+	WORD $0x6e24fc63 // fdiv v3.4s, v3.4s, v4.4s
+	WORD $0x6f3004a4 // ushr v4.4s, v5.4s, #16
+	WORD $0x4e211c84 // and v4.16b, v4.16b, v1.16b
+	WORD $0x4ea284a5 // add v5.4s, v5.4s, v2.4s
+	WORD $0x4ea58484 // add v4.4s, v4.4s, v5.4s
+	WORD $0x6f300484 // ushr v4.4s, v4.4s, #16
+	WORD $0x6f300465 // ushr v5.4s, v3.4s, #16
+	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
+	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
+	WORD $0x4ea384a5 // add v5.4s, v5.4s, v3.4s
+	WORD $0x6ea01ca4 // bit v4.16b, v5.16b, v0.16b
+	MOVD R1, R11
+	TST $4, R8
+	BEQ piece15
+	FMOVD F4, 0(R11)
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	ADD $8, R11, R11
+
+piece15:
+	TST $2, R8
+	BEQ piece16
+	FMOVS F4, 0(R11)
+	WORD $0x6e042084 // ext v4.16b, v4.16b, v4.16b, #4
+	ADD $4, R11, R11
+
+piece16:
+	TST $1, R8
+	BEQ piece17
+	VST1 V4.H[0], (R11)
+
+piece17:
 
 endif8:
 	ADD $1, R6, R6
@@ -5970,6 +6867,4050 @@ endif8:
 	ADD R7, R4, R4
 	MOVD 8(R0), R8
 	CMP R8, R6
+	BLT loop1
+	RET
+
+// func negFloat32NEON(a *Args)
+TEXT ·negFloat32NEON(SB), NOSPLIT, $32-8
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+
+endif2:
+	CMP $16, R6
+	BLT endif4
+	PCALIGN $16
+
+loop3:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	WORD $0x6ea0f800 // fneg v0.4s, v0.4s
+	WORD $0x6ea0f821 // fneg v1.4s, v1.4s
+	WORD $0x6ea0f842 // fneg v2.4s, v2.4s
+	WORD $0x6ea0f863 // fneg v3.4s, v3.4s
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop3
+
+endif4:
+	CMP $4, R6
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	WORD $0x6ea0f800 // fneg v0.4s, v0.4s
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop6
+
+endif5:
+	CMP $0, R6
+	BLE endif7
+	VMOVI $0, V0.B16
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece8
+	SUB $4, R8, R8
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R8), V0.S[0]
+
+piece8:
+	TST $2, R6
+	BEQ piece9
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece9:
+	WORD $0x6ea0f800 // fneg v0.4s, v0.4s
+	MOVD R1, R8
+	TST $2, R6
+	BEQ piece10
+	FMOVD F0, 0(R8)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R8, R8
+
+piece10:
+	TST $1, R6
+	BEQ piece11
+	FMOVS F0, 0(R8)
+
+piece11:
+
+endif7:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+// func negFloat64NEON(a *Args)
+TEXT ·negFloat64NEON(SB), NOSPLIT, $32-8
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+
+endif2:
+	CMP $8, R6
+	BLT endif4
+	PCALIGN $16
+
+loop3:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	WORD $0x6ee0f800 // fneg v0.2d, v0.2d
+	WORD $0x6ee0f821 // fneg v1.2d, v1.2d
+	WORD $0x6ee0f842 // fneg v2.2d, v2.2d
+	WORD $0x6ee0f863 // fneg v3.2d, v3.2d
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop3
+
+endif4:
+	CMP $2, R6
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	WORD $0x6ee0f800 // fneg v0.2d, v0.2d
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
+	BGE loop6
+
+endif5:
+	CMP $0, R6
+	BLE endif7
+	VMOVI $0, V0.B16
+	LSL $3, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece8
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece8:
+	WORD $0x6ee0f800 // fneg v0.2d, v0.2d
+	TST $1, R6
+	BEQ piece9
+	FMOVD F0, 0(R1)
+
+piece9:
+
+endif7:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+// func negComplex64NEON(a *Args)
+TEXT ·negComplex64NEON(SB), NOSPLIT, $32-8
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $1, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $1, R6, R6
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+
+endif2:
+	CMP $16, R6
+	BLT endif4
+	PCALIGN $16
+
+loop3:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	WORD $0x6ea0f800 // fneg v0.4s, v0.4s
+	WORD $0x6ea0f821 // fneg v1.4s, v1.4s
+	WORD $0x6ea0f842 // fneg v2.4s, v2.4s
+	WORD $0x6ea0f863 // fneg v3.4s, v3.4s
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop3
+
+endif4:
+	CMP $4, R6
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	WORD $0x6ea0f800 // fneg v0.4s, v0.4s
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop6
+
+endif5:
+	CMP $0, R6
+	BLE endif7
+	VMOVI $0, V0.B16
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece8
+	SUB $4, R8, R8
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R8), V0.S[0]
+
+piece8:
+	TST $2, R6
+	BEQ piece9
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece9:
+	WORD $0x6ea0f800 // fneg v0.4s, v0.4s
+	MOVD R1, R8
+	TST $2, R6
+	BEQ piece10
+	FMOVD F0, 0(R8)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R8, R8
+
+piece10:
+	TST $1, R6
+	BEQ piece11
+	FMOVS F0, 0(R8)
+
+piece11:
+
+endif7:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+// func negComplex128NEON(a *Args)
+TEXT ·negComplex128NEON(SB), NOSPLIT, $32-8
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $0, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $1, R5, R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $1, R6, R6
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	FMOVQ 0(R8), F0
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+
+endif2:
+	CMP $8, R6
+	BLT endif4
+	PCALIGN $16
+
+loop3:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	WORD $0x6ee0f800 // fneg v0.2d, v0.2d
+	WORD $0x6ee0f821 // fneg v1.2d, v1.2d
+	WORD $0x6ee0f842 // fneg v2.2d, v2.2d
+	WORD $0x6ee0f863 // fneg v3.2d, v3.2d
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop3
+
+endif4:
+	CMP $2, R6
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	WORD $0x6ee0f800 // fneg v0.2d, v0.2d
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
+	BGE loop6
+
+endif5:
+	CMP $0, R6
+	BLE endif7
+	VMOVI $0, V0.B16
+	LSL $3, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece8
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece8:
+	WORD $0x6ee0f800 // fneg v0.2d, v0.2d
+	TST $1, R6
+	BEQ piece9
+	FMOVD F0, 0(R1)
+
+piece9:
+
+endif7:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+// func negInt8NEON(a *Args)
+TEXT ·negInt8NEON(SB), NOSPLIT, $32-8
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $4, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $4, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.B16]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+
+endif2:
+	CMP $32, R6
+	BLT endif4
+	PCALIGN $16
+
+loop3:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	WORD $0x6e20b800 // neg v0.16b, v0.16b
+	WORD $0x6e20b821 // neg v1.16b, v1.16b
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	ADD $32, R1, R1
+	ADD $-32, R6, R6
+	CMP $32, R6
+	BGE loop3
+
+endif4:
+	CMP $16, R6
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	WORD $0x6e20b800 // neg v0.16b, v0.16b
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop6
+
+endif5:
+	CMP $0, R6
+	BLE endif7
+	VMOVI $0, V0.B16
+	LSL $0, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece8
+	SUB $1, R8, R8
+	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
+	VLD1 (R8), V0.B[0]
+
+piece8:
+	TST $2, R6
+	BEQ piece9
+	SUB $2, R8, R8
+	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VLD1 (R8), V0.H[0]
+
+piece9:
+	TST $4, R6
+	BEQ piece10
+	SUB $4, R8, R8
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R8), V0.S[0]
+
+piece10:
+	TST $8, R6
+	BEQ piece11
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece11:
+	WORD $0x6e20b800 // neg v0.16b, v0.16b
+	MOVD R1, R8
+	TST $8, R6
+	BEQ piece12
+	FMOVD F0, 0(R8)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R8, R8
+
+piece12:
+	TST $4, R6
+	BEQ piece13
+	FMOVS F0, 0(R8)
+	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	ADD $4, R8, R8
+
+piece13:
+	TST $2, R6
+	BEQ piece14
+	VST1 V0.H[0], (R8)
+	WORD $0x6e001000 // ext v0.16b, v0.16b, v0.16b, #2
+	ADD $2, R8, R8
+
+piece14:
+	TST $1, R6
+	BEQ piece15
+	VST1 V0.B[0], (R8)
+
+piece15:
+
+endif7:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+// func negInt16NEON(a *Args)
+TEXT ·negInt16NEON(SB), NOSPLIT, $32-8
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $3, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $3, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+
+endif2:
+	CMP $16, R6
+	BLT endif4
+	PCALIGN $16
+
+loop3:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	WORD $0x6e60b800 // neg v0.8h, v0.8h
+	WORD $0x6e60b821 // neg v1.8h, v1.8h
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop3
+
+endif4:
+	CMP $8, R6
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	WORD $0x6e60b800 // neg v0.8h, v0.8h
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop6
+
+endif5:
+	CMP $0, R6
+	BLE endif7
+	VMOVI $0, V0.B16
+	LSL $1, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece8
+	SUB $2, R8, R8
+	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VLD1 (R8), V0.H[0]
+
+piece8:
+	TST $2, R6
+	BEQ piece9
+	SUB $4, R8, R8
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R8), V0.S[0]
+
+piece9:
+	TST $4, R6
+	BEQ piece10
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece10:
+	WORD $0x6e60b800 // neg v0.8h, v0.8h
+	MOVD R1, R8
+	TST $4, R6
+	BEQ piece11
+	FMOVD F0, 0(R8)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R8, R8
+
+piece11:
+	TST $2, R6
+	BEQ piece12
+	FMOVS F0, 0(R8)
+	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	ADD $4, R8, R8
+
+piece12:
+	TST $1, R6
+	BEQ piece13
+	VST1 V0.H[0], (R8)
+
+piece13:
+
+endif7:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+// func negInt32NEON(a *Args)
+TEXT ·negInt32NEON(SB), NOSPLIT, $32-8
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+
+endif2:
+	CMP $8, R6
+	BLT endif4
+	PCALIGN $16
+
+loop3:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	WORD $0x6ea0b800 // neg v0.4s, v0.4s
+	WORD $0x6ea0b821 // neg v1.4s, v1.4s
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	ADD $32, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop3
+
+endif4:
+	CMP $4, R6
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	WORD $0x6ea0b800 // neg v0.4s, v0.4s
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop6
+
+endif5:
+	CMP $0, R6
+	BLE endif7
+	VMOVI $0, V0.B16
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece8
+	SUB $4, R8, R8
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R8), V0.S[0]
+
+piece8:
+	TST $2, R6
+	BEQ piece9
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece9:
+	WORD $0x6ea0b800 // neg v0.4s, v0.4s
+	MOVD R1, R8
+	TST $2, R6
+	BEQ piece10
+	FMOVD F0, 0(R8)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R8, R8
+
+piece10:
+	TST $1, R6
+	BEQ piece11
+	FMOVS F0, 0(R8)
+
+piece11:
+
+endif7:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+// func negInt64NEON(a *Args)
+TEXT ·negInt64NEON(SB), NOSPLIT, $32-8
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+
+endif2:
+	CMP $4, R6
+	BLT endif4
+	PCALIGN $16
+
+loop3:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	WORD $0x6ee0b800 // neg v0.2d, v0.2d
+	WORD $0x6ee0b821 // neg v1.2d, v1.2d
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	ADD $32, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop3
+
+endif4:
+	CMP $2, R6
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	WORD $0x6ee0b800 // neg v0.2d, v0.2d
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
+	BGE loop6
+
+endif5:
+	CMP $0, R6
+	BLE endif7
+	VMOVI $0, V0.B16
+	LSL $3, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece8
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece8:
+	WORD $0x6ee0b800 // neg v0.2d, v0.2d
+	TST $1, R6
+	BEQ piece9
+	FMOVD F0, 0(R1)
+
+piece9:
+
+endif7:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+// func absFloat32NEON(a *Args)
+TEXT ·absFloat32NEON(SB), NOSPLIT, $32-8
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+
+endif2:
+	CMP $16, R6
+	BLT endif4
+	PCALIGN $16
+
+loop3:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	WORD $0x4ea0f800 // fabs v0.4s, v0.4s
+	WORD $0x4ea0f821 // fabs v1.4s, v1.4s
+	WORD $0x4ea0f842 // fabs v2.4s, v2.4s
+	WORD $0x4ea0f863 // fabs v3.4s, v3.4s
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop3
+
+endif4:
+	CMP $4, R6
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	WORD $0x4ea0f800 // fabs v0.4s, v0.4s
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop6
+
+endif5:
+	CMP $0, R6
+	BLE endif7
+	VMOVI $0, V0.B16
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece8
+	SUB $4, R8, R8
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R8), V0.S[0]
+
+piece8:
+	TST $2, R6
+	BEQ piece9
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece9:
+	WORD $0x4ea0f800 // fabs v0.4s, v0.4s
+	MOVD R1, R8
+	TST $2, R6
+	BEQ piece10
+	FMOVD F0, 0(R8)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R8, R8
+
+piece10:
+	TST $1, R6
+	BEQ piece11
+	FMOVS F0, 0(R8)
+
+piece11:
+
+endif7:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+// func absFloat64NEON(a *Args)
+TEXT ·absFloat64NEON(SB), NOSPLIT, $32-8
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+
+endif2:
+	CMP $8, R6
+	BLT endif4
+	PCALIGN $16
+
+loop3:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop3
+
+endif4:
+	CMP $2, R6
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
+	BGE loop6
+
+endif5:
+	CMP $0, R6
+	BLE endif7
+	VMOVI $0, V0.B16
+	LSL $3, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece8
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece8:
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	TST $1, R6
+	BEQ piece9
+	FMOVD F0, 0(R1)
+
+piece9:
+
+endif7:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+// func absInt8NEON(a *Args)
+TEXT ·absInt8NEON(SB), NOSPLIT, $32-8
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $4, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $4, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.B16]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+
+endif2:
+	CMP $32, R6
+	BLT endif4
+	PCALIGN $16
+
+loop3:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	WORD $0x4e20b800 // abs v0.16b, v0.16b
+	WORD $0x4e20b821 // abs v1.16b, v1.16b
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	ADD $32, R1, R1
+	ADD $-32, R6, R6
+	CMP $32, R6
+	BGE loop3
+
+endif4:
+	CMP $16, R6
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	WORD $0x4e20b800 // abs v0.16b, v0.16b
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop6
+
+endif5:
+	CMP $0, R6
+	BLE endif7
+	VMOVI $0, V0.B16
+	LSL $0, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece8
+	SUB $1, R8, R8
+	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
+	VLD1 (R8), V0.B[0]
+
+piece8:
+	TST $2, R6
+	BEQ piece9
+	SUB $2, R8, R8
+	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VLD1 (R8), V0.H[0]
+
+piece9:
+	TST $4, R6
+	BEQ piece10
+	SUB $4, R8, R8
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R8), V0.S[0]
+
+piece10:
+	TST $8, R6
+	BEQ piece11
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece11:
+	WORD $0x4e20b800 // abs v0.16b, v0.16b
+	MOVD R1, R8
+	TST $8, R6
+	BEQ piece12
+	FMOVD F0, 0(R8)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R8, R8
+
+piece12:
+	TST $4, R6
+	BEQ piece13
+	FMOVS F0, 0(R8)
+	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	ADD $4, R8, R8
+
+piece13:
+	TST $2, R6
+	BEQ piece14
+	VST1 V0.H[0], (R8)
+	WORD $0x6e001000 // ext v0.16b, v0.16b, v0.16b, #2
+	ADD $2, R8, R8
+
+piece14:
+	TST $1, R6
+	BEQ piece15
+	VST1 V0.B[0], (R8)
+
+piece15:
+
+endif7:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+// func absInt16NEON(a *Args)
+TEXT ·absInt16NEON(SB), NOSPLIT, $32-8
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $3, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $3, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+
+endif2:
+	CMP $16, R6
+	BLT endif4
+	PCALIGN $16
+
+loop3:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	WORD $0x4e60b800 // abs v0.8h, v0.8h
+	WORD $0x4e60b821 // abs v1.8h, v1.8h
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop3
+
+endif4:
+	CMP $8, R6
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	WORD $0x4e60b800 // abs v0.8h, v0.8h
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop6
+
+endif5:
+	CMP $0, R6
+	BLE endif7
+	VMOVI $0, V0.B16
+	LSL $1, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece8
+	SUB $2, R8, R8
+	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VLD1 (R8), V0.H[0]
+
+piece8:
+	TST $2, R6
+	BEQ piece9
+	SUB $4, R8, R8
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R8), V0.S[0]
+
+piece9:
+	TST $4, R6
+	BEQ piece10
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece10:
+	WORD $0x4e60b800 // abs v0.8h, v0.8h
+	MOVD R1, R8
+	TST $4, R6
+	BEQ piece11
+	FMOVD F0, 0(R8)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R8, R8
+
+piece11:
+	TST $2, R6
+	BEQ piece12
+	FMOVS F0, 0(R8)
+	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	ADD $4, R8, R8
+
+piece12:
+	TST $1, R6
+	BEQ piece13
+	VST1 V0.H[0], (R8)
+
+piece13:
+
+endif7:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+// func absInt32NEON(a *Args)
+TEXT ·absInt32NEON(SB), NOSPLIT, $32-8
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+
+endif2:
+	CMP $8, R6
+	BLT endif4
+	PCALIGN $16
+
+loop3:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	WORD $0x4ea0b800 // abs v0.4s, v0.4s
+	WORD $0x4ea0b821 // abs v1.4s, v1.4s
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	ADD $32, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop3
+
+endif4:
+	CMP $4, R6
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	WORD $0x4ea0b800 // abs v0.4s, v0.4s
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop6
+
+endif5:
+	CMP $0, R6
+	BLE endif7
+	VMOVI $0, V0.B16
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece8
+	SUB $4, R8, R8
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R8), V0.S[0]
+
+piece8:
+	TST $2, R6
+	BEQ piece9
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece9:
+	WORD $0x4ea0b800 // abs v0.4s, v0.4s
+	MOVD R1, R8
+	TST $2, R6
+	BEQ piece10
+	FMOVD F0, 0(R8)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R8, R8
+
+piece10:
+	TST $1, R6
+	BEQ piece11
+	FMOVS F0, 0(R8)
+
+piece11:
+
+endif7:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+// func absInt64NEON(a *Args)
+TEXT ·absInt64NEON(SB), NOSPLIT, $32-8
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+
+endif2:
+	CMP $4, R6
+	BLT endif4
+	PCALIGN $16
+
+loop3:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	WORD $0x4ee0b800 // abs v0.2d, v0.2d
+	WORD $0x4ee0b821 // abs v1.2d, v1.2d
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	ADD $32, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop3
+
+endif4:
+	CMP $2, R6
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	WORD $0x4ee0b800 // abs v0.2d, v0.2d
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
+	BGE loop6
+
+endif5:
+	CMP $0, R6
+	BLE endif7
+	VMOVI $0, V0.B16
+	LSL $3, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece8
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece8:
+	WORD $0x4ee0b800 // abs v0.2d, v0.2d
+	TST $1, R6
+	BEQ piece9
+	FMOVD F0, 0(R1)
+
+piece9:
+
+endif7:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+// func sameUint8NEON(a *Args)
+TEXT ·sameUint8NEON(SB), NOSPLIT, $32-8
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $4, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $4, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.B16]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+
+endif2:
+	CMP $32, R6
+	BLT endif4
+	PCALIGN $16
+
+loop3:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	ADD $32, R1, R1
+	ADD $-32, R6, R6
+	CMP $32, R6
+	BGE loop3
+
+endif4:
+	CMP $16, R6
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop6
+
+endif5:
+	CMP $0, R6
+	BLE endif7
+	VMOVI $0, V0.B16
+	LSL $0, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece8
+	SUB $1, R8, R8
+	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
+	VLD1 (R8), V0.B[0]
+
+piece8:
+	TST $2, R6
+	BEQ piece9
+	SUB $2, R8, R8
+	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VLD1 (R8), V0.H[0]
+
+piece9:
+	TST $4, R6
+	BEQ piece10
+	SUB $4, R8, R8
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R8), V0.S[0]
+
+piece10:
+	TST $8, R6
+	BEQ piece11
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece11:
+	MOVD R1, R8
+	TST $8, R6
+	BEQ piece12
+	FMOVD F0, 0(R8)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R8, R8
+
+piece12:
+	TST $4, R6
+	BEQ piece13
+	FMOVS F0, 0(R8)
+	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	ADD $4, R8, R8
+
+piece13:
+	TST $2, R6
+	BEQ piece14
+	VST1 V0.H[0], (R8)
+	WORD $0x6e001000 // ext v0.16b, v0.16b, v0.16b, #2
+	ADD $2, R8, R8
+
+piece14:
+	TST $1, R6
+	BEQ piece15
+	VST1 V0.B[0], (R8)
+
+piece15:
+
+endif7:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+// func sameUint16NEON(a *Args)
+TEXT ·sameUint16NEON(SB), NOSPLIT, $32-8
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $3, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $3, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+
+endif2:
+	CMP $16, R6
+	BLT endif4
+	PCALIGN $16
+
+loop3:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop3
+
+endif4:
+	CMP $8, R6
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop6
+
+endif5:
+	CMP $0, R6
+	BLE endif7
+	VMOVI $0, V0.B16
+	LSL $1, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece8
+	SUB $2, R8, R8
+	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VLD1 (R8), V0.H[0]
+
+piece8:
+	TST $2, R6
+	BEQ piece9
+	SUB $4, R8, R8
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R8), V0.S[0]
+
+piece9:
+	TST $4, R6
+	BEQ piece10
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece10:
+	MOVD R1, R8
+	TST $4, R6
+	BEQ piece11
+	FMOVD F0, 0(R8)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R8, R8
+
+piece11:
+	TST $2, R6
+	BEQ piece12
+	FMOVS F0, 0(R8)
+	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	ADD $4, R8, R8
+
+piece12:
+	TST $1, R6
+	BEQ piece13
+	VST1 V0.H[0], (R8)
+
+piece13:
+
+endif7:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+// func sameUint32NEON(a *Args)
+TEXT ·sameUint32NEON(SB), NOSPLIT, $32-8
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+
+endif2:
+	CMP $8, R6
+	BLT endif4
+	PCALIGN $16
+
+loop3:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	ADD $32, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop3
+
+endif4:
+	CMP $4, R6
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop6
+
+endif5:
+	CMP $0, R6
+	BLE endif7
+	VMOVI $0, V0.B16
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece8
+	SUB $4, R8, R8
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R8), V0.S[0]
+
+piece8:
+	TST $2, R6
+	BEQ piece9
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece9:
+	MOVD R1, R8
+	TST $2, R6
+	BEQ piece10
+	FMOVD F0, 0(R8)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R8, R8
+
+piece10:
+	TST $1, R6
+	BEQ piece11
+	FMOVS F0, 0(R8)
+
+piece11:
+
+endif7:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+// func sameUint64NEON(a *Args)
+TEXT ·sameUint64NEON(SB), NOSPLIT, $32-8
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+
+endif2:
+	CMP $4, R6
+	BLT endif4
+	PCALIGN $16
+
+loop3:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	ADD $32, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop3
+
+endif4:
+	CMP $2, R6
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
+	BGE loop6
+
+endif5:
+	CMP $0, R6
+	BLE endif7
+	VMOVI $0, V0.B16
+	LSL $3, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece8
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece8:
+	TST $1, R6
+	BEQ piece9
+	FMOVD F0, 0(R1)
+
+piece9:
+
+endif7:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+// func signFloat32NEON(a *Args)
+TEXT ·signFloat32NEON(SB), NOSPLIT, $32-8
+	VMOVQ $0x8000000080000000, $0x8000000080000000, V0
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V1
+	VMOVI $0, V2.B16
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V3.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F3, 0(R2)
+
+endif2:
+	CMP $16, R6
+	BLT endif4
+	PCALIGN $16
+
+loop3:
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F5
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F6
+	ADD R3, R2, R2
+	WORD $0x4e201c67 // and v7.16b, v3.16b, v0.16b
+	WORD $0x4e201c88 // and v8.16b, v4.16b, v0.16b
+	WORD $0x4e201ca9 // and v9.16b, v5.16b, v0.16b
+	WORD $0x4e201cca // and v10.16b, v6.16b, v0.16b
+	WORD $0x4ea11ce7 // orr v7.16b, v7.16b, v1.16b
+	WORD $0x4ea11d08 // orr v8.16b, v8.16b, v1.16b
+	WORD $0x4ea11d29 // orr v9.16b, v9.16b, v1.16b
+	WORD $0x4ea11d4a // orr v10.16b, v10.16b, v1.16b
+	WORD $0x4ea0f86b // fabs v11.4s, v3.4s
+	WORD $0x4ea0f88c // fabs v12.4s, v4.4s
+	WORD $0x4ea0f8ad // fabs v13.4s, v5.4s
+	WORD $0x4ea0f8ce // fabs v14.4s, v6.4s
+	WORD $0x6ea2e56b // fcmgt v11.4s, v11.4s, v2.4s
+	WORD $0x6ea2e58c // fcmgt v12.4s, v12.4s, v2.4s
+	WORD $0x6ea2e5ad // fcmgt v13.4s, v13.4s, v2.4s
+	WORD $0x6ea2e5ce // fcmgt v14.4s, v14.4s, v2.4s
+	WORD $0x4ea0f863 // fabs v3.4s, v3.4s
+	WORD $0x4ea0f884 // fabs v4.4s, v4.4s
+	WORD $0x4ea0f8a5 // fabs v5.4s, v5.4s
+	WORD $0x4ea0f8c6 // fabs v6.4s, v6.4s
+	WORD $0x6eab1ce3 // bit v3.16b, v7.16b, v11.16b
+	WORD $0x6eac1d04 // bit v4.16b, v8.16b, v12.16b
+	WORD $0x6ead1d25 // bit v5.16b, v9.16b, v13.16b
+	WORD $0x6eae1d46 // bit v6.16b, v10.16b, v14.16b
+	FMOVQ F3, 0(R1)
+	FMOVQ F4, 16(R1)
+	FMOVQ F5, 32(R1)
+	FMOVQ F6, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop3
+
+endif4:
+	CMP $4, R6
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	WORD $0x4e201c64 // and v4.16b, v3.16b, v0.16b
+	WORD $0x4ea11c84 // orr v4.16b, v4.16b, v1.16b
+	WORD $0x4ea0f865 // fabs v5.4s, v3.4s
+	WORD $0x6ea2e4a5 // fcmgt v5.4s, v5.4s, v2.4s
+	WORD $0x4ea0f863 // fabs v3.4s, v3.4s
+	WORD $0x6ea51c83 // bit v3.16b, v4.16b, v5.16b
+	FMOVQ F3, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop6
+
+endif5:
+	CMP $0, R6
+	BLE endif7
+	VMOVI $0, V3.B16
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece8
+	SUB $4, R8, R8
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R8), V3.S[0]
+
+piece8:
+	TST $2, R6
+	BEQ piece9
+	SUB $8, R8, R8
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R8), V3.D[0]
+
+piece9:
+	WORD $0x4e201c64 // and v4.16b, v3.16b, v0.16b
+	WORD $0x4ea11c84 // orr v4.16b, v4.16b, v1.16b
+	WORD $0x4ea0f865 // fabs v5.4s, v3.4s
+	WORD $0x6ea2e4a5 // fcmgt v5.4s, v5.4s, v2.4s
+	WORD $0x4ea0f863 // fabs v3.4s, v3.4s
+	WORD $0x6ea51c83 // bit v3.16b, v4.16b, v5.16b
+	MOVD R1, R8
+	TST $2, R6
+	BEQ piece10
+	FMOVD F3, 0(R8)
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	ADD $8, R8, R8
+
+piece10:
+	TST $1, R6
+	BEQ piece11
+	FMOVS F3, 0(R8)
+
+piece11:
+
+endif7:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+// func signFloat64NEON(a *Args)
+TEXT ·signFloat64NEON(SB), NOSPLIT, $32-8
+	VMOVQ $0x8000000000000000, $0x8000000000000000, V0
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V1
+	VMOVI $0, V2.B16
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V3.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F3, 0(R2)
+
+endif2:
+	CMP $8, R6
+	BLT endif4
+	PCALIGN $16
+
+loop3:
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F5
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F6
+	ADD R3, R2, R2
+	WORD $0x4e201c67 // and v7.16b, v3.16b, v0.16b
+	WORD $0x4e201c88 // and v8.16b, v4.16b, v0.16b
+	WORD $0x4e201ca9 // and v9.16b, v5.16b, v0.16b
+	WORD $0x4e201cca // and v10.16b, v6.16b, v0.16b
+	WORD $0x4ea11ce7 // orr v7.16b, v7.16b, v1.16b
+	WORD $0x4ea11d08 // orr v8.16b, v8.16b, v1.16b
+	WORD $0x4ea11d29 // orr v9.16b, v9.16b, v1.16b
+	WORD $0x4ea11d4a // orr v10.16b, v10.16b, v1.16b
+	WORD $0x4ee0f86b // fabs v11.2d, v3.2d
+	WORD $0x4ee0f88c // fabs v12.2d, v4.2d
+	WORD $0x4ee0f8ad // fabs v13.2d, v5.2d
+	WORD $0x4ee0f8ce // fabs v14.2d, v6.2d
+	WORD $0x6ee2e56b // fcmgt v11.2d, v11.2d, v2.2d
+	WORD $0x6ee2e58c // fcmgt v12.2d, v12.2d, v2.2d
+	WORD $0x6ee2e5ad // fcmgt v13.2d, v13.2d, v2.2d
+	WORD $0x6ee2e5ce // fcmgt v14.2d, v14.2d, v2.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x6eab1ce3 // bit v3.16b, v7.16b, v11.16b
+	WORD $0x6eac1d04 // bit v4.16b, v8.16b, v12.16b
+	WORD $0x6ead1d25 // bit v5.16b, v9.16b, v13.16b
+	WORD $0x6eae1d46 // bit v6.16b, v10.16b, v14.16b
+	FMOVQ F3, 0(R1)
+	FMOVQ F4, 16(R1)
+	FMOVQ F5, 32(R1)
+	FMOVQ F6, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop3
+
+endif4:
+	CMP $2, R6
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	WORD $0x4e201c64 // and v4.16b, v3.16b, v0.16b
+	WORD $0x4ea11c84 // orr v4.16b, v4.16b, v1.16b
+	WORD $0x4ee0f865 // fabs v5.2d, v3.2d
+	WORD $0x6ee2e4a5 // fcmgt v5.2d, v5.2d, v2.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	WORD $0x6ea51c83 // bit v3.16b, v4.16b, v5.16b
+	FMOVQ F3, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
+	BGE loop6
+
+endif5:
+	CMP $0, R6
+	BLE endif7
+	VMOVI $0, V3.B16
+	LSL $3, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece8
+	SUB $8, R8, R8
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R8), V3.D[0]
+
+piece8:
+	WORD $0x4e201c64 // and v4.16b, v3.16b, v0.16b
+	WORD $0x4ea11c84 // orr v4.16b, v4.16b, v1.16b
+	WORD $0x4ee0f865 // fabs v5.2d, v3.2d
+	WORD $0x6ee2e4a5 // fcmgt v5.2d, v5.2d, v2.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	WORD $0x6ea51c83 // bit v3.16b, v4.16b, v5.16b
+	TST $1, R6
+	BEQ piece9
+	FMOVD F3, 0(R1)
+
+piece9:
+
+endif7:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+// func signInt8NEON(a *Args)
+TEXT ·signInt8NEON(SB), NOSPLIT, $32-8
+	VMOVI $1, V0.B16
+	VMOVI $255, V1.B16
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $4, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $4, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V2.B16]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F2, 0(R2)
+
+endif2:
+	CMP $32, R6
+	BLT endif4
+	PCALIGN $16
+
+loop3:
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	WORD $0x4e226c02 // smin v2.16b, v0.16b, v2.16b
+	WORD $0x4e236c03 // smin v3.16b, v0.16b, v3.16b
+	WORD $0x4e226422 // smax v2.16b, v1.16b, v2.16b
+	WORD $0x4e236423 // smax v3.16b, v1.16b, v3.16b
+	FMOVQ F2, 0(R1)
+	FMOVQ F3, 16(R1)
+	ADD $32, R1, R1
+	ADD $-32, R6, R6
+	CMP $32, R6
+	BGE loop3
+
+endif4:
+	CMP $16, R6
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	WORD $0x4e226c02 // smin v2.16b, v0.16b, v2.16b
+	WORD $0x4e226422 // smax v2.16b, v1.16b, v2.16b
+	FMOVQ F2, 0(R1)
+	ADD $16, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop6
+
+endif5:
+	CMP $0, R6
+	BLE endif7
+	VMOVI $0, V2.B16
+	LSL $0, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece8
+	SUB $1, R8, R8
+	WORD $0x6e027842 // ext v2.16b, v2.16b, v2.16b, #15
+	VLD1 (R8), V2.B[0]
+
+piece8:
+	TST $2, R6
+	BEQ piece9
+	SUB $2, R8, R8
+	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
+	VLD1 (R8), V2.H[0]
+
+piece9:
+	TST $4, R6
+	BEQ piece10
+	SUB $4, R8, R8
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R8), V2.S[0]
+
+piece10:
+	TST $8, R6
+	BEQ piece11
+	SUB $8, R8, R8
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R8), V2.D[0]
+
+piece11:
+	WORD $0x4e226c02 // smin v2.16b, v0.16b, v2.16b
+	WORD $0x4e226422 // smax v2.16b, v1.16b, v2.16b
+	MOVD R1, R8
+	TST $8, R6
+	BEQ piece12
+	FMOVD F2, 0(R8)
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	ADD $8, R8, R8
+
+piece12:
+	TST $4, R6
+	BEQ piece13
+	FMOVS F2, 0(R8)
+	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
+	ADD $4, R8, R8
+
+piece13:
+	TST $2, R6
+	BEQ piece14
+	VST1 V2.H[0], (R8)
+	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
+	ADD $2, R8, R8
+
+piece14:
+	TST $1, R6
+	BEQ piece15
+	VST1 V2.B[0], (R8)
+
+piece15:
+
+endif7:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+// func signInt16NEON(a *Args)
+TEXT ·signInt16NEON(SB), NOSPLIT, $32-8
+	VMOVQ $0x0001000100010001, $0x0001000100010001, V0
+	VMOVI $255, V1.B16
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $3, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $3, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V2.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F2, 0(R2)
+
+endif2:
+	CMP $16, R6
+	BLT endif4
+	PCALIGN $16
+
+loop3:
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	WORD $0x4e626c02 // smin v2.8h, v0.8h, v2.8h
+	WORD $0x4e636c03 // smin v3.8h, v0.8h, v3.8h
+	WORD $0x4e626422 // smax v2.8h, v1.8h, v2.8h
+	WORD $0x4e636423 // smax v3.8h, v1.8h, v3.8h
+	FMOVQ F2, 0(R1)
+	FMOVQ F3, 16(R1)
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop3
+
+endif4:
+	CMP $8, R6
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	WORD $0x4e626c02 // smin v2.8h, v0.8h, v2.8h
+	WORD $0x4e626422 // smax v2.8h, v1.8h, v2.8h
+	FMOVQ F2, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop6
+
+endif5:
+	CMP $0, R6
+	BLE endif7
+	VMOVI $0, V2.B16
+	LSL $1, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece8
+	SUB $2, R8, R8
+	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
+	VLD1 (R8), V2.H[0]
+
+piece8:
+	TST $2, R6
+	BEQ piece9
+	SUB $4, R8, R8
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R8), V2.S[0]
+
+piece9:
+	TST $4, R6
+	BEQ piece10
+	SUB $8, R8, R8
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R8), V2.D[0]
+
+piece10:
+	WORD $0x4e626c02 // smin v2.8h, v0.8h, v2.8h
+	WORD $0x4e626422 // smax v2.8h, v1.8h, v2.8h
+	MOVD R1, R8
+	TST $4, R6
+	BEQ piece11
+	FMOVD F2, 0(R8)
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	ADD $8, R8, R8
+
+piece11:
+	TST $2, R6
+	BEQ piece12
+	FMOVS F2, 0(R8)
+	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
+	ADD $4, R8, R8
+
+piece12:
+	TST $1, R6
+	BEQ piece13
+	VST1 V2.H[0], (R8)
+
+piece13:
+
+endif7:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+// func signInt32NEON(a *Args)
+TEXT ·signInt32NEON(SB), NOSPLIT, $32-8
+	VMOVQ $0x0000000100000001, $0x0000000100000001, V0
+	VMOVI $255, V1.B16
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V2.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F2, 0(R2)
+
+endif2:
+	CMP $8, R6
+	BLT endif4
+	PCALIGN $16
+
+loop3:
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	WORD $0x4ea26c02 // smin v2.4s, v0.4s, v2.4s
+	WORD $0x4ea36c03 // smin v3.4s, v0.4s, v3.4s
+	WORD $0x4ea26422 // smax v2.4s, v1.4s, v2.4s
+	WORD $0x4ea36423 // smax v3.4s, v1.4s, v3.4s
+	FMOVQ F2, 0(R1)
+	FMOVQ F3, 16(R1)
+	ADD $32, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop3
+
+endif4:
+	CMP $4, R6
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	WORD $0x4ea26c02 // smin v2.4s, v0.4s, v2.4s
+	WORD $0x4ea26422 // smax v2.4s, v1.4s, v2.4s
+	FMOVQ F2, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop6
+
+endif5:
+	CMP $0, R6
+	BLE endif7
+	VMOVI $0, V2.B16
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece8
+	SUB $4, R8, R8
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R8), V2.S[0]
+
+piece8:
+	TST $2, R6
+	BEQ piece9
+	SUB $8, R8, R8
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R8), V2.D[0]
+
+piece9:
+	WORD $0x4ea26c02 // smin v2.4s, v0.4s, v2.4s
+	WORD $0x4ea26422 // smax v2.4s, v1.4s, v2.4s
+	MOVD R1, R8
+	TST $2, R6
+	BEQ piece10
+	FMOVD F2, 0(R8)
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	ADD $8, R8, R8
+
+piece10:
+	TST $1, R6
+	BEQ piece11
+	FMOVS F2, 0(R8)
+
+piece11:
+
+endif7:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+// func signInt64NEON(a *Args)
+TEXT ·signInt64NEON(SB), NOSPLIT, $32-8
+	VMOVQ $0x0000000000000001, $0x0000000000000001, V0
+	VMOVI $255, V1.B16
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V2.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F2, 0(R2)
+
+endif2:
+	CMP $4, R6
+	BLT endif4
+	PCALIGN $16
+
+loop3:
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	WORD $0x4ee03444 // cmgt v4.2d, v2.2d, v0.2d
+	WORD $0x4ee03465 // cmgt v5.2d, v3.2d, v0.2d
+	WORD $0x6ea41c02 // bit v2.16b, v0.16b, v4.16b
+	WORD $0x6ea51c03 // bit v3.16b, v0.16b, v5.16b
+	WORD $0x4ee23424 // cmgt v4.2d, v1.2d, v2.2d
+	WORD $0x4ee33425 // cmgt v5.2d, v1.2d, v3.2d
+	WORD $0x6ea41c22 // bit v2.16b, v1.16b, v4.16b
+	WORD $0x6ea51c23 // bit v3.16b, v1.16b, v5.16b
+	FMOVQ F2, 0(R1)
+	FMOVQ F3, 16(R1)
+	ADD $32, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop3
+
+endif4:
+	CMP $2, R6
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	WORD $0x4ee03443 // cmgt v3.2d, v2.2d, v0.2d
+	WORD $0x6ea31c02 // bit v2.16b, v0.16b, v3.16b
+	WORD $0x4ee23423 // cmgt v3.2d, v1.2d, v2.2d
+	WORD $0x6ea31c22 // bit v2.16b, v1.16b, v3.16b
+	FMOVQ F2, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
+	BGE loop6
+
+endif5:
+	CMP $0, R6
+	BLE endif7
+	VMOVI $0, V2.B16
+	LSL $3, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece8
+	SUB $8, R8, R8
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R8), V2.D[0]
+
+piece8:
+	WORD $0x4ee03443 // cmgt v3.2d, v2.2d, v0.2d
+	WORD $0x6ea31c02 // bit v2.16b, v0.16b, v3.16b
+	WORD $0x4ee23423 // cmgt v3.2d, v1.2d, v2.2d
+	WORD $0x6ea31c22 // bit v2.16b, v1.16b, v3.16b
+	TST $1, R6
+	BEQ piece9
+	FMOVD F2, 0(R1)
+
+piece9:
+
+endif7:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+// func signUint8NEON(a *Args)
+TEXT ·signUint8NEON(SB), NOSPLIT, $32-8
+	VMOVI $1, V0.B16
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $4, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $4, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V1.B16]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+
+endif2:
+	CMP $32, R6
+	BLT endif4
+	PCALIGN $16
+
+loop3:
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	WORD $0x6e216c01 // umin v1.16b, v0.16b, v1.16b
+	WORD $0x6e226c02 // umin v2.16b, v0.16b, v2.16b
+	FMOVQ F1, 0(R1)
+	FMOVQ F2, 16(R1)
+	ADD $32, R1, R1
+	ADD $-32, R6, R6
+	CMP $32, R6
+	BGE loop3
+
+endif4:
+	CMP $16, R6
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	WORD $0x6e216c01 // umin v1.16b, v0.16b, v1.16b
+	FMOVQ F1, 0(R1)
+	ADD $16, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop6
+
+endif5:
+	CMP $0, R6
+	BLE endif7
+	VMOVI $0, V1.B16
+	LSL $0, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece8
+	SUB $1, R8, R8
+	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
+	VLD1 (R8), V1.B[0]
+
+piece8:
+	TST $2, R6
+	BEQ piece9
+	SUB $2, R8, R8
+	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VLD1 (R8), V1.H[0]
+
+piece9:
+	TST $4, R6
+	BEQ piece10
+	SUB $4, R8, R8
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R8), V1.S[0]
+
+piece10:
+	TST $8, R6
+	BEQ piece11
+	SUB $8, R8, R8
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R8), V1.D[0]
+
+piece11:
+	WORD $0x6e216c01 // umin v1.16b, v0.16b, v1.16b
+	MOVD R1, R8
+	TST $8, R6
+	BEQ piece12
+	FMOVD F1, 0(R8)
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R8, R8
+
+piece12:
+	TST $4, R6
+	BEQ piece13
+	FMOVS F1, 0(R8)
+	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	ADD $4, R8, R8
+
+piece13:
+	TST $2, R6
+	BEQ piece14
+	VST1 V1.H[0], (R8)
+	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
+	ADD $2, R8, R8
+
+piece14:
+	TST $1, R6
+	BEQ piece15
+	VST1 V1.B[0], (R8)
+
+piece15:
+
+endif7:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+// func signUint16NEON(a *Args)
+TEXT ·signUint16NEON(SB), NOSPLIT, $32-8
+	VMOVQ $0x0001000100010001, $0x0001000100010001, V0
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $3, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $3, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V1.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+
+endif2:
+	CMP $16, R6
+	BLT endif4
+	PCALIGN $16
+
+loop3:
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	WORD $0x6e616c01 // umin v1.8h, v0.8h, v1.8h
+	WORD $0x6e626c02 // umin v2.8h, v0.8h, v2.8h
+	FMOVQ F1, 0(R1)
+	FMOVQ F2, 16(R1)
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop3
+
+endif4:
+	CMP $8, R6
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	WORD $0x6e616c01 // umin v1.8h, v0.8h, v1.8h
+	FMOVQ F1, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop6
+
+endif5:
+	CMP $0, R6
+	BLE endif7
+	VMOVI $0, V1.B16
+	LSL $1, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece8
+	SUB $2, R8, R8
+	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VLD1 (R8), V1.H[0]
+
+piece8:
+	TST $2, R6
+	BEQ piece9
+	SUB $4, R8, R8
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R8), V1.S[0]
+
+piece9:
+	TST $4, R6
+	BEQ piece10
+	SUB $8, R8, R8
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R8), V1.D[0]
+
+piece10:
+	WORD $0x6e616c01 // umin v1.8h, v0.8h, v1.8h
+	MOVD R1, R8
+	TST $4, R6
+	BEQ piece11
+	FMOVD F1, 0(R8)
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R8, R8
+
+piece11:
+	TST $2, R6
+	BEQ piece12
+	FMOVS F1, 0(R8)
+	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	ADD $4, R8, R8
+
+piece12:
+	TST $1, R6
+	BEQ piece13
+	VST1 V1.H[0], (R8)
+
+piece13:
+
+endif7:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+// func signUint32NEON(a *Args)
+TEXT ·signUint32NEON(SB), NOSPLIT, $32-8
+	VMOVQ $0x0000000100000001, $0x0000000100000001, V0
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V1.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+
+endif2:
+	CMP $8, R6
+	BLT endif4
+	PCALIGN $16
+
+loop3:
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	WORD $0x6ea16c01 // umin v1.4s, v0.4s, v1.4s
+	WORD $0x6ea26c02 // umin v2.4s, v0.4s, v2.4s
+	FMOVQ F1, 0(R1)
+	FMOVQ F2, 16(R1)
+	ADD $32, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop3
+
+endif4:
+	CMP $4, R6
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	WORD $0x6ea16c01 // umin v1.4s, v0.4s, v1.4s
+	FMOVQ F1, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop6
+
+endif5:
+	CMP $0, R6
+	BLE endif7
+	VMOVI $0, V1.B16
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece8
+	SUB $4, R8, R8
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R8), V1.S[0]
+
+piece8:
+	TST $2, R6
+	BEQ piece9
+	SUB $8, R8, R8
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R8), V1.D[0]
+
+piece9:
+	WORD $0x6ea16c01 // umin v1.4s, v0.4s, v1.4s
+	MOVD R1, R8
+	TST $2, R6
+	BEQ piece10
+	FMOVD F1, 0(R8)
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R8, R8
+
+piece10:
+	TST $1, R6
+	BEQ piece11
+	FMOVS F1, 0(R8)
+
+piece11:
+
+endif7:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+// func signUint64NEON(a *Args)
+TEXT ·signUint64NEON(SB), NOSPLIT, $32-8
+	VMOVQ $0x0000000000000001, $0x0000000000000001, V0
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V1.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+
+endif2:
+	CMP $4, R6
+	BLT endif4
+	PCALIGN $16
+
+loop3:
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	WORD $0x6ee03423 // cmhi v3.2d, v1.2d, v0.2d
+	WORD $0x6ee03444 // cmhi v4.2d, v2.2d, v0.2d
+	WORD $0x6ea31c01 // bit v1.16b, v0.16b, v3.16b
+	WORD $0x6ea41c02 // bit v2.16b, v0.16b, v4.16b
+	FMOVQ F1, 0(R1)
+	FMOVQ F2, 16(R1)
+	ADD $32, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop3
+
+endif4:
+	CMP $2, R6
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	WORD $0x6ee03422 // cmhi v2.2d, v1.2d, v0.2d
+	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
+	FMOVQ F1, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
+	BGE loop6
+
+endif5:
+	CMP $0, R6
+	BLE endif7
+	VMOVI $0, V1.B16
+	LSL $3, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece8
+	SUB $8, R8, R8
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R8), V1.D[0]
+
+piece8:
+	WORD $0x6ee03422 // cmhi v2.2d, v1.2d, v0.2d
+	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
+	TST $1, R6
+	BEQ piece9
+	FMOVD F1, 0(R1)
+
+piece9:
+
+endif7:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+// func sqrtFloat32NEON(a *Args)
+TEXT ·sqrtFloat32NEON(SB), NOSPLIT, $32-8
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+
+endif2:
+	CMP $16, R6
+	BLT endif4
+	PCALIGN $16
+
+loop3:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	WORD $0x6ea1f800 // fsqrt v0.4s, v0.4s
+	WORD $0x6ea1f821 // fsqrt v1.4s, v1.4s
+	WORD $0x6ea1f842 // fsqrt v2.4s, v2.4s
+	WORD $0x6ea1f863 // fsqrt v3.4s, v3.4s
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop3
+
+endif4:
+	CMP $4, R6
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	WORD $0x6ea1f800 // fsqrt v0.4s, v0.4s
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop6
+
+endif5:
+	CMP $0, R6
+	BLE endif7
+	VMOVI $0, V0.B16
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece8
+	SUB $4, R8, R8
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R8), V0.S[0]
+
+piece8:
+	TST $2, R6
+	BEQ piece9
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece9:
+	WORD $0x6ea1f800 // fsqrt v0.4s, v0.4s
+	MOVD R1, R8
+	TST $2, R6
+	BEQ piece10
+	FMOVD F0, 0(R8)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R8, R8
+
+piece10:
+	TST $1, R6
+	BEQ piece11
+	FMOVS F0, 0(R8)
+
+piece11:
+
+endif7:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+// func sqrtFloat64NEON(a *Args)
+TEXT ·sqrtFloat64NEON(SB), NOSPLIT, $32-8
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+
+endif2:
+	CMP $8, R6
+	BLT endif4
+	PCALIGN $16
+
+loop3:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	WORD $0x6ee1f800 // fsqrt v0.2d, v0.2d
+	WORD $0x6ee1f821 // fsqrt v1.2d, v1.2d
+	WORD $0x6ee1f842 // fsqrt v2.2d, v2.2d
+	WORD $0x6ee1f863 // fsqrt v3.2d, v3.2d
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop3
+
+endif4:
+	CMP $2, R6
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	WORD $0x6ee1f800 // fsqrt v0.2d, v0.2d
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
+	BGE loop6
+
+endif5:
+	CMP $0, R6
+	BLE endif7
+	VMOVI $0, V0.B16
+	LSL $3, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece8
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece8:
+	WORD $0x6ee1f800 // fsqrt v0.2d, v0.2d
+	TST $1, R6
+	BEQ piece9
+	FMOVD F0, 0(R1)
+
+piece9:
+
+endif7:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+// func reciprocalFloat32NEON(a *Args)
+TEXT ·reciprocalFloat32NEON(SB), NOSPLIT, $32-8
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V0
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V1.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+
+endif2:
+	CMP $16, R6
+	BLT endif4
+	PCALIGN $16
+
+loop3:
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
+	WORD $0x6e21fc01 // fdiv v1.4s, v0.4s, v1.4s
+	WORD $0x6e22fc02 // fdiv v2.4s, v0.4s, v2.4s
+	WORD $0x6e23fc03 // fdiv v3.4s, v0.4s, v3.4s
+	WORD $0x6e24fc04 // fdiv v4.4s, v0.4s, v4.4s
+	FMOVQ F1, 0(R1)
+	FMOVQ F2, 16(R1)
+	FMOVQ F3, 32(R1)
+	FMOVQ F4, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop3
+
+endif4:
+	CMP $4, R6
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	WORD $0x6e21fc01 // fdiv v1.4s, v0.4s, v1.4s
+	FMOVQ F1, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop6
+
+endif5:
+	CMP $0, R6
+	BLE endif7
+	VMOVI $0, V1.B16
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece8
+	SUB $4, R8, R8
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R8), V1.S[0]
+
+piece8:
+	TST $2, R6
+	BEQ piece9
+	SUB $8, R8, R8
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R8), V1.D[0]
+
+piece9:
+	WORD $0x6e21fc01 // fdiv v1.4s, v0.4s, v1.4s
+	MOVD R1, R8
+	TST $2, R6
+	BEQ piece10
+	FMOVD F1, 0(R8)
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R8, R8
+
+piece10:
+	TST $1, R6
+	BEQ piece11
+	FMOVS F1, 0(R8)
+
+piece11:
+
+endif7:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+// func reciprocalFloat64NEON(a *Args)
+TEXT ·reciprocalFloat64NEON(SB), NOSPLIT, $32-8
+	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V0
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V1.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+
+endif2:
+	CMP $8, R6
+	BLT endif4
+	PCALIGN $16
+
+loop3:
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
+	WORD $0x6e61fc01 // fdiv v1.2d, v0.2d, v1.2d
+	WORD $0x6e62fc02 // fdiv v2.2d, v0.2d, v2.2d
+	WORD $0x6e63fc03 // fdiv v3.2d, v0.2d, v3.2d
+	WORD $0x6e64fc04 // fdiv v4.2d, v0.2d, v4.2d
+	FMOVQ F1, 0(R1)
+	FMOVQ F2, 16(R1)
+	FMOVQ F3, 32(R1)
+	FMOVQ F4, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop3
+
+endif4:
+	CMP $2, R6
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	WORD $0x6e61fc01 // fdiv v1.2d, v0.2d, v1.2d
+	FMOVQ F1, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
+	BGE loop6
+
+endif5:
+	CMP $0, R6
+	BLE endif7
+	VMOVI $0, V1.B16
+	LSL $3, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece8
+	SUB $8, R8, R8
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R8), V1.D[0]
+
+piece8:
+	WORD $0x6e61fc01 // fdiv v1.2d, v0.2d, v1.2d
+	TST $1, R6
+	BEQ piece9
+	FMOVD F1, 0(R1)
+
+piece9:
+
+endif7:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+// func conjComplex64NEON(a *Args)
+TEXT ·conjComplex64NEON(SB), NOSPLIT, $32-8
+	VMOVQ $0x8000000000000000, $0x8000000000000000, V0
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $1, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $1, R6, R6
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V1.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+
+endif2:
+	CMP $16, R6
+	BLT endif4
+	PCALIGN $16
+
+loop3:
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
+	WORD $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
+	WORD $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD $0x6e201c63 // eor v3.16b, v3.16b, v0.16b
+	WORD $0x6e201c84 // eor v4.16b, v4.16b, v0.16b
+	FMOVQ F1, 0(R1)
+	FMOVQ F2, 16(R1)
+	FMOVQ F3, 32(R1)
+	FMOVQ F4, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop3
+
+endif4:
+	CMP $4, R6
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	WORD $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
+	FMOVQ F1, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop6
+
+endif5:
+	CMP $0, R6
+	BLE endif7
+	VMOVI $0, V1.B16
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece8
+	SUB $4, R8, R8
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R8), V1.S[0]
+
+piece8:
+	TST $2, R6
+	BEQ piece9
+	SUB $8, R8, R8
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R8), V1.D[0]
+
+piece9:
+	WORD $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
+	MOVD R1, R8
+	TST $2, R6
+	BEQ piece10
+	FMOVD F1, 0(R8)
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R8, R8
+
+piece10:
+	TST $1, R6
+	BEQ piece11
+	FMOVS F1, 0(R8)
+
+piece11:
+
+endif7:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+// func conjComplex128NEON(a *Args)
+TEXT ·conjComplex128NEON(SB), NOSPLIT, $32-8
+	VMOVQ $0x0000000000000000, $0x8000000000000000, V0
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $0, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $1, R5, R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $1, R6, R6
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	FMOVQ 0(R8), F1
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+
+endif2:
+	CMP $8, R6
+	BLT endif4
+	PCALIGN $16
+
+loop3:
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
+	WORD $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
+	WORD $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	WORD $0x6e201c63 // eor v3.16b, v3.16b, v0.16b
+	WORD $0x6e201c84 // eor v4.16b, v4.16b, v0.16b
+	FMOVQ F1, 0(R1)
+	FMOVQ F2, 16(R1)
+	FMOVQ F3, 32(R1)
+	FMOVQ F4, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop3
+
+endif4:
+	CMP $2, R6
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	WORD $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
+	FMOVQ F1, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
+	BGE loop6
+
+endif5:
+	CMP $0, R6
+	BLE endif7
+	VMOVI $0, V1.B16
+	LSL $3, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece8
+	SUB $8, R8, R8
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R8), V1.D[0]
+
+piece8:
+	WORD $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
+	TST $1, R6
+	BEQ piece9
+	FMOVD F1, 0(R1)
+
+piece9:
+
+endif7:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
 	BLT loop1
 	RET
 
@@ -6353,20 +11294,21 @@ endif7:
 
 // func reluBFloat16NEON(a *Args)
 TEXT ·reluBFloat16NEON(SB), NOSPLIT, $32-8
-	VMOVI $0, V0.B16
-	VMOVQ $0x0000000100000001, $0x0000000100000001, V1
-	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V2
+	VMOVQ $0xffff0000ffff0000, $0xffff0000ffff0000, V0
+	VMOVI $0, V1.B16
+	VMOVQ $0x0000000100000001, $0x0000000100000001, V2
+	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V3
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
 	MOVD 56(R0), R3
-	LSL $2, R3, R3
+	LSL $3, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
 	LSL $0, R5, R5
-	ASR $2, R5, R5
+	ASR $3, R5, R5
 	MOVD 80(R0), R6
-	MOVD $8, R7
+	MOVD $16, R7
 	MUL R7, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
@@ -6382,12 +11324,12 @@ loop1:
 	MUL R4, R2, R2
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
-	VLD1R (R8), [V3.H8]
+	VLD1R (R8), [V4.H8]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
 	ADD $0, R2, R2
-	FMOVQ F3, 0(R2)
+	FMOVQ F4, 0(R2)
 
 endif2:
 	CMP $16, R6
@@ -6395,123 +11337,141 @@ endif2:
 	PCALIGN $16
 
 loop3:
-	FMOVD 0(R2), F3
+	FMOVQ 0(R2), F4
 	ADD R3, R2, R2
-	FMOVD 0(R2), F4
+	FMOVQ 0(R2), F5
 	ADD R3, R2, R2
-	FMOVD 0(R2), F5
-	ADD R3, R2, R2
-	FMOVD 0(R2), F6
-	ADD R3, R2, R2
-	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
-	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
-	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
-	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
-	WORD $0x4f305463 // shl v3.4s, v3.4s, #16
-	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
-	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
-	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
-	WORD $0x6ea3e407 // fcmgt v7.4s, v0.4s, v3.4s
-	WORD $0x6ea4e408 // fcmgt v8.4s, v0.4s, v4.4s
-	WORD $0x6ea5e409 // fcmgt v9.4s, v0.4s, v5.4s
-	WORD $0x6ea6e40a // fcmgt v10.4s, v0.4s, v6.4s
-	WORD $0x6ea71c03 // bit v3.16b, v0.16b, v7.16b
-	WORD $0x6ea81c04 // bit v4.16b, v0.16b, v8.16b
-	WORD $0x6ea91c05 // bit v5.16b, v0.16b, v9.16b
-	WORD $0x6eaa1c06 // bit v6.16b, v0.16b, v10.16b
-	WORD $0x6f300467 // ushr v7.4s, v3.4s, #16
-	WORD $0x6f300488 // ushr v8.4s, v4.4s, #16
-	WORD $0x6f3004a9 // ushr v9.4s, v5.4s, #16
-	WORD $0x6f3004ca // ushr v10.4s, v6.4s, #16
-	WORD $0x4e211ce7 // and v7.16b, v7.16b, v1.16b
-	WORD $0x4e211d08 // and v8.16b, v8.16b, v1.16b
-	WORD $0x4e211d29 // and v9.16b, v9.16b, v1.16b
-	WORD $0x4e211d4a // and v10.16b, v10.16b, v1.16b
-	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
-	WORD $0x4ea28484 // add v4.4s, v4.4s, v2.4s
-	WORD $0x4ea284a5 // add v5.4s, v5.4s, v2.4s
-	WORD $0x4ea284c6 // add v6.4s, v6.4s, v2.4s
+	WORD $0x4f305486 // shl v6.4s, v4.4s, #16
+	WORD $0x4f3054a7 // shl v7.4s, v5.4s, #16
+	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
+	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
+	WORD $0x6ea6e428 // fcmgt v8.4s, v1.4s, v6.4s
+	WORD $0x6ea7e429 // fcmgt v9.4s, v1.4s, v7.4s
+	WORD $0x6ea4e42a // fcmgt v10.4s, v1.4s, v4.4s
+	WORD $0x6ea5e42b // fcmgt v11.4s, v1.4s, v5.4s
+	WORD $0x6ea81c26 // bit v6.16b, v1.16b, v8.16b
+	WORD $0x6ea91c27 // bit v7.16b, v1.16b, v9.16b
+	WORD $0x6eaa1c24 // bit v4.16b, v1.16b, v10.16b
+	WORD $0x6eab1c25 // bit v5.16b, v1.16b, v11.16b
+	WORD $0x6f3004c8 // ushr v8.4s, v6.4s, #16
+	WORD $0x6f3004e9 // ushr v9.4s, v7.4s, #16
+	WORD $0x4e221d08 // and v8.16b, v8.16b, v2.16b
+	WORD $0x4e221d29 // and v9.16b, v9.16b, v2.16b
+	WORD $0x4ea384c6 // add v6.4s, v6.4s, v3.4s
 	WORD $0x4ea384e7 // add v7.4s, v7.4s, v3.4s
-	WORD $0x4ea48508 // add v8.4s, v8.4s, v4.4s
-	WORD $0x4ea58529 // add v9.4s, v9.4s, v5.4s
-	WORD $0x4ea6854a // add v10.4s, v10.4s, v6.4s
-	WORD $0x0f1084e7 // shrn v7.4h, v7.4s, #16
-	WORD $0x0f108508 // shrn v8.4h, v8.4s, #16
-	WORD $0x0f108529 // shrn v9.4h, v9.4s, #16
-	WORD $0x0f10854a // shrn v10.4h, v10.4s, #16
-	FMOVD F7, 0(R1)
-	FMOVD F8, 8(R1)
-	FMOVD F9, 16(R1)
-	FMOVD F10, 24(R1)
+	WORD $0x4ea68508 // add v8.4s, v8.4s, v6.4s
+	WORD $0x4ea78529 // add v9.4s, v9.4s, v7.4s
+	WORD $0x6f300508 // ushr v8.4s, v8.4s, #16
+	WORD $0x6f300529 // ushr v9.4s, v9.4s, #16
+	WORD $0x6f300486 // ushr v6.4s, v4.4s, #16
+	WORD $0x6f3004a7 // ushr v7.4s, v5.4s, #16
+	WORD $0x4e221cc6 // and v6.16b, v6.16b, v2.16b
+	WORD $0x4e221ce7 // and v7.16b, v7.16b, v2.16b
+	WORD $0x4ea38484 // add v4.4s, v4.4s, v3.4s
+	WORD $0x4ea384a5 // add v5.4s, v5.4s, v3.4s
+	WORD $0x4ea484c6 // add v6.4s, v6.4s, v4.4s
+	WORD $0x4ea584e7 // add v7.4s, v7.4s, v5.4s
+	WORD $0x6ea01cc8 // bit v8.16b, v6.16b, v0.16b
+	WORD $0x6ea01ce9 // bit v9.16b, v7.16b, v0.16b
+	FMOVQ F8, 0(R1)
+	FMOVQ F9, 16(R1)
 	ADD $32, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
 	BGE loop3
 
 endif4:
-	CMP $4, R6
+	CMP $8, R6
 	BLT endif5
 
 loop6:
-	FMOVD 0(R2), F3
+	FMOVQ 0(R2), F4
 	ADD R3, R2, R2
-	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
-	WORD $0x4f305463 // shl v3.4s, v3.4s, #16
-	WORD $0x6ea3e404 // fcmgt v4.4s, v0.4s, v3.4s
-	WORD $0x6ea41c03 // bit v3.16b, v0.16b, v4.16b
-	WORD $0x6f300464 // ushr v4.4s, v3.4s, #16
-	WORD $0x4e211c84 // and v4.16b, v4.16b, v1.16b
-	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
+	WORD $0x4f305485 // shl v5.4s, v4.4s, #16
+	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
+	WORD $0x6ea5e426 // fcmgt v6.4s, v1.4s, v5.4s
+	WORD $0x6ea4e427 // fcmgt v7.4s, v1.4s, v4.4s
+	WORD $0x6ea61c25 // bit v5.16b, v1.16b, v6.16b
+	WORD $0x6ea71c24 // bit v4.16b, v1.16b, v7.16b
+	WORD $0x6f3004a6 // ushr v6.4s, v5.4s, #16
+	WORD $0x4e221cc6 // and v6.16b, v6.16b, v2.16b
+	WORD $0x4ea384a5 // add v5.4s, v5.4s, v3.4s
+	WORD $0x4ea584c6 // add v6.4s, v6.4s, v5.4s
+	WORD $0x6f3004c6 // ushr v6.4s, v6.4s, #16
+	WORD $0x6f300485 // ushr v5.4s, v4.4s, #16
+	WORD $0x4e221ca5 // and v5.16b, v5.16b, v2.16b
 	WORD $0x4ea38484 // add v4.4s, v4.4s, v3.4s
-	WORD $0x0f108484 // shrn v4.4h, v4.4s, #16
-	FMOVD F4, 0(R1)
-	ADD $8, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
+	WORD $0x4ea484a5 // add v5.4s, v5.4s, v4.4s
+	WORD $0x6ea01ca6 // bit v6.16b, v5.16b, v0.16b
+	FMOVQ F6, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop6
 
 endif5:
 	CMP $0, R6
 	BLE endif7
-	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
 	LSL $1, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
 	BEQ piece8
 	SUB $2, R8, R8
-	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
-	VLD1 (R8), V3.H[0]
+	WORD $0x6e047084 // ext v4.16b, v4.16b, v4.16b, #14
+	VLD1 (R8), V4.H[0]
 
 piece8:
 	TST $2, R6
 	BEQ piece9
 	SUB $4, R8, R8
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
-	VLD1 (R8), V3.S[0]
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R8), V4.S[0]
 
 piece9:
-	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
-	WORD $0x4f305463 // shl v3.4s, v3.4s, #16
-	WORD $0x6ea3e404 // fcmgt v4.4s, v0.4s, v3.4s
-	WORD $0x6ea41c03 // bit v3.16b, v0.16b, v4.16b
-	WORD $0x6f300464 // ushr v4.4s, v3.4s, #16
-	WORD $0x4e211c84 // and v4.16b, v4.16b, v1.16b
-	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
-	WORD $0x4ea38484 // add v4.4s, v4.4s, v3.4s
-	WORD $0x0f108484 // shrn v4.4h, v4.4s, #16
-	MOVD R1, R8
-	TST $2, R6
+	TST $4, R6
 	BEQ piece10
-	FMOVS F4, 0(R8)
-	WORD $0x6e042084 // ext v4.16b, v4.16b, v4.16b, #4
-	ADD $4, R8, R8
+	SUB $8, R8, R8
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R8), V4.D[0]
 
 piece10:
-	TST $1, R6
+	WORD $0x4f305485 // shl v5.4s, v4.4s, #16
+	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
+	WORD $0x6ea5e426 // fcmgt v6.4s, v1.4s, v5.4s
+	WORD $0x6ea4e427 // fcmgt v7.4s, v1.4s, v4.4s
+	WORD $0x6ea61c25 // bit v5.16b, v1.16b, v6.16b
+	WORD $0x6ea71c24 // bit v4.16b, v1.16b, v7.16b
+	WORD $0x6f3004a6 // ushr v6.4s, v5.4s, #16
+	WORD $0x4e221cc6 // and v6.16b, v6.16b, v2.16b
+	WORD $0x4ea384a5 // add v5.4s, v5.4s, v3.4s
+	WORD $0x4ea584c6 // add v6.4s, v6.4s, v5.4s
+	WORD $0x6f3004c6 // ushr v6.4s, v6.4s, #16
+	WORD $0x6f300485 // ushr v5.4s, v4.4s, #16
+	WORD $0x4e221ca5 // and v5.16b, v5.16b, v2.16b
+	WORD $0x4ea38484 // add v4.4s, v4.4s, v3.4s
+	WORD $0x4ea484a5 // add v5.4s, v5.4s, v4.4s
+	WORD $0x6ea01ca6 // bit v6.16b, v5.16b, v0.16b
+	MOVD R1, R8
+	TST $4, R6
 	BEQ piece11
-	VST1 V4.H[0], (R8)
+	FMOVD F6, 0(R8)
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	ADD $8, R8, R8
 
 piece11:
+	TST $2, R6
+	BEQ piece12
+	FMOVS F6, 0(R8)
+	WORD $0x6e0620c6 // ext v6.16b, v6.16b, v6.16b, #4
+	ADD $4, R8, R8
+
+piece12:
+	TST $1, R6
+	BEQ piece13
+	VST1 V6.H[0], (R8)
+
+piece13:
 
 endif7:
 	ADD $1, R4, R4
@@ -6559,7 +11519,7 @@ loop1:
 	FMOVQ F1, 0(R2)
 
 endif2:
-	CMP $64, R6
+	CMP $32, R6
 	BLT endif4
 	PCALIGN $16
 
@@ -6568,21 +11528,13 @@ loop3:
 	ADD R3, R2, R2
 	FMOVQ 0(R2), F2
 	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
 	WORD $0x4e216401 // smax v1.16b, v0.16b, v1.16b
 	WORD $0x4e226402 // smax v2.16b, v0.16b, v2.16b
-	WORD $0x4e236403 // smax v3.16b, v0.16b, v3.16b
-	WORD $0x4e246404 // smax v4.16b, v0.16b, v4.16b
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
-	FMOVQ F3, 32(R1)
-	FMOVQ F4, 48(R1)
-	ADD $64, R1, R1
-	ADD $-64, R6, R6
-	CMP $64, R6
+	ADD $32, R1, R1
+	ADD $-32, R6, R6
+	CMP $32, R6
 	BGE loop3
 
 endif4:
@@ -6708,7 +11660,7 @@ loop1:
 	FMOVQ F1, 0(R2)
 
 endif2:
-	CMP $32, R6
+	CMP $16, R6
 	BLT endif4
 	PCALIGN $16
 
@@ -6717,21 +11669,13 @@ loop3:
 	ADD R3, R2, R2
 	FMOVQ 0(R2), F2
 	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
 	WORD $0x4e616401 // smax v1.8h, v0.8h, v1.8h
 	WORD $0x4e626402 // smax v2.8h, v0.8h, v2.8h
-	WORD $0x4e636403 // smax v3.8h, v0.8h, v3.8h
-	WORD $0x4e646404 // smax v4.8h, v0.8h, v4.8h
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
-	FMOVQ F3, 32(R1)
-	FMOVQ F4, 48(R1)
-	ADD $64, R1, R1
-	ADD $-32, R6, R6
-	CMP $32, R6
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop3
 
 endif4:
@@ -6843,7 +11787,7 @@ loop1:
 	FMOVQ F1, 0(R2)
 
 endif2:
-	CMP $16, R6
+	CMP $8, R6
 	BLT endif4
 	PCALIGN $16
 
@@ -6852,21 +11796,13 @@ loop3:
 	ADD R3, R2, R2
 	FMOVQ 0(R2), F2
 	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
 	WORD $0x4ea16401 // smax v1.4s, v0.4s, v1.4s
 	WORD $0x4ea26402 // smax v2.4s, v0.4s, v2.4s
-	WORD $0x4ea36403 // smax v3.4s, v0.4s, v3.4s
-	WORD $0x4ea46404 // smax v4.4s, v0.4s, v4.4s
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
-	FMOVQ F3, 32(R1)
-	FMOVQ F4, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
+	ADD $32, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop3
 
 endif4:
@@ -6964,7 +11900,7 @@ loop1:
 	FMOVQ F1, 0(R2)
 
 endif2:
-	CMP $8, R6
+	CMP $4, R6
 	BLT endif4
 	PCALIGN $16
 
@@ -6973,25 +11909,15 @@ loop3:
 	ADD R3, R2, R2
 	FMOVQ 0(R2), F2
 	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
-	WORD $0x4ee13405 // cmgt v5.2d, v0.2d, v1.2d
-	WORD $0x4ee23406 // cmgt v6.2d, v0.2d, v2.2d
-	WORD $0x4ee33407 // cmgt v7.2d, v0.2d, v3.2d
-	WORD $0x4ee43408 // cmgt v8.2d, v0.2d, v4.2d
-	WORD $0x6ea51c01 // bit v1.16b, v0.16b, v5.16b
-	WORD $0x6ea61c02 // bit v2.16b, v0.16b, v6.16b
-	WORD $0x6ea71c03 // bit v3.16b, v0.16b, v7.16b
-	WORD $0x6ea81c04 // bit v4.16b, v0.16b, v8.16b
+	WORD $0x4ee13403 // cmgt v3.2d, v0.2d, v1.2d
+	WORD $0x4ee23404 // cmgt v4.2d, v0.2d, v2.2d
+	WORD $0x6ea31c01 // bit v1.16b, v0.16b, v3.16b
+	WORD $0x6ea41c02 // bit v2.16b, v0.16b, v4.16b
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
-	FMOVQ F3, 32(R1)
-	FMOVQ F4, 48(R1)
-	ADD $64, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
+	ADD $32, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop3
 
 endif4:
@@ -7039,293 +11965,8 @@ endif7:
 	BLT loop1
 	RET
 
-// func reluUint8NEON(a *Args)
-TEXT ·reluUint8NEON(SB), NOSPLIT, $32-8
-	VMOVI $0, V0.B16
-	MOVD a+0(FP), R0
-	MOVD 16(R0), R1
-	MOVD 24(R0), R2
-	MOVD 56(R0), R3
-	LSL $4, R3, R3
-	MOVD $0, R4
-	MOVD 0(R0), R5
-	LSL $0, R5, R5
-	ASR $4, R5, R5
-	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
-	SUB R7, R6, R7
-	MOVD 88(R0), R6
-	MUL R3, R5, R5
-	SUB R5, R6, R5
-
-loop1:
-	MOVD 0(R0), R6
-	LSL $0, R6, R6
-	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V1.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $64, R6
-	BLT endif4
-	PCALIGN $16
-
-loop3:
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
-	WORD $0x6e216401 // umax v1.16b, v0.16b, v1.16b
-	WORD $0x6e226402 // umax v2.16b, v0.16b, v2.16b
-	WORD $0x6e236403 // umax v3.16b, v0.16b, v3.16b
-	WORD $0x6e246404 // umax v4.16b, v0.16b, v4.16b
-	FMOVQ F1, 0(R1)
-	FMOVQ F2, 16(R1)
-	FMOVQ F3, 32(R1)
-	FMOVQ F4, 48(R1)
-	ADD $64, R1, R1
-	ADD $-64, R6, R6
-	CMP $64, R6
-	BGE loop3
-
-endif4:
-	CMP $16, R6
-	BLT endif5
-
-loop6:
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	WORD $0x6e216401 // umax v1.16b, v0.16b, v1.16b
-	FMOVQ F1, 0(R1)
-	ADD $16, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
-	BGE loop6
-
-endif5:
-	CMP $0, R6
-	BLE endif7
-	VMOVI $0, V1.B16
-	LSL $0, R6, R8
-	ADD R2, R8, R8
-	TST $1, R6
-	BEQ piece8
-	SUB $1, R8, R8
-	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
-	VLD1 (R8), V1.B[0]
-
-piece8:
-	TST $2, R6
-	BEQ piece9
-	SUB $2, R8, R8
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R8), V1.H[0]
-
-piece9:
-	TST $4, R6
-	BEQ piece10
-	SUB $4, R8, R8
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R8), V1.S[0]
-
-piece10:
-	TST $8, R6
-	BEQ piece11
-	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R8), V1.D[0]
-
-piece11:
-	WORD $0x6e216401 // umax v1.16b, v0.16b, v1.16b
-	MOVD R1, R8
-	TST $8, R6
-	BEQ piece12
-	FMOVD F1, 0(R8)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R8, R8
-
-piece12:
-	TST $4, R6
-	BEQ piece13
-	FMOVS F1, 0(R8)
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
-	ADD $4, R8, R8
-
-piece13:
-	TST $2, R6
-	BEQ piece14
-	VST1 V1.H[0], (R8)
-	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
-	ADD $2, R8, R8
-
-piece14:
-	TST $1, R6
-	BEQ piece15
-	VST1 V1.B[0], (R8)
-
-piece15:
-
-endif7:
-	ADD $1, R4, R4
-	ADD R7, R1, R1
-	ADD R5, R2, R2
-	MOVD 8(R0), R6
-	CMP R6, R4
-	BLT loop1
-	RET
-
-// func reluUint16NEON(a *Args)
-TEXT ·reluUint16NEON(SB), NOSPLIT, $32-8
-	VMOVI $0, V0.B16
-	MOVD a+0(FP), R0
-	MOVD 16(R0), R1
-	MOVD 24(R0), R2
-	MOVD 56(R0), R3
-	LSL $3, R3, R3
-	MOVD $0, R4
-	MOVD 0(R0), R5
-	LSL $0, R5, R5
-	ASR $3, R5, R5
-	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
-	SUB R7, R6, R7
-	MOVD 88(R0), R6
-	MUL R3, R5, R5
-	SUB R5, R6, R5
-
-loop1:
-	MOVD 0(R0), R6
-	LSL $0, R6, R6
-	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V1.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $32, R6
-	BLT endif4
-	PCALIGN $16
-
-loop3:
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
-	WORD $0x6e616401 // umax v1.8h, v0.8h, v1.8h
-	WORD $0x6e626402 // umax v2.8h, v0.8h, v2.8h
-	WORD $0x6e636403 // umax v3.8h, v0.8h, v3.8h
-	WORD $0x6e646404 // umax v4.8h, v0.8h, v4.8h
-	FMOVQ F1, 0(R1)
-	FMOVQ F2, 16(R1)
-	FMOVQ F3, 32(R1)
-	FMOVQ F4, 48(R1)
-	ADD $64, R1, R1
-	ADD $-32, R6, R6
-	CMP $32, R6
-	BGE loop3
-
-endif4:
-	CMP $8, R6
-	BLT endif5
-
-loop6:
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	WORD $0x6e616401 // umax v1.8h, v0.8h, v1.8h
-	FMOVQ F1, 0(R1)
-	ADD $16, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
-	BGE loop6
-
-endif5:
-	CMP $0, R6
-	BLE endif7
-	VMOVI $0, V1.B16
-	LSL $1, R6, R8
-	ADD R2, R8, R8
-	TST $1, R6
-	BEQ piece8
-	SUB $2, R8, R8
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R8), V1.H[0]
-
-piece8:
-	TST $2, R6
-	BEQ piece9
-	SUB $4, R8, R8
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R8), V1.S[0]
-
-piece9:
-	TST $4, R6
-	BEQ piece10
-	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R8), V1.D[0]
-
-piece10:
-	WORD $0x6e616401 // umax v1.8h, v0.8h, v1.8h
-	MOVD R1, R8
-	TST $4, R6
-	BEQ piece11
-	FMOVD F1, 0(R8)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R8, R8
-
-piece11:
-	TST $2, R6
-	BEQ piece12
-	FMOVS F1, 0(R8)
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
-	ADD $4, R8, R8
-
-piece12:
-	TST $1, R6
-	BEQ piece13
-	VST1 V1.H[0], (R8)
-
-piece13:
-
-endif7:
-	ADD $1, R4, R4
-	ADD R7, R1, R1
-	ADD R5, R2, R2
-	MOVD 8(R0), R6
-	CMP R6, R4
-	BLT loop1
-	RET
-
-// func reluUint32NEON(a *Args)
-TEXT ·reluUint32NEON(SB), NOSPLIT, $32-8
-	VMOVI $0, V0.B16
+// func floorFloat32NEON(a *Args)
+TEXT ·floorFloat32NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -7352,12 +11993,12 @@ loop1:
 	MUL R4, R2, R2
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
-	VLD1R (R8), [V1.S4]
+	VLD1R (R8), [V0.S4]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
 	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
+	FMOVQ F0, 0(R2)
 
 endif2:
 	CMP $16, R6
@@ -7365,22 +12006,22 @@ endif2:
 	PCALIGN $16
 
 loop3:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	FMOVQ 0(R2), F2
 	ADD R3, R2, R2
 	FMOVQ 0(R2), F3
 	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
-	WORD $0x6ea16401 // umax v1.4s, v0.4s, v1.4s
-	WORD $0x6ea26402 // umax v2.4s, v0.4s, v2.4s
-	WORD $0x6ea36403 // umax v3.4s, v0.4s, v3.4s
-	WORD $0x6ea46404 // umax v4.4s, v0.4s, v4.4s
-	FMOVQ F1, 0(R1)
-	FMOVQ F2, 16(R1)
-	FMOVQ F3, 32(R1)
-	FMOVQ F4, 48(R1)
+	WORD $0x4e219800 // frintm v0.4s, v0.4s
+	WORD $0x4e219821 // frintm v1.4s, v1.4s
+	WORD $0x4e219842 // frintm v2.4s, v2.4s
+	WORD $0x4e219863 // frintm v3.4s, v3.4s
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
 	ADD $64, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
@@ -7391,10 +12032,10 @@ endif4:
 	BLT endif5
 
 loop6:
-	FMOVQ 0(R2), F1
+	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
-	WORD $0x6ea16401 // umax v1.4s, v0.4s, v1.4s
-	FMOVQ F1, 0(R1)
+	WORD $0x4e219800 // frintm v0.4s, v0.4s
+	FMOVQ F0, 0(R1)
 	ADD $16, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
@@ -7403,35 +12044,35 @@ loop6:
 endif5:
 	CMP $0, R6
 	BLE endif7
-	VMOVI $0, V1.B16
+	VMOVI $0, V0.B16
 	LSL $2, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
 	BEQ piece8
 	SUB $4, R8, R8
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R8), V1.S[0]
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R8), V0.S[0]
 
 piece8:
 	TST $2, R6
 	BEQ piece9
 	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R8), V1.D[0]
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
 
 piece9:
-	WORD $0x6ea16401 // umax v1.4s, v0.4s, v1.4s
+	WORD $0x4e219800 // frintm v0.4s, v0.4s
 	MOVD R1, R8
 	TST $2, R6
 	BEQ piece10
-	FMOVD F1, 0(R8)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	FMOVD F0, 0(R8)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R8, R8
 
 piece10:
 	TST $1, R6
 	BEQ piece11
-	FMOVS F1, 0(R8)
+	FMOVS F0, 0(R8)
 
 piece11:
 
@@ -7444,9 +12085,8 @@ endif7:
 	BLT loop1
 	RET
 
-// func reluUint64NEON(a *Args)
-TEXT ·reluUint64NEON(SB), NOSPLIT, $32-8
-	VMOVI $0, V0.B16
+// func floorFloat64NEON(a *Args)
+TEXT ·floorFloat64NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -7473,12 +12113,12 @@ loop1:
 	MUL R4, R2, R2
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
-	VLD1R (R8), [V1.D2]
+	VLD1R (R8), [V0.D2]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
 	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
+	FMOVQ F0, 0(R2)
 
 endif2:
 	CMP $8, R6
@@ -7486,26 +12126,22 @@ endif2:
 	PCALIGN $16
 
 loop3:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	FMOVQ 0(R2), F2
 	ADD R3, R2, R2
 	FMOVQ 0(R2), F3
 	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
-	WORD $0x6ee13405 // cmhi v5.2d, v0.2d, v1.2d
-	WORD $0x6ee23406 // cmhi v6.2d, v0.2d, v2.2d
-	WORD $0x6ee33407 // cmhi v7.2d, v0.2d, v3.2d
-	WORD $0x6ee43408 // cmhi v8.2d, v0.2d, v4.2d
-	WORD $0x6ea51c01 // bit v1.16b, v0.16b, v5.16b
-	WORD $0x6ea61c02 // bit v2.16b, v0.16b, v6.16b
-	WORD $0x6ea71c03 // bit v3.16b, v0.16b, v7.16b
-	WORD $0x6ea81c04 // bit v4.16b, v0.16b, v8.16b
-	FMOVQ F1, 0(R1)
-	FMOVQ F2, 16(R1)
-	FMOVQ F3, 32(R1)
-	FMOVQ F4, 48(R1)
+	WORD $0x4e619800 // frintm v0.2d, v0.2d
+	WORD $0x4e619821 // frintm v1.2d, v1.2d
+	WORD $0x4e619842 // frintm v2.2d, v2.2d
+	WORD $0x4e619863 // frintm v3.2d, v3.2d
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
 	ADD $64, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
@@ -7516,11 +12152,10 @@ endif4:
 	BLT endif5
 
 loop6:
-	FMOVQ 0(R2), F1
+	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
-	WORD $0x6ee13402 // cmhi v2.2d, v0.2d, v1.2d
-	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
-	FMOVQ F1, 0(R1)
+	WORD $0x4e619800 // frintm v0.2d, v0.2d
+	FMOVQ F0, 0(R1)
 	ADD $16, R1, R1
 	ADD $-2, R6, R6
 	CMP $2, R6
@@ -7529,21 +12164,20 @@ loop6:
 endif5:
 	CMP $0, R6
 	BLE endif7
-	VMOVI $0, V1.B16
+	VMOVI $0, V0.B16
 	LSL $3, R6, R8
 	ADD R2, R8, R8
 	TST $1, R6
 	BEQ piece8
 	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R8), V1.D[0]
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
 
 piece8:
-	WORD $0x6ee13402 // cmhi v2.2d, v0.2d, v1.2d
-	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
+	WORD $0x4e619800 // frintm v0.2d, v0.2d
 	TST $1, R6
 	BEQ piece9
-	FMOVD F1, 0(R1)
+	FMOVD F0, 0(R1)
 
 piece9:
 
@@ -7556,440 +12190,35 @@ endif7:
 	BLT loop1
 	RET
 
-// func bitwiseAndInt8NEON(a *Args)
-TEXT ·bitwiseAndInt8NEON(SB), NOSPLIT, $48-8
-	MOVD a+0(FP), R0
-	MOVD 16(R0), R1
-	MOVD 24(R0), R2
-	MOVD 56(R0), R3
-	LSL $4, R3, R3
-	MOVD 32(R0), R4
-	MOVD 64(R0), R5
-	LSL $4, R5, R5
-	MOVD $0, R6
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	ASR $4, R7, R7
-	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
-	SUB R9, R8, R9
-	MOVD 88(R0), R8
-	MUL R3, R7, R10
-	SUB R10, R8, R10
-	MOVD 96(R0), R8
-	MUL R5, R7, R7
-	SUB R7, R8, R7
-
-loop1:
-	MOVD 0(R0), R8
-	LSL $0, R8, R8
-	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V0.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V0.B16]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
-
-endif3:
-	CMP $64, R8
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
-	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
-	WORD $0x4e251c21 // and v1.16b, v1.16b, v5.16b
-	WORD $0x4e261c42 // and v2.16b, v2.16b, v6.16b
-	WORD $0x4e271c63 // and v3.16b, v3.16b, v7.16b
-	FMOVQ F0, 0(R1)
-	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-64, R8, R8
-	CMP $64, R8
-	BGE loop4
-
-endif5:
-	CMP $16, R8
-	BLT endif6
-
-loop7:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F1
-	ADD R5, R4, R4
-	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
-	FMOVQ F0, 0(R1)
-	ADD $16, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
-	BGE loop7
-
-endif6:
-	CMP $0, R8
-	BLE endif8
-	VMOVI $0, V0.B16
-	LSL $0, R8, R11
-	ADD R2, R11, R11
-	TST $1, R8
-	BEQ piece9
-	SUB $1, R11, R11
-	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
-	VLD1 (R11), V0.B[0]
-
-piece9:
-	TST $2, R8
-	BEQ piece10
-	SUB $2, R11, R11
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R11), V0.H[0]
-
-piece10:
-	TST $4, R8
-	BEQ piece11
-	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R11), V0.S[0]
-
-piece11:
-	TST $8, R8
-	BEQ piece12
-	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R11), V0.D[0]
-
-piece12:
-	VMOVI $0, V1.B16
-	LSL $0, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece13
-	SUB $1, R11, R11
-	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
-	VLD1 (R11), V1.B[0]
-
-piece13:
-	TST $2, R8
-	BEQ piece14
-	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R11), V1.H[0]
-
-piece14:
-	TST $4, R8
-	BEQ piece15
-	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R11), V1.S[0]
-
-piece15:
-	TST $8, R8
-	BEQ piece16
-	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R11), V1.D[0]
-
-piece16:
-	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
-	MOVD R1, R11
-	TST $8, R8
-	BEQ piece17
-	FMOVD F0, 0(R11)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R11, R11
-
-piece17:
-	TST $4, R8
-	BEQ piece18
-	FMOVS F0, 0(R11)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
-	ADD $4, R11, R11
-
-piece18:
-	TST $2, R8
-	BEQ piece19
-	VST1 V0.H[0], (R11)
-	WORD $0x6e001000 // ext v0.16b, v0.16b, v0.16b, #2
-	ADD $2, R11, R11
-
-piece19:
-	TST $1, R8
-	BEQ piece20
-	VST1 V0.B[0], (R11)
-
-piece20:
-
-endif8:
-	ADD $1, R6, R6
-	ADD R9, R1, R1
-	ADD R10, R2, R2
-	ADD R7, R4, R4
-	MOVD 8(R0), R8
-	CMP R8, R6
-	BLT loop1
-	RET
-
-// func bitwiseAndInt16NEON(a *Args)
-TEXT ·bitwiseAndInt16NEON(SB), NOSPLIT, $48-8
-	MOVD a+0(FP), R0
-	MOVD 16(R0), R1
-	MOVD 24(R0), R2
-	MOVD 56(R0), R3
-	LSL $3, R3, R3
-	MOVD 32(R0), R4
-	MOVD 64(R0), R5
-	LSL $3, R5, R5
-	MOVD $0, R6
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	ASR $3, R7, R7
-	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
-	SUB R9, R8, R9
-	MOVD 88(R0), R8
-	MUL R3, R7, R10
-	SUB R10, R8, R10
-	MOVD 96(R0), R8
-	MUL R5, R7, R7
-	SUB R7, R8, R7
-
-loop1:
-	MOVD 0(R0), R8
-	LSL $0, R8, R8
-	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V0.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F0, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V0.H8]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
-
-endif3:
-	CMP $32, R8
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
-	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
-	WORD $0x4e251c21 // and v1.16b, v1.16b, v5.16b
-	WORD $0x4e261c42 // and v2.16b, v2.16b, v6.16b
-	WORD $0x4e271c63 // and v3.16b, v3.16b, v7.16b
-	FMOVQ F0, 0(R1)
-	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-32, R8, R8
-	CMP $32, R8
-	BGE loop4
-
-endif5:
-	CMP $8, R8
-	BLT endif6
-
-loop7:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F1
-	ADD R5, R4, R4
-	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
-	FMOVQ F0, 0(R1)
-	ADD $16, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
-	BGE loop7
-
-endif6:
-	CMP $0, R8
-	BLE endif8
-	VMOVI $0, V0.B16
-	LSL $1, R8, R11
-	ADD R2, R11, R11
-	TST $1, R8
-	BEQ piece9
-	SUB $2, R11, R11
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R11), V0.H[0]
-
-piece9:
-	TST $2, R8
-	BEQ piece10
-	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R11), V0.S[0]
-
-piece10:
-	TST $4, R8
-	BEQ piece11
-	SUB $8, R11, R11
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R11), V0.D[0]
-
-piece11:
-	VMOVI $0, V1.B16
-	LSL $1, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece12
-	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R11), V1.H[0]
-
-piece12:
-	TST $2, R8
-	BEQ piece13
-	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R11), V1.S[0]
-
-piece13:
-	TST $4, R8
-	BEQ piece14
-	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R11), V1.D[0]
-
-piece14:
-	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
-	MOVD R1, R11
-	TST $4, R8
-	BEQ piece15
-	FMOVD F0, 0(R11)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R11, R11
-
-piece15:
-	TST $2, R8
-	BEQ piece16
-	FMOVS F0, 0(R11)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
-	ADD $4, R11, R11
-
-piece16:
-	TST $1, R8
-	BEQ piece17
-	VST1 V0.H[0], (R11)
-
-piece17:
-
-endif8:
-	ADD $1, R6, R6
-	ADD R9, R1, R1
-	ADD R10, R2, R2
-	ADD R7, R4, R4
-	MOVD 8(R0), R8
-	CMP R8, R6
-	BLT loop1
-	RET
-
-// func bitwiseAndInt32NEON(a *Args)
-TEXT ·bitwiseAndInt32NEON(SB), NOSPLIT, $48-8
+// func ceilFloat32NEON(a *Args)
+TEXT ·ceilFloat32NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
 	MOVD 56(R0), R3
 	LSL $2, R3, R3
-	MOVD 32(R0), R4
-	MOVD 64(R0), R5
-	LSL $2, R5, R5
-	MOVD $0, R6
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	ASR $2, R7, R7
-	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
-	SUB R9, R8, R9
-	MOVD 88(R0), R8
-	MUL R3, R7, R10
-	SUB R10, R8, R10
-	MOVD 96(R0), R8
-	MUL R5, R7, R7
-	SUB R7, R8, R7
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD 0(R0), R8
-	LSL $0, R8, R8
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
 	CMP $0, R3
 	BNE endif2
 	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V0.S4]
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.S4]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
@@ -7997,25 +12226,11 @@ loop1:
 	FMOVQ F0, 0(R2)
 
 endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V0.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
-
-endif3:
-	CMP $16, R8
-	BLT endif5
+	CMP $16, R6
+	BLT endif4
 	PCALIGN $16
 
-loop4:
+loop3:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R2), F1
@@ -8024,140 +12239,106 @@ loop4:
 	ADD R3, R2, R2
 	FMOVQ 0(R2), F3
 	ADD R3, R2, R2
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
-	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
-	WORD $0x4e251c21 // and v1.16b, v1.16b, v5.16b
-	WORD $0x4e261c42 // and v2.16b, v2.16b, v6.16b
-	WORD $0x4e271c63 // and v3.16b, v3.16b, v7.16b
+	WORD $0x4ea18800 // frintp v0.4s, v0.4s
+	WORD $0x4ea18821 // frintp v1.4s, v1.4s
+	WORD $0x4ea18842 // frintp v2.4s, v2.4s
+	WORD $0x4ea18863 // frintp v3.4s, v3.4s
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	FMOVQ F2, 32(R1)
 	FMOVQ F3, 48(R1)
 	ADD $64, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
-	BGE loop4
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop3
 
-endif5:
-	CMP $4, R8
-	BLT endif6
+endif4:
+	CMP $4, R6
+	BLT endif5
 
-loop7:
+loop6:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
-	FMOVQ 0(R4), F1
-	ADD R5, R4, R4
-	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD $0x4ea18800 // frintp v0.4s, v0.4s
 	FMOVQ F0, 0(R1)
 	ADD $16, R1, R1
-	ADD $-4, R8, R8
-	CMP $4, R8
-	BGE loop7
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop6
 
-endif6:
-	CMP $0, R8
-	BLE endif8
+endif5:
+	CMP $0, R6
+	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $2, R8, R11
-	ADD R2, R11, R11
-	TST $1, R8
-	BEQ piece9
-	SUB $4, R11, R11
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece8
+	SUB $4, R8, R8
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R11), V0.S[0]
+	VLD1 (R8), V0.S[0]
+
+piece8:
+	TST $2, R6
+	BEQ piece9
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
 
 piece9:
-	TST $2, R8
+	WORD $0x4ea18800 // frintp v0.4s, v0.4s
+	MOVD R1, R8
+	TST $2, R6
 	BEQ piece10
-	SUB $8, R11, R11
+	FMOVD F0, 0(R8)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R11), V0.D[0]
+	ADD $8, R8, R8
 
 piece10:
-	VMOVI $0, V1.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
+	TST $1, R6
 	BEQ piece11
-	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R11), V1.S[0]
+	FMOVS F0, 0(R8)
 
 piece11:
-	TST $2, R8
-	BEQ piece12
-	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R11), V1.D[0]
 
-piece12:
-	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
-	MOVD R1, R11
-	TST $2, R8
-	BEQ piece13
-	FMOVD F0, 0(R11)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R11, R11
-
-piece13:
-	TST $1, R8
-	BEQ piece14
-	FMOVS F0, 0(R11)
-
-piece14:
-
-endif8:
-	ADD $1, R6, R6
-	ADD R9, R1, R1
-	ADD R10, R2, R2
-	ADD R7, R4, R4
-	MOVD 8(R0), R8
-	CMP R8, R6
+endif7:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
 	BLT loop1
 	RET
 
-// func bitwiseAndInt64NEON(a *Args)
-TEXT ·bitwiseAndInt64NEON(SB), NOSPLIT, $48-8
+// func ceilFloat64NEON(a *Args)
+TEXT ·ceilFloat64NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
 	MOVD 56(R0), R3
 	LSL $1, R3, R3
-	MOVD 32(R0), R4
-	MOVD 64(R0), R5
-	LSL $1, R5, R5
-	MOVD $0, R6
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	ASR $1, R7, R7
-	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
-	SUB R9, R8, R9
-	MOVD 88(R0), R8
-	MUL R3, R7, R10
-	SUB R10, R8, R10
-	MOVD 96(R0), R8
-	MUL R5, R7, R7
-	SUB R7, R8, R7
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
 
 loop1:
-	MOVD 0(R0), R8
-	LSL $0, R8, R8
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
 	CMP $0, R3
 	BNE endif2
 	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V0.D2]
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.D2]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
@@ -8165,25 +12346,11 @@ loop1:
 	FMOVQ F0, 0(R2)
 
 endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V0.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
-
-endif3:
-	CMP $8, R8
-	BLT endif5
+	CMP $8, R6
+	BLT endif4
 	PCALIGN $16
 
-loop4:
+loop3:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R2), F1
@@ -8192,79 +12359,508 @@ loop4:
 	ADD R3, R2, R2
 	FMOVQ 0(R2), F3
 	ADD R3, R2, R2
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
-	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
-	WORD $0x4e251c21 // and v1.16b, v1.16b, v5.16b
-	WORD $0x4e261c42 // and v2.16b, v2.16b, v6.16b
-	WORD $0x4e271c63 // and v3.16b, v3.16b, v7.16b
+	WORD $0x4ee18800 // frintp v0.2d, v0.2d
+	WORD $0x4ee18821 // frintp v1.2d, v1.2d
+	WORD $0x4ee18842 // frintp v2.2d, v2.2d
+	WORD $0x4ee18863 // frintp v3.2d, v3.2d
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	FMOVQ F2, 32(R1)
 	FMOVQ F3, 48(R1)
 	ADD $64, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
-	BGE loop4
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop3
 
-endif5:
-	CMP $2, R8
-	BLT endif6
+endif4:
+	CMP $2, R6
+	BLT endif5
 
-loop7:
+loop6:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
-	FMOVQ 0(R4), F1
-	ADD R5, R4, R4
-	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD $0x4ee18800 // frintp v0.2d, v0.2d
 	FMOVQ F0, 0(R1)
 	ADD $16, R1, R1
-	ADD $-2, R8, R8
-	CMP $2, R8
-	BGE loop7
+	ADD $-2, R6, R6
+	CMP $2, R6
+	BGE loop6
 
-endif6:
-	CMP $0, R8
-	BLE endif8
+endif5:
+	CMP $0, R6
+	BLE endif7
 	VMOVI $0, V0.B16
-	LSL $3, R8, R11
-	ADD R2, R11, R11
-	TST $1, R8
-	BEQ piece9
-	SUB $8, R11, R11
+	LSL $3, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece8
+	SUB $8, R8, R8
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R11), V0.D[0]
+	VLD1 (R8), V0.D[0]
+
+piece8:
+	WORD $0x4ee18800 // frintp v0.2d, v0.2d
+	TST $1, R6
+	BEQ piece9
+	FMOVD F0, 0(R1)
 
 piece9:
-	VMOVI $0, V1.B16
-	LSL $3, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
+
+endif7:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+// func roundFloat32NEON(a *Args)
+TEXT ·roundFloat32NEON(SB), NOSPLIT, $32-8
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+
+endif2:
+	CMP $16, R6
+	BLT endif4
+	PCALIGN $16
+
+loop3:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	WORD $0x4e218800 // frintn v0.4s, v0.4s
+	WORD $0x4e218821 // frintn v1.4s, v1.4s
+	WORD $0x4e218842 // frintn v2.4s, v2.4s
+	WORD $0x4e218863 // frintn v3.4s, v3.4s
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop3
+
+endif4:
+	CMP $4, R6
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	WORD $0x4e218800 // frintn v0.4s, v0.4s
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop6
+
+endif5:
+	CMP $0, R6
+	BLE endif7
+	VMOVI $0, V0.B16
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece8
+	SUB $4, R8, R8
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R8), V0.S[0]
+
+piece8:
+	TST $2, R6
+	BEQ piece9
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece9:
+	WORD $0x4e218800 // frintn v0.4s, v0.4s
+	MOVD R1, R8
+	TST $2, R6
 	BEQ piece10
-	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R11), V1.D[0]
+	FMOVD F0, 0(R8)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R8, R8
 
 piece10:
-	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
-	TST $1, R8
+	TST $1, R6
 	BEQ piece11
-	FMOVD F0, 0(R1)
+	FMOVS F0, 0(R8)
 
 piece11:
 
-endif8:
-	ADD $1, R6, R6
-	ADD R9, R1, R1
-	ADD R10, R2, R2
-	ADD R7, R4, R4
-	MOVD 8(R0), R8
-	CMP R8, R6
+endif7:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+// func roundFloat64NEON(a *Args)
+TEXT ·roundFloat64NEON(SB), NOSPLIT, $32-8
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+
+endif2:
+	CMP $8, R6
+	BLT endif4
+	PCALIGN $16
+
+loop3:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	WORD $0x4e618800 // frintn v0.2d, v0.2d
+	WORD $0x4e618821 // frintn v1.2d, v1.2d
+	WORD $0x4e618842 // frintn v2.2d, v2.2d
+	WORD $0x4e618863 // frintn v3.2d, v3.2d
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop3
+
+endif4:
+	CMP $2, R6
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	WORD $0x4e618800 // frintn v0.2d, v0.2d
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
+	BGE loop6
+
+endif5:
+	CMP $0, R6
+	BLE endif7
+	VMOVI $0, V0.B16
+	LSL $3, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece8
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece8:
+	WORD $0x4e618800 // frintn v0.2d, v0.2d
+	TST $1, R6
+	BEQ piece9
+	FMOVD F0, 0(R1)
+
+piece9:
+
+endif7:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+// func truncFloat32NEON(a *Args)
+TEXT ·truncFloat32NEON(SB), NOSPLIT, $32-8
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+
+endif2:
+	CMP $16, R6
+	BLT endif4
+	PCALIGN $16
+
+loop3:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	WORD $0x4ea19800 // frintz v0.4s, v0.4s
+	WORD $0x4ea19821 // frintz v1.4s, v1.4s
+	WORD $0x4ea19842 // frintz v2.4s, v2.4s
+	WORD $0x4ea19863 // frintz v3.4s, v3.4s
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop3
+
+endif4:
+	CMP $4, R6
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	WORD $0x4ea19800 // frintz v0.4s, v0.4s
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop6
+
+endif5:
+	CMP $0, R6
+	BLE endif7
+	VMOVI $0, V0.B16
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece8
+	SUB $4, R8, R8
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R8), V0.S[0]
+
+piece8:
+	TST $2, R6
+	BEQ piece9
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece9:
+	WORD $0x4ea19800 // frintz v0.4s, v0.4s
+	MOVD R1, R8
+	TST $2, R6
+	BEQ piece10
+	FMOVD F0, 0(R8)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R8, R8
+
+piece10:
+	TST $1, R6
+	BEQ piece11
+	FMOVS F0, 0(R8)
+
+piece11:
+
+endif7:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+// func truncFloat64NEON(a *Args)
+TEXT ·truncFloat64NEON(SB), NOSPLIT, $32-8
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+
+endif2:
+	CMP $8, R6
+	BLT endif4
+	PCALIGN $16
+
+loop3:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	WORD $0x4ee19800 // frintz v0.2d, v0.2d
+	WORD $0x4ee19821 // frintz v1.2d, v1.2d
+	WORD $0x4ee19842 // frintz v2.2d, v2.2d
+	WORD $0x4ee19863 // frintz v3.2d, v3.2d
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop3
+
+endif4:
+	CMP $2, R6
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	WORD $0x4ee19800 // frintz v0.2d, v0.2d
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
+	BGE loop6
+
+endif5:
+	CMP $0, R6
+	BLE endif7
+	VMOVI $0, V0.B16
+	LSL $3, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece8
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece8:
+	WORD $0x4ee19800 // frintz v0.2d, v0.2d
+	TST $1, R6
+	BEQ piece9
+	FMOVD F0, 0(R1)
+
+piece9:
+
+endif7:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
 	BLT loop1
 	RET

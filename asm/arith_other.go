@@ -16,8 +16,35 @@ var Mul = Op{}
 // Div holds that op's loops.
 var Div = Op{}
 
+// Neg holds that op's loops.
+var Neg = Op{}
+
+// Abs holds that op's loops.
+var Abs = Op{}
+
+// Sign holds that op's loops.
+var Sign = Op{}
+
+// Sqrt holds that op's loops.
+var Sqrt = Op{}
+
+// Reciprocal holds that op's loops.
+var Reciprocal = Op{}
+
+// Conj holds that op's loops.
+var Conj = Op{}
+
 // Relu holds that op's loops.
 var Relu = Op{}
 
-// BitwiseAnd holds that op's loops.
-var BitwiseAnd = Op{}
+// Floor holds that op's loops.
+var Floor = Op{}
+
+// Ceil holds that op's loops.
+var Ceil = Op{}
+
+// Round holds that op's loops.
+var Round = Op{}
+
+// Trunc holds that op's loops.
+var Trunc = Op{}

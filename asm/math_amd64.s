@@ -6576,30 +6576,28 @@ endif2:
 	MOVQ   56(AX), DX
 	SHLQ   $0x03, DX
 	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x03, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
+	MOVQ   $+0, DI
+	MOVQ   (AX), R8
+	SARQ   $0x03, R8
+	MOVQ   80(AX), R9
+	IMUL3Q $+32, R8, R10
+	SUBQ   R10, R9
+	MOVQ   88(AX), R10
+	MOVQ   R8, R11
+	IMULQ  DX, R11
 	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ   96(AX), R11
+	IMUL3Q $+32, R8, R8
+	SUBQ   R8, R11
 
 loop16:
-	MOVQ         (AX), R9
+	MOVQ         (AX), R8
 	CMPQ         DX, $+0
 	JNE          endif17
 	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	IMULQ        DI, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
 	VBROADCASTSS (CX), Y5
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
@@ -6608,34 +6606,20 @@ loop16:
 	VMOVUPS      Y5, (CX)
 
 endif17:
-	CMPQ         DI, $+0
-	JNE          endif18
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Y5
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y5, (SI)
-
-endif18:
-	CMPQ    R9, $+8
-	JLT     endif20
+	CMPQ    R8, $+8
+	JLT     endif19
 	PCALIGN $0x20
 
-loop19:
+loop18:
 	VMOVUPS      (CX), Y5
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Y6
-	ADDQ         DI, SI
+	ADDQ         $+32, SI
 	VANDNPS      Y5, Y0, Y7
 	VPADDD       Y1, Y7, Y8
 	VPCMPGTD     Y8, Y2, Y8
 	VPTEST       Y8, Y8
-	JNE          endif22
+	JNE          endif21
 	VPADDD       Y3, Y7, Y7
 	VANDPS       Y7, Y4, Y8
 	VBROADCASTSS bits_3f800000<>+0(SB), Y9
@@ -6645,9 +6629,9 @@ loop19:
 	VORPS        Y7, Y8, Y7
 	VBROADCASTSS bits_4b40007f<>+0(SB), Y8
 	VSUBPS       Y8, Y7, Y8
-	JMP          endif21
+	JMP          endif20
 
-endif22:
+endif21:
 	VPCMPGTD     Y7, Y1, Y8
 	VBROADCASTSS bits_4b000000<>+0(SB), Y9
 	VMULPS       Y9, Y7, Y9
@@ -6674,7 +6658,7 @@ endif22:
 	VBROADCASTSS bits_7fc00000<>+0(SB), Y10
 	VBLENDVPS    Y8, Y10, Y7, Y8
 
-endif21:
+endif20:
 	VBROADCASTSS bits_40e00000<>+0(SB), Y7
 	VBROADCASTSS bits_4b400001<>+0(SB), Y10
 	VFMADD231PS  Y7, Y9, Y10
@@ -6725,7 +6709,7 @@ endif21:
 	VBROADCASTSS bits_ffffffff<>+0(SB), Y9
 	VXORPS       Y10, Y9, Y10
 	VPTEST       Y10, Y10
-	JNE          endif24
+	JNE          endif23
 	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y5
 	VBROADCASTSS bits_49c00000<>+0(SB), Y6
 	VFMADD231PS  Y5, Y7, Y6
@@ -6751,9 +6735,9 @@ endif21:
 	VPSLLD       $0x14, Y6, Y6
 	VPADDD       Y7, Y6, Y7
 	VFMADD213PS  Y7, Y5, Y7
-	JMP          endif23
+	JMP          endif22
 
-endif24:
+endif23:
 	VCMPPS       $0x00, Y3, Y6, Y9
 	VANDNPS      Y5, Y0, Y10
 	VBROADCASTSS bits_3f800000<>+0(SB), Y11
@@ -6817,17 +6801,17 @@ endif24:
 	VBROADCASTSS bits_7fc00000<>+0(SB), Y5
 	VBLENDVPS    Y6, Y5, Y9, Y7
 
-endif23:
+endif22:
 	VMOVUPS Y7, (BX)
 	ADDQ    $+32, BX
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
-	JGE     loop19
+	ADDQ    $-8, R8
+	CMPQ    R8, $+8
+	JGE     loop18
 
-endif20:
-	CMPQ         R9, $+0
-	JLE          endif25
-	VMOVQ        R9, X5
+endif19:
+	CMPQ         R8, $+0
+	JLE          endif24
+	VMOVQ        R8, X5
 	VPBROADCASTD X5, Y5
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
 	VPCMPGTD     Y6, Y5, Y6
@@ -6837,7 +6821,7 @@ endif20:
 	VPADDD       Y1, Y8, Y9
 	VPCMPGTD     Y9, Y2, Y9
 	VPTEST       Y9, Y9
-	JNE          endif27
+	JNE          endif26
 	VPADDD       Y3, Y8, Y8
 	VANDPS       Y8, Y4, Y9
 	VBROADCASTSS bits_3f800000<>+0(SB), Y10
@@ -6847,9 +6831,9 @@ endif20:
 	VORPS        Y8, Y9, Y8
 	VBROADCASTSS bits_4b40007f<>+0(SB), Y9
 	VSUBPS       Y9, Y8, Y9
-	JMP          endif26
+	JMP          endif25
 
-endif27:
+endif26:
 	VPCMPGTD     Y8, Y1, Y9
 	VBROADCASTSS bits_4b000000<>+0(SB), Y10
 	VMULPS       Y10, Y8, Y10
@@ -6876,7 +6860,7 @@ endif27:
 	VBROADCASTSS bits_7fc00000<>+0(SB), Y11
 	VBLENDVPS    Y9, Y11, Y8, Y9
 
-endif26:
+endif25:
 	VBROADCASTSS bits_40e00000<>+0(SB), Y8
 	VBROADCASTSS bits_4b400001<>+0(SB), Y11
 	VFMADD231PS  Y8, Y10, Y11
@@ -6927,7 +6911,7 @@ endif26:
 	VBROADCASTSS bits_ffffffff<>+0(SB), Y10
 	VXORPS       Y11, Y10, Y11
 	VPTEST       Y11, Y11
-	JNE          endif29
+	JNE          endif28
 	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y5
 	VBROADCASTSS bits_49c00000<>+0(SB), Y7
 	VFMADD231PS  Y5, Y8, Y7
@@ -6953,9 +6937,9 @@ endif26:
 	VPSLLD       $0x14, Y7, Y7
 	VPADDD       Y8, Y7, Y8
 	VFMADD213PS  Y8, Y5, Y8
-	JMP          endif28
+	JMP          endif27
 
-endif29:
+endif28:
 	VCMPPS       $0x00, Y3, Y7, Y10
 	VANDNPS      Y5, Y0, Y11
 	VBROADCASTSS bits_3f800000<>+0(SB), Y12
@@ -7019,16 +7003,16 @@ endif29:
 	VBROADCASTSS bits_7fc00000<>+0(SB), Y5
 	VBLENDVPS    Y7, Y5, Y10, Y8
 
-endif28:
+endif27:
 	VMASKMOVPS Y8, Y6, (BX)
 
-endif25:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+endif24:
+	ADDQ $+1, DI
+	ADDQ R9, BX
+	ADDQ R10, CX
+	ADDQ R11, SI
+	MOVQ 8(AX), R8
+	CMPQ DI, R8
 	JLT  loop16
 
 endif1:
@@ -7677,35 +7661,33 @@ endif2:
 	MOVQ   56(AX), DX
 	SHLQ   $0x04, DX
 	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x04, DI
+	MOVQ   (AX), DI
+	ANDQ   $+15, DI
+	MOVQ   $-1, R8
+	BZHIQ  DI, R8, DI
+	KMOVQ  DI, K1
+	MOVQ   $+0, DI
 	MOVQ   (AX), R8
-	ANDQ   $+15, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x04, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
+	SARQ   $0x04, R8
+	MOVQ   80(AX), R9
+	IMUL3Q $+64, R8, R10
+	SUBQ   R10, R9
+	MOVQ   88(AX), R10
+	MOVQ   R8, R11
+	IMULQ  DX, R11
 	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ   96(AX), R11
+	IMUL3Q $+64, R8, R8
+	SUBQ   R8, R11
 
 loop18:
-	MOVQ         (AX), R9
+	MOVQ         (AX), R8
 	CMPQ         DX, $+0
 	JNE          endif19
 	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	IMULQ        DI, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
 	VBROADCASTSS (CX), Z18
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
@@ -7714,33 +7696,18 @@ loop18:
 	VMOVUPS      Z18, (CX)
 
 endif19:
-	CMPQ         DI, $+0
-	JNE          endif20
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Z18
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z18, (SI)
-
-endif20:
-	CMPQ    R9, $+32
-	JLT     endif22
+	CMPQ    R8, $+32
+	JLT     endif21
 	PCALIGN $0x20
 
-loop21:
+loop20:
 	VMOVUPS      (CX), Z18
 	ADDQ         DX, CX
 	VMOVUPS      (CX), Z19
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Z20
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Z21
-	ADDQ         DI, SI
+	VMOVUPS      64(SI), Z21
+	ADDQ         $+128, SI
 	VANDNPS      Z18, Z0, Z22
 	VANDNPS      Z19, Z0, Z23
 	VGETMANTPS   $0x08, Z22, Z24
@@ -7807,7 +7774,7 @@ loop21:
 	KNOTQ        K3, K3
 	KORQ         K2, K3, K2
 	KORTESTW     K2, K2
-	JNE          endif24
+	JNE          endif23
 	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z18
 	VBROADCASTSS bits_48c00000<>+0(SB), Z19
 	VMOVAPS      Z19, Z20
@@ -7848,9 +7815,9 @@ loop21:
 	VSCALEFPS    Z18, Z19, Z18
 	VFMADD213PS  Z21, Z21, Z26
 	VFMADD213PS  Z18, Z27, Z18
-	JMP          endif23
+	JMP          endif22
 
-endif24:
+endif23:
 	VCMPPS       $0x00, Z17, Z20, K2
 	VANDNPS      Z18, Z0, Z26
 	VBROADCASTSS bits_3f800000<>+0(SB), Z27
@@ -7962,35 +7929,35 @@ endif24:
 	VBROADCASTSS bits_7fc00000<>+0(SB), Z19
 	VPBLENDMD    Z19, Z18, K4, Z18
 
-endif23:
-	MOVQ     112(AX), R13
-	SUBQ     $+1, R13
-	ORQ      $+63, R13
-	TESTQ    R13, BX
-	JNE      endif26
+endif22:
+	MOVQ     112(AX), R12
+	SUBQ     $+1, R12
+	ORQ      $+63, R12
+	TESTQ    R12, BX
+	JNE      endif25
 	VMOVNTPS Z26, (BX)
 	VMOVNTPS Z18, 64(BX)
-	JMP      endif25
+	JMP      endif24
 
-endif26:
+endif25:
 	VMOVUPS Z26, (BX)
 	VMOVUPS Z18, 64(BX)
 
-endif25:
+endif24:
 	ADDQ $+128, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
-	JGE  loop21
+	ADDQ $-32, R8
+	CMPQ R8, $+32
+	JGE  loop20
 
-endif22:
-	CMPQ R9, $+16
-	JLT  endif27
+endif21:
+	CMPQ R8, $+16
+	JLT  endif26
 
-loop28:
+loop27:
 	VMOVUPS      (CX), Z18
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Z19
-	ADDQ         DI, SI
+	ADDQ         $+64, SI
 	VANDNPS      Z18, Z0, Z20
 	VGETMANTPS   $0x08, Z20, Z21
 	VGETEXPPS    Z20, Z20
@@ -8024,7 +7991,7 @@ loop28:
 	KANDQ        K2, K3, K2
 	KNOTQ        K2, K2
 	KORTESTW     K2, K2
-	JNE          endif30
+	JNE          endif29
 	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z18
 	VBROADCASTSS bits_48c00000<>+0(SB), Z19
 	VFMADD231PS  Z18, Z21, Z19
@@ -8050,9 +8017,9 @@ loop28:
 	VPERMI2D     Z21, Z20, Z19
 	VSCALEFPS    Z18, Z19, Z18
 	VFMADD213PS  Z18, Z23, Z18
-	JMP          endif29
+	JMP          endif28
 
-endif30:
+endif29:
 	VCMPPS       $0x00, Z17, Z19, K2
 	VANDNPS      Z18, Z0, Z22
 	VBROADCASTSS bits_3f800000<>+0(SB), Z23
@@ -8109,16 +8076,16 @@ endif30:
 	VBROADCASTSS bits_7fc00000<>+0(SB), Z18
 	VPBLENDMD    Z18, Z19, K4, Z18
 
-endif29:
+endif28:
 	VMOVUPS Z18, (BX)
 	ADDQ    $+64, BX
-	ADDQ    $-16, R9
-	CMPQ    R9, $+16
-	JGE     loop28
+	ADDQ    $-16, R8
+	CMPQ    R8, $+16
+	JGE     loop27
 
-endif27:
-	CMPQ         R9, $+0
-	JLE          endif31
+endif26:
+	CMPQ         R8, $+0
+	JLE          endif30
 	VMOVDQU32.Z  (CX), K1, Z18
 	VMOVDQU32.Z  (SI), K1, Z19
 	VANDNPS      Z18, Z0, Z20
@@ -8154,7 +8121,7 @@ endif27:
 	KANDQ        K2, K3, K2
 	KNOTQ        K2, K2
 	KORTESTW     K2, K2
-	JNE          endif33
+	JNE          endif32
 	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z18
 	VBROADCASTSS bits_48c00000<>+0(SB), Z19
 	VFMADD231PS  Z18, Z21, Z19
@@ -8180,9 +8147,9 @@ endif27:
 	VPERMI2D     Z21, Z20, Z19
 	VSCALEFPS    Z18, Z19, Z18
 	VFMADD213PS  Z18, Z23, Z18
-	JMP          endif32
+	JMP          endif31
 
-endif33:
+endif32:
 	VCMPPS       $0x00, Z17, Z19, K2
 	VANDNPS      Z18, Z0, Z22
 	VBROADCASTSS bits_3f800000<>+0(SB), Z23
@@ -8239,16 +8206,16 @@ endif33:
 	VBROADCASTSS bits_7fc00000<>+0(SB), Z18
 	VPBLENDMD    Z18, Z19, K4, Z18
 
-endif32:
+endif31:
 	VMOVDQU32 Z18, K1, (BX)
 
-endif31:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+endif30:
+	ADDQ $+1, DI
+	ADDQ R9, BX
+	ADDQ R10, CX
+	ADDQ R11, SI
+	MOVQ 8(AX), R8
+	CMPQ DI, R8
 	JLT  loop18
 
 endif1:
@@ -11807,30 +11774,28 @@ endif2:
 	MOVQ   56(AX), DX
 	SHLQ   $0x03, DX
 	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x03, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
+	MOVQ   $+0, DI
+	MOVQ   (AX), R8
+	SARQ   $0x03, R8
+	MOVQ   80(AX), R9
+	IMUL3Q $+32, R8, R10
+	SUBQ   R10, R9
+	MOVQ   88(AX), R10
+	MOVQ   R8, R11
+	IMULQ  DX, R11
 	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ   96(AX), R11
+	IMUL3Q $+32, R8, R8
+	SUBQ   R8, R11
 
 loop12:
-	MOVQ         (AX), R9
+	MOVQ         (AX), R8
 	CMPQ         DX, $+0
 	JNE          endif13
 	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	IMULQ        DI, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
 	VBROADCASTSS (CX), Y1
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
@@ -11839,33 +11804,18 @@ loop12:
 	VMOVUPS      Y1, (CX)
 
 endif13:
-	CMPQ         DI, $+0
-	JNE          endif14
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Y1
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y1, (SI)
-
-endif14:
-	CMPQ    R9, $+16
-	JLT     endif16
+	CMPQ    R8, $+16
+	JLT     endif15
 	PCALIGN $0x20
 
-loop15:
+loop14:
 	VMOVUPS      (CX), Y1
 	ADDQ         DX, CX
 	VMOVUPS      (CX), Y2
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Y3
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y4
-	ADDQ         DI, SI
+	VMOVUPS      32(SI), Y4
+	ADDQ         $+64, SI
 	VANDNPS      Y3, Y0, Y5
 	VANDNPS      Y4, Y0, Y6
 	VANDNPS      Y1, Y0, Y7
@@ -11936,34 +11886,34 @@ loop15:
 	VANDNPS      Y4, Y0, Y4
 	VORPS        Y1, Y3, Y1
 	VORPS        Y2, Y4, Y2
-	MOVQ         112(AX), R13
-	SUBQ         $+1, R13
-	ORQ          $+63, R13
-	TESTQ        R13, BX
-	JNE          endif18
+	MOVQ         112(AX), R12
+	SUBQ         $+1, R12
+	ORQ          $+63, R12
+	TESTQ        R12, BX
+	JNE          endif17
 	VMOVNTPS     Y1, (BX)
 	VMOVNTPS     Y2, 32(BX)
-	JMP          endif17
+	JMP          endif16
 
-endif18:
+endif17:
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
 
-endif17:
-	ADDQ $+64, BX
-	ADDQ $-16, R9
-	CMPQ R9, $+16
-	JGE  loop15
-
 endif16:
-	CMPQ R9, $+8
-	JLT  endif19
+	ADDQ $+64, BX
+	ADDQ $-16, R8
+	CMPQ R8, $+16
+	JGE  loop14
 
-loop20:
+endif15:
+	CMPQ R8, $+8
+	JLT  endif18
+
+loop19:
 	VMOVUPS      (CX), Y1
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Y2
-	ADDQ         DI, SI
+	ADDQ         $+32, SI
 	VANDNPS      Y2, Y0, Y3
 	VANDNPS      Y1, Y0, Y4
 	VCMPPS       $0x11, Y4, Y3, Y5
@@ -12007,14 +11957,14 @@ loop20:
 	VORPS        Y1, Y2, Y1
 	VMOVUPS      Y1, (BX)
 	ADDQ         $+32, BX
-	ADDQ         $-8, R9
-	CMPQ         R9, $+8
-	JGE          loop20
+	ADDQ         $-8, R8
+	CMPQ         R8, $+8
+	JGE          loop19
 
-endif19:
-	CMPQ         R9, $+0
-	JLE          endif21
-	VMOVQ        R9, X1
+endif18:
+	CMPQ         R8, $+0
+	JLE          endif20
+	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
@@ -12063,13 +12013,13 @@ endif19:
 	VORPS        Y1, Y3, Y1
 	VMASKMOVPS   Y1, Y2, (BX)
 
-endif21:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+endif20:
+	ADDQ $+1, DI
+	ADDQ R9, BX
+	ADDQ R10, CX
+	ADDQ R11, SI
+	MOVQ 8(AX), R8
+	CMPQ DI, R8
 	JLT  loop12
 
 endif1:
@@ -12335,35 +12285,33 @@ endif2:
 	MOVQ   56(AX), DX
 	SHLQ   $0x04, DX
 	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x04, DI
+	MOVQ   (AX), DI
+	ANDQ   $+15, DI
+	MOVQ   $-1, R8
+	BZHIQ  DI, R8, DI
+	KMOVQ  DI, K1
+	MOVQ   $+0, DI
 	MOVQ   (AX), R8
-	ANDQ   $+15, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x04, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
+	SARQ   $0x04, R8
+	MOVQ   80(AX), R9
+	IMUL3Q $+64, R8, R10
+	SUBQ   R10, R9
+	MOVQ   88(AX), R10
+	MOVQ   R8, R11
+	IMULQ  DX, R11
 	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ   96(AX), R11
+	IMUL3Q $+64, R8, R8
+	SUBQ   R8, R11
 
 loop12:
-	MOVQ         (AX), R9
+	MOVQ         (AX), R8
 	CMPQ         DX, $+0
 	JNE          endif13
 	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	IMULQ        DI, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
 	VBROADCASTSS (CX), Z13
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
@@ -12372,33 +12320,18 @@ loop12:
 	VMOVUPS      Z13, (CX)
 
 endif13:
-	CMPQ         DI, $+0
-	JNE          endif14
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Z13
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z13, (SI)
-
-endif14:
-	CMPQ    R9, $+32
-	JLT     endif16
+	CMPQ    R8, $+32
+	JLT     endif15
 	PCALIGN $0x20
 
-loop15:
+loop14:
 	VMOVUPS     (CX), Z13
 	ADDQ        DX, CX
 	VMOVUPS     (CX), Z14
 	ADDQ        DX, CX
 	VMOVUPS     (SI), Z15
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z16
-	ADDQ        DI, SI
+	VMOVUPS     64(SI), Z16
+	ADDQ        $+128, SI
 	VANDNPS     Z15, Z0, Z17
 	VANDNPS     Z16, Z0, Z18
 	VANDNPS     Z13, Z0, Z19
@@ -12453,34 +12386,34 @@ loop15:
 	VPBLENDMD   Z16, Z18, K3, Z16
 	VPTERNLOGD  $0xb8, Z13, Z0, Z15
 	VPTERNLOGD  $0xb8, Z14, Z0, Z16
-	MOVQ        112(AX), R13
-	SUBQ        $+1, R13
-	ORQ         $+63, R13
-	TESTQ       R13, BX
-	JNE         endif18
+	MOVQ        112(AX), R12
+	SUBQ        $+1, R12
+	ORQ         $+63, R12
+	TESTQ       R12, BX
+	JNE         endif17
 	VMOVNTPS    Z15, (BX)
 	VMOVNTPS    Z16, 64(BX)
-	JMP         endif17
+	JMP         endif16
 
-endif18:
+endif17:
 	VMOVUPS Z15, (BX)
 	VMOVUPS Z16, 64(BX)
 
-endif17:
-	ADDQ $+128, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
-	JGE  loop15
-
 endif16:
-	CMPQ R9, $+16
-	JLT  endif19
+	ADDQ $+128, BX
+	ADDQ $-32, R8
+	CMPQ R8, $+32
+	JGE  loop14
 
-loop20:
+endif15:
+	CMPQ R8, $+16
+	JLT  endif18
+
+loop19:
 	VMOVUPS     (CX), Z13
 	ADDQ        DX, CX
 	VMOVUPS     (SI), Z14
-	ADDQ        DI, SI
+	ADDQ        $+64, SI
 	VANDNPS     Z14, Z0, Z15
 	VANDNPS     Z13, Z0, Z16
 	VCMPPS      $0x11, Z16, Z15, K2
@@ -12510,13 +12443,13 @@ loop20:
 	VPTERNLOGD  $0xb8, Z13, Z0, Z14
 	VMOVUPS     Z14, (BX)
 	ADDQ        $+64, BX
-	ADDQ        $-16, R9
-	CMPQ        R9, $+16
-	JGE         loop20
+	ADDQ        $-16, R8
+	CMPQ        R8, $+16
+	JGE         loop19
 
-endif19:
-	CMPQ        R9, $+0
-	JLE         endif21
+endif18:
+	CMPQ        R8, $+0
+	JLE         endif20
 	VMOVDQU32.Z (CX), K1, Z13
 	VMOVDQU32.Z (SI), K1, Z14
 	VANDNPS     Z14, Z0, Z15
@@ -12548,13 +12481,13 @@ endif19:
 	VPTERNLOGD  $0xb8, Z13, Z0, Z14
 	VMOVDQU32   Z14, K1, (BX)
 
-endif21:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+endif20:
+	ADDQ $+1, DI
+	ADDQ R9, BX
+	ADDQ R10, CX
+	ADDQ R11, SI
+	MOVQ 8(AX), R8
+	CMPQ DI, R8
 	JLT  loop12
 
 endif1:

@@ -4845,33 +4845,32 @@ endif2:
 	MOVD 56(R0), R3
 	LSL $2, R3, R3
 	MOVD 32(R0), R4
-	MOVD 64(R0), R5
-	LSL $2, R5, R5
-	MOVD $0, R6
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	ASR $2, R7, R7
-	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
-	SUB R9, R8, R9
-	MOVD 88(R0), R8
-	MUL R3, R7, R10
-	SUB R10, R8, R10
-	MOVD 96(R0), R8
-	MUL R5, R7, R7
-	SUB R7, R8, R7
+	MOVD $0, R5
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	ASR $2, R6, R6
+	MOVD 80(R0), R7
+	MOVD $16, R8
+	MUL R8, R6, R8
+	SUB R8, R7, R8
+	MOVD 88(R0), R7
+	MUL R3, R6, R9
+	SUB R9, R7, R9
+	MOVD 96(R0), R7
+	MOVD $16, R10
+	MUL R10, R6, R10
+	SUB R10, R7, R10
 
 loop26:
-	MOVD 0(R0), R8
-	LSL $0, R8, R8
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
 	CMP $0, R3
 	BNE endif27
 	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V12.S4]
+	MUL R5, R2, R2
+	MOVD 24(R0), R7
+	ADD R7, R2, R7
+	VLD1R (R7), [V12.S4]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
@@ -4879,33 +4878,18 @@ loop26:
 	FMOVQ F12, 0(R2)
 
 endif27:
-	CMP $0, R5
-	BNE endif28
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V12.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F12, 0(R4)
-
-endif28:
-	CMP $8, R8
-	BLT endif30
+	CMP $8, R6
+	BLT endif29
 	PCALIGN $16
 
-loop29:
+loop28:
 	FMOVQ 0(R2), F12
 	ADD R3, R2, R2
 	FMOVQ 0(R2), F13
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F14
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F15
-	ADD R5, R4, R4
+	FMOVQ 16(R4), F15
+	ADD $32, R4, R4
 	WORD $0x4ea0f990 // fabs v16.4s, v12.4s
 	WORD $0x4ea0f9b1 // fabs v17.4s, v13.4s
 	WORD $0x4ea08612 // add v18.4s, v16.4s, v0.4s
@@ -4914,9 +4898,9 @@ loop29:
 	WORD $0x4eb33433 // cmgt v19.4s, v1.4s, v19.4s
 	WORD $0x4eb31e52 // orr v18.16b, v18.16b, v19.16b
 	WORD $0x6eb2a652 // umaxp v18.4s, v18.4s, v18.4s
-	VMOV V18.D[0], R11
-	CMP $0, R11
-	BNE endif32
+	VMOV V18.D[0], R7
+	CMP $0, R7
+	BNE endif31
 	WORD $0x4ea28610 // add v16.4s, v16.4s, v2.4s
 	WORD $0x4ea28631 // add v17.4s, v17.4s, v2.4s
 	WORD $0x4e231e12 // and v18.16b, v16.16b, v3.16b
@@ -4929,9 +4913,9 @@ loop29:
 	WORD $0x4ea51e31 // orr v17.16b, v17.16b, v5.16b
 	WORD $0x4ea6d610 // fsub v16.4s, v16.4s, v6.4s
 	WORD $0x4ea6d631 // fsub v17.4s, v17.4s, v6.4s
-	B endif31
+	B endif30
 
-endif32:
+endif31:
 	WORD $0x4eb03413 // cmgt v19.4s, v0.4s, v16.4s
 	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V18
 	WORD $0x6e32de12 // fmul v18.4s, v16.4s, v18.4s
@@ -4977,7 +4961,7 @@ endif32:
 	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V17
 	WORD $0x6ef41eb1 // bif v17.16b, v21.16b, v20.16b
 
-endif31:
+endif30:
 	VMOV V8.B16, V20.B16
 	WORD $0x4e27ce54 // fmla v20.4s, v18.4s, v7.4s
 	VMOV V8.B16, V21.B16
@@ -5092,9 +5076,9 @@ endif31:
 	WORD $0x6e205a52 // mvn v18.16b, v18.16b
 	WORD $0x4eb21e10 // orr v16.16b, v16.16b, v18.16b
 	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
-	VMOV V16.D[0], R11
-	CMP $0, R11
-	BNE endif34
+	VMOV V16.D[0], R7
+	CMP $0, R7
+	BNE endif33
 	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V12
 	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V13
 	VMOV V13.B16, V14.B16
@@ -5166,9 +5150,9 @@ endif31:
 	WORD $0x4eb485ad // add v13.4s, v13.4s, v20.4s
 	WORD $0x4e2ece0e // fmla v14.4s, v16.4s, v14.4s
 	WORD $0x4e2dce4d // fmla v13.4s, v18.4s, v13.4s
-	B endif33
+	B endif32
 
-endif34:
+endif33:
 	WORD $0x4e2ee450 // fcmeq v16.4s, v2.4s, v14.4s
 	WORD $0x4ea0f991 // fabs v17.4s, v12.4s
 	WORD $0x4e31e491 // fcmeq v17.4s, v4.4s, v17.4s
@@ -5326,312 +5310,39 @@ endif34:
 	WORD $0x4eb01e0d // mov v13.16b, v16.16b
 	WORD $0x6e711d8d // bsl v13.16b, v12.16b, v17.16b
 
-endif33:
+endif32:
 	FMOVQ F14, 0(R1)
 	FMOVQ F13, 16(R1)
 	ADD $32, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
-	BGE loop29
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop28
 
-endif30:
-	CMP $4, R8
-	BLT endif35
+endif29:
+	CMP $4, R6
+	BLT endif34
 
-loop36:
+loop35:
 	FMOVQ 0(R2), F12
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F13
-	ADD R5, R4, R4
+	ADD $16, R4, R4
 	WORD $0x4ea0f98e // fabs v14.4s, v12.4s
 	WORD $0x4ea085cf // add v15.4s, v14.4s, v0.4s
 	WORD $0x4eaf342f // cmgt v15.4s, v1.4s, v15.4s
 	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
-	VMOV V15.D[0], R11
-	CMP $0, R11
-	BNE endif38
+	VMOV V15.D[0], R7
+	CMP $0, R7
+	BNE endif37
 	WORD $0x4ea285ce // add v14.4s, v14.4s, v2.4s
 	WORD $0x4e231dcf // and v15.16b, v14.16b, v3.16b
 	WORD $0x4ea485ef // add v15.4s, v15.4s, v4.4s
 	WORD $0x6f2905ce // ushr v14.4s, v14.4s, #23
 	WORD $0x4ea51dce // orr v14.16b, v14.16b, v5.16b
 	WORD $0x4ea6d5ce // fsub v14.4s, v14.4s, v6.4s
-	B endif37
-
-endif38:
-	WORD $0x4eae3410 // cmgt v16.4s, v0.4s, v14.4s
-	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V15
-	WORD $0x6e2fddcf // fmul v15.4s, v14.4s, v15.4s
-	WORD $0x6ef01dcf // bif v15.16b, v14.16b, v16.16b
-	WORD $0x4ea285f1 // add v17.4s, v15.4s, v2.4s
-	WORD $0x4e231e2f // and v15.16b, v17.16b, v3.16b
-	WORD $0x4ea485ef // add v15.4s, v15.4s, v4.4s
-	WORD $0x6f290631 // ushr v17.4s, v17.4s, #23
-	WORD $0x4ea51e31 // orr v17.16b, v17.16b, v5.16b
-	WORD $0x4ea6d631 // fsub v17.4s, v17.4s, v6.4s
-	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V18
-	WORD $0x6eaee652 // fcmgt v18.4s, v18.4s, v14.4s
-	VMOVQ $0x41b8000041b80000, $0x41b8000041b80000, V19
-	WORD $0x6ef01c53 // bif v19.16b, v2.16b, v16.16b
-	WORD $0x4eb3d631 // fsub v17.4s, v17.4s, v19.4s
-	WORD $0x6ef21dd1 // bif v17.16b, v14.16b, v18.16b
-	WORD $0x6eaee450 // fcmgt v16.4s, v2.4s, v14.4s
-	WORD $0x4e2ee44e // fcmeq v14.4s, v2.4s, v14.4s
-	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V18
-	WORD $0x6eae1e51 // bit v17.16b, v18.16b, v14.16b
-	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V14
-	WORD $0x6ef01e2e // bif v14.16b, v17.16b, v16.16b
+	B endif36
 
 endif37:
-	VMOV V8.B16, V16.B16
-	WORD $0x4e27cdf0 // fmla v16.4s, v15.4s, v7.4s
-	WORD $0x4e291e10 // and v16.16b, v16.16b, v9.16b
-	WORD $0x4eaa9e10 // mul v16.4s, v16.4s, v10.4s
-	WORD $0x6e2b1e11 // eor v17.16b, v16.16b, v11.16b
-	VMOVQ $0x1312111013121110, $0x1312111013121110, V18
-	WORD $0x6e321e10 // eor v16.16b, v16.16b, v18.16b
-	VMOVQ $0x3f6000003f800000, $0x3f3000003f480000, V18
-	WORD $0x4e110252 // tbl v18.16b, {v18.16b}, v17.16b
-	VMOVQ $0x3f1800003f200000, $0x3f0000003f080000, V19
-	WORD $0x4e100273 // tbl v19.16b, {v19.16b}, v16.16b
-	WORD $0x4eb31e52 // orr v18.16b, v18.16b, v19.16b
-	VMOVQ $0xbf800000bf800000, $0xbf800000bf800000, V19
-	WORD $0x4e32cdf3 // fmla v19.4s, v15.4s, v18.4s
-	VMOVQ $0x3e08bc0000000000, $0x3ebfd6003e7cc800, V15
-	WORD $0x4e1101ef // tbl v15.16b, {v15.16b}, v17.16b
-	VMOVQ $0x3f0573003ef0a400, $0x3f3172003f21ec00, V18
-	WORD $0x4e100252 // tbl v18.16b, {v18.16b}, v16.16b
-	WORD $0x4eb21def // orr v15.16b, v15.16b, v18.16b
-	VMOVQ $0x3f3172003f317200, $0x3f3172003f317200, V18
-	WORD $0x4e32cdcf // fmla v15.4s, v14.4s, v18.4s
-	VMOVQ $0x35e8227e80000000, $0x3768ef603663659e, V18
-	WORD $0x4e110252 // tbl v18.16b, {v18.16b}, v17.16b
-	VMOVQ $0x373716833621a272, $0x35bfbe8e377f97c9, V17
-	WORD $0x4e100231 // tbl v17.16b, {v17.16b}, v16.16b
-	WORD $0x4eb11e52 // orr v18.16b, v18.16b, v17.16b
-	VMOVQ $0x35bfbe8e35bfbe8e, $0x35bfbe8e35bfbe8e, V16
-	WORD $0x4e30cdd2 // fmla v18.4s, v14.4s, v16.4s
-	WORD $0x6e33de6e // fmul v14.4s, v19.4s, v19.4s
-	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V16
-	WORD $0x6e30de70 // fmul v16.4s, v19.4s, v16.4s
-	VMOV V19.B16, V17.B16
-	WORD $0x4eb3ce11 // fmls v17.4s, v16.4s, v19.4s
-	WORD $0x4eb1d674 // fsub v20.4s, v19.4s, v17.4s
-	WORD $0x4eb3ce14 // fmls v20.4s, v16.4s, v19.4s
-	VMOVQ $0x3e104d023e104d02, $0x3e104d023e104d02, V16
-	VMOVQ $0xbe2b907abe2b907a, $0xbe2b907abe2b907a, V21
-	WORD $0x4e33ce15 // fmla v21.4s, v16.4s, v19.4s
-	VMOVQ $0x3e4cd08f3e4cd08f, $0x3e4cd08f3e4cd08f, V16
-	WORD $0x4e33ceb0 // fmla v16.4s, v21.4s, v19.4s
-	VMOVQ $0xbe7fffa0be7fffa0, $0xbe7fffa0be7fffa0, V21
-	WORD $0x4e33ce15 // fmla v21.4s, v16.4s, v19.4s
-	VMOVQ $0x3eaaaaaa3eaaaaaa, $0x3eaaaaaa3eaaaaaa, V16
-	WORD $0x4e33ceb0 // fmla v16.4s, v21.4s, v19.4s
-	WORD $0x6e33de10 // fmul v16.4s, v16.4s, v19.4s
-	WORD $0x4e34d652 // fadd v18.4s, v18.4s, v20.4s
-	WORD $0x4e2ece12 // fmla v18.4s, v16.4s, v14.4s
-	WORD $0x4e31d5ee // fadd v14.4s, v15.4s, v17.4s
-	WORD $0x4e32d5ce // fadd v14.4s, v14.4s, v18.4s
-	WORD $0x4eaed5ef // fsub v15.4s, v15.4s, v14.4s
-	WORD $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
-	WORD $0x4e32d5ef // fadd v15.4s, v15.4s, v18.4s
-	WORD $0x6e2eddb0 // fmul v16.4s, v13.4s, v14.4s
-	WORD $0x6ea0fa11 // fneg v17.4s, v16.4s
-	WORD $0x4e2ecdb1 // fmla v17.4s, v13.4s, v14.4s
-	WORD $0x4e2fcdb1 // fmla v17.4s, v13.4s, v15.4s
-	WORD $0x4ea0fa0e // fabs v14.4s, v16.4s
-	VMOVQ $0x42ad496b42ad496b, $0x42ad496b42ad496b, V15
-	WORD $0x6eaee5ef // fcmgt v15.4s, v15.4s, v14.4s
-	WORD $0x6ea2e58e // fcmgt v14.4s, v12.4s, v2.4s
-	WORD $0x4e2e1def // and v15.16b, v15.16b, v14.16b
-	WORD $0x6e2059ef // mvn v15.16b, v15.16b
-	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
-	VMOV V15.D[0], R11
-	CMP $0, R11
-	BNE endif40
-	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V12
-	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V13
-	WORD $0x4e2cce0d // fmla v13.4s, v16.4s, v12.4s
-	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V12
-	WORD $0x4eacd5ac // fsub v12.4s, v13.4s, v12.4s
-	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V14
-	WORD $0x4eaecd90 // fmls v16.4s, v12.4s, v14.4s
-	VMOVQ $0xb102e308b102e308, $0xb102e308b102e308, V14
-	WORD $0x4eaecd90 // fmls v16.4s, v12.4s, v14.4s
-	WORD $0x4e31d610 // fadd v16.4s, v16.4s, v17.4s
-	WORD $0x4e291dac // and v12.16b, v13.16b, v9.16b
-	WORD $0x4eaa9d8c // mul v12.4s, v12.4s, v10.4s
-	WORD $0x6e2b1d8e // eor v14.16b, v12.16b, v11.16b
-	VMOVQ $0x1312111013121110, $0x1312111013121110, V15
-	WORD $0x6e2f1d8c // eor v12.16b, v12.16b, v15.16b
-	VMOVQ $0xb24e061100000000, $0xb3051aa833092801, V15
-	WORD $0x4e0e01ef // tbl v15.16b, {v15.16b}, v14.16b
-	VMOVQ $0x31b3d0e5329302ae, $0xb1d290beb27ce182, V14
-	WORD $0x4e0c01ce // tbl v14.16b, {v14.16b}, v12.16b
-	WORD $0x4eae1def // orr v15.16b, v15.16b, v14.16b
-	VMOVQ $0x3d2aac523d2aac52, $0x3d2aac523d2aac52, V12
-	VMOVQ $0x3e2aae3e3e2aae3e, $0x3e2aae3e3e2aae3e, V14
-	WORD $0x4e30cd8e // fmla v14.4s, v12.4s, v16.4s
-	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V12
-	WORD $0x4e30cdcc // fmla v12.4s, v14.4s, v16.4s
-	VMOV V4.B16, V14.B16
-	WORD $0x4e30cd8e // fmla v14.4s, v12.4s, v16.4s
-	WORD $0x4e30cdcf // fmla v15.4s, v14.4s, v16.4s
-	WORD $0x4e291dac // and v12.16b, v13.16b, v9.16b
-	WORD $0x4eaa9d8c // mul v12.4s, v12.4s, v10.4s
-	WORD $0x6e2b1d8e // eor v14.16b, v12.16b, v11.16b
-	VMOVQ $0x1312111013121110, $0x1312111013121110, V16
-	WORD $0x6e301d8c // eor v12.16b, v12.16b, v16.16b
-	VMOVQ $0x3f7b95c23f800000, $0x3f75fed73f7837f0, V16
-	WORD $0x4e0e0210 // tbl v16.16b, {v16.16b}, v14.16b
-	VMOVQ $0x3f75672a3f7504f3, $0x3f7ac0c73f7744fd, V14
-	WORD $0x4e0c01ce // tbl v14.16b, {v14.16b}, v12.16b
-	WORD $0x4eae1e10 // orr v16.16b, v16.16b, v14.16b
-	WORD $0x4f3455ad // shl v13.4s, v13.4s, #20
-	WORD $0x4eb085ad // add v13.4s, v13.4s, v16.4s
-	WORD $0x4e2dcded // fmla v13.4s, v15.4s, v13.4s
-	B endif39
-
-endif40:
-	WORD $0x4e2de44e // fcmeq v14.4s, v2.4s, v13.4s
-	WORD $0x4ea0f98f // fabs v15.4s, v12.4s
-	WORD $0x4e2fe48f // fcmeq v15.4s, v4.4s, v15.4s
-	WORD $0x4eaf1dce // orr v14.16b, v14.16b, v15.16b
-	WORD $0x4eae1dcf // mov v15.16b, v14.16b
-	WORD $0x6e701c4f // bsl v15.16b, v2.16b, v16.16b
-	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V18
-	WORD $0x4e2ff652 // fmax v18.4s, v18.4s, v15.4s
-	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V15
-	WORD $0x4eb2f5ef // fmin v15.4s, v15.4s, v18.4s
-	WORD $0x4e2fe610 // fcmeq v16.4s, v16.4s, v15.4s
-	WORD $0x4e6e1e10 // bic v16.16b, v16.16b, v14.16b
-	WORD $0x6ef01c51 // bif v17.16b, v2.16b, v16.16b
-	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V14
-	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V16
-	WORD $0x4e2ecdf0 // fmla v16.4s, v15.4s, v14.4s
-	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V14
-	WORD $0x4eaed60e // fsub v14.4s, v16.4s, v14.4s
-	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V18
-	WORD $0x4eb2cdcf // fmls v15.4s, v14.4s, v18.4s
-	VMOVQ $0xb102e308b102e308, $0xb102e308b102e308, V18
-	WORD $0x4eb2cdcf // fmls v15.4s, v14.4s, v18.4s
-	WORD $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
-	WORD $0x4e291e0e // and v14.16b, v16.16b, v9.16b
-	WORD $0x4eaa9dce // mul v14.4s, v14.4s, v10.4s
-	WORD $0x6e2b1dd1 // eor v17.16b, v14.16b, v11.16b
-	VMOVQ $0x1312111013121110, $0x1312111013121110, V18
-	WORD $0x6e321dce // eor v14.16b, v14.16b, v18.16b
-	VMOVQ $0xb24e061100000000, $0xb3051aa833092801, V18
-	WORD $0x4e110252 // tbl v18.16b, {v18.16b}, v17.16b
-	VMOVQ $0x31b3d0e5329302ae, $0xb1d290beb27ce182, V17
-	WORD $0x4e0e0231 // tbl v17.16b, {v17.16b}, v14.16b
-	WORD $0x4eb11e52 // orr v18.16b, v18.16b, v17.16b
-	VMOVQ $0x3d2aac523d2aac52, $0x3d2aac523d2aac52, V14
-	VMOVQ $0x3e2aae3e3e2aae3e, $0x3e2aae3e3e2aae3e, V17
-	WORD $0x4e2fcdd1 // fmla v17.4s, v14.4s, v15.4s
-	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V14
-	WORD $0x4e2fce2e // fmla v14.4s, v17.4s, v15.4s
-	VMOV V4.B16, V17.B16
-	WORD $0x4e2fcdd1 // fmla v17.4s, v14.4s, v15.4s
-	WORD $0x4e2fce32 // fmla v18.4s, v17.4s, v15.4s
-	WORD $0x6f3c060e // ushr v14.4s, v16.4s, #4
-	WORD $0x4f3755ce // shl v14.4s, v14.4s, #23
-	WORD $0x4e291e0f // and v15.16b, v16.16b, v9.16b
-	WORD $0x4eaa9def // mul v15.4s, v15.4s, v10.4s
-	WORD $0x6e2b1df1 // eor v17.16b, v15.16b, v11.16b
-	VMOVQ $0x1312111013121110, $0x1312111013121110, V19
-	WORD $0x6e331def // eor v15.16b, v15.16b, v19.16b
-	VMOVQ $0x3f7b95c23f800000, $0x3f75fed73f7837f0, V19
-	WORD $0x4e110273 // tbl v19.16b, {v19.16b}, v17.16b
-	VMOVQ $0x3f75672a3f7504f3, $0x3f7ac0c73f7744fd, V17
-	WORD $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
-	WORD $0x4eb11e73 // orr v19.16b, v19.16b, v17.16b
-	WORD $0x4f345610 // shl v16.4s, v16.4s, #20
-	WORD $0x4eb38610 // add v16.4s, v16.4s, v19.4s
-	WORD $0x6eae8610 // sub v16.4s, v16.4s, v14.4s
-	WORD $0x4e30ce50 // fmla v16.4s, v18.4s, v16.4s
-	WORD $0x4ea485ce // add v14.4s, v14.4s, v4.4s
-	WORD $0x6e2ede10 // fmul v16.4s, v16.4s, v14.4s
-	WORD $0x4e2189ae // frintn v14.4s, v13.4s
-	WORD $0x4e2ee5ae // fcmeq v14.4s, v13.4s, v14.4s
-	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V15
-	WORD $0x6e2fddad // fmul v13.4s, v13.4s, v15.4s
-	WORD $0x4e2189af // frintn v15.4s, v13.4s
-	WORD $0x4e2fe5ad // fcmeq v13.4s, v13.4s, v15.4s
-	WORD $0x6e2059ad // mvn v13.16b, v13.16b
-	WORD $0x4e2d1dcd // and v13.16b, v14.16b, v13.16b
-	WORD $0x6eace44f // fcmgt v15.4s, v2.4s, v12.4s
-	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V17
-	WORD $0x6eb1e591 // fcmgt v17.4s, v12.4s, v17.4s
-	WORD $0x4e311def // and v15.16b, v15.16b, v17.16b
-	WORD $0x4e6e1def // bic v15.16b, v15.16b, v14.16b
-	VMOVQ $0x8000000080000000, $0x8000000080000000, V14
-	WORD $0x6eee1e0c // bif v12.16b, v16.16b, v14.16b
-	WORD $0x6ead1d90 // bit v16.16b, v12.16b, v13.16b
-	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V12
-	WORD $0x4eaf1ded // mov v13.16b, v15.16b
-	WORD $0x6e701d8d // bsl v13.16b, v12.16b, v16.16b
-
-endif39:
-	FMOVQ F13, 0(R1)
-	ADD $16, R1, R1
-	ADD $-4, R8, R8
-	CMP $4, R8
-	BGE loop36
-
-endif35:
-	CMP $0, R8
-	BLE endif41
-	VMOVI $0, V12.B16
-	LSL $2, R8, R11
-	ADD R2, R11, R11
-	TST $1, R8
-	BEQ piece42
-	SUB $4, R11, R11
-	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
-	VLD1 (R11), V12.S[0]
-
-piece42:
-	TST $2, R8
-	BEQ piece43
-	SUB $8, R11, R11
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
-	VLD1 (R11), V12.D[0]
-
-piece43:
-	VMOVI $0, V13.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece44
-	SUB $4, R11, R11
-	WORD $0x6e0d61ad // ext v13.16b, v13.16b, v13.16b, #12
-	VLD1 (R11), V13.S[0]
-
-piece44:
-	TST $2, R8
-	BEQ piece45
-	SUB $8, R11, R11
-	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
-	VLD1 (R11), V13.D[0]
-
-piece45:
-	WORD $0x4ea0f98e // fabs v14.4s, v12.4s
-	WORD $0x4ea085cf // add v15.4s, v14.4s, v0.4s
-	WORD $0x4eaf342f // cmgt v15.4s, v1.4s, v15.4s
-	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
-	VMOV V15.D[0], R11
-	CMP $0, R11
-	BNE endif47
-	WORD $0x4ea285ce // add v14.4s, v14.4s, v2.4s
-	WORD $0x4e231dcf // and v15.16b, v14.16b, v3.16b
-	WORD $0x4ea485ef // add v15.4s, v15.4s, v4.4s
-	WORD $0x6f2905ce // ushr v14.4s, v14.4s, #23
-	WORD $0x4ea51dce // orr v14.16b, v14.16b, v5.16b
-	WORD $0x4ea6d5ce // fsub v14.4s, v14.4s, v6.4s
-	B endif46
-
-endif47:
 	WORD $0x4eae3410 // cmgt v16.4s, v0.4s, v14.4s
 	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V15
 	WORD $0x6e2fddcf // fmul v15.4s, v14.4s, v15.4s
@@ -5655,7 +5366,7 @@ endif47:
 	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V14
 	WORD $0x6ef01e2e // bif v14.16b, v17.16b, v16.16b
 
-endif46:
+endif36:
 	VMOV V8.B16, V16.B16
 	WORD $0x4e27cdf0 // fmla v16.4s, v15.4s, v7.4s
 	WORD $0x4e291e10 // and v16.16b, v16.16b, v9.16b
@@ -5719,9 +5430,9 @@ endif46:
 	WORD $0x4e2e1def // and v15.16b, v15.16b, v14.16b
 	WORD $0x6e2059ef // mvn v15.16b, v15.16b
 	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
-	VMOV V15.D[0], R11
-	CMP $0, R11
-	BNE endif49
+	VMOV V15.D[0], R7
+	CMP $0, R7
+	BNE endif39
 	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V12
 	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V13
 	WORD $0x4e2cce0d // fmla v13.4s, v16.4s, v12.4s
@@ -5763,9 +5474,9 @@ endif46:
 	WORD $0x4f3455ad // shl v13.4s, v13.4s, #20
 	WORD $0x4eb085ad // add v13.4s, v13.4s, v16.4s
 	WORD $0x4e2dcded // fmla v13.4s, v15.4s, v13.4s
-	B endif48
+	B endif38
 
-endif49:
+endif39:
 	WORD $0x4e2de44e // fcmeq v14.4s, v2.4s, v13.4s
 	WORD $0x4ea0f98f // fabs v15.4s, v12.4s
 	WORD $0x4e2fe48f // fcmeq v15.4s, v4.4s, v15.4s
@@ -5845,28 +5556,301 @@ endif49:
 	WORD $0x4eaf1ded // mov v13.16b, v15.16b
 	WORD $0x6e701d8d // bsl v13.16b, v12.16b, v16.16b
 
-endif48:
-	MOVD R1, R11
-	TST $2, R8
-	BEQ piece50
-	FMOVD F13, 0(R11)
+endif38:
+	FMOVQ F13, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop35
+
+endif34:
+	CMP $0, R6
+	BLE endif40
+	VMOVI $0, V12.B16
+	LSL $2, R6, R7
+	ADD R2, R7, R7
+	TST $1, R6
+	BEQ piece41
+	SUB $4, R7, R7
+	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
+	VLD1 (R7), V12.S[0]
+
+piece41:
+	TST $2, R6
+	BEQ piece42
+	SUB $8, R7, R7
+	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	VLD1 (R7), V12.D[0]
+
+piece42:
+	VMOVI $0, V13.B16
+	LSL $2, R6, R7
+	ADD R4, R7, R7
+	TST $1, R6
+	BEQ piece43
+	SUB $4, R7, R7
+	WORD $0x6e0d61ad // ext v13.16b, v13.16b, v13.16b, #12
+	VLD1 (R7), V13.S[0]
+
+piece43:
+	TST $2, R6
+	BEQ piece44
+	SUB $8, R7, R7
 	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
-	ADD $8, R11, R11
+	VLD1 (R7), V13.D[0]
+
+piece44:
+	WORD $0x4ea0f98e // fabs v14.4s, v12.4s
+	WORD $0x4ea085cf // add v15.4s, v14.4s, v0.4s
+	WORD $0x4eaf342f // cmgt v15.4s, v1.4s, v15.4s
+	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
+	VMOV V15.D[0], R7
+	CMP $0, R7
+	BNE endif46
+	WORD $0x4ea285ce // add v14.4s, v14.4s, v2.4s
+	WORD $0x4e231dcf // and v15.16b, v14.16b, v3.16b
+	WORD $0x4ea485ef // add v15.4s, v15.4s, v4.4s
+	WORD $0x6f2905ce // ushr v14.4s, v14.4s, #23
+	WORD $0x4ea51dce // orr v14.16b, v14.16b, v5.16b
+	WORD $0x4ea6d5ce // fsub v14.4s, v14.4s, v6.4s
+	B endif45
+
+endif46:
+	WORD $0x4eae3410 // cmgt v16.4s, v0.4s, v14.4s
+	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V15
+	WORD $0x6e2fddcf // fmul v15.4s, v14.4s, v15.4s
+	WORD $0x6ef01dcf // bif v15.16b, v14.16b, v16.16b
+	WORD $0x4ea285f1 // add v17.4s, v15.4s, v2.4s
+	WORD $0x4e231e2f // and v15.16b, v17.16b, v3.16b
+	WORD $0x4ea485ef // add v15.4s, v15.4s, v4.4s
+	WORD $0x6f290631 // ushr v17.4s, v17.4s, #23
+	WORD $0x4ea51e31 // orr v17.16b, v17.16b, v5.16b
+	WORD $0x4ea6d631 // fsub v17.4s, v17.4s, v6.4s
+	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V18
+	WORD $0x6eaee652 // fcmgt v18.4s, v18.4s, v14.4s
+	VMOVQ $0x41b8000041b80000, $0x41b8000041b80000, V19
+	WORD $0x6ef01c53 // bif v19.16b, v2.16b, v16.16b
+	WORD $0x4eb3d631 // fsub v17.4s, v17.4s, v19.4s
+	WORD $0x6ef21dd1 // bif v17.16b, v14.16b, v18.16b
+	WORD $0x6eaee450 // fcmgt v16.4s, v2.4s, v14.4s
+	WORD $0x4e2ee44e // fcmeq v14.4s, v2.4s, v14.4s
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V18
+	WORD $0x6eae1e51 // bit v17.16b, v18.16b, v14.16b
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V14
+	WORD $0x6ef01e2e // bif v14.16b, v17.16b, v16.16b
+
+endif45:
+	VMOV V8.B16, V16.B16
+	WORD $0x4e27cdf0 // fmla v16.4s, v15.4s, v7.4s
+	WORD $0x4e291e10 // and v16.16b, v16.16b, v9.16b
+	WORD $0x4eaa9e10 // mul v16.4s, v16.4s, v10.4s
+	WORD $0x6e2b1e11 // eor v17.16b, v16.16b, v11.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V18
+	WORD $0x6e321e10 // eor v16.16b, v16.16b, v18.16b
+	VMOVQ $0x3f6000003f800000, $0x3f3000003f480000, V18
+	WORD $0x4e110252 // tbl v18.16b, {v18.16b}, v17.16b
+	VMOVQ $0x3f1800003f200000, $0x3f0000003f080000, V19
+	WORD $0x4e100273 // tbl v19.16b, {v19.16b}, v16.16b
+	WORD $0x4eb31e52 // orr v18.16b, v18.16b, v19.16b
+	VMOVQ $0xbf800000bf800000, $0xbf800000bf800000, V19
+	WORD $0x4e32cdf3 // fmla v19.4s, v15.4s, v18.4s
+	VMOVQ $0x3e08bc0000000000, $0x3ebfd6003e7cc800, V15
+	WORD $0x4e1101ef // tbl v15.16b, {v15.16b}, v17.16b
+	VMOVQ $0x3f0573003ef0a400, $0x3f3172003f21ec00, V18
+	WORD $0x4e100252 // tbl v18.16b, {v18.16b}, v16.16b
+	WORD $0x4eb21def // orr v15.16b, v15.16b, v18.16b
+	VMOVQ $0x3f3172003f317200, $0x3f3172003f317200, V18
+	WORD $0x4e32cdcf // fmla v15.4s, v14.4s, v18.4s
+	VMOVQ $0x35e8227e80000000, $0x3768ef603663659e, V18
+	WORD $0x4e110252 // tbl v18.16b, {v18.16b}, v17.16b
+	VMOVQ $0x373716833621a272, $0x35bfbe8e377f97c9, V17
+	WORD $0x4e100231 // tbl v17.16b, {v17.16b}, v16.16b
+	WORD $0x4eb11e52 // orr v18.16b, v18.16b, v17.16b
+	VMOVQ $0x35bfbe8e35bfbe8e, $0x35bfbe8e35bfbe8e, V16
+	WORD $0x4e30cdd2 // fmla v18.4s, v14.4s, v16.4s
+	WORD $0x6e33de6e // fmul v14.4s, v19.4s, v19.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V16
+	WORD $0x6e30de70 // fmul v16.4s, v19.4s, v16.4s
+	VMOV V19.B16, V17.B16
+	WORD $0x4eb3ce11 // fmls v17.4s, v16.4s, v19.4s
+	WORD $0x4eb1d674 // fsub v20.4s, v19.4s, v17.4s
+	WORD $0x4eb3ce14 // fmls v20.4s, v16.4s, v19.4s
+	VMOVQ $0x3e104d023e104d02, $0x3e104d023e104d02, V16
+	VMOVQ $0xbe2b907abe2b907a, $0xbe2b907abe2b907a, V21
+	WORD $0x4e33ce15 // fmla v21.4s, v16.4s, v19.4s
+	VMOVQ $0x3e4cd08f3e4cd08f, $0x3e4cd08f3e4cd08f, V16
+	WORD $0x4e33ceb0 // fmla v16.4s, v21.4s, v19.4s
+	VMOVQ $0xbe7fffa0be7fffa0, $0xbe7fffa0be7fffa0, V21
+	WORD $0x4e33ce15 // fmla v21.4s, v16.4s, v19.4s
+	VMOVQ $0x3eaaaaaa3eaaaaaa, $0x3eaaaaaa3eaaaaaa, V16
+	WORD $0x4e33ceb0 // fmla v16.4s, v21.4s, v19.4s
+	WORD $0x6e33de10 // fmul v16.4s, v16.4s, v19.4s
+	WORD $0x4e34d652 // fadd v18.4s, v18.4s, v20.4s
+	WORD $0x4e2ece12 // fmla v18.4s, v16.4s, v14.4s
+	WORD $0x4e31d5ee // fadd v14.4s, v15.4s, v17.4s
+	WORD $0x4e32d5ce // fadd v14.4s, v14.4s, v18.4s
+	WORD $0x4eaed5ef // fsub v15.4s, v15.4s, v14.4s
+	WORD $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
+	WORD $0x4e32d5ef // fadd v15.4s, v15.4s, v18.4s
+	WORD $0x6e2eddb0 // fmul v16.4s, v13.4s, v14.4s
+	WORD $0x6ea0fa11 // fneg v17.4s, v16.4s
+	WORD $0x4e2ecdb1 // fmla v17.4s, v13.4s, v14.4s
+	WORD $0x4e2fcdb1 // fmla v17.4s, v13.4s, v15.4s
+	WORD $0x4ea0fa0e // fabs v14.4s, v16.4s
+	VMOVQ $0x42ad496b42ad496b, $0x42ad496b42ad496b, V15
+	WORD $0x6eaee5ef // fcmgt v15.4s, v15.4s, v14.4s
+	WORD $0x6ea2e58e // fcmgt v14.4s, v12.4s, v2.4s
+	WORD $0x4e2e1def // and v15.16b, v15.16b, v14.16b
+	WORD $0x6e2059ef // mvn v15.16b, v15.16b
+	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
+	VMOV V15.D[0], R7
+	CMP $0, R7
+	BNE endif48
+	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V12
+	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V13
+	WORD $0x4e2cce0d // fmla v13.4s, v16.4s, v12.4s
+	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V12
+	WORD $0x4eacd5ac // fsub v12.4s, v13.4s, v12.4s
+	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V14
+	WORD $0x4eaecd90 // fmls v16.4s, v12.4s, v14.4s
+	VMOVQ $0xb102e308b102e308, $0xb102e308b102e308, V14
+	WORD $0x4eaecd90 // fmls v16.4s, v12.4s, v14.4s
+	WORD $0x4e31d610 // fadd v16.4s, v16.4s, v17.4s
+	WORD $0x4e291dac // and v12.16b, v13.16b, v9.16b
+	WORD $0x4eaa9d8c // mul v12.4s, v12.4s, v10.4s
+	WORD $0x6e2b1d8e // eor v14.16b, v12.16b, v11.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V15
+	WORD $0x6e2f1d8c // eor v12.16b, v12.16b, v15.16b
+	VMOVQ $0xb24e061100000000, $0xb3051aa833092801, V15
+	WORD $0x4e0e01ef // tbl v15.16b, {v15.16b}, v14.16b
+	VMOVQ $0x31b3d0e5329302ae, $0xb1d290beb27ce182, V14
+	WORD $0x4e0c01ce // tbl v14.16b, {v14.16b}, v12.16b
+	WORD $0x4eae1def // orr v15.16b, v15.16b, v14.16b
+	VMOVQ $0x3d2aac523d2aac52, $0x3d2aac523d2aac52, V12
+	VMOVQ $0x3e2aae3e3e2aae3e, $0x3e2aae3e3e2aae3e, V14
+	WORD $0x4e30cd8e // fmla v14.4s, v12.4s, v16.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V12
+	WORD $0x4e30cdcc // fmla v12.4s, v14.4s, v16.4s
+	VMOV V4.B16, V14.B16
+	WORD $0x4e30cd8e // fmla v14.4s, v12.4s, v16.4s
+	WORD $0x4e30cdcf // fmla v15.4s, v14.4s, v16.4s
+	WORD $0x4e291dac // and v12.16b, v13.16b, v9.16b
+	WORD $0x4eaa9d8c // mul v12.4s, v12.4s, v10.4s
+	WORD $0x6e2b1d8e // eor v14.16b, v12.16b, v11.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V16
+	WORD $0x6e301d8c // eor v12.16b, v12.16b, v16.16b
+	VMOVQ $0x3f7b95c23f800000, $0x3f75fed73f7837f0, V16
+	WORD $0x4e0e0210 // tbl v16.16b, {v16.16b}, v14.16b
+	VMOVQ $0x3f75672a3f7504f3, $0x3f7ac0c73f7744fd, V14
+	WORD $0x4e0c01ce // tbl v14.16b, {v14.16b}, v12.16b
+	WORD $0x4eae1e10 // orr v16.16b, v16.16b, v14.16b
+	WORD $0x4f3455ad // shl v13.4s, v13.4s, #20
+	WORD $0x4eb085ad // add v13.4s, v13.4s, v16.4s
+	WORD $0x4e2dcded // fmla v13.4s, v15.4s, v13.4s
+	B endif47
+
+endif48:
+	WORD $0x4e2de44e // fcmeq v14.4s, v2.4s, v13.4s
+	WORD $0x4ea0f98f // fabs v15.4s, v12.4s
+	WORD $0x4e2fe48f // fcmeq v15.4s, v4.4s, v15.4s
+	WORD $0x4eaf1dce // orr v14.16b, v14.16b, v15.16b
+	WORD $0x4eae1dcf // mov v15.16b, v14.16b
+	WORD $0x6e701c4f // bsl v15.16b, v2.16b, v16.16b
+	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V18
+	WORD $0x4e2ff652 // fmax v18.4s, v18.4s, v15.4s
+	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V15
+	WORD $0x4eb2f5ef // fmin v15.4s, v15.4s, v18.4s
+	WORD $0x4e2fe610 // fcmeq v16.4s, v16.4s, v15.4s
+	WORD $0x4e6e1e10 // bic v16.16b, v16.16b, v14.16b
+	WORD $0x6ef01c51 // bif v17.16b, v2.16b, v16.16b
+	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V14
+	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V16
+	WORD $0x4e2ecdf0 // fmla v16.4s, v15.4s, v14.4s
+	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V14
+	WORD $0x4eaed60e // fsub v14.4s, v16.4s, v14.4s
+	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V18
+	WORD $0x4eb2cdcf // fmls v15.4s, v14.4s, v18.4s
+	VMOVQ $0xb102e308b102e308, $0xb102e308b102e308, V18
+	WORD $0x4eb2cdcf // fmls v15.4s, v14.4s, v18.4s
+	WORD $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
+	WORD $0x4e291e0e // and v14.16b, v16.16b, v9.16b
+	WORD $0x4eaa9dce // mul v14.4s, v14.4s, v10.4s
+	WORD $0x6e2b1dd1 // eor v17.16b, v14.16b, v11.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V18
+	WORD $0x6e321dce // eor v14.16b, v14.16b, v18.16b
+	VMOVQ $0xb24e061100000000, $0xb3051aa833092801, V18
+	WORD $0x4e110252 // tbl v18.16b, {v18.16b}, v17.16b
+	VMOVQ $0x31b3d0e5329302ae, $0xb1d290beb27ce182, V17
+	WORD $0x4e0e0231 // tbl v17.16b, {v17.16b}, v14.16b
+	WORD $0x4eb11e52 // orr v18.16b, v18.16b, v17.16b
+	VMOVQ $0x3d2aac523d2aac52, $0x3d2aac523d2aac52, V14
+	VMOVQ $0x3e2aae3e3e2aae3e, $0x3e2aae3e3e2aae3e, V17
+	WORD $0x4e2fcdd1 // fmla v17.4s, v14.4s, v15.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V14
+	WORD $0x4e2fce2e // fmla v14.4s, v17.4s, v15.4s
+	VMOV V4.B16, V17.B16
+	WORD $0x4e2fcdd1 // fmla v17.4s, v14.4s, v15.4s
+	WORD $0x4e2fce32 // fmla v18.4s, v17.4s, v15.4s
+	WORD $0x6f3c060e // ushr v14.4s, v16.4s, #4
+	WORD $0x4f3755ce // shl v14.4s, v14.4s, #23
+	WORD $0x4e291e0f // and v15.16b, v16.16b, v9.16b
+	WORD $0x4eaa9def // mul v15.4s, v15.4s, v10.4s
+	WORD $0x6e2b1df1 // eor v17.16b, v15.16b, v11.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V19
+	WORD $0x6e331def // eor v15.16b, v15.16b, v19.16b
+	VMOVQ $0x3f7b95c23f800000, $0x3f75fed73f7837f0, V19
+	WORD $0x4e110273 // tbl v19.16b, {v19.16b}, v17.16b
+	VMOVQ $0x3f75672a3f7504f3, $0x3f7ac0c73f7744fd, V17
+	WORD $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
+	WORD $0x4eb11e73 // orr v19.16b, v19.16b, v17.16b
+	WORD $0x4f345610 // shl v16.4s, v16.4s, #20
+	WORD $0x4eb38610 // add v16.4s, v16.4s, v19.4s
+	WORD $0x6eae8610 // sub v16.4s, v16.4s, v14.4s
+	WORD $0x4e30ce50 // fmla v16.4s, v18.4s, v16.4s
+	WORD $0x4ea485ce // add v14.4s, v14.4s, v4.4s
+	WORD $0x6e2ede10 // fmul v16.4s, v16.4s, v14.4s
+	WORD $0x4e2189ae // frintn v14.4s, v13.4s
+	WORD $0x4e2ee5ae // fcmeq v14.4s, v13.4s, v14.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V15
+	WORD $0x6e2fddad // fmul v13.4s, v13.4s, v15.4s
+	WORD $0x4e2189af // frintn v15.4s, v13.4s
+	WORD $0x4e2fe5ad // fcmeq v13.4s, v13.4s, v15.4s
+	WORD $0x6e2059ad // mvn v13.16b, v13.16b
+	WORD $0x4e2d1dcd // and v13.16b, v14.16b, v13.16b
+	WORD $0x6eace44f // fcmgt v15.4s, v2.4s, v12.4s
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V17
+	WORD $0x6eb1e591 // fcmgt v17.4s, v12.4s, v17.4s
+	WORD $0x4e311def // and v15.16b, v15.16b, v17.16b
+	WORD $0x4e6e1def // bic v15.16b, v15.16b, v14.16b
+	VMOVQ $0x8000000080000000, $0x8000000080000000, V14
+	WORD $0x6eee1e0c // bif v12.16b, v16.16b, v14.16b
+	WORD $0x6ead1d90 // bit v16.16b, v12.16b, v13.16b
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V12
+	WORD $0x4eaf1ded // mov v13.16b, v15.16b
+	WORD $0x6e701d8d // bsl v13.16b, v12.16b, v16.16b
+
+endif47:
+	MOVD R1, R7
+	TST $2, R6
+	BEQ piece49
+	FMOVD F13, 0(R7)
+	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
+	ADD $8, R7, R7
+
+piece49:
+	TST $1, R6
+	BEQ piece50
+	FMOVS F13, 0(R7)
 
 piece50:
-	TST $1, R8
-	BEQ piece51
-	FMOVS F13, 0(R11)
 
-piece51:
-
-endif41:
-	ADD $1, R6, R6
-	ADD R9, R1, R1
-	ADD R10, R2, R2
-	ADD R7, R4, R4
-	MOVD 8(R0), R8
-	CMP R8, R6
+endif40:
+	ADD $1, R5, R5
+	ADD R8, R1, R1
+	ADD R9, R2, R2
+	ADD R10, R4, R4
+	MOVD 8(R0), R6
+	CMP R6, R5
 	BLT loop26
 
 endif1:
@@ -7910,33 +7894,32 @@ endif2:
 	MOVD 56(R0), R3
 	LSL $2, R3, R3
 	MOVD 32(R0), R4
-	MOVD 64(R0), R5
-	LSL $2, R5, R5
-	MOVD $0, R6
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	ASR $2, R7, R7
-	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
-	SUB R9, R8, R9
-	MOVD 88(R0), R8
-	MUL R3, R7, R10
-	SUB R10, R8, R10
-	MOVD 96(R0), R8
-	MUL R5, R7, R7
-	SUB R7, R8, R7
+	MOVD $0, R5
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	ASR $2, R6, R6
+	MOVD 80(R0), R7
+	MOVD $16, R8
+	MUL R8, R6, R8
+	SUB R8, R7, R8
+	MOVD 88(R0), R7
+	MUL R3, R6, R9
+	SUB R9, R7, R9
+	MOVD 96(R0), R7
+	MOVD $16, R10
+	MUL R10, R6, R10
+	SUB R10, R7, R10
 
 loop14:
-	MOVD 0(R0), R8
-	LSL $0, R8, R8
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
 	CMP $0, R3
 	BNE endif15
 	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V4.S4]
+	MUL R5, R2, R2
+	MOVD 24(R0), R7
+	ADD R7, R2, R7
+	VLD1R (R7), [V4.S4]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
@@ -7944,25 +7927,11 @@ loop14:
 	FMOVQ F4, 0(R2)
 
 endif15:
-	CMP $0, R5
-	BNE endif16
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V4.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F4, 0(R4)
-
-endif16:
-	CMP $16, R8
-	BLT endif18
+	CMP $16, R6
+	BLT endif17
 	PCALIGN $16
 
-loop17:
+loop16:
 	FMOVQ 0(R2), F4
 	ADD R3, R2, R2
 	FMOVQ 0(R2), F5
@@ -7972,13 +7941,10 @@ loop17:
 	FMOVQ 0(R2), F7
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F8
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F9
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F10
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F11
-	ADD R5, R4, R4
+	FMOVQ 16(R4), F9
+	FMOVQ 32(R4), F10
+	FMOVQ 48(R4), F11
+	ADD $64, R4, R4
 	WORD $0x4ea0f90c // fabs v12.4s, v8.4s
 	WORD $0x4ea0f92d // fabs v13.4s, v9.4s
 	WORD $0x4ea0f94e // fabs v14.4s, v10.4s
@@ -8127,19 +8093,19 @@ loop17:
 	FMOVQ F26, 32(R1)
 	FMOVQ F27, 48(R1)
 	ADD $64, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
-	BGE loop17
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop16
 
-endif18:
-	CMP $4, R8
-	BLT endif19
+endif17:
+	CMP $4, R6
+	BLT endif18
 
-loop20:
+loop19:
 	FMOVQ 0(R2), F4
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
+	ADD $16, R4, R4
 	WORD $0x4ea0f8a6 // fabs v6.4s, v5.4s
 	WORD $0x4ea0f887 // fabs v7.4s, v4.4s
 	WORD $0x6ea6e4e8 // fcmgt v8.4s, v7.4s, v6.4s
@@ -8180,47 +8146,47 @@ loop20:
 	WORD $0x6ea51c89 // bit v9.16b, v4.16b, v5.16b
 	FMOVQ F9, 0(R1)
 	ADD $16, R1, R1
-	ADD $-4, R8, R8
-	CMP $4, R8
-	BGE loop20
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop19
 
-endif19:
-	CMP $0, R8
-	BLE endif21
+endif18:
+	CMP $0, R6
+	BLE endif20
 	VMOVI $0, V4.B16
-	LSL $2, R8, R11
-	ADD R2, R11, R11
-	TST $1, R8
-	BEQ piece22
-	SUB $4, R11, R11
+	LSL $2, R6, R7
+	ADD R2, R7, R7
+	TST $1, R6
+	BEQ piece21
+	SUB $4, R7, R7
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R11), V4.S[0]
+	VLD1 (R7), V4.S[0]
+
+piece21:
+	TST $2, R6
+	BEQ piece22
+	SUB $8, R7, R7
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R7), V4.D[0]
 
 piece22:
-	TST $2, R8
+	VMOVI $0, V5.B16
+	LSL $2, R6, R7
+	ADD R4, R7, R7
+	TST $1, R6
 	BEQ piece23
-	SUB $8, R11, R11
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R11), V4.D[0]
+	SUB $4, R7, R7
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VLD1 (R7), V5.S[0]
 
 piece23:
-	VMOVI $0, V5.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
+	TST $2, R6
 	BEQ piece24
-	SUB $4, R11, R11
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	VLD1 (R11), V5.S[0]
+	SUB $8, R7, R7
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R7), V5.D[0]
 
 piece24:
-	TST $2, R8
-	BEQ piece25
-	SUB $8, R11, R11
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R11), V5.D[0]
-
-piece25:
 	WORD $0x4ea0f8a6 // fabs v6.4s, v5.4s
 	WORD $0x4ea0f887 // fabs v7.4s, v4.4s
 	WORD $0x6ea6e4e8 // fcmgt v8.4s, v7.4s, v6.4s
@@ -8259,27 +8225,27 @@ piece25:
 	WORD $0x6ea51cc9 // bit v9.16b, v6.16b, v5.16b
 	VMOVQ $0x8000000080000000, $0x8000000080000000, V5
 	WORD $0x6ea51c89 // bit v9.16b, v4.16b, v5.16b
-	MOVD R1, R11
-	TST $2, R8
-	BEQ piece26
-	FMOVD F9, 0(R11)
+	MOVD R1, R7
+	TST $2, R6
+	BEQ piece25
+	FMOVD F9, 0(R7)
 	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	ADD $8, R11, R11
+	ADD $8, R7, R7
+
+piece25:
+	TST $1, R6
+	BEQ piece26
+	FMOVS F9, 0(R7)
 
 piece26:
-	TST $1, R8
-	BEQ piece27
-	FMOVS F9, 0(R11)
 
-piece27:
-
-endif21:
-	ADD $1, R6, R6
-	ADD R9, R1, R1
-	ADD R10, R2, R2
-	ADD R7, R4, R4
-	MOVD 8(R0), R8
-	CMP R8, R6
+endif20:
+	ADD $1, R5, R5
+	ADD R8, R1, R1
+	ADD R9, R2, R2
+	ADD R10, R4, R4
+	MOVD 8(R0), R6
+	CMP R6, R5
 	BLT loop14
 
 endif1:

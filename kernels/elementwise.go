@@ -12,33 +12,52 @@ import (
 // computes them as floats, and so has a float result.
 type elementwise struct {
 	dispatch.Op
-	// bools lets inputs that are all bool give a bool: true where the result on 0 and 1 is not 0.
-	bools bool
-	// check, if set, may refuse the values of the last input, which it gets as a copy lest the tensor escape.
-	check func(k *Engine, compute strided.DType, last strided.Tensor) error
+	// onBools, if set, takes the op's place where the inputs and the result are all bool.
+	onBools *elementwise
+	// divides refuses an integer zero in the last input.
+	divides bool
+	// reversed gives the loops their two inputs the other way round.
+	reversed bool
 }
 
 // apply runs an elementwise op.
 func (k *Engine) apply(op *elementwise, out *strided.Tensor, in ...*strided.Tensor) error {
-	if err := k.check(out, in...); err != nil {
-		return named(op.Name, err)
+	return k.applyAs(op.Name, op, out, in...)
+}
+
+// applyAs is apply for a call that has another name than the op.
+func (k *Engine) applyAs(name string, op *elementwise, out *strided.Tensor, in ...*strided.Tensor) error {
+	err := k.check(out, in...)
+	if err != nil {
+		return named(name, err)
 	}
-	compute, err := op.computeType(k.exec.ISA, out, in)
-	if err == nil && op.check != nil {
-		err = op.check(k, compute, *in[len(in)-1])
+	compute := in[len(in)-1].DType()
+	if !op.isUniform(k.exec.ISA, compute, out, in) {
+		op, compute, err = op.resolve(out.DType(), in)
+	}
+	if err == nil && op.divides && compute.Kind() == strided.KindInt {
+		err = checkDivisor(in[0], in[1])
 	}
 	if err != nil {
-		return named(op.Name, err)
+		return named(name, err)
 	}
+	return k.run(name, op, compute, out, in...)
+}
+
+// run resizes and computes, once the operands and their dtypes are checked.
+func (k *Engine) run(name string, op *elementwise, compute strided.DType, out *strided.Tensor, in ...*strided.Tensor) error {
 	if !isSettled(out, in) {
 		before := *out
 		settled, err := k.settle(out, &before, in)
 		if err != nil {
-			return named(op.Name, err)
+			return named(name, err)
 		}
 		in = settled[:len(in)]
 	}
-	k.exec.Apply(op.Name, &op.Op, compute, out, in...)
+	if op.reversed {
+		in = []*strided.Tensor{in[1], in[0]}
+	}
+	k.exec.Apply(name, &op.Op, compute, out, in...)
 	return nil
 }
 
@@ -88,62 +107,76 @@ func broadcastsTo(x, out *strided.Tensor) bool {
 	return x.Rank() <= out.Rank()
 }
 
-// computeType returns the dtype that the op's loop should work on.
-func (op *elementwise) computeType(isa dispatch.ISA, out *strided.Tensor, in []*strided.Tensor) (strided.DType, error) {
-	// Where one dtype is all there is, a vector loop for it settles the matter, even for a narrow one.
-	compute := in[len(in)-1].DType()
-	uniform := op.VectorLoop(isa, compute) != nil && out.DType() == op.DType(0, compute)
+// isUniform reports whether a vector loop takes the operands as they are. That settles
+// the dtype to compute on, even if it is a narrow one.
+func (op *elementwise) isUniform(isa dispatch.ISA, compute strided.DType, out *strided.Tensor, in []*strided.Tensor) bool {
 	for i, x := range in {
-		uniform = uniform && x.DType() == op.DType(1+i, compute)
-	}
-	if uniform {
-		return compute, nil
-	}
-
-	for slot := 1; op.Fixed[slot] != 0; slot++ { // leading inputs with a dtype of their own
-		if got := in[0].DType(); got != op.Fixed[slot] {
-			return 0, fmt.Errorf("%w: input %d is %v, not %v", strided.ErrDType, slot, got, op.Fixed[slot])
+		if x.DType() != op.DType(1+i, compute) {
+			return false
 		}
-		in = in[1:]
 	}
-	result, err := resultType(in...)
-	if err != nil {
-		return 0, err
-	}
-	return op.widen(result, out.DType())
+	return out.DType() == op.DType(0, compute) && op.VectorLoop(isa, compute) != nil
 }
 
-// widen returns the dtype to compute on, given what the inputs promote to and the output's dtype.
-func (op *elementwise) widen(inputs, out strided.DType) (strided.DType, error) {
-	takes := op.Scalar.Takes
-	if inputs.Kind() <= strided.KindInt && !takes(strided.KindInt) {
+// resolve returns the op to run and the dtype to compute on, for any mix of dtypes.
+func (op *elementwise) resolve(out strided.DType, in []*strided.Tensor) (*elementwise, strided.DType, error) {
+	if op.Fixed[1] == strided.Bool { // a logical op asks only whether each input is zero
+		return op, strided.Bool, allReal(in)
+	}
+	inputs, err := resultType(in...)
+	if err != nil {
+		return op, 0, err
+	}
+	// Arithmetic into a wider output takes bools as 0 and 1, but a bool has one bit wherever it goes.
+	if inputs == strided.Bool && op.onBools != nil && (out == strided.Bool || !op.Scalar.Takes(strided.KindFloat)) {
+		return op.onBools, strided.Bool, nil
+	}
+	if inputs.Kind() <= strided.KindInt && !op.Scalar.Takes(strided.KindInt) {
 		inputs = strided.Float32
 	}
-	compute := widened(inputs)
-	result := op.DType(0, inputs)
-	switch {
-	case !takes(compute.Kind()), result == strided.Bool && op.Fixed[0] == 0 && out == strided.Bool && !op.bools:
-		return 0, fmt.Errorf("%w: the inputs are %v, which the op does not take", strided.ErrDType, inputs)
-	case out.Kind() < result.Kind():
-		return 0, fmt.Errorf("%w: the result is %v, which an output of %v cannot hold", strided.ErrDType, result, out)
+	switch compute, result := widened(inputs), op.DType(0, inputs); {
+	case !op.Scalar.Takes(compute.Kind()):
+		return op, 0, fmt.Errorf("%w: the inputs are %v, which the op does not take", strided.ErrDType, inputs)
 	case op.Fixed[0] != 0:
-		return compute, nil
-	case compute.Kind() == strided.KindInt && out.Kind() > strided.KindInt:
-		// Integers must not wrap on their way to a float, nor lose more bits than it does.
+		return op, compute, nil
+	case result == strided.Bool && out == strided.Bool:
+		return op, 0, fmt.Errorf("%w: the op takes bools as numbers, which an output of bool cannot hold", strided.ErrDType)
+	default:
+		return op, op.widen(compute, out), checkKind(out, result)
+	}
+}
+
+// widen returns a dtype to compute on that is at least as wide as both the inputs' and the output's.
+func (op *elementwise) widen(inputs, out strided.DType) strided.DType {
+	if inputs.Kind() == strided.KindInt && out.Kind() > strided.KindInt {
 		switch {
-		case !takes(strided.KindFloat) && compute != strided.Uint64:
-			return strided.Int64, nil
-		case !takes(strided.KindFloat):
-			return compute, nil
-		case compute.Size() > 2:
-			return strided.Float64, nil
+		case op.divides || !op.Scalar.Takes(strided.KindFloat): // these have a meaning of their own on integers
+			out = strided.Int64
+		case inputs.Size() > 2: // float32 would round them
+			return strided.Float64
 		}
-		return widened(out.Part()), nil
-	case inputs == strided.Bool:
-		return widened(out), nil
 	}
-	if wider, err := promote(compute, out.Part()); err == nil {
-		compute = wider
+	wider, err := promote(inputs, out.Part())
+	if err != nil { // uint64 and a signed integer: 64 bits, with the inputs' sign
+		return max(inputs, strided.Int64)
 	}
-	return widened(compute), nil
+	return widened(wider)
+}
+
+// checkKind refuses an output of a lower kind than the result.
+func checkKind(out, result strided.DType) error {
+	if out.Kind() < result.Kind() {
+		return fmt.Errorf("%w: the result is %v, which an output of %v cannot hold", strided.ErrDType, result, out)
+	}
+	return nil
+}
+
+// allReal refuses complex inputs.
+func allReal(in []*strided.Tensor) error {
+	for i, x := range in {
+		if x.DType().Kind() == strided.KindComplex {
+			return fmt.Errorf("%w: input %d is %v, which is not real", strided.ErrDType, i+1, x.DType())
+		}
+	}
+	return nil
 }

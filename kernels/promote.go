@@ -1,26 +1,30 @@
 package kernels
 
 import (
+	"encoding/binary"
 	"fmt"
 	"math"
 	"math/bits"
+	"unsafe"
 
 	"github.com/stridewise/stridewise/strided"
 )
 
 // resultType returns the dtype that the inputs promote to.
 func resultType(in ...*strided.Tensor) (result strided.DType, err error) {
-	ranked := false
+	ranked, kind := false, strided.KindBool
 	for _, x := range in {
-		ranked = ranked || x.Rank() > 0
+		ranked, kind = ranked || x.Rank() > 0, max(kind, x.DType().Kind())
 	}
+	// Beside a float, the integers need no common type of their own.
+	counts := func(x *strided.Tensor) bool { return kind <= strided.KindInt || x.DType().Kind() > strided.KindInt }
 	for _, x := range in {
-		if err == nil && (x.Rank() > 0 || !ranked) {
+		if err == nil && counts(x) && (x.Rank() > 0 || !ranked) {
 			result, err = promote(result, x.DType())
 		}
 	}
 	for _, x := range in {
-		if err == nil && x.Rank() == 0 && ranked {
+		if err == nil && counts(x) && x.Rank() == 0 && ranked {
 			result, err = admit(result, x)
 		}
 	}
@@ -30,21 +34,16 @@ func resultType(in ...*strided.Tensor) (result strided.DType, err error) {
 // admit returns the dtype that holds a rank-0 input beside tensors of the given one.
 func admit(result strided.DType, x *strided.Tensor) (strided.DType, error) {
 	switch kind := x.DType().Kind(); {
-	case kind == strided.KindInt && result == strided.Bool:
-		return strided.Int64, nil
-	case kind == strided.KindInt && result.Kind() == kind:
-		magnitude, negative := integerValue(x)
-		needs := bits.Len64(magnitude)
-		if result.Signed() || negative {
-			needs++
-		}
-		if needs <= 8*result.Size() && (result.Signed() || !negative) {
+	case kind == strided.KindInt:
+		if result = widened(result); holds(result, x) {
 			return result, nil
 		}
-		if needs > 64 {
-			return promote(result, strided.Uint64)
+		for _, wider := range [...]strided.DType{strided.Int16, strided.Int32, strided.Int64} {
+			if holds(wider, x) {
+				return promote(result, wider)
+			}
 		}
-		return promote(result, integerType(1<<bits.Len(uint(needs-1)/8), result.Signed() || negative))
+		return promote(result, strided.Uint64)
 	case kind <= result.Kind():
 		return result, nil
 	case kind == strided.KindFloat:
@@ -53,28 +52,37 @@ func admit(result strided.DType, x *strided.Tensor) (strided.DType, error) {
 	return promote(result, strided.Complex64)
 }
 
-// integerValue returns a rank-0 integer, or its complement if it is negative.
-func integerValue(x *strided.Tensor) (magnitude uint64, negative bool) {
-	switch size := x.DType().Size(); size {
-	case 1:
-		magnitude = item[uint8](x)
-	case 2:
-		magnitude = item[uint16](x)
-	case 4:
-		magnitude = item[uint32](x)
-	default:
-		magnitude = item[uint64](x)
+// holds reports whether an integer dtype has the value of x, an integer with one element.
+func holds(dtype strided.DType, x *strided.Tensor) bool {
+	magnitude, negative := integerValue(x)
+	if dtype.Signed() {
+		return bits.Len64(magnitude) < 8*dtype.Size()
 	}
-	ones := uint64(math.MaxUint64) >> (64 - 8*x.DType().Size())
+	return !negative && bits.Len64(magnitude) <= 8*dtype.Size()
+}
+
+// integerValue returns the one element of x, or its complement if it is negative.
+func integerValue(x *strided.Tensor) (magnitude uint64, negative bool) {
+	size := x.DType().Size()
+	value, inline := x.Inline()
+	if !inline {
+		copy(value[:], unsafe.Slice((*byte)(x.UnsafePointer()), size))
+	}
+	switch size {
+	case 1:
+		magnitude = uint64(value[0])
+	case 2:
+		magnitude = uint64(binary.NativeEndian.Uint16(value[:]))
+	case 4:
+		magnitude = uint64(binary.NativeEndian.Uint32(value[:]))
+	default:
+		magnitude = binary.NativeEndian.Uint64(value[:])
+	}
+	ones := uint64(math.MaxUint64) >> (64 - 8*size)
 	if x.DType().Signed() && magnitude > ones/2 {
 		return magnitude ^ ones, true
 	}
 	return magnitude, false
-}
-
-func item[T uint8 | uint16 | uint32 | uint64](x *strided.Tensor) uint64 {
-	v, _ := strided.Item[T](x.Bitcast(strided.DTypeOf[T]())) // x has one element of this size
-	return uint64(v)
 }
 
 func integerType(size int, signed bool) strided.DType {

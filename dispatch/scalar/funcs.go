@@ -7,6 +7,15 @@ import (
 	"github.com/stridewise/stridewise/strided"
 )
 
+// Loop is a Func written out whole, for an op whose operands have dtypes of their own.
+type Loop func(dtype strided.DType, a *asm.Args)
+
+// Takes reports true.
+func (Loop) Takes(strided.Kind) bool { return true }
+
+// Run calls the loop.
+func (l Loop) Run(dtype strided.DType, a *asm.Args) { l(dtype, a) }
+
 // Funcs holds an op's function for each kind of number that it takes. Unsigned
 // integers go to Uint, or without it to Int, with uint64 wrapping.
 type Funcs[I, U, F, C any] struct {
@@ -21,6 +30,8 @@ type (
 	Unary   = Funcs[func(int64) int64, func(uint64) uint64, func(float64) float64, func(complex128) complex128]
 	Binary  = Funcs[func(a, b int64) int64, func(a, b uint64) uint64, func(a, b float64) float64, func(a, b complex128) complex128]
 	Ternary = Funcs[func(a, b, c int64) int64, func(a, b, c uint64) uint64, func(a, b, c float64) float64, func()]
+	// Magnitude gives a real number for a complex one.
+	Magnitude = Funcs[func(int64) int64, func(uint64) uint64, func(float64) float64, func(complex128) float64]
 	// Test and Compare give bools.
 	Test    = Funcs[func(int64) bool, func(uint64) bool, func(float64) bool, func(complex128) bool]
 	Compare = Funcs[func(a, b int64) bool, func(a, b uint64) bool, func(a, b float64) bool, func(a, b complex128) bool]
@@ -61,9 +72,9 @@ func (f *Funcs[I, U, F, C]) Run(dtype strided.DType, a *asm.Args) {
 	case strided.Float64:
 		apply[float64, float64](a, f.Float)
 	case strided.Complex64:
-		applyComplex[complex64](a, f.Complex)
+		applyComplex[complex64, float32](a, f.Complex)
 	case strided.Complex128:
-		applyComplex[complex128](a, f.Complex)
+		applyComplex[complex128, float64](a, f.Complex)
 	}
 }
 
@@ -110,10 +121,12 @@ func apply[T, W Real](a *asm.Args, function any) {
 }
 
 // applyComplex is apply for complex numbers, which Go converts only among themselves.
-func applyComplex[T complex64 | complex128](a *asm.Args, function any) {
+func applyComplex[T complex64 | complex128, Part Real](a *asm.Args, function any) {
 	switch f := function.(type) {
 	case func(complex128) complex128:
 		Each1(a, func(x T) T { return T(f(complex128(x))) })
+	case func(complex128) float64:
+		Each1(a, func(x T) Part { return Part(f(complex128(x))) })
 	case func(complex128) bool:
 		Each1(a, func(x T) bool { return f(complex128(x)) })
 	case func(x, y complex128) complex128:

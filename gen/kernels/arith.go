@@ -5,17 +5,43 @@ import (
 	"github.com/stridewise/stridewise/gen/vec"
 )
 
-func exactFiles() []output.File { return []output.File{arithFile()} }
+func exactFiles() []output.File {
+	return []output.File{arithFile(), divideFile(), compareFile(), bitsFile(), quantizeFile()}
+}
 
 func arithFile() output.File {
+	mul := binary("Mul", vec.Value.Mul, floats, narrow, complexes, []dtype{c32}, signless)
+	mul.complexBody = func(in ...vec.Value) vec.Value { return mulComplex(in[0], in[1]) }
 	return elementwiseFile("arith",
-		binary("Add", vec.Value.Add, floats, narrow, complexes, signless),
-		binary("Sub", vec.Value.Sub, floats, narrow, complexes, signless),
-		binary("Mul", vec.Value.Mul, floats, narrow, signless),
+		binary("Add", vec.Value.Add, floats, narrow, complexes, []dtype{c32}, signless),
+		binary("Sub", vec.Value.Sub, floats, narrow, complexes, []dtype{c32}, signless),
+		mul,
 		binary("Div", vec.Value.Div, floats, narrow),
-		unary("Relu", relu, floats, narrow, integers),
-		binary("BitwiseAnd", vec.Value.And, signless),
+		unary("Neg", vec.Value.Neg, floats, complexes, signless),
+		unary("Abs", vec.Value.Abs, floats, signed).keeping(unsigned),
+		unary("Sign", sign, reals),
+		unary("Sqrt", vec.Value.Sqrt, floats),
+		unary("Reciprocal", reciprocal, floats),
+		unary("Conj", conj, complexes).keeping(reals),
+		unary("Relu", relu, floats, narrow, signed).keeping(unsigned),
+		unary("Floor", vec.Value.Floor, floats).keeping(integers),
+		unary("Ceil", vec.Value.Ceil, floats).keeping(integers),
+		unary("Round", vec.Value.Round, floats).keeping(integers),
+		unary("Trunc", vec.Value.Trunc, floats).keeping(integers),
 	)
+}
+
+func reciprocal(x vec.Value) vec.Value { return x.Like(1).Div(x) }
+
+func sign(x vec.Value) vec.Value {
+	switch {
+	case x.Type.IsFloat():
+		unit := x.And(x.SignBit()).Or(1)
+		return x.Abs().Greater(0).Select(unit, x.Abs())
+	case x.Type.IsSigned():
+		return x.AtMost(1).AtLeast(-1)
+	}
+	return x.AtMost(1)
 }
 
 // relu keeps NaN, and gives the same zero on every back end.
@@ -24,4 +50,15 @@ func relu(x vec.Value) vec.Value {
 		return x.AtLeast(0)
 	}
 	return x.Less(0).Select(0, x)
+}
+
+func conj(z vec.Value) vec.Value {
+	return z.Xor(z.Func().Const(z.Type, 0, vec.Bits(1)<<(8*z.Type.Size()-1)))
+}
+
+// mulComplex returns z*re(w) + iz*im(w).
+func mulComplex(z, w vec.Value) vec.Value {
+	re, im := w.Parts()
+	iz := conj(z).Swap(z.Type.Size())
+	return z.MulAdd(re, iz.Mul(im))
 }

@@ -37,6 +37,7 @@ var (
 	signed    = []dtype{i8, i16, i32, i64}
 	unsigned  = []dtype{u8, u16, u32, u64}
 	integers  = slices.Concat(signed, unsigned)
+	reals     = slices.Concat(floats, integers)
 	// signless is the integers, for an op that gives the same bits with or without a sign.
 	signless = []dtype{i8.and(u8), i16.and(u16), i32.and(u32), i64.and(u64)}
 	// narrow dtypes widen to float32 in registers. That is worth its code only
@@ -51,3 +52,6 @@ func (d dtype) and(twin dtype) dtype {
 
 // isNarrow reports whether the dtype is stored in 16 bits and computed in float32.
 func (d dtype) isNarrow() bool { return d.lane == vec.F16 || d.lane == vec.BF16 }
+
+// unsignedLike returns the unsigned integer with the size of d, which is 8 bytes at most.
+func unsignedLike(d dtype) dtype { return unsigned[d.lane.Log()+d.parts-1] }

@@ -27,9 +27,25 @@ func (x Value) To(t Type) Value {
 
 // RoundToBF16 is To(BF16) for float32s whose NaNs have no payload in their low
 // 16 bits, as holds for the results of arithmetic on bfloat16s.
-func (x Value) RoundToBF16() Value {
+func (x Value) RoundToBF16() Value { return x.roundHighHalf().convert(BF16) }
+
+// roundHighHalf rounds the high 16 bits of each float32 to nearest even, and leaves anything in the low ones.
+func (x Value) roundHighHalf() Value {
 	bits := x.As(U32)
-	return bits.Shr(16).And(1).Add(bits.Add(0x7fff)).convert(BF16)
+	return bits.Shr(16).And(1).Add(bits.Add(0x7fff))
+}
+
+const highHalf = Bits(0xffff0000)
+
+// SplitBF16 widens a whole vector of bfloat16s with no shuffle, as its even lanes and its odd ones.
+func (x Value) SplitBF16() (even, odd Value) {
+	return x.As(U32).Shl(16).As(F32), x.As(U32).And(highHalf).As(F32)
+}
+
+// JoinBF16 undoes SplitBF16, and rounds as RoundToBF16 does.
+func JoinBF16(even, odd Value) Value {
+	low, high := even.roundHighHalf().Shr(16), odd.roundHighHalf()
+	return high.Like(highHalf).Blend(high, low).As(BF16)
 }
 
 func (x Value) convert(t Type) Value {
@@ -45,16 +61,28 @@ func (x Value) Saturate(t Type) Value {
 	if x.has(machine.Saturating) && t.Size() >= 4 {
 		return x.To(t)
 	}
-	low, end := 0.0, math.Ldexp(1, 8*t.Size())
-	if t.IsSigned() {
-		low, end = -end/2, end/2
+	if t.Size() < x.Type.Size() {
+		return x.Confine(t).To(t)
 	}
+	low, end := limits(t)
 	x = x.IsNaN().Select(0, x).AtLeast(low)
-	if t.Size() < x.Type.Size() { // the float can hold the largest integer
-		return x.AtMost(end - 1).To(t)
-	}
 	if t.Size() > x.Type.Size() {
 		x = x.To(F64)
 	}
 	return x.Less(end).Select(x.To(t), Bits(uint64(end/2)*2-1))
+}
+
+// Confine is Saturate without the conversion, for an integer type whose every value the float can hold.
+func (x Value) Confine(t Type) Value {
+	low, end := limits(t)
+	return x.IsNaN().Select(0, x).AtLeast(low).AtMost(end - 1)
+}
+
+// limits returns the least integer of a type, and one more than the greatest.
+func limits(t Type) (low, end float64) {
+	end = math.Ldexp(1, 8*t.Size())
+	if t.IsSigned() {
+		return -end / 2, end / 2
+	}
+	return 0, end
 }

@@ -1,6 +1,10 @@
 package kerneltest
 
 import (
+	"cmp"
+	"math"
+	"math/cmplx"
+
 	"github.com/stridewise/stridewise/kernels"
 	"github.com/stridewise/stridewise/strided"
 )
@@ -13,17 +17,58 @@ func arithmeticOps() []Op {
 			Binary{Int: sub[int64], Float: sub[float64], Complex: sub[complex128]}),
 		arithmetic(Op{
 			Name: "Mul", Summary: "a × b", Call: Call2((*kernels.Engine).Mul),
-			DTypes: Every, Vector: Except(Reals, strided.Int64, strided.Uint64),
+			DTypes: Every, Vector: Except(Numbers, strided.Int64, strided.Uint64),
 		}, Binary{Int: mul[int64], Float: mul[float64], Complex: mul[complex128]}),
 		arithmetic(Op{
 			Name: "Div", Summary: "a ÷ b, as a float even for integers", Call: Call2((*kernels.Engine).Div),
 			DTypes: Numbers, Vector: Reals, Result: AtLeastFloat, Domain: Everywhere(Domain{NonZero: true, Overflow: 6e4}),
 		}, Binary{Float: div[float64], Complex: div[complex128]}),
+		Elementwise(Op{
+			Name: "Reciprocal", Summary: "1 ÷ x", Call: Call1((*kernels.Engine).Reciprocal), Bound: CorrectlyRounded,
+			DTypes: Inexact, Vector: Floats, Domain: Everywhere(Domain{NonZero: true}),
+		}, Unary{Float: func(x float64) float64 { return 1 / x }, Complex: func(z complex128) complex128 { return 1 / z }}),
+		Elementwise(Op{
+			Name: "Sqrt", Summary: "√x", Call: Call1((*kernels.Engine).Sqrt), Bound: CorrectlyRounded,
+			DTypes: Inexact, Vector: Floats, Domain: radicands,
+		}, Unary{Float: math.Sqrt, Complex: cmplx.Sqrt}),
+		Elementwise(Op{
+			Name: "Neg", Summary: "−x", Call: Call1((*kernels.Engine).Neg), DTypes: Numbers, Vector: Numbers,
+		}, Unary{Int: neg[int64], Float: neg[float64], Complex: neg[complex128]}),
+		Elementwise(Op{
+			Name: "Abs", Summary: "the magnitude of x", Call: Call1((*kernels.Engine).Abs), Bound: CorrectlyRounded,
+			DTypes: Numbers, Vector: Reals, Result: strided.DType.Part,
+		}, Unary{
+			Int: func(x int64) int64 { return max(x, -x) }, Uint: itself[uint64], Float: math.Abs,
+			Complex: func(z complex128) complex128 { return complex(cmplx.Abs(z), 0) },
+		}),
+		Elementwise(Op{
+			Name: "Sign", Summary: "−1, 0 or 1", Call: Call1((*kernels.Engine).Sign), DTypes: Reals, Vector: Reals,
+		}, Unary{Int: signOf[int64], Uint: signOf[uint64], Float: signOf[float64]}),
+		Elementwise(Op{
+			Name: "Conj", Summary: "the complex conjugate of x", Call: Call1((*kernels.Engine).Conj), DTypes: Numbers, Vector: Numbers,
+		}, Unary{Int: itself[int64], Float: itself[float64], Complex: cmplx.Conj}),
 	}
+}
+
+func radicands(dtype strided.DType, _ int) Domain {
+	if dtype.Kind() == strided.KindComplex {
+		return Domain{}
+	}
+	return Domain{High: 100}
+}
+
+func itself[T any](x T) T { return x }
+
+func signOf[T int64 | uint64 | float64](x T) T {
+	if math.IsNaN(float64(x)) {
+		return x
+	}
+	return T(cmp.Compare(x, 0))
 }
 
 type number interface{ int64 | float64 | complex128 }
 
+func neg[T number](x T) T    { return -x }
 func add[T number](a, b T) T { return a + b }
 func sub[T number](a, b T) T { return a - b }
 func mul[T number](a, b T) T { return a * b }

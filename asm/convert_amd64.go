@@ -82,10 +82,12 @@ var Convert = Conversions{
 			Uint16:   float32ToUint16AVX2,
 		},
 		Float64: {
-			Bool:    float64ToBoolAVX2,
-			Float32: float64ToFloat32AVX2,
-			Uint8:   float64ToUint8AVX2,
-			Int32:   float64ToInt32AVX2,
+			Bool:     float64ToBoolAVX2,
+			Float16:  float64ToFloat16AVX2,
+			BFloat16: float64ToBFloat16AVX2,
+			Float32:  float64ToFloat32AVX2,
+			Uint8:    float64ToUint8AVX2,
+			Int32:    float64ToInt32AVX2,
 		},
 		Complex32: {
 			Complex64: complex32ToComplex64AVX2,
@@ -185,11 +187,13 @@ var Convert = Conversions{
 			Uint64:   float32ToUint64AVX512,
 		},
 		Float64: {
-			Bool:    float64ToBoolAVX512,
-			Float32: float64ToFloat32AVX512,
-			Uint8:   float64ToUint8AVX512,
-			Int32:   float64ToInt32AVX512,
-			Int64:   float64ToInt64AVX512,
+			Bool:     float64ToBoolAVX512,
+			Float16:  float64ToFloat16AVX512,
+			BFloat16: float64ToBFloat16AVX512,
+			Float32:  float64ToFloat32AVX512,
+			Uint8:    float64ToUint8AVX512,
+			Int32:    float64ToInt32AVX512,
+			Int64:    float64ToInt64AVX512,
 		},
 		Complex32: {
 			Complex64: complex32ToComplex64AVX512,
@@ -317,6 +321,12 @@ func float32ToUint16AVX2(a *Args)
 
 //go:noescape
 func float64ToBoolAVX2(a *Args)
+
+//go:noescape
+func float64ToFloat16AVX2(a *Args)
+
+//go:noescape
+func float64ToBFloat16AVX2(a *Args)
 
 //go:noescape
 func float64ToFloat32AVX2(a *Args)
@@ -479,6 +489,12 @@ func float32ToUint64AVX512(a *Args)
 
 //go:noescape
 func float64ToBoolAVX512(a *Args)
+
+//go:noescape
+func float64ToFloat16AVX512(a *Args)
+
+//go:noescape
+func float64ToBFloat16AVX512(a *Args)
 
 //go:noescape
 func float64ToFloat32AVX512(a *Args)

@@ -5462,6 +5462,335 @@ endif7:
 	VZEROUPPER
 	RET
 
+// func float64ToFloat16AVX2(a *Args)
+// Requires: AVX, AVX2, F16C
+TEXT ·float64ToFloat16AVX2(SB), NOSPLIT, $64-8
+	VPBROADCASTQ bits_000000ffffffffff<>+0(SB), Y0
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x02, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+8, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y1, (CX)
+
+endif2:
+	CMPQ    DI, $+16
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS    (CX), Y1
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Y2
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Y3
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Y4
+	ADDQ       DX, CX
+	VANDPS     Y1, Y0, Y5
+	VANDPS     Y2, Y0, Y6
+	VANDPS     Y3, Y0, Y7
+	VANDPS     Y4, Y0, Y8
+	VPADDQ     Y0, Y5, Y5
+	VPADDQ     Y0, Y6, Y6
+	VPADDQ     Y0, Y7, Y7
+	VPADDQ     Y0, Y8, Y8
+	VORPS      Y5, Y1, Y5
+	VORPS      Y6, Y2, Y6
+	VORPS      Y7, Y3, Y7
+	VORPS      Y8, Y4, Y8
+	VANDNPS    Y5, Y0, Y5
+	VANDNPS    Y6, Y0, Y6
+	VANDNPS    Y7, Y0, Y7
+	VANDNPS    Y8, Y0, Y8
+	VCVTPD2PSY Y5, X5
+	VCVTPD2PSY Y6, X6
+	VCVTPD2PSY Y7, X7
+	VCVTPD2PSY Y8, X8
+	VCVTPS2PH  $0x00, Y5, X5
+	VCVTPS2PH  $0x00, Y6, X6
+	VCVTPS2PH  $0x00, Y7, X7
+	VCVTPS2PH  $0x00, Y8, X8
+	VMOVQ      X5, (BX)
+	VMOVQ      X6, 8(BX)
+	VMOVQ      X7, 16(BX)
+	VMOVQ      X8, 24(BX)
+	ADDQ       $+32, BX
+	ADDQ       $-16, DI
+	CMPQ       DI, $+16
+	JGE        loop3
+
+endif4:
+	CMPQ DI, $+4
+	JLT  endif5
+
+loop6:
+	VMOVUPS    (CX), Y1
+	ADDQ       DX, CX
+	VANDPS     Y1, Y0, Y2
+	VPADDQ     Y0, Y2, Y2
+	VORPS      Y2, Y1, Y2
+	VANDNPS    Y2, Y0, Y2
+	VCVTPD2PSY Y2, X2
+	VCVTPS2PH  $0x00, Y2, X2
+	VMOVQ      X2, (BX)
+	ADDQ       $+8, BX
+	ADDQ       $-4, DI
+	CMPQ       DI, $+4
+	JGE        loop6
+
+endif5:
+	CMPQ         DI, $+0
+	JLE          endif7
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   (CX), Y2, Y2
+	VANDPS       Y2, Y0, Y1
+	VPADDQ       Y0, Y1, Y1
+	VORPS        Y1, Y2, Y1
+	VANDNPS      Y1, Y0, Y1
+	VCVTPD2PSY   Y1, X1
+	VCVTPS2PH    $0x00, Y1, X1
+	MOVQ         BX, R10
+	TESTQ        $+2, DI
+	JEQ          piece8
+	VMOVD        X1, (R10)
+	VPSRLDQ      $0x04, X1, X1
+	ADDQ         $+4, R10
+
+piece8:
+	TESTQ   $+1, DI
+	JEQ     piece9
+	VPEXTRW $0x00, X1, (R10)
+
+piece9:
+endif7:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+DATA bits_000000ffffffffff<>+0(SB)/8, $0x000000ffffffffff
+GLOBL bits_000000ffffffffff<>(SB), RODATA|NOPTR, $8
+
+// func float64ToBFloat16AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·float64ToBFloat16AVX2(SB), NOSPLIT, $64-8
+	VPBROADCASTQ bits_000000ffffffffff<>+0(SB), Y0
+	VBROADCASTSS bits_7fc00000<>+0(SB), Y1
+	VBROADCASTSS bits_00000001<>+0(SB), Y2
+	VBROADCASTSS bits_00007fff<>+0(SB), Y3
+	VMOVUPS      table_b798f6385b08<>+0(SB), Y4
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x02, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+8, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y5
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y5, (CX)
+
+endif2:
+	CMPQ    DI, $+16
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS      (CX), Y5
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y6
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y7
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y8
+	ADDQ         DX, CX
+	VANDPS       Y5, Y0, Y9
+	VANDPS       Y6, Y0, Y10
+	VANDPS       Y7, Y0, Y11
+	VANDPS       Y8, Y0, Y12
+	VPADDQ       Y0, Y9, Y9
+	VPADDQ       Y0, Y10, Y10
+	VPADDQ       Y0, Y11, Y11
+	VPADDQ       Y0, Y12, Y12
+	VORPS        Y9, Y5, Y9
+	VORPS        Y10, Y6, Y10
+	VORPS        Y11, Y7, Y11
+	VORPS        Y12, Y8, Y12
+	VANDNPS      Y9, Y0, Y9
+	VANDNPS      Y10, Y0, Y10
+	VANDNPS      Y11, Y0, Y11
+	VANDNPS      Y12, Y0, Y12
+	VCVTPD2PSY   Y9, X9
+	VCVTPD2PSY   Y10, X10
+	VCVTPD2PSY   Y11, X11
+	VCVTPD2PSY   Y12, X12
+	VCMPPS       $0x04, Y9, Y9, Y5
+	VCMPPS       $0x04, Y10, Y10, Y6
+	VCMPPS       $0x04, Y11, Y11, Y7
+	VCMPPS       $0x04, Y12, Y12, Y8
+	VBLENDVPS    Y5, Y1, Y9, Y5
+	VBLENDVPS    Y6, Y1, Y10, Y6
+	VBLENDVPS    Y7, Y1, Y11, Y7
+	VBLENDVPS    Y8, Y1, Y12, Y8
+	VPSRLD       $0x10, Y5, Y9
+	VPSRLD       $0x10, Y6, Y10
+	VPSRLD       $0x10, Y7, Y11
+	VPSRLD       $0x10, Y8, Y12
+	VANDPS       Y9, Y2, Y9
+	VANDPS       Y10, Y2, Y10
+	VANDPS       Y11, Y2, Y11
+	VANDPS       Y12, Y2, Y12
+	VPADDD       Y3, Y5, Y5
+	VPADDD       Y3, Y6, Y6
+	VPADDD       Y3, Y7, Y7
+	VPADDD       Y3, Y8, Y8
+	VPADDD       Y5, Y9, Y5
+	VPADDD       Y6, Y10, Y6
+	VPADDD       Y7, Y11, Y7
+	VPADDD       Y8, Y12, Y8
+	VPSHUFB      Y4, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X9
+	VPOR         X9, X5, X9
+	VPSHUFB      Y4, Y6, Y6
+	VEXTRACTI128 $0x01, Y6, X5
+	VPOR         X5, X6, X5
+	VPSHUFB      Y4, Y7, Y7
+	VEXTRACTI128 $0x01, Y7, X6
+	VPOR         X6, X7, X6
+	VPSHUFB      Y4, Y8, Y8
+	VEXTRACTI128 $0x01, Y8, X7
+	VPOR         X7, X8, X7
+	VMOVQ        X9, (BX)
+	VMOVQ        X5, 8(BX)
+	VMOVQ        X6, 16(BX)
+	VMOVQ        X7, 24(BX)
+	ADDQ         $+32, BX
+	ADDQ         $-16, DI
+	CMPQ         DI, $+16
+	JGE          loop3
+
+endif4:
+	CMPQ DI, $+4
+	JLT  endif5
+
+loop6:
+	VMOVUPS      (CX), Y5
+	ADDQ         DX, CX
+	VANDPS       Y5, Y0, Y6
+	VPADDQ       Y0, Y6, Y6
+	VORPS        Y6, Y5, Y6
+	VANDNPS      Y6, Y0, Y6
+	VCVTPD2PSY   Y6, X6
+	VCMPPS       $0x04, Y6, Y6, Y5
+	VBLENDVPS    Y5, Y1, Y6, Y5
+	VPSRLD       $0x10, Y5, Y6
+	VANDPS       Y6, Y2, Y6
+	VPADDD       Y3, Y5, Y5
+	VPADDD       Y5, Y6, Y5
+	VPSHUFB      Y4, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X6
+	VPOR         X6, X5, X6
+	VMOVQ        X6, (BX)
+	ADDQ         $+8, BX
+	ADDQ         $-4, DI
+	CMPQ         DI, $+4
+	JGE          loop6
+
+endif5:
+	CMPQ         DI, $+0
+	JLE          endif7
+	VMOVQ        DI, X5
+	VPBROADCASTD X5, Y5
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y6
+	VPCMPGTD     Y6, Y5, Y6
+	VMASKMOVPS   (CX), Y6, Y6
+	VANDPS       Y6, Y0, Y5
+	VPADDQ       Y0, Y5, Y5
+	VORPS        Y5, Y6, Y5
+	VANDNPS      Y5, Y0, Y5
+	VCVTPD2PSY   Y5, X5
+	VCMPPS       $0x04, Y5, Y5, Y6
+	VBLENDVPS    Y6, Y1, Y5, Y6
+	VPSRLD       $0x10, Y6, Y5
+	VANDPS       Y5, Y2, Y5
+	VPADDD       Y3, Y6, Y6
+	VPADDD       Y6, Y5, Y6
+	VPSHUFB      Y4, Y6, Y6
+	VEXTRACTI128 $0x01, Y6, X5
+	VPOR         X5, X6, X5
+	MOVQ         BX, R10
+	TESTQ        $+2, DI
+	JEQ          piece8
+	VMOVD        X5, (R10)
+	VPSRLDQ      $0x04, X5, X5
+	ADDQ         $+4, R10
+
+piece8:
+	TESTQ   $+1, DI
+	JEQ     piece9
+	VPEXTRW $0x00, X5, (R10)
+
+piece9:
+endif7:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
 // func float64ToFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·float64ToFloat32AVX2(SB), NOSPLIT, $64-8
@@ -11943,6 +12272,328 @@ endif5:
 	VMOVDQU8    X2, K1, (BX)
 
 endif7:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func float64ToFloat16AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
+TEXT ·float64ToFloat16AVX512(SB), NOSPLIT, $128-8
+	VPBROADCASTQ bits_000000ffffffffff<>+0(SB), Z0
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         (AX), SI
+	ANDQ         $+7, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+16, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
+
+endif2:
+	CMPQ    DI, $+32
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS   (CX), Z1
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z2
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z3
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z4
+	ADDQ      DX, CX
+	VANDPS    Z1, Z0, Z5
+	VANDPS    Z2, Z0, Z6
+	VANDPS    Z3, Z0, Z7
+	VANDPS    Z4, Z0, Z8
+	VPADDQ    Z0, Z5, Z5
+	VPADDQ    Z0, Z6, Z6
+	VPADDQ    Z0, Z7, Z7
+	VPADDQ    Z0, Z8, Z8
+	VORPS     Z5, Z1, Z5
+	VORPS     Z6, Z2, Z6
+	VORPS     Z7, Z3, Z7
+	VORPS     Z8, Z4, Z8
+	VANDNPS   Z5, Z0, Z5
+	VANDNPS   Z6, Z0, Z6
+	VANDNPS   Z7, Z0, Z7
+	VANDNPS   Z8, Z0, Z8
+	VCVTPD2PS Z5, Y5
+	VCVTPD2PS Z6, Y6
+	VCVTPD2PS Z7, Y7
+	VCVTPD2PS Z8, Y8
+	VCVTPS2PH $0x00, Z5, Y5
+	VCVTPS2PH $0x00, Z6, Y6
+	VCVTPS2PH $0x00, Z7, Y7
+	VCVTPS2PH $0x00, Z8, Y8
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, BX
+	JNE       endif6
+	VMOVNTPS  X5, (BX)
+	VMOVNTPS  X6, 16(BX)
+	VMOVNTPS  X7, 32(BX)
+	VMOVNTPS  X8, 48(BX)
+	JMP       endif5
+
+endif6:
+	VMOVUPS X5, (BX)
+	VMOVUPS X6, 16(BX)
+	VMOVUPS X7, 32(BX)
+	VMOVUPS X8, 48(BX)
+
+endif5:
+	ADDQ $+64, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS   (CX), Z1
+	ADDQ      DX, CX
+	VANDPS    Z1, Z0, Z2
+	VPADDQ    Z0, Z2, Z2
+	VORPS     Z2, Z1, Z2
+	VANDNPS   Z2, Z0, Z2
+	VCVTPD2PS Z2, Y2
+	VCVTPS2PH $0x00, Z2, Y2
+	VMOVUPS   X2, (BX)
+	ADDQ      $+16, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
+	JGE       loop8
+
+endif7:
+	CMPQ        DI, $+0
+	JLE         endif9
+	VMOVDQU64.Z (CX), K1, Z1
+	VANDPS      Z1, Z0, Z2
+	VPADDQ      Z0, Z2, Z2
+	VORPS       Z2, Z1, Z2
+	VANDNPS     Z2, Z0, Z2
+	VCVTPD2PS   Z2, Y2
+	VCVTPS2PH   $0x00, Z2, Y2
+	VMOVDQU16   X2, K1, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func float64ToBFloat16AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
+TEXT ·float64ToBFloat16AVX512(SB), NOSPLIT, $128-8
+	VPBROADCASTQ    bits_000000ffffffffff<>+0(SB), Z0
+	VBROADCASTSS    bits_7fc00000<>+0(SB), Z1
+	VBROADCASTSS    bits_00000001<>+0(SB), Z2
+	VBROADCASTSS    bits_00007fff<>+0(SB), Z3
+	VBROADCASTF64X4 table_68dad557d030<>+0(SB), Z4
+	MOVQ            a+0(FP), AX
+	MOVQ            16(AX), BX
+	MOVQ            24(AX), CX
+	MOVQ            56(AX), DX
+	SHLQ            $0x03, DX
+	MOVQ            (AX), SI
+	ANDQ            $+7, SI
+	MOVQ            $-1, DI
+	BZHIQ           SI, DI, SI
+	KMOVQ           SI, K1
+	MOVQ            $+0, SI
+	MOVQ            (AX), DI
+	SARQ            $0x03, DI
+	MOVQ            80(AX), R8
+	IMUL3Q          $+16, DI, R9
+	SUBQ            R9, R8
+	MOVQ            88(AX), R9
+	IMULQ           DX, DI
+	SUBQ            DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z5
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z5, (CX)
+
+endif2:
+	CMPQ    DI, $+32
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS   (CX), Z5
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z6
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z7
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z8
+	ADDQ      DX, CX
+	VANDPS    Z5, Z0, Z9
+	VANDPS    Z6, Z0, Z10
+	VANDPS    Z7, Z0, Z11
+	VANDPS    Z8, Z0, Z12
+	VPADDQ    Z0, Z9, Z9
+	VPADDQ    Z0, Z10, Z10
+	VPADDQ    Z0, Z11, Z11
+	VPADDQ    Z0, Z12, Z12
+	VORPS     Z9, Z5, Z9
+	VORPS     Z10, Z6, Z10
+	VORPS     Z11, Z7, Z11
+	VORPS     Z12, Z8, Z12
+	VANDNPS   Z9, Z0, Z9
+	VANDNPS   Z10, Z0, Z10
+	VANDNPS   Z11, Z0, Z11
+	VANDNPS   Z12, Z0, Z12
+	VCVTPD2PS Z9, Y9
+	VCVTPD2PS Z10, Y10
+	VCVTPD2PS Z11, Y11
+	VCVTPD2PS Z12, Y12
+	VCMPPS    $0x04, Z9, Z9, K2
+	VCMPPS    $0x04, Z10, Z10, K3
+	VCMPPS    $0x04, Z11, Z11, K4
+	VCMPPS    $0x04, Z12, Z12, K5
+	VPBLENDMD Z1, Z9, K2, Z9
+	VPBLENDMD Z1, Z10, K3, Z10
+	VPBLENDMD Z1, Z11, K4, Z11
+	VPBLENDMD Z1, Z12, K5, Z12
+	VPSRLD    $0x10, Z9, Z5
+	VPSRLD    $0x10, Z10, Z6
+	VPSRLD    $0x10, Z11, Z7
+	VPSRLD    $0x10, Z12, Z8
+	VANDPS    Z5, Z2, Z5
+	VANDPS    Z6, Z2, Z6
+	VANDPS    Z7, Z2, Z7
+	VANDPS    Z8, Z2, Z8
+	VPADDD    Z3, Z9, Z9
+	VPADDD    Z3, Z10, Z10
+	VPADDD    Z3, Z11, Z11
+	VPADDD    Z3, Z12, Z12
+	VPADDD    Z9, Z5, Z9
+	VPADDD    Z10, Z6, Z10
+	VPADDD    Z11, Z7, Z11
+	VPADDD    Z12, Z8, Z12
+	VPERMW    Z9, Z4, Z9
+	VPERMW    Z10, Z4, Z10
+	VPERMW    Z11, Z4, Z11
+	VPERMW    Z12, Z4, Z12
+	MOVQ      112(AX), R10
+	SUBQ      $+1, R10
+	ORQ       $+63, R10
+	TESTQ     R10, BX
+	JNE       endif6
+	VMOVNTPS  X9, (BX)
+	VMOVNTPS  X10, 16(BX)
+	VMOVNTPS  X11, 32(BX)
+	VMOVNTPS  X12, 48(BX)
+	JMP       endif5
+
+endif6:
+	VMOVUPS X9, (BX)
+	VMOVUPS X10, 16(BX)
+	VMOVUPS X11, 32(BX)
+	VMOVUPS X12, 48(BX)
+
+endif5:
+	ADDQ $+64, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS   (CX), Z5
+	ADDQ      DX, CX
+	VANDPS    Z5, Z0, Z6
+	VPADDQ    Z0, Z6, Z6
+	VORPS     Z6, Z5, Z6
+	VANDNPS   Z6, Z0, Z6
+	VCVTPD2PS Z6, Y6
+	VCMPPS    $0x04, Z6, Z6, K2
+	VPBLENDMD Z1, Z6, K2, Z6
+	VPSRLD    $0x10, Z6, Z5
+	VANDPS    Z5, Z2, Z5
+	VPADDD    Z3, Z6, Z6
+	VPADDD    Z6, Z5, Z6
+	VPERMW    Z6, Z4, Z6
+	VMOVUPS   X6, (BX)
+	ADDQ      $+16, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
+	JGE       loop8
+
+endif7:
+	CMPQ        DI, $+0
+	JLE         endif9
+	VMOVDQU64.Z (CX), K1, Z5
+	VANDPS      Z5, Z0, Z6
+	VPADDQ      Z0, Z6, Z6
+	VORPS       Z6, Z5, Z6
+	VANDNPS     Z6, Z0, Z6
+	VCVTPD2PS   Z6, Y6
+	VCMPPS      $0x04, Z6, Z6, K2
+	VPBLENDMD   Z1, Z6, K2, Z6
+	VPSRLD      $0x10, Z6, Z5
+	VANDPS      Z5, Z2, Z5
+	VPADDD      Z3, Z6, Z6
+	VPADDD      Z6, Z5, Z6
+	VPERMW      Z6, Z4, Z6
+	VMOVDQU16   X6, K1, (BX)
+
+endif9:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX

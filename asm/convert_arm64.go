@@ -91,11 +91,13 @@ var Convert = Conversions{
 			Uint64:   float32ToUint64NEON,
 		},
 		Float64: {
-			Bool:    float64ToBoolNEON,
-			Float32: float64ToFloat32NEON,
-			Uint8:   float64ToUint8NEON,
-			Int32:   float64ToInt32NEON,
-			Int64:   float64ToInt64NEON,
+			Bool:     float64ToBoolNEON,
+			Float16:  float64ToFloat16NEON,
+			BFloat16: float64ToBFloat16NEON,
+			Float32:  float64ToFloat32NEON,
+			Uint8:    float64ToUint8NEON,
+			Int32:    float64ToInt32NEON,
+			Int64:    float64ToInt64NEON,
 		},
 		Complex32: {
 			Complex64: complex32ToComplex64NEON,
@@ -244,6 +246,12 @@ func float32ToUint64NEON(a *Args)
 
 //go:noescape
 func float64ToBoolNEON(a *Args)
+
+//go:noescape
+func float64ToFloat16NEON(a *Args)
+
+//go:noescape
+func float64ToBFloat16NEON(a *Args)
 
 //go:noescape
 func float64ToFloat32NEON(a *Args)

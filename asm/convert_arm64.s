@@ -5805,6 +5805,323 @@ endif7:
 	BLT loop1
 	RET
 
+// func float64ToFloat16NEON(a *Args)
+TEXT ·float64ToFloat16NEON(SB), NOSPLIT, $32-8
+	VMOVQ $0x000000ffffffffff, $0x000000ffffffffff, V0
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $4, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V1.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+
+endif2:
+	CMP $8, R6
+	BLT endif4
+	PCALIGN $16
+
+loop3:
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
+	WORD $0x4e201c25 // and v5.16b, v1.16b, v0.16b
+	WORD $0x4e201c46 // and v6.16b, v2.16b, v0.16b
+	WORD $0x4e201c67 // and v7.16b, v3.16b, v0.16b
+	WORD $0x4e201c88 // and v8.16b, v4.16b, v0.16b
+	WORD $0x4ee084a5 // add v5.2d, v5.2d, v0.2d
+	WORD $0x4ee084c6 // add v6.2d, v6.2d, v0.2d
+	WORD $0x4ee084e7 // add v7.2d, v7.2d, v0.2d
+	WORD $0x4ee08508 // add v8.2d, v8.2d, v0.2d
+	WORD $0x4ea11ca5 // orr v5.16b, v5.16b, v1.16b
+	WORD $0x4ea21cc6 // orr v6.16b, v6.16b, v2.16b
+	WORD $0x4ea31ce7 // orr v7.16b, v7.16b, v3.16b
+	WORD $0x4ea41d08 // orr v8.16b, v8.16b, v4.16b
+	WORD $0x4e601ca5 // bic v5.16b, v5.16b, v0.16b
+	WORD $0x4e601cc6 // bic v6.16b, v6.16b, v0.16b
+	WORD $0x4e601ce7 // bic v7.16b, v7.16b, v0.16b
+	WORD $0x4e601d08 // bic v8.16b, v8.16b, v0.16b
+	WORD $0x0e6168a5 // fcvtn v5.2s, v5.2d
+	WORD $0x0e6168c6 // fcvtn v6.2s, v6.2d
+	WORD $0x0e6168e7 // fcvtn v7.2s, v7.2d
+	WORD $0x0e616908 // fcvtn v8.2s, v8.2d
+	WORD $0x0e2168a5 // fcvtn v5.4h, v5.4s
+	WORD $0x0e2168c6 // fcvtn v6.4h, v6.4s
+	WORD $0x0e2168e7 // fcvtn v7.4h, v7.4s
+	WORD $0x0e216908 // fcvtn v8.4h, v8.4s
+	FMOVS F5, 0(R1)
+	FMOVS F6, 4(R1)
+	FMOVS F7, 8(R1)
+	FMOVS F8, 12(R1)
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop3
+
+endif4:
+	CMP $2, R6
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	WORD $0x4e201c22 // and v2.16b, v1.16b, v0.16b
+	WORD $0x4ee08442 // add v2.2d, v2.2d, v0.2d
+	WORD $0x4ea11c42 // orr v2.16b, v2.16b, v1.16b
+	WORD $0x4e601c42 // bic v2.16b, v2.16b, v0.16b
+	WORD $0x0e616842 // fcvtn v2.2s, v2.2d
+	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
+	FMOVS F2, 0(R1)
+	ADD $4, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
+	BGE loop6
+
+endif5:
+	CMP $0, R6
+	BLE endif7
+	VMOVI $0, V1.B16
+	LSL $3, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece8
+	SUB $8, R8, R8
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R8), V1.D[0]
+
+piece8:
+	WORD $0x4e201c22 // and v2.16b, v1.16b, v0.16b
+	WORD $0x4ee08442 // add v2.2d, v2.2d, v0.2d
+	WORD $0x4ea11c42 // orr v2.16b, v2.16b, v1.16b
+	WORD $0x4e601c42 // bic v2.16b, v2.16b, v0.16b
+	WORD $0x0e616842 // fcvtn v2.2s, v2.2d
+	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
+	TST $1, R6
+	BEQ piece9
+	VST1 V2.H[0], (R1)
+
+piece9:
+
+endif7:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+// func float64ToBFloat16NEON(a *Args)
+TEXT ·float64ToBFloat16NEON(SB), NOSPLIT, $32-8
+	VMOVQ $0x000000ffffffffff, $0x000000ffffffffff, V0
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V1
+	VMOVQ $0x0000000100000001, $0x0000000100000001, V2
+	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V3
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $4, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V4.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F4, 0(R2)
+
+endif2:
+	CMP $8, R6
+	BLT endif4
+	PCALIGN $16
+
+loop3:
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F5
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F6
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F7
+	ADD R3, R2, R2
+	WORD $0x4e201c88 // and v8.16b, v4.16b, v0.16b
+	WORD $0x4e201ca9 // and v9.16b, v5.16b, v0.16b
+	WORD $0x4e201cca // and v10.16b, v6.16b, v0.16b
+	WORD $0x4e201ceb // and v11.16b, v7.16b, v0.16b
+	WORD $0x4ee08508 // add v8.2d, v8.2d, v0.2d
+	WORD $0x4ee08529 // add v9.2d, v9.2d, v0.2d
+	WORD $0x4ee0854a // add v10.2d, v10.2d, v0.2d
+	WORD $0x4ee0856b // add v11.2d, v11.2d, v0.2d
+	WORD $0x4ea41d08 // orr v8.16b, v8.16b, v4.16b
+	WORD $0x4ea51d29 // orr v9.16b, v9.16b, v5.16b
+	WORD $0x4ea61d4a // orr v10.16b, v10.16b, v6.16b
+	WORD $0x4ea71d6b // orr v11.16b, v11.16b, v7.16b
+	WORD $0x4e601d08 // bic v8.16b, v8.16b, v0.16b
+	WORD $0x4e601d29 // bic v9.16b, v9.16b, v0.16b
+	WORD $0x4e601d4a // bic v10.16b, v10.16b, v0.16b
+	WORD $0x4e601d6b // bic v11.16b, v11.16b, v0.16b
+	WORD $0x0e616908 // fcvtn v8.2s, v8.2d
+	WORD $0x0e616929 // fcvtn v9.2s, v9.2d
+	WORD $0x0e61694a // fcvtn v10.2s, v10.2d
+	WORD $0x0e61696b // fcvtn v11.2s, v11.2d
+	WORD $0x4e28e504 // fcmeq v4.4s, v8.4s, v8.4s
+	WORD $0x6e205884 // mvn v4.16b, v4.16b
+	WORD $0x4e29e525 // fcmeq v5.4s, v9.4s, v9.4s
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD $0x4e2ae546 // fcmeq v6.4s, v10.4s, v10.4s
+	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
+	WORD $0x4e2be567 // fcmeq v7.4s, v11.4s, v11.4s
+	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
+	WORD $0x6ea41c28 // bit v8.16b, v1.16b, v4.16b
+	WORD $0x6ea51c29 // bit v9.16b, v1.16b, v5.16b
+	WORD $0x6ea61c2a // bit v10.16b, v1.16b, v6.16b
+	WORD $0x6ea71c2b // bit v11.16b, v1.16b, v7.16b
+	WORD $0x6f300504 // ushr v4.4s, v8.4s, #16
+	WORD $0x6f300525 // ushr v5.4s, v9.4s, #16
+	WORD $0x6f300546 // ushr v6.4s, v10.4s, #16
+	WORD $0x6f300567 // ushr v7.4s, v11.4s, #16
+	WORD $0x4e221c84 // and v4.16b, v4.16b, v2.16b
+	WORD $0x4e221ca5 // and v5.16b, v5.16b, v2.16b
+	WORD $0x4e221cc6 // and v6.16b, v6.16b, v2.16b
+	WORD $0x4e221ce7 // and v7.16b, v7.16b, v2.16b
+	WORD $0x4ea38508 // add v8.4s, v8.4s, v3.4s
+	WORD $0x4ea38529 // add v9.4s, v9.4s, v3.4s
+	WORD $0x4ea3854a // add v10.4s, v10.4s, v3.4s
+	WORD $0x4ea3856b // add v11.4s, v11.4s, v3.4s
+	WORD $0x4ea88484 // add v4.4s, v4.4s, v8.4s
+	WORD $0x4ea984a5 // add v5.4s, v5.4s, v9.4s
+	WORD $0x4eaa84c6 // add v6.4s, v6.4s, v10.4s
+	WORD $0x4eab84e7 // add v7.4s, v7.4s, v11.4s
+	WORD $0x0f108484 // shrn v4.4h, v4.4s, #16
+	WORD $0x0f1084a5 // shrn v5.4h, v5.4s, #16
+	WORD $0x0f1084c6 // shrn v6.4h, v6.4s, #16
+	WORD $0x0f1084e7 // shrn v7.4h, v7.4s, #16
+	FMOVS F4, 0(R1)
+	FMOVS F5, 4(R1)
+	FMOVS F6, 8(R1)
+	FMOVS F7, 12(R1)
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop3
+
+endif4:
+	CMP $2, R6
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
+	WORD $0x4e201c85 // and v5.16b, v4.16b, v0.16b
+	WORD $0x4ee084a5 // add v5.2d, v5.2d, v0.2d
+	WORD $0x4ea41ca5 // orr v5.16b, v5.16b, v4.16b
+	WORD $0x4e601ca5 // bic v5.16b, v5.16b, v0.16b
+	WORD $0x0e6168a5 // fcvtn v5.2s, v5.2d
+	WORD $0x4e25e4a4 // fcmeq v4.4s, v5.4s, v5.4s
+	WORD $0x6e205884 // mvn v4.16b, v4.16b
+	WORD $0x6ea41c25 // bit v5.16b, v1.16b, v4.16b
+	WORD $0x6f3004a4 // ushr v4.4s, v5.4s, #16
+	WORD $0x4e221c84 // and v4.16b, v4.16b, v2.16b
+	WORD $0x4ea384a5 // add v5.4s, v5.4s, v3.4s
+	WORD $0x4ea58484 // add v4.4s, v4.4s, v5.4s
+	WORD $0x0f108484 // shrn v4.4h, v4.4s, #16
+	FMOVS F4, 0(R1)
+	ADD $4, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
+	BGE loop6
+
+endif5:
+	CMP $0, R6
+	BLE endif7
+	VMOVI $0, V4.B16
+	LSL $3, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece8
+	SUB $8, R8, R8
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R8), V4.D[0]
+
+piece8:
+	WORD $0x4e201c85 // and v5.16b, v4.16b, v0.16b
+	WORD $0x4ee084a5 // add v5.2d, v5.2d, v0.2d
+	WORD $0x4ea41ca5 // orr v5.16b, v5.16b, v4.16b
+	WORD $0x4e601ca5 // bic v5.16b, v5.16b, v0.16b
+	WORD $0x0e6168a5 // fcvtn v5.2s, v5.2d
+	WORD $0x4e25e4a4 // fcmeq v4.4s, v5.4s, v5.4s
+	WORD $0x6e205884 // mvn v4.16b, v4.16b
+	WORD $0x6ea41c25 // bit v5.16b, v1.16b, v4.16b
+	WORD $0x6f3004a4 // ushr v4.4s, v5.4s, #16
+	WORD $0x4e221c84 // and v4.16b, v4.16b, v2.16b
+	WORD $0x4ea384a5 // add v5.4s, v5.4s, v3.4s
+	WORD $0x4ea58484 // add v4.4s, v4.4s, v5.4s
+	WORD $0x0f108484 // shrn v4.4h, v4.4s, #16
+	TST $1, R6
+	BEQ piece9
+	VST1 V4.H[0], (R1)
+
+piece9:
+
+endif7:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
 // func float64ToFloat32NEON(a *Args)
 TEXT ·float64ToFloat32NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0

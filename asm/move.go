@@ -14,7 +14,7 @@ type Moves struct {
 	// Fence ignores its argument. It is nil on a back end that never streams.
 	Fence Loop
 	// Transposes lists the largest tile first.
-	Transposes [5][3]Transpose
+	Transposes [5][4]Transpose
 	// ShuffleBytes has lanes of 1 byte, and ShuffleWords of 4. ShuffleWide
 	// replaces ShuffleBytes on a CPU that has AVX512-VBMI.
 	ShuffleBytes, ShuffleWords, ShuffleWide Shuffle

@@ -16,7 +16,7 @@ var Move = [Backends]Moves{
 			4: copy16AVX2,
 		},
 		Fence: fenceAVX2,
-		Transposes: [5][3]Transpose{
+		Transposes: [5][4]Transpose{
 			0: {
 				0: {
 					N:    32,
@@ -27,6 +27,11 @@ var Move = [Backends]Moves{
 					N:    16,
 					Rows: 16,
 					Loop: transpose1AVX2Half,
+				},
+				2: {
+					N:    8,
+					Rows: 8,
+					Loop: transposeSmall1AVX2Half,
 				},
 			},
 			1: {
@@ -39,6 +44,11 @@ var Move = [Backends]Moves{
 					N:    8,
 					Rows: 8,
 					Loop: transpose2AVX2Half,
+				},
+				2: {
+					N:    4,
+					Rows: 4,
+					Loop: transposeSmall2AVX2Half,
 				},
 			},
 			2: {
@@ -103,7 +113,7 @@ var Move = [Backends]Moves{
 			4: copy16AVX512,
 		},
 		Fence: fenceAVX512,
-		Transposes: [5][3]Transpose{
+		Transposes: [5][4]Transpose{
 			0: {
 				0: {
 					N:    64,
@@ -119,6 +129,11 @@ var Move = [Backends]Moves{
 					N:    16,
 					Rows: 16,
 					Loop: transpose1AVX2Half,
+				},
+				3: {
+					N:    8,
+					Rows: 8,
+					Loop: transposeSmall1AVX2Half,
 				},
 			},
 			1: {
@@ -136,6 +151,11 @@ var Move = [Backends]Moves{
 					N:    8,
 					Rows: 8,
 					Loop: transpose2AVX2Half,
+				},
+				3: {
+					N:    4,
+					Rows: 4,
+					Loop: transposeSmall2AVX2Half,
 				},
 			},
 			2: {
@@ -225,6 +245,9 @@ func transpose1AVX2(a *Args)
 func transpose1AVX2Half(a *Args)
 
 //go:noescape
+func transposeSmall1AVX2Half(a *Args)
+
+//go:noescape
 func copy2AVX2(a *Args)
 
 //go:noescape
@@ -232,6 +255,9 @@ func transpose2AVX2(a *Args)
 
 //go:noescape
 func transpose2AVX2Half(a *Args)
+
+//go:noescape
+func transposeSmall2AVX2Half(a *Args)
 
 //go:noescape
 func copy4AVX2(a *Args)

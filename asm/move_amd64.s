@@ -267,33 +267,35 @@ TEXT ·transpose1AVX2(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	MOVQ 80(AX), CX
-	MOVQ 8(AX), DX
-	MOVQ $-16, SI
-	SUBQ $+16, DX
+	MOVQ $-16, DX
 
 loop1:
-	ADDQ    $+16, SI
-	CMPQ    SI, DX
-	CMOVQGT DX, SI
-	MOVQ    (AX), DI
-	MOVQ    $-32, R8
-	SUBQ    $+32, DI
+	ADDQ    $+16, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+16, SI
+	CMPQ    DX, SI
+	CMOVQGT SI, DX
+	MOVQ    DX, SI
+	IMULQ   CX, SI
+	MOVQ    16(AX), DI
+	ADDQ    DI, SI
+	MOVQ    24(AX), DI
+	MOVQ    DX, R8
+	ADDQ    DI, R8
+	MOVQ    $-32, DI
 
 loop2:
-	ADDQ        $+32, R8
-	CMPQ        R8, DI
-	CMOVQGT     DI, R8
-	MOVQ        R8, R9
-	IMULQ       BX, R9
+	ADDQ        $+32, DI
+	MOVQ        (AX), R9
+	SUBQ        $+32, R9
+	CMPQ        DI, R9
+	CMOVQGT     R9, DI
+	MOVQ        DI, R9
 	ADDQ        SI, R9
-	MOVQ        24(AX), R10
-	ADDQ        R10, R9
-	MOVQ        SI, R10
-	IMULQ       CX, R10
+	MOVQ        DI, R10
+	IMULQ       BX, R10
 	ADDQ        R8, R10
-	MOVQ        16(AX), R11
-	ADDQ        R11, R10
-	MOVQ        R9, R11
+	MOVQ        R10, R11
 	MOVQ        BX, R12
 	SHLQ        $0x03, R12
 	MOVQ        R11, R13
@@ -398,25 +400,25 @@ loop2:
 	VPUNPCKHBW  Y1, Y0, Y1
 	VPUNPCKLBW  Y8, Y7, Y0
 	VPUNPCKHBW  Y8, Y7, Y8
-	VMOVUPS     Y6, (R10)
-	ADDQ        CX, R10
-	VMOVUPS     Y5, (R10)
-	ADDQ        CX, R10
-	VMOVUPS     Y4, (R10)
-	ADDQ        CX, R10
-	VMOVUPS     Y3, (R10)
-	ADDQ        CX, R10
-	VMOVUPS     Y2, (R10)
-	ADDQ        CX, R10
-	VMOVUPS     Y1, (R10)
-	ADDQ        CX, R10
-	VMOVUPS     Y0, (R10)
-	ADDQ        CX, R10
-	VMOVUPS     Y8, (R10)
-	ADDQ        CX, R10
+	VMOVUPS     Y6, (R9)
+	ADDQ        CX, R9
+	VMOVUPS     Y5, (R9)
+	ADDQ        CX, R9
+	VMOVUPS     Y4, (R9)
+	ADDQ        CX, R9
+	VMOVUPS     Y3, (R9)
+	ADDQ        CX, R9
+	VMOVUPS     Y2, (R9)
+	ADDQ        CX, R9
+	VMOVUPS     Y1, (R9)
+	ADDQ        CX, R9
+	VMOVUPS     Y0, (R9)
+	ADDQ        CX, R9
+	VMOVUPS     Y8, (R9)
+	ADDQ        CX, R9
 	MOVQ        BX, R11
 	SHLQ        $0x03, R11
-	MOVQ        R9, R12
+	MOVQ        R10, R12
 	VMOVUPS     (R12), X0
 	ADDQ        R11, R12
 	VMOVUPS     (R12), X1
@@ -425,8 +427,8 @@ loop2:
 	ADDQ        R11, R12
 	VINSERTF128 $0x01, (R12), Y1, Y1
 	VPUNPCKHBW  Y1, Y0, Y1
-	ADDQ        BX, R9
-	MOVQ        R9, R12
+	ADDQ        BX, R10
+	MOVQ        R10, R12
 	VMOVUPS     (R12), X0
 	ADDQ        R11, R12
 	VMOVUPS     (R12), X2
@@ -435,8 +437,8 @@ loop2:
 	ADDQ        R11, R12
 	VINSERTF128 $0x01, (R12), Y2, Y2
 	VPUNPCKHBW  Y2, Y0, Y2
-	ADDQ        BX, R9
-	MOVQ        R9, R12
+	ADDQ        BX, R10
+	MOVQ        R10, R12
 	VMOVUPS     (R12), X0
 	ADDQ        R11, R12
 	VMOVUPS     (R12), X3
@@ -445,8 +447,8 @@ loop2:
 	ADDQ        R11, R12
 	VINSERTF128 $0x01, (R12), Y3, Y3
 	VPUNPCKHBW  Y3, Y0, Y3
-	ADDQ        BX, R9
-	MOVQ        R9, R12
+	ADDQ        BX, R10
+	MOVQ        R10, R12
 	VMOVUPS     (R12), X0
 	ADDQ        R11, R12
 	VMOVUPS     (R12), X4
@@ -455,8 +457,8 @@ loop2:
 	ADDQ        R11, R12
 	VINSERTF128 $0x01, (R12), Y4, Y4
 	VPUNPCKHBW  Y4, Y0, Y4
-	ADDQ        BX, R9
-	MOVQ        R9, R12
+	ADDQ        BX, R10
+	MOVQ        R10, R12
 	VMOVUPS     (R12), X0
 	ADDQ        R11, R12
 	VMOVUPS     (R12), X5
@@ -465,8 +467,8 @@ loop2:
 	ADDQ        R11, R12
 	VINSERTF128 $0x01, (R12), Y5, Y5
 	VPUNPCKHBW  Y5, Y0, Y5
-	ADDQ        BX, R9
-	MOVQ        R9, R12
+	ADDQ        BX, R10
+	MOVQ        R10, R12
 	VMOVUPS     (R12), X0
 	ADDQ        R11, R12
 	VMOVUPS     (R12), X6
@@ -475,8 +477,8 @@ loop2:
 	ADDQ        R11, R12
 	VINSERTF128 $0x01, (R12), Y6, Y6
 	VPUNPCKHBW  Y6, Y0, Y6
-	ADDQ        BX, R9
-	MOVQ        R9, R12
+	ADDQ        BX, R10
+	MOVQ        R10, R12
 	VMOVUPS     (R12), X0
 	ADDQ        R11, R12
 	VMOVUPS     (R12), X7
@@ -485,14 +487,14 @@ loop2:
 	ADDQ        R11, R12
 	VINSERTF128 $0x01, (R12), Y7, Y7
 	VPUNPCKHBW  Y7, Y0, Y7
-	ADDQ        BX, R9
-	VMOVUPS     (R9), X0
-	ADDQ        R11, R9
-	VMOVUPS     (R9), X8
-	ADDQ        R11, R9
-	VINSERTF128 $0x01, (R9), Y0, Y0
-	ADDQ        R11, R9
-	VINSERTF128 $0x01, (R9), Y8, Y8
+	ADDQ        BX, R10
+	VMOVUPS     (R10), X0
+	ADDQ        R11, R10
+	VMOVUPS     (R10), X8
+	ADDQ        R11, R10
+	VINSERTF128 $0x01, (R10), Y0, Y0
+	ADDQ        R11, R10
+	VINSERTF128 $0x01, (R10), Y8, Y8
 	VPUNPCKHBW  Y8, Y0, Y8
 	VPUNPCKLBW  Y5, Y1, Y0
 	VPUNPCKHBW  Y5, Y1, Y5
@@ -518,24 +520,28 @@ loop2:
 	VPUNPCKHBW  Y1, Y0, Y1
 	VPUNPCKLBW  Y8, Y7, Y0
 	VPUNPCKHBW  Y8, Y7, Y8
-	VMOVUPS     Y6, (R10)
-	ADDQ        CX, R10
-	VMOVUPS     Y5, (R10)
-	ADDQ        CX, R10
-	VMOVUPS     Y4, (R10)
-	ADDQ        CX, R10
-	VMOVUPS     Y3, (R10)
-	ADDQ        CX, R10
-	VMOVUPS     Y2, (R10)
-	ADDQ        CX, R10
-	VMOVUPS     Y1, (R10)
-	ADDQ        CX, R10
-	VMOVUPS     Y0, (R10)
-	ADDQ        CX, R10
-	VMOVUPS     Y8, (R10)
-	CMPQ        R8, DI
+	VMOVUPS     Y6, (R9)
+	ADDQ        CX, R9
+	VMOVUPS     Y5, (R9)
+	ADDQ        CX, R9
+	VMOVUPS     Y4, (R9)
+	ADDQ        CX, R9
+	VMOVUPS     Y3, (R9)
+	ADDQ        CX, R9
+	VMOVUPS     Y2, (R9)
+	ADDQ        CX, R9
+	VMOVUPS     Y1, (R9)
+	ADDQ        CX, R9
+	VMOVUPS     Y0, (R9)
+	ADDQ        CX, R9
+	VMOVUPS     Y8, (R9)
+	MOVQ        (AX), R9
+	SUBQ        $+32, R9
+	CMPQ        DI, R9
 	JLT         loop2
-	CMPQ        SI, DX
+	MOVQ        8(AX), SI
+	SUBQ        $+16, SI
+	CMPQ        DX, SI
 	JLT         loop1
 	VZEROUPPER
 	RET
@@ -546,33 +552,35 @@ TEXT ·transpose1AVX2Half(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	MOVQ 80(AX), CX
-	MOVQ 8(AX), DX
-	MOVQ $-16, SI
-	SUBQ $+16, DX
+	MOVQ $-16, DX
 
 loop1:
-	ADDQ    $+16, SI
-	CMPQ    SI, DX
-	CMOVQGT DX, SI
-	MOVQ    (AX), DI
-	MOVQ    $-16, R8
-	SUBQ    $+16, DI
+	ADDQ    $+16, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+16, SI
+	CMPQ    DX, SI
+	CMOVQGT SI, DX
+	MOVQ    DX, SI
+	IMULQ   CX, SI
+	MOVQ    16(AX), DI
+	ADDQ    DI, SI
+	MOVQ    24(AX), DI
+	MOVQ    DX, R8
+	ADDQ    DI, R8
+	MOVQ    $-16, DI
 
 loop2:
-	ADDQ       $+16, R8
-	CMPQ       R8, DI
-	CMOVQGT    DI, R8
-	MOVQ       R8, R9
-	IMULQ      BX, R9
+	ADDQ       $+16, DI
+	MOVQ       (AX), R9
+	SUBQ       $+16, R9
+	CMPQ       DI, R9
+	CMOVQGT    R9, DI
+	MOVQ       DI, R9
 	ADDQ       SI, R9
-	MOVQ       24(AX), R10
-	ADDQ       R10, R9
-	MOVQ       SI, R10
-	IMULQ      CX, R10
+	MOVQ       DI, R10
+	IMULQ      BX, R10
 	ADDQ       R8, R10
-	MOVQ       16(AX), R11
-	ADDQ       R11, R10
-	MOVQ       R9, R11
+	MOVQ       R10, R11
 	MOVQ       BX, R12
 	SHLQ       $0x03, R12
 	MOVQ       R11, R13
@@ -645,69 +653,69 @@ loop2:
 	VPUNPCKHBW X1, X0, X1
 	VPUNPCKLBW X8, X7, X0
 	VPUNPCKHBW X8, X7, X8
-	VMOVUPS    X6, (R10)
-	ADDQ       CX, R10
-	VMOVUPS    X5, (R10)
-	ADDQ       CX, R10
-	VMOVUPS    X4, (R10)
-	ADDQ       CX, R10
-	VMOVUPS    X3, (R10)
-	ADDQ       CX, R10
-	VMOVUPS    X2, (R10)
-	ADDQ       CX, R10
-	VMOVUPS    X1, (R10)
-	ADDQ       CX, R10
-	VMOVUPS    X0, (R10)
-	ADDQ       CX, R10
-	VMOVUPS    X8, (R10)
-	ADDQ       CX, R10
+	VMOVUPS    X6, (R9)
+	ADDQ       CX, R9
+	VMOVUPS    X5, (R9)
+	ADDQ       CX, R9
+	VMOVUPS    X4, (R9)
+	ADDQ       CX, R9
+	VMOVUPS    X3, (R9)
+	ADDQ       CX, R9
+	VMOVUPS    X2, (R9)
+	ADDQ       CX, R9
+	VMOVUPS    X1, (R9)
+	ADDQ       CX, R9
+	VMOVUPS    X0, (R9)
+	ADDQ       CX, R9
+	VMOVUPS    X8, (R9)
+	ADDQ       CX, R9
 	MOVQ       BX, R11
 	SHLQ       $0x03, R11
-	MOVQ       R9, R12
+	MOVQ       R10, R12
 	VMOVUPS    (R12), X0
 	ADDQ       R11, R12
 	VMOVUPS    (R12), X1
 	VPUNPCKHBW X1, X0, X1
-	ADDQ       BX, R9
-	MOVQ       R9, R12
+	ADDQ       BX, R10
+	MOVQ       R10, R12
 	VMOVUPS    (R12), X0
 	ADDQ       R11, R12
 	VMOVUPS    (R12), X2
 	VPUNPCKHBW X2, X0, X2
-	ADDQ       BX, R9
-	MOVQ       R9, R12
+	ADDQ       BX, R10
+	MOVQ       R10, R12
 	VMOVUPS    (R12), X0
 	ADDQ       R11, R12
 	VMOVUPS    (R12), X3
 	VPUNPCKHBW X3, X0, X3
-	ADDQ       BX, R9
-	MOVQ       R9, R12
+	ADDQ       BX, R10
+	MOVQ       R10, R12
 	VMOVUPS    (R12), X0
 	ADDQ       R11, R12
 	VMOVUPS    (R12), X4
 	VPUNPCKHBW X4, X0, X4
-	ADDQ       BX, R9
-	MOVQ       R9, R12
+	ADDQ       BX, R10
+	MOVQ       R10, R12
 	VMOVUPS    (R12), X0
 	ADDQ       R11, R12
 	VMOVUPS    (R12), X5
 	VPUNPCKHBW X5, X0, X5
-	ADDQ       BX, R9
-	MOVQ       R9, R12
+	ADDQ       BX, R10
+	MOVQ       R10, R12
 	VMOVUPS    (R12), X0
 	ADDQ       R11, R12
 	VMOVUPS    (R12), X6
 	VPUNPCKHBW X6, X0, X6
-	ADDQ       BX, R9
-	MOVQ       R9, R12
+	ADDQ       BX, R10
+	MOVQ       R10, R12
 	VMOVUPS    (R12), X0
 	ADDQ       R11, R12
 	VMOVUPS    (R12), X7
 	VPUNPCKHBW X7, X0, X7
-	ADDQ       BX, R9
-	VMOVUPS    (R9), X0
-	ADDQ       R11, R9
-	VMOVUPS    (R9), X8
+	ADDQ       BX, R10
+	VMOVUPS    (R10), X0
+	ADDQ       R11, R10
+	VMOVUPS    (R10), X8
 	VPUNPCKHBW X8, X0, X8
 	VPUNPCKLBW X5, X1, X0
 	VPUNPCKHBW X5, X1, X5
@@ -733,24 +741,119 @@ loop2:
 	VPUNPCKHBW X1, X0, X1
 	VPUNPCKLBW X8, X7, X0
 	VPUNPCKHBW X8, X7, X8
-	VMOVUPS    X6, (R10)
-	ADDQ       CX, R10
-	VMOVUPS    X5, (R10)
-	ADDQ       CX, R10
-	VMOVUPS    X4, (R10)
-	ADDQ       CX, R10
-	VMOVUPS    X3, (R10)
-	ADDQ       CX, R10
-	VMOVUPS    X2, (R10)
-	ADDQ       CX, R10
-	VMOVUPS    X1, (R10)
-	ADDQ       CX, R10
-	VMOVUPS    X0, (R10)
-	ADDQ       CX, R10
-	VMOVUPS    X8, (R10)
-	CMPQ       R8, DI
+	VMOVUPS    X6, (R9)
+	ADDQ       CX, R9
+	VMOVUPS    X5, (R9)
+	ADDQ       CX, R9
+	VMOVUPS    X4, (R9)
+	ADDQ       CX, R9
+	VMOVUPS    X3, (R9)
+	ADDQ       CX, R9
+	VMOVUPS    X2, (R9)
+	ADDQ       CX, R9
+	VMOVUPS    X1, (R9)
+	ADDQ       CX, R9
+	VMOVUPS    X0, (R9)
+	ADDQ       CX, R9
+	VMOVUPS    X8, (R9)
+	MOVQ       (AX), R9
+	SUBQ       $+16, R9
+	CMPQ       DI, R9
 	JLT        loop2
-	CMPQ       SI, DX
+	MOVQ       8(AX), SI
+	SUBQ       $+16, SI
+	CMPQ       DX, SI
+	JLT        loop1
+	VZEROUPPER
+	RET
+
+// func transposeSmall1AVX2Half(a *Args)
+// Requires: AVX, CMOV
+TEXT ·transposeSmall1AVX2Half(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ 56(AX), BX
+	MOVQ 80(AX), CX
+	MOVQ $-8, DX
+
+loop1:
+	ADDQ    $+8, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+8, SI
+	CMPQ    DX, SI
+	CMOVQGT SI, DX
+	MOVQ    DX, SI
+	IMULQ   CX, SI
+	MOVQ    16(AX), DI
+	ADDQ    DI, SI
+	MOVQ    24(AX), DI
+	MOVQ    DX, R8
+	ADDQ    DI, R8
+	MOVQ    $-8, DI
+
+loop2:
+	ADDQ       $+8, DI
+	MOVQ       (AX), R9
+	SUBQ       $+8, R9
+	CMPQ       DI, R9
+	CMOVQGT    R9, DI
+	MOVQ       DI, R9
+	ADDQ       SI, R9
+	MOVQ       DI, R10
+	IMULQ      BX, R10
+	ADDQ       R8, R10
+	VMOVQ      (R10), X0
+	ADDQ       BX, R10
+	VMOVQ      (R10), X1
+	ADDQ       BX, R10
+	VMOVQ      (R10), X2
+	ADDQ       BX, R10
+	VMOVQ      (R10), X3
+	ADDQ       BX, R10
+	VMOVQ      (R10), X4
+	ADDQ       BX, R10
+	VMOVQ      (R10), X5
+	ADDQ       BX, R10
+	VMOVQ      (R10), X6
+	ADDQ       BX, R10
+	VMOVQ      (R10), X7
+	VPUNPCKLBW X4, X0, X4
+	VPUNPCKLBW X5, X1, X5
+	VPUNPCKLBW X6, X2, X6
+	VPUNPCKLBW X7, X3, X7
+	VPUNPCKLBW X6, X4, X0
+	VPUNPCKHBW X6, X4, X6
+	VPUNPCKLBW X7, X5, X1
+	VPUNPCKHBW X7, X5, X7
+	VPUNPCKLBW X1, X0, X2
+	VPUNPCKHBW X1, X0, X1
+	VPUNPCKLBW X7, X6, X0
+	VPUNPCKHBW X7, X6, X7
+	VSHUFPS    $0x4e, X2, X2, X3
+	VMOVQ      X2, (R9)
+	ADDQ       CX, R9
+	VMOVQ      X3, (R9)
+	ADDQ       CX, R9
+	VSHUFPS    $0x4e, X1, X1, X2
+	VMOVQ      X1, (R9)
+	ADDQ       CX, R9
+	VMOVQ      X2, (R9)
+	ADDQ       CX, R9
+	VSHUFPS    $0x4e, X0, X0, X1
+	VMOVQ      X0, (R9)
+	ADDQ       CX, R9
+	VMOVQ      X1, (R9)
+	ADDQ       CX, R9
+	VSHUFPS    $0x4e, X7, X7, X0
+	VMOVQ      X7, (R9)
+	ADDQ       CX, R9
+	VMOVQ      X0, (R9)
+	MOVQ       (AX), R9
+	SUBQ       $+8, R9
+	CMPQ       DI, R9
+	JLT        loop2
+	MOVQ       8(AX), SI
+	SUBQ       $+8, SI
+	CMPQ       DX, SI
 	JLT        loop1
 	VZEROUPPER
 	RET
@@ -998,39 +1101,39 @@ TEXT ·transpose2AVX2(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	MOVQ 80(AX), CX
-	MOVQ 8(AX), DX
-	MOVQ $-8, SI
-	SUBQ $+8, DX
+	MOVQ $-8, DX
 
 loop1:
-	ADDQ    $+8, SI
-	CMPQ    SI, DX
-	CMOVQGT DX, SI
-	MOVQ    (AX), DI
+	ADDQ    $+8, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+8, SI
+	CMPQ    DX, SI
+	CMOVQGT SI, DX
+	MOVQ    DX, SI
+	IMULQ   CX, SI
+	MOVQ    16(AX), DI
+	ADDQ    DI, SI
+	MOVQ    DX, DI
+	SHLQ    $0x01, DI
+	MOVQ    24(AX), R8
+	ADDQ    R8, DI
 	MOVQ    $-16, R8
-	SUBQ    $+16, DI
 
 loop2:
 	ADDQ        $+16, R8
-	CMPQ        R8, DI
-	CMOVQGT     DI, R8
+	MOVQ        (AX), R9
+	SUBQ        $+16, R9
+	CMPQ        R8, R9
+	CMOVQGT     R9, R8
 	MOVQ        R8, R9
-	IMULQ       BX, R9
-	MOVQ        SI, R10
-	SHLQ        $0x01, R10
-	ADDQ        R10, R9
-	MOVQ        24(AX), R10
-	ADDQ        R10, R9
-	MOVQ        SI, R10
-	IMULQ       CX, R10
-	MOVQ        R8, R11
-	SHLQ        $0x01, R11
-	ADDQ        R11, R10
-	MOVQ        16(AX), R11
-	ADDQ        R11, R10
+	SHLQ        $0x01, R9
+	ADDQ        SI, R9
+	MOVQ        R8, R10
+	IMULQ       BX, R10
+	ADDQ        DI, R10
 	MOVQ        BX, R11
 	SHLQ        $0x02, R11
-	MOVQ        R9, R12
+	MOVQ        R10, R12
 	VMOVUPS     (R12), X0
 	ADDQ        R11, R12
 	VMOVUPS     (R12), X1
@@ -1040,8 +1143,8 @@ loop2:
 	VINSERTF128 $0x01, (R12), Y1, Y1
 	VPUNPCKLWD  Y1, Y0, Y2
 	VPUNPCKHWD  Y1, Y0, Y1
-	ADDQ        BX, R9
-	MOVQ        R9, R12
+	ADDQ        BX, R10
+	MOVQ        R10, R12
 	VMOVUPS     (R12), X0
 	ADDQ        R11, R12
 	VMOVUPS     (R12), X3
@@ -1051,8 +1154,8 @@ loop2:
 	VINSERTF128 $0x01, (R12), Y3, Y3
 	VPUNPCKLWD  Y3, Y0, Y4
 	VPUNPCKHWD  Y3, Y0, Y3
-	ADDQ        BX, R9
-	MOVQ        R9, R12
+	ADDQ        BX, R10
+	MOVQ        R10, R12
 	VMOVUPS     (R12), X0
 	ADDQ        R11, R12
 	VMOVUPS     (R12), X5
@@ -1062,14 +1165,14 @@ loop2:
 	VINSERTF128 $0x01, (R12), Y5, Y5
 	VPUNPCKLWD  Y5, Y0, Y6
 	VPUNPCKHWD  Y5, Y0, Y5
-	ADDQ        BX, R9
-	VMOVUPS     (R9), X0
-	ADDQ        R11, R9
-	VMOVUPS     (R9), X7
-	ADDQ        R11, R9
-	VINSERTF128 $0x01, (R9), Y0, Y0
-	ADDQ        R11, R9
-	VINSERTF128 $0x01, (R9), Y7, Y7
+	ADDQ        BX, R10
+	VMOVUPS     (R10), X0
+	ADDQ        R11, R10
+	VMOVUPS     (R10), X7
+	ADDQ        R11, R10
+	VINSERTF128 $0x01, (R10), Y0, Y0
+	ADDQ        R11, R10
+	VINSERTF128 $0x01, (R10), Y7, Y7
 	VPUNPCKLWD  Y7, Y0, Y8
 	VPUNPCKHWD  Y7, Y0, Y7
 	VPUNPCKLWD  Y6, Y2, Y0
@@ -1088,24 +1191,28 @@ loop2:
 	VPUNPCKHWD  Y4, Y2, Y4
 	VPUNPCKLWD  Y7, Y5, Y2
 	VPUNPCKHWD  Y7, Y5, Y7
-	VMOVUPS     Y3, (R10)
-	ADDQ        CX, R10
-	VMOVUPS     Y1, (R10)
-	ADDQ        CX, R10
-	VMOVUPS     Y0, (R10)
-	ADDQ        CX, R10
-	VMOVUPS     Y8, (R10)
-	ADDQ        CX, R10
-	VMOVUPS     Y6, (R10)
-	ADDQ        CX, R10
-	VMOVUPS     Y4, (R10)
-	ADDQ        CX, R10
-	VMOVUPS     Y2, (R10)
-	ADDQ        CX, R10
-	VMOVUPS     Y7, (R10)
-	CMPQ        R8, DI
+	VMOVUPS     Y3, (R9)
+	ADDQ        CX, R9
+	VMOVUPS     Y1, (R9)
+	ADDQ        CX, R9
+	VMOVUPS     Y0, (R9)
+	ADDQ        CX, R9
+	VMOVUPS     Y8, (R9)
+	ADDQ        CX, R9
+	VMOVUPS     Y6, (R9)
+	ADDQ        CX, R9
+	VMOVUPS     Y4, (R9)
+	ADDQ        CX, R9
+	VMOVUPS     Y2, (R9)
+	ADDQ        CX, R9
+	VMOVUPS     Y7, (R9)
+	MOVQ        (AX), R9
+	SUBQ        $+16, R9
+	CMPQ        R8, R9
 	JLT         loop2
-	CMPQ        SI, DX
+	MOVQ        8(AX), SI
+	SUBQ        $+8, SI
+	CMPQ        DX, SI
 	JLT         loop1
 	VZEROUPPER
 	RET
@@ -1116,62 +1223,62 @@ TEXT ·transpose2AVX2Half(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	MOVQ 80(AX), CX
-	MOVQ 8(AX), DX
-	MOVQ $-8, SI
-	SUBQ $+8, DX
+	MOVQ $-8, DX
 
 loop1:
-	ADDQ    $+8, SI
-	CMPQ    SI, DX
-	CMOVQGT DX, SI
-	MOVQ    (AX), DI
+	ADDQ    $+8, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+8, SI
+	CMPQ    DX, SI
+	CMOVQGT SI, DX
+	MOVQ    DX, SI
+	IMULQ   CX, SI
+	MOVQ    16(AX), DI
+	ADDQ    DI, SI
+	MOVQ    DX, DI
+	SHLQ    $0x01, DI
+	MOVQ    24(AX), R8
+	ADDQ    R8, DI
 	MOVQ    $-8, R8
-	SUBQ    $+8, DI
 
 loop2:
 	ADDQ       $+8, R8
-	CMPQ       R8, DI
-	CMOVQGT    DI, R8
+	MOVQ       (AX), R9
+	SUBQ       $+8, R9
+	CMPQ       R8, R9
+	CMOVQGT    R9, R8
 	MOVQ       R8, R9
-	IMULQ      BX, R9
-	MOVQ       SI, R10
-	SHLQ       $0x01, R10
-	ADDQ       R10, R9
-	MOVQ       24(AX), R10
-	ADDQ       R10, R9
-	MOVQ       SI, R10
-	IMULQ      CX, R10
-	MOVQ       R8, R11
-	SHLQ       $0x01, R11
-	ADDQ       R11, R10
-	MOVQ       16(AX), R11
-	ADDQ       R11, R10
+	SHLQ       $0x01, R9
+	ADDQ       SI, R9
+	MOVQ       R8, R10
+	IMULQ      BX, R10
+	ADDQ       DI, R10
 	MOVQ       BX, R11
 	SHLQ       $0x02, R11
-	MOVQ       R9, R12
+	MOVQ       R10, R12
 	VMOVUPS    (R12), X0
 	ADDQ       R11, R12
 	VMOVUPS    (R12), X1
 	VPUNPCKLWD X1, X0, X2
 	VPUNPCKHWD X1, X0, X1
-	ADDQ       BX, R9
-	MOVQ       R9, R12
+	ADDQ       BX, R10
+	MOVQ       R10, R12
 	VMOVUPS    (R12), X0
 	ADDQ       R11, R12
 	VMOVUPS    (R12), X3
 	VPUNPCKLWD X3, X0, X4
 	VPUNPCKHWD X3, X0, X3
-	ADDQ       BX, R9
-	MOVQ       R9, R12
+	ADDQ       BX, R10
+	MOVQ       R10, R12
 	VMOVUPS    (R12), X0
 	ADDQ       R11, R12
 	VMOVUPS    (R12), X5
 	VPUNPCKLWD X5, X0, X6
 	VPUNPCKHWD X5, X0, X5
-	ADDQ       BX, R9
-	VMOVUPS    (R9), X0
-	ADDQ       R11, R9
-	VMOVUPS    (R9), X7
+	ADDQ       BX, R10
+	VMOVUPS    (R10), X0
+	ADDQ       R11, R10
+	VMOVUPS    (R10), X7
 	VPUNPCKLWD X7, X0, X8
 	VPUNPCKHWD X7, X0, X7
 	VPUNPCKLWD X6, X2, X0
@@ -1190,24 +1297,95 @@ loop2:
 	VPUNPCKHWD X4, X2, X4
 	VPUNPCKLWD X7, X5, X2
 	VPUNPCKHWD X7, X5, X7
-	VMOVUPS    X3, (R10)
-	ADDQ       CX, R10
-	VMOVUPS    X1, (R10)
-	ADDQ       CX, R10
-	VMOVUPS    X0, (R10)
-	ADDQ       CX, R10
-	VMOVUPS    X8, (R10)
-	ADDQ       CX, R10
-	VMOVUPS    X6, (R10)
-	ADDQ       CX, R10
-	VMOVUPS    X4, (R10)
-	ADDQ       CX, R10
-	VMOVUPS    X2, (R10)
-	ADDQ       CX, R10
-	VMOVUPS    X7, (R10)
-	CMPQ       R8, DI
+	VMOVUPS    X3, (R9)
+	ADDQ       CX, R9
+	VMOVUPS    X1, (R9)
+	ADDQ       CX, R9
+	VMOVUPS    X0, (R9)
+	ADDQ       CX, R9
+	VMOVUPS    X8, (R9)
+	ADDQ       CX, R9
+	VMOVUPS    X6, (R9)
+	ADDQ       CX, R9
+	VMOVUPS    X4, (R9)
+	ADDQ       CX, R9
+	VMOVUPS    X2, (R9)
+	ADDQ       CX, R9
+	VMOVUPS    X7, (R9)
+	MOVQ       (AX), R9
+	SUBQ       $+8, R9
+	CMPQ       R8, R9
 	JLT        loop2
-	CMPQ       SI, DX
+	MOVQ       8(AX), SI
+	SUBQ       $+8, SI
+	CMPQ       DX, SI
+	JLT        loop1
+	VZEROUPPER
+	RET
+
+// func transposeSmall2AVX2Half(a *Args)
+// Requires: AVX, CMOV
+TEXT ·transposeSmall2AVX2Half(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ 56(AX), BX
+	MOVQ 80(AX), CX
+	MOVQ $-4, DX
+
+loop1:
+	ADDQ    $+4, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+4, SI
+	CMPQ    DX, SI
+	CMOVQGT SI, DX
+	MOVQ    DX, SI
+	IMULQ   CX, SI
+	MOVQ    16(AX), DI
+	ADDQ    DI, SI
+	MOVQ    DX, DI
+	SHLQ    $0x01, DI
+	MOVQ    24(AX), R8
+	ADDQ    R8, DI
+	MOVQ    $-4, R8
+
+loop2:
+	ADDQ       $+4, R8
+	MOVQ       (AX), R9
+	SUBQ       $+4, R9
+	CMPQ       R8, R9
+	CMOVQGT    R9, R8
+	MOVQ       R8, R9
+	SHLQ       $0x01, R9
+	ADDQ       SI, R9
+	MOVQ       R8, R10
+	IMULQ      BX, R10
+	ADDQ       DI, R10
+	VMOVQ      (R10), X0
+	ADDQ       BX, R10
+	VMOVQ      (R10), X1
+	ADDQ       BX, R10
+	VMOVQ      (R10), X2
+	ADDQ       BX, R10
+	VMOVQ      (R10), X3
+	VPUNPCKLWD X2, X0, X2
+	VPUNPCKLWD X3, X1, X3
+	VPUNPCKLWD X3, X2, X0
+	VPUNPCKHWD X3, X2, X3
+	VSHUFPS    $0x4e, X0, X0, X1
+	VMOVQ      X0, (R9)
+	ADDQ       CX, R9
+	VMOVQ      X1, (R9)
+	ADDQ       CX, R9
+	VSHUFPS    $0x4e, X3, X3, X0
+	VMOVQ      X3, (R9)
+	ADDQ       CX, R9
+	VMOVQ      X0, (R9)
+	MOVQ       (AX), R9
+	SUBQ       $+4, R9
+	CMPQ       R8, R9
+	JLT        loop2
+	MOVQ       8(AX), SI
+	SUBQ       $+4, SI
+	CMPQ       DX, SI
 	JLT        loop1
 	VZEROUPPER
 	RET
@@ -1388,65 +1566,65 @@ TEXT ·transpose4AVX2(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	MOVQ 80(AX), CX
-	MOVQ 8(AX), DX
-	MOVQ $-8, SI
-	SUBQ $+8, DX
+	MOVQ $-8, DX
 
 loop1:
-	ADDQ    $+8, SI
-	CMPQ    SI, DX
-	CMOVQGT DX, SI
-	MOVQ    (AX), DI
+	ADDQ    $+8, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+8, SI
+	CMPQ    DX, SI
+	CMOVQGT SI, DX
+	MOVQ    DX, SI
+	IMULQ   CX, SI
+	MOVQ    16(AX), DI
+	ADDQ    DI, SI
+	MOVQ    DX, DI
+	SHLQ    $0x02, DI
+	MOVQ    24(AX), R8
+	ADDQ    R8, DI
 	MOVQ    $-8, R8
-	SUBQ    $+8, DI
 
 loop2:
 	ADDQ       $+8, R8
-	CMPQ       R8, DI
-	CMOVQGT    DI, R8
+	MOVQ       (AX), R9
+	SUBQ       $+8, R9
+	CMPQ       R8, R9
+	CMOVQGT    R9, R8
 	MOVQ       R8, R9
-	IMULQ      BX, R9
-	MOVQ       SI, R10
-	SHLQ       $0x02, R10
-	ADDQ       R10, R9
-	MOVQ       24(AX), R10
-	ADDQ       R10, R9
-	MOVQ       SI, R10
-	IMULQ      CX, R10
-	MOVQ       R8, R11
-	SHLQ       $0x02, R11
-	ADDQ       R11, R10
-	MOVQ       16(AX), R11
-	ADDQ       R11, R10
+	SHLQ       $0x02, R9
+	ADDQ       SI, R9
+	MOVQ       R8, R10
+	IMULQ      BX, R10
+	ADDQ       DI, R10
 	MOVQ       BX, R11
 	SHLQ       $0x01, R11
-	MOVQ       R9, R12
+	MOVQ       R10, R12
 	VMOVUPS    (R12), Y0
 	ADDQ       R11, R12
 	VMOVUPS    (R12), Y1
 	VPUNPCKLDQ Y1, Y0, Y2
 	VPUNPCKHDQ Y1, Y0, Y1
-	ADDQ       BX, R9
-	VMOVUPS    (R9), Y0
-	ADDQ       R11, R9
-	VMOVUPS    (R9), Y3
+	ADDQ       BX, R10
+	VMOVUPS    (R10), Y0
+	ADDQ       R11, R10
+	VMOVUPS    (R10), Y3
 	VPUNPCKLDQ Y3, Y0, Y4
 	VPUNPCKHDQ Y3, Y0, Y3
-	ADDQ       BX, R9
+	ADDQ       BX, R10
 	VPUNPCKLDQ Y4, Y2, Y0
 	VPUNPCKHDQ Y4, Y2, Y4
 	VPUNPCKLDQ Y3, Y1, Y2
 	VPUNPCKHDQ Y3, Y1, Y3
-	MOVQ       R9, R12
+	MOVQ       R10, R12
 	VMOVUPS    (R12), Y1
 	ADDQ       R11, R12
 	VMOVUPS    (R12), Y5
 	VPUNPCKLDQ Y5, Y1, Y6
 	VPUNPCKHDQ Y5, Y1, Y5
-	ADDQ       BX, R9
-	VMOVUPS    (R9), Y1
-	ADDQ       R11, R9
-	VMOVUPS    (R9), Y7
+	ADDQ       BX, R10
+	VMOVUPS    (R10), Y1
+	ADDQ       R11, R10
+	VMOVUPS    (R10), Y7
 	VPUNPCKLDQ Y7, Y1, Y8
 	VPUNPCKHDQ Y7, Y1, Y7
 	VPUNPCKLDQ Y8, Y6, Y1
@@ -1461,24 +1639,28 @@ loop2:
 	VPERM2I128 $0x31, Y6, Y2, Y6
 	VPERM2I128 $0x20, Y7, Y3, Y2
 	VPERM2I128 $0x31, Y7, Y3, Y7
-	VMOVUPS    Y5, (R10)
-	ADDQ       CX, R10
-	VMOVUPS    Y0, (R10)
-	ADDQ       CX, R10
-	VMOVUPS    Y4, (R10)
-	ADDQ       CX, R10
-	VMOVUPS    Y2, (R10)
-	ADDQ       CX, R10
-	VMOVUPS    Y1, (R10)
-	ADDQ       CX, R10
-	VMOVUPS    Y8, (R10)
-	ADDQ       CX, R10
-	VMOVUPS    Y6, (R10)
-	ADDQ       CX, R10
-	VMOVUPS    Y7, (R10)
-	CMPQ       R8, DI
+	VMOVUPS    Y5, (R9)
+	ADDQ       CX, R9
+	VMOVUPS    Y0, (R9)
+	ADDQ       CX, R9
+	VMOVUPS    Y4, (R9)
+	ADDQ       CX, R9
+	VMOVUPS    Y2, (R9)
+	ADDQ       CX, R9
+	VMOVUPS    Y1, (R9)
+	ADDQ       CX, R9
+	VMOVUPS    Y8, (R9)
+	ADDQ       CX, R9
+	VMOVUPS    Y6, (R9)
+	ADDQ       CX, R9
+	VMOVUPS    Y7, (R9)
+	MOVQ       (AX), R9
+	SUBQ       $+8, R9
+	CMPQ       R8, R9
 	JLT        loop2
-	CMPQ       SI, DX
+	MOVQ       8(AX), SI
+	SUBQ       $+8, SI
+	CMPQ       DX, SI
 	JLT        loop1
 	VZEROUPPER
 	RET
@@ -1489,64 +1671,68 @@ TEXT ·transpose4AVX2Half(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	MOVQ 80(AX), CX
-	MOVQ 8(AX), DX
-	MOVQ $-4, SI
-	SUBQ $+4, DX
+	MOVQ $-4, DX
 
 loop1:
-	ADDQ    $+4, SI
-	CMPQ    SI, DX
-	CMOVQGT DX, SI
-	MOVQ    (AX), DI
+	ADDQ    $+4, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+4, SI
+	CMPQ    DX, SI
+	CMOVQGT SI, DX
+	MOVQ    DX, SI
+	IMULQ   CX, SI
+	MOVQ    16(AX), DI
+	ADDQ    DI, SI
+	MOVQ    DX, DI
+	SHLQ    $0x02, DI
+	MOVQ    24(AX), R8
+	ADDQ    R8, DI
 	MOVQ    $-4, R8
-	SUBQ    $+4, DI
 
 loop2:
 	ADDQ       $+4, R8
-	CMPQ       R8, DI
-	CMOVQGT    DI, R8
+	MOVQ       (AX), R9
+	SUBQ       $+4, R9
+	CMPQ       R8, R9
+	CMOVQGT    R9, R8
 	MOVQ       R8, R9
-	IMULQ      BX, R9
-	MOVQ       SI, R10
-	SHLQ       $0x02, R10
-	ADDQ       R10, R9
-	MOVQ       24(AX), R10
-	ADDQ       R10, R9
-	MOVQ       SI, R10
-	IMULQ      CX, R10
-	MOVQ       R8, R11
-	SHLQ       $0x02, R11
-	ADDQ       R11, R10
-	MOVQ       16(AX), R11
-	ADDQ       R11, R10
+	SHLQ       $0x02, R9
+	ADDQ       SI, R9
+	MOVQ       R8, R10
+	IMULQ      BX, R10
+	ADDQ       DI, R10
 	MOVQ       BX, R11
 	SHLQ       $0x01, R11
-	MOVQ       R9, R12
+	MOVQ       R10, R12
 	VMOVUPS    (R12), X0
 	ADDQ       R11, R12
 	VMOVUPS    (R12), X1
 	VPUNPCKLDQ X1, X0, X2
 	VPUNPCKHDQ X1, X0, X1
-	ADDQ       BX, R9
-	VMOVUPS    (R9), X0
-	ADDQ       R11, R9
-	VMOVUPS    (R9), X3
+	ADDQ       BX, R10
+	VMOVUPS    (R10), X0
+	ADDQ       R11, R10
+	VMOVUPS    (R10), X3
 	VPUNPCKLDQ X3, X0, X4
 	VPUNPCKHDQ X3, X0, X3
 	VPUNPCKLDQ X4, X2, X0
 	VPUNPCKHDQ X4, X2, X4
 	VPUNPCKLDQ X3, X1, X2
 	VPUNPCKHDQ X3, X1, X3
-	VMOVUPS    X0, (R10)
-	ADDQ       CX, R10
-	VMOVUPS    X4, (R10)
-	ADDQ       CX, R10
-	VMOVUPS    X2, (R10)
-	ADDQ       CX, R10
-	VMOVUPS    X3, (R10)
-	CMPQ       R8, DI
+	VMOVUPS    X0, (R9)
+	ADDQ       CX, R9
+	VMOVUPS    X4, (R9)
+	ADDQ       CX, R9
+	VMOVUPS    X2, (R9)
+	ADDQ       CX, R9
+	VMOVUPS    X3, (R9)
+	MOVQ       (AX), R9
+	SUBQ       $+4, R9
+	CMPQ       R8, R9
 	JLT        loop2
-	CMPQ       SI, DX
+	MOVQ       8(AX), SI
+	SUBQ       $+4, SI
+	CMPQ       DX, SI
 	JLT        loop1
 	VZEROUPPER
 	RET
@@ -1727,61 +1913,65 @@ TEXT ·transpose8AVX2(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	MOVQ 80(AX), CX
-	MOVQ 8(AX), DX
-	MOVQ $-4, SI
-	SUBQ $+4, DX
+	MOVQ $-4, DX
 
 loop1:
-	ADDQ    $+4, SI
-	CMPQ    SI, DX
-	CMOVQGT DX, SI
-	MOVQ    (AX), DI
+	ADDQ    $+4, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+4, SI
+	CMPQ    DX, SI
+	CMOVQGT SI, DX
+	MOVQ    DX, SI
+	IMULQ   CX, SI
+	MOVQ    16(AX), DI
+	ADDQ    DI, SI
+	MOVQ    DX, DI
+	SHLQ    $0x03, DI
+	MOVQ    24(AX), R8
+	ADDQ    R8, DI
 	MOVQ    $-4, R8
-	SUBQ    $+4, DI
 
 loop2:
 	ADDQ        $+4, R8
-	CMPQ        R8, DI
-	CMOVQGT     DI, R8
+	MOVQ        (AX), R9
+	SUBQ        $+4, R9
+	CMPQ        R8, R9
+	CMOVQGT     R9, R8
 	MOVQ        R8, R9
-	IMULQ       BX, R9
-	MOVQ        SI, R10
-	SHLQ        $0x03, R10
-	ADDQ        R10, R9
-	MOVQ        24(AX), R10
-	ADDQ        R10, R9
-	MOVQ        SI, R10
-	IMULQ       CX, R10
-	MOVQ        R8, R11
-	SHLQ        $0x03, R11
-	ADDQ        R11, R10
-	MOVQ        16(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R9), Y0
-	ADDQ        BX, R9
-	VMOVUPS     (R9), Y1
+	SHLQ        $0x03, R9
+	ADDQ        SI, R9
+	MOVQ        R8, R10
+	IMULQ       BX, R10
+	ADDQ        DI, R10
+	VMOVUPS     (R10), Y0
+	ADDQ        BX, R10
+	VMOVUPS     (R10), Y1
 	VPUNPCKLQDQ Y1, Y0, Y2
 	VPUNPCKHQDQ Y1, Y0, Y1
-	ADDQ        BX, R9
-	VMOVUPS     (R9), Y0
-	ADDQ        BX, R9
-	VMOVUPS     (R9), Y3
+	ADDQ        BX, R10
+	VMOVUPS     (R10), Y0
+	ADDQ        BX, R10
+	VMOVUPS     (R10), Y3
 	VPUNPCKLQDQ Y3, Y0, Y4
 	VPUNPCKHQDQ Y3, Y0, Y3
 	VPERM2I128  $0x20, Y4, Y2, Y0
 	VPERM2I128  $0x31, Y4, Y2, Y4
 	VPERM2I128  $0x20, Y3, Y1, Y2
 	VPERM2I128  $0x31, Y3, Y1, Y3
-	VMOVUPS     Y0, (R10)
-	ADDQ        CX, R10
-	VMOVUPS     Y2, (R10)
-	ADDQ        CX, R10
-	VMOVUPS     Y4, (R10)
-	ADDQ        CX, R10
-	VMOVUPS     Y3, (R10)
-	CMPQ        R8, DI
+	VMOVUPS     Y0, (R9)
+	ADDQ        CX, R9
+	VMOVUPS     Y2, (R9)
+	ADDQ        CX, R9
+	VMOVUPS     Y4, (R9)
+	ADDQ        CX, R9
+	VMOVUPS     Y3, (R9)
+	MOVQ        (AX), R9
+	SUBQ        $+4, R9
+	CMPQ        R8, R9
 	JLT         loop2
-	CMPQ        SI, DX
+	MOVQ        8(AX), SI
+	SUBQ        $+4, SI
+	CMPQ        DX, SI
 	JLT         loop1
 	VZEROUPPER
 	RET
@@ -1792,47 +1982,51 @@ TEXT ·transpose8AVX2Half(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	MOVQ 80(AX), CX
-	MOVQ 8(AX), DX
-	MOVQ $-2, SI
-	SUBQ $+2, DX
+	MOVQ $-2, DX
 
 loop1:
-	ADDQ    $+2, SI
-	CMPQ    SI, DX
-	CMOVQGT DX, SI
-	MOVQ    (AX), DI
+	ADDQ    $+2, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+2, SI
+	CMPQ    DX, SI
+	CMOVQGT SI, DX
+	MOVQ    DX, SI
+	IMULQ   CX, SI
+	MOVQ    16(AX), DI
+	ADDQ    DI, SI
+	MOVQ    DX, DI
+	SHLQ    $0x03, DI
+	MOVQ    24(AX), R8
+	ADDQ    R8, DI
 	MOVQ    $-2, R8
-	SUBQ    $+2, DI
 
 loop2:
 	ADDQ        $+2, R8
-	CMPQ        R8, DI
-	CMOVQGT     DI, R8
+	MOVQ        (AX), R9
+	SUBQ        $+2, R9
+	CMPQ        R8, R9
+	CMOVQGT     R9, R8
 	MOVQ        R8, R9
-	IMULQ       BX, R9
-	MOVQ        SI, R10
-	SHLQ        $0x03, R10
-	ADDQ        R10, R9
-	MOVQ        24(AX), R10
-	ADDQ        R10, R9
-	MOVQ        SI, R10
-	IMULQ       CX, R10
-	MOVQ        R8, R11
-	SHLQ        $0x03, R11
-	ADDQ        R11, R10
-	MOVQ        16(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R9), X0
-	ADDQ        BX, R9
-	VMOVUPS     (R9), X1
+	SHLQ        $0x03, R9
+	ADDQ        SI, R9
+	MOVQ        R8, R10
+	IMULQ       BX, R10
+	ADDQ        DI, R10
+	VMOVUPS     (R10), X0
+	ADDQ        BX, R10
+	VMOVUPS     (R10), X1
 	VPUNPCKLQDQ X1, X0, X2
 	VPUNPCKHQDQ X1, X0, X1
-	VMOVUPS     X2, (R10)
-	ADDQ        CX, R10
-	VMOVUPS     X1, (R10)
-	CMPQ        R8, DI
+	VMOVUPS     X2, (R9)
+	ADDQ        CX, R9
+	VMOVUPS     X1, (R9)
+	MOVQ        (AX), R9
+	SUBQ        $+2, R9
+	CMPQ        R8, R9
 	JLT         loop2
-	CMPQ        SI, DX
+	MOVQ        8(AX), SI
+	SUBQ        $+2, SI
+	CMPQ        DX, SI
 	JLT         loop1
 	VZEROUPPER
 	RET
@@ -2665,35 +2859,37 @@ TEXT ·transpose1AVX512(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	MOVQ 80(AX), CX
-	MOVQ 8(AX), DX
-	MOVQ $-16, SI
-	SUBQ $+16, DX
+	MOVQ $-16, DX
 
 loop1:
-	ADDQ    $+16, SI
-	CMPQ    SI, DX
-	CMOVQGT DX, SI
-	MOVQ    (AX), DI
-	MOVQ    $-64, R8
-	SUBQ    $+64, DI
+	ADDQ    $+16, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+16, SI
+	CMPQ    DX, SI
+	CMOVQGT SI, DX
+	MOVQ    DX, SI
+	IMULQ   CX, SI
+	MOVQ    16(AX), DI
+	ADDQ    DI, SI
+	MOVQ    24(AX), DI
+	MOVQ    DX, R8
+	ADDQ    DI, R8
+	MOVQ    $-64, DI
 
 loop2:
-	ADDQ         $+64, R8
-	CMPQ         R8, DI
-	CMOVQGT      DI, R8
-	MOVQ         R8, R9
-	IMULQ        BX, R9
+	ADDQ         $+64, DI
+	MOVQ         (AX), R9
+	SUBQ         $+64, R9
+	CMPQ         DI, R9
+	CMOVQGT      R9, DI
+	MOVQ         DI, R9
 	ADDQ         SI, R9
-	MOVQ         24(AX), R10
-	ADDQ         R10, R9
-	MOVQ         SI, R10
-	IMULQ        CX, R10
+	MOVQ         DI, R10
+	IMULQ        BX, R10
 	ADDQ         R8, R10
-	MOVQ         16(AX), R11
-	ADDQ         R11, R10
 	MOVQ         BX, R11
 	SHLQ         $0x03, R11
-	MOVQ         R9, R12
+	MOVQ         R10, R12
 	VMOVUPS      (R12), X0
 	ADDQ         R11, R12
 	VMOVUPS      (R12), X1
@@ -2711,8 +2907,8 @@ loop2:
 	VINSERTF32X4 $0x03, (R12), Z1, Z1
 	VPUNPCKLBW   Z1, Z0, Z2
 	VPUNPCKHBW   Z1, Z0, Z1
-	ADDQ         BX, R9
-	MOVQ         R9, R12
+	ADDQ         BX, R10
+	MOVQ         R10, R12
 	VMOVUPS      (R12), X0
 	ADDQ         R11, R12
 	VMOVUPS      (R12), X3
@@ -2730,8 +2926,8 @@ loop2:
 	VINSERTF32X4 $0x03, (R12), Z3, Z3
 	VPUNPCKLBW   Z3, Z0, Z4
 	VPUNPCKHBW   Z3, Z0, Z3
-	ADDQ         BX, R9
-	MOVQ         R9, R12
+	ADDQ         BX, R10
+	MOVQ         R10, R12
 	VMOVUPS      (R12), X0
 	ADDQ         R11, R12
 	VMOVUPS      (R12), X5
@@ -2749,8 +2945,8 @@ loop2:
 	VINSERTF32X4 $0x03, (R12), Z5, Z5
 	VPUNPCKLBW   Z5, Z0, Z6
 	VPUNPCKHBW   Z5, Z0, Z5
-	ADDQ         BX, R9
-	MOVQ         R9, R12
+	ADDQ         BX, R10
+	MOVQ         R10, R12
 	VMOVUPS      (R12), X0
 	ADDQ         R11, R12
 	VMOVUPS      (R12), X7
@@ -2768,8 +2964,8 @@ loop2:
 	VINSERTF32X4 $0x03, (R12), Z7, Z7
 	VPUNPCKLBW   Z7, Z0, Z8
 	VPUNPCKHBW   Z7, Z0, Z7
-	ADDQ         BX, R9
-	MOVQ         R9, R12
+	ADDQ         BX, R10
+	MOVQ         R10, R12
 	VMOVUPS      (R12), X0
 	ADDQ         R11, R12
 	VMOVUPS      (R12), X9
@@ -2787,8 +2983,8 @@ loop2:
 	VINSERTF32X4 $0x03, (R12), Z9, Z9
 	VPUNPCKLBW   Z9, Z0, Z10
 	VPUNPCKHBW   Z9, Z0, Z9
-	ADDQ         BX, R9
-	MOVQ         R9, R12
+	ADDQ         BX, R10
+	MOVQ         R10, R12
 	VMOVUPS      (R12), X0
 	ADDQ         R11, R12
 	VMOVUPS      (R12), X11
@@ -2806,8 +3002,8 @@ loop2:
 	VINSERTF32X4 $0x03, (R12), Z11, Z11
 	VPUNPCKLBW   Z11, Z0, Z12
 	VPUNPCKHBW   Z11, Z0, Z11
-	ADDQ         BX, R9
-	MOVQ         R9, R12
+	ADDQ         BX, R10
+	MOVQ         R10, R12
 	VMOVUPS      (R12), X0
 	ADDQ         R11, R12
 	VMOVUPS      (R12), X13
@@ -2825,22 +3021,22 @@ loop2:
 	VINSERTF32X4 $0x03, (R12), Z13, Z13
 	VPUNPCKLBW   Z13, Z0, Z14
 	VPUNPCKHBW   Z13, Z0, Z13
-	ADDQ         BX, R9
-	VMOVUPS      (R9), X0
-	ADDQ         R11, R9
-	VMOVUPS      (R9), X15
-	ADDQ         R11, R9
-	VINSERTF32X4 $0x01, (R9), Z0, Z0
-	ADDQ         R11, R9
-	VINSERTF32X4 $0x01, (R9), Z15, Z15
-	ADDQ         R11, R9
-	VINSERTF32X4 $0x02, (R9), Z0, Z0
-	ADDQ         R11, R9
-	VINSERTF32X4 $0x02, (R9), Z15, Z15
-	ADDQ         R11, R9
-	VINSERTF32X4 $0x03, (R9), Z0, Z0
-	ADDQ         R11, R9
-	VINSERTF32X4 $0x03, (R9), Z15, Z15
+	ADDQ         BX, R10
+	VMOVUPS      (R10), X0
+	ADDQ         R11, R10
+	VMOVUPS      (R10), X15
+	ADDQ         R11, R10
+	VINSERTF32X4 $0x01, (R10), Z0, Z0
+	ADDQ         R11, R10
+	VINSERTF32X4 $0x01, (R10), Z15, Z15
+	ADDQ         R11, R10
+	VINSERTF32X4 $0x02, (R10), Z0, Z0
+	ADDQ         R11, R10
+	VINSERTF32X4 $0x02, (R10), Z15, Z15
+	ADDQ         R11, R10
+	VINSERTF32X4 $0x03, (R10), Z0, Z0
+	ADDQ         R11, R10
+	VINSERTF32X4 $0x03, (R10), Z15, Z15
 	VPUNPCKLBW   Z15, Z0, Z16
 	VPUNPCKHBW   Z15, Z0, Z15
 	VPUNPCKLBW   Z10, Z2, Z0
@@ -2891,83 +3087,87 @@ loop2:
 	VPUNPCKHBW   Z4, Z2, Z4
 	VPUNPCKLBW   Z15, Z13, Z2
 	VPUNPCKHBW   Z15, Z13, Z15
-	MOVQ         R10, R9
-	ORQ          CX, R9
+	MOVQ         R9, R10
+	ORQ          CX, R10
 	MOVQ         112(AX), R11
 	SUBQ         $+1, R11
 	ORQ          $+63, R11
-	TESTQ        R11, R9
+	TESTQ        R11, R10
 	JNE          endif4
-	VMOVNTPS     Z11, (R10)
-	ADDQ         CX, R10
-	VMOVNTPS     Z9, (R10)
-	ADDQ         CX, R10
-	VMOVNTPS     Z7, (R10)
-	ADDQ         CX, R10
-	VMOVNTPS     Z5, (R10)
-	ADDQ         CX, R10
-	VMOVNTPS     Z3, (R10)
-	ADDQ         CX, R10
-	VMOVNTPS     Z1, (R10)
-	ADDQ         CX, R10
-	VMOVNTPS     Z0, (R10)
-	ADDQ         CX, R10
-	VMOVNTPS     Z16, (R10)
-	ADDQ         CX, R10
-	VMOVNTPS     Z14, (R10)
-	ADDQ         CX, R10
-	VMOVNTPS     Z12, (R10)
-	ADDQ         CX, R10
-	VMOVNTPS     Z10, (R10)
-	ADDQ         CX, R10
-	VMOVNTPS     Z8, (R10)
-	ADDQ         CX, R10
-	VMOVNTPS     Z6, (R10)
-	ADDQ         CX, R10
-	VMOVNTPS     Z4, (R10)
-	ADDQ         CX, R10
-	VMOVNTPS     Z2, (R10)
-	ADDQ         CX, R10
-	VMOVNTPS     Z15, (R10)
+	VMOVNTPS     Z11, (R9)
+	ADDQ         CX, R9
+	VMOVNTPS     Z9, (R9)
+	ADDQ         CX, R9
+	VMOVNTPS     Z7, (R9)
+	ADDQ         CX, R9
+	VMOVNTPS     Z5, (R9)
+	ADDQ         CX, R9
+	VMOVNTPS     Z3, (R9)
+	ADDQ         CX, R9
+	VMOVNTPS     Z1, (R9)
+	ADDQ         CX, R9
+	VMOVNTPS     Z0, (R9)
+	ADDQ         CX, R9
+	VMOVNTPS     Z16, (R9)
+	ADDQ         CX, R9
+	VMOVNTPS     Z14, (R9)
+	ADDQ         CX, R9
+	VMOVNTPS     Z12, (R9)
+	ADDQ         CX, R9
+	VMOVNTPS     Z10, (R9)
+	ADDQ         CX, R9
+	VMOVNTPS     Z8, (R9)
+	ADDQ         CX, R9
+	VMOVNTPS     Z6, (R9)
+	ADDQ         CX, R9
+	VMOVNTPS     Z4, (R9)
+	ADDQ         CX, R9
+	VMOVNTPS     Z2, (R9)
+	ADDQ         CX, R9
+	VMOVNTPS     Z15, (R9)
 	JMP          endif3
 
 endif4:
-	VMOVUPS Z11, (R10)
-	ADDQ    CX, R10
-	VMOVUPS Z9, (R10)
-	ADDQ    CX, R10
-	VMOVUPS Z7, (R10)
-	ADDQ    CX, R10
-	VMOVUPS Z5, (R10)
-	ADDQ    CX, R10
-	VMOVUPS Z3, (R10)
-	ADDQ    CX, R10
-	VMOVUPS Z1, (R10)
-	ADDQ    CX, R10
-	VMOVUPS Z0, (R10)
-	ADDQ    CX, R10
-	VMOVUPS Z16, (R10)
-	ADDQ    CX, R10
-	VMOVUPS Z14, (R10)
-	ADDQ    CX, R10
-	VMOVUPS Z12, (R10)
-	ADDQ    CX, R10
-	VMOVUPS Z10, (R10)
-	ADDQ    CX, R10
-	VMOVUPS Z8, (R10)
-	ADDQ    CX, R10
-	VMOVUPS Z6, (R10)
-	ADDQ    CX, R10
-	VMOVUPS Z4, (R10)
-	ADDQ    CX, R10
-	VMOVUPS Z2, (R10)
-	ADDQ    CX, R10
-	VMOVUPS Z15, (R10)
+	VMOVUPS Z11, (R9)
+	ADDQ    CX, R9
+	VMOVUPS Z9, (R9)
+	ADDQ    CX, R9
+	VMOVUPS Z7, (R9)
+	ADDQ    CX, R9
+	VMOVUPS Z5, (R9)
+	ADDQ    CX, R9
+	VMOVUPS Z3, (R9)
+	ADDQ    CX, R9
+	VMOVUPS Z1, (R9)
+	ADDQ    CX, R9
+	VMOVUPS Z0, (R9)
+	ADDQ    CX, R9
+	VMOVUPS Z16, (R9)
+	ADDQ    CX, R9
+	VMOVUPS Z14, (R9)
+	ADDQ    CX, R9
+	VMOVUPS Z12, (R9)
+	ADDQ    CX, R9
+	VMOVUPS Z10, (R9)
+	ADDQ    CX, R9
+	VMOVUPS Z8, (R9)
+	ADDQ    CX, R9
+	VMOVUPS Z6, (R9)
+	ADDQ    CX, R9
+	VMOVUPS Z4, (R9)
+	ADDQ    CX, R9
+	VMOVUPS Z2, (R9)
+	ADDQ    CX, R9
+	VMOVUPS Z15, (R9)
 
 endif3:
-	CMPQ R8, DI
+	MOVQ (AX), R9
+	SUBQ $+64, R9
+	CMPQ DI, R9
 	JLT  loop2
-	CMPQ SI, DX
+	MOVQ 8(AX), SI
+	SUBQ $+16, SI
+	CMPQ DX, SI
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -3144,39 +3344,39 @@ TEXT ·transpose2AVX512(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	MOVQ 80(AX), CX
-	MOVQ 8(AX), DX
-	MOVQ $-16, SI
-	SUBQ $+16, DX
+	MOVQ $-16, DX
 
 loop1:
-	ADDQ    $+16, SI
-	CMPQ    SI, DX
-	CMOVQGT DX, SI
-	MOVQ    (AX), DI
+	ADDQ    $+16, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+16, SI
+	CMPQ    DX, SI
+	CMOVQGT SI, DX
+	MOVQ    DX, SI
+	IMULQ   CX, SI
+	MOVQ    16(AX), DI
+	ADDQ    DI, SI
+	MOVQ    DX, DI
+	SHLQ    $0x01, DI
+	MOVQ    24(AX), R8
+	ADDQ    R8, DI
 	MOVQ    $-32, R8
-	SUBQ    $+32, DI
 
 loop2:
 	ADDQ         $+32, R8
-	CMPQ         R8, DI
-	CMOVQGT      DI, R8
+	MOVQ         (AX), R9
+	SUBQ         $+32, R9
+	CMPQ         R8, R9
+	CMOVQGT      R9, R8
 	MOVQ         R8, R9
-	IMULQ        BX, R9
-	MOVQ         SI, R10
-	SHLQ         $0x01, R10
-	ADDQ         R10, R9
-	MOVQ         24(AX), R10
-	ADDQ         R10, R9
-	MOVQ         SI, R10
-	IMULQ        CX, R10
-	MOVQ         R8, R11
-	SHLQ         $0x01, R11
-	ADDQ         R11, R10
-	MOVQ         16(AX), R11
-	ADDQ         R11, R10
+	SHLQ         $0x01, R9
+	ADDQ         SI, R9
+	MOVQ         R8, R10
+	IMULQ        BX, R10
+	ADDQ         DI, R10
 	MOVQ         BX, R11
 	SHLQ         $0x02, R11
-	MOVQ         R9, R12
+	MOVQ         R10, R12
 	VMOVUPS      (R12), Y0
 	ADDQ         R11, R12
 	VMOVUPS      (R12), Y1
@@ -3186,8 +3386,8 @@ loop2:
 	VINSERTF64X4 $0x01, (R12), Z1, Z1
 	VPUNPCKLWD   Z1, Z0, Z2
 	VPUNPCKHWD   Z1, Z0, Z1
-	ADDQ         BX, R9
-	MOVQ         R9, R12
+	ADDQ         BX, R10
+	MOVQ         R10, R12
 	VMOVUPS      (R12), Y0
 	ADDQ         R11, R12
 	VMOVUPS      (R12), Y3
@@ -3197,8 +3397,8 @@ loop2:
 	VINSERTF64X4 $0x01, (R12), Z3, Z3
 	VPUNPCKLWD   Z3, Z0, Z4
 	VPUNPCKHWD   Z3, Z0, Z3
-	ADDQ         BX, R9
-	MOVQ         R9, R12
+	ADDQ         BX, R10
+	MOVQ         R10, R12
 	VMOVUPS      (R12), Y0
 	ADDQ         R11, R12
 	VMOVUPS      (R12), Y5
@@ -3208,17 +3408,17 @@ loop2:
 	VINSERTF64X4 $0x01, (R12), Z5, Z5
 	VPUNPCKLWD   Z5, Z0, Z6
 	VPUNPCKHWD   Z5, Z0, Z5
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Y0
-	ADDQ         R11, R9
-	VMOVUPS      (R9), Y7
-	ADDQ         R11, R9
-	VINSERTF64X4 $0x01, (R9), Z0, Z0
-	ADDQ         R11, R9
-	VINSERTF64X4 $0x01, (R9), Z7, Z7
+	ADDQ         BX, R10
+	VMOVUPS      (R10), Y0
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Y7
+	ADDQ         R11, R10
+	VINSERTF64X4 $0x01, (R10), Z0, Z0
+	ADDQ         R11, R10
+	VINSERTF64X4 $0x01, (R10), Z7, Z7
 	VPUNPCKLWD   Z7, Z0, Z8
 	VPUNPCKHWD   Z7, Z0, Z7
-	ADDQ         BX, R9
+	ADDQ         BX, R10
 	VPUNPCKLWD   Z6, Z2, Z0
 	VPUNPCKHWD   Z6, Z2, Z6
 	VPUNPCKLWD   Z5, Z1, Z2
@@ -3235,7 +3435,7 @@ loop2:
 	VPUNPCKHWD   Z4, Z2, Z4
 	VPUNPCKLWD   Z7, Z5, Z2
 	VPUNPCKHWD   Z7, Z5, Z7
-	MOVQ         R9, R12
+	MOVQ         R10, R12
 	VMOVUPS      (R12), Y5
 	ADDQ         R11, R12
 	VMOVUPS      (R12), Y9
@@ -3245,8 +3445,8 @@ loop2:
 	VINSERTF64X4 $0x01, (R12), Z9, Z9
 	VPUNPCKLWD   Z9, Z5, Z10
 	VPUNPCKHWD   Z9, Z5, Z9
-	ADDQ         BX, R9
-	MOVQ         R9, R12
+	ADDQ         BX, R10
+	MOVQ         R10, R12
 	VMOVUPS      (R12), Y5
 	ADDQ         R11, R12
 	VMOVUPS      (R12), Y11
@@ -3256,8 +3456,8 @@ loop2:
 	VINSERTF64X4 $0x01, (R12), Z11, Z11
 	VPUNPCKLWD   Z11, Z5, Z12
 	VPUNPCKHWD   Z11, Z5, Z11
-	ADDQ         BX, R9
-	MOVQ         R9, R12
+	ADDQ         BX, R10
+	MOVQ         R10, R12
 	VMOVUPS      (R12), Y5
 	ADDQ         R11, R12
 	VMOVUPS      (R12), Y13
@@ -3267,14 +3467,14 @@ loop2:
 	VINSERTF64X4 $0x01, (R12), Z13, Z13
 	VPUNPCKLWD   Z13, Z5, Z14
 	VPUNPCKHWD   Z13, Z5, Z13
-	ADDQ         BX, R9
-	VMOVUPS      (R9), Y5
-	ADDQ         R11, R9
-	VMOVUPS      (R9), Y15
-	ADDQ         R11, R9
-	VINSERTF64X4 $0x01, (R9), Z5, Z5
-	ADDQ         R11, R9
-	VINSERTF64X4 $0x01, (R9), Z15, Z15
+	ADDQ         BX, R10
+	VMOVUPS      (R10), Y5
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Y15
+	ADDQ         R11, R10
+	VINSERTF64X4 $0x01, (R10), Z5, Z5
+	ADDQ         R11, R10
+	VINSERTF64X4 $0x01, (R10), Z15, Z15
 	VPUNPCKLWD   Z15, Z5, Z16
 	VPUNPCKHWD   Z15, Z5, Z15
 	VPUNPCKLWD   Z14, Z10, Z5
@@ -3309,83 +3509,87 @@ loop2:
 	VSHUFI64X2   $0xdd, Z10, Z2, Z10
 	VSHUFI64X2   $0x88, Z15, Z7, Z2
 	VSHUFI64X2   $0xdd, Z15, Z7, Z15
-	MOVQ         R10, R9
-	ORQ          CX, R9
+	MOVQ         R9, R10
+	ORQ          CX, R10
 	MOVQ         112(AX), R11
 	SUBQ         $+1, R11
 	ORQ          $+63, R11
-	TESTQ        R11, R9
+	TESTQ        R11, R10
 	JNE          endif4
-	VMOVNTPS     Z13, (R10)
-	ADDQ         CX, R10
-	VMOVNTPS     Z3, (R10)
-	ADDQ         CX, R10
-	VMOVNTPS     Z1, (R10)
-	ADDQ         CX, R10
-	VMOVNTPS     Z0, (R10)
-	ADDQ         CX, R10
-	VMOVNTPS     Z8, (R10)
-	ADDQ         CX, R10
-	VMOVNTPS     Z6, (R10)
-	ADDQ         CX, R10
-	VMOVNTPS     Z4, (R10)
-	ADDQ         CX, R10
-	VMOVNTPS     Z2, (R10)
-	ADDQ         CX, R10
-	VMOVNTPS     Z11, (R10)
-	ADDQ         CX, R10
-	VMOVNTPS     Z9, (R10)
-	ADDQ         CX, R10
-	VMOVNTPS     Z5, (R10)
-	ADDQ         CX, R10
-	VMOVNTPS     Z16, (R10)
-	ADDQ         CX, R10
-	VMOVNTPS     Z14, (R10)
-	ADDQ         CX, R10
-	VMOVNTPS     Z12, (R10)
-	ADDQ         CX, R10
-	VMOVNTPS     Z10, (R10)
-	ADDQ         CX, R10
-	VMOVNTPS     Z15, (R10)
+	VMOVNTPS     Z13, (R9)
+	ADDQ         CX, R9
+	VMOVNTPS     Z3, (R9)
+	ADDQ         CX, R9
+	VMOVNTPS     Z1, (R9)
+	ADDQ         CX, R9
+	VMOVNTPS     Z0, (R9)
+	ADDQ         CX, R9
+	VMOVNTPS     Z8, (R9)
+	ADDQ         CX, R9
+	VMOVNTPS     Z6, (R9)
+	ADDQ         CX, R9
+	VMOVNTPS     Z4, (R9)
+	ADDQ         CX, R9
+	VMOVNTPS     Z2, (R9)
+	ADDQ         CX, R9
+	VMOVNTPS     Z11, (R9)
+	ADDQ         CX, R9
+	VMOVNTPS     Z9, (R9)
+	ADDQ         CX, R9
+	VMOVNTPS     Z5, (R9)
+	ADDQ         CX, R9
+	VMOVNTPS     Z16, (R9)
+	ADDQ         CX, R9
+	VMOVNTPS     Z14, (R9)
+	ADDQ         CX, R9
+	VMOVNTPS     Z12, (R9)
+	ADDQ         CX, R9
+	VMOVNTPS     Z10, (R9)
+	ADDQ         CX, R9
+	VMOVNTPS     Z15, (R9)
 	JMP          endif3
 
 endif4:
-	VMOVUPS Z13, (R10)
-	ADDQ    CX, R10
-	VMOVUPS Z3, (R10)
-	ADDQ    CX, R10
-	VMOVUPS Z1, (R10)
-	ADDQ    CX, R10
-	VMOVUPS Z0, (R10)
-	ADDQ    CX, R10
-	VMOVUPS Z8, (R10)
-	ADDQ    CX, R10
-	VMOVUPS Z6, (R10)
-	ADDQ    CX, R10
-	VMOVUPS Z4, (R10)
-	ADDQ    CX, R10
-	VMOVUPS Z2, (R10)
-	ADDQ    CX, R10
-	VMOVUPS Z11, (R10)
-	ADDQ    CX, R10
-	VMOVUPS Z9, (R10)
-	ADDQ    CX, R10
-	VMOVUPS Z5, (R10)
-	ADDQ    CX, R10
-	VMOVUPS Z16, (R10)
-	ADDQ    CX, R10
-	VMOVUPS Z14, (R10)
-	ADDQ    CX, R10
-	VMOVUPS Z12, (R10)
-	ADDQ    CX, R10
-	VMOVUPS Z10, (R10)
-	ADDQ    CX, R10
-	VMOVUPS Z15, (R10)
+	VMOVUPS Z13, (R9)
+	ADDQ    CX, R9
+	VMOVUPS Z3, (R9)
+	ADDQ    CX, R9
+	VMOVUPS Z1, (R9)
+	ADDQ    CX, R9
+	VMOVUPS Z0, (R9)
+	ADDQ    CX, R9
+	VMOVUPS Z8, (R9)
+	ADDQ    CX, R9
+	VMOVUPS Z6, (R9)
+	ADDQ    CX, R9
+	VMOVUPS Z4, (R9)
+	ADDQ    CX, R9
+	VMOVUPS Z2, (R9)
+	ADDQ    CX, R9
+	VMOVUPS Z11, (R9)
+	ADDQ    CX, R9
+	VMOVUPS Z9, (R9)
+	ADDQ    CX, R9
+	VMOVUPS Z5, (R9)
+	ADDQ    CX, R9
+	VMOVUPS Z16, (R9)
+	ADDQ    CX, R9
+	VMOVUPS Z14, (R9)
+	ADDQ    CX, R9
+	VMOVUPS Z12, (R9)
+	ADDQ    CX, R9
+	VMOVUPS Z10, (R9)
+	ADDQ    CX, R9
+	VMOVUPS Z15, (R9)
 
 endif3:
-	CMPQ R8, DI
+	MOVQ (AX), R9
+	SUBQ $+32, R9
+	CMPQ R8, R9
 	JLT  loop2
-	CMPQ SI, DX
+	MOVQ 8(AX), SI
+	SUBQ $+16, SI
+	CMPQ DX, SI
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -3562,37 +3766,37 @@ TEXT ·transpose4AVX512(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	MOVQ 80(AX), CX
-	MOVQ 8(AX), DX
-	MOVQ $-16, SI
-	SUBQ $+16, DX
+	MOVQ $-16, DX
 
 loop1:
-	ADDQ    $+16, SI
-	CMPQ    SI, DX
-	CMOVQGT DX, SI
-	MOVQ    (AX), DI
+	ADDQ    $+16, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+16, SI
+	CMPQ    DX, SI
+	CMOVQGT SI, DX
+	MOVQ    DX, SI
+	IMULQ   CX, SI
+	MOVQ    16(AX), DI
+	ADDQ    DI, SI
+	MOVQ    DX, DI
+	SHLQ    $0x02, DI
+	MOVQ    24(AX), R8
+	ADDQ    R8, DI
 	MOVQ    $-16, R8
-	SUBQ    $+16, DI
 
 loop2:
 	ADDQ       $+16, R8
-	CMPQ       R8, DI
-	CMOVQGT    DI, R8
+	MOVQ       (AX), R9
+	SUBQ       $+16, R9
+	CMPQ       R8, R9
+	CMOVQGT    R9, R8
 	MOVQ       R8, R9
-	IMULQ      BX, R9
-	MOVQ       SI, R10
-	SHLQ       $0x02, R10
-	ADDQ       R10, R9
-	MOVQ       24(AX), R10
-	ADDQ       R10, R9
-	MOVQ       SI, R10
-	IMULQ      CX, R10
-	MOVQ       R8, R11
-	SHLQ       $0x02, R11
-	ADDQ       R11, R10
-	MOVQ       16(AX), R11
-	ADDQ       R11, R10
-	MOVQ       R9, R11
+	SHLQ       $0x02, R9
+	ADDQ       SI, R9
+	MOVQ       R8, R10
+	IMULQ      BX, R10
+	ADDQ       DI, R10
+	MOVQ       R10, R11
 	PREFETCHT0 64(R11)
 	ADDQ       BX, R11
 	PREFETCHT0 64(R11)
@@ -3626,67 +3830,67 @@ loop2:
 	PREFETCHT0 64(R11)
 	MOVQ       BX, R11
 	SHLQ       $0x01, R11
-	MOVQ       R9, R12
+	MOVQ       R10, R12
 	VMOVUPS    (R12), Z0
 	ADDQ       R11, R12
 	VMOVUPS    (R12), Z1
 	VPUNPCKLDQ Z1, Z0, Z2
 	VPUNPCKHDQ Z1, Z0, Z1
-	ADDQ       BX, R9
-	VMOVUPS    (R9), Z0
-	ADDQ       R11, R9
-	VMOVUPS    (R9), Z3
+	ADDQ       BX, R10
+	VMOVUPS    (R10), Z0
+	ADDQ       R11, R10
+	VMOVUPS    (R10), Z3
 	VPUNPCKLDQ Z3, Z0, Z4
 	VPUNPCKHDQ Z3, Z0, Z3
-	ADDQ       BX, R9
+	ADDQ       BX, R10
 	VPUNPCKLDQ Z4, Z2, Z0
 	VPUNPCKHDQ Z4, Z2, Z4
 	VPUNPCKLDQ Z3, Z1, Z2
 	VPUNPCKHDQ Z3, Z1, Z3
-	MOVQ       R9, R12
+	MOVQ       R10, R12
 	VMOVUPS    (R12), Z1
 	ADDQ       R11, R12
 	VMOVUPS    (R12), Z5
 	VPUNPCKLDQ Z5, Z1, Z6
 	VPUNPCKHDQ Z5, Z1, Z5
-	ADDQ       BX, R9
-	VMOVUPS    (R9), Z1
-	ADDQ       R11, R9
-	VMOVUPS    (R9), Z7
+	ADDQ       BX, R10
+	VMOVUPS    (R10), Z1
+	ADDQ       R11, R10
+	VMOVUPS    (R10), Z7
 	VPUNPCKLDQ Z7, Z1, Z8
 	VPUNPCKHDQ Z7, Z1, Z7
-	ADDQ       BX, R9
+	ADDQ       BX, R10
 	VPUNPCKLDQ Z8, Z6, Z1
 	VPUNPCKHDQ Z8, Z6, Z8
 	VPUNPCKLDQ Z7, Z5, Z6
 	VPUNPCKHDQ Z7, Z5, Z7
-	MOVQ       R9, R12
+	MOVQ       R10, R12
 	VMOVUPS    (R12), Z5
 	ADDQ       R11, R12
 	VMOVUPS    (R12), Z9
 	VPUNPCKLDQ Z9, Z5, Z10
 	VPUNPCKHDQ Z9, Z5, Z9
-	ADDQ       BX, R9
-	VMOVUPS    (R9), Z5
-	ADDQ       R11, R9
-	VMOVUPS    (R9), Z11
+	ADDQ       BX, R10
+	VMOVUPS    (R10), Z5
+	ADDQ       R11, R10
+	VMOVUPS    (R10), Z11
 	VPUNPCKLDQ Z11, Z5, Z12
 	VPUNPCKHDQ Z11, Z5, Z11
-	ADDQ       BX, R9
+	ADDQ       BX, R10
 	VPUNPCKLDQ Z12, Z10, Z5
 	VPUNPCKHDQ Z12, Z10, Z12
 	VPUNPCKLDQ Z11, Z9, Z10
 	VPUNPCKHDQ Z11, Z9, Z11
-	MOVQ       R9, R12
+	MOVQ       R10, R12
 	VMOVUPS    (R12), Z9
 	ADDQ       R11, R12
 	VMOVUPS    (R12), Z13
 	VPUNPCKLDQ Z13, Z9, Z14
 	VPUNPCKHDQ Z13, Z9, Z13
-	ADDQ       BX, R9
-	VMOVUPS    (R9), Z9
-	ADDQ       R11, R9
-	VMOVUPS    (R9), Z15
+	ADDQ       BX, R10
+	VMOVUPS    (R10), Z9
+	ADDQ       R11, R10
+	VMOVUPS    (R10), Z15
 	VPUNPCKLDQ Z15, Z9, Z16
 	VPUNPCKHDQ Z15, Z9, Z15
 	VPUNPCKLDQ Z16, Z14, Z9
@@ -3725,83 +3929,87 @@ loop2:
 	VSHUFI64X2 $0xdd, Z3, Z6, Z3
 	VSHUFI64X2 $0x88, Z15, Z7, Z6
 	VSHUFI64X2 $0xdd, Z15, Z7, Z15
-	MOVQ       R10, R9
-	ORQ        CX, R9
+	MOVQ       R9, R10
+	ORQ        CX, R10
 	MOVQ       112(AX), R11
 	SUBQ       $+1, R11
 	ORQ        $+63, R11
-	TESTQ      R11, R9
+	TESTQ      R11, R10
 	JNE        endif4
-	VMOVNTPS   Z5, (R10)
-	ADDQ       CX, R10
-	VMOVNTPS   Z12, (R10)
-	ADDQ       CX, R10
-	VMOVNTPS   Z10, (R10)
-	ADDQ       CX, R10
-	VMOVNTPS   Z11, (R10)
-	ADDQ       CX, R10
-	VMOVNTPS   Z13, (R10)
-	ADDQ       CX, R10
-	VMOVNTPS   Z1, (R10)
-	ADDQ       CX, R10
-	VMOVNTPS   Z8, (R10)
-	ADDQ       CX, R10
-	VMOVNTPS   Z6, (R10)
-	ADDQ       CX, R10
-	VMOVNTPS   Z0, (R10)
-	ADDQ       CX, R10
-	VMOVNTPS   Z4, (R10)
-	ADDQ       CX, R10
-	VMOVNTPS   Z2, (R10)
-	ADDQ       CX, R10
-	VMOVNTPS   Z3, (R10)
-	ADDQ       CX, R10
-	VMOVNTPS   Z9, (R10)
-	ADDQ       CX, R10
-	VMOVNTPS   Z16, (R10)
-	ADDQ       CX, R10
-	VMOVNTPS   Z14, (R10)
-	ADDQ       CX, R10
-	VMOVNTPS   Z15, (R10)
+	VMOVNTPS   Z5, (R9)
+	ADDQ       CX, R9
+	VMOVNTPS   Z12, (R9)
+	ADDQ       CX, R9
+	VMOVNTPS   Z10, (R9)
+	ADDQ       CX, R9
+	VMOVNTPS   Z11, (R9)
+	ADDQ       CX, R9
+	VMOVNTPS   Z13, (R9)
+	ADDQ       CX, R9
+	VMOVNTPS   Z1, (R9)
+	ADDQ       CX, R9
+	VMOVNTPS   Z8, (R9)
+	ADDQ       CX, R9
+	VMOVNTPS   Z6, (R9)
+	ADDQ       CX, R9
+	VMOVNTPS   Z0, (R9)
+	ADDQ       CX, R9
+	VMOVNTPS   Z4, (R9)
+	ADDQ       CX, R9
+	VMOVNTPS   Z2, (R9)
+	ADDQ       CX, R9
+	VMOVNTPS   Z3, (R9)
+	ADDQ       CX, R9
+	VMOVNTPS   Z9, (R9)
+	ADDQ       CX, R9
+	VMOVNTPS   Z16, (R9)
+	ADDQ       CX, R9
+	VMOVNTPS   Z14, (R9)
+	ADDQ       CX, R9
+	VMOVNTPS   Z15, (R9)
 	JMP        endif3
 
 endif4:
-	VMOVUPS Z5, (R10)
-	ADDQ    CX, R10
-	VMOVUPS Z12, (R10)
-	ADDQ    CX, R10
-	VMOVUPS Z10, (R10)
-	ADDQ    CX, R10
-	VMOVUPS Z11, (R10)
-	ADDQ    CX, R10
-	VMOVUPS Z13, (R10)
-	ADDQ    CX, R10
-	VMOVUPS Z1, (R10)
-	ADDQ    CX, R10
-	VMOVUPS Z8, (R10)
-	ADDQ    CX, R10
-	VMOVUPS Z6, (R10)
-	ADDQ    CX, R10
-	VMOVUPS Z0, (R10)
-	ADDQ    CX, R10
-	VMOVUPS Z4, (R10)
-	ADDQ    CX, R10
-	VMOVUPS Z2, (R10)
-	ADDQ    CX, R10
-	VMOVUPS Z3, (R10)
-	ADDQ    CX, R10
-	VMOVUPS Z9, (R10)
-	ADDQ    CX, R10
-	VMOVUPS Z16, (R10)
-	ADDQ    CX, R10
-	VMOVUPS Z14, (R10)
-	ADDQ    CX, R10
-	VMOVUPS Z15, (R10)
+	VMOVUPS Z5, (R9)
+	ADDQ    CX, R9
+	VMOVUPS Z12, (R9)
+	ADDQ    CX, R9
+	VMOVUPS Z10, (R9)
+	ADDQ    CX, R9
+	VMOVUPS Z11, (R9)
+	ADDQ    CX, R9
+	VMOVUPS Z13, (R9)
+	ADDQ    CX, R9
+	VMOVUPS Z1, (R9)
+	ADDQ    CX, R9
+	VMOVUPS Z8, (R9)
+	ADDQ    CX, R9
+	VMOVUPS Z6, (R9)
+	ADDQ    CX, R9
+	VMOVUPS Z0, (R9)
+	ADDQ    CX, R9
+	VMOVUPS Z4, (R9)
+	ADDQ    CX, R9
+	VMOVUPS Z2, (R9)
+	ADDQ    CX, R9
+	VMOVUPS Z3, (R9)
+	ADDQ    CX, R9
+	VMOVUPS Z9, (R9)
+	ADDQ    CX, R9
+	VMOVUPS Z16, (R9)
+	ADDQ    CX, R9
+	VMOVUPS Z14, (R9)
+	ADDQ    CX, R9
+	VMOVUPS Z15, (R9)
 
 endif3:
-	CMPQ R8, DI
+	MOVQ (AX), R9
+	SUBQ $+16, R9
+	CMPQ R8, R9
 	JLT  loop2
-	CMPQ SI, DX
+	MOVQ 8(AX), SI
+	SUBQ $+16, SI
+	CMPQ DX, SI
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -3978,37 +4186,37 @@ TEXT ·transpose8AVX512(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
 	MOVQ 56(AX), BX
 	MOVQ 80(AX), CX
-	MOVQ 8(AX), DX
-	MOVQ $-8, SI
-	SUBQ $+8, DX
+	MOVQ $-8, DX
 
 loop1:
-	ADDQ    $+8, SI
-	CMPQ    SI, DX
-	CMOVQGT DX, SI
-	MOVQ    (AX), DI
+	ADDQ    $+8, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+8, SI
+	CMPQ    DX, SI
+	CMOVQGT SI, DX
+	MOVQ    DX, SI
+	IMULQ   CX, SI
+	MOVQ    16(AX), DI
+	ADDQ    DI, SI
+	MOVQ    DX, DI
+	SHLQ    $0x03, DI
+	MOVQ    24(AX), R8
+	ADDQ    R8, DI
 	MOVQ    $-8, R8
-	SUBQ    $+8, DI
 
 loop2:
 	ADDQ        $+8, R8
-	CMPQ        R8, DI
-	CMOVQGT     DI, R8
+	MOVQ        (AX), R9
+	SUBQ        $+8, R9
+	CMPQ        R8, R9
+	CMOVQGT     R9, R8
 	MOVQ        R8, R9
-	IMULQ       BX, R9
-	MOVQ        SI, R10
-	SHLQ        $0x03, R10
-	ADDQ        R10, R9
-	MOVQ        24(AX), R10
-	ADDQ        R10, R9
-	MOVQ        SI, R10
-	IMULQ       CX, R10
-	MOVQ        R8, R11
-	SHLQ        $0x03, R11
-	ADDQ        R11, R10
-	MOVQ        16(AX), R11
-	ADDQ        R11, R10
-	MOVQ        R9, R11
+	SHLQ        $0x03, R9
+	ADDQ        SI, R9
+	MOVQ        R8, R10
+	IMULQ       BX, R10
+	ADDQ        DI, R10
+	MOVQ        R10, R11
 	PREFETCHT0  64(R11)
 	ADDQ        BX, R11
 	PREFETCHT0  64(R11)
@@ -4024,27 +4232,27 @@ loop2:
 	PREFETCHT0  64(R11)
 	ADDQ        BX, R11
 	PREFETCHT0  64(R11)
-	VMOVUPS     (R9), Z0
-	ADDQ        BX, R9
-	VMOVUPS     (R9), Z1
+	VMOVUPS     (R10), Z0
+	ADDQ        BX, R10
+	VMOVUPS     (R10), Z1
 	VPUNPCKLQDQ Z1, Z0, Z2
 	VPUNPCKHQDQ Z1, Z0, Z1
-	ADDQ        BX, R9
-	VMOVUPS     (R9), Z0
-	ADDQ        BX, R9
-	VMOVUPS     (R9), Z3
+	ADDQ        BX, R10
+	VMOVUPS     (R10), Z0
+	ADDQ        BX, R10
+	VMOVUPS     (R10), Z3
 	VPUNPCKLQDQ Z3, Z0, Z4
 	VPUNPCKHQDQ Z3, Z0, Z3
-	ADDQ        BX, R9
-	VMOVUPS     (R9), Z0
-	ADDQ        BX, R9
-	VMOVUPS     (R9), Z5
+	ADDQ        BX, R10
+	VMOVUPS     (R10), Z0
+	ADDQ        BX, R10
+	VMOVUPS     (R10), Z5
 	VPUNPCKLQDQ Z5, Z0, Z6
 	VPUNPCKHQDQ Z5, Z0, Z5
-	ADDQ        BX, R9
-	VMOVUPS     (R9), Z0
-	ADDQ        BX, R9
-	VMOVUPS     (R9), Z7
+	ADDQ        BX, R10
+	VMOVUPS     (R10), Z0
+	ADDQ        BX, R10
+	VMOVUPS     (R10), Z7
 	VPUNPCKLQDQ Z7, Z0, Z8
 	VPUNPCKHQDQ Z7, Z0, Z7
 	VSHUFI64X2  $0x88, Z4, Z2, Z0
@@ -4063,51 +4271,55 @@ loop2:
 	VSHUFI64X2  $0xdd, Z1, Z4, Z1
 	VSHUFI64X2  $0x88, Z7, Z3, Z4
 	VSHUFI64X2  $0xdd, Z7, Z3, Z7
-	MOVQ        R10, R9
-	ORQ         CX, R9
+	MOVQ        R9, R10
+	ORQ         CX, R10
 	MOVQ        112(AX), R11
 	SUBQ        $+1, R11
 	ORQ         $+63, R11
-	TESTQ       R11, R9
+	TESTQ       R11, R10
 	JNE         endif4
-	VMOVNTPS    Z6, (R10)
-	ADDQ        CX, R10
-	VMOVNTPS    Z5, (R10)
-	ADDQ        CX, R10
-	VMOVNTPS    Z0, (R10)
-	ADDQ        CX, R10
-	VMOVNTPS    Z4, (R10)
-	ADDQ        CX, R10
-	VMOVNTPS    Z2, (R10)
-	ADDQ        CX, R10
-	VMOVNTPS    Z1, (R10)
-	ADDQ        CX, R10
-	VMOVNTPS    Z8, (R10)
-	ADDQ        CX, R10
-	VMOVNTPS    Z7, (R10)
+	VMOVNTPS    Z6, (R9)
+	ADDQ        CX, R9
+	VMOVNTPS    Z5, (R9)
+	ADDQ        CX, R9
+	VMOVNTPS    Z0, (R9)
+	ADDQ        CX, R9
+	VMOVNTPS    Z4, (R9)
+	ADDQ        CX, R9
+	VMOVNTPS    Z2, (R9)
+	ADDQ        CX, R9
+	VMOVNTPS    Z1, (R9)
+	ADDQ        CX, R9
+	VMOVNTPS    Z8, (R9)
+	ADDQ        CX, R9
+	VMOVNTPS    Z7, (R9)
 	JMP         endif3
 
 endif4:
-	VMOVUPS Z6, (R10)
-	ADDQ    CX, R10
-	VMOVUPS Z5, (R10)
-	ADDQ    CX, R10
-	VMOVUPS Z0, (R10)
-	ADDQ    CX, R10
-	VMOVUPS Z4, (R10)
-	ADDQ    CX, R10
-	VMOVUPS Z2, (R10)
-	ADDQ    CX, R10
-	VMOVUPS Z1, (R10)
-	ADDQ    CX, R10
-	VMOVUPS Z8, (R10)
-	ADDQ    CX, R10
-	VMOVUPS Z7, (R10)
+	VMOVUPS Z6, (R9)
+	ADDQ    CX, R9
+	VMOVUPS Z5, (R9)
+	ADDQ    CX, R9
+	VMOVUPS Z0, (R9)
+	ADDQ    CX, R9
+	VMOVUPS Z4, (R9)
+	ADDQ    CX, R9
+	VMOVUPS Z2, (R9)
+	ADDQ    CX, R9
+	VMOVUPS Z1, (R9)
+	ADDQ    CX, R9
+	VMOVUPS Z8, (R9)
+	ADDQ    CX, R9
+	VMOVUPS Z7, (R9)
 
 endif3:
-	CMPQ R8, DI
+	MOVQ (AX), R9
+	SUBQ $+8, R9
+	CMPQ R8, R9
 	JLT  loop2
-	CMPQ SI, DX
+	MOVQ 8(AX), SI
+	SUBQ $+8, SI
+	CMPQ DX, SI
 	JLT  loop1
 	VZEROUPPER
 	RET

@@ -15,12 +15,17 @@ var Move = [Backends]Moves{
 			3: copy8NEON,
 			4: copy16NEON,
 		},
-		Transposes: [5][3]Transpose{
+		Transposes: [5][4]Transpose{
 			0: {
 				0: {
 					N:    16,
 					Rows: 16,
 					Loop: transpose1NEON,
+				},
+				1: {
+					N:    8,
+					Rows: 8,
+					Loop: transposeSmall1NEON,
 				},
 			},
 			1: {
@@ -28,6 +33,11 @@ var Move = [Backends]Moves{
 					N:    8,
 					Rows: 8,
 					Loop: transpose2NEON,
+				},
+				1: {
+					N:    4,
+					Rows: 4,
+					Loop: transposeSmall2NEON,
 				},
 			},
 			2: {
@@ -81,10 +91,16 @@ func copy1NEON(a *Args)
 func transpose1NEON(a *Args)
 
 //go:noescape
+func transposeSmall1NEON(a *Args)
+
+//go:noescape
 func copy2NEON(a *Args)
 
 //go:noescape
 func transpose2NEON(a *Args)
+
+//go:noescape
+func transposeSmall2NEON(a *Args)
 
 //go:noescape
 func copy4NEON(a *Args)

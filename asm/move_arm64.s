@@ -224,85 +224,85 @@ TEXT ·transpose1NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	MOVD 80(R0), R2
-	MOVD 8(R0), R3
-	MOVD $-16, R4
-	SUB $16, R3, R3
+	MOVD $-16, R3
 
 loop1:
-	ADD $16, R4, R4
-	CMP R3, R4
-	CSEL LT, R4, R3, R4
-	MOVD 0(R0), R5
-	MOVD $-16, R6
-	SUB $16, R5, R5
+	ADD $16, R3, R3
+	MOVD 8(R0), R4
+	SUB $16, R4, R4
+	CMP R4, R3
+	CSEL LT, R3, R4, R3
+	MUL R2, R3, R4
+	MOVD 16(R0), R5
+	ADD R5, R4, R5
+	LSL $0, R3, R4
+	MOVD 24(R0), R6
+	ADD R6, R4, R6
+	MOVD $-16, R4
 
 loop2:
-	ADD $16, R6, R6
-	CMP R5, R6
-	CSEL LT, R6, R5, R6
-	MUL R1, R6, R7
-	LSL $0, R4, R8
-	ADD R8, R7, R8
-	MOVD 24(R0), R7
-	ADD R7, R8, R7
-	MUL R2, R4, R8
-	LSL $0, R6, R9
-	ADD R9, R8, R9
-	MOVD 16(R0), R8
-	ADD R8, R9, R8
+	ADD $16, R4, R4
+	MOVD 0(R0), R7
+	SUB $16, R7, R7
+	CMP R7, R4
+	CSEL LT, R4, R7, R4
+	LSL $0, R4, R7
+	ADD R5, R7, R7
+	MUL R1, R4, R8
+	ADD R6, R8, R8
 	LSL $3, R1, R9
-	MOVD R7, R10
+	MOVD R8, R10
 	FMOVQ 0(R10), F0
 	ADD R9, R10, R10
 	FMOVQ 0(R10), F1
 	WORD $0x4e013802 // zip1 v2.16b, v0.16b, v1.16b
 	WORD $0x4e017800 // zip2 v0.16b, v0.16b, v1.16b
-	ADD R1, R7, R7
-	MOVD R7, R10
+	ADD R1, R8, R8
+	MOVD R8, R10
 	FMOVQ 0(R10), F1
 	ADD R9, R10, R10
 	FMOVQ 0(R10), F3
 	WORD $0x4e033824 // zip1 v4.16b, v1.16b, v3.16b
 	WORD $0x4e037821 // zip2 v1.16b, v1.16b, v3.16b
-	ADD R1, R7, R7
-	MOVD R7, R10
+	ADD R1, R8, R8
+	MOVD R8, R10
 	FMOVQ 0(R10), F3
 	ADD R9, R10, R10
 	FMOVQ 0(R10), F5
 	WORD $0x4e053866 // zip1 v6.16b, v3.16b, v5.16b
 	WORD $0x4e057863 // zip2 v3.16b, v3.16b, v5.16b
-	ADD R1, R7, R7
-	MOVD R7, R10
+	ADD R1, R8, R8
+	MOVD R8, R10
 	FMOVQ 0(R10), F5
 	ADD R9, R10, R10
 	FMOVQ 0(R10), F7
 	WORD $0x4e0738a8 // zip1 v8.16b, v5.16b, v7.16b
 	WORD $0x4e0778a5 // zip2 v5.16b, v5.16b, v7.16b
-	ADD R1, R7, R7
-	MOVD R7, R10
+	ADD R1, R8, R8
+	MOVD R8, R10
 	FMOVQ 0(R10), F7
 	ADD R9, R10, R10
 	FMOVQ 0(R10), F9
 	WORD $0x4e0938ea // zip1 v10.16b, v7.16b, v9.16b
 	WORD $0x4e0978e7 // zip2 v7.16b, v7.16b, v9.16b
-	ADD R1, R7, R7
-	MOVD R7, R10
+	ADD R1, R8, R8
+	MOVD R8, R10
 	FMOVQ 0(R10), F9
 	ADD R9, R10, R10
 	FMOVQ 0(R10), F11
 	WORD $0x4e0b392c // zip1 v12.16b, v9.16b, v11.16b
 	WORD $0x4e0b7929 // zip2 v9.16b, v9.16b, v11.16b
-	ADD R1, R7, R7
-	MOVD R7, R10
+	ADD R1, R8, R8
+	MOVD R8, R10
 	FMOVQ 0(R10), F11
 	ADD R9, R10, R10
 	FMOVQ 0(R10), F13
 	WORD $0x4e0d396e // zip1 v14.16b, v11.16b, v13.16b
 	WORD $0x4e0d796b // zip2 v11.16b, v11.16b, v13.16b
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F13
-	ADD R9, R7, R7
-	FMOVQ 0(R7), F15
+	ADD R1, R8, R8
+	FMOVQ 0(R8), F13
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F15
 	WORD $0x4e0f39b0 // zip1 v16.16b, v13.16b, v15.16b
 	WORD $0x4e0f79ad // zip2 v13.16b, v13.16b, v15.16b
 	WORD $0x4e0a384f // zip1 v15.16b, v2.16b, v10.16b
@@ -353,40 +353,131 @@ loop2:
 	WORD $0x4e1079ce // zip2 v14.16b, v14.16b, v16.16b
 	WORD $0x4e013810 // zip1 v16.16b, v0.16b, v1.16b
 	WORD $0x4e017800 // zip2 v0.16b, v0.16b, v1.16b
-	FMOVQ F5, 0(R8)
-	ADD R2, R8, R8
-	FMOVQ F13, 0(R8)
-	ADD R2, R8, R8
-	FMOVQ F3, 0(R8)
-	ADD R2, R8, R8
-	FMOVQ F15, 0(R8)
-	ADD R2, R8, R8
-	FMOVQ F7, 0(R8)
-	ADD R2, R8, R8
-	FMOVQ F9, 0(R8)
-	ADD R2, R8, R8
-	FMOVQ F11, 0(R8)
-	ADD R2, R8, R8
-	FMOVQ F2, 0(R8)
-	ADD R2, R8, R8
-	FMOVQ F4, 0(R8)
-	ADD R2, R8, R8
-	FMOVQ F6, 0(R8)
-	ADD R2, R8, R8
-	FMOVQ F8, 0(R8)
-	ADD R2, R8, R8
-	FMOVQ F10, 0(R8)
-	ADD R2, R8, R8
-	FMOVQ F12, 0(R8)
-	ADD R2, R8, R8
-	FMOVQ F14, 0(R8)
-	ADD R2, R8, R8
-	FMOVQ F16, 0(R8)
-	ADD R2, R8, R8
-	FMOVQ F0, 0(R8)
-	CMP R5, R6
+	FMOVQ F5, 0(R7)
+	ADD R2, R7, R7
+	FMOVQ F13, 0(R7)
+	ADD R2, R7, R7
+	FMOVQ F3, 0(R7)
+	ADD R2, R7, R7
+	FMOVQ F15, 0(R7)
+	ADD R2, R7, R7
+	FMOVQ F7, 0(R7)
+	ADD R2, R7, R7
+	FMOVQ F9, 0(R7)
+	ADD R2, R7, R7
+	FMOVQ F11, 0(R7)
+	ADD R2, R7, R7
+	FMOVQ F2, 0(R7)
+	ADD R2, R7, R7
+	FMOVQ F4, 0(R7)
+	ADD R2, R7, R7
+	FMOVQ F6, 0(R7)
+	ADD R2, R7, R7
+	FMOVQ F8, 0(R7)
+	ADD R2, R7, R7
+	FMOVQ F10, 0(R7)
+	ADD R2, R7, R7
+	FMOVQ F12, 0(R7)
+	ADD R2, R7, R7
+	FMOVQ F14, 0(R7)
+	ADD R2, R7, R7
+	FMOVQ F16, 0(R7)
+	ADD R2, R7, R7
+	FMOVQ F0, 0(R7)
+	MOVD 0(R0), R7
+	SUB $16, R7, R7
+	CMP R7, R4
 	BLT loop2
-	CMP R3, R4
+	MOVD 8(R0), R4
+	SUB $16, R4, R4
+	CMP R4, R3
+	BLT loop1
+	RET
+
+// func transposeSmall1NEON(a *Args)
+TEXT ·transposeSmall1NEON(SB), NOSPLIT, $0-8
+	MOVD a+0(FP), R0
+	MOVD 56(R0), R1
+	MOVD 80(R0), R2
+	MOVD $-8, R3
+
+loop1:
+	ADD $8, R3, R3
+	MOVD 8(R0), R4
+	SUB $8, R4, R4
+	CMP R4, R3
+	CSEL LT, R3, R4, R3
+	MUL R2, R3, R4
+	MOVD 16(R0), R5
+	ADD R5, R4, R5
+	LSL $0, R3, R4
+	MOVD 24(R0), R6
+	ADD R6, R4, R6
+	MOVD $-8, R4
+
+loop2:
+	ADD $8, R4, R4
+	MOVD 0(R0), R7
+	SUB $8, R7, R7
+	CMP R7, R4
+	CSEL LT, R4, R7, R4
+	LSL $0, R4, R7
+	ADD R5, R7, R7
+	MUL R1, R4, R8
+	ADD R6, R8, R8
+	FMOVD 0(R8), F0
+	ADD R1, R8, R8
+	FMOVD 0(R8), F1
+	ADD R1, R8, R8
+	FMOVD 0(R8), F2
+	ADD R1, R8, R8
+	FMOVD 0(R8), F3
+	ADD R1, R8, R8
+	FMOVD 0(R8), F4
+	ADD R1, R8, R8
+	FMOVD 0(R8), F5
+	ADD R1, R8, R8
+	FMOVD 0(R8), F6
+	ADD R1, R8, R8
+	FMOVD 0(R8), F7
+	WORD $0x4e043800 // zip1 v0.16b, v0.16b, v4.16b
+	WORD $0x4e053821 // zip1 v1.16b, v1.16b, v5.16b
+	WORD $0x4e063842 // zip1 v2.16b, v2.16b, v6.16b
+	WORD $0x4e073863 // zip1 v3.16b, v3.16b, v7.16b
+	WORD $0x4e023804 // zip1 v4.16b, v0.16b, v2.16b
+	WORD $0x4e027800 // zip2 v0.16b, v0.16b, v2.16b
+	WORD $0x4e033822 // zip1 v2.16b, v1.16b, v3.16b
+	WORD $0x4e037821 // zip2 v1.16b, v1.16b, v3.16b
+	WORD $0x4e023883 // zip1 v3.16b, v4.16b, v2.16b
+	WORD $0x4e027884 // zip2 v4.16b, v4.16b, v2.16b
+	WORD $0x4e013802 // zip1 v2.16b, v0.16b, v1.16b
+	WORD $0x4e017800 // zip2 v0.16b, v0.16b, v1.16b
+	WORD $0x6e034061 // ext v1.16b, v3.16b, v3.16b, #8
+	FMOVD F3, 0(R7)
+	ADD R2, R7, R7
+	FMOVD F1, 0(R7)
+	ADD R2, R7, R7
+	WORD $0x6e044081 // ext v1.16b, v4.16b, v4.16b, #8
+	FMOVD F4, 0(R7)
+	ADD R2, R7, R7
+	FMOVD F1, 0(R7)
+	ADD R2, R7, R7
+	WORD $0x6e024041 // ext v1.16b, v2.16b, v2.16b, #8
+	FMOVD F2, 0(R7)
+	ADD R2, R7, R7
+	FMOVD F1, 0(R7)
+	ADD R2, R7, R7
+	WORD $0x6e004001 // ext v1.16b, v0.16b, v0.16b, #8
+	FMOVD F0, 0(R7)
+	ADD R2, R7, R7
+	FMOVD F1, 0(R7)
+	MOVD 0(R0), R7
+	SUB $8, R7, R7
+	CMP R7, R4
+	BLT loop2
+	MOVD 8(R0), R4
+	SUB $8, R4, R4
+	CMP R4, R3
 	BLT loop1
 	RET
 
@@ -589,57 +680,57 @@ TEXT ·transpose2NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	MOVD 80(R0), R2
-	MOVD 8(R0), R3
-	MOVD $-8, R4
-	SUB $8, R3, R3
+	MOVD $-8, R3
 
 loop1:
-	ADD $8, R4, R4
-	CMP R3, R4
-	CSEL LT, R4, R3, R4
-	MOVD 0(R0), R5
-	MOVD $-8, R6
-	SUB $8, R5, R5
+	ADD $8, R3, R3
+	MOVD 8(R0), R4
+	SUB $8, R4, R4
+	CMP R4, R3
+	CSEL LT, R3, R4, R3
+	MUL R2, R3, R4
+	MOVD 16(R0), R5
+	ADD R5, R4, R5
+	LSL $1, R3, R4
+	MOVD 24(R0), R6
+	ADD R6, R4, R6
+	MOVD $-8, R4
 
 loop2:
-	ADD $8, R6, R6
-	CMP R5, R6
-	CSEL LT, R6, R5, R6
-	MUL R1, R6, R7
-	LSL $1, R4, R8
-	ADD R8, R7, R8
-	MOVD 24(R0), R7
-	ADD R7, R8, R7
-	MUL R2, R4, R8
-	LSL $1, R6, R9
-	ADD R9, R8, R9
-	MOVD 16(R0), R8
-	ADD R8, R9, R8
+	ADD $8, R4, R4
+	MOVD 0(R0), R7
+	SUB $8, R7, R7
+	CMP R7, R4
+	CSEL LT, R4, R7, R4
+	LSL $1, R4, R7
+	ADD R5, R7, R7
+	MUL R1, R4, R8
+	ADD R6, R8, R8
 	LSL $2, R1, R9
-	MOVD R7, R10
+	MOVD R8, R10
 	FMOVQ 0(R10), F0
 	ADD R9, R10, R10
 	FMOVQ 0(R10), F1
 	WORD $0x4e413802 // zip1 v2.8h, v0.8h, v1.8h
 	WORD $0x4e417800 // zip2 v0.8h, v0.8h, v1.8h
-	ADD R1, R7, R7
-	MOVD R7, R10
+	ADD R1, R8, R8
+	MOVD R8, R10
 	FMOVQ 0(R10), F1
 	ADD R9, R10, R10
 	FMOVQ 0(R10), F3
 	WORD $0x4e433824 // zip1 v4.8h, v1.8h, v3.8h
 	WORD $0x4e437821 // zip2 v1.8h, v1.8h, v3.8h
-	ADD R1, R7, R7
-	MOVD R7, R10
+	ADD R1, R8, R8
+	MOVD R8, R10
 	FMOVQ 0(R10), F3
 	ADD R9, R10, R10
 	FMOVQ 0(R10), F5
 	WORD $0x4e453866 // zip1 v6.8h, v3.8h, v5.8h
 	WORD $0x4e457863 // zip2 v3.8h, v3.8h, v5.8h
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F5
-	ADD R9, R7, R7
-	FMOVQ 0(R7), F7
+	ADD R1, R8, R8
+	FMOVQ 0(R8), F5
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F7
 	WORD $0x4e4738a8 // zip1 v8.8h, v5.8h, v7.8h
 	WORD $0x4e4778a5 // zip2 v5.8h, v5.8h, v7.8h
 	WORD $0x4e463847 // zip1 v7.8h, v2.8h, v6.8h
@@ -658,24 +749,89 @@ loop2:
 	WORD $0x4e4878c6 // zip2 v6.8h, v6.8h, v8.8h
 	WORD $0x4e413808 // zip1 v8.8h, v0.8h, v1.8h
 	WORD $0x4e417800 // zip2 v0.8h, v0.8h, v1.8h
-	FMOVQ F5, 0(R8)
-	ADD R2, R8, R8
-	FMOVQ F7, 0(R8)
-	ADD R2, R8, R8
-	FMOVQ F3, 0(R8)
-	ADD R2, R8, R8
-	FMOVQ F2, 0(R8)
-	ADD R2, R8, R8
-	FMOVQ F4, 0(R8)
-	ADD R2, R8, R8
-	FMOVQ F6, 0(R8)
-	ADD R2, R8, R8
-	FMOVQ F8, 0(R8)
-	ADD R2, R8, R8
-	FMOVQ F0, 0(R8)
-	CMP R5, R6
+	FMOVQ F5, 0(R7)
+	ADD R2, R7, R7
+	FMOVQ F7, 0(R7)
+	ADD R2, R7, R7
+	FMOVQ F3, 0(R7)
+	ADD R2, R7, R7
+	FMOVQ F2, 0(R7)
+	ADD R2, R7, R7
+	FMOVQ F4, 0(R7)
+	ADD R2, R7, R7
+	FMOVQ F6, 0(R7)
+	ADD R2, R7, R7
+	FMOVQ F8, 0(R7)
+	ADD R2, R7, R7
+	FMOVQ F0, 0(R7)
+	MOVD 0(R0), R7
+	SUB $8, R7, R7
+	CMP R7, R4
 	BLT loop2
-	CMP R3, R4
+	MOVD 8(R0), R4
+	SUB $8, R4, R4
+	CMP R4, R3
+	BLT loop1
+	RET
+
+// func transposeSmall2NEON(a *Args)
+TEXT ·transposeSmall2NEON(SB), NOSPLIT, $0-8
+	MOVD a+0(FP), R0
+	MOVD 56(R0), R1
+	MOVD 80(R0), R2
+	MOVD $-4, R3
+
+loop1:
+	ADD $4, R3, R3
+	MOVD 8(R0), R4
+	SUB $4, R4, R4
+	CMP R4, R3
+	CSEL LT, R3, R4, R3
+	MUL R2, R3, R4
+	MOVD 16(R0), R5
+	ADD R5, R4, R5
+	LSL $1, R3, R4
+	MOVD 24(R0), R6
+	ADD R6, R4, R6
+	MOVD $-4, R4
+
+loop2:
+	ADD $4, R4, R4
+	MOVD 0(R0), R7
+	SUB $4, R7, R7
+	CMP R7, R4
+	CSEL LT, R4, R7, R4
+	LSL $1, R4, R7
+	ADD R5, R7, R7
+	MUL R1, R4, R8
+	ADD R6, R8, R8
+	FMOVD 0(R8), F0
+	ADD R1, R8, R8
+	FMOVD 0(R8), F1
+	ADD R1, R8, R8
+	FMOVD 0(R8), F2
+	ADD R1, R8, R8
+	FMOVD 0(R8), F3
+	WORD $0x4e423800 // zip1 v0.8h, v0.8h, v2.8h
+	WORD $0x4e433821 // zip1 v1.8h, v1.8h, v3.8h
+	WORD $0x4e413802 // zip1 v2.8h, v0.8h, v1.8h
+	WORD $0x4e417800 // zip2 v0.8h, v0.8h, v1.8h
+	WORD $0x6e024041 // ext v1.16b, v2.16b, v2.16b, #8
+	FMOVD F2, 0(R7)
+	ADD R2, R7, R7
+	FMOVD F1, 0(R7)
+	ADD R2, R7, R7
+	WORD $0x6e004001 // ext v1.16b, v0.16b, v0.16b, #8
+	FMOVD F0, 0(R7)
+	ADD R2, R7, R7
+	FMOVD F1, 0(R7)
+	MOVD 0(R0), R7
+	SUB $4, R7, R7
+	CMP R7, R4
+	BLT loop2
+	MOVD 8(R0), R4
+	SUB $4, R4, R4
+	CMP R4, R3
 	BLT loop1
 	RET
 
@@ -857,59 +1013,63 @@ TEXT ·transpose4NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	MOVD 80(R0), R2
-	MOVD 8(R0), R3
-	MOVD $-4, R4
-	SUB $4, R3, R3
+	MOVD $-4, R3
 
 loop1:
-	ADD $4, R4, R4
-	CMP R3, R4
-	CSEL LT, R4, R3, R4
-	MOVD 0(R0), R5
-	MOVD $-4, R6
-	SUB $4, R5, R5
+	ADD $4, R3, R3
+	MOVD 8(R0), R4
+	SUB $4, R4, R4
+	CMP R4, R3
+	CSEL LT, R3, R4, R3
+	MUL R2, R3, R4
+	MOVD 16(R0), R5
+	ADD R5, R4, R5
+	LSL $2, R3, R4
+	MOVD 24(R0), R6
+	ADD R6, R4, R6
+	MOVD $-4, R4
 
 loop2:
-	ADD $4, R6, R6
-	CMP R5, R6
-	CSEL LT, R6, R5, R6
-	MUL R1, R6, R7
-	LSL $2, R4, R8
-	ADD R8, R7, R8
-	MOVD 24(R0), R7
-	ADD R7, R8, R7
-	MUL R2, R4, R8
-	LSL $2, R6, R9
-	ADD R9, R8, R9
-	MOVD 16(R0), R8
-	ADD R8, R9, R8
+	ADD $4, R4, R4
+	MOVD 0(R0), R7
+	SUB $4, R7, R7
+	CMP R7, R4
+	CSEL LT, R4, R7, R4
+	LSL $2, R4, R7
+	ADD R5, R7, R7
+	MUL R1, R4, R8
+	ADD R6, R8, R8
 	LSL $1, R1, R9
-	MOVD R7, R10
+	MOVD R8, R10
 	FMOVQ 0(R10), F0
 	ADD R9, R10, R10
 	FMOVQ 0(R10), F1
 	WORD $0x4e813802 // zip1 v2.4s, v0.4s, v1.4s
 	WORD $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
-	ADD R1, R7, R7
-	FMOVQ 0(R7), F1
-	ADD R9, R7, R7
-	FMOVQ 0(R7), F3
+	ADD R1, R8, R8
+	FMOVQ 0(R8), F1
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F3
 	WORD $0x4e833824 // zip1 v4.4s, v1.4s, v3.4s
 	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
 	WORD $0x4e843843 // zip1 v3.4s, v2.4s, v4.4s
 	WORD $0x4e847842 // zip2 v2.4s, v2.4s, v4.4s
 	WORD $0x4e813804 // zip1 v4.4s, v0.4s, v1.4s
 	WORD $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
-	FMOVQ F3, 0(R8)
-	ADD R2, R8, R8
-	FMOVQ F2, 0(R8)
-	ADD R2, R8, R8
-	FMOVQ F4, 0(R8)
-	ADD R2, R8, R8
-	FMOVQ F0, 0(R8)
-	CMP R5, R6
+	FMOVQ F3, 0(R7)
+	ADD R2, R7, R7
+	FMOVQ F2, 0(R7)
+	ADD R2, R7, R7
+	FMOVQ F4, 0(R7)
+	ADD R2, R7, R7
+	FMOVQ F0, 0(R7)
+	MOVD 0(R0), R7
+	SUB $4, R7, R7
+	CMP R7, R4
 	BLT loop2
-	CMP R3, R4
+	MOVD 8(R0), R4
+	SUB $4, R4, R4
+	CMP R4, R3
 	BLT loop1
 	RET
 
@@ -1068,44 +1228,48 @@ TEXT ·transpose8NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	MOVD 80(R0), R2
-	MOVD 8(R0), R3
-	MOVD $-2, R4
-	SUB $2, R3, R3
+	MOVD $-2, R3
 
 loop1:
-	ADD $2, R4, R4
-	CMP R3, R4
-	CSEL LT, R4, R3, R4
-	MOVD 0(R0), R5
-	MOVD $-2, R6
-	SUB $2, R5, R5
+	ADD $2, R3, R3
+	MOVD 8(R0), R4
+	SUB $2, R4, R4
+	CMP R4, R3
+	CSEL LT, R3, R4, R3
+	MUL R2, R3, R4
+	MOVD 16(R0), R5
+	ADD R5, R4, R5
+	LSL $3, R3, R4
+	MOVD 24(R0), R6
+	ADD R6, R4, R6
+	MOVD $-2, R4
 
 loop2:
-	ADD $2, R6, R6
-	CMP R5, R6
-	CSEL LT, R6, R5, R6
-	MUL R1, R6, R7
-	LSL $3, R4, R8
-	ADD R8, R7, R8
-	MOVD 24(R0), R7
-	ADD R7, R8, R7
-	MUL R2, R4, R8
-	LSL $3, R6, R9
-	ADD R9, R8, R9
-	MOVD 16(R0), R8
-	ADD R8, R9, R8
+	ADD $2, R4, R4
+	MOVD 0(R0), R7
+	SUB $2, R7, R7
+	CMP R7, R4
+	CSEL LT, R4, R7, R4
+	LSL $3, R4, R7
+	ADD R5, R7, R7
+	MUL R1, R4, R8
+	ADD R6, R8, R8
 	LSL $0, R1, R9
-	FMOVQ 0(R7), F0
-	ADD R9, R7, R7
-	FMOVQ 0(R7), F1
+	FMOVQ 0(R8), F0
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F1
 	WORD $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
 	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
-	FMOVQ F2, 0(R8)
-	ADD R2, R8, R8
-	FMOVQ F0, 0(R8)
-	CMP R5, R6
+	FMOVQ F2, 0(R7)
+	ADD R2, R7, R7
+	FMOVQ F0, 0(R7)
+	MOVD 0(R0), R7
+	SUB $2, R7, R7
+	CMP R7, R4
 	BLT loop2
-	CMP R3, R4
+	MOVD 8(R0), R4
+	SUB $2, R4, R4
+	CMP R4, R3
 	BLT loop1
 	RET
 

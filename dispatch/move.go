@@ -35,7 +35,7 @@ func (p *Pipeline) chooseMove(m *pass) Access {
 		}
 	}
 	runs := dstStep == size && (srcStep == size || srcStep == 0)
-	roomy := across > 0 && min(m.size[0], m.size[across]) > 4
+	roomy := across > 0 && min(m.size[0], m.size[across]) > asm.MaxSources
 
 	switch {
 	case moves.Bytes == 0:
@@ -69,7 +69,7 @@ func inwardOut(stride Box) Box {
 }
 
 // largestTranspose returns the loop with the largest tile that fits, or nil.
-func largestTranspose(tiles *[3]asm.Transpose, n, rows int) asm.Loop {
+func largestTranspose(tiles *[4]asm.Transpose, n, rows int) asm.Loop {
 	for i := range tiles {
 		if t := &tiles[i]; t.N <= n && t.Rows <= rows {
 			return t.Loop

@@ -22,7 +22,7 @@ type pass struct {
 
 	// The first of these that is set does the work.
 	patterns   []pattern
-	transposes *[3]asm.Transpose
+	transposes *[4]asm.Transpose
 	vector     asm.Loop
 	scalar     scalar.Func
 

@@ -13,22 +13,25 @@ import (
 // done only once, until the run is a few vectors long.
 func (p *Pipeline) flatten(blocks []Block, compute strided.DType) {
 	tile, run := &p.tile, compute.Size()
-	for p.flat = 1; p.flat < 3 && !tile.Ragged[p.flat-1]; p.flat++ {
-		d := p.flat
-		run *= tile.Extent[d-1]
-		if run < shortRun {
-			continue
-		}
-		if run >= repeatedRun || tile.Total < 4*tile.Extent[0]*tile.Extent[1]*tile.Extent[2] {
-			return
-		}
-		for _, b := range blocks {
-			repeats := b.Stride[d] == 0 && b.Stride[2] == 0
-			if !repeats && b.Stride[d] != b.Stride[d-1]*tile.Extent[d-1] {
-				return
-			}
+	p.flat = 1
+	worthRepeating := tile.Extent[0]*run < repeatedRun && tile.Total >= 4*tile.Extent[0]*tile.Extent[1]*tile.Extent[2]
+	for d := 1; d < 3 && !tile.Ragged[d-1]; d++ {
+		if run *= tile.Extent[d-1]; run < shortRun || worthRepeating && joinsOrRepeats(blocks, tile, d) {
+			p.flat = d + 1
 		}
 	}
+}
+
+// joinsOrRepeats reports whether each block is one run up to dim d, or repeats from there on.
+func joinsOrRepeats(blocks []Block, tile *Tile, d int) bool {
+	for i := range blocks {
+		stride := &blocks[i].Stride
+		joins := stride[1] == stride[0]*tile.Extent[0] && (d == 1 || stride[2] == stride[1]*tile.Extent[1])
+		if !joins && (stride[d] != 0 || stride[2] != 0 || tile.Extent[d] == 1) {
+			return false
+		}
+	}
+	return true
 }
 
 // hasRuns reports whether a vector loop can take the place as it is. Unless
@@ -172,6 +175,8 @@ func route(isa ISA, from, to strided.DType) (strided.DType, asm.Loop) {
 	switch {
 	case from == strided.Complex32:
 		via = strided.Complex64
+	case from.Size() == 4 && from.Kind() == strided.KindInt:
+		via = strided.Float64
 	case from.Size() > 2:
 	case from.Kind() <= strided.KindInt && to.Kind() <= strided.KindInt:
 		via = strided.Int32

@@ -55,6 +55,9 @@ func (t *tiling) cut(e *Executor, s *Space, program *Program) {
 		if d == 0 {
 			room = max(room, cacheLine/smallest)
 		}
+		if d == 1 && crossed == 0 && s.leapsBetweenRuns() {
+			room = min(room, 16)
+		}
 		t.Extent[d] = max(t.Extent[d], fit(s.Size[d], room))
 		t.Ragged[d] = t.Extent[d] < s.Size[d]
 	}
@@ -129,7 +132,20 @@ func (s *Space) repeatsShortRun(size int) bool {
 	if s.Rank == 1 || run >= repeatedRun {
 		return false
 	}
-	return run < shortRun || slices.ContainsFunc(s.Operands, func(o Operand) bool { return o.Stride[0] != 0 && o.Stride[1] == 0 })
+	return run < shortRun || slices.ContainsFunc(s.Operands, func(o Operand) bool { return o.Stride[0] != 0 && slices.Contains(o.Stride[1:min(s.Rank, 3)], 0) })
+}
+
+// leapsBetweenRuns reports whether some operand's next run is a page away, though one along
+// the third dim is nearer. Only a few such leaps at a time can be prefetched and stay in cache.
+func (s *Space) leapsBetweenRuns() bool {
+	const page = 4096
+	for i := range s.Operands {
+		stride := &s.Operands[i].Stride
+		if abs(stride[1]) >= page && stride[2] != 0 && abs(stride[2]) < page {
+			return true
+		}
+	}
+	return false
 }
 
 // crossedDims returns a bit for each dim but the first that is some operand's innermost.

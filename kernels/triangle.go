@@ -17,8 +17,8 @@ func (k *Engine) Triu(out, x *strided.Tensor, diagonal int) error {
 	return named("Triu", k.triangle("Triu", out, x, diagonal, false))
 }
 
-// band is the most rows that are masked at a time. Beside them, all is kept or all is cleared.
-const band = 128
+// bandBytes is the side of the squares along the diagonal that are masked. Beside them, all is kept or all is cleared.
+const bandBytes = 512
 
 func (k *Engine) triangle(op string, out, x *strided.Tensor, diagonal int, lower bool) error {
 	err := k.check(out, x)
@@ -45,7 +45,7 @@ func (k *Engine) triangle(op string, out, x *strided.Tensor, diagonal int, lower
 	if lower {
 		edge++
 	}
-	t := triangle{k, op, lower}
+	t, band := triangle{k, op, lower}, bandBytes/x.DType().Size()
 	for top := 0; top < rows; {
 		bottom := min(top+band, rows)
 		switch {
@@ -82,8 +82,8 @@ func (t triangle) keepOrClear(out, x *strided.Tensor, keep bool) {
 	}
 }
 
-// rampBytes is enough for the longest row of a mask, in the largest lanes.
-const rampBytes = 3 * band * 8
+// rampBytes is enough for the longest row of a mask, in any row of a band.
+const rampBytes = 3 * bandBytes
 
 // ramp has that many bytes of zeros, of ones, and of zeros again.
 var ramp = func() (ramp [3 * rampBytes]byte) {

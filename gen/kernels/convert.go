@@ -34,7 +34,7 @@ var targets = []struct {
 	{f16, []dtype{f32}},
 	{bf16, []dtype{f32}},
 	{f32, slices.Concat([]dtype{boolean, f64}, narrow, integers)},
-	{f64, []dtype{boolean, f32, u8, i32, i64}},
+	{f64, []dtype{boolean, f16, bf16, f32, u8, i32, i64}},
 	{c32, []dtype{c64}},
 	{c64, []dtype{c32, c128}},
 	{c128, []dtype{c64}},
@@ -66,6 +66,11 @@ func convert(x vec.Value, from, to dtype) vec.Value {
 		return x.NotEqual(0).Bool()
 	case from == boolean:
 		return x.AtMost(1).To(to.lane)
+	case from == f64 && to.isNarrow():
+		// The bits that no narrow float has are folded into one, so that float32 holds the rest exactly.
+		const low = vec.Bits(1<<40 - 1)
+		bits := x.As(vec.U64)
+		return bits.And(low).Add(low).Or(bits).AndNot(low).As(vec.F64).To(vec.F32).To(to.lane)
 	case from.lane.IsFloat() && !to.lane.IsFloat():
 		return x.Saturate(to.lane)
 	}

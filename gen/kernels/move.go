@@ -32,13 +32,9 @@ func moves(b *output.Backend) (all output.Literal) {
 	all.Set("Bytes", b.Bytes)
 	all.Set("Copy", copies.Of("[5]Loop"))
 	all.Set("Fence", output.LoopIfAble[abi.Args](b, "fence", (*vec.Func).Fence))
-	all.Set("Transposes", transposes.Of("[5][3]Transpose"))
+	all.Set("Transposes", transposes.Of("[5][4]Transpose"))
 
-	narrowest := b
-	for narrowest.Narrower != nil {
-		narrowest = narrowest.Narrower
-	}
-	all.Set("ShuffleBytes", shuffles(narrowest, vec.I8))
+	all.Set("ShuffleBytes", shuffles(narrowest(b), vec.I8))
 	all.Set("ShuffleWords", shuffles(b, vec.I32))
 	if b.Richer != nil {
 		all.Set("ShuffleWide", shuffles(b.Richer, vec.I8))
@@ -48,53 +44,93 @@ func moves(b *output.Backend) (all output.Literal) {
 
 // transposeTiles returns a loop for each width of vector, so that short dims need no masks.
 func transposeTiles(b *output.Backend, lane vec.Type) (tiles output.Literal) {
-	for ; b != nil; b = b.Narrower {
-		// A tile is as many columns as half the registers hold, and at least a Block of them.
-		bytes := max(min(b.Vectors/2*lane.Size(), b.Bytes), vec.Block)
+	add := func(b *output.Backend, stem string, n, rows int, move func(f *vec.Func, to, from, stride, step vec.Int)) {
 		var tile output.Literal
-		tile.Set("N", b.Bytes/lane.Size())
-		tile.Set("Rows", bytes/lane.Size())
-		tile.Set("Loop", output.Loop[abi.Args](b, fmt.Sprint("transpose", lane.Size()), func(f *vec.Func) {
-			transpose(f, lane, bytes)
+		tile.Set("N", n)
+		tile.Set("Rows", rows)
+		tile.Set("Loop", output.Loop[abi.Args](b, fmt.Sprint(stem, lane.Size()), func(f *vec.Func) {
+			f.Fit(lane)
+			step, stride := f.Arg("Step", 1), f.Arg("Stride", 0)
+			cover(f, "Rows", rows, func(row vec.Int) {
+				to, from := row.Mul(stride).Add(f.Arg("Ptr", 0)), row.Shl(lane.Log()).Add(f.Arg("Ptr", 1))
+				cover(f, "N", n, func(i vec.Int) {
+					move(f, i.Shl(lane.Log()).Add(to), i.Mul(step).Add(from), stride, step)
+				})
+			})
 		}))
 		tiles.Set(len(tiles), tile)
+	}
+	for b := b; b != nil; b = b.Narrower {
+		// A tile is as many columns as half the registers hold, and at least a Block of them.
+		bytes := max(min(b.Vectors/2*lane.Size(), b.Bytes), vec.Block)
+		add(b, "transpose", b.Bytes/lane.Size(), bytes/lane.Size(), func(f *vec.Func, to, from, stride, step vec.Int) {
+			transposeTile(f, lane, bytes, to, from, stride, step)
+		})
+	}
+	if side := vec.Block / 2 / lane.Size(); side >= 4 {
+		add(narrowest(b), "transposeSmall", side, side, func(f *vec.Func, to, from, stride, step vec.Int) {
+			transposeSmall(f, lane, to, from, stride, step)
+		})
 	}
 	return tiles
 }
 
-func transpose(f *vec.Func, lane vec.Type, bytes int) {
-	f.Fit(lane)
-	rows, step, stride := bytes/lane.Size(), f.Arg("Step", 1), f.Arg("Stride", 0)
-	cover(f, f.Arg("Rows"), rows, func(row vec.Int) {
-		cover(f, f.Arg("N"), f.Lanes, func(i vec.Int) {
-			from := i.Mul(step).Add(row.Shl(lane.Log())).Add(f.Arg("Ptr", 1))
-			to := row.Mul(stride).Add(i.Shl(lane.Log())).Add(f.Arg("Ptr", 0))
-			if bytes == loop.Line { // more rows than the hardware follows, each of which needs its next line soon
-				ahead := from.Copy()
-				for range f.Lanes {
-					f.Prefetch(ahead.At(loop.Line), 1)
-					ahead.Advance(step)
-				}
-			}
-			// Where the columns would fill the registers, each half of them is loaded apart.
-			for at := 0; at < rows; at += f.Vectors / 2 {
-				columns := f.LoadTransposed(lane, from, step, bytes)[at:min(at+f.Vectors/2, rows)]
-				loop.StoreOrStream(f, to.Or(stride), f.Bytes == loop.Line, func(store func(vec.Value, vec.Addr)) {
-					for _, column := range columns {
-						store(column, to.At(0))
-						to.Advance(stride)
-					}
-				})
-			}
-		})
-	})
+func narrowest(b *output.Backend) *output.Backend {
+	for b.Narrower != nil {
+		b = b.Narrower
+	}
+	return b
 }
 
-// cover runs body at each multiple of tile below n, but moves the last tile back to end at n.
-func cover(f *vec.Func, n vec.Int, tile int, body func(at vec.Int)) {
-	at, last := f.Int(-tile), n.Sub(tile)
-	f.DoWhile(at.Below(last), func() {
-		at.Set(at.Add(tile).Min(last))
+// transposeTile moves the given bytes from each of as many rows as a vector has lanes.
+func transposeTile(f *vec.Func, lane vec.Type, bytes int, to, from, stride, step vec.Int) {
+	if bytes == loop.Line { // more rows than the hardware follows, each of which needs its next line soon
+		ahead := from.Copy()
+		for range f.Lanes {
+			f.Prefetch(ahead.At(loop.Line), 1)
+			ahead.Advance(step)
+		}
+	}
+	// Where the columns would fill the registers, each half of them is loaded apart.
+	for at, rows := 0, bytes/lane.Size(); at < rows; at += f.Vectors / 2 {
+		columns := f.LoadTransposed(lane, from, step, bytes)[at:min(at+f.Vectors/2, rows)]
+		loop.StoreOrStream(f, to.Or(stride), f.Bytes == loop.Line, func(store func(vec.Value, vec.Addr)) {
+			for _, column := range columns {
+				store(column, to.At(0))
+				to.Advance(stride)
+			}
+		})
+	}
+}
+
+// transposeSmall moves a square whose side is half a Block.
+func transposeSmall(f *vec.Func, lane vec.Type, to, from, stride, step vec.Int) {
+	const half = vec.Block / 2
+	rows := make([]vec.Value, half/lane.Size())
+	for i := range rows {
+		rows[i] = f.LoadBytes(lane, from.At(0), half)
+		from.Advance(step)
+	}
+	pairs := make([]vec.Value, len(rows)/2)
+	for i := range pairs {
+		pairs[i], _ = rows[i].Zip(rows[i+len(pairs)])
+	}
+	for n := len(pairs); n > 1; n /= 2 {
+		pairs = vec.ZipRound(pairs)
+	}
+	for _, pair := range pairs {
+		for _, column := range []vec.Value{pair, pair.Swap(half)} {
+			column.StoreBytes(to.At(0), half)
+			to.Advance(stride)
+		}
+	}
+}
+
+// cover runs body at each multiple of tile below a field's value, but moves the last tile back to end there.
+func cover(f *vec.Func, field string, tile int, body func(at vec.Int)) {
+	at, last := f.Int(-tile), func() vec.Int { return f.Arg(field).Sub(tile) }
+	f.DoWhile(vec.Anew(func() vec.Condition { return at.Below(last()) }), func() {
+		at.Set(at.Add(tile).Min(last()))
 		body(at)
 	})
 }

@@ -78,7 +78,7 @@ func (f *Func) LoadTransposed(t Type, first, stride Int, bytes int) []Value {
 		}
 		row = at.Add(stride)
 		for n := side; n > 2; n /= 2 {
-			zipped[s] = zipRound(zipped[s])
+			zipped[s] = ZipRound(zipped[s])
 		}
 	}
 
@@ -98,8 +98,8 @@ func (f *Func) LoadTransposed(t Type, first, stride Int, bytes int) []Value {
 	return columns
 }
 
-// zipRound is a perfect shuffle. As many as log2(len(rows)) of them transpose each Block.
-func zipRound(rows []Value) (next []Value) {
+// ZipRound is a perfect shuffle. As many as log2(len(rows)) of them transpose each Block.
+func ZipRound(rows []Value) (next []Value) {
 	for i, row := range rows[:len(rows)/2] {
 		low, high := row.Zip(rows[i+len(rows)/2])
 		next = append(next, low, high)

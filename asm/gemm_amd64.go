@@ -54,6 +54,22 @@ var Tiles64 = [Backends]Tiles{
 	},
 }
 
+// Dot holds the loops for dot products.
+var Dot = Dots{
+	AVX2: {
+		Float32:  dotFloat32AVX2,
+		Float64:  dotFloat64AVX2,
+		Float16:  dotFloat16AVX2,
+		BFloat16: dotBFloat16AVX2,
+	},
+	AVX512: {
+		Float32:  dotFloat32AVX512,
+		Float64:  dotFloat64AVX512,
+		Float16:  dotFloat16AVX512,
+		BFloat16: dotBFloat16AVX512,
+	},
+}
+
 //go:noescape
 func tileF32By1AVX2(a *TileArgs)
 
@@ -95,3 +111,27 @@ func tileF64By4AVX512(a *TileArgs)
 
 //go:noescape
 func tileF64PartAVX512(a *TileArgs)
+
+//go:noescape
+func dotFloat32AVX2(a *DotArgs)
+
+//go:noescape
+func dotFloat64AVX2(a *DotArgs)
+
+//go:noescape
+func dotFloat16AVX2(a *DotArgs)
+
+//go:noescape
+func dotBFloat16AVX2(a *DotArgs)
+
+//go:noescape
+func dotFloat32AVX512(a *DotArgs)
+
+//go:noescape
+func dotFloat64AVX512(a *DotArgs)
+
+//go:noescape
+func dotFloat16AVX512(a *DotArgs)
+
+//go:noescape
+func dotBFloat16AVX512(a *DotArgs)

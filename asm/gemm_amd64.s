@@ -12063,3 +12063,5663 @@ endif45:
 endif38:
 	VZEROUPPER
 	RET
+
+// func dotFloat32AVX2(a *DotArgs)
+// Requires: AVX, AVX2, FMA3
+TEXT ·dotFloat32AVX2(SB), NOSPLIT, $0-8
+	MOVQ    a+0(FP), AX
+	MOVQ    $+0, BX
+	MOVQ    BX, CX
+	ADDQ    $+2, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif2
+	PCALIGN $0x20
+
+loop1:
+	MOVQ    $+0, CX
+	MOVQ    CX, DX
+	ADDQ    $+4, DX
+	MOVQ    8(AX), SI
+	CMPQ    DX, SI
+	JGT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	VXORPS  X2, X2, X2
+	VXORPS  X3, X3, X3
+	VXORPS  X4, X4, X4
+	VXORPS  X5, X5, X5
+	VXORPS  X6, X6, X6
+	VXORPS  X7, X7, X7
+	MOVQ    48(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    24(AX), DI
+	ADDQ    DI, SI
+	MOVQ    56(AX), DI
+	MOVQ    DI, R8
+	IMULQ   CX, R8
+	MOVQ    32(AX), R9
+	ADDQ    R9, R8
+	IMUL3Q  $+3, DI, R9
+	MOVQ    16(AX), R10
+	CMPQ    R10, $+8
+	JLT     endif6
+	PCALIGN $0x20
+
+loop5:
+	VMOVUPS     (SI), Y8
+	VMOVUPS     (SI)(DX*1), Y9
+	VMOVUPS     (R8), Y10
+	VFMADD231PS Y10, Y8, Y0
+	VFMADD231PS Y10, Y9, Y4
+	VMOVUPS     (R8)(DI*1), Y10
+	VFMADD231PS Y10, Y8, Y1
+	VFMADD231PS Y10, Y9, Y5
+	VMOVUPS     (R8)(DI*2), Y10
+	VFMADD231PS Y10, Y8, Y2
+	VFMADD231PS Y10, Y9, Y6
+	VMOVUPS     (R8)(R9*1), Y10
+	VFMADD231PS Y10, Y8, Y3
+	VFMADD231PS Y10, Y9, Y7
+	ADDQ        $+32, SI
+	ADDQ        $+32, R8
+	ADDQ        $-8, R10
+	CMPQ        R10, $+8
+	JGE         loop5
+
+endif6:
+	CMPQ         R10, $+0
+	JLE          endif7
+	VMOVQ        R10, X8
+	VPBROADCASTD X8, Y8
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y9
+	VPCMPGTD     Y9, Y8, Y9
+	VMASKMOVPS   (SI), Y9, Y8
+	VMASKMOVPS   (SI)(DX*1), Y9, Y10
+	VMASKMOVPS   (R8), Y9, Y11
+	VFMADD231PS  Y11, Y8, Y0
+	VFMADD231PS  Y11, Y10, Y4
+	VMASKMOVPS   (R8)(DI*1), Y9, Y11
+	VFMADD231PS  Y11, Y8, Y1
+	VFMADD231PS  Y11, Y10, Y5
+	VMASKMOVPS   (R8)(DI*2), Y9, Y11
+	VFMADD231PS  Y11, Y8, Y2
+	VFMADD231PS  Y11, Y10, Y6
+	VMASKMOVPS   (R8)(R9*1), Y9, Y9
+	VFMADD231PS  Y9, Y8, Y3
+	VFMADD231PS  Y9, Y10, Y7
+
+endif7:
+	MOVQ       64(AX), DX
+	MOVQ       DX, SI
+	IMULQ      BX, SI
+	MOVQ       CX, DI
+	SHLQ       $0x02, DI
+	ADDQ       DI, SI
+	MOVQ       40(AX), DI
+	ADDQ       DI, SI
+	VPUNPCKLDQ Y2, Y0, Y8
+	VPUNPCKHDQ Y2, Y0, Y2
+	VADDPS     Y2, Y8, Y2
+	VPUNPCKLDQ Y3, Y1, Y0
+	VPUNPCKHDQ Y3, Y1, Y3
+	VADDPS     Y3, Y0, Y3
+	VPUNPCKLDQ Y3, Y2, Y0
+	VPUNPCKHDQ Y3, Y2, Y3
+	VADDPS     Y3, Y0, Y3
+	VPERMPD    $0x4e, Y3, Y0
+	VADDPS     Y0, Y3, Y0
+	VMOVUPS    X0, (SI)
+	ADDQ       DX, SI
+	VPUNPCKLDQ Y6, Y4, Y0
+	VPUNPCKHDQ Y6, Y4, Y6
+	VADDPS     Y6, Y0, Y6
+	VPUNPCKLDQ Y7, Y5, Y0
+	VPUNPCKHDQ Y7, Y5, Y7
+	VADDPS     Y7, Y0, Y7
+	VPUNPCKLDQ Y7, Y6, Y0
+	VPUNPCKHDQ Y7, Y6, Y7
+	VADDPS     Y7, Y0, Y7
+	VPERMPD    $0x4e, Y7, Y0
+	VADDPS     Y0, Y7, Y0
+	VMOVUPS    X0, (SI)
+	ADDQ       $+4, CX
+	MOVQ       CX, DX
+	ADDQ       $+4, DX
+	MOVQ       8(AX), SI
+	CMPQ       DX, SI
+	JLE        loop3
+
+endif4:
+	MOVQ    CX, DX
+	ADDQ    $+1, DX
+	MOVQ    8(AX), SI
+	CMPQ    DX, SI
+	JGT     endif9
+	PCALIGN $0x20
+
+loop8:
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	MOVQ    48(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    24(AX), DI
+	ADDQ    DI, SI
+	MOVQ    56(AX), DI
+	IMULQ   CX, DI
+	MOVQ    32(AX), R8
+	ADDQ    R8, DI
+	MOVQ    16(AX), R8
+	CMPQ    R8, $+8
+	JLT     endif11
+	PCALIGN $0x20
+
+loop10:
+	VMOVUPS     (SI), Y2
+	VMOVUPS     (SI)(DX*1), Y3
+	VMOVUPS     (DI), Y4
+	VFMADD231PS Y4, Y2, Y0
+	VFMADD231PS Y4, Y3, Y1
+	ADDQ        $+32, SI
+	ADDQ        $+32, DI
+	ADDQ        $-8, R8
+	CMPQ        R8, $+8
+	JGE         loop10
+
+endif11:
+	CMPQ         R8, $+0
+	JLE          endif12
+	VMOVQ        R8, X2
+	VPBROADCASTD X2, Y2
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMASKMOVPS   (SI), Y3, Y2
+	VMASKMOVPS   (SI)(DX*1), Y3, Y4
+	VMASKMOVPS   (DI), Y3, Y3
+	VFMADD231PS  Y3, Y2, Y0
+	VFMADD231PS  Y3, Y4, Y1
+
+endif12:
+	MOVQ       64(AX), DX
+	MOVQ       DX, SI
+	IMULQ      BX, SI
+	MOVQ       CX, DI
+	SHLQ       $0x02, DI
+	ADDQ       DI, SI
+	MOVQ       40(AX), DI
+	ADDQ       DI, SI
+	VPUNPCKLDQ Y0, Y0, Y2
+	VPUNPCKHDQ Y0, Y0, Y0
+	VADDPS     Y0, Y2, Y0
+	VPUNPCKLDQ Y0, Y0, Y2
+	VPUNPCKHDQ Y0, Y0, Y0
+	VADDPS     Y0, Y2, Y0
+	VPERMPD    $0x4e, Y0, Y2
+	VADDPS     Y2, Y0, Y2
+	VMOVD      X2, (SI)
+	ADDQ       DX, SI
+	VPUNPCKLDQ Y1, Y1, Y0
+	VPUNPCKHDQ Y1, Y1, Y1
+	VADDPS     Y1, Y0, Y1
+	VPUNPCKLDQ Y1, Y1, Y0
+	VPUNPCKHDQ Y1, Y1, Y1
+	VADDPS     Y1, Y0, Y1
+	VPERMPD    $0x4e, Y1, Y0
+	VADDPS     Y0, Y1, Y0
+	VMOVD      X0, (SI)
+	ADDQ       $+1, CX
+	MOVQ       CX, DX
+	ADDQ       $+1, DX
+	MOVQ       8(AX), SI
+	CMPQ       DX, SI
+	JLE        loop8
+
+endif9:
+	ADDQ $+2, BX
+	MOVQ BX, CX
+	ADDQ $+2, CX
+	MOVQ (AX), DX
+	CMPQ CX, DX
+	JLE  loop1
+
+endif2:
+	MOVQ    BX, CX
+	ADDQ    $+1, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif14
+	PCALIGN $0x20
+
+loop13:
+	MOVQ    $+0, CX
+	MOVQ    CX, DX
+	ADDQ    $+8, DX
+	MOVQ    8(AX), SI
+	CMPQ    DX, SI
+	JGT     endif16
+	PCALIGN $0x20
+
+loop15:
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	VXORPS  X2, X2, X2
+	VXORPS  X3, X3, X3
+	VXORPS  X4, X4, X4
+	VXORPS  X5, X5, X5
+	VXORPS  X6, X6, X6
+	VXORPS  X7, X7, X7
+	MOVQ    48(AX), DX
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	MOVQ    56(AX), SI
+	MOVQ    SI, DI
+	IMULQ   CX, DI
+	MOVQ    32(AX), R8
+	ADDQ    R8, DI
+	IMUL3Q  $+3, SI, R8
+	MOVQ    SI, R9
+	SHLQ    $0x02, R9
+	ADDQ    DI, R9
+	MOVQ    16(AX), R10
+	CMPQ    R10, $+8
+	JLT     endif18
+	PCALIGN $0x20
+
+loop17:
+	VMOVUPS     (DX), Y8
+	VMOVUPS     (DI), Y9
+	VFMADD231PS Y9, Y8, Y0
+	VMOVUPS     (DI)(SI*1), Y9
+	VFMADD231PS Y9, Y8, Y1
+	VMOVUPS     (DI)(SI*2), Y9
+	VFMADD231PS Y9, Y8, Y2
+	VMOVUPS     (DI)(R8*1), Y9
+	VFMADD231PS Y9, Y8, Y3
+	VMOVUPS     (R9), Y9
+	VFMADD231PS Y9, Y8, Y4
+	VMOVUPS     (R9)(SI*1), Y9
+	VFMADD231PS Y9, Y8, Y5
+	VMOVUPS     (R9)(SI*2), Y9
+	VFMADD231PS Y9, Y8, Y6
+	VMOVUPS     (R9)(R8*1), Y9
+	VFMADD231PS Y9, Y8, Y7
+	ADDQ        $+32, DX
+	ADDQ        $+32, DI
+	ADDQ        $+32, R9
+	ADDQ        $-8, R10
+	CMPQ        R10, $+8
+	JGE         loop17
+
+endif18:
+	CMPQ         R10, $+0
+	JLE          endif19
+	VMOVQ        R10, X8
+	VPBROADCASTD X8, Y8
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y9
+	VPCMPGTD     Y9, Y8, Y9
+	VMASKMOVPS   (DX), Y9, Y8
+	VMASKMOVPS   (DI), Y9, Y10
+	VFMADD231PS  Y10, Y8, Y0
+	VMASKMOVPS   (DI)(SI*1), Y9, Y10
+	VFMADD231PS  Y10, Y8, Y1
+	VMASKMOVPS   (DI)(SI*2), Y9, Y10
+	VFMADD231PS  Y10, Y8, Y2
+	VMASKMOVPS   (DI)(R8*1), Y9, Y10
+	VFMADD231PS  Y10, Y8, Y3
+	VMASKMOVPS   (R9), Y9, Y10
+	VFMADD231PS  Y10, Y8, Y4
+	VMASKMOVPS   (R9)(SI*1), Y9, Y10
+	VFMADD231PS  Y10, Y8, Y5
+	VMASKMOVPS   (R9)(SI*2), Y9, Y10
+	VFMADD231PS  Y10, Y8, Y6
+	VMASKMOVPS   (R9)(R8*1), Y9, Y9
+	VFMADD231PS  Y9, Y8, Y7
+
+endif19:
+	MOVQ       64(AX), DX
+	IMULQ      BX, DX
+	MOVQ       CX, SI
+	SHLQ       $0x02, SI
+	ADDQ       SI, DX
+	MOVQ       40(AX), SI
+	ADDQ       SI, DX
+	VPUNPCKLDQ Y2, Y0, Y8
+	VPUNPCKHDQ Y2, Y0, Y2
+	VADDPS     Y2, Y8, Y2
+	VPUNPCKLDQ Y3, Y1, Y0
+	VPUNPCKHDQ Y3, Y1, Y3
+	VADDPS     Y3, Y0, Y3
+	VPUNPCKLDQ Y3, Y2, Y0
+	VPUNPCKHDQ Y3, Y2, Y3
+	VADDPS     Y3, Y0, Y3
+	VPERMPD    $0x4e, Y3, Y0
+	VADDPS     Y0, Y3, Y0
+	VMOVUPS    X0, (DX)
+	VPUNPCKLDQ Y6, Y4, Y0
+	VPUNPCKHDQ Y6, Y4, Y6
+	VADDPS     Y6, Y0, Y6
+	VPUNPCKLDQ Y7, Y5, Y0
+	VPUNPCKHDQ Y7, Y5, Y7
+	VADDPS     Y7, Y0, Y7
+	VPUNPCKLDQ Y7, Y6, Y0
+	VPUNPCKHDQ Y7, Y6, Y7
+	VADDPS     Y7, Y0, Y7
+	VPERMPD    $0x4e, Y7, Y0
+	VADDPS     Y0, Y7, Y0
+	VMOVUPS    X0, 16(DX)
+	ADDQ       $+8, CX
+	MOVQ       CX, DX
+	ADDQ       $+8, DX
+	MOVQ       8(AX), SI
+	CMPQ       DX, SI
+	JLE        loop15
+
+endif16:
+	MOVQ    CX, DX
+	ADDQ    $+1, DX
+	MOVQ    8(AX), SI
+	CMPQ    DX, SI
+	JGT     endif21
+	PCALIGN $0x20
+
+loop20:
+	VXORPS  X0, X0, X0
+	MOVQ    48(AX), DX
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	MOVQ    56(AX), SI
+	IMULQ   CX, SI
+	MOVQ    32(AX), DI
+	ADDQ    DI, SI
+	MOVQ    16(AX), DI
+	CMPQ    DI, $+8
+	JLT     endif23
+	PCALIGN $0x20
+
+loop22:
+	VMOVUPS     (DX), Y1
+	VMOVUPS     (SI), Y2
+	VFMADD231PS Y2, Y1, Y0
+	ADDQ        $+32, DX
+	ADDQ        $+32, SI
+	ADDQ        $-8, DI
+	CMPQ        DI, $+8
+	JGE         loop22
+
+endif23:
+	CMPQ         DI, $+0
+	JLE          endif24
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   (DX), Y2, Y1
+	VMASKMOVPS   (SI), Y2, Y2
+	VFMADD231PS  Y2, Y1, Y0
+
+endif24:
+	MOVQ       64(AX), DX
+	IMULQ      BX, DX
+	MOVQ       CX, SI
+	SHLQ       $0x02, SI
+	ADDQ       SI, DX
+	MOVQ       40(AX), SI
+	ADDQ       SI, DX
+	VPUNPCKLDQ Y0, Y0, Y1
+	VPUNPCKHDQ Y0, Y0, Y0
+	VADDPS     Y0, Y1, Y0
+	VPUNPCKLDQ Y0, Y0, Y1
+	VPUNPCKHDQ Y0, Y0, Y0
+	VADDPS     Y0, Y1, Y0
+	VPERMPD    $0x4e, Y0, Y1
+	VADDPS     Y1, Y0, Y1
+	VMOVD      X1, (DX)
+	ADDQ       $+1, CX
+	MOVQ       CX, DX
+	ADDQ       $+1, DX
+	MOVQ       8(AX), SI
+	CMPQ       DX, SI
+	JLE        loop20
+
+endif21:
+	ADDQ $+1, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ (AX), DX
+	CMPQ CX, DX
+	JLE  loop13
+
+endif14:
+	VZEROUPPER
+	RET
+
+// func dotFloat64AVX2(a *DotArgs)
+// Requires: AVX, AVX2, FMA3
+TEXT ·dotFloat64AVX2(SB), NOSPLIT, $0-8
+	MOVQ    a+0(FP), AX
+	MOVQ    $+0, BX
+	MOVQ    BX, CX
+	ADDQ    $+2, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif2
+	PCALIGN $0x20
+
+loop1:
+	MOVQ    $+0, CX
+	MOVQ    CX, DX
+	ADDQ    $+4, DX
+	MOVQ    8(AX), SI
+	CMPQ    DX, SI
+	JGT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	VXORPS  X2, X2, X2
+	VXORPS  X3, X3, X3
+	VXORPS  X4, X4, X4
+	VXORPS  X5, X5, X5
+	VXORPS  X6, X6, X6
+	VXORPS  X7, X7, X7
+	MOVQ    48(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    24(AX), DI
+	ADDQ    DI, SI
+	MOVQ    56(AX), DI
+	MOVQ    DI, R8
+	IMULQ   CX, R8
+	MOVQ    32(AX), R9
+	ADDQ    R9, R8
+	IMUL3Q  $+3, DI, R9
+	MOVQ    16(AX), R10
+	CMPQ    R10, $+4
+	JLT     endif6
+	PCALIGN $0x20
+
+loop5:
+	VMOVUPS     (SI), Y8
+	VMOVUPS     (SI)(DX*1), Y9
+	VMOVUPS     (R8), Y10
+	VFMADD231PD Y10, Y8, Y0
+	VFMADD231PD Y10, Y9, Y4
+	VMOVUPS     (R8)(DI*1), Y10
+	VFMADD231PD Y10, Y8, Y1
+	VFMADD231PD Y10, Y9, Y5
+	VMOVUPS     (R8)(DI*2), Y10
+	VFMADD231PD Y10, Y8, Y2
+	VFMADD231PD Y10, Y9, Y6
+	VMOVUPS     (R8)(R9*1), Y10
+	VFMADD231PD Y10, Y8, Y3
+	VFMADD231PD Y10, Y9, Y7
+	ADDQ        $+32, SI
+	ADDQ        $+32, R8
+	ADDQ        $-4, R10
+	CMPQ        R10, $+4
+	JGE         loop5
+
+endif6:
+	CMPQ         R10, $+0
+	JLE          endif7
+	VMOVQ        R10, X8
+	VPBROADCASTD X8, Y8
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y9
+	VPCMPGTD     Y9, Y8, Y9
+	VMASKMOVPS   (SI), Y9, Y8
+	VMASKMOVPS   (SI)(DX*1), Y9, Y10
+	VMASKMOVPS   (R8), Y9, Y11
+	VFMADD231PD  Y11, Y8, Y0
+	VFMADD231PD  Y11, Y10, Y4
+	VMASKMOVPS   (R8)(DI*1), Y9, Y11
+	VFMADD231PD  Y11, Y8, Y1
+	VFMADD231PD  Y11, Y10, Y5
+	VMASKMOVPS   (R8)(DI*2), Y9, Y11
+	VFMADD231PD  Y11, Y8, Y2
+	VFMADD231PD  Y11, Y10, Y6
+	VMASKMOVPS   (R8)(R9*1), Y9, Y9
+	VFMADD231PD  Y9, Y8, Y3
+	VFMADD231PD  Y9, Y10, Y7
+
+endif7:
+	MOVQ        64(AX), DX
+	MOVQ        DX, SI
+	IMULQ       BX, SI
+	MOVQ        CX, DI
+	SHLQ        $0x03, DI
+	ADDQ        DI, SI
+	MOVQ        40(AX), DI
+	ADDQ        DI, SI
+	VPUNPCKLQDQ Y1, Y0, Y8
+	VPUNPCKHQDQ Y1, Y0, Y1
+	VADDPD      Y1, Y8, Y1
+	VPERMPD     $0x4e, Y1, Y0
+	VADDPD      Y0, Y1, Y0
+	VMOVUPS     X0, (SI)
+	VPUNPCKLQDQ Y3, Y2, Y0
+	VPUNPCKHQDQ Y3, Y2, Y3
+	VADDPD      Y3, Y0, Y3
+	VPERMPD     $0x4e, Y3, Y0
+	VADDPD      Y0, Y3, Y0
+	VMOVUPS     X0, 16(SI)
+	ADDQ        DX, SI
+	VPUNPCKLQDQ Y5, Y4, Y0
+	VPUNPCKHQDQ Y5, Y4, Y5
+	VADDPD      Y5, Y0, Y5
+	VPERMPD     $0x4e, Y5, Y0
+	VADDPD      Y0, Y5, Y0
+	VMOVUPS     X0, (SI)
+	VPUNPCKLQDQ Y7, Y6, Y0
+	VPUNPCKHQDQ Y7, Y6, Y7
+	VADDPD      Y7, Y0, Y7
+	VPERMPD     $0x4e, Y7, Y0
+	VADDPD      Y0, Y7, Y0
+	VMOVUPS     X0, 16(SI)
+	ADDQ        $+4, CX
+	MOVQ        CX, DX
+	ADDQ        $+4, DX
+	MOVQ        8(AX), SI
+	CMPQ        DX, SI
+	JLE         loop3
+
+endif4:
+	MOVQ    CX, DX
+	ADDQ    $+1, DX
+	MOVQ    8(AX), SI
+	CMPQ    DX, SI
+	JGT     endif9
+	PCALIGN $0x20
+
+loop8:
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	MOVQ    48(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    24(AX), DI
+	ADDQ    DI, SI
+	MOVQ    56(AX), DI
+	IMULQ   CX, DI
+	MOVQ    32(AX), R8
+	ADDQ    R8, DI
+	MOVQ    16(AX), R8
+	CMPQ    R8, $+4
+	JLT     endif11
+	PCALIGN $0x20
+
+loop10:
+	VMOVUPS     (SI), Y2
+	VMOVUPS     (SI)(DX*1), Y3
+	VMOVUPS     (DI), Y4
+	VFMADD231PD Y4, Y2, Y0
+	VFMADD231PD Y4, Y3, Y1
+	ADDQ        $+32, SI
+	ADDQ        $+32, DI
+	ADDQ        $-4, R8
+	CMPQ        R8, $+4
+	JGE         loop10
+
+endif11:
+	CMPQ         R8, $+0
+	JLE          endif12
+	VMOVQ        R8, X2
+	VPBROADCASTD X2, Y2
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMASKMOVPS   (SI), Y3, Y2
+	VMASKMOVPS   (SI)(DX*1), Y3, Y4
+	VMASKMOVPS   (DI), Y3, Y3
+	VFMADD231PD  Y3, Y2, Y0
+	VFMADD231PD  Y3, Y4, Y1
+
+endif12:
+	MOVQ        64(AX), DX
+	MOVQ        DX, SI
+	IMULQ       BX, SI
+	MOVQ        CX, DI
+	SHLQ        $0x03, DI
+	ADDQ        DI, SI
+	MOVQ        40(AX), DI
+	ADDQ        DI, SI
+	VPUNPCKLQDQ Y0, Y0, Y2
+	VPUNPCKHQDQ Y0, Y0, Y0
+	VADDPD      Y0, Y2, Y0
+	VPERMPD     $0x4e, Y0, Y2
+	VADDPD      Y2, Y0, Y2
+	VMOVQ       X2, (SI)
+	ADDQ        DX, SI
+	VPUNPCKLQDQ Y1, Y1, Y0
+	VPUNPCKHQDQ Y1, Y1, Y1
+	VADDPD      Y1, Y0, Y1
+	VPERMPD     $0x4e, Y1, Y0
+	VADDPD      Y0, Y1, Y0
+	VMOVQ       X0, (SI)
+	ADDQ        $+1, CX
+	MOVQ        CX, DX
+	ADDQ        $+1, DX
+	MOVQ        8(AX), SI
+	CMPQ        DX, SI
+	JLE         loop8
+
+endif9:
+	ADDQ $+2, BX
+	MOVQ BX, CX
+	ADDQ $+2, CX
+	MOVQ (AX), DX
+	CMPQ CX, DX
+	JLE  loop1
+
+endif2:
+	MOVQ    BX, CX
+	ADDQ    $+1, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif14
+	PCALIGN $0x20
+
+loop13:
+	MOVQ    $+0, CX
+	MOVQ    CX, DX
+	ADDQ    $+8, DX
+	MOVQ    8(AX), SI
+	CMPQ    DX, SI
+	JGT     endif16
+	PCALIGN $0x20
+
+loop15:
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	VXORPS  X2, X2, X2
+	VXORPS  X3, X3, X3
+	VXORPS  X4, X4, X4
+	VXORPS  X5, X5, X5
+	VXORPS  X6, X6, X6
+	VXORPS  X7, X7, X7
+	MOVQ    48(AX), DX
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	MOVQ    56(AX), SI
+	MOVQ    SI, DI
+	IMULQ   CX, DI
+	MOVQ    32(AX), R8
+	ADDQ    R8, DI
+	IMUL3Q  $+3, SI, R8
+	MOVQ    SI, R9
+	SHLQ    $0x02, R9
+	ADDQ    DI, R9
+	MOVQ    16(AX), R10
+	CMPQ    R10, $+4
+	JLT     endif18
+	PCALIGN $0x20
+
+loop17:
+	VMOVUPS     (DX), Y8
+	VMOVUPS     (DI), Y9
+	VFMADD231PD Y9, Y8, Y0
+	VMOVUPS     (DI)(SI*1), Y9
+	VFMADD231PD Y9, Y8, Y1
+	VMOVUPS     (DI)(SI*2), Y9
+	VFMADD231PD Y9, Y8, Y2
+	VMOVUPS     (DI)(R8*1), Y9
+	VFMADD231PD Y9, Y8, Y3
+	VMOVUPS     (R9), Y9
+	VFMADD231PD Y9, Y8, Y4
+	VMOVUPS     (R9)(SI*1), Y9
+	VFMADD231PD Y9, Y8, Y5
+	VMOVUPS     (R9)(SI*2), Y9
+	VFMADD231PD Y9, Y8, Y6
+	VMOVUPS     (R9)(R8*1), Y9
+	VFMADD231PD Y9, Y8, Y7
+	ADDQ        $+32, DX
+	ADDQ        $+32, DI
+	ADDQ        $+32, R9
+	ADDQ        $-4, R10
+	CMPQ        R10, $+4
+	JGE         loop17
+
+endif18:
+	CMPQ         R10, $+0
+	JLE          endif19
+	VMOVQ        R10, X8
+	VPBROADCASTD X8, Y8
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y9
+	VPCMPGTD     Y9, Y8, Y9
+	VMASKMOVPS   (DX), Y9, Y8
+	VMASKMOVPS   (DI), Y9, Y10
+	VFMADD231PD  Y10, Y8, Y0
+	VMASKMOVPS   (DI)(SI*1), Y9, Y10
+	VFMADD231PD  Y10, Y8, Y1
+	VMASKMOVPS   (DI)(SI*2), Y9, Y10
+	VFMADD231PD  Y10, Y8, Y2
+	VMASKMOVPS   (DI)(R8*1), Y9, Y10
+	VFMADD231PD  Y10, Y8, Y3
+	VMASKMOVPS   (R9), Y9, Y10
+	VFMADD231PD  Y10, Y8, Y4
+	VMASKMOVPS   (R9)(SI*1), Y9, Y10
+	VFMADD231PD  Y10, Y8, Y5
+	VMASKMOVPS   (R9)(SI*2), Y9, Y10
+	VFMADD231PD  Y10, Y8, Y6
+	VMASKMOVPS   (R9)(R8*1), Y9, Y9
+	VFMADD231PD  Y9, Y8, Y7
+
+endif19:
+	MOVQ        64(AX), DX
+	IMULQ       BX, DX
+	MOVQ        CX, SI
+	SHLQ        $0x03, SI
+	ADDQ        SI, DX
+	MOVQ        40(AX), SI
+	ADDQ        SI, DX
+	VPUNPCKLQDQ Y1, Y0, Y8
+	VPUNPCKHQDQ Y1, Y0, Y1
+	VADDPD      Y1, Y8, Y1
+	VPERMPD     $0x4e, Y1, Y0
+	VADDPD      Y0, Y1, Y0
+	VMOVUPS     X0, (DX)
+	VPUNPCKLQDQ Y3, Y2, Y0
+	VPUNPCKHQDQ Y3, Y2, Y3
+	VADDPD      Y3, Y0, Y3
+	VPERMPD     $0x4e, Y3, Y0
+	VADDPD      Y0, Y3, Y0
+	VMOVUPS     X0, 16(DX)
+	VPUNPCKLQDQ Y5, Y4, Y0
+	VPUNPCKHQDQ Y5, Y4, Y5
+	VADDPD      Y5, Y0, Y5
+	VPERMPD     $0x4e, Y5, Y0
+	VADDPD      Y0, Y5, Y0
+	VMOVUPS     X0, 32(DX)
+	VPUNPCKLQDQ Y7, Y6, Y0
+	VPUNPCKHQDQ Y7, Y6, Y7
+	VADDPD      Y7, Y0, Y7
+	VPERMPD     $0x4e, Y7, Y0
+	VADDPD      Y0, Y7, Y0
+	VMOVUPS     X0, 48(DX)
+	ADDQ        $+8, CX
+	MOVQ        CX, DX
+	ADDQ        $+8, DX
+	MOVQ        8(AX), SI
+	CMPQ        DX, SI
+	JLE         loop15
+
+endif16:
+	MOVQ    CX, DX
+	ADDQ    $+1, DX
+	MOVQ    8(AX), SI
+	CMPQ    DX, SI
+	JGT     endif21
+	PCALIGN $0x20
+
+loop20:
+	VXORPS  X0, X0, X0
+	MOVQ    48(AX), DX
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	MOVQ    56(AX), SI
+	IMULQ   CX, SI
+	MOVQ    32(AX), DI
+	ADDQ    DI, SI
+	MOVQ    16(AX), DI
+	CMPQ    DI, $+4
+	JLT     endif23
+	PCALIGN $0x20
+
+loop22:
+	VMOVUPS     (DX), Y1
+	VMOVUPS     (SI), Y2
+	VFMADD231PD Y2, Y1, Y0
+	ADDQ        $+32, DX
+	ADDQ        $+32, SI
+	ADDQ        $-4, DI
+	CMPQ        DI, $+4
+	JGE         loop22
+
+endif23:
+	CMPQ         DI, $+0
+	JLE          endif24
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   (DX), Y2, Y1
+	VMASKMOVPS   (SI), Y2, Y2
+	VFMADD231PD  Y2, Y1, Y0
+
+endif24:
+	MOVQ        64(AX), DX
+	IMULQ       BX, DX
+	MOVQ        CX, SI
+	SHLQ        $0x03, SI
+	ADDQ        SI, DX
+	MOVQ        40(AX), SI
+	ADDQ        SI, DX
+	VPUNPCKLQDQ Y0, Y0, Y1
+	VPUNPCKHQDQ Y0, Y0, Y0
+	VADDPD      Y0, Y1, Y0
+	VPERMPD     $0x4e, Y0, Y1
+	VADDPD      Y1, Y0, Y1
+	VMOVQ       X1, (DX)
+	ADDQ        $+1, CX
+	MOVQ        CX, DX
+	ADDQ        $+1, DX
+	MOVQ        8(AX), SI
+	CMPQ        DX, SI
+	JLE         loop20
+
+endif21:
+	ADDQ $+1, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ (AX), DX
+	CMPQ CX, DX
+	JLE  loop13
+
+endif14:
+	VZEROUPPER
+	RET
+
+// func dotFloat16AVX2(a *DotArgs)
+// Requires: AVX, AVX2, F16C, FMA3
+TEXT ·dotFloat16AVX2(SB), NOSPLIT, $0-8
+	MOVQ    a+0(FP), AX
+	MOVQ    $+0, BX
+	MOVQ    BX, CX
+	ADDQ    $+2, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif2
+	PCALIGN $0x20
+
+loop1:
+	MOVQ    $+0, CX
+	MOVQ    CX, DX
+	ADDQ    $+4, DX
+	MOVQ    8(AX), SI
+	CMPQ    DX, SI
+	JGT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	VXORPS  X2, X2, X2
+	VXORPS  X3, X3, X3
+	VXORPS  X4, X4, X4
+	VXORPS  X5, X5, X5
+	VXORPS  X6, X6, X6
+	VXORPS  X7, X7, X7
+	MOVQ    48(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    24(AX), DI
+	ADDQ    DI, SI
+	MOVQ    56(AX), DI
+	MOVQ    DI, R8
+	IMULQ   CX, R8
+	MOVQ    32(AX), R9
+	ADDQ    R9, R8
+	IMUL3Q  $+3, DI, R9
+	MOVQ    16(AX), R10
+	CMPQ    R10, $+8
+	JLT     endif6
+	PCALIGN $0x20
+
+loop5:
+	VMOVUPS     (SI), Y8
+	VMOVUPS     (SI)(DX*1), Y9
+	VMOVUPS     (R8), X10
+	VCVTPH2PS   X10, Y10
+	VFMADD231PS Y10, Y8, Y0
+	VFMADD231PS Y10, Y9, Y4
+	VMOVUPS     (R8)(DI*1), X10
+	VCVTPH2PS   X10, Y10
+	VFMADD231PS Y10, Y8, Y1
+	VFMADD231PS Y10, Y9, Y5
+	VMOVUPS     (R8)(DI*2), X10
+	VCVTPH2PS   X10, Y10
+	VFMADD231PS Y10, Y8, Y2
+	VFMADD231PS Y10, Y9, Y6
+	VMOVUPS     (R8)(R9*1), X10
+	VCVTPH2PS   X10, Y10
+	VFMADD231PS Y10, Y8, Y3
+	VFMADD231PS Y10, Y9, Y7
+	ADDQ        $+32, SI
+	ADDQ        $+16, R8
+	ADDQ        $-8, R10
+	CMPQ        R10, $+8
+	JGE         loop5
+
+endif6:
+	CMPQ         R10, $+0
+	JLE          endif7
+	VMOVQ        R10, X8
+	VPBROADCASTD X8, Y8
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y9
+	VPCMPGTD     Y9, Y8, Y9
+	VMASKMOVPS   (SI), Y9, Y8
+	VMASKMOVPS   (SI)(DX*1), Y9, Y9
+	VXORPS       X10, X10, X10
+	MOVQ         R10, DX
+	SHLQ         $0x01, DX
+	ADDQ         R8, DX
+	TESTQ        $+1, R10
+	JEQ          piece8
+	SUBQ         $+2, DX
+	VPSLLDQ      $0x02, X10, X10
+	VPINSRW      $0x00, (DX), X10, X10
+
+piece8:
+	TESTQ   $+2, R10
+	JEQ     piece9
+	SUBQ    $+4, DX
+	VPSLLDQ $0x04, X10, X10
+	VPINSRD $0x00, (DX), X10, X10
+
+piece9:
+	TESTQ   $+4, R10
+	JEQ     piece10
+	SUBQ    $+8, DX
+	VPSLLDQ $0x08, X10, X10
+	VPINSRQ $0x00, (DX), X10, X10
+
+piece10:
+	VCVTPH2PS   X10, Y10
+	VFMADD231PS Y10, Y8, Y0
+	VFMADD231PS Y10, Y9, Y4
+	VXORPS      X10, X10, X10
+	MOVQ        R10, DX
+	SHLQ        $0x01, DX
+	ADDQ        R8, DX
+	TESTQ       $+1, R10
+	JEQ         piece11
+	SUBQ        $+2, DX
+	VPSLLDQ     $0x02, X10, X10
+	VPINSRW     $0x00, (DX)(DI*1), X10, X10
+
+piece11:
+	TESTQ   $+2, R10
+	JEQ     piece12
+	SUBQ    $+4, DX
+	VPSLLDQ $0x04, X10, X10
+	VPINSRD $0x00, (DX)(DI*1), X10, X10
+
+piece12:
+	TESTQ   $+4, R10
+	JEQ     piece13
+	SUBQ    $+8, DX
+	VPSLLDQ $0x08, X10, X10
+	VPINSRQ $0x00, (DX)(DI*1), X10, X10
+
+piece13:
+	VCVTPH2PS   X10, Y10
+	VFMADD231PS Y10, Y8, Y1
+	VFMADD231PS Y10, Y9, Y5
+	VXORPS      X10, X10, X10
+	MOVQ        R10, DX
+	SHLQ        $0x01, DX
+	ADDQ        R8, DX
+	TESTQ       $+1, R10
+	JEQ         piece14
+	SUBQ        $+2, DX
+	VPSLLDQ     $0x02, X10, X10
+	VPINSRW     $0x00, (DX)(DI*2), X10, X10
+
+piece14:
+	TESTQ   $+2, R10
+	JEQ     piece15
+	SUBQ    $+4, DX
+	VPSLLDQ $0x04, X10, X10
+	VPINSRD $0x00, (DX)(DI*2), X10, X10
+
+piece15:
+	TESTQ   $+4, R10
+	JEQ     piece16
+	SUBQ    $+8, DX
+	VPSLLDQ $0x08, X10, X10
+	VPINSRQ $0x00, (DX)(DI*2), X10, X10
+
+piece16:
+	VCVTPH2PS   X10, Y10
+	VFMADD231PS Y10, Y8, Y2
+	VFMADD231PS Y10, Y9, Y6
+	VXORPS      X10, X10, X10
+	MOVQ        R10, DX
+	SHLQ        $0x01, DX
+	ADDQ        R8, DX
+	TESTQ       $+1, R10
+	JEQ         piece17
+	SUBQ        $+2, DX
+	VPSLLDQ     $0x02, X10, X10
+	VPINSRW     $0x00, (DX)(R9*1), X10, X10
+
+piece17:
+	TESTQ   $+2, R10
+	JEQ     piece18
+	SUBQ    $+4, DX
+	VPSLLDQ $0x04, X10, X10
+	VPINSRD $0x00, (DX)(R9*1), X10, X10
+
+piece18:
+	TESTQ   $+4, R10
+	JEQ     piece19
+	SUBQ    $+8, DX
+	VPSLLDQ $0x08, X10, X10
+	VPINSRQ $0x00, (DX)(R9*1), X10, X10
+
+piece19:
+	VCVTPH2PS   X10, Y10
+	VFMADD231PS Y10, Y8, Y3
+	VFMADD231PS Y10, Y9, Y7
+
+endif7:
+	MOVQ       64(AX), DX
+	MOVQ       DX, SI
+	IMULQ      BX, SI
+	MOVQ       CX, DI
+	SHLQ       $0x02, DI
+	ADDQ       DI, SI
+	MOVQ       40(AX), DI
+	ADDQ       DI, SI
+	VPUNPCKLDQ Y2, Y0, Y8
+	VPUNPCKHDQ Y2, Y0, Y2
+	VADDPS     Y2, Y8, Y2
+	VPUNPCKLDQ Y3, Y1, Y0
+	VPUNPCKHDQ Y3, Y1, Y3
+	VADDPS     Y3, Y0, Y3
+	VPUNPCKLDQ Y3, Y2, Y0
+	VPUNPCKHDQ Y3, Y2, Y3
+	VADDPS     Y3, Y0, Y3
+	VPERMPD    $0x4e, Y3, Y0
+	VADDPS     Y0, Y3, Y0
+	VMOVUPS    X0, (SI)
+	ADDQ       DX, SI
+	VPUNPCKLDQ Y6, Y4, Y0
+	VPUNPCKHDQ Y6, Y4, Y6
+	VADDPS     Y6, Y0, Y6
+	VPUNPCKLDQ Y7, Y5, Y0
+	VPUNPCKHDQ Y7, Y5, Y7
+	VADDPS     Y7, Y0, Y7
+	VPUNPCKLDQ Y7, Y6, Y0
+	VPUNPCKHDQ Y7, Y6, Y7
+	VADDPS     Y7, Y0, Y7
+	VPERMPD    $0x4e, Y7, Y0
+	VADDPS     Y0, Y7, Y0
+	VMOVUPS    X0, (SI)
+	ADDQ       $+4, CX
+	MOVQ       CX, DX
+	ADDQ       $+4, DX
+	MOVQ       8(AX), SI
+	CMPQ       DX, SI
+	JLE        loop3
+
+endif4:
+	MOVQ    CX, DX
+	ADDQ    $+1, DX
+	MOVQ    8(AX), SI
+	CMPQ    DX, SI
+	JGT     endif21
+	PCALIGN $0x20
+
+loop20:
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	MOVQ    48(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    24(AX), DI
+	ADDQ    DI, SI
+	MOVQ    56(AX), DI
+	IMULQ   CX, DI
+	MOVQ    32(AX), R8
+	ADDQ    R8, DI
+	MOVQ    16(AX), R8
+	CMPQ    R8, $+8
+	JLT     endif23
+	PCALIGN $0x20
+
+loop22:
+	VMOVUPS     (SI), Y2
+	VMOVUPS     (SI)(DX*1), Y3
+	VMOVUPS     (DI), X4
+	VCVTPH2PS   X4, Y4
+	VFMADD231PS Y4, Y2, Y0
+	VFMADD231PS Y4, Y3, Y1
+	ADDQ        $+32, SI
+	ADDQ        $+16, DI
+	ADDQ        $-8, R8
+	CMPQ        R8, $+8
+	JGE         loop22
+
+endif23:
+	CMPQ         R8, $+0
+	JLE          endif24
+	VMOVQ        R8, X2
+	VPBROADCASTD X2, Y2
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMASKMOVPS   (SI), Y3, Y2
+	VMASKMOVPS   (SI)(DX*1), Y3, Y3
+	VXORPS       X4, X4, X4
+	MOVQ         R8, DX
+	SHLQ         $0x01, DX
+	ADDQ         DI, DX
+	TESTQ        $+1, R8
+	JEQ          piece25
+	SUBQ         $+2, DX
+	VPSLLDQ      $0x02, X4, X4
+	VPINSRW      $0x00, (DX), X4, X4
+
+piece25:
+	TESTQ   $+2, R8
+	JEQ     piece26
+	SUBQ    $+4, DX
+	VPSLLDQ $0x04, X4, X4
+	VPINSRD $0x00, (DX), X4, X4
+
+piece26:
+	TESTQ   $+4, R8
+	JEQ     piece27
+	SUBQ    $+8, DX
+	VPSLLDQ $0x08, X4, X4
+	VPINSRQ $0x00, (DX), X4, X4
+
+piece27:
+	VCVTPH2PS   X4, Y4
+	VFMADD231PS Y4, Y2, Y0
+	VFMADD231PS Y4, Y3, Y1
+
+endif24:
+	MOVQ       64(AX), DX
+	MOVQ       DX, SI
+	IMULQ      BX, SI
+	MOVQ       CX, DI
+	SHLQ       $0x02, DI
+	ADDQ       DI, SI
+	MOVQ       40(AX), DI
+	ADDQ       DI, SI
+	VPUNPCKLDQ Y0, Y0, Y2
+	VPUNPCKHDQ Y0, Y0, Y0
+	VADDPS     Y0, Y2, Y0
+	VPUNPCKLDQ Y0, Y0, Y2
+	VPUNPCKHDQ Y0, Y0, Y0
+	VADDPS     Y0, Y2, Y0
+	VPERMPD    $0x4e, Y0, Y2
+	VADDPS     Y2, Y0, Y2
+	VMOVD      X2, (SI)
+	ADDQ       DX, SI
+	VPUNPCKLDQ Y1, Y1, Y0
+	VPUNPCKHDQ Y1, Y1, Y1
+	VADDPS     Y1, Y0, Y1
+	VPUNPCKLDQ Y1, Y1, Y0
+	VPUNPCKHDQ Y1, Y1, Y1
+	VADDPS     Y1, Y0, Y1
+	VPERMPD    $0x4e, Y1, Y0
+	VADDPS     Y0, Y1, Y0
+	VMOVD      X0, (SI)
+	ADDQ       $+1, CX
+	MOVQ       CX, DX
+	ADDQ       $+1, DX
+	MOVQ       8(AX), SI
+	CMPQ       DX, SI
+	JLE        loop20
+
+endif21:
+	ADDQ $+2, BX
+	MOVQ BX, CX
+	ADDQ $+2, CX
+	MOVQ (AX), DX
+	CMPQ CX, DX
+	JLE  loop1
+
+endif2:
+	MOVQ    BX, CX
+	ADDQ    $+1, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif29
+	PCALIGN $0x20
+
+loop28:
+	MOVQ    $+0, CX
+	MOVQ    CX, DX
+	ADDQ    $+8, DX
+	MOVQ    8(AX), SI
+	CMPQ    DX, SI
+	JGT     endif31
+	PCALIGN $0x20
+
+loop30:
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	VXORPS  X2, X2, X2
+	VXORPS  X3, X3, X3
+	VXORPS  X4, X4, X4
+	VXORPS  X5, X5, X5
+	VXORPS  X6, X6, X6
+	VXORPS  X7, X7, X7
+	MOVQ    48(AX), DX
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	MOVQ    56(AX), SI
+	MOVQ    SI, DI
+	IMULQ   CX, DI
+	MOVQ    32(AX), R8
+	ADDQ    R8, DI
+	IMUL3Q  $+3, SI, R8
+	MOVQ    SI, R9
+	SHLQ    $0x02, R9
+	ADDQ    DI, R9
+	MOVQ    16(AX), R10
+	CMPQ    R10, $+8
+	JLT     endif33
+	PCALIGN $0x20
+
+loop32:
+	VMOVUPS     (DX), Y8
+	VMOVUPS     (DI), X9
+	VCVTPH2PS   X9, Y9
+	VFMADD231PS Y9, Y8, Y0
+	VMOVUPS     (DI)(SI*1), X9
+	VCVTPH2PS   X9, Y9
+	VFMADD231PS Y9, Y8, Y1
+	VMOVUPS     (DI)(SI*2), X9
+	VCVTPH2PS   X9, Y9
+	VFMADD231PS Y9, Y8, Y2
+	VMOVUPS     (DI)(R8*1), X9
+	VCVTPH2PS   X9, Y9
+	VFMADD231PS Y9, Y8, Y3
+	VMOVUPS     (R9), X9
+	VCVTPH2PS   X9, Y9
+	VFMADD231PS Y9, Y8, Y4
+	VMOVUPS     (R9)(SI*1), X9
+	VCVTPH2PS   X9, Y9
+	VFMADD231PS Y9, Y8, Y5
+	VMOVUPS     (R9)(SI*2), X9
+	VCVTPH2PS   X9, Y9
+	VFMADD231PS Y9, Y8, Y6
+	VMOVUPS     (R9)(R8*1), X9
+	VCVTPH2PS   X9, Y9
+	VFMADD231PS Y9, Y8, Y7
+	ADDQ        $+32, DX
+	ADDQ        $+16, DI
+	ADDQ        $+16, R9
+	ADDQ        $-8, R10
+	CMPQ        R10, $+8
+	JGE         loop32
+
+endif33:
+	CMPQ         R10, $+0
+	JLE          endif34
+	VMOVQ        R10, X8
+	VPBROADCASTD X8, Y8
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y9
+	VPCMPGTD     Y9, Y8, Y9
+	VMASKMOVPS   (DX), Y9, Y9
+	VXORPS       X8, X8, X8
+	MOVQ         R10, DX
+	SHLQ         $0x01, DX
+	ADDQ         DI, DX
+	TESTQ        $+1, R10
+	JEQ          piece35
+	SUBQ         $+2, DX
+	VPSLLDQ      $0x02, X8, X8
+	VPINSRW      $0x00, (DX), X8, X8
+
+piece35:
+	TESTQ   $+2, R10
+	JEQ     piece36
+	SUBQ    $+4, DX
+	VPSLLDQ $0x04, X8, X8
+	VPINSRD $0x00, (DX), X8, X8
+
+piece36:
+	TESTQ   $+4, R10
+	JEQ     piece37
+	SUBQ    $+8, DX
+	VPSLLDQ $0x08, X8, X8
+	VPINSRQ $0x00, (DX), X8, X8
+
+piece37:
+	VCVTPH2PS   X8, Y8
+	VFMADD231PS Y8, Y9, Y0
+	VXORPS      X8, X8, X8
+	MOVQ        R10, DX
+	SHLQ        $0x01, DX
+	ADDQ        DI, DX
+	TESTQ       $+1, R10
+	JEQ         piece38
+	SUBQ        $+2, DX
+	VPSLLDQ     $0x02, X8, X8
+	VPINSRW     $0x00, (DX)(SI*1), X8, X8
+
+piece38:
+	TESTQ   $+2, R10
+	JEQ     piece39
+	SUBQ    $+4, DX
+	VPSLLDQ $0x04, X8, X8
+	VPINSRD $0x00, (DX)(SI*1), X8, X8
+
+piece39:
+	TESTQ   $+4, R10
+	JEQ     piece40
+	SUBQ    $+8, DX
+	VPSLLDQ $0x08, X8, X8
+	VPINSRQ $0x00, (DX)(SI*1), X8, X8
+
+piece40:
+	VCVTPH2PS   X8, Y8
+	VFMADD231PS Y8, Y9, Y1
+	VXORPS      X8, X8, X8
+	MOVQ        R10, DX
+	SHLQ        $0x01, DX
+	ADDQ        DI, DX
+	TESTQ       $+1, R10
+	JEQ         piece41
+	SUBQ        $+2, DX
+	VPSLLDQ     $0x02, X8, X8
+	VPINSRW     $0x00, (DX)(SI*2), X8, X8
+
+piece41:
+	TESTQ   $+2, R10
+	JEQ     piece42
+	SUBQ    $+4, DX
+	VPSLLDQ $0x04, X8, X8
+	VPINSRD $0x00, (DX)(SI*2), X8, X8
+
+piece42:
+	TESTQ   $+4, R10
+	JEQ     piece43
+	SUBQ    $+8, DX
+	VPSLLDQ $0x08, X8, X8
+	VPINSRQ $0x00, (DX)(SI*2), X8, X8
+
+piece43:
+	VCVTPH2PS   X8, Y8
+	VFMADD231PS Y8, Y9, Y2
+	VXORPS      X8, X8, X8
+	MOVQ        R10, DX
+	SHLQ        $0x01, DX
+	ADDQ        DI, DX
+	TESTQ       $+1, R10
+	JEQ         piece44
+	SUBQ        $+2, DX
+	VPSLLDQ     $0x02, X8, X8
+	VPINSRW     $0x00, (DX)(R8*1), X8, X8
+
+piece44:
+	TESTQ   $+2, R10
+	JEQ     piece45
+	SUBQ    $+4, DX
+	VPSLLDQ $0x04, X8, X8
+	VPINSRD $0x00, (DX)(R8*1), X8, X8
+
+piece45:
+	TESTQ   $+4, R10
+	JEQ     piece46
+	SUBQ    $+8, DX
+	VPSLLDQ $0x08, X8, X8
+	VPINSRQ $0x00, (DX)(R8*1), X8, X8
+
+piece46:
+	VCVTPH2PS   X8, Y8
+	VFMADD231PS Y8, Y9, Y3
+	VXORPS      X8, X8, X8
+	MOVQ        R10, DX
+	SHLQ        $0x01, DX
+	ADDQ        R9, DX
+	TESTQ       $+1, R10
+	JEQ         piece47
+	SUBQ        $+2, DX
+	VPSLLDQ     $0x02, X8, X8
+	VPINSRW     $0x00, (DX), X8, X8
+
+piece47:
+	TESTQ   $+2, R10
+	JEQ     piece48
+	SUBQ    $+4, DX
+	VPSLLDQ $0x04, X8, X8
+	VPINSRD $0x00, (DX), X8, X8
+
+piece48:
+	TESTQ   $+4, R10
+	JEQ     piece49
+	SUBQ    $+8, DX
+	VPSLLDQ $0x08, X8, X8
+	VPINSRQ $0x00, (DX), X8, X8
+
+piece49:
+	VCVTPH2PS   X8, Y8
+	VFMADD231PS Y8, Y9, Y4
+	VXORPS      X8, X8, X8
+	MOVQ        R10, DX
+	SHLQ        $0x01, DX
+	ADDQ        R9, DX
+	TESTQ       $+1, R10
+	JEQ         piece50
+	SUBQ        $+2, DX
+	VPSLLDQ     $0x02, X8, X8
+	VPINSRW     $0x00, (DX)(SI*1), X8, X8
+
+piece50:
+	TESTQ   $+2, R10
+	JEQ     piece51
+	SUBQ    $+4, DX
+	VPSLLDQ $0x04, X8, X8
+	VPINSRD $0x00, (DX)(SI*1), X8, X8
+
+piece51:
+	TESTQ   $+4, R10
+	JEQ     piece52
+	SUBQ    $+8, DX
+	VPSLLDQ $0x08, X8, X8
+	VPINSRQ $0x00, (DX)(SI*1), X8, X8
+
+piece52:
+	VCVTPH2PS   X8, Y8
+	VFMADD231PS Y8, Y9, Y5
+	VXORPS      X8, X8, X8
+	MOVQ        R10, DX
+	SHLQ        $0x01, DX
+	ADDQ        R9, DX
+	TESTQ       $+1, R10
+	JEQ         piece53
+	SUBQ        $+2, DX
+	VPSLLDQ     $0x02, X8, X8
+	VPINSRW     $0x00, (DX)(SI*2), X8, X8
+
+piece53:
+	TESTQ   $+2, R10
+	JEQ     piece54
+	SUBQ    $+4, DX
+	VPSLLDQ $0x04, X8, X8
+	VPINSRD $0x00, (DX)(SI*2), X8, X8
+
+piece54:
+	TESTQ   $+4, R10
+	JEQ     piece55
+	SUBQ    $+8, DX
+	VPSLLDQ $0x08, X8, X8
+	VPINSRQ $0x00, (DX)(SI*2), X8, X8
+
+piece55:
+	VCVTPH2PS   X8, Y8
+	VFMADD231PS Y8, Y9, Y6
+	VXORPS      X8, X8, X8
+	MOVQ        R10, DX
+	SHLQ        $0x01, DX
+	ADDQ        R9, DX
+	TESTQ       $+1, R10
+	JEQ         piece56
+	SUBQ        $+2, DX
+	VPSLLDQ     $0x02, X8, X8
+	VPINSRW     $0x00, (DX)(R8*1), X8, X8
+
+piece56:
+	TESTQ   $+2, R10
+	JEQ     piece57
+	SUBQ    $+4, DX
+	VPSLLDQ $0x04, X8, X8
+	VPINSRD $0x00, (DX)(R8*1), X8, X8
+
+piece57:
+	TESTQ   $+4, R10
+	JEQ     piece58
+	SUBQ    $+8, DX
+	VPSLLDQ $0x08, X8, X8
+	VPINSRQ $0x00, (DX)(R8*1), X8, X8
+
+piece58:
+	VCVTPH2PS   X8, Y8
+	VFMADD231PS Y8, Y9, Y7
+
+endif34:
+	MOVQ       64(AX), DX
+	IMULQ      BX, DX
+	MOVQ       CX, SI
+	SHLQ       $0x02, SI
+	ADDQ       SI, DX
+	MOVQ       40(AX), SI
+	ADDQ       SI, DX
+	VPUNPCKLDQ Y2, Y0, Y8
+	VPUNPCKHDQ Y2, Y0, Y2
+	VADDPS     Y2, Y8, Y2
+	VPUNPCKLDQ Y3, Y1, Y0
+	VPUNPCKHDQ Y3, Y1, Y3
+	VADDPS     Y3, Y0, Y3
+	VPUNPCKLDQ Y3, Y2, Y0
+	VPUNPCKHDQ Y3, Y2, Y3
+	VADDPS     Y3, Y0, Y3
+	VPERMPD    $0x4e, Y3, Y0
+	VADDPS     Y0, Y3, Y0
+	VMOVUPS    X0, (DX)
+	VPUNPCKLDQ Y6, Y4, Y0
+	VPUNPCKHDQ Y6, Y4, Y6
+	VADDPS     Y6, Y0, Y6
+	VPUNPCKLDQ Y7, Y5, Y0
+	VPUNPCKHDQ Y7, Y5, Y7
+	VADDPS     Y7, Y0, Y7
+	VPUNPCKLDQ Y7, Y6, Y0
+	VPUNPCKHDQ Y7, Y6, Y7
+	VADDPS     Y7, Y0, Y7
+	VPERMPD    $0x4e, Y7, Y0
+	VADDPS     Y0, Y7, Y0
+	VMOVUPS    X0, 16(DX)
+	ADDQ       $+8, CX
+	MOVQ       CX, DX
+	ADDQ       $+8, DX
+	MOVQ       8(AX), SI
+	CMPQ       DX, SI
+	JLE        loop30
+
+endif31:
+	MOVQ    CX, DX
+	ADDQ    $+1, DX
+	MOVQ    8(AX), SI
+	CMPQ    DX, SI
+	JGT     endif60
+	PCALIGN $0x20
+
+loop59:
+	VXORPS  X0, X0, X0
+	MOVQ    48(AX), DX
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	MOVQ    56(AX), SI
+	IMULQ   CX, SI
+	MOVQ    32(AX), DI
+	ADDQ    DI, SI
+	MOVQ    16(AX), DI
+	CMPQ    DI, $+8
+	JLT     endif62
+	PCALIGN $0x20
+
+loop61:
+	VMOVUPS     (DX), Y1
+	VMOVUPS     (SI), X2
+	VCVTPH2PS   X2, Y2
+	VFMADD231PS Y2, Y1, Y0
+	ADDQ        $+32, DX
+	ADDQ        $+16, SI
+	ADDQ        $-8, DI
+	CMPQ        DI, $+8
+	JGE         loop61
+
+endif62:
+	CMPQ         DI, $+0
+	JLE          endif63
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   (DX), Y2, Y2
+	VXORPS       X1, X1, X1
+	MOVQ         DI, DX
+	SHLQ         $0x01, DX
+	ADDQ         SI, DX
+	TESTQ        $+1, DI
+	JEQ          piece64
+	SUBQ         $+2, DX
+	VPSLLDQ      $0x02, X1, X1
+	VPINSRW      $0x00, (DX), X1, X1
+
+piece64:
+	TESTQ   $+2, DI
+	JEQ     piece65
+	SUBQ    $+4, DX
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (DX), X1, X1
+
+piece65:
+	TESTQ   $+4, DI
+	JEQ     piece66
+	SUBQ    $+8, DX
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (DX), X1, X1
+
+piece66:
+	VCVTPH2PS   X1, Y1
+	VFMADD231PS Y1, Y2, Y0
+
+endif63:
+	MOVQ       64(AX), DX
+	IMULQ      BX, DX
+	MOVQ       CX, SI
+	SHLQ       $0x02, SI
+	ADDQ       SI, DX
+	MOVQ       40(AX), SI
+	ADDQ       SI, DX
+	VPUNPCKLDQ Y0, Y0, Y1
+	VPUNPCKHDQ Y0, Y0, Y0
+	VADDPS     Y0, Y1, Y0
+	VPUNPCKLDQ Y0, Y0, Y1
+	VPUNPCKHDQ Y0, Y0, Y0
+	VADDPS     Y0, Y1, Y0
+	VPERMPD    $0x4e, Y0, Y1
+	VADDPS     Y1, Y0, Y1
+	VMOVD      X1, (DX)
+	ADDQ       $+1, CX
+	MOVQ       CX, DX
+	ADDQ       $+1, DX
+	MOVQ       8(AX), SI
+	CMPQ       DX, SI
+	JLE        loop59
+
+endif60:
+	ADDQ $+1, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ (AX), DX
+	CMPQ CX, DX
+	JLE  loop28
+
+endif29:
+	VZEROUPPER
+	RET
+
+// func dotBFloat16AVX2(a *DotArgs)
+// Requires: AVX, AVX2, FMA3
+TEXT ·dotBFloat16AVX2(SB), NOSPLIT, $0-8
+	MOVQ    a+0(FP), AX
+	MOVQ    $+0, BX
+	MOVQ    BX, CX
+	ADDQ    $+2, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif2
+	PCALIGN $0x20
+
+loop1:
+	MOVQ    $+0, CX
+	MOVQ    CX, DX
+	ADDQ    $+4, DX
+	MOVQ    8(AX), SI
+	CMPQ    DX, SI
+	JGT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	VXORPS  X2, X2, X2
+	VXORPS  X3, X3, X3
+	VXORPS  X4, X4, X4
+	VXORPS  X5, X5, X5
+	VXORPS  X6, X6, X6
+	VXORPS  X7, X7, X7
+	MOVQ    48(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    24(AX), DI
+	ADDQ    DI, SI
+	MOVQ    56(AX), DI
+	MOVQ    DI, R8
+	IMULQ   CX, R8
+	MOVQ    32(AX), R9
+	ADDQ    R9, R8
+	IMUL3Q  $+3, DI, R9
+	MOVQ    16(AX), R10
+	CMPQ    R10, $+8
+	JLT     endif6
+	PCALIGN $0x20
+
+loop5:
+	VMOVUPS     (SI), Y8
+	VMOVUPS     (SI)(DX*1), Y9
+	VMOVUPS     (R8), X10
+	VPMOVZXWD   X10, Y10
+	VPSLLD      $0x10, Y10, Y10
+	VFMADD231PS Y10, Y8, Y0
+	VFMADD231PS Y10, Y9, Y4
+	VMOVUPS     (R8)(DI*1), X10
+	VPMOVZXWD   X10, Y10
+	VPSLLD      $0x10, Y10, Y10
+	VFMADD231PS Y10, Y8, Y1
+	VFMADD231PS Y10, Y9, Y5
+	VMOVUPS     (R8)(DI*2), X10
+	VPMOVZXWD   X10, Y10
+	VPSLLD      $0x10, Y10, Y10
+	VFMADD231PS Y10, Y8, Y2
+	VFMADD231PS Y10, Y9, Y6
+	VMOVUPS     (R8)(R9*1), X10
+	VPMOVZXWD   X10, Y10
+	VPSLLD      $0x10, Y10, Y10
+	VFMADD231PS Y10, Y8, Y3
+	VFMADD231PS Y10, Y9, Y7
+	ADDQ        $+32, SI
+	ADDQ        $+16, R8
+	ADDQ        $-8, R10
+	CMPQ        R10, $+8
+	JGE         loop5
+
+endif6:
+	CMPQ         R10, $+0
+	JLE          endif7
+	VMOVQ        R10, X8
+	VPBROADCASTD X8, Y8
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y9
+	VPCMPGTD     Y9, Y8, Y9
+	VMASKMOVPS   (SI), Y9, Y8
+	VMASKMOVPS   (SI)(DX*1), Y9, Y9
+	VXORPS       X10, X10, X10
+	MOVQ         R10, DX
+	SHLQ         $0x01, DX
+	ADDQ         R8, DX
+	TESTQ        $+1, R10
+	JEQ          piece8
+	SUBQ         $+2, DX
+	VPSLLDQ      $0x02, X10, X10
+	VPINSRW      $0x00, (DX), X10, X10
+
+piece8:
+	TESTQ   $+2, R10
+	JEQ     piece9
+	SUBQ    $+4, DX
+	VPSLLDQ $0x04, X10, X10
+	VPINSRD $0x00, (DX), X10, X10
+
+piece9:
+	TESTQ   $+4, R10
+	JEQ     piece10
+	SUBQ    $+8, DX
+	VPSLLDQ $0x08, X10, X10
+	VPINSRQ $0x00, (DX), X10, X10
+
+piece10:
+	VPMOVZXWD   X10, Y10
+	VPSLLD      $0x10, Y10, Y10
+	VFMADD231PS Y10, Y8, Y0
+	VFMADD231PS Y10, Y9, Y4
+	VXORPS      X10, X10, X10
+	MOVQ        R10, DX
+	SHLQ        $0x01, DX
+	ADDQ        R8, DX
+	TESTQ       $+1, R10
+	JEQ         piece11
+	SUBQ        $+2, DX
+	VPSLLDQ     $0x02, X10, X10
+	VPINSRW     $0x00, (DX)(DI*1), X10, X10
+
+piece11:
+	TESTQ   $+2, R10
+	JEQ     piece12
+	SUBQ    $+4, DX
+	VPSLLDQ $0x04, X10, X10
+	VPINSRD $0x00, (DX)(DI*1), X10, X10
+
+piece12:
+	TESTQ   $+4, R10
+	JEQ     piece13
+	SUBQ    $+8, DX
+	VPSLLDQ $0x08, X10, X10
+	VPINSRQ $0x00, (DX)(DI*1), X10, X10
+
+piece13:
+	VPMOVZXWD   X10, Y10
+	VPSLLD      $0x10, Y10, Y10
+	VFMADD231PS Y10, Y8, Y1
+	VFMADD231PS Y10, Y9, Y5
+	VXORPS      X10, X10, X10
+	MOVQ        R10, DX
+	SHLQ        $0x01, DX
+	ADDQ        R8, DX
+	TESTQ       $+1, R10
+	JEQ         piece14
+	SUBQ        $+2, DX
+	VPSLLDQ     $0x02, X10, X10
+	VPINSRW     $0x00, (DX)(DI*2), X10, X10
+
+piece14:
+	TESTQ   $+2, R10
+	JEQ     piece15
+	SUBQ    $+4, DX
+	VPSLLDQ $0x04, X10, X10
+	VPINSRD $0x00, (DX)(DI*2), X10, X10
+
+piece15:
+	TESTQ   $+4, R10
+	JEQ     piece16
+	SUBQ    $+8, DX
+	VPSLLDQ $0x08, X10, X10
+	VPINSRQ $0x00, (DX)(DI*2), X10, X10
+
+piece16:
+	VPMOVZXWD   X10, Y10
+	VPSLLD      $0x10, Y10, Y10
+	VFMADD231PS Y10, Y8, Y2
+	VFMADD231PS Y10, Y9, Y6
+	VXORPS      X10, X10, X10
+	MOVQ        R10, DX
+	SHLQ        $0x01, DX
+	ADDQ        R8, DX
+	TESTQ       $+1, R10
+	JEQ         piece17
+	SUBQ        $+2, DX
+	VPSLLDQ     $0x02, X10, X10
+	VPINSRW     $0x00, (DX)(R9*1), X10, X10
+
+piece17:
+	TESTQ   $+2, R10
+	JEQ     piece18
+	SUBQ    $+4, DX
+	VPSLLDQ $0x04, X10, X10
+	VPINSRD $0x00, (DX)(R9*1), X10, X10
+
+piece18:
+	TESTQ   $+4, R10
+	JEQ     piece19
+	SUBQ    $+8, DX
+	VPSLLDQ $0x08, X10, X10
+	VPINSRQ $0x00, (DX)(R9*1), X10, X10
+
+piece19:
+	VPMOVZXWD   X10, Y10
+	VPSLLD      $0x10, Y10, Y10
+	VFMADD231PS Y10, Y8, Y3
+	VFMADD231PS Y10, Y9, Y7
+
+endif7:
+	MOVQ       64(AX), DX
+	MOVQ       DX, SI
+	IMULQ      BX, SI
+	MOVQ       CX, DI
+	SHLQ       $0x02, DI
+	ADDQ       DI, SI
+	MOVQ       40(AX), DI
+	ADDQ       DI, SI
+	VPUNPCKLDQ Y2, Y0, Y8
+	VPUNPCKHDQ Y2, Y0, Y2
+	VADDPS     Y2, Y8, Y2
+	VPUNPCKLDQ Y3, Y1, Y0
+	VPUNPCKHDQ Y3, Y1, Y3
+	VADDPS     Y3, Y0, Y3
+	VPUNPCKLDQ Y3, Y2, Y0
+	VPUNPCKHDQ Y3, Y2, Y3
+	VADDPS     Y3, Y0, Y3
+	VPERMPD    $0x4e, Y3, Y0
+	VADDPS     Y0, Y3, Y0
+	VMOVUPS    X0, (SI)
+	ADDQ       DX, SI
+	VPUNPCKLDQ Y6, Y4, Y0
+	VPUNPCKHDQ Y6, Y4, Y6
+	VADDPS     Y6, Y0, Y6
+	VPUNPCKLDQ Y7, Y5, Y0
+	VPUNPCKHDQ Y7, Y5, Y7
+	VADDPS     Y7, Y0, Y7
+	VPUNPCKLDQ Y7, Y6, Y0
+	VPUNPCKHDQ Y7, Y6, Y7
+	VADDPS     Y7, Y0, Y7
+	VPERMPD    $0x4e, Y7, Y0
+	VADDPS     Y0, Y7, Y0
+	VMOVUPS    X0, (SI)
+	ADDQ       $+4, CX
+	MOVQ       CX, DX
+	ADDQ       $+4, DX
+	MOVQ       8(AX), SI
+	CMPQ       DX, SI
+	JLE        loop3
+
+endif4:
+	MOVQ    CX, DX
+	ADDQ    $+1, DX
+	MOVQ    8(AX), SI
+	CMPQ    DX, SI
+	JGT     endif21
+	PCALIGN $0x20
+
+loop20:
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	MOVQ    48(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    24(AX), DI
+	ADDQ    DI, SI
+	MOVQ    56(AX), DI
+	IMULQ   CX, DI
+	MOVQ    32(AX), R8
+	ADDQ    R8, DI
+	MOVQ    16(AX), R8
+	CMPQ    R8, $+8
+	JLT     endif23
+	PCALIGN $0x20
+
+loop22:
+	VMOVUPS     (SI), Y2
+	VMOVUPS     (SI)(DX*1), Y3
+	VMOVUPS     (DI), X4
+	VPMOVZXWD   X4, Y4
+	VPSLLD      $0x10, Y4, Y4
+	VFMADD231PS Y4, Y2, Y0
+	VFMADD231PS Y4, Y3, Y1
+	ADDQ        $+32, SI
+	ADDQ        $+16, DI
+	ADDQ        $-8, R8
+	CMPQ        R8, $+8
+	JGE         loop22
+
+endif23:
+	CMPQ         R8, $+0
+	JLE          endif24
+	VMOVQ        R8, X2
+	VPBROADCASTD X2, Y2
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMASKMOVPS   (SI), Y3, Y2
+	VMASKMOVPS   (SI)(DX*1), Y3, Y3
+	VXORPS       X4, X4, X4
+	MOVQ         R8, DX
+	SHLQ         $0x01, DX
+	ADDQ         DI, DX
+	TESTQ        $+1, R8
+	JEQ          piece25
+	SUBQ         $+2, DX
+	VPSLLDQ      $0x02, X4, X4
+	VPINSRW      $0x00, (DX), X4, X4
+
+piece25:
+	TESTQ   $+2, R8
+	JEQ     piece26
+	SUBQ    $+4, DX
+	VPSLLDQ $0x04, X4, X4
+	VPINSRD $0x00, (DX), X4, X4
+
+piece26:
+	TESTQ   $+4, R8
+	JEQ     piece27
+	SUBQ    $+8, DX
+	VPSLLDQ $0x08, X4, X4
+	VPINSRQ $0x00, (DX), X4, X4
+
+piece27:
+	VPMOVZXWD   X4, Y4
+	VPSLLD      $0x10, Y4, Y4
+	VFMADD231PS Y4, Y2, Y0
+	VFMADD231PS Y4, Y3, Y1
+
+endif24:
+	MOVQ       64(AX), DX
+	MOVQ       DX, SI
+	IMULQ      BX, SI
+	MOVQ       CX, DI
+	SHLQ       $0x02, DI
+	ADDQ       DI, SI
+	MOVQ       40(AX), DI
+	ADDQ       DI, SI
+	VPUNPCKLDQ Y0, Y0, Y2
+	VPUNPCKHDQ Y0, Y0, Y0
+	VADDPS     Y0, Y2, Y0
+	VPUNPCKLDQ Y0, Y0, Y2
+	VPUNPCKHDQ Y0, Y0, Y0
+	VADDPS     Y0, Y2, Y0
+	VPERMPD    $0x4e, Y0, Y2
+	VADDPS     Y2, Y0, Y2
+	VMOVD      X2, (SI)
+	ADDQ       DX, SI
+	VPUNPCKLDQ Y1, Y1, Y0
+	VPUNPCKHDQ Y1, Y1, Y1
+	VADDPS     Y1, Y0, Y1
+	VPUNPCKLDQ Y1, Y1, Y0
+	VPUNPCKHDQ Y1, Y1, Y1
+	VADDPS     Y1, Y0, Y1
+	VPERMPD    $0x4e, Y1, Y0
+	VADDPS     Y0, Y1, Y0
+	VMOVD      X0, (SI)
+	ADDQ       $+1, CX
+	MOVQ       CX, DX
+	ADDQ       $+1, DX
+	MOVQ       8(AX), SI
+	CMPQ       DX, SI
+	JLE        loop20
+
+endif21:
+	ADDQ $+2, BX
+	MOVQ BX, CX
+	ADDQ $+2, CX
+	MOVQ (AX), DX
+	CMPQ CX, DX
+	JLE  loop1
+
+endif2:
+	MOVQ    BX, CX
+	ADDQ    $+1, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif29
+	PCALIGN $0x20
+
+loop28:
+	MOVQ    $+0, CX
+	MOVQ    CX, DX
+	ADDQ    $+8, DX
+	MOVQ    8(AX), SI
+	CMPQ    DX, SI
+	JGT     endif31
+	PCALIGN $0x20
+
+loop30:
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	VXORPS  X2, X2, X2
+	VXORPS  X3, X3, X3
+	VXORPS  X4, X4, X4
+	VXORPS  X5, X5, X5
+	VXORPS  X6, X6, X6
+	VXORPS  X7, X7, X7
+	MOVQ    48(AX), DX
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	MOVQ    56(AX), SI
+	MOVQ    SI, DI
+	IMULQ   CX, DI
+	MOVQ    32(AX), R8
+	ADDQ    R8, DI
+	IMUL3Q  $+3, SI, R8
+	MOVQ    SI, R9
+	SHLQ    $0x02, R9
+	ADDQ    DI, R9
+	MOVQ    16(AX), R10
+	CMPQ    R10, $+8
+	JLT     endif33
+	PCALIGN $0x20
+
+loop32:
+	VMOVUPS     (DX), Y8
+	VMOVUPS     (DI), X9
+	VPMOVZXWD   X9, Y9
+	VPSLLD      $0x10, Y9, Y9
+	VFMADD231PS Y9, Y8, Y0
+	VMOVUPS     (DI)(SI*1), X9
+	VPMOVZXWD   X9, Y9
+	VPSLLD      $0x10, Y9, Y9
+	VFMADD231PS Y9, Y8, Y1
+	VMOVUPS     (DI)(SI*2), X9
+	VPMOVZXWD   X9, Y9
+	VPSLLD      $0x10, Y9, Y9
+	VFMADD231PS Y9, Y8, Y2
+	VMOVUPS     (DI)(R8*1), X9
+	VPMOVZXWD   X9, Y9
+	VPSLLD      $0x10, Y9, Y9
+	VFMADD231PS Y9, Y8, Y3
+	VMOVUPS     (R9), X9
+	VPMOVZXWD   X9, Y9
+	VPSLLD      $0x10, Y9, Y9
+	VFMADD231PS Y9, Y8, Y4
+	VMOVUPS     (R9)(SI*1), X9
+	VPMOVZXWD   X9, Y9
+	VPSLLD      $0x10, Y9, Y9
+	VFMADD231PS Y9, Y8, Y5
+	VMOVUPS     (R9)(SI*2), X9
+	VPMOVZXWD   X9, Y9
+	VPSLLD      $0x10, Y9, Y9
+	VFMADD231PS Y9, Y8, Y6
+	VMOVUPS     (R9)(R8*1), X9
+	VPMOVZXWD   X9, Y9
+	VPSLLD      $0x10, Y9, Y9
+	VFMADD231PS Y9, Y8, Y7
+	ADDQ        $+32, DX
+	ADDQ        $+16, DI
+	ADDQ        $+16, R9
+	ADDQ        $-8, R10
+	CMPQ        R10, $+8
+	JGE         loop32
+
+endif33:
+	CMPQ         R10, $+0
+	JLE          endif34
+	VMOVQ        R10, X8
+	VPBROADCASTD X8, Y8
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y9
+	VPCMPGTD     Y9, Y8, Y9
+	VMASKMOVPS   (DX), Y9, Y9
+	VXORPS       X8, X8, X8
+	MOVQ         R10, DX
+	SHLQ         $0x01, DX
+	ADDQ         DI, DX
+	TESTQ        $+1, R10
+	JEQ          piece35
+	SUBQ         $+2, DX
+	VPSLLDQ      $0x02, X8, X8
+	VPINSRW      $0x00, (DX), X8, X8
+
+piece35:
+	TESTQ   $+2, R10
+	JEQ     piece36
+	SUBQ    $+4, DX
+	VPSLLDQ $0x04, X8, X8
+	VPINSRD $0x00, (DX), X8, X8
+
+piece36:
+	TESTQ   $+4, R10
+	JEQ     piece37
+	SUBQ    $+8, DX
+	VPSLLDQ $0x08, X8, X8
+	VPINSRQ $0x00, (DX), X8, X8
+
+piece37:
+	VPMOVZXWD   X8, Y8
+	VPSLLD      $0x10, Y8, Y8
+	VFMADD231PS Y8, Y9, Y0
+	VXORPS      X8, X8, X8
+	MOVQ        R10, DX
+	SHLQ        $0x01, DX
+	ADDQ        DI, DX
+	TESTQ       $+1, R10
+	JEQ         piece38
+	SUBQ        $+2, DX
+	VPSLLDQ     $0x02, X8, X8
+	VPINSRW     $0x00, (DX)(SI*1), X8, X8
+
+piece38:
+	TESTQ   $+2, R10
+	JEQ     piece39
+	SUBQ    $+4, DX
+	VPSLLDQ $0x04, X8, X8
+	VPINSRD $0x00, (DX)(SI*1), X8, X8
+
+piece39:
+	TESTQ   $+4, R10
+	JEQ     piece40
+	SUBQ    $+8, DX
+	VPSLLDQ $0x08, X8, X8
+	VPINSRQ $0x00, (DX)(SI*1), X8, X8
+
+piece40:
+	VPMOVZXWD   X8, Y8
+	VPSLLD      $0x10, Y8, Y8
+	VFMADD231PS Y8, Y9, Y1
+	VXORPS      X8, X8, X8
+	MOVQ        R10, DX
+	SHLQ        $0x01, DX
+	ADDQ        DI, DX
+	TESTQ       $+1, R10
+	JEQ         piece41
+	SUBQ        $+2, DX
+	VPSLLDQ     $0x02, X8, X8
+	VPINSRW     $0x00, (DX)(SI*2), X8, X8
+
+piece41:
+	TESTQ   $+2, R10
+	JEQ     piece42
+	SUBQ    $+4, DX
+	VPSLLDQ $0x04, X8, X8
+	VPINSRD $0x00, (DX)(SI*2), X8, X8
+
+piece42:
+	TESTQ   $+4, R10
+	JEQ     piece43
+	SUBQ    $+8, DX
+	VPSLLDQ $0x08, X8, X8
+	VPINSRQ $0x00, (DX)(SI*2), X8, X8
+
+piece43:
+	VPMOVZXWD   X8, Y8
+	VPSLLD      $0x10, Y8, Y8
+	VFMADD231PS Y8, Y9, Y2
+	VXORPS      X8, X8, X8
+	MOVQ        R10, DX
+	SHLQ        $0x01, DX
+	ADDQ        DI, DX
+	TESTQ       $+1, R10
+	JEQ         piece44
+	SUBQ        $+2, DX
+	VPSLLDQ     $0x02, X8, X8
+	VPINSRW     $0x00, (DX)(R8*1), X8, X8
+
+piece44:
+	TESTQ   $+2, R10
+	JEQ     piece45
+	SUBQ    $+4, DX
+	VPSLLDQ $0x04, X8, X8
+	VPINSRD $0x00, (DX)(R8*1), X8, X8
+
+piece45:
+	TESTQ   $+4, R10
+	JEQ     piece46
+	SUBQ    $+8, DX
+	VPSLLDQ $0x08, X8, X8
+	VPINSRQ $0x00, (DX)(R8*1), X8, X8
+
+piece46:
+	VPMOVZXWD   X8, Y8
+	VPSLLD      $0x10, Y8, Y8
+	VFMADD231PS Y8, Y9, Y3
+	VXORPS      X8, X8, X8
+	MOVQ        R10, DX
+	SHLQ        $0x01, DX
+	ADDQ        R9, DX
+	TESTQ       $+1, R10
+	JEQ         piece47
+	SUBQ        $+2, DX
+	VPSLLDQ     $0x02, X8, X8
+	VPINSRW     $0x00, (DX), X8, X8
+
+piece47:
+	TESTQ   $+2, R10
+	JEQ     piece48
+	SUBQ    $+4, DX
+	VPSLLDQ $0x04, X8, X8
+	VPINSRD $0x00, (DX), X8, X8
+
+piece48:
+	TESTQ   $+4, R10
+	JEQ     piece49
+	SUBQ    $+8, DX
+	VPSLLDQ $0x08, X8, X8
+	VPINSRQ $0x00, (DX), X8, X8
+
+piece49:
+	VPMOVZXWD   X8, Y8
+	VPSLLD      $0x10, Y8, Y8
+	VFMADD231PS Y8, Y9, Y4
+	VXORPS      X8, X8, X8
+	MOVQ        R10, DX
+	SHLQ        $0x01, DX
+	ADDQ        R9, DX
+	TESTQ       $+1, R10
+	JEQ         piece50
+	SUBQ        $+2, DX
+	VPSLLDQ     $0x02, X8, X8
+	VPINSRW     $0x00, (DX)(SI*1), X8, X8
+
+piece50:
+	TESTQ   $+2, R10
+	JEQ     piece51
+	SUBQ    $+4, DX
+	VPSLLDQ $0x04, X8, X8
+	VPINSRD $0x00, (DX)(SI*1), X8, X8
+
+piece51:
+	TESTQ   $+4, R10
+	JEQ     piece52
+	SUBQ    $+8, DX
+	VPSLLDQ $0x08, X8, X8
+	VPINSRQ $0x00, (DX)(SI*1), X8, X8
+
+piece52:
+	VPMOVZXWD   X8, Y8
+	VPSLLD      $0x10, Y8, Y8
+	VFMADD231PS Y8, Y9, Y5
+	VXORPS      X8, X8, X8
+	MOVQ        R10, DX
+	SHLQ        $0x01, DX
+	ADDQ        R9, DX
+	TESTQ       $+1, R10
+	JEQ         piece53
+	SUBQ        $+2, DX
+	VPSLLDQ     $0x02, X8, X8
+	VPINSRW     $0x00, (DX)(SI*2), X8, X8
+
+piece53:
+	TESTQ   $+2, R10
+	JEQ     piece54
+	SUBQ    $+4, DX
+	VPSLLDQ $0x04, X8, X8
+	VPINSRD $0x00, (DX)(SI*2), X8, X8
+
+piece54:
+	TESTQ   $+4, R10
+	JEQ     piece55
+	SUBQ    $+8, DX
+	VPSLLDQ $0x08, X8, X8
+	VPINSRQ $0x00, (DX)(SI*2), X8, X8
+
+piece55:
+	VPMOVZXWD   X8, Y8
+	VPSLLD      $0x10, Y8, Y8
+	VFMADD231PS Y8, Y9, Y6
+	VXORPS      X8, X8, X8
+	MOVQ        R10, DX
+	SHLQ        $0x01, DX
+	ADDQ        R9, DX
+	TESTQ       $+1, R10
+	JEQ         piece56
+	SUBQ        $+2, DX
+	VPSLLDQ     $0x02, X8, X8
+	VPINSRW     $0x00, (DX)(R8*1), X8, X8
+
+piece56:
+	TESTQ   $+2, R10
+	JEQ     piece57
+	SUBQ    $+4, DX
+	VPSLLDQ $0x04, X8, X8
+	VPINSRD $0x00, (DX)(R8*1), X8, X8
+
+piece57:
+	TESTQ   $+4, R10
+	JEQ     piece58
+	SUBQ    $+8, DX
+	VPSLLDQ $0x08, X8, X8
+	VPINSRQ $0x00, (DX)(R8*1), X8, X8
+
+piece58:
+	VPMOVZXWD   X8, Y8
+	VPSLLD      $0x10, Y8, Y8
+	VFMADD231PS Y8, Y9, Y7
+
+endif34:
+	MOVQ       64(AX), DX
+	IMULQ      BX, DX
+	MOVQ       CX, SI
+	SHLQ       $0x02, SI
+	ADDQ       SI, DX
+	MOVQ       40(AX), SI
+	ADDQ       SI, DX
+	VPUNPCKLDQ Y2, Y0, Y8
+	VPUNPCKHDQ Y2, Y0, Y2
+	VADDPS     Y2, Y8, Y2
+	VPUNPCKLDQ Y3, Y1, Y0
+	VPUNPCKHDQ Y3, Y1, Y3
+	VADDPS     Y3, Y0, Y3
+	VPUNPCKLDQ Y3, Y2, Y0
+	VPUNPCKHDQ Y3, Y2, Y3
+	VADDPS     Y3, Y0, Y3
+	VPERMPD    $0x4e, Y3, Y0
+	VADDPS     Y0, Y3, Y0
+	VMOVUPS    X0, (DX)
+	VPUNPCKLDQ Y6, Y4, Y0
+	VPUNPCKHDQ Y6, Y4, Y6
+	VADDPS     Y6, Y0, Y6
+	VPUNPCKLDQ Y7, Y5, Y0
+	VPUNPCKHDQ Y7, Y5, Y7
+	VADDPS     Y7, Y0, Y7
+	VPUNPCKLDQ Y7, Y6, Y0
+	VPUNPCKHDQ Y7, Y6, Y7
+	VADDPS     Y7, Y0, Y7
+	VPERMPD    $0x4e, Y7, Y0
+	VADDPS     Y0, Y7, Y0
+	VMOVUPS    X0, 16(DX)
+	ADDQ       $+8, CX
+	MOVQ       CX, DX
+	ADDQ       $+8, DX
+	MOVQ       8(AX), SI
+	CMPQ       DX, SI
+	JLE        loop30
+
+endif31:
+	MOVQ    CX, DX
+	ADDQ    $+1, DX
+	MOVQ    8(AX), SI
+	CMPQ    DX, SI
+	JGT     endif60
+	PCALIGN $0x20
+
+loop59:
+	VXORPS  X0, X0, X0
+	MOVQ    48(AX), DX
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	MOVQ    56(AX), SI
+	IMULQ   CX, SI
+	MOVQ    32(AX), DI
+	ADDQ    DI, SI
+	MOVQ    16(AX), DI
+	CMPQ    DI, $+8
+	JLT     endif62
+	PCALIGN $0x20
+
+loop61:
+	VMOVUPS     (DX), Y1
+	VMOVUPS     (SI), X2
+	VPMOVZXWD   X2, Y2
+	VPSLLD      $0x10, Y2, Y2
+	VFMADD231PS Y2, Y1, Y0
+	ADDQ        $+32, DX
+	ADDQ        $+16, SI
+	ADDQ        $-8, DI
+	CMPQ        DI, $+8
+	JGE         loop61
+
+endif62:
+	CMPQ         DI, $+0
+	JLE          endif63
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMASKMOVPS   (DX), Y2, Y2
+	VXORPS       X1, X1, X1
+	MOVQ         DI, DX
+	SHLQ         $0x01, DX
+	ADDQ         SI, DX
+	TESTQ        $+1, DI
+	JEQ          piece64
+	SUBQ         $+2, DX
+	VPSLLDQ      $0x02, X1, X1
+	VPINSRW      $0x00, (DX), X1, X1
+
+piece64:
+	TESTQ   $+2, DI
+	JEQ     piece65
+	SUBQ    $+4, DX
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (DX), X1, X1
+
+piece65:
+	TESTQ   $+4, DI
+	JEQ     piece66
+	SUBQ    $+8, DX
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (DX), X1, X1
+
+piece66:
+	VPMOVZXWD   X1, Y1
+	VPSLLD      $0x10, Y1, Y1
+	VFMADD231PS Y1, Y2, Y0
+
+endif63:
+	MOVQ       64(AX), DX
+	IMULQ      BX, DX
+	MOVQ       CX, SI
+	SHLQ       $0x02, SI
+	ADDQ       SI, DX
+	MOVQ       40(AX), SI
+	ADDQ       SI, DX
+	VPUNPCKLDQ Y0, Y0, Y1
+	VPUNPCKHDQ Y0, Y0, Y0
+	VADDPS     Y0, Y1, Y0
+	VPUNPCKLDQ Y0, Y0, Y1
+	VPUNPCKHDQ Y0, Y0, Y0
+	VADDPS     Y0, Y1, Y0
+	VPERMPD    $0x4e, Y0, Y1
+	VADDPS     Y1, Y0, Y1
+	VMOVD      X1, (DX)
+	ADDQ       $+1, CX
+	MOVQ       CX, DX
+	ADDQ       $+1, DX
+	MOVQ       8(AX), SI
+	CMPQ       DX, SI
+	JLE        loop59
+
+endif60:
+	ADDQ $+1, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ (AX), DX
+	CMPQ CX, DX
+	JLE  loop28
+
+endif29:
+	VZEROUPPER
+	RET
+
+// func dotFloat32AVX512(a *DotArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·dotFloat32AVX512(SB), NOSPLIT, $0-8
+	MOVQ    a+0(FP), AX
+	MOVQ    $+0, BX
+	MOVQ    BX, CX
+	ADDQ    $+4, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif2
+	PCALIGN $0x20
+
+loop1:
+	MOVQ    $+0, CX
+	MOVQ    CX, DX
+	ADDQ    $+4, DX
+	MOVQ    8(AX), SI
+	CMPQ    DX, SI
+	JGT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	VXORPS  X2, X2, X2
+	VXORPS  X3, X3, X3
+	VXORPS  X4, X4, X4
+	VXORPS  X5, X5, X5
+	VXORPS  X6, X6, X6
+	VXORPS  X7, X7, X7
+	VXORPS  X8, X8, X8
+	VXORPS  X9, X9, X9
+	VXORPS  X10, X10, X10
+	VXORPS  X11, X11, X11
+	VXORPS  X12, X12, X12
+	VXORPS  X13, X13, X13
+	VXORPS  X14, X14, X14
+	VXORPS  X15, X15, X15
+	MOVQ    48(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    24(AX), DI
+	ADDQ    DI, SI
+	IMUL3Q  $+3, DX, DI
+	MOVQ    56(AX), R8
+	MOVQ    R8, R9
+	IMULQ   CX, R9
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	IMUL3Q  $+3, R8, R10
+	MOVQ    16(AX), R11
+	CMPQ    R11, $+16
+	JLT     endif6
+	PCALIGN $0x20
+
+loop5:
+	VMOVUPS     (SI), Z16
+	VMOVUPS     (SI)(DX*1), Z17
+	VMOVUPS     (SI)(DX*2), Z18
+	VMOVUPS     (SI)(DI*1), Z19
+	VMOVUPS     (R9), Z20
+	VFMADD231PS Z20, Z16, Z0
+	VFMADD231PS Z20, Z17, Z4
+	VFMADD231PS Z20, Z18, Z8
+	VFMADD231PS Z20, Z19, Z12
+	VMOVUPS     (R9)(R8*1), Z20
+	VFMADD231PS Z20, Z16, Z1
+	VFMADD231PS Z20, Z17, Z5
+	VFMADD231PS Z20, Z18, Z9
+	VFMADD231PS Z20, Z19, Z13
+	VMOVUPS     (R9)(R8*2), Z20
+	VFMADD231PS Z20, Z16, Z2
+	VFMADD231PS Z20, Z17, Z6
+	VFMADD231PS Z20, Z18, Z10
+	VFMADD231PS Z20, Z19, Z14
+	VMOVUPS     (R9)(R10*1), Z20
+	VFMADD231PS Z20, Z16, Z3
+	VFMADD231PS Z20, Z17, Z7
+	VFMADD231PS Z20, Z18, Z11
+	VFMADD231PS Z20, Z19, Z15
+	ADDQ        $+64, SI
+	ADDQ        $+64, R9
+	ADDQ        $-16, R11
+	CMPQ        R11, $+16
+	JGE         loop5
+
+endif6:
+	CMPQ        R11, $+0
+	JLE         endif7
+	MOVQ        $-1, R12
+	BZHIQ       R11, R12, R11
+	KMOVQ       R11, K1
+	VMOVDQU32.Z (SI), K1, Z16
+	VMOVDQU32.Z (SI)(DX*1), K1, Z17
+	VMOVDQU32.Z (SI)(DX*2), K1, Z18
+	VMOVDQU32.Z (SI)(DI*1), K1, Z19
+	VMOVDQU32.Z (R9), K1, Z20
+	VFMADD231PS Z20, Z16, Z0
+	VFMADD231PS Z20, Z17, Z4
+	VFMADD231PS Z20, Z18, Z8
+	VFMADD231PS Z20, Z19, Z12
+	VMOVDQU32.Z (R9)(R8*1), K1, Z20
+	VFMADD231PS Z20, Z16, Z1
+	VFMADD231PS Z20, Z17, Z5
+	VFMADD231PS Z20, Z18, Z9
+	VFMADD231PS Z20, Z19, Z13
+	VMOVDQU32.Z (R9)(R8*2), K1, Z20
+	VFMADD231PS Z20, Z16, Z2
+	VFMADD231PS Z20, Z17, Z6
+	VFMADD231PS Z20, Z18, Z10
+	VFMADD231PS Z20, Z19, Z14
+	VMOVDQU32.Z (R9)(R10*1), K1, Z20
+	VFMADD231PS Z20, Z16, Z3
+	VFMADD231PS Z20, Z17, Z7
+	VFMADD231PS Z20, Z18, Z11
+	VFMADD231PS Z20, Z19, Z15
+
+endif7:
+	MOVQ       64(AX), DX
+	MOVQ       DX, SI
+	IMULQ      BX, SI
+	MOVQ       CX, DI
+	SHLQ       $0x02, DI
+	ADDQ       DI, SI
+	MOVQ       40(AX), DI
+	ADDQ       DI, SI
+	VPUNPCKLDQ Z2, Z0, Z16
+	VPUNPCKHDQ Z2, Z0, Z2
+	VADDPS     Z2, Z16, Z2
+	VPUNPCKLDQ Z3, Z1, Z0
+	VPUNPCKHDQ Z3, Z1, Z3
+	VADDPS     Z3, Z0, Z3
+	VPUNPCKLDQ Z3, Z2, Z0
+	VPUNPCKHDQ Z3, Z2, Z3
+	VADDPS     Z3, Z0, Z3
+	VSHUFF64X2 $0x4e, Z3, Z3, Z0
+	VADDPS     Z0, Z3, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z1
+	VMOVUPS    X1, (SI)
+	ADDQ       DX, SI
+	VPUNPCKLDQ Z6, Z4, Z0
+	VPUNPCKHDQ Z6, Z4, Z6
+	VADDPS     Z6, Z0, Z6
+	VPUNPCKLDQ Z7, Z5, Z0
+	VPUNPCKHDQ Z7, Z5, Z7
+	VADDPS     Z7, Z0, Z7
+	VPUNPCKLDQ Z7, Z6, Z0
+	VPUNPCKHDQ Z7, Z6, Z7
+	VADDPS     Z7, Z0, Z7
+	VSHUFF64X2 $0x4e, Z7, Z7, Z0
+	VADDPS     Z0, Z7, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z1
+	VMOVUPS    X1, (SI)
+	ADDQ       DX, SI
+	VPUNPCKLDQ Z10, Z8, Z0
+	VPUNPCKHDQ Z10, Z8, Z10
+	VADDPS     Z10, Z0, Z10
+	VPUNPCKLDQ Z11, Z9, Z0
+	VPUNPCKHDQ Z11, Z9, Z11
+	VADDPS     Z11, Z0, Z11
+	VPUNPCKLDQ Z11, Z10, Z0
+	VPUNPCKHDQ Z11, Z10, Z11
+	VADDPS     Z11, Z0, Z11
+	VSHUFF64X2 $0x4e, Z11, Z11, Z0
+	VADDPS     Z0, Z11, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z1
+	VMOVUPS    X1, (SI)
+	ADDQ       DX, SI
+	VPUNPCKLDQ Z14, Z12, Z0
+	VPUNPCKHDQ Z14, Z12, Z14
+	VADDPS     Z14, Z0, Z14
+	VPUNPCKLDQ Z15, Z13, Z0
+	VPUNPCKHDQ Z15, Z13, Z15
+	VADDPS     Z15, Z0, Z15
+	VPUNPCKLDQ Z15, Z14, Z0
+	VPUNPCKHDQ Z15, Z14, Z15
+	VADDPS     Z15, Z0, Z15
+	VSHUFF64X2 $0x4e, Z15, Z15, Z0
+	VADDPS     Z0, Z15, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z1
+	VMOVUPS    X1, (SI)
+	ADDQ       $+4, CX
+	MOVQ       CX, DX
+	ADDQ       $+4, DX
+	MOVQ       8(AX), SI
+	CMPQ       DX, SI
+	JLE        loop3
+
+endif4:
+	MOVQ    CX, DX
+	ADDQ    $+1, DX
+	MOVQ    8(AX), SI
+	CMPQ    DX, SI
+	JGT     endif9
+	PCALIGN $0x20
+
+loop8:
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	VXORPS  X2, X2, X2
+	VXORPS  X3, X3, X3
+	MOVQ    48(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    24(AX), DI
+	ADDQ    DI, SI
+	IMUL3Q  $+3, DX, DI
+	MOVQ    56(AX), R8
+	IMULQ   CX, R8
+	MOVQ    32(AX), R9
+	ADDQ    R9, R8
+	MOVQ    16(AX), R9
+	CMPQ    R9, $+16
+	JLT     endif11
+	PCALIGN $0x20
+
+loop10:
+	VMOVUPS     (SI), Z4
+	VMOVUPS     (SI)(DX*1), Z5
+	VMOVUPS     (SI)(DX*2), Z6
+	VMOVUPS     (SI)(DI*1), Z7
+	VMOVUPS     (R8), Z8
+	VFMADD231PS Z8, Z4, Z0
+	VFMADD231PS Z8, Z5, Z1
+	VFMADD231PS Z8, Z6, Z2
+	VFMADD231PS Z8, Z7, Z3
+	ADDQ        $+64, SI
+	ADDQ        $+64, R8
+	ADDQ        $-16, R9
+	CMPQ        R9, $+16
+	JGE         loop10
+
+endif11:
+	CMPQ        R9, $+0
+	JLE         endif12
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU32.Z (SI), K1, Z4
+	VMOVDQU32.Z (SI)(DX*1), K1, Z5
+	VMOVDQU32.Z (SI)(DX*2), K1, Z6
+	VMOVDQU32.Z (SI)(DI*1), K1, Z7
+	VMOVDQU32.Z (R8), K1, Z8
+	VFMADD231PS Z8, Z4, Z0
+	VFMADD231PS Z8, Z5, Z1
+	VFMADD231PS Z8, Z6, Z2
+	VFMADD231PS Z8, Z7, Z3
+
+endif12:
+	MOVQ       64(AX), DX
+	MOVQ       DX, SI
+	IMULQ      BX, SI
+	MOVQ       CX, DI
+	SHLQ       $0x02, DI
+	ADDQ       DI, SI
+	MOVQ       40(AX), DI
+	ADDQ       DI, SI
+	VPUNPCKLDQ Z0, Z0, Z4
+	VPUNPCKHDQ Z0, Z0, Z0
+	VADDPS     Z0, Z4, Z0
+	VPUNPCKLDQ Z0, Z0, Z4
+	VPUNPCKHDQ Z0, Z0, Z0
+	VADDPS     Z0, Z4, Z0
+	VSHUFF64X2 $0x4e, Z0, Z0, Z4
+	VADDPS     Z4, Z0, Z4
+	VSHUFF64X2 $0xb1, Z4, Z4, Z0
+	VADDPS     Z0, Z4, Z0
+	VMOVD      X0, (SI)
+	ADDQ       DX, SI
+	VPUNPCKLDQ Z1, Z1, Z0
+	VPUNPCKHDQ Z1, Z1, Z1
+	VADDPS     Z1, Z0, Z1
+	VPUNPCKLDQ Z1, Z1, Z0
+	VPUNPCKHDQ Z1, Z1, Z1
+	VADDPS     Z1, Z0, Z1
+	VSHUFF64X2 $0x4e, Z1, Z1, Z0
+	VADDPS     Z0, Z1, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z1
+	VMOVD      X1, (SI)
+	ADDQ       DX, SI
+	VPUNPCKLDQ Z2, Z2, Z0
+	VPUNPCKHDQ Z2, Z2, Z2
+	VADDPS     Z2, Z0, Z2
+	VPUNPCKLDQ Z2, Z2, Z0
+	VPUNPCKHDQ Z2, Z2, Z2
+	VADDPS     Z2, Z0, Z2
+	VSHUFF64X2 $0x4e, Z2, Z2, Z0
+	VADDPS     Z0, Z2, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z1
+	VMOVD      X1, (SI)
+	ADDQ       DX, SI
+	VPUNPCKLDQ Z3, Z3, Z0
+	VPUNPCKHDQ Z3, Z3, Z3
+	VADDPS     Z3, Z0, Z3
+	VPUNPCKLDQ Z3, Z3, Z0
+	VPUNPCKHDQ Z3, Z3, Z3
+	VADDPS     Z3, Z0, Z3
+	VSHUFF64X2 $0x4e, Z3, Z3, Z0
+	VADDPS     Z0, Z3, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z1
+	VMOVD      X1, (SI)
+	ADDQ       $+1, CX
+	MOVQ       CX, DX
+	ADDQ       $+1, DX
+	MOVQ       8(AX), SI
+	CMPQ       DX, SI
+	JLE        loop8
+
+endif9:
+	ADDQ $+4, BX
+	MOVQ BX, CX
+	ADDQ $+4, CX
+	MOVQ (AX), DX
+	CMPQ CX, DX
+	JLE  loop1
+
+endif2:
+	MOVQ    BX, CX
+	ADDQ    $+2, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif14
+	PCALIGN $0x20
+
+loop13:
+	MOVQ    $+0, CX
+	MOVQ    CX, DX
+	ADDQ    $+4, DX
+	MOVQ    8(AX), SI
+	CMPQ    DX, SI
+	JGT     endif16
+	PCALIGN $0x20
+
+loop15:
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	VXORPS  X2, X2, X2
+	VXORPS  X3, X3, X3
+	VXORPS  X4, X4, X4
+	VXORPS  X5, X5, X5
+	VXORPS  X6, X6, X6
+	VXORPS  X7, X7, X7
+	MOVQ    48(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    24(AX), DI
+	ADDQ    DI, SI
+	MOVQ    56(AX), DI
+	MOVQ    DI, R8
+	IMULQ   CX, R8
+	MOVQ    32(AX), R9
+	ADDQ    R9, R8
+	IMUL3Q  $+3, DI, R9
+	MOVQ    16(AX), R10
+	CMPQ    R10, $+16
+	JLT     endif18
+	PCALIGN $0x20
+
+loop17:
+	VMOVUPS     (SI), Z8
+	VMOVUPS     (SI)(DX*1), Z9
+	VMOVUPS     (R8), Z10
+	VFMADD231PS Z10, Z8, Z0
+	VFMADD231PS Z10, Z9, Z4
+	VMOVUPS     (R8)(DI*1), Z10
+	VFMADD231PS Z10, Z8, Z1
+	VFMADD231PS Z10, Z9, Z5
+	VMOVUPS     (R8)(DI*2), Z10
+	VFMADD231PS Z10, Z8, Z2
+	VFMADD231PS Z10, Z9, Z6
+	VMOVUPS     (R8)(R9*1), Z10
+	VFMADD231PS Z10, Z8, Z3
+	VFMADD231PS Z10, Z9, Z7
+	ADDQ        $+64, SI
+	ADDQ        $+64, R8
+	ADDQ        $-16, R10
+	CMPQ        R10, $+16
+	JGE         loop17
+
+endif18:
+	CMPQ        R10, $+0
+	JLE         endif19
+	MOVQ        $-1, R11
+	BZHIQ       R10, R11, R10
+	KMOVQ       R10, K1
+	VMOVDQU32.Z (SI), K1, Z8
+	VMOVDQU32.Z (SI)(DX*1), K1, Z9
+	VMOVDQU32.Z (R8), K1, Z10
+	VFMADD231PS Z10, Z8, Z0
+	VFMADD231PS Z10, Z9, Z4
+	VMOVDQU32.Z (R8)(DI*1), K1, Z10
+	VFMADD231PS Z10, Z8, Z1
+	VFMADD231PS Z10, Z9, Z5
+	VMOVDQU32.Z (R8)(DI*2), K1, Z10
+	VFMADD231PS Z10, Z8, Z2
+	VFMADD231PS Z10, Z9, Z6
+	VMOVDQU32.Z (R8)(R9*1), K1, Z10
+	VFMADD231PS Z10, Z8, Z3
+	VFMADD231PS Z10, Z9, Z7
+
+endif19:
+	MOVQ       64(AX), DX
+	MOVQ       DX, SI
+	IMULQ      BX, SI
+	MOVQ       CX, DI
+	SHLQ       $0x02, DI
+	ADDQ       DI, SI
+	MOVQ       40(AX), DI
+	ADDQ       DI, SI
+	VPUNPCKLDQ Z2, Z0, Z8
+	VPUNPCKHDQ Z2, Z0, Z2
+	VADDPS     Z2, Z8, Z2
+	VPUNPCKLDQ Z3, Z1, Z0
+	VPUNPCKHDQ Z3, Z1, Z3
+	VADDPS     Z3, Z0, Z3
+	VPUNPCKLDQ Z3, Z2, Z0
+	VPUNPCKHDQ Z3, Z2, Z3
+	VADDPS     Z3, Z0, Z3
+	VSHUFF64X2 $0x4e, Z3, Z3, Z0
+	VADDPS     Z0, Z3, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z1
+	VMOVUPS    X1, (SI)
+	ADDQ       DX, SI
+	VPUNPCKLDQ Z6, Z4, Z0
+	VPUNPCKHDQ Z6, Z4, Z6
+	VADDPS     Z6, Z0, Z6
+	VPUNPCKLDQ Z7, Z5, Z0
+	VPUNPCKHDQ Z7, Z5, Z7
+	VADDPS     Z7, Z0, Z7
+	VPUNPCKLDQ Z7, Z6, Z0
+	VPUNPCKHDQ Z7, Z6, Z7
+	VADDPS     Z7, Z0, Z7
+	VSHUFF64X2 $0x4e, Z7, Z7, Z0
+	VADDPS     Z0, Z7, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z1
+	VMOVUPS    X1, (SI)
+	ADDQ       $+4, CX
+	MOVQ       CX, DX
+	ADDQ       $+4, DX
+	MOVQ       8(AX), SI
+	CMPQ       DX, SI
+	JLE        loop15
+
+endif16:
+	MOVQ    CX, DX
+	ADDQ    $+1, DX
+	MOVQ    8(AX), SI
+	CMPQ    DX, SI
+	JGT     endif21
+	PCALIGN $0x20
+
+loop20:
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	MOVQ    48(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    24(AX), DI
+	ADDQ    DI, SI
+	MOVQ    56(AX), DI
+	IMULQ   CX, DI
+	MOVQ    32(AX), R8
+	ADDQ    R8, DI
+	MOVQ    16(AX), R8
+	CMPQ    R8, $+16
+	JLT     endif23
+	PCALIGN $0x20
+
+loop22:
+	VMOVUPS     (SI), Z2
+	VMOVUPS     (SI)(DX*1), Z3
+	VMOVUPS     (DI), Z4
+	VFMADD231PS Z4, Z2, Z0
+	VFMADD231PS Z4, Z3, Z1
+	ADDQ        $+64, SI
+	ADDQ        $+64, DI
+	ADDQ        $-16, R8
+	CMPQ        R8, $+16
+	JGE         loop22
+
+endif23:
+	CMPQ        R8, $+0
+	JLE         endif24
+	MOVQ        $-1, R9
+	BZHIQ       R8, R9, R8
+	KMOVQ       R8, K1
+	VMOVDQU32.Z (SI), K1, Z2
+	VMOVDQU32.Z (SI)(DX*1), K1, Z3
+	VMOVDQU32.Z (DI), K1, Z4
+	VFMADD231PS Z4, Z2, Z0
+	VFMADD231PS Z4, Z3, Z1
+
+endif24:
+	MOVQ       64(AX), DX
+	MOVQ       DX, SI
+	IMULQ      BX, SI
+	MOVQ       CX, DI
+	SHLQ       $0x02, DI
+	ADDQ       DI, SI
+	MOVQ       40(AX), DI
+	ADDQ       DI, SI
+	VPUNPCKLDQ Z0, Z0, Z2
+	VPUNPCKHDQ Z0, Z0, Z0
+	VADDPS     Z0, Z2, Z0
+	VPUNPCKLDQ Z0, Z0, Z2
+	VPUNPCKHDQ Z0, Z0, Z0
+	VADDPS     Z0, Z2, Z0
+	VSHUFF64X2 $0x4e, Z0, Z0, Z2
+	VADDPS     Z2, Z0, Z2
+	VSHUFF64X2 $0xb1, Z2, Z2, Z0
+	VADDPS     Z0, Z2, Z0
+	VMOVD      X0, (SI)
+	ADDQ       DX, SI
+	VPUNPCKLDQ Z1, Z1, Z0
+	VPUNPCKHDQ Z1, Z1, Z1
+	VADDPS     Z1, Z0, Z1
+	VPUNPCKLDQ Z1, Z1, Z0
+	VPUNPCKHDQ Z1, Z1, Z1
+	VADDPS     Z1, Z0, Z1
+	VSHUFF64X2 $0x4e, Z1, Z1, Z0
+	VADDPS     Z0, Z1, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z1
+	VMOVD      X1, (SI)
+	ADDQ       $+1, CX
+	MOVQ       CX, DX
+	ADDQ       $+1, DX
+	MOVQ       8(AX), SI
+	CMPQ       DX, SI
+	JLE        loop20
+
+endif21:
+	ADDQ $+2, BX
+	MOVQ BX, CX
+	ADDQ $+2, CX
+	MOVQ (AX), DX
+	CMPQ CX, DX
+	JLE  loop13
+
+endif14:
+	MOVQ    BX, CX
+	ADDQ    $+1, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif26
+	PCALIGN $0x20
+
+loop25:
+	MOVQ    $+0, CX
+	MOVQ    CX, DX
+	ADDQ    $+8, DX
+	MOVQ    8(AX), SI
+	CMPQ    DX, SI
+	JGT     endif28
+	PCALIGN $0x20
+
+loop27:
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	VXORPS  X2, X2, X2
+	VXORPS  X3, X3, X3
+	VXORPS  X4, X4, X4
+	VXORPS  X5, X5, X5
+	VXORPS  X6, X6, X6
+	VXORPS  X7, X7, X7
+	MOVQ    48(AX), DX
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	MOVQ    56(AX), SI
+	MOVQ    SI, DI
+	IMULQ   CX, DI
+	MOVQ    32(AX), R8
+	ADDQ    R8, DI
+	IMUL3Q  $+3, SI, R8
+	MOVQ    SI, R9
+	SHLQ    $0x02, R9
+	ADDQ    DI, R9
+	MOVQ    16(AX), R10
+	CMPQ    R10, $+16
+	JLT     endif30
+	PCALIGN $0x20
+
+loop29:
+	VMOVUPS     (DX), Z8
+	VMOVUPS     (DI), Z9
+	VFMADD231PS Z9, Z8, Z0
+	VMOVUPS     (DI)(SI*1), Z9
+	VFMADD231PS Z9, Z8, Z1
+	VMOVUPS     (DI)(SI*2), Z9
+	VFMADD231PS Z9, Z8, Z2
+	VMOVUPS     (DI)(R8*1), Z9
+	VFMADD231PS Z9, Z8, Z3
+	VMOVUPS     (R9), Z9
+	VFMADD231PS Z9, Z8, Z4
+	VMOVUPS     (R9)(SI*1), Z9
+	VFMADD231PS Z9, Z8, Z5
+	VMOVUPS     (R9)(SI*2), Z9
+	VFMADD231PS Z9, Z8, Z6
+	VMOVUPS     (R9)(R8*1), Z9
+	VFMADD231PS Z9, Z8, Z7
+	ADDQ        $+64, DX
+	ADDQ        $+64, DI
+	ADDQ        $+64, R9
+	ADDQ        $-16, R10
+	CMPQ        R10, $+16
+	JGE         loop29
+
+endif30:
+	CMPQ        R10, $+0
+	JLE         endif31
+	MOVQ        $-1, R11
+	BZHIQ       R10, R11, R10
+	KMOVQ       R10, K1
+	VMOVDQU32.Z (DX), K1, Z8
+	VMOVDQU32.Z (DI), K1, Z9
+	VFMADD231PS Z9, Z8, Z0
+	VMOVDQU32.Z (DI)(SI*1), K1, Z9
+	VFMADD231PS Z9, Z8, Z1
+	VMOVDQU32.Z (DI)(SI*2), K1, Z9
+	VFMADD231PS Z9, Z8, Z2
+	VMOVDQU32.Z (DI)(R8*1), K1, Z9
+	VFMADD231PS Z9, Z8, Z3
+	VMOVDQU32.Z (R9), K1, Z9
+	VFMADD231PS Z9, Z8, Z4
+	VMOVDQU32.Z (R9)(SI*1), K1, Z9
+	VFMADD231PS Z9, Z8, Z5
+	VMOVDQU32.Z (R9)(SI*2), K1, Z9
+	VFMADD231PS Z9, Z8, Z6
+	VMOVDQU32.Z (R9)(R8*1), K1, Z9
+	VFMADD231PS Z9, Z8, Z7
+
+endif31:
+	MOVQ       64(AX), DX
+	IMULQ      BX, DX
+	MOVQ       CX, SI
+	SHLQ       $0x02, SI
+	ADDQ       SI, DX
+	MOVQ       40(AX), SI
+	ADDQ       SI, DX
+	VPUNPCKLDQ Z2, Z0, Z8
+	VPUNPCKHDQ Z2, Z0, Z2
+	VADDPS     Z2, Z8, Z2
+	VPUNPCKLDQ Z3, Z1, Z0
+	VPUNPCKHDQ Z3, Z1, Z3
+	VADDPS     Z3, Z0, Z3
+	VPUNPCKLDQ Z3, Z2, Z0
+	VPUNPCKHDQ Z3, Z2, Z3
+	VADDPS     Z3, Z0, Z3
+	VSHUFF64X2 $0x4e, Z3, Z3, Z0
+	VADDPS     Z0, Z3, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z1
+	VMOVUPS    X1, (DX)
+	VPUNPCKLDQ Z6, Z4, Z0
+	VPUNPCKHDQ Z6, Z4, Z6
+	VADDPS     Z6, Z0, Z6
+	VPUNPCKLDQ Z7, Z5, Z0
+	VPUNPCKHDQ Z7, Z5, Z7
+	VADDPS     Z7, Z0, Z7
+	VPUNPCKLDQ Z7, Z6, Z0
+	VPUNPCKHDQ Z7, Z6, Z7
+	VADDPS     Z7, Z0, Z7
+	VSHUFF64X2 $0x4e, Z7, Z7, Z0
+	VADDPS     Z0, Z7, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z1
+	VMOVUPS    X1, 16(DX)
+	ADDQ       $+8, CX
+	MOVQ       CX, DX
+	ADDQ       $+8, DX
+	MOVQ       8(AX), SI
+	CMPQ       DX, SI
+	JLE        loop27
+
+endif28:
+	MOVQ    CX, DX
+	ADDQ    $+1, DX
+	MOVQ    8(AX), SI
+	CMPQ    DX, SI
+	JGT     endif33
+	PCALIGN $0x20
+
+loop32:
+	VXORPS  X0, X0, X0
+	MOVQ    48(AX), DX
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	MOVQ    56(AX), SI
+	IMULQ   CX, SI
+	MOVQ    32(AX), DI
+	ADDQ    DI, SI
+	MOVQ    16(AX), DI
+	CMPQ    DI, $+16
+	JLT     endif35
+	PCALIGN $0x20
+
+loop34:
+	VMOVUPS     (DX), Z1
+	VMOVUPS     (SI), Z2
+	VFMADD231PS Z2, Z1, Z0
+	ADDQ        $+64, DX
+	ADDQ        $+64, SI
+	ADDQ        $-16, DI
+	CMPQ        DI, $+16
+	JGE         loop34
+
+endif35:
+	CMPQ        DI, $+0
+	JLE         endif36
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K1
+	VMOVDQU32.Z (DX), K1, Z1
+	VMOVDQU32.Z (SI), K1, Z2
+	VFMADD231PS Z2, Z1, Z0
+
+endif36:
+	MOVQ       64(AX), DX
+	IMULQ      BX, DX
+	MOVQ       CX, SI
+	SHLQ       $0x02, SI
+	ADDQ       SI, DX
+	MOVQ       40(AX), SI
+	ADDQ       SI, DX
+	VPUNPCKLDQ Z0, Z0, Z1
+	VPUNPCKHDQ Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VPUNPCKLDQ Z0, Z0, Z1
+	VPUNPCKHDQ Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VSHUFF64X2 $0x4e, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z1
+	VSHUFF64X2 $0xb1, Z1, Z1, Z0
+	VADDPS     Z0, Z1, Z0
+	VMOVD      X0, (DX)
+	ADDQ       $+1, CX
+	MOVQ       CX, DX
+	ADDQ       $+1, DX
+	MOVQ       8(AX), SI
+	CMPQ       DX, SI
+	JLE        loop32
+
+endif33:
+	ADDQ $+1, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ (AX), DX
+	CMPQ CX, DX
+	JLE  loop25
+
+endif26:
+	VZEROUPPER
+	RET
+
+// func dotFloat64AVX512(a *DotArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·dotFloat64AVX512(SB), NOSPLIT, $0-8
+	MOVQ    a+0(FP), AX
+	MOVQ    $+0, BX
+	MOVQ    BX, CX
+	ADDQ    $+4, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif2
+	PCALIGN $0x20
+
+loop1:
+	MOVQ    $+0, CX
+	MOVQ    CX, DX
+	ADDQ    $+4, DX
+	MOVQ    8(AX), SI
+	CMPQ    DX, SI
+	JGT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	VXORPS  X2, X2, X2
+	VXORPS  X3, X3, X3
+	VXORPS  X4, X4, X4
+	VXORPS  X5, X5, X5
+	VXORPS  X6, X6, X6
+	VXORPS  X7, X7, X7
+	VXORPS  X8, X8, X8
+	VXORPS  X9, X9, X9
+	VXORPS  X10, X10, X10
+	VXORPS  X11, X11, X11
+	VXORPS  X12, X12, X12
+	VXORPS  X13, X13, X13
+	VXORPS  X14, X14, X14
+	VXORPS  X15, X15, X15
+	MOVQ    48(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    24(AX), DI
+	ADDQ    DI, SI
+	IMUL3Q  $+3, DX, DI
+	MOVQ    56(AX), R8
+	MOVQ    R8, R9
+	IMULQ   CX, R9
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	IMUL3Q  $+3, R8, R10
+	MOVQ    16(AX), R11
+	CMPQ    R11, $+8
+	JLT     endif6
+	PCALIGN $0x20
+
+loop5:
+	VMOVUPS     (SI), Z16
+	VMOVUPS     (SI)(DX*1), Z17
+	VMOVUPS     (SI)(DX*2), Z18
+	VMOVUPS     (SI)(DI*1), Z19
+	VMOVUPS     (R9), Z20
+	VFMADD231PD Z20, Z16, Z0
+	VFMADD231PD Z20, Z17, Z4
+	VFMADD231PD Z20, Z18, Z8
+	VFMADD231PD Z20, Z19, Z12
+	VMOVUPS     (R9)(R8*1), Z20
+	VFMADD231PD Z20, Z16, Z1
+	VFMADD231PD Z20, Z17, Z5
+	VFMADD231PD Z20, Z18, Z9
+	VFMADD231PD Z20, Z19, Z13
+	VMOVUPS     (R9)(R8*2), Z20
+	VFMADD231PD Z20, Z16, Z2
+	VFMADD231PD Z20, Z17, Z6
+	VFMADD231PD Z20, Z18, Z10
+	VFMADD231PD Z20, Z19, Z14
+	VMOVUPS     (R9)(R10*1), Z20
+	VFMADD231PD Z20, Z16, Z3
+	VFMADD231PD Z20, Z17, Z7
+	VFMADD231PD Z20, Z18, Z11
+	VFMADD231PD Z20, Z19, Z15
+	ADDQ        $+64, SI
+	ADDQ        $+64, R9
+	ADDQ        $-8, R11
+	CMPQ        R11, $+8
+	JGE         loop5
+
+endif6:
+	CMPQ        R11, $+0
+	JLE         endif7
+	MOVQ        $-1, R12
+	BZHIQ       R11, R12, R11
+	KMOVQ       R11, K1
+	VMOVDQU64.Z (SI), K1, Z16
+	VMOVDQU64.Z (SI)(DX*1), K1, Z17
+	VMOVDQU64.Z (SI)(DX*2), K1, Z18
+	VMOVDQU64.Z (SI)(DI*1), K1, Z19
+	VMOVDQU64.Z (R9), K1, Z20
+	VFMADD231PD Z20, Z16, Z0
+	VFMADD231PD Z20, Z17, Z4
+	VFMADD231PD Z20, Z18, Z8
+	VFMADD231PD Z20, Z19, Z12
+	VMOVDQU64.Z (R9)(R8*1), K1, Z20
+	VFMADD231PD Z20, Z16, Z1
+	VFMADD231PD Z20, Z17, Z5
+	VFMADD231PD Z20, Z18, Z9
+	VFMADD231PD Z20, Z19, Z13
+	VMOVDQU64.Z (R9)(R8*2), K1, Z20
+	VFMADD231PD Z20, Z16, Z2
+	VFMADD231PD Z20, Z17, Z6
+	VFMADD231PD Z20, Z18, Z10
+	VFMADD231PD Z20, Z19, Z14
+	VMOVDQU64.Z (R9)(R10*1), K1, Z20
+	VFMADD231PD Z20, Z16, Z3
+	VFMADD231PD Z20, Z17, Z7
+	VFMADD231PD Z20, Z18, Z11
+	VFMADD231PD Z20, Z19, Z15
+
+endif7:
+	MOVQ        64(AX), DX
+	MOVQ        DX, SI
+	IMULQ       BX, SI
+	MOVQ        CX, DI
+	SHLQ        $0x03, DI
+	ADDQ        DI, SI
+	MOVQ        40(AX), DI
+	ADDQ        DI, SI
+	VPUNPCKLQDQ Z1, Z0, Z16
+	VPUNPCKHQDQ Z1, Z0, Z1
+	VADDPD      Z1, Z16, Z1
+	VSHUFF64X2  $0x4e, Z1, Z1, Z0
+	VADDPD      Z0, Z1, Z0
+	VSHUFF64X2  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z1
+	VMOVUPS     X1, (SI)
+	VPUNPCKLQDQ Z3, Z2, Z0
+	VPUNPCKHQDQ Z3, Z2, Z3
+	VADDPD      Z3, Z0, Z3
+	VSHUFF64X2  $0x4e, Z3, Z3, Z0
+	VADDPD      Z0, Z3, Z0
+	VSHUFF64X2  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z1
+	VMOVUPS     X1, 16(SI)
+	ADDQ        DX, SI
+	VPUNPCKLQDQ Z5, Z4, Z0
+	VPUNPCKHQDQ Z5, Z4, Z5
+	VADDPD      Z5, Z0, Z5
+	VSHUFF64X2  $0x4e, Z5, Z5, Z0
+	VADDPD      Z0, Z5, Z0
+	VSHUFF64X2  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z1
+	VMOVUPS     X1, (SI)
+	VPUNPCKLQDQ Z7, Z6, Z0
+	VPUNPCKHQDQ Z7, Z6, Z7
+	VADDPD      Z7, Z0, Z7
+	VSHUFF64X2  $0x4e, Z7, Z7, Z0
+	VADDPD      Z0, Z7, Z0
+	VSHUFF64X2  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z1
+	VMOVUPS     X1, 16(SI)
+	ADDQ        DX, SI
+	VPUNPCKLQDQ Z9, Z8, Z0
+	VPUNPCKHQDQ Z9, Z8, Z9
+	VADDPD      Z9, Z0, Z9
+	VSHUFF64X2  $0x4e, Z9, Z9, Z0
+	VADDPD      Z0, Z9, Z0
+	VSHUFF64X2  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z1
+	VMOVUPS     X1, (SI)
+	VPUNPCKLQDQ Z11, Z10, Z0
+	VPUNPCKHQDQ Z11, Z10, Z11
+	VADDPD      Z11, Z0, Z11
+	VSHUFF64X2  $0x4e, Z11, Z11, Z0
+	VADDPD      Z0, Z11, Z0
+	VSHUFF64X2  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z1
+	VMOVUPS     X1, 16(SI)
+	ADDQ        DX, SI
+	VPUNPCKLQDQ Z13, Z12, Z0
+	VPUNPCKHQDQ Z13, Z12, Z13
+	VADDPD      Z13, Z0, Z13
+	VSHUFF64X2  $0x4e, Z13, Z13, Z0
+	VADDPD      Z0, Z13, Z0
+	VSHUFF64X2  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z1
+	VMOVUPS     X1, (SI)
+	VPUNPCKLQDQ Z15, Z14, Z0
+	VPUNPCKHQDQ Z15, Z14, Z15
+	VADDPD      Z15, Z0, Z15
+	VSHUFF64X2  $0x4e, Z15, Z15, Z0
+	VADDPD      Z0, Z15, Z0
+	VSHUFF64X2  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z1
+	VMOVUPS     X1, 16(SI)
+	ADDQ        $+4, CX
+	MOVQ        CX, DX
+	ADDQ        $+4, DX
+	MOVQ        8(AX), SI
+	CMPQ        DX, SI
+	JLE         loop3
+
+endif4:
+	MOVQ    CX, DX
+	ADDQ    $+1, DX
+	MOVQ    8(AX), SI
+	CMPQ    DX, SI
+	JGT     endif9
+	PCALIGN $0x20
+
+loop8:
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	VXORPS  X2, X2, X2
+	VXORPS  X3, X3, X3
+	MOVQ    48(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    24(AX), DI
+	ADDQ    DI, SI
+	IMUL3Q  $+3, DX, DI
+	MOVQ    56(AX), R8
+	IMULQ   CX, R8
+	MOVQ    32(AX), R9
+	ADDQ    R9, R8
+	MOVQ    16(AX), R9
+	CMPQ    R9, $+8
+	JLT     endif11
+	PCALIGN $0x20
+
+loop10:
+	VMOVUPS     (SI), Z4
+	VMOVUPS     (SI)(DX*1), Z5
+	VMOVUPS     (SI)(DX*2), Z6
+	VMOVUPS     (SI)(DI*1), Z7
+	VMOVUPS     (R8), Z8
+	VFMADD231PD Z8, Z4, Z0
+	VFMADD231PD Z8, Z5, Z1
+	VFMADD231PD Z8, Z6, Z2
+	VFMADD231PD Z8, Z7, Z3
+	ADDQ        $+64, SI
+	ADDQ        $+64, R8
+	ADDQ        $-8, R9
+	CMPQ        R9, $+8
+	JGE         loop10
+
+endif11:
+	CMPQ        R9, $+0
+	JLE         endif12
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU64.Z (SI), K1, Z4
+	VMOVDQU64.Z (SI)(DX*1), K1, Z5
+	VMOVDQU64.Z (SI)(DX*2), K1, Z6
+	VMOVDQU64.Z (SI)(DI*1), K1, Z7
+	VMOVDQU64.Z (R8), K1, Z8
+	VFMADD231PD Z8, Z4, Z0
+	VFMADD231PD Z8, Z5, Z1
+	VFMADD231PD Z8, Z6, Z2
+	VFMADD231PD Z8, Z7, Z3
+
+endif12:
+	MOVQ        64(AX), DX
+	MOVQ        DX, SI
+	IMULQ       BX, SI
+	MOVQ        CX, DI
+	SHLQ        $0x03, DI
+	ADDQ        DI, SI
+	MOVQ        40(AX), DI
+	ADDQ        DI, SI
+	VPUNPCKLQDQ Z0, Z0, Z4
+	VPUNPCKHQDQ Z0, Z0, Z0
+	VADDPD      Z0, Z4, Z0
+	VSHUFF64X2  $0x4e, Z0, Z0, Z4
+	VADDPD      Z4, Z0, Z4
+	VSHUFF64X2  $0xb1, Z4, Z4, Z0
+	VADDPD      Z0, Z4, Z0
+	VMOVQ       X0, (SI)
+	ADDQ        DX, SI
+	VPUNPCKLQDQ Z1, Z1, Z0
+	VPUNPCKHQDQ Z1, Z1, Z1
+	VADDPD      Z1, Z0, Z1
+	VSHUFF64X2  $0x4e, Z1, Z1, Z0
+	VADDPD      Z0, Z1, Z0
+	VSHUFF64X2  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z1
+	VMOVQ       X1, (SI)
+	ADDQ        DX, SI
+	VPUNPCKLQDQ Z2, Z2, Z0
+	VPUNPCKHQDQ Z2, Z2, Z2
+	VADDPD      Z2, Z0, Z2
+	VSHUFF64X2  $0x4e, Z2, Z2, Z0
+	VADDPD      Z0, Z2, Z0
+	VSHUFF64X2  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z1
+	VMOVQ       X1, (SI)
+	ADDQ        DX, SI
+	VPUNPCKLQDQ Z3, Z3, Z0
+	VPUNPCKHQDQ Z3, Z3, Z3
+	VADDPD      Z3, Z0, Z3
+	VSHUFF64X2  $0x4e, Z3, Z3, Z0
+	VADDPD      Z0, Z3, Z0
+	VSHUFF64X2  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z1
+	VMOVQ       X1, (SI)
+	ADDQ        $+1, CX
+	MOVQ        CX, DX
+	ADDQ        $+1, DX
+	MOVQ        8(AX), SI
+	CMPQ        DX, SI
+	JLE         loop8
+
+endif9:
+	ADDQ $+4, BX
+	MOVQ BX, CX
+	ADDQ $+4, CX
+	MOVQ (AX), DX
+	CMPQ CX, DX
+	JLE  loop1
+
+endif2:
+	MOVQ    BX, CX
+	ADDQ    $+2, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif14
+	PCALIGN $0x20
+
+loop13:
+	MOVQ    $+0, CX
+	MOVQ    CX, DX
+	ADDQ    $+4, DX
+	MOVQ    8(AX), SI
+	CMPQ    DX, SI
+	JGT     endif16
+	PCALIGN $0x20
+
+loop15:
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	VXORPS  X2, X2, X2
+	VXORPS  X3, X3, X3
+	VXORPS  X4, X4, X4
+	VXORPS  X5, X5, X5
+	VXORPS  X6, X6, X6
+	VXORPS  X7, X7, X7
+	MOVQ    48(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    24(AX), DI
+	ADDQ    DI, SI
+	MOVQ    56(AX), DI
+	MOVQ    DI, R8
+	IMULQ   CX, R8
+	MOVQ    32(AX), R9
+	ADDQ    R9, R8
+	IMUL3Q  $+3, DI, R9
+	MOVQ    16(AX), R10
+	CMPQ    R10, $+8
+	JLT     endif18
+	PCALIGN $0x20
+
+loop17:
+	VMOVUPS     (SI), Z8
+	VMOVUPS     (SI)(DX*1), Z9
+	VMOVUPS     (R8), Z10
+	VFMADD231PD Z10, Z8, Z0
+	VFMADD231PD Z10, Z9, Z4
+	VMOVUPS     (R8)(DI*1), Z10
+	VFMADD231PD Z10, Z8, Z1
+	VFMADD231PD Z10, Z9, Z5
+	VMOVUPS     (R8)(DI*2), Z10
+	VFMADD231PD Z10, Z8, Z2
+	VFMADD231PD Z10, Z9, Z6
+	VMOVUPS     (R8)(R9*1), Z10
+	VFMADD231PD Z10, Z8, Z3
+	VFMADD231PD Z10, Z9, Z7
+	ADDQ        $+64, SI
+	ADDQ        $+64, R8
+	ADDQ        $-8, R10
+	CMPQ        R10, $+8
+	JGE         loop17
+
+endif18:
+	CMPQ        R10, $+0
+	JLE         endif19
+	MOVQ        $-1, R11
+	BZHIQ       R10, R11, R10
+	KMOVQ       R10, K1
+	VMOVDQU64.Z (SI), K1, Z8
+	VMOVDQU64.Z (SI)(DX*1), K1, Z9
+	VMOVDQU64.Z (R8), K1, Z10
+	VFMADD231PD Z10, Z8, Z0
+	VFMADD231PD Z10, Z9, Z4
+	VMOVDQU64.Z (R8)(DI*1), K1, Z10
+	VFMADD231PD Z10, Z8, Z1
+	VFMADD231PD Z10, Z9, Z5
+	VMOVDQU64.Z (R8)(DI*2), K1, Z10
+	VFMADD231PD Z10, Z8, Z2
+	VFMADD231PD Z10, Z9, Z6
+	VMOVDQU64.Z (R8)(R9*1), K1, Z10
+	VFMADD231PD Z10, Z8, Z3
+	VFMADD231PD Z10, Z9, Z7
+
+endif19:
+	MOVQ        64(AX), DX
+	MOVQ        DX, SI
+	IMULQ       BX, SI
+	MOVQ        CX, DI
+	SHLQ        $0x03, DI
+	ADDQ        DI, SI
+	MOVQ        40(AX), DI
+	ADDQ        DI, SI
+	VPUNPCKLQDQ Z1, Z0, Z8
+	VPUNPCKHQDQ Z1, Z0, Z1
+	VADDPD      Z1, Z8, Z1
+	VSHUFF64X2  $0x4e, Z1, Z1, Z0
+	VADDPD      Z0, Z1, Z0
+	VSHUFF64X2  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z1
+	VMOVUPS     X1, (SI)
+	VPUNPCKLQDQ Z3, Z2, Z0
+	VPUNPCKHQDQ Z3, Z2, Z3
+	VADDPD      Z3, Z0, Z3
+	VSHUFF64X2  $0x4e, Z3, Z3, Z0
+	VADDPD      Z0, Z3, Z0
+	VSHUFF64X2  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z1
+	VMOVUPS     X1, 16(SI)
+	ADDQ        DX, SI
+	VPUNPCKLQDQ Z5, Z4, Z0
+	VPUNPCKHQDQ Z5, Z4, Z5
+	VADDPD      Z5, Z0, Z5
+	VSHUFF64X2  $0x4e, Z5, Z5, Z0
+	VADDPD      Z0, Z5, Z0
+	VSHUFF64X2  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z1
+	VMOVUPS     X1, (SI)
+	VPUNPCKLQDQ Z7, Z6, Z0
+	VPUNPCKHQDQ Z7, Z6, Z7
+	VADDPD      Z7, Z0, Z7
+	VSHUFF64X2  $0x4e, Z7, Z7, Z0
+	VADDPD      Z0, Z7, Z0
+	VSHUFF64X2  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z1
+	VMOVUPS     X1, 16(SI)
+	ADDQ        $+4, CX
+	MOVQ        CX, DX
+	ADDQ        $+4, DX
+	MOVQ        8(AX), SI
+	CMPQ        DX, SI
+	JLE         loop15
+
+endif16:
+	MOVQ    CX, DX
+	ADDQ    $+1, DX
+	MOVQ    8(AX), SI
+	CMPQ    DX, SI
+	JGT     endif21
+	PCALIGN $0x20
+
+loop20:
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	MOVQ    48(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    24(AX), DI
+	ADDQ    DI, SI
+	MOVQ    56(AX), DI
+	IMULQ   CX, DI
+	MOVQ    32(AX), R8
+	ADDQ    R8, DI
+	MOVQ    16(AX), R8
+	CMPQ    R8, $+8
+	JLT     endif23
+	PCALIGN $0x20
+
+loop22:
+	VMOVUPS     (SI), Z2
+	VMOVUPS     (SI)(DX*1), Z3
+	VMOVUPS     (DI), Z4
+	VFMADD231PD Z4, Z2, Z0
+	VFMADD231PD Z4, Z3, Z1
+	ADDQ        $+64, SI
+	ADDQ        $+64, DI
+	ADDQ        $-8, R8
+	CMPQ        R8, $+8
+	JGE         loop22
+
+endif23:
+	CMPQ        R8, $+0
+	JLE         endif24
+	MOVQ        $-1, R9
+	BZHIQ       R8, R9, R8
+	KMOVQ       R8, K1
+	VMOVDQU64.Z (SI), K1, Z2
+	VMOVDQU64.Z (SI)(DX*1), K1, Z3
+	VMOVDQU64.Z (DI), K1, Z4
+	VFMADD231PD Z4, Z2, Z0
+	VFMADD231PD Z4, Z3, Z1
+
+endif24:
+	MOVQ        64(AX), DX
+	MOVQ        DX, SI
+	IMULQ       BX, SI
+	MOVQ        CX, DI
+	SHLQ        $0x03, DI
+	ADDQ        DI, SI
+	MOVQ        40(AX), DI
+	ADDQ        DI, SI
+	VPUNPCKLQDQ Z0, Z0, Z2
+	VPUNPCKHQDQ Z0, Z0, Z0
+	VADDPD      Z0, Z2, Z0
+	VSHUFF64X2  $0x4e, Z0, Z0, Z2
+	VADDPD      Z2, Z0, Z2
+	VSHUFF64X2  $0xb1, Z2, Z2, Z0
+	VADDPD      Z0, Z2, Z0
+	VMOVQ       X0, (SI)
+	ADDQ        DX, SI
+	VPUNPCKLQDQ Z1, Z1, Z0
+	VPUNPCKHQDQ Z1, Z1, Z1
+	VADDPD      Z1, Z0, Z1
+	VSHUFF64X2  $0x4e, Z1, Z1, Z0
+	VADDPD      Z0, Z1, Z0
+	VSHUFF64X2  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z1
+	VMOVQ       X1, (SI)
+	ADDQ        $+1, CX
+	MOVQ        CX, DX
+	ADDQ        $+1, DX
+	MOVQ        8(AX), SI
+	CMPQ        DX, SI
+	JLE         loop20
+
+endif21:
+	ADDQ $+2, BX
+	MOVQ BX, CX
+	ADDQ $+2, CX
+	MOVQ (AX), DX
+	CMPQ CX, DX
+	JLE  loop13
+
+endif14:
+	MOVQ    BX, CX
+	ADDQ    $+1, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif26
+	PCALIGN $0x20
+
+loop25:
+	MOVQ    $+0, CX
+	MOVQ    CX, DX
+	ADDQ    $+8, DX
+	MOVQ    8(AX), SI
+	CMPQ    DX, SI
+	JGT     endif28
+	PCALIGN $0x20
+
+loop27:
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	VXORPS  X2, X2, X2
+	VXORPS  X3, X3, X3
+	VXORPS  X4, X4, X4
+	VXORPS  X5, X5, X5
+	VXORPS  X6, X6, X6
+	VXORPS  X7, X7, X7
+	MOVQ    48(AX), DX
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	MOVQ    56(AX), SI
+	MOVQ    SI, DI
+	IMULQ   CX, DI
+	MOVQ    32(AX), R8
+	ADDQ    R8, DI
+	IMUL3Q  $+3, SI, R8
+	MOVQ    SI, R9
+	SHLQ    $0x02, R9
+	ADDQ    DI, R9
+	MOVQ    16(AX), R10
+	CMPQ    R10, $+8
+	JLT     endif30
+	PCALIGN $0x20
+
+loop29:
+	VMOVUPS     (DX), Z8
+	VMOVUPS     (DI), Z9
+	VFMADD231PD Z9, Z8, Z0
+	VMOVUPS     (DI)(SI*1), Z9
+	VFMADD231PD Z9, Z8, Z1
+	VMOVUPS     (DI)(SI*2), Z9
+	VFMADD231PD Z9, Z8, Z2
+	VMOVUPS     (DI)(R8*1), Z9
+	VFMADD231PD Z9, Z8, Z3
+	VMOVUPS     (R9), Z9
+	VFMADD231PD Z9, Z8, Z4
+	VMOVUPS     (R9)(SI*1), Z9
+	VFMADD231PD Z9, Z8, Z5
+	VMOVUPS     (R9)(SI*2), Z9
+	VFMADD231PD Z9, Z8, Z6
+	VMOVUPS     (R9)(R8*1), Z9
+	VFMADD231PD Z9, Z8, Z7
+	ADDQ        $+64, DX
+	ADDQ        $+64, DI
+	ADDQ        $+64, R9
+	ADDQ        $-8, R10
+	CMPQ        R10, $+8
+	JGE         loop29
+
+endif30:
+	CMPQ        R10, $+0
+	JLE         endif31
+	MOVQ        $-1, R11
+	BZHIQ       R10, R11, R10
+	KMOVQ       R10, K1
+	VMOVDQU64.Z (DX), K1, Z8
+	VMOVDQU64.Z (DI), K1, Z9
+	VFMADD231PD Z9, Z8, Z0
+	VMOVDQU64.Z (DI)(SI*1), K1, Z9
+	VFMADD231PD Z9, Z8, Z1
+	VMOVDQU64.Z (DI)(SI*2), K1, Z9
+	VFMADD231PD Z9, Z8, Z2
+	VMOVDQU64.Z (DI)(R8*1), K1, Z9
+	VFMADD231PD Z9, Z8, Z3
+	VMOVDQU64.Z (R9), K1, Z9
+	VFMADD231PD Z9, Z8, Z4
+	VMOVDQU64.Z (R9)(SI*1), K1, Z9
+	VFMADD231PD Z9, Z8, Z5
+	VMOVDQU64.Z (R9)(SI*2), K1, Z9
+	VFMADD231PD Z9, Z8, Z6
+	VMOVDQU64.Z (R9)(R8*1), K1, Z9
+	VFMADD231PD Z9, Z8, Z7
+
+endif31:
+	MOVQ        64(AX), DX
+	IMULQ       BX, DX
+	MOVQ        CX, SI
+	SHLQ        $0x03, SI
+	ADDQ        SI, DX
+	MOVQ        40(AX), SI
+	ADDQ        SI, DX
+	VPUNPCKLQDQ Z1, Z0, Z8
+	VPUNPCKHQDQ Z1, Z0, Z1
+	VADDPD      Z1, Z8, Z1
+	VSHUFF64X2  $0x4e, Z1, Z1, Z0
+	VADDPD      Z0, Z1, Z0
+	VSHUFF64X2  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z1
+	VMOVUPS     X1, (DX)
+	VPUNPCKLQDQ Z3, Z2, Z0
+	VPUNPCKHQDQ Z3, Z2, Z3
+	VADDPD      Z3, Z0, Z3
+	VSHUFF64X2  $0x4e, Z3, Z3, Z0
+	VADDPD      Z0, Z3, Z0
+	VSHUFF64X2  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z1
+	VMOVUPS     X1, 16(DX)
+	VPUNPCKLQDQ Z5, Z4, Z0
+	VPUNPCKHQDQ Z5, Z4, Z5
+	VADDPD      Z5, Z0, Z5
+	VSHUFF64X2  $0x4e, Z5, Z5, Z0
+	VADDPD      Z0, Z5, Z0
+	VSHUFF64X2  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z1
+	VMOVUPS     X1, 32(DX)
+	VPUNPCKLQDQ Z7, Z6, Z0
+	VPUNPCKHQDQ Z7, Z6, Z7
+	VADDPD      Z7, Z0, Z7
+	VSHUFF64X2  $0x4e, Z7, Z7, Z0
+	VADDPD      Z0, Z7, Z0
+	VSHUFF64X2  $0xb1, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z1
+	VMOVUPS     X1, 48(DX)
+	ADDQ        $+8, CX
+	MOVQ        CX, DX
+	ADDQ        $+8, DX
+	MOVQ        8(AX), SI
+	CMPQ        DX, SI
+	JLE         loop27
+
+endif28:
+	MOVQ    CX, DX
+	ADDQ    $+1, DX
+	MOVQ    8(AX), SI
+	CMPQ    DX, SI
+	JGT     endif33
+	PCALIGN $0x20
+
+loop32:
+	VXORPS  X0, X0, X0
+	MOVQ    48(AX), DX
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	MOVQ    56(AX), SI
+	IMULQ   CX, SI
+	MOVQ    32(AX), DI
+	ADDQ    DI, SI
+	MOVQ    16(AX), DI
+	CMPQ    DI, $+8
+	JLT     endif35
+	PCALIGN $0x20
+
+loop34:
+	VMOVUPS     (DX), Z1
+	VMOVUPS     (SI), Z2
+	VFMADD231PD Z2, Z1, Z0
+	ADDQ        $+64, DX
+	ADDQ        $+64, SI
+	ADDQ        $-8, DI
+	CMPQ        DI, $+8
+	JGE         loop34
+
+endif35:
+	CMPQ        DI, $+0
+	JLE         endif36
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K1
+	VMOVDQU64.Z (DX), K1, Z1
+	VMOVDQU64.Z (SI), K1, Z2
+	VFMADD231PD Z2, Z1, Z0
+
+endif36:
+	MOVQ        64(AX), DX
+	IMULQ       BX, DX
+	MOVQ        CX, SI
+	SHLQ        $0x03, SI
+	ADDQ        SI, DX
+	MOVQ        40(AX), SI
+	ADDQ        SI, DX
+	VPUNPCKLQDQ Z0, Z0, Z1
+	VPUNPCKHQDQ Z0, Z0, Z0
+	VADDPD      Z0, Z1, Z0
+	VSHUFF64X2  $0x4e, Z0, Z0, Z1
+	VADDPD      Z1, Z0, Z1
+	VSHUFF64X2  $0xb1, Z1, Z1, Z0
+	VADDPD      Z0, Z1, Z0
+	VMOVQ       X0, (DX)
+	ADDQ        $+1, CX
+	MOVQ        CX, DX
+	ADDQ        $+1, DX
+	MOVQ        8(AX), SI
+	CMPQ        DX, SI
+	JLE         loop32
+
+endif33:
+	ADDQ $+1, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ (AX), DX
+	CMPQ CX, DX
+	JLE  loop25
+
+endif26:
+	VZEROUPPER
+	RET
+
+// func dotFloat16AVX512(a *DotArgs)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
+TEXT ·dotFloat16AVX512(SB), NOSPLIT, $0-8
+	MOVQ    a+0(FP), AX
+	MOVQ    $+0, BX
+	MOVQ    BX, CX
+	ADDQ    $+4, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif2
+	PCALIGN $0x20
+
+loop1:
+	MOVQ    $+0, CX
+	MOVQ    CX, DX
+	ADDQ    $+4, DX
+	MOVQ    8(AX), SI
+	CMPQ    DX, SI
+	JGT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	VXORPS  X2, X2, X2
+	VXORPS  X3, X3, X3
+	VXORPS  X4, X4, X4
+	VXORPS  X5, X5, X5
+	VXORPS  X6, X6, X6
+	VXORPS  X7, X7, X7
+	VXORPS  X8, X8, X8
+	VXORPS  X9, X9, X9
+	VXORPS  X10, X10, X10
+	VXORPS  X11, X11, X11
+	VXORPS  X12, X12, X12
+	VXORPS  X13, X13, X13
+	VXORPS  X14, X14, X14
+	VXORPS  X15, X15, X15
+	MOVQ    48(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    24(AX), DI
+	ADDQ    DI, SI
+	IMUL3Q  $+3, DX, DI
+	MOVQ    56(AX), R8
+	MOVQ    R8, R9
+	IMULQ   CX, R9
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	IMUL3Q  $+3, R8, R10
+	MOVQ    16(AX), R11
+	CMPQ    R11, $+16
+	JLT     endif6
+	PCALIGN $0x20
+
+loop5:
+	VMOVUPS     (SI), Z16
+	VMOVUPS     (SI)(DX*1), Z17
+	VMOVUPS     (SI)(DX*2), Z18
+	VMOVUPS     (SI)(DI*1), Z19
+	VMOVUPS     (R9), Y20
+	VCVTPH2PS   Y20, Z20
+	VFMADD231PS Z20, Z16, Z0
+	VFMADD231PS Z20, Z17, Z4
+	VFMADD231PS Z20, Z18, Z8
+	VFMADD231PS Z20, Z19, Z12
+	VMOVUPS     (R9)(R8*1), Y20
+	VCVTPH2PS   Y20, Z20
+	VFMADD231PS Z20, Z16, Z1
+	VFMADD231PS Z20, Z17, Z5
+	VFMADD231PS Z20, Z18, Z9
+	VFMADD231PS Z20, Z19, Z13
+	VMOVUPS     (R9)(R8*2), Y20
+	VCVTPH2PS   Y20, Z20
+	VFMADD231PS Z20, Z16, Z2
+	VFMADD231PS Z20, Z17, Z6
+	VFMADD231PS Z20, Z18, Z10
+	VFMADD231PS Z20, Z19, Z14
+	VMOVUPS     (R9)(R10*1), Y20
+	VCVTPH2PS   Y20, Z20
+	VFMADD231PS Z20, Z16, Z3
+	VFMADD231PS Z20, Z17, Z7
+	VFMADD231PS Z20, Z18, Z11
+	VFMADD231PS Z20, Z19, Z15
+	ADDQ        $+64, SI
+	ADDQ        $+32, R9
+	ADDQ        $-16, R11
+	CMPQ        R11, $+16
+	JGE         loop5
+
+endif6:
+	CMPQ        R11, $+0
+	JLE         endif7
+	MOVQ        $-1, R12
+	BZHIQ       R11, R12, R11
+	KMOVQ       R11, K1
+	VMOVDQU32.Z (SI), K1, Z16
+	VMOVDQU32.Z (SI)(DX*1), K1, Z17
+	VMOVDQU32.Z (SI)(DX*2), K1, Z18
+	VMOVDQU32.Z (SI)(DI*1), K1, Z19
+	VMOVDQU16.Z (R9), K1, Y20
+	VCVTPH2PS   Y20, Z20
+	VFMADD231PS Z20, Z16, Z0
+	VFMADD231PS Z20, Z17, Z4
+	VFMADD231PS Z20, Z18, Z8
+	VFMADD231PS Z20, Z19, Z12
+	VMOVDQU16.Z (R9)(R8*1), K1, Y20
+	VCVTPH2PS   Y20, Z20
+	VFMADD231PS Z20, Z16, Z1
+	VFMADD231PS Z20, Z17, Z5
+	VFMADD231PS Z20, Z18, Z9
+	VFMADD231PS Z20, Z19, Z13
+	VMOVDQU16.Z (R9)(R8*2), K1, Y20
+	VCVTPH2PS   Y20, Z20
+	VFMADD231PS Z20, Z16, Z2
+	VFMADD231PS Z20, Z17, Z6
+	VFMADD231PS Z20, Z18, Z10
+	VFMADD231PS Z20, Z19, Z14
+	VMOVDQU16.Z (R9)(R10*1), K1, Y20
+	VCVTPH2PS   Y20, Z20
+	VFMADD231PS Z20, Z16, Z3
+	VFMADD231PS Z20, Z17, Z7
+	VFMADD231PS Z20, Z18, Z11
+	VFMADD231PS Z20, Z19, Z15
+
+endif7:
+	MOVQ       64(AX), DX
+	MOVQ       DX, SI
+	IMULQ      BX, SI
+	MOVQ       CX, DI
+	SHLQ       $0x02, DI
+	ADDQ       DI, SI
+	MOVQ       40(AX), DI
+	ADDQ       DI, SI
+	VPUNPCKLDQ Z2, Z0, Z16
+	VPUNPCKHDQ Z2, Z0, Z2
+	VADDPS     Z2, Z16, Z2
+	VPUNPCKLDQ Z3, Z1, Z0
+	VPUNPCKHDQ Z3, Z1, Z3
+	VADDPS     Z3, Z0, Z3
+	VPUNPCKLDQ Z3, Z2, Z0
+	VPUNPCKHDQ Z3, Z2, Z3
+	VADDPS     Z3, Z0, Z3
+	VSHUFF64X2 $0x4e, Z3, Z3, Z0
+	VADDPS     Z0, Z3, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z1
+	VMOVUPS    X1, (SI)
+	ADDQ       DX, SI
+	VPUNPCKLDQ Z6, Z4, Z0
+	VPUNPCKHDQ Z6, Z4, Z6
+	VADDPS     Z6, Z0, Z6
+	VPUNPCKLDQ Z7, Z5, Z0
+	VPUNPCKHDQ Z7, Z5, Z7
+	VADDPS     Z7, Z0, Z7
+	VPUNPCKLDQ Z7, Z6, Z0
+	VPUNPCKHDQ Z7, Z6, Z7
+	VADDPS     Z7, Z0, Z7
+	VSHUFF64X2 $0x4e, Z7, Z7, Z0
+	VADDPS     Z0, Z7, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z1
+	VMOVUPS    X1, (SI)
+	ADDQ       DX, SI
+	VPUNPCKLDQ Z10, Z8, Z0
+	VPUNPCKHDQ Z10, Z8, Z10
+	VADDPS     Z10, Z0, Z10
+	VPUNPCKLDQ Z11, Z9, Z0
+	VPUNPCKHDQ Z11, Z9, Z11
+	VADDPS     Z11, Z0, Z11
+	VPUNPCKLDQ Z11, Z10, Z0
+	VPUNPCKHDQ Z11, Z10, Z11
+	VADDPS     Z11, Z0, Z11
+	VSHUFF64X2 $0x4e, Z11, Z11, Z0
+	VADDPS     Z0, Z11, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z1
+	VMOVUPS    X1, (SI)
+	ADDQ       DX, SI
+	VPUNPCKLDQ Z14, Z12, Z0
+	VPUNPCKHDQ Z14, Z12, Z14
+	VADDPS     Z14, Z0, Z14
+	VPUNPCKLDQ Z15, Z13, Z0
+	VPUNPCKHDQ Z15, Z13, Z15
+	VADDPS     Z15, Z0, Z15
+	VPUNPCKLDQ Z15, Z14, Z0
+	VPUNPCKHDQ Z15, Z14, Z15
+	VADDPS     Z15, Z0, Z15
+	VSHUFF64X2 $0x4e, Z15, Z15, Z0
+	VADDPS     Z0, Z15, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z1
+	VMOVUPS    X1, (SI)
+	ADDQ       $+4, CX
+	MOVQ       CX, DX
+	ADDQ       $+4, DX
+	MOVQ       8(AX), SI
+	CMPQ       DX, SI
+	JLE        loop3
+
+endif4:
+	MOVQ    CX, DX
+	ADDQ    $+1, DX
+	MOVQ    8(AX), SI
+	CMPQ    DX, SI
+	JGT     endif9
+	PCALIGN $0x20
+
+loop8:
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	VXORPS  X2, X2, X2
+	VXORPS  X3, X3, X3
+	MOVQ    48(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    24(AX), DI
+	ADDQ    DI, SI
+	IMUL3Q  $+3, DX, DI
+	MOVQ    56(AX), R8
+	IMULQ   CX, R8
+	MOVQ    32(AX), R9
+	ADDQ    R9, R8
+	MOVQ    16(AX), R9
+	CMPQ    R9, $+16
+	JLT     endif11
+	PCALIGN $0x20
+
+loop10:
+	VMOVUPS     (SI), Z4
+	VMOVUPS     (SI)(DX*1), Z5
+	VMOVUPS     (SI)(DX*2), Z6
+	VMOVUPS     (SI)(DI*1), Z7
+	VMOVUPS     (R8), Y8
+	VCVTPH2PS   Y8, Z8
+	VFMADD231PS Z8, Z4, Z0
+	VFMADD231PS Z8, Z5, Z1
+	VFMADD231PS Z8, Z6, Z2
+	VFMADD231PS Z8, Z7, Z3
+	ADDQ        $+64, SI
+	ADDQ        $+32, R8
+	ADDQ        $-16, R9
+	CMPQ        R9, $+16
+	JGE         loop10
+
+endif11:
+	CMPQ        R9, $+0
+	JLE         endif12
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU32.Z (SI), K1, Z4
+	VMOVDQU32.Z (SI)(DX*1), K1, Z5
+	VMOVDQU32.Z (SI)(DX*2), K1, Z6
+	VMOVDQU32.Z (SI)(DI*1), K1, Z7
+	VMOVDQU16.Z (R8), K1, Y8
+	VCVTPH2PS   Y8, Z8
+	VFMADD231PS Z8, Z4, Z0
+	VFMADD231PS Z8, Z5, Z1
+	VFMADD231PS Z8, Z6, Z2
+	VFMADD231PS Z8, Z7, Z3
+
+endif12:
+	MOVQ       64(AX), DX
+	MOVQ       DX, SI
+	IMULQ      BX, SI
+	MOVQ       CX, DI
+	SHLQ       $0x02, DI
+	ADDQ       DI, SI
+	MOVQ       40(AX), DI
+	ADDQ       DI, SI
+	VPUNPCKLDQ Z0, Z0, Z4
+	VPUNPCKHDQ Z0, Z0, Z0
+	VADDPS     Z0, Z4, Z0
+	VPUNPCKLDQ Z0, Z0, Z4
+	VPUNPCKHDQ Z0, Z0, Z0
+	VADDPS     Z0, Z4, Z0
+	VSHUFF64X2 $0x4e, Z0, Z0, Z4
+	VADDPS     Z4, Z0, Z4
+	VSHUFF64X2 $0xb1, Z4, Z4, Z0
+	VADDPS     Z0, Z4, Z0
+	VMOVD      X0, (SI)
+	ADDQ       DX, SI
+	VPUNPCKLDQ Z1, Z1, Z0
+	VPUNPCKHDQ Z1, Z1, Z1
+	VADDPS     Z1, Z0, Z1
+	VPUNPCKLDQ Z1, Z1, Z0
+	VPUNPCKHDQ Z1, Z1, Z1
+	VADDPS     Z1, Z0, Z1
+	VSHUFF64X2 $0x4e, Z1, Z1, Z0
+	VADDPS     Z0, Z1, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z1
+	VMOVD      X1, (SI)
+	ADDQ       DX, SI
+	VPUNPCKLDQ Z2, Z2, Z0
+	VPUNPCKHDQ Z2, Z2, Z2
+	VADDPS     Z2, Z0, Z2
+	VPUNPCKLDQ Z2, Z2, Z0
+	VPUNPCKHDQ Z2, Z2, Z2
+	VADDPS     Z2, Z0, Z2
+	VSHUFF64X2 $0x4e, Z2, Z2, Z0
+	VADDPS     Z0, Z2, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z1
+	VMOVD      X1, (SI)
+	ADDQ       DX, SI
+	VPUNPCKLDQ Z3, Z3, Z0
+	VPUNPCKHDQ Z3, Z3, Z3
+	VADDPS     Z3, Z0, Z3
+	VPUNPCKLDQ Z3, Z3, Z0
+	VPUNPCKHDQ Z3, Z3, Z3
+	VADDPS     Z3, Z0, Z3
+	VSHUFF64X2 $0x4e, Z3, Z3, Z0
+	VADDPS     Z0, Z3, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z1
+	VMOVD      X1, (SI)
+	ADDQ       $+1, CX
+	MOVQ       CX, DX
+	ADDQ       $+1, DX
+	MOVQ       8(AX), SI
+	CMPQ       DX, SI
+	JLE        loop8
+
+endif9:
+	ADDQ $+4, BX
+	MOVQ BX, CX
+	ADDQ $+4, CX
+	MOVQ (AX), DX
+	CMPQ CX, DX
+	JLE  loop1
+
+endif2:
+	MOVQ    BX, CX
+	ADDQ    $+2, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif14
+	PCALIGN $0x20
+
+loop13:
+	MOVQ    $+0, CX
+	MOVQ    CX, DX
+	ADDQ    $+4, DX
+	MOVQ    8(AX), SI
+	CMPQ    DX, SI
+	JGT     endif16
+	PCALIGN $0x20
+
+loop15:
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	VXORPS  X2, X2, X2
+	VXORPS  X3, X3, X3
+	VXORPS  X4, X4, X4
+	VXORPS  X5, X5, X5
+	VXORPS  X6, X6, X6
+	VXORPS  X7, X7, X7
+	MOVQ    48(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    24(AX), DI
+	ADDQ    DI, SI
+	MOVQ    56(AX), DI
+	MOVQ    DI, R8
+	IMULQ   CX, R8
+	MOVQ    32(AX), R9
+	ADDQ    R9, R8
+	IMUL3Q  $+3, DI, R9
+	MOVQ    16(AX), R10
+	CMPQ    R10, $+16
+	JLT     endif18
+	PCALIGN $0x20
+
+loop17:
+	VMOVUPS     (SI), Z8
+	VMOVUPS     (SI)(DX*1), Z9
+	VMOVUPS     (R8), Y10
+	VCVTPH2PS   Y10, Z10
+	VFMADD231PS Z10, Z8, Z0
+	VFMADD231PS Z10, Z9, Z4
+	VMOVUPS     (R8)(DI*1), Y10
+	VCVTPH2PS   Y10, Z10
+	VFMADD231PS Z10, Z8, Z1
+	VFMADD231PS Z10, Z9, Z5
+	VMOVUPS     (R8)(DI*2), Y10
+	VCVTPH2PS   Y10, Z10
+	VFMADD231PS Z10, Z8, Z2
+	VFMADD231PS Z10, Z9, Z6
+	VMOVUPS     (R8)(R9*1), Y10
+	VCVTPH2PS   Y10, Z10
+	VFMADD231PS Z10, Z8, Z3
+	VFMADD231PS Z10, Z9, Z7
+	ADDQ        $+64, SI
+	ADDQ        $+32, R8
+	ADDQ        $-16, R10
+	CMPQ        R10, $+16
+	JGE         loop17
+
+endif18:
+	CMPQ        R10, $+0
+	JLE         endif19
+	MOVQ        $-1, R11
+	BZHIQ       R10, R11, R10
+	KMOVQ       R10, K1
+	VMOVDQU32.Z (SI), K1, Z8
+	VMOVDQU32.Z (SI)(DX*1), K1, Z9
+	VMOVDQU16.Z (R8), K1, Y10
+	VCVTPH2PS   Y10, Z10
+	VFMADD231PS Z10, Z8, Z0
+	VFMADD231PS Z10, Z9, Z4
+	VMOVDQU16.Z (R8)(DI*1), K1, Y10
+	VCVTPH2PS   Y10, Z10
+	VFMADD231PS Z10, Z8, Z1
+	VFMADD231PS Z10, Z9, Z5
+	VMOVDQU16.Z (R8)(DI*2), K1, Y10
+	VCVTPH2PS   Y10, Z10
+	VFMADD231PS Z10, Z8, Z2
+	VFMADD231PS Z10, Z9, Z6
+	VMOVDQU16.Z (R8)(R9*1), K1, Y10
+	VCVTPH2PS   Y10, Z10
+	VFMADD231PS Z10, Z8, Z3
+	VFMADD231PS Z10, Z9, Z7
+
+endif19:
+	MOVQ       64(AX), DX
+	MOVQ       DX, SI
+	IMULQ      BX, SI
+	MOVQ       CX, DI
+	SHLQ       $0x02, DI
+	ADDQ       DI, SI
+	MOVQ       40(AX), DI
+	ADDQ       DI, SI
+	VPUNPCKLDQ Z2, Z0, Z8
+	VPUNPCKHDQ Z2, Z0, Z2
+	VADDPS     Z2, Z8, Z2
+	VPUNPCKLDQ Z3, Z1, Z0
+	VPUNPCKHDQ Z3, Z1, Z3
+	VADDPS     Z3, Z0, Z3
+	VPUNPCKLDQ Z3, Z2, Z0
+	VPUNPCKHDQ Z3, Z2, Z3
+	VADDPS     Z3, Z0, Z3
+	VSHUFF64X2 $0x4e, Z3, Z3, Z0
+	VADDPS     Z0, Z3, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z1
+	VMOVUPS    X1, (SI)
+	ADDQ       DX, SI
+	VPUNPCKLDQ Z6, Z4, Z0
+	VPUNPCKHDQ Z6, Z4, Z6
+	VADDPS     Z6, Z0, Z6
+	VPUNPCKLDQ Z7, Z5, Z0
+	VPUNPCKHDQ Z7, Z5, Z7
+	VADDPS     Z7, Z0, Z7
+	VPUNPCKLDQ Z7, Z6, Z0
+	VPUNPCKHDQ Z7, Z6, Z7
+	VADDPS     Z7, Z0, Z7
+	VSHUFF64X2 $0x4e, Z7, Z7, Z0
+	VADDPS     Z0, Z7, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z1
+	VMOVUPS    X1, (SI)
+	ADDQ       $+4, CX
+	MOVQ       CX, DX
+	ADDQ       $+4, DX
+	MOVQ       8(AX), SI
+	CMPQ       DX, SI
+	JLE        loop15
+
+endif16:
+	MOVQ    CX, DX
+	ADDQ    $+1, DX
+	MOVQ    8(AX), SI
+	CMPQ    DX, SI
+	JGT     endif21
+	PCALIGN $0x20
+
+loop20:
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	MOVQ    48(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    24(AX), DI
+	ADDQ    DI, SI
+	MOVQ    56(AX), DI
+	IMULQ   CX, DI
+	MOVQ    32(AX), R8
+	ADDQ    R8, DI
+	MOVQ    16(AX), R8
+	CMPQ    R8, $+16
+	JLT     endif23
+	PCALIGN $0x20
+
+loop22:
+	VMOVUPS     (SI), Z2
+	VMOVUPS     (SI)(DX*1), Z3
+	VMOVUPS     (DI), Y4
+	VCVTPH2PS   Y4, Z4
+	VFMADD231PS Z4, Z2, Z0
+	VFMADD231PS Z4, Z3, Z1
+	ADDQ        $+64, SI
+	ADDQ        $+32, DI
+	ADDQ        $-16, R8
+	CMPQ        R8, $+16
+	JGE         loop22
+
+endif23:
+	CMPQ        R8, $+0
+	JLE         endif24
+	MOVQ        $-1, R9
+	BZHIQ       R8, R9, R8
+	KMOVQ       R8, K1
+	VMOVDQU32.Z (SI), K1, Z2
+	VMOVDQU32.Z (SI)(DX*1), K1, Z3
+	VMOVDQU16.Z (DI), K1, Y4
+	VCVTPH2PS   Y4, Z4
+	VFMADD231PS Z4, Z2, Z0
+	VFMADD231PS Z4, Z3, Z1
+
+endif24:
+	MOVQ       64(AX), DX
+	MOVQ       DX, SI
+	IMULQ      BX, SI
+	MOVQ       CX, DI
+	SHLQ       $0x02, DI
+	ADDQ       DI, SI
+	MOVQ       40(AX), DI
+	ADDQ       DI, SI
+	VPUNPCKLDQ Z0, Z0, Z2
+	VPUNPCKHDQ Z0, Z0, Z0
+	VADDPS     Z0, Z2, Z0
+	VPUNPCKLDQ Z0, Z0, Z2
+	VPUNPCKHDQ Z0, Z0, Z0
+	VADDPS     Z0, Z2, Z0
+	VSHUFF64X2 $0x4e, Z0, Z0, Z2
+	VADDPS     Z2, Z0, Z2
+	VSHUFF64X2 $0xb1, Z2, Z2, Z0
+	VADDPS     Z0, Z2, Z0
+	VMOVD      X0, (SI)
+	ADDQ       DX, SI
+	VPUNPCKLDQ Z1, Z1, Z0
+	VPUNPCKHDQ Z1, Z1, Z1
+	VADDPS     Z1, Z0, Z1
+	VPUNPCKLDQ Z1, Z1, Z0
+	VPUNPCKHDQ Z1, Z1, Z1
+	VADDPS     Z1, Z0, Z1
+	VSHUFF64X2 $0x4e, Z1, Z1, Z0
+	VADDPS     Z0, Z1, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z1
+	VMOVD      X1, (SI)
+	ADDQ       $+1, CX
+	MOVQ       CX, DX
+	ADDQ       $+1, DX
+	MOVQ       8(AX), SI
+	CMPQ       DX, SI
+	JLE        loop20
+
+endif21:
+	ADDQ $+2, BX
+	MOVQ BX, CX
+	ADDQ $+2, CX
+	MOVQ (AX), DX
+	CMPQ CX, DX
+	JLE  loop13
+
+endif14:
+	MOVQ    BX, CX
+	ADDQ    $+1, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif26
+	PCALIGN $0x20
+
+loop25:
+	MOVQ    $+0, CX
+	MOVQ    CX, DX
+	ADDQ    $+8, DX
+	MOVQ    8(AX), SI
+	CMPQ    DX, SI
+	JGT     endif28
+	PCALIGN $0x20
+
+loop27:
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	VXORPS  X2, X2, X2
+	VXORPS  X3, X3, X3
+	VXORPS  X4, X4, X4
+	VXORPS  X5, X5, X5
+	VXORPS  X6, X6, X6
+	VXORPS  X7, X7, X7
+	MOVQ    48(AX), DX
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	MOVQ    56(AX), SI
+	MOVQ    SI, DI
+	IMULQ   CX, DI
+	MOVQ    32(AX), R8
+	ADDQ    R8, DI
+	IMUL3Q  $+3, SI, R8
+	MOVQ    SI, R9
+	SHLQ    $0x02, R9
+	ADDQ    DI, R9
+	MOVQ    16(AX), R10
+	CMPQ    R10, $+16
+	JLT     endif30
+	PCALIGN $0x20
+
+loop29:
+	VMOVUPS     (DX), Z8
+	VMOVUPS     (DI), Y9
+	VCVTPH2PS   Y9, Z9
+	VFMADD231PS Z9, Z8, Z0
+	VMOVUPS     (DI)(SI*1), Y9
+	VCVTPH2PS   Y9, Z9
+	VFMADD231PS Z9, Z8, Z1
+	VMOVUPS     (DI)(SI*2), Y9
+	VCVTPH2PS   Y9, Z9
+	VFMADD231PS Z9, Z8, Z2
+	VMOVUPS     (DI)(R8*1), Y9
+	VCVTPH2PS   Y9, Z9
+	VFMADD231PS Z9, Z8, Z3
+	VMOVUPS     (R9), Y9
+	VCVTPH2PS   Y9, Z9
+	VFMADD231PS Z9, Z8, Z4
+	VMOVUPS     (R9)(SI*1), Y9
+	VCVTPH2PS   Y9, Z9
+	VFMADD231PS Z9, Z8, Z5
+	VMOVUPS     (R9)(SI*2), Y9
+	VCVTPH2PS   Y9, Z9
+	VFMADD231PS Z9, Z8, Z6
+	VMOVUPS     (R9)(R8*1), Y9
+	VCVTPH2PS   Y9, Z9
+	VFMADD231PS Z9, Z8, Z7
+	ADDQ        $+64, DX
+	ADDQ        $+32, DI
+	ADDQ        $+32, R9
+	ADDQ        $-16, R10
+	CMPQ        R10, $+16
+	JGE         loop29
+
+endif30:
+	CMPQ        R10, $+0
+	JLE         endif31
+	MOVQ        $-1, R11
+	BZHIQ       R10, R11, R10
+	KMOVQ       R10, K1
+	VMOVDQU32.Z (DX), K1, Z8
+	VMOVDQU16.Z (DI), K1, Y9
+	VCVTPH2PS   Y9, Z9
+	VFMADD231PS Z9, Z8, Z0
+	VMOVDQU16.Z (DI)(SI*1), K1, Y9
+	VCVTPH2PS   Y9, Z9
+	VFMADD231PS Z9, Z8, Z1
+	VMOVDQU16.Z (DI)(SI*2), K1, Y9
+	VCVTPH2PS   Y9, Z9
+	VFMADD231PS Z9, Z8, Z2
+	VMOVDQU16.Z (DI)(R8*1), K1, Y9
+	VCVTPH2PS   Y9, Z9
+	VFMADD231PS Z9, Z8, Z3
+	VMOVDQU16.Z (R9), K1, Y9
+	VCVTPH2PS   Y9, Z9
+	VFMADD231PS Z9, Z8, Z4
+	VMOVDQU16.Z (R9)(SI*1), K1, Y9
+	VCVTPH2PS   Y9, Z9
+	VFMADD231PS Z9, Z8, Z5
+	VMOVDQU16.Z (R9)(SI*2), K1, Y9
+	VCVTPH2PS   Y9, Z9
+	VFMADD231PS Z9, Z8, Z6
+	VMOVDQU16.Z (R9)(R8*1), K1, Y9
+	VCVTPH2PS   Y9, Z9
+	VFMADD231PS Z9, Z8, Z7
+
+endif31:
+	MOVQ       64(AX), DX
+	IMULQ      BX, DX
+	MOVQ       CX, SI
+	SHLQ       $0x02, SI
+	ADDQ       SI, DX
+	MOVQ       40(AX), SI
+	ADDQ       SI, DX
+	VPUNPCKLDQ Z2, Z0, Z8
+	VPUNPCKHDQ Z2, Z0, Z2
+	VADDPS     Z2, Z8, Z2
+	VPUNPCKLDQ Z3, Z1, Z0
+	VPUNPCKHDQ Z3, Z1, Z3
+	VADDPS     Z3, Z0, Z3
+	VPUNPCKLDQ Z3, Z2, Z0
+	VPUNPCKHDQ Z3, Z2, Z3
+	VADDPS     Z3, Z0, Z3
+	VSHUFF64X2 $0x4e, Z3, Z3, Z0
+	VADDPS     Z0, Z3, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z1
+	VMOVUPS    X1, (DX)
+	VPUNPCKLDQ Z6, Z4, Z0
+	VPUNPCKHDQ Z6, Z4, Z6
+	VADDPS     Z6, Z0, Z6
+	VPUNPCKLDQ Z7, Z5, Z0
+	VPUNPCKHDQ Z7, Z5, Z7
+	VADDPS     Z7, Z0, Z7
+	VPUNPCKLDQ Z7, Z6, Z0
+	VPUNPCKHDQ Z7, Z6, Z7
+	VADDPS     Z7, Z0, Z7
+	VSHUFF64X2 $0x4e, Z7, Z7, Z0
+	VADDPS     Z0, Z7, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z1
+	VMOVUPS    X1, 16(DX)
+	ADDQ       $+8, CX
+	MOVQ       CX, DX
+	ADDQ       $+8, DX
+	MOVQ       8(AX), SI
+	CMPQ       DX, SI
+	JLE        loop27
+
+endif28:
+	MOVQ    CX, DX
+	ADDQ    $+1, DX
+	MOVQ    8(AX), SI
+	CMPQ    DX, SI
+	JGT     endif33
+	PCALIGN $0x20
+
+loop32:
+	VXORPS  X0, X0, X0
+	MOVQ    48(AX), DX
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	MOVQ    56(AX), SI
+	IMULQ   CX, SI
+	MOVQ    32(AX), DI
+	ADDQ    DI, SI
+	MOVQ    16(AX), DI
+	CMPQ    DI, $+16
+	JLT     endif35
+	PCALIGN $0x20
+
+loop34:
+	VMOVUPS     (DX), Z1
+	VMOVUPS     (SI), Y2
+	VCVTPH2PS   Y2, Z2
+	VFMADD231PS Z2, Z1, Z0
+	ADDQ        $+64, DX
+	ADDQ        $+32, SI
+	ADDQ        $-16, DI
+	CMPQ        DI, $+16
+	JGE         loop34
+
+endif35:
+	CMPQ        DI, $+0
+	JLE         endif36
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K1
+	VMOVDQU32.Z (DX), K1, Z1
+	VMOVDQU16.Z (SI), K1, Y2
+	VCVTPH2PS   Y2, Z2
+	VFMADD231PS Z2, Z1, Z0
+
+endif36:
+	MOVQ       64(AX), DX
+	IMULQ      BX, DX
+	MOVQ       CX, SI
+	SHLQ       $0x02, SI
+	ADDQ       SI, DX
+	MOVQ       40(AX), SI
+	ADDQ       SI, DX
+	VPUNPCKLDQ Z0, Z0, Z1
+	VPUNPCKHDQ Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VPUNPCKLDQ Z0, Z0, Z1
+	VPUNPCKHDQ Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VSHUFF64X2 $0x4e, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z1
+	VSHUFF64X2 $0xb1, Z1, Z1, Z0
+	VADDPS     Z0, Z1, Z0
+	VMOVD      X0, (DX)
+	ADDQ       $+1, CX
+	MOVQ       CX, DX
+	ADDQ       $+1, DX
+	MOVQ       8(AX), SI
+	CMPQ       DX, SI
+	JLE        loop32
+
+endif33:
+	ADDQ $+1, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ (AX), DX
+	CMPQ CX, DX
+	JLE  loop25
+
+endif26:
+	VZEROUPPER
+	RET
+
+// func dotBFloat16AVX512(a *DotArgs)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
+TEXT ·dotBFloat16AVX512(SB), NOSPLIT, $0-8
+	MOVQ    a+0(FP), AX
+	MOVQ    $+0, BX
+	MOVQ    BX, CX
+	ADDQ    $+4, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif2
+	PCALIGN $0x20
+
+loop1:
+	MOVQ    $+0, CX
+	MOVQ    CX, DX
+	ADDQ    $+4, DX
+	MOVQ    8(AX), SI
+	CMPQ    DX, SI
+	JGT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	VXORPS  X2, X2, X2
+	VXORPS  X3, X3, X3
+	VXORPS  X4, X4, X4
+	VXORPS  X5, X5, X5
+	VXORPS  X6, X6, X6
+	VXORPS  X7, X7, X7
+	VXORPS  X8, X8, X8
+	VXORPS  X9, X9, X9
+	VXORPS  X10, X10, X10
+	VXORPS  X11, X11, X11
+	VXORPS  X12, X12, X12
+	VXORPS  X13, X13, X13
+	VXORPS  X14, X14, X14
+	VXORPS  X15, X15, X15
+	MOVQ    48(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    24(AX), DI
+	ADDQ    DI, SI
+	IMUL3Q  $+3, DX, DI
+	MOVQ    56(AX), R8
+	MOVQ    R8, R9
+	IMULQ   CX, R9
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	IMUL3Q  $+3, R8, R10
+	MOVQ    16(AX), R11
+	CMPQ    R11, $+16
+	JLT     endif6
+	PCALIGN $0x20
+
+loop5:
+	VMOVUPS     (SI), Z16
+	VMOVUPS     (SI)(DX*1), Z17
+	VMOVUPS     (SI)(DX*2), Z18
+	VMOVUPS     (SI)(DI*1), Z19
+	VMOVUPS     (R9), Y20
+	VPMOVZXWD   Y20, Z20
+	VPSLLD      $0x10, Z20, Z20
+	VFMADD231PS Z20, Z16, Z0
+	VFMADD231PS Z20, Z17, Z4
+	VFMADD231PS Z20, Z18, Z8
+	VFMADD231PS Z20, Z19, Z12
+	VMOVUPS     (R9)(R8*1), Y20
+	VPMOVZXWD   Y20, Z20
+	VPSLLD      $0x10, Z20, Z20
+	VFMADD231PS Z20, Z16, Z1
+	VFMADD231PS Z20, Z17, Z5
+	VFMADD231PS Z20, Z18, Z9
+	VFMADD231PS Z20, Z19, Z13
+	VMOVUPS     (R9)(R8*2), Y20
+	VPMOVZXWD   Y20, Z20
+	VPSLLD      $0x10, Z20, Z20
+	VFMADD231PS Z20, Z16, Z2
+	VFMADD231PS Z20, Z17, Z6
+	VFMADD231PS Z20, Z18, Z10
+	VFMADD231PS Z20, Z19, Z14
+	VMOVUPS     (R9)(R10*1), Y20
+	VPMOVZXWD   Y20, Z20
+	VPSLLD      $0x10, Z20, Z20
+	VFMADD231PS Z20, Z16, Z3
+	VFMADD231PS Z20, Z17, Z7
+	VFMADD231PS Z20, Z18, Z11
+	VFMADD231PS Z20, Z19, Z15
+	ADDQ        $+64, SI
+	ADDQ        $+32, R9
+	ADDQ        $-16, R11
+	CMPQ        R11, $+16
+	JGE         loop5
+
+endif6:
+	CMPQ        R11, $+0
+	JLE         endif7
+	MOVQ        $-1, R12
+	BZHIQ       R11, R12, R11
+	KMOVQ       R11, K1
+	VMOVDQU32.Z (SI), K1, Z16
+	VMOVDQU32.Z (SI)(DX*1), K1, Z17
+	VMOVDQU32.Z (SI)(DX*2), K1, Z18
+	VMOVDQU32.Z (SI)(DI*1), K1, Z19
+	VMOVDQU16.Z (R9), K1, Y20
+	VPMOVZXWD   Y20, Z20
+	VPSLLD      $0x10, Z20, Z20
+	VFMADD231PS Z20, Z16, Z0
+	VFMADD231PS Z20, Z17, Z4
+	VFMADD231PS Z20, Z18, Z8
+	VFMADD231PS Z20, Z19, Z12
+	VMOVDQU16.Z (R9)(R8*1), K1, Y20
+	VPMOVZXWD   Y20, Z20
+	VPSLLD      $0x10, Z20, Z20
+	VFMADD231PS Z20, Z16, Z1
+	VFMADD231PS Z20, Z17, Z5
+	VFMADD231PS Z20, Z18, Z9
+	VFMADD231PS Z20, Z19, Z13
+	VMOVDQU16.Z (R9)(R8*2), K1, Y20
+	VPMOVZXWD   Y20, Z20
+	VPSLLD      $0x10, Z20, Z20
+	VFMADD231PS Z20, Z16, Z2
+	VFMADD231PS Z20, Z17, Z6
+	VFMADD231PS Z20, Z18, Z10
+	VFMADD231PS Z20, Z19, Z14
+	VMOVDQU16.Z (R9)(R10*1), K1, Y20
+	VPMOVZXWD   Y20, Z20
+	VPSLLD      $0x10, Z20, Z20
+	VFMADD231PS Z20, Z16, Z3
+	VFMADD231PS Z20, Z17, Z7
+	VFMADD231PS Z20, Z18, Z11
+	VFMADD231PS Z20, Z19, Z15
+
+endif7:
+	MOVQ       64(AX), DX
+	MOVQ       DX, SI
+	IMULQ      BX, SI
+	MOVQ       CX, DI
+	SHLQ       $0x02, DI
+	ADDQ       DI, SI
+	MOVQ       40(AX), DI
+	ADDQ       DI, SI
+	VPUNPCKLDQ Z2, Z0, Z16
+	VPUNPCKHDQ Z2, Z0, Z2
+	VADDPS     Z2, Z16, Z2
+	VPUNPCKLDQ Z3, Z1, Z0
+	VPUNPCKHDQ Z3, Z1, Z3
+	VADDPS     Z3, Z0, Z3
+	VPUNPCKLDQ Z3, Z2, Z0
+	VPUNPCKHDQ Z3, Z2, Z3
+	VADDPS     Z3, Z0, Z3
+	VSHUFF64X2 $0x4e, Z3, Z3, Z0
+	VADDPS     Z0, Z3, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z1
+	VMOVUPS    X1, (SI)
+	ADDQ       DX, SI
+	VPUNPCKLDQ Z6, Z4, Z0
+	VPUNPCKHDQ Z6, Z4, Z6
+	VADDPS     Z6, Z0, Z6
+	VPUNPCKLDQ Z7, Z5, Z0
+	VPUNPCKHDQ Z7, Z5, Z7
+	VADDPS     Z7, Z0, Z7
+	VPUNPCKLDQ Z7, Z6, Z0
+	VPUNPCKHDQ Z7, Z6, Z7
+	VADDPS     Z7, Z0, Z7
+	VSHUFF64X2 $0x4e, Z7, Z7, Z0
+	VADDPS     Z0, Z7, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z1
+	VMOVUPS    X1, (SI)
+	ADDQ       DX, SI
+	VPUNPCKLDQ Z10, Z8, Z0
+	VPUNPCKHDQ Z10, Z8, Z10
+	VADDPS     Z10, Z0, Z10
+	VPUNPCKLDQ Z11, Z9, Z0
+	VPUNPCKHDQ Z11, Z9, Z11
+	VADDPS     Z11, Z0, Z11
+	VPUNPCKLDQ Z11, Z10, Z0
+	VPUNPCKHDQ Z11, Z10, Z11
+	VADDPS     Z11, Z0, Z11
+	VSHUFF64X2 $0x4e, Z11, Z11, Z0
+	VADDPS     Z0, Z11, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z1
+	VMOVUPS    X1, (SI)
+	ADDQ       DX, SI
+	VPUNPCKLDQ Z14, Z12, Z0
+	VPUNPCKHDQ Z14, Z12, Z14
+	VADDPS     Z14, Z0, Z14
+	VPUNPCKLDQ Z15, Z13, Z0
+	VPUNPCKHDQ Z15, Z13, Z15
+	VADDPS     Z15, Z0, Z15
+	VPUNPCKLDQ Z15, Z14, Z0
+	VPUNPCKHDQ Z15, Z14, Z15
+	VADDPS     Z15, Z0, Z15
+	VSHUFF64X2 $0x4e, Z15, Z15, Z0
+	VADDPS     Z0, Z15, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z1
+	VMOVUPS    X1, (SI)
+	ADDQ       $+4, CX
+	MOVQ       CX, DX
+	ADDQ       $+4, DX
+	MOVQ       8(AX), SI
+	CMPQ       DX, SI
+	JLE        loop3
+
+endif4:
+	MOVQ    CX, DX
+	ADDQ    $+1, DX
+	MOVQ    8(AX), SI
+	CMPQ    DX, SI
+	JGT     endif9
+	PCALIGN $0x20
+
+loop8:
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	VXORPS  X2, X2, X2
+	VXORPS  X3, X3, X3
+	MOVQ    48(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    24(AX), DI
+	ADDQ    DI, SI
+	IMUL3Q  $+3, DX, DI
+	MOVQ    56(AX), R8
+	IMULQ   CX, R8
+	MOVQ    32(AX), R9
+	ADDQ    R9, R8
+	MOVQ    16(AX), R9
+	CMPQ    R9, $+16
+	JLT     endif11
+	PCALIGN $0x20
+
+loop10:
+	VMOVUPS     (SI), Z4
+	VMOVUPS     (SI)(DX*1), Z5
+	VMOVUPS     (SI)(DX*2), Z6
+	VMOVUPS     (SI)(DI*1), Z7
+	VMOVUPS     (R8), Y8
+	VPMOVZXWD   Y8, Z8
+	VPSLLD      $0x10, Z8, Z8
+	VFMADD231PS Z8, Z4, Z0
+	VFMADD231PS Z8, Z5, Z1
+	VFMADD231PS Z8, Z6, Z2
+	VFMADD231PS Z8, Z7, Z3
+	ADDQ        $+64, SI
+	ADDQ        $+32, R8
+	ADDQ        $-16, R9
+	CMPQ        R9, $+16
+	JGE         loop10
+
+endif11:
+	CMPQ        R9, $+0
+	JLE         endif12
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU32.Z (SI), K1, Z4
+	VMOVDQU32.Z (SI)(DX*1), K1, Z5
+	VMOVDQU32.Z (SI)(DX*2), K1, Z6
+	VMOVDQU32.Z (SI)(DI*1), K1, Z7
+	VMOVDQU16.Z (R8), K1, Y8
+	VPMOVZXWD   Y8, Z8
+	VPSLLD      $0x10, Z8, Z8
+	VFMADD231PS Z8, Z4, Z0
+	VFMADD231PS Z8, Z5, Z1
+	VFMADD231PS Z8, Z6, Z2
+	VFMADD231PS Z8, Z7, Z3
+
+endif12:
+	MOVQ       64(AX), DX
+	MOVQ       DX, SI
+	IMULQ      BX, SI
+	MOVQ       CX, DI
+	SHLQ       $0x02, DI
+	ADDQ       DI, SI
+	MOVQ       40(AX), DI
+	ADDQ       DI, SI
+	VPUNPCKLDQ Z0, Z0, Z4
+	VPUNPCKHDQ Z0, Z0, Z0
+	VADDPS     Z0, Z4, Z0
+	VPUNPCKLDQ Z0, Z0, Z4
+	VPUNPCKHDQ Z0, Z0, Z0
+	VADDPS     Z0, Z4, Z0
+	VSHUFF64X2 $0x4e, Z0, Z0, Z4
+	VADDPS     Z4, Z0, Z4
+	VSHUFF64X2 $0xb1, Z4, Z4, Z0
+	VADDPS     Z0, Z4, Z0
+	VMOVD      X0, (SI)
+	ADDQ       DX, SI
+	VPUNPCKLDQ Z1, Z1, Z0
+	VPUNPCKHDQ Z1, Z1, Z1
+	VADDPS     Z1, Z0, Z1
+	VPUNPCKLDQ Z1, Z1, Z0
+	VPUNPCKHDQ Z1, Z1, Z1
+	VADDPS     Z1, Z0, Z1
+	VSHUFF64X2 $0x4e, Z1, Z1, Z0
+	VADDPS     Z0, Z1, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z1
+	VMOVD      X1, (SI)
+	ADDQ       DX, SI
+	VPUNPCKLDQ Z2, Z2, Z0
+	VPUNPCKHDQ Z2, Z2, Z2
+	VADDPS     Z2, Z0, Z2
+	VPUNPCKLDQ Z2, Z2, Z0
+	VPUNPCKHDQ Z2, Z2, Z2
+	VADDPS     Z2, Z0, Z2
+	VSHUFF64X2 $0x4e, Z2, Z2, Z0
+	VADDPS     Z0, Z2, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z1
+	VMOVD      X1, (SI)
+	ADDQ       DX, SI
+	VPUNPCKLDQ Z3, Z3, Z0
+	VPUNPCKHDQ Z3, Z3, Z3
+	VADDPS     Z3, Z0, Z3
+	VPUNPCKLDQ Z3, Z3, Z0
+	VPUNPCKHDQ Z3, Z3, Z3
+	VADDPS     Z3, Z0, Z3
+	VSHUFF64X2 $0x4e, Z3, Z3, Z0
+	VADDPS     Z0, Z3, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z1
+	VMOVD      X1, (SI)
+	ADDQ       $+1, CX
+	MOVQ       CX, DX
+	ADDQ       $+1, DX
+	MOVQ       8(AX), SI
+	CMPQ       DX, SI
+	JLE        loop8
+
+endif9:
+	ADDQ $+4, BX
+	MOVQ BX, CX
+	ADDQ $+4, CX
+	MOVQ (AX), DX
+	CMPQ CX, DX
+	JLE  loop1
+
+endif2:
+	MOVQ    BX, CX
+	ADDQ    $+2, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif14
+	PCALIGN $0x20
+
+loop13:
+	MOVQ    $+0, CX
+	MOVQ    CX, DX
+	ADDQ    $+4, DX
+	MOVQ    8(AX), SI
+	CMPQ    DX, SI
+	JGT     endif16
+	PCALIGN $0x20
+
+loop15:
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	VXORPS  X2, X2, X2
+	VXORPS  X3, X3, X3
+	VXORPS  X4, X4, X4
+	VXORPS  X5, X5, X5
+	VXORPS  X6, X6, X6
+	VXORPS  X7, X7, X7
+	MOVQ    48(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    24(AX), DI
+	ADDQ    DI, SI
+	MOVQ    56(AX), DI
+	MOVQ    DI, R8
+	IMULQ   CX, R8
+	MOVQ    32(AX), R9
+	ADDQ    R9, R8
+	IMUL3Q  $+3, DI, R9
+	MOVQ    16(AX), R10
+	CMPQ    R10, $+16
+	JLT     endif18
+	PCALIGN $0x20
+
+loop17:
+	VMOVUPS     (SI), Z8
+	VMOVUPS     (SI)(DX*1), Z9
+	VMOVUPS     (R8), Y10
+	VPMOVZXWD   Y10, Z10
+	VPSLLD      $0x10, Z10, Z10
+	VFMADD231PS Z10, Z8, Z0
+	VFMADD231PS Z10, Z9, Z4
+	VMOVUPS     (R8)(DI*1), Y10
+	VPMOVZXWD   Y10, Z10
+	VPSLLD      $0x10, Z10, Z10
+	VFMADD231PS Z10, Z8, Z1
+	VFMADD231PS Z10, Z9, Z5
+	VMOVUPS     (R8)(DI*2), Y10
+	VPMOVZXWD   Y10, Z10
+	VPSLLD      $0x10, Z10, Z10
+	VFMADD231PS Z10, Z8, Z2
+	VFMADD231PS Z10, Z9, Z6
+	VMOVUPS     (R8)(R9*1), Y10
+	VPMOVZXWD   Y10, Z10
+	VPSLLD      $0x10, Z10, Z10
+	VFMADD231PS Z10, Z8, Z3
+	VFMADD231PS Z10, Z9, Z7
+	ADDQ        $+64, SI
+	ADDQ        $+32, R8
+	ADDQ        $-16, R10
+	CMPQ        R10, $+16
+	JGE         loop17
+
+endif18:
+	CMPQ        R10, $+0
+	JLE         endif19
+	MOVQ        $-1, R11
+	BZHIQ       R10, R11, R10
+	KMOVQ       R10, K1
+	VMOVDQU32.Z (SI), K1, Z8
+	VMOVDQU32.Z (SI)(DX*1), K1, Z9
+	VMOVDQU16.Z (R8), K1, Y10
+	VPMOVZXWD   Y10, Z10
+	VPSLLD      $0x10, Z10, Z10
+	VFMADD231PS Z10, Z8, Z0
+	VFMADD231PS Z10, Z9, Z4
+	VMOVDQU16.Z (R8)(DI*1), K1, Y10
+	VPMOVZXWD   Y10, Z10
+	VPSLLD      $0x10, Z10, Z10
+	VFMADD231PS Z10, Z8, Z1
+	VFMADD231PS Z10, Z9, Z5
+	VMOVDQU16.Z (R8)(DI*2), K1, Y10
+	VPMOVZXWD   Y10, Z10
+	VPSLLD      $0x10, Z10, Z10
+	VFMADD231PS Z10, Z8, Z2
+	VFMADD231PS Z10, Z9, Z6
+	VMOVDQU16.Z (R8)(R9*1), K1, Y10
+	VPMOVZXWD   Y10, Z10
+	VPSLLD      $0x10, Z10, Z10
+	VFMADD231PS Z10, Z8, Z3
+	VFMADD231PS Z10, Z9, Z7
+
+endif19:
+	MOVQ       64(AX), DX
+	MOVQ       DX, SI
+	IMULQ      BX, SI
+	MOVQ       CX, DI
+	SHLQ       $0x02, DI
+	ADDQ       DI, SI
+	MOVQ       40(AX), DI
+	ADDQ       DI, SI
+	VPUNPCKLDQ Z2, Z0, Z8
+	VPUNPCKHDQ Z2, Z0, Z2
+	VADDPS     Z2, Z8, Z2
+	VPUNPCKLDQ Z3, Z1, Z0
+	VPUNPCKHDQ Z3, Z1, Z3
+	VADDPS     Z3, Z0, Z3
+	VPUNPCKLDQ Z3, Z2, Z0
+	VPUNPCKHDQ Z3, Z2, Z3
+	VADDPS     Z3, Z0, Z3
+	VSHUFF64X2 $0x4e, Z3, Z3, Z0
+	VADDPS     Z0, Z3, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z1
+	VMOVUPS    X1, (SI)
+	ADDQ       DX, SI
+	VPUNPCKLDQ Z6, Z4, Z0
+	VPUNPCKHDQ Z6, Z4, Z6
+	VADDPS     Z6, Z0, Z6
+	VPUNPCKLDQ Z7, Z5, Z0
+	VPUNPCKHDQ Z7, Z5, Z7
+	VADDPS     Z7, Z0, Z7
+	VPUNPCKLDQ Z7, Z6, Z0
+	VPUNPCKHDQ Z7, Z6, Z7
+	VADDPS     Z7, Z0, Z7
+	VSHUFF64X2 $0x4e, Z7, Z7, Z0
+	VADDPS     Z0, Z7, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z1
+	VMOVUPS    X1, (SI)
+	ADDQ       $+4, CX
+	MOVQ       CX, DX
+	ADDQ       $+4, DX
+	MOVQ       8(AX), SI
+	CMPQ       DX, SI
+	JLE        loop15
+
+endif16:
+	MOVQ    CX, DX
+	ADDQ    $+1, DX
+	MOVQ    8(AX), SI
+	CMPQ    DX, SI
+	JGT     endif21
+	PCALIGN $0x20
+
+loop20:
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	MOVQ    48(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    24(AX), DI
+	ADDQ    DI, SI
+	MOVQ    56(AX), DI
+	IMULQ   CX, DI
+	MOVQ    32(AX), R8
+	ADDQ    R8, DI
+	MOVQ    16(AX), R8
+	CMPQ    R8, $+16
+	JLT     endif23
+	PCALIGN $0x20
+
+loop22:
+	VMOVUPS     (SI), Z2
+	VMOVUPS     (SI)(DX*1), Z3
+	VMOVUPS     (DI), Y4
+	VPMOVZXWD   Y4, Z4
+	VPSLLD      $0x10, Z4, Z4
+	VFMADD231PS Z4, Z2, Z0
+	VFMADD231PS Z4, Z3, Z1
+	ADDQ        $+64, SI
+	ADDQ        $+32, DI
+	ADDQ        $-16, R8
+	CMPQ        R8, $+16
+	JGE         loop22
+
+endif23:
+	CMPQ        R8, $+0
+	JLE         endif24
+	MOVQ        $-1, R9
+	BZHIQ       R8, R9, R8
+	KMOVQ       R8, K1
+	VMOVDQU32.Z (SI), K1, Z2
+	VMOVDQU32.Z (SI)(DX*1), K1, Z3
+	VMOVDQU16.Z (DI), K1, Y4
+	VPMOVZXWD   Y4, Z4
+	VPSLLD      $0x10, Z4, Z4
+	VFMADD231PS Z4, Z2, Z0
+	VFMADD231PS Z4, Z3, Z1
+
+endif24:
+	MOVQ       64(AX), DX
+	MOVQ       DX, SI
+	IMULQ      BX, SI
+	MOVQ       CX, DI
+	SHLQ       $0x02, DI
+	ADDQ       DI, SI
+	MOVQ       40(AX), DI
+	ADDQ       DI, SI
+	VPUNPCKLDQ Z0, Z0, Z2
+	VPUNPCKHDQ Z0, Z0, Z0
+	VADDPS     Z0, Z2, Z0
+	VPUNPCKLDQ Z0, Z0, Z2
+	VPUNPCKHDQ Z0, Z0, Z0
+	VADDPS     Z0, Z2, Z0
+	VSHUFF64X2 $0x4e, Z0, Z0, Z2
+	VADDPS     Z2, Z0, Z2
+	VSHUFF64X2 $0xb1, Z2, Z2, Z0
+	VADDPS     Z0, Z2, Z0
+	VMOVD      X0, (SI)
+	ADDQ       DX, SI
+	VPUNPCKLDQ Z1, Z1, Z0
+	VPUNPCKHDQ Z1, Z1, Z1
+	VADDPS     Z1, Z0, Z1
+	VPUNPCKLDQ Z1, Z1, Z0
+	VPUNPCKHDQ Z1, Z1, Z1
+	VADDPS     Z1, Z0, Z1
+	VSHUFF64X2 $0x4e, Z1, Z1, Z0
+	VADDPS     Z0, Z1, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z1
+	VMOVD      X1, (SI)
+	ADDQ       $+1, CX
+	MOVQ       CX, DX
+	ADDQ       $+1, DX
+	MOVQ       8(AX), SI
+	CMPQ       DX, SI
+	JLE        loop20
+
+endif21:
+	ADDQ $+2, BX
+	MOVQ BX, CX
+	ADDQ $+2, CX
+	MOVQ (AX), DX
+	CMPQ CX, DX
+	JLE  loop13
+
+endif14:
+	MOVQ    BX, CX
+	ADDQ    $+1, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif26
+	PCALIGN $0x20
+
+loop25:
+	MOVQ    $+0, CX
+	MOVQ    CX, DX
+	ADDQ    $+8, DX
+	MOVQ    8(AX), SI
+	CMPQ    DX, SI
+	JGT     endif28
+	PCALIGN $0x20
+
+loop27:
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	VXORPS  X2, X2, X2
+	VXORPS  X3, X3, X3
+	VXORPS  X4, X4, X4
+	VXORPS  X5, X5, X5
+	VXORPS  X6, X6, X6
+	VXORPS  X7, X7, X7
+	MOVQ    48(AX), DX
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	MOVQ    56(AX), SI
+	MOVQ    SI, DI
+	IMULQ   CX, DI
+	MOVQ    32(AX), R8
+	ADDQ    R8, DI
+	IMUL3Q  $+3, SI, R8
+	MOVQ    SI, R9
+	SHLQ    $0x02, R9
+	ADDQ    DI, R9
+	MOVQ    16(AX), R10
+	CMPQ    R10, $+16
+	JLT     endif30
+	PCALIGN $0x20
+
+loop29:
+	VMOVUPS     (DX), Z8
+	VMOVUPS     (DI), Y9
+	VPMOVZXWD   Y9, Z9
+	VPSLLD      $0x10, Z9, Z9
+	VFMADD231PS Z9, Z8, Z0
+	VMOVUPS     (DI)(SI*1), Y9
+	VPMOVZXWD   Y9, Z9
+	VPSLLD      $0x10, Z9, Z9
+	VFMADD231PS Z9, Z8, Z1
+	VMOVUPS     (DI)(SI*2), Y9
+	VPMOVZXWD   Y9, Z9
+	VPSLLD      $0x10, Z9, Z9
+	VFMADD231PS Z9, Z8, Z2
+	VMOVUPS     (DI)(R8*1), Y9
+	VPMOVZXWD   Y9, Z9
+	VPSLLD      $0x10, Z9, Z9
+	VFMADD231PS Z9, Z8, Z3
+	VMOVUPS     (R9), Y9
+	VPMOVZXWD   Y9, Z9
+	VPSLLD      $0x10, Z9, Z9
+	VFMADD231PS Z9, Z8, Z4
+	VMOVUPS     (R9)(SI*1), Y9
+	VPMOVZXWD   Y9, Z9
+	VPSLLD      $0x10, Z9, Z9
+	VFMADD231PS Z9, Z8, Z5
+	VMOVUPS     (R9)(SI*2), Y9
+	VPMOVZXWD   Y9, Z9
+	VPSLLD      $0x10, Z9, Z9
+	VFMADD231PS Z9, Z8, Z6
+	VMOVUPS     (R9)(R8*1), Y9
+	VPMOVZXWD   Y9, Z9
+	VPSLLD      $0x10, Z9, Z9
+	VFMADD231PS Z9, Z8, Z7
+	ADDQ        $+64, DX
+	ADDQ        $+32, DI
+	ADDQ        $+32, R9
+	ADDQ        $-16, R10
+	CMPQ        R10, $+16
+	JGE         loop29
+
+endif30:
+	CMPQ        R10, $+0
+	JLE         endif31
+	MOVQ        $-1, R11
+	BZHIQ       R10, R11, R10
+	KMOVQ       R10, K1
+	VMOVDQU32.Z (DX), K1, Z8
+	VMOVDQU16.Z (DI), K1, Y9
+	VPMOVZXWD   Y9, Z9
+	VPSLLD      $0x10, Z9, Z9
+	VFMADD231PS Z9, Z8, Z0
+	VMOVDQU16.Z (DI)(SI*1), K1, Y9
+	VPMOVZXWD   Y9, Z9
+	VPSLLD      $0x10, Z9, Z9
+	VFMADD231PS Z9, Z8, Z1
+	VMOVDQU16.Z (DI)(SI*2), K1, Y9
+	VPMOVZXWD   Y9, Z9
+	VPSLLD      $0x10, Z9, Z9
+	VFMADD231PS Z9, Z8, Z2
+	VMOVDQU16.Z (DI)(R8*1), K1, Y9
+	VPMOVZXWD   Y9, Z9
+	VPSLLD      $0x10, Z9, Z9
+	VFMADD231PS Z9, Z8, Z3
+	VMOVDQU16.Z (R9), K1, Y9
+	VPMOVZXWD   Y9, Z9
+	VPSLLD      $0x10, Z9, Z9
+	VFMADD231PS Z9, Z8, Z4
+	VMOVDQU16.Z (R9)(SI*1), K1, Y9
+	VPMOVZXWD   Y9, Z9
+	VPSLLD      $0x10, Z9, Z9
+	VFMADD231PS Z9, Z8, Z5
+	VMOVDQU16.Z (R9)(SI*2), K1, Y9
+	VPMOVZXWD   Y9, Z9
+	VPSLLD      $0x10, Z9, Z9
+	VFMADD231PS Z9, Z8, Z6
+	VMOVDQU16.Z (R9)(R8*1), K1, Y9
+	VPMOVZXWD   Y9, Z9
+	VPSLLD      $0x10, Z9, Z9
+	VFMADD231PS Z9, Z8, Z7
+
+endif31:
+	MOVQ       64(AX), DX
+	IMULQ      BX, DX
+	MOVQ       CX, SI
+	SHLQ       $0x02, SI
+	ADDQ       SI, DX
+	MOVQ       40(AX), SI
+	ADDQ       SI, DX
+	VPUNPCKLDQ Z2, Z0, Z8
+	VPUNPCKHDQ Z2, Z0, Z2
+	VADDPS     Z2, Z8, Z2
+	VPUNPCKLDQ Z3, Z1, Z0
+	VPUNPCKHDQ Z3, Z1, Z3
+	VADDPS     Z3, Z0, Z3
+	VPUNPCKLDQ Z3, Z2, Z0
+	VPUNPCKHDQ Z3, Z2, Z3
+	VADDPS     Z3, Z0, Z3
+	VSHUFF64X2 $0x4e, Z3, Z3, Z0
+	VADDPS     Z0, Z3, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z1
+	VMOVUPS    X1, (DX)
+	VPUNPCKLDQ Z6, Z4, Z0
+	VPUNPCKHDQ Z6, Z4, Z6
+	VADDPS     Z6, Z0, Z6
+	VPUNPCKLDQ Z7, Z5, Z0
+	VPUNPCKHDQ Z7, Z5, Z7
+	VADDPS     Z7, Z0, Z7
+	VPUNPCKLDQ Z7, Z6, Z0
+	VPUNPCKHDQ Z7, Z6, Z7
+	VADDPS     Z7, Z0, Z7
+	VSHUFF64X2 $0x4e, Z7, Z7, Z0
+	VADDPS     Z0, Z7, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z1
+	VMOVUPS    X1, 16(DX)
+	ADDQ       $+8, CX
+	MOVQ       CX, DX
+	ADDQ       $+8, DX
+	MOVQ       8(AX), SI
+	CMPQ       DX, SI
+	JLE        loop27
+
+endif28:
+	MOVQ    CX, DX
+	ADDQ    $+1, DX
+	MOVQ    8(AX), SI
+	CMPQ    DX, SI
+	JGT     endif33
+	PCALIGN $0x20
+
+loop32:
+	VXORPS  X0, X0, X0
+	MOVQ    48(AX), DX
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	MOVQ    56(AX), SI
+	IMULQ   CX, SI
+	MOVQ    32(AX), DI
+	ADDQ    DI, SI
+	MOVQ    16(AX), DI
+	CMPQ    DI, $+16
+	JLT     endif35
+	PCALIGN $0x20
+
+loop34:
+	VMOVUPS     (DX), Z1
+	VMOVUPS     (SI), Y2
+	VPMOVZXWD   Y2, Z2
+	VPSLLD      $0x10, Z2, Z2
+	VFMADD231PS Z2, Z1, Z0
+	ADDQ        $+64, DX
+	ADDQ        $+32, SI
+	ADDQ        $-16, DI
+	CMPQ        DI, $+16
+	JGE         loop34
+
+endif35:
+	CMPQ        DI, $+0
+	JLE         endif36
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K1
+	VMOVDQU32.Z (DX), K1, Z1
+	VMOVDQU16.Z (SI), K1, Y2
+	VPMOVZXWD   Y2, Z2
+	VPSLLD      $0x10, Z2, Z2
+	VFMADD231PS Z2, Z1, Z0
+
+endif36:
+	MOVQ       64(AX), DX
+	IMULQ      BX, DX
+	MOVQ       CX, SI
+	SHLQ       $0x02, SI
+	ADDQ       SI, DX
+	MOVQ       40(AX), SI
+	ADDQ       SI, DX
+	VPUNPCKLDQ Z0, Z0, Z1
+	VPUNPCKHDQ Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VPUNPCKLDQ Z0, Z0, Z1
+	VPUNPCKHDQ Z0, Z0, Z0
+	VADDPS     Z0, Z1, Z0
+	VSHUFF64X2 $0x4e, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z1
+	VSHUFF64X2 $0xb1, Z1, Z1, Z0
+	VADDPS     Z0, Z1, Z0
+	VMOVD      X0, (DX)
+	ADDQ       $+1, CX
+	MOVQ       CX, DX
+	ADDQ       $+1, DX
+	MOVQ       8(AX), SI
+	CMPQ       DX, SI
+	JLE        loop32
+
+endif33:
+	ADDQ $+1, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ (AX), DX
+	CMPQ CX, DX
+	JLE  loop25
+
+endif26:
+	VZEROUPPER
+	RET

@@ -34,6 +34,16 @@ var Tiles64 = [Backends]Tiles{
 	},
 }
 
+// Dot holds the loops for dot products.
+var Dot = Dots{
+	NEON: {
+		Float32:  dotFloat32NEON,
+		Float64:  dotFloat64NEON,
+		Float16:  dotFloat16NEON,
+		BFloat16: dotBFloat16NEON,
+	},
+}
+
 //go:noescape
 func tileF32By1NEON(a *TileArgs)
 
@@ -57,3 +67,15 @@ func tileF64By4NEON(a *TileArgs)
 
 //go:noescape
 func tileF64PartNEON(a *TileArgs)
+
+//go:noescape
+func dotFloat32NEON(a *DotArgs)
+
+//go:noescape
+func dotFloat64NEON(a *DotArgs)
+
+//go:noescape
+func dotFloat16NEON(a *DotArgs)
+
+//go:noescape
+func dotBFloat16NEON(a *DotArgs)

@@ -9273,3 +9273,4797 @@ piece131:
 
 endif120:
 	RET
+
+// func dotFloat32NEON(a *DotArgs)
+TEXT ·dotFloat32NEON(SB), NOSPLIT, $0-8
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	ADD $4, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BGT endif2
+	PCALIGN $16
+
+loop1:
+	MOVD $0, R2
+	ADD $4, R2, R3
+	MOVD 8(R0), R4
+	CMP R4, R3
+	BGT endif4
+	PCALIGN $16
+
+loop3:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	MOVD 48(R0), R3
+	MUL R1, R3, R4
+	MOVD 24(R0), R5
+	ADD R5, R4, R5
+	MOVD $3, R4
+	MUL R4, R3, R4
+	MOVD 56(R0), R6
+	MUL R2, R6, R7
+	MOVD 32(R0), R8
+	ADD R8, R7, R8
+	MOVD $3, R7
+	MUL R7, R6, R7
+	MOVD 16(R0), R9
+	CMP $4, R9
+	BLT endif6
+	PCALIGN $16
+
+loop5:
+	FMOVQ 0(R5), F16
+	ADD R3<<0, R5, R10
+	FMOVQ 0(R10), F17
+	ADD R3<<1, R5, R10
+	FMOVQ 0(R10), F18
+	ADD R4<<0, R5, R10
+	FMOVQ 0(R10), F19
+	FMOVQ 0(R8), F20
+	WORD $0x4e34ce00 // fmla v0.4s, v16.4s, v20.4s
+	WORD $0x4e34ce24 // fmla v4.4s, v17.4s, v20.4s
+	WORD $0x4e34ce48 // fmla v8.4s, v18.4s, v20.4s
+	WORD $0x4e34ce6c // fmla v12.4s, v19.4s, v20.4s
+	ADD R6<<0, R8, R10
+	FMOVQ 0(R10), F20
+	WORD $0x4e34ce01 // fmla v1.4s, v16.4s, v20.4s
+	WORD $0x4e34ce25 // fmla v5.4s, v17.4s, v20.4s
+	WORD $0x4e34ce49 // fmla v9.4s, v18.4s, v20.4s
+	WORD $0x4e34ce6d // fmla v13.4s, v19.4s, v20.4s
+	ADD R6<<1, R8, R10
+	FMOVQ 0(R10), F20
+	WORD $0x4e34ce02 // fmla v2.4s, v16.4s, v20.4s
+	WORD $0x4e34ce26 // fmla v6.4s, v17.4s, v20.4s
+	WORD $0x4e34ce4a // fmla v10.4s, v18.4s, v20.4s
+	WORD $0x4e34ce6e // fmla v14.4s, v19.4s, v20.4s
+	ADD R7<<0, R8, R10
+	FMOVQ 0(R10), F20
+	WORD $0x4e34ce03 // fmla v3.4s, v16.4s, v20.4s
+	WORD $0x4e34ce27 // fmla v7.4s, v17.4s, v20.4s
+	WORD $0x4e34ce4b // fmla v11.4s, v18.4s, v20.4s
+	WORD $0x4e34ce6f // fmla v15.4s, v19.4s, v20.4s
+	ADD $16, R5, R5
+	ADD $16, R8, R8
+	ADD $-4, R9, R9
+	CMP $4, R9
+	BGE loop5
+
+endif6:
+	CMP $0, R9
+	BLE endif7
+	VMOVI $0, V16.B16
+	LSL $2, R9, R10
+	ADD R5, R10, R10
+	TST $1, R9
+	BEQ piece8
+	SUB $4, R10, R10
+	WORD $0x6e106210 // ext v16.16b, v16.16b, v16.16b, #12
+	VLD1 (R10), V16.S[0]
+
+piece8:
+	TST $2, R9
+	BEQ piece9
+	SUB $8, R10, R10
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R10), V16.D[0]
+
+piece9:
+	VMOVI $0, V17.B16
+	LSL $2, R9, R10
+	ADD R5, R10, R10
+	TST $1, R9
+	BEQ piece10
+	SUB $4, R10, R10
+	WORD $0x6e116231 // ext v17.16b, v17.16b, v17.16b, #12
+	ADD R3<<0, R10, R11
+	VLD1 (R11), V17.S[0]
+
+piece10:
+	TST $2, R9
+	BEQ piece11
+	SUB $8, R10, R10
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	ADD R3<<0, R10, R10
+	VLD1 (R10), V17.D[0]
+
+piece11:
+	VMOVI $0, V18.B16
+	LSL $2, R9, R10
+	ADD R5, R10, R10
+	TST $1, R9
+	BEQ piece12
+	SUB $4, R10, R10
+	WORD $0x6e126252 // ext v18.16b, v18.16b, v18.16b, #12
+	ADD R3<<1, R10, R11
+	VLD1 (R11), V18.S[0]
+
+piece12:
+	TST $2, R9
+	BEQ piece13
+	SUB $8, R10, R10
+	WORD $0x6e124252 // ext v18.16b, v18.16b, v18.16b, #8
+	ADD R3<<1, R10, R3
+	VLD1 (R3), V18.D[0]
+
+piece13:
+	VMOVI $0, V19.B16
+	LSL $2, R9, R3
+	ADD R5, R3, R5
+	TST $1, R9
+	BEQ piece14
+	SUB $4, R5, R5
+	WORD $0x6e136273 // ext v19.16b, v19.16b, v19.16b, #12
+	ADD R4<<0, R5, R3
+	VLD1 (R3), V19.S[0]
+
+piece14:
+	TST $2, R9
+	BEQ piece15
+	SUB $8, R5, R5
+	WORD $0x6e134273 // ext v19.16b, v19.16b, v19.16b, #8
+	ADD R4<<0, R5, R4
+	VLD1 (R4), V19.D[0]
+
+piece15:
+	VMOVI $0, V20.B16
+	LSL $2, R9, R3
+	ADD R8, R3, R3
+	TST $1, R9
+	BEQ piece16
+	SUB $4, R3, R3
+	WORD $0x6e146294 // ext v20.16b, v20.16b, v20.16b, #12
+	VLD1 (R3), V20.S[0]
+
+piece16:
+	TST $2, R9
+	BEQ piece17
+	SUB $8, R3, R3
+	WORD $0x6e144294 // ext v20.16b, v20.16b, v20.16b, #8
+	VLD1 (R3), V20.D[0]
+
+piece17:
+	WORD $0x4e34ce00 // fmla v0.4s, v16.4s, v20.4s
+	WORD $0x4e34ce24 // fmla v4.4s, v17.4s, v20.4s
+	WORD $0x4e34ce48 // fmla v8.4s, v18.4s, v20.4s
+	WORD $0x4e34ce6c // fmla v12.4s, v19.4s, v20.4s
+	VMOVI $0, V20.B16
+	LSL $2, R9, R3
+	ADD R8, R3, R3
+	TST $1, R9
+	BEQ piece18
+	SUB $4, R3, R3
+	WORD $0x6e146294 // ext v20.16b, v20.16b, v20.16b, #12
+	ADD R6<<0, R3, R4
+	VLD1 (R4), V20.S[0]
+
+piece18:
+	TST $2, R9
+	BEQ piece19
+	SUB $8, R3, R3
+	WORD $0x6e144294 // ext v20.16b, v20.16b, v20.16b, #8
+	ADD R6<<0, R3, R3
+	VLD1 (R3), V20.D[0]
+
+piece19:
+	WORD $0x4e34ce01 // fmla v1.4s, v16.4s, v20.4s
+	WORD $0x4e34ce25 // fmla v5.4s, v17.4s, v20.4s
+	WORD $0x4e34ce49 // fmla v9.4s, v18.4s, v20.4s
+	WORD $0x4e34ce6d // fmla v13.4s, v19.4s, v20.4s
+	VMOVI $0, V20.B16
+	LSL $2, R9, R3
+	ADD R8, R3, R3
+	TST $1, R9
+	BEQ piece20
+	SUB $4, R3, R3
+	WORD $0x6e146294 // ext v20.16b, v20.16b, v20.16b, #12
+	ADD R6<<1, R3, R4
+	VLD1 (R4), V20.S[0]
+
+piece20:
+	TST $2, R9
+	BEQ piece21
+	SUB $8, R3, R3
+	WORD $0x6e144294 // ext v20.16b, v20.16b, v20.16b, #8
+	ADD R6<<1, R3, R6
+	VLD1 (R6), V20.D[0]
+
+piece21:
+	WORD $0x4e34ce02 // fmla v2.4s, v16.4s, v20.4s
+	WORD $0x4e34ce26 // fmla v6.4s, v17.4s, v20.4s
+	WORD $0x4e34ce4a // fmla v10.4s, v18.4s, v20.4s
+	WORD $0x4e34ce6e // fmla v14.4s, v19.4s, v20.4s
+	VMOVI $0, V20.B16
+	LSL $2, R9, R3
+	ADD R8, R3, R8
+	TST $1, R9
+	BEQ piece22
+	SUB $4, R8, R8
+	WORD $0x6e146294 // ext v20.16b, v20.16b, v20.16b, #12
+	ADD R7<<0, R8, R3
+	VLD1 (R3), V20.S[0]
+
+piece22:
+	TST $2, R9
+	BEQ piece23
+	SUB $8, R8, R8
+	WORD $0x6e144294 // ext v20.16b, v20.16b, v20.16b, #8
+	ADD R7<<0, R8, R7
+	VLD1 (R7), V20.D[0]
+
+piece23:
+	WORD $0x4e34ce03 // fmla v3.4s, v16.4s, v20.4s
+	WORD $0x4e34ce27 // fmla v7.4s, v17.4s, v20.4s
+	WORD $0x4e34ce4b // fmla v11.4s, v18.4s, v20.4s
+	WORD $0x4e34ce6f // fmla v15.4s, v19.4s, v20.4s
+
+endif7:
+	MOVD 64(R0), R3
+	MUL R1, R3, R4
+	LSL $2, R2, R5
+	ADD R5, R4, R5
+	MOVD 40(R0), R4
+	ADD R4, R5, R4
+	WORD $0x4e823810 // zip1 v16.4s, v0.4s, v2.4s
+	WORD $0x4e827800 // zip2 v0.4s, v0.4s, v2.4s
+	WORD $0x4e20d610 // fadd v16.4s, v16.4s, v0.4s
+	WORD $0x4e833820 // zip1 v0.4s, v1.4s, v3.4s
+	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x4e803a01 // zip1 v1.4s, v16.4s, v0.4s
+	WORD $0x4e807a10 // zip2 v16.4s, v16.4s, v0.4s
+	WORD $0x4e30d421 // fadd v1.4s, v1.4s, v16.4s
+	FMOVQ F1, 0(R4)
+	ADD R3, R4, R4
+	WORD $0x4e863880 // zip1 v0.4s, v4.4s, v6.4s
+	WORD $0x4e867884 // zip2 v4.4s, v4.4s, v6.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	WORD $0x4e8738a1 // zip1 v1.4s, v5.4s, v7.4s
+	WORD $0x4e8778a5 // zip2 v5.4s, v5.4s, v7.4s
+	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	WORD $0x4e813802 // zip1 v2.4s, v0.4s, v1.4s
+	WORD $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
+	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
+	FMOVQ F2, 0(R4)
+	ADD R3, R4, R4
+	WORD $0x4e8a3900 // zip1 v0.4s, v8.4s, v10.4s
+	WORD $0x4e8a7908 // zip2 v8.4s, v8.4s, v10.4s
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	WORD $0x4e8b3921 // zip1 v1.4s, v9.4s, v11.4s
+	WORD $0x4e8b7929 // zip2 v9.4s, v9.4s, v11.4s
+	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
+	WORD $0x4e813802 // zip1 v2.4s, v0.4s, v1.4s
+	WORD $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
+	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
+	FMOVQ F2, 0(R4)
+	ADD R3, R4, R4
+	WORD $0x4e8e3980 // zip1 v0.4s, v12.4s, v14.4s
+	WORD $0x4e8e798c // zip2 v12.4s, v12.4s, v14.4s
+	WORD $0x4e2cd400 // fadd v0.4s, v0.4s, v12.4s
+	WORD $0x4e8f39a1 // zip1 v1.4s, v13.4s, v15.4s
+	WORD $0x4e8f79ad // zip2 v13.4s, v13.4s, v15.4s
+	WORD $0x4e2dd421 // fadd v1.4s, v1.4s, v13.4s
+	WORD $0x4e813802 // zip1 v2.4s, v0.4s, v1.4s
+	WORD $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
+	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
+	FMOVQ F2, 0(R4)
+	ADD $4, R2, R2
+	ADD $4, R2, R3
+	MOVD 8(R0), R4
+	CMP R4, R3
+	BLE loop3
+
+endif4:
+	ADD $1, R2, R3
+	MOVD 8(R0), R4
+	CMP R4, R3
+	BGT endif25
+	PCALIGN $16
+
+loop24:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD 48(R0), R3
+	MUL R1, R3, R4
+	MOVD 24(R0), R5
+	ADD R5, R4, R5
+	MOVD $3, R4
+	MUL R4, R3, R4
+	MOVD 56(R0), R6
+	MUL R2, R6, R6
+	MOVD 32(R0), R7
+	ADD R7, R6, R7
+	MOVD 16(R0), R6
+	CMP $4, R6
+	BLT endif27
+	PCALIGN $16
+
+loop26:
+	FMOVQ 0(R5), F4
+	ADD R3<<0, R5, R8
+	FMOVQ 0(R8), F5
+	ADD R3<<1, R5, R8
+	FMOVQ 0(R8), F6
+	ADD R4<<0, R5, R8
+	FMOVQ 0(R8), F7
+	FMOVQ 0(R7), F8
+	WORD $0x4e28cc80 // fmla v0.4s, v4.4s, v8.4s
+	WORD $0x4e28cca1 // fmla v1.4s, v5.4s, v8.4s
+	WORD $0x4e28ccc2 // fmla v2.4s, v6.4s, v8.4s
+	WORD $0x4e28cce3 // fmla v3.4s, v7.4s, v8.4s
+	ADD $16, R5, R5
+	ADD $16, R7, R7
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop26
+
+endif27:
+	CMP $0, R6
+	BLE endif28
+	VMOVI $0, V4.B16
+	LSL $2, R6, R8
+	ADD R5, R8, R8
+	TST $1, R6
+	BEQ piece29
+	SUB $4, R8, R8
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R8), V4.S[0]
+
+piece29:
+	TST $2, R6
+	BEQ piece30
+	SUB $8, R8, R8
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R8), V4.D[0]
+
+piece30:
+	VMOVI $0, V5.B16
+	LSL $2, R6, R8
+	ADD R5, R8, R8
+	TST $1, R6
+	BEQ piece31
+	SUB $4, R8, R8
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	ADD R3<<0, R8, R9
+	VLD1 (R9), V5.S[0]
+
+piece31:
+	TST $2, R6
+	BEQ piece32
+	SUB $8, R8, R8
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	ADD R3<<0, R8, R8
+	VLD1 (R8), V5.D[0]
+
+piece32:
+	VMOVI $0, V6.B16
+	LSL $2, R6, R8
+	ADD R5, R8, R8
+	TST $1, R6
+	BEQ piece33
+	SUB $4, R8, R8
+	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	ADD R3<<1, R8, R9
+	VLD1 (R9), V6.S[0]
+
+piece33:
+	TST $2, R6
+	BEQ piece34
+	SUB $8, R8, R8
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	ADD R3<<1, R8, R3
+	VLD1 (R3), V6.D[0]
+
+piece34:
+	VMOVI $0, V7.B16
+	LSL $2, R6, R3
+	ADD R5, R3, R5
+	TST $1, R6
+	BEQ piece35
+	SUB $4, R5, R5
+	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
+	ADD R4<<0, R5, R3
+	VLD1 (R3), V7.S[0]
+
+piece35:
+	TST $2, R6
+	BEQ piece36
+	SUB $8, R5, R5
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	ADD R4<<0, R5, R4
+	VLD1 (R4), V7.D[0]
+
+piece36:
+	VMOVI $0, V8.B16
+	LSL $2, R6, R3
+	ADD R7, R3, R7
+	TST $1, R6
+	BEQ piece37
+	SUB $4, R7, R7
+	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
+	VLD1 (R7), V8.S[0]
+
+piece37:
+	TST $2, R6
+	BEQ piece38
+	SUB $8, R7, R7
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R7), V8.D[0]
+
+piece38:
+	WORD $0x4e28cc80 // fmla v0.4s, v4.4s, v8.4s
+	WORD $0x4e28cca1 // fmla v1.4s, v5.4s, v8.4s
+	WORD $0x4e28ccc2 // fmla v2.4s, v6.4s, v8.4s
+	WORD $0x4e28cce3 // fmla v3.4s, v7.4s, v8.4s
+
+endif28:
+	MOVD 64(R0), R3
+	MUL R1, R3, R4
+	LSL $2, R2, R5
+	ADD R5, R4, R5
+	MOVD 40(R0), R4
+	ADD R4, R5, R4
+	WORD $0x4e803804 // zip1 v4.4s, v0.4s, v0.4s
+	WORD $0x4e807800 // zip2 v0.4s, v0.4s, v0.4s
+	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
+	WORD $0x4e843880 // zip1 v0.4s, v4.4s, v4.4s
+	WORD $0x4e847884 // zip2 v4.4s, v4.4s, v4.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	FMOVS F0, 0(R4)
+	ADD R3, R4, R4
+	WORD $0x4e813820 // zip1 v0.4s, v1.4s, v1.4s
+	WORD $0x4e817821 // zip2 v1.4s, v1.4s, v1.4s
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x4e803801 // zip1 v1.4s, v0.4s, v0.4s
+	WORD $0x4e807800 // zip2 v0.4s, v0.4s, v0.4s
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVS F1, 0(R4)
+	ADD R3, R4, R4
+	WORD $0x4e823840 // zip1 v0.4s, v2.4s, v2.4s
+	WORD $0x4e827842 // zip2 v2.4s, v2.4s, v2.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e803801 // zip1 v1.4s, v0.4s, v0.4s
+	WORD $0x4e807800 // zip2 v0.4s, v0.4s, v0.4s
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVS F1, 0(R4)
+	ADD R3, R4, R4
+	WORD $0x4e833860 // zip1 v0.4s, v3.4s, v3.4s
+	WORD $0x4e837863 // zip2 v3.4s, v3.4s, v3.4s
+	WORD $0x4e23d400 // fadd v0.4s, v0.4s, v3.4s
+	WORD $0x4e803801 // zip1 v1.4s, v0.4s, v0.4s
+	WORD $0x4e807800 // zip2 v0.4s, v0.4s, v0.4s
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVS F1, 0(R4)
+	ADD $1, R2, R2
+	ADD $1, R2, R3
+	MOVD 8(R0), R4
+	CMP R4, R3
+	BLE loop24
+
+endif25:
+	ADD $4, R1, R1
+	ADD $4, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BLE loop1
+
+endif2:
+	ADD $2, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BGT endif40
+	PCALIGN $16
+
+loop39:
+	MOVD $0, R2
+	ADD $4, R2, R3
+	MOVD 8(R0), R4
+	CMP R4, R3
+	BGT endif42
+	PCALIGN $16
+
+loop41:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	MOVD 48(R0), R3
+	MUL R1, R3, R4
+	MOVD 24(R0), R5
+	ADD R5, R4, R5
+	MOVD 56(R0), R4
+	MUL R2, R4, R6
+	MOVD 32(R0), R7
+	ADD R7, R6, R7
+	MOVD $3, R6
+	MUL R6, R4, R6
+	MOVD 16(R0), R8
+	CMP $4, R8
+	BLT endif44
+	PCALIGN $16
+
+loop43:
+	FMOVQ 0(R5), F8
+	ADD R3<<0, R5, R9
+	FMOVQ 0(R9), F9
+	FMOVQ 0(R7), F10
+	WORD $0x4e2acd00 // fmla v0.4s, v8.4s, v10.4s
+	WORD $0x4e2acd24 // fmla v4.4s, v9.4s, v10.4s
+	ADD R4<<0, R7, R9
+	FMOVQ 0(R9), F10
+	WORD $0x4e2acd01 // fmla v1.4s, v8.4s, v10.4s
+	WORD $0x4e2acd25 // fmla v5.4s, v9.4s, v10.4s
+	ADD R4<<1, R7, R9
+	FMOVQ 0(R9), F10
+	WORD $0x4e2acd02 // fmla v2.4s, v8.4s, v10.4s
+	WORD $0x4e2acd26 // fmla v6.4s, v9.4s, v10.4s
+	ADD R6<<0, R7, R9
+	FMOVQ 0(R9), F10
+	WORD $0x4e2acd03 // fmla v3.4s, v8.4s, v10.4s
+	WORD $0x4e2acd27 // fmla v7.4s, v9.4s, v10.4s
+	ADD $16, R5, R5
+	ADD $16, R7, R7
+	ADD $-4, R8, R8
+	CMP $4, R8
+	BGE loop43
+
+endif44:
+	CMP $0, R8
+	BLE endif45
+	VMOVI $0, V8.B16
+	LSL $2, R8, R9
+	ADD R5, R9, R9
+	TST $1, R8
+	BEQ piece46
+	SUB $4, R9, R9
+	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
+	VLD1 (R9), V8.S[0]
+
+piece46:
+	TST $2, R8
+	BEQ piece47
+	SUB $8, R9, R9
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R9), V8.D[0]
+
+piece47:
+	VMOVI $0, V9.B16
+	LSL $2, R8, R9
+	ADD R5, R9, R5
+	TST $1, R8
+	BEQ piece48
+	SUB $4, R5, R5
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	ADD R3<<0, R5, R9
+	VLD1 (R9), V9.S[0]
+
+piece48:
+	TST $2, R8
+	BEQ piece49
+	SUB $8, R5, R5
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	ADD R3<<0, R5, R3
+	VLD1 (R3), V9.D[0]
+
+piece49:
+	VMOVI $0, V10.B16
+	LSL $2, R8, R3
+	ADD R7, R3, R3
+	TST $1, R8
+	BEQ piece50
+	SUB $4, R3, R3
+	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
+	VLD1 (R3), V10.S[0]
+
+piece50:
+	TST $2, R8
+	BEQ piece51
+	SUB $8, R3, R3
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R3), V10.D[0]
+
+piece51:
+	WORD $0x4e2acd00 // fmla v0.4s, v8.4s, v10.4s
+	WORD $0x4e2acd24 // fmla v4.4s, v9.4s, v10.4s
+	VMOVI $0, V10.B16
+	LSL $2, R8, R3
+	ADD R7, R3, R3
+	TST $1, R8
+	BEQ piece52
+	SUB $4, R3, R3
+	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
+	ADD R4<<0, R3, R5
+	VLD1 (R5), V10.S[0]
+
+piece52:
+	TST $2, R8
+	BEQ piece53
+	SUB $8, R3, R3
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	ADD R4<<0, R3, R3
+	VLD1 (R3), V10.D[0]
+
+piece53:
+	WORD $0x4e2acd01 // fmla v1.4s, v8.4s, v10.4s
+	WORD $0x4e2acd25 // fmla v5.4s, v9.4s, v10.4s
+	VMOVI $0, V10.B16
+	LSL $2, R8, R3
+	ADD R7, R3, R3
+	TST $1, R8
+	BEQ piece54
+	SUB $4, R3, R3
+	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
+	ADD R4<<1, R3, R5
+	VLD1 (R5), V10.S[0]
+
+piece54:
+	TST $2, R8
+	BEQ piece55
+	SUB $8, R3, R3
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	ADD R4<<1, R3, R4
+	VLD1 (R4), V10.D[0]
+
+piece55:
+	WORD $0x4e2acd02 // fmla v2.4s, v8.4s, v10.4s
+	WORD $0x4e2acd26 // fmla v6.4s, v9.4s, v10.4s
+	VMOVI $0, V10.B16
+	LSL $2, R8, R3
+	ADD R7, R3, R7
+	TST $1, R8
+	BEQ piece56
+	SUB $4, R7, R7
+	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
+	ADD R6<<0, R7, R3
+	VLD1 (R3), V10.S[0]
+
+piece56:
+	TST $2, R8
+	BEQ piece57
+	SUB $8, R7, R7
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	ADD R6<<0, R7, R6
+	VLD1 (R6), V10.D[0]
+
+piece57:
+	WORD $0x4e2acd03 // fmla v3.4s, v8.4s, v10.4s
+	WORD $0x4e2acd27 // fmla v7.4s, v9.4s, v10.4s
+
+endif45:
+	MOVD 64(R0), R3
+	MUL R1, R3, R4
+	LSL $2, R2, R5
+	ADD R5, R4, R5
+	MOVD 40(R0), R4
+	ADD R4, R5, R4
+	WORD $0x4e823808 // zip1 v8.4s, v0.4s, v2.4s
+	WORD $0x4e827800 // zip2 v0.4s, v0.4s, v2.4s
+	WORD $0x4e20d508 // fadd v8.4s, v8.4s, v0.4s
+	WORD $0x4e833820 // zip1 v0.4s, v1.4s, v3.4s
+	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x4e803901 // zip1 v1.4s, v8.4s, v0.4s
+	WORD $0x4e807908 // zip2 v8.4s, v8.4s, v0.4s
+	WORD $0x4e28d421 // fadd v1.4s, v1.4s, v8.4s
+	FMOVQ F1, 0(R4)
+	ADD R3, R4, R4
+	WORD $0x4e863880 // zip1 v0.4s, v4.4s, v6.4s
+	WORD $0x4e867884 // zip2 v4.4s, v4.4s, v6.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	WORD $0x4e8738a1 // zip1 v1.4s, v5.4s, v7.4s
+	WORD $0x4e8778a5 // zip2 v5.4s, v5.4s, v7.4s
+	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	WORD $0x4e813802 // zip1 v2.4s, v0.4s, v1.4s
+	WORD $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
+	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
+	FMOVQ F2, 0(R4)
+	ADD $4, R2, R2
+	ADD $4, R2, R3
+	MOVD 8(R0), R4
+	CMP R4, R3
+	BLE loop41
+
+endif42:
+	ADD $1, R2, R3
+	MOVD 8(R0), R4
+	CMP R4, R3
+	BGT endif59
+	PCALIGN $16
+
+loop58:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	MOVD 48(R0), R3
+	MUL R1, R3, R4
+	MOVD 24(R0), R5
+	ADD R5, R4, R5
+	MOVD 56(R0), R4
+	MUL R2, R4, R4
+	MOVD 32(R0), R6
+	ADD R6, R4, R6
+	MOVD 16(R0), R4
+	CMP $4, R4
+	BLT endif61
+	PCALIGN $16
+
+loop60:
+	FMOVQ 0(R5), F2
+	ADD R3<<0, R5, R7
+	FMOVQ 0(R7), F3
+	FMOVQ 0(R6), F4
+	WORD $0x4e24cc40 // fmla v0.4s, v2.4s, v4.4s
+	WORD $0x4e24cc61 // fmla v1.4s, v3.4s, v4.4s
+	ADD $16, R5, R5
+	ADD $16, R6, R6
+	ADD $-4, R4, R4
+	CMP $4, R4
+	BGE loop60
+
+endif61:
+	CMP $0, R4
+	BLE endif62
+	VMOVI $0, V2.B16
+	LSL $2, R4, R7
+	ADD R5, R7, R7
+	TST $1, R4
+	BEQ piece63
+	SUB $4, R7, R7
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R7), V2.S[0]
+
+piece63:
+	TST $2, R4
+	BEQ piece64
+	SUB $8, R7, R7
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R7), V2.D[0]
+
+piece64:
+	VMOVI $0, V3.B16
+	LSL $2, R4, R7
+	ADD R5, R7, R5
+	TST $1, R4
+	BEQ piece65
+	SUB $4, R5, R5
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	ADD R3<<0, R5, R7
+	VLD1 (R7), V3.S[0]
+
+piece65:
+	TST $2, R4
+	BEQ piece66
+	SUB $8, R5, R5
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	ADD R3<<0, R5, R3
+	VLD1 (R3), V3.D[0]
+
+piece66:
+	VMOVI $0, V4.B16
+	LSL $2, R4, R3
+	ADD R6, R3, R6
+	TST $1, R4
+	BEQ piece67
+	SUB $4, R6, R6
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R6), V4.S[0]
+
+piece67:
+	TST $2, R4
+	BEQ piece68
+	SUB $8, R6, R6
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R6), V4.D[0]
+
+piece68:
+	WORD $0x4e24cc40 // fmla v0.4s, v2.4s, v4.4s
+	WORD $0x4e24cc61 // fmla v1.4s, v3.4s, v4.4s
+
+endif62:
+	MOVD 64(R0), R3
+	MUL R1, R3, R4
+	LSL $2, R2, R5
+	ADD R5, R4, R5
+	MOVD 40(R0), R4
+	ADD R4, R5, R4
+	WORD $0x4e803802 // zip1 v2.4s, v0.4s, v0.4s
+	WORD $0x4e807800 // zip2 v0.4s, v0.4s, v0.4s
+	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
+	WORD $0x4e823840 // zip1 v0.4s, v2.4s, v2.4s
+	WORD $0x4e827842 // zip2 v2.4s, v2.4s, v2.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	FMOVS F0, 0(R4)
+	ADD R3, R4, R4
+	WORD $0x4e813820 // zip1 v0.4s, v1.4s, v1.4s
+	WORD $0x4e817821 // zip2 v1.4s, v1.4s, v1.4s
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x4e803801 // zip1 v1.4s, v0.4s, v0.4s
+	WORD $0x4e807800 // zip2 v0.4s, v0.4s, v0.4s
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVS F1, 0(R4)
+	ADD $1, R2, R2
+	ADD $1, R2, R3
+	MOVD 8(R0), R4
+	CMP R4, R3
+	BLE loop58
+
+endif59:
+	ADD $2, R1, R1
+	ADD $2, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BLE loop39
+
+endif40:
+	ADD $1, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BGT endif70
+	PCALIGN $16
+
+loop69:
+	MOVD $0, R2
+	ADD $8, R2, R3
+	MOVD 8(R0), R4
+	CMP R4, R3
+	BGT endif72
+	PCALIGN $16
+
+loop71:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	MOVD 48(R0), R3
+	MUL R1, R3, R3
+	MOVD 24(R0), R4
+	ADD R4, R3, R4
+	MOVD 56(R0), R3
+	MUL R2, R3, R5
+	MOVD 32(R0), R6
+	ADD R6, R5, R6
+	MOVD $3, R5
+	MUL R5, R3, R5
+	LSL $2, R3, R7
+	ADD R6, R7, R7
+	MOVD 16(R0), R8
+	CMP $4, R8
+	BLT endif74
+	PCALIGN $16
+
+loop73:
+	FMOVQ 0(R4), F8
+	FMOVQ 0(R6), F9
+	WORD $0x4e29cd00 // fmla v0.4s, v8.4s, v9.4s
+	ADD R3<<0, R6, R9
+	FMOVQ 0(R9), F9
+	WORD $0x4e29cd01 // fmla v1.4s, v8.4s, v9.4s
+	ADD R3<<1, R6, R9
+	FMOVQ 0(R9), F9
+	WORD $0x4e29cd02 // fmla v2.4s, v8.4s, v9.4s
+	ADD R5<<0, R6, R9
+	FMOVQ 0(R9), F9
+	WORD $0x4e29cd03 // fmla v3.4s, v8.4s, v9.4s
+	FMOVQ 0(R7), F9
+	WORD $0x4e29cd04 // fmla v4.4s, v8.4s, v9.4s
+	ADD R3<<0, R7, R9
+	FMOVQ 0(R9), F9
+	WORD $0x4e29cd05 // fmla v5.4s, v8.4s, v9.4s
+	ADD R3<<1, R7, R9
+	FMOVQ 0(R9), F9
+	WORD $0x4e29cd06 // fmla v6.4s, v8.4s, v9.4s
+	ADD R5<<0, R7, R9
+	FMOVQ 0(R9), F9
+	WORD $0x4e29cd07 // fmla v7.4s, v8.4s, v9.4s
+	ADD $16, R4, R4
+	ADD $16, R6, R6
+	ADD $16, R7, R7
+	ADD $-4, R8, R8
+	CMP $4, R8
+	BGE loop73
+
+endif74:
+	CMP $0, R8
+	BLE endif75
+	VMOVI $0, V8.B16
+	LSL $2, R8, R9
+	ADD R4, R9, R4
+	TST $1, R8
+	BEQ piece76
+	SUB $4, R4, R4
+	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
+	VLD1 (R4), V8.S[0]
+
+piece76:
+	TST $2, R8
+	BEQ piece77
+	SUB $8, R4, R4
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R4), V8.D[0]
+
+piece77:
+	VMOVI $0, V9.B16
+	LSL $2, R8, R4
+	ADD R6, R4, R4
+	TST $1, R8
+	BEQ piece78
+	SUB $4, R4, R4
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	VLD1 (R4), V9.S[0]
+
+piece78:
+	TST $2, R8
+	BEQ piece79
+	SUB $8, R4, R4
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R4), V9.D[0]
+
+piece79:
+	WORD $0x4e29cd00 // fmla v0.4s, v8.4s, v9.4s
+	VMOVI $0, V9.B16
+	LSL $2, R8, R4
+	ADD R6, R4, R4
+	TST $1, R8
+	BEQ piece80
+	SUB $4, R4, R4
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	ADD R3<<0, R4, R9
+	VLD1 (R9), V9.S[0]
+
+piece80:
+	TST $2, R8
+	BEQ piece81
+	SUB $8, R4, R4
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	ADD R3<<0, R4, R4
+	VLD1 (R4), V9.D[0]
+
+piece81:
+	WORD $0x4e29cd01 // fmla v1.4s, v8.4s, v9.4s
+	VMOVI $0, V9.B16
+	LSL $2, R8, R4
+	ADD R6, R4, R4
+	TST $1, R8
+	BEQ piece82
+	SUB $4, R4, R4
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	ADD R3<<1, R4, R9
+	VLD1 (R9), V9.S[0]
+
+piece82:
+	TST $2, R8
+	BEQ piece83
+	SUB $8, R4, R4
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	ADD R3<<1, R4, R4
+	VLD1 (R4), V9.D[0]
+
+piece83:
+	WORD $0x4e29cd02 // fmla v2.4s, v8.4s, v9.4s
+	VMOVI $0, V9.B16
+	LSL $2, R8, R4
+	ADD R6, R4, R6
+	TST $1, R8
+	BEQ piece84
+	SUB $4, R6, R6
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	ADD R5<<0, R6, R4
+	VLD1 (R4), V9.S[0]
+
+piece84:
+	TST $2, R8
+	BEQ piece85
+	SUB $8, R6, R6
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	ADD R5<<0, R6, R6
+	VLD1 (R6), V9.D[0]
+
+piece85:
+	WORD $0x4e29cd03 // fmla v3.4s, v8.4s, v9.4s
+	VMOVI $0, V9.B16
+	LSL $2, R8, R4
+	ADD R7, R4, R4
+	TST $1, R8
+	BEQ piece86
+	SUB $4, R4, R4
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	VLD1 (R4), V9.S[0]
+
+piece86:
+	TST $2, R8
+	BEQ piece87
+	SUB $8, R4, R4
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R4), V9.D[0]
+
+piece87:
+	WORD $0x4e29cd04 // fmla v4.4s, v8.4s, v9.4s
+	VMOVI $0, V9.B16
+	LSL $2, R8, R4
+	ADD R7, R4, R4
+	TST $1, R8
+	BEQ piece88
+	SUB $4, R4, R4
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	ADD R3<<0, R4, R6
+	VLD1 (R6), V9.S[0]
+
+piece88:
+	TST $2, R8
+	BEQ piece89
+	SUB $8, R4, R4
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	ADD R3<<0, R4, R4
+	VLD1 (R4), V9.D[0]
+
+piece89:
+	WORD $0x4e29cd05 // fmla v5.4s, v8.4s, v9.4s
+	VMOVI $0, V9.B16
+	LSL $2, R8, R4
+	ADD R7, R4, R4
+	TST $1, R8
+	BEQ piece90
+	SUB $4, R4, R4
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	ADD R3<<1, R4, R6
+	VLD1 (R6), V9.S[0]
+
+piece90:
+	TST $2, R8
+	BEQ piece91
+	SUB $8, R4, R4
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	ADD R3<<1, R4, R3
+	VLD1 (R3), V9.D[0]
+
+piece91:
+	WORD $0x4e29cd06 // fmla v6.4s, v8.4s, v9.4s
+	VMOVI $0, V9.B16
+	LSL $2, R8, R3
+	ADD R7, R3, R7
+	TST $1, R8
+	BEQ piece92
+	SUB $4, R7, R7
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	ADD R5<<0, R7, R3
+	VLD1 (R3), V9.S[0]
+
+piece92:
+	TST $2, R8
+	BEQ piece93
+	SUB $8, R7, R7
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	ADD R5<<0, R7, R5
+	VLD1 (R5), V9.D[0]
+
+piece93:
+	WORD $0x4e29cd07 // fmla v7.4s, v8.4s, v9.4s
+
+endif75:
+	MOVD 64(R0), R3
+	MUL R1, R3, R3
+	LSL $2, R2, R4
+	ADD R4, R3, R4
+	MOVD 40(R0), R3
+	ADD R3, R4, R3
+	WORD $0x4e823808 // zip1 v8.4s, v0.4s, v2.4s
+	WORD $0x4e827800 // zip2 v0.4s, v0.4s, v2.4s
+	WORD $0x4e20d508 // fadd v8.4s, v8.4s, v0.4s
+	WORD $0x4e833820 // zip1 v0.4s, v1.4s, v3.4s
+	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x4e803901 // zip1 v1.4s, v8.4s, v0.4s
+	WORD $0x4e807908 // zip2 v8.4s, v8.4s, v0.4s
+	WORD $0x4e28d421 // fadd v1.4s, v1.4s, v8.4s
+	FMOVQ F1, 0(R3)
+	WORD $0x4e863880 // zip1 v0.4s, v4.4s, v6.4s
+	WORD $0x4e867884 // zip2 v4.4s, v4.4s, v6.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	WORD $0x4e8738a1 // zip1 v1.4s, v5.4s, v7.4s
+	WORD $0x4e8778a5 // zip2 v5.4s, v5.4s, v7.4s
+	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	WORD $0x4e813802 // zip1 v2.4s, v0.4s, v1.4s
+	WORD $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
+	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
+	FMOVQ F2, 16(R3)
+	ADD $8, R2, R2
+	ADD $8, R2, R3
+	MOVD 8(R0), R4
+	CMP R4, R3
+	BLE loop71
+
+endif72:
+	ADD $1, R2, R3
+	MOVD 8(R0), R4
+	CMP R4, R3
+	BGT endif95
+	PCALIGN $16
+
+loop94:
+	VMOVI $0, V0.B16
+	MOVD 48(R0), R3
+	MUL R1, R3, R3
+	MOVD 24(R0), R4
+	ADD R4, R3, R4
+	MOVD 56(R0), R3
+	MUL R2, R3, R3
+	MOVD 32(R0), R5
+	ADD R5, R3, R5
+	MOVD 16(R0), R3
+	CMP $4, R3
+	BLT endif97
+	PCALIGN $16
+
+loop96:
+	FMOVQ 0(R4), F1
+	FMOVQ 0(R5), F2
+	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
+	ADD $16, R4, R4
+	ADD $16, R5, R5
+	ADD $-4, R3, R3
+	CMP $4, R3
+	BGE loop96
+
+endif97:
+	CMP $0, R3
+	BLE endif98
+	VMOVI $0, V1.B16
+	LSL $2, R3, R6
+	ADD R4, R6, R4
+	TST $1, R3
+	BEQ piece99
+	SUB $4, R4, R4
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R4), V1.S[0]
+
+piece99:
+	TST $2, R3
+	BEQ piece100
+	SUB $8, R4, R4
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R4), V1.D[0]
+
+piece100:
+	VMOVI $0, V2.B16
+	LSL $2, R3, R4
+	ADD R5, R4, R5
+	TST $1, R3
+	BEQ piece101
+	SUB $4, R5, R5
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R5), V2.S[0]
+
+piece101:
+	TST $2, R3
+	BEQ piece102
+	SUB $8, R5, R5
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R5), V2.D[0]
+
+piece102:
+	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
+
+endif98:
+	MOVD 64(R0), R3
+	MUL R1, R3, R3
+	LSL $2, R2, R4
+	ADD R4, R3, R4
+	MOVD 40(R0), R3
+	ADD R3, R4, R3
+	WORD $0x4e803801 // zip1 v1.4s, v0.4s, v0.4s
+	WORD $0x4e807800 // zip2 v0.4s, v0.4s, v0.4s
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	WORD $0x4e813820 // zip1 v0.4s, v1.4s, v1.4s
+	WORD $0x4e817821 // zip2 v1.4s, v1.4s, v1.4s
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	FMOVS F0, 0(R3)
+	ADD $1, R2, R2
+	ADD $1, R2, R3
+	MOVD 8(R0), R4
+	CMP R4, R3
+	BLE loop94
+
+endif95:
+	ADD $1, R1, R1
+	ADD $1, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BLE loop69
+
+endif70:
+	RET
+
+// func dotFloat64NEON(a *DotArgs)
+TEXT ·dotFloat64NEON(SB), NOSPLIT, $0-8
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	ADD $4, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BGT endif2
+	PCALIGN $16
+
+loop1:
+	MOVD $0, R2
+	ADD $4, R2, R3
+	MOVD 8(R0), R4
+	CMP R4, R3
+	BGT endif4
+	PCALIGN $16
+
+loop3:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	MOVD 48(R0), R3
+	MUL R1, R3, R4
+	MOVD 24(R0), R5
+	ADD R5, R4, R5
+	MOVD $3, R4
+	MUL R4, R3, R4
+	MOVD 56(R0), R6
+	MUL R2, R6, R7
+	MOVD 32(R0), R8
+	ADD R8, R7, R8
+	MOVD $3, R7
+	MUL R7, R6, R7
+	MOVD 16(R0), R9
+	CMP $2, R9
+	BLT endif6
+	PCALIGN $16
+
+loop5:
+	FMOVQ 0(R5), F16
+	ADD R3<<0, R5, R10
+	FMOVQ 0(R10), F17
+	ADD R3<<1, R5, R10
+	FMOVQ 0(R10), F18
+	ADD R4<<0, R5, R10
+	FMOVQ 0(R10), F19
+	FMOVQ 0(R8), F20
+	WORD $0x4e74ce00 // fmla v0.2d, v16.2d, v20.2d
+	WORD $0x4e74ce24 // fmla v4.2d, v17.2d, v20.2d
+	WORD $0x4e74ce48 // fmla v8.2d, v18.2d, v20.2d
+	WORD $0x4e74ce6c // fmla v12.2d, v19.2d, v20.2d
+	ADD R6<<0, R8, R10
+	FMOVQ 0(R10), F20
+	WORD $0x4e74ce01 // fmla v1.2d, v16.2d, v20.2d
+	WORD $0x4e74ce25 // fmla v5.2d, v17.2d, v20.2d
+	WORD $0x4e74ce49 // fmla v9.2d, v18.2d, v20.2d
+	WORD $0x4e74ce6d // fmla v13.2d, v19.2d, v20.2d
+	ADD R6<<1, R8, R10
+	FMOVQ 0(R10), F20
+	WORD $0x4e74ce02 // fmla v2.2d, v16.2d, v20.2d
+	WORD $0x4e74ce26 // fmla v6.2d, v17.2d, v20.2d
+	WORD $0x4e74ce4a // fmla v10.2d, v18.2d, v20.2d
+	WORD $0x4e74ce6e // fmla v14.2d, v19.2d, v20.2d
+	ADD R7<<0, R8, R10
+	FMOVQ 0(R10), F20
+	WORD $0x4e74ce03 // fmla v3.2d, v16.2d, v20.2d
+	WORD $0x4e74ce27 // fmla v7.2d, v17.2d, v20.2d
+	WORD $0x4e74ce4b // fmla v11.2d, v18.2d, v20.2d
+	WORD $0x4e74ce6f // fmla v15.2d, v19.2d, v20.2d
+	ADD $16, R5, R5
+	ADD $16, R8, R8
+	ADD $-2, R9, R9
+	CMP $2, R9
+	BGE loop5
+
+endif6:
+	CMP $0, R9
+	BLE endif7
+	VMOVI $0, V16.B16
+	LSL $3, R9, R10
+	ADD R5, R10, R10
+	TST $1, R9
+	BEQ piece8
+	SUB $8, R10, R10
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R10), V16.D[0]
+
+piece8:
+	VMOVI $0, V17.B16
+	LSL $3, R9, R10
+	ADD R5, R10, R10
+	TST $1, R9
+	BEQ piece9
+	SUB $8, R10, R10
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	ADD R3<<0, R10, R10
+	VLD1 (R10), V17.D[0]
+
+piece9:
+	VMOVI $0, V18.B16
+	LSL $3, R9, R10
+	ADD R5, R10, R10
+	TST $1, R9
+	BEQ piece10
+	SUB $8, R10, R10
+	WORD $0x6e124252 // ext v18.16b, v18.16b, v18.16b, #8
+	ADD R3<<1, R10, R3
+	VLD1 (R3), V18.D[0]
+
+piece10:
+	VMOVI $0, V19.B16
+	LSL $3, R9, R3
+	ADD R5, R3, R5
+	TST $1, R9
+	BEQ piece11
+	SUB $8, R5, R5
+	WORD $0x6e134273 // ext v19.16b, v19.16b, v19.16b, #8
+	ADD R4<<0, R5, R4
+	VLD1 (R4), V19.D[0]
+
+piece11:
+	VMOVI $0, V20.B16
+	LSL $3, R9, R3
+	ADD R8, R3, R3
+	TST $1, R9
+	BEQ piece12
+	SUB $8, R3, R3
+	WORD $0x6e144294 // ext v20.16b, v20.16b, v20.16b, #8
+	VLD1 (R3), V20.D[0]
+
+piece12:
+	WORD $0x4e74ce00 // fmla v0.2d, v16.2d, v20.2d
+	WORD $0x4e74ce24 // fmla v4.2d, v17.2d, v20.2d
+	WORD $0x4e74ce48 // fmla v8.2d, v18.2d, v20.2d
+	WORD $0x4e74ce6c // fmla v12.2d, v19.2d, v20.2d
+	VMOVI $0, V20.B16
+	LSL $3, R9, R3
+	ADD R8, R3, R3
+	TST $1, R9
+	BEQ piece13
+	SUB $8, R3, R3
+	WORD $0x6e144294 // ext v20.16b, v20.16b, v20.16b, #8
+	ADD R6<<0, R3, R3
+	VLD1 (R3), V20.D[0]
+
+piece13:
+	WORD $0x4e74ce01 // fmla v1.2d, v16.2d, v20.2d
+	WORD $0x4e74ce25 // fmla v5.2d, v17.2d, v20.2d
+	WORD $0x4e74ce49 // fmla v9.2d, v18.2d, v20.2d
+	WORD $0x4e74ce6d // fmla v13.2d, v19.2d, v20.2d
+	VMOVI $0, V20.B16
+	LSL $3, R9, R3
+	ADD R8, R3, R3
+	TST $1, R9
+	BEQ piece14
+	SUB $8, R3, R3
+	WORD $0x6e144294 // ext v20.16b, v20.16b, v20.16b, #8
+	ADD R6<<1, R3, R6
+	VLD1 (R6), V20.D[0]
+
+piece14:
+	WORD $0x4e74ce02 // fmla v2.2d, v16.2d, v20.2d
+	WORD $0x4e74ce26 // fmla v6.2d, v17.2d, v20.2d
+	WORD $0x4e74ce4a // fmla v10.2d, v18.2d, v20.2d
+	WORD $0x4e74ce6e // fmla v14.2d, v19.2d, v20.2d
+	VMOVI $0, V20.B16
+	LSL $3, R9, R3
+	ADD R8, R3, R8
+	TST $1, R9
+	BEQ piece15
+	SUB $8, R8, R8
+	WORD $0x6e144294 // ext v20.16b, v20.16b, v20.16b, #8
+	ADD R7<<0, R8, R7
+	VLD1 (R7), V20.D[0]
+
+piece15:
+	WORD $0x4e74ce03 // fmla v3.2d, v16.2d, v20.2d
+	WORD $0x4e74ce27 // fmla v7.2d, v17.2d, v20.2d
+	WORD $0x4e74ce4b // fmla v11.2d, v18.2d, v20.2d
+	WORD $0x4e74ce6f // fmla v15.2d, v19.2d, v20.2d
+
+endif7:
+	MOVD 64(R0), R3
+	MUL R1, R3, R4
+	LSL $3, R2, R5
+	ADD R5, R4, R5
+	MOVD 40(R0), R4
+	ADD R4, R5, R4
+	WORD $0x4ec13810 // zip1 v16.2d, v0.2d, v1.2d
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	WORD $0x4e60d610 // fadd v16.2d, v16.2d, v0.2d
+	FMOVQ F16, 0(R4)
+	WORD $0x4ec33840 // zip1 v0.2d, v2.2d, v3.2d
+	WORD $0x4ec37842 // zip2 v2.2d, v2.2d, v3.2d
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	FMOVQ F0, 16(R4)
+	ADD R3, R4, R4
+	WORD $0x4ec53880 // zip1 v0.2d, v4.2d, v5.2d
+	WORD $0x4ec57884 // zip2 v4.2d, v4.2d, v5.2d
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	FMOVQ F0, 0(R4)
+	WORD $0x4ec738c0 // zip1 v0.2d, v6.2d, v7.2d
+	WORD $0x4ec778c6 // zip2 v6.2d, v6.2d, v7.2d
+	WORD $0x4e66d400 // fadd v0.2d, v0.2d, v6.2d
+	FMOVQ F0, 16(R4)
+	ADD R3, R4, R4
+	WORD $0x4ec93900 // zip1 v0.2d, v8.2d, v9.2d
+	WORD $0x4ec97908 // zip2 v8.2d, v8.2d, v9.2d
+	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
+	FMOVQ F0, 0(R4)
+	WORD $0x4ecb3940 // zip1 v0.2d, v10.2d, v11.2d
+	WORD $0x4ecb794a // zip2 v10.2d, v10.2d, v11.2d
+	WORD $0x4e6ad400 // fadd v0.2d, v0.2d, v10.2d
+	FMOVQ F0, 16(R4)
+	ADD R3, R4, R4
+	WORD $0x4ecd3980 // zip1 v0.2d, v12.2d, v13.2d
+	WORD $0x4ecd798c // zip2 v12.2d, v12.2d, v13.2d
+	WORD $0x4e6cd400 // fadd v0.2d, v0.2d, v12.2d
+	FMOVQ F0, 0(R4)
+	WORD $0x4ecf39c0 // zip1 v0.2d, v14.2d, v15.2d
+	WORD $0x4ecf79ce // zip2 v14.2d, v14.2d, v15.2d
+	WORD $0x4e6ed400 // fadd v0.2d, v0.2d, v14.2d
+	FMOVQ F0, 16(R4)
+	ADD $4, R2, R2
+	ADD $4, R2, R3
+	MOVD 8(R0), R4
+	CMP R4, R3
+	BLE loop3
+
+endif4:
+	ADD $1, R2, R3
+	MOVD 8(R0), R4
+	CMP R4, R3
+	BGT endif17
+	PCALIGN $16
+
+loop16:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD 48(R0), R3
+	MUL R1, R3, R4
+	MOVD 24(R0), R5
+	ADD R5, R4, R5
+	MOVD $3, R4
+	MUL R4, R3, R4
+	MOVD 56(R0), R6
+	MUL R2, R6, R6
+	MOVD 32(R0), R7
+	ADD R7, R6, R7
+	MOVD 16(R0), R6
+	CMP $2, R6
+	BLT endif19
+	PCALIGN $16
+
+loop18:
+	FMOVQ 0(R5), F4
+	ADD R3<<0, R5, R8
+	FMOVQ 0(R8), F5
+	ADD R3<<1, R5, R8
+	FMOVQ 0(R8), F6
+	ADD R4<<0, R5, R8
+	FMOVQ 0(R8), F7
+	FMOVQ 0(R7), F8
+	WORD $0x4e68cc80 // fmla v0.2d, v4.2d, v8.2d
+	WORD $0x4e68cca1 // fmla v1.2d, v5.2d, v8.2d
+	WORD $0x4e68ccc2 // fmla v2.2d, v6.2d, v8.2d
+	WORD $0x4e68cce3 // fmla v3.2d, v7.2d, v8.2d
+	ADD $16, R5, R5
+	ADD $16, R7, R7
+	ADD $-2, R6, R6
+	CMP $2, R6
+	BGE loop18
+
+endif19:
+	CMP $0, R6
+	BLE endif20
+	VMOVI $0, V4.B16
+	LSL $3, R6, R8
+	ADD R5, R8, R8
+	TST $1, R6
+	BEQ piece21
+	SUB $8, R8, R8
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R8), V4.D[0]
+
+piece21:
+	VMOVI $0, V5.B16
+	LSL $3, R6, R8
+	ADD R5, R8, R8
+	TST $1, R6
+	BEQ piece22
+	SUB $8, R8, R8
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	ADD R3<<0, R8, R8
+	VLD1 (R8), V5.D[0]
+
+piece22:
+	VMOVI $0, V6.B16
+	LSL $3, R6, R8
+	ADD R5, R8, R8
+	TST $1, R6
+	BEQ piece23
+	SUB $8, R8, R8
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	ADD R3<<1, R8, R3
+	VLD1 (R3), V6.D[0]
+
+piece23:
+	VMOVI $0, V7.B16
+	LSL $3, R6, R3
+	ADD R5, R3, R5
+	TST $1, R6
+	BEQ piece24
+	SUB $8, R5, R5
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	ADD R4<<0, R5, R4
+	VLD1 (R4), V7.D[0]
+
+piece24:
+	VMOVI $0, V8.B16
+	LSL $3, R6, R3
+	ADD R7, R3, R7
+	TST $1, R6
+	BEQ piece25
+	SUB $8, R7, R7
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R7), V8.D[0]
+
+piece25:
+	WORD $0x4e68cc80 // fmla v0.2d, v4.2d, v8.2d
+	WORD $0x4e68cca1 // fmla v1.2d, v5.2d, v8.2d
+	WORD $0x4e68ccc2 // fmla v2.2d, v6.2d, v8.2d
+	WORD $0x4e68cce3 // fmla v3.2d, v7.2d, v8.2d
+
+endif20:
+	MOVD 64(R0), R3
+	MUL R1, R3, R4
+	LSL $3, R2, R5
+	ADD R5, R4, R5
+	MOVD 40(R0), R4
+	ADD R4, R5, R4
+	WORD $0x4ec03804 // zip1 v4.2d, v0.2d, v0.2d
+	WORD $0x4ec07800 // zip2 v0.2d, v0.2d, v0.2d
+	WORD $0x4e60d484 // fadd v4.2d, v4.2d, v0.2d
+	FMOVD F4, 0(R4)
+	ADD R3, R4, R4
+	WORD $0x4ec13820 // zip1 v0.2d, v1.2d, v1.2d
+	WORD $0x4ec17821 // zip2 v1.2d, v1.2d, v1.2d
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVD F0, 0(R4)
+	ADD R3, R4, R4
+	WORD $0x4ec23840 // zip1 v0.2d, v2.2d, v2.2d
+	WORD $0x4ec27842 // zip2 v2.2d, v2.2d, v2.2d
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	FMOVD F0, 0(R4)
+	ADD R3, R4, R4
+	WORD $0x4ec33860 // zip1 v0.2d, v3.2d, v3.2d
+	WORD $0x4ec37863 // zip2 v3.2d, v3.2d, v3.2d
+	WORD $0x4e63d400 // fadd v0.2d, v0.2d, v3.2d
+	FMOVD F0, 0(R4)
+	ADD $1, R2, R2
+	ADD $1, R2, R3
+	MOVD 8(R0), R4
+	CMP R4, R3
+	BLE loop16
+
+endif17:
+	ADD $4, R1, R1
+	ADD $4, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BLE loop1
+
+endif2:
+	ADD $2, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BGT endif27
+	PCALIGN $16
+
+loop26:
+	MOVD $0, R2
+	ADD $4, R2, R3
+	MOVD 8(R0), R4
+	CMP R4, R3
+	BGT endif29
+	PCALIGN $16
+
+loop28:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	MOVD 48(R0), R3
+	MUL R1, R3, R4
+	MOVD 24(R0), R5
+	ADD R5, R4, R5
+	MOVD 56(R0), R4
+	MUL R2, R4, R6
+	MOVD 32(R0), R7
+	ADD R7, R6, R7
+	MOVD $3, R6
+	MUL R6, R4, R6
+	MOVD 16(R0), R8
+	CMP $2, R8
+	BLT endif31
+	PCALIGN $16
+
+loop30:
+	FMOVQ 0(R5), F8
+	ADD R3<<0, R5, R9
+	FMOVQ 0(R9), F9
+	FMOVQ 0(R7), F10
+	WORD $0x4e6acd00 // fmla v0.2d, v8.2d, v10.2d
+	WORD $0x4e6acd24 // fmla v4.2d, v9.2d, v10.2d
+	ADD R4<<0, R7, R9
+	FMOVQ 0(R9), F10
+	WORD $0x4e6acd01 // fmla v1.2d, v8.2d, v10.2d
+	WORD $0x4e6acd25 // fmla v5.2d, v9.2d, v10.2d
+	ADD R4<<1, R7, R9
+	FMOVQ 0(R9), F10
+	WORD $0x4e6acd02 // fmla v2.2d, v8.2d, v10.2d
+	WORD $0x4e6acd26 // fmla v6.2d, v9.2d, v10.2d
+	ADD R6<<0, R7, R9
+	FMOVQ 0(R9), F10
+	WORD $0x4e6acd03 // fmla v3.2d, v8.2d, v10.2d
+	WORD $0x4e6acd27 // fmla v7.2d, v9.2d, v10.2d
+	ADD $16, R5, R5
+	ADD $16, R7, R7
+	ADD $-2, R8, R8
+	CMP $2, R8
+	BGE loop30
+
+endif31:
+	CMP $0, R8
+	BLE endif32
+	VMOVI $0, V8.B16
+	LSL $3, R8, R9
+	ADD R5, R9, R9
+	TST $1, R8
+	BEQ piece33
+	SUB $8, R9, R9
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R9), V8.D[0]
+
+piece33:
+	VMOVI $0, V9.B16
+	LSL $3, R8, R9
+	ADD R5, R9, R5
+	TST $1, R8
+	BEQ piece34
+	SUB $8, R5, R5
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	ADD R3<<0, R5, R3
+	VLD1 (R3), V9.D[0]
+
+piece34:
+	VMOVI $0, V10.B16
+	LSL $3, R8, R3
+	ADD R7, R3, R3
+	TST $1, R8
+	BEQ piece35
+	SUB $8, R3, R3
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R3), V10.D[0]
+
+piece35:
+	WORD $0x4e6acd00 // fmla v0.2d, v8.2d, v10.2d
+	WORD $0x4e6acd24 // fmla v4.2d, v9.2d, v10.2d
+	VMOVI $0, V10.B16
+	LSL $3, R8, R3
+	ADD R7, R3, R3
+	TST $1, R8
+	BEQ piece36
+	SUB $8, R3, R3
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	ADD R4<<0, R3, R3
+	VLD1 (R3), V10.D[0]
+
+piece36:
+	WORD $0x4e6acd01 // fmla v1.2d, v8.2d, v10.2d
+	WORD $0x4e6acd25 // fmla v5.2d, v9.2d, v10.2d
+	VMOVI $0, V10.B16
+	LSL $3, R8, R3
+	ADD R7, R3, R3
+	TST $1, R8
+	BEQ piece37
+	SUB $8, R3, R3
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	ADD R4<<1, R3, R4
+	VLD1 (R4), V10.D[0]
+
+piece37:
+	WORD $0x4e6acd02 // fmla v2.2d, v8.2d, v10.2d
+	WORD $0x4e6acd26 // fmla v6.2d, v9.2d, v10.2d
+	VMOVI $0, V10.B16
+	LSL $3, R8, R3
+	ADD R7, R3, R7
+	TST $1, R8
+	BEQ piece38
+	SUB $8, R7, R7
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	ADD R6<<0, R7, R6
+	VLD1 (R6), V10.D[0]
+
+piece38:
+	WORD $0x4e6acd03 // fmla v3.2d, v8.2d, v10.2d
+	WORD $0x4e6acd27 // fmla v7.2d, v9.2d, v10.2d
+
+endif32:
+	MOVD 64(R0), R3
+	MUL R1, R3, R4
+	LSL $3, R2, R5
+	ADD R5, R4, R5
+	MOVD 40(R0), R4
+	ADD R4, R5, R4
+	WORD $0x4ec13808 // zip1 v8.2d, v0.2d, v1.2d
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	WORD $0x4e60d508 // fadd v8.2d, v8.2d, v0.2d
+	FMOVQ F8, 0(R4)
+	WORD $0x4ec33840 // zip1 v0.2d, v2.2d, v3.2d
+	WORD $0x4ec37842 // zip2 v2.2d, v2.2d, v3.2d
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	FMOVQ F0, 16(R4)
+	ADD R3, R4, R4
+	WORD $0x4ec53880 // zip1 v0.2d, v4.2d, v5.2d
+	WORD $0x4ec57884 // zip2 v4.2d, v4.2d, v5.2d
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	FMOVQ F0, 0(R4)
+	WORD $0x4ec738c0 // zip1 v0.2d, v6.2d, v7.2d
+	WORD $0x4ec778c6 // zip2 v6.2d, v6.2d, v7.2d
+	WORD $0x4e66d400 // fadd v0.2d, v0.2d, v6.2d
+	FMOVQ F0, 16(R4)
+	ADD $4, R2, R2
+	ADD $4, R2, R3
+	MOVD 8(R0), R4
+	CMP R4, R3
+	BLE loop28
+
+endif29:
+	ADD $1, R2, R3
+	MOVD 8(R0), R4
+	CMP R4, R3
+	BGT endif40
+	PCALIGN $16
+
+loop39:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	MOVD 48(R0), R3
+	MUL R1, R3, R4
+	MOVD 24(R0), R5
+	ADD R5, R4, R5
+	MOVD 56(R0), R4
+	MUL R2, R4, R4
+	MOVD 32(R0), R6
+	ADD R6, R4, R6
+	MOVD 16(R0), R4
+	CMP $2, R4
+	BLT endif42
+	PCALIGN $16
+
+loop41:
+	FMOVQ 0(R5), F2
+	ADD R3<<0, R5, R7
+	FMOVQ 0(R7), F3
+	FMOVQ 0(R6), F4
+	WORD $0x4e64cc40 // fmla v0.2d, v2.2d, v4.2d
+	WORD $0x4e64cc61 // fmla v1.2d, v3.2d, v4.2d
+	ADD $16, R5, R5
+	ADD $16, R6, R6
+	ADD $-2, R4, R4
+	CMP $2, R4
+	BGE loop41
+
+endif42:
+	CMP $0, R4
+	BLE endif43
+	VMOVI $0, V2.B16
+	LSL $3, R4, R7
+	ADD R5, R7, R7
+	TST $1, R4
+	BEQ piece44
+	SUB $8, R7, R7
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R7), V2.D[0]
+
+piece44:
+	VMOVI $0, V3.B16
+	LSL $3, R4, R7
+	ADD R5, R7, R5
+	TST $1, R4
+	BEQ piece45
+	SUB $8, R5, R5
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	ADD R3<<0, R5, R3
+	VLD1 (R3), V3.D[0]
+
+piece45:
+	VMOVI $0, V4.B16
+	LSL $3, R4, R3
+	ADD R6, R3, R6
+	TST $1, R4
+	BEQ piece46
+	SUB $8, R6, R6
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R6), V4.D[0]
+
+piece46:
+	WORD $0x4e64cc40 // fmla v0.2d, v2.2d, v4.2d
+	WORD $0x4e64cc61 // fmla v1.2d, v3.2d, v4.2d
+
+endif43:
+	MOVD 64(R0), R3
+	MUL R1, R3, R4
+	LSL $3, R2, R5
+	ADD R5, R4, R5
+	MOVD 40(R0), R4
+	ADD R4, R5, R4
+	WORD $0x4ec03802 // zip1 v2.2d, v0.2d, v0.2d
+	WORD $0x4ec07800 // zip2 v0.2d, v0.2d, v0.2d
+	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVD F2, 0(R4)
+	ADD R3, R4, R4
+	WORD $0x4ec13820 // zip1 v0.2d, v1.2d, v1.2d
+	WORD $0x4ec17821 // zip2 v1.2d, v1.2d, v1.2d
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVD F0, 0(R4)
+	ADD $1, R2, R2
+	ADD $1, R2, R3
+	MOVD 8(R0), R4
+	CMP R4, R3
+	BLE loop39
+
+endif40:
+	ADD $2, R1, R1
+	ADD $2, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BLE loop26
+
+endif27:
+	ADD $1, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BGT endif48
+	PCALIGN $16
+
+loop47:
+	MOVD $0, R2
+	ADD $8, R2, R3
+	MOVD 8(R0), R4
+	CMP R4, R3
+	BGT endif50
+	PCALIGN $16
+
+loop49:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	MOVD 48(R0), R3
+	MUL R1, R3, R3
+	MOVD 24(R0), R4
+	ADD R4, R3, R4
+	MOVD 56(R0), R3
+	MUL R2, R3, R5
+	MOVD 32(R0), R6
+	ADD R6, R5, R6
+	MOVD $3, R5
+	MUL R5, R3, R5
+	LSL $2, R3, R7
+	ADD R6, R7, R7
+	MOVD 16(R0), R8
+	CMP $2, R8
+	BLT endif52
+	PCALIGN $16
+
+loop51:
+	FMOVQ 0(R4), F8
+	FMOVQ 0(R6), F9
+	WORD $0x4e69cd00 // fmla v0.2d, v8.2d, v9.2d
+	ADD R3<<0, R6, R9
+	FMOVQ 0(R9), F9
+	WORD $0x4e69cd01 // fmla v1.2d, v8.2d, v9.2d
+	ADD R3<<1, R6, R9
+	FMOVQ 0(R9), F9
+	WORD $0x4e69cd02 // fmla v2.2d, v8.2d, v9.2d
+	ADD R5<<0, R6, R9
+	FMOVQ 0(R9), F9
+	WORD $0x4e69cd03 // fmla v3.2d, v8.2d, v9.2d
+	FMOVQ 0(R7), F9
+	WORD $0x4e69cd04 // fmla v4.2d, v8.2d, v9.2d
+	ADD R3<<0, R7, R9
+	FMOVQ 0(R9), F9
+	WORD $0x4e69cd05 // fmla v5.2d, v8.2d, v9.2d
+	ADD R3<<1, R7, R9
+	FMOVQ 0(R9), F9
+	WORD $0x4e69cd06 // fmla v6.2d, v8.2d, v9.2d
+	ADD R5<<0, R7, R9
+	FMOVQ 0(R9), F9
+	WORD $0x4e69cd07 // fmla v7.2d, v8.2d, v9.2d
+	ADD $16, R4, R4
+	ADD $16, R6, R6
+	ADD $16, R7, R7
+	ADD $-2, R8, R8
+	CMP $2, R8
+	BGE loop51
+
+endif52:
+	CMP $0, R8
+	BLE endif53
+	VMOVI $0, V8.B16
+	LSL $3, R8, R9
+	ADD R4, R9, R4
+	TST $1, R8
+	BEQ piece54
+	SUB $8, R4, R4
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R4), V8.D[0]
+
+piece54:
+	VMOVI $0, V9.B16
+	LSL $3, R8, R4
+	ADD R6, R4, R4
+	TST $1, R8
+	BEQ piece55
+	SUB $8, R4, R4
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R4), V9.D[0]
+
+piece55:
+	WORD $0x4e69cd00 // fmla v0.2d, v8.2d, v9.2d
+	VMOVI $0, V9.B16
+	LSL $3, R8, R4
+	ADD R6, R4, R4
+	TST $1, R8
+	BEQ piece56
+	SUB $8, R4, R4
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	ADD R3<<0, R4, R4
+	VLD1 (R4), V9.D[0]
+
+piece56:
+	WORD $0x4e69cd01 // fmla v1.2d, v8.2d, v9.2d
+	VMOVI $0, V9.B16
+	LSL $3, R8, R4
+	ADD R6, R4, R4
+	TST $1, R8
+	BEQ piece57
+	SUB $8, R4, R4
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	ADD R3<<1, R4, R4
+	VLD1 (R4), V9.D[0]
+
+piece57:
+	WORD $0x4e69cd02 // fmla v2.2d, v8.2d, v9.2d
+	VMOVI $0, V9.B16
+	LSL $3, R8, R4
+	ADD R6, R4, R6
+	TST $1, R8
+	BEQ piece58
+	SUB $8, R6, R6
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	ADD R5<<0, R6, R6
+	VLD1 (R6), V9.D[0]
+
+piece58:
+	WORD $0x4e69cd03 // fmla v3.2d, v8.2d, v9.2d
+	VMOVI $0, V9.B16
+	LSL $3, R8, R4
+	ADD R7, R4, R4
+	TST $1, R8
+	BEQ piece59
+	SUB $8, R4, R4
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R4), V9.D[0]
+
+piece59:
+	WORD $0x4e69cd04 // fmla v4.2d, v8.2d, v9.2d
+	VMOVI $0, V9.B16
+	LSL $3, R8, R4
+	ADD R7, R4, R4
+	TST $1, R8
+	BEQ piece60
+	SUB $8, R4, R4
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	ADD R3<<0, R4, R4
+	VLD1 (R4), V9.D[0]
+
+piece60:
+	WORD $0x4e69cd05 // fmla v5.2d, v8.2d, v9.2d
+	VMOVI $0, V9.B16
+	LSL $3, R8, R4
+	ADD R7, R4, R4
+	TST $1, R8
+	BEQ piece61
+	SUB $8, R4, R4
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	ADD R3<<1, R4, R3
+	VLD1 (R3), V9.D[0]
+
+piece61:
+	WORD $0x4e69cd06 // fmla v6.2d, v8.2d, v9.2d
+	VMOVI $0, V9.B16
+	LSL $3, R8, R3
+	ADD R7, R3, R7
+	TST $1, R8
+	BEQ piece62
+	SUB $8, R7, R7
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	ADD R5<<0, R7, R5
+	VLD1 (R5), V9.D[0]
+
+piece62:
+	WORD $0x4e69cd07 // fmla v7.2d, v8.2d, v9.2d
+
+endif53:
+	MOVD 64(R0), R3
+	MUL R1, R3, R3
+	LSL $3, R2, R4
+	ADD R4, R3, R4
+	MOVD 40(R0), R3
+	ADD R3, R4, R3
+	WORD $0x4ec13808 // zip1 v8.2d, v0.2d, v1.2d
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	WORD $0x4e60d508 // fadd v8.2d, v8.2d, v0.2d
+	FMOVQ F8, 0(R3)
+	WORD $0x4ec33840 // zip1 v0.2d, v2.2d, v3.2d
+	WORD $0x4ec37842 // zip2 v2.2d, v2.2d, v3.2d
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	FMOVQ F0, 16(R3)
+	WORD $0x4ec53880 // zip1 v0.2d, v4.2d, v5.2d
+	WORD $0x4ec57884 // zip2 v4.2d, v4.2d, v5.2d
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	FMOVQ F0, 32(R3)
+	WORD $0x4ec738c0 // zip1 v0.2d, v6.2d, v7.2d
+	WORD $0x4ec778c6 // zip2 v6.2d, v6.2d, v7.2d
+	WORD $0x4e66d400 // fadd v0.2d, v0.2d, v6.2d
+	FMOVQ F0, 48(R3)
+	ADD $8, R2, R2
+	ADD $8, R2, R3
+	MOVD 8(R0), R4
+	CMP R4, R3
+	BLE loop49
+
+endif50:
+	ADD $1, R2, R3
+	MOVD 8(R0), R4
+	CMP R4, R3
+	BGT endif64
+	PCALIGN $16
+
+loop63:
+	VMOVI $0, V0.B16
+	MOVD 48(R0), R3
+	MUL R1, R3, R3
+	MOVD 24(R0), R4
+	ADD R4, R3, R4
+	MOVD 56(R0), R3
+	MUL R2, R3, R3
+	MOVD 32(R0), R5
+	ADD R5, R3, R5
+	MOVD 16(R0), R3
+	CMP $2, R3
+	BLT endif66
+	PCALIGN $16
+
+loop65:
+	FMOVQ 0(R4), F1
+	FMOVQ 0(R5), F2
+	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
+	ADD $16, R4, R4
+	ADD $16, R5, R5
+	ADD $-2, R3, R3
+	CMP $2, R3
+	BGE loop65
+
+endif66:
+	CMP $0, R3
+	BLE endif67
+	VMOVI $0, V1.B16
+	LSL $3, R3, R6
+	ADD R4, R6, R4
+	TST $1, R3
+	BEQ piece68
+	SUB $8, R4, R4
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R4), V1.D[0]
+
+piece68:
+	VMOVI $0, V2.B16
+	LSL $3, R3, R4
+	ADD R5, R4, R5
+	TST $1, R3
+	BEQ piece69
+	SUB $8, R5, R5
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R5), V2.D[0]
+
+piece69:
+	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
+
+endif67:
+	MOVD 64(R0), R3
+	MUL R1, R3, R3
+	LSL $3, R2, R4
+	ADD R4, R3, R4
+	MOVD 40(R0), R3
+	ADD R3, R4, R3
+	WORD $0x4ec03801 // zip1 v1.2d, v0.2d, v0.2d
+	WORD $0x4ec07800 // zip2 v0.2d, v0.2d, v0.2d
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 0(R3)
+	ADD $1, R2, R2
+	ADD $1, R2, R3
+	MOVD 8(R0), R4
+	CMP R4, R3
+	BLE loop63
+
+endif64:
+	ADD $1, R1, R1
+	ADD $1, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BLE loop47
+
+endif48:
+	RET
+
+// func dotFloat16NEON(a *DotArgs)
+TEXT ·dotFloat16NEON(SB), NOSPLIT, $0-8
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	ADD $4, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BGT endif2
+	PCALIGN $16
+
+loop1:
+	MOVD $0, R2
+	ADD $4, R2, R3
+	MOVD 8(R0), R4
+	CMP R4, R3
+	BGT endif4
+	PCALIGN $16
+
+loop3:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	MOVD 48(R0), R3
+	MUL R1, R3, R4
+	MOVD 24(R0), R5
+	ADD R5, R4, R5
+	MOVD $3, R4
+	MUL R4, R3, R4
+	MOVD 56(R0), R6
+	MUL R2, R6, R7
+	MOVD 32(R0), R8
+	ADD R8, R7, R8
+	MOVD $3, R7
+	MUL R7, R6, R7
+	MOVD 16(R0), R9
+	CMP $4, R9
+	BLT endif6
+	PCALIGN $16
+
+loop5:
+	FMOVQ 0(R5), F16
+	ADD R3<<0, R5, R10
+	FMOVQ 0(R10), F17
+	ADD R3<<1, R5, R10
+	FMOVQ 0(R10), F18
+	ADD R4<<0, R5, R10
+	FMOVQ 0(R10), F19
+	FMOVD 0(R8), F20
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0x4e34ce00 // fmla v0.4s, v16.4s, v20.4s
+	WORD $0x4e34ce24 // fmla v4.4s, v17.4s, v20.4s
+	WORD $0x4e34ce48 // fmla v8.4s, v18.4s, v20.4s
+	WORD $0x4e34ce6c // fmla v12.4s, v19.4s, v20.4s
+	ADD R6<<0, R8, R10
+	FMOVD 0(R10), F20
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0x4e34ce01 // fmla v1.4s, v16.4s, v20.4s
+	WORD $0x4e34ce25 // fmla v5.4s, v17.4s, v20.4s
+	WORD $0x4e34ce49 // fmla v9.4s, v18.4s, v20.4s
+	WORD $0x4e34ce6d // fmla v13.4s, v19.4s, v20.4s
+	ADD R6<<1, R8, R10
+	FMOVD 0(R10), F20
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0x4e34ce02 // fmla v2.4s, v16.4s, v20.4s
+	WORD $0x4e34ce26 // fmla v6.4s, v17.4s, v20.4s
+	WORD $0x4e34ce4a // fmla v10.4s, v18.4s, v20.4s
+	WORD $0x4e34ce6e // fmla v14.4s, v19.4s, v20.4s
+	ADD R7<<0, R8, R10
+	FMOVD 0(R10), F20
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0x4e34ce03 // fmla v3.4s, v16.4s, v20.4s
+	WORD $0x4e34ce27 // fmla v7.4s, v17.4s, v20.4s
+	WORD $0x4e34ce4b // fmla v11.4s, v18.4s, v20.4s
+	WORD $0x4e34ce6f // fmla v15.4s, v19.4s, v20.4s
+	ADD $16, R5, R5
+	ADD $8, R8, R8
+	ADD $-4, R9, R9
+	CMP $4, R9
+	BGE loop5
+
+endif6:
+	CMP $0, R9
+	BLE endif7
+	VMOVI $0, V16.B16
+	LSL $2, R9, R10
+	ADD R5, R10, R10
+	TST $1, R9
+	BEQ piece8
+	SUB $4, R10, R10
+	WORD $0x6e106210 // ext v16.16b, v16.16b, v16.16b, #12
+	VLD1 (R10), V16.S[0]
+
+piece8:
+	TST $2, R9
+	BEQ piece9
+	SUB $8, R10, R10
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R10), V16.D[0]
+
+piece9:
+	VMOVI $0, V17.B16
+	LSL $2, R9, R10
+	ADD R5, R10, R10
+	TST $1, R9
+	BEQ piece10
+	SUB $4, R10, R10
+	WORD $0x6e116231 // ext v17.16b, v17.16b, v17.16b, #12
+	ADD R3<<0, R10, R11
+	VLD1 (R11), V17.S[0]
+
+piece10:
+	TST $2, R9
+	BEQ piece11
+	SUB $8, R10, R10
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	ADD R3<<0, R10, R10
+	VLD1 (R10), V17.D[0]
+
+piece11:
+	VMOVI $0, V18.B16
+	LSL $2, R9, R10
+	ADD R5, R10, R10
+	TST $1, R9
+	BEQ piece12
+	SUB $4, R10, R10
+	WORD $0x6e126252 // ext v18.16b, v18.16b, v18.16b, #12
+	ADD R3<<1, R10, R11
+	VLD1 (R11), V18.S[0]
+
+piece12:
+	TST $2, R9
+	BEQ piece13
+	SUB $8, R10, R10
+	WORD $0x6e124252 // ext v18.16b, v18.16b, v18.16b, #8
+	ADD R3<<1, R10, R3
+	VLD1 (R3), V18.D[0]
+
+piece13:
+	VMOVI $0, V19.B16
+	LSL $2, R9, R3
+	ADD R5, R3, R5
+	TST $1, R9
+	BEQ piece14
+	SUB $4, R5, R5
+	WORD $0x6e136273 // ext v19.16b, v19.16b, v19.16b, #12
+	ADD R4<<0, R5, R3
+	VLD1 (R3), V19.S[0]
+
+piece14:
+	TST $2, R9
+	BEQ piece15
+	SUB $8, R5, R5
+	WORD $0x6e134273 // ext v19.16b, v19.16b, v19.16b, #8
+	ADD R4<<0, R5, R4
+	VLD1 (R4), V19.D[0]
+
+piece15:
+	VMOVI $0, V20.B16
+	LSL $1, R9, R3
+	ADD R8, R3, R3
+	TST $1, R9
+	BEQ piece16
+	SUB $2, R3, R3
+	WORD $0x6e147294 // ext v20.16b, v20.16b, v20.16b, #14
+	VLD1 (R3), V20.H[0]
+
+piece16:
+	TST $2, R9
+	BEQ piece17
+	SUB $4, R3, R3
+	WORD $0x6e146294 // ext v20.16b, v20.16b, v20.16b, #12
+	VLD1 (R3), V20.S[0]
+
+piece17:
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0x4e34ce00 // fmla v0.4s, v16.4s, v20.4s
+	WORD $0x4e34ce24 // fmla v4.4s, v17.4s, v20.4s
+	WORD $0x4e34ce48 // fmla v8.4s, v18.4s, v20.4s
+	WORD $0x4e34ce6c // fmla v12.4s, v19.4s, v20.4s
+	VMOVI $0, V20.B16
+	LSL $1, R9, R3
+	ADD R8, R3, R3
+	TST $1, R9
+	BEQ piece18
+	SUB $2, R3, R3
+	WORD $0x6e147294 // ext v20.16b, v20.16b, v20.16b, #14
+	ADD R6<<0, R3, R4
+	VLD1 (R4), V20.H[0]
+
+piece18:
+	TST $2, R9
+	BEQ piece19
+	SUB $4, R3, R3
+	WORD $0x6e146294 // ext v20.16b, v20.16b, v20.16b, #12
+	ADD R6<<0, R3, R3
+	VLD1 (R3), V20.S[0]
+
+piece19:
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0x4e34ce01 // fmla v1.4s, v16.4s, v20.4s
+	WORD $0x4e34ce25 // fmla v5.4s, v17.4s, v20.4s
+	WORD $0x4e34ce49 // fmla v9.4s, v18.4s, v20.4s
+	WORD $0x4e34ce6d // fmla v13.4s, v19.4s, v20.4s
+	VMOVI $0, V20.B16
+	LSL $1, R9, R3
+	ADD R8, R3, R3
+	TST $1, R9
+	BEQ piece20
+	SUB $2, R3, R3
+	WORD $0x6e147294 // ext v20.16b, v20.16b, v20.16b, #14
+	ADD R6<<1, R3, R4
+	VLD1 (R4), V20.H[0]
+
+piece20:
+	TST $2, R9
+	BEQ piece21
+	SUB $4, R3, R3
+	WORD $0x6e146294 // ext v20.16b, v20.16b, v20.16b, #12
+	ADD R6<<1, R3, R6
+	VLD1 (R6), V20.S[0]
+
+piece21:
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0x4e34ce02 // fmla v2.4s, v16.4s, v20.4s
+	WORD $0x4e34ce26 // fmla v6.4s, v17.4s, v20.4s
+	WORD $0x4e34ce4a // fmla v10.4s, v18.4s, v20.4s
+	WORD $0x4e34ce6e // fmla v14.4s, v19.4s, v20.4s
+	VMOVI $0, V20.B16
+	LSL $1, R9, R3
+	ADD R8, R3, R8
+	TST $1, R9
+	BEQ piece22
+	SUB $2, R8, R8
+	WORD $0x6e147294 // ext v20.16b, v20.16b, v20.16b, #14
+	ADD R7<<0, R8, R3
+	VLD1 (R3), V20.H[0]
+
+piece22:
+	TST $2, R9
+	BEQ piece23
+	SUB $4, R8, R8
+	WORD $0x6e146294 // ext v20.16b, v20.16b, v20.16b, #12
+	ADD R7<<0, R8, R7
+	VLD1 (R7), V20.S[0]
+
+piece23:
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0x4e34ce03 // fmla v3.4s, v16.4s, v20.4s
+	WORD $0x4e34ce27 // fmla v7.4s, v17.4s, v20.4s
+	WORD $0x4e34ce4b // fmla v11.4s, v18.4s, v20.4s
+	WORD $0x4e34ce6f // fmla v15.4s, v19.4s, v20.4s
+
+endif7:
+	MOVD 64(R0), R3
+	MUL R1, R3, R4
+	LSL $2, R2, R5
+	ADD R5, R4, R5
+	MOVD 40(R0), R4
+	ADD R4, R5, R4
+	WORD $0x4e823810 // zip1 v16.4s, v0.4s, v2.4s
+	WORD $0x4e827800 // zip2 v0.4s, v0.4s, v2.4s
+	WORD $0x4e20d610 // fadd v16.4s, v16.4s, v0.4s
+	WORD $0x4e833820 // zip1 v0.4s, v1.4s, v3.4s
+	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x4e803a01 // zip1 v1.4s, v16.4s, v0.4s
+	WORD $0x4e807a10 // zip2 v16.4s, v16.4s, v0.4s
+	WORD $0x4e30d421 // fadd v1.4s, v1.4s, v16.4s
+	FMOVQ F1, 0(R4)
+	ADD R3, R4, R4
+	WORD $0x4e863880 // zip1 v0.4s, v4.4s, v6.4s
+	WORD $0x4e867884 // zip2 v4.4s, v4.4s, v6.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	WORD $0x4e8738a1 // zip1 v1.4s, v5.4s, v7.4s
+	WORD $0x4e8778a5 // zip2 v5.4s, v5.4s, v7.4s
+	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	WORD $0x4e813802 // zip1 v2.4s, v0.4s, v1.4s
+	WORD $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
+	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
+	FMOVQ F2, 0(R4)
+	ADD R3, R4, R4
+	WORD $0x4e8a3900 // zip1 v0.4s, v8.4s, v10.4s
+	WORD $0x4e8a7908 // zip2 v8.4s, v8.4s, v10.4s
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	WORD $0x4e8b3921 // zip1 v1.4s, v9.4s, v11.4s
+	WORD $0x4e8b7929 // zip2 v9.4s, v9.4s, v11.4s
+	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
+	WORD $0x4e813802 // zip1 v2.4s, v0.4s, v1.4s
+	WORD $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
+	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
+	FMOVQ F2, 0(R4)
+	ADD R3, R4, R4
+	WORD $0x4e8e3980 // zip1 v0.4s, v12.4s, v14.4s
+	WORD $0x4e8e798c // zip2 v12.4s, v12.4s, v14.4s
+	WORD $0x4e2cd400 // fadd v0.4s, v0.4s, v12.4s
+	WORD $0x4e8f39a1 // zip1 v1.4s, v13.4s, v15.4s
+	WORD $0x4e8f79ad // zip2 v13.4s, v13.4s, v15.4s
+	WORD $0x4e2dd421 // fadd v1.4s, v1.4s, v13.4s
+	WORD $0x4e813802 // zip1 v2.4s, v0.4s, v1.4s
+	WORD $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
+	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
+	FMOVQ F2, 0(R4)
+	ADD $4, R2, R2
+	ADD $4, R2, R3
+	MOVD 8(R0), R4
+	CMP R4, R3
+	BLE loop3
+
+endif4:
+	ADD $1, R2, R3
+	MOVD 8(R0), R4
+	CMP R4, R3
+	BGT endif25
+	PCALIGN $16
+
+loop24:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD 48(R0), R3
+	MUL R1, R3, R4
+	MOVD 24(R0), R5
+	ADD R5, R4, R5
+	MOVD $3, R4
+	MUL R4, R3, R4
+	MOVD 56(R0), R6
+	MUL R2, R6, R6
+	MOVD 32(R0), R7
+	ADD R7, R6, R7
+	MOVD 16(R0), R6
+	CMP $4, R6
+	BLT endif27
+	PCALIGN $16
+
+loop26:
+	FMOVQ 0(R5), F4
+	ADD R3<<0, R5, R8
+	FMOVQ 0(R8), F5
+	ADD R3<<1, R5, R8
+	FMOVQ 0(R8), F6
+	ADD R4<<0, R5, R8
+	FMOVQ 0(R8), F7
+	FMOVD 0(R7), F8
+	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
+	WORD $0x4e28cc80 // fmla v0.4s, v4.4s, v8.4s
+	WORD $0x4e28cca1 // fmla v1.4s, v5.4s, v8.4s
+	WORD $0x4e28ccc2 // fmla v2.4s, v6.4s, v8.4s
+	WORD $0x4e28cce3 // fmla v3.4s, v7.4s, v8.4s
+	ADD $16, R5, R5
+	ADD $8, R7, R7
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop26
+
+endif27:
+	CMP $0, R6
+	BLE endif28
+	VMOVI $0, V4.B16
+	LSL $2, R6, R8
+	ADD R5, R8, R8
+	TST $1, R6
+	BEQ piece29
+	SUB $4, R8, R8
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R8), V4.S[0]
+
+piece29:
+	TST $2, R6
+	BEQ piece30
+	SUB $8, R8, R8
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R8), V4.D[0]
+
+piece30:
+	VMOVI $0, V5.B16
+	LSL $2, R6, R8
+	ADD R5, R8, R8
+	TST $1, R6
+	BEQ piece31
+	SUB $4, R8, R8
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	ADD R3<<0, R8, R9
+	VLD1 (R9), V5.S[0]
+
+piece31:
+	TST $2, R6
+	BEQ piece32
+	SUB $8, R8, R8
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	ADD R3<<0, R8, R8
+	VLD1 (R8), V5.D[0]
+
+piece32:
+	VMOVI $0, V6.B16
+	LSL $2, R6, R8
+	ADD R5, R8, R8
+	TST $1, R6
+	BEQ piece33
+	SUB $4, R8, R8
+	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	ADD R3<<1, R8, R9
+	VLD1 (R9), V6.S[0]
+
+piece33:
+	TST $2, R6
+	BEQ piece34
+	SUB $8, R8, R8
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	ADD R3<<1, R8, R3
+	VLD1 (R3), V6.D[0]
+
+piece34:
+	VMOVI $0, V7.B16
+	LSL $2, R6, R3
+	ADD R5, R3, R5
+	TST $1, R6
+	BEQ piece35
+	SUB $4, R5, R5
+	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
+	ADD R4<<0, R5, R3
+	VLD1 (R3), V7.S[0]
+
+piece35:
+	TST $2, R6
+	BEQ piece36
+	SUB $8, R5, R5
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	ADD R4<<0, R5, R4
+	VLD1 (R4), V7.D[0]
+
+piece36:
+	VMOVI $0, V8.B16
+	LSL $1, R6, R3
+	ADD R7, R3, R7
+	TST $1, R6
+	BEQ piece37
+	SUB $2, R7, R7
+	WORD $0x6e087108 // ext v8.16b, v8.16b, v8.16b, #14
+	VLD1 (R7), V8.H[0]
+
+piece37:
+	TST $2, R6
+	BEQ piece38
+	SUB $4, R7, R7
+	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
+	VLD1 (R7), V8.S[0]
+
+piece38:
+	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
+	WORD $0x4e28cc80 // fmla v0.4s, v4.4s, v8.4s
+	WORD $0x4e28cca1 // fmla v1.4s, v5.4s, v8.4s
+	WORD $0x4e28ccc2 // fmla v2.4s, v6.4s, v8.4s
+	WORD $0x4e28cce3 // fmla v3.4s, v7.4s, v8.4s
+
+endif28:
+	MOVD 64(R0), R3
+	MUL R1, R3, R4
+	LSL $2, R2, R5
+	ADD R5, R4, R5
+	MOVD 40(R0), R4
+	ADD R4, R5, R4
+	WORD $0x4e803804 // zip1 v4.4s, v0.4s, v0.4s
+	WORD $0x4e807800 // zip2 v0.4s, v0.4s, v0.4s
+	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
+	WORD $0x4e843880 // zip1 v0.4s, v4.4s, v4.4s
+	WORD $0x4e847884 // zip2 v4.4s, v4.4s, v4.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	FMOVS F0, 0(R4)
+	ADD R3, R4, R4
+	WORD $0x4e813820 // zip1 v0.4s, v1.4s, v1.4s
+	WORD $0x4e817821 // zip2 v1.4s, v1.4s, v1.4s
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x4e803801 // zip1 v1.4s, v0.4s, v0.4s
+	WORD $0x4e807800 // zip2 v0.4s, v0.4s, v0.4s
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVS F1, 0(R4)
+	ADD R3, R4, R4
+	WORD $0x4e823840 // zip1 v0.4s, v2.4s, v2.4s
+	WORD $0x4e827842 // zip2 v2.4s, v2.4s, v2.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e803801 // zip1 v1.4s, v0.4s, v0.4s
+	WORD $0x4e807800 // zip2 v0.4s, v0.4s, v0.4s
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVS F1, 0(R4)
+	ADD R3, R4, R4
+	WORD $0x4e833860 // zip1 v0.4s, v3.4s, v3.4s
+	WORD $0x4e837863 // zip2 v3.4s, v3.4s, v3.4s
+	WORD $0x4e23d400 // fadd v0.4s, v0.4s, v3.4s
+	WORD $0x4e803801 // zip1 v1.4s, v0.4s, v0.4s
+	WORD $0x4e807800 // zip2 v0.4s, v0.4s, v0.4s
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVS F1, 0(R4)
+	ADD $1, R2, R2
+	ADD $1, R2, R3
+	MOVD 8(R0), R4
+	CMP R4, R3
+	BLE loop24
+
+endif25:
+	ADD $4, R1, R1
+	ADD $4, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BLE loop1
+
+endif2:
+	ADD $2, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BGT endif40
+	PCALIGN $16
+
+loop39:
+	MOVD $0, R2
+	ADD $4, R2, R3
+	MOVD 8(R0), R4
+	CMP R4, R3
+	BGT endif42
+	PCALIGN $16
+
+loop41:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	MOVD 48(R0), R3
+	MUL R1, R3, R4
+	MOVD 24(R0), R5
+	ADD R5, R4, R5
+	MOVD 56(R0), R4
+	MUL R2, R4, R6
+	MOVD 32(R0), R7
+	ADD R7, R6, R7
+	MOVD $3, R6
+	MUL R6, R4, R6
+	MOVD 16(R0), R8
+	CMP $4, R8
+	BLT endif44
+	PCALIGN $16
+
+loop43:
+	FMOVQ 0(R5), F8
+	ADD R3<<0, R5, R9
+	FMOVQ 0(R9), F9
+	FMOVD 0(R7), F10
+	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
+	WORD $0x4e2acd00 // fmla v0.4s, v8.4s, v10.4s
+	WORD $0x4e2acd24 // fmla v4.4s, v9.4s, v10.4s
+	ADD R4<<0, R7, R9
+	FMOVD 0(R9), F10
+	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
+	WORD $0x4e2acd01 // fmla v1.4s, v8.4s, v10.4s
+	WORD $0x4e2acd25 // fmla v5.4s, v9.4s, v10.4s
+	ADD R4<<1, R7, R9
+	FMOVD 0(R9), F10
+	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
+	WORD $0x4e2acd02 // fmla v2.4s, v8.4s, v10.4s
+	WORD $0x4e2acd26 // fmla v6.4s, v9.4s, v10.4s
+	ADD R6<<0, R7, R9
+	FMOVD 0(R9), F10
+	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
+	WORD $0x4e2acd03 // fmla v3.4s, v8.4s, v10.4s
+	WORD $0x4e2acd27 // fmla v7.4s, v9.4s, v10.4s
+	ADD $16, R5, R5
+	ADD $8, R7, R7
+	ADD $-4, R8, R8
+	CMP $4, R8
+	BGE loop43
+
+endif44:
+	CMP $0, R8
+	BLE endif45
+	VMOVI $0, V8.B16
+	LSL $2, R8, R9
+	ADD R5, R9, R9
+	TST $1, R8
+	BEQ piece46
+	SUB $4, R9, R9
+	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
+	VLD1 (R9), V8.S[0]
+
+piece46:
+	TST $2, R8
+	BEQ piece47
+	SUB $8, R9, R9
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R9), V8.D[0]
+
+piece47:
+	VMOVI $0, V9.B16
+	LSL $2, R8, R9
+	ADD R5, R9, R5
+	TST $1, R8
+	BEQ piece48
+	SUB $4, R5, R5
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	ADD R3<<0, R5, R9
+	VLD1 (R9), V9.S[0]
+
+piece48:
+	TST $2, R8
+	BEQ piece49
+	SUB $8, R5, R5
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	ADD R3<<0, R5, R3
+	VLD1 (R3), V9.D[0]
+
+piece49:
+	VMOVI $0, V10.B16
+	LSL $1, R8, R3
+	ADD R7, R3, R3
+	TST $1, R8
+	BEQ piece50
+	SUB $2, R3, R3
+	WORD $0x6e0a714a // ext v10.16b, v10.16b, v10.16b, #14
+	VLD1 (R3), V10.H[0]
+
+piece50:
+	TST $2, R8
+	BEQ piece51
+	SUB $4, R3, R3
+	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
+	VLD1 (R3), V10.S[0]
+
+piece51:
+	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
+	WORD $0x4e2acd00 // fmla v0.4s, v8.4s, v10.4s
+	WORD $0x4e2acd24 // fmla v4.4s, v9.4s, v10.4s
+	VMOVI $0, V10.B16
+	LSL $1, R8, R3
+	ADD R7, R3, R3
+	TST $1, R8
+	BEQ piece52
+	SUB $2, R3, R3
+	WORD $0x6e0a714a // ext v10.16b, v10.16b, v10.16b, #14
+	ADD R4<<0, R3, R5
+	VLD1 (R5), V10.H[0]
+
+piece52:
+	TST $2, R8
+	BEQ piece53
+	SUB $4, R3, R3
+	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
+	ADD R4<<0, R3, R3
+	VLD1 (R3), V10.S[0]
+
+piece53:
+	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
+	WORD $0x4e2acd01 // fmla v1.4s, v8.4s, v10.4s
+	WORD $0x4e2acd25 // fmla v5.4s, v9.4s, v10.4s
+	VMOVI $0, V10.B16
+	LSL $1, R8, R3
+	ADD R7, R3, R3
+	TST $1, R8
+	BEQ piece54
+	SUB $2, R3, R3
+	WORD $0x6e0a714a // ext v10.16b, v10.16b, v10.16b, #14
+	ADD R4<<1, R3, R5
+	VLD1 (R5), V10.H[0]
+
+piece54:
+	TST $2, R8
+	BEQ piece55
+	SUB $4, R3, R3
+	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
+	ADD R4<<1, R3, R4
+	VLD1 (R4), V10.S[0]
+
+piece55:
+	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
+	WORD $0x4e2acd02 // fmla v2.4s, v8.4s, v10.4s
+	WORD $0x4e2acd26 // fmla v6.4s, v9.4s, v10.4s
+	VMOVI $0, V10.B16
+	LSL $1, R8, R3
+	ADD R7, R3, R7
+	TST $1, R8
+	BEQ piece56
+	SUB $2, R7, R7
+	WORD $0x6e0a714a // ext v10.16b, v10.16b, v10.16b, #14
+	ADD R6<<0, R7, R3
+	VLD1 (R3), V10.H[0]
+
+piece56:
+	TST $2, R8
+	BEQ piece57
+	SUB $4, R7, R7
+	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
+	ADD R6<<0, R7, R6
+	VLD1 (R6), V10.S[0]
+
+piece57:
+	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
+	WORD $0x4e2acd03 // fmla v3.4s, v8.4s, v10.4s
+	WORD $0x4e2acd27 // fmla v7.4s, v9.4s, v10.4s
+
+endif45:
+	MOVD 64(R0), R3
+	MUL R1, R3, R4
+	LSL $2, R2, R5
+	ADD R5, R4, R5
+	MOVD 40(R0), R4
+	ADD R4, R5, R4
+	WORD $0x4e823808 // zip1 v8.4s, v0.4s, v2.4s
+	WORD $0x4e827800 // zip2 v0.4s, v0.4s, v2.4s
+	WORD $0x4e20d508 // fadd v8.4s, v8.4s, v0.4s
+	WORD $0x4e833820 // zip1 v0.4s, v1.4s, v3.4s
+	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x4e803901 // zip1 v1.4s, v8.4s, v0.4s
+	WORD $0x4e807908 // zip2 v8.4s, v8.4s, v0.4s
+	WORD $0x4e28d421 // fadd v1.4s, v1.4s, v8.4s
+	FMOVQ F1, 0(R4)
+	ADD R3, R4, R4
+	WORD $0x4e863880 // zip1 v0.4s, v4.4s, v6.4s
+	WORD $0x4e867884 // zip2 v4.4s, v4.4s, v6.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	WORD $0x4e8738a1 // zip1 v1.4s, v5.4s, v7.4s
+	WORD $0x4e8778a5 // zip2 v5.4s, v5.4s, v7.4s
+	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	WORD $0x4e813802 // zip1 v2.4s, v0.4s, v1.4s
+	WORD $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
+	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
+	FMOVQ F2, 0(R4)
+	ADD $4, R2, R2
+	ADD $4, R2, R3
+	MOVD 8(R0), R4
+	CMP R4, R3
+	BLE loop41
+
+endif42:
+	ADD $1, R2, R3
+	MOVD 8(R0), R4
+	CMP R4, R3
+	BGT endif59
+	PCALIGN $16
+
+loop58:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	MOVD 48(R0), R3
+	MUL R1, R3, R4
+	MOVD 24(R0), R5
+	ADD R5, R4, R5
+	MOVD 56(R0), R4
+	MUL R2, R4, R4
+	MOVD 32(R0), R6
+	ADD R6, R4, R6
+	MOVD 16(R0), R4
+	CMP $4, R4
+	BLT endif61
+	PCALIGN $16
+
+loop60:
+	FMOVQ 0(R5), F2
+	ADD R3<<0, R5, R7
+	FMOVQ 0(R7), F3
+	FMOVD 0(R6), F4
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	WORD $0x4e24cc40 // fmla v0.4s, v2.4s, v4.4s
+	WORD $0x4e24cc61 // fmla v1.4s, v3.4s, v4.4s
+	ADD $16, R5, R5
+	ADD $8, R6, R6
+	ADD $-4, R4, R4
+	CMP $4, R4
+	BGE loop60
+
+endif61:
+	CMP $0, R4
+	BLE endif62
+	VMOVI $0, V2.B16
+	LSL $2, R4, R7
+	ADD R5, R7, R7
+	TST $1, R4
+	BEQ piece63
+	SUB $4, R7, R7
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R7), V2.S[0]
+
+piece63:
+	TST $2, R4
+	BEQ piece64
+	SUB $8, R7, R7
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R7), V2.D[0]
+
+piece64:
+	VMOVI $0, V3.B16
+	LSL $2, R4, R7
+	ADD R5, R7, R5
+	TST $1, R4
+	BEQ piece65
+	SUB $4, R5, R5
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	ADD R3<<0, R5, R7
+	VLD1 (R7), V3.S[0]
+
+piece65:
+	TST $2, R4
+	BEQ piece66
+	SUB $8, R5, R5
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	ADD R3<<0, R5, R3
+	VLD1 (R3), V3.D[0]
+
+piece66:
+	VMOVI $0, V4.B16
+	LSL $1, R4, R3
+	ADD R6, R3, R6
+	TST $1, R4
+	BEQ piece67
+	SUB $2, R6, R6
+	WORD $0x6e047084 // ext v4.16b, v4.16b, v4.16b, #14
+	VLD1 (R6), V4.H[0]
+
+piece67:
+	TST $2, R4
+	BEQ piece68
+	SUB $4, R6, R6
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R6), V4.S[0]
+
+piece68:
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	WORD $0x4e24cc40 // fmla v0.4s, v2.4s, v4.4s
+	WORD $0x4e24cc61 // fmla v1.4s, v3.4s, v4.4s
+
+endif62:
+	MOVD 64(R0), R3
+	MUL R1, R3, R4
+	LSL $2, R2, R5
+	ADD R5, R4, R5
+	MOVD 40(R0), R4
+	ADD R4, R5, R4
+	WORD $0x4e803802 // zip1 v2.4s, v0.4s, v0.4s
+	WORD $0x4e807800 // zip2 v0.4s, v0.4s, v0.4s
+	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
+	WORD $0x4e823840 // zip1 v0.4s, v2.4s, v2.4s
+	WORD $0x4e827842 // zip2 v2.4s, v2.4s, v2.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	FMOVS F0, 0(R4)
+	ADD R3, R4, R4
+	WORD $0x4e813820 // zip1 v0.4s, v1.4s, v1.4s
+	WORD $0x4e817821 // zip2 v1.4s, v1.4s, v1.4s
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x4e803801 // zip1 v1.4s, v0.4s, v0.4s
+	WORD $0x4e807800 // zip2 v0.4s, v0.4s, v0.4s
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVS F1, 0(R4)
+	ADD $1, R2, R2
+	ADD $1, R2, R3
+	MOVD 8(R0), R4
+	CMP R4, R3
+	BLE loop58
+
+endif59:
+	ADD $2, R1, R1
+	ADD $2, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BLE loop39
+
+endif40:
+	ADD $1, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BGT endif70
+	PCALIGN $16
+
+loop69:
+	MOVD $0, R2
+	ADD $8, R2, R3
+	MOVD 8(R0), R4
+	CMP R4, R3
+	BGT endif72
+	PCALIGN $16
+
+loop71:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	MOVD 48(R0), R3
+	MUL R1, R3, R3
+	MOVD 24(R0), R4
+	ADD R4, R3, R4
+	MOVD 56(R0), R3
+	MUL R2, R3, R5
+	MOVD 32(R0), R6
+	ADD R6, R5, R6
+	MOVD $3, R5
+	MUL R5, R3, R5
+	LSL $2, R3, R7
+	ADD R6, R7, R7
+	MOVD 16(R0), R8
+	CMP $4, R8
+	BLT endif74
+	PCALIGN $16
+
+loop73:
+	FMOVQ 0(R4), F8
+	FMOVD 0(R6), F9
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0x4e29cd00 // fmla v0.4s, v8.4s, v9.4s
+	ADD R3<<0, R6, R9
+	FMOVD 0(R9), F9
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0x4e29cd01 // fmla v1.4s, v8.4s, v9.4s
+	ADD R3<<1, R6, R9
+	FMOVD 0(R9), F9
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0x4e29cd02 // fmla v2.4s, v8.4s, v9.4s
+	ADD R5<<0, R6, R9
+	FMOVD 0(R9), F9
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0x4e29cd03 // fmla v3.4s, v8.4s, v9.4s
+	FMOVD 0(R7), F9
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0x4e29cd04 // fmla v4.4s, v8.4s, v9.4s
+	ADD R3<<0, R7, R9
+	FMOVD 0(R9), F9
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0x4e29cd05 // fmla v5.4s, v8.4s, v9.4s
+	ADD R3<<1, R7, R9
+	FMOVD 0(R9), F9
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0x4e29cd06 // fmla v6.4s, v8.4s, v9.4s
+	ADD R5<<0, R7, R9
+	FMOVD 0(R9), F9
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0x4e29cd07 // fmla v7.4s, v8.4s, v9.4s
+	ADD $16, R4, R4
+	ADD $8, R6, R6
+	ADD $8, R7, R7
+	ADD $-4, R8, R8
+	CMP $4, R8
+	BGE loop73
+
+endif74:
+	CMP $0, R8
+	BLE endif75
+	VMOVI $0, V8.B16
+	LSL $2, R8, R9
+	ADD R4, R9, R4
+	TST $1, R8
+	BEQ piece76
+	SUB $4, R4, R4
+	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
+	VLD1 (R4), V8.S[0]
+
+piece76:
+	TST $2, R8
+	BEQ piece77
+	SUB $8, R4, R4
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R4), V8.D[0]
+
+piece77:
+	VMOVI $0, V9.B16
+	LSL $1, R8, R4
+	ADD R6, R4, R4
+	TST $1, R8
+	BEQ piece78
+	SUB $2, R4, R4
+	WORD $0x6e097129 // ext v9.16b, v9.16b, v9.16b, #14
+	VLD1 (R4), V9.H[0]
+
+piece78:
+	TST $2, R8
+	BEQ piece79
+	SUB $4, R4, R4
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	VLD1 (R4), V9.S[0]
+
+piece79:
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0x4e29cd00 // fmla v0.4s, v8.4s, v9.4s
+	VMOVI $0, V9.B16
+	LSL $1, R8, R4
+	ADD R6, R4, R4
+	TST $1, R8
+	BEQ piece80
+	SUB $2, R4, R4
+	WORD $0x6e097129 // ext v9.16b, v9.16b, v9.16b, #14
+	ADD R3<<0, R4, R9
+	VLD1 (R9), V9.H[0]
+
+piece80:
+	TST $2, R8
+	BEQ piece81
+	SUB $4, R4, R4
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	ADD R3<<0, R4, R4
+	VLD1 (R4), V9.S[0]
+
+piece81:
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0x4e29cd01 // fmla v1.4s, v8.4s, v9.4s
+	VMOVI $0, V9.B16
+	LSL $1, R8, R4
+	ADD R6, R4, R4
+	TST $1, R8
+	BEQ piece82
+	SUB $2, R4, R4
+	WORD $0x6e097129 // ext v9.16b, v9.16b, v9.16b, #14
+	ADD R3<<1, R4, R9
+	VLD1 (R9), V9.H[0]
+
+piece82:
+	TST $2, R8
+	BEQ piece83
+	SUB $4, R4, R4
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	ADD R3<<1, R4, R4
+	VLD1 (R4), V9.S[0]
+
+piece83:
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0x4e29cd02 // fmla v2.4s, v8.4s, v9.4s
+	VMOVI $0, V9.B16
+	LSL $1, R8, R4
+	ADD R6, R4, R6
+	TST $1, R8
+	BEQ piece84
+	SUB $2, R6, R6
+	WORD $0x6e097129 // ext v9.16b, v9.16b, v9.16b, #14
+	ADD R5<<0, R6, R4
+	VLD1 (R4), V9.H[0]
+
+piece84:
+	TST $2, R8
+	BEQ piece85
+	SUB $4, R6, R6
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	ADD R5<<0, R6, R6
+	VLD1 (R6), V9.S[0]
+
+piece85:
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0x4e29cd03 // fmla v3.4s, v8.4s, v9.4s
+	VMOVI $0, V9.B16
+	LSL $1, R8, R4
+	ADD R7, R4, R4
+	TST $1, R8
+	BEQ piece86
+	SUB $2, R4, R4
+	WORD $0x6e097129 // ext v9.16b, v9.16b, v9.16b, #14
+	VLD1 (R4), V9.H[0]
+
+piece86:
+	TST $2, R8
+	BEQ piece87
+	SUB $4, R4, R4
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	VLD1 (R4), V9.S[0]
+
+piece87:
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0x4e29cd04 // fmla v4.4s, v8.4s, v9.4s
+	VMOVI $0, V9.B16
+	LSL $1, R8, R4
+	ADD R7, R4, R4
+	TST $1, R8
+	BEQ piece88
+	SUB $2, R4, R4
+	WORD $0x6e097129 // ext v9.16b, v9.16b, v9.16b, #14
+	ADD R3<<0, R4, R6
+	VLD1 (R6), V9.H[0]
+
+piece88:
+	TST $2, R8
+	BEQ piece89
+	SUB $4, R4, R4
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	ADD R3<<0, R4, R4
+	VLD1 (R4), V9.S[0]
+
+piece89:
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0x4e29cd05 // fmla v5.4s, v8.4s, v9.4s
+	VMOVI $0, V9.B16
+	LSL $1, R8, R4
+	ADD R7, R4, R4
+	TST $1, R8
+	BEQ piece90
+	SUB $2, R4, R4
+	WORD $0x6e097129 // ext v9.16b, v9.16b, v9.16b, #14
+	ADD R3<<1, R4, R6
+	VLD1 (R6), V9.H[0]
+
+piece90:
+	TST $2, R8
+	BEQ piece91
+	SUB $4, R4, R4
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	ADD R3<<1, R4, R3
+	VLD1 (R3), V9.S[0]
+
+piece91:
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0x4e29cd06 // fmla v6.4s, v8.4s, v9.4s
+	VMOVI $0, V9.B16
+	LSL $1, R8, R3
+	ADD R7, R3, R7
+	TST $1, R8
+	BEQ piece92
+	SUB $2, R7, R7
+	WORD $0x6e097129 // ext v9.16b, v9.16b, v9.16b, #14
+	ADD R5<<0, R7, R3
+	VLD1 (R3), V9.H[0]
+
+piece92:
+	TST $2, R8
+	BEQ piece93
+	SUB $4, R7, R7
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	ADD R5<<0, R7, R5
+	VLD1 (R5), V9.S[0]
+
+piece93:
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0x4e29cd07 // fmla v7.4s, v8.4s, v9.4s
+
+endif75:
+	MOVD 64(R0), R3
+	MUL R1, R3, R3
+	LSL $2, R2, R4
+	ADD R4, R3, R4
+	MOVD 40(R0), R3
+	ADD R3, R4, R3
+	WORD $0x4e823808 // zip1 v8.4s, v0.4s, v2.4s
+	WORD $0x4e827800 // zip2 v0.4s, v0.4s, v2.4s
+	WORD $0x4e20d508 // fadd v8.4s, v8.4s, v0.4s
+	WORD $0x4e833820 // zip1 v0.4s, v1.4s, v3.4s
+	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x4e803901 // zip1 v1.4s, v8.4s, v0.4s
+	WORD $0x4e807908 // zip2 v8.4s, v8.4s, v0.4s
+	WORD $0x4e28d421 // fadd v1.4s, v1.4s, v8.4s
+	FMOVQ F1, 0(R3)
+	WORD $0x4e863880 // zip1 v0.4s, v4.4s, v6.4s
+	WORD $0x4e867884 // zip2 v4.4s, v4.4s, v6.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	WORD $0x4e8738a1 // zip1 v1.4s, v5.4s, v7.4s
+	WORD $0x4e8778a5 // zip2 v5.4s, v5.4s, v7.4s
+	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	WORD $0x4e813802 // zip1 v2.4s, v0.4s, v1.4s
+	WORD $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
+	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
+	FMOVQ F2, 16(R3)
+	ADD $8, R2, R2
+	ADD $8, R2, R3
+	MOVD 8(R0), R4
+	CMP R4, R3
+	BLE loop71
+
+endif72:
+	ADD $1, R2, R3
+	MOVD 8(R0), R4
+	CMP R4, R3
+	BGT endif95
+	PCALIGN $16
+
+loop94:
+	VMOVI $0, V0.B16
+	MOVD 48(R0), R3
+	MUL R1, R3, R3
+	MOVD 24(R0), R4
+	ADD R4, R3, R4
+	MOVD 56(R0), R3
+	MUL R2, R3, R3
+	MOVD 32(R0), R5
+	ADD R5, R3, R5
+	MOVD 16(R0), R3
+	CMP $4, R3
+	BLT endif97
+	PCALIGN $16
+
+loop96:
+	FMOVQ 0(R4), F1
+	FMOVD 0(R5), F2
+	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
+	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
+	ADD $16, R4, R4
+	ADD $8, R5, R5
+	ADD $-4, R3, R3
+	CMP $4, R3
+	BGE loop96
+
+endif97:
+	CMP $0, R3
+	BLE endif98
+	VMOVI $0, V1.B16
+	LSL $2, R3, R6
+	ADD R4, R6, R4
+	TST $1, R3
+	BEQ piece99
+	SUB $4, R4, R4
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R4), V1.S[0]
+
+piece99:
+	TST $2, R3
+	BEQ piece100
+	SUB $8, R4, R4
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R4), V1.D[0]
+
+piece100:
+	VMOVI $0, V2.B16
+	LSL $1, R3, R4
+	ADD R5, R4, R5
+	TST $1, R3
+	BEQ piece101
+	SUB $2, R5, R5
+	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
+	VLD1 (R5), V2.H[0]
+
+piece101:
+	TST $2, R3
+	BEQ piece102
+	SUB $4, R5, R5
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R5), V2.S[0]
+
+piece102:
+	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
+	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
+
+endif98:
+	MOVD 64(R0), R3
+	MUL R1, R3, R3
+	LSL $2, R2, R4
+	ADD R4, R3, R4
+	MOVD 40(R0), R3
+	ADD R3, R4, R3
+	WORD $0x4e803801 // zip1 v1.4s, v0.4s, v0.4s
+	WORD $0x4e807800 // zip2 v0.4s, v0.4s, v0.4s
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	WORD $0x4e813820 // zip1 v0.4s, v1.4s, v1.4s
+	WORD $0x4e817821 // zip2 v1.4s, v1.4s, v1.4s
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	FMOVS F0, 0(R3)
+	ADD $1, R2, R2
+	ADD $1, R2, R3
+	MOVD 8(R0), R4
+	CMP R4, R3
+	BLE loop94
+
+endif95:
+	ADD $1, R1, R1
+	ADD $1, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BLE loop69
+
+endif70:
+	RET
+
+// func dotBFloat16NEON(a *DotArgs)
+TEXT ·dotBFloat16NEON(SB), NOSPLIT, $0-8
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	ADD $4, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BGT endif2
+	PCALIGN $16
+
+loop1:
+	MOVD $0, R2
+	ADD $4, R2, R3
+	MOVD 8(R0), R4
+	CMP R4, R3
+	BGT endif4
+	PCALIGN $16
+
+loop3:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	MOVD 48(R0), R3
+	MUL R1, R3, R4
+	MOVD 24(R0), R5
+	ADD R5, R4, R5
+	MOVD $3, R4
+	MUL R4, R3, R4
+	MOVD 56(R0), R6
+	MUL R2, R6, R7
+	MOVD 32(R0), R8
+	ADD R8, R7, R8
+	MOVD $3, R7
+	MUL R7, R6, R7
+	MOVD 16(R0), R9
+	CMP $4, R9
+	BLT endif6
+	PCALIGN $16
+
+loop5:
+	FMOVQ 0(R5), F16
+	ADD R3<<0, R5, R10
+	FMOVQ 0(R10), F17
+	ADD R3<<1, R5, R10
+	FMOVQ 0(R10), F18
+	ADD R4<<0, R5, R10
+	FMOVQ 0(R10), F19
+	FMOVD 0(R8), F20
+	WORD $0x2f10a694 // uxtl v20.4s, v20.4h
+	WORD $0x4f305694 // shl v20.4s, v20.4s, #16
+	WORD $0x4e34ce00 // fmla v0.4s, v16.4s, v20.4s
+	WORD $0x4e34ce24 // fmla v4.4s, v17.4s, v20.4s
+	WORD $0x4e34ce48 // fmla v8.4s, v18.4s, v20.4s
+	WORD $0x4e34ce6c // fmla v12.4s, v19.4s, v20.4s
+	ADD R6<<0, R8, R10
+	FMOVD 0(R10), F20
+	WORD $0x2f10a694 // uxtl v20.4s, v20.4h
+	WORD $0x4f305694 // shl v20.4s, v20.4s, #16
+	WORD $0x4e34ce01 // fmla v1.4s, v16.4s, v20.4s
+	WORD $0x4e34ce25 // fmla v5.4s, v17.4s, v20.4s
+	WORD $0x4e34ce49 // fmla v9.4s, v18.4s, v20.4s
+	WORD $0x4e34ce6d // fmla v13.4s, v19.4s, v20.4s
+	ADD R6<<1, R8, R10
+	FMOVD 0(R10), F20
+	WORD $0x2f10a694 // uxtl v20.4s, v20.4h
+	WORD $0x4f305694 // shl v20.4s, v20.4s, #16
+	WORD $0x4e34ce02 // fmla v2.4s, v16.4s, v20.4s
+	WORD $0x4e34ce26 // fmla v6.4s, v17.4s, v20.4s
+	WORD $0x4e34ce4a // fmla v10.4s, v18.4s, v20.4s
+	WORD $0x4e34ce6e // fmla v14.4s, v19.4s, v20.4s
+	ADD R7<<0, R8, R10
+	FMOVD 0(R10), F20
+	WORD $0x2f10a694 // uxtl v20.4s, v20.4h
+	WORD $0x4f305694 // shl v20.4s, v20.4s, #16
+	WORD $0x4e34ce03 // fmla v3.4s, v16.4s, v20.4s
+	WORD $0x4e34ce27 // fmla v7.4s, v17.4s, v20.4s
+	WORD $0x4e34ce4b // fmla v11.4s, v18.4s, v20.4s
+	WORD $0x4e34ce6f // fmla v15.4s, v19.4s, v20.4s
+	ADD $16, R5, R5
+	ADD $8, R8, R8
+	ADD $-4, R9, R9
+	CMP $4, R9
+	BGE loop5
+
+endif6:
+	CMP $0, R9
+	BLE endif7
+	VMOVI $0, V16.B16
+	LSL $2, R9, R10
+	ADD R5, R10, R10
+	TST $1, R9
+	BEQ piece8
+	SUB $4, R10, R10
+	WORD $0x6e106210 // ext v16.16b, v16.16b, v16.16b, #12
+	VLD1 (R10), V16.S[0]
+
+piece8:
+	TST $2, R9
+	BEQ piece9
+	SUB $8, R10, R10
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R10), V16.D[0]
+
+piece9:
+	VMOVI $0, V17.B16
+	LSL $2, R9, R10
+	ADD R5, R10, R10
+	TST $1, R9
+	BEQ piece10
+	SUB $4, R10, R10
+	WORD $0x6e116231 // ext v17.16b, v17.16b, v17.16b, #12
+	ADD R3<<0, R10, R11
+	VLD1 (R11), V17.S[0]
+
+piece10:
+	TST $2, R9
+	BEQ piece11
+	SUB $8, R10, R10
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	ADD R3<<0, R10, R10
+	VLD1 (R10), V17.D[0]
+
+piece11:
+	VMOVI $0, V18.B16
+	LSL $2, R9, R10
+	ADD R5, R10, R10
+	TST $1, R9
+	BEQ piece12
+	SUB $4, R10, R10
+	WORD $0x6e126252 // ext v18.16b, v18.16b, v18.16b, #12
+	ADD R3<<1, R10, R11
+	VLD1 (R11), V18.S[0]
+
+piece12:
+	TST $2, R9
+	BEQ piece13
+	SUB $8, R10, R10
+	WORD $0x6e124252 // ext v18.16b, v18.16b, v18.16b, #8
+	ADD R3<<1, R10, R3
+	VLD1 (R3), V18.D[0]
+
+piece13:
+	VMOVI $0, V19.B16
+	LSL $2, R9, R3
+	ADD R5, R3, R5
+	TST $1, R9
+	BEQ piece14
+	SUB $4, R5, R5
+	WORD $0x6e136273 // ext v19.16b, v19.16b, v19.16b, #12
+	ADD R4<<0, R5, R3
+	VLD1 (R3), V19.S[0]
+
+piece14:
+	TST $2, R9
+	BEQ piece15
+	SUB $8, R5, R5
+	WORD $0x6e134273 // ext v19.16b, v19.16b, v19.16b, #8
+	ADD R4<<0, R5, R4
+	VLD1 (R4), V19.D[0]
+
+piece15:
+	VMOVI $0, V20.B16
+	LSL $1, R9, R3
+	ADD R8, R3, R3
+	TST $1, R9
+	BEQ piece16
+	SUB $2, R3, R3
+	WORD $0x6e147294 // ext v20.16b, v20.16b, v20.16b, #14
+	VLD1 (R3), V20.H[0]
+
+piece16:
+	TST $2, R9
+	BEQ piece17
+	SUB $4, R3, R3
+	WORD $0x6e146294 // ext v20.16b, v20.16b, v20.16b, #12
+	VLD1 (R3), V20.S[0]
+
+piece17:
+	WORD $0x2f10a694 // uxtl v20.4s, v20.4h
+	WORD $0x4f305694 // shl v20.4s, v20.4s, #16
+	WORD $0x4e34ce00 // fmla v0.4s, v16.4s, v20.4s
+	WORD $0x4e34ce24 // fmla v4.4s, v17.4s, v20.4s
+	WORD $0x4e34ce48 // fmla v8.4s, v18.4s, v20.4s
+	WORD $0x4e34ce6c // fmla v12.4s, v19.4s, v20.4s
+	VMOVI $0, V20.B16
+	LSL $1, R9, R3
+	ADD R8, R3, R3
+	TST $1, R9
+	BEQ piece18
+	SUB $2, R3, R3
+	WORD $0x6e147294 // ext v20.16b, v20.16b, v20.16b, #14
+	ADD R6<<0, R3, R4
+	VLD1 (R4), V20.H[0]
+
+piece18:
+	TST $2, R9
+	BEQ piece19
+	SUB $4, R3, R3
+	WORD $0x6e146294 // ext v20.16b, v20.16b, v20.16b, #12
+	ADD R6<<0, R3, R3
+	VLD1 (R3), V20.S[0]
+
+piece19:
+	WORD $0x2f10a694 // uxtl v20.4s, v20.4h
+	WORD $0x4f305694 // shl v20.4s, v20.4s, #16
+	WORD $0x4e34ce01 // fmla v1.4s, v16.4s, v20.4s
+	WORD $0x4e34ce25 // fmla v5.4s, v17.4s, v20.4s
+	WORD $0x4e34ce49 // fmla v9.4s, v18.4s, v20.4s
+	WORD $0x4e34ce6d // fmla v13.4s, v19.4s, v20.4s
+	VMOVI $0, V20.B16
+	LSL $1, R9, R3
+	ADD R8, R3, R3
+	TST $1, R9
+	BEQ piece20
+	SUB $2, R3, R3
+	WORD $0x6e147294 // ext v20.16b, v20.16b, v20.16b, #14
+	ADD R6<<1, R3, R4
+	VLD1 (R4), V20.H[0]
+
+piece20:
+	TST $2, R9
+	BEQ piece21
+	SUB $4, R3, R3
+	WORD $0x6e146294 // ext v20.16b, v20.16b, v20.16b, #12
+	ADD R6<<1, R3, R6
+	VLD1 (R6), V20.S[0]
+
+piece21:
+	WORD $0x2f10a694 // uxtl v20.4s, v20.4h
+	WORD $0x4f305694 // shl v20.4s, v20.4s, #16
+	WORD $0x4e34ce02 // fmla v2.4s, v16.4s, v20.4s
+	WORD $0x4e34ce26 // fmla v6.4s, v17.4s, v20.4s
+	WORD $0x4e34ce4a // fmla v10.4s, v18.4s, v20.4s
+	WORD $0x4e34ce6e // fmla v14.4s, v19.4s, v20.4s
+	VMOVI $0, V20.B16
+	LSL $1, R9, R3
+	ADD R8, R3, R8
+	TST $1, R9
+	BEQ piece22
+	SUB $2, R8, R8
+	WORD $0x6e147294 // ext v20.16b, v20.16b, v20.16b, #14
+	ADD R7<<0, R8, R3
+	VLD1 (R3), V20.H[0]
+
+piece22:
+	TST $2, R9
+	BEQ piece23
+	SUB $4, R8, R8
+	WORD $0x6e146294 // ext v20.16b, v20.16b, v20.16b, #12
+	ADD R7<<0, R8, R7
+	VLD1 (R7), V20.S[0]
+
+piece23:
+	WORD $0x2f10a694 // uxtl v20.4s, v20.4h
+	WORD $0x4f305694 // shl v20.4s, v20.4s, #16
+	WORD $0x4e34ce03 // fmla v3.4s, v16.4s, v20.4s
+	WORD $0x4e34ce27 // fmla v7.4s, v17.4s, v20.4s
+	WORD $0x4e34ce4b // fmla v11.4s, v18.4s, v20.4s
+	WORD $0x4e34ce6f // fmla v15.4s, v19.4s, v20.4s
+
+endif7:
+	MOVD 64(R0), R3
+	MUL R1, R3, R4
+	LSL $2, R2, R5
+	ADD R5, R4, R5
+	MOVD 40(R0), R4
+	ADD R4, R5, R4
+	WORD $0x4e823810 // zip1 v16.4s, v0.4s, v2.4s
+	WORD $0x4e827800 // zip2 v0.4s, v0.4s, v2.4s
+	WORD $0x4e20d610 // fadd v16.4s, v16.4s, v0.4s
+	WORD $0x4e833820 // zip1 v0.4s, v1.4s, v3.4s
+	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x4e803a01 // zip1 v1.4s, v16.4s, v0.4s
+	WORD $0x4e807a10 // zip2 v16.4s, v16.4s, v0.4s
+	WORD $0x4e30d421 // fadd v1.4s, v1.4s, v16.4s
+	FMOVQ F1, 0(R4)
+	ADD R3, R4, R4
+	WORD $0x4e863880 // zip1 v0.4s, v4.4s, v6.4s
+	WORD $0x4e867884 // zip2 v4.4s, v4.4s, v6.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	WORD $0x4e8738a1 // zip1 v1.4s, v5.4s, v7.4s
+	WORD $0x4e8778a5 // zip2 v5.4s, v5.4s, v7.4s
+	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	WORD $0x4e813802 // zip1 v2.4s, v0.4s, v1.4s
+	WORD $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
+	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
+	FMOVQ F2, 0(R4)
+	ADD R3, R4, R4
+	WORD $0x4e8a3900 // zip1 v0.4s, v8.4s, v10.4s
+	WORD $0x4e8a7908 // zip2 v8.4s, v8.4s, v10.4s
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	WORD $0x4e8b3921 // zip1 v1.4s, v9.4s, v11.4s
+	WORD $0x4e8b7929 // zip2 v9.4s, v9.4s, v11.4s
+	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
+	WORD $0x4e813802 // zip1 v2.4s, v0.4s, v1.4s
+	WORD $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
+	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
+	FMOVQ F2, 0(R4)
+	ADD R3, R4, R4
+	WORD $0x4e8e3980 // zip1 v0.4s, v12.4s, v14.4s
+	WORD $0x4e8e798c // zip2 v12.4s, v12.4s, v14.4s
+	WORD $0x4e2cd400 // fadd v0.4s, v0.4s, v12.4s
+	WORD $0x4e8f39a1 // zip1 v1.4s, v13.4s, v15.4s
+	WORD $0x4e8f79ad // zip2 v13.4s, v13.4s, v15.4s
+	WORD $0x4e2dd421 // fadd v1.4s, v1.4s, v13.4s
+	WORD $0x4e813802 // zip1 v2.4s, v0.4s, v1.4s
+	WORD $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
+	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
+	FMOVQ F2, 0(R4)
+	ADD $4, R2, R2
+	ADD $4, R2, R3
+	MOVD 8(R0), R4
+	CMP R4, R3
+	BLE loop3
+
+endif4:
+	ADD $1, R2, R3
+	MOVD 8(R0), R4
+	CMP R4, R3
+	BGT endif25
+	PCALIGN $16
+
+loop24:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD 48(R0), R3
+	MUL R1, R3, R4
+	MOVD 24(R0), R5
+	ADD R5, R4, R5
+	MOVD $3, R4
+	MUL R4, R3, R4
+	MOVD 56(R0), R6
+	MUL R2, R6, R6
+	MOVD 32(R0), R7
+	ADD R7, R6, R7
+	MOVD 16(R0), R6
+	CMP $4, R6
+	BLT endif27
+	PCALIGN $16
+
+loop26:
+	FMOVQ 0(R5), F4
+	ADD R3<<0, R5, R8
+	FMOVQ 0(R8), F5
+	ADD R3<<1, R5, R8
+	FMOVQ 0(R8), F6
+	ADD R4<<0, R5, R8
+	FMOVQ 0(R8), F7
+	FMOVD 0(R7), F8
+	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
+	WORD $0x4f305508 // shl v8.4s, v8.4s, #16
+	WORD $0x4e28cc80 // fmla v0.4s, v4.4s, v8.4s
+	WORD $0x4e28cca1 // fmla v1.4s, v5.4s, v8.4s
+	WORD $0x4e28ccc2 // fmla v2.4s, v6.4s, v8.4s
+	WORD $0x4e28cce3 // fmla v3.4s, v7.4s, v8.4s
+	ADD $16, R5, R5
+	ADD $8, R7, R7
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop26
+
+endif27:
+	CMP $0, R6
+	BLE endif28
+	VMOVI $0, V4.B16
+	LSL $2, R6, R8
+	ADD R5, R8, R8
+	TST $1, R6
+	BEQ piece29
+	SUB $4, R8, R8
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R8), V4.S[0]
+
+piece29:
+	TST $2, R6
+	BEQ piece30
+	SUB $8, R8, R8
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R8), V4.D[0]
+
+piece30:
+	VMOVI $0, V5.B16
+	LSL $2, R6, R8
+	ADD R5, R8, R8
+	TST $1, R6
+	BEQ piece31
+	SUB $4, R8, R8
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	ADD R3<<0, R8, R9
+	VLD1 (R9), V5.S[0]
+
+piece31:
+	TST $2, R6
+	BEQ piece32
+	SUB $8, R8, R8
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	ADD R3<<0, R8, R8
+	VLD1 (R8), V5.D[0]
+
+piece32:
+	VMOVI $0, V6.B16
+	LSL $2, R6, R8
+	ADD R5, R8, R8
+	TST $1, R6
+	BEQ piece33
+	SUB $4, R8, R8
+	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	ADD R3<<1, R8, R9
+	VLD1 (R9), V6.S[0]
+
+piece33:
+	TST $2, R6
+	BEQ piece34
+	SUB $8, R8, R8
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	ADD R3<<1, R8, R3
+	VLD1 (R3), V6.D[0]
+
+piece34:
+	VMOVI $0, V7.B16
+	LSL $2, R6, R3
+	ADD R5, R3, R5
+	TST $1, R6
+	BEQ piece35
+	SUB $4, R5, R5
+	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
+	ADD R4<<0, R5, R3
+	VLD1 (R3), V7.S[0]
+
+piece35:
+	TST $2, R6
+	BEQ piece36
+	SUB $8, R5, R5
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	ADD R4<<0, R5, R4
+	VLD1 (R4), V7.D[0]
+
+piece36:
+	VMOVI $0, V8.B16
+	LSL $1, R6, R3
+	ADD R7, R3, R7
+	TST $1, R6
+	BEQ piece37
+	SUB $2, R7, R7
+	WORD $0x6e087108 // ext v8.16b, v8.16b, v8.16b, #14
+	VLD1 (R7), V8.H[0]
+
+piece37:
+	TST $2, R6
+	BEQ piece38
+	SUB $4, R7, R7
+	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
+	VLD1 (R7), V8.S[0]
+
+piece38:
+	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
+	WORD $0x4f305508 // shl v8.4s, v8.4s, #16
+	WORD $0x4e28cc80 // fmla v0.4s, v4.4s, v8.4s
+	WORD $0x4e28cca1 // fmla v1.4s, v5.4s, v8.4s
+	WORD $0x4e28ccc2 // fmla v2.4s, v6.4s, v8.4s
+	WORD $0x4e28cce3 // fmla v3.4s, v7.4s, v8.4s
+
+endif28:
+	MOVD 64(R0), R3
+	MUL R1, R3, R4
+	LSL $2, R2, R5
+	ADD R5, R4, R5
+	MOVD 40(R0), R4
+	ADD R4, R5, R4
+	WORD $0x4e803804 // zip1 v4.4s, v0.4s, v0.4s
+	WORD $0x4e807800 // zip2 v0.4s, v0.4s, v0.4s
+	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
+	WORD $0x4e843880 // zip1 v0.4s, v4.4s, v4.4s
+	WORD $0x4e847884 // zip2 v4.4s, v4.4s, v4.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	FMOVS F0, 0(R4)
+	ADD R3, R4, R4
+	WORD $0x4e813820 // zip1 v0.4s, v1.4s, v1.4s
+	WORD $0x4e817821 // zip2 v1.4s, v1.4s, v1.4s
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x4e803801 // zip1 v1.4s, v0.4s, v0.4s
+	WORD $0x4e807800 // zip2 v0.4s, v0.4s, v0.4s
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVS F1, 0(R4)
+	ADD R3, R4, R4
+	WORD $0x4e823840 // zip1 v0.4s, v2.4s, v2.4s
+	WORD $0x4e827842 // zip2 v2.4s, v2.4s, v2.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e803801 // zip1 v1.4s, v0.4s, v0.4s
+	WORD $0x4e807800 // zip2 v0.4s, v0.4s, v0.4s
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVS F1, 0(R4)
+	ADD R3, R4, R4
+	WORD $0x4e833860 // zip1 v0.4s, v3.4s, v3.4s
+	WORD $0x4e837863 // zip2 v3.4s, v3.4s, v3.4s
+	WORD $0x4e23d400 // fadd v0.4s, v0.4s, v3.4s
+	WORD $0x4e803801 // zip1 v1.4s, v0.4s, v0.4s
+	WORD $0x4e807800 // zip2 v0.4s, v0.4s, v0.4s
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVS F1, 0(R4)
+	ADD $1, R2, R2
+	ADD $1, R2, R3
+	MOVD 8(R0), R4
+	CMP R4, R3
+	BLE loop24
+
+endif25:
+	ADD $4, R1, R1
+	ADD $4, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BLE loop1
+
+endif2:
+	ADD $2, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BGT endif40
+	PCALIGN $16
+
+loop39:
+	MOVD $0, R2
+	ADD $4, R2, R3
+	MOVD 8(R0), R4
+	CMP R4, R3
+	BGT endif42
+	PCALIGN $16
+
+loop41:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	MOVD 48(R0), R3
+	MUL R1, R3, R4
+	MOVD 24(R0), R5
+	ADD R5, R4, R5
+	MOVD 56(R0), R4
+	MUL R2, R4, R6
+	MOVD 32(R0), R7
+	ADD R7, R6, R7
+	MOVD $3, R6
+	MUL R6, R4, R6
+	MOVD 16(R0), R8
+	CMP $4, R8
+	BLT endif44
+	PCALIGN $16
+
+loop43:
+	FMOVQ 0(R5), F8
+	ADD R3<<0, R5, R9
+	FMOVQ 0(R9), F9
+	FMOVD 0(R7), F10
+	WORD $0x2f10a54a // uxtl v10.4s, v10.4h
+	WORD $0x4f30554a // shl v10.4s, v10.4s, #16
+	WORD $0x4e2acd00 // fmla v0.4s, v8.4s, v10.4s
+	WORD $0x4e2acd24 // fmla v4.4s, v9.4s, v10.4s
+	ADD R4<<0, R7, R9
+	FMOVD 0(R9), F10
+	WORD $0x2f10a54a // uxtl v10.4s, v10.4h
+	WORD $0x4f30554a // shl v10.4s, v10.4s, #16
+	WORD $0x4e2acd01 // fmla v1.4s, v8.4s, v10.4s
+	WORD $0x4e2acd25 // fmla v5.4s, v9.4s, v10.4s
+	ADD R4<<1, R7, R9
+	FMOVD 0(R9), F10
+	WORD $0x2f10a54a // uxtl v10.4s, v10.4h
+	WORD $0x4f30554a // shl v10.4s, v10.4s, #16
+	WORD $0x4e2acd02 // fmla v2.4s, v8.4s, v10.4s
+	WORD $0x4e2acd26 // fmla v6.4s, v9.4s, v10.4s
+	ADD R6<<0, R7, R9
+	FMOVD 0(R9), F10
+	WORD $0x2f10a54a // uxtl v10.4s, v10.4h
+	WORD $0x4f30554a // shl v10.4s, v10.4s, #16
+	WORD $0x4e2acd03 // fmla v3.4s, v8.4s, v10.4s
+	WORD $0x4e2acd27 // fmla v7.4s, v9.4s, v10.4s
+	ADD $16, R5, R5
+	ADD $8, R7, R7
+	ADD $-4, R8, R8
+	CMP $4, R8
+	BGE loop43
+
+endif44:
+	CMP $0, R8
+	BLE endif45
+	VMOVI $0, V8.B16
+	LSL $2, R8, R9
+	ADD R5, R9, R9
+	TST $1, R8
+	BEQ piece46
+	SUB $4, R9, R9
+	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
+	VLD1 (R9), V8.S[0]
+
+piece46:
+	TST $2, R8
+	BEQ piece47
+	SUB $8, R9, R9
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R9), V8.D[0]
+
+piece47:
+	VMOVI $0, V9.B16
+	LSL $2, R8, R9
+	ADD R5, R9, R5
+	TST $1, R8
+	BEQ piece48
+	SUB $4, R5, R5
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	ADD R3<<0, R5, R9
+	VLD1 (R9), V9.S[0]
+
+piece48:
+	TST $2, R8
+	BEQ piece49
+	SUB $8, R5, R5
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	ADD R3<<0, R5, R3
+	VLD1 (R3), V9.D[0]
+
+piece49:
+	VMOVI $0, V10.B16
+	LSL $1, R8, R3
+	ADD R7, R3, R3
+	TST $1, R8
+	BEQ piece50
+	SUB $2, R3, R3
+	WORD $0x6e0a714a // ext v10.16b, v10.16b, v10.16b, #14
+	VLD1 (R3), V10.H[0]
+
+piece50:
+	TST $2, R8
+	BEQ piece51
+	SUB $4, R3, R3
+	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
+	VLD1 (R3), V10.S[0]
+
+piece51:
+	WORD $0x2f10a54a // uxtl v10.4s, v10.4h
+	WORD $0x4f30554a // shl v10.4s, v10.4s, #16
+	WORD $0x4e2acd00 // fmla v0.4s, v8.4s, v10.4s
+	WORD $0x4e2acd24 // fmla v4.4s, v9.4s, v10.4s
+	VMOVI $0, V10.B16
+	LSL $1, R8, R3
+	ADD R7, R3, R3
+	TST $1, R8
+	BEQ piece52
+	SUB $2, R3, R3
+	WORD $0x6e0a714a // ext v10.16b, v10.16b, v10.16b, #14
+	ADD R4<<0, R3, R5
+	VLD1 (R5), V10.H[0]
+
+piece52:
+	TST $2, R8
+	BEQ piece53
+	SUB $4, R3, R3
+	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
+	ADD R4<<0, R3, R3
+	VLD1 (R3), V10.S[0]
+
+piece53:
+	WORD $0x2f10a54a // uxtl v10.4s, v10.4h
+	WORD $0x4f30554a // shl v10.4s, v10.4s, #16
+	WORD $0x4e2acd01 // fmla v1.4s, v8.4s, v10.4s
+	WORD $0x4e2acd25 // fmla v5.4s, v9.4s, v10.4s
+	VMOVI $0, V10.B16
+	LSL $1, R8, R3
+	ADD R7, R3, R3
+	TST $1, R8
+	BEQ piece54
+	SUB $2, R3, R3
+	WORD $0x6e0a714a // ext v10.16b, v10.16b, v10.16b, #14
+	ADD R4<<1, R3, R5
+	VLD1 (R5), V10.H[0]
+
+piece54:
+	TST $2, R8
+	BEQ piece55
+	SUB $4, R3, R3
+	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
+	ADD R4<<1, R3, R4
+	VLD1 (R4), V10.S[0]
+
+piece55:
+	WORD $0x2f10a54a // uxtl v10.4s, v10.4h
+	WORD $0x4f30554a // shl v10.4s, v10.4s, #16
+	WORD $0x4e2acd02 // fmla v2.4s, v8.4s, v10.4s
+	WORD $0x4e2acd26 // fmla v6.4s, v9.4s, v10.4s
+	VMOVI $0, V10.B16
+	LSL $1, R8, R3
+	ADD R7, R3, R7
+	TST $1, R8
+	BEQ piece56
+	SUB $2, R7, R7
+	WORD $0x6e0a714a // ext v10.16b, v10.16b, v10.16b, #14
+	ADD R6<<0, R7, R3
+	VLD1 (R3), V10.H[0]
+
+piece56:
+	TST $2, R8
+	BEQ piece57
+	SUB $4, R7, R7
+	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
+	ADD R6<<0, R7, R6
+	VLD1 (R6), V10.S[0]
+
+piece57:
+	WORD $0x2f10a54a // uxtl v10.4s, v10.4h
+	WORD $0x4f30554a // shl v10.4s, v10.4s, #16
+	WORD $0x4e2acd03 // fmla v3.4s, v8.4s, v10.4s
+	WORD $0x4e2acd27 // fmla v7.4s, v9.4s, v10.4s
+
+endif45:
+	MOVD 64(R0), R3
+	MUL R1, R3, R4
+	LSL $2, R2, R5
+	ADD R5, R4, R5
+	MOVD 40(R0), R4
+	ADD R4, R5, R4
+	WORD $0x4e823808 // zip1 v8.4s, v0.4s, v2.4s
+	WORD $0x4e827800 // zip2 v0.4s, v0.4s, v2.4s
+	WORD $0x4e20d508 // fadd v8.4s, v8.4s, v0.4s
+	WORD $0x4e833820 // zip1 v0.4s, v1.4s, v3.4s
+	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x4e803901 // zip1 v1.4s, v8.4s, v0.4s
+	WORD $0x4e807908 // zip2 v8.4s, v8.4s, v0.4s
+	WORD $0x4e28d421 // fadd v1.4s, v1.4s, v8.4s
+	FMOVQ F1, 0(R4)
+	ADD R3, R4, R4
+	WORD $0x4e863880 // zip1 v0.4s, v4.4s, v6.4s
+	WORD $0x4e867884 // zip2 v4.4s, v4.4s, v6.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	WORD $0x4e8738a1 // zip1 v1.4s, v5.4s, v7.4s
+	WORD $0x4e8778a5 // zip2 v5.4s, v5.4s, v7.4s
+	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	WORD $0x4e813802 // zip1 v2.4s, v0.4s, v1.4s
+	WORD $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
+	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
+	FMOVQ F2, 0(R4)
+	ADD $4, R2, R2
+	ADD $4, R2, R3
+	MOVD 8(R0), R4
+	CMP R4, R3
+	BLE loop41
+
+endif42:
+	ADD $1, R2, R3
+	MOVD 8(R0), R4
+	CMP R4, R3
+	BGT endif59
+	PCALIGN $16
+
+loop58:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	MOVD 48(R0), R3
+	MUL R1, R3, R4
+	MOVD 24(R0), R5
+	ADD R5, R4, R5
+	MOVD 56(R0), R4
+	MUL R2, R4, R4
+	MOVD 32(R0), R6
+	ADD R6, R4, R6
+	MOVD 16(R0), R4
+	CMP $4, R4
+	BLT endif61
+	PCALIGN $16
+
+loop60:
+	FMOVQ 0(R5), F2
+	ADD R3<<0, R5, R7
+	FMOVQ 0(R7), F3
+	FMOVD 0(R6), F4
+	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
+	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
+	WORD $0x4e24cc40 // fmla v0.4s, v2.4s, v4.4s
+	WORD $0x4e24cc61 // fmla v1.4s, v3.4s, v4.4s
+	ADD $16, R5, R5
+	ADD $8, R6, R6
+	ADD $-4, R4, R4
+	CMP $4, R4
+	BGE loop60
+
+endif61:
+	CMP $0, R4
+	BLE endif62
+	VMOVI $0, V2.B16
+	LSL $2, R4, R7
+	ADD R5, R7, R7
+	TST $1, R4
+	BEQ piece63
+	SUB $4, R7, R7
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R7), V2.S[0]
+
+piece63:
+	TST $2, R4
+	BEQ piece64
+	SUB $8, R7, R7
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R7), V2.D[0]
+
+piece64:
+	VMOVI $0, V3.B16
+	LSL $2, R4, R7
+	ADD R5, R7, R5
+	TST $1, R4
+	BEQ piece65
+	SUB $4, R5, R5
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	ADD R3<<0, R5, R7
+	VLD1 (R7), V3.S[0]
+
+piece65:
+	TST $2, R4
+	BEQ piece66
+	SUB $8, R5, R5
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	ADD R3<<0, R5, R3
+	VLD1 (R3), V3.D[0]
+
+piece66:
+	VMOVI $0, V4.B16
+	LSL $1, R4, R3
+	ADD R6, R3, R6
+	TST $1, R4
+	BEQ piece67
+	SUB $2, R6, R6
+	WORD $0x6e047084 // ext v4.16b, v4.16b, v4.16b, #14
+	VLD1 (R6), V4.H[0]
+
+piece67:
+	TST $2, R4
+	BEQ piece68
+	SUB $4, R6, R6
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R6), V4.S[0]
+
+piece68:
+	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
+	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
+	WORD $0x4e24cc40 // fmla v0.4s, v2.4s, v4.4s
+	WORD $0x4e24cc61 // fmla v1.4s, v3.4s, v4.4s
+
+endif62:
+	MOVD 64(R0), R3
+	MUL R1, R3, R4
+	LSL $2, R2, R5
+	ADD R5, R4, R5
+	MOVD 40(R0), R4
+	ADD R4, R5, R4
+	WORD $0x4e803802 // zip1 v2.4s, v0.4s, v0.4s
+	WORD $0x4e807800 // zip2 v0.4s, v0.4s, v0.4s
+	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
+	WORD $0x4e823840 // zip1 v0.4s, v2.4s, v2.4s
+	WORD $0x4e827842 // zip2 v2.4s, v2.4s, v2.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	FMOVS F0, 0(R4)
+	ADD R3, R4, R4
+	WORD $0x4e813820 // zip1 v0.4s, v1.4s, v1.4s
+	WORD $0x4e817821 // zip2 v1.4s, v1.4s, v1.4s
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x4e803801 // zip1 v1.4s, v0.4s, v0.4s
+	WORD $0x4e807800 // zip2 v0.4s, v0.4s, v0.4s
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVS F1, 0(R4)
+	ADD $1, R2, R2
+	ADD $1, R2, R3
+	MOVD 8(R0), R4
+	CMP R4, R3
+	BLE loop58
+
+endif59:
+	ADD $2, R1, R1
+	ADD $2, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BLE loop39
+
+endif40:
+	ADD $1, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BGT endif70
+	PCALIGN $16
+
+loop69:
+	MOVD $0, R2
+	ADD $8, R2, R3
+	MOVD 8(R0), R4
+	CMP R4, R3
+	BGT endif72
+	PCALIGN $16
+
+loop71:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	MOVD 48(R0), R3
+	MUL R1, R3, R3
+	MOVD 24(R0), R4
+	ADD R4, R3, R4
+	MOVD 56(R0), R3
+	MUL R2, R3, R5
+	MOVD 32(R0), R6
+	ADD R6, R5, R6
+	MOVD $3, R5
+	MUL R5, R3, R5
+	LSL $2, R3, R7
+	ADD R6, R7, R7
+	MOVD 16(R0), R8
+	CMP $4, R8
+	BLT endif74
+	PCALIGN $16
+
+loop73:
+	FMOVQ 0(R4), F8
+	FMOVD 0(R6), F9
+	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
+	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
+	WORD $0x4e29cd00 // fmla v0.4s, v8.4s, v9.4s
+	ADD R3<<0, R6, R9
+	FMOVD 0(R9), F9
+	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
+	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
+	WORD $0x4e29cd01 // fmla v1.4s, v8.4s, v9.4s
+	ADD R3<<1, R6, R9
+	FMOVD 0(R9), F9
+	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
+	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
+	WORD $0x4e29cd02 // fmla v2.4s, v8.4s, v9.4s
+	ADD R5<<0, R6, R9
+	FMOVD 0(R9), F9
+	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
+	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
+	WORD $0x4e29cd03 // fmla v3.4s, v8.4s, v9.4s
+	FMOVD 0(R7), F9
+	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
+	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
+	WORD $0x4e29cd04 // fmla v4.4s, v8.4s, v9.4s
+	ADD R3<<0, R7, R9
+	FMOVD 0(R9), F9
+	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
+	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
+	WORD $0x4e29cd05 // fmla v5.4s, v8.4s, v9.4s
+	ADD R3<<1, R7, R9
+	FMOVD 0(R9), F9
+	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
+	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
+	WORD $0x4e29cd06 // fmla v6.4s, v8.4s, v9.4s
+	ADD R5<<0, R7, R9
+	FMOVD 0(R9), F9
+	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
+	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
+	WORD $0x4e29cd07 // fmla v7.4s, v8.4s, v9.4s
+	ADD $16, R4, R4
+	ADD $8, R6, R6
+	ADD $8, R7, R7
+	ADD $-4, R8, R8
+	CMP $4, R8
+	BGE loop73
+
+endif74:
+	CMP $0, R8
+	BLE endif75
+	VMOVI $0, V8.B16
+	LSL $2, R8, R9
+	ADD R4, R9, R4
+	TST $1, R8
+	BEQ piece76
+	SUB $4, R4, R4
+	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
+	VLD1 (R4), V8.S[0]
+
+piece76:
+	TST $2, R8
+	BEQ piece77
+	SUB $8, R4, R4
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R4), V8.D[0]
+
+piece77:
+	VMOVI $0, V9.B16
+	LSL $1, R8, R4
+	ADD R6, R4, R4
+	TST $1, R8
+	BEQ piece78
+	SUB $2, R4, R4
+	WORD $0x6e097129 // ext v9.16b, v9.16b, v9.16b, #14
+	VLD1 (R4), V9.H[0]
+
+piece78:
+	TST $2, R8
+	BEQ piece79
+	SUB $4, R4, R4
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	VLD1 (R4), V9.S[0]
+
+piece79:
+	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
+	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
+	WORD $0x4e29cd00 // fmla v0.4s, v8.4s, v9.4s
+	VMOVI $0, V9.B16
+	LSL $1, R8, R4
+	ADD R6, R4, R4
+	TST $1, R8
+	BEQ piece80
+	SUB $2, R4, R4
+	WORD $0x6e097129 // ext v9.16b, v9.16b, v9.16b, #14
+	ADD R3<<0, R4, R9
+	VLD1 (R9), V9.H[0]
+
+piece80:
+	TST $2, R8
+	BEQ piece81
+	SUB $4, R4, R4
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	ADD R3<<0, R4, R4
+	VLD1 (R4), V9.S[0]
+
+piece81:
+	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
+	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
+	WORD $0x4e29cd01 // fmla v1.4s, v8.4s, v9.4s
+	VMOVI $0, V9.B16
+	LSL $1, R8, R4
+	ADD R6, R4, R4
+	TST $1, R8
+	BEQ piece82
+	SUB $2, R4, R4
+	WORD $0x6e097129 // ext v9.16b, v9.16b, v9.16b, #14
+	ADD R3<<1, R4, R9
+	VLD1 (R9), V9.H[0]
+
+piece82:
+	TST $2, R8
+	BEQ piece83
+	SUB $4, R4, R4
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	ADD R3<<1, R4, R4
+	VLD1 (R4), V9.S[0]
+
+piece83:
+	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
+	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
+	WORD $0x4e29cd02 // fmla v2.4s, v8.4s, v9.4s
+	VMOVI $0, V9.B16
+	LSL $1, R8, R4
+	ADD R6, R4, R6
+	TST $1, R8
+	BEQ piece84
+	SUB $2, R6, R6
+	WORD $0x6e097129 // ext v9.16b, v9.16b, v9.16b, #14
+	ADD R5<<0, R6, R4
+	VLD1 (R4), V9.H[0]
+
+piece84:
+	TST $2, R8
+	BEQ piece85
+	SUB $4, R6, R6
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	ADD R5<<0, R6, R6
+	VLD1 (R6), V9.S[0]
+
+piece85:
+	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
+	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
+	WORD $0x4e29cd03 // fmla v3.4s, v8.4s, v9.4s
+	VMOVI $0, V9.B16
+	LSL $1, R8, R4
+	ADD R7, R4, R4
+	TST $1, R8
+	BEQ piece86
+	SUB $2, R4, R4
+	WORD $0x6e097129 // ext v9.16b, v9.16b, v9.16b, #14
+	VLD1 (R4), V9.H[0]
+
+piece86:
+	TST $2, R8
+	BEQ piece87
+	SUB $4, R4, R4
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	VLD1 (R4), V9.S[0]
+
+piece87:
+	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
+	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
+	WORD $0x4e29cd04 // fmla v4.4s, v8.4s, v9.4s
+	VMOVI $0, V9.B16
+	LSL $1, R8, R4
+	ADD R7, R4, R4
+	TST $1, R8
+	BEQ piece88
+	SUB $2, R4, R4
+	WORD $0x6e097129 // ext v9.16b, v9.16b, v9.16b, #14
+	ADD R3<<0, R4, R6
+	VLD1 (R6), V9.H[0]
+
+piece88:
+	TST $2, R8
+	BEQ piece89
+	SUB $4, R4, R4
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	ADD R3<<0, R4, R4
+	VLD1 (R4), V9.S[0]
+
+piece89:
+	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
+	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
+	WORD $0x4e29cd05 // fmla v5.4s, v8.4s, v9.4s
+	VMOVI $0, V9.B16
+	LSL $1, R8, R4
+	ADD R7, R4, R4
+	TST $1, R8
+	BEQ piece90
+	SUB $2, R4, R4
+	WORD $0x6e097129 // ext v9.16b, v9.16b, v9.16b, #14
+	ADD R3<<1, R4, R6
+	VLD1 (R6), V9.H[0]
+
+piece90:
+	TST $2, R8
+	BEQ piece91
+	SUB $4, R4, R4
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	ADD R3<<1, R4, R3
+	VLD1 (R3), V9.S[0]
+
+piece91:
+	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
+	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
+	WORD $0x4e29cd06 // fmla v6.4s, v8.4s, v9.4s
+	VMOVI $0, V9.B16
+	LSL $1, R8, R3
+	ADD R7, R3, R7
+	TST $1, R8
+	BEQ piece92
+	SUB $2, R7, R7
+	WORD $0x6e097129 // ext v9.16b, v9.16b, v9.16b, #14
+	ADD R5<<0, R7, R3
+	VLD1 (R3), V9.H[0]
+
+piece92:
+	TST $2, R8
+	BEQ piece93
+	SUB $4, R7, R7
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	ADD R5<<0, R7, R5
+	VLD1 (R5), V9.S[0]
+
+piece93:
+	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
+	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
+	WORD $0x4e29cd07 // fmla v7.4s, v8.4s, v9.4s
+
+endif75:
+	MOVD 64(R0), R3
+	MUL R1, R3, R3
+	LSL $2, R2, R4
+	ADD R4, R3, R4
+	MOVD 40(R0), R3
+	ADD R3, R4, R3
+	WORD $0x4e823808 // zip1 v8.4s, v0.4s, v2.4s
+	WORD $0x4e827800 // zip2 v0.4s, v0.4s, v2.4s
+	WORD $0x4e20d508 // fadd v8.4s, v8.4s, v0.4s
+	WORD $0x4e833820 // zip1 v0.4s, v1.4s, v3.4s
+	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x4e803901 // zip1 v1.4s, v8.4s, v0.4s
+	WORD $0x4e807908 // zip2 v8.4s, v8.4s, v0.4s
+	WORD $0x4e28d421 // fadd v1.4s, v1.4s, v8.4s
+	FMOVQ F1, 0(R3)
+	WORD $0x4e863880 // zip1 v0.4s, v4.4s, v6.4s
+	WORD $0x4e867884 // zip2 v4.4s, v4.4s, v6.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	WORD $0x4e8738a1 // zip1 v1.4s, v5.4s, v7.4s
+	WORD $0x4e8778a5 // zip2 v5.4s, v5.4s, v7.4s
+	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	WORD $0x4e813802 // zip1 v2.4s, v0.4s, v1.4s
+	WORD $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
+	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
+	FMOVQ F2, 16(R3)
+	ADD $8, R2, R2
+	ADD $8, R2, R3
+	MOVD 8(R0), R4
+	CMP R4, R3
+	BLE loop71
+
+endif72:
+	ADD $1, R2, R3
+	MOVD 8(R0), R4
+	CMP R4, R3
+	BGT endif95
+	PCALIGN $16
+
+loop94:
+	VMOVI $0, V0.B16
+	MOVD 48(R0), R3
+	MUL R1, R3, R3
+	MOVD 24(R0), R4
+	ADD R4, R3, R4
+	MOVD 56(R0), R3
+	MUL R2, R3, R3
+	MOVD 32(R0), R5
+	ADD R5, R3, R5
+	MOVD 16(R0), R3
+	CMP $4, R3
+	BLT endif97
+	PCALIGN $16
+
+loop96:
+	FMOVQ 0(R4), F1
+	FMOVD 0(R5), F2
+	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
+	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
+	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
+	ADD $16, R4, R4
+	ADD $8, R5, R5
+	ADD $-4, R3, R3
+	CMP $4, R3
+	BGE loop96
+
+endif97:
+	CMP $0, R3
+	BLE endif98
+	VMOVI $0, V1.B16
+	LSL $2, R3, R6
+	ADD R4, R6, R4
+	TST $1, R3
+	BEQ piece99
+	SUB $4, R4, R4
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R4), V1.S[0]
+
+piece99:
+	TST $2, R3
+	BEQ piece100
+	SUB $8, R4, R4
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R4), V1.D[0]
+
+piece100:
+	VMOVI $0, V2.B16
+	LSL $1, R3, R4
+	ADD R5, R4, R5
+	TST $1, R3
+	BEQ piece101
+	SUB $2, R5, R5
+	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
+	VLD1 (R5), V2.H[0]
+
+piece101:
+	TST $2, R3
+	BEQ piece102
+	SUB $4, R5, R5
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R5), V2.S[0]
+
+piece102:
+	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
+	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
+	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
+
+endif98:
+	MOVD 64(R0), R3
+	MUL R1, R3, R3
+	LSL $2, R2, R4
+	ADD R4, R3, R4
+	MOVD 40(R0), R3
+	ADD R3, R4, R3
+	WORD $0x4e803801 // zip1 v1.4s, v0.4s, v0.4s
+	WORD $0x4e807800 // zip2 v0.4s, v0.4s, v0.4s
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	WORD $0x4e813820 // zip1 v0.4s, v1.4s, v1.4s
+	WORD $0x4e817821 // zip2 v1.4s, v1.4s, v1.4s
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	FMOVS F0, 0(R3)
+	ADD $1, R2, R2
+	ADD $1, R2, R3
+	MOVD 8(R0), R4
+	CMP R4, R3
+	BLE loop94
+
+endif95:
+	ADD $1, R1, R1
+	ADD $1, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BLE loop69
+
+endif70:
+	RET

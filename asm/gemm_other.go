@@ -9,3 +9,6 @@ var Tiles32 = [Backends]Tiles{}
 
 // Tiles64 holds the register tiles for float64.
 var Tiles64 = [Backends]Tiles{}
+
+// Dot holds the loops for dot products.
+var Dot = Dots{}

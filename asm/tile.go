@@ -60,3 +60,21 @@ type Tiles struct {
 	// Part is the loop for fewer columns than Lanes.
 	Part func(*TileArgs)
 }
+
+// DotArgs describes the dot products of some rows of A with some of B. A loop equals
+//
+//	for r := range Rows {
+//		for c := range Columns {
+//			C[r][c] = sum of A[r][k] * B[c][k], for k below Depth
+//		}
+//	}
+//
+// Counts are at least 1, and the elements of a row are adjacent. A and C are float32 beside a narrow B.
+type DotArgs struct {
+	Rows, Columns, Depth      int
+	A, B, C                   unsafe.Pointer
+	AStride, BStride, CStride int
+}
+
+// Dots holds loops by back end and by the dtype of B.
+type Dots [Backends][DTypes]func(*DotArgs)

@@ -13,6 +13,7 @@ func gemmFiles() []output.File {
 	return []output.File{{Name: "gemm", Descriptors: []output.Descriptor{
 		{Name: "Tiles32", Doc: "holds the register tiles for float32.", Type: "[Backends]Tiles", Entry: tileFamily(vec.F32)},
 		{Name: "Tiles64", Doc: "holds the register tiles for float64.", Type: "[Backends]Tiles", Entry: tileFamily(vec.F64)},
+		{Name: "Dot", Doc: "holds the loops for dot products.", Type: "Dots", Entry: dotLoops},
 	}}}
 }
 

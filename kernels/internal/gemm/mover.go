@@ -50,7 +50,7 @@ type Mover struct {
 const chunkBytes = 16 << 10
 
 // Prepare sets up moves of at most rows by columns. It takes scratch, so call it
-// once for each call of an op. If activation is not nil, its Op is computed in src's dtype.
+// once for each call of an op. If activation is not nil, its Op is computed in the wider dtype, or in src's.
 func (m *Mover) Prepare(w *dispatch.Worker, dst, src Layout, rows, columns int, activation *Activation) {
 	m.to, m.from = dispatch.Box{dst.Step, dst.Stride}, dispatch.Box{src.Step, src.Stride}
 	if m.swapped = rows > 1 && (columns == 1 || abs(dst.Stride) < abs(dst.Step)); m.swapped {
@@ -65,6 +65,9 @@ func (m *Mover) Prepare(w *dispatch.Worker, dst, src Layout, rows, columns int, 
 	m.chunk = dispatch.Box{min(columns, run), min(rows, room/min(columns, run)), 1}
 
 	m.program = dispatch.Program{Compute: src.DType}
+	if dst.DType.Size() > src.DType.Size() {
+		m.program.Compute = dst.DType
+	}
 	if activation != nil && activation.Op != nil {
 		m.steps[0], m.numbers = dispatch.OneStep(activation.Op, 1+activation.Count), activation.Constants
 		m.program.Steps, m.program.Constants = m.steps[:], m.numbers[:activation.Count]

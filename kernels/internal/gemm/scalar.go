@@ -14,29 +14,22 @@ type number interface {
 // scalarWidth is the width of the scalar back end's panels. Its one loop takes any part of one.
 const scalarWidth = 16
 
-var (
-	scalarInt32      = asm.Tiles{Lanes: scalarWidth, Vectors: 1, Rows: 1, Part: scalarStrip[int32]}
-	scalarInt64      = asm.Tiles{Lanes: scalarWidth, Vectors: 1, Rows: 1, Part: scalarStrip[int64]}
-	scalarFloat32    = asm.Tiles{Lanes: scalarWidth, Vectors: 1, Rows: 1, Part: clampedStrip[float32]}
-	scalarFloat64    = asm.Tiles{Lanes: scalarWidth, Vectors: 1, Rows: 1, Part: clampedStrip[float64]}
-	scalarComplex64  = asm.Tiles{Lanes: scalarWidth, Vectors: 1, Rows: 1, Part: scalarStrip[complex64]}
-	scalarComplex128 = asm.Tiles{Lanes: scalarWidth, Vectors: 1, Rows: 1, Part: scalarStrip[complex128]}
-)
+// scalarLoops is the scalar back end for one dtype.
+type scalarLoops struct {
+	tiles asm.Tiles
+	dots  func(*asm.DotArgs)
+	one   unsafe.Pointer
+}
 
-func scalarFamily(dtype strided.DType) *asm.Tiles {
-	switch dtype {
-	case strided.Int32:
-		return &scalarInt32
-	case strided.Int64:
-		return &scalarInt64
-	case strided.Float32:
-		return &scalarFloat32
-	case strided.Float64:
-		return &scalarFloat64
-	case strided.Complex64:
-		return &scalarComplex64
-	}
-	return &scalarComplex128
+func scalarFor(dtype strided.DType) *scalarLoops { return &scalars[dtype] }
+
+var scalars = [asm.DTypes]scalarLoops{
+	strided.Int32: {asm.Tiles{Lanes: scalarWidth, Vectors: 1, Rows: 1, Part: scalarStrip[int32]}, scalarDots[int32], unsafe.Pointer(&[1]int32{1})},
+	strided.Int64: {asm.Tiles{Lanes: scalarWidth, Vectors: 1, Rows: 1, Part: scalarStrip[int64]}, scalarDots[int64], unsafe.Pointer(&[1]int64{1})},
+	strided.Float32: {asm.Tiles{Lanes: scalarWidth, Vectors: 1, Rows: 1, Part: clampedStrip[float32]}, scalarDots[float32], unsafe.Pointer(&[1]float32{1})},
+	strided.Float64: {asm.Tiles{Lanes: scalarWidth, Vectors: 1, Rows: 1, Part: clampedStrip[float64]}, scalarDots[float64], unsafe.Pointer(&[1]float64{1})},
+	strided.Complex64: {asm.Tiles{Lanes: scalarWidth, Vectors: 1, Rows: 1, Part: scalarStrip[complex64]}, scalarDots[complex64], unsafe.Pointer(&[1]complex64{1})},
+	strided.Complex128: {asm.Tiles{Lanes: scalarWidth, Vectors: 1, Rows: 1, Part: scalarStrip[complex128]}, scalarDots[complex128], unsafe.Pointer(&[1]complex128{1})},
 }
 
 func cell[T any](base unsafe.Pointer, offset int) *T { return (*T)(unsafe.Add(base, offset)) }

@@ -106,7 +106,7 @@ func familyFor(isa dispatch.ISA, dtype strided.DType) *asm.Tiles {
 	case dtype == strided.Float64:
 		return &asm.Tiles64[isa]
 	}
-	return scalarFamily(dtype)
+	return &scalarFor(dtype).tiles
 }
 
 // stepsPerCall bounds the rows times the depth of one call, so that the runtime soon gets its turn.

@@ -1,0 +1,69 @@
+package gemm
+
+import (
+	"unsafe"
+
+	"github.com/stridewise/stridewise/asm"
+	"github.com/stridewise/stridewise/dispatch"
+	"github.com/stridewise/stridewise/strided"
+)
+
+// Dots multiplies a few rows by a matrix whose columns each lie in one run, as those of
+// a Linear's weights do. It reads that matrix where it is. It must live on the heap.
+type Dots struct {
+	loop func(*asm.DotArgs)
+	args asm.DotArgs
+}
+
+// HasDots reports whether [Dots] can read a stored dtype while it computes on another.
+func HasDots(isa dispatch.ISA, compute, stored strided.DType) bool {
+	return dotLoop(isa, compute, stored) != nil
+}
+
+func dotLoop(isa dispatch.ISA, compute, stored strided.DType) func(*asm.DotArgs) {
+	widens := compute == strided.Float32 && (stored == strided.Float16 || stored == strided.BFloat16)
+	if loop := asm.Dot[isa][stored]; loop != nil && (widens || stored == compute) {
+		return loop
+	}
+	if stored == compute {
+		return scalarFor(compute).dots
+	}
+	return nil
+}
+
+// Reset chooses the loop, which must exist.
+func (d *Dots) Reset(isa dispatch.ISA, compute, stored strided.DType) {
+	d.loop = dotLoop(isa, compute, stored)
+}
+
+// Run sets c to a × b. The elements of each row of a and c, and of each column of b, are adjacent.
+func (d *Dots) Run(c, a, b Matrix, rows, columns, depth int) {
+	d.args = asm.DotArgs{
+		Rows: rows, Columns: columns, Depth: depth,
+		A: a.Ptr, B: b.Ptr, C: c.Ptr, AStride: a.Stride, BStride: b.Step, CStride: c.Stride,
+	}
+	dispatch.Call(d.loop, &d.args)
+}
+
+// Forget drops the pointers to the last product's memory.
+func (d *Dots) Forget() { d.args = asm.DotArgs{} }
+
+// scalarDots is the loop that asm.DotArgs describes. Four sums hide the latency of each.
+func scalarDots[T number](a *asm.DotArgs) {
+	for column := range a.Columns {
+		for row := range a.Rows {
+			x := unsafe.Slice(cell[T](a.A, row*a.AStride), a.Depth)
+			y := unsafe.Slice(cell[T](a.B, column*a.BStride), a.Depth)
+			var s0, s1, s2, s3 T
+			k := 0
+			for ; k+4 <= len(x); k += 4 {
+				u, v := (*[4]T)(x[k:]), (*[4]T)(y[k:])
+				s0, s1, s2, s3 = s0+u[0]*v[0], s1+u[1]*v[1], s2+u[2]*v[2], s3+u[3]*v[3]
+			}
+			for ; k < len(x); k++ {
+				s0 += x[k] * y[k]
+			}
+			*cell[T](a.C, row*a.CStride+column*int(unsafe.Sizeof(s0))) = s0 + s1 + (s2 + s3)
+		}
+	}
+}

@@ -1,0 +1,269 @@
+package gemm
+
+import (
+	"unsafe"
+
+	"github.com/stridewise/stridewise/dispatch"
+)
+
+// A thread does parts of one job.
+type thread struct {
+	job    *job
+	worker *dispatch.Worker
+	tiles  Tiles
+	dots   Dots
+	sums   Matrix // of the dot products
+	stages [operands]stage
+	panels Panels // the right-hand matrix's stage
+
+	at      [operands]Matrix // the current product
+	product Product
+}
+
+// A stage is an operand's scratch, and what moves it there or from there.
+type stage struct {
+	Mover
+	room Matrix
+	// holds is the first element of the block that is in room. It may be wanted again.
+	holds         unsafe.Pointer
+	rows, columns int
+}
+
+// lacks reports whether the stage needs filling with a block, and takes it that it will be.
+func (s *stage) lacks(block Matrix, rows, columns int) bool {
+	lacks := s.holds != block.Ptr || s.rows != rows || s.columns != columns
+	s.holds, s.rows, s.columns = block.Ptr, rows, columns
+	return lacks
+}
+
+// A span is some adjacent indices.
+type span struct{ first, count int }
+
+// piece returns the span that starts at first and has at most size indices, all below end.
+func piece(first, size, end int) span { return span{first, min(size, end-first)} }
+
+func (s span) end() int { return s.first + s.count }
+
+var threads dispatch.Pool[thread]
+
+// Work implements dispatch.Task.
+func (j *job) Work(w *dispatch.Worker) {
+	t := &j.own
+	if w != t.worker {
+		t = threads.Get()
+		defer threads.Put(t)
+	}
+	t.prepare(j, w)
+	for part := range w.Parts {
+		t.do(part)
+	}
+	t.forget()
+}
+
+func (t *thread) prepare(j *job, w *dispatch.Worker) {
+	t.job = j
+	t.tiles.Reset(j.isa, j.Compute)
+	t.product.Clamp = Clamp{}
+	if j.method == byDots {
+		t.dots.Reset(j.isa, j.Compute, j.operand[right].DType)
+		t.sums = Scratch(w, j.chunkRows, j.blockColumns, j.shape.Size)
+	} else if j.staged[right] {
+		src, bytes := j.operand[right].Layout(), 0
+		if j.method == byWeights {
+			src = j.packed.panels.Of(j.packed.dtype)
+		}
+		t.panels, bytes = j.shape.Packed(j.Compute, j.blockDepth, j.blockColumns)
+		t.panels.Ptr = w.Scratch(bytes)
+		t.stages[right].Prepare(w, t.panels.Of(j.Compute), src, j.blockDepth, min(j.blockColumns, j.shape.Width), nil)
+	}
+	t.prepareInput(w, left, j.blockDepth)
+	t.prepareInput(w, residual, j.blockColumns)
+	t.prepareInput(w, bias, j.blockColumns)
+
+	s, c := &t.stages[out], j.operand[out].Layout()
+	switch {
+	case j.staged[out]:
+		rows := j.chunkRows
+		if j.blockDepth < j.depth {
+			rows = j.blockRows
+		}
+		s.room = Scratch(w, rows, j.blockColumns, j.shape.Size)
+		s.Prepare(w, c, s.room.Of(j.Compute), j.chunkRows, j.blockColumns, &j.Activation)
+	case j.Activation.Op != nil:
+		s.Prepare(w, c, c, j.chunkRows, j.blockColumns, &j.Activation)
+	}
+}
+
+// prepareInput makes room for a chunk of an input, if it is staged. A row that repeats is kept once.
+func (t *thread) prepareInput(w *dispatch.Worker, input, columns int) {
+	j, s := t.job, &t.stages[input]
+	if !j.staged[input] {
+		return
+	}
+	rows := j.chunkRows
+	if j.operand[input].Stride == 0 {
+		rows = 1
+	}
+	s.room = Scratch(w, rows, columns, j.shape.Size)
+	s.Prepare(w, s.room.Of(j.Compute), j.operand[input].Layout(), rows, columns, nil)
+}
+
+// Scratch returns room for a matrix. Its rows are an odd number of cache lines, and so spread over a cache's sets.
+// A single row has a stride of 0.
+func Scratch(w *dispatch.Worker, rows, columns, size int) Matrix {
+	const line = 64
+	stride := roundUp(columns*size, line) | line
+	return Matrix{w.Scratch(rows * stride), min(rows-1, 1) * stride, size}
+}
+
+func (t *thread) forget() {
+	t.tiles.Forget()
+	t.dots.Forget()
+	for i := range t.stages {
+		t.stages[i].Forget()
+		t.stages[i].holds = nil
+	}
+	t.job, t.at, t.product = nil, [operands]Matrix{}, Product{}
+}
+
+// do takes the parts in an order that lets neighbours share a packed block.
+func (t *thread) do(part int) {
+	j := t.job
+	rows := piece(part%j.rowBlocks*j.blockRows, j.blockRows, j.rows)
+	part /= j.rowBlocks
+	columns := piece(part%j.columnBlocks*j.blockColumns, j.blockColumns, j.columns)
+	part /= j.columnBlocks
+	group := piece(part%j.groups*j.group, j.group, j.batch.Size[0])
+
+	var next [operands]int
+	for i := range t.at {
+		t.at[i] = j.operand[i].Plus(Offset(&j.batch, j.slot[i], part/j.groups*j.batch.Size[0]+group.first))
+		next[i] = j.batch.Operands[j.slot[i]].Stride[0]
+	}
+	if j.method == inPlace && j.staged == [operands]bool{} && j.Activation.Op == nil && j.blockDepth == j.depth {
+		// Nothing stands between one product and the next, so the tiles can take them all.
+		p := &t.product
+		p.Count, p.Next.A, p.Next.B, p.Next.C, p.Next.Residual = group.count, next[left], next[right], next[out], next[residual]
+		group.count = 1
+	}
+	for t.block(rows, columns); group.count > 1; group.count-- {
+		for i := range t.at {
+			t.at[i] = t.at[i].Plus(next[i])
+		}
+		t.block(rows, columns)
+	}
+}
+
+// block computes some rows and columns of the current product.
+func (t *thread) block(rows, columns span) {
+	j := t.job
+	for k := 0; k < j.depth; k += j.blockDepth {
+		depth := piece(k, j.blockDepth, j.depth)
+		if j.method != byDots {
+			t.product.B = t.rightPanels(depth, columns)
+		}
+		for r := rows.first; r < rows.end(); r += j.chunkRows {
+			chunk, c := piece(r, j.chunkRows, rows.end()), t.stages[out].room
+			switch {
+			case !j.staged[out]:
+				c = t.at[out].At(r, columns.first)
+				c.Step = j.shape.Size // it is 0 for one column
+			case j.blockDepth < j.depth:
+				c = c.At(r-rows.first, 0)
+			}
+			t.fetchAhead(rows, chunk, depth, columns)
+			t.chunk(c, chunk, columns, depth)
+		}
+	}
+}
+
+func (t *thread) rightPanels(depth, columns span) Panels {
+	j, s := t.job, &t.stages[right]
+	src := t.at[right].At(depth.first, columns.first)
+	if j.method == inPlace {
+		return j.shape.InPlace(src)
+	}
+	if j.method == byPacking {
+		if s.lacks(src, depth.count, columns.count) {
+			j.shape.Pack(&s.Mover, t.panels, src, depth.count, columns.count)
+		}
+		return t.panels
+	}
+	packed := j.packed.panels.At(depth.first, columns.first/j.shape.Width)
+	if !j.staged[right] {
+		return packed
+	}
+	if s.lacks(Matrix{Ptr: packed.Ptr}, depth.count, columns.count) {
+		for panel, c := 0, 0; c < columns.count; panel, c = panel+1, c+j.shape.Width {
+			s.Move(t.panels.At(0, panel).Ptr, packed.At(0, panel).Ptr, depth.count, min(j.shape.Width, columns.count-c))
+		}
+	}
+	return t.panels
+}
+
+// fetchAhead gives a chunk its share of fetching the packed weights that follow its block.
+func (t *thread) fetchAhead(rows, chunk, depth, columns span) {
+	j, p := t.job, &t.product
+	if j.method != byWeights {
+		return
+	}
+	panels, across := &j.packed.panels, ceilDiv(columns.count, j.shape.Width)
+	end := (columns.first/j.shape.Width+across-1)*panels.Next + depth.end()*panels.Stride
+	perRow := ceilDiv(across*depth.count*panels.Stride, rows.count)
+	if p.AheadBytes = 0; end+(chunk.first-rows.first)*perRow < j.packed.bytes {
+		p.Ahead, p.AheadBytes = unsafe.Add(panels.Ptr, end+(chunk.first-rows.first)*perRow), chunk.count*perRow
+	}
+}
+
+// chunk adds one stretch of depth to the sums in c. The first starts them, and the last delivers them.
+func (t *thread) chunk(c Matrix, rows, columns, depth span) {
+	j, p := t.job, &t.product
+	p.Rows, p.Columns, p.Depth = rows.count, columns.count, depth.count
+	p.A, p.C, p.Start, p.Residual, p.Clamp = t.input(left, rows, depth), c, c, Matrix{}, Clamp{}
+	if depth.first == 0 { // the residual may be the output itself, and so cannot wait
+		p.Start, p.Residual = t.input(bias, rows, columns), t.input(residual, rows, columns)
+	}
+	last := depth.end() == j.depth
+	if last {
+		p.Clamp = j.Activation.Clamp
+	}
+	if j.method == byDots {
+		t.runDots(t.at[right].At(depth.first, columns.first))
+	} else {
+		t.tiles.Run(p)
+	}
+	if last && (j.staged[out] || j.Activation.Op != nil) {
+		t.stages[out].Move(t.at[out].At(rows.first, columns.first).Ptr, c.Ptr, rows.count, columns.count)
+	}
+}
+
+// input returns a block of an input in a form that the loops can read.
+func (t *thread) input(input int, rows, columns span) Matrix {
+	block, s := t.at[input].At(rows.first, columns.first), &t.stages[input]
+	if !t.job.staged[input] {
+		return block
+	}
+	if block.Stride == 0 {
+		rows.count = 1
+	}
+	if s.lacks(block, rows.count, columns.count) {
+		s.Move(s.room.Ptr, block.Ptr, rows.count, columns.count)
+	}
+	return s.room
+}
+
+// runDots does the product with dot products. The tiles then finish each row, as 1 times its sums.
+func (t *thread) runDots(b Matrix) {
+	p := &t.product
+	if p.Start.Ptr == nil && p.Residual.Ptr == nil && !p.Clamp.On {
+		t.dots.Run(p.C, p.A, b, p.Rows, p.Columns, p.Depth)
+		return
+	}
+	t.dots.Run(t.sums, p.A, b, p.Rows, p.Columns, p.Depth)
+	rows, c, start, residuals := p.Rows, p.C, p.Start, p.Residual
+	p.Rows, p.Depth, p.A = 1, 1, Matrix{Ptr: scalarFor(t.job.Compute).one}
+	for r := range rows {
+		p.B, p.C, p.Start, p.Residual = t.tiles.InPlace(t.sums.At(r, 0)), c.At(r, 0), start.At(r, 0), residuals.At(r, 0)
+		t.tiles.Run(p)
+	}
+}

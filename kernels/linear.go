@@ -2,6 +2,7 @@ package kernels
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/stridewise/stridewise/kernels/internal/gemm"
 	"github.com/stridewise/stridewise/strided"
@@ -64,7 +65,7 @@ func linearShape(room *dims, x, w, bias, residual *strided.Tensor) ([]int, error
 	}
 	if residual != nil && !expandsTo(residual, shape) {
 		return nil, fmt.Errorf("%w: the residual is %v, which does not broadcast to the result's %v",
-			strided.ErrShape, shapeOf(residual), append([]int(nil), shape...))
+			strided.ErrShape, shapeOf(residual), slices.Clone(shape))
 	}
 	return shape, nil
 }

@@ -89,10 +89,11 @@ func productType(out *strided.Tensor, in ...*strided.Tensor) (result strided.DTy
 	case result.Kind() == strided.KindFloat && result == out.DType():
 		return widened(result), nil
 	}
-	if result, err = mul.widen(result, out.DType()); result.Kind() == strided.KindInt {
-		result = integerType(max(result.Size(), 4), true) // wrapping ignores the sign
+	compute := mul.widen(result, out.DType())
+	if compute.Kind() == strided.KindInt {
+		compute = integerType(max(compute.Size(), 4), true) // wrapping ignores the sign
 	}
-	return result, err
+	return compute, checkKind(out.DType(), result)
 }
 
 // allApart replaces each input that writing out could change with a copy. It passes over those that are nil.

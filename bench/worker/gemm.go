@@ -5,8 +5,9 @@ package main
 import "github.com/stridewise/stridewise/kernels"
 
 var gemmOps = map[string]binder{
-	"matmul": binary((*engine).MatMul),
-	"linear": linear,
+	"matmul":    binary((*engine).MatMul),
+	"linear":    linear,
+	"attention": attention,
 }
 
 // activations holds those that a request may name. The empty name is none.
@@ -22,4 +23,12 @@ func linear(k *engine, t operands, a attrs) func() error {
 		w = k.PackLinear(w)
 	}
 	return func() error { return k.Linear(t.out[0], t.in[0], w, t.optional(2), t.optional(3), options) }
+}
+
+func attention(k *engine, t operands, a attrs) func() error {
+	options := kernels.AttentionOptions{Causal: a.Causal}
+	if a.Scale != nil {
+		options.Scale = *a.Scale
+	}
+	return func() error { return k.Attention(t.out[0], t.in[0], t.in[1], t.in[2], t.optional(3), options) }
 }

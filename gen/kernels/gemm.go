@@ -14,7 +14,7 @@ func gemmFiles() []output.File {
 		{Name: "Tiles32", Doc: "holds the register tiles for float32.", Type: "[Backends]Tiles", Entry: tileFamily(vec.F32)},
 		{Name: "Tiles64", Doc: "holds the register tiles for float64.", Type: "[Backends]Tiles", Entry: tileFamily(vec.F64)},
 		{Name: "Dot", Doc: "holds the loops for dot products.", Type: "Dots", Entry: dotLoops},
-	}}}
+	}}, attentionFile()}
 }
 
 // rowsPerPointer is how many rows of A one pointer reaches, with its stride times 1, 3 and 5 as indices.

@@ -150,22 +150,14 @@ func (j *job) cut(caches dispatch.Caches) {
 	case j.rows <= fewRows && j.staged[right]:
 		depth, room = caches.L1/2/panelRow, caches.L1/2
 	}
-	j.blockDepth = even(j.depth, depth, s.Lanes)
+	j.blockDepth = Even(j.depth, depth, s.Lanes)
 	if columns == 0 {
 		columns = min(max(room/(j.blockDepth*panelRow), 1)*s.Width, max(caches.L2/4/j.chunkRows/panelRow, 1)*s.Width)
 	}
-	j.blockColumns = even(j.columns, columns, s.Width)
+	j.blockColumns = Even(j.columns, columns, s.Width)
 	if j.staged[out] && j.blockDepth < j.depth { // the whole block's sums wait in scratch
-		j.blockRows = even(j.rows, max(caches.L2/4/(j.blockColumns*s.Size), tallChunk), tallChunk)
+		j.blockRows = Even(j.rows, max(caches.L2/4/(j.blockColumns*s.Size), tallChunk), tallChunk)
 	}
-}
-
-// even returns the size of the fewest equal pieces of about most, in whole units, that cover n.
-func even(n, most, unit int) int {
-	if n <= most {
-		return n
-	}
-	return min(roundUp(ceilDiv(n, ceilDiv(n, most)), unit), n)
 }
 
 // share cuts the blocks smaller until each thread has several, or groups small products.
@@ -186,4 +178,3 @@ func (j *job) share(e *dispatch.Executor, nanosEach float64) {
 	j.groups = ceilDiv(j.batch.Size[0], j.group)
 	j.parts = products / j.batch.Size[0] * j.groups * j.rowBlocks * j.columnBlocks
 }
-

@@ -36,14 +36,6 @@ func (s *stage) lacks(block Matrix, rows, columns int) bool {
 	return lacks
 }
 
-// A span is some adjacent indices.
-type span struct{ first, count int }
-
-// piece returns the span that starts at first and has at most size indices, all below end.
-func piece(first, size, end int) span { return span{first, min(size, end-first)} }
-
-func (s span) end() int { return s.first + s.count }
-
 var threads dispatch.Pool[thread]
 
 // Work implements dispatch.Task.
@@ -129,24 +121,24 @@ func (t *thread) forget() {
 // do takes the parts in an order that lets neighbours share a packed block.
 func (t *thread) do(part int) {
 	j := t.job
-	rows := piece(part%j.rowBlocks*j.blockRows, j.blockRows, j.rows)
+	rows := Piece(part%j.rowBlocks*j.blockRows, j.blockRows, j.rows)
 	part /= j.rowBlocks
-	columns := piece(part%j.columnBlocks*j.blockColumns, j.blockColumns, j.columns)
+	columns := Piece(part%j.columnBlocks*j.blockColumns, j.blockColumns, j.columns)
 	part /= j.columnBlocks
-	group := piece(part%j.groups*j.group, j.group, j.batch.Size[0])
+	group := Piece(part%j.groups*j.group, j.group, j.batch.Size[0])
 
 	var next [operands]int
 	for i := range t.at {
-		t.at[i] = j.operand[i].Plus(Offset(&j.batch, j.slot[i], part/j.groups*j.batch.Size[0]+group.first))
+		t.at[i] = j.operand[i].Plus(Offset(&j.batch, j.slot[i], part/j.groups*j.batch.Size[0]+group.First))
 		next[i] = j.batch.Operands[j.slot[i]].Stride[0]
 	}
 	if j.method == inPlace && j.staged == [operands]bool{} && j.Activation.Op == nil && j.blockDepth == j.depth {
 		// Nothing stands between one product and the next, so the tiles can take them all.
 		p := &t.product
-		p.Count, p.Next.A, p.Next.B, p.Next.C, p.Next.Residual = group.count, next[left], next[right], next[out], next[residual]
-		group.count = 1
+		p.Count, p.Next.A, p.Next.B, p.Next.C, p.Next.Residual = group.Count, next[left], next[right], next[out], next[residual]
+		group.Count = 1
 	}
-	for t.block(rows, columns); group.count > 1; group.count-- {
+	for t.block(rows, columns); group.Count > 1; group.Count-- {
 		for i := range t.at {
 			t.at[i] = t.at[i].Plus(next[i])
 		}
@@ -155,21 +147,21 @@ func (t *thread) do(part int) {
 }
 
 // block computes some rows and columns of the current product.
-func (t *thread) block(rows, columns span) {
+func (t *thread) block(rows, columns Span) {
 	j := t.job
 	for k := 0; k < j.depth; k += j.blockDepth {
-		depth := piece(k, j.blockDepth, j.depth)
+		depth := Piece(k, j.blockDepth, j.depth)
 		if j.method != byDots {
 			t.product.B = t.rightPanels(depth, columns)
 		}
-		for r := rows.first; r < rows.end(); r += j.chunkRows {
-			chunk, c := piece(r, j.chunkRows, rows.end()), t.stages[out].room
+		for r := rows.First; r < rows.End(); r += j.chunkRows {
+			chunk, c := Piece(r, j.chunkRows, rows.End()), t.stages[out].room
 			switch {
 			case !j.staged[out]:
-				c = t.at[out].At(r, columns.first)
+				c = t.at[out].At(r, columns.First)
 				c.Step = j.shape.Size // it is 0 for one column
 			case j.blockDepth < j.depth:
-				c = c.At(r-rows.first, 0)
+				c = c.At(r-rows.First, 0)
 			}
 			t.fetchAhead(rows, chunk, depth, columns)
 			t.chunk(c, chunk, columns, depth)
@@ -177,77 +169,77 @@ func (t *thread) block(rows, columns span) {
 	}
 }
 
-func (t *thread) rightPanels(depth, columns span) Panels {
+func (t *thread) rightPanels(depth, columns Span) Panels {
 	j, s := t.job, &t.stages[right]
-	src := t.at[right].At(depth.first, columns.first)
+	src := t.at[right].At(depth.First, columns.First)
 	if j.method == inPlace {
 		return j.shape.InPlace(src)
 	}
 	if j.method == byPacking {
-		if s.lacks(src, depth.count, columns.count) {
-			j.shape.Pack(&s.Mover, t.panels, src, depth.count, columns.count)
+		if s.lacks(src, depth.Count, columns.Count) {
+			j.shape.Pack(&s.Mover, t.panels, src, depth.Count, columns.Count)
 		}
 		return t.panels
 	}
-	packed := j.packed.panels.At(depth.first, columns.first/j.shape.Width)
+	packed := j.packed.panels.At(depth.First, columns.First/j.shape.Width)
 	if !j.staged[right] {
 		return packed
 	}
-	if s.lacks(Matrix{Ptr: packed.Ptr}, depth.count, columns.count) {
-		for panel, c := 0, 0; c < columns.count; panel, c = panel+1, c+j.shape.Width {
-			s.Move(t.panels.At(0, panel).Ptr, packed.At(0, panel).Ptr, depth.count, min(j.shape.Width, columns.count-c))
+	if s.lacks(Matrix{Ptr: packed.Ptr}, depth.Count, columns.Count) {
+		for panel, c := 0, 0; c < columns.Count; panel, c = panel+1, c+j.shape.Width {
+			s.Move(t.panels.At(0, panel).Ptr, packed.At(0, panel).Ptr, depth.Count, min(j.shape.Width, columns.Count-c))
 		}
 	}
 	return t.panels
 }
 
 // fetchAhead gives a chunk its share of fetching the packed weights that follow its block.
-func (t *thread) fetchAhead(rows, chunk, depth, columns span) {
+func (t *thread) fetchAhead(rows, chunk, depth, columns Span) {
 	j, p := t.job, &t.product
 	if j.method != byWeights {
 		return
 	}
-	panels, across := &j.packed.panels, ceilDiv(columns.count, j.shape.Width)
-	end := (columns.first/j.shape.Width+across-1)*panels.Next + depth.end()*panels.Stride
-	perRow := ceilDiv(across*depth.count*panels.Stride, rows.count)
-	if p.AheadBytes = 0; end+(chunk.first-rows.first)*perRow < j.packed.bytes {
-		p.Ahead, p.AheadBytes = unsafe.Add(panels.Ptr, end+(chunk.first-rows.first)*perRow), chunk.count*perRow
+	panels, across := &j.packed.panels, ceilDiv(columns.Count, j.shape.Width)
+	end := (columns.First/j.shape.Width+across-1)*panels.Next + depth.End()*panels.Stride
+	perRow := ceilDiv(across*depth.Count*panels.Stride, rows.Count)
+	if p.AheadBytes = 0; end+(chunk.First-rows.First)*perRow < j.packed.bytes {
+		p.Ahead, p.AheadBytes = unsafe.Add(panels.Ptr, end+(chunk.First-rows.First)*perRow), chunk.Count*perRow
 	}
 }
 
 // chunk adds one stretch of depth to the sums in c. The first starts them, and the last delivers them.
-func (t *thread) chunk(c Matrix, rows, columns, depth span) {
+func (t *thread) chunk(c Matrix, rows, columns, depth Span) {
 	j, p := t.job, &t.product
-	p.Rows, p.Columns, p.Depth = rows.count, columns.count, depth.count
+	p.Rows, p.Columns, p.Depth = rows.Count, columns.Count, depth.Count
 	p.A, p.C, p.Start, p.Residual, p.Clamp = t.input(left, rows, depth), c, c, Matrix{}, Clamp{}
-	if depth.first == 0 { // the residual may be the output itself, and so cannot wait
+	if depth.First == 0 { // the residual may be the output itself, and so cannot wait
 		p.Start, p.Residual = t.input(bias, rows, columns), t.input(residual, rows, columns)
 	}
-	last := depth.end() == j.depth
+	last := depth.End() == j.depth
 	if last {
 		p.Clamp = j.Activation.Clamp
 	}
 	if j.method == byDots {
-		t.runDots(t.at[right].At(depth.first, columns.first))
+		t.runDots(t.at[right].At(depth.First, columns.First))
 	} else {
 		t.tiles.Run(p)
 	}
 	if last && (j.staged[out] || j.Activation.Op != nil) {
-		t.stages[out].Move(t.at[out].At(rows.first, columns.first).Ptr, c.Ptr, rows.count, columns.count)
+		t.stages[out].Move(t.at[out].At(rows.First, columns.First).Ptr, c.Ptr, rows.Count, columns.Count)
 	}
 }
 
 // input returns a block of an input in a form that the loops can read.
-func (t *thread) input(input int, rows, columns span) Matrix {
-	block, s := t.at[input].At(rows.first, columns.first), &t.stages[input]
+func (t *thread) input(input int, rows, columns Span) Matrix {
+	block, s := t.at[input].At(rows.First, columns.First), &t.stages[input]
 	if !t.job.staged[input] {
 		return block
 	}
 	if block.Stride == 0 {
-		rows.count = 1
+		rows.Count = 1
 	}
-	if s.lacks(block, rows.count, columns.count) {
-		s.Move(s.room.Ptr, block.Ptr, rows.count, columns.count)
+	if s.lacks(block, rows.Count, columns.Count) {
+		s.Move(s.room.Ptr, block.Ptr, rows.Count, columns.Count)
 	}
 	return s.room
 }

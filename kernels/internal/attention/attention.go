@@ -1,0 +1,161 @@
+// Package attention computes scaled dot-product attention a block of keys at a time,
+// so that the matrix of scores is never stored.
+package attention
+
+import (
+	"github.com/stridewise/stridewise/dispatch"
+	"github.com/stridewise/stridewise/kernels/internal/gemm"
+	"github.com/stridewise/stridewise/strided"
+)
+
+// MaxFeatures is the longest query or value. Scratch grows with them.
+const MaxFeatures = 1 << 16
+
+// A Call is what attention needs besides its tensors.
+type Call struct {
+	Compute strided.DType // float32 or float64
+	Causal  bool
+	// Scale is applied to the queries.
+	Scale gemm.Activation
+}
+
+// The operands of a job.
+const (
+	out = iota
+	query
+	key
+	value
+	mask
+	operands
+)
+
+// A job is one call: a batch of heads of one size, and the plan for them.
+type job struct {
+	Call
+	queries, keys  int
+	depth, outputs int // the features of a query and of a value
+	operand        [operands]gemm.Operand
+	batch          dispatch.Space
+
+	isa   dispatch.ISA
+	shape gemm.Shape
+	lanes int
+	// few says that there are too few queries to fill the lanes, which then hold keys.
+	// Otherwise each lane is a query, and the softmax never crosses lanes.
+	few                     bool
+	staged                  [operands]bool
+	blockQueries, blockKeys int
+	blocks                  int // of queries, in a head
+
+	own thread // the caller's
+}
+
+var jobs dispatch.Pool[job]
+
+// Attend sets o from tensors of one rank, whose shapes agree and which do not overlap it. m may be nil.
+func Attend(e *dispatch.Executor, call *Call, o, q, k, v, m *strided.Tensor) {
+	if o.Len() == 0 {
+		return
+	}
+	j := jobs.Get()
+	j.Call = *call
+	j.gather(o, q, k, v, m)
+	j.choose(e)
+
+	heads := j.batch.Len()
+	steps := float64(heads) * float64(j.queries+4) * float64(j.keys) * float64(j.depth+j.outputs+32)
+	parts, nanos := heads*j.blocks, int(min(steps/float64(6*j.lanes), 1e9))
+	w := e.Acquire()
+	j.own.worker = w
+	w.Share(j, parts, nanos)
+	w.Release()
+	if e.Trace != nil {
+		e.Trace(j.report(e.ThreadsFor(parts, nanos)))
+	}
+	j.batch.Forget()
+	j.operand, j.own.worker = [operands]gemm.Operand{}, nil
+	jobs.Put(j)
+}
+
+// gather takes the matrices out of the tensors, and leaves the batch of heads.
+func (j *job) gather(o, q, k, v, m *strided.Tensor) {
+	j.queries, j.keys, j.depth, j.outputs = q.Dim(-2), k.Dim(-2), q.Dim(-1), v.Dim(-1)
+	shared := max(k.Dim(-3), 1)
+	if j.depth == 0 { // an empty sum is the same as one product of zeros
+		q, k, j.depth = strided.Scalar(false), strided.Scalar(false), 1
+	}
+	s := &j.batch
+	s.Reset(o)
+	s.Pad(3)
+	for i, t := range [...]*strided.Tensor{o, q, k, v, m} {
+		if t != nil {
+			s.Add(t)
+			j.operand[i] = gemm.OperandOf(&s.Operands[i])
+		}
+	}
+
+	// The heads become two dims: those that share keys and values, in the place of the features, and the rest.
+	s.Size[0], s.Size[1], s.Size[2] = s.Size[2]/shared, 1, shared
+	for i := range s.Operands {
+		if stride := &s.Operands[i].Stride; i == key || i == value {
+			stride[0] = 0
+		} else {
+			stride[0], stride[2] = stride[2], stride[2]*s.Size[0]
+		}
+	}
+	s.Collapse()
+	along := -1
+	if j.queries == 1 { // it sees every key, so heads that share those can stand in for queries
+		along = gemm.TakeLongest(s, key, value)
+		j.queries, s.Size[along], j.Causal = s.Size[along], 1, false
+	}
+	for i := range s.Operands {
+		o := &j.operand[i]
+		if o.Ptr = s.Operands[i].Ptr; along >= 0 && i != key && i != value {
+			o.Stride = s.Operands[i].Stride[along]
+		}
+	}
+}
+
+func (j *job) choose(e *dispatch.Executor) {
+	j.isa, j.shape = e.ISA, gemm.ShapeFor(e.ISA, j.Compute)
+	size, k, v := j.shape.Size, &j.operand[key], &j.operand[value]
+	j.lanes = max(e.VectorBytes()/size, 1)
+	j.few = j.queries <= max(j.lanes/2, 2)
+	j.staged = [operands]bool{out: true, query: true, key: k.DType != j.Compute, value: v.DType != j.Compute}
+	j.blockQueries = min(j.queries, j.shape.Width)
+	keys := e.Caches.L1 / 256
+	if j.few {
+		j.staged[key] = !gemm.HasDots(e.ISA, j.Compute, k.DType) || k.Step != k.DType.Size() && j.depth > 1
+		j.staged[value] = j.staged[value] || v.Step != size && j.outputs > 1
+		// The values are read once for each panel of features, and so should stay in the nearest cache.
+		keys = min(e.Caches.L1/2/(j.outputs*size), 512)
+	}
+	keys = max(min(keys, e.Caches.L2/4/(max(j.depth, j.outputs)*size)), 16)
+	if j.blockKeys = max(j.keys, 1); j.keys > keys+keys/4 {
+		j.blockKeys = gemm.Even(j.keys, keys, j.keyUnit())
+	}
+	j.blocks = (j.queries-1)/j.blockQueries + 1
+}
+
+// keyUnit returns the number of keys that a block is best a multiple of.
+func (j *job) keyUnit() int {
+	if j.few {
+		return j.lanes
+	}
+	return j.shape.Height
+}
+
+func (j *job) report(threads int) dispatch.Plan {
+	p := dispatch.Plan{
+		Op: "Attention", ISA: j.isa, DType: j.Compute, Method: "queries in the lanes", Threads: threads,
+		Shape: []int{j.batch.Len(), j.queries, j.keys}, Tile: []int{1, j.blockQueries, j.blockKeys},
+	}
+	if j.few {
+		p.Method = "keys in the lanes"
+	}
+	for i, o := range j.operand[:len(j.batch.Operands)] {
+		p.Operands = append(p.Operands, gemm.AccessOf(o, j.Compute, j.staged[i] || i == mask))
+	}
+	return p
+}

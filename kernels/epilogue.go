@@ -30,6 +30,9 @@ func ReluActivation() Activation { return ClampActivation(0, math.Inf(1)) }
 // SigmoidActivation is [Engine.Sigmoid].
 func SigmoidActivation() Activation { return activation(func() *dispatch.Op { return &sigmoid.Op }) }
 
+// TanhActivation is [Engine.Tanh].
+func TanhActivation() Activation { return activation(func() *dispatch.Op { return &tanh.Op }) }
+
 // SiluActivation is [Engine.Silu].
 func SiluActivation() Activation { return activation(func() *dispatch.Op { return &silu.Op }) }
 

@@ -1,3 +1,5 @@
 package kerneltest
 
-func gemmFamilies() []Family { return nil }
+func gemmFamilies() []Family {
+	return []Family{{"Matrix products", []Op{matMulOp(), linearOp(), attentionOp()}}}
+}

@@ -1,3 +1,3 @@
 package kerneltest
 
-func convFamilies() []Family { return nil }
+func convFamilies() []Family { return []Family{{"Convolutions", convOps()}} }

@@ -1,0 +1,161 @@
+package conv
+
+import (
+	"unsafe"
+
+	"github.com/stridewise/stridewise/asm"
+	"github.com/stridewise/stridewise/dispatch"
+	"github.com/stridewise/stridewise/kernels/internal/gemm"
+)
+
+// maxSlots is the most panels that a thread keeps.
+const maxSlots = 32
+
+// A thread is the state of one thread during one call.
+type thread struct {
+	*call
+	worker *dispatch.Worker
+	job
+	scratch
+	tiles  gemm.Tiles
+	movers struct{ x, weights, bias, residual, out mover }
+	// The taps of sums over the patch, and over the input in place. Each is empty until it is needed.
+	stagedTaps, inPlaceTaps tapList
+	pointTaps               []gemm.Tap
+}
+
+// A job is one block of outputs by one panel of filters.
+type job struct {
+	box          box
+	group, panel int
+	weights      view
+	transformed  unsafe.Pointer // the weights' points
+}
+
+// scratch is what a thread keeps from job to job. Memory is taken when it is first needed.
+type scratch struct {
+	held [maxSlots]slot
+
+	staged     view
+	stagedBox  box
+	stagedFrom unsafe.Pointer
+
+	results, residuals, biases view
+	transformer                transformer
+	args                       asm.FinishArgs
+}
+
+// A target is where some sums go, and what is added to them on the way. The loops can take all of it.
+type target struct {
+	out, residual view
+	bias          unsafe.Pointer
+}
+
+var threads dispatch.Pool[thread]
+
+// Work does the jobs that fall to one thread.
+func (c *call) Work(w *dispatch.Worker) {
+	t := threads.Get()
+	t.call, t.worker = c, w
+	t.tiles.Reset(w.ISA, c.DType)
+	for part := range w.Parts {
+		t.locate(part)
+		t.run()
+	}
+	for _, m := range [...]*mover{&t.movers.x, &t.movers.weights, &t.movers.bias, &t.movers.residual, &t.movers.out} {
+		m.forget()
+	}
+	t.tiles.Forget()
+	t.stagedTaps.taps, t.inPlaceTaps.taps = t.stagedTaps.taps[:0], t.inPlaceTaps.taps[:0]
+	t.call, t.worker, t.job, t.scratch = nil, nil, job{}, scratch{}
+	threads.Put(t)
+}
+
+// locate finds a job by its number. All the blocks go by for as many panels as
+// are at hand, and those panels go by for each block, so that they share its patch.
+func (t *thread) locate(number int) {
+	panels := t.groups * t.panels()
+	atHand := panels
+	if t.slots > 0 {
+		atHand = t.slots
+	} else if t.planar && t.groups > 1 { // a group's planes are used up in order
+		atHand = t.panels()
+	}
+	first := number / (atHand * t.blockCount()) * atHand
+	number, atHand = number-first*t.blockCount(), min(atHand, panels-first)
+	panel, block := first+number%atHand, number/atHand
+	t.group, t.panel = panel/t.panels(), panel%t.panels()
+
+	size := t.extent()
+	t.box.size[channel] = t.panelSize(t.panel)[channel]
+	for dim := column; dim < dims; dim++ {
+		t.box.from[dim], block = block%t.blocks[dim]*t.block[dim], block/t.blocks[dim]
+		t.box.size[dim] = min(t.block[dim], size[dim]-t.box.from[dim])
+	}
+}
+
+func (t *thread) run() {
+	t.loadWeights()
+	out := t.out.part(t.group, t.panel).at(t.box.from)
+	to := target{out: out}
+	if !t.writesInPlace {
+		to.out = t.blockScratch(&t.results)
+	}
+	if t.Transposed {
+		t.scatter(to.out)
+	} else {
+		to.bias, to.residual = t.loadBias(), t.loadResidual()
+		if !t.winograd.applies() || !t.sumByWinograd(&to) {
+			t.sumDirectly(&to)
+		}
+	}
+	if !t.writesInPlace || t.Activation.Op != nil {
+		t.moveBlock(&t.movers.out, out, to.out, &t.Activation)
+	}
+}
+
+// blockScratch returns scratch for a block's results, which it keeps in v.
+func (t *thread) blockScratch(v *view) view {
+	if v.ptr == nil {
+		layout, bytes := dense(t.DType, t.block, t.scratchOrder())
+		*v = layout.in(t.worker.Scratch(bytes))
+	}
+	return *v
+}
+
+// moveBlock copies what has an element for each of the job's outputs.
+func (t *thread) moveBlock(m *mover, dst, src view, activation *gemm.Activation) {
+	if !m.ready {
+		var whole [dims]bool
+		for dim, size := range t.extent() {
+			whole[dim] = size%t.block[dim] == 0
+		}
+		m.prepare(t.worker, &dst, &src, t.block, whole, activation)
+	}
+	m.move(dst.ptr, src.ptr, t.box.size)
+}
+
+func (t *thread) loadResidual() view {
+	residual := t.residual.part(t.group, t.panel).at(t.box.from)
+	if residual.ptr == nil || t.isNative(&residual) {
+		return residual
+	}
+	t.moveBlock(&t.movers.residual, t.blockScratch(&t.residuals), residual, nil)
+	return t.residuals
+}
+
+// loadBias returns the panel's biases, adjacent and in the dtype that is computed on.
+func (t *thread) loadBias() unsafe.Pointer {
+	bias := t.bias.part(t.group, t.panel)
+	switch {
+	case bias.ptr == nil:
+		return unsafe.Pointer(&zeros)
+	case bias.dtype == t.DType && bias.stride[channel] == t.Size:
+		return bias.ptr
+	case t.biases.ptr == nil:
+		t.biases = view{ptr: t.worker.Scratch(t.Width * t.Size), dtype: t.DType, stride: coords{channel: t.Size}}
+		t.movers.bias.prepare(t.worker, &t.biases, &bias, coords{t.Width, 1, 1, 1, 1}, [dims]bool{}, nil)
+	}
+	t.movers.bias.move(t.biases.ptr, bias.ptr, coords{t.box.size[channel], 1, 1, 1, 1})
+	return t.biases.ptr
+}

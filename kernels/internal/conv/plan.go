@@ -1,0 +1,221 @@
+package conv
+
+import (
+	"math"
+
+	"github.com/stridewise/stridewise/dispatch"
+)
+
+// A plan is how a call runs. It depends on nothing that depends on the number of threads.
+type plan struct {
+	bank
+	// planar puts a row's pixels in a vector's lanes, rather than a pixel's channels.
+	planar   bool
+	winograd winograd
+
+	// source is the weights, packed or as given, and points their transform if that is packed.
+	source, points view
+	// slots is how many panels a thread keeps in scratch. With none, the loops read the source.
+	slots int
+	// chunks is how many pieces a long sum is cut into, so that each one's weights stay in cache.
+	chunks int
+
+	block, blocks coords // the size of a block, and how many there are
+	patch         patch
+
+	readsInPlace, writesInPlace bool
+	nanos                       int
+}
+
+// Tune is temporary.
+var Tune = [8]int{}
+
+func (c *call) choose(e *dispatch.Executor, packed *Packed) {
+	c.planar = e.ISA != dispatch.Scalar && c.suitsPlanar()
+	c.cut(c.suitsDepthwise() && !c.planar, &c.w, &c.out, &c.bias, &c.residual)
+	if c.depthwise {
+		c.x.stride[channel], c.x.group, c.x.panel = c.x.group, 0, c.Width*c.x.group
+	}
+	c.chooseMethod(e.Caches, packed)
+	c.chooseBlock(e.Caches)
+
+	c.chunks = 1
+	if !c.depthwise && !c.planar {
+		c.chunks = min(ceilDiv(c.packedLayout(c.DType).panel, e.Caches.L2/2), c.inputs)
+	}
+	c.readsInPlace = c.isNative(&c.x) && !c.winograd.applies() && (!c.planar || c.suitsPlanarInPlace())
+	// A job that may write its results twice must not do so over the residual.
+	c.writesInPlace = c.isNative(&c.out) && (!c.overwritesResidual || c.chunks == 1 && !c.winograd.applies())
+}
+
+// suitsPlanar reports whether pixels fill the lanes so much better than channels that it is
+// worth a transpose, or about as well where that spares one that there is little work to repay.
+func (c *call) suitsPlanar() bool {
+	filled := func(n int) float64 { return float64(n) / float64(roundUp(n, c.Lanes)) }
+	columns, filters := c.axis(column), c.outputs
+	if c.suitsDepthwise() {
+		filters = c.groups
+	}
+	gain := filled(columns.Out) / filled(filters)
+	channelsFirst := c.x.stride[column] == c.x.dtype.Size() && c.out.stride[column] == c.out.dtype.Size()
+	light := c.taps() == 1 || c.inputs*c.outputs < 4*c.Lanes
+	switch {
+	case c.Transposed:
+		return false
+	case channelsFirst && light && columns.Stride == 1 && columns.Out > c.Lanes:
+		return gain > 0.7
+	}
+	return gain > 2*float64(columns.Stride)
+}
+
+// suitsPlanarInPlace reports whether so few filters read the input that a compact copy would not repay itself.
+func (c *call) suitsPlanarInPlace() bool {
+	return c.axis(column).Stride == 1 && c.outputs <= 2*c.Height
+}
+
+// laneDim returns the dim that runs along a vector.
+func (c *call) laneDim() int {
+	if c.planar {
+		return column
+	}
+	return channel
+}
+
+// isNative reports whether the loops can take an image as it is.
+func (c *call) isNative(v *view) bool {
+	lanes := c.extent()[c.laneDim()]
+	if v == &c.x && !c.planar && !c.depthwise {
+		lanes = c.inputs
+	}
+	return v.dtype == c.DType && (v.stride[c.laneDim()] == c.Size || lanes == 1)
+}
+
+// chooseMethod picks Winograd's if it should be quicker, and finds the weights' best form.
+func (c *call) chooseMethod(caches dispatch.Caches, packed *Packed) {
+	c.source = c.w
+	isPacked := packed != nil && packed.bank == c.bank && !c.planar
+	if isPacked {
+		c.source = packed.panels
+	}
+	ready := c.source.dtype == c.DType && (isPacked || c.planar || c.isPanel(&c.source))
+	cycles := c.directCycles()
+	if w := winogradFor(&c.Problem, &c.bank); w.applies() && !c.planar {
+		hasPoints := isPacked && ready && packed.winograd == w
+		if fewer := w.cycles(c, caches, hasPoints); fewer < cycles && Tune[0] >= 0 || Tune[0] > 0 {
+			c.winograd, c.points, cycles, ready = w, w.pointsLayout(&c.bank), fewer, hasPoints
+			if hasPoints {
+				c.points = packed.points
+			}
+		}
+	}
+	if !ready {
+		c.slots = 1
+	}
+	const cyclesPerNano = 3
+	c.nanos = int(min(cycles/cyclesPerNano, math.MaxInt32))
+}
+
+// isPanel reports whether weights as given are as good as packed: their filters are adjacent, and fit one panel.
+func (c *call) isPanel(w *view) bool { return w.stride[channel] == c.Size && c.outputs <= c.Width }
+
+// directCycles estimates the time without Winograd's method, at two multiplies a cycle.
+func (c *call) directCycles() float64 {
+	size := c.extent()
+	size[c.laneDim()] = ceilDiv(size[c.laneDim()], c.Lanes)
+	vectors := float64(c.groups)
+	for _, n := range size {
+		vectors *= float64(n)
+	}
+	const cyclesToStore = 3
+	return vectors * (float64(c.taps()*c.inputs)/2 + cyclesToStore)
+}
+
+// chooseBlock finds the largest block that suits the caches, and how many panels to keep while the blocks go by.
+func (c *call) chooseBlock(caches dispatch.Caches) {
+	unit, units, room := c.blockUnits(caches)
+	for ; ; units /= 2 {
+		c.shapeBlock(unit, units)
+		if c.patch.bytes <= room || units <= 1 {
+			break
+		}
+	}
+	if c.slots > 0 && c.blockCount() > 1 {
+		panel := c.packedLayout(c.DType).panel + c.points.panel
+		c.slots = min(max(2*caches.L2/panel, 1), c.groups*c.panels(), maxSlots)
+	}
+}
+
+// blockUnits returns the pixels that a block is a multiple of, how many such units it
+// should have, and the most bytes that its patch should take.
+func (c *call) blockUnits(caches dispatch.Caches) (unit coords, units, room int) {
+	unit = coords{1, 1, 1, 1, 1}
+	if c.winograd.applies() {
+		unit[column], unit[row] = c.winograd.tile(column), c.winograd.tile(row)
+		return unit, c.winograd.tilesPerBlock(&c.bank, caches), math.MaxInt
+	}
+	perPixel := (c.patchChannels() + min(c.outputs, c.Width)) * c.Size
+	units = max(caches.L2/4/perPixel, 8*c.Height)
+	if Tune[2] > 0 {
+		units = Tune[2]
+	}
+	if c.usesDepthwiseLoop() {
+		const productsPerCall = 1 << 22 // so that the runtime soon gets its turn
+		units = min(units, productsPerCall/c.taps()/min(c.outputs, c.Width))
+	} else {
+		const productsPerJob = 1 << 23 // so that threads have enough jobs to share
+		units = min(units, max(productsPerJob/c.taps()/c.inputs/c.Width, 8*c.Height))
+	}
+	if c.planar {
+		unit[column] = 4 * c.Lanes
+	}
+	return unit, max(units/unit[column], 1), caches.L2 / 2
+}
+
+// shapeBlock gives the block about that many units. It takes whole rows, unless they leave room for
+// so few that most of a patch would be shared with the next, and several samples only if they are whole.
+func (c *call) shapeBlock(unit coords, units int) {
+	size := c.extent()
+	c.block, c.blocks = coords{min(c.Width, c.outputs), 1, 1, 1, 1}, size
+	for _, dim := range [...]int{column, row, sample} {
+		room, all := units, ceilDiv(size[dim], unit[dim])
+		if dim == column {
+			room /= min(size[row], ceilDiv(2*c.kernel[1]-1, unit[row]), units)
+		}
+		n := all
+		if all > room+room/2 {
+			n = ceilDiv(all, ceilDiv(all, room))
+			if tall := 2 * c.Height; dim == column && n > 2*tall {
+				n = min(roundUp(n, tall), all)
+			}
+		}
+		c.block[dim] = min(n*unit[dim], size[dim])
+		c.blocks[dim] = ceilDiv(size[dim], c.block[dim])
+		if units = max(units/n, 1); dim == row && c.blocks[column]*c.blocks[row] > 1 {
+			break
+		}
+	}
+	c.patch = c.patchFor(c.block)
+}
+
+func (c *call) blockCount() int {
+	return c.blocks[column] * c.blocks[row] * c.blocks[slice] * c.blocks[sample]
+}
+
+func (c *call) jobs() int { return c.blockCount() * c.groups * c.panels() }
+
+// usesDepthwiseLoop reports whether each sum reads one channel, with too few filters on it to fill a register tile.
+func (c *call) usesDepthwiseLoop() bool {
+	return c.depthwise || c.planar && c.inputs == 1 && c.outputs < c.Height
+}
+
+func (c *call) method() string {
+	switch {
+	case c.winograd.applies():
+		return "Winograd"
+	case c.planar:
+		return "planes"
+	case c.depthwise:
+		return "depthwise sums"
+	}
+	return "direct sums"
+}

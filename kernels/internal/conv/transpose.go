@@ -1,0 +1,81 @@
+package conv
+
+import (
+	"unsafe"
+
+	"github.com/stridewise/stridewise/kernels/internal/gemm"
+)
+
+// A transposed convolution adds one tap at a time to the outputs that it reaches.
+// So it never multiplies the zeros that a stride would put between the inputs.
+
+// reachesFar reports whether n outputs meet so long a span of inputs that each tap should stage its own.
+func (a *Axis) reachesFar(n int) bool { return (a.Kernel-1)*a.Dilation > 2*n }
+
+// inputsInPatch returns the most inputs that are staged at a time for n outputs.
+func (a *Axis) inputsInPatch(n int) int {
+	if !a.reachesFar(n) {
+		n += (a.Kernel - 1) * a.Dilation
+	}
+	return max(min(ceilDiv(n, a.Stride), a.In), 1)
+}
+
+// scatter does a job of a transposed convolution.
+func (t *thread) scatter(out view) {
+	bias := view{ptr: t.loadBias(), dtype: t.DType, stride: coords{channel: t.Size}}
+	t.moveBlock(&t.movers.residual, out, bias, nil)
+	if len(t.stagedTaps.taps) == 0 {
+		t.stagedTaps = tapList{append(t.stagedTaps.taps, gemm.Tap{}), t.inputs}
+	}
+	weights := t.weights
+	for z := range t.kernel[2] {
+		for y := range t.kernel[1] {
+			for x := range t.kernel[0] {
+				tap := coords{0, x, y, z, 0}
+				t.weights = weights.at(tap)
+				t.addTap(out, tap)
+			}
+		}
+	}
+}
+
+func (t *thread) addTap(out view, tap coords) {
+	inputs := t.box
+	var first coords // of the outputs that the tap reaches
+	for dim := column; dim <= slice; dim++ {
+		a := t.axis(dim)
+		start := tap[dim]*a.Dilation - a.Before - t.box.from[dim]
+		low, high := within(start, a.Stride, a.In, t.box.size[dim])
+		if low == high {
+			return
+		}
+		inputs.from[dim], inputs.size[dim], first[dim] = low, high-low, start+low*a.Stride
+	}
+	out = out.at(first)
+	for dim := column; dim <= slice; dim++ {
+		out.stride[dim] *= t.axis(dim).Stride
+	}
+	x := t.x.part(t.group, t.panel).at(inputs.from)
+	if !t.readsInPlace {
+		x = t.stageForTap(inputs)
+	}
+	t.multiply(target{out, out, unsafe.Pointer(&zeros)}, &x, inputs.size, &t.stagedTaps)
+}
+
+// stageForTap returns some inputs in the patch, which also gets those of the job's other taps where it has room.
+func (t *thread) stageForTap(inputs box) view {
+	b, x := inputs, t.x.part(t.group, t.panel)
+	b.size[channel] = t.inputChannels()
+	for dim := column; dim <= row; dim++ {
+		if a := t.axis(dim); !a.reachesFar(t.block[dim]) {
+			reach := (a.Kernel - 1) * a.Dilation
+			low, high := within(reach-a.Before-t.box.from[dim], a.Stride, a.In, t.box.size[dim]+reach)
+			b.from[dim], b.size[dim] = low, high-low
+		}
+	}
+	if t.preparePatch(); t.stagedBox != b || t.stagedFrom != x.ptr {
+		t.stagedBox, t.stagedFrom = b, x.ptr
+		t.movers.x.move(t.staged.ptr, x.at(b.from).ptr, b.size)
+	}
+	return t.staged.at(inputs.from.minus(b.from))
+}

@@ -1,0 +1,124 @@
+package conv
+
+import (
+	"unsafe"
+
+	"github.com/stridewise/stridewise/strided"
+)
+
+// The dims of an image. Weights have the same: their channels are the filters, and
+// their samples are the input channels.
+const (
+	channel = iota
+	column
+	row
+	slice
+	sample
+	dims
+)
+
+// coords has a number for each dim.
+type coords [dims]int
+
+// A box is a part of an image.
+type box struct{ from, size coords }
+
+// A view is elements in memory, without their number. One that is left out has no ptr.
+type view struct {
+	ptr    unsafe.Pointer
+	dtype  strided.DType
+	stride coords // in bytes, like the rest
+	// group and panel are the distances between groups, and between the panels of a group.
+	group, panel int
+}
+
+// viewOf views a tensor that broadcasts to a rank's dims: samples, channels and then any axes.
+// Its groups have perGroup channels each. The value of a Scalar goes in room.
+func viewOf(t *strided.Tensor, rank, perGroup int, room *[16]byte) view {
+	v := view{ptr: t.UnsafePointer(), dtype: t.DType()}
+	if value, ok := t.Inline(); ok {
+		*room, v.ptr = value, unsafe.Pointer(room)
+	}
+	stride := func(dim int) int {
+		if t.Dim(dim) <= 1 {
+			return 0
+		}
+		return t.Stride(dim) * v.dtype.Size()
+	}
+	v.stride[sample], v.stride[channel] = stride(-rank), stride(1-rank)
+	for axis := range rank - 2 {
+		v.stride[column+axis] = stride(-1 - axis)
+	}
+	v.group = perGroup * v.stride[channel]
+	return v
+}
+
+// dense returns the layout that packs size with its dims in the given order, from the innermost, and its bytes.
+func dense(dtype strided.DType, size, order coords) (v view, bytes int) {
+	v.dtype, bytes = dtype, dtype.Size()
+	for _, dim := range order {
+		v.stride[dim], bytes = bytes, bytes*size[dim]
+	}
+	return v, bytes
+}
+
+// plus returns the view that starts some bytes on, at an element that exists.
+func (v view) plus(bytes int) view {
+	v.ptr = advance(v.ptr, bytes)
+	return v
+}
+
+// advance is unsafe.Add for a pointer that may be nil, and then stays so.
+func advance(ptr unsafe.Pointer, bytes int) unsafe.Pointer {
+	if ptr == nil {
+		return nil
+	}
+	return unsafe.Add(ptr, bytes)
+}
+
+// offset returns the bytes from the view's start to an index.
+func (v *view) offset(index *coords) int {
+	s := &v.stride
+	return index[0]*s[0] + index[1]*s[1] + index[2]*s[2] + index[3]*s[3] + index[4]*s[4]
+}
+
+func (v view) at(index coords) view { return v.plus(v.offset(&index)) }
+
+func (v view) part(group, panel int) view { return v.plus(group*v.group + panel*v.panel) }
+
+func (v view) in(memory unsafe.Pointer) view {
+	v.ptr = memory
+	return v
+}
+
+func (c coords) minus(d coords) coords {
+	for dim := range c {
+		c[dim] -= d[dim]
+	}
+	return c
+}
+
+// ceilDiv is for n >= 0, and does not overflow.
+func ceilDiv(n, by int) int {
+	if n == 0 {
+		return 0
+	}
+	return (n-1)/by + 1
+}
+
+func roundUp(n, to int) int { return ceilDiv(n, to) * to }
+
+// within returns the range of i below count for which first + i*step is from 0 to below limit.
+func within(first, step, count, limit int) (low, high int) {
+	if first >= limit {
+		return 0, 0
+	}
+	low, high = ceilDiv(max(-first, 0), step), min(ceilDiv(limit-first, step), count)
+	return min(low, high), high
+}
+
+func clearBytes(at unsafe.Pointer, offset, bytes int) {
+	if bytes > 0 {
+		clear(unsafe.Slice((*byte)(unsafe.Add(at, offset)), bytes))
+	}
+}

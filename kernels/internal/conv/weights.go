@@ -1,0 +1,162 @@
+package conv
+
+import (
+	"unsafe"
+
+	"github.com/stridewise/stridewise/asm"
+	"github.com/stridewise/stridewise/dispatch"
+	"github.com/stridewise/stridewise/kernels/internal/gemm"
+	"github.com/stridewise/stridewise/strided"
+)
+
+// depthwiseWidth is the most channels in a panel of a depthwise convolution.
+const depthwiseWidth = 256
+
+// zeros stands in for a panel's bias.
+var zeros [depthwiseWidth]float64
+
+// A bank is the shape of a convolution's filters, and how they are cut into panels.
+type bank struct {
+	gemm.Shape
+	loops                   *asm.Convolutions
+	groups, inputs, outputs int // the last two are for one group
+	kernel                  [MaxAxes]int
+	// depthwise says that groups and outputs have changed places, so that a vector holds one
+	// filter from each of several groups, and each lane reads an input channel of its own.
+	depthwise bool
+}
+
+// bankOf returns the shape of w, and its view. The value of a Scalar goes in room.
+func bankOf(isa dispatch.ISA, p *Problem, w *strided.Tensor, room *[16]byte) (bank, view) {
+	b := bank{Shape: gemm.ShapeFor(isa, p.Compute), loops: loopsFor(isa, p.Compute), groups: p.Groups}
+	for i, a := range p.Axes {
+		b.kernel[i] = a.Kernel
+	}
+	v := viewOf(w, w.Rank(), 0, room)
+	b.inputs, b.outputs = w.Dim(0)/p.Groups, w.Dim(1)
+	v.group = b.inputs * v.stride[sample]
+	if !p.Transposed {
+		b.inputs, b.outputs = b.outputs, b.inputs
+		v.stride[channel], v.stride[sample] = v.stride[sample], v.stride[channel]
+	}
+	return b, v
+}
+
+func (b *bank) suitsDepthwise() bool { return b.inputs == 1 && b.groups > b.outputs }
+
+// cut settles the panels, and gives their distance to each view that has a channel for each filter.
+func (b *bank) cut(depthwise bool, views ...*view) {
+	if b.depthwise = depthwise; depthwise {
+		b.groups, b.outputs = b.outputs, b.groups
+		b.Width = roundUp(ceilDiv(b.outputs, ceilDiv(b.outputs, depthwiseWidth)), b.Lanes)
+	}
+	b.Width = min(b.Width, roundUp(b.outputs, b.Lanes))
+	for _, v := range views {
+		if depthwise {
+			v.stride[channel], v.group = v.group, v.stride[channel]
+		}
+		v.panel = b.Width * v.stride[channel]
+	}
+}
+
+func (b *bank) taps() int { return b.kernel[0] * b.kernel[1] * b.kernel[2] }
+
+// panels returns how many one group has.
+func (b *bank) panels() int { return ceilDiv(b.outputs, b.Width) }
+
+// panelSize returns the size of one of a group's panels.
+func (b *bank) panelSize(panel int) coords {
+	return coords{min(b.Width, b.outputs-panel*b.Width), b.kernel[0], b.kernel[1], b.kernel[2], b.inputs}
+}
+
+// packedLayout returns the layout of panels that the loops read in order: by tap, then input, then filter.
+func (b *bank) packedLayout(dtype strided.DType) view {
+	size := b.panelSize(0)
+	size[channel] = b.Width
+	v, bytes := dense(dtype, size, coords{channel, sample, column, row, slice})
+	v.panel, v.group = bytes, bytes*b.panels()
+	return v
+}
+
+// pack copies one panel, to which dst and src both point.
+func (b *bank) pack(w *dispatch.Worker, m *mover, dst, src view, panel int) {
+	if !m.ready {
+		m.prepare(w, &dst, &src, b.panelSize(0), [dims]bool{false, true, true, true, true}, nil)
+	}
+	m.move(dst.ptr, src.ptr, b.panelSize(panel))
+}
+
+// Packed is weights in the forms that the loops read. It never changes once made.
+type Packed struct {
+	bank     bank
+	panels   view
+	winograd winograd // has no transforms if there are no points
+	points   view
+}
+
+// Pack returns the packed form of w, which is not empty, or nil if that would be too large.
+// Of p it reads Compute, Groups, and the axes' Kernel, Stride and Dilation.
+func Pack(e *dispatch.Executor, p *Problem, w *strided.Tensor) *Packed {
+	p.simplifyAxes(w.Rank() - 2)
+	b, src := bankOf(e.ISA, p, w, new([16]byte))
+	b.cut(b.suitsDepthwise(), &src)
+	const mostGrowth = 9 // of Winograd's points over the taps
+	if mostGrowth*float64(w.Len()/b.outputs)*float64(b.panels()*b.Width*b.Size) > strided.MaxAlloc {
+		return nil
+	}
+	form := &Packed{bank: b, panels: b.packedLayout(w.DType())}
+	form.panels.ptr = gemm.Allocate(b.groups * form.panels.group)
+
+	worker := e.Acquire()
+	defer worker.Release()
+	// Points of narrow weights would lose too much if they were narrow too.
+	if w.DType() == b.DType {
+		form.winograd = winogradFor(p, &b)
+	}
+	var transformer transformer
+	if form.winograd.applies() {
+		form.points = form.winograd.pointsLayout(&b)
+		form.points.ptr = gemm.Allocate(b.groups * form.points.group)
+	}
+	var m mover
+	for group := range b.groups {
+		for panel := range b.panels() {
+			dst := form.panels.part(group, panel)
+			b.pack(worker, &m, dst, src.part(group, panel), panel)
+			if form.winograd.applies() {
+				transformer.weights(worker, &b, form.winograd, form.points.part(group, panel).ptr, dst)
+			}
+		}
+	}
+	return form
+}
+
+// A slot is scratch for the weights of one panel, which had not been packed.
+type slot struct {
+	holds          int // a panel, counted through all the groups
+	panels, points unsafe.Pointer
+}
+
+// loadWeights points the thread at the weights of its job, and packs them if it must.
+func (t *thread) loadWeights() {
+	t.weights, t.transformed = t.source.part(t.group, t.panel), t.points.part(t.group, t.panel).ptr
+	if t.slots == 0 {
+		return
+	}
+	index := t.group*t.panels() + t.panel
+	s, layout := &t.held[index%t.slots], t.packedLayout(t.DType)
+	if s.panels == nil {
+		s.holds, s.panels = -1, t.worker.Scratch(layout.panel)
+		if t.winograd.applies() {
+			clearBytes(s.panels, 0, layout.panel) // the transform reads whole vectors
+			s.points = t.worker.Scratch(t.points.panel)
+		}
+	}
+	if layout.ptr = s.panels; s.holds != index {
+		t.pack(t.worker, &t.movers.weights, layout, t.weights, t.panel)
+		if t.winograd.applies() {
+			t.transformer.weights(t.worker, &t.bank, t.winograd, s.points, layout)
+		}
+	}
+	s.holds, t.weights, t.transformed = index, layout, s.points
+}

@@ -64,7 +64,7 @@ func (p *preprocessor) colours(k *kernels.Engine, img image.Image) (rgb *strided
 	case *image.YCbCr:
 		return p.bytes, 0xff, p.fromYCbCr(k, m)
 	case *image.Paletted:
-		return lookUp(m), 0xff, nil
+		return p.a, 0xff, p.lookUp(k, planes(m.Pix, m.Stride, size, 1), m.Palette)
 	}
 	return nil, 0, fmt.Errorf("%w: pixels of type %T", errors.ErrUnsupported, img)
 }
@@ -148,18 +148,13 @@ func (p *preprocessor) fromYCbCr(k *kernels.Engine, m *image.YCbCr) error {
 	)
 }
 
-// lookUp replaces each index with its colour.
-func lookUp(m *image.Paletted) *strided.Tensor {
-	var table [256]color.NRGBA
-	for i, c := range m.Palette {
-		table[i] = color.NRGBAModel.Convert(c).(color.NRGBA)
+// lookUp sets p.a to the colour that each index names.
+func (p *preprocessor) lookUp(k *kernels.Engine, indices *strided.Tensor, palette color.Palette) error {
+	n := len(palette)
+	table := make([]float32, 3*n)
+	for i, entry := range palette {
+		c := color.NRGBAModel.Convert(entry).(color.NRGBA)
+		table[i], table[n+i], table[2*n+i] = float32(c.R), float32(c.G), float32(c.B)
 	}
-	size := m.Rect.Size()
-	pix := make([]byte, 0, 3*size.X*size.Y)
-	for y := range size.Y {
-		for _, index := range m.Pix[y*m.Stride:][:size.X] {
-			pix = append(pix, table[index].R, table[index].G, table[index].B)
-		}
-	}
-	return planes(pix, 3*size.X, size, 3)
+	return k.IndexSelect(p.a, strided.FromSlice(table, 3, n), indices.Squeeze(0), 1)
 }

@@ -1,5 +1,132 @@
 package kernels
 
-import "github.com/stridewise/stridewise/gen/output"
+import (
+	"math"
+	"slices"
 
-func reduceFiles() []output.File { return nil }
+	"github.com/stridewise/stridewise/gen/abi"
+	"github.com/stridewise/stridewise/gen/machine"
+	"github.com/stridewise/stridewise/gen/output"
+	"github.com/stridewise/stridewise/gen/vec"
+)
+
+func reduceFiles() []output.File {
+	return []output.File{{Name: "reduce", Descriptors: slices.Concat(lineFolds(), lineMaps(), lineStatistics())}}
+}
+
+// A lineLoop describes one of an abi.LineLoops, which reads a dtype.
+type lineLoop struct {
+	field    string
+	describe func(f *vec.Func, d dtype)
+}
+
+func lineOp(name, doc string, dtypes []dtype, loops ...lineLoop) output.Descriptor {
+	return output.Descriptor{Name: name, Doc: doc, Type: "LineOp", Entry: func(b *output.Backend) (table output.Literal) {
+		for _, d := range dtypes {
+			compile := output.Loop[abi.ReduceArgs]
+			if !d.lane.IsFloat() {
+				compile = output.LoopIfAble[abi.ReduceArgs]
+			}
+			var entry output.Literal
+			for _, l := range loops {
+				entry.Set(l.field, compile(b, name+l.field+d.name, func(f *vec.Func) { l.describe(f, d) }))
+			}
+			table.Set(d.name, entry)
+			if d.twin != "" {
+				table.Set(d.twin, entry)
+			}
+		}
+		return table
+	}}
+}
+
+func lineFolds() []output.Descriptor {
+	add := func(sum, x vec.Value) vec.Value { return sum.Add(x) }
+	addSquare := func(sum, x vec.Value) vec.Value { return x.MulAdd(x, sum) }
+	shiftedExp := func(e lineElement) vec.Value { return expNonPositive(e.x.Sub(e.given)) }
+	ordered := slices.Concat(floats, []dtype{u8.and(boolean), i32, i64, u64})
+	words := slices.Concat(floats, []dtype{i64})
+
+	return []output.Descriptor{
+		lineFold{merge: vec.Value.Add, widens: true, ignoresZeros: true}.op(
+			"FoldSum", "sets Result[0] to the sum of each line: a float32 for narrow floats, and an int64 for integers.",
+			slices.Concat(words, narrow, []dtype{boolean, u8, i32})),
+		lineFold{merge: vec.Value.Mul, start: func(vec.Type) any { return 1 }}.op(
+			"FoldProduct", "sets Result[0] to the product of each line.", words),
+		lineFold{merge: vec.Value.Maximum, start: lowestOf, mirror: &leastFold}.op(
+			"FoldMax", "sets Result[0] to the largest of each line. It keeps NaN, and puts -0 below +0.", ordered),
+		leastFold.op("FoldMin", "is FoldMax for the smallest.", ordered),
+		lineFold{merge: vec.Value.AtLeast, start: lowestOf}.op(
+			"FoldPeak", "is a quicker FoldMax, which may lose NaN.", floats),
+		lineFold{
+			given: "Scale", term: func(e lineElement) vec.Value { return e.x.Mul(e.given) },
+			steps: []foldStep{addSquare}, merge: vec.Value.Add, ignoresZeros: true,
+		}.op("FoldSquares", "sets Result[0] to the sum of (x*Scale)².", floats),
+		lineFold{
+			given: "Shift", term: func(e lineElement) vec.Value { return e.x.Sub(e.given) },
+			steps: []foldStep{add, addSquare}, merge: vec.Value.Add,
+		}.op("FoldMoments", "sets Result to the sums of x-Shift and of its square.", floats),
+		lineFold{given: "Shift", term: shiftedExp, merge: vec.Value.Add}.op(
+			"FoldExp", "sets Result[0] to the sum of exp(x-Shift). No x is above Shift.", floats),
+		lineFold{
+			given: "Shift", term: shiftedExp, merge: vec.Value.Add,
+			emit: func(_ lineElement, term, _ vec.Value) vec.Value { return term },
+		}.op("FoldExpOut", "is FoldExp, and writes the terms to Out.", floats),
+		lineFold{given: "Shift", term: placeIfFound, merge: vec.Value.AtMost, start: highestOf, indices: true}.op(
+			"FoldFind", "sets Result[0] to the first place in each line that is NaN or equals Shift, or else to the\n"+
+				"// largest value. Places are signed integers of an element's size.",
+			slices.Concat(floats, []dtype{i32, i64.and(u64)})),
+		lineOp("FoldScan", "sets Out to Shift plus the running sum of each line, and Result[0] to that sum's end.", words,
+			lineLoop{"Rows", scanRows},
+			lineLoop{"Columns", lineFold{
+				given: "Shift", merge: vec.Value.Add,
+				emit: func(e lineElement, _, sum vec.Value) vec.Value { return sum.Add(e.given) },
+			}.columns}),
+	}
+}
+
+var leastFold = lineFold{merge: vec.Value.Minimum, start: highestOf}
+
+func placeIfFound(e lineElement) vec.Value {
+	found := e.x.Equal(e.given)
+	if e.x.Type.IsFloat() {
+		found = found.Or(e.x.IsNaN())
+	}
+	return found.Select(e.place, highestOf(e.place.Type))
+}
+
+func highestOf(t vec.Type) any {
+	ones := vec.Bits(math.MaxUint64) >> (64 - 8*t.Size())
+	switch {
+	case t.IsFloat():
+		return math.Inf(1)
+	case t.IsSigned():
+		return ones >> 1
+	}
+	return ones
+}
+
+func lowestOf(t vec.Type) any {
+	if t.IsFloat() {
+		return math.Inf(-1)
+	}
+	return ^highestOf(t).(vec.Bits)
+}
+
+// mirrors reports whether a maximum is cheaper as the minimum of the negatives.
+func mirrors(f *vec.Func, t vec.Type) bool { return t.IsFloat() && !f.Has(machine.Maximum, t) }
+
+func lineMaps() []output.Descriptor {
+	return []output.Descriptor{
+		lineMap(func(x vec.Value, get fieldReader) vec.Value { return x.Mul(get("Scale")) }).op(
+			"MapScale", "sets Out to x*Scale."),
+		lineMap(func(x vec.Value, get fieldReader) vec.Value {
+			return x.Sub(get("Shift")).MulAdd(get("Scale"), get("Offset"))
+		}).op("MapAffine", "sets Out to (x-Shift)*Scale + Offset."),
+		lineMap(func(x vec.Value, get fieldReader) vec.Value { return x.Mul(get("Scale")).Mul(get("Weight")) }).op(
+			"MapWeight", "sets Out to x*Scale*Weight."),
+		lineMap(func(x vec.Value, get fieldReader) vec.Value {
+			return x.Sub(get("Shift")).Mul(get("Scale")).MulAdd(get("Weight"), get("Bias"))
+		}).op("MapWeightBias", "sets Out to (x-Shift)*Scale*Weight + Bias."),
+	}
+}

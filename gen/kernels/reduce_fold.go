@@ -1,0 +1,316 @@
+package kernels
+
+import (
+	"slices"
+
+	"github.com/stridewise/stridewise/gen/loop"
+	"github.com/stridewise/stridewise/gen/machine"
+	"github.com/stridewise/stridewise/gen/output"
+	"github.com/stridewise/stridewise/gen/vec"
+)
+
+// A lineFold turns each line of a tile into one or two results.
+type lineFold struct {
+	// merge joins two partial results. Its identity is start, or else 0.
+	merge func(a vec.Value, b any) vec.Value
+	start func(vec.Type) any
+	// given names a field that holds a value for each line, if the fold needs one.
+	given string
+	// term, if set, returns what an element contributes.
+	term func(lineElement) vec.Value
+	// steps has one step for each result. Without any, terms are merged into one result.
+	steps []foldStep
+	// emit, if set, returns what goes to Out.
+	emit func(e lineElement, term, result vec.Value) vec.Value
+	// mirror, if set, is a fold that gives the negative result on negative elements.
+	mirror *lineFold
+
+	widens       bool // elements become float32s or int64s
+	indices      bool // results are places in the line
+	ignoresZeros bool // a tail needs no mask
+}
+
+// A foldStep takes a term into a partial result.
+type foldStep func(result, term vec.Value) vec.Value
+
+// A lineElement is some vectors of a tile, with each lane's given value and its place in its line.
+type lineElement struct{ x, given, place vec.Value }
+
+func (fold lineFold) op(name, doc string, dtypes []dtype) output.Descriptor {
+	return lineOp(name, doc, dtypes,
+		lineLoop{"Rows", fold.rows}, lineLoop{"ShortRows", fold.shortRows}, lineLoop{"Columns", fold.columns})
+}
+
+// A folder writes one of a fold's loops.
+type folder struct {
+	lineFold
+	f             *vec.Func
+	read          dtype
+	lane, results vec.Type
+	negated       bool
+}
+
+func (fold lineFold) on(f *vec.Func, d dtype) folder {
+	o := folder{lineFold: fold, f: f, read: d, lane: d.lane}
+	switch {
+	case fold.mirror != nil && mirrors(f, d.lane):
+		o.lineFold, o.negated = *fold.mirror, true
+	case fold.widens && d.isNarrow():
+		o.lane = vec.F32
+	case fold.widens && !d.lane.IsFloat():
+		o.lane = vec.I64
+	}
+	if o.results = o.lane; o.indices {
+		o.results = o.lane.Signed()
+	}
+	if merge := o.merge; o.steps == nil {
+		o.steps = []foldStep{func(result, term vec.Value) vec.Value { return merge(result, term) }}
+	}
+	f.Fit(o.lane)
+	return o
+}
+
+// begin returns a variable for each result: a bundle of vectors that hold the identity.
+func (o folder) begin(vectors int) (partials []vec.Value) {
+	identity := o.f.Const(o.results, 0)
+	if o.start != nil {
+		identity = identity.Like(o.start(o.results))
+	}
+	for range o.steps {
+		partials = append(partials, vec.Bundle(slices.Repeat([]vec.Value{identity}, vectors)...).Var())
+	}
+	return partials
+}
+
+// turned undoes, or does, the negation of a mirrored fold.
+func (o folder) turned(x vec.Value) vec.Value {
+	if o.negated {
+		return x.Neg()
+	}
+	return x
+}
+
+// take adds elements to the partial results, and hands what the fold emits to
+// store. If live is set, it counts the lanes that hold elements of the line.
+func (o folder) take(partials []vec.Value, e lineElement, live *vec.Int, store func(vec.Value)) {
+	if o.widens {
+		e.x = convert(e.x, o.read, realType("", o.lane))
+	}
+	term := o.turned(e.x)
+	if o.term != nil {
+		term = o.term(e)
+	}
+	for i, step := range o.steps {
+		next := step(partials[i], term)
+		if live != nil && !o.ignoresZeros {
+			next = liveLanes(o.f, o.lane, *live).Select(next, partials[i])
+		}
+		partials[i].Set(next)
+	}
+	if o.emit != nil {
+		store(o.emit(e, term, partials[0]))
+	}
+}
+
+// givenFor returns a row's given value in every lane. For a fold that has none, it is never used.
+func (o folder) givenFor(row vec.Int) vec.Value {
+	if o.given == "" {
+		return o.f.Const(o.lane, 0)
+	}
+	return o.f.LoadSplat(o.lane, o.f.Arg(o.given).Indexed(row, o.lane.Size()))
+}
+
+// rowStart returns the address of a row of the field X or Out.
+func rowStart(f *vec.Func, field string, row vec.Int) vec.Int {
+	return f.Arg(field + "Stride").Mul(row).Add(f.Arg(field))
+}
+
+// eachTileRow runs body for each row that is a multiple of step.
+func eachTileRow(f *vec.Func, step int, body func(row vec.Int)) {
+	row := f.Int(0)
+	f.DoWhile(row.Below(f.Arg("Rows")), func() {
+		body(row)
+		row.Advance(step)
+	})
+}
+
+// rows folds one row at a time, into several vectors.
+func (fold lineFold) rows(f *vec.Func, d dtype) {
+	o := fold.on(f, d)
+	eachTileRow(f, 1, func(row vec.Int) {
+		x := loop.Cursor{Type: d.lane, Ptr: rowStart(f, "X", row)}
+		out := loop.Cursor{Type: o.lane, Ptr: rowStart(f, "Out", row)}
+		partials, given, next, n := o.begin(f.Unroll), o.givenFor(row), lanePlaces(f, o.lane).Var(), f.Arg("N")
+		loop.Run(f, n, func(s loop.Span) {
+			var places, some []vec.Value
+			for range s.Vectors {
+				places = append(places, next.Var())
+				next.Set(next.Add(f.Lanes))
+			}
+			for _, p := range partials {
+				some = append(some, vec.Bundle(p.Split()[:s.Vectors]...))
+			}
+			var live *vec.Int
+			if s.Tail != nil {
+				live = &n
+			}
+			o.take(some, lineElement{s.Load(x), given, vec.Bundle(places...)}, live, func(y vec.Value) { s.Store(out, y) })
+		})
+		for i, p := range partials {
+			vectors := p.Split()
+			for len(vectors) > 1 {
+				vectors = append(vectors[2:], o.merge(vectors[0], vectors[1]))
+			}
+			o.storeRows(i, row, vectors)
+		}
+	})
+}
+
+// shortRows folds several rows at a time, each into one vector, so that they
+// share the shuffles that join its lanes. Past the last row, it does that one again.
+func (fold lineFold) shortRows(f *vec.Func, d dtype) {
+	o := fold.on(f, d)
+	eachTileRow(f, f.Unroll, func(first vec.Int) {
+		var xs, outs []vec.Int
+		var givens []vec.Value
+		for i := range f.Unroll {
+			row := first.Add(i).Min(f.Arg("Rows").Sub(1))
+			xs, givens = append(xs, rowStart(f, "X", row)), append(givens, o.givenFor(row))
+			outs = append(outs, rowStart(f, "Out", row))
+		}
+		partials, place, n := o.begin(f.Unroll), lanePlaces(f, o.lane).Var(), f.Arg("N")
+		turn := func(s loop.Span, live *vec.Int) {
+			var vectors []vec.Value
+			for _, x := range xs {
+				vectors = append(vectors, s.Load(loop.Cursor{Type: d.lane, Ptr: x}))
+			}
+			o.take(partials, lineElement{vec.Bundle(vectors...), vec.Bundle(givens...), place}, live, func(y vec.Value) {
+				for i, v := range y.Split() {
+					s.Store(loop.Cursor{Type: o.lane, Ptr: outs[i]}, v)
+				}
+			})
+			place.Set(place.Add(f.Lanes))
+		}
+		runSingly(f, n, turn)
+		for i, p := range partials {
+			o.storeRows(i, first, p.Split())
+		}
+	})
+}
+
+// runSingly is loop.Run without unrolling. It tells the tail how many lanes are live.
+func runSingly(f *vec.Func, n vec.Int, body func(s loop.Span, live *vec.Int)) {
+	defer func(unroll int) { f.Unroll = unroll }(f.Unroll)
+	f.Unroll = 1
+	loop.Run(f, n, func(s loop.Span) {
+		if s.Tail != nil {
+			body(s, &n)
+		} else {
+			body(s, nil)
+		}
+	})
+}
+
+// storeRows joins the lanes of a vector for each of some rows, and stores one of their results.
+func (o folder) storeRows(result int, first vec.Int, rows []vec.Value) {
+	bytes := o.results.Size() // that hold one lane of each row in a vector
+	for ; len(rows) > 1 && bytes < vec.Block; bytes *= 2 {
+		var pairs []vec.Value
+		for pair := range slices.Chunk(rows, 2) {
+			lane := machine.Unsigned(bytes)
+			low, high := pair[0].As(lane).Zip(pair[1].As(lane))
+			pairs = append(pairs, o.merge(low.As(o.results), high.As(o.results)))
+		}
+		rows = pairs
+	}
+	to := o.f.Arg("Result", result).Indexed(first, o.results.Size())
+	for i, x := range rows {
+		for apart := o.f.Bytes / 2; apart >= bytes; apart /= 2 {
+			x = o.merge(x, x.Swap(apart))
+		}
+		o.turned(x).StoreBytes(to.Plus(i*bytes), bytes)
+	}
+}
+
+// columns folds a band of rows at a time, a few vectors wide, and keeps the partial results in Result between bands.
+func (fold lineFold) columns(f *vec.Func, d dtype) {
+	o := fold.on(f, d)
+	top := f.Int(0)
+	f.DoWhile(top.Below(f.Arg("Rows")), func() {
+		column, height := f.Int(0), f.Arg("Rows").Sub(top).Min(f.Arg("Band"))
+		at := func(t vec.Type, start vec.Int) loop.Cursor {
+			return loop.Cursor{Type: t, Ptr: column.Shl(t.Log()).Add(start)}
+		}
+		loop.Run(f, f.Arg("N"), func(s loop.Span) {
+			partials, given := o.begin(s.Vectors), f.Const(o.lane, 0)
+			f.If(top.Above(0), func() {
+				for i, p := range partials {
+					p.Set(o.turned(s.Load(at(o.results, f.Arg("Result", i)))))
+				}
+			})
+			if o.given != "" {
+				given = s.Load(at(o.lane, f.Arg(o.given)))
+			}
+			x, out := at(d.lane, rowStart(f, "X", top)), at(o.lane, rowStart(f, "Out", top))
+			place, stride := top.Splat(o.lane.Signed()).Var(), f.Arg("XStride")
+			f.Repeat(height.Copy(), func() {
+				e := lineElement{s.Load(heldCursor(x)), given, place}
+				o.take(partials, e, nil, func(y vec.Value) { s.Store(heldCursor(out), y) })
+				x.Ptr.Advance(stride)
+				out.Ptr.Advance(f.Arg("OutStride"))
+				place.Set(place.Add(1))
+			})
+			for i, p := range partials {
+				s.Store(at(o.results, f.Arg("Result", i)), o.turned(p))
+			}
+			column.Advance(s.Vectors * f.Lanes)
+		})
+		top.Advance(height)
+	})
+}
+
+// heldCursor returns a cursor that a span may move in c's stead.
+func heldCursor(c loop.Cursor) loop.Cursor {
+	c.Ptr = c.Ptr.Copy()
+	return c
+}
+
+// scanRows writes the running sums of rows.
+func scanRows(f *vec.Func, d dtype) {
+	f.Fit(d.lane)
+	eachTileRow(f, 1, func(row vec.Int) {
+		x := loop.Cursor{Type: d.lane, Ptr: rowStart(f, "X", row)}
+		out := loop.Cursor{Type: d.lane, Ptr: rowStart(f, "Out", row)}
+		base, total := f.LoadSplat(d.lane, f.Arg("Shift").Indexed(row, d.lane.Size())), f.Const(d.lane, 0).Var()
+		loop.Run(f, f.Arg("N"), func(s loop.Span) {
+			var sums []vec.Value
+			for _, v := range scanLanes(s.Load(x)).Split() {
+				sums = append(sums, v.Add(total))
+				total.Set(total.Add(spreadLanes(v, func(int) int { return f.Lanes - 1 })))
+			}
+			s.Store(out, vec.Bundle(sums...).Add(base))
+		})
+		total.StoreBytes(f.Arg("Result", 0).Indexed(row, d.lane.Size()), d.lane.Size())
+	})
+}
+
+// scanLanes returns the running sums within each vector. Each round adds the end
+// of a group of lanes to all of the next group, and doubles the groups' size.
+func scanLanes(x vec.Value) vec.Value {
+	f := x.Func()
+	for group := 1; group < f.Lanes; group *= 2 {
+		ends := spreadLanes(x, func(i int) int { return i&^(2*group-1) + group - 1 })
+		x = x.Add(ends.And(f.Table(x.Type.Signed(), func(i int) any { return -(i / group & 1) }).As(x.Type)))
+	}
+	return x
+}
+
+// spreadLanes returns x[from(i)] in lane i, by the narrowest shuffle that every vector of its width has.
+func spreadLanes(x vec.Value, from func(i int) int) vec.Value {
+	f, piece := x.Func(), vec.I32
+	if f.Bytes == vec.Block {
+		piece = vec.I8
+	}
+	pieces := x.Type.Size() / piece.Size()
+	return x.As(piece).Shuffle(f.Table(piece, func(i int) any { return from(i/pieces)*pieces + i%pieces })).As(x.Type)
+}

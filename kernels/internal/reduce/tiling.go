@@ -1,0 +1,166 @@
+package reduce
+
+import (
+	"github.com/stridewise/stridewise/dispatch"
+	"github.com/stridewise/stridewise/strided"
+)
+
+// How a line is cut decides the order of its sum, so that depends on these
+// constants and the layout alone. How many lines share a panel changes no bit.
+const (
+	// chain is the most terms that are added one after another.
+	chain = 128
+	// stagedTile is the bytes in a tile that goes through scratch.
+	stagedTile = 16 << 10
+	// longTile bounds the elements in any tile, so that a loop soon lets the runtime in.
+	longTile = 1 << 17
+	// smallTile is the elements below which a tile does not repay a call.
+	smallTile = 512
+	// maxLines bounds a panel, so that its lines' values stay in L1.
+	maxLines = 1024
+	// shortRow is the most vectors in a row that is folded together with others.
+	shortRow = 16
+)
+
+// A tiling cuts the input into panels, and those into tiles.
+type tiling struct {
+	kept, reduced side
+	// columns says that a tile's lines are its columns, so that each has a lane.
+	columns bool
+	lanes   int
+	// read is the dtype in which the loops take the input.
+	read strided.DType
+	// channels is the size of a group, and together how many panels in a row it takes. They make up one part.
+	channels, together int
+}
+
+// sides returns the side that numbers a tile's rows, and the one that they run along.
+func (t *tiling) sides() (rows, run *side) {
+	if t.columns {
+		return &t.reduced, &t.kept
+	}
+	return &t.kept, &t.reduced
+}
+
+func (j *job) cut(e *dispatch.Executor) {
+	j.lanes, j.read, j.together = max(e.VectorBytes()/j.Compute.Size(), 1), j.Compute, 1
+	if x := j.operands[input].dtype; j.Op.first.widensTo(x, e.ISA) == j.Compute {
+		j.read = x
+	}
+	j.orient()
+	staged := j.stages(input, j.read) || j.Op.maps && j.stages(output, j.Compute)
+
+	var lines int
+	switch {
+	case j.Op.selects:
+		j.reduced.cut(longTile, 1)
+		if lines = 1; j.reduced.tiles == 1 {
+			lines = min(max(stagedTile/8/j.reduced.length, j.lanes), longTile/j.reduced.length)
+		}
+	case j.columns:
+		lines = j.cutColumns(e.Caches, staged)
+	default:
+		lines = j.cutRows(e.Caches, staged)
+	}
+	lines = max(min(lines, maxLines), 1)
+
+	switch {
+	case j.Groups > 0:
+		j.cutGroups(lines)
+	case j.columns:
+		j.kept.cut(lines, 4*j.lanes)
+	default:
+		j.kept.cut(lines, 4)
+	}
+}
+
+// orient decides which way the lines lie in a tile, and which dims it spans.
+func (j *job) orient() {
+	short := max(j.lanes/2, 3)
+	j.columns = j.kept.dims[0].reach() < j.reduced.dims[0].reach() || j.reduced.length == 1
+	rows, run := j.sides()
+	// A run too short for the lanes is transposed, unless its side goes on and the other is short too.
+	if n, other := run.dims[0].size, rows.dims[0].size; n <= short && other > n && (other >= 2*j.lanes || run.length <= short) {
+		j.columns = !j.columns
+	}
+	j.columns = j.columns && !j.Op.selects
+
+	rows, run = j.sides()
+	deepens := func(s *side) bool { return s.rank > 1 && (s != &j.kept || j.Groups == 0 && !j.Op.selects) }
+	n := run.dims[0].size
+	switch small := n*rows.dims[0].size < smallTile; {
+	case (small || n <= short) && deepens(run):
+		run.deepen(4 * j.lanes)
+	case small && deepens(rows) && rows.dims[0].size <= chain/2:
+		rows.deepen(4 * j.lanes)
+	}
+}
+
+// stages guesses whether an operand will go through scratch.
+func (j *job) stages(o int, dtype strided.DType) bool {
+	rows, run := j.sides()
+	return j.operands[o].dtype != dtype || run.dims[0].stride[o] != dtype.Size() || run.inner.size*rows.inner.size > 1
+}
+
+// cutRows cuts the lines, which are rows, and returns how many a panel should have.
+func (j *job) cutRows(caches dispatch.Caches, staged bool) (lines int) {
+	size, longest := j.Compute.Size(), 4*chain*j.lanes
+	if j.lanes == 1 {
+		longest = chain
+	}
+	if j.Op.ordered {
+		longest = min(longest, stagedTile/size) // a tile is searched again
+	}
+	lines = 1
+	if j.kept.dims[0].reach() < j.reduced.dims[0].reach() { // interleaved lines are read together
+		lines = min(j.kept.span0(), 4*j.lanes)
+		longest = min(longest, max(stagedTile/size/lines, 4*j.lanes))
+	}
+	j.reduced.cut(longest, 4*j.lanes)
+
+	bytes := caches.L1 / 3
+	switch {
+	case !staged && !j.Op.revisits:
+		bytes = caches.L2 / 8
+	case !staged && j.reduced.span() < smallTile && j.reduced.tiles > 1:
+		bytes = caches.L1
+	}
+	return max(lines, bytes/size/j.reduced.span())
+}
+
+// span0 returns the size of the side's innermost dim.
+func (s *side) span0() int {
+	if s.inner.size > 1 {
+		return s.inner.size
+	}
+	return s.dims[0].size
+}
+
+// cutColumns is cutRows for lines that are columns.
+func (j *job) cutColumns(caches dispatch.Caches, staged bool) (lines int) {
+	size := j.Compute.Size()
+	if staged && j.reduced.length > chain {
+		j.reduced.cut(chain/2, j.lanes)
+	} else {
+		j.reduced.cut(chain, 1)
+	}
+	if !staged && (!j.Op.revisits || j.reduced.tiles > 1) {
+		return maxLines
+	}
+	return max(caches.L1/3/size/j.reduced.span(), 256/size)
+}
+
+// cutGroups gives a panel whole groups of channels, or else gives a group whole panels.
+func (j *job) cutGroups(lines int) {
+	s := &j.kept
+	channels := s.dims[0].size / j.Groups
+	if j.channels = channels; channels <= lines {
+		s.cut(lines, channels)
+		return
+	}
+	s.dims[2], s.rank = s.dims[1], 3
+	s.dims[1] = dim{j.Groups, s.dims[0].times(channels)}
+	s.dims[0].size = channels
+	s.cut(lines, 1)
+	j.together = s.pieces
+}

@@ -95,7 +95,7 @@ type reduction struct {
 var (
 	sums           = reduction{Op: &reduce.Sum, computeType: sumType, ofNothing: func() float64 { return 0 }}
 	means          = reduction{Op: &reduce.Mean, computeType: meanType, ofNothing: math.NaN}
-	products       = reduction{Op: &reduce.Prod, computeType: productType, ofNothing: func() float64 { return 1 }}
+	products       = reduction{Op: &reduce.Prod, computeType: prodType, ofNothing: func() float64 { return 1 }}
 	maxima         = reduction{Op: &reduce.AMax, computeType: extremeType}
 	minima         = reduction{Op: &reduce.AMin, computeType: extremeType}
 	anyTrue        = reduction{Op: &reduce.Any, computeType: truthType, ofNothing: func() float64 { return 0 }}

@@ -15,7 +15,7 @@ func sumType(out, x strided.DType) (strided.DType, error) {
 	return floatFor(out, x), holdsKind(out, max(x.Kind(), strided.KindInt))
 }
 
-func productType(out, x strided.DType) (strided.DType, error) {
+func prodType(out, x strided.DType) (strided.DType, error) {
 	compute, err := sumType(out, x)
 	if x.Kind() == strided.KindComplex {
 		compute = strided.Complex128

@@ -1,3 +1,5 @@
 package kerneltest
 
-func reduceFamilies() []Family { return nil }
+func reduceFamilies() []Family {
+	return []Family{{"Reductions", reductionOps()}, {"Normalisations", normalizationOps()}}
+}

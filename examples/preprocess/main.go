@@ -79,9 +79,13 @@ func run(w io.Writer, path string) error {
 	if err != nil {
 		return err
 	}
+	var means [3]float32
+	if err := k.Mean(strided.FromSlice(means[:], 3), out, []int{0, 2, 3}, false); err != nil {
+		return err
+	}
 	fmt.Fprintf(w, "Image   %s: %s, %d×%d, %T\n", filepath.Base(path), format, size.X, size.Y, img)
 	fmt.Fprintf(w, "Tensor  %v %v\n", out.DType(), out.Shape())
-	fmt.Fprintf(w, "Means   %.4f (red, green, blue)\n", channelMeans(values))
+	fmt.Fprintf(w, "Means   %.4f (red, green, blue)\n", means)
 	fmt.Fprintf(w, "Time    %v on %v, without decoding\n", took.Round(time.Microsecond), k.ISA())
 	fmt.Fprintf(w, "Check   within %.1g of a plain Go loop\n", difference)
 	fmt.Fprintln(w, "Plans")
@@ -89,17 +93,6 @@ func run(w io.Writer, path string) error {
 		fmt.Fprintln(w, " ", plan)
 	}
 	return nil
-}
-
-func channelMeans(planes []float32) (means [3]float64) {
-	n := len(planes) / 3
-	for c := range means {
-		for _, x := range planes[c*n:][:n] {
-			means[c] += float64(x)
-		}
-		means[c] /= float64(n)
-	}
-	return means
 }
 
 // load decodes a file, and names its format.

@@ -25,7 +25,26 @@ var windowOps = map[string]binder{
 	"scatter": func(k *engine, t operands, a attrs) func() error {
 		return func() error { return k.Scatter(t.out[0], t.in[0], t.in[1], t.in[2], a.Dim) }
 	},
+	"max_pool": pool((*engine).MaxPool),
+	"avg_pool": pool((*engine).AvgPool),
+	"resize": func(k *engine, t operands, a attrs) func() error {
+		options := kernels.ResizeOptions{Size: a.Size, AlignCorners: a.AlignCorners}
+		if a.Mode == "linear" {
+			options.Mode = kernels.ResizeLinear
+		}
+		return func() error { return k.Resize(t.out[0], t.in[0], options) }
+	},
 	"rope": func(k *engine, t operands, a attrs) func() error {
 		return func() error { return k.Rope(t.out[0], t.in[0], t.in[1], t.in[2], a.Interleaved) }
 	},
+}
+
+func pool(op func(k *engine, out, x *strided.Tensor, options kernels.PoolOptions) error) binder {
+	return func(k *engine, t operands, a attrs) func() error {
+		options := kernels.PoolOptions{
+			Kernel: a.Kernel, Stride: a.Stride, Dilation: a.Dilation, Padding: a.Padding,
+			CeilMode: a.CeilMode, CountPadding: a.CountIncludePad,
+		}
+		return func() error { return op(k, t.out[0], t.in[0], options) }
+	}
 }

@@ -1,5 +1,247 @@
 package kernels
 
-import "github.com/stridewise/stridewise/gen/output"
+import (
+	"fmt"
+	"math"
+	"unsafe"
 
-func windowFiles() []output.File { return []output.File{indexFile(), ropeFile()} }
+	"github.com/stridewise/stridewise/gen/abi"
+	"github.com/stridewise/stridewise/gen/machine"
+	"github.com/stridewise/stridewise/gen/output"
+	"github.com/stridewise/stridewise/gen/vec"
+)
+
+func windowFiles() []output.File {
+	return []output.File{indexFile(), ropeFile(), {Name: "window", Descriptors: []output.Descriptor{
+		slider("Pick", abi.PickTap), slider("Max", abi.MaxOfTaps), slider("Weigh", abi.WeighTaps),
+	}}}
+}
+
+func slider(name string, combiner int) output.Descriptor {
+	entry := func(b *output.Backend) (all output.Literal) {
+		for _, d := range floats {
+			var loops, along output.Literal
+			begin := func(f *vec.Func) taps {
+				f.Fit(d.lane)
+				return taps{f, d, combiner}
+			}
+			for sources := 1; sources <= 2; sources++ {
+				stem := fmt.Sprint("along", name, d.name, "From", sources)
+				along.Set(sources-1, output.Loop[abi.AlongArgs](b, stem, func(f *vec.Func) { begin(f).along(sources) }))
+			}
+			loops.Set("Across", output.Loop[abi.AcrossArgs](b, "across"+name+d.name, func(f *vec.Func) { begin(f).across() }))
+			loops.Set("Along", along.Of("[2]func(*AlongArgs)"))
+			all.Set(d.name, loops)
+		}
+		return all
+	}
+	return output.Descriptor{Name: "Slide" + name, Doc: "holds that combiner's loops.", Type: "[Backends][DTypes]WindowLoops", Entry: entry}
+}
+
+// taps writes the loops of one combiner.
+type taps struct {
+	*vec.Func
+	dtype
+	combiner int
+}
+
+// neutral returns what a missing tap counts as.
+func (t taps) neutral() vec.Value {
+	if t.combiner == abi.MaxOfTaps {
+		return t.Const(t.lane, math.Inf(-1))
+	}
+	return t.Const(t.lane, 0)
+}
+
+func (t taps) first(x, weight vec.Value) vec.Value {
+	if t.combiner == abi.WeighTaps {
+		return x.Mul(weight)
+	}
+	return x
+}
+
+func (t taps) next(sum, x, weight vec.Value) vec.Value {
+	if t.combiner == abi.WeighTaps {
+		return x.MulAdd(weight, sum)
+	}
+	return sum.Maximum(x)
+}
+
+func (t taps) across() {
+	var w abi.Window
+	weightsAt := map[vec.Type]uintptr{vec.F32: unsafe.Offsetof(w.Float32), vec.F64: unsafe.Offsetof(w.Float64)}[t.lane]
+	dst, window, apart := t.Arg("Dst"), t.Arg("Windows"), t.Arg("TapStride")
+	bytes := t.Arg("N").Shl(t.lane.Log())
+
+	// each runs cover on every window, with a way to combine the vectors that load finds at an offset from a tap.
+	each := func(unrolled []int, cover func(combine combination)) {
+		t.Repeat(t.Arg("Count"), func() {
+			src := t.LoadInt(vec.I64, window.At(int(unsafe.Offsetof(w.First)))).Mul(t.Arg("SrcStride")).Add(t.Arg("Src"))
+			count := func() vec.Int { return t.LoadInt(vec.I64, window.At(int(unsafe.Offsetof(w.Count)))) }
+			weights := [2]vec.Value{t.LoadSplat(t.lane, window.At(int(weightsAt))), t.LoadSplat(t.lane, window.At(int(weightsAt)+t.lane.Size()))}
+			t.byCount(unrolled, count, func(known int) { cover(t.combination(known, count, src, apart, weights)) })
+			window.Advance(int(unsafe.Sizeof(w)))
+			dst.Advance(t.Arg("DstStride"))
+		})
+	}
+	t.IfElse(bytes.Below(t.Bytes), func() {
+		part := t.Part(t.Arg("N"))
+		each(nil, func(combine combination) {
+			part.Store(dst.At(0), combine(t.Int(0), func(from vec.Int) vec.Value { return part.Load(t.lane, from.At(0)) }))
+		})
+	}, func() {
+		each([]int{2, 3}, func(combine combination) { t.coverRun(dst, bytes, combine) })
+	})
+}
+
+// A combination returns the result of a window's taps, each of which load reads, some bytes into its run.
+type combination func(at vec.Int, load func(from vec.Int) vec.Value) vec.Value
+
+// byCount writes body once for each usual count of taps, and once with 0 for any other.
+func (t taps) byCount(usual []int, count func() vec.Int, body func(known int)) {
+	switch {
+	case t.combiner == abi.PickTap:
+		body(1)
+	case len(usual) == 0:
+		body(0)
+	default:
+		t.IfElse(count().Is(usual[0]), func() { body(usual[0]) }, func() { t.byCount(usual[1:], count, body) })
+	}
+}
+
+func (t taps) combination(known int, count func() vec.Int, src, apart vec.Int, weights [2]vec.Value) combination {
+	return func(at vec.Int, load func(vec.Int) vec.Value) vec.Value {
+		from := at.Add(src)
+		sum := t.first(load(from), weights[0]) // even an empty window has a First that can be read
+		more := func() vec.Value {
+			from.Advance(apart)
+			return t.next(sum, load(from), weights[1])
+		}
+		for range known - 1 {
+			sum = more()
+		}
+		if known > 0 {
+			return sum
+		}
+		left := count()
+		sum = sum.Var()
+		t.If(left.Is(0), func() { sum.Set(t.neutral()) })
+		t.While(left.Above(1), func() {
+			sum.Set(more())
+			left.Advance(-1)
+		})
+		return sum
+	}
+}
+
+// coverRun fills a run of at least one vector. The last vector overlaps the one before it.
+func (t taps) coverRun(dst, bytes vec.Int, combine combination) {
+	at := t.Int(0)
+	turn := func(vectors int) {
+		combine(at, func(from vec.Int) vec.Value {
+			loaded := make([]vec.Value, vectors)
+			for i := range loaded {
+				loaded[i] = t.Load(t.lane, from.At(i*t.Bytes))
+			}
+			return vec.Bundle(loaded...)
+		}).Store(dst.Indexed(at, 1))
+		at.Advance(vectors * t.Bytes)
+	}
+	if t.Unroll > 2 {
+		last := bytes.Sub(t.Unroll * t.Bytes)
+		t.While(at.AtMost(last), func() { turn(t.Unroll) })
+	}
+	last := bytes.Sub(2 * t.Bytes)
+	t.If(at.AtMost(last), func() { t.DoWhile(at.AtMost(last), func() { turn(2) }) })
+	t.If(at.Below(bytes), func() {
+		t.DoWhile(at.Below(bytes), func() {
+			at.Set(at.Min(bytes.Sub(t.Bytes)))
+			turn(1)
+		})
+	})
+}
+
+// along takes several rows at a time, which share the loads from the tables.
+func (t taps) along(sources int) {
+	dst, src, rows := t.Arg("Dst"), t.Arg("Src"), t.Arg("Rows")
+	for _, bundle := range []int{t.Unroll, 1} {
+		t.While(rows.AtLeast(bundle), func() {
+			offsets, vectors := t.Arg("Offsets"), t.Arg("Vectors")
+			t.Repeat(t.Arg("Groups"), func() {
+				to, lanes := t.LoadInt(vec.I32, offsets.At(0)).Add(dst), t.LoadInt(vec.I32, offsets.At(4))
+				offsets.Advance(8)
+				t.storeRows(to, lanes, t.group(src, offsets, vectors, bundle, sources))
+			})
+			dst.Advance(t.Arg("DstStride").Mul(bundle))
+			src.Advance(t.Arg("SrcStride").Mul(bundle))
+			rows.Advance(-bundle)
+		})
+	}
+}
+
+// group combines the taps of one vector in each row, and moves the tables past them.
+func (t taps) group(src, offsets, vectors vec.Int, rows, sources int) vec.Value {
+	stride := t.Arg("SrcStride")
+	tap := func() (x, weight vec.Value) {
+		from, index := t.LoadInt(vec.I32, offsets.At(0)).Add(src), t.LoadBytes(vec.I32, vectors.At(0), t.Bytes)
+		pick, picked := t.picker(index, sources), make([]vec.Value, rows)
+		for row := range picked {
+			picked[row] = pick(from)
+			from = from.Add(stride)
+		}
+		x, weight = vec.Bundle(picked...), t.Load(t.lane, vectors.At(t.Bytes))
+		if t.combiner != abi.PickTap {
+			x = index.Less(0).Select(t.neutral().As(vec.I32), x)
+		}
+		offsets.Advance(4)
+		if vectors.Advance(t.Bytes); t.combiner == abi.WeighTaps {
+			vectors.Advance(t.Bytes)
+		}
+		return x.As(t.lane), weight
+	}
+	sum := t.first(tap())
+	if t.combiner == abi.PickTap {
+		return sum
+	}
+	sum, left := sum.Var(), t.Arg("Taps")
+	t.While(left.Above(1), func() {
+		x, weight := tap()
+		sum.Set(t.next(sum, x, weight))
+		left.Advance(-1)
+	})
+	return sum
+}
+
+// picker returns what picks lanes by an index from one or two vectors in memory.
+func (t taps) picker(index vec.Value, sources int) func(from vec.Int) vec.Value {
+	unit, within := vec.I32, index
+	if t.Bytes == vec.Block {
+		unit, within = vec.I8, index.As(vec.I8).And(vec.Block-1)
+	}
+	load := func(from vec.Int, source int) vec.Value { return t.LoadBytes(unit, from.At(source*t.Bytes), t.Bytes) }
+	if sources == 2 && t.Has(machine.Shuffle2, unit) {
+		return func(from vec.Int) vec.Value { return load(from, 0).Apply(machine.Shuffle2, load(from, 1), index) }
+	}
+	second := index.As(unit).Greater(t.Bytes/unit.Size() - 1)
+	return func(from vec.Int) vec.Value {
+		x := load(from, 0).Shuffle(within)
+		if sources == 2 {
+			x = second.Select(load(from, 1).Shuffle(within), x)
+		}
+		return x.As(vec.I32)
+	}
+}
+
+func (t taps) storeRows(to, lanes vec.Int, x vec.Value) {
+	stride := t.Arg("DstStride")
+	each := func(store func(vec.Addr, vec.Value)) {
+		at := to
+		for _, row := range x.Split() {
+			store(at.At(0), row)
+			at = at.Add(stride)
+		}
+	}
+	t.IfElse(lanes.Is(0),
+		func() { each(func(at vec.Addr, row vec.Value) { row.Store(at) }) },
+		func() { each(t.Part(lanes).Store) })
+}

@@ -4,6 +4,7 @@ func windowFamilies() []Family {
 	return []Family{
 		{"Joining and padding", []Op{catOp(), padOp()}},
 		{"Indexing", []Op{indexSelectOp(), gatherOp(), scatterOp()}},
+		{"Pooling and resizing", []Op{maxPoolOp(), avgPoolOp(), resizeOp()}},
 		{"Position embeddings", []Op{ropeOp()}},
 	}
 }

@@ -1,0 +1,58 @@
+package abi
+
+import "unsafe"
+
+// The ways to combine the taps of a window.
+const (
+	PickTap   = iota // the only one
+	MaxOfTaps        // the largest, which is NaN if any is, and -Inf if there are none
+	WeighTaps        // their weighted sum
+	Combiners
+)
+
+// WindowLoops holds one back end's loops that slide a window along one dim, for one dtype and one combiner.
+type WindowLoops struct {
+	// Across has its lanes in the dims inside the windowed one.
+	Across func(*AcrossArgs)
+	// Along has them in the windowed dim too. It is indexed by the vectors that a tap reads, less one.
+	Along [2]func(*AlongArgs)
+}
+
+// A Window is the taps of one output: Count evenly spaced elements, from First on.
+type Window struct {
+	First, Count int
+	// The weights, in each dtype, are that of the first tap and that of each other one.
+	Float32 [2]float32
+	Float64 [2]float64
+}
+
+// AcrossArgs describes Count runs of N elements; both are at least 1. The loop equals
+//
+//	for w, window := range Windows[:Count] {
+//		for i := range N {
+//			(Dst + w*DstStride)[i] = combine over t < window.Count of (Src + window.First*SrcStride + t*TapStride)[i]
+//		}
+//	}
+type AcrossArgs struct {
+	Dst, Src                        unsafe.Pointer
+	Windows                         *Window
+	DstStride, SrcStride, TapStride int
+	N, Count                        int
+}
+
+// AlongArgs describes Rows rows, each of which is made of Groups vectors that
+// have Taps taps each; all are at least 1.
+//
+// For each group, Offsets holds its place in the row of Dst, the lanes to store
+// or 0 for all, and each tap's place in the row of Src. Places are in bytes.
+//
+// For each tap, Vectors holds a vector of indices into what lies at its place, and
+// for WeighTaps then one of weights. The indices count bytes if a vector has 16,
+// and otherwise 32-bit words. They are all ones in a lane that lacks the tap.
+type AlongArgs struct {
+	Dst, Src             unsafe.Pointer
+	Offsets              *int32
+	Vectors              *uint32
+	DstStride, SrcStride int
+	Rows, Groups, Taps   int
+}

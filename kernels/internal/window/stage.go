@@ -1,0 +1,67 @@
+package window
+
+import (
+	"github.com/stridewise/stridewise/dispatch"
+	"github.com/stridewise/stridewise/kernels/internal/grid"
+)
+
+// A stage is dense scratch for the tiles of an operand that the loops cannot use as it is.
+type stage struct {
+	view
+	copier   grid.Copier
+	isOutput bool
+	// slot says which of the copier's dims each of a tile's is part of. Those past the copier's are looped over.
+	slot shape
+}
+
+func (g *stage) open(w *dispatch.Worker, s *slide, o *operand, extent *shape) {
+	if g.ptr = nil; !o.staged {
+		return
+	}
+	g.view, g.isOutput = s.dense(s.scratch(w, extent), extent), o == &s.out
+	tile := dispatch.Tile{Extent: dispatch.Box{1, 1, 1}, Total: int(min(int64(extent.volume())*int64(s.tiles), 1<<30))}
+	given, packed := dispatch.Block{DType: o.dtype}, dispatch.Block{DType: s.dtype}
+	slot, slots := -1, len(tile.Extent)
+	for d, size := range extent {
+		if g.slot[d] = slots; size == 1 || slot == slots {
+			continue
+		}
+		if slot < 0 || tile.Ragged[slot] || o.stride[d] != given.Stride[slot]*tile.Extent[slot] {
+			if slot++; slot == slots {
+				continue
+			}
+			given.Stride[slot], packed.Stride[slot] = o.stride[d], g.stride[d]
+		}
+		g.slot[d], tile.Ragged[slot] = slot, s.count[d] > 1
+		tile.Extent[slot] *= size
+	}
+	if g.isOutput {
+		g.copier.Compile(w, tile, given, packed)
+	} else {
+		g.copier.Compile(w, tile, packed, given)
+	}
+}
+
+// copy fills the scratch from a tile of the input, or empties it into one of the output.
+func (g *stage) copy(given *view, extent *shape) {
+	box, rest := dispatch.Box{1, 1, 1}, *extent
+	for d, slot := range g.slot {
+		if slot < len(box) {
+			box[slot], rest[d] = box[slot]*extent[d], 1
+		}
+	}
+	dst, src := &g.view, given
+	if g.isOutput {
+		dst, src = src, dst
+	}
+	loops := newNest(&rest, dst, src)
+	for to, from := range loops.all {
+		g.copier.Run(box, to, from)
+	}
+}
+
+func (g *stage) close() {
+	if g.ptr != nil {
+		g.copier.Finish()
+	}
+}

@@ -6,10 +6,8 @@ import (
 	"github.com/stridewise/stridewise/strided"
 )
 
-const (
-	// longTile bounds the elements of a tile that needs no scratch, so that a loop soon lets the runtime in.
-	longTile = 1 << 14
-)
+// longTile bounds the elements of a tile that needs no scratch, so that a loop soon lets the runtime in.
+const longTile = 1 << 14
 
 // A tiling cuts a Space into tiles along its first three dims, and orders them.
 type tiling struct {
@@ -46,7 +44,7 @@ func (t *tiling) cut(e *Executor, s *Space, program *Program) {
 	}
 	for d := 1; d < 3; d++ {
 		if crossed&(1<<d) != 0 {
-			t.Extent[d] = fit(s.Size[d], max(Tune[1]/smallest, 16))
+			t.Extent[d] = fit(s.Size[d], max(2*cacheLine/smallest, 16))
 		}
 	}
 	for d := range t.Extent {
@@ -63,9 +61,6 @@ func (t *tiling) cut(e *Executor, s *Space, program *Program) {
 	}
 	t.orderGrid(s, crossed != 0)
 }
-
-// Tune is temporary.
-var Tune = [8]int{12 << 20, 128, 8192, 16384, 0, 8192}
 
 // fit returns the extent that cuts size into pieces of about room. Pieces are
 // whole vectors where they can be, and the last is not much smaller than the rest.
@@ -119,11 +114,11 @@ func budget(e *Executor, s *Space, program *Program, crossed bool) int {
 	}
 	switch {
 	case crossed:
-		return Tune[3] / size
+		return e.Caches.L1 / 3 / size
 	case direct && !s.repeatsShortRun(size):
 		return longTile
 	}
-	return Tune[2] / size
+	return e.Caches.L1 / 6 / size // a pass needs room for three tiles, and for what is on its way
 }
 
 // repeatsShortRun reports whether a Pipeline may join the runs into longer ones, through scratch.

@@ -12,14 +12,16 @@ type Convolutions struct {
 	//		for c := range Columns {
 	//			sum := Start[c]
 	//			for _, tap := range Taps[:TapCount] {
-	//				sum += (A + tap.A)[r][c] * (B + tap.B)[c]
+	//				for k := range Depth {
+	//					sum += (A + tap.A)[r+k][c] * (B + tap.B)[k][c]
+	//				}
 	//			}
 	//			C[r][c] = clamp(sum + Residual[r][c])
 	//		}
 	//	}
 	//
 	// Columns are adjacent in every operand. Planar is the same, but takes Start[0] and
-	// (B + tap.B)[0] for all the columns. Both need a Start.
+	// (B + tap.B)[k][0] for all the columns. Both need a Start.
 	Depthwise, Planar func(*TileArgs)
 	// Winograd is indexed by the convolution's stride less one.
 	Winograd [2]Transforms

@@ -19,13 +19,17 @@ TEXT ·depthwiseF32AVX2(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ    $+0, CX
 	MOVQ    16(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
 	CMPQ    DX, $+8
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	MOVQ    96(AX), SI
-	VMOVUPS (SI)(CX*1), Y0
+	MOVQ    96(AX), DX
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y0
 	VMOVAPS Y0, Y1
 	VMOVAPS Y0, Y2
 	VMOVAPS Y0, Y3
@@ -33,86 +37,202 @@ loop3:
 	VMOVAPS Y0, Y5
 	VMOVAPS Y0, Y6
 	VMOVAPS Y0, Y7
+	MOVQ    32(AX), DX
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
 	MOVQ    32(AX), SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
-	ADDQ    CX, SI
-	MOVQ    32(AX), DI
-	MOVQ    80(AX), R8
-	MOVQ    88(AX), R9
+	MOVQ    80(AX), DI
+	MOVQ    88(AX), R8
 	PCALIGN $0x20
 
 loop5:
-	MOVQ        (R8), R10
-	MOVQ        SI, R11
-	ADDQ        R10, R11
-	MOVQ        48(AX), R10
-	MOVQ        8(R8), R12
-	ADDQ        R12, R10
-	VMOVUPS     (R10)(CX*1), Y8
-	VMOVUPS     (R11), Y9
-	VFMADD231PS Y8, Y9, Y0
-	VMOVUPS     (R11)(DI*1), Y9
-	VFMADD231PS Y8, Y9, Y1
-	ADDQ        DI, R11
-	ADDQ        DI, R11
-	VMOVUPS     (R11), Y9
-	VFMADD231PS Y8, Y9, Y2
-	VMOVUPS     (R11)(DI*1), Y9
-	VFMADD231PS Y8, Y9, Y3
-	ADDQ        DI, R11
-	ADDQ        DI, R11
-	VMOVUPS     (R11), Y9
-	VFMADD231PS Y8, Y9, Y4
-	VMOVUPS     (R11)(DI*1), Y9
-	VFMADD231PS Y8, Y9, Y5
-	ADDQ        DI, R11
-	ADDQ        DI, R11
-	VMOVUPS     (R11), Y9
-	VFMADD231PS Y8, Y9, Y6
-	VMOVUPS     (R11)(DI*1), Y9
-	VFMADD231PS Y8, Y9, Y7
-	ADDQ        $+16, R8
-	DECQ        R9
-	JNE         loop5
-	MOVQ        120(AX), SI
-	CMPQ        SI, $+0
-	JEQ         endif6
-	MOVQ        128(AX), SI
-	IMULQ       BX, SI
-	MOVQ        120(AX), DI
-	ADDQ        DI, SI
-	ADDQ        CX, SI
-	MOVQ        128(AX), DI
-	VMOVUPS     (SI), Y8
-	VADDPS      Y8, Y0, Y0
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Y8
-	VADDPS      Y8, Y1, Y1
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Y8
-	VADDPS      Y8, Y2, Y2
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Y8
-	VADDPS      Y8, Y3, Y3
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Y8
-	VADDPS      Y8, Y4, Y4
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Y8
-	VADDPS      Y8, Y5, Y5
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Y8
-	VADDPS      Y8, Y6, Y6
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Y8
-	VADDPS      Y8, Y7, Y7
+	MOVQ    (DI), R9
+	MOVQ    DX, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R9
+	ADDQ    CX, R9
+	MOVQ    8(DI), R11
+	ADDQ    R11, R9
+	MOVQ    8(AX), R11
+	CMPQ    R11, $+3
+	JLT     endif7
+	PCALIGN $0x20
 
-endif6:
-	MOVQ         136(AX), SI
-	CMPQ         SI, $+0
-	JLE          endif7
+loop6:
+	VMOVUPS     (R9), Y8
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVUPS     (R9), Y9
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVUPS     (R9), Y10
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	MOVQ        R10, R12
+	VMOVUPS     (R12), Y11
+	VFMADD231PS Y8, Y11, Y0
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Y11
+	VFMADD231PS Y8, Y11, Y1
+	VFMADD231PS Y9, Y11, Y0
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Y11
+	VFMADD231PS Y8, Y11, Y2
+	VFMADD231PS Y9, Y11, Y1
+	VFMADD231PS Y10, Y11, Y0
+	ADDQ        SI, R12
+	MOVQ        R12, R10
+	VMOVUPS     (R12), Y11
+	VFMADD231PS Y8, Y11, Y3
+	VFMADD231PS Y9, Y11, Y2
+	VFMADD231PS Y10, Y11, Y1
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Y11
+	VFMADD231PS Y8, Y11, Y4
+	VFMADD231PS Y9, Y11, Y3
+	VFMADD231PS Y10, Y11, Y2
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Y11
+	VFMADD231PS Y8, Y11, Y5
+	VFMADD231PS Y9, Y11, Y4
+	VFMADD231PS Y10, Y11, Y3
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Y11
+	VFMADD231PS Y8, Y11, Y6
+	VFMADD231PS Y9, Y11, Y5
+	VFMADD231PS Y10, Y11, Y4
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Y11
+	VFMADD231PS Y8, Y11, Y7
+	VFMADD231PS Y9, Y11, Y6
+	VFMADD231PS Y10, Y11, Y5
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Y8
+	VFMADD231PS Y9, Y8, Y7
+	VFMADD231PS Y10, Y8, Y6
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Y8
+	VFMADD231PS Y10, Y8, Y7
+	ADDQ        $-3, R11
+	CMPQ        R11, $+3
+	JGE         loop6
+
+endif7:
+	CMPQ        R11, $+2
+	JNE         endif8
+	VMOVUPS     (R9), Y8
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVUPS     (R9), Y9
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	MOVQ        R10, R12
+	VMOVUPS     (R12), Y10
+	VFMADD231PS Y8, Y10, Y0
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Y10
+	VFMADD231PS Y8, Y10, Y1
+	VFMADD231PS Y9, Y10, Y0
+	ADDQ        SI, R12
+	MOVQ        R12, R10
+	VMOVUPS     (R12), Y10
+	VFMADD231PS Y8, Y10, Y2
+	VFMADD231PS Y9, Y10, Y1
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Y10
+	VFMADD231PS Y8, Y10, Y3
+	VFMADD231PS Y9, Y10, Y2
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Y10
+	VFMADD231PS Y8, Y10, Y4
+	VFMADD231PS Y9, Y10, Y3
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Y10
+	VFMADD231PS Y8, Y10, Y5
+	VFMADD231PS Y9, Y10, Y4
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Y10
+	VFMADD231PS Y8, Y10, Y6
+	VFMADD231PS Y9, Y10, Y5
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Y10
+	VFMADD231PS Y8, Y10, Y7
+	VFMADD231PS Y9, Y10, Y6
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Y8
+	VFMADD231PS Y9, Y8, Y7
+
+endif8:
+	CMPQ        R11, $+1
+	JNE         endif9
+	VMOVUPS     (R9), Y8
+	VMOVUPS     (R10), Y9
+	VFMADD231PS Y8, Y9, Y0
+	ADDQ        SI, R10
+	VMOVUPS     (R10), Y9
+	VFMADD231PS Y8, Y9, Y1
+	ADDQ        SI, R10
+	VMOVUPS     (R10), Y9
+	VFMADD231PS Y8, Y9, Y2
+	ADDQ        SI, R10
+	VMOVUPS     (R10), Y9
+	VFMADD231PS Y8, Y9, Y3
+	ADDQ        SI, R10
+	VMOVUPS     (R10), Y9
+	VFMADD231PS Y8, Y9, Y4
+	ADDQ        SI, R10
+	VMOVUPS     (R10), Y9
+	VFMADD231PS Y8, Y9, Y5
+	ADDQ        SI, R10
+	VMOVUPS     (R10), Y9
+	VFMADD231PS Y8, Y9, Y6
+	ADDQ        SI, R10
+	VMOVUPS     (R10), Y9
+	VFMADD231PS Y8, Y9, Y7
+
+endif9:
+	ADDQ    $+16, DI
+	DECQ    R8
+	JNE     loop5
+	MOVQ    120(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif10
+	MOVQ    128(AX), DX
+	IMULQ   BX, DX
+	MOVQ    120(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    128(AX), SI
+	VMOVUPS (DX), Y8
+	VADDPS  Y8, Y0, Y0
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y8
+	VADDPS  Y8, Y1, Y1
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y8
+	VADDPS  Y8, Y2, Y2
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y8
+	VADDPS  Y8, Y3, Y3
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y8
+	VADDPS  Y8, Y4, Y4
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y8
+	VADDPS  Y8, Y5, Y5
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y8
+	VADDPS  Y8, Y6, Y6
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y8
+	VADDPS  Y8, Y7, Y7
+
+endif10:
+	MOVQ         136(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif11
 	VBROADCASTSS 144(AX), Y8
 	VBROADCASTSS 148(AX), Y9
 	VMAXPS       Y0, Y8, Y0
@@ -132,42 +252,50 @@ endif6:
 	VMAXPS       Y7, Y8, Y7
 	VMINPS       Y7, Y9, Y7
 
-endif7:
+endif11:
+	MOVQ    72(AX), DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
 	MOVQ    72(AX), SI
-	IMULQ   BX, SI
-	MOVQ    64(AX), DI
-	ADDQ    DI, SI
-	ADDQ    CX, SI
-	MOVQ    72(AX), DI
-	VMOVUPS Y0, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Y1, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Y2, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Y3, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Y4, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Y5, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Y6, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Y7, (SI)
+	VMOVUPS Y0, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Y1, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Y2, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Y3, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Y4, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Y5, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Y6, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Y7, (DX)
 	ADDQ    $+32, CX
-	ADDQ    $-8, DX
+	MOVQ    16(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
 	CMPQ    DX, $+8
 	JGE     loop3
 
 endif4:
+	MOVQ         16(AX), DX
+	MOVQ         CX, SI
+	SARQ         $0x02, SI
+	SUBQ         SI, DX
 	CMPQ         DX, $+0
-	JLE          endif8
+	JLE          endif12
 	VMOVQ        DX, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
 	MOVQ         96(AX), DX
-	VMASKMOVPS   (DX)(CX*1), Y1, Y0
+	ADDQ         CX, DX
+	VMASKMOVPS   (DX), Y1, Y0
 	VMOVAPS      Y0, Y2
 	VMOVAPS      Y0, Y3
 	VMOVAPS      Y0, Y4
@@ -185,76 +313,192 @@ endif4:
 	MOVQ         88(AX), R8
 	PCALIGN      $0x20
 
-loop9:
-	MOVQ        (DI), R9
-	MOVQ        DX, R10
-	ADDQ        R9, R10
-	MOVQ        48(AX), R9
-	MOVQ        8(DI), R11
-	ADDQ        R11, R9
-	VMASKMOVPS  (R9)(CX*1), Y1, Y9
+loop13:
+	MOVQ    (DI), R9
+	MOVQ    DX, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R9
+	ADDQ    CX, R9
+	MOVQ    8(DI), R11
+	ADDQ    R11, R9
+	MOVQ    8(AX), R11
+	CMPQ    R11, $+3
+	JLT     endif15
+	PCALIGN $0x20
+
+loop14:
+	VMASKMOVPS  (R9), Y1, Y9
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMASKMOVPS  (R9), Y1, Y10
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMASKMOVPS  (R9), Y1, Y11
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	MOVQ        R10, R12
+	VMASKMOVPS  (R12), Y1, Y12
+	VFMADD231PS Y9, Y12, Y0
+	ADDQ        SI, R12
+	VMASKMOVPS  (R12), Y1, Y12
+	VFMADD231PS Y9, Y12, Y2
+	VFMADD231PS Y10, Y12, Y0
+	ADDQ        SI, R12
+	VMASKMOVPS  (R12), Y1, Y12
+	VFMADD231PS Y9, Y12, Y3
+	VFMADD231PS Y10, Y12, Y2
+	VFMADD231PS Y11, Y12, Y0
+	ADDQ        SI, R12
+	MOVQ        R12, R10
+	VMASKMOVPS  (R12), Y1, Y12
+	VFMADD231PS Y9, Y12, Y4
+	VFMADD231PS Y10, Y12, Y3
+	VFMADD231PS Y11, Y12, Y2
+	ADDQ        SI, R12
+	VMASKMOVPS  (R12), Y1, Y12
+	VFMADD231PS Y9, Y12, Y5
+	VFMADD231PS Y10, Y12, Y4
+	VFMADD231PS Y11, Y12, Y3
+	ADDQ        SI, R12
+	VMASKMOVPS  (R12), Y1, Y12
+	VFMADD231PS Y9, Y12, Y6
+	VFMADD231PS Y10, Y12, Y5
+	VFMADD231PS Y11, Y12, Y4
+	ADDQ        SI, R12
+	VMASKMOVPS  (R12), Y1, Y12
+	VFMADD231PS Y9, Y12, Y7
+	VFMADD231PS Y10, Y12, Y6
+	VFMADD231PS Y11, Y12, Y5
+	ADDQ        SI, R12
+	VMASKMOVPS  (R12), Y1, Y12
+	VFMADD231PS Y9, Y12, Y8
+	VFMADD231PS Y10, Y12, Y7
+	VFMADD231PS Y11, Y12, Y6
+	ADDQ        SI, R12
+	VMASKMOVPS  (R12), Y1, Y9
+	VFMADD231PS Y10, Y9, Y8
+	VFMADD231PS Y11, Y9, Y7
+	ADDQ        SI, R12
+	VMASKMOVPS  (R12), Y1, Y9
+	VFMADD231PS Y11, Y9, Y8
+	ADDQ        $-3, R11
+	CMPQ        R11, $+3
+	JGE         loop14
+
+endif15:
+	CMPQ        R11, $+2
+	JNE         endif16
+	VMASKMOVPS  (R9), Y1, Y9
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMASKMOVPS  (R9), Y1, Y10
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	MOVQ        R10, R12
+	VMASKMOVPS  (R12), Y1, Y11
+	VFMADD231PS Y9, Y11, Y0
+	ADDQ        SI, R12
+	VMASKMOVPS  (R12), Y1, Y11
+	VFMADD231PS Y9, Y11, Y2
+	VFMADD231PS Y10, Y11, Y0
+	ADDQ        SI, R12
+	MOVQ        R12, R10
+	VMASKMOVPS  (R12), Y1, Y11
+	VFMADD231PS Y9, Y11, Y3
+	VFMADD231PS Y10, Y11, Y2
+	ADDQ        SI, R12
+	VMASKMOVPS  (R12), Y1, Y11
+	VFMADD231PS Y9, Y11, Y4
+	VFMADD231PS Y10, Y11, Y3
+	ADDQ        SI, R12
+	VMASKMOVPS  (R12), Y1, Y11
+	VFMADD231PS Y9, Y11, Y5
+	VFMADD231PS Y10, Y11, Y4
+	ADDQ        SI, R12
+	VMASKMOVPS  (R12), Y1, Y11
+	VFMADD231PS Y9, Y11, Y6
+	VFMADD231PS Y10, Y11, Y5
+	ADDQ        SI, R12
+	VMASKMOVPS  (R12), Y1, Y11
+	VFMADD231PS Y9, Y11, Y7
+	VFMADD231PS Y10, Y11, Y6
+	ADDQ        SI, R12
+	VMASKMOVPS  (R12), Y1, Y11
+	VFMADD231PS Y9, Y11, Y8
+	VFMADD231PS Y10, Y11, Y7
+	ADDQ        SI, R12
+	VMASKMOVPS  (R12), Y1, Y9
+	VFMADD231PS Y10, Y9, Y8
+
+endif16:
+	CMPQ        R11, $+1
+	JNE         endif17
+	VMASKMOVPS  (R9), Y1, Y9
 	VMASKMOVPS  (R10), Y1, Y10
 	VFMADD231PS Y9, Y10, Y0
-	VMASKMOVPS  (R10)(SI*1), Y1, Y10
-	VFMADD231PS Y9, Y10, Y2
 	ADDQ        SI, R10
+	VMASKMOVPS  (R10), Y1, Y10
+	VFMADD231PS Y9, Y10, Y2
 	ADDQ        SI, R10
 	VMASKMOVPS  (R10), Y1, Y10
 	VFMADD231PS Y9, Y10, Y3
-	VMASKMOVPS  (R10)(SI*1), Y1, Y10
-	VFMADD231PS Y9, Y10, Y4
 	ADDQ        SI, R10
+	VMASKMOVPS  (R10), Y1, Y10
+	VFMADD231PS Y9, Y10, Y4
 	ADDQ        SI, R10
 	VMASKMOVPS  (R10), Y1, Y10
 	VFMADD231PS Y9, Y10, Y5
-	VMASKMOVPS  (R10)(SI*1), Y1, Y10
-	VFMADD231PS Y9, Y10, Y6
 	ADDQ        SI, R10
+	VMASKMOVPS  (R10), Y1, Y10
+	VFMADD231PS Y9, Y10, Y6
 	ADDQ        SI, R10
 	VMASKMOVPS  (R10), Y1, Y10
 	VFMADD231PS Y9, Y10, Y7
-	VMASKMOVPS  (R10)(SI*1), Y1, Y10
+	ADDQ        SI, R10
+	VMASKMOVPS  (R10), Y1, Y10
 	VFMADD231PS Y9, Y10, Y8
-	ADDQ        $+16, DI
-	DECQ        R8
-	JNE         loop9
-	MOVQ        120(AX), DX
-	CMPQ        DX, $+0
-	JEQ         endif10
-	MOVQ        128(AX), DX
-	IMULQ       BX, DX
-	MOVQ        120(AX), SI
-	ADDQ        SI, DX
-	ADDQ        CX, DX
-	MOVQ        128(AX), SI
-	VMASKMOVPS  (DX), Y1, Y9
-	VADDPS      Y9, Y0, Y0
-	ADDQ        SI, DX
-	VMASKMOVPS  (DX), Y1, Y9
-	VADDPS      Y9, Y2, Y2
-	ADDQ        SI, DX
-	VMASKMOVPS  (DX), Y1, Y9
-	VADDPS      Y9, Y3, Y3
-	ADDQ        SI, DX
-	VMASKMOVPS  (DX), Y1, Y9
-	VADDPS      Y9, Y4, Y4
-	ADDQ        SI, DX
-	VMASKMOVPS  (DX), Y1, Y9
-	VADDPS      Y9, Y5, Y5
-	ADDQ        SI, DX
-	VMASKMOVPS  (DX), Y1, Y9
-	VADDPS      Y9, Y6, Y6
-	ADDQ        SI, DX
-	VMASKMOVPS  (DX), Y1, Y9
-	VADDPS      Y9, Y7, Y7
-	ADDQ        SI, DX
-	VMASKMOVPS  (DX), Y1, Y9
-	VADDPS      Y9, Y8, Y8
 
-endif10:
+endif17:
+	ADDQ       $+16, DI
+	DECQ       R8
+	JNE        loop13
+	MOVQ       120(AX), DX
+	CMPQ       DX, $+0
+	JEQ        endif18
+	MOVQ       128(AX), DX
+	IMULQ      BX, DX
+	MOVQ       120(AX), SI
+	ADDQ       SI, DX
+	ADDQ       CX, DX
+	MOVQ       128(AX), SI
+	VMASKMOVPS (DX), Y1, Y9
+	VADDPS     Y9, Y0, Y0
+	ADDQ       SI, DX
+	VMASKMOVPS (DX), Y1, Y9
+	VADDPS     Y9, Y2, Y2
+	ADDQ       SI, DX
+	VMASKMOVPS (DX), Y1, Y9
+	VADDPS     Y9, Y3, Y3
+	ADDQ       SI, DX
+	VMASKMOVPS (DX), Y1, Y9
+	VADDPS     Y9, Y4, Y4
+	ADDQ       SI, DX
+	VMASKMOVPS (DX), Y1, Y9
+	VADDPS     Y9, Y5, Y5
+	ADDQ       SI, DX
+	VMASKMOVPS (DX), Y1, Y9
+	VADDPS     Y9, Y6, Y6
+	ADDQ       SI, DX
+	VMASKMOVPS (DX), Y1, Y9
+	VADDPS     Y9, Y7, Y7
+	ADDQ       SI, DX
+	VMASKMOVPS (DX), Y1, Y9
+	VADDPS     Y9, Y8, Y8
+
+endif18:
 	MOVQ         136(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif11
+	JLE          endif19
 	VBROADCASTSS 144(AX), Y9
 	VBROADCASTSS 148(AX), Y10
 	VMAXPS       Y0, Y9, Y0
@@ -274,7 +518,7 @@ endif10:
 	VMAXPS       Y8, Y9, Y8
 	VMINPS       Y8, Y10, Y8
 
-endif11:
+endif19:
 	MOVQ       72(AX), DX
 	IMULQ      BX, DX
 	MOVQ       64(AX), SI
@@ -297,7 +541,7 @@ endif11:
 	ADDQ       CX, DX
 	VMASKMOVPS Y8, Y1, (DX)
 
-endif8:
+endif12:
 	ADDQ $+8, BX
 	MOVQ BX, CX
 	ADDQ $+8, CX
@@ -310,78 +554,162 @@ endif2:
 	ADDQ    $+4, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif13
+	JGT     endif21
 	PCALIGN $0x20
 
-loop12:
+loop20:
 	MOVQ    $+0, CX
 	MOVQ    16(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
 	CMPQ    DX, $+8
-	JLT     endif15
+	JLT     endif23
 	PCALIGN $0x20
 
-loop14:
-	MOVQ    96(AX), SI
-	VMOVUPS (SI)(CX*1), Y0
+loop22:
+	MOVQ    96(AX), DX
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y0
 	VMOVAPS Y0, Y1
 	VMOVAPS Y0, Y2
 	VMOVAPS Y0, Y3
+	MOVQ    32(AX), DX
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
 	MOVQ    32(AX), SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
-	ADDQ    CX, SI
-	MOVQ    32(AX), DI
-	MOVQ    80(AX), R8
-	MOVQ    88(AX), R9
+	MOVQ    80(AX), DI
+	MOVQ    88(AX), R8
 	PCALIGN $0x20
 
-loop16:
-	MOVQ        (R8), R10
-	MOVQ        SI, R11
-	ADDQ        R10, R11
-	MOVQ        48(AX), R10
-	MOVQ        8(R8), R12
-	ADDQ        R12, R10
-	VMOVUPS     (R10)(CX*1), Y4
-	VMOVUPS     (R11), Y5
-	VFMADD231PS Y4, Y5, Y0
-	VMOVUPS     (R11)(DI*1), Y5
-	VFMADD231PS Y4, Y5, Y1
-	ADDQ        DI, R11
-	ADDQ        DI, R11
-	VMOVUPS     (R11), Y5
-	VFMADD231PS Y4, Y5, Y2
-	VMOVUPS     (R11)(DI*1), Y5
-	VFMADD231PS Y4, Y5, Y3
-	ADDQ        $+16, R8
-	DECQ        R9
-	JNE         loop16
-	MOVQ        120(AX), SI
-	CMPQ        SI, $+0
-	JEQ         endif17
-	MOVQ        128(AX), SI
-	IMULQ       BX, SI
-	MOVQ        120(AX), DI
-	ADDQ        DI, SI
-	ADDQ        CX, SI
-	MOVQ        128(AX), DI
-	VMOVUPS     (SI), Y4
-	VADDPS      Y4, Y0, Y0
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Y4
-	VADDPS      Y4, Y1, Y1
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Y4
-	VADDPS      Y4, Y2, Y2
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Y4
-	VADDPS      Y4, Y3, Y3
+loop24:
+	MOVQ    (DI), R9
+	MOVQ    DX, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R9
+	ADDQ    CX, R9
+	MOVQ    8(DI), R11
+	ADDQ    R11, R9
+	MOVQ    8(AX), R11
+	CMPQ    R11, $+3
+	JLT     endif26
+	PCALIGN $0x20
 
-endif17:
-	MOVQ         136(AX), SI
-	CMPQ         SI, $+0
-	JLE          endif18
+loop25:
+	VMOVUPS     (R9), Y4
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVUPS     (R9), Y5
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVUPS     (R9), Y6
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	MOVQ        R10, R12
+	VMOVUPS     (R12), Y7
+	VFMADD231PS Y4, Y7, Y0
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Y7
+	VFMADD231PS Y4, Y7, Y1
+	VFMADD231PS Y5, Y7, Y0
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Y7
+	VFMADD231PS Y4, Y7, Y2
+	VFMADD231PS Y5, Y7, Y1
+	VFMADD231PS Y6, Y7, Y0
+	ADDQ        SI, R12
+	MOVQ        R12, R10
+	VMOVUPS     (R12), Y7
+	VFMADD231PS Y4, Y7, Y3
+	VFMADD231PS Y5, Y7, Y2
+	VFMADD231PS Y6, Y7, Y1
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Y4
+	VFMADD231PS Y5, Y4, Y3
+	VFMADD231PS Y6, Y4, Y2
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Y4
+	VFMADD231PS Y6, Y4, Y3
+	ADDQ        $-3, R11
+	CMPQ        R11, $+3
+	JGE         loop25
+
+endif26:
+	CMPQ        R11, $+2
+	JNE         endif27
+	VMOVUPS     (R9), Y4
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVUPS     (R9), Y5
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	MOVQ        R10, R12
+	VMOVUPS     (R12), Y6
+	VFMADD231PS Y4, Y6, Y0
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Y6
+	VFMADD231PS Y4, Y6, Y1
+	VFMADD231PS Y5, Y6, Y0
+	ADDQ        SI, R12
+	MOVQ        R12, R10
+	VMOVUPS     (R12), Y6
+	VFMADD231PS Y4, Y6, Y2
+	VFMADD231PS Y5, Y6, Y1
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Y6
+	VFMADD231PS Y4, Y6, Y3
+	VFMADD231PS Y5, Y6, Y2
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Y4
+	VFMADD231PS Y5, Y4, Y3
+
+endif27:
+	CMPQ        R11, $+1
+	JNE         endif28
+	VMOVUPS     (R9), Y4
+	VMOVUPS     (R10), Y5
+	VFMADD231PS Y4, Y5, Y0
+	ADDQ        SI, R10
+	VMOVUPS     (R10), Y5
+	VFMADD231PS Y4, Y5, Y1
+	ADDQ        SI, R10
+	VMOVUPS     (R10), Y5
+	VFMADD231PS Y4, Y5, Y2
+	ADDQ        SI, R10
+	VMOVUPS     (R10), Y5
+	VFMADD231PS Y4, Y5, Y3
+
+endif28:
+	ADDQ    $+16, DI
+	DECQ    R8
+	JNE     loop24
+	MOVQ    120(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif29
+	MOVQ    128(AX), DX
+	IMULQ   BX, DX
+	MOVQ    120(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    128(AX), SI
+	VMOVUPS (DX), Y4
+	VADDPS  Y4, Y0, Y0
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y4
+	VADDPS  Y4, Y1, Y1
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y4
+	VADDPS  Y4, Y2, Y2
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y4
+	VADDPS  Y4, Y3, Y3
+
+endif29:
+	MOVQ         136(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif30
 	VBROADCASTSS 144(AX), Y4
 	VBROADCASTSS 148(AX), Y5
 	VMAXPS       Y0, Y4, Y0
@@ -393,34 +721,42 @@ endif17:
 	VMAXPS       Y3, Y4, Y3
 	VMINPS       Y3, Y5, Y3
 
-endif18:
+endif30:
+	MOVQ    72(AX), DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
 	MOVQ    72(AX), SI
-	IMULQ   BX, SI
-	MOVQ    64(AX), DI
-	ADDQ    DI, SI
-	ADDQ    CX, SI
-	MOVQ    72(AX), DI
-	VMOVUPS Y0, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Y1, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Y2, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Y3, (SI)
+	VMOVUPS Y0, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Y1, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Y2, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Y3, (DX)
 	ADDQ    $+32, CX
-	ADDQ    $-8, DX
+	MOVQ    16(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
 	CMPQ    DX, $+8
-	JGE     loop14
+	JGE     loop22
 
-endif15:
+endif23:
+	MOVQ         16(AX), DX
+	MOVQ         CX, SI
+	SARQ         $0x02, SI
+	SUBQ         SI, DX
 	CMPQ         DX, $+0
-	JLE          endif19
+	JLE          endif31
 	VMOVQ        DX, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
 	MOVQ         96(AX), DX
-	VMASKMOVPS   (DX)(CX*1), Y1, Y0
+	ADDQ         CX, DX
+	VMASKMOVPS   (DX), Y1, Y0
 	VMOVAPS      Y0, Y2
 	VMOVAPS      Y0, Y3
 	VMOVAPS      Y0, Y4
@@ -434,52 +770,132 @@ endif15:
 	MOVQ         88(AX), R8
 	PCALIGN      $0x20
 
-loop20:
-	MOVQ        (DI), R9
-	MOVQ        DX, R10
-	ADDQ        R9, R10
-	MOVQ        48(AX), R9
-	MOVQ        8(DI), R11
-	ADDQ        R11, R9
-	VMASKMOVPS  (R9)(CX*1), Y1, Y5
+loop32:
+	MOVQ    (DI), R9
+	MOVQ    DX, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R9
+	ADDQ    CX, R9
+	MOVQ    8(DI), R11
+	ADDQ    R11, R9
+	MOVQ    8(AX), R11
+	CMPQ    R11, $+3
+	JLT     endif34
+	PCALIGN $0x20
+
+loop33:
+	VMASKMOVPS  (R9), Y1, Y5
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMASKMOVPS  (R9), Y1, Y6
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMASKMOVPS  (R9), Y1, Y7
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	MOVQ        R10, R12
+	VMASKMOVPS  (R12), Y1, Y8
+	VFMADD231PS Y5, Y8, Y0
+	ADDQ        SI, R12
+	VMASKMOVPS  (R12), Y1, Y8
+	VFMADD231PS Y5, Y8, Y2
+	VFMADD231PS Y6, Y8, Y0
+	ADDQ        SI, R12
+	VMASKMOVPS  (R12), Y1, Y8
+	VFMADD231PS Y5, Y8, Y3
+	VFMADD231PS Y6, Y8, Y2
+	VFMADD231PS Y7, Y8, Y0
+	ADDQ        SI, R12
+	MOVQ        R12, R10
+	VMASKMOVPS  (R12), Y1, Y8
+	VFMADD231PS Y5, Y8, Y4
+	VFMADD231PS Y6, Y8, Y3
+	VFMADD231PS Y7, Y8, Y2
+	ADDQ        SI, R12
+	VMASKMOVPS  (R12), Y1, Y5
+	VFMADD231PS Y6, Y5, Y4
+	VFMADD231PS Y7, Y5, Y3
+	ADDQ        SI, R12
+	VMASKMOVPS  (R12), Y1, Y5
+	VFMADD231PS Y7, Y5, Y4
+	ADDQ        $-3, R11
+	CMPQ        R11, $+3
+	JGE         loop33
+
+endif34:
+	CMPQ        R11, $+2
+	JNE         endif35
+	VMASKMOVPS  (R9), Y1, Y5
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMASKMOVPS  (R9), Y1, Y6
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	MOVQ        R10, R12
+	VMASKMOVPS  (R12), Y1, Y7
+	VFMADD231PS Y5, Y7, Y0
+	ADDQ        SI, R12
+	VMASKMOVPS  (R12), Y1, Y7
+	VFMADD231PS Y5, Y7, Y2
+	VFMADD231PS Y6, Y7, Y0
+	ADDQ        SI, R12
+	MOVQ        R12, R10
+	VMASKMOVPS  (R12), Y1, Y7
+	VFMADD231PS Y5, Y7, Y3
+	VFMADD231PS Y6, Y7, Y2
+	ADDQ        SI, R12
+	VMASKMOVPS  (R12), Y1, Y7
+	VFMADD231PS Y5, Y7, Y4
+	VFMADD231PS Y6, Y7, Y3
+	ADDQ        SI, R12
+	VMASKMOVPS  (R12), Y1, Y5
+	VFMADD231PS Y6, Y5, Y4
+
+endif35:
+	CMPQ        R11, $+1
+	JNE         endif36
+	VMASKMOVPS  (R9), Y1, Y5
 	VMASKMOVPS  (R10), Y1, Y6
 	VFMADD231PS Y5, Y6, Y0
-	VMASKMOVPS  (R10)(SI*1), Y1, Y6
-	VFMADD231PS Y5, Y6, Y2
 	ADDQ        SI, R10
+	VMASKMOVPS  (R10), Y1, Y6
+	VFMADD231PS Y5, Y6, Y2
 	ADDQ        SI, R10
 	VMASKMOVPS  (R10), Y1, Y6
 	VFMADD231PS Y5, Y6, Y3
-	VMASKMOVPS  (R10)(SI*1), Y1, Y6
+	ADDQ        SI, R10
+	VMASKMOVPS  (R10), Y1, Y6
 	VFMADD231PS Y5, Y6, Y4
-	ADDQ        $+16, DI
-	DECQ        R8
-	JNE         loop20
-	MOVQ        120(AX), DX
-	CMPQ        DX, $+0
-	JEQ         endif21
-	MOVQ        128(AX), DX
-	IMULQ       BX, DX
-	MOVQ        120(AX), SI
-	ADDQ        SI, DX
-	ADDQ        CX, DX
-	MOVQ        128(AX), SI
-	VMASKMOVPS  (DX), Y1, Y5
-	VADDPS      Y5, Y0, Y0
-	ADDQ        SI, DX
-	VMASKMOVPS  (DX), Y1, Y5
-	VADDPS      Y5, Y2, Y2
-	ADDQ        SI, DX
-	VMASKMOVPS  (DX), Y1, Y5
-	VADDPS      Y5, Y3, Y3
-	ADDQ        SI, DX
-	VMASKMOVPS  (DX), Y1, Y5
-	VADDPS      Y5, Y4, Y4
 
-endif21:
+endif36:
+	ADDQ       $+16, DI
+	DECQ       R8
+	JNE        loop32
+	MOVQ       120(AX), DX
+	CMPQ       DX, $+0
+	JEQ        endif37
+	MOVQ       128(AX), DX
+	IMULQ      BX, DX
+	MOVQ       120(AX), SI
+	ADDQ       SI, DX
+	ADDQ       CX, DX
+	MOVQ       128(AX), SI
+	VMASKMOVPS (DX), Y1, Y5
+	VADDPS     Y5, Y0, Y0
+	ADDQ       SI, DX
+	VMASKMOVPS (DX), Y1, Y5
+	VADDPS     Y5, Y2, Y2
+	ADDQ       SI, DX
+	VMASKMOVPS (DX), Y1, Y5
+	VADDPS     Y5, Y3, Y3
+	ADDQ       SI, DX
+	VMASKMOVPS (DX), Y1, Y5
+	VADDPS     Y5, Y4, Y4
+
+endif37:
 	MOVQ         136(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif22
+	JLE          endif38
 	VBROADCASTSS 144(AX), Y5
 	VBROADCASTSS 148(AX), Y6
 	VMAXPS       Y0, Y5, Y0
@@ -491,7 +907,7 @@ endif21:
 	VMAXPS       Y4, Y5, Y4
 	VMINPS       Y4, Y6, Y4
 
-endif22:
+endif38:
 	MOVQ       72(AX), DX
 	IMULQ      BX, DX
 	MOVQ       64(AX), SI
@@ -506,138 +922,545 @@ endif22:
 	ADDQ       CX, DX
 	VMASKMOVPS Y4, Y1, (DX)
 
-endif19:
+endif31:
 	ADDQ $+4, BX
 	MOVQ BX, CX
 	ADDQ $+4, CX
 	MOVQ (AX), DX
 	CMPQ CX, DX
-	JLE  loop12
+	JLE  loop20
 
-endif13:
+endif21:
 	MOVQ    BX, CX
-	ADDQ    $+1, CX
+	ADDQ    $+2, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif24
+	JGT     endif40
 	PCALIGN $0x20
 
-loop23:
+loop39:
 	MOVQ    $+0, CX
 	MOVQ    16(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
 	CMPQ    DX, $+8
-	JLT     endif26
+	JLT     endif42
 	PCALIGN $0x20
 
-loop25:
-	MOVQ    96(AX), SI
-	VMOVUPS (SI)(CX*1), Y0
+loop41:
+	MOVQ    96(AX), DX
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y0
+	VMOVAPS Y0, Y1
+	MOVQ    32(AX), DX
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
 	MOVQ    32(AX), SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
-	ADDQ    CX, SI
 	MOVQ    80(AX), DI
 	MOVQ    88(AX), R8
 	PCALIGN $0x20
 
-loop27:
-	MOVQ        (DI), R9
-	MOVQ        SI, R10
-	ADDQ        R9, R10
-	MOVQ        48(AX), R9
-	MOVQ        8(DI), R11
-	ADDQ        R11, R9
-	VMOVUPS     (R9)(CX*1), Y1
+loop43:
+	MOVQ    (DI), R9
+	MOVQ    DX, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R9
+	ADDQ    CX, R9
+	MOVQ    8(DI), R11
+	ADDQ    R11, R9
+	MOVQ    8(AX), R11
+	CMPQ    R11, $+3
+	JLT     endif45
+	PCALIGN $0x20
+
+loop44:
+	VMOVUPS     (R9), Y2
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVUPS     (R9), Y3
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVUPS     (R9), Y4
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVUPS     (R10), Y5
+	VFMADD231PS Y2, Y5, Y0
+	ADDQ        SI, R10
+	VMOVUPS     (R10), Y5
+	VFMADD231PS Y2, Y5, Y1
+	VFMADD231PS Y3, Y5, Y0
+	ADDQ        SI, R10
 	VMOVUPS     (R10), Y2
-	VFMADD231PS Y1, Y2, Y0
-	ADDQ        $+16, DI
-	DECQ        R8
-	JNE         loop27
-	MOVQ        120(AX), SI
-	CMPQ        SI, $+0
-	JEQ         endif28
-	MOVQ        128(AX), SI
-	IMULQ       BX, SI
-	MOVQ        120(AX), DI
-	ADDQ        DI, SI
-	ADDQ        CX, SI
-	VMOVUPS     (SI), Y1
-	VADDPS      Y1, Y0, Y0
+	VFMADD231PS Y3, Y2, Y1
+	VFMADD231PS Y4, Y2, Y0
+	ADDQ        SI, R10
+	VMOVUPS     (R10), Y2
+	VFMADD231PS Y4, Y2, Y1
+	ADDQ        $-3, R11
+	CMPQ        R11, $+3
+	JGE         loop44
 
-endif28:
-	MOVQ         136(AX), SI
-	CMPQ         SI, $+0
-	JLE          endif29
-	VBROADCASTSS 144(AX), Y1
-	VBROADCASTSS 148(AX), Y2
-	VMAXPS       Y0, Y1, Y0
-	VMINPS       Y0, Y2, Y0
+endif45:
+	CMPQ        R11, $+2
+	JNE         endif46
+	VMOVUPS     (R9), Y2
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVUPS     (R9), Y3
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVUPS     (R10), Y4
+	VFMADD231PS Y2, Y4, Y0
+	ADDQ        SI, R10
+	VMOVUPS     (R10), Y4
+	VFMADD231PS Y2, Y4, Y1
+	VFMADD231PS Y3, Y4, Y0
+	ADDQ        SI, R10
+	VMOVUPS     (R10), Y2
+	VFMADD231PS Y3, Y2, Y1
 
-endif29:
-	MOVQ    72(AX), SI
-	IMULQ   BX, SI
-	MOVQ    64(AX), DI
-	ADDQ    DI, SI
-	ADDQ    CX, SI
-	VMOVUPS Y0, (SI)
-	ADDQ    $+32, CX
-	ADDQ    $-8, DX
-	CMPQ    DX, $+8
-	JGE     loop25
+endif46:
+	CMPQ        R11, $+1
+	JNE         endif47
+	VMOVUPS     (R9), Y2
+	VMOVUPS     (R10), Y3
+	VFMADD231PS Y2, Y3, Y0
+	ADDQ        SI, R10
+	VMOVUPS     (R10), Y3
+	VFMADD231PS Y2, Y3, Y1
 
-endif26:
+endif47:
+	ADDQ    $+16, DI
+	DECQ    R8
+	JNE     loop43
+	MOVQ    120(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif48
+	MOVQ    128(AX), DX
+	IMULQ   BX, DX
+	MOVQ    120(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    128(AX), SI
+	VMOVUPS (DX), Y2
+	VADDPS  Y2, Y0, Y0
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y2
+	VADDPS  Y2, Y1, Y1
+
+endif48:
+	MOVQ         136(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif30
+	JLE          endif49
+	VBROADCASTSS 144(AX), Y2
+	VBROADCASTSS 148(AX), Y3
+	VMAXPS       Y0, Y2, Y0
+	VMINPS       Y0, Y3, Y0
+	VMAXPS       Y1, Y2, Y1
+	VMINPS       Y1, Y3, Y1
+
+endif49:
+	MOVQ    72(AX), DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    72(AX), SI
+	VMOVUPS Y0, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Y1, (DX)
+	ADDQ    $+32, CX
+	MOVQ    16(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+8
+	JGE     loop41
+
+endif42:
+	MOVQ         16(AX), DX
+	MOVQ         CX, SI
+	SARQ         $0x02, SI
+	SUBQ         SI, DX
+	CMPQ         DX, $+0
+	JLE          endif50
 	VMOVQ        DX, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
 	MOVQ         96(AX), DX
-	VMASKMOVPS   (DX)(CX*1), Y1, Y0
+	ADDQ         CX, DX
+	VMASKMOVPS   (DX), Y1, Y0
+	VMOVAPS      Y0, Y2
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
 	MOVQ         24(AX), SI
 	ADDQ         SI, DX
 	ADDQ         CX, DX
-	MOVQ         80(AX), SI
-	MOVQ         88(AX), DI
+	MOVQ         32(AX), SI
+	MOVQ         80(AX), DI
+	MOVQ         88(AX), R8
 	PCALIGN      $0x20
 
-loop31:
-	MOVQ        (SI), R8
-	MOVQ        DX, R9
-	ADDQ        R8, R9
-	MOVQ        48(AX), R8
-	MOVQ        8(SI), R10
-	ADDQ        R10, R8
-	VMASKMOVPS  (R8)(CX*1), Y1, Y2
-	VMASKMOVPS  (R9), Y1, Y3
-	VFMADD231PS Y2, Y3, Y0
-	ADDQ        $+16, SI
-	DECQ        DI
-	JNE         loop31
-	MOVQ        120(AX), DX
-	CMPQ        DX, $+0
-	JEQ         endif32
-	MOVQ        128(AX), DX
-	IMULQ       BX, DX
-	MOVQ        120(AX), SI
-	ADDQ        SI, DX
-	ADDQ        CX, DX
-	VMASKMOVPS  (DX), Y1, Y2
-	VADDPS      Y2, Y0, Y0
+loop51:
+	MOVQ    (DI), R9
+	MOVQ    DX, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R9
+	ADDQ    CX, R9
+	MOVQ    8(DI), R11
+	ADDQ    R11, R9
+	MOVQ    8(AX), R11
+	CMPQ    R11, $+3
+	JLT     endif53
+	PCALIGN $0x20
 
-endif32:
+loop52:
+	VMASKMOVPS  (R9), Y1, Y3
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMASKMOVPS  (R9), Y1, Y4
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMASKMOVPS  (R9), Y1, Y5
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMASKMOVPS  (R10), Y1, Y6
+	VFMADD231PS Y3, Y6, Y0
+	ADDQ        SI, R10
+	VMASKMOVPS  (R10), Y1, Y6
+	VFMADD231PS Y3, Y6, Y2
+	VFMADD231PS Y4, Y6, Y0
+	ADDQ        SI, R10
+	VMASKMOVPS  (R10), Y1, Y3
+	VFMADD231PS Y4, Y3, Y2
+	VFMADD231PS Y5, Y3, Y0
+	ADDQ        SI, R10
+	VMASKMOVPS  (R10), Y1, Y3
+	VFMADD231PS Y5, Y3, Y2
+	ADDQ        $-3, R11
+	CMPQ        R11, $+3
+	JGE         loop52
+
+endif53:
+	CMPQ        R11, $+2
+	JNE         endif54
+	VMASKMOVPS  (R9), Y1, Y3
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMASKMOVPS  (R9), Y1, Y4
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMASKMOVPS  (R10), Y1, Y5
+	VFMADD231PS Y3, Y5, Y0
+	ADDQ        SI, R10
+	VMASKMOVPS  (R10), Y1, Y5
+	VFMADD231PS Y3, Y5, Y2
+	VFMADD231PS Y4, Y5, Y0
+	ADDQ        SI, R10
+	VMASKMOVPS  (R10), Y1, Y3
+	VFMADD231PS Y4, Y3, Y2
+
+endif54:
+	CMPQ        R11, $+1
+	JNE         endif55
+	VMASKMOVPS  (R9), Y1, Y3
+	VMASKMOVPS  (R10), Y1, Y4
+	VFMADD231PS Y3, Y4, Y0
+	ADDQ        SI, R10
+	VMASKMOVPS  (R10), Y1, Y4
+	VFMADD231PS Y3, Y4, Y2
+
+endif55:
+	ADDQ       $+16, DI
+	DECQ       R8
+	JNE        loop51
+	MOVQ       120(AX), DX
+	CMPQ       DX, $+0
+	JEQ        endif56
+	MOVQ       128(AX), DX
+	IMULQ      BX, DX
+	MOVQ       120(AX), SI
+	ADDQ       SI, DX
+	ADDQ       CX, DX
+	MOVQ       128(AX), SI
+	VMASKMOVPS (DX), Y1, Y3
+	VADDPS     Y3, Y0, Y0
+	ADDQ       SI, DX
+	VMASKMOVPS (DX), Y1, Y3
+	VADDPS     Y3, Y2, Y2
+
+endif56:
 	MOVQ         136(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif33
+	JLE          endif57
+	VBROADCASTSS 144(AX), Y3
+	VBROADCASTSS 148(AX), Y4
+	VMAXPS       Y0, Y3, Y0
+	VMINPS       Y0, Y4, Y0
+	VMAXPS       Y2, Y3, Y2
+	VMINPS       Y2, Y4, Y2
+
+endif57:
+	MOVQ       72(AX), DX
+	IMULQ      BX, DX
+	MOVQ       64(AX), SI
+	ADDQ       SI, DX
+	ADDQ       CX, DX
+	MOVQ       72(AX), CX
+	VMASKMOVPS Y0, Y1, (DX)
+	ADDQ       CX, DX
+	VMASKMOVPS Y2, Y1, (DX)
+
+endif50:
+	ADDQ $+2, BX
+	MOVQ BX, CX
+	ADDQ $+2, CX
+	MOVQ (AX), DX
+	CMPQ CX, DX
+	JLE  loop39
+
+endif40:
+	MOVQ    BX, CX
+	ADDQ    $+1, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif59
+	PCALIGN $0x20
+
+loop58:
+	MOVQ    $+0, CX
+	MOVQ    16(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+8
+	JLT     endif61
+	PCALIGN $0x20
+
+loop60:
+	MOVQ    96(AX), DX
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y0
+	MOVQ    32(AX), DX
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    32(AX), SI
+	MOVQ    80(AX), DI
+	MOVQ    88(AX), R8
+	PCALIGN $0x20
+
+loop62:
+	MOVQ    (DI), R9
+	MOVQ    DX, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R9
+	ADDQ    CX, R9
+	MOVQ    8(DI), R11
+	ADDQ    R11, R9
+	MOVQ    8(AX), R11
+	CMPQ    R11, $+3
+	JLT     endif64
+	PCALIGN $0x20
+
+loop63:
+	VMOVUPS     (R9), Y1
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVUPS     (R9), Y2
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVUPS     (R9), Y3
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVUPS     (R10), Y4
+	VFMADD231PS Y1, Y4, Y0
+	ADDQ        SI, R10
+	VMOVUPS     (R10), Y1
+	VFMADD231PS Y2, Y1, Y0
+	ADDQ        SI, R10
+	VMOVUPS     (R10), Y1
+	VFMADD231PS Y3, Y1, Y0
+	ADDQ        SI, R10
+	ADDQ        $-3, R11
+	CMPQ        R11, $+3
+	JGE         loop63
+
+endif64:
+	CMPQ        R11, $+2
+	JNE         endif65
+	VMOVUPS     (R9), Y1
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVUPS     (R9), Y2
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVUPS     (R10), Y3
+	VFMADD231PS Y1, Y3, Y0
+	ADDQ        SI, R10
+	VMOVUPS     (R10), Y1
+	VFMADD231PS Y2, Y1, Y0
+	ADDQ        SI, R10
+
+endif65:
+	CMPQ        R11, $+1
+	JNE         endif66
+	VMOVUPS     (R9), Y1
+	VMOVUPS     (R10), Y2
+	VFMADD231PS Y1, Y2, Y0
+
+endif66:
+	ADDQ    $+16, DI
+	DECQ    R8
+	JNE     loop62
+	MOVQ    120(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif67
+	MOVQ    128(AX), DX
+	IMULQ   BX, DX
+	MOVQ    120(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y1
+	VADDPS  Y1, Y0, Y0
+
+endif67:
+	MOVQ         136(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif68
+	VBROADCASTSS 144(AX), Y1
+	VBROADCASTSS 148(AX), Y2
+	VMAXPS       Y0, Y1, Y0
+	VMINPS       Y0, Y2, Y0
+
+endif68:
+	MOVQ    72(AX), DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	VMOVUPS Y0, (DX)
+	ADDQ    $+32, CX
+	MOVQ    16(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+8
+	JGE     loop60
+
+endif61:
+	MOVQ         16(AX), DX
+	MOVQ         CX, SI
+	SARQ         $0x02, SI
+	SUBQ         SI, DX
+	CMPQ         DX, $+0
+	JLE          endif69
+	VMOVQ        DX, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	MOVQ         96(AX), DX
+	ADDQ         CX, DX
+	VMASKMOVPS   (DX), Y1, Y0
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         24(AX), SI
+	ADDQ         SI, DX
+	ADDQ         CX, DX
+	MOVQ         32(AX), SI
+	MOVQ         80(AX), DI
+	MOVQ         88(AX), R8
+	PCALIGN      $0x20
+
+loop70:
+	MOVQ    (DI), R9
+	MOVQ    DX, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R9
+	ADDQ    CX, R9
+	MOVQ    8(DI), R11
+	ADDQ    R11, R9
+	MOVQ    8(AX), R11
+	CMPQ    R11, $+3
+	JLT     endif72
+	PCALIGN $0x20
+
+loop71:
+	VMASKMOVPS  (R9), Y1, Y2
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMASKMOVPS  (R9), Y1, Y3
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMASKMOVPS  (R9), Y1, Y4
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMASKMOVPS  (R10), Y1, Y5
+	VFMADD231PS Y2, Y5, Y0
+	ADDQ        SI, R10
+	VMASKMOVPS  (R10), Y1, Y2
+	VFMADD231PS Y3, Y2, Y0
+	ADDQ        SI, R10
+	VMASKMOVPS  (R10), Y1, Y2
+	VFMADD231PS Y4, Y2, Y0
+	ADDQ        SI, R10
+	ADDQ        $-3, R11
+	CMPQ        R11, $+3
+	JGE         loop71
+
+endif72:
+	CMPQ        R11, $+2
+	JNE         endif73
+	VMASKMOVPS  (R9), Y1, Y2
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMASKMOVPS  (R9), Y1, Y3
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMASKMOVPS  (R10), Y1, Y4
+	VFMADD231PS Y2, Y4, Y0
+	ADDQ        SI, R10
+	VMASKMOVPS  (R10), Y1, Y2
+	VFMADD231PS Y3, Y2, Y0
+	ADDQ        SI, R10
+
+endif73:
+	CMPQ        R11, $+1
+	JNE         endif74
+	VMASKMOVPS  (R9), Y1, Y2
+	VMASKMOVPS  (R10), Y1, Y3
+	VFMADD231PS Y2, Y3, Y0
+
+endif74:
+	ADDQ       $+16, DI
+	DECQ       R8
+	JNE        loop70
+	MOVQ       120(AX), DX
+	CMPQ       DX, $+0
+	JEQ        endif75
+	MOVQ       128(AX), DX
+	IMULQ      BX, DX
+	MOVQ       120(AX), SI
+	ADDQ       SI, DX
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y2
+	VADDPS     Y2, Y0, Y0
+
+endif75:
+	MOVQ         136(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif76
 	VBROADCASTSS 144(AX), Y2
 	VBROADCASTSS 148(AX), Y3
 	VMAXPS       Y0, Y2, Y0
 	VMINPS       Y0, Y3, Y0
 
-endif33:
+endif76:
 	MOVQ       72(AX), DX
 	IMULQ      BX, DX
 	MOVQ       64(AX), SI
@@ -645,15 +1468,15 @@ endif33:
 	ADDQ       CX, DX
 	VMASKMOVPS Y0, Y1, (DX)
 
-endif30:
+endif69:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
 	MOVQ (AX), DX
 	CMPQ CX, DX
-	JLE  loop23
+	JLE  loop58
 
-endif24:
+endif59:
 	VZEROUPPER
 	RET
 
@@ -678,13 +1501,16 @@ TEXT ·planarF32AVX2(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ    $+0, CX
 	MOVQ    16(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
 	CMPQ    DX, $+8
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	MOVQ         96(AX), SI
-	VBROADCASTSS (SI), Y0
+	MOVQ         96(AX), DX
+	VBROADCASTSS (DX), Y0
 	VMOVAPS      Y0, Y1
 	VMOVAPS      Y0, Y2
 	VMOVAPS      Y0, Y3
@@ -692,86 +1518,201 @@ loop3:
 	VMOVAPS      Y0, Y5
 	VMOVAPS      Y0, Y6
 	VMOVAPS      Y0, Y7
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         24(AX), SI
+	ADDQ         SI, DX
+	ADDQ         CX, DX
 	MOVQ         32(AX), SI
-	IMULQ        BX, SI
-	MOVQ         24(AX), DI
-	ADDQ         DI, SI
-	ADDQ         CX, SI
-	MOVQ         32(AX), DI
-	MOVQ         80(AX), R8
-	MOVQ         88(AX), R9
+	MOVQ         80(AX), DI
+	MOVQ         88(AX), R8
 	PCALIGN      $0x20
 
 loop5:
-	MOVQ         (R8), R10
-	MOVQ         SI, R11
-	ADDQ         R10, R11
-	MOVQ         48(AX), R10
-	MOVQ         8(R8), R12
-	ADDQ         R12, R10
-	VBROADCASTSS (R10), Y8
-	VMOVUPS      (R11), Y9
-	VFMADD231PS  Y8, Y9, Y0
-	VMOVUPS      (R11)(DI*1), Y9
-	VFMADD231PS  Y8, Y9, Y1
-	ADDQ         DI, R11
-	ADDQ         DI, R11
-	VMOVUPS      (R11), Y9
-	VFMADD231PS  Y8, Y9, Y2
-	VMOVUPS      (R11)(DI*1), Y9
-	VFMADD231PS  Y8, Y9, Y3
-	ADDQ         DI, R11
-	ADDQ         DI, R11
-	VMOVUPS      (R11), Y9
-	VFMADD231PS  Y8, Y9, Y4
-	VMOVUPS      (R11)(DI*1), Y9
-	VFMADD231PS  Y8, Y9, Y5
-	ADDQ         DI, R11
-	ADDQ         DI, R11
-	VMOVUPS      (R11), Y9
-	VFMADD231PS  Y8, Y9, Y6
-	VMOVUPS      (R11)(DI*1), Y9
-	VFMADD231PS  Y8, Y9, Y7
-	ADDQ         $+16, R8
-	DECQ         R9
-	JNE          loop5
-	MOVQ         120(AX), SI
-	CMPQ         SI, $+0
-	JEQ          endif6
-	MOVQ         128(AX), SI
-	IMULQ        BX, SI
-	MOVQ         120(AX), DI
-	ADDQ         DI, SI
-	ADDQ         CX, SI
-	MOVQ         128(AX), DI
-	VMOVUPS      (SI), Y8
-	VADDPS       Y8, Y0, Y0
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y8
-	VADDPS       Y8, Y1, Y1
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y8
-	VADDPS       Y8, Y2, Y2
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y8
-	VADDPS       Y8, Y3, Y3
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y8
-	VADDPS       Y8, Y4, Y4
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y8
-	VADDPS       Y8, Y5, Y5
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y8
-	VADDPS       Y8, Y6, Y6
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y8
-	VADDPS       Y8, Y7, Y7
+	MOVQ    (DI), R9
+	MOVQ    DX, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R9
+	MOVQ    8(DI), R11
+	ADDQ    R11, R9
+	MOVQ    8(AX), R11
+	CMPQ    R11, $+3
+	JLT     endif7
+	PCALIGN $0x20
 
-endif6:
-	MOVQ         136(AX), SI
-	CMPQ         SI, $+0
-	JLE          endif7
+loop6:
+	VBROADCASTSS (R9), Y8
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VBROADCASTSS (R9), Y9
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VBROADCASTSS (R9), Y10
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	MOVQ         R10, R12
+	VMOVUPS      (R12), Y11
+	VFMADD231PS  Y8, Y11, Y0
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Y11
+	VFMADD231PS  Y8, Y11, Y1
+	VFMADD231PS  Y9, Y11, Y0
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Y11
+	VFMADD231PS  Y8, Y11, Y2
+	VFMADD231PS  Y9, Y11, Y1
+	VFMADD231PS  Y10, Y11, Y0
+	ADDQ         SI, R12
+	MOVQ         R12, R10
+	VMOVUPS      (R12), Y11
+	VFMADD231PS  Y8, Y11, Y3
+	VFMADD231PS  Y9, Y11, Y2
+	VFMADD231PS  Y10, Y11, Y1
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Y11
+	VFMADD231PS  Y8, Y11, Y4
+	VFMADD231PS  Y9, Y11, Y3
+	VFMADD231PS  Y10, Y11, Y2
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Y11
+	VFMADD231PS  Y8, Y11, Y5
+	VFMADD231PS  Y9, Y11, Y4
+	VFMADD231PS  Y10, Y11, Y3
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Y11
+	VFMADD231PS  Y8, Y11, Y6
+	VFMADD231PS  Y9, Y11, Y5
+	VFMADD231PS  Y10, Y11, Y4
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Y11
+	VFMADD231PS  Y8, Y11, Y7
+	VFMADD231PS  Y9, Y11, Y6
+	VFMADD231PS  Y10, Y11, Y5
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Y8
+	VFMADD231PS  Y9, Y8, Y7
+	VFMADD231PS  Y10, Y8, Y6
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Y8
+	VFMADD231PS  Y10, Y8, Y7
+	ADDQ         $-3, R11
+	CMPQ         R11, $+3
+	JGE          loop6
+
+endif7:
+	CMPQ         R11, $+2
+	JNE          endif8
+	VBROADCASTSS (R9), Y8
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VBROADCASTSS (R9), Y9
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	MOVQ         R10, R12
+	VMOVUPS      (R12), Y10
+	VFMADD231PS  Y8, Y10, Y0
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	VFMADD231PS  Y9, Y10, Y0
+	ADDQ         SI, R12
+	MOVQ         R12, R10
+	VMOVUPS      (R12), Y10
+	VFMADD231PS  Y8, Y10, Y2
+	VFMADD231PS  Y9, Y10, Y1
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Y10
+	VFMADD231PS  Y8, Y10, Y3
+	VFMADD231PS  Y9, Y10, Y2
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Y10
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y3
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Y10
+	VFMADD231PS  Y8, Y10, Y5
+	VFMADD231PS  Y9, Y10, Y4
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Y10
+	VFMADD231PS  Y8, Y10, Y6
+	VFMADD231PS  Y9, Y10, Y5
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Y10
+	VFMADD231PS  Y8, Y10, Y7
+	VFMADD231PS  Y9, Y10, Y6
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Y8
+	VFMADD231PS  Y9, Y8, Y7
+
+endif8:
+	CMPQ         R11, $+1
+	JNE          endif9
+	VBROADCASTSS (R9), Y8
+	VMOVUPS      (R10), Y9
+	VFMADD231PS  Y8, Y9, Y0
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Y9
+	VFMADD231PS  Y8, Y9, Y1
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Y9
+	VFMADD231PS  Y8, Y9, Y2
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Y9
+	VFMADD231PS  Y8, Y9, Y3
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Y9
+	VFMADD231PS  Y8, Y9, Y4
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Y9
+	VFMADD231PS  Y8, Y9, Y5
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Y9
+	VFMADD231PS  Y8, Y9, Y6
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Y9
+	VFMADD231PS  Y8, Y9, Y7
+
+endif9:
+	ADDQ    $+16, DI
+	DECQ    R8
+	JNE     loop5
+	MOVQ    120(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif10
+	MOVQ    128(AX), DX
+	IMULQ   BX, DX
+	MOVQ    120(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    128(AX), SI
+	VMOVUPS (DX), Y8
+	VADDPS  Y8, Y0, Y0
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y8
+	VADDPS  Y8, Y1, Y1
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y8
+	VADDPS  Y8, Y2, Y2
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y8
+	VADDPS  Y8, Y3, Y3
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y8
+	VADDPS  Y8, Y4, Y4
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y8
+	VADDPS  Y8, Y5, Y5
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y8
+	VADDPS  Y8, Y6, Y6
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y8
+	VADDPS  Y8, Y7, Y7
+
+endif10:
+	MOVQ         136(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif11
 	VBROADCASTSS 144(AX), Y8
 	VBROADCASTSS 148(AX), Y9
 	VMAXPS       Y0, Y8, Y0
@@ -791,36 +1732,43 @@ endif6:
 	VMAXPS       Y7, Y8, Y7
 	VMINPS       Y7, Y9, Y7
 
-endif7:
+endif11:
+	MOVQ    72(AX), DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
 	MOVQ    72(AX), SI
-	IMULQ   BX, SI
-	MOVQ    64(AX), DI
-	ADDQ    DI, SI
-	ADDQ    CX, SI
-	MOVQ    72(AX), DI
-	VMOVUPS Y0, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Y1, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Y2, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Y3, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Y4, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Y5, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Y6, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Y7, (SI)
+	VMOVUPS Y0, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Y1, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Y2, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Y3, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Y4, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Y5, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Y6, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Y7, (DX)
 	ADDQ    $+32, CX
-	ADDQ    $-8, DX
+	MOVQ    16(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
 	CMPQ    DX, $+8
 	JGE     loop3
 
 endif4:
+	MOVQ         16(AX), DX
+	MOVQ         CX, SI
+	SARQ         $0x02, SI
+	SUBQ         SI, DX
 	CMPQ         DX, $+0
-	JLE          endif8
+	JLE          endif12
 	VMOVQ        DX, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -844,76 +1792,191 @@ endif4:
 	MOVQ         88(AX), R8
 	PCALIGN      $0x20
 
-loop9:
-	MOVQ         (DI), R9
-	MOVQ         DX, R10
-	ADDQ         R9, R10
-	MOVQ         48(AX), R9
-	MOVQ         8(DI), R11
-	ADDQ         R11, R9
+loop13:
+	MOVQ    (DI), R9
+	MOVQ    DX, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R9
+	MOVQ    8(DI), R11
+	ADDQ    R11, R9
+	MOVQ    8(AX), R11
+	CMPQ    R11, $+3
+	JLT     endif15
+	PCALIGN $0x20
+
+loop14:
+	VBROADCASTSS (R9), Y9
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VBROADCASTSS (R9), Y10
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VBROADCASTSS (R9), Y11
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	MOVQ         R10, R12
+	VMASKMOVPS   (R12), Y1, Y12
+	VFMADD231PS  Y9, Y12, Y0
+	ADDQ         SI, R12
+	VMASKMOVPS   (R12), Y1, Y12
+	VFMADD231PS  Y9, Y12, Y2
+	VFMADD231PS  Y10, Y12, Y0
+	ADDQ         SI, R12
+	VMASKMOVPS   (R12), Y1, Y12
+	VFMADD231PS  Y9, Y12, Y3
+	VFMADD231PS  Y10, Y12, Y2
+	VFMADD231PS  Y11, Y12, Y0
+	ADDQ         SI, R12
+	MOVQ         R12, R10
+	VMASKMOVPS   (R12), Y1, Y12
+	VFMADD231PS  Y9, Y12, Y4
+	VFMADD231PS  Y10, Y12, Y3
+	VFMADD231PS  Y11, Y12, Y2
+	ADDQ         SI, R12
+	VMASKMOVPS   (R12), Y1, Y12
+	VFMADD231PS  Y9, Y12, Y5
+	VFMADD231PS  Y10, Y12, Y4
+	VFMADD231PS  Y11, Y12, Y3
+	ADDQ         SI, R12
+	VMASKMOVPS   (R12), Y1, Y12
+	VFMADD231PS  Y9, Y12, Y6
+	VFMADD231PS  Y10, Y12, Y5
+	VFMADD231PS  Y11, Y12, Y4
+	ADDQ         SI, R12
+	VMASKMOVPS   (R12), Y1, Y12
+	VFMADD231PS  Y9, Y12, Y7
+	VFMADD231PS  Y10, Y12, Y6
+	VFMADD231PS  Y11, Y12, Y5
+	ADDQ         SI, R12
+	VMASKMOVPS   (R12), Y1, Y12
+	VFMADD231PS  Y9, Y12, Y8
+	VFMADD231PS  Y10, Y12, Y7
+	VFMADD231PS  Y11, Y12, Y6
+	ADDQ         SI, R12
+	VMASKMOVPS   (R12), Y1, Y9
+	VFMADD231PS  Y10, Y9, Y8
+	VFMADD231PS  Y11, Y9, Y7
+	ADDQ         SI, R12
+	VMASKMOVPS   (R12), Y1, Y9
+	VFMADD231PS  Y11, Y9, Y8
+	ADDQ         $-3, R11
+	CMPQ         R11, $+3
+	JGE          loop14
+
+endif15:
+	CMPQ         R11, $+2
+	JNE          endif16
+	VBROADCASTSS (R9), Y9
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VBROADCASTSS (R9), Y10
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	MOVQ         R10, R12
+	VMASKMOVPS   (R12), Y1, Y11
+	VFMADD231PS  Y9, Y11, Y0
+	ADDQ         SI, R12
+	VMASKMOVPS   (R12), Y1, Y11
+	VFMADD231PS  Y9, Y11, Y2
+	VFMADD231PS  Y10, Y11, Y0
+	ADDQ         SI, R12
+	MOVQ         R12, R10
+	VMASKMOVPS   (R12), Y1, Y11
+	VFMADD231PS  Y9, Y11, Y3
+	VFMADD231PS  Y10, Y11, Y2
+	ADDQ         SI, R12
+	VMASKMOVPS   (R12), Y1, Y11
+	VFMADD231PS  Y9, Y11, Y4
+	VFMADD231PS  Y10, Y11, Y3
+	ADDQ         SI, R12
+	VMASKMOVPS   (R12), Y1, Y11
+	VFMADD231PS  Y9, Y11, Y5
+	VFMADD231PS  Y10, Y11, Y4
+	ADDQ         SI, R12
+	VMASKMOVPS   (R12), Y1, Y11
+	VFMADD231PS  Y9, Y11, Y6
+	VFMADD231PS  Y10, Y11, Y5
+	ADDQ         SI, R12
+	VMASKMOVPS   (R12), Y1, Y11
+	VFMADD231PS  Y9, Y11, Y7
+	VFMADD231PS  Y10, Y11, Y6
+	ADDQ         SI, R12
+	VMASKMOVPS   (R12), Y1, Y11
+	VFMADD231PS  Y9, Y11, Y8
+	VFMADD231PS  Y10, Y11, Y7
+	ADDQ         SI, R12
+	VMASKMOVPS   (R12), Y1, Y9
+	VFMADD231PS  Y10, Y9, Y8
+
+endif16:
+	CMPQ         R11, $+1
+	JNE          endif17
 	VBROADCASTSS (R9), Y9
 	VMASKMOVPS   (R10), Y1, Y10
 	VFMADD231PS  Y9, Y10, Y0
-	VMASKMOVPS   (R10)(SI*1), Y1, Y10
-	VFMADD231PS  Y9, Y10, Y2
 	ADDQ         SI, R10
+	VMASKMOVPS   (R10), Y1, Y10
+	VFMADD231PS  Y9, Y10, Y2
 	ADDQ         SI, R10
 	VMASKMOVPS   (R10), Y1, Y10
 	VFMADD231PS  Y9, Y10, Y3
-	VMASKMOVPS   (R10)(SI*1), Y1, Y10
-	VFMADD231PS  Y9, Y10, Y4
 	ADDQ         SI, R10
+	VMASKMOVPS   (R10), Y1, Y10
+	VFMADD231PS  Y9, Y10, Y4
 	ADDQ         SI, R10
 	VMASKMOVPS   (R10), Y1, Y10
 	VFMADD231PS  Y9, Y10, Y5
-	VMASKMOVPS   (R10)(SI*1), Y1, Y10
-	VFMADD231PS  Y9, Y10, Y6
 	ADDQ         SI, R10
+	VMASKMOVPS   (R10), Y1, Y10
+	VFMADD231PS  Y9, Y10, Y6
 	ADDQ         SI, R10
 	VMASKMOVPS   (R10), Y1, Y10
 	VFMADD231PS  Y9, Y10, Y7
-	VMASKMOVPS   (R10)(SI*1), Y1, Y10
+	ADDQ         SI, R10
+	VMASKMOVPS   (R10), Y1, Y10
 	VFMADD231PS  Y9, Y10, Y8
-	ADDQ         $+16, DI
-	DECQ         R8
-	JNE          loop9
-	MOVQ         120(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif10
-	MOVQ         128(AX), DX
-	IMULQ        BX, DX
-	MOVQ         120(AX), SI
-	ADDQ         SI, DX
-	ADDQ         CX, DX
-	MOVQ         128(AX), SI
-	VMASKMOVPS   (DX), Y1, Y9
-	VADDPS       Y9, Y0, Y0
-	ADDQ         SI, DX
-	VMASKMOVPS   (DX), Y1, Y9
-	VADDPS       Y9, Y2, Y2
-	ADDQ         SI, DX
-	VMASKMOVPS   (DX), Y1, Y9
-	VADDPS       Y9, Y3, Y3
-	ADDQ         SI, DX
-	VMASKMOVPS   (DX), Y1, Y9
-	VADDPS       Y9, Y4, Y4
-	ADDQ         SI, DX
-	VMASKMOVPS   (DX), Y1, Y9
-	VADDPS       Y9, Y5, Y5
-	ADDQ         SI, DX
-	VMASKMOVPS   (DX), Y1, Y9
-	VADDPS       Y9, Y6, Y6
-	ADDQ         SI, DX
-	VMASKMOVPS   (DX), Y1, Y9
-	VADDPS       Y9, Y7, Y7
-	ADDQ         SI, DX
-	VMASKMOVPS   (DX), Y1, Y9
-	VADDPS       Y9, Y8, Y8
 
-endif10:
+endif17:
+	ADDQ       $+16, DI
+	DECQ       R8
+	JNE        loop13
+	MOVQ       120(AX), DX
+	CMPQ       DX, $+0
+	JEQ        endif18
+	MOVQ       128(AX), DX
+	IMULQ      BX, DX
+	MOVQ       120(AX), SI
+	ADDQ       SI, DX
+	ADDQ       CX, DX
+	MOVQ       128(AX), SI
+	VMASKMOVPS (DX), Y1, Y9
+	VADDPS     Y9, Y0, Y0
+	ADDQ       SI, DX
+	VMASKMOVPS (DX), Y1, Y9
+	VADDPS     Y9, Y2, Y2
+	ADDQ       SI, DX
+	VMASKMOVPS (DX), Y1, Y9
+	VADDPS     Y9, Y3, Y3
+	ADDQ       SI, DX
+	VMASKMOVPS (DX), Y1, Y9
+	VADDPS     Y9, Y4, Y4
+	ADDQ       SI, DX
+	VMASKMOVPS (DX), Y1, Y9
+	VADDPS     Y9, Y5, Y5
+	ADDQ       SI, DX
+	VMASKMOVPS (DX), Y1, Y9
+	VADDPS     Y9, Y6, Y6
+	ADDQ       SI, DX
+	VMASKMOVPS (DX), Y1, Y9
+	VADDPS     Y9, Y7, Y7
+	ADDQ       SI, DX
+	VMASKMOVPS (DX), Y1, Y9
+	VADDPS     Y9, Y8, Y8
+
+endif18:
 	MOVQ         136(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif11
+	JLE          endif19
 	VBROADCASTSS 144(AX), Y9
 	VBROADCASTSS 148(AX), Y10
 	VMAXPS       Y0, Y9, Y0
@@ -933,7 +1996,7 @@ endif10:
 	VMAXPS       Y8, Y9, Y8
 	VMINPS       Y8, Y10, Y8
 
-endif11:
+endif19:
 	MOVQ       72(AX), DX
 	IMULQ      BX, DX
 	MOVQ       64(AX), SI
@@ -956,7 +2019,7 @@ endif11:
 	ADDQ       CX, DX
 	VMASKMOVPS Y8, Y1, (DX)
 
-endif8:
+endif12:
 	ADDQ $+8, BX
 	MOVQ BX, CX
 	ADDQ $+8, CX
@@ -969,78 +2032,160 @@ endif2:
 	ADDQ    $+4, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif13
+	JGT     endif21
 	PCALIGN $0x20
 
-loop12:
+loop20:
 	MOVQ    $+0, CX
 	MOVQ    16(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
 	CMPQ    DX, $+8
-	JLT     endif15
+	JLT     endif23
 	PCALIGN $0x20
 
-loop14:
-	MOVQ         96(AX), SI
-	VBROADCASTSS (SI), Y0
+loop22:
+	MOVQ         96(AX), DX
+	VBROADCASTSS (DX), Y0
 	VMOVAPS      Y0, Y1
 	VMOVAPS      Y0, Y2
 	VMOVAPS      Y0, Y3
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         24(AX), SI
+	ADDQ         SI, DX
+	ADDQ         CX, DX
 	MOVQ         32(AX), SI
-	IMULQ        BX, SI
-	MOVQ         24(AX), DI
-	ADDQ         DI, SI
-	ADDQ         CX, SI
-	MOVQ         32(AX), DI
-	MOVQ         80(AX), R8
-	MOVQ         88(AX), R9
+	MOVQ         80(AX), DI
+	MOVQ         88(AX), R8
 	PCALIGN      $0x20
 
-loop16:
-	MOVQ         (R8), R10
-	MOVQ         SI, R11
-	ADDQ         R10, R11
-	MOVQ         48(AX), R10
-	MOVQ         8(R8), R12
-	ADDQ         R12, R10
-	VBROADCASTSS (R10), Y4
-	VMOVUPS      (R11), Y5
-	VFMADD231PS  Y4, Y5, Y0
-	VMOVUPS      (R11)(DI*1), Y5
-	VFMADD231PS  Y4, Y5, Y1
-	ADDQ         DI, R11
-	ADDQ         DI, R11
-	VMOVUPS      (R11), Y5
-	VFMADD231PS  Y4, Y5, Y2
-	VMOVUPS      (R11)(DI*1), Y5
-	VFMADD231PS  Y4, Y5, Y3
-	ADDQ         $+16, R8
-	DECQ         R9
-	JNE          loop16
-	MOVQ         120(AX), SI
-	CMPQ         SI, $+0
-	JEQ          endif17
-	MOVQ         128(AX), SI
-	IMULQ        BX, SI
-	MOVQ         120(AX), DI
-	ADDQ         DI, SI
-	ADDQ         CX, SI
-	MOVQ         128(AX), DI
-	VMOVUPS      (SI), Y4
-	VADDPS       Y4, Y0, Y0
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y4
-	VADDPS       Y4, Y1, Y1
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y4
-	VADDPS       Y4, Y2, Y2
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y4
-	VADDPS       Y4, Y3, Y3
+loop24:
+	MOVQ    (DI), R9
+	MOVQ    DX, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R9
+	MOVQ    8(DI), R11
+	ADDQ    R11, R9
+	MOVQ    8(AX), R11
+	CMPQ    R11, $+3
+	JLT     endif26
+	PCALIGN $0x20
 
-endif17:
-	MOVQ         136(AX), SI
-	CMPQ         SI, $+0
-	JLE          endif18
+loop25:
+	VBROADCASTSS (R9), Y4
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VBROADCASTSS (R9), Y5
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VBROADCASTSS (R9), Y6
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	MOVQ         R10, R12
+	VMOVUPS      (R12), Y7
+	VFMADD231PS  Y4, Y7, Y0
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Y7
+	VFMADD231PS  Y4, Y7, Y1
+	VFMADD231PS  Y5, Y7, Y0
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Y7
+	VFMADD231PS  Y4, Y7, Y2
+	VFMADD231PS  Y5, Y7, Y1
+	VFMADD231PS  Y6, Y7, Y0
+	ADDQ         SI, R12
+	MOVQ         R12, R10
+	VMOVUPS      (R12), Y7
+	VFMADD231PS  Y4, Y7, Y3
+	VFMADD231PS  Y5, Y7, Y2
+	VFMADD231PS  Y6, Y7, Y1
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Y4
+	VFMADD231PS  Y5, Y4, Y3
+	VFMADD231PS  Y6, Y4, Y2
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Y4
+	VFMADD231PS  Y6, Y4, Y3
+	ADDQ         $-3, R11
+	CMPQ         R11, $+3
+	JGE          loop25
+
+endif26:
+	CMPQ         R11, $+2
+	JNE          endif27
+	VBROADCASTSS (R9), Y4
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VBROADCASTSS (R9), Y5
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	MOVQ         R10, R12
+	VMOVUPS      (R12), Y6
+	VFMADD231PS  Y4, Y6, Y0
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Y6
+	VFMADD231PS  Y4, Y6, Y1
+	VFMADD231PS  Y5, Y6, Y0
+	ADDQ         SI, R12
+	MOVQ         R12, R10
+	VMOVUPS      (R12), Y6
+	VFMADD231PS  Y4, Y6, Y2
+	VFMADD231PS  Y5, Y6, Y1
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Y6
+	VFMADD231PS  Y4, Y6, Y3
+	VFMADD231PS  Y5, Y6, Y2
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Y4
+	VFMADD231PS  Y5, Y4, Y3
+
+endif27:
+	CMPQ         R11, $+1
+	JNE          endif28
+	VBROADCASTSS (R9), Y4
+	VMOVUPS      (R10), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Y5
+	VFMADD231PS  Y4, Y5, Y3
+
+endif28:
+	ADDQ    $+16, DI
+	DECQ    R8
+	JNE     loop24
+	MOVQ    120(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif29
+	MOVQ    128(AX), DX
+	IMULQ   BX, DX
+	MOVQ    120(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    128(AX), SI
+	VMOVUPS (DX), Y4
+	VADDPS  Y4, Y0, Y0
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y4
+	VADDPS  Y4, Y1, Y1
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y4
+	VADDPS  Y4, Y2, Y2
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y4
+	VADDPS  Y4, Y3, Y3
+
+endif29:
+	MOVQ         136(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif30
 	VBROADCASTSS 144(AX), Y4
 	VBROADCASTSS 148(AX), Y5
 	VMAXPS       Y0, Y4, Y0
@@ -1052,28 +2197,35 @@ endif17:
 	VMAXPS       Y3, Y4, Y3
 	VMINPS       Y3, Y5, Y3
 
-endif18:
+endif30:
+	MOVQ    72(AX), DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
 	MOVQ    72(AX), SI
-	IMULQ   BX, SI
-	MOVQ    64(AX), DI
-	ADDQ    DI, SI
-	ADDQ    CX, SI
-	MOVQ    72(AX), DI
-	VMOVUPS Y0, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Y1, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Y2, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Y3, (SI)
+	VMOVUPS Y0, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Y1, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Y2, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Y3, (DX)
 	ADDQ    $+32, CX
-	ADDQ    $-8, DX
+	MOVQ    16(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
 	CMPQ    DX, $+8
-	JGE     loop14
+	JGE     loop22
 
-endif15:
+endif23:
+	MOVQ         16(AX), DX
+	MOVQ         CX, SI
+	SARQ         $0x02, SI
+	SUBQ         SI, DX
 	CMPQ         DX, $+0
-	JLE          endif19
+	JLE          endif31
 	VMOVQ        DX, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -1093,52 +2245,131 @@ endif15:
 	MOVQ         88(AX), R8
 	PCALIGN      $0x20
 
-loop20:
-	MOVQ         (DI), R9
-	MOVQ         DX, R10
-	ADDQ         R9, R10
-	MOVQ         48(AX), R9
-	MOVQ         8(DI), R11
-	ADDQ         R11, R9
+loop32:
+	MOVQ    (DI), R9
+	MOVQ    DX, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R9
+	MOVQ    8(DI), R11
+	ADDQ    R11, R9
+	MOVQ    8(AX), R11
+	CMPQ    R11, $+3
+	JLT     endif34
+	PCALIGN $0x20
+
+loop33:
+	VBROADCASTSS (R9), Y5
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VBROADCASTSS (R9), Y6
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VBROADCASTSS (R9), Y7
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	MOVQ         R10, R12
+	VMASKMOVPS   (R12), Y1, Y8
+	VFMADD231PS  Y5, Y8, Y0
+	ADDQ         SI, R12
+	VMASKMOVPS   (R12), Y1, Y8
+	VFMADD231PS  Y5, Y8, Y2
+	VFMADD231PS  Y6, Y8, Y0
+	ADDQ         SI, R12
+	VMASKMOVPS   (R12), Y1, Y8
+	VFMADD231PS  Y5, Y8, Y3
+	VFMADD231PS  Y6, Y8, Y2
+	VFMADD231PS  Y7, Y8, Y0
+	ADDQ         SI, R12
+	MOVQ         R12, R10
+	VMASKMOVPS   (R12), Y1, Y8
+	VFMADD231PS  Y5, Y8, Y4
+	VFMADD231PS  Y6, Y8, Y3
+	VFMADD231PS  Y7, Y8, Y2
+	ADDQ         SI, R12
+	VMASKMOVPS   (R12), Y1, Y5
+	VFMADD231PS  Y6, Y5, Y4
+	VFMADD231PS  Y7, Y5, Y3
+	ADDQ         SI, R12
+	VMASKMOVPS   (R12), Y1, Y5
+	VFMADD231PS  Y7, Y5, Y4
+	ADDQ         $-3, R11
+	CMPQ         R11, $+3
+	JGE          loop33
+
+endif34:
+	CMPQ         R11, $+2
+	JNE          endif35
+	VBROADCASTSS (R9), Y5
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VBROADCASTSS (R9), Y6
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	MOVQ         R10, R12
+	VMASKMOVPS   (R12), Y1, Y7
+	VFMADD231PS  Y5, Y7, Y0
+	ADDQ         SI, R12
+	VMASKMOVPS   (R12), Y1, Y7
+	VFMADD231PS  Y5, Y7, Y2
+	VFMADD231PS  Y6, Y7, Y0
+	ADDQ         SI, R12
+	MOVQ         R12, R10
+	VMASKMOVPS   (R12), Y1, Y7
+	VFMADD231PS  Y5, Y7, Y3
+	VFMADD231PS  Y6, Y7, Y2
+	ADDQ         SI, R12
+	VMASKMOVPS   (R12), Y1, Y7
+	VFMADD231PS  Y5, Y7, Y4
+	VFMADD231PS  Y6, Y7, Y3
+	ADDQ         SI, R12
+	VMASKMOVPS   (R12), Y1, Y5
+	VFMADD231PS  Y6, Y5, Y4
+
+endif35:
+	CMPQ         R11, $+1
+	JNE          endif36
 	VBROADCASTSS (R9), Y5
 	VMASKMOVPS   (R10), Y1, Y6
 	VFMADD231PS  Y5, Y6, Y0
-	VMASKMOVPS   (R10)(SI*1), Y1, Y6
-	VFMADD231PS  Y5, Y6, Y2
 	ADDQ         SI, R10
+	VMASKMOVPS   (R10), Y1, Y6
+	VFMADD231PS  Y5, Y6, Y2
 	ADDQ         SI, R10
 	VMASKMOVPS   (R10), Y1, Y6
 	VFMADD231PS  Y5, Y6, Y3
-	VMASKMOVPS   (R10)(SI*1), Y1, Y6
+	ADDQ         SI, R10
+	VMASKMOVPS   (R10), Y1, Y6
 	VFMADD231PS  Y5, Y6, Y4
-	ADDQ         $+16, DI
-	DECQ         R8
-	JNE          loop20
-	MOVQ         120(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif21
-	MOVQ         128(AX), DX
-	IMULQ        BX, DX
-	MOVQ         120(AX), SI
-	ADDQ         SI, DX
-	ADDQ         CX, DX
-	MOVQ         128(AX), SI
-	VMASKMOVPS   (DX), Y1, Y5
-	VADDPS       Y5, Y0, Y0
-	ADDQ         SI, DX
-	VMASKMOVPS   (DX), Y1, Y5
-	VADDPS       Y5, Y2, Y2
-	ADDQ         SI, DX
-	VMASKMOVPS   (DX), Y1, Y5
-	VADDPS       Y5, Y3, Y3
-	ADDQ         SI, DX
-	VMASKMOVPS   (DX), Y1, Y5
-	VADDPS       Y5, Y4, Y4
 
-endif21:
+endif36:
+	ADDQ       $+16, DI
+	DECQ       R8
+	JNE        loop32
+	MOVQ       120(AX), DX
+	CMPQ       DX, $+0
+	JEQ        endif37
+	MOVQ       128(AX), DX
+	IMULQ      BX, DX
+	MOVQ       120(AX), SI
+	ADDQ       SI, DX
+	ADDQ       CX, DX
+	MOVQ       128(AX), SI
+	VMASKMOVPS (DX), Y1, Y5
+	VADDPS     Y5, Y0, Y0
+	ADDQ       SI, DX
+	VMASKMOVPS (DX), Y1, Y5
+	VADDPS     Y5, Y2, Y2
+	ADDQ       SI, DX
+	VMASKMOVPS (DX), Y1, Y5
+	VADDPS     Y5, Y3, Y3
+	ADDQ       SI, DX
+	VMASKMOVPS (DX), Y1, Y5
+	VADDPS     Y5, Y4, Y4
+
+endif37:
 	MOVQ         136(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif22
+	JLE          endif38
 	VBROADCASTSS 144(AX), Y5
 	VBROADCASTSS 148(AX), Y6
 	VMAXPS       Y0, Y5, Y0
@@ -1150,7 +2381,7 @@ endif21:
 	VMAXPS       Y4, Y5, Y4
 	VMINPS       Y4, Y6, Y4
 
-endif22:
+endif38:
 	MOVQ       72(AX), DX
 	IMULQ      BX, DX
 	MOVQ       64(AX), SI
@@ -1165,89 +2396,438 @@ endif22:
 	ADDQ       CX, DX
 	VMASKMOVPS Y4, Y1, (DX)
 
-endif19:
+endif31:
 	ADDQ $+4, BX
 	MOVQ BX, CX
 	ADDQ $+4, CX
 	MOVQ (AX), DX
 	CMPQ CX, DX
-	JLE  loop12
+	JLE  loop20
 
-endif13:
+endif21:
 	MOVQ    BX, CX
-	ADDQ    $+1, CX
+	ADDQ    $+2, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif24
+	JGT     endif40
 	PCALIGN $0x20
 
-loop23:
+loop39:
 	MOVQ    $+0, CX
 	MOVQ    16(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
 	CMPQ    DX, $+8
-	JLT     endif26
+	JLT     endif42
 	PCALIGN $0x20
 
-loop25:
-	MOVQ         96(AX), SI
-	VBROADCASTSS (SI), Y0
+loop41:
+	MOVQ         96(AX), DX
+	VBROADCASTSS (DX), Y0
+	VMOVAPS      Y0, Y1
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         24(AX), SI
+	ADDQ         SI, DX
+	ADDQ         CX, DX
 	MOVQ         32(AX), SI
-	IMULQ        BX, SI
-	MOVQ         24(AX), DI
-	ADDQ         DI, SI
-	ADDQ         CX, SI
 	MOVQ         80(AX), DI
 	MOVQ         88(AX), R8
 	PCALIGN      $0x20
 
-loop27:
-	MOVQ         (DI), R9
-	MOVQ         SI, R10
-	ADDQ         R9, R10
-	MOVQ         48(AX), R9
-	MOVQ         8(DI), R11
-	ADDQ         R11, R9
+loop43:
+	MOVQ    (DI), R9
+	MOVQ    DX, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R9
+	MOVQ    8(DI), R11
+	ADDQ    R11, R9
+	MOVQ    8(AX), R11
+	CMPQ    R11, $+3
+	JLT     endif45
+	PCALIGN $0x20
+
+loop44:
+	VBROADCASTSS (R9), Y2
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VBROADCASTSS (R9), Y3
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VBROADCASTSS (R9), Y4
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VMOVUPS      (R10), Y5
+	VFMADD231PS  Y2, Y5, Y0
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Y5
+	VFMADD231PS  Y2, Y5, Y1
+	VFMADD231PS  Y3, Y5, Y0
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Y2
+	VFMADD231PS  Y3, Y2, Y1
+	VFMADD231PS  Y4, Y2, Y0
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Y2
+	VFMADD231PS  Y4, Y2, Y1
+	ADDQ         $-3, R11
+	CMPQ         R11, $+3
+	JGE          loop44
+
+endif45:
+	CMPQ         R11, $+2
+	JNE          endif46
+	VBROADCASTSS (R9), Y2
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VBROADCASTSS (R9), Y3
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VMOVUPS      (R10), Y4
+	VFMADD231PS  Y2, Y4, Y0
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Y4
+	VFMADD231PS  Y2, Y4, Y1
+	VFMADD231PS  Y3, Y4, Y0
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Y2
+	VFMADD231PS  Y3, Y2, Y1
+
+endif46:
+	CMPQ         R11, $+1
+	JNE          endif47
+	VBROADCASTSS (R9), Y2
+	VMOVUPS      (R10), Y3
+	VFMADD231PS  Y2, Y3, Y0
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Y3
+	VFMADD231PS  Y2, Y3, Y1
+
+endif47:
+	ADDQ    $+16, DI
+	DECQ    R8
+	JNE     loop43
+	MOVQ    120(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif48
+	MOVQ    128(AX), DX
+	IMULQ   BX, DX
+	MOVQ    120(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    128(AX), SI
+	VMOVUPS (DX), Y2
+	VADDPS  Y2, Y0, Y0
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y2
+	VADDPS  Y2, Y1, Y1
+
+endif48:
+	MOVQ         136(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif49
+	VBROADCASTSS 144(AX), Y2
+	VBROADCASTSS 148(AX), Y3
+	VMAXPS       Y0, Y2, Y0
+	VMINPS       Y0, Y3, Y0
+	VMAXPS       Y1, Y2, Y1
+	VMINPS       Y1, Y3, Y1
+
+endif49:
+	MOVQ    72(AX), DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    72(AX), SI
+	VMOVUPS Y0, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Y1, (DX)
+	ADDQ    $+32, CX
+	MOVQ    16(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+8
+	JGE     loop41
+
+endif42:
+	MOVQ         16(AX), DX
+	MOVQ         CX, SI
+	SARQ         $0x02, SI
+	SUBQ         SI, DX
+	CMPQ         DX, $+0
+	JLE          endif50
+	VMOVQ        DX, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	MOVQ         96(AX), DX
+	VBROADCASTSS (DX), Y0
+	VMOVAPS      Y0, Y2
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         24(AX), SI
+	ADDQ         SI, DX
+	ADDQ         CX, DX
+	MOVQ         32(AX), SI
+	MOVQ         80(AX), DI
+	MOVQ         88(AX), R8
+	PCALIGN      $0x20
+
+loop51:
+	MOVQ    (DI), R9
+	MOVQ    DX, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R9
+	MOVQ    8(DI), R11
+	ADDQ    R11, R9
+	MOVQ    8(AX), R11
+	CMPQ    R11, $+3
+	JLT     endif53
+	PCALIGN $0x20
+
+loop52:
+	VBROADCASTSS (R9), Y3
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VBROADCASTSS (R9), Y4
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VBROADCASTSS (R9), Y5
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VMASKMOVPS   (R10), Y1, Y6
+	VFMADD231PS  Y3, Y6, Y0
+	ADDQ         SI, R10
+	VMASKMOVPS   (R10), Y1, Y6
+	VFMADD231PS  Y3, Y6, Y2
+	VFMADD231PS  Y4, Y6, Y0
+	ADDQ         SI, R10
+	VMASKMOVPS   (R10), Y1, Y3
+	VFMADD231PS  Y4, Y3, Y2
+	VFMADD231PS  Y5, Y3, Y0
+	ADDQ         SI, R10
+	VMASKMOVPS   (R10), Y1, Y3
+	VFMADD231PS  Y5, Y3, Y2
+	ADDQ         $-3, R11
+	CMPQ         R11, $+3
+	JGE          loop52
+
+endif53:
+	CMPQ         R11, $+2
+	JNE          endif54
+	VBROADCASTSS (R9), Y3
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VBROADCASTSS (R9), Y4
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VMASKMOVPS   (R10), Y1, Y5
+	VFMADD231PS  Y3, Y5, Y0
+	ADDQ         SI, R10
+	VMASKMOVPS   (R10), Y1, Y5
+	VFMADD231PS  Y3, Y5, Y2
+	VFMADD231PS  Y4, Y5, Y0
+	ADDQ         SI, R10
+	VMASKMOVPS   (R10), Y1, Y3
+	VFMADD231PS  Y4, Y3, Y2
+
+endif54:
+	CMPQ         R11, $+1
+	JNE          endif55
+	VBROADCASTSS (R9), Y3
+	VMASKMOVPS   (R10), Y1, Y4
+	VFMADD231PS  Y3, Y4, Y0
+	ADDQ         SI, R10
+	VMASKMOVPS   (R10), Y1, Y4
+	VFMADD231PS  Y3, Y4, Y2
+
+endif55:
+	ADDQ       $+16, DI
+	DECQ       R8
+	JNE        loop51
+	MOVQ       120(AX), DX
+	CMPQ       DX, $+0
+	JEQ        endif56
+	MOVQ       128(AX), DX
+	IMULQ      BX, DX
+	MOVQ       120(AX), SI
+	ADDQ       SI, DX
+	ADDQ       CX, DX
+	MOVQ       128(AX), SI
+	VMASKMOVPS (DX), Y1, Y3
+	VADDPS     Y3, Y0, Y0
+	ADDQ       SI, DX
+	VMASKMOVPS (DX), Y1, Y3
+	VADDPS     Y3, Y2, Y2
+
+endif56:
+	MOVQ         136(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif57
+	VBROADCASTSS 144(AX), Y3
+	VBROADCASTSS 148(AX), Y4
+	VMAXPS       Y0, Y3, Y0
+	VMINPS       Y0, Y4, Y0
+	VMAXPS       Y2, Y3, Y2
+	VMINPS       Y2, Y4, Y2
+
+endif57:
+	MOVQ       72(AX), DX
+	IMULQ      BX, DX
+	MOVQ       64(AX), SI
+	ADDQ       SI, DX
+	ADDQ       CX, DX
+	MOVQ       72(AX), CX
+	VMASKMOVPS Y0, Y1, (DX)
+	ADDQ       CX, DX
+	VMASKMOVPS Y2, Y1, (DX)
+
+endif50:
+	ADDQ $+2, BX
+	MOVQ BX, CX
+	ADDQ $+2, CX
+	MOVQ (AX), DX
+	CMPQ CX, DX
+	JLE  loop39
+
+endif40:
+	MOVQ    BX, CX
+	ADDQ    $+1, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif59
+	PCALIGN $0x20
+
+loop58:
+	MOVQ    $+0, CX
+	MOVQ    16(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+8
+	JLT     endif61
+	PCALIGN $0x20
+
+loop60:
+	MOVQ         96(AX), DX
+	VBROADCASTSS (DX), Y0
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         24(AX), SI
+	ADDQ         SI, DX
+	ADDQ         CX, DX
+	MOVQ         32(AX), SI
+	MOVQ         80(AX), DI
+	MOVQ         88(AX), R8
+	PCALIGN      $0x20
+
+loop62:
+	MOVQ    (DI), R9
+	MOVQ    DX, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R9
+	MOVQ    8(DI), R11
+	ADDQ    R11, R9
+	MOVQ    8(AX), R11
+	CMPQ    R11, $+3
+	JLT     endif64
+	PCALIGN $0x20
+
+loop63:
+	VBROADCASTSS (R9), Y1
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VBROADCASTSS (R9), Y2
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VBROADCASTSS (R9), Y3
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VMOVUPS      (R10), Y4
+	VFMADD231PS  Y1, Y4, Y0
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Y1
+	VFMADD231PS  Y2, Y1, Y0
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Y1
+	VFMADD231PS  Y3, Y1, Y0
+	ADDQ         SI, R10
+	ADDQ         $-3, R11
+	CMPQ         R11, $+3
+	JGE          loop63
+
+endif64:
+	CMPQ         R11, $+2
+	JNE          endif65
+	VBROADCASTSS (R9), Y1
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VBROADCASTSS (R9), Y2
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VMOVUPS      (R10), Y3
+	VFMADD231PS  Y1, Y3, Y0
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Y1
+	VFMADD231PS  Y2, Y1, Y0
+	ADDQ         SI, R10
+
+endif65:
+	CMPQ         R11, $+1
+	JNE          endif66
 	VBROADCASTSS (R9), Y1
 	VMOVUPS      (R10), Y2
 	VFMADD231PS  Y1, Y2, Y0
-	ADDQ         $+16, DI
-	DECQ         R8
-	JNE          loop27
-	MOVQ         120(AX), SI
-	CMPQ         SI, $+0
-	JEQ          endif28
-	MOVQ         128(AX), SI
-	IMULQ        BX, SI
-	MOVQ         120(AX), DI
-	ADDQ         DI, SI
-	ADDQ         CX, SI
-	VMOVUPS      (SI), Y1
-	VADDPS       Y1, Y0, Y0
 
-endif28:
-	MOVQ         136(AX), SI
-	CMPQ         SI, $+0
-	JLE          endif29
+endif66:
+	ADDQ    $+16, DI
+	DECQ    R8
+	JNE     loop62
+	MOVQ    120(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif67
+	MOVQ    128(AX), DX
+	IMULQ   BX, DX
+	MOVQ    120(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y1
+	VADDPS  Y1, Y0, Y0
+
+endif67:
+	MOVQ         136(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif68
 	VBROADCASTSS 144(AX), Y1
 	VBROADCASTSS 148(AX), Y2
 	VMAXPS       Y0, Y1, Y0
 	VMINPS       Y0, Y2, Y0
 
-endif29:
-	MOVQ    72(AX), SI
-	IMULQ   BX, SI
-	MOVQ    64(AX), DI
-	ADDQ    DI, SI
-	ADDQ    CX, SI
-	VMOVUPS Y0, (SI)
+endif68:
+	MOVQ    72(AX), DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	VMOVUPS Y0, (DX)
 	ADDQ    $+32, CX
-	ADDQ    $-8, DX
+	MOVQ    16(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
 	CMPQ    DX, $+8
-	JGE     loop25
+	JGE     loop60
 
-endif26:
+endif61:
+	MOVQ         16(AX), DX
+	MOVQ         CX, SI
+	SARQ         $0x02, SI
+	SUBQ         SI, DX
 	CMPQ         DX, $+0
-	JLE          endif30
+	JLE          endif69
 	VMOVQ        DX, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -1259,44 +2839,94 @@ endif26:
 	MOVQ         24(AX), SI
 	ADDQ         SI, DX
 	ADDQ         CX, DX
-	MOVQ         80(AX), SI
-	MOVQ         88(AX), DI
+	MOVQ         32(AX), SI
+	MOVQ         80(AX), DI
+	MOVQ         88(AX), R8
 	PCALIGN      $0x20
 
-loop31:
-	MOVQ         (SI), R8
-	MOVQ         DX, R9
-	ADDQ         R8, R9
-	MOVQ         48(AX), R8
-	MOVQ         8(SI), R10
-	ADDQ         R10, R8
-	VBROADCASTSS (R8), Y2
-	VMASKMOVPS   (R9), Y1, Y3
-	VFMADD231PS  Y2, Y3, Y0
-	ADDQ         $+16, SI
-	DECQ         DI
-	JNE          loop31
-	MOVQ         120(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif32
-	MOVQ         128(AX), DX
-	IMULQ        BX, DX
-	MOVQ         120(AX), SI
-	ADDQ         SI, DX
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y2
-	VADDPS       Y2, Y0, Y0
+loop70:
+	MOVQ    (DI), R9
+	MOVQ    DX, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R9
+	MOVQ    8(DI), R11
+	ADDQ    R11, R9
+	MOVQ    8(AX), R11
+	CMPQ    R11, $+3
+	JLT     endif72
+	PCALIGN $0x20
 
-endif32:
+loop71:
+	VBROADCASTSS (R9), Y2
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VBROADCASTSS (R9), Y3
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VBROADCASTSS (R9), Y4
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VMASKMOVPS   (R10), Y1, Y5
+	VFMADD231PS  Y2, Y5, Y0
+	ADDQ         SI, R10
+	VMASKMOVPS   (R10), Y1, Y2
+	VFMADD231PS  Y3, Y2, Y0
+	ADDQ         SI, R10
+	VMASKMOVPS   (R10), Y1, Y2
+	VFMADD231PS  Y4, Y2, Y0
+	ADDQ         SI, R10
+	ADDQ         $-3, R11
+	CMPQ         R11, $+3
+	JGE          loop71
+
+endif72:
+	CMPQ         R11, $+2
+	JNE          endif73
+	VBROADCASTSS (R9), Y2
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VBROADCASTSS (R9), Y3
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VMASKMOVPS   (R10), Y1, Y4
+	VFMADD231PS  Y2, Y4, Y0
+	ADDQ         SI, R10
+	VMASKMOVPS   (R10), Y1, Y2
+	VFMADD231PS  Y3, Y2, Y0
+	ADDQ         SI, R10
+
+endif73:
+	CMPQ         R11, $+1
+	JNE          endif74
+	VBROADCASTSS (R9), Y2
+	VMASKMOVPS   (R10), Y1, Y3
+	VFMADD231PS  Y2, Y3, Y0
+
+endif74:
+	ADDQ       $+16, DI
+	DECQ       R8
+	JNE        loop70
+	MOVQ       120(AX), DX
+	CMPQ       DX, $+0
+	JEQ        endif75
+	MOVQ       128(AX), DX
+	IMULQ      BX, DX
+	MOVQ       120(AX), SI
+	ADDQ       SI, DX
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y2
+	VADDPS     Y2, Y0, Y0
+
+endif75:
 	MOVQ         136(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif33
+	JLE          endif76
 	VBROADCASTSS 144(AX), Y2
 	VBROADCASTSS 148(AX), Y3
 	VMAXPS       Y0, Y2, Y0
 	VMINPS       Y0, Y3, Y0
 
-endif33:
+endif76:
 	MOVQ       72(AX), DX
 	IMULQ      BX, DX
 	MOVQ       64(AX), SI
@@ -1304,15 +2934,15 @@ endif33:
 	ADDQ       CX, DX
 	VMASKMOVPS Y0, Y1, (DX)
 
-endif30:
+endif69:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
 	MOVQ (AX), DX
 	CMPQ CX, DX
-	JLE  loop23
+	JLE  loop58
 
-endif24:
+endif59:
 	VZEROUPPER
 	RET
 
@@ -1353,19 +2983,18 @@ loop2:
 	PCALIGN $0x20
 
 loop3:
-	MOVQ         R8, R12
-	MOVQ         DI, R13
-	VMOVUPS      (R13), Y5
-	ADDQ         BX, R13
-	VMOVUPS      (R13), Y6
-	ADDQ         BX, R13
-	VMOVUPS      (R13), Y7
-	ADDQ         BX, R13
-	VMOVUPS      (R13), Y8
-	ADDQ         BX, R13
-	VMOVUPS      (R13), Y9
-	ADDQ         BX, R13
-	VMOVUPS      (R13), Y10
+	MOVQ         DI, R12
+	VMOVUPS      (R12), Y5
+	ADDQ         BX, R12
+	VMOVUPS      (R12), Y6
+	ADDQ         BX, R12
+	VMOVUPS      (R12), Y7
+	ADDQ         BX, R12
+	VMOVUPS      (R12), Y8
+	ADDQ         BX, R12
+	VMOVUPS      (R12), Y9
+	ADDQ         BX, R12
+	VMOVUPS      (R12), Y10
 	VMOVAPS      Y8, Y11
 	VFNMADD231PS Y0, Y6, Y11
 	VMOVAPS      Y9, Y12
@@ -1386,6 +3015,7 @@ loop3:
 	VFNMADD231PS Y4, Y7, Y9
 	VBROADCASTSS bits_3f610000<>+0(SB), Y6
 	VFMADD231PS  Y6, Y5, Y9
+	MOVQ         R8, R12
 	VMOVUPS      Y13, (R12)
 	ADDQ         CX, R12
 	VMOVUPS      Y12, (R12)
@@ -1469,13 +3099,12 @@ loop2:
 	PCALIGN $0x20
 
 loop3:
-	MOVQ        R8, R12
-	MOVQ        DI, R13
-	VMOVUPS     (R13), Y7
-	ADDQ        BX, R13
-	VMOVUPS     (R13), Y8
-	ADDQ        BX, R13
-	VMOVUPS     (R13), Y9
+	MOVQ        DI, R12
+	VMOVUPS     (R12), Y7
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Y8
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Y9
 	VMOVAPS     Y8, Y10
 	VFMADD231PS Y0, Y9, Y10
 	VFMADD213PS Y7, Y0, Y10
@@ -1492,6 +3121,7 @@ loop3:
 	VFMADD213PS Y7, Y5, Y8
 	VMULPS      Y4, Y8, Y8
 	VMULPS      Y6, Y7, Y7
+	MOVQ        R8, R12
 	VMOVUPS     Y10, (R12)
 	ADDQ        CX, R12
 	VMOVUPS     Y11, (R12)
@@ -1571,19 +3201,18 @@ loop2:
 	PCALIGN $0x20
 
 loop3:
-	MOVQ        R8, R12
-	MOVQ        DI, R13
-	VMOVUPS     (R13), Y6
-	ADDQ        BX, R13
-	VMOVUPS     (R13), Y7
-	ADDQ        BX, R13
-	VMOVUPS     (R13), Y8
-	ADDQ        BX, R13
-	VMOVUPS     (R13), Y9
-	ADDQ        BX, R13
-	VMOVUPS     (R13), Y10
-	ADDQ        BX, R13
-	VMOVUPS     (R13), Y11
+	MOVQ        DI, R12
+	VMOVUPS     (R12), Y6
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Y7
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Y8
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Y9
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Y10
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Y11
 	VADDPS      Y7, Y6, Y12
 	VSUBPS      Y7, Y6, Y7
 	VADDPS      Y9, Y8, Y6
@@ -1596,6 +3225,7 @@ loop3:
 	VFMADD231PS Y3, Y12, Y6
 	VFMADD231PS Y4, Y9, Y10
 	VFMADD231PS Y5, Y7, Y10
+	MOVQ        R8, R12
 	VMOVUPS     Y11, (R12)
 	ADDQ        CX, R12
 	VMOVUPS     Y8, (R12)
@@ -1642,28 +3272,31 @@ TEXT ·winograd1FinishF32AVX2(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ    $+0, DX
 	MOVQ    16(AX), SI
+	MOVQ    DX, DI
+	SARQ    $0x02, DI
+	SUBQ    DI, SI
 	CMPQ    SI, $+8
 	JLT     endif3
 	PCALIGN $0x20
 
 loop2:
-	MOVQ        32(AX), DI
-	IMULQ       CX, DI
-	MOVQ        24(AX), R8
-	ADDQ        R8, DI
-	ADDQ        DX, DI
-	MOVQ        184(AX), R8
-	VMOVUPS     (DI), Y8
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y9
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y10
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y11
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y12
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y13
+	MOVQ        32(AX), SI
+	IMULQ       CX, SI
+	MOVQ        24(AX), DI
+	ADDQ        DI, SI
+	ADDQ        DX, SI
+	MOVQ        184(AX), DI
+	VMOVUPS     (SI), Y8
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y9
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y10
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y11
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y12
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y13
 	VADDPS      Y9, Y8, Y14
 	VSUBPS      Y9, Y8, Y9
 	VADDPS      Y11, Y10, Y8
@@ -1680,45 +3313,45 @@ loop2:
 	VADDPS      Y12, Y8, Y11
 	VADDPS      Y11, Y9, Y11
 	VFMADD231PS Y0, Y11, Y7
-	MOVQ        96(AX), DI
-	VMOVUPS     (DI)(DX*1), Y9
+	MOVQ        96(AX), SI
+	VMOVUPS     (SI)(DX*1), Y9
 	VADDPS      Y9, Y13, Y13
 	VADDPS      Y9, Y10, Y10
 	VADDPS      Y9, Y8, Y8
 	VADDPS      Y9, Y12, Y9
-	MOVQ        120(AX), DI
-	CMPQ        DI, $+0
+	MOVQ        120(AX), SI
+	CMPQ        SI, $+0
 	JEQ         endif4
-	MOVQ        128(AX), DI
-	IMULQ       CX, DI
-	MOVQ        120(AX), R8
-	ADDQ        R8, DI
-	ADDQ        DX, DI
-	MOVQ        200(AX), R8
-	VMOVUPS     (DI), Y11
+	MOVQ        128(AX), SI
+	IMULQ       CX, SI
+	MOVQ        120(AX), DI
+	ADDQ        DI, SI
+	ADDQ        DX, SI
+	MOVQ        200(AX), DI
+	VMOVUPS     (SI), Y11
 	VADDPS      Y11, Y13, Y13
 	CMPQ        BX, $+1
 	JLE         endif5
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y11
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y11
 	VADDPS      Y11, Y10, Y10
 	CMPQ        BX, $+2
 	JLE         endif6
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y11
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y11
 	VADDPS      Y11, Y8, Y8
 	CMPQ        BX, $+3
 	JLE         endif7
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y11
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y11
 	VADDPS      Y11, Y9, Y9
 
 endif7:
 endif6:
 endif5:
 endif4:
-	MOVQ         136(AX), DI
-	CMPQ         DI, $+0
+	MOVQ         136(AX), SI
+	CMPQ         SI, $+0
 	JLE          endif8
 	VBROADCASTSS 144(AX), Y11
 	VBROADCASTSS 148(AX), Y12
@@ -1732,35 +3365,42 @@ endif4:
 	VMINPS       Y9, Y12, Y9
 
 endif8:
-	MOVQ    72(AX), DI
-	IMULQ   CX, DI
-	MOVQ    64(AX), R8
-	ADDQ    R8, DI
-	ADDQ    DX, DI
-	MOVQ    192(AX), R8
-	VMOVUPS Y13, (DI)
+	MOVQ    72(AX), SI
+	IMULQ   CX, SI
+	MOVQ    64(AX), DI
+	ADDQ    DI, SI
+	ADDQ    DX, SI
+	MOVQ    192(AX), DI
+	VMOVUPS Y13, (SI)
 	CMPQ    BX, $+1
 	JLE     endif9
-	ADDQ    R8, DI
-	VMOVUPS Y10, (DI)
+	ADDQ    DI, SI
+	VMOVUPS Y10, (SI)
 	CMPQ    BX, $+2
 	JLE     endif10
-	ADDQ    R8, DI
-	VMOVUPS Y8, (DI)
+	ADDQ    DI, SI
+	VMOVUPS Y8, (SI)
 	CMPQ    BX, $+3
 	JLE     endif11
-	ADDQ    R8, DI
-	VMOVUPS Y9, (DI)
+	ADDQ    DI, SI
+	VMOVUPS Y9, (SI)
 
 endif11:
 endif10:
 endif9:
 	ADDQ $+32, DX
-	ADDQ $-8, SI
+	MOVQ 16(AX), SI
+	MOVQ DX, DI
+	SARQ $0x02, DI
+	SUBQ DI, SI
 	CMPQ SI, $+8
 	JGE  loop2
 
 endif3:
+	MOVQ         16(AX), SI
+	MOVQ         DX, DI
+	SARQ         $0x02, DI
+	SUBQ         DI, SI
 	CMPQ         SI, $+0
 	JLE          endif12
 	VMOVQ        SI, X8
@@ -1926,25 +3566,24 @@ loop2:
 	PCALIGN $0x20
 
 loop3:
-	MOVQ         R8, R12
-	MOVQ         DI, R13
-	VMOVUPS      (R13), Y4
-	ADDQ         BX, R13
-	VMOVUPS      (R13), Y5
-	ADDQ         BX, R13
-	VMOVUPS      (R13), Y6
-	ADDQ         BX, R13
-	VMOVUPS      (R13), Y7
-	ADDQ         BX, R13
-	VMOVUPS      (R13), Y8
-	ADDQ         BX, R13
-	VMOVUPS      (R13), Y9
-	ADDQ         BX, R13
-	VMOVUPS      (R13), Y10
-	ADDQ         BX, R13
-	VMOVUPS      (R13), Y11
-	ADDQ         BX, R13
-	VMOVUPS      (R13), Y12
+	MOVQ         DI, R12
+	VMOVUPS      (R12), Y4
+	ADDQ         BX, R12
+	VMOVUPS      (R12), Y5
+	ADDQ         BX, R12
+	VMOVUPS      (R12), Y6
+	ADDQ         BX, R12
+	VMOVUPS      (R12), Y7
+	ADDQ         BX, R12
+	VMOVUPS      (R12), Y8
+	ADDQ         BX, R12
+	VMOVUPS      (R12), Y9
+	ADDQ         BX, R12
+	VMOVUPS      (R12), Y10
+	ADDQ         BX, R12
+	VMOVUPS      (R12), Y11
+	ADDQ         BX, R12
+	VMOVUPS      (R12), Y12
 	VMOVAPS      Y8, Y13
 	VFNMADD231PS Y0, Y4, Y13
 	VMOVAPS      Y10, Y14
@@ -1962,6 +3601,7 @@ loop3:
 	VFNMADD231PS Y13, Y8, Y12
 	VBROADCASTSS bits_3f610000<>+0(SB), Y8
 	VFMADD231PS  Y8, Y4, Y12
+	MOVQ         R8, R12
 	VMOVUPS      Y15, (R12)
 	ADDQ         CX, R12
 	VMOVUPS      Y14, (R12)
@@ -2034,13 +3674,12 @@ loop2:
 	PCALIGN $0x20
 
 loop3:
-	MOVQ        R8, R12
-	MOVQ        DI, R13
-	VMOVUPS     (R13), Y8
-	ADDQ        BX, R13
-	VMOVUPS     (R13), Y9
-	ADDQ        BX, R13
-	VMOVUPS     (R13), Y10
+	MOVQ        DI, R12
+	VMOVUPS     (R12), Y8
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Y9
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Y10
 	VMOVAPS     Y8, Y11
 	VFMADD231PS Y0, Y10, Y11
 	VMULPS      Y1, Y11, Y11
@@ -2052,6 +3691,7 @@ loop3:
 	VMULPS      Y5, Y13, Y13
 	VFMADD231PS Y6, Y10, Y8
 	VMULPS      Y7, Y8, Y8
+	MOVQ        R8, R12
 	VMOVUPS     Y11, (R12)
 	ADDQ        CX, R12
 	VMOVUPS     Y12, (R12)
@@ -2134,25 +3774,24 @@ loop2:
 	PCALIGN $0x20
 
 loop3:
-	MOVQ        R8, R12
-	MOVQ        DI, R13
-	VMOVUPS     (R13), Y6
-	ADDQ        BX, R13
-	VMOVUPS     (R13), Y7
-	ADDQ        BX, R13
-	VMOVUPS     (R13), Y8
-	ADDQ        BX, R13
-	VMOVUPS     (R13), Y9
-	ADDQ        BX, R13
-	VMOVUPS     (R13), Y10
-	ADDQ        BX, R13
-	VMOVUPS     (R13), Y11
-	ADDQ        BX, R13
-	VMOVUPS     (R13), Y12
-	ADDQ        BX, R13
-	VMOVUPS     (R13), Y13
-	ADDQ        BX, R13
-	VMOVUPS     (R13), Y14
+	MOVQ        DI, R12
+	VMOVUPS     (R12), Y6
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Y7
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Y8
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Y9
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Y10
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Y11
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Y12
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Y13
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Y14
 	VADDPS      Y7, Y6, Y15
 	VSUBPS      Y7, Y6, Y7
 	VADDPS      Y9, Y8, Y6
@@ -2166,6 +3805,7 @@ loop3:
 	VFMADD231PS Y3, Y15, Y13
 	VFMADD231PS Y4, Y9, Y14
 	VFMADD231PS Y5, Y7, Y14
+	MOVQ        R8, R12
 	VMOVUPS     Y11, (R12)
 	ADDQ        CX, R12
 	VMOVUPS     Y12, (R12)
@@ -2203,34 +3843,37 @@ TEXT ·winograd2FinishF32AVX2(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ    $+0, DX
 	MOVQ    16(AX), SI
+	MOVQ    DX, DI
+	SARQ    $0x02, DI
+	SUBQ    DI, SI
 	CMPQ    SI, $+8
 	JLT     endif3
 	PCALIGN $0x20
 
 loop2:
-	MOVQ         32(AX), DI
-	IMULQ        CX, DI
-	MOVQ         24(AX), R8
-	ADDQ         R8, DI
-	ADDQ         DX, DI
-	MOVQ         184(AX), R8
-	VMOVUPS      (DI), Y5
-	ADDQ         R8, DI
-	VMOVUPS      (DI), Y6
-	ADDQ         R8, DI
-	VMOVUPS      (DI), Y7
-	ADDQ         R8, DI
-	VMOVUPS      (DI), Y8
-	ADDQ         R8, DI
-	VMOVUPS      (DI), Y9
-	ADDQ         R8, DI
-	VMOVUPS      (DI), Y10
-	ADDQ         R8, DI
-	VMOVUPS      (DI), Y11
-	ADDQ         R8, DI
-	VMOVUPS      (DI), Y12
-	ADDQ         R8, DI
-	VMOVUPS      (DI), Y13
+	MOVQ         32(AX), SI
+	IMULQ        CX, SI
+	MOVQ         24(AX), DI
+	ADDQ         DI, SI
+	ADDQ         DX, SI
+	MOVQ         184(AX), DI
+	VMOVUPS      (SI), Y5
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Y6
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Y7
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Y8
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Y9
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Y10
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Y11
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Y12
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Y13
 	VADDPS       Y6, Y5, Y14
 	VSUBPS       Y6, Y5, Y6
 	VADDPS       Y8, Y7, Y5
@@ -2251,45 +3894,45 @@ loop2:
 	VADDPS       Y13, Y12, Y6
 	VADDPS       Y6, Y5, Y6
 	VFMADD231PS  Y0, Y6, Y4
-	MOVQ         96(AX), DI
-	VMOVUPS      (DI)(DX*1), Y5
+	MOVQ         96(AX), SI
+	VMOVUPS      (SI)(DX*1), Y5
 	VADDPS       Y5, Y10, Y10
 	VADDPS       Y5, Y11, Y11
 	VADDPS       Y5, Y12, Y12
 	VADDPS       Y5, Y13, Y5
-	MOVQ         120(AX), DI
-	CMPQ         DI, $+0
+	MOVQ         120(AX), SI
+	CMPQ         SI, $+0
 	JEQ          endif4
-	MOVQ         128(AX), DI
-	IMULQ        CX, DI
-	MOVQ         120(AX), R8
-	ADDQ         R8, DI
-	ADDQ         DX, DI
-	MOVQ         200(AX), R8
-	VMOVUPS      (DI), Y6
+	MOVQ         128(AX), SI
+	IMULQ        CX, SI
+	MOVQ         120(AX), DI
+	ADDQ         DI, SI
+	ADDQ         DX, SI
+	MOVQ         200(AX), DI
+	VMOVUPS      (SI), Y6
 	VADDPS       Y6, Y10, Y10
 	CMPQ         BX, $+1
 	JLE          endif5
-	ADDQ         R8, DI
-	VMOVUPS      (DI), Y6
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Y6
 	VADDPS       Y6, Y11, Y11
 	CMPQ         BX, $+2
 	JLE          endif6
-	ADDQ         R8, DI
-	VMOVUPS      (DI), Y6
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Y6
 	VADDPS       Y6, Y12, Y12
 	CMPQ         BX, $+3
 	JLE          endif7
-	ADDQ         R8, DI
-	VMOVUPS      (DI), Y6
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Y6
 	VADDPS       Y6, Y5, Y5
 
 endif7:
 endif6:
 endif5:
 endif4:
-	MOVQ         136(AX), DI
-	CMPQ         DI, $+0
+	MOVQ         136(AX), SI
+	CMPQ         SI, $+0
 	JLE          endif8
 	VBROADCASTSS 144(AX), Y6
 	VBROADCASTSS 148(AX), Y7
@@ -2303,35 +3946,42 @@ endif4:
 	VMINPS       Y5, Y7, Y5
 
 endif8:
-	MOVQ    72(AX), DI
-	IMULQ   CX, DI
-	MOVQ    64(AX), R8
-	ADDQ    R8, DI
-	ADDQ    DX, DI
-	MOVQ    192(AX), R8
-	VMOVUPS Y10, (DI)
+	MOVQ    72(AX), SI
+	IMULQ   CX, SI
+	MOVQ    64(AX), DI
+	ADDQ    DI, SI
+	ADDQ    DX, SI
+	MOVQ    192(AX), DI
+	VMOVUPS Y10, (SI)
 	CMPQ    BX, $+1
 	JLE     endif9
-	ADDQ    R8, DI
-	VMOVUPS Y11, (DI)
+	ADDQ    DI, SI
+	VMOVUPS Y11, (SI)
 	CMPQ    BX, $+2
 	JLE     endif10
-	ADDQ    R8, DI
-	VMOVUPS Y12, (DI)
+	ADDQ    DI, SI
+	VMOVUPS Y12, (SI)
 	CMPQ    BX, $+3
 	JLE     endif11
-	ADDQ    R8, DI
-	VMOVUPS Y5, (DI)
+	ADDQ    DI, SI
+	VMOVUPS Y5, (SI)
 
 endif11:
 endif10:
 endif9:
 	ADDQ $+32, DX
-	ADDQ $-8, SI
+	MOVQ 16(AX), SI
+	MOVQ DX, DI
+	SARQ $0x02, DI
+	SUBQ DI, SI
 	CMPQ SI, $+8
 	JGE  loop2
 
 endif3:
+	MOVQ         16(AX), SI
+	MOVQ         DX, DI
+	SARQ         $0x02, DI
+	SUBQ         DI, SI
 	CMPQ         SI, $+0
 	JLE          endif12
 	VMOVQ        SI, X5
@@ -2486,13 +4136,17 @@ TEXT ·depthwiseF32AVX512(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ    $+0, CX
 	MOVQ    16(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
 	CMPQ    DX, $+16
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	MOVQ    96(AX), SI
-	VMOVUPS (SI)(CX*1), Z0
+	MOVQ    96(AX), DX
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z0
 	VMOVAPS Z0, Z1
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
@@ -2500,222 +4154,197 @@ loop3:
 	VMOVAPS Z0, Z5
 	VMOVAPS Z0, Z6
 	VMOVAPS Z0, Z7
+	MOVQ    32(AX), DX
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
 	MOVQ    32(AX), SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
-	ADDQ    CX, SI
-	MOVQ    32(AX), DI
-	MOVQ    80(AX), R8
-	MOVQ    88(AX), R9
+	MOVQ    80(AX), DI
+	MOVQ    88(AX), R8
 	PCALIGN $0x20
 
 loop5:
-	MOVQ        (R8), R10
-	MOVQ        SI, R11
-	ADDQ        R10, R11
-	MOVQ        48(AX), R10
-	MOVQ        8(R8), R12
-	ADDQ        R12, R10
-	VMOVUPS     (R10)(CX*1), Z8
-	VMOVUPS     (R11), Z9
-	VFMADD231PS Z8, Z9, Z0
-	VMOVUPS     (R11)(DI*1), Z9
-	VFMADD231PS Z8, Z9, Z1
-	ADDQ        DI, R11
-	ADDQ        DI, R11
-	VMOVUPS     (R11), Z9
-	VFMADD231PS Z8, Z9, Z2
-	VMOVUPS     (R11)(DI*1), Z9
-	VFMADD231PS Z8, Z9, Z3
-	ADDQ        DI, R11
-	ADDQ        DI, R11
-	VMOVUPS     (R11), Z9
-	VFMADD231PS Z8, Z9, Z4
-	VMOVUPS     (R11)(DI*1), Z9
-	VFMADD231PS Z8, Z9, Z5
-	ADDQ        DI, R11
-	ADDQ        DI, R11
-	VMOVUPS     (R11), Z9
-	VFMADD231PS Z8, Z9, Z6
-	VMOVUPS     (R11)(DI*1), Z9
-	VFMADD231PS Z8, Z9, Z7
-	ADDQ        $+16, R8
-	DECQ        R9
-	JNE         loop5
-	MOVQ        120(AX), SI
-	CMPQ        SI, $+0
-	JEQ         endif6
-	MOVQ        128(AX), SI
-	IMULQ       BX, SI
-	MOVQ        120(AX), DI
-	ADDQ        DI, SI
-	ADDQ        CX, SI
-	MOVQ        128(AX), DI
-	VMOVUPS     (SI), Z8
-	VADDPS      Z8, Z0, Z0
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z8
-	VADDPS      Z8, Z1, Z1
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z8
-	VADDPS      Z8, Z2, Z2
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z8
-	VADDPS      Z8, Z3, Z3
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z8
-	VADDPS      Z8, Z4, Z4
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z8
-	VADDPS      Z8, Z5, Z5
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z8
-	VADDPS      Z8, Z6, Z6
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z8
-	VADDPS      Z8, Z7, Z7
+	MOVQ    (DI), R9
+	MOVQ    DX, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R9
+	ADDQ    CX, R9
+	MOVQ    8(DI), R11
+	ADDQ    R11, R9
+	MOVQ    8(AX), R11
+	CMPQ    R11, $+3
+	JLT     endif7
+	PCALIGN $0x20
 
-endif6:
-	MOVQ         136(AX), SI
-	CMPQ         SI, $+0
-	JLE          endif7
-	VBROADCASTSS 144(AX), Z8
-	VBROADCASTSS 148(AX), Z9
-	VMAXPS       Z0, Z8, Z0
-	VMINPS       Z0, Z9, Z0
-	VMAXPS       Z1, Z8, Z1
-	VMINPS       Z1, Z9, Z1
-	VMAXPS       Z2, Z8, Z2
-	VMINPS       Z2, Z9, Z2
-	VMAXPS       Z3, Z8, Z3
-	VMINPS       Z3, Z9, Z3
-	VMAXPS       Z4, Z8, Z4
-	VMINPS       Z4, Z9, Z4
-	VMAXPS       Z5, Z8, Z5
-	VMINPS       Z5, Z9, Z5
-	VMAXPS       Z6, Z8, Z6
-	VMINPS       Z6, Z9, Z6
-	VMAXPS       Z7, Z8, Z7
-	VMINPS       Z7, Z9, Z7
+loop6:
+	VMOVUPS     (R9), Z8
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVUPS     (R9), Z9
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVUPS     (R9), Z10
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	MOVQ        R10, R12
+	VMOVUPS     (R12), Z11
+	VFMADD231PS Z8, Z11, Z0
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Z11
+	VFMADD231PS Z8, Z11, Z1
+	VFMADD231PS Z9, Z11, Z0
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Z11
+	VFMADD231PS Z8, Z11, Z2
+	VFMADD231PS Z9, Z11, Z1
+	VFMADD231PS Z10, Z11, Z0
+	ADDQ        SI, R12
+	MOVQ        R12, R10
+	VMOVUPS     (R12), Z11
+	VFMADD231PS Z8, Z11, Z3
+	VFMADD231PS Z9, Z11, Z2
+	VFMADD231PS Z10, Z11, Z1
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Z11
+	VFMADD231PS Z8, Z11, Z4
+	VFMADD231PS Z9, Z11, Z3
+	VFMADD231PS Z10, Z11, Z2
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Z11
+	VFMADD231PS Z8, Z11, Z5
+	VFMADD231PS Z9, Z11, Z4
+	VFMADD231PS Z10, Z11, Z3
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Z11
+	VFMADD231PS Z8, Z11, Z6
+	VFMADD231PS Z9, Z11, Z5
+	VFMADD231PS Z10, Z11, Z4
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Z11
+	VFMADD231PS Z8, Z11, Z7
+	VFMADD231PS Z9, Z11, Z6
+	VFMADD231PS Z10, Z11, Z5
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Z8
+	VFMADD231PS Z9, Z8, Z7
+	VFMADD231PS Z10, Z8, Z6
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Z8
+	VFMADD231PS Z10, Z8, Z7
+	ADDQ        $-3, R11
+	CMPQ        R11, $+3
+	JGE         loop6
 
 endif7:
-	MOVQ    72(AX), SI
-	IMULQ   BX, SI
-	MOVQ    64(AX), DI
-	ADDQ    DI, SI
-	ADDQ    CX, SI
-	MOVQ    72(AX), DI
-	VMOVUPS Z0, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Z1, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Z2, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Z3, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Z4, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Z5, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Z6, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Z7, (SI)
-	ADDQ    $+64, CX
-	ADDQ    $-16, DX
-	CMPQ    DX, $+16
-	JGE     loop3
+	CMPQ        R11, $+2
+	JNE         endif8
+	VMOVUPS     (R9), Z8
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVUPS     (R9), Z9
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	MOVQ        R10, R12
+	VMOVUPS     (R12), Z10
+	VFMADD231PS Z8, Z10, Z0
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Z10
+	VFMADD231PS Z8, Z10, Z1
+	VFMADD231PS Z9, Z10, Z0
+	ADDQ        SI, R12
+	MOVQ        R12, R10
+	VMOVUPS     (R12), Z10
+	VFMADD231PS Z8, Z10, Z2
+	VFMADD231PS Z9, Z10, Z1
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Z10
+	VFMADD231PS Z8, Z10, Z3
+	VFMADD231PS Z9, Z10, Z2
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Z10
+	VFMADD231PS Z8, Z10, Z4
+	VFMADD231PS Z9, Z10, Z3
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Z10
+	VFMADD231PS Z8, Z10, Z5
+	VFMADD231PS Z9, Z10, Z4
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Z10
+	VFMADD231PS Z8, Z10, Z6
+	VFMADD231PS Z9, Z10, Z5
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Z10
+	VFMADD231PS Z8, Z10, Z7
+	VFMADD231PS Z9, Z10, Z6
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Z8
+	VFMADD231PS Z9, Z8, Z7
 
-endif4:
-	CMPQ        DX, $+0
-	JLE         endif8
-	MOVQ        $-1, SI
-	BZHIQ       DX, SI, DX
-	KMOVQ       DX, K1
-	MOVQ        96(AX), DX
-	VMOVDQU32.Z (DX)(CX*1), K1, Z0
-	VMOVAPS     Z0, Z1
-	VMOVAPS     Z0, Z2
-	VMOVAPS     Z0, Z3
-	VMOVAPS     Z0, Z4
-	VMOVAPS     Z0, Z5
-	VMOVAPS     Z0, Z6
-	VMOVAPS     Z0, Z7
-	MOVQ        32(AX), DX
-	IMULQ       BX, DX
-	MOVQ        24(AX), SI
-	ADDQ        SI, DX
-	ADDQ        CX, DX
-	MOVQ        32(AX), SI
-	MOVQ        80(AX), DI
-	MOVQ        88(AX), R8
-	PCALIGN     $0x20
-
-loop9:
-	MOVQ        (DI), R9
-	MOVQ        DX, R10
-	ADDQ        R9, R10
-	MOVQ        48(AX), R9
-	MOVQ        8(DI), R11
-	ADDQ        R11, R9
-	VMOVDQU32.Z (R9)(CX*1), K1, Z8
-	VMOVDQU32.Z (R10), K1, Z9
+endif8:
+	CMPQ        R11, $+1
+	JNE         endif9
+	VMOVUPS     (R9), Z8
+	VMOVUPS     (R10), Z9
 	VFMADD231PS Z8, Z9, Z0
-	VMOVDQU32.Z (R10)(SI*1), K1, Z9
+	ADDQ        SI, R10
+	VMOVUPS     (R10), Z9
 	VFMADD231PS Z8, Z9, Z1
 	ADDQ        SI, R10
-	ADDQ        SI, R10
-	VMOVDQU32.Z (R10), K1, Z9
+	VMOVUPS     (R10), Z9
 	VFMADD231PS Z8, Z9, Z2
-	VMOVDQU32.Z (R10)(SI*1), K1, Z9
+	ADDQ        SI, R10
+	VMOVUPS     (R10), Z9
 	VFMADD231PS Z8, Z9, Z3
 	ADDQ        SI, R10
-	ADDQ        SI, R10
-	VMOVDQU32.Z (R10), K1, Z9
+	VMOVUPS     (R10), Z9
 	VFMADD231PS Z8, Z9, Z4
-	VMOVDQU32.Z (R10)(SI*1), K1, Z9
+	ADDQ        SI, R10
+	VMOVUPS     (R10), Z9
 	VFMADD231PS Z8, Z9, Z5
 	ADDQ        SI, R10
-	ADDQ        SI, R10
-	VMOVDQU32.Z (R10), K1, Z9
+	VMOVUPS     (R10), Z9
 	VFMADD231PS Z8, Z9, Z6
-	VMOVDQU32.Z (R10)(SI*1), K1, Z9
+	ADDQ        SI, R10
+	VMOVUPS     (R10), Z9
 	VFMADD231PS Z8, Z9, Z7
-	ADDQ        $+16, DI
-	DECQ        R8
-	JNE         loop9
-	MOVQ        120(AX), DX
-	CMPQ        DX, $+0
-	JEQ         endif10
-	MOVQ        128(AX), DX
-	IMULQ       BX, DX
-	MOVQ        120(AX), SI
-	ADDQ        SI, DX
-	ADDQ        CX, DX
-	MOVQ        128(AX), SI
-	VMOVDQU32.Z (DX), K1, Z8
-	VADDPS      Z8, Z0, Z0
-	ADDQ        SI, DX
-	VMOVDQU32.Z (DX), K1, Z8
-	VADDPS      Z8, Z1, Z1
-	ADDQ        SI, DX
-	VMOVDQU32.Z (DX), K1, Z8
-	VADDPS      Z8, Z2, Z2
-	ADDQ        SI, DX
-	VMOVDQU32.Z (DX), K1, Z8
-	VADDPS      Z8, Z3, Z3
-	ADDQ        SI, DX
-	VMOVDQU32.Z (DX), K1, Z8
-	VADDPS      Z8, Z4, Z4
-	ADDQ        SI, DX
-	VMOVDQU32.Z (DX), K1, Z8
-	VADDPS      Z8, Z5, Z5
-	ADDQ        SI, DX
-	VMOVDQU32.Z (DX), K1, Z8
-	VADDPS      Z8, Z6, Z6
-	ADDQ        SI, DX
-	VMOVDQU32.Z (DX), K1, Z8
-	VADDPS      Z8, Z7, Z7
+
+endif9:
+	ADDQ    $+16, DI
+	DECQ    R8
+	JNE     loop5
+	MOVQ    120(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif10
+	MOVQ    128(AX), DX
+	IMULQ   BX, DX
+	MOVQ    120(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    128(AX), SI
+	VMOVUPS (DX), Z8
+	VADDPS  Z8, Z0, Z0
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z8
+	VADDPS  Z8, Z1, Z1
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z8
+	VADDPS  Z8, Z2, Z2
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z8
+	VADDPS  Z8, Z3, Z3
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z8
+	VADDPS  Z8, Z4, Z4
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z8
+	VADDPS  Z8, Z5, Z5
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z8
+	VADDPS  Z8, Z6, Z6
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z8
+	VADDPS  Z8, Z7, Z7
 
 endif10:
 	MOVQ         136(AX), DX
@@ -2741,6 +4370,271 @@ endif10:
 	VMINPS       Z7, Z9, Z7
 
 endif11:
+	MOVQ    72(AX), DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    72(AX), SI
+	VMOVUPS Z0, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z1, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z2, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z3, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z4, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z5, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z6, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z7, (DX)
+	ADDQ    $+64, CX
+	MOVQ    16(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+16
+	JGE     loop3
+
+endif4:
+	MOVQ        16(AX), DX
+	MOVQ        CX, SI
+	SARQ        $0x02, SI
+	SUBQ        SI, DX
+	CMPQ        DX, $+0
+	JLE         endif12
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
+	MOVQ        96(AX), DX
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z0
+	VMOVAPS     Z0, Z1
+	VMOVAPS     Z0, Z2
+	VMOVAPS     Z0, Z3
+	VMOVAPS     Z0, Z4
+	VMOVAPS     Z0, Z5
+	VMOVAPS     Z0, Z6
+	VMOVAPS     Z0, Z7
+	MOVQ        32(AX), DX
+	IMULQ       BX, DX
+	MOVQ        24(AX), SI
+	ADDQ        SI, DX
+	ADDQ        CX, DX
+	MOVQ        32(AX), SI
+	MOVQ        80(AX), DI
+	MOVQ        88(AX), R8
+	PCALIGN     $0x20
+
+loop13:
+	MOVQ    (DI), R9
+	MOVQ    DX, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R9
+	ADDQ    CX, R9
+	MOVQ    8(DI), R11
+	ADDQ    R11, R9
+	MOVQ    8(AX), R11
+	CMPQ    R11, $+3
+	JLT     endif15
+	PCALIGN $0x20
+
+loop14:
+	VMOVDQU32.Z (R9), K1, Z8
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVDQU32.Z (R9), K1, Z9
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVDQU32.Z (R9), K1, Z10
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	MOVQ        R10, R12
+	VMOVDQU32.Z (R12), K1, Z11
+	VFMADD231PS Z8, Z11, Z0
+	ADDQ        SI, R12
+	VMOVDQU32.Z (R12), K1, Z11
+	VFMADD231PS Z8, Z11, Z1
+	VFMADD231PS Z9, Z11, Z0
+	ADDQ        SI, R12
+	VMOVDQU32.Z (R12), K1, Z11
+	VFMADD231PS Z8, Z11, Z2
+	VFMADD231PS Z9, Z11, Z1
+	VFMADD231PS Z10, Z11, Z0
+	ADDQ        SI, R12
+	MOVQ        R12, R10
+	VMOVDQU32.Z (R12), K1, Z11
+	VFMADD231PS Z8, Z11, Z3
+	VFMADD231PS Z9, Z11, Z2
+	VFMADD231PS Z10, Z11, Z1
+	ADDQ        SI, R12
+	VMOVDQU32.Z (R12), K1, Z11
+	VFMADD231PS Z8, Z11, Z4
+	VFMADD231PS Z9, Z11, Z3
+	VFMADD231PS Z10, Z11, Z2
+	ADDQ        SI, R12
+	VMOVDQU32.Z (R12), K1, Z11
+	VFMADD231PS Z8, Z11, Z5
+	VFMADD231PS Z9, Z11, Z4
+	VFMADD231PS Z10, Z11, Z3
+	ADDQ        SI, R12
+	VMOVDQU32.Z (R12), K1, Z11
+	VFMADD231PS Z8, Z11, Z6
+	VFMADD231PS Z9, Z11, Z5
+	VFMADD231PS Z10, Z11, Z4
+	ADDQ        SI, R12
+	VMOVDQU32.Z (R12), K1, Z11
+	VFMADD231PS Z8, Z11, Z7
+	VFMADD231PS Z9, Z11, Z6
+	VFMADD231PS Z10, Z11, Z5
+	ADDQ        SI, R12
+	VMOVDQU32.Z (R12), K1, Z8
+	VFMADD231PS Z9, Z8, Z7
+	VFMADD231PS Z10, Z8, Z6
+	ADDQ        SI, R12
+	VMOVDQU32.Z (R12), K1, Z8
+	VFMADD231PS Z10, Z8, Z7
+	ADDQ        $-3, R11
+	CMPQ        R11, $+3
+	JGE         loop14
+
+endif15:
+	CMPQ        R11, $+2
+	JNE         endif16
+	VMOVDQU32.Z (R9), K1, Z8
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVDQU32.Z (R9), K1, Z9
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	MOVQ        R10, R12
+	VMOVDQU32.Z (R12), K1, Z10
+	VFMADD231PS Z8, Z10, Z0
+	ADDQ        SI, R12
+	VMOVDQU32.Z (R12), K1, Z10
+	VFMADD231PS Z8, Z10, Z1
+	VFMADD231PS Z9, Z10, Z0
+	ADDQ        SI, R12
+	MOVQ        R12, R10
+	VMOVDQU32.Z (R12), K1, Z10
+	VFMADD231PS Z8, Z10, Z2
+	VFMADD231PS Z9, Z10, Z1
+	ADDQ        SI, R12
+	VMOVDQU32.Z (R12), K1, Z10
+	VFMADD231PS Z8, Z10, Z3
+	VFMADD231PS Z9, Z10, Z2
+	ADDQ        SI, R12
+	VMOVDQU32.Z (R12), K1, Z10
+	VFMADD231PS Z8, Z10, Z4
+	VFMADD231PS Z9, Z10, Z3
+	ADDQ        SI, R12
+	VMOVDQU32.Z (R12), K1, Z10
+	VFMADD231PS Z8, Z10, Z5
+	VFMADD231PS Z9, Z10, Z4
+	ADDQ        SI, R12
+	VMOVDQU32.Z (R12), K1, Z10
+	VFMADD231PS Z8, Z10, Z6
+	VFMADD231PS Z9, Z10, Z5
+	ADDQ        SI, R12
+	VMOVDQU32.Z (R12), K1, Z10
+	VFMADD231PS Z8, Z10, Z7
+	VFMADD231PS Z9, Z10, Z6
+	ADDQ        SI, R12
+	VMOVDQU32.Z (R12), K1, Z8
+	VFMADD231PS Z9, Z8, Z7
+
+endif16:
+	CMPQ        R11, $+1
+	JNE         endif17
+	VMOVDQU32.Z (R9), K1, Z8
+	VMOVDQU32.Z (R10), K1, Z9
+	VFMADD231PS Z8, Z9, Z0
+	ADDQ        SI, R10
+	VMOVDQU32.Z (R10), K1, Z9
+	VFMADD231PS Z8, Z9, Z1
+	ADDQ        SI, R10
+	VMOVDQU32.Z (R10), K1, Z9
+	VFMADD231PS Z8, Z9, Z2
+	ADDQ        SI, R10
+	VMOVDQU32.Z (R10), K1, Z9
+	VFMADD231PS Z8, Z9, Z3
+	ADDQ        SI, R10
+	VMOVDQU32.Z (R10), K1, Z9
+	VFMADD231PS Z8, Z9, Z4
+	ADDQ        SI, R10
+	VMOVDQU32.Z (R10), K1, Z9
+	VFMADD231PS Z8, Z9, Z5
+	ADDQ        SI, R10
+	VMOVDQU32.Z (R10), K1, Z9
+	VFMADD231PS Z8, Z9, Z6
+	ADDQ        SI, R10
+	VMOVDQU32.Z (R10), K1, Z9
+	VFMADD231PS Z8, Z9, Z7
+
+endif17:
+	ADDQ        $+16, DI
+	DECQ        R8
+	JNE         loop13
+	MOVQ        120(AX), DX
+	CMPQ        DX, $+0
+	JEQ         endif18
+	MOVQ        128(AX), DX
+	IMULQ       BX, DX
+	MOVQ        120(AX), SI
+	ADDQ        SI, DX
+	ADDQ        CX, DX
+	MOVQ        128(AX), SI
+	VMOVDQU32.Z (DX), K1, Z8
+	VADDPS      Z8, Z0, Z0
+	ADDQ        SI, DX
+	VMOVDQU32.Z (DX), K1, Z8
+	VADDPS      Z8, Z1, Z1
+	ADDQ        SI, DX
+	VMOVDQU32.Z (DX), K1, Z8
+	VADDPS      Z8, Z2, Z2
+	ADDQ        SI, DX
+	VMOVDQU32.Z (DX), K1, Z8
+	VADDPS      Z8, Z3, Z3
+	ADDQ        SI, DX
+	VMOVDQU32.Z (DX), K1, Z8
+	VADDPS      Z8, Z4, Z4
+	ADDQ        SI, DX
+	VMOVDQU32.Z (DX), K1, Z8
+	VADDPS      Z8, Z5, Z5
+	ADDQ        SI, DX
+	VMOVDQU32.Z (DX), K1, Z8
+	VADDPS      Z8, Z6, Z6
+	ADDQ        SI, DX
+	VMOVDQU32.Z (DX), K1, Z8
+	VADDPS      Z8, Z7, Z7
+
+endif18:
+	MOVQ         136(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif19
+	VBROADCASTSS 144(AX), Z8
+	VBROADCASTSS 148(AX), Z9
+	VMAXPS       Z0, Z8, Z0
+	VMINPS       Z0, Z9, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMINPS       Z1, Z9, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMINPS       Z2, Z9, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMINPS       Z3, Z9, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMINPS       Z4, Z9, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMINPS       Z5, Z9, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMINPS       Z6, Z9, Z6
+	VMAXPS       Z7, Z8, Z7
+	VMINPS       Z7, Z9, Z7
+
+endif19:
 	MOVQ      72(AX), DX
 	IMULQ     BX, DX
 	MOVQ      64(AX), SI
@@ -2763,7 +4657,7 @@ endif11:
 	ADDQ      CX, DX
 	VMOVDQU32 Z7, K1, (DX)
 
-endif8:
+endif12:
 	ADDQ $+8, BX
 	MOVQ BX, CX
 	ADDQ $+8, CX
@@ -2776,78 +4670,162 @@ endif2:
 	ADDQ    $+4, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif13
+	JGT     endif21
 	PCALIGN $0x20
 
-loop12:
+loop20:
 	MOVQ    $+0, CX
 	MOVQ    16(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
 	CMPQ    DX, $+16
-	JLT     endif15
+	JLT     endif23
 	PCALIGN $0x20
 
-loop14:
-	MOVQ    96(AX), SI
-	VMOVUPS (SI)(CX*1), Z0
+loop22:
+	MOVQ    96(AX), DX
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z0
 	VMOVAPS Z0, Z1
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
+	MOVQ    32(AX), DX
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
 	MOVQ    32(AX), SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
-	ADDQ    CX, SI
-	MOVQ    32(AX), DI
-	MOVQ    80(AX), R8
-	MOVQ    88(AX), R9
+	MOVQ    80(AX), DI
+	MOVQ    88(AX), R8
 	PCALIGN $0x20
 
-loop16:
-	MOVQ        (R8), R10
-	MOVQ        SI, R11
-	ADDQ        R10, R11
-	MOVQ        48(AX), R10
-	MOVQ        8(R8), R12
-	ADDQ        R12, R10
-	VMOVUPS     (R10)(CX*1), Z4
-	VMOVUPS     (R11), Z5
-	VFMADD231PS Z4, Z5, Z0
-	VMOVUPS     (R11)(DI*1), Z5
-	VFMADD231PS Z4, Z5, Z1
-	ADDQ        DI, R11
-	ADDQ        DI, R11
-	VMOVUPS     (R11), Z5
-	VFMADD231PS Z4, Z5, Z2
-	VMOVUPS     (R11)(DI*1), Z5
-	VFMADD231PS Z4, Z5, Z3
-	ADDQ        $+16, R8
-	DECQ        R9
-	JNE         loop16
-	MOVQ        120(AX), SI
-	CMPQ        SI, $+0
-	JEQ         endif17
-	MOVQ        128(AX), SI
-	IMULQ       BX, SI
-	MOVQ        120(AX), DI
-	ADDQ        DI, SI
-	ADDQ        CX, SI
-	MOVQ        128(AX), DI
-	VMOVUPS     (SI), Z4
-	VADDPS      Z4, Z0, Z0
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z4
-	VADDPS      Z4, Z1, Z1
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z4
-	VADDPS      Z4, Z2, Z2
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z4
-	VADDPS      Z4, Z3, Z3
+loop24:
+	MOVQ    (DI), R9
+	MOVQ    DX, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R9
+	ADDQ    CX, R9
+	MOVQ    8(DI), R11
+	ADDQ    R11, R9
+	MOVQ    8(AX), R11
+	CMPQ    R11, $+3
+	JLT     endif26
+	PCALIGN $0x20
 
-endif17:
-	MOVQ         136(AX), SI
-	CMPQ         SI, $+0
-	JLE          endif18
+loop25:
+	VMOVUPS     (R9), Z4
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVUPS     (R9), Z5
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVUPS     (R9), Z6
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	MOVQ        R10, R12
+	VMOVUPS     (R12), Z7
+	VFMADD231PS Z4, Z7, Z0
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Z7
+	VFMADD231PS Z4, Z7, Z1
+	VFMADD231PS Z5, Z7, Z0
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Z7
+	VFMADD231PS Z4, Z7, Z2
+	VFMADD231PS Z5, Z7, Z1
+	VFMADD231PS Z6, Z7, Z0
+	ADDQ        SI, R12
+	MOVQ        R12, R10
+	VMOVUPS     (R12), Z7
+	VFMADD231PS Z4, Z7, Z3
+	VFMADD231PS Z5, Z7, Z2
+	VFMADD231PS Z6, Z7, Z1
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Z4
+	VFMADD231PS Z5, Z4, Z3
+	VFMADD231PS Z6, Z4, Z2
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Z4
+	VFMADD231PS Z6, Z4, Z3
+	ADDQ        $-3, R11
+	CMPQ        R11, $+3
+	JGE         loop25
+
+endif26:
+	CMPQ        R11, $+2
+	JNE         endif27
+	VMOVUPS     (R9), Z4
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVUPS     (R9), Z5
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	MOVQ        R10, R12
+	VMOVUPS     (R12), Z6
+	VFMADD231PS Z4, Z6, Z0
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Z6
+	VFMADD231PS Z4, Z6, Z1
+	VFMADD231PS Z5, Z6, Z0
+	ADDQ        SI, R12
+	MOVQ        R12, R10
+	VMOVUPS     (R12), Z6
+	VFMADD231PS Z4, Z6, Z2
+	VFMADD231PS Z5, Z6, Z1
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Z6
+	VFMADD231PS Z4, Z6, Z3
+	VFMADD231PS Z5, Z6, Z2
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Z4
+	VFMADD231PS Z5, Z4, Z3
+
+endif27:
+	CMPQ        R11, $+1
+	JNE         endif28
+	VMOVUPS     (R9), Z4
+	VMOVUPS     (R10), Z5
+	VFMADD231PS Z4, Z5, Z0
+	ADDQ        SI, R10
+	VMOVUPS     (R10), Z5
+	VFMADD231PS Z4, Z5, Z1
+	ADDQ        SI, R10
+	VMOVUPS     (R10), Z5
+	VFMADD231PS Z4, Z5, Z2
+	ADDQ        SI, R10
+	VMOVUPS     (R10), Z5
+	VFMADD231PS Z4, Z5, Z3
+
+endif28:
+	ADDQ    $+16, DI
+	DECQ    R8
+	JNE     loop24
+	MOVQ    120(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif29
+	MOVQ    128(AX), DX
+	IMULQ   BX, DX
+	MOVQ    120(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    128(AX), SI
+	VMOVUPS (DX), Z4
+	VADDPS  Z4, Z0, Z0
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z4
+	VADDPS  Z4, Z1, Z1
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z4
+	VADDPS  Z4, Z2, Z2
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z4
+	VADDPS  Z4, Z3, Z3
+
+endif29:
+	MOVQ         136(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif30
 	VBROADCASTSS 144(AX), Z4
 	VBROADCASTSS 148(AX), Z5
 	VMAXPS       Z0, Z4, Z0
@@ -2859,33 +4837,41 @@ endif17:
 	VMAXPS       Z3, Z4, Z3
 	VMINPS       Z3, Z5, Z3
 
-endif18:
+endif30:
+	MOVQ    72(AX), DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
 	MOVQ    72(AX), SI
-	IMULQ   BX, SI
-	MOVQ    64(AX), DI
-	ADDQ    DI, SI
-	ADDQ    CX, SI
-	MOVQ    72(AX), DI
-	VMOVUPS Z0, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Z1, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Z2, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Z3, (SI)
+	VMOVUPS Z0, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z1, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z2, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z3, (DX)
 	ADDQ    $+64, CX
-	ADDQ    $-16, DX
+	MOVQ    16(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
 	CMPQ    DX, $+16
-	JGE     loop14
+	JGE     loop22
 
-endif15:
+endif23:
+	MOVQ        16(AX), DX
+	MOVQ        CX, SI
+	SARQ        $0x02, SI
+	SUBQ        SI, DX
 	CMPQ        DX, $+0
-	JLE         endif19
+	JLE         endif31
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
 	KMOVQ       DX, K1
 	MOVQ        96(AX), DX
-	VMOVDQU32.Z (DX)(CX*1), K1, Z0
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z0
 	VMOVAPS     Z0, Z1
 	VMOVAPS     Z0, Z2
 	VMOVAPS     Z0, Z3
@@ -2899,30 +4885,110 @@ endif15:
 	MOVQ        88(AX), R8
 	PCALIGN     $0x20
 
-loop20:
-	MOVQ        (DI), R9
-	MOVQ        DX, R10
-	ADDQ        R9, R10
-	MOVQ        48(AX), R9
-	MOVQ        8(DI), R11
-	ADDQ        R11, R9
-	VMOVDQU32.Z (R9)(CX*1), K1, Z4
+loop32:
+	MOVQ    (DI), R9
+	MOVQ    DX, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R9
+	ADDQ    CX, R9
+	MOVQ    8(DI), R11
+	ADDQ    R11, R9
+	MOVQ    8(AX), R11
+	CMPQ    R11, $+3
+	JLT     endif34
+	PCALIGN $0x20
+
+loop33:
+	VMOVDQU32.Z (R9), K1, Z4
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVDQU32.Z (R9), K1, Z5
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVDQU32.Z (R9), K1, Z6
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	MOVQ        R10, R12
+	VMOVDQU32.Z (R12), K1, Z7
+	VFMADD231PS Z4, Z7, Z0
+	ADDQ        SI, R12
+	VMOVDQU32.Z (R12), K1, Z7
+	VFMADD231PS Z4, Z7, Z1
+	VFMADD231PS Z5, Z7, Z0
+	ADDQ        SI, R12
+	VMOVDQU32.Z (R12), K1, Z7
+	VFMADD231PS Z4, Z7, Z2
+	VFMADD231PS Z5, Z7, Z1
+	VFMADD231PS Z6, Z7, Z0
+	ADDQ        SI, R12
+	MOVQ        R12, R10
+	VMOVDQU32.Z (R12), K1, Z7
+	VFMADD231PS Z4, Z7, Z3
+	VFMADD231PS Z5, Z7, Z2
+	VFMADD231PS Z6, Z7, Z1
+	ADDQ        SI, R12
+	VMOVDQU32.Z (R12), K1, Z4
+	VFMADD231PS Z5, Z4, Z3
+	VFMADD231PS Z6, Z4, Z2
+	ADDQ        SI, R12
+	VMOVDQU32.Z (R12), K1, Z4
+	VFMADD231PS Z6, Z4, Z3
+	ADDQ        $-3, R11
+	CMPQ        R11, $+3
+	JGE         loop33
+
+endif34:
+	CMPQ        R11, $+2
+	JNE         endif35
+	VMOVDQU32.Z (R9), K1, Z4
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVDQU32.Z (R9), K1, Z5
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	MOVQ        R10, R12
+	VMOVDQU32.Z (R12), K1, Z6
+	VFMADD231PS Z4, Z6, Z0
+	ADDQ        SI, R12
+	VMOVDQU32.Z (R12), K1, Z6
+	VFMADD231PS Z4, Z6, Z1
+	VFMADD231PS Z5, Z6, Z0
+	ADDQ        SI, R12
+	MOVQ        R12, R10
+	VMOVDQU32.Z (R12), K1, Z6
+	VFMADD231PS Z4, Z6, Z2
+	VFMADD231PS Z5, Z6, Z1
+	ADDQ        SI, R12
+	VMOVDQU32.Z (R12), K1, Z6
+	VFMADD231PS Z4, Z6, Z3
+	VFMADD231PS Z5, Z6, Z2
+	ADDQ        SI, R12
+	VMOVDQU32.Z (R12), K1, Z4
+	VFMADD231PS Z5, Z4, Z3
+
+endif35:
+	CMPQ        R11, $+1
+	JNE         endif36
+	VMOVDQU32.Z (R9), K1, Z4
 	VMOVDQU32.Z (R10), K1, Z5
 	VFMADD231PS Z4, Z5, Z0
-	VMOVDQU32.Z (R10)(SI*1), K1, Z5
-	VFMADD231PS Z4, Z5, Z1
 	ADDQ        SI, R10
+	VMOVDQU32.Z (R10), K1, Z5
+	VFMADD231PS Z4, Z5, Z1
 	ADDQ        SI, R10
 	VMOVDQU32.Z (R10), K1, Z5
 	VFMADD231PS Z4, Z5, Z2
-	VMOVDQU32.Z (R10)(SI*1), K1, Z5
+	ADDQ        SI, R10
+	VMOVDQU32.Z (R10), K1, Z5
 	VFMADD231PS Z4, Z5, Z3
+
+endif36:
 	ADDQ        $+16, DI
 	DECQ        R8
-	JNE         loop20
+	JNE         loop32
 	MOVQ        120(AX), DX
 	CMPQ        DX, $+0
-	JEQ         endif21
+	JEQ         endif37
 	MOVQ        128(AX), DX
 	IMULQ       BX, DX
 	MOVQ        120(AX), SI
@@ -2941,10 +5007,10 @@ loop20:
 	VMOVDQU32.Z (DX), K1, Z4
 	VADDPS      Z4, Z3, Z3
 
-endif21:
+endif37:
 	MOVQ         136(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif22
+	JLE          endif38
 	VBROADCASTSS 144(AX), Z4
 	VBROADCASTSS 148(AX), Z5
 	VMAXPS       Z0, Z4, Z0
@@ -2956,7 +5022,7 @@ endif21:
 	VMAXPS       Z3, Z4, Z3
 	VMINPS       Z3, Z5, Z3
 
-endif22:
+endif38:
 	MOVQ      72(AX), DX
 	IMULQ     BX, DX
 	MOVQ      64(AX), SI
@@ -2971,119 +5037,525 @@ endif22:
 	ADDQ      CX, DX
 	VMOVDQU32 Z3, K1, (DX)
 
-endif19:
+endif31:
 	ADDQ $+4, BX
 	MOVQ BX, CX
 	ADDQ $+4, CX
 	MOVQ (AX), DX
 	CMPQ CX, DX
-	JLE  loop12
+	JLE  loop20
 
-endif13:
+endif21:
 	MOVQ    BX, CX
-	ADDQ    $+1, CX
+	ADDQ    $+2, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif24
+	JGT     endif40
 	PCALIGN $0x20
 
-loop23:
+loop39:
 	MOVQ    $+0, CX
 	MOVQ    16(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
 	CMPQ    DX, $+16
-	JLT     endif26
+	JLT     endif42
 	PCALIGN $0x20
 
-loop25:
-	MOVQ    96(AX), SI
-	VMOVUPS (SI)(CX*1), Z0
+loop41:
+	MOVQ    96(AX), DX
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z0
+	VMOVAPS Z0, Z1
+	MOVQ    32(AX), DX
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
 	MOVQ    32(AX), SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
-	ADDQ    CX, SI
 	MOVQ    80(AX), DI
 	MOVQ    88(AX), R8
 	PCALIGN $0x20
 
-loop27:
-	MOVQ        (DI), R9
-	MOVQ        SI, R10
-	ADDQ        R9, R10
-	MOVQ        48(AX), R9
-	MOVQ        8(DI), R11
-	ADDQ        R11, R9
-	VMOVUPS     (R9)(CX*1), Z1
+loop43:
+	MOVQ    (DI), R9
+	MOVQ    DX, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R9
+	ADDQ    CX, R9
+	MOVQ    8(DI), R11
+	ADDQ    R11, R9
+	MOVQ    8(AX), R11
+	CMPQ    R11, $+3
+	JLT     endif45
+	PCALIGN $0x20
+
+loop44:
+	VMOVUPS     (R9), Z2
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVUPS     (R9), Z3
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVUPS     (R9), Z4
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVUPS     (R10), Z5
+	VFMADD231PS Z2, Z5, Z0
+	ADDQ        SI, R10
+	VMOVUPS     (R10), Z5
+	VFMADD231PS Z2, Z5, Z1
+	VFMADD231PS Z3, Z5, Z0
+	ADDQ        SI, R10
 	VMOVUPS     (R10), Z2
-	VFMADD231PS Z1, Z2, Z0
-	ADDQ        $+16, DI
-	DECQ        R8
-	JNE         loop27
-	MOVQ        120(AX), SI
-	CMPQ        SI, $+0
-	JEQ         endif28
-	MOVQ        128(AX), SI
-	IMULQ       BX, SI
-	MOVQ        120(AX), DI
-	ADDQ        DI, SI
-	ADDQ        CX, SI
-	VMOVUPS     (SI), Z1
-	VADDPS      Z1, Z0, Z0
+	VFMADD231PS Z3, Z2, Z1
+	VFMADD231PS Z4, Z2, Z0
+	ADDQ        SI, R10
+	VMOVUPS     (R10), Z2
+	VFMADD231PS Z4, Z2, Z1
+	ADDQ        $-3, R11
+	CMPQ        R11, $+3
+	JGE         loop44
 
-endif28:
-	MOVQ         136(AX), SI
-	CMPQ         SI, $+0
-	JLE          endif29
-	VBROADCASTSS 144(AX), Z1
-	VBROADCASTSS 148(AX), Z2
-	VMAXPS       Z0, Z1, Z0
-	VMINPS       Z0, Z2, Z0
+endif45:
+	CMPQ        R11, $+2
+	JNE         endif46
+	VMOVUPS     (R9), Z2
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVUPS     (R9), Z3
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVUPS     (R10), Z4
+	VFMADD231PS Z2, Z4, Z0
+	ADDQ        SI, R10
+	VMOVUPS     (R10), Z4
+	VFMADD231PS Z2, Z4, Z1
+	VFMADD231PS Z3, Z4, Z0
+	ADDQ        SI, R10
+	VMOVUPS     (R10), Z2
+	VFMADD231PS Z3, Z2, Z1
 
-endif29:
+endif46:
+	CMPQ        R11, $+1
+	JNE         endif47
+	VMOVUPS     (R9), Z2
+	VMOVUPS     (R10), Z3
+	VFMADD231PS Z2, Z3, Z0
+	ADDQ        SI, R10
+	VMOVUPS     (R10), Z3
+	VFMADD231PS Z2, Z3, Z1
+
+endif47:
+	ADDQ    $+16, DI
+	DECQ    R8
+	JNE     loop43
+	MOVQ    120(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif48
+	MOVQ    128(AX), DX
+	IMULQ   BX, DX
+	MOVQ    120(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    128(AX), SI
+	VMOVUPS (DX), Z2
+	VADDPS  Z2, Z0, Z0
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z2
+	VADDPS  Z2, Z1, Z1
+
+endif48:
+	MOVQ         136(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif49
+	VBROADCASTSS 144(AX), Z2
+	VBROADCASTSS 148(AX), Z3
+	VMAXPS       Z0, Z2, Z0
+	VMINPS       Z0, Z3, Z0
+	VMAXPS       Z1, Z2, Z1
+	VMINPS       Z1, Z3, Z1
+
+endif49:
+	MOVQ    72(AX), DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
 	MOVQ    72(AX), SI
-	IMULQ   BX, SI
-	MOVQ    64(AX), DI
-	ADDQ    DI, SI
-	ADDQ    CX, SI
-	VMOVUPS Z0, (SI)
+	VMOVUPS Z0, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z1, (DX)
 	ADDQ    $+64, CX
-	ADDQ    $-16, DX
+	MOVQ    16(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
 	CMPQ    DX, $+16
-	JGE     loop25
+	JGE     loop41
 
-endif26:
+endif42:
+	MOVQ        16(AX), DX
+	MOVQ        CX, SI
+	SARQ        $0x02, SI
+	SUBQ        SI, DX
 	CMPQ        DX, $+0
-	JLE         endif30
+	JLE         endif50
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
 	KMOVQ       DX, K1
 	MOVQ        96(AX), DX
-	VMOVDQU32.Z (DX)(CX*1), K1, Z0
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z0
+	VMOVAPS     Z0, Z1
 	MOVQ        32(AX), DX
 	IMULQ       BX, DX
 	MOVQ        24(AX), SI
 	ADDQ        SI, DX
 	ADDQ        CX, DX
-	MOVQ        80(AX), SI
-	MOVQ        88(AX), DI
+	MOVQ        32(AX), SI
+	MOVQ        80(AX), DI
+	MOVQ        88(AX), R8
 	PCALIGN     $0x20
 
-loop31:
-	MOVQ        (SI), R8
-	MOVQ        DX, R9
-	ADDQ        R8, R9
-	MOVQ        48(AX), R8
-	MOVQ        8(SI), R10
-	ADDQ        R10, R8
-	VMOVDQU32.Z (R8)(CX*1), K1, Z1
+loop51:
+	MOVQ    (DI), R9
+	MOVQ    DX, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R9
+	ADDQ    CX, R9
+	MOVQ    8(DI), R11
+	ADDQ    R11, R9
+	MOVQ    8(AX), R11
+	CMPQ    R11, $+3
+	JLT     endif53
+	PCALIGN $0x20
+
+loop52:
 	VMOVDQU32.Z (R9), K1, Z2
-	VFMADD231PS Z1, Z2, Z0
-	ADDQ        $+16, SI
-	DECQ        DI
-	JNE         loop31
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVDQU32.Z (R9), K1, Z3
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVDQU32.Z (R9), K1, Z4
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVDQU32.Z (R10), K1, Z5
+	VFMADD231PS Z2, Z5, Z0
+	ADDQ        SI, R10
+	VMOVDQU32.Z (R10), K1, Z5
+	VFMADD231PS Z2, Z5, Z1
+	VFMADD231PS Z3, Z5, Z0
+	ADDQ        SI, R10
+	VMOVDQU32.Z (R10), K1, Z2
+	VFMADD231PS Z3, Z2, Z1
+	VFMADD231PS Z4, Z2, Z0
+	ADDQ        SI, R10
+	VMOVDQU32.Z (R10), K1, Z2
+	VFMADD231PS Z4, Z2, Z1
+	ADDQ        $-3, R11
+	CMPQ        R11, $+3
+	JGE         loop52
+
+endif53:
+	CMPQ        R11, $+2
+	JNE         endif54
+	VMOVDQU32.Z (R9), K1, Z2
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVDQU32.Z (R9), K1, Z3
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVDQU32.Z (R10), K1, Z4
+	VFMADD231PS Z2, Z4, Z0
+	ADDQ        SI, R10
+	VMOVDQU32.Z (R10), K1, Z4
+	VFMADD231PS Z2, Z4, Z1
+	VFMADD231PS Z3, Z4, Z0
+	ADDQ        SI, R10
+	VMOVDQU32.Z (R10), K1, Z2
+	VFMADD231PS Z3, Z2, Z1
+
+endif54:
+	CMPQ        R11, $+1
+	JNE         endif55
+	VMOVDQU32.Z (R9), K1, Z2
+	VMOVDQU32.Z (R10), K1, Z3
+	VFMADD231PS Z2, Z3, Z0
+	ADDQ        SI, R10
+	VMOVDQU32.Z (R10), K1, Z3
+	VFMADD231PS Z2, Z3, Z1
+
+endif55:
+	ADDQ        $+16, DI
+	DECQ        R8
+	JNE         loop51
 	MOVQ        120(AX), DX
 	CMPQ        DX, $+0
-	JEQ         endif32
+	JEQ         endif56
+	MOVQ        128(AX), DX
+	IMULQ       BX, DX
+	MOVQ        120(AX), SI
+	ADDQ        SI, DX
+	ADDQ        CX, DX
+	MOVQ        128(AX), SI
+	VMOVDQU32.Z (DX), K1, Z2
+	VADDPS      Z2, Z0, Z0
+	ADDQ        SI, DX
+	VMOVDQU32.Z (DX), K1, Z2
+	VADDPS      Z2, Z1, Z1
+
+endif56:
+	MOVQ         136(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif57
+	VBROADCASTSS 144(AX), Z2
+	VBROADCASTSS 148(AX), Z3
+	VMAXPS       Z0, Z2, Z0
+	VMINPS       Z0, Z3, Z0
+	VMAXPS       Z1, Z2, Z1
+	VMINPS       Z1, Z3, Z1
+
+endif57:
+	MOVQ      72(AX), DX
+	IMULQ     BX, DX
+	MOVQ      64(AX), SI
+	ADDQ      SI, DX
+	ADDQ      CX, DX
+	MOVQ      72(AX), CX
+	VMOVDQU32 Z0, K1, (DX)
+	ADDQ      CX, DX
+	VMOVDQU32 Z1, K1, (DX)
+
+endif50:
+	ADDQ $+2, BX
+	MOVQ BX, CX
+	ADDQ $+2, CX
+	MOVQ (AX), DX
+	CMPQ CX, DX
+	JLE  loop39
+
+endif40:
+	MOVQ    BX, CX
+	ADDQ    $+1, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif59
+	PCALIGN $0x20
+
+loop58:
+	MOVQ    $+0, CX
+	MOVQ    16(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+16
+	JLT     endif61
+	PCALIGN $0x20
+
+loop60:
+	MOVQ    96(AX), DX
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z0
+	MOVQ    32(AX), DX
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    32(AX), SI
+	MOVQ    80(AX), DI
+	MOVQ    88(AX), R8
+	PCALIGN $0x20
+
+loop62:
+	MOVQ    (DI), R9
+	MOVQ    DX, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R9
+	ADDQ    CX, R9
+	MOVQ    8(DI), R11
+	ADDQ    R11, R9
+	MOVQ    8(AX), R11
+	CMPQ    R11, $+3
+	JLT     endif64
+	PCALIGN $0x20
+
+loop63:
+	VMOVUPS     (R9), Z1
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVUPS     (R9), Z2
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVUPS     (R9), Z3
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVUPS     (R10), Z4
+	VFMADD231PS Z1, Z4, Z0
+	ADDQ        SI, R10
+	VMOVUPS     (R10), Z1
+	VFMADD231PS Z2, Z1, Z0
+	ADDQ        SI, R10
+	VMOVUPS     (R10), Z1
+	VFMADD231PS Z3, Z1, Z0
+	ADDQ        SI, R10
+	ADDQ        $-3, R11
+	CMPQ        R11, $+3
+	JGE         loop63
+
+endif64:
+	CMPQ        R11, $+2
+	JNE         endif65
+	VMOVUPS     (R9), Z1
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVUPS     (R9), Z2
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVUPS     (R10), Z3
+	VFMADD231PS Z1, Z3, Z0
+	ADDQ        SI, R10
+	VMOVUPS     (R10), Z1
+	VFMADD231PS Z2, Z1, Z0
+	ADDQ        SI, R10
+
+endif65:
+	CMPQ        R11, $+1
+	JNE         endif66
+	VMOVUPS     (R9), Z1
+	VMOVUPS     (R10), Z2
+	VFMADD231PS Z1, Z2, Z0
+
+endif66:
+	ADDQ    $+16, DI
+	DECQ    R8
+	JNE     loop62
+	MOVQ    120(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif67
+	MOVQ    128(AX), DX
+	IMULQ   BX, DX
+	MOVQ    120(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z1
+	VADDPS  Z1, Z0, Z0
+
+endif67:
+	MOVQ         136(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif68
+	VBROADCASTSS 144(AX), Z1
+	VBROADCASTSS 148(AX), Z2
+	VMAXPS       Z0, Z1, Z0
+	VMINPS       Z0, Z2, Z0
+
+endif68:
+	MOVQ    72(AX), DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	VMOVUPS Z0, (DX)
+	ADDQ    $+64, CX
+	MOVQ    16(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+16
+	JGE     loop60
+
+endif61:
+	MOVQ        16(AX), DX
+	MOVQ        CX, SI
+	SARQ        $0x02, SI
+	SUBQ        SI, DX
+	CMPQ        DX, $+0
+	JLE         endif69
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
+	MOVQ        96(AX), DX
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z0
+	MOVQ        32(AX), DX
+	IMULQ       BX, DX
+	MOVQ        24(AX), SI
+	ADDQ        SI, DX
+	ADDQ        CX, DX
+	MOVQ        32(AX), SI
+	MOVQ        80(AX), DI
+	MOVQ        88(AX), R8
+	PCALIGN     $0x20
+
+loop70:
+	MOVQ    (DI), R9
+	MOVQ    DX, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R9
+	ADDQ    CX, R9
+	MOVQ    8(DI), R11
+	ADDQ    R11, R9
+	MOVQ    8(AX), R11
+	CMPQ    R11, $+3
+	JLT     endif72
+	PCALIGN $0x20
+
+loop71:
+	VMOVDQU32.Z (R9), K1, Z1
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVDQU32.Z (R9), K1, Z2
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVDQU32.Z (R9), K1, Z3
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVDQU32.Z (R10), K1, Z4
+	VFMADD231PS Z1, Z4, Z0
+	ADDQ        SI, R10
+	VMOVDQU32.Z (R10), K1, Z1
+	VFMADD231PS Z2, Z1, Z0
+	ADDQ        SI, R10
+	VMOVDQU32.Z (R10), K1, Z1
+	VFMADD231PS Z3, Z1, Z0
+	ADDQ        SI, R10
+	ADDQ        $-3, R11
+	CMPQ        R11, $+3
+	JGE         loop71
+
+endif72:
+	CMPQ        R11, $+2
+	JNE         endif73
+	VMOVDQU32.Z (R9), K1, Z1
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVDQU32.Z (R9), K1, Z2
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVDQU32.Z (R10), K1, Z3
+	VFMADD231PS Z1, Z3, Z0
+	ADDQ        SI, R10
+	VMOVDQU32.Z (R10), K1, Z1
+	VFMADD231PS Z2, Z1, Z0
+	ADDQ        SI, R10
+
+endif73:
+	CMPQ        R11, $+1
+	JNE         endif74
+	VMOVDQU32.Z (R9), K1, Z1
+	VMOVDQU32.Z (R10), K1, Z2
+	VFMADD231PS Z1, Z2, Z0
+
+endif74:
+	ADDQ        $+16, DI
+	DECQ        R8
+	JNE         loop70
+	MOVQ        120(AX), DX
+	CMPQ        DX, $+0
+	JEQ         endif75
 	MOVQ        128(AX), DX
 	IMULQ       BX, DX
 	MOVQ        120(AX), SI
@@ -3092,16 +5564,16 @@ loop31:
 	VMOVDQU32.Z (DX), K1, Z1
 	VADDPS      Z1, Z0, Z0
 
-endif32:
+endif75:
 	MOVQ         136(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif33
+	JLE          endif76
 	VBROADCASTSS 144(AX), Z1
 	VBROADCASTSS 148(AX), Z2
 	VMAXPS       Z0, Z1, Z0
 	VMINPS       Z0, Z2, Z0
 
-endif33:
+endif76:
 	MOVQ      72(AX), DX
 	IMULQ     BX, DX
 	MOVQ      64(AX), SI
@@ -3109,15 +5581,15 @@ endif33:
 	ADDQ      CX, DX
 	VMOVDQU32 Z0, K1, (DX)
 
-endif30:
+endif69:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
 	MOVQ (AX), DX
 	CMPQ CX, DX
-	JLE  loop23
+	JLE  loop58
 
-endif24:
+endif59:
 	VZEROUPPER
 	RET
 
@@ -3136,152 +5608,14 @@ TEXT ·planarF32AVX512(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ    $+0, CX
 	MOVQ    16(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
 	CMPQ    DX, $+16
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	MOVQ         96(AX), SI
-	VBROADCASTSS (SI), Z0
-	VMOVAPS      Z0, Z1
-	VMOVAPS      Z0, Z2
-	VMOVAPS      Z0, Z3
-	VMOVAPS      Z0, Z4
-	VMOVAPS      Z0, Z5
-	VMOVAPS      Z0, Z6
-	VMOVAPS      Z0, Z7
-	MOVQ         32(AX), SI
-	IMULQ        BX, SI
-	MOVQ         24(AX), DI
-	ADDQ         DI, SI
-	ADDQ         CX, SI
-	MOVQ         32(AX), DI
-	MOVQ         80(AX), R8
-	MOVQ         88(AX), R9
-	PCALIGN      $0x20
-
-loop5:
-	MOVQ         (R8), R10
-	MOVQ         SI, R11
-	ADDQ         R10, R11
-	MOVQ         48(AX), R10
-	MOVQ         8(R8), R12
-	ADDQ         R12, R10
-	VBROADCASTSS (R10), Z8
-	VMOVUPS      (R11), Z9
-	VFMADD231PS  Z8, Z9, Z0
-	VMOVUPS      (R11)(DI*1), Z9
-	VFMADD231PS  Z8, Z9, Z1
-	ADDQ         DI, R11
-	ADDQ         DI, R11
-	VMOVUPS      (R11), Z9
-	VFMADD231PS  Z8, Z9, Z2
-	VMOVUPS      (R11)(DI*1), Z9
-	VFMADD231PS  Z8, Z9, Z3
-	ADDQ         DI, R11
-	ADDQ         DI, R11
-	VMOVUPS      (R11), Z9
-	VFMADD231PS  Z8, Z9, Z4
-	VMOVUPS      (R11)(DI*1), Z9
-	VFMADD231PS  Z8, Z9, Z5
-	ADDQ         DI, R11
-	ADDQ         DI, R11
-	VMOVUPS      (R11), Z9
-	VFMADD231PS  Z8, Z9, Z6
-	VMOVUPS      (R11)(DI*1), Z9
-	VFMADD231PS  Z8, Z9, Z7
-	ADDQ         $+16, R8
-	DECQ         R9
-	JNE          loop5
-	MOVQ         120(AX), SI
-	CMPQ         SI, $+0
-	JEQ          endif6
-	MOVQ         128(AX), SI
-	IMULQ        BX, SI
-	MOVQ         120(AX), DI
-	ADDQ         DI, SI
-	ADDQ         CX, SI
-	MOVQ         128(AX), DI
-	VMOVUPS      (SI), Z8
-	VADDPS       Z8, Z0, Z0
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Z8
-	VADDPS       Z8, Z1, Z1
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Z8
-	VADDPS       Z8, Z2, Z2
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Z8
-	VADDPS       Z8, Z3, Z3
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Z8
-	VADDPS       Z8, Z4, Z4
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Z8
-	VADDPS       Z8, Z5, Z5
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Z8
-	VADDPS       Z8, Z6, Z6
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Z8
-	VADDPS       Z8, Z7, Z7
-
-endif6:
-	MOVQ         136(AX), SI
-	CMPQ         SI, $+0
-	JLE          endif7
-	VBROADCASTSS 144(AX), Z8
-	VBROADCASTSS 148(AX), Z9
-	VMAXPS       Z0, Z8, Z0
-	VMINPS       Z0, Z9, Z0
-	VMAXPS       Z1, Z8, Z1
-	VMINPS       Z1, Z9, Z1
-	VMAXPS       Z2, Z8, Z2
-	VMINPS       Z2, Z9, Z2
-	VMAXPS       Z3, Z8, Z3
-	VMINPS       Z3, Z9, Z3
-	VMAXPS       Z4, Z8, Z4
-	VMINPS       Z4, Z9, Z4
-	VMAXPS       Z5, Z8, Z5
-	VMINPS       Z5, Z9, Z5
-	VMAXPS       Z6, Z8, Z6
-	VMINPS       Z6, Z9, Z6
-	VMAXPS       Z7, Z8, Z7
-	VMINPS       Z7, Z9, Z7
-
-endif7:
-	MOVQ    72(AX), SI
-	IMULQ   BX, SI
-	MOVQ    64(AX), DI
-	ADDQ    DI, SI
-	ADDQ    CX, SI
-	MOVQ    72(AX), DI
-	VMOVUPS Z0, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Z1, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Z2, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Z3, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Z4, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Z5, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Z6, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Z7, (SI)
-	ADDQ    $+64, CX
-	ADDQ    $-16, DX
-	CMPQ    DX, $+16
-	JGE     loop3
-
-endif4:
-	CMPQ         DX, $+0
-	JLE          endif8
-	MOVQ         $-1, SI
-	BZHIQ        DX, SI, DX
-	KMOVQ        DX, K1
 	MOVQ         96(AX), DX
 	VBROADCASTSS (DX), Z0
 	VMOVAPS      Z0, Z1
@@ -3301,71 +5635,186 @@ endif4:
 	MOVQ         88(AX), R8
 	PCALIGN      $0x20
 
-loop9:
-	MOVQ         (DI), R9
-	MOVQ         DX, R10
-	ADDQ         R9, R10
-	MOVQ         48(AX), R9
-	MOVQ         8(DI), R11
-	ADDQ         R11, R9
+loop5:
+	MOVQ    (DI), R9
+	MOVQ    DX, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R9
+	MOVQ    8(DI), R11
+	ADDQ    R11, R9
+	MOVQ    8(AX), R11
+	CMPQ    R11, $+3
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
 	VBROADCASTSS (R9), Z8
-	VMOVDQU32.Z  (R10), K1, Z9
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VBROADCASTSS (R9), Z9
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VBROADCASTSS (R9), Z10
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	MOVQ         R10, R12
+	VMOVUPS      (R12), Z11
+	VFMADD231PS  Z8, Z11, Z0
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Z11
+	VFMADD231PS  Z8, Z11, Z1
+	VFMADD231PS  Z9, Z11, Z0
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Z11
+	VFMADD231PS  Z8, Z11, Z2
+	VFMADD231PS  Z9, Z11, Z1
+	VFMADD231PS  Z10, Z11, Z0
+	ADDQ         SI, R12
+	MOVQ         R12, R10
+	VMOVUPS      (R12), Z11
+	VFMADD231PS  Z8, Z11, Z3
+	VFMADD231PS  Z9, Z11, Z2
+	VFMADD231PS  Z10, Z11, Z1
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Z11
+	VFMADD231PS  Z8, Z11, Z4
+	VFMADD231PS  Z9, Z11, Z3
+	VFMADD231PS  Z10, Z11, Z2
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Z11
+	VFMADD231PS  Z8, Z11, Z5
+	VFMADD231PS  Z9, Z11, Z4
+	VFMADD231PS  Z10, Z11, Z3
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Z11
+	VFMADD231PS  Z8, Z11, Z6
+	VFMADD231PS  Z9, Z11, Z5
+	VFMADD231PS  Z10, Z11, Z4
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Z11
+	VFMADD231PS  Z8, Z11, Z7
+	VFMADD231PS  Z9, Z11, Z6
+	VFMADD231PS  Z10, Z11, Z5
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PS  Z9, Z8, Z7
+	VFMADD231PS  Z10, Z8, Z6
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PS  Z10, Z8, Z7
+	ADDQ         $-3, R11
+	CMPQ         R11, $+3
+	JGE          loop6
+
+endif7:
+	CMPQ         R11, $+2
+	JNE          endif8
+	VBROADCASTSS (R9), Z8
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VBROADCASTSS (R9), Z9
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	MOVQ         R10, R12
+	VMOVUPS      (R12), Z10
+	VFMADD231PS  Z8, Z10, Z0
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Z10
+	VFMADD231PS  Z8, Z10, Z1
+	VFMADD231PS  Z9, Z10, Z0
+	ADDQ         SI, R12
+	MOVQ         R12, R10
+	VMOVUPS      (R12), Z10
+	VFMADD231PS  Z8, Z10, Z2
+	VFMADD231PS  Z9, Z10, Z1
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Z10
+	VFMADD231PS  Z8, Z10, Z3
+	VFMADD231PS  Z9, Z10, Z2
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Z10
+	VFMADD231PS  Z8, Z10, Z4
+	VFMADD231PS  Z9, Z10, Z3
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Z10
+	VFMADD231PS  Z8, Z10, Z5
+	VFMADD231PS  Z9, Z10, Z4
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Z10
+	VFMADD231PS  Z8, Z10, Z6
+	VFMADD231PS  Z9, Z10, Z5
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Z10
+	VFMADD231PS  Z8, Z10, Z7
+	VFMADD231PS  Z9, Z10, Z6
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PS  Z9, Z8, Z7
+
+endif8:
+	CMPQ         R11, $+1
+	JNE          endif9
+	VBROADCASTSS (R9), Z8
+	VMOVUPS      (R10), Z9
 	VFMADD231PS  Z8, Z9, Z0
-	VMOVDQU32.Z  (R10)(SI*1), K1, Z9
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Z9
 	VFMADD231PS  Z8, Z9, Z1
 	ADDQ         SI, R10
-	ADDQ         SI, R10
-	VMOVDQU32.Z  (R10), K1, Z9
+	VMOVUPS      (R10), Z9
 	VFMADD231PS  Z8, Z9, Z2
-	VMOVDQU32.Z  (R10)(SI*1), K1, Z9
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Z9
 	VFMADD231PS  Z8, Z9, Z3
 	ADDQ         SI, R10
-	ADDQ         SI, R10
-	VMOVDQU32.Z  (R10), K1, Z9
+	VMOVUPS      (R10), Z9
 	VFMADD231PS  Z8, Z9, Z4
-	VMOVDQU32.Z  (R10)(SI*1), K1, Z9
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Z9
 	VFMADD231PS  Z8, Z9, Z5
 	ADDQ         SI, R10
-	ADDQ         SI, R10
-	VMOVDQU32.Z  (R10), K1, Z9
+	VMOVUPS      (R10), Z9
 	VFMADD231PS  Z8, Z9, Z6
-	VMOVDQU32.Z  (R10)(SI*1), K1, Z9
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Z9
 	VFMADD231PS  Z8, Z9, Z7
-	ADDQ         $+16, DI
-	DECQ         R8
-	JNE          loop9
-	MOVQ         120(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif10
-	MOVQ         128(AX), DX
-	IMULQ        BX, DX
-	MOVQ         120(AX), SI
-	ADDQ         SI, DX
-	ADDQ         CX, DX
-	MOVQ         128(AX), SI
-	VMOVDQU32.Z  (DX), K1, Z8
-	VADDPS       Z8, Z0, Z0
-	ADDQ         SI, DX
-	VMOVDQU32.Z  (DX), K1, Z8
-	VADDPS       Z8, Z1, Z1
-	ADDQ         SI, DX
-	VMOVDQU32.Z  (DX), K1, Z8
-	VADDPS       Z8, Z2, Z2
-	ADDQ         SI, DX
-	VMOVDQU32.Z  (DX), K1, Z8
-	VADDPS       Z8, Z3, Z3
-	ADDQ         SI, DX
-	VMOVDQU32.Z  (DX), K1, Z8
-	VADDPS       Z8, Z4, Z4
-	ADDQ         SI, DX
-	VMOVDQU32.Z  (DX), K1, Z8
-	VADDPS       Z8, Z5, Z5
-	ADDQ         SI, DX
-	VMOVDQU32.Z  (DX), K1, Z8
-	VADDPS       Z8, Z6, Z6
-	ADDQ         SI, DX
-	VMOVDQU32.Z  (DX), K1, Z8
-	VADDPS       Z8, Z7, Z7
+
+endif9:
+	ADDQ    $+16, DI
+	DECQ    R8
+	JNE     loop5
+	MOVQ    120(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif10
+	MOVQ    128(AX), DX
+	IMULQ   BX, DX
+	MOVQ    120(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    128(AX), SI
+	VMOVUPS (DX), Z8
+	VADDPS  Z8, Z0, Z0
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z8
+	VADDPS  Z8, Z1, Z1
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z8
+	VADDPS  Z8, Z2, Z2
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z8
+	VADDPS  Z8, Z3, Z3
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z8
+	VADDPS  Z8, Z4, Z4
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z8
+	VADDPS  Z8, Z5, Z5
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z8
+	VADDPS  Z8, Z6, Z6
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z8
+	VADDPS  Z8, Z7, Z7
 
 endif10:
 	MOVQ         136(AX), DX
@@ -3391,6 +5840,269 @@ endif10:
 	VMINPS       Z7, Z9, Z7
 
 endif11:
+	MOVQ    72(AX), DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    72(AX), SI
+	VMOVUPS Z0, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z1, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z2, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z3, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z4, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z5, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z6, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z7, (DX)
+	ADDQ    $+64, CX
+	MOVQ    16(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+16
+	JGE     loop3
+
+endif4:
+	MOVQ         16(AX), DX
+	MOVQ         CX, SI
+	SARQ         $0x02, SI
+	SUBQ         SI, DX
+	CMPQ         DX, $+0
+	JLE          endif12
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, DX
+	KMOVQ        DX, K1
+	MOVQ         96(AX), DX
+	VBROADCASTSS (DX), Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	VMOVAPS      Z0, Z3
+	VMOVAPS      Z0, Z4
+	VMOVAPS      Z0, Z5
+	VMOVAPS      Z0, Z6
+	VMOVAPS      Z0, Z7
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         24(AX), SI
+	ADDQ         SI, DX
+	ADDQ         CX, DX
+	MOVQ         32(AX), SI
+	MOVQ         80(AX), DI
+	MOVQ         88(AX), R8
+	PCALIGN      $0x20
+
+loop13:
+	MOVQ    (DI), R9
+	MOVQ    DX, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R9
+	MOVQ    8(DI), R11
+	ADDQ    R11, R9
+	MOVQ    8(AX), R11
+	CMPQ    R11, $+3
+	JLT     endif15
+	PCALIGN $0x20
+
+loop14:
+	VBROADCASTSS (R9), Z8
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VBROADCASTSS (R9), Z9
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VBROADCASTSS (R9), Z10
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	MOVQ         R10, R12
+	VMOVDQU32.Z  (R12), K1, Z11
+	VFMADD231PS  Z8, Z11, Z0
+	ADDQ         SI, R12
+	VMOVDQU32.Z  (R12), K1, Z11
+	VFMADD231PS  Z8, Z11, Z1
+	VFMADD231PS  Z9, Z11, Z0
+	ADDQ         SI, R12
+	VMOVDQU32.Z  (R12), K1, Z11
+	VFMADD231PS  Z8, Z11, Z2
+	VFMADD231PS  Z9, Z11, Z1
+	VFMADD231PS  Z10, Z11, Z0
+	ADDQ         SI, R12
+	MOVQ         R12, R10
+	VMOVDQU32.Z  (R12), K1, Z11
+	VFMADD231PS  Z8, Z11, Z3
+	VFMADD231PS  Z9, Z11, Z2
+	VFMADD231PS  Z10, Z11, Z1
+	ADDQ         SI, R12
+	VMOVDQU32.Z  (R12), K1, Z11
+	VFMADD231PS  Z8, Z11, Z4
+	VFMADD231PS  Z9, Z11, Z3
+	VFMADD231PS  Z10, Z11, Z2
+	ADDQ         SI, R12
+	VMOVDQU32.Z  (R12), K1, Z11
+	VFMADD231PS  Z8, Z11, Z5
+	VFMADD231PS  Z9, Z11, Z4
+	VFMADD231PS  Z10, Z11, Z3
+	ADDQ         SI, R12
+	VMOVDQU32.Z  (R12), K1, Z11
+	VFMADD231PS  Z8, Z11, Z6
+	VFMADD231PS  Z9, Z11, Z5
+	VFMADD231PS  Z10, Z11, Z4
+	ADDQ         SI, R12
+	VMOVDQU32.Z  (R12), K1, Z11
+	VFMADD231PS  Z8, Z11, Z7
+	VFMADD231PS  Z9, Z11, Z6
+	VFMADD231PS  Z10, Z11, Z5
+	ADDQ         SI, R12
+	VMOVDQU32.Z  (R12), K1, Z8
+	VFMADD231PS  Z9, Z8, Z7
+	VFMADD231PS  Z10, Z8, Z6
+	ADDQ         SI, R12
+	VMOVDQU32.Z  (R12), K1, Z8
+	VFMADD231PS  Z10, Z8, Z7
+	ADDQ         $-3, R11
+	CMPQ         R11, $+3
+	JGE          loop14
+
+endif15:
+	CMPQ         R11, $+2
+	JNE          endif16
+	VBROADCASTSS (R9), Z8
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VBROADCASTSS (R9), Z9
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	MOVQ         R10, R12
+	VMOVDQU32.Z  (R12), K1, Z10
+	VFMADD231PS  Z8, Z10, Z0
+	ADDQ         SI, R12
+	VMOVDQU32.Z  (R12), K1, Z10
+	VFMADD231PS  Z8, Z10, Z1
+	VFMADD231PS  Z9, Z10, Z0
+	ADDQ         SI, R12
+	MOVQ         R12, R10
+	VMOVDQU32.Z  (R12), K1, Z10
+	VFMADD231PS  Z8, Z10, Z2
+	VFMADD231PS  Z9, Z10, Z1
+	ADDQ         SI, R12
+	VMOVDQU32.Z  (R12), K1, Z10
+	VFMADD231PS  Z8, Z10, Z3
+	VFMADD231PS  Z9, Z10, Z2
+	ADDQ         SI, R12
+	VMOVDQU32.Z  (R12), K1, Z10
+	VFMADD231PS  Z8, Z10, Z4
+	VFMADD231PS  Z9, Z10, Z3
+	ADDQ         SI, R12
+	VMOVDQU32.Z  (R12), K1, Z10
+	VFMADD231PS  Z8, Z10, Z5
+	VFMADD231PS  Z9, Z10, Z4
+	ADDQ         SI, R12
+	VMOVDQU32.Z  (R12), K1, Z10
+	VFMADD231PS  Z8, Z10, Z6
+	VFMADD231PS  Z9, Z10, Z5
+	ADDQ         SI, R12
+	VMOVDQU32.Z  (R12), K1, Z10
+	VFMADD231PS  Z8, Z10, Z7
+	VFMADD231PS  Z9, Z10, Z6
+	ADDQ         SI, R12
+	VMOVDQU32.Z  (R12), K1, Z8
+	VFMADD231PS  Z9, Z8, Z7
+
+endif16:
+	CMPQ         R11, $+1
+	JNE          endif17
+	VBROADCASTSS (R9), Z8
+	VMOVDQU32.Z  (R10), K1, Z9
+	VFMADD231PS  Z8, Z9, Z0
+	ADDQ         SI, R10
+	VMOVDQU32.Z  (R10), K1, Z9
+	VFMADD231PS  Z8, Z9, Z1
+	ADDQ         SI, R10
+	VMOVDQU32.Z  (R10), K1, Z9
+	VFMADD231PS  Z8, Z9, Z2
+	ADDQ         SI, R10
+	VMOVDQU32.Z  (R10), K1, Z9
+	VFMADD231PS  Z8, Z9, Z3
+	ADDQ         SI, R10
+	VMOVDQU32.Z  (R10), K1, Z9
+	VFMADD231PS  Z8, Z9, Z4
+	ADDQ         SI, R10
+	VMOVDQU32.Z  (R10), K1, Z9
+	VFMADD231PS  Z8, Z9, Z5
+	ADDQ         SI, R10
+	VMOVDQU32.Z  (R10), K1, Z9
+	VFMADD231PS  Z8, Z9, Z6
+	ADDQ         SI, R10
+	VMOVDQU32.Z  (R10), K1, Z9
+	VFMADD231PS  Z8, Z9, Z7
+
+endif17:
+	ADDQ        $+16, DI
+	DECQ        R8
+	JNE         loop13
+	MOVQ        120(AX), DX
+	CMPQ        DX, $+0
+	JEQ         endif18
+	MOVQ        128(AX), DX
+	IMULQ       BX, DX
+	MOVQ        120(AX), SI
+	ADDQ        SI, DX
+	ADDQ        CX, DX
+	MOVQ        128(AX), SI
+	VMOVDQU32.Z (DX), K1, Z8
+	VADDPS      Z8, Z0, Z0
+	ADDQ        SI, DX
+	VMOVDQU32.Z (DX), K1, Z8
+	VADDPS      Z8, Z1, Z1
+	ADDQ        SI, DX
+	VMOVDQU32.Z (DX), K1, Z8
+	VADDPS      Z8, Z2, Z2
+	ADDQ        SI, DX
+	VMOVDQU32.Z (DX), K1, Z8
+	VADDPS      Z8, Z3, Z3
+	ADDQ        SI, DX
+	VMOVDQU32.Z (DX), K1, Z8
+	VADDPS      Z8, Z4, Z4
+	ADDQ        SI, DX
+	VMOVDQU32.Z (DX), K1, Z8
+	VADDPS      Z8, Z5, Z5
+	ADDQ        SI, DX
+	VMOVDQU32.Z (DX), K1, Z8
+	VADDPS      Z8, Z6, Z6
+	ADDQ        SI, DX
+	VMOVDQU32.Z (DX), K1, Z8
+	VADDPS      Z8, Z7, Z7
+
+endif18:
+	MOVQ         136(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif19
+	VBROADCASTSS 144(AX), Z8
+	VBROADCASTSS 148(AX), Z9
+	VMAXPS       Z0, Z8, Z0
+	VMINPS       Z0, Z9, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMINPS       Z1, Z9, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMINPS       Z2, Z9, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMINPS       Z3, Z9, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMINPS       Z4, Z9, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMINPS       Z5, Z9, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMINPS       Z6, Z9, Z6
+	VMAXPS       Z7, Z8, Z7
+	VMINPS       Z7, Z9, Z7
+
+endif19:
 	MOVQ      72(AX), DX
 	IMULQ     BX, DX
 	MOVQ      64(AX), SI
@@ -3413,7 +6125,7 @@ endif11:
 	ADDQ      CX, DX
 	VMOVDQU32 Z7, K1, (DX)
 
-endif8:
+endif12:
 	ADDQ $+8, BX
 	MOVQ BX, CX
 	ADDQ $+8, CX
@@ -3426,78 +6138,160 @@ endif2:
 	ADDQ    $+4, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif13
+	JGT     endif21
 	PCALIGN $0x20
 
-loop12:
+loop20:
 	MOVQ    $+0, CX
 	MOVQ    16(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
 	CMPQ    DX, $+16
-	JLT     endif15
+	JLT     endif23
 	PCALIGN $0x20
 
-loop14:
-	MOVQ         96(AX), SI
-	VBROADCASTSS (SI), Z0
+loop22:
+	MOVQ         96(AX), DX
+	VBROADCASTSS (DX), Z0
 	VMOVAPS      Z0, Z1
 	VMOVAPS      Z0, Z2
 	VMOVAPS      Z0, Z3
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         24(AX), SI
+	ADDQ         SI, DX
+	ADDQ         CX, DX
 	MOVQ         32(AX), SI
-	IMULQ        BX, SI
-	MOVQ         24(AX), DI
-	ADDQ         DI, SI
-	ADDQ         CX, SI
-	MOVQ         32(AX), DI
-	MOVQ         80(AX), R8
-	MOVQ         88(AX), R9
+	MOVQ         80(AX), DI
+	MOVQ         88(AX), R8
 	PCALIGN      $0x20
 
-loop16:
-	MOVQ         (R8), R10
-	MOVQ         SI, R11
-	ADDQ         R10, R11
-	MOVQ         48(AX), R10
-	MOVQ         8(R8), R12
-	ADDQ         R12, R10
-	VBROADCASTSS (R10), Z4
-	VMOVUPS      (R11), Z5
-	VFMADD231PS  Z4, Z5, Z0
-	VMOVUPS      (R11)(DI*1), Z5
-	VFMADD231PS  Z4, Z5, Z1
-	ADDQ         DI, R11
-	ADDQ         DI, R11
-	VMOVUPS      (R11), Z5
-	VFMADD231PS  Z4, Z5, Z2
-	VMOVUPS      (R11)(DI*1), Z5
-	VFMADD231PS  Z4, Z5, Z3
-	ADDQ         $+16, R8
-	DECQ         R9
-	JNE          loop16
-	MOVQ         120(AX), SI
-	CMPQ         SI, $+0
-	JEQ          endif17
-	MOVQ         128(AX), SI
-	IMULQ        BX, SI
-	MOVQ         120(AX), DI
-	ADDQ         DI, SI
-	ADDQ         CX, SI
-	MOVQ         128(AX), DI
-	VMOVUPS      (SI), Z4
-	VADDPS       Z4, Z0, Z0
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Z4
-	VADDPS       Z4, Z1, Z1
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Z4
-	VADDPS       Z4, Z2, Z2
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Z4
-	VADDPS       Z4, Z3, Z3
+loop24:
+	MOVQ    (DI), R9
+	MOVQ    DX, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R9
+	MOVQ    8(DI), R11
+	ADDQ    R11, R9
+	MOVQ    8(AX), R11
+	CMPQ    R11, $+3
+	JLT     endif26
+	PCALIGN $0x20
 
-endif17:
-	MOVQ         136(AX), SI
-	CMPQ         SI, $+0
-	JLE          endif18
+loop25:
+	VBROADCASTSS (R9), Z4
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VBROADCASTSS (R9), Z5
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VBROADCASTSS (R9), Z6
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	MOVQ         R10, R12
+	VMOVUPS      (R12), Z7
+	VFMADD231PS  Z4, Z7, Z0
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Z7
+	VFMADD231PS  Z4, Z7, Z1
+	VFMADD231PS  Z5, Z7, Z0
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Z7
+	VFMADD231PS  Z4, Z7, Z2
+	VFMADD231PS  Z5, Z7, Z1
+	VFMADD231PS  Z6, Z7, Z0
+	ADDQ         SI, R12
+	MOVQ         R12, R10
+	VMOVUPS      (R12), Z7
+	VFMADD231PS  Z4, Z7, Z3
+	VFMADD231PS  Z5, Z7, Z2
+	VFMADD231PS  Z6, Z7, Z1
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Z4
+	VFMADD231PS  Z5, Z4, Z3
+	VFMADD231PS  Z6, Z4, Z2
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Z4
+	VFMADD231PS  Z6, Z4, Z3
+	ADDQ         $-3, R11
+	CMPQ         R11, $+3
+	JGE          loop25
+
+endif26:
+	CMPQ         R11, $+2
+	JNE          endif27
+	VBROADCASTSS (R9), Z4
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VBROADCASTSS (R9), Z5
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	MOVQ         R10, R12
+	VMOVUPS      (R12), Z6
+	VFMADD231PS  Z4, Z6, Z0
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Z6
+	VFMADD231PS  Z4, Z6, Z1
+	VFMADD231PS  Z5, Z6, Z0
+	ADDQ         SI, R12
+	MOVQ         R12, R10
+	VMOVUPS      (R12), Z6
+	VFMADD231PS  Z4, Z6, Z2
+	VFMADD231PS  Z5, Z6, Z1
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Z6
+	VFMADD231PS  Z4, Z6, Z3
+	VFMADD231PS  Z5, Z6, Z2
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Z4
+	VFMADD231PS  Z5, Z4, Z3
+
+endif27:
+	CMPQ         R11, $+1
+	JNE          endif28
+	VBROADCASTSS (R9), Z4
+	VMOVUPS      (R10), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Z5
+	VFMADD231PS  Z4, Z5, Z3
+
+endif28:
+	ADDQ    $+16, DI
+	DECQ    R8
+	JNE     loop24
+	MOVQ    120(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif29
+	MOVQ    128(AX), DX
+	IMULQ   BX, DX
+	MOVQ    120(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    128(AX), SI
+	VMOVUPS (DX), Z4
+	VADDPS  Z4, Z0, Z0
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z4
+	VADDPS  Z4, Z1, Z1
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z4
+	VADDPS  Z4, Z2, Z2
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z4
+	VADDPS  Z4, Z3, Z3
+
+endif29:
+	MOVQ         136(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif30
 	VBROADCASTSS 144(AX), Z4
 	VBROADCASTSS 148(AX), Z5
 	VMAXPS       Z0, Z4, Z0
@@ -3509,28 +6303,35 @@ endif17:
 	VMAXPS       Z3, Z4, Z3
 	VMINPS       Z3, Z5, Z3
 
-endif18:
+endif30:
+	MOVQ    72(AX), DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
 	MOVQ    72(AX), SI
-	IMULQ   BX, SI
-	MOVQ    64(AX), DI
-	ADDQ    DI, SI
-	ADDQ    CX, SI
-	MOVQ    72(AX), DI
-	VMOVUPS Z0, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Z1, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Z2, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Z3, (SI)
+	VMOVUPS Z0, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z1, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z2, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z3, (DX)
 	ADDQ    $+64, CX
-	ADDQ    $-16, DX
+	MOVQ    16(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
 	CMPQ    DX, $+16
-	JGE     loop14
+	JGE     loop22
 
-endif15:
+endif23:
+	MOVQ         16(AX), DX
+	MOVQ         CX, SI
+	SARQ         $0x02, SI
+	SUBQ         SI, DX
 	CMPQ         DX, $+0
-	JLE          endif19
+	JLE          endif31
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, DX
 	KMOVQ        DX, K1
@@ -3549,52 +6350,131 @@ endif15:
 	MOVQ         88(AX), R8
 	PCALIGN      $0x20
 
-loop20:
-	MOVQ         (DI), R9
-	MOVQ         DX, R10
-	ADDQ         R9, R10
-	MOVQ         48(AX), R9
-	MOVQ         8(DI), R11
-	ADDQ         R11, R9
+loop32:
+	MOVQ    (DI), R9
+	MOVQ    DX, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R9
+	MOVQ    8(DI), R11
+	ADDQ    R11, R9
+	MOVQ    8(AX), R11
+	CMPQ    R11, $+3
+	JLT     endif34
+	PCALIGN $0x20
+
+loop33:
+	VBROADCASTSS (R9), Z4
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VBROADCASTSS (R9), Z5
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VBROADCASTSS (R9), Z6
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	MOVQ         R10, R12
+	VMOVDQU32.Z  (R12), K1, Z7
+	VFMADD231PS  Z4, Z7, Z0
+	ADDQ         SI, R12
+	VMOVDQU32.Z  (R12), K1, Z7
+	VFMADD231PS  Z4, Z7, Z1
+	VFMADD231PS  Z5, Z7, Z0
+	ADDQ         SI, R12
+	VMOVDQU32.Z  (R12), K1, Z7
+	VFMADD231PS  Z4, Z7, Z2
+	VFMADD231PS  Z5, Z7, Z1
+	VFMADD231PS  Z6, Z7, Z0
+	ADDQ         SI, R12
+	MOVQ         R12, R10
+	VMOVDQU32.Z  (R12), K1, Z7
+	VFMADD231PS  Z4, Z7, Z3
+	VFMADD231PS  Z5, Z7, Z2
+	VFMADD231PS  Z6, Z7, Z1
+	ADDQ         SI, R12
+	VMOVDQU32.Z  (R12), K1, Z4
+	VFMADD231PS  Z5, Z4, Z3
+	VFMADD231PS  Z6, Z4, Z2
+	ADDQ         SI, R12
+	VMOVDQU32.Z  (R12), K1, Z4
+	VFMADD231PS  Z6, Z4, Z3
+	ADDQ         $-3, R11
+	CMPQ         R11, $+3
+	JGE          loop33
+
+endif34:
+	CMPQ         R11, $+2
+	JNE          endif35
+	VBROADCASTSS (R9), Z4
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VBROADCASTSS (R9), Z5
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	MOVQ         R10, R12
+	VMOVDQU32.Z  (R12), K1, Z6
+	VFMADD231PS  Z4, Z6, Z0
+	ADDQ         SI, R12
+	VMOVDQU32.Z  (R12), K1, Z6
+	VFMADD231PS  Z4, Z6, Z1
+	VFMADD231PS  Z5, Z6, Z0
+	ADDQ         SI, R12
+	MOVQ         R12, R10
+	VMOVDQU32.Z  (R12), K1, Z6
+	VFMADD231PS  Z4, Z6, Z2
+	VFMADD231PS  Z5, Z6, Z1
+	ADDQ         SI, R12
+	VMOVDQU32.Z  (R12), K1, Z6
+	VFMADD231PS  Z4, Z6, Z3
+	VFMADD231PS  Z5, Z6, Z2
+	ADDQ         SI, R12
+	VMOVDQU32.Z  (R12), K1, Z4
+	VFMADD231PS  Z5, Z4, Z3
+
+endif35:
+	CMPQ         R11, $+1
+	JNE          endif36
 	VBROADCASTSS (R9), Z4
 	VMOVDQU32.Z  (R10), K1, Z5
 	VFMADD231PS  Z4, Z5, Z0
-	VMOVDQU32.Z  (R10)(SI*1), K1, Z5
-	VFMADD231PS  Z4, Z5, Z1
 	ADDQ         SI, R10
+	VMOVDQU32.Z  (R10), K1, Z5
+	VFMADD231PS  Z4, Z5, Z1
 	ADDQ         SI, R10
 	VMOVDQU32.Z  (R10), K1, Z5
 	VFMADD231PS  Z4, Z5, Z2
-	VMOVDQU32.Z  (R10)(SI*1), K1, Z5
+	ADDQ         SI, R10
+	VMOVDQU32.Z  (R10), K1, Z5
 	VFMADD231PS  Z4, Z5, Z3
-	ADDQ         $+16, DI
-	DECQ         R8
-	JNE          loop20
-	MOVQ         120(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif21
-	MOVQ         128(AX), DX
-	IMULQ        BX, DX
-	MOVQ         120(AX), SI
-	ADDQ         SI, DX
-	ADDQ         CX, DX
-	MOVQ         128(AX), SI
-	VMOVDQU32.Z  (DX), K1, Z4
-	VADDPS       Z4, Z0, Z0
-	ADDQ         SI, DX
-	VMOVDQU32.Z  (DX), K1, Z4
-	VADDPS       Z4, Z1, Z1
-	ADDQ         SI, DX
-	VMOVDQU32.Z  (DX), K1, Z4
-	VADDPS       Z4, Z2, Z2
-	ADDQ         SI, DX
-	VMOVDQU32.Z  (DX), K1, Z4
-	VADDPS       Z4, Z3, Z3
 
-endif21:
+endif36:
+	ADDQ        $+16, DI
+	DECQ        R8
+	JNE         loop32
+	MOVQ        120(AX), DX
+	CMPQ        DX, $+0
+	JEQ         endif37
+	MOVQ        128(AX), DX
+	IMULQ       BX, DX
+	MOVQ        120(AX), SI
+	ADDQ        SI, DX
+	ADDQ        CX, DX
+	MOVQ        128(AX), SI
+	VMOVDQU32.Z (DX), K1, Z4
+	VADDPS      Z4, Z0, Z0
+	ADDQ        SI, DX
+	VMOVDQU32.Z (DX), K1, Z4
+	VADDPS      Z4, Z1, Z1
+	ADDQ        SI, DX
+	VMOVDQU32.Z (DX), K1, Z4
+	VADDPS      Z4, Z2, Z2
+	ADDQ        SI, DX
+	VMOVDQU32.Z (DX), K1, Z4
+	VADDPS      Z4, Z3, Z3
+
+endif37:
 	MOVQ         136(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif22
+	JLE          endif38
 	VBROADCASTSS 144(AX), Z4
 	VBROADCASTSS 148(AX), Z5
 	VMAXPS       Z0, Z4, Z0
@@ -3606,7 +6486,7 @@ endif21:
 	VMAXPS       Z3, Z4, Z3
 	VMINPS       Z3, Z5, Z3
 
-endif22:
+endif38:
 	MOVQ      72(AX), DX
 	IMULQ     BX, DX
 	MOVQ      64(AX), SI
@@ -3621,89 +6501,437 @@ endif22:
 	ADDQ      CX, DX
 	VMOVDQU32 Z3, K1, (DX)
 
-endif19:
+endif31:
 	ADDQ $+4, BX
 	MOVQ BX, CX
 	ADDQ $+4, CX
 	MOVQ (AX), DX
 	CMPQ CX, DX
-	JLE  loop12
+	JLE  loop20
 
-endif13:
+endif21:
 	MOVQ    BX, CX
-	ADDQ    $+1, CX
+	ADDQ    $+2, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif24
+	JGT     endif40
 	PCALIGN $0x20
 
-loop23:
+loop39:
 	MOVQ    $+0, CX
 	MOVQ    16(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
 	CMPQ    DX, $+16
-	JLT     endif26
+	JLT     endif42
 	PCALIGN $0x20
 
-loop25:
-	MOVQ         96(AX), SI
-	VBROADCASTSS (SI), Z0
+loop41:
+	MOVQ         96(AX), DX
+	VBROADCASTSS (DX), Z0
+	VMOVAPS      Z0, Z1
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         24(AX), SI
+	ADDQ         SI, DX
+	ADDQ         CX, DX
 	MOVQ         32(AX), SI
-	IMULQ        BX, SI
-	MOVQ         24(AX), DI
-	ADDQ         DI, SI
-	ADDQ         CX, SI
 	MOVQ         80(AX), DI
 	MOVQ         88(AX), R8
 	PCALIGN      $0x20
 
-loop27:
-	MOVQ         (DI), R9
-	MOVQ         SI, R10
-	ADDQ         R9, R10
-	MOVQ         48(AX), R9
-	MOVQ         8(DI), R11
-	ADDQ         R11, R9
+loop43:
+	MOVQ    (DI), R9
+	MOVQ    DX, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R9
+	MOVQ    8(DI), R11
+	ADDQ    R11, R9
+	MOVQ    8(AX), R11
+	CMPQ    R11, $+3
+	JLT     endif45
+	PCALIGN $0x20
+
+loop44:
+	VBROADCASTSS (R9), Z2
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VBROADCASTSS (R9), Z3
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VBROADCASTSS (R9), Z4
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VMOVUPS      (R10), Z5
+	VFMADD231PS  Z2, Z5, Z0
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Z5
+	VFMADD231PS  Z2, Z5, Z1
+	VFMADD231PS  Z3, Z5, Z0
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Z2
+	VFMADD231PS  Z3, Z2, Z1
+	VFMADD231PS  Z4, Z2, Z0
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Z2
+	VFMADD231PS  Z4, Z2, Z1
+	ADDQ         $-3, R11
+	CMPQ         R11, $+3
+	JGE          loop44
+
+endif45:
+	CMPQ         R11, $+2
+	JNE          endif46
+	VBROADCASTSS (R9), Z2
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VBROADCASTSS (R9), Z3
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VMOVUPS      (R10), Z4
+	VFMADD231PS  Z2, Z4, Z0
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Z4
+	VFMADD231PS  Z2, Z4, Z1
+	VFMADD231PS  Z3, Z4, Z0
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Z2
+	VFMADD231PS  Z3, Z2, Z1
+
+endif46:
+	CMPQ         R11, $+1
+	JNE          endif47
+	VBROADCASTSS (R9), Z2
+	VMOVUPS      (R10), Z3
+	VFMADD231PS  Z2, Z3, Z0
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Z3
+	VFMADD231PS  Z2, Z3, Z1
+
+endif47:
+	ADDQ    $+16, DI
+	DECQ    R8
+	JNE     loop43
+	MOVQ    120(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif48
+	MOVQ    128(AX), DX
+	IMULQ   BX, DX
+	MOVQ    120(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    128(AX), SI
+	VMOVUPS (DX), Z2
+	VADDPS  Z2, Z0, Z0
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z2
+	VADDPS  Z2, Z1, Z1
+
+endif48:
+	MOVQ         136(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif49
+	VBROADCASTSS 144(AX), Z2
+	VBROADCASTSS 148(AX), Z3
+	VMAXPS       Z0, Z2, Z0
+	VMINPS       Z0, Z3, Z0
+	VMAXPS       Z1, Z2, Z1
+	VMINPS       Z1, Z3, Z1
+
+endif49:
+	MOVQ    72(AX), DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    72(AX), SI
+	VMOVUPS Z0, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z1, (DX)
+	ADDQ    $+64, CX
+	MOVQ    16(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+16
+	JGE     loop41
+
+endif42:
+	MOVQ         16(AX), DX
+	MOVQ         CX, SI
+	SARQ         $0x02, SI
+	SUBQ         SI, DX
+	CMPQ         DX, $+0
+	JLE          endif50
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, DX
+	KMOVQ        DX, K1
+	MOVQ         96(AX), DX
+	VBROADCASTSS (DX), Z0
+	VMOVAPS      Z0, Z1
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         24(AX), SI
+	ADDQ         SI, DX
+	ADDQ         CX, DX
+	MOVQ         32(AX), SI
+	MOVQ         80(AX), DI
+	MOVQ         88(AX), R8
+	PCALIGN      $0x20
+
+loop51:
+	MOVQ    (DI), R9
+	MOVQ    DX, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R9
+	MOVQ    8(DI), R11
+	ADDQ    R11, R9
+	MOVQ    8(AX), R11
+	CMPQ    R11, $+3
+	JLT     endif53
+	PCALIGN $0x20
+
+loop52:
+	VBROADCASTSS (R9), Z2
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VBROADCASTSS (R9), Z3
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VBROADCASTSS (R9), Z4
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VMOVDQU32.Z  (R10), K1, Z5
+	VFMADD231PS  Z2, Z5, Z0
+	ADDQ         SI, R10
+	VMOVDQU32.Z  (R10), K1, Z5
+	VFMADD231PS  Z2, Z5, Z1
+	VFMADD231PS  Z3, Z5, Z0
+	ADDQ         SI, R10
+	VMOVDQU32.Z  (R10), K1, Z2
+	VFMADD231PS  Z3, Z2, Z1
+	VFMADD231PS  Z4, Z2, Z0
+	ADDQ         SI, R10
+	VMOVDQU32.Z  (R10), K1, Z2
+	VFMADD231PS  Z4, Z2, Z1
+	ADDQ         $-3, R11
+	CMPQ         R11, $+3
+	JGE          loop52
+
+endif53:
+	CMPQ         R11, $+2
+	JNE          endif54
+	VBROADCASTSS (R9), Z2
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VBROADCASTSS (R9), Z3
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VMOVDQU32.Z  (R10), K1, Z4
+	VFMADD231PS  Z2, Z4, Z0
+	ADDQ         SI, R10
+	VMOVDQU32.Z  (R10), K1, Z4
+	VFMADD231PS  Z2, Z4, Z1
+	VFMADD231PS  Z3, Z4, Z0
+	ADDQ         SI, R10
+	VMOVDQU32.Z  (R10), K1, Z2
+	VFMADD231PS  Z3, Z2, Z1
+
+endif54:
+	CMPQ         R11, $+1
+	JNE          endif55
+	VBROADCASTSS (R9), Z2
+	VMOVDQU32.Z  (R10), K1, Z3
+	VFMADD231PS  Z2, Z3, Z0
+	ADDQ         SI, R10
+	VMOVDQU32.Z  (R10), K1, Z3
+	VFMADD231PS  Z2, Z3, Z1
+
+endif55:
+	ADDQ        $+16, DI
+	DECQ        R8
+	JNE         loop51
+	MOVQ        120(AX), DX
+	CMPQ        DX, $+0
+	JEQ         endif56
+	MOVQ        128(AX), DX
+	IMULQ       BX, DX
+	MOVQ        120(AX), SI
+	ADDQ        SI, DX
+	ADDQ        CX, DX
+	MOVQ        128(AX), SI
+	VMOVDQU32.Z (DX), K1, Z2
+	VADDPS      Z2, Z0, Z0
+	ADDQ        SI, DX
+	VMOVDQU32.Z (DX), K1, Z2
+	VADDPS      Z2, Z1, Z1
+
+endif56:
+	MOVQ         136(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif57
+	VBROADCASTSS 144(AX), Z2
+	VBROADCASTSS 148(AX), Z3
+	VMAXPS       Z0, Z2, Z0
+	VMINPS       Z0, Z3, Z0
+	VMAXPS       Z1, Z2, Z1
+	VMINPS       Z1, Z3, Z1
+
+endif57:
+	MOVQ      72(AX), DX
+	IMULQ     BX, DX
+	MOVQ      64(AX), SI
+	ADDQ      SI, DX
+	ADDQ      CX, DX
+	MOVQ      72(AX), CX
+	VMOVDQU32 Z0, K1, (DX)
+	ADDQ      CX, DX
+	VMOVDQU32 Z1, K1, (DX)
+
+endif50:
+	ADDQ $+2, BX
+	MOVQ BX, CX
+	ADDQ $+2, CX
+	MOVQ (AX), DX
+	CMPQ CX, DX
+	JLE  loop39
+
+endif40:
+	MOVQ    BX, CX
+	ADDQ    $+1, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif59
+	PCALIGN $0x20
+
+loop58:
+	MOVQ    $+0, CX
+	MOVQ    16(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+16
+	JLT     endif61
+	PCALIGN $0x20
+
+loop60:
+	MOVQ         96(AX), DX
+	VBROADCASTSS (DX), Z0
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         24(AX), SI
+	ADDQ         SI, DX
+	ADDQ         CX, DX
+	MOVQ         32(AX), SI
+	MOVQ         80(AX), DI
+	MOVQ         88(AX), R8
+	PCALIGN      $0x20
+
+loop62:
+	MOVQ    (DI), R9
+	MOVQ    DX, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R9
+	MOVQ    8(DI), R11
+	ADDQ    R11, R9
+	MOVQ    8(AX), R11
+	CMPQ    R11, $+3
+	JLT     endif64
+	PCALIGN $0x20
+
+loop63:
+	VBROADCASTSS (R9), Z1
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VBROADCASTSS (R9), Z2
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VBROADCASTSS (R9), Z3
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VMOVUPS      (R10), Z4
+	VFMADD231PS  Z1, Z4, Z0
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Z1
+	VFMADD231PS  Z2, Z1, Z0
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Z1
+	VFMADD231PS  Z3, Z1, Z0
+	ADDQ         SI, R10
+	ADDQ         $-3, R11
+	CMPQ         R11, $+3
+	JGE          loop63
+
+endif64:
+	CMPQ         R11, $+2
+	JNE          endif65
+	VBROADCASTSS (R9), Z1
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VBROADCASTSS (R9), Z2
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VMOVUPS      (R10), Z3
+	VFMADD231PS  Z1, Z3, Z0
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Z1
+	VFMADD231PS  Z2, Z1, Z0
+	ADDQ         SI, R10
+
+endif65:
+	CMPQ         R11, $+1
+	JNE          endif66
 	VBROADCASTSS (R9), Z1
 	VMOVUPS      (R10), Z2
 	VFMADD231PS  Z1, Z2, Z0
-	ADDQ         $+16, DI
-	DECQ         R8
-	JNE          loop27
-	MOVQ         120(AX), SI
-	CMPQ         SI, $+0
-	JEQ          endif28
-	MOVQ         128(AX), SI
-	IMULQ        BX, SI
-	MOVQ         120(AX), DI
-	ADDQ         DI, SI
-	ADDQ         CX, SI
-	VMOVUPS      (SI), Z1
-	VADDPS       Z1, Z0, Z0
 
-endif28:
-	MOVQ         136(AX), SI
-	CMPQ         SI, $+0
-	JLE          endif29
+endif66:
+	ADDQ    $+16, DI
+	DECQ    R8
+	JNE     loop62
+	MOVQ    120(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif67
+	MOVQ    128(AX), DX
+	IMULQ   BX, DX
+	MOVQ    120(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z1
+	VADDPS  Z1, Z0, Z0
+
+endif67:
+	MOVQ         136(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif68
 	VBROADCASTSS 144(AX), Z1
 	VBROADCASTSS 148(AX), Z2
 	VMAXPS       Z0, Z1, Z0
 	VMINPS       Z0, Z2, Z0
 
-endif29:
-	MOVQ    72(AX), SI
-	IMULQ   BX, SI
-	MOVQ    64(AX), DI
-	ADDQ    DI, SI
-	ADDQ    CX, SI
-	VMOVUPS Z0, (SI)
+endif68:
+	MOVQ    72(AX), DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	VMOVUPS Z0, (DX)
 	ADDQ    $+64, CX
-	ADDQ    $-16, DX
+	MOVQ    16(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
 	CMPQ    DX, $+16
-	JGE     loop25
+	JGE     loop60
 
-endif26:
+endif61:
+	MOVQ         16(AX), DX
+	MOVQ         CX, SI
+	SARQ         $0x02, SI
+	SUBQ         SI, DX
 	CMPQ         DX, $+0
-	JLE          endif30
+	JLE          endif69
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, DX
 	KMOVQ        DX, K1
@@ -3714,44 +6942,94 @@ endif26:
 	MOVQ         24(AX), SI
 	ADDQ         SI, DX
 	ADDQ         CX, DX
-	MOVQ         80(AX), SI
-	MOVQ         88(AX), DI
+	MOVQ         32(AX), SI
+	MOVQ         80(AX), DI
+	MOVQ         88(AX), R8
 	PCALIGN      $0x20
 
-loop31:
-	MOVQ         (SI), R8
-	MOVQ         DX, R9
-	ADDQ         R8, R9
-	MOVQ         48(AX), R8
-	MOVQ         8(SI), R10
-	ADDQ         R10, R8
-	VBROADCASTSS (R8), Z1
-	VMOVDQU32.Z  (R9), K1, Z2
-	VFMADD231PS  Z1, Z2, Z0
-	ADDQ         $+16, SI
-	DECQ         DI
-	JNE          loop31
-	MOVQ         120(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif32
-	MOVQ         128(AX), DX
-	IMULQ        BX, DX
-	MOVQ         120(AX), SI
-	ADDQ         SI, DX
-	ADDQ         CX, DX
-	VMOVDQU32.Z  (DX), K1, Z1
-	VADDPS       Z1, Z0, Z0
+loop70:
+	MOVQ    (DI), R9
+	MOVQ    DX, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R9
+	MOVQ    8(DI), R11
+	ADDQ    R11, R9
+	MOVQ    8(AX), R11
+	CMPQ    R11, $+3
+	JLT     endif72
+	PCALIGN $0x20
 
-endif32:
+loop71:
+	VBROADCASTSS (R9), Z1
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VBROADCASTSS (R9), Z2
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VBROADCASTSS (R9), Z3
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VMOVDQU32.Z  (R10), K1, Z4
+	VFMADD231PS  Z1, Z4, Z0
+	ADDQ         SI, R10
+	VMOVDQU32.Z  (R10), K1, Z1
+	VFMADD231PS  Z2, Z1, Z0
+	ADDQ         SI, R10
+	VMOVDQU32.Z  (R10), K1, Z1
+	VFMADD231PS  Z3, Z1, Z0
+	ADDQ         SI, R10
+	ADDQ         $-3, R11
+	CMPQ         R11, $+3
+	JGE          loop71
+
+endif72:
+	CMPQ         R11, $+2
+	JNE          endif73
+	VBROADCASTSS (R9), Z1
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VBROADCASTSS (R9), Z2
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VMOVDQU32.Z  (R10), K1, Z3
+	VFMADD231PS  Z1, Z3, Z0
+	ADDQ         SI, R10
+	VMOVDQU32.Z  (R10), K1, Z1
+	VFMADD231PS  Z2, Z1, Z0
+	ADDQ         SI, R10
+
+endif73:
+	CMPQ         R11, $+1
+	JNE          endif74
+	VBROADCASTSS (R9), Z1
+	VMOVDQU32.Z  (R10), K1, Z2
+	VFMADD231PS  Z1, Z2, Z0
+
+endif74:
+	ADDQ        $+16, DI
+	DECQ        R8
+	JNE         loop70
+	MOVQ        120(AX), DX
+	CMPQ        DX, $+0
+	JEQ         endif75
+	MOVQ        128(AX), DX
+	IMULQ       BX, DX
+	MOVQ        120(AX), SI
+	ADDQ        SI, DX
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z1
+	VADDPS      Z1, Z0, Z0
+
+endif75:
 	MOVQ         136(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif33
+	JLE          endif76
 	VBROADCASTSS 144(AX), Z1
 	VBROADCASTSS 148(AX), Z2
 	VMAXPS       Z0, Z1, Z0
 	VMINPS       Z0, Z2, Z0
 
-endif33:
+endif76:
 	MOVQ      72(AX), DX
 	IMULQ     BX, DX
 	MOVQ      64(AX), SI
@@ -3759,15 +7037,15 @@ endif33:
 	ADDQ      CX, DX
 	VMOVDQU32 Z0, K1, (DX)
 
-endif30:
+endif69:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
 	MOVQ (AX), DX
 	CMPQ CX, DX
-	JLE  loop23
+	JLE  loop58
 
-endif24:
+endif59:
 	VZEROUPPER
 	RET
 
@@ -3809,19 +7087,18 @@ loop2:
 	PCALIGN $0x20
 
 loop3:
-	MOVQ         R8, R12
-	MOVQ         DI, R13
-	VMOVUPS      (R13), Z6
-	ADDQ         BX, R13
-	VMOVUPS      (R13), Z7
-	ADDQ         BX, R13
-	VMOVUPS      (R13), Z8
-	ADDQ         BX, R13
-	VMOVUPS      (R13), Z9
-	ADDQ         BX, R13
-	VMOVUPS      (R13), Z10
-	ADDQ         BX, R13
-	VMOVUPS      (R13), Z11
+	MOVQ         DI, R12
+	VMOVUPS      (R12), Z6
+	ADDQ         BX, R12
+	VMOVUPS      (R12), Z7
+	ADDQ         BX, R12
+	VMOVUPS      (R12), Z8
+	ADDQ         BX, R12
+	VMOVUPS      (R12), Z9
+	ADDQ         BX, R12
+	VMOVUPS      (R12), Z10
+	ADDQ         BX, R12
+	VMOVUPS      (R12), Z11
 	VMOVAPS      Z9, Z12
 	VFNMADD231PS Z0, Z7, Z12
 	VMOVAPS      Z10, Z13
@@ -3840,6 +7117,7 @@ loop3:
 	VFMADD231PS  Z5, Z7, Z11
 	VFNMADD231PS Z4, Z8, Z10
 	VFMADD231PS  Z5, Z6, Z10
+	MOVQ         R8, R12
 	VMOVUPS      Z14, (R12)
 	ADDQ         CX, R12
 	VMOVUPS      Z13, (R12)
@@ -3905,13 +7183,12 @@ loop2:
 	PCALIGN $0x20
 
 loop3:
-	MOVQ        R8, R12
-	MOVQ        DI, R13
-	VMOVUPS     (R13), Z7
-	ADDQ        BX, R13
-	VMOVUPS     (R13), Z8
-	ADDQ        BX, R13
-	VMOVUPS     (R13), Z9
+	MOVQ        DI, R12
+	VMOVUPS     (R12), Z7
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Z8
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Z9
 	VMOVAPS     Z8, Z10
 	VFMADD231PS Z0, Z9, Z10
 	VFMADD213PS Z7, Z0, Z10
@@ -3928,6 +7205,7 @@ loop3:
 	VFMADD213PS Z7, Z5, Z8
 	VMULPS      Z4, Z8, Z8
 	VMULPS      Z6, Z7, Z7
+	MOVQ        R8, R12
 	VMOVUPS     Z10, (R12)
 	ADDQ        CX, R12
 	VMOVUPS     Z11, (R12)
@@ -3992,19 +7270,18 @@ loop2:
 	PCALIGN $0x20
 
 loop3:
-	MOVQ        R8, R12
-	MOVQ        DI, R13
-	VMOVUPS     (R13), Z6
-	ADDQ        BX, R13
-	VMOVUPS     (R13), Z7
-	ADDQ        BX, R13
-	VMOVUPS     (R13), Z8
-	ADDQ        BX, R13
-	VMOVUPS     (R13), Z9
-	ADDQ        BX, R13
-	VMOVUPS     (R13), Z10
-	ADDQ        BX, R13
-	VMOVUPS     (R13), Z11
+	MOVQ        DI, R12
+	VMOVUPS     (R12), Z6
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Z7
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Z8
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Z9
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Z10
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Z11
 	VADDPS      Z7, Z6, Z12
 	VSUBPS      Z7, Z6, Z7
 	VADDPS      Z9, Z8, Z6
@@ -4017,6 +7294,7 @@ loop3:
 	VFMADD231PS Z3, Z12, Z6
 	VFMADD231PS Z4, Z9, Z10
 	VFMADD231PS Z5, Z7, Z10
+	MOVQ        R8, R12
 	VMOVUPS     Z11, (R12)
 	ADDQ        CX, R12
 	VMOVUPS     Z8, (R12)
@@ -4057,28 +7335,31 @@ TEXT ·winograd1FinishF32AVX512(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ    $+0, DX
 	MOVQ    16(AX), SI
+	MOVQ    DX, DI
+	SARQ    $0x02, DI
+	SUBQ    DI, SI
 	CMPQ    SI, $+16
 	JLT     endif3
 	PCALIGN $0x20
 
 loop2:
-	MOVQ        32(AX), DI
-	IMULQ       CX, DI
-	MOVQ        24(AX), R8
-	ADDQ        R8, DI
-	ADDQ        DX, DI
-	MOVQ        184(AX), R8
-	VMOVUPS     (DI), Z8
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z9
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z10
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z11
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z12
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z13
+	MOVQ        32(AX), SI
+	IMULQ       CX, SI
+	MOVQ        24(AX), DI
+	ADDQ        DI, SI
+	ADDQ        DX, SI
+	MOVQ        184(AX), DI
+	VMOVUPS     (SI), Z8
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z9
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z10
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z11
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z12
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z13
 	VADDPS      Z9, Z8, Z14
 	VSUBPS      Z9, Z8, Z9
 	VADDPS      Z11, Z10, Z8
@@ -4095,45 +7376,45 @@ loop2:
 	VADDPS      Z12, Z8, Z11
 	VADDPS      Z11, Z9, Z11
 	VFMADD231PS Z0, Z11, Z7
-	MOVQ        96(AX), DI
-	VMOVUPS     (DI)(DX*1), Z9
+	MOVQ        96(AX), SI
+	VMOVUPS     (SI)(DX*1), Z9
 	VADDPS      Z9, Z13, Z13
 	VADDPS      Z9, Z10, Z10
 	VADDPS      Z9, Z8, Z8
 	VADDPS      Z9, Z12, Z9
-	MOVQ        120(AX), DI
-	CMPQ        DI, $+0
+	MOVQ        120(AX), SI
+	CMPQ        SI, $+0
 	JEQ         endif4
-	MOVQ        128(AX), DI
-	IMULQ       CX, DI
-	MOVQ        120(AX), R8
-	ADDQ        R8, DI
-	ADDQ        DX, DI
-	MOVQ        200(AX), R8
-	VMOVUPS     (DI), Z11
+	MOVQ        128(AX), SI
+	IMULQ       CX, SI
+	MOVQ        120(AX), DI
+	ADDQ        DI, SI
+	ADDQ        DX, SI
+	MOVQ        200(AX), DI
+	VMOVUPS     (SI), Z11
 	VADDPS      Z11, Z13, Z13
 	CMPQ        BX, $+1
 	JLE         endif5
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z11
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z11
 	VADDPS      Z11, Z10, Z10
 	CMPQ        BX, $+2
 	JLE         endif6
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z11
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z11
 	VADDPS      Z11, Z8, Z8
 	CMPQ        BX, $+3
 	JLE         endif7
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z11
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z11
 	VADDPS      Z11, Z9, Z9
 
 endif7:
 endif6:
 endif5:
 endif4:
-	MOVQ         136(AX), DI
-	CMPQ         DI, $+0
+	MOVQ         136(AX), SI
+	CMPQ         SI, $+0
 	JLE          endif8
 	VBROADCASTSS 144(AX), Z11
 	VBROADCASTSS 148(AX), Z12
@@ -4147,35 +7428,42 @@ endif4:
 	VMINPS       Z9, Z12, Z9
 
 endif8:
-	MOVQ    72(AX), DI
-	IMULQ   CX, DI
-	MOVQ    64(AX), R8
-	ADDQ    R8, DI
-	ADDQ    DX, DI
-	MOVQ    192(AX), R8
-	VMOVUPS Z13, (DI)
+	MOVQ    72(AX), SI
+	IMULQ   CX, SI
+	MOVQ    64(AX), DI
+	ADDQ    DI, SI
+	ADDQ    DX, SI
+	MOVQ    192(AX), DI
+	VMOVUPS Z13, (SI)
 	CMPQ    BX, $+1
 	JLE     endif9
-	ADDQ    R8, DI
-	VMOVUPS Z10, (DI)
+	ADDQ    DI, SI
+	VMOVUPS Z10, (SI)
 	CMPQ    BX, $+2
 	JLE     endif10
-	ADDQ    R8, DI
-	VMOVUPS Z8, (DI)
+	ADDQ    DI, SI
+	VMOVUPS Z8, (SI)
 	CMPQ    BX, $+3
 	JLE     endif11
-	ADDQ    R8, DI
-	VMOVUPS Z9, (DI)
+	ADDQ    DI, SI
+	VMOVUPS Z9, (SI)
 
 endif11:
 endif10:
 endif9:
 	ADDQ $+64, DX
-	ADDQ $-16, SI
+	MOVQ 16(AX), SI
+	MOVQ DX, DI
+	SARQ $0x02, DI
+	SUBQ DI, SI
 	CMPQ SI, $+16
 	JGE  loop2
 
 endif3:
+	MOVQ        16(AX), SI
+	MOVQ        DX, DI
+	SARQ        $0x02, DI
+	SUBQ        DI, SI
 	CMPQ        SI, $+0
 	JLE         endif12
 	MOVQ        $-1, DI
@@ -4342,25 +7630,24 @@ loop2:
 	PCALIGN $0x20
 
 loop3:
-	MOVQ         R8, R12
-	MOVQ         DI, R13
-	VMOVUPS      (R13), Z6
-	ADDQ         BX, R13
-	VMOVUPS      (R13), Z7
-	ADDQ         BX, R13
-	VMOVUPS      (R13), Z8
-	ADDQ         BX, R13
-	VMOVUPS      (R13), Z9
-	ADDQ         BX, R13
-	VMOVUPS      (R13), Z10
-	ADDQ         BX, R13
-	VMOVUPS      (R13), Z11
-	ADDQ         BX, R13
-	VMOVUPS      (R13), Z12
-	ADDQ         BX, R13
-	VMOVUPS      (R13), Z13
-	ADDQ         BX, R13
-	VMOVUPS      (R13), Z14
+	MOVQ         DI, R12
+	VMOVUPS      (R12), Z6
+	ADDQ         BX, R12
+	VMOVUPS      (R12), Z7
+	ADDQ         BX, R12
+	VMOVUPS      (R12), Z8
+	ADDQ         BX, R12
+	VMOVUPS      (R12), Z9
+	ADDQ         BX, R12
+	VMOVUPS      (R12), Z10
+	ADDQ         BX, R12
+	VMOVUPS      (R12), Z11
+	ADDQ         BX, R12
+	VMOVUPS      (R12), Z12
+	ADDQ         BX, R12
+	VMOVUPS      (R12), Z13
+	ADDQ         BX, R12
+	VMOVUPS      (R12), Z14
 	VMOVAPS      Z10, Z15
 	VFNMADD231PS Z0, Z6, Z15
 	VMOVAPS      Z12, Z16
@@ -4376,6 +7663,7 @@ loop3:
 	VFNMADD231PS Z3, Z15, Z12
 	VFNMADD231PS Z4, Z10, Z14
 	VFMADD231PS  Z5, Z6, Z14
+	MOVQ         R8, R12
 	VMOVUPS      Z17, (R12)
 	ADDQ         CX, R12
 	VMOVUPS      Z16, (R12)
@@ -4448,13 +7736,12 @@ loop2:
 	PCALIGN $0x20
 
 loop3:
-	MOVQ        R8, R12
-	MOVQ        DI, R13
-	VMOVUPS     (R13), Z8
-	ADDQ        BX, R13
-	VMOVUPS     (R13), Z9
-	ADDQ        BX, R13
-	VMOVUPS     (R13), Z10
+	MOVQ        DI, R12
+	VMOVUPS     (R12), Z8
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Z9
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Z10
 	VMOVAPS     Z8, Z11
 	VFMADD231PS Z0, Z10, Z11
 	VMULPS      Z1, Z11, Z11
@@ -4466,6 +7753,7 @@ loop3:
 	VMULPS      Z5, Z13, Z13
 	VFMADD231PS Z6, Z10, Z8
 	VMULPS      Z7, Z8, Z8
+	MOVQ        R8, R12
 	VMOVUPS     Z11, (R12)
 	ADDQ        CX, R12
 	VMOVUPS     Z12, (R12)
@@ -4536,25 +7824,24 @@ loop2:
 	PCALIGN $0x20
 
 loop3:
-	MOVQ        R8, R12
-	MOVQ        DI, R13
-	VMOVUPS     (R13), Z6
-	ADDQ        BX, R13
-	VMOVUPS     (R13), Z7
-	ADDQ        BX, R13
-	VMOVUPS     (R13), Z8
-	ADDQ        BX, R13
-	VMOVUPS     (R13), Z9
-	ADDQ        BX, R13
-	VMOVUPS     (R13), Z10
-	ADDQ        BX, R13
-	VMOVUPS     (R13), Z11
-	ADDQ        BX, R13
-	VMOVUPS     (R13), Z12
-	ADDQ        BX, R13
-	VMOVUPS     (R13), Z13
-	ADDQ        BX, R13
-	VMOVUPS     (R13), Z14
+	MOVQ        DI, R12
+	VMOVUPS     (R12), Z6
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Z7
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Z8
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Z9
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Z10
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Z11
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Z12
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Z13
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Z14
 	VADDPS      Z7, Z6, Z15
 	VSUBPS      Z7, Z6, Z7
 	VADDPS      Z9, Z8, Z6
@@ -4568,6 +7855,7 @@ loop3:
 	VFMADD231PS Z3, Z15, Z13
 	VFMADD231PS Z4, Z9, Z14
 	VFMADD231PS Z5, Z7, Z14
+	MOVQ        R8, R12
 	VMOVUPS     Z11, (R12)
 	ADDQ        CX, R12
 	VMOVUPS     Z12, (R12)
@@ -4608,34 +7896,37 @@ TEXT ·winograd2FinishF32AVX512(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ    $+0, DX
 	MOVQ    16(AX), SI
+	MOVQ    DX, DI
+	SARQ    $0x02, DI
+	SUBQ    DI, SI
 	CMPQ    SI, $+16
 	JLT     endif3
 	PCALIGN $0x20
 
 loop2:
-	MOVQ        32(AX), DI
-	IMULQ       CX, DI
-	MOVQ        24(AX), R8
-	ADDQ        R8, DI
-	ADDQ        DX, DI
-	MOVQ        184(AX), R8
-	VMOVUPS     (DI), Z8
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z9
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z10
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z11
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z12
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z13
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z14
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z15
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z16
+	MOVQ        32(AX), SI
+	IMULQ       CX, SI
+	MOVQ        24(AX), DI
+	ADDQ        DI, SI
+	ADDQ        DX, SI
+	MOVQ        184(AX), DI
+	VMOVUPS     (SI), Z8
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z9
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z10
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z11
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z12
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z13
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z14
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z15
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z16
 	VADDPS      Z9, Z8, Z17
 	VSUBPS      Z9, Z8, Z9
 	VADDPS      Z11, Z10, Z8
@@ -4653,45 +7944,45 @@ loop2:
 	VADDPS      Z16, Z15, Z9
 	VADDPS      Z9, Z8, Z9
 	VFMADD231PS Z0, Z9, Z7
-	MOVQ        96(AX), DI
-	VMOVUPS     (DI)(DX*1), Z8
+	MOVQ        96(AX), SI
+	VMOVUPS     (SI)(DX*1), Z8
 	VADDPS      Z8, Z13, Z13
 	VADDPS      Z8, Z14, Z14
 	VADDPS      Z8, Z15, Z15
 	VADDPS      Z8, Z16, Z8
-	MOVQ        120(AX), DI
-	CMPQ        DI, $+0
+	MOVQ        120(AX), SI
+	CMPQ        SI, $+0
 	JEQ         endif4
-	MOVQ        128(AX), DI
-	IMULQ       CX, DI
-	MOVQ        120(AX), R8
-	ADDQ        R8, DI
-	ADDQ        DX, DI
-	MOVQ        200(AX), R8
-	VMOVUPS     (DI), Z9
+	MOVQ        128(AX), SI
+	IMULQ       CX, SI
+	MOVQ        120(AX), DI
+	ADDQ        DI, SI
+	ADDQ        DX, SI
+	MOVQ        200(AX), DI
+	VMOVUPS     (SI), Z9
 	VADDPS      Z9, Z13, Z13
 	CMPQ        BX, $+1
 	JLE         endif5
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z9
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z9
 	VADDPS      Z9, Z14, Z14
 	CMPQ        BX, $+2
 	JLE         endif6
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z9
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z9
 	VADDPS      Z9, Z15, Z15
 	CMPQ        BX, $+3
 	JLE         endif7
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z9
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z9
 	VADDPS      Z9, Z8, Z8
 
 endif7:
 endif6:
 endif5:
 endif4:
-	MOVQ         136(AX), DI
-	CMPQ         DI, $+0
+	MOVQ         136(AX), SI
+	CMPQ         SI, $+0
 	JLE          endif8
 	VBROADCASTSS 144(AX), Z9
 	VBROADCASTSS 148(AX), Z10
@@ -4705,35 +7996,42 @@ endif4:
 	VMINPS       Z8, Z10, Z8
 
 endif8:
-	MOVQ    72(AX), DI
-	IMULQ   CX, DI
-	MOVQ    64(AX), R8
-	ADDQ    R8, DI
-	ADDQ    DX, DI
-	MOVQ    192(AX), R8
-	VMOVUPS Z13, (DI)
+	MOVQ    72(AX), SI
+	IMULQ   CX, SI
+	MOVQ    64(AX), DI
+	ADDQ    DI, SI
+	ADDQ    DX, SI
+	MOVQ    192(AX), DI
+	VMOVUPS Z13, (SI)
 	CMPQ    BX, $+1
 	JLE     endif9
-	ADDQ    R8, DI
-	VMOVUPS Z14, (DI)
+	ADDQ    DI, SI
+	VMOVUPS Z14, (SI)
 	CMPQ    BX, $+2
 	JLE     endif10
-	ADDQ    R8, DI
-	VMOVUPS Z15, (DI)
+	ADDQ    DI, SI
+	VMOVUPS Z15, (SI)
 	CMPQ    BX, $+3
 	JLE     endif11
-	ADDQ    R8, DI
-	VMOVUPS Z8, (DI)
+	ADDQ    DI, SI
+	VMOVUPS Z8, (SI)
 
 endif11:
 endif10:
 endif9:
 	ADDQ $+64, DX
-	ADDQ $-16, SI
+	MOVQ 16(AX), SI
+	MOVQ DX, DI
+	SARQ $0x02, DI
+	SUBQ DI, SI
 	CMPQ SI, $+16
 	JGE  loop2
 
 endif3:
+	MOVQ        16(AX), SI
+	MOVQ        DX, DI
+	SARQ        $0x02, DI
+	SUBQ        DI, SI
 	CMPQ        SI, $+0
 	JLE         endif12
 	MOVQ        $-1, DI
@@ -4884,13 +8182,17 @@ TEXT ·depthwiseF64AVX2(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ    $+0, CX
 	MOVQ    16(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x03, SI
+	SUBQ    SI, DX
 	CMPQ    DX, $+4
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	MOVQ    96(AX), SI
-	VMOVUPS (SI)(CX*1), Y0
+	MOVQ    96(AX), DX
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y0
 	VMOVAPS Y0, Y1
 	VMOVAPS Y0, Y2
 	VMOVAPS Y0, Y3
@@ -4898,86 +8200,202 @@ loop3:
 	VMOVAPS Y0, Y5
 	VMOVAPS Y0, Y6
 	VMOVAPS Y0, Y7
+	MOVQ    32(AX), DX
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
 	MOVQ    32(AX), SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
-	ADDQ    CX, SI
-	MOVQ    32(AX), DI
-	MOVQ    80(AX), R8
-	MOVQ    88(AX), R9
+	MOVQ    80(AX), DI
+	MOVQ    88(AX), R8
 	PCALIGN $0x20
 
 loop5:
-	MOVQ        (R8), R10
-	MOVQ        SI, R11
-	ADDQ        R10, R11
-	MOVQ        48(AX), R10
-	MOVQ        8(R8), R12
-	ADDQ        R12, R10
-	VMOVUPS     (R10)(CX*1), Y8
-	VMOVUPS     (R11), Y9
-	VFMADD231PD Y8, Y9, Y0
-	VMOVUPS     (R11)(DI*1), Y9
-	VFMADD231PD Y8, Y9, Y1
-	ADDQ        DI, R11
-	ADDQ        DI, R11
-	VMOVUPS     (R11), Y9
-	VFMADD231PD Y8, Y9, Y2
-	VMOVUPS     (R11)(DI*1), Y9
-	VFMADD231PD Y8, Y9, Y3
-	ADDQ        DI, R11
-	ADDQ        DI, R11
-	VMOVUPS     (R11), Y9
-	VFMADD231PD Y8, Y9, Y4
-	VMOVUPS     (R11)(DI*1), Y9
-	VFMADD231PD Y8, Y9, Y5
-	ADDQ        DI, R11
-	ADDQ        DI, R11
-	VMOVUPS     (R11), Y9
-	VFMADD231PD Y8, Y9, Y6
-	VMOVUPS     (R11)(DI*1), Y9
-	VFMADD231PD Y8, Y9, Y7
-	ADDQ        $+16, R8
-	DECQ        R9
-	JNE         loop5
-	MOVQ        120(AX), SI
-	CMPQ        SI, $+0
-	JEQ         endif6
-	MOVQ        128(AX), SI
-	IMULQ       BX, SI
-	MOVQ        120(AX), DI
-	ADDQ        DI, SI
-	ADDQ        CX, SI
-	MOVQ        128(AX), DI
-	VMOVUPS     (SI), Y8
-	VADDPD      Y8, Y0, Y0
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Y8
-	VADDPD      Y8, Y1, Y1
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Y8
-	VADDPD      Y8, Y2, Y2
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Y8
-	VADDPD      Y8, Y3, Y3
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Y8
-	VADDPD      Y8, Y4, Y4
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Y8
-	VADDPD      Y8, Y5, Y5
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Y8
-	VADDPD      Y8, Y6, Y6
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Y8
-	VADDPD      Y8, Y7, Y7
+	MOVQ    (DI), R9
+	MOVQ    DX, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R9
+	ADDQ    CX, R9
+	MOVQ    8(DI), R11
+	ADDQ    R11, R9
+	MOVQ    8(AX), R11
+	CMPQ    R11, $+3
+	JLT     endif7
+	PCALIGN $0x20
 
-endif6:
-	MOVQ         136(AX), SI
-	CMPQ         SI, $+0
-	JLE          endif7
+loop6:
+	VMOVUPS     (R9), Y8
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVUPS     (R9), Y9
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVUPS     (R9), Y10
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	MOVQ        R10, R12
+	VMOVUPS     (R12), Y11
+	VFMADD231PD Y8, Y11, Y0
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Y11
+	VFMADD231PD Y8, Y11, Y1
+	VFMADD231PD Y9, Y11, Y0
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Y11
+	VFMADD231PD Y8, Y11, Y2
+	VFMADD231PD Y9, Y11, Y1
+	VFMADD231PD Y10, Y11, Y0
+	ADDQ        SI, R12
+	MOVQ        R12, R10
+	VMOVUPS     (R12), Y11
+	VFMADD231PD Y8, Y11, Y3
+	VFMADD231PD Y9, Y11, Y2
+	VFMADD231PD Y10, Y11, Y1
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Y11
+	VFMADD231PD Y8, Y11, Y4
+	VFMADD231PD Y9, Y11, Y3
+	VFMADD231PD Y10, Y11, Y2
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Y11
+	VFMADD231PD Y8, Y11, Y5
+	VFMADD231PD Y9, Y11, Y4
+	VFMADD231PD Y10, Y11, Y3
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Y11
+	VFMADD231PD Y8, Y11, Y6
+	VFMADD231PD Y9, Y11, Y5
+	VFMADD231PD Y10, Y11, Y4
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Y11
+	VFMADD231PD Y8, Y11, Y7
+	VFMADD231PD Y9, Y11, Y6
+	VFMADD231PD Y10, Y11, Y5
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Y8
+	VFMADD231PD Y9, Y8, Y7
+	VFMADD231PD Y10, Y8, Y6
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Y8
+	VFMADD231PD Y10, Y8, Y7
+	ADDQ        $-3, R11
+	CMPQ        R11, $+3
+	JGE         loop6
+
+endif7:
+	CMPQ        R11, $+2
+	JNE         endif8
+	VMOVUPS     (R9), Y8
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVUPS     (R9), Y9
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	MOVQ        R10, R12
+	VMOVUPS     (R12), Y10
+	VFMADD231PD Y8, Y10, Y0
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Y10
+	VFMADD231PD Y8, Y10, Y1
+	VFMADD231PD Y9, Y10, Y0
+	ADDQ        SI, R12
+	MOVQ        R12, R10
+	VMOVUPS     (R12), Y10
+	VFMADD231PD Y8, Y10, Y2
+	VFMADD231PD Y9, Y10, Y1
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Y10
+	VFMADD231PD Y8, Y10, Y3
+	VFMADD231PD Y9, Y10, Y2
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Y10
+	VFMADD231PD Y8, Y10, Y4
+	VFMADD231PD Y9, Y10, Y3
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Y10
+	VFMADD231PD Y8, Y10, Y5
+	VFMADD231PD Y9, Y10, Y4
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Y10
+	VFMADD231PD Y8, Y10, Y6
+	VFMADD231PD Y9, Y10, Y5
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Y10
+	VFMADD231PD Y8, Y10, Y7
+	VFMADD231PD Y9, Y10, Y6
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Y8
+	VFMADD231PD Y9, Y8, Y7
+
+endif8:
+	CMPQ        R11, $+1
+	JNE         endif9
+	VMOVUPS     (R9), Y8
+	VMOVUPS     (R10), Y9
+	VFMADD231PD Y8, Y9, Y0
+	ADDQ        SI, R10
+	VMOVUPS     (R10), Y9
+	VFMADD231PD Y8, Y9, Y1
+	ADDQ        SI, R10
+	VMOVUPS     (R10), Y9
+	VFMADD231PD Y8, Y9, Y2
+	ADDQ        SI, R10
+	VMOVUPS     (R10), Y9
+	VFMADD231PD Y8, Y9, Y3
+	ADDQ        SI, R10
+	VMOVUPS     (R10), Y9
+	VFMADD231PD Y8, Y9, Y4
+	ADDQ        SI, R10
+	VMOVUPS     (R10), Y9
+	VFMADD231PD Y8, Y9, Y5
+	ADDQ        SI, R10
+	VMOVUPS     (R10), Y9
+	VFMADD231PD Y8, Y9, Y6
+	ADDQ        SI, R10
+	VMOVUPS     (R10), Y9
+	VFMADD231PD Y8, Y9, Y7
+
+endif9:
+	ADDQ    $+16, DI
+	DECQ    R8
+	JNE     loop5
+	MOVQ    120(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif10
+	MOVQ    128(AX), DX
+	IMULQ   BX, DX
+	MOVQ    120(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    128(AX), SI
+	VMOVUPS (DX), Y8
+	VADDPD  Y8, Y0, Y0
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y8
+	VADDPD  Y8, Y1, Y1
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y8
+	VADDPD  Y8, Y2, Y2
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y8
+	VADDPD  Y8, Y3, Y3
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y8
+	VADDPD  Y8, Y4, Y4
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y8
+	VADDPD  Y8, Y5, Y5
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y8
+	VADDPD  Y8, Y6, Y6
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y8
+	VADDPD  Y8, Y7, Y7
+
+endif10:
+	MOVQ         136(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif11
 	VPBROADCASTQ 152(AX), Y8
 	VPBROADCASTQ 160(AX), Y9
 	VMAXPD       Y0, Y8, Y0
@@ -4997,42 +8415,50 @@ endif6:
 	VMAXPD       Y7, Y8, Y7
 	VMINPD       Y7, Y9, Y7
 
-endif7:
+endif11:
+	MOVQ    72(AX), DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
 	MOVQ    72(AX), SI
-	IMULQ   BX, SI
-	MOVQ    64(AX), DI
-	ADDQ    DI, SI
-	ADDQ    CX, SI
-	MOVQ    72(AX), DI
-	VMOVUPS Y0, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Y1, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Y2, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Y3, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Y4, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Y5, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Y6, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Y7, (SI)
+	VMOVUPS Y0, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Y1, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Y2, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Y3, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Y4, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Y5, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Y6, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Y7, (DX)
 	ADDQ    $+32, CX
-	ADDQ    $-4, DX
+	MOVQ    16(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x03, SI
+	SUBQ    SI, DX
 	CMPQ    DX, $+4
 	JGE     loop3
 
 endif4:
+	MOVQ         16(AX), DX
+	MOVQ         CX, SI
+	SARQ         $0x03, SI
+	SUBQ         SI, DX
 	CMPQ         DX, $+0
-	JLE          endif8
+	JLE          endif12
 	VMOVQ        DX, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
 	MOVQ         96(AX), DX
-	VMASKMOVPS   (DX)(CX*1), Y1, Y0
+	ADDQ         CX, DX
+	VMASKMOVPS   (DX), Y1, Y0
 	VMOVAPS      Y0, Y2
 	VMOVAPS      Y0, Y3
 	VMOVAPS      Y0, Y4
@@ -5050,76 +8476,192 @@ endif4:
 	MOVQ         88(AX), R8
 	PCALIGN      $0x20
 
-loop9:
-	MOVQ        (DI), R9
-	MOVQ        DX, R10
-	ADDQ        R9, R10
-	MOVQ        48(AX), R9
-	MOVQ        8(DI), R11
-	ADDQ        R11, R9
-	VMASKMOVPS  (R9)(CX*1), Y1, Y9
+loop13:
+	MOVQ    (DI), R9
+	MOVQ    DX, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R9
+	ADDQ    CX, R9
+	MOVQ    8(DI), R11
+	ADDQ    R11, R9
+	MOVQ    8(AX), R11
+	CMPQ    R11, $+3
+	JLT     endif15
+	PCALIGN $0x20
+
+loop14:
+	VMASKMOVPS  (R9), Y1, Y9
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMASKMOVPS  (R9), Y1, Y10
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMASKMOVPS  (R9), Y1, Y11
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	MOVQ        R10, R12
+	VMASKMOVPS  (R12), Y1, Y12
+	VFMADD231PD Y9, Y12, Y0
+	ADDQ        SI, R12
+	VMASKMOVPS  (R12), Y1, Y12
+	VFMADD231PD Y9, Y12, Y2
+	VFMADD231PD Y10, Y12, Y0
+	ADDQ        SI, R12
+	VMASKMOVPS  (R12), Y1, Y12
+	VFMADD231PD Y9, Y12, Y3
+	VFMADD231PD Y10, Y12, Y2
+	VFMADD231PD Y11, Y12, Y0
+	ADDQ        SI, R12
+	MOVQ        R12, R10
+	VMASKMOVPS  (R12), Y1, Y12
+	VFMADD231PD Y9, Y12, Y4
+	VFMADD231PD Y10, Y12, Y3
+	VFMADD231PD Y11, Y12, Y2
+	ADDQ        SI, R12
+	VMASKMOVPS  (R12), Y1, Y12
+	VFMADD231PD Y9, Y12, Y5
+	VFMADD231PD Y10, Y12, Y4
+	VFMADD231PD Y11, Y12, Y3
+	ADDQ        SI, R12
+	VMASKMOVPS  (R12), Y1, Y12
+	VFMADD231PD Y9, Y12, Y6
+	VFMADD231PD Y10, Y12, Y5
+	VFMADD231PD Y11, Y12, Y4
+	ADDQ        SI, R12
+	VMASKMOVPS  (R12), Y1, Y12
+	VFMADD231PD Y9, Y12, Y7
+	VFMADD231PD Y10, Y12, Y6
+	VFMADD231PD Y11, Y12, Y5
+	ADDQ        SI, R12
+	VMASKMOVPS  (R12), Y1, Y12
+	VFMADD231PD Y9, Y12, Y8
+	VFMADD231PD Y10, Y12, Y7
+	VFMADD231PD Y11, Y12, Y6
+	ADDQ        SI, R12
+	VMASKMOVPS  (R12), Y1, Y9
+	VFMADD231PD Y10, Y9, Y8
+	VFMADD231PD Y11, Y9, Y7
+	ADDQ        SI, R12
+	VMASKMOVPS  (R12), Y1, Y9
+	VFMADD231PD Y11, Y9, Y8
+	ADDQ        $-3, R11
+	CMPQ        R11, $+3
+	JGE         loop14
+
+endif15:
+	CMPQ        R11, $+2
+	JNE         endif16
+	VMASKMOVPS  (R9), Y1, Y9
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMASKMOVPS  (R9), Y1, Y10
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	MOVQ        R10, R12
+	VMASKMOVPS  (R12), Y1, Y11
+	VFMADD231PD Y9, Y11, Y0
+	ADDQ        SI, R12
+	VMASKMOVPS  (R12), Y1, Y11
+	VFMADD231PD Y9, Y11, Y2
+	VFMADD231PD Y10, Y11, Y0
+	ADDQ        SI, R12
+	MOVQ        R12, R10
+	VMASKMOVPS  (R12), Y1, Y11
+	VFMADD231PD Y9, Y11, Y3
+	VFMADD231PD Y10, Y11, Y2
+	ADDQ        SI, R12
+	VMASKMOVPS  (R12), Y1, Y11
+	VFMADD231PD Y9, Y11, Y4
+	VFMADD231PD Y10, Y11, Y3
+	ADDQ        SI, R12
+	VMASKMOVPS  (R12), Y1, Y11
+	VFMADD231PD Y9, Y11, Y5
+	VFMADD231PD Y10, Y11, Y4
+	ADDQ        SI, R12
+	VMASKMOVPS  (R12), Y1, Y11
+	VFMADD231PD Y9, Y11, Y6
+	VFMADD231PD Y10, Y11, Y5
+	ADDQ        SI, R12
+	VMASKMOVPS  (R12), Y1, Y11
+	VFMADD231PD Y9, Y11, Y7
+	VFMADD231PD Y10, Y11, Y6
+	ADDQ        SI, R12
+	VMASKMOVPS  (R12), Y1, Y11
+	VFMADD231PD Y9, Y11, Y8
+	VFMADD231PD Y10, Y11, Y7
+	ADDQ        SI, R12
+	VMASKMOVPS  (R12), Y1, Y9
+	VFMADD231PD Y10, Y9, Y8
+
+endif16:
+	CMPQ        R11, $+1
+	JNE         endif17
+	VMASKMOVPS  (R9), Y1, Y9
 	VMASKMOVPS  (R10), Y1, Y10
 	VFMADD231PD Y9, Y10, Y0
-	VMASKMOVPS  (R10)(SI*1), Y1, Y10
-	VFMADD231PD Y9, Y10, Y2
 	ADDQ        SI, R10
+	VMASKMOVPS  (R10), Y1, Y10
+	VFMADD231PD Y9, Y10, Y2
 	ADDQ        SI, R10
 	VMASKMOVPS  (R10), Y1, Y10
 	VFMADD231PD Y9, Y10, Y3
-	VMASKMOVPS  (R10)(SI*1), Y1, Y10
-	VFMADD231PD Y9, Y10, Y4
 	ADDQ        SI, R10
+	VMASKMOVPS  (R10), Y1, Y10
+	VFMADD231PD Y9, Y10, Y4
 	ADDQ        SI, R10
 	VMASKMOVPS  (R10), Y1, Y10
 	VFMADD231PD Y9, Y10, Y5
-	VMASKMOVPS  (R10)(SI*1), Y1, Y10
-	VFMADD231PD Y9, Y10, Y6
 	ADDQ        SI, R10
+	VMASKMOVPS  (R10), Y1, Y10
+	VFMADD231PD Y9, Y10, Y6
 	ADDQ        SI, R10
 	VMASKMOVPS  (R10), Y1, Y10
 	VFMADD231PD Y9, Y10, Y7
-	VMASKMOVPS  (R10)(SI*1), Y1, Y10
+	ADDQ        SI, R10
+	VMASKMOVPS  (R10), Y1, Y10
 	VFMADD231PD Y9, Y10, Y8
-	ADDQ        $+16, DI
-	DECQ        R8
-	JNE         loop9
-	MOVQ        120(AX), DX
-	CMPQ        DX, $+0
-	JEQ         endif10
-	MOVQ        128(AX), DX
-	IMULQ       BX, DX
-	MOVQ        120(AX), SI
-	ADDQ        SI, DX
-	ADDQ        CX, DX
-	MOVQ        128(AX), SI
-	VMASKMOVPS  (DX), Y1, Y9
-	VADDPD      Y9, Y0, Y0
-	ADDQ        SI, DX
-	VMASKMOVPS  (DX), Y1, Y9
-	VADDPD      Y9, Y2, Y2
-	ADDQ        SI, DX
-	VMASKMOVPS  (DX), Y1, Y9
-	VADDPD      Y9, Y3, Y3
-	ADDQ        SI, DX
-	VMASKMOVPS  (DX), Y1, Y9
-	VADDPD      Y9, Y4, Y4
-	ADDQ        SI, DX
-	VMASKMOVPS  (DX), Y1, Y9
-	VADDPD      Y9, Y5, Y5
-	ADDQ        SI, DX
-	VMASKMOVPS  (DX), Y1, Y9
-	VADDPD      Y9, Y6, Y6
-	ADDQ        SI, DX
-	VMASKMOVPS  (DX), Y1, Y9
-	VADDPD      Y9, Y7, Y7
-	ADDQ        SI, DX
-	VMASKMOVPS  (DX), Y1, Y9
-	VADDPD      Y9, Y8, Y8
 
-endif10:
+endif17:
+	ADDQ       $+16, DI
+	DECQ       R8
+	JNE        loop13
+	MOVQ       120(AX), DX
+	CMPQ       DX, $+0
+	JEQ        endif18
+	MOVQ       128(AX), DX
+	IMULQ      BX, DX
+	MOVQ       120(AX), SI
+	ADDQ       SI, DX
+	ADDQ       CX, DX
+	MOVQ       128(AX), SI
+	VMASKMOVPS (DX), Y1, Y9
+	VADDPD     Y9, Y0, Y0
+	ADDQ       SI, DX
+	VMASKMOVPS (DX), Y1, Y9
+	VADDPD     Y9, Y2, Y2
+	ADDQ       SI, DX
+	VMASKMOVPS (DX), Y1, Y9
+	VADDPD     Y9, Y3, Y3
+	ADDQ       SI, DX
+	VMASKMOVPS (DX), Y1, Y9
+	VADDPD     Y9, Y4, Y4
+	ADDQ       SI, DX
+	VMASKMOVPS (DX), Y1, Y9
+	VADDPD     Y9, Y5, Y5
+	ADDQ       SI, DX
+	VMASKMOVPS (DX), Y1, Y9
+	VADDPD     Y9, Y6, Y6
+	ADDQ       SI, DX
+	VMASKMOVPS (DX), Y1, Y9
+	VADDPD     Y9, Y7, Y7
+	ADDQ       SI, DX
+	VMASKMOVPS (DX), Y1, Y9
+	VADDPD     Y9, Y8, Y8
+
+endif18:
 	MOVQ         136(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif11
+	JLE          endif19
 	VPBROADCASTQ 152(AX), Y9
 	VPBROADCASTQ 160(AX), Y10
 	VMAXPD       Y0, Y9, Y0
@@ -5139,7 +8681,7 @@ endif10:
 	VMAXPD       Y8, Y9, Y8
 	VMINPD       Y8, Y10, Y8
 
-endif11:
+endif19:
 	MOVQ       72(AX), DX
 	IMULQ      BX, DX
 	MOVQ       64(AX), SI
@@ -5162,7 +8704,7 @@ endif11:
 	ADDQ       CX, DX
 	VMASKMOVPS Y8, Y1, (DX)
 
-endif8:
+endif12:
 	ADDQ $+8, BX
 	MOVQ BX, CX
 	ADDQ $+8, CX
@@ -5175,78 +8717,162 @@ endif2:
 	ADDQ    $+4, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif13
+	JGT     endif21
 	PCALIGN $0x20
 
-loop12:
+loop20:
 	MOVQ    $+0, CX
 	MOVQ    16(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x03, SI
+	SUBQ    SI, DX
 	CMPQ    DX, $+4
-	JLT     endif15
+	JLT     endif23
 	PCALIGN $0x20
 
-loop14:
-	MOVQ    96(AX), SI
-	VMOVUPS (SI)(CX*1), Y0
+loop22:
+	MOVQ    96(AX), DX
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y0
 	VMOVAPS Y0, Y1
 	VMOVAPS Y0, Y2
 	VMOVAPS Y0, Y3
+	MOVQ    32(AX), DX
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
 	MOVQ    32(AX), SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
-	ADDQ    CX, SI
-	MOVQ    32(AX), DI
-	MOVQ    80(AX), R8
-	MOVQ    88(AX), R9
+	MOVQ    80(AX), DI
+	MOVQ    88(AX), R8
 	PCALIGN $0x20
 
-loop16:
-	MOVQ        (R8), R10
-	MOVQ        SI, R11
-	ADDQ        R10, R11
-	MOVQ        48(AX), R10
-	MOVQ        8(R8), R12
-	ADDQ        R12, R10
-	VMOVUPS     (R10)(CX*1), Y4
-	VMOVUPS     (R11), Y5
-	VFMADD231PD Y4, Y5, Y0
-	VMOVUPS     (R11)(DI*1), Y5
-	VFMADD231PD Y4, Y5, Y1
-	ADDQ        DI, R11
-	ADDQ        DI, R11
-	VMOVUPS     (R11), Y5
-	VFMADD231PD Y4, Y5, Y2
-	VMOVUPS     (R11)(DI*1), Y5
-	VFMADD231PD Y4, Y5, Y3
-	ADDQ        $+16, R8
-	DECQ        R9
-	JNE         loop16
-	MOVQ        120(AX), SI
-	CMPQ        SI, $+0
-	JEQ         endif17
-	MOVQ        128(AX), SI
-	IMULQ       BX, SI
-	MOVQ        120(AX), DI
-	ADDQ        DI, SI
-	ADDQ        CX, SI
-	MOVQ        128(AX), DI
-	VMOVUPS     (SI), Y4
-	VADDPD      Y4, Y0, Y0
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Y4
-	VADDPD      Y4, Y1, Y1
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Y4
-	VADDPD      Y4, Y2, Y2
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Y4
-	VADDPD      Y4, Y3, Y3
+loop24:
+	MOVQ    (DI), R9
+	MOVQ    DX, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R9
+	ADDQ    CX, R9
+	MOVQ    8(DI), R11
+	ADDQ    R11, R9
+	MOVQ    8(AX), R11
+	CMPQ    R11, $+3
+	JLT     endif26
+	PCALIGN $0x20
 
-endif17:
-	MOVQ         136(AX), SI
-	CMPQ         SI, $+0
-	JLE          endif18
+loop25:
+	VMOVUPS     (R9), Y4
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVUPS     (R9), Y5
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVUPS     (R9), Y6
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	MOVQ        R10, R12
+	VMOVUPS     (R12), Y7
+	VFMADD231PD Y4, Y7, Y0
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Y7
+	VFMADD231PD Y4, Y7, Y1
+	VFMADD231PD Y5, Y7, Y0
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Y7
+	VFMADD231PD Y4, Y7, Y2
+	VFMADD231PD Y5, Y7, Y1
+	VFMADD231PD Y6, Y7, Y0
+	ADDQ        SI, R12
+	MOVQ        R12, R10
+	VMOVUPS     (R12), Y7
+	VFMADD231PD Y4, Y7, Y3
+	VFMADD231PD Y5, Y7, Y2
+	VFMADD231PD Y6, Y7, Y1
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Y4
+	VFMADD231PD Y5, Y4, Y3
+	VFMADD231PD Y6, Y4, Y2
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Y4
+	VFMADD231PD Y6, Y4, Y3
+	ADDQ        $-3, R11
+	CMPQ        R11, $+3
+	JGE         loop25
+
+endif26:
+	CMPQ        R11, $+2
+	JNE         endif27
+	VMOVUPS     (R9), Y4
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVUPS     (R9), Y5
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	MOVQ        R10, R12
+	VMOVUPS     (R12), Y6
+	VFMADD231PD Y4, Y6, Y0
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Y6
+	VFMADD231PD Y4, Y6, Y1
+	VFMADD231PD Y5, Y6, Y0
+	ADDQ        SI, R12
+	MOVQ        R12, R10
+	VMOVUPS     (R12), Y6
+	VFMADD231PD Y4, Y6, Y2
+	VFMADD231PD Y5, Y6, Y1
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Y6
+	VFMADD231PD Y4, Y6, Y3
+	VFMADD231PD Y5, Y6, Y2
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Y4
+	VFMADD231PD Y5, Y4, Y3
+
+endif27:
+	CMPQ        R11, $+1
+	JNE         endif28
+	VMOVUPS     (R9), Y4
+	VMOVUPS     (R10), Y5
+	VFMADD231PD Y4, Y5, Y0
+	ADDQ        SI, R10
+	VMOVUPS     (R10), Y5
+	VFMADD231PD Y4, Y5, Y1
+	ADDQ        SI, R10
+	VMOVUPS     (R10), Y5
+	VFMADD231PD Y4, Y5, Y2
+	ADDQ        SI, R10
+	VMOVUPS     (R10), Y5
+	VFMADD231PD Y4, Y5, Y3
+
+endif28:
+	ADDQ    $+16, DI
+	DECQ    R8
+	JNE     loop24
+	MOVQ    120(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif29
+	MOVQ    128(AX), DX
+	IMULQ   BX, DX
+	MOVQ    120(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    128(AX), SI
+	VMOVUPS (DX), Y4
+	VADDPD  Y4, Y0, Y0
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y4
+	VADDPD  Y4, Y1, Y1
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y4
+	VADDPD  Y4, Y2, Y2
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y4
+	VADDPD  Y4, Y3, Y3
+
+endif29:
+	MOVQ         136(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif30
 	VPBROADCASTQ 152(AX), Y4
 	VPBROADCASTQ 160(AX), Y5
 	VMAXPD       Y0, Y4, Y0
@@ -5258,34 +8884,42 @@ endif17:
 	VMAXPD       Y3, Y4, Y3
 	VMINPD       Y3, Y5, Y3
 
-endif18:
+endif30:
+	MOVQ    72(AX), DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
 	MOVQ    72(AX), SI
-	IMULQ   BX, SI
-	MOVQ    64(AX), DI
-	ADDQ    DI, SI
-	ADDQ    CX, SI
-	MOVQ    72(AX), DI
-	VMOVUPS Y0, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Y1, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Y2, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Y3, (SI)
+	VMOVUPS Y0, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Y1, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Y2, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Y3, (DX)
 	ADDQ    $+32, CX
-	ADDQ    $-4, DX
+	MOVQ    16(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x03, SI
+	SUBQ    SI, DX
 	CMPQ    DX, $+4
-	JGE     loop14
+	JGE     loop22
 
-endif15:
+endif23:
+	MOVQ         16(AX), DX
+	MOVQ         CX, SI
+	SARQ         $0x03, SI
+	SUBQ         SI, DX
 	CMPQ         DX, $+0
-	JLE          endif19
+	JLE          endif31
 	VMOVQ        DX, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
 	MOVQ         96(AX), DX
-	VMASKMOVPS   (DX)(CX*1), Y1, Y0
+	ADDQ         CX, DX
+	VMASKMOVPS   (DX), Y1, Y0
 	VMOVAPS      Y0, Y2
 	VMOVAPS      Y0, Y3
 	VMOVAPS      Y0, Y4
@@ -5299,52 +8933,132 @@ endif15:
 	MOVQ         88(AX), R8
 	PCALIGN      $0x20
 
-loop20:
-	MOVQ        (DI), R9
-	MOVQ        DX, R10
-	ADDQ        R9, R10
-	MOVQ        48(AX), R9
-	MOVQ        8(DI), R11
-	ADDQ        R11, R9
-	VMASKMOVPS  (R9)(CX*1), Y1, Y5
+loop32:
+	MOVQ    (DI), R9
+	MOVQ    DX, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R9
+	ADDQ    CX, R9
+	MOVQ    8(DI), R11
+	ADDQ    R11, R9
+	MOVQ    8(AX), R11
+	CMPQ    R11, $+3
+	JLT     endif34
+	PCALIGN $0x20
+
+loop33:
+	VMASKMOVPS  (R9), Y1, Y5
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMASKMOVPS  (R9), Y1, Y6
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMASKMOVPS  (R9), Y1, Y7
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	MOVQ        R10, R12
+	VMASKMOVPS  (R12), Y1, Y8
+	VFMADD231PD Y5, Y8, Y0
+	ADDQ        SI, R12
+	VMASKMOVPS  (R12), Y1, Y8
+	VFMADD231PD Y5, Y8, Y2
+	VFMADD231PD Y6, Y8, Y0
+	ADDQ        SI, R12
+	VMASKMOVPS  (R12), Y1, Y8
+	VFMADD231PD Y5, Y8, Y3
+	VFMADD231PD Y6, Y8, Y2
+	VFMADD231PD Y7, Y8, Y0
+	ADDQ        SI, R12
+	MOVQ        R12, R10
+	VMASKMOVPS  (R12), Y1, Y8
+	VFMADD231PD Y5, Y8, Y4
+	VFMADD231PD Y6, Y8, Y3
+	VFMADD231PD Y7, Y8, Y2
+	ADDQ        SI, R12
+	VMASKMOVPS  (R12), Y1, Y5
+	VFMADD231PD Y6, Y5, Y4
+	VFMADD231PD Y7, Y5, Y3
+	ADDQ        SI, R12
+	VMASKMOVPS  (R12), Y1, Y5
+	VFMADD231PD Y7, Y5, Y4
+	ADDQ        $-3, R11
+	CMPQ        R11, $+3
+	JGE         loop33
+
+endif34:
+	CMPQ        R11, $+2
+	JNE         endif35
+	VMASKMOVPS  (R9), Y1, Y5
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMASKMOVPS  (R9), Y1, Y6
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	MOVQ        R10, R12
+	VMASKMOVPS  (R12), Y1, Y7
+	VFMADD231PD Y5, Y7, Y0
+	ADDQ        SI, R12
+	VMASKMOVPS  (R12), Y1, Y7
+	VFMADD231PD Y5, Y7, Y2
+	VFMADD231PD Y6, Y7, Y0
+	ADDQ        SI, R12
+	MOVQ        R12, R10
+	VMASKMOVPS  (R12), Y1, Y7
+	VFMADD231PD Y5, Y7, Y3
+	VFMADD231PD Y6, Y7, Y2
+	ADDQ        SI, R12
+	VMASKMOVPS  (R12), Y1, Y7
+	VFMADD231PD Y5, Y7, Y4
+	VFMADD231PD Y6, Y7, Y3
+	ADDQ        SI, R12
+	VMASKMOVPS  (R12), Y1, Y5
+	VFMADD231PD Y6, Y5, Y4
+
+endif35:
+	CMPQ        R11, $+1
+	JNE         endif36
+	VMASKMOVPS  (R9), Y1, Y5
 	VMASKMOVPS  (R10), Y1, Y6
 	VFMADD231PD Y5, Y6, Y0
-	VMASKMOVPS  (R10)(SI*1), Y1, Y6
-	VFMADD231PD Y5, Y6, Y2
 	ADDQ        SI, R10
+	VMASKMOVPS  (R10), Y1, Y6
+	VFMADD231PD Y5, Y6, Y2
 	ADDQ        SI, R10
 	VMASKMOVPS  (R10), Y1, Y6
 	VFMADD231PD Y5, Y6, Y3
-	VMASKMOVPS  (R10)(SI*1), Y1, Y6
+	ADDQ        SI, R10
+	VMASKMOVPS  (R10), Y1, Y6
 	VFMADD231PD Y5, Y6, Y4
-	ADDQ        $+16, DI
-	DECQ        R8
-	JNE         loop20
-	MOVQ        120(AX), DX
-	CMPQ        DX, $+0
-	JEQ         endif21
-	MOVQ        128(AX), DX
-	IMULQ       BX, DX
-	MOVQ        120(AX), SI
-	ADDQ        SI, DX
-	ADDQ        CX, DX
-	MOVQ        128(AX), SI
-	VMASKMOVPS  (DX), Y1, Y5
-	VADDPD      Y5, Y0, Y0
-	ADDQ        SI, DX
-	VMASKMOVPS  (DX), Y1, Y5
-	VADDPD      Y5, Y2, Y2
-	ADDQ        SI, DX
-	VMASKMOVPS  (DX), Y1, Y5
-	VADDPD      Y5, Y3, Y3
-	ADDQ        SI, DX
-	VMASKMOVPS  (DX), Y1, Y5
-	VADDPD      Y5, Y4, Y4
 
-endif21:
+endif36:
+	ADDQ       $+16, DI
+	DECQ       R8
+	JNE        loop32
+	MOVQ       120(AX), DX
+	CMPQ       DX, $+0
+	JEQ        endif37
+	MOVQ       128(AX), DX
+	IMULQ      BX, DX
+	MOVQ       120(AX), SI
+	ADDQ       SI, DX
+	ADDQ       CX, DX
+	MOVQ       128(AX), SI
+	VMASKMOVPS (DX), Y1, Y5
+	VADDPD     Y5, Y0, Y0
+	ADDQ       SI, DX
+	VMASKMOVPS (DX), Y1, Y5
+	VADDPD     Y5, Y2, Y2
+	ADDQ       SI, DX
+	VMASKMOVPS (DX), Y1, Y5
+	VADDPD     Y5, Y3, Y3
+	ADDQ       SI, DX
+	VMASKMOVPS (DX), Y1, Y5
+	VADDPD     Y5, Y4, Y4
+
+endif37:
 	MOVQ         136(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif22
+	JLE          endif38
 	VPBROADCASTQ 152(AX), Y5
 	VPBROADCASTQ 160(AX), Y6
 	VMAXPD       Y0, Y5, Y0
@@ -5356,7 +9070,7 @@ endif21:
 	VMAXPD       Y4, Y5, Y4
 	VMINPD       Y4, Y6, Y4
 
-endif22:
+endif38:
 	MOVQ       72(AX), DX
 	IMULQ      BX, DX
 	MOVQ       64(AX), SI
@@ -5371,138 +9085,545 @@ endif22:
 	ADDQ       CX, DX
 	VMASKMOVPS Y4, Y1, (DX)
 
-endif19:
+endif31:
 	ADDQ $+4, BX
 	MOVQ BX, CX
 	ADDQ $+4, CX
 	MOVQ (AX), DX
 	CMPQ CX, DX
-	JLE  loop12
+	JLE  loop20
 
-endif13:
+endif21:
 	MOVQ    BX, CX
-	ADDQ    $+1, CX
+	ADDQ    $+2, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif24
+	JGT     endif40
 	PCALIGN $0x20
 
-loop23:
+loop39:
 	MOVQ    $+0, CX
 	MOVQ    16(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x03, SI
+	SUBQ    SI, DX
 	CMPQ    DX, $+4
-	JLT     endif26
+	JLT     endif42
 	PCALIGN $0x20
 
-loop25:
-	MOVQ    96(AX), SI
-	VMOVUPS (SI)(CX*1), Y0
+loop41:
+	MOVQ    96(AX), DX
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y0
+	VMOVAPS Y0, Y1
+	MOVQ    32(AX), DX
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
 	MOVQ    32(AX), SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
-	ADDQ    CX, SI
 	MOVQ    80(AX), DI
 	MOVQ    88(AX), R8
 	PCALIGN $0x20
 
-loop27:
-	MOVQ        (DI), R9
-	MOVQ        SI, R10
-	ADDQ        R9, R10
-	MOVQ        48(AX), R9
-	MOVQ        8(DI), R11
-	ADDQ        R11, R9
-	VMOVUPS     (R9)(CX*1), Y1
+loop43:
+	MOVQ    (DI), R9
+	MOVQ    DX, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R9
+	ADDQ    CX, R9
+	MOVQ    8(DI), R11
+	ADDQ    R11, R9
+	MOVQ    8(AX), R11
+	CMPQ    R11, $+3
+	JLT     endif45
+	PCALIGN $0x20
+
+loop44:
+	VMOVUPS     (R9), Y2
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVUPS     (R9), Y3
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVUPS     (R9), Y4
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVUPS     (R10), Y5
+	VFMADD231PD Y2, Y5, Y0
+	ADDQ        SI, R10
+	VMOVUPS     (R10), Y5
+	VFMADD231PD Y2, Y5, Y1
+	VFMADD231PD Y3, Y5, Y0
+	ADDQ        SI, R10
 	VMOVUPS     (R10), Y2
-	VFMADD231PD Y1, Y2, Y0
-	ADDQ        $+16, DI
-	DECQ        R8
-	JNE         loop27
-	MOVQ        120(AX), SI
-	CMPQ        SI, $+0
-	JEQ         endif28
-	MOVQ        128(AX), SI
-	IMULQ       BX, SI
-	MOVQ        120(AX), DI
-	ADDQ        DI, SI
-	ADDQ        CX, SI
-	VMOVUPS     (SI), Y1
-	VADDPD      Y1, Y0, Y0
+	VFMADD231PD Y3, Y2, Y1
+	VFMADD231PD Y4, Y2, Y0
+	ADDQ        SI, R10
+	VMOVUPS     (R10), Y2
+	VFMADD231PD Y4, Y2, Y1
+	ADDQ        $-3, R11
+	CMPQ        R11, $+3
+	JGE         loop44
 
-endif28:
-	MOVQ         136(AX), SI
-	CMPQ         SI, $+0
-	JLE          endif29
-	VPBROADCASTQ 152(AX), Y1
-	VPBROADCASTQ 160(AX), Y2
-	VMAXPD       Y0, Y1, Y0
-	VMINPD       Y0, Y2, Y0
+endif45:
+	CMPQ        R11, $+2
+	JNE         endif46
+	VMOVUPS     (R9), Y2
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVUPS     (R9), Y3
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVUPS     (R10), Y4
+	VFMADD231PD Y2, Y4, Y0
+	ADDQ        SI, R10
+	VMOVUPS     (R10), Y4
+	VFMADD231PD Y2, Y4, Y1
+	VFMADD231PD Y3, Y4, Y0
+	ADDQ        SI, R10
+	VMOVUPS     (R10), Y2
+	VFMADD231PD Y3, Y2, Y1
 
-endif29:
-	MOVQ    72(AX), SI
-	IMULQ   BX, SI
-	MOVQ    64(AX), DI
-	ADDQ    DI, SI
-	ADDQ    CX, SI
-	VMOVUPS Y0, (SI)
-	ADDQ    $+32, CX
-	ADDQ    $-4, DX
-	CMPQ    DX, $+4
-	JGE     loop25
+endif46:
+	CMPQ        R11, $+1
+	JNE         endif47
+	VMOVUPS     (R9), Y2
+	VMOVUPS     (R10), Y3
+	VFMADD231PD Y2, Y3, Y0
+	ADDQ        SI, R10
+	VMOVUPS     (R10), Y3
+	VFMADD231PD Y2, Y3, Y1
 
-endif26:
+endif47:
+	ADDQ    $+16, DI
+	DECQ    R8
+	JNE     loop43
+	MOVQ    120(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif48
+	MOVQ    128(AX), DX
+	IMULQ   BX, DX
+	MOVQ    120(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    128(AX), SI
+	VMOVUPS (DX), Y2
+	VADDPD  Y2, Y0, Y0
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y2
+	VADDPD  Y2, Y1, Y1
+
+endif48:
+	MOVQ         136(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif30
+	JLE          endif49
+	VPBROADCASTQ 152(AX), Y2
+	VPBROADCASTQ 160(AX), Y3
+	VMAXPD       Y0, Y2, Y0
+	VMINPD       Y0, Y3, Y0
+	VMAXPD       Y1, Y2, Y1
+	VMINPD       Y1, Y3, Y1
+
+endif49:
+	MOVQ    72(AX), DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    72(AX), SI
+	VMOVUPS Y0, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Y1, (DX)
+	ADDQ    $+32, CX
+	MOVQ    16(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x03, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+4
+	JGE     loop41
+
+endif42:
+	MOVQ         16(AX), DX
+	MOVQ         CX, SI
+	SARQ         $0x03, SI
+	SUBQ         SI, DX
+	CMPQ         DX, $+0
+	JLE          endif50
 	VMOVQ        DX, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
 	MOVQ         96(AX), DX
-	VMASKMOVPS   (DX)(CX*1), Y1, Y0
+	ADDQ         CX, DX
+	VMASKMOVPS   (DX), Y1, Y0
+	VMOVAPS      Y0, Y2
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
 	MOVQ         24(AX), SI
 	ADDQ         SI, DX
 	ADDQ         CX, DX
-	MOVQ         80(AX), SI
-	MOVQ         88(AX), DI
+	MOVQ         32(AX), SI
+	MOVQ         80(AX), DI
+	MOVQ         88(AX), R8
 	PCALIGN      $0x20
 
-loop31:
-	MOVQ        (SI), R8
-	MOVQ        DX, R9
-	ADDQ        R8, R9
-	MOVQ        48(AX), R8
-	MOVQ        8(SI), R10
-	ADDQ        R10, R8
-	VMASKMOVPS  (R8)(CX*1), Y1, Y2
-	VMASKMOVPS  (R9), Y1, Y3
-	VFMADD231PD Y2, Y3, Y0
-	ADDQ        $+16, SI
-	DECQ        DI
-	JNE         loop31
-	MOVQ        120(AX), DX
-	CMPQ        DX, $+0
-	JEQ         endif32
-	MOVQ        128(AX), DX
-	IMULQ       BX, DX
-	MOVQ        120(AX), SI
-	ADDQ        SI, DX
-	ADDQ        CX, DX
-	VMASKMOVPS  (DX), Y1, Y2
-	VADDPD      Y2, Y0, Y0
+loop51:
+	MOVQ    (DI), R9
+	MOVQ    DX, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R9
+	ADDQ    CX, R9
+	MOVQ    8(DI), R11
+	ADDQ    R11, R9
+	MOVQ    8(AX), R11
+	CMPQ    R11, $+3
+	JLT     endif53
+	PCALIGN $0x20
 
-endif32:
+loop52:
+	VMASKMOVPS  (R9), Y1, Y3
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMASKMOVPS  (R9), Y1, Y4
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMASKMOVPS  (R9), Y1, Y5
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMASKMOVPS  (R10), Y1, Y6
+	VFMADD231PD Y3, Y6, Y0
+	ADDQ        SI, R10
+	VMASKMOVPS  (R10), Y1, Y6
+	VFMADD231PD Y3, Y6, Y2
+	VFMADD231PD Y4, Y6, Y0
+	ADDQ        SI, R10
+	VMASKMOVPS  (R10), Y1, Y3
+	VFMADD231PD Y4, Y3, Y2
+	VFMADD231PD Y5, Y3, Y0
+	ADDQ        SI, R10
+	VMASKMOVPS  (R10), Y1, Y3
+	VFMADD231PD Y5, Y3, Y2
+	ADDQ        $-3, R11
+	CMPQ        R11, $+3
+	JGE         loop52
+
+endif53:
+	CMPQ        R11, $+2
+	JNE         endif54
+	VMASKMOVPS  (R9), Y1, Y3
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMASKMOVPS  (R9), Y1, Y4
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMASKMOVPS  (R10), Y1, Y5
+	VFMADD231PD Y3, Y5, Y0
+	ADDQ        SI, R10
+	VMASKMOVPS  (R10), Y1, Y5
+	VFMADD231PD Y3, Y5, Y2
+	VFMADD231PD Y4, Y5, Y0
+	ADDQ        SI, R10
+	VMASKMOVPS  (R10), Y1, Y3
+	VFMADD231PD Y4, Y3, Y2
+
+endif54:
+	CMPQ        R11, $+1
+	JNE         endif55
+	VMASKMOVPS  (R9), Y1, Y3
+	VMASKMOVPS  (R10), Y1, Y4
+	VFMADD231PD Y3, Y4, Y0
+	ADDQ        SI, R10
+	VMASKMOVPS  (R10), Y1, Y4
+	VFMADD231PD Y3, Y4, Y2
+
+endif55:
+	ADDQ       $+16, DI
+	DECQ       R8
+	JNE        loop51
+	MOVQ       120(AX), DX
+	CMPQ       DX, $+0
+	JEQ        endif56
+	MOVQ       128(AX), DX
+	IMULQ      BX, DX
+	MOVQ       120(AX), SI
+	ADDQ       SI, DX
+	ADDQ       CX, DX
+	MOVQ       128(AX), SI
+	VMASKMOVPS (DX), Y1, Y3
+	VADDPD     Y3, Y0, Y0
+	ADDQ       SI, DX
+	VMASKMOVPS (DX), Y1, Y3
+	VADDPD     Y3, Y2, Y2
+
+endif56:
 	MOVQ         136(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif33
+	JLE          endif57
+	VPBROADCASTQ 152(AX), Y3
+	VPBROADCASTQ 160(AX), Y4
+	VMAXPD       Y0, Y3, Y0
+	VMINPD       Y0, Y4, Y0
+	VMAXPD       Y2, Y3, Y2
+	VMINPD       Y2, Y4, Y2
+
+endif57:
+	MOVQ       72(AX), DX
+	IMULQ      BX, DX
+	MOVQ       64(AX), SI
+	ADDQ       SI, DX
+	ADDQ       CX, DX
+	MOVQ       72(AX), CX
+	VMASKMOVPS Y0, Y1, (DX)
+	ADDQ       CX, DX
+	VMASKMOVPS Y2, Y1, (DX)
+
+endif50:
+	ADDQ $+2, BX
+	MOVQ BX, CX
+	ADDQ $+2, CX
+	MOVQ (AX), DX
+	CMPQ CX, DX
+	JLE  loop39
+
+endif40:
+	MOVQ    BX, CX
+	ADDQ    $+1, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif59
+	PCALIGN $0x20
+
+loop58:
+	MOVQ    $+0, CX
+	MOVQ    16(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x03, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+4
+	JLT     endif61
+	PCALIGN $0x20
+
+loop60:
+	MOVQ    96(AX), DX
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y0
+	MOVQ    32(AX), DX
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    32(AX), SI
+	MOVQ    80(AX), DI
+	MOVQ    88(AX), R8
+	PCALIGN $0x20
+
+loop62:
+	MOVQ    (DI), R9
+	MOVQ    DX, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R9
+	ADDQ    CX, R9
+	MOVQ    8(DI), R11
+	ADDQ    R11, R9
+	MOVQ    8(AX), R11
+	CMPQ    R11, $+3
+	JLT     endif64
+	PCALIGN $0x20
+
+loop63:
+	VMOVUPS     (R9), Y1
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVUPS     (R9), Y2
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVUPS     (R9), Y3
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVUPS     (R10), Y4
+	VFMADD231PD Y1, Y4, Y0
+	ADDQ        SI, R10
+	VMOVUPS     (R10), Y1
+	VFMADD231PD Y2, Y1, Y0
+	ADDQ        SI, R10
+	VMOVUPS     (R10), Y1
+	VFMADD231PD Y3, Y1, Y0
+	ADDQ        SI, R10
+	ADDQ        $-3, R11
+	CMPQ        R11, $+3
+	JGE         loop63
+
+endif64:
+	CMPQ        R11, $+2
+	JNE         endif65
+	VMOVUPS     (R9), Y1
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVUPS     (R9), Y2
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVUPS     (R10), Y3
+	VFMADD231PD Y1, Y3, Y0
+	ADDQ        SI, R10
+	VMOVUPS     (R10), Y1
+	VFMADD231PD Y2, Y1, Y0
+	ADDQ        SI, R10
+
+endif65:
+	CMPQ        R11, $+1
+	JNE         endif66
+	VMOVUPS     (R9), Y1
+	VMOVUPS     (R10), Y2
+	VFMADD231PD Y1, Y2, Y0
+
+endif66:
+	ADDQ    $+16, DI
+	DECQ    R8
+	JNE     loop62
+	MOVQ    120(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif67
+	MOVQ    128(AX), DX
+	IMULQ   BX, DX
+	MOVQ    120(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y1
+	VADDPD  Y1, Y0, Y0
+
+endif67:
+	MOVQ         136(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif68
+	VPBROADCASTQ 152(AX), Y1
+	VPBROADCASTQ 160(AX), Y2
+	VMAXPD       Y0, Y1, Y0
+	VMINPD       Y0, Y2, Y0
+
+endif68:
+	MOVQ    72(AX), DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	VMOVUPS Y0, (DX)
+	ADDQ    $+32, CX
+	MOVQ    16(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x03, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+4
+	JGE     loop60
+
+endif61:
+	MOVQ         16(AX), DX
+	MOVQ         CX, SI
+	SARQ         $0x03, SI
+	SUBQ         SI, DX
+	CMPQ         DX, $+0
+	JLE          endif69
+	VMOVQ        DX, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	MOVQ         96(AX), DX
+	ADDQ         CX, DX
+	VMASKMOVPS   (DX), Y1, Y0
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         24(AX), SI
+	ADDQ         SI, DX
+	ADDQ         CX, DX
+	MOVQ         32(AX), SI
+	MOVQ         80(AX), DI
+	MOVQ         88(AX), R8
+	PCALIGN      $0x20
+
+loop70:
+	MOVQ    (DI), R9
+	MOVQ    DX, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R9
+	ADDQ    CX, R9
+	MOVQ    8(DI), R11
+	ADDQ    R11, R9
+	MOVQ    8(AX), R11
+	CMPQ    R11, $+3
+	JLT     endif72
+	PCALIGN $0x20
+
+loop71:
+	VMASKMOVPS  (R9), Y1, Y2
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMASKMOVPS  (R9), Y1, Y3
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMASKMOVPS  (R9), Y1, Y4
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMASKMOVPS  (R10), Y1, Y5
+	VFMADD231PD Y2, Y5, Y0
+	ADDQ        SI, R10
+	VMASKMOVPS  (R10), Y1, Y2
+	VFMADD231PD Y3, Y2, Y0
+	ADDQ        SI, R10
+	VMASKMOVPS  (R10), Y1, Y2
+	VFMADD231PD Y4, Y2, Y0
+	ADDQ        SI, R10
+	ADDQ        $-3, R11
+	CMPQ        R11, $+3
+	JGE         loop71
+
+endif72:
+	CMPQ        R11, $+2
+	JNE         endif73
+	VMASKMOVPS  (R9), Y1, Y2
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMASKMOVPS  (R9), Y1, Y3
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMASKMOVPS  (R10), Y1, Y4
+	VFMADD231PD Y2, Y4, Y0
+	ADDQ        SI, R10
+	VMASKMOVPS  (R10), Y1, Y2
+	VFMADD231PD Y3, Y2, Y0
+	ADDQ        SI, R10
+
+endif73:
+	CMPQ        R11, $+1
+	JNE         endif74
+	VMASKMOVPS  (R9), Y1, Y2
+	VMASKMOVPS  (R10), Y1, Y3
+	VFMADD231PD Y2, Y3, Y0
+
+endif74:
+	ADDQ       $+16, DI
+	DECQ       R8
+	JNE        loop70
+	MOVQ       120(AX), DX
+	CMPQ       DX, $+0
+	JEQ        endif75
+	MOVQ       128(AX), DX
+	IMULQ      BX, DX
+	MOVQ       120(AX), SI
+	ADDQ       SI, DX
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y2
+	VADDPD     Y2, Y0, Y0
+
+endif75:
+	MOVQ         136(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif76
 	VPBROADCASTQ 152(AX), Y2
 	VPBROADCASTQ 160(AX), Y3
 	VMAXPD       Y0, Y2, Y0
 	VMINPD       Y0, Y3, Y0
 
-endif33:
+endif76:
 	MOVQ       72(AX), DX
 	IMULQ      BX, DX
 	MOVQ       64(AX), SI
@@ -5510,15 +9631,15 @@ endif33:
 	ADDQ       CX, DX
 	VMASKMOVPS Y0, Y1, (DX)
 
-endif30:
+endif69:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
 	MOVQ (AX), DX
 	CMPQ CX, DX
-	JLE  loop23
+	JLE  loop58
 
-endif24:
+endif59:
 	VZEROUPPER
 	RET
 
@@ -5543,13 +9664,16 @@ TEXT ·planarF64AVX2(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ    $+0, CX
 	MOVQ    16(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x03, SI
+	SUBQ    SI, DX
 	CMPQ    DX, $+4
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	MOVQ         96(AX), SI
-	VPBROADCASTQ (SI), Y0
+	MOVQ         96(AX), DX
+	VPBROADCASTQ (DX), Y0
 	VMOVAPS      Y0, Y1
 	VMOVAPS      Y0, Y2
 	VMOVAPS      Y0, Y3
@@ -5557,86 +9681,201 @@ loop3:
 	VMOVAPS      Y0, Y5
 	VMOVAPS      Y0, Y6
 	VMOVAPS      Y0, Y7
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         24(AX), SI
+	ADDQ         SI, DX
+	ADDQ         CX, DX
 	MOVQ         32(AX), SI
-	IMULQ        BX, SI
-	MOVQ         24(AX), DI
-	ADDQ         DI, SI
-	ADDQ         CX, SI
-	MOVQ         32(AX), DI
-	MOVQ         80(AX), R8
-	MOVQ         88(AX), R9
+	MOVQ         80(AX), DI
+	MOVQ         88(AX), R8
 	PCALIGN      $0x20
 
 loop5:
-	MOVQ         (R8), R10
-	MOVQ         SI, R11
-	ADDQ         R10, R11
-	MOVQ         48(AX), R10
-	MOVQ         8(R8), R12
-	ADDQ         R12, R10
-	VPBROADCASTQ (R10), Y8
-	VMOVUPS      (R11), Y9
-	VFMADD231PD  Y8, Y9, Y0
-	VMOVUPS      (R11)(DI*1), Y9
-	VFMADD231PD  Y8, Y9, Y1
-	ADDQ         DI, R11
-	ADDQ         DI, R11
-	VMOVUPS      (R11), Y9
-	VFMADD231PD  Y8, Y9, Y2
-	VMOVUPS      (R11)(DI*1), Y9
-	VFMADD231PD  Y8, Y9, Y3
-	ADDQ         DI, R11
-	ADDQ         DI, R11
-	VMOVUPS      (R11), Y9
-	VFMADD231PD  Y8, Y9, Y4
-	VMOVUPS      (R11)(DI*1), Y9
-	VFMADD231PD  Y8, Y9, Y5
-	ADDQ         DI, R11
-	ADDQ         DI, R11
-	VMOVUPS      (R11), Y9
-	VFMADD231PD  Y8, Y9, Y6
-	VMOVUPS      (R11)(DI*1), Y9
-	VFMADD231PD  Y8, Y9, Y7
-	ADDQ         $+16, R8
-	DECQ         R9
-	JNE          loop5
-	MOVQ         120(AX), SI
-	CMPQ         SI, $+0
-	JEQ          endif6
-	MOVQ         128(AX), SI
-	IMULQ        BX, SI
-	MOVQ         120(AX), DI
-	ADDQ         DI, SI
-	ADDQ         CX, SI
-	MOVQ         128(AX), DI
-	VMOVUPS      (SI), Y8
-	VADDPD       Y8, Y0, Y0
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y8
-	VADDPD       Y8, Y1, Y1
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y8
-	VADDPD       Y8, Y2, Y2
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y8
-	VADDPD       Y8, Y3, Y3
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y8
-	VADDPD       Y8, Y4, Y4
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y8
-	VADDPD       Y8, Y5, Y5
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y8
-	VADDPD       Y8, Y6, Y6
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y8
-	VADDPD       Y8, Y7, Y7
+	MOVQ    (DI), R9
+	MOVQ    DX, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R9
+	MOVQ    8(DI), R11
+	ADDQ    R11, R9
+	MOVQ    8(AX), R11
+	CMPQ    R11, $+3
+	JLT     endif7
+	PCALIGN $0x20
 
-endif6:
-	MOVQ         136(AX), SI
-	CMPQ         SI, $+0
-	JLE          endif7
+loop6:
+	VPBROADCASTQ (R9), Y8
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VPBROADCASTQ (R9), Y9
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VPBROADCASTQ (R9), Y10
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	MOVQ         R10, R12
+	VMOVUPS      (R12), Y11
+	VFMADD231PD  Y8, Y11, Y0
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Y11
+	VFMADD231PD  Y8, Y11, Y1
+	VFMADD231PD  Y9, Y11, Y0
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Y11
+	VFMADD231PD  Y8, Y11, Y2
+	VFMADD231PD  Y9, Y11, Y1
+	VFMADD231PD  Y10, Y11, Y0
+	ADDQ         SI, R12
+	MOVQ         R12, R10
+	VMOVUPS      (R12), Y11
+	VFMADD231PD  Y8, Y11, Y3
+	VFMADD231PD  Y9, Y11, Y2
+	VFMADD231PD  Y10, Y11, Y1
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Y11
+	VFMADD231PD  Y8, Y11, Y4
+	VFMADD231PD  Y9, Y11, Y3
+	VFMADD231PD  Y10, Y11, Y2
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Y11
+	VFMADD231PD  Y8, Y11, Y5
+	VFMADD231PD  Y9, Y11, Y4
+	VFMADD231PD  Y10, Y11, Y3
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Y11
+	VFMADD231PD  Y8, Y11, Y6
+	VFMADD231PD  Y9, Y11, Y5
+	VFMADD231PD  Y10, Y11, Y4
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Y11
+	VFMADD231PD  Y8, Y11, Y7
+	VFMADD231PD  Y9, Y11, Y6
+	VFMADD231PD  Y10, Y11, Y5
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Y8
+	VFMADD231PD  Y9, Y8, Y7
+	VFMADD231PD  Y10, Y8, Y6
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Y8
+	VFMADD231PD  Y10, Y8, Y7
+	ADDQ         $-3, R11
+	CMPQ         R11, $+3
+	JGE          loop6
+
+endif7:
+	CMPQ         R11, $+2
+	JNE          endif8
+	VPBROADCASTQ (R9), Y8
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VPBROADCASTQ (R9), Y9
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	MOVQ         R10, R12
+	VMOVUPS      (R12), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Y10
+	VFMADD231PD  Y8, Y10, Y1
+	VFMADD231PD  Y9, Y10, Y0
+	ADDQ         SI, R12
+	MOVQ         R12, R10
+	VMOVUPS      (R12), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y1
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Y10
+	VFMADD231PD  Y8, Y10, Y3
+	VFMADD231PD  Y9, Y10, Y2
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y3
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Y10
+	VFMADD231PD  Y8, Y10, Y5
+	VFMADD231PD  Y9, Y10, Y4
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y5
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Y10
+	VFMADD231PD  Y8, Y10, Y7
+	VFMADD231PD  Y9, Y10, Y6
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Y8
+	VFMADD231PD  Y9, Y8, Y7
+
+endif8:
+	CMPQ         R11, $+1
+	JNE          endif9
+	VPBROADCASTQ (R9), Y8
+	VMOVUPS      (R10), Y9
+	VFMADD231PD  Y8, Y9, Y0
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Y9
+	VFMADD231PD  Y8, Y9, Y1
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Y9
+	VFMADD231PD  Y8, Y9, Y2
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Y9
+	VFMADD231PD  Y8, Y9, Y3
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Y9
+	VFMADD231PD  Y8, Y9, Y4
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Y9
+	VFMADD231PD  Y8, Y9, Y5
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Y9
+	VFMADD231PD  Y8, Y9, Y6
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Y9
+	VFMADD231PD  Y8, Y9, Y7
+
+endif9:
+	ADDQ    $+16, DI
+	DECQ    R8
+	JNE     loop5
+	MOVQ    120(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif10
+	MOVQ    128(AX), DX
+	IMULQ   BX, DX
+	MOVQ    120(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    128(AX), SI
+	VMOVUPS (DX), Y8
+	VADDPD  Y8, Y0, Y0
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y8
+	VADDPD  Y8, Y1, Y1
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y8
+	VADDPD  Y8, Y2, Y2
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y8
+	VADDPD  Y8, Y3, Y3
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y8
+	VADDPD  Y8, Y4, Y4
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y8
+	VADDPD  Y8, Y5, Y5
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y8
+	VADDPD  Y8, Y6, Y6
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y8
+	VADDPD  Y8, Y7, Y7
+
+endif10:
+	MOVQ         136(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif11
 	VPBROADCASTQ 152(AX), Y8
 	VPBROADCASTQ 160(AX), Y9
 	VMAXPD       Y0, Y8, Y0
@@ -5656,36 +9895,43 @@ endif6:
 	VMAXPD       Y7, Y8, Y7
 	VMINPD       Y7, Y9, Y7
 
-endif7:
+endif11:
+	MOVQ    72(AX), DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
 	MOVQ    72(AX), SI
-	IMULQ   BX, SI
-	MOVQ    64(AX), DI
-	ADDQ    DI, SI
-	ADDQ    CX, SI
-	MOVQ    72(AX), DI
-	VMOVUPS Y0, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Y1, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Y2, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Y3, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Y4, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Y5, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Y6, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Y7, (SI)
+	VMOVUPS Y0, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Y1, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Y2, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Y3, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Y4, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Y5, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Y6, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Y7, (DX)
 	ADDQ    $+32, CX
-	ADDQ    $-4, DX
+	MOVQ    16(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x03, SI
+	SUBQ    SI, DX
 	CMPQ    DX, $+4
 	JGE     loop3
 
 endif4:
+	MOVQ         16(AX), DX
+	MOVQ         CX, SI
+	SARQ         $0x03, SI
+	SUBQ         SI, DX
 	CMPQ         DX, $+0
-	JLE          endif8
+	JLE          endif12
 	VMOVQ        DX, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
@@ -5709,76 +9955,191 @@ endif4:
 	MOVQ         88(AX), R8
 	PCALIGN      $0x20
 
-loop9:
-	MOVQ         (DI), R9
-	MOVQ         DX, R10
-	ADDQ         R9, R10
-	MOVQ         48(AX), R9
-	MOVQ         8(DI), R11
-	ADDQ         R11, R9
+loop13:
+	MOVQ    (DI), R9
+	MOVQ    DX, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R9
+	MOVQ    8(DI), R11
+	ADDQ    R11, R9
+	MOVQ    8(AX), R11
+	CMPQ    R11, $+3
+	JLT     endif15
+	PCALIGN $0x20
+
+loop14:
+	VPBROADCASTQ (R9), Y9
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VPBROADCASTQ (R9), Y10
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VPBROADCASTQ (R9), Y11
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	MOVQ         R10, R12
+	VMASKMOVPS   (R12), Y1, Y12
+	VFMADD231PD  Y9, Y12, Y0
+	ADDQ         SI, R12
+	VMASKMOVPS   (R12), Y1, Y12
+	VFMADD231PD  Y9, Y12, Y2
+	VFMADD231PD  Y10, Y12, Y0
+	ADDQ         SI, R12
+	VMASKMOVPS   (R12), Y1, Y12
+	VFMADD231PD  Y9, Y12, Y3
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y0
+	ADDQ         SI, R12
+	MOVQ         R12, R10
+	VMASKMOVPS   (R12), Y1, Y12
+	VFMADD231PD  Y9, Y12, Y4
+	VFMADD231PD  Y10, Y12, Y3
+	VFMADD231PD  Y11, Y12, Y2
+	ADDQ         SI, R12
+	VMASKMOVPS   (R12), Y1, Y12
+	VFMADD231PD  Y9, Y12, Y5
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y3
+	ADDQ         SI, R12
+	VMASKMOVPS   (R12), Y1, Y12
+	VFMADD231PD  Y9, Y12, Y6
+	VFMADD231PD  Y10, Y12, Y5
+	VFMADD231PD  Y11, Y12, Y4
+	ADDQ         SI, R12
+	VMASKMOVPS   (R12), Y1, Y12
+	VFMADD231PD  Y9, Y12, Y7
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y5
+	ADDQ         SI, R12
+	VMASKMOVPS   (R12), Y1, Y12
+	VFMADD231PD  Y9, Y12, Y8
+	VFMADD231PD  Y10, Y12, Y7
+	VFMADD231PD  Y11, Y12, Y6
+	ADDQ         SI, R12
+	VMASKMOVPS   (R12), Y1, Y9
+	VFMADD231PD  Y10, Y9, Y8
+	VFMADD231PD  Y11, Y9, Y7
+	ADDQ         SI, R12
+	VMASKMOVPS   (R12), Y1, Y9
+	VFMADD231PD  Y11, Y9, Y8
+	ADDQ         $-3, R11
+	CMPQ         R11, $+3
+	JGE          loop14
+
+endif15:
+	CMPQ         R11, $+2
+	JNE          endif16
+	VPBROADCASTQ (R9), Y9
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VPBROADCASTQ (R9), Y10
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	MOVQ         R10, R12
+	VMASKMOVPS   (R12), Y1, Y11
+	VFMADD231PD  Y9, Y11, Y0
+	ADDQ         SI, R12
+	VMASKMOVPS   (R12), Y1, Y11
+	VFMADD231PD  Y9, Y11, Y2
+	VFMADD231PD  Y10, Y11, Y0
+	ADDQ         SI, R12
+	MOVQ         R12, R10
+	VMASKMOVPS   (R12), Y1, Y11
+	VFMADD231PD  Y9, Y11, Y3
+	VFMADD231PD  Y10, Y11, Y2
+	ADDQ         SI, R12
+	VMASKMOVPS   (R12), Y1, Y11
+	VFMADD231PD  Y9, Y11, Y4
+	VFMADD231PD  Y10, Y11, Y3
+	ADDQ         SI, R12
+	VMASKMOVPS   (R12), Y1, Y11
+	VFMADD231PD  Y9, Y11, Y5
+	VFMADD231PD  Y10, Y11, Y4
+	ADDQ         SI, R12
+	VMASKMOVPS   (R12), Y1, Y11
+	VFMADD231PD  Y9, Y11, Y6
+	VFMADD231PD  Y10, Y11, Y5
+	ADDQ         SI, R12
+	VMASKMOVPS   (R12), Y1, Y11
+	VFMADD231PD  Y9, Y11, Y7
+	VFMADD231PD  Y10, Y11, Y6
+	ADDQ         SI, R12
+	VMASKMOVPS   (R12), Y1, Y11
+	VFMADD231PD  Y9, Y11, Y8
+	VFMADD231PD  Y10, Y11, Y7
+	ADDQ         SI, R12
+	VMASKMOVPS   (R12), Y1, Y9
+	VFMADD231PD  Y10, Y9, Y8
+
+endif16:
+	CMPQ         R11, $+1
+	JNE          endif17
 	VPBROADCASTQ (R9), Y9
 	VMASKMOVPS   (R10), Y1, Y10
 	VFMADD231PD  Y9, Y10, Y0
-	VMASKMOVPS   (R10)(SI*1), Y1, Y10
-	VFMADD231PD  Y9, Y10, Y2
 	ADDQ         SI, R10
+	VMASKMOVPS   (R10), Y1, Y10
+	VFMADD231PD  Y9, Y10, Y2
 	ADDQ         SI, R10
 	VMASKMOVPS   (R10), Y1, Y10
 	VFMADD231PD  Y9, Y10, Y3
-	VMASKMOVPS   (R10)(SI*1), Y1, Y10
-	VFMADD231PD  Y9, Y10, Y4
 	ADDQ         SI, R10
+	VMASKMOVPS   (R10), Y1, Y10
+	VFMADD231PD  Y9, Y10, Y4
 	ADDQ         SI, R10
 	VMASKMOVPS   (R10), Y1, Y10
 	VFMADD231PD  Y9, Y10, Y5
-	VMASKMOVPS   (R10)(SI*1), Y1, Y10
-	VFMADD231PD  Y9, Y10, Y6
 	ADDQ         SI, R10
+	VMASKMOVPS   (R10), Y1, Y10
+	VFMADD231PD  Y9, Y10, Y6
 	ADDQ         SI, R10
 	VMASKMOVPS   (R10), Y1, Y10
 	VFMADD231PD  Y9, Y10, Y7
-	VMASKMOVPS   (R10)(SI*1), Y1, Y10
+	ADDQ         SI, R10
+	VMASKMOVPS   (R10), Y1, Y10
 	VFMADD231PD  Y9, Y10, Y8
-	ADDQ         $+16, DI
-	DECQ         R8
-	JNE          loop9
-	MOVQ         120(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif10
-	MOVQ         128(AX), DX
-	IMULQ        BX, DX
-	MOVQ         120(AX), SI
-	ADDQ         SI, DX
-	ADDQ         CX, DX
-	MOVQ         128(AX), SI
-	VMASKMOVPS   (DX), Y1, Y9
-	VADDPD       Y9, Y0, Y0
-	ADDQ         SI, DX
-	VMASKMOVPS   (DX), Y1, Y9
-	VADDPD       Y9, Y2, Y2
-	ADDQ         SI, DX
-	VMASKMOVPS   (DX), Y1, Y9
-	VADDPD       Y9, Y3, Y3
-	ADDQ         SI, DX
-	VMASKMOVPS   (DX), Y1, Y9
-	VADDPD       Y9, Y4, Y4
-	ADDQ         SI, DX
-	VMASKMOVPS   (DX), Y1, Y9
-	VADDPD       Y9, Y5, Y5
-	ADDQ         SI, DX
-	VMASKMOVPS   (DX), Y1, Y9
-	VADDPD       Y9, Y6, Y6
-	ADDQ         SI, DX
-	VMASKMOVPS   (DX), Y1, Y9
-	VADDPD       Y9, Y7, Y7
-	ADDQ         SI, DX
-	VMASKMOVPS   (DX), Y1, Y9
-	VADDPD       Y9, Y8, Y8
 
-endif10:
+endif17:
+	ADDQ       $+16, DI
+	DECQ       R8
+	JNE        loop13
+	MOVQ       120(AX), DX
+	CMPQ       DX, $+0
+	JEQ        endif18
+	MOVQ       128(AX), DX
+	IMULQ      BX, DX
+	MOVQ       120(AX), SI
+	ADDQ       SI, DX
+	ADDQ       CX, DX
+	MOVQ       128(AX), SI
+	VMASKMOVPS (DX), Y1, Y9
+	VADDPD     Y9, Y0, Y0
+	ADDQ       SI, DX
+	VMASKMOVPS (DX), Y1, Y9
+	VADDPD     Y9, Y2, Y2
+	ADDQ       SI, DX
+	VMASKMOVPS (DX), Y1, Y9
+	VADDPD     Y9, Y3, Y3
+	ADDQ       SI, DX
+	VMASKMOVPS (DX), Y1, Y9
+	VADDPD     Y9, Y4, Y4
+	ADDQ       SI, DX
+	VMASKMOVPS (DX), Y1, Y9
+	VADDPD     Y9, Y5, Y5
+	ADDQ       SI, DX
+	VMASKMOVPS (DX), Y1, Y9
+	VADDPD     Y9, Y6, Y6
+	ADDQ       SI, DX
+	VMASKMOVPS (DX), Y1, Y9
+	VADDPD     Y9, Y7, Y7
+	ADDQ       SI, DX
+	VMASKMOVPS (DX), Y1, Y9
+	VADDPD     Y9, Y8, Y8
+
+endif18:
 	MOVQ         136(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif11
+	JLE          endif19
 	VPBROADCASTQ 152(AX), Y9
 	VPBROADCASTQ 160(AX), Y10
 	VMAXPD       Y0, Y9, Y0
@@ -5798,7 +10159,7 @@ endif10:
 	VMAXPD       Y8, Y9, Y8
 	VMINPD       Y8, Y10, Y8
 
-endif11:
+endif19:
 	MOVQ       72(AX), DX
 	IMULQ      BX, DX
 	MOVQ       64(AX), SI
@@ -5821,7 +10182,7 @@ endif11:
 	ADDQ       CX, DX
 	VMASKMOVPS Y8, Y1, (DX)
 
-endif8:
+endif12:
 	ADDQ $+8, BX
 	MOVQ BX, CX
 	ADDQ $+8, CX
@@ -5834,78 +10195,160 @@ endif2:
 	ADDQ    $+4, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif13
+	JGT     endif21
 	PCALIGN $0x20
 
-loop12:
+loop20:
 	MOVQ    $+0, CX
 	MOVQ    16(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x03, SI
+	SUBQ    SI, DX
 	CMPQ    DX, $+4
-	JLT     endif15
+	JLT     endif23
 	PCALIGN $0x20
 
-loop14:
-	MOVQ         96(AX), SI
-	VPBROADCASTQ (SI), Y0
+loop22:
+	MOVQ         96(AX), DX
+	VPBROADCASTQ (DX), Y0
 	VMOVAPS      Y0, Y1
 	VMOVAPS      Y0, Y2
 	VMOVAPS      Y0, Y3
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         24(AX), SI
+	ADDQ         SI, DX
+	ADDQ         CX, DX
 	MOVQ         32(AX), SI
-	IMULQ        BX, SI
-	MOVQ         24(AX), DI
-	ADDQ         DI, SI
-	ADDQ         CX, SI
-	MOVQ         32(AX), DI
-	MOVQ         80(AX), R8
-	MOVQ         88(AX), R9
+	MOVQ         80(AX), DI
+	MOVQ         88(AX), R8
 	PCALIGN      $0x20
 
-loop16:
-	MOVQ         (R8), R10
-	MOVQ         SI, R11
-	ADDQ         R10, R11
-	MOVQ         48(AX), R10
-	MOVQ         8(R8), R12
-	ADDQ         R12, R10
-	VPBROADCASTQ (R10), Y4
-	VMOVUPS      (R11), Y5
-	VFMADD231PD  Y4, Y5, Y0
-	VMOVUPS      (R11)(DI*1), Y5
-	VFMADD231PD  Y4, Y5, Y1
-	ADDQ         DI, R11
-	ADDQ         DI, R11
-	VMOVUPS      (R11), Y5
-	VFMADD231PD  Y4, Y5, Y2
-	VMOVUPS      (R11)(DI*1), Y5
-	VFMADD231PD  Y4, Y5, Y3
-	ADDQ         $+16, R8
-	DECQ         R9
-	JNE          loop16
-	MOVQ         120(AX), SI
-	CMPQ         SI, $+0
-	JEQ          endif17
-	MOVQ         128(AX), SI
-	IMULQ        BX, SI
-	MOVQ         120(AX), DI
-	ADDQ         DI, SI
-	ADDQ         CX, SI
-	MOVQ         128(AX), DI
-	VMOVUPS      (SI), Y4
-	VADDPD       Y4, Y0, Y0
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y4
-	VADDPD       Y4, Y1, Y1
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y4
-	VADDPD       Y4, Y2, Y2
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y4
-	VADDPD       Y4, Y3, Y3
+loop24:
+	MOVQ    (DI), R9
+	MOVQ    DX, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R9
+	MOVQ    8(DI), R11
+	ADDQ    R11, R9
+	MOVQ    8(AX), R11
+	CMPQ    R11, $+3
+	JLT     endif26
+	PCALIGN $0x20
 
-endif17:
-	MOVQ         136(AX), SI
-	CMPQ         SI, $+0
-	JLE          endif18
+loop25:
+	VPBROADCASTQ (R9), Y4
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VPBROADCASTQ (R9), Y5
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VPBROADCASTQ (R9), Y6
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	MOVQ         R10, R12
+	VMOVUPS      (R12), Y7
+	VFMADD231PD  Y4, Y7, Y0
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Y7
+	VFMADD231PD  Y4, Y7, Y1
+	VFMADD231PD  Y5, Y7, Y0
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Y7
+	VFMADD231PD  Y4, Y7, Y2
+	VFMADD231PD  Y5, Y7, Y1
+	VFMADD231PD  Y6, Y7, Y0
+	ADDQ         SI, R12
+	MOVQ         R12, R10
+	VMOVUPS      (R12), Y7
+	VFMADD231PD  Y4, Y7, Y3
+	VFMADD231PD  Y5, Y7, Y2
+	VFMADD231PD  Y6, Y7, Y1
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Y4
+	VFMADD231PD  Y5, Y4, Y3
+	VFMADD231PD  Y6, Y4, Y2
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Y4
+	VFMADD231PD  Y6, Y4, Y3
+	ADDQ         $-3, R11
+	CMPQ         R11, $+3
+	JGE          loop25
+
+endif26:
+	CMPQ         R11, $+2
+	JNE          endif27
+	VPBROADCASTQ (R9), Y4
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VPBROADCASTQ (R9), Y5
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	MOVQ         R10, R12
+	VMOVUPS      (R12), Y6
+	VFMADD231PD  Y4, Y6, Y0
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Y6
+	VFMADD231PD  Y4, Y6, Y1
+	VFMADD231PD  Y5, Y6, Y0
+	ADDQ         SI, R12
+	MOVQ         R12, R10
+	VMOVUPS      (R12), Y6
+	VFMADD231PD  Y4, Y6, Y2
+	VFMADD231PD  Y5, Y6, Y1
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Y6
+	VFMADD231PD  Y4, Y6, Y3
+	VFMADD231PD  Y5, Y6, Y2
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Y4
+	VFMADD231PD  Y5, Y4, Y3
+
+endif27:
+	CMPQ         R11, $+1
+	JNE          endif28
+	VPBROADCASTQ (R9), Y4
+	VMOVUPS      (R10), Y5
+	VFMADD231PD  Y4, Y5, Y0
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Y5
+	VFMADD231PD  Y4, Y5, Y1
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Y5
+	VFMADD231PD  Y4, Y5, Y2
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Y5
+	VFMADD231PD  Y4, Y5, Y3
+
+endif28:
+	ADDQ    $+16, DI
+	DECQ    R8
+	JNE     loop24
+	MOVQ    120(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif29
+	MOVQ    128(AX), DX
+	IMULQ   BX, DX
+	MOVQ    120(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    128(AX), SI
+	VMOVUPS (DX), Y4
+	VADDPD  Y4, Y0, Y0
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y4
+	VADDPD  Y4, Y1, Y1
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y4
+	VADDPD  Y4, Y2, Y2
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y4
+	VADDPD  Y4, Y3, Y3
+
+endif29:
+	MOVQ         136(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif30
 	VPBROADCASTQ 152(AX), Y4
 	VPBROADCASTQ 160(AX), Y5
 	VMAXPD       Y0, Y4, Y0
@@ -5917,28 +10360,35 @@ endif17:
 	VMAXPD       Y3, Y4, Y3
 	VMINPD       Y3, Y5, Y3
 
-endif18:
+endif30:
+	MOVQ    72(AX), DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
 	MOVQ    72(AX), SI
-	IMULQ   BX, SI
-	MOVQ    64(AX), DI
-	ADDQ    DI, SI
-	ADDQ    CX, SI
-	MOVQ    72(AX), DI
-	VMOVUPS Y0, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Y1, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Y2, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Y3, (SI)
+	VMOVUPS Y0, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Y1, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Y2, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Y3, (DX)
 	ADDQ    $+32, CX
-	ADDQ    $-4, DX
+	MOVQ    16(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x03, SI
+	SUBQ    SI, DX
 	CMPQ    DX, $+4
-	JGE     loop14
+	JGE     loop22
 
-endif15:
+endif23:
+	MOVQ         16(AX), DX
+	MOVQ         CX, SI
+	SARQ         $0x03, SI
+	SUBQ         SI, DX
 	CMPQ         DX, $+0
-	JLE          endif19
+	JLE          endif31
 	VMOVQ        DX, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
@@ -5958,52 +10408,131 @@ endif15:
 	MOVQ         88(AX), R8
 	PCALIGN      $0x20
 
-loop20:
-	MOVQ         (DI), R9
-	MOVQ         DX, R10
-	ADDQ         R9, R10
-	MOVQ         48(AX), R9
-	MOVQ         8(DI), R11
-	ADDQ         R11, R9
+loop32:
+	MOVQ    (DI), R9
+	MOVQ    DX, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R9
+	MOVQ    8(DI), R11
+	ADDQ    R11, R9
+	MOVQ    8(AX), R11
+	CMPQ    R11, $+3
+	JLT     endif34
+	PCALIGN $0x20
+
+loop33:
+	VPBROADCASTQ (R9), Y5
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VPBROADCASTQ (R9), Y6
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VPBROADCASTQ (R9), Y7
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	MOVQ         R10, R12
+	VMASKMOVPS   (R12), Y1, Y8
+	VFMADD231PD  Y5, Y8, Y0
+	ADDQ         SI, R12
+	VMASKMOVPS   (R12), Y1, Y8
+	VFMADD231PD  Y5, Y8, Y2
+	VFMADD231PD  Y6, Y8, Y0
+	ADDQ         SI, R12
+	VMASKMOVPS   (R12), Y1, Y8
+	VFMADD231PD  Y5, Y8, Y3
+	VFMADD231PD  Y6, Y8, Y2
+	VFMADD231PD  Y7, Y8, Y0
+	ADDQ         SI, R12
+	MOVQ         R12, R10
+	VMASKMOVPS   (R12), Y1, Y8
+	VFMADD231PD  Y5, Y8, Y4
+	VFMADD231PD  Y6, Y8, Y3
+	VFMADD231PD  Y7, Y8, Y2
+	ADDQ         SI, R12
+	VMASKMOVPS   (R12), Y1, Y5
+	VFMADD231PD  Y6, Y5, Y4
+	VFMADD231PD  Y7, Y5, Y3
+	ADDQ         SI, R12
+	VMASKMOVPS   (R12), Y1, Y5
+	VFMADD231PD  Y7, Y5, Y4
+	ADDQ         $-3, R11
+	CMPQ         R11, $+3
+	JGE          loop33
+
+endif34:
+	CMPQ         R11, $+2
+	JNE          endif35
+	VPBROADCASTQ (R9), Y5
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VPBROADCASTQ (R9), Y6
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	MOVQ         R10, R12
+	VMASKMOVPS   (R12), Y1, Y7
+	VFMADD231PD  Y5, Y7, Y0
+	ADDQ         SI, R12
+	VMASKMOVPS   (R12), Y1, Y7
+	VFMADD231PD  Y5, Y7, Y2
+	VFMADD231PD  Y6, Y7, Y0
+	ADDQ         SI, R12
+	MOVQ         R12, R10
+	VMASKMOVPS   (R12), Y1, Y7
+	VFMADD231PD  Y5, Y7, Y3
+	VFMADD231PD  Y6, Y7, Y2
+	ADDQ         SI, R12
+	VMASKMOVPS   (R12), Y1, Y7
+	VFMADD231PD  Y5, Y7, Y4
+	VFMADD231PD  Y6, Y7, Y3
+	ADDQ         SI, R12
+	VMASKMOVPS   (R12), Y1, Y5
+	VFMADD231PD  Y6, Y5, Y4
+
+endif35:
+	CMPQ         R11, $+1
+	JNE          endif36
 	VPBROADCASTQ (R9), Y5
 	VMASKMOVPS   (R10), Y1, Y6
 	VFMADD231PD  Y5, Y6, Y0
-	VMASKMOVPS   (R10)(SI*1), Y1, Y6
-	VFMADD231PD  Y5, Y6, Y2
 	ADDQ         SI, R10
+	VMASKMOVPS   (R10), Y1, Y6
+	VFMADD231PD  Y5, Y6, Y2
 	ADDQ         SI, R10
 	VMASKMOVPS   (R10), Y1, Y6
 	VFMADD231PD  Y5, Y6, Y3
-	VMASKMOVPS   (R10)(SI*1), Y1, Y6
+	ADDQ         SI, R10
+	VMASKMOVPS   (R10), Y1, Y6
 	VFMADD231PD  Y5, Y6, Y4
-	ADDQ         $+16, DI
-	DECQ         R8
-	JNE          loop20
-	MOVQ         120(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif21
-	MOVQ         128(AX), DX
-	IMULQ        BX, DX
-	MOVQ         120(AX), SI
-	ADDQ         SI, DX
-	ADDQ         CX, DX
-	MOVQ         128(AX), SI
-	VMASKMOVPS   (DX), Y1, Y5
-	VADDPD       Y5, Y0, Y0
-	ADDQ         SI, DX
-	VMASKMOVPS   (DX), Y1, Y5
-	VADDPD       Y5, Y2, Y2
-	ADDQ         SI, DX
-	VMASKMOVPS   (DX), Y1, Y5
-	VADDPD       Y5, Y3, Y3
-	ADDQ         SI, DX
-	VMASKMOVPS   (DX), Y1, Y5
-	VADDPD       Y5, Y4, Y4
 
-endif21:
+endif36:
+	ADDQ       $+16, DI
+	DECQ       R8
+	JNE        loop32
+	MOVQ       120(AX), DX
+	CMPQ       DX, $+0
+	JEQ        endif37
+	MOVQ       128(AX), DX
+	IMULQ      BX, DX
+	MOVQ       120(AX), SI
+	ADDQ       SI, DX
+	ADDQ       CX, DX
+	MOVQ       128(AX), SI
+	VMASKMOVPS (DX), Y1, Y5
+	VADDPD     Y5, Y0, Y0
+	ADDQ       SI, DX
+	VMASKMOVPS (DX), Y1, Y5
+	VADDPD     Y5, Y2, Y2
+	ADDQ       SI, DX
+	VMASKMOVPS (DX), Y1, Y5
+	VADDPD     Y5, Y3, Y3
+	ADDQ       SI, DX
+	VMASKMOVPS (DX), Y1, Y5
+	VADDPD     Y5, Y4, Y4
+
+endif37:
 	MOVQ         136(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif22
+	JLE          endif38
 	VPBROADCASTQ 152(AX), Y5
 	VPBROADCASTQ 160(AX), Y6
 	VMAXPD       Y0, Y5, Y0
@@ -6015,7 +10544,7 @@ endif21:
 	VMAXPD       Y4, Y5, Y4
 	VMINPD       Y4, Y6, Y4
 
-endif22:
+endif38:
 	MOVQ       72(AX), DX
 	IMULQ      BX, DX
 	MOVQ       64(AX), SI
@@ -6030,89 +10559,438 @@ endif22:
 	ADDQ       CX, DX
 	VMASKMOVPS Y4, Y1, (DX)
 
-endif19:
+endif31:
 	ADDQ $+4, BX
 	MOVQ BX, CX
 	ADDQ $+4, CX
 	MOVQ (AX), DX
 	CMPQ CX, DX
-	JLE  loop12
+	JLE  loop20
 
-endif13:
+endif21:
 	MOVQ    BX, CX
-	ADDQ    $+1, CX
+	ADDQ    $+2, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif24
+	JGT     endif40
 	PCALIGN $0x20
 
-loop23:
+loop39:
 	MOVQ    $+0, CX
 	MOVQ    16(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x03, SI
+	SUBQ    SI, DX
 	CMPQ    DX, $+4
-	JLT     endif26
+	JLT     endif42
 	PCALIGN $0x20
 
-loop25:
-	MOVQ         96(AX), SI
-	VPBROADCASTQ (SI), Y0
+loop41:
+	MOVQ         96(AX), DX
+	VPBROADCASTQ (DX), Y0
+	VMOVAPS      Y0, Y1
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         24(AX), SI
+	ADDQ         SI, DX
+	ADDQ         CX, DX
 	MOVQ         32(AX), SI
-	IMULQ        BX, SI
-	MOVQ         24(AX), DI
-	ADDQ         DI, SI
-	ADDQ         CX, SI
 	MOVQ         80(AX), DI
 	MOVQ         88(AX), R8
 	PCALIGN      $0x20
 
-loop27:
-	MOVQ         (DI), R9
-	MOVQ         SI, R10
-	ADDQ         R9, R10
-	MOVQ         48(AX), R9
-	MOVQ         8(DI), R11
-	ADDQ         R11, R9
+loop43:
+	MOVQ    (DI), R9
+	MOVQ    DX, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R9
+	MOVQ    8(DI), R11
+	ADDQ    R11, R9
+	MOVQ    8(AX), R11
+	CMPQ    R11, $+3
+	JLT     endif45
+	PCALIGN $0x20
+
+loop44:
+	VPBROADCASTQ (R9), Y2
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VPBROADCASTQ (R9), Y3
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VPBROADCASTQ (R9), Y4
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VMOVUPS      (R10), Y5
+	VFMADD231PD  Y2, Y5, Y0
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Y5
+	VFMADD231PD  Y2, Y5, Y1
+	VFMADD231PD  Y3, Y5, Y0
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Y2
+	VFMADD231PD  Y3, Y2, Y1
+	VFMADD231PD  Y4, Y2, Y0
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Y2
+	VFMADD231PD  Y4, Y2, Y1
+	ADDQ         $-3, R11
+	CMPQ         R11, $+3
+	JGE          loop44
+
+endif45:
+	CMPQ         R11, $+2
+	JNE          endif46
+	VPBROADCASTQ (R9), Y2
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VPBROADCASTQ (R9), Y3
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VMOVUPS      (R10), Y4
+	VFMADD231PD  Y2, Y4, Y0
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Y4
+	VFMADD231PD  Y2, Y4, Y1
+	VFMADD231PD  Y3, Y4, Y0
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Y2
+	VFMADD231PD  Y3, Y2, Y1
+
+endif46:
+	CMPQ         R11, $+1
+	JNE          endif47
+	VPBROADCASTQ (R9), Y2
+	VMOVUPS      (R10), Y3
+	VFMADD231PD  Y2, Y3, Y0
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Y3
+	VFMADD231PD  Y2, Y3, Y1
+
+endif47:
+	ADDQ    $+16, DI
+	DECQ    R8
+	JNE     loop43
+	MOVQ    120(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif48
+	MOVQ    128(AX), DX
+	IMULQ   BX, DX
+	MOVQ    120(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    128(AX), SI
+	VMOVUPS (DX), Y2
+	VADDPD  Y2, Y0, Y0
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y2
+	VADDPD  Y2, Y1, Y1
+
+endif48:
+	MOVQ         136(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif49
+	VPBROADCASTQ 152(AX), Y2
+	VPBROADCASTQ 160(AX), Y3
+	VMAXPD       Y0, Y2, Y0
+	VMINPD       Y0, Y3, Y0
+	VMAXPD       Y1, Y2, Y1
+	VMINPD       Y1, Y3, Y1
+
+endif49:
+	MOVQ    72(AX), DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    72(AX), SI
+	VMOVUPS Y0, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Y1, (DX)
+	ADDQ    $+32, CX
+	MOVQ    16(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x03, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+4
+	JGE     loop41
+
+endif42:
+	MOVQ         16(AX), DX
+	MOVQ         CX, SI
+	SARQ         $0x03, SI
+	SUBQ         SI, DX
+	CMPQ         DX, $+0
+	JLE          endif50
+	VMOVQ        DX, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	MOVQ         96(AX), DX
+	VPBROADCASTQ (DX), Y0
+	VMOVAPS      Y0, Y2
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         24(AX), SI
+	ADDQ         SI, DX
+	ADDQ         CX, DX
+	MOVQ         32(AX), SI
+	MOVQ         80(AX), DI
+	MOVQ         88(AX), R8
+	PCALIGN      $0x20
+
+loop51:
+	MOVQ    (DI), R9
+	MOVQ    DX, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R9
+	MOVQ    8(DI), R11
+	ADDQ    R11, R9
+	MOVQ    8(AX), R11
+	CMPQ    R11, $+3
+	JLT     endif53
+	PCALIGN $0x20
+
+loop52:
+	VPBROADCASTQ (R9), Y3
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VPBROADCASTQ (R9), Y4
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VPBROADCASTQ (R9), Y5
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VMASKMOVPS   (R10), Y1, Y6
+	VFMADD231PD  Y3, Y6, Y0
+	ADDQ         SI, R10
+	VMASKMOVPS   (R10), Y1, Y6
+	VFMADD231PD  Y3, Y6, Y2
+	VFMADD231PD  Y4, Y6, Y0
+	ADDQ         SI, R10
+	VMASKMOVPS   (R10), Y1, Y3
+	VFMADD231PD  Y4, Y3, Y2
+	VFMADD231PD  Y5, Y3, Y0
+	ADDQ         SI, R10
+	VMASKMOVPS   (R10), Y1, Y3
+	VFMADD231PD  Y5, Y3, Y2
+	ADDQ         $-3, R11
+	CMPQ         R11, $+3
+	JGE          loop52
+
+endif53:
+	CMPQ         R11, $+2
+	JNE          endif54
+	VPBROADCASTQ (R9), Y3
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VPBROADCASTQ (R9), Y4
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VMASKMOVPS   (R10), Y1, Y5
+	VFMADD231PD  Y3, Y5, Y0
+	ADDQ         SI, R10
+	VMASKMOVPS   (R10), Y1, Y5
+	VFMADD231PD  Y3, Y5, Y2
+	VFMADD231PD  Y4, Y5, Y0
+	ADDQ         SI, R10
+	VMASKMOVPS   (R10), Y1, Y3
+	VFMADD231PD  Y4, Y3, Y2
+
+endif54:
+	CMPQ         R11, $+1
+	JNE          endif55
+	VPBROADCASTQ (R9), Y3
+	VMASKMOVPS   (R10), Y1, Y4
+	VFMADD231PD  Y3, Y4, Y0
+	ADDQ         SI, R10
+	VMASKMOVPS   (R10), Y1, Y4
+	VFMADD231PD  Y3, Y4, Y2
+
+endif55:
+	ADDQ       $+16, DI
+	DECQ       R8
+	JNE        loop51
+	MOVQ       120(AX), DX
+	CMPQ       DX, $+0
+	JEQ        endif56
+	MOVQ       128(AX), DX
+	IMULQ      BX, DX
+	MOVQ       120(AX), SI
+	ADDQ       SI, DX
+	ADDQ       CX, DX
+	MOVQ       128(AX), SI
+	VMASKMOVPS (DX), Y1, Y3
+	VADDPD     Y3, Y0, Y0
+	ADDQ       SI, DX
+	VMASKMOVPS (DX), Y1, Y3
+	VADDPD     Y3, Y2, Y2
+
+endif56:
+	MOVQ         136(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif57
+	VPBROADCASTQ 152(AX), Y3
+	VPBROADCASTQ 160(AX), Y4
+	VMAXPD       Y0, Y3, Y0
+	VMINPD       Y0, Y4, Y0
+	VMAXPD       Y2, Y3, Y2
+	VMINPD       Y2, Y4, Y2
+
+endif57:
+	MOVQ       72(AX), DX
+	IMULQ      BX, DX
+	MOVQ       64(AX), SI
+	ADDQ       SI, DX
+	ADDQ       CX, DX
+	MOVQ       72(AX), CX
+	VMASKMOVPS Y0, Y1, (DX)
+	ADDQ       CX, DX
+	VMASKMOVPS Y2, Y1, (DX)
+
+endif50:
+	ADDQ $+2, BX
+	MOVQ BX, CX
+	ADDQ $+2, CX
+	MOVQ (AX), DX
+	CMPQ CX, DX
+	JLE  loop39
+
+endif40:
+	MOVQ    BX, CX
+	ADDQ    $+1, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif59
+	PCALIGN $0x20
+
+loop58:
+	MOVQ    $+0, CX
+	MOVQ    16(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x03, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+4
+	JLT     endif61
+	PCALIGN $0x20
+
+loop60:
+	MOVQ         96(AX), DX
+	VPBROADCASTQ (DX), Y0
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         24(AX), SI
+	ADDQ         SI, DX
+	ADDQ         CX, DX
+	MOVQ         32(AX), SI
+	MOVQ         80(AX), DI
+	MOVQ         88(AX), R8
+	PCALIGN      $0x20
+
+loop62:
+	MOVQ    (DI), R9
+	MOVQ    DX, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R9
+	MOVQ    8(DI), R11
+	ADDQ    R11, R9
+	MOVQ    8(AX), R11
+	CMPQ    R11, $+3
+	JLT     endif64
+	PCALIGN $0x20
+
+loop63:
+	VPBROADCASTQ (R9), Y1
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VPBROADCASTQ (R9), Y2
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VPBROADCASTQ (R9), Y3
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VMOVUPS      (R10), Y4
+	VFMADD231PD  Y1, Y4, Y0
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Y1
+	VFMADD231PD  Y2, Y1, Y0
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Y1
+	VFMADD231PD  Y3, Y1, Y0
+	ADDQ         SI, R10
+	ADDQ         $-3, R11
+	CMPQ         R11, $+3
+	JGE          loop63
+
+endif64:
+	CMPQ         R11, $+2
+	JNE          endif65
+	VPBROADCASTQ (R9), Y1
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VPBROADCASTQ (R9), Y2
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VMOVUPS      (R10), Y3
+	VFMADD231PD  Y1, Y3, Y0
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Y1
+	VFMADD231PD  Y2, Y1, Y0
+	ADDQ         SI, R10
+
+endif65:
+	CMPQ         R11, $+1
+	JNE          endif66
 	VPBROADCASTQ (R9), Y1
 	VMOVUPS      (R10), Y2
 	VFMADD231PD  Y1, Y2, Y0
-	ADDQ         $+16, DI
-	DECQ         R8
-	JNE          loop27
-	MOVQ         120(AX), SI
-	CMPQ         SI, $+0
-	JEQ          endif28
-	MOVQ         128(AX), SI
-	IMULQ        BX, SI
-	MOVQ         120(AX), DI
-	ADDQ         DI, SI
-	ADDQ         CX, SI
-	VMOVUPS      (SI), Y1
-	VADDPD       Y1, Y0, Y0
 
-endif28:
-	MOVQ         136(AX), SI
-	CMPQ         SI, $+0
-	JLE          endif29
+endif66:
+	ADDQ    $+16, DI
+	DECQ    R8
+	JNE     loop62
+	MOVQ    120(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif67
+	MOVQ    128(AX), DX
+	IMULQ   BX, DX
+	MOVQ    120(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y1
+	VADDPD  Y1, Y0, Y0
+
+endif67:
+	MOVQ         136(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif68
 	VPBROADCASTQ 152(AX), Y1
 	VPBROADCASTQ 160(AX), Y2
 	VMAXPD       Y0, Y1, Y0
 	VMINPD       Y0, Y2, Y0
 
-endif29:
-	MOVQ    72(AX), SI
-	IMULQ   BX, SI
-	MOVQ    64(AX), DI
-	ADDQ    DI, SI
-	ADDQ    CX, SI
-	VMOVUPS Y0, (SI)
+endif68:
+	MOVQ    72(AX), DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	VMOVUPS Y0, (DX)
 	ADDQ    $+32, CX
-	ADDQ    $-4, DX
+	MOVQ    16(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x03, SI
+	SUBQ    SI, DX
 	CMPQ    DX, $+4
-	JGE     loop25
+	JGE     loop60
 
-endif26:
+endif61:
+	MOVQ         16(AX), DX
+	MOVQ         CX, SI
+	SARQ         $0x03, SI
+	SUBQ         SI, DX
 	CMPQ         DX, $+0
-	JLE          endif30
+	JLE          endif69
 	VMOVQ        DX, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
@@ -6124,44 +11002,94 @@ endif26:
 	MOVQ         24(AX), SI
 	ADDQ         SI, DX
 	ADDQ         CX, DX
-	MOVQ         80(AX), SI
-	MOVQ         88(AX), DI
+	MOVQ         32(AX), SI
+	MOVQ         80(AX), DI
+	MOVQ         88(AX), R8
 	PCALIGN      $0x20
 
-loop31:
-	MOVQ         (SI), R8
-	MOVQ         DX, R9
-	ADDQ         R8, R9
-	MOVQ         48(AX), R8
-	MOVQ         8(SI), R10
-	ADDQ         R10, R8
-	VPBROADCASTQ (R8), Y2
-	VMASKMOVPS   (R9), Y1, Y3
-	VFMADD231PD  Y2, Y3, Y0
-	ADDQ         $+16, SI
-	DECQ         DI
-	JNE          loop31
-	MOVQ         120(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif32
-	MOVQ         128(AX), DX
-	IMULQ        BX, DX
-	MOVQ         120(AX), SI
-	ADDQ         SI, DX
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y2
-	VADDPD       Y2, Y0, Y0
+loop70:
+	MOVQ    (DI), R9
+	MOVQ    DX, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R9
+	MOVQ    8(DI), R11
+	ADDQ    R11, R9
+	MOVQ    8(AX), R11
+	CMPQ    R11, $+3
+	JLT     endif72
+	PCALIGN $0x20
 
-endif32:
+loop71:
+	VPBROADCASTQ (R9), Y2
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VPBROADCASTQ (R9), Y3
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VPBROADCASTQ (R9), Y4
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VMASKMOVPS   (R10), Y1, Y5
+	VFMADD231PD  Y2, Y5, Y0
+	ADDQ         SI, R10
+	VMASKMOVPS   (R10), Y1, Y2
+	VFMADD231PD  Y3, Y2, Y0
+	ADDQ         SI, R10
+	VMASKMOVPS   (R10), Y1, Y2
+	VFMADD231PD  Y4, Y2, Y0
+	ADDQ         SI, R10
+	ADDQ         $-3, R11
+	CMPQ         R11, $+3
+	JGE          loop71
+
+endif72:
+	CMPQ         R11, $+2
+	JNE          endif73
+	VPBROADCASTQ (R9), Y2
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VPBROADCASTQ (R9), Y3
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VMASKMOVPS   (R10), Y1, Y4
+	VFMADD231PD  Y2, Y4, Y0
+	ADDQ         SI, R10
+	VMASKMOVPS   (R10), Y1, Y2
+	VFMADD231PD  Y3, Y2, Y0
+	ADDQ         SI, R10
+
+endif73:
+	CMPQ         R11, $+1
+	JNE          endif74
+	VPBROADCASTQ (R9), Y2
+	VMASKMOVPS   (R10), Y1, Y3
+	VFMADD231PD  Y2, Y3, Y0
+
+endif74:
+	ADDQ       $+16, DI
+	DECQ       R8
+	JNE        loop70
+	MOVQ       120(AX), DX
+	CMPQ       DX, $+0
+	JEQ        endif75
+	MOVQ       128(AX), DX
+	IMULQ      BX, DX
+	MOVQ       120(AX), SI
+	ADDQ       SI, DX
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y2
+	VADDPD     Y2, Y0, Y0
+
+endif75:
 	MOVQ         136(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif33
+	JLE          endif76
 	VPBROADCASTQ 152(AX), Y2
 	VPBROADCASTQ 160(AX), Y3
 	VMAXPD       Y0, Y2, Y0
 	VMINPD       Y0, Y3, Y0
 
-endif33:
+endif76:
 	MOVQ       72(AX), DX
 	IMULQ      BX, DX
 	MOVQ       64(AX), SI
@@ -6169,15 +11097,15 @@ endif33:
 	ADDQ       CX, DX
 	VMASKMOVPS Y0, Y1, (DX)
 
-endif30:
+endif69:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
 	MOVQ (AX), DX
 	CMPQ CX, DX
-	JLE  loop23
+	JLE  loop58
 
-endif24:
+endif59:
 	VZEROUPPER
 	RET
 
@@ -6218,19 +11146,18 @@ loop2:
 	PCALIGN $0x20
 
 loop3:
-	MOVQ         R8, R12
-	MOVQ         DI, R13
-	VMOVUPS      (R13), Y5
-	ADDQ         BX, R13
-	VMOVUPS      (R13), Y6
-	ADDQ         BX, R13
-	VMOVUPS      (R13), Y7
-	ADDQ         BX, R13
-	VMOVUPS      (R13), Y8
-	ADDQ         BX, R13
-	VMOVUPS      (R13), Y9
-	ADDQ         BX, R13
-	VMOVUPS      (R13), Y10
+	MOVQ         DI, R12
+	VMOVUPS      (R12), Y5
+	ADDQ         BX, R12
+	VMOVUPS      (R12), Y6
+	ADDQ         BX, R12
+	VMOVUPS      (R12), Y7
+	ADDQ         BX, R12
+	VMOVUPS      (R12), Y8
+	ADDQ         BX, R12
+	VMOVUPS      (R12), Y9
+	ADDQ         BX, R12
+	VMOVUPS      (R12), Y10
 	VMOVAPS      Y8, Y11
 	VFNMADD231PD Y0, Y6, Y11
 	VMOVAPS      Y9, Y12
@@ -6251,6 +11178,7 @@ loop3:
 	VFNMADD231PD Y4, Y7, Y9
 	VPBROADCASTQ bits_3fec200000000000<>+0(SB), Y6
 	VFMADD231PD  Y6, Y5, Y9
+	MOVQ         R8, R12
 	VMOVUPS      Y13, (R12)
 	ADDQ         CX, R12
 	VMOVUPS      Y12, (R12)
@@ -6334,13 +11262,12 @@ loop2:
 	PCALIGN $0x20
 
 loop3:
-	MOVQ        R8, R12
-	MOVQ        DI, R13
-	VMOVUPS     (R13), Y7
-	ADDQ        BX, R13
-	VMOVUPS     (R13), Y8
-	ADDQ        BX, R13
-	VMOVUPS     (R13), Y9
+	MOVQ        DI, R12
+	VMOVUPS     (R12), Y7
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Y8
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Y9
 	VMOVAPS     Y8, Y10
 	VFMADD231PD Y0, Y9, Y10
 	VFMADD213PD Y7, Y0, Y10
@@ -6357,6 +11284,7 @@ loop3:
 	VFMADD213PD Y7, Y5, Y8
 	VMULPD      Y4, Y8, Y8
 	VMULPD      Y6, Y7, Y7
+	MOVQ        R8, R12
 	VMOVUPS     Y10, (R12)
 	ADDQ        CX, R12
 	VMOVUPS     Y11, (R12)
@@ -6436,19 +11364,18 @@ loop2:
 	PCALIGN $0x20
 
 loop3:
-	MOVQ        R8, R12
-	MOVQ        DI, R13
-	VMOVUPS     (R13), Y6
-	ADDQ        BX, R13
-	VMOVUPS     (R13), Y7
-	ADDQ        BX, R13
-	VMOVUPS     (R13), Y8
-	ADDQ        BX, R13
-	VMOVUPS     (R13), Y9
-	ADDQ        BX, R13
-	VMOVUPS     (R13), Y10
-	ADDQ        BX, R13
-	VMOVUPS     (R13), Y11
+	MOVQ        DI, R12
+	VMOVUPS     (R12), Y6
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Y7
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Y8
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Y9
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Y10
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Y11
 	VADDPD      Y7, Y6, Y12
 	VSUBPD      Y7, Y6, Y7
 	VADDPD      Y9, Y8, Y6
@@ -6461,6 +11388,7 @@ loop3:
 	VFMADD231PD Y3, Y12, Y6
 	VFMADD231PD Y4, Y9, Y10
 	VFMADD231PD Y5, Y7, Y10
+	MOVQ        R8, R12
 	VMOVUPS     Y11, (R12)
 	ADDQ        CX, R12
 	VMOVUPS     Y8, (R12)
@@ -6507,28 +11435,31 @@ TEXT ·winograd1FinishF64AVX2(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ    $+0, DX
 	MOVQ    16(AX), SI
+	MOVQ    DX, DI
+	SARQ    $0x03, DI
+	SUBQ    DI, SI
 	CMPQ    SI, $+4
 	JLT     endif3
 	PCALIGN $0x20
 
 loop2:
-	MOVQ        32(AX), DI
-	IMULQ       CX, DI
-	MOVQ        24(AX), R8
-	ADDQ        R8, DI
-	ADDQ        DX, DI
-	MOVQ        184(AX), R8
-	VMOVUPS     (DI), Y8
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y9
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y10
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y11
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y12
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y13
+	MOVQ        32(AX), SI
+	IMULQ       CX, SI
+	MOVQ        24(AX), DI
+	ADDQ        DI, SI
+	ADDQ        DX, SI
+	MOVQ        184(AX), DI
+	VMOVUPS     (SI), Y8
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y9
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y10
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y11
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y12
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y13
 	VADDPD      Y9, Y8, Y14
 	VSUBPD      Y9, Y8, Y9
 	VADDPD      Y11, Y10, Y8
@@ -6545,45 +11476,45 @@ loop2:
 	VADDPD      Y12, Y8, Y11
 	VADDPD      Y11, Y9, Y11
 	VFMADD231PD Y0, Y11, Y7
-	MOVQ        96(AX), DI
-	VMOVUPS     (DI)(DX*1), Y9
+	MOVQ        96(AX), SI
+	VMOVUPS     (SI)(DX*1), Y9
 	VADDPD      Y9, Y13, Y13
 	VADDPD      Y9, Y10, Y10
 	VADDPD      Y9, Y8, Y8
 	VADDPD      Y9, Y12, Y9
-	MOVQ        120(AX), DI
-	CMPQ        DI, $+0
+	MOVQ        120(AX), SI
+	CMPQ        SI, $+0
 	JEQ         endif4
-	MOVQ        128(AX), DI
-	IMULQ       CX, DI
-	MOVQ        120(AX), R8
-	ADDQ        R8, DI
-	ADDQ        DX, DI
-	MOVQ        200(AX), R8
-	VMOVUPS     (DI), Y11
+	MOVQ        128(AX), SI
+	IMULQ       CX, SI
+	MOVQ        120(AX), DI
+	ADDQ        DI, SI
+	ADDQ        DX, SI
+	MOVQ        200(AX), DI
+	VMOVUPS     (SI), Y11
 	VADDPD      Y11, Y13, Y13
 	CMPQ        BX, $+1
 	JLE         endif5
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y11
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y11
 	VADDPD      Y11, Y10, Y10
 	CMPQ        BX, $+2
 	JLE         endif6
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y11
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y11
 	VADDPD      Y11, Y8, Y8
 	CMPQ        BX, $+3
 	JLE         endif7
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Y11
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y11
 	VADDPD      Y11, Y9, Y9
 
 endif7:
 endif6:
 endif5:
 endif4:
-	MOVQ         136(AX), DI
-	CMPQ         DI, $+0
+	MOVQ         136(AX), SI
+	CMPQ         SI, $+0
 	JLE          endif8
 	VPBROADCASTQ 152(AX), Y11
 	VPBROADCASTQ 160(AX), Y12
@@ -6597,35 +11528,42 @@ endif4:
 	VMINPD       Y9, Y12, Y9
 
 endif8:
-	MOVQ    72(AX), DI
-	IMULQ   CX, DI
-	MOVQ    64(AX), R8
-	ADDQ    R8, DI
-	ADDQ    DX, DI
-	MOVQ    192(AX), R8
-	VMOVUPS Y13, (DI)
+	MOVQ    72(AX), SI
+	IMULQ   CX, SI
+	MOVQ    64(AX), DI
+	ADDQ    DI, SI
+	ADDQ    DX, SI
+	MOVQ    192(AX), DI
+	VMOVUPS Y13, (SI)
 	CMPQ    BX, $+1
 	JLE     endif9
-	ADDQ    R8, DI
-	VMOVUPS Y10, (DI)
+	ADDQ    DI, SI
+	VMOVUPS Y10, (SI)
 	CMPQ    BX, $+2
 	JLE     endif10
-	ADDQ    R8, DI
-	VMOVUPS Y8, (DI)
+	ADDQ    DI, SI
+	VMOVUPS Y8, (SI)
 	CMPQ    BX, $+3
 	JLE     endif11
-	ADDQ    R8, DI
-	VMOVUPS Y9, (DI)
+	ADDQ    DI, SI
+	VMOVUPS Y9, (SI)
 
 endif11:
 endif10:
 endif9:
 	ADDQ $+32, DX
-	ADDQ $-4, SI
+	MOVQ 16(AX), SI
+	MOVQ DX, DI
+	SARQ $0x03, DI
+	SUBQ DI, SI
 	CMPQ SI, $+4
 	JGE  loop2
 
 endif3:
+	MOVQ         16(AX), SI
+	MOVQ         DX, DI
+	SARQ         $0x03, DI
+	SUBQ         DI, SI
 	CMPQ         SI, $+0
 	JLE          endif12
 	VMOVQ        SI, X8
@@ -6791,25 +11729,24 @@ loop2:
 	PCALIGN $0x20
 
 loop3:
-	MOVQ         R8, R12
-	MOVQ         DI, R13
-	VMOVUPS      (R13), Y4
-	ADDQ         BX, R13
-	VMOVUPS      (R13), Y5
-	ADDQ         BX, R13
-	VMOVUPS      (R13), Y6
-	ADDQ         BX, R13
-	VMOVUPS      (R13), Y7
-	ADDQ         BX, R13
-	VMOVUPS      (R13), Y8
-	ADDQ         BX, R13
-	VMOVUPS      (R13), Y9
-	ADDQ         BX, R13
-	VMOVUPS      (R13), Y10
-	ADDQ         BX, R13
-	VMOVUPS      (R13), Y11
-	ADDQ         BX, R13
-	VMOVUPS      (R13), Y12
+	MOVQ         DI, R12
+	VMOVUPS      (R12), Y4
+	ADDQ         BX, R12
+	VMOVUPS      (R12), Y5
+	ADDQ         BX, R12
+	VMOVUPS      (R12), Y6
+	ADDQ         BX, R12
+	VMOVUPS      (R12), Y7
+	ADDQ         BX, R12
+	VMOVUPS      (R12), Y8
+	ADDQ         BX, R12
+	VMOVUPS      (R12), Y9
+	ADDQ         BX, R12
+	VMOVUPS      (R12), Y10
+	ADDQ         BX, R12
+	VMOVUPS      (R12), Y11
+	ADDQ         BX, R12
+	VMOVUPS      (R12), Y12
 	VMOVAPS      Y8, Y13
 	VFNMADD231PD Y0, Y4, Y13
 	VMOVAPS      Y10, Y14
@@ -6827,6 +11764,7 @@ loop3:
 	VFNMADD231PD Y13, Y8, Y12
 	VPBROADCASTQ bits_3fec200000000000<>+0(SB), Y8
 	VFMADD231PD  Y8, Y4, Y12
+	MOVQ         R8, R12
 	VMOVUPS      Y15, (R12)
 	ADDQ         CX, R12
 	VMOVUPS      Y14, (R12)
@@ -6899,13 +11837,12 @@ loop2:
 	PCALIGN $0x20
 
 loop3:
-	MOVQ        R8, R12
-	MOVQ        DI, R13
-	VMOVUPS     (R13), Y8
-	ADDQ        BX, R13
-	VMOVUPS     (R13), Y9
-	ADDQ        BX, R13
-	VMOVUPS     (R13), Y10
+	MOVQ        DI, R12
+	VMOVUPS     (R12), Y8
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Y9
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Y10
 	VMOVAPS     Y8, Y11
 	VFMADD231PD Y0, Y10, Y11
 	VMULPD      Y1, Y11, Y11
@@ -6917,6 +11854,7 @@ loop3:
 	VMULPD      Y5, Y13, Y13
 	VFMADD231PD Y6, Y10, Y8
 	VMULPD      Y7, Y8, Y8
+	MOVQ        R8, R12
 	VMOVUPS     Y11, (R12)
 	ADDQ        CX, R12
 	VMOVUPS     Y12, (R12)
@@ -6999,25 +11937,24 @@ loop2:
 	PCALIGN $0x20
 
 loop3:
-	MOVQ        R8, R12
-	MOVQ        DI, R13
-	VMOVUPS     (R13), Y6
-	ADDQ        BX, R13
-	VMOVUPS     (R13), Y7
-	ADDQ        BX, R13
-	VMOVUPS     (R13), Y8
-	ADDQ        BX, R13
-	VMOVUPS     (R13), Y9
-	ADDQ        BX, R13
-	VMOVUPS     (R13), Y10
-	ADDQ        BX, R13
-	VMOVUPS     (R13), Y11
-	ADDQ        BX, R13
-	VMOVUPS     (R13), Y12
-	ADDQ        BX, R13
-	VMOVUPS     (R13), Y13
-	ADDQ        BX, R13
-	VMOVUPS     (R13), Y14
+	MOVQ        DI, R12
+	VMOVUPS     (R12), Y6
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Y7
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Y8
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Y9
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Y10
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Y11
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Y12
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Y13
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Y14
 	VADDPD      Y7, Y6, Y15
 	VSUBPD      Y7, Y6, Y7
 	VADDPD      Y9, Y8, Y6
@@ -7031,6 +11968,7 @@ loop3:
 	VFMADD231PD Y3, Y15, Y13
 	VFMADD231PD Y4, Y9, Y14
 	VFMADD231PD Y5, Y7, Y14
+	MOVQ        R8, R12
 	VMOVUPS     Y11, (R12)
 	ADDQ        CX, R12
 	VMOVUPS     Y12, (R12)
@@ -7068,34 +12006,37 @@ TEXT ·winograd2FinishF64AVX2(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ    $+0, DX
 	MOVQ    16(AX), SI
+	MOVQ    DX, DI
+	SARQ    $0x03, DI
+	SUBQ    DI, SI
 	CMPQ    SI, $+4
 	JLT     endif3
 	PCALIGN $0x20
 
 loop2:
-	MOVQ         32(AX), DI
-	IMULQ        CX, DI
-	MOVQ         24(AX), R8
-	ADDQ         R8, DI
-	ADDQ         DX, DI
-	MOVQ         184(AX), R8
-	VMOVUPS      (DI), Y5
-	ADDQ         R8, DI
-	VMOVUPS      (DI), Y6
-	ADDQ         R8, DI
-	VMOVUPS      (DI), Y7
-	ADDQ         R8, DI
-	VMOVUPS      (DI), Y8
-	ADDQ         R8, DI
-	VMOVUPS      (DI), Y9
-	ADDQ         R8, DI
-	VMOVUPS      (DI), Y10
-	ADDQ         R8, DI
-	VMOVUPS      (DI), Y11
-	ADDQ         R8, DI
-	VMOVUPS      (DI), Y12
-	ADDQ         R8, DI
-	VMOVUPS      (DI), Y13
+	MOVQ         32(AX), SI
+	IMULQ        CX, SI
+	MOVQ         24(AX), DI
+	ADDQ         DI, SI
+	ADDQ         DX, SI
+	MOVQ         184(AX), DI
+	VMOVUPS      (SI), Y5
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Y6
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Y7
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Y8
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Y9
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Y10
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Y11
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Y12
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Y13
 	VADDPD       Y6, Y5, Y14
 	VSUBPD       Y6, Y5, Y6
 	VADDPD       Y8, Y7, Y5
@@ -7116,45 +12057,45 @@ loop2:
 	VADDPD       Y13, Y12, Y6
 	VADDPD       Y6, Y5, Y6
 	VFMADD231PD  Y0, Y6, Y4
-	MOVQ         96(AX), DI
-	VMOVUPS      (DI)(DX*1), Y5
+	MOVQ         96(AX), SI
+	VMOVUPS      (SI)(DX*1), Y5
 	VADDPD       Y5, Y10, Y10
 	VADDPD       Y5, Y11, Y11
 	VADDPD       Y5, Y12, Y12
 	VADDPD       Y5, Y13, Y5
-	MOVQ         120(AX), DI
-	CMPQ         DI, $+0
+	MOVQ         120(AX), SI
+	CMPQ         SI, $+0
 	JEQ          endif4
-	MOVQ         128(AX), DI
-	IMULQ        CX, DI
-	MOVQ         120(AX), R8
-	ADDQ         R8, DI
-	ADDQ         DX, DI
-	MOVQ         200(AX), R8
-	VMOVUPS      (DI), Y6
+	MOVQ         128(AX), SI
+	IMULQ        CX, SI
+	MOVQ         120(AX), DI
+	ADDQ         DI, SI
+	ADDQ         DX, SI
+	MOVQ         200(AX), DI
+	VMOVUPS      (SI), Y6
 	VADDPD       Y6, Y10, Y10
 	CMPQ         BX, $+1
 	JLE          endif5
-	ADDQ         R8, DI
-	VMOVUPS      (DI), Y6
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Y6
 	VADDPD       Y6, Y11, Y11
 	CMPQ         BX, $+2
 	JLE          endif6
-	ADDQ         R8, DI
-	VMOVUPS      (DI), Y6
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Y6
 	VADDPD       Y6, Y12, Y12
 	CMPQ         BX, $+3
 	JLE          endif7
-	ADDQ         R8, DI
-	VMOVUPS      (DI), Y6
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Y6
 	VADDPD       Y6, Y5, Y5
 
 endif7:
 endif6:
 endif5:
 endif4:
-	MOVQ         136(AX), DI
-	CMPQ         DI, $+0
+	MOVQ         136(AX), SI
+	CMPQ         SI, $+0
 	JLE          endif8
 	VPBROADCASTQ 152(AX), Y6
 	VPBROADCASTQ 160(AX), Y7
@@ -7168,35 +12109,42 @@ endif4:
 	VMINPD       Y5, Y7, Y5
 
 endif8:
-	MOVQ    72(AX), DI
-	IMULQ   CX, DI
-	MOVQ    64(AX), R8
-	ADDQ    R8, DI
-	ADDQ    DX, DI
-	MOVQ    192(AX), R8
-	VMOVUPS Y10, (DI)
+	MOVQ    72(AX), SI
+	IMULQ   CX, SI
+	MOVQ    64(AX), DI
+	ADDQ    DI, SI
+	ADDQ    DX, SI
+	MOVQ    192(AX), DI
+	VMOVUPS Y10, (SI)
 	CMPQ    BX, $+1
 	JLE     endif9
-	ADDQ    R8, DI
-	VMOVUPS Y11, (DI)
+	ADDQ    DI, SI
+	VMOVUPS Y11, (SI)
 	CMPQ    BX, $+2
 	JLE     endif10
-	ADDQ    R8, DI
-	VMOVUPS Y12, (DI)
+	ADDQ    DI, SI
+	VMOVUPS Y12, (SI)
 	CMPQ    BX, $+3
 	JLE     endif11
-	ADDQ    R8, DI
-	VMOVUPS Y5, (DI)
+	ADDQ    DI, SI
+	VMOVUPS Y5, (SI)
 
 endif11:
 endif10:
 endif9:
 	ADDQ $+32, DX
-	ADDQ $-4, SI
+	MOVQ 16(AX), SI
+	MOVQ DX, DI
+	SARQ $0x03, DI
+	SUBQ DI, SI
 	CMPQ SI, $+4
 	JGE  loop2
 
 endif3:
+	MOVQ         16(AX), SI
+	MOVQ         DX, DI
+	SARQ         $0x03, DI
+	SUBQ         DI, SI
 	CMPQ         SI, $+0
 	JLE          endif12
 	VMOVQ        SI, X5
@@ -7351,13 +12299,17 @@ TEXT ·depthwiseF64AVX512(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ    $+0, CX
 	MOVQ    16(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x03, SI
+	SUBQ    SI, DX
 	CMPQ    DX, $+8
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	MOVQ    96(AX), SI
-	VMOVUPS (SI)(CX*1), Z0
+	MOVQ    96(AX), DX
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z0
 	VMOVAPS Z0, Z1
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
@@ -7365,222 +12317,197 @@ loop3:
 	VMOVAPS Z0, Z5
 	VMOVAPS Z0, Z6
 	VMOVAPS Z0, Z7
+	MOVQ    32(AX), DX
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
 	MOVQ    32(AX), SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
-	ADDQ    CX, SI
-	MOVQ    32(AX), DI
-	MOVQ    80(AX), R8
-	MOVQ    88(AX), R9
+	MOVQ    80(AX), DI
+	MOVQ    88(AX), R8
 	PCALIGN $0x20
 
 loop5:
-	MOVQ        (R8), R10
-	MOVQ        SI, R11
-	ADDQ        R10, R11
-	MOVQ        48(AX), R10
-	MOVQ        8(R8), R12
-	ADDQ        R12, R10
-	VMOVUPS     (R10)(CX*1), Z8
-	VMOVUPS     (R11), Z9
-	VFMADD231PD Z8, Z9, Z0
-	VMOVUPS     (R11)(DI*1), Z9
-	VFMADD231PD Z8, Z9, Z1
-	ADDQ        DI, R11
-	ADDQ        DI, R11
-	VMOVUPS     (R11), Z9
-	VFMADD231PD Z8, Z9, Z2
-	VMOVUPS     (R11)(DI*1), Z9
-	VFMADD231PD Z8, Z9, Z3
-	ADDQ        DI, R11
-	ADDQ        DI, R11
-	VMOVUPS     (R11), Z9
-	VFMADD231PD Z8, Z9, Z4
-	VMOVUPS     (R11)(DI*1), Z9
-	VFMADD231PD Z8, Z9, Z5
-	ADDQ        DI, R11
-	ADDQ        DI, R11
-	VMOVUPS     (R11), Z9
-	VFMADD231PD Z8, Z9, Z6
-	VMOVUPS     (R11)(DI*1), Z9
-	VFMADD231PD Z8, Z9, Z7
-	ADDQ        $+16, R8
-	DECQ        R9
-	JNE         loop5
-	MOVQ        120(AX), SI
-	CMPQ        SI, $+0
-	JEQ         endif6
-	MOVQ        128(AX), SI
-	IMULQ       BX, SI
-	MOVQ        120(AX), DI
-	ADDQ        DI, SI
-	ADDQ        CX, SI
-	MOVQ        128(AX), DI
-	VMOVUPS     (SI), Z8
-	VADDPD      Z8, Z0, Z0
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z8
-	VADDPD      Z8, Z1, Z1
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z8
-	VADDPD      Z8, Z2, Z2
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z8
-	VADDPD      Z8, Z3, Z3
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z8
-	VADDPD      Z8, Z4, Z4
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z8
-	VADDPD      Z8, Z5, Z5
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z8
-	VADDPD      Z8, Z6, Z6
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z8
-	VADDPD      Z8, Z7, Z7
+	MOVQ    (DI), R9
+	MOVQ    DX, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R9
+	ADDQ    CX, R9
+	MOVQ    8(DI), R11
+	ADDQ    R11, R9
+	MOVQ    8(AX), R11
+	CMPQ    R11, $+3
+	JLT     endif7
+	PCALIGN $0x20
 
-endif6:
-	MOVQ         136(AX), SI
-	CMPQ         SI, $+0
-	JLE          endif7
-	VPBROADCASTQ 152(AX), Z8
-	VPBROADCASTQ 160(AX), Z9
-	VMAXPD       Z0, Z8, Z0
-	VMINPD       Z0, Z9, Z0
-	VMAXPD       Z1, Z8, Z1
-	VMINPD       Z1, Z9, Z1
-	VMAXPD       Z2, Z8, Z2
-	VMINPD       Z2, Z9, Z2
-	VMAXPD       Z3, Z8, Z3
-	VMINPD       Z3, Z9, Z3
-	VMAXPD       Z4, Z8, Z4
-	VMINPD       Z4, Z9, Z4
-	VMAXPD       Z5, Z8, Z5
-	VMINPD       Z5, Z9, Z5
-	VMAXPD       Z6, Z8, Z6
-	VMINPD       Z6, Z9, Z6
-	VMAXPD       Z7, Z8, Z7
-	VMINPD       Z7, Z9, Z7
+loop6:
+	VMOVUPS     (R9), Z8
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVUPS     (R9), Z9
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVUPS     (R9), Z10
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	MOVQ        R10, R12
+	VMOVUPS     (R12), Z11
+	VFMADD231PD Z8, Z11, Z0
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Z11
+	VFMADD231PD Z8, Z11, Z1
+	VFMADD231PD Z9, Z11, Z0
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Z11
+	VFMADD231PD Z8, Z11, Z2
+	VFMADD231PD Z9, Z11, Z1
+	VFMADD231PD Z10, Z11, Z0
+	ADDQ        SI, R12
+	MOVQ        R12, R10
+	VMOVUPS     (R12), Z11
+	VFMADD231PD Z8, Z11, Z3
+	VFMADD231PD Z9, Z11, Z2
+	VFMADD231PD Z10, Z11, Z1
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Z11
+	VFMADD231PD Z8, Z11, Z4
+	VFMADD231PD Z9, Z11, Z3
+	VFMADD231PD Z10, Z11, Z2
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Z11
+	VFMADD231PD Z8, Z11, Z5
+	VFMADD231PD Z9, Z11, Z4
+	VFMADD231PD Z10, Z11, Z3
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Z11
+	VFMADD231PD Z8, Z11, Z6
+	VFMADD231PD Z9, Z11, Z5
+	VFMADD231PD Z10, Z11, Z4
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Z11
+	VFMADD231PD Z8, Z11, Z7
+	VFMADD231PD Z9, Z11, Z6
+	VFMADD231PD Z10, Z11, Z5
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Z8
+	VFMADD231PD Z9, Z8, Z7
+	VFMADD231PD Z10, Z8, Z6
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Z8
+	VFMADD231PD Z10, Z8, Z7
+	ADDQ        $-3, R11
+	CMPQ        R11, $+3
+	JGE         loop6
 
 endif7:
-	MOVQ    72(AX), SI
-	IMULQ   BX, SI
-	MOVQ    64(AX), DI
-	ADDQ    DI, SI
-	ADDQ    CX, SI
-	MOVQ    72(AX), DI
-	VMOVUPS Z0, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Z1, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Z2, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Z3, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Z4, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Z5, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Z6, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Z7, (SI)
-	ADDQ    $+64, CX
-	ADDQ    $-8, DX
-	CMPQ    DX, $+8
-	JGE     loop3
+	CMPQ        R11, $+2
+	JNE         endif8
+	VMOVUPS     (R9), Z8
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVUPS     (R9), Z9
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	MOVQ        R10, R12
+	VMOVUPS     (R12), Z10
+	VFMADD231PD Z8, Z10, Z0
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Z10
+	VFMADD231PD Z8, Z10, Z1
+	VFMADD231PD Z9, Z10, Z0
+	ADDQ        SI, R12
+	MOVQ        R12, R10
+	VMOVUPS     (R12), Z10
+	VFMADD231PD Z8, Z10, Z2
+	VFMADD231PD Z9, Z10, Z1
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Z10
+	VFMADD231PD Z8, Z10, Z3
+	VFMADD231PD Z9, Z10, Z2
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Z10
+	VFMADD231PD Z8, Z10, Z4
+	VFMADD231PD Z9, Z10, Z3
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Z10
+	VFMADD231PD Z8, Z10, Z5
+	VFMADD231PD Z9, Z10, Z4
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Z10
+	VFMADD231PD Z8, Z10, Z6
+	VFMADD231PD Z9, Z10, Z5
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Z10
+	VFMADD231PD Z8, Z10, Z7
+	VFMADD231PD Z9, Z10, Z6
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Z8
+	VFMADD231PD Z9, Z8, Z7
 
-endif4:
-	CMPQ        DX, $+0
-	JLE         endif8
-	MOVQ        $-1, SI
-	BZHIQ       DX, SI, DX
-	KMOVQ       DX, K1
-	MOVQ        96(AX), DX
-	VMOVDQU64.Z (DX)(CX*1), K1, Z0
-	VMOVAPS     Z0, Z1
-	VMOVAPS     Z0, Z2
-	VMOVAPS     Z0, Z3
-	VMOVAPS     Z0, Z4
-	VMOVAPS     Z0, Z5
-	VMOVAPS     Z0, Z6
-	VMOVAPS     Z0, Z7
-	MOVQ        32(AX), DX
-	IMULQ       BX, DX
-	MOVQ        24(AX), SI
-	ADDQ        SI, DX
-	ADDQ        CX, DX
-	MOVQ        32(AX), SI
-	MOVQ        80(AX), DI
-	MOVQ        88(AX), R8
-	PCALIGN     $0x20
-
-loop9:
-	MOVQ        (DI), R9
-	MOVQ        DX, R10
-	ADDQ        R9, R10
-	MOVQ        48(AX), R9
-	MOVQ        8(DI), R11
-	ADDQ        R11, R9
-	VMOVDQU64.Z (R9)(CX*1), K1, Z8
-	VMOVDQU64.Z (R10), K1, Z9
+endif8:
+	CMPQ        R11, $+1
+	JNE         endif9
+	VMOVUPS     (R9), Z8
+	VMOVUPS     (R10), Z9
 	VFMADD231PD Z8, Z9, Z0
-	VMOVDQU64.Z (R10)(SI*1), K1, Z9
+	ADDQ        SI, R10
+	VMOVUPS     (R10), Z9
 	VFMADD231PD Z8, Z9, Z1
 	ADDQ        SI, R10
-	ADDQ        SI, R10
-	VMOVDQU64.Z (R10), K1, Z9
+	VMOVUPS     (R10), Z9
 	VFMADD231PD Z8, Z9, Z2
-	VMOVDQU64.Z (R10)(SI*1), K1, Z9
+	ADDQ        SI, R10
+	VMOVUPS     (R10), Z9
 	VFMADD231PD Z8, Z9, Z3
 	ADDQ        SI, R10
-	ADDQ        SI, R10
-	VMOVDQU64.Z (R10), K1, Z9
+	VMOVUPS     (R10), Z9
 	VFMADD231PD Z8, Z9, Z4
-	VMOVDQU64.Z (R10)(SI*1), K1, Z9
+	ADDQ        SI, R10
+	VMOVUPS     (R10), Z9
 	VFMADD231PD Z8, Z9, Z5
 	ADDQ        SI, R10
-	ADDQ        SI, R10
-	VMOVDQU64.Z (R10), K1, Z9
+	VMOVUPS     (R10), Z9
 	VFMADD231PD Z8, Z9, Z6
-	VMOVDQU64.Z (R10)(SI*1), K1, Z9
+	ADDQ        SI, R10
+	VMOVUPS     (R10), Z9
 	VFMADD231PD Z8, Z9, Z7
-	ADDQ        $+16, DI
-	DECQ        R8
-	JNE         loop9
-	MOVQ        120(AX), DX
-	CMPQ        DX, $+0
-	JEQ         endif10
-	MOVQ        128(AX), DX
-	IMULQ       BX, DX
-	MOVQ        120(AX), SI
-	ADDQ        SI, DX
-	ADDQ        CX, DX
-	MOVQ        128(AX), SI
-	VMOVDQU64.Z (DX), K1, Z8
-	VADDPD      Z8, Z0, Z0
-	ADDQ        SI, DX
-	VMOVDQU64.Z (DX), K1, Z8
-	VADDPD      Z8, Z1, Z1
-	ADDQ        SI, DX
-	VMOVDQU64.Z (DX), K1, Z8
-	VADDPD      Z8, Z2, Z2
-	ADDQ        SI, DX
-	VMOVDQU64.Z (DX), K1, Z8
-	VADDPD      Z8, Z3, Z3
-	ADDQ        SI, DX
-	VMOVDQU64.Z (DX), K1, Z8
-	VADDPD      Z8, Z4, Z4
-	ADDQ        SI, DX
-	VMOVDQU64.Z (DX), K1, Z8
-	VADDPD      Z8, Z5, Z5
-	ADDQ        SI, DX
-	VMOVDQU64.Z (DX), K1, Z8
-	VADDPD      Z8, Z6, Z6
-	ADDQ        SI, DX
-	VMOVDQU64.Z (DX), K1, Z8
-	VADDPD      Z8, Z7, Z7
+
+endif9:
+	ADDQ    $+16, DI
+	DECQ    R8
+	JNE     loop5
+	MOVQ    120(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif10
+	MOVQ    128(AX), DX
+	IMULQ   BX, DX
+	MOVQ    120(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    128(AX), SI
+	VMOVUPS (DX), Z8
+	VADDPD  Z8, Z0, Z0
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z8
+	VADDPD  Z8, Z1, Z1
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z8
+	VADDPD  Z8, Z2, Z2
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z8
+	VADDPD  Z8, Z3, Z3
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z8
+	VADDPD  Z8, Z4, Z4
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z8
+	VADDPD  Z8, Z5, Z5
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z8
+	VADDPD  Z8, Z6, Z6
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z8
+	VADDPD  Z8, Z7, Z7
 
 endif10:
 	MOVQ         136(AX), DX
@@ -7606,6 +12533,271 @@ endif10:
 	VMINPD       Z7, Z9, Z7
 
 endif11:
+	MOVQ    72(AX), DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    72(AX), SI
+	VMOVUPS Z0, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z1, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z2, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z3, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z4, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z5, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z6, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z7, (DX)
+	ADDQ    $+64, CX
+	MOVQ    16(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x03, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+8
+	JGE     loop3
+
+endif4:
+	MOVQ        16(AX), DX
+	MOVQ        CX, SI
+	SARQ        $0x03, SI
+	SUBQ        SI, DX
+	CMPQ        DX, $+0
+	JLE         endif12
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
+	MOVQ        96(AX), DX
+	ADDQ        CX, DX
+	VMOVDQU64.Z (DX), K1, Z0
+	VMOVAPS     Z0, Z1
+	VMOVAPS     Z0, Z2
+	VMOVAPS     Z0, Z3
+	VMOVAPS     Z0, Z4
+	VMOVAPS     Z0, Z5
+	VMOVAPS     Z0, Z6
+	VMOVAPS     Z0, Z7
+	MOVQ        32(AX), DX
+	IMULQ       BX, DX
+	MOVQ        24(AX), SI
+	ADDQ        SI, DX
+	ADDQ        CX, DX
+	MOVQ        32(AX), SI
+	MOVQ        80(AX), DI
+	MOVQ        88(AX), R8
+	PCALIGN     $0x20
+
+loop13:
+	MOVQ    (DI), R9
+	MOVQ    DX, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R9
+	ADDQ    CX, R9
+	MOVQ    8(DI), R11
+	ADDQ    R11, R9
+	MOVQ    8(AX), R11
+	CMPQ    R11, $+3
+	JLT     endif15
+	PCALIGN $0x20
+
+loop14:
+	VMOVDQU64.Z (R9), K1, Z8
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVDQU64.Z (R9), K1, Z9
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVDQU64.Z (R9), K1, Z10
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	MOVQ        R10, R12
+	VMOVDQU64.Z (R12), K1, Z11
+	VFMADD231PD Z8, Z11, Z0
+	ADDQ        SI, R12
+	VMOVDQU64.Z (R12), K1, Z11
+	VFMADD231PD Z8, Z11, Z1
+	VFMADD231PD Z9, Z11, Z0
+	ADDQ        SI, R12
+	VMOVDQU64.Z (R12), K1, Z11
+	VFMADD231PD Z8, Z11, Z2
+	VFMADD231PD Z9, Z11, Z1
+	VFMADD231PD Z10, Z11, Z0
+	ADDQ        SI, R12
+	MOVQ        R12, R10
+	VMOVDQU64.Z (R12), K1, Z11
+	VFMADD231PD Z8, Z11, Z3
+	VFMADD231PD Z9, Z11, Z2
+	VFMADD231PD Z10, Z11, Z1
+	ADDQ        SI, R12
+	VMOVDQU64.Z (R12), K1, Z11
+	VFMADD231PD Z8, Z11, Z4
+	VFMADD231PD Z9, Z11, Z3
+	VFMADD231PD Z10, Z11, Z2
+	ADDQ        SI, R12
+	VMOVDQU64.Z (R12), K1, Z11
+	VFMADD231PD Z8, Z11, Z5
+	VFMADD231PD Z9, Z11, Z4
+	VFMADD231PD Z10, Z11, Z3
+	ADDQ        SI, R12
+	VMOVDQU64.Z (R12), K1, Z11
+	VFMADD231PD Z8, Z11, Z6
+	VFMADD231PD Z9, Z11, Z5
+	VFMADD231PD Z10, Z11, Z4
+	ADDQ        SI, R12
+	VMOVDQU64.Z (R12), K1, Z11
+	VFMADD231PD Z8, Z11, Z7
+	VFMADD231PD Z9, Z11, Z6
+	VFMADD231PD Z10, Z11, Z5
+	ADDQ        SI, R12
+	VMOVDQU64.Z (R12), K1, Z8
+	VFMADD231PD Z9, Z8, Z7
+	VFMADD231PD Z10, Z8, Z6
+	ADDQ        SI, R12
+	VMOVDQU64.Z (R12), K1, Z8
+	VFMADD231PD Z10, Z8, Z7
+	ADDQ        $-3, R11
+	CMPQ        R11, $+3
+	JGE         loop14
+
+endif15:
+	CMPQ        R11, $+2
+	JNE         endif16
+	VMOVDQU64.Z (R9), K1, Z8
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVDQU64.Z (R9), K1, Z9
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	MOVQ        R10, R12
+	VMOVDQU64.Z (R12), K1, Z10
+	VFMADD231PD Z8, Z10, Z0
+	ADDQ        SI, R12
+	VMOVDQU64.Z (R12), K1, Z10
+	VFMADD231PD Z8, Z10, Z1
+	VFMADD231PD Z9, Z10, Z0
+	ADDQ        SI, R12
+	MOVQ        R12, R10
+	VMOVDQU64.Z (R12), K1, Z10
+	VFMADD231PD Z8, Z10, Z2
+	VFMADD231PD Z9, Z10, Z1
+	ADDQ        SI, R12
+	VMOVDQU64.Z (R12), K1, Z10
+	VFMADD231PD Z8, Z10, Z3
+	VFMADD231PD Z9, Z10, Z2
+	ADDQ        SI, R12
+	VMOVDQU64.Z (R12), K1, Z10
+	VFMADD231PD Z8, Z10, Z4
+	VFMADD231PD Z9, Z10, Z3
+	ADDQ        SI, R12
+	VMOVDQU64.Z (R12), K1, Z10
+	VFMADD231PD Z8, Z10, Z5
+	VFMADD231PD Z9, Z10, Z4
+	ADDQ        SI, R12
+	VMOVDQU64.Z (R12), K1, Z10
+	VFMADD231PD Z8, Z10, Z6
+	VFMADD231PD Z9, Z10, Z5
+	ADDQ        SI, R12
+	VMOVDQU64.Z (R12), K1, Z10
+	VFMADD231PD Z8, Z10, Z7
+	VFMADD231PD Z9, Z10, Z6
+	ADDQ        SI, R12
+	VMOVDQU64.Z (R12), K1, Z8
+	VFMADD231PD Z9, Z8, Z7
+
+endif16:
+	CMPQ        R11, $+1
+	JNE         endif17
+	VMOVDQU64.Z (R9), K1, Z8
+	VMOVDQU64.Z (R10), K1, Z9
+	VFMADD231PD Z8, Z9, Z0
+	ADDQ        SI, R10
+	VMOVDQU64.Z (R10), K1, Z9
+	VFMADD231PD Z8, Z9, Z1
+	ADDQ        SI, R10
+	VMOVDQU64.Z (R10), K1, Z9
+	VFMADD231PD Z8, Z9, Z2
+	ADDQ        SI, R10
+	VMOVDQU64.Z (R10), K1, Z9
+	VFMADD231PD Z8, Z9, Z3
+	ADDQ        SI, R10
+	VMOVDQU64.Z (R10), K1, Z9
+	VFMADD231PD Z8, Z9, Z4
+	ADDQ        SI, R10
+	VMOVDQU64.Z (R10), K1, Z9
+	VFMADD231PD Z8, Z9, Z5
+	ADDQ        SI, R10
+	VMOVDQU64.Z (R10), K1, Z9
+	VFMADD231PD Z8, Z9, Z6
+	ADDQ        SI, R10
+	VMOVDQU64.Z (R10), K1, Z9
+	VFMADD231PD Z8, Z9, Z7
+
+endif17:
+	ADDQ        $+16, DI
+	DECQ        R8
+	JNE         loop13
+	MOVQ        120(AX), DX
+	CMPQ        DX, $+0
+	JEQ         endif18
+	MOVQ        128(AX), DX
+	IMULQ       BX, DX
+	MOVQ        120(AX), SI
+	ADDQ        SI, DX
+	ADDQ        CX, DX
+	MOVQ        128(AX), SI
+	VMOVDQU64.Z (DX), K1, Z8
+	VADDPD      Z8, Z0, Z0
+	ADDQ        SI, DX
+	VMOVDQU64.Z (DX), K1, Z8
+	VADDPD      Z8, Z1, Z1
+	ADDQ        SI, DX
+	VMOVDQU64.Z (DX), K1, Z8
+	VADDPD      Z8, Z2, Z2
+	ADDQ        SI, DX
+	VMOVDQU64.Z (DX), K1, Z8
+	VADDPD      Z8, Z3, Z3
+	ADDQ        SI, DX
+	VMOVDQU64.Z (DX), K1, Z8
+	VADDPD      Z8, Z4, Z4
+	ADDQ        SI, DX
+	VMOVDQU64.Z (DX), K1, Z8
+	VADDPD      Z8, Z5, Z5
+	ADDQ        SI, DX
+	VMOVDQU64.Z (DX), K1, Z8
+	VADDPD      Z8, Z6, Z6
+	ADDQ        SI, DX
+	VMOVDQU64.Z (DX), K1, Z8
+	VADDPD      Z8, Z7, Z7
+
+endif18:
+	MOVQ         136(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif19
+	VPBROADCASTQ 152(AX), Z8
+	VPBROADCASTQ 160(AX), Z9
+	VMAXPD       Z0, Z8, Z0
+	VMINPD       Z0, Z9, Z0
+	VMAXPD       Z1, Z8, Z1
+	VMINPD       Z1, Z9, Z1
+	VMAXPD       Z2, Z8, Z2
+	VMINPD       Z2, Z9, Z2
+	VMAXPD       Z3, Z8, Z3
+	VMINPD       Z3, Z9, Z3
+	VMAXPD       Z4, Z8, Z4
+	VMINPD       Z4, Z9, Z4
+	VMAXPD       Z5, Z8, Z5
+	VMINPD       Z5, Z9, Z5
+	VMAXPD       Z6, Z8, Z6
+	VMINPD       Z6, Z9, Z6
+	VMAXPD       Z7, Z8, Z7
+	VMINPD       Z7, Z9, Z7
+
+endif19:
 	MOVQ      72(AX), DX
 	IMULQ     BX, DX
 	MOVQ      64(AX), SI
@@ -7628,7 +12820,7 @@ endif11:
 	ADDQ      CX, DX
 	VMOVDQU64 Z7, K1, (DX)
 
-endif8:
+endif12:
 	ADDQ $+8, BX
 	MOVQ BX, CX
 	ADDQ $+8, CX
@@ -7641,78 +12833,162 @@ endif2:
 	ADDQ    $+4, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif13
+	JGT     endif21
 	PCALIGN $0x20
 
-loop12:
+loop20:
 	MOVQ    $+0, CX
 	MOVQ    16(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x03, SI
+	SUBQ    SI, DX
 	CMPQ    DX, $+8
-	JLT     endif15
+	JLT     endif23
 	PCALIGN $0x20
 
-loop14:
-	MOVQ    96(AX), SI
-	VMOVUPS (SI)(CX*1), Z0
+loop22:
+	MOVQ    96(AX), DX
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z0
 	VMOVAPS Z0, Z1
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
+	MOVQ    32(AX), DX
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
 	MOVQ    32(AX), SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
-	ADDQ    CX, SI
-	MOVQ    32(AX), DI
-	MOVQ    80(AX), R8
-	MOVQ    88(AX), R9
+	MOVQ    80(AX), DI
+	MOVQ    88(AX), R8
 	PCALIGN $0x20
 
-loop16:
-	MOVQ        (R8), R10
-	MOVQ        SI, R11
-	ADDQ        R10, R11
-	MOVQ        48(AX), R10
-	MOVQ        8(R8), R12
-	ADDQ        R12, R10
-	VMOVUPS     (R10)(CX*1), Z4
-	VMOVUPS     (R11), Z5
-	VFMADD231PD Z4, Z5, Z0
-	VMOVUPS     (R11)(DI*1), Z5
-	VFMADD231PD Z4, Z5, Z1
-	ADDQ        DI, R11
-	ADDQ        DI, R11
-	VMOVUPS     (R11), Z5
-	VFMADD231PD Z4, Z5, Z2
-	VMOVUPS     (R11)(DI*1), Z5
-	VFMADD231PD Z4, Z5, Z3
-	ADDQ        $+16, R8
-	DECQ        R9
-	JNE         loop16
-	MOVQ        120(AX), SI
-	CMPQ        SI, $+0
-	JEQ         endif17
-	MOVQ        128(AX), SI
-	IMULQ       BX, SI
-	MOVQ        120(AX), DI
-	ADDQ        DI, SI
-	ADDQ        CX, SI
-	MOVQ        128(AX), DI
-	VMOVUPS     (SI), Z4
-	VADDPD      Z4, Z0, Z0
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z4
-	VADDPD      Z4, Z1, Z1
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z4
-	VADDPD      Z4, Z2, Z2
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z4
-	VADDPD      Z4, Z3, Z3
+loop24:
+	MOVQ    (DI), R9
+	MOVQ    DX, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R9
+	ADDQ    CX, R9
+	MOVQ    8(DI), R11
+	ADDQ    R11, R9
+	MOVQ    8(AX), R11
+	CMPQ    R11, $+3
+	JLT     endif26
+	PCALIGN $0x20
 
-endif17:
-	MOVQ         136(AX), SI
-	CMPQ         SI, $+0
-	JLE          endif18
+loop25:
+	VMOVUPS     (R9), Z4
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVUPS     (R9), Z5
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVUPS     (R9), Z6
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	MOVQ        R10, R12
+	VMOVUPS     (R12), Z7
+	VFMADD231PD Z4, Z7, Z0
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Z7
+	VFMADD231PD Z4, Z7, Z1
+	VFMADD231PD Z5, Z7, Z0
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Z7
+	VFMADD231PD Z4, Z7, Z2
+	VFMADD231PD Z5, Z7, Z1
+	VFMADD231PD Z6, Z7, Z0
+	ADDQ        SI, R12
+	MOVQ        R12, R10
+	VMOVUPS     (R12), Z7
+	VFMADD231PD Z4, Z7, Z3
+	VFMADD231PD Z5, Z7, Z2
+	VFMADD231PD Z6, Z7, Z1
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Z4
+	VFMADD231PD Z5, Z4, Z3
+	VFMADD231PD Z6, Z4, Z2
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Z4
+	VFMADD231PD Z6, Z4, Z3
+	ADDQ        $-3, R11
+	CMPQ        R11, $+3
+	JGE         loop25
+
+endif26:
+	CMPQ        R11, $+2
+	JNE         endif27
+	VMOVUPS     (R9), Z4
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVUPS     (R9), Z5
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	MOVQ        R10, R12
+	VMOVUPS     (R12), Z6
+	VFMADD231PD Z4, Z6, Z0
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Z6
+	VFMADD231PD Z4, Z6, Z1
+	VFMADD231PD Z5, Z6, Z0
+	ADDQ        SI, R12
+	MOVQ        R12, R10
+	VMOVUPS     (R12), Z6
+	VFMADD231PD Z4, Z6, Z2
+	VFMADD231PD Z5, Z6, Z1
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Z6
+	VFMADD231PD Z4, Z6, Z3
+	VFMADD231PD Z5, Z6, Z2
+	ADDQ        SI, R12
+	VMOVUPS     (R12), Z4
+	VFMADD231PD Z5, Z4, Z3
+
+endif27:
+	CMPQ        R11, $+1
+	JNE         endif28
+	VMOVUPS     (R9), Z4
+	VMOVUPS     (R10), Z5
+	VFMADD231PD Z4, Z5, Z0
+	ADDQ        SI, R10
+	VMOVUPS     (R10), Z5
+	VFMADD231PD Z4, Z5, Z1
+	ADDQ        SI, R10
+	VMOVUPS     (R10), Z5
+	VFMADD231PD Z4, Z5, Z2
+	ADDQ        SI, R10
+	VMOVUPS     (R10), Z5
+	VFMADD231PD Z4, Z5, Z3
+
+endif28:
+	ADDQ    $+16, DI
+	DECQ    R8
+	JNE     loop24
+	MOVQ    120(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif29
+	MOVQ    128(AX), DX
+	IMULQ   BX, DX
+	MOVQ    120(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    128(AX), SI
+	VMOVUPS (DX), Z4
+	VADDPD  Z4, Z0, Z0
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z4
+	VADDPD  Z4, Z1, Z1
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z4
+	VADDPD  Z4, Z2, Z2
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z4
+	VADDPD  Z4, Z3, Z3
+
+endif29:
+	MOVQ         136(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif30
 	VPBROADCASTQ 152(AX), Z4
 	VPBROADCASTQ 160(AX), Z5
 	VMAXPD       Z0, Z4, Z0
@@ -7724,33 +13000,41 @@ endif17:
 	VMAXPD       Z3, Z4, Z3
 	VMINPD       Z3, Z5, Z3
 
-endif18:
+endif30:
+	MOVQ    72(AX), DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
 	MOVQ    72(AX), SI
-	IMULQ   BX, SI
-	MOVQ    64(AX), DI
-	ADDQ    DI, SI
-	ADDQ    CX, SI
-	MOVQ    72(AX), DI
-	VMOVUPS Z0, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Z1, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Z2, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Z3, (SI)
+	VMOVUPS Z0, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z1, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z2, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z3, (DX)
 	ADDQ    $+64, CX
-	ADDQ    $-8, DX
+	MOVQ    16(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x03, SI
+	SUBQ    SI, DX
 	CMPQ    DX, $+8
-	JGE     loop14
+	JGE     loop22
 
-endif15:
+endif23:
+	MOVQ        16(AX), DX
+	MOVQ        CX, SI
+	SARQ        $0x03, SI
+	SUBQ        SI, DX
 	CMPQ        DX, $+0
-	JLE         endif19
+	JLE         endif31
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
 	KMOVQ       DX, K1
 	MOVQ        96(AX), DX
-	VMOVDQU64.Z (DX)(CX*1), K1, Z0
+	ADDQ        CX, DX
+	VMOVDQU64.Z (DX), K1, Z0
 	VMOVAPS     Z0, Z1
 	VMOVAPS     Z0, Z2
 	VMOVAPS     Z0, Z3
@@ -7764,30 +13048,110 @@ endif15:
 	MOVQ        88(AX), R8
 	PCALIGN     $0x20
 
-loop20:
-	MOVQ        (DI), R9
-	MOVQ        DX, R10
-	ADDQ        R9, R10
-	MOVQ        48(AX), R9
-	MOVQ        8(DI), R11
-	ADDQ        R11, R9
-	VMOVDQU64.Z (R9)(CX*1), K1, Z4
+loop32:
+	MOVQ    (DI), R9
+	MOVQ    DX, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R9
+	ADDQ    CX, R9
+	MOVQ    8(DI), R11
+	ADDQ    R11, R9
+	MOVQ    8(AX), R11
+	CMPQ    R11, $+3
+	JLT     endif34
+	PCALIGN $0x20
+
+loop33:
+	VMOVDQU64.Z (R9), K1, Z4
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVDQU64.Z (R9), K1, Z5
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVDQU64.Z (R9), K1, Z6
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	MOVQ        R10, R12
+	VMOVDQU64.Z (R12), K1, Z7
+	VFMADD231PD Z4, Z7, Z0
+	ADDQ        SI, R12
+	VMOVDQU64.Z (R12), K1, Z7
+	VFMADD231PD Z4, Z7, Z1
+	VFMADD231PD Z5, Z7, Z0
+	ADDQ        SI, R12
+	VMOVDQU64.Z (R12), K1, Z7
+	VFMADD231PD Z4, Z7, Z2
+	VFMADD231PD Z5, Z7, Z1
+	VFMADD231PD Z6, Z7, Z0
+	ADDQ        SI, R12
+	MOVQ        R12, R10
+	VMOVDQU64.Z (R12), K1, Z7
+	VFMADD231PD Z4, Z7, Z3
+	VFMADD231PD Z5, Z7, Z2
+	VFMADD231PD Z6, Z7, Z1
+	ADDQ        SI, R12
+	VMOVDQU64.Z (R12), K1, Z4
+	VFMADD231PD Z5, Z4, Z3
+	VFMADD231PD Z6, Z4, Z2
+	ADDQ        SI, R12
+	VMOVDQU64.Z (R12), K1, Z4
+	VFMADD231PD Z6, Z4, Z3
+	ADDQ        $-3, R11
+	CMPQ        R11, $+3
+	JGE         loop33
+
+endif34:
+	CMPQ        R11, $+2
+	JNE         endif35
+	VMOVDQU64.Z (R9), K1, Z4
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVDQU64.Z (R9), K1, Z5
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	MOVQ        R10, R12
+	VMOVDQU64.Z (R12), K1, Z6
+	VFMADD231PD Z4, Z6, Z0
+	ADDQ        SI, R12
+	VMOVDQU64.Z (R12), K1, Z6
+	VFMADD231PD Z4, Z6, Z1
+	VFMADD231PD Z5, Z6, Z0
+	ADDQ        SI, R12
+	MOVQ        R12, R10
+	VMOVDQU64.Z (R12), K1, Z6
+	VFMADD231PD Z4, Z6, Z2
+	VFMADD231PD Z5, Z6, Z1
+	ADDQ        SI, R12
+	VMOVDQU64.Z (R12), K1, Z6
+	VFMADD231PD Z4, Z6, Z3
+	VFMADD231PD Z5, Z6, Z2
+	ADDQ        SI, R12
+	VMOVDQU64.Z (R12), K1, Z4
+	VFMADD231PD Z5, Z4, Z3
+
+endif35:
+	CMPQ        R11, $+1
+	JNE         endif36
+	VMOVDQU64.Z (R9), K1, Z4
 	VMOVDQU64.Z (R10), K1, Z5
 	VFMADD231PD Z4, Z5, Z0
-	VMOVDQU64.Z (R10)(SI*1), K1, Z5
-	VFMADD231PD Z4, Z5, Z1
 	ADDQ        SI, R10
+	VMOVDQU64.Z (R10), K1, Z5
+	VFMADD231PD Z4, Z5, Z1
 	ADDQ        SI, R10
 	VMOVDQU64.Z (R10), K1, Z5
 	VFMADD231PD Z4, Z5, Z2
-	VMOVDQU64.Z (R10)(SI*1), K1, Z5
+	ADDQ        SI, R10
+	VMOVDQU64.Z (R10), K1, Z5
 	VFMADD231PD Z4, Z5, Z3
+
+endif36:
 	ADDQ        $+16, DI
 	DECQ        R8
-	JNE         loop20
+	JNE         loop32
 	MOVQ        120(AX), DX
 	CMPQ        DX, $+0
-	JEQ         endif21
+	JEQ         endif37
 	MOVQ        128(AX), DX
 	IMULQ       BX, DX
 	MOVQ        120(AX), SI
@@ -7806,10 +13170,10 @@ loop20:
 	VMOVDQU64.Z (DX), K1, Z4
 	VADDPD      Z4, Z3, Z3
 
-endif21:
+endif37:
 	MOVQ         136(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif22
+	JLE          endif38
 	VPBROADCASTQ 152(AX), Z4
 	VPBROADCASTQ 160(AX), Z5
 	VMAXPD       Z0, Z4, Z0
@@ -7821,7 +13185,7 @@ endif21:
 	VMAXPD       Z3, Z4, Z3
 	VMINPD       Z3, Z5, Z3
 
-endif22:
+endif38:
 	MOVQ      72(AX), DX
 	IMULQ     BX, DX
 	MOVQ      64(AX), SI
@@ -7836,119 +13200,525 @@ endif22:
 	ADDQ      CX, DX
 	VMOVDQU64 Z3, K1, (DX)
 
-endif19:
+endif31:
 	ADDQ $+4, BX
 	MOVQ BX, CX
 	ADDQ $+4, CX
 	MOVQ (AX), DX
 	CMPQ CX, DX
-	JLE  loop12
+	JLE  loop20
 
-endif13:
+endif21:
 	MOVQ    BX, CX
-	ADDQ    $+1, CX
+	ADDQ    $+2, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif24
+	JGT     endif40
 	PCALIGN $0x20
 
-loop23:
+loop39:
 	MOVQ    $+0, CX
 	MOVQ    16(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x03, SI
+	SUBQ    SI, DX
 	CMPQ    DX, $+8
-	JLT     endif26
+	JLT     endif42
 	PCALIGN $0x20
 
-loop25:
-	MOVQ    96(AX), SI
-	VMOVUPS (SI)(CX*1), Z0
+loop41:
+	MOVQ    96(AX), DX
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z0
+	VMOVAPS Z0, Z1
+	MOVQ    32(AX), DX
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
 	MOVQ    32(AX), SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
-	ADDQ    CX, SI
 	MOVQ    80(AX), DI
 	MOVQ    88(AX), R8
 	PCALIGN $0x20
 
-loop27:
-	MOVQ        (DI), R9
-	MOVQ        SI, R10
-	ADDQ        R9, R10
-	MOVQ        48(AX), R9
-	MOVQ        8(DI), R11
-	ADDQ        R11, R9
-	VMOVUPS     (R9)(CX*1), Z1
+loop43:
+	MOVQ    (DI), R9
+	MOVQ    DX, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R9
+	ADDQ    CX, R9
+	MOVQ    8(DI), R11
+	ADDQ    R11, R9
+	MOVQ    8(AX), R11
+	CMPQ    R11, $+3
+	JLT     endif45
+	PCALIGN $0x20
+
+loop44:
+	VMOVUPS     (R9), Z2
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVUPS     (R9), Z3
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVUPS     (R9), Z4
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVUPS     (R10), Z5
+	VFMADD231PD Z2, Z5, Z0
+	ADDQ        SI, R10
+	VMOVUPS     (R10), Z5
+	VFMADD231PD Z2, Z5, Z1
+	VFMADD231PD Z3, Z5, Z0
+	ADDQ        SI, R10
 	VMOVUPS     (R10), Z2
-	VFMADD231PD Z1, Z2, Z0
-	ADDQ        $+16, DI
-	DECQ        R8
-	JNE         loop27
-	MOVQ        120(AX), SI
-	CMPQ        SI, $+0
-	JEQ         endif28
-	MOVQ        128(AX), SI
-	IMULQ       BX, SI
-	MOVQ        120(AX), DI
-	ADDQ        DI, SI
-	ADDQ        CX, SI
-	VMOVUPS     (SI), Z1
-	VADDPD      Z1, Z0, Z0
+	VFMADD231PD Z3, Z2, Z1
+	VFMADD231PD Z4, Z2, Z0
+	ADDQ        SI, R10
+	VMOVUPS     (R10), Z2
+	VFMADD231PD Z4, Z2, Z1
+	ADDQ        $-3, R11
+	CMPQ        R11, $+3
+	JGE         loop44
 
-endif28:
-	MOVQ         136(AX), SI
-	CMPQ         SI, $+0
-	JLE          endif29
-	VPBROADCASTQ 152(AX), Z1
-	VPBROADCASTQ 160(AX), Z2
-	VMAXPD       Z0, Z1, Z0
-	VMINPD       Z0, Z2, Z0
+endif45:
+	CMPQ        R11, $+2
+	JNE         endif46
+	VMOVUPS     (R9), Z2
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVUPS     (R9), Z3
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVUPS     (R10), Z4
+	VFMADD231PD Z2, Z4, Z0
+	ADDQ        SI, R10
+	VMOVUPS     (R10), Z4
+	VFMADD231PD Z2, Z4, Z1
+	VFMADD231PD Z3, Z4, Z0
+	ADDQ        SI, R10
+	VMOVUPS     (R10), Z2
+	VFMADD231PD Z3, Z2, Z1
 
-endif29:
+endif46:
+	CMPQ        R11, $+1
+	JNE         endif47
+	VMOVUPS     (R9), Z2
+	VMOVUPS     (R10), Z3
+	VFMADD231PD Z2, Z3, Z0
+	ADDQ        SI, R10
+	VMOVUPS     (R10), Z3
+	VFMADD231PD Z2, Z3, Z1
+
+endif47:
+	ADDQ    $+16, DI
+	DECQ    R8
+	JNE     loop43
+	MOVQ    120(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif48
+	MOVQ    128(AX), DX
+	IMULQ   BX, DX
+	MOVQ    120(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    128(AX), SI
+	VMOVUPS (DX), Z2
+	VADDPD  Z2, Z0, Z0
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z2
+	VADDPD  Z2, Z1, Z1
+
+endif48:
+	MOVQ         136(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif49
+	VPBROADCASTQ 152(AX), Z2
+	VPBROADCASTQ 160(AX), Z3
+	VMAXPD       Z0, Z2, Z0
+	VMINPD       Z0, Z3, Z0
+	VMAXPD       Z1, Z2, Z1
+	VMINPD       Z1, Z3, Z1
+
+endif49:
+	MOVQ    72(AX), DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
 	MOVQ    72(AX), SI
-	IMULQ   BX, SI
-	MOVQ    64(AX), DI
-	ADDQ    DI, SI
-	ADDQ    CX, SI
-	VMOVUPS Z0, (SI)
+	VMOVUPS Z0, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z1, (DX)
 	ADDQ    $+64, CX
-	ADDQ    $-8, DX
+	MOVQ    16(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x03, SI
+	SUBQ    SI, DX
 	CMPQ    DX, $+8
-	JGE     loop25
+	JGE     loop41
 
-endif26:
+endif42:
+	MOVQ        16(AX), DX
+	MOVQ        CX, SI
+	SARQ        $0x03, SI
+	SUBQ        SI, DX
 	CMPQ        DX, $+0
-	JLE         endif30
+	JLE         endif50
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
 	KMOVQ       DX, K1
 	MOVQ        96(AX), DX
-	VMOVDQU64.Z (DX)(CX*1), K1, Z0
+	ADDQ        CX, DX
+	VMOVDQU64.Z (DX), K1, Z0
+	VMOVAPS     Z0, Z1
 	MOVQ        32(AX), DX
 	IMULQ       BX, DX
 	MOVQ        24(AX), SI
 	ADDQ        SI, DX
 	ADDQ        CX, DX
-	MOVQ        80(AX), SI
-	MOVQ        88(AX), DI
+	MOVQ        32(AX), SI
+	MOVQ        80(AX), DI
+	MOVQ        88(AX), R8
 	PCALIGN     $0x20
 
-loop31:
-	MOVQ        (SI), R8
-	MOVQ        DX, R9
-	ADDQ        R8, R9
-	MOVQ        48(AX), R8
-	MOVQ        8(SI), R10
-	ADDQ        R10, R8
-	VMOVDQU64.Z (R8)(CX*1), K1, Z1
+loop51:
+	MOVQ    (DI), R9
+	MOVQ    DX, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R9
+	ADDQ    CX, R9
+	MOVQ    8(DI), R11
+	ADDQ    R11, R9
+	MOVQ    8(AX), R11
+	CMPQ    R11, $+3
+	JLT     endif53
+	PCALIGN $0x20
+
+loop52:
 	VMOVDQU64.Z (R9), K1, Z2
-	VFMADD231PD Z1, Z2, Z0
-	ADDQ        $+16, SI
-	DECQ        DI
-	JNE         loop31
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVDQU64.Z (R9), K1, Z3
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVDQU64.Z (R9), K1, Z4
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVDQU64.Z (R10), K1, Z5
+	VFMADD231PD Z2, Z5, Z0
+	ADDQ        SI, R10
+	VMOVDQU64.Z (R10), K1, Z5
+	VFMADD231PD Z2, Z5, Z1
+	VFMADD231PD Z3, Z5, Z0
+	ADDQ        SI, R10
+	VMOVDQU64.Z (R10), K1, Z2
+	VFMADD231PD Z3, Z2, Z1
+	VFMADD231PD Z4, Z2, Z0
+	ADDQ        SI, R10
+	VMOVDQU64.Z (R10), K1, Z2
+	VFMADD231PD Z4, Z2, Z1
+	ADDQ        $-3, R11
+	CMPQ        R11, $+3
+	JGE         loop52
+
+endif53:
+	CMPQ        R11, $+2
+	JNE         endif54
+	VMOVDQU64.Z (R9), K1, Z2
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVDQU64.Z (R9), K1, Z3
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVDQU64.Z (R10), K1, Z4
+	VFMADD231PD Z2, Z4, Z0
+	ADDQ        SI, R10
+	VMOVDQU64.Z (R10), K1, Z4
+	VFMADD231PD Z2, Z4, Z1
+	VFMADD231PD Z3, Z4, Z0
+	ADDQ        SI, R10
+	VMOVDQU64.Z (R10), K1, Z2
+	VFMADD231PD Z3, Z2, Z1
+
+endif54:
+	CMPQ        R11, $+1
+	JNE         endif55
+	VMOVDQU64.Z (R9), K1, Z2
+	VMOVDQU64.Z (R10), K1, Z3
+	VFMADD231PD Z2, Z3, Z0
+	ADDQ        SI, R10
+	VMOVDQU64.Z (R10), K1, Z3
+	VFMADD231PD Z2, Z3, Z1
+
+endif55:
+	ADDQ        $+16, DI
+	DECQ        R8
+	JNE         loop51
 	MOVQ        120(AX), DX
 	CMPQ        DX, $+0
-	JEQ         endif32
+	JEQ         endif56
+	MOVQ        128(AX), DX
+	IMULQ       BX, DX
+	MOVQ        120(AX), SI
+	ADDQ        SI, DX
+	ADDQ        CX, DX
+	MOVQ        128(AX), SI
+	VMOVDQU64.Z (DX), K1, Z2
+	VADDPD      Z2, Z0, Z0
+	ADDQ        SI, DX
+	VMOVDQU64.Z (DX), K1, Z2
+	VADDPD      Z2, Z1, Z1
+
+endif56:
+	MOVQ         136(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif57
+	VPBROADCASTQ 152(AX), Z2
+	VPBROADCASTQ 160(AX), Z3
+	VMAXPD       Z0, Z2, Z0
+	VMINPD       Z0, Z3, Z0
+	VMAXPD       Z1, Z2, Z1
+	VMINPD       Z1, Z3, Z1
+
+endif57:
+	MOVQ      72(AX), DX
+	IMULQ     BX, DX
+	MOVQ      64(AX), SI
+	ADDQ      SI, DX
+	ADDQ      CX, DX
+	MOVQ      72(AX), CX
+	VMOVDQU64 Z0, K1, (DX)
+	ADDQ      CX, DX
+	VMOVDQU64 Z1, K1, (DX)
+
+endif50:
+	ADDQ $+2, BX
+	MOVQ BX, CX
+	ADDQ $+2, CX
+	MOVQ (AX), DX
+	CMPQ CX, DX
+	JLE  loop39
+
+endif40:
+	MOVQ    BX, CX
+	ADDQ    $+1, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif59
+	PCALIGN $0x20
+
+loop58:
+	MOVQ    $+0, CX
+	MOVQ    16(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x03, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+8
+	JLT     endif61
+	PCALIGN $0x20
+
+loop60:
+	MOVQ    96(AX), DX
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z0
+	MOVQ    32(AX), DX
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    32(AX), SI
+	MOVQ    80(AX), DI
+	MOVQ    88(AX), R8
+	PCALIGN $0x20
+
+loop62:
+	MOVQ    (DI), R9
+	MOVQ    DX, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R9
+	ADDQ    CX, R9
+	MOVQ    8(DI), R11
+	ADDQ    R11, R9
+	MOVQ    8(AX), R11
+	CMPQ    R11, $+3
+	JLT     endif64
+	PCALIGN $0x20
+
+loop63:
+	VMOVUPS     (R9), Z1
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVUPS     (R9), Z2
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVUPS     (R9), Z3
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVUPS     (R10), Z4
+	VFMADD231PD Z1, Z4, Z0
+	ADDQ        SI, R10
+	VMOVUPS     (R10), Z1
+	VFMADD231PD Z2, Z1, Z0
+	ADDQ        SI, R10
+	VMOVUPS     (R10), Z1
+	VFMADD231PD Z3, Z1, Z0
+	ADDQ        SI, R10
+	ADDQ        $-3, R11
+	CMPQ        R11, $+3
+	JGE         loop63
+
+endif64:
+	CMPQ        R11, $+2
+	JNE         endif65
+	VMOVUPS     (R9), Z1
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVUPS     (R9), Z2
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVUPS     (R10), Z3
+	VFMADD231PD Z1, Z3, Z0
+	ADDQ        SI, R10
+	VMOVUPS     (R10), Z1
+	VFMADD231PD Z2, Z1, Z0
+	ADDQ        SI, R10
+
+endif65:
+	CMPQ        R11, $+1
+	JNE         endif66
+	VMOVUPS     (R9), Z1
+	VMOVUPS     (R10), Z2
+	VFMADD231PD Z1, Z2, Z0
+
+endif66:
+	ADDQ    $+16, DI
+	DECQ    R8
+	JNE     loop62
+	MOVQ    120(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif67
+	MOVQ    128(AX), DX
+	IMULQ   BX, DX
+	MOVQ    120(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z1
+	VADDPD  Z1, Z0, Z0
+
+endif67:
+	MOVQ         136(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif68
+	VPBROADCASTQ 152(AX), Z1
+	VPBROADCASTQ 160(AX), Z2
+	VMAXPD       Z0, Z1, Z0
+	VMINPD       Z0, Z2, Z0
+
+endif68:
+	MOVQ    72(AX), DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	VMOVUPS Z0, (DX)
+	ADDQ    $+64, CX
+	MOVQ    16(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x03, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+8
+	JGE     loop60
+
+endif61:
+	MOVQ        16(AX), DX
+	MOVQ        CX, SI
+	SARQ        $0x03, SI
+	SUBQ        SI, DX
+	CMPQ        DX, $+0
+	JLE         endif69
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
+	MOVQ        96(AX), DX
+	ADDQ        CX, DX
+	VMOVDQU64.Z (DX), K1, Z0
+	MOVQ        32(AX), DX
+	IMULQ       BX, DX
+	MOVQ        24(AX), SI
+	ADDQ        SI, DX
+	ADDQ        CX, DX
+	MOVQ        32(AX), SI
+	MOVQ        80(AX), DI
+	MOVQ        88(AX), R8
+	PCALIGN     $0x20
+
+loop70:
+	MOVQ    (DI), R9
+	MOVQ    DX, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R9
+	ADDQ    CX, R9
+	MOVQ    8(DI), R11
+	ADDQ    R11, R9
+	MOVQ    8(AX), R11
+	CMPQ    R11, $+3
+	JLT     endif72
+	PCALIGN $0x20
+
+loop71:
+	VMOVDQU64.Z (R9), K1, Z1
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVDQU64.Z (R9), K1, Z2
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVDQU64.Z (R9), K1, Z3
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVDQU64.Z (R10), K1, Z4
+	VFMADD231PD Z1, Z4, Z0
+	ADDQ        SI, R10
+	VMOVDQU64.Z (R10), K1, Z1
+	VFMADD231PD Z2, Z1, Z0
+	ADDQ        SI, R10
+	VMOVDQU64.Z (R10), K1, Z1
+	VFMADD231PD Z3, Z1, Z0
+	ADDQ        SI, R10
+	ADDQ        $-3, R11
+	CMPQ        R11, $+3
+	JGE         loop71
+
+endif72:
+	CMPQ        R11, $+2
+	JNE         endif73
+	VMOVDQU64.Z (R9), K1, Z1
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVDQU64.Z (R9), K1, Z2
+	MOVQ        56(AX), R12
+	ADDQ        R12, R9
+	VMOVDQU64.Z (R10), K1, Z3
+	VFMADD231PD Z1, Z3, Z0
+	ADDQ        SI, R10
+	VMOVDQU64.Z (R10), K1, Z1
+	VFMADD231PD Z2, Z1, Z0
+	ADDQ        SI, R10
+
+endif73:
+	CMPQ        R11, $+1
+	JNE         endif74
+	VMOVDQU64.Z (R9), K1, Z1
+	VMOVDQU64.Z (R10), K1, Z2
+	VFMADD231PD Z1, Z2, Z0
+
+endif74:
+	ADDQ        $+16, DI
+	DECQ        R8
+	JNE         loop70
+	MOVQ        120(AX), DX
+	CMPQ        DX, $+0
+	JEQ         endif75
 	MOVQ        128(AX), DX
 	IMULQ       BX, DX
 	MOVQ        120(AX), SI
@@ -7957,16 +13727,16 @@ loop31:
 	VMOVDQU64.Z (DX), K1, Z1
 	VADDPD      Z1, Z0, Z0
 
-endif32:
+endif75:
 	MOVQ         136(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif33
+	JLE          endif76
 	VPBROADCASTQ 152(AX), Z1
 	VPBROADCASTQ 160(AX), Z2
 	VMAXPD       Z0, Z1, Z0
 	VMINPD       Z0, Z2, Z0
 
-endif33:
+endif76:
 	MOVQ      72(AX), DX
 	IMULQ     BX, DX
 	MOVQ      64(AX), SI
@@ -7974,15 +13744,15 @@ endif33:
 	ADDQ      CX, DX
 	VMOVDQU64 Z0, K1, (DX)
 
-endif30:
+endif69:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
 	MOVQ (AX), DX
 	CMPQ CX, DX
-	JLE  loop23
+	JLE  loop58
 
-endif24:
+endif59:
 	VZEROUPPER
 	RET
 
@@ -8001,152 +13771,14 @@ TEXT ·planarF64AVX512(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ    $+0, CX
 	MOVQ    16(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x03, SI
+	SUBQ    SI, DX
 	CMPQ    DX, $+8
 	JLT     endif4
 	PCALIGN $0x20
 
 loop3:
-	MOVQ         96(AX), SI
-	VPBROADCASTQ (SI), Z0
-	VMOVAPS      Z0, Z1
-	VMOVAPS      Z0, Z2
-	VMOVAPS      Z0, Z3
-	VMOVAPS      Z0, Z4
-	VMOVAPS      Z0, Z5
-	VMOVAPS      Z0, Z6
-	VMOVAPS      Z0, Z7
-	MOVQ         32(AX), SI
-	IMULQ        BX, SI
-	MOVQ         24(AX), DI
-	ADDQ         DI, SI
-	ADDQ         CX, SI
-	MOVQ         32(AX), DI
-	MOVQ         80(AX), R8
-	MOVQ         88(AX), R9
-	PCALIGN      $0x20
-
-loop5:
-	MOVQ         (R8), R10
-	MOVQ         SI, R11
-	ADDQ         R10, R11
-	MOVQ         48(AX), R10
-	MOVQ         8(R8), R12
-	ADDQ         R12, R10
-	VPBROADCASTQ (R10), Z8
-	VMOVUPS      (R11), Z9
-	VFMADD231PD  Z8, Z9, Z0
-	VMOVUPS      (R11)(DI*1), Z9
-	VFMADD231PD  Z8, Z9, Z1
-	ADDQ         DI, R11
-	ADDQ         DI, R11
-	VMOVUPS      (R11), Z9
-	VFMADD231PD  Z8, Z9, Z2
-	VMOVUPS      (R11)(DI*1), Z9
-	VFMADD231PD  Z8, Z9, Z3
-	ADDQ         DI, R11
-	ADDQ         DI, R11
-	VMOVUPS      (R11), Z9
-	VFMADD231PD  Z8, Z9, Z4
-	VMOVUPS      (R11)(DI*1), Z9
-	VFMADD231PD  Z8, Z9, Z5
-	ADDQ         DI, R11
-	ADDQ         DI, R11
-	VMOVUPS      (R11), Z9
-	VFMADD231PD  Z8, Z9, Z6
-	VMOVUPS      (R11)(DI*1), Z9
-	VFMADD231PD  Z8, Z9, Z7
-	ADDQ         $+16, R8
-	DECQ         R9
-	JNE          loop5
-	MOVQ         120(AX), SI
-	CMPQ         SI, $+0
-	JEQ          endif6
-	MOVQ         128(AX), SI
-	IMULQ        BX, SI
-	MOVQ         120(AX), DI
-	ADDQ         DI, SI
-	ADDQ         CX, SI
-	MOVQ         128(AX), DI
-	VMOVUPS      (SI), Z8
-	VADDPD       Z8, Z0, Z0
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Z8
-	VADDPD       Z8, Z1, Z1
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Z8
-	VADDPD       Z8, Z2, Z2
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Z8
-	VADDPD       Z8, Z3, Z3
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Z8
-	VADDPD       Z8, Z4, Z4
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Z8
-	VADDPD       Z8, Z5, Z5
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Z8
-	VADDPD       Z8, Z6, Z6
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Z8
-	VADDPD       Z8, Z7, Z7
-
-endif6:
-	MOVQ         136(AX), SI
-	CMPQ         SI, $+0
-	JLE          endif7
-	VPBROADCASTQ 152(AX), Z8
-	VPBROADCASTQ 160(AX), Z9
-	VMAXPD       Z0, Z8, Z0
-	VMINPD       Z0, Z9, Z0
-	VMAXPD       Z1, Z8, Z1
-	VMINPD       Z1, Z9, Z1
-	VMAXPD       Z2, Z8, Z2
-	VMINPD       Z2, Z9, Z2
-	VMAXPD       Z3, Z8, Z3
-	VMINPD       Z3, Z9, Z3
-	VMAXPD       Z4, Z8, Z4
-	VMINPD       Z4, Z9, Z4
-	VMAXPD       Z5, Z8, Z5
-	VMINPD       Z5, Z9, Z5
-	VMAXPD       Z6, Z8, Z6
-	VMINPD       Z6, Z9, Z6
-	VMAXPD       Z7, Z8, Z7
-	VMINPD       Z7, Z9, Z7
-
-endif7:
-	MOVQ    72(AX), SI
-	IMULQ   BX, SI
-	MOVQ    64(AX), DI
-	ADDQ    DI, SI
-	ADDQ    CX, SI
-	MOVQ    72(AX), DI
-	VMOVUPS Z0, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Z1, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Z2, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Z3, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Z4, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Z5, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Z6, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Z7, (SI)
-	ADDQ    $+64, CX
-	ADDQ    $-8, DX
-	CMPQ    DX, $+8
-	JGE     loop3
-
-endif4:
-	CMPQ         DX, $+0
-	JLE          endif8
-	MOVQ         $-1, SI
-	BZHIQ        DX, SI, DX
-	KMOVQ        DX, K1
 	MOVQ         96(AX), DX
 	VPBROADCASTQ (DX), Z0
 	VMOVAPS      Z0, Z1
@@ -8166,71 +13798,186 @@ endif4:
 	MOVQ         88(AX), R8
 	PCALIGN      $0x20
 
-loop9:
-	MOVQ         (DI), R9
-	MOVQ         DX, R10
-	ADDQ         R9, R10
-	MOVQ         48(AX), R9
-	MOVQ         8(DI), R11
-	ADDQ         R11, R9
+loop5:
+	MOVQ    (DI), R9
+	MOVQ    DX, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R9
+	MOVQ    8(DI), R11
+	ADDQ    R11, R9
+	MOVQ    8(AX), R11
+	CMPQ    R11, $+3
+	JLT     endif7
+	PCALIGN $0x20
+
+loop6:
 	VPBROADCASTQ (R9), Z8
-	VMOVDQU64.Z  (R10), K1, Z9
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VPBROADCASTQ (R9), Z9
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VPBROADCASTQ (R9), Z10
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	MOVQ         R10, R12
+	VMOVUPS      (R12), Z11
+	VFMADD231PD  Z8, Z11, Z0
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Z11
+	VFMADD231PD  Z8, Z11, Z1
+	VFMADD231PD  Z9, Z11, Z0
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Z11
+	VFMADD231PD  Z8, Z11, Z2
+	VFMADD231PD  Z9, Z11, Z1
+	VFMADD231PD  Z10, Z11, Z0
+	ADDQ         SI, R12
+	MOVQ         R12, R10
+	VMOVUPS      (R12), Z11
+	VFMADD231PD  Z8, Z11, Z3
+	VFMADD231PD  Z9, Z11, Z2
+	VFMADD231PD  Z10, Z11, Z1
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Z11
+	VFMADD231PD  Z8, Z11, Z4
+	VFMADD231PD  Z9, Z11, Z3
+	VFMADD231PD  Z10, Z11, Z2
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Z11
+	VFMADD231PD  Z8, Z11, Z5
+	VFMADD231PD  Z9, Z11, Z4
+	VFMADD231PD  Z10, Z11, Z3
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Z11
+	VFMADD231PD  Z8, Z11, Z6
+	VFMADD231PD  Z9, Z11, Z5
+	VFMADD231PD  Z10, Z11, Z4
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Z11
+	VFMADD231PD  Z8, Z11, Z7
+	VFMADD231PD  Z9, Z11, Z6
+	VFMADD231PD  Z10, Z11, Z5
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PD  Z9, Z8, Z7
+	VFMADD231PD  Z10, Z8, Z6
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PD  Z10, Z8, Z7
+	ADDQ         $-3, R11
+	CMPQ         R11, $+3
+	JGE          loop6
+
+endif7:
+	CMPQ         R11, $+2
+	JNE          endif8
+	VPBROADCASTQ (R9), Z8
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VPBROADCASTQ (R9), Z9
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	MOVQ         R10, R12
+	VMOVUPS      (R12), Z10
+	VFMADD231PD  Z8, Z10, Z0
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Z10
+	VFMADD231PD  Z8, Z10, Z1
+	VFMADD231PD  Z9, Z10, Z0
+	ADDQ         SI, R12
+	MOVQ         R12, R10
+	VMOVUPS      (R12), Z10
+	VFMADD231PD  Z8, Z10, Z2
+	VFMADD231PD  Z9, Z10, Z1
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Z10
+	VFMADD231PD  Z8, Z10, Z3
+	VFMADD231PD  Z9, Z10, Z2
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Z10
+	VFMADD231PD  Z8, Z10, Z4
+	VFMADD231PD  Z9, Z10, Z3
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Z10
+	VFMADD231PD  Z8, Z10, Z5
+	VFMADD231PD  Z9, Z10, Z4
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Z10
+	VFMADD231PD  Z8, Z10, Z6
+	VFMADD231PD  Z9, Z10, Z5
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Z10
+	VFMADD231PD  Z8, Z10, Z7
+	VFMADD231PD  Z9, Z10, Z6
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Z8
+	VFMADD231PD  Z9, Z8, Z7
+
+endif8:
+	CMPQ         R11, $+1
+	JNE          endif9
+	VPBROADCASTQ (R9), Z8
+	VMOVUPS      (R10), Z9
 	VFMADD231PD  Z8, Z9, Z0
-	VMOVDQU64.Z  (R10)(SI*1), K1, Z9
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Z9
 	VFMADD231PD  Z8, Z9, Z1
 	ADDQ         SI, R10
-	ADDQ         SI, R10
-	VMOVDQU64.Z  (R10), K1, Z9
+	VMOVUPS      (R10), Z9
 	VFMADD231PD  Z8, Z9, Z2
-	VMOVDQU64.Z  (R10)(SI*1), K1, Z9
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Z9
 	VFMADD231PD  Z8, Z9, Z3
 	ADDQ         SI, R10
-	ADDQ         SI, R10
-	VMOVDQU64.Z  (R10), K1, Z9
+	VMOVUPS      (R10), Z9
 	VFMADD231PD  Z8, Z9, Z4
-	VMOVDQU64.Z  (R10)(SI*1), K1, Z9
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Z9
 	VFMADD231PD  Z8, Z9, Z5
 	ADDQ         SI, R10
-	ADDQ         SI, R10
-	VMOVDQU64.Z  (R10), K1, Z9
+	VMOVUPS      (R10), Z9
 	VFMADD231PD  Z8, Z9, Z6
-	VMOVDQU64.Z  (R10)(SI*1), K1, Z9
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Z9
 	VFMADD231PD  Z8, Z9, Z7
-	ADDQ         $+16, DI
-	DECQ         R8
-	JNE          loop9
-	MOVQ         120(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif10
-	MOVQ         128(AX), DX
-	IMULQ        BX, DX
-	MOVQ         120(AX), SI
-	ADDQ         SI, DX
-	ADDQ         CX, DX
-	MOVQ         128(AX), SI
-	VMOVDQU64.Z  (DX), K1, Z8
-	VADDPD       Z8, Z0, Z0
-	ADDQ         SI, DX
-	VMOVDQU64.Z  (DX), K1, Z8
-	VADDPD       Z8, Z1, Z1
-	ADDQ         SI, DX
-	VMOVDQU64.Z  (DX), K1, Z8
-	VADDPD       Z8, Z2, Z2
-	ADDQ         SI, DX
-	VMOVDQU64.Z  (DX), K1, Z8
-	VADDPD       Z8, Z3, Z3
-	ADDQ         SI, DX
-	VMOVDQU64.Z  (DX), K1, Z8
-	VADDPD       Z8, Z4, Z4
-	ADDQ         SI, DX
-	VMOVDQU64.Z  (DX), K1, Z8
-	VADDPD       Z8, Z5, Z5
-	ADDQ         SI, DX
-	VMOVDQU64.Z  (DX), K1, Z8
-	VADDPD       Z8, Z6, Z6
-	ADDQ         SI, DX
-	VMOVDQU64.Z  (DX), K1, Z8
-	VADDPD       Z8, Z7, Z7
+
+endif9:
+	ADDQ    $+16, DI
+	DECQ    R8
+	JNE     loop5
+	MOVQ    120(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif10
+	MOVQ    128(AX), DX
+	IMULQ   BX, DX
+	MOVQ    120(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    128(AX), SI
+	VMOVUPS (DX), Z8
+	VADDPD  Z8, Z0, Z0
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z8
+	VADDPD  Z8, Z1, Z1
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z8
+	VADDPD  Z8, Z2, Z2
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z8
+	VADDPD  Z8, Z3, Z3
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z8
+	VADDPD  Z8, Z4, Z4
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z8
+	VADDPD  Z8, Z5, Z5
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z8
+	VADDPD  Z8, Z6, Z6
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z8
+	VADDPD  Z8, Z7, Z7
 
 endif10:
 	MOVQ         136(AX), DX
@@ -8256,6 +14003,269 @@ endif10:
 	VMINPD       Z7, Z9, Z7
 
 endif11:
+	MOVQ    72(AX), DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    72(AX), SI
+	VMOVUPS Z0, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z1, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z2, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z3, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z4, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z5, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z6, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z7, (DX)
+	ADDQ    $+64, CX
+	MOVQ    16(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x03, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+8
+	JGE     loop3
+
+endif4:
+	MOVQ         16(AX), DX
+	MOVQ         CX, SI
+	SARQ         $0x03, SI
+	SUBQ         SI, DX
+	CMPQ         DX, $+0
+	JLE          endif12
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, DX
+	KMOVQ        DX, K1
+	MOVQ         96(AX), DX
+	VPBROADCASTQ (DX), Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	VMOVAPS      Z0, Z3
+	VMOVAPS      Z0, Z4
+	VMOVAPS      Z0, Z5
+	VMOVAPS      Z0, Z6
+	VMOVAPS      Z0, Z7
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         24(AX), SI
+	ADDQ         SI, DX
+	ADDQ         CX, DX
+	MOVQ         32(AX), SI
+	MOVQ         80(AX), DI
+	MOVQ         88(AX), R8
+	PCALIGN      $0x20
+
+loop13:
+	MOVQ    (DI), R9
+	MOVQ    DX, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R9
+	MOVQ    8(DI), R11
+	ADDQ    R11, R9
+	MOVQ    8(AX), R11
+	CMPQ    R11, $+3
+	JLT     endif15
+	PCALIGN $0x20
+
+loop14:
+	VPBROADCASTQ (R9), Z8
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VPBROADCASTQ (R9), Z9
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VPBROADCASTQ (R9), Z10
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	MOVQ         R10, R12
+	VMOVDQU64.Z  (R12), K1, Z11
+	VFMADD231PD  Z8, Z11, Z0
+	ADDQ         SI, R12
+	VMOVDQU64.Z  (R12), K1, Z11
+	VFMADD231PD  Z8, Z11, Z1
+	VFMADD231PD  Z9, Z11, Z0
+	ADDQ         SI, R12
+	VMOVDQU64.Z  (R12), K1, Z11
+	VFMADD231PD  Z8, Z11, Z2
+	VFMADD231PD  Z9, Z11, Z1
+	VFMADD231PD  Z10, Z11, Z0
+	ADDQ         SI, R12
+	MOVQ         R12, R10
+	VMOVDQU64.Z  (R12), K1, Z11
+	VFMADD231PD  Z8, Z11, Z3
+	VFMADD231PD  Z9, Z11, Z2
+	VFMADD231PD  Z10, Z11, Z1
+	ADDQ         SI, R12
+	VMOVDQU64.Z  (R12), K1, Z11
+	VFMADD231PD  Z8, Z11, Z4
+	VFMADD231PD  Z9, Z11, Z3
+	VFMADD231PD  Z10, Z11, Z2
+	ADDQ         SI, R12
+	VMOVDQU64.Z  (R12), K1, Z11
+	VFMADD231PD  Z8, Z11, Z5
+	VFMADD231PD  Z9, Z11, Z4
+	VFMADD231PD  Z10, Z11, Z3
+	ADDQ         SI, R12
+	VMOVDQU64.Z  (R12), K1, Z11
+	VFMADD231PD  Z8, Z11, Z6
+	VFMADD231PD  Z9, Z11, Z5
+	VFMADD231PD  Z10, Z11, Z4
+	ADDQ         SI, R12
+	VMOVDQU64.Z  (R12), K1, Z11
+	VFMADD231PD  Z8, Z11, Z7
+	VFMADD231PD  Z9, Z11, Z6
+	VFMADD231PD  Z10, Z11, Z5
+	ADDQ         SI, R12
+	VMOVDQU64.Z  (R12), K1, Z8
+	VFMADD231PD  Z9, Z8, Z7
+	VFMADD231PD  Z10, Z8, Z6
+	ADDQ         SI, R12
+	VMOVDQU64.Z  (R12), K1, Z8
+	VFMADD231PD  Z10, Z8, Z7
+	ADDQ         $-3, R11
+	CMPQ         R11, $+3
+	JGE          loop14
+
+endif15:
+	CMPQ         R11, $+2
+	JNE          endif16
+	VPBROADCASTQ (R9), Z8
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VPBROADCASTQ (R9), Z9
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	MOVQ         R10, R12
+	VMOVDQU64.Z  (R12), K1, Z10
+	VFMADD231PD  Z8, Z10, Z0
+	ADDQ         SI, R12
+	VMOVDQU64.Z  (R12), K1, Z10
+	VFMADD231PD  Z8, Z10, Z1
+	VFMADD231PD  Z9, Z10, Z0
+	ADDQ         SI, R12
+	MOVQ         R12, R10
+	VMOVDQU64.Z  (R12), K1, Z10
+	VFMADD231PD  Z8, Z10, Z2
+	VFMADD231PD  Z9, Z10, Z1
+	ADDQ         SI, R12
+	VMOVDQU64.Z  (R12), K1, Z10
+	VFMADD231PD  Z8, Z10, Z3
+	VFMADD231PD  Z9, Z10, Z2
+	ADDQ         SI, R12
+	VMOVDQU64.Z  (R12), K1, Z10
+	VFMADD231PD  Z8, Z10, Z4
+	VFMADD231PD  Z9, Z10, Z3
+	ADDQ         SI, R12
+	VMOVDQU64.Z  (R12), K1, Z10
+	VFMADD231PD  Z8, Z10, Z5
+	VFMADD231PD  Z9, Z10, Z4
+	ADDQ         SI, R12
+	VMOVDQU64.Z  (R12), K1, Z10
+	VFMADD231PD  Z8, Z10, Z6
+	VFMADD231PD  Z9, Z10, Z5
+	ADDQ         SI, R12
+	VMOVDQU64.Z  (R12), K1, Z10
+	VFMADD231PD  Z8, Z10, Z7
+	VFMADD231PD  Z9, Z10, Z6
+	ADDQ         SI, R12
+	VMOVDQU64.Z  (R12), K1, Z8
+	VFMADD231PD  Z9, Z8, Z7
+
+endif16:
+	CMPQ         R11, $+1
+	JNE          endif17
+	VPBROADCASTQ (R9), Z8
+	VMOVDQU64.Z  (R10), K1, Z9
+	VFMADD231PD  Z8, Z9, Z0
+	ADDQ         SI, R10
+	VMOVDQU64.Z  (R10), K1, Z9
+	VFMADD231PD  Z8, Z9, Z1
+	ADDQ         SI, R10
+	VMOVDQU64.Z  (R10), K1, Z9
+	VFMADD231PD  Z8, Z9, Z2
+	ADDQ         SI, R10
+	VMOVDQU64.Z  (R10), K1, Z9
+	VFMADD231PD  Z8, Z9, Z3
+	ADDQ         SI, R10
+	VMOVDQU64.Z  (R10), K1, Z9
+	VFMADD231PD  Z8, Z9, Z4
+	ADDQ         SI, R10
+	VMOVDQU64.Z  (R10), K1, Z9
+	VFMADD231PD  Z8, Z9, Z5
+	ADDQ         SI, R10
+	VMOVDQU64.Z  (R10), K1, Z9
+	VFMADD231PD  Z8, Z9, Z6
+	ADDQ         SI, R10
+	VMOVDQU64.Z  (R10), K1, Z9
+	VFMADD231PD  Z8, Z9, Z7
+
+endif17:
+	ADDQ        $+16, DI
+	DECQ        R8
+	JNE         loop13
+	MOVQ        120(AX), DX
+	CMPQ        DX, $+0
+	JEQ         endif18
+	MOVQ        128(AX), DX
+	IMULQ       BX, DX
+	MOVQ        120(AX), SI
+	ADDQ        SI, DX
+	ADDQ        CX, DX
+	MOVQ        128(AX), SI
+	VMOVDQU64.Z (DX), K1, Z8
+	VADDPD      Z8, Z0, Z0
+	ADDQ        SI, DX
+	VMOVDQU64.Z (DX), K1, Z8
+	VADDPD      Z8, Z1, Z1
+	ADDQ        SI, DX
+	VMOVDQU64.Z (DX), K1, Z8
+	VADDPD      Z8, Z2, Z2
+	ADDQ        SI, DX
+	VMOVDQU64.Z (DX), K1, Z8
+	VADDPD      Z8, Z3, Z3
+	ADDQ        SI, DX
+	VMOVDQU64.Z (DX), K1, Z8
+	VADDPD      Z8, Z4, Z4
+	ADDQ        SI, DX
+	VMOVDQU64.Z (DX), K1, Z8
+	VADDPD      Z8, Z5, Z5
+	ADDQ        SI, DX
+	VMOVDQU64.Z (DX), K1, Z8
+	VADDPD      Z8, Z6, Z6
+	ADDQ        SI, DX
+	VMOVDQU64.Z (DX), K1, Z8
+	VADDPD      Z8, Z7, Z7
+
+endif18:
+	MOVQ         136(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif19
+	VPBROADCASTQ 152(AX), Z8
+	VPBROADCASTQ 160(AX), Z9
+	VMAXPD       Z0, Z8, Z0
+	VMINPD       Z0, Z9, Z0
+	VMAXPD       Z1, Z8, Z1
+	VMINPD       Z1, Z9, Z1
+	VMAXPD       Z2, Z8, Z2
+	VMINPD       Z2, Z9, Z2
+	VMAXPD       Z3, Z8, Z3
+	VMINPD       Z3, Z9, Z3
+	VMAXPD       Z4, Z8, Z4
+	VMINPD       Z4, Z9, Z4
+	VMAXPD       Z5, Z8, Z5
+	VMINPD       Z5, Z9, Z5
+	VMAXPD       Z6, Z8, Z6
+	VMINPD       Z6, Z9, Z6
+	VMAXPD       Z7, Z8, Z7
+	VMINPD       Z7, Z9, Z7
+
+endif19:
 	MOVQ      72(AX), DX
 	IMULQ     BX, DX
 	MOVQ      64(AX), SI
@@ -8278,7 +14288,7 @@ endif11:
 	ADDQ      CX, DX
 	VMOVDQU64 Z7, K1, (DX)
 
-endif8:
+endif12:
 	ADDQ $+8, BX
 	MOVQ BX, CX
 	ADDQ $+8, CX
@@ -8291,78 +14301,160 @@ endif2:
 	ADDQ    $+4, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif13
+	JGT     endif21
 	PCALIGN $0x20
 
-loop12:
+loop20:
 	MOVQ    $+0, CX
 	MOVQ    16(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x03, SI
+	SUBQ    SI, DX
 	CMPQ    DX, $+8
-	JLT     endif15
+	JLT     endif23
 	PCALIGN $0x20
 
-loop14:
-	MOVQ         96(AX), SI
-	VPBROADCASTQ (SI), Z0
+loop22:
+	MOVQ         96(AX), DX
+	VPBROADCASTQ (DX), Z0
 	VMOVAPS      Z0, Z1
 	VMOVAPS      Z0, Z2
 	VMOVAPS      Z0, Z3
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         24(AX), SI
+	ADDQ         SI, DX
+	ADDQ         CX, DX
 	MOVQ         32(AX), SI
-	IMULQ        BX, SI
-	MOVQ         24(AX), DI
-	ADDQ         DI, SI
-	ADDQ         CX, SI
-	MOVQ         32(AX), DI
-	MOVQ         80(AX), R8
-	MOVQ         88(AX), R9
+	MOVQ         80(AX), DI
+	MOVQ         88(AX), R8
 	PCALIGN      $0x20
 
-loop16:
-	MOVQ         (R8), R10
-	MOVQ         SI, R11
-	ADDQ         R10, R11
-	MOVQ         48(AX), R10
-	MOVQ         8(R8), R12
-	ADDQ         R12, R10
-	VPBROADCASTQ (R10), Z4
-	VMOVUPS      (R11), Z5
-	VFMADD231PD  Z4, Z5, Z0
-	VMOVUPS      (R11)(DI*1), Z5
-	VFMADD231PD  Z4, Z5, Z1
-	ADDQ         DI, R11
-	ADDQ         DI, R11
-	VMOVUPS      (R11), Z5
-	VFMADD231PD  Z4, Z5, Z2
-	VMOVUPS      (R11)(DI*1), Z5
-	VFMADD231PD  Z4, Z5, Z3
-	ADDQ         $+16, R8
-	DECQ         R9
-	JNE          loop16
-	MOVQ         120(AX), SI
-	CMPQ         SI, $+0
-	JEQ          endif17
-	MOVQ         128(AX), SI
-	IMULQ        BX, SI
-	MOVQ         120(AX), DI
-	ADDQ         DI, SI
-	ADDQ         CX, SI
-	MOVQ         128(AX), DI
-	VMOVUPS      (SI), Z4
-	VADDPD       Z4, Z0, Z0
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Z4
-	VADDPD       Z4, Z1, Z1
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Z4
-	VADDPD       Z4, Z2, Z2
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Z4
-	VADDPD       Z4, Z3, Z3
+loop24:
+	MOVQ    (DI), R9
+	MOVQ    DX, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R9
+	MOVQ    8(DI), R11
+	ADDQ    R11, R9
+	MOVQ    8(AX), R11
+	CMPQ    R11, $+3
+	JLT     endif26
+	PCALIGN $0x20
 
-endif17:
-	MOVQ         136(AX), SI
-	CMPQ         SI, $+0
-	JLE          endif18
+loop25:
+	VPBROADCASTQ (R9), Z4
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VPBROADCASTQ (R9), Z5
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VPBROADCASTQ (R9), Z6
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	MOVQ         R10, R12
+	VMOVUPS      (R12), Z7
+	VFMADD231PD  Z4, Z7, Z0
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Z7
+	VFMADD231PD  Z4, Z7, Z1
+	VFMADD231PD  Z5, Z7, Z0
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Z7
+	VFMADD231PD  Z4, Z7, Z2
+	VFMADD231PD  Z5, Z7, Z1
+	VFMADD231PD  Z6, Z7, Z0
+	ADDQ         SI, R12
+	MOVQ         R12, R10
+	VMOVUPS      (R12), Z7
+	VFMADD231PD  Z4, Z7, Z3
+	VFMADD231PD  Z5, Z7, Z2
+	VFMADD231PD  Z6, Z7, Z1
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Z4
+	VFMADD231PD  Z5, Z4, Z3
+	VFMADD231PD  Z6, Z4, Z2
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Z4
+	VFMADD231PD  Z6, Z4, Z3
+	ADDQ         $-3, R11
+	CMPQ         R11, $+3
+	JGE          loop25
+
+endif26:
+	CMPQ         R11, $+2
+	JNE          endif27
+	VPBROADCASTQ (R9), Z4
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VPBROADCASTQ (R9), Z5
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	MOVQ         R10, R12
+	VMOVUPS      (R12), Z6
+	VFMADD231PD  Z4, Z6, Z0
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Z6
+	VFMADD231PD  Z4, Z6, Z1
+	VFMADD231PD  Z5, Z6, Z0
+	ADDQ         SI, R12
+	MOVQ         R12, R10
+	VMOVUPS      (R12), Z6
+	VFMADD231PD  Z4, Z6, Z2
+	VFMADD231PD  Z5, Z6, Z1
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Z6
+	VFMADD231PD  Z4, Z6, Z3
+	VFMADD231PD  Z5, Z6, Z2
+	ADDQ         SI, R12
+	VMOVUPS      (R12), Z4
+	VFMADD231PD  Z5, Z4, Z3
+
+endif27:
+	CMPQ         R11, $+1
+	JNE          endif28
+	VPBROADCASTQ (R9), Z4
+	VMOVUPS      (R10), Z5
+	VFMADD231PD  Z4, Z5, Z0
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Z5
+	VFMADD231PD  Z4, Z5, Z1
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Z5
+	VFMADD231PD  Z4, Z5, Z2
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Z5
+	VFMADD231PD  Z4, Z5, Z3
+
+endif28:
+	ADDQ    $+16, DI
+	DECQ    R8
+	JNE     loop24
+	MOVQ    120(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif29
+	MOVQ    128(AX), DX
+	IMULQ   BX, DX
+	MOVQ    120(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    128(AX), SI
+	VMOVUPS (DX), Z4
+	VADDPD  Z4, Z0, Z0
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z4
+	VADDPD  Z4, Z1, Z1
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z4
+	VADDPD  Z4, Z2, Z2
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z4
+	VADDPD  Z4, Z3, Z3
+
+endif29:
+	MOVQ         136(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif30
 	VPBROADCASTQ 152(AX), Z4
 	VPBROADCASTQ 160(AX), Z5
 	VMAXPD       Z0, Z4, Z0
@@ -8374,28 +14466,35 @@ endif17:
 	VMAXPD       Z3, Z4, Z3
 	VMINPD       Z3, Z5, Z3
 
-endif18:
+endif30:
+	MOVQ    72(AX), DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
 	MOVQ    72(AX), SI
-	IMULQ   BX, SI
-	MOVQ    64(AX), DI
-	ADDQ    DI, SI
-	ADDQ    CX, SI
-	MOVQ    72(AX), DI
-	VMOVUPS Z0, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Z1, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Z2, (SI)
-	ADDQ    DI, SI
-	VMOVUPS Z3, (SI)
+	VMOVUPS Z0, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z1, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z2, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z3, (DX)
 	ADDQ    $+64, CX
-	ADDQ    $-8, DX
+	MOVQ    16(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x03, SI
+	SUBQ    SI, DX
 	CMPQ    DX, $+8
-	JGE     loop14
+	JGE     loop22
 
-endif15:
+endif23:
+	MOVQ         16(AX), DX
+	MOVQ         CX, SI
+	SARQ         $0x03, SI
+	SUBQ         SI, DX
 	CMPQ         DX, $+0
-	JLE          endif19
+	JLE          endif31
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, DX
 	KMOVQ        DX, K1
@@ -8414,52 +14513,131 @@ endif15:
 	MOVQ         88(AX), R8
 	PCALIGN      $0x20
 
-loop20:
-	MOVQ         (DI), R9
-	MOVQ         DX, R10
-	ADDQ         R9, R10
-	MOVQ         48(AX), R9
-	MOVQ         8(DI), R11
-	ADDQ         R11, R9
+loop32:
+	MOVQ    (DI), R9
+	MOVQ    DX, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R9
+	MOVQ    8(DI), R11
+	ADDQ    R11, R9
+	MOVQ    8(AX), R11
+	CMPQ    R11, $+3
+	JLT     endif34
+	PCALIGN $0x20
+
+loop33:
+	VPBROADCASTQ (R9), Z4
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VPBROADCASTQ (R9), Z5
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VPBROADCASTQ (R9), Z6
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	MOVQ         R10, R12
+	VMOVDQU64.Z  (R12), K1, Z7
+	VFMADD231PD  Z4, Z7, Z0
+	ADDQ         SI, R12
+	VMOVDQU64.Z  (R12), K1, Z7
+	VFMADD231PD  Z4, Z7, Z1
+	VFMADD231PD  Z5, Z7, Z0
+	ADDQ         SI, R12
+	VMOVDQU64.Z  (R12), K1, Z7
+	VFMADD231PD  Z4, Z7, Z2
+	VFMADD231PD  Z5, Z7, Z1
+	VFMADD231PD  Z6, Z7, Z0
+	ADDQ         SI, R12
+	MOVQ         R12, R10
+	VMOVDQU64.Z  (R12), K1, Z7
+	VFMADD231PD  Z4, Z7, Z3
+	VFMADD231PD  Z5, Z7, Z2
+	VFMADD231PD  Z6, Z7, Z1
+	ADDQ         SI, R12
+	VMOVDQU64.Z  (R12), K1, Z4
+	VFMADD231PD  Z5, Z4, Z3
+	VFMADD231PD  Z6, Z4, Z2
+	ADDQ         SI, R12
+	VMOVDQU64.Z  (R12), K1, Z4
+	VFMADD231PD  Z6, Z4, Z3
+	ADDQ         $-3, R11
+	CMPQ         R11, $+3
+	JGE          loop33
+
+endif34:
+	CMPQ         R11, $+2
+	JNE          endif35
+	VPBROADCASTQ (R9), Z4
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VPBROADCASTQ (R9), Z5
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	MOVQ         R10, R12
+	VMOVDQU64.Z  (R12), K1, Z6
+	VFMADD231PD  Z4, Z6, Z0
+	ADDQ         SI, R12
+	VMOVDQU64.Z  (R12), K1, Z6
+	VFMADD231PD  Z4, Z6, Z1
+	VFMADD231PD  Z5, Z6, Z0
+	ADDQ         SI, R12
+	MOVQ         R12, R10
+	VMOVDQU64.Z  (R12), K1, Z6
+	VFMADD231PD  Z4, Z6, Z2
+	VFMADD231PD  Z5, Z6, Z1
+	ADDQ         SI, R12
+	VMOVDQU64.Z  (R12), K1, Z6
+	VFMADD231PD  Z4, Z6, Z3
+	VFMADD231PD  Z5, Z6, Z2
+	ADDQ         SI, R12
+	VMOVDQU64.Z  (R12), K1, Z4
+	VFMADD231PD  Z5, Z4, Z3
+
+endif35:
+	CMPQ         R11, $+1
+	JNE          endif36
 	VPBROADCASTQ (R9), Z4
 	VMOVDQU64.Z  (R10), K1, Z5
 	VFMADD231PD  Z4, Z5, Z0
-	VMOVDQU64.Z  (R10)(SI*1), K1, Z5
-	VFMADD231PD  Z4, Z5, Z1
 	ADDQ         SI, R10
+	VMOVDQU64.Z  (R10), K1, Z5
+	VFMADD231PD  Z4, Z5, Z1
 	ADDQ         SI, R10
 	VMOVDQU64.Z  (R10), K1, Z5
 	VFMADD231PD  Z4, Z5, Z2
-	VMOVDQU64.Z  (R10)(SI*1), K1, Z5
+	ADDQ         SI, R10
+	VMOVDQU64.Z  (R10), K1, Z5
 	VFMADD231PD  Z4, Z5, Z3
-	ADDQ         $+16, DI
-	DECQ         R8
-	JNE          loop20
-	MOVQ         120(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif21
-	MOVQ         128(AX), DX
-	IMULQ        BX, DX
-	MOVQ         120(AX), SI
-	ADDQ         SI, DX
-	ADDQ         CX, DX
-	MOVQ         128(AX), SI
-	VMOVDQU64.Z  (DX), K1, Z4
-	VADDPD       Z4, Z0, Z0
-	ADDQ         SI, DX
-	VMOVDQU64.Z  (DX), K1, Z4
-	VADDPD       Z4, Z1, Z1
-	ADDQ         SI, DX
-	VMOVDQU64.Z  (DX), K1, Z4
-	VADDPD       Z4, Z2, Z2
-	ADDQ         SI, DX
-	VMOVDQU64.Z  (DX), K1, Z4
-	VADDPD       Z4, Z3, Z3
 
-endif21:
+endif36:
+	ADDQ        $+16, DI
+	DECQ        R8
+	JNE         loop32
+	MOVQ        120(AX), DX
+	CMPQ        DX, $+0
+	JEQ         endif37
+	MOVQ        128(AX), DX
+	IMULQ       BX, DX
+	MOVQ        120(AX), SI
+	ADDQ        SI, DX
+	ADDQ        CX, DX
+	MOVQ        128(AX), SI
+	VMOVDQU64.Z (DX), K1, Z4
+	VADDPD      Z4, Z0, Z0
+	ADDQ        SI, DX
+	VMOVDQU64.Z (DX), K1, Z4
+	VADDPD      Z4, Z1, Z1
+	ADDQ        SI, DX
+	VMOVDQU64.Z (DX), K1, Z4
+	VADDPD      Z4, Z2, Z2
+	ADDQ        SI, DX
+	VMOVDQU64.Z (DX), K1, Z4
+	VADDPD      Z4, Z3, Z3
+
+endif37:
 	MOVQ         136(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif22
+	JLE          endif38
 	VPBROADCASTQ 152(AX), Z4
 	VPBROADCASTQ 160(AX), Z5
 	VMAXPD       Z0, Z4, Z0
@@ -8471,7 +14649,7 @@ endif21:
 	VMAXPD       Z3, Z4, Z3
 	VMINPD       Z3, Z5, Z3
 
-endif22:
+endif38:
 	MOVQ      72(AX), DX
 	IMULQ     BX, DX
 	MOVQ      64(AX), SI
@@ -8486,89 +14664,437 @@ endif22:
 	ADDQ      CX, DX
 	VMOVDQU64 Z3, K1, (DX)
 
-endif19:
+endif31:
 	ADDQ $+4, BX
 	MOVQ BX, CX
 	ADDQ $+4, CX
 	MOVQ (AX), DX
 	CMPQ CX, DX
-	JLE  loop12
+	JLE  loop20
 
-endif13:
+endif21:
 	MOVQ    BX, CX
-	ADDQ    $+1, CX
+	ADDQ    $+2, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif24
+	JGT     endif40
 	PCALIGN $0x20
 
-loop23:
+loop39:
 	MOVQ    $+0, CX
 	MOVQ    16(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x03, SI
+	SUBQ    SI, DX
 	CMPQ    DX, $+8
-	JLT     endif26
+	JLT     endif42
 	PCALIGN $0x20
 
-loop25:
-	MOVQ         96(AX), SI
-	VPBROADCASTQ (SI), Z0
+loop41:
+	MOVQ         96(AX), DX
+	VPBROADCASTQ (DX), Z0
+	VMOVAPS      Z0, Z1
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         24(AX), SI
+	ADDQ         SI, DX
+	ADDQ         CX, DX
 	MOVQ         32(AX), SI
-	IMULQ        BX, SI
-	MOVQ         24(AX), DI
-	ADDQ         DI, SI
-	ADDQ         CX, SI
 	MOVQ         80(AX), DI
 	MOVQ         88(AX), R8
 	PCALIGN      $0x20
 
-loop27:
-	MOVQ         (DI), R9
-	MOVQ         SI, R10
-	ADDQ         R9, R10
-	MOVQ         48(AX), R9
-	MOVQ         8(DI), R11
-	ADDQ         R11, R9
+loop43:
+	MOVQ    (DI), R9
+	MOVQ    DX, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R9
+	MOVQ    8(DI), R11
+	ADDQ    R11, R9
+	MOVQ    8(AX), R11
+	CMPQ    R11, $+3
+	JLT     endif45
+	PCALIGN $0x20
+
+loop44:
+	VPBROADCASTQ (R9), Z2
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VPBROADCASTQ (R9), Z3
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VPBROADCASTQ (R9), Z4
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VMOVUPS      (R10), Z5
+	VFMADD231PD  Z2, Z5, Z0
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Z5
+	VFMADD231PD  Z2, Z5, Z1
+	VFMADD231PD  Z3, Z5, Z0
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Z2
+	VFMADD231PD  Z3, Z2, Z1
+	VFMADD231PD  Z4, Z2, Z0
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Z2
+	VFMADD231PD  Z4, Z2, Z1
+	ADDQ         $-3, R11
+	CMPQ         R11, $+3
+	JGE          loop44
+
+endif45:
+	CMPQ         R11, $+2
+	JNE          endif46
+	VPBROADCASTQ (R9), Z2
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VPBROADCASTQ (R9), Z3
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VMOVUPS      (R10), Z4
+	VFMADD231PD  Z2, Z4, Z0
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Z4
+	VFMADD231PD  Z2, Z4, Z1
+	VFMADD231PD  Z3, Z4, Z0
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Z2
+	VFMADD231PD  Z3, Z2, Z1
+
+endif46:
+	CMPQ         R11, $+1
+	JNE          endif47
+	VPBROADCASTQ (R9), Z2
+	VMOVUPS      (R10), Z3
+	VFMADD231PD  Z2, Z3, Z0
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Z3
+	VFMADD231PD  Z2, Z3, Z1
+
+endif47:
+	ADDQ    $+16, DI
+	DECQ    R8
+	JNE     loop43
+	MOVQ    120(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif48
+	MOVQ    128(AX), DX
+	IMULQ   BX, DX
+	MOVQ    120(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    128(AX), SI
+	VMOVUPS (DX), Z2
+	VADDPD  Z2, Z0, Z0
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z2
+	VADDPD  Z2, Z1, Z1
+
+endif48:
+	MOVQ         136(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif49
+	VPBROADCASTQ 152(AX), Z2
+	VPBROADCASTQ 160(AX), Z3
+	VMAXPD       Z0, Z2, Z0
+	VMINPD       Z0, Z3, Z0
+	VMAXPD       Z1, Z2, Z1
+	VMINPD       Z1, Z3, Z1
+
+endif49:
+	MOVQ    72(AX), DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    72(AX), SI
+	VMOVUPS Z0, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z1, (DX)
+	ADDQ    $+64, CX
+	MOVQ    16(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x03, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+8
+	JGE     loop41
+
+endif42:
+	MOVQ         16(AX), DX
+	MOVQ         CX, SI
+	SARQ         $0x03, SI
+	SUBQ         SI, DX
+	CMPQ         DX, $+0
+	JLE          endif50
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, DX
+	KMOVQ        DX, K1
+	MOVQ         96(AX), DX
+	VPBROADCASTQ (DX), Z0
+	VMOVAPS      Z0, Z1
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         24(AX), SI
+	ADDQ         SI, DX
+	ADDQ         CX, DX
+	MOVQ         32(AX), SI
+	MOVQ         80(AX), DI
+	MOVQ         88(AX), R8
+	PCALIGN      $0x20
+
+loop51:
+	MOVQ    (DI), R9
+	MOVQ    DX, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R9
+	MOVQ    8(DI), R11
+	ADDQ    R11, R9
+	MOVQ    8(AX), R11
+	CMPQ    R11, $+3
+	JLT     endif53
+	PCALIGN $0x20
+
+loop52:
+	VPBROADCASTQ (R9), Z2
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VPBROADCASTQ (R9), Z3
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VPBROADCASTQ (R9), Z4
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VMOVDQU64.Z  (R10), K1, Z5
+	VFMADD231PD  Z2, Z5, Z0
+	ADDQ         SI, R10
+	VMOVDQU64.Z  (R10), K1, Z5
+	VFMADD231PD  Z2, Z5, Z1
+	VFMADD231PD  Z3, Z5, Z0
+	ADDQ         SI, R10
+	VMOVDQU64.Z  (R10), K1, Z2
+	VFMADD231PD  Z3, Z2, Z1
+	VFMADD231PD  Z4, Z2, Z0
+	ADDQ         SI, R10
+	VMOVDQU64.Z  (R10), K1, Z2
+	VFMADD231PD  Z4, Z2, Z1
+	ADDQ         $-3, R11
+	CMPQ         R11, $+3
+	JGE          loop52
+
+endif53:
+	CMPQ         R11, $+2
+	JNE          endif54
+	VPBROADCASTQ (R9), Z2
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VPBROADCASTQ (R9), Z3
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VMOVDQU64.Z  (R10), K1, Z4
+	VFMADD231PD  Z2, Z4, Z0
+	ADDQ         SI, R10
+	VMOVDQU64.Z  (R10), K1, Z4
+	VFMADD231PD  Z2, Z4, Z1
+	VFMADD231PD  Z3, Z4, Z0
+	ADDQ         SI, R10
+	VMOVDQU64.Z  (R10), K1, Z2
+	VFMADD231PD  Z3, Z2, Z1
+
+endif54:
+	CMPQ         R11, $+1
+	JNE          endif55
+	VPBROADCASTQ (R9), Z2
+	VMOVDQU64.Z  (R10), K1, Z3
+	VFMADD231PD  Z2, Z3, Z0
+	ADDQ         SI, R10
+	VMOVDQU64.Z  (R10), K1, Z3
+	VFMADD231PD  Z2, Z3, Z1
+
+endif55:
+	ADDQ        $+16, DI
+	DECQ        R8
+	JNE         loop51
+	MOVQ        120(AX), DX
+	CMPQ        DX, $+0
+	JEQ         endif56
+	MOVQ        128(AX), DX
+	IMULQ       BX, DX
+	MOVQ        120(AX), SI
+	ADDQ        SI, DX
+	ADDQ        CX, DX
+	MOVQ        128(AX), SI
+	VMOVDQU64.Z (DX), K1, Z2
+	VADDPD      Z2, Z0, Z0
+	ADDQ        SI, DX
+	VMOVDQU64.Z (DX), K1, Z2
+	VADDPD      Z2, Z1, Z1
+
+endif56:
+	MOVQ         136(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif57
+	VPBROADCASTQ 152(AX), Z2
+	VPBROADCASTQ 160(AX), Z3
+	VMAXPD       Z0, Z2, Z0
+	VMINPD       Z0, Z3, Z0
+	VMAXPD       Z1, Z2, Z1
+	VMINPD       Z1, Z3, Z1
+
+endif57:
+	MOVQ      72(AX), DX
+	IMULQ     BX, DX
+	MOVQ      64(AX), SI
+	ADDQ      SI, DX
+	ADDQ      CX, DX
+	MOVQ      72(AX), CX
+	VMOVDQU64 Z0, K1, (DX)
+	ADDQ      CX, DX
+	VMOVDQU64 Z1, K1, (DX)
+
+endif50:
+	ADDQ $+2, BX
+	MOVQ BX, CX
+	ADDQ $+2, CX
+	MOVQ (AX), DX
+	CMPQ CX, DX
+	JLE  loop39
+
+endif40:
+	MOVQ    BX, CX
+	ADDQ    $+1, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif59
+	PCALIGN $0x20
+
+loop58:
+	MOVQ    $+0, CX
+	MOVQ    16(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x03, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+8
+	JLT     endif61
+	PCALIGN $0x20
+
+loop60:
+	MOVQ         96(AX), DX
+	VPBROADCASTQ (DX), Z0
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         24(AX), SI
+	ADDQ         SI, DX
+	ADDQ         CX, DX
+	MOVQ         32(AX), SI
+	MOVQ         80(AX), DI
+	MOVQ         88(AX), R8
+	PCALIGN      $0x20
+
+loop62:
+	MOVQ    (DI), R9
+	MOVQ    DX, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R9
+	MOVQ    8(DI), R11
+	ADDQ    R11, R9
+	MOVQ    8(AX), R11
+	CMPQ    R11, $+3
+	JLT     endif64
+	PCALIGN $0x20
+
+loop63:
+	VPBROADCASTQ (R9), Z1
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VPBROADCASTQ (R9), Z2
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VPBROADCASTQ (R9), Z3
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VMOVUPS      (R10), Z4
+	VFMADD231PD  Z1, Z4, Z0
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Z1
+	VFMADD231PD  Z2, Z1, Z0
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Z1
+	VFMADD231PD  Z3, Z1, Z0
+	ADDQ         SI, R10
+	ADDQ         $-3, R11
+	CMPQ         R11, $+3
+	JGE          loop63
+
+endif64:
+	CMPQ         R11, $+2
+	JNE          endif65
+	VPBROADCASTQ (R9), Z1
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VPBROADCASTQ (R9), Z2
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VMOVUPS      (R10), Z3
+	VFMADD231PD  Z1, Z3, Z0
+	ADDQ         SI, R10
+	VMOVUPS      (R10), Z1
+	VFMADD231PD  Z2, Z1, Z0
+	ADDQ         SI, R10
+
+endif65:
+	CMPQ         R11, $+1
+	JNE          endif66
 	VPBROADCASTQ (R9), Z1
 	VMOVUPS      (R10), Z2
 	VFMADD231PD  Z1, Z2, Z0
-	ADDQ         $+16, DI
-	DECQ         R8
-	JNE          loop27
-	MOVQ         120(AX), SI
-	CMPQ         SI, $+0
-	JEQ          endif28
-	MOVQ         128(AX), SI
-	IMULQ        BX, SI
-	MOVQ         120(AX), DI
-	ADDQ         DI, SI
-	ADDQ         CX, SI
-	VMOVUPS      (SI), Z1
-	VADDPD       Z1, Z0, Z0
 
-endif28:
-	MOVQ         136(AX), SI
-	CMPQ         SI, $+0
-	JLE          endif29
+endif66:
+	ADDQ    $+16, DI
+	DECQ    R8
+	JNE     loop62
+	MOVQ    120(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif67
+	MOVQ    128(AX), DX
+	IMULQ   BX, DX
+	MOVQ    120(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z1
+	VADDPD  Z1, Z0, Z0
+
+endif67:
+	MOVQ         136(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif68
 	VPBROADCASTQ 152(AX), Z1
 	VPBROADCASTQ 160(AX), Z2
 	VMAXPD       Z0, Z1, Z0
 	VMINPD       Z0, Z2, Z0
 
-endif29:
-	MOVQ    72(AX), SI
-	IMULQ   BX, SI
-	MOVQ    64(AX), DI
-	ADDQ    DI, SI
-	ADDQ    CX, SI
-	VMOVUPS Z0, (SI)
+endif68:
+	MOVQ    72(AX), DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	VMOVUPS Z0, (DX)
 	ADDQ    $+64, CX
-	ADDQ    $-8, DX
+	MOVQ    16(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x03, SI
+	SUBQ    SI, DX
 	CMPQ    DX, $+8
-	JGE     loop25
+	JGE     loop60
 
-endif26:
+endif61:
+	MOVQ         16(AX), DX
+	MOVQ         CX, SI
+	SARQ         $0x03, SI
+	SUBQ         SI, DX
 	CMPQ         DX, $+0
-	JLE          endif30
+	JLE          endif69
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, DX
 	KMOVQ        DX, K1
@@ -8579,44 +15105,94 @@ endif26:
 	MOVQ         24(AX), SI
 	ADDQ         SI, DX
 	ADDQ         CX, DX
-	MOVQ         80(AX), SI
-	MOVQ         88(AX), DI
+	MOVQ         32(AX), SI
+	MOVQ         80(AX), DI
+	MOVQ         88(AX), R8
 	PCALIGN      $0x20
 
-loop31:
-	MOVQ         (SI), R8
-	MOVQ         DX, R9
-	ADDQ         R8, R9
-	MOVQ         48(AX), R8
-	MOVQ         8(SI), R10
-	ADDQ         R10, R8
-	VPBROADCASTQ (R8), Z1
-	VMOVDQU64.Z  (R9), K1, Z2
-	VFMADD231PD  Z1, Z2, Z0
-	ADDQ         $+16, SI
-	DECQ         DI
-	JNE          loop31
-	MOVQ         120(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif32
-	MOVQ         128(AX), DX
-	IMULQ        BX, DX
-	MOVQ         120(AX), SI
-	ADDQ         SI, DX
-	ADDQ         CX, DX
-	VMOVDQU64.Z  (DX), K1, Z1
-	VADDPD       Z1, Z0, Z0
+loop70:
+	MOVQ    (DI), R9
+	MOVQ    DX, R10
+	ADDQ    R9, R10
+	MOVQ    48(AX), R9
+	MOVQ    8(DI), R11
+	ADDQ    R11, R9
+	MOVQ    8(AX), R11
+	CMPQ    R11, $+3
+	JLT     endif72
+	PCALIGN $0x20
 
-endif32:
+loop71:
+	VPBROADCASTQ (R9), Z1
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VPBROADCASTQ (R9), Z2
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VPBROADCASTQ (R9), Z3
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VMOVDQU64.Z  (R10), K1, Z4
+	VFMADD231PD  Z1, Z4, Z0
+	ADDQ         SI, R10
+	VMOVDQU64.Z  (R10), K1, Z1
+	VFMADD231PD  Z2, Z1, Z0
+	ADDQ         SI, R10
+	VMOVDQU64.Z  (R10), K1, Z1
+	VFMADD231PD  Z3, Z1, Z0
+	ADDQ         SI, R10
+	ADDQ         $-3, R11
+	CMPQ         R11, $+3
+	JGE          loop71
+
+endif72:
+	CMPQ         R11, $+2
+	JNE          endif73
+	VPBROADCASTQ (R9), Z1
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VPBROADCASTQ (R9), Z2
+	MOVQ         56(AX), R12
+	ADDQ         R12, R9
+	VMOVDQU64.Z  (R10), K1, Z3
+	VFMADD231PD  Z1, Z3, Z0
+	ADDQ         SI, R10
+	VMOVDQU64.Z  (R10), K1, Z1
+	VFMADD231PD  Z2, Z1, Z0
+	ADDQ         SI, R10
+
+endif73:
+	CMPQ         R11, $+1
+	JNE          endif74
+	VPBROADCASTQ (R9), Z1
+	VMOVDQU64.Z  (R10), K1, Z2
+	VFMADD231PD  Z1, Z2, Z0
+
+endif74:
+	ADDQ        $+16, DI
+	DECQ        R8
+	JNE         loop70
+	MOVQ        120(AX), DX
+	CMPQ        DX, $+0
+	JEQ         endif75
+	MOVQ        128(AX), DX
+	IMULQ       BX, DX
+	MOVQ        120(AX), SI
+	ADDQ        SI, DX
+	ADDQ        CX, DX
+	VMOVDQU64.Z (DX), K1, Z1
+	VADDPD      Z1, Z0, Z0
+
+endif75:
 	MOVQ         136(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif33
+	JLE          endif76
 	VPBROADCASTQ 152(AX), Z1
 	VPBROADCASTQ 160(AX), Z2
 	VMAXPD       Z0, Z1, Z0
 	VMINPD       Z0, Z2, Z0
 
-endif33:
+endif76:
 	MOVQ      72(AX), DX
 	IMULQ     BX, DX
 	MOVQ      64(AX), SI
@@ -8624,15 +15200,15 @@ endif33:
 	ADDQ      CX, DX
 	VMOVDQU64 Z0, K1, (DX)
 
-endif30:
+endif69:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
 	MOVQ (AX), DX
 	CMPQ CX, DX
-	JLE  loop23
+	JLE  loop58
 
-endif24:
+endif59:
 	VZEROUPPER
 	RET
 
@@ -8674,19 +15250,18 @@ loop2:
 	PCALIGN $0x20
 
 loop3:
-	MOVQ         R8, R12
-	MOVQ         DI, R13
-	VMOVUPS      (R13), Z6
-	ADDQ         BX, R13
-	VMOVUPS      (R13), Z7
-	ADDQ         BX, R13
-	VMOVUPS      (R13), Z8
-	ADDQ         BX, R13
-	VMOVUPS      (R13), Z9
-	ADDQ         BX, R13
-	VMOVUPS      (R13), Z10
-	ADDQ         BX, R13
-	VMOVUPS      (R13), Z11
+	MOVQ         DI, R12
+	VMOVUPS      (R12), Z6
+	ADDQ         BX, R12
+	VMOVUPS      (R12), Z7
+	ADDQ         BX, R12
+	VMOVUPS      (R12), Z8
+	ADDQ         BX, R12
+	VMOVUPS      (R12), Z9
+	ADDQ         BX, R12
+	VMOVUPS      (R12), Z10
+	ADDQ         BX, R12
+	VMOVUPS      (R12), Z11
 	VMOVAPS      Z9, Z12
 	VFNMADD231PD Z0, Z7, Z12
 	VMOVAPS      Z10, Z13
@@ -8705,6 +15280,7 @@ loop3:
 	VFMADD231PD  Z5, Z7, Z11
 	VFNMADD231PD Z4, Z8, Z10
 	VFMADD231PD  Z5, Z6, Z10
+	MOVQ         R8, R12
 	VMOVUPS      Z14, (R12)
 	ADDQ         CX, R12
 	VMOVUPS      Z13, (R12)
@@ -8770,13 +15346,12 @@ loop2:
 	PCALIGN $0x20
 
 loop3:
-	MOVQ        R8, R12
-	MOVQ        DI, R13
-	VMOVUPS     (R13), Z7
-	ADDQ        BX, R13
-	VMOVUPS     (R13), Z8
-	ADDQ        BX, R13
-	VMOVUPS     (R13), Z9
+	MOVQ        DI, R12
+	VMOVUPS     (R12), Z7
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Z8
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Z9
 	VMOVAPS     Z8, Z10
 	VFMADD231PD Z0, Z9, Z10
 	VFMADD213PD Z7, Z0, Z10
@@ -8793,6 +15368,7 @@ loop3:
 	VFMADD213PD Z7, Z5, Z8
 	VMULPD      Z4, Z8, Z8
 	VMULPD      Z6, Z7, Z7
+	MOVQ        R8, R12
 	VMOVUPS     Z10, (R12)
 	ADDQ        CX, R12
 	VMOVUPS     Z11, (R12)
@@ -8857,19 +15433,18 @@ loop2:
 	PCALIGN $0x20
 
 loop3:
-	MOVQ        R8, R12
-	MOVQ        DI, R13
-	VMOVUPS     (R13), Z6
-	ADDQ        BX, R13
-	VMOVUPS     (R13), Z7
-	ADDQ        BX, R13
-	VMOVUPS     (R13), Z8
-	ADDQ        BX, R13
-	VMOVUPS     (R13), Z9
-	ADDQ        BX, R13
-	VMOVUPS     (R13), Z10
-	ADDQ        BX, R13
-	VMOVUPS     (R13), Z11
+	MOVQ        DI, R12
+	VMOVUPS     (R12), Z6
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Z7
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Z8
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Z9
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Z10
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Z11
 	VADDPD      Z7, Z6, Z12
 	VSUBPD      Z7, Z6, Z7
 	VADDPD      Z9, Z8, Z6
@@ -8882,6 +15457,7 @@ loop3:
 	VFMADD231PD Z3, Z12, Z6
 	VFMADD231PD Z4, Z9, Z10
 	VFMADD231PD Z5, Z7, Z10
+	MOVQ        R8, R12
 	VMOVUPS     Z11, (R12)
 	ADDQ        CX, R12
 	VMOVUPS     Z8, (R12)
@@ -8922,28 +15498,31 @@ TEXT ·winograd1FinishF64AVX512(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ    $+0, DX
 	MOVQ    16(AX), SI
+	MOVQ    DX, DI
+	SARQ    $0x03, DI
+	SUBQ    DI, SI
 	CMPQ    SI, $+8
 	JLT     endif3
 	PCALIGN $0x20
 
 loop2:
-	MOVQ        32(AX), DI
-	IMULQ       CX, DI
-	MOVQ        24(AX), R8
-	ADDQ        R8, DI
-	ADDQ        DX, DI
-	MOVQ        184(AX), R8
-	VMOVUPS     (DI), Z8
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z9
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z10
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z11
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z12
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z13
+	MOVQ        32(AX), SI
+	IMULQ       CX, SI
+	MOVQ        24(AX), DI
+	ADDQ        DI, SI
+	ADDQ        DX, SI
+	MOVQ        184(AX), DI
+	VMOVUPS     (SI), Z8
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z9
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z10
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z11
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z12
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z13
 	VADDPD      Z9, Z8, Z14
 	VSUBPD      Z9, Z8, Z9
 	VADDPD      Z11, Z10, Z8
@@ -8960,45 +15539,45 @@ loop2:
 	VADDPD      Z12, Z8, Z11
 	VADDPD      Z11, Z9, Z11
 	VFMADD231PD Z0, Z11, Z7
-	MOVQ        96(AX), DI
-	VMOVUPS     (DI)(DX*1), Z9
+	MOVQ        96(AX), SI
+	VMOVUPS     (SI)(DX*1), Z9
 	VADDPD      Z9, Z13, Z13
 	VADDPD      Z9, Z10, Z10
 	VADDPD      Z9, Z8, Z8
 	VADDPD      Z9, Z12, Z9
-	MOVQ        120(AX), DI
-	CMPQ        DI, $+0
+	MOVQ        120(AX), SI
+	CMPQ        SI, $+0
 	JEQ         endif4
-	MOVQ        128(AX), DI
-	IMULQ       CX, DI
-	MOVQ        120(AX), R8
-	ADDQ        R8, DI
-	ADDQ        DX, DI
-	MOVQ        200(AX), R8
-	VMOVUPS     (DI), Z11
+	MOVQ        128(AX), SI
+	IMULQ       CX, SI
+	MOVQ        120(AX), DI
+	ADDQ        DI, SI
+	ADDQ        DX, SI
+	MOVQ        200(AX), DI
+	VMOVUPS     (SI), Z11
 	VADDPD      Z11, Z13, Z13
 	CMPQ        BX, $+1
 	JLE         endif5
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z11
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z11
 	VADDPD      Z11, Z10, Z10
 	CMPQ        BX, $+2
 	JLE         endif6
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z11
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z11
 	VADDPD      Z11, Z8, Z8
 	CMPQ        BX, $+3
 	JLE         endif7
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z11
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z11
 	VADDPD      Z11, Z9, Z9
 
 endif7:
 endif6:
 endif5:
 endif4:
-	MOVQ         136(AX), DI
-	CMPQ         DI, $+0
+	MOVQ         136(AX), SI
+	CMPQ         SI, $+0
 	JLE          endif8
 	VPBROADCASTQ 152(AX), Z11
 	VPBROADCASTQ 160(AX), Z12
@@ -9012,35 +15591,42 @@ endif4:
 	VMINPD       Z9, Z12, Z9
 
 endif8:
-	MOVQ    72(AX), DI
-	IMULQ   CX, DI
-	MOVQ    64(AX), R8
-	ADDQ    R8, DI
-	ADDQ    DX, DI
-	MOVQ    192(AX), R8
-	VMOVUPS Z13, (DI)
+	MOVQ    72(AX), SI
+	IMULQ   CX, SI
+	MOVQ    64(AX), DI
+	ADDQ    DI, SI
+	ADDQ    DX, SI
+	MOVQ    192(AX), DI
+	VMOVUPS Z13, (SI)
 	CMPQ    BX, $+1
 	JLE     endif9
-	ADDQ    R8, DI
-	VMOVUPS Z10, (DI)
+	ADDQ    DI, SI
+	VMOVUPS Z10, (SI)
 	CMPQ    BX, $+2
 	JLE     endif10
-	ADDQ    R8, DI
-	VMOVUPS Z8, (DI)
+	ADDQ    DI, SI
+	VMOVUPS Z8, (SI)
 	CMPQ    BX, $+3
 	JLE     endif11
-	ADDQ    R8, DI
-	VMOVUPS Z9, (DI)
+	ADDQ    DI, SI
+	VMOVUPS Z9, (SI)
 
 endif11:
 endif10:
 endif9:
 	ADDQ $+64, DX
-	ADDQ $-8, SI
+	MOVQ 16(AX), SI
+	MOVQ DX, DI
+	SARQ $0x03, DI
+	SUBQ DI, SI
 	CMPQ SI, $+8
 	JGE  loop2
 
 endif3:
+	MOVQ        16(AX), SI
+	MOVQ        DX, DI
+	SARQ        $0x03, DI
+	SUBQ        DI, SI
 	CMPQ        SI, $+0
 	JLE         endif12
 	MOVQ        $-1, DI
@@ -9207,25 +15793,24 @@ loop2:
 	PCALIGN $0x20
 
 loop3:
-	MOVQ         R8, R12
-	MOVQ         DI, R13
-	VMOVUPS      (R13), Z6
-	ADDQ         BX, R13
-	VMOVUPS      (R13), Z7
-	ADDQ         BX, R13
-	VMOVUPS      (R13), Z8
-	ADDQ         BX, R13
-	VMOVUPS      (R13), Z9
-	ADDQ         BX, R13
-	VMOVUPS      (R13), Z10
-	ADDQ         BX, R13
-	VMOVUPS      (R13), Z11
-	ADDQ         BX, R13
-	VMOVUPS      (R13), Z12
-	ADDQ         BX, R13
-	VMOVUPS      (R13), Z13
-	ADDQ         BX, R13
-	VMOVUPS      (R13), Z14
+	MOVQ         DI, R12
+	VMOVUPS      (R12), Z6
+	ADDQ         BX, R12
+	VMOVUPS      (R12), Z7
+	ADDQ         BX, R12
+	VMOVUPS      (R12), Z8
+	ADDQ         BX, R12
+	VMOVUPS      (R12), Z9
+	ADDQ         BX, R12
+	VMOVUPS      (R12), Z10
+	ADDQ         BX, R12
+	VMOVUPS      (R12), Z11
+	ADDQ         BX, R12
+	VMOVUPS      (R12), Z12
+	ADDQ         BX, R12
+	VMOVUPS      (R12), Z13
+	ADDQ         BX, R12
+	VMOVUPS      (R12), Z14
 	VMOVAPS      Z10, Z15
 	VFNMADD231PD Z0, Z6, Z15
 	VMOVAPS      Z12, Z16
@@ -9241,6 +15826,7 @@ loop3:
 	VFNMADD231PD Z3, Z15, Z12
 	VFNMADD231PD Z4, Z10, Z14
 	VFMADD231PD  Z5, Z6, Z14
+	MOVQ         R8, R12
 	VMOVUPS      Z17, (R12)
 	ADDQ         CX, R12
 	VMOVUPS      Z16, (R12)
@@ -9313,13 +15899,12 @@ loop2:
 	PCALIGN $0x20
 
 loop3:
-	MOVQ        R8, R12
-	MOVQ        DI, R13
-	VMOVUPS     (R13), Z8
-	ADDQ        BX, R13
-	VMOVUPS     (R13), Z9
-	ADDQ        BX, R13
-	VMOVUPS     (R13), Z10
+	MOVQ        DI, R12
+	VMOVUPS     (R12), Z8
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Z9
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Z10
 	VMOVAPS     Z8, Z11
 	VFMADD231PD Z0, Z10, Z11
 	VMULPD      Z1, Z11, Z11
@@ -9331,6 +15916,7 @@ loop3:
 	VMULPD      Z5, Z13, Z13
 	VFMADD231PD Z6, Z10, Z8
 	VMULPD      Z7, Z8, Z8
+	MOVQ        R8, R12
 	VMOVUPS     Z11, (R12)
 	ADDQ        CX, R12
 	VMOVUPS     Z12, (R12)
@@ -9401,25 +15987,24 @@ loop2:
 	PCALIGN $0x20
 
 loop3:
-	MOVQ        R8, R12
-	MOVQ        DI, R13
-	VMOVUPS     (R13), Z6
-	ADDQ        BX, R13
-	VMOVUPS     (R13), Z7
-	ADDQ        BX, R13
-	VMOVUPS     (R13), Z8
-	ADDQ        BX, R13
-	VMOVUPS     (R13), Z9
-	ADDQ        BX, R13
-	VMOVUPS     (R13), Z10
-	ADDQ        BX, R13
-	VMOVUPS     (R13), Z11
-	ADDQ        BX, R13
-	VMOVUPS     (R13), Z12
-	ADDQ        BX, R13
-	VMOVUPS     (R13), Z13
-	ADDQ        BX, R13
-	VMOVUPS     (R13), Z14
+	MOVQ        DI, R12
+	VMOVUPS     (R12), Z6
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Z7
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Z8
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Z9
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Z10
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Z11
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Z12
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Z13
+	ADDQ        BX, R12
+	VMOVUPS     (R12), Z14
 	VADDPD      Z7, Z6, Z15
 	VSUBPD      Z7, Z6, Z7
 	VADDPD      Z9, Z8, Z6
@@ -9433,6 +16018,7 @@ loop3:
 	VFMADD231PD Z3, Z15, Z13
 	VFMADD231PD Z4, Z9, Z14
 	VFMADD231PD Z5, Z7, Z14
+	MOVQ        R8, R12
 	VMOVUPS     Z11, (R12)
 	ADDQ        CX, R12
 	VMOVUPS     Z12, (R12)
@@ -9473,34 +16059,37 @@ TEXT ·winograd2FinishF64AVX512(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ    $+0, DX
 	MOVQ    16(AX), SI
+	MOVQ    DX, DI
+	SARQ    $0x03, DI
+	SUBQ    DI, SI
 	CMPQ    SI, $+8
 	JLT     endif3
 	PCALIGN $0x20
 
 loop2:
-	MOVQ        32(AX), DI
-	IMULQ       CX, DI
-	MOVQ        24(AX), R8
-	ADDQ        R8, DI
-	ADDQ        DX, DI
-	MOVQ        184(AX), R8
-	VMOVUPS     (DI), Z8
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z9
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z10
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z11
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z12
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z13
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z14
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z15
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z16
+	MOVQ        32(AX), SI
+	IMULQ       CX, SI
+	MOVQ        24(AX), DI
+	ADDQ        DI, SI
+	ADDQ        DX, SI
+	MOVQ        184(AX), DI
+	VMOVUPS     (SI), Z8
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z9
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z10
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z11
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z12
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z13
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z14
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z15
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z16
 	VADDPD      Z9, Z8, Z17
 	VSUBPD      Z9, Z8, Z9
 	VADDPD      Z11, Z10, Z8
@@ -9518,45 +16107,45 @@ loop2:
 	VADDPD      Z16, Z15, Z9
 	VADDPD      Z9, Z8, Z9
 	VFMADD231PD Z0, Z9, Z7
-	MOVQ        96(AX), DI
-	VMOVUPS     (DI)(DX*1), Z8
+	MOVQ        96(AX), SI
+	VMOVUPS     (SI)(DX*1), Z8
 	VADDPD      Z8, Z13, Z13
 	VADDPD      Z8, Z14, Z14
 	VADDPD      Z8, Z15, Z15
 	VADDPD      Z8, Z16, Z8
-	MOVQ        120(AX), DI
-	CMPQ        DI, $+0
+	MOVQ        120(AX), SI
+	CMPQ        SI, $+0
 	JEQ         endif4
-	MOVQ        128(AX), DI
-	IMULQ       CX, DI
-	MOVQ        120(AX), R8
-	ADDQ        R8, DI
-	ADDQ        DX, DI
-	MOVQ        200(AX), R8
-	VMOVUPS     (DI), Z9
+	MOVQ        128(AX), SI
+	IMULQ       CX, SI
+	MOVQ        120(AX), DI
+	ADDQ        DI, SI
+	ADDQ        DX, SI
+	MOVQ        200(AX), DI
+	VMOVUPS     (SI), Z9
 	VADDPD      Z9, Z13, Z13
 	CMPQ        BX, $+1
 	JLE         endif5
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z9
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z9
 	VADDPD      Z9, Z14, Z14
 	CMPQ        BX, $+2
 	JLE         endif6
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z9
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z9
 	VADDPD      Z9, Z15, Z15
 	CMPQ        BX, $+3
 	JLE         endif7
-	ADDQ        R8, DI
-	VMOVUPS     (DI), Z9
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z9
 	VADDPD      Z9, Z8, Z8
 
 endif7:
 endif6:
 endif5:
 endif4:
-	MOVQ         136(AX), DI
-	CMPQ         DI, $+0
+	MOVQ         136(AX), SI
+	CMPQ         SI, $+0
 	JLE          endif8
 	VPBROADCASTQ 152(AX), Z9
 	VPBROADCASTQ 160(AX), Z10
@@ -9570,35 +16159,42 @@ endif4:
 	VMINPD       Z8, Z10, Z8
 
 endif8:
-	MOVQ    72(AX), DI
-	IMULQ   CX, DI
-	MOVQ    64(AX), R8
-	ADDQ    R8, DI
-	ADDQ    DX, DI
-	MOVQ    192(AX), R8
-	VMOVUPS Z13, (DI)
+	MOVQ    72(AX), SI
+	IMULQ   CX, SI
+	MOVQ    64(AX), DI
+	ADDQ    DI, SI
+	ADDQ    DX, SI
+	MOVQ    192(AX), DI
+	VMOVUPS Z13, (SI)
 	CMPQ    BX, $+1
 	JLE     endif9
-	ADDQ    R8, DI
-	VMOVUPS Z14, (DI)
+	ADDQ    DI, SI
+	VMOVUPS Z14, (SI)
 	CMPQ    BX, $+2
 	JLE     endif10
-	ADDQ    R8, DI
-	VMOVUPS Z15, (DI)
+	ADDQ    DI, SI
+	VMOVUPS Z15, (SI)
 	CMPQ    BX, $+3
 	JLE     endif11
-	ADDQ    R8, DI
-	VMOVUPS Z8, (DI)
+	ADDQ    DI, SI
+	VMOVUPS Z8, (SI)
 
 endif11:
 endif10:
 endif9:
 	ADDQ $+64, DX
-	ADDQ $-8, SI
+	MOVQ 16(AX), SI
+	MOVQ DX, DI
+	SARQ $0x03, DI
+	SUBQ DI, SI
 	CMPQ SI, $+8
 	JGE  loop2
 
 endif3:
+	MOVQ        16(AX), SI
+	MOVQ        DX, DI
+	SARQ        $0x03, DI
+	SUBQ        DI, SI
 	CMPQ        SI, $+0
 	JLE         endif12
 	MOVQ        $-1, DI

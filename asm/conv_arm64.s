@@ -17,14 +17,16 @@ TEXT ·depthwiseF32NEON(SB), NOSPLIT, $0-8
 loop1:
 	MOVD $0, R2
 	MOVD 16(R0), R3
-	CMP $4, R3
+	ASR $2, R2, R4
+	SUB R4, R3, R4
+	CMP $4, R4
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	MOVD 96(R0), R4
-	ADD R2<<0, R4, R4
-	FMOVQ 0(R4), F0
+	MOVD 96(R0), R3
+	ADD R2, R3, R3
+	FMOVQ 0(R3), F0
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
@@ -32,95 +34,206 @@ loop3:
 	VMOV V0.B16, V5.B16
 	VMOV V0.B16, V6.B16
 	VMOV V0.B16, V7.B16
-	MOVD 32(R0), R4
-	MUL R1, R4, R4
-	MOVD 24(R0), R5
-	ADD R5, R4, R5
-	ADD R2, R5, R5
-	MOVD 32(R0), R4
-	MOVD 80(R0), R6
-	MOVD 88(R0), R7
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 24(R0), R4
+	ADD R4, R3, R4
+	ADD R2, R4, R4
+	MOVD 32(R0), R3
+	MOVD 80(R0), R5
+	MOVD 88(R0), R6
 	PCALIGN $16
 
 loop5:
-	MOVD 0(R6), R8
-	ADD R8, R5, R8
-	MOVD 48(R0), R9
-	MOVD 8(R6), R10
-	ADD R10, R9, R10
-	ADD R2<<0, R10, R10
+	MOVD 0(R5), R7
+	ADD R7, R4, R7
+	MOVD 48(R0), R8
+	ADD R2, R8, R8
+	MOVD 8(R5), R9
+	ADD R9, R8, R9
+	MOVD 8(R0), R8
+	CMP $3, R8
+	BLT endif7
+	PCALIGN $16
+
+loop6:
+	FMOVQ 0(R9), F8
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F9
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F10
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	MOVD R7, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e28cd60 // fmla v0.4s, v11.4s, v8.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e28cd61 // fmla v1.4s, v11.4s, v8.4s
+	WORD $0x4e29cd60 // fmla v0.4s, v11.4s, v9.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e28cd62 // fmla v2.4s, v11.4s, v8.4s
+	WORD $0x4e29cd61 // fmla v1.4s, v11.4s, v9.4s
+	WORD $0x4e2acd60 // fmla v0.4s, v11.4s, v10.4s
+	ADD R3, R10, R10
+	MOVD R10, R7
+	FMOVQ 0(R10), F11
+	WORD $0x4e28cd63 // fmla v3.4s, v11.4s, v8.4s
+	WORD $0x4e29cd62 // fmla v2.4s, v11.4s, v9.4s
+	WORD $0x4e2acd61 // fmla v1.4s, v11.4s, v10.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e28cd64 // fmla v4.4s, v11.4s, v8.4s
+	WORD $0x4e29cd63 // fmla v3.4s, v11.4s, v9.4s
+	WORD $0x4e2acd62 // fmla v2.4s, v11.4s, v10.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e28cd65 // fmla v5.4s, v11.4s, v8.4s
+	WORD $0x4e29cd64 // fmla v4.4s, v11.4s, v9.4s
+	WORD $0x4e2acd63 // fmla v3.4s, v11.4s, v10.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e28cd66 // fmla v6.4s, v11.4s, v8.4s
+	WORD $0x4e29cd65 // fmla v5.4s, v11.4s, v9.4s
+	WORD $0x4e2acd64 // fmla v4.4s, v11.4s, v10.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e28cd67 // fmla v7.4s, v11.4s, v8.4s
+	WORD $0x4e29cd66 // fmla v6.4s, v11.4s, v9.4s
+	WORD $0x4e2acd65 // fmla v5.4s, v11.4s, v10.4s
+	ADD R3, R10, R10
 	FMOVQ 0(R10), F8
-	FMOVQ 0(R8), F9
+	WORD $0x4e29cd07 // fmla v7.4s, v8.4s, v9.4s
+	WORD $0x4e2acd06 // fmla v6.4s, v8.4s, v10.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F8
+	WORD $0x4e2acd07 // fmla v7.4s, v8.4s, v10.4s
+	ADD $-3, R8, R8
+	CMP $3, R8
+	BGE loop6
+
+endif7:
+	CMP $2, R8
+	BNE endif8
+	FMOVQ 0(R9), F8
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F9
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	MOVD R7, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e28cd40 // fmla v0.4s, v10.4s, v8.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e28cd41 // fmla v1.4s, v10.4s, v8.4s
+	WORD $0x4e29cd40 // fmla v0.4s, v10.4s, v9.4s
+	ADD R3, R10, R10
+	MOVD R10, R7
+	FMOVQ 0(R10), F10
+	WORD $0x4e28cd42 // fmla v2.4s, v10.4s, v8.4s
+	WORD $0x4e29cd41 // fmla v1.4s, v10.4s, v9.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e28cd43 // fmla v3.4s, v10.4s, v8.4s
+	WORD $0x4e29cd42 // fmla v2.4s, v10.4s, v9.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e28cd44 // fmla v4.4s, v10.4s, v8.4s
+	WORD $0x4e29cd43 // fmla v3.4s, v10.4s, v9.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e28cd45 // fmla v5.4s, v10.4s, v8.4s
+	WORD $0x4e29cd44 // fmla v4.4s, v10.4s, v9.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e28cd46 // fmla v6.4s, v10.4s, v8.4s
+	WORD $0x4e29cd45 // fmla v5.4s, v10.4s, v9.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e28cd47 // fmla v7.4s, v10.4s, v8.4s
+	WORD $0x4e29cd46 // fmla v6.4s, v10.4s, v9.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F8
+	WORD $0x4e29cd07 // fmla v7.4s, v8.4s, v9.4s
+
+endif8:
+	CMP $1, R8
+	BNE endif9
+	FMOVQ 0(R9), F8
+	FMOVQ 0(R7), F9
 	WORD $0x4e28cd20 // fmla v0.4s, v9.4s, v8.4s
-	ADD R4<<0, R8, R9
-	FMOVQ 0(R9), F9
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F9
 	WORD $0x4e28cd21 // fmla v1.4s, v9.4s, v8.4s
-	ADD R4, R8, R8
-	ADD R4, R8, R8
-	FMOVQ 0(R8), F9
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F9
 	WORD $0x4e28cd22 // fmla v2.4s, v9.4s, v8.4s
-	ADD R4<<0, R8, R9
-	FMOVQ 0(R9), F9
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F9
 	WORD $0x4e28cd23 // fmla v3.4s, v9.4s, v8.4s
-	ADD R4, R8, R8
-	ADD R4, R8, R8
-	FMOVQ 0(R8), F9
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F9
 	WORD $0x4e28cd24 // fmla v4.4s, v9.4s, v8.4s
-	ADD R4<<0, R8, R9
-	FMOVQ 0(R9), F9
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F9
 	WORD $0x4e28cd25 // fmla v5.4s, v9.4s, v8.4s
-	ADD R4, R8, R8
-	ADD R4, R8, R8
-	FMOVQ 0(R8), F9
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F9
 	WORD $0x4e28cd26 // fmla v6.4s, v9.4s, v8.4s
-	ADD R4<<0, R8, R8
-	FMOVQ 0(R8), F9
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F9
 	WORD $0x4e28cd27 // fmla v7.4s, v9.4s, v8.4s
-	ADD $16, R6, R6
-	ADD $-1, R7, R7
-	CMP $0, R7
+
+endif9:
+	ADD $16, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop5
+	MOVD 120(R0), R3
+	CMP $0, R3
+	BEQ endif10
+	MOVD 128(R0), R3
+	MUL R1, R3, R3
 	MOVD 120(R0), R4
-	CMP $0, R4
-	BEQ endif6
-	MOVD 128(R0), R4
-	MUL R1, R4, R4
-	MOVD 120(R0), R5
-	ADD R5, R4, R5
-	ADD R2, R5, R5
-	MOVD 128(R0), R4
-	FMOVQ 0(R5), F8
+	ADD R4, R3, R4
+	ADD R2, R4, R4
+	MOVD 128(R0), R3
+	FMOVQ 0(R4), F8
 	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F8
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F8
 	WORD $0x4e28d421 // fadd v1.4s, v1.4s, v8.4s
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F8
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F8
 	WORD $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F8
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F8
 	WORD $0x4e28d463 // fadd v3.4s, v3.4s, v8.4s
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F8
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F8
 	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F8
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F8
 	WORD $0x4e28d4a5 // fadd v5.4s, v5.4s, v8.4s
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F8
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F8
 	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F8
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F8
 	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
 
-endif6:
-	MOVD 136(R0), R4
-	CMP $0, R4
-	BLE endif7
-	ADD $144, R0, R4
-	VLD1R (R4), [V8.S4]
-	ADD $148, R0, R4
-	VLD1R (R4), [V9.S4]
+endif10:
+	MOVD 136(R0), R3
+	CMP $0, R3
+	BLE endif11
+	ADD $144, R0, R3
+	VLD1R (R3), [V8.S4]
+	ADD $148, R0, R3
+	VLD1R (R3), [V9.S4]
 	WORD $0x4e20f500 // fmax v0.4s, v8.4s, v0.4s
 	WORD $0x4ea0f520 // fmin v0.4s, v9.4s, v0.4s
 	WORD $0x4e21f501 // fmax v1.4s, v8.4s, v1.4s
@@ -138,56 +251,60 @@ endif6:
 	WORD $0x4e27f508 // fmax v8.4s, v8.4s, v7.4s
 	WORD $0x4ea8f527 // fmin v7.4s, v9.4s, v8.4s
 
-endif7:
-	MOVD 72(R0), R4
-	MUL R1, R4, R4
-	MOVD 64(R0), R5
-	ADD R5, R4, R5
-	ADD R2, R5, R5
-	MOVD 72(R0), R4
-	FMOVQ F0, 0(R5)
-	ADD R4, R5, R5
-	FMOVQ F1, 0(R5)
-	ADD R4, R5, R5
-	FMOVQ F2, 0(R5)
-	ADD R4, R5, R5
-	FMOVQ F3, 0(R5)
-	ADD R4, R5, R5
-	FMOVQ F4, 0(R5)
-	ADD R4, R5, R5
-	FMOVQ F5, 0(R5)
-	ADD R4, R5, R5
-	FMOVQ F6, 0(R5)
-	ADD R4, R5, R5
-	FMOVQ F7, 0(R5)
+endif11:
+	MOVD 72(R0), R3
+	MUL R1, R3, R3
+	MOVD 64(R0), R4
+	ADD R4, R3, R4
+	ADD R2, R4, R4
+	MOVD 72(R0), R3
+	FMOVQ F0, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F1, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F2, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F3, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F4, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F5, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F6, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F7, 0(R4)
 	ADD $16, R2, R2
-	ADD $-4, R3, R3
-	CMP $4, R3
+	MOVD 16(R0), R3
+	ASR $2, R2, R4
+	SUB R4, R3, R4
+	CMP $4, R4
 	BGE loop3
 
 endif4:
-	CMP $0, R3
-	BLE endif8
-	MOVD 96(R0), R4
+	MOVD 16(R0), R3
+	ASR $2, R2, R4
+	SUB R4, R3, R4
+	CMP $0, R4
+	BLE endif12
+	MOVD 96(R0), R3
+	ADD R2, R3, R3
 	VMOVI $0, V0.B16
-	LSL $2, R3, R5
-	ADD R4, R5, R4
-	TST $1, R3
-	BEQ piece9
-	SUB $4, R4, R4
+	LSL $2, R4, R5
+	ADD R3, R5, R3
+	TST $1, R4
+	BEQ piece13
+	SUB $4, R3, R3
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	ADD R2<<0, R4, R5
-	VLD1 (R5), V0.S[0]
+	VLD1 (R3), V0.S[0]
 
-piece9:
-	TST $2, R3
-	BEQ piece10
-	SUB $8, R4, R4
+piece13:
+	TST $2, R4
+	BEQ piece14
+	SUB $8, R3, R3
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD R2<<0, R4, R4
-	VLD1 (R4), V0.D[0]
+	VLD1 (R3), V0.D[0]
 
-piece10:
+piece14:
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
@@ -195,372 +312,862 @@ piece10:
 	VMOV V0.B16, V5.B16
 	VMOV V0.B16, V6.B16
 	VMOV V0.B16, V7.B16
-	MOVD 32(R0), R4
-	MUL R1, R4, R4
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
 	MOVD 24(R0), R5
-	ADD R5, R4, R5
+	ADD R5, R3, R5
 	ADD R2, R5, R5
-	MOVD 32(R0), R4
+	MOVD 32(R0), R3
 	MOVD 80(R0), R6
 	MOVD 88(R0), R7
 	PCALIGN $16
 
-loop11:
+loop15:
 	MOVD 0(R6), R8
 	ADD R8, R5, R8
 	MOVD 48(R0), R9
+	ADD R2, R9, R9
 	MOVD 8(R6), R10
 	ADD R10, R9, R10
+	MOVD 8(R0), R9
+	CMP $3, R9
+	BLT endif17
+	PCALIGN $16
+
+loop16:
 	VMOVI $0, V8.B16
-	LSL $2, R3, R9
-	ADD R10, R9, R10
-	TST $1, R3
-	BEQ piece12
-	SUB $4, R10, R10
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	ADD R2<<0, R10, R9
-	VLD1 (R9), V8.S[0]
-
-piece12:
-	TST $2, R3
-	BEQ piece13
-	SUB $8, R10, R10
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	ADD R2<<0, R10, R10
-	VLD1 (R10), V8.D[0]
-
-piece13:
-	VMOVI $0, V9.B16
-	LSL $2, R3, R9
-	ADD R8, R9, R9
-	TST $1, R3
-	BEQ piece14
-	SUB $4, R9, R9
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	VLD1 (R9), V9.S[0]
-
-piece14:
-	TST $2, R3
-	BEQ piece15
-	SUB $8, R9, R9
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R9), V9.D[0]
-
-piece15:
-	WORD $0x4e28cd20 // fmla v0.4s, v9.4s, v8.4s
-	VMOVI $0, V9.B16
-	LSL $2, R3, R9
-	ADD R8, R9, R9
-	TST $1, R3
-	BEQ piece16
-	SUB $4, R9, R9
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	ADD R4<<0, R9, R10
-	VLD1 (R10), V9.S[0]
-
-piece16:
-	TST $2, R3
-	BEQ piece17
-	SUB $8, R9, R9
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	ADD R4<<0, R9, R9
-	VLD1 (R9), V9.D[0]
-
-piece17:
-	WORD $0x4e28cd21 // fmla v1.4s, v9.4s, v8.4s
-	ADD R4, R8, R8
-	ADD R4, R8, R8
-	VMOVI $0, V9.B16
-	LSL $2, R3, R9
-	ADD R8, R9, R9
-	TST $1, R3
+	LSL $2, R4, R11
+	ADD R10, R11, R11
+	TST $1, R4
 	BEQ piece18
-	SUB $4, R9, R9
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	VLD1 (R9), V9.S[0]
+	SUB $4, R11, R11
+	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
+	VLD1 (R11), V8.S[0]
 
 piece18:
-	TST $2, R3
+	TST $2, R4
 	BEQ piece19
-	SUB $8, R9, R9
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R9), V9.D[0]
+	SUB $8, R11, R11
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R11), V8.D[0]
 
 piece19:
-	WORD $0x4e28cd22 // fmla v2.4s, v9.4s, v8.4s
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
 	VMOVI $0, V9.B16
-	LSL $2, R3, R9
-	ADD R8, R9, R9
-	TST $1, R3
+	LSL $2, R4, R11
+	ADD R10, R11, R11
+	TST $1, R4
 	BEQ piece20
-	SUB $4, R9, R9
+	SUB $4, R11, R11
 	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	ADD R4<<0, R9, R10
-	VLD1 (R10), V9.S[0]
+	VLD1 (R11), V9.S[0]
 
 piece20:
-	TST $2, R3
+	TST $2, R4
 	BEQ piece21
-	SUB $8, R9, R9
+	SUB $8, R11, R11
 	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	ADD R4<<0, R9, R9
-	VLD1 (R9), V9.D[0]
+	VLD1 (R11), V9.D[0]
 
 piece21:
-	WORD $0x4e28cd23 // fmla v3.4s, v9.4s, v8.4s
-	ADD R4, R8, R8
-	ADD R4, R8, R8
-	VMOVI $0, V9.B16
-	LSL $2, R3, R9
-	ADD R8, R9, R9
-	TST $1, R3
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	VMOVI $0, V10.B16
+	LSL $2, R4, R11
+	ADD R10, R11, R11
+	TST $1, R4
 	BEQ piece22
-	SUB $4, R9, R9
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	VLD1 (R9), V9.S[0]
+	SUB $4, R11, R11
+	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
+	VLD1 (R11), V10.S[0]
 
 piece22:
-	TST $2, R3
+	TST $2, R4
 	BEQ piece23
-	SUB $8, R9, R9
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R9), V9.D[0]
+	SUB $8, R11, R11
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R11), V10.D[0]
 
 piece23:
-	WORD $0x4e28cd24 // fmla v4.4s, v9.4s, v8.4s
-	VMOVI $0, V9.B16
-	LSL $2, R3, R9
-	ADD R8, R9, R9
-	TST $1, R3
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	MOVD R8, R11
+	VMOVI $0, V11.B16
+	LSL $2, R4, R8
+	ADD R11, R8, R8
+	TST $1, R4
 	BEQ piece24
-	SUB $4, R9, R9
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	ADD R4<<0, R9, R10
-	VLD1 (R10), V9.S[0]
+	SUB $4, R8, R8
+	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
+	VLD1 (R8), V11.S[0]
 
 piece24:
-	TST $2, R3
+	TST $2, R4
 	BEQ piece25
-	SUB $8, R9, R9
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	ADD R4<<0, R9, R9
-	VLD1 (R9), V9.D[0]
+	SUB $8, R8, R8
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R8), V11.D[0]
 
 piece25:
-	WORD $0x4e28cd25 // fmla v5.4s, v9.4s, v8.4s
-	ADD R4, R8, R8
-	ADD R4, R8, R8
-	VMOVI $0, V9.B16
-	LSL $2, R3, R9
-	ADD R8, R9, R9
-	TST $1, R3
+	WORD $0x4e28cd60 // fmla v0.4s, v11.4s, v8.4s
+	ADD R3, R11, R11
+	VMOVI $0, V11.B16
+	LSL $2, R4, R8
+	ADD R11, R8, R8
+	TST $1, R4
 	BEQ piece26
+	SUB $4, R8, R8
+	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
+	VLD1 (R8), V11.S[0]
+
+piece26:
+	TST $2, R4
+	BEQ piece27
+	SUB $8, R8, R8
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R8), V11.D[0]
+
+piece27:
+	WORD $0x4e28cd61 // fmla v1.4s, v11.4s, v8.4s
+	WORD $0x4e29cd60 // fmla v0.4s, v11.4s, v9.4s
+	ADD R3, R11, R11
+	VMOVI $0, V11.B16
+	LSL $2, R4, R8
+	ADD R11, R8, R8
+	TST $1, R4
+	BEQ piece28
+	SUB $4, R8, R8
+	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
+	VLD1 (R8), V11.S[0]
+
+piece28:
+	TST $2, R4
+	BEQ piece29
+	SUB $8, R8, R8
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R8), V11.D[0]
+
+piece29:
+	WORD $0x4e28cd62 // fmla v2.4s, v11.4s, v8.4s
+	WORD $0x4e29cd61 // fmla v1.4s, v11.4s, v9.4s
+	WORD $0x4e2acd60 // fmla v0.4s, v11.4s, v10.4s
+	ADD R3, R11, R11
+	MOVD R11, R8
+	VMOVI $0, V11.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece30
+	SUB $4, R12, R12
+	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
+	VLD1 (R12), V11.S[0]
+
+piece30:
+	TST $2, R4
+	BEQ piece31
+	SUB $8, R12, R12
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R12), V11.D[0]
+
+piece31:
+	WORD $0x4e28cd63 // fmla v3.4s, v11.4s, v8.4s
+	WORD $0x4e29cd62 // fmla v2.4s, v11.4s, v9.4s
+	WORD $0x4e2acd61 // fmla v1.4s, v11.4s, v10.4s
+	ADD R3, R11, R11
+	VMOVI $0, V11.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece32
+	SUB $4, R12, R12
+	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
+	VLD1 (R12), V11.S[0]
+
+piece32:
+	TST $2, R4
+	BEQ piece33
+	SUB $8, R12, R12
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R12), V11.D[0]
+
+piece33:
+	WORD $0x4e28cd64 // fmla v4.4s, v11.4s, v8.4s
+	WORD $0x4e29cd63 // fmla v3.4s, v11.4s, v9.4s
+	WORD $0x4e2acd62 // fmla v2.4s, v11.4s, v10.4s
+	ADD R3, R11, R11
+	VMOVI $0, V11.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece34
+	SUB $4, R12, R12
+	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
+	VLD1 (R12), V11.S[0]
+
+piece34:
+	TST $2, R4
+	BEQ piece35
+	SUB $8, R12, R12
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R12), V11.D[0]
+
+piece35:
+	WORD $0x4e28cd65 // fmla v5.4s, v11.4s, v8.4s
+	WORD $0x4e29cd64 // fmla v4.4s, v11.4s, v9.4s
+	WORD $0x4e2acd63 // fmla v3.4s, v11.4s, v10.4s
+	ADD R3, R11, R11
+	VMOVI $0, V11.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece36
+	SUB $4, R12, R12
+	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
+	VLD1 (R12), V11.S[0]
+
+piece36:
+	TST $2, R4
+	BEQ piece37
+	SUB $8, R12, R12
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R12), V11.D[0]
+
+piece37:
+	WORD $0x4e28cd66 // fmla v6.4s, v11.4s, v8.4s
+	WORD $0x4e29cd65 // fmla v5.4s, v11.4s, v9.4s
+	WORD $0x4e2acd64 // fmla v4.4s, v11.4s, v10.4s
+	ADD R3, R11, R11
+	VMOVI $0, V11.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece38
+	SUB $4, R12, R12
+	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
+	VLD1 (R12), V11.S[0]
+
+piece38:
+	TST $2, R4
+	BEQ piece39
+	SUB $8, R12, R12
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R12), V11.D[0]
+
+piece39:
+	WORD $0x4e28cd67 // fmla v7.4s, v11.4s, v8.4s
+	WORD $0x4e29cd66 // fmla v6.4s, v11.4s, v9.4s
+	WORD $0x4e2acd65 // fmla v5.4s, v11.4s, v10.4s
+	ADD R3, R11, R11
+	VMOVI $0, V8.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece40
+	SUB $4, R12, R12
+	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
+	VLD1 (R12), V8.S[0]
+
+piece40:
+	TST $2, R4
+	BEQ piece41
+	SUB $8, R12, R12
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R12), V8.D[0]
+
+piece41:
+	WORD $0x4e29cd07 // fmla v7.4s, v8.4s, v9.4s
+	WORD $0x4e2acd06 // fmla v6.4s, v8.4s, v10.4s
+	ADD R3, R11, R11
+	VMOVI $0, V8.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R11
+	TST $1, R4
+	BEQ piece42
+	SUB $4, R11, R11
+	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
+	VLD1 (R11), V8.S[0]
+
+piece42:
+	TST $2, R4
+	BEQ piece43
+	SUB $8, R11, R11
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R11), V8.D[0]
+
+piece43:
+	WORD $0x4e2acd07 // fmla v7.4s, v8.4s, v10.4s
+	ADD $-3, R9, R9
+	CMP $3, R9
+	BGE loop16
+
+endif17:
+	CMP $2, R9
+	BNE endif44
+	VMOVI $0, V8.B16
+	LSL $2, R4, R11
+	ADD R10, R11, R11
+	TST $1, R4
+	BEQ piece45
+	SUB $4, R11, R11
+	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
+	VLD1 (R11), V8.S[0]
+
+piece45:
+	TST $2, R4
+	BEQ piece46
+	SUB $8, R11, R11
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R11), V8.D[0]
+
+piece46:
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	VMOVI $0, V9.B16
+	LSL $2, R4, R11
+	ADD R10, R11, R11
+	TST $1, R4
+	BEQ piece47
+	SUB $4, R11, R11
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	VLD1 (R11), V9.S[0]
+
+piece47:
+	TST $2, R4
+	BEQ piece48
+	SUB $8, R11, R11
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R11), V9.D[0]
+
+piece48:
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	MOVD R8, R11
+	VMOVI $0, V10.B16
+	LSL $2, R4, R8
+	ADD R11, R8, R8
+	TST $1, R4
+	BEQ piece49
+	SUB $4, R8, R8
+	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
+	VLD1 (R8), V10.S[0]
+
+piece49:
+	TST $2, R4
+	BEQ piece50
+	SUB $8, R8, R8
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R8), V10.D[0]
+
+piece50:
+	WORD $0x4e28cd40 // fmla v0.4s, v10.4s, v8.4s
+	ADD R3, R11, R11
+	VMOVI $0, V10.B16
+	LSL $2, R4, R8
+	ADD R11, R8, R8
+	TST $1, R4
+	BEQ piece51
+	SUB $4, R8, R8
+	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
+	VLD1 (R8), V10.S[0]
+
+piece51:
+	TST $2, R4
+	BEQ piece52
+	SUB $8, R8, R8
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R8), V10.D[0]
+
+piece52:
+	WORD $0x4e28cd41 // fmla v1.4s, v10.4s, v8.4s
+	WORD $0x4e29cd40 // fmla v0.4s, v10.4s, v9.4s
+	ADD R3, R11, R11
+	MOVD R11, R8
+	VMOVI $0, V10.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece53
+	SUB $4, R12, R12
+	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
+	VLD1 (R12), V10.S[0]
+
+piece53:
+	TST $2, R4
+	BEQ piece54
+	SUB $8, R12, R12
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R12), V10.D[0]
+
+piece54:
+	WORD $0x4e28cd42 // fmla v2.4s, v10.4s, v8.4s
+	WORD $0x4e29cd41 // fmla v1.4s, v10.4s, v9.4s
+	ADD R3, R11, R11
+	VMOVI $0, V10.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece55
+	SUB $4, R12, R12
+	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
+	VLD1 (R12), V10.S[0]
+
+piece55:
+	TST $2, R4
+	BEQ piece56
+	SUB $8, R12, R12
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R12), V10.D[0]
+
+piece56:
+	WORD $0x4e28cd43 // fmla v3.4s, v10.4s, v8.4s
+	WORD $0x4e29cd42 // fmla v2.4s, v10.4s, v9.4s
+	ADD R3, R11, R11
+	VMOVI $0, V10.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece57
+	SUB $4, R12, R12
+	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
+	VLD1 (R12), V10.S[0]
+
+piece57:
+	TST $2, R4
+	BEQ piece58
+	SUB $8, R12, R12
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R12), V10.D[0]
+
+piece58:
+	WORD $0x4e28cd44 // fmla v4.4s, v10.4s, v8.4s
+	WORD $0x4e29cd43 // fmla v3.4s, v10.4s, v9.4s
+	ADD R3, R11, R11
+	VMOVI $0, V10.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece59
+	SUB $4, R12, R12
+	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
+	VLD1 (R12), V10.S[0]
+
+piece59:
+	TST $2, R4
+	BEQ piece60
+	SUB $8, R12, R12
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R12), V10.D[0]
+
+piece60:
+	WORD $0x4e28cd45 // fmla v5.4s, v10.4s, v8.4s
+	WORD $0x4e29cd44 // fmla v4.4s, v10.4s, v9.4s
+	ADD R3, R11, R11
+	VMOVI $0, V10.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece61
+	SUB $4, R12, R12
+	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
+	VLD1 (R12), V10.S[0]
+
+piece61:
+	TST $2, R4
+	BEQ piece62
+	SUB $8, R12, R12
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R12), V10.D[0]
+
+piece62:
+	WORD $0x4e28cd46 // fmla v6.4s, v10.4s, v8.4s
+	WORD $0x4e29cd45 // fmla v5.4s, v10.4s, v9.4s
+	ADD R3, R11, R11
+	VMOVI $0, V10.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece63
+	SUB $4, R12, R12
+	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
+	VLD1 (R12), V10.S[0]
+
+piece63:
+	TST $2, R4
+	BEQ piece64
+	SUB $8, R12, R12
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R12), V10.D[0]
+
+piece64:
+	WORD $0x4e28cd47 // fmla v7.4s, v10.4s, v8.4s
+	WORD $0x4e29cd46 // fmla v6.4s, v10.4s, v9.4s
+	ADD R3, R11, R11
+	VMOVI $0, V8.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R11
+	TST $1, R4
+	BEQ piece65
+	SUB $4, R11, R11
+	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
+	VLD1 (R11), V8.S[0]
+
+piece65:
+	TST $2, R4
+	BEQ piece66
+	SUB $8, R11, R11
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R11), V8.D[0]
+
+piece66:
+	WORD $0x4e29cd07 // fmla v7.4s, v8.4s, v9.4s
+
+endif44:
+	CMP $1, R9
+	BNE endif67
+	VMOVI $0, V8.B16
+	LSL $2, R4, R9
+	ADD R10, R9, R10
+	TST $1, R4
+	BEQ piece68
+	SUB $4, R10, R10
+	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
+	VLD1 (R10), V8.S[0]
+
+piece68:
+	TST $2, R4
+	BEQ piece69
+	SUB $8, R10, R10
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R10), V8.D[0]
+
+piece69:
+	VMOVI $0, V9.B16
+	LSL $2, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece70
 	SUB $4, R9, R9
 	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
 	VLD1 (R9), V9.S[0]
 
-piece26:
-	TST $2, R3
-	BEQ piece27
+piece70:
+	TST $2, R4
+	BEQ piece71
 	SUB $8, R9, R9
 	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
 	VLD1 (R9), V9.D[0]
 
-piece27:
-	WORD $0x4e28cd26 // fmla v6.4s, v9.4s, v8.4s
+piece71:
+	WORD $0x4e28cd20 // fmla v0.4s, v9.4s, v8.4s
+	ADD R3, R8, R8
 	VMOVI $0, V9.B16
-	LSL $2, R3, R9
-	ADD R8, R9, R8
-	TST $1, R3
-	BEQ piece28
-	SUB $4, R8, R8
+	LSL $2, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece72
+	SUB $4, R9, R9
 	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	ADD R4<<0, R8, R9
 	VLD1 (R9), V9.S[0]
 
-piece28:
-	TST $2, R3
-	BEQ piece29
+piece72:
+	TST $2, R4
+	BEQ piece73
+	SUB $8, R9, R9
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R9), V9.D[0]
+
+piece73:
+	WORD $0x4e28cd21 // fmla v1.4s, v9.4s, v8.4s
+	ADD R3, R8, R8
+	VMOVI $0, V9.B16
+	LSL $2, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece74
+	SUB $4, R9, R9
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	VLD1 (R9), V9.S[0]
+
+piece74:
+	TST $2, R4
+	BEQ piece75
+	SUB $8, R9, R9
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R9), V9.D[0]
+
+piece75:
+	WORD $0x4e28cd22 // fmla v2.4s, v9.4s, v8.4s
+	ADD R3, R8, R8
+	VMOVI $0, V9.B16
+	LSL $2, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece76
+	SUB $4, R9, R9
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	VLD1 (R9), V9.S[0]
+
+piece76:
+	TST $2, R4
+	BEQ piece77
+	SUB $8, R9, R9
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R9), V9.D[0]
+
+piece77:
+	WORD $0x4e28cd23 // fmla v3.4s, v9.4s, v8.4s
+	ADD R3, R8, R8
+	VMOVI $0, V9.B16
+	LSL $2, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece78
+	SUB $4, R9, R9
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	VLD1 (R9), V9.S[0]
+
+piece78:
+	TST $2, R4
+	BEQ piece79
+	SUB $8, R9, R9
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R9), V9.D[0]
+
+piece79:
+	WORD $0x4e28cd24 // fmla v4.4s, v9.4s, v8.4s
+	ADD R3, R8, R8
+	VMOVI $0, V9.B16
+	LSL $2, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece80
+	SUB $4, R9, R9
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	VLD1 (R9), V9.S[0]
+
+piece80:
+	TST $2, R4
+	BEQ piece81
+	SUB $8, R9, R9
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R9), V9.D[0]
+
+piece81:
+	WORD $0x4e28cd25 // fmla v5.4s, v9.4s, v8.4s
+	ADD R3, R8, R8
+	VMOVI $0, V9.B16
+	LSL $2, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece82
+	SUB $4, R9, R9
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	VLD1 (R9), V9.S[0]
+
+piece82:
+	TST $2, R4
+	BEQ piece83
+	SUB $8, R9, R9
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R9), V9.D[0]
+
+piece83:
+	WORD $0x4e28cd26 // fmla v6.4s, v9.4s, v8.4s
+	ADD R3, R8, R8
+	VMOVI $0, V9.B16
+	LSL $2, R4, R9
+	ADD R8, R9, R8
+	TST $1, R4
+	BEQ piece84
+	SUB $4, R8, R8
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	VLD1 (R8), V9.S[0]
+
+piece84:
+	TST $2, R4
+	BEQ piece85
 	SUB $8, R8, R8
 	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	ADD R4<<0, R8, R8
 	VLD1 (R8), V9.D[0]
 
-piece29:
+piece85:
 	WORD $0x4e28cd27 // fmla v7.4s, v9.4s, v8.4s
+
+endif67:
 	ADD $16, R6, R6
 	ADD $-1, R7, R7
 	CMP $0, R7
-	BGT loop11
-	MOVD 120(R0), R4
-	CMP $0, R4
-	BEQ endif30
-	MOVD 128(R0), R4
-	MUL R1, R4, R4
+	BGT loop15
+	MOVD 120(R0), R3
+	CMP $0, R3
+	BEQ endif86
+	MOVD 128(R0), R3
+	MUL R1, R3, R3
 	MOVD 120(R0), R5
-	ADD R5, R4, R5
+	ADD R5, R3, R5
 	ADD R2, R5, R5
-	MOVD 128(R0), R4
+	MOVD 128(R0), R3
 	VMOVI $0, V8.B16
-	LSL $2, R3, R6
+	LSL $2, R4, R6
 	ADD R5, R6, R6
-	TST $1, R3
-	BEQ piece31
+	TST $1, R4
+	BEQ piece87
 	SUB $4, R6, R6
 	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R6), V8.S[0]
 
-piece31:
-	TST $2, R3
-	BEQ piece32
+piece87:
+	TST $2, R4
+	BEQ piece88
 	SUB $8, R6, R6
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R6), V8.D[0]
 
-piece32:
+piece88:
 	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
-	ADD R4, R5, R5
+	ADD R3, R5, R5
 	VMOVI $0, V8.B16
-	LSL $2, R3, R6
+	LSL $2, R4, R6
 	ADD R5, R6, R6
-	TST $1, R3
-	BEQ piece33
+	TST $1, R4
+	BEQ piece89
 	SUB $4, R6, R6
 	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R6), V8.S[0]
 
-piece33:
-	TST $2, R3
-	BEQ piece34
+piece89:
+	TST $2, R4
+	BEQ piece90
 	SUB $8, R6, R6
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R6), V8.D[0]
 
-piece34:
+piece90:
 	WORD $0x4e28d421 // fadd v1.4s, v1.4s, v8.4s
-	ADD R4, R5, R5
+	ADD R3, R5, R5
 	VMOVI $0, V8.B16
-	LSL $2, R3, R6
+	LSL $2, R4, R6
 	ADD R5, R6, R6
-	TST $1, R3
-	BEQ piece35
+	TST $1, R4
+	BEQ piece91
 	SUB $4, R6, R6
 	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R6), V8.S[0]
 
-piece35:
-	TST $2, R3
-	BEQ piece36
+piece91:
+	TST $2, R4
+	BEQ piece92
 	SUB $8, R6, R6
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R6), V8.D[0]
 
-piece36:
+piece92:
 	WORD $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
-	ADD R4, R5, R5
+	ADD R3, R5, R5
 	VMOVI $0, V8.B16
-	LSL $2, R3, R6
+	LSL $2, R4, R6
 	ADD R5, R6, R6
-	TST $1, R3
-	BEQ piece37
+	TST $1, R4
+	BEQ piece93
 	SUB $4, R6, R6
 	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R6), V8.S[0]
 
-piece37:
-	TST $2, R3
-	BEQ piece38
+piece93:
+	TST $2, R4
+	BEQ piece94
 	SUB $8, R6, R6
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R6), V8.D[0]
 
-piece38:
+piece94:
 	WORD $0x4e28d463 // fadd v3.4s, v3.4s, v8.4s
-	ADD R4, R5, R5
+	ADD R3, R5, R5
 	VMOVI $0, V8.B16
-	LSL $2, R3, R6
+	LSL $2, R4, R6
 	ADD R5, R6, R6
-	TST $1, R3
-	BEQ piece39
+	TST $1, R4
+	BEQ piece95
 	SUB $4, R6, R6
 	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R6), V8.S[0]
 
-piece39:
-	TST $2, R3
-	BEQ piece40
+piece95:
+	TST $2, R4
+	BEQ piece96
 	SUB $8, R6, R6
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R6), V8.D[0]
 
-piece40:
+piece96:
 	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-	ADD R4, R5, R5
+	ADD R3, R5, R5
 	VMOVI $0, V8.B16
-	LSL $2, R3, R6
+	LSL $2, R4, R6
 	ADD R5, R6, R6
-	TST $1, R3
-	BEQ piece41
+	TST $1, R4
+	BEQ piece97
 	SUB $4, R6, R6
 	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R6), V8.S[0]
 
-piece41:
-	TST $2, R3
-	BEQ piece42
+piece97:
+	TST $2, R4
+	BEQ piece98
 	SUB $8, R6, R6
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R6), V8.D[0]
 
-piece42:
+piece98:
 	WORD $0x4e28d4a5 // fadd v5.4s, v5.4s, v8.4s
-	ADD R4, R5, R5
+	ADD R3, R5, R5
 	VMOVI $0, V8.B16
-	LSL $2, R3, R6
+	LSL $2, R4, R6
 	ADD R5, R6, R6
-	TST $1, R3
-	BEQ piece43
+	TST $1, R4
+	BEQ piece99
 	SUB $4, R6, R6
 	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R6), V8.S[0]
 
-piece43:
-	TST $2, R3
-	BEQ piece44
+piece99:
+	TST $2, R4
+	BEQ piece100
 	SUB $8, R6, R6
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R6), V8.D[0]
 
-piece44:
+piece100:
 	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
-	ADD R4, R5, R5
+	ADD R3, R5, R5
 	VMOVI $0, V8.B16
-	LSL $2, R3, R4
-	ADD R5, R4, R5
-	TST $1, R3
-	BEQ piece45
+	LSL $2, R4, R3
+	ADD R5, R3, R5
+	TST $1, R4
+	BEQ piece101
 	SUB $4, R5, R5
 	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R5), V8.S[0]
 
-piece45:
-	TST $2, R3
-	BEQ piece46
+piece101:
+	TST $2, R4
+	BEQ piece102
 	SUB $8, R5, R5
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R5), V8.D[0]
 
-piece46:
+piece102:
 	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
 
-endif30:
-	MOVD 136(R0), R4
-	CMP $0, R4
-	BLE endif47
-	ADD $144, R0, R4
-	VLD1R (R4), [V8.S4]
-	ADD $148, R0, R4
-	VLD1R (R4), [V9.S4]
+endif86:
+	MOVD 136(R0), R3
+	CMP $0, R3
+	BLE endif103
+	ADD $144, R0, R3
+	VLD1R (R3), [V8.S4]
+	ADD $148, R0, R3
+	VLD1R (R3), [V9.S4]
 	WORD $0x4e20f500 // fmax v0.4s, v8.4s, v0.4s
 	WORD $0x4ea0f520 // fmin v0.4s, v9.4s, v0.4s
 	WORD $0x4e21f501 // fmax v1.4s, v8.4s, v1.4s
@@ -578,125 +1185,125 @@ endif30:
 	WORD $0x4e27f508 // fmax v8.4s, v8.4s, v7.4s
 	WORD $0x4ea8f527 // fmin v7.4s, v9.4s, v8.4s
 
-endif47:
-	MOVD 72(R0), R4
-	MUL R1, R4, R4
+endif103:
+	MOVD 72(R0), R3
+	MUL R1, R3, R3
 	MOVD 64(R0), R5
-	ADD R5, R4, R5
+	ADD R5, R3, R5
 	ADD R2, R5, R2
-	MOVD 72(R0), R4
+	MOVD 72(R0), R3
 	MOVD R2, R5
-	TST $2, R3
-	BEQ piece48
+	TST $2, R4
+	BEQ piece104
 	FMOVD F0, 0(R5)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R5, R5
 
-piece48:
-	TST $1, R3
-	BEQ piece49
+piece104:
+	TST $1, R4
+	BEQ piece105
 	FMOVS F0, 0(R5)
 
-piece49:
-	ADD R4, R2, R2
+piece105:
+	ADD R3, R2, R2
 	MOVD R2, R5
-	TST $2, R3
-	BEQ piece50
+	TST $2, R4
+	BEQ piece106
 	FMOVD F1, 0(R5)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R5, R5
 
-piece50:
-	TST $1, R3
-	BEQ piece51
+piece106:
+	TST $1, R4
+	BEQ piece107
 	FMOVS F1, 0(R5)
 
-piece51:
-	ADD R4, R2, R2
+piece107:
+	ADD R3, R2, R2
 	MOVD R2, R5
-	TST $2, R3
-	BEQ piece52
+	TST $2, R4
+	BEQ piece108
 	FMOVD F2, 0(R5)
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	ADD $8, R5, R5
 
-piece52:
-	TST $1, R3
-	BEQ piece53
+piece108:
+	TST $1, R4
+	BEQ piece109
 	FMOVS F2, 0(R5)
 
-piece53:
-	ADD R4, R2, R2
+piece109:
+	ADD R3, R2, R2
 	MOVD R2, R5
-	TST $2, R3
-	BEQ piece54
+	TST $2, R4
+	BEQ piece110
 	FMOVD F3, 0(R5)
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	ADD $8, R5, R5
 
-piece54:
-	TST $1, R3
-	BEQ piece55
+piece110:
+	TST $1, R4
+	BEQ piece111
 	FMOVS F3, 0(R5)
 
-piece55:
-	ADD R4, R2, R2
+piece111:
+	ADD R3, R2, R2
 	MOVD R2, R5
-	TST $2, R3
-	BEQ piece56
+	TST $2, R4
+	BEQ piece112
 	FMOVD F4, 0(R5)
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	ADD $8, R5, R5
 
-piece56:
-	TST $1, R3
-	BEQ piece57
+piece112:
+	TST $1, R4
+	BEQ piece113
 	FMOVS F4, 0(R5)
 
-piece57:
-	ADD R4, R2, R2
+piece113:
+	ADD R3, R2, R2
 	MOVD R2, R5
-	TST $2, R3
-	BEQ piece58
+	TST $2, R4
+	BEQ piece114
 	FMOVD F5, 0(R5)
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	ADD $8, R5, R5
 
-piece58:
-	TST $1, R3
-	BEQ piece59
+piece114:
+	TST $1, R4
+	BEQ piece115
 	FMOVS F5, 0(R5)
 
-piece59:
-	ADD R4, R2, R2
+piece115:
+	ADD R3, R2, R2
 	MOVD R2, R5
-	TST $2, R3
-	BEQ piece60
+	TST $2, R4
+	BEQ piece116
 	FMOVD F6, 0(R5)
 	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	ADD $8, R5, R5
 
-piece60:
-	TST $1, R3
-	BEQ piece61
+piece116:
+	TST $1, R4
+	BEQ piece117
 	FMOVS F6, 0(R5)
 
-piece61:
-	ADD R4, R2, R2
-	TST $2, R3
-	BEQ piece62
+piece117:
+	ADD R3, R2, R2
+	TST $2, R4
+	BEQ piece118
 	FMOVD F7, 0(R2)
 	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
 	ADD $8, R2, R2
 
-piece62:
-	TST $1, R3
-	BEQ piece63
+piece118:
+	TST $1, R4
+	BEQ piece119
 	FMOVS F7, 0(R2)
 
-piece63:
+piece119:
 
-endif8:
+endif12:
 	ADD $8, R1, R1
 	ADD $8, R1, R2
 	MOVD 0(R0), R3
@@ -707,86 +1314,165 @@ endif2:
 	ADD $4, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BGT endif65
+	BGT endif121
 	PCALIGN $16
 
-loop64:
+loop120:
 	MOVD $0, R2
 	MOVD 16(R0), R3
-	CMP $4, R3
-	BLT endif67
+	ASR $2, R2, R4
+	SUB R4, R3, R4
+	CMP $4, R4
+	BLT endif123
 	PCALIGN $16
 
-loop66:
-	MOVD 96(R0), R4
-	ADD R2<<0, R4, R4
-	FMOVQ 0(R4), F0
+loop122:
+	MOVD 96(R0), R3
+	ADD R2, R3, R3
+	FMOVQ 0(R3), F0
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
-	MOVD 32(R0), R4
-	MUL R1, R4, R4
-	MOVD 24(R0), R5
-	ADD R5, R4, R5
-	ADD R2, R5, R5
-	MOVD 32(R0), R4
-	MOVD 80(R0), R6
-	MOVD 88(R0), R7
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 24(R0), R4
+	ADD R4, R3, R4
+	ADD R2, R4, R4
+	MOVD 32(R0), R3
+	MOVD 80(R0), R5
+	MOVD 88(R0), R6
 	PCALIGN $16
 
-loop68:
-	MOVD 0(R6), R8
-	ADD R8, R5, R8
-	MOVD 48(R0), R9
-	MOVD 8(R6), R10
-	ADD R10, R9, R10
-	ADD R2<<0, R10, R10
-	FMOVQ 0(R10), F4
-	FMOVQ 0(R8), F5
-	WORD $0x4e24cca0 // fmla v0.4s, v5.4s, v4.4s
-	ADD R4<<0, R8, R9
+loop124:
+	MOVD 0(R5), R7
+	ADD R7, R4, R7
+	MOVD 48(R0), R8
+	ADD R2, R8, R8
+	MOVD 8(R5), R9
+	ADD R9, R8, R9
+	MOVD 8(R0), R8
+	CMP $3, R8
+	BLT endif126
+	PCALIGN $16
+
+loop125:
+	FMOVQ 0(R9), F4
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
 	FMOVQ 0(R9), F5
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F6
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	MOVD R7, R10
+	FMOVQ 0(R10), F7
+	WORD $0x4e24cce0 // fmla v0.4s, v7.4s, v4.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F7
+	WORD $0x4e24cce1 // fmla v1.4s, v7.4s, v4.4s
+	WORD $0x4e25cce0 // fmla v0.4s, v7.4s, v5.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F7
+	WORD $0x4e24cce2 // fmla v2.4s, v7.4s, v4.4s
+	WORD $0x4e25cce1 // fmla v1.4s, v7.4s, v5.4s
+	WORD $0x4e26cce0 // fmla v0.4s, v7.4s, v6.4s
+	ADD R3, R10, R10
+	MOVD R10, R7
+	FMOVQ 0(R10), F7
+	WORD $0x4e24cce3 // fmla v3.4s, v7.4s, v4.4s
+	WORD $0x4e25cce2 // fmla v2.4s, v7.4s, v5.4s
+	WORD $0x4e26cce1 // fmla v1.4s, v7.4s, v6.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F4
+	WORD $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
+	WORD $0x4e26cc82 // fmla v2.4s, v4.4s, v6.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F4
+	WORD $0x4e26cc83 // fmla v3.4s, v4.4s, v6.4s
+	ADD $-3, R8, R8
+	CMP $3, R8
+	BGE loop125
+
+endif126:
+	CMP $2, R8
+	BNE endif127
+	FMOVQ 0(R9), F4
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F5
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	MOVD R7, R10
+	FMOVQ 0(R10), F6
+	WORD $0x4e24ccc0 // fmla v0.4s, v6.4s, v4.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F6
+	WORD $0x4e24ccc1 // fmla v1.4s, v6.4s, v4.4s
+	WORD $0x4e25ccc0 // fmla v0.4s, v6.4s, v5.4s
+	ADD R3, R10, R10
+	MOVD R10, R7
+	FMOVQ 0(R10), F6
+	WORD $0x4e24ccc2 // fmla v2.4s, v6.4s, v4.4s
+	WORD $0x4e25ccc1 // fmla v1.4s, v6.4s, v5.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F6
+	WORD $0x4e24ccc3 // fmla v3.4s, v6.4s, v4.4s
+	WORD $0x4e25ccc2 // fmla v2.4s, v6.4s, v5.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F4
+	WORD $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
+
+endif127:
+	CMP $1, R8
+	BNE endif128
+	FMOVQ 0(R9), F4
+	FMOVQ 0(R7), F5
+	WORD $0x4e24cca0 // fmla v0.4s, v5.4s, v4.4s
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F5
 	WORD $0x4e24cca1 // fmla v1.4s, v5.4s, v4.4s
-	ADD R4, R8, R8
-	ADD R4, R8, R8
-	FMOVQ 0(R8), F5
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F5
 	WORD $0x4e24cca2 // fmla v2.4s, v5.4s, v4.4s
-	ADD R4<<0, R8, R8
-	FMOVQ 0(R8), F5
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F5
 	WORD $0x4e24cca3 // fmla v3.4s, v5.4s, v4.4s
-	ADD $16, R6, R6
-	ADD $-1, R7, R7
-	CMP $0, R7
-	BGT loop68
+
+endif128:
+	ADD $16, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop124
+	MOVD 120(R0), R3
+	CMP $0, R3
+	BEQ endif129
+	MOVD 128(R0), R3
+	MUL R1, R3, R3
 	MOVD 120(R0), R4
-	CMP $0, R4
-	BEQ endif69
-	MOVD 128(R0), R4
-	MUL R1, R4, R4
-	MOVD 120(R0), R5
-	ADD R5, R4, R5
-	ADD R2, R5, R5
-	MOVD 128(R0), R4
-	FMOVQ 0(R5), F4
+	ADD R4, R3, R4
+	ADD R2, R4, R4
+	MOVD 128(R0), R3
+	FMOVQ 0(R4), F4
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F4
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F4
 	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F4
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F4
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F4
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F4
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 
-endif69:
-	MOVD 136(R0), R4
-	CMP $0, R4
-	BLE endif70
-	ADD $144, R0, R4
-	VLD1R (R4), [V4.S4]
-	ADD $148, R0, R4
-	VLD1R (R4), [V5.S4]
+endif129:
+	MOVD 136(R0), R3
+	CMP $0, R3
+	BLE endif130
+	ADD $144, R0, R3
+	VLD1R (R3), [V4.S4]
+	ADD $148, R0, R3
+	VLD1R (R3), [V5.S4]
 	WORD $0x4e20f480 // fmax v0.4s, v4.4s, v0.4s
 	WORD $0x4ea0f4a0 // fmin v0.4s, v5.4s, v0.4s
 	WORD $0x4e21f481 // fmax v1.4s, v4.4s, v1.4s
@@ -796,261 +1482,595 @@ endif69:
 	WORD $0x4e23f484 // fmax v4.4s, v4.4s, v3.4s
 	WORD $0x4ea4f4a3 // fmin v3.4s, v5.4s, v4.4s
 
-endif70:
-	MOVD 72(R0), R4
-	MUL R1, R4, R4
-	MOVD 64(R0), R5
-	ADD R5, R4, R5
-	ADD R2, R5, R5
-	MOVD 72(R0), R4
-	FMOVQ F0, 0(R5)
-	ADD R4, R5, R5
-	FMOVQ F1, 0(R5)
-	ADD R4, R5, R5
-	FMOVQ F2, 0(R5)
-	ADD R4, R5, R5
-	FMOVQ F3, 0(R5)
+endif130:
+	MOVD 72(R0), R3
+	MUL R1, R3, R3
+	MOVD 64(R0), R4
+	ADD R4, R3, R4
+	ADD R2, R4, R4
+	MOVD 72(R0), R3
+	FMOVQ F0, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F1, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F2, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F3, 0(R4)
 	ADD $16, R2, R2
-	ADD $-4, R3, R3
-	CMP $4, R3
-	BGE loop66
+	MOVD 16(R0), R3
+	ASR $2, R2, R4
+	SUB R4, R3, R4
+	CMP $4, R4
+	BGE loop122
 
-endif67:
-	CMP $0, R3
-	BLE endif71
-	MOVD 96(R0), R4
+endif123:
+	MOVD 16(R0), R3
+	ASR $2, R2, R4
+	SUB R4, R3, R4
+	CMP $0, R4
+	BLE endif131
+	MOVD 96(R0), R3
+	ADD R2, R3, R3
 	VMOVI $0, V0.B16
-	LSL $2, R3, R5
-	ADD R4, R5, R4
-	TST $1, R3
-	BEQ piece72
-	SUB $4, R4, R4
+	LSL $2, R4, R5
+	ADD R3, R5, R3
+	TST $1, R4
+	BEQ piece132
+	SUB $4, R3, R3
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	ADD R2<<0, R4, R5
-	VLD1 (R5), V0.S[0]
+	VLD1 (R3), V0.S[0]
 
-piece72:
-	TST $2, R3
-	BEQ piece73
-	SUB $8, R4, R4
+piece132:
+	TST $2, R4
+	BEQ piece133
+	SUB $8, R3, R3
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD R2<<0, R4, R4
-	VLD1 (R4), V0.D[0]
+	VLD1 (R3), V0.D[0]
 
-piece73:
+piece133:
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
-	MOVD 32(R0), R4
-	MUL R1, R4, R4
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
 	MOVD 24(R0), R5
-	ADD R5, R4, R5
+	ADD R5, R3, R5
 	ADD R2, R5, R5
-	MOVD 32(R0), R4
+	MOVD 32(R0), R3
 	MOVD 80(R0), R6
 	MOVD 88(R0), R7
 	PCALIGN $16
 
-loop74:
+loop134:
 	MOVD 0(R6), R8
 	ADD R8, R5, R8
 	MOVD 48(R0), R9
+	ADD R2, R9, R9
 	MOVD 8(R6), R10
 	ADD R10, R9, R10
+	MOVD 8(R0), R9
+	CMP $3, R9
+	BLT endif136
+	PCALIGN $16
+
+loop135:
 	VMOVI $0, V4.B16
-	LSL $2, R3, R9
+	LSL $2, R4, R11
+	ADD R10, R11, R11
+	TST $1, R4
+	BEQ piece137
+	SUB $4, R11, R11
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R11), V4.S[0]
+
+piece137:
+	TST $2, R4
+	BEQ piece138
+	SUB $8, R11, R11
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R11), V4.D[0]
+
+piece138:
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	VMOVI $0, V5.B16
+	LSL $2, R4, R11
+	ADD R10, R11, R11
+	TST $1, R4
+	BEQ piece139
+	SUB $4, R11, R11
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VLD1 (R11), V5.S[0]
+
+piece139:
+	TST $2, R4
+	BEQ piece140
+	SUB $8, R11, R11
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R11), V5.D[0]
+
+piece140:
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	VMOVI $0, V6.B16
+	LSL $2, R4, R11
+	ADD R10, R11, R11
+	TST $1, R4
+	BEQ piece141
+	SUB $4, R11, R11
+	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	VLD1 (R11), V6.S[0]
+
+piece141:
+	TST $2, R4
+	BEQ piece142
+	SUB $8, R11, R11
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R11), V6.D[0]
+
+piece142:
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	MOVD R8, R11
+	VMOVI $0, V7.B16
+	LSL $2, R4, R8
+	ADD R11, R8, R8
+	TST $1, R4
+	BEQ piece143
+	SUB $4, R8, R8
+	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
+	VLD1 (R8), V7.S[0]
+
+piece143:
+	TST $2, R4
+	BEQ piece144
+	SUB $8, R8, R8
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R8), V7.D[0]
+
+piece144:
+	WORD $0x4e24cce0 // fmla v0.4s, v7.4s, v4.4s
+	ADD R3, R11, R11
+	VMOVI $0, V7.B16
+	LSL $2, R4, R8
+	ADD R11, R8, R8
+	TST $1, R4
+	BEQ piece145
+	SUB $4, R8, R8
+	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
+	VLD1 (R8), V7.S[0]
+
+piece145:
+	TST $2, R4
+	BEQ piece146
+	SUB $8, R8, R8
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R8), V7.D[0]
+
+piece146:
+	WORD $0x4e24cce1 // fmla v1.4s, v7.4s, v4.4s
+	WORD $0x4e25cce0 // fmla v0.4s, v7.4s, v5.4s
+	ADD R3, R11, R11
+	VMOVI $0, V7.B16
+	LSL $2, R4, R8
+	ADD R11, R8, R8
+	TST $1, R4
+	BEQ piece147
+	SUB $4, R8, R8
+	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
+	VLD1 (R8), V7.S[0]
+
+piece147:
+	TST $2, R4
+	BEQ piece148
+	SUB $8, R8, R8
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R8), V7.D[0]
+
+piece148:
+	WORD $0x4e24cce2 // fmla v2.4s, v7.4s, v4.4s
+	WORD $0x4e25cce1 // fmla v1.4s, v7.4s, v5.4s
+	WORD $0x4e26cce0 // fmla v0.4s, v7.4s, v6.4s
+	ADD R3, R11, R11
+	MOVD R11, R8
+	VMOVI $0, V7.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece149
+	SUB $4, R12, R12
+	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
+	VLD1 (R12), V7.S[0]
+
+piece149:
+	TST $2, R4
+	BEQ piece150
+	SUB $8, R12, R12
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R12), V7.D[0]
+
+piece150:
+	WORD $0x4e24cce3 // fmla v3.4s, v7.4s, v4.4s
+	WORD $0x4e25cce2 // fmla v2.4s, v7.4s, v5.4s
+	WORD $0x4e26cce1 // fmla v1.4s, v7.4s, v6.4s
+	ADD R3, R11, R11
+	VMOVI $0, V4.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece151
+	SUB $4, R12, R12
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R12), V4.S[0]
+
+piece151:
+	TST $2, R4
+	BEQ piece152
+	SUB $8, R12, R12
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R12), V4.D[0]
+
+piece152:
+	WORD $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
+	WORD $0x4e26cc82 // fmla v2.4s, v4.4s, v6.4s
+	ADD R3, R11, R11
+	VMOVI $0, V4.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R11
+	TST $1, R4
+	BEQ piece153
+	SUB $4, R11, R11
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R11), V4.S[0]
+
+piece153:
+	TST $2, R4
+	BEQ piece154
+	SUB $8, R11, R11
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R11), V4.D[0]
+
+piece154:
+	WORD $0x4e26cc83 // fmla v3.4s, v4.4s, v6.4s
+	ADD $-3, R9, R9
+	CMP $3, R9
+	BGE loop135
+
+endif136:
+	CMP $2, R9
+	BNE endif155
+	VMOVI $0, V4.B16
+	LSL $2, R4, R11
+	ADD R10, R11, R11
+	TST $1, R4
+	BEQ piece156
+	SUB $4, R11, R11
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R11), V4.S[0]
+
+piece156:
+	TST $2, R4
+	BEQ piece157
+	SUB $8, R11, R11
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R11), V4.D[0]
+
+piece157:
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	VMOVI $0, V5.B16
+	LSL $2, R4, R11
+	ADD R10, R11, R11
+	TST $1, R4
+	BEQ piece158
+	SUB $4, R11, R11
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VLD1 (R11), V5.S[0]
+
+piece158:
+	TST $2, R4
+	BEQ piece159
+	SUB $8, R11, R11
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R11), V5.D[0]
+
+piece159:
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	MOVD R8, R11
+	VMOVI $0, V6.B16
+	LSL $2, R4, R8
+	ADD R11, R8, R8
+	TST $1, R4
+	BEQ piece160
+	SUB $4, R8, R8
+	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	VLD1 (R8), V6.S[0]
+
+piece160:
+	TST $2, R4
+	BEQ piece161
+	SUB $8, R8, R8
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R8), V6.D[0]
+
+piece161:
+	WORD $0x4e24ccc0 // fmla v0.4s, v6.4s, v4.4s
+	ADD R3, R11, R11
+	VMOVI $0, V6.B16
+	LSL $2, R4, R8
+	ADD R11, R8, R8
+	TST $1, R4
+	BEQ piece162
+	SUB $4, R8, R8
+	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	VLD1 (R8), V6.S[0]
+
+piece162:
+	TST $2, R4
+	BEQ piece163
+	SUB $8, R8, R8
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R8), V6.D[0]
+
+piece163:
+	WORD $0x4e24ccc1 // fmla v1.4s, v6.4s, v4.4s
+	WORD $0x4e25ccc0 // fmla v0.4s, v6.4s, v5.4s
+	ADD R3, R11, R11
+	MOVD R11, R8
+	VMOVI $0, V6.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece164
+	SUB $4, R12, R12
+	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	VLD1 (R12), V6.S[0]
+
+piece164:
+	TST $2, R4
+	BEQ piece165
+	SUB $8, R12, R12
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R12), V6.D[0]
+
+piece165:
+	WORD $0x4e24ccc2 // fmla v2.4s, v6.4s, v4.4s
+	WORD $0x4e25ccc1 // fmla v1.4s, v6.4s, v5.4s
+	ADD R3, R11, R11
+	VMOVI $0, V6.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece166
+	SUB $4, R12, R12
+	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	VLD1 (R12), V6.S[0]
+
+piece166:
+	TST $2, R4
+	BEQ piece167
+	SUB $8, R12, R12
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R12), V6.D[0]
+
+piece167:
+	WORD $0x4e24ccc3 // fmla v3.4s, v6.4s, v4.4s
+	WORD $0x4e25ccc2 // fmla v2.4s, v6.4s, v5.4s
+	ADD R3, R11, R11
+	VMOVI $0, V4.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R11
+	TST $1, R4
+	BEQ piece168
+	SUB $4, R11, R11
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R11), V4.S[0]
+
+piece168:
+	TST $2, R4
+	BEQ piece169
+	SUB $8, R11, R11
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R11), V4.D[0]
+
+piece169:
+	WORD $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
+
+endif155:
+	CMP $1, R9
+	BNE endif170
+	VMOVI $0, V4.B16
+	LSL $2, R4, R9
 	ADD R10, R9, R10
-	TST $1, R3
-	BEQ piece75
+	TST $1, R4
+	BEQ piece171
 	SUB $4, R10, R10
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	ADD R2<<0, R10, R9
-	VLD1 (R9), V4.S[0]
+	VLD1 (R10), V4.S[0]
 
-piece75:
-	TST $2, R3
-	BEQ piece76
+piece171:
+	TST $2, R4
+	BEQ piece172
 	SUB $8, R10, R10
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	ADD R2<<0, R10, R10
 	VLD1 (R10), V4.D[0]
 
-piece76:
+piece172:
 	VMOVI $0, V5.B16
-	LSL $2, R3, R9
+	LSL $2, R4, R9
 	ADD R8, R9, R9
-	TST $1, R3
-	BEQ piece77
+	TST $1, R4
+	BEQ piece173
 	SUB $4, R9, R9
 	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
 	VLD1 (R9), V5.S[0]
 
-piece77:
-	TST $2, R3
-	BEQ piece78
+piece173:
+	TST $2, R4
+	BEQ piece174
 	SUB $8, R9, R9
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	VLD1 (R9), V5.D[0]
 
-piece78:
+piece174:
 	WORD $0x4e24cca0 // fmla v0.4s, v5.4s, v4.4s
+	ADD R3, R8, R8
 	VMOVI $0, V5.B16
-	LSL $2, R3, R9
+	LSL $2, R4, R9
 	ADD R8, R9, R9
-	TST $1, R3
-	BEQ piece79
-	SUB $4, R9, R9
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	ADD R4<<0, R9, R10
-	VLD1 (R10), V5.S[0]
-
-piece79:
-	TST $2, R3
-	BEQ piece80
-	SUB $8, R9, R9
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	ADD R4<<0, R9, R9
-	VLD1 (R9), V5.D[0]
-
-piece80:
-	WORD $0x4e24cca1 // fmla v1.4s, v5.4s, v4.4s
-	ADD R4, R8, R8
-	ADD R4, R8, R8
-	VMOVI $0, V5.B16
-	LSL $2, R3, R9
-	ADD R8, R9, R9
-	TST $1, R3
-	BEQ piece81
+	TST $1, R4
+	BEQ piece175
 	SUB $4, R9, R9
 	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
 	VLD1 (R9), V5.S[0]
 
-piece81:
-	TST $2, R3
-	BEQ piece82
+piece175:
+	TST $2, R4
+	BEQ piece176
 	SUB $8, R9, R9
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	VLD1 (R9), V5.D[0]
 
-piece82:
-	WORD $0x4e24cca2 // fmla v2.4s, v5.4s, v4.4s
+piece176:
+	WORD $0x4e24cca1 // fmla v1.4s, v5.4s, v4.4s
+	ADD R3, R8, R8
 	VMOVI $0, V5.B16
-	LSL $2, R3, R9
+	LSL $2, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece177
+	SUB $4, R9, R9
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VLD1 (R9), V5.S[0]
+
+piece177:
+	TST $2, R4
+	BEQ piece178
+	SUB $8, R9, R9
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R9), V5.D[0]
+
+piece178:
+	WORD $0x4e24cca2 // fmla v2.4s, v5.4s, v4.4s
+	ADD R3, R8, R8
+	VMOVI $0, V5.B16
+	LSL $2, R4, R9
 	ADD R8, R9, R8
-	TST $1, R3
-	BEQ piece83
+	TST $1, R4
+	BEQ piece179
 	SUB $4, R8, R8
 	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	ADD R4<<0, R8, R9
-	VLD1 (R9), V5.S[0]
+	VLD1 (R8), V5.S[0]
 
-piece83:
-	TST $2, R3
-	BEQ piece84
+piece179:
+	TST $2, R4
+	BEQ piece180
 	SUB $8, R8, R8
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	ADD R4<<0, R8, R8
 	VLD1 (R8), V5.D[0]
 
-piece84:
+piece180:
 	WORD $0x4e24cca3 // fmla v3.4s, v5.4s, v4.4s
+
+endif170:
 	ADD $16, R6, R6
 	ADD $-1, R7, R7
 	CMP $0, R7
-	BGT loop74
-	MOVD 120(R0), R4
-	CMP $0, R4
-	BEQ endif85
-	MOVD 128(R0), R4
-	MUL R1, R4, R4
+	BGT loop134
+	MOVD 120(R0), R3
+	CMP $0, R3
+	BEQ endif181
+	MOVD 128(R0), R3
+	MUL R1, R3, R3
 	MOVD 120(R0), R5
-	ADD R5, R4, R5
+	ADD R5, R3, R5
 	ADD R2, R5, R5
-	MOVD 128(R0), R4
+	MOVD 128(R0), R3
 	VMOVI $0, V4.B16
-	LSL $2, R3, R6
+	LSL $2, R4, R6
 	ADD R5, R6, R6
-	TST $1, R3
-	BEQ piece86
+	TST $1, R4
+	BEQ piece182
 	SUB $4, R6, R6
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R6), V4.S[0]
 
-piece86:
-	TST $2, R3
-	BEQ piece87
+piece182:
+	TST $2, R4
+	BEQ piece183
 	SUB $8, R6, R6
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R6), V4.D[0]
 
-piece87:
+piece183:
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
-	ADD R4, R5, R5
+	ADD R3, R5, R5
 	VMOVI $0, V4.B16
-	LSL $2, R3, R6
+	LSL $2, R4, R6
 	ADD R5, R6, R6
-	TST $1, R3
-	BEQ piece88
+	TST $1, R4
+	BEQ piece184
 	SUB $4, R6, R6
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R6), V4.S[0]
 
-piece88:
-	TST $2, R3
-	BEQ piece89
+piece184:
+	TST $2, R4
+	BEQ piece185
 	SUB $8, R6, R6
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R6), V4.D[0]
 
-piece89:
+piece185:
 	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
-	ADD R4, R5, R5
+	ADD R3, R5, R5
 	VMOVI $0, V4.B16
-	LSL $2, R3, R6
+	LSL $2, R4, R6
 	ADD R5, R6, R6
-	TST $1, R3
-	BEQ piece90
+	TST $1, R4
+	BEQ piece186
 	SUB $4, R6, R6
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R6), V4.S[0]
 
-piece90:
-	TST $2, R3
-	BEQ piece91
+piece186:
+	TST $2, R4
+	BEQ piece187
 	SUB $8, R6, R6
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R6), V4.D[0]
 
-piece91:
+piece187:
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	ADD R4, R5, R5
+	ADD R3, R5, R5
 	VMOVI $0, V4.B16
-	LSL $2, R3, R4
-	ADD R5, R4, R5
-	TST $1, R3
-	BEQ piece92
+	LSL $2, R4, R3
+	ADD R5, R3, R5
+	TST $1, R4
+	BEQ piece188
 	SUB $4, R5, R5
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R5), V4.S[0]
 
-piece92:
-	TST $2, R3
-	BEQ piece93
+piece188:
+	TST $2, R4
+	BEQ piece189
 	SUB $8, R5, R5
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R5), V4.D[0]
 
-piece93:
+piece189:
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 
-endif85:
-	MOVD 136(R0), R4
-	CMP $0, R4
-	BLE endif94
-	ADD $144, R0, R4
-	VLD1R (R4), [V4.S4]
-	ADD $148, R0, R4
-	VLD1R (R4), [V5.S4]
+endif181:
+	MOVD 136(R0), R3
+	CMP $0, R3
+	BLE endif190
+	ADD $144, R0, R3
+	VLD1R (R3), [V4.S4]
+	ADD $148, R0, R3
+	VLD1R (R3), [V5.S4]
 	WORD $0x4e20f480 // fmax v0.4s, v4.4s, v0.4s
 	WORD $0x4ea0f4a0 // fmin v0.4s, v5.4s, v0.4s
 	WORD $0x4e21f481 // fmax v1.4s, v4.4s, v1.4s
@@ -1060,294 +2080,1158 @@ endif85:
 	WORD $0x4e23f484 // fmax v4.4s, v4.4s, v3.4s
 	WORD $0x4ea4f4a3 // fmin v3.4s, v5.4s, v4.4s
 
-endif94:
-	MOVD 72(R0), R4
-	MUL R1, R4, R4
+endif190:
+	MOVD 72(R0), R3
+	MUL R1, R3, R3
 	MOVD 64(R0), R5
-	ADD R5, R4, R5
+	ADD R5, R3, R5
 	ADD R2, R5, R2
-	MOVD 72(R0), R4
+	MOVD 72(R0), R3
 	MOVD R2, R5
-	TST $2, R3
-	BEQ piece95
+	TST $2, R4
+	BEQ piece191
 	FMOVD F0, 0(R5)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R5, R5
 
-piece95:
-	TST $1, R3
-	BEQ piece96
+piece191:
+	TST $1, R4
+	BEQ piece192
 	FMOVS F0, 0(R5)
 
-piece96:
-	ADD R4, R2, R2
+piece192:
+	ADD R3, R2, R2
 	MOVD R2, R5
-	TST $2, R3
-	BEQ piece97
+	TST $2, R4
+	BEQ piece193
 	FMOVD F1, 0(R5)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R5, R5
 
-piece97:
-	TST $1, R3
-	BEQ piece98
+piece193:
+	TST $1, R4
+	BEQ piece194
 	FMOVS F1, 0(R5)
 
-piece98:
-	ADD R4, R2, R2
+piece194:
+	ADD R3, R2, R2
 	MOVD R2, R5
-	TST $2, R3
-	BEQ piece99
+	TST $2, R4
+	BEQ piece195
 	FMOVD F2, 0(R5)
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	ADD $8, R5, R5
 
-piece99:
-	TST $1, R3
-	BEQ piece100
+piece195:
+	TST $1, R4
+	BEQ piece196
 	FMOVS F2, 0(R5)
 
-piece100:
-	ADD R4, R2, R2
-	TST $2, R3
-	BEQ piece101
+piece196:
+	ADD R3, R2, R2
+	TST $2, R4
+	BEQ piece197
 	FMOVD F3, 0(R2)
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	ADD $8, R2, R2
 
-piece101:
-	TST $1, R3
-	BEQ piece102
+piece197:
+	TST $1, R4
+	BEQ piece198
 	FMOVS F3, 0(R2)
 
-piece102:
+piece198:
 
-endif71:
+endif131:
 	ADD $4, R1, R1
 	ADD $4, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BLE loop64
+	BLE loop120
 
-endif65:
+endif121:
+	ADD $2, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BGT endif200
+	PCALIGN $16
+
+loop199:
+	MOVD $0, R2
+	MOVD 16(R0), R3
+	ASR $2, R2, R4
+	SUB R4, R3, R4
+	CMP $4, R4
+	BLT endif202
+	PCALIGN $16
+
+loop201:
+	MOVD 96(R0), R3
+	ADD R2, R3, R3
+	FMOVQ 0(R3), F0
+	VMOV V0.B16, V1.B16
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 24(R0), R4
+	ADD R4, R3, R4
+	ADD R2, R4, R4
+	MOVD 32(R0), R3
+	MOVD 80(R0), R5
+	MOVD 88(R0), R6
+	PCALIGN $16
+
+loop203:
+	MOVD 0(R5), R7
+	ADD R7, R4, R7
+	MOVD 48(R0), R8
+	ADD R2, R8, R8
+	MOVD 8(R5), R9
+	ADD R9, R8, R9
+	MOVD 8(R0), R8
+	CMP $3, R8
+	BLT endif205
+	PCALIGN $16
+
+loop204:
+	FMOVQ 0(R9), F2
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F3
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F4
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R7), F5
+	WORD $0x4e22cca0 // fmla v0.4s, v5.4s, v2.4s
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F5
+	WORD $0x4e22cca1 // fmla v1.4s, v5.4s, v2.4s
+	WORD $0x4e23cca0 // fmla v0.4s, v5.4s, v3.4s
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F2
+	WORD $0x4e23cc41 // fmla v1.4s, v2.4s, v3.4s
+	WORD $0x4e24cc40 // fmla v0.4s, v2.4s, v4.4s
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F2
+	WORD $0x4e24cc41 // fmla v1.4s, v2.4s, v4.4s
+	ADD $-3, R8, R8
+	CMP $3, R8
+	BGE loop204
+
+endif205:
+	CMP $2, R8
+	BNE endif206
+	FMOVQ 0(R9), F2
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F3
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R7), F4
+	WORD $0x4e22cc80 // fmla v0.4s, v4.4s, v2.4s
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F4
+	WORD $0x4e22cc81 // fmla v1.4s, v4.4s, v2.4s
+	WORD $0x4e23cc80 // fmla v0.4s, v4.4s, v3.4s
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F2
+	WORD $0x4e23cc41 // fmla v1.4s, v2.4s, v3.4s
+
+endif206:
+	CMP $1, R8
+	BNE endif207
+	FMOVQ 0(R9), F2
+	FMOVQ 0(R7), F3
+	WORD $0x4e22cc60 // fmla v0.4s, v3.4s, v2.4s
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F3
+	WORD $0x4e22cc61 // fmla v1.4s, v3.4s, v2.4s
+
+endif207:
+	ADD $16, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop203
+	MOVD 120(R0), R3
+	CMP $0, R3
+	BEQ endif208
+	MOVD 128(R0), R3
+	MUL R1, R3, R3
+	MOVD 120(R0), R4
+	ADD R4, R3, R4
+	ADD R2, R4, R4
+	MOVD 128(R0), R3
+	FMOVQ 0(R4), F2
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F2
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+
+endif208:
+	MOVD 136(R0), R3
+	CMP $0, R3
+	BLE endif209
+	ADD $144, R0, R3
+	VLD1R (R3), [V2.S4]
+	ADD $148, R0, R3
+	VLD1R (R3), [V3.S4]
+	WORD $0x4e20f440 // fmax v0.4s, v2.4s, v0.4s
+	WORD $0x4ea0f460 // fmin v0.4s, v3.4s, v0.4s
+	WORD $0x4e21f442 // fmax v2.4s, v2.4s, v1.4s
+	WORD $0x4ea2f461 // fmin v1.4s, v3.4s, v2.4s
+
+endif209:
+	MOVD 72(R0), R3
+	MUL R1, R3, R3
+	MOVD 64(R0), R4
+	ADD R4, R3, R4
+	ADD R2, R4, R4
+	MOVD 72(R0), R3
+	FMOVQ F0, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F1, 0(R4)
+	ADD $16, R2, R2
+	MOVD 16(R0), R3
+	ASR $2, R2, R4
+	SUB R4, R3, R4
+	CMP $4, R4
+	BGE loop201
+
+endif202:
+	MOVD 16(R0), R3
+	ASR $2, R2, R4
+	SUB R4, R3, R4
+	CMP $0, R4
+	BLE endif210
+	MOVD 96(R0), R3
+	ADD R2, R3, R3
+	VMOVI $0, V0.B16
+	LSL $2, R4, R5
+	ADD R3, R5, R3
+	TST $1, R4
+	BEQ piece211
+	SUB $4, R3, R3
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R3), V0.S[0]
+
+piece211:
+	TST $2, R4
+	BEQ piece212
+	SUB $8, R3, R3
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R3), V0.D[0]
+
+piece212:
+	VMOV V0.B16, V1.B16
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 24(R0), R5
+	ADD R5, R3, R5
+	ADD R2, R5, R5
+	MOVD 32(R0), R3
+	MOVD 80(R0), R6
+	MOVD 88(R0), R7
+	PCALIGN $16
+
+loop213:
+	MOVD 0(R6), R8
+	ADD R8, R5, R8
+	MOVD 48(R0), R9
+	ADD R2, R9, R9
+	MOVD 8(R6), R10
+	ADD R10, R9, R10
+	MOVD 8(R0), R9
+	CMP $3, R9
+	BLT endif215
+	PCALIGN $16
+
+loop214:
+	VMOVI $0, V2.B16
+	LSL $2, R4, R11
+	ADD R10, R11, R11
+	TST $1, R4
+	BEQ piece216
+	SUB $4, R11, R11
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R11), V2.S[0]
+
+piece216:
+	TST $2, R4
+	BEQ piece217
+	SUB $8, R11, R11
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R11), V2.D[0]
+
+piece217:
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	VMOVI $0, V3.B16
+	LSL $2, R4, R11
+	ADD R10, R11, R11
+	TST $1, R4
+	BEQ piece218
+	SUB $4, R11, R11
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R11), V3.S[0]
+
+piece218:
+	TST $2, R4
+	BEQ piece219
+	SUB $8, R11, R11
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R11), V3.D[0]
+
+piece219:
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	VMOVI $0, V4.B16
+	LSL $2, R4, R11
+	ADD R10, R11, R11
+	TST $1, R4
+	BEQ piece220
+	SUB $4, R11, R11
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R11), V4.S[0]
+
+piece220:
+	TST $2, R4
+	BEQ piece221
+	SUB $8, R11, R11
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R11), V4.D[0]
+
+piece221:
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	VMOVI $0, V5.B16
+	LSL $2, R4, R11
+	ADD R8, R11, R11
+	TST $1, R4
+	BEQ piece222
+	SUB $4, R11, R11
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VLD1 (R11), V5.S[0]
+
+piece222:
+	TST $2, R4
+	BEQ piece223
+	SUB $8, R11, R11
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R11), V5.D[0]
+
+piece223:
+	WORD $0x4e22cca0 // fmla v0.4s, v5.4s, v2.4s
+	ADD R3, R8, R8
+	VMOVI $0, V5.B16
+	LSL $2, R4, R11
+	ADD R8, R11, R11
+	TST $1, R4
+	BEQ piece224
+	SUB $4, R11, R11
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VLD1 (R11), V5.S[0]
+
+piece224:
+	TST $2, R4
+	BEQ piece225
+	SUB $8, R11, R11
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R11), V5.D[0]
+
+piece225:
+	WORD $0x4e22cca1 // fmla v1.4s, v5.4s, v2.4s
+	WORD $0x4e23cca0 // fmla v0.4s, v5.4s, v3.4s
+	ADD R3, R8, R8
+	VMOVI $0, V2.B16
+	LSL $2, R4, R11
+	ADD R8, R11, R11
+	TST $1, R4
+	BEQ piece226
+	SUB $4, R11, R11
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R11), V2.S[0]
+
+piece226:
+	TST $2, R4
+	BEQ piece227
+	SUB $8, R11, R11
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R11), V2.D[0]
+
+piece227:
+	WORD $0x4e23cc41 // fmla v1.4s, v2.4s, v3.4s
+	WORD $0x4e24cc40 // fmla v0.4s, v2.4s, v4.4s
+	ADD R3, R8, R8
+	VMOVI $0, V2.B16
+	LSL $2, R4, R11
+	ADD R8, R11, R11
+	TST $1, R4
+	BEQ piece228
+	SUB $4, R11, R11
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R11), V2.S[0]
+
+piece228:
+	TST $2, R4
+	BEQ piece229
+	SUB $8, R11, R11
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R11), V2.D[0]
+
+piece229:
+	WORD $0x4e24cc41 // fmla v1.4s, v2.4s, v4.4s
+	ADD $-3, R9, R9
+	CMP $3, R9
+	BGE loop214
+
+endif215:
+	CMP $2, R9
+	BNE endif230
+	VMOVI $0, V2.B16
+	LSL $2, R4, R11
+	ADD R10, R11, R11
+	TST $1, R4
+	BEQ piece231
+	SUB $4, R11, R11
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R11), V2.S[0]
+
+piece231:
+	TST $2, R4
+	BEQ piece232
+	SUB $8, R11, R11
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R11), V2.D[0]
+
+piece232:
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	VMOVI $0, V3.B16
+	LSL $2, R4, R11
+	ADD R10, R11, R11
+	TST $1, R4
+	BEQ piece233
+	SUB $4, R11, R11
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R11), V3.S[0]
+
+piece233:
+	TST $2, R4
+	BEQ piece234
+	SUB $8, R11, R11
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R11), V3.D[0]
+
+piece234:
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	VMOVI $0, V4.B16
+	LSL $2, R4, R11
+	ADD R8, R11, R11
+	TST $1, R4
+	BEQ piece235
+	SUB $4, R11, R11
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R11), V4.S[0]
+
+piece235:
+	TST $2, R4
+	BEQ piece236
+	SUB $8, R11, R11
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R11), V4.D[0]
+
+piece236:
+	WORD $0x4e22cc80 // fmla v0.4s, v4.4s, v2.4s
+	ADD R3, R8, R8
+	VMOVI $0, V4.B16
+	LSL $2, R4, R11
+	ADD R8, R11, R11
+	TST $1, R4
+	BEQ piece237
+	SUB $4, R11, R11
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R11), V4.S[0]
+
+piece237:
+	TST $2, R4
+	BEQ piece238
+	SUB $8, R11, R11
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R11), V4.D[0]
+
+piece238:
+	WORD $0x4e22cc81 // fmla v1.4s, v4.4s, v2.4s
+	WORD $0x4e23cc80 // fmla v0.4s, v4.4s, v3.4s
+	ADD R3, R8, R8
+	VMOVI $0, V2.B16
+	LSL $2, R4, R11
+	ADD R8, R11, R11
+	TST $1, R4
+	BEQ piece239
+	SUB $4, R11, R11
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R11), V2.S[0]
+
+piece239:
+	TST $2, R4
+	BEQ piece240
+	SUB $8, R11, R11
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R11), V2.D[0]
+
+piece240:
+	WORD $0x4e23cc41 // fmla v1.4s, v2.4s, v3.4s
+
+endif230:
+	CMP $1, R9
+	BNE endif241
+	VMOVI $0, V2.B16
+	LSL $2, R4, R9
+	ADD R10, R9, R10
+	TST $1, R4
+	BEQ piece242
+	SUB $4, R10, R10
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R10), V2.S[0]
+
+piece242:
+	TST $2, R4
+	BEQ piece243
+	SUB $8, R10, R10
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R10), V2.D[0]
+
+piece243:
+	VMOVI $0, V3.B16
+	LSL $2, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece244
+	SUB $4, R9, R9
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R9), V3.S[0]
+
+piece244:
+	TST $2, R4
+	BEQ piece245
+	SUB $8, R9, R9
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R9), V3.D[0]
+
+piece245:
+	WORD $0x4e22cc60 // fmla v0.4s, v3.4s, v2.4s
+	ADD R3, R8, R8
+	VMOVI $0, V3.B16
+	LSL $2, R4, R9
+	ADD R8, R9, R8
+	TST $1, R4
+	BEQ piece246
+	SUB $4, R8, R8
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R8), V3.S[0]
+
+piece246:
+	TST $2, R4
+	BEQ piece247
+	SUB $8, R8, R8
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R8), V3.D[0]
+
+piece247:
+	WORD $0x4e22cc61 // fmla v1.4s, v3.4s, v2.4s
+
+endif241:
+	ADD $16, R6, R6
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop213
+	MOVD 120(R0), R3
+	CMP $0, R3
+	BEQ endif248
+	MOVD 128(R0), R3
+	MUL R1, R3, R3
+	MOVD 120(R0), R5
+	ADD R5, R3, R5
+	ADD R2, R5, R5
+	MOVD 128(R0), R3
+	VMOVI $0, V2.B16
+	LSL $2, R4, R6
+	ADD R5, R6, R6
+	TST $1, R4
+	BEQ piece249
+	SUB $4, R6, R6
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R6), V2.S[0]
+
+piece249:
+	TST $2, R4
+	BEQ piece250
+	SUB $8, R6, R6
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R6), V2.D[0]
+
+piece250:
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	ADD R3, R5, R5
+	VMOVI $0, V2.B16
+	LSL $2, R4, R3
+	ADD R5, R3, R5
+	TST $1, R4
+	BEQ piece251
+	SUB $4, R5, R5
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R5), V2.S[0]
+
+piece251:
+	TST $2, R4
+	BEQ piece252
+	SUB $8, R5, R5
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R5), V2.D[0]
+
+piece252:
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+
+endif248:
+	MOVD 136(R0), R3
+	CMP $0, R3
+	BLE endif253
+	ADD $144, R0, R3
+	VLD1R (R3), [V2.S4]
+	ADD $148, R0, R3
+	VLD1R (R3), [V3.S4]
+	WORD $0x4e20f440 // fmax v0.4s, v2.4s, v0.4s
+	WORD $0x4ea0f460 // fmin v0.4s, v3.4s, v0.4s
+	WORD $0x4e21f442 // fmax v2.4s, v2.4s, v1.4s
+	WORD $0x4ea2f461 // fmin v1.4s, v3.4s, v2.4s
+
+endif253:
+	MOVD 72(R0), R3
+	MUL R1, R3, R3
+	MOVD 64(R0), R5
+	ADD R5, R3, R5
+	ADD R2, R5, R2
+	MOVD 72(R0), R3
+	MOVD R2, R5
+	TST $2, R4
+	BEQ piece254
+	FMOVD F0, 0(R5)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R5, R5
+
+piece254:
+	TST $1, R4
+	BEQ piece255
+	FMOVS F0, 0(R5)
+
+piece255:
+	ADD R3, R2, R2
+	TST $2, R4
+	BEQ piece256
+	FMOVD F1, 0(R2)
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R2, R2
+
+piece256:
+	TST $1, R4
+	BEQ piece257
+	FMOVS F1, 0(R2)
+
+piece257:
+
+endif210:
+	ADD $2, R1, R1
+	ADD $2, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BLE loop199
+
+endif200:
 	ADD $1, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BGT endif104
+	BGT endif259
 	PCALIGN $16
 
-loop103:
+loop258:
 	MOVD $0, R2
 	MOVD 16(R0), R3
-	CMP $4, R3
-	BLT endif106
+	ASR $2, R2, R4
+	SUB R4, R3, R4
+	CMP $4, R4
+	BLT endif261
 	PCALIGN $16
 
-loop105:
-	MOVD 96(R0), R4
-	ADD R2<<0, R4, R4
-	FMOVQ 0(R4), F0
-	MOVD 32(R0), R4
-	MUL R1, R4, R4
-	MOVD 24(R0), R5
-	ADD R5, R4, R5
-	ADD R2, R5, R5
-	MOVD 80(R0), R4
+loop260:
+	MOVD 96(R0), R3
+	ADD R2, R3, R3
+	FMOVQ 0(R3), F0
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 24(R0), R4
+	ADD R4, R3, R4
+	ADD R2, R4, R4
+	MOVD 32(R0), R3
+	MOVD 80(R0), R5
 	MOVD 88(R0), R6
 	PCALIGN $16
 
-loop107:
-	MOVD 0(R4), R7
-	ADD R7, R5, R7
+loop262:
+	MOVD 0(R5), R7
+	ADD R7, R4, R7
 	MOVD 48(R0), R8
-	MOVD 8(R4), R9
+	ADD R2, R8, R8
+	MOVD 8(R5), R9
 	ADD R9, R8, R9
-	ADD R2<<0, R9, R9
+	MOVD 8(R0), R8
+	CMP $3, R8
+	BLT endif264
+	PCALIGN $16
+
+loop263:
+	FMOVQ 0(R9), F1
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F2
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F3
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R7), F4
+	WORD $0x4e21cc80 // fmla v0.4s, v4.4s, v1.4s
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F1
+	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F1
+	WORD $0x4e23cc20 // fmla v0.4s, v1.4s, v3.4s
+	ADD R3, R7, R7
+	ADD $-3, R8, R8
+	CMP $3, R8
+	BGE loop263
+
+endif264:
+	CMP $2, R8
+	BNE endif265
+	FMOVQ 0(R9), F1
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F2
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R7), F3
+	WORD $0x4e21cc60 // fmla v0.4s, v3.4s, v1.4s
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F1
+	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
+	ADD R3, R7, R7
+
+endif265:
+	CMP $1, R8
+	BNE endif266
 	FMOVQ 0(R9), F1
 	FMOVQ 0(R7), F2
 	WORD $0x4e21cc40 // fmla v0.4s, v2.4s, v1.4s
-	ADD $16, R4, R4
+
+endif266:
+	ADD $16, R5, R5
 	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop107
+	BGT loop262
+	MOVD 120(R0), R3
+	CMP $0, R3
+	BEQ endif267
+	MOVD 128(R0), R3
+	MUL R1, R3, R3
 	MOVD 120(R0), R4
-	CMP $0, R4
-	BEQ endif108
-	MOVD 128(R0), R4
-	MUL R1, R4, R4
-	MOVD 120(R0), R5
-	ADD R5, R4, R5
-	ADD R2, R5, R5
-	FMOVQ 0(R5), F1
+	ADD R4, R3, R4
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F1
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 
-endif108:
-	MOVD 136(R0), R4
-	CMP $0, R4
-	BLE endif109
-	ADD $144, R0, R4
-	VLD1R (R4), [V1.S4]
-	ADD $148, R0, R4
-	VLD1R (R4), [V2.S4]
+endif267:
+	MOVD 136(R0), R3
+	CMP $0, R3
+	BLE endif268
+	ADD $144, R0, R3
+	VLD1R (R3), [V1.S4]
+	ADD $148, R0, R3
+	VLD1R (R3), [V2.S4]
 	WORD $0x4e20f421 // fmax v1.4s, v1.4s, v0.4s
 	WORD $0x4ea1f440 // fmin v0.4s, v2.4s, v1.4s
 
-endif109:
-	MOVD 72(R0), R4
-	MUL R1, R4, R4
-	MOVD 64(R0), R5
-	ADD R5, R4, R5
-	ADD R2, R5, R5
-	FMOVQ F0, 0(R5)
+endif268:
+	MOVD 72(R0), R3
+	MUL R1, R3, R3
+	MOVD 64(R0), R4
+	ADD R4, R3, R4
+	ADD R2, R4, R4
+	FMOVQ F0, 0(R4)
 	ADD $16, R2, R2
-	ADD $-4, R3, R3
-	CMP $4, R3
-	BGE loop105
+	MOVD 16(R0), R3
+	ASR $2, R2, R4
+	SUB R4, R3, R4
+	CMP $4, R4
+	BGE loop260
 
-endif106:
-	CMP $0, R3
-	BLE endif110
-	MOVD 96(R0), R4
+endif261:
+	MOVD 16(R0), R3
+	ASR $2, R2, R4
+	SUB R4, R3, R4
+	CMP $0, R4
+	BLE endif269
+	MOVD 96(R0), R3
+	ADD R2, R3, R3
 	VMOVI $0, V0.B16
-	LSL $2, R3, R5
-	ADD R4, R5, R4
-	TST $1, R3
-	BEQ piece111
-	SUB $4, R4, R4
+	LSL $2, R4, R5
+	ADD R3, R5, R3
+	TST $1, R4
+	BEQ piece270
+	SUB $4, R3, R3
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	ADD R2<<0, R4, R5
-	VLD1 (R5), V0.S[0]
+	VLD1 (R3), V0.S[0]
 
-piece111:
-	TST $2, R3
-	BEQ piece112
-	SUB $8, R4, R4
+piece270:
+	TST $2, R4
+	BEQ piece271
+	SUB $8, R3, R3
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD R2<<0, R4, R4
-	VLD1 (R4), V0.D[0]
+	VLD1 (R3), V0.D[0]
 
-piece112:
-	MOVD 32(R0), R4
-	MUL R1, R4, R4
+piece271:
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
 	MOVD 24(R0), R5
-	ADD R5, R4, R5
+	ADD R5, R3, R5
 	ADD R2, R5, R5
-	MOVD 80(R0), R4
-	MOVD 88(R0), R6
+	MOVD 32(R0), R3
+	MOVD 80(R0), R6
+	MOVD 88(R0), R7
 	PCALIGN $16
 
-loop113:
-	MOVD 0(R4), R7
-	ADD R7, R5, R7
-	MOVD 48(R0), R8
-	MOVD 8(R4), R9
-	ADD R9, R8, R9
+loop272:
+	MOVD 0(R6), R8
+	ADD R8, R5, R8
+	MOVD 48(R0), R9
+	ADD R2, R9, R9
+	MOVD 8(R6), R10
+	ADD R10, R9, R10
+	MOVD 8(R0), R9
+	CMP $3, R9
+	BLT endif274
+	PCALIGN $16
+
+loop273:
 	VMOVI $0, V1.B16
-	LSL $2, R3, R8
-	ADD R9, R8, R9
-	TST $1, R3
-	BEQ piece114
-	SUB $4, R9, R9
+	LSL $2, R4, R11
+	ADD R10, R11, R11
+	TST $1, R4
+	BEQ piece275
+	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	ADD R2<<0, R9, R8
-	VLD1 (R8), V1.S[0]
+	VLD1 (R11), V1.S[0]
 
-piece114:
-	TST $2, R3
-	BEQ piece115
-	SUB $8, R9, R9
+piece275:
+	TST $2, R4
+	BEQ piece276
+	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD R2<<0, R9, R9
-	VLD1 (R9), V1.D[0]
+	VLD1 (R11), V1.D[0]
 
-piece115:
+piece276:
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
 	VMOVI $0, V2.B16
-	LSL $2, R3, R8
-	ADD R7, R8, R7
-	TST $1, R3
-	BEQ piece116
-	SUB $4, R7, R7
+	LSL $2, R4, R11
+	ADD R10, R11, R11
+	TST $1, R4
+	BEQ piece277
+	SUB $4, R11, R11
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R7), V2.S[0]
+	VLD1 (R11), V2.S[0]
 
-piece116:
-	TST $2, R3
-	BEQ piece117
-	SUB $8, R7, R7
+piece277:
+	TST $2, R4
+	BEQ piece278
+	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R7), V2.D[0]
+	VLD1 (R11), V2.D[0]
 
-piece117:
+piece278:
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	VMOVI $0, V3.B16
+	LSL $2, R4, R11
+	ADD R10, R11, R11
+	TST $1, R4
+	BEQ piece279
+	SUB $4, R11, R11
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R11), V3.S[0]
+
+piece279:
+	TST $2, R4
+	BEQ piece280
+	SUB $8, R11, R11
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R11), V3.D[0]
+
+piece280:
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	VMOVI $0, V4.B16
+	LSL $2, R4, R11
+	ADD R8, R11, R11
+	TST $1, R4
+	BEQ piece281
+	SUB $4, R11, R11
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R11), V4.S[0]
+
+piece281:
+	TST $2, R4
+	BEQ piece282
+	SUB $8, R11, R11
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R11), V4.D[0]
+
+piece282:
+	WORD $0x4e21cc80 // fmla v0.4s, v4.4s, v1.4s
+	ADD R3, R8, R8
+	VMOVI $0, V1.B16
+	LSL $2, R4, R11
+	ADD R8, R11, R11
+	TST $1, R4
+	BEQ piece283
+	SUB $4, R11, R11
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R11), V1.S[0]
+
+piece283:
+	TST $2, R4
+	BEQ piece284
+	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece284:
+	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
+	ADD R3, R8, R8
+	VMOVI $0, V1.B16
+	LSL $2, R4, R11
+	ADD R8, R11, R11
+	TST $1, R4
+	BEQ piece285
+	SUB $4, R11, R11
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R11), V1.S[0]
+
+piece285:
+	TST $2, R4
+	BEQ piece286
+	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece286:
+	WORD $0x4e23cc20 // fmla v0.4s, v1.4s, v3.4s
+	ADD R3, R8, R8
+	ADD $-3, R9, R9
+	CMP $3, R9
+	BGE loop273
+
+endif274:
+	CMP $2, R9
+	BNE endif287
+	VMOVI $0, V1.B16
+	LSL $2, R4, R11
+	ADD R10, R11, R11
+	TST $1, R4
+	BEQ piece288
+	SUB $4, R11, R11
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R11), V1.S[0]
+
+piece288:
+	TST $2, R4
+	BEQ piece289
+	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece289:
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	VMOVI $0, V2.B16
+	LSL $2, R4, R11
+	ADD R10, R11, R11
+	TST $1, R4
+	BEQ piece290
+	SUB $4, R11, R11
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R11), V2.S[0]
+
+piece290:
+	TST $2, R4
+	BEQ piece291
+	SUB $8, R11, R11
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R11), V2.D[0]
+
+piece291:
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	VMOVI $0, V3.B16
+	LSL $2, R4, R11
+	ADD R8, R11, R11
+	TST $1, R4
+	BEQ piece292
+	SUB $4, R11, R11
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R11), V3.S[0]
+
+piece292:
+	TST $2, R4
+	BEQ piece293
+	SUB $8, R11, R11
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R11), V3.D[0]
+
+piece293:
+	WORD $0x4e21cc60 // fmla v0.4s, v3.4s, v1.4s
+	ADD R3, R8, R8
+	VMOVI $0, V1.B16
+	LSL $2, R4, R11
+	ADD R8, R11, R11
+	TST $1, R4
+	BEQ piece294
+	SUB $4, R11, R11
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R11), V1.S[0]
+
+piece294:
+	TST $2, R4
+	BEQ piece295
+	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece295:
+	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
+	ADD R3, R8, R8
+
+endif287:
+	CMP $1, R9
+	BNE endif296
+	VMOVI $0, V1.B16
+	LSL $2, R4, R9
+	ADD R10, R9, R10
+	TST $1, R4
+	BEQ piece297
+	SUB $4, R10, R10
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R10), V1.S[0]
+
+piece297:
+	TST $2, R4
+	BEQ piece298
+	SUB $8, R10, R10
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R10), V1.D[0]
+
+piece298:
+	VMOVI $0, V2.B16
+	LSL $2, R4, R9
+	ADD R8, R9, R8
+	TST $1, R4
+	BEQ piece299
+	SUB $4, R8, R8
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R8), V2.S[0]
+
+piece299:
+	TST $2, R4
+	BEQ piece300
+	SUB $8, R8, R8
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R8), V2.D[0]
+
+piece300:
 	WORD $0x4e21cc40 // fmla v0.4s, v2.4s, v1.4s
-	ADD $16, R4, R4
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop113
-	MOVD 120(R0), R4
-	CMP $0, R4
-	BEQ endif118
-	MOVD 128(R0), R4
-	MUL R1, R4, R4
+
+endif296:
+	ADD $16, R6, R6
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop272
+	MOVD 120(R0), R3
+	CMP $0, R3
+	BEQ endif301
+	MOVD 128(R0), R3
+	MUL R1, R3, R3
 	MOVD 120(R0), R5
-	ADD R5, R4, R5
+	ADD R5, R3, R5
 	ADD R2, R5, R5
 	VMOVI $0, V1.B16
-	LSL $2, R3, R4
-	ADD R5, R4, R5
-	TST $1, R3
-	BEQ piece119
+	LSL $2, R4, R3
+	ADD R5, R3, R5
+	TST $1, R4
+	BEQ piece302
 	SUB $4, R5, R5
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R5), V1.S[0]
 
-piece119:
-	TST $2, R3
-	BEQ piece120
+piece302:
+	TST $2, R4
+	BEQ piece303
 	SUB $8, R5, R5
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R5), V1.D[0]
 
-piece120:
+piece303:
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 
-endif118:
-	MOVD 136(R0), R4
-	CMP $0, R4
-	BLE endif121
-	ADD $144, R0, R4
-	VLD1R (R4), [V1.S4]
-	ADD $148, R0, R4
-	VLD1R (R4), [V2.S4]
+endif301:
+	MOVD 136(R0), R3
+	CMP $0, R3
+	BLE endif304
+	ADD $144, R0, R3
+	VLD1R (R3), [V1.S4]
+	ADD $148, R0, R3
+	VLD1R (R3), [V2.S4]
 	WORD $0x4e20f421 // fmax v1.4s, v1.4s, v0.4s
 	WORD $0x4ea1f440 // fmin v0.4s, v2.4s, v1.4s
 
-endif121:
-	MOVD 72(R0), R4
-	MUL R1, R4, R4
+endif304:
+	MOVD 72(R0), R3
+	MUL R1, R3, R3
 	MOVD 64(R0), R5
-	ADD R5, R4, R5
+	ADD R5, R3, R5
 	ADD R2, R5, R2
-	TST $2, R3
-	BEQ piece122
+	TST $2, R4
+	BEQ piece305
 	FMOVD F0, 0(R2)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R2, R2
 
-piece122:
-	TST $1, R3
-	BEQ piece123
+piece305:
+	TST $1, R4
+	BEQ piece306
 	FMOVS F0, 0(R2)
 
-piece123:
+piece306:
 
-endif110:
+endif269:
 	ADD $1, R1, R1
 	ADD $1, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BLE loop103
+	BLE loop258
 
-endif104:
+endif259:
 	RET
 
 // func planarF32NEON(a *TileArgs)
@@ -1363,13 +3247,15 @@ TEXT ·planarF32NEON(SB), NOSPLIT, $0-8
 loop1:
 	MOVD $0, R2
 	MOVD 16(R0), R3
-	CMP $4, R3
+	ASR $2, R2, R4
+	SUB R4, R3, R4
+	CMP $4, R4
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	MOVD 96(R0), R4
-	VLD1R (R4), [V0.S4]
+	MOVD 96(R0), R3
+	VLD1R (R3), [V0.S4]
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
@@ -1377,94 +3263,205 @@ loop3:
 	VMOV V0.B16, V5.B16
 	VMOV V0.B16, V6.B16
 	VMOV V0.B16, V7.B16
-	MOVD 32(R0), R4
-	MUL R1, R4, R4
-	MOVD 24(R0), R5
-	ADD R5, R4, R5
-	ADD R2, R5, R5
-	MOVD 32(R0), R4
-	MOVD 80(R0), R6
-	MOVD 88(R0), R7
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 24(R0), R4
+	ADD R4, R3, R4
+	ADD R2, R4, R4
+	MOVD 32(R0), R3
+	MOVD 80(R0), R5
+	MOVD 88(R0), R6
 	PCALIGN $16
 
 loop5:
-	MOVD 0(R6), R8
-	ADD R8, R5, R8
-	MOVD 48(R0), R9
-	MOVD 8(R6), R10
-	ADD R10, R9, R10
-	VLD1R (R10), [V8.S4]
-	FMOVQ 0(R8), F9
+	MOVD 0(R5), R7
+	ADD R7, R4, R7
+	MOVD 48(R0), R8
+	MOVD 8(R5), R9
+	ADD R9, R8, R9
+	MOVD 8(R0), R8
+	CMP $3, R8
+	BLT endif7
+	PCALIGN $16
+
+loop6:
+	VLD1R (R9), [V8.S4]
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	VLD1R (R9), [V9.S4]
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	VLD1R (R9), [V10.S4]
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	MOVD R7, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e28cd60 // fmla v0.4s, v11.4s, v8.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e28cd61 // fmla v1.4s, v11.4s, v8.4s
+	WORD $0x4e29cd60 // fmla v0.4s, v11.4s, v9.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e28cd62 // fmla v2.4s, v11.4s, v8.4s
+	WORD $0x4e29cd61 // fmla v1.4s, v11.4s, v9.4s
+	WORD $0x4e2acd60 // fmla v0.4s, v11.4s, v10.4s
+	ADD R3, R10, R10
+	MOVD R10, R7
+	FMOVQ 0(R10), F11
+	WORD $0x4e28cd63 // fmla v3.4s, v11.4s, v8.4s
+	WORD $0x4e29cd62 // fmla v2.4s, v11.4s, v9.4s
+	WORD $0x4e2acd61 // fmla v1.4s, v11.4s, v10.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e28cd64 // fmla v4.4s, v11.4s, v8.4s
+	WORD $0x4e29cd63 // fmla v3.4s, v11.4s, v9.4s
+	WORD $0x4e2acd62 // fmla v2.4s, v11.4s, v10.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e28cd65 // fmla v5.4s, v11.4s, v8.4s
+	WORD $0x4e29cd64 // fmla v4.4s, v11.4s, v9.4s
+	WORD $0x4e2acd63 // fmla v3.4s, v11.4s, v10.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e28cd66 // fmla v6.4s, v11.4s, v8.4s
+	WORD $0x4e29cd65 // fmla v5.4s, v11.4s, v9.4s
+	WORD $0x4e2acd64 // fmla v4.4s, v11.4s, v10.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e28cd67 // fmla v7.4s, v11.4s, v8.4s
+	WORD $0x4e29cd66 // fmla v6.4s, v11.4s, v9.4s
+	WORD $0x4e2acd65 // fmla v5.4s, v11.4s, v10.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F8
+	WORD $0x4e29cd07 // fmla v7.4s, v8.4s, v9.4s
+	WORD $0x4e2acd06 // fmla v6.4s, v8.4s, v10.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F8
+	WORD $0x4e2acd07 // fmla v7.4s, v8.4s, v10.4s
+	ADD $-3, R8, R8
+	CMP $3, R8
+	BGE loop6
+
+endif7:
+	CMP $2, R8
+	BNE endif8
+	VLD1R (R9), [V8.S4]
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	VLD1R (R9), [V9.S4]
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	MOVD R7, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e28cd40 // fmla v0.4s, v10.4s, v8.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e28cd41 // fmla v1.4s, v10.4s, v8.4s
+	WORD $0x4e29cd40 // fmla v0.4s, v10.4s, v9.4s
+	ADD R3, R10, R10
+	MOVD R10, R7
+	FMOVQ 0(R10), F10
+	WORD $0x4e28cd42 // fmla v2.4s, v10.4s, v8.4s
+	WORD $0x4e29cd41 // fmla v1.4s, v10.4s, v9.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e28cd43 // fmla v3.4s, v10.4s, v8.4s
+	WORD $0x4e29cd42 // fmla v2.4s, v10.4s, v9.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e28cd44 // fmla v4.4s, v10.4s, v8.4s
+	WORD $0x4e29cd43 // fmla v3.4s, v10.4s, v9.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e28cd45 // fmla v5.4s, v10.4s, v8.4s
+	WORD $0x4e29cd44 // fmla v4.4s, v10.4s, v9.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e28cd46 // fmla v6.4s, v10.4s, v8.4s
+	WORD $0x4e29cd45 // fmla v5.4s, v10.4s, v9.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e28cd47 // fmla v7.4s, v10.4s, v8.4s
+	WORD $0x4e29cd46 // fmla v6.4s, v10.4s, v9.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F8
+	WORD $0x4e29cd07 // fmla v7.4s, v8.4s, v9.4s
+
+endif8:
+	CMP $1, R8
+	BNE endif9
+	VLD1R (R9), [V8.S4]
+	FMOVQ 0(R7), F9
 	WORD $0x4e28cd20 // fmla v0.4s, v9.4s, v8.4s
-	ADD R4<<0, R8, R9
-	FMOVQ 0(R9), F9
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F9
 	WORD $0x4e28cd21 // fmla v1.4s, v9.4s, v8.4s
-	ADD R4, R8, R8
-	ADD R4, R8, R8
-	FMOVQ 0(R8), F9
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F9
 	WORD $0x4e28cd22 // fmla v2.4s, v9.4s, v8.4s
-	ADD R4<<0, R8, R9
-	FMOVQ 0(R9), F9
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F9
 	WORD $0x4e28cd23 // fmla v3.4s, v9.4s, v8.4s
-	ADD R4, R8, R8
-	ADD R4, R8, R8
-	FMOVQ 0(R8), F9
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F9
 	WORD $0x4e28cd24 // fmla v4.4s, v9.4s, v8.4s
-	ADD R4<<0, R8, R9
-	FMOVQ 0(R9), F9
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F9
 	WORD $0x4e28cd25 // fmla v5.4s, v9.4s, v8.4s
-	ADD R4, R8, R8
-	ADD R4, R8, R8
-	FMOVQ 0(R8), F9
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F9
 	WORD $0x4e28cd26 // fmla v6.4s, v9.4s, v8.4s
-	ADD R4<<0, R8, R8
-	FMOVQ 0(R8), F9
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F9
 	WORD $0x4e28cd27 // fmla v7.4s, v9.4s, v8.4s
-	ADD $16, R6, R6
-	ADD $-1, R7, R7
-	CMP $0, R7
+
+endif9:
+	ADD $16, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop5
+	MOVD 120(R0), R3
+	CMP $0, R3
+	BEQ endif10
+	MOVD 128(R0), R3
+	MUL R1, R3, R3
 	MOVD 120(R0), R4
-	CMP $0, R4
-	BEQ endif6
-	MOVD 128(R0), R4
-	MUL R1, R4, R4
-	MOVD 120(R0), R5
-	ADD R5, R4, R5
-	ADD R2, R5, R5
-	MOVD 128(R0), R4
-	FMOVQ 0(R5), F8
+	ADD R4, R3, R4
+	ADD R2, R4, R4
+	MOVD 128(R0), R3
+	FMOVQ 0(R4), F8
 	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F8
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F8
 	WORD $0x4e28d421 // fadd v1.4s, v1.4s, v8.4s
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F8
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F8
 	WORD $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F8
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F8
 	WORD $0x4e28d463 // fadd v3.4s, v3.4s, v8.4s
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F8
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F8
 	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F8
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F8
 	WORD $0x4e28d4a5 // fadd v5.4s, v5.4s, v8.4s
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F8
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F8
 	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F8
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F8
 	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
 
-endif6:
-	MOVD 136(R0), R4
-	CMP $0, R4
-	BLE endif7
-	ADD $144, R0, R4
-	VLD1R (R4), [V8.S4]
-	ADD $148, R0, R4
-	VLD1R (R4), [V9.S4]
+endif10:
+	MOVD 136(R0), R3
+	CMP $0, R3
+	BLE endif11
+	ADD $144, R0, R3
+	VLD1R (R3), [V8.S4]
+	ADD $148, R0, R3
+	VLD1R (R3), [V9.S4]
 	WORD $0x4e20f500 // fmax v0.4s, v8.4s, v0.4s
 	WORD $0x4ea0f520 // fmin v0.4s, v9.4s, v0.4s
 	WORD $0x4e21f501 // fmax v1.4s, v8.4s, v1.4s
@@ -1482,38 +3479,43 @@ endif6:
 	WORD $0x4e27f508 // fmax v8.4s, v8.4s, v7.4s
 	WORD $0x4ea8f527 // fmin v7.4s, v9.4s, v8.4s
 
-endif7:
-	MOVD 72(R0), R4
-	MUL R1, R4, R4
-	MOVD 64(R0), R5
-	ADD R5, R4, R5
-	ADD R2, R5, R5
-	MOVD 72(R0), R4
-	FMOVQ F0, 0(R5)
-	ADD R4, R5, R5
-	FMOVQ F1, 0(R5)
-	ADD R4, R5, R5
-	FMOVQ F2, 0(R5)
-	ADD R4, R5, R5
-	FMOVQ F3, 0(R5)
-	ADD R4, R5, R5
-	FMOVQ F4, 0(R5)
-	ADD R4, R5, R5
-	FMOVQ F5, 0(R5)
-	ADD R4, R5, R5
-	FMOVQ F6, 0(R5)
-	ADD R4, R5, R5
-	FMOVQ F7, 0(R5)
+endif11:
+	MOVD 72(R0), R3
+	MUL R1, R3, R3
+	MOVD 64(R0), R4
+	ADD R4, R3, R4
+	ADD R2, R4, R4
+	MOVD 72(R0), R3
+	FMOVQ F0, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F1, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F2, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F3, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F4, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F5, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F6, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F7, 0(R4)
 	ADD $16, R2, R2
-	ADD $-4, R3, R3
-	CMP $4, R3
+	MOVD 16(R0), R3
+	ASR $2, R2, R4
+	SUB R4, R3, R4
+	CMP $4, R4
 	BGE loop3
 
 endif4:
-	CMP $0, R3
-	BLE endif8
-	MOVD 96(R0), R4
-	VLD1R (R4), [V0.S4]
+	MOVD 16(R0), R3
+	ASR $2, R2, R4
+	SUB R4, R3, R4
+	CMP $0, R4
+	BLE endif12
+	MOVD 96(R0), R3
+	VLD1R (R3), [V0.S4]
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
@@ -1521,354 +3523,765 @@ endif4:
 	VMOV V0.B16, V5.B16
 	VMOV V0.B16, V6.B16
 	VMOV V0.B16, V7.B16
-	MOVD 32(R0), R4
-	MUL R1, R4, R4
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
 	MOVD 24(R0), R5
-	ADD R5, R4, R5
+	ADD R5, R3, R5
 	ADD R2, R5, R5
-	MOVD 32(R0), R4
+	MOVD 32(R0), R3
 	MOVD 80(R0), R6
 	MOVD 88(R0), R7
 	PCALIGN $16
 
-loop9:
+loop13:
 	MOVD 0(R6), R8
 	ADD R8, R5, R8
 	MOVD 48(R0), R9
 	MOVD 8(R6), R10
 	ADD R10, R9, R10
+	MOVD 8(R0), R9
+	CMP $3, R9
+	BLT endif15
+	PCALIGN $16
+
+loop14:
 	VLD1R (R10), [V8.S4]
-	VMOVI $0, V9.B16
-	LSL $2, R3, R9
-	ADD R8, R9, R9
-	TST $1, R3
-	BEQ piece10
-	SUB $4, R9, R9
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	VLD1 (R9), V9.S[0]
-
-piece10:
-	TST $2, R3
-	BEQ piece11
-	SUB $8, R9, R9
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R9), V9.D[0]
-
-piece11:
-	WORD $0x4e28cd20 // fmla v0.4s, v9.4s, v8.4s
-	VMOVI $0, V9.B16
-	LSL $2, R3, R9
-	ADD R8, R9, R9
-	TST $1, R3
-	BEQ piece12
-	SUB $4, R9, R9
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	ADD R4<<0, R9, R10
-	VLD1 (R10), V9.S[0]
-
-piece12:
-	TST $2, R3
-	BEQ piece13
-	SUB $8, R9, R9
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	ADD R4<<0, R9, R9
-	VLD1 (R9), V9.D[0]
-
-piece13:
-	WORD $0x4e28cd21 // fmla v1.4s, v9.4s, v8.4s
-	ADD R4, R8, R8
-	ADD R4, R8, R8
-	VMOVI $0, V9.B16
-	LSL $2, R3, R9
-	ADD R8, R9, R9
-	TST $1, R3
-	BEQ piece14
-	SUB $4, R9, R9
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	VLD1 (R9), V9.S[0]
-
-piece14:
-	TST $2, R3
-	BEQ piece15
-	SUB $8, R9, R9
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R9), V9.D[0]
-
-piece15:
-	WORD $0x4e28cd22 // fmla v2.4s, v9.4s, v8.4s
-	VMOVI $0, V9.B16
-	LSL $2, R3, R9
-	ADD R8, R9, R9
-	TST $1, R3
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	VLD1R (R10), [V9.S4]
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	VLD1R (R10), [V10.S4]
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	MOVD R8, R11
+	VMOVI $0, V11.B16
+	LSL $2, R4, R8
+	ADD R11, R8, R8
+	TST $1, R4
 	BEQ piece16
-	SUB $4, R9, R9
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	ADD R4<<0, R9, R10
-	VLD1 (R10), V9.S[0]
+	SUB $4, R8, R8
+	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
+	VLD1 (R8), V11.S[0]
 
 piece16:
-	TST $2, R3
+	TST $2, R4
 	BEQ piece17
-	SUB $8, R9, R9
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	ADD R4<<0, R9, R9
-	VLD1 (R9), V9.D[0]
+	SUB $8, R8, R8
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R8), V11.D[0]
 
 piece17:
-	WORD $0x4e28cd23 // fmla v3.4s, v9.4s, v8.4s
-	ADD R4, R8, R8
-	ADD R4, R8, R8
-	VMOVI $0, V9.B16
-	LSL $2, R3, R9
-	ADD R8, R9, R9
-	TST $1, R3
+	WORD $0x4e28cd60 // fmla v0.4s, v11.4s, v8.4s
+	ADD R3, R11, R11
+	VMOVI $0, V11.B16
+	LSL $2, R4, R8
+	ADD R11, R8, R8
+	TST $1, R4
 	BEQ piece18
-	SUB $4, R9, R9
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	VLD1 (R9), V9.S[0]
+	SUB $4, R8, R8
+	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
+	VLD1 (R8), V11.S[0]
 
 piece18:
-	TST $2, R3
+	TST $2, R4
 	BEQ piece19
-	SUB $8, R9, R9
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R9), V9.D[0]
+	SUB $8, R8, R8
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R8), V11.D[0]
 
 piece19:
-	WORD $0x4e28cd24 // fmla v4.4s, v9.4s, v8.4s
-	VMOVI $0, V9.B16
-	LSL $2, R3, R9
-	ADD R8, R9, R9
-	TST $1, R3
+	WORD $0x4e28cd61 // fmla v1.4s, v11.4s, v8.4s
+	WORD $0x4e29cd60 // fmla v0.4s, v11.4s, v9.4s
+	ADD R3, R11, R11
+	VMOVI $0, V11.B16
+	LSL $2, R4, R8
+	ADD R11, R8, R8
+	TST $1, R4
 	BEQ piece20
-	SUB $4, R9, R9
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	ADD R4<<0, R9, R10
-	VLD1 (R10), V9.S[0]
+	SUB $4, R8, R8
+	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
+	VLD1 (R8), V11.S[0]
 
 piece20:
-	TST $2, R3
+	TST $2, R4
 	BEQ piece21
-	SUB $8, R9, R9
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	ADD R4<<0, R9, R9
-	VLD1 (R9), V9.D[0]
+	SUB $8, R8, R8
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R8), V11.D[0]
 
 piece21:
-	WORD $0x4e28cd25 // fmla v5.4s, v9.4s, v8.4s
-	ADD R4, R8, R8
-	ADD R4, R8, R8
-	VMOVI $0, V9.B16
-	LSL $2, R3, R9
-	ADD R8, R9, R9
-	TST $1, R3
+	WORD $0x4e28cd62 // fmla v2.4s, v11.4s, v8.4s
+	WORD $0x4e29cd61 // fmla v1.4s, v11.4s, v9.4s
+	WORD $0x4e2acd60 // fmla v0.4s, v11.4s, v10.4s
+	ADD R3, R11, R11
+	MOVD R11, R8
+	VMOVI $0, V11.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
 	BEQ piece22
+	SUB $4, R12, R12
+	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
+	VLD1 (R12), V11.S[0]
+
+piece22:
+	TST $2, R4
+	BEQ piece23
+	SUB $8, R12, R12
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R12), V11.D[0]
+
+piece23:
+	WORD $0x4e28cd63 // fmla v3.4s, v11.4s, v8.4s
+	WORD $0x4e29cd62 // fmla v2.4s, v11.4s, v9.4s
+	WORD $0x4e2acd61 // fmla v1.4s, v11.4s, v10.4s
+	ADD R3, R11, R11
+	VMOVI $0, V11.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece24
+	SUB $4, R12, R12
+	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
+	VLD1 (R12), V11.S[0]
+
+piece24:
+	TST $2, R4
+	BEQ piece25
+	SUB $8, R12, R12
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R12), V11.D[0]
+
+piece25:
+	WORD $0x4e28cd64 // fmla v4.4s, v11.4s, v8.4s
+	WORD $0x4e29cd63 // fmla v3.4s, v11.4s, v9.4s
+	WORD $0x4e2acd62 // fmla v2.4s, v11.4s, v10.4s
+	ADD R3, R11, R11
+	VMOVI $0, V11.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece26
+	SUB $4, R12, R12
+	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
+	VLD1 (R12), V11.S[0]
+
+piece26:
+	TST $2, R4
+	BEQ piece27
+	SUB $8, R12, R12
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R12), V11.D[0]
+
+piece27:
+	WORD $0x4e28cd65 // fmla v5.4s, v11.4s, v8.4s
+	WORD $0x4e29cd64 // fmla v4.4s, v11.4s, v9.4s
+	WORD $0x4e2acd63 // fmla v3.4s, v11.4s, v10.4s
+	ADD R3, R11, R11
+	VMOVI $0, V11.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece28
+	SUB $4, R12, R12
+	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
+	VLD1 (R12), V11.S[0]
+
+piece28:
+	TST $2, R4
+	BEQ piece29
+	SUB $8, R12, R12
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R12), V11.D[0]
+
+piece29:
+	WORD $0x4e28cd66 // fmla v6.4s, v11.4s, v8.4s
+	WORD $0x4e29cd65 // fmla v5.4s, v11.4s, v9.4s
+	WORD $0x4e2acd64 // fmla v4.4s, v11.4s, v10.4s
+	ADD R3, R11, R11
+	VMOVI $0, V11.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece30
+	SUB $4, R12, R12
+	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
+	VLD1 (R12), V11.S[0]
+
+piece30:
+	TST $2, R4
+	BEQ piece31
+	SUB $8, R12, R12
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R12), V11.D[0]
+
+piece31:
+	WORD $0x4e28cd67 // fmla v7.4s, v11.4s, v8.4s
+	WORD $0x4e29cd66 // fmla v6.4s, v11.4s, v9.4s
+	WORD $0x4e2acd65 // fmla v5.4s, v11.4s, v10.4s
+	ADD R3, R11, R11
+	VMOVI $0, V8.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece32
+	SUB $4, R12, R12
+	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
+	VLD1 (R12), V8.S[0]
+
+piece32:
+	TST $2, R4
+	BEQ piece33
+	SUB $8, R12, R12
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R12), V8.D[0]
+
+piece33:
+	WORD $0x4e29cd07 // fmla v7.4s, v8.4s, v9.4s
+	WORD $0x4e2acd06 // fmla v6.4s, v8.4s, v10.4s
+	ADD R3, R11, R11
+	VMOVI $0, V8.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R11
+	TST $1, R4
+	BEQ piece34
+	SUB $4, R11, R11
+	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
+	VLD1 (R11), V8.S[0]
+
+piece34:
+	TST $2, R4
+	BEQ piece35
+	SUB $8, R11, R11
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R11), V8.D[0]
+
+piece35:
+	WORD $0x4e2acd07 // fmla v7.4s, v8.4s, v10.4s
+	ADD $-3, R9, R9
+	CMP $3, R9
+	BGE loop14
+
+endif15:
+	CMP $2, R9
+	BNE endif36
+	VLD1R (R10), [V8.S4]
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	VLD1R (R10), [V9.S4]
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	MOVD R8, R11
+	VMOVI $0, V10.B16
+	LSL $2, R4, R8
+	ADD R11, R8, R8
+	TST $1, R4
+	BEQ piece37
+	SUB $4, R8, R8
+	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
+	VLD1 (R8), V10.S[0]
+
+piece37:
+	TST $2, R4
+	BEQ piece38
+	SUB $8, R8, R8
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R8), V10.D[0]
+
+piece38:
+	WORD $0x4e28cd40 // fmla v0.4s, v10.4s, v8.4s
+	ADD R3, R11, R11
+	VMOVI $0, V10.B16
+	LSL $2, R4, R8
+	ADD R11, R8, R8
+	TST $1, R4
+	BEQ piece39
+	SUB $4, R8, R8
+	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
+	VLD1 (R8), V10.S[0]
+
+piece39:
+	TST $2, R4
+	BEQ piece40
+	SUB $8, R8, R8
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R8), V10.D[0]
+
+piece40:
+	WORD $0x4e28cd41 // fmla v1.4s, v10.4s, v8.4s
+	WORD $0x4e29cd40 // fmla v0.4s, v10.4s, v9.4s
+	ADD R3, R11, R11
+	MOVD R11, R8
+	VMOVI $0, V10.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece41
+	SUB $4, R12, R12
+	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
+	VLD1 (R12), V10.S[0]
+
+piece41:
+	TST $2, R4
+	BEQ piece42
+	SUB $8, R12, R12
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R12), V10.D[0]
+
+piece42:
+	WORD $0x4e28cd42 // fmla v2.4s, v10.4s, v8.4s
+	WORD $0x4e29cd41 // fmla v1.4s, v10.4s, v9.4s
+	ADD R3, R11, R11
+	VMOVI $0, V10.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece43
+	SUB $4, R12, R12
+	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
+	VLD1 (R12), V10.S[0]
+
+piece43:
+	TST $2, R4
+	BEQ piece44
+	SUB $8, R12, R12
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R12), V10.D[0]
+
+piece44:
+	WORD $0x4e28cd43 // fmla v3.4s, v10.4s, v8.4s
+	WORD $0x4e29cd42 // fmla v2.4s, v10.4s, v9.4s
+	ADD R3, R11, R11
+	VMOVI $0, V10.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece45
+	SUB $4, R12, R12
+	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
+	VLD1 (R12), V10.S[0]
+
+piece45:
+	TST $2, R4
+	BEQ piece46
+	SUB $8, R12, R12
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R12), V10.D[0]
+
+piece46:
+	WORD $0x4e28cd44 // fmla v4.4s, v10.4s, v8.4s
+	WORD $0x4e29cd43 // fmla v3.4s, v10.4s, v9.4s
+	ADD R3, R11, R11
+	VMOVI $0, V10.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece47
+	SUB $4, R12, R12
+	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
+	VLD1 (R12), V10.S[0]
+
+piece47:
+	TST $2, R4
+	BEQ piece48
+	SUB $8, R12, R12
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R12), V10.D[0]
+
+piece48:
+	WORD $0x4e28cd45 // fmla v5.4s, v10.4s, v8.4s
+	WORD $0x4e29cd44 // fmla v4.4s, v10.4s, v9.4s
+	ADD R3, R11, R11
+	VMOVI $0, V10.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece49
+	SUB $4, R12, R12
+	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
+	VLD1 (R12), V10.S[0]
+
+piece49:
+	TST $2, R4
+	BEQ piece50
+	SUB $8, R12, R12
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R12), V10.D[0]
+
+piece50:
+	WORD $0x4e28cd46 // fmla v6.4s, v10.4s, v8.4s
+	WORD $0x4e29cd45 // fmla v5.4s, v10.4s, v9.4s
+	ADD R3, R11, R11
+	VMOVI $0, V10.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece51
+	SUB $4, R12, R12
+	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
+	VLD1 (R12), V10.S[0]
+
+piece51:
+	TST $2, R4
+	BEQ piece52
+	SUB $8, R12, R12
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R12), V10.D[0]
+
+piece52:
+	WORD $0x4e28cd47 // fmla v7.4s, v10.4s, v8.4s
+	WORD $0x4e29cd46 // fmla v6.4s, v10.4s, v9.4s
+	ADD R3, R11, R11
+	VMOVI $0, V8.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R11
+	TST $1, R4
+	BEQ piece53
+	SUB $4, R11, R11
+	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
+	VLD1 (R11), V8.S[0]
+
+piece53:
+	TST $2, R4
+	BEQ piece54
+	SUB $8, R11, R11
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R11), V8.D[0]
+
+piece54:
+	WORD $0x4e29cd07 // fmla v7.4s, v8.4s, v9.4s
+
+endif36:
+	CMP $1, R9
+	BNE endif55
+	VLD1R (R10), [V8.S4]
+	VMOVI $0, V9.B16
+	LSL $2, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece56
 	SUB $4, R9, R9
 	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
 	VLD1 (R9), V9.S[0]
 
-piece22:
-	TST $2, R3
-	BEQ piece23
+piece56:
+	TST $2, R4
+	BEQ piece57
 	SUB $8, R9, R9
 	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
 	VLD1 (R9), V9.D[0]
 
-piece23:
-	WORD $0x4e28cd26 // fmla v6.4s, v9.4s, v8.4s
+piece57:
+	WORD $0x4e28cd20 // fmla v0.4s, v9.4s, v8.4s
+	ADD R3, R8, R8
 	VMOVI $0, V9.B16
-	LSL $2, R3, R9
-	ADD R8, R9, R8
-	TST $1, R3
-	BEQ piece24
-	SUB $4, R8, R8
+	LSL $2, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece58
+	SUB $4, R9, R9
 	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	ADD R4<<0, R8, R9
 	VLD1 (R9), V9.S[0]
 
-piece24:
-	TST $2, R3
-	BEQ piece25
+piece58:
+	TST $2, R4
+	BEQ piece59
+	SUB $8, R9, R9
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R9), V9.D[0]
+
+piece59:
+	WORD $0x4e28cd21 // fmla v1.4s, v9.4s, v8.4s
+	ADD R3, R8, R8
+	VMOVI $0, V9.B16
+	LSL $2, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece60
+	SUB $4, R9, R9
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	VLD1 (R9), V9.S[0]
+
+piece60:
+	TST $2, R4
+	BEQ piece61
+	SUB $8, R9, R9
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R9), V9.D[0]
+
+piece61:
+	WORD $0x4e28cd22 // fmla v2.4s, v9.4s, v8.4s
+	ADD R3, R8, R8
+	VMOVI $0, V9.B16
+	LSL $2, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece62
+	SUB $4, R9, R9
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	VLD1 (R9), V9.S[0]
+
+piece62:
+	TST $2, R4
+	BEQ piece63
+	SUB $8, R9, R9
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R9), V9.D[0]
+
+piece63:
+	WORD $0x4e28cd23 // fmla v3.4s, v9.4s, v8.4s
+	ADD R3, R8, R8
+	VMOVI $0, V9.B16
+	LSL $2, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece64
+	SUB $4, R9, R9
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	VLD1 (R9), V9.S[0]
+
+piece64:
+	TST $2, R4
+	BEQ piece65
+	SUB $8, R9, R9
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R9), V9.D[0]
+
+piece65:
+	WORD $0x4e28cd24 // fmla v4.4s, v9.4s, v8.4s
+	ADD R3, R8, R8
+	VMOVI $0, V9.B16
+	LSL $2, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece66
+	SUB $4, R9, R9
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	VLD1 (R9), V9.S[0]
+
+piece66:
+	TST $2, R4
+	BEQ piece67
+	SUB $8, R9, R9
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R9), V9.D[0]
+
+piece67:
+	WORD $0x4e28cd25 // fmla v5.4s, v9.4s, v8.4s
+	ADD R3, R8, R8
+	VMOVI $0, V9.B16
+	LSL $2, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece68
+	SUB $4, R9, R9
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	VLD1 (R9), V9.S[0]
+
+piece68:
+	TST $2, R4
+	BEQ piece69
+	SUB $8, R9, R9
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R9), V9.D[0]
+
+piece69:
+	WORD $0x4e28cd26 // fmla v6.4s, v9.4s, v8.4s
+	ADD R3, R8, R8
+	VMOVI $0, V9.B16
+	LSL $2, R4, R9
+	ADD R8, R9, R8
+	TST $1, R4
+	BEQ piece70
+	SUB $4, R8, R8
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	VLD1 (R8), V9.S[0]
+
+piece70:
+	TST $2, R4
+	BEQ piece71
 	SUB $8, R8, R8
 	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	ADD R4<<0, R8, R8
 	VLD1 (R8), V9.D[0]
 
-piece25:
+piece71:
 	WORD $0x4e28cd27 // fmla v7.4s, v9.4s, v8.4s
+
+endif55:
 	ADD $16, R6, R6
 	ADD $-1, R7, R7
 	CMP $0, R7
-	BGT loop9
-	MOVD 120(R0), R4
-	CMP $0, R4
-	BEQ endif26
-	MOVD 128(R0), R4
-	MUL R1, R4, R4
+	BGT loop13
+	MOVD 120(R0), R3
+	CMP $0, R3
+	BEQ endif72
+	MOVD 128(R0), R3
+	MUL R1, R3, R3
 	MOVD 120(R0), R5
-	ADD R5, R4, R5
+	ADD R5, R3, R5
 	ADD R2, R5, R5
-	MOVD 128(R0), R4
+	MOVD 128(R0), R3
 	VMOVI $0, V8.B16
-	LSL $2, R3, R6
+	LSL $2, R4, R6
 	ADD R5, R6, R6
-	TST $1, R3
-	BEQ piece27
+	TST $1, R4
+	BEQ piece73
 	SUB $4, R6, R6
 	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R6), V8.S[0]
 
-piece27:
-	TST $2, R3
-	BEQ piece28
+piece73:
+	TST $2, R4
+	BEQ piece74
 	SUB $8, R6, R6
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R6), V8.D[0]
 
-piece28:
+piece74:
 	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
-	ADD R4, R5, R5
+	ADD R3, R5, R5
 	VMOVI $0, V8.B16
-	LSL $2, R3, R6
+	LSL $2, R4, R6
 	ADD R5, R6, R6
-	TST $1, R3
-	BEQ piece29
+	TST $1, R4
+	BEQ piece75
 	SUB $4, R6, R6
 	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R6), V8.S[0]
 
-piece29:
-	TST $2, R3
-	BEQ piece30
+piece75:
+	TST $2, R4
+	BEQ piece76
 	SUB $8, R6, R6
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R6), V8.D[0]
 
-piece30:
+piece76:
 	WORD $0x4e28d421 // fadd v1.4s, v1.4s, v8.4s
-	ADD R4, R5, R5
+	ADD R3, R5, R5
 	VMOVI $0, V8.B16
-	LSL $2, R3, R6
+	LSL $2, R4, R6
 	ADD R5, R6, R6
-	TST $1, R3
-	BEQ piece31
+	TST $1, R4
+	BEQ piece77
 	SUB $4, R6, R6
 	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R6), V8.S[0]
 
-piece31:
-	TST $2, R3
-	BEQ piece32
+piece77:
+	TST $2, R4
+	BEQ piece78
 	SUB $8, R6, R6
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R6), V8.D[0]
 
-piece32:
+piece78:
 	WORD $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
-	ADD R4, R5, R5
+	ADD R3, R5, R5
 	VMOVI $0, V8.B16
-	LSL $2, R3, R6
+	LSL $2, R4, R6
 	ADD R5, R6, R6
-	TST $1, R3
-	BEQ piece33
+	TST $1, R4
+	BEQ piece79
 	SUB $4, R6, R6
 	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R6), V8.S[0]
 
-piece33:
-	TST $2, R3
-	BEQ piece34
+piece79:
+	TST $2, R4
+	BEQ piece80
 	SUB $8, R6, R6
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R6), V8.D[0]
 
-piece34:
+piece80:
 	WORD $0x4e28d463 // fadd v3.4s, v3.4s, v8.4s
-	ADD R4, R5, R5
+	ADD R3, R5, R5
 	VMOVI $0, V8.B16
-	LSL $2, R3, R6
+	LSL $2, R4, R6
 	ADD R5, R6, R6
-	TST $1, R3
-	BEQ piece35
+	TST $1, R4
+	BEQ piece81
 	SUB $4, R6, R6
 	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R6), V8.S[0]
 
-piece35:
-	TST $2, R3
-	BEQ piece36
+piece81:
+	TST $2, R4
+	BEQ piece82
 	SUB $8, R6, R6
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R6), V8.D[0]
 
-piece36:
+piece82:
 	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-	ADD R4, R5, R5
+	ADD R3, R5, R5
 	VMOVI $0, V8.B16
-	LSL $2, R3, R6
+	LSL $2, R4, R6
 	ADD R5, R6, R6
-	TST $1, R3
-	BEQ piece37
+	TST $1, R4
+	BEQ piece83
 	SUB $4, R6, R6
 	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R6), V8.S[0]
 
-piece37:
-	TST $2, R3
-	BEQ piece38
+piece83:
+	TST $2, R4
+	BEQ piece84
 	SUB $8, R6, R6
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R6), V8.D[0]
 
-piece38:
+piece84:
 	WORD $0x4e28d4a5 // fadd v5.4s, v5.4s, v8.4s
-	ADD R4, R5, R5
+	ADD R3, R5, R5
 	VMOVI $0, V8.B16
-	LSL $2, R3, R6
+	LSL $2, R4, R6
 	ADD R5, R6, R6
-	TST $1, R3
-	BEQ piece39
+	TST $1, R4
+	BEQ piece85
 	SUB $4, R6, R6
 	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R6), V8.S[0]
 
-piece39:
-	TST $2, R3
-	BEQ piece40
+piece85:
+	TST $2, R4
+	BEQ piece86
 	SUB $8, R6, R6
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R6), V8.D[0]
 
-piece40:
+piece86:
 	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
-	ADD R4, R5, R5
+	ADD R3, R5, R5
 	VMOVI $0, V8.B16
-	LSL $2, R3, R4
-	ADD R5, R4, R5
-	TST $1, R3
-	BEQ piece41
+	LSL $2, R4, R3
+	ADD R5, R3, R5
+	TST $1, R4
+	BEQ piece87
 	SUB $4, R5, R5
 	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R5), V8.S[0]
 
-piece41:
-	TST $2, R3
-	BEQ piece42
+piece87:
+	TST $2, R4
+	BEQ piece88
 	SUB $8, R5, R5
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R5), V8.D[0]
 
-piece42:
+piece88:
 	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
 
-endif26:
-	MOVD 136(R0), R4
-	CMP $0, R4
-	BLE endif43
-	ADD $144, R0, R4
-	VLD1R (R4), [V8.S4]
-	ADD $148, R0, R4
-	VLD1R (R4), [V9.S4]
+endif72:
+	MOVD 136(R0), R3
+	CMP $0, R3
+	BLE endif89
+	ADD $144, R0, R3
+	VLD1R (R3), [V8.S4]
+	ADD $148, R0, R3
+	VLD1R (R3), [V9.S4]
 	WORD $0x4e20f500 // fmax v0.4s, v8.4s, v0.4s
 	WORD $0x4ea0f520 // fmin v0.4s, v9.4s, v0.4s
 	WORD $0x4e21f501 // fmax v1.4s, v8.4s, v1.4s
@@ -1886,125 +4299,125 @@ endif26:
 	WORD $0x4e27f508 // fmax v8.4s, v8.4s, v7.4s
 	WORD $0x4ea8f527 // fmin v7.4s, v9.4s, v8.4s
 
-endif43:
-	MOVD 72(R0), R4
-	MUL R1, R4, R4
+endif89:
+	MOVD 72(R0), R3
+	MUL R1, R3, R3
 	MOVD 64(R0), R5
-	ADD R5, R4, R5
+	ADD R5, R3, R5
 	ADD R2, R5, R2
-	MOVD 72(R0), R4
+	MOVD 72(R0), R3
 	MOVD R2, R5
-	TST $2, R3
-	BEQ piece44
+	TST $2, R4
+	BEQ piece90
 	FMOVD F0, 0(R5)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R5, R5
 
-piece44:
-	TST $1, R3
-	BEQ piece45
+piece90:
+	TST $1, R4
+	BEQ piece91
 	FMOVS F0, 0(R5)
 
-piece45:
-	ADD R4, R2, R2
+piece91:
+	ADD R3, R2, R2
 	MOVD R2, R5
-	TST $2, R3
-	BEQ piece46
+	TST $2, R4
+	BEQ piece92
 	FMOVD F1, 0(R5)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R5, R5
 
-piece46:
-	TST $1, R3
-	BEQ piece47
+piece92:
+	TST $1, R4
+	BEQ piece93
 	FMOVS F1, 0(R5)
 
-piece47:
-	ADD R4, R2, R2
+piece93:
+	ADD R3, R2, R2
 	MOVD R2, R5
-	TST $2, R3
-	BEQ piece48
+	TST $2, R4
+	BEQ piece94
 	FMOVD F2, 0(R5)
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	ADD $8, R5, R5
 
-piece48:
-	TST $1, R3
-	BEQ piece49
+piece94:
+	TST $1, R4
+	BEQ piece95
 	FMOVS F2, 0(R5)
 
-piece49:
-	ADD R4, R2, R2
+piece95:
+	ADD R3, R2, R2
 	MOVD R2, R5
-	TST $2, R3
-	BEQ piece50
+	TST $2, R4
+	BEQ piece96
 	FMOVD F3, 0(R5)
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	ADD $8, R5, R5
 
-piece50:
-	TST $1, R3
-	BEQ piece51
+piece96:
+	TST $1, R4
+	BEQ piece97
 	FMOVS F3, 0(R5)
 
-piece51:
-	ADD R4, R2, R2
+piece97:
+	ADD R3, R2, R2
 	MOVD R2, R5
-	TST $2, R3
-	BEQ piece52
+	TST $2, R4
+	BEQ piece98
 	FMOVD F4, 0(R5)
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	ADD $8, R5, R5
 
-piece52:
-	TST $1, R3
-	BEQ piece53
+piece98:
+	TST $1, R4
+	BEQ piece99
 	FMOVS F4, 0(R5)
 
-piece53:
-	ADD R4, R2, R2
+piece99:
+	ADD R3, R2, R2
 	MOVD R2, R5
-	TST $2, R3
-	BEQ piece54
+	TST $2, R4
+	BEQ piece100
 	FMOVD F5, 0(R5)
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	ADD $8, R5, R5
 
-piece54:
-	TST $1, R3
-	BEQ piece55
+piece100:
+	TST $1, R4
+	BEQ piece101
 	FMOVS F5, 0(R5)
 
-piece55:
-	ADD R4, R2, R2
+piece101:
+	ADD R3, R2, R2
 	MOVD R2, R5
-	TST $2, R3
-	BEQ piece56
+	TST $2, R4
+	BEQ piece102
 	FMOVD F6, 0(R5)
 	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	ADD $8, R5, R5
 
-piece56:
-	TST $1, R3
-	BEQ piece57
+piece102:
+	TST $1, R4
+	BEQ piece103
 	FMOVS F6, 0(R5)
 
-piece57:
-	ADD R4, R2, R2
-	TST $2, R3
-	BEQ piece58
+piece103:
+	ADD R3, R2, R2
+	TST $2, R4
+	BEQ piece104
 	FMOVD F7, 0(R2)
 	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
 	ADD $8, R2, R2
 
-piece58:
-	TST $1, R3
-	BEQ piece59
+piece104:
+	TST $1, R4
+	BEQ piece105
 	FMOVS F7, 0(R2)
 
-piece59:
+piece105:
 
-endif8:
+endif12:
 	ADD $8, R1, R1
 	ADD $8, R1, R2
 	MOVD 0(R0), R3
@@ -2015,84 +4428,163 @@ endif2:
 	ADD $4, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BGT endif61
+	BGT endif107
 	PCALIGN $16
 
-loop60:
+loop106:
 	MOVD $0, R2
 	MOVD 16(R0), R3
-	CMP $4, R3
-	BLT endif63
+	ASR $2, R2, R4
+	SUB R4, R3, R4
+	CMP $4, R4
+	BLT endif109
 	PCALIGN $16
 
-loop62:
-	MOVD 96(R0), R4
-	VLD1R (R4), [V0.S4]
+loop108:
+	MOVD 96(R0), R3
+	VLD1R (R3), [V0.S4]
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
-	MOVD 32(R0), R4
-	MUL R1, R4, R4
-	MOVD 24(R0), R5
-	ADD R5, R4, R5
-	ADD R2, R5, R5
-	MOVD 32(R0), R4
-	MOVD 80(R0), R6
-	MOVD 88(R0), R7
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 24(R0), R4
+	ADD R4, R3, R4
+	ADD R2, R4, R4
+	MOVD 32(R0), R3
+	MOVD 80(R0), R5
+	MOVD 88(R0), R6
 	PCALIGN $16
 
-loop64:
-	MOVD 0(R6), R8
-	ADD R8, R5, R8
-	MOVD 48(R0), R9
-	MOVD 8(R6), R10
-	ADD R10, R9, R10
-	VLD1R (R10), [V4.S4]
-	FMOVQ 0(R8), F5
+loop110:
+	MOVD 0(R5), R7
+	ADD R7, R4, R7
+	MOVD 48(R0), R8
+	MOVD 8(R5), R9
+	ADD R9, R8, R9
+	MOVD 8(R0), R8
+	CMP $3, R8
+	BLT endif112
+	PCALIGN $16
+
+loop111:
+	VLD1R (R9), [V4.S4]
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	VLD1R (R9), [V5.S4]
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	VLD1R (R9), [V6.S4]
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	MOVD R7, R10
+	FMOVQ 0(R10), F7
+	WORD $0x4e24cce0 // fmla v0.4s, v7.4s, v4.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F7
+	WORD $0x4e24cce1 // fmla v1.4s, v7.4s, v4.4s
+	WORD $0x4e25cce0 // fmla v0.4s, v7.4s, v5.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F7
+	WORD $0x4e24cce2 // fmla v2.4s, v7.4s, v4.4s
+	WORD $0x4e25cce1 // fmla v1.4s, v7.4s, v5.4s
+	WORD $0x4e26cce0 // fmla v0.4s, v7.4s, v6.4s
+	ADD R3, R10, R10
+	MOVD R10, R7
+	FMOVQ 0(R10), F7
+	WORD $0x4e24cce3 // fmla v3.4s, v7.4s, v4.4s
+	WORD $0x4e25cce2 // fmla v2.4s, v7.4s, v5.4s
+	WORD $0x4e26cce1 // fmla v1.4s, v7.4s, v6.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F4
+	WORD $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
+	WORD $0x4e26cc82 // fmla v2.4s, v4.4s, v6.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F4
+	WORD $0x4e26cc83 // fmla v3.4s, v4.4s, v6.4s
+	ADD $-3, R8, R8
+	CMP $3, R8
+	BGE loop111
+
+endif112:
+	CMP $2, R8
+	BNE endif113
+	VLD1R (R9), [V4.S4]
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	VLD1R (R9), [V5.S4]
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	MOVD R7, R10
+	FMOVQ 0(R10), F6
+	WORD $0x4e24ccc0 // fmla v0.4s, v6.4s, v4.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F6
+	WORD $0x4e24ccc1 // fmla v1.4s, v6.4s, v4.4s
+	WORD $0x4e25ccc0 // fmla v0.4s, v6.4s, v5.4s
+	ADD R3, R10, R10
+	MOVD R10, R7
+	FMOVQ 0(R10), F6
+	WORD $0x4e24ccc2 // fmla v2.4s, v6.4s, v4.4s
+	WORD $0x4e25ccc1 // fmla v1.4s, v6.4s, v5.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F6
+	WORD $0x4e24ccc3 // fmla v3.4s, v6.4s, v4.4s
+	WORD $0x4e25ccc2 // fmla v2.4s, v6.4s, v5.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F4
+	WORD $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
+
+endif113:
+	CMP $1, R8
+	BNE endif114
+	VLD1R (R9), [V4.S4]
+	FMOVQ 0(R7), F5
 	WORD $0x4e24cca0 // fmla v0.4s, v5.4s, v4.4s
-	ADD R4<<0, R8, R9
-	FMOVQ 0(R9), F5
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F5
 	WORD $0x4e24cca1 // fmla v1.4s, v5.4s, v4.4s
-	ADD R4, R8, R8
-	ADD R4, R8, R8
-	FMOVQ 0(R8), F5
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F5
 	WORD $0x4e24cca2 // fmla v2.4s, v5.4s, v4.4s
-	ADD R4<<0, R8, R8
-	FMOVQ 0(R8), F5
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F5
 	WORD $0x4e24cca3 // fmla v3.4s, v5.4s, v4.4s
-	ADD $16, R6, R6
-	ADD $-1, R7, R7
-	CMP $0, R7
-	BGT loop64
+
+endif114:
+	ADD $16, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop110
+	MOVD 120(R0), R3
+	CMP $0, R3
+	BEQ endif115
+	MOVD 128(R0), R3
+	MUL R1, R3, R3
 	MOVD 120(R0), R4
-	CMP $0, R4
-	BEQ endif65
-	MOVD 128(R0), R4
-	MUL R1, R4, R4
-	MOVD 120(R0), R5
-	ADD R5, R4, R5
-	ADD R2, R5, R5
-	MOVD 128(R0), R4
-	FMOVQ 0(R5), F4
+	ADD R4, R3, R4
+	ADD R2, R4, R4
+	MOVD 128(R0), R3
+	FMOVQ 0(R4), F4
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F4
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F4
 	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F4
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F4
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F4
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F4
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 
-endif65:
-	MOVD 136(R0), R4
-	CMP $0, R4
-	BLE endif66
-	ADD $144, R0, R4
-	VLD1R (R4), [V4.S4]
-	ADD $148, R0, R4
-	VLD1R (R4), [V5.S4]
+endif115:
+	MOVD 136(R0), R3
+	CMP $0, R3
+	BLE endif116
+	ADD $144, R0, R3
+	VLD1R (R3), [V4.S4]
+	ADD $148, R0, R3
+	VLD1R (R3), [V5.S4]
 	WORD $0x4e20f480 // fmax v0.4s, v4.4s, v0.4s
 	WORD $0x4ea0f4a0 // fmin v0.4s, v5.4s, v0.4s
 	WORD $0x4e21f481 // fmax v1.4s, v4.4s, v1.4s
@@ -2102,225 +4594,481 @@ endif65:
 	WORD $0x4e23f484 // fmax v4.4s, v4.4s, v3.4s
 	WORD $0x4ea4f4a3 // fmin v3.4s, v5.4s, v4.4s
 
-endif66:
-	MOVD 72(R0), R4
-	MUL R1, R4, R4
-	MOVD 64(R0), R5
-	ADD R5, R4, R5
-	ADD R2, R5, R5
-	MOVD 72(R0), R4
-	FMOVQ F0, 0(R5)
-	ADD R4, R5, R5
-	FMOVQ F1, 0(R5)
-	ADD R4, R5, R5
-	FMOVQ F2, 0(R5)
-	ADD R4, R5, R5
-	FMOVQ F3, 0(R5)
+endif116:
+	MOVD 72(R0), R3
+	MUL R1, R3, R3
+	MOVD 64(R0), R4
+	ADD R4, R3, R4
+	ADD R2, R4, R4
+	MOVD 72(R0), R3
+	FMOVQ F0, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F1, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F2, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F3, 0(R4)
 	ADD $16, R2, R2
-	ADD $-4, R3, R3
-	CMP $4, R3
-	BGE loop62
+	MOVD 16(R0), R3
+	ASR $2, R2, R4
+	SUB R4, R3, R4
+	CMP $4, R4
+	BGE loop108
 
-endif63:
-	CMP $0, R3
-	BLE endif67
-	MOVD 96(R0), R4
-	VLD1R (R4), [V0.S4]
+endif109:
+	MOVD 16(R0), R3
+	ASR $2, R2, R4
+	SUB R4, R3, R4
+	CMP $0, R4
+	BLE endif117
+	MOVD 96(R0), R3
+	VLD1R (R3), [V0.S4]
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
-	MOVD 32(R0), R4
-	MUL R1, R4, R4
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
 	MOVD 24(R0), R5
-	ADD R5, R4, R5
+	ADD R5, R3, R5
 	ADD R2, R5, R5
-	MOVD 32(R0), R4
+	MOVD 32(R0), R3
 	MOVD 80(R0), R6
 	MOVD 88(R0), R7
 	PCALIGN $16
 
-loop68:
+loop118:
 	MOVD 0(R6), R8
 	ADD R8, R5, R8
 	MOVD 48(R0), R9
 	MOVD 8(R6), R10
 	ADD R10, R9, R10
+	MOVD 8(R0), R9
+	CMP $3, R9
+	BLT endif120
+	PCALIGN $16
+
+loop119:
+	VLD1R (R10), [V4.S4]
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	VLD1R (R10), [V5.S4]
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	VLD1R (R10), [V6.S4]
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	MOVD R8, R11
+	VMOVI $0, V7.B16
+	LSL $2, R4, R8
+	ADD R11, R8, R8
+	TST $1, R4
+	BEQ piece121
+	SUB $4, R8, R8
+	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
+	VLD1 (R8), V7.S[0]
+
+piece121:
+	TST $2, R4
+	BEQ piece122
+	SUB $8, R8, R8
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R8), V7.D[0]
+
+piece122:
+	WORD $0x4e24cce0 // fmla v0.4s, v7.4s, v4.4s
+	ADD R3, R11, R11
+	VMOVI $0, V7.B16
+	LSL $2, R4, R8
+	ADD R11, R8, R8
+	TST $1, R4
+	BEQ piece123
+	SUB $4, R8, R8
+	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
+	VLD1 (R8), V7.S[0]
+
+piece123:
+	TST $2, R4
+	BEQ piece124
+	SUB $8, R8, R8
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R8), V7.D[0]
+
+piece124:
+	WORD $0x4e24cce1 // fmla v1.4s, v7.4s, v4.4s
+	WORD $0x4e25cce0 // fmla v0.4s, v7.4s, v5.4s
+	ADD R3, R11, R11
+	VMOVI $0, V7.B16
+	LSL $2, R4, R8
+	ADD R11, R8, R8
+	TST $1, R4
+	BEQ piece125
+	SUB $4, R8, R8
+	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
+	VLD1 (R8), V7.S[0]
+
+piece125:
+	TST $2, R4
+	BEQ piece126
+	SUB $8, R8, R8
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R8), V7.D[0]
+
+piece126:
+	WORD $0x4e24cce2 // fmla v2.4s, v7.4s, v4.4s
+	WORD $0x4e25cce1 // fmla v1.4s, v7.4s, v5.4s
+	WORD $0x4e26cce0 // fmla v0.4s, v7.4s, v6.4s
+	ADD R3, R11, R11
+	MOVD R11, R8
+	VMOVI $0, V7.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece127
+	SUB $4, R12, R12
+	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
+	VLD1 (R12), V7.S[0]
+
+piece127:
+	TST $2, R4
+	BEQ piece128
+	SUB $8, R12, R12
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R12), V7.D[0]
+
+piece128:
+	WORD $0x4e24cce3 // fmla v3.4s, v7.4s, v4.4s
+	WORD $0x4e25cce2 // fmla v2.4s, v7.4s, v5.4s
+	WORD $0x4e26cce1 // fmla v1.4s, v7.4s, v6.4s
+	ADD R3, R11, R11
+	VMOVI $0, V4.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece129
+	SUB $4, R12, R12
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R12), V4.S[0]
+
+piece129:
+	TST $2, R4
+	BEQ piece130
+	SUB $8, R12, R12
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R12), V4.D[0]
+
+piece130:
+	WORD $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
+	WORD $0x4e26cc82 // fmla v2.4s, v4.4s, v6.4s
+	ADD R3, R11, R11
+	VMOVI $0, V4.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R11
+	TST $1, R4
+	BEQ piece131
+	SUB $4, R11, R11
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R11), V4.S[0]
+
+piece131:
+	TST $2, R4
+	BEQ piece132
+	SUB $8, R11, R11
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R11), V4.D[0]
+
+piece132:
+	WORD $0x4e26cc83 // fmla v3.4s, v4.4s, v6.4s
+	ADD $-3, R9, R9
+	CMP $3, R9
+	BGE loop119
+
+endif120:
+	CMP $2, R9
+	BNE endif133
+	VLD1R (R10), [V4.S4]
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	VLD1R (R10), [V5.S4]
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	MOVD R8, R11
+	VMOVI $0, V6.B16
+	LSL $2, R4, R8
+	ADD R11, R8, R8
+	TST $1, R4
+	BEQ piece134
+	SUB $4, R8, R8
+	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	VLD1 (R8), V6.S[0]
+
+piece134:
+	TST $2, R4
+	BEQ piece135
+	SUB $8, R8, R8
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R8), V6.D[0]
+
+piece135:
+	WORD $0x4e24ccc0 // fmla v0.4s, v6.4s, v4.4s
+	ADD R3, R11, R11
+	VMOVI $0, V6.B16
+	LSL $2, R4, R8
+	ADD R11, R8, R8
+	TST $1, R4
+	BEQ piece136
+	SUB $4, R8, R8
+	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	VLD1 (R8), V6.S[0]
+
+piece136:
+	TST $2, R4
+	BEQ piece137
+	SUB $8, R8, R8
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R8), V6.D[0]
+
+piece137:
+	WORD $0x4e24ccc1 // fmla v1.4s, v6.4s, v4.4s
+	WORD $0x4e25ccc0 // fmla v0.4s, v6.4s, v5.4s
+	ADD R3, R11, R11
+	MOVD R11, R8
+	VMOVI $0, V6.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece138
+	SUB $4, R12, R12
+	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	VLD1 (R12), V6.S[0]
+
+piece138:
+	TST $2, R4
+	BEQ piece139
+	SUB $8, R12, R12
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R12), V6.D[0]
+
+piece139:
+	WORD $0x4e24ccc2 // fmla v2.4s, v6.4s, v4.4s
+	WORD $0x4e25ccc1 // fmla v1.4s, v6.4s, v5.4s
+	ADD R3, R11, R11
+	VMOVI $0, V6.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece140
+	SUB $4, R12, R12
+	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	VLD1 (R12), V6.S[0]
+
+piece140:
+	TST $2, R4
+	BEQ piece141
+	SUB $8, R12, R12
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R12), V6.D[0]
+
+piece141:
+	WORD $0x4e24ccc3 // fmla v3.4s, v6.4s, v4.4s
+	WORD $0x4e25ccc2 // fmla v2.4s, v6.4s, v5.4s
+	ADD R3, R11, R11
+	VMOVI $0, V4.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R11
+	TST $1, R4
+	BEQ piece142
+	SUB $4, R11, R11
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R11), V4.S[0]
+
+piece142:
+	TST $2, R4
+	BEQ piece143
+	SUB $8, R11, R11
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R11), V4.D[0]
+
+piece143:
+	WORD $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
+
+endif133:
+	CMP $1, R9
+	BNE endif144
 	VLD1R (R10), [V4.S4]
 	VMOVI $0, V5.B16
-	LSL $2, R3, R9
+	LSL $2, R4, R9
 	ADD R8, R9, R9
-	TST $1, R3
-	BEQ piece69
+	TST $1, R4
+	BEQ piece145
 	SUB $4, R9, R9
 	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
 	VLD1 (R9), V5.S[0]
 
-piece69:
-	TST $2, R3
-	BEQ piece70
+piece145:
+	TST $2, R4
+	BEQ piece146
 	SUB $8, R9, R9
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	VLD1 (R9), V5.D[0]
 
-piece70:
+piece146:
 	WORD $0x4e24cca0 // fmla v0.4s, v5.4s, v4.4s
+	ADD R3, R8, R8
 	VMOVI $0, V5.B16
-	LSL $2, R3, R9
+	LSL $2, R4, R9
 	ADD R8, R9, R9
-	TST $1, R3
-	BEQ piece71
-	SUB $4, R9, R9
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	ADD R4<<0, R9, R10
-	VLD1 (R10), V5.S[0]
-
-piece71:
-	TST $2, R3
-	BEQ piece72
-	SUB $8, R9, R9
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	ADD R4<<0, R9, R9
-	VLD1 (R9), V5.D[0]
-
-piece72:
-	WORD $0x4e24cca1 // fmla v1.4s, v5.4s, v4.4s
-	ADD R4, R8, R8
-	ADD R4, R8, R8
-	VMOVI $0, V5.B16
-	LSL $2, R3, R9
-	ADD R8, R9, R9
-	TST $1, R3
-	BEQ piece73
+	TST $1, R4
+	BEQ piece147
 	SUB $4, R9, R9
 	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
 	VLD1 (R9), V5.S[0]
 
-piece73:
-	TST $2, R3
-	BEQ piece74
+piece147:
+	TST $2, R4
+	BEQ piece148
 	SUB $8, R9, R9
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	VLD1 (R9), V5.D[0]
 
-piece74:
-	WORD $0x4e24cca2 // fmla v2.4s, v5.4s, v4.4s
+piece148:
+	WORD $0x4e24cca1 // fmla v1.4s, v5.4s, v4.4s
+	ADD R3, R8, R8
 	VMOVI $0, V5.B16
-	LSL $2, R3, R9
+	LSL $2, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece149
+	SUB $4, R9, R9
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VLD1 (R9), V5.S[0]
+
+piece149:
+	TST $2, R4
+	BEQ piece150
+	SUB $8, R9, R9
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R9), V5.D[0]
+
+piece150:
+	WORD $0x4e24cca2 // fmla v2.4s, v5.4s, v4.4s
+	ADD R3, R8, R8
+	VMOVI $0, V5.B16
+	LSL $2, R4, R9
 	ADD R8, R9, R8
-	TST $1, R3
-	BEQ piece75
+	TST $1, R4
+	BEQ piece151
 	SUB $4, R8, R8
 	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	ADD R4<<0, R8, R9
-	VLD1 (R9), V5.S[0]
+	VLD1 (R8), V5.S[0]
 
-piece75:
-	TST $2, R3
-	BEQ piece76
+piece151:
+	TST $2, R4
+	BEQ piece152
 	SUB $8, R8, R8
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	ADD R4<<0, R8, R8
 	VLD1 (R8), V5.D[0]
 
-piece76:
+piece152:
 	WORD $0x4e24cca3 // fmla v3.4s, v5.4s, v4.4s
+
+endif144:
 	ADD $16, R6, R6
 	ADD $-1, R7, R7
 	CMP $0, R7
-	BGT loop68
-	MOVD 120(R0), R4
-	CMP $0, R4
-	BEQ endif77
-	MOVD 128(R0), R4
-	MUL R1, R4, R4
+	BGT loop118
+	MOVD 120(R0), R3
+	CMP $0, R3
+	BEQ endif153
+	MOVD 128(R0), R3
+	MUL R1, R3, R3
 	MOVD 120(R0), R5
-	ADD R5, R4, R5
+	ADD R5, R3, R5
 	ADD R2, R5, R5
-	MOVD 128(R0), R4
+	MOVD 128(R0), R3
 	VMOVI $0, V4.B16
-	LSL $2, R3, R6
+	LSL $2, R4, R6
 	ADD R5, R6, R6
-	TST $1, R3
-	BEQ piece78
+	TST $1, R4
+	BEQ piece154
 	SUB $4, R6, R6
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R6), V4.S[0]
 
-piece78:
-	TST $2, R3
-	BEQ piece79
+piece154:
+	TST $2, R4
+	BEQ piece155
 	SUB $8, R6, R6
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R6), V4.D[0]
 
-piece79:
+piece155:
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
-	ADD R4, R5, R5
+	ADD R3, R5, R5
 	VMOVI $0, V4.B16
-	LSL $2, R3, R6
+	LSL $2, R4, R6
 	ADD R5, R6, R6
-	TST $1, R3
-	BEQ piece80
+	TST $1, R4
+	BEQ piece156
 	SUB $4, R6, R6
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R6), V4.S[0]
 
-piece80:
-	TST $2, R3
-	BEQ piece81
+piece156:
+	TST $2, R4
+	BEQ piece157
 	SUB $8, R6, R6
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R6), V4.D[0]
 
-piece81:
+piece157:
 	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
-	ADD R4, R5, R5
+	ADD R3, R5, R5
 	VMOVI $0, V4.B16
-	LSL $2, R3, R6
+	LSL $2, R4, R6
 	ADD R5, R6, R6
-	TST $1, R3
-	BEQ piece82
+	TST $1, R4
+	BEQ piece158
 	SUB $4, R6, R6
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R6), V4.S[0]
 
-piece82:
-	TST $2, R3
-	BEQ piece83
+piece158:
+	TST $2, R4
+	BEQ piece159
 	SUB $8, R6, R6
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R6), V4.D[0]
 
-piece83:
+piece159:
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	ADD R4, R5, R5
+	ADD R3, R5, R5
 	VMOVI $0, V4.B16
-	LSL $2, R3, R4
-	ADD R5, R4, R5
-	TST $1, R3
-	BEQ piece84
+	LSL $2, R4, R3
+	ADD R5, R3, R5
+	TST $1, R4
+	BEQ piece160
 	SUB $4, R5, R5
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R5), V4.S[0]
 
-piece84:
-	TST $2, R3
-	BEQ piece85
+piece160:
+	TST $2, R4
+	BEQ piece161
 	SUB $8, R5, R5
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R5), V4.D[0]
 
-piece85:
+piece161:
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 
-endif77:
-	MOVD 136(R0), R4
-	CMP $0, R4
-	BLE endif86
-	ADD $144, R0, R4
-	VLD1R (R4), [V4.S4]
-	ADD $148, R0, R4
-	VLD1R (R4), [V5.S4]
+endif153:
+	MOVD 136(R0), R3
+	CMP $0, R3
+	BLE endif162
+	ADD $144, R0, R3
+	VLD1R (R3), [V4.S4]
+	ADD $148, R0, R3
+	VLD1R (R3), [V5.S4]
 	WORD $0x4e20f480 // fmax v0.4s, v4.4s, v0.4s
 	WORD $0x4ea0f4a0 // fmin v0.4s, v5.4s, v0.4s
 	WORD $0x4e21f481 // fmax v1.4s, v4.4s, v1.4s
@@ -2330,256 +5078,926 @@ endif77:
 	WORD $0x4e23f484 // fmax v4.4s, v4.4s, v3.4s
 	WORD $0x4ea4f4a3 // fmin v3.4s, v5.4s, v4.4s
 
-endif86:
-	MOVD 72(R0), R4
-	MUL R1, R4, R4
+endif162:
+	MOVD 72(R0), R3
+	MUL R1, R3, R3
 	MOVD 64(R0), R5
-	ADD R5, R4, R5
+	ADD R5, R3, R5
 	ADD R2, R5, R2
-	MOVD 72(R0), R4
+	MOVD 72(R0), R3
 	MOVD R2, R5
-	TST $2, R3
-	BEQ piece87
+	TST $2, R4
+	BEQ piece163
 	FMOVD F0, 0(R5)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R5, R5
 
-piece87:
-	TST $1, R3
-	BEQ piece88
+piece163:
+	TST $1, R4
+	BEQ piece164
 	FMOVS F0, 0(R5)
 
-piece88:
-	ADD R4, R2, R2
+piece164:
+	ADD R3, R2, R2
 	MOVD R2, R5
-	TST $2, R3
-	BEQ piece89
+	TST $2, R4
+	BEQ piece165
 	FMOVD F1, 0(R5)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R5, R5
 
-piece89:
-	TST $1, R3
-	BEQ piece90
+piece165:
+	TST $1, R4
+	BEQ piece166
 	FMOVS F1, 0(R5)
 
-piece90:
-	ADD R4, R2, R2
+piece166:
+	ADD R3, R2, R2
 	MOVD R2, R5
-	TST $2, R3
-	BEQ piece91
+	TST $2, R4
+	BEQ piece167
 	FMOVD F2, 0(R5)
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	ADD $8, R5, R5
 
-piece91:
-	TST $1, R3
-	BEQ piece92
+piece167:
+	TST $1, R4
+	BEQ piece168
 	FMOVS F2, 0(R5)
 
-piece92:
-	ADD R4, R2, R2
-	TST $2, R3
-	BEQ piece93
+piece168:
+	ADD R3, R2, R2
+	TST $2, R4
+	BEQ piece169
 	FMOVD F3, 0(R2)
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	ADD $8, R2, R2
 
-piece93:
-	TST $1, R3
-	BEQ piece94
+piece169:
+	TST $1, R4
+	BEQ piece170
 	FMOVS F3, 0(R2)
 
-piece94:
+piece170:
 
-endif67:
+endif117:
 	ADD $4, R1, R1
 	ADD $4, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BLE loop60
+	BLE loop106
 
-endif61:
+endif107:
+	ADD $2, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BGT endif172
+	PCALIGN $16
+
+loop171:
+	MOVD $0, R2
+	MOVD 16(R0), R3
+	ASR $2, R2, R4
+	SUB R4, R3, R4
+	CMP $4, R4
+	BLT endif174
+	PCALIGN $16
+
+loop173:
+	MOVD 96(R0), R3
+	VLD1R (R3), [V0.S4]
+	VMOV V0.B16, V1.B16
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 24(R0), R4
+	ADD R4, R3, R4
+	ADD R2, R4, R4
+	MOVD 32(R0), R3
+	MOVD 80(R0), R5
+	MOVD 88(R0), R6
+	PCALIGN $16
+
+loop175:
+	MOVD 0(R5), R7
+	ADD R7, R4, R7
+	MOVD 48(R0), R8
+	MOVD 8(R5), R9
+	ADD R9, R8, R9
+	MOVD 8(R0), R8
+	CMP $3, R8
+	BLT endif177
+	PCALIGN $16
+
+loop176:
+	VLD1R (R9), [V2.S4]
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	VLD1R (R9), [V3.S4]
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	VLD1R (R9), [V4.S4]
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R7), F5
+	WORD $0x4e22cca0 // fmla v0.4s, v5.4s, v2.4s
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F5
+	WORD $0x4e22cca1 // fmla v1.4s, v5.4s, v2.4s
+	WORD $0x4e23cca0 // fmla v0.4s, v5.4s, v3.4s
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F2
+	WORD $0x4e23cc41 // fmla v1.4s, v2.4s, v3.4s
+	WORD $0x4e24cc40 // fmla v0.4s, v2.4s, v4.4s
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F2
+	WORD $0x4e24cc41 // fmla v1.4s, v2.4s, v4.4s
+	ADD $-3, R8, R8
+	CMP $3, R8
+	BGE loop176
+
+endif177:
+	CMP $2, R8
+	BNE endif178
+	VLD1R (R9), [V2.S4]
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	VLD1R (R9), [V3.S4]
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R7), F4
+	WORD $0x4e22cc80 // fmla v0.4s, v4.4s, v2.4s
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F4
+	WORD $0x4e22cc81 // fmla v1.4s, v4.4s, v2.4s
+	WORD $0x4e23cc80 // fmla v0.4s, v4.4s, v3.4s
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F2
+	WORD $0x4e23cc41 // fmla v1.4s, v2.4s, v3.4s
+
+endif178:
+	CMP $1, R8
+	BNE endif179
+	VLD1R (R9), [V2.S4]
+	FMOVQ 0(R7), F3
+	WORD $0x4e22cc60 // fmla v0.4s, v3.4s, v2.4s
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F3
+	WORD $0x4e22cc61 // fmla v1.4s, v3.4s, v2.4s
+
+endif179:
+	ADD $16, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop175
+	MOVD 120(R0), R3
+	CMP $0, R3
+	BEQ endif180
+	MOVD 128(R0), R3
+	MUL R1, R3, R3
+	MOVD 120(R0), R4
+	ADD R4, R3, R4
+	ADD R2, R4, R4
+	MOVD 128(R0), R3
+	FMOVQ 0(R4), F2
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F2
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+
+endif180:
+	MOVD 136(R0), R3
+	CMP $0, R3
+	BLE endif181
+	ADD $144, R0, R3
+	VLD1R (R3), [V2.S4]
+	ADD $148, R0, R3
+	VLD1R (R3), [V3.S4]
+	WORD $0x4e20f440 // fmax v0.4s, v2.4s, v0.4s
+	WORD $0x4ea0f460 // fmin v0.4s, v3.4s, v0.4s
+	WORD $0x4e21f442 // fmax v2.4s, v2.4s, v1.4s
+	WORD $0x4ea2f461 // fmin v1.4s, v3.4s, v2.4s
+
+endif181:
+	MOVD 72(R0), R3
+	MUL R1, R3, R3
+	MOVD 64(R0), R4
+	ADD R4, R3, R4
+	ADD R2, R4, R4
+	MOVD 72(R0), R3
+	FMOVQ F0, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F1, 0(R4)
+	ADD $16, R2, R2
+	MOVD 16(R0), R3
+	ASR $2, R2, R4
+	SUB R4, R3, R4
+	CMP $4, R4
+	BGE loop173
+
+endif174:
+	MOVD 16(R0), R3
+	ASR $2, R2, R4
+	SUB R4, R3, R4
+	CMP $0, R4
+	BLE endif182
+	MOVD 96(R0), R3
+	VLD1R (R3), [V0.S4]
+	VMOV V0.B16, V1.B16
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 24(R0), R5
+	ADD R5, R3, R5
+	ADD R2, R5, R5
+	MOVD 32(R0), R3
+	MOVD 80(R0), R6
+	MOVD 88(R0), R7
+	PCALIGN $16
+
+loop183:
+	MOVD 0(R6), R8
+	ADD R8, R5, R8
+	MOVD 48(R0), R9
+	MOVD 8(R6), R10
+	ADD R10, R9, R10
+	MOVD 8(R0), R9
+	CMP $3, R9
+	BLT endif185
+	PCALIGN $16
+
+loop184:
+	VLD1R (R10), [V2.S4]
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	VLD1R (R10), [V3.S4]
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	VLD1R (R10), [V4.S4]
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	VMOVI $0, V5.B16
+	LSL $2, R4, R11
+	ADD R8, R11, R11
+	TST $1, R4
+	BEQ piece186
+	SUB $4, R11, R11
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VLD1 (R11), V5.S[0]
+
+piece186:
+	TST $2, R4
+	BEQ piece187
+	SUB $8, R11, R11
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R11), V5.D[0]
+
+piece187:
+	WORD $0x4e22cca0 // fmla v0.4s, v5.4s, v2.4s
+	ADD R3, R8, R8
+	VMOVI $0, V5.B16
+	LSL $2, R4, R11
+	ADD R8, R11, R11
+	TST $1, R4
+	BEQ piece188
+	SUB $4, R11, R11
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VLD1 (R11), V5.S[0]
+
+piece188:
+	TST $2, R4
+	BEQ piece189
+	SUB $8, R11, R11
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R11), V5.D[0]
+
+piece189:
+	WORD $0x4e22cca1 // fmla v1.4s, v5.4s, v2.4s
+	WORD $0x4e23cca0 // fmla v0.4s, v5.4s, v3.4s
+	ADD R3, R8, R8
+	VMOVI $0, V2.B16
+	LSL $2, R4, R11
+	ADD R8, R11, R11
+	TST $1, R4
+	BEQ piece190
+	SUB $4, R11, R11
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R11), V2.S[0]
+
+piece190:
+	TST $2, R4
+	BEQ piece191
+	SUB $8, R11, R11
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R11), V2.D[0]
+
+piece191:
+	WORD $0x4e23cc41 // fmla v1.4s, v2.4s, v3.4s
+	WORD $0x4e24cc40 // fmla v0.4s, v2.4s, v4.4s
+	ADD R3, R8, R8
+	VMOVI $0, V2.B16
+	LSL $2, R4, R11
+	ADD R8, R11, R11
+	TST $1, R4
+	BEQ piece192
+	SUB $4, R11, R11
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R11), V2.S[0]
+
+piece192:
+	TST $2, R4
+	BEQ piece193
+	SUB $8, R11, R11
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R11), V2.D[0]
+
+piece193:
+	WORD $0x4e24cc41 // fmla v1.4s, v2.4s, v4.4s
+	ADD $-3, R9, R9
+	CMP $3, R9
+	BGE loop184
+
+endif185:
+	CMP $2, R9
+	BNE endif194
+	VLD1R (R10), [V2.S4]
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	VLD1R (R10), [V3.S4]
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	VMOVI $0, V4.B16
+	LSL $2, R4, R11
+	ADD R8, R11, R11
+	TST $1, R4
+	BEQ piece195
+	SUB $4, R11, R11
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R11), V4.S[0]
+
+piece195:
+	TST $2, R4
+	BEQ piece196
+	SUB $8, R11, R11
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R11), V4.D[0]
+
+piece196:
+	WORD $0x4e22cc80 // fmla v0.4s, v4.4s, v2.4s
+	ADD R3, R8, R8
+	VMOVI $0, V4.B16
+	LSL $2, R4, R11
+	ADD R8, R11, R11
+	TST $1, R4
+	BEQ piece197
+	SUB $4, R11, R11
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R11), V4.S[0]
+
+piece197:
+	TST $2, R4
+	BEQ piece198
+	SUB $8, R11, R11
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R11), V4.D[0]
+
+piece198:
+	WORD $0x4e22cc81 // fmla v1.4s, v4.4s, v2.4s
+	WORD $0x4e23cc80 // fmla v0.4s, v4.4s, v3.4s
+	ADD R3, R8, R8
+	VMOVI $0, V2.B16
+	LSL $2, R4, R11
+	ADD R8, R11, R11
+	TST $1, R4
+	BEQ piece199
+	SUB $4, R11, R11
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R11), V2.S[0]
+
+piece199:
+	TST $2, R4
+	BEQ piece200
+	SUB $8, R11, R11
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R11), V2.D[0]
+
+piece200:
+	WORD $0x4e23cc41 // fmla v1.4s, v2.4s, v3.4s
+
+endif194:
+	CMP $1, R9
+	BNE endif201
+	VLD1R (R10), [V2.S4]
+	VMOVI $0, V3.B16
+	LSL $2, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece202
+	SUB $4, R9, R9
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R9), V3.S[0]
+
+piece202:
+	TST $2, R4
+	BEQ piece203
+	SUB $8, R9, R9
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R9), V3.D[0]
+
+piece203:
+	WORD $0x4e22cc60 // fmla v0.4s, v3.4s, v2.4s
+	ADD R3, R8, R8
+	VMOVI $0, V3.B16
+	LSL $2, R4, R9
+	ADD R8, R9, R8
+	TST $1, R4
+	BEQ piece204
+	SUB $4, R8, R8
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R8), V3.S[0]
+
+piece204:
+	TST $2, R4
+	BEQ piece205
+	SUB $8, R8, R8
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R8), V3.D[0]
+
+piece205:
+	WORD $0x4e22cc61 // fmla v1.4s, v3.4s, v2.4s
+
+endif201:
+	ADD $16, R6, R6
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop183
+	MOVD 120(R0), R3
+	CMP $0, R3
+	BEQ endif206
+	MOVD 128(R0), R3
+	MUL R1, R3, R3
+	MOVD 120(R0), R5
+	ADD R5, R3, R5
+	ADD R2, R5, R5
+	MOVD 128(R0), R3
+	VMOVI $0, V2.B16
+	LSL $2, R4, R6
+	ADD R5, R6, R6
+	TST $1, R4
+	BEQ piece207
+	SUB $4, R6, R6
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R6), V2.S[0]
+
+piece207:
+	TST $2, R4
+	BEQ piece208
+	SUB $8, R6, R6
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R6), V2.D[0]
+
+piece208:
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	ADD R3, R5, R5
+	VMOVI $0, V2.B16
+	LSL $2, R4, R3
+	ADD R5, R3, R5
+	TST $1, R4
+	BEQ piece209
+	SUB $4, R5, R5
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R5), V2.S[0]
+
+piece209:
+	TST $2, R4
+	BEQ piece210
+	SUB $8, R5, R5
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R5), V2.D[0]
+
+piece210:
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+
+endif206:
+	MOVD 136(R0), R3
+	CMP $0, R3
+	BLE endif211
+	ADD $144, R0, R3
+	VLD1R (R3), [V2.S4]
+	ADD $148, R0, R3
+	VLD1R (R3), [V3.S4]
+	WORD $0x4e20f440 // fmax v0.4s, v2.4s, v0.4s
+	WORD $0x4ea0f460 // fmin v0.4s, v3.4s, v0.4s
+	WORD $0x4e21f442 // fmax v2.4s, v2.4s, v1.4s
+	WORD $0x4ea2f461 // fmin v1.4s, v3.4s, v2.4s
+
+endif211:
+	MOVD 72(R0), R3
+	MUL R1, R3, R3
+	MOVD 64(R0), R5
+	ADD R5, R3, R5
+	ADD R2, R5, R2
+	MOVD 72(R0), R3
+	MOVD R2, R5
+	TST $2, R4
+	BEQ piece212
+	FMOVD F0, 0(R5)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R5, R5
+
+piece212:
+	TST $1, R4
+	BEQ piece213
+	FMOVS F0, 0(R5)
+
+piece213:
+	ADD R3, R2, R2
+	TST $2, R4
+	BEQ piece214
+	FMOVD F1, 0(R2)
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R2, R2
+
+piece214:
+	TST $1, R4
+	BEQ piece215
+	FMOVS F1, 0(R2)
+
+piece215:
+
+endif182:
+	ADD $2, R1, R1
+	ADD $2, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BLE loop171
+
+endif172:
 	ADD $1, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BGT endif96
+	BGT endif217
 	PCALIGN $16
 
-loop95:
+loop216:
 	MOVD $0, R2
 	MOVD 16(R0), R3
-	CMP $4, R3
-	BLT endif98
+	ASR $2, R2, R4
+	SUB R4, R3, R4
+	CMP $4, R4
+	BLT endif219
 	PCALIGN $16
 
-loop97:
-	MOVD 96(R0), R4
-	VLD1R (R4), [V0.S4]
-	MOVD 32(R0), R4
-	MUL R1, R4, R4
-	MOVD 24(R0), R5
-	ADD R5, R4, R5
-	ADD R2, R5, R5
-	MOVD 80(R0), R4
+loop218:
+	MOVD 96(R0), R3
+	VLD1R (R3), [V0.S4]
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 24(R0), R4
+	ADD R4, R3, R4
+	ADD R2, R4, R4
+	MOVD 32(R0), R3
+	MOVD 80(R0), R5
 	MOVD 88(R0), R6
 	PCALIGN $16
 
-loop99:
-	MOVD 0(R4), R7
-	ADD R7, R5, R7
+loop220:
+	MOVD 0(R5), R7
+	ADD R7, R4, R7
 	MOVD 48(R0), R8
-	MOVD 8(R4), R9
+	MOVD 8(R5), R9
 	ADD R9, R8, R9
+	MOVD 8(R0), R8
+	CMP $3, R8
+	BLT endif222
+	PCALIGN $16
+
+loop221:
+	VLD1R (R9), [V1.S4]
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	VLD1R (R9), [V2.S4]
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	VLD1R (R9), [V3.S4]
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R7), F4
+	WORD $0x4e21cc80 // fmla v0.4s, v4.4s, v1.4s
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F1
+	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F1
+	WORD $0x4e23cc20 // fmla v0.4s, v1.4s, v3.4s
+	ADD R3, R7, R7
+	ADD $-3, R8, R8
+	CMP $3, R8
+	BGE loop221
+
+endif222:
+	CMP $2, R8
+	BNE endif223
+	VLD1R (R9), [V1.S4]
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	VLD1R (R9), [V2.S4]
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R7), F3
+	WORD $0x4e21cc60 // fmla v0.4s, v3.4s, v1.4s
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F1
+	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
+	ADD R3, R7, R7
+
+endif223:
+	CMP $1, R8
+	BNE endif224
 	VLD1R (R9), [V1.S4]
 	FMOVQ 0(R7), F2
 	WORD $0x4e21cc40 // fmla v0.4s, v2.4s, v1.4s
-	ADD $16, R4, R4
+
+endif224:
+	ADD $16, R5, R5
 	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop99
+	BGT loop220
+	MOVD 120(R0), R3
+	CMP $0, R3
+	BEQ endif225
+	MOVD 128(R0), R3
+	MUL R1, R3, R3
 	MOVD 120(R0), R4
-	CMP $0, R4
-	BEQ endif100
-	MOVD 128(R0), R4
-	MUL R1, R4, R4
-	MOVD 120(R0), R5
-	ADD R5, R4, R5
-	ADD R2, R5, R5
-	FMOVQ 0(R5), F1
+	ADD R4, R3, R4
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F1
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 
-endif100:
-	MOVD 136(R0), R4
-	CMP $0, R4
-	BLE endif101
-	ADD $144, R0, R4
-	VLD1R (R4), [V1.S4]
-	ADD $148, R0, R4
-	VLD1R (R4), [V2.S4]
+endif225:
+	MOVD 136(R0), R3
+	CMP $0, R3
+	BLE endif226
+	ADD $144, R0, R3
+	VLD1R (R3), [V1.S4]
+	ADD $148, R0, R3
+	VLD1R (R3), [V2.S4]
 	WORD $0x4e20f421 // fmax v1.4s, v1.4s, v0.4s
 	WORD $0x4ea1f440 // fmin v0.4s, v2.4s, v1.4s
 
-endif101:
-	MOVD 72(R0), R4
-	MUL R1, R4, R4
-	MOVD 64(R0), R5
-	ADD R5, R4, R5
-	ADD R2, R5, R5
-	FMOVQ F0, 0(R5)
+endif226:
+	MOVD 72(R0), R3
+	MUL R1, R3, R3
+	MOVD 64(R0), R4
+	ADD R4, R3, R4
+	ADD R2, R4, R4
+	FMOVQ F0, 0(R4)
 	ADD $16, R2, R2
-	ADD $-4, R3, R3
-	CMP $4, R3
-	BGE loop97
+	MOVD 16(R0), R3
+	ASR $2, R2, R4
+	SUB R4, R3, R4
+	CMP $4, R4
+	BGE loop218
 
-endif98:
-	CMP $0, R3
-	BLE endif102
-	MOVD 96(R0), R4
-	VLD1R (R4), [V0.S4]
-	MOVD 32(R0), R4
-	MUL R1, R4, R4
+endif219:
+	MOVD 16(R0), R3
+	ASR $2, R2, R4
+	SUB R4, R3, R4
+	CMP $0, R4
+	BLE endif227
+	MOVD 96(R0), R3
+	VLD1R (R3), [V0.S4]
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
 	MOVD 24(R0), R5
-	ADD R5, R4, R5
+	ADD R5, R3, R5
 	ADD R2, R5, R5
-	MOVD 80(R0), R4
-	MOVD 88(R0), R6
+	MOVD 32(R0), R3
+	MOVD 80(R0), R6
+	MOVD 88(R0), R7
 	PCALIGN $16
 
-loop103:
-	MOVD 0(R4), R7
-	ADD R7, R5, R7
-	MOVD 48(R0), R8
-	MOVD 8(R4), R9
-	ADD R9, R8, R9
-	VLD1R (R9), [V1.S4]
+loop228:
+	MOVD 0(R6), R8
+	ADD R8, R5, R8
+	MOVD 48(R0), R9
+	MOVD 8(R6), R10
+	ADD R10, R9, R10
+	MOVD 8(R0), R9
+	CMP $3, R9
+	BLT endif230
+	PCALIGN $16
+
+loop229:
+	VLD1R (R10), [V1.S4]
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	VLD1R (R10), [V2.S4]
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	VLD1R (R10), [V3.S4]
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	VMOVI $0, V4.B16
+	LSL $2, R4, R11
+	ADD R8, R11, R11
+	TST $1, R4
+	BEQ piece231
+	SUB $4, R11, R11
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R11), V4.S[0]
+
+piece231:
+	TST $2, R4
+	BEQ piece232
+	SUB $8, R11, R11
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R11), V4.D[0]
+
+piece232:
+	WORD $0x4e21cc80 // fmla v0.4s, v4.4s, v1.4s
+	ADD R3, R8, R8
+	VMOVI $0, V1.B16
+	LSL $2, R4, R11
+	ADD R8, R11, R11
+	TST $1, R4
+	BEQ piece233
+	SUB $4, R11, R11
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R11), V1.S[0]
+
+piece233:
+	TST $2, R4
+	BEQ piece234
+	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece234:
+	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
+	ADD R3, R8, R8
+	VMOVI $0, V1.B16
+	LSL $2, R4, R11
+	ADD R8, R11, R11
+	TST $1, R4
+	BEQ piece235
+	SUB $4, R11, R11
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R11), V1.S[0]
+
+piece235:
+	TST $2, R4
+	BEQ piece236
+	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece236:
+	WORD $0x4e23cc20 // fmla v0.4s, v1.4s, v3.4s
+	ADD R3, R8, R8
+	ADD $-3, R9, R9
+	CMP $3, R9
+	BGE loop229
+
+endif230:
+	CMP $2, R9
+	BNE endif237
+	VLD1R (R10), [V1.S4]
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	VLD1R (R10), [V2.S4]
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	VMOVI $0, V3.B16
+	LSL $2, R4, R11
+	ADD R8, R11, R11
+	TST $1, R4
+	BEQ piece238
+	SUB $4, R11, R11
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R11), V3.S[0]
+
+piece238:
+	TST $2, R4
+	BEQ piece239
+	SUB $8, R11, R11
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R11), V3.D[0]
+
+piece239:
+	WORD $0x4e21cc60 // fmla v0.4s, v3.4s, v1.4s
+	ADD R3, R8, R8
+	VMOVI $0, V1.B16
+	LSL $2, R4, R11
+	ADD R8, R11, R11
+	TST $1, R4
+	BEQ piece240
+	SUB $4, R11, R11
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R11), V1.S[0]
+
+piece240:
+	TST $2, R4
+	BEQ piece241
+	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece241:
+	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
+	ADD R3, R8, R8
+
+endif237:
+	CMP $1, R9
+	BNE endif242
+	VLD1R (R10), [V1.S4]
 	VMOVI $0, V2.B16
-	LSL $2, R3, R8
-	ADD R7, R8, R7
-	TST $1, R3
-	BEQ piece104
-	SUB $4, R7, R7
+	LSL $2, R4, R9
+	ADD R8, R9, R8
+	TST $1, R4
+	BEQ piece243
+	SUB $4, R8, R8
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R7), V2.S[0]
+	VLD1 (R8), V2.S[0]
 
-piece104:
-	TST $2, R3
-	BEQ piece105
-	SUB $8, R7, R7
+piece243:
+	TST $2, R4
+	BEQ piece244
+	SUB $8, R8, R8
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R7), V2.D[0]
+	VLD1 (R8), V2.D[0]
 
-piece105:
+piece244:
 	WORD $0x4e21cc40 // fmla v0.4s, v2.4s, v1.4s
-	ADD $16, R4, R4
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop103
-	MOVD 120(R0), R4
-	CMP $0, R4
-	BEQ endif106
-	MOVD 128(R0), R4
-	MUL R1, R4, R4
+
+endif242:
+	ADD $16, R6, R6
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop228
+	MOVD 120(R0), R3
+	CMP $0, R3
+	BEQ endif245
+	MOVD 128(R0), R3
+	MUL R1, R3, R3
 	MOVD 120(R0), R5
-	ADD R5, R4, R5
+	ADD R5, R3, R5
 	ADD R2, R5, R5
 	VMOVI $0, V1.B16
-	LSL $2, R3, R4
-	ADD R5, R4, R5
-	TST $1, R3
-	BEQ piece107
+	LSL $2, R4, R3
+	ADD R5, R3, R5
+	TST $1, R4
+	BEQ piece246
 	SUB $4, R5, R5
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R5), V1.S[0]
 
-piece107:
-	TST $2, R3
-	BEQ piece108
+piece246:
+	TST $2, R4
+	BEQ piece247
 	SUB $8, R5, R5
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R5), V1.D[0]
 
-piece108:
+piece247:
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 
-endif106:
-	MOVD 136(R0), R4
-	CMP $0, R4
-	BLE endif109
-	ADD $144, R0, R4
-	VLD1R (R4), [V1.S4]
-	ADD $148, R0, R4
-	VLD1R (R4), [V2.S4]
+endif245:
+	MOVD 136(R0), R3
+	CMP $0, R3
+	BLE endif248
+	ADD $144, R0, R3
+	VLD1R (R3), [V1.S4]
+	ADD $148, R0, R3
+	VLD1R (R3), [V2.S4]
 	WORD $0x4e20f421 // fmax v1.4s, v1.4s, v0.4s
 	WORD $0x4ea1f440 // fmin v0.4s, v2.4s, v1.4s
 
-endif109:
-	MOVD 72(R0), R4
-	MUL R1, R4, R4
+endif248:
+	MOVD 72(R0), R3
+	MUL R1, R3, R3
 	MOVD 64(R0), R5
-	ADD R5, R4, R5
+	ADD R5, R3, R5
 	ADD R2, R5, R2
-	TST $2, R3
-	BEQ piece110
+	TST $2, R4
+	BEQ piece249
 	FMOVD F0, 0(R2)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R2, R2
 
-piece110:
-	TST $1, R3
-	BEQ piece111
+piece249:
+	TST $1, R4
+	BEQ piece250
 	FMOVS F0, 0(R2)
 
-piece111:
+piece250:
 
-endif102:
+endif227:
 	ADD $1, R1, R1
 	ADD $1, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BLE loop95
+	BLE loop216
 
-endif96:
+endif217:
 	RET
 
 // func winograd1InputF32NEON(a *TransformArgs)
@@ -2619,19 +6037,18 @@ loop2:
 	PCALIGN $16
 
 loop3:
-	MOVD R6, R10
-	MOVD R5, R11
-	FMOVQ 0(R11), F6
-	ADD R1, R11, R11
-	FMOVQ 0(R11), F7
-	ADD R1, R11, R11
-	FMOVQ 0(R11), F8
-	ADD R1, R11, R11
-	FMOVQ 0(R11), F9
-	ADD R1, R11, R11
-	FMOVQ 0(R11), F10
-	ADD R1, R11, R11
-	FMOVQ 0(R11), F11
+	MOVD R5, R10
+	FMOVQ 0(R10), F6
+	ADD R1, R10, R10
+	FMOVQ 0(R10), F7
+	ADD R1, R10, R10
+	FMOVQ 0(R10), F8
+	ADD R1, R10, R10
+	FMOVQ 0(R10), F9
+	ADD R1, R10, R10
+	FMOVQ 0(R10), F10
+	ADD R1, R10, R10
+	FMOVQ 0(R10), F11
 	VMOV V9.B16, V12.B16
 	WORD $0x4ea0ccec // fmls v12.4s, v7.4s, v0.4s
 	VMOV V10.B16, V13.B16
@@ -2650,6 +6067,7 @@ loop3:
 	WORD $0x4e25cceb // fmla v11.4s, v7.4s, v5.4s
 	WORD $0x4ea4cd0a // fmls v10.4s, v8.4s, v4.4s
 	WORD $0x4e25ccca // fmla v10.4s, v6.4s, v5.4s
+	MOVD R6, R10
 	FMOVQ F14, 0(R10)
 	ADD R2, R10, R10
 	FMOVQ F13, 0(R10)
@@ -2714,13 +6132,12 @@ loop2:
 	PCALIGN $16
 
 loop3:
-	MOVD R6, R10
-	MOVD R5, R11
-	FMOVQ 0(R11), F7
-	ADD R1, R11, R11
-	FMOVQ 0(R11), F8
-	ADD R1, R11, R11
-	FMOVQ 0(R11), F9
+	MOVD R5, R10
+	FMOVQ 0(R10), F7
+	ADD R1, R10, R10
+	FMOVQ 0(R10), F8
+	ADD R1, R10, R10
+	FMOVQ 0(R10), F9
 	VMOV V8.B16, V10.B16
 	WORD $0x4e20cd2a // fmla v10.4s, v9.4s, v0.4s
 	VMOV V7.B16, V11.B16
@@ -2741,6 +6158,7 @@ loop3:
 	WORD $0x4e25cd0a // fmla v10.4s, v8.4s, v5.4s
 	WORD $0x6e24dd4a // fmul v10.4s, v10.4s, v4.4s
 	WORD $0x6e26dce7 // fmul v7.4s, v7.4s, v6.4s
+	MOVD R6, R10
 	FMOVQ F11, 0(R10)
 	ADD R2, R10, R10
 	FMOVQ F12, 0(R10)
@@ -2804,19 +6222,18 @@ loop2:
 	PCALIGN $16
 
 loop3:
-	MOVD R6, R10
-	MOVD R5, R11
-	FMOVQ 0(R11), F6
-	ADD R1, R11, R11
-	FMOVQ 0(R11), F7
-	ADD R1, R11, R11
-	FMOVQ 0(R11), F8
-	ADD R1, R11, R11
-	FMOVQ 0(R11), F9
-	ADD R1, R11, R11
-	FMOVQ 0(R11), F10
-	ADD R1, R11, R11
-	FMOVQ 0(R11), F11
+	MOVD R5, R10
+	FMOVQ 0(R10), F6
+	ADD R1, R10, R10
+	FMOVQ 0(R10), F7
+	ADD R1, R10, R10
+	FMOVQ 0(R10), F8
+	ADD R1, R10, R10
+	FMOVQ 0(R10), F9
+	ADD R1, R10, R10
+	FMOVQ 0(R10), F10
+	ADD R1, R10, R10
+	FMOVQ 0(R10), F11
 	WORD $0x4e27d4cc // fadd v12.4s, v6.4s, v7.4s
 	WORD $0x4ea7d4c6 // fsub v6.4s, v6.4s, v7.4s
 	WORD $0x4e29d507 // fadd v7.4s, v8.4s, v9.4s
@@ -2829,6 +6246,7 @@ loop3:
 	WORD $0x4e23cd87 // fmla v7.4s, v12.4s, v3.4s
 	WORD $0x4e24cd0a // fmla v10.4s, v8.4s, v4.4s
 	WORD $0x4e25ccca // fmla v10.4s, v6.4s, v5.4s
+	MOVD R6, R10
 	FMOVQ F9, 0(R10)
 	ADD R2, R10, R10
 	FMOVQ F11, 0(R10)
@@ -2868,28 +6286,30 @@ TEXT ·winograd1FinishF32NEON(SB), NOSPLIT, $0-8
 loop1:
 	MOVD $0, R3
 	MOVD 16(R0), R4
-	CMP $4, R4
+	ASR $2, R3, R5
+	SUB R5, R4, R5
+	CMP $4, R5
 	BLT endif3
 	PCALIGN $16
 
 loop2:
-	MOVD 32(R0), R5
-	MUL R2, R5, R5
-	MOVD 24(R0), R6
-	ADD R6, R5, R6
-	ADD R3, R6, R6
-	MOVD 184(R0), R5
-	FMOVQ 0(R6), F8
-	ADD R5, R6, R6
-	FMOVQ 0(R6), F9
-	ADD R5, R6, R6
-	FMOVQ 0(R6), F10
-	ADD R5, R6, R6
-	FMOVQ 0(R6), F11
-	ADD R5, R6, R6
-	FMOVQ 0(R6), F12
-	ADD R5, R6, R6
-	FMOVQ 0(R6), F13
+	MOVD 32(R0), R4
+	MUL R2, R4, R4
+	MOVD 24(R0), R5
+	ADD R5, R4, R5
+	ADD R3, R5, R5
+	MOVD 184(R0), R4
+	FMOVQ 0(R5), F8
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F9
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F10
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F11
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F12
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F13
 	WORD $0x4e29d50e // fadd v14.4s, v8.4s, v9.4s
 	WORD $0x4ea9d508 // fsub v8.4s, v8.4s, v9.4s
 	WORD $0x4e2bd549 // fadd v9.4s, v10.4s, v11.4s
@@ -2906,38 +6326,38 @@ loop2:
 	WORD $0x4e2cd52a // fadd v10.4s, v9.4s, v12.4s
 	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
 	WORD $0x4e20cd07 // fmla v7.4s, v8.4s, v0.4s
-	MOVD 96(R0), R5
-	ADD R3<<0, R5, R5
-	FMOVQ 0(R5), F8
+	MOVD 96(R0), R4
+	ADD R3<<0, R4, R4
+	FMOVQ 0(R4), F8
 	WORD $0x4e28d56b // fadd v11.4s, v11.4s, v8.4s
 	WORD $0x4e28d5ad // fadd v13.4s, v13.4s, v8.4s
 	WORD $0x4e28d529 // fadd v9.4s, v9.4s, v8.4s
 	WORD $0x4e28d58c // fadd v12.4s, v12.4s, v8.4s
-	MOVD 120(R0), R5
-	CMP $0, R5
+	MOVD 120(R0), R4
+	CMP $0, R4
 	BEQ endif4
-	MOVD 128(R0), R5
-	MUL R2, R5, R5
-	MOVD 120(R0), R6
-	ADD R6, R5, R6
-	ADD R3, R6, R6
-	MOVD 200(R0), R5
-	FMOVQ 0(R6), F8
+	MOVD 128(R0), R4
+	MUL R2, R4, R4
+	MOVD 120(R0), R5
+	ADD R5, R4, R5
+	ADD R3, R5, R5
+	MOVD 200(R0), R4
+	FMOVQ 0(R5), F8
 	WORD $0x4e28d56b // fadd v11.4s, v11.4s, v8.4s
 	CMP $1, R1
 	BLE endif5
-	ADD R5, R6, R6
-	FMOVQ 0(R6), F8
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F8
 	WORD $0x4e28d5ad // fadd v13.4s, v13.4s, v8.4s
 	CMP $2, R1
 	BLE endif6
-	ADD R5, R6, R6
-	FMOVQ 0(R6), F8
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F8
 	WORD $0x4e28d529 // fadd v9.4s, v9.4s, v8.4s
 	CMP $3, R1
 	BLE endif7
-	ADD R5, R6, R6
-	FMOVQ 0(R6), F8
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F8
 	WORD $0x4e28d58c // fadd v12.4s, v12.4s, v8.4s
 
 endif7:
@@ -2947,13 +6367,13 @@ endif6:
 endif5:
 
 endif4:
-	MOVD 136(R0), R5
-	CMP $0, R5
+	MOVD 136(R0), R4
+	CMP $0, R4
 	BLE endif8
-	ADD $144, R0, R5
-	VLD1R (R5), [V8.S4]
-	ADD $148, R0, R5
-	VLD1R (R5), [V10.S4]
+	ADD $144, R0, R4
+	VLD1R (R4), [V8.S4]
+	ADD $148, R0, R4
+	VLD1R (R4), [V10.S4]
 	WORD $0x4e2bf50b // fmax v11.4s, v8.4s, v11.4s
 	WORD $0x4eabf54b // fmin v11.4s, v10.4s, v11.4s
 	WORD $0x4e2df50d // fmax v13.4s, v8.4s, v13.4s
@@ -2964,25 +6384,25 @@ endif4:
 	WORD $0x4ea8f54c // fmin v12.4s, v10.4s, v8.4s
 
 endif8:
-	MOVD 72(R0), R5
-	MUL R2, R5, R5
-	MOVD 64(R0), R6
-	ADD R6, R5, R6
-	ADD R3, R6, R6
-	MOVD 192(R0), R5
-	FMOVQ F11, 0(R6)
+	MOVD 72(R0), R4
+	MUL R2, R4, R4
+	MOVD 64(R0), R5
+	ADD R5, R4, R5
+	ADD R3, R5, R5
+	MOVD 192(R0), R4
+	FMOVQ F11, 0(R5)
 	CMP $1, R1
 	BLE endif9
-	ADD R5, R6, R6
-	FMOVQ F13, 0(R6)
+	ADD R4, R5, R5
+	FMOVQ F13, 0(R5)
 	CMP $2, R1
 	BLE endif10
-	ADD R5, R6, R6
-	FMOVQ F9, 0(R6)
+	ADD R4, R5, R5
+	FMOVQ F9, 0(R5)
 	CMP $3, R1
 	BLE endif11
-	ADD R5, R6, R6
-	FMOVQ F12, 0(R6)
+	ADD R4, R5, R5
+	FMOVQ F12, 0(R5)
 
 endif11:
 
@@ -2990,120 +6410,125 @@ endif10:
 
 endif9:
 	ADD $16, R3, R3
-	ADD $-4, R4, R4
-	CMP $4, R4
+	MOVD 16(R0), R4
+	ASR $2, R3, R5
+	SUB R5, R4, R5
+	CMP $4, R5
 	BGE loop2
 
 endif3:
-	CMP $0, R4
+	MOVD 16(R0), R4
+	ASR $2, R3, R5
+	SUB R5, R4, R5
+	CMP $0, R5
 	BLE endif12
-	MOVD 32(R0), R5
-	MUL R2, R5, R5
+	MOVD 32(R0), R4
+	MUL R2, R4, R4
 	MOVD 24(R0), R6
-	ADD R6, R5, R6
+	ADD R6, R4, R6
 	ADD R3, R6, R6
-	MOVD 184(R0), R5
+	MOVD 184(R0), R4
 	VMOVI $0, V8.B16
-	LSL $2, R4, R7
+	LSL $2, R5, R7
 	ADD R6, R7, R7
-	TST $1, R4
+	TST $1, R5
 	BEQ piece13
 	SUB $4, R7, R7
 	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R7), V8.S[0]
 
 piece13:
-	TST $2, R4
+	TST $2, R5
 	BEQ piece14
 	SUB $8, R7, R7
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R7), V8.D[0]
 
 piece14:
-	ADD R5, R6, R6
+	ADD R4, R6, R6
 	VMOVI $0, V9.B16
-	LSL $2, R4, R7
+	LSL $2, R5, R7
 	ADD R6, R7, R7
-	TST $1, R4
+	TST $1, R5
 	BEQ piece15
 	SUB $4, R7, R7
 	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
 	VLD1 (R7), V9.S[0]
 
 piece15:
-	TST $2, R4
+	TST $2, R5
 	BEQ piece16
 	SUB $8, R7, R7
 	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
 	VLD1 (R7), V9.D[0]
 
 piece16:
-	ADD R5, R6, R6
+	ADD R4, R6, R6
 	VMOVI $0, V10.B16
-	LSL $2, R4, R7
+	LSL $2, R5, R7
 	ADD R6, R7, R7
-	TST $1, R4
+	TST $1, R5
 	BEQ piece17
 	SUB $4, R7, R7
 	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
 	VLD1 (R7), V10.S[0]
 
 piece17:
-	TST $2, R4
+	TST $2, R5
 	BEQ piece18
 	SUB $8, R7, R7
 	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
 	VLD1 (R7), V10.D[0]
 
 piece18:
-	ADD R5, R6, R6
+	ADD R4, R6, R6
 	VMOVI $0, V11.B16
-	LSL $2, R4, R7
+	LSL $2, R5, R7
 	ADD R6, R7, R7
-	TST $1, R4
+	TST $1, R5
 	BEQ piece19
 	SUB $4, R7, R7
 	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
 	VLD1 (R7), V11.S[0]
 
 piece19:
-	TST $2, R4
+	TST $2, R5
 	BEQ piece20
 	SUB $8, R7, R7
 	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
 	VLD1 (R7), V11.D[0]
 
 piece20:
-	ADD R5, R6, R6
+	ADD R4, R6, R6
 	VMOVI $0, V12.B16
-	LSL $2, R4, R7
+	LSL $2, R5, R7
 	ADD R6, R7, R7
-	TST $1, R4
+	TST $1, R5
 	BEQ piece21
 	SUB $4, R7, R7
 	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
 	VLD1 (R7), V12.S[0]
 
 piece21:
-	TST $2, R4
+	TST $2, R5
 	BEQ piece22
 	SUB $8, R7, R7
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	VLD1 (R7), V12.D[0]
 
 piece22:
-	ADD R5, R6, R6
+	ADD R4, R6, R6
 	VMOVI $0, V13.B16
-	LSL $2, R4, R5
-	ADD R6, R5, R6
-	TST $1, R4
+	LSL $2, R5, R4
+	ADD R6, R4, R6
+	TST $1, R5
 	BEQ piece23
 	SUB $4, R6, R6
 	WORD $0x6e0d61ad // ext v13.16b, v13.16b, v13.16b, #12
 	VLD1 (R6), V13.S[0]
 
 piece23:
-	TST $2, R4
+	TST $2, R5
 	BEQ piece24
 	SUB $8, R6, R6
 	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
@@ -3126,50 +6551,50 @@ piece24:
 	WORD $0x4e2cd52a // fadd v10.4s, v9.4s, v12.4s
 	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
 	WORD $0x4e20cd07 // fmla v7.4s, v8.4s, v0.4s
-	MOVD 96(R0), R5
+	MOVD 96(R0), R4
 	VMOVI $0, V8.B16
-	LSL $2, R4, R6
-	ADD R5, R6, R5
-	TST $1, R4
+	LSL $2, R5, R6
+	ADD R4, R6, R4
+	TST $1, R5
 	BEQ piece25
-	SUB $4, R5, R5
+	SUB $4, R4, R4
 	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	ADD R3<<0, R5, R6
+	ADD R3<<0, R4, R6
 	VLD1 (R6), V8.S[0]
 
 piece25:
-	TST $2, R4
+	TST $2, R5
 	BEQ piece26
-	SUB $8, R5, R5
+	SUB $8, R4, R4
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	ADD R3<<0, R5, R5
-	VLD1 (R5), V8.D[0]
+	ADD R3<<0, R4, R4
+	VLD1 (R4), V8.D[0]
 
 piece26:
 	WORD $0x4e28d56b // fadd v11.4s, v11.4s, v8.4s
 	WORD $0x4e28d5ad // fadd v13.4s, v13.4s, v8.4s
 	WORD $0x4e28d529 // fadd v9.4s, v9.4s, v8.4s
 	WORD $0x4e28d58c // fadd v12.4s, v12.4s, v8.4s
-	MOVD 120(R0), R5
-	CMP $0, R5
+	MOVD 120(R0), R4
+	CMP $0, R4
 	BEQ endif27
-	MOVD 128(R0), R5
-	MUL R2, R5, R5
+	MOVD 128(R0), R4
+	MUL R2, R4, R4
 	MOVD 120(R0), R6
-	ADD R6, R5, R6
+	ADD R6, R4, R6
 	ADD R3, R6, R6
-	MOVD 200(R0), R5
+	MOVD 200(R0), R4
 	VMOVI $0, V8.B16
-	LSL $2, R4, R7
+	LSL $2, R5, R7
 	ADD R6, R7, R7
-	TST $1, R4
+	TST $1, R5
 	BEQ piece28
 	SUB $4, R7, R7
 	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R7), V8.S[0]
 
 piece28:
-	TST $2, R4
+	TST $2, R5
 	BEQ piece29
 	SUB $8, R7, R7
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
@@ -3179,18 +6604,18 @@ piece29:
 	WORD $0x4e28d56b // fadd v11.4s, v11.4s, v8.4s
 	CMP $1, R1
 	BLE endif30
-	ADD R5, R6, R6
+	ADD R4, R6, R6
 	VMOVI $0, V8.B16
-	LSL $2, R4, R7
+	LSL $2, R5, R7
 	ADD R6, R7, R7
-	TST $1, R4
+	TST $1, R5
 	BEQ piece31
 	SUB $4, R7, R7
 	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R7), V8.S[0]
 
 piece31:
-	TST $2, R4
+	TST $2, R5
 	BEQ piece32
 	SUB $8, R7, R7
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
@@ -3200,18 +6625,18 @@ piece32:
 	WORD $0x4e28d5ad // fadd v13.4s, v13.4s, v8.4s
 	CMP $2, R1
 	BLE endif33
-	ADD R5, R6, R6
+	ADD R4, R6, R6
 	VMOVI $0, V8.B16
-	LSL $2, R4, R7
+	LSL $2, R5, R7
 	ADD R6, R7, R7
-	TST $1, R4
+	TST $1, R5
 	BEQ piece34
 	SUB $4, R7, R7
 	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R7), V8.S[0]
 
 piece34:
-	TST $2, R4
+	TST $2, R5
 	BEQ piece35
 	SUB $8, R7, R7
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
@@ -3221,18 +6646,18 @@ piece35:
 	WORD $0x4e28d529 // fadd v9.4s, v9.4s, v8.4s
 	CMP $3, R1
 	BLE endif36
-	ADD R5, R6, R6
+	ADD R4, R6, R6
 	VMOVI $0, V8.B16
-	LSL $2, R4, R5
-	ADD R6, R5, R6
-	TST $1, R4
+	LSL $2, R5, R4
+	ADD R6, R4, R6
+	TST $1, R5
 	BEQ piece37
 	SUB $4, R6, R6
 	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R6), V8.S[0]
 
 piece37:
-	TST $2, R4
+	TST $2, R5
 	BEQ piece38
 	SUB $8, R6, R6
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
@@ -3248,13 +6673,13 @@ endif33:
 endif30:
 
 endif27:
-	MOVD 136(R0), R5
-	CMP $0, R5
+	MOVD 136(R0), R4
+	CMP $0, R4
 	BLE endif39
-	ADD $144, R0, R5
-	VLD1R (R5), [V8.S4]
-	ADD $148, R0, R5
-	VLD1R (R5), [V10.S4]
+	ADD $144, R0, R4
+	VLD1R (R4), [V8.S4]
+	ADD $148, R0, R4
+	VLD1R (R4), [V10.S4]
 	WORD $0x4e2bf50b // fmax v11.4s, v8.4s, v11.4s
 	WORD $0x4eabf54b // fmin v11.4s, v10.4s, v11.4s
 	WORD $0x4e2df50d // fmax v13.4s, v8.4s, v13.4s
@@ -3265,68 +6690,68 @@ endif27:
 	WORD $0x4ea8f54c // fmin v12.4s, v10.4s, v8.4s
 
 endif39:
-	MOVD 72(R0), R5
-	MUL R2, R5, R5
+	MOVD 72(R0), R4
+	MUL R2, R4, R4
 	MOVD 64(R0), R6
-	ADD R6, R5, R6
+	ADD R6, R4, R6
 	ADD R3, R6, R3
-	MOVD 192(R0), R5
+	MOVD 192(R0), R4
 	MOVD R3, R6
-	TST $2, R4
+	TST $2, R5
 	BEQ piece40
 	FMOVD F11, 0(R6)
 	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
 	ADD $8, R6, R6
 
 piece40:
-	TST $1, R4
+	TST $1, R5
 	BEQ piece41
 	FMOVS F11, 0(R6)
 
 piece41:
 	CMP $1, R1
 	BLE endif42
-	ADD R5, R3, R3
+	ADD R4, R3, R3
 	MOVD R3, R6
-	TST $2, R4
+	TST $2, R5
 	BEQ piece43
 	FMOVD F13, 0(R6)
 	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
 	ADD $8, R6, R6
 
 piece43:
-	TST $1, R4
+	TST $1, R5
 	BEQ piece44
 	FMOVS F13, 0(R6)
 
 piece44:
 	CMP $2, R1
 	BLE endif45
-	ADD R5, R3, R3
+	ADD R4, R3, R3
 	MOVD R3, R6
-	TST $2, R4
+	TST $2, R5
 	BEQ piece46
 	FMOVD F9, 0(R6)
 	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
 	ADD $8, R6, R6
 
 piece46:
-	TST $1, R4
+	TST $1, R5
 	BEQ piece47
 	FMOVS F9, 0(R6)
 
 piece47:
 	CMP $3, R1
 	BLE endif48
-	ADD R5, R3, R3
-	TST $2, R4
+	ADD R4, R3, R3
+	TST $2, R5
 	BEQ piece49
 	FMOVD F12, 0(R3)
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	ADD $8, R3, R3
 
 piece49:
-	TST $1, R4
+	TST $1, R5
 	BEQ piece50
 	FMOVS F12, 0(R3)
 
@@ -3392,25 +6817,24 @@ loop2:
 	PCALIGN $16
 
 loop3:
-	MOVD R6, R10
-	MOVD R5, R11
-	FMOVQ 0(R11), F6
-	ADD R1, R11, R11
-	FMOVQ 0(R11), F7
-	ADD R1, R11, R11
-	FMOVQ 0(R11), F8
-	ADD R1, R11, R11
-	FMOVQ 0(R11), F9
-	ADD R1, R11, R11
-	FMOVQ 0(R11), F10
-	ADD R1, R11, R11
-	FMOVQ 0(R11), F11
-	ADD R1, R11, R11
-	FMOVQ 0(R11), F12
-	ADD R1, R11, R11
-	FMOVQ 0(R11), F13
-	ADD R1, R11, R11
-	FMOVQ 0(R11), F14
+	MOVD R5, R10
+	FMOVQ 0(R10), F6
+	ADD R1, R10, R10
+	FMOVQ 0(R10), F7
+	ADD R1, R10, R10
+	FMOVQ 0(R10), F8
+	ADD R1, R10, R10
+	FMOVQ 0(R10), F9
+	ADD R1, R10, R10
+	FMOVQ 0(R10), F10
+	ADD R1, R10, R10
+	FMOVQ 0(R10), F11
+	ADD R1, R10, R10
+	FMOVQ 0(R10), F12
+	ADD R1, R10, R10
+	FMOVQ 0(R10), F13
+	ADD R1, R10, R10
+	FMOVQ 0(R10), F14
 	VMOV V10.B16, V15.B16
 	WORD $0x4ea0cccf // fmls v15.4s, v6.4s, v0.4s
 	VMOV V12.B16, V16.B16
@@ -3426,6 +6850,7 @@ loop3:
 	WORD $0x4ea3cdec // fmls v12.4s, v15.4s, v3.4s
 	WORD $0x4ea4cd4e // fmls v14.4s, v10.4s, v4.4s
 	WORD $0x4e25ccce // fmla v14.4s, v6.4s, v5.4s
+	MOVD R6, R10
 	FMOVQ F17, 0(R10)
 	ADD R2, R10, R10
 	FMOVQ F16, 0(R10)
@@ -3497,13 +6922,12 @@ loop2:
 	PCALIGN $16
 
 loop3:
-	MOVD R6, R10
-	MOVD R5, R11
-	FMOVQ 0(R11), F8
-	ADD R1, R11, R11
-	FMOVQ 0(R11), F9
-	ADD R1, R11, R11
-	FMOVQ 0(R11), F10
+	MOVD R5, R10
+	FMOVQ 0(R10), F8
+	ADD R1, R10, R10
+	FMOVQ 0(R10), F9
+	ADD R1, R10, R10
+	FMOVQ 0(R10), F10
 	VMOV V8.B16, V11.B16
 	WORD $0x4e20cd4b // fmla v11.4s, v10.4s, v0.4s
 	WORD $0x6e21dd6b // fmul v11.4s, v11.4s, v1.4s
@@ -3515,6 +6939,7 @@ loop3:
 	WORD $0x6e25ddad // fmul v13.4s, v13.4s, v5.4s
 	WORD $0x4e26cd48 // fmla v8.4s, v10.4s, v6.4s
 	WORD $0x6e27dd08 // fmul v8.4s, v8.4s, v7.4s
+	MOVD R6, R10
 	FMOVQ F11, 0(R10)
 	ADD R2, R10, R10
 	FMOVQ F12, 0(R10)
@@ -3584,25 +7009,24 @@ loop2:
 	PCALIGN $16
 
 loop3:
-	MOVD R6, R10
-	MOVD R5, R11
-	FMOVQ 0(R11), F6
-	ADD R1, R11, R11
-	FMOVQ 0(R11), F7
-	ADD R1, R11, R11
-	FMOVQ 0(R11), F8
-	ADD R1, R11, R11
-	FMOVQ 0(R11), F9
-	ADD R1, R11, R11
-	FMOVQ 0(R11), F10
-	ADD R1, R11, R11
-	FMOVQ 0(R11), F11
-	ADD R1, R11, R11
-	FMOVQ 0(R11), F12
-	ADD R1, R11, R11
-	FMOVQ 0(R11), F13
-	ADD R1, R11, R11
-	FMOVQ 0(R11), F14
+	MOVD R5, R10
+	FMOVQ 0(R10), F6
+	ADD R1, R10, R10
+	FMOVQ 0(R10), F7
+	ADD R1, R10, R10
+	FMOVQ 0(R10), F8
+	ADD R1, R10, R10
+	FMOVQ 0(R10), F9
+	ADD R1, R10, R10
+	FMOVQ 0(R10), F10
+	ADD R1, R10, R10
+	FMOVQ 0(R10), F11
+	ADD R1, R10, R10
+	FMOVQ 0(R10), F12
+	ADD R1, R10, R10
+	FMOVQ 0(R10), F13
+	ADD R1, R10, R10
+	FMOVQ 0(R10), F14
 	WORD $0x4e27d4cf // fadd v15.4s, v6.4s, v7.4s
 	WORD $0x4ea7d4c6 // fsub v6.4s, v6.4s, v7.4s
 	WORD $0x4e29d507 // fadd v7.4s, v8.4s, v9.4s
@@ -3616,6 +7040,7 @@ loop3:
 	WORD $0x4e23cded // fmla v13.4s, v15.4s, v3.4s
 	WORD $0x4e24cd0a // fmla v10.4s, v8.4s, v4.4s
 	WORD $0x4e25ccca // fmla v10.4s, v6.4s, v5.4s
+	MOVD R6, R10
 	FMOVQ F9, 0(R10)
 	ADD R2, R10, R10
 	FMOVQ F12, 0(R10)
@@ -3655,34 +7080,36 @@ TEXT ·winograd2FinishF32NEON(SB), NOSPLIT, $0-8
 loop1:
 	MOVD $0, R3
 	MOVD 16(R0), R4
-	CMP $4, R4
+	ASR $2, R3, R5
+	SUB R5, R4, R5
+	CMP $4, R5
 	BLT endif3
 	PCALIGN $16
 
 loop2:
-	MOVD 32(R0), R5
-	MUL R2, R5, R5
-	MOVD 24(R0), R6
-	ADD R6, R5, R6
-	ADD R3, R6, R6
-	MOVD 184(R0), R5
-	FMOVQ 0(R6), F8
-	ADD R5, R6, R6
-	FMOVQ 0(R6), F9
-	ADD R5, R6, R6
-	FMOVQ 0(R6), F10
-	ADD R5, R6, R6
-	FMOVQ 0(R6), F11
-	ADD R5, R6, R6
-	FMOVQ 0(R6), F12
-	ADD R5, R6, R6
-	FMOVQ 0(R6), F13
-	ADD R5, R6, R6
-	FMOVQ 0(R6), F14
-	ADD R5, R6, R6
-	FMOVQ 0(R6), F15
-	ADD R5, R6, R6
-	FMOVQ 0(R6), F16
+	MOVD 32(R0), R4
+	MUL R2, R4, R4
+	MOVD 24(R0), R5
+	ADD R5, R4, R5
+	ADD R3, R5, R5
+	MOVD 184(R0), R4
+	FMOVQ 0(R5), F8
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F9
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F10
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F11
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F12
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F13
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F14
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F15
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F16
 	WORD $0x4e29d511 // fadd v17.4s, v8.4s, v9.4s
 	WORD $0x4ea9d508 // fsub v8.4s, v8.4s, v9.4s
 	WORD $0x4e2bd549 // fadd v9.4s, v10.4s, v11.4s
@@ -3700,38 +7127,38 @@ loop2:
 	WORD $0x4e2cd5e9 // fadd v9.4s, v15.4s, v12.4s
 	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
 	WORD $0x4e20cd07 // fmla v7.4s, v8.4s, v0.4s
-	MOVD 96(R0), R5
-	ADD R3<<0, R5, R5
-	FMOVQ 0(R5), F8
+	MOVD 96(R0), R4
+	ADD R3<<0, R4, R4
+	FMOVQ 0(R4), F8
 	WORD $0x4e28d56b // fadd v11.4s, v11.4s, v8.4s
 	WORD $0x4e28d5ce // fadd v14.4s, v14.4s, v8.4s
 	WORD $0x4e28d5ef // fadd v15.4s, v15.4s, v8.4s
 	WORD $0x4e28d58c // fadd v12.4s, v12.4s, v8.4s
-	MOVD 120(R0), R5
-	CMP $0, R5
+	MOVD 120(R0), R4
+	CMP $0, R4
 	BEQ endif4
-	MOVD 128(R0), R5
-	MUL R2, R5, R5
-	MOVD 120(R0), R6
-	ADD R6, R5, R6
-	ADD R3, R6, R6
-	MOVD 200(R0), R5
-	FMOVQ 0(R6), F8
+	MOVD 128(R0), R4
+	MUL R2, R4, R4
+	MOVD 120(R0), R5
+	ADD R5, R4, R5
+	ADD R3, R5, R5
+	MOVD 200(R0), R4
+	FMOVQ 0(R5), F8
 	WORD $0x4e28d56b // fadd v11.4s, v11.4s, v8.4s
 	CMP $1, R1
 	BLE endif5
-	ADD R5, R6, R6
-	FMOVQ 0(R6), F8
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F8
 	WORD $0x4e28d5ce // fadd v14.4s, v14.4s, v8.4s
 	CMP $2, R1
 	BLE endif6
-	ADD R5, R6, R6
-	FMOVQ 0(R6), F8
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F8
 	WORD $0x4e28d5ef // fadd v15.4s, v15.4s, v8.4s
 	CMP $3, R1
 	BLE endif7
-	ADD R5, R6, R6
-	FMOVQ 0(R6), F8
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F8
 	WORD $0x4e28d58c // fadd v12.4s, v12.4s, v8.4s
 
 endif7:
@@ -3741,13 +7168,13 @@ endif6:
 endif5:
 
 endif4:
-	MOVD 136(R0), R5
-	CMP $0, R5
+	MOVD 136(R0), R4
+	CMP $0, R4
 	BLE endif8
-	ADD $144, R0, R5
-	VLD1R (R5), [V8.S4]
-	ADD $148, R0, R5
-	VLD1R (R5), [V9.S4]
+	ADD $144, R0, R4
+	VLD1R (R4), [V8.S4]
+	ADD $148, R0, R4
+	VLD1R (R4), [V9.S4]
 	WORD $0x4e2bf50b // fmax v11.4s, v8.4s, v11.4s
 	WORD $0x4eabf52b // fmin v11.4s, v9.4s, v11.4s
 	WORD $0x4e2ef50e // fmax v14.4s, v8.4s, v14.4s
@@ -3758,25 +7185,25 @@ endif4:
 	WORD $0x4ea8f52c // fmin v12.4s, v9.4s, v8.4s
 
 endif8:
-	MOVD 72(R0), R5
-	MUL R2, R5, R5
-	MOVD 64(R0), R6
-	ADD R6, R5, R6
-	ADD R3, R6, R6
-	MOVD 192(R0), R5
-	FMOVQ F11, 0(R6)
+	MOVD 72(R0), R4
+	MUL R2, R4, R4
+	MOVD 64(R0), R5
+	ADD R5, R4, R5
+	ADD R3, R5, R5
+	MOVD 192(R0), R4
+	FMOVQ F11, 0(R5)
 	CMP $1, R1
 	BLE endif9
-	ADD R5, R6, R6
-	FMOVQ F14, 0(R6)
+	ADD R4, R5, R5
+	FMOVQ F14, 0(R5)
 	CMP $2, R1
 	BLE endif10
-	ADD R5, R6, R6
-	FMOVQ F15, 0(R6)
+	ADD R4, R5, R5
+	FMOVQ F15, 0(R5)
 	CMP $3, R1
 	BLE endif11
-	ADD R5, R6, R6
-	FMOVQ F12, 0(R6)
+	ADD R4, R5, R5
+	FMOVQ F12, 0(R5)
 
 endif11:
 
@@ -3784,174 +7211,179 @@ endif10:
 
 endif9:
 	ADD $16, R3, R3
-	ADD $-4, R4, R4
-	CMP $4, R4
+	MOVD 16(R0), R4
+	ASR $2, R3, R5
+	SUB R5, R4, R5
+	CMP $4, R5
 	BGE loop2
 
 endif3:
-	CMP $0, R4
+	MOVD 16(R0), R4
+	ASR $2, R3, R5
+	SUB R5, R4, R5
+	CMP $0, R5
 	BLE endif12
-	MOVD 32(R0), R5
-	MUL R2, R5, R5
+	MOVD 32(R0), R4
+	MUL R2, R4, R4
 	MOVD 24(R0), R6
-	ADD R6, R5, R6
+	ADD R6, R4, R6
 	ADD R3, R6, R6
-	MOVD 184(R0), R5
+	MOVD 184(R0), R4
 	VMOVI $0, V8.B16
-	LSL $2, R4, R7
+	LSL $2, R5, R7
 	ADD R6, R7, R7
-	TST $1, R4
+	TST $1, R5
 	BEQ piece13
 	SUB $4, R7, R7
 	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R7), V8.S[0]
 
 piece13:
-	TST $2, R4
+	TST $2, R5
 	BEQ piece14
 	SUB $8, R7, R7
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R7), V8.D[0]
 
 piece14:
-	ADD R5, R6, R6
+	ADD R4, R6, R6
 	VMOVI $0, V9.B16
-	LSL $2, R4, R7
+	LSL $2, R5, R7
 	ADD R6, R7, R7
-	TST $1, R4
+	TST $1, R5
 	BEQ piece15
 	SUB $4, R7, R7
 	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
 	VLD1 (R7), V9.S[0]
 
 piece15:
-	TST $2, R4
+	TST $2, R5
 	BEQ piece16
 	SUB $8, R7, R7
 	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
 	VLD1 (R7), V9.D[0]
 
 piece16:
-	ADD R5, R6, R6
+	ADD R4, R6, R6
 	VMOVI $0, V10.B16
-	LSL $2, R4, R7
+	LSL $2, R5, R7
 	ADD R6, R7, R7
-	TST $1, R4
+	TST $1, R5
 	BEQ piece17
 	SUB $4, R7, R7
 	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
 	VLD1 (R7), V10.S[0]
 
 piece17:
-	TST $2, R4
+	TST $2, R5
 	BEQ piece18
 	SUB $8, R7, R7
 	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
 	VLD1 (R7), V10.D[0]
 
 piece18:
-	ADD R5, R6, R6
+	ADD R4, R6, R6
 	VMOVI $0, V11.B16
-	LSL $2, R4, R7
+	LSL $2, R5, R7
 	ADD R6, R7, R7
-	TST $1, R4
+	TST $1, R5
 	BEQ piece19
 	SUB $4, R7, R7
 	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
 	VLD1 (R7), V11.S[0]
 
 piece19:
-	TST $2, R4
+	TST $2, R5
 	BEQ piece20
 	SUB $8, R7, R7
 	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
 	VLD1 (R7), V11.D[0]
 
 piece20:
-	ADD R5, R6, R6
+	ADD R4, R6, R6
 	VMOVI $0, V12.B16
-	LSL $2, R4, R7
+	LSL $2, R5, R7
 	ADD R6, R7, R7
-	TST $1, R4
+	TST $1, R5
 	BEQ piece21
 	SUB $4, R7, R7
 	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
 	VLD1 (R7), V12.S[0]
 
 piece21:
-	TST $2, R4
+	TST $2, R5
 	BEQ piece22
 	SUB $8, R7, R7
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	VLD1 (R7), V12.D[0]
 
 piece22:
-	ADD R5, R6, R6
+	ADD R4, R6, R6
 	VMOVI $0, V13.B16
-	LSL $2, R4, R7
+	LSL $2, R5, R7
 	ADD R6, R7, R7
-	TST $1, R4
+	TST $1, R5
 	BEQ piece23
 	SUB $4, R7, R7
 	WORD $0x6e0d61ad // ext v13.16b, v13.16b, v13.16b, #12
 	VLD1 (R7), V13.S[0]
 
 piece23:
-	TST $2, R4
+	TST $2, R5
 	BEQ piece24
 	SUB $8, R7, R7
 	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
 	VLD1 (R7), V13.D[0]
 
 piece24:
-	ADD R5, R6, R6
+	ADD R4, R6, R6
 	VMOVI $0, V14.B16
-	LSL $2, R4, R7
+	LSL $2, R5, R7
 	ADD R6, R7, R7
-	TST $1, R4
+	TST $1, R5
 	BEQ piece25
 	SUB $4, R7, R7
 	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
 	VLD1 (R7), V14.S[0]
 
 piece25:
-	TST $2, R4
+	TST $2, R5
 	BEQ piece26
 	SUB $8, R7, R7
 	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
 	VLD1 (R7), V14.D[0]
 
 piece26:
-	ADD R5, R6, R6
+	ADD R4, R6, R6
 	VMOVI $0, V15.B16
-	LSL $2, R4, R7
+	LSL $2, R5, R7
 	ADD R6, R7, R7
-	TST $1, R4
+	TST $1, R5
 	BEQ piece27
 	SUB $4, R7, R7
 	WORD $0x6e0f61ef // ext v15.16b, v15.16b, v15.16b, #12
 	VLD1 (R7), V15.S[0]
 
 piece27:
-	TST $2, R4
+	TST $2, R5
 	BEQ piece28
 	SUB $8, R7, R7
 	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
 	VLD1 (R7), V15.D[0]
 
 piece28:
-	ADD R5, R6, R6
+	ADD R4, R6, R6
 	VMOVI $0, V16.B16
-	LSL $2, R4, R5
-	ADD R6, R5, R6
-	TST $1, R4
+	LSL $2, R5, R4
+	ADD R6, R4, R6
+	TST $1, R5
 	BEQ piece29
 	SUB $4, R6, R6
 	WORD $0x6e106210 // ext v16.16b, v16.16b, v16.16b, #12
 	VLD1 (R6), V16.S[0]
 
 piece29:
-	TST $2, R4
+	TST $2, R5
 	BEQ piece30
 	SUB $8, R6, R6
 	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
@@ -3975,50 +7407,50 @@ piece30:
 	WORD $0x4e2cd5e9 // fadd v9.4s, v15.4s, v12.4s
 	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
 	WORD $0x4e20cd07 // fmla v7.4s, v8.4s, v0.4s
-	MOVD 96(R0), R5
+	MOVD 96(R0), R4
 	VMOVI $0, V8.B16
-	LSL $2, R4, R6
-	ADD R5, R6, R5
-	TST $1, R4
+	LSL $2, R5, R6
+	ADD R4, R6, R4
+	TST $1, R5
 	BEQ piece31
-	SUB $4, R5, R5
+	SUB $4, R4, R4
 	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	ADD R3<<0, R5, R6
+	ADD R3<<0, R4, R6
 	VLD1 (R6), V8.S[0]
 
 piece31:
-	TST $2, R4
+	TST $2, R5
 	BEQ piece32
-	SUB $8, R5, R5
+	SUB $8, R4, R4
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	ADD R3<<0, R5, R5
-	VLD1 (R5), V8.D[0]
+	ADD R3<<0, R4, R4
+	VLD1 (R4), V8.D[0]
 
 piece32:
 	WORD $0x4e28d56b // fadd v11.4s, v11.4s, v8.4s
 	WORD $0x4e28d5ce // fadd v14.4s, v14.4s, v8.4s
 	WORD $0x4e28d5ef // fadd v15.4s, v15.4s, v8.4s
 	WORD $0x4e28d58c // fadd v12.4s, v12.4s, v8.4s
-	MOVD 120(R0), R5
-	CMP $0, R5
+	MOVD 120(R0), R4
+	CMP $0, R4
 	BEQ endif33
-	MOVD 128(R0), R5
-	MUL R2, R5, R5
+	MOVD 128(R0), R4
+	MUL R2, R4, R4
 	MOVD 120(R0), R6
-	ADD R6, R5, R6
+	ADD R6, R4, R6
 	ADD R3, R6, R6
-	MOVD 200(R0), R5
+	MOVD 200(R0), R4
 	VMOVI $0, V8.B16
-	LSL $2, R4, R7
+	LSL $2, R5, R7
 	ADD R6, R7, R7
-	TST $1, R4
+	TST $1, R5
 	BEQ piece34
 	SUB $4, R7, R7
 	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R7), V8.S[0]
 
 piece34:
-	TST $2, R4
+	TST $2, R5
 	BEQ piece35
 	SUB $8, R7, R7
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
@@ -4028,18 +7460,18 @@ piece35:
 	WORD $0x4e28d56b // fadd v11.4s, v11.4s, v8.4s
 	CMP $1, R1
 	BLE endif36
-	ADD R5, R6, R6
+	ADD R4, R6, R6
 	VMOVI $0, V8.B16
-	LSL $2, R4, R7
+	LSL $2, R5, R7
 	ADD R6, R7, R7
-	TST $1, R4
+	TST $1, R5
 	BEQ piece37
 	SUB $4, R7, R7
 	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R7), V8.S[0]
 
 piece37:
-	TST $2, R4
+	TST $2, R5
 	BEQ piece38
 	SUB $8, R7, R7
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
@@ -4049,18 +7481,18 @@ piece38:
 	WORD $0x4e28d5ce // fadd v14.4s, v14.4s, v8.4s
 	CMP $2, R1
 	BLE endif39
-	ADD R5, R6, R6
+	ADD R4, R6, R6
 	VMOVI $0, V8.B16
-	LSL $2, R4, R7
+	LSL $2, R5, R7
 	ADD R6, R7, R7
-	TST $1, R4
+	TST $1, R5
 	BEQ piece40
 	SUB $4, R7, R7
 	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R7), V8.S[0]
 
 piece40:
-	TST $2, R4
+	TST $2, R5
 	BEQ piece41
 	SUB $8, R7, R7
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
@@ -4070,18 +7502,18 @@ piece41:
 	WORD $0x4e28d5ef // fadd v15.4s, v15.4s, v8.4s
 	CMP $3, R1
 	BLE endif42
-	ADD R5, R6, R6
+	ADD R4, R6, R6
 	VMOVI $0, V8.B16
-	LSL $2, R4, R5
-	ADD R6, R5, R6
-	TST $1, R4
+	LSL $2, R5, R4
+	ADD R6, R4, R6
+	TST $1, R5
 	BEQ piece43
 	SUB $4, R6, R6
 	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R6), V8.S[0]
 
 piece43:
-	TST $2, R4
+	TST $2, R5
 	BEQ piece44
 	SUB $8, R6, R6
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
@@ -4097,13 +7529,13 @@ endif39:
 endif36:
 
 endif33:
-	MOVD 136(R0), R5
-	CMP $0, R5
+	MOVD 136(R0), R4
+	CMP $0, R4
 	BLE endif45
-	ADD $144, R0, R5
-	VLD1R (R5), [V8.S4]
-	ADD $148, R0, R5
-	VLD1R (R5), [V9.S4]
+	ADD $144, R0, R4
+	VLD1R (R4), [V8.S4]
+	ADD $148, R0, R4
+	VLD1R (R4), [V9.S4]
 	WORD $0x4e2bf50b // fmax v11.4s, v8.4s, v11.4s
 	WORD $0x4eabf52b // fmin v11.4s, v9.4s, v11.4s
 	WORD $0x4e2ef50e // fmax v14.4s, v8.4s, v14.4s
@@ -4114,68 +7546,68 @@ endif33:
 	WORD $0x4ea8f52c // fmin v12.4s, v9.4s, v8.4s
 
 endif45:
-	MOVD 72(R0), R5
-	MUL R2, R5, R5
+	MOVD 72(R0), R4
+	MUL R2, R4, R4
 	MOVD 64(R0), R6
-	ADD R6, R5, R6
+	ADD R6, R4, R6
 	ADD R3, R6, R3
-	MOVD 192(R0), R5
+	MOVD 192(R0), R4
 	MOVD R3, R6
-	TST $2, R4
+	TST $2, R5
 	BEQ piece46
 	FMOVD F11, 0(R6)
 	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
 	ADD $8, R6, R6
 
 piece46:
-	TST $1, R4
+	TST $1, R5
 	BEQ piece47
 	FMOVS F11, 0(R6)
 
 piece47:
 	CMP $1, R1
 	BLE endif48
-	ADD R5, R3, R3
+	ADD R4, R3, R3
 	MOVD R3, R6
-	TST $2, R4
+	TST $2, R5
 	BEQ piece49
 	FMOVD F14, 0(R6)
 	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
 	ADD $8, R6, R6
 
 piece49:
-	TST $1, R4
+	TST $1, R5
 	BEQ piece50
 	FMOVS F14, 0(R6)
 
 piece50:
 	CMP $2, R1
 	BLE endif51
-	ADD R5, R3, R3
+	ADD R4, R3, R3
 	MOVD R3, R6
-	TST $2, R4
+	TST $2, R5
 	BEQ piece52
 	FMOVD F15, 0(R6)
 	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
 	ADD $8, R6, R6
 
 piece52:
-	TST $1, R4
+	TST $1, R5
 	BEQ piece53
 	FMOVS F15, 0(R6)
 
 piece53:
 	CMP $3, R1
 	BLE endif54
-	ADD R5, R3, R3
-	TST $2, R4
+	ADD R4, R3, R3
+	TST $2, R5
 	BEQ piece55
 	FMOVD F12, 0(R3)
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	ADD $8, R3, R3
 
 piece55:
-	TST $1, R4
+	TST $1, R5
 	BEQ piece56
 	FMOVS F12, 0(R3)
 
@@ -4217,14 +7649,16 @@ TEXT ·depthwiseF64NEON(SB), NOSPLIT, $0-8
 loop1:
 	MOVD $0, R2
 	MOVD 16(R0), R3
-	CMP $2, R3
+	ASR $3, R2, R4
+	SUB R4, R3, R4
+	CMP $2, R4
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	MOVD 96(R0), R4
-	ADD R2<<0, R4, R4
-	FMOVQ 0(R4), F0
+	MOVD 96(R0), R3
+	ADD R2, R3, R3
+	FMOVQ 0(R3), F0
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
@@ -4232,95 +7666,206 @@ loop3:
 	VMOV V0.B16, V5.B16
 	VMOV V0.B16, V6.B16
 	VMOV V0.B16, V7.B16
-	MOVD 32(R0), R4
-	MUL R1, R4, R4
-	MOVD 24(R0), R5
-	ADD R5, R4, R5
-	ADD R2, R5, R5
-	MOVD 32(R0), R4
-	MOVD 80(R0), R6
-	MOVD 88(R0), R7
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 24(R0), R4
+	ADD R4, R3, R4
+	ADD R2, R4, R4
+	MOVD 32(R0), R3
+	MOVD 80(R0), R5
+	MOVD 88(R0), R6
 	PCALIGN $16
 
 loop5:
-	MOVD 0(R6), R8
-	ADD R8, R5, R8
-	MOVD 48(R0), R9
-	MOVD 8(R6), R10
-	ADD R10, R9, R10
-	ADD R2<<0, R10, R10
+	MOVD 0(R5), R7
+	ADD R7, R4, R7
+	MOVD 48(R0), R8
+	ADD R2, R8, R8
+	MOVD 8(R5), R9
+	ADD R9, R8, R9
+	MOVD 8(R0), R8
+	CMP $3, R8
+	BLT endif7
+	PCALIGN $16
+
+loop6:
+	FMOVQ 0(R9), F8
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F9
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F10
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	MOVD R7, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e68cd60 // fmla v0.2d, v11.2d, v8.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e68cd61 // fmla v1.2d, v11.2d, v8.2d
+	WORD $0x4e69cd60 // fmla v0.2d, v11.2d, v9.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e68cd62 // fmla v2.2d, v11.2d, v8.2d
+	WORD $0x4e69cd61 // fmla v1.2d, v11.2d, v9.2d
+	WORD $0x4e6acd60 // fmla v0.2d, v11.2d, v10.2d
+	ADD R3, R10, R10
+	MOVD R10, R7
+	FMOVQ 0(R10), F11
+	WORD $0x4e68cd63 // fmla v3.2d, v11.2d, v8.2d
+	WORD $0x4e69cd62 // fmla v2.2d, v11.2d, v9.2d
+	WORD $0x4e6acd61 // fmla v1.2d, v11.2d, v10.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e68cd64 // fmla v4.2d, v11.2d, v8.2d
+	WORD $0x4e69cd63 // fmla v3.2d, v11.2d, v9.2d
+	WORD $0x4e6acd62 // fmla v2.2d, v11.2d, v10.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e68cd65 // fmla v5.2d, v11.2d, v8.2d
+	WORD $0x4e69cd64 // fmla v4.2d, v11.2d, v9.2d
+	WORD $0x4e6acd63 // fmla v3.2d, v11.2d, v10.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e68cd66 // fmla v6.2d, v11.2d, v8.2d
+	WORD $0x4e69cd65 // fmla v5.2d, v11.2d, v9.2d
+	WORD $0x4e6acd64 // fmla v4.2d, v11.2d, v10.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e68cd67 // fmla v7.2d, v11.2d, v8.2d
+	WORD $0x4e69cd66 // fmla v6.2d, v11.2d, v9.2d
+	WORD $0x4e6acd65 // fmla v5.2d, v11.2d, v10.2d
+	ADD R3, R10, R10
 	FMOVQ 0(R10), F8
-	FMOVQ 0(R8), F9
+	WORD $0x4e69cd07 // fmla v7.2d, v8.2d, v9.2d
+	WORD $0x4e6acd06 // fmla v6.2d, v8.2d, v10.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F8
+	WORD $0x4e6acd07 // fmla v7.2d, v8.2d, v10.2d
+	ADD $-3, R8, R8
+	CMP $3, R8
+	BGE loop6
+
+endif7:
+	CMP $2, R8
+	BNE endif8
+	FMOVQ 0(R9), F8
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F9
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	MOVD R7, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e68cd40 // fmla v0.2d, v10.2d, v8.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e68cd41 // fmla v1.2d, v10.2d, v8.2d
+	WORD $0x4e69cd40 // fmla v0.2d, v10.2d, v9.2d
+	ADD R3, R10, R10
+	MOVD R10, R7
+	FMOVQ 0(R10), F10
+	WORD $0x4e68cd42 // fmla v2.2d, v10.2d, v8.2d
+	WORD $0x4e69cd41 // fmla v1.2d, v10.2d, v9.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e68cd43 // fmla v3.2d, v10.2d, v8.2d
+	WORD $0x4e69cd42 // fmla v2.2d, v10.2d, v9.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e68cd44 // fmla v4.2d, v10.2d, v8.2d
+	WORD $0x4e69cd43 // fmla v3.2d, v10.2d, v9.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e68cd45 // fmla v5.2d, v10.2d, v8.2d
+	WORD $0x4e69cd44 // fmla v4.2d, v10.2d, v9.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e68cd46 // fmla v6.2d, v10.2d, v8.2d
+	WORD $0x4e69cd45 // fmla v5.2d, v10.2d, v9.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e68cd47 // fmla v7.2d, v10.2d, v8.2d
+	WORD $0x4e69cd46 // fmla v6.2d, v10.2d, v9.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F8
+	WORD $0x4e69cd07 // fmla v7.2d, v8.2d, v9.2d
+
+endif8:
+	CMP $1, R8
+	BNE endif9
+	FMOVQ 0(R9), F8
+	FMOVQ 0(R7), F9
 	WORD $0x4e68cd20 // fmla v0.2d, v9.2d, v8.2d
-	ADD R4<<0, R8, R9
-	FMOVQ 0(R9), F9
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F9
 	WORD $0x4e68cd21 // fmla v1.2d, v9.2d, v8.2d
-	ADD R4, R8, R8
-	ADD R4, R8, R8
-	FMOVQ 0(R8), F9
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F9
 	WORD $0x4e68cd22 // fmla v2.2d, v9.2d, v8.2d
-	ADD R4<<0, R8, R9
-	FMOVQ 0(R9), F9
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F9
 	WORD $0x4e68cd23 // fmla v3.2d, v9.2d, v8.2d
-	ADD R4, R8, R8
-	ADD R4, R8, R8
-	FMOVQ 0(R8), F9
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F9
 	WORD $0x4e68cd24 // fmla v4.2d, v9.2d, v8.2d
-	ADD R4<<0, R8, R9
-	FMOVQ 0(R9), F9
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F9
 	WORD $0x4e68cd25 // fmla v5.2d, v9.2d, v8.2d
-	ADD R4, R8, R8
-	ADD R4, R8, R8
-	FMOVQ 0(R8), F9
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F9
 	WORD $0x4e68cd26 // fmla v6.2d, v9.2d, v8.2d
-	ADD R4<<0, R8, R8
-	FMOVQ 0(R8), F9
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F9
 	WORD $0x4e68cd27 // fmla v7.2d, v9.2d, v8.2d
-	ADD $16, R6, R6
-	ADD $-1, R7, R7
-	CMP $0, R7
+
+endif9:
+	ADD $16, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop5
+	MOVD 120(R0), R3
+	CMP $0, R3
+	BEQ endif10
+	MOVD 128(R0), R3
+	MUL R1, R3, R3
 	MOVD 120(R0), R4
-	CMP $0, R4
-	BEQ endif6
-	MOVD 128(R0), R4
-	MUL R1, R4, R4
-	MOVD 120(R0), R5
-	ADD R5, R4, R5
-	ADD R2, R5, R5
-	MOVD 128(R0), R4
-	FMOVQ 0(R5), F8
+	ADD R4, R3, R4
+	ADD R2, R4, R4
+	MOVD 128(R0), R3
+	FMOVQ 0(R4), F8
 	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F8
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F8
 	WORD $0x4e68d421 // fadd v1.2d, v1.2d, v8.2d
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F8
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F8
 	WORD $0x4e68d442 // fadd v2.2d, v2.2d, v8.2d
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F8
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F8
 	WORD $0x4e68d463 // fadd v3.2d, v3.2d, v8.2d
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F8
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F8
 	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F8
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F8
 	WORD $0x4e68d4a5 // fadd v5.2d, v5.2d, v8.2d
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F8
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F8
 	WORD $0x4e68d4c6 // fadd v6.2d, v6.2d, v8.2d
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F8
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F8
 	WORD $0x4e68d4e7 // fadd v7.2d, v7.2d, v8.2d
 
-endif6:
-	MOVD 136(R0), R4
-	CMP $0, R4
-	BLE endif7
-	ADD $152, R0, R4
-	VLD1R (R4), [V8.D2]
-	ADD $160, R0, R4
-	VLD1R (R4), [V9.D2]
+endif10:
+	MOVD 136(R0), R3
+	CMP $0, R3
+	BLE endif11
+	ADD $152, R0, R3
+	VLD1R (R3), [V8.D2]
+	ADD $160, R0, R3
+	VLD1R (R3), [V9.D2]
 	WORD $0x4e60f500 // fmax v0.2d, v8.2d, v0.2d
 	WORD $0x4ee0f520 // fmin v0.2d, v9.2d, v0.2d
 	WORD $0x4e61f501 // fmax v1.2d, v8.2d, v1.2d
@@ -4338,48 +7883,53 @@ endif6:
 	WORD $0x4e67f508 // fmax v8.2d, v8.2d, v7.2d
 	WORD $0x4ee8f527 // fmin v7.2d, v9.2d, v8.2d
 
-endif7:
-	MOVD 72(R0), R4
-	MUL R1, R4, R4
-	MOVD 64(R0), R5
-	ADD R5, R4, R5
-	ADD R2, R5, R5
-	MOVD 72(R0), R4
-	FMOVQ F0, 0(R5)
-	ADD R4, R5, R5
-	FMOVQ F1, 0(R5)
-	ADD R4, R5, R5
-	FMOVQ F2, 0(R5)
-	ADD R4, R5, R5
-	FMOVQ F3, 0(R5)
-	ADD R4, R5, R5
-	FMOVQ F4, 0(R5)
-	ADD R4, R5, R5
-	FMOVQ F5, 0(R5)
-	ADD R4, R5, R5
-	FMOVQ F6, 0(R5)
-	ADD R4, R5, R5
-	FMOVQ F7, 0(R5)
+endif11:
+	MOVD 72(R0), R3
+	MUL R1, R3, R3
+	MOVD 64(R0), R4
+	ADD R4, R3, R4
+	ADD R2, R4, R4
+	MOVD 72(R0), R3
+	FMOVQ F0, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F1, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F2, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F3, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F4, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F5, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F6, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F7, 0(R4)
 	ADD $16, R2, R2
-	ADD $-2, R3, R3
-	CMP $2, R3
+	MOVD 16(R0), R3
+	ASR $3, R2, R4
+	SUB R4, R3, R4
+	CMP $2, R4
 	BGE loop3
 
 endif4:
-	CMP $0, R3
-	BLE endif8
-	MOVD 96(R0), R4
+	MOVD 16(R0), R3
+	ASR $3, R2, R4
+	SUB R4, R3, R4
+	CMP $0, R4
+	BLE endif12
+	MOVD 96(R0), R3
+	ADD R2, R3, R3
 	VMOVI $0, V0.B16
-	LSL $3, R3, R5
-	ADD R4, R5, R4
-	TST $1, R3
-	BEQ piece9
-	SUB $8, R4, R4
+	LSL $3, R4, R5
+	ADD R3, R5, R3
+	TST $1, R4
+	BEQ piece13
+	SUB $8, R3, R3
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD R2<<0, R4, R4
-	VLD1 (R4), V0.D[0]
+	VLD1 (R3), V0.D[0]
 
-piece9:
+piece13:
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
@@ -4387,248 +7937,575 @@ piece9:
 	VMOV V0.B16, V5.B16
 	VMOV V0.B16, V6.B16
 	VMOV V0.B16, V7.B16
-	MOVD 32(R0), R4
-	MUL R1, R4, R4
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
 	MOVD 24(R0), R5
-	ADD R5, R4, R5
+	ADD R5, R3, R5
 	ADD R2, R5, R5
-	MOVD 32(R0), R4
+	MOVD 32(R0), R3
 	MOVD 80(R0), R6
 	MOVD 88(R0), R7
 	PCALIGN $16
 
-loop10:
+loop14:
 	MOVD 0(R6), R8
 	ADD R8, R5, R8
 	MOVD 48(R0), R9
+	ADD R2, R9, R9
 	MOVD 8(R6), R10
 	ADD R10, R9, R10
+	MOVD 8(R0), R9
+	CMP $3, R9
+	BLT endif16
+	PCALIGN $16
+
+loop15:
 	VMOVI $0, V8.B16
-	LSL $3, R3, R9
-	ADD R10, R9, R10
-	TST $1, R3
-	BEQ piece11
-	SUB $8, R10, R10
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	ADD R2<<0, R10, R10
-	VLD1 (R10), V8.D[0]
-
-piece11:
-	VMOVI $0, V9.B16
-	LSL $3, R3, R9
-	ADD R8, R9, R9
-	TST $1, R3
-	BEQ piece12
-	SUB $8, R9, R9
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R9), V9.D[0]
-
-piece12:
-	WORD $0x4e68cd20 // fmla v0.2d, v9.2d, v8.2d
-	VMOVI $0, V9.B16
-	LSL $3, R3, R9
-	ADD R8, R9, R9
-	TST $1, R3
-	BEQ piece13
-	SUB $8, R9, R9
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	ADD R4<<0, R9, R9
-	VLD1 (R9), V9.D[0]
-
-piece13:
-	WORD $0x4e68cd21 // fmla v1.2d, v9.2d, v8.2d
-	ADD R4, R8, R8
-	ADD R4, R8, R8
-	VMOVI $0, V9.B16
-	LSL $3, R3, R9
-	ADD R8, R9, R9
-	TST $1, R3
-	BEQ piece14
-	SUB $8, R9, R9
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R9), V9.D[0]
-
-piece14:
-	WORD $0x4e68cd22 // fmla v2.2d, v9.2d, v8.2d
-	VMOVI $0, V9.B16
-	LSL $3, R3, R9
-	ADD R8, R9, R9
-	TST $1, R3
-	BEQ piece15
-	SUB $8, R9, R9
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	ADD R4<<0, R9, R9
-	VLD1 (R9), V9.D[0]
-
-piece15:
-	WORD $0x4e68cd23 // fmla v3.2d, v9.2d, v8.2d
-	ADD R4, R8, R8
-	ADD R4, R8, R8
-	VMOVI $0, V9.B16
-	LSL $3, R3, R9
-	ADD R8, R9, R9
-	TST $1, R3
-	BEQ piece16
-	SUB $8, R9, R9
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R9), V9.D[0]
-
-piece16:
-	WORD $0x4e68cd24 // fmla v4.2d, v9.2d, v8.2d
-	VMOVI $0, V9.B16
-	LSL $3, R3, R9
-	ADD R8, R9, R9
-	TST $1, R3
+	LSL $3, R4, R11
+	ADD R10, R11, R11
+	TST $1, R4
 	BEQ piece17
-	SUB $8, R9, R9
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	ADD R4<<0, R9, R9
-	VLD1 (R9), V9.D[0]
+	SUB $8, R11, R11
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R11), V8.D[0]
 
 piece17:
-	WORD $0x4e68cd25 // fmla v5.2d, v9.2d, v8.2d
-	ADD R4, R8, R8
-	ADD R4, R8, R8
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
 	VMOVI $0, V9.B16
-	LSL $3, R3, R9
-	ADD R8, R9, R9
-	TST $1, R3
+	LSL $3, R4, R11
+	ADD R10, R11, R11
+	TST $1, R4
 	BEQ piece18
+	SUB $8, R11, R11
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R11), V9.D[0]
+
+piece18:
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	VMOVI $0, V10.B16
+	LSL $3, R4, R11
+	ADD R10, R11, R11
+	TST $1, R4
+	BEQ piece19
+	SUB $8, R11, R11
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R11), V10.D[0]
+
+piece19:
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	MOVD R8, R11
+	VMOVI $0, V11.B16
+	LSL $3, R4, R8
+	ADD R11, R8, R8
+	TST $1, R4
+	BEQ piece20
+	SUB $8, R8, R8
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R8), V11.D[0]
+
+piece20:
+	WORD $0x4e68cd60 // fmla v0.2d, v11.2d, v8.2d
+	ADD R3, R11, R11
+	VMOVI $0, V11.B16
+	LSL $3, R4, R8
+	ADD R11, R8, R8
+	TST $1, R4
+	BEQ piece21
+	SUB $8, R8, R8
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R8), V11.D[0]
+
+piece21:
+	WORD $0x4e68cd61 // fmla v1.2d, v11.2d, v8.2d
+	WORD $0x4e69cd60 // fmla v0.2d, v11.2d, v9.2d
+	ADD R3, R11, R11
+	VMOVI $0, V11.B16
+	LSL $3, R4, R8
+	ADD R11, R8, R8
+	TST $1, R4
+	BEQ piece22
+	SUB $8, R8, R8
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R8), V11.D[0]
+
+piece22:
+	WORD $0x4e68cd62 // fmla v2.2d, v11.2d, v8.2d
+	WORD $0x4e69cd61 // fmla v1.2d, v11.2d, v9.2d
+	WORD $0x4e6acd60 // fmla v0.2d, v11.2d, v10.2d
+	ADD R3, R11, R11
+	MOVD R11, R8
+	VMOVI $0, V11.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece23
+	SUB $8, R12, R12
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R12), V11.D[0]
+
+piece23:
+	WORD $0x4e68cd63 // fmla v3.2d, v11.2d, v8.2d
+	WORD $0x4e69cd62 // fmla v2.2d, v11.2d, v9.2d
+	WORD $0x4e6acd61 // fmla v1.2d, v11.2d, v10.2d
+	ADD R3, R11, R11
+	VMOVI $0, V11.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece24
+	SUB $8, R12, R12
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R12), V11.D[0]
+
+piece24:
+	WORD $0x4e68cd64 // fmla v4.2d, v11.2d, v8.2d
+	WORD $0x4e69cd63 // fmla v3.2d, v11.2d, v9.2d
+	WORD $0x4e6acd62 // fmla v2.2d, v11.2d, v10.2d
+	ADD R3, R11, R11
+	VMOVI $0, V11.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece25
+	SUB $8, R12, R12
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R12), V11.D[0]
+
+piece25:
+	WORD $0x4e68cd65 // fmla v5.2d, v11.2d, v8.2d
+	WORD $0x4e69cd64 // fmla v4.2d, v11.2d, v9.2d
+	WORD $0x4e6acd63 // fmla v3.2d, v11.2d, v10.2d
+	ADD R3, R11, R11
+	VMOVI $0, V11.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece26
+	SUB $8, R12, R12
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R12), V11.D[0]
+
+piece26:
+	WORD $0x4e68cd66 // fmla v6.2d, v11.2d, v8.2d
+	WORD $0x4e69cd65 // fmla v5.2d, v11.2d, v9.2d
+	WORD $0x4e6acd64 // fmla v4.2d, v11.2d, v10.2d
+	ADD R3, R11, R11
+	VMOVI $0, V11.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece27
+	SUB $8, R12, R12
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R12), V11.D[0]
+
+piece27:
+	WORD $0x4e68cd67 // fmla v7.2d, v11.2d, v8.2d
+	WORD $0x4e69cd66 // fmla v6.2d, v11.2d, v9.2d
+	WORD $0x4e6acd65 // fmla v5.2d, v11.2d, v10.2d
+	ADD R3, R11, R11
+	VMOVI $0, V8.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece28
+	SUB $8, R12, R12
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R12), V8.D[0]
+
+piece28:
+	WORD $0x4e69cd07 // fmla v7.2d, v8.2d, v9.2d
+	WORD $0x4e6acd06 // fmla v6.2d, v8.2d, v10.2d
+	ADD R3, R11, R11
+	VMOVI $0, V8.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R11
+	TST $1, R4
+	BEQ piece29
+	SUB $8, R11, R11
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R11), V8.D[0]
+
+piece29:
+	WORD $0x4e6acd07 // fmla v7.2d, v8.2d, v10.2d
+	ADD $-3, R9, R9
+	CMP $3, R9
+	BGE loop15
+
+endif16:
+	CMP $2, R9
+	BNE endif30
+	VMOVI $0, V8.B16
+	LSL $3, R4, R11
+	ADD R10, R11, R11
+	TST $1, R4
+	BEQ piece31
+	SUB $8, R11, R11
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R11), V8.D[0]
+
+piece31:
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	VMOVI $0, V9.B16
+	LSL $3, R4, R11
+	ADD R10, R11, R11
+	TST $1, R4
+	BEQ piece32
+	SUB $8, R11, R11
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R11), V9.D[0]
+
+piece32:
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	MOVD R8, R11
+	VMOVI $0, V10.B16
+	LSL $3, R4, R8
+	ADD R11, R8, R8
+	TST $1, R4
+	BEQ piece33
+	SUB $8, R8, R8
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R8), V10.D[0]
+
+piece33:
+	WORD $0x4e68cd40 // fmla v0.2d, v10.2d, v8.2d
+	ADD R3, R11, R11
+	VMOVI $0, V10.B16
+	LSL $3, R4, R8
+	ADD R11, R8, R8
+	TST $1, R4
+	BEQ piece34
+	SUB $8, R8, R8
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R8), V10.D[0]
+
+piece34:
+	WORD $0x4e68cd41 // fmla v1.2d, v10.2d, v8.2d
+	WORD $0x4e69cd40 // fmla v0.2d, v10.2d, v9.2d
+	ADD R3, R11, R11
+	MOVD R11, R8
+	VMOVI $0, V10.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece35
+	SUB $8, R12, R12
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R12), V10.D[0]
+
+piece35:
+	WORD $0x4e68cd42 // fmla v2.2d, v10.2d, v8.2d
+	WORD $0x4e69cd41 // fmla v1.2d, v10.2d, v9.2d
+	ADD R3, R11, R11
+	VMOVI $0, V10.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece36
+	SUB $8, R12, R12
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R12), V10.D[0]
+
+piece36:
+	WORD $0x4e68cd43 // fmla v3.2d, v10.2d, v8.2d
+	WORD $0x4e69cd42 // fmla v2.2d, v10.2d, v9.2d
+	ADD R3, R11, R11
+	VMOVI $0, V10.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece37
+	SUB $8, R12, R12
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R12), V10.D[0]
+
+piece37:
+	WORD $0x4e68cd44 // fmla v4.2d, v10.2d, v8.2d
+	WORD $0x4e69cd43 // fmla v3.2d, v10.2d, v9.2d
+	ADD R3, R11, R11
+	VMOVI $0, V10.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece38
+	SUB $8, R12, R12
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R12), V10.D[0]
+
+piece38:
+	WORD $0x4e68cd45 // fmla v5.2d, v10.2d, v8.2d
+	WORD $0x4e69cd44 // fmla v4.2d, v10.2d, v9.2d
+	ADD R3, R11, R11
+	VMOVI $0, V10.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece39
+	SUB $8, R12, R12
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R12), V10.D[0]
+
+piece39:
+	WORD $0x4e68cd46 // fmla v6.2d, v10.2d, v8.2d
+	WORD $0x4e69cd45 // fmla v5.2d, v10.2d, v9.2d
+	ADD R3, R11, R11
+	VMOVI $0, V10.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece40
+	SUB $8, R12, R12
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R12), V10.D[0]
+
+piece40:
+	WORD $0x4e68cd47 // fmla v7.2d, v10.2d, v8.2d
+	WORD $0x4e69cd46 // fmla v6.2d, v10.2d, v9.2d
+	ADD R3, R11, R11
+	VMOVI $0, V8.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R11
+	TST $1, R4
+	BEQ piece41
+	SUB $8, R11, R11
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R11), V8.D[0]
+
+piece41:
+	WORD $0x4e69cd07 // fmla v7.2d, v8.2d, v9.2d
+
+endif30:
+	CMP $1, R9
+	BNE endif42
+	VMOVI $0, V8.B16
+	LSL $3, R4, R9
+	ADD R10, R9, R10
+	TST $1, R4
+	BEQ piece43
+	SUB $8, R10, R10
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R10), V8.D[0]
+
+piece43:
+	VMOVI $0, V9.B16
+	LSL $3, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece44
 	SUB $8, R9, R9
 	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
 	VLD1 (R9), V9.D[0]
 
-piece18:
-	WORD $0x4e68cd26 // fmla v6.2d, v9.2d, v8.2d
+piece44:
+	WORD $0x4e68cd20 // fmla v0.2d, v9.2d, v8.2d
+	ADD R3, R8, R8
 	VMOVI $0, V9.B16
-	LSL $3, R3, R9
+	LSL $3, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece45
+	SUB $8, R9, R9
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R9), V9.D[0]
+
+piece45:
+	WORD $0x4e68cd21 // fmla v1.2d, v9.2d, v8.2d
+	ADD R3, R8, R8
+	VMOVI $0, V9.B16
+	LSL $3, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece46
+	SUB $8, R9, R9
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R9), V9.D[0]
+
+piece46:
+	WORD $0x4e68cd22 // fmla v2.2d, v9.2d, v8.2d
+	ADD R3, R8, R8
+	VMOVI $0, V9.B16
+	LSL $3, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece47
+	SUB $8, R9, R9
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R9), V9.D[0]
+
+piece47:
+	WORD $0x4e68cd23 // fmla v3.2d, v9.2d, v8.2d
+	ADD R3, R8, R8
+	VMOVI $0, V9.B16
+	LSL $3, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece48
+	SUB $8, R9, R9
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R9), V9.D[0]
+
+piece48:
+	WORD $0x4e68cd24 // fmla v4.2d, v9.2d, v8.2d
+	ADD R3, R8, R8
+	VMOVI $0, V9.B16
+	LSL $3, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece49
+	SUB $8, R9, R9
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R9), V9.D[0]
+
+piece49:
+	WORD $0x4e68cd25 // fmla v5.2d, v9.2d, v8.2d
+	ADD R3, R8, R8
+	VMOVI $0, V9.B16
+	LSL $3, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece50
+	SUB $8, R9, R9
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R9), V9.D[0]
+
+piece50:
+	WORD $0x4e68cd26 // fmla v6.2d, v9.2d, v8.2d
+	ADD R3, R8, R8
+	VMOVI $0, V9.B16
+	LSL $3, R4, R9
 	ADD R8, R9, R8
-	TST $1, R3
-	BEQ piece19
+	TST $1, R4
+	BEQ piece51
 	SUB $8, R8, R8
 	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	ADD R4<<0, R8, R8
 	VLD1 (R8), V9.D[0]
 
-piece19:
+piece51:
 	WORD $0x4e68cd27 // fmla v7.2d, v9.2d, v8.2d
+
+endif42:
 	ADD $16, R6, R6
 	ADD $-1, R7, R7
 	CMP $0, R7
-	BGT loop10
-	MOVD 120(R0), R4
-	CMP $0, R4
-	BEQ endif20
-	MOVD 128(R0), R4
-	MUL R1, R4, R4
+	BGT loop14
+	MOVD 120(R0), R3
+	CMP $0, R3
+	BEQ endif52
+	MOVD 128(R0), R3
+	MUL R1, R3, R3
 	MOVD 120(R0), R5
-	ADD R5, R4, R5
+	ADD R5, R3, R5
 	ADD R2, R5, R5
-	MOVD 128(R0), R4
+	MOVD 128(R0), R3
 	VMOVI $0, V8.B16
-	LSL $3, R3, R6
+	LSL $3, R4, R6
 	ADD R5, R6, R6
-	TST $1, R3
-	BEQ piece21
+	TST $1, R4
+	BEQ piece53
 	SUB $8, R6, R6
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R6), V8.D[0]
 
-piece21:
+piece53:
 	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
-	ADD R4, R5, R5
+	ADD R3, R5, R5
 	VMOVI $0, V8.B16
-	LSL $3, R3, R6
+	LSL $3, R4, R6
 	ADD R5, R6, R6
-	TST $1, R3
-	BEQ piece22
+	TST $1, R4
+	BEQ piece54
 	SUB $8, R6, R6
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R6), V8.D[0]
 
-piece22:
+piece54:
 	WORD $0x4e68d421 // fadd v1.2d, v1.2d, v8.2d
-	ADD R4, R5, R5
+	ADD R3, R5, R5
 	VMOVI $0, V8.B16
-	LSL $3, R3, R6
+	LSL $3, R4, R6
 	ADD R5, R6, R6
-	TST $1, R3
-	BEQ piece23
+	TST $1, R4
+	BEQ piece55
 	SUB $8, R6, R6
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R6), V8.D[0]
 
-piece23:
+piece55:
 	WORD $0x4e68d442 // fadd v2.2d, v2.2d, v8.2d
-	ADD R4, R5, R5
+	ADD R3, R5, R5
 	VMOVI $0, V8.B16
-	LSL $3, R3, R6
+	LSL $3, R4, R6
 	ADD R5, R6, R6
-	TST $1, R3
-	BEQ piece24
+	TST $1, R4
+	BEQ piece56
 	SUB $8, R6, R6
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R6), V8.D[0]
 
-piece24:
+piece56:
 	WORD $0x4e68d463 // fadd v3.2d, v3.2d, v8.2d
-	ADD R4, R5, R5
+	ADD R3, R5, R5
 	VMOVI $0, V8.B16
-	LSL $3, R3, R6
+	LSL $3, R4, R6
 	ADD R5, R6, R6
-	TST $1, R3
-	BEQ piece25
+	TST $1, R4
+	BEQ piece57
 	SUB $8, R6, R6
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R6), V8.D[0]
 
-piece25:
+piece57:
 	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
-	ADD R4, R5, R5
+	ADD R3, R5, R5
 	VMOVI $0, V8.B16
-	LSL $3, R3, R6
+	LSL $3, R4, R6
 	ADD R5, R6, R6
-	TST $1, R3
-	BEQ piece26
+	TST $1, R4
+	BEQ piece58
 	SUB $8, R6, R6
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R6), V8.D[0]
 
-piece26:
+piece58:
 	WORD $0x4e68d4a5 // fadd v5.2d, v5.2d, v8.2d
-	ADD R4, R5, R5
+	ADD R3, R5, R5
 	VMOVI $0, V8.B16
-	LSL $3, R3, R6
+	LSL $3, R4, R6
 	ADD R5, R6, R6
-	TST $1, R3
-	BEQ piece27
+	TST $1, R4
+	BEQ piece59
 	SUB $8, R6, R6
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R6), V8.D[0]
 
-piece27:
+piece59:
 	WORD $0x4e68d4c6 // fadd v6.2d, v6.2d, v8.2d
-	ADD R4, R5, R5
+	ADD R3, R5, R5
 	VMOVI $0, V8.B16
-	LSL $3, R3, R4
-	ADD R5, R4, R5
-	TST $1, R3
-	BEQ piece28
+	LSL $3, R4, R3
+	ADD R5, R3, R5
+	TST $1, R4
+	BEQ piece60
 	SUB $8, R5, R5
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R5), V8.D[0]
 
-piece28:
+piece60:
 	WORD $0x4e68d4e7 // fadd v7.2d, v7.2d, v8.2d
 
-endif20:
-	MOVD 136(R0), R4
-	CMP $0, R4
-	BLE endif29
-	ADD $152, R0, R4
-	VLD1R (R4), [V8.D2]
-	ADD $160, R0, R4
-	VLD1R (R4), [V9.D2]
+endif52:
+	MOVD 136(R0), R3
+	CMP $0, R3
+	BLE endif61
+	ADD $152, R0, R3
+	VLD1R (R3), [V8.D2]
+	ADD $160, R0, R3
+	VLD1R (R3), [V9.D2]
 	WORD $0x4e60f500 // fmax v0.2d, v8.2d, v0.2d
 	WORD $0x4ee0f520 // fmin v0.2d, v9.2d, v0.2d
 	WORD $0x4e61f501 // fmax v1.2d, v8.2d, v1.2d
@@ -4646,62 +8523,62 @@ endif20:
 	WORD $0x4e67f508 // fmax v8.2d, v8.2d, v7.2d
 	WORD $0x4ee8f527 // fmin v7.2d, v9.2d, v8.2d
 
-endif29:
-	MOVD 72(R0), R4
-	MUL R1, R4, R4
+endif61:
+	MOVD 72(R0), R3
+	MUL R1, R3, R3
 	MOVD 64(R0), R5
-	ADD R5, R4, R5
+	ADD R5, R3, R5
 	ADD R2, R5, R2
-	MOVD 72(R0), R4
-	TST $1, R3
-	BEQ piece30
+	MOVD 72(R0), R3
+	TST $1, R4
+	BEQ piece62
 	FMOVD F0, 0(R2)
 
-piece30:
-	ADD R4, R2, R2
-	TST $1, R3
-	BEQ piece31
+piece62:
+	ADD R3, R2, R2
+	TST $1, R4
+	BEQ piece63
 	FMOVD F1, 0(R2)
 
-piece31:
-	ADD R4, R2, R2
-	TST $1, R3
-	BEQ piece32
+piece63:
+	ADD R3, R2, R2
+	TST $1, R4
+	BEQ piece64
 	FMOVD F2, 0(R2)
 
-piece32:
-	ADD R4, R2, R2
-	TST $1, R3
-	BEQ piece33
+piece64:
+	ADD R3, R2, R2
+	TST $1, R4
+	BEQ piece65
 	FMOVD F3, 0(R2)
 
-piece33:
-	ADD R4, R2, R2
-	TST $1, R3
-	BEQ piece34
+piece65:
+	ADD R3, R2, R2
+	TST $1, R4
+	BEQ piece66
 	FMOVD F4, 0(R2)
 
-piece34:
-	ADD R4, R2, R2
-	TST $1, R3
-	BEQ piece35
+piece66:
+	ADD R3, R2, R2
+	TST $1, R4
+	BEQ piece67
 	FMOVD F5, 0(R2)
 
-piece35:
-	ADD R4, R2, R2
-	TST $1, R3
-	BEQ piece36
+piece67:
+	ADD R3, R2, R2
+	TST $1, R4
+	BEQ piece68
 	FMOVD F6, 0(R2)
 
-piece36:
-	ADD R4, R2, R2
-	TST $1, R3
-	BEQ piece37
+piece68:
+	ADD R3, R2, R2
+	TST $1, R4
+	BEQ piece69
 	FMOVD F7, 0(R2)
 
-piece37:
+piece69:
 
-endif8:
+endif12:
 	ADD $8, R1, R1
 	ADD $8, R1, R2
 	MOVD 0(R0), R3
@@ -4712,86 +8589,165 @@ endif2:
 	ADD $4, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BGT endif39
+	BGT endif71
 	PCALIGN $16
 
-loop38:
+loop70:
 	MOVD $0, R2
 	MOVD 16(R0), R3
-	CMP $2, R3
-	BLT endif41
+	ASR $3, R2, R4
+	SUB R4, R3, R4
+	CMP $2, R4
+	BLT endif73
 	PCALIGN $16
 
-loop40:
-	MOVD 96(R0), R4
-	ADD R2<<0, R4, R4
-	FMOVQ 0(R4), F0
+loop72:
+	MOVD 96(R0), R3
+	ADD R2, R3, R3
+	FMOVQ 0(R3), F0
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
-	MOVD 32(R0), R4
-	MUL R1, R4, R4
-	MOVD 24(R0), R5
-	ADD R5, R4, R5
-	ADD R2, R5, R5
-	MOVD 32(R0), R4
-	MOVD 80(R0), R6
-	MOVD 88(R0), R7
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 24(R0), R4
+	ADD R4, R3, R4
+	ADD R2, R4, R4
+	MOVD 32(R0), R3
+	MOVD 80(R0), R5
+	MOVD 88(R0), R6
 	PCALIGN $16
 
-loop42:
-	MOVD 0(R6), R8
-	ADD R8, R5, R8
-	MOVD 48(R0), R9
-	MOVD 8(R6), R10
-	ADD R10, R9, R10
-	ADD R2<<0, R10, R10
-	FMOVQ 0(R10), F4
-	FMOVQ 0(R8), F5
-	WORD $0x4e64cca0 // fmla v0.2d, v5.2d, v4.2d
-	ADD R4<<0, R8, R9
+loop74:
+	MOVD 0(R5), R7
+	ADD R7, R4, R7
+	MOVD 48(R0), R8
+	ADD R2, R8, R8
+	MOVD 8(R5), R9
+	ADD R9, R8, R9
+	MOVD 8(R0), R8
+	CMP $3, R8
+	BLT endif76
+	PCALIGN $16
+
+loop75:
+	FMOVQ 0(R9), F4
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
 	FMOVQ 0(R9), F5
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F6
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	MOVD R7, R10
+	FMOVQ 0(R10), F7
+	WORD $0x4e64cce0 // fmla v0.2d, v7.2d, v4.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F7
+	WORD $0x4e64cce1 // fmla v1.2d, v7.2d, v4.2d
+	WORD $0x4e65cce0 // fmla v0.2d, v7.2d, v5.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F7
+	WORD $0x4e64cce2 // fmla v2.2d, v7.2d, v4.2d
+	WORD $0x4e65cce1 // fmla v1.2d, v7.2d, v5.2d
+	WORD $0x4e66cce0 // fmla v0.2d, v7.2d, v6.2d
+	ADD R3, R10, R10
+	MOVD R10, R7
+	FMOVQ 0(R10), F7
+	WORD $0x4e64cce3 // fmla v3.2d, v7.2d, v4.2d
+	WORD $0x4e65cce2 // fmla v2.2d, v7.2d, v5.2d
+	WORD $0x4e66cce1 // fmla v1.2d, v7.2d, v6.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F4
+	WORD $0x4e65cc83 // fmla v3.2d, v4.2d, v5.2d
+	WORD $0x4e66cc82 // fmla v2.2d, v4.2d, v6.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F4
+	WORD $0x4e66cc83 // fmla v3.2d, v4.2d, v6.2d
+	ADD $-3, R8, R8
+	CMP $3, R8
+	BGE loop75
+
+endif76:
+	CMP $2, R8
+	BNE endif77
+	FMOVQ 0(R9), F4
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F5
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	MOVD R7, R10
+	FMOVQ 0(R10), F6
+	WORD $0x4e64ccc0 // fmla v0.2d, v6.2d, v4.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F6
+	WORD $0x4e64ccc1 // fmla v1.2d, v6.2d, v4.2d
+	WORD $0x4e65ccc0 // fmla v0.2d, v6.2d, v5.2d
+	ADD R3, R10, R10
+	MOVD R10, R7
+	FMOVQ 0(R10), F6
+	WORD $0x4e64ccc2 // fmla v2.2d, v6.2d, v4.2d
+	WORD $0x4e65ccc1 // fmla v1.2d, v6.2d, v5.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F6
+	WORD $0x4e64ccc3 // fmla v3.2d, v6.2d, v4.2d
+	WORD $0x4e65ccc2 // fmla v2.2d, v6.2d, v5.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F4
+	WORD $0x4e65cc83 // fmla v3.2d, v4.2d, v5.2d
+
+endif77:
+	CMP $1, R8
+	BNE endif78
+	FMOVQ 0(R9), F4
+	FMOVQ 0(R7), F5
+	WORD $0x4e64cca0 // fmla v0.2d, v5.2d, v4.2d
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F5
 	WORD $0x4e64cca1 // fmla v1.2d, v5.2d, v4.2d
-	ADD R4, R8, R8
-	ADD R4, R8, R8
-	FMOVQ 0(R8), F5
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F5
 	WORD $0x4e64cca2 // fmla v2.2d, v5.2d, v4.2d
-	ADD R4<<0, R8, R8
-	FMOVQ 0(R8), F5
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F5
 	WORD $0x4e64cca3 // fmla v3.2d, v5.2d, v4.2d
-	ADD $16, R6, R6
-	ADD $-1, R7, R7
-	CMP $0, R7
-	BGT loop42
+
+endif78:
+	ADD $16, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop74
+	MOVD 120(R0), R3
+	CMP $0, R3
+	BEQ endif79
+	MOVD 128(R0), R3
+	MUL R1, R3, R3
 	MOVD 120(R0), R4
-	CMP $0, R4
-	BEQ endif43
-	MOVD 128(R0), R4
-	MUL R1, R4, R4
-	MOVD 120(R0), R5
-	ADD R5, R4, R5
-	ADD R2, R5, R5
-	MOVD 128(R0), R4
-	FMOVQ 0(R5), F4
+	ADD R4, R3, R4
+	ADD R2, R4, R4
+	MOVD 128(R0), R3
+	FMOVQ 0(R4), F4
 	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F4
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F4
 	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F4
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F4
 	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F4
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F4
 	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
 
-endif43:
-	MOVD 136(R0), R4
-	CMP $0, R4
-	BLE endif44
-	ADD $152, R0, R4
-	VLD1R (R4), [V4.D2]
-	ADD $160, R0, R4
-	VLD1R (R4), [V5.D2]
+endif79:
+	MOVD 136(R0), R3
+	CMP $0, R3
+	BLE endif80
+	ADD $152, R0, R3
+	VLD1R (R3), [V4.D2]
+	ADD $160, R0, R3
+	VLD1R (R3), [V5.D2]
 	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
 	WORD $0x4ee0f4a0 // fmin v0.2d, v5.2d, v0.2d
 	WORD $0x4e61f481 // fmax v1.2d, v4.2d, v1.2d
@@ -4801,187 +8757,413 @@ endif43:
 	WORD $0x4e63f484 // fmax v4.2d, v4.2d, v3.2d
 	WORD $0x4ee4f4a3 // fmin v3.2d, v5.2d, v4.2d
 
-endif44:
-	MOVD 72(R0), R4
-	MUL R1, R4, R4
-	MOVD 64(R0), R5
-	ADD R5, R4, R5
-	ADD R2, R5, R5
-	MOVD 72(R0), R4
-	FMOVQ F0, 0(R5)
-	ADD R4, R5, R5
-	FMOVQ F1, 0(R5)
-	ADD R4, R5, R5
-	FMOVQ F2, 0(R5)
-	ADD R4, R5, R5
-	FMOVQ F3, 0(R5)
+endif80:
+	MOVD 72(R0), R3
+	MUL R1, R3, R3
+	MOVD 64(R0), R4
+	ADD R4, R3, R4
+	ADD R2, R4, R4
+	MOVD 72(R0), R3
+	FMOVQ F0, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F1, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F2, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F3, 0(R4)
 	ADD $16, R2, R2
-	ADD $-2, R3, R3
-	CMP $2, R3
-	BGE loop40
+	MOVD 16(R0), R3
+	ASR $3, R2, R4
+	SUB R4, R3, R4
+	CMP $2, R4
+	BGE loop72
 
-endif41:
-	CMP $0, R3
-	BLE endif45
-	MOVD 96(R0), R4
+endif73:
+	MOVD 16(R0), R3
+	ASR $3, R2, R4
+	SUB R4, R3, R4
+	CMP $0, R4
+	BLE endif81
+	MOVD 96(R0), R3
+	ADD R2, R3, R3
 	VMOVI $0, V0.B16
-	LSL $3, R3, R5
-	ADD R4, R5, R4
-	TST $1, R3
-	BEQ piece46
-	SUB $8, R4, R4
+	LSL $3, R4, R5
+	ADD R3, R5, R3
+	TST $1, R4
+	BEQ piece82
+	SUB $8, R3, R3
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD R2<<0, R4, R4
-	VLD1 (R4), V0.D[0]
+	VLD1 (R3), V0.D[0]
 
-piece46:
+piece82:
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
-	MOVD 32(R0), R4
-	MUL R1, R4, R4
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
 	MOVD 24(R0), R5
-	ADD R5, R4, R5
+	ADD R5, R3, R5
 	ADD R2, R5, R5
-	MOVD 32(R0), R4
+	MOVD 32(R0), R3
 	MOVD 80(R0), R6
 	MOVD 88(R0), R7
 	PCALIGN $16
 
-loop47:
+loop83:
 	MOVD 0(R6), R8
 	ADD R8, R5, R8
 	MOVD 48(R0), R9
+	ADD R2, R9, R9
 	MOVD 8(R6), R10
 	ADD R10, R9, R10
+	MOVD 8(R0), R9
+	CMP $3, R9
+	BLT endif85
+	PCALIGN $16
+
+loop84:
 	VMOVI $0, V4.B16
-	LSL $3, R3, R9
+	LSL $3, R4, R11
+	ADD R10, R11, R11
+	TST $1, R4
+	BEQ piece86
+	SUB $8, R11, R11
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R11), V4.D[0]
+
+piece86:
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	VMOVI $0, V5.B16
+	LSL $3, R4, R11
+	ADD R10, R11, R11
+	TST $1, R4
+	BEQ piece87
+	SUB $8, R11, R11
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R11), V5.D[0]
+
+piece87:
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	VMOVI $0, V6.B16
+	LSL $3, R4, R11
+	ADD R10, R11, R11
+	TST $1, R4
+	BEQ piece88
+	SUB $8, R11, R11
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R11), V6.D[0]
+
+piece88:
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	MOVD R8, R11
+	VMOVI $0, V7.B16
+	LSL $3, R4, R8
+	ADD R11, R8, R8
+	TST $1, R4
+	BEQ piece89
+	SUB $8, R8, R8
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R8), V7.D[0]
+
+piece89:
+	WORD $0x4e64cce0 // fmla v0.2d, v7.2d, v4.2d
+	ADD R3, R11, R11
+	VMOVI $0, V7.B16
+	LSL $3, R4, R8
+	ADD R11, R8, R8
+	TST $1, R4
+	BEQ piece90
+	SUB $8, R8, R8
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R8), V7.D[0]
+
+piece90:
+	WORD $0x4e64cce1 // fmla v1.2d, v7.2d, v4.2d
+	WORD $0x4e65cce0 // fmla v0.2d, v7.2d, v5.2d
+	ADD R3, R11, R11
+	VMOVI $0, V7.B16
+	LSL $3, R4, R8
+	ADD R11, R8, R8
+	TST $1, R4
+	BEQ piece91
+	SUB $8, R8, R8
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R8), V7.D[0]
+
+piece91:
+	WORD $0x4e64cce2 // fmla v2.2d, v7.2d, v4.2d
+	WORD $0x4e65cce1 // fmla v1.2d, v7.2d, v5.2d
+	WORD $0x4e66cce0 // fmla v0.2d, v7.2d, v6.2d
+	ADD R3, R11, R11
+	MOVD R11, R8
+	VMOVI $0, V7.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece92
+	SUB $8, R12, R12
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R12), V7.D[0]
+
+piece92:
+	WORD $0x4e64cce3 // fmla v3.2d, v7.2d, v4.2d
+	WORD $0x4e65cce2 // fmla v2.2d, v7.2d, v5.2d
+	WORD $0x4e66cce1 // fmla v1.2d, v7.2d, v6.2d
+	ADD R3, R11, R11
+	VMOVI $0, V4.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece93
+	SUB $8, R12, R12
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R12), V4.D[0]
+
+piece93:
+	WORD $0x4e65cc83 // fmla v3.2d, v4.2d, v5.2d
+	WORD $0x4e66cc82 // fmla v2.2d, v4.2d, v6.2d
+	ADD R3, R11, R11
+	VMOVI $0, V4.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R11
+	TST $1, R4
+	BEQ piece94
+	SUB $8, R11, R11
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R11), V4.D[0]
+
+piece94:
+	WORD $0x4e66cc83 // fmla v3.2d, v4.2d, v6.2d
+	ADD $-3, R9, R9
+	CMP $3, R9
+	BGE loop84
+
+endif85:
+	CMP $2, R9
+	BNE endif95
+	VMOVI $0, V4.B16
+	LSL $3, R4, R11
+	ADD R10, R11, R11
+	TST $1, R4
+	BEQ piece96
+	SUB $8, R11, R11
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R11), V4.D[0]
+
+piece96:
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	VMOVI $0, V5.B16
+	LSL $3, R4, R11
+	ADD R10, R11, R11
+	TST $1, R4
+	BEQ piece97
+	SUB $8, R11, R11
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R11), V5.D[0]
+
+piece97:
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	MOVD R8, R11
+	VMOVI $0, V6.B16
+	LSL $3, R4, R8
+	ADD R11, R8, R8
+	TST $1, R4
+	BEQ piece98
+	SUB $8, R8, R8
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R8), V6.D[0]
+
+piece98:
+	WORD $0x4e64ccc0 // fmla v0.2d, v6.2d, v4.2d
+	ADD R3, R11, R11
+	VMOVI $0, V6.B16
+	LSL $3, R4, R8
+	ADD R11, R8, R8
+	TST $1, R4
+	BEQ piece99
+	SUB $8, R8, R8
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R8), V6.D[0]
+
+piece99:
+	WORD $0x4e64ccc1 // fmla v1.2d, v6.2d, v4.2d
+	WORD $0x4e65ccc0 // fmla v0.2d, v6.2d, v5.2d
+	ADD R3, R11, R11
+	MOVD R11, R8
+	VMOVI $0, V6.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece100
+	SUB $8, R12, R12
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R12), V6.D[0]
+
+piece100:
+	WORD $0x4e64ccc2 // fmla v2.2d, v6.2d, v4.2d
+	WORD $0x4e65ccc1 // fmla v1.2d, v6.2d, v5.2d
+	ADD R3, R11, R11
+	VMOVI $0, V6.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece101
+	SUB $8, R12, R12
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R12), V6.D[0]
+
+piece101:
+	WORD $0x4e64ccc3 // fmla v3.2d, v6.2d, v4.2d
+	WORD $0x4e65ccc2 // fmla v2.2d, v6.2d, v5.2d
+	ADD R3, R11, R11
+	VMOVI $0, V4.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R11
+	TST $1, R4
+	BEQ piece102
+	SUB $8, R11, R11
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R11), V4.D[0]
+
+piece102:
+	WORD $0x4e65cc83 // fmla v3.2d, v4.2d, v5.2d
+
+endif95:
+	CMP $1, R9
+	BNE endif103
+	VMOVI $0, V4.B16
+	LSL $3, R4, R9
 	ADD R10, R9, R10
-	TST $1, R3
-	BEQ piece48
+	TST $1, R4
+	BEQ piece104
 	SUB $8, R10, R10
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	ADD R2<<0, R10, R10
 	VLD1 (R10), V4.D[0]
 
-piece48:
+piece104:
 	VMOVI $0, V5.B16
-	LSL $3, R3, R9
+	LSL $3, R4, R9
 	ADD R8, R9, R9
-	TST $1, R3
-	BEQ piece49
+	TST $1, R4
+	BEQ piece105
 	SUB $8, R9, R9
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	VLD1 (R9), V5.D[0]
 
-piece49:
+piece105:
 	WORD $0x4e64cca0 // fmla v0.2d, v5.2d, v4.2d
+	ADD R3, R8, R8
 	VMOVI $0, V5.B16
-	LSL $3, R3, R9
+	LSL $3, R4, R9
 	ADD R8, R9, R9
-	TST $1, R3
-	BEQ piece50
+	TST $1, R4
+	BEQ piece106
 	SUB $8, R9, R9
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	ADD R4<<0, R9, R9
 	VLD1 (R9), V5.D[0]
 
-piece50:
+piece106:
 	WORD $0x4e64cca1 // fmla v1.2d, v5.2d, v4.2d
-	ADD R4, R8, R8
-	ADD R4, R8, R8
+	ADD R3, R8, R8
 	VMOVI $0, V5.B16
-	LSL $3, R3, R9
+	LSL $3, R4, R9
 	ADD R8, R9, R9
-	TST $1, R3
-	BEQ piece51
+	TST $1, R4
+	BEQ piece107
 	SUB $8, R9, R9
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	VLD1 (R9), V5.D[0]
 
-piece51:
+piece107:
 	WORD $0x4e64cca2 // fmla v2.2d, v5.2d, v4.2d
+	ADD R3, R8, R8
 	VMOVI $0, V5.B16
-	LSL $3, R3, R9
+	LSL $3, R4, R9
 	ADD R8, R9, R8
-	TST $1, R3
-	BEQ piece52
+	TST $1, R4
+	BEQ piece108
 	SUB $8, R8, R8
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	ADD R4<<0, R8, R8
 	VLD1 (R8), V5.D[0]
 
-piece52:
+piece108:
 	WORD $0x4e64cca3 // fmla v3.2d, v5.2d, v4.2d
+
+endif103:
 	ADD $16, R6, R6
 	ADD $-1, R7, R7
 	CMP $0, R7
-	BGT loop47
-	MOVD 120(R0), R4
-	CMP $0, R4
-	BEQ endif53
-	MOVD 128(R0), R4
-	MUL R1, R4, R4
+	BGT loop83
+	MOVD 120(R0), R3
+	CMP $0, R3
+	BEQ endif109
+	MOVD 128(R0), R3
+	MUL R1, R3, R3
 	MOVD 120(R0), R5
-	ADD R5, R4, R5
+	ADD R5, R3, R5
 	ADD R2, R5, R5
-	MOVD 128(R0), R4
+	MOVD 128(R0), R3
 	VMOVI $0, V4.B16
-	LSL $3, R3, R6
+	LSL $3, R4, R6
 	ADD R5, R6, R6
-	TST $1, R3
-	BEQ piece54
+	TST $1, R4
+	BEQ piece110
 	SUB $8, R6, R6
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R6), V4.D[0]
 
-piece54:
+piece110:
 	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
-	ADD R4, R5, R5
+	ADD R3, R5, R5
 	VMOVI $0, V4.B16
-	LSL $3, R3, R6
+	LSL $3, R4, R6
 	ADD R5, R6, R6
-	TST $1, R3
-	BEQ piece55
+	TST $1, R4
+	BEQ piece111
 	SUB $8, R6, R6
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R6), V4.D[0]
 
-piece55:
+piece111:
 	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
-	ADD R4, R5, R5
+	ADD R3, R5, R5
 	VMOVI $0, V4.B16
-	LSL $3, R3, R6
+	LSL $3, R4, R6
 	ADD R5, R6, R6
-	TST $1, R3
-	BEQ piece56
+	TST $1, R4
+	BEQ piece112
 	SUB $8, R6, R6
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R6), V4.D[0]
 
-piece56:
+piece112:
 	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-	ADD R4, R5, R5
+	ADD R3, R5, R5
 	VMOVI $0, V4.B16
-	LSL $3, R3, R4
-	ADD R5, R4, R5
-	TST $1, R3
-	BEQ piece57
+	LSL $3, R4, R3
+	ADD R5, R3, R5
+	TST $1, R4
+	BEQ piece113
 	SUB $8, R5, R5
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R5), V4.D[0]
 
-piece57:
+piece113:
 	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
 
-endif53:
-	MOVD 136(R0), R4
-	CMP $0, R4
-	BLE endif58
-	ADD $152, R0, R4
-	VLD1R (R4), [V4.D2]
-	ADD $160, R0, R4
-	VLD1R (R4), [V5.D2]
+endif109:
+	MOVD 136(R0), R3
+	CMP $0, R3
+	BLE endif114
+	ADD $152, R0, R3
+	VLD1R (R3), [V4.D2]
+	ADD $160, R0, R3
+	VLD1R (R3), [V5.D2]
 	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
 	WORD $0x4ee0f4a0 // fmin v0.2d, v5.2d, v0.2d
 	WORD $0x4e61f481 // fmax v1.2d, v4.2d, v1.2d
@@ -4991,226 +9173,881 @@ endif53:
 	WORD $0x4e63f484 // fmax v4.2d, v4.2d, v3.2d
 	WORD $0x4ee4f4a3 // fmin v3.2d, v5.2d, v4.2d
 
-endif58:
-	MOVD 72(R0), R4
-	MUL R1, R4, R4
+endif114:
+	MOVD 72(R0), R3
+	MUL R1, R3, R3
 	MOVD 64(R0), R5
-	ADD R5, R4, R5
+	ADD R5, R3, R5
 	ADD R2, R5, R2
-	MOVD 72(R0), R4
-	TST $1, R3
-	BEQ piece59
+	MOVD 72(R0), R3
+	TST $1, R4
+	BEQ piece115
 	FMOVD F0, 0(R2)
 
-piece59:
-	ADD R4, R2, R2
-	TST $1, R3
-	BEQ piece60
+piece115:
+	ADD R3, R2, R2
+	TST $1, R4
+	BEQ piece116
 	FMOVD F1, 0(R2)
 
-piece60:
-	ADD R4, R2, R2
-	TST $1, R3
-	BEQ piece61
+piece116:
+	ADD R3, R2, R2
+	TST $1, R4
+	BEQ piece117
 	FMOVD F2, 0(R2)
 
-piece61:
-	ADD R4, R2, R2
-	TST $1, R3
-	BEQ piece62
+piece117:
+	ADD R3, R2, R2
+	TST $1, R4
+	BEQ piece118
 	FMOVD F3, 0(R2)
 
-piece62:
+piece118:
 
-endif45:
+endif81:
 	ADD $4, R1, R1
 	ADD $4, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BLE loop38
+	BLE loop70
 
-endif39:
+endif71:
+	ADD $2, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BGT endif120
+	PCALIGN $16
+
+loop119:
+	MOVD $0, R2
+	MOVD 16(R0), R3
+	ASR $3, R2, R4
+	SUB R4, R3, R4
+	CMP $2, R4
+	BLT endif122
+	PCALIGN $16
+
+loop121:
+	MOVD 96(R0), R3
+	ADD R2, R3, R3
+	FMOVQ 0(R3), F0
+	VMOV V0.B16, V1.B16
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 24(R0), R4
+	ADD R4, R3, R4
+	ADD R2, R4, R4
+	MOVD 32(R0), R3
+	MOVD 80(R0), R5
+	MOVD 88(R0), R6
+	PCALIGN $16
+
+loop123:
+	MOVD 0(R5), R7
+	ADD R7, R4, R7
+	MOVD 48(R0), R8
+	ADD R2, R8, R8
+	MOVD 8(R5), R9
+	ADD R9, R8, R9
+	MOVD 8(R0), R8
+	CMP $3, R8
+	BLT endif125
+	PCALIGN $16
+
+loop124:
+	FMOVQ 0(R9), F2
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F3
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F4
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R7), F5
+	WORD $0x4e62cca0 // fmla v0.2d, v5.2d, v2.2d
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F5
+	WORD $0x4e62cca1 // fmla v1.2d, v5.2d, v2.2d
+	WORD $0x4e63cca0 // fmla v0.2d, v5.2d, v3.2d
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F2
+	WORD $0x4e63cc41 // fmla v1.2d, v2.2d, v3.2d
+	WORD $0x4e64cc40 // fmla v0.2d, v2.2d, v4.2d
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F2
+	WORD $0x4e64cc41 // fmla v1.2d, v2.2d, v4.2d
+	ADD $-3, R8, R8
+	CMP $3, R8
+	BGE loop124
+
+endif125:
+	CMP $2, R8
+	BNE endif126
+	FMOVQ 0(R9), F2
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F3
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R7), F4
+	WORD $0x4e62cc80 // fmla v0.2d, v4.2d, v2.2d
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F4
+	WORD $0x4e62cc81 // fmla v1.2d, v4.2d, v2.2d
+	WORD $0x4e63cc80 // fmla v0.2d, v4.2d, v3.2d
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F2
+	WORD $0x4e63cc41 // fmla v1.2d, v2.2d, v3.2d
+
+endif126:
+	CMP $1, R8
+	BNE endif127
+	FMOVQ 0(R9), F2
+	FMOVQ 0(R7), F3
+	WORD $0x4e62cc60 // fmla v0.2d, v3.2d, v2.2d
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F3
+	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
+
+endif127:
+	ADD $16, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop123
+	MOVD 120(R0), R3
+	CMP $0, R3
+	BEQ endif128
+	MOVD 128(R0), R3
+	MUL R1, R3, R3
+	MOVD 120(R0), R4
+	ADD R4, R3, R4
+	ADD R2, R4, R4
+	MOVD 128(R0), R3
+	FMOVQ 0(R4), F2
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F2
+	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
+
+endif128:
+	MOVD 136(R0), R3
+	CMP $0, R3
+	BLE endif129
+	ADD $152, R0, R3
+	VLD1R (R3), [V2.D2]
+	ADD $160, R0, R3
+	VLD1R (R3), [V3.D2]
+	WORD $0x4e60f440 // fmax v0.2d, v2.2d, v0.2d
+	WORD $0x4ee0f460 // fmin v0.2d, v3.2d, v0.2d
+	WORD $0x4e61f442 // fmax v2.2d, v2.2d, v1.2d
+	WORD $0x4ee2f461 // fmin v1.2d, v3.2d, v2.2d
+
+endif129:
+	MOVD 72(R0), R3
+	MUL R1, R3, R3
+	MOVD 64(R0), R4
+	ADD R4, R3, R4
+	ADD R2, R4, R4
+	MOVD 72(R0), R3
+	FMOVQ F0, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F1, 0(R4)
+	ADD $16, R2, R2
+	MOVD 16(R0), R3
+	ASR $3, R2, R4
+	SUB R4, R3, R4
+	CMP $2, R4
+	BGE loop121
+
+endif122:
+	MOVD 16(R0), R3
+	ASR $3, R2, R4
+	SUB R4, R3, R4
+	CMP $0, R4
+	BLE endif130
+	MOVD 96(R0), R3
+	ADD R2, R3, R3
+	VMOVI $0, V0.B16
+	LSL $3, R4, R5
+	ADD R3, R5, R3
+	TST $1, R4
+	BEQ piece131
+	SUB $8, R3, R3
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R3), V0.D[0]
+
+piece131:
+	VMOV V0.B16, V1.B16
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 24(R0), R5
+	ADD R5, R3, R5
+	ADD R2, R5, R5
+	MOVD 32(R0), R3
+	MOVD 80(R0), R6
+	MOVD 88(R0), R7
+	PCALIGN $16
+
+loop132:
+	MOVD 0(R6), R8
+	ADD R8, R5, R8
+	MOVD 48(R0), R9
+	ADD R2, R9, R9
+	MOVD 8(R6), R10
+	ADD R10, R9, R10
+	MOVD 8(R0), R9
+	CMP $3, R9
+	BLT endif134
+	PCALIGN $16
+
+loop133:
+	VMOVI $0, V2.B16
+	LSL $3, R4, R11
+	ADD R10, R11, R11
+	TST $1, R4
+	BEQ piece135
+	SUB $8, R11, R11
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R11), V2.D[0]
+
+piece135:
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	VMOVI $0, V3.B16
+	LSL $3, R4, R11
+	ADD R10, R11, R11
+	TST $1, R4
+	BEQ piece136
+	SUB $8, R11, R11
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R11), V3.D[0]
+
+piece136:
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	VMOVI $0, V4.B16
+	LSL $3, R4, R11
+	ADD R10, R11, R11
+	TST $1, R4
+	BEQ piece137
+	SUB $8, R11, R11
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R11), V4.D[0]
+
+piece137:
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	VMOVI $0, V5.B16
+	LSL $3, R4, R11
+	ADD R8, R11, R11
+	TST $1, R4
+	BEQ piece138
+	SUB $8, R11, R11
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R11), V5.D[0]
+
+piece138:
+	WORD $0x4e62cca0 // fmla v0.2d, v5.2d, v2.2d
+	ADD R3, R8, R8
+	VMOVI $0, V5.B16
+	LSL $3, R4, R11
+	ADD R8, R11, R11
+	TST $1, R4
+	BEQ piece139
+	SUB $8, R11, R11
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R11), V5.D[0]
+
+piece139:
+	WORD $0x4e62cca1 // fmla v1.2d, v5.2d, v2.2d
+	WORD $0x4e63cca0 // fmla v0.2d, v5.2d, v3.2d
+	ADD R3, R8, R8
+	VMOVI $0, V2.B16
+	LSL $3, R4, R11
+	ADD R8, R11, R11
+	TST $1, R4
+	BEQ piece140
+	SUB $8, R11, R11
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R11), V2.D[0]
+
+piece140:
+	WORD $0x4e63cc41 // fmla v1.2d, v2.2d, v3.2d
+	WORD $0x4e64cc40 // fmla v0.2d, v2.2d, v4.2d
+	ADD R3, R8, R8
+	VMOVI $0, V2.B16
+	LSL $3, R4, R11
+	ADD R8, R11, R11
+	TST $1, R4
+	BEQ piece141
+	SUB $8, R11, R11
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R11), V2.D[0]
+
+piece141:
+	WORD $0x4e64cc41 // fmla v1.2d, v2.2d, v4.2d
+	ADD $-3, R9, R9
+	CMP $3, R9
+	BGE loop133
+
+endif134:
+	CMP $2, R9
+	BNE endif142
+	VMOVI $0, V2.B16
+	LSL $3, R4, R11
+	ADD R10, R11, R11
+	TST $1, R4
+	BEQ piece143
+	SUB $8, R11, R11
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R11), V2.D[0]
+
+piece143:
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	VMOVI $0, V3.B16
+	LSL $3, R4, R11
+	ADD R10, R11, R11
+	TST $1, R4
+	BEQ piece144
+	SUB $8, R11, R11
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R11), V3.D[0]
+
+piece144:
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	VMOVI $0, V4.B16
+	LSL $3, R4, R11
+	ADD R8, R11, R11
+	TST $1, R4
+	BEQ piece145
+	SUB $8, R11, R11
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R11), V4.D[0]
+
+piece145:
+	WORD $0x4e62cc80 // fmla v0.2d, v4.2d, v2.2d
+	ADD R3, R8, R8
+	VMOVI $0, V4.B16
+	LSL $3, R4, R11
+	ADD R8, R11, R11
+	TST $1, R4
+	BEQ piece146
+	SUB $8, R11, R11
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R11), V4.D[0]
+
+piece146:
+	WORD $0x4e62cc81 // fmla v1.2d, v4.2d, v2.2d
+	WORD $0x4e63cc80 // fmla v0.2d, v4.2d, v3.2d
+	ADD R3, R8, R8
+	VMOVI $0, V2.B16
+	LSL $3, R4, R11
+	ADD R8, R11, R11
+	TST $1, R4
+	BEQ piece147
+	SUB $8, R11, R11
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R11), V2.D[0]
+
+piece147:
+	WORD $0x4e63cc41 // fmla v1.2d, v2.2d, v3.2d
+
+endif142:
+	CMP $1, R9
+	BNE endif148
+	VMOVI $0, V2.B16
+	LSL $3, R4, R9
+	ADD R10, R9, R10
+	TST $1, R4
+	BEQ piece149
+	SUB $8, R10, R10
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R10), V2.D[0]
+
+piece149:
+	VMOVI $0, V3.B16
+	LSL $3, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece150
+	SUB $8, R9, R9
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R9), V3.D[0]
+
+piece150:
+	WORD $0x4e62cc60 // fmla v0.2d, v3.2d, v2.2d
+	ADD R3, R8, R8
+	VMOVI $0, V3.B16
+	LSL $3, R4, R9
+	ADD R8, R9, R8
+	TST $1, R4
+	BEQ piece151
+	SUB $8, R8, R8
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R8), V3.D[0]
+
+piece151:
+	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
+
+endif148:
+	ADD $16, R6, R6
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop132
+	MOVD 120(R0), R3
+	CMP $0, R3
+	BEQ endif152
+	MOVD 128(R0), R3
+	MUL R1, R3, R3
+	MOVD 120(R0), R5
+	ADD R5, R3, R5
+	ADD R2, R5, R5
+	MOVD 128(R0), R3
+	VMOVI $0, V2.B16
+	LSL $3, R4, R6
+	ADD R5, R6, R6
+	TST $1, R4
+	BEQ piece153
+	SUB $8, R6, R6
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R6), V2.D[0]
+
+piece153:
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	ADD R3, R5, R5
+	VMOVI $0, V2.B16
+	LSL $3, R4, R3
+	ADD R5, R3, R5
+	TST $1, R4
+	BEQ piece154
+	SUB $8, R5, R5
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R5), V2.D[0]
+
+piece154:
+	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
+
+endif152:
+	MOVD 136(R0), R3
+	CMP $0, R3
+	BLE endif155
+	ADD $152, R0, R3
+	VLD1R (R3), [V2.D2]
+	ADD $160, R0, R3
+	VLD1R (R3), [V3.D2]
+	WORD $0x4e60f440 // fmax v0.2d, v2.2d, v0.2d
+	WORD $0x4ee0f460 // fmin v0.2d, v3.2d, v0.2d
+	WORD $0x4e61f442 // fmax v2.2d, v2.2d, v1.2d
+	WORD $0x4ee2f461 // fmin v1.2d, v3.2d, v2.2d
+
+endif155:
+	MOVD 72(R0), R3
+	MUL R1, R3, R3
+	MOVD 64(R0), R5
+	ADD R5, R3, R5
+	ADD R2, R5, R2
+	MOVD 72(R0), R3
+	TST $1, R4
+	BEQ piece156
+	FMOVD F0, 0(R2)
+
+piece156:
+	ADD R3, R2, R2
+	TST $1, R4
+	BEQ piece157
+	FMOVD F1, 0(R2)
+
+piece157:
+
+endif130:
+	ADD $2, R1, R1
+	ADD $2, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BLE loop119
+
+endif120:
 	ADD $1, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BGT endif64
+	BGT endif159
 	PCALIGN $16
 
-loop63:
+loop158:
 	MOVD $0, R2
 	MOVD 16(R0), R3
-	CMP $2, R3
-	BLT endif66
+	ASR $3, R2, R4
+	SUB R4, R3, R4
+	CMP $2, R4
+	BLT endif161
 	PCALIGN $16
 
-loop65:
-	MOVD 96(R0), R4
-	ADD R2<<0, R4, R4
-	FMOVQ 0(R4), F0
-	MOVD 32(R0), R4
-	MUL R1, R4, R4
-	MOVD 24(R0), R5
-	ADD R5, R4, R5
-	ADD R2, R5, R5
-	MOVD 80(R0), R4
+loop160:
+	MOVD 96(R0), R3
+	ADD R2, R3, R3
+	FMOVQ 0(R3), F0
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 24(R0), R4
+	ADD R4, R3, R4
+	ADD R2, R4, R4
+	MOVD 32(R0), R3
+	MOVD 80(R0), R5
 	MOVD 88(R0), R6
 	PCALIGN $16
 
-loop67:
-	MOVD 0(R4), R7
-	ADD R7, R5, R7
+loop162:
+	MOVD 0(R5), R7
+	ADD R7, R4, R7
 	MOVD 48(R0), R8
-	MOVD 8(R4), R9
+	ADD R2, R8, R8
+	MOVD 8(R5), R9
 	ADD R9, R8, R9
-	ADD R2<<0, R9, R9
+	MOVD 8(R0), R8
+	CMP $3, R8
+	BLT endif164
+	PCALIGN $16
+
+loop163:
+	FMOVQ 0(R9), F1
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F2
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F3
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R7), F4
+	WORD $0x4e61cc80 // fmla v0.2d, v4.2d, v1.2d
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F1
+	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F1
+	WORD $0x4e63cc20 // fmla v0.2d, v1.2d, v3.2d
+	ADD R3, R7, R7
+	ADD $-3, R8, R8
+	CMP $3, R8
+	BGE loop163
+
+endif164:
+	CMP $2, R8
+	BNE endif165
+	FMOVQ 0(R9), F1
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F2
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R7), F3
+	WORD $0x4e61cc60 // fmla v0.2d, v3.2d, v1.2d
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F1
+	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
+	ADD R3, R7, R7
+
+endif165:
+	CMP $1, R8
+	BNE endif166
 	FMOVQ 0(R9), F1
 	FMOVQ 0(R7), F2
 	WORD $0x4e61cc40 // fmla v0.2d, v2.2d, v1.2d
-	ADD $16, R4, R4
+
+endif166:
+	ADD $16, R5, R5
 	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop67
+	BGT loop162
+	MOVD 120(R0), R3
+	CMP $0, R3
+	BEQ endif167
+	MOVD 128(R0), R3
+	MUL R1, R3, R3
 	MOVD 120(R0), R4
-	CMP $0, R4
-	BEQ endif68
-	MOVD 128(R0), R4
-	MUL R1, R4, R4
-	MOVD 120(R0), R5
-	ADD R5, R4, R5
-	ADD R2, R5, R5
-	FMOVQ 0(R5), F1
+	ADD R4, R3, R4
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F1
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 
-endif68:
-	MOVD 136(R0), R4
-	CMP $0, R4
-	BLE endif69
-	ADD $152, R0, R4
-	VLD1R (R4), [V1.D2]
-	ADD $160, R0, R4
-	VLD1R (R4), [V2.D2]
+endif167:
+	MOVD 136(R0), R3
+	CMP $0, R3
+	BLE endif168
+	ADD $152, R0, R3
+	VLD1R (R3), [V1.D2]
+	ADD $160, R0, R3
+	VLD1R (R3), [V2.D2]
 	WORD $0x4e60f421 // fmax v1.2d, v1.2d, v0.2d
 	WORD $0x4ee1f440 // fmin v0.2d, v2.2d, v1.2d
 
-endif69:
-	MOVD 72(R0), R4
-	MUL R1, R4, R4
-	MOVD 64(R0), R5
-	ADD R5, R4, R5
-	ADD R2, R5, R5
-	FMOVQ F0, 0(R5)
+endif168:
+	MOVD 72(R0), R3
+	MUL R1, R3, R3
+	MOVD 64(R0), R4
+	ADD R4, R3, R4
+	ADD R2, R4, R4
+	FMOVQ F0, 0(R4)
 	ADD $16, R2, R2
-	ADD $-2, R3, R3
-	CMP $2, R3
-	BGE loop65
+	MOVD 16(R0), R3
+	ASR $3, R2, R4
+	SUB R4, R3, R4
+	CMP $2, R4
+	BGE loop160
 
-endif66:
-	CMP $0, R3
-	BLE endif70
-	MOVD 96(R0), R4
+endif161:
+	MOVD 16(R0), R3
+	ASR $3, R2, R4
+	SUB R4, R3, R4
+	CMP $0, R4
+	BLE endif169
+	MOVD 96(R0), R3
+	ADD R2, R3, R3
 	VMOVI $0, V0.B16
-	LSL $3, R3, R5
-	ADD R4, R5, R4
-	TST $1, R3
-	BEQ piece71
-	SUB $8, R4, R4
+	LSL $3, R4, R5
+	ADD R3, R5, R3
+	TST $1, R4
+	BEQ piece170
+	SUB $8, R3, R3
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD R2<<0, R4, R4
-	VLD1 (R4), V0.D[0]
+	VLD1 (R3), V0.D[0]
 
-piece71:
-	MOVD 32(R0), R4
-	MUL R1, R4, R4
+piece170:
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
 	MOVD 24(R0), R5
-	ADD R5, R4, R5
+	ADD R5, R3, R5
 	ADD R2, R5, R5
-	MOVD 80(R0), R4
-	MOVD 88(R0), R6
+	MOVD 32(R0), R3
+	MOVD 80(R0), R6
+	MOVD 88(R0), R7
 	PCALIGN $16
 
-loop72:
-	MOVD 0(R4), R7
-	ADD R7, R5, R7
-	MOVD 48(R0), R8
-	MOVD 8(R4), R9
-	ADD R9, R8, R9
+loop171:
+	MOVD 0(R6), R8
+	ADD R8, R5, R8
+	MOVD 48(R0), R9
+	ADD R2, R9, R9
+	MOVD 8(R6), R10
+	ADD R10, R9, R10
+	MOVD 8(R0), R9
+	CMP $3, R9
+	BLT endif173
+	PCALIGN $16
+
+loop172:
 	VMOVI $0, V1.B16
-	LSL $3, R3, R8
-	ADD R9, R8, R9
-	TST $1, R3
-	BEQ piece73
-	SUB $8, R9, R9
+	LSL $3, R4, R11
+	ADD R10, R11, R11
+	TST $1, R4
+	BEQ piece174
+	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD R2<<0, R9, R9
-	VLD1 (R9), V1.D[0]
+	VLD1 (R11), V1.D[0]
 
-piece73:
+piece174:
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
 	VMOVI $0, V2.B16
-	LSL $3, R3, R8
-	ADD R7, R8, R7
-	TST $1, R3
-	BEQ piece74
-	SUB $8, R7, R7
+	LSL $3, R4, R11
+	ADD R10, R11, R11
+	TST $1, R4
+	BEQ piece175
+	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R7), V2.D[0]
+	VLD1 (R11), V2.D[0]
 
-piece74:
+piece175:
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	VMOVI $0, V3.B16
+	LSL $3, R4, R11
+	ADD R10, R11, R11
+	TST $1, R4
+	BEQ piece176
+	SUB $8, R11, R11
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R11), V3.D[0]
+
+piece176:
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	VMOVI $0, V4.B16
+	LSL $3, R4, R11
+	ADD R8, R11, R11
+	TST $1, R4
+	BEQ piece177
+	SUB $8, R11, R11
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R11), V4.D[0]
+
+piece177:
+	WORD $0x4e61cc80 // fmla v0.2d, v4.2d, v1.2d
+	ADD R3, R8, R8
+	VMOVI $0, V1.B16
+	LSL $3, R4, R11
+	ADD R8, R11, R11
+	TST $1, R4
+	BEQ piece178
+	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece178:
+	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
+	ADD R3, R8, R8
+	VMOVI $0, V1.B16
+	LSL $3, R4, R11
+	ADD R8, R11, R11
+	TST $1, R4
+	BEQ piece179
+	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece179:
+	WORD $0x4e63cc20 // fmla v0.2d, v1.2d, v3.2d
+	ADD R3, R8, R8
+	ADD $-3, R9, R9
+	CMP $3, R9
+	BGE loop172
+
+endif173:
+	CMP $2, R9
+	BNE endif180
+	VMOVI $0, V1.B16
+	LSL $3, R4, R11
+	ADD R10, R11, R11
+	TST $1, R4
+	BEQ piece181
+	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece181:
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	VMOVI $0, V2.B16
+	LSL $3, R4, R11
+	ADD R10, R11, R11
+	TST $1, R4
+	BEQ piece182
+	SUB $8, R11, R11
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R11), V2.D[0]
+
+piece182:
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	VMOVI $0, V3.B16
+	LSL $3, R4, R11
+	ADD R8, R11, R11
+	TST $1, R4
+	BEQ piece183
+	SUB $8, R11, R11
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R11), V3.D[0]
+
+piece183:
+	WORD $0x4e61cc60 // fmla v0.2d, v3.2d, v1.2d
+	ADD R3, R8, R8
+	VMOVI $0, V1.B16
+	LSL $3, R4, R11
+	ADD R8, R11, R11
+	TST $1, R4
+	BEQ piece184
+	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece184:
+	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
+	ADD R3, R8, R8
+
+endif180:
+	CMP $1, R9
+	BNE endif185
+	VMOVI $0, V1.B16
+	LSL $3, R4, R9
+	ADD R10, R9, R10
+	TST $1, R4
+	BEQ piece186
+	SUB $8, R10, R10
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R10), V1.D[0]
+
+piece186:
+	VMOVI $0, V2.B16
+	LSL $3, R4, R9
+	ADD R8, R9, R8
+	TST $1, R4
+	BEQ piece187
+	SUB $8, R8, R8
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R8), V2.D[0]
+
+piece187:
 	WORD $0x4e61cc40 // fmla v0.2d, v2.2d, v1.2d
-	ADD $16, R4, R4
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop72
-	MOVD 120(R0), R4
-	CMP $0, R4
-	BEQ endif75
-	MOVD 128(R0), R4
-	MUL R1, R4, R4
+
+endif185:
+	ADD $16, R6, R6
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop171
+	MOVD 120(R0), R3
+	CMP $0, R3
+	BEQ endif188
+	MOVD 128(R0), R3
+	MUL R1, R3, R3
 	MOVD 120(R0), R5
-	ADD R5, R4, R5
+	ADD R5, R3, R5
 	ADD R2, R5, R5
 	VMOVI $0, V1.B16
-	LSL $3, R3, R4
-	ADD R5, R4, R5
-	TST $1, R3
-	BEQ piece76
+	LSL $3, R4, R3
+	ADD R5, R3, R5
+	TST $1, R4
+	BEQ piece189
 	SUB $8, R5, R5
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R5), V1.D[0]
 
-piece76:
+piece189:
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 
-endif75:
-	MOVD 136(R0), R4
-	CMP $0, R4
-	BLE endif77
-	ADD $152, R0, R4
-	VLD1R (R4), [V1.D2]
-	ADD $160, R0, R4
-	VLD1R (R4), [V2.D2]
+endif188:
+	MOVD 136(R0), R3
+	CMP $0, R3
+	BLE endif190
+	ADD $152, R0, R3
+	VLD1R (R3), [V1.D2]
+	ADD $160, R0, R3
+	VLD1R (R3), [V2.D2]
 	WORD $0x4e60f421 // fmax v1.2d, v1.2d, v0.2d
 	WORD $0x4ee1f440 // fmin v0.2d, v2.2d, v1.2d
 
-endif77:
-	MOVD 72(R0), R4
-	MUL R1, R4, R4
+endif190:
+	MOVD 72(R0), R3
+	MUL R1, R3, R3
 	MOVD 64(R0), R5
-	ADD R5, R4, R5
+	ADD R5, R3, R5
 	ADD R2, R5, R2
-	TST $1, R3
-	BEQ piece78
+	TST $1, R4
+	BEQ piece191
 	FMOVD F0, 0(R2)
 
-piece78:
+piece191:
 
-endif70:
+endif169:
 	ADD $1, R1, R1
 	ADD $1, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BLE loop63
+	BLE loop158
 
-endif64:
+endif159:
 	RET
 
 // func planarF64NEON(a *TileArgs)
@@ -5226,13 +10063,15 @@ TEXT ·planarF64NEON(SB), NOSPLIT, $0-8
 loop1:
 	MOVD $0, R2
 	MOVD 16(R0), R3
-	CMP $2, R3
+	ASR $3, R2, R4
+	SUB R4, R3, R4
+	CMP $2, R4
 	BLT endif4
 	PCALIGN $16
 
 loop3:
-	MOVD 96(R0), R4
-	VLD1R (R4), [V0.D2]
+	MOVD 96(R0), R3
+	VLD1R (R3), [V0.D2]
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
@@ -5240,94 +10079,205 @@ loop3:
 	VMOV V0.B16, V5.B16
 	VMOV V0.B16, V6.B16
 	VMOV V0.B16, V7.B16
-	MOVD 32(R0), R4
-	MUL R1, R4, R4
-	MOVD 24(R0), R5
-	ADD R5, R4, R5
-	ADD R2, R5, R5
-	MOVD 32(R0), R4
-	MOVD 80(R0), R6
-	MOVD 88(R0), R7
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 24(R0), R4
+	ADD R4, R3, R4
+	ADD R2, R4, R4
+	MOVD 32(R0), R3
+	MOVD 80(R0), R5
+	MOVD 88(R0), R6
 	PCALIGN $16
 
 loop5:
-	MOVD 0(R6), R8
-	ADD R8, R5, R8
-	MOVD 48(R0), R9
-	MOVD 8(R6), R10
-	ADD R10, R9, R10
-	VLD1R (R10), [V8.D2]
-	FMOVQ 0(R8), F9
+	MOVD 0(R5), R7
+	ADD R7, R4, R7
+	MOVD 48(R0), R8
+	MOVD 8(R5), R9
+	ADD R9, R8, R9
+	MOVD 8(R0), R8
+	CMP $3, R8
+	BLT endif7
+	PCALIGN $16
+
+loop6:
+	VLD1R (R9), [V8.D2]
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	VLD1R (R9), [V9.D2]
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	VLD1R (R9), [V10.D2]
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	MOVD R7, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e68cd60 // fmla v0.2d, v11.2d, v8.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e68cd61 // fmla v1.2d, v11.2d, v8.2d
+	WORD $0x4e69cd60 // fmla v0.2d, v11.2d, v9.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e68cd62 // fmla v2.2d, v11.2d, v8.2d
+	WORD $0x4e69cd61 // fmla v1.2d, v11.2d, v9.2d
+	WORD $0x4e6acd60 // fmla v0.2d, v11.2d, v10.2d
+	ADD R3, R10, R10
+	MOVD R10, R7
+	FMOVQ 0(R10), F11
+	WORD $0x4e68cd63 // fmla v3.2d, v11.2d, v8.2d
+	WORD $0x4e69cd62 // fmla v2.2d, v11.2d, v9.2d
+	WORD $0x4e6acd61 // fmla v1.2d, v11.2d, v10.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e68cd64 // fmla v4.2d, v11.2d, v8.2d
+	WORD $0x4e69cd63 // fmla v3.2d, v11.2d, v9.2d
+	WORD $0x4e6acd62 // fmla v2.2d, v11.2d, v10.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e68cd65 // fmla v5.2d, v11.2d, v8.2d
+	WORD $0x4e69cd64 // fmla v4.2d, v11.2d, v9.2d
+	WORD $0x4e6acd63 // fmla v3.2d, v11.2d, v10.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e68cd66 // fmla v6.2d, v11.2d, v8.2d
+	WORD $0x4e69cd65 // fmla v5.2d, v11.2d, v9.2d
+	WORD $0x4e6acd64 // fmla v4.2d, v11.2d, v10.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e68cd67 // fmla v7.2d, v11.2d, v8.2d
+	WORD $0x4e69cd66 // fmla v6.2d, v11.2d, v9.2d
+	WORD $0x4e6acd65 // fmla v5.2d, v11.2d, v10.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F8
+	WORD $0x4e69cd07 // fmla v7.2d, v8.2d, v9.2d
+	WORD $0x4e6acd06 // fmla v6.2d, v8.2d, v10.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F8
+	WORD $0x4e6acd07 // fmla v7.2d, v8.2d, v10.2d
+	ADD $-3, R8, R8
+	CMP $3, R8
+	BGE loop6
+
+endif7:
+	CMP $2, R8
+	BNE endif8
+	VLD1R (R9), [V8.D2]
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	VLD1R (R9), [V9.D2]
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	MOVD R7, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e68cd40 // fmla v0.2d, v10.2d, v8.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e68cd41 // fmla v1.2d, v10.2d, v8.2d
+	WORD $0x4e69cd40 // fmla v0.2d, v10.2d, v9.2d
+	ADD R3, R10, R10
+	MOVD R10, R7
+	FMOVQ 0(R10), F10
+	WORD $0x4e68cd42 // fmla v2.2d, v10.2d, v8.2d
+	WORD $0x4e69cd41 // fmla v1.2d, v10.2d, v9.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e68cd43 // fmla v3.2d, v10.2d, v8.2d
+	WORD $0x4e69cd42 // fmla v2.2d, v10.2d, v9.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e68cd44 // fmla v4.2d, v10.2d, v8.2d
+	WORD $0x4e69cd43 // fmla v3.2d, v10.2d, v9.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e68cd45 // fmla v5.2d, v10.2d, v8.2d
+	WORD $0x4e69cd44 // fmla v4.2d, v10.2d, v9.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e68cd46 // fmla v6.2d, v10.2d, v8.2d
+	WORD $0x4e69cd45 // fmla v5.2d, v10.2d, v9.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e68cd47 // fmla v7.2d, v10.2d, v8.2d
+	WORD $0x4e69cd46 // fmla v6.2d, v10.2d, v9.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F8
+	WORD $0x4e69cd07 // fmla v7.2d, v8.2d, v9.2d
+
+endif8:
+	CMP $1, R8
+	BNE endif9
+	VLD1R (R9), [V8.D2]
+	FMOVQ 0(R7), F9
 	WORD $0x4e68cd20 // fmla v0.2d, v9.2d, v8.2d
-	ADD R4<<0, R8, R9
-	FMOVQ 0(R9), F9
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F9
 	WORD $0x4e68cd21 // fmla v1.2d, v9.2d, v8.2d
-	ADD R4, R8, R8
-	ADD R4, R8, R8
-	FMOVQ 0(R8), F9
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F9
 	WORD $0x4e68cd22 // fmla v2.2d, v9.2d, v8.2d
-	ADD R4<<0, R8, R9
-	FMOVQ 0(R9), F9
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F9
 	WORD $0x4e68cd23 // fmla v3.2d, v9.2d, v8.2d
-	ADD R4, R8, R8
-	ADD R4, R8, R8
-	FMOVQ 0(R8), F9
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F9
 	WORD $0x4e68cd24 // fmla v4.2d, v9.2d, v8.2d
-	ADD R4<<0, R8, R9
-	FMOVQ 0(R9), F9
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F9
 	WORD $0x4e68cd25 // fmla v5.2d, v9.2d, v8.2d
-	ADD R4, R8, R8
-	ADD R4, R8, R8
-	FMOVQ 0(R8), F9
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F9
 	WORD $0x4e68cd26 // fmla v6.2d, v9.2d, v8.2d
-	ADD R4<<0, R8, R8
-	FMOVQ 0(R8), F9
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F9
 	WORD $0x4e68cd27 // fmla v7.2d, v9.2d, v8.2d
-	ADD $16, R6, R6
-	ADD $-1, R7, R7
-	CMP $0, R7
+
+endif9:
+	ADD $16, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop5
+	MOVD 120(R0), R3
+	CMP $0, R3
+	BEQ endif10
+	MOVD 128(R0), R3
+	MUL R1, R3, R3
 	MOVD 120(R0), R4
-	CMP $0, R4
-	BEQ endif6
-	MOVD 128(R0), R4
-	MUL R1, R4, R4
-	MOVD 120(R0), R5
-	ADD R5, R4, R5
-	ADD R2, R5, R5
-	MOVD 128(R0), R4
-	FMOVQ 0(R5), F8
+	ADD R4, R3, R4
+	ADD R2, R4, R4
+	MOVD 128(R0), R3
+	FMOVQ 0(R4), F8
 	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F8
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F8
 	WORD $0x4e68d421 // fadd v1.2d, v1.2d, v8.2d
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F8
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F8
 	WORD $0x4e68d442 // fadd v2.2d, v2.2d, v8.2d
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F8
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F8
 	WORD $0x4e68d463 // fadd v3.2d, v3.2d, v8.2d
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F8
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F8
 	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F8
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F8
 	WORD $0x4e68d4a5 // fadd v5.2d, v5.2d, v8.2d
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F8
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F8
 	WORD $0x4e68d4c6 // fadd v6.2d, v6.2d, v8.2d
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F8
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F8
 	WORD $0x4e68d4e7 // fadd v7.2d, v7.2d, v8.2d
 
-endif6:
-	MOVD 136(R0), R4
-	CMP $0, R4
-	BLE endif7
-	ADD $152, R0, R4
-	VLD1R (R4), [V8.D2]
-	ADD $160, R0, R4
-	VLD1R (R4), [V9.D2]
+endif10:
+	MOVD 136(R0), R3
+	CMP $0, R3
+	BLE endif11
+	ADD $152, R0, R3
+	VLD1R (R3), [V8.D2]
+	ADD $160, R0, R3
+	VLD1R (R3), [V9.D2]
 	WORD $0x4e60f500 // fmax v0.2d, v8.2d, v0.2d
 	WORD $0x4ee0f520 // fmin v0.2d, v9.2d, v0.2d
 	WORD $0x4e61f501 // fmax v1.2d, v8.2d, v1.2d
@@ -5345,38 +10295,43 @@ endif6:
 	WORD $0x4e67f508 // fmax v8.2d, v8.2d, v7.2d
 	WORD $0x4ee8f527 // fmin v7.2d, v9.2d, v8.2d
 
-endif7:
-	MOVD 72(R0), R4
-	MUL R1, R4, R4
-	MOVD 64(R0), R5
-	ADD R5, R4, R5
-	ADD R2, R5, R5
-	MOVD 72(R0), R4
-	FMOVQ F0, 0(R5)
-	ADD R4, R5, R5
-	FMOVQ F1, 0(R5)
-	ADD R4, R5, R5
-	FMOVQ F2, 0(R5)
-	ADD R4, R5, R5
-	FMOVQ F3, 0(R5)
-	ADD R4, R5, R5
-	FMOVQ F4, 0(R5)
-	ADD R4, R5, R5
-	FMOVQ F5, 0(R5)
-	ADD R4, R5, R5
-	FMOVQ F6, 0(R5)
-	ADD R4, R5, R5
-	FMOVQ F7, 0(R5)
+endif11:
+	MOVD 72(R0), R3
+	MUL R1, R3, R3
+	MOVD 64(R0), R4
+	ADD R4, R3, R4
+	ADD R2, R4, R4
+	MOVD 72(R0), R3
+	FMOVQ F0, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F1, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F2, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F3, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F4, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F5, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F6, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F7, 0(R4)
 	ADD $16, R2, R2
-	ADD $-2, R3, R3
-	CMP $2, R3
+	MOVD 16(R0), R3
+	ASR $3, R2, R4
+	SUB R4, R3, R4
+	CMP $2, R4
 	BGE loop3
 
 endif4:
-	CMP $0, R3
-	BLE endif8
-	MOVD 96(R0), R4
-	VLD1R (R4), [V0.D2]
+	MOVD 16(R0), R3
+	ASR $3, R2, R4
+	SUB R4, R3, R4
+	CMP $0, R4
+	BLE endif12
+	MOVD 96(R0), R3
+	VLD1R (R3), [V0.D2]
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
@@ -5384,238 +10339,520 @@ endif4:
 	VMOV V0.B16, V5.B16
 	VMOV V0.B16, V6.B16
 	VMOV V0.B16, V7.B16
-	MOVD 32(R0), R4
-	MUL R1, R4, R4
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
 	MOVD 24(R0), R5
-	ADD R5, R4, R5
+	ADD R5, R3, R5
 	ADD R2, R5, R5
-	MOVD 32(R0), R4
+	MOVD 32(R0), R3
 	MOVD 80(R0), R6
 	MOVD 88(R0), R7
 	PCALIGN $16
 
-loop9:
+loop13:
 	MOVD 0(R6), R8
 	ADD R8, R5, R8
 	MOVD 48(R0), R9
 	MOVD 8(R6), R10
 	ADD R10, R9, R10
+	MOVD 8(R0), R9
+	CMP $3, R9
+	BLT endif15
+	PCALIGN $16
+
+loop14:
 	VLD1R (R10), [V8.D2]
-	VMOVI $0, V9.B16
-	LSL $3, R3, R9
-	ADD R8, R9, R9
-	TST $1, R3
-	BEQ piece10
-	SUB $8, R9, R9
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R9), V9.D[0]
-
-piece10:
-	WORD $0x4e68cd20 // fmla v0.2d, v9.2d, v8.2d
-	VMOVI $0, V9.B16
-	LSL $3, R3, R9
-	ADD R8, R9, R9
-	TST $1, R3
-	BEQ piece11
-	SUB $8, R9, R9
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	ADD R4<<0, R9, R9
-	VLD1 (R9), V9.D[0]
-
-piece11:
-	WORD $0x4e68cd21 // fmla v1.2d, v9.2d, v8.2d
-	ADD R4, R8, R8
-	ADD R4, R8, R8
-	VMOVI $0, V9.B16
-	LSL $3, R3, R9
-	ADD R8, R9, R9
-	TST $1, R3
-	BEQ piece12
-	SUB $8, R9, R9
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R9), V9.D[0]
-
-piece12:
-	WORD $0x4e68cd22 // fmla v2.2d, v9.2d, v8.2d
-	VMOVI $0, V9.B16
-	LSL $3, R3, R9
-	ADD R8, R9, R9
-	TST $1, R3
-	BEQ piece13
-	SUB $8, R9, R9
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	ADD R4<<0, R9, R9
-	VLD1 (R9), V9.D[0]
-
-piece13:
-	WORD $0x4e68cd23 // fmla v3.2d, v9.2d, v8.2d
-	ADD R4, R8, R8
-	ADD R4, R8, R8
-	VMOVI $0, V9.B16
-	LSL $3, R3, R9
-	ADD R8, R9, R9
-	TST $1, R3
-	BEQ piece14
-	SUB $8, R9, R9
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R9), V9.D[0]
-
-piece14:
-	WORD $0x4e68cd24 // fmla v4.2d, v9.2d, v8.2d
-	VMOVI $0, V9.B16
-	LSL $3, R3, R9
-	ADD R8, R9, R9
-	TST $1, R3
-	BEQ piece15
-	SUB $8, R9, R9
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	ADD R4<<0, R9, R9
-	VLD1 (R9), V9.D[0]
-
-piece15:
-	WORD $0x4e68cd25 // fmla v5.2d, v9.2d, v8.2d
-	ADD R4, R8, R8
-	ADD R4, R8, R8
-	VMOVI $0, V9.B16
-	LSL $3, R3, R9
-	ADD R8, R9, R9
-	TST $1, R3
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	VLD1R (R10), [V9.D2]
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	VLD1R (R10), [V10.D2]
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	MOVD R8, R11
+	VMOVI $0, V11.B16
+	LSL $3, R4, R8
+	ADD R11, R8, R8
+	TST $1, R4
 	BEQ piece16
-	SUB $8, R9, R9
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R9), V9.D[0]
+	SUB $8, R8, R8
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R8), V11.D[0]
 
 piece16:
-	WORD $0x4e68cd26 // fmla v6.2d, v9.2d, v8.2d
-	VMOVI $0, V9.B16
-	LSL $3, R3, R9
-	ADD R8, R9, R8
-	TST $1, R3
+	WORD $0x4e68cd60 // fmla v0.2d, v11.2d, v8.2d
+	ADD R3, R11, R11
+	VMOVI $0, V11.B16
+	LSL $3, R4, R8
+	ADD R11, R8, R8
+	TST $1, R4
 	BEQ piece17
 	SUB $8, R8, R8
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	ADD R4<<0, R8, R8
-	VLD1 (R8), V9.D[0]
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R8), V11.D[0]
 
 piece17:
+	WORD $0x4e68cd61 // fmla v1.2d, v11.2d, v8.2d
+	WORD $0x4e69cd60 // fmla v0.2d, v11.2d, v9.2d
+	ADD R3, R11, R11
+	VMOVI $0, V11.B16
+	LSL $3, R4, R8
+	ADD R11, R8, R8
+	TST $1, R4
+	BEQ piece18
+	SUB $8, R8, R8
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R8), V11.D[0]
+
+piece18:
+	WORD $0x4e68cd62 // fmla v2.2d, v11.2d, v8.2d
+	WORD $0x4e69cd61 // fmla v1.2d, v11.2d, v9.2d
+	WORD $0x4e6acd60 // fmla v0.2d, v11.2d, v10.2d
+	ADD R3, R11, R11
+	MOVD R11, R8
+	VMOVI $0, V11.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece19
+	SUB $8, R12, R12
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R12), V11.D[0]
+
+piece19:
+	WORD $0x4e68cd63 // fmla v3.2d, v11.2d, v8.2d
+	WORD $0x4e69cd62 // fmla v2.2d, v11.2d, v9.2d
+	WORD $0x4e6acd61 // fmla v1.2d, v11.2d, v10.2d
+	ADD R3, R11, R11
+	VMOVI $0, V11.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece20
+	SUB $8, R12, R12
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R12), V11.D[0]
+
+piece20:
+	WORD $0x4e68cd64 // fmla v4.2d, v11.2d, v8.2d
+	WORD $0x4e69cd63 // fmla v3.2d, v11.2d, v9.2d
+	WORD $0x4e6acd62 // fmla v2.2d, v11.2d, v10.2d
+	ADD R3, R11, R11
+	VMOVI $0, V11.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece21
+	SUB $8, R12, R12
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R12), V11.D[0]
+
+piece21:
+	WORD $0x4e68cd65 // fmla v5.2d, v11.2d, v8.2d
+	WORD $0x4e69cd64 // fmla v4.2d, v11.2d, v9.2d
+	WORD $0x4e6acd63 // fmla v3.2d, v11.2d, v10.2d
+	ADD R3, R11, R11
+	VMOVI $0, V11.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece22
+	SUB $8, R12, R12
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R12), V11.D[0]
+
+piece22:
+	WORD $0x4e68cd66 // fmla v6.2d, v11.2d, v8.2d
+	WORD $0x4e69cd65 // fmla v5.2d, v11.2d, v9.2d
+	WORD $0x4e6acd64 // fmla v4.2d, v11.2d, v10.2d
+	ADD R3, R11, R11
+	VMOVI $0, V11.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece23
+	SUB $8, R12, R12
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R12), V11.D[0]
+
+piece23:
+	WORD $0x4e68cd67 // fmla v7.2d, v11.2d, v8.2d
+	WORD $0x4e69cd66 // fmla v6.2d, v11.2d, v9.2d
+	WORD $0x4e6acd65 // fmla v5.2d, v11.2d, v10.2d
+	ADD R3, R11, R11
+	VMOVI $0, V8.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece24
+	SUB $8, R12, R12
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R12), V8.D[0]
+
+piece24:
+	WORD $0x4e69cd07 // fmla v7.2d, v8.2d, v9.2d
+	WORD $0x4e6acd06 // fmla v6.2d, v8.2d, v10.2d
+	ADD R3, R11, R11
+	VMOVI $0, V8.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R11
+	TST $1, R4
+	BEQ piece25
+	SUB $8, R11, R11
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R11), V8.D[0]
+
+piece25:
+	WORD $0x4e6acd07 // fmla v7.2d, v8.2d, v10.2d
+	ADD $-3, R9, R9
+	CMP $3, R9
+	BGE loop14
+
+endif15:
+	CMP $2, R9
+	BNE endif26
+	VLD1R (R10), [V8.D2]
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	VLD1R (R10), [V9.D2]
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	MOVD R8, R11
+	VMOVI $0, V10.B16
+	LSL $3, R4, R8
+	ADD R11, R8, R8
+	TST $1, R4
+	BEQ piece27
+	SUB $8, R8, R8
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R8), V10.D[0]
+
+piece27:
+	WORD $0x4e68cd40 // fmla v0.2d, v10.2d, v8.2d
+	ADD R3, R11, R11
+	VMOVI $0, V10.B16
+	LSL $3, R4, R8
+	ADD R11, R8, R8
+	TST $1, R4
+	BEQ piece28
+	SUB $8, R8, R8
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R8), V10.D[0]
+
+piece28:
+	WORD $0x4e68cd41 // fmla v1.2d, v10.2d, v8.2d
+	WORD $0x4e69cd40 // fmla v0.2d, v10.2d, v9.2d
+	ADD R3, R11, R11
+	MOVD R11, R8
+	VMOVI $0, V10.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece29
+	SUB $8, R12, R12
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R12), V10.D[0]
+
+piece29:
+	WORD $0x4e68cd42 // fmla v2.2d, v10.2d, v8.2d
+	WORD $0x4e69cd41 // fmla v1.2d, v10.2d, v9.2d
+	ADD R3, R11, R11
+	VMOVI $0, V10.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece30
+	SUB $8, R12, R12
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R12), V10.D[0]
+
+piece30:
+	WORD $0x4e68cd43 // fmla v3.2d, v10.2d, v8.2d
+	WORD $0x4e69cd42 // fmla v2.2d, v10.2d, v9.2d
+	ADD R3, R11, R11
+	VMOVI $0, V10.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece31
+	SUB $8, R12, R12
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R12), V10.D[0]
+
+piece31:
+	WORD $0x4e68cd44 // fmla v4.2d, v10.2d, v8.2d
+	WORD $0x4e69cd43 // fmla v3.2d, v10.2d, v9.2d
+	ADD R3, R11, R11
+	VMOVI $0, V10.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece32
+	SUB $8, R12, R12
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R12), V10.D[0]
+
+piece32:
+	WORD $0x4e68cd45 // fmla v5.2d, v10.2d, v8.2d
+	WORD $0x4e69cd44 // fmla v4.2d, v10.2d, v9.2d
+	ADD R3, R11, R11
+	VMOVI $0, V10.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece33
+	SUB $8, R12, R12
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R12), V10.D[0]
+
+piece33:
+	WORD $0x4e68cd46 // fmla v6.2d, v10.2d, v8.2d
+	WORD $0x4e69cd45 // fmla v5.2d, v10.2d, v9.2d
+	ADD R3, R11, R11
+	VMOVI $0, V10.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece34
+	SUB $8, R12, R12
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R12), V10.D[0]
+
+piece34:
+	WORD $0x4e68cd47 // fmla v7.2d, v10.2d, v8.2d
+	WORD $0x4e69cd46 // fmla v6.2d, v10.2d, v9.2d
+	ADD R3, R11, R11
+	VMOVI $0, V8.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R11
+	TST $1, R4
+	BEQ piece35
+	SUB $8, R11, R11
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R11), V8.D[0]
+
+piece35:
+	WORD $0x4e69cd07 // fmla v7.2d, v8.2d, v9.2d
+
+endif26:
+	CMP $1, R9
+	BNE endif36
+	VLD1R (R10), [V8.D2]
+	VMOVI $0, V9.B16
+	LSL $3, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece37
+	SUB $8, R9, R9
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R9), V9.D[0]
+
+piece37:
+	WORD $0x4e68cd20 // fmla v0.2d, v9.2d, v8.2d
+	ADD R3, R8, R8
+	VMOVI $0, V9.B16
+	LSL $3, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece38
+	SUB $8, R9, R9
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R9), V9.D[0]
+
+piece38:
+	WORD $0x4e68cd21 // fmla v1.2d, v9.2d, v8.2d
+	ADD R3, R8, R8
+	VMOVI $0, V9.B16
+	LSL $3, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece39
+	SUB $8, R9, R9
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R9), V9.D[0]
+
+piece39:
+	WORD $0x4e68cd22 // fmla v2.2d, v9.2d, v8.2d
+	ADD R3, R8, R8
+	VMOVI $0, V9.B16
+	LSL $3, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece40
+	SUB $8, R9, R9
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R9), V9.D[0]
+
+piece40:
+	WORD $0x4e68cd23 // fmla v3.2d, v9.2d, v8.2d
+	ADD R3, R8, R8
+	VMOVI $0, V9.B16
+	LSL $3, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece41
+	SUB $8, R9, R9
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R9), V9.D[0]
+
+piece41:
+	WORD $0x4e68cd24 // fmla v4.2d, v9.2d, v8.2d
+	ADD R3, R8, R8
+	VMOVI $0, V9.B16
+	LSL $3, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece42
+	SUB $8, R9, R9
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R9), V9.D[0]
+
+piece42:
+	WORD $0x4e68cd25 // fmla v5.2d, v9.2d, v8.2d
+	ADD R3, R8, R8
+	VMOVI $0, V9.B16
+	LSL $3, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece43
+	SUB $8, R9, R9
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R9), V9.D[0]
+
+piece43:
+	WORD $0x4e68cd26 // fmla v6.2d, v9.2d, v8.2d
+	ADD R3, R8, R8
+	VMOVI $0, V9.B16
+	LSL $3, R4, R9
+	ADD R8, R9, R8
+	TST $1, R4
+	BEQ piece44
+	SUB $8, R8, R8
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R8), V9.D[0]
+
+piece44:
 	WORD $0x4e68cd27 // fmla v7.2d, v9.2d, v8.2d
+
+endif36:
 	ADD $16, R6, R6
 	ADD $-1, R7, R7
 	CMP $0, R7
-	BGT loop9
-	MOVD 120(R0), R4
-	CMP $0, R4
-	BEQ endif18
-	MOVD 128(R0), R4
-	MUL R1, R4, R4
+	BGT loop13
+	MOVD 120(R0), R3
+	CMP $0, R3
+	BEQ endif45
+	MOVD 128(R0), R3
+	MUL R1, R3, R3
 	MOVD 120(R0), R5
-	ADD R5, R4, R5
+	ADD R5, R3, R5
 	ADD R2, R5, R5
-	MOVD 128(R0), R4
+	MOVD 128(R0), R3
 	VMOVI $0, V8.B16
-	LSL $3, R3, R6
+	LSL $3, R4, R6
 	ADD R5, R6, R6
-	TST $1, R3
-	BEQ piece19
+	TST $1, R4
+	BEQ piece46
 	SUB $8, R6, R6
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R6), V8.D[0]
 
-piece19:
+piece46:
 	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
-	ADD R4, R5, R5
+	ADD R3, R5, R5
 	VMOVI $0, V8.B16
-	LSL $3, R3, R6
+	LSL $3, R4, R6
 	ADD R5, R6, R6
-	TST $1, R3
-	BEQ piece20
+	TST $1, R4
+	BEQ piece47
 	SUB $8, R6, R6
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R6), V8.D[0]
 
-piece20:
+piece47:
 	WORD $0x4e68d421 // fadd v1.2d, v1.2d, v8.2d
-	ADD R4, R5, R5
+	ADD R3, R5, R5
 	VMOVI $0, V8.B16
-	LSL $3, R3, R6
+	LSL $3, R4, R6
 	ADD R5, R6, R6
-	TST $1, R3
-	BEQ piece21
+	TST $1, R4
+	BEQ piece48
 	SUB $8, R6, R6
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R6), V8.D[0]
 
-piece21:
+piece48:
 	WORD $0x4e68d442 // fadd v2.2d, v2.2d, v8.2d
-	ADD R4, R5, R5
+	ADD R3, R5, R5
 	VMOVI $0, V8.B16
-	LSL $3, R3, R6
+	LSL $3, R4, R6
 	ADD R5, R6, R6
-	TST $1, R3
-	BEQ piece22
+	TST $1, R4
+	BEQ piece49
 	SUB $8, R6, R6
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R6), V8.D[0]
 
-piece22:
+piece49:
 	WORD $0x4e68d463 // fadd v3.2d, v3.2d, v8.2d
-	ADD R4, R5, R5
+	ADD R3, R5, R5
 	VMOVI $0, V8.B16
-	LSL $3, R3, R6
+	LSL $3, R4, R6
 	ADD R5, R6, R6
-	TST $1, R3
-	BEQ piece23
+	TST $1, R4
+	BEQ piece50
 	SUB $8, R6, R6
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R6), V8.D[0]
 
-piece23:
+piece50:
 	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
-	ADD R4, R5, R5
+	ADD R3, R5, R5
 	VMOVI $0, V8.B16
-	LSL $3, R3, R6
+	LSL $3, R4, R6
 	ADD R5, R6, R6
-	TST $1, R3
-	BEQ piece24
+	TST $1, R4
+	BEQ piece51
 	SUB $8, R6, R6
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R6), V8.D[0]
 
-piece24:
+piece51:
 	WORD $0x4e68d4a5 // fadd v5.2d, v5.2d, v8.2d
-	ADD R4, R5, R5
+	ADD R3, R5, R5
 	VMOVI $0, V8.B16
-	LSL $3, R3, R6
+	LSL $3, R4, R6
 	ADD R5, R6, R6
-	TST $1, R3
-	BEQ piece25
+	TST $1, R4
+	BEQ piece52
 	SUB $8, R6, R6
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R6), V8.D[0]
 
-piece25:
+piece52:
 	WORD $0x4e68d4c6 // fadd v6.2d, v6.2d, v8.2d
-	ADD R4, R5, R5
+	ADD R3, R5, R5
 	VMOVI $0, V8.B16
-	LSL $3, R3, R4
-	ADD R5, R4, R5
-	TST $1, R3
-	BEQ piece26
+	LSL $3, R4, R3
+	ADD R5, R3, R5
+	TST $1, R4
+	BEQ piece53
 	SUB $8, R5, R5
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R5), V8.D[0]
 
-piece26:
+piece53:
 	WORD $0x4e68d4e7 // fadd v7.2d, v7.2d, v8.2d
 
-endif18:
-	MOVD 136(R0), R4
-	CMP $0, R4
-	BLE endif27
-	ADD $152, R0, R4
-	VLD1R (R4), [V8.D2]
-	ADD $160, R0, R4
-	VLD1R (R4), [V9.D2]
+endif45:
+	MOVD 136(R0), R3
+	CMP $0, R3
+	BLE endif54
+	ADD $152, R0, R3
+	VLD1R (R3), [V8.D2]
+	ADD $160, R0, R3
+	VLD1R (R3), [V9.D2]
 	WORD $0x4e60f500 // fmax v0.2d, v8.2d, v0.2d
 	WORD $0x4ee0f520 // fmin v0.2d, v9.2d, v0.2d
 	WORD $0x4e61f501 // fmax v1.2d, v8.2d, v1.2d
@@ -5633,62 +10870,62 @@ endif18:
 	WORD $0x4e67f508 // fmax v8.2d, v8.2d, v7.2d
 	WORD $0x4ee8f527 // fmin v7.2d, v9.2d, v8.2d
 
-endif27:
-	MOVD 72(R0), R4
-	MUL R1, R4, R4
+endif54:
+	MOVD 72(R0), R3
+	MUL R1, R3, R3
 	MOVD 64(R0), R5
-	ADD R5, R4, R5
+	ADD R5, R3, R5
 	ADD R2, R5, R2
-	MOVD 72(R0), R4
-	TST $1, R3
-	BEQ piece28
+	MOVD 72(R0), R3
+	TST $1, R4
+	BEQ piece55
 	FMOVD F0, 0(R2)
 
-piece28:
-	ADD R4, R2, R2
-	TST $1, R3
-	BEQ piece29
+piece55:
+	ADD R3, R2, R2
+	TST $1, R4
+	BEQ piece56
 	FMOVD F1, 0(R2)
 
-piece29:
-	ADD R4, R2, R2
-	TST $1, R3
-	BEQ piece30
+piece56:
+	ADD R3, R2, R2
+	TST $1, R4
+	BEQ piece57
 	FMOVD F2, 0(R2)
 
-piece30:
-	ADD R4, R2, R2
-	TST $1, R3
-	BEQ piece31
+piece57:
+	ADD R3, R2, R2
+	TST $1, R4
+	BEQ piece58
 	FMOVD F3, 0(R2)
 
-piece31:
-	ADD R4, R2, R2
-	TST $1, R3
-	BEQ piece32
+piece58:
+	ADD R3, R2, R2
+	TST $1, R4
+	BEQ piece59
 	FMOVD F4, 0(R2)
 
-piece32:
-	ADD R4, R2, R2
-	TST $1, R3
-	BEQ piece33
+piece59:
+	ADD R3, R2, R2
+	TST $1, R4
+	BEQ piece60
 	FMOVD F5, 0(R2)
 
-piece33:
-	ADD R4, R2, R2
-	TST $1, R3
-	BEQ piece34
+piece60:
+	ADD R3, R2, R2
+	TST $1, R4
+	BEQ piece61
 	FMOVD F6, 0(R2)
 
-piece34:
-	ADD R4, R2, R2
-	TST $1, R3
-	BEQ piece35
+piece61:
+	ADD R3, R2, R2
+	TST $1, R4
+	BEQ piece62
 	FMOVD F7, 0(R2)
 
-piece35:
+piece62:
 
-endif8:
+endif12:
 	ADD $8, R1, R1
 	ADD $8, R1, R2
 	MOVD 0(R0), R3
@@ -5699,461 +10936,1264 @@ endif2:
 	ADD $4, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BGT endif37
-	PCALIGN $16
-
-loop36:
-	MOVD $0, R2
-	MOVD 16(R0), R3
-	CMP $2, R3
-	BLT endif39
-	PCALIGN $16
-
-loop38:
-	MOVD 96(R0), R4
-	VLD1R (R4), [V0.D2]
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	MOVD 32(R0), R4
-	MUL R1, R4, R4
-	MOVD 24(R0), R5
-	ADD R5, R4, R5
-	ADD R2, R5, R5
-	MOVD 32(R0), R4
-	MOVD 80(R0), R6
-	MOVD 88(R0), R7
-	PCALIGN $16
-
-loop40:
-	MOVD 0(R6), R8
-	ADD R8, R5, R8
-	MOVD 48(R0), R9
-	MOVD 8(R6), R10
-	ADD R10, R9, R10
-	VLD1R (R10), [V4.D2]
-	FMOVQ 0(R8), F5
-	WORD $0x4e64cca0 // fmla v0.2d, v5.2d, v4.2d
-	ADD R4<<0, R8, R9
-	FMOVQ 0(R9), F5
-	WORD $0x4e64cca1 // fmla v1.2d, v5.2d, v4.2d
-	ADD R4, R8, R8
-	ADD R4, R8, R8
-	FMOVQ 0(R8), F5
-	WORD $0x4e64cca2 // fmla v2.2d, v5.2d, v4.2d
-	ADD R4<<0, R8, R8
-	FMOVQ 0(R8), F5
-	WORD $0x4e64cca3 // fmla v3.2d, v5.2d, v4.2d
-	ADD $16, R6, R6
-	ADD $-1, R7, R7
-	CMP $0, R7
-	BGT loop40
-	MOVD 120(R0), R4
-	CMP $0, R4
-	BEQ endif41
-	MOVD 128(R0), R4
-	MUL R1, R4, R4
-	MOVD 120(R0), R5
-	ADD R5, R4, R5
-	ADD R2, R5, R5
-	MOVD 128(R0), R4
-	FMOVQ 0(R5), F4
-	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F4
-	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F4
-	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F4
-	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
-
-endif41:
-	MOVD 136(R0), R4
-	CMP $0, R4
-	BLE endif42
-	ADD $152, R0, R4
-	VLD1R (R4), [V4.D2]
-	ADD $160, R0, R4
-	VLD1R (R4), [V5.D2]
-	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
-	WORD $0x4ee0f4a0 // fmin v0.2d, v5.2d, v0.2d
-	WORD $0x4e61f481 // fmax v1.2d, v4.2d, v1.2d
-	WORD $0x4ee1f4a1 // fmin v1.2d, v5.2d, v1.2d
-	WORD $0x4e62f482 // fmax v2.2d, v4.2d, v2.2d
-	WORD $0x4ee2f4a2 // fmin v2.2d, v5.2d, v2.2d
-	WORD $0x4e63f484 // fmax v4.2d, v4.2d, v3.2d
-	WORD $0x4ee4f4a3 // fmin v3.2d, v5.2d, v4.2d
-
-endif42:
-	MOVD 72(R0), R4
-	MUL R1, R4, R4
-	MOVD 64(R0), R5
-	ADD R5, R4, R5
-	ADD R2, R5, R5
-	MOVD 72(R0), R4
-	FMOVQ F0, 0(R5)
-	ADD R4, R5, R5
-	FMOVQ F1, 0(R5)
-	ADD R4, R5, R5
-	FMOVQ F2, 0(R5)
-	ADD R4, R5, R5
-	FMOVQ F3, 0(R5)
-	ADD $16, R2, R2
-	ADD $-2, R3, R3
-	CMP $2, R3
-	BGE loop38
-
-endif39:
-	CMP $0, R3
-	BLE endif43
-	MOVD 96(R0), R4
-	VLD1R (R4), [V0.D2]
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	MOVD 32(R0), R4
-	MUL R1, R4, R4
-	MOVD 24(R0), R5
-	ADD R5, R4, R5
-	ADD R2, R5, R5
-	MOVD 32(R0), R4
-	MOVD 80(R0), R6
-	MOVD 88(R0), R7
-	PCALIGN $16
-
-loop44:
-	MOVD 0(R6), R8
-	ADD R8, R5, R8
-	MOVD 48(R0), R9
-	MOVD 8(R6), R10
-	ADD R10, R9, R10
-	VLD1R (R10), [V4.D2]
-	VMOVI $0, V5.B16
-	LSL $3, R3, R9
-	ADD R8, R9, R9
-	TST $1, R3
-	BEQ piece45
-	SUB $8, R9, R9
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R9), V5.D[0]
-
-piece45:
-	WORD $0x4e64cca0 // fmla v0.2d, v5.2d, v4.2d
-	VMOVI $0, V5.B16
-	LSL $3, R3, R9
-	ADD R8, R9, R9
-	TST $1, R3
-	BEQ piece46
-	SUB $8, R9, R9
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	ADD R4<<0, R9, R9
-	VLD1 (R9), V5.D[0]
-
-piece46:
-	WORD $0x4e64cca1 // fmla v1.2d, v5.2d, v4.2d
-	ADD R4, R8, R8
-	ADD R4, R8, R8
-	VMOVI $0, V5.B16
-	LSL $3, R3, R9
-	ADD R8, R9, R9
-	TST $1, R3
-	BEQ piece47
-	SUB $8, R9, R9
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R9), V5.D[0]
-
-piece47:
-	WORD $0x4e64cca2 // fmla v2.2d, v5.2d, v4.2d
-	VMOVI $0, V5.B16
-	LSL $3, R3, R9
-	ADD R8, R9, R8
-	TST $1, R3
-	BEQ piece48
-	SUB $8, R8, R8
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	ADD R4<<0, R8, R8
-	VLD1 (R8), V5.D[0]
-
-piece48:
-	WORD $0x4e64cca3 // fmla v3.2d, v5.2d, v4.2d
-	ADD $16, R6, R6
-	ADD $-1, R7, R7
-	CMP $0, R7
-	BGT loop44
-	MOVD 120(R0), R4
-	CMP $0, R4
-	BEQ endif49
-	MOVD 128(R0), R4
-	MUL R1, R4, R4
-	MOVD 120(R0), R5
-	ADD R5, R4, R5
-	ADD R2, R5, R5
-	MOVD 128(R0), R4
-	VMOVI $0, V4.B16
-	LSL $3, R3, R6
-	ADD R5, R6, R6
-	TST $1, R3
-	BEQ piece50
-	SUB $8, R6, R6
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R6), V4.D[0]
-
-piece50:
-	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
-	ADD R4, R5, R5
-	VMOVI $0, V4.B16
-	LSL $3, R3, R6
-	ADD R5, R6, R6
-	TST $1, R3
-	BEQ piece51
-	SUB $8, R6, R6
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R6), V4.D[0]
-
-piece51:
-	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
-	ADD R4, R5, R5
-	VMOVI $0, V4.B16
-	LSL $3, R3, R6
-	ADD R5, R6, R6
-	TST $1, R3
-	BEQ piece52
-	SUB $8, R6, R6
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R6), V4.D[0]
-
-piece52:
-	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-	ADD R4, R5, R5
-	VMOVI $0, V4.B16
-	LSL $3, R3, R4
-	ADD R5, R4, R5
-	TST $1, R3
-	BEQ piece53
-	SUB $8, R5, R5
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R5), V4.D[0]
-
-piece53:
-	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
-
-endif49:
-	MOVD 136(R0), R4
-	CMP $0, R4
-	BLE endif54
-	ADD $152, R0, R4
-	VLD1R (R4), [V4.D2]
-	ADD $160, R0, R4
-	VLD1R (R4), [V5.D2]
-	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
-	WORD $0x4ee0f4a0 // fmin v0.2d, v5.2d, v0.2d
-	WORD $0x4e61f481 // fmax v1.2d, v4.2d, v1.2d
-	WORD $0x4ee1f4a1 // fmin v1.2d, v5.2d, v1.2d
-	WORD $0x4e62f482 // fmax v2.2d, v4.2d, v2.2d
-	WORD $0x4ee2f4a2 // fmin v2.2d, v5.2d, v2.2d
-	WORD $0x4e63f484 // fmax v4.2d, v4.2d, v3.2d
-	WORD $0x4ee4f4a3 // fmin v3.2d, v5.2d, v4.2d
-
-endif54:
-	MOVD 72(R0), R4
-	MUL R1, R4, R4
-	MOVD 64(R0), R5
-	ADD R5, R4, R5
-	ADD R2, R5, R2
-	MOVD 72(R0), R4
-	TST $1, R3
-	BEQ piece55
-	FMOVD F0, 0(R2)
-
-piece55:
-	ADD R4, R2, R2
-	TST $1, R3
-	BEQ piece56
-	FMOVD F1, 0(R2)
-
-piece56:
-	ADD R4, R2, R2
-	TST $1, R3
-	BEQ piece57
-	FMOVD F2, 0(R2)
-
-piece57:
-	ADD R4, R2, R2
-	TST $1, R3
-	BEQ piece58
-	FMOVD F3, 0(R2)
-
-piece58:
-
-endif43:
-	ADD $4, R1, R1
-	ADD $4, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BLE loop36
-
-endif37:
-	ADD $1, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BGT endif60
-	PCALIGN $16
-
-loop59:
-	MOVD $0, R2
-	MOVD 16(R0), R3
-	CMP $2, R3
-	BLT endif62
-	PCALIGN $16
-
-loop61:
-	MOVD 96(R0), R4
-	VLD1R (R4), [V0.D2]
-	MOVD 32(R0), R4
-	MUL R1, R4, R4
-	MOVD 24(R0), R5
-	ADD R5, R4, R5
-	ADD R2, R5, R5
-	MOVD 80(R0), R4
-	MOVD 88(R0), R6
+	BGT endif64
 	PCALIGN $16
 
 loop63:
-	MOVD 0(R4), R7
-	ADD R7, R5, R7
-	MOVD 48(R0), R8
-	MOVD 8(R4), R9
-	ADD R9, R8, R9
-	VLD1R (R9), [V1.D2]
-	FMOVQ 0(R7), F2
-	WORD $0x4e61cc40 // fmla v0.2d, v2.2d, v1.2d
-	ADD $16, R4, R4
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop63
-	MOVD 120(R0), R4
-	CMP $0, R4
-	BEQ endif64
-	MOVD 128(R0), R4
-	MUL R1, R4, R4
-	MOVD 120(R0), R5
-	ADD R5, R4, R5
-	ADD R2, R5, R5
-	FMOVQ 0(R5), F1
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	MOVD $0, R2
+	MOVD 16(R0), R3
+	ASR $3, R2, R4
+	SUB R4, R3, R4
+	CMP $2, R4
+	BLT endif66
+	PCALIGN $16
 
-endif64:
-	MOVD 136(R0), R4
-	CMP $0, R4
-	BLE endif65
-	ADD $152, R0, R4
-	VLD1R (R4), [V1.D2]
-	ADD $160, R0, R4
-	VLD1R (R4), [V2.D2]
-	WORD $0x4e60f421 // fmax v1.2d, v1.2d, v0.2d
-	WORD $0x4ee1f440 // fmin v0.2d, v2.2d, v1.2d
-
-endif65:
-	MOVD 72(R0), R4
-	MUL R1, R4, R4
-	MOVD 64(R0), R5
-	ADD R5, R4, R5
-	ADD R2, R5, R5
-	FMOVQ F0, 0(R5)
-	ADD $16, R2, R2
-	ADD $-2, R3, R3
-	CMP $2, R3
-	BGE loop61
-
-endif62:
-	CMP $0, R3
-	BLE endif66
-	MOVD 96(R0), R4
-	VLD1R (R4), [V0.D2]
-	MOVD 32(R0), R4
-	MUL R1, R4, R4
-	MOVD 24(R0), R5
-	ADD R5, R4, R5
-	ADD R2, R5, R5
-	MOVD 80(R0), R4
+loop65:
+	MOVD 96(R0), R3
+	VLD1R (R3), [V0.D2]
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 24(R0), R4
+	ADD R4, R3, R4
+	ADD R2, R4, R4
+	MOVD 32(R0), R3
+	MOVD 80(R0), R5
 	MOVD 88(R0), R6
 	PCALIGN $16
 
 loop67:
-	MOVD 0(R4), R7
-	ADD R7, R5, R7
+	MOVD 0(R5), R7
+	ADD R7, R4, R7
 	MOVD 48(R0), R8
-	MOVD 8(R4), R9
+	MOVD 8(R5), R9
 	ADD R9, R8, R9
-	VLD1R (R9), [V1.D2]
-	VMOVI $0, V2.B16
-	LSL $3, R3, R8
-	ADD R7, R8, R7
-	TST $1, R3
-	BEQ piece68
-	SUB $8, R7, R7
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R7), V2.D[0]
+	MOVD 8(R0), R8
+	CMP $3, R8
+	BLT endif69
+	PCALIGN $16
 
-piece68:
-	WORD $0x4e61cc40 // fmla v0.2d, v2.2d, v1.2d
-	ADD $16, R4, R4
+loop68:
+	VLD1R (R9), [V4.D2]
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	VLD1R (R9), [V5.D2]
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	VLD1R (R9), [V6.D2]
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	MOVD R7, R10
+	FMOVQ 0(R10), F7
+	WORD $0x4e64cce0 // fmla v0.2d, v7.2d, v4.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F7
+	WORD $0x4e64cce1 // fmla v1.2d, v7.2d, v4.2d
+	WORD $0x4e65cce0 // fmla v0.2d, v7.2d, v5.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F7
+	WORD $0x4e64cce2 // fmla v2.2d, v7.2d, v4.2d
+	WORD $0x4e65cce1 // fmla v1.2d, v7.2d, v5.2d
+	WORD $0x4e66cce0 // fmla v0.2d, v7.2d, v6.2d
+	ADD R3, R10, R10
+	MOVD R10, R7
+	FMOVQ 0(R10), F7
+	WORD $0x4e64cce3 // fmla v3.2d, v7.2d, v4.2d
+	WORD $0x4e65cce2 // fmla v2.2d, v7.2d, v5.2d
+	WORD $0x4e66cce1 // fmla v1.2d, v7.2d, v6.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F4
+	WORD $0x4e65cc83 // fmla v3.2d, v4.2d, v5.2d
+	WORD $0x4e66cc82 // fmla v2.2d, v4.2d, v6.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F4
+	WORD $0x4e66cc83 // fmla v3.2d, v4.2d, v6.2d
+	ADD $-3, R8, R8
+	CMP $3, R8
+	BGE loop68
+
+endif69:
+	CMP $2, R8
+	BNE endif70
+	VLD1R (R9), [V4.D2]
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	VLD1R (R9), [V5.D2]
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	MOVD R7, R10
+	FMOVQ 0(R10), F6
+	WORD $0x4e64ccc0 // fmla v0.2d, v6.2d, v4.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F6
+	WORD $0x4e64ccc1 // fmla v1.2d, v6.2d, v4.2d
+	WORD $0x4e65ccc0 // fmla v0.2d, v6.2d, v5.2d
+	ADD R3, R10, R10
+	MOVD R10, R7
+	FMOVQ 0(R10), F6
+	WORD $0x4e64ccc2 // fmla v2.2d, v6.2d, v4.2d
+	WORD $0x4e65ccc1 // fmla v1.2d, v6.2d, v5.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F6
+	WORD $0x4e64ccc3 // fmla v3.2d, v6.2d, v4.2d
+	WORD $0x4e65ccc2 // fmla v2.2d, v6.2d, v5.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F4
+	WORD $0x4e65cc83 // fmla v3.2d, v4.2d, v5.2d
+
+endif70:
+	CMP $1, R8
+	BNE endif71
+	VLD1R (R9), [V4.D2]
+	FMOVQ 0(R7), F5
+	WORD $0x4e64cca0 // fmla v0.2d, v5.2d, v4.2d
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F5
+	WORD $0x4e64cca1 // fmla v1.2d, v5.2d, v4.2d
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F5
+	WORD $0x4e64cca2 // fmla v2.2d, v5.2d, v4.2d
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F5
+	WORD $0x4e64cca3 // fmla v3.2d, v5.2d, v4.2d
+
+endif71:
+	ADD $16, R5, R5
 	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop67
+	MOVD 120(R0), R3
+	CMP $0, R3
+	BEQ endif72
+	MOVD 128(R0), R3
+	MUL R1, R3, R3
 	MOVD 120(R0), R4
+	ADD R4, R3, R4
+	ADD R2, R4, R4
+	MOVD 128(R0), R3
+	FMOVQ 0(R4), F4
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F4
+	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F4
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F4
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+
+endif72:
+	MOVD 136(R0), R3
+	CMP $0, R3
+	BLE endif73
+	ADD $152, R0, R3
+	VLD1R (R3), [V4.D2]
+	ADD $160, R0, R3
+	VLD1R (R3), [V5.D2]
+	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
+	WORD $0x4ee0f4a0 // fmin v0.2d, v5.2d, v0.2d
+	WORD $0x4e61f481 // fmax v1.2d, v4.2d, v1.2d
+	WORD $0x4ee1f4a1 // fmin v1.2d, v5.2d, v1.2d
+	WORD $0x4e62f482 // fmax v2.2d, v4.2d, v2.2d
+	WORD $0x4ee2f4a2 // fmin v2.2d, v5.2d, v2.2d
+	WORD $0x4e63f484 // fmax v4.2d, v4.2d, v3.2d
+	WORD $0x4ee4f4a3 // fmin v3.2d, v5.2d, v4.2d
+
+endif73:
+	MOVD 72(R0), R3
+	MUL R1, R3, R3
+	MOVD 64(R0), R4
+	ADD R4, R3, R4
+	ADD R2, R4, R4
+	MOVD 72(R0), R3
+	FMOVQ F0, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F1, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F2, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F3, 0(R4)
+	ADD $16, R2, R2
+	MOVD 16(R0), R3
+	ASR $3, R2, R4
+	SUB R4, R3, R4
+	CMP $2, R4
+	BGE loop65
+
+endif66:
+	MOVD 16(R0), R3
+	ASR $3, R2, R4
+	SUB R4, R3, R4
 	CMP $0, R4
-	BEQ endif69
-	MOVD 128(R0), R4
-	MUL R1, R4, R4
+	BLE endif74
+	MOVD 96(R0), R3
+	VLD1R (R3), [V0.D2]
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 24(R0), R5
+	ADD R5, R3, R5
+	ADD R2, R5, R5
+	MOVD 32(R0), R3
+	MOVD 80(R0), R6
+	MOVD 88(R0), R7
+	PCALIGN $16
+
+loop75:
+	MOVD 0(R6), R8
+	ADD R8, R5, R8
+	MOVD 48(R0), R9
+	MOVD 8(R6), R10
+	ADD R10, R9, R10
+	MOVD 8(R0), R9
+	CMP $3, R9
+	BLT endif77
+	PCALIGN $16
+
+loop76:
+	VLD1R (R10), [V4.D2]
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	VLD1R (R10), [V5.D2]
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	VLD1R (R10), [V6.D2]
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	MOVD R8, R11
+	VMOVI $0, V7.B16
+	LSL $3, R4, R8
+	ADD R11, R8, R8
+	TST $1, R4
+	BEQ piece78
+	SUB $8, R8, R8
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R8), V7.D[0]
+
+piece78:
+	WORD $0x4e64cce0 // fmla v0.2d, v7.2d, v4.2d
+	ADD R3, R11, R11
+	VMOVI $0, V7.B16
+	LSL $3, R4, R8
+	ADD R11, R8, R8
+	TST $1, R4
+	BEQ piece79
+	SUB $8, R8, R8
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R8), V7.D[0]
+
+piece79:
+	WORD $0x4e64cce1 // fmla v1.2d, v7.2d, v4.2d
+	WORD $0x4e65cce0 // fmla v0.2d, v7.2d, v5.2d
+	ADD R3, R11, R11
+	VMOVI $0, V7.B16
+	LSL $3, R4, R8
+	ADD R11, R8, R8
+	TST $1, R4
+	BEQ piece80
+	SUB $8, R8, R8
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R8), V7.D[0]
+
+piece80:
+	WORD $0x4e64cce2 // fmla v2.2d, v7.2d, v4.2d
+	WORD $0x4e65cce1 // fmla v1.2d, v7.2d, v5.2d
+	WORD $0x4e66cce0 // fmla v0.2d, v7.2d, v6.2d
+	ADD R3, R11, R11
+	MOVD R11, R8
+	VMOVI $0, V7.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece81
+	SUB $8, R12, R12
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R12), V7.D[0]
+
+piece81:
+	WORD $0x4e64cce3 // fmla v3.2d, v7.2d, v4.2d
+	WORD $0x4e65cce2 // fmla v2.2d, v7.2d, v5.2d
+	WORD $0x4e66cce1 // fmla v1.2d, v7.2d, v6.2d
+	ADD R3, R11, R11
+	VMOVI $0, V4.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece82
+	SUB $8, R12, R12
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R12), V4.D[0]
+
+piece82:
+	WORD $0x4e65cc83 // fmla v3.2d, v4.2d, v5.2d
+	WORD $0x4e66cc82 // fmla v2.2d, v4.2d, v6.2d
+	ADD R3, R11, R11
+	VMOVI $0, V4.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R11
+	TST $1, R4
+	BEQ piece83
+	SUB $8, R11, R11
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R11), V4.D[0]
+
+piece83:
+	WORD $0x4e66cc83 // fmla v3.2d, v4.2d, v6.2d
+	ADD $-3, R9, R9
+	CMP $3, R9
+	BGE loop76
+
+endif77:
+	CMP $2, R9
+	BNE endif84
+	VLD1R (R10), [V4.D2]
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	VLD1R (R10), [V5.D2]
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	MOVD R8, R11
+	VMOVI $0, V6.B16
+	LSL $3, R4, R8
+	ADD R11, R8, R8
+	TST $1, R4
+	BEQ piece85
+	SUB $8, R8, R8
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R8), V6.D[0]
+
+piece85:
+	WORD $0x4e64ccc0 // fmla v0.2d, v6.2d, v4.2d
+	ADD R3, R11, R11
+	VMOVI $0, V6.B16
+	LSL $3, R4, R8
+	ADD R11, R8, R8
+	TST $1, R4
+	BEQ piece86
+	SUB $8, R8, R8
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R8), V6.D[0]
+
+piece86:
+	WORD $0x4e64ccc1 // fmla v1.2d, v6.2d, v4.2d
+	WORD $0x4e65ccc0 // fmla v0.2d, v6.2d, v5.2d
+	ADD R3, R11, R11
+	MOVD R11, R8
+	VMOVI $0, V6.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece87
+	SUB $8, R12, R12
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R12), V6.D[0]
+
+piece87:
+	WORD $0x4e64ccc2 // fmla v2.2d, v6.2d, v4.2d
+	WORD $0x4e65ccc1 // fmla v1.2d, v6.2d, v5.2d
+	ADD R3, R11, R11
+	VMOVI $0, V6.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece88
+	SUB $8, R12, R12
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R12), V6.D[0]
+
+piece88:
+	WORD $0x4e64ccc3 // fmla v3.2d, v6.2d, v4.2d
+	WORD $0x4e65ccc2 // fmla v2.2d, v6.2d, v5.2d
+	ADD R3, R11, R11
+	VMOVI $0, V4.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R11
+	TST $1, R4
+	BEQ piece89
+	SUB $8, R11, R11
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R11), V4.D[0]
+
+piece89:
+	WORD $0x4e65cc83 // fmla v3.2d, v4.2d, v5.2d
+
+endif84:
+	CMP $1, R9
+	BNE endif90
+	VLD1R (R10), [V4.D2]
+	VMOVI $0, V5.B16
+	LSL $3, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece91
+	SUB $8, R9, R9
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R9), V5.D[0]
+
+piece91:
+	WORD $0x4e64cca0 // fmla v0.2d, v5.2d, v4.2d
+	ADD R3, R8, R8
+	VMOVI $0, V5.B16
+	LSL $3, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece92
+	SUB $8, R9, R9
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R9), V5.D[0]
+
+piece92:
+	WORD $0x4e64cca1 // fmla v1.2d, v5.2d, v4.2d
+	ADD R3, R8, R8
+	VMOVI $0, V5.B16
+	LSL $3, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece93
+	SUB $8, R9, R9
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R9), V5.D[0]
+
+piece93:
+	WORD $0x4e64cca2 // fmla v2.2d, v5.2d, v4.2d
+	ADD R3, R8, R8
+	VMOVI $0, V5.B16
+	LSL $3, R4, R9
+	ADD R8, R9, R8
+	TST $1, R4
+	BEQ piece94
+	SUB $8, R8, R8
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R8), V5.D[0]
+
+piece94:
+	WORD $0x4e64cca3 // fmla v3.2d, v5.2d, v4.2d
+
+endif90:
+	ADD $16, R6, R6
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop75
+	MOVD 120(R0), R3
+	CMP $0, R3
+	BEQ endif95
+	MOVD 128(R0), R3
+	MUL R1, R3, R3
 	MOVD 120(R0), R5
-	ADD R5, R4, R5
+	ADD R5, R3, R5
+	ADD R2, R5, R5
+	MOVD 128(R0), R3
+	VMOVI $0, V4.B16
+	LSL $3, R4, R6
+	ADD R5, R6, R6
+	TST $1, R4
+	BEQ piece96
+	SUB $8, R6, R6
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R6), V4.D[0]
+
+piece96:
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	ADD R3, R5, R5
+	VMOVI $0, V4.B16
+	LSL $3, R4, R6
+	ADD R5, R6, R6
+	TST $1, R4
+	BEQ piece97
+	SUB $8, R6, R6
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R6), V4.D[0]
+
+piece97:
+	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
+	ADD R3, R5, R5
+	VMOVI $0, V4.B16
+	LSL $3, R4, R6
+	ADD R5, R6, R6
+	TST $1, R4
+	BEQ piece98
+	SUB $8, R6, R6
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R6), V4.D[0]
+
+piece98:
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	ADD R3, R5, R5
+	VMOVI $0, V4.B16
+	LSL $3, R4, R3
+	ADD R5, R3, R5
+	TST $1, R4
+	BEQ piece99
+	SUB $8, R5, R5
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R5), V4.D[0]
+
+piece99:
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+
+endif95:
+	MOVD 136(R0), R3
+	CMP $0, R3
+	BLE endif100
+	ADD $152, R0, R3
+	VLD1R (R3), [V4.D2]
+	ADD $160, R0, R3
+	VLD1R (R3), [V5.D2]
+	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
+	WORD $0x4ee0f4a0 // fmin v0.2d, v5.2d, v0.2d
+	WORD $0x4e61f481 // fmax v1.2d, v4.2d, v1.2d
+	WORD $0x4ee1f4a1 // fmin v1.2d, v5.2d, v1.2d
+	WORD $0x4e62f482 // fmax v2.2d, v4.2d, v2.2d
+	WORD $0x4ee2f4a2 // fmin v2.2d, v5.2d, v2.2d
+	WORD $0x4e63f484 // fmax v4.2d, v4.2d, v3.2d
+	WORD $0x4ee4f4a3 // fmin v3.2d, v5.2d, v4.2d
+
+endif100:
+	MOVD 72(R0), R3
+	MUL R1, R3, R3
+	MOVD 64(R0), R5
+	ADD R5, R3, R5
+	ADD R2, R5, R2
+	MOVD 72(R0), R3
+	TST $1, R4
+	BEQ piece101
+	FMOVD F0, 0(R2)
+
+piece101:
+	ADD R3, R2, R2
+	TST $1, R4
+	BEQ piece102
+	FMOVD F1, 0(R2)
+
+piece102:
+	ADD R3, R2, R2
+	TST $1, R4
+	BEQ piece103
+	FMOVD F2, 0(R2)
+
+piece103:
+	ADD R3, R2, R2
+	TST $1, R4
+	BEQ piece104
+	FMOVD F3, 0(R2)
+
+piece104:
+
+endif74:
+	ADD $4, R1, R1
+	ADD $4, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BLE loop63
+
+endif64:
+	ADD $2, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BGT endif106
+	PCALIGN $16
+
+loop105:
+	MOVD $0, R2
+	MOVD 16(R0), R3
+	ASR $3, R2, R4
+	SUB R4, R3, R4
+	CMP $2, R4
+	BLT endif108
+	PCALIGN $16
+
+loop107:
+	MOVD 96(R0), R3
+	VLD1R (R3), [V0.D2]
+	VMOV V0.B16, V1.B16
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 24(R0), R4
+	ADD R4, R3, R4
+	ADD R2, R4, R4
+	MOVD 32(R0), R3
+	MOVD 80(R0), R5
+	MOVD 88(R0), R6
+	PCALIGN $16
+
+loop109:
+	MOVD 0(R5), R7
+	ADD R7, R4, R7
+	MOVD 48(R0), R8
+	MOVD 8(R5), R9
+	ADD R9, R8, R9
+	MOVD 8(R0), R8
+	CMP $3, R8
+	BLT endif111
+	PCALIGN $16
+
+loop110:
+	VLD1R (R9), [V2.D2]
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	VLD1R (R9), [V3.D2]
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	VLD1R (R9), [V4.D2]
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R7), F5
+	WORD $0x4e62cca0 // fmla v0.2d, v5.2d, v2.2d
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F5
+	WORD $0x4e62cca1 // fmla v1.2d, v5.2d, v2.2d
+	WORD $0x4e63cca0 // fmla v0.2d, v5.2d, v3.2d
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F2
+	WORD $0x4e63cc41 // fmla v1.2d, v2.2d, v3.2d
+	WORD $0x4e64cc40 // fmla v0.2d, v2.2d, v4.2d
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F2
+	WORD $0x4e64cc41 // fmla v1.2d, v2.2d, v4.2d
+	ADD $-3, R8, R8
+	CMP $3, R8
+	BGE loop110
+
+endif111:
+	CMP $2, R8
+	BNE endif112
+	VLD1R (R9), [V2.D2]
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	VLD1R (R9), [V3.D2]
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R7), F4
+	WORD $0x4e62cc80 // fmla v0.2d, v4.2d, v2.2d
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F4
+	WORD $0x4e62cc81 // fmla v1.2d, v4.2d, v2.2d
+	WORD $0x4e63cc80 // fmla v0.2d, v4.2d, v3.2d
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F2
+	WORD $0x4e63cc41 // fmla v1.2d, v2.2d, v3.2d
+
+endif112:
+	CMP $1, R8
+	BNE endif113
+	VLD1R (R9), [V2.D2]
+	FMOVQ 0(R7), F3
+	WORD $0x4e62cc60 // fmla v0.2d, v3.2d, v2.2d
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F3
+	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
+
+endif113:
+	ADD $16, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop109
+	MOVD 120(R0), R3
+	CMP $0, R3
+	BEQ endif114
+	MOVD 128(R0), R3
+	MUL R1, R3, R3
+	MOVD 120(R0), R4
+	ADD R4, R3, R4
+	ADD R2, R4, R4
+	MOVD 128(R0), R3
+	FMOVQ 0(R4), F2
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F2
+	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
+
+endif114:
+	MOVD 136(R0), R3
+	CMP $0, R3
+	BLE endif115
+	ADD $152, R0, R3
+	VLD1R (R3), [V2.D2]
+	ADD $160, R0, R3
+	VLD1R (R3), [V3.D2]
+	WORD $0x4e60f440 // fmax v0.2d, v2.2d, v0.2d
+	WORD $0x4ee0f460 // fmin v0.2d, v3.2d, v0.2d
+	WORD $0x4e61f442 // fmax v2.2d, v2.2d, v1.2d
+	WORD $0x4ee2f461 // fmin v1.2d, v3.2d, v2.2d
+
+endif115:
+	MOVD 72(R0), R3
+	MUL R1, R3, R3
+	MOVD 64(R0), R4
+	ADD R4, R3, R4
+	ADD R2, R4, R4
+	MOVD 72(R0), R3
+	FMOVQ F0, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F1, 0(R4)
+	ADD $16, R2, R2
+	MOVD 16(R0), R3
+	ASR $3, R2, R4
+	SUB R4, R3, R4
+	CMP $2, R4
+	BGE loop107
+
+endif108:
+	MOVD 16(R0), R3
+	ASR $3, R2, R4
+	SUB R4, R3, R4
+	CMP $0, R4
+	BLE endif116
+	MOVD 96(R0), R3
+	VLD1R (R3), [V0.D2]
+	VMOV V0.B16, V1.B16
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 24(R0), R5
+	ADD R5, R3, R5
+	ADD R2, R5, R5
+	MOVD 32(R0), R3
+	MOVD 80(R0), R6
+	MOVD 88(R0), R7
+	PCALIGN $16
+
+loop117:
+	MOVD 0(R6), R8
+	ADD R8, R5, R8
+	MOVD 48(R0), R9
+	MOVD 8(R6), R10
+	ADD R10, R9, R10
+	MOVD 8(R0), R9
+	CMP $3, R9
+	BLT endif119
+	PCALIGN $16
+
+loop118:
+	VLD1R (R10), [V2.D2]
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	VLD1R (R10), [V3.D2]
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	VLD1R (R10), [V4.D2]
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	VMOVI $0, V5.B16
+	LSL $3, R4, R11
+	ADD R8, R11, R11
+	TST $1, R4
+	BEQ piece120
+	SUB $8, R11, R11
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R11), V5.D[0]
+
+piece120:
+	WORD $0x4e62cca0 // fmla v0.2d, v5.2d, v2.2d
+	ADD R3, R8, R8
+	VMOVI $0, V5.B16
+	LSL $3, R4, R11
+	ADD R8, R11, R11
+	TST $1, R4
+	BEQ piece121
+	SUB $8, R11, R11
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R11), V5.D[0]
+
+piece121:
+	WORD $0x4e62cca1 // fmla v1.2d, v5.2d, v2.2d
+	WORD $0x4e63cca0 // fmla v0.2d, v5.2d, v3.2d
+	ADD R3, R8, R8
+	VMOVI $0, V2.B16
+	LSL $3, R4, R11
+	ADD R8, R11, R11
+	TST $1, R4
+	BEQ piece122
+	SUB $8, R11, R11
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R11), V2.D[0]
+
+piece122:
+	WORD $0x4e63cc41 // fmla v1.2d, v2.2d, v3.2d
+	WORD $0x4e64cc40 // fmla v0.2d, v2.2d, v4.2d
+	ADD R3, R8, R8
+	VMOVI $0, V2.B16
+	LSL $3, R4, R11
+	ADD R8, R11, R11
+	TST $1, R4
+	BEQ piece123
+	SUB $8, R11, R11
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R11), V2.D[0]
+
+piece123:
+	WORD $0x4e64cc41 // fmla v1.2d, v2.2d, v4.2d
+	ADD $-3, R9, R9
+	CMP $3, R9
+	BGE loop118
+
+endif119:
+	CMP $2, R9
+	BNE endif124
+	VLD1R (R10), [V2.D2]
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	VLD1R (R10), [V3.D2]
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	VMOVI $0, V4.B16
+	LSL $3, R4, R11
+	ADD R8, R11, R11
+	TST $1, R4
+	BEQ piece125
+	SUB $8, R11, R11
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R11), V4.D[0]
+
+piece125:
+	WORD $0x4e62cc80 // fmla v0.2d, v4.2d, v2.2d
+	ADD R3, R8, R8
+	VMOVI $0, V4.B16
+	LSL $3, R4, R11
+	ADD R8, R11, R11
+	TST $1, R4
+	BEQ piece126
+	SUB $8, R11, R11
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R11), V4.D[0]
+
+piece126:
+	WORD $0x4e62cc81 // fmla v1.2d, v4.2d, v2.2d
+	WORD $0x4e63cc80 // fmla v0.2d, v4.2d, v3.2d
+	ADD R3, R8, R8
+	VMOVI $0, V2.B16
+	LSL $3, R4, R11
+	ADD R8, R11, R11
+	TST $1, R4
+	BEQ piece127
+	SUB $8, R11, R11
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R11), V2.D[0]
+
+piece127:
+	WORD $0x4e63cc41 // fmla v1.2d, v2.2d, v3.2d
+
+endif124:
+	CMP $1, R9
+	BNE endif128
+	VLD1R (R10), [V2.D2]
+	VMOVI $0, V3.B16
+	LSL $3, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece129
+	SUB $8, R9, R9
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R9), V3.D[0]
+
+piece129:
+	WORD $0x4e62cc60 // fmla v0.2d, v3.2d, v2.2d
+	ADD R3, R8, R8
+	VMOVI $0, V3.B16
+	LSL $3, R4, R9
+	ADD R8, R9, R8
+	TST $1, R4
+	BEQ piece130
+	SUB $8, R8, R8
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R8), V3.D[0]
+
+piece130:
+	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
+
+endif128:
+	ADD $16, R6, R6
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop117
+	MOVD 120(R0), R3
+	CMP $0, R3
+	BEQ endif131
+	MOVD 128(R0), R3
+	MUL R1, R3, R3
+	MOVD 120(R0), R5
+	ADD R5, R3, R5
+	ADD R2, R5, R5
+	MOVD 128(R0), R3
+	VMOVI $0, V2.B16
+	LSL $3, R4, R6
+	ADD R5, R6, R6
+	TST $1, R4
+	BEQ piece132
+	SUB $8, R6, R6
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R6), V2.D[0]
+
+piece132:
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	ADD R3, R5, R5
+	VMOVI $0, V2.B16
+	LSL $3, R4, R3
+	ADD R5, R3, R5
+	TST $1, R4
+	BEQ piece133
+	SUB $8, R5, R5
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R5), V2.D[0]
+
+piece133:
+	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
+
+endif131:
+	MOVD 136(R0), R3
+	CMP $0, R3
+	BLE endif134
+	ADD $152, R0, R3
+	VLD1R (R3), [V2.D2]
+	ADD $160, R0, R3
+	VLD1R (R3), [V3.D2]
+	WORD $0x4e60f440 // fmax v0.2d, v2.2d, v0.2d
+	WORD $0x4ee0f460 // fmin v0.2d, v3.2d, v0.2d
+	WORD $0x4e61f442 // fmax v2.2d, v2.2d, v1.2d
+	WORD $0x4ee2f461 // fmin v1.2d, v3.2d, v2.2d
+
+endif134:
+	MOVD 72(R0), R3
+	MUL R1, R3, R3
+	MOVD 64(R0), R5
+	ADD R5, R3, R5
+	ADD R2, R5, R2
+	MOVD 72(R0), R3
+	TST $1, R4
+	BEQ piece135
+	FMOVD F0, 0(R2)
+
+piece135:
+	ADD R3, R2, R2
+	TST $1, R4
+	BEQ piece136
+	FMOVD F1, 0(R2)
+
+piece136:
+
+endif116:
+	ADD $2, R1, R1
+	ADD $2, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BLE loop105
+
+endif106:
+	ADD $1, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BGT endif138
+	PCALIGN $16
+
+loop137:
+	MOVD $0, R2
+	MOVD 16(R0), R3
+	ASR $3, R2, R4
+	SUB R4, R3, R4
+	CMP $2, R4
+	BLT endif140
+	PCALIGN $16
+
+loop139:
+	MOVD 96(R0), R3
+	VLD1R (R3), [V0.D2]
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 24(R0), R4
+	ADD R4, R3, R4
+	ADD R2, R4, R4
+	MOVD 32(R0), R3
+	MOVD 80(R0), R5
+	MOVD 88(R0), R6
+	PCALIGN $16
+
+loop141:
+	MOVD 0(R5), R7
+	ADD R7, R4, R7
+	MOVD 48(R0), R8
+	MOVD 8(R5), R9
+	ADD R9, R8, R9
+	MOVD 8(R0), R8
+	CMP $3, R8
+	BLT endif143
+	PCALIGN $16
+
+loop142:
+	VLD1R (R9), [V1.D2]
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	VLD1R (R9), [V2.D2]
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	VLD1R (R9), [V3.D2]
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R7), F4
+	WORD $0x4e61cc80 // fmla v0.2d, v4.2d, v1.2d
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F1
+	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F1
+	WORD $0x4e63cc20 // fmla v0.2d, v1.2d, v3.2d
+	ADD R3, R7, R7
+	ADD $-3, R8, R8
+	CMP $3, R8
+	BGE loop142
+
+endif143:
+	CMP $2, R8
+	BNE endif144
+	VLD1R (R9), [V1.D2]
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	VLD1R (R9), [V2.D2]
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R7), F3
+	WORD $0x4e61cc60 // fmla v0.2d, v3.2d, v1.2d
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F1
+	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
+	ADD R3, R7, R7
+
+endif144:
+	CMP $1, R8
+	BNE endif145
+	VLD1R (R9), [V1.D2]
+	FMOVQ 0(R7), F2
+	WORD $0x4e61cc40 // fmla v0.2d, v2.2d, v1.2d
+
+endif145:
+	ADD $16, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop141
+	MOVD 120(R0), R3
+	CMP $0, R3
+	BEQ endif146
+	MOVD 128(R0), R3
+	MUL R1, R3, R3
+	MOVD 120(R0), R4
+	ADD R4, R3, R4
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F1
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+
+endif146:
+	MOVD 136(R0), R3
+	CMP $0, R3
+	BLE endif147
+	ADD $152, R0, R3
+	VLD1R (R3), [V1.D2]
+	ADD $160, R0, R3
+	VLD1R (R3), [V2.D2]
+	WORD $0x4e60f421 // fmax v1.2d, v1.2d, v0.2d
+	WORD $0x4ee1f440 // fmin v0.2d, v2.2d, v1.2d
+
+endif147:
+	MOVD 72(R0), R3
+	MUL R1, R3, R3
+	MOVD 64(R0), R4
+	ADD R4, R3, R4
+	ADD R2, R4, R4
+	FMOVQ F0, 0(R4)
+	ADD $16, R2, R2
+	MOVD 16(R0), R3
+	ASR $3, R2, R4
+	SUB R4, R3, R4
+	CMP $2, R4
+	BGE loop139
+
+endif140:
+	MOVD 16(R0), R3
+	ASR $3, R2, R4
+	SUB R4, R3, R4
+	CMP $0, R4
+	BLE endif148
+	MOVD 96(R0), R3
+	VLD1R (R3), [V0.D2]
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 24(R0), R5
+	ADD R5, R3, R5
+	ADD R2, R5, R5
+	MOVD 32(R0), R3
+	MOVD 80(R0), R6
+	MOVD 88(R0), R7
+	PCALIGN $16
+
+loop149:
+	MOVD 0(R6), R8
+	ADD R8, R5, R8
+	MOVD 48(R0), R9
+	MOVD 8(R6), R10
+	ADD R10, R9, R10
+	MOVD 8(R0), R9
+	CMP $3, R9
+	BLT endif151
+	PCALIGN $16
+
+loop150:
+	VLD1R (R10), [V1.D2]
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	VLD1R (R10), [V2.D2]
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	VLD1R (R10), [V3.D2]
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	VMOVI $0, V4.B16
+	LSL $3, R4, R11
+	ADD R8, R11, R11
+	TST $1, R4
+	BEQ piece152
+	SUB $8, R11, R11
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R11), V4.D[0]
+
+piece152:
+	WORD $0x4e61cc80 // fmla v0.2d, v4.2d, v1.2d
+	ADD R3, R8, R8
+	VMOVI $0, V1.B16
+	LSL $3, R4, R11
+	ADD R8, R11, R11
+	TST $1, R4
+	BEQ piece153
+	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece153:
+	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
+	ADD R3, R8, R8
+	VMOVI $0, V1.B16
+	LSL $3, R4, R11
+	ADD R8, R11, R11
+	TST $1, R4
+	BEQ piece154
+	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece154:
+	WORD $0x4e63cc20 // fmla v0.2d, v1.2d, v3.2d
+	ADD R3, R8, R8
+	ADD $-3, R9, R9
+	CMP $3, R9
+	BGE loop150
+
+endif151:
+	CMP $2, R9
+	BNE endif155
+	VLD1R (R10), [V1.D2]
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	VLD1R (R10), [V2.D2]
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	VMOVI $0, V3.B16
+	LSL $3, R4, R11
+	ADD R8, R11, R11
+	TST $1, R4
+	BEQ piece156
+	SUB $8, R11, R11
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R11), V3.D[0]
+
+piece156:
+	WORD $0x4e61cc60 // fmla v0.2d, v3.2d, v1.2d
+	ADD R3, R8, R8
+	VMOVI $0, V1.B16
+	LSL $3, R4, R11
+	ADD R8, R11, R11
+	TST $1, R4
+	BEQ piece157
+	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece157:
+	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
+	ADD R3, R8, R8
+
+endif155:
+	CMP $1, R9
+	BNE endif158
+	VLD1R (R10), [V1.D2]
+	VMOVI $0, V2.B16
+	LSL $3, R4, R9
+	ADD R8, R9, R8
+	TST $1, R4
+	BEQ piece159
+	SUB $8, R8, R8
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R8), V2.D[0]
+
+piece159:
+	WORD $0x4e61cc40 // fmla v0.2d, v2.2d, v1.2d
+
+endif158:
+	ADD $16, R6, R6
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop149
+	MOVD 120(R0), R3
+	CMP $0, R3
+	BEQ endif160
+	MOVD 128(R0), R3
+	MUL R1, R3, R3
+	MOVD 120(R0), R5
+	ADD R5, R3, R5
 	ADD R2, R5, R5
 	VMOVI $0, V1.B16
-	LSL $3, R3, R4
-	ADD R5, R4, R5
-	TST $1, R3
-	BEQ piece70
+	LSL $3, R4, R3
+	ADD R5, R3, R5
+	TST $1, R4
+	BEQ piece161
 	SUB $8, R5, R5
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R5), V1.D[0]
 
-piece70:
+piece161:
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 
-endif69:
-	MOVD 136(R0), R4
-	CMP $0, R4
-	BLE endif71
-	ADD $152, R0, R4
-	VLD1R (R4), [V1.D2]
-	ADD $160, R0, R4
-	VLD1R (R4), [V2.D2]
+endif160:
+	MOVD 136(R0), R3
+	CMP $0, R3
+	BLE endif162
+	ADD $152, R0, R3
+	VLD1R (R3), [V1.D2]
+	ADD $160, R0, R3
+	VLD1R (R3), [V2.D2]
 	WORD $0x4e60f421 // fmax v1.2d, v1.2d, v0.2d
 	WORD $0x4ee1f440 // fmin v0.2d, v2.2d, v1.2d
 
-endif71:
-	MOVD 72(R0), R4
-	MUL R1, R4, R4
+endif162:
+	MOVD 72(R0), R3
+	MUL R1, R3, R3
 	MOVD 64(R0), R5
-	ADD R5, R4, R5
+	ADD R5, R3, R5
 	ADD R2, R5, R2
-	TST $1, R3
-	BEQ piece72
+	TST $1, R4
+	BEQ piece163
 	FMOVD F0, 0(R2)
 
-piece72:
+piece163:
 
-endif66:
+endif148:
 	ADD $1, R1, R1
 	ADD $1, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BLE loop59
+	BLE loop137
 
-endif60:
+endif138:
 	RET
 
 // func winograd1InputF64NEON(a *TransformArgs)
@@ -6193,19 +12233,18 @@ loop2:
 	PCALIGN $16
 
 loop3:
-	MOVD R6, R10
-	MOVD R5, R11
-	FMOVQ 0(R11), F6
-	ADD R1, R11, R11
-	FMOVQ 0(R11), F7
-	ADD R1, R11, R11
-	FMOVQ 0(R11), F8
-	ADD R1, R11, R11
-	FMOVQ 0(R11), F9
-	ADD R1, R11, R11
-	FMOVQ 0(R11), F10
-	ADD R1, R11, R11
-	FMOVQ 0(R11), F11
+	MOVD R5, R10
+	FMOVQ 0(R10), F6
+	ADD R1, R10, R10
+	FMOVQ 0(R10), F7
+	ADD R1, R10, R10
+	FMOVQ 0(R10), F8
+	ADD R1, R10, R10
+	FMOVQ 0(R10), F9
+	ADD R1, R10, R10
+	FMOVQ 0(R10), F10
+	ADD R1, R10, R10
+	FMOVQ 0(R10), F11
 	VMOV V9.B16, V12.B16
 	WORD $0x4ee0ccec // fmls v12.2d, v7.2d, v0.2d
 	VMOV V10.B16, V13.B16
@@ -6224,6 +12263,7 @@ loop3:
 	WORD $0x4e65cceb // fmla v11.2d, v7.2d, v5.2d
 	WORD $0x4ee4cd0a // fmls v10.2d, v8.2d, v4.2d
 	WORD $0x4e65ccca // fmla v10.2d, v6.2d, v5.2d
+	MOVD R6, R10
 	FMOVQ F14, 0(R10)
 	ADD R2, R10, R10
 	FMOVQ F13, 0(R10)
@@ -6288,13 +12328,12 @@ loop2:
 	PCALIGN $16
 
 loop3:
-	MOVD R6, R10
-	MOVD R5, R11
-	FMOVQ 0(R11), F7
-	ADD R1, R11, R11
-	FMOVQ 0(R11), F8
-	ADD R1, R11, R11
-	FMOVQ 0(R11), F9
+	MOVD R5, R10
+	FMOVQ 0(R10), F7
+	ADD R1, R10, R10
+	FMOVQ 0(R10), F8
+	ADD R1, R10, R10
+	FMOVQ 0(R10), F9
 	VMOV V8.B16, V10.B16
 	WORD $0x4e60cd2a // fmla v10.2d, v9.2d, v0.2d
 	VMOV V7.B16, V11.B16
@@ -6315,6 +12354,7 @@ loop3:
 	WORD $0x4e65cd0a // fmla v10.2d, v8.2d, v5.2d
 	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
 	WORD $0x6e66dce7 // fmul v7.2d, v7.2d, v6.2d
+	MOVD R6, R10
 	FMOVQ F11, 0(R10)
 	ADD R2, R10, R10
 	FMOVQ F12, 0(R10)
@@ -6378,19 +12418,18 @@ loop2:
 	PCALIGN $16
 
 loop3:
-	MOVD R6, R10
-	MOVD R5, R11
-	FMOVQ 0(R11), F6
-	ADD R1, R11, R11
-	FMOVQ 0(R11), F7
-	ADD R1, R11, R11
-	FMOVQ 0(R11), F8
-	ADD R1, R11, R11
-	FMOVQ 0(R11), F9
-	ADD R1, R11, R11
-	FMOVQ 0(R11), F10
-	ADD R1, R11, R11
-	FMOVQ 0(R11), F11
+	MOVD R5, R10
+	FMOVQ 0(R10), F6
+	ADD R1, R10, R10
+	FMOVQ 0(R10), F7
+	ADD R1, R10, R10
+	FMOVQ 0(R10), F8
+	ADD R1, R10, R10
+	FMOVQ 0(R10), F9
+	ADD R1, R10, R10
+	FMOVQ 0(R10), F10
+	ADD R1, R10, R10
+	FMOVQ 0(R10), F11
 	WORD $0x4e67d4cc // fadd v12.2d, v6.2d, v7.2d
 	WORD $0x4ee7d4c6 // fsub v6.2d, v6.2d, v7.2d
 	WORD $0x4e69d507 // fadd v7.2d, v8.2d, v9.2d
@@ -6403,6 +12442,7 @@ loop3:
 	WORD $0x4e63cd87 // fmla v7.2d, v12.2d, v3.2d
 	WORD $0x4e64cd0a // fmla v10.2d, v8.2d, v4.2d
 	WORD $0x4e65ccca // fmla v10.2d, v6.2d, v5.2d
+	MOVD R6, R10
 	FMOVQ F9, 0(R10)
 	ADD R2, R10, R10
 	FMOVQ F11, 0(R10)
@@ -6442,28 +12482,30 @@ TEXT ·winograd1FinishF64NEON(SB), NOSPLIT, $0-8
 loop1:
 	MOVD $0, R3
 	MOVD 16(R0), R4
-	CMP $2, R4
+	ASR $3, R3, R5
+	SUB R5, R4, R5
+	CMP $2, R5
 	BLT endif3
 	PCALIGN $16
 
 loop2:
-	MOVD 32(R0), R5
-	MUL R2, R5, R5
-	MOVD 24(R0), R6
-	ADD R6, R5, R6
-	ADD R3, R6, R6
-	MOVD 184(R0), R5
-	FMOVQ 0(R6), F8
-	ADD R5, R6, R6
-	FMOVQ 0(R6), F9
-	ADD R5, R6, R6
-	FMOVQ 0(R6), F10
-	ADD R5, R6, R6
-	FMOVQ 0(R6), F11
-	ADD R5, R6, R6
-	FMOVQ 0(R6), F12
-	ADD R5, R6, R6
-	FMOVQ 0(R6), F13
+	MOVD 32(R0), R4
+	MUL R2, R4, R4
+	MOVD 24(R0), R5
+	ADD R5, R4, R5
+	ADD R3, R5, R5
+	MOVD 184(R0), R4
+	FMOVQ 0(R5), F8
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F9
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F10
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F11
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F12
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F13
 	WORD $0x4e69d50e // fadd v14.2d, v8.2d, v9.2d
 	WORD $0x4ee9d508 // fsub v8.2d, v8.2d, v9.2d
 	WORD $0x4e6bd549 // fadd v9.2d, v10.2d, v11.2d
@@ -6480,38 +12522,38 @@ loop2:
 	WORD $0x4e6cd52a // fadd v10.2d, v9.2d, v12.2d
 	WORD $0x4e6ad508 // fadd v8.2d, v8.2d, v10.2d
 	WORD $0x4e60cd07 // fmla v7.2d, v8.2d, v0.2d
-	MOVD 96(R0), R5
-	ADD R3<<0, R5, R5
-	FMOVQ 0(R5), F8
+	MOVD 96(R0), R4
+	ADD R3<<0, R4, R4
+	FMOVQ 0(R4), F8
 	WORD $0x4e68d56b // fadd v11.2d, v11.2d, v8.2d
 	WORD $0x4e68d5ad // fadd v13.2d, v13.2d, v8.2d
 	WORD $0x4e68d529 // fadd v9.2d, v9.2d, v8.2d
 	WORD $0x4e68d58c // fadd v12.2d, v12.2d, v8.2d
-	MOVD 120(R0), R5
-	CMP $0, R5
+	MOVD 120(R0), R4
+	CMP $0, R4
 	BEQ endif4
-	MOVD 128(R0), R5
-	MUL R2, R5, R5
-	MOVD 120(R0), R6
-	ADD R6, R5, R6
-	ADD R3, R6, R6
-	MOVD 200(R0), R5
-	FMOVQ 0(R6), F8
+	MOVD 128(R0), R4
+	MUL R2, R4, R4
+	MOVD 120(R0), R5
+	ADD R5, R4, R5
+	ADD R3, R5, R5
+	MOVD 200(R0), R4
+	FMOVQ 0(R5), F8
 	WORD $0x4e68d56b // fadd v11.2d, v11.2d, v8.2d
 	CMP $1, R1
 	BLE endif5
-	ADD R5, R6, R6
-	FMOVQ 0(R6), F8
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F8
 	WORD $0x4e68d5ad // fadd v13.2d, v13.2d, v8.2d
 	CMP $2, R1
 	BLE endif6
-	ADD R5, R6, R6
-	FMOVQ 0(R6), F8
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F8
 	WORD $0x4e68d529 // fadd v9.2d, v9.2d, v8.2d
 	CMP $3, R1
 	BLE endif7
-	ADD R5, R6, R6
-	FMOVQ 0(R6), F8
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F8
 	WORD $0x4e68d58c // fadd v12.2d, v12.2d, v8.2d
 
 endif7:
@@ -6521,13 +12563,13 @@ endif6:
 endif5:
 
 endif4:
-	MOVD 136(R0), R5
-	CMP $0, R5
+	MOVD 136(R0), R4
+	CMP $0, R4
 	BLE endif8
-	ADD $152, R0, R5
-	VLD1R (R5), [V8.D2]
-	ADD $160, R0, R5
-	VLD1R (R5), [V10.D2]
+	ADD $152, R0, R4
+	VLD1R (R4), [V8.D2]
+	ADD $160, R0, R4
+	VLD1R (R4), [V10.D2]
 	WORD $0x4e6bf50b // fmax v11.2d, v8.2d, v11.2d
 	WORD $0x4eebf54b // fmin v11.2d, v10.2d, v11.2d
 	WORD $0x4e6df50d // fmax v13.2d, v8.2d, v13.2d
@@ -6538,25 +12580,25 @@ endif4:
 	WORD $0x4ee8f54c // fmin v12.2d, v10.2d, v8.2d
 
 endif8:
-	MOVD 72(R0), R5
-	MUL R2, R5, R5
-	MOVD 64(R0), R6
-	ADD R6, R5, R6
-	ADD R3, R6, R6
-	MOVD 192(R0), R5
-	FMOVQ F11, 0(R6)
+	MOVD 72(R0), R4
+	MUL R2, R4, R4
+	MOVD 64(R0), R5
+	ADD R5, R4, R5
+	ADD R3, R5, R5
+	MOVD 192(R0), R4
+	FMOVQ F11, 0(R5)
 	CMP $1, R1
 	BLE endif9
-	ADD R5, R6, R6
-	FMOVQ F13, 0(R6)
+	ADD R4, R5, R5
+	FMOVQ F13, 0(R5)
 	CMP $2, R1
 	BLE endif10
-	ADD R5, R6, R6
-	FMOVQ F9, 0(R6)
+	ADD R4, R5, R5
+	FMOVQ F9, 0(R5)
 	CMP $3, R1
 	BLE endif11
-	ADD R5, R6, R6
-	FMOVQ F12, 0(R6)
+	ADD R4, R5, R5
+	FMOVQ F12, 0(R5)
 
 endif11:
 
@@ -6564,78 +12606,83 @@ endif10:
 
 endif9:
 	ADD $16, R3, R3
-	ADD $-2, R4, R4
-	CMP $2, R4
+	MOVD 16(R0), R4
+	ASR $3, R3, R5
+	SUB R5, R4, R5
+	CMP $2, R5
 	BGE loop2
 
 endif3:
-	CMP $0, R4
+	MOVD 16(R0), R4
+	ASR $3, R3, R5
+	SUB R5, R4, R5
+	CMP $0, R5
 	BLE endif12
-	MOVD 32(R0), R5
-	MUL R2, R5, R5
+	MOVD 32(R0), R4
+	MUL R2, R4, R4
 	MOVD 24(R0), R6
-	ADD R6, R5, R6
+	ADD R6, R4, R6
 	ADD R3, R6, R6
-	MOVD 184(R0), R5
+	MOVD 184(R0), R4
 	VMOVI $0, V8.B16
-	LSL $3, R4, R7
+	LSL $3, R5, R7
 	ADD R6, R7, R7
-	TST $1, R4
+	TST $1, R5
 	BEQ piece13
 	SUB $8, R7, R7
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R7), V8.D[0]
 
 piece13:
-	ADD R5, R6, R6
+	ADD R4, R6, R6
 	VMOVI $0, V9.B16
-	LSL $3, R4, R7
+	LSL $3, R5, R7
 	ADD R6, R7, R7
-	TST $1, R4
+	TST $1, R5
 	BEQ piece14
 	SUB $8, R7, R7
 	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
 	VLD1 (R7), V9.D[0]
 
 piece14:
-	ADD R5, R6, R6
+	ADD R4, R6, R6
 	VMOVI $0, V10.B16
-	LSL $3, R4, R7
+	LSL $3, R5, R7
 	ADD R6, R7, R7
-	TST $1, R4
+	TST $1, R5
 	BEQ piece15
 	SUB $8, R7, R7
 	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
 	VLD1 (R7), V10.D[0]
 
 piece15:
-	ADD R5, R6, R6
+	ADD R4, R6, R6
 	VMOVI $0, V11.B16
-	LSL $3, R4, R7
+	LSL $3, R5, R7
 	ADD R6, R7, R7
-	TST $1, R4
+	TST $1, R5
 	BEQ piece16
 	SUB $8, R7, R7
 	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
 	VLD1 (R7), V11.D[0]
 
 piece16:
-	ADD R5, R6, R6
+	ADD R4, R6, R6
 	VMOVI $0, V12.B16
-	LSL $3, R4, R7
+	LSL $3, R5, R7
 	ADD R6, R7, R7
-	TST $1, R4
+	TST $1, R5
 	BEQ piece17
 	SUB $8, R7, R7
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	VLD1 (R7), V12.D[0]
 
 piece17:
-	ADD R5, R6, R6
+	ADD R4, R6, R6
 	VMOVI $0, V13.B16
-	LSL $3, R4, R5
-	ADD R6, R5, R6
-	TST $1, R4
+	LSL $3, R5, R4
+	ADD R6, R4, R6
+	TST $1, R5
 	BEQ piece18
 	SUB $8, R6, R6
 	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
@@ -6658,35 +12705,35 @@ piece18:
 	WORD $0x4e6cd52a // fadd v10.2d, v9.2d, v12.2d
 	WORD $0x4e6ad508 // fadd v8.2d, v8.2d, v10.2d
 	WORD $0x4e60cd07 // fmla v7.2d, v8.2d, v0.2d
-	MOVD 96(R0), R5
+	MOVD 96(R0), R4
 	VMOVI $0, V8.B16
-	LSL $3, R4, R6
-	ADD R5, R6, R5
-	TST $1, R4
+	LSL $3, R5, R6
+	ADD R4, R6, R4
+	TST $1, R5
 	BEQ piece19
-	SUB $8, R5, R5
+	SUB $8, R4, R4
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	ADD R3<<0, R5, R5
-	VLD1 (R5), V8.D[0]
+	ADD R3<<0, R4, R4
+	VLD1 (R4), V8.D[0]
 
 piece19:
 	WORD $0x4e68d56b // fadd v11.2d, v11.2d, v8.2d
 	WORD $0x4e68d5ad // fadd v13.2d, v13.2d, v8.2d
 	WORD $0x4e68d529 // fadd v9.2d, v9.2d, v8.2d
 	WORD $0x4e68d58c // fadd v12.2d, v12.2d, v8.2d
-	MOVD 120(R0), R5
-	CMP $0, R5
+	MOVD 120(R0), R4
+	CMP $0, R4
 	BEQ endif20
-	MOVD 128(R0), R5
-	MUL R2, R5, R5
+	MOVD 128(R0), R4
+	MUL R2, R4, R4
 	MOVD 120(R0), R6
-	ADD R6, R5, R6
+	ADD R6, R4, R6
 	ADD R3, R6, R6
-	MOVD 200(R0), R5
+	MOVD 200(R0), R4
 	VMOVI $0, V8.B16
-	LSL $3, R4, R7
+	LSL $3, R5, R7
 	ADD R6, R7, R7
-	TST $1, R4
+	TST $1, R5
 	BEQ piece21
 	SUB $8, R7, R7
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
@@ -6696,11 +12743,11 @@ piece21:
 	WORD $0x4e68d56b // fadd v11.2d, v11.2d, v8.2d
 	CMP $1, R1
 	BLE endif22
-	ADD R5, R6, R6
+	ADD R4, R6, R6
 	VMOVI $0, V8.B16
-	LSL $3, R4, R7
+	LSL $3, R5, R7
 	ADD R6, R7, R7
-	TST $1, R4
+	TST $1, R5
 	BEQ piece23
 	SUB $8, R7, R7
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
@@ -6710,11 +12757,11 @@ piece23:
 	WORD $0x4e68d5ad // fadd v13.2d, v13.2d, v8.2d
 	CMP $2, R1
 	BLE endif24
-	ADD R5, R6, R6
+	ADD R4, R6, R6
 	VMOVI $0, V8.B16
-	LSL $3, R4, R7
+	LSL $3, R5, R7
 	ADD R6, R7, R7
-	TST $1, R4
+	TST $1, R5
 	BEQ piece25
 	SUB $8, R7, R7
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
@@ -6724,11 +12771,11 @@ piece25:
 	WORD $0x4e68d529 // fadd v9.2d, v9.2d, v8.2d
 	CMP $3, R1
 	BLE endif26
-	ADD R5, R6, R6
+	ADD R4, R6, R6
 	VMOVI $0, V8.B16
-	LSL $3, R4, R5
-	ADD R6, R5, R6
-	TST $1, R4
+	LSL $3, R5, R4
+	ADD R6, R4, R6
+	TST $1, R5
 	BEQ piece27
 	SUB $8, R6, R6
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
@@ -6744,13 +12791,13 @@ endif24:
 endif22:
 
 endif20:
-	MOVD 136(R0), R5
-	CMP $0, R5
+	MOVD 136(R0), R4
+	CMP $0, R4
 	BLE endif28
-	ADD $152, R0, R5
-	VLD1R (R5), [V8.D2]
-	ADD $160, R0, R5
-	VLD1R (R5), [V10.D2]
+	ADD $152, R0, R4
+	VLD1R (R4), [V8.D2]
+	ADD $160, R0, R4
+	VLD1R (R4), [V10.D2]
 	WORD $0x4e6bf50b // fmax v11.2d, v8.2d, v11.2d
 	WORD $0x4eebf54b // fmin v11.2d, v10.2d, v11.2d
 	WORD $0x4e6df50d // fmax v13.2d, v8.2d, v13.2d
@@ -6761,37 +12808,37 @@ endif20:
 	WORD $0x4ee8f54c // fmin v12.2d, v10.2d, v8.2d
 
 endif28:
-	MOVD 72(R0), R5
-	MUL R2, R5, R5
+	MOVD 72(R0), R4
+	MUL R2, R4, R4
 	MOVD 64(R0), R6
-	ADD R6, R5, R6
+	ADD R6, R4, R6
 	ADD R3, R6, R3
-	MOVD 192(R0), R5
-	TST $1, R4
+	MOVD 192(R0), R4
+	TST $1, R5
 	BEQ piece29
 	FMOVD F11, 0(R3)
 
 piece29:
 	CMP $1, R1
 	BLE endif30
-	ADD R5, R3, R3
-	TST $1, R4
+	ADD R4, R3, R3
+	TST $1, R5
 	BEQ piece31
 	FMOVD F13, 0(R3)
 
 piece31:
 	CMP $2, R1
 	BLE endif32
-	ADD R5, R3, R3
-	TST $1, R4
+	ADD R4, R3, R3
+	TST $1, R5
 	BEQ piece33
 	FMOVD F9, 0(R3)
 
 piece33:
 	CMP $3, R1
 	BLE endif34
-	ADD R5, R3, R3
-	TST $1, R4
+	ADD R4, R3, R3
+	TST $1, R5
 	BEQ piece35
 	FMOVD F12, 0(R3)
 
@@ -6857,25 +12904,24 @@ loop2:
 	PCALIGN $16
 
 loop3:
-	MOVD R6, R10
-	MOVD R5, R11
-	FMOVQ 0(R11), F6
-	ADD R1, R11, R11
-	FMOVQ 0(R11), F7
-	ADD R1, R11, R11
-	FMOVQ 0(R11), F8
-	ADD R1, R11, R11
-	FMOVQ 0(R11), F9
-	ADD R1, R11, R11
-	FMOVQ 0(R11), F10
-	ADD R1, R11, R11
-	FMOVQ 0(R11), F11
-	ADD R1, R11, R11
-	FMOVQ 0(R11), F12
-	ADD R1, R11, R11
-	FMOVQ 0(R11), F13
-	ADD R1, R11, R11
-	FMOVQ 0(R11), F14
+	MOVD R5, R10
+	FMOVQ 0(R10), F6
+	ADD R1, R10, R10
+	FMOVQ 0(R10), F7
+	ADD R1, R10, R10
+	FMOVQ 0(R10), F8
+	ADD R1, R10, R10
+	FMOVQ 0(R10), F9
+	ADD R1, R10, R10
+	FMOVQ 0(R10), F10
+	ADD R1, R10, R10
+	FMOVQ 0(R10), F11
+	ADD R1, R10, R10
+	FMOVQ 0(R10), F12
+	ADD R1, R10, R10
+	FMOVQ 0(R10), F13
+	ADD R1, R10, R10
+	FMOVQ 0(R10), F14
 	VMOV V10.B16, V15.B16
 	WORD $0x4ee0cccf // fmls v15.2d, v6.2d, v0.2d
 	VMOV V12.B16, V16.B16
@@ -6891,6 +12937,7 @@ loop3:
 	WORD $0x4ee3cdec // fmls v12.2d, v15.2d, v3.2d
 	WORD $0x4ee4cd4e // fmls v14.2d, v10.2d, v4.2d
 	WORD $0x4e65ccce // fmla v14.2d, v6.2d, v5.2d
+	MOVD R6, R10
 	FMOVQ F17, 0(R10)
 	ADD R2, R10, R10
 	FMOVQ F16, 0(R10)
@@ -6962,13 +13009,12 @@ loop2:
 	PCALIGN $16
 
 loop3:
-	MOVD R6, R10
-	MOVD R5, R11
-	FMOVQ 0(R11), F8
-	ADD R1, R11, R11
-	FMOVQ 0(R11), F9
-	ADD R1, R11, R11
-	FMOVQ 0(R11), F10
+	MOVD R5, R10
+	FMOVQ 0(R10), F8
+	ADD R1, R10, R10
+	FMOVQ 0(R10), F9
+	ADD R1, R10, R10
+	FMOVQ 0(R10), F10
 	VMOV V8.B16, V11.B16
 	WORD $0x4e60cd4b // fmla v11.2d, v10.2d, v0.2d
 	WORD $0x6e61dd6b // fmul v11.2d, v11.2d, v1.2d
@@ -6980,6 +13026,7 @@ loop3:
 	WORD $0x6e65ddad // fmul v13.2d, v13.2d, v5.2d
 	WORD $0x4e66cd48 // fmla v8.2d, v10.2d, v6.2d
 	WORD $0x6e67dd08 // fmul v8.2d, v8.2d, v7.2d
+	MOVD R6, R10
 	FMOVQ F11, 0(R10)
 	ADD R2, R10, R10
 	FMOVQ F12, 0(R10)
@@ -7049,25 +13096,24 @@ loop2:
 	PCALIGN $16
 
 loop3:
-	MOVD R6, R10
-	MOVD R5, R11
-	FMOVQ 0(R11), F6
-	ADD R1, R11, R11
-	FMOVQ 0(R11), F7
-	ADD R1, R11, R11
-	FMOVQ 0(R11), F8
-	ADD R1, R11, R11
-	FMOVQ 0(R11), F9
-	ADD R1, R11, R11
-	FMOVQ 0(R11), F10
-	ADD R1, R11, R11
-	FMOVQ 0(R11), F11
-	ADD R1, R11, R11
-	FMOVQ 0(R11), F12
-	ADD R1, R11, R11
-	FMOVQ 0(R11), F13
-	ADD R1, R11, R11
-	FMOVQ 0(R11), F14
+	MOVD R5, R10
+	FMOVQ 0(R10), F6
+	ADD R1, R10, R10
+	FMOVQ 0(R10), F7
+	ADD R1, R10, R10
+	FMOVQ 0(R10), F8
+	ADD R1, R10, R10
+	FMOVQ 0(R10), F9
+	ADD R1, R10, R10
+	FMOVQ 0(R10), F10
+	ADD R1, R10, R10
+	FMOVQ 0(R10), F11
+	ADD R1, R10, R10
+	FMOVQ 0(R10), F12
+	ADD R1, R10, R10
+	FMOVQ 0(R10), F13
+	ADD R1, R10, R10
+	FMOVQ 0(R10), F14
 	WORD $0x4e67d4cf // fadd v15.2d, v6.2d, v7.2d
 	WORD $0x4ee7d4c6 // fsub v6.2d, v6.2d, v7.2d
 	WORD $0x4e69d507 // fadd v7.2d, v8.2d, v9.2d
@@ -7081,6 +13127,7 @@ loop3:
 	WORD $0x4e63cded // fmla v13.2d, v15.2d, v3.2d
 	WORD $0x4e64cd0a // fmla v10.2d, v8.2d, v4.2d
 	WORD $0x4e65ccca // fmla v10.2d, v6.2d, v5.2d
+	MOVD R6, R10
 	FMOVQ F9, 0(R10)
 	ADD R2, R10, R10
 	FMOVQ F12, 0(R10)
@@ -7120,34 +13167,36 @@ TEXT ·winograd2FinishF64NEON(SB), NOSPLIT, $0-8
 loop1:
 	MOVD $0, R3
 	MOVD 16(R0), R4
-	CMP $2, R4
+	ASR $3, R3, R5
+	SUB R5, R4, R5
+	CMP $2, R5
 	BLT endif3
 	PCALIGN $16
 
 loop2:
-	MOVD 32(R0), R5
-	MUL R2, R5, R5
-	MOVD 24(R0), R6
-	ADD R6, R5, R6
-	ADD R3, R6, R6
-	MOVD 184(R0), R5
-	FMOVQ 0(R6), F8
-	ADD R5, R6, R6
-	FMOVQ 0(R6), F9
-	ADD R5, R6, R6
-	FMOVQ 0(R6), F10
-	ADD R5, R6, R6
-	FMOVQ 0(R6), F11
-	ADD R5, R6, R6
-	FMOVQ 0(R6), F12
-	ADD R5, R6, R6
-	FMOVQ 0(R6), F13
-	ADD R5, R6, R6
-	FMOVQ 0(R6), F14
-	ADD R5, R6, R6
-	FMOVQ 0(R6), F15
-	ADD R5, R6, R6
-	FMOVQ 0(R6), F16
+	MOVD 32(R0), R4
+	MUL R2, R4, R4
+	MOVD 24(R0), R5
+	ADD R5, R4, R5
+	ADD R3, R5, R5
+	MOVD 184(R0), R4
+	FMOVQ 0(R5), F8
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F9
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F10
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F11
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F12
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F13
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F14
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F15
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F16
 	WORD $0x4e69d511 // fadd v17.2d, v8.2d, v9.2d
 	WORD $0x4ee9d508 // fsub v8.2d, v8.2d, v9.2d
 	WORD $0x4e6bd549 // fadd v9.2d, v10.2d, v11.2d
@@ -7165,38 +13214,38 @@ loop2:
 	WORD $0x4e6cd5e9 // fadd v9.2d, v15.2d, v12.2d
 	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
 	WORD $0x4e60cd07 // fmla v7.2d, v8.2d, v0.2d
-	MOVD 96(R0), R5
-	ADD R3<<0, R5, R5
-	FMOVQ 0(R5), F8
+	MOVD 96(R0), R4
+	ADD R3<<0, R4, R4
+	FMOVQ 0(R4), F8
 	WORD $0x4e68d56b // fadd v11.2d, v11.2d, v8.2d
 	WORD $0x4e68d5ce // fadd v14.2d, v14.2d, v8.2d
 	WORD $0x4e68d5ef // fadd v15.2d, v15.2d, v8.2d
 	WORD $0x4e68d58c // fadd v12.2d, v12.2d, v8.2d
-	MOVD 120(R0), R5
-	CMP $0, R5
+	MOVD 120(R0), R4
+	CMP $0, R4
 	BEQ endif4
-	MOVD 128(R0), R5
-	MUL R2, R5, R5
-	MOVD 120(R0), R6
-	ADD R6, R5, R6
-	ADD R3, R6, R6
-	MOVD 200(R0), R5
-	FMOVQ 0(R6), F8
+	MOVD 128(R0), R4
+	MUL R2, R4, R4
+	MOVD 120(R0), R5
+	ADD R5, R4, R5
+	ADD R3, R5, R5
+	MOVD 200(R0), R4
+	FMOVQ 0(R5), F8
 	WORD $0x4e68d56b // fadd v11.2d, v11.2d, v8.2d
 	CMP $1, R1
 	BLE endif5
-	ADD R5, R6, R6
-	FMOVQ 0(R6), F8
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F8
 	WORD $0x4e68d5ce // fadd v14.2d, v14.2d, v8.2d
 	CMP $2, R1
 	BLE endif6
-	ADD R5, R6, R6
-	FMOVQ 0(R6), F8
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F8
 	WORD $0x4e68d5ef // fadd v15.2d, v15.2d, v8.2d
 	CMP $3, R1
 	BLE endif7
-	ADD R5, R6, R6
-	FMOVQ 0(R6), F8
+	ADD R4, R5, R5
+	FMOVQ 0(R5), F8
 	WORD $0x4e68d58c // fadd v12.2d, v12.2d, v8.2d
 
 endif7:
@@ -7206,13 +13255,13 @@ endif6:
 endif5:
 
 endif4:
-	MOVD 136(R0), R5
-	CMP $0, R5
+	MOVD 136(R0), R4
+	CMP $0, R4
 	BLE endif8
-	ADD $152, R0, R5
-	VLD1R (R5), [V8.D2]
-	ADD $160, R0, R5
-	VLD1R (R5), [V9.D2]
+	ADD $152, R0, R4
+	VLD1R (R4), [V8.D2]
+	ADD $160, R0, R4
+	VLD1R (R4), [V9.D2]
 	WORD $0x4e6bf50b // fmax v11.2d, v8.2d, v11.2d
 	WORD $0x4eebf52b // fmin v11.2d, v9.2d, v11.2d
 	WORD $0x4e6ef50e // fmax v14.2d, v8.2d, v14.2d
@@ -7223,25 +13272,25 @@ endif4:
 	WORD $0x4ee8f52c // fmin v12.2d, v9.2d, v8.2d
 
 endif8:
-	MOVD 72(R0), R5
-	MUL R2, R5, R5
-	MOVD 64(R0), R6
-	ADD R6, R5, R6
-	ADD R3, R6, R6
-	MOVD 192(R0), R5
-	FMOVQ F11, 0(R6)
+	MOVD 72(R0), R4
+	MUL R2, R4, R4
+	MOVD 64(R0), R5
+	ADD R5, R4, R5
+	ADD R3, R5, R5
+	MOVD 192(R0), R4
+	FMOVQ F11, 0(R5)
 	CMP $1, R1
 	BLE endif9
-	ADD R5, R6, R6
-	FMOVQ F14, 0(R6)
+	ADD R4, R5, R5
+	FMOVQ F14, 0(R5)
 	CMP $2, R1
 	BLE endif10
-	ADD R5, R6, R6
-	FMOVQ F15, 0(R6)
+	ADD R4, R5, R5
+	FMOVQ F15, 0(R5)
 	CMP $3, R1
 	BLE endif11
-	ADD R5, R6, R6
-	FMOVQ F12, 0(R6)
+	ADD R4, R5, R5
+	FMOVQ F12, 0(R5)
 
 endif11:
 
@@ -7249,111 +13298,116 @@ endif10:
 
 endif9:
 	ADD $16, R3, R3
-	ADD $-2, R4, R4
-	CMP $2, R4
+	MOVD 16(R0), R4
+	ASR $3, R3, R5
+	SUB R5, R4, R5
+	CMP $2, R5
 	BGE loop2
 
 endif3:
-	CMP $0, R4
+	MOVD 16(R0), R4
+	ASR $3, R3, R5
+	SUB R5, R4, R5
+	CMP $0, R5
 	BLE endif12
-	MOVD 32(R0), R5
-	MUL R2, R5, R5
+	MOVD 32(R0), R4
+	MUL R2, R4, R4
 	MOVD 24(R0), R6
-	ADD R6, R5, R6
+	ADD R6, R4, R6
 	ADD R3, R6, R6
-	MOVD 184(R0), R5
+	MOVD 184(R0), R4
 	VMOVI $0, V8.B16
-	LSL $3, R4, R7
+	LSL $3, R5, R7
 	ADD R6, R7, R7
-	TST $1, R4
+	TST $1, R5
 	BEQ piece13
 	SUB $8, R7, R7
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R7), V8.D[0]
 
 piece13:
-	ADD R5, R6, R6
+	ADD R4, R6, R6
 	VMOVI $0, V9.B16
-	LSL $3, R4, R7
+	LSL $3, R5, R7
 	ADD R6, R7, R7
-	TST $1, R4
+	TST $1, R5
 	BEQ piece14
 	SUB $8, R7, R7
 	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
 	VLD1 (R7), V9.D[0]
 
 piece14:
-	ADD R5, R6, R6
+	ADD R4, R6, R6
 	VMOVI $0, V10.B16
-	LSL $3, R4, R7
+	LSL $3, R5, R7
 	ADD R6, R7, R7
-	TST $1, R4
+	TST $1, R5
 	BEQ piece15
 	SUB $8, R7, R7
 	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
 	VLD1 (R7), V10.D[0]
 
 piece15:
-	ADD R5, R6, R6
+	ADD R4, R6, R6
 	VMOVI $0, V11.B16
-	LSL $3, R4, R7
+	LSL $3, R5, R7
 	ADD R6, R7, R7
-	TST $1, R4
+	TST $1, R5
 	BEQ piece16
 	SUB $8, R7, R7
 	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
 	VLD1 (R7), V11.D[0]
 
 piece16:
-	ADD R5, R6, R6
+	ADD R4, R6, R6
 	VMOVI $0, V12.B16
-	LSL $3, R4, R7
+	LSL $3, R5, R7
 	ADD R6, R7, R7
-	TST $1, R4
+	TST $1, R5
 	BEQ piece17
 	SUB $8, R7, R7
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	VLD1 (R7), V12.D[0]
 
 piece17:
-	ADD R5, R6, R6
+	ADD R4, R6, R6
 	VMOVI $0, V13.B16
-	LSL $3, R4, R7
+	LSL $3, R5, R7
 	ADD R6, R7, R7
-	TST $1, R4
+	TST $1, R5
 	BEQ piece18
 	SUB $8, R7, R7
 	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
 	VLD1 (R7), V13.D[0]
 
 piece18:
-	ADD R5, R6, R6
+	ADD R4, R6, R6
 	VMOVI $0, V14.B16
-	LSL $3, R4, R7
+	LSL $3, R5, R7
 	ADD R6, R7, R7
-	TST $1, R4
+	TST $1, R5
 	BEQ piece19
 	SUB $8, R7, R7
 	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
 	VLD1 (R7), V14.D[0]
 
 piece19:
-	ADD R5, R6, R6
+	ADD R4, R6, R6
 	VMOVI $0, V15.B16
-	LSL $3, R4, R7
+	LSL $3, R5, R7
 	ADD R6, R7, R7
-	TST $1, R4
+	TST $1, R5
 	BEQ piece20
 	SUB $8, R7, R7
 	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
 	VLD1 (R7), V15.D[0]
 
 piece20:
-	ADD R5, R6, R6
+	ADD R4, R6, R6
 	VMOVI $0, V16.B16
-	LSL $3, R4, R5
-	ADD R6, R5, R6
-	TST $1, R4
+	LSL $3, R5, R4
+	ADD R6, R4, R6
+	TST $1, R5
 	BEQ piece21
 	SUB $8, R6, R6
 	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
@@ -7377,35 +13431,35 @@ piece21:
 	WORD $0x4e6cd5e9 // fadd v9.2d, v15.2d, v12.2d
 	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
 	WORD $0x4e60cd07 // fmla v7.2d, v8.2d, v0.2d
-	MOVD 96(R0), R5
+	MOVD 96(R0), R4
 	VMOVI $0, V8.B16
-	LSL $3, R4, R6
-	ADD R5, R6, R5
-	TST $1, R4
+	LSL $3, R5, R6
+	ADD R4, R6, R4
+	TST $1, R5
 	BEQ piece22
-	SUB $8, R5, R5
+	SUB $8, R4, R4
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	ADD R3<<0, R5, R5
-	VLD1 (R5), V8.D[0]
+	ADD R3<<0, R4, R4
+	VLD1 (R4), V8.D[0]
 
 piece22:
 	WORD $0x4e68d56b // fadd v11.2d, v11.2d, v8.2d
 	WORD $0x4e68d5ce // fadd v14.2d, v14.2d, v8.2d
 	WORD $0x4e68d5ef // fadd v15.2d, v15.2d, v8.2d
 	WORD $0x4e68d58c // fadd v12.2d, v12.2d, v8.2d
-	MOVD 120(R0), R5
-	CMP $0, R5
+	MOVD 120(R0), R4
+	CMP $0, R4
 	BEQ endif23
-	MOVD 128(R0), R5
-	MUL R2, R5, R5
+	MOVD 128(R0), R4
+	MUL R2, R4, R4
 	MOVD 120(R0), R6
-	ADD R6, R5, R6
+	ADD R6, R4, R6
 	ADD R3, R6, R6
-	MOVD 200(R0), R5
+	MOVD 200(R0), R4
 	VMOVI $0, V8.B16
-	LSL $3, R4, R7
+	LSL $3, R5, R7
 	ADD R6, R7, R7
-	TST $1, R4
+	TST $1, R5
 	BEQ piece24
 	SUB $8, R7, R7
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
@@ -7415,11 +13469,11 @@ piece24:
 	WORD $0x4e68d56b // fadd v11.2d, v11.2d, v8.2d
 	CMP $1, R1
 	BLE endif25
-	ADD R5, R6, R6
+	ADD R4, R6, R6
 	VMOVI $0, V8.B16
-	LSL $3, R4, R7
+	LSL $3, R5, R7
 	ADD R6, R7, R7
-	TST $1, R4
+	TST $1, R5
 	BEQ piece26
 	SUB $8, R7, R7
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
@@ -7429,11 +13483,11 @@ piece26:
 	WORD $0x4e68d5ce // fadd v14.2d, v14.2d, v8.2d
 	CMP $2, R1
 	BLE endif27
-	ADD R5, R6, R6
+	ADD R4, R6, R6
 	VMOVI $0, V8.B16
-	LSL $3, R4, R7
+	LSL $3, R5, R7
 	ADD R6, R7, R7
-	TST $1, R4
+	TST $1, R5
 	BEQ piece28
 	SUB $8, R7, R7
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
@@ -7443,11 +13497,11 @@ piece28:
 	WORD $0x4e68d5ef // fadd v15.2d, v15.2d, v8.2d
 	CMP $3, R1
 	BLE endif29
-	ADD R5, R6, R6
+	ADD R4, R6, R6
 	VMOVI $0, V8.B16
-	LSL $3, R4, R5
-	ADD R6, R5, R6
-	TST $1, R4
+	LSL $3, R5, R4
+	ADD R6, R4, R6
+	TST $1, R5
 	BEQ piece30
 	SUB $8, R6, R6
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
@@ -7463,13 +13517,13 @@ endif27:
 endif25:
 
 endif23:
-	MOVD 136(R0), R5
-	CMP $0, R5
+	MOVD 136(R0), R4
+	CMP $0, R4
 	BLE endif31
-	ADD $152, R0, R5
-	VLD1R (R5), [V8.D2]
-	ADD $160, R0, R5
-	VLD1R (R5), [V9.D2]
+	ADD $152, R0, R4
+	VLD1R (R4), [V8.D2]
+	ADD $160, R0, R4
+	VLD1R (R4), [V9.D2]
 	WORD $0x4e6bf50b // fmax v11.2d, v8.2d, v11.2d
 	WORD $0x4eebf52b // fmin v11.2d, v9.2d, v11.2d
 	WORD $0x4e6ef50e // fmax v14.2d, v8.2d, v14.2d
@@ -7480,37 +13534,37 @@ endif23:
 	WORD $0x4ee8f52c // fmin v12.2d, v9.2d, v8.2d
 
 endif31:
-	MOVD 72(R0), R5
-	MUL R2, R5, R5
+	MOVD 72(R0), R4
+	MUL R2, R4, R4
 	MOVD 64(R0), R6
-	ADD R6, R5, R6
+	ADD R6, R4, R6
 	ADD R3, R6, R3
-	MOVD 192(R0), R5
-	TST $1, R4
+	MOVD 192(R0), R4
+	TST $1, R5
 	BEQ piece32
 	FMOVD F11, 0(R3)
 
 piece32:
 	CMP $1, R1
 	BLE endif33
-	ADD R5, R3, R3
-	TST $1, R4
+	ADD R4, R3, R3
+	TST $1, R5
 	BEQ piece34
 	FMOVD F14, 0(R3)
 
 piece34:
 	CMP $2, R1
 	BLE endif35
-	ADD R5, R3, R3
-	TST $1, R4
+	ADD R4, R3, R3
+	TST $1, R5
 	BEQ piece36
 	FMOVD F15, 0(R3)
 
 piece36:
 	CMP $3, R1
 	BLE endif37
-	ADD R5, R3, R3
-	TST $1, R4
+	ADD R4, R3, R3
+	TST $1, R5
 	BEQ piece38
 	FMOVD F12, 0(R3)
 

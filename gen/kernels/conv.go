@@ -42,12 +42,13 @@ type columns struct {
 }
 
 func eachColumn(f *vec.Func, t vec.Type, body func(columns)) {
-	f.Unroll = 1
 	offset := f.Int(0)
-	loop.Run(f, f.Arg("Columns"), func(s loop.Span) {
-		body(columns{f, t, offset, s.Tail})
+	left := func() vec.Int { return f.Arg("Columns").Sub(offset.Shr(t.Log())) }
+	f.While(f.Lazily(func() vec.Condition { return left().AtLeast(f.Lanes) }), func() {
+		body(columns{f, t, offset, nil})
 		offset.Advance(f.Bytes)
 	})
+	loop.Tail(f, left(), func(s loop.Span) { body(columns{f, t, offset, s.Tail}) })
 }
 
 // in returns the columns' address in a row of one of the argument's matrices.
@@ -80,17 +81,6 @@ func loadEvery(load func(vec.Addr) vec.Value, at, stride vec.Int, count int) vec
 	return vec.Bundle(vectors...)
 }
 
-// addResidual adds to each of the sums a vector of the residual, if there is one.
-func (c columns) addResidual(sums vec.Value, row vec.Int, apart string) {
-	c.f.If(c.f.Arg("Residual").Is(0).Not(), func() {
-		at, stride := c.in("Residual", row), c.f.Arg(apart)
-		for _, sum := range sums.Split() {
-			sum.Set(sum.Add(c.load(at.At(0))))
-			at.Advance(stride)
-		}
-	})
-}
-
 // A depthwise loop keeps a column of sums in registers, so that they share each tap's weights.
 type depthwise struct {
 	f      *vec.Func
@@ -102,7 +92,7 @@ func (d depthwise) describe() {
 	f := d.f
 	f.Fit(d.t)
 	row := f.Int(0)
-	for _, height := range []int{8, 4, 1} {
+	for _, height := range []int{8, 4, 2, 1} {
 		f.While(f.Lazily(func() vec.Condition { return row.Add(height).AtMost(f.Arg("Rows")) }), func() {
 			eachColumn(f, d.t, func(c columns) { d.tile(c, row, height) })
 			row.Advance(height)
@@ -110,43 +100,72 @@ func (d depthwise) describe() {
 	}
 }
 
-// weights loads from Start or from B, which differ between columns only if those are channels.
-func (d depthwise) weights(c columns, from vec.Int) vec.Value {
+// weights returns where the columns' numbers are in Start or in B, which differ between columns only if those are channels.
+func (d depthwise) weights(c columns, matrix string) vec.Int {
+	if d.planar {
+		return d.f.Arg(matrix)
+	}
+	return d.f.Arg(matrix).Add(c.offset)
+}
+
+func (d depthwise) loadWeights(c columns, from vec.Int) vec.Value {
 	if d.planar {
 		return d.f.LoadSplat(d.t, from.At(0))
 	}
-	return c.load(from.Indexed(c.offset, 1))
+	return c.load(from.At(0))
 }
 
 func (d depthwise) tile(c columns, row vec.Int, height int) {
-	f, start := d.f, d.weights(c, d.f.Arg("Start"))
-	rows := make([]vec.Value, height)
-	for r := range rows {
-		rows[r] = start.Var()
+	f, start := d.f, d.loadWeights(c, d.weights(c, "Start"))
+	sums := make([]vec.Value, height)
+	for r := range sums {
+		sums[r] = start.Var()
 	}
 	first, stride, tap := c.in("A", row), f.Arg("AStride"), f.Arg("Taps")
 	f.CountDown(f.Arg("TapCount"), func() {
-		at := first.Add(f.LoadInt(vec.I64, tap.At(0)))
-		weights := d.weights(c, f.Arg("B").Add(f.LoadInt(vec.I64, tap.At(8))))
-		for r, sum := range rows {
-			from := at.At(0)
-			if r%2 == 1 {
-				from = at.Indexed(stride, 1)
-			}
-			sum.Set(c.load(from).MulAdd(weights, sum))
-			if r%2 == 1 {
-				at.Advance(stride)
-				at.Advance(stride)
-			}
+		a, b := first.Add(f.LoadInt(vec.I64, tap.At(0))), d.weights(c, "B").Add(f.LoadInt(vec.I64, tap.At(8)))
+		depth := f.Arg("Depth")
+		f.While(depth.AtLeast(3), func() {
+			d.slide(c, sums, a, b, stride, 3)
+			depth.Advance(-3)
+		})
+		for width := 2; width > 0; width-- {
+			f.If(depth.Is(width), func() { d.slide(c, sums, a, b, stride, width) })
 		}
 		tap.Advance(16)
 	})
-	sums := vec.Bundle(rows...)
-	c.addResidual(sums, row, "ResidualStride")
-	clampSums(f, sums)
-	at, stride := c.in("C", row), f.Arg("CStride")
-	for _, sum := range rows {
-		c.store(at.At(0), sum)
+	f.If(f.Arg("Residual").Is(0).Not(), func() {
+		eachStep(c.in("Residual", row), f.Arg("ResidualStride"), sums, func(at vec.Addr, sum vec.Value) { sum.Set(sum.Add(c.load(at))) })
+	})
+	clampSums(f, vec.Bundle(sums...))
+	eachStep(c.in("C", row), f.Arg("CStride"), sums, c.store)
+}
+
+// slide adds a few steps of the depth, and moves a and b past them. Each row of A is loaded once, for all the sums that it is in.
+func (d depthwise) slide(c columns, sums []vec.Value, a, b, stride vec.Int, width int) {
+	weights := make([]vec.Value, width)
+	for k := range weights {
+		weights[k] = d.loadWeights(c, b)
+		b.Advance(d.f.Arg("BStride"))
+	}
+	at := a.Copy()
+	for i := range len(sums) + width - 1 {
+		x := c.load(at.At(0))
+		for k, weight := range weights {
+			if r := i - k; r >= 0 && r < len(sums) {
+				sums[r].Set(x.MulAdd(weight, sums[r]))
+			}
+		}
+		if at.Advance(stride); i == width-1 {
+			a.Set(at)
+		}
+	}
+}
+
+// eachStep gives body each value, with addresses that lie stride bytes apart. It uses up at.
+func eachStep(at, stride vec.Int, values []vec.Value, body func(vec.Addr, vec.Value)) {
+	for _, value := range values {
+		body(at.At(0), value)
 		at.Advance(stride)
 	}
 }

@@ -108,11 +108,8 @@ func transform(f *vec.Func, t vec.Type, reads int, body func([]vec.Value) []vec.
 			src, dst := start("Src"), start("Dst")
 			srcStep, dstStep := f.Arg("SrcStride", 0), f.Arg("DstStride", 0)
 			f.CountDown(f.Arg("Count", 0), func() {
-				to := dst.Copy()
-				for _, point := range body(loadEvery(load, src.Copy(), srcPoint, reads).Split()) {
-					point.Store(to.At(0))
-					to.Advance(dstPoint)
-				}
+				points := body(loadEvery(load, src.Copy(), srcPoint, reads).Split())
+				eachStep(dst.Copy(), dstPoint, points, func(to vec.Addr, point vec.Value) { point.Store(to) })
 				src.Advance(srcStep)
 				dst.Advance(dstStep)
 			})

@@ -8,28 +8,42 @@ import (
 	"github.com/stridewise/stridewise/kernels/internal/gemm"
 )
 
+// A source is the input of some sums. Each output's first input lies at the output's own index.
+type source struct {
+	view
+	tap   coords // the bytes from one tap's input to the next's
+	lists *[dims]tapList
+}
+
 // A tapList is the terms of each sum: for each tap, depth products that are evenly spaced.
 type tapList struct {
 	taps  []gemm.Tap
-	depth int
+	depth int // 0 until the list is made
 }
 
-// fill lists the taps, given the bytes between them in an image and that between its channels, unless it has.
-func (l *tapList) fill(t *thread, apart *coords, channelStride int) *tapList {
-	if len(l.taps) > 0 {
+// listTaps returns the terms of a product whose rows run along a dim.
+func (t *thread) listTaps(x *source, rows int) *tapList {
+	l, kernel, w := &x.lists[rows], t.panelSize(0), &t.weights
+	if l.depth > 0 {
 		return l
 	}
-	kernel, w := t.kernel, &t.weights
-	l.depth = t.inputs
-	// A row of taps over adjacent pixels is one longer run, which matters where there are few channels.
-	if !t.usesDepthwiseLoop() && t.chunks == 1 &&
-		apart[column] == t.inputs*channelStride && w.stride[column] == t.inputs*w.stride[sample] {
-		l.depth, kernel[0] = l.depth*kernel[0], 1
+	l.taps, l.depth = l.taps[:0], t.inputs
+	switch {
+	case t.Transposed: // it adds one tap at a time
+		kernel = coords{1, 1, 1, 1, 1}
+	case t.usesDepthwiseLoop():
+		// Taps that meet the next rows' inputs share their loads.
+		if rows != sample && x.tap[rows] == x.stride[rows] {
+			l.depth, kernel[rows] = kernel[rows], 1
+		}
+	case x.tap[column] == t.inputs*x.stride[channel] && w.stride[column] == t.inputs*w.stride[sample]:
+		// A row of taps over adjacent pixels is one longer run, which matters where there are few channels.
+		l.depth, kernel[column] = l.depth*kernel[column], 1
 	}
-	for z := range kernel[2] {
-		for y := range kernel[1] {
-			for x := range kernel[0] {
-				tap := gemm.Tap{A: x*apart[column] + y*apart[row] + z*apart[slice], B: w.offset(&coords{0, x, y, z, 0})}
+	for k := range kernel[slice] {
+		for j := range kernel[row] {
+			for i := range kernel[column] {
+				tap := gemm.Tap{A: i*x.tap[column] + j*x.tap[row] + k*x.tap[slice], B: w.offset(&coords{0, i, j, k, 0})}
 				if t.planar && !t.usesDepthwiseLoop() {
 					tap.A, tap.B = tap.B, tap.A
 				}
@@ -43,8 +57,9 @@ func (l *tapList) fill(t *thread, apart *coords, channelStride int) *tapList {
 // sumDirectly does the job's sums term by term.
 func (t *thread) sumDirectly(to *target) {
 	inner, ok := t.interior()
-	// Only a depthwise loop is so quick that it pays to stage the borders apart.
-	if !ok || !t.readsInPlace || inner != t.box && !t.depthwise {
+	// Only a depthwise loop is so quick that it pays to stage the borders apart, and only if they are thin.
+	peels := t.depthwise && 8*inner.size[column] >= 7*t.box.size[column] && Tune[3] == 0
+	if !ok || !t.readsInPlace || inner != t.box && !peels {
 		t.sumStaged(to, t.box)
 		return
 	}
@@ -84,30 +99,30 @@ func (t *thread) interior() (inner box, ok bool) {
 
 func (t *thread) sumStaged(to *target, b box) {
 	t.stage(b)
-	x := t.staged
+	x := source{t.staged, t.patch.tap, &t.stagedTaps}
 	x.stride = t.patch.step
-	t.multiply(to.at(b.from.minus(t.box.from)), &x, b.size, t.stagedTaps.fill(t, &t.patch.tap, x.stride[channel]))
+	t.multiply(to.at(b.from.minus(t.box.from)), &x, b.size)
 }
 
 func (t *thread) sumInPlace(to *target, b box) {
-	x, first := t.x, b.from
-	var apart coords
+	x, first := source{view: t.x, lists: &t.inPlaceTaps}, b.from
 	for dim := column; dim <= slice; dim++ {
 		a := t.axis(dim)
-		first[dim], apart[dim] = first[dim]*a.Stride-a.Before, x.stride[dim]*a.Dilation
+		first[dim], x.tap[dim] = first[dim]*a.Stride-a.Before, x.stride[dim]*a.Dilation
 		x.stride[dim] *= a.Stride
 	}
 	x.ptr = t.x.part(t.group, t.panel).at(first).ptr
-	t.multiply(to.at(b.from.minus(t.box.from)), &x, b.size, t.inPlaceTaps.fill(t, &apart, x.stride[channel]))
+	t.multiply(to.at(b.from.minus(t.box.from)), &x, b.size)
 }
 
 func (to *target) at(index coords) target {
 	return target{to.out.at(index), to.residual.at(index), to.bias}
 }
 
-// multiply computes a box of sums. Each output's first input in x lies at the output's own index.
-func (t *thread) multiply(to target, x *view, size coords, l *tapList) {
-	rows, repeats, outer := t.orderLoops(&to, x, &size)
+// multiply computes a box of sums.
+func (t *thread) multiply(to target, x *source, size coords) {
+	rows, repeats, outer := t.orderLoops(&to, &x.view, &size)
+	l := t.listTaps(x, rows)
 	p := gemm.Product{
 		Rows: size[rows], Columns: size[t.laneDim()], Depth: l.depth, Count: size[repeats], Taps: l.taps, Clamp: t.Activation.Clamp,
 		A:        gemm.Matrix{Stride: x.stride[rows], Step: x.stride[channel]},
@@ -118,7 +133,9 @@ func (t *thread) multiply(to target, x *view, size coords, l *tapList) {
 	}
 	p.Next.A, p.Next.C, p.Next.Residual = x.stride[repeats], to.out.stride[repeats], to.residual.stride[repeats]
 	input := &p.A.Ptr
-	if t.planar && !t.usesDepthwiseLoop() { // the filters are the rows, and the input is B
+	if t.usesDepthwiseLoop() {
+		p.B.Stride = t.weights.stride[rows]
+	} else if t.planar { // the filters are the rows, and the input is B
 		p.A = gemm.Matrix{Ptr: t.weights.ptr, Stride: t.weights.stride[channel], Step: t.weights.stride[sample]}
 		p.B, p.Start = gemm.Panels{Stride: x.stride[channel], Next: t.tiles.Width * t.Size}, p.Start.T()
 		input, p.Next.A, p.Next.B = &p.B.Ptr, 0, p.Next.A
@@ -160,28 +177,29 @@ func (t *thread) orderLoops(to *target, x *view, size *coords) (rows, repeats, o
 	return column, row, sample
 }
 
-// runInChunks does a product, a part of its depth at a time. Each part goes on from the last one's sums.
+// runInChunks does a product, a few taps or part of one at a time. Each chunk goes on from the last one's sums.
 func (t *thread) runInChunks(p gemm.Product) {
-	if t.chunks == 1 {
-		t.tiles.Run(&p)
-		return
-	}
-	depth, chunk, clamp := p.Depth, ceilDiv(p.Depth, t.chunks), p.Clamp
-	for {
-		p.Depth, p.Clamp.On = min(chunk, depth), clamp.On && depth <= chunk
-		t.tiles.Run(&p)
-		if depth -= chunk; depth <= 0 {
-			return
+	whole := p
+	together, step := max(t.chunk/p.Depth, 1), ceilDiv(p.Depth, ceilDiv(p.Depth, t.chunk))
+	for tap := 0; tap < len(whole.Taps); tap += together {
+		p.Taps = whole.Taps[tap:min(tap+together, len(whole.Taps))]
+		for done := 0; done < whole.Depth; done += step {
+			p.A, p.B, p.Depth = whole.A.At(0, done), whole.B.At(done, 0), min(step, whole.Depth-done)
+			p.Clamp.On = whole.Clamp.On && tap+together >= len(whole.Taps) && done+step >= whole.Depth
+			if t.streamsWeights && Tune[4] == 0 {
+				bytes := len(p.Taps) * p.Depth * p.B.Stride
+				p.Ahead, p.AheadBytes = t.ahead(&t.source, p.Taps[0].B+done*p.B.Stride+bytes, bytes)
+			}
+			t.tiles.Run(&p)
+			p.Start, p.Residual, p.Next.Residual = gemm.Matrix{}, p.C, p.Next.C
 		}
-		p.A, p.B = p.A.At(0, chunk), p.B.At(chunk, 0)
-		p.Start, p.Residual, p.Next.Residual = gemm.Matrix{}, p.C, p.Next.C
 	}
 }
 
 // runPlanes runs the planar loop for each of a few filters on one channel.
 func (t *thread) runPlanes(p gemm.Product, to *target, filters int) {
 	for {
-		t.runDepthwise(t.loops.Planar, &p)
+		t.runPlane(p)
 		if filters--; filters == 0 {
 			return
 		}
@@ -190,11 +208,25 @@ func (t *thread) runPlanes(p gemm.Product, to *target, filters int) {
 	}
 }
 
+// runPlane runs the planar loop. That works on several rows at once, so it takes a single one as a column of vectors.
+func (t *thread) runPlane(p gemm.Product) {
+	if vectors := p.Columns / t.Lanes; p.Rows == 1 && p.Depth == 1 && vectors > 1 {
+		folded, bytes := p, t.Lanes*t.Size
+		folded.Rows, folded.Columns, folded.A.Stride, folded.C.Stride, folded.Residual.Stride = vectors, t.Lanes, bytes, bytes, bytes
+		t.runDepthwise(t.loops.Planar, &folded)
+		if p.Columns %= t.Lanes; p.Columns == 0 {
+			return
+		}
+		p.A, p.C, p.Residual = p.A.Plus(vectors*bytes), p.C.Plus(vectors*bytes), p.Residual.Plus(vectors*bytes)
+	}
+	t.runDepthwise(t.loops.Planar, &p)
+}
+
 func (t *thread) runDepthwise(loop func(*asm.TileArgs), p *gemm.Product) {
 	a := &t.args.TileArgs
 	a.Rows, a.Columns, a.Taps, a.TapCount = p.Rows, p.Columns, &p.Taps[0], len(p.Taps)
 	a.AStride, a.CStride, a.ResidualStride = p.A.Stride, p.C.Stride, p.Residual.Stride
-	a.B, a.Start = p.B.Ptr, p.Start.Ptr
+	a.B, a.BStride, a.Depth, a.Start = p.B.Ptr, p.B.Stride, p.Depth, p.Start.Ptr
 	setClamp(a, p.Clamp)
 	for i := range p.Count {
 		a.A, a.C = unsafe.Add(p.A.Ptr, i*p.Next.A), unsafe.Add(p.C.Ptr, i*p.Next.C)

@@ -19,8 +19,8 @@ type thread struct {
 	scratch
 	tiles  gemm.Tiles
 	movers struct{ x, weights, bias, residual, out mover }
-	// The taps of sums over the patch, and over the input in place. Each is empty until it is needed.
-	stagedTaps, inPlaceTaps tapList
+	// The taps of sums over the patch, and over the input in place, by the dim of a product's rows.
+	stagedTaps, inPlaceTaps [dims]tapList
 	pointTaps               []gemm.Tap
 }
 
@@ -66,7 +66,9 @@ func (c *call) Work(w *dispatch.Worker) {
 		m.forget()
 	}
 	t.tiles.Forget()
-	t.stagedTaps.taps, t.inPlaceTaps.taps = t.stagedTaps.taps[:0], t.inPlaceTaps.taps[:0]
+	for dim := range dims {
+		t.stagedTaps[dim].depth, t.inPlaceTaps[dim].depth = 0, 0
+	}
 	t.call, t.worker, t.job, t.scratch = nil, nil, job{}, scratch{}
 	threads.Put(t)
 }

@@ -7,7 +7,7 @@ type patch struct {
 	view
 	size  coords
 	bytes int
-	// byTap marks an axis along which the patch holds, for each tap, the pixel that each output
+	// byTap marks an axis along which each tap has a patch of its own, with just the pixel that each output
 	// meets. That is smaller than the span of the input where strides or dilations skip most of it.
 	byTap [dims]bool
 	// step and tap are the bytes from one output's pixel to the next's, and from one tap's to the next's.
@@ -31,16 +31,18 @@ func (c *call) patchFor(block coords) (p patch) {
 	if c.winograd.applies() {
 		p.size[channel] = roundUp(c.inputs, c.Lanes)
 	}
+	joins := c.joinsRows(block)
 	for dim := column; dim <= slice; dim++ {
 		a, n := c.axis(dim), block[dim]
 		switch {
-		case c.Transposed && dim == slice:
+		case dim == slice:
+			p.byTap[dim] = !c.Transposed
 		case c.Transposed:
 			p.size[dim] = a.inputsInPatch(n)
 		case c.winograd.along(dim) != nil:
 			p.size[dim] = c.winograd.span(dim, n)
-		case dim == slice || a.span(n) > n*a.Kernel || dim == c.laneDim() && a.Stride > 1:
-			p.size[dim], p.byTap[dim] = n*a.Kernel, true
+		case a.span(n) > n*a.Kernel, joins && dim == column, (joins || dim == c.laneDim()) && a.Stride > 1:
+			p.byTap[dim] = true
 		default:
 			p.size[dim] = a.span(n)
 		}
@@ -49,12 +51,19 @@ func (c *call) patchFor(block coords) (p patch) {
 	p.step = p.stride
 	for dim := column; dim <= slice; dim++ {
 		if a := c.axis(dim); p.byTap[dim] {
-			p.tap[dim] = p.stride[dim] * block[dim]
+			p.tap[dim], p.bytes = p.bytes, p.bytes*a.Kernel
 		} else {
 			p.step[dim], p.tap[dim] = p.stride[dim]*a.Stride, p.stride[dim]*a.Dilation
 		}
 	}
 	return p
+}
+
+// joinsRows reports whether a block's rows fit the register tiles so badly, and meet so many
+// filters, that it pays to stage them by tap: they then follow one another as one long row.
+func (c *call) joinsRows(block coords) bool {
+	ragged := block[column] < 3*c.Height && block[column]%c.Height != 0 && block[row] > 1
+	return ragged && !c.planar && !c.Transposed && !c.winograd.applies() && c.inputs >= c.Lanes && c.outputs >= 2*c.Width
 }
 
 // scratchOrder returns the dims of an image in scratch, from the innermost.
@@ -65,10 +74,10 @@ func (c *call) scratchOrder() coords {
 	return coords{channel, column, row, sample, slice}
 }
 
-// A stretch is part of one axis of a patch. From low to high it holds inputs, and elsewhere from start to end zeros.
+// A stretch is one axis of a patch. From low to high it holds inputs, and elsewhere below end zeros.
 type stretch struct {
-	start, low, high, end int
-	input                 int // the one at low
+	low, high, end int
+	input          int // the one at low
 }
 
 // stretches returns how many the patch has along an axis.
@@ -83,16 +92,16 @@ func (t *thread) stretches(dim int) int {
 func (t *thread) stretch(b *box, dim, tap int) (s stretch) {
 	a, count, step := t.axis(dim), b.size[dim], 1
 	if t.patch.byTap[dim] {
-		s.start, step = tap*t.block[dim], a.Stride
+		step = a.Stride
 	} else {
 		count = a.span(count)
 	}
-	if s.end = s.start + count; t.winograd.along(dim) != nil {
+	if s.end = count; t.winograd.along(dim) != nil {
 		s.end = t.winograd.span(dim, b.size[dim])
 	}
 	first := b.from[dim]*a.Stride + tap*a.Dilation - a.Before
-	low, high := within(first, step, count, a.In)
-	s.low, s.high, s.input = s.start+low, s.start+high, first+low*step
+	s.low, s.high = within(first, step, count, a.In)
+	s.input = first + s.low*step
 	return s
 }
 
@@ -116,14 +125,14 @@ func (t *thread) stage(b box) bool {
 				rows.high = rows.low
 			}
 			for i := range t.stretches(column) {
-				columns := t.stretch(&b, column, i)
+				columns, patch := t.stretch(&b, column, i), t.staged.plus(i*t.patch.tap[column]+j*t.patch.tap[row]+k*t.patch.tap[slice])
 				if last != b {
-					t.pad(unsafe.Add(t.staged.ptr, k*t.staged.stride[slice]), &b, rows, columns)
+					t.pad(patch.ptr, &b, rows, columns)
 				}
 				if rows.low < rows.high && columns.low < columns.high {
-					to, from := coords{0, columns.low, rows.low, k, 0}, coords{0, columns.input, rows.input, slices.input, b.from[sample]}
+					to, from := coords{column: columns.low, row: rows.low}, coords{0, columns.input, rows.input, slices.input, b.from[sample]}
 					size := coords{b.size[channel], columns.high - columns.low, rows.high - rows.low, 1, b.size[sample]}
-					t.movers.x.move(t.staged.at(to).ptr, x.at(from).ptr, size)
+					t.movers.x.move(patch.at(to).ptr, x.at(from).ptr, size)
 				}
 			}
 		}
@@ -152,14 +161,12 @@ func (t *thread) preparePatch() {
 	for dim := column; dim <= slice; dim++ {
 		if a := t.axis(dim); t.patch.byTap[dim] {
 			x.stride[dim] *= min(a.Stride, a.In) // a longer stride reaches no second input
-			size[dim] = t.block[dim]
 		}
 	}
-	size[slice] = 1
 	t.movers.x.prepare(t.worker, &t.staged, &x, size, [dims]bool{channel: !t.depthwise || t.panels() == 1}, nil)
 }
 
-// pad writes the zeros of one slice of the patch, where two stretches cross.
+// pad writes the zeros of one tap's patch.
 func (t *thread) pad(at unsafe.Pointer, b *box, rows, columns stretch) {
 	pixel, line := t.staged.stride[column], t.staged.stride[row]
 	planes := b.size[sample]
@@ -167,12 +174,12 @@ func (t *thread) pad(at unsafe.Pointer, b *box, rows, columns stretch) {
 		planes *= t.inputs
 	}
 	for plane := range planes {
-		for y := rows.start; y < rows.end; y++ {
+		for y := range rows.end {
 			low, high, first := columns.low, columns.high, (plane*t.patch.size[row]+y)*line
 			if y < rows.low || y >= rows.high {
 				high = low
 			}
-			clearBytes(at, first+columns.start*pixel, (low-columns.start)*pixel)
+			clearBytes(at, first, low*pixel)
 			clearBytes(at, first+high*pixel, (columns.end-high)*pixel)
 		}
 	}

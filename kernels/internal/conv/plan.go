@@ -17,8 +17,10 @@ type plan struct {
 	source, points view
 	// slots is how many panels a thread keeps in scratch. With none, the loops read the source.
 	slots int
-	// chunks is how many pieces a long sum is cut into, so that each one's weights stay in cache.
-	chunks int
+	// chunk is the most terms of a sum that are done at a time, so that their weights stay in cache.
+	chunk int
+	// streamsWeights says that the source is packed and too large for the cache, so it is fetched ahead.
+	streamsWeights bool
 
 	block, blocks coords // the size of a block, and how many there are
 	patch         patch
@@ -39,13 +41,13 @@ func (c *call) choose(e *dispatch.Executor, packed *Packed) {
 	c.chooseMethod(e.Caches, packed)
 	c.chooseBlock(e.Caches)
 
-	c.chunks = 1
-	if !c.depthwise && !c.planar {
-		c.chunks = min(ceilDiv(c.packedLayout(c.DType).panel, e.Caches.L2/2), c.inputs)
+	terms, perTerm := c.taps()*c.inputs, c.Width*c.Size
+	if c.chunk = terms; !c.depthwise && !c.planar && terms > e.Caches.L2/4/perTerm {
+		c.chunk = max(e.Caches.L2/8/perTerm, 1)
 	}
-	c.readsInPlace = c.isNative(&c.x) && !c.winograd.applies() && (!c.planar || c.suitsPlanarInPlace())
+	c.readsInPlace = c.isNative(&c.x) && !c.winograd.applies() && !c.joinsRows(c.block) && (!c.planar || c.suitsPlanarInPlace())
 	// A job that may write its results twice must not do so over the residual.
-	c.writesInPlace = c.isNative(&c.out) && (!c.overwritesResidual || c.chunks == 1 && !c.winograd.applies())
+	c.writesInPlace = c.isNative(&c.out) && (!c.overwritesResidual || c.chunk == terms && !c.winograd.applies())
 }
 
 // suitsPlanar reports whether pixels fill the lanes so much better than channels that it is
@@ -111,6 +113,7 @@ func (c *call) chooseMethod(caches dispatch.Caches, packed *Packed) {
 	if !ready {
 		c.slots = 1
 	}
+	c.streamsWeights = isPacked && ready && c.groups*c.source.group > caches.L2/2
 	const cyclesPerNano = 3
 	c.nanos = int(min(cycles/cyclesPerNano, math.MaxInt32))
 }
@@ -163,7 +166,11 @@ func (c *call) blockUnits(caches dispatch.Caches) (unit coords, units, room int)
 		units = min(units, productsPerCall/c.taps()/min(c.outputs, c.Width))
 	} else {
 		const productsPerJob = 1 << 23 // so that threads have enough jobs to share
-		units = min(units, max(productsPerJob/c.taps()/c.inputs/c.Width, 8*c.Height))
+		taps := c.taps()
+		if c.Transposed { // it takes one tap at a time, to only some of the outputs
+			taps = 1
+		}
+		units = min(units, max(productsPerJob/taps/c.inputs/c.Width, 8*c.Height))
 	}
 	if c.planar {
 		unit[column] = 4 * c.Lanes

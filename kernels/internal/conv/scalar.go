@@ -36,9 +36,11 @@ func scalarDepthwise[T float32 | float64](a *asm.TileArgs) {
 	for r := range a.Rows {
 		copy(sums, run(a.Start, 0))
 		for _, tap := range unsafe.Slice(a.Taps, a.TapCount) {
-			weights := run(a.B, tap.B)
-			for c, x := range run(a.A, r*a.AStride+tap.A) {
-				sums[c] += x * weights[c]
+			for k := range a.Depth {
+				weights := run(a.B, k*a.BStride+tap.B)
+				for c, x := range run(a.A, (r+k)*a.AStride+tap.A) {
+					sums[c] += x * weights[c]
+				}
 			}
 		}
 		if a.Residual != nil {

@@ -2,8 +2,6 @@ package conv
 
 import (
 	"unsafe"
-
-	"github.com/stridewise/stridewise/kernels/internal/gemm"
 )
 
 // A transposed convolution adds one tap at a time to the outputs that it reaches.
@@ -24,9 +22,6 @@ func (a *Axis) inputsInPatch(n int) int {
 func (t *thread) scatter(out view) {
 	bias := view{ptr: t.loadBias(), dtype: t.DType, stride: coords{channel: t.Size}}
 	t.moveBlock(&t.movers.residual, out, bias, nil)
-	if len(t.stagedTaps.taps) == 0 {
-		t.stagedTaps = tapList{append(t.stagedTaps.taps, gemm.Tap{}), t.inputs}
-	}
 	weights := t.weights
 	for z := range t.kernel[2] {
 		for y := range t.kernel[1] {
@@ -59,7 +54,7 @@ func (t *thread) addTap(out view, tap coords) {
 	if !t.readsInPlace {
 		x = t.stageForTap(inputs)
 	}
-	t.multiply(target{out, out, unsafe.Pointer(&zeros)}, &x, inputs.size, &t.stagedTaps)
+	t.multiply(target{out, out, unsafe.Pointer(&zeros)}, &source{view: x, lists: &t.stagedTaps}, inputs.size)
 }
 
 // stageForTap returns some inputs in the patch, which also gets those of the job's other taps where it has room.

@@ -160,3 +160,12 @@ func (t *thread) loadWeights() {
 	}
 	s.holds, t.weights, t.transformed = index, layout, s.points
 }
+
+// ahead returns some bytes of a packed form, from an offset in the job's panel on, or as many as the form has left.
+func (t *thread) ahead(form *view, offset, bytes int) (unsafe.Pointer, int) {
+	offset += t.group*form.group + t.panel*form.panel
+	if bytes = min(bytes, t.groups*form.group-offset); bytes <= 0 {
+		return nil, 0
+	}
+	return unsafe.Add(form.ptr, offset), bytes
+}

@@ -93,10 +93,14 @@ func (w winograd) tilesPerBlock(b *bank, caches dispatch.Caches) int {
 func (w winograd) cycles(c *call, caches dispatch.Caches, hasPoints bool) float64 {
 	// Cycles for each vector of points: to make it from the input or from the weights, to turn it into
 	// outputs, and to fetch it from past the second cache.
-	const toInput, toWeigh, toOutput, toFetch = 3, 8, 2.5, 3
+	const toInput, toWeigh, toOutput, toFetch = 3, 8, 2.5, 4.0
 	depth, filters := float64(c.kernel[2]*c.inputs), float64(ceilDiv(c.outputs, c.Lanes))
 	tiles, weights := float64(w.tilesIn(c.extent())), depth*filters
-	products := weights * max(tiles/2, toFetch)
+	fetch := toFetch
+	if weights*float64(c.groups*w.allPoints()*c.Lanes*c.Size) > float64(caches.L3/2) {
+		fetch *= 3
+	}
+	products := weights * max(tiles/2, fetch)
 	if !hasPoints {
 		products += weights * toWeigh
 	}
@@ -177,7 +181,7 @@ func (t *thread) sumByWinograd(to *target) bool {
 	for z := range t.kernel[2] {
 		tap := gemm.Tap{A: z * points * tiles * pixel, B: z * t.points.stride[slice]}
 		if t.pointTaps = append(t.pointTaps, tap); restaged {
-			t.transformInput(unsafe.Add(tr.inputs, tap.A), t.staged.at(coords{slice: z}))
+			t.transformInput(unsafe.Add(tr.inputs, tap.A), t.staged.plus(z*t.patch.tap[slice]))
 		}
 	}
 	perPoint := t.points.panel / points

@@ -4,53 +4,116 @@
 
 package asm
 
-// Tiles32 holds the register tiles for float32.
-var Tiles32 = [Backends]Tiles{
+// Tile holds the register tiles, by the dtype of B.
+var Tile = [Backends][DTypes]Tiles{
 	AVX2: {
-		Lanes:   8,
-		Vectors: 2,
-		Rows:    6,
-		Whole: [3]func(*TileArgs){
-			0: tileF32By1AVX2,
-			1: tileF32By2AVX2,
+		Float32: {
+			Lanes:   8,
+			Vectors: 2,
+			Rows:    6,
+			Whole: [3]func(*TileArgs){
+				0: tileFloat32By1AVX2,
+				1: tileFloat32By2AVX2,
+			},
+			Part: tileFloat32PartAVX2,
 		},
-		Part: tileF32PartAVX2,
+		Float64: {
+			Lanes:   4,
+			Vectors: 2,
+			Rows:    6,
+			Whole: [3]func(*TileArgs){
+				0: tileFloat64By1AVX2,
+				1: tileFloat64By2AVX2,
+			},
+			Part: tileFloat64PartAVX2,
+		},
+		Float16: {
+			Lanes:   8,
+			Vectors: 2,
+			Rows:    6,
+			Whole: [3]func(*TileArgs){
+				0: tileFloat16By1AVX2,
+				1: tileFloat16By2AVX2,
+			},
+			Part: tileFloat16PartAVX2,
+		},
+		BFloat16: {
+			Lanes:   8,
+			Vectors: 2,
+			Rows:    6,
+			Whole: [3]func(*TileArgs){
+				0: tileBFloat16By1AVX2,
+				1: tileBFloat16By2AVX2,
+			},
+			Part: tileBFloat16PartAVX2,
+		},
+		Int32: {
+			Lanes:   8,
+			Vectors: 2,
+			Rows:    4,
+			Whole: [3]func(*TileArgs){
+				0: tileInt32By1AVX2,
+				1: tileInt32By2AVX2,
+			},
+			Part: tileInt32PartAVX2,
+		},
 	},
 	AVX512: {
-		Lanes:   16,
-		Vectors: 4,
-		Rows:    6,
-		Whole: [3]func(*TileArgs){
-			0: tileF32By1AVX512,
-			1: tileF32By2AVX512,
-			2: tileF32By4AVX512,
+		Float32: {
+			Lanes:   16,
+			Vectors: 4,
+			Rows:    6,
+			Whole: [3]func(*TileArgs){
+				0: tileFloat32By1AVX512,
+				1: tileFloat32By2AVX512,
+				2: tileFloat32By4AVX512,
+			},
+			Part: tileFloat32PartAVX512,
 		},
-		Part: tileF32PartAVX512,
-	},
-}
-
-// Tiles64 holds the register tiles for float64.
-var Tiles64 = [Backends]Tiles{
-	AVX2: {
-		Lanes:   4,
-		Vectors: 2,
-		Rows:    6,
-		Whole: [3]func(*TileArgs){
-			0: tileF64By1AVX2,
-			1: tileF64By2AVX2,
+		Float64: {
+			Lanes:   8,
+			Vectors: 4,
+			Rows:    6,
+			Whole: [3]func(*TileArgs){
+				0: tileFloat64By1AVX512,
+				1: tileFloat64By2AVX512,
+				2: tileFloat64By4AVX512,
+			},
+			Part: tileFloat64PartAVX512,
 		},
-		Part: tileF64PartAVX2,
-	},
-	AVX512: {
-		Lanes:   8,
-		Vectors: 4,
-		Rows:    6,
-		Whole: [3]func(*TileArgs){
-			0: tileF64By1AVX512,
-			1: tileF64By2AVX512,
-			2: tileF64By4AVX512,
+		Float16: {
+			Lanes:   16,
+			Vectors: 4,
+			Rows:    6,
+			Whole: [3]func(*TileArgs){
+				0: tileFloat16By1AVX512,
+				1: tileFloat16By2AVX512,
+				2: tileFloat16By4AVX512,
+			},
+			Part: tileFloat16PartAVX512,
 		},
-		Part: tileF64PartAVX512,
+		BFloat16: {
+			Lanes:   16,
+			Vectors: 4,
+			Rows:    6,
+			Whole: [3]func(*TileArgs){
+				0: tileBFloat16By1AVX512,
+				1: tileBFloat16By2AVX512,
+				2: tileBFloat16By4AVX512,
+			},
+			Part: tileBFloat16PartAVX512,
+		},
+		Int32: {
+			Lanes:   16,
+			Vectors: 4,
+			Rows:    4,
+			Whole: [3]func(*TileArgs){
+				0: tileInt32By1AVX512,
+				1: tileInt32By2AVX512,
+				2: tileInt32By4AVX512,
+			},
+			Part: tileInt32PartAVX512,
+		},
 	},
 }
 
@@ -71,46 +134,109 @@ var Dot = Dots{
 }
 
 //go:noescape
-func tileF32By1AVX2(a *TileArgs)
+func tileFloat32By1AVX2(a *TileArgs)
 
 //go:noescape
-func tileF32By2AVX2(a *TileArgs)
+func tileFloat32By2AVX2(a *TileArgs)
 
 //go:noescape
-func tileF32PartAVX2(a *TileArgs)
+func tileFloat32PartAVX2(a *TileArgs)
 
 //go:noescape
-func tileF32By1AVX512(a *TileArgs)
+func tileFloat64By1AVX2(a *TileArgs)
 
 //go:noescape
-func tileF32By2AVX512(a *TileArgs)
+func tileFloat64By2AVX2(a *TileArgs)
 
 //go:noescape
-func tileF32By4AVX512(a *TileArgs)
+func tileFloat64PartAVX2(a *TileArgs)
 
 //go:noescape
-func tileF32PartAVX512(a *TileArgs)
+func tileFloat16By1AVX2(a *TileArgs)
 
 //go:noescape
-func tileF64By1AVX2(a *TileArgs)
+func tileFloat16By2AVX2(a *TileArgs)
 
 //go:noescape
-func tileF64By2AVX2(a *TileArgs)
+func tileFloat16PartAVX2(a *TileArgs)
 
 //go:noescape
-func tileF64PartAVX2(a *TileArgs)
+func tileBFloat16By1AVX2(a *TileArgs)
 
 //go:noescape
-func tileF64By1AVX512(a *TileArgs)
+func tileBFloat16By2AVX2(a *TileArgs)
 
 //go:noescape
-func tileF64By2AVX512(a *TileArgs)
+func tileBFloat16PartAVX2(a *TileArgs)
 
 //go:noescape
-func tileF64By4AVX512(a *TileArgs)
+func tileInt32By1AVX2(a *TileArgs)
 
 //go:noescape
-func tileF64PartAVX512(a *TileArgs)
+func tileInt32By2AVX2(a *TileArgs)
+
+//go:noescape
+func tileInt32PartAVX2(a *TileArgs)
+
+//go:noescape
+func tileFloat32By1AVX512(a *TileArgs)
+
+//go:noescape
+func tileFloat32By2AVX512(a *TileArgs)
+
+//go:noescape
+func tileFloat32By4AVX512(a *TileArgs)
+
+//go:noescape
+func tileFloat32PartAVX512(a *TileArgs)
+
+//go:noescape
+func tileFloat64By1AVX512(a *TileArgs)
+
+//go:noescape
+func tileFloat64By2AVX512(a *TileArgs)
+
+//go:noescape
+func tileFloat64By4AVX512(a *TileArgs)
+
+//go:noescape
+func tileFloat64PartAVX512(a *TileArgs)
+
+//go:noescape
+func tileFloat16By1AVX512(a *TileArgs)
+
+//go:noescape
+func tileFloat16By2AVX512(a *TileArgs)
+
+//go:noescape
+func tileFloat16By4AVX512(a *TileArgs)
+
+//go:noescape
+func tileFloat16PartAVX512(a *TileArgs)
+
+//go:noescape
+func tileBFloat16By1AVX512(a *TileArgs)
+
+//go:noescape
+func tileBFloat16By2AVX512(a *TileArgs)
+
+//go:noescape
+func tileBFloat16By4AVX512(a *TileArgs)
+
+//go:noescape
+func tileBFloat16PartAVX512(a *TileArgs)
+
+//go:noescape
+func tileInt32By1AVX512(a *TileArgs)
+
+//go:noescape
+func tileInt32By2AVX512(a *TileArgs)
+
+//go:noescape
+func tileInt32By4AVX512(a *TileArgs)
+
+//go:noescape
+func tileInt32PartAVX512(a *TileArgs)
 
 //go:noescape
 func dotFloat32AVX2(a *DotArgs)

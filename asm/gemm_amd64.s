@@ -4,9 +4,9 @@
 
 #include "textflag.h"
 
-// func tileF32By1AVX2(a *TileArgs)
+// func tileFloat32By1AVX2(a *TileArgs)
 // Requires: AVX, FMA3
-TEXT ·tileF32By1AVX2(SB), NOSPLIT, $0-8
+TEXT ·tileFloat32By1AVX2(SB), NOSPLIT, $0-8
 	MOVQ    a+0(FP), AX
 	MOVQ    $+0, BX
 	MOVQ    BX, CX
@@ -839,9 +839,9 @@ endif38:
 	VZEROUPPER
 	RET
 
-// func tileF32By2AVX2(a *TileArgs)
+// func tileFloat32By2AVX2(a *TileArgs)
 // Requires: AVX, FMA3, MMX+
-TEXT ·tileF32By2AVX2(SB), NOSPLIT, $0-8
+TEXT ·tileFloat32By2AVX2(SB), NOSPLIT, $0-8
 	MOVQ    a+0(FP), AX
 	MOVQ    $+0, BX
 	MOVQ    168(AX), CX
@@ -1514,9 +1514,9 @@ endif29:
 	VZEROUPPER
 	RET
 
-// func tileF32PartAVX2(a *TileArgs)
+// func tileFloat32PartAVX2(a *TileArgs)
 // Requires: AVX, AVX2, FMA3
-TEXT ·tileF32PartAVX2(SB), NOSPLIT, $0-8
+TEXT ·tileFloat32PartAVX2(SB), NOSPLIT, $0-8
 	MOVQ         a+0(FP), AX
 	MOVQ         $+0, BX
 	MOVQ         16(AX), CX
@@ -2360,9 +2360,5611 @@ DATA table_ff1f6ee5d674<>+16(SB)/8, $0x0000000500000004
 DATA table_ff1f6ee5d674<>+24(SB)/8, $0x0000000700000006
 GLOBL table_ff1f6ee5d674<>(SB), RODATA|NOPTR, $32
 
-// func tileF32By1AVX512(a *TileArgs)
+// func tileFloat64By1AVX2(a *TileArgs)
+// Requires: AVX, AVX2, FMA3
+TEXT ·tileFloat64By1AVX2(SB), NOSPLIT, $0-8
+	MOVQ    a+0(FP), AX
+	MOVQ    $+0, BX
+	MOVQ    BX, CX
+	ADDQ    $+12, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif2
+	PCALIGN $0x20
+
+loop1:
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	VXORPS       X4, X4, X4
+	VXORPS       X5, X5, X5
+	VXORPS       X6, X6, X6
+	VXORPS       X7, X7, X7
+	VXORPS       X8, X8, X8
+	VXORPS       X9, X9, X9
+	VXORPS       X10, X10, X10
+	VXORPS       X11, X11, X11
+	MOVQ         96(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif3
+	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif5
+	MOVQ         104(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         96(AX), SI
+	ADDQ         SI, DX
+	VPBROADCASTQ (DX), Y0
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Y1
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Y2
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Y3
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Y4
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Y5
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Y6
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Y7
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Y8
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Y9
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Y10
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Y11
+	JMP          endif4
+
+endif5:
+	MOVQ    104(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    96(AX), SI
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y0
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y1
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y2
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y3
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y4
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y5
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y6
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y7
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y8
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y9
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y10
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y11
+
+endif4:
+endif3:
+	MOVQ   32(AX), CX
+	MOVQ   $+0, DX
+	IMUL3Q $+3, CX, SI
+	IMUL3Q $+5, CX, DI
+
+loop6:
+	MOVQ    DX, R8
+	SHLQ    $0x04, R8
+	MOVQ    80(AX), R9
+	ADDQ    R9, R8
+	MOVQ    CX, R9
+	IMULQ   BX, R9
+	MOVQ    24(AX), R10
+	ADDQ    R10, R9
+	MOVQ    (R8), R10
+	ADDQ    R10, R9
+	MOVQ    48(AX), R10
+	MOVQ    8(R8), R8
+	ADDQ    R8, R10
+	MOVQ    R9, R8
+	ADDQ    SI, R8
+	ADDQ    SI, R8
+	MOVQ    40(AX), R11
+	MOVQ    56(AX), R12
+	MOVQ    8(AX), R13
+	PCALIGN $0x20
+
+loop7:
+	VMOVUPS      (R10), Y12
+	VPBROADCASTQ (R9), Y13
+	VFMADD231PD  Y13, Y12, Y0
+	VPBROADCASTQ (R9)(CX*1), Y13
+	VFMADD231PD  Y13, Y12, Y1
+	VPBROADCASTQ (R9)(CX*2), Y13
+	VFMADD231PD  Y13, Y12, Y2
+	VPBROADCASTQ (R9)(SI*1), Y13
+	VFMADD231PD  Y13, Y12, Y3
+	VPBROADCASTQ (R9)(CX*4), Y13
+	VFMADD231PD  Y13, Y12, Y4
+	VPBROADCASTQ (R9)(DI*1), Y13
+	VFMADD231PD  Y13, Y12, Y5
+	VPBROADCASTQ (R8), Y13
+	VFMADD231PD  Y13, Y12, Y6
+	VPBROADCASTQ (R8)(CX*1), Y13
+	VFMADD231PD  Y13, Y12, Y7
+	VPBROADCASTQ (R8)(CX*2), Y13
+	VFMADD231PD  Y13, Y12, Y8
+	VPBROADCASTQ (R8)(SI*1), Y13
+	VFMADD231PD  Y13, Y12, Y9
+	VPBROADCASTQ (R8)(CX*4), Y13
+	VFMADD231PD  Y13, Y12, Y10
+	VPBROADCASTQ (R8)(DI*1), Y13
+	VFMADD231PD  Y13, Y12, Y11
+	ADDQ         R11, R9
+	ADDQ         R11, R8
+	ADDQ         R12, R10
+	DECQ         R13
+	JNE          loop7
+	ADDQ         $+1, DX
+	MOVQ         88(AX), R8
+	CMPQ         DX, R8
+	JLT          loop6
+	MOVQ         120(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif8
+	MOVQ         128(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         120(AX), SI
+	ADDQ         SI, DX
+	VMOVUPS      (DX), Y12
+	VADDPD       Y12, Y0, Y0
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y12
+	VADDPD       Y12, Y1, Y1
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y12
+	VADDPD       Y12, Y2, Y2
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y12
+	VADDPD       Y12, Y3, Y3
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y12
+	VADDPD       Y12, Y4, Y4
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y12
+	VADDPD       Y12, Y5, Y5
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y12
+	VADDPD       Y12, Y6, Y6
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y12
+	VADDPD       Y12, Y7, Y7
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y12
+	VADDPD       Y12, Y8, Y8
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y12
+	VADDPD       Y12, Y9, Y9
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y12
+	VADDPD       Y12, Y10, Y10
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y12
+	VADDPD       Y12, Y11, Y11
+
+endif8:
+	MOVQ         136(AX), CX
+	CMPQ         CX, $+0
+	JLE          endif9
+	VPBROADCASTQ 152(AX), Y12
+	VPBROADCASTQ 160(AX), Y13
+	VMAXPD       Y0, Y12, Y0
+	VMINPD       Y0, Y13, Y0
+	VMAXPD       Y1, Y12, Y1
+	VMINPD       Y1, Y13, Y1
+	VMAXPD       Y2, Y12, Y2
+	VMINPD       Y2, Y13, Y2
+	VMAXPD       Y3, Y12, Y3
+	VMINPD       Y3, Y13, Y3
+	VMAXPD       Y4, Y12, Y4
+	VMINPD       Y4, Y13, Y4
+	VMAXPD       Y5, Y12, Y5
+	VMINPD       Y5, Y13, Y5
+	VMAXPD       Y6, Y12, Y6
+	VMINPD       Y6, Y13, Y6
+	VMAXPD       Y7, Y12, Y7
+	VMINPD       Y7, Y13, Y7
+	VMAXPD       Y8, Y12, Y8
+	VMINPD       Y8, Y13, Y8
+	VMAXPD       Y9, Y12, Y9
+	VMINPD       Y9, Y13, Y9
+	VMAXPD       Y10, Y12, Y10
+	VMINPD       Y10, Y13, Y10
+	VMAXPD       Y11, Y12, Y11
+	VMINPD       Y11, Y13, Y11
+
+endif9:
+	MOVQ    72(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	VMOVUPS Y0, (DX)
+	ADDQ    CX, DX
+	VMOVUPS Y1, (DX)
+	ADDQ    CX, DX
+	VMOVUPS Y2, (DX)
+	ADDQ    CX, DX
+	VMOVUPS Y3, (DX)
+	ADDQ    CX, DX
+	VMOVUPS Y4, (DX)
+	ADDQ    CX, DX
+	VMOVUPS Y5, (DX)
+	ADDQ    CX, DX
+	VMOVUPS Y6, (DX)
+	ADDQ    CX, DX
+	VMOVUPS Y7, (DX)
+	ADDQ    CX, DX
+	VMOVUPS Y8, (DX)
+	ADDQ    CX, DX
+	VMOVUPS Y9, (DX)
+	ADDQ    CX, DX
+	VMOVUPS Y10, (DX)
+	ADDQ    CX, DX
+	VMOVUPS Y11, (DX)
+	ADDQ    $+12, BX
+	MOVQ    BX, CX
+	ADDQ    $+12, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JLE     loop1
+
+endif2:
+	MOVQ    BX, CX
+	ADDQ    $+8, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif11
+	PCALIGN $0x20
+
+loop10:
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	VXORPS       X4, X4, X4
+	VXORPS       X5, X5, X5
+	VXORPS       X6, X6, X6
+	VXORPS       X7, X7, X7
+	MOVQ         96(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif12
+	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif14
+	MOVQ         104(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         96(AX), SI
+	ADDQ         SI, DX
+	VPBROADCASTQ (DX), Y0
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Y1
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Y2
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Y3
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Y4
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Y5
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Y6
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Y7
+	JMP          endif13
+
+endif14:
+	MOVQ    104(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    96(AX), SI
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y0
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y1
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y2
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y3
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y4
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y5
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y6
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y7
+
+endif13:
+endif12:
+	MOVQ   32(AX), CX
+	MOVQ   $+0, DX
+	IMUL3Q $+3, CX, SI
+	IMUL3Q $+5, CX, DI
+
+loop15:
+	MOVQ    DX, R8
+	SHLQ    $0x04, R8
+	MOVQ    80(AX), R9
+	ADDQ    R9, R8
+	MOVQ    CX, R9
+	IMULQ   BX, R9
+	MOVQ    24(AX), R10
+	ADDQ    R10, R9
+	MOVQ    (R8), R10
+	ADDQ    R10, R9
+	MOVQ    48(AX), R10
+	MOVQ    8(R8), R8
+	ADDQ    R8, R10
+	MOVQ    R9, R8
+	ADDQ    SI, R8
+	ADDQ    SI, R8
+	MOVQ    40(AX), R11
+	MOVQ    56(AX), R12
+	MOVQ    8(AX), R13
+	PCALIGN $0x20
+
+loop16:
+	VMOVUPS      (R10), Y8
+	VPBROADCASTQ (R9), Y9
+	VFMADD231PD  Y9, Y8, Y0
+	VPBROADCASTQ (R9)(CX*1), Y9
+	VFMADD231PD  Y9, Y8, Y1
+	VPBROADCASTQ (R9)(CX*2), Y9
+	VFMADD231PD  Y9, Y8, Y2
+	VPBROADCASTQ (R9)(SI*1), Y9
+	VFMADD231PD  Y9, Y8, Y3
+	VPBROADCASTQ (R9)(CX*4), Y9
+	VFMADD231PD  Y9, Y8, Y4
+	VPBROADCASTQ (R9)(DI*1), Y9
+	VFMADD231PD  Y9, Y8, Y5
+	VPBROADCASTQ (R8), Y9
+	VFMADD231PD  Y9, Y8, Y6
+	VPBROADCASTQ (R8)(CX*1), Y9
+	VFMADD231PD  Y9, Y8, Y7
+	ADDQ         R11, R9
+	ADDQ         R11, R8
+	ADDQ         R12, R10
+	DECQ         R13
+	JNE          loop16
+	ADDQ         $+1, DX
+	MOVQ         88(AX), R8
+	CMPQ         DX, R8
+	JLT          loop15
+	MOVQ         120(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif17
+	MOVQ         128(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         120(AX), SI
+	ADDQ         SI, DX
+	VMOVUPS      (DX), Y8
+	VADDPD       Y8, Y0, Y0
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y8
+	VADDPD       Y8, Y1, Y1
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y8
+	VADDPD       Y8, Y2, Y2
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y8
+	VADDPD       Y8, Y3, Y3
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y8
+	VADDPD       Y8, Y4, Y4
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y8
+	VADDPD       Y8, Y5, Y5
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y8
+	VADDPD       Y8, Y6, Y6
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y8
+	VADDPD       Y8, Y7, Y7
+
+endif17:
+	MOVQ         136(AX), CX
+	CMPQ         CX, $+0
+	JLE          endif18
+	VPBROADCASTQ 152(AX), Y8
+	VPBROADCASTQ 160(AX), Y9
+	VMAXPD       Y0, Y8, Y0
+	VMINPD       Y0, Y9, Y0
+	VMAXPD       Y1, Y8, Y1
+	VMINPD       Y1, Y9, Y1
+	VMAXPD       Y2, Y8, Y2
+	VMINPD       Y2, Y9, Y2
+	VMAXPD       Y3, Y8, Y3
+	VMINPD       Y3, Y9, Y3
+	VMAXPD       Y4, Y8, Y4
+	VMINPD       Y4, Y9, Y4
+	VMAXPD       Y5, Y8, Y5
+	VMINPD       Y5, Y9, Y5
+	VMAXPD       Y6, Y8, Y6
+	VMINPD       Y6, Y9, Y6
+	VMAXPD       Y7, Y8, Y7
+	VMINPD       Y7, Y9, Y7
+
+endif18:
+	MOVQ    72(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	VMOVUPS Y0, (DX)
+	ADDQ    CX, DX
+	VMOVUPS Y1, (DX)
+	ADDQ    CX, DX
+	VMOVUPS Y2, (DX)
+	ADDQ    CX, DX
+	VMOVUPS Y3, (DX)
+	ADDQ    CX, DX
+	VMOVUPS Y4, (DX)
+	ADDQ    CX, DX
+	VMOVUPS Y5, (DX)
+	ADDQ    CX, DX
+	VMOVUPS Y6, (DX)
+	ADDQ    CX, DX
+	VMOVUPS Y7, (DX)
+	ADDQ    $+8, BX
+	MOVQ    BX, CX
+	ADDQ    $+8, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JLE     loop10
+
+endif11:
+	MOVQ    BX, CX
+	ADDQ    $+4, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif20
+	PCALIGN $0x20
+
+loop19:
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	MOVQ         96(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif21
+	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif23
+	MOVQ         104(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         96(AX), SI
+	ADDQ         SI, DX
+	VPBROADCASTQ (DX), Y0
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Y1
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Y2
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Y3
+	JMP          endif22
+
+endif23:
+	MOVQ    104(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    96(AX), SI
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y0
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y1
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y2
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y3
+
+endif22:
+endif21:
+	MOVQ   32(AX), CX
+	MOVQ   $+0, DX
+	IMUL3Q $+3, CX, SI
+
+loop24:
+	MOVQ    DX, DI
+	SHLQ    $0x04, DI
+	MOVQ    80(AX), R8
+	ADDQ    R8, DI
+	MOVQ    CX, R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R9
+	ADDQ    R9, R8
+	MOVQ    (DI), R9
+	ADDQ    R9, R8
+	MOVQ    48(AX), R9
+	MOVQ    8(DI), DI
+	ADDQ    DI, R9
+	MOVQ    40(AX), DI
+	MOVQ    56(AX), R10
+	MOVQ    8(AX), R11
+	PCALIGN $0x20
+
+loop25:
+	VMOVUPS      (R9), Y4
+	VPBROADCASTQ (R8), Y5
+	VFMADD231PD  Y5, Y4, Y0
+	VPBROADCASTQ (R8)(CX*1), Y5
+	VFMADD231PD  Y5, Y4, Y1
+	VPBROADCASTQ (R8)(CX*2), Y5
+	VFMADD231PD  Y5, Y4, Y2
+	VPBROADCASTQ (R8)(SI*1), Y5
+	VFMADD231PD  Y5, Y4, Y3
+	ADDQ         DI, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop25
+	ADDQ         $+1, DX
+	MOVQ         88(AX), DI
+	CMPQ         DX, DI
+	JLT          loop24
+	MOVQ         120(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif26
+	MOVQ         128(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         120(AX), SI
+	ADDQ         SI, DX
+	VMOVUPS      (DX), Y4
+	VADDPD       Y4, Y0, Y0
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y4
+	VADDPD       Y4, Y1, Y1
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y4
+	VADDPD       Y4, Y2, Y2
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y4
+	VADDPD       Y4, Y3, Y3
+
+endif26:
+	MOVQ         136(AX), CX
+	CMPQ         CX, $+0
+	JLE          endif27
+	VPBROADCASTQ 152(AX), Y4
+	VPBROADCASTQ 160(AX), Y5
+	VMAXPD       Y0, Y4, Y0
+	VMINPD       Y0, Y5, Y0
+	VMAXPD       Y1, Y4, Y1
+	VMINPD       Y1, Y5, Y1
+	VMAXPD       Y2, Y4, Y2
+	VMINPD       Y2, Y5, Y2
+	VMAXPD       Y3, Y4, Y3
+	VMINPD       Y3, Y5, Y3
+
+endif27:
+	MOVQ    72(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	VMOVUPS Y0, (DX)
+	ADDQ    CX, DX
+	VMOVUPS Y1, (DX)
+	ADDQ    CX, DX
+	VMOVUPS Y2, (DX)
+	ADDQ    CX, DX
+	VMOVUPS Y3, (DX)
+	ADDQ    $+4, BX
+	MOVQ    BX, CX
+	ADDQ    $+4, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JLE     loop19
+
+endif20:
+	MOVQ    BX, CX
+	ADDQ    $+2, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif29
+	PCALIGN $0x20
+
+loop28:
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	MOVQ         96(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif30
+	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif32
+	MOVQ         104(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         96(AX), SI
+	ADDQ         SI, DX
+	VPBROADCASTQ (DX), Y0
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Y1
+	JMP          endif31
+
+endif32:
+	MOVQ    104(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    96(AX), SI
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y0
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y1
+
+endif31:
+endif30:
+	MOVQ 32(AX), CX
+	MOVQ $+0, DX
+
+loop33:
+	MOVQ    DX, SI
+	SHLQ    $0x04, SI
+	MOVQ    80(AX), DI
+	ADDQ    DI, SI
+	MOVQ    CX, DI
+	IMULQ   BX, DI
+	MOVQ    24(AX), R8
+	ADDQ    R8, DI
+	MOVQ    (SI), R8
+	ADDQ    R8, DI
+	MOVQ    48(AX), R8
+	MOVQ    8(SI), SI
+	ADDQ    SI, R8
+	MOVQ    40(AX), SI
+	MOVQ    56(AX), R9
+	MOVQ    8(AX), R10
+	PCALIGN $0x20
+
+loop34:
+	VMOVUPS      (R8), Y2
+	VPBROADCASTQ (DI), Y3
+	VFMADD231PD  Y3, Y2, Y0
+	VPBROADCASTQ (DI)(CX*1), Y3
+	VFMADD231PD  Y3, Y2, Y1
+	ADDQ         SI, DI
+	ADDQ         R9, R8
+	DECQ         R10
+	JNE          loop34
+	ADDQ         $+1, DX
+	MOVQ         88(AX), SI
+	CMPQ         DX, SI
+	JLT          loop33
+	MOVQ         120(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif35
+	MOVQ         128(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         120(AX), SI
+	ADDQ         SI, DX
+	VMOVUPS      (DX), Y2
+	VADDPD       Y2, Y0, Y0
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y2
+	VADDPD       Y2, Y1, Y1
+
+endif35:
+	MOVQ         136(AX), CX
+	CMPQ         CX, $+0
+	JLE          endif36
+	VPBROADCASTQ 152(AX), Y2
+	VPBROADCASTQ 160(AX), Y3
+	VMAXPD       Y0, Y2, Y0
+	VMINPD       Y0, Y3, Y0
+	VMAXPD       Y1, Y2, Y1
+	VMINPD       Y1, Y3, Y1
+
+endif36:
+	MOVQ    72(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	VMOVUPS Y0, (DX)
+	ADDQ    CX, DX
+	VMOVUPS Y1, (DX)
+	ADDQ    $+2, BX
+	MOVQ    BX, CX
+	ADDQ    $+2, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JLE     loop28
+
+endif29:
+	MOVQ    BX, CX
+	ADDQ    $+1, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif38
+	PCALIGN $0x20
+
+loop37:
+	VXORPS       X0, X0, X0
+	MOVQ         96(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif39
+	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif41
+	MOVQ         104(AX), CX
+	IMULQ        BX, CX
+	MOVQ         96(AX), DX
+	ADDQ         DX, CX
+	VPBROADCASTQ (CX), Y0
+	JMP          endif40
+
+endif41:
+	MOVQ    104(AX), CX
+	IMULQ   BX, CX
+	MOVQ    96(AX), DX
+	ADDQ    DX, CX
+	VMOVUPS (CX), Y0
+
+endif40:
+endif39:
+	MOVQ 32(AX), CX
+	MOVQ $+0, DX
+
+loop42:
+	MOVQ    DX, SI
+	SHLQ    $0x04, SI
+	MOVQ    80(AX), DI
+	ADDQ    DI, SI
+	MOVQ    CX, DI
+	IMULQ   BX, DI
+	MOVQ    24(AX), R8
+	ADDQ    R8, DI
+	MOVQ    (SI), R8
+	ADDQ    R8, DI
+	MOVQ    48(AX), R8
+	MOVQ    8(SI), SI
+	ADDQ    SI, R8
+	MOVQ    40(AX), SI
+	MOVQ    56(AX), R9
+	MOVQ    8(AX), R10
+	PCALIGN $0x20
+
+loop43:
+	VMOVUPS      (R8), Y1
+	VPBROADCASTQ (DI), Y2
+	VFMADD231PD  Y2, Y1, Y0
+	ADDQ         SI, DI
+	ADDQ         R9, R8
+	DECQ         R10
+	JNE          loop43
+	ADDQ         $+1, DX
+	MOVQ         88(AX), SI
+	CMPQ         DX, SI
+	JLT          loop42
+	MOVQ         120(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif44
+	MOVQ         128(AX), CX
+	IMULQ        BX, CX
+	MOVQ         120(AX), DX
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y1
+	VADDPD       Y1, Y0, Y0
+
+endif44:
+	MOVQ         136(AX), CX
+	CMPQ         CX, $+0
+	JLE          endif45
+	VPBROADCASTQ 152(AX), Y1
+	VPBROADCASTQ 160(AX), Y2
+	VMAXPD       Y0, Y1, Y0
+	VMINPD       Y0, Y2, Y0
+
+endif45:
+	MOVQ    72(AX), CX
+	IMULQ   BX, CX
+	MOVQ    64(AX), DX
+	ADDQ    DX, CX
+	VMOVUPS Y0, (CX)
+	ADDQ    $+1, BX
+	MOVQ    BX, CX
+	ADDQ    $+1, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JLE     loop37
+
+endif38:
+	VZEROUPPER
+	RET
+
+// func tileFloat64By2AVX2(a *TileArgs)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·tileFloat64By2AVX2(SB), NOSPLIT, $0-8
+	MOVQ    a+0(FP), AX
+	MOVQ    $+0, BX
+	MOVQ    168(AX), CX
+	MOVQ    BX, DX
+	ADDQ    $+6, DX
+	MOVQ    (AX), SI
+	CMPQ    DX, SI
+	JGT     endif2
+	PCALIGN $0x20
+
+loop1:
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	VXORPS       X4, X4, X4
+	VXORPS       X5, X5, X5
+	VXORPS       X6, X6, X6
+	VXORPS       X7, X7, X7
+	VXORPS       X8, X8, X8
+	VXORPS       X9, X9, X9
+	VXORPS       X10, X10, X10
+	VXORPS       X11, X11, X11
+	MOVQ         96(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif3
+	MOVQ         112(AX), DX
+	CMPQ         DX, $+0
+	JNE          endif5
+	MOVQ         104(AX), DX
+	MOVQ         DX, SI
+	IMULQ        BX, SI
+	MOVQ         96(AX), DI
+	ADDQ         DI, SI
+	VPBROADCASTQ (SI), Y0
+	VMOVAPS      Y0, Y1
+	ADDQ         DX, SI
+	VPBROADCASTQ (SI), Y2
+	VMOVAPS      Y2, Y3
+	ADDQ         DX, SI
+	VPBROADCASTQ (SI), Y4
+	VMOVAPS      Y4, Y5
+	ADDQ         DX, SI
+	VPBROADCASTQ (SI), Y6
+	VMOVAPS      Y6, Y7
+	ADDQ         DX, SI
+	VPBROADCASTQ (SI), Y8
+	VMOVAPS      Y8, Y9
+	ADDQ         DX, SI
+	VPBROADCASTQ (SI), Y10
+	VMOVAPS      Y10, Y11
+	JMP          endif4
+
+endif5:
+	MOVQ    104(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    96(AX), DI
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y0
+	VMOVUPS 32(SI), Y1
+	ADDQ    DX, SI
+	VMOVUPS (SI), Y2
+	VMOVUPS 32(SI), Y3
+	ADDQ    DX, SI
+	VMOVUPS (SI), Y4
+	VMOVUPS 32(SI), Y5
+	ADDQ    DX, SI
+	VMOVUPS (SI), Y6
+	VMOVUPS 32(SI), Y7
+	ADDQ    DX, SI
+	VMOVUPS (SI), Y8
+	VMOVUPS 32(SI), Y9
+	ADDQ    DX, SI
+	VMOVUPS (SI), Y10
+	VMOVUPS 32(SI), Y11
+
+endif4:
+endif3:
+	MOVQ   32(AX), DX
+	MOVQ   $+0, SI
+	IMUL3Q $+3, DX, DI
+	IMUL3Q $+5, DX, R8
+
+loop6:
+	MOVQ    SI, R9
+	SHLQ    $0x04, R9
+	MOVQ    80(AX), R10
+	ADDQ    R10, R9
+	MOVQ    DX, R10
+	IMULQ   BX, R10
+	MOVQ    24(AX), R11
+	ADDQ    R11, R10
+	MOVQ    (R9), R11
+	ADDQ    R11, R10
+	MOVQ    48(AX), R11
+	MOVQ    8(R9), R9
+	ADDQ    R9, R11
+	MOVQ    40(AX), R9
+	MOVQ    56(AX), R12
+	MOVQ    8(AX), R13
+	PCALIGN $0x20
+
+loop7:
+	VMOVUPS      (R11), Y12
+	VMOVUPS      32(R11), Y13
+	VPBROADCASTQ (R10), Y14
+	VFMADD231PD  Y14, Y12, Y0
+	VFMADD231PD  Y14, Y13, Y1
+	VPBROADCASTQ (R10)(DX*1), Y14
+	VFMADD231PD  Y14, Y12, Y2
+	VFMADD231PD  Y14, Y13, Y3
+	VPBROADCASTQ (R10)(DX*2), Y14
+	VFMADD231PD  Y14, Y12, Y4
+	VFMADD231PD  Y14, Y13, Y5
+	VPBROADCASTQ (R10)(DI*1), Y14
+	VFMADD231PD  Y14, Y12, Y6
+	VFMADD231PD  Y14, Y13, Y7
+	VPBROADCASTQ (R10)(DX*4), Y14
+	VFMADD231PD  Y14, Y12, Y8
+	VFMADD231PD  Y14, Y13, Y9
+	VPBROADCASTQ (R10)(R8*1), Y14
+	VFMADD231PD  Y14, Y12, Y10
+	VFMADD231PD  Y14, Y13, Y11
+	PREFETCHT1   (CX)
+	MOVQ         176(AX), R14
+	ADDQ         R14, CX
+	ADDQ         R9, R10
+	ADDQ         R12, R11
+	DECQ         R13
+	JNE          loop7
+	ADDQ         $+1, SI
+	MOVQ         88(AX), R9
+	CMPQ         SI, R9
+	JLT          loop6
+	MOVQ         120(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif8
+	MOVQ         128(AX), DX
+	MOVQ         DX, SI
+	IMULQ        BX, SI
+	MOVQ         120(AX), DI
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Y12
+	VMOVUPS      32(SI), Y13
+	VADDPD       Y12, Y0, Y0
+	VADDPD       Y13, Y1, Y1
+	ADDQ         DX, SI
+	VMOVUPS      (SI), Y12
+	VMOVUPS      32(SI), Y13
+	VADDPD       Y12, Y2, Y2
+	VADDPD       Y13, Y3, Y3
+	ADDQ         DX, SI
+	VMOVUPS      (SI), Y12
+	VMOVUPS      32(SI), Y13
+	VADDPD       Y12, Y4, Y4
+	VADDPD       Y13, Y5, Y5
+	ADDQ         DX, SI
+	VMOVUPS      (SI), Y12
+	VMOVUPS      32(SI), Y13
+	VADDPD       Y12, Y6, Y6
+	VADDPD       Y13, Y7, Y7
+	ADDQ         DX, SI
+	VMOVUPS      (SI), Y12
+	VMOVUPS      32(SI), Y13
+	VADDPD       Y12, Y8, Y8
+	VADDPD       Y13, Y9, Y9
+	ADDQ         DX, SI
+	VMOVUPS      (SI), Y12
+	VMOVUPS      32(SI), Y13
+	VADDPD       Y12, Y10, Y10
+	VADDPD       Y13, Y11, Y11
+
+endif8:
+	MOVQ         136(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif9
+	VPBROADCASTQ 152(AX), Y12
+	VPBROADCASTQ 160(AX), Y13
+	VMAXPD       Y0, Y12, Y0
+	VMINPD       Y0, Y13, Y0
+	VMAXPD       Y1, Y12, Y1
+	VMINPD       Y1, Y13, Y1
+	VMAXPD       Y2, Y12, Y2
+	VMINPD       Y2, Y13, Y2
+	VMAXPD       Y3, Y12, Y3
+	VMINPD       Y3, Y13, Y3
+	VMAXPD       Y4, Y12, Y4
+	VMINPD       Y4, Y13, Y4
+	VMAXPD       Y5, Y12, Y5
+	VMINPD       Y5, Y13, Y5
+	VMAXPD       Y6, Y12, Y6
+	VMINPD       Y6, Y13, Y6
+	VMAXPD       Y7, Y12, Y7
+	VMINPD       Y7, Y13, Y7
+	VMAXPD       Y8, Y12, Y8
+	VMINPD       Y8, Y13, Y8
+	VMAXPD       Y9, Y12, Y9
+	VMINPD       Y9, Y13, Y9
+	VMAXPD       Y10, Y12, Y10
+	VMINPD       Y10, Y13, Y10
+	VMAXPD       Y11, Y12, Y11
+	VMINPD       Y11, Y13, Y11
+
+endif9:
+	MOVQ    72(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    64(AX), DI
+	ADDQ    DI, SI
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y1, 32(SI)
+	ADDQ    DX, SI
+	VMOVUPS Y2, (SI)
+	VMOVUPS Y3, 32(SI)
+	ADDQ    DX, SI
+	VMOVUPS Y4, (SI)
+	VMOVUPS Y5, 32(SI)
+	ADDQ    DX, SI
+	VMOVUPS Y6, (SI)
+	VMOVUPS Y7, 32(SI)
+	ADDQ    DX, SI
+	VMOVUPS Y8, (SI)
+	VMOVUPS Y9, 32(SI)
+	ADDQ    DX, SI
+	VMOVUPS Y10, (SI)
+	VMOVUPS Y11, 32(SI)
+	ADDQ    $+6, BX
+	MOVQ    BX, DX
+	ADDQ    $+6, DX
+	MOVQ    (AX), SI
+	CMPQ    DX, SI
+	JLE     loop1
+
+endif2:
+	MOVQ    BX, DX
+	ADDQ    $+4, DX
+	MOVQ    (AX), SI
+	CMPQ    DX, SI
+	JGT     endif11
+	PCALIGN $0x20
+
+loop10:
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	VXORPS       X4, X4, X4
+	VXORPS       X5, X5, X5
+	VXORPS       X6, X6, X6
+	VXORPS       X7, X7, X7
+	MOVQ         96(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif12
+	MOVQ         112(AX), DX
+	CMPQ         DX, $+0
+	JNE          endif14
+	MOVQ         104(AX), DX
+	MOVQ         DX, SI
+	IMULQ        BX, SI
+	MOVQ         96(AX), DI
+	ADDQ         DI, SI
+	VPBROADCASTQ (SI), Y0
+	VMOVAPS      Y0, Y1
+	ADDQ         DX, SI
+	VPBROADCASTQ (SI), Y2
+	VMOVAPS      Y2, Y3
+	ADDQ         DX, SI
+	VPBROADCASTQ (SI), Y4
+	VMOVAPS      Y4, Y5
+	ADDQ         DX, SI
+	VPBROADCASTQ (SI), Y6
+	VMOVAPS      Y6, Y7
+	JMP          endif13
+
+endif14:
+	MOVQ    104(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    96(AX), DI
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y0
+	VMOVUPS 32(SI), Y1
+	ADDQ    DX, SI
+	VMOVUPS (SI), Y2
+	VMOVUPS 32(SI), Y3
+	ADDQ    DX, SI
+	VMOVUPS (SI), Y4
+	VMOVUPS 32(SI), Y5
+	ADDQ    DX, SI
+	VMOVUPS (SI), Y6
+	VMOVUPS 32(SI), Y7
+
+endif13:
+endif12:
+	MOVQ   32(AX), DX
+	MOVQ   $+0, SI
+	IMUL3Q $+3, DX, DI
+
+loop15:
+	MOVQ    SI, R8
+	SHLQ    $0x04, R8
+	MOVQ    80(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	IMULQ   BX, R9
+	MOVQ    24(AX), R10
+	ADDQ    R10, R9
+	MOVQ    (R8), R10
+	ADDQ    R10, R9
+	MOVQ    48(AX), R10
+	MOVQ    8(R8), R8
+	ADDQ    R8, R10
+	MOVQ    40(AX), R8
+	MOVQ    56(AX), R11
+	MOVQ    8(AX), R12
+	PCALIGN $0x20
+
+loop16:
+	VMOVUPS      (R10), Y8
+	VMOVUPS      32(R10), Y9
+	VPBROADCASTQ (R9), Y10
+	VFMADD231PD  Y10, Y8, Y0
+	VFMADD231PD  Y10, Y9, Y1
+	VPBROADCASTQ (R9)(DX*1), Y10
+	VFMADD231PD  Y10, Y8, Y2
+	VFMADD231PD  Y10, Y9, Y3
+	VPBROADCASTQ (R9)(DX*2), Y10
+	VFMADD231PD  Y10, Y8, Y4
+	VFMADD231PD  Y10, Y9, Y5
+	VPBROADCASTQ (R9)(DI*1), Y10
+	VFMADD231PD  Y10, Y8, Y6
+	VFMADD231PD  Y10, Y9, Y7
+	PREFETCHT1   (CX)
+	MOVQ         176(AX), R13
+	ADDQ         R13, CX
+	ADDQ         R8, R9
+	ADDQ         R11, R10
+	DECQ         R12
+	JNE          loop16
+	ADDQ         $+1, SI
+	MOVQ         88(AX), R8
+	CMPQ         SI, R8
+	JLT          loop15
+	MOVQ         120(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif17
+	MOVQ         128(AX), DX
+	MOVQ         DX, SI
+	IMULQ        BX, SI
+	MOVQ         120(AX), DI
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Y8
+	VMOVUPS      32(SI), Y9
+	VADDPD       Y8, Y0, Y0
+	VADDPD       Y9, Y1, Y1
+	ADDQ         DX, SI
+	VMOVUPS      (SI), Y8
+	VMOVUPS      32(SI), Y9
+	VADDPD       Y8, Y2, Y2
+	VADDPD       Y9, Y3, Y3
+	ADDQ         DX, SI
+	VMOVUPS      (SI), Y8
+	VMOVUPS      32(SI), Y9
+	VADDPD       Y8, Y4, Y4
+	VADDPD       Y9, Y5, Y5
+	ADDQ         DX, SI
+	VMOVUPS      (SI), Y8
+	VMOVUPS      32(SI), Y9
+	VADDPD       Y8, Y6, Y6
+	VADDPD       Y9, Y7, Y7
+
+endif17:
+	MOVQ         136(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif18
+	VPBROADCASTQ 152(AX), Y8
+	VPBROADCASTQ 160(AX), Y9
+	VMAXPD       Y0, Y8, Y0
+	VMINPD       Y0, Y9, Y0
+	VMAXPD       Y1, Y8, Y1
+	VMINPD       Y1, Y9, Y1
+	VMAXPD       Y2, Y8, Y2
+	VMINPD       Y2, Y9, Y2
+	VMAXPD       Y3, Y8, Y3
+	VMINPD       Y3, Y9, Y3
+	VMAXPD       Y4, Y8, Y4
+	VMINPD       Y4, Y9, Y4
+	VMAXPD       Y5, Y8, Y5
+	VMINPD       Y5, Y9, Y5
+	VMAXPD       Y6, Y8, Y6
+	VMINPD       Y6, Y9, Y6
+	VMAXPD       Y7, Y8, Y7
+	VMINPD       Y7, Y9, Y7
+
+endif18:
+	MOVQ    72(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    64(AX), DI
+	ADDQ    DI, SI
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y1, 32(SI)
+	ADDQ    DX, SI
+	VMOVUPS Y2, (SI)
+	VMOVUPS Y3, 32(SI)
+	ADDQ    DX, SI
+	VMOVUPS Y4, (SI)
+	VMOVUPS Y5, 32(SI)
+	ADDQ    DX, SI
+	VMOVUPS Y6, (SI)
+	VMOVUPS Y7, 32(SI)
+	ADDQ    $+4, BX
+	MOVQ    BX, DX
+	ADDQ    $+4, DX
+	MOVQ    (AX), SI
+	CMPQ    DX, SI
+	JLE     loop10
+
+endif11:
+	MOVQ    BX, DX
+	ADDQ    $+2, DX
+	MOVQ    (AX), SI
+	CMPQ    DX, SI
+	JGT     endif20
+	PCALIGN $0x20
+
+loop19:
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	MOVQ         96(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif21
+	MOVQ         112(AX), DX
+	CMPQ         DX, $+0
+	JNE          endif23
+	MOVQ         104(AX), DX
+	MOVQ         DX, SI
+	IMULQ        BX, SI
+	MOVQ         96(AX), DI
+	ADDQ         DI, SI
+	VPBROADCASTQ (SI), Y0
+	VMOVAPS      Y0, Y1
+	ADDQ         DX, SI
+	VPBROADCASTQ (SI), Y2
+	VMOVAPS      Y2, Y3
+	JMP          endif22
+
+endif23:
+	MOVQ    104(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    96(AX), DI
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y0
+	VMOVUPS 32(SI), Y1
+	ADDQ    DX, SI
+	VMOVUPS (SI), Y2
+	VMOVUPS 32(SI), Y3
+
+endif22:
+endif21:
+	MOVQ 32(AX), DX
+	MOVQ $+0, SI
+
+loop24:
+	MOVQ    SI, DI
+	SHLQ    $0x04, DI
+	MOVQ    80(AX), R8
+	ADDQ    R8, DI
+	MOVQ    DX, R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R9
+	ADDQ    R9, R8
+	MOVQ    (DI), R9
+	ADDQ    R9, R8
+	MOVQ    48(AX), R9
+	MOVQ    8(DI), DI
+	ADDQ    DI, R9
+	MOVQ    40(AX), DI
+	MOVQ    56(AX), R10
+	MOVQ    8(AX), R11
+	PCALIGN $0x20
+
+loop25:
+	VMOVUPS      (R9), Y4
+	VMOVUPS      32(R9), Y5
+	VPBROADCASTQ (R8), Y6
+	VFMADD231PD  Y6, Y4, Y0
+	VFMADD231PD  Y6, Y5, Y1
+	VPBROADCASTQ (R8)(DX*1), Y6
+	VFMADD231PD  Y6, Y4, Y2
+	VFMADD231PD  Y6, Y5, Y3
+	PREFETCHT1   (CX)
+	MOVQ         176(AX), R12
+	ADDQ         R12, CX
+	ADDQ         DI, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop25
+	ADDQ         $+1, SI
+	MOVQ         88(AX), DI
+	CMPQ         SI, DI
+	JLT          loop24
+	MOVQ         120(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif26
+	MOVQ         128(AX), DX
+	MOVQ         DX, SI
+	IMULQ        BX, SI
+	MOVQ         120(AX), DI
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Y4
+	VMOVUPS      32(SI), Y5
+	VADDPD       Y4, Y0, Y0
+	VADDPD       Y5, Y1, Y1
+	ADDQ         DX, SI
+	VMOVUPS      (SI), Y4
+	VMOVUPS      32(SI), Y5
+	VADDPD       Y4, Y2, Y2
+	VADDPD       Y5, Y3, Y3
+
+endif26:
+	MOVQ         136(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif27
+	VPBROADCASTQ 152(AX), Y4
+	VPBROADCASTQ 160(AX), Y5
+	VMAXPD       Y0, Y4, Y0
+	VMINPD       Y0, Y5, Y0
+	VMAXPD       Y1, Y4, Y1
+	VMINPD       Y1, Y5, Y1
+	VMAXPD       Y2, Y4, Y2
+	VMINPD       Y2, Y5, Y2
+	VMAXPD       Y3, Y4, Y3
+	VMINPD       Y3, Y5, Y3
+
+endif27:
+	MOVQ    72(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    64(AX), DI
+	ADDQ    DI, SI
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y1, 32(SI)
+	ADDQ    DX, SI
+	VMOVUPS Y2, (SI)
+	VMOVUPS Y3, 32(SI)
+	ADDQ    $+2, BX
+	MOVQ    BX, DX
+	ADDQ    $+2, DX
+	MOVQ    (AX), SI
+	CMPQ    DX, SI
+	JLE     loop19
+
+endif20:
+	MOVQ    BX, DX
+	ADDQ    $+1, DX
+	MOVQ    (AX), SI
+	CMPQ    DX, SI
+	JGT     endif29
+	PCALIGN $0x20
+
+loop28:
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	MOVQ         96(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif30
+	MOVQ         112(AX), DX
+	CMPQ         DX, $+0
+	JNE          endif32
+	MOVQ         104(AX), DX
+	IMULQ        BX, DX
+	MOVQ         96(AX), SI
+	ADDQ         SI, DX
+	VPBROADCASTQ (DX), Y0
+	VMOVAPS      Y0, Y1
+	JMP          endif31
+
+endif32:
+	MOVQ    104(AX), DX
+	IMULQ   BX, DX
+	MOVQ    96(AX), SI
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+
+endif31:
+endif30:
+	MOVQ 32(AX), DX
+	MOVQ $+0, SI
+
+loop33:
+	MOVQ    SI, DI
+	SHLQ    $0x04, DI
+	MOVQ    80(AX), R8
+	ADDQ    R8, DI
+	MOVQ    DX, R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R9
+	ADDQ    R9, R8
+	MOVQ    (DI), R9
+	ADDQ    R9, R8
+	MOVQ    48(AX), R9
+	MOVQ    8(DI), DI
+	ADDQ    DI, R9
+	MOVQ    40(AX), DI
+	MOVQ    56(AX), R10
+	MOVQ    8(AX), R11
+	PCALIGN $0x20
+
+loop34:
+	VMOVUPS      (R9), Y2
+	VMOVUPS      32(R9), Y3
+	VPBROADCASTQ (R8), Y4
+	VFMADD231PD  Y4, Y2, Y0
+	VFMADD231PD  Y4, Y3, Y1
+	PREFETCHT1   (CX)
+	MOVQ         176(AX), R12
+	ADDQ         R12, CX
+	ADDQ         DI, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop34
+	ADDQ         $+1, SI
+	MOVQ         88(AX), DI
+	CMPQ         SI, DI
+	JLT          loop33
+	MOVQ         120(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif35
+	MOVQ         128(AX), DX
+	IMULQ        BX, DX
+	MOVQ         120(AX), SI
+	ADDQ         SI, DX
+	VMOVUPS      (DX), Y2
+	VMOVUPS      32(DX), Y3
+	VADDPD       Y2, Y0, Y0
+	VADDPD       Y3, Y1, Y1
+
+endif35:
+	MOVQ         136(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif36
+	VPBROADCASTQ 152(AX), Y2
+	VPBROADCASTQ 160(AX), Y3
+	VMAXPD       Y0, Y2, Y0
+	VMINPD       Y0, Y3, Y0
+	VMAXPD       Y1, Y2, Y1
+	VMINPD       Y1, Y3, Y1
+
+endif36:
+	MOVQ    72(AX), DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	VMOVUPS Y0, (DX)
+	VMOVUPS Y1, 32(DX)
+	ADDQ    $+1, BX
+	MOVQ    BX, DX
+	ADDQ    $+1, DX
+	MOVQ    (AX), SI
+	CMPQ    DX, SI
+	JLE     loop28
+
+endif29:
+	VZEROUPPER
+	RET
+
+// func tileFloat64PartAVX2(a *TileArgs)
+// Requires: AVX, AVX2, FMA3
+TEXT ·tileFloat64PartAVX2(SB), NOSPLIT, $0-8
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         16(AX), CX
+	VMOVQ        CX, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	MOVQ         BX, CX
+	ADDQ         $+12, CX
+	MOVQ         (AX), DX
+	CMPQ         CX, DX
+	JGT          endif2
+	PCALIGN      $0x20
+
+loop1:
+	VXORPS       X0, X0, X0
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	VXORPS       X4, X4, X4
+	VXORPS       X5, X5, X5
+	VXORPS       X6, X6, X6
+	VXORPS       X7, X7, X7
+	VXORPS       X8, X8, X8
+	VXORPS       X9, X9, X9
+	VXORPS       X10, X10, X10
+	VXORPS       X11, X11, X11
+	VXORPS       X12, X12, X12
+	MOVQ         96(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif3
+	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif5
+	MOVQ         104(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         96(AX), SI
+	ADDQ         SI, DX
+	VPBROADCASTQ (DX), Y0
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Y2
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Y3
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Y4
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Y5
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Y6
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Y7
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Y8
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Y9
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Y10
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Y11
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Y12
+	JMP          endif4
+
+endif5:
+	MOVQ       104(AX), CX
+	MOVQ       CX, DX
+	IMULQ      BX, DX
+	MOVQ       96(AX), SI
+	ADDQ       SI, DX
+	VMASKMOVPS (DX), Y1, Y0
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y2
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y3
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y4
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y5
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y6
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y7
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y8
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y9
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y10
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y11
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y12
+
+endif4:
+endif3:
+	MOVQ   32(AX), CX
+	MOVQ   $+0, DX
+	IMUL3Q $+3, CX, SI
+	IMUL3Q $+5, CX, DI
+
+loop6:
+	MOVQ    DX, R8
+	SHLQ    $0x04, R8
+	MOVQ    80(AX), R9
+	ADDQ    R9, R8
+	MOVQ    CX, R9
+	IMULQ   BX, R9
+	MOVQ    24(AX), R10
+	ADDQ    R10, R9
+	MOVQ    (R8), R10
+	ADDQ    R10, R9
+	MOVQ    48(AX), R10
+	MOVQ    8(R8), R8
+	ADDQ    R8, R10
+	MOVQ    R9, R8
+	ADDQ    SI, R8
+	ADDQ    SI, R8
+	MOVQ    40(AX), R11
+	MOVQ    56(AX), R12
+	MOVQ    8(AX), R13
+	PCALIGN $0x20
+
+loop7:
+	VMASKMOVPS   (R10), Y1, Y13
+	VPBROADCASTQ (R9), Y14
+	VFMADD231PD  Y14, Y13, Y0
+	VPBROADCASTQ (R9)(CX*1), Y14
+	VFMADD231PD  Y14, Y13, Y2
+	VPBROADCASTQ (R9)(CX*2), Y14
+	VFMADD231PD  Y14, Y13, Y3
+	VPBROADCASTQ (R9)(SI*1), Y14
+	VFMADD231PD  Y14, Y13, Y4
+	VPBROADCASTQ (R9)(CX*4), Y14
+	VFMADD231PD  Y14, Y13, Y5
+	VPBROADCASTQ (R9)(DI*1), Y14
+	VFMADD231PD  Y14, Y13, Y6
+	VPBROADCASTQ (R8), Y14
+	VFMADD231PD  Y14, Y13, Y7
+	VPBROADCASTQ (R8)(CX*1), Y14
+	VFMADD231PD  Y14, Y13, Y8
+	VPBROADCASTQ (R8)(CX*2), Y14
+	VFMADD231PD  Y14, Y13, Y9
+	VPBROADCASTQ (R8)(SI*1), Y14
+	VFMADD231PD  Y14, Y13, Y10
+	VPBROADCASTQ (R8)(CX*4), Y14
+	VFMADD231PD  Y14, Y13, Y11
+	VPBROADCASTQ (R8)(DI*1), Y14
+	VFMADD231PD  Y14, Y13, Y12
+	ADDQ         R11, R9
+	ADDQ         R11, R8
+	ADDQ         R12, R10
+	DECQ         R13
+	JNE          loop7
+	ADDQ         $+1, DX
+	MOVQ         88(AX), R8
+	CMPQ         DX, R8
+	JLT          loop6
+	MOVQ         120(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif8
+	MOVQ         128(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         120(AX), SI
+	ADDQ         SI, DX
+	VMASKMOVPS   (DX), Y1, Y13
+	VADDPD       Y13, Y0, Y0
+	ADDQ         CX, DX
+	VMASKMOVPS   (DX), Y1, Y13
+	VADDPD       Y13, Y2, Y2
+	ADDQ         CX, DX
+	VMASKMOVPS   (DX), Y1, Y13
+	VADDPD       Y13, Y3, Y3
+	ADDQ         CX, DX
+	VMASKMOVPS   (DX), Y1, Y13
+	VADDPD       Y13, Y4, Y4
+	ADDQ         CX, DX
+	VMASKMOVPS   (DX), Y1, Y13
+	VADDPD       Y13, Y5, Y5
+	ADDQ         CX, DX
+	VMASKMOVPS   (DX), Y1, Y13
+	VADDPD       Y13, Y6, Y6
+	ADDQ         CX, DX
+	VMASKMOVPS   (DX), Y1, Y13
+	VADDPD       Y13, Y7, Y7
+	ADDQ         CX, DX
+	VMASKMOVPS   (DX), Y1, Y13
+	VADDPD       Y13, Y8, Y8
+	ADDQ         CX, DX
+	VMASKMOVPS   (DX), Y1, Y13
+	VADDPD       Y13, Y9, Y9
+	ADDQ         CX, DX
+	VMASKMOVPS   (DX), Y1, Y13
+	VADDPD       Y13, Y10, Y10
+	ADDQ         CX, DX
+	VMASKMOVPS   (DX), Y1, Y13
+	VADDPD       Y13, Y11, Y11
+	ADDQ         CX, DX
+	VMASKMOVPS   (DX), Y1, Y13
+	VADDPD       Y13, Y12, Y12
+
+endif8:
+	MOVQ         136(AX), CX
+	CMPQ         CX, $+0
+	JLE          endif9
+	VPBROADCASTQ 152(AX), Y13
+	VPBROADCASTQ 160(AX), Y14
+	VMAXPD       Y0, Y13, Y0
+	VMINPD       Y0, Y14, Y0
+	VMAXPD       Y2, Y13, Y2
+	VMINPD       Y2, Y14, Y2
+	VMAXPD       Y3, Y13, Y3
+	VMINPD       Y3, Y14, Y3
+	VMAXPD       Y4, Y13, Y4
+	VMINPD       Y4, Y14, Y4
+	VMAXPD       Y5, Y13, Y5
+	VMINPD       Y5, Y14, Y5
+	VMAXPD       Y6, Y13, Y6
+	VMINPD       Y6, Y14, Y6
+	VMAXPD       Y7, Y13, Y7
+	VMINPD       Y7, Y14, Y7
+	VMAXPD       Y8, Y13, Y8
+	VMINPD       Y8, Y14, Y8
+	VMAXPD       Y9, Y13, Y9
+	VMINPD       Y9, Y14, Y9
+	VMAXPD       Y10, Y13, Y10
+	VMINPD       Y10, Y14, Y10
+	VMAXPD       Y11, Y13, Y11
+	VMINPD       Y11, Y14, Y11
+	VMAXPD       Y12, Y13, Y12
+	VMINPD       Y12, Y14, Y12
+
+endif9:
+	MOVQ       72(AX), CX
+	MOVQ       CX, DX
+	IMULQ      BX, DX
+	MOVQ       64(AX), SI
+	ADDQ       SI, DX
+	VMASKMOVPS Y0, Y1, (DX)
+	ADDQ       CX, DX
+	VMASKMOVPS Y2, Y1, (DX)
+	ADDQ       CX, DX
+	VMASKMOVPS Y3, Y1, (DX)
+	ADDQ       CX, DX
+	VMASKMOVPS Y4, Y1, (DX)
+	ADDQ       CX, DX
+	VMASKMOVPS Y5, Y1, (DX)
+	ADDQ       CX, DX
+	VMASKMOVPS Y6, Y1, (DX)
+	ADDQ       CX, DX
+	VMASKMOVPS Y7, Y1, (DX)
+	ADDQ       CX, DX
+	VMASKMOVPS Y8, Y1, (DX)
+	ADDQ       CX, DX
+	VMASKMOVPS Y9, Y1, (DX)
+	ADDQ       CX, DX
+	VMASKMOVPS Y10, Y1, (DX)
+	ADDQ       CX, DX
+	VMASKMOVPS Y11, Y1, (DX)
+	ADDQ       CX, DX
+	VMASKMOVPS Y12, Y1, (DX)
+	ADDQ       $+12, BX
+	MOVQ       BX, CX
+	ADDQ       $+12, CX
+	MOVQ       (AX), DX
+	CMPQ       CX, DX
+	JLE        loop1
+
+endif2:
+	MOVQ    BX, CX
+	ADDQ    $+8, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif11
+	PCALIGN $0x20
+
+loop10:
+	VXORPS       X0, X0, X0
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	VXORPS       X4, X4, X4
+	VXORPS       X5, X5, X5
+	VXORPS       X6, X6, X6
+	VXORPS       X7, X7, X7
+	VXORPS       X8, X8, X8
+	MOVQ         96(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif12
+	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif14
+	MOVQ         104(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         96(AX), SI
+	ADDQ         SI, DX
+	VPBROADCASTQ (DX), Y0
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Y2
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Y3
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Y4
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Y5
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Y6
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Y7
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Y8
+	JMP          endif13
+
+endif14:
+	MOVQ       104(AX), CX
+	MOVQ       CX, DX
+	IMULQ      BX, DX
+	MOVQ       96(AX), SI
+	ADDQ       SI, DX
+	VMASKMOVPS (DX), Y1, Y0
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y2
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y3
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y4
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y5
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y6
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y7
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y8
+
+endif13:
+endif12:
+	MOVQ   32(AX), CX
+	MOVQ   $+0, DX
+	IMUL3Q $+3, CX, SI
+	IMUL3Q $+5, CX, DI
+
+loop15:
+	MOVQ    DX, R8
+	SHLQ    $0x04, R8
+	MOVQ    80(AX), R9
+	ADDQ    R9, R8
+	MOVQ    CX, R9
+	IMULQ   BX, R9
+	MOVQ    24(AX), R10
+	ADDQ    R10, R9
+	MOVQ    (R8), R10
+	ADDQ    R10, R9
+	MOVQ    48(AX), R10
+	MOVQ    8(R8), R8
+	ADDQ    R8, R10
+	MOVQ    R9, R8
+	ADDQ    SI, R8
+	ADDQ    SI, R8
+	MOVQ    40(AX), R11
+	MOVQ    56(AX), R12
+	MOVQ    8(AX), R13
+	PCALIGN $0x20
+
+loop16:
+	VMASKMOVPS   (R10), Y1, Y9
+	VPBROADCASTQ (R9), Y10
+	VFMADD231PD  Y10, Y9, Y0
+	VPBROADCASTQ (R9)(CX*1), Y10
+	VFMADD231PD  Y10, Y9, Y2
+	VPBROADCASTQ (R9)(CX*2), Y10
+	VFMADD231PD  Y10, Y9, Y3
+	VPBROADCASTQ (R9)(SI*1), Y10
+	VFMADD231PD  Y10, Y9, Y4
+	VPBROADCASTQ (R9)(CX*4), Y10
+	VFMADD231PD  Y10, Y9, Y5
+	VPBROADCASTQ (R9)(DI*1), Y10
+	VFMADD231PD  Y10, Y9, Y6
+	VPBROADCASTQ (R8), Y10
+	VFMADD231PD  Y10, Y9, Y7
+	VPBROADCASTQ (R8)(CX*1), Y10
+	VFMADD231PD  Y10, Y9, Y8
+	ADDQ         R11, R9
+	ADDQ         R11, R8
+	ADDQ         R12, R10
+	DECQ         R13
+	JNE          loop16
+	ADDQ         $+1, DX
+	MOVQ         88(AX), R8
+	CMPQ         DX, R8
+	JLT          loop15
+	MOVQ         120(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif17
+	MOVQ         128(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         120(AX), SI
+	ADDQ         SI, DX
+	VMASKMOVPS   (DX), Y1, Y9
+	VADDPD       Y9, Y0, Y0
+	ADDQ         CX, DX
+	VMASKMOVPS   (DX), Y1, Y9
+	VADDPD       Y9, Y2, Y2
+	ADDQ         CX, DX
+	VMASKMOVPS   (DX), Y1, Y9
+	VADDPD       Y9, Y3, Y3
+	ADDQ         CX, DX
+	VMASKMOVPS   (DX), Y1, Y9
+	VADDPD       Y9, Y4, Y4
+	ADDQ         CX, DX
+	VMASKMOVPS   (DX), Y1, Y9
+	VADDPD       Y9, Y5, Y5
+	ADDQ         CX, DX
+	VMASKMOVPS   (DX), Y1, Y9
+	VADDPD       Y9, Y6, Y6
+	ADDQ         CX, DX
+	VMASKMOVPS   (DX), Y1, Y9
+	VADDPD       Y9, Y7, Y7
+	ADDQ         CX, DX
+	VMASKMOVPS   (DX), Y1, Y9
+	VADDPD       Y9, Y8, Y8
+
+endif17:
+	MOVQ         136(AX), CX
+	CMPQ         CX, $+0
+	JLE          endif18
+	VPBROADCASTQ 152(AX), Y9
+	VPBROADCASTQ 160(AX), Y10
+	VMAXPD       Y0, Y9, Y0
+	VMINPD       Y0, Y10, Y0
+	VMAXPD       Y2, Y9, Y2
+	VMINPD       Y2, Y10, Y2
+	VMAXPD       Y3, Y9, Y3
+	VMINPD       Y3, Y10, Y3
+	VMAXPD       Y4, Y9, Y4
+	VMINPD       Y4, Y10, Y4
+	VMAXPD       Y5, Y9, Y5
+	VMINPD       Y5, Y10, Y5
+	VMAXPD       Y6, Y9, Y6
+	VMINPD       Y6, Y10, Y6
+	VMAXPD       Y7, Y9, Y7
+	VMINPD       Y7, Y10, Y7
+	VMAXPD       Y8, Y9, Y8
+	VMINPD       Y8, Y10, Y8
+
+endif18:
+	MOVQ       72(AX), CX
+	MOVQ       CX, DX
+	IMULQ      BX, DX
+	MOVQ       64(AX), SI
+	ADDQ       SI, DX
+	VMASKMOVPS Y0, Y1, (DX)
+	ADDQ       CX, DX
+	VMASKMOVPS Y2, Y1, (DX)
+	ADDQ       CX, DX
+	VMASKMOVPS Y3, Y1, (DX)
+	ADDQ       CX, DX
+	VMASKMOVPS Y4, Y1, (DX)
+	ADDQ       CX, DX
+	VMASKMOVPS Y5, Y1, (DX)
+	ADDQ       CX, DX
+	VMASKMOVPS Y6, Y1, (DX)
+	ADDQ       CX, DX
+	VMASKMOVPS Y7, Y1, (DX)
+	ADDQ       CX, DX
+	VMASKMOVPS Y8, Y1, (DX)
+	ADDQ       $+8, BX
+	MOVQ       BX, CX
+	ADDQ       $+8, CX
+	MOVQ       (AX), DX
+	CMPQ       CX, DX
+	JLE        loop10
+
+endif11:
+	MOVQ    BX, CX
+	ADDQ    $+4, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif20
+	PCALIGN $0x20
+
+loop19:
+	VXORPS       X0, X0, X0
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	VXORPS       X4, X4, X4
+	MOVQ         96(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif21
+	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif23
+	MOVQ         104(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         96(AX), SI
+	ADDQ         SI, DX
+	VPBROADCASTQ (DX), Y0
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Y2
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Y3
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Y4
+	JMP          endif22
+
+endif23:
+	MOVQ       104(AX), CX
+	MOVQ       CX, DX
+	IMULQ      BX, DX
+	MOVQ       96(AX), SI
+	ADDQ       SI, DX
+	VMASKMOVPS (DX), Y1, Y0
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y2
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y3
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y4
+
+endif22:
+endif21:
+	MOVQ   32(AX), CX
+	MOVQ   $+0, DX
+	IMUL3Q $+3, CX, SI
+
+loop24:
+	MOVQ    DX, DI
+	SHLQ    $0x04, DI
+	MOVQ    80(AX), R8
+	ADDQ    R8, DI
+	MOVQ    CX, R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R9
+	ADDQ    R9, R8
+	MOVQ    (DI), R9
+	ADDQ    R9, R8
+	MOVQ    48(AX), R9
+	MOVQ    8(DI), DI
+	ADDQ    DI, R9
+	MOVQ    40(AX), DI
+	MOVQ    56(AX), R10
+	MOVQ    8(AX), R11
+	PCALIGN $0x20
+
+loop25:
+	VMASKMOVPS   (R9), Y1, Y5
+	VPBROADCASTQ (R8), Y6
+	VFMADD231PD  Y6, Y5, Y0
+	VPBROADCASTQ (R8)(CX*1), Y6
+	VFMADD231PD  Y6, Y5, Y2
+	VPBROADCASTQ (R8)(CX*2), Y6
+	VFMADD231PD  Y6, Y5, Y3
+	VPBROADCASTQ (R8)(SI*1), Y6
+	VFMADD231PD  Y6, Y5, Y4
+	ADDQ         DI, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop25
+	ADDQ         $+1, DX
+	MOVQ         88(AX), DI
+	CMPQ         DX, DI
+	JLT          loop24
+	MOVQ         120(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif26
+	MOVQ         128(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         120(AX), SI
+	ADDQ         SI, DX
+	VMASKMOVPS   (DX), Y1, Y5
+	VADDPD       Y5, Y0, Y0
+	ADDQ         CX, DX
+	VMASKMOVPS   (DX), Y1, Y5
+	VADDPD       Y5, Y2, Y2
+	ADDQ         CX, DX
+	VMASKMOVPS   (DX), Y1, Y5
+	VADDPD       Y5, Y3, Y3
+	ADDQ         CX, DX
+	VMASKMOVPS   (DX), Y1, Y5
+	VADDPD       Y5, Y4, Y4
+
+endif26:
+	MOVQ         136(AX), CX
+	CMPQ         CX, $+0
+	JLE          endif27
+	VPBROADCASTQ 152(AX), Y5
+	VPBROADCASTQ 160(AX), Y6
+	VMAXPD       Y0, Y5, Y0
+	VMINPD       Y0, Y6, Y0
+	VMAXPD       Y2, Y5, Y2
+	VMINPD       Y2, Y6, Y2
+	VMAXPD       Y3, Y5, Y3
+	VMINPD       Y3, Y6, Y3
+	VMAXPD       Y4, Y5, Y4
+	VMINPD       Y4, Y6, Y4
+
+endif27:
+	MOVQ       72(AX), CX
+	MOVQ       CX, DX
+	IMULQ      BX, DX
+	MOVQ       64(AX), SI
+	ADDQ       SI, DX
+	VMASKMOVPS Y0, Y1, (DX)
+	ADDQ       CX, DX
+	VMASKMOVPS Y2, Y1, (DX)
+	ADDQ       CX, DX
+	VMASKMOVPS Y3, Y1, (DX)
+	ADDQ       CX, DX
+	VMASKMOVPS Y4, Y1, (DX)
+	ADDQ       $+4, BX
+	MOVQ       BX, CX
+	ADDQ       $+4, CX
+	MOVQ       (AX), DX
+	CMPQ       CX, DX
+	JLE        loop19
+
+endif20:
+	MOVQ    BX, CX
+	ADDQ    $+2, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif29
+	PCALIGN $0x20
+
+loop28:
+	VXORPS       X0, X0, X0
+	VXORPS       X2, X2, X2
+	MOVQ         96(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif30
+	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif32
+	MOVQ         104(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         96(AX), SI
+	ADDQ         SI, DX
+	VPBROADCASTQ (DX), Y0
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Y2
+	JMP          endif31
+
+endif32:
+	MOVQ       104(AX), CX
+	MOVQ       CX, DX
+	IMULQ      BX, DX
+	MOVQ       96(AX), SI
+	ADDQ       SI, DX
+	VMASKMOVPS (DX), Y1, Y0
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y2
+
+endif31:
+endif30:
+	MOVQ 32(AX), CX
+	MOVQ $+0, DX
+
+loop33:
+	MOVQ    DX, SI
+	SHLQ    $0x04, SI
+	MOVQ    80(AX), DI
+	ADDQ    DI, SI
+	MOVQ    CX, DI
+	IMULQ   BX, DI
+	MOVQ    24(AX), R8
+	ADDQ    R8, DI
+	MOVQ    (SI), R8
+	ADDQ    R8, DI
+	MOVQ    48(AX), R8
+	MOVQ    8(SI), SI
+	ADDQ    SI, R8
+	MOVQ    40(AX), SI
+	MOVQ    56(AX), R9
+	MOVQ    8(AX), R10
+	PCALIGN $0x20
+
+loop34:
+	VMASKMOVPS   (R8), Y1, Y3
+	VPBROADCASTQ (DI), Y4
+	VFMADD231PD  Y4, Y3, Y0
+	VPBROADCASTQ (DI)(CX*1), Y4
+	VFMADD231PD  Y4, Y3, Y2
+	ADDQ         SI, DI
+	ADDQ         R9, R8
+	DECQ         R10
+	JNE          loop34
+	ADDQ         $+1, DX
+	MOVQ         88(AX), SI
+	CMPQ         DX, SI
+	JLT          loop33
+	MOVQ         120(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif35
+	MOVQ         128(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         120(AX), SI
+	ADDQ         SI, DX
+	VMASKMOVPS   (DX), Y1, Y3
+	VADDPD       Y3, Y0, Y0
+	ADDQ         CX, DX
+	VMASKMOVPS   (DX), Y1, Y3
+	VADDPD       Y3, Y2, Y2
+
+endif35:
+	MOVQ         136(AX), CX
+	CMPQ         CX, $+0
+	JLE          endif36
+	VPBROADCASTQ 152(AX), Y3
+	VPBROADCASTQ 160(AX), Y4
+	VMAXPD       Y0, Y3, Y0
+	VMINPD       Y0, Y4, Y0
+	VMAXPD       Y2, Y3, Y2
+	VMINPD       Y2, Y4, Y2
+
+endif36:
+	MOVQ       72(AX), CX
+	MOVQ       CX, DX
+	IMULQ      BX, DX
+	MOVQ       64(AX), SI
+	ADDQ       SI, DX
+	VMASKMOVPS Y0, Y1, (DX)
+	ADDQ       CX, DX
+	VMASKMOVPS Y2, Y1, (DX)
+	ADDQ       $+2, BX
+	MOVQ       BX, CX
+	ADDQ       $+2, CX
+	MOVQ       (AX), DX
+	CMPQ       CX, DX
+	JLE        loop28
+
+endif29:
+	MOVQ    BX, CX
+	ADDQ    $+1, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif38
+	PCALIGN $0x20
+
+loop37:
+	VXORPS       X0, X0, X0
+	MOVQ         96(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif39
+	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif41
+	MOVQ         104(AX), CX
+	IMULQ        BX, CX
+	MOVQ         96(AX), DX
+	ADDQ         DX, CX
+	VPBROADCASTQ (CX), Y0
+	JMP          endif40
+
+endif41:
+	MOVQ       104(AX), CX
+	IMULQ      BX, CX
+	MOVQ       96(AX), DX
+	ADDQ       DX, CX
+	VMASKMOVPS (CX), Y1, Y0
+
+endif40:
+endif39:
+	MOVQ 32(AX), CX
+	MOVQ $+0, DX
+
+loop42:
+	MOVQ    DX, SI
+	SHLQ    $0x04, SI
+	MOVQ    80(AX), DI
+	ADDQ    DI, SI
+	MOVQ    CX, DI
+	IMULQ   BX, DI
+	MOVQ    24(AX), R8
+	ADDQ    R8, DI
+	MOVQ    (SI), R8
+	ADDQ    R8, DI
+	MOVQ    48(AX), R8
+	MOVQ    8(SI), SI
+	ADDQ    SI, R8
+	MOVQ    40(AX), SI
+	MOVQ    56(AX), R9
+	MOVQ    8(AX), R10
+	PCALIGN $0x20
+
+loop43:
+	VMASKMOVPS   (R8), Y1, Y2
+	VPBROADCASTQ (DI), Y3
+	VFMADD231PD  Y3, Y2, Y0
+	ADDQ         SI, DI
+	ADDQ         R9, R8
+	DECQ         R10
+	JNE          loop43
+	ADDQ         $+1, DX
+	MOVQ         88(AX), SI
+	CMPQ         DX, SI
+	JLT          loop42
+	MOVQ         120(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif44
+	MOVQ         128(AX), CX
+	IMULQ        BX, CX
+	MOVQ         120(AX), DX
+	ADDQ         DX, CX
+	VMASKMOVPS   (CX), Y1, Y2
+	VADDPD       Y2, Y0, Y0
+
+endif44:
+	MOVQ         136(AX), CX
+	CMPQ         CX, $+0
+	JLE          endif45
+	VPBROADCASTQ 152(AX), Y2
+	VPBROADCASTQ 160(AX), Y3
+	VMAXPD       Y0, Y2, Y0
+	VMINPD       Y0, Y3, Y0
+
+endif45:
+	MOVQ       72(AX), CX
+	IMULQ      BX, CX
+	MOVQ       64(AX), DX
+	ADDQ       DX, CX
+	VMASKMOVPS Y0, Y1, (CX)
+	ADDQ       $+1, BX
+	MOVQ       BX, CX
+	ADDQ       $+1, CX
+	MOVQ       (AX), DX
+	CMPQ       CX, DX
+	JLE        loop37
+
+endif38:
+	VZEROUPPER
+	RET
+
+DATA table_daa961c1c1d1<>+0(SB)/8, $0x0000000000000000
+DATA table_daa961c1c1d1<>+8(SB)/8, $0x0000000100000001
+DATA table_daa961c1c1d1<>+16(SB)/8, $0x0000000200000002
+DATA table_daa961c1c1d1<>+24(SB)/8, $0x0000000300000003
+GLOBL table_daa961c1c1d1<>(SB), RODATA|NOPTR, $32
+
+// func tileFloat16By1AVX2(a *TileArgs)
+// Requires: AVX, F16C, FMA3
+TEXT ·tileFloat16By1AVX2(SB), NOSPLIT, $0-8
+	MOVQ    a+0(FP), AX
+	MOVQ    $+0, BX
+	MOVQ    BX, CX
+	ADDQ    $+4, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif2
+	PCALIGN $0x20
+
+loop1:
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	MOVQ         96(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif3
+	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif5
+	MOVQ         104(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         96(AX), SI
+	ADDQ         SI, DX
+	VBROADCASTSS (DX), Y0
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Y1
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Y2
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Y3
+	JMP          endif4
+
+endif5:
+	MOVQ    104(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    96(AX), SI
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y0
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y1
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y2
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y3
+
+endif4:
+endif3:
+	MOVQ   32(AX), CX
+	MOVQ   $+0, DX
+	IMUL3Q $+3, CX, SI
+
+loop6:
+	MOVQ    DX, DI
+	SHLQ    $0x04, DI
+	MOVQ    80(AX), R8
+	ADDQ    R8, DI
+	MOVQ    CX, R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R9
+	ADDQ    R9, R8
+	MOVQ    (DI), R9
+	ADDQ    R9, R8
+	MOVQ    48(AX), R9
+	MOVQ    8(DI), DI
+	ADDQ    DI, R9
+	MOVQ    40(AX), DI
+	MOVQ    56(AX), R10
+	MOVQ    8(AX), R11
+	PCALIGN $0x20
+
+loop7:
+	VMOVUPS      (R9), X4
+	VCVTPH2PS    X4, Y4
+	VBROADCASTSS (R8), Y5
+	VFMADD231PS  Y5, Y4, Y0
+	VBROADCASTSS (R8)(CX*1), Y5
+	VFMADD231PS  Y5, Y4, Y1
+	VBROADCASTSS (R8)(CX*2), Y5
+	VFMADD231PS  Y5, Y4, Y2
+	VBROADCASTSS (R8)(SI*1), Y5
+	VFMADD231PS  Y5, Y4, Y3
+	ADDQ         DI, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop7
+	ADDQ         $+1, DX
+	MOVQ         88(AX), DI
+	CMPQ         DX, DI
+	JLT          loop6
+	MOVQ         120(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif8
+	MOVQ         128(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         120(AX), SI
+	ADDQ         SI, DX
+	VMOVUPS      (DX), Y4
+	VADDPS       Y4, Y0, Y0
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y4
+	VADDPS       Y4, Y1, Y1
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y4
+	VADDPS       Y4, Y2, Y2
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y4
+	VADDPS       Y4, Y3, Y3
+
+endif8:
+	MOVQ         136(AX), CX
+	CMPQ         CX, $+0
+	JLE          endif9
+	VBROADCASTSS 144(AX), Y4
+	VBROADCASTSS 148(AX), Y5
+	VMAXPS       Y0, Y4, Y0
+	VMINPS       Y0, Y5, Y0
+	VMAXPS       Y1, Y4, Y1
+	VMINPS       Y1, Y5, Y1
+	VMAXPS       Y2, Y4, Y2
+	VMINPS       Y2, Y5, Y2
+	VMAXPS       Y3, Y4, Y3
+	VMINPS       Y3, Y5, Y3
+
+endif9:
+	MOVQ    72(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	VMOVUPS Y0, (DX)
+	ADDQ    CX, DX
+	VMOVUPS Y1, (DX)
+	ADDQ    CX, DX
+	VMOVUPS Y2, (DX)
+	ADDQ    CX, DX
+	VMOVUPS Y3, (DX)
+	ADDQ    $+4, BX
+	MOVQ    BX, CX
+	ADDQ    $+4, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JLE     loop1
+
+endif2:
+	MOVQ    BX, CX
+	ADDQ    $+1, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif11
+	PCALIGN $0x20
+
+loop10:
+	VXORPS       X0, X0, X0
+	MOVQ         96(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif12
+	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif14
+	MOVQ         104(AX), CX
+	IMULQ        BX, CX
+	MOVQ         96(AX), DX
+	ADDQ         DX, CX
+	VBROADCASTSS (CX), Y0
+	JMP          endif13
+
+endif14:
+	MOVQ    104(AX), CX
+	IMULQ   BX, CX
+	MOVQ    96(AX), DX
+	ADDQ    DX, CX
+	VMOVUPS (CX), Y0
+
+endif13:
+endif12:
+	MOVQ 32(AX), CX
+	MOVQ $+0, DX
+
+loop15:
+	MOVQ    DX, SI
+	SHLQ    $0x04, SI
+	MOVQ    80(AX), DI
+	ADDQ    DI, SI
+	MOVQ    CX, DI
+	IMULQ   BX, DI
+	MOVQ    24(AX), R8
+	ADDQ    R8, DI
+	MOVQ    (SI), R8
+	ADDQ    R8, DI
+	MOVQ    48(AX), R8
+	MOVQ    8(SI), SI
+	ADDQ    SI, R8
+	MOVQ    40(AX), SI
+	MOVQ    56(AX), R9
+	MOVQ    8(AX), R10
+	PCALIGN $0x20
+
+loop16:
+	VMOVUPS      (R8), X1
+	VCVTPH2PS    X1, Y1
+	VBROADCASTSS (DI), Y2
+	VFMADD231PS  Y2, Y1, Y0
+	ADDQ         SI, DI
+	ADDQ         R9, R8
+	DECQ         R10
+	JNE          loop16
+	ADDQ         $+1, DX
+	MOVQ         88(AX), SI
+	CMPQ         DX, SI
+	JLT          loop15
+	MOVQ         120(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif17
+	MOVQ         128(AX), CX
+	IMULQ        BX, CX
+	MOVQ         120(AX), DX
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y1
+	VADDPS       Y1, Y0, Y0
+
+endif17:
+	MOVQ         136(AX), CX
+	CMPQ         CX, $+0
+	JLE          endif18
+	VBROADCASTSS 144(AX), Y1
+	VBROADCASTSS 148(AX), Y2
+	VMAXPS       Y0, Y1, Y0
+	VMINPS       Y0, Y2, Y0
+
+endif18:
+	MOVQ    72(AX), CX
+	IMULQ   BX, CX
+	MOVQ    64(AX), DX
+	ADDQ    DX, CX
+	VMOVUPS Y0, (CX)
+	ADDQ    $+1, BX
+	MOVQ    BX, CX
+	ADDQ    $+1, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JLE     loop10
+
+endif11:
+	VZEROUPPER
+	RET
+
+// func tileFloat16By2AVX2(a *TileArgs)
+// Requires: AVX, F16C, FMA3, MMX+
+TEXT ·tileFloat16By2AVX2(SB), NOSPLIT, $0-8
+	MOVQ    a+0(FP), AX
+	MOVQ    $+0, BX
+	MOVQ    168(AX), CX
+	MOVQ    BX, DX
+	ADDQ    $+6, DX
+	MOVQ    (AX), SI
+	CMPQ    DX, SI
+	JGT     endif2
+	PCALIGN $0x20
+
+loop1:
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	VXORPS       X4, X4, X4
+	VXORPS       X5, X5, X5
+	VXORPS       X6, X6, X6
+	VXORPS       X7, X7, X7
+	VXORPS       X8, X8, X8
+	VXORPS       X9, X9, X9
+	VXORPS       X10, X10, X10
+	VXORPS       X11, X11, X11
+	MOVQ         96(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif3
+	MOVQ         112(AX), DX
+	CMPQ         DX, $+0
+	JNE          endif5
+	MOVQ         104(AX), DX
+	MOVQ         DX, SI
+	IMULQ        BX, SI
+	MOVQ         96(AX), DI
+	ADDQ         DI, SI
+	VBROADCASTSS (SI), Y0
+	VMOVAPS      Y0, Y1
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Y2
+	VMOVAPS      Y2, Y3
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Y4
+	VMOVAPS      Y4, Y5
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Y6
+	VMOVAPS      Y6, Y7
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Y8
+	VMOVAPS      Y8, Y9
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Y10
+	VMOVAPS      Y10, Y11
+	JMP          endif4
+
+endif5:
+	MOVQ    104(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    96(AX), DI
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y0
+	VMOVUPS 32(SI), Y1
+	ADDQ    DX, SI
+	VMOVUPS (SI), Y2
+	VMOVUPS 32(SI), Y3
+	ADDQ    DX, SI
+	VMOVUPS (SI), Y4
+	VMOVUPS 32(SI), Y5
+	ADDQ    DX, SI
+	VMOVUPS (SI), Y6
+	VMOVUPS 32(SI), Y7
+	ADDQ    DX, SI
+	VMOVUPS (SI), Y8
+	VMOVUPS 32(SI), Y9
+	ADDQ    DX, SI
+	VMOVUPS (SI), Y10
+	VMOVUPS 32(SI), Y11
+
+endif4:
+endif3:
+	MOVQ   32(AX), DX
+	MOVQ   $+0, SI
+	IMUL3Q $+3, DX, DI
+	IMUL3Q $+5, DX, R8
+
+loop6:
+	MOVQ    SI, R9
+	SHLQ    $0x04, R9
+	MOVQ    80(AX), R10
+	ADDQ    R10, R9
+	MOVQ    DX, R10
+	IMULQ   BX, R10
+	MOVQ    24(AX), R11
+	ADDQ    R11, R10
+	MOVQ    (R9), R11
+	ADDQ    R11, R10
+	MOVQ    48(AX), R11
+	MOVQ    8(R9), R9
+	ADDQ    R9, R11
+	MOVQ    40(AX), R9
+	MOVQ    56(AX), R12
+	MOVQ    8(AX), R13
+	PCALIGN $0x20
+
+loop7:
+	VMOVUPS      (R11), X12
+	VCVTPH2PS    X12, Y12
+	VMOVUPS      16(R11), X13
+	VCVTPH2PS    X13, Y13
+	VBROADCASTSS (R10), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VFMADD231PS  Y14, Y13, Y1
+	VBROADCASTSS (R10)(DX*1), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VFMADD231PS  Y14, Y13, Y3
+	VBROADCASTSS (R10)(DX*2), Y14
+	VFMADD231PS  Y14, Y12, Y4
+	VFMADD231PS  Y14, Y13, Y5
+	VBROADCASTSS (R10)(DI*1), Y14
+	VFMADD231PS  Y14, Y12, Y6
+	VFMADD231PS  Y14, Y13, Y7
+	VBROADCASTSS (R10)(DX*4), Y14
+	VFMADD231PS  Y14, Y12, Y8
+	VFMADD231PS  Y14, Y13, Y9
+	VBROADCASTSS (R10)(R8*1), Y14
+	VFMADD231PS  Y14, Y12, Y10
+	VFMADD231PS  Y14, Y13, Y11
+	PREFETCHT1   (CX)
+	MOVQ         176(AX), R14
+	ADDQ         R14, CX
+	ADDQ         R9, R10
+	ADDQ         R12, R11
+	DECQ         R13
+	JNE          loop7
+	ADDQ         $+1, SI
+	MOVQ         88(AX), R9
+	CMPQ         SI, R9
+	JLT          loop6
+	MOVQ         120(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif8
+	MOVQ         128(AX), DX
+	MOVQ         DX, SI
+	IMULQ        BX, SI
+	MOVQ         120(AX), DI
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Y12
+	VMOVUPS      32(SI), Y13
+	VADDPS       Y12, Y0, Y0
+	VADDPS       Y13, Y1, Y1
+	ADDQ         DX, SI
+	VMOVUPS      (SI), Y12
+	VMOVUPS      32(SI), Y13
+	VADDPS       Y12, Y2, Y2
+	VADDPS       Y13, Y3, Y3
+	ADDQ         DX, SI
+	VMOVUPS      (SI), Y12
+	VMOVUPS      32(SI), Y13
+	VADDPS       Y12, Y4, Y4
+	VADDPS       Y13, Y5, Y5
+	ADDQ         DX, SI
+	VMOVUPS      (SI), Y12
+	VMOVUPS      32(SI), Y13
+	VADDPS       Y12, Y6, Y6
+	VADDPS       Y13, Y7, Y7
+	ADDQ         DX, SI
+	VMOVUPS      (SI), Y12
+	VMOVUPS      32(SI), Y13
+	VADDPS       Y12, Y8, Y8
+	VADDPS       Y13, Y9, Y9
+	ADDQ         DX, SI
+	VMOVUPS      (SI), Y12
+	VMOVUPS      32(SI), Y13
+	VADDPS       Y12, Y10, Y10
+	VADDPS       Y13, Y11, Y11
+
+endif8:
+	MOVQ         136(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif9
+	VBROADCASTSS 144(AX), Y12
+	VBROADCASTSS 148(AX), Y13
+	VMAXPS       Y0, Y12, Y0
+	VMINPS       Y0, Y13, Y0
+	VMAXPS       Y1, Y12, Y1
+	VMINPS       Y1, Y13, Y1
+	VMAXPS       Y2, Y12, Y2
+	VMINPS       Y2, Y13, Y2
+	VMAXPS       Y3, Y12, Y3
+	VMINPS       Y3, Y13, Y3
+	VMAXPS       Y4, Y12, Y4
+	VMINPS       Y4, Y13, Y4
+	VMAXPS       Y5, Y12, Y5
+	VMINPS       Y5, Y13, Y5
+	VMAXPS       Y6, Y12, Y6
+	VMINPS       Y6, Y13, Y6
+	VMAXPS       Y7, Y12, Y7
+	VMINPS       Y7, Y13, Y7
+	VMAXPS       Y8, Y12, Y8
+	VMINPS       Y8, Y13, Y8
+	VMAXPS       Y9, Y12, Y9
+	VMINPS       Y9, Y13, Y9
+	VMAXPS       Y10, Y12, Y10
+	VMINPS       Y10, Y13, Y10
+	VMAXPS       Y11, Y12, Y11
+	VMINPS       Y11, Y13, Y11
+
+endif9:
+	MOVQ    72(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    64(AX), DI
+	ADDQ    DI, SI
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y1, 32(SI)
+	ADDQ    DX, SI
+	VMOVUPS Y2, (SI)
+	VMOVUPS Y3, 32(SI)
+	ADDQ    DX, SI
+	VMOVUPS Y4, (SI)
+	VMOVUPS Y5, 32(SI)
+	ADDQ    DX, SI
+	VMOVUPS Y6, (SI)
+	VMOVUPS Y7, 32(SI)
+	ADDQ    DX, SI
+	VMOVUPS Y8, (SI)
+	VMOVUPS Y9, 32(SI)
+	ADDQ    DX, SI
+	VMOVUPS Y10, (SI)
+	VMOVUPS Y11, 32(SI)
+	ADDQ    $+6, BX
+	MOVQ    BX, DX
+	ADDQ    $+6, DX
+	MOVQ    (AX), SI
+	CMPQ    DX, SI
+	JLE     loop1
+
+endif2:
+	MOVQ    BX, DX
+	ADDQ    $+4, DX
+	MOVQ    (AX), SI
+	CMPQ    DX, SI
+	JGT     endif11
+	PCALIGN $0x20
+
+loop10:
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	VXORPS       X4, X4, X4
+	VXORPS       X5, X5, X5
+	VXORPS       X6, X6, X6
+	VXORPS       X7, X7, X7
+	MOVQ         96(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif12
+	MOVQ         112(AX), DX
+	CMPQ         DX, $+0
+	JNE          endif14
+	MOVQ         104(AX), DX
+	MOVQ         DX, SI
+	IMULQ        BX, SI
+	MOVQ         96(AX), DI
+	ADDQ         DI, SI
+	VBROADCASTSS (SI), Y0
+	VMOVAPS      Y0, Y1
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Y2
+	VMOVAPS      Y2, Y3
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Y4
+	VMOVAPS      Y4, Y5
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Y6
+	VMOVAPS      Y6, Y7
+	JMP          endif13
+
+endif14:
+	MOVQ    104(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    96(AX), DI
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y0
+	VMOVUPS 32(SI), Y1
+	ADDQ    DX, SI
+	VMOVUPS (SI), Y2
+	VMOVUPS 32(SI), Y3
+	ADDQ    DX, SI
+	VMOVUPS (SI), Y4
+	VMOVUPS 32(SI), Y5
+	ADDQ    DX, SI
+	VMOVUPS (SI), Y6
+	VMOVUPS 32(SI), Y7
+
+endif13:
+endif12:
+	MOVQ   32(AX), DX
+	MOVQ   $+0, SI
+	IMUL3Q $+3, DX, DI
+
+loop15:
+	MOVQ    SI, R8
+	SHLQ    $0x04, R8
+	MOVQ    80(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	IMULQ   BX, R9
+	MOVQ    24(AX), R10
+	ADDQ    R10, R9
+	MOVQ    (R8), R10
+	ADDQ    R10, R9
+	MOVQ    48(AX), R10
+	MOVQ    8(R8), R8
+	ADDQ    R8, R10
+	MOVQ    40(AX), R8
+	MOVQ    56(AX), R11
+	MOVQ    8(AX), R12
+	PCALIGN $0x20
+
+loop16:
+	VMOVUPS      (R10), X8
+	VCVTPH2PS    X8, Y8
+	VMOVUPS      16(R10), X9
+	VCVTPH2PS    X9, Y9
+	VBROADCASTSS (R9), Y10
+	VFMADD231PS  Y10, Y8, Y0
+	VFMADD231PS  Y10, Y9, Y1
+	VBROADCASTSS (R9)(DX*1), Y10
+	VFMADD231PS  Y10, Y8, Y2
+	VFMADD231PS  Y10, Y9, Y3
+	VBROADCASTSS (R9)(DX*2), Y10
+	VFMADD231PS  Y10, Y8, Y4
+	VFMADD231PS  Y10, Y9, Y5
+	VBROADCASTSS (R9)(DI*1), Y10
+	VFMADD231PS  Y10, Y8, Y6
+	VFMADD231PS  Y10, Y9, Y7
+	PREFETCHT1   (CX)
+	MOVQ         176(AX), R13
+	ADDQ         R13, CX
+	ADDQ         R8, R9
+	ADDQ         R11, R10
+	DECQ         R12
+	JNE          loop16
+	ADDQ         $+1, SI
+	MOVQ         88(AX), R8
+	CMPQ         SI, R8
+	JLT          loop15
+	MOVQ         120(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif17
+	MOVQ         128(AX), DX
+	MOVQ         DX, SI
+	IMULQ        BX, SI
+	MOVQ         120(AX), DI
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Y8
+	VMOVUPS      32(SI), Y9
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y9, Y1, Y1
+	ADDQ         DX, SI
+	VMOVUPS      (SI), Y8
+	VMOVUPS      32(SI), Y9
+	VADDPS       Y8, Y2, Y2
+	VADDPS       Y9, Y3, Y3
+	ADDQ         DX, SI
+	VMOVUPS      (SI), Y8
+	VMOVUPS      32(SI), Y9
+	VADDPS       Y8, Y4, Y4
+	VADDPS       Y9, Y5, Y5
+	ADDQ         DX, SI
+	VMOVUPS      (SI), Y8
+	VMOVUPS      32(SI), Y9
+	VADDPS       Y8, Y6, Y6
+	VADDPS       Y9, Y7, Y7
+
+endif17:
+	MOVQ         136(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif18
+	VBROADCASTSS 144(AX), Y8
+	VBROADCASTSS 148(AX), Y9
+	VMAXPS       Y0, Y8, Y0
+	VMINPS       Y0, Y9, Y0
+	VMAXPS       Y1, Y8, Y1
+	VMINPS       Y1, Y9, Y1
+	VMAXPS       Y2, Y8, Y2
+	VMINPS       Y2, Y9, Y2
+	VMAXPS       Y3, Y8, Y3
+	VMINPS       Y3, Y9, Y3
+	VMAXPS       Y4, Y8, Y4
+	VMINPS       Y4, Y9, Y4
+	VMAXPS       Y5, Y8, Y5
+	VMINPS       Y5, Y9, Y5
+	VMAXPS       Y6, Y8, Y6
+	VMINPS       Y6, Y9, Y6
+	VMAXPS       Y7, Y8, Y7
+	VMINPS       Y7, Y9, Y7
+
+endif18:
+	MOVQ    72(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    64(AX), DI
+	ADDQ    DI, SI
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y1, 32(SI)
+	ADDQ    DX, SI
+	VMOVUPS Y2, (SI)
+	VMOVUPS Y3, 32(SI)
+	ADDQ    DX, SI
+	VMOVUPS Y4, (SI)
+	VMOVUPS Y5, 32(SI)
+	ADDQ    DX, SI
+	VMOVUPS Y6, (SI)
+	VMOVUPS Y7, 32(SI)
+	ADDQ    $+4, BX
+	MOVQ    BX, DX
+	ADDQ    $+4, DX
+	MOVQ    (AX), SI
+	CMPQ    DX, SI
+	JLE     loop10
+
+endif11:
+	MOVQ    BX, DX
+	ADDQ    $+2, DX
+	MOVQ    (AX), SI
+	CMPQ    DX, SI
+	JGT     endif20
+	PCALIGN $0x20
+
+loop19:
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	MOVQ         96(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif21
+	MOVQ         112(AX), DX
+	CMPQ         DX, $+0
+	JNE          endif23
+	MOVQ         104(AX), DX
+	MOVQ         DX, SI
+	IMULQ        BX, SI
+	MOVQ         96(AX), DI
+	ADDQ         DI, SI
+	VBROADCASTSS (SI), Y0
+	VMOVAPS      Y0, Y1
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Y2
+	VMOVAPS      Y2, Y3
+	JMP          endif22
+
+endif23:
+	MOVQ    104(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    96(AX), DI
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y0
+	VMOVUPS 32(SI), Y1
+	ADDQ    DX, SI
+	VMOVUPS (SI), Y2
+	VMOVUPS 32(SI), Y3
+
+endif22:
+endif21:
+	MOVQ 32(AX), DX
+	MOVQ $+0, SI
+
+loop24:
+	MOVQ    SI, DI
+	SHLQ    $0x04, DI
+	MOVQ    80(AX), R8
+	ADDQ    R8, DI
+	MOVQ    DX, R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R9
+	ADDQ    R9, R8
+	MOVQ    (DI), R9
+	ADDQ    R9, R8
+	MOVQ    48(AX), R9
+	MOVQ    8(DI), DI
+	ADDQ    DI, R9
+	MOVQ    40(AX), DI
+	MOVQ    56(AX), R10
+	MOVQ    8(AX), R11
+	PCALIGN $0x20
+
+loop25:
+	VMOVUPS      (R9), X4
+	VCVTPH2PS    X4, Y4
+	VMOVUPS      16(R9), X5
+	VCVTPH2PS    X5, Y5
+	VBROADCASTSS (R8), Y6
+	VFMADD231PS  Y6, Y4, Y0
+	VFMADD231PS  Y6, Y5, Y1
+	VBROADCASTSS (R8)(DX*1), Y6
+	VFMADD231PS  Y6, Y4, Y2
+	VFMADD231PS  Y6, Y5, Y3
+	PREFETCHT1   (CX)
+	MOVQ         176(AX), R12
+	ADDQ         R12, CX
+	ADDQ         DI, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop25
+	ADDQ         $+1, SI
+	MOVQ         88(AX), DI
+	CMPQ         SI, DI
+	JLT          loop24
+	MOVQ         120(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif26
+	MOVQ         128(AX), DX
+	MOVQ         DX, SI
+	IMULQ        BX, SI
+	MOVQ         120(AX), DI
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Y4
+	VMOVUPS      32(SI), Y5
+	VADDPS       Y4, Y0, Y0
+	VADDPS       Y5, Y1, Y1
+	ADDQ         DX, SI
+	VMOVUPS      (SI), Y4
+	VMOVUPS      32(SI), Y5
+	VADDPS       Y4, Y2, Y2
+	VADDPS       Y5, Y3, Y3
+
+endif26:
+	MOVQ         136(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif27
+	VBROADCASTSS 144(AX), Y4
+	VBROADCASTSS 148(AX), Y5
+	VMAXPS       Y0, Y4, Y0
+	VMINPS       Y0, Y5, Y0
+	VMAXPS       Y1, Y4, Y1
+	VMINPS       Y1, Y5, Y1
+	VMAXPS       Y2, Y4, Y2
+	VMINPS       Y2, Y5, Y2
+	VMAXPS       Y3, Y4, Y3
+	VMINPS       Y3, Y5, Y3
+
+endif27:
+	MOVQ    72(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    64(AX), DI
+	ADDQ    DI, SI
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y1, 32(SI)
+	ADDQ    DX, SI
+	VMOVUPS Y2, (SI)
+	VMOVUPS Y3, 32(SI)
+	ADDQ    $+2, BX
+	MOVQ    BX, DX
+	ADDQ    $+2, DX
+	MOVQ    (AX), SI
+	CMPQ    DX, SI
+	JLE     loop19
+
+endif20:
+	MOVQ    BX, DX
+	ADDQ    $+1, DX
+	MOVQ    (AX), SI
+	CMPQ    DX, SI
+	JGT     endif29
+	PCALIGN $0x20
+
+loop28:
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	MOVQ         96(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif30
+	MOVQ         112(AX), DX
+	CMPQ         DX, $+0
+	JNE          endif32
+	MOVQ         104(AX), DX
+	IMULQ        BX, DX
+	MOVQ         96(AX), SI
+	ADDQ         SI, DX
+	VBROADCASTSS (DX), Y0
+	VMOVAPS      Y0, Y1
+	JMP          endif31
+
+endif32:
+	MOVQ    104(AX), DX
+	IMULQ   BX, DX
+	MOVQ    96(AX), SI
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+
+endif31:
+endif30:
+	MOVQ 32(AX), DX
+	MOVQ $+0, SI
+
+loop33:
+	MOVQ    SI, DI
+	SHLQ    $0x04, DI
+	MOVQ    80(AX), R8
+	ADDQ    R8, DI
+	MOVQ    DX, R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R9
+	ADDQ    R9, R8
+	MOVQ    (DI), R9
+	ADDQ    R9, R8
+	MOVQ    48(AX), R9
+	MOVQ    8(DI), DI
+	ADDQ    DI, R9
+	MOVQ    40(AX), DI
+	MOVQ    56(AX), R10
+	MOVQ    8(AX), R11
+	PCALIGN $0x20
+
+loop34:
+	VMOVUPS      (R9), X2
+	VCVTPH2PS    X2, Y2
+	VMOVUPS      16(R9), X3
+	VCVTPH2PS    X3, Y3
+	VBROADCASTSS (R8), Y4
+	VFMADD231PS  Y4, Y2, Y0
+	VFMADD231PS  Y4, Y3, Y1
+	PREFETCHT1   (CX)
+	MOVQ         176(AX), R12
+	ADDQ         R12, CX
+	ADDQ         DI, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop34
+	ADDQ         $+1, SI
+	MOVQ         88(AX), DI
+	CMPQ         SI, DI
+	JLT          loop33
+	MOVQ         120(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif35
+	MOVQ         128(AX), DX
+	IMULQ        BX, DX
+	MOVQ         120(AX), SI
+	ADDQ         SI, DX
+	VMOVUPS      (DX), Y2
+	VMOVUPS      32(DX), Y3
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y3, Y1, Y1
+
+endif35:
+	MOVQ         136(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif36
+	VBROADCASTSS 144(AX), Y2
+	VBROADCASTSS 148(AX), Y3
+	VMAXPS       Y0, Y2, Y0
+	VMINPS       Y0, Y3, Y0
+	VMAXPS       Y1, Y2, Y1
+	VMINPS       Y1, Y3, Y1
+
+endif36:
+	MOVQ    72(AX), DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	VMOVUPS Y0, (DX)
+	VMOVUPS Y1, 32(DX)
+	ADDQ    $+1, BX
+	MOVQ    BX, DX
+	ADDQ    $+1, DX
+	MOVQ    (AX), SI
+	CMPQ    DX, SI
+	JLE     loop28
+
+endif29:
+	VZEROUPPER
+	RET
+
+// func tileFloat16PartAVX2(a *TileArgs)
+// Requires: AVX, AVX2, F16C, FMA3
+TEXT ·tileFloat16PartAVX2(SB), NOSPLIT, $0-8
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         16(AX), CX
+	VMOVQ        CX, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	MOVQ         BX, DX
+	ADDQ         $+4, DX
+	MOVQ         (AX), SI
+	CMPQ         DX, SI
+	JGT          endif2
+	PCALIGN      $0x20
+
+loop1:
+	VXORPS       X0, X0, X0
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	VXORPS       X4, X4, X4
+	MOVQ         96(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif3
+	MOVQ         112(AX), DX
+	CMPQ         DX, $+0
+	JNE          endif5
+	MOVQ         104(AX), DX
+	MOVQ         DX, SI
+	IMULQ        BX, SI
+	MOVQ         96(AX), DI
+	ADDQ         DI, SI
+	VBROADCASTSS (SI), Y0
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Y2
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Y3
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Y4
+	JMP          endif4
+
+endif5:
+	MOVQ       104(AX), DX
+	MOVQ       DX, SI
+	IMULQ      BX, SI
+	MOVQ       96(AX), DI
+	ADDQ       DI, SI
+	VMASKMOVPS (SI), Y1, Y0
+	ADDQ       DX, SI
+	VMASKMOVPS (SI), Y1, Y2
+	ADDQ       DX, SI
+	VMASKMOVPS (SI), Y1, Y3
+	ADDQ       DX, SI
+	VMASKMOVPS (SI), Y1, Y4
+
+endif4:
+endif3:
+	MOVQ   32(AX), DX
+	MOVQ   $+0, SI
+	IMUL3Q $+3, DX, DI
+
+loop6:
+	MOVQ    SI, R8
+	SHLQ    $0x04, R8
+	MOVQ    80(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	IMULQ   BX, R9
+	MOVQ    24(AX), R10
+	ADDQ    R10, R9
+	MOVQ    (R8), R10
+	ADDQ    R10, R9
+	MOVQ    48(AX), R10
+	MOVQ    8(R8), R8
+	ADDQ    R8, R10
+	MOVQ    40(AX), R8
+	MOVQ    56(AX), R11
+	MOVQ    8(AX), R12
+	PCALIGN $0x20
+
+loop7:
+	VXORPS  X5, X5, X5
+	MOVQ    CX, R13
+	SHLQ    $0x01, R13
+	ADDQ    R10, R13
+	TESTQ   $+1, CX
+	JEQ     piece8
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X5, X5
+	VPINSRW $0x00, (R13), X5, X5
+
+piece8:
+	TESTQ   $+2, CX
+	JEQ     piece9
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X5, X5
+	VPINSRD $0x00, (R13), X5, X5
+
+piece9:
+	TESTQ   $+4, CX
+	JEQ     piece10
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X5, X5
+	VPINSRQ $0x00, (R13), X5, X5
+
+piece10:
+	VCVTPH2PS    X5, Y5
+	VBROADCASTSS (R9), Y6
+	VFMADD231PS  Y6, Y5, Y0
+	VBROADCASTSS (R9)(DX*1), Y6
+	VFMADD231PS  Y6, Y5, Y2
+	VBROADCASTSS (R9)(DX*2), Y6
+	VFMADD231PS  Y6, Y5, Y3
+	VBROADCASTSS (R9)(DI*1), Y6
+	VFMADD231PS  Y6, Y5, Y4
+	ADDQ         R8, R9
+	ADDQ         R11, R10
+	DECQ         R12
+	JNE          loop7
+	ADDQ         $+1, SI
+	MOVQ         88(AX), R8
+	CMPQ         SI, R8
+	JLT          loop6
+	MOVQ         120(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif11
+	MOVQ         128(AX), DX
+	MOVQ         DX, SI
+	IMULQ        BX, SI
+	MOVQ         120(AX), DI
+	ADDQ         DI, SI
+	VMASKMOVPS   (SI), Y1, Y5
+	VADDPS       Y5, Y0, Y0
+	ADDQ         DX, SI
+	VMASKMOVPS   (SI), Y1, Y5
+	VADDPS       Y5, Y2, Y2
+	ADDQ         DX, SI
+	VMASKMOVPS   (SI), Y1, Y5
+	VADDPS       Y5, Y3, Y3
+	ADDQ         DX, SI
+	VMASKMOVPS   (SI), Y1, Y5
+	VADDPS       Y5, Y4, Y4
+
+endif11:
+	MOVQ         136(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif12
+	VBROADCASTSS 144(AX), Y5
+	VBROADCASTSS 148(AX), Y6
+	VMAXPS       Y0, Y5, Y0
+	VMINPS       Y0, Y6, Y0
+	VMAXPS       Y2, Y5, Y2
+	VMINPS       Y2, Y6, Y2
+	VMAXPS       Y3, Y5, Y3
+	VMINPS       Y3, Y6, Y3
+	VMAXPS       Y4, Y5, Y4
+	VMINPS       Y4, Y6, Y4
+
+endif12:
+	MOVQ       72(AX), DX
+	MOVQ       DX, SI
+	IMULQ      BX, SI
+	MOVQ       64(AX), DI
+	ADDQ       DI, SI
+	VMASKMOVPS Y0, Y1, (SI)
+	ADDQ       DX, SI
+	VMASKMOVPS Y2, Y1, (SI)
+	ADDQ       DX, SI
+	VMASKMOVPS Y3, Y1, (SI)
+	ADDQ       DX, SI
+	VMASKMOVPS Y4, Y1, (SI)
+	ADDQ       $+4, BX
+	MOVQ       BX, DX
+	ADDQ       $+4, DX
+	MOVQ       (AX), SI
+	CMPQ       DX, SI
+	JLE        loop1
+
+endif2:
+	MOVQ    BX, DX
+	ADDQ    $+1, DX
+	MOVQ    (AX), SI
+	CMPQ    DX, SI
+	JGT     endif14
+	PCALIGN $0x20
+
+loop13:
+	VXORPS       X0, X0, X0
+	MOVQ         96(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif15
+	MOVQ         112(AX), DX
+	CMPQ         DX, $+0
+	JNE          endif17
+	MOVQ         104(AX), DX
+	IMULQ        BX, DX
+	MOVQ         96(AX), SI
+	ADDQ         SI, DX
+	VBROADCASTSS (DX), Y0
+	JMP          endif16
+
+endif17:
+	MOVQ       104(AX), DX
+	IMULQ      BX, DX
+	MOVQ       96(AX), SI
+	ADDQ       SI, DX
+	VMASKMOVPS (DX), Y1, Y0
+
+endif16:
+endif15:
+	MOVQ 32(AX), DX
+	MOVQ $+0, SI
+
+loop18:
+	MOVQ    SI, DI
+	SHLQ    $0x04, DI
+	MOVQ    80(AX), R8
+	ADDQ    R8, DI
+	MOVQ    DX, R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R9
+	ADDQ    R9, R8
+	MOVQ    (DI), R9
+	ADDQ    R9, R8
+	MOVQ    48(AX), R9
+	MOVQ    8(DI), DI
+	ADDQ    DI, R9
+	MOVQ    40(AX), DI
+	MOVQ    56(AX), R10
+	MOVQ    8(AX), R11
+	PCALIGN $0x20
+
+loop19:
+	VXORPS  X2, X2, X2
+	MOVQ    CX, R12
+	SHLQ    $0x01, R12
+	ADDQ    R9, R12
+	TESTQ   $+1, CX
+	JEQ     piece20
+	SUBQ    $+2, R12
+	VPSLLDQ $0x02, X2, X2
+	VPINSRW $0x00, (R12), X2, X2
+
+piece20:
+	TESTQ   $+2, CX
+	JEQ     piece21
+	SUBQ    $+4, R12
+	VPSLLDQ $0x04, X2, X2
+	VPINSRD $0x00, (R12), X2, X2
+
+piece21:
+	TESTQ   $+4, CX
+	JEQ     piece22
+	SUBQ    $+8, R12
+	VPSLLDQ $0x08, X2, X2
+	VPINSRQ $0x00, (R12), X2, X2
+
+piece22:
+	VCVTPH2PS    X2, Y2
+	VBROADCASTSS (R8), Y3
+	VFMADD231PS  Y3, Y2, Y0
+	ADDQ         DI, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop19
+	ADDQ         $+1, SI
+	MOVQ         88(AX), DI
+	CMPQ         SI, DI
+	JLT          loop18
+	MOVQ         120(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif23
+	MOVQ         128(AX), DX
+	IMULQ        BX, DX
+	MOVQ         120(AX), SI
+	ADDQ         SI, DX
+	VMASKMOVPS   (DX), Y1, Y2
+	VADDPS       Y2, Y0, Y0
+
+endif23:
+	MOVQ         136(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif24
+	VBROADCASTSS 144(AX), Y2
+	VBROADCASTSS 148(AX), Y3
+	VMAXPS       Y0, Y2, Y0
+	VMINPS       Y0, Y3, Y0
+
+endif24:
+	MOVQ       72(AX), DX
+	IMULQ      BX, DX
+	MOVQ       64(AX), SI
+	ADDQ       SI, DX
+	VMASKMOVPS Y0, Y1, (DX)
+	ADDQ       $+1, BX
+	MOVQ       BX, DX
+	ADDQ       $+1, DX
+	MOVQ       (AX), SI
+	CMPQ       DX, SI
+	JLE        loop13
+
+endif14:
+	VZEROUPPER
+	RET
+
+// func tileBFloat16By1AVX2(a *TileArgs)
+// Requires: AVX, AVX2, FMA3
+TEXT ·tileBFloat16By1AVX2(SB), NOSPLIT, $0-8
+	MOVQ    a+0(FP), AX
+	MOVQ    $+0, BX
+	MOVQ    BX, CX
+	ADDQ    $+4, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif2
+	PCALIGN $0x20
+
+loop1:
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	MOVQ         96(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif3
+	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif5
+	MOVQ         104(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         96(AX), SI
+	ADDQ         SI, DX
+	VBROADCASTSS (DX), Y0
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Y1
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Y2
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Y3
+	JMP          endif4
+
+endif5:
+	MOVQ    104(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    96(AX), SI
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y0
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y1
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y2
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y3
+
+endif4:
+endif3:
+	MOVQ   32(AX), CX
+	MOVQ   $+0, DX
+	IMUL3Q $+3, CX, SI
+
+loop6:
+	MOVQ    DX, DI
+	SHLQ    $0x04, DI
+	MOVQ    80(AX), R8
+	ADDQ    R8, DI
+	MOVQ    CX, R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R9
+	ADDQ    R9, R8
+	MOVQ    (DI), R9
+	ADDQ    R9, R8
+	MOVQ    48(AX), R9
+	MOVQ    8(DI), DI
+	ADDQ    DI, R9
+	MOVQ    40(AX), DI
+	MOVQ    56(AX), R10
+	MOVQ    8(AX), R11
+	PCALIGN $0x20
+
+loop7:
+	VMOVUPS      (R9), X4
+	VPMOVZXWD    X4, Y4
+	VPSLLD       $0x10, Y4, Y4
+	VBROADCASTSS (R8), Y5
+	VFMADD231PS  Y5, Y4, Y0
+	VBROADCASTSS (R8)(CX*1), Y5
+	VFMADD231PS  Y5, Y4, Y1
+	VBROADCASTSS (R8)(CX*2), Y5
+	VFMADD231PS  Y5, Y4, Y2
+	VBROADCASTSS (R8)(SI*1), Y5
+	VFMADD231PS  Y5, Y4, Y3
+	ADDQ         DI, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop7
+	ADDQ         $+1, DX
+	MOVQ         88(AX), DI
+	CMPQ         DX, DI
+	JLT          loop6
+	MOVQ         120(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif8
+	MOVQ         128(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         120(AX), SI
+	ADDQ         SI, DX
+	VMOVUPS      (DX), Y4
+	VADDPS       Y4, Y0, Y0
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y4
+	VADDPS       Y4, Y1, Y1
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y4
+	VADDPS       Y4, Y2, Y2
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y4
+	VADDPS       Y4, Y3, Y3
+
+endif8:
+	MOVQ         136(AX), CX
+	CMPQ         CX, $+0
+	JLE          endif9
+	VBROADCASTSS 144(AX), Y4
+	VBROADCASTSS 148(AX), Y5
+	VMAXPS       Y0, Y4, Y0
+	VMINPS       Y0, Y5, Y0
+	VMAXPS       Y1, Y4, Y1
+	VMINPS       Y1, Y5, Y1
+	VMAXPS       Y2, Y4, Y2
+	VMINPS       Y2, Y5, Y2
+	VMAXPS       Y3, Y4, Y3
+	VMINPS       Y3, Y5, Y3
+
+endif9:
+	MOVQ    72(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	VMOVUPS Y0, (DX)
+	ADDQ    CX, DX
+	VMOVUPS Y1, (DX)
+	ADDQ    CX, DX
+	VMOVUPS Y2, (DX)
+	ADDQ    CX, DX
+	VMOVUPS Y3, (DX)
+	ADDQ    $+4, BX
+	MOVQ    BX, CX
+	ADDQ    $+4, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JLE     loop1
+
+endif2:
+	MOVQ    BX, CX
+	ADDQ    $+1, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif11
+	PCALIGN $0x20
+
+loop10:
+	VXORPS       X0, X0, X0
+	MOVQ         96(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif12
+	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif14
+	MOVQ         104(AX), CX
+	IMULQ        BX, CX
+	MOVQ         96(AX), DX
+	ADDQ         DX, CX
+	VBROADCASTSS (CX), Y0
+	JMP          endif13
+
+endif14:
+	MOVQ    104(AX), CX
+	IMULQ   BX, CX
+	MOVQ    96(AX), DX
+	ADDQ    DX, CX
+	VMOVUPS (CX), Y0
+
+endif13:
+endif12:
+	MOVQ 32(AX), CX
+	MOVQ $+0, DX
+
+loop15:
+	MOVQ    DX, SI
+	SHLQ    $0x04, SI
+	MOVQ    80(AX), DI
+	ADDQ    DI, SI
+	MOVQ    CX, DI
+	IMULQ   BX, DI
+	MOVQ    24(AX), R8
+	ADDQ    R8, DI
+	MOVQ    (SI), R8
+	ADDQ    R8, DI
+	MOVQ    48(AX), R8
+	MOVQ    8(SI), SI
+	ADDQ    SI, R8
+	MOVQ    40(AX), SI
+	MOVQ    56(AX), R9
+	MOVQ    8(AX), R10
+	PCALIGN $0x20
+
+loop16:
+	VMOVUPS      (R8), X1
+	VPMOVZXWD    X1, Y1
+	VPSLLD       $0x10, Y1, Y1
+	VBROADCASTSS (DI), Y2
+	VFMADD231PS  Y2, Y1, Y0
+	ADDQ         SI, DI
+	ADDQ         R9, R8
+	DECQ         R10
+	JNE          loop16
+	ADDQ         $+1, DX
+	MOVQ         88(AX), SI
+	CMPQ         DX, SI
+	JLT          loop15
+	MOVQ         120(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif17
+	MOVQ         128(AX), CX
+	IMULQ        BX, CX
+	MOVQ         120(AX), DX
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y1
+	VADDPS       Y1, Y0, Y0
+
+endif17:
+	MOVQ         136(AX), CX
+	CMPQ         CX, $+0
+	JLE          endif18
+	VBROADCASTSS 144(AX), Y1
+	VBROADCASTSS 148(AX), Y2
+	VMAXPS       Y0, Y1, Y0
+	VMINPS       Y0, Y2, Y0
+
+endif18:
+	MOVQ    72(AX), CX
+	IMULQ   BX, CX
+	MOVQ    64(AX), DX
+	ADDQ    DX, CX
+	VMOVUPS Y0, (CX)
+	ADDQ    $+1, BX
+	MOVQ    BX, CX
+	ADDQ    $+1, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JLE     loop10
+
+endif11:
+	VZEROUPPER
+	RET
+
+// func tileBFloat16By2AVX2(a *TileArgs)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·tileBFloat16By2AVX2(SB), NOSPLIT, $0-8
+	MOVQ    a+0(FP), AX
+	MOVQ    $+0, BX
+	MOVQ    168(AX), CX
+	MOVQ    BX, DX
+	ADDQ    $+6, DX
+	MOVQ    (AX), SI
+	CMPQ    DX, SI
+	JGT     endif2
+	PCALIGN $0x20
+
+loop1:
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	VXORPS       X4, X4, X4
+	VXORPS       X5, X5, X5
+	VXORPS       X6, X6, X6
+	VXORPS       X7, X7, X7
+	VXORPS       X8, X8, X8
+	VXORPS       X9, X9, X9
+	VXORPS       X10, X10, X10
+	VXORPS       X11, X11, X11
+	MOVQ         96(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif3
+	MOVQ         112(AX), DX
+	CMPQ         DX, $+0
+	JNE          endif5
+	MOVQ         104(AX), DX
+	MOVQ         DX, SI
+	IMULQ        BX, SI
+	MOVQ         96(AX), DI
+	ADDQ         DI, SI
+	VBROADCASTSS (SI), Y0
+	VMOVAPS      Y0, Y1
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Y2
+	VMOVAPS      Y2, Y3
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Y4
+	VMOVAPS      Y4, Y5
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Y6
+	VMOVAPS      Y6, Y7
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Y8
+	VMOVAPS      Y8, Y9
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Y10
+	VMOVAPS      Y10, Y11
+	JMP          endif4
+
+endif5:
+	MOVQ    104(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    96(AX), DI
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y0
+	VMOVUPS 32(SI), Y1
+	ADDQ    DX, SI
+	VMOVUPS (SI), Y2
+	VMOVUPS 32(SI), Y3
+	ADDQ    DX, SI
+	VMOVUPS (SI), Y4
+	VMOVUPS 32(SI), Y5
+	ADDQ    DX, SI
+	VMOVUPS (SI), Y6
+	VMOVUPS 32(SI), Y7
+	ADDQ    DX, SI
+	VMOVUPS (SI), Y8
+	VMOVUPS 32(SI), Y9
+	ADDQ    DX, SI
+	VMOVUPS (SI), Y10
+	VMOVUPS 32(SI), Y11
+
+endif4:
+endif3:
+	MOVQ   32(AX), DX
+	MOVQ   $+0, SI
+	IMUL3Q $+3, DX, DI
+	IMUL3Q $+5, DX, R8
+
+loop6:
+	MOVQ    SI, R9
+	SHLQ    $0x04, R9
+	MOVQ    80(AX), R10
+	ADDQ    R10, R9
+	MOVQ    DX, R10
+	IMULQ   BX, R10
+	MOVQ    24(AX), R11
+	ADDQ    R11, R10
+	MOVQ    (R9), R11
+	ADDQ    R11, R10
+	MOVQ    48(AX), R11
+	MOVQ    8(R9), R9
+	ADDQ    R9, R11
+	MOVQ    40(AX), R9
+	MOVQ    56(AX), R12
+	MOVQ    8(AX), R13
+	PCALIGN $0x20
+
+loop7:
+	VMOVUPS      (R11), X12
+	VPMOVZXWD    X12, Y12
+	VPSLLD       $0x10, Y12, Y12
+	VMOVUPS      16(R11), X13
+	VPMOVZXWD    X13, Y13
+	VPSLLD       $0x10, Y13, Y13
+	VBROADCASTSS (R10), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VFMADD231PS  Y14, Y13, Y1
+	VBROADCASTSS (R10)(DX*1), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VFMADD231PS  Y14, Y13, Y3
+	VBROADCASTSS (R10)(DX*2), Y14
+	VFMADD231PS  Y14, Y12, Y4
+	VFMADD231PS  Y14, Y13, Y5
+	VBROADCASTSS (R10)(DI*1), Y14
+	VFMADD231PS  Y14, Y12, Y6
+	VFMADD231PS  Y14, Y13, Y7
+	VBROADCASTSS (R10)(DX*4), Y14
+	VFMADD231PS  Y14, Y12, Y8
+	VFMADD231PS  Y14, Y13, Y9
+	VBROADCASTSS (R10)(R8*1), Y14
+	VFMADD231PS  Y14, Y12, Y10
+	VFMADD231PS  Y14, Y13, Y11
+	PREFETCHT1   (CX)
+	MOVQ         176(AX), R14
+	ADDQ         R14, CX
+	ADDQ         R9, R10
+	ADDQ         R12, R11
+	DECQ         R13
+	JNE          loop7
+	ADDQ         $+1, SI
+	MOVQ         88(AX), R9
+	CMPQ         SI, R9
+	JLT          loop6
+	MOVQ         120(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif8
+	MOVQ         128(AX), DX
+	MOVQ         DX, SI
+	IMULQ        BX, SI
+	MOVQ         120(AX), DI
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Y12
+	VMOVUPS      32(SI), Y13
+	VADDPS       Y12, Y0, Y0
+	VADDPS       Y13, Y1, Y1
+	ADDQ         DX, SI
+	VMOVUPS      (SI), Y12
+	VMOVUPS      32(SI), Y13
+	VADDPS       Y12, Y2, Y2
+	VADDPS       Y13, Y3, Y3
+	ADDQ         DX, SI
+	VMOVUPS      (SI), Y12
+	VMOVUPS      32(SI), Y13
+	VADDPS       Y12, Y4, Y4
+	VADDPS       Y13, Y5, Y5
+	ADDQ         DX, SI
+	VMOVUPS      (SI), Y12
+	VMOVUPS      32(SI), Y13
+	VADDPS       Y12, Y6, Y6
+	VADDPS       Y13, Y7, Y7
+	ADDQ         DX, SI
+	VMOVUPS      (SI), Y12
+	VMOVUPS      32(SI), Y13
+	VADDPS       Y12, Y8, Y8
+	VADDPS       Y13, Y9, Y9
+	ADDQ         DX, SI
+	VMOVUPS      (SI), Y12
+	VMOVUPS      32(SI), Y13
+	VADDPS       Y12, Y10, Y10
+	VADDPS       Y13, Y11, Y11
+
+endif8:
+	MOVQ         136(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif9
+	VBROADCASTSS 144(AX), Y12
+	VBROADCASTSS 148(AX), Y13
+	VMAXPS       Y0, Y12, Y0
+	VMINPS       Y0, Y13, Y0
+	VMAXPS       Y1, Y12, Y1
+	VMINPS       Y1, Y13, Y1
+	VMAXPS       Y2, Y12, Y2
+	VMINPS       Y2, Y13, Y2
+	VMAXPS       Y3, Y12, Y3
+	VMINPS       Y3, Y13, Y3
+	VMAXPS       Y4, Y12, Y4
+	VMINPS       Y4, Y13, Y4
+	VMAXPS       Y5, Y12, Y5
+	VMINPS       Y5, Y13, Y5
+	VMAXPS       Y6, Y12, Y6
+	VMINPS       Y6, Y13, Y6
+	VMAXPS       Y7, Y12, Y7
+	VMINPS       Y7, Y13, Y7
+	VMAXPS       Y8, Y12, Y8
+	VMINPS       Y8, Y13, Y8
+	VMAXPS       Y9, Y12, Y9
+	VMINPS       Y9, Y13, Y9
+	VMAXPS       Y10, Y12, Y10
+	VMINPS       Y10, Y13, Y10
+	VMAXPS       Y11, Y12, Y11
+	VMINPS       Y11, Y13, Y11
+
+endif9:
+	MOVQ    72(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    64(AX), DI
+	ADDQ    DI, SI
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y1, 32(SI)
+	ADDQ    DX, SI
+	VMOVUPS Y2, (SI)
+	VMOVUPS Y3, 32(SI)
+	ADDQ    DX, SI
+	VMOVUPS Y4, (SI)
+	VMOVUPS Y5, 32(SI)
+	ADDQ    DX, SI
+	VMOVUPS Y6, (SI)
+	VMOVUPS Y7, 32(SI)
+	ADDQ    DX, SI
+	VMOVUPS Y8, (SI)
+	VMOVUPS Y9, 32(SI)
+	ADDQ    DX, SI
+	VMOVUPS Y10, (SI)
+	VMOVUPS Y11, 32(SI)
+	ADDQ    $+6, BX
+	MOVQ    BX, DX
+	ADDQ    $+6, DX
+	MOVQ    (AX), SI
+	CMPQ    DX, SI
+	JLE     loop1
+
+endif2:
+	MOVQ    BX, DX
+	ADDQ    $+4, DX
+	MOVQ    (AX), SI
+	CMPQ    DX, SI
+	JGT     endif11
+	PCALIGN $0x20
+
+loop10:
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	VXORPS       X4, X4, X4
+	VXORPS       X5, X5, X5
+	VXORPS       X6, X6, X6
+	VXORPS       X7, X7, X7
+	MOVQ         96(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif12
+	MOVQ         112(AX), DX
+	CMPQ         DX, $+0
+	JNE          endif14
+	MOVQ         104(AX), DX
+	MOVQ         DX, SI
+	IMULQ        BX, SI
+	MOVQ         96(AX), DI
+	ADDQ         DI, SI
+	VBROADCASTSS (SI), Y0
+	VMOVAPS      Y0, Y1
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Y2
+	VMOVAPS      Y2, Y3
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Y4
+	VMOVAPS      Y4, Y5
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Y6
+	VMOVAPS      Y6, Y7
+	JMP          endif13
+
+endif14:
+	MOVQ    104(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    96(AX), DI
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y0
+	VMOVUPS 32(SI), Y1
+	ADDQ    DX, SI
+	VMOVUPS (SI), Y2
+	VMOVUPS 32(SI), Y3
+	ADDQ    DX, SI
+	VMOVUPS (SI), Y4
+	VMOVUPS 32(SI), Y5
+	ADDQ    DX, SI
+	VMOVUPS (SI), Y6
+	VMOVUPS 32(SI), Y7
+
+endif13:
+endif12:
+	MOVQ   32(AX), DX
+	MOVQ   $+0, SI
+	IMUL3Q $+3, DX, DI
+
+loop15:
+	MOVQ    SI, R8
+	SHLQ    $0x04, R8
+	MOVQ    80(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	IMULQ   BX, R9
+	MOVQ    24(AX), R10
+	ADDQ    R10, R9
+	MOVQ    (R8), R10
+	ADDQ    R10, R9
+	MOVQ    48(AX), R10
+	MOVQ    8(R8), R8
+	ADDQ    R8, R10
+	MOVQ    40(AX), R8
+	MOVQ    56(AX), R11
+	MOVQ    8(AX), R12
+	PCALIGN $0x20
+
+loop16:
+	VMOVUPS      (R10), X8
+	VPMOVZXWD    X8, Y8
+	VPSLLD       $0x10, Y8, Y8
+	VMOVUPS      16(R10), X9
+	VPMOVZXWD    X9, Y9
+	VPSLLD       $0x10, Y9, Y9
+	VBROADCASTSS (R9), Y10
+	VFMADD231PS  Y10, Y8, Y0
+	VFMADD231PS  Y10, Y9, Y1
+	VBROADCASTSS (R9)(DX*1), Y10
+	VFMADD231PS  Y10, Y8, Y2
+	VFMADD231PS  Y10, Y9, Y3
+	VBROADCASTSS (R9)(DX*2), Y10
+	VFMADD231PS  Y10, Y8, Y4
+	VFMADD231PS  Y10, Y9, Y5
+	VBROADCASTSS (R9)(DI*1), Y10
+	VFMADD231PS  Y10, Y8, Y6
+	VFMADD231PS  Y10, Y9, Y7
+	PREFETCHT1   (CX)
+	MOVQ         176(AX), R13
+	ADDQ         R13, CX
+	ADDQ         R8, R9
+	ADDQ         R11, R10
+	DECQ         R12
+	JNE          loop16
+	ADDQ         $+1, SI
+	MOVQ         88(AX), R8
+	CMPQ         SI, R8
+	JLT          loop15
+	MOVQ         120(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif17
+	MOVQ         128(AX), DX
+	MOVQ         DX, SI
+	IMULQ        BX, SI
+	MOVQ         120(AX), DI
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Y8
+	VMOVUPS      32(SI), Y9
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y9, Y1, Y1
+	ADDQ         DX, SI
+	VMOVUPS      (SI), Y8
+	VMOVUPS      32(SI), Y9
+	VADDPS       Y8, Y2, Y2
+	VADDPS       Y9, Y3, Y3
+	ADDQ         DX, SI
+	VMOVUPS      (SI), Y8
+	VMOVUPS      32(SI), Y9
+	VADDPS       Y8, Y4, Y4
+	VADDPS       Y9, Y5, Y5
+	ADDQ         DX, SI
+	VMOVUPS      (SI), Y8
+	VMOVUPS      32(SI), Y9
+	VADDPS       Y8, Y6, Y6
+	VADDPS       Y9, Y7, Y7
+
+endif17:
+	MOVQ         136(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif18
+	VBROADCASTSS 144(AX), Y8
+	VBROADCASTSS 148(AX), Y9
+	VMAXPS       Y0, Y8, Y0
+	VMINPS       Y0, Y9, Y0
+	VMAXPS       Y1, Y8, Y1
+	VMINPS       Y1, Y9, Y1
+	VMAXPS       Y2, Y8, Y2
+	VMINPS       Y2, Y9, Y2
+	VMAXPS       Y3, Y8, Y3
+	VMINPS       Y3, Y9, Y3
+	VMAXPS       Y4, Y8, Y4
+	VMINPS       Y4, Y9, Y4
+	VMAXPS       Y5, Y8, Y5
+	VMINPS       Y5, Y9, Y5
+	VMAXPS       Y6, Y8, Y6
+	VMINPS       Y6, Y9, Y6
+	VMAXPS       Y7, Y8, Y7
+	VMINPS       Y7, Y9, Y7
+
+endif18:
+	MOVQ    72(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    64(AX), DI
+	ADDQ    DI, SI
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y1, 32(SI)
+	ADDQ    DX, SI
+	VMOVUPS Y2, (SI)
+	VMOVUPS Y3, 32(SI)
+	ADDQ    DX, SI
+	VMOVUPS Y4, (SI)
+	VMOVUPS Y5, 32(SI)
+	ADDQ    DX, SI
+	VMOVUPS Y6, (SI)
+	VMOVUPS Y7, 32(SI)
+	ADDQ    $+4, BX
+	MOVQ    BX, DX
+	ADDQ    $+4, DX
+	MOVQ    (AX), SI
+	CMPQ    DX, SI
+	JLE     loop10
+
+endif11:
+	MOVQ    BX, DX
+	ADDQ    $+2, DX
+	MOVQ    (AX), SI
+	CMPQ    DX, SI
+	JGT     endif20
+	PCALIGN $0x20
+
+loop19:
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	MOVQ         96(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif21
+	MOVQ         112(AX), DX
+	CMPQ         DX, $+0
+	JNE          endif23
+	MOVQ         104(AX), DX
+	MOVQ         DX, SI
+	IMULQ        BX, SI
+	MOVQ         96(AX), DI
+	ADDQ         DI, SI
+	VBROADCASTSS (SI), Y0
+	VMOVAPS      Y0, Y1
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Y2
+	VMOVAPS      Y2, Y3
+	JMP          endif22
+
+endif23:
+	MOVQ    104(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    96(AX), DI
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y0
+	VMOVUPS 32(SI), Y1
+	ADDQ    DX, SI
+	VMOVUPS (SI), Y2
+	VMOVUPS 32(SI), Y3
+
+endif22:
+endif21:
+	MOVQ 32(AX), DX
+	MOVQ $+0, SI
+
+loop24:
+	MOVQ    SI, DI
+	SHLQ    $0x04, DI
+	MOVQ    80(AX), R8
+	ADDQ    R8, DI
+	MOVQ    DX, R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R9
+	ADDQ    R9, R8
+	MOVQ    (DI), R9
+	ADDQ    R9, R8
+	MOVQ    48(AX), R9
+	MOVQ    8(DI), DI
+	ADDQ    DI, R9
+	MOVQ    40(AX), DI
+	MOVQ    56(AX), R10
+	MOVQ    8(AX), R11
+	PCALIGN $0x20
+
+loop25:
+	VMOVUPS      (R9), X4
+	VPMOVZXWD    X4, Y4
+	VPSLLD       $0x10, Y4, Y4
+	VMOVUPS      16(R9), X5
+	VPMOVZXWD    X5, Y5
+	VPSLLD       $0x10, Y5, Y5
+	VBROADCASTSS (R8), Y6
+	VFMADD231PS  Y6, Y4, Y0
+	VFMADD231PS  Y6, Y5, Y1
+	VBROADCASTSS (R8)(DX*1), Y6
+	VFMADD231PS  Y6, Y4, Y2
+	VFMADD231PS  Y6, Y5, Y3
+	PREFETCHT1   (CX)
+	MOVQ         176(AX), R12
+	ADDQ         R12, CX
+	ADDQ         DI, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop25
+	ADDQ         $+1, SI
+	MOVQ         88(AX), DI
+	CMPQ         SI, DI
+	JLT          loop24
+	MOVQ         120(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif26
+	MOVQ         128(AX), DX
+	MOVQ         DX, SI
+	IMULQ        BX, SI
+	MOVQ         120(AX), DI
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Y4
+	VMOVUPS      32(SI), Y5
+	VADDPS       Y4, Y0, Y0
+	VADDPS       Y5, Y1, Y1
+	ADDQ         DX, SI
+	VMOVUPS      (SI), Y4
+	VMOVUPS      32(SI), Y5
+	VADDPS       Y4, Y2, Y2
+	VADDPS       Y5, Y3, Y3
+
+endif26:
+	MOVQ         136(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif27
+	VBROADCASTSS 144(AX), Y4
+	VBROADCASTSS 148(AX), Y5
+	VMAXPS       Y0, Y4, Y0
+	VMINPS       Y0, Y5, Y0
+	VMAXPS       Y1, Y4, Y1
+	VMINPS       Y1, Y5, Y1
+	VMAXPS       Y2, Y4, Y2
+	VMINPS       Y2, Y5, Y2
+	VMAXPS       Y3, Y4, Y3
+	VMINPS       Y3, Y5, Y3
+
+endif27:
+	MOVQ    72(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    64(AX), DI
+	ADDQ    DI, SI
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y1, 32(SI)
+	ADDQ    DX, SI
+	VMOVUPS Y2, (SI)
+	VMOVUPS Y3, 32(SI)
+	ADDQ    $+2, BX
+	MOVQ    BX, DX
+	ADDQ    $+2, DX
+	MOVQ    (AX), SI
+	CMPQ    DX, SI
+	JLE     loop19
+
+endif20:
+	MOVQ    BX, DX
+	ADDQ    $+1, DX
+	MOVQ    (AX), SI
+	CMPQ    DX, SI
+	JGT     endif29
+	PCALIGN $0x20
+
+loop28:
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	MOVQ         96(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif30
+	MOVQ         112(AX), DX
+	CMPQ         DX, $+0
+	JNE          endif32
+	MOVQ         104(AX), DX
+	IMULQ        BX, DX
+	MOVQ         96(AX), SI
+	ADDQ         SI, DX
+	VBROADCASTSS (DX), Y0
+	VMOVAPS      Y0, Y1
+	JMP          endif31
+
+endif32:
+	MOVQ    104(AX), DX
+	IMULQ   BX, DX
+	MOVQ    96(AX), SI
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+
+endif31:
+endif30:
+	MOVQ 32(AX), DX
+	MOVQ $+0, SI
+
+loop33:
+	MOVQ    SI, DI
+	SHLQ    $0x04, DI
+	MOVQ    80(AX), R8
+	ADDQ    R8, DI
+	MOVQ    DX, R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R9
+	ADDQ    R9, R8
+	MOVQ    (DI), R9
+	ADDQ    R9, R8
+	MOVQ    48(AX), R9
+	MOVQ    8(DI), DI
+	ADDQ    DI, R9
+	MOVQ    40(AX), DI
+	MOVQ    56(AX), R10
+	MOVQ    8(AX), R11
+	PCALIGN $0x20
+
+loop34:
+	VMOVUPS      (R9), X2
+	VPMOVZXWD    X2, Y2
+	VPSLLD       $0x10, Y2, Y2
+	VMOVUPS      16(R9), X3
+	VPMOVZXWD    X3, Y3
+	VPSLLD       $0x10, Y3, Y3
+	VBROADCASTSS (R8), Y4
+	VFMADD231PS  Y4, Y2, Y0
+	VFMADD231PS  Y4, Y3, Y1
+	PREFETCHT1   (CX)
+	MOVQ         176(AX), R12
+	ADDQ         R12, CX
+	ADDQ         DI, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop34
+	ADDQ         $+1, SI
+	MOVQ         88(AX), DI
+	CMPQ         SI, DI
+	JLT          loop33
+	MOVQ         120(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif35
+	MOVQ         128(AX), DX
+	IMULQ        BX, DX
+	MOVQ         120(AX), SI
+	ADDQ         SI, DX
+	VMOVUPS      (DX), Y2
+	VMOVUPS      32(DX), Y3
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y3, Y1, Y1
+
+endif35:
+	MOVQ         136(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif36
+	VBROADCASTSS 144(AX), Y2
+	VBROADCASTSS 148(AX), Y3
+	VMAXPS       Y0, Y2, Y0
+	VMINPS       Y0, Y3, Y0
+	VMAXPS       Y1, Y2, Y1
+	VMINPS       Y1, Y3, Y1
+
+endif36:
+	MOVQ    72(AX), DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	VMOVUPS Y0, (DX)
+	VMOVUPS Y1, 32(DX)
+	ADDQ    $+1, BX
+	MOVQ    BX, DX
+	ADDQ    $+1, DX
+	MOVQ    (AX), SI
+	CMPQ    DX, SI
+	JLE     loop28
+
+endif29:
+	VZEROUPPER
+	RET
+
+// func tileBFloat16PartAVX2(a *TileArgs)
+// Requires: AVX, AVX2, FMA3
+TEXT ·tileBFloat16PartAVX2(SB), NOSPLIT, $0-8
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         16(AX), CX
+	VMOVQ        CX, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	MOVQ         BX, DX
+	ADDQ         $+4, DX
+	MOVQ         (AX), SI
+	CMPQ         DX, SI
+	JGT          endif2
+	PCALIGN      $0x20
+
+loop1:
+	VXORPS       X0, X0, X0
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	VXORPS       X4, X4, X4
+	MOVQ         96(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif3
+	MOVQ         112(AX), DX
+	CMPQ         DX, $+0
+	JNE          endif5
+	MOVQ         104(AX), DX
+	MOVQ         DX, SI
+	IMULQ        BX, SI
+	MOVQ         96(AX), DI
+	ADDQ         DI, SI
+	VBROADCASTSS (SI), Y0
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Y2
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Y3
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Y4
+	JMP          endif4
+
+endif5:
+	MOVQ       104(AX), DX
+	MOVQ       DX, SI
+	IMULQ      BX, SI
+	MOVQ       96(AX), DI
+	ADDQ       DI, SI
+	VMASKMOVPS (SI), Y1, Y0
+	ADDQ       DX, SI
+	VMASKMOVPS (SI), Y1, Y2
+	ADDQ       DX, SI
+	VMASKMOVPS (SI), Y1, Y3
+	ADDQ       DX, SI
+	VMASKMOVPS (SI), Y1, Y4
+
+endif4:
+endif3:
+	MOVQ   32(AX), DX
+	MOVQ   $+0, SI
+	IMUL3Q $+3, DX, DI
+
+loop6:
+	MOVQ    SI, R8
+	SHLQ    $0x04, R8
+	MOVQ    80(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	IMULQ   BX, R9
+	MOVQ    24(AX), R10
+	ADDQ    R10, R9
+	MOVQ    (R8), R10
+	ADDQ    R10, R9
+	MOVQ    48(AX), R10
+	MOVQ    8(R8), R8
+	ADDQ    R8, R10
+	MOVQ    40(AX), R8
+	MOVQ    56(AX), R11
+	MOVQ    8(AX), R12
+	PCALIGN $0x20
+
+loop7:
+	VXORPS  X5, X5, X5
+	MOVQ    CX, R13
+	SHLQ    $0x01, R13
+	ADDQ    R10, R13
+	TESTQ   $+1, CX
+	JEQ     piece8
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X5, X5
+	VPINSRW $0x00, (R13), X5, X5
+
+piece8:
+	TESTQ   $+2, CX
+	JEQ     piece9
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X5, X5
+	VPINSRD $0x00, (R13), X5, X5
+
+piece9:
+	TESTQ   $+4, CX
+	JEQ     piece10
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X5, X5
+	VPINSRQ $0x00, (R13), X5, X5
+
+piece10:
+	VPMOVZXWD    X5, Y5
+	VPSLLD       $0x10, Y5, Y5
+	VBROADCASTSS (R9), Y6
+	VFMADD231PS  Y6, Y5, Y0
+	VBROADCASTSS (R9)(DX*1), Y6
+	VFMADD231PS  Y6, Y5, Y2
+	VBROADCASTSS (R9)(DX*2), Y6
+	VFMADD231PS  Y6, Y5, Y3
+	VBROADCASTSS (R9)(DI*1), Y6
+	VFMADD231PS  Y6, Y5, Y4
+	ADDQ         R8, R9
+	ADDQ         R11, R10
+	DECQ         R12
+	JNE          loop7
+	ADDQ         $+1, SI
+	MOVQ         88(AX), R8
+	CMPQ         SI, R8
+	JLT          loop6
+	MOVQ         120(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif11
+	MOVQ         128(AX), DX
+	MOVQ         DX, SI
+	IMULQ        BX, SI
+	MOVQ         120(AX), DI
+	ADDQ         DI, SI
+	VMASKMOVPS   (SI), Y1, Y5
+	VADDPS       Y5, Y0, Y0
+	ADDQ         DX, SI
+	VMASKMOVPS   (SI), Y1, Y5
+	VADDPS       Y5, Y2, Y2
+	ADDQ         DX, SI
+	VMASKMOVPS   (SI), Y1, Y5
+	VADDPS       Y5, Y3, Y3
+	ADDQ         DX, SI
+	VMASKMOVPS   (SI), Y1, Y5
+	VADDPS       Y5, Y4, Y4
+
+endif11:
+	MOVQ         136(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif12
+	VBROADCASTSS 144(AX), Y5
+	VBROADCASTSS 148(AX), Y6
+	VMAXPS       Y0, Y5, Y0
+	VMINPS       Y0, Y6, Y0
+	VMAXPS       Y2, Y5, Y2
+	VMINPS       Y2, Y6, Y2
+	VMAXPS       Y3, Y5, Y3
+	VMINPS       Y3, Y6, Y3
+	VMAXPS       Y4, Y5, Y4
+	VMINPS       Y4, Y6, Y4
+
+endif12:
+	MOVQ       72(AX), DX
+	MOVQ       DX, SI
+	IMULQ      BX, SI
+	MOVQ       64(AX), DI
+	ADDQ       DI, SI
+	VMASKMOVPS Y0, Y1, (SI)
+	ADDQ       DX, SI
+	VMASKMOVPS Y2, Y1, (SI)
+	ADDQ       DX, SI
+	VMASKMOVPS Y3, Y1, (SI)
+	ADDQ       DX, SI
+	VMASKMOVPS Y4, Y1, (SI)
+	ADDQ       $+4, BX
+	MOVQ       BX, DX
+	ADDQ       $+4, DX
+	MOVQ       (AX), SI
+	CMPQ       DX, SI
+	JLE        loop1
+
+endif2:
+	MOVQ    BX, DX
+	ADDQ    $+1, DX
+	MOVQ    (AX), SI
+	CMPQ    DX, SI
+	JGT     endif14
+	PCALIGN $0x20
+
+loop13:
+	VXORPS       X0, X0, X0
+	MOVQ         96(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif15
+	MOVQ         112(AX), DX
+	CMPQ         DX, $+0
+	JNE          endif17
+	MOVQ         104(AX), DX
+	IMULQ        BX, DX
+	MOVQ         96(AX), SI
+	ADDQ         SI, DX
+	VBROADCASTSS (DX), Y0
+	JMP          endif16
+
+endif17:
+	MOVQ       104(AX), DX
+	IMULQ      BX, DX
+	MOVQ       96(AX), SI
+	ADDQ       SI, DX
+	VMASKMOVPS (DX), Y1, Y0
+
+endif16:
+endif15:
+	MOVQ 32(AX), DX
+	MOVQ $+0, SI
+
+loop18:
+	MOVQ    SI, DI
+	SHLQ    $0x04, DI
+	MOVQ    80(AX), R8
+	ADDQ    R8, DI
+	MOVQ    DX, R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R9
+	ADDQ    R9, R8
+	MOVQ    (DI), R9
+	ADDQ    R9, R8
+	MOVQ    48(AX), R9
+	MOVQ    8(DI), DI
+	ADDQ    DI, R9
+	MOVQ    40(AX), DI
+	MOVQ    56(AX), R10
+	MOVQ    8(AX), R11
+	PCALIGN $0x20
+
+loop19:
+	VXORPS  X2, X2, X2
+	MOVQ    CX, R12
+	SHLQ    $0x01, R12
+	ADDQ    R9, R12
+	TESTQ   $+1, CX
+	JEQ     piece20
+	SUBQ    $+2, R12
+	VPSLLDQ $0x02, X2, X2
+	VPINSRW $0x00, (R12), X2, X2
+
+piece20:
+	TESTQ   $+2, CX
+	JEQ     piece21
+	SUBQ    $+4, R12
+	VPSLLDQ $0x04, X2, X2
+	VPINSRD $0x00, (R12), X2, X2
+
+piece21:
+	TESTQ   $+4, CX
+	JEQ     piece22
+	SUBQ    $+8, R12
+	VPSLLDQ $0x08, X2, X2
+	VPINSRQ $0x00, (R12), X2, X2
+
+piece22:
+	VPMOVZXWD    X2, Y2
+	VPSLLD       $0x10, Y2, Y2
+	VBROADCASTSS (R8), Y3
+	VFMADD231PS  Y3, Y2, Y0
+	ADDQ         DI, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop19
+	ADDQ         $+1, SI
+	MOVQ         88(AX), DI
+	CMPQ         SI, DI
+	JLT          loop18
+	MOVQ         120(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif23
+	MOVQ         128(AX), DX
+	IMULQ        BX, DX
+	MOVQ         120(AX), SI
+	ADDQ         SI, DX
+	VMASKMOVPS   (DX), Y1, Y2
+	VADDPS       Y2, Y0, Y0
+
+endif23:
+	MOVQ         136(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif24
+	VBROADCASTSS 144(AX), Y2
+	VBROADCASTSS 148(AX), Y3
+	VMAXPS       Y0, Y2, Y0
+	VMINPS       Y0, Y3, Y0
+
+endif24:
+	MOVQ       72(AX), DX
+	IMULQ      BX, DX
+	MOVQ       64(AX), SI
+	ADDQ       SI, DX
+	VMASKMOVPS Y0, Y1, (DX)
+	ADDQ       $+1, BX
+	MOVQ       BX, DX
+	ADDQ       $+1, DX
+	MOVQ       (AX), SI
+	CMPQ       DX, SI
+	JLE        loop13
+
+endif14:
+	VZEROUPPER
+	RET
+
+// func tileInt32By1AVX2(a *TileArgs)
+// Requires: AVX, AVX2
+TEXT ·tileInt32By1AVX2(SB), NOSPLIT, $0-8
+	MOVQ    a+0(FP), AX
+	MOVQ    $+0, BX
+	MOVQ    BX, CX
+	ADDQ    $+4, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif2
+	PCALIGN $0x20
+
+loop1:
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	MOVQ         96(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif3
+	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif5
+	MOVQ         104(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         96(AX), SI
+	ADDQ         SI, DX
+	VBROADCASTSS (DX), Y0
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Y1
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Y2
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Y3
+	JMP          endif4
+
+endif5:
+	MOVQ    104(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    96(AX), SI
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y0
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y1
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y2
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y3
+
+endif4:
+endif3:
+	MOVQ   32(AX), CX
+	MOVQ   $+0, DX
+	IMUL3Q $+3, CX, SI
+
+loop6:
+	MOVQ    DX, DI
+	SHLQ    $0x04, DI
+	MOVQ    80(AX), R8
+	ADDQ    R8, DI
+	MOVQ    CX, R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R9
+	ADDQ    R9, R8
+	MOVQ    (DI), R9
+	ADDQ    R9, R8
+	MOVQ    48(AX), R9
+	MOVQ    8(DI), DI
+	ADDQ    DI, R9
+	MOVQ    40(AX), DI
+	MOVQ    56(AX), R10
+	MOVQ    8(AX), R11
+	PCALIGN $0x20
+
+loop7:
+	VMOVUPS      (R9), Y4
+	VBROADCASTSS (R8), Y5
+	VPMULLD      Y5, Y4, Y5
+	VPADDD       Y5, Y0, Y0
+	VBROADCASTSS (R8)(CX*1), Y5
+	VPMULLD      Y5, Y4, Y5
+	VPADDD       Y5, Y1, Y1
+	VBROADCASTSS (R8)(CX*2), Y5
+	VPMULLD      Y5, Y4, Y5
+	VPADDD       Y5, Y2, Y2
+	VBROADCASTSS (R8)(SI*1), Y5
+	VPMULLD      Y5, Y4, Y5
+	VPADDD       Y5, Y3, Y3
+	ADDQ         DI, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop7
+	ADDQ         $+1, DX
+	MOVQ         88(AX), DI
+	CMPQ         DX, DI
+	JLT          loop6
+	MOVQ         120(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif8
+	MOVQ         128(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         120(AX), SI
+	ADDQ         SI, DX
+	VMOVUPS      (DX), Y4
+	VPADDD       Y4, Y0, Y0
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y4
+	VPADDD       Y4, Y1, Y1
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y4
+	VPADDD       Y4, Y2, Y2
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Y4
+	VPADDD       Y4, Y3, Y3
+
+endif8:
+	MOVQ    72(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	VMOVUPS Y0, (DX)
+	ADDQ    CX, DX
+	VMOVUPS Y1, (DX)
+	ADDQ    CX, DX
+	VMOVUPS Y2, (DX)
+	ADDQ    CX, DX
+	VMOVUPS Y3, (DX)
+	ADDQ    $+4, BX
+	MOVQ    BX, CX
+	ADDQ    $+4, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JLE     loop1
+
+endif2:
+	MOVQ    BX, CX
+	ADDQ    $+1, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif10
+	PCALIGN $0x20
+
+loop9:
+	VXORPS       X0, X0, X0
+	MOVQ         96(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif11
+	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif13
+	MOVQ         104(AX), CX
+	IMULQ        BX, CX
+	MOVQ         96(AX), DX
+	ADDQ         DX, CX
+	VBROADCASTSS (CX), Y0
+	JMP          endif12
+
+endif13:
+	MOVQ    104(AX), CX
+	IMULQ   BX, CX
+	MOVQ    96(AX), DX
+	ADDQ    DX, CX
+	VMOVUPS (CX), Y0
+
+endif12:
+endif11:
+	MOVQ 32(AX), CX
+	MOVQ $+0, DX
+
+loop14:
+	MOVQ    DX, SI
+	SHLQ    $0x04, SI
+	MOVQ    80(AX), DI
+	ADDQ    DI, SI
+	MOVQ    CX, DI
+	IMULQ   BX, DI
+	MOVQ    24(AX), R8
+	ADDQ    R8, DI
+	MOVQ    (SI), R8
+	ADDQ    R8, DI
+	MOVQ    48(AX), R8
+	MOVQ    8(SI), SI
+	ADDQ    SI, R8
+	MOVQ    40(AX), SI
+	MOVQ    56(AX), R9
+	MOVQ    8(AX), R10
+	PCALIGN $0x20
+
+loop15:
+	VMOVUPS      (R8), Y1
+	VBROADCASTSS (DI), Y2
+	VPMULLD      Y2, Y1, Y2
+	VPADDD       Y2, Y0, Y0
+	ADDQ         SI, DI
+	ADDQ         R9, R8
+	DECQ         R10
+	JNE          loop15
+	ADDQ         $+1, DX
+	MOVQ         88(AX), SI
+	CMPQ         DX, SI
+	JLT          loop14
+	MOVQ         120(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif16
+	MOVQ         128(AX), CX
+	IMULQ        BX, CX
+	MOVQ         120(AX), DX
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y1
+	VPADDD       Y1, Y0, Y0
+
+endif16:
+	MOVQ    72(AX), CX
+	IMULQ   BX, CX
+	MOVQ    64(AX), DX
+	ADDQ    DX, CX
+	VMOVUPS Y0, (CX)
+	ADDQ    $+1, BX
+	MOVQ    BX, CX
+	ADDQ    $+1, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JLE     loop9
+
+endif10:
+	VZEROUPPER
+	RET
+
+// func tileInt32By2AVX2(a *TileArgs)
+// Requires: AVX, AVX2, MMX+
+TEXT ·tileInt32By2AVX2(SB), NOSPLIT, $0-8
+	MOVQ    a+0(FP), AX
+	MOVQ    $+0, BX
+	MOVQ    168(AX), CX
+	MOVQ    BX, DX
+	ADDQ    $+4, DX
+	MOVQ    (AX), SI
+	CMPQ    DX, SI
+	JGT     endif2
+	PCALIGN $0x20
+
+loop1:
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	VXORPS       X4, X4, X4
+	VXORPS       X5, X5, X5
+	VXORPS       X6, X6, X6
+	VXORPS       X7, X7, X7
+	MOVQ         96(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif3
+	MOVQ         112(AX), DX
+	CMPQ         DX, $+0
+	JNE          endif5
+	MOVQ         104(AX), DX
+	MOVQ         DX, SI
+	IMULQ        BX, SI
+	MOVQ         96(AX), DI
+	ADDQ         DI, SI
+	VBROADCASTSS (SI), Y0
+	VMOVAPS      Y0, Y1
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Y2
+	VMOVAPS      Y2, Y3
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Y4
+	VMOVAPS      Y4, Y5
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Y6
+	VMOVAPS      Y6, Y7
+	JMP          endif4
+
+endif5:
+	MOVQ    104(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    96(AX), DI
+	ADDQ    DI, SI
+	VMOVUPS (SI), Y0
+	VMOVUPS 32(SI), Y1
+	ADDQ    DX, SI
+	VMOVUPS (SI), Y2
+	VMOVUPS 32(SI), Y3
+	ADDQ    DX, SI
+	VMOVUPS (SI), Y4
+	VMOVUPS 32(SI), Y5
+	ADDQ    DX, SI
+	VMOVUPS (SI), Y6
+	VMOVUPS 32(SI), Y7
+
+endif4:
+endif3:
+	MOVQ   32(AX), DX
+	MOVQ   $+0, SI
+	IMUL3Q $+3, DX, DI
+
+loop6:
+	MOVQ    SI, R8
+	SHLQ    $0x04, R8
+	MOVQ    80(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	IMULQ   BX, R9
+	MOVQ    24(AX), R10
+	ADDQ    R10, R9
+	MOVQ    (R8), R10
+	ADDQ    R10, R9
+	MOVQ    48(AX), R10
+	MOVQ    8(R8), R8
+	ADDQ    R8, R10
+	MOVQ    40(AX), R8
+	MOVQ    56(AX), R11
+	MOVQ    8(AX), R12
+	PCALIGN $0x20
+
+loop7:
+	VMOVUPS      (R10), Y8
+	VMOVUPS      32(R10), Y9
+	VBROADCASTSS (R9), Y10
+	VPMULLD      Y10, Y8, Y11
+	VPADDD       Y11, Y0, Y0
+	VPMULLD      Y10, Y9, Y10
+	VPADDD       Y10, Y1, Y1
+	VBROADCASTSS (R9)(DX*1), Y10
+	VPMULLD      Y10, Y8, Y11
+	VPADDD       Y11, Y2, Y2
+	VPMULLD      Y10, Y9, Y10
+	VPADDD       Y10, Y3, Y3
+	VBROADCASTSS (R9)(DX*2), Y10
+	VPMULLD      Y10, Y8, Y11
+	VPADDD       Y11, Y4, Y4
+	VPMULLD      Y10, Y9, Y10
+	VPADDD       Y10, Y5, Y5
+	VBROADCASTSS (R9)(DI*1), Y10
+	VPMULLD      Y10, Y8, Y8
+	VPADDD       Y8, Y6, Y6
+	VPMULLD      Y10, Y9, Y10
+	VPADDD       Y10, Y7, Y7
+	PREFETCHT1   (CX)
+	MOVQ         176(AX), R13
+	ADDQ         R13, CX
+	ADDQ         R8, R9
+	ADDQ         R11, R10
+	DECQ         R12
+	JNE          loop7
+	ADDQ         $+1, SI
+	MOVQ         88(AX), R8
+	CMPQ         SI, R8
+	JLT          loop6
+	MOVQ         120(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif8
+	MOVQ         128(AX), DX
+	MOVQ         DX, SI
+	IMULQ        BX, SI
+	MOVQ         120(AX), DI
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Y8
+	VMOVUPS      32(SI), Y9
+	VPADDD       Y8, Y0, Y0
+	VPADDD       Y9, Y1, Y1
+	ADDQ         DX, SI
+	VMOVUPS      (SI), Y8
+	VMOVUPS      32(SI), Y9
+	VPADDD       Y8, Y2, Y2
+	VPADDD       Y9, Y3, Y3
+	ADDQ         DX, SI
+	VMOVUPS      (SI), Y8
+	VMOVUPS      32(SI), Y9
+	VPADDD       Y8, Y4, Y4
+	VPADDD       Y9, Y5, Y5
+	ADDQ         DX, SI
+	VMOVUPS      (SI), Y8
+	VMOVUPS      32(SI), Y9
+	VPADDD       Y8, Y6, Y6
+	VPADDD       Y9, Y7, Y7
+
+endif8:
+	MOVQ    72(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    64(AX), DI
+	ADDQ    DI, SI
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y1, 32(SI)
+	ADDQ    DX, SI
+	VMOVUPS Y2, (SI)
+	VMOVUPS Y3, 32(SI)
+	ADDQ    DX, SI
+	VMOVUPS Y4, (SI)
+	VMOVUPS Y5, 32(SI)
+	ADDQ    DX, SI
+	VMOVUPS Y6, (SI)
+	VMOVUPS Y7, 32(SI)
+	ADDQ    $+4, BX
+	MOVQ    BX, DX
+	ADDQ    $+4, DX
+	MOVQ    (AX), SI
+	CMPQ    DX, SI
+	JLE     loop1
+
+endif2:
+	MOVQ    BX, DX
+	ADDQ    $+1, DX
+	MOVQ    (AX), SI
+	CMPQ    DX, SI
+	JGT     endif10
+	PCALIGN $0x20
+
+loop9:
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	MOVQ         96(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif11
+	MOVQ         112(AX), DX
+	CMPQ         DX, $+0
+	JNE          endif13
+	MOVQ         104(AX), DX
+	IMULQ        BX, DX
+	MOVQ         96(AX), SI
+	ADDQ         SI, DX
+	VBROADCASTSS (DX), Y0
+	VMOVAPS      Y0, Y1
+	JMP          endif12
+
+endif13:
+	MOVQ    104(AX), DX
+	IMULQ   BX, DX
+	MOVQ    96(AX), SI
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+
+endif12:
+endif11:
+	MOVQ 32(AX), DX
+	MOVQ $+0, SI
+
+loop14:
+	MOVQ    SI, DI
+	SHLQ    $0x04, DI
+	MOVQ    80(AX), R8
+	ADDQ    R8, DI
+	MOVQ    DX, R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R9
+	ADDQ    R9, R8
+	MOVQ    (DI), R9
+	ADDQ    R9, R8
+	MOVQ    48(AX), R9
+	MOVQ    8(DI), DI
+	ADDQ    DI, R9
+	MOVQ    40(AX), DI
+	MOVQ    56(AX), R10
+	MOVQ    8(AX), R11
+	PCALIGN $0x20
+
+loop15:
+	VMOVUPS      (R9), Y2
+	VMOVUPS      32(R9), Y3
+	VBROADCASTSS (R8), Y4
+	VPMULLD      Y4, Y2, Y2
+	VPADDD       Y2, Y0, Y0
+	VPMULLD      Y4, Y3, Y4
+	VPADDD       Y4, Y1, Y1
+	PREFETCHT1   (CX)
+	MOVQ         176(AX), R12
+	ADDQ         R12, CX
+	ADDQ         DI, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop15
+	ADDQ         $+1, SI
+	MOVQ         88(AX), DI
+	CMPQ         SI, DI
+	JLT          loop14
+	MOVQ         120(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif16
+	MOVQ         128(AX), DX
+	IMULQ        BX, DX
+	MOVQ         120(AX), SI
+	ADDQ         SI, DX
+	VMOVUPS      (DX), Y2
+	VMOVUPS      32(DX), Y3
+	VPADDD       Y2, Y0, Y0
+	VPADDD       Y3, Y1, Y1
+
+endif16:
+	MOVQ    72(AX), DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	VMOVUPS Y0, (DX)
+	VMOVUPS Y1, 32(DX)
+	ADDQ    $+1, BX
+	MOVQ    BX, DX
+	ADDQ    $+1, DX
+	MOVQ    (AX), SI
+	CMPQ    DX, SI
+	JLE     loop9
+
+endif10:
+	VZEROUPPER
+	RET
+
+// func tileInt32PartAVX2(a *TileArgs)
+// Requires: AVX, AVX2
+TEXT ·tileInt32PartAVX2(SB), NOSPLIT, $0-8
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         16(AX), CX
+	VMOVQ        CX, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	MOVQ         BX, CX
+	ADDQ         $+4, CX
+	MOVQ         (AX), DX
+	CMPQ         CX, DX
+	JGT          endif2
+	PCALIGN      $0x20
+
+loop1:
+	VXORPS       X0, X0, X0
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	VXORPS       X4, X4, X4
+	MOVQ         96(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif3
+	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif5
+	MOVQ         104(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         96(AX), SI
+	ADDQ         SI, DX
+	VBROADCASTSS (DX), Y0
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Y2
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Y3
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Y4
+	JMP          endif4
+
+endif5:
+	MOVQ       104(AX), CX
+	MOVQ       CX, DX
+	IMULQ      BX, DX
+	MOVQ       96(AX), SI
+	ADDQ       SI, DX
+	VMASKMOVPS (DX), Y1, Y0
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y2
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y3
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y4
+
+endif4:
+endif3:
+	MOVQ   32(AX), CX
+	MOVQ   $+0, DX
+	IMUL3Q $+3, CX, SI
+
+loop6:
+	MOVQ    DX, DI
+	SHLQ    $0x04, DI
+	MOVQ    80(AX), R8
+	ADDQ    R8, DI
+	MOVQ    CX, R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R9
+	ADDQ    R9, R8
+	MOVQ    (DI), R9
+	ADDQ    R9, R8
+	MOVQ    48(AX), R9
+	MOVQ    8(DI), DI
+	ADDQ    DI, R9
+	MOVQ    40(AX), DI
+	MOVQ    56(AX), R10
+	MOVQ    8(AX), R11
+	PCALIGN $0x20
+
+loop7:
+	VMASKMOVPS   (R9), Y1, Y5
+	VBROADCASTSS (R8), Y6
+	VPMULLD      Y6, Y5, Y6
+	VPADDD       Y6, Y0, Y0
+	VBROADCASTSS (R8)(CX*1), Y6
+	VPMULLD      Y6, Y5, Y6
+	VPADDD       Y6, Y2, Y2
+	VBROADCASTSS (R8)(CX*2), Y6
+	VPMULLD      Y6, Y5, Y6
+	VPADDD       Y6, Y3, Y3
+	VBROADCASTSS (R8)(SI*1), Y6
+	VPMULLD      Y6, Y5, Y6
+	VPADDD       Y6, Y4, Y4
+	ADDQ         DI, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop7
+	ADDQ         $+1, DX
+	MOVQ         88(AX), DI
+	CMPQ         DX, DI
+	JLT          loop6
+	MOVQ         120(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif8
+	MOVQ         128(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         120(AX), SI
+	ADDQ         SI, DX
+	VMASKMOVPS   (DX), Y1, Y5
+	VPADDD       Y5, Y0, Y0
+	ADDQ         CX, DX
+	VMASKMOVPS   (DX), Y1, Y5
+	VPADDD       Y5, Y2, Y2
+	ADDQ         CX, DX
+	VMASKMOVPS   (DX), Y1, Y5
+	VPADDD       Y5, Y3, Y3
+	ADDQ         CX, DX
+	VMASKMOVPS   (DX), Y1, Y5
+	VPADDD       Y5, Y4, Y4
+
+endif8:
+	MOVQ       72(AX), CX
+	MOVQ       CX, DX
+	IMULQ      BX, DX
+	MOVQ       64(AX), SI
+	ADDQ       SI, DX
+	VMASKMOVPS Y0, Y1, (DX)
+	ADDQ       CX, DX
+	VMASKMOVPS Y2, Y1, (DX)
+	ADDQ       CX, DX
+	VMASKMOVPS Y3, Y1, (DX)
+	ADDQ       CX, DX
+	VMASKMOVPS Y4, Y1, (DX)
+	ADDQ       $+4, BX
+	MOVQ       BX, CX
+	ADDQ       $+4, CX
+	MOVQ       (AX), DX
+	CMPQ       CX, DX
+	JLE        loop1
+
+endif2:
+	MOVQ    BX, CX
+	ADDQ    $+1, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif10
+	PCALIGN $0x20
+
+loop9:
+	VXORPS       X0, X0, X0
+	MOVQ         96(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif11
+	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif13
+	MOVQ         104(AX), CX
+	IMULQ        BX, CX
+	MOVQ         96(AX), DX
+	ADDQ         DX, CX
+	VBROADCASTSS (CX), Y0
+	JMP          endif12
+
+endif13:
+	MOVQ       104(AX), CX
+	IMULQ      BX, CX
+	MOVQ       96(AX), DX
+	ADDQ       DX, CX
+	VMASKMOVPS (CX), Y1, Y0
+
+endif12:
+endif11:
+	MOVQ 32(AX), CX
+	MOVQ $+0, DX
+
+loop14:
+	MOVQ    DX, SI
+	SHLQ    $0x04, SI
+	MOVQ    80(AX), DI
+	ADDQ    DI, SI
+	MOVQ    CX, DI
+	IMULQ   BX, DI
+	MOVQ    24(AX), R8
+	ADDQ    R8, DI
+	MOVQ    (SI), R8
+	ADDQ    R8, DI
+	MOVQ    48(AX), R8
+	MOVQ    8(SI), SI
+	ADDQ    SI, R8
+	MOVQ    40(AX), SI
+	MOVQ    56(AX), R9
+	MOVQ    8(AX), R10
+	PCALIGN $0x20
+
+loop15:
+	VMASKMOVPS   (R8), Y1, Y2
+	VBROADCASTSS (DI), Y3
+	VPMULLD      Y3, Y2, Y3
+	VPADDD       Y3, Y0, Y0
+	ADDQ         SI, DI
+	ADDQ         R9, R8
+	DECQ         R10
+	JNE          loop15
+	ADDQ         $+1, DX
+	MOVQ         88(AX), SI
+	CMPQ         DX, SI
+	JLT          loop14
+	MOVQ         120(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif16
+	MOVQ         128(AX), CX
+	IMULQ        BX, CX
+	MOVQ         120(AX), DX
+	ADDQ         DX, CX
+	VMASKMOVPS   (CX), Y1, Y2
+	VPADDD       Y2, Y0, Y0
+
+endif16:
+	MOVQ       72(AX), CX
+	IMULQ      BX, CX
+	MOVQ       64(AX), DX
+	ADDQ       DX, CX
+	VMASKMOVPS Y0, Y1, (CX)
+	ADDQ       $+1, BX
+	MOVQ       BX, CX
+	ADDQ       $+1, CX
+	MOVQ       (AX), DX
+	CMPQ       CX, DX
+	JLE        loop9
+
+endif10:
+	VZEROUPPER
+	RET
+
+// func tileFloat32By1AVX512(a *TileArgs)
 // Requires: AVX, AVX512F
-TEXT ·tileF32By1AVX512(SB), NOSPLIT, $0-8
+TEXT ·tileFloat32By1AVX512(SB), NOSPLIT, $0-8
 	MOVQ    a+0(FP), AX
 	MOVQ    $+0, BX
 	MOVQ    BX, CX
@@ -3195,9 +8797,9 @@ endif38:
 	VZEROUPPER
 	RET
 
-// func tileF32By2AVX512(a *TileArgs)
+// func tileFloat32By2AVX512(a *TileArgs)
 // Requires: AVX, AVX512F
-TEXT ·tileF32By2AVX512(SB), NOSPLIT, $0-8
+TEXT ·tileFloat32By2AVX512(SB), NOSPLIT, $0-8
 	MOVQ    a+0(FP), AX
 	MOVQ    $+0, BX
 	MOVQ    BX, CX
@@ -4278,9 +9880,9 @@ endif38:
 	VZEROUPPER
 	RET
 
-// func tileF32By4AVX512(a *TileArgs)
+// func tileFloat32By4AVX512(a *TileArgs)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·tileF32By4AVX512(SB), NOSPLIT, $0-8
+TEXT ·tileFloat32By4AVX512(SB), NOSPLIT, $0-8
 	MOVQ    a+0(FP), AX
 	MOVQ    $+0, BX
 	MOVQ    168(AX), CX
@@ -5195,9 +10797,9 @@ endif29:
 	VZEROUPPER
 	RET
 
-// func tileF32PartAVX512(a *TileArgs)
+// func tileFloat32PartAVX512(a *TileArgs)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·tileF32PartAVX512(SB), NOSPLIT, $0-8
+TEXT ·tileFloat32PartAVX512(SB), NOSPLIT, $0-8
 	MOVQ    a+0(FP), AX
 	MOVQ    $+0, BX
 	MOVQ    16(AX), CX
@@ -6034,2365 +11636,9 @@ endif38:
 	VZEROUPPER
 	RET
 
-// func tileF64By1AVX2(a *TileArgs)
-// Requires: AVX, AVX2, FMA3
-TEXT ·tileF64By1AVX2(SB), NOSPLIT, $0-8
-	MOVQ    a+0(FP), AX
-	MOVQ    $+0, BX
-	MOVQ    BX, CX
-	ADDQ    $+12, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif2
-	PCALIGN $0x20
-
-loop1:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	VXORPS       X4, X4, X4
-	VXORPS       X5, X5, X5
-	VXORPS       X6, X6, X6
-	VXORPS       X7, X7, X7
-	VXORPS       X8, X8, X8
-	VXORPS       X9, X9, X9
-	VXORPS       X10, X10, X10
-	VXORPS       X11, X11, X11
-	MOVQ         96(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif3
-	MOVQ         112(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif5
-	MOVQ         104(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         96(AX), SI
-	ADDQ         SI, DX
-	VPBROADCASTQ (DX), Y0
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Y1
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Y2
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Y3
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Y4
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Y5
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Y6
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Y7
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Y8
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Y9
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Y10
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Y11
-	JMP          endif4
-
-endif5:
-	MOVQ    104(AX), CX
-	MOVQ    CX, DX
-	IMULQ   BX, DX
-	MOVQ    96(AX), SI
-	ADDQ    SI, DX
-	VMOVUPS (DX), Y0
-	ADDQ    CX, DX
-	VMOVUPS (DX), Y1
-	ADDQ    CX, DX
-	VMOVUPS (DX), Y2
-	ADDQ    CX, DX
-	VMOVUPS (DX), Y3
-	ADDQ    CX, DX
-	VMOVUPS (DX), Y4
-	ADDQ    CX, DX
-	VMOVUPS (DX), Y5
-	ADDQ    CX, DX
-	VMOVUPS (DX), Y6
-	ADDQ    CX, DX
-	VMOVUPS (DX), Y7
-	ADDQ    CX, DX
-	VMOVUPS (DX), Y8
-	ADDQ    CX, DX
-	VMOVUPS (DX), Y9
-	ADDQ    CX, DX
-	VMOVUPS (DX), Y10
-	ADDQ    CX, DX
-	VMOVUPS (DX), Y11
-
-endif4:
-endif3:
-	MOVQ   32(AX), CX
-	MOVQ   $+0, DX
-	IMUL3Q $+3, CX, SI
-	IMUL3Q $+5, CX, DI
-
-loop6:
-	MOVQ    DX, R8
-	SHLQ    $0x04, R8
-	MOVQ    80(AX), R9
-	ADDQ    R9, R8
-	MOVQ    CX, R9
-	IMULQ   BX, R9
-	MOVQ    24(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (R8), R10
-	ADDQ    R10, R9
-	MOVQ    48(AX), R10
-	MOVQ    8(R8), R8
-	ADDQ    R8, R10
-	MOVQ    R9, R8
-	ADDQ    SI, R8
-	ADDQ    SI, R8
-	MOVQ    40(AX), R11
-	MOVQ    56(AX), R12
-	MOVQ    8(AX), R13
-	PCALIGN $0x20
-
-loop7:
-	VMOVUPS      (R10), Y12
-	VPBROADCASTQ (R9), Y13
-	VFMADD231PD  Y13, Y12, Y0
-	VPBROADCASTQ (R9)(CX*1), Y13
-	VFMADD231PD  Y13, Y12, Y1
-	VPBROADCASTQ (R9)(CX*2), Y13
-	VFMADD231PD  Y13, Y12, Y2
-	VPBROADCASTQ (R9)(SI*1), Y13
-	VFMADD231PD  Y13, Y12, Y3
-	VPBROADCASTQ (R9)(CX*4), Y13
-	VFMADD231PD  Y13, Y12, Y4
-	VPBROADCASTQ (R9)(DI*1), Y13
-	VFMADD231PD  Y13, Y12, Y5
-	VPBROADCASTQ (R8), Y13
-	VFMADD231PD  Y13, Y12, Y6
-	VPBROADCASTQ (R8)(CX*1), Y13
-	VFMADD231PD  Y13, Y12, Y7
-	VPBROADCASTQ (R8)(CX*2), Y13
-	VFMADD231PD  Y13, Y12, Y8
-	VPBROADCASTQ (R8)(SI*1), Y13
-	VFMADD231PD  Y13, Y12, Y9
-	VPBROADCASTQ (R8)(CX*4), Y13
-	VFMADD231PD  Y13, Y12, Y10
-	VPBROADCASTQ (R8)(DI*1), Y13
-	VFMADD231PD  Y13, Y12, Y11
-	ADDQ         R11, R9
-	ADDQ         R11, R8
-	ADDQ         R12, R10
-	DECQ         R13
-	JNE          loop7
-	ADDQ         $+1, DX
-	MOVQ         88(AX), R8
-	CMPQ         DX, R8
-	JLT          loop6
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif8
-	MOVQ         128(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         120(AX), SI
-	ADDQ         SI, DX
-	VMOVUPS      (DX), Y12
-	VADDPD       Y12, Y0, Y0
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y12
-	VADDPD       Y12, Y1, Y1
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y12
-	VADDPD       Y12, Y2, Y2
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y12
-	VADDPD       Y12, Y3, Y3
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y12
-	VADDPD       Y12, Y4, Y4
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y12
-	VADDPD       Y12, Y5, Y5
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y12
-	VADDPD       Y12, Y6, Y6
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y12
-	VADDPD       Y12, Y7, Y7
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y12
-	VADDPD       Y12, Y8, Y8
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y12
-	VADDPD       Y12, Y9, Y9
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y12
-	VADDPD       Y12, Y10, Y10
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y12
-	VADDPD       Y12, Y11, Y11
-
-endif8:
-	MOVQ         136(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif9
-	VPBROADCASTQ 152(AX), Y12
-	VPBROADCASTQ 160(AX), Y13
-	VMAXPD       Y0, Y12, Y0
-	VMINPD       Y0, Y13, Y0
-	VMAXPD       Y1, Y12, Y1
-	VMINPD       Y1, Y13, Y1
-	VMAXPD       Y2, Y12, Y2
-	VMINPD       Y2, Y13, Y2
-	VMAXPD       Y3, Y12, Y3
-	VMINPD       Y3, Y13, Y3
-	VMAXPD       Y4, Y12, Y4
-	VMINPD       Y4, Y13, Y4
-	VMAXPD       Y5, Y12, Y5
-	VMINPD       Y5, Y13, Y5
-	VMAXPD       Y6, Y12, Y6
-	VMINPD       Y6, Y13, Y6
-	VMAXPD       Y7, Y12, Y7
-	VMINPD       Y7, Y13, Y7
-	VMAXPD       Y8, Y12, Y8
-	VMINPD       Y8, Y13, Y8
-	VMAXPD       Y9, Y12, Y9
-	VMINPD       Y9, Y13, Y9
-	VMAXPD       Y10, Y12, Y10
-	VMINPD       Y10, Y13, Y10
-	VMAXPD       Y11, Y12, Y11
-	VMINPD       Y11, Y13, Y11
-
-endif9:
-	MOVQ    72(AX), CX
-	MOVQ    CX, DX
-	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
-	VMOVUPS Y0, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Y1, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Y2, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Y3, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Y4, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Y5, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Y6, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Y7, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Y8, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Y9, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Y10, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Y11, (DX)
-	ADDQ    $+12, BX
-	MOVQ    BX, CX
-	ADDQ    $+12, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JLE     loop1
-
-endif2:
-	MOVQ    BX, CX
-	ADDQ    $+8, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif11
-	PCALIGN $0x20
-
-loop10:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	VXORPS       X4, X4, X4
-	VXORPS       X5, X5, X5
-	VXORPS       X6, X6, X6
-	VXORPS       X7, X7, X7
-	MOVQ         96(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif12
-	MOVQ         112(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif14
-	MOVQ         104(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         96(AX), SI
-	ADDQ         SI, DX
-	VPBROADCASTQ (DX), Y0
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Y1
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Y2
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Y3
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Y4
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Y5
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Y6
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Y7
-	JMP          endif13
-
-endif14:
-	MOVQ    104(AX), CX
-	MOVQ    CX, DX
-	IMULQ   BX, DX
-	MOVQ    96(AX), SI
-	ADDQ    SI, DX
-	VMOVUPS (DX), Y0
-	ADDQ    CX, DX
-	VMOVUPS (DX), Y1
-	ADDQ    CX, DX
-	VMOVUPS (DX), Y2
-	ADDQ    CX, DX
-	VMOVUPS (DX), Y3
-	ADDQ    CX, DX
-	VMOVUPS (DX), Y4
-	ADDQ    CX, DX
-	VMOVUPS (DX), Y5
-	ADDQ    CX, DX
-	VMOVUPS (DX), Y6
-	ADDQ    CX, DX
-	VMOVUPS (DX), Y7
-
-endif13:
-endif12:
-	MOVQ   32(AX), CX
-	MOVQ   $+0, DX
-	IMUL3Q $+3, CX, SI
-	IMUL3Q $+5, CX, DI
-
-loop15:
-	MOVQ    DX, R8
-	SHLQ    $0x04, R8
-	MOVQ    80(AX), R9
-	ADDQ    R9, R8
-	MOVQ    CX, R9
-	IMULQ   BX, R9
-	MOVQ    24(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (R8), R10
-	ADDQ    R10, R9
-	MOVQ    48(AX), R10
-	MOVQ    8(R8), R8
-	ADDQ    R8, R10
-	MOVQ    R9, R8
-	ADDQ    SI, R8
-	ADDQ    SI, R8
-	MOVQ    40(AX), R11
-	MOVQ    56(AX), R12
-	MOVQ    8(AX), R13
-	PCALIGN $0x20
-
-loop16:
-	VMOVUPS      (R10), Y8
-	VPBROADCASTQ (R9), Y9
-	VFMADD231PD  Y9, Y8, Y0
-	VPBROADCASTQ (R9)(CX*1), Y9
-	VFMADD231PD  Y9, Y8, Y1
-	VPBROADCASTQ (R9)(CX*2), Y9
-	VFMADD231PD  Y9, Y8, Y2
-	VPBROADCASTQ (R9)(SI*1), Y9
-	VFMADD231PD  Y9, Y8, Y3
-	VPBROADCASTQ (R9)(CX*4), Y9
-	VFMADD231PD  Y9, Y8, Y4
-	VPBROADCASTQ (R9)(DI*1), Y9
-	VFMADD231PD  Y9, Y8, Y5
-	VPBROADCASTQ (R8), Y9
-	VFMADD231PD  Y9, Y8, Y6
-	VPBROADCASTQ (R8)(CX*1), Y9
-	VFMADD231PD  Y9, Y8, Y7
-	ADDQ         R11, R9
-	ADDQ         R11, R8
-	ADDQ         R12, R10
-	DECQ         R13
-	JNE          loop16
-	ADDQ         $+1, DX
-	MOVQ         88(AX), R8
-	CMPQ         DX, R8
-	JLT          loop15
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif17
-	MOVQ         128(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         120(AX), SI
-	ADDQ         SI, DX
-	VMOVUPS      (DX), Y8
-	VADDPD       Y8, Y0, Y0
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y8
-	VADDPD       Y8, Y1, Y1
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y8
-	VADDPD       Y8, Y2, Y2
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y8
-	VADDPD       Y8, Y3, Y3
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y8
-	VADDPD       Y8, Y4, Y4
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y8
-	VADDPD       Y8, Y5, Y5
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y8
-	VADDPD       Y8, Y6, Y6
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y8
-	VADDPD       Y8, Y7, Y7
-
-endif17:
-	MOVQ         136(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif18
-	VPBROADCASTQ 152(AX), Y8
-	VPBROADCASTQ 160(AX), Y9
-	VMAXPD       Y0, Y8, Y0
-	VMINPD       Y0, Y9, Y0
-	VMAXPD       Y1, Y8, Y1
-	VMINPD       Y1, Y9, Y1
-	VMAXPD       Y2, Y8, Y2
-	VMINPD       Y2, Y9, Y2
-	VMAXPD       Y3, Y8, Y3
-	VMINPD       Y3, Y9, Y3
-	VMAXPD       Y4, Y8, Y4
-	VMINPD       Y4, Y9, Y4
-	VMAXPD       Y5, Y8, Y5
-	VMINPD       Y5, Y9, Y5
-	VMAXPD       Y6, Y8, Y6
-	VMINPD       Y6, Y9, Y6
-	VMAXPD       Y7, Y8, Y7
-	VMINPD       Y7, Y9, Y7
-
-endif18:
-	MOVQ    72(AX), CX
-	MOVQ    CX, DX
-	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
-	VMOVUPS Y0, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Y1, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Y2, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Y3, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Y4, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Y5, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Y6, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Y7, (DX)
-	ADDQ    $+8, BX
-	MOVQ    BX, CX
-	ADDQ    $+8, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JLE     loop10
-
-endif11:
-	MOVQ    BX, CX
-	ADDQ    $+4, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif20
-	PCALIGN $0x20
-
-loop19:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	MOVQ         96(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif21
-	MOVQ         112(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif23
-	MOVQ         104(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         96(AX), SI
-	ADDQ         SI, DX
-	VPBROADCASTQ (DX), Y0
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Y1
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Y2
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Y3
-	JMP          endif22
-
-endif23:
-	MOVQ    104(AX), CX
-	MOVQ    CX, DX
-	IMULQ   BX, DX
-	MOVQ    96(AX), SI
-	ADDQ    SI, DX
-	VMOVUPS (DX), Y0
-	ADDQ    CX, DX
-	VMOVUPS (DX), Y1
-	ADDQ    CX, DX
-	VMOVUPS (DX), Y2
-	ADDQ    CX, DX
-	VMOVUPS (DX), Y3
-
-endif22:
-endif21:
-	MOVQ   32(AX), CX
-	MOVQ   $+0, DX
-	IMUL3Q $+3, CX, SI
-
-loop24:
-	MOVQ    DX, DI
-	SHLQ    $0x04, DI
-	MOVQ    80(AX), R8
-	ADDQ    R8, DI
-	MOVQ    CX, R8
-	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (DI), R9
-	ADDQ    R9, R8
-	MOVQ    48(AX), R9
-	MOVQ    8(DI), DI
-	ADDQ    DI, R9
-	MOVQ    40(AX), DI
-	MOVQ    56(AX), R10
-	MOVQ    8(AX), R11
-	PCALIGN $0x20
-
-loop25:
-	VMOVUPS      (R9), Y4
-	VPBROADCASTQ (R8), Y5
-	VFMADD231PD  Y5, Y4, Y0
-	VPBROADCASTQ (R8)(CX*1), Y5
-	VFMADD231PD  Y5, Y4, Y1
-	VPBROADCASTQ (R8)(CX*2), Y5
-	VFMADD231PD  Y5, Y4, Y2
-	VPBROADCASTQ (R8)(SI*1), Y5
-	VFMADD231PD  Y5, Y4, Y3
-	ADDQ         DI, R8
-	ADDQ         R10, R9
-	DECQ         R11
-	JNE          loop25
-	ADDQ         $+1, DX
-	MOVQ         88(AX), DI
-	CMPQ         DX, DI
-	JLT          loop24
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif26
-	MOVQ         128(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         120(AX), SI
-	ADDQ         SI, DX
-	VMOVUPS      (DX), Y4
-	VADDPD       Y4, Y0, Y0
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y4
-	VADDPD       Y4, Y1, Y1
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y4
-	VADDPD       Y4, Y2, Y2
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y4
-	VADDPD       Y4, Y3, Y3
-
-endif26:
-	MOVQ         136(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif27
-	VPBROADCASTQ 152(AX), Y4
-	VPBROADCASTQ 160(AX), Y5
-	VMAXPD       Y0, Y4, Y0
-	VMINPD       Y0, Y5, Y0
-	VMAXPD       Y1, Y4, Y1
-	VMINPD       Y1, Y5, Y1
-	VMAXPD       Y2, Y4, Y2
-	VMINPD       Y2, Y5, Y2
-	VMAXPD       Y3, Y4, Y3
-	VMINPD       Y3, Y5, Y3
-
-endif27:
-	MOVQ    72(AX), CX
-	MOVQ    CX, DX
-	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
-	VMOVUPS Y0, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Y1, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Y2, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Y3, (DX)
-	ADDQ    $+4, BX
-	MOVQ    BX, CX
-	ADDQ    $+4, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JLE     loop19
-
-endif20:
-	MOVQ    BX, CX
-	ADDQ    $+2, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif29
-	PCALIGN $0x20
-
-loop28:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	MOVQ         96(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif30
-	MOVQ         112(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif32
-	MOVQ         104(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         96(AX), SI
-	ADDQ         SI, DX
-	VPBROADCASTQ (DX), Y0
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Y1
-	JMP          endif31
-
-endif32:
-	MOVQ    104(AX), CX
-	MOVQ    CX, DX
-	IMULQ   BX, DX
-	MOVQ    96(AX), SI
-	ADDQ    SI, DX
-	VMOVUPS (DX), Y0
-	ADDQ    CX, DX
-	VMOVUPS (DX), Y1
-
-endif31:
-endif30:
-	MOVQ 32(AX), CX
-	MOVQ $+0, DX
-
-loop33:
-	MOVQ    DX, SI
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), DI
-	ADDQ    DI, SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (SI), R8
-	ADDQ    R8, DI
-	MOVQ    48(AX), R8
-	MOVQ    8(SI), SI
-	ADDQ    SI, R8
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R9
-	MOVQ    8(AX), R10
-	PCALIGN $0x20
-
-loop34:
-	VMOVUPS      (R8), Y2
-	VPBROADCASTQ (DI), Y3
-	VFMADD231PD  Y3, Y2, Y0
-	VPBROADCASTQ (DI)(CX*1), Y3
-	VFMADD231PD  Y3, Y2, Y1
-	ADDQ         SI, DI
-	ADDQ         R9, R8
-	DECQ         R10
-	JNE          loop34
-	ADDQ         $+1, DX
-	MOVQ         88(AX), SI
-	CMPQ         DX, SI
-	JLT          loop33
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif35
-	MOVQ         128(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         120(AX), SI
-	ADDQ         SI, DX
-	VMOVUPS      (DX), Y2
-	VADDPD       Y2, Y0, Y0
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y2
-	VADDPD       Y2, Y1, Y1
-
-endif35:
-	MOVQ         136(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif36
-	VPBROADCASTQ 152(AX), Y2
-	VPBROADCASTQ 160(AX), Y3
-	VMAXPD       Y0, Y2, Y0
-	VMINPD       Y0, Y3, Y0
-	VMAXPD       Y1, Y2, Y1
-	VMINPD       Y1, Y3, Y1
-
-endif36:
-	MOVQ    72(AX), CX
-	MOVQ    CX, DX
-	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
-	VMOVUPS Y0, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Y1, (DX)
-	ADDQ    $+2, BX
-	MOVQ    BX, CX
-	ADDQ    $+2, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JLE     loop28
-
-endif29:
-	MOVQ    BX, CX
-	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif38
-	PCALIGN $0x20
-
-loop37:
-	VXORPS       X0, X0, X0
-	MOVQ         96(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif39
-	MOVQ         112(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif41
-	MOVQ         104(AX), CX
-	IMULQ        BX, CX
-	MOVQ         96(AX), DX
-	ADDQ         DX, CX
-	VPBROADCASTQ (CX), Y0
-	JMP          endif40
-
-endif41:
-	MOVQ    104(AX), CX
-	IMULQ   BX, CX
-	MOVQ    96(AX), DX
-	ADDQ    DX, CX
-	VMOVUPS (CX), Y0
-
-endif40:
-endif39:
-	MOVQ 32(AX), CX
-	MOVQ $+0, DX
-
-loop42:
-	MOVQ    DX, SI
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), DI
-	ADDQ    DI, SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (SI), R8
-	ADDQ    R8, DI
-	MOVQ    48(AX), R8
-	MOVQ    8(SI), SI
-	ADDQ    SI, R8
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R9
-	MOVQ    8(AX), R10
-	PCALIGN $0x20
-
-loop43:
-	VMOVUPS      (R8), Y1
-	VPBROADCASTQ (DI), Y2
-	VFMADD231PD  Y2, Y1, Y0
-	ADDQ         SI, DI
-	ADDQ         R9, R8
-	DECQ         R10
-	JNE          loop43
-	ADDQ         $+1, DX
-	MOVQ         88(AX), SI
-	CMPQ         DX, SI
-	JLT          loop42
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif44
-	MOVQ         128(AX), CX
-	IMULQ        BX, CX
-	MOVQ         120(AX), DX
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y1
-	VADDPD       Y1, Y0, Y0
-
-endif44:
-	MOVQ         136(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif45
-	VPBROADCASTQ 152(AX), Y1
-	VPBROADCASTQ 160(AX), Y2
-	VMAXPD       Y0, Y1, Y0
-	VMINPD       Y0, Y2, Y0
-
-endif45:
-	MOVQ    72(AX), CX
-	IMULQ   BX, CX
-	MOVQ    64(AX), DX
-	ADDQ    DX, CX
-	VMOVUPS Y0, (CX)
-	ADDQ    $+1, BX
-	MOVQ    BX, CX
-	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JLE     loop37
-
-endif38:
-	VZEROUPPER
-	RET
-
-// func tileF64By2AVX2(a *TileArgs)
-// Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·tileF64By2AVX2(SB), NOSPLIT, $0-8
-	MOVQ    a+0(FP), AX
-	MOVQ    $+0, BX
-	MOVQ    168(AX), CX
-	MOVQ    BX, DX
-	ADDQ    $+6, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JGT     endif2
-	PCALIGN $0x20
-
-loop1:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	VXORPS       X4, X4, X4
-	VXORPS       X5, X5, X5
-	VXORPS       X6, X6, X6
-	VXORPS       X7, X7, X7
-	VXORPS       X8, X8, X8
-	VXORPS       X9, X9, X9
-	VXORPS       X10, X10, X10
-	VXORPS       X11, X11, X11
-	MOVQ         96(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif3
-	MOVQ         112(AX), DX
-	CMPQ         DX, $+0
-	JNE          endif5
-	MOVQ         104(AX), DX
-	MOVQ         DX, SI
-	IMULQ        BX, SI
-	MOVQ         96(AX), DI
-	ADDQ         DI, SI
-	VPBROADCASTQ (SI), Y0
-	VMOVAPS      Y0, Y1
-	ADDQ         DX, SI
-	VPBROADCASTQ (SI), Y2
-	VMOVAPS      Y2, Y3
-	ADDQ         DX, SI
-	VPBROADCASTQ (SI), Y4
-	VMOVAPS      Y4, Y5
-	ADDQ         DX, SI
-	VPBROADCASTQ (SI), Y6
-	VMOVAPS      Y6, Y7
-	ADDQ         DX, SI
-	VPBROADCASTQ (SI), Y8
-	VMOVAPS      Y8, Y9
-	ADDQ         DX, SI
-	VPBROADCASTQ (SI), Y10
-	VMOVAPS      Y10, Y11
-	JMP          endif4
-
-endif5:
-	MOVQ    104(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    96(AX), DI
-	ADDQ    DI, SI
-	VMOVUPS (SI), Y0
-	VMOVUPS 32(SI), Y1
-	ADDQ    DX, SI
-	VMOVUPS (SI), Y2
-	VMOVUPS 32(SI), Y3
-	ADDQ    DX, SI
-	VMOVUPS (SI), Y4
-	VMOVUPS 32(SI), Y5
-	ADDQ    DX, SI
-	VMOVUPS (SI), Y6
-	VMOVUPS 32(SI), Y7
-	ADDQ    DX, SI
-	VMOVUPS (SI), Y8
-	VMOVUPS 32(SI), Y9
-	ADDQ    DX, SI
-	VMOVUPS (SI), Y10
-	VMOVUPS 32(SI), Y11
-
-endif4:
-endif3:
-	MOVQ   32(AX), DX
-	MOVQ   $+0, SI
-	IMUL3Q $+3, DX, DI
-	IMUL3Q $+5, DX, R8
-
-loop6:
-	MOVQ    SI, R9
-	SHLQ    $0x04, R9
-	MOVQ    80(AX), R10
-	ADDQ    R10, R9
-	MOVQ    DX, R10
-	IMULQ   BX, R10
-	MOVQ    24(AX), R11
-	ADDQ    R11, R10
-	MOVQ    (R9), R11
-	ADDQ    R11, R10
-	MOVQ    48(AX), R11
-	MOVQ    8(R9), R9
-	ADDQ    R9, R11
-	MOVQ    40(AX), R9
-	MOVQ    56(AX), R12
-	MOVQ    8(AX), R13
-	PCALIGN $0x20
-
-loop7:
-	VMOVUPS      (R11), Y12
-	VMOVUPS      32(R11), Y13
-	VPBROADCASTQ (R10), Y14
-	VFMADD231PD  Y14, Y12, Y0
-	VFMADD231PD  Y14, Y13, Y1
-	VPBROADCASTQ (R10)(DX*1), Y14
-	VFMADD231PD  Y14, Y12, Y2
-	VFMADD231PD  Y14, Y13, Y3
-	VPBROADCASTQ (R10)(DX*2), Y14
-	VFMADD231PD  Y14, Y12, Y4
-	VFMADD231PD  Y14, Y13, Y5
-	VPBROADCASTQ (R10)(DI*1), Y14
-	VFMADD231PD  Y14, Y12, Y6
-	VFMADD231PD  Y14, Y13, Y7
-	VPBROADCASTQ (R10)(DX*4), Y14
-	VFMADD231PD  Y14, Y12, Y8
-	VFMADD231PD  Y14, Y13, Y9
-	VPBROADCASTQ (R10)(R8*1), Y14
-	VFMADD231PD  Y14, Y12, Y10
-	VFMADD231PD  Y14, Y13, Y11
-	PREFETCHT1   (CX)
-	MOVQ         176(AX), R14
-	ADDQ         R14, CX
-	ADDQ         R9, R10
-	ADDQ         R12, R11
-	DECQ         R13
-	JNE          loop7
-	ADDQ         $+1, SI
-	MOVQ         88(AX), R9
-	CMPQ         SI, R9
-	JLT          loop6
-	MOVQ         120(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif8
-	MOVQ         128(AX), DX
-	MOVQ         DX, SI
-	IMULQ        BX, SI
-	MOVQ         120(AX), DI
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y12
-	VMOVUPS      32(SI), Y13
-	VADDPD       Y12, Y0, Y0
-	VADDPD       Y13, Y1, Y1
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Y12
-	VMOVUPS      32(SI), Y13
-	VADDPD       Y12, Y2, Y2
-	VADDPD       Y13, Y3, Y3
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Y12
-	VMOVUPS      32(SI), Y13
-	VADDPD       Y12, Y4, Y4
-	VADDPD       Y13, Y5, Y5
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Y12
-	VMOVUPS      32(SI), Y13
-	VADDPD       Y12, Y6, Y6
-	VADDPD       Y13, Y7, Y7
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Y12
-	VMOVUPS      32(SI), Y13
-	VADDPD       Y12, Y8, Y8
-	VADDPD       Y13, Y9, Y9
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Y12
-	VMOVUPS      32(SI), Y13
-	VADDPD       Y12, Y10, Y10
-	VADDPD       Y13, Y11, Y11
-
-endif8:
-	MOVQ         136(AX), DX
-	CMPQ         DX, $+0
-	JLE          endif9
-	VPBROADCASTQ 152(AX), Y12
-	VPBROADCASTQ 160(AX), Y13
-	VMAXPD       Y0, Y12, Y0
-	VMINPD       Y0, Y13, Y0
-	VMAXPD       Y1, Y12, Y1
-	VMINPD       Y1, Y13, Y1
-	VMAXPD       Y2, Y12, Y2
-	VMINPD       Y2, Y13, Y2
-	VMAXPD       Y3, Y12, Y3
-	VMINPD       Y3, Y13, Y3
-	VMAXPD       Y4, Y12, Y4
-	VMINPD       Y4, Y13, Y4
-	VMAXPD       Y5, Y12, Y5
-	VMINPD       Y5, Y13, Y5
-	VMAXPD       Y6, Y12, Y6
-	VMINPD       Y6, Y13, Y6
-	VMAXPD       Y7, Y12, Y7
-	VMINPD       Y7, Y13, Y7
-	VMAXPD       Y8, Y12, Y8
-	VMINPD       Y8, Y13, Y8
-	VMAXPD       Y9, Y12, Y9
-	VMINPD       Y9, Y13, Y9
-	VMAXPD       Y10, Y12, Y10
-	VMINPD       Y10, Y13, Y10
-	VMAXPD       Y11, Y12, Y11
-	VMINPD       Y11, Y13, Y11
-
-endif9:
-	MOVQ    72(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    64(AX), DI
-	ADDQ    DI, SI
-	VMOVUPS Y0, (SI)
-	VMOVUPS Y1, 32(SI)
-	ADDQ    DX, SI
-	VMOVUPS Y2, (SI)
-	VMOVUPS Y3, 32(SI)
-	ADDQ    DX, SI
-	VMOVUPS Y4, (SI)
-	VMOVUPS Y5, 32(SI)
-	ADDQ    DX, SI
-	VMOVUPS Y6, (SI)
-	VMOVUPS Y7, 32(SI)
-	ADDQ    DX, SI
-	VMOVUPS Y8, (SI)
-	VMOVUPS Y9, 32(SI)
-	ADDQ    DX, SI
-	VMOVUPS Y10, (SI)
-	VMOVUPS Y11, 32(SI)
-	ADDQ    $+6, BX
-	MOVQ    BX, DX
-	ADDQ    $+6, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JLE     loop1
-
-endif2:
-	MOVQ    BX, DX
-	ADDQ    $+4, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JGT     endif11
-	PCALIGN $0x20
-
-loop10:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	VXORPS       X4, X4, X4
-	VXORPS       X5, X5, X5
-	VXORPS       X6, X6, X6
-	VXORPS       X7, X7, X7
-	MOVQ         96(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif12
-	MOVQ         112(AX), DX
-	CMPQ         DX, $+0
-	JNE          endif14
-	MOVQ         104(AX), DX
-	MOVQ         DX, SI
-	IMULQ        BX, SI
-	MOVQ         96(AX), DI
-	ADDQ         DI, SI
-	VPBROADCASTQ (SI), Y0
-	VMOVAPS      Y0, Y1
-	ADDQ         DX, SI
-	VPBROADCASTQ (SI), Y2
-	VMOVAPS      Y2, Y3
-	ADDQ         DX, SI
-	VPBROADCASTQ (SI), Y4
-	VMOVAPS      Y4, Y5
-	ADDQ         DX, SI
-	VPBROADCASTQ (SI), Y6
-	VMOVAPS      Y6, Y7
-	JMP          endif13
-
-endif14:
-	MOVQ    104(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    96(AX), DI
-	ADDQ    DI, SI
-	VMOVUPS (SI), Y0
-	VMOVUPS 32(SI), Y1
-	ADDQ    DX, SI
-	VMOVUPS (SI), Y2
-	VMOVUPS 32(SI), Y3
-	ADDQ    DX, SI
-	VMOVUPS (SI), Y4
-	VMOVUPS 32(SI), Y5
-	ADDQ    DX, SI
-	VMOVUPS (SI), Y6
-	VMOVUPS 32(SI), Y7
-
-endif13:
-endif12:
-	MOVQ   32(AX), DX
-	MOVQ   $+0, SI
-	IMUL3Q $+3, DX, DI
-
-loop15:
-	MOVQ    SI, R8
-	SHLQ    $0x04, R8
-	MOVQ    80(AX), R9
-	ADDQ    R9, R8
-	MOVQ    DX, R9
-	IMULQ   BX, R9
-	MOVQ    24(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (R8), R10
-	ADDQ    R10, R9
-	MOVQ    48(AX), R10
-	MOVQ    8(R8), R8
-	ADDQ    R8, R10
-	MOVQ    40(AX), R8
-	MOVQ    56(AX), R11
-	MOVQ    8(AX), R12
-	PCALIGN $0x20
-
-loop16:
-	VMOVUPS      (R10), Y8
-	VMOVUPS      32(R10), Y9
-	VPBROADCASTQ (R9), Y10
-	VFMADD231PD  Y10, Y8, Y0
-	VFMADD231PD  Y10, Y9, Y1
-	VPBROADCASTQ (R9)(DX*1), Y10
-	VFMADD231PD  Y10, Y8, Y2
-	VFMADD231PD  Y10, Y9, Y3
-	VPBROADCASTQ (R9)(DX*2), Y10
-	VFMADD231PD  Y10, Y8, Y4
-	VFMADD231PD  Y10, Y9, Y5
-	VPBROADCASTQ (R9)(DI*1), Y10
-	VFMADD231PD  Y10, Y8, Y6
-	VFMADD231PD  Y10, Y9, Y7
-	PREFETCHT1   (CX)
-	MOVQ         176(AX), R13
-	ADDQ         R13, CX
-	ADDQ         R8, R9
-	ADDQ         R11, R10
-	DECQ         R12
-	JNE          loop16
-	ADDQ         $+1, SI
-	MOVQ         88(AX), R8
-	CMPQ         SI, R8
-	JLT          loop15
-	MOVQ         120(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif17
-	MOVQ         128(AX), DX
-	MOVQ         DX, SI
-	IMULQ        BX, SI
-	MOVQ         120(AX), DI
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y8
-	VMOVUPS      32(SI), Y9
-	VADDPD       Y8, Y0, Y0
-	VADDPD       Y9, Y1, Y1
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Y8
-	VMOVUPS      32(SI), Y9
-	VADDPD       Y8, Y2, Y2
-	VADDPD       Y9, Y3, Y3
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Y8
-	VMOVUPS      32(SI), Y9
-	VADDPD       Y8, Y4, Y4
-	VADDPD       Y9, Y5, Y5
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Y8
-	VMOVUPS      32(SI), Y9
-	VADDPD       Y8, Y6, Y6
-	VADDPD       Y9, Y7, Y7
-
-endif17:
-	MOVQ         136(AX), DX
-	CMPQ         DX, $+0
-	JLE          endif18
-	VPBROADCASTQ 152(AX), Y8
-	VPBROADCASTQ 160(AX), Y9
-	VMAXPD       Y0, Y8, Y0
-	VMINPD       Y0, Y9, Y0
-	VMAXPD       Y1, Y8, Y1
-	VMINPD       Y1, Y9, Y1
-	VMAXPD       Y2, Y8, Y2
-	VMINPD       Y2, Y9, Y2
-	VMAXPD       Y3, Y8, Y3
-	VMINPD       Y3, Y9, Y3
-	VMAXPD       Y4, Y8, Y4
-	VMINPD       Y4, Y9, Y4
-	VMAXPD       Y5, Y8, Y5
-	VMINPD       Y5, Y9, Y5
-	VMAXPD       Y6, Y8, Y6
-	VMINPD       Y6, Y9, Y6
-	VMAXPD       Y7, Y8, Y7
-	VMINPD       Y7, Y9, Y7
-
-endif18:
-	MOVQ    72(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    64(AX), DI
-	ADDQ    DI, SI
-	VMOVUPS Y0, (SI)
-	VMOVUPS Y1, 32(SI)
-	ADDQ    DX, SI
-	VMOVUPS Y2, (SI)
-	VMOVUPS Y3, 32(SI)
-	ADDQ    DX, SI
-	VMOVUPS Y4, (SI)
-	VMOVUPS Y5, 32(SI)
-	ADDQ    DX, SI
-	VMOVUPS Y6, (SI)
-	VMOVUPS Y7, 32(SI)
-	ADDQ    $+4, BX
-	MOVQ    BX, DX
-	ADDQ    $+4, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JLE     loop10
-
-endif11:
-	MOVQ    BX, DX
-	ADDQ    $+2, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JGT     endif20
-	PCALIGN $0x20
-
-loop19:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	MOVQ         96(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif21
-	MOVQ         112(AX), DX
-	CMPQ         DX, $+0
-	JNE          endif23
-	MOVQ         104(AX), DX
-	MOVQ         DX, SI
-	IMULQ        BX, SI
-	MOVQ         96(AX), DI
-	ADDQ         DI, SI
-	VPBROADCASTQ (SI), Y0
-	VMOVAPS      Y0, Y1
-	ADDQ         DX, SI
-	VPBROADCASTQ (SI), Y2
-	VMOVAPS      Y2, Y3
-	JMP          endif22
-
-endif23:
-	MOVQ    104(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    96(AX), DI
-	ADDQ    DI, SI
-	VMOVUPS (SI), Y0
-	VMOVUPS 32(SI), Y1
-	ADDQ    DX, SI
-	VMOVUPS (SI), Y2
-	VMOVUPS 32(SI), Y3
-
-endif22:
-endif21:
-	MOVQ 32(AX), DX
-	MOVQ $+0, SI
-
-loop24:
-	MOVQ    SI, DI
-	SHLQ    $0x04, DI
-	MOVQ    80(AX), R8
-	ADDQ    R8, DI
-	MOVQ    DX, R8
-	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (DI), R9
-	ADDQ    R9, R8
-	MOVQ    48(AX), R9
-	MOVQ    8(DI), DI
-	ADDQ    DI, R9
-	MOVQ    40(AX), DI
-	MOVQ    56(AX), R10
-	MOVQ    8(AX), R11
-	PCALIGN $0x20
-
-loop25:
-	VMOVUPS      (R9), Y4
-	VMOVUPS      32(R9), Y5
-	VPBROADCASTQ (R8), Y6
-	VFMADD231PD  Y6, Y4, Y0
-	VFMADD231PD  Y6, Y5, Y1
-	VPBROADCASTQ (R8)(DX*1), Y6
-	VFMADD231PD  Y6, Y4, Y2
-	VFMADD231PD  Y6, Y5, Y3
-	PREFETCHT1   (CX)
-	MOVQ         176(AX), R12
-	ADDQ         R12, CX
-	ADDQ         DI, R8
-	ADDQ         R10, R9
-	DECQ         R11
-	JNE          loop25
-	ADDQ         $+1, SI
-	MOVQ         88(AX), DI
-	CMPQ         SI, DI
-	JLT          loop24
-	MOVQ         120(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif26
-	MOVQ         128(AX), DX
-	MOVQ         DX, SI
-	IMULQ        BX, SI
-	MOVQ         120(AX), DI
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y4
-	VMOVUPS      32(SI), Y5
-	VADDPD       Y4, Y0, Y0
-	VADDPD       Y5, Y1, Y1
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Y4
-	VMOVUPS      32(SI), Y5
-	VADDPD       Y4, Y2, Y2
-	VADDPD       Y5, Y3, Y3
-
-endif26:
-	MOVQ         136(AX), DX
-	CMPQ         DX, $+0
-	JLE          endif27
-	VPBROADCASTQ 152(AX), Y4
-	VPBROADCASTQ 160(AX), Y5
-	VMAXPD       Y0, Y4, Y0
-	VMINPD       Y0, Y5, Y0
-	VMAXPD       Y1, Y4, Y1
-	VMINPD       Y1, Y5, Y1
-	VMAXPD       Y2, Y4, Y2
-	VMINPD       Y2, Y5, Y2
-	VMAXPD       Y3, Y4, Y3
-	VMINPD       Y3, Y5, Y3
-
-endif27:
-	MOVQ    72(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    64(AX), DI
-	ADDQ    DI, SI
-	VMOVUPS Y0, (SI)
-	VMOVUPS Y1, 32(SI)
-	ADDQ    DX, SI
-	VMOVUPS Y2, (SI)
-	VMOVUPS Y3, 32(SI)
-	ADDQ    $+2, BX
-	MOVQ    BX, DX
-	ADDQ    $+2, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JLE     loop19
-
-endif20:
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JGT     endif29
-	PCALIGN $0x20
-
-loop28:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	MOVQ         96(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif30
-	MOVQ         112(AX), DX
-	CMPQ         DX, $+0
-	JNE          endif32
-	MOVQ         104(AX), DX
-	IMULQ        BX, DX
-	MOVQ         96(AX), SI
-	ADDQ         SI, DX
-	VPBROADCASTQ (DX), Y0
-	VMOVAPS      Y0, Y1
-	JMP          endif31
-
-endif32:
-	MOVQ    104(AX), DX
-	IMULQ   BX, DX
-	MOVQ    96(AX), SI
-	ADDQ    SI, DX
-	VMOVUPS (DX), Y0
-	VMOVUPS 32(DX), Y1
-
-endif31:
-endif30:
-	MOVQ 32(AX), DX
-	MOVQ $+0, SI
-
-loop33:
-	MOVQ    SI, DI
-	SHLQ    $0x04, DI
-	MOVQ    80(AX), R8
-	ADDQ    R8, DI
-	MOVQ    DX, R8
-	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (DI), R9
-	ADDQ    R9, R8
-	MOVQ    48(AX), R9
-	MOVQ    8(DI), DI
-	ADDQ    DI, R9
-	MOVQ    40(AX), DI
-	MOVQ    56(AX), R10
-	MOVQ    8(AX), R11
-	PCALIGN $0x20
-
-loop34:
-	VMOVUPS      (R9), Y2
-	VMOVUPS      32(R9), Y3
-	VPBROADCASTQ (R8), Y4
-	VFMADD231PD  Y4, Y2, Y0
-	VFMADD231PD  Y4, Y3, Y1
-	PREFETCHT1   (CX)
-	MOVQ         176(AX), R12
-	ADDQ         R12, CX
-	ADDQ         DI, R8
-	ADDQ         R10, R9
-	DECQ         R11
-	JNE          loop34
-	ADDQ         $+1, SI
-	MOVQ         88(AX), DI
-	CMPQ         SI, DI
-	JLT          loop33
-	MOVQ         120(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif35
-	MOVQ         128(AX), DX
-	IMULQ        BX, DX
-	MOVQ         120(AX), SI
-	ADDQ         SI, DX
-	VMOVUPS      (DX), Y2
-	VMOVUPS      32(DX), Y3
-	VADDPD       Y2, Y0, Y0
-	VADDPD       Y3, Y1, Y1
-
-endif35:
-	MOVQ         136(AX), DX
-	CMPQ         DX, $+0
-	JLE          endif36
-	VPBROADCASTQ 152(AX), Y2
-	VPBROADCASTQ 160(AX), Y3
-	VMAXPD       Y0, Y2, Y0
-	VMINPD       Y0, Y3, Y0
-	VMAXPD       Y1, Y2, Y1
-	VMINPD       Y1, Y3, Y1
-
-endif36:
-	MOVQ    72(AX), DX
-	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
-	VMOVUPS Y0, (DX)
-	VMOVUPS Y1, 32(DX)
-	ADDQ    $+1, BX
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JLE     loop28
-
-endif29:
-	VZEROUPPER
-	RET
-
-// func tileF64PartAVX2(a *TileArgs)
-// Requires: AVX, AVX2, FMA3
-TEXT ·tileF64PartAVX2(SB), NOSPLIT, $0-8
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         16(AX), CX
-	VMOVQ        CX, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	MOVQ         BX, CX
-	ADDQ         $+12, CX
-	MOVQ         (AX), DX
-	CMPQ         CX, DX
-	JGT          endif2
-	PCALIGN      $0x20
-
-loop1:
-	VXORPS       X0, X0, X0
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	VXORPS       X4, X4, X4
-	VXORPS       X5, X5, X5
-	VXORPS       X6, X6, X6
-	VXORPS       X7, X7, X7
-	VXORPS       X8, X8, X8
-	VXORPS       X9, X9, X9
-	VXORPS       X10, X10, X10
-	VXORPS       X11, X11, X11
-	VXORPS       X12, X12, X12
-	MOVQ         96(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif3
-	MOVQ         112(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif5
-	MOVQ         104(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         96(AX), SI
-	ADDQ         SI, DX
-	VPBROADCASTQ (DX), Y0
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Y2
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Y3
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Y4
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Y5
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Y6
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Y7
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Y8
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Y9
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Y10
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Y11
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Y12
-	JMP          endif4
-
-endif5:
-	MOVQ       104(AX), CX
-	MOVQ       CX, DX
-	IMULQ      BX, DX
-	MOVQ       96(AX), SI
-	ADDQ       SI, DX
-	VMASKMOVPS (DX), Y1, Y0
-	ADDQ       CX, DX
-	VMASKMOVPS (DX), Y1, Y2
-	ADDQ       CX, DX
-	VMASKMOVPS (DX), Y1, Y3
-	ADDQ       CX, DX
-	VMASKMOVPS (DX), Y1, Y4
-	ADDQ       CX, DX
-	VMASKMOVPS (DX), Y1, Y5
-	ADDQ       CX, DX
-	VMASKMOVPS (DX), Y1, Y6
-	ADDQ       CX, DX
-	VMASKMOVPS (DX), Y1, Y7
-	ADDQ       CX, DX
-	VMASKMOVPS (DX), Y1, Y8
-	ADDQ       CX, DX
-	VMASKMOVPS (DX), Y1, Y9
-	ADDQ       CX, DX
-	VMASKMOVPS (DX), Y1, Y10
-	ADDQ       CX, DX
-	VMASKMOVPS (DX), Y1, Y11
-	ADDQ       CX, DX
-	VMASKMOVPS (DX), Y1, Y12
-
-endif4:
-endif3:
-	MOVQ   32(AX), CX
-	MOVQ   $+0, DX
-	IMUL3Q $+3, CX, SI
-	IMUL3Q $+5, CX, DI
-
-loop6:
-	MOVQ    DX, R8
-	SHLQ    $0x04, R8
-	MOVQ    80(AX), R9
-	ADDQ    R9, R8
-	MOVQ    CX, R9
-	IMULQ   BX, R9
-	MOVQ    24(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (R8), R10
-	ADDQ    R10, R9
-	MOVQ    48(AX), R10
-	MOVQ    8(R8), R8
-	ADDQ    R8, R10
-	MOVQ    R9, R8
-	ADDQ    SI, R8
-	ADDQ    SI, R8
-	MOVQ    40(AX), R11
-	MOVQ    56(AX), R12
-	MOVQ    8(AX), R13
-	PCALIGN $0x20
-
-loop7:
-	VMASKMOVPS   (R10), Y1, Y13
-	VPBROADCASTQ (R9), Y14
-	VFMADD231PD  Y14, Y13, Y0
-	VPBROADCASTQ (R9)(CX*1), Y14
-	VFMADD231PD  Y14, Y13, Y2
-	VPBROADCASTQ (R9)(CX*2), Y14
-	VFMADD231PD  Y14, Y13, Y3
-	VPBROADCASTQ (R9)(SI*1), Y14
-	VFMADD231PD  Y14, Y13, Y4
-	VPBROADCASTQ (R9)(CX*4), Y14
-	VFMADD231PD  Y14, Y13, Y5
-	VPBROADCASTQ (R9)(DI*1), Y14
-	VFMADD231PD  Y14, Y13, Y6
-	VPBROADCASTQ (R8), Y14
-	VFMADD231PD  Y14, Y13, Y7
-	VPBROADCASTQ (R8)(CX*1), Y14
-	VFMADD231PD  Y14, Y13, Y8
-	VPBROADCASTQ (R8)(CX*2), Y14
-	VFMADD231PD  Y14, Y13, Y9
-	VPBROADCASTQ (R8)(SI*1), Y14
-	VFMADD231PD  Y14, Y13, Y10
-	VPBROADCASTQ (R8)(CX*4), Y14
-	VFMADD231PD  Y14, Y13, Y11
-	VPBROADCASTQ (R8)(DI*1), Y14
-	VFMADD231PD  Y14, Y13, Y12
-	ADDQ         R11, R9
-	ADDQ         R11, R8
-	ADDQ         R12, R10
-	DECQ         R13
-	JNE          loop7
-	ADDQ         $+1, DX
-	MOVQ         88(AX), R8
-	CMPQ         DX, R8
-	JLT          loop6
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif8
-	MOVQ         128(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         120(AX), SI
-	ADDQ         SI, DX
-	VMASKMOVPS   (DX), Y1, Y13
-	VADDPD       Y13, Y0, Y0
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y13
-	VADDPD       Y13, Y2, Y2
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y13
-	VADDPD       Y13, Y3, Y3
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y13
-	VADDPD       Y13, Y4, Y4
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y13
-	VADDPD       Y13, Y5, Y5
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y13
-	VADDPD       Y13, Y6, Y6
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y13
-	VADDPD       Y13, Y7, Y7
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y13
-	VADDPD       Y13, Y8, Y8
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y13
-	VADDPD       Y13, Y9, Y9
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y13
-	VADDPD       Y13, Y10, Y10
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y13
-	VADDPD       Y13, Y11, Y11
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y13
-	VADDPD       Y13, Y12, Y12
-
-endif8:
-	MOVQ         136(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif9
-	VPBROADCASTQ 152(AX), Y13
-	VPBROADCASTQ 160(AX), Y14
-	VMAXPD       Y0, Y13, Y0
-	VMINPD       Y0, Y14, Y0
-	VMAXPD       Y2, Y13, Y2
-	VMINPD       Y2, Y14, Y2
-	VMAXPD       Y3, Y13, Y3
-	VMINPD       Y3, Y14, Y3
-	VMAXPD       Y4, Y13, Y4
-	VMINPD       Y4, Y14, Y4
-	VMAXPD       Y5, Y13, Y5
-	VMINPD       Y5, Y14, Y5
-	VMAXPD       Y6, Y13, Y6
-	VMINPD       Y6, Y14, Y6
-	VMAXPD       Y7, Y13, Y7
-	VMINPD       Y7, Y14, Y7
-	VMAXPD       Y8, Y13, Y8
-	VMINPD       Y8, Y14, Y8
-	VMAXPD       Y9, Y13, Y9
-	VMINPD       Y9, Y14, Y9
-	VMAXPD       Y10, Y13, Y10
-	VMINPD       Y10, Y14, Y10
-	VMAXPD       Y11, Y13, Y11
-	VMINPD       Y11, Y14, Y11
-	VMAXPD       Y12, Y13, Y12
-	VMINPD       Y12, Y14, Y12
-
-endif9:
-	MOVQ       72(AX), CX
-	MOVQ       CX, DX
-	IMULQ      BX, DX
-	MOVQ       64(AX), SI
-	ADDQ       SI, DX
-	VMASKMOVPS Y0, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y2, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y3, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y4, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y5, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y6, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y7, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y8, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y9, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y10, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y11, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y12, Y1, (DX)
-	ADDQ       $+12, BX
-	MOVQ       BX, CX
-	ADDQ       $+12, CX
-	MOVQ       (AX), DX
-	CMPQ       CX, DX
-	JLE        loop1
-
-endif2:
-	MOVQ    BX, CX
-	ADDQ    $+8, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif11
-	PCALIGN $0x20
-
-loop10:
-	VXORPS       X0, X0, X0
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	VXORPS       X4, X4, X4
-	VXORPS       X5, X5, X5
-	VXORPS       X6, X6, X6
-	VXORPS       X7, X7, X7
-	VXORPS       X8, X8, X8
-	MOVQ         96(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif12
-	MOVQ         112(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif14
-	MOVQ         104(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         96(AX), SI
-	ADDQ         SI, DX
-	VPBROADCASTQ (DX), Y0
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Y2
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Y3
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Y4
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Y5
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Y6
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Y7
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Y8
-	JMP          endif13
-
-endif14:
-	MOVQ       104(AX), CX
-	MOVQ       CX, DX
-	IMULQ      BX, DX
-	MOVQ       96(AX), SI
-	ADDQ       SI, DX
-	VMASKMOVPS (DX), Y1, Y0
-	ADDQ       CX, DX
-	VMASKMOVPS (DX), Y1, Y2
-	ADDQ       CX, DX
-	VMASKMOVPS (DX), Y1, Y3
-	ADDQ       CX, DX
-	VMASKMOVPS (DX), Y1, Y4
-	ADDQ       CX, DX
-	VMASKMOVPS (DX), Y1, Y5
-	ADDQ       CX, DX
-	VMASKMOVPS (DX), Y1, Y6
-	ADDQ       CX, DX
-	VMASKMOVPS (DX), Y1, Y7
-	ADDQ       CX, DX
-	VMASKMOVPS (DX), Y1, Y8
-
-endif13:
-endif12:
-	MOVQ   32(AX), CX
-	MOVQ   $+0, DX
-	IMUL3Q $+3, CX, SI
-	IMUL3Q $+5, CX, DI
-
-loop15:
-	MOVQ    DX, R8
-	SHLQ    $0x04, R8
-	MOVQ    80(AX), R9
-	ADDQ    R9, R8
-	MOVQ    CX, R9
-	IMULQ   BX, R9
-	MOVQ    24(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (R8), R10
-	ADDQ    R10, R9
-	MOVQ    48(AX), R10
-	MOVQ    8(R8), R8
-	ADDQ    R8, R10
-	MOVQ    R9, R8
-	ADDQ    SI, R8
-	ADDQ    SI, R8
-	MOVQ    40(AX), R11
-	MOVQ    56(AX), R12
-	MOVQ    8(AX), R13
-	PCALIGN $0x20
-
-loop16:
-	VMASKMOVPS   (R10), Y1, Y9
-	VPBROADCASTQ (R9), Y10
-	VFMADD231PD  Y10, Y9, Y0
-	VPBROADCASTQ (R9)(CX*1), Y10
-	VFMADD231PD  Y10, Y9, Y2
-	VPBROADCASTQ (R9)(CX*2), Y10
-	VFMADD231PD  Y10, Y9, Y3
-	VPBROADCASTQ (R9)(SI*1), Y10
-	VFMADD231PD  Y10, Y9, Y4
-	VPBROADCASTQ (R9)(CX*4), Y10
-	VFMADD231PD  Y10, Y9, Y5
-	VPBROADCASTQ (R9)(DI*1), Y10
-	VFMADD231PD  Y10, Y9, Y6
-	VPBROADCASTQ (R8), Y10
-	VFMADD231PD  Y10, Y9, Y7
-	VPBROADCASTQ (R8)(CX*1), Y10
-	VFMADD231PD  Y10, Y9, Y8
-	ADDQ         R11, R9
-	ADDQ         R11, R8
-	ADDQ         R12, R10
-	DECQ         R13
-	JNE          loop16
-	ADDQ         $+1, DX
-	MOVQ         88(AX), R8
-	CMPQ         DX, R8
-	JLT          loop15
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif17
-	MOVQ         128(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         120(AX), SI
-	ADDQ         SI, DX
-	VMASKMOVPS   (DX), Y1, Y9
-	VADDPD       Y9, Y0, Y0
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y9
-	VADDPD       Y9, Y2, Y2
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y9
-	VADDPD       Y9, Y3, Y3
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y9
-	VADDPD       Y9, Y4, Y4
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y9
-	VADDPD       Y9, Y5, Y5
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y9
-	VADDPD       Y9, Y6, Y6
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y9
-	VADDPD       Y9, Y7, Y7
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y9
-	VADDPD       Y9, Y8, Y8
-
-endif17:
-	MOVQ         136(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif18
-	VPBROADCASTQ 152(AX), Y9
-	VPBROADCASTQ 160(AX), Y10
-	VMAXPD       Y0, Y9, Y0
-	VMINPD       Y0, Y10, Y0
-	VMAXPD       Y2, Y9, Y2
-	VMINPD       Y2, Y10, Y2
-	VMAXPD       Y3, Y9, Y3
-	VMINPD       Y3, Y10, Y3
-	VMAXPD       Y4, Y9, Y4
-	VMINPD       Y4, Y10, Y4
-	VMAXPD       Y5, Y9, Y5
-	VMINPD       Y5, Y10, Y5
-	VMAXPD       Y6, Y9, Y6
-	VMINPD       Y6, Y10, Y6
-	VMAXPD       Y7, Y9, Y7
-	VMINPD       Y7, Y10, Y7
-	VMAXPD       Y8, Y9, Y8
-	VMINPD       Y8, Y10, Y8
-
-endif18:
-	MOVQ       72(AX), CX
-	MOVQ       CX, DX
-	IMULQ      BX, DX
-	MOVQ       64(AX), SI
-	ADDQ       SI, DX
-	VMASKMOVPS Y0, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y2, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y3, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y4, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y5, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y6, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y7, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y8, Y1, (DX)
-	ADDQ       $+8, BX
-	MOVQ       BX, CX
-	ADDQ       $+8, CX
-	MOVQ       (AX), DX
-	CMPQ       CX, DX
-	JLE        loop10
-
-endif11:
-	MOVQ    BX, CX
-	ADDQ    $+4, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif20
-	PCALIGN $0x20
-
-loop19:
-	VXORPS       X0, X0, X0
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	VXORPS       X4, X4, X4
-	MOVQ         96(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif21
-	MOVQ         112(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif23
-	MOVQ         104(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         96(AX), SI
-	ADDQ         SI, DX
-	VPBROADCASTQ (DX), Y0
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Y2
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Y3
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Y4
-	JMP          endif22
-
-endif23:
-	MOVQ       104(AX), CX
-	MOVQ       CX, DX
-	IMULQ      BX, DX
-	MOVQ       96(AX), SI
-	ADDQ       SI, DX
-	VMASKMOVPS (DX), Y1, Y0
-	ADDQ       CX, DX
-	VMASKMOVPS (DX), Y1, Y2
-	ADDQ       CX, DX
-	VMASKMOVPS (DX), Y1, Y3
-	ADDQ       CX, DX
-	VMASKMOVPS (DX), Y1, Y4
-
-endif22:
-endif21:
-	MOVQ   32(AX), CX
-	MOVQ   $+0, DX
-	IMUL3Q $+3, CX, SI
-
-loop24:
-	MOVQ    DX, DI
-	SHLQ    $0x04, DI
-	MOVQ    80(AX), R8
-	ADDQ    R8, DI
-	MOVQ    CX, R8
-	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (DI), R9
-	ADDQ    R9, R8
-	MOVQ    48(AX), R9
-	MOVQ    8(DI), DI
-	ADDQ    DI, R9
-	MOVQ    40(AX), DI
-	MOVQ    56(AX), R10
-	MOVQ    8(AX), R11
-	PCALIGN $0x20
-
-loop25:
-	VMASKMOVPS   (R9), Y1, Y5
-	VPBROADCASTQ (R8), Y6
-	VFMADD231PD  Y6, Y5, Y0
-	VPBROADCASTQ (R8)(CX*1), Y6
-	VFMADD231PD  Y6, Y5, Y2
-	VPBROADCASTQ (R8)(CX*2), Y6
-	VFMADD231PD  Y6, Y5, Y3
-	VPBROADCASTQ (R8)(SI*1), Y6
-	VFMADD231PD  Y6, Y5, Y4
-	ADDQ         DI, R8
-	ADDQ         R10, R9
-	DECQ         R11
-	JNE          loop25
-	ADDQ         $+1, DX
-	MOVQ         88(AX), DI
-	CMPQ         DX, DI
-	JLT          loop24
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif26
-	MOVQ         128(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         120(AX), SI
-	ADDQ         SI, DX
-	VMASKMOVPS   (DX), Y1, Y5
-	VADDPD       Y5, Y0, Y0
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y5
-	VADDPD       Y5, Y2, Y2
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y5
-	VADDPD       Y5, Y3, Y3
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y5
-	VADDPD       Y5, Y4, Y4
-
-endif26:
-	MOVQ         136(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif27
-	VPBROADCASTQ 152(AX), Y5
-	VPBROADCASTQ 160(AX), Y6
-	VMAXPD       Y0, Y5, Y0
-	VMINPD       Y0, Y6, Y0
-	VMAXPD       Y2, Y5, Y2
-	VMINPD       Y2, Y6, Y2
-	VMAXPD       Y3, Y5, Y3
-	VMINPD       Y3, Y6, Y3
-	VMAXPD       Y4, Y5, Y4
-	VMINPD       Y4, Y6, Y4
-
-endif27:
-	MOVQ       72(AX), CX
-	MOVQ       CX, DX
-	IMULQ      BX, DX
-	MOVQ       64(AX), SI
-	ADDQ       SI, DX
-	VMASKMOVPS Y0, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y2, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y3, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y4, Y1, (DX)
-	ADDQ       $+4, BX
-	MOVQ       BX, CX
-	ADDQ       $+4, CX
-	MOVQ       (AX), DX
-	CMPQ       CX, DX
-	JLE        loop19
-
-endif20:
-	MOVQ    BX, CX
-	ADDQ    $+2, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif29
-	PCALIGN $0x20
-
-loop28:
-	VXORPS       X0, X0, X0
-	VXORPS       X2, X2, X2
-	MOVQ         96(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif30
-	MOVQ         112(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif32
-	MOVQ         104(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         96(AX), SI
-	ADDQ         SI, DX
-	VPBROADCASTQ (DX), Y0
-	ADDQ         CX, DX
-	VPBROADCASTQ (DX), Y2
-	JMP          endif31
-
-endif32:
-	MOVQ       104(AX), CX
-	MOVQ       CX, DX
-	IMULQ      BX, DX
-	MOVQ       96(AX), SI
-	ADDQ       SI, DX
-	VMASKMOVPS (DX), Y1, Y0
-	ADDQ       CX, DX
-	VMASKMOVPS (DX), Y1, Y2
-
-endif31:
-endif30:
-	MOVQ 32(AX), CX
-	MOVQ $+0, DX
-
-loop33:
-	MOVQ    DX, SI
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), DI
-	ADDQ    DI, SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (SI), R8
-	ADDQ    R8, DI
-	MOVQ    48(AX), R8
-	MOVQ    8(SI), SI
-	ADDQ    SI, R8
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R9
-	MOVQ    8(AX), R10
-	PCALIGN $0x20
-
-loop34:
-	VMASKMOVPS   (R8), Y1, Y3
-	VPBROADCASTQ (DI), Y4
-	VFMADD231PD  Y4, Y3, Y0
-	VPBROADCASTQ (DI)(CX*1), Y4
-	VFMADD231PD  Y4, Y3, Y2
-	ADDQ         SI, DI
-	ADDQ         R9, R8
-	DECQ         R10
-	JNE          loop34
-	ADDQ         $+1, DX
-	MOVQ         88(AX), SI
-	CMPQ         DX, SI
-	JLT          loop33
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif35
-	MOVQ         128(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         120(AX), SI
-	ADDQ         SI, DX
-	VMASKMOVPS   (DX), Y1, Y3
-	VADDPD       Y3, Y0, Y0
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y3
-	VADDPD       Y3, Y2, Y2
-
-endif35:
-	MOVQ         136(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif36
-	VPBROADCASTQ 152(AX), Y3
-	VPBROADCASTQ 160(AX), Y4
-	VMAXPD       Y0, Y3, Y0
-	VMINPD       Y0, Y4, Y0
-	VMAXPD       Y2, Y3, Y2
-	VMINPD       Y2, Y4, Y2
-
-endif36:
-	MOVQ       72(AX), CX
-	MOVQ       CX, DX
-	IMULQ      BX, DX
-	MOVQ       64(AX), SI
-	ADDQ       SI, DX
-	VMASKMOVPS Y0, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y2, Y1, (DX)
-	ADDQ       $+2, BX
-	MOVQ       BX, CX
-	ADDQ       $+2, CX
-	MOVQ       (AX), DX
-	CMPQ       CX, DX
-	JLE        loop28
-
-endif29:
-	MOVQ    BX, CX
-	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif38
-	PCALIGN $0x20
-
-loop37:
-	VXORPS       X0, X0, X0
-	MOVQ         96(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif39
-	MOVQ         112(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif41
-	MOVQ         104(AX), CX
-	IMULQ        BX, CX
-	MOVQ         96(AX), DX
-	ADDQ         DX, CX
-	VPBROADCASTQ (CX), Y0
-	JMP          endif40
-
-endif41:
-	MOVQ       104(AX), CX
-	IMULQ      BX, CX
-	MOVQ       96(AX), DX
-	ADDQ       DX, CX
-	VMASKMOVPS (CX), Y1, Y0
-
-endif40:
-endif39:
-	MOVQ 32(AX), CX
-	MOVQ $+0, DX
-
-loop42:
-	MOVQ    DX, SI
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), DI
-	ADDQ    DI, SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (SI), R8
-	ADDQ    R8, DI
-	MOVQ    48(AX), R8
-	MOVQ    8(SI), SI
-	ADDQ    SI, R8
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R9
-	MOVQ    8(AX), R10
-	PCALIGN $0x20
-
-loop43:
-	VMASKMOVPS   (R8), Y1, Y2
-	VPBROADCASTQ (DI), Y3
-	VFMADD231PD  Y3, Y2, Y0
-	ADDQ         SI, DI
-	ADDQ         R9, R8
-	DECQ         R10
-	JNE          loop43
-	ADDQ         $+1, DX
-	MOVQ         88(AX), SI
-	CMPQ         DX, SI
-	JLT          loop42
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif44
-	MOVQ         128(AX), CX
-	IMULQ        BX, CX
-	MOVQ         120(AX), DX
-	ADDQ         DX, CX
-	VMASKMOVPS   (CX), Y1, Y2
-	VADDPD       Y2, Y0, Y0
-
-endif44:
-	MOVQ         136(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif45
-	VPBROADCASTQ 152(AX), Y2
-	VPBROADCASTQ 160(AX), Y3
-	VMAXPD       Y0, Y2, Y0
-	VMINPD       Y0, Y3, Y0
-
-endif45:
-	MOVQ       72(AX), CX
-	IMULQ      BX, CX
-	MOVQ       64(AX), DX
-	ADDQ       DX, CX
-	VMASKMOVPS Y0, Y1, (CX)
-	ADDQ       $+1, BX
-	MOVQ       BX, CX
-	ADDQ       $+1, CX
-	MOVQ       (AX), DX
-	CMPQ       CX, DX
-	JLE        loop37
-
-endif38:
-	VZEROUPPER
-	RET
-
-DATA table_daa961c1c1d1<>+0(SB)/8, $0x0000000000000000
-DATA table_daa961c1c1d1<>+8(SB)/8, $0x0000000100000001
-DATA table_daa961c1c1d1<>+16(SB)/8, $0x0000000200000002
-DATA table_daa961c1c1d1<>+24(SB)/8, $0x0000000300000003
-GLOBL table_daa961c1c1d1<>(SB), RODATA|NOPTR, $32
-
-// func tileF64By1AVX512(a *TileArgs)
+// func tileFloat64By1AVX512(a *TileArgs)
 // Requires: AVX, AVX512F
-TEXT ·tileF64By1AVX512(SB), NOSPLIT, $0-8
+TEXT ·tileFloat64By1AVX512(SB), NOSPLIT, $0-8
 	MOVQ    a+0(FP), AX
 	MOVQ    $+0, BX
 	MOVQ    BX, CX
@@ -9225,9 +12471,9 @@ endif38:
 	VZEROUPPER
 	RET
 
-// func tileF64By2AVX512(a *TileArgs)
+// func tileFloat64By2AVX512(a *TileArgs)
 // Requires: AVX, AVX512F
-TEXT ·tileF64By2AVX512(SB), NOSPLIT, $0-8
+TEXT ·tileFloat64By2AVX512(SB), NOSPLIT, $0-8
 	MOVQ    a+0(FP), AX
 	MOVQ    $+0, BX
 	MOVQ    BX, CX
@@ -10308,9 +13554,9 @@ endif38:
 	VZEROUPPER
 	RET
 
-// func tileF64By4AVX512(a *TileArgs)
+// func tileFloat64By4AVX512(a *TileArgs)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·tileF64By4AVX512(SB), NOSPLIT, $0-8
+TEXT ·tileFloat64By4AVX512(SB), NOSPLIT, $0-8
 	MOVQ    a+0(FP), AX
 	MOVQ    $+0, BX
 	MOVQ    168(AX), CX
@@ -11225,9 +14471,9 @@ endif29:
 	VZEROUPPER
 	RET
 
-// func tileF64PartAVX512(a *TileArgs)
+// func tileFloat64PartAVX512(a *TileArgs)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·tileF64PartAVX512(SB), NOSPLIT, $0-8
+TEXT ·tileFloat64PartAVX512(SB), NOSPLIT, $0-8
 	MOVQ    a+0(FP), AX
 	MOVQ    $+0, BX
 	MOVQ    16(AX), CX
@@ -12061,6 +15307,4627 @@ endif45:
 	JLE       loop37
 
 endif38:
+	VZEROUPPER
+	RET
+
+// func tileFloat16By1AVX512(a *TileArgs)
+// Requires: AVX, AVX512F
+TEXT ·tileFloat16By1AVX512(SB), NOSPLIT, $0-8
+	MOVQ    a+0(FP), AX
+	MOVQ    $+0, BX
+	MOVQ    BX, CX
+	ADDQ    $+4, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif2
+	PCALIGN $0x20
+
+loop1:
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	MOVQ         96(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif3
+	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif5
+	MOVQ         104(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         96(AX), SI
+	ADDQ         SI, DX
+	VBROADCASTSS (DX), Z0
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z1
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z2
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z3
+	JMP          endif4
+
+endif5:
+	MOVQ    104(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    96(AX), SI
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z0
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z1
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z2
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z3
+
+endif4:
+endif3:
+	MOVQ   32(AX), CX
+	MOVQ   $+0, DX
+	IMUL3Q $+3, CX, SI
+
+loop6:
+	MOVQ    DX, DI
+	SHLQ    $0x04, DI
+	MOVQ    80(AX), R8
+	ADDQ    R8, DI
+	MOVQ    CX, R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R9
+	ADDQ    R9, R8
+	MOVQ    (DI), R9
+	ADDQ    R9, R8
+	MOVQ    48(AX), R9
+	MOVQ    8(DI), DI
+	ADDQ    DI, R9
+	MOVQ    40(AX), DI
+	MOVQ    56(AX), R10
+	MOVQ    8(AX), R11
+	PCALIGN $0x20
+
+loop7:
+	VMOVUPS      (R9), Y4
+	VCVTPH2PS    Y4, Z4
+	VBROADCASTSS (R8), Z5
+	VFMADD231PS  Z5, Z4, Z0
+	VBROADCASTSS (R8)(CX*1), Z5
+	VFMADD231PS  Z5, Z4, Z1
+	VBROADCASTSS (R8)(CX*2), Z5
+	VFMADD231PS  Z5, Z4, Z2
+	VBROADCASTSS (R8)(SI*1), Z5
+	VFMADD231PS  Z5, Z4, Z3
+	ADDQ         DI, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop7
+	ADDQ         $+1, DX
+	MOVQ         88(AX), DI
+	CMPQ         DX, DI
+	JLT          loop6
+	MOVQ         120(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif8
+	MOVQ         128(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         120(AX), SI
+	ADDQ         SI, DX
+	VMOVUPS      (DX), Z4
+	VADDPS       Z4, Z0, Z0
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z4
+	VADDPS       Z4, Z1, Z1
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z4
+	VADDPS       Z4, Z2, Z2
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z4
+	VADDPS       Z4, Z3, Z3
+
+endif8:
+	MOVQ         136(AX), CX
+	CMPQ         CX, $+0
+	JLE          endif9
+	VBROADCASTSS 144(AX), Z4
+	VBROADCASTSS 148(AX), Z5
+	VMAXPS       Z0, Z4, Z0
+	VMINPS       Z0, Z5, Z0
+	VMAXPS       Z1, Z4, Z1
+	VMINPS       Z1, Z5, Z1
+	VMAXPS       Z2, Z4, Z2
+	VMINPS       Z2, Z5, Z2
+	VMAXPS       Z3, Z4, Z3
+	VMINPS       Z3, Z5, Z3
+
+endif9:
+	MOVQ    72(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	VMOVUPS Z0, (DX)
+	ADDQ    CX, DX
+	VMOVUPS Z1, (DX)
+	ADDQ    CX, DX
+	VMOVUPS Z2, (DX)
+	ADDQ    CX, DX
+	VMOVUPS Z3, (DX)
+	ADDQ    $+4, BX
+	MOVQ    BX, CX
+	ADDQ    $+4, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JLE     loop1
+
+endif2:
+	MOVQ    BX, CX
+	ADDQ    $+1, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif11
+	PCALIGN $0x20
+
+loop10:
+	VXORPS       X0, X0, X0
+	MOVQ         96(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif12
+	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif14
+	MOVQ         104(AX), CX
+	IMULQ        BX, CX
+	MOVQ         96(AX), DX
+	ADDQ         DX, CX
+	VBROADCASTSS (CX), Z0
+	JMP          endif13
+
+endif14:
+	MOVQ    104(AX), CX
+	IMULQ   BX, CX
+	MOVQ    96(AX), DX
+	ADDQ    DX, CX
+	VMOVUPS (CX), Z0
+
+endif13:
+endif12:
+	MOVQ 32(AX), CX
+	MOVQ $+0, DX
+
+loop15:
+	MOVQ    DX, SI
+	SHLQ    $0x04, SI
+	MOVQ    80(AX), DI
+	ADDQ    DI, SI
+	MOVQ    CX, DI
+	IMULQ   BX, DI
+	MOVQ    24(AX), R8
+	ADDQ    R8, DI
+	MOVQ    (SI), R8
+	ADDQ    R8, DI
+	MOVQ    48(AX), R8
+	MOVQ    8(SI), SI
+	ADDQ    SI, R8
+	MOVQ    40(AX), SI
+	MOVQ    56(AX), R9
+	MOVQ    8(AX), R10
+	PCALIGN $0x20
+
+loop16:
+	VMOVUPS      (R8), Y1
+	VCVTPH2PS    Y1, Z1
+	VBROADCASTSS (DI), Z2
+	VFMADD231PS  Z2, Z1, Z0
+	ADDQ         SI, DI
+	ADDQ         R9, R8
+	DECQ         R10
+	JNE          loop16
+	ADDQ         $+1, DX
+	MOVQ         88(AX), SI
+	CMPQ         DX, SI
+	JLT          loop15
+	MOVQ         120(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif17
+	MOVQ         128(AX), CX
+	IMULQ        BX, CX
+	MOVQ         120(AX), DX
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z1
+	VADDPS       Z1, Z0, Z0
+
+endif17:
+	MOVQ         136(AX), CX
+	CMPQ         CX, $+0
+	JLE          endif18
+	VBROADCASTSS 144(AX), Z1
+	VBROADCASTSS 148(AX), Z2
+	VMAXPS       Z0, Z1, Z0
+	VMINPS       Z0, Z2, Z0
+
+endif18:
+	MOVQ    72(AX), CX
+	IMULQ   BX, CX
+	MOVQ    64(AX), DX
+	ADDQ    DX, CX
+	VMOVUPS Z0, (CX)
+	ADDQ    $+1, BX
+	MOVQ    BX, CX
+	ADDQ    $+1, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JLE     loop10
+
+endif11:
+	VZEROUPPER
+	RET
+
+// func tileFloat16By2AVX512(a *TileArgs)
+// Requires: AVX, AVX512F
+TEXT ·tileFloat16By2AVX512(SB), NOSPLIT, $0-8
+	MOVQ    a+0(FP), AX
+	MOVQ    $+0, BX
+	MOVQ    BX, CX
+	ADDQ    $+4, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif2
+	PCALIGN $0x20
+
+loop1:
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	VXORPS       X4, X4, X4
+	VXORPS       X5, X5, X5
+	VXORPS       X6, X6, X6
+	VXORPS       X7, X7, X7
+	MOVQ         96(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif3
+	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif5
+	MOVQ         104(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         96(AX), SI
+	ADDQ         SI, DX
+	VBROADCASTSS (DX), Z0
+	VMOVAPS      Z0, Z1
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z2
+	VMOVAPS      Z2, Z3
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z4
+	VMOVAPS      Z4, Z5
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z6
+	VMOVAPS      Z6, Z7
+	JMP          endif4
+
+endif5:
+	MOVQ    104(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    96(AX), SI
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z2
+	VMOVUPS 64(DX), Z3
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z4
+	VMOVUPS 64(DX), Z5
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z6
+	VMOVUPS 64(DX), Z7
+
+endif4:
+endif3:
+	MOVQ   32(AX), CX
+	MOVQ   $+0, DX
+	IMUL3Q $+3, CX, SI
+
+loop6:
+	MOVQ    DX, DI
+	SHLQ    $0x04, DI
+	MOVQ    80(AX), R8
+	ADDQ    R8, DI
+	MOVQ    CX, R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R9
+	ADDQ    R9, R8
+	MOVQ    (DI), R9
+	ADDQ    R9, R8
+	MOVQ    48(AX), R9
+	MOVQ    8(DI), DI
+	ADDQ    DI, R9
+	MOVQ    40(AX), DI
+	MOVQ    56(AX), R10
+	MOVQ    8(AX), R11
+	PCALIGN $0x20
+
+loop7:
+	VMOVUPS      (R9), Y8
+	VCVTPH2PS    Y8, Z8
+	VMOVUPS      32(R9), Y9
+	VCVTPH2PS    Y9, Z9
+	VBROADCASTSS (R8), Z10
+	VFMADD231PS  Z10, Z8, Z0
+	VFMADD231PS  Z10, Z9, Z1
+	VBROADCASTSS (R8)(CX*1), Z10
+	VFMADD231PS  Z10, Z8, Z2
+	VFMADD231PS  Z10, Z9, Z3
+	VBROADCASTSS (R8)(CX*2), Z10
+	VFMADD231PS  Z10, Z8, Z4
+	VFMADD231PS  Z10, Z9, Z5
+	VBROADCASTSS (R8)(SI*1), Z10
+	VFMADD231PS  Z10, Z8, Z6
+	VFMADD231PS  Z10, Z9, Z7
+	ADDQ         DI, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop7
+	ADDQ         $+1, DX
+	MOVQ         88(AX), DI
+	CMPQ         DX, DI
+	JLT          loop6
+	MOVQ         120(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif8
+	MOVQ         128(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         120(AX), SI
+	ADDQ         SI, DX
+	VMOVUPS      (DX), Z8
+	VMOVUPS      64(DX), Z9
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z9, Z1, Z1
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z8
+	VMOVUPS      64(DX), Z9
+	VADDPS       Z8, Z2, Z2
+	VADDPS       Z9, Z3, Z3
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z8
+	VMOVUPS      64(DX), Z9
+	VADDPS       Z8, Z4, Z4
+	VADDPS       Z9, Z5, Z5
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z8
+	VMOVUPS      64(DX), Z9
+	VADDPS       Z8, Z6, Z6
+	VADDPS       Z9, Z7, Z7
+
+endif8:
+	MOVQ         136(AX), CX
+	CMPQ         CX, $+0
+	JLE          endif9
+	VBROADCASTSS 144(AX), Z8
+	VBROADCASTSS 148(AX), Z9
+	VMAXPS       Z0, Z8, Z0
+	VMINPS       Z0, Z9, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMINPS       Z1, Z9, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMINPS       Z2, Z9, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMINPS       Z3, Z9, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMINPS       Z4, Z9, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMINPS       Z5, Z9, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMINPS       Z6, Z9, Z6
+	VMAXPS       Z7, Z8, Z7
+	VMINPS       Z7, Z9, Z7
+
+endif9:
+	MOVQ    72(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, 64(DX)
+	ADDQ    CX, DX
+	VMOVUPS Z2, (DX)
+	VMOVUPS Z3, 64(DX)
+	ADDQ    CX, DX
+	VMOVUPS Z4, (DX)
+	VMOVUPS Z5, 64(DX)
+	ADDQ    CX, DX
+	VMOVUPS Z6, (DX)
+	VMOVUPS Z7, 64(DX)
+	ADDQ    $+4, BX
+	MOVQ    BX, CX
+	ADDQ    $+4, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JLE     loop1
+
+endif2:
+	MOVQ    BX, CX
+	ADDQ    $+1, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif11
+	PCALIGN $0x20
+
+loop10:
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	MOVQ         96(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif12
+	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif14
+	MOVQ         104(AX), CX
+	IMULQ        BX, CX
+	MOVQ         96(AX), DX
+	ADDQ         DX, CX
+	VBROADCASTSS (CX), Z0
+	VMOVAPS      Z0, Z1
+	JMP          endif13
+
+endif14:
+	MOVQ    104(AX), CX
+	IMULQ   BX, CX
+	MOVQ    96(AX), DX
+	ADDQ    DX, CX
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+
+endif13:
+endif12:
+	MOVQ 32(AX), CX
+	MOVQ $+0, DX
+
+loop15:
+	MOVQ    DX, SI
+	SHLQ    $0x04, SI
+	MOVQ    80(AX), DI
+	ADDQ    DI, SI
+	MOVQ    CX, DI
+	IMULQ   BX, DI
+	MOVQ    24(AX), R8
+	ADDQ    R8, DI
+	MOVQ    (SI), R8
+	ADDQ    R8, DI
+	MOVQ    48(AX), R8
+	MOVQ    8(SI), SI
+	ADDQ    SI, R8
+	MOVQ    40(AX), SI
+	MOVQ    56(AX), R9
+	MOVQ    8(AX), R10
+	PCALIGN $0x20
+
+loop16:
+	VMOVUPS      (R8), Y2
+	VCVTPH2PS    Y2, Z2
+	VMOVUPS      32(R8), Y3
+	VCVTPH2PS    Y3, Z3
+	VBROADCASTSS (DI), Z4
+	VFMADD231PS  Z4, Z2, Z0
+	VFMADD231PS  Z4, Z3, Z1
+	ADDQ         SI, DI
+	ADDQ         R9, R8
+	DECQ         R10
+	JNE          loop16
+	ADDQ         $+1, DX
+	MOVQ         88(AX), SI
+	CMPQ         DX, SI
+	JLT          loop15
+	MOVQ         120(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif17
+	MOVQ         128(AX), CX
+	IMULQ        BX, CX
+	MOVQ         120(AX), DX
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z2
+	VMOVUPS      64(CX), Z3
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z3, Z1, Z1
+
+endif17:
+	MOVQ         136(AX), CX
+	CMPQ         CX, $+0
+	JLE          endif18
+	VBROADCASTSS 144(AX), Z2
+	VBROADCASTSS 148(AX), Z3
+	VMAXPS       Z0, Z2, Z0
+	VMINPS       Z0, Z3, Z0
+	VMAXPS       Z1, Z2, Z1
+	VMINPS       Z1, Z3, Z1
+
+endif18:
+	MOVQ    72(AX), CX
+	IMULQ   BX, CX
+	MOVQ    64(AX), DX
+	ADDQ    DX, CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	ADDQ    $+1, BX
+	MOVQ    BX, CX
+	ADDQ    $+1, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JLE     loop10
+
+endif11:
+	VZEROUPPER
+	RET
+
+// func tileFloat16By4AVX512(a *TileArgs)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·tileFloat16By4AVX512(SB), NOSPLIT, $0-8
+	MOVQ    a+0(FP), AX
+	MOVQ    $+0, BX
+	MOVQ    168(AX), CX
+	MOVQ    BX, DX
+	ADDQ    $+6, DX
+	MOVQ    (AX), SI
+	CMPQ    DX, SI
+	JGT     endif2
+	PCALIGN $0x20
+
+loop1:
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	VXORPS       X4, X4, X4
+	VXORPS       X5, X5, X5
+	VXORPS       X6, X6, X6
+	VXORPS       X7, X7, X7
+	VXORPS       X8, X8, X8
+	VXORPS       X9, X9, X9
+	VXORPS       X10, X10, X10
+	VXORPS       X11, X11, X11
+	VXORPS       X12, X12, X12
+	VXORPS       X13, X13, X13
+	VXORPS       X14, X14, X14
+	VXORPS       X15, X15, X15
+	VXORPS       X16, X16, X16
+	VXORPS       X17, X17, X17
+	VXORPS       X18, X18, X18
+	VXORPS       X19, X19, X19
+	VXORPS       X20, X20, X20
+	VXORPS       X21, X21, X21
+	VXORPS       X22, X22, X22
+	VXORPS       X23, X23, X23
+	MOVQ         96(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif3
+	MOVQ         112(AX), DX
+	CMPQ         DX, $+0
+	JNE          endif5
+	MOVQ         104(AX), DX
+	MOVQ         DX, SI
+	IMULQ        BX, SI
+	MOVQ         96(AX), DI
+	ADDQ         DI, SI
+	VBROADCASTSS (SI), Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	VMOVAPS      Z0, Z3
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Z4
+	VMOVAPS      Z4, Z5
+	VMOVAPS      Z4, Z6
+	VMOVAPS      Z4, Z7
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Z8
+	VMOVAPS      Z8, Z9
+	VMOVAPS      Z8, Z10
+	VMOVAPS      Z8, Z11
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Z12
+	VMOVAPS      Z12, Z13
+	VMOVAPS      Z12, Z14
+	VMOVAPS      Z12, Z15
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Z16
+	VMOVAPS      Z16, Z17
+	VMOVAPS      Z16, Z18
+	VMOVAPS      Z16, Z19
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Z20
+	VMOVAPS      Z20, Z21
+	VMOVAPS      Z20, Z22
+	VMOVAPS      Z20, Z23
+	JMP          endif4
+
+endif5:
+	MOVQ    104(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    96(AX), DI
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	VMOVUPS 128(SI), Z2
+	VMOVUPS 192(SI), Z3
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z4
+	VMOVUPS 64(SI), Z5
+	VMOVUPS 128(SI), Z6
+	VMOVUPS 192(SI), Z7
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z8
+	VMOVUPS 64(SI), Z9
+	VMOVUPS 128(SI), Z10
+	VMOVUPS 192(SI), Z11
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z12
+	VMOVUPS 64(SI), Z13
+	VMOVUPS 128(SI), Z14
+	VMOVUPS 192(SI), Z15
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z16
+	VMOVUPS 64(SI), Z17
+	VMOVUPS 128(SI), Z18
+	VMOVUPS 192(SI), Z19
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z20
+	VMOVUPS 64(SI), Z21
+	VMOVUPS 128(SI), Z22
+	VMOVUPS 192(SI), Z23
+
+endif4:
+endif3:
+	MOVQ   32(AX), DX
+	MOVQ   $+0, SI
+	IMUL3Q $+3, DX, DI
+	IMUL3Q $+5, DX, R8
+
+loop6:
+	MOVQ    SI, R9
+	SHLQ    $0x04, R9
+	MOVQ    80(AX), R10
+	ADDQ    R10, R9
+	MOVQ    DX, R10
+	IMULQ   BX, R10
+	MOVQ    24(AX), R11
+	ADDQ    R11, R10
+	MOVQ    (R9), R11
+	ADDQ    R11, R10
+	MOVQ    48(AX), R11
+	MOVQ    8(R9), R9
+	ADDQ    R9, R11
+	MOVQ    40(AX), R9
+	MOVQ    56(AX), R12
+	MOVQ    8(AX), R13
+	PCALIGN $0x20
+
+loop7:
+	VMOVUPS      (R11), Y24
+	VCVTPH2PS    Y24, Z24
+	VMOVUPS      32(R11), Y25
+	VCVTPH2PS    Y25, Z25
+	VMOVUPS      64(R11), Y26
+	VCVTPH2PS    Y26, Z26
+	VMOVUPS      96(R11), Y27
+	VCVTPH2PS    Y27, Z27
+	VBROADCASTSS (R10), Z28
+	VFMADD231PS  Z28, Z24, Z0
+	VFMADD231PS  Z28, Z25, Z1
+	VFMADD231PS  Z28, Z26, Z2
+	VFMADD231PS  Z28, Z27, Z3
+	VBROADCASTSS (R10)(DX*1), Z28
+	VFMADD231PS  Z28, Z24, Z4
+	VFMADD231PS  Z28, Z25, Z5
+	VFMADD231PS  Z28, Z26, Z6
+	VFMADD231PS  Z28, Z27, Z7
+	VBROADCASTSS (R10)(DX*2), Z28
+	VFMADD231PS  Z28, Z24, Z8
+	VFMADD231PS  Z28, Z25, Z9
+	VFMADD231PS  Z28, Z26, Z10
+	VFMADD231PS  Z28, Z27, Z11
+	VBROADCASTSS (R10)(DI*1), Z28
+	VFMADD231PS  Z28, Z24, Z12
+	VFMADD231PS  Z28, Z25, Z13
+	VFMADD231PS  Z28, Z26, Z14
+	VFMADD231PS  Z28, Z27, Z15
+	VBROADCASTSS (R10)(DX*4), Z28
+	VFMADD231PS  Z28, Z24, Z16
+	VFMADD231PS  Z28, Z25, Z17
+	VFMADD231PS  Z28, Z26, Z18
+	VFMADD231PS  Z28, Z27, Z19
+	VBROADCASTSS (R10)(R8*1), Z28
+	VFMADD231PS  Z28, Z24, Z20
+	VFMADD231PS  Z28, Z25, Z21
+	VFMADD231PS  Z28, Z26, Z22
+	VFMADD231PS  Z28, Z27, Z23
+	PREFETCHT1   (CX)
+	MOVQ         176(AX), R14
+	ADDQ         R14, CX
+	ADDQ         R9, R10
+	ADDQ         R12, R11
+	DECQ         R13
+	JNE          loop7
+	ADDQ         $+1, SI
+	MOVQ         88(AX), R9
+	CMPQ         SI, R9
+	JLT          loop6
+	MOVQ         120(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif8
+	MOVQ         128(AX), DX
+	MOVQ         DX, SI
+	IMULQ        BX, SI
+	MOVQ         120(AX), DI
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS      192(SI), Z27
+	VADDPS       Z24, Z0, Z0
+	VADDPS       Z25, Z1, Z1
+	VADDPS       Z26, Z2, Z2
+	VADDPS       Z27, Z3, Z3
+	ADDQ         DX, SI
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS      192(SI), Z27
+	VADDPS       Z24, Z4, Z4
+	VADDPS       Z25, Z5, Z5
+	VADDPS       Z26, Z6, Z6
+	VADDPS       Z27, Z7, Z7
+	ADDQ         DX, SI
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS      192(SI), Z27
+	VADDPS       Z24, Z8, Z8
+	VADDPS       Z25, Z9, Z9
+	VADDPS       Z26, Z10, Z10
+	VADDPS       Z27, Z11, Z11
+	ADDQ         DX, SI
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS      192(SI), Z27
+	VADDPS       Z24, Z12, Z12
+	VADDPS       Z25, Z13, Z13
+	VADDPS       Z26, Z14, Z14
+	VADDPS       Z27, Z15, Z15
+	ADDQ         DX, SI
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS      192(SI), Z27
+	VADDPS       Z24, Z16, Z16
+	VADDPS       Z25, Z17, Z17
+	VADDPS       Z26, Z18, Z18
+	VADDPS       Z27, Z19, Z19
+	ADDQ         DX, SI
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS      192(SI), Z27
+	VADDPS       Z24, Z20, Z20
+	VADDPS       Z25, Z21, Z21
+	VADDPS       Z26, Z22, Z22
+	VADDPS       Z27, Z23, Z23
+
+endif8:
+	MOVQ         136(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif9
+	VBROADCASTSS 144(AX), Z24
+	VBROADCASTSS 148(AX), Z25
+	VMAXPS       Z0, Z24, Z0
+	VMINPS       Z0, Z25, Z0
+	VMAXPS       Z1, Z24, Z1
+	VMINPS       Z1, Z25, Z1
+	VMAXPS       Z2, Z24, Z2
+	VMINPS       Z2, Z25, Z2
+	VMAXPS       Z3, Z24, Z3
+	VMINPS       Z3, Z25, Z3
+	VMAXPS       Z4, Z24, Z4
+	VMINPS       Z4, Z25, Z4
+	VMAXPS       Z5, Z24, Z5
+	VMINPS       Z5, Z25, Z5
+	VMAXPS       Z6, Z24, Z6
+	VMINPS       Z6, Z25, Z6
+	VMAXPS       Z7, Z24, Z7
+	VMINPS       Z7, Z25, Z7
+	VMAXPS       Z8, Z24, Z8
+	VMINPS       Z8, Z25, Z8
+	VMAXPS       Z9, Z24, Z9
+	VMINPS       Z9, Z25, Z9
+	VMAXPS       Z10, Z24, Z10
+	VMINPS       Z10, Z25, Z10
+	VMAXPS       Z11, Z24, Z11
+	VMINPS       Z11, Z25, Z11
+	VMAXPS       Z12, Z24, Z12
+	VMINPS       Z12, Z25, Z12
+	VMAXPS       Z13, Z24, Z13
+	VMINPS       Z13, Z25, Z13
+	VMAXPS       Z14, Z24, Z14
+	VMINPS       Z14, Z25, Z14
+	VMAXPS       Z15, Z24, Z15
+	VMINPS       Z15, Z25, Z15
+	VMAXPS       Z16, Z24, Z16
+	VMINPS       Z16, Z25, Z16
+	VMAXPS       Z17, Z24, Z17
+	VMINPS       Z17, Z25, Z17
+	VMAXPS       Z18, Z24, Z18
+	VMINPS       Z18, Z25, Z18
+	VMAXPS       Z19, Z24, Z19
+	VMINPS       Z19, Z25, Z19
+	VMAXPS       Z20, Z24, Z20
+	VMINPS       Z20, Z25, Z20
+	VMAXPS       Z21, Z24, Z21
+	VMINPS       Z21, Z25, Z21
+	VMAXPS       Z22, Z24, Z22
+	VMINPS       Z22, Z25, Z22
+	VMAXPS       Z23, Z24, Z23
+	VMINPS       Z23, Z25, Z23
+
+endif9:
+	MOVQ    72(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    64(AX), DI
+	ADDQ    DI, SI
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z1, 64(SI)
+	VMOVUPS Z2, 128(SI)
+	VMOVUPS Z3, 192(SI)
+	ADDQ    DX, SI
+	VMOVUPS Z4, (SI)
+	VMOVUPS Z5, 64(SI)
+	VMOVUPS Z6, 128(SI)
+	VMOVUPS Z7, 192(SI)
+	ADDQ    DX, SI
+	VMOVUPS Z8, (SI)
+	VMOVUPS Z9, 64(SI)
+	VMOVUPS Z10, 128(SI)
+	VMOVUPS Z11, 192(SI)
+	ADDQ    DX, SI
+	VMOVUPS Z12, (SI)
+	VMOVUPS Z13, 64(SI)
+	VMOVUPS Z14, 128(SI)
+	VMOVUPS Z15, 192(SI)
+	ADDQ    DX, SI
+	VMOVUPS Z16, (SI)
+	VMOVUPS Z17, 64(SI)
+	VMOVUPS Z18, 128(SI)
+	VMOVUPS Z19, 192(SI)
+	ADDQ    DX, SI
+	VMOVUPS Z20, (SI)
+	VMOVUPS Z21, 64(SI)
+	VMOVUPS Z22, 128(SI)
+	VMOVUPS Z23, 192(SI)
+	ADDQ    $+6, BX
+	MOVQ    BX, DX
+	ADDQ    $+6, DX
+	MOVQ    (AX), SI
+	CMPQ    DX, SI
+	JLE     loop1
+
+endif2:
+	MOVQ    BX, DX
+	ADDQ    $+4, DX
+	MOVQ    (AX), SI
+	CMPQ    DX, SI
+	JGT     endif11
+	PCALIGN $0x20
+
+loop10:
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	VXORPS       X4, X4, X4
+	VXORPS       X5, X5, X5
+	VXORPS       X6, X6, X6
+	VXORPS       X7, X7, X7
+	VXORPS       X8, X8, X8
+	VXORPS       X9, X9, X9
+	VXORPS       X10, X10, X10
+	VXORPS       X11, X11, X11
+	VXORPS       X12, X12, X12
+	VXORPS       X13, X13, X13
+	VXORPS       X14, X14, X14
+	VXORPS       X15, X15, X15
+	MOVQ         96(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif12
+	MOVQ         112(AX), DX
+	CMPQ         DX, $+0
+	JNE          endif14
+	MOVQ         104(AX), DX
+	MOVQ         DX, SI
+	IMULQ        BX, SI
+	MOVQ         96(AX), DI
+	ADDQ         DI, SI
+	VBROADCASTSS (SI), Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	VMOVAPS      Z0, Z3
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Z4
+	VMOVAPS      Z4, Z5
+	VMOVAPS      Z4, Z6
+	VMOVAPS      Z4, Z7
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Z8
+	VMOVAPS      Z8, Z9
+	VMOVAPS      Z8, Z10
+	VMOVAPS      Z8, Z11
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Z12
+	VMOVAPS      Z12, Z13
+	VMOVAPS      Z12, Z14
+	VMOVAPS      Z12, Z15
+	JMP          endif13
+
+endif14:
+	MOVQ    104(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    96(AX), DI
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	VMOVUPS 128(SI), Z2
+	VMOVUPS 192(SI), Z3
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z4
+	VMOVUPS 64(SI), Z5
+	VMOVUPS 128(SI), Z6
+	VMOVUPS 192(SI), Z7
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z8
+	VMOVUPS 64(SI), Z9
+	VMOVUPS 128(SI), Z10
+	VMOVUPS 192(SI), Z11
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z12
+	VMOVUPS 64(SI), Z13
+	VMOVUPS 128(SI), Z14
+	VMOVUPS 192(SI), Z15
+
+endif13:
+endif12:
+	MOVQ   32(AX), DX
+	MOVQ   $+0, SI
+	IMUL3Q $+3, DX, DI
+
+loop15:
+	MOVQ    SI, R8
+	SHLQ    $0x04, R8
+	MOVQ    80(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	IMULQ   BX, R9
+	MOVQ    24(AX), R10
+	ADDQ    R10, R9
+	MOVQ    (R8), R10
+	ADDQ    R10, R9
+	MOVQ    48(AX), R10
+	MOVQ    8(R8), R8
+	ADDQ    R8, R10
+	MOVQ    40(AX), R8
+	MOVQ    56(AX), R11
+	MOVQ    8(AX), R12
+	PCALIGN $0x20
+
+loop16:
+	VMOVUPS      (R10), Y16
+	VCVTPH2PS    Y16, Z16
+	VMOVUPS      32(R10), Y17
+	VCVTPH2PS    Y17, Z17
+	VMOVUPS      64(R10), Y18
+	VCVTPH2PS    Y18, Z18
+	VMOVUPS      96(R10), Y19
+	VCVTPH2PS    Y19, Z19
+	VBROADCASTSS (R9), Z20
+	VFMADD231PS  Z20, Z16, Z0
+	VFMADD231PS  Z20, Z17, Z1
+	VFMADD231PS  Z20, Z18, Z2
+	VFMADD231PS  Z20, Z19, Z3
+	VBROADCASTSS (R9)(DX*1), Z20
+	VFMADD231PS  Z20, Z16, Z4
+	VFMADD231PS  Z20, Z17, Z5
+	VFMADD231PS  Z20, Z18, Z6
+	VFMADD231PS  Z20, Z19, Z7
+	VBROADCASTSS (R9)(DX*2), Z20
+	VFMADD231PS  Z20, Z16, Z8
+	VFMADD231PS  Z20, Z17, Z9
+	VFMADD231PS  Z20, Z18, Z10
+	VFMADD231PS  Z20, Z19, Z11
+	VBROADCASTSS (R9)(DI*1), Z20
+	VFMADD231PS  Z20, Z16, Z12
+	VFMADD231PS  Z20, Z17, Z13
+	VFMADD231PS  Z20, Z18, Z14
+	VFMADD231PS  Z20, Z19, Z15
+	PREFETCHT1   (CX)
+	MOVQ         176(AX), R13
+	ADDQ         R13, CX
+	ADDQ         R8, R9
+	ADDQ         R11, R10
+	DECQ         R12
+	JNE          loop16
+	ADDQ         $+1, SI
+	MOVQ         88(AX), R8
+	CMPQ         SI, R8
+	JLT          loop15
+	MOVQ         120(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif17
+	MOVQ         128(AX), DX
+	MOVQ         DX, SI
+	IMULQ        BX, SI
+	MOVQ         120(AX), DI
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Z16
+	VMOVUPS      64(SI), Z17
+	VMOVUPS      128(SI), Z18
+	VMOVUPS      192(SI), Z19
+	VADDPS       Z16, Z0, Z0
+	VADDPS       Z17, Z1, Z1
+	VADDPS       Z18, Z2, Z2
+	VADDPS       Z19, Z3, Z3
+	ADDQ         DX, SI
+	VMOVUPS      (SI), Z16
+	VMOVUPS      64(SI), Z17
+	VMOVUPS      128(SI), Z18
+	VMOVUPS      192(SI), Z19
+	VADDPS       Z16, Z4, Z4
+	VADDPS       Z17, Z5, Z5
+	VADDPS       Z18, Z6, Z6
+	VADDPS       Z19, Z7, Z7
+	ADDQ         DX, SI
+	VMOVUPS      (SI), Z16
+	VMOVUPS      64(SI), Z17
+	VMOVUPS      128(SI), Z18
+	VMOVUPS      192(SI), Z19
+	VADDPS       Z16, Z8, Z8
+	VADDPS       Z17, Z9, Z9
+	VADDPS       Z18, Z10, Z10
+	VADDPS       Z19, Z11, Z11
+	ADDQ         DX, SI
+	VMOVUPS      (SI), Z16
+	VMOVUPS      64(SI), Z17
+	VMOVUPS      128(SI), Z18
+	VMOVUPS      192(SI), Z19
+	VADDPS       Z16, Z12, Z12
+	VADDPS       Z17, Z13, Z13
+	VADDPS       Z18, Z14, Z14
+	VADDPS       Z19, Z15, Z15
+
+endif17:
+	MOVQ         136(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif18
+	VBROADCASTSS 144(AX), Z16
+	VBROADCASTSS 148(AX), Z17
+	VMAXPS       Z0, Z16, Z0
+	VMINPS       Z0, Z17, Z0
+	VMAXPS       Z1, Z16, Z1
+	VMINPS       Z1, Z17, Z1
+	VMAXPS       Z2, Z16, Z2
+	VMINPS       Z2, Z17, Z2
+	VMAXPS       Z3, Z16, Z3
+	VMINPS       Z3, Z17, Z3
+	VMAXPS       Z4, Z16, Z4
+	VMINPS       Z4, Z17, Z4
+	VMAXPS       Z5, Z16, Z5
+	VMINPS       Z5, Z17, Z5
+	VMAXPS       Z6, Z16, Z6
+	VMINPS       Z6, Z17, Z6
+	VMAXPS       Z7, Z16, Z7
+	VMINPS       Z7, Z17, Z7
+	VMAXPS       Z8, Z16, Z8
+	VMINPS       Z8, Z17, Z8
+	VMAXPS       Z9, Z16, Z9
+	VMINPS       Z9, Z17, Z9
+	VMAXPS       Z10, Z16, Z10
+	VMINPS       Z10, Z17, Z10
+	VMAXPS       Z11, Z16, Z11
+	VMINPS       Z11, Z17, Z11
+	VMAXPS       Z12, Z16, Z12
+	VMINPS       Z12, Z17, Z12
+	VMAXPS       Z13, Z16, Z13
+	VMINPS       Z13, Z17, Z13
+	VMAXPS       Z14, Z16, Z14
+	VMINPS       Z14, Z17, Z14
+	VMAXPS       Z15, Z16, Z15
+	VMINPS       Z15, Z17, Z15
+
+endif18:
+	MOVQ    72(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    64(AX), DI
+	ADDQ    DI, SI
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z1, 64(SI)
+	VMOVUPS Z2, 128(SI)
+	VMOVUPS Z3, 192(SI)
+	ADDQ    DX, SI
+	VMOVUPS Z4, (SI)
+	VMOVUPS Z5, 64(SI)
+	VMOVUPS Z6, 128(SI)
+	VMOVUPS Z7, 192(SI)
+	ADDQ    DX, SI
+	VMOVUPS Z8, (SI)
+	VMOVUPS Z9, 64(SI)
+	VMOVUPS Z10, 128(SI)
+	VMOVUPS Z11, 192(SI)
+	ADDQ    DX, SI
+	VMOVUPS Z12, (SI)
+	VMOVUPS Z13, 64(SI)
+	VMOVUPS Z14, 128(SI)
+	VMOVUPS Z15, 192(SI)
+	ADDQ    $+4, BX
+	MOVQ    BX, DX
+	ADDQ    $+4, DX
+	MOVQ    (AX), SI
+	CMPQ    DX, SI
+	JLE     loop10
+
+endif11:
+	MOVQ    BX, DX
+	ADDQ    $+2, DX
+	MOVQ    (AX), SI
+	CMPQ    DX, SI
+	JGT     endif20
+	PCALIGN $0x20
+
+loop19:
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	VXORPS       X4, X4, X4
+	VXORPS       X5, X5, X5
+	VXORPS       X6, X6, X6
+	VXORPS       X7, X7, X7
+	MOVQ         96(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif21
+	MOVQ         112(AX), DX
+	CMPQ         DX, $+0
+	JNE          endif23
+	MOVQ         104(AX), DX
+	MOVQ         DX, SI
+	IMULQ        BX, SI
+	MOVQ         96(AX), DI
+	ADDQ         DI, SI
+	VBROADCASTSS (SI), Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	VMOVAPS      Z0, Z3
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Z4
+	VMOVAPS      Z4, Z5
+	VMOVAPS      Z4, Z6
+	VMOVAPS      Z4, Z7
+	JMP          endif22
+
+endif23:
+	MOVQ    104(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    96(AX), DI
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	VMOVUPS 128(SI), Z2
+	VMOVUPS 192(SI), Z3
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z4
+	VMOVUPS 64(SI), Z5
+	VMOVUPS 128(SI), Z6
+	VMOVUPS 192(SI), Z7
+
+endif22:
+endif21:
+	MOVQ 32(AX), DX
+	MOVQ $+0, SI
+
+loop24:
+	MOVQ    SI, DI
+	SHLQ    $0x04, DI
+	MOVQ    80(AX), R8
+	ADDQ    R8, DI
+	MOVQ    DX, R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R9
+	ADDQ    R9, R8
+	MOVQ    (DI), R9
+	ADDQ    R9, R8
+	MOVQ    48(AX), R9
+	MOVQ    8(DI), DI
+	ADDQ    DI, R9
+	MOVQ    40(AX), DI
+	MOVQ    56(AX), R10
+	MOVQ    8(AX), R11
+	PCALIGN $0x20
+
+loop25:
+	VMOVUPS      (R9), Y8
+	VCVTPH2PS    Y8, Z8
+	VMOVUPS      32(R9), Y9
+	VCVTPH2PS    Y9, Z9
+	VMOVUPS      64(R9), Y10
+	VCVTPH2PS    Y10, Z10
+	VMOVUPS      96(R9), Y11
+	VCVTPH2PS    Y11, Z11
+	VBROADCASTSS (R8), Z12
+	VFMADD231PS  Z12, Z8, Z0
+	VFMADD231PS  Z12, Z9, Z1
+	VFMADD231PS  Z12, Z10, Z2
+	VFMADD231PS  Z12, Z11, Z3
+	VBROADCASTSS (R8)(DX*1), Z12
+	VFMADD231PS  Z12, Z8, Z4
+	VFMADD231PS  Z12, Z9, Z5
+	VFMADD231PS  Z12, Z10, Z6
+	VFMADD231PS  Z12, Z11, Z7
+	PREFETCHT1   (CX)
+	MOVQ         176(AX), R12
+	ADDQ         R12, CX
+	ADDQ         DI, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop25
+	ADDQ         $+1, SI
+	MOVQ         88(AX), DI
+	CMPQ         SI, DI
+	JLT          loop24
+	MOVQ         120(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif26
+	MOVQ         128(AX), DX
+	MOVQ         DX, SI
+	IMULQ        BX, SI
+	MOVQ         120(AX), DI
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Z8
+	VMOVUPS      64(SI), Z9
+	VMOVUPS      128(SI), Z10
+	VMOVUPS      192(SI), Z11
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z9, Z1, Z1
+	VADDPS       Z10, Z2, Z2
+	VADDPS       Z11, Z3, Z3
+	ADDQ         DX, SI
+	VMOVUPS      (SI), Z8
+	VMOVUPS      64(SI), Z9
+	VMOVUPS      128(SI), Z10
+	VMOVUPS      192(SI), Z11
+	VADDPS       Z8, Z4, Z4
+	VADDPS       Z9, Z5, Z5
+	VADDPS       Z10, Z6, Z6
+	VADDPS       Z11, Z7, Z7
+
+endif26:
+	MOVQ         136(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif27
+	VBROADCASTSS 144(AX), Z8
+	VBROADCASTSS 148(AX), Z9
+	VMAXPS       Z0, Z8, Z0
+	VMINPS       Z0, Z9, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMINPS       Z1, Z9, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMINPS       Z2, Z9, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMINPS       Z3, Z9, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMINPS       Z4, Z9, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMINPS       Z5, Z9, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMINPS       Z6, Z9, Z6
+	VMAXPS       Z7, Z8, Z7
+	VMINPS       Z7, Z9, Z7
+
+endif27:
+	MOVQ    72(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    64(AX), DI
+	ADDQ    DI, SI
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z1, 64(SI)
+	VMOVUPS Z2, 128(SI)
+	VMOVUPS Z3, 192(SI)
+	ADDQ    DX, SI
+	VMOVUPS Z4, (SI)
+	VMOVUPS Z5, 64(SI)
+	VMOVUPS Z6, 128(SI)
+	VMOVUPS Z7, 192(SI)
+	ADDQ    $+2, BX
+	MOVQ    BX, DX
+	ADDQ    $+2, DX
+	MOVQ    (AX), SI
+	CMPQ    DX, SI
+	JLE     loop19
+
+endif20:
+	MOVQ    BX, DX
+	ADDQ    $+1, DX
+	MOVQ    (AX), SI
+	CMPQ    DX, SI
+	JGT     endif29
+	PCALIGN $0x20
+
+loop28:
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	MOVQ         96(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif30
+	MOVQ         112(AX), DX
+	CMPQ         DX, $+0
+	JNE          endif32
+	MOVQ         104(AX), DX
+	IMULQ        BX, DX
+	MOVQ         96(AX), SI
+	ADDQ         SI, DX
+	VBROADCASTSS (DX), Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	VMOVAPS      Z0, Z3
+	JMP          endif31
+
+endif32:
+	MOVQ    104(AX), DX
+	IMULQ   BX, DX
+	MOVQ    96(AX), SI
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	VMOVUPS 192(DX), Z3
+
+endif31:
+endif30:
+	MOVQ 32(AX), DX
+	MOVQ $+0, SI
+
+loop33:
+	MOVQ    SI, DI
+	SHLQ    $0x04, DI
+	MOVQ    80(AX), R8
+	ADDQ    R8, DI
+	MOVQ    DX, R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R9
+	ADDQ    R9, R8
+	MOVQ    (DI), R9
+	ADDQ    R9, R8
+	MOVQ    48(AX), R9
+	MOVQ    8(DI), DI
+	ADDQ    DI, R9
+	MOVQ    40(AX), DI
+	MOVQ    56(AX), R10
+	MOVQ    8(AX), R11
+	PCALIGN $0x20
+
+loop34:
+	VMOVUPS      (R9), Y4
+	VCVTPH2PS    Y4, Z4
+	VMOVUPS      32(R9), Y5
+	VCVTPH2PS    Y5, Z5
+	VMOVUPS      64(R9), Y6
+	VCVTPH2PS    Y6, Z6
+	VMOVUPS      96(R9), Y7
+	VCVTPH2PS    Y7, Z7
+	VBROADCASTSS (R8), Z8
+	VFMADD231PS  Z8, Z4, Z0
+	VFMADD231PS  Z8, Z5, Z1
+	VFMADD231PS  Z8, Z6, Z2
+	VFMADD231PS  Z8, Z7, Z3
+	PREFETCHT1   (CX)
+	MOVQ         176(AX), R12
+	ADDQ         R12, CX
+	ADDQ         DI, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop34
+	ADDQ         $+1, SI
+	MOVQ         88(AX), DI
+	CMPQ         SI, DI
+	JLT          loop33
+	MOVQ         120(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif35
+	MOVQ         128(AX), DX
+	IMULQ        BX, DX
+	MOVQ         120(AX), SI
+	ADDQ         SI, DX
+	VMOVUPS      (DX), Z4
+	VMOVUPS      64(DX), Z5
+	VMOVUPS      128(DX), Z6
+	VMOVUPS      192(DX), Z7
+	VADDPS       Z4, Z0, Z0
+	VADDPS       Z5, Z1, Z1
+	VADDPS       Z6, Z2, Z2
+	VADDPS       Z7, Z3, Z3
+
+endif35:
+	MOVQ         136(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif36
+	VBROADCASTSS 144(AX), Z4
+	VBROADCASTSS 148(AX), Z5
+	VMAXPS       Z0, Z4, Z0
+	VMINPS       Z0, Z5, Z0
+	VMAXPS       Z1, Z4, Z1
+	VMINPS       Z1, Z5, Z1
+	VMAXPS       Z2, Z4, Z2
+	VMINPS       Z2, Z5, Z2
+	VMAXPS       Z3, Z4, Z3
+	VMINPS       Z3, Z5, Z3
+
+endif36:
+	MOVQ    72(AX), DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, 64(DX)
+	VMOVUPS Z2, 128(DX)
+	VMOVUPS Z3, 192(DX)
+	ADDQ    $+1, BX
+	MOVQ    BX, DX
+	ADDQ    $+1, DX
+	MOVQ    (AX), SI
+	CMPQ    DX, SI
+	JLE     loop28
+
+endif29:
+	VZEROUPPER
+	RET
+
+// func tileFloat16PartAVX512(a *TileArgs)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
+TEXT ·tileFloat16PartAVX512(SB), NOSPLIT, $0-8
+	MOVQ    a+0(FP), AX
+	MOVQ    $+0, BX
+	MOVQ    16(AX), CX
+	MOVQ    $-1, DX
+	BZHIQ   CX, DX, CX
+	KMOVQ   CX, K1
+	MOVQ    BX, CX
+	ADDQ    $+4, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif2
+	PCALIGN $0x20
+
+loop1:
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	MOVQ         96(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif3
+	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif5
+	MOVQ         104(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         96(AX), SI
+	ADDQ         SI, DX
+	VBROADCASTSS (DX), Z0
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z1
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z2
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z3
+	JMP          endif4
+
+endif5:
+	MOVQ        104(AX), CX
+	MOVQ        CX, DX
+	IMULQ       BX, DX
+	MOVQ        96(AX), SI
+	ADDQ        SI, DX
+	VMOVDQU32.Z (DX), K1, Z0
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z1
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z2
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z3
+
+endif4:
+endif3:
+	MOVQ   32(AX), CX
+	MOVQ   $+0, DX
+	IMUL3Q $+3, CX, SI
+
+loop6:
+	MOVQ    DX, DI
+	SHLQ    $0x04, DI
+	MOVQ    80(AX), R8
+	ADDQ    R8, DI
+	MOVQ    CX, R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R9
+	ADDQ    R9, R8
+	MOVQ    (DI), R9
+	ADDQ    R9, R8
+	MOVQ    48(AX), R9
+	MOVQ    8(DI), DI
+	ADDQ    DI, R9
+	MOVQ    40(AX), DI
+	MOVQ    56(AX), R10
+	MOVQ    8(AX), R11
+	PCALIGN $0x20
+
+loop7:
+	VMOVDQU16.Z  (R9), K1, Y4
+	VCVTPH2PS    Y4, Z4
+	VBROADCASTSS (R8), Z5
+	VFMADD231PS  Z5, Z4, Z0
+	VBROADCASTSS (R8)(CX*1), Z5
+	VFMADD231PS  Z5, Z4, Z1
+	VBROADCASTSS (R8)(CX*2), Z5
+	VFMADD231PS  Z5, Z4, Z2
+	VBROADCASTSS (R8)(SI*1), Z5
+	VFMADD231PS  Z5, Z4, Z3
+	ADDQ         DI, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop7
+	ADDQ         $+1, DX
+	MOVQ         88(AX), DI
+	CMPQ         DX, DI
+	JLT          loop6
+	MOVQ         120(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif8
+	MOVQ         128(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         120(AX), SI
+	ADDQ         SI, DX
+	VMOVDQU32.Z  (DX), K1, Z4
+	VADDPS       Z4, Z0, Z0
+	ADDQ         CX, DX
+	VMOVDQU32.Z  (DX), K1, Z4
+	VADDPS       Z4, Z1, Z1
+	ADDQ         CX, DX
+	VMOVDQU32.Z  (DX), K1, Z4
+	VADDPS       Z4, Z2, Z2
+	ADDQ         CX, DX
+	VMOVDQU32.Z  (DX), K1, Z4
+	VADDPS       Z4, Z3, Z3
+
+endif8:
+	MOVQ         136(AX), CX
+	CMPQ         CX, $+0
+	JLE          endif9
+	VBROADCASTSS 144(AX), Z4
+	VBROADCASTSS 148(AX), Z5
+	VMAXPS       Z0, Z4, Z0
+	VMINPS       Z0, Z5, Z0
+	VMAXPS       Z1, Z4, Z1
+	VMINPS       Z1, Z5, Z1
+	VMAXPS       Z2, Z4, Z2
+	VMINPS       Z2, Z5, Z2
+	VMAXPS       Z3, Z4, Z3
+	VMINPS       Z3, Z5, Z3
+
+endif9:
+	MOVQ      72(AX), CX
+	MOVQ      CX, DX
+	IMULQ     BX, DX
+	MOVQ      64(AX), SI
+	ADDQ      SI, DX
+	VMOVDQU32 Z0, K1, (DX)
+	ADDQ      CX, DX
+	VMOVDQU32 Z1, K1, (DX)
+	ADDQ      CX, DX
+	VMOVDQU32 Z2, K1, (DX)
+	ADDQ      CX, DX
+	VMOVDQU32 Z3, K1, (DX)
+	ADDQ      $+4, BX
+	MOVQ      BX, CX
+	ADDQ      $+4, CX
+	MOVQ      (AX), DX
+	CMPQ      CX, DX
+	JLE       loop1
+
+endif2:
+	MOVQ    BX, CX
+	ADDQ    $+1, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif11
+	PCALIGN $0x20
+
+loop10:
+	VXORPS       X0, X0, X0
+	MOVQ         96(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif12
+	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif14
+	MOVQ         104(AX), CX
+	IMULQ        BX, CX
+	MOVQ         96(AX), DX
+	ADDQ         DX, CX
+	VBROADCASTSS (CX), Z0
+	JMP          endif13
+
+endif14:
+	MOVQ        104(AX), CX
+	IMULQ       BX, CX
+	MOVQ        96(AX), DX
+	ADDQ        DX, CX
+	VMOVDQU32.Z (CX), K1, Z0
+
+endif13:
+endif12:
+	MOVQ 32(AX), CX
+	MOVQ $+0, DX
+
+loop15:
+	MOVQ    DX, SI
+	SHLQ    $0x04, SI
+	MOVQ    80(AX), DI
+	ADDQ    DI, SI
+	MOVQ    CX, DI
+	IMULQ   BX, DI
+	MOVQ    24(AX), R8
+	ADDQ    R8, DI
+	MOVQ    (SI), R8
+	ADDQ    R8, DI
+	MOVQ    48(AX), R8
+	MOVQ    8(SI), SI
+	ADDQ    SI, R8
+	MOVQ    40(AX), SI
+	MOVQ    56(AX), R9
+	MOVQ    8(AX), R10
+	PCALIGN $0x20
+
+loop16:
+	VMOVDQU16.Z  (R8), K1, Y1
+	VCVTPH2PS    Y1, Z1
+	VBROADCASTSS (DI), Z2
+	VFMADD231PS  Z2, Z1, Z0
+	ADDQ         SI, DI
+	ADDQ         R9, R8
+	DECQ         R10
+	JNE          loop16
+	ADDQ         $+1, DX
+	MOVQ         88(AX), SI
+	CMPQ         DX, SI
+	JLT          loop15
+	MOVQ         120(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif17
+	MOVQ         128(AX), CX
+	IMULQ        BX, CX
+	MOVQ         120(AX), DX
+	ADDQ         DX, CX
+	VMOVDQU32.Z  (CX), K1, Z1
+	VADDPS       Z1, Z0, Z0
+
+endif17:
+	MOVQ         136(AX), CX
+	CMPQ         CX, $+0
+	JLE          endif18
+	VBROADCASTSS 144(AX), Z1
+	VBROADCASTSS 148(AX), Z2
+	VMAXPS       Z0, Z1, Z0
+	VMINPS       Z0, Z2, Z0
+
+endif18:
+	MOVQ      72(AX), CX
+	IMULQ     BX, CX
+	MOVQ      64(AX), DX
+	ADDQ      DX, CX
+	VMOVDQU32 Z0, K1, (CX)
+	ADDQ      $+1, BX
+	MOVQ      BX, CX
+	ADDQ      $+1, CX
+	MOVQ      (AX), DX
+	CMPQ      CX, DX
+	JLE       loop10
+
+endif11:
+	VZEROUPPER
+	RET
+
+// func tileBFloat16By1AVX512(a *TileArgs)
+// Requires: AVX, AVX512F
+TEXT ·tileBFloat16By1AVX512(SB), NOSPLIT, $0-8
+	MOVQ    a+0(FP), AX
+	MOVQ    $+0, BX
+	MOVQ    BX, CX
+	ADDQ    $+4, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif2
+	PCALIGN $0x20
+
+loop1:
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	MOVQ         96(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif3
+	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif5
+	MOVQ         104(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         96(AX), SI
+	ADDQ         SI, DX
+	VBROADCASTSS (DX), Z0
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z1
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z2
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z3
+	JMP          endif4
+
+endif5:
+	MOVQ    104(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    96(AX), SI
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z0
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z1
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z2
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z3
+
+endif4:
+endif3:
+	MOVQ   32(AX), CX
+	MOVQ   $+0, DX
+	IMUL3Q $+3, CX, SI
+
+loop6:
+	MOVQ    DX, DI
+	SHLQ    $0x04, DI
+	MOVQ    80(AX), R8
+	ADDQ    R8, DI
+	MOVQ    CX, R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R9
+	ADDQ    R9, R8
+	MOVQ    (DI), R9
+	ADDQ    R9, R8
+	MOVQ    48(AX), R9
+	MOVQ    8(DI), DI
+	ADDQ    DI, R9
+	MOVQ    40(AX), DI
+	MOVQ    56(AX), R10
+	MOVQ    8(AX), R11
+	PCALIGN $0x20
+
+loop7:
+	VMOVUPS      (R9), Y4
+	VPMOVZXWD    Y4, Z4
+	VPSLLD       $0x10, Z4, Z4
+	VBROADCASTSS (R8), Z5
+	VFMADD231PS  Z5, Z4, Z0
+	VBROADCASTSS (R8)(CX*1), Z5
+	VFMADD231PS  Z5, Z4, Z1
+	VBROADCASTSS (R8)(CX*2), Z5
+	VFMADD231PS  Z5, Z4, Z2
+	VBROADCASTSS (R8)(SI*1), Z5
+	VFMADD231PS  Z5, Z4, Z3
+	ADDQ         DI, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop7
+	ADDQ         $+1, DX
+	MOVQ         88(AX), DI
+	CMPQ         DX, DI
+	JLT          loop6
+	MOVQ         120(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif8
+	MOVQ         128(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         120(AX), SI
+	ADDQ         SI, DX
+	VMOVUPS      (DX), Z4
+	VADDPS       Z4, Z0, Z0
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z4
+	VADDPS       Z4, Z1, Z1
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z4
+	VADDPS       Z4, Z2, Z2
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z4
+	VADDPS       Z4, Z3, Z3
+
+endif8:
+	MOVQ         136(AX), CX
+	CMPQ         CX, $+0
+	JLE          endif9
+	VBROADCASTSS 144(AX), Z4
+	VBROADCASTSS 148(AX), Z5
+	VMAXPS       Z0, Z4, Z0
+	VMINPS       Z0, Z5, Z0
+	VMAXPS       Z1, Z4, Z1
+	VMINPS       Z1, Z5, Z1
+	VMAXPS       Z2, Z4, Z2
+	VMINPS       Z2, Z5, Z2
+	VMAXPS       Z3, Z4, Z3
+	VMINPS       Z3, Z5, Z3
+
+endif9:
+	MOVQ    72(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	VMOVUPS Z0, (DX)
+	ADDQ    CX, DX
+	VMOVUPS Z1, (DX)
+	ADDQ    CX, DX
+	VMOVUPS Z2, (DX)
+	ADDQ    CX, DX
+	VMOVUPS Z3, (DX)
+	ADDQ    $+4, BX
+	MOVQ    BX, CX
+	ADDQ    $+4, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JLE     loop1
+
+endif2:
+	MOVQ    BX, CX
+	ADDQ    $+1, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif11
+	PCALIGN $0x20
+
+loop10:
+	VXORPS       X0, X0, X0
+	MOVQ         96(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif12
+	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif14
+	MOVQ         104(AX), CX
+	IMULQ        BX, CX
+	MOVQ         96(AX), DX
+	ADDQ         DX, CX
+	VBROADCASTSS (CX), Z0
+	JMP          endif13
+
+endif14:
+	MOVQ    104(AX), CX
+	IMULQ   BX, CX
+	MOVQ    96(AX), DX
+	ADDQ    DX, CX
+	VMOVUPS (CX), Z0
+
+endif13:
+endif12:
+	MOVQ 32(AX), CX
+	MOVQ $+0, DX
+
+loop15:
+	MOVQ    DX, SI
+	SHLQ    $0x04, SI
+	MOVQ    80(AX), DI
+	ADDQ    DI, SI
+	MOVQ    CX, DI
+	IMULQ   BX, DI
+	MOVQ    24(AX), R8
+	ADDQ    R8, DI
+	MOVQ    (SI), R8
+	ADDQ    R8, DI
+	MOVQ    48(AX), R8
+	MOVQ    8(SI), SI
+	ADDQ    SI, R8
+	MOVQ    40(AX), SI
+	MOVQ    56(AX), R9
+	MOVQ    8(AX), R10
+	PCALIGN $0x20
+
+loop16:
+	VMOVUPS      (R8), Y1
+	VPMOVZXWD    Y1, Z1
+	VPSLLD       $0x10, Z1, Z1
+	VBROADCASTSS (DI), Z2
+	VFMADD231PS  Z2, Z1, Z0
+	ADDQ         SI, DI
+	ADDQ         R9, R8
+	DECQ         R10
+	JNE          loop16
+	ADDQ         $+1, DX
+	MOVQ         88(AX), SI
+	CMPQ         DX, SI
+	JLT          loop15
+	MOVQ         120(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif17
+	MOVQ         128(AX), CX
+	IMULQ        BX, CX
+	MOVQ         120(AX), DX
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z1
+	VADDPS       Z1, Z0, Z0
+
+endif17:
+	MOVQ         136(AX), CX
+	CMPQ         CX, $+0
+	JLE          endif18
+	VBROADCASTSS 144(AX), Z1
+	VBROADCASTSS 148(AX), Z2
+	VMAXPS       Z0, Z1, Z0
+	VMINPS       Z0, Z2, Z0
+
+endif18:
+	MOVQ    72(AX), CX
+	IMULQ   BX, CX
+	MOVQ    64(AX), DX
+	ADDQ    DX, CX
+	VMOVUPS Z0, (CX)
+	ADDQ    $+1, BX
+	MOVQ    BX, CX
+	ADDQ    $+1, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JLE     loop10
+
+endif11:
+	VZEROUPPER
+	RET
+
+// func tileBFloat16By2AVX512(a *TileArgs)
+// Requires: AVX, AVX512F
+TEXT ·tileBFloat16By2AVX512(SB), NOSPLIT, $0-8
+	MOVQ    a+0(FP), AX
+	MOVQ    $+0, BX
+	MOVQ    BX, CX
+	ADDQ    $+4, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif2
+	PCALIGN $0x20
+
+loop1:
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	VXORPS       X4, X4, X4
+	VXORPS       X5, X5, X5
+	VXORPS       X6, X6, X6
+	VXORPS       X7, X7, X7
+	MOVQ         96(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif3
+	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif5
+	MOVQ         104(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         96(AX), SI
+	ADDQ         SI, DX
+	VBROADCASTSS (DX), Z0
+	VMOVAPS      Z0, Z1
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z2
+	VMOVAPS      Z2, Z3
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z4
+	VMOVAPS      Z4, Z5
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z6
+	VMOVAPS      Z6, Z7
+	JMP          endif4
+
+endif5:
+	MOVQ    104(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    96(AX), SI
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z2
+	VMOVUPS 64(DX), Z3
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z4
+	VMOVUPS 64(DX), Z5
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z6
+	VMOVUPS 64(DX), Z7
+
+endif4:
+endif3:
+	MOVQ   32(AX), CX
+	MOVQ   $+0, DX
+	IMUL3Q $+3, CX, SI
+
+loop6:
+	MOVQ    DX, DI
+	SHLQ    $0x04, DI
+	MOVQ    80(AX), R8
+	ADDQ    R8, DI
+	MOVQ    CX, R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R9
+	ADDQ    R9, R8
+	MOVQ    (DI), R9
+	ADDQ    R9, R8
+	MOVQ    48(AX), R9
+	MOVQ    8(DI), DI
+	ADDQ    DI, R9
+	MOVQ    40(AX), DI
+	MOVQ    56(AX), R10
+	MOVQ    8(AX), R11
+	PCALIGN $0x20
+
+loop7:
+	VMOVUPS      (R9), Y8
+	VPMOVZXWD    Y8, Z8
+	VPSLLD       $0x10, Z8, Z8
+	VMOVUPS      32(R9), Y9
+	VPMOVZXWD    Y9, Z9
+	VPSLLD       $0x10, Z9, Z9
+	VBROADCASTSS (R8), Z10
+	VFMADD231PS  Z10, Z8, Z0
+	VFMADD231PS  Z10, Z9, Z1
+	VBROADCASTSS (R8)(CX*1), Z10
+	VFMADD231PS  Z10, Z8, Z2
+	VFMADD231PS  Z10, Z9, Z3
+	VBROADCASTSS (R8)(CX*2), Z10
+	VFMADD231PS  Z10, Z8, Z4
+	VFMADD231PS  Z10, Z9, Z5
+	VBROADCASTSS (R8)(SI*1), Z10
+	VFMADD231PS  Z10, Z8, Z6
+	VFMADD231PS  Z10, Z9, Z7
+	ADDQ         DI, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop7
+	ADDQ         $+1, DX
+	MOVQ         88(AX), DI
+	CMPQ         DX, DI
+	JLT          loop6
+	MOVQ         120(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif8
+	MOVQ         128(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         120(AX), SI
+	ADDQ         SI, DX
+	VMOVUPS      (DX), Z8
+	VMOVUPS      64(DX), Z9
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z9, Z1, Z1
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z8
+	VMOVUPS      64(DX), Z9
+	VADDPS       Z8, Z2, Z2
+	VADDPS       Z9, Z3, Z3
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z8
+	VMOVUPS      64(DX), Z9
+	VADDPS       Z8, Z4, Z4
+	VADDPS       Z9, Z5, Z5
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z8
+	VMOVUPS      64(DX), Z9
+	VADDPS       Z8, Z6, Z6
+	VADDPS       Z9, Z7, Z7
+
+endif8:
+	MOVQ         136(AX), CX
+	CMPQ         CX, $+0
+	JLE          endif9
+	VBROADCASTSS 144(AX), Z8
+	VBROADCASTSS 148(AX), Z9
+	VMAXPS       Z0, Z8, Z0
+	VMINPS       Z0, Z9, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMINPS       Z1, Z9, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMINPS       Z2, Z9, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMINPS       Z3, Z9, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMINPS       Z4, Z9, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMINPS       Z5, Z9, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMINPS       Z6, Z9, Z6
+	VMAXPS       Z7, Z8, Z7
+	VMINPS       Z7, Z9, Z7
+
+endif9:
+	MOVQ    72(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, 64(DX)
+	ADDQ    CX, DX
+	VMOVUPS Z2, (DX)
+	VMOVUPS Z3, 64(DX)
+	ADDQ    CX, DX
+	VMOVUPS Z4, (DX)
+	VMOVUPS Z5, 64(DX)
+	ADDQ    CX, DX
+	VMOVUPS Z6, (DX)
+	VMOVUPS Z7, 64(DX)
+	ADDQ    $+4, BX
+	MOVQ    BX, CX
+	ADDQ    $+4, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JLE     loop1
+
+endif2:
+	MOVQ    BX, CX
+	ADDQ    $+1, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif11
+	PCALIGN $0x20
+
+loop10:
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	MOVQ         96(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif12
+	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif14
+	MOVQ         104(AX), CX
+	IMULQ        BX, CX
+	MOVQ         96(AX), DX
+	ADDQ         DX, CX
+	VBROADCASTSS (CX), Z0
+	VMOVAPS      Z0, Z1
+	JMP          endif13
+
+endif14:
+	MOVQ    104(AX), CX
+	IMULQ   BX, CX
+	MOVQ    96(AX), DX
+	ADDQ    DX, CX
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+
+endif13:
+endif12:
+	MOVQ 32(AX), CX
+	MOVQ $+0, DX
+
+loop15:
+	MOVQ    DX, SI
+	SHLQ    $0x04, SI
+	MOVQ    80(AX), DI
+	ADDQ    DI, SI
+	MOVQ    CX, DI
+	IMULQ   BX, DI
+	MOVQ    24(AX), R8
+	ADDQ    R8, DI
+	MOVQ    (SI), R8
+	ADDQ    R8, DI
+	MOVQ    48(AX), R8
+	MOVQ    8(SI), SI
+	ADDQ    SI, R8
+	MOVQ    40(AX), SI
+	MOVQ    56(AX), R9
+	MOVQ    8(AX), R10
+	PCALIGN $0x20
+
+loop16:
+	VMOVUPS      (R8), Y2
+	VPMOVZXWD    Y2, Z2
+	VPSLLD       $0x10, Z2, Z2
+	VMOVUPS      32(R8), Y3
+	VPMOVZXWD    Y3, Z3
+	VPSLLD       $0x10, Z3, Z3
+	VBROADCASTSS (DI), Z4
+	VFMADD231PS  Z4, Z2, Z0
+	VFMADD231PS  Z4, Z3, Z1
+	ADDQ         SI, DI
+	ADDQ         R9, R8
+	DECQ         R10
+	JNE          loop16
+	ADDQ         $+1, DX
+	MOVQ         88(AX), SI
+	CMPQ         DX, SI
+	JLT          loop15
+	MOVQ         120(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif17
+	MOVQ         128(AX), CX
+	IMULQ        BX, CX
+	MOVQ         120(AX), DX
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z2
+	VMOVUPS      64(CX), Z3
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z3, Z1, Z1
+
+endif17:
+	MOVQ         136(AX), CX
+	CMPQ         CX, $+0
+	JLE          endif18
+	VBROADCASTSS 144(AX), Z2
+	VBROADCASTSS 148(AX), Z3
+	VMAXPS       Z0, Z2, Z0
+	VMINPS       Z0, Z3, Z0
+	VMAXPS       Z1, Z2, Z1
+	VMINPS       Z1, Z3, Z1
+
+endif18:
+	MOVQ    72(AX), CX
+	IMULQ   BX, CX
+	MOVQ    64(AX), DX
+	ADDQ    DX, CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	ADDQ    $+1, BX
+	MOVQ    BX, CX
+	ADDQ    $+1, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JLE     loop10
+
+endif11:
+	VZEROUPPER
+	RET
+
+// func tileBFloat16By4AVX512(a *TileArgs)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·tileBFloat16By4AVX512(SB), NOSPLIT, $0-8
+	MOVQ    a+0(FP), AX
+	MOVQ    $+0, BX
+	MOVQ    168(AX), CX
+	MOVQ    BX, DX
+	ADDQ    $+6, DX
+	MOVQ    (AX), SI
+	CMPQ    DX, SI
+	JGT     endif2
+	PCALIGN $0x20
+
+loop1:
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	VXORPS       X4, X4, X4
+	VXORPS       X5, X5, X5
+	VXORPS       X6, X6, X6
+	VXORPS       X7, X7, X7
+	VXORPS       X8, X8, X8
+	VXORPS       X9, X9, X9
+	VXORPS       X10, X10, X10
+	VXORPS       X11, X11, X11
+	VXORPS       X12, X12, X12
+	VXORPS       X13, X13, X13
+	VXORPS       X14, X14, X14
+	VXORPS       X15, X15, X15
+	VXORPS       X16, X16, X16
+	VXORPS       X17, X17, X17
+	VXORPS       X18, X18, X18
+	VXORPS       X19, X19, X19
+	VXORPS       X20, X20, X20
+	VXORPS       X21, X21, X21
+	VXORPS       X22, X22, X22
+	VXORPS       X23, X23, X23
+	MOVQ         96(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif3
+	MOVQ         112(AX), DX
+	CMPQ         DX, $+0
+	JNE          endif5
+	MOVQ         104(AX), DX
+	MOVQ         DX, SI
+	IMULQ        BX, SI
+	MOVQ         96(AX), DI
+	ADDQ         DI, SI
+	VBROADCASTSS (SI), Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	VMOVAPS      Z0, Z3
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Z4
+	VMOVAPS      Z4, Z5
+	VMOVAPS      Z4, Z6
+	VMOVAPS      Z4, Z7
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Z8
+	VMOVAPS      Z8, Z9
+	VMOVAPS      Z8, Z10
+	VMOVAPS      Z8, Z11
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Z12
+	VMOVAPS      Z12, Z13
+	VMOVAPS      Z12, Z14
+	VMOVAPS      Z12, Z15
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Z16
+	VMOVAPS      Z16, Z17
+	VMOVAPS      Z16, Z18
+	VMOVAPS      Z16, Z19
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Z20
+	VMOVAPS      Z20, Z21
+	VMOVAPS      Z20, Z22
+	VMOVAPS      Z20, Z23
+	JMP          endif4
+
+endif5:
+	MOVQ    104(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    96(AX), DI
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	VMOVUPS 128(SI), Z2
+	VMOVUPS 192(SI), Z3
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z4
+	VMOVUPS 64(SI), Z5
+	VMOVUPS 128(SI), Z6
+	VMOVUPS 192(SI), Z7
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z8
+	VMOVUPS 64(SI), Z9
+	VMOVUPS 128(SI), Z10
+	VMOVUPS 192(SI), Z11
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z12
+	VMOVUPS 64(SI), Z13
+	VMOVUPS 128(SI), Z14
+	VMOVUPS 192(SI), Z15
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z16
+	VMOVUPS 64(SI), Z17
+	VMOVUPS 128(SI), Z18
+	VMOVUPS 192(SI), Z19
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z20
+	VMOVUPS 64(SI), Z21
+	VMOVUPS 128(SI), Z22
+	VMOVUPS 192(SI), Z23
+
+endif4:
+endif3:
+	MOVQ   32(AX), DX
+	MOVQ   $+0, SI
+	IMUL3Q $+3, DX, DI
+	IMUL3Q $+5, DX, R8
+
+loop6:
+	MOVQ    SI, R9
+	SHLQ    $0x04, R9
+	MOVQ    80(AX), R10
+	ADDQ    R10, R9
+	MOVQ    DX, R10
+	IMULQ   BX, R10
+	MOVQ    24(AX), R11
+	ADDQ    R11, R10
+	MOVQ    (R9), R11
+	ADDQ    R11, R10
+	MOVQ    48(AX), R11
+	MOVQ    8(R9), R9
+	ADDQ    R9, R11
+	MOVQ    40(AX), R9
+	MOVQ    56(AX), R12
+	MOVQ    8(AX), R13
+	PCALIGN $0x20
+
+loop7:
+	VMOVUPS      (R11), Y24
+	VPMOVZXWD    Y24, Z24
+	VPSLLD       $0x10, Z24, Z24
+	VMOVUPS      32(R11), Y25
+	VPMOVZXWD    Y25, Z25
+	VPSLLD       $0x10, Z25, Z25
+	VMOVUPS      64(R11), Y26
+	VPMOVZXWD    Y26, Z26
+	VPSLLD       $0x10, Z26, Z26
+	VMOVUPS      96(R11), Y27
+	VPMOVZXWD    Y27, Z27
+	VPSLLD       $0x10, Z27, Z27
+	VBROADCASTSS (R10), Z28
+	VFMADD231PS  Z28, Z24, Z0
+	VFMADD231PS  Z28, Z25, Z1
+	VFMADD231PS  Z28, Z26, Z2
+	VFMADD231PS  Z28, Z27, Z3
+	VBROADCASTSS (R10)(DX*1), Z28
+	VFMADD231PS  Z28, Z24, Z4
+	VFMADD231PS  Z28, Z25, Z5
+	VFMADD231PS  Z28, Z26, Z6
+	VFMADD231PS  Z28, Z27, Z7
+	VBROADCASTSS (R10)(DX*2), Z28
+	VFMADD231PS  Z28, Z24, Z8
+	VFMADD231PS  Z28, Z25, Z9
+	VFMADD231PS  Z28, Z26, Z10
+	VFMADD231PS  Z28, Z27, Z11
+	VBROADCASTSS (R10)(DI*1), Z28
+	VFMADD231PS  Z28, Z24, Z12
+	VFMADD231PS  Z28, Z25, Z13
+	VFMADD231PS  Z28, Z26, Z14
+	VFMADD231PS  Z28, Z27, Z15
+	VBROADCASTSS (R10)(DX*4), Z28
+	VFMADD231PS  Z28, Z24, Z16
+	VFMADD231PS  Z28, Z25, Z17
+	VFMADD231PS  Z28, Z26, Z18
+	VFMADD231PS  Z28, Z27, Z19
+	VBROADCASTSS (R10)(R8*1), Z28
+	VFMADD231PS  Z28, Z24, Z20
+	VFMADD231PS  Z28, Z25, Z21
+	VFMADD231PS  Z28, Z26, Z22
+	VFMADD231PS  Z28, Z27, Z23
+	PREFETCHT1   (CX)
+	MOVQ         176(AX), R14
+	ADDQ         R14, CX
+	ADDQ         R9, R10
+	ADDQ         R12, R11
+	DECQ         R13
+	JNE          loop7
+	ADDQ         $+1, SI
+	MOVQ         88(AX), R9
+	CMPQ         SI, R9
+	JLT          loop6
+	MOVQ         120(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif8
+	MOVQ         128(AX), DX
+	MOVQ         DX, SI
+	IMULQ        BX, SI
+	MOVQ         120(AX), DI
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS      192(SI), Z27
+	VADDPS       Z24, Z0, Z0
+	VADDPS       Z25, Z1, Z1
+	VADDPS       Z26, Z2, Z2
+	VADDPS       Z27, Z3, Z3
+	ADDQ         DX, SI
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS      192(SI), Z27
+	VADDPS       Z24, Z4, Z4
+	VADDPS       Z25, Z5, Z5
+	VADDPS       Z26, Z6, Z6
+	VADDPS       Z27, Z7, Z7
+	ADDQ         DX, SI
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS      192(SI), Z27
+	VADDPS       Z24, Z8, Z8
+	VADDPS       Z25, Z9, Z9
+	VADDPS       Z26, Z10, Z10
+	VADDPS       Z27, Z11, Z11
+	ADDQ         DX, SI
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS      192(SI), Z27
+	VADDPS       Z24, Z12, Z12
+	VADDPS       Z25, Z13, Z13
+	VADDPS       Z26, Z14, Z14
+	VADDPS       Z27, Z15, Z15
+	ADDQ         DX, SI
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS      192(SI), Z27
+	VADDPS       Z24, Z16, Z16
+	VADDPS       Z25, Z17, Z17
+	VADDPS       Z26, Z18, Z18
+	VADDPS       Z27, Z19, Z19
+	ADDQ         DX, SI
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS      192(SI), Z27
+	VADDPS       Z24, Z20, Z20
+	VADDPS       Z25, Z21, Z21
+	VADDPS       Z26, Z22, Z22
+	VADDPS       Z27, Z23, Z23
+
+endif8:
+	MOVQ         136(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif9
+	VBROADCASTSS 144(AX), Z24
+	VBROADCASTSS 148(AX), Z25
+	VMAXPS       Z0, Z24, Z0
+	VMINPS       Z0, Z25, Z0
+	VMAXPS       Z1, Z24, Z1
+	VMINPS       Z1, Z25, Z1
+	VMAXPS       Z2, Z24, Z2
+	VMINPS       Z2, Z25, Z2
+	VMAXPS       Z3, Z24, Z3
+	VMINPS       Z3, Z25, Z3
+	VMAXPS       Z4, Z24, Z4
+	VMINPS       Z4, Z25, Z4
+	VMAXPS       Z5, Z24, Z5
+	VMINPS       Z5, Z25, Z5
+	VMAXPS       Z6, Z24, Z6
+	VMINPS       Z6, Z25, Z6
+	VMAXPS       Z7, Z24, Z7
+	VMINPS       Z7, Z25, Z7
+	VMAXPS       Z8, Z24, Z8
+	VMINPS       Z8, Z25, Z8
+	VMAXPS       Z9, Z24, Z9
+	VMINPS       Z9, Z25, Z9
+	VMAXPS       Z10, Z24, Z10
+	VMINPS       Z10, Z25, Z10
+	VMAXPS       Z11, Z24, Z11
+	VMINPS       Z11, Z25, Z11
+	VMAXPS       Z12, Z24, Z12
+	VMINPS       Z12, Z25, Z12
+	VMAXPS       Z13, Z24, Z13
+	VMINPS       Z13, Z25, Z13
+	VMAXPS       Z14, Z24, Z14
+	VMINPS       Z14, Z25, Z14
+	VMAXPS       Z15, Z24, Z15
+	VMINPS       Z15, Z25, Z15
+	VMAXPS       Z16, Z24, Z16
+	VMINPS       Z16, Z25, Z16
+	VMAXPS       Z17, Z24, Z17
+	VMINPS       Z17, Z25, Z17
+	VMAXPS       Z18, Z24, Z18
+	VMINPS       Z18, Z25, Z18
+	VMAXPS       Z19, Z24, Z19
+	VMINPS       Z19, Z25, Z19
+	VMAXPS       Z20, Z24, Z20
+	VMINPS       Z20, Z25, Z20
+	VMAXPS       Z21, Z24, Z21
+	VMINPS       Z21, Z25, Z21
+	VMAXPS       Z22, Z24, Z22
+	VMINPS       Z22, Z25, Z22
+	VMAXPS       Z23, Z24, Z23
+	VMINPS       Z23, Z25, Z23
+
+endif9:
+	MOVQ    72(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    64(AX), DI
+	ADDQ    DI, SI
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z1, 64(SI)
+	VMOVUPS Z2, 128(SI)
+	VMOVUPS Z3, 192(SI)
+	ADDQ    DX, SI
+	VMOVUPS Z4, (SI)
+	VMOVUPS Z5, 64(SI)
+	VMOVUPS Z6, 128(SI)
+	VMOVUPS Z7, 192(SI)
+	ADDQ    DX, SI
+	VMOVUPS Z8, (SI)
+	VMOVUPS Z9, 64(SI)
+	VMOVUPS Z10, 128(SI)
+	VMOVUPS Z11, 192(SI)
+	ADDQ    DX, SI
+	VMOVUPS Z12, (SI)
+	VMOVUPS Z13, 64(SI)
+	VMOVUPS Z14, 128(SI)
+	VMOVUPS Z15, 192(SI)
+	ADDQ    DX, SI
+	VMOVUPS Z16, (SI)
+	VMOVUPS Z17, 64(SI)
+	VMOVUPS Z18, 128(SI)
+	VMOVUPS Z19, 192(SI)
+	ADDQ    DX, SI
+	VMOVUPS Z20, (SI)
+	VMOVUPS Z21, 64(SI)
+	VMOVUPS Z22, 128(SI)
+	VMOVUPS Z23, 192(SI)
+	ADDQ    $+6, BX
+	MOVQ    BX, DX
+	ADDQ    $+6, DX
+	MOVQ    (AX), SI
+	CMPQ    DX, SI
+	JLE     loop1
+
+endif2:
+	MOVQ    BX, DX
+	ADDQ    $+4, DX
+	MOVQ    (AX), SI
+	CMPQ    DX, SI
+	JGT     endif11
+	PCALIGN $0x20
+
+loop10:
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	VXORPS       X4, X4, X4
+	VXORPS       X5, X5, X5
+	VXORPS       X6, X6, X6
+	VXORPS       X7, X7, X7
+	VXORPS       X8, X8, X8
+	VXORPS       X9, X9, X9
+	VXORPS       X10, X10, X10
+	VXORPS       X11, X11, X11
+	VXORPS       X12, X12, X12
+	VXORPS       X13, X13, X13
+	VXORPS       X14, X14, X14
+	VXORPS       X15, X15, X15
+	MOVQ         96(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif12
+	MOVQ         112(AX), DX
+	CMPQ         DX, $+0
+	JNE          endif14
+	MOVQ         104(AX), DX
+	MOVQ         DX, SI
+	IMULQ        BX, SI
+	MOVQ         96(AX), DI
+	ADDQ         DI, SI
+	VBROADCASTSS (SI), Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	VMOVAPS      Z0, Z3
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Z4
+	VMOVAPS      Z4, Z5
+	VMOVAPS      Z4, Z6
+	VMOVAPS      Z4, Z7
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Z8
+	VMOVAPS      Z8, Z9
+	VMOVAPS      Z8, Z10
+	VMOVAPS      Z8, Z11
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Z12
+	VMOVAPS      Z12, Z13
+	VMOVAPS      Z12, Z14
+	VMOVAPS      Z12, Z15
+	JMP          endif13
+
+endif14:
+	MOVQ    104(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    96(AX), DI
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	VMOVUPS 128(SI), Z2
+	VMOVUPS 192(SI), Z3
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z4
+	VMOVUPS 64(SI), Z5
+	VMOVUPS 128(SI), Z6
+	VMOVUPS 192(SI), Z7
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z8
+	VMOVUPS 64(SI), Z9
+	VMOVUPS 128(SI), Z10
+	VMOVUPS 192(SI), Z11
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z12
+	VMOVUPS 64(SI), Z13
+	VMOVUPS 128(SI), Z14
+	VMOVUPS 192(SI), Z15
+
+endif13:
+endif12:
+	MOVQ   32(AX), DX
+	MOVQ   $+0, SI
+	IMUL3Q $+3, DX, DI
+
+loop15:
+	MOVQ    SI, R8
+	SHLQ    $0x04, R8
+	MOVQ    80(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	IMULQ   BX, R9
+	MOVQ    24(AX), R10
+	ADDQ    R10, R9
+	MOVQ    (R8), R10
+	ADDQ    R10, R9
+	MOVQ    48(AX), R10
+	MOVQ    8(R8), R8
+	ADDQ    R8, R10
+	MOVQ    40(AX), R8
+	MOVQ    56(AX), R11
+	MOVQ    8(AX), R12
+	PCALIGN $0x20
+
+loop16:
+	VMOVUPS      (R10), Y16
+	VPMOVZXWD    Y16, Z16
+	VPSLLD       $0x10, Z16, Z16
+	VMOVUPS      32(R10), Y17
+	VPMOVZXWD    Y17, Z17
+	VPSLLD       $0x10, Z17, Z17
+	VMOVUPS      64(R10), Y18
+	VPMOVZXWD    Y18, Z18
+	VPSLLD       $0x10, Z18, Z18
+	VMOVUPS      96(R10), Y19
+	VPMOVZXWD    Y19, Z19
+	VPSLLD       $0x10, Z19, Z19
+	VBROADCASTSS (R9), Z20
+	VFMADD231PS  Z20, Z16, Z0
+	VFMADD231PS  Z20, Z17, Z1
+	VFMADD231PS  Z20, Z18, Z2
+	VFMADD231PS  Z20, Z19, Z3
+	VBROADCASTSS (R9)(DX*1), Z20
+	VFMADD231PS  Z20, Z16, Z4
+	VFMADD231PS  Z20, Z17, Z5
+	VFMADD231PS  Z20, Z18, Z6
+	VFMADD231PS  Z20, Z19, Z7
+	VBROADCASTSS (R9)(DX*2), Z20
+	VFMADD231PS  Z20, Z16, Z8
+	VFMADD231PS  Z20, Z17, Z9
+	VFMADD231PS  Z20, Z18, Z10
+	VFMADD231PS  Z20, Z19, Z11
+	VBROADCASTSS (R9)(DI*1), Z20
+	VFMADD231PS  Z20, Z16, Z12
+	VFMADD231PS  Z20, Z17, Z13
+	VFMADD231PS  Z20, Z18, Z14
+	VFMADD231PS  Z20, Z19, Z15
+	PREFETCHT1   (CX)
+	MOVQ         176(AX), R13
+	ADDQ         R13, CX
+	ADDQ         R8, R9
+	ADDQ         R11, R10
+	DECQ         R12
+	JNE          loop16
+	ADDQ         $+1, SI
+	MOVQ         88(AX), R8
+	CMPQ         SI, R8
+	JLT          loop15
+	MOVQ         120(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif17
+	MOVQ         128(AX), DX
+	MOVQ         DX, SI
+	IMULQ        BX, SI
+	MOVQ         120(AX), DI
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Z16
+	VMOVUPS      64(SI), Z17
+	VMOVUPS      128(SI), Z18
+	VMOVUPS      192(SI), Z19
+	VADDPS       Z16, Z0, Z0
+	VADDPS       Z17, Z1, Z1
+	VADDPS       Z18, Z2, Z2
+	VADDPS       Z19, Z3, Z3
+	ADDQ         DX, SI
+	VMOVUPS      (SI), Z16
+	VMOVUPS      64(SI), Z17
+	VMOVUPS      128(SI), Z18
+	VMOVUPS      192(SI), Z19
+	VADDPS       Z16, Z4, Z4
+	VADDPS       Z17, Z5, Z5
+	VADDPS       Z18, Z6, Z6
+	VADDPS       Z19, Z7, Z7
+	ADDQ         DX, SI
+	VMOVUPS      (SI), Z16
+	VMOVUPS      64(SI), Z17
+	VMOVUPS      128(SI), Z18
+	VMOVUPS      192(SI), Z19
+	VADDPS       Z16, Z8, Z8
+	VADDPS       Z17, Z9, Z9
+	VADDPS       Z18, Z10, Z10
+	VADDPS       Z19, Z11, Z11
+	ADDQ         DX, SI
+	VMOVUPS      (SI), Z16
+	VMOVUPS      64(SI), Z17
+	VMOVUPS      128(SI), Z18
+	VMOVUPS      192(SI), Z19
+	VADDPS       Z16, Z12, Z12
+	VADDPS       Z17, Z13, Z13
+	VADDPS       Z18, Z14, Z14
+	VADDPS       Z19, Z15, Z15
+
+endif17:
+	MOVQ         136(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif18
+	VBROADCASTSS 144(AX), Z16
+	VBROADCASTSS 148(AX), Z17
+	VMAXPS       Z0, Z16, Z0
+	VMINPS       Z0, Z17, Z0
+	VMAXPS       Z1, Z16, Z1
+	VMINPS       Z1, Z17, Z1
+	VMAXPS       Z2, Z16, Z2
+	VMINPS       Z2, Z17, Z2
+	VMAXPS       Z3, Z16, Z3
+	VMINPS       Z3, Z17, Z3
+	VMAXPS       Z4, Z16, Z4
+	VMINPS       Z4, Z17, Z4
+	VMAXPS       Z5, Z16, Z5
+	VMINPS       Z5, Z17, Z5
+	VMAXPS       Z6, Z16, Z6
+	VMINPS       Z6, Z17, Z6
+	VMAXPS       Z7, Z16, Z7
+	VMINPS       Z7, Z17, Z7
+	VMAXPS       Z8, Z16, Z8
+	VMINPS       Z8, Z17, Z8
+	VMAXPS       Z9, Z16, Z9
+	VMINPS       Z9, Z17, Z9
+	VMAXPS       Z10, Z16, Z10
+	VMINPS       Z10, Z17, Z10
+	VMAXPS       Z11, Z16, Z11
+	VMINPS       Z11, Z17, Z11
+	VMAXPS       Z12, Z16, Z12
+	VMINPS       Z12, Z17, Z12
+	VMAXPS       Z13, Z16, Z13
+	VMINPS       Z13, Z17, Z13
+	VMAXPS       Z14, Z16, Z14
+	VMINPS       Z14, Z17, Z14
+	VMAXPS       Z15, Z16, Z15
+	VMINPS       Z15, Z17, Z15
+
+endif18:
+	MOVQ    72(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    64(AX), DI
+	ADDQ    DI, SI
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z1, 64(SI)
+	VMOVUPS Z2, 128(SI)
+	VMOVUPS Z3, 192(SI)
+	ADDQ    DX, SI
+	VMOVUPS Z4, (SI)
+	VMOVUPS Z5, 64(SI)
+	VMOVUPS Z6, 128(SI)
+	VMOVUPS Z7, 192(SI)
+	ADDQ    DX, SI
+	VMOVUPS Z8, (SI)
+	VMOVUPS Z9, 64(SI)
+	VMOVUPS Z10, 128(SI)
+	VMOVUPS Z11, 192(SI)
+	ADDQ    DX, SI
+	VMOVUPS Z12, (SI)
+	VMOVUPS Z13, 64(SI)
+	VMOVUPS Z14, 128(SI)
+	VMOVUPS Z15, 192(SI)
+	ADDQ    $+4, BX
+	MOVQ    BX, DX
+	ADDQ    $+4, DX
+	MOVQ    (AX), SI
+	CMPQ    DX, SI
+	JLE     loop10
+
+endif11:
+	MOVQ    BX, DX
+	ADDQ    $+2, DX
+	MOVQ    (AX), SI
+	CMPQ    DX, SI
+	JGT     endif20
+	PCALIGN $0x20
+
+loop19:
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	VXORPS       X4, X4, X4
+	VXORPS       X5, X5, X5
+	VXORPS       X6, X6, X6
+	VXORPS       X7, X7, X7
+	MOVQ         96(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif21
+	MOVQ         112(AX), DX
+	CMPQ         DX, $+0
+	JNE          endif23
+	MOVQ         104(AX), DX
+	MOVQ         DX, SI
+	IMULQ        BX, SI
+	MOVQ         96(AX), DI
+	ADDQ         DI, SI
+	VBROADCASTSS (SI), Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	VMOVAPS      Z0, Z3
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Z4
+	VMOVAPS      Z4, Z5
+	VMOVAPS      Z4, Z6
+	VMOVAPS      Z4, Z7
+	JMP          endif22
+
+endif23:
+	MOVQ    104(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    96(AX), DI
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	VMOVUPS 128(SI), Z2
+	VMOVUPS 192(SI), Z3
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z4
+	VMOVUPS 64(SI), Z5
+	VMOVUPS 128(SI), Z6
+	VMOVUPS 192(SI), Z7
+
+endif22:
+endif21:
+	MOVQ 32(AX), DX
+	MOVQ $+0, SI
+
+loop24:
+	MOVQ    SI, DI
+	SHLQ    $0x04, DI
+	MOVQ    80(AX), R8
+	ADDQ    R8, DI
+	MOVQ    DX, R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R9
+	ADDQ    R9, R8
+	MOVQ    (DI), R9
+	ADDQ    R9, R8
+	MOVQ    48(AX), R9
+	MOVQ    8(DI), DI
+	ADDQ    DI, R9
+	MOVQ    40(AX), DI
+	MOVQ    56(AX), R10
+	MOVQ    8(AX), R11
+	PCALIGN $0x20
+
+loop25:
+	VMOVUPS      (R9), Y8
+	VPMOVZXWD    Y8, Z8
+	VPSLLD       $0x10, Z8, Z8
+	VMOVUPS      32(R9), Y9
+	VPMOVZXWD    Y9, Z9
+	VPSLLD       $0x10, Z9, Z9
+	VMOVUPS      64(R9), Y10
+	VPMOVZXWD    Y10, Z10
+	VPSLLD       $0x10, Z10, Z10
+	VMOVUPS      96(R9), Y11
+	VPMOVZXWD    Y11, Z11
+	VPSLLD       $0x10, Z11, Z11
+	VBROADCASTSS (R8), Z12
+	VFMADD231PS  Z12, Z8, Z0
+	VFMADD231PS  Z12, Z9, Z1
+	VFMADD231PS  Z12, Z10, Z2
+	VFMADD231PS  Z12, Z11, Z3
+	VBROADCASTSS (R8)(DX*1), Z12
+	VFMADD231PS  Z12, Z8, Z4
+	VFMADD231PS  Z12, Z9, Z5
+	VFMADD231PS  Z12, Z10, Z6
+	VFMADD231PS  Z12, Z11, Z7
+	PREFETCHT1   (CX)
+	MOVQ         176(AX), R12
+	ADDQ         R12, CX
+	ADDQ         DI, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop25
+	ADDQ         $+1, SI
+	MOVQ         88(AX), DI
+	CMPQ         SI, DI
+	JLT          loop24
+	MOVQ         120(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif26
+	MOVQ         128(AX), DX
+	MOVQ         DX, SI
+	IMULQ        BX, SI
+	MOVQ         120(AX), DI
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Z8
+	VMOVUPS      64(SI), Z9
+	VMOVUPS      128(SI), Z10
+	VMOVUPS      192(SI), Z11
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z9, Z1, Z1
+	VADDPS       Z10, Z2, Z2
+	VADDPS       Z11, Z3, Z3
+	ADDQ         DX, SI
+	VMOVUPS      (SI), Z8
+	VMOVUPS      64(SI), Z9
+	VMOVUPS      128(SI), Z10
+	VMOVUPS      192(SI), Z11
+	VADDPS       Z8, Z4, Z4
+	VADDPS       Z9, Z5, Z5
+	VADDPS       Z10, Z6, Z6
+	VADDPS       Z11, Z7, Z7
+
+endif26:
+	MOVQ         136(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif27
+	VBROADCASTSS 144(AX), Z8
+	VBROADCASTSS 148(AX), Z9
+	VMAXPS       Z0, Z8, Z0
+	VMINPS       Z0, Z9, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMINPS       Z1, Z9, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMINPS       Z2, Z9, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMINPS       Z3, Z9, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMINPS       Z4, Z9, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMINPS       Z5, Z9, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMINPS       Z6, Z9, Z6
+	VMAXPS       Z7, Z8, Z7
+	VMINPS       Z7, Z9, Z7
+
+endif27:
+	MOVQ    72(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    64(AX), DI
+	ADDQ    DI, SI
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z1, 64(SI)
+	VMOVUPS Z2, 128(SI)
+	VMOVUPS Z3, 192(SI)
+	ADDQ    DX, SI
+	VMOVUPS Z4, (SI)
+	VMOVUPS Z5, 64(SI)
+	VMOVUPS Z6, 128(SI)
+	VMOVUPS Z7, 192(SI)
+	ADDQ    $+2, BX
+	MOVQ    BX, DX
+	ADDQ    $+2, DX
+	MOVQ    (AX), SI
+	CMPQ    DX, SI
+	JLE     loop19
+
+endif20:
+	MOVQ    BX, DX
+	ADDQ    $+1, DX
+	MOVQ    (AX), SI
+	CMPQ    DX, SI
+	JGT     endif29
+	PCALIGN $0x20
+
+loop28:
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	MOVQ         96(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif30
+	MOVQ         112(AX), DX
+	CMPQ         DX, $+0
+	JNE          endif32
+	MOVQ         104(AX), DX
+	IMULQ        BX, DX
+	MOVQ         96(AX), SI
+	ADDQ         SI, DX
+	VBROADCASTSS (DX), Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	VMOVAPS      Z0, Z3
+	JMP          endif31
+
+endif32:
+	MOVQ    104(AX), DX
+	IMULQ   BX, DX
+	MOVQ    96(AX), SI
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	VMOVUPS 192(DX), Z3
+
+endif31:
+endif30:
+	MOVQ 32(AX), DX
+	MOVQ $+0, SI
+
+loop33:
+	MOVQ    SI, DI
+	SHLQ    $0x04, DI
+	MOVQ    80(AX), R8
+	ADDQ    R8, DI
+	MOVQ    DX, R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R9
+	ADDQ    R9, R8
+	MOVQ    (DI), R9
+	ADDQ    R9, R8
+	MOVQ    48(AX), R9
+	MOVQ    8(DI), DI
+	ADDQ    DI, R9
+	MOVQ    40(AX), DI
+	MOVQ    56(AX), R10
+	MOVQ    8(AX), R11
+	PCALIGN $0x20
+
+loop34:
+	VMOVUPS      (R9), Y4
+	VPMOVZXWD    Y4, Z4
+	VPSLLD       $0x10, Z4, Z4
+	VMOVUPS      32(R9), Y5
+	VPMOVZXWD    Y5, Z5
+	VPSLLD       $0x10, Z5, Z5
+	VMOVUPS      64(R9), Y6
+	VPMOVZXWD    Y6, Z6
+	VPSLLD       $0x10, Z6, Z6
+	VMOVUPS      96(R9), Y7
+	VPMOVZXWD    Y7, Z7
+	VPSLLD       $0x10, Z7, Z7
+	VBROADCASTSS (R8), Z8
+	VFMADD231PS  Z8, Z4, Z0
+	VFMADD231PS  Z8, Z5, Z1
+	VFMADD231PS  Z8, Z6, Z2
+	VFMADD231PS  Z8, Z7, Z3
+	PREFETCHT1   (CX)
+	MOVQ         176(AX), R12
+	ADDQ         R12, CX
+	ADDQ         DI, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop34
+	ADDQ         $+1, SI
+	MOVQ         88(AX), DI
+	CMPQ         SI, DI
+	JLT          loop33
+	MOVQ         120(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif35
+	MOVQ         128(AX), DX
+	IMULQ        BX, DX
+	MOVQ         120(AX), SI
+	ADDQ         SI, DX
+	VMOVUPS      (DX), Z4
+	VMOVUPS      64(DX), Z5
+	VMOVUPS      128(DX), Z6
+	VMOVUPS      192(DX), Z7
+	VADDPS       Z4, Z0, Z0
+	VADDPS       Z5, Z1, Z1
+	VADDPS       Z6, Z2, Z2
+	VADDPS       Z7, Z3, Z3
+
+endif35:
+	MOVQ         136(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif36
+	VBROADCASTSS 144(AX), Z4
+	VBROADCASTSS 148(AX), Z5
+	VMAXPS       Z0, Z4, Z0
+	VMINPS       Z0, Z5, Z0
+	VMAXPS       Z1, Z4, Z1
+	VMINPS       Z1, Z5, Z1
+	VMAXPS       Z2, Z4, Z2
+	VMINPS       Z2, Z5, Z2
+	VMAXPS       Z3, Z4, Z3
+	VMINPS       Z3, Z5, Z3
+
+endif36:
+	MOVQ    72(AX), DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, 64(DX)
+	VMOVUPS Z2, 128(DX)
+	VMOVUPS Z3, 192(DX)
+	ADDQ    $+1, BX
+	MOVQ    BX, DX
+	ADDQ    $+1, DX
+	MOVQ    (AX), SI
+	CMPQ    DX, SI
+	JLE     loop28
+
+endif29:
+	VZEROUPPER
+	RET
+
+// func tileBFloat16PartAVX512(a *TileArgs)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
+TEXT ·tileBFloat16PartAVX512(SB), NOSPLIT, $0-8
+	MOVQ    a+0(FP), AX
+	MOVQ    $+0, BX
+	MOVQ    16(AX), CX
+	MOVQ    $-1, DX
+	BZHIQ   CX, DX, CX
+	KMOVQ   CX, K1
+	MOVQ    BX, CX
+	ADDQ    $+4, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif2
+	PCALIGN $0x20
+
+loop1:
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	MOVQ         96(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif3
+	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif5
+	MOVQ         104(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         96(AX), SI
+	ADDQ         SI, DX
+	VBROADCASTSS (DX), Z0
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z1
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z2
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z3
+	JMP          endif4
+
+endif5:
+	MOVQ        104(AX), CX
+	MOVQ        CX, DX
+	IMULQ       BX, DX
+	MOVQ        96(AX), SI
+	ADDQ        SI, DX
+	VMOVDQU32.Z (DX), K1, Z0
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z1
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z2
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z3
+
+endif4:
+endif3:
+	MOVQ   32(AX), CX
+	MOVQ   $+0, DX
+	IMUL3Q $+3, CX, SI
+
+loop6:
+	MOVQ    DX, DI
+	SHLQ    $0x04, DI
+	MOVQ    80(AX), R8
+	ADDQ    R8, DI
+	MOVQ    CX, R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R9
+	ADDQ    R9, R8
+	MOVQ    (DI), R9
+	ADDQ    R9, R8
+	MOVQ    48(AX), R9
+	MOVQ    8(DI), DI
+	ADDQ    DI, R9
+	MOVQ    40(AX), DI
+	MOVQ    56(AX), R10
+	MOVQ    8(AX), R11
+	PCALIGN $0x20
+
+loop7:
+	VMOVDQU16.Z  (R9), K1, Y4
+	VPMOVZXWD    Y4, Z4
+	VPSLLD       $0x10, Z4, Z4
+	VBROADCASTSS (R8), Z5
+	VFMADD231PS  Z5, Z4, Z0
+	VBROADCASTSS (R8)(CX*1), Z5
+	VFMADD231PS  Z5, Z4, Z1
+	VBROADCASTSS (R8)(CX*2), Z5
+	VFMADD231PS  Z5, Z4, Z2
+	VBROADCASTSS (R8)(SI*1), Z5
+	VFMADD231PS  Z5, Z4, Z3
+	ADDQ         DI, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop7
+	ADDQ         $+1, DX
+	MOVQ         88(AX), DI
+	CMPQ         DX, DI
+	JLT          loop6
+	MOVQ         120(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif8
+	MOVQ         128(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         120(AX), SI
+	ADDQ         SI, DX
+	VMOVDQU32.Z  (DX), K1, Z4
+	VADDPS       Z4, Z0, Z0
+	ADDQ         CX, DX
+	VMOVDQU32.Z  (DX), K1, Z4
+	VADDPS       Z4, Z1, Z1
+	ADDQ         CX, DX
+	VMOVDQU32.Z  (DX), K1, Z4
+	VADDPS       Z4, Z2, Z2
+	ADDQ         CX, DX
+	VMOVDQU32.Z  (DX), K1, Z4
+	VADDPS       Z4, Z3, Z3
+
+endif8:
+	MOVQ         136(AX), CX
+	CMPQ         CX, $+0
+	JLE          endif9
+	VBROADCASTSS 144(AX), Z4
+	VBROADCASTSS 148(AX), Z5
+	VMAXPS       Z0, Z4, Z0
+	VMINPS       Z0, Z5, Z0
+	VMAXPS       Z1, Z4, Z1
+	VMINPS       Z1, Z5, Z1
+	VMAXPS       Z2, Z4, Z2
+	VMINPS       Z2, Z5, Z2
+	VMAXPS       Z3, Z4, Z3
+	VMINPS       Z3, Z5, Z3
+
+endif9:
+	MOVQ      72(AX), CX
+	MOVQ      CX, DX
+	IMULQ     BX, DX
+	MOVQ      64(AX), SI
+	ADDQ      SI, DX
+	VMOVDQU32 Z0, K1, (DX)
+	ADDQ      CX, DX
+	VMOVDQU32 Z1, K1, (DX)
+	ADDQ      CX, DX
+	VMOVDQU32 Z2, K1, (DX)
+	ADDQ      CX, DX
+	VMOVDQU32 Z3, K1, (DX)
+	ADDQ      $+4, BX
+	MOVQ      BX, CX
+	ADDQ      $+4, CX
+	MOVQ      (AX), DX
+	CMPQ      CX, DX
+	JLE       loop1
+
+endif2:
+	MOVQ    BX, CX
+	ADDQ    $+1, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif11
+	PCALIGN $0x20
+
+loop10:
+	VXORPS       X0, X0, X0
+	MOVQ         96(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif12
+	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif14
+	MOVQ         104(AX), CX
+	IMULQ        BX, CX
+	MOVQ         96(AX), DX
+	ADDQ         DX, CX
+	VBROADCASTSS (CX), Z0
+	JMP          endif13
+
+endif14:
+	MOVQ        104(AX), CX
+	IMULQ       BX, CX
+	MOVQ        96(AX), DX
+	ADDQ        DX, CX
+	VMOVDQU32.Z (CX), K1, Z0
+
+endif13:
+endif12:
+	MOVQ 32(AX), CX
+	MOVQ $+0, DX
+
+loop15:
+	MOVQ    DX, SI
+	SHLQ    $0x04, SI
+	MOVQ    80(AX), DI
+	ADDQ    DI, SI
+	MOVQ    CX, DI
+	IMULQ   BX, DI
+	MOVQ    24(AX), R8
+	ADDQ    R8, DI
+	MOVQ    (SI), R8
+	ADDQ    R8, DI
+	MOVQ    48(AX), R8
+	MOVQ    8(SI), SI
+	ADDQ    SI, R8
+	MOVQ    40(AX), SI
+	MOVQ    56(AX), R9
+	MOVQ    8(AX), R10
+	PCALIGN $0x20
+
+loop16:
+	VMOVDQU16.Z  (R8), K1, Y1
+	VPMOVZXWD    Y1, Z1
+	VPSLLD       $0x10, Z1, Z1
+	VBROADCASTSS (DI), Z2
+	VFMADD231PS  Z2, Z1, Z0
+	ADDQ         SI, DI
+	ADDQ         R9, R8
+	DECQ         R10
+	JNE          loop16
+	ADDQ         $+1, DX
+	MOVQ         88(AX), SI
+	CMPQ         DX, SI
+	JLT          loop15
+	MOVQ         120(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif17
+	MOVQ         128(AX), CX
+	IMULQ        BX, CX
+	MOVQ         120(AX), DX
+	ADDQ         DX, CX
+	VMOVDQU32.Z  (CX), K1, Z1
+	VADDPS       Z1, Z0, Z0
+
+endif17:
+	MOVQ         136(AX), CX
+	CMPQ         CX, $+0
+	JLE          endif18
+	VBROADCASTSS 144(AX), Z1
+	VBROADCASTSS 148(AX), Z2
+	VMAXPS       Z0, Z1, Z0
+	VMINPS       Z0, Z2, Z0
+
+endif18:
+	MOVQ      72(AX), CX
+	IMULQ     BX, CX
+	MOVQ      64(AX), DX
+	ADDQ      DX, CX
+	VMOVDQU32 Z0, K1, (CX)
+	ADDQ      $+1, BX
+	MOVQ      BX, CX
+	ADDQ      $+1, CX
+	MOVQ      (AX), DX
+	CMPQ      CX, DX
+	JLE       loop10
+
+endif11:
+	VZEROUPPER
+	RET
+
+// func tileInt32By1AVX512(a *TileArgs)
+// Requires: AVX, AVX512F
+TEXT ·tileInt32By1AVX512(SB), NOSPLIT, $0-8
+	MOVQ    a+0(FP), AX
+	MOVQ    $+0, BX
+	MOVQ    BX, CX
+	ADDQ    $+4, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif2
+	PCALIGN $0x20
+
+loop1:
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	MOVQ         96(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif3
+	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif5
+	MOVQ         104(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         96(AX), SI
+	ADDQ         SI, DX
+	VBROADCASTSS (DX), Z0
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z1
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z2
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z3
+	JMP          endif4
+
+endif5:
+	MOVQ    104(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    96(AX), SI
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z0
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z1
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z2
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z3
+
+endif4:
+endif3:
+	MOVQ   32(AX), CX
+	MOVQ   $+0, DX
+	IMUL3Q $+3, CX, SI
+
+loop6:
+	MOVQ    DX, DI
+	SHLQ    $0x04, DI
+	MOVQ    80(AX), R8
+	ADDQ    R8, DI
+	MOVQ    CX, R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R9
+	ADDQ    R9, R8
+	MOVQ    (DI), R9
+	ADDQ    R9, R8
+	MOVQ    48(AX), R9
+	MOVQ    8(DI), DI
+	ADDQ    DI, R9
+	MOVQ    40(AX), DI
+	MOVQ    56(AX), R10
+	MOVQ    8(AX), R11
+	PCALIGN $0x20
+
+loop7:
+	VMOVUPS      (R9), Z4
+	VBROADCASTSS (R8), Z5
+	VPMULLD      Z5, Z4, Z5
+	VPADDD       Z5, Z0, Z0
+	VBROADCASTSS (R8)(CX*1), Z5
+	VPMULLD      Z5, Z4, Z5
+	VPADDD       Z5, Z1, Z1
+	VBROADCASTSS (R8)(CX*2), Z5
+	VPMULLD      Z5, Z4, Z5
+	VPADDD       Z5, Z2, Z2
+	VBROADCASTSS (R8)(SI*1), Z5
+	VPMULLD      Z5, Z4, Z5
+	VPADDD       Z5, Z3, Z3
+	ADDQ         DI, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop7
+	ADDQ         $+1, DX
+	MOVQ         88(AX), DI
+	CMPQ         DX, DI
+	JLT          loop6
+	MOVQ         120(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif8
+	MOVQ         128(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         120(AX), SI
+	ADDQ         SI, DX
+	VMOVUPS      (DX), Z4
+	VPADDD       Z4, Z0, Z0
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z4
+	VPADDD       Z4, Z1, Z1
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z4
+	VPADDD       Z4, Z2, Z2
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z4
+	VPADDD       Z4, Z3, Z3
+
+endif8:
+	MOVQ    72(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	VMOVUPS Z0, (DX)
+	ADDQ    CX, DX
+	VMOVUPS Z1, (DX)
+	ADDQ    CX, DX
+	VMOVUPS Z2, (DX)
+	ADDQ    CX, DX
+	VMOVUPS Z3, (DX)
+	ADDQ    $+4, BX
+	MOVQ    BX, CX
+	ADDQ    $+4, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JLE     loop1
+
+endif2:
+	MOVQ    BX, CX
+	ADDQ    $+1, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif10
+	PCALIGN $0x20
+
+loop9:
+	VXORPS       X0, X0, X0
+	MOVQ         96(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif11
+	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif13
+	MOVQ         104(AX), CX
+	IMULQ        BX, CX
+	MOVQ         96(AX), DX
+	ADDQ         DX, CX
+	VBROADCASTSS (CX), Z0
+	JMP          endif12
+
+endif13:
+	MOVQ    104(AX), CX
+	IMULQ   BX, CX
+	MOVQ    96(AX), DX
+	ADDQ    DX, CX
+	VMOVUPS (CX), Z0
+
+endif12:
+endif11:
+	MOVQ 32(AX), CX
+	MOVQ $+0, DX
+
+loop14:
+	MOVQ    DX, SI
+	SHLQ    $0x04, SI
+	MOVQ    80(AX), DI
+	ADDQ    DI, SI
+	MOVQ    CX, DI
+	IMULQ   BX, DI
+	MOVQ    24(AX), R8
+	ADDQ    R8, DI
+	MOVQ    (SI), R8
+	ADDQ    R8, DI
+	MOVQ    48(AX), R8
+	MOVQ    8(SI), SI
+	ADDQ    SI, R8
+	MOVQ    40(AX), SI
+	MOVQ    56(AX), R9
+	MOVQ    8(AX), R10
+	PCALIGN $0x20
+
+loop15:
+	VMOVUPS      (R8), Z1
+	VBROADCASTSS (DI), Z2
+	VPMULLD      Z2, Z1, Z2
+	VPADDD       Z2, Z0, Z0
+	ADDQ         SI, DI
+	ADDQ         R9, R8
+	DECQ         R10
+	JNE          loop15
+	ADDQ         $+1, DX
+	MOVQ         88(AX), SI
+	CMPQ         DX, SI
+	JLT          loop14
+	MOVQ         120(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif16
+	MOVQ         128(AX), CX
+	IMULQ        BX, CX
+	MOVQ         120(AX), DX
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z1
+	VPADDD       Z1, Z0, Z0
+
+endif16:
+	MOVQ    72(AX), CX
+	IMULQ   BX, CX
+	MOVQ    64(AX), DX
+	ADDQ    DX, CX
+	VMOVUPS Z0, (CX)
+	ADDQ    $+1, BX
+	MOVQ    BX, CX
+	ADDQ    $+1, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JLE     loop9
+
+endif10:
+	VZEROUPPER
+	RET
+
+// func tileInt32By2AVX512(a *TileArgs)
+// Requires: AVX, AVX512F
+TEXT ·tileInt32By2AVX512(SB), NOSPLIT, $0-8
+	MOVQ    a+0(FP), AX
+	MOVQ    $+0, BX
+	MOVQ    BX, CX
+	ADDQ    $+4, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif2
+	PCALIGN $0x20
+
+loop1:
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	VXORPS       X4, X4, X4
+	VXORPS       X5, X5, X5
+	VXORPS       X6, X6, X6
+	VXORPS       X7, X7, X7
+	MOVQ         96(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif3
+	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif5
+	MOVQ         104(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         96(AX), SI
+	ADDQ         SI, DX
+	VBROADCASTSS (DX), Z0
+	VMOVAPS      Z0, Z1
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z2
+	VMOVAPS      Z2, Z3
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z4
+	VMOVAPS      Z4, Z5
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z6
+	VMOVAPS      Z6, Z7
+	JMP          endif4
+
+endif5:
+	MOVQ    104(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    96(AX), SI
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z2
+	VMOVUPS 64(DX), Z3
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z4
+	VMOVUPS 64(DX), Z5
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z6
+	VMOVUPS 64(DX), Z7
+
+endif4:
+endif3:
+	MOVQ   32(AX), CX
+	MOVQ   $+0, DX
+	IMUL3Q $+3, CX, SI
+
+loop6:
+	MOVQ    DX, DI
+	SHLQ    $0x04, DI
+	MOVQ    80(AX), R8
+	ADDQ    R8, DI
+	MOVQ    CX, R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R9
+	ADDQ    R9, R8
+	MOVQ    (DI), R9
+	ADDQ    R9, R8
+	MOVQ    48(AX), R9
+	MOVQ    8(DI), DI
+	ADDQ    DI, R9
+	MOVQ    40(AX), DI
+	MOVQ    56(AX), R10
+	MOVQ    8(AX), R11
+	PCALIGN $0x20
+
+loop7:
+	VMOVUPS      (R9), Z8
+	VMOVUPS      64(R9), Z9
+	VBROADCASTSS (R8), Z10
+	VPMULLD      Z10, Z8, Z11
+	VPADDD       Z11, Z0, Z0
+	VPMULLD      Z10, Z9, Z10
+	VPADDD       Z10, Z1, Z1
+	VBROADCASTSS (R8)(CX*1), Z10
+	VPMULLD      Z10, Z8, Z11
+	VPADDD       Z11, Z2, Z2
+	VPMULLD      Z10, Z9, Z10
+	VPADDD       Z10, Z3, Z3
+	VBROADCASTSS (R8)(CX*2), Z10
+	VPMULLD      Z10, Z8, Z11
+	VPADDD       Z11, Z4, Z4
+	VPMULLD      Z10, Z9, Z10
+	VPADDD       Z10, Z5, Z5
+	VBROADCASTSS (R8)(SI*1), Z10
+	VPMULLD      Z10, Z8, Z8
+	VPADDD       Z8, Z6, Z6
+	VPMULLD      Z10, Z9, Z10
+	VPADDD       Z10, Z7, Z7
+	ADDQ         DI, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop7
+	ADDQ         $+1, DX
+	MOVQ         88(AX), DI
+	CMPQ         DX, DI
+	JLT          loop6
+	MOVQ         120(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif8
+	MOVQ         128(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         120(AX), SI
+	ADDQ         SI, DX
+	VMOVUPS      (DX), Z8
+	VMOVUPS      64(DX), Z9
+	VPADDD       Z8, Z0, Z0
+	VPADDD       Z9, Z1, Z1
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z8
+	VMOVUPS      64(DX), Z9
+	VPADDD       Z8, Z2, Z2
+	VPADDD       Z9, Z3, Z3
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z8
+	VMOVUPS      64(DX), Z9
+	VPADDD       Z8, Z4, Z4
+	VPADDD       Z9, Z5, Z5
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z8
+	VMOVUPS      64(DX), Z9
+	VPADDD       Z8, Z6, Z6
+	VPADDD       Z9, Z7, Z7
+
+endif8:
+	MOVQ    72(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, 64(DX)
+	ADDQ    CX, DX
+	VMOVUPS Z2, (DX)
+	VMOVUPS Z3, 64(DX)
+	ADDQ    CX, DX
+	VMOVUPS Z4, (DX)
+	VMOVUPS Z5, 64(DX)
+	ADDQ    CX, DX
+	VMOVUPS Z6, (DX)
+	VMOVUPS Z7, 64(DX)
+	ADDQ    $+4, BX
+	MOVQ    BX, CX
+	ADDQ    $+4, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JLE     loop1
+
+endif2:
+	MOVQ    BX, CX
+	ADDQ    $+1, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif10
+	PCALIGN $0x20
+
+loop9:
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	MOVQ         96(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif11
+	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif13
+	MOVQ         104(AX), CX
+	IMULQ        BX, CX
+	MOVQ         96(AX), DX
+	ADDQ         DX, CX
+	VBROADCASTSS (CX), Z0
+	VMOVAPS      Z0, Z1
+	JMP          endif12
+
+endif13:
+	MOVQ    104(AX), CX
+	IMULQ   BX, CX
+	MOVQ    96(AX), DX
+	ADDQ    DX, CX
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+
+endif12:
+endif11:
+	MOVQ 32(AX), CX
+	MOVQ $+0, DX
+
+loop14:
+	MOVQ    DX, SI
+	SHLQ    $0x04, SI
+	MOVQ    80(AX), DI
+	ADDQ    DI, SI
+	MOVQ    CX, DI
+	IMULQ   BX, DI
+	MOVQ    24(AX), R8
+	ADDQ    R8, DI
+	MOVQ    (SI), R8
+	ADDQ    R8, DI
+	MOVQ    48(AX), R8
+	MOVQ    8(SI), SI
+	ADDQ    SI, R8
+	MOVQ    40(AX), SI
+	MOVQ    56(AX), R9
+	MOVQ    8(AX), R10
+	PCALIGN $0x20
+
+loop15:
+	VMOVUPS      (R8), Z2
+	VMOVUPS      64(R8), Z3
+	VBROADCASTSS (DI), Z4
+	VPMULLD      Z4, Z2, Z2
+	VPADDD       Z2, Z0, Z0
+	VPMULLD      Z4, Z3, Z4
+	VPADDD       Z4, Z1, Z1
+	ADDQ         SI, DI
+	ADDQ         R9, R8
+	DECQ         R10
+	JNE          loop15
+	ADDQ         $+1, DX
+	MOVQ         88(AX), SI
+	CMPQ         DX, SI
+	JLT          loop14
+	MOVQ         120(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif16
+	MOVQ         128(AX), CX
+	IMULQ        BX, CX
+	MOVQ         120(AX), DX
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z2
+	VMOVUPS      64(CX), Z3
+	VPADDD       Z2, Z0, Z0
+	VPADDD       Z3, Z1, Z1
+
+endif16:
+	MOVQ    72(AX), CX
+	IMULQ   BX, CX
+	MOVQ    64(AX), DX
+	ADDQ    DX, CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	ADDQ    $+1, BX
+	MOVQ    BX, CX
+	ADDQ    $+1, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JLE     loop9
+
+endif10:
+	VZEROUPPER
+	RET
+
+// func tileInt32By4AVX512(a *TileArgs)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·tileInt32By4AVX512(SB), NOSPLIT, $0-8
+	MOVQ    a+0(FP), AX
+	MOVQ    $+0, BX
+	MOVQ    168(AX), CX
+	MOVQ    BX, DX
+	ADDQ    $+4, DX
+	MOVQ    (AX), SI
+	CMPQ    DX, SI
+	JGT     endif2
+	PCALIGN $0x20
+
+loop1:
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	VXORPS       X4, X4, X4
+	VXORPS       X5, X5, X5
+	VXORPS       X6, X6, X6
+	VXORPS       X7, X7, X7
+	VXORPS       X8, X8, X8
+	VXORPS       X9, X9, X9
+	VXORPS       X10, X10, X10
+	VXORPS       X11, X11, X11
+	VXORPS       X12, X12, X12
+	VXORPS       X13, X13, X13
+	VXORPS       X14, X14, X14
+	VXORPS       X15, X15, X15
+	MOVQ         96(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif3
+	MOVQ         112(AX), DX
+	CMPQ         DX, $+0
+	JNE          endif5
+	MOVQ         104(AX), DX
+	MOVQ         DX, SI
+	IMULQ        BX, SI
+	MOVQ         96(AX), DI
+	ADDQ         DI, SI
+	VBROADCASTSS (SI), Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	VMOVAPS      Z0, Z3
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Z4
+	VMOVAPS      Z4, Z5
+	VMOVAPS      Z4, Z6
+	VMOVAPS      Z4, Z7
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Z8
+	VMOVAPS      Z8, Z9
+	VMOVAPS      Z8, Z10
+	VMOVAPS      Z8, Z11
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Z12
+	VMOVAPS      Z12, Z13
+	VMOVAPS      Z12, Z14
+	VMOVAPS      Z12, Z15
+	JMP          endif4
+
+endif5:
+	MOVQ    104(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    96(AX), DI
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	VMOVUPS 128(SI), Z2
+	VMOVUPS 192(SI), Z3
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z4
+	VMOVUPS 64(SI), Z5
+	VMOVUPS 128(SI), Z6
+	VMOVUPS 192(SI), Z7
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z8
+	VMOVUPS 64(SI), Z9
+	VMOVUPS 128(SI), Z10
+	VMOVUPS 192(SI), Z11
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z12
+	VMOVUPS 64(SI), Z13
+	VMOVUPS 128(SI), Z14
+	VMOVUPS 192(SI), Z15
+
+endif4:
+endif3:
+	MOVQ   32(AX), DX
+	MOVQ   $+0, SI
+	IMUL3Q $+3, DX, DI
+
+loop6:
+	MOVQ    SI, R8
+	SHLQ    $0x04, R8
+	MOVQ    80(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	IMULQ   BX, R9
+	MOVQ    24(AX), R10
+	ADDQ    R10, R9
+	MOVQ    (R8), R10
+	ADDQ    R10, R9
+	MOVQ    48(AX), R10
+	MOVQ    8(R8), R8
+	ADDQ    R8, R10
+	MOVQ    40(AX), R8
+	MOVQ    56(AX), R11
+	MOVQ    8(AX), R12
+	PCALIGN $0x20
+
+loop7:
+	VMOVUPS      (R10), Z16
+	VMOVUPS      64(R10), Z17
+	VMOVUPS      128(R10), Z18
+	VMOVUPS      192(R10), Z19
+	VBROADCASTSS (R9), Z20
+	VPMULLD      Z20, Z16, Z21
+	VPADDD       Z21, Z0, Z0
+	VPMULLD      Z20, Z17, Z21
+	VPADDD       Z21, Z1, Z1
+	VPMULLD      Z20, Z18, Z21
+	VPADDD       Z21, Z2, Z2
+	VPMULLD      Z20, Z19, Z20
+	VPADDD       Z20, Z3, Z3
+	VBROADCASTSS (R9)(DX*1), Z20
+	VPMULLD      Z20, Z16, Z21
+	VPADDD       Z21, Z4, Z4
+	VPMULLD      Z20, Z17, Z21
+	VPADDD       Z21, Z5, Z5
+	VPMULLD      Z20, Z18, Z21
+	VPADDD       Z21, Z6, Z6
+	VPMULLD      Z20, Z19, Z20
+	VPADDD       Z20, Z7, Z7
+	VBROADCASTSS (R9)(DX*2), Z20
+	VPMULLD      Z20, Z16, Z21
+	VPADDD       Z21, Z8, Z8
+	VPMULLD      Z20, Z17, Z21
+	VPADDD       Z21, Z9, Z9
+	VPMULLD      Z20, Z18, Z21
+	VPADDD       Z21, Z10, Z10
+	VPMULLD      Z20, Z19, Z20
+	VPADDD       Z20, Z11, Z11
+	VBROADCASTSS (R9)(DI*1), Z20
+	VPMULLD      Z20, Z16, Z16
+	VPADDD       Z16, Z12, Z12
+	VPMULLD      Z20, Z17, Z17
+	VPADDD       Z17, Z13, Z13
+	VPMULLD      Z20, Z18, Z18
+	VPADDD       Z18, Z14, Z14
+	VPMULLD      Z20, Z19, Z20
+	VPADDD       Z20, Z15, Z15
+	PREFETCHT1   (CX)
+	MOVQ         176(AX), R13
+	ADDQ         R13, CX
+	ADDQ         R8, R9
+	ADDQ         R11, R10
+	DECQ         R12
+	JNE          loop7
+	ADDQ         $+1, SI
+	MOVQ         88(AX), R8
+	CMPQ         SI, R8
+	JLT          loop6
+	MOVQ         120(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif8
+	MOVQ         128(AX), DX
+	MOVQ         DX, SI
+	IMULQ        BX, SI
+	MOVQ         120(AX), DI
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Z16
+	VMOVUPS      64(SI), Z17
+	VMOVUPS      128(SI), Z18
+	VMOVUPS      192(SI), Z19
+	VPADDD       Z16, Z0, Z0
+	VPADDD       Z17, Z1, Z1
+	VPADDD       Z18, Z2, Z2
+	VPADDD       Z19, Z3, Z3
+	ADDQ         DX, SI
+	VMOVUPS      (SI), Z16
+	VMOVUPS      64(SI), Z17
+	VMOVUPS      128(SI), Z18
+	VMOVUPS      192(SI), Z19
+	VPADDD       Z16, Z4, Z4
+	VPADDD       Z17, Z5, Z5
+	VPADDD       Z18, Z6, Z6
+	VPADDD       Z19, Z7, Z7
+	ADDQ         DX, SI
+	VMOVUPS      (SI), Z16
+	VMOVUPS      64(SI), Z17
+	VMOVUPS      128(SI), Z18
+	VMOVUPS      192(SI), Z19
+	VPADDD       Z16, Z8, Z8
+	VPADDD       Z17, Z9, Z9
+	VPADDD       Z18, Z10, Z10
+	VPADDD       Z19, Z11, Z11
+	ADDQ         DX, SI
+	VMOVUPS      (SI), Z16
+	VMOVUPS      64(SI), Z17
+	VMOVUPS      128(SI), Z18
+	VMOVUPS      192(SI), Z19
+	VPADDD       Z16, Z12, Z12
+	VPADDD       Z17, Z13, Z13
+	VPADDD       Z18, Z14, Z14
+	VPADDD       Z19, Z15, Z15
+
+endif8:
+	MOVQ    72(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    64(AX), DI
+	ADDQ    DI, SI
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z1, 64(SI)
+	VMOVUPS Z2, 128(SI)
+	VMOVUPS Z3, 192(SI)
+	ADDQ    DX, SI
+	VMOVUPS Z4, (SI)
+	VMOVUPS Z5, 64(SI)
+	VMOVUPS Z6, 128(SI)
+	VMOVUPS Z7, 192(SI)
+	ADDQ    DX, SI
+	VMOVUPS Z8, (SI)
+	VMOVUPS Z9, 64(SI)
+	VMOVUPS Z10, 128(SI)
+	VMOVUPS Z11, 192(SI)
+	ADDQ    DX, SI
+	VMOVUPS Z12, (SI)
+	VMOVUPS Z13, 64(SI)
+	VMOVUPS Z14, 128(SI)
+	VMOVUPS Z15, 192(SI)
+	ADDQ    $+4, BX
+	MOVQ    BX, DX
+	ADDQ    $+4, DX
+	MOVQ    (AX), SI
+	CMPQ    DX, SI
+	JLE     loop1
+
+endif2:
+	MOVQ    BX, DX
+	ADDQ    $+1, DX
+	MOVQ    (AX), SI
+	CMPQ    DX, SI
+	JGT     endif10
+	PCALIGN $0x20
+
+loop9:
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	MOVQ         96(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif11
+	MOVQ         112(AX), DX
+	CMPQ         DX, $+0
+	JNE          endif13
+	MOVQ         104(AX), DX
+	IMULQ        BX, DX
+	MOVQ         96(AX), SI
+	ADDQ         SI, DX
+	VBROADCASTSS (DX), Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	VMOVAPS      Z0, Z3
+	JMP          endif12
+
+endif13:
+	MOVQ    104(AX), DX
+	IMULQ   BX, DX
+	MOVQ    96(AX), SI
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	VMOVUPS 192(DX), Z3
+
+endif12:
+endif11:
+	MOVQ 32(AX), DX
+	MOVQ $+0, SI
+
+loop14:
+	MOVQ    SI, DI
+	SHLQ    $0x04, DI
+	MOVQ    80(AX), R8
+	ADDQ    R8, DI
+	MOVQ    DX, R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R9
+	ADDQ    R9, R8
+	MOVQ    (DI), R9
+	ADDQ    R9, R8
+	MOVQ    48(AX), R9
+	MOVQ    8(DI), DI
+	ADDQ    DI, R9
+	MOVQ    40(AX), DI
+	MOVQ    56(AX), R10
+	MOVQ    8(AX), R11
+	PCALIGN $0x20
+
+loop15:
+	VMOVUPS      (R9), Z4
+	VMOVUPS      64(R9), Z5
+	VMOVUPS      128(R9), Z6
+	VMOVUPS      192(R9), Z7
+	VBROADCASTSS (R8), Z8
+	VPMULLD      Z8, Z4, Z4
+	VPADDD       Z4, Z0, Z0
+	VPMULLD      Z8, Z5, Z5
+	VPADDD       Z5, Z1, Z1
+	VPMULLD      Z8, Z6, Z6
+	VPADDD       Z6, Z2, Z2
+	VPMULLD      Z8, Z7, Z8
+	VPADDD       Z8, Z3, Z3
+	PREFETCHT1   (CX)
+	MOVQ         176(AX), R12
+	ADDQ         R12, CX
+	ADDQ         DI, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop15
+	ADDQ         $+1, SI
+	MOVQ         88(AX), DI
+	CMPQ         SI, DI
+	JLT          loop14
+	MOVQ         120(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif16
+	MOVQ         128(AX), DX
+	IMULQ        BX, DX
+	MOVQ         120(AX), SI
+	ADDQ         SI, DX
+	VMOVUPS      (DX), Z4
+	VMOVUPS      64(DX), Z5
+	VMOVUPS      128(DX), Z6
+	VMOVUPS      192(DX), Z7
+	VPADDD       Z4, Z0, Z0
+	VPADDD       Z5, Z1, Z1
+	VPADDD       Z6, Z2, Z2
+	VPADDD       Z7, Z3, Z3
+
+endif16:
+	MOVQ    72(AX), DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, 64(DX)
+	VMOVUPS Z2, 128(DX)
+	VMOVUPS Z3, 192(DX)
+	ADDQ    $+1, BX
+	MOVQ    BX, DX
+	ADDQ    $+1, DX
+	MOVQ    (AX), SI
+	CMPQ    DX, SI
+	JLE     loop9
+
+endif10:
+	VZEROUPPER
+	RET
+
+// func tileInt32PartAVX512(a *TileArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·tileInt32PartAVX512(SB), NOSPLIT, $0-8
+	MOVQ    a+0(FP), AX
+	MOVQ    $+0, BX
+	MOVQ    16(AX), CX
+	MOVQ    $-1, DX
+	BZHIQ   CX, DX, CX
+	KMOVQ   CX, K1
+	MOVQ    BX, CX
+	ADDQ    $+4, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif2
+	PCALIGN $0x20
+
+loop1:
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	MOVQ         96(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif3
+	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif5
+	MOVQ         104(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         96(AX), SI
+	ADDQ         SI, DX
+	VBROADCASTSS (DX), Z0
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z1
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z2
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z3
+	JMP          endif4
+
+endif5:
+	MOVQ        104(AX), CX
+	MOVQ        CX, DX
+	IMULQ       BX, DX
+	MOVQ        96(AX), SI
+	ADDQ        SI, DX
+	VMOVDQU32.Z (DX), K1, Z0
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z1
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z2
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z3
+
+endif4:
+endif3:
+	MOVQ   32(AX), CX
+	MOVQ   $+0, DX
+	IMUL3Q $+3, CX, SI
+
+loop6:
+	MOVQ    DX, DI
+	SHLQ    $0x04, DI
+	MOVQ    80(AX), R8
+	ADDQ    R8, DI
+	MOVQ    CX, R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R9
+	ADDQ    R9, R8
+	MOVQ    (DI), R9
+	ADDQ    R9, R8
+	MOVQ    48(AX), R9
+	MOVQ    8(DI), DI
+	ADDQ    DI, R9
+	MOVQ    40(AX), DI
+	MOVQ    56(AX), R10
+	MOVQ    8(AX), R11
+	PCALIGN $0x20
+
+loop7:
+	VMOVDQU32.Z  (R9), K1, Z4
+	VBROADCASTSS (R8), Z5
+	VPMULLD      Z5, Z4, Z5
+	VPADDD       Z5, Z0, Z0
+	VBROADCASTSS (R8)(CX*1), Z5
+	VPMULLD      Z5, Z4, Z5
+	VPADDD       Z5, Z1, Z1
+	VBROADCASTSS (R8)(CX*2), Z5
+	VPMULLD      Z5, Z4, Z5
+	VPADDD       Z5, Z2, Z2
+	VBROADCASTSS (R8)(SI*1), Z5
+	VPMULLD      Z5, Z4, Z5
+	VPADDD       Z5, Z3, Z3
+	ADDQ         DI, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop7
+	ADDQ         $+1, DX
+	MOVQ         88(AX), DI
+	CMPQ         DX, DI
+	JLT          loop6
+	MOVQ         120(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif8
+	MOVQ         128(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         120(AX), SI
+	ADDQ         SI, DX
+	VMOVDQU32.Z  (DX), K1, Z4
+	VPADDD       Z4, Z0, Z0
+	ADDQ         CX, DX
+	VMOVDQU32.Z  (DX), K1, Z4
+	VPADDD       Z4, Z1, Z1
+	ADDQ         CX, DX
+	VMOVDQU32.Z  (DX), K1, Z4
+	VPADDD       Z4, Z2, Z2
+	ADDQ         CX, DX
+	VMOVDQU32.Z  (DX), K1, Z4
+	VPADDD       Z4, Z3, Z3
+
+endif8:
+	MOVQ      72(AX), CX
+	MOVQ      CX, DX
+	IMULQ     BX, DX
+	MOVQ      64(AX), SI
+	ADDQ      SI, DX
+	VMOVDQU32 Z0, K1, (DX)
+	ADDQ      CX, DX
+	VMOVDQU32 Z1, K1, (DX)
+	ADDQ      CX, DX
+	VMOVDQU32 Z2, K1, (DX)
+	ADDQ      CX, DX
+	VMOVDQU32 Z3, K1, (DX)
+	ADDQ      $+4, BX
+	MOVQ      BX, CX
+	ADDQ      $+4, CX
+	MOVQ      (AX), DX
+	CMPQ      CX, DX
+	JLE       loop1
+
+endif2:
+	MOVQ    BX, CX
+	ADDQ    $+1, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif10
+	PCALIGN $0x20
+
+loop9:
+	VXORPS       X0, X0, X0
+	MOVQ         96(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif11
+	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif13
+	MOVQ         104(AX), CX
+	IMULQ        BX, CX
+	MOVQ         96(AX), DX
+	ADDQ         DX, CX
+	VBROADCASTSS (CX), Z0
+	JMP          endif12
+
+endif13:
+	MOVQ        104(AX), CX
+	IMULQ       BX, CX
+	MOVQ        96(AX), DX
+	ADDQ        DX, CX
+	VMOVDQU32.Z (CX), K1, Z0
+
+endif12:
+endif11:
+	MOVQ 32(AX), CX
+	MOVQ $+0, DX
+
+loop14:
+	MOVQ    DX, SI
+	SHLQ    $0x04, SI
+	MOVQ    80(AX), DI
+	ADDQ    DI, SI
+	MOVQ    CX, DI
+	IMULQ   BX, DI
+	MOVQ    24(AX), R8
+	ADDQ    R8, DI
+	MOVQ    (SI), R8
+	ADDQ    R8, DI
+	MOVQ    48(AX), R8
+	MOVQ    8(SI), SI
+	ADDQ    SI, R8
+	MOVQ    40(AX), SI
+	MOVQ    56(AX), R9
+	MOVQ    8(AX), R10
+	PCALIGN $0x20
+
+loop15:
+	VMOVDQU32.Z  (R8), K1, Z1
+	VBROADCASTSS (DI), Z2
+	VPMULLD      Z2, Z1, Z2
+	VPADDD       Z2, Z0, Z0
+	ADDQ         SI, DI
+	ADDQ         R9, R8
+	DECQ         R10
+	JNE          loop15
+	ADDQ         $+1, DX
+	MOVQ         88(AX), SI
+	CMPQ         DX, SI
+	JLT          loop14
+	MOVQ         120(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif16
+	MOVQ         128(AX), CX
+	IMULQ        BX, CX
+	MOVQ         120(AX), DX
+	ADDQ         DX, CX
+	VMOVDQU32.Z  (CX), K1, Z1
+	VPADDD       Z1, Z0, Z0
+
+endif16:
+	MOVQ      72(AX), CX
+	IMULQ     BX, CX
+	MOVQ      64(AX), DX
+	ADDQ      DX, CX
+	VMOVDQU32 Z0, K1, (CX)
+	ADDQ      $+1, BX
+	MOVQ      BX, CX
+	ADDQ      $+1, CX
+	MOVQ      (AX), DX
+	CMPQ      CX, DX
+	JLE       loop9
+
+endif10:
 	VZEROUPPER
 	RET
 

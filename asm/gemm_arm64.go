@@ -4,33 +4,64 @@
 
 package asm
 
-// Tiles32 holds the register tiles for float32.
-var Tiles32 = [Backends]Tiles{
+// Tile holds the register tiles, by the dtype of B.
+var Tile = [Backends][DTypes]Tiles{
 	NEON: {
-		Lanes:   4,
-		Vectors: 4,
-		Rows:    6,
-		Whole: [3]func(*TileArgs){
-			0: tileF32By1NEON,
-			1: tileF32By2NEON,
-			2: tileF32By4NEON,
+		Float32: {
+			Lanes:   4,
+			Vectors: 4,
+			Rows:    6,
+			Whole: [3]func(*TileArgs){
+				0: tileFloat32By1NEON,
+				1: tileFloat32By2NEON,
+				2: tileFloat32By4NEON,
+			},
+			Part: tileFloat32PartNEON,
 		},
-		Part: tileF32PartNEON,
-	},
-}
-
-// Tiles64 holds the register tiles for float64.
-var Tiles64 = [Backends]Tiles{
-	NEON: {
-		Lanes:   2,
-		Vectors: 4,
-		Rows:    6,
-		Whole: [3]func(*TileArgs){
-			0: tileF64By1NEON,
-			1: tileF64By2NEON,
-			2: tileF64By4NEON,
+		Float64: {
+			Lanes:   2,
+			Vectors: 4,
+			Rows:    6,
+			Whole: [3]func(*TileArgs){
+				0: tileFloat64By1NEON,
+				1: tileFloat64By2NEON,
+				2: tileFloat64By4NEON,
+			},
+			Part: tileFloat64PartNEON,
 		},
-		Part: tileF64PartNEON,
+		Float16: {
+			Lanes:   4,
+			Vectors: 4,
+			Rows:    6,
+			Whole: [3]func(*TileArgs){
+				0: tileFloat16By1NEON,
+				1: tileFloat16By2NEON,
+				2: tileFloat16By4NEON,
+			},
+			Part: tileFloat16PartNEON,
+		},
+		BFloat16: {
+			Lanes:   4,
+			Vectors: 4,
+			Rows:    6,
+			Whole: [3]func(*TileArgs){
+				0: tileBFloat16By1NEON,
+				1: tileBFloat16By2NEON,
+				2: tileBFloat16By4NEON,
+			},
+			Part: tileBFloat16PartNEON,
+		},
+		Int32: {
+			Lanes:   4,
+			Vectors: 4,
+			Rows:    4,
+			Whole: [3]func(*TileArgs){
+				0: tileInt32By1NEON,
+				1: tileInt32By2NEON,
+				2: tileInt32By4NEON,
+			},
+			Part: tileInt32PartNEON,
+		},
 	},
 }
 
@@ -45,28 +76,64 @@ var Dot = Dots{
 }
 
 //go:noescape
-func tileF32By1NEON(a *TileArgs)
+func tileFloat32By1NEON(a *TileArgs)
 
 //go:noescape
-func tileF32By2NEON(a *TileArgs)
+func tileFloat32By2NEON(a *TileArgs)
 
 //go:noescape
-func tileF32By4NEON(a *TileArgs)
+func tileFloat32By4NEON(a *TileArgs)
 
 //go:noescape
-func tileF32PartNEON(a *TileArgs)
+func tileFloat32PartNEON(a *TileArgs)
 
 //go:noescape
-func tileF64By1NEON(a *TileArgs)
+func tileFloat64By1NEON(a *TileArgs)
 
 //go:noescape
-func tileF64By2NEON(a *TileArgs)
+func tileFloat64By2NEON(a *TileArgs)
 
 //go:noescape
-func tileF64By4NEON(a *TileArgs)
+func tileFloat64By4NEON(a *TileArgs)
 
 //go:noescape
-func tileF64PartNEON(a *TileArgs)
+func tileFloat64PartNEON(a *TileArgs)
+
+//go:noescape
+func tileFloat16By1NEON(a *TileArgs)
+
+//go:noescape
+func tileFloat16By2NEON(a *TileArgs)
+
+//go:noescape
+func tileFloat16By4NEON(a *TileArgs)
+
+//go:noescape
+func tileFloat16PartNEON(a *TileArgs)
+
+//go:noescape
+func tileBFloat16By1NEON(a *TileArgs)
+
+//go:noescape
+func tileBFloat16By2NEON(a *TileArgs)
+
+//go:noescape
+func tileBFloat16By4NEON(a *TileArgs)
+
+//go:noescape
+func tileBFloat16PartNEON(a *TileArgs)
+
+//go:noescape
+func tileInt32By1NEON(a *TileArgs)
+
+//go:noescape
+func tileInt32By2NEON(a *TileArgs)
+
+//go:noescape
+func tileInt32By4NEON(a *TileArgs)
+
+//go:noescape
+func tileInt32PartNEON(a *TileArgs)
 
 //go:noescape
 func dotFloat32NEON(a *DotArgs)

@@ -4,8 +4,8 @@
 
 #include "textflag.h"
 
-// func tileF32By1NEON(a *TileArgs)
-TEXT ·tileF32By1NEON(SB), NOSPLIT, $0-8
+// func tileFloat32By1NEON(a *TileArgs)
+TEXT ·tileFloat32By1NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	ADD $12, R1, R2
@@ -844,8 +844,8 @@ endif45:
 endif38:
 	RET
 
-// func tileF32By2NEON(a *TileArgs)
-TEXT ·tileF32By2NEON(SB), NOSPLIT, $0-8
+// func tileFloat32By2NEON(a *TileArgs)
+TEXT ·tileFloat32By2NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	ADD $12, R1, R2
@@ -1932,8 +1932,8 @@ endif45:
 endif38:
 	RET
 
-// func tileF32By4NEON(a *TileArgs)
-TEXT ·tileF32By4NEON(SB), NOSPLIT, $0-8
+// func tileFloat32By4NEON(a *TileArgs)
+TEXT ·tileFloat32By4NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 168(R0), R2
@@ -2847,8 +2847,8 @@ endif36:
 endif29:
 	RET
 
-// func tileF32PartNEON(a *TileArgs)
-TEXT ·tileF32PartNEON(SB), NOSPLIT, $0-8
+// func tileFloat32PartNEON(a *TileArgs)
+TEXT ·tileFloat32PartNEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 16(R0), R2
@@ -4951,8 +4951,8 @@ piece217:
 endif202:
 	RET
 
-// func tileF64By1NEON(a *TileArgs)
-TEXT ·tileF64By1NEON(SB), NOSPLIT, $0-8
+// func tileFloat64By1NEON(a *TileArgs)
+TEXT ·tileFloat64By1NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	ADD $12, R1, R2
@@ -5791,8 +5791,8 @@ endif45:
 endif38:
 	RET
 
-// func tileF64By2NEON(a *TileArgs)
-TEXT ·tileF64By2NEON(SB), NOSPLIT, $0-8
+// func tileFloat64By2NEON(a *TileArgs)
+TEXT ·tileFloat64By2NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	ADD $12, R1, R2
@@ -6879,8 +6879,8 @@ endif45:
 endif38:
 	RET
 
-// func tileF64By4NEON(a *TileArgs)
-TEXT ·tileF64By4NEON(SB), NOSPLIT, $0-8
+// func tileFloat64By4NEON(a *TileArgs)
+TEXT ·tileFloat64By4NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 168(R0), R2
@@ -7794,8 +7794,8 @@ endif36:
 endif29:
 	RET
 
-// func tileF64PartNEON(a *TileArgs)
-TEXT ·tileF64PartNEON(SB), NOSPLIT, $0-8
+// func tileFloat64PartNEON(a *TileArgs)
+TEXT ·tileFloat64PartNEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 16(R0), R2
@@ -9272,6 +9272,5328 @@ piece131:
 	BLE loop119
 
 endif120:
+	RET
+
+// func tileFloat16By1NEON(a *TileArgs)
+TEXT ·tileFloat16By1NEON(SB), NOSPLIT, $0-8
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	ADD $4, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BGT endif2
+	PCALIGN $16
+
+loop1:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD 96(R0), R2
+	CMP $0, R2
+	BEQ endif3
+	MOVD 112(R0), R2
+	CMP $0, R2
+	BNE endif5
+	MOVD 104(R0), R2
+	MUL R1, R2, R3
+	MOVD 96(R0), R4
+	ADD R4, R3, R4
+	VLD1R (R4), [V0.S4]
+	ADD R2, R4, R4
+	VLD1R (R4), [V1.S4]
+	ADD R2, R4, R4
+	VLD1R (R4), [V2.S4]
+	ADD R2, R4, R4
+	VLD1R (R4), [V3.S4]
+	B endif4
+
+endif5:
+	MOVD 104(R0), R2
+	MUL R1, R2, R3
+	MOVD 96(R0), R4
+	ADD R4, R3, R4
+	FMOVQ 0(R4), F0
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F1
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F2
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F3
+
+endif4:
+
+endif3:
+	MOVD 32(R0), R2
+	MOVD $0, R3
+	MOVD $3, R4
+	MUL R4, R2, R4
+
+loop6:
+	LSL $4, R3, R5
+	MOVD 80(R0), R6
+	ADD R6, R5, R6
+	MUL R1, R2, R5
+	MOVD 24(R0), R7
+	ADD R7, R5, R7
+	MOVD 0(R6), R5
+	ADD R5, R7, R5
+	MOVD 48(R0), R7
+	MOVD 8(R6), R6
+	ADD R6, R7, R6
+	MOVD 40(R0), R7
+	MOVD 56(R0), R8
+	MOVD 8(R0), R9
+	PCALIGN $16
+
+loop7:
+	FMOVD 0(R6), F4
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	FMOVS 0(R5), F5
+	WORD $0x4f851080 // fmla v0.4s, v4.4s, v5.s[0]
+	ADD R2<<0, R5, R10
+	FMOVS 0(R10), F5
+	WORD $0x4f851081 // fmla v1.4s, v4.4s, v5.s[0]
+	ADD R2<<1, R5, R10
+	FMOVS 0(R10), F5
+	WORD $0x4f851082 // fmla v2.4s, v4.4s, v5.s[0]
+	ADD R4<<0, R5, R10
+	FMOVS 0(R10), F5
+	WORD $0x4f851083 // fmla v3.4s, v4.4s, v5.s[0]
+	ADD R7, R5, R5
+	ADD R8, R6, R6
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop7
+	ADD $1, R3, R3
+	MOVD 88(R0), R5
+	CMP R5, R3
+	BLT loop6
+	MOVD 120(R0), R2
+	CMP $0, R2
+	BEQ endif8
+	MOVD 128(R0), R2
+	MUL R1, R2, R3
+	MOVD 120(R0), R4
+	ADD R4, R3, R4
+	FMOVQ 0(R4), F4
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F4
+	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F4
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F4
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+
+endif8:
+	MOVD 136(R0), R2
+	CMP $0, R2
+	BLE endif9
+	ADD $144, R0, R2
+	VLD1R (R2), [V4.S4]
+	ADD $148, R0, R2
+	VLD1R (R2), [V5.S4]
+	WORD $0x4e20f480 // fmax v0.4s, v4.4s, v0.4s
+	WORD $0x4ea0f4a0 // fmin v0.4s, v5.4s, v0.4s
+	WORD $0x4e21f481 // fmax v1.4s, v4.4s, v1.4s
+	WORD $0x4ea1f4a1 // fmin v1.4s, v5.4s, v1.4s
+	WORD $0x4e22f482 // fmax v2.4s, v4.4s, v2.4s
+	WORD $0x4ea2f4a2 // fmin v2.4s, v5.4s, v2.4s
+	WORD $0x4e23f484 // fmax v4.4s, v4.4s, v3.4s
+	WORD $0x4ea4f4a3 // fmin v3.4s, v5.4s, v4.4s
+
+endif9:
+	MOVD 72(R0), R2
+	MUL R1, R2, R3
+	MOVD 64(R0), R4
+	ADD R4, R3, R4
+	FMOVQ F0, 0(R4)
+	ADD R2, R4, R4
+	FMOVQ F1, 0(R4)
+	ADD R2, R4, R4
+	FMOVQ F2, 0(R4)
+	ADD R2, R4, R4
+	FMOVQ F3, 0(R4)
+	ADD $4, R1, R1
+	ADD $4, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BLE loop1
+
+endif2:
+	ADD $1, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BGT endif11
+	PCALIGN $16
+
+loop10:
+	VMOVI $0, V0.B16
+	MOVD 96(R0), R2
+	CMP $0, R2
+	BEQ endif12
+	MOVD 112(R0), R2
+	CMP $0, R2
+	BNE endif14
+	MOVD 104(R0), R2
+	MUL R1, R2, R2
+	MOVD 96(R0), R3
+	ADD R3, R2, R3
+	VLD1R (R3), [V0.S4]
+	B endif13
+
+endif14:
+	MOVD 104(R0), R2
+	MUL R1, R2, R2
+	MOVD 96(R0), R3
+	ADD R3, R2, R3
+	FMOVQ 0(R3), F0
+
+endif13:
+
+endif12:
+	MOVD 32(R0), R2
+	MOVD $0, R3
+
+loop15:
+	LSL $4, R3, R4
+	MOVD 80(R0), R5
+	ADD R5, R4, R5
+	MUL R1, R2, R4
+	MOVD 24(R0), R6
+	ADD R6, R4, R6
+	MOVD 0(R5), R4
+	ADD R4, R6, R4
+	MOVD 48(R0), R6
+	MOVD 8(R5), R5
+	ADD R5, R6, R5
+	MOVD 40(R0), R6
+	MOVD 56(R0), R7
+	MOVD 8(R0), R8
+	PCALIGN $16
+
+loop16:
+	FMOVD 0(R5), F1
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	FMOVS 0(R4), F2
+	WORD $0x4f821020 // fmla v0.4s, v1.4s, v2.s[0]
+	ADD R6, R4, R4
+	ADD R7, R5, R5
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop16
+	ADD $1, R3, R3
+	MOVD 88(R0), R4
+	CMP R4, R3
+	BLT loop15
+	MOVD 120(R0), R2
+	CMP $0, R2
+	BEQ endif17
+	MOVD 128(R0), R2
+	MUL R1, R2, R2
+	MOVD 120(R0), R3
+	ADD R3, R2, R3
+	FMOVQ 0(R3), F1
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+
+endif17:
+	MOVD 136(R0), R2
+	CMP $0, R2
+	BLE endif18
+	ADD $144, R0, R2
+	VLD1R (R2), [V1.S4]
+	ADD $148, R0, R2
+	VLD1R (R2), [V2.S4]
+	WORD $0x4e20f421 // fmax v1.4s, v1.4s, v0.4s
+	WORD $0x4ea1f440 // fmin v0.4s, v2.4s, v1.4s
+
+endif18:
+	MOVD 72(R0), R2
+	MUL R1, R2, R2
+	MOVD 64(R0), R3
+	ADD R3, R2, R3
+	FMOVQ F0, 0(R3)
+	ADD $1, R1, R1
+	ADD $1, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BLE loop10
+
+endif11:
+	RET
+
+// func tileFloat16By2NEON(a *TileArgs)
+TEXT ·tileFloat16By2NEON(SB), NOSPLIT, $0-8
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	ADD $4, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BGT endif2
+	PCALIGN $16
+
+loop1:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	MOVD 96(R0), R2
+	CMP $0, R2
+	BEQ endif3
+	MOVD 112(R0), R2
+	CMP $0, R2
+	BNE endif5
+	MOVD 104(R0), R2
+	MUL R1, R2, R3
+	MOVD 96(R0), R4
+	ADD R4, R3, R4
+	VLD1R (R4), [V0.S4]
+	VMOV V0.B16, V1.B16
+	ADD R2, R4, R4
+	VLD1R (R4), [V2.S4]
+	VMOV V2.B16, V3.B16
+	ADD R2, R4, R4
+	VLD1R (R4), [V4.S4]
+	VMOV V4.B16, V5.B16
+	ADD R2, R4, R4
+	VLD1R (R4), [V6.S4]
+	VMOV V6.B16, V7.B16
+	B endif4
+
+endif5:
+	MOVD 104(R0), R2
+	MUL R1, R2, R3
+	MOVD 96(R0), R4
+	ADD R4, R3, R4
+	FMOVQ 0(R4), F0
+	FMOVQ 16(R4), F1
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F2
+	FMOVQ 16(R4), F3
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F6
+	FMOVQ 16(R4), F7
+
+endif4:
+
+endif3:
+	MOVD 32(R0), R2
+	MOVD $0, R3
+	MOVD $3, R4
+	MUL R4, R2, R4
+
+loop6:
+	LSL $4, R3, R5
+	MOVD 80(R0), R6
+	ADD R6, R5, R6
+	MUL R1, R2, R5
+	MOVD 24(R0), R7
+	ADD R7, R5, R7
+	MOVD 0(R6), R5
+	ADD R5, R7, R5
+	MOVD 48(R0), R7
+	MOVD 8(R6), R6
+	ADD R6, R7, R6
+	MOVD 40(R0), R7
+	MOVD 56(R0), R8
+	MOVD 8(R0), R9
+	PCALIGN $16
+
+loop7:
+	FMOVD 0(R6), F8
+	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
+	FMOVD 8(R6), F9
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	FMOVS 0(R5), F10
+	WORD $0x4f8a1100 // fmla v0.4s, v8.4s, v10.s[0]
+	WORD $0x4f8a1121 // fmla v1.4s, v9.4s, v10.s[0]
+	ADD R2<<0, R5, R10
+	FMOVS 0(R10), F10
+	WORD $0x4f8a1102 // fmla v2.4s, v8.4s, v10.s[0]
+	WORD $0x4f8a1123 // fmla v3.4s, v9.4s, v10.s[0]
+	ADD R2<<1, R5, R10
+	FMOVS 0(R10), F10
+	WORD $0x4f8a1104 // fmla v4.4s, v8.4s, v10.s[0]
+	WORD $0x4f8a1125 // fmla v5.4s, v9.4s, v10.s[0]
+	ADD R4<<0, R5, R10
+	FMOVS 0(R10), F10
+	WORD $0x4f8a1106 // fmla v6.4s, v8.4s, v10.s[0]
+	WORD $0x4f8a1127 // fmla v7.4s, v9.4s, v10.s[0]
+	ADD R7, R5, R5
+	ADD R8, R6, R6
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop7
+	ADD $1, R3, R3
+	MOVD 88(R0), R5
+	CMP R5, R3
+	BLT loop6
+	MOVD 120(R0), R2
+	CMP $0, R2
+	BEQ endif8
+	MOVD 128(R0), R2
+	MUL R1, R2, R3
+	MOVD 120(R0), R4
+	ADD R4, R3, R4
+	FMOVQ 0(R4), F8
+	FMOVQ 16(R4), F9
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F8
+	FMOVQ 16(R4), F9
+	WORD $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
+	WORD $0x4e29d463 // fadd v3.4s, v3.4s, v9.4s
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F8
+	FMOVQ 16(R4), F9
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F8
+	FMOVQ 16(R4), F9
+	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
+	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
+
+endif8:
+	MOVD 136(R0), R2
+	CMP $0, R2
+	BLE endif9
+	ADD $144, R0, R2
+	VLD1R (R2), [V8.S4]
+	ADD $148, R0, R2
+	VLD1R (R2), [V9.S4]
+	WORD $0x4e20f500 // fmax v0.4s, v8.4s, v0.4s
+	WORD $0x4ea0f520 // fmin v0.4s, v9.4s, v0.4s
+	WORD $0x4e21f501 // fmax v1.4s, v8.4s, v1.4s
+	WORD $0x4ea1f521 // fmin v1.4s, v9.4s, v1.4s
+	WORD $0x4e22f502 // fmax v2.4s, v8.4s, v2.4s
+	WORD $0x4ea2f522 // fmin v2.4s, v9.4s, v2.4s
+	WORD $0x4e23f503 // fmax v3.4s, v8.4s, v3.4s
+	WORD $0x4ea3f523 // fmin v3.4s, v9.4s, v3.4s
+	WORD $0x4e24f504 // fmax v4.4s, v8.4s, v4.4s
+	WORD $0x4ea4f524 // fmin v4.4s, v9.4s, v4.4s
+	WORD $0x4e25f505 // fmax v5.4s, v8.4s, v5.4s
+	WORD $0x4ea5f525 // fmin v5.4s, v9.4s, v5.4s
+	WORD $0x4e26f506 // fmax v6.4s, v8.4s, v6.4s
+	WORD $0x4ea6f526 // fmin v6.4s, v9.4s, v6.4s
+	WORD $0x4e27f508 // fmax v8.4s, v8.4s, v7.4s
+	WORD $0x4ea8f527 // fmin v7.4s, v9.4s, v8.4s
+
+endif9:
+	MOVD 72(R0), R2
+	MUL R1, R2, R3
+	MOVD 64(R0), R4
+	ADD R4, R3, R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F1, 16(R4)
+	ADD R2, R4, R4
+	FMOVQ F2, 0(R4)
+	FMOVQ F3, 16(R4)
+	ADD R2, R4, R4
+	FMOVQ F4, 0(R4)
+	FMOVQ F5, 16(R4)
+	ADD R2, R4, R4
+	FMOVQ F6, 0(R4)
+	FMOVQ F7, 16(R4)
+	ADD $4, R1, R1
+	ADD $4, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BLE loop1
+
+endif2:
+	ADD $1, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BGT endif11
+	PCALIGN $16
+
+loop10:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	MOVD 96(R0), R2
+	CMP $0, R2
+	BEQ endif12
+	MOVD 112(R0), R2
+	CMP $0, R2
+	BNE endif14
+	MOVD 104(R0), R2
+	MUL R1, R2, R2
+	MOVD 96(R0), R3
+	ADD R3, R2, R3
+	VLD1R (R3), [V0.S4]
+	VMOV V0.B16, V1.B16
+	B endif13
+
+endif14:
+	MOVD 104(R0), R2
+	MUL R1, R2, R2
+	MOVD 96(R0), R3
+	ADD R3, R2, R3
+	FMOVQ 0(R3), F0
+	FMOVQ 16(R3), F1
+
+endif13:
+
+endif12:
+	MOVD 32(R0), R2
+	MOVD $0, R3
+
+loop15:
+	LSL $4, R3, R4
+	MOVD 80(R0), R5
+	ADD R5, R4, R5
+	MUL R1, R2, R4
+	MOVD 24(R0), R6
+	ADD R6, R4, R6
+	MOVD 0(R5), R4
+	ADD R4, R6, R4
+	MOVD 48(R0), R6
+	MOVD 8(R5), R5
+	ADD R5, R6, R5
+	MOVD 40(R0), R6
+	MOVD 56(R0), R7
+	MOVD 8(R0), R8
+	PCALIGN $16
+
+loop16:
+	FMOVD 0(R5), F2
+	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
+	FMOVD 8(R5), F3
+	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
+	FMOVS 0(R4), F4
+	WORD $0x4f841040 // fmla v0.4s, v2.4s, v4.s[0]
+	WORD $0x4f841061 // fmla v1.4s, v3.4s, v4.s[0]
+	ADD R6, R4, R4
+	ADD R7, R5, R5
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop16
+	ADD $1, R3, R3
+	MOVD 88(R0), R4
+	CMP R4, R3
+	BLT loop15
+	MOVD 120(R0), R2
+	CMP $0, R2
+	BEQ endif17
+	MOVD 128(R0), R2
+	MUL R1, R2, R2
+	MOVD 120(R0), R3
+	ADD R3, R2, R3
+	FMOVQ 0(R3), F2
+	FMOVQ 16(R3), F3
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+
+endif17:
+	MOVD 136(R0), R2
+	CMP $0, R2
+	BLE endif18
+	ADD $144, R0, R2
+	VLD1R (R2), [V2.S4]
+	ADD $148, R0, R2
+	VLD1R (R2), [V3.S4]
+	WORD $0x4e20f440 // fmax v0.4s, v2.4s, v0.4s
+	WORD $0x4ea0f460 // fmin v0.4s, v3.4s, v0.4s
+	WORD $0x4e21f442 // fmax v2.4s, v2.4s, v1.4s
+	WORD $0x4ea2f461 // fmin v1.4s, v3.4s, v2.4s
+
+endif18:
+	MOVD 72(R0), R2
+	MUL R1, R2, R2
+	MOVD 64(R0), R3
+	ADD R3, R2, R3
+	FMOVQ F0, 0(R3)
+	FMOVQ F1, 16(R3)
+	ADD $1, R1, R1
+	ADD $1, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BLE loop10
+
+endif11:
+	RET
+
+// func tileFloat16By4NEON(a *TileArgs)
+TEXT ·tileFloat16By4NEON(SB), NOSPLIT, $0-8
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 168(R0), R2
+	ADD $6, R1, R3
+	MOVD 0(R0), R4
+	CMP R4, R3
+	BGT endif2
+	PCALIGN $16
+
+loop1:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
+	VMOVI $0, V19.B16
+	VMOVI $0, V20.B16
+	VMOVI $0, V21.B16
+	VMOVI $0, V22.B16
+	VMOVI $0, V23.B16
+	MOVD 96(R0), R3
+	CMP $0, R3
+	BEQ endif3
+	MOVD 112(R0), R3
+	CMP $0, R3
+	BNE endif5
+	MOVD 104(R0), R3
+	MUL R1, R3, R4
+	MOVD 96(R0), R5
+	ADD R5, R4, R5
+	VLD1R (R5), [V0.S4]
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	ADD R3, R5, R5
+	VLD1R (R5), [V4.S4]
+	VMOV V4.B16, V5.B16
+	VMOV V4.B16, V6.B16
+	VMOV V4.B16, V7.B16
+	ADD R3, R5, R5
+	VLD1R (R5), [V8.S4]
+	VMOV V8.B16, V9.B16
+	VMOV V8.B16, V10.B16
+	VMOV V8.B16, V11.B16
+	ADD R3, R5, R5
+	VLD1R (R5), [V12.S4]
+	VMOV V12.B16, V13.B16
+	VMOV V12.B16, V14.B16
+	VMOV V12.B16, V15.B16
+	ADD R3, R5, R5
+	VLD1R (R5), [V16.S4]
+	VMOV V16.B16, V17.B16
+	VMOV V16.B16, V18.B16
+	VMOV V16.B16, V19.B16
+	ADD R3, R5, R5
+	VLD1R (R5), [V20.S4]
+	VMOV V20.B16, V21.B16
+	VMOV V20.B16, V22.B16
+	VMOV V20.B16, V23.B16
+	B endif4
+
+endif5:
+	MOVD 104(R0), R3
+	MUL R1, R3, R4
+	MOVD 96(R0), R5
+	ADD R5, R4, R5
+	FMOVQ 0(R5), F0
+	FMOVQ 16(R5), F1
+	FMOVQ 32(R5), F2
+	FMOVQ 48(R5), F3
+	ADD R3, R5, R5
+	FMOVQ 0(R5), F4
+	FMOVQ 16(R5), F5
+	FMOVQ 32(R5), F6
+	FMOVQ 48(R5), F7
+	ADD R3, R5, R5
+	FMOVQ 0(R5), F8
+	FMOVQ 16(R5), F9
+	FMOVQ 32(R5), F10
+	FMOVQ 48(R5), F11
+	ADD R3, R5, R5
+	FMOVQ 0(R5), F12
+	FMOVQ 16(R5), F13
+	FMOVQ 32(R5), F14
+	FMOVQ 48(R5), F15
+	ADD R3, R5, R5
+	FMOVQ 0(R5), F16
+	FMOVQ 16(R5), F17
+	FMOVQ 32(R5), F18
+	FMOVQ 48(R5), F19
+	ADD R3, R5, R5
+	FMOVQ 0(R5), F20
+	FMOVQ 16(R5), F21
+	FMOVQ 32(R5), F22
+	FMOVQ 48(R5), F23
+
+endif4:
+
+endif3:
+	MOVD 32(R0), R3
+	MOVD $0, R4
+	MOVD $3, R5
+	MUL R5, R3, R5
+	MOVD $5, R6
+	MUL R6, R3, R6
+
+loop6:
+	LSL $4, R4, R7
+	MOVD 80(R0), R8
+	ADD R8, R7, R8
+	MUL R1, R3, R7
+	MOVD 24(R0), R9
+	ADD R9, R7, R9
+	MOVD 0(R8), R7
+	ADD R7, R9, R7
+	MOVD 48(R0), R9
+	MOVD 8(R8), R8
+	ADD R8, R9, R8
+	MOVD 40(R0), R9
+	MOVD 56(R0), R10
+	MOVD 8(R0), R11
+	PCALIGN $16
+
+loop7:
+	FMOVD 0(R8), F24
+	WORD $0x0e217b18 // fcvtl v24.4s, v24.4h
+	FMOVD 8(R8), F25
+	WORD $0x0e217b39 // fcvtl v25.4s, v25.4h
+	FMOVD 16(R8), F26
+	WORD $0x0e217b5a // fcvtl v26.4s, v26.4h
+	FMOVD 24(R8), F27
+	WORD $0x0e217b7b // fcvtl v27.4s, v27.4h
+	FMOVS 0(R7), F28
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
+	ADD R3<<0, R7, R12
+	FMOVS 0(R12), F28
+	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
+	ADD R3<<1, R7, R12
+	FMOVS 0(R12), F28
+	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
+	ADD R5<<0, R7, R12
+	FMOVS 0(R12), F28
+	WORD $0x4f9c130c // fmla v12.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134e // fmla v14.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136f // fmla v15.4s, v27.4s, v28.s[0]
+	ADD R3<<2, R7, R12
+	FMOVS 0(R12), F28
+	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
+	ADD R6<<0, R7, R12
+	FMOVS 0(R12), F28
+	WORD $0x4f9c1314 // fmla v20.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1335 // fmla v21.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1356 // fmla v22.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1377 // fmla v23.4s, v27.4s, v28.s[0]
+	PRFM (R2), PLDL2KEEP
+	MOVD 176(R0), R12
+	ADD R12, R2, R2
+	ADD R9, R7, R7
+	ADD R10, R8, R8
+	ADD $-1, R11, R11
+	CMP $0, R11
+	BGT loop7
+	ADD $1, R4, R4
+	MOVD 88(R0), R7
+	CMP R7, R4
+	BLT loop6
+	MOVD 120(R0), R3
+	CMP $0, R3
+	BEQ endif8
+	MOVD 128(R0), R3
+	MUL R1, R3, R4
+	MOVD 120(R0), R5
+	ADD R5, R4, R5
+	FMOVQ 0(R5), F24
+	FMOVQ 16(R5), F25
+	FMOVQ 32(R5), F26
+	FMOVQ 48(R5), F27
+	WORD $0x4e38d400 // fadd v0.4s, v0.4s, v24.4s
+	WORD $0x4e39d421 // fadd v1.4s, v1.4s, v25.4s
+	WORD $0x4e3ad442 // fadd v2.4s, v2.4s, v26.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	ADD R3, R5, R5
+	FMOVQ 0(R5), F24
+	FMOVQ 16(R5), F25
+	FMOVQ 32(R5), F26
+	FMOVQ 48(R5), F27
+	WORD $0x4e38d484 // fadd v4.4s, v4.4s, v24.4s
+	WORD $0x4e39d4a5 // fadd v5.4s, v5.4s, v25.4s
+	WORD $0x4e3ad4c6 // fadd v6.4s, v6.4s, v26.4s
+	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
+	ADD R3, R5, R5
+	FMOVQ 0(R5), F24
+	FMOVQ 16(R5), F25
+	FMOVQ 32(R5), F26
+	FMOVQ 48(R5), F27
+	WORD $0x4e38d508 // fadd v8.4s, v8.4s, v24.4s
+	WORD $0x4e39d529 // fadd v9.4s, v9.4s, v25.4s
+	WORD $0x4e3ad54a // fadd v10.4s, v10.4s, v26.4s
+	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
+	ADD R3, R5, R5
+	FMOVQ 0(R5), F24
+	FMOVQ 16(R5), F25
+	FMOVQ 32(R5), F26
+	FMOVQ 48(R5), F27
+	WORD $0x4e38d58c // fadd v12.4s, v12.4s, v24.4s
+	WORD $0x4e39d5ad // fadd v13.4s, v13.4s, v25.4s
+	WORD $0x4e3ad5ce // fadd v14.4s, v14.4s, v26.4s
+	WORD $0x4e3bd5ef // fadd v15.4s, v15.4s, v27.4s
+	ADD R3, R5, R5
+	FMOVQ 0(R5), F24
+	FMOVQ 16(R5), F25
+	FMOVQ 32(R5), F26
+	FMOVQ 48(R5), F27
+	WORD $0x4e38d610 // fadd v16.4s, v16.4s, v24.4s
+	WORD $0x4e39d631 // fadd v17.4s, v17.4s, v25.4s
+	WORD $0x4e3ad652 // fadd v18.4s, v18.4s, v26.4s
+	WORD $0x4e3bd673 // fadd v19.4s, v19.4s, v27.4s
+	ADD R3, R5, R5
+	FMOVQ 0(R5), F24
+	FMOVQ 16(R5), F25
+	FMOVQ 32(R5), F26
+	FMOVQ 48(R5), F27
+	WORD $0x4e38d694 // fadd v20.4s, v20.4s, v24.4s
+	WORD $0x4e39d6b5 // fadd v21.4s, v21.4s, v25.4s
+	WORD $0x4e3ad6d6 // fadd v22.4s, v22.4s, v26.4s
+	WORD $0x4e3bd6f7 // fadd v23.4s, v23.4s, v27.4s
+
+endif8:
+	MOVD 136(R0), R3
+	CMP $0, R3
+	BLE endif9
+	ADD $144, R0, R3
+	VLD1R (R3), [V24.S4]
+	ADD $148, R0, R3
+	VLD1R (R3), [V25.S4]
+	WORD $0x4e20f700 // fmax v0.4s, v24.4s, v0.4s
+	WORD $0x4ea0f720 // fmin v0.4s, v25.4s, v0.4s
+	WORD $0x4e21f701 // fmax v1.4s, v24.4s, v1.4s
+	WORD $0x4ea1f721 // fmin v1.4s, v25.4s, v1.4s
+	WORD $0x4e22f702 // fmax v2.4s, v24.4s, v2.4s
+	WORD $0x4ea2f722 // fmin v2.4s, v25.4s, v2.4s
+	WORD $0x4e23f703 // fmax v3.4s, v24.4s, v3.4s
+	WORD $0x4ea3f723 // fmin v3.4s, v25.4s, v3.4s
+	WORD $0x4e24f704 // fmax v4.4s, v24.4s, v4.4s
+	WORD $0x4ea4f724 // fmin v4.4s, v25.4s, v4.4s
+	WORD $0x4e25f705 // fmax v5.4s, v24.4s, v5.4s
+	WORD $0x4ea5f725 // fmin v5.4s, v25.4s, v5.4s
+	WORD $0x4e26f706 // fmax v6.4s, v24.4s, v6.4s
+	WORD $0x4ea6f726 // fmin v6.4s, v25.4s, v6.4s
+	WORD $0x4e27f707 // fmax v7.4s, v24.4s, v7.4s
+	WORD $0x4ea7f727 // fmin v7.4s, v25.4s, v7.4s
+	WORD $0x4e28f708 // fmax v8.4s, v24.4s, v8.4s
+	WORD $0x4ea8f728 // fmin v8.4s, v25.4s, v8.4s
+	WORD $0x4e29f709 // fmax v9.4s, v24.4s, v9.4s
+	WORD $0x4ea9f729 // fmin v9.4s, v25.4s, v9.4s
+	WORD $0x4e2af70a // fmax v10.4s, v24.4s, v10.4s
+	WORD $0x4eaaf72a // fmin v10.4s, v25.4s, v10.4s
+	WORD $0x4e2bf70b // fmax v11.4s, v24.4s, v11.4s
+	WORD $0x4eabf72b // fmin v11.4s, v25.4s, v11.4s
+	WORD $0x4e2cf70c // fmax v12.4s, v24.4s, v12.4s
+	WORD $0x4eacf72c // fmin v12.4s, v25.4s, v12.4s
+	WORD $0x4e2df70d // fmax v13.4s, v24.4s, v13.4s
+	WORD $0x4eadf72d // fmin v13.4s, v25.4s, v13.4s
+	WORD $0x4e2ef70e // fmax v14.4s, v24.4s, v14.4s
+	WORD $0x4eaef72e // fmin v14.4s, v25.4s, v14.4s
+	WORD $0x4e2ff70f // fmax v15.4s, v24.4s, v15.4s
+	WORD $0x4eaff72f // fmin v15.4s, v25.4s, v15.4s
+	WORD $0x4e30f710 // fmax v16.4s, v24.4s, v16.4s
+	WORD $0x4eb0f730 // fmin v16.4s, v25.4s, v16.4s
+	WORD $0x4e31f711 // fmax v17.4s, v24.4s, v17.4s
+	WORD $0x4eb1f731 // fmin v17.4s, v25.4s, v17.4s
+	WORD $0x4e32f712 // fmax v18.4s, v24.4s, v18.4s
+	WORD $0x4eb2f732 // fmin v18.4s, v25.4s, v18.4s
+	WORD $0x4e33f713 // fmax v19.4s, v24.4s, v19.4s
+	WORD $0x4eb3f733 // fmin v19.4s, v25.4s, v19.4s
+	WORD $0x4e34f714 // fmax v20.4s, v24.4s, v20.4s
+	WORD $0x4eb4f734 // fmin v20.4s, v25.4s, v20.4s
+	WORD $0x4e35f715 // fmax v21.4s, v24.4s, v21.4s
+	WORD $0x4eb5f735 // fmin v21.4s, v25.4s, v21.4s
+	WORD $0x4e36f716 // fmax v22.4s, v24.4s, v22.4s
+	WORD $0x4eb6f736 // fmin v22.4s, v25.4s, v22.4s
+	WORD $0x4e37f718 // fmax v24.4s, v24.4s, v23.4s
+	WORD $0x4eb8f737 // fmin v23.4s, v25.4s, v24.4s
+
+endif9:
+	MOVD 72(R0), R3
+	MUL R1, R3, R4
+	MOVD 64(R0), R5
+	ADD R5, R4, R5
+	FMOVQ F0, 0(R5)
+	FMOVQ F1, 16(R5)
+	FMOVQ F2, 32(R5)
+	FMOVQ F3, 48(R5)
+	ADD R3, R5, R5
+	FMOVQ F4, 0(R5)
+	FMOVQ F5, 16(R5)
+	FMOVQ F6, 32(R5)
+	FMOVQ F7, 48(R5)
+	ADD R3, R5, R5
+	FMOVQ F8, 0(R5)
+	FMOVQ F9, 16(R5)
+	FMOVQ F10, 32(R5)
+	FMOVQ F11, 48(R5)
+	ADD R3, R5, R5
+	FMOVQ F12, 0(R5)
+	FMOVQ F13, 16(R5)
+	FMOVQ F14, 32(R5)
+	FMOVQ F15, 48(R5)
+	ADD R3, R5, R5
+	FMOVQ F16, 0(R5)
+	FMOVQ F17, 16(R5)
+	FMOVQ F18, 32(R5)
+	FMOVQ F19, 48(R5)
+	ADD R3, R5, R5
+	FMOVQ F20, 0(R5)
+	FMOVQ F21, 16(R5)
+	FMOVQ F22, 32(R5)
+	FMOVQ F23, 48(R5)
+	ADD $6, R1, R1
+	ADD $6, R1, R3
+	MOVD 0(R0), R4
+	CMP R4, R3
+	BLE loop1
+
+endif2:
+	ADD $4, R1, R3
+	MOVD 0(R0), R4
+	CMP R4, R3
+	BGT endif11
+	PCALIGN $16
+
+loop10:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	MOVD 96(R0), R3
+	CMP $0, R3
+	BEQ endif12
+	MOVD 112(R0), R3
+	CMP $0, R3
+	BNE endif14
+	MOVD 104(R0), R3
+	MUL R1, R3, R4
+	MOVD 96(R0), R5
+	ADD R5, R4, R5
+	VLD1R (R5), [V0.S4]
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	ADD R3, R5, R5
+	VLD1R (R5), [V4.S4]
+	VMOV V4.B16, V5.B16
+	VMOV V4.B16, V6.B16
+	VMOV V4.B16, V7.B16
+	ADD R3, R5, R5
+	VLD1R (R5), [V8.S4]
+	VMOV V8.B16, V9.B16
+	VMOV V8.B16, V10.B16
+	VMOV V8.B16, V11.B16
+	ADD R3, R5, R5
+	VLD1R (R5), [V12.S4]
+	VMOV V12.B16, V13.B16
+	VMOV V12.B16, V14.B16
+	VMOV V12.B16, V15.B16
+	B endif13
+
+endif14:
+	MOVD 104(R0), R3
+	MUL R1, R3, R4
+	MOVD 96(R0), R5
+	ADD R5, R4, R5
+	FMOVQ 0(R5), F0
+	FMOVQ 16(R5), F1
+	FMOVQ 32(R5), F2
+	FMOVQ 48(R5), F3
+	ADD R3, R5, R5
+	FMOVQ 0(R5), F4
+	FMOVQ 16(R5), F5
+	FMOVQ 32(R5), F6
+	FMOVQ 48(R5), F7
+	ADD R3, R5, R5
+	FMOVQ 0(R5), F8
+	FMOVQ 16(R5), F9
+	FMOVQ 32(R5), F10
+	FMOVQ 48(R5), F11
+	ADD R3, R5, R5
+	FMOVQ 0(R5), F12
+	FMOVQ 16(R5), F13
+	FMOVQ 32(R5), F14
+	FMOVQ 48(R5), F15
+
+endif13:
+
+endif12:
+	MOVD 32(R0), R3
+	MOVD $0, R4
+	MOVD $3, R5
+	MUL R5, R3, R5
+
+loop15:
+	LSL $4, R4, R6
+	MOVD 80(R0), R7
+	ADD R7, R6, R7
+	MUL R1, R3, R6
+	MOVD 24(R0), R8
+	ADD R8, R6, R8
+	MOVD 0(R7), R6
+	ADD R6, R8, R6
+	MOVD 48(R0), R8
+	MOVD 8(R7), R7
+	ADD R7, R8, R7
+	MOVD 40(R0), R8
+	MOVD 56(R0), R9
+	MOVD 8(R0), R10
+	PCALIGN $16
+
+loop16:
+	FMOVD 0(R7), F16
+	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
+	FMOVD 8(R7), F17
+	WORD $0x0e217a31 // fcvtl v17.4s, v17.4h
+	FMOVD 16(R7), F18
+	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
+	FMOVD 24(R7), F19
+	WORD $0x0e217a73 // fcvtl v19.4s, v19.4h
+	FMOVS 0(R6), F20
+	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
+	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
+	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
+	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
+	ADD R3<<0, R6, R11
+	FMOVS 0(R11), F20
+	WORD $0x4f941204 // fmla v4.4s, v16.4s, v20.s[0]
+	WORD $0x4f941225 // fmla v5.4s, v17.4s, v20.s[0]
+	WORD $0x4f941246 // fmla v6.4s, v18.4s, v20.s[0]
+	WORD $0x4f941267 // fmla v7.4s, v19.4s, v20.s[0]
+	ADD R3<<1, R6, R11
+	FMOVS 0(R11), F20
+	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
+	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
+	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
+	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
+	ADD R5<<0, R6, R11
+	FMOVS 0(R11), F20
+	WORD $0x4f94120c // fmla v12.4s, v16.4s, v20.s[0]
+	WORD $0x4f94122d // fmla v13.4s, v17.4s, v20.s[0]
+	WORD $0x4f94124e // fmla v14.4s, v18.4s, v20.s[0]
+	WORD $0x4f94126f // fmla v15.4s, v19.4s, v20.s[0]
+	PRFM (R2), PLDL2KEEP
+	MOVD 176(R0), R11
+	ADD R11, R2, R2
+	ADD R8, R6, R6
+	ADD R9, R7, R7
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BGT loop16
+	ADD $1, R4, R4
+	MOVD 88(R0), R6
+	CMP R6, R4
+	BLT loop15
+	MOVD 120(R0), R3
+	CMP $0, R3
+	BEQ endif17
+	MOVD 128(R0), R3
+	MUL R1, R3, R4
+	MOVD 120(R0), R5
+	ADD R5, R4, R5
+	FMOVQ 0(R5), F16
+	FMOVQ 16(R5), F17
+	FMOVQ 32(R5), F18
+	FMOVQ 48(R5), F19
+	WORD $0x4e30d400 // fadd v0.4s, v0.4s, v16.4s
+	WORD $0x4e31d421 // fadd v1.4s, v1.4s, v17.4s
+	WORD $0x4e32d442 // fadd v2.4s, v2.4s, v18.4s
+	WORD $0x4e33d463 // fadd v3.4s, v3.4s, v19.4s
+	ADD R3, R5, R5
+	FMOVQ 0(R5), F16
+	FMOVQ 16(R5), F17
+	FMOVQ 32(R5), F18
+	FMOVQ 48(R5), F19
+	WORD $0x4e30d484 // fadd v4.4s, v4.4s, v16.4s
+	WORD $0x4e31d4a5 // fadd v5.4s, v5.4s, v17.4s
+	WORD $0x4e32d4c6 // fadd v6.4s, v6.4s, v18.4s
+	WORD $0x4e33d4e7 // fadd v7.4s, v7.4s, v19.4s
+	ADD R3, R5, R5
+	FMOVQ 0(R5), F16
+	FMOVQ 16(R5), F17
+	FMOVQ 32(R5), F18
+	FMOVQ 48(R5), F19
+	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
+	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
+	WORD $0x4e32d54a // fadd v10.4s, v10.4s, v18.4s
+	WORD $0x4e33d56b // fadd v11.4s, v11.4s, v19.4s
+	ADD R3, R5, R5
+	FMOVQ 0(R5), F16
+	FMOVQ 16(R5), F17
+	FMOVQ 32(R5), F18
+	FMOVQ 48(R5), F19
+	WORD $0x4e30d58c // fadd v12.4s, v12.4s, v16.4s
+	WORD $0x4e31d5ad // fadd v13.4s, v13.4s, v17.4s
+	WORD $0x4e32d5ce // fadd v14.4s, v14.4s, v18.4s
+	WORD $0x4e33d5ef // fadd v15.4s, v15.4s, v19.4s
+
+endif17:
+	MOVD 136(R0), R3
+	CMP $0, R3
+	BLE endif18
+	ADD $144, R0, R3
+	VLD1R (R3), [V16.S4]
+	ADD $148, R0, R3
+	VLD1R (R3), [V17.S4]
+	WORD $0x4e20f600 // fmax v0.4s, v16.4s, v0.4s
+	WORD $0x4ea0f620 // fmin v0.4s, v17.4s, v0.4s
+	WORD $0x4e21f601 // fmax v1.4s, v16.4s, v1.4s
+	WORD $0x4ea1f621 // fmin v1.4s, v17.4s, v1.4s
+	WORD $0x4e22f602 // fmax v2.4s, v16.4s, v2.4s
+	WORD $0x4ea2f622 // fmin v2.4s, v17.4s, v2.4s
+	WORD $0x4e23f603 // fmax v3.4s, v16.4s, v3.4s
+	WORD $0x4ea3f623 // fmin v3.4s, v17.4s, v3.4s
+	WORD $0x4e24f604 // fmax v4.4s, v16.4s, v4.4s
+	WORD $0x4ea4f624 // fmin v4.4s, v17.4s, v4.4s
+	WORD $0x4e25f605 // fmax v5.4s, v16.4s, v5.4s
+	WORD $0x4ea5f625 // fmin v5.4s, v17.4s, v5.4s
+	WORD $0x4e26f606 // fmax v6.4s, v16.4s, v6.4s
+	WORD $0x4ea6f626 // fmin v6.4s, v17.4s, v6.4s
+	WORD $0x4e27f607 // fmax v7.4s, v16.4s, v7.4s
+	WORD $0x4ea7f627 // fmin v7.4s, v17.4s, v7.4s
+	WORD $0x4e28f608 // fmax v8.4s, v16.4s, v8.4s
+	WORD $0x4ea8f628 // fmin v8.4s, v17.4s, v8.4s
+	WORD $0x4e29f609 // fmax v9.4s, v16.4s, v9.4s
+	WORD $0x4ea9f629 // fmin v9.4s, v17.4s, v9.4s
+	WORD $0x4e2af60a // fmax v10.4s, v16.4s, v10.4s
+	WORD $0x4eaaf62a // fmin v10.4s, v17.4s, v10.4s
+	WORD $0x4e2bf60b // fmax v11.4s, v16.4s, v11.4s
+	WORD $0x4eabf62b // fmin v11.4s, v17.4s, v11.4s
+	WORD $0x4e2cf60c // fmax v12.4s, v16.4s, v12.4s
+	WORD $0x4eacf62c // fmin v12.4s, v17.4s, v12.4s
+	WORD $0x4e2df60d // fmax v13.4s, v16.4s, v13.4s
+	WORD $0x4eadf62d // fmin v13.4s, v17.4s, v13.4s
+	WORD $0x4e2ef60e // fmax v14.4s, v16.4s, v14.4s
+	WORD $0x4eaef62e // fmin v14.4s, v17.4s, v14.4s
+	WORD $0x4e2ff610 // fmax v16.4s, v16.4s, v15.4s
+	WORD $0x4eb0f62f // fmin v15.4s, v17.4s, v16.4s
+
+endif18:
+	MOVD 72(R0), R3
+	MUL R1, R3, R4
+	MOVD 64(R0), R5
+	ADD R5, R4, R5
+	FMOVQ F0, 0(R5)
+	FMOVQ F1, 16(R5)
+	FMOVQ F2, 32(R5)
+	FMOVQ F3, 48(R5)
+	ADD R3, R5, R5
+	FMOVQ F4, 0(R5)
+	FMOVQ F5, 16(R5)
+	FMOVQ F6, 32(R5)
+	FMOVQ F7, 48(R5)
+	ADD R3, R5, R5
+	FMOVQ F8, 0(R5)
+	FMOVQ F9, 16(R5)
+	FMOVQ F10, 32(R5)
+	FMOVQ F11, 48(R5)
+	ADD R3, R5, R5
+	FMOVQ F12, 0(R5)
+	FMOVQ F13, 16(R5)
+	FMOVQ F14, 32(R5)
+	FMOVQ F15, 48(R5)
+	ADD $4, R1, R1
+	ADD $4, R1, R3
+	MOVD 0(R0), R4
+	CMP R4, R3
+	BLE loop10
+
+endif11:
+	ADD $2, R1, R3
+	MOVD 0(R0), R4
+	CMP R4, R3
+	BGT endif20
+	PCALIGN $16
+
+loop19:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	MOVD 96(R0), R3
+	CMP $0, R3
+	BEQ endif21
+	MOVD 112(R0), R3
+	CMP $0, R3
+	BNE endif23
+	MOVD 104(R0), R3
+	MUL R1, R3, R4
+	MOVD 96(R0), R5
+	ADD R5, R4, R5
+	VLD1R (R5), [V0.S4]
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	ADD R3, R5, R5
+	VLD1R (R5), [V4.S4]
+	VMOV V4.B16, V5.B16
+	VMOV V4.B16, V6.B16
+	VMOV V4.B16, V7.B16
+	B endif22
+
+endif23:
+	MOVD 104(R0), R3
+	MUL R1, R3, R4
+	MOVD 96(R0), R5
+	ADD R5, R4, R5
+	FMOVQ 0(R5), F0
+	FMOVQ 16(R5), F1
+	FMOVQ 32(R5), F2
+	FMOVQ 48(R5), F3
+	ADD R3, R5, R5
+	FMOVQ 0(R5), F4
+	FMOVQ 16(R5), F5
+	FMOVQ 32(R5), F6
+	FMOVQ 48(R5), F7
+
+endif22:
+
+endif21:
+	MOVD 32(R0), R3
+	MOVD $0, R4
+
+loop24:
+	LSL $4, R4, R5
+	MOVD 80(R0), R6
+	ADD R6, R5, R6
+	MUL R1, R3, R5
+	MOVD 24(R0), R7
+	ADD R7, R5, R7
+	MOVD 0(R6), R5
+	ADD R5, R7, R5
+	MOVD 48(R0), R7
+	MOVD 8(R6), R6
+	ADD R6, R7, R6
+	MOVD 40(R0), R7
+	MOVD 56(R0), R8
+	MOVD 8(R0), R9
+	PCALIGN $16
+
+loop25:
+	FMOVD 0(R6), F8
+	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
+	FMOVD 8(R6), F9
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	FMOVD 16(R6), F10
+	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
+	FMOVD 24(R6), F11
+	WORD $0x0e21796b // fcvtl v11.4s, v11.4h
+	FMOVS 0(R5), F12
+	WORD $0x4f8c1100 // fmla v0.4s, v8.4s, v12.s[0]
+	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
+	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
+	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
+	ADD R3<<0, R5, R10
+	FMOVS 0(R10), F12
+	WORD $0x4f8c1104 // fmla v4.4s, v8.4s, v12.s[0]
+	WORD $0x4f8c1125 // fmla v5.4s, v9.4s, v12.s[0]
+	WORD $0x4f8c1146 // fmla v6.4s, v10.4s, v12.s[0]
+	WORD $0x4f8c1167 // fmla v7.4s, v11.4s, v12.s[0]
+	PRFM (R2), PLDL2KEEP
+	MOVD 176(R0), R10
+	ADD R10, R2, R2
+	ADD R7, R5, R5
+	ADD R8, R6, R6
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop25
+	ADD $1, R4, R4
+	MOVD 88(R0), R5
+	CMP R5, R4
+	BLT loop24
+	MOVD 120(R0), R3
+	CMP $0, R3
+	BEQ endif26
+	MOVD 128(R0), R3
+	MUL R1, R3, R4
+	MOVD 120(R0), R5
+	ADD R5, R4, R5
+	FMOVQ 0(R5), F8
+	FMOVQ 16(R5), F9
+	FMOVQ 32(R5), F10
+	FMOVQ 48(R5), F11
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	ADD R3, R5, R5
+	FMOVQ 0(R5), F8
+	FMOVQ 16(R5), F9
+	FMOVQ 32(R5), F10
+	FMOVQ 48(R5), F11
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
+	WORD $0x4e2bd4e7 // fadd v7.4s, v7.4s, v11.4s
+
+endif26:
+	MOVD 136(R0), R3
+	CMP $0, R3
+	BLE endif27
+	ADD $144, R0, R3
+	VLD1R (R3), [V8.S4]
+	ADD $148, R0, R3
+	VLD1R (R3), [V9.S4]
+	WORD $0x4e20f500 // fmax v0.4s, v8.4s, v0.4s
+	WORD $0x4ea0f520 // fmin v0.4s, v9.4s, v0.4s
+	WORD $0x4e21f501 // fmax v1.4s, v8.4s, v1.4s
+	WORD $0x4ea1f521 // fmin v1.4s, v9.4s, v1.4s
+	WORD $0x4e22f502 // fmax v2.4s, v8.4s, v2.4s
+	WORD $0x4ea2f522 // fmin v2.4s, v9.4s, v2.4s
+	WORD $0x4e23f503 // fmax v3.4s, v8.4s, v3.4s
+	WORD $0x4ea3f523 // fmin v3.4s, v9.4s, v3.4s
+	WORD $0x4e24f504 // fmax v4.4s, v8.4s, v4.4s
+	WORD $0x4ea4f524 // fmin v4.4s, v9.4s, v4.4s
+	WORD $0x4e25f505 // fmax v5.4s, v8.4s, v5.4s
+	WORD $0x4ea5f525 // fmin v5.4s, v9.4s, v5.4s
+	WORD $0x4e26f506 // fmax v6.4s, v8.4s, v6.4s
+	WORD $0x4ea6f526 // fmin v6.4s, v9.4s, v6.4s
+	WORD $0x4e27f508 // fmax v8.4s, v8.4s, v7.4s
+	WORD $0x4ea8f527 // fmin v7.4s, v9.4s, v8.4s
+
+endif27:
+	MOVD 72(R0), R3
+	MUL R1, R3, R4
+	MOVD 64(R0), R5
+	ADD R5, R4, R5
+	FMOVQ F0, 0(R5)
+	FMOVQ F1, 16(R5)
+	FMOVQ F2, 32(R5)
+	FMOVQ F3, 48(R5)
+	ADD R3, R5, R5
+	FMOVQ F4, 0(R5)
+	FMOVQ F5, 16(R5)
+	FMOVQ F6, 32(R5)
+	FMOVQ F7, 48(R5)
+	ADD $2, R1, R1
+	ADD $2, R1, R3
+	MOVD 0(R0), R4
+	CMP R4, R3
+	BLE loop19
+
+endif20:
+	ADD $1, R1, R3
+	MOVD 0(R0), R4
+	CMP R4, R3
+	BGT endif29
+	PCALIGN $16
+
+loop28:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD 96(R0), R3
+	CMP $0, R3
+	BEQ endif30
+	MOVD 112(R0), R3
+	CMP $0, R3
+	BNE endif32
+	MOVD 104(R0), R3
+	MUL R1, R3, R3
+	MOVD 96(R0), R4
+	ADD R4, R3, R4
+	VLD1R (R4), [V0.S4]
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	B endif31
+
+endif32:
+	MOVD 104(R0), R3
+	MUL R1, R3, R3
+	MOVD 96(R0), R4
+	ADD R4, R3, R4
+	FMOVQ 0(R4), F0
+	FMOVQ 16(R4), F1
+	FMOVQ 32(R4), F2
+	FMOVQ 48(R4), F3
+
+endif31:
+
+endif30:
+	MOVD 32(R0), R3
+	MOVD $0, R4
+
+loop33:
+	LSL $4, R4, R5
+	MOVD 80(R0), R6
+	ADD R6, R5, R6
+	MUL R1, R3, R5
+	MOVD 24(R0), R7
+	ADD R7, R5, R7
+	MOVD 0(R6), R5
+	ADD R5, R7, R5
+	MOVD 48(R0), R7
+	MOVD 8(R6), R6
+	ADD R6, R7, R6
+	MOVD 40(R0), R7
+	MOVD 56(R0), R8
+	MOVD 8(R0), R9
+	PCALIGN $16
+
+loop34:
+	FMOVD 0(R6), F4
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	FMOVD 8(R6), F5
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	FMOVD 16(R6), F6
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	FMOVD 24(R6), F7
+	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
+	FMOVS 0(R5), F8
+	WORD $0x4f881080 // fmla v0.4s, v4.4s, v8.s[0]
+	WORD $0x4f8810a1 // fmla v1.4s, v5.4s, v8.s[0]
+	WORD $0x4f8810c2 // fmla v2.4s, v6.4s, v8.s[0]
+	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
+	PRFM (R2), PLDL2KEEP
+	MOVD 176(R0), R10
+	ADD R10, R2, R2
+	ADD R7, R5, R5
+	ADD R8, R6, R6
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop34
+	ADD $1, R4, R4
+	MOVD 88(R0), R5
+	CMP R5, R4
+	BLT loop33
+	MOVD 120(R0), R3
+	CMP $0, R3
+	BEQ endif35
+	MOVD 128(R0), R3
+	MUL R1, R3, R3
+	MOVD 120(R0), R4
+	ADD R4, R3, R4
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F7
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+
+endif35:
+	MOVD 136(R0), R3
+	CMP $0, R3
+	BLE endif36
+	ADD $144, R0, R3
+	VLD1R (R3), [V4.S4]
+	ADD $148, R0, R3
+	VLD1R (R3), [V5.S4]
+	WORD $0x4e20f480 // fmax v0.4s, v4.4s, v0.4s
+	WORD $0x4ea0f4a0 // fmin v0.4s, v5.4s, v0.4s
+	WORD $0x4e21f481 // fmax v1.4s, v4.4s, v1.4s
+	WORD $0x4ea1f4a1 // fmin v1.4s, v5.4s, v1.4s
+	WORD $0x4e22f482 // fmax v2.4s, v4.4s, v2.4s
+	WORD $0x4ea2f4a2 // fmin v2.4s, v5.4s, v2.4s
+	WORD $0x4e23f484 // fmax v4.4s, v4.4s, v3.4s
+	WORD $0x4ea4f4a3 // fmin v3.4s, v5.4s, v4.4s
+
+endif36:
+	MOVD 72(R0), R3
+	MUL R1, R3, R3
+	MOVD 64(R0), R4
+	ADD R4, R3, R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F1, 16(R4)
+	FMOVQ F2, 32(R4)
+	FMOVQ F3, 48(R4)
+	ADD $1, R1, R1
+	ADD $1, R1, R3
+	MOVD 0(R0), R4
+	CMP R4, R3
+	BLE loop28
+
+endif29:
+	RET
+
+// func tileFloat16PartNEON(a *TileArgs)
+TEXT ·tileFloat16PartNEON(SB), NOSPLIT, $0-8
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 16(R0), R2
+	ADD $4, R1, R3
+	MOVD 0(R0), R4
+	CMP R4, R3
+	BGT endif2
+	PCALIGN $16
+
+loop1:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD 96(R0), R3
+	CMP $0, R3
+	BEQ endif3
+	MOVD 112(R0), R3
+	CMP $0, R3
+	BNE endif5
+	MOVD 104(R0), R3
+	MUL R1, R3, R4
+	MOVD 96(R0), R5
+	ADD R5, R4, R5
+	VLD1R (R5), [V0.S4]
+	ADD R3, R5, R5
+	VLD1R (R5), [V1.S4]
+	ADD R3, R5, R5
+	VLD1R (R5), [V2.S4]
+	ADD R3, R5, R5
+	VLD1R (R5), [V3.S4]
+	B endif4
+
+endif5:
+	MOVD 104(R0), R3
+	MUL R1, R3, R4
+	MOVD 96(R0), R5
+	ADD R5, R4, R5
+	VMOVI $0, V0.B16
+	LSL $2, R2, R4
+	ADD R5, R4, R4
+	TST $1, R2
+	BEQ piece6
+	SUB $4, R4, R4
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R4), V0.S[0]
+
+piece6:
+	TST $2, R2
+	BEQ piece7
+	SUB $8, R4, R4
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R4), V0.D[0]
+
+piece7:
+	ADD R3, R5, R5
+	VMOVI $0, V1.B16
+	LSL $2, R2, R4
+	ADD R5, R4, R4
+	TST $1, R2
+	BEQ piece8
+	SUB $4, R4, R4
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R4), V1.S[0]
+
+piece8:
+	TST $2, R2
+	BEQ piece9
+	SUB $8, R4, R4
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R4), V1.D[0]
+
+piece9:
+	ADD R3, R5, R5
+	VMOVI $0, V2.B16
+	LSL $2, R2, R4
+	ADD R5, R4, R4
+	TST $1, R2
+	BEQ piece10
+	SUB $4, R4, R4
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R4), V2.S[0]
+
+piece10:
+	TST $2, R2
+	BEQ piece11
+	SUB $8, R4, R4
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R4), V2.D[0]
+
+piece11:
+	ADD R3, R5, R5
+	VMOVI $0, V3.B16
+	LSL $2, R2, R3
+	ADD R5, R3, R5
+	TST $1, R2
+	BEQ piece12
+	SUB $4, R5, R5
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R5), V3.S[0]
+
+piece12:
+	TST $2, R2
+	BEQ piece13
+	SUB $8, R5, R5
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R5), V3.D[0]
+
+piece13:
+
+endif4:
+
+endif3:
+	MOVD 32(R0), R3
+	MOVD $0, R4
+	MOVD $3, R5
+	MUL R5, R3, R5
+
+loop14:
+	LSL $4, R4, R6
+	MOVD 80(R0), R7
+	ADD R7, R6, R7
+	MUL R1, R3, R6
+	MOVD 24(R0), R8
+	ADD R8, R6, R8
+	MOVD 0(R7), R6
+	ADD R6, R8, R6
+	MOVD 48(R0), R8
+	MOVD 8(R7), R7
+	ADD R7, R8, R7
+	MOVD 40(R0), R8
+	MOVD 56(R0), R9
+	MOVD 8(R0), R10
+	PCALIGN $16
+
+loop15:
+	VMOVI $0, V4.B16
+	LSL $1, R2, R11
+	ADD R7, R11, R11
+	TST $1, R2
+	BEQ piece16
+	SUB $2, R11, R11
+	WORD $0x6e047084 // ext v4.16b, v4.16b, v4.16b, #14
+	VLD1 (R11), V4.H[0]
+
+piece16:
+	TST $2, R2
+	BEQ piece17
+	SUB $4, R11, R11
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R11), V4.S[0]
+
+piece17:
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	FMOVS 0(R6), F5
+	WORD $0x4f851080 // fmla v0.4s, v4.4s, v5.s[0]
+	ADD R3<<0, R6, R11
+	FMOVS 0(R11), F5
+	WORD $0x4f851081 // fmla v1.4s, v4.4s, v5.s[0]
+	ADD R3<<1, R6, R11
+	FMOVS 0(R11), F5
+	WORD $0x4f851082 // fmla v2.4s, v4.4s, v5.s[0]
+	ADD R5<<0, R6, R11
+	FMOVS 0(R11), F5
+	WORD $0x4f851083 // fmla v3.4s, v4.4s, v5.s[0]
+	ADD R8, R6, R6
+	ADD R9, R7, R7
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BGT loop15
+	ADD $1, R4, R4
+	MOVD 88(R0), R6
+	CMP R6, R4
+	BLT loop14
+	MOVD 120(R0), R3
+	CMP $0, R3
+	BEQ endif18
+	MOVD 128(R0), R3
+	MUL R1, R3, R4
+	MOVD 120(R0), R5
+	ADD R5, R4, R5
+	VMOVI $0, V4.B16
+	LSL $2, R2, R4
+	ADD R5, R4, R4
+	TST $1, R2
+	BEQ piece19
+	SUB $4, R4, R4
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R4), V4.S[0]
+
+piece19:
+	TST $2, R2
+	BEQ piece20
+	SUB $8, R4, R4
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R4), V4.D[0]
+
+piece20:
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	ADD R3, R5, R5
+	VMOVI $0, V4.B16
+	LSL $2, R2, R4
+	ADD R5, R4, R4
+	TST $1, R2
+	BEQ piece21
+	SUB $4, R4, R4
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R4), V4.S[0]
+
+piece21:
+	TST $2, R2
+	BEQ piece22
+	SUB $8, R4, R4
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R4), V4.D[0]
+
+piece22:
+	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
+	ADD R3, R5, R5
+	VMOVI $0, V4.B16
+	LSL $2, R2, R4
+	ADD R5, R4, R4
+	TST $1, R2
+	BEQ piece23
+	SUB $4, R4, R4
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R4), V4.S[0]
+
+piece23:
+	TST $2, R2
+	BEQ piece24
+	SUB $8, R4, R4
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R4), V4.D[0]
+
+piece24:
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	ADD R3, R5, R5
+	VMOVI $0, V4.B16
+	LSL $2, R2, R3
+	ADD R5, R3, R5
+	TST $1, R2
+	BEQ piece25
+	SUB $4, R5, R5
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R5), V4.S[0]
+
+piece25:
+	TST $2, R2
+	BEQ piece26
+	SUB $8, R5, R5
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R5), V4.D[0]
+
+piece26:
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+
+endif18:
+	MOVD 136(R0), R3
+	CMP $0, R3
+	BLE endif27
+	ADD $144, R0, R3
+	VLD1R (R3), [V4.S4]
+	ADD $148, R0, R3
+	VLD1R (R3), [V5.S4]
+	WORD $0x4e20f480 // fmax v0.4s, v4.4s, v0.4s
+	WORD $0x4ea0f4a0 // fmin v0.4s, v5.4s, v0.4s
+	WORD $0x4e21f481 // fmax v1.4s, v4.4s, v1.4s
+	WORD $0x4ea1f4a1 // fmin v1.4s, v5.4s, v1.4s
+	WORD $0x4e22f482 // fmax v2.4s, v4.4s, v2.4s
+	WORD $0x4ea2f4a2 // fmin v2.4s, v5.4s, v2.4s
+	WORD $0x4e23f484 // fmax v4.4s, v4.4s, v3.4s
+	WORD $0x4ea4f4a3 // fmin v3.4s, v5.4s, v4.4s
+
+endif27:
+	MOVD 72(R0), R3
+	MUL R1, R3, R4
+	MOVD 64(R0), R5
+	ADD R5, R4, R5
+	MOVD R5, R4
+	TST $2, R2
+	BEQ piece28
+	FMOVD F0, 0(R4)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R4, R4
+
+piece28:
+	TST $1, R2
+	BEQ piece29
+	FMOVS F0, 0(R4)
+
+piece29:
+	ADD R3, R5, R5
+	MOVD R5, R4
+	TST $2, R2
+	BEQ piece30
+	FMOVD F1, 0(R4)
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R4, R4
+
+piece30:
+	TST $1, R2
+	BEQ piece31
+	FMOVS F1, 0(R4)
+
+piece31:
+	ADD R3, R5, R5
+	MOVD R5, R4
+	TST $2, R2
+	BEQ piece32
+	FMOVD F2, 0(R4)
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	ADD $8, R4, R4
+
+piece32:
+	TST $1, R2
+	BEQ piece33
+	FMOVS F2, 0(R4)
+
+piece33:
+	ADD R3, R5, R5
+	TST $2, R2
+	BEQ piece34
+	FMOVD F3, 0(R5)
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	ADD $8, R5, R5
+
+piece34:
+	TST $1, R2
+	BEQ piece35
+	FMOVS F3, 0(R5)
+
+piece35:
+	ADD $4, R1, R1
+	ADD $4, R1, R3
+	MOVD 0(R0), R4
+	CMP R4, R3
+	BLE loop1
+
+endif2:
+	ADD $1, R1, R3
+	MOVD 0(R0), R4
+	CMP R4, R3
+	BGT endif37
+	PCALIGN $16
+
+loop36:
+	VMOVI $0, V0.B16
+	MOVD 96(R0), R3
+	CMP $0, R3
+	BEQ endif38
+	MOVD 112(R0), R3
+	CMP $0, R3
+	BNE endif40
+	MOVD 104(R0), R3
+	MUL R1, R3, R3
+	MOVD 96(R0), R4
+	ADD R4, R3, R4
+	VLD1R (R4), [V0.S4]
+	B endif39
+
+endif40:
+	MOVD 104(R0), R3
+	MUL R1, R3, R3
+	MOVD 96(R0), R4
+	ADD R4, R3, R4
+	VMOVI $0, V0.B16
+	LSL $2, R2, R3
+	ADD R4, R3, R4
+	TST $1, R2
+	BEQ piece41
+	SUB $4, R4, R4
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R4), V0.S[0]
+
+piece41:
+	TST $2, R2
+	BEQ piece42
+	SUB $8, R4, R4
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R4), V0.D[0]
+
+piece42:
+
+endif39:
+
+endif38:
+	MOVD 32(R0), R3
+	MOVD $0, R4
+
+loop43:
+	LSL $4, R4, R5
+	MOVD 80(R0), R6
+	ADD R6, R5, R6
+	MUL R1, R3, R5
+	MOVD 24(R0), R7
+	ADD R7, R5, R7
+	MOVD 0(R6), R5
+	ADD R5, R7, R5
+	MOVD 48(R0), R7
+	MOVD 8(R6), R6
+	ADD R6, R7, R6
+	MOVD 40(R0), R7
+	MOVD 56(R0), R8
+	MOVD 8(R0), R9
+	PCALIGN $16
+
+loop44:
+	VMOVI $0, V1.B16
+	LSL $1, R2, R10
+	ADD R6, R10, R10
+	TST $1, R2
+	BEQ piece45
+	SUB $2, R10, R10
+	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VLD1 (R10), V1.H[0]
+
+piece45:
+	TST $2, R2
+	BEQ piece46
+	SUB $4, R10, R10
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R10), V1.S[0]
+
+piece46:
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	FMOVS 0(R5), F2
+	WORD $0x4f821020 // fmla v0.4s, v1.4s, v2.s[0]
+	ADD R7, R5, R5
+	ADD R8, R6, R6
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop44
+	ADD $1, R4, R4
+	MOVD 88(R0), R5
+	CMP R5, R4
+	BLT loop43
+	MOVD 120(R0), R3
+	CMP $0, R3
+	BEQ endif47
+	MOVD 128(R0), R3
+	MUL R1, R3, R3
+	MOVD 120(R0), R4
+	ADD R4, R3, R4
+	VMOVI $0, V1.B16
+	LSL $2, R2, R3
+	ADD R4, R3, R4
+	TST $1, R2
+	BEQ piece48
+	SUB $4, R4, R4
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R4), V1.S[0]
+
+piece48:
+	TST $2, R2
+	BEQ piece49
+	SUB $8, R4, R4
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R4), V1.D[0]
+
+piece49:
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+
+endif47:
+	MOVD 136(R0), R3
+	CMP $0, R3
+	BLE endif50
+	ADD $144, R0, R3
+	VLD1R (R3), [V1.S4]
+	ADD $148, R0, R3
+	VLD1R (R3), [V2.S4]
+	WORD $0x4e20f421 // fmax v1.4s, v1.4s, v0.4s
+	WORD $0x4ea1f440 // fmin v0.4s, v2.4s, v1.4s
+
+endif50:
+	MOVD 72(R0), R3
+	MUL R1, R3, R3
+	MOVD 64(R0), R4
+	ADD R4, R3, R4
+	TST $2, R2
+	BEQ piece51
+	FMOVD F0, 0(R4)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R4, R4
+
+piece51:
+	TST $1, R2
+	BEQ piece52
+	FMOVS F0, 0(R4)
+
+piece52:
+	ADD $1, R1, R1
+	ADD $1, R1, R3
+	MOVD 0(R0), R4
+	CMP R4, R3
+	BLE loop36
+
+endif37:
+	RET
+
+// func tileBFloat16By1NEON(a *TileArgs)
+TEXT ·tileBFloat16By1NEON(SB), NOSPLIT, $0-8
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	ADD $4, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BGT endif2
+	PCALIGN $16
+
+loop1:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD 96(R0), R2
+	CMP $0, R2
+	BEQ endif3
+	MOVD 112(R0), R2
+	CMP $0, R2
+	BNE endif5
+	MOVD 104(R0), R2
+	MUL R1, R2, R3
+	MOVD 96(R0), R4
+	ADD R4, R3, R4
+	VLD1R (R4), [V0.S4]
+	ADD R2, R4, R4
+	VLD1R (R4), [V1.S4]
+	ADD R2, R4, R4
+	VLD1R (R4), [V2.S4]
+	ADD R2, R4, R4
+	VLD1R (R4), [V3.S4]
+	B endif4
+
+endif5:
+	MOVD 104(R0), R2
+	MUL R1, R2, R3
+	MOVD 96(R0), R4
+	ADD R4, R3, R4
+	FMOVQ 0(R4), F0
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F1
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F2
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F3
+
+endif4:
+
+endif3:
+	MOVD 32(R0), R2
+	MOVD $0, R3
+	MOVD $3, R4
+	MUL R4, R2, R4
+
+loop6:
+	LSL $4, R3, R5
+	MOVD 80(R0), R6
+	ADD R6, R5, R6
+	MUL R1, R2, R5
+	MOVD 24(R0), R7
+	ADD R7, R5, R7
+	MOVD 0(R6), R5
+	ADD R5, R7, R5
+	MOVD 48(R0), R7
+	MOVD 8(R6), R6
+	ADD R6, R7, R6
+	MOVD 40(R0), R7
+	MOVD 56(R0), R8
+	MOVD 8(R0), R9
+	PCALIGN $16
+
+loop7:
+	FMOVD 0(R6), F4
+	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
+	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
+	FMOVS 0(R5), F5
+	WORD $0x4f851080 // fmla v0.4s, v4.4s, v5.s[0]
+	ADD R2<<0, R5, R10
+	FMOVS 0(R10), F5
+	WORD $0x4f851081 // fmla v1.4s, v4.4s, v5.s[0]
+	ADD R2<<1, R5, R10
+	FMOVS 0(R10), F5
+	WORD $0x4f851082 // fmla v2.4s, v4.4s, v5.s[0]
+	ADD R4<<0, R5, R10
+	FMOVS 0(R10), F5
+	WORD $0x4f851083 // fmla v3.4s, v4.4s, v5.s[0]
+	ADD R7, R5, R5
+	ADD R8, R6, R6
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop7
+	ADD $1, R3, R3
+	MOVD 88(R0), R5
+	CMP R5, R3
+	BLT loop6
+	MOVD 120(R0), R2
+	CMP $0, R2
+	BEQ endif8
+	MOVD 128(R0), R2
+	MUL R1, R2, R3
+	MOVD 120(R0), R4
+	ADD R4, R3, R4
+	FMOVQ 0(R4), F4
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F4
+	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F4
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F4
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+
+endif8:
+	MOVD 136(R0), R2
+	CMP $0, R2
+	BLE endif9
+	ADD $144, R0, R2
+	VLD1R (R2), [V4.S4]
+	ADD $148, R0, R2
+	VLD1R (R2), [V5.S4]
+	WORD $0x4e20f480 // fmax v0.4s, v4.4s, v0.4s
+	WORD $0x4ea0f4a0 // fmin v0.4s, v5.4s, v0.4s
+	WORD $0x4e21f481 // fmax v1.4s, v4.4s, v1.4s
+	WORD $0x4ea1f4a1 // fmin v1.4s, v5.4s, v1.4s
+	WORD $0x4e22f482 // fmax v2.4s, v4.4s, v2.4s
+	WORD $0x4ea2f4a2 // fmin v2.4s, v5.4s, v2.4s
+	WORD $0x4e23f484 // fmax v4.4s, v4.4s, v3.4s
+	WORD $0x4ea4f4a3 // fmin v3.4s, v5.4s, v4.4s
+
+endif9:
+	MOVD 72(R0), R2
+	MUL R1, R2, R3
+	MOVD 64(R0), R4
+	ADD R4, R3, R4
+	FMOVQ F0, 0(R4)
+	ADD R2, R4, R4
+	FMOVQ F1, 0(R4)
+	ADD R2, R4, R4
+	FMOVQ F2, 0(R4)
+	ADD R2, R4, R4
+	FMOVQ F3, 0(R4)
+	ADD $4, R1, R1
+	ADD $4, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BLE loop1
+
+endif2:
+	ADD $1, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BGT endif11
+	PCALIGN $16
+
+loop10:
+	VMOVI $0, V0.B16
+	MOVD 96(R0), R2
+	CMP $0, R2
+	BEQ endif12
+	MOVD 112(R0), R2
+	CMP $0, R2
+	BNE endif14
+	MOVD 104(R0), R2
+	MUL R1, R2, R2
+	MOVD 96(R0), R3
+	ADD R3, R2, R3
+	VLD1R (R3), [V0.S4]
+	B endif13
+
+endif14:
+	MOVD 104(R0), R2
+	MUL R1, R2, R2
+	MOVD 96(R0), R3
+	ADD R3, R2, R3
+	FMOVQ 0(R3), F0
+
+endif13:
+
+endif12:
+	MOVD 32(R0), R2
+	MOVD $0, R3
+
+loop15:
+	LSL $4, R3, R4
+	MOVD 80(R0), R5
+	ADD R5, R4, R5
+	MUL R1, R2, R4
+	MOVD 24(R0), R6
+	ADD R6, R4, R6
+	MOVD 0(R5), R4
+	ADD R4, R6, R4
+	MOVD 48(R0), R6
+	MOVD 8(R5), R5
+	ADD R5, R6, R5
+	MOVD 40(R0), R6
+	MOVD 56(R0), R7
+	MOVD 8(R0), R8
+	PCALIGN $16
+
+loop16:
+	FMOVD 0(R5), F1
+	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
+	WORD $0x4f305421 // shl v1.4s, v1.4s, #16
+	FMOVS 0(R4), F2
+	WORD $0x4f821020 // fmla v0.4s, v1.4s, v2.s[0]
+	ADD R6, R4, R4
+	ADD R7, R5, R5
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop16
+	ADD $1, R3, R3
+	MOVD 88(R0), R4
+	CMP R4, R3
+	BLT loop15
+	MOVD 120(R0), R2
+	CMP $0, R2
+	BEQ endif17
+	MOVD 128(R0), R2
+	MUL R1, R2, R2
+	MOVD 120(R0), R3
+	ADD R3, R2, R3
+	FMOVQ 0(R3), F1
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+
+endif17:
+	MOVD 136(R0), R2
+	CMP $0, R2
+	BLE endif18
+	ADD $144, R0, R2
+	VLD1R (R2), [V1.S4]
+	ADD $148, R0, R2
+	VLD1R (R2), [V2.S4]
+	WORD $0x4e20f421 // fmax v1.4s, v1.4s, v0.4s
+	WORD $0x4ea1f440 // fmin v0.4s, v2.4s, v1.4s
+
+endif18:
+	MOVD 72(R0), R2
+	MUL R1, R2, R2
+	MOVD 64(R0), R3
+	ADD R3, R2, R3
+	FMOVQ F0, 0(R3)
+	ADD $1, R1, R1
+	ADD $1, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BLE loop10
+
+endif11:
+	RET
+
+// func tileBFloat16By2NEON(a *TileArgs)
+TEXT ·tileBFloat16By2NEON(SB), NOSPLIT, $0-8
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	ADD $4, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BGT endif2
+	PCALIGN $16
+
+loop1:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	MOVD 96(R0), R2
+	CMP $0, R2
+	BEQ endif3
+	MOVD 112(R0), R2
+	CMP $0, R2
+	BNE endif5
+	MOVD 104(R0), R2
+	MUL R1, R2, R3
+	MOVD 96(R0), R4
+	ADD R4, R3, R4
+	VLD1R (R4), [V0.S4]
+	VMOV V0.B16, V1.B16
+	ADD R2, R4, R4
+	VLD1R (R4), [V2.S4]
+	VMOV V2.B16, V3.B16
+	ADD R2, R4, R4
+	VLD1R (R4), [V4.S4]
+	VMOV V4.B16, V5.B16
+	ADD R2, R4, R4
+	VLD1R (R4), [V6.S4]
+	VMOV V6.B16, V7.B16
+	B endif4
+
+endif5:
+	MOVD 104(R0), R2
+	MUL R1, R2, R3
+	MOVD 96(R0), R4
+	ADD R4, R3, R4
+	FMOVQ 0(R4), F0
+	FMOVQ 16(R4), F1
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F2
+	FMOVQ 16(R4), F3
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F6
+	FMOVQ 16(R4), F7
+
+endif4:
+
+endif3:
+	MOVD 32(R0), R2
+	MOVD $0, R3
+	MOVD $3, R4
+	MUL R4, R2, R4
+
+loop6:
+	LSL $4, R3, R5
+	MOVD 80(R0), R6
+	ADD R6, R5, R6
+	MUL R1, R2, R5
+	MOVD 24(R0), R7
+	ADD R7, R5, R7
+	MOVD 0(R6), R5
+	ADD R5, R7, R5
+	MOVD 48(R0), R7
+	MOVD 8(R6), R6
+	ADD R6, R7, R6
+	MOVD 40(R0), R7
+	MOVD 56(R0), R8
+	MOVD 8(R0), R9
+	PCALIGN $16
+
+loop7:
+	FMOVD 0(R6), F8
+	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
+	WORD $0x4f305508 // shl v8.4s, v8.4s, #16
+	FMOVD 8(R6), F9
+	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
+	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
+	FMOVS 0(R5), F10
+	WORD $0x4f8a1100 // fmla v0.4s, v8.4s, v10.s[0]
+	WORD $0x4f8a1121 // fmla v1.4s, v9.4s, v10.s[0]
+	ADD R2<<0, R5, R10
+	FMOVS 0(R10), F10
+	WORD $0x4f8a1102 // fmla v2.4s, v8.4s, v10.s[0]
+	WORD $0x4f8a1123 // fmla v3.4s, v9.4s, v10.s[0]
+	ADD R2<<1, R5, R10
+	FMOVS 0(R10), F10
+	WORD $0x4f8a1104 // fmla v4.4s, v8.4s, v10.s[0]
+	WORD $0x4f8a1125 // fmla v5.4s, v9.4s, v10.s[0]
+	ADD R4<<0, R5, R10
+	FMOVS 0(R10), F10
+	WORD $0x4f8a1106 // fmla v6.4s, v8.4s, v10.s[0]
+	WORD $0x4f8a1127 // fmla v7.4s, v9.4s, v10.s[0]
+	ADD R7, R5, R5
+	ADD R8, R6, R6
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop7
+	ADD $1, R3, R3
+	MOVD 88(R0), R5
+	CMP R5, R3
+	BLT loop6
+	MOVD 120(R0), R2
+	CMP $0, R2
+	BEQ endif8
+	MOVD 128(R0), R2
+	MUL R1, R2, R3
+	MOVD 120(R0), R4
+	ADD R4, R3, R4
+	FMOVQ 0(R4), F8
+	FMOVQ 16(R4), F9
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F8
+	FMOVQ 16(R4), F9
+	WORD $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
+	WORD $0x4e29d463 // fadd v3.4s, v3.4s, v9.4s
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F8
+	FMOVQ 16(R4), F9
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F8
+	FMOVQ 16(R4), F9
+	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
+	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
+
+endif8:
+	MOVD 136(R0), R2
+	CMP $0, R2
+	BLE endif9
+	ADD $144, R0, R2
+	VLD1R (R2), [V8.S4]
+	ADD $148, R0, R2
+	VLD1R (R2), [V9.S4]
+	WORD $0x4e20f500 // fmax v0.4s, v8.4s, v0.4s
+	WORD $0x4ea0f520 // fmin v0.4s, v9.4s, v0.4s
+	WORD $0x4e21f501 // fmax v1.4s, v8.4s, v1.4s
+	WORD $0x4ea1f521 // fmin v1.4s, v9.4s, v1.4s
+	WORD $0x4e22f502 // fmax v2.4s, v8.4s, v2.4s
+	WORD $0x4ea2f522 // fmin v2.4s, v9.4s, v2.4s
+	WORD $0x4e23f503 // fmax v3.4s, v8.4s, v3.4s
+	WORD $0x4ea3f523 // fmin v3.4s, v9.4s, v3.4s
+	WORD $0x4e24f504 // fmax v4.4s, v8.4s, v4.4s
+	WORD $0x4ea4f524 // fmin v4.4s, v9.4s, v4.4s
+	WORD $0x4e25f505 // fmax v5.4s, v8.4s, v5.4s
+	WORD $0x4ea5f525 // fmin v5.4s, v9.4s, v5.4s
+	WORD $0x4e26f506 // fmax v6.4s, v8.4s, v6.4s
+	WORD $0x4ea6f526 // fmin v6.4s, v9.4s, v6.4s
+	WORD $0x4e27f508 // fmax v8.4s, v8.4s, v7.4s
+	WORD $0x4ea8f527 // fmin v7.4s, v9.4s, v8.4s
+
+endif9:
+	MOVD 72(R0), R2
+	MUL R1, R2, R3
+	MOVD 64(R0), R4
+	ADD R4, R3, R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F1, 16(R4)
+	ADD R2, R4, R4
+	FMOVQ F2, 0(R4)
+	FMOVQ F3, 16(R4)
+	ADD R2, R4, R4
+	FMOVQ F4, 0(R4)
+	FMOVQ F5, 16(R4)
+	ADD R2, R4, R4
+	FMOVQ F6, 0(R4)
+	FMOVQ F7, 16(R4)
+	ADD $4, R1, R1
+	ADD $4, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BLE loop1
+
+endif2:
+	ADD $1, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BGT endif11
+	PCALIGN $16
+
+loop10:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	MOVD 96(R0), R2
+	CMP $0, R2
+	BEQ endif12
+	MOVD 112(R0), R2
+	CMP $0, R2
+	BNE endif14
+	MOVD 104(R0), R2
+	MUL R1, R2, R2
+	MOVD 96(R0), R3
+	ADD R3, R2, R3
+	VLD1R (R3), [V0.S4]
+	VMOV V0.B16, V1.B16
+	B endif13
+
+endif14:
+	MOVD 104(R0), R2
+	MUL R1, R2, R2
+	MOVD 96(R0), R3
+	ADD R3, R2, R3
+	FMOVQ 0(R3), F0
+	FMOVQ 16(R3), F1
+
+endif13:
+
+endif12:
+	MOVD 32(R0), R2
+	MOVD $0, R3
+
+loop15:
+	LSL $4, R3, R4
+	MOVD 80(R0), R5
+	ADD R5, R4, R5
+	MUL R1, R2, R4
+	MOVD 24(R0), R6
+	ADD R6, R4, R6
+	MOVD 0(R5), R4
+	ADD R4, R6, R4
+	MOVD 48(R0), R6
+	MOVD 8(R5), R5
+	ADD R5, R6, R5
+	MOVD 40(R0), R6
+	MOVD 56(R0), R7
+	MOVD 8(R0), R8
+	PCALIGN $16
+
+loop16:
+	FMOVD 0(R5), F2
+	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
+	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
+	FMOVD 8(R5), F3
+	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
+	WORD $0x4f305463 // shl v3.4s, v3.4s, #16
+	FMOVS 0(R4), F4
+	WORD $0x4f841040 // fmla v0.4s, v2.4s, v4.s[0]
+	WORD $0x4f841061 // fmla v1.4s, v3.4s, v4.s[0]
+	ADD R6, R4, R4
+	ADD R7, R5, R5
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop16
+	ADD $1, R3, R3
+	MOVD 88(R0), R4
+	CMP R4, R3
+	BLT loop15
+	MOVD 120(R0), R2
+	CMP $0, R2
+	BEQ endif17
+	MOVD 128(R0), R2
+	MUL R1, R2, R2
+	MOVD 120(R0), R3
+	ADD R3, R2, R3
+	FMOVQ 0(R3), F2
+	FMOVQ 16(R3), F3
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+
+endif17:
+	MOVD 136(R0), R2
+	CMP $0, R2
+	BLE endif18
+	ADD $144, R0, R2
+	VLD1R (R2), [V2.S4]
+	ADD $148, R0, R2
+	VLD1R (R2), [V3.S4]
+	WORD $0x4e20f440 // fmax v0.4s, v2.4s, v0.4s
+	WORD $0x4ea0f460 // fmin v0.4s, v3.4s, v0.4s
+	WORD $0x4e21f442 // fmax v2.4s, v2.4s, v1.4s
+	WORD $0x4ea2f461 // fmin v1.4s, v3.4s, v2.4s
+
+endif18:
+	MOVD 72(R0), R2
+	MUL R1, R2, R2
+	MOVD 64(R0), R3
+	ADD R3, R2, R3
+	FMOVQ F0, 0(R3)
+	FMOVQ F1, 16(R3)
+	ADD $1, R1, R1
+	ADD $1, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BLE loop10
+
+endif11:
+	RET
+
+// func tileBFloat16By4NEON(a *TileArgs)
+TEXT ·tileBFloat16By4NEON(SB), NOSPLIT, $0-8
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 168(R0), R2
+	ADD $6, R1, R3
+	MOVD 0(R0), R4
+	CMP R4, R3
+	BGT endif2
+	PCALIGN $16
+
+loop1:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
+	VMOVI $0, V19.B16
+	VMOVI $0, V20.B16
+	VMOVI $0, V21.B16
+	VMOVI $0, V22.B16
+	VMOVI $0, V23.B16
+	MOVD 96(R0), R3
+	CMP $0, R3
+	BEQ endif3
+	MOVD 112(R0), R3
+	CMP $0, R3
+	BNE endif5
+	MOVD 104(R0), R3
+	MUL R1, R3, R4
+	MOVD 96(R0), R5
+	ADD R5, R4, R5
+	VLD1R (R5), [V0.S4]
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	ADD R3, R5, R5
+	VLD1R (R5), [V4.S4]
+	VMOV V4.B16, V5.B16
+	VMOV V4.B16, V6.B16
+	VMOV V4.B16, V7.B16
+	ADD R3, R5, R5
+	VLD1R (R5), [V8.S4]
+	VMOV V8.B16, V9.B16
+	VMOV V8.B16, V10.B16
+	VMOV V8.B16, V11.B16
+	ADD R3, R5, R5
+	VLD1R (R5), [V12.S4]
+	VMOV V12.B16, V13.B16
+	VMOV V12.B16, V14.B16
+	VMOV V12.B16, V15.B16
+	ADD R3, R5, R5
+	VLD1R (R5), [V16.S4]
+	VMOV V16.B16, V17.B16
+	VMOV V16.B16, V18.B16
+	VMOV V16.B16, V19.B16
+	ADD R3, R5, R5
+	VLD1R (R5), [V20.S4]
+	VMOV V20.B16, V21.B16
+	VMOV V20.B16, V22.B16
+	VMOV V20.B16, V23.B16
+	B endif4
+
+endif5:
+	MOVD 104(R0), R3
+	MUL R1, R3, R4
+	MOVD 96(R0), R5
+	ADD R5, R4, R5
+	FMOVQ 0(R5), F0
+	FMOVQ 16(R5), F1
+	FMOVQ 32(R5), F2
+	FMOVQ 48(R5), F3
+	ADD R3, R5, R5
+	FMOVQ 0(R5), F4
+	FMOVQ 16(R5), F5
+	FMOVQ 32(R5), F6
+	FMOVQ 48(R5), F7
+	ADD R3, R5, R5
+	FMOVQ 0(R5), F8
+	FMOVQ 16(R5), F9
+	FMOVQ 32(R5), F10
+	FMOVQ 48(R5), F11
+	ADD R3, R5, R5
+	FMOVQ 0(R5), F12
+	FMOVQ 16(R5), F13
+	FMOVQ 32(R5), F14
+	FMOVQ 48(R5), F15
+	ADD R3, R5, R5
+	FMOVQ 0(R5), F16
+	FMOVQ 16(R5), F17
+	FMOVQ 32(R5), F18
+	FMOVQ 48(R5), F19
+	ADD R3, R5, R5
+	FMOVQ 0(R5), F20
+	FMOVQ 16(R5), F21
+	FMOVQ 32(R5), F22
+	FMOVQ 48(R5), F23
+
+endif4:
+
+endif3:
+	MOVD 32(R0), R3
+	MOVD $0, R4
+	MOVD $3, R5
+	MUL R5, R3, R5
+	MOVD $5, R6
+	MUL R6, R3, R6
+
+loop6:
+	LSL $4, R4, R7
+	MOVD 80(R0), R8
+	ADD R8, R7, R8
+	MUL R1, R3, R7
+	MOVD 24(R0), R9
+	ADD R9, R7, R9
+	MOVD 0(R8), R7
+	ADD R7, R9, R7
+	MOVD 48(R0), R9
+	MOVD 8(R8), R8
+	ADD R8, R9, R8
+	MOVD 40(R0), R9
+	MOVD 56(R0), R10
+	MOVD 8(R0), R11
+	PCALIGN $16
+
+loop7:
+	FMOVD 0(R8), F24
+	WORD $0x2f10a718 // uxtl v24.4s, v24.4h
+	WORD $0x4f305718 // shl v24.4s, v24.4s, #16
+	FMOVD 8(R8), F25
+	WORD $0x2f10a739 // uxtl v25.4s, v25.4h
+	WORD $0x4f305739 // shl v25.4s, v25.4s, #16
+	FMOVD 16(R8), F26
+	WORD $0x2f10a75a // uxtl v26.4s, v26.4h
+	WORD $0x4f30575a // shl v26.4s, v26.4s, #16
+	FMOVD 24(R8), F27
+	WORD $0x2f10a77b // uxtl v27.4s, v27.4h
+	WORD $0x4f30577b // shl v27.4s, v27.4s, #16
+	FMOVS 0(R7), F28
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
+	ADD R3<<0, R7, R12
+	FMOVS 0(R12), F28
+	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
+	ADD R3<<1, R7, R12
+	FMOVS 0(R12), F28
+	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
+	ADD R5<<0, R7, R12
+	FMOVS 0(R12), F28
+	WORD $0x4f9c130c // fmla v12.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134e // fmla v14.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136f // fmla v15.4s, v27.4s, v28.s[0]
+	ADD R3<<2, R7, R12
+	FMOVS 0(R12), F28
+	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
+	ADD R6<<0, R7, R12
+	FMOVS 0(R12), F28
+	WORD $0x4f9c1314 // fmla v20.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1335 // fmla v21.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1356 // fmla v22.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1377 // fmla v23.4s, v27.4s, v28.s[0]
+	PRFM (R2), PLDL2KEEP
+	MOVD 176(R0), R12
+	ADD R12, R2, R2
+	ADD R9, R7, R7
+	ADD R10, R8, R8
+	ADD $-1, R11, R11
+	CMP $0, R11
+	BGT loop7
+	ADD $1, R4, R4
+	MOVD 88(R0), R7
+	CMP R7, R4
+	BLT loop6
+	MOVD 120(R0), R3
+	CMP $0, R3
+	BEQ endif8
+	MOVD 128(R0), R3
+	MUL R1, R3, R4
+	MOVD 120(R0), R5
+	ADD R5, R4, R5
+	FMOVQ 0(R5), F24
+	FMOVQ 16(R5), F25
+	FMOVQ 32(R5), F26
+	FMOVQ 48(R5), F27
+	WORD $0x4e38d400 // fadd v0.4s, v0.4s, v24.4s
+	WORD $0x4e39d421 // fadd v1.4s, v1.4s, v25.4s
+	WORD $0x4e3ad442 // fadd v2.4s, v2.4s, v26.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	ADD R3, R5, R5
+	FMOVQ 0(R5), F24
+	FMOVQ 16(R5), F25
+	FMOVQ 32(R5), F26
+	FMOVQ 48(R5), F27
+	WORD $0x4e38d484 // fadd v4.4s, v4.4s, v24.4s
+	WORD $0x4e39d4a5 // fadd v5.4s, v5.4s, v25.4s
+	WORD $0x4e3ad4c6 // fadd v6.4s, v6.4s, v26.4s
+	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
+	ADD R3, R5, R5
+	FMOVQ 0(R5), F24
+	FMOVQ 16(R5), F25
+	FMOVQ 32(R5), F26
+	FMOVQ 48(R5), F27
+	WORD $0x4e38d508 // fadd v8.4s, v8.4s, v24.4s
+	WORD $0x4e39d529 // fadd v9.4s, v9.4s, v25.4s
+	WORD $0x4e3ad54a // fadd v10.4s, v10.4s, v26.4s
+	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
+	ADD R3, R5, R5
+	FMOVQ 0(R5), F24
+	FMOVQ 16(R5), F25
+	FMOVQ 32(R5), F26
+	FMOVQ 48(R5), F27
+	WORD $0x4e38d58c // fadd v12.4s, v12.4s, v24.4s
+	WORD $0x4e39d5ad // fadd v13.4s, v13.4s, v25.4s
+	WORD $0x4e3ad5ce // fadd v14.4s, v14.4s, v26.4s
+	WORD $0x4e3bd5ef // fadd v15.4s, v15.4s, v27.4s
+	ADD R3, R5, R5
+	FMOVQ 0(R5), F24
+	FMOVQ 16(R5), F25
+	FMOVQ 32(R5), F26
+	FMOVQ 48(R5), F27
+	WORD $0x4e38d610 // fadd v16.4s, v16.4s, v24.4s
+	WORD $0x4e39d631 // fadd v17.4s, v17.4s, v25.4s
+	WORD $0x4e3ad652 // fadd v18.4s, v18.4s, v26.4s
+	WORD $0x4e3bd673 // fadd v19.4s, v19.4s, v27.4s
+	ADD R3, R5, R5
+	FMOVQ 0(R5), F24
+	FMOVQ 16(R5), F25
+	FMOVQ 32(R5), F26
+	FMOVQ 48(R5), F27
+	WORD $0x4e38d694 // fadd v20.4s, v20.4s, v24.4s
+	WORD $0x4e39d6b5 // fadd v21.4s, v21.4s, v25.4s
+	WORD $0x4e3ad6d6 // fadd v22.4s, v22.4s, v26.4s
+	WORD $0x4e3bd6f7 // fadd v23.4s, v23.4s, v27.4s
+
+endif8:
+	MOVD 136(R0), R3
+	CMP $0, R3
+	BLE endif9
+	ADD $144, R0, R3
+	VLD1R (R3), [V24.S4]
+	ADD $148, R0, R3
+	VLD1R (R3), [V25.S4]
+	WORD $0x4e20f700 // fmax v0.4s, v24.4s, v0.4s
+	WORD $0x4ea0f720 // fmin v0.4s, v25.4s, v0.4s
+	WORD $0x4e21f701 // fmax v1.4s, v24.4s, v1.4s
+	WORD $0x4ea1f721 // fmin v1.4s, v25.4s, v1.4s
+	WORD $0x4e22f702 // fmax v2.4s, v24.4s, v2.4s
+	WORD $0x4ea2f722 // fmin v2.4s, v25.4s, v2.4s
+	WORD $0x4e23f703 // fmax v3.4s, v24.4s, v3.4s
+	WORD $0x4ea3f723 // fmin v3.4s, v25.4s, v3.4s
+	WORD $0x4e24f704 // fmax v4.4s, v24.4s, v4.4s
+	WORD $0x4ea4f724 // fmin v4.4s, v25.4s, v4.4s
+	WORD $0x4e25f705 // fmax v5.4s, v24.4s, v5.4s
+	WORD $0x4ea5f725 // fmin v5.4s, v25.4s, v5.4s
+	WORD $0x4e26f706 // fmax v6.4s, v24.4s, v6.4s
+	WORD $0x4ea6f726 // fmin v6.4s, v25.4s, v6.4s
+	WORD $0x4e27f707 // fmax v7.4s, v24.4s, v7.4s
+	WORD $0x4ea7f727 // fmin v7.4s, v25.4s, v7.4s
+	WORD $0x4e28f708 // fmax v8.4s, v24.4s, v8.4s
+	WORD $0x4ea8f728 // fmin v8.4s, v25.4s, v8.4s
+	WORD $0x4e29f709 // fmax v9.4s, v24.4s, v9.4s
+	WORD $0x4ea9f729 // fmin v9.4s, v25.4s, v9.4s
+	WORD $0x4e2af70a // fmax v10.4s, v24.4s, v10.4s
+	WORD $0x4eaaf72a // fmin v10.4s, v25.4s, v10.4s
+	WORD $0x4e2bf70b // fmax v11.4s, v24.4s, v11.4s
+	WORD $0x4eabf72b // fmin v11.4s, v25.4s, v11.4s
+	WORD $0x4e2cf70c // fmax v12.4s, v24.4s, v12.4s
+	WORD $0x4eacf72c // fmin v12.4s, v25.4s, v12.4s
+	WORD $0x4e2df70d // fmax v13.4s, v24.4s, v13.4s
+	WORD $0x4eadf72d // fmin v13.4s, v25.4s, v13.4s
+	WORD $0x4e2ef70e // fmax v14.4s, v24.4s, v14.4s
+	WORD $0x4eaef72e // fmin v14.4s, v25.4s, v14.4s
+	WORD $0x4e2ff70f // fmax v15.4s, v24.4s, v15.4s
+	WORD $0x4eaff72f // fmin v15.4s, v25.4s, v15.4s
+	WORD $0x4e30f710 // fmax v16.4s, v24.4s, v16.4s
+	WORD $0x4eb0f730 // fmin v16.4s, v25.4s, v16.4s
+	WORD $0x4e31f711 // fmax v17.4s, v24.4s, v17.4s
+	WORD $0x4eb1f731 // fmin v17.4s, v25.4s, v17.4s
+	WORD $0x4e32f712 // fmax v18.4s, v24.4s, v18.4s
+	WORD $0x4eb2f732 // fmin v18.4s, v25.4s, v18.4s
+	WORD $0x4e33f713 // fmax v19.4s, v24.4s, v19.4s
+	WORD $0x4eb3f733 // fmin v19.4s, v25.4s, v19.4s
+	WORD $0x4e34f714 // fmax v20.4s, v24.4s, v20.4s
+	WORD $0x4eb4f734 // fmin v20.4s, v25.4s, v20.4s
+	WORD $0x4e35f715 // fmax v21.4s, v24.4s, v21.4s
+	WORD $0x4eb5f735 // fmin v21.4s, v25.4s, v21.4s
+	WORD $0x4e36f716 // fmax v22.4s, v24.4s, v22.4s
+	WORD $0x4eb6f736 // fmin v22.4s, v25.4s, v22.4s
+	WORD $0x4e37f718 // fmax v24.4s, v24.4s, v23.4s
+	WORD $0x4eb8f737 // fmin v23.4s, v25.4s, v24.4s
+
+endif9:
+	MOVD 72(R0), R3
+	MUL R1, R3, R4
+	MOVD 64(R0), R5
+	ADD R5, R4, R5
+	FMOVQ F0, 0(R5)
+	FMOVQ F1, 16(R5)
+	FMOVQ F2, 32(R5)
+	FMOVQ F3, 48(R5)
+	ADD R3, R5, R5
+	FMOVQ F4, 0(R5)
+	FMOVQ F5, 16(R5)
+	FMOVQ F6, 32(R5)
+	FMOVQ F7, 48(R5)
+	ADD R3, R5, R5
+	FMOVQ F8, 0(R5)
+	FMOVQ F9, 16(R5)
+	FMOVQ F10, 32(R5)
+	FMOVQ F11, 48(R5)
+	ADD R3, R5, R5
+	FMOVQ F12, 0(R5)
+	FMOVQ F13, 16(R5)
+	FMOVQ F14, 32(R5)
+	FMOVQ F15, 48(R5)
+	ADD R3, R5, R5
+	FMOVQ F16, 0(R5)
+	FMOVQ F17, 16(R5)
+	FMOVQ F18, 32(R5)
+	FMOVQ F19, 48(R5)
+	ADD R3, R5, R5
+	FMOVQ F20, 0(R5)
+	FMOVQ F21, 16(R5)
+	FMOVQ F22, 32(R5)
+	FMOVQ F23, 48(R5)
+	ADD $6, R1, R1
+	ADD $6, R1, R3
+	MOVD 0(R0), R4
+	CMP R4, R3
+	BLE loop1
+
+endif2:
+	ADD $4, R1, R3
+	MOVD 0(R0), R4
+	CMP R4, R3
+	BGT endif11
+	PCALIGN $16
+
+loop10:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	MOVD 96(R0), R3
+	CMP $0, R3
+	BEQ endif12
+	MOVD 112(R0), R3
+	CMP $0, R3
+	BNE endif14
+	MOVD 104(R0), R3
+	MUL R1, R3, R4
+	MOVD 96(R0), R5
+	ADD R5, R4, R5
+	VLD1R (R5), [V0.S4]
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	ADD R3, R5, R5
+	VLD1R (R5), [V4.S4]
+	VMOV V4.B16, V5.B16
+	VMOV V4.B16, V6.B16
+	VMOV V4.B16, V7.B16
+	ADD R3, R5, R5
+	VLD1R (R5), [V8.S4]
+	VMOV V8.B16, V9.B16
+	VMOV V8.B16, V10.B16
+	VMOV V8.B16, V11.B16
+	ADD R3, R5, R5
+	VLD1R (R5), [V12.S4]
+	VMOV V12.B16, V13.B16
+	VMOV V12.B16, V14.B16
+	VMOV V12.B16, V15.B16
+	B endif13
+
+endif14:
+	MOVD 104(R0), R3
+	MUL R1, R3, R4
+	MOVD 96(R0), R5
+	ADD R5, R4, R5
+	FMOVQ 0(R5), F0
+	FMOVQ 16(R5), F1
+	FMOVQ 32(R5), F2
+	FMOVQ 48(R5), F3
+	ADD R3, R5, R5
+	FMOVQ 0(R5), F4
+	FMOVQ 16(R5), F5
+	FMOVQ 32(R5), F6
+	FMOVQ 48(R5), F7
+	ADD R3, R5, R5
+	FMOVQ 0(R5), F8
+	FMOVQ 16(R5), F9
+	FMOVQ 32(R5), F10
+	FMOVQ 48(R5), F11
+	ADD R3, R5, R5
+	FMOVQ 0(R5), F12
+	FMOVQ 16(R5), F13
+	FMOVQ 32(R5), F14
+	FMOVQ 48(R5), F15
+
+endif13:
+
+endif12:
+	MOVD 32(R0), R3
+	MOVD $0, R4
+	MOVD $3, R5
+	MUL R5, R3, R5
+
+loop15:
+	LSL $4, R4, R6
+	MOVD 80(R0), R7
+	ADD R7, R6, R7
+	MUL R1, R3, R6
+	MOVD 24(R0), R8
+	ADD R8, R6, R8
+	MOVD 0(R7), R6
+	ADD R6, R8, R6
+	MOVD 48(R0), R8
+	MOVD 8(R7), R7
+	ADD R7, R8, R7
+	MOVD 40(R0), R8
+	MOVD 56(R0), R9
+	MOVD 8(R0), R10
+	PCALIGN $16
+
+loop16:
+	FMOVD 0(R7), F16
+	WORD $0x2f10a610 // uxtl v16.4s, v16.4h
+	WORD $0x4f305610 // shl v16.4s, v16.4s, #16
+	FMOVD 8(R7), F17
+	WORD $0x2f10a631 // uxtl v17.4s, v17.4h
+	WORD $0x4f305631 // shl v17.4s, v17.4s, #16
+	FMOVD 16(R7), F18
+	WORD $0x2f10a652 // uxtl v18.4s, v18.4h
+	WORD $0x4f305652 // shl v18.4s, v18.4s, #16
+	FMOVD 24(R7), F19
+	WORD $0x2f10a673 // uxtl v19.4s, v19.4h
+	WORD $0x4f305673 // shl v19.4s, v19.4s, #16
+	FMOVS 0(R6), F20
+	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
+	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
+	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
+	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
+	ADD R3<<0, R6, R11
+	FMOVS 0(R11), F20
+	WORD $0x4f941204 // fmla v4.4s, v16.4s, v20.s[0]
+	WORD $0x4f941225 // fmla v5.4s, v17.4s, v20.s[0]
+	WORD $0x4f941246 // fmla v6.4s, v18.4s, v20.s[0]
+	WORD $0x4f941267 // fmla v7.4s, v19.4s, v20.s[0]
+	ADD R3<<1, R6, R11
+	FMOVS 0(R11), F20
+	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
+	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
+	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
+	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
+	ADD R5<<0, R6, R11
+	FMOVS 0(R11), F20
+	WORD $0x4f94120c // fmla v12.4s, v16.4s, v20.s[0]
+	WORD $0x4f94122d // fmla v13.4s, v17.4s, v20.s[0]
+	WORD $0x4f94124e // fmla v14.4s, v18.4s, v20.s[0]
+	WORD $0x4f94126f // fmla v15.4s, v19.4s, v20.s[0]
+	PRFM (R2), PLDL2KEEP
+	MOVD 176(R0), R11
+	ADD R11, R2, R2
+	ADD R8, R6, R6
+	ADD R9, R7, R7
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BGT loop16
+	ADD $1, R4, R4
+	MOVD 88(R0), R6
+	CMP R6, R4
+	BLT loop15
+	MOVD 120(R0), R3
+	CMP $0, R3
+	BEQ endif17
+	MOVD 128(R0), R3
+	MUL R1, R3, R4
+	MOVD 120(R0), R5
+	ADD R5, R4, R5
+	FMOVQ 0(R5), F16
+	FMOVQ 16(R5), F17
+	FMOVQ 32(R5), F18
+	FMOVQ 48(R5), F19
+	WORD $0x4e30d400 // fadd v0.4s, v0.4s, v16.4s
+	WORD $0x4e31d421 // fadd v1.4s, v1.4s, v17.4s
+	WORD $0x4e32d442 // fadd v2.4s, v2.4s, v18.4s
+	WORD $0x4e33d463 // fadd v3.4s, v3.4s, v19.4s
+	ADD R3, R5, R5
+	FMOVQ 0(R5), F16
+	FMOVQ 16(R5), F17
+	FMOVQ 32(R5), F18
+	FMOVQ 48(R5), F19
+	WORD $0x4e30d484 // fadd v4.4s, v4.4s, v16.4s
+	WORD $0x4e31d4a5 // fadd v5.4s, v5.4s, v17.4s
+	WORD $0x4e32d4c6 // fadd v6.4s, v6.4s, v18.4s
+	WORD $0x4e33d4e7 // fadd v7.4s, v7.4s, v19.4s
+	ADD R3, R5, R5
+	FMOVQ 0(R5), F16
+	FMOVQ 16(R5), F17
+	FMOVQ 32(R5), F18
+	FMOVQ 48(R5), F19
+	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
+	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
+	WORD $0x4e32d54a // fadd v10.4s, v10.4s, v18.4s
+	WORD $0x4e33d56b // fadd v11.4s, v11.4s, v19.4s
+	ADD R3, R5, R5
+	FMOVQ 0(R5), F16
+	FMOVQ 16(R5), F17
+	FMOVQ 32(R5), F18
+	FMOVQ 48(R5), F19
+	WORD $0x4e30d58c // fadd v12.4s, v12.4s, v16.4s
+	WORD $0x4e31d5ad // fadd v13.4s, v13.4s, v17.4s
+	WORD $0x4e32d5ce // fadd v14.4s, v14.4s, v18.4s
+	WORD $0x4e33d5ef // fadd v15.4s, v15.4s, v19.4s
+
+endif17:
+	MOVD 136(R0), R3
+	CMP $0, R3
+	BLE endif18
+	ADD $144, R0, R3
+	VLD1R (R3), [V16.S4]
+	ADD $148, R0, R3
+	VLD1R (R3), [V17.S4]
+	WORD $0x4e20f600 // fmax v0.4s, v16.4s, v0.4s
+	WORD $0x4ea0f620 // fmin v0.4s, v17.4s, v0.4s
+	WORD $0x4e21f601 // fmax v1.4s, v16.4s, v1.4s
+	WORD $0x4ea1f621 // fmin v1.4s, v17.4s, v1.4s
+	WORD $0x4e22f602 // fmax v2.4s, v16.4s, v2.4s
+	WORD $0x4ea2f622 // fmin v2.4s, v17.4s, v2.4s
+	WORD $0x4e23f603 // fmax v3.4s, v16.4s, v3.4s
+	WORD $0x4ea3f623 // fmin v3.4s, v17.4s, v3.4s
+	WORD $0x4e24f604 // fmax v4.4s, v16.4s, v4.4s
+	WORD $0x4ea4f624 // fmin v4.4s, v17.4s, v4.4s
+	WORD $0x4e25f605 // fmax v5.4s, v16.4s, v5.4s
+	WORD $0x4ea5f625 // fmin v5.4s, v17.4s, v5.4s
+	WORD $0x4e26f606 // fmax v6.4s, v16.4s, v6.4s
+	WORD $0x4ea6f626 // fmin v6.4s, v17.4s, v6.4s
+	WORD $0x4e27f607 // fmax v7.4s, v16.4s, v7.4s
+	WORD $0x4ea7f627 // fmin v7.4s, v17.4s, v7.4s
+	WORD $0x4e28f608 // fmax v8.4s, v16.4s, v8.4s
+	WORD $0x4ea8f628 // fmin v8.4s, v17.4s, v8.4s
+	WORD $0x4e29f609 // fmax v9.4s, v16.4s, v9.4s
+	WORD $0x4ea9f629 // fmin v9.4s, v17.4s, v9.4s
+	WORD $0x4e2af60a // fmax v10.4s, v16.4s, v10.4s
+	WORD $0x4eaaf62a // fmin v10.4s, v17.4s, v10.4s
+	WORD $0x4e2bf60b // fmax v11.4s, v16.4s, v11.4s
+	WORD $0x4eabf62b // fmin v11.4s, v17.4s, v11.4s
+	WORD $0x4e2cf60c // fmax v12.4s, v16.4s, v12.4s
+	WORD $0x4eacf62c // fmin v12.4s, v17.4s, v12.4s
+	WORD $0x4e2df60d // fmax v13.4s, v16.4s, v13.4s
+	WORD $0x4eadf62d // fmin v13.4s, v17.4s, v13.4s
+	WORD $0x4e2ef60e // fmax v14.4s, v16.4s, v14.4s
+	WORD $0x4eaef62e // fmin v14.4s, v17.4s, v14.4s
+	WORD $0x4e2ff610 // fmax v16.4s, v16.4s, v15.4s
+	WORD $0x4eb0f62f // fmin v15.4s, v17.4s, v16.4s
+
+endif18:
+	MOVD 72(R0), R3
+	MUL R1, R3, R4
+	MOVD 64(R0), R5
+	ADD R5, R4, R5
+	FMOVQ F0, 0(R5)
+	FMOVQ F1, 16(R5)
+	FMOVQ F2, 32(R5)
+	FMOVQ F3, 48(R5)
+	ADD R3, R5, R5
+	FMOVQ F4, 0(R5)
+	FMOVQ F5, 16(R5)
+	FMOVQ F6, 32(R5)
+	FMOVQ F7, 48(R5)
+	ADD R3, R5, R5
+	FMOVQ F8, 0(R5)
+	FMOVQ F9, 16(R5)
+	FMOVQ F10, 32(R5)
+	FMOVQ F11, 48(R5)
+	ADD R3, R5, R5
+	FMOVQ F12, 0(R5)
+	FMOVQ F13, 16(R5)
+	FMOVQ F14, 32(R5)
+	FMOVQ F15, 48(R5)
+	ADD $4, R1, R1
+	ADD $4, R1, R3
+	MOVD 0(R0), R4
+	CMP R4, R3
+	BLE loop10
+
+endif11:
+	ADD $2, R1, R3
+	MOVD 0(R0), R4
+	CMP R4, R3
+	BGT endif20
+	PCALIGN $16
+
+loop19:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	MOVD 96(R0), R3
+	CMP $0, R3
+	BEQ endif21
+	MOVD 112(R0), R3
+	CMP $0, R3
+	BNE endif23
+	MOVD 104(R0), R3
+	MUL R1, R3, R4
+	MOVD 96(R0), R5
+	ADD R5, R4, R5
+	VLD1R (R5), [V0.S4]
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	ADD R3, R5, R5
+	VLD1R (R5), [V4.S4]
+	VMOV V4.B16, V5.B16
+	VMOV V4.B16, V6.B16
+	VMOV V4.B16, V7.B16
+	B endif22
+
+endif23:
+	MOVD 104(R0), R3
+	MUL R1, R3, R4
+	MOVD 96(R0), R5
+	ADD R5, R4, R5
+	FMOVQ 0(R5), F0
+	FMOVQ 16(R5), F1
+	FMOVQ 32(R5), F2
+	FMOVQ 48(R5), F3
+	ADD R3, R5, R5
+	FMOVQ 0(R5), F4
+	FMOVQ 16(R5), F5
+	FMOVQ 32(R5), F6
+	FMOVQ 48(R5), F7
+
+endif22:
+
+endif21:
+	MOVD 32(R0), R3
+	MOVD $0, R4
+
+loop24:
+	LSL $4, R4, R5
+	MOVD 80(R0), R6
+	ADD R6, R5, R6
+	MUL R1, R3, R5
+	MOVD 24(R0), R7
+	ADD R7, R5, R7
+	MOVD 0(R6), R5
+	ADD R5, R7, R5
+	MOVD 48(R0), R7
+	MOVD 8(R6), R6
+	ADD R6, R7, R6
+	MOVD 40(R0), R7
+	MOVD 56(R0), R8
+	MOVD 8(R0), R9
+	PCALIGN $16
+
+loop25:
+	FMOVD 0(R6), F8
+	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
+	WORD $0x4f305508 // shl v8.4s, v8.4s, #16
+	FMOVD 8(R6), F9
+	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
+	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
+	FMOVD 16(R6), F10
+	WORD $0x2f10a54a // uxtl v10.4s, v10.4h
+	WORD $0x4f30554a // shl v10.4s, v10.4s, #16
+	FMOVD 24(R6), F11
+	WORD $0x2f10a56b // uxtl v11.4s, v11.4h
+	WORD $0x4f30556b // shl v11.4s, v11.4s, #16
+	FMOVS 0(R5), F12
+	WORD $0x4f8c1100 // fmla v0.4s, v8.4s, v12.s[0]
+	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
+	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
+	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
+	ADD R3<<0, R5, R10
+	FMOVS 0(R10), F12
+	WORD $0x4f8c1104 // fmla v4.4s, v8.4s, v12.s[0]
+	WORD $0x4f8c1125 // fmla v5.4s, v9.4s, v12.s[0]
+	WORD $0x4f8c1146 // fmla v6.4s, v10.4s, v12.s[0]
+	WORD $0x4f8c1167 // fmla v7.4s, v11.4s, v12.s[0]
+	PRFM (R2), PLDL2KEEP
+	MOVD 176(R0), R10
+	ADD R10, R2, R2
+	ADD R7, R5, R5
+	ADD R8, R6, R6
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop25
+	ADD $1, R4, R4
+	MOVD 88(R0), R5
+	CMP R5, R4
+	BLT loop24
+	MOVD 120(R0), R3
+	CMP $0, R3
+	BEQ endif26
+	MOVD 128(R0), R3
+	MUL R1, R3, R4
+	MOVD 120(R0), R5
+	ADD R5, R4, R5
+	FMOVQ 0(R5), F8
+	FMOVQ 16(R5), F9
+	FMOVQ 32(R5), F10
+	FMOVQ 48(R5), F11
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	ADD R3, R5, R5
+	FMOVQ 0(R5), F8
+	FMOVQ 16(R5), F9
+	FMOVQ 32(R5), F10
+	FMOVQ 48(R5), F11
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
+	WORD $0x4e2bd4e7 // fadd v7.4s, v7.4s, v11.4s
+
+endif26:
+	MOVD 136(R0), R3
+	CMP $0, R3
+	BLE endif27
+	ADD $144, R0, R3
+	VLD1R (R3), [V8.S4]
+	ADD $148, R0, R3
+	VLD1R (R3), [V9.S4]
+	WORD $0x4e20f500 // fmax v0.4s, v8.4s, v0.4s
+	WORD $0x4ea0f520 // fmin v0.4s, v9.4s, v0.4s
+	WORD $0x4e21f501 // fmax v1.4s, v8.4s, v1.4s
+	WORD $0x4ea1f521 // fmin v1.4s, v9.4s, v1.4s
+	WORD $0x4e22f502 // fmax v2.4s, v8.4s, v2.4s
+	WORD $0x4ea2f522 // fmin v2.4s, v9.4s, v2.4s
+	WORD $0x4e23f503 // fmax v3.4s, v8.4s, v3.4s
+	WORD $0x4ea3f523 // fmin v3.4s, v9.4s, v3.4s
+	WORD $0x4e24f504 // fmax v4.4s, v8.4s, v4.4s
+	WORD $0x4ea4f524 // fmin v4.4s, v9.4s, v4.4s
+	WORD $0x4e25f505 // fmax v5.4s, v8.4s, v5.4s
+	WORD $0x4ea5f525 // fmin v5.4s, v9.4s, v5.4s
+	WORD $0x4e26f506 // fmax v6.4s, v8.4s, v6.4s
+	WORD $0x4ea6f526 // fmin v6.4s, v9.4s, v6.4s
+	WORD $0x4e27f508 // fmax v8.4s, v8.4s, v7.4s
+	WORD $0x4ea8f527 // fmin v7.4s, v9.4s, v8.4s
+
+endif27:
+	MOVD 72(R0), R3
+	MUL R1, R3, R4
+	MOVD 64(R0), R5
+	ADD R5, R4, R5
+	FMOVQ F0, 0(R5)
+	FMOVQ F1, 16(R5)
+	FMOVQ F2, 32(R5)
+	FMOVQ F3, 48(R5)
+	ADD R3, R5, R5
+	FMOVQ F4, 0(R5)
+	FMOVQ F5, 16(R5)
+	FMOVQ F6, 32(R5)
+	FMOVQ F7, 48(R5)
+	ADD $2, R1, R1
+	ADD $2, R1, R3
+	MOVD 0(R0), R4
+	CMP R4, R3
+	BLE loop19
+
+endif20:
+	ADD $1, R1, R3
+	MOVD 0(R0), R4
+	CMP R4, R3
+	BGT endif29
+	PCALIGN $16
+
+loop28:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD 96(R0), R3
+	CMP $0, R3
+	BEQ endif30
+	MOVD 112(R0), R3
+	CMP $0, R3
+	BNE endif32
+	MOVD 104(R0), R3
+	MUL R1, R3, R3
+	MOVD 96(R0), R4
+	ADD R4, R3, R4
+	VLD1R (R4), [V0.S4]
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	B endif31
+
+endif32:
+	MOVD 104(R0), R3
+	MUL R1, R3, R3
+	MOVD 96(R0), R4
+	ADD R4, R3, R4
+	FMOVQ 0(R4), F0
+	FMOVQ 16(R4), F1
+	FMOVQ 32(R4), F2
+	FMOVQ 48(R4), F3
+
+endif31:
+
+endif30:
+	MOVD 32(R0), R3
+	MOVD $0, R4
+
+loop33:
+	LSL $4, R4, R5
+	MOVD 80(R0), R6
+	ADD R6, R5, R6
+	MUL R1, R3, R5
+	MOVD 24(R0), R7
+	ADD R7, R5, R7
+	MOVD 0(R6), R5
+	ADD R5, R7, R5
+	MOVD 48(R0), R7
+	MOVD 8(R6), R6
+	ADD R6, R7, R6
+	MOVD 40(R0), R7
+	MOVD 56(R0), R8
+	MOVD 8(R0), R9
+	PCALIGN $16
+
+loop34:
+	FMOVD 0(R6), F4
+	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
+	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
+	FMOVD 8(R6), F5
+	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
+	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
+	FMOVD 16(R6), F6
+	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
+	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
+	FMOVD 24(R6), F7
+	WORD $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	WORD $0x4f3054e7 // shl v7.4s, v7.4s, #16
+	FMOVS 0(R5), F8
+	WORD $0x4f881080 // fmla v0.4s, v4.4s, v8.s[0]
+	WORD $0x4f8810a1 // fmla v1.4s, v5.4s, v8.s[0]
+	WORD $0x4f8810c2 // fmla v2.4s, v6.4s, v8.s[0]
+	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
+	PRFM (R2), PLDL2KEEP
+	MOVD 176(R0), R10
+	ADD R10, R2, R2
+	ADD R7, R5, R5
+	ADD R8, R6, R6
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop34
+	ADD $1, R4, R4
+	MOVD 88(R0), R5
+	CMP R5, R4
+	BLT loop33
+	MOVD 120(R0), R3
+	CMP $0, R3
+	BEQ endif35
+	MOVD 128(R0), R3
+	MUL R1, R3, R3
+	MOVD 120(R0), R4
+	ADD R4, R3, R4
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F7
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+
+endif35:
+	MOVD 136(R0), R3
+	CMP $0, R3
+	BLE endif36
+	ADD $144, R0, R3
+	VLD1R (R3), [V4.S4]
+	ADD $148, R0, R3
+	VLD1R (R3), [V5.S4]
+	WORD $0x4e20f480 // fmax v0.4s, v4.4s, v0.4s
+	WORD $0x4ea0f4a0 // fmin v0.4s, v5.4s, v0.4s
+	WORD $0x4e21f481 // fmax v1.4s, v4.4s, v1.4s
+	WORD $0x4ea1f4a1 // fmin v1.4s, v5.4s, v1.4s
+	WORD $0x4e22f482 // fmax v2.4s, v4.4s, v2.4s
+	WORD $0x4ea2f4a2 // fmin v2.4s, v5.4s, v2.4s
+	WORD $0x4e23f484 // fmax v4.4s, v4.4s, v3.4s
+	WORD $0x4ea4f4a3 // fmin v3.4s, v5.4s, v4.4s
+
+endif36:
+	MOVD 72(R0), R3
+	MUL R1, R3, R3
+	MOVD 64(R0), R4
+	ADD R4, R3, R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F1, 16(R4)
+	FMOVQ F2, 32(R4)
+	FMOVQ F3, 48(R4)
+	ADD $1, R1, R1
+	ADD $1, R1, R3
+	MOVD 0(R0), R4
+	CMP R4, R3
+	BLE loop28
+
+endif29:
+	RET
+
+// func tileBFloat16PartNEON(a *TileArgs)
+TEXT ·tileBFloat16PartNEON(SB), NOSPLIT, $0-8
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 16(R0), R2
+	ADD $4, R1, R3
+	MOVD 0(R0), R4
+	CMP R4, R3
+	BGT endif2
+	PCALIGN $16
+
+loop1:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD 96(R0), R3
+	CMP $0, R3
+	BEQ endif3
+	MOVD 112(R0), R3
+	CMP $0, R3
+	BNE endif5
+	MOVD 104(R0), R3
+	MUL R1, R3, R4
+	MOVD 96(R0), R5
+	ADD R5, R4, R5
+	VLD1R (R5), [V0.S4]
+	ADD R3, R5, R5
+	VLD1R (R5), [V1.S4]
+	ADD R3, R5, R5
+	VLD1R (R5), [V2.S4]
+	ADD R3, R5, R5
+	VLD1R (R5), [V3.S4]
+	B endif4
+
+endif5:
+	MOVD 104(R0), R3
+	MUL R1, R3, R4
+	MOVD 96(R0), R5
+	ADD R5, R4, R5
+	VMOVI $0, V0.B16
+	LSL $2, R2, R4
+	ADD R5, R4, R4
+	TST $1, R2
+	BEQ piece6
+	SUB $4, R4, R4
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R4), V0.S[0]
+
+piece6:
+	TST $2, R2
+	BEQ piece7
+	SUB $8, R4, R4
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R4), V0.D[0]
+
+piece7:
+	ADD R3, R5, R5
+	VMOVI $0, V1.B16
+	LSL $2, R2, R4
+	ADD R5, R4, R4
+	TST $1, R2
+	BEQ piece8
+	SUB $4, R4, R4
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R4), V1.S[0]
+
+piece8:
+	TST $2, R2
+	BEQ piece9
+	SUB $8, R4, R4
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R4), V1.D[0]
+
+piece9:
+	ADD R3, R5, R5
+	VMOVI $0, V2.B16
+	LSL $2, R2, R4
+	ADD R5, R4, R4
+	TST $1, R2
+	BEQ piece10
+	SUB $4, R4, R4
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R4), V2.S[0]
+
+piece10:
+	TST $2, R2
+	BEQ piece11
+	SUB $8, R4, R4
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R4), V2.D[0]
+
+piece11:
+	ADD R3, R5, R5
+	VMOVI $0, V3.B16
+	LSL $2, R2, R3
+	ADD R5, R3, R5
+	TST $1, R2
+	BEQ piece12
+	SUB $4, R5, R5
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R5), V3.S[0]
+
+piece12:
+	TST $2, R2
+	BEQ piece13
+	SUB $8, R5, R5
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R5), V3.D[0]
+
+piece13:
+
+endif4:
+
+endif3:
+	MOVD 32(R0), R3
+	MOVD $0, R4
+	MOVD $3, R5
+	MUL R5, R3, R5
+
+loop14:
+	LSL $4, R4, R6
+	MOVD 80(R0), R7
+	ADD R7, R6, R7
+	MUL R1, R3, R6
+	MOVD 24(R0), R8
+	ADD R8, R6, R8
+	MOVD 0(R7), R6
+	ADD R6, R8, R6
+	MOVD 48(R0), R8
+	MOVD 8(R7), R7
+	ADD R7, R8, R7
+	MOVD 40(R0), R8
+	MOVD 56(R0), R9
+	MOVD 8(R0), R10
+	PCALIGN $16
+
+loop15:
+	VMOVI $0, V4.B16
+	LSL $1, R2, R11
+	ADD R7, R11, R11
+	TST $1, R2
+	BEQ piece16
+	SUB $2, R11, R11
+	WORD $0x6e047084 // ext v4.16b, v4.16b, v4.16b, #14
+	VLD1 (R11), V4.H[0]
+
+piece16:
+	TST $2, R2
+	BEQ piece17
+	SUB $4, R11, R11
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R11), V4.S[0]
+
+piece17:
+	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
+	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
+	FMOVS 0(R6), F5
+	WORD $0x4f851080 // fmla v0.4s, v4.4s, v5.s[0]
+	ADD R3<<0, R6, R11
+	FMOVS 0(R11), F5
+	WORD $0x4f851081 // fmla v1.4s, v4.4s, v5.s[0]
+	ADD R3<<1, R6, R11
+	FMOVS 0(R11), F5
+	WORD $0x4f851082 // fmla v2.4s, v4.4s, v5.s[0]
+	ADD R5<<0, R6, R11
+	FMOVS 0(R11), F5
+	WORD $0x4f851083 // fmla v3.4s, v4.4s, v5.s[0]
+	ADD R8, R6, R6
+	ADD R9, R7, R7
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BGT loop15
+	ADD $1, R4, R4
+	MOVD 88(R0), R6
+	CMP R6, R4
+	BLT loop14
+	MOVD 120(R0), R3
+	CMP $0, R3
+	BEQ endif18
+	MOVD 128(R0), R3
+	MUL R1, R3, R4
+	MOVD 120(R0), R5
+	ADD R5, R4, R5
+	VMOVI $0, V4.B16
+	LSL $2, R2, R4
+	ADD R5, R4, R4
+	TST $1, R2
+	BEQ piece19
+	SUB $4, R4, R4
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R4), V4.S[0]
+
+piece19:
+	TST $2, R2
+	BEQ piece20
+	SUB $8, R4, R4
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R4), V4.D[0]
+
+piece20:
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	ADD R3, R5, R5
+	VMOVI $0, V4.B16
+	LSL $2, R2, R4
+	ADD R5, R4, R4
+	TST $1, R2
+	BEQ piece21
+	SUB $4, R4, R4
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R4), V4.S[0]
+
+piece21:
+	TST $2, R2
+	BEQ piece22
+	SUB $8, R4, R4
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R4), V4.D[0]
+
+piece22:
+	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
+	ADD R3, R5, R5
+	VMOVI $0, V4.B16
+	LSL $2, R2, R4
+	ADD R5, R4, R4
+	TST $1, R2
+	BEQ piece23
+	SUB $4, R4, R4
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R4), V4.S[0]
+
+piece23:
+	TST $2, R2
+	BEQ piece24
+	SUB $8, R4, R4
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R4), V4.D[0]
+
+piece24:
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	ADD R3, R5, R5
+	VMOVI $0, V4.B16
+	LSL $2, R2, R3
+	ADD R5, R3, R5
+	TST $1, R2
+	BEQ piece25
+	SUB $4, R5, R5
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R5), V4.S[0]
+
+piece25:
+	TST $2, R2
+	BEQ piece26
+	SUB $8, R5, R5
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R5), V4.D[0]
+
+piece26:
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+
+endif18:
+	MOVD 136(R0), R3
+	CMP $0, R3
+	BLE endif27
+	ADD $144, R0, R3
+	VLD1R (R3), [V4.S4]
+	ADD $148, R0, R3
+	VLD1R (R3), [V5.S4]
+	WORD $0x4e20f480 // fmax v0.4s, v4.4s, v0.4s
+	WORD $0x4ea0f4a0 // fmin v0.4s, v5.4s, v0.4s
+	WORD $0x4e21f481 // fmax v1.4s, v4.4s, v1.4s
+	WORD $0x4ea1f4a1 // fmin v1.4s, v5.4s, v1.4s
+	WORD $0x4e22f482 // fmax v2.4s, v4.4s, v2.4s
+	WORD $0x4ea2f4a2 // fmin v2.4s, v5.4s, v2.4s
+	WORD $0x4e23f484 // fmax v4.4s, v4.4s, v3.4s
+	WORD $0x4ea4f4a3 // fmin v3.4s, v5.4s, v4.4s
+
+endif27:
+	MOVD 72(R0), R3
+	MUL R1, R3, R4
+	MOVD 64(R0), R5
+	ADD R5, R4, R5
+	MOVD R5, R4
+	TST $2, R2
+	BEQ piece28
+	FMOVD F0, 0(R4)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R4, R4
+
+piece28:
+	TST $1, R2
+	BEQ piece29
+	FMOVS F0, 0(R4)
+
+piece29:
+	ADD R3, R5, R5
+	MOVD R5, R4
+	TST $2, R2
+	BEQ piece30
+	FMOVD F1, 0(R4)
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R4, R4
+
+piece30:
+	TST $1, R2
+	BEQ piece31
+	FMOVS F1, 0(R4)
+
+piece31:
+	ADD R3, R5, R5
+	MOVD R5, R4
+	TST $2, R2
+	BEQ piece32
+	FMOVD F2, 0(R4)
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	ADD $8, R4, R4
+
+piece32:
+	TST $1, R2
+	BEQ piece33
+	FMOVS F2, 0(R4)
+
+piece33:
+	ADD R3, R5, R5
+	TST $2, R2
+	BEQ piece34
+	FMOVD F3, 0(R5)
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	ADD $8, R5, R5
+
+piece34:
+	TST $1, R2
+	BEQ piece35
+	FMOVS F3, 0(R5)
+
+piece35:
+	ADD $4, R1, R1
+	ADD $4, R1, R3
+	MOVD 0(R0), R4
+	CMP R4, R3
+	BLE loop1
+
+endif2:
+	ADD $1, R1, R3
+	MOVD 0(R0), R4
+	CMP R4, R3
+	BGT endif37
+	PCALIGN $16
+
+loop36:
+	VMOVI $0, V0.B16
+	MOVD 96(R0), R3
+	CMP $0, R3
+	BEQ endif38
+	MOVD 112(R0), R3
+	CMP $0, R3
+	BNE endif40
+	MOVD 104(R0), R3
+	MUL R1, R3, R3
+	MOVD 96(R0), R4
+	ADD R4, R3, R4
+	VLD1R (R4), [V0.S4]
+	B endif39
+
+endif40:
+	MOVD 104(R0), R3
+	MUL R1, R3, R3
+	MOVD 96(R0), R4
+	ADD R4, R3, R4
+	VMOVI $0, V0.B16
+	LSL $2, R2, R3
+	ADD R4, R3, R4
+	TST $1, R2
+	BEQ piece41
+	SUB $4, R4, R4
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R4), V0.S[0]
+
+piece41:
+	TST $2, R2
+	BEQ piece42
+	SUB $8, R4, R4
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R4), V0.D[0]
+
+piece42:
+
+endif39:
+
+endif38:
+	MOVD 32(R0), R3
+	MOVD $0, R4
+
+loop43:
+	LSL $4, R4, R5
+	MOVD 80(R0), R6
+	ADD R6, R5, R6
+	MUL R1, R3, R5
+	MOVD 24(R0), R7
+	ADD R7, R5, R7
+	MOVD 0(R6), R5
+	ADD R5, R7, R5
+	MOVD 48(R0), R7
+	MOVD 8(R6), R6
+	ADD R6, R7, R6
+	MOVD 40(R0), R7
+	MOVD 56(R0), R8
+	MOVD 8(R0), R9
+	PCALIGN $16
+
+loop44:
+	VMOVI $0, V1.B16
+	LSL $1, R2, R10
+	ADD R6, R10, R10
+	TST $1, R2
+	BEQ piece45
+	SUB $2, R10, R10
+	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VLD1 (R10), V1.H[0]
+
+piece45:
+	TST $2, R2
+	BEQ piece46
+	SUB $4, R10, R10
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R10), V1.S[0]
+
+piece46:
+	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
+	WORD $0x4f305421 // shl v1.4s, v1.4s, #16
+	FMOVS 0(R5), F2
+	WORD $0x4f821020 // fmla v0.4s, v1.4s, v2.s[0]
+	ADD R7, R5, R5
+	ADD R8, R6, R6
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop44
+	ADD $1, R4, R4
+	MOVD 88(R0), R5
+	CMP R5, R4
+	BLT loop43
+	MOVD 120(R0), R3
+	CMP $0, R3
+	BEQ endif47
+	MOVD 128(R0), R3
+	MUL R1, R3, R3
+	MOVD 120(R0), R4
+	ADD R4, R3, R4
+	VMOVI $0, V1.B16
+	LSL $2, R2, R3
+	ADD R4, R3, R4
+	TST $1, R2
+	BEQ piece48
+	SUB $4, R4, R4
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R4), V1.S[0]
+
+piece48:
+	TST $2, R2
+	BEQ piece49
+	SUB $8, R4, R4
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R4), V1.D[0]
+
+piece49:
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+
+endif47:
+	MOVD 136(R0), R3
+	CMP $0, R3
+	BLE endif50
+	ADD $144, R0, R3
+	VLD1R (R3), [V1.S4]
+	ADD $148, R0, R3
+	VLD1R (R3), [V2.S4]
+	WORD $0x4e20f421 // fmax v1.4s, v1.4s, v0.4s
+	WORD $0x4ea1f440 // fmin v0.4s, v2.4s, v1.4s
+
+endif50:
+	MOVD 72(R0), R3
+	MUL R1, R3, R3
+	MOVD 64(R0), R4
+	ADD R4, R3, R4
+	TST $2, R2
+	BEQ piece51
+	FMOVD F0, 0(R4)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R4, R4
+
+piece51:
+	TST $1, R2
+	BEQ piece52
+	FMOVS F0, 0(R4)
+
+piece52:
+	ADD $1, R1, R1
+	ADD $1, R1, R3
+	MOVD 0(R0), R4
+	CMP R4, R3
+	BLE loop36
+
+endif37:
+	RET
+
+// func tileInt32By1NEON(a *TileArgs)
+TEXT ·tileInt32By1NEON(SB), NOSPLIT, $0-8
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	ADD $4, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BGT endif2
+	PCALIGN $16
+
+loop1:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD 96(R0), R2
+	CMP $0, R2
+	BEQ endif3
+	MOVD 112(R0), R2
+	CMP $0, R2
+	BNE endif5
+	MOVD 104(R0), R2
+	MUL R1, R2, R3
+	MOVD 96(R0), R4
+	ADD R4, R3, R4
+	VLD1R (R4), [V0.S4]
+	ADD R2, R4, R4
+	VLD1R (R4), [V1.S4]
+	ADD R2, R4, R4
+	VLD1R (R4), [V2.S4]
+	ADD R2, R4, R4
+	VLD1R (R4), [V3.S4]
+	B endif4
+
+endif5:
+	MOVD 104(R0), R2
+	MUL R1, R2, R3
+	MOVD 96(R0), R4
+	ADD R4, R3, R4
+	FMOVQ 0(R4), F0
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F1
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F2
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F3
+
+endif4:
+
+endif3:
+	MOVD 32(R0), R2
+	MOVD $0, R3
+	MOVD $3, R4
+	MUL R4, R2, R4
+
+loop6:
+	LSL $4, R3, R5
+	MOVD 80(R0), R6
+	ADD R6, R5, R6
+	MUL R1, R2, R5
+	MOVD 24(R0), R7
+	ADD R7, R5, R7
+	MOVD 0(R6), R5
+	ADD R5, R7, R5
+	MOVD 48(R0), R7
+	MOVD 8(R6), R6
+	ADD R6, R7, R6
+	MOVD 40(R0), R7
+	MOVD 56(R0), R8
+	MOVD 8(R0), R9
+	PCALIGN $16
+
+loop7:
+	FMOVQ 0(R6), F4
+	VLD1R (R5), [V5.S4]
+	WORD $0x4ea59c85 // mul v5.4s, v4.4s, v5.4s
+	WORD $0x4ea58400 // add v0.4s, v0.4s, v5.4s
+	ADD R2<<0, R5, R10
+	VLD1R (R10), [V5.S4]
+	WORD $0x4ea59c85 // mul v5.4s, v4.4s, v5.4s
+	WORD $0x4ea58421 // add v1.4s, v1.4s, v5.4s
+	ADD R2<<1, R5, R10
+	VLD1R (R10), [V5.S4]
+	WORD $0x4ea59c85 // mul v5.4s, v4.4s, v5.4s
+	WORD $0x4ea58442 // add v2.4s, v2.4s, v5.4s
+	ADD R4<<0, R5, R10
+	VLD1R (R10), [V5.S4]
+	WORD $0x4ea59c84 // mul v4.4s, v4.4s, v5.4s
+	WORD $0x4ea48463 // add v3.4s, v3.4s, v4.4s
+	ADD R7, R5, R5
+	ADD R8, R6, R6
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop7
+	ADD $1, R3, R3
+	MOVD 88(R0), R5
+	CMP R5, R3
+	BLT loop6
+	MOVD 120(R0), R2
+	CMP $0, R2
+	BEQ endif8
+	MOVD 128(R0), R2
+	MUL R1, R2, R3
+	MOVD 120(R0), R4
+	ADD R4, R3, R4
+	FMOVQ 0(R4), F4
+	WORD $0x4ea48400 // add v0.4s, v0.4s, v4.4s
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F4
+	WORD $0x4ea48421 // add v1.4s, v1.4s, v4.4s
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F4
+	WORD $0x4ea48442 // add v2.4s, v2.4s, v4.4s
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F4
+	WORD $0x4ea48463 // add v3.4s, v3.4s, v4.4s
+
+endif8:
+	MOVD 72(R0), R2
+	MUL R1, R2, R3
+	MOVD 64(R0), R4
+	ADD R4, R3, R4
+	FMOVQ F0, 0(R4)
+	ADD R2, R4, R4
+	FMOVQ F1, 0(R4)
+	ADD R2, R4, R4
+	FMOVQ F2, 0(R4)
+	ADD R2, R4, R4
+	FMOVQ F3, 0(R4)
+	ADD $4, R1, R1
+	ADD $4, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BLE loop1
+
+endif2:
+	ADD $1, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BGT endif10
+	PCALIGN $16
+
+loop9:
+	VMOVI $0, V0.B16
+	MOVD 96(R0), R2
+	CMP $0, R2
+	BEQ endif11
+	MOVD 112(R0), R2
+	CMP $0, R2
+	BNE endif13
+	MOVD 104(R0), R2
+	MUL R1, R2, R2
+	MOVD 96(R0), R3
+	ADD R3, R2, R3
+	VLD1R (R3), [V0.S4]
+	B endif12
+
+endif13:
+	MOVD 104(R0), R2
+	MUL R1, R2, R2
+	MOVD 96(R0), R3
+	ADD R3, R2, R3
+	FMOVQ 0(R3), F0
+
+endif12:
+
+endif11:
+	MOVD 32(R0), R2
+	MOVD $0, R3
+
+loop14:
+	LSL $4, R3, R4
+	MOVD 80(R0), R5
+	ADD R5, R4, R5
+	MUL R1, R2, R4
+	MOVD 24(R0), R6
+	ADD R6, R4, R6
+	MOVD 0(R5), R4
+	ADD R4, R6, R4
+	MOVD 48(R0), R6
+	MOVD 8(R5), R5
+	ADD R5, R6, R5
+	MOVD 40(R0), R6
+	MOVD 56(R0), R7
+	MOVD 8(R0), R8
+	PCALIGN $16
+
+loop15:
+	FMOVQ 0(R5), F1
+	VLD1R (R4), [V2.S4]
+	WORD $0x4ea29c21 // mul v1.4s, v1.4s, v2.4s
+	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	ADD R6, R4, R4
+	ADD R7, R5, R5
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop15
+	ADD $1, R3, R3
+	MOVD 88(R0), R4
+	CMP R4, R3
+	BLT loop14
+	MOVD 120(R0), R2
+	CMP $0, R2
+	BEQ endif16
+	MOVD 128(R0), R2
+	MUL R1, R2, R2
+	MOVD 120(R0), R3
+	ADD R3, R2, R3
+	FMOVQ 0(R3), F1
+	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+
+endif16:
+	MOVD 72(R0), R2
+	MUL R1, R2, R2
+	MOVD 64(R0), R3
+	ADD R3, R2, R3
+	FMOVQ F0, 0(R3)
+	ADD $1, R1, R1
+	ADD $1, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BLE loop9
+
+endif10:
+	RET
+
+// func tileInt32By2NEON(a *TileArgs)
+TEXT ·tileInt32By2NEON(SB), NOSPLIT, $0-8
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	ADD $4, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BGT endif2
+	PCALIGN $16
+
+loop1:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	MOVD 96(R0), R2
+	CMP $0, R2
+	BEQ endif3
+	MOVD 112(R0), R2
+	CMP $0, R2
+	BNE endif5
+	MOVD 104(R0), R2
+	MUL R1, R2, R3
+	MOVD 96(R0), R4
+	ADD R4, R3, R4
+	VLD1R (R4), [V0.S4]
+	VMOV V0.B16, V1.B16
+	ADD R2, R4, R4
+	VLD1R (R4), [V2.S4]
+	VMOV V2.B16, V3.B16
+	ADD R2, R4, R4
+	VLD1R (R4), [V4.S4]
+	VMOV V4.B16, V5.B16
+	ADD R2, R4, R4
+	VLD1R (R4), [V6.S4]
+	VMOV V6.B16, V7.B16
+	B endif4
+
+endif5:
+	MOVD 104(R0), R2
+	MUL R1, R2, R3
+	MOVD 96(R0), R4
+	ADD R4, R3, R4
+	FMOVQ 0(R4), F0
+	FMOVQ 16(R4), F1
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F2
+	FMOVQ 16(R4), F3
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F6
+	FMOVQ 16(R4), F7
+
+endif4:
+
+endif3:
+	MOVD 32(R0), R2
+	MOVD $0, R3
+	MOVD $3, R4
+	MUL R4, R2, R4
+
+loop6:
+	LSL $4, R3, R5
+	MOVD 80(R0), R6
+	ADD R6, R5, R6
+	MUL R1, R2, R5
+	MOVD 24(R0), R7
+	ADD R7, R5, R7
+	MOVD 0(R6), R5
+	ADD R5, R7, R5
+	MOVD 48(R0), R7
+	MOVD 8(R6), R6
+	ADD R6, R7, R6
+	MOVD 40(R0), R7
+	MOVD 56(R0), R8
+	MOVD 8(R0), R9
+	PCALIGN $16
+
+loop7:
+	FMOVQ 0(R6), F8
+	FMOVQ 16(R6), F9
+	VLD1R (R5), [V10.S4]
+	WORD $0x4eaa9d0b // mul v11.4s, v8.4s, v10.4s
+	WORD $0x4eab8400 // add v0.4s, v0.4s, v11.4s
+	WORD $0x4eaa9d2a // mul v10.4s, v9.4s, v10.4s
+	WORD $0x4eaa8421 // add v1.4s, v1.4s, v10.4s
+	ADD R2<<0, R5, R10
+	VLD1R (R10), [V10.S4]
+	WORD $0x4eaa9d0b // mul v11.4s, v8.4s, v10.4s
+	WORD $0x4eab8442 // add v2.4s, v2.4s, v11.4s
+	WORD $0x4eaa9d2a // mul v10.4s, v9.4s, v10.4s
+	WORD $0x4eaa8463 // add v3.4s, v3.4s, v10.4s
+	ADD R2<<1, R5, R10
+	VLD1R (R10), [V10.S4]
+	WORD $0x4eaa9d0b // mul v11.4s, v8.4s, v10.4s
+	WORD $0x4eab8484 // add v4.4s, v4.4s, v11.4s
+	WORD $0x4eaa9d2a // mul v10.4s, v9.4s, v10.4s
+	WORD $0x4eaa84a5 // add v5.4s, v5.4s, v10.4s
+	ADD R4<<0, R5, R10
+	VLD1R (R10), [V10.S4]
+	WORD $0x4eaa9d08 // mul v8.4s, v8.4s, v10.4s
+	WORD $0x4ea884c6 // add v6.4s, v6.4s, v8.4s
+	WORD $0x4eaa9d29 // mul v9.4s, v9.4s, v10.4s
+	WORD $0x4ea984e7 // add v7.4s, v7.4s, v9.4s
+	ADD R7, R5, R5
+	ADD R8, R6, R6
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop7
+	ADD $1, R3, R3
+	MOVD 88(R0), R5
+	CMP R5, R3
+	BLT loop6
+	MOVD 120(R0), R2
+	CMP $0, R2
+	BEQ endif8
+	MOVD 128(R0), R2
+	MUL R1, R2, R3
+	MOVD 120(R0), R4
+	ADD R4, R3, R4
+	FMOVQ 0(R4), F8
+	FMOVQ 16(R4), F9
+	WORD $0x4ea88400 // add v0.4s, v0.4s, v8.4s
+	WORD $0x4ea98421 // add v1.4s, v1.4s, v9.4s
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F8
+	FMOVQ 16(R4), F9
+	WORD $0x4ea88442 // add v2.4s, v2.4s, v8.4s
+	WORD $0x4ea98463 // add v3.4s, v3.4s, v9.4s
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F8
+	FMOVQ 16(R4), F9
+	WORD $0x4ea88484 // add v4.4s, v4.4s, v8.4s
+	WORD $0x4ea984a5 // add v5.4s, v5.4s, v9.4s
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F8
+	FMOVQ 16(R4), F9
+	WORD $0x4ea884c6 // add v6.4s, v6.4s, v8.4s
+	WORD $0x4ea984e7 // add v7.4s, v7.4s, v9.4s
+
+endif8:
+	MOVD 72(R0), R2
+	MUL R1, R2, R3
+	MOVD 64(R0), R4
+	ADD R4, R3, R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F1, 16(R4)
+	ADD R2, R4, R4
+	FMOVQ F2, 0(R4)
+	FMOVQ F3, 16(R4)
+	ADD R2, R4, R4
+	FMOVQ F4, 0(R4)
+	FMOVQ F5, 16(R4)
+	ADD R2, R4, R4
+	FMOVQ F6, 0(R4)
+	FMOVQ F7, 16(R4)
+	ADD $4, R1, R1
+	ADD $4, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BLE loop1
+
+endif2:
+	ADD $1, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BGT endif10
+	PCALIGN $16
+
+loop9:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	MOVD 96(R0), R2
+	CMP $0, R2
+	BEQ endif11
+	MOVD 112(R0), R2
+	CMP $0, R2
+	BNE endif13
+	MOVD 104(R0), R2
+	MUL R1, R2, R2
+	MOVD 96(R0), R3
+	ADD R3, R2, R3
+	VLD1R (R3), [V0.S4]
+	VMOV V0.B16, V1.B16
+	B endif12
+
+endif13:
+	MOVD 104(R0), R2
+	MUL R1, R2, R2
+	MOVD 96(R0), R3
+	ADD R3, R2, R3
+	FMOVQ 0(R3), F0
+	FMOVQ 16(R3), F1
+
+endif12:
+
+endif11:
+	MOVD 32(R0), R2
+	MOVD $0, R3
+
+loop14:
+	LSL $4, R3, R4
+	MOVD 80(R0), R5
+	ADD R5, R4, R5
+	MUL R1, R2, R4
+	MOVD 24(R0), R6
+	ADD R6, R4, R6
+	MOVD 0(R5), R4
+	ADD R4, R6, R4
+	MOVD 48(R0), R6
+	MOVD 8(R5), R5
+	ADD R5, R6, R5
+	MOVD 40(R0), R6
+	MOVD 56(R0), R7
+	MOVD 8(R0), R8
+	PCALIGN $16
+
+loop15:
+	FMOVQ 0(R5), F2
+	FMOVQ 16(R5), F3
+	VLD1R (R4), [V4.S4]
+	WORD $0x4ea49c42 // mul v2.4s, v2.4s, v4.4s
+	WORD $0x4ea28400 // add v0.4s, v0.4s, v2.4s
+	WORD $0x4ea49c63 // mul v3.4s, v3.4s, v4.4s
+	WORD $0x4ea38421 // add v1.4s, v1.4s, v3.4s
+	ADD R6, R4, R4
+	ADD R7, R5, R5
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop15
+	ADD $1, R3, R3
+	MOVD 88(R0), R4
+	CMP R4, R3
+	BLT loop14
+	MOVD 120(R0), R2
+	CMP $0, R2
+	BEQ endif16
+	MOVD 128(R0), R2
+	MUL R1, R2, R2
+	MOVD 120(R0), R3
+	ADD R3, R2, R3
+	FMOVQ 0(R3), F2
+	FMOVQ 16(R3), F3
+	WORD $0x4ea28400 // add v0.4s, v0.4s, v2.4s
+	WORD $0x4ea38421 // add v1.4s, v1.4s, v3.4s
+
+endif16:
+	MOVD 72(R0), R2
+	MUL R1, R2, R2
+	MOVD 64(R0), R3
+	ADD R3, R2, R3
+	FMOVQ F0, 0(R3)
+	FMOVQ F1, 16(R3)
+	ADD $1, R1, R1
+	ADD $1, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BLE loop9
+
+endif10:
+	RET
+
+// func tileInt32By4NEON(a *TileArgs)
+TEXT ·tileInt32By4NEON(SB), NOSPLIT, $0-8
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 168(R0), R2
+	ADD $4, R1, R3
+	MOVD 0(R0), R4
+	CMP R4, R3
+	BGT endif2
+	PCALIGN $16
+
+loop1:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	MOVD 96(R0), R3
+	CMP $0, R3
+	BEQ endif3
+	MOVD 112(R0), R3
+	CMP $0, R3
+	BNE endif5
+	MOVD 104(R0), R3
+	MUL R1, R3, R4
+	MOVD 96(R0), R5
+	ADD R5, R4, R5
+	VLD1R (R5), [V0.S4]
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	ADD R3, R5, R5
+	VLD1R (R5), [V4.S4]
+	VMOV V4.B16, V5.B16
+	VMOV V4.B16, V6.B16
+	VMOV V4.B16, V7.B16
+	ADD R3, R5, R5
+	VLD1R (R5), [V8.S4]
+	VMOV V8.B16, V9.B16
+	VMOV V8.B16, V10.B16
+	VMOV V8.B16, V11.B16
+	ADD R3, R5, R5
+	VLD1R (R5), [V12.S4]
+	VMOV V12.B16, V13.B16
+	VMOV V12.B16, V14.B16
+	VMOV V12.B16, V15.B16
+	B endif4
+
+endif5:
+	MOVD 104(R0), R3
+	MUL R1, R3, R4
+	MOVD 96(R0), R5
+	ADD R5, R4, R5
+	FMOVQ 0(R5), F0
+	FMOVQ 16(R5), F1
+	FMOVQ 32(R5), F2
+	FMOVQ 48(R5), F3
+	ADD R3, R5, R5
+	FMOVQ 0(R5), F4
+	FMOVQ 16(R5), F5
+	FMOVQ 32(R5), F6
+	FMOVQ 48(R5), F7
+	ADD R3, R5, R5
+	FMOVQ 0(R5), F8
+	FMOVQ 16(R5), F9
+	FMOVQ 32(R5), F10
+	FMOVQ 48(R5), F11
+	ADD R3, R5, R5
+	FMOVQ 0(R5), F12
+	FMOVQ 16(R5), F13
+	FMOVQ 32(R5), F14
+	FMOVQ 48(R5), F15
+
+endif4:
+
+endif3:
+	MOVD 32(R0), R3
+	MOVD $0, R4
+	MOVD $3, R5
+	MUL R5, R3, R5
+
+loop6:
+	LSL $4, R4, R6
+	MOVD 80(R0), R7
+	ADD R7, R6, R7
+	MUL R1, R3, R6
+	MOVD 24(R0), R8
+	ADD R8, R6, R8
+	MOVD 0(R7), R6
+	ADD R6, R8, R6
+	MOVD 48(R0), R8
+	MOVD 8(R7), R7
+	ADD R7, R8, R7
+	MOVD 40(R0), R8
+	MOVD 56(R0), R9
+	MOVD 8(R0), R10
+	PCALIGN $16
+
+loop7:
+	FMOVQ 0(R7), F16
+	FMOVQ 16(R7), F17
+	FMOVQ 32(R7), F18
+	FMOVQ 48(R7), F19
+	VLD1R (R6), [V20.S4]
+	WORD $0x4eb49e15 // mul v21.4s, v16.4s, v20.4s
+	WORD $0x4eb58400 // add v0.4s, v0.4s, v21.4s
+	WORD $0x4eb49e35 // mul v21.4s, v17.4s, v20.4s
+	WORD $0x4eb58421 // add v1.4s, v1.4s, v21.4s
+	WORD $0x4eb49e55 // mul v21.4s, v18.4s, v20.4s
+	WORD $0x4eb58442 // add v2.4s, v2.4s, v21.4s
+	WORD $0x4eb49e74 // mul v20.4s, v19.4s, v20.4s
+	WORD $0x4eb48463 // add v3.4s, v3.4s, v20.4s
+	ADD R3<<0, R6, R11
+	VLD1R (R11), [V20.S4]
+	WORD $0x4eb49e15 // mul v21.4s, v16.4s, v20.4s
+	WORD $0x4eb58484 // add v4.4s, v4.4s, v21.4s
+	WORD $0x4eb49e35 // mul v21.4s, v17.4s, v20.4s
+	WORD $0x4eb584a5 // add v5.4s, v5.4s, v21.4s
+	WORD $0x4eb49e55 // mul v21.4s, v18.4s, v20.4s
+	WORD $0x4eb584c6 // add v6.4s, v6.4s, v21.4s
+	WORD $0x4eb49e74 // mul v20.4s, v19.4s, v20.4s
+	WORD $0x4eb484e7 // add v7.4s, v7.4s, v20.4s
+	ADD R3<<1, R6, R11
+	VLD1R (R11), [V20.S4]
+	WORD $0x4eb49e15 // mul v21.4s, v16.4s, v20.4s
+	WORD $0x4eb58508 // add v8.4s, v8.4s, v21.4s
+	WORD $0x4eb49e35 // mul v21.4s, v17.4s, v20.4s
+	WORD $0x4eb58529 // add v9.4s, v9.4s, v21.4s
+	WORD $0x4eb49e55 // mul v21.4s, v18.4s, v20.4s
+	WORD $0x4eb5854a // add v10.4s, v10.4s, v21.4s
+	WORD $0x4eb49e74 // mul v20.4s, v19.4s, v20.4s
+	WORD $0x4eb4856b // add v11.4s, v11.4s, v20.4s
+	ADD R5<<0, R6, R11
+	VLD1R (R11), [V20.S4]
+	WORD $0x4eb49e10 // mul v16.4s, v16.4s, v20.4s
+	WORD $0x4eb0858c // add v12.4s, v12.4s, v16.4s
+	WORD $0x4eb49e31 // mul v17.4s, v17.4s, v20.4s
+	WORD $0x4eb185ad // add v13.4s, v13.4s, v17.4s
+	WORD $0x4eb49e52 // mul v18.4s, v18.4s, v20.4s
+	WORD $0x4eb285ce // add v14.4s, v14.4s, v18.4s
+	WORD $0x4eb49e73 // mul v19.4s, v19.4s, v20.4s
+	WORD $0x4eb385ef // add v15.4s, v15.4s, v19.4s
+	PRFM (R2), PLDL2KEEP
+	MOVD 176(R0), R11
+	ADD R11, R2, R2
+	ADD R8, R6, R6
+	ADD R9, R7, R7
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BGT loop7
+	ADD $1, R4, R4
+	MOVD 88(R0), R6
+	CMP R6, R4
+	BLT loop6
+	MOVD 120(R0), R3
+	CMP $0, R3
+	BEQ endif8
+	MOVD 128(R0), R3
+	MUL R1, R3, R4
+	MOVD 120(R0), R5
+	ADD R5, R4, R5
+	FMOVQ 0(R5), F16
+	FMOVQ 16(R5), F17
+	FMOVQ 32(R5), F18
+	FMOVQ 48(R5), F19
+	WORD $0x4eb08400 // add v0.4s, v0.4s, v16.4s
+	WORD $0x4eb18421 // add v1.4s, v1.4s, v17.4s
+	WORD $0x4eb28442 // add v2.4s, v2.4s, v18.4s
+	WORD $0x4eb38463 // add v3.4s, v3.4s, v19.4s
+	ADD R3, R5, R5
+	FMOVQ 0(R5), F16
+	FMOVQ 16(R5), F17
+	FMOVQ 32(R5), F18
+	FMOVQ 48(R5), F19
+	WORD $0x4eb08484 // add v4.4s, v4.4s, v16.4s
+	WORD $0x4eb184a5 // add v5.4s, v5.4s, v17.4s
+	WORD $0x4eb284c6 // add v6.4s, v6.4s, v18.4s
+	WORD $0x4eb384e7 // add v7.4s, v7.4s, v19.4s
+	ADD R3, R5, R5
+	FMOVQ 0(R5), F16
+	FMOVQ 16(R5), F17
+	FMOVQ 32(R5), F18
+	FMOVQ 48(R5), F19
+	WORD $0x4eb08508 // add v8.4s, v8.4s, v16.4s
+	WORD $0x4eb18529 // add v9.4s, v9.4s, v17.4s
+	WORD $0x4eb2854a // add v10.4s, v10.4s, v18.4s
+	WORD $0x4eb3856b // add v11.4s, v11.4s, v19.4s
+	ADD R3, R5, R5
+	FMOVQ 0(R5), F16
+	FMOVQ 16(R5), F17
+	FMOVQ 32(R5), F18
+	FMOVQ 48(R5), F19
+	WORD $0x4eb0858c // add v12.4s, v12.4s, v16.4s
+	WORD $0x4eb185ad // add v13.4s, v13.4s, v17.4s
+	WORD $0x4eb285ce // add v14.4s, v14.4s, v18.4s
+	WORD $0x4eb385ef // add v15.4s, v15.4s, v19.4s
+
+endif8:
+	MOVD 72(R0), R3
+	MUL R1, R3, R4
+	MOVD 64(R0), R5
+	ADD R5, R4, R5
+	FMOVQ F0, 0(R5)
+	FMOVQ F1, 16(R5)
+	FMOVQ F2, 32(R5)
+	FMOVQ F3, 48(R5)
+	ADD R3, R5, R5
+	FMOVQ F4, 0(R5)
+	FMOVQ F5, 16(R5)
+	FMOVQ F6, 32(R5)
+	FMOVQ F7, 48(R5)
+	ADD R3, R5, R5
+	FMOVQ F8, 0(R5)
+	FMOVQ F9, 16(R5)
+	FMOVQ F10, 32(R5)
+	FMOVQ F11, 48(R5)
+	ADD R3, R5, R5
+	FMOVQ F12, 0(R5)
+	FMOVQ F13, 16(R5)
+	FMOVQ F14, 32(R5)
+	FMOVQ F15, 48(R5)
+	ADD $4, R1, R1
+	ADD $4, R1, R3
+	MOVD 0(R0), R4
+	CMP R4, R3
+	BLE loop1
+
+endif2:
+	ADD $1, R1, R3
+	MOVD 0(R0), R4
+	CMP R4, R3
+	BGT endif10
+	PCALIGN $16
+
+loop9:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD 96(R0), R3
+	CMP $0, R3
+	BEQ endif11
+	MOVD 112(R0), R3
+	CMP $0, R3
+	BNE endif13
+	MOVD 104(R0), R3
+	MUL R1, R3, R3
+	MOVD 96(R0), R4
+	ADD R4, R3, R4
+	VLD1R (R4), [V0.S4]
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	B endif12
+
+endif13:
+	MOVD 104(R0), R3
+	MUL R1, R3, R3
+	MOVD 96(R0), R4
+	ADD R4, R3, R4
+	FMOVQ 0(R4), F0
+	FMOVQ 16(R4), F1
+	FMOVQ 32(R4), F2
+	FMOVQ 48(R4), F3
+
+endif12:
+
+endif11:
+	MOVD 32(R0), R3
+	MOVD $0, R4
+
+loop14:
+	LSL $4, R4, R5
+	MOVD 80(R0), R6
+	ADD R6, R5, R6
+	MUL R1, R3, R5
+	MOVD 24(R0), R7
+	ADD R7, R5, R7
+	MOVD 0(R6), R5
+	ADD R5, R7, R5
+	MOVD 48(R0), R7
+	MOVD 8(R6), R6
+	ADD R6, R7, R6
+	MOVD 40(R0), R7
+	MOVD 56(R0), R8
+	MOVD 8(R0), R9
+	PCALIGN $16
+
+loop15:
+	FMOVQ 0(R6), F4
+	FMOVQ 16(R6), F5
+	FMOVQ 32(R6), F6
+	FMOVQ 48(R6), F7
+	VLD1R (R5), [V8.S4]
+	WORD $0x4ea89c84 // mul v4.4s, v4.4s, v8.4s
+	WORD $0x4ea48400 // add v0.4s, v0.4s, v4.4s
+	WORD $0x4ea89ca5 // mul v5.4s, v5.4s, v8.4s
+	WORD $0x4ea58421 // add v1.4s, v1.4s, v5.4s
+	WORD $0x4ea89cc6 // mul v6.4s, v6.4s, v8.4s
+	WORD $0x4ea68442 // add v2.4s, v2.4s, v6.4s
+	WORD $0x4ea89ce7 // mul v7.4s, v7.4s, v8.4s
+	WORD $0x4ea78463 // add v3.4s, v3.4s, v7.4s
+	PRFM (R2), PLDL2KEEP
+	MOVD 176(R0), R10
+	ADD R10, R2, R2
+	ADD R7, R5, R5
+	ADD R8, R6, R6
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop15
+	ADD $1, R4, R4
+	MOVD 88(R0), R5
+	CMP R5, R4
+	BLT loop14
+	MOVD 120(R0), R3
+	CMP $0, R3
+	BEQ endif16
+	MOVD 128(R0), R3
+	MUL R1, R3, R3
+	MOVD 120(R0), R4
+	ADD R4, R3, R4
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F7
+	WORD $0x4ea48400 // add v0.4s, v0.4s, v4.4s
+	WORD $0x4ea58421 // add v1.4s, v1.4s, v5.4s
+	WORD $0x4ea68442 // add v2.4s, v2.4s, v6.4s
+	WORD $0x4ea78463 // add v3.4s, v3.4s, v7.4s
+
+endif16:
+	MOVD 72(R0), R3
+	MUL R1, R3, R3
+	MOVD 64(R0), R4
+	ADD R4, R3, R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F1, 16(R4)
+	FMOVQ F2, 32(R4)
+	FMOVQ F3, 48(R4)
+	ADD $1, R1, R1
+	ADD $1, R1, R3
+	MOVD 0(R0), R4
+	CMP R4, R3
+	BLE loop9
+
+endif10:
+	RET
+
+// func tileInt32PartNEON(a *TileArgs)
+TEXT ·tileInt32PartNEON(SB), NOSPLIT, $0-8
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 16(R0), R2
+	ADD $4, R1, R3
+	MOVD 0(R0), R4
+	CMP R4, R3
+	BGT endif2
+	PCALIGN $16
+
+loop1:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD 96(R0), R3
+	CMP $0, R3
+	BEQ endif3
+	MOVD 112(R0), R3
+	CMP $0, R3
+	BNE endif5
+	MOVD 104(R0), R3
+	MUL R1, R3, R4
+	MOVD 96(R0), R5
+	ADD R5, R4, R5
+	VLD1R (R5), [V0.S4]
+	ADD R3, R5, R5
+	VLD1R (R5), [V1.S4]
+	ADD R3, R5, R5
+	VLD1R (R5), [V2.S4]
+	ADD R3, R5, R5
+	VLD1R (R5), [V3.S4]
+	B endif4
+
+endif5:
+	MOVD 104(R0), R3
+	MUL R1, R3, R4
+	MOVD 96(R0), R5
+	ADD R5, R4, R5
+	VMOVI $0, V0.B16
+	LSL $2, R2, R4
+	ADD R5, R4, R4
+	TST $1, R2
+	BEQ piece6
+	SUB $4, R4, R4
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R4), V0.S[0]
+
+piece6:
+	TST $2, R2
+	BEQ piece7
+	SUB $8, R4, R4
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R4), V0.D[0]
+
+piece7:
+	ADD R3, R5, R5
+	VMOVI $0, V1.B16
+	LSL $2, R2, R4
+	ADD R5, R4, R4
+	TST $1, R2
+	BEQ piece8
+	SUB $4, R4, R4
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R4), V1.S[0]
+
+piece8:
+	TST $2, R2
+	BEQ piece9
+	SUB $8, R4, R4
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R4), V1.D[0]
+
+piece9:
+	ADD R3, R5, R5
+	VMOVI $0, V2.B16
+	LSL $2, R2, R4
+	ADD R5, R4, R4
+	TST $1, R2
+	BEQ piece10
+	SUB $4, R4, R4
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R4), V2.S[0]
+
+piece10:
+	TST $2, R2
+	BEQ piece11
+	SUB $8, R4, R4
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R4), V2.D[0]
+
+piece11:
+	ADD R3, R5, R5
+	VMOVI $0, V3.B16
+	LSL $2, R2, R3
+	ADD R5, R3, R5
+	TST $1, R2
+	BEQ piece12
+	SUB $4, R5, R5
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R5), V3.S[0]
+
+piece12:
+	TST $2, R2
+	BEQ piece13
+	SUB $8, R5, R5
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R5), V3.D[0]
+
+piece13:
+
+endif4:
+
+endif3:
+	MOVD 32(R0), R3
+	MOVD $0, R4
+	MOVD $3, R5
+	MUL R5, R3, R5
+
+loop14:
+	LSL $4, R4, R6
+	MOVD 80(R0), R7
+	ADD R7, R6, R7
+	MUL R1, R3, R6
+	MOVD 24(R0), R8
+	ADD R8, R6, R8
+	MOVD 0(R7), R6
+	ADD R6, R8, R6
+	MOVD 48(R0), R8
+	MOVD 8(R7), R7
+	ADD R7, R8, R7
+	MOVD 40(R0), R8
+	MOVD 56(R0), R9
+	MOVD 8(R0), R10
+	PCALIGN $16
+
+loop15:
+	VMOVI $0, V4.B16
+	LSL $2, R2, R11
+	ADD R7, R11, R11
+	TST $1, R2
+	BEQ piece16
+	SUB $4, R11, R11
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R11), V4.S[0]
+
+piece16:
+	TST $2, R2
+	BEQ piece17
+	SUB $8, R11, R11
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R11), V4.D[0]
+
+piece17:
+	VLD1R (R6), [V5.S4]
+	WORD $0x4ea59c85 // mul v5.4s, v4.4s, v5.4s
+	WORD $0x4ea58400 // add v0.4s, v0.4s, v5.4s
+	ADD R3<<0, R6, R11
+	VLD1R (R11), [V5.S4]
+	WORD $0x4ea59c85 // mul v5.4s, v4.4s, v5.4s
+	WORD $0x4ea58421 // add v1.4s, v1.4s, v5.4s
+	ADD R3<<1, R6, R11
+	VLD1R (R11), [V5.S4]
+	WORD $0x4ea59c85 // mul v5.4s, v4.4s, v5.4s
+	WORD $0x4ea58442 // add v2.4s, v2.4s, v5.4s
+	ADD R5<<0, R6, R11
+	VLD1R (R11), [V5.S4]
+	WORD $0x4ea59c84 // mul v4.4s, v4.4s, v5.4s
+	WORD $0x4ea48463 // add v3.4s, v3.4s, v4.4s
+	ADD R8, R6, R6
+	ADD R9, R7, R7
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BGT loop15
+	ADD $1, R4, R4
+	MOVD 88(R0), R6
+	CMP R6, R4
+	BLT loop14
+	MOVD 120(R0), R3
+	CMP $0, R3
+	BEQ endif18
+	MOVD 128(R0), R3
+	MUL R1, R3, R4
+	MOVD 120(R0), R5
+	ADD R5, R4, R5
+	VMOVI $0, V4.B16
+	LSL $2, R2, R4
+	ADD R5, R4, R4
+	TST $1, R2
+	BEQ piece19
+	SUB $4, R4, R4
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R4), V4.S[0]
+
+piece19:
+	TST $2, R2
+	BEQ piece20
+	SUB $8, R4, R4
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R4), V4.D[0]
+
+piece20:
+	WORD $0x4ea48400 // add v0.4s, v0.4s, v4.4s
+	ADD R3, R5, R5
+	VMOVI $0, V4.B16
+	LSL $2, R2, R4
+	ADD R5, R4, R4
+	TST $1, R2
+	BEQ piece21
+	SUB $4, R4, R4
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R4), V4.S[0]
+
+piece21:
+	TST $2, R2
+	BEQ piece22
+	SUB $8, R4, R4
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R4), V4.D[0]
+
+piece22:
+	WORD $0x4ea48421 // add v1.4s, v1.4s, v4.4s
+	ADD R3, R5, R5
+	VMOVI $0, V4.B16
+	LSL $2, R2, R4
+	ADD R5, R4, R4
+	TST $1, R2
+	BEQ piece23
+	SUB $4, R4, R4
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R4), V4.S[0]
+
+piece23:
+	TST $2, R2
+	BEQ piece24
+	SUB $8, R4, R4
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R4), V4.D[0]
+
+piece24:
+	WORD $0x4ea48442 // add v2.4s, v2.4s, v4.4s
+	ADD R3, R5, R5
+	VMOVI $0, V4.B16
+	LSL $2, R2, R3
+	ADD R5, R3, R5
+	TST $1, R2
+	BEQ piece25
+	SUB $4, R5, R5
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R5), V4.S[0]
+
+piece25:
+	TST $2, R2
+	BEQ piece26
+	SUB $8, R5, R5
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R5), V4.D[0]
+
+piece26:
+	WORD $0x4ea48463 // add v3.4s, v3.4s, v4.4s
+
+endif18:
+	MOVD 72(R0), R3
+	MUL R1, R3, R4
+	MOVD 64(R0), R5
+	ADD R5, R4, R5
+	MOVD R5, R4
+	TST $2, R2
+	BEQ piece27
+	FMOVD F0, 0(R4)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R4, R4
+
+piece27:
+	TST $1, R2
+	BEQ piece28
+	FMOVS F0, 0(R4)
+
+piece28:
+	ADD R3, R5, R5
+	MOVD R5, R4
+	TST $2, R2
+	BEQ piece29
+	FMOVD F1, 0(R4)
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R4, R4
+
+piece29:
+	TST $1, R2
+	BEQ piece30
+	FMOVS F1, 0(R4)
+
+piece30:
+	ADD R3, R5, R5
+	MOVD R5, R4
+	TST $2, R2
+	BEQ piece31
+	FMOVD F2, 0(R4)
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	ADD $8, R4, R4
+
+piece31:
+	TST $1, R2
+	BEQ piece32
+	FMOVS F2, 0(R4)
+
+piece32:
+	ADD R3, R5, R5
+	TST $2, R2
+	BEQ piece33
+	FMOVD F3, 0(R5)
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	ADD $8, R5, R5
+
+piece33:
+	TST $1, R2
+	BEQ piece34
+	FMOVS F3, 0(R5)
+
+piece34:
+	ADD $4, R1, R1
+	ADD $4, R1, R3
+	MOVD 0(R0), R4
+	CMP R4, R3
+	BLE loop1
+
+endif2:
+	ADD $1, R1, R3
+	MOVD 0(R0), R4
+	CMP R4, R3
+	BGT endif36
+	PCALIGN $16
+
+loop35:
+	VMOVI $0, V0.B16
+	MOVD 96(R0), R3
+	CMP $0, R3
+	BEQ endif37
+	MOVD 112(R0), R3
+	CMP $0, R3
+	BNE endif39
+	MOVD 104(R0), R3
+	MUL R1, R3, R3
+	MOVD 96(R0), R4
+	ADD R4, R3, R4
+	VLD1R (R4), [V0.S4]
+	B endif38
+
+endif39:
+	MOVD 104(R0), R3
+	MUL R1, R3, R3
+	MOVD 96(R0), R4
+	ADD R4, R3, R4
+	VMOVI $0, V0.B16
+	LSL $2, R2, R3
+	ADD R4, R3, R4
+	TST $1, R2
+	BEQ piece40
+	SUB $4, R4, R4
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R4), V0.S[0]
+
+piece40:
+	TST $2, R2
+	BEQ piece41
+	SUB $8, R4, R4
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R4), V0.D[0]
+
+piece41:
+
+endif38:
+
+endif37:
+	MOVD 32(R0), R3
+	MOVD $0, R4
+
+loop42:
+	LSL $4, R4, R5
+	MOVD 80(R0), R6
+	ADD R6, R5, R6
+	MUL R1, R3, R5
+	MOVD 24(R0), R7
+	ADD R7, R5, R7
+	MOVD 0(R6), R5
+	ADD R5, R7, R5
+	MOVD 48(R0), R7
+	MOVD 8(R6), R6
+	ADD R6, R7, R6
+	MOVD 40(R0), R7
+	MOVD 56(R0), R8
+	MOVD 8(R0), R9
+	PCALIGN $16
+
+loop43:
+	VMOVI $0, V1.B16
+	LSL $2, R2, R10
+	ADD R6, R10, R10
+	TST $1, R2
+	BEQ piece44
+	SUB $4, R10, R10
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R10), V1.S[0]
+
+piece44:
+	TST $2, R2
+	BEQ piece45
+	SUB $8, R10, R10
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R10), V1.D[0]
+
+piece45:
+	VLD1R (R5), [V2.S4]
+	WORD $0x4ea29c21 // mul v1.4s, v1.4s, v2.4s
+	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	ADD R7, R5, R5
+	ADD R8, R6, R6
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop43
+	ADD $1, R4, R4
+	MOVD 88(R0), R5
+	CMP R5, R4
+	BLT loop42
+	MOVD 120(R0), R3
+	CMP $0, R3
+	BEQ endif46
+	MOVD 128(R0), R3
+	MUL R1, R3, R3
+	MOVD 120(R0), R4
+	ADD R4, R3, R4
+	VMOVI $0, V1.B16
+	LSL $2, R2, R3
+	ADD R4, R3, R4
+	TST $1, R2
+	BEQ piece47
+	SUB $4, R4, R4
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R4), V1.S[0]
+
+piece47:
+	TST $2, R2
+	BEQ piece48
+	SUB $8, R4, R4
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R4), V1.D[0]
+
+piece48:
+	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+
+endif46:
+	MOVD 72(R0), R3
+	MUL R1, R3, R3
+	MOVD 64(R0), R4
+	ADD R4, R3, R4
+	TST $2, R2
+	BEQ piece49
+	FMOVD F0, 0(R4)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R4, R4
+
+piece49:
+	TST $1, R2
+	BEQ piece50
+	FMOVS F0, 0(R4)
+
+piece50:
+	ADD $1, R1, R1
+	ADD $1, R1, R3
+	MOVD 0(R0), R4
+	CMP R4, R3
+	BLE loop35
+
+endif36:
 	RET
 
 // func dotFloat32NEON(a *DotArgs)

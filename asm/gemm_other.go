@@ -4,11 +4,8 @@
 
 package asm
 
-// Tiles32 holds the register tiles for float32.
-var Tiles32 = [Backends]Tiles{}
-
-// Tiles64 holds the register tiles for float64.
-var Tiles64 = [Backends]Tiles{}
+// Tile holds the register tiles, by the dtype of B.
+var Tile = [Backends][DTypes]Tiles{}
 
 // Dot holds the loops for dot products.
 var Dot = Dots{}

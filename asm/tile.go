@@ -41,16 +41,17 @@ type TileArgs struct {
 	Residual               unsafe.Pointer // may be nil
 	ResidualStride         int
 
-	Clamps   int // 0 or 1
+	Clamps   int // 0 or 1; integers are never clamped
 	Limits32 [2]float32
 	Limits64 [2]float64
 
 	// The widest loop asks for the memory from Ahead on, AheadStep bytes for each step of a tile's sum.
-	Ahead     unsafe.Pointer
+	// That memory need not exist, so the collector must not take its address for a pointer.
+	Ahead     uintptr
 	AheadStep int
 }
 
-// Tiles is the family of register tiles for one dtype.
+// Tiles is the family of register tiles for one dtype of B. Beside a narrow one, all else is float32.
 type Tiles struct {
 	Lanes int
 	// Vectors and Rows are the size of the widest tile.

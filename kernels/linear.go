@@ -2,7 +2,6 @@ package kernels
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/stridewise/stridewise/kernels/internal/gemm"
 	"github.com/stridewise/stridewise/strided"
@@ -60,14 +59,7 @@ func linearShape(room *dims, x, w, bias, residual *strided.Tensor) ([]int, error
 	}
 	shape := append(room[:0], x.Shape()...)
 	shape[len(shape)-1] = w.Dim(0)
-	if bias != nil && !expandsTo(bias, shape[len(shape)-1:]) {
-		return nil, fmt.Errorf("%w: the bias is %v, but the weights are %v", strided.ErrShape, shapeOf(bias), shapeOf(w))
-	}
-	if residual != nil && !expandsTo(residual, shape) {
-		return nil, fmt.Errorf("%w: the residual is %v, which does not broadcast to the result's %v",
-			strided.ErrShape, shapeOf(residual), slices.Clone(shape))
-	}
-	return shape, nil
+	return shape, checkAddends(shape, len(shape)-1, bias, residual)
 }
 
 // expandsTo reports whether x broadcasts to a shape.

@@ -11,8 +11,7 @@ import (
 
 func gemmFiles() []output.File {
 	return []output.File{{Name: "gemm", Descriptors: []output.Descriptor{
-		{Name: "Tiles32", Doc: "holds the register tiles for float32.", Type: "[Backends]Tiles", Entry: tileFamily(vec.F32)},
-		{Name: "Tiles64", Doc: "holds the register tiles for float64.", Type: "[Backends]Tiles", Entry: tileFamily(vec.F64)},
+		{Name: "Tile", Doc: "holds the register tiles, by the dtype of B.", Type: "[Backends][DTypes]Tiles", Entry: tileFamilies},
 		{Name: "Dot", Doc: "holds the loops for dot products.", Type: "Dots", Entry: dotLoops},
 	}}, attentionFile()}
 }
@@ -20,48 +19,65 @@ func gemmFiles() []output.File {
 // rowsPerPointer is how many rows of A one pointer reaches, with its stride times 1, 3 and 5 as indices.
 const rowsPerPointer = 6
 
-// tileFamily gives three quarters of the registers to the sums of the widest tile.
-func tileFamily(t vec.Type) func(*output.Backend) output.Literal {
-	return func(b *output.Backend) (family output.Literal) {
-		widest := b.Vectors * 3 / 4 / rowsPerPointer
-		compile := func(name string, s strip) string {
-			return output.Loop[abi.TileArgs](b, fmt.Sprint("tile", t, name), func(f *vec.Func) { s.describe(f, t) })
-		}
-		narrow := []int{2 * rowsPerPointer, 8, 4, 2, 1}
-		var whole output.Literal
-		for vectors := 1; vectors <= widest; vectors *= 2 {
-			s := strip{vectors: vectors, heights: narrow}
-			if vectors == widest {
-				s.heights, s.prefetches = []int{rowsPerPointer, 4, 2, 1}, true
-			}
-			whole.Set(loop.Log2(vectors), compile(fmt.Sprint("By", vectors), s))
-		}
-		family.Set("Lanes", b.Bytes/t.Size())
-		family.Set("Vectors", widest)
-		family.Set("Rows", rowsPerPointer)
-		family.Set("Whole", whole.Of("[3]func(*TileArgs)"))
-		family.Set("Part", compile("Part", strip{vectors: 1, heights: narrow, partial: true}))
-		return family
+func tileFamilies(b *output.Backend) (families output.Literal) {
+	for _, d := range floats {
+		families.Set(d.name, tileFamily(b, d, []int{2 * rowsPerPointer, 8, 4, 2, 1}, []int{rowsPerPointer, 4, 2, 1}))
 	}
+	for _, d := range narrow { // these serve few rows; for more, it pays to widen B beforehand
+		families.Set(d.name, tileFamily(b, d, []int{4, 1}, []int{rowsPerPointer, 4, 2, 1}))
+	}
+	families.Set(i32.name, tileFamily(b, i32, []int{4, 1}, []int{4, 1})) // a multiply takes two steps, so few sums hide its latency
+	return families
+}
+
+// tileFamily gives up to three quarters of the registers to the sums of the widest tile.
+func tileFamily(b *output.Backend, stored dtype, narrowHeights, wideHeights []int) (family output.Literal) {
+	widest, t := b.Vectors*3/4/rowsPerPointer, summedIn(stored)
+	compile := func(name string, s strip) string {
+		s.t, s.stored = t, stored.lane
+		return output.Loop[abi.TileArgs](b, "tile"+stored.name+name, s.describe)
+	}
+	var whole output.Literal
+	for vectors := 1; vectors <= widest; vectors *= 2 {
+		s := strip{vectors: vectors, heights: narrowHeights}
+		if vectors == widest {
+			s.heights, s.prefetches = wideHeights, true
+		}
+		whole.Set(loop.Log2(vectors), compile(fmt.Sprint("By", vectors), s))
+	}
+	family.Set("Lanes", b.Bytes/t.Size())
+	family.Set("Vectors", widest)
+	family.Set("Rows", wideHeights[0])
+	family.Set("Whole", whole.Of("[3]func(*TileArgs)"))
+	family.Set("Part", compile("Part", strip{vectors: 1, heights: narrowHeights, partial: true}))
+	return family
+}
+
+// summedIn returns the type in which products of a dtype are summed.
+func summedIn(stored dtype) vec.Type {
+	if stored.isNarrow() {
+		return vec.F32
+	}
+	return stored.lane
 }
 
 // A strip is a column of tiles: as many of the tallest as fit, and then shorter ones.
 type strip struct {
+	t, stored  vec.Type // of the sums, and of B
 	vectors    int
 	heights    []int
 	partial    bool
 	prefetches bool
 
 	f     *vec.Func
-	t     vec.Type
 	part  vec.Part
 	row   vec.Int // the first of the current tile
 	ahead vec.Int
 }
 
-func (s strip) describe(f *vec.Func, t vec.Type) {
-	f.Fit(t)
-	s.f, s.t, s.row, s.ahead = f, t, f.Int(0), f.Arg("Ahead")
+func (s strip) describe(f *vec.Func) {
+	f.Fit(s.t)
+	s.f, s.row, s.ahead = f, f.Int(0), f.Arg("Ahead")
 	if s.partial {
 		s.part = f.Part(f.Arg("Columns"))
 	}
@@ -78,13 +94,13 @@ func (s strip) describe(f *vec.Func, t vec.Type) {
 }
 
 // load returns one row of the strip, as a bundle.
-func (s strip) load(at vec.Int) vec.Value {
+func (s strip) load(t vec.Type, at vec.Int) vec.Value {
 	if s.partial {
-		return s.part.Load(s.t, at.At(0))
+		return s.part.Load(t, at.At(0)).To(s.t)
 	}
 	vectors := make([]vec.Value, s.vectors)
 	for i := range vectors {
-		vectors[i] = s.f.Load(s.t, at.At(i*s.f.Bytes))
+		vectors[i] = s.f.Load(t, at.At(i*s.f.Lanes*t.Size())).To(s.t)
 	}
 	return vec.Bundle(vectors...)
 }
@@ -112,7 +128,7 @@ func (s strip) start(sums []vec.Value) {
 		f.IfElse(f.Arg("StartStep").Is(0), func() {
 			s.eachRow("Start", sums, func(sum vec.Value, at vec.Int) { sum.Set(f.LoadSplat(s.t, at.At(0))) })
 		}, func() {
-			s.eachRow("Start", sums, func(sum vec.Value, at vec.Int) { sum.Set(s.load(at)) })
+			s.eachRow("Start", sums, func(sum vec.Value, at vec.Int) { sum.Set(s.load(s.t, at)) })
 		})
 	})
 }
@@ -130,7 +146,7 @@ func (s strip) accumulate(sums []vec.Value) {
 		}
 		aStep, bStride, depth := f.Arg("AStep"), f.Arg("BStride"), f.Arg("Depth")
 		f.CountDown(depth, func() {
-			weights := s.load(b)
+			weights := s.load(s.stored, b)
 			for r, sum := range sums {
 				p := a[r/rowsPerPointer]
 				at := [...]vec.Addr{
@@ -155,19 +171,15 @@ func (s strip) finish(sums []vec.Value) {
 	f := s.f
 	f.If(f.Arg("Residual").Is(0).Not(), func() {
 		s.eachRow("Residual", sums, func(sum vec.Value, at vec.Int) {
-			residuals := s.load(at).Split()
+			residuals := s.load(s.t, at).Split()
 			for i, v := range sum.Split() {
 				v.Set(v.Add(residuals[i]))
 			}
 		})
 	})
-	f.If(f.Arg("Clamps").Above(0), func() {
-		limits := fmt.Sprint("Limits", 8*s.t.Size())
-		low, high := f.LoadSplat(s.t, f.Field(limits, 0)), f.LoadSplat(s.t, f.Field(limits, 1))
-		for _, v := range vec.Bundle(sums...).Split() {
-			v.Set(v.AtLeast(low).AtMost(high))
-		}
-	})
+	if s.t.IsFloat() {
+		clampSums(f, vec.Bundle(sums...))
+	}
 	s.eachRow("C", sums, func(sum vec.Value, at vec.Int) {
 		if s.partial {
 			s.part.Store(at.At(0), sum)

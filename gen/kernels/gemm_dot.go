@@ -18,10 +18,7 @@ func dotLoops(b *output.Backend) (loops output.Literal) {
 
 // dots covers the result with blocks that have enough sums to hide the latency of each.
 func dots(f *vec.Func, stored dtype) {
-	d := dotBlock{f: f, t: stored.lane, stored: stored.lane, row: f.Int(0)}
-	if stored.isNarrow() {
-		d.t = vec.F32
-	}
+	d := dotBlock{f: f, t: summedIn(stored), stored: stored.lane, row: f.Int(0)}
 	f.Fit(d.t)
 	for height := f.Vectors / 8; height > 0; height /= 2 {
 		f.While(f.Lazily(func() vec.Condition { return d.row.Add(height).AtMost(f.Arg("Rows")) }), func() {

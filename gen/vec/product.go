@@ -7,22 +7,21 @@ import "github.com/stridewise/stridewise/gen/machine"
 // Zero returns a new variable that is 0. Unlike a constant, it keeps no second register.
 func (f *Func) Zero(t Type) Value { return f.value(t, f.p.LoadConstant([]byte{0})) }
 
-// AddScaled adds to the variable x the product of y and one element in memory, rounded once.
+// AddScaled adds to the variable x the product of y and one element in memory. Floats round once.
 func (x Value) AddScaled(y Value, factor Addr) {
-	f, ys := x.f, y.Split()
-	m, byLane := f.m.(machine.LaneMultiplier)
-	var scale Value
-	if byLane {
-		scale = f.LoadBytes(x.Type, factor, x.Type.Size())
-	} else {
-		scale = f.LoadSplat(x.Type, factor)
+	f, t := x.f, x.Type
+	scale := f.LoadSplat(t, factor)
+	step := func(y, sum Value) Value { return y.MulAdd(scale, sum) }
+	if m, ok := f.m.(machine.LaneMultiplier); !t.IsFloat() {
+		step = func(y, sum Value) Value { return sum.Add(y.Mul(scale)) }
+	} else if ok {
+		scale = f.LoadBytes(t, factor, t.Size())
+		step = func(y, sum Value) Value {
+			return f.value(t, m.MulAddFirst(t, y.single(), scale.single(), sum.single()))
+		}
 	}
 	for i, sum := range x.Split() {
-		if byLane {
-			sum.Set(f.value(x.Type, m.MulAddFirst(x.Type, ys[i].single(), scale.single(), sum.single())))
-		} else {
-			sum.Set(ys[i].MulAdd(scale, sum))
-		}
+		sum.Set(step(y.Split()[i], sum))
 	}
 }
 

@@ -126,8 +126,8 @@ func (j *job) choose(e *dispatch.Executor) {
 	j.blockQueries = min(j.queries, j.shape.Width)
 	keys := e.Caches.L1 / 256
 	if j.few {
-		j.staged[key] = !gemm.HasDots(e.ISA, j.Compute, k.DType) || k.Step != k.DType.Size() && j.depth > 1
-		j.staged[value] = j.staged[value] || v.Step != size && j.outputs > 1
+		j.staged[key] = !gemm.Reads(e.ISA, j.Compute, k.DType) || k.Step != k.DType.Size() && j.depth > 1
+		j.staged[value] = !gemm.Reads(e.ISA, j.Compute, v.DType) || v.Step != v.DType.Size() && j.outputs > 1
 		// The values are read once for each panel of features, and so should stay in the nearest cache.
 		keys = min(e.Caches.L1/2/(j.outputs*size), 512)
 	}

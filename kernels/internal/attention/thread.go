@@ -5,6 +5,7 @@ import (
 
 	"github.com/stridewise/stridewise/dispatch"
 	"github.com/stridewise/stridewise/kernels/internal/gemm"
+	"github.com/stridewise/stridewise/strided"
 )
 
 // A thread does blocks of queries for one job.
@@ -43,7 +44,7 @@ func (j *job) Work(w *dispatch.Worker) {
 
 func (t *thread) prepare(j *job, w *dispatch.Worker) {
 	t.job = j
-	t.tiles.Reset(j.isa, j.Compute)
+	t.tiles.ResetReading(j.isa, j.Compute, j.readAs(value))
 	t.room[query], t.room[out], t.scores = t.byQuery(w, j.depth), t.byQuery(w, j.outputs), t.byQuery(w, j.blockKeys)
 	t.movers[query].Prepare(w, t.room[query].Of(j.Compute), j.operand[query].Layout(), j.blockQueries, j.depth, &j.Scale)
 	t.movers[out].Prepare(w, j.operand[out].Layout(), t.room[out].Of(j.Compute), j.blockQueries, j.outputs, nil)
@@ -53,15 +54,17 @@ func (t *thread) prepare(j *job, w *dispatch.Worker) {
 			t.movers[i].Prepare(w, t.room[i].Of(j.Compute), j.operand[i].Layout(), j.blockKeys, features, nil)
 		}
 	}
-	if j.few {
-		stored := j.operand[key].DType
-		if j.staged[key] {
-			stored = j.Compute
-		}
-		t.dots.Reset(j.isa, j.Compute, stored)
-	}
+	t.dots.Reset(j.isa, j.readAs(key))
 	t.softmax.prepare(j, w, t.scores, t.room[out])
 	t.masker.prepare(j, w, t.scores)
+}
+
+// readAs returns the dtype in which the loops read the keys or the values.
+func (j *job) readAs(input int) strided.DType {
+	if j.staged[input] {
+		return j.Compute
+	}
+	return j.operand[input].DType
 }
 
 // byQuery returns scratch with a row for each query of a block. It is padded with zeros to whole vectors.

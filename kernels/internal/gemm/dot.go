@@ -15,25 +15,11 @@ type Dots struct {
 	args asm.DotArgs
 }
 
-// HasDots reports whether [Dots] can read a stored dtype while it computes on another.
-func HasDots(isa dispatch.ISA, compute, stored strided.DType) bool {
-	return dotLoop(isa, compute, stored) != nil
-}
-
-func dotLoop(isa dispatch.ISA, compute, stored strided.DType) func(*asm.DotArgs) {
-	widens := compute == strided.Float32 && (stored == strided.Float16 || stored == strided.BFloat16)
-	if loop := asm.Dot[isa][stored]; loop != nil && (widens || stored == compute) {
-		return loop
+// Reset chooses the loop for a dtype of the matrix; see [Reads].
+func (d *Dots) Reset(isa dispatch.ISA, stored strided.DType) {
+	if d.loop = asm.Dot[isa][stored]; d.loop == nil {
+		d.loop = scalarFor(stored).dots
 	}
-	if stored == compute {
-		return scalarFor(compute).dots
-	}
-	return nil
-}
-
-// Reset chooses the loop, which must exist.
-func (d *Dots) Reset(isa dispatch.ISA, compute, stored strided.DType) {
-	d.loop = dotLoop(isa, compute, stored)
 }
 
 // Run sets c to a × b. The elements of each row of a and c, and of each column of b, are adjacent.

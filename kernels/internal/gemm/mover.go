@@ -3,6 +3,7 @@ package gemm
 import (
 	"unsafe"
 
+	"github.com/stridewise/stridewise/asm"
 	"github.com/stridewise/stridewise/dispatch"
 	"github.com/stridewise/stridewise/strided"
 )
@@ -11,6 +12,13 @@ import (
 type Clamp struct {
 	On        bool
 	Low, High float64
+}
+
+// Set gives the clamp to a loop's arguments.
+func (c Clamp) Set(a *asm.TileArgs) {
+	if a.Clamps = 0; c.On {
+		a.Clamps, a.Limits64, a.Limits32 = 1, [2]float64{c.Low, c.High}, [2]float32{float32(c.Low), float32(c.High)}
+	}
 }
 
 // An Activation ends a product. The tiles apply its Clamp, and a [Mover] its Op.

@@ -35,8 +35,14 @@ func (p Panels) Of(dtype strided.DType) Layout { return Layout{dtype, p.Stride, 
 
 // Pack copies depth by columns elements of src into panels. The Mover must be prepared for one panel.
 func (s Shape) Pack(m *Mover, dst Panels, src Matrix, depth, columns int) {
-	for panel, column := 0, 0; column < columns; panel, column = panel+1, column+s.Width {
-		m.Move(dst.At(0, panel).Ptr, src.At(0, column).Ptr, depth, min(s.Width, columns-column))
+	band := depth
+	if columns > s.Width && abs(src.Step) < abs(src.Stride) { // read a few rows from end to end
+		band = streamDepth / 2
+	}
+	for row := 0; row < depth; row += band {
+		for panel, column := 0, 0; column < columns; panel, column = panel+1, column+s.Width {
+			m.Move(dst.At(row, panel).Ptr, src.At(row, column).Ptr, min(band, depth-row), min(s.Width, columns-column))
+		}
 	}
 }
 

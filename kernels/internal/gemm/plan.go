@@ -1,6 +1,10 @@
 package gemm
 
-import "github.com/stridewise/stridewise/dispatch"
+import (
+	"github.com/klauspost/cpuid/v2"
+
+	"github.com/stridewise/stridewise/dispatch"
+)
 
 // A method is how a job reaches its right-hand matrix.
 type method uint8
@@ -36,9 +40,11 @@ const (
 	// fewRows is the most rows for which the right-hand matrix is worth neither packing nor keeping in a cache.
 	fewRows = 24
 	// streamDepth is how many rows of a wide matrix the hardware can prefetch at once.
-	streamDepth = 16
+	streamDepth = 32
+	// farApart is the bytes beyond which evenly spaced lines crowd into few of a cache's sets.
+	farApart = 512
 	// tallChunk is a multiple of every tile's height.
-	tallChunk = 96
+	tallChunk = 192
 	// partNanos is about the least that a part should take.
 	partNanos = 2000
 )
@@ -80,35 +86,23 @@ func (j *job) turn() {
 // consider picks the method and what to stage, and estimates the cycles that one product then takes.
 func (j *job) consider() float64 {
 	s, a, b := &j.shape, &j.operand[left], &j.operand[right]
-	rows, columns, depth, lanes := float64(j.rows), float64(j.columns), float64(j.depth), float64(s.Lanes)
-	for _, i := range [...]int{out, right, residual, bias} {
+	for _, i := range [...]int{out, residual, bias} {
 		o := &j.operand[i]
 		fits := j.columns == 1 || o.Step == s.Size || i == bias && o.Step == 0
 		j.staged[i] = o.Ptr != nil && (o.DType != j.Compute || !fits)
 	}
-	j.staged[left] = a.DType != j.Compute
+	// Tiles take an element from each of many rows far apart in a transposed a, and those share few cache sets.
+	j.staged[left] = a.DType != j.Compute || abs(a.Step) > farApart && j.rows > fewRows && j.columns > s.Width
 
-	// A tile with few sums waits for each, and two multiply-adds start in a cycle.
-	vectors := float64(ceilDiv(j.columns, s.Lanes))
-	cycles := depth * max(rows*vectors/2, 4*float64(ceilDiv(j.columns, s.Width)))
-	switch {
-	case j.packed != nil:
-		j.method, j.staged[right] = byWeights, j.packed.dtype != j.Compute
-	case !j.staged[right] && (j.rows <= fewRows || abs(b.Stride) <= 2*s.Width*s.Size):
-		j.method = inPlace
-	default:
-		j.method, j.staged[right] = byPacking, true
-	}
-	if j.staged[right] {
-		cycles += moveCycles(b, depth*columns, lanes)
-	}
-
-	if j.rows <= fewRows && b.Stride == b.DType.Size() && HasDots(j.isa, j.Compute, b.DType) {
-		// Adding up the lanes costs each result a few steps. Packed panels are the faster to read for several rows.
+	rows, columns, depth, lanes := float64(j.rows), float64(j.columns), float64(j.depth), float64(s.Lanes)
+	reads := b.DType == j.Compute || (j.rows <= fewRows || j.widensFreely()) && Reads(j.isa, j.Compute, b.DType)
+	cycles := j.considerTiles(reads)
+	if reads && j.rows <= fewRows && b.Stride == b.DType.Size() {
+		// Adding up the lanes costs each result a few steps.
 		dots := rows * columns * (float64(ceilDiv(j.depth, s.Lanes))*0.6 + 2)
-		if dots < cycles {
+		if max(dots, j.readCycles()) < cycles {
 			cycles, j.method, j.staged[right] = dots, byDots, false
-			j.staged[left] = j.staged[left] || a.Step != s.Size
+			j.staged[left] = a.DType != j.Compute || a.Step != s.Size
 		}
 	}
 	if j.staged[left] {
@@ -118,6 +112,38 @@ func (j *job) consider() float64 {
 		cycles += moveCycles(&j.operand[out], rows*columns, lanes)
 	}
 	return cycles
+}
+
+// considerTiles is the part of consider that takes the right-hand matrix to the tiles, if they can read its dtype or not.
+func (j *job) considerTiles(reads bool) float64 {
+	s, b := &j.shape, &j.operand[right]
+	switch runs := j.columns == 1 || b.Step == b.DType.Size(); {
+	case j.packed != nil:
+		j.method, j.staged[right] = byWeights, !reads
+	case reads && runs && (j.rows <= fewRows || !j.isWide()):
+		j.method, j.staged[right] = inPlace, false
+	default:
+		j.method, j.staged[right] = byPacking, true
+	}
+	// Two multiply-adds start in a cycle, but a tile with few sums waits four for each.
+	steps := max(float64(j.rows)*float64(ceilDiv(j.columns, s.Lanes))/2, 4*float64(ceilDiv(j.columns, s.Width)))
+	cycles := max(float64(j.depth)*steps, j.readCycles())
+	if j.staged[right] {
+		cycles += moveCycles(b, float64(j.depth)*float64(j.columns), float64(s.Lanes))
+	}
+	return cycles
+}
+
+// widensFreely reports whether the tiles can widen narrow panels at no cost. AMD's cores
+// do that beside their multipliers; on others it takes a turn from them.
+func (j *job) widensFreely() bool { return j.packed != nil && cpuid.CPU.VendorID == cpuid.AMD }
+
+// isWide reports whether the rows of the right-hand matrix lie much further apart than a panel's.
+func (j *job) isWide() bool { return abs(j.operand[right].Stride) > 2*j.shape.Width*j.shape.Size }
+
+// readCycles is the least that reading the right-hand matrix from a far cache takes.
+func (j *job) readCycles() float64 {
+	return float64(j.depth) * float64(j.columns) * float64(j.operand[right].DType.Size()) / 24
 }
 
 // moveCycles estimates the cost of staging some of an operand's elements.
@@ -132,31 +158,30 @@ func moveCycles(o *Operand, elements, lanes float64) float64 {
 	return setup + elements
 }
 
+// depthFor returns the depth at which a few panels and a chunk of rows share the second cache.
+func (s Shape) depthFor(caches dispatch.Caches) int { return min(max(caches.L2/512/s.Size, 64), 1024) }
+
 // cut sizes the blocks for the caches.
 func (j *job) cut(caches dispatch.Caches) {
-	s := &j.shape
+	s, b := &j.shape, &j.operand[right]
+	j.blockRows, j.chunkRows = j.rows, Even(j.rows, tallChunk, 2*s.Height)
 	panelRow := s.Width * s.Size
-	depth, room := min(max(caches.L2/1024, 128), 1024)*4/max(s.Size, 4), caches.L2/4
-	j.blockRows, j.chunkRows = j.rows, min(j.rows, tallChunk)
-	columns := 0
-	switch wide := abs(j.operand[right].Stride) > 2*panelRow; {
+	depth, room := s.depthFor(caches), caches.L2/2
+	switch {
 	case j.method == byDots:
-		depth, columns = 16<<10/s.Size, max(s.Width, 64)
-	case j.rows <= fewRows && j.method != byWeights && wide && j.operand[right].Step == j.operand[right].DType.Size():
-		// Each row of b is read in long runs, and the sums wait in the cache.
-		if depth, room = streamDepth, caches.L1/2; j.method == inPlace {
-			room = caches.L2 / 4
-		}
-	case j.rows <= fewRows && j.staged[right]:
-		depth, room = caches.L1/2/panelRow, caches.L1/2
+		depth, room = max(caches.L1/2/min(j.rows, 4)/s.Size, 256), 0
+	case j.method == byWeights:
+		room = caches.L2 / 4 // the next block needs room too
+	case j.rows <= fewRows && j.isWide() && b.Step == b.DType.Size():
+		depth = streamDepth // each row of b is read in long runs, and the sums wait in the cache
 	}
-	j.blockDepth = Even(j.depth, depth, s.Lanes)
-	if columns == 0 {
-		columns = min(max(room/(j.blockDepth*panelRow), 1)*s.Width, max(caches.L2/4/j.chunkRows/panelRow, 1)*s.Width)
+	if j.blockDepth = Even(j.depth, depth, s.Lanes); j.method == byWeights {
+		j.blockDepth = j.packed.depth
 	}
-	j.blockColumns = Even(j.columns, columns, s.Width)
+	panels := min(room/j.blockDepth, caches.L2/2/j.chunkRows) / panelRow
+	j.blockColumns = Even(j.columns, max(panels*s.Width, s.Width, 64), s.Width)
 	if j.staged[out] && j.blockDepth < j.depth { // the whole block's sums wait in scratch
-		j.blockRows = Even(j.rows, max(caches.L2/4/(j.blockColumns*s.Size), tallChunk), tallChunk)
+		j.blockRows = Even(j.rows, max(caches.L2/(j.blockColumns*s.Size), tallChunk), 2*s.Height)
 	}
 }
 

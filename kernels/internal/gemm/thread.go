@@ -54,10 +54,13 @@ func (j *job) Work(w *dispatch.Worker) {
 
 func (t *thread) prepare(j *job, w *dispatch.Worker) {
 	t.job = j
-	t.tiles.Reset(j.isa, j.Compute)
-	t.product.Clamp = Clamp{}
+	stored := j.operand[right].DType
+	if j.method == byDots || j.staged[right] {
+		stored = j.Compute
+	}
+	t.tiles.ResetReading(j.isa, j.Compute, stored)
 	if j.method == byDots {
-		t.dots.Reset(j.isa, j.Compute, j.operand[right].DType)
+		t.dots.Reset(j.isa, j.operand[right].DType)
 		t.sums = Scratch(w, j.chunkRows, j.blockColumns, j.shape.Size)
 	} else if j.staged[right] {
 		src, bytes := j.operand[right].Layout(), 0
@@ -96,7 +99,11 @@ func (t *thread) prepareInput(w *dispatch.Worker, input, columns int) {
 	if j.operand[input].Stride == 0 {
 		rows = 1
 	}
-	s.room = Scratch(w, rows, columns, j.shape.Size)
+	if o := &j.operand[input]; input == left && j.method != byDots && rows > 1 && o.Stride == o.DType.Size() {
+		s.room = Scratch(w, columns, rows, j.shape.Size).T() // the tiles take it either way round
+	} else {
+		s.room = Scratch(w, rows, columns, j.shape.Size)
+	}
 	s.Prepare(w, s.room.Of(j.Compute), j.operand[input].Layout(), rows, columns, nil)
 }
 
@@ -181,7 +188,7 @@ func (t *thread) rightPanels(depth, columns Span) Panels {
 		}
 		return t.panels
 	}
-	packed := j.packed.panels.At(depth.First, columns.First/j.shape.Width)
+	packed := j.packed.at(depth.First, columns.First)
 	if !j.staged[right] {
 		return packed
 	}
@@ -193,17 +200,20 @@ func (t *thread) rightPanels(depth, columns Span) Panels {
 	return t.panels
 }
 
-// fetchAhead gives a chunk its share of fetching the packed weights that follow its block.
+// fetchAhead gives a chunk its share of fetching the packed weights of the next block.
 func (t *thread) fetchAhead(rows, chunk, depth, columns Span) {
 	j, p := t.job, &t.product
 	if j.method != byWeights {
 		return
 	}
-	panels, across := &j.packed.panels, ceilDiv(columns.Count, j.shape.Width)
-	end := (columns.First/j.shape.Width+across-1)*panels.Next + depth.End()*panels.Stride
-	perRow := ceilDiv(across*depth.Count*panels.Stride, rows.Count)
-	if p.AheadBytes = 0; end+(chunk.First-rows.First)*perRow < j.packed.bytes {
-		p.Ahead, p.AheadBytes = unsafe.Add(panels.Ptr, end+(chunk.First-rows.First)*perRow), chunk.Count*perRow
+	k := depth.End()
+	if k == j.depth {
+		k, columns = 0, Piece(columns.End(), j.blockColumns, j.columns)
+	}
+	if p.AheadBytes = 0; columns.Count > 0 {
+		next := j.packed.at(k, columns.First)
+		perRow := ceilDiv(columns.Count, j.shape.Width) * next.Next / rows.Count
+		p.Ahead, p.AheadBytes = unsafe.Add(next.Ptr, (chunk.First-rows.First)*perRow), chunk.Count*perRow
 	}
 }
 

@@ -33,7 +33,7 @@ func (m Matrix) T() Matrix { return Matrix{m.Ptr, m.Step, m.Stride} }
 // A Tap is one stretch of a product's sum: byte offsets into A and into B.
 type Tap = asm.Tap
 
-// A Product is work for the register tiles, all in the dtype that they compute on:
+// A Product is work for the register tiles, all but perhaps B in the dtype that they compute on:
 //
 //	C = clamp(Start + sum over taps of (A + tap.A) × (B + tap.B) + Residual)
 //
@@ -67,6 +67,7 @@ type Tiles struct {
 	Shape
 	family *asm.Tiles
 	args   asm.TileArgs
+	stored int // bytes in an element of B
 	only   Tap
 }
 
@@ -90,21 +91,27 @@ func shapeOf(family *asm.Tiles, dtype strided.DType) Shape {
 }
 
 // Reset chooses the tiles, as [ShapeFor] does.
-func (t *Tiles) Reset(isa dispatch.ISA, dtype strided.DType) {
-	t.family = familyFor(isa, dtype)
-	t.Shape = shapeOf(t.family, dtype)
+func (t *Tiles) Reset(isa dispatch.ISA, dtype strided.DType) { t.ResetReading(isa, dtype, dtype) }
+
+// ResetReading chooses tiles whose B is stored in a dtype that they [Reads].
+func (t *Tiles) ResetReading(isa dispatch.ISA, compute, stored strided.DType) {
+	t.family, t.stored = familyFor(isa, stored), stored.Size()
+	t.Shape = shapeOf(t.family, compute)
+}
+
+// Reads reports whether tiles and [Dots] that compute on one dtype can read a B that is stored in another.
+// Widening in registers costs a little for each tile, and so suits a few rows.
+func Reads(isa dispatch.ISA, compute, stored strided.DType) bool {
+	narrow := stored == strided.Float16 || stored == strided.BFloat16
+	return stored == compute || narrow && compute == strided.Float32 && isa != dispatch.Scalar
 }
 
 // Forget drops the pointers to the last product's memory.
 func (t *Tiles) Forget() { t.args = asm.TileArgs{} }
 
 func familyFor(isa dispatch.ISA, dtype strided.DType) *asm.Tiles {
-	switch {
-	case isa == dispatch.Scalar:
-	case dtype == strided.Float32:
-		return &asm.Tiles32[isa]
-	case dtype == strided.Float64:
-		return &asm.Tiles64[isa]
+	if family := &asm.Tile[isa][dtype]; family.Part != nil {
+		return family
 	}
 	return &scalarFor(dtype).tiles
 }
@@ -121,10 +128,7 @@ func (t *Tiles) Run(p *Product) {
 	}
 	a.AStride, a.AStep, a.BStride, a.CStride = p.A.Stride, p.A.Step, p.B.Stride, p.C.Stride
 	a.StartStride, a.StartStep, a.ResidualStride = p.Start.Stride, p.Start.Step, p.Residual.Stride
-	if a.Clamps = 0; p.Clamp.On {
-		a.Clamps, a.Limits64 = 1, [2]float64{p.Clamp.Low, p.Clamp.High}
-		a.Limits32 = [2]float32{float32(p.Clamp.Low), float32(p.Clamp.High)}
-	}
+	p.Clamp.Set(a)
 	steps, rows := p.Depth*a.TapCount, p.Rows
 	if steps > stepsPerCall || rows > stepsPerCall || int64(rows)*int64(steps) > stepsPerCall {
 		rows = max(stepsPerCall/steps/(2*t.Height), 1) * 2 * t.Height
@@ -140,8 +144,8 @@ func (t *Tiles) Run(p *Product) {
 				a.C = unsafe.Add(p.C.Ptr, i*p.Next.C+row*p.C.Stride+column*t.Size)
 				a.Start = p.Start.At(row, column).Ptr
 				a.Residual = p.Residual.Plus(i*p.Next.Residual + row*p.Residual.Stride + column*t.Size).Ptr
-				if a.Ahead = a.B; ahead < p.AheadBytes {
-					a.Ahead = unsafe.Add(p.Ahead, ahead)
+				if a.Ahead = uintptr(a.B); ahead < p.AheadBytes {
+					a.Ahead = uintptr(p.Ahead) + uintptr(ahead)
 					ahead += ceilDiv(a.Rows, t.Height) * steps * a.AheadStep
 				}
 				t.panel(min(t.Width, p.Columns-column))
@@ -176,7 +180,7 @@ func (t *Tiles) panel(columns int) {
 			return
 		}
 		bytes := width * t.Size
-		a.B, a.C = unsafe.Add(a.B, bytes), unsafe.Add(a.C, bytes)
+		a.B, a.C = unsafe.Add(a.B, width*t.stored), unsafe.Add(a.C, bytes)
 		a.Start = Matrix{Ptr: a.Start}.Plus(width * a.StartStep).Ptr
 		a.Residual = Matrix{Ptr: a.Residual}.Plus(bytes).Ptr
 	}

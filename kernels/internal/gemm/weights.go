@@ -1,28 +1,40 @@
 package gemm
 
 import (
+	"unsafe"
+
 	"github.com/stridewise/stridewise/dispatch"
 	"github.com/stridewise/stridewise/strided"
 )
 
-// Weights is a Linear's weights as panels, in their own dtype. It never changes.
+// Weights is a Linear's weights as panels, in their own dtype. It never changes. Each
+// stretch of depth has its own panels, so that a block is one run of memory.
 type Weights struct {
-	shape  Shape
-	dtype  strided.DType
-	panels Panels
-	bytes  int
+	shape        Shape
+	dtype        strided.DType
+	panels       Panels // of the first stretch
+	depth, bytes int    // of a stretch
+}
+
+// at returns the panels that start at a multiple of a stretch's depth, and of a panel's width.
+func (p *Weights) at(k, column int) Panels {
+	panels := p.panels.At(0, column/p.shape.Width)
+	panels.Ptr = unsafe.Add(panels.Ptr, k/p.depth*p.bytes)
+	return panels
 }
 
 // PackWeights packs a matrix of columns by depth, which is not empty, for tiles that compute on a dtype.
 // It returns nil if that would take more memory than a tensor may.
 func PackWeights(e *dispatch.Executor, compute strided.DType, weights *strided.Tensor) *Weights {
 	p := &Weights{shape: ShapeFor(e.ISA, compute), dtype: weights.DType()}
-	columns, depth, size := weights.Dim(0), weights.Dim(1), p.dtype.Size()
-	if float64(columns+p.shape.Width)*float64(depth)*float64(size) > strided.MaxAlloc {
+	columns, depth := weights.Dim(0), weights.Dim(1)
+	p.depth = Even(depth, p.shape.depthFor(e.Caches), 1)
+	stretches := ceilDiv(depth, p.depth)
+	if float64(columns+p.shape.Width)*float64(stretches*p.depth)*float64(p.dtype.Size()) > strided.MaxAlloc {
 		return nil
 	}
-	p.panels, p.bytes = p.shape.Packed(p.dtype, depth, columns)
-	p.panels.Ptr = Allocate(p.bytes)
+	p.panels, p.bytes = p.shape.Packed(p.dtype, p.depth, columns)
+	p.panels.Ptr = Allocate(stretches * p.bytes)
 
 	var space dispatch.Space
 	space.Reset(weights)
@@ -30,7 +42,9 @@ func PackWeights(e *dispatch.Executor, compute strided.DType, weights *strided.T
 	src := OperandOf(&space.Operands[0]).T()
 	w, mover := e.Acquire(), new(Mover)
 	defer w.Release()
-	mover.Prepare(w, p.panels.Of(p.dtype), src.Of(p.dtype), depth, min(columns, p.shape.Width), nil)
-	p.shape.Pack(mover, p.panels, src, depth, columns)
+	mover.Prepare(w, p.panels.Of(p.dtype), src.Of(p.dtype), p.depth, min(columns, p.shape.Width), nil)
+	for k := 0; k < depth; k += p.depth {
+		p.shape.Pack(mover, p.at(k, 0), src.At(k, 0), min(p.depth, depth-k), columns)
+	}
 	return p
 }

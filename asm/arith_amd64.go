@@ -87,24 +87,21 @@ var Mul = Op{
 		Float64:    mulFloat64AVX2,
 		Float16:    mulFloat16AVX2,
 		BFloat16:   mulBFloat16AVX2,
-		Complex64:  mulComplex64AVX2,
-		Complex128: mulComplex128AVX2,
-		Complex32:  mulComplex32AVX2,
 		Int8:       mulInt8AVX2,
 		Uint8:      mulInt8AVX2,
 		Int16:      mulInt16AVX2,
 		Uint16:     mulInt16AVX2,
 		Int32:      mulInt32AVX2,
 		Uint32:     mulInt32AVX2,
+		Complex32:  mulComplex32AVX2,
+		Complex64:  mulComplex64AVX2,
+		Complex128: mulComplex128AVX2,
 	},
 	AVX512: {
 		Float32:    mulFloat32AVX512,
 		Float64:    mulFloat64AVX512,
 		Float16:    mulFloat16AVX512,
 		BFloat16:   mulBFloat16AVX512,
-		Complex64:  mulComplex64AVX512,
-		Complex128: mulComplex128AVX512,
-		Complex32:  mulComplex32AVX512,
 		Int8:       mulInt8AVX512,
 		Uint8:      mulInt8AVX512,
 		Int16:      mulInt16AVX512,
@@ -113,6 +110,21 @@ var Mul = Op{
 		Uint32:     mulInt32AVX512,
 		Int64:      mulInt64AVX512,
 		Uint64:     mulInt64AVX512,
+		Complex32:  mulComplex32AVX512,
+		Complex64:  mulComplex64AVX512,
+		Complex128: mulComplex128AVX512,
+	},
+}
+
+// MulThenAdd holds that op's loops.
+var MulThenAdd = Op{
+	AVX2: {
+		Float32: mulThenAddFloat32AVX2,
+		Float64: mulThenAddFloat64AVX2,
+	},
+	AVX512: {
+		Float32: mulThenAddFloat32AVX512,
+		Float64: mulThenAddFloat64AVX512,
 	},
 }
 
@@ -565,15 +577,6 @@ func mulFloat16AVX2(a *Args)
 func mulBFloat16AVX2(a *Args)
 
 //go:noescape
-func mulComplex64AVX2(a *Args)
-
-//go:noescape
-func mulComplex128AVX2(a *Args)
-
-//go:noescape
-func mulComplex32AVX2(a *Args)
-
-//go:noescape
 func mulInt8AVX2(a *Args)
 
 //go:noescape
@@ -581,6 +584,15 @@ func mulInt16AVX2(a *Args)
 
 //go:noescape
 func mulInt32AVX2(a *Args)
+
+//go:noescape
+func mulComplex32AVX2(a *Args)
+
+//go:noescape
+func mulComplex64AVX2(a *Args)
+
+//go:noescape
+func mulComplex128AVX2(a *Args)
 
 //go:noescape
 func mulFloat32AVX512(a *Args)
@@ -595,15 +607,6 @@ func mulFloat16AVX512(a *Args)
 func mulBFloat16AVX512(a *Args)
 
 //go:noescape
-func mulComplex64AVX512(a *Args)
-
-//go:noescape
-func mulComplex128AVX512(a *Args)
-
-//go:noescape
-func mulComplex32AVX512(a *Args)
-
-//go:noescape
 func mulInt8AVX512(a *Args)
 
 //go:noescape
@@ -614,6 +617,27 @@ func mulInt32AVX512(a *Args)
 
 //go:noescape
 func mulInt64AVX512(a *Args)
+
+//go:noescape
+func mulComplex32AVX512(a *Args)
+
+//go:noescape
+func mulComplex64AVX512(a *Args)
+
+//go:noescape
+func mulComplex128AVX512(a *Args)
+
+//go:noescape
+func mulThenAddFloat32AVX2(a *Args)
+
+//go:noescape
+func mulThenAddFloat64AVX2(a *Args)
+
+//go:noescape
+func mulThenAddFloat32AVX512(a *Args)
+
+//go:noescape
+func mulThenAddFloat64AVX512(a *Args)
 
 //go:noescape
 func divFloat32AVX2(a *Args)

@@ -723,10 +723,8 @@ loop4:
 	VPADDD   Y2, Y6, Y6
 	VPADDD   Y5, Y3, Y5
 	VPADDD   Y6, Y4, Y6
-	VANDPS   Y0, Y5, Y5
-	VANDPS   Y0, Y6, Y6
-	VANDNPS  Y9, Y0, Y9
-	VANDNPS  Y10, Y0, Y10
+	VANDPS   Y5, Y0, Y5
+	VANDPS   Y6, Y0, Y6
 	VORPS    Y5, Y9, Y5
 	VORPS    Y6, Y10, Y6
 	MOVQ     112(AX), R13
@@ -772,8 +770,7 @@ loop9:
 	VANDPS  Y3, Y1, Y3
 	VPADDD  Y2, Y4, Y4
 	VPADDD  Y4, Y3, Y4
-	VANDPS  Y0, Y4, Y4
-	VANDNPS Y6, Y0, Y6
+	VANDPS  Y4, Y0, Y4
 	VORPS   Y4, Y6, Y4
 	VMOVUPS Y4, (BX)
 	ADDQ    $+32, BX
@@ -863,8 +860,7 @@ piece18:
 	VANDPS       Y3, Y1, Y3
 	VPADDD       Y2, Y4, Y4
 	VPADDD       Y4, Y3, Y4
-	VANDPS       Y0, Y4, Y4
-	VANDNPS      Y6, Y0, Y6
+	VANDPS       Y4, Y0, Y4
 	VORPS        Y4, Y6, Y4
 	MOVQ         BX, R13
 	TESTQ        $+8, R9
@@ -4541,10 +4537,8 @@ loop4:
 	VPADDD   Y2, Y6, Y6
 	VPADDD   Y5, Y3, Y5
 	VPADDD   Y6, Y4, Y6
-	VANDPS   Y0, Y5, Y5
-	VANDPS   Y0, Y6, Y6
-	VANDNPS  Y9, Y0, Y9
-	VANDNPS  Y10, Y0, Y10
+	VANDPS   Y5, Y0, Y5
+	VANDPS   Y6, Y0, Y6
 	VORPS    Y5, Y9, Y5
 	VORPS    Y6, Y10, Y6
 	MOVQ     112(AX), R13
@@ -4590,8 +4584,7 @@ loop9:
 	VANDPS  Y3, Y1, Y3
 	VPADDD  Y2, Y4, Y4
 	VPADDD  Y4, Y3, Y4
-	VANDPS  Y0, Y4, Y4
-	VANDNPS Y6, Y0, Y6
+	VANDPS  Y4, Y0, Y4
 	VORPS   Y4, Y6, Y4
 	VMOVUPS Y4, (BX)
 	ADDQ    $+32, BX
@@ -4681,8 +4674,7 @@ piece18:
 	VANDPS       Y3, Y1, Y3
 	VPADDD       Y2, Y4, Y4
 	VPADDD       Y4, Y3, Y4
-	VANDPS       Y0, Y4, Y4
-	VANDNPS      Y6, Y0, Y6
+	VANDPS       Y4, Y0, Y4
 	VORPS        Y4, Y6, Y4
 	MOVQ         BX, R13
 	TESTQ        $+8, R9
@@ -8350,10 +8342,8 @@ loop4:
 	VPADDD   Y2, Y6, Y6
 	VPADDD   Y5, Y3, Y5
 	VPADDD   Y6, Y4, Y6
-	VANDPS   Y0, Y5, Y5
-	VANDPS   Y0, Y6, Y6
-	VANDNPS  Y9, Y0, Y9
-	VANDNPS  Y10, Y0, Y10
+	VANDPS   Y5, Y0, Y5
+	VANDPS   Y6, Y0, Y6
 	VORPS    Y5, Y9, Y5
 	VORPS    Y6, Y10, Y6
 	MOVQ     112(AX), R13
@@ -8399,8 +8389,7 @@ loop9:
 	VANDPS  Y3, Y1, Y3
 	VPADDD  Y2, Y4, Y4
 	VPADDD  Y4, Y3, Y4
-	VANDPS  Y0, Y4, Y4
-	VANDNPS Y6, Y0, Y6
+	VANDPS  Y4, Y0, Y4
 	VORPS   Y4, Y6, Y4
 	VMOVUPS Y4, (BX)
 	ADDQ    $+32, BX
@@ -8490,8 +8479,7 @@ piece18:
 	VANDPS       Y3, Y1, Y3
 	VPADDD       Y2, Y4, Y4
 	VPADDD       Y4, Y3, Y4
-	VANDPS       Y0, Y4, Y4
-	VANDNPS      Y6, Y0, Y6
+	VANDPS       Y4, Y0, Y4
 	VORPS        Y4, Y6, Y4
 	MOVQ         BX, R13
 	TESTQ        $+8, R9
@@ -8520,624 +8508,6 @@ piece21:
 	VPEXTRW $0x00, X4, (R13)
 
 piece22:
-endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
-
-// func mulComplex64AVX2(a *Args)
-// Requires: AVX, AVX2, FMA3
-TEXT ·mulComplex64AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x02, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SHLQ   $0x01, R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
-
-loop1:
-	MOVQ         (AX), R9
-	SHLQ         $0x01, R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y0, (SI)
-
-endif3:
-	CMPQ    R9, $+32
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS      (CX), Y0
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y1
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y2
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y3
-	ADDQ         DX, CX
-	VMOVUPS      (SI), Y4
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y5
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y6
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y7
-	ADDQ         DI, SI
-	VMOVSLDUP    Y4, Y8
-	VMOVSLDUP    Y5, Y9
-	VMOVSLDUP    Y6, Y10
-	VMOVSLDUP    Y7, Y11
-	VMOVSHDUP    Y4, Y4
-	VMOVSHDUP    Y5, Y5
-	VMOVSHDUP    Y6, Y6
-	VMOVSHDUP    Y7, Y7
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y12
-	VXORPS       Y0, Y12, Y13
-	VXORPS       Y1, Y12, Y14
-	VXORPS       Y2, Y12, Y15
-	VXORPS       Y3, Y12, Y12
-	VSHUFPS      $0xb1, Y13, Y13, Y13
-	VSHUFPS      $0xb1, Y14, Y14, Y14
-	VSHUFPS      $0xb1, Y15, Y15, Y15
-	VSHUFPS      $0xb1, Y12, Y12, Y12
-	VMULPS       Y4, Y13, Y4
-	VMULPS       Y5, Y14, Y5
-	VMULPS       Y6, Y15, Y6
-	VMULPS       Y7, Y12, Y7
-	VFMADD231PS  Y8, Y0, Y4
-	VFMADD231PS  Y9, Y1, Y5
-	VFMADD231PS  Y10, Y2, Y6
-	VFMADD231PS  Y11, Y3, Y7
-	MOVQ         112(AX), R13
-	SUBQ         $+1, R13
-	ORQ          $+63, R13
-	TESTQ        R13, BX
-	JNE          endif7
-	VMOVNTPS     Y4, (BX)
-	VMOVNTPS     Y5, 32(BX)
-	VMOVNTPS     Y6, 64(BX)
-	VMOVNTPS     Y7, 96(BX)
-	JMP          endif6
-
-endif7:
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
-
-endif6:
-	ADDQ $+128, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+8
-	JLT  endif8
-
-loop9:
-	VMOVUPS      (CX), Y0
-	ADDQ         DX, CX
-	VMOVUPS      (SI), Y1
-	ADDQ         DI, SI
-	VMOVSLDUP    Y1, Y2
-	VMOVSHDUP    Y1, Y1
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y3
-	VXORPS       Y0, Y3, Y3
-	VSHUFPS      $0xb1, Y3, Y3, Y3
-	VMULPS       Y1, Y3, Y1
-	VFMADD231PS  Y2, Y0, Y1
-	VMOVUPS      Y1, (BX)
-	ADDQ         $+32, BX
-	ADDQ         $-8, R9
-	CMPQ         R9, $+8
-	JGE          loop9
-
-endif8:
-	CMPQ         R9, $+0
-	JLE          endif10
-	VMOVQ        R9, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (CX), Y1, Y0
-	VMASKMOVPS   (SI), Y1, Y2
-	VMOVSLDUP    Y2, Y3
-	VMOVSHDUP    Y2, Y2
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y4
-	VXORPS       Y0, Y4, Y4
-	VSHUFPS      $0xb1, Y4, Y4, Y4
-	VMULPS       Y2, Y4, Y2
-	VFMADD231PS  Y3, Y0, Y2
-	VMASKMOVPS   Y2, Y1, (BX)
-
-endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
-
-DATA bits_8000000000000000<>+0(SB)/8, $0x8000000000000000
-GLOBL bits_8000000000000000<>(SB), RODATA|NOPTR, $8
-
-// func mulComplex128AVX2(a *Args)
-// Requires: AVX, AVX2, FMA3
-TEXT ·mulComplex128AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x01, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x01, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SHLQ   $0x01, R9
-	SARQ   $0x02, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
-
-loop1:
-	MOVQ           (AX), R9
-	SHLQ           $0x01, R9
-	CMPQ           DX, $+0
-	JNE            endif2
-	MOVQ           88(AX), CX
-	IMULQ          R8, CX
-	MOVQ           24(AX), R13
-	ADDQ           R13, CX
-	VBROADCASTF128 (CX), Y0
-	LEAQ           (SP), CX
-	ADDQ           $+31, CX
-	ANDQ           $-32, CX
-	ADDQ           $+0, CX
-	VMOVUPS        Y0, (CX)
-
-endif2:
-	CMPQ           DI, $+0
-	JNE            endif3
-	MOVQ           96(AX), SI
-	IMULQ          R8, SI
-	MOVQ           32(AX), R13
-	ADDQ           R13, SI
-	VBROADCASTF128 (SI), Y0
-	LEAQ           (SP), SI
-	ADDQ           $+31, SI
-	ANDQ           $-32, SI
-	ADDQ           $+32, SI
-	VMOVUPS        Y0, (SI)
-
-endif3:
-	CMPQ    R9, $+16
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS        (CX), Y0
-	ADDQ           DX, CX
-	VMOVUPS        (CX), Y1
-	ADDQ           DX, CX
-	VMOVUPS        (CX), Y2
-	ADDQ           DX, CX
-	VMOVUPS        (CX), Y3
-	ADDQ           DX, CX
-	VMOVUPS        (SI), Y4
-	ADDQ           DI, SI
-	VMOVUPS        (SI), Y5
-	ADDQ           DI, SI
-	VMOVUPS        (SI), Y6
-	ADDQ           DI, SI
-	VMOVUPS        (SI), Y7
-	ADDQ           DI, SI
-	VPUNPCKLQDQ    Y4, Y4, Y8
-	VPUNPCKLQDQ    Y5, Y5, Y9
-	VPUNPCKLQDQ    Y6, Y6, Y10
-	VPUNPCKLQDQ    Y7, Y7, Y11
-	VPUNPCKHQDQ    Y4, Y4, Y4
-	VPUNPCKHQDQ    Y5, Y5, Y5
-	VPUNPCKHQDQ    Y6, Y6, Y6
-	VPUNPCKHQDQ    Y7, Y7, Y7
-	VBROADCASTF128 table_8ab3bf6e8bfa<>+0(SB), Y12
-	VXORPS         Y0, Y12, Y13
-	VXORPS         Y1, Y12, Y14
-	VXORPS         Y2, Y12, Y15
-	VXORPS         Y3, Y12, Y12
-	VSHUFPS        $0x4e, Y13, Y13, Y13
-	VSHUFPS        $0x4e, Y14, Y14, Y14
-	VSHUFPS        $0x4e, Y15, Y15, Y15
-	VSHUFPS        $0x4e, Y12, Y12, Y12
-	VMULPD         Y4, Y13, Y4
-	VMULPD         Y5, Y14, Y5
-	VMULPD         Y6, Y15, Y6
-	VMULPD         Y7, Y12, Y7
-	VFMADD231PD    Y8, Y0, Y4
-	VFMADD231PD    Y9, Y1, Y5
-	VFMADD231PD    Y10, Y2, Y6
-	VFMADD231PD    Y11, Y3, Y7
-	MOVQ           112(AX), R13
-	SUBQ           $+1, R13
-	ORQ            $+63, R13
-	TESTQ          R13, BX
-	JNE            endif7
-	VMOVNTPS       Y4, (BX)
-	VMOVNTPS       Y5, 32(BX)
-	VMOVNTPS       Y6, 64(BX)
-	VMOVNTPS       Y7, 96(BX)
-	JMP            endif6
-
-endif7:
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
-
-endif6:
-	ADDQ $+128, BX
-	ADDQ $-16, R9
-	CMPQ R9, $+16
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+4
-	JLT  endif8
-
-loop9:
-	VMOVUPS        (CX), Y0
-	ADDQ           DX, CX
-	VMOVUPS        (SI), Y1
-	ADDQ           DI, SI
-	VPUNPCKLQDQ    Y1, Y1, Y2
-	VPUNPCKHQDQ    Y1, Y1, Y1
-	VBROADCASTF128 table_8ab3bf6e8bfa<>+0(SB), Y3
-	VXORPS         Y0, Y3, Y3
-	VSHUFPS        $0x4e, Y3, Y3, Y3
-	VMULPD         Y1, Y3, Y1
-	VFMADD231PD    Y2, Y0, Y1
-	VMOVUPS        Y1, (BX)
-	ADDQ           $+32, BX
-	ADDQ           $-4, R9
-	CMPQ           R9, $+4
-	JGE            loop9
-
-endif8:
-	CMPQ           R9, $+0
-	JLE            endif10
-	VMOVQ          R9, X0
-	VPBROADCASTD   X0, Y0
-	VMOVUPS        table_daa961c1c1d1<>+0(SB), Y1
-	VPCMPGTD       Y1, Y0, Y1
-	VMASKMOVPS     (CX), Y1, Y0
-	VMASKMOVPS     (SI), Y1, Y2
-	VPUNPCKLQDQ    Y2, Y2, Y3
-	VPUNPCKHQDQ    Y2, Y2, Y2
-	VBROADCASTF128 table_8ab3bf6e8bfa<>+0(SB), Y4
-	VXORPS         Y0, Y4, Y4
-	VSHUFPS        $0x4e, Y4, Y4, Y4
-	VMULPD         Y2, Y4, Y2
-	VFMADD231PD    Y3, Y0, Y2
-	VMASKMOVPS     Y2, Y1, (BX)
-
-endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
-
-DATA table_8ab3bf6e8bfa<>+0(SB)/8, $0x0000000000000000
-DATA table_8ab3bf6e8bfa<>+8(SB)/8, $0x8000000000000000
-GLOBL table_8ab3bf6e8bfa<>(SB), RODATA|NOPTR, $16
-
-// func mulComplex32AVX2(a *Args)
-// Requires: AVX, AVX2, F16C, FMA3
-TEXT ·mulComplex32AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x02, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SHLQ   $0x01, R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+16, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
-
-loop1:
-	MOVQ         (AX), R9
-	SHLQ         $0x01, R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y0, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y0, (SI)
-
-endif3:
-	CMPQ    R9, $+32
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS      (CX), X0
-	ADDQ         DX, CX
-	VMOVUPS      (CX), X1
-	ADDQ         DX, CX
-	VMOVUPS      (CX), X2
-	ADDQ         DX, CX
-	VMOVUPS      (CX), X3
-	ADDQ         DX, CX
-	VMOVUPS      (SI), X4
-	ADDQ         DI, SI
-	VMOVUPS      (SI), X5
-	ADDQ         DI, SI
-	VMOVUPS      (SI), X6
-	ADDQ         DI, SI
-	VMOVUPS      (SI), X7
-	ADDQ         DI, SI
-	VCVTPH2PS    X0, Y0
-	VCVTPH2PS    X1, Y1
-	VCVTPH2PS    X2, Y2
-	VCVTPH2PS    X3, Y3
-	VCVTPH2PS    X4, Y4
-	VCVTPH2PS    X5, Y5
-	VCVTPH2PS    X6, Y6
-	VCVTPH2PS    X7, Y7
-	VMOVSLDUP    Y4, Y8
-	VMOVSLDUP    Y5, Y9
-	VMOVSLDUP    Y6, Y10
-	VMOVSLDUP    Y7, Y11
-	VMOVSHDUP    Y4, Y4
-	VMOVSHDUP    Y5, Y5
-	VMOVSHDUP    Y6, Y6
-	VMOVSHDUP    Y7, Y7
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y12
-	VXORPS       Y0, Y12, Y13
-	VXORPS       Y1, Y12, Y14
-	VXORPS       Y2, Y12, Y15
-	VXORPS       Y3, Y12, Y12
-	VSHUFPS      $0xb1, Y13, Y13, Y13
-	VSHUFPS      $0xb1, Y14, Y14, Y14
-	VSHUFPS      $0xb1, Y15, Y15, Y15
-	VSHUFPS      $0xb1, Y12, Y12, Y12
-	VMULPS       Y4, Y13, Y4
-	VMULPS       Y5, Y14, Y5
-	VMULPS       Y6, Y15, Y6
-	VMULPS       Y7, Y12, Y7
-	VFMADD231PS  Y8, Y0, Y4
-	VFMADD231PS  Y9, Y1, Y5
-	VFMADD231PS  Y10, Y2, Y6
-	VFMADD231PS  Y11, Y3, Y7
-	VCVTPS2PH    $0x00, Y4, X4
-	VCVTPS2PH    $0x00, Y5, X5
-	VCVTPS2PH    $0x00, Y6, X6
-	VCVTPS2PH    $0x00, Y7, X7
-	MOVQ         112(AX), R13
-	SUBQ         $+1, R13
-	ORQ          $+63, R13
-	TESTQ        R13, BX
-	JNE          endif7
-	VMOVNTPS     X4, (BX)
-	VMOVNTPS     X5, 16(BX)
-	VMOVNTPS     X6, 32(BX)
-	VMOVNTPS     X7, 48(BX)
-	JMP          endif6
-
-endif7:
-	VMOVUPS X4, (BX)
-	VMOVUPS X5, 16(BX)
-	VMOVUPS X6, 32(BX)
-	VMOVUPS X7, 48(BX)
-
-endif6:
-	ADDQ $+64, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+8
-	JLT  endif8
-
-loop9:
-	VMOVUPS      (CX), X0
-	ADDQ         DX, CX
-	VMOVUPS      (SI), X1
-	ADDQ         DI, SI
-	VCVTPH2PS    X0, Y0
-	VCVTPH2PS    X1, Y1
-	VMOVSLDUP    Y1, Y2
-	VMOVSHDUP    Y1, Y1
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y3
-	VXORPS       Y0, Y3, Y3
-	VSHUFPS      $0xb1, Y3, Y3, Y3
-	VMULPS       Y1, Y3, Y1
-	VFMADD231PS  Y2, Y0, Y1
-	VCVTPS2PH    $0x00, Y1, X1
-	VMOVUPS      X1, (BX)
-	ADDQ         $+16, BX
-	ADDQ         $-8, R9
-	CMPQ         R9, $+8
-	JGE          loop9
-
-endif8:
-	CMPQ    R9, $+0
-	JLE     endif10
-	VXORPS  X0, X0, X0
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    CX, R13
-	TESTQ   $+1, R9
-	JEQ     piece11
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R13), X0, X0
-
-piece11:
-	TESTQ   $+2, R9
-	JEQ     piece12
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R13), X0, X0
-
-piece12:
-	TESTQ   $+4, R9
-	JEQ     piece13
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R13), X0, X0
-
-piece13:
-	VXORPS  X1, X1, X1
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    SI, R13
-	TESTQ   $+1, R9
-	JEQ     piece14
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R13), X1, X1
-
-piece14:
-	TESTQ   $+2, R9
-	JEQ     piece15
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R13), X1, X1
-
-piece15:
-	TESTQ   $+4, R9
-	JEQ     piece16
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R13), X1, X1
-
-piece16:
-	VCVTPH2PS    X0, Y0
-	VCVTPH2PS    X1, Y1
-	VMOVSLDUP    Y1, Y2
-	VMOVSHDUP    Y1, Y1
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y3
-	VXORPS       Y0, Y3, Y3
-	VSHUFPS      $0xb1, Y3, Y3, Y3
-	VMULPS       Y1, Y3, Y1
-	VFMADD231PS  Y2, Y0, Y1
-	VCVTPS2PH    $0x00, Y1, X1
-	MOVQ         BX, R13
-	TESTQ        $+4, R9
-	JEQ          piece17
-	VMOVQ        X1, (R13)
-	VPSRLDQ      $0x08, X1, X1
-	ADDQ         $+8, R13
-
-piece17:
-	TESTQ   $+2, R9
-	JEQ     piece18
-	VMOVD   X1, (R13)
-	VPSRLDQ $0x04, X1, X1
-	ADDQ    $+4, R13
-
-piece18:
-	TESTQ   $+1, R9
-	JEQ     piece19
-	VPEXTRW $0x00, X1, (R13)
-
-piece19:
 endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
@@ -9745,6 +9115,624 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+// func mulComplex32AVX2(a *Args)
+// Requires: AVX, AVX2, F16C, FMA3
+TEXT ·mulComplex32AVX2(SB), NOSPLIT, $96-8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x02, DI
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SHLQ   $0x01, R9
+	SARQ   $0x03, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+16, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
+
+loop1:
+	MOVQ         (AX), R9
+	SHLQ         $0x01, R9
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+
+endif2:
+	CMPQ         DI, $+0
+	JNE          endif3
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+
+endif3:
+	CMPQ    R9, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS      (CX), X0
+	ADDQ         DX, CX
+	VMOVUPS      (CX), X1
+	ADDQ         DX, CX
+	VMOVUPS      (CX), X2
+	ADDQ         DX, CX
+	VMOVUPS      (CX), X3
+	ADDQ         DX, CX
+	VMOVUPS      (SI), X4
+	ADDQ         DI, SI
+	VMOVUPS      (SI), X5
+	ADDQ         DI, SI
+	VMOVUPS      (SI), X6
+	ADDQ         DI, SI
+	VMOVUPS      (SI), X7
+	ADDQ         DI, SI
+	VCVTPH2PS    X0, Y0
+	VCVTPH2PS    X1, Y1
+	VCVTPH2PS    X2, Y2
+	VCVTPH2PS    X3, Y3
+	VCVTPH2PS    X4, Y4
+	VCVTPH2PS    X5, Y5
+	VCVTPH2PS    X6, Y6
+	VCVTPH2PS    X7, Y7
+	VMOVSLDUP    Y4, Y8
+	VMOVSLDUP    Y5, Y9
+	VMOVSLDUP    Y6, Y10
+	VMOVSLDUP    Y7, Y11
+	VMOVSHDUP    Y4, Y4
+	VMOVSHDUP    Y5, Y5
+	VMOVSHDUP    Y6, Y6
+	VMOVSHDUP    Y7, Y7
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y12
+	VXORPS       Y0, Y12, Y13
+	VXORPS       Y1, Y12, Y14
+	VXORPS       Y2, Y12, Y15
+	VXORPS       Y3, Y12, Y12
+	VSHUFPS      $0xb1, Y13, Y13, Y13
+	VSHUFPS      $0xb1, Y14, Y14, Y14
+	VSHUFPS      $0xb1, Y15, Y15, Y15
+	VSHUFPS      $0xb1, Y12, Y12, Y12
+	VMULPS       Y4, Y13, Y4
+	VMULPS       Y5, Y14, Y5
+	VMULPS       Y6, Y15, Y6
+	VMULPS       Y7, Y12, Y7
+	VFMADD231PS  Y8, Y0, Y4
+	VFMADD231PS  Y9, Y1, Y5
+	VFMADD231PS  Y10, Y2, Y6
+	VFMADD231PS  Y11, Y3, Y7
+	VCVTPS2PH    $0x00, Y4, X4
+	VCVTPS2PH    $0x00, Y5, X5
+	VCVTPS2PH    $0x00, Y6, X6
+	VCVTPS2PH    $0x00, Y7, X7
+	MOVQ         112(AX), R13
+	SUBQ         $+1, R13
+	ORQ          $+63, R13
+	TESTQ        R13, BX
+	JNE          endif7
+	VMOVNTPS     X4, (BX)
+	VMOVNTPS     X5, 16(BX)
+	VMOVNTPS     X6, 32(BX)
+	VMOVNTPS     X7, 48(BX)
+	JMP          endif6
+
+endif7:
+	VMOVUPS X4, (BX)
+	VMOVUPS X5, 16(BX)
+	VMOVUPS X6, 32(BX)
+	VMOVUPS X7, 48(BX)
+
+endif6:
+	ADDQ $+64, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ R9, $+8
+	JLT  endif8
+
+loop9:
+	VMOVUPS      (CX), X0
+	ADDQ         DX, CX
+	VMOVUPS      (SI), X1
+	ADDQ         DI, SI
+	VCVTPH2PS    X0, Y0
+	VCVTPH2PS    X1, Y1
+	VMOVSLDUP    Y1, Y2
+	VMOVSHDUP    Y1, Y1
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y3
+	VXORPS       Y0, Y3, Y3
+	VSHUFPS      $0xb1, Y3, Y3, Y3
+	VMULPS       Y1, Y3, Y1
+	VFMADD231PS  Y2, Y0, Y1
+	VCVTPS2PH    $0x00, Y1, X1
+	VMOVUPS      X1, (BX)
+	ADDQ         $+16, BX
+	ADDQ         $-8, R9
+	CMPQ         R9, $+8
+	JGE          loop9
+
+endif8:
+	CMPQ    R9, $+0
+	JLE     endif10
+	VXORPS  X0, X0, X0
+	MOVQ    R9, R13
+	SHLQ    $0x01, R13
+	ADDQ    CX, R13
+	TESTQ   $+1, R9
+	JEQ     piece11
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R13), X0, X0
+
+piece11:
+	TESTQ   $+2, R9
+	JEQ     piece12
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R13), X0, X0
+
+piece12:
+	TESTQ   $+4, R9
+	JEQ     piece13
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R13), X0, X0
+
+piece13:
+	VXORPS  X1, X1, X1
+	MOVQ    R9, R13
+	SHLQ    $0x01, R13
+	ADDQ    SI, R13
+	TESTQ   $+1, R9
+	JEQ     piece14
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (R13), X1, X1
+
+piece14:
+	TESTQ   $+2, R9
+	JEQ     piece15
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R13), X1, X1
+
+piece15:
+	TESTQ   $+4, R9
+	JEQ     piece16
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R13), X1, X1
+
+piece16:
+	VCVTPH2PS    X0, Y0
+	VCVTPH2PS    X1, Y1
+	VMOVSLDUP    Y1, Y2
+	VMOVSHDUP    Y1, Y1
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y3
+	VXORPS       Y0, Y3, Y3
+	VSHUFPS      $0xb1, Y3, Y3, Y3
+	VMULPS       Y1, Y3, Y1
+	VFMADD231PS  Y2, Y0, Y1
+	VCVTPS2PH    $0x00, Y1, X1
+	MOVQ         BX, R13
+	TESTQ        $+4, R9
+	JEQ          piece17
+	VMOVQ        X1, (R13)
+	VPSRLDQ      $0x08, X1, X1
+	ADDQ         $+8, R13
+
+piece17:
+	TESTQ   $+2, R9
+	JEQ     piece18
+	VMOVD   X1, (R13)
+	VPSRLDQ $0x04, X1, X1
+	ADDQ    $+4, R13
+
+piece18:
+	TESTQ   $+1, R9
+	JEQ     piece19
+	VPEXTRW $0x00, X1, (R13)
+
+piece19:
+endif10:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+DATA bits_8000000000000000<>+0(SB)/8, $0x8000000000000000
+GLOBL bits_8000000000000000<>(SB), RODATA|NOPTR, $8
+
+// func mulComplex64AVX2(a *Args)
+// Requires: AVX, AVX2, FMA3
+TEXT ·mulComplex64AVX2(SB), NOSPLIT, $96-8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x02, DI
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SHLQ   $0x01, R9
+	SARQ   $0x03, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+32, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
+
+loop1:
+	MOVQ         (AX), R9
+	SHLQ         $0x01, R9
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+
+endif2:
+	CMPQ         DI, $+0
+	JNE          endif3
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+
+endif3:
+	CMPQ    R9, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS      (CX), Y0
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y1
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y2
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y3
+	ADDQ         DX, CX
+	VMOVUPS      (SI), Y4
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Y5
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Y6
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Y7
+	ADDQ         DI, SI
+	VMOVSLDUP    Y4, Y8
+	VMOVSLDUP    Y5, Y9
+	VMOVSLDUP    Y6, Y10
+	VMOVSLDUP    Y7, Y11
+	VMOVSHDUP    Y4, Y4
+	VMOVSHDUP    Y5, Y5
+	VMOVSHDUP    Y6, Y6
+	VMOVSHDUP    Y7, Y7
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y12
+	VXORPS       Y0, Y12, Y13
+	VXORPS       Y1, Y12, Y14
+	VXORPS       Y2, Y12, Y15
+	VXORPS       Y3, Y12, Y12
+	VSHUFPS      $0xb1, Y13, Y13, Y13
+	VSHUFPS      $0xb1, Y14, Y14, Y14
+	VSHUFPS      $0xb1, Y15, Y15, Y15
+	VSHUFPS      $0xb1, Y12, Y12, Y12
+	VMULPS       Y4, Y13, Y4
+	VMULPS       Y5, Y14, Y5
+	VMULPS       Y6, Y15, Y6
+	VMULPS       Y7, Y12, Y7
+	VFMADD231PS  Y8, Y0, Y4
+	VFMADD231PS  Y9, Y1, Y5
+	VFMADD231PS  Y10, Y2, Y6
+	VFMADD231PS  Y11, Y3, Y7
+	MOVQ         112(AX), R13
+	SUBQ         $+1, R13
+	ORQ          $+63, R13
+	TESTQ        R13, BX
+	JNE          endif7
+	VMOVNTPS     Y4, (BX)
+	VMOVNTPS     Y5, 32(BX)
+	VMOVNTPS     Y6, 64(BX)
+	VMOVNTPS     Y7, 96(BX)
+	JMP          endif6
+
+endif7:
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
+
+endif6:
+	ADDQ $+128, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ R9, $+8
+	JLT  endif8
+
+loop9:
+	VMOVUPS      (CX), Y0
+	ADDQ         DX, CX
+	VMOVUPS      (SI), Y1
+	ADDQ         DI, SI
+	VMOVSLDUP    Y1, Y2
+	VMOVSHDUP    Y1, Y1
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y3
+	VXORPS       Y0, Y3, Y3
+	VSHUFPS      $0xb1, Y3, Y3, Y3
+	VMULPS       Y1, Y3, Y1
+	VFMADD231PS  Y2, Y0, Y1
+	VMOVUPS      Y1, (BX)
+	ADDQ         $+32, BX
+	ADDQ         $-8, R9
+	CMPQ         R9, $+8
+	JGE          loop9
+
+endif8:
+	CMPQ         R9, $+0
+	JLE          endif10
+	VMOVQ        R9, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), Y1, Y0
+	VMASKMOVPS   (SI), Y1, Y2
+	VMOVSLDUP    Y2, Y3
+	VMOVSHDUP    Y2, Y2
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y4
+	VXORPS       Y0, Y4, Y4
+	VSHUFPS      $0xb1, Y4, Y4, Y4
+	VMULPS       Y2, Y4, Y2
+	VFMADD231PS  Y3, Y0, Y2
+	VMASKMOVPS   Y2, Y1, (BX)
+
+endif10:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func mulComplex128AVX2(a *Args)
+// Requires: AVX, AVX2, FMA3
+TEXT ·mulComplex128AVX2(SB), NOSPLIT, $96-8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x01, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x01, DI
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SHLQ   $0x01, R9
+	SARQ   $0x02, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+32, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
+
+loop1:
+	MOVQ           (AX), R9
+	SHLQ           $0x01, R9
+	CMPQ           DX, $+0
+	JNE            endif2
+	MOVQ           88(AX), CX
+	IMULQ          R8, CX
+	MOVQ           24(AX), R13
+	ADDQ           R13, CX
+	VBROADCASTF128 (CX), Y0
+	LEAQ           (SP), CX
+	ADDQ           $+31, CX
+	ANDQ           $-32, CX
+	ADDQ           $+0, CX
+	VMOVUPS        Y0, (CX)
+
+endif2:
+	CMPQ           DI, $+0
+	JNE            endif3
+	MOVQ           96(AX), SI
+	IMULQ          R8, SI
+	MOVQ           32(AX), R13
+	ADDQ           R13, SI
+	VBROADCASTF128 (SI), Y0
+	LEAQ           (SP), SI
+	ADDQ           $+31, SI
+	ANDQ           $-32, SI
+	ADDQ           $+32, SI
+	VMOVUPS        Y0, (SI)
+
+endif3:
+	CMPQ    R9, $+16
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS        (CX), Y0
+	ADDQ           DX, CX
+	VMOVUPS        (CX), Y1
+	ADDQ           DX, CX
+	VMOVUPS        (CX), Y2
+	ADDQ           DX, CX
+	VMOVUPS        (CX), Y3
+	ADDQ           DX, CX
+	VMOVUPS        (SI), Y4
+	ADDQ           DI, SI
+	VMOVUPS        (SI), Y5
+	ADDQ           DI, SI
+	VMOVUPS        (SI), Y6
+	ADDQ           DI, SI
+	VMOVUPS        (SI), Y7
+	ADDQ           DI, SI
+	VPUNPCKLQDQ    Y4, Y4, Y8
+	VPUNPCKLQDQ    Y5, Y5, Y9
+	VPUNPCKLQDQ    Y6, Y6, Y10
+	VPUNPCKLQDQ    Y7, Y7, Y11
+	VPUNPCKHQDQ    Y4, Y4, Y4
+	VPUNPCKHQDQ    Y5, Y5, Y5
+	VPUNPCKHQDQ    Y6, Y6, Y6
+	VPUNPCKHQDQ    Y7, Y7, Y7
+	VBROADCASTF128 table_8ab3bf6e8bfa<>+0(SB), Y12
+	VXORPS         Y0, Y12, Y13
+	VXORPS         Y1, Y12, Y14
+	VXORPS         Y2, Y12, Y15
+	VXORPS         Y3, Y12, Y12
+	VSHUFPS        $0x4e, Y13, Y13, Y13
+	VSHUFPS        $0x4e, Y14, Y14, Y14
+	VSHUFPS        $0x4e, Y15, Y15, Y15
+	VSHUFPS        $0x4e, Y12, Y12, Y12
+	VMULPD         Y4, Y13, Y4
+	VMULPD         Y5, Y14, Y5
+	VMULPD         Y6, Y15, Y6
+	VMULPD         Y7, Y12, Y7
+	VFMADD231PD    Y8, Y0, Y4
+	VFMADD231PD    Y9, Y1, Y5
+	VFMADD231PD    Y10, Y2, Y6
+	VFMADD231PD    Y11, Y3, Y7
+	MOVQ           112(AX), R13
+	SUBQ           $+1, R13
+	ORQ            $+63, R13
+	TESTQ          R13, BX
+	JNE            endif7
+	VMOVNTPS       Y4, (BX)
+	VMOVNTPS       Y5, 32(BX)
+	VMOVNTPS       Y6, 64(BX)
+	VMOVNTPS       Y7, 96(BX)
+	JMP            endif6
+
+endif7:
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
+
+endif6:
+	ADDQ $+128, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
+	JGE  loop4
+
+endif5:
+	CMPQ R9, $+4
+	JLT  endif8
+
+loop9:
+	VMOVUPS        (CX), Y0
+	ADDQ           DX, CX
+	VMOVUPS        (SI), Y1
+	ADDQ           DI, SI
+	VPUNPCKLQDQ    Y1, Y1, Y2
+	VPUNPCKHQDQ    Y1, Y1, Y1
+	VBROADCASTF128 table_8ab3bf6e8bfa<>+0(SB), Y3
+	VXORPS         Y0, Y3, Y3
+	VSHUFPS        $0x4e, Y3, Y3, Y3
+	VMULPD         Y1, Y3, Y1
+	VFMADD231PD    Y2, Y0, Y1
+	VMOVUPS        Y1, (BX)
+	ADDQ           $+32, BX
+	ADDQ           $-4, R9
+	CMPQ           R9, $+4
+	JGE            loop9
+
+endif8:
+	CMPQ           R9, $+0
+	JLE            endif10
+	VMOVQ          R9, X0
+	VPBROADCASTD   X0, Y0
+	VMOVUPS        table_daa961c1c1d1<>+0(SB), Y1
+	VPCMPGTD       Y1, Y0, Y1
+	VMASKMOVPS     (CX), Y1, Y0
+	VMASKMOVPS     (SI), Y1, Y2
+	VPUNPCKLQDQ    Y2, Y2, Y3
+	VPUNPCKHQDQ    Y2, Y2, Y2
+	VBROADCASTF128 table_8ab3bf6e8bfa<>+0(SB), Y4
+	VXORPS         Y0, Y4, Y4
+	VSHUFPS        $0x4e, Y4, Y4, Y4
+	VMULPD         Y2, Y4, Y2
+	VFMADD231PD    Y3, Y0, Y2
+	VMASKMOVPS     Y2, Y1, (BX)
+
+endif10:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+DATA table_8ab3bf6e8bfa<>+0(SB)/8, $0x0000000000000000
+DATA table_8ab3bf6e8bfa<>+8(SB)/8, $0x8000000000000000
+GLOBL table_8ab3bf6e8bfa<>(SB), RODATA|NOPTR, $16
 
 // func mulFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -10486,555 +10474,6 @@ endif10:
 	VZEROUPPER
 	RET
 
-// func mulComplex64AVX512(a *Args)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
-TEXT ·mulComplex64AVX512(SB), NOSPLIT, $192-8
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z0
-	MOVQ         a+0(FP), AX
-	MOVQ         16(AX), BX
-	MOVQ         24(AX), CX
-	MOVQ         56(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         32(AX), SI
-	MOVQ         64(AX), DI
-	SHLQ         $0x03, DI
-	MOVQ         (AX), R8
-	SHLQ         $0x01, R8
-	ANDQ         $+15, R8
-	MOVQ         $-1, R9
-	BZHIQ        R8, R9, R8
-	KMOVQ        R8, K1
-	MOVQ         $+0, R8
-	MOVQ         (AX), R9
-	SHLQ         $0x01, R9
-	SARQ         $0x04, R9
-	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
-	SUBQ         R11, R10
-	MOVQ         88(AX), R11
-	MOVQ         R9, R12
-	IMULQ        DX, R12
-	SUBQ         R12, R11
-	MOVQ         96(AX), R12
-	IMULQ        DI, R9
-	SUBQ         R9, R12
-
-loop1:
-	MOVQ         (AX), R9
-	SHLQ         $0x01, R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z1, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Z1
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z1, (SI)
-
-endif3:
-	CMPQ    R9, $+64
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS     (CX), Z1
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Z2
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Z3
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Z4
-	ADDQ        DX, CX
-	VMOVUPS     (SI), Z5
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z6
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z7
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z8
-	ADDQ        DI, SI
-	VMOVSLDUP   Z5, Z9
-	VMOVSLDUP   Z6, Z10
-	VMOVSLDUP   Z7, Z11
-	VMOVSLDUP   Z8, Z12
-	VMOVSHDUP   Z5, Z5
-	VMOVSHDUP   Z6, Z6
-	VMOVSHDUP   Z7, Z7
-	VMOVSHDUP   Z8, Z8
-	VXORPS      Z1, Z0, Z13
-	VXORPS      Z2, Z0, Z14
-	VXORPS      Z3, Z0, Z15
-	VXORPS      Z4, Z0, Z16
-	VSHUFPS     $0xb1, Z13, Z13, Z13
-	VSHUFPS     $0xb1, Z14, Z14, Z14
-	VSHUFPS     $0xb1, Z15, Z15, Z15
-	VSHUFPS     $0xb1, Z16, Z16, Z16
-	VMULPS      Z5, Z13, Z5
-	VMULPS      Z6, Z14, Z6
-	VMULPS      Z7, Z15, Z7
-	VMULPS      Z8, Z16, Z8
-	VFMADD231PS Z9, Z1, Z5
-	VFMADD231PS Z10, Z2, Z6
-	VFMADD231PS Z11, Z3, Z7
-	VFMADD231PS Z12, Z4, Z8
-	MOVQ        112(AX), R13
-	SUBQ        $+1, R13
-	ORQ         $+63, R13
-	TESTQ       R13, BX
-	JNE         endif7
-	VMOVNTPS    Z5, (BX)
-	VMOVNTPS    Z6, 64(BX)
-	VMOVNTPS    Z7, 128(BX)
-	VMOVNTPS    Z8, 192(BX)
-	JMP         endif6
-
-endif7:
-	VMOVUPS Z5, (BX)
-	VMOVUPS Z6, 64(BX)
-	VMOVUPS Z7, 128(BX)
-	VMOVUPS Z8, 192(BX)
-
-endif6:
-	ADDQ $+256, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+16
-	JLT  endif8
-
-loop9:
-	VMOVUPS     (CX), Z1
-	ADDQ        DX, CX
-	VMOVUPS     (SI), Z2
-	ADDQ        DI, SI
-	VMOVSLDUP   Z2, Z3
-	VMOVSHDUP   Z2, Z2
-	VXORPS      Z1, Z0, Z4
-	VSHUFPS     $0xb1, Z4, Z4, Z4
-	VMULPS      Z2, Z4, Z2
-	VFMADD231PS Z3, Z1, Z2
-	VMOVUPS     Z2, (BX)
-	ADDQ        $+64, BX
-	ADDQ        $-16, R9
-	CMPQ        R9, $+16
-	JGE         loop9
-
-endif8:
-	CMPQ        R9, $+0
-	JLE         endif10
-	VMOVDQU32.Z (CX), K1, Z1
-	VMOVDQU32.Z (SI), K1, Z2
-	VMOVSLDUP   Z2, Z3
-	VMOVSHDUP   Z2, Z2
-	VXORPS      Z1, Z0, Z4
-	VSHUFPS     $0xb1, Z4, Z4, Z4
-	VMULPS      Z2, Z4, Z2
-	VFMADD231PS Z3, Z1, Z2
-	VMOVDQU32   Z2, K1, (BX)
-
-endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
-
-// func mulComplex128AVX512(a *Args)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
-TEXT ·mulComplex128AVX512(SB), NOSPLIT, $192-8
-	VBROADCASTF32X4 table_8ab3bf6e8bfa<>+0(SB), Z0
-	MOVQ            a+0(FP), AX
-	MOVQ            16(AX), BX
-	MOVQ            24(AX), CX
-	MOVQ            56(AX), DX
-	SHLQ            $0x02, DX
-	MOVQ            32(AX), SI
-	MOVQ            64(AX), DI
-	SHLQ            $0x02, DI
-	MOVQ            (AX), R8
-	SHLQ            $0x01, R8
-	ANDQ            $+7, R8
-	MOVQ            $-1, R9
-	BZHIQ           R8, R9, R8
-	KMOVQ           R8, K1
-	MOVQ            $+0, R8
-	MOVQ            (AX), R9
-	SHLQ            $0x01, R9
-	SARQ            $0x03, R9
-	MOVQ            80(AX), R10
-	IMUL3Q          $+64, R9, R11
-	SUBQ            R11, R10
-	MOVQ            88(AX), R11
-	MOVQ            R9, R12
-	IMULQ           DX, R12
-	SUBQ            R12, R11
-	MOVQ            96(AX), R12
-	IMULQ           DI, R9
-	SUBQ            R9, R12
-
-loop1:
-	MOVQ            (AX), R9
-	SHLQ            $0x01, R9
-	CMPQ            DX, $+0
-	JNE             endif2
-	MOVQ            88(AX), CX
-	IMULQ           R8, CX
-	MOVQ            24(AX), R13
-	ADDQ            R13, CX
-	VBROADCASTF32X4 (CX), Z1
-	LEAQ            (SP), CX
-	ADDQ            $+63, CX
-	ANDQ            $-64, CX
-	ADDQ            $+0, CX
-	VMOVUPS         Z1, (CX)
-
-endif2:
-	CMPQ            DI, $+0
-	JNE             endif3
-	MOVQ            96(AX), SI
-	IMULQ           R8, SI
-	MOVQ            32(AX), R13
-	ADDQ            R13, SI
-	VBROADCASTF32X4 (SI), Z1
-	LEAQ            (SP), SI
-	ADDQ            $+63, SI
-	ANDQ            $-64, SI
-	ADDQ            $+64, SI
-	VMOVUPS         Z1, (SI)
-
-endif3:
-	CMPQ    R9, $+32
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS     (CX), Z1
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Z2
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Z3
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Z4
-	ADDQ        DX, CX
-	VMOVUPS     (SI), Z5
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z6
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z7
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z8
-	ADDQ        DI, SI
-	VPUNPCKLQDQ Z5, Z5, Z9
-	VPUNPCKLQDQ Z6, Z6, Z10
-	VPUNPCKLQDQ Z7, Z7, Z11
-	VPUNPCKLQDQ Z8, Z8, Z12
-	VPUNPCKHQDQ Z5, Z5, Z5
-	VPUNPCKHQDQ Z6, Z6, Z6
-	VPUNPCKHQDQ Z7, Z7, Z7
-	VPUNPCKHQDQ Z8, Z8, Z8
-	VXORPS      Z1, Z0, Z13
-	VXORPS      Z2, Z0, Z14
-	VXORPS      Z3, Z0, Z15
-	VXORPS      Z4, Z0, Z16
-	VSHUFPS     $0x4e, Z13, Z13, Z13
-	VSHUFPS     $0x4e, Z14, Z14, Z14
-	VSHUFPS     $0x4e, Z15, Z15, Z15
-	VSHUFPS     $0x4e, Z16, Z16, Z16
-	VMULPD      Z5, Z13, Z5
-	VMULPD      Z6, Z14, Z6
-	VMULPD      Z7, Z15, Z7
-	VMULPD      Z8, Z16, Z8
-	VFMADD231PD Z9, Z1, Z5
-	VFMADD231PD Z10, Z2, Z6
-	VFMADD231PD Z11, Z3, Z7
-	VFMADD231PD Z12, Z4, Z8
-	MOVQ        112(AX), R13
-	SUBQ        $+1, R13
-	ORQ         $+63, R13
-	TESTQ       R13, BX
-	JNE         endif7
-	VMOVNTPS    Z5, (BX)
-	VMOVNTPS    Z6, 64(BX)
-	VMOVNTPS    Z7, 128(BX)
-	VMOVNTPS    Z8, 192(BX)
-	JMP         endif6
-
-endif7:
-	VMOVUPS Z5, (BX)
-	VMOVUPS Z6, 64(BX)
-	VMOVUPS Z7, 128(BX)
-	VMOVUPS Z8, 192(BX)
-
-endif6:
-	ADDQ $+256, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+8
-	JLT  endif8
-
-loop9:
-	VMOVUPS     (CX), Z1
-	ADDQ        DX, CX
-	VMOVUPS     (SI), Z2
-	ADDQ        DI, SI
-	VPUNPCKLQDQ Z2, Z2, Z3
-	VPUNPCKHQDQ Z2, Z2, Z2
-	VXORPS      Z1, Z0, Z4
-	VSHUFPS     $0x4e, Z4, Z4, Z4
-	VMULPD      Z2, Z4, Z2
-	VFMADD231PD Z3, Z1, Z2
-	VMOVUPS     Z2, (BX)
-	ADDQ        $+64, BX
-	ADDQ        $-8, R9
-	CMPQ        R9, $+8
-	JGE         loop9
-
-endif8:
-	CMPQ        R9, $+0
-	JLE         endif10
-	VMOVDQU64.Z (CX), K1, Z1
-	VMOVDQU64.Z (SI), K1, Z2
-	VPUNPCKLQDQ Z2, Z2, Z3
-	VPUNPCKHQDQ Z2, Z2, Z2
-	VXORPS      Z1, Z0, Z4
-	VSHUFPS     $0x4e, Z4, Z4, Z4
-	VMULPD      Z2, Z4, Z2
-	VFMADD231PD Z3, Z1, Z2
-	VMOVDQU64   Z2, K1, (BX)
-
-endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
-
-// func mulComplex32AVX512(a *Args)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
-TEXT ·mulComplex32AVX512(SB), NOSPLIT, $192-8
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z0
-	MOVQ         a+0(FP), AX
-	MOVQ         16(AX), BX
-	MOVQ         24(AX), CX
-	MOVQ         56(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         32(AX), SI
-	MOVQ         64(AX), DI
-	SHLQ         $0x03, DI
-	MOVQ         (AX), R8
-	SHLQ         $0x01, R8
-	ANDQ         $+15, R8
-	MOVQ         $-1, R9
-	BZHIQ        R8, R9, R8
-	KMOVQ        R8, K1
-	MOVQ         $+0, R8
-	MOVQ         (AX), R9
-	SHLQ         $0x01, R9
-	SARQ         $0x04, R9
-	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
-	SUBQ         R11, R10
-	MOVQ         88(AX), R11
-	MOVQ         R9, R12
-	IMULQ        DX, R12
-	SUBQ         R12, R11
-	MOVQ         96(AX), R12
-	IMULQ        DI, R9
-	SUBQ         R9, R12
-
-loop1:
-	MOVQ         (AX), R9
-	SHLQ         $0x01, R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VBROADCASTSS (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z1, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Z1
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z1, (SI)
-
-endif3:
-	CMPQ    R9, $+64
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS     (CX), Y1
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Y2
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Y3
-	ADDQ        DX, CX
-	VMOVUPS     (CX), Y4
-	ADDQ        DX, CX
-	VMOVUPS     (SI), Y5
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Y6
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Y7
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Y8
-	ADDQ        DI, SI
-	VCVTPH2PS   Y1, Z1
-	VCVTPH2PS   Y2, Z2
-	VCVTPH2PS   Y3, Z3
-	VCVTPH2PS   Y4, Z4
-	VCVTPH2PS   Y5, Z5
-	VCVTPH2PS   Y6, Z6
-	VCVTPH2PS   Y7, Z7
-	VCVTPH2PS   Y8, Z8
-	VMOVSLDUP   Z5, Z9
-	VMOVSLDUP   Z6, Z10
-	VMOVSLDUP   Z7, Z11
-	VMOVSLDUP   Z8, Z12
-	VMOVSHDUP   Z5, Z5
-	VMOVSHDUP   Z6, Z6
-	VMOVSHDUP   Z7, Z7
-	VMOVSHDUP   Z8, Z8
-	VXORPS      Z1, Z0, Z13
-	VXORPS      Z2, Z0, Z14
-	VXORPS      Z3, Z0, Z15
-	VXORPS      Z4, Z0, Z16
-	VSHUFPS     $0xb1, Z13, Z13, Z13
-	VSHUFPS     $0xb1, Z14, Z14, Z14
-	VSHUFPS     $0xb1, Z15, Z15, Z15
-	VSHUFPS     $0xb1, Z16, Z16, Z16
-	VMULPS      Z5, Z13, Z5
-	VMULPS      Z6, Z14, Z6
-	VMULPS      Z7, Z15, Z7
-	VMULPS      Z8, Z16, Z8
-	VFMADD231PS Z9, Z1, Z5
-	VFMADD231PS Z10, Z2, Z6
-	VFMADD231PS Z11, Z3, Z7
-	VFMADD231PS Z12, Z4, Z8
-	VCVTPS2PH   $0x00, Z5, Y5
-	VCVTPS2PH   $0x00, Z6, Y6
-	VCVTPS2PH   $0x00, Z7, Y7
-	VCVTPS2PH   $0x00, Z8, Y8
-	MOVQ        112(AX), R13
-	SUBQ        $+1, R13
-	ORQ         $+63, R13
-	TESTQ       R13, BX
-	JNE         endif7
-	VMOVNTPS    Y5, (BX)
-	VMOVNTPS    Y6, 32(BX)
-	VMOVNTPS    Y7, 64(BX)
-	VMOVNTPS    Y8, 96(BX)
-	JMP         endif6
-
-endif7:
-	VMOVUPS Y5, (BX)
-	VMOVUPS Y6, 32(BX)
-	VMOVUPS Y7, 64(BX)
-	VMOVUPS Y8, 96(BX)
-
-endif6:
-	ADDQ $+128, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+16
-	JLT  endif8
-
-loop9:
-	VMOVUPS     (CX), Y1
-	ADDQ        DX, CX
-	VMOVUPS     (SI), Y2
-	ADDQ        DI, SI
-	VCVTPH2PS   Y1, Z1
-	VCVTPH2PS   Y2, Z2
-	VMOVSLDUP   Z2, Z3
-	VMOVSHDUP   Z2, Z2
-	VXORPS      Z1, Z0, Z4
-	VSHUFPS     $0xb1, Z4, Z4, Z4
-	VMULPS      Z2, Z4, Z2
-	VFMADD231PS Z3, Z1, Z2
-	VCVTPS2PH   $0x00, Z2, Y2
-	VMOVUPS     Y2, (BX)
-	ADDQ        $+32, BX
-	ADDQ        $-16, R9
-	CMPQ        R9, $+16
-	JGE         loop9
-
-endif8:
-	CMPQ        R9, $+0
-	JLE         endif10
-	VMOVDQU16.Z (CX), K1, Y1
-	VMOVDQU16.Z (SI), K1, Y2
-	VCVTPH2PS   Y1, Z1
-	VCVTPH2PS   Y2, Z2
-	VMOVSLDUP   Z2, Z3
-	VMOVSHDUP   Z2, Z2
-	VXORPS      Z1, Z0, Z4
-	VSHUFPS     $0xb1, Z4, Z4, Z4
-	VMULPS      Z2, Z4, Z2
-	VFMADD231PS Z3, Z1, Z2
-	VCVTPS2PH   $0x00, Z2, Y2
-	VMOVDQU16   Y2, K1, (BX)
-
-endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
-
 // func mulInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·mulInt8AVX512(SB), NOSPLIT, $192-8
@@ -11570,6 +11009,1265 @@ endif10:
 	MOVQ 8(AX), R9
 	CMPQ R8, R9
 	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func mulComplex32AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
+TEXT ·mulComplex32AVX512(SB), NOSPLIT, $192-8
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z0
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         32(AX), SI
+	MOVQ         64(AX), DI
+	SHLQ         $0x03, DI
+	MOVQ         (AX), R8
+	SHLQ         $0x01, R8
+	ANDQ         $+15, R8
+	MOVQ         $-1, R9
+	BZHIQ        R8, R9, R8
+	KMOVQ        R8, K1
+	MOVQ         $+0, R8
+	MOVQ         (AX), R9
+	SHLQ         $0x01, R9
+	SARQ         $0x04, R9
+	MOVQ         80(AX), R10
+	IMUL3Q       $+32, R9, R11
+	SUBQ         R11, R10
+	MOVQ         88(AX), R11
+	MOVQ         R9, R12
+	IMULQ        DX, R12
+	SUBQ         R12, R11
+	MOVQ         96(AX), R12
+	IMULQ        DI, R9
+	SUBQ         R9, R12
+
+loop1:
+	MOVQ         (AX), R9
+	SHLQ         $0x01, R9
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
+
+endif2:
+	CMPQ         DI, $+0
+	JNE          endif3
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Z1
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z1, (SI)
+
+endif3:
+	CMPQ    R9, $+64
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS     (CX), Y1
+	ADDQ        DX, CX
+	VMOVUPS     (CX), Y2
+	ADDQ        DX, CX
+	VMOVUPS     (CX), Y3
+	ADDQ        DX, CX
+	VMOVUPS     (CX), Y4
+	ADDQ        DX, CX
+	VMOVUPS     (SI), Y5
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y6
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y7
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y8
+	ADDQ        DI, SI
+	VCVTPH2PS   Y1, Z1
+	VCVTPH2PS   Y2, Z2
+	VCVTPH2PS   Y3, Z3
+	VCVTPH2PS   Y4, Z4
+	VCVTPH2PS   Y5, Z5
+	VCVTPH2PS   Y6, Z6
+	VCVTPH2PS   Y7, Z7
+	VCVTPH2PS   Y8, Z8
+	VMOVSLDUP   Z5, Z9
+	VMOVSLDUP   Z6, Z10
+	VMOVSLDUP   Z7, Z11
+	VMOVSLDUP   Z8, Z12
+	VMOVSHDUP   Z5, Z5
+	VMOVSHDUP   Z6, Z6
+	VMOVSHDUP   Z7, Z7
+	VMOVSHDUP   Z8, Z8
+	VXORPS      Z1, Z0, Z13
+	VXORPS      Z2, Z0, Z14
+	VXORPS      Z3, Z0, Z15
+	VXORPS      Z4, Z0, Z16
+	VSHUFPS     $0xb1, Z13, Z13, Z13
+	VSHUFPS     $0xb1, Z14, Z14, Z14
+	VSHUFPS     $0xb1, Z15, Z15, Z15
+	VSHUFPS     $0xb1, Z16, Z16, Z16
+	VMULPS      Z5, Z13, Z5
+	VMULPS      Z6, Z14, Z6
+	VMULPS      Z7, Z15, Z7
+	VMULPS      Z8, Z16, Z8
+	VFMADD231PS Z9, Z1, Z5
+	VFMADD231PS Z10, Z2, Z6
+	VFMADD231PS Z11, Z3, Z7
+	VFMADD231PS Z12, Z4, Z8
+	VCVTPS2PH   $0x00, Z5, Y5
+	VCVTPS2PH   $0x00, Z6, Y6
+	VCVTPS2PH   $0x00, Z7, Y7
+	VCVTPS2PH   $0x00, Z8, Y8
+	MOVQ        112(AX), R13
+	SUBQ        $+1, R13
+	ORQ         $+63, R13
+	TESTQ       R13, BX
+	JNE         endif7
+	VMOVNTPS    Y5, (BX)
+	VMOVNTPS    Y6, 32(BX)
+	VMOVNTPS    Y7, 64(BX)
+	VMOVNTPS    Y8, 96(BX)
+	JMP         endif6
+
+endif7:
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, 32(BX)
+	VMOVUPS Y7, 64(BX)
+	VMOVUPS Y8, 96(BX)
+
+endif6:
+	ADDQ $+128, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ R9, $+16
+	JLT  endif8
+
+loop9:
+	VMOVUPS     (CX), Y1
+	ADDQ        DX, CX
+	VMOVUPS     (SI), Y2
+	ADDQ        DI, SI
+	VCVTPH2PS   Y1, Z1
+	VCVTPH2PS   Y2, Z2
+	VMOVSLDUP   Z2, Z3
+	VMOVSHDUP   Z2, Z2
+	VXORPS      Z1, Z0, Z4
+	VSHUFPS     $0xb1, Z4, Z4, Z4
+	VMULPS      Z2, Z4, Z2
+	VFMADD231PS Z3, Z1, Z2
+	VCVTPS2PH   $0x00, Z2, Y2
+	VMOVUPS     Y2, (BX)
+	ADDQ        $+32, BX
+	ADDQ        $-16, R9
+	CMPQ        R9, $+16
+	JGE         loop9
+
+endif8:
+	CMPQ        R9, $+0
+	JLE         endif10
+	VMOVDQU16.Z (CX), K1, Y1
+	VMOVDQU16.Z (SI), K1, Y2
+	VCVTPH2PS   Y1, Z1
+	VCVTPH2PS   Y2, Z2
+	VMOVSLDUP   Z2, Z3
+	VMOVSHDUP   Z2, Z2
+	VXORPS      Z1, Z0, Z4
+	VSHUFPS     $0xb1, Z4, Z4, Z4
+	VMULPS      Z2, Z4, Z2
+	VFMADD231PS Z3, Z1, Z2
+	VCVTPS2PH   $0x00, Z2, Y2
+	VMOVDQU16   Y2, K1, (BX)
+
+endif10:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func mulComplex64AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·mulComplex64AVX512(SB), NOSPLIT, $192-8
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z0
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         32(AX), SI
+	MOVQ         64(AX), DI
+	SHLQ         $0x03, DI
+	MOVQ         (AX), R8
+	SHLQ         $0x01, R8
+	ANDQ         $+15, R8
+	MOVQ         $-1, R9
+	BZHIQ        R8, R9, R8
+	KMOVQ        R8, K1
+	MOVQ         $+0, R8
+	MOVQ         (AX), R9
+	SHLQ         $0x01, R9
+	SARQ         $0x04, R9
+	MOVQ         80(AX), R10
+	IMUL3Q       $+64, R9, R11
+	SUBQ         R11, R10
+	MOVQ         88(AX), R11
+	MOVQ         R9, R12
+	IMULQ        DX, R12
+	SUBQ         R12, R11
+	MOVQ         96(AX), R12
+	IMULQ        DI, R9
+	SUBQ         R9, R12
+
+loop1:
+	MOVQ         (AX), R9
+	SHLQ         $0x01, R9
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z1, (CX)
+
+endif2:
+	CMPQ         DI, $+0
+	JNE          endif3
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Z1
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z1, (SI)
+
+endif3:
+	CMPQ    R9, $+64
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS     (CX), Z1
+	ADDQ        DX, CX
+	VMOVUPS     (CX), Z2
+	ADDQ        DX, CX
+	VMOVUPS     (CX), Z3
+	ADDQ        DX, CX
+	VMOVUPS     (CX), Z4
+	ADDQ        DX, CX
+	VMOVUPS     (SI), Z5
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z6
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z7
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z8
+	ADDQ        DI, SI
+	VMOVSLDUP   Z5, Z9
+	VMOVSLDUP   Z6, Z10
+	VMOVSLDUP   Z7, Z11
+	VMOVSLDUP   Z8, Z12
+	VMOVSHDUP   Z5, Z5
+	VMOVSHDUP   Z6, Z6
+	VMOVSHDUP   Z7, Z7
+	VMOVSHDUP   Z8, Z8
+	VXORPS      Z1, Z0, Z13
+	VXORPS      Z2, Z0, Z14
+	VXORPS      Z3, Z0, Z15
+	VXORPS      Z4, Z0, Z16
+	VSHUFPS     $0xb1, Z13, Z13, Z13
+	VSHUFPS     $0xb1, Z14, Z14, Z14
+	VSHUFPS     $0xb1, Z15, Z15, Z15
+	VSHUFPS     $0xb1, Z16, Z16, Z16
+	VMULPS      Z5, Z13, Z5
+	VMULPS      Z6, Z14, Z6
+	VMULPS      Z7, Z15, Z7
+	VMULPS      Z8, Z16, Z8
+	VFMADD231PS Z9, Z1, Z5
+	VFMADD231PS Z10, Z2, Z6
+	VFMADD231PS Z11, Z3, Z7
+	VFMADD231PS Z12, Z4, Z8
+	MOVQ        112(AX), R13
+	SUBQ        $+1, R13
+	ORQ         $+63, R13
+	TESTQ       R13, BX
+	JNE         endif7
+	VMOVNTPS    Z5, (BX)
+	VMOVNTPS    Z6, 64(BX)
+	VMOVNTPS    Z7, 128(BX)
+	VMOVNTPS    Z8, 192(BX)
+	JMP         endif6
+
+endif7:
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z6, 64(BX)
+	VMOVUPS Z7, 128(BX)
+	VMOVUPS Z8, 192(BX)
+
+endif6:
+	ADDQ $+256, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ R9, $+16
+	JLT  endif8
+
+loop9:
+	VMOVUPS     (CX), Z1
+	ADDQ        DX, CX
+	VMOVUPS     (SI), Z2
+	ADDQ        DI, SI
+	VMOVSLDUP   Z2, Z3
+	VMOVSHDUP   Z2, Z2
+	VXORPS      Z1, Z0, Z4
+	VSHUFPS     $0xb1, Z4, Z4, Z4
+	VMULPS      Z2, Z4, Z2
+	VFMADD231PS Z3, Z1, Z2
+	VMOVUPS     Z2, (BX)
+	ADDQ        $+64, BX
+	ADDQ        $-16, R9
+	CMPQ        R9, $+16
+	JGE         loop9
+
+endif8:
+	CMPQ        R9, $+0
+	JLE         endif10
+	VMOVDQU32.Z (CX), K1, Z1
+	VMOVDQU32.Z (SI), K1, Z2
+	VMOVSLDUP   Z2, Z3
+	VMOVSHDUP   Z2, Z2
+	VXORPS      Z1, Z0, Z4
+	VSHUFPS     $0xb1, Z4, Z4, Z4
+	VMULPS      Z2, Z4, Z2
+	VFMADD231PS Z3, Z1, Z2
+	VMOVDQU32   Z2, K1, (BX)
+
+endif10:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func mulComplex128AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·mulComplex128AVX512(SB), NOSPLIT, $192-8
+	VBROADCASTF32X4 table_8ab3bf6e8bfa<>+0(SB), Z0
+	MOVQ            a+0(FP), AX
+	MOVQ            16(AX), BX
+	MOVQ            24(AX), CX
+	MOVQ            56(AX), DX
+	SHLQ            $0x02, DX
+	MOVQ            32(AX), SI
+	MOVQ            64(AX), DI
+	SHLQ            $0x02, DI
+	MOVQ            (AX), R8
+	SHLQ            $0x01, R8
+	ANDQ            $+7, R8
+	MOVQ            $-1, R9
+	BZHIQ           R8, R9, R8
+	KMOVQ           R8, K1
+	MOVQ            $+0, R8
+	MOVQ            (AX), R9
+	SHLQ            $0x01, R9
+	SARQ            $0x03, R9
+	MOVQ            80(AX), R10
+	IMUL3Q          $+64, R9, R11
+	SUBQ            R11, R10
+	MOVQ            88(AX), R11
+	MOVQ            R9, R12
+	IMULQ           DX, R12
+	SUBQ            R12, R11
+	MOVQ            96(AX), R12
+	IMULQ           DI, R9
+	SUBQ            R9, R12
+
+loop1:
+	MOVQ            (AX), R9
+	SHLQ            $0x01, R9
+	CMPQ            DX, $+0
+	JNE             endif2
+	MOVQ            88(AX), CX
+	IMULQ           R8, CX
+	MOVQ            24(AX), R13
+	ADDQ            R13, CX
+	VBROADCASTF32X4 (CX), Z1
+	LEAQ            (SP), CX
+	ADDQ            $+63, CX
+	ANDQ            $-64, CX
+	ADDQ            $+0, CX
+	VMOVUPS         Z1, (CX)
+
+endif2:
+	CMPQ            DI, $+0
+	JNE             endif3
+	MOVQ            96(AX), SI
+	IMULQ           R8, SI
+	MOVQ            32(AX), R13
+	ADDQ            R13, SI
+	VBROADCASTF32X4 (SI), Z1
+	LEAQ            (SP), SI
+	ADDQ            $+63, SI
+	ANDQ            $-64, SI
+	ADDQ            $+64, SI
+	VMOVUPS         Z1, (SI)
+
+endif3:
+	CMPQ    R9, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS     (CX), Z1
+	ADDQ        DX, CX
+	VMOVUPS     (CX), Z2
+	ADDQ        DX, CX
+	VMOVUPS     (CX), Z3
+	ADDQ        DX, CX
+	VMOVUPS     (CX), Z4
+	ADDQ        DX, CX
+	VMOVUPS     (SI), Z5
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z6
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z7
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Z8
+	ADDQ        DI, SI
+	VPUNPCKLQDQ Z5, Z5, Z9
+	VPUNPCKLQDQ Z6, Z6, Z10
+	VPUNPCKLQDQ Z7, Z7, Z11
+	VPUNPCKLQDQ Z8, Z8, Z12
+	VPUNPCKHQDQ Z5, Z5, Z5
+	VPUNPCKHQDQ Z6, Z6, Z6
+	VPUNPCKHQDQ Z7, Z7, Z7
+	VPUNPCKHQDQ Z8, Z8, Z8
+	VXORPS      Z1, Z0, Z13
+	VXORPS      Z2, Z0, Z14
+	VXORPS      Z3, Z0, Z15
+	VXORPS      Z4, Z0, Z16
+	VSHUFPS     $0x4e, Z13, Z13, Z13
+	VSHUFPS     $0x4e, Z14, Z14, Z14
+	VSHUFPS     $0x4e, Z15, Z15, Z15
+	VSHUFPS     $0x4e, Z16, Z16, Z16
+	VMULPD      Z5, Z13, Z5
+	VMULPD      Z6, Z14, Z6
+	VMULPD      Z7, Z15, Z7
+	VMULPD      Z8, Z16, Z8
+	VFMADD231PD Z9, Z1, Z5
+	VFMADD231PD Z10, Z2, Z6
+	VFMADD231PD Z11, Z3, Z7
+	VFMADD231PD Z12, Z4, Z8
+	MOVQ        112(AX), R13
+	SUBQ        $+1, R13
+	ORQ         $+63, R13
+	TESTQ       R13, BX
+	JNE         endif7
+	VMOVNTPS    Z5, (BX)
+	VMOVNTPS    Z6, 64(BX)
+	VMOVNTPS    Z7, 128(BX)
+	VMOVNTPS    Z8, 192(BX)
+	JMP         endif6
+
+endif7:
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z6, 64(BX)
+	VMOVUPS Z7, 128(BX)
+	VMOVUPS Z8, 192(BX)
+
+endif6:
+	ADDQ $+256, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ R9, $+8
+	JLT  endif8
+
+loop9:
+	VMOVUPS     (CX), Z1
+	ADDQ        DX, CX
+	VMOVUPS     (SI), Z2
+	ADDQ        DI, SI
+	VPUNPCKLQDQ Z2, Z2, Z3
+	VPUNPCKHQDQ Z2, Z2, Z2
+	VXORPS      Z1, Z0, Z4
+	VSHUFPS     $0x4e, Z4, Z4, Z4
+	VMULPD      Z2, Z4, Z2
+	VFMADD231PD Z3, Z1, Z2
+	VMOVUPS     Z2, (BX)
+	ADDQ        $+64, BX
+	ADDQ        $-8, R9
+	CMPQ        R9, $+8
+	JGE         loop9
+
+endif8:
+	CMPQ        R9, $+0
+	JLE         endif10
+	VMOVDQU64.Z (CX), K1, Z1
+	VMOVDQU64.Z (SI), K1, Z2
+	VPUNPCKLQDQ Z2, Z2, Z3
+	VPUNPCKHQDQ Z2, Z2, Z2
+	VXORPS      Z1, Z0, Z4
+	VSHUFPS     $0x4e, Z4, Z4, Z4
+	VMULPD      Z2, Z4, Z2
+	VFMADD231PD Z3, Z1, Z2
+	VMOVDQU64   Z2, K1, (BX)
+
+endif10:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func mulThenAddFloat32AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·mulThenAddFloat32AVX2(SB), NOSPLIT, $128-8
+	MOVQ a+0(FP), AX
+	MOVQ 16(AX), BX
+	MOVQ 24(AX), CX
+	MOVQ 56(AX), DX
+	SHLQ $0x03, DX
+	MOVQ 32(AX), SI
+	MOVQ 64(AX), DI
+	SHLQ $0x03, DI
+	MOVQ 40(AX), R8
+	MOVQ 72(AX), R9
+	SHLQ $0x03, R9
+	MOVQ $+0, R10
+
+loop1:
+	MOVQ         (AX), R11
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VBROADCASTSS (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+
+endif2:
+	CMPQ         DI, $+0
+	JNE          endif3
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VBROADCASTSS (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+
+endif3:
+	CMPQ         R9, $+0
+	JNE          endif4
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VBROADCASTSS (R8), Y0
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+64, R8
+	VMOVUPS      Y0, (R8)
+
+endif4:
+	CMPQ    R11, $+32
+	JLT     endif6
+	PCALIGN $0x20
+
+loop5:
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Y4
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y7
+	ADDQ     DI, SI
+	VMOVUPS  (R8), Y8
+	ADDQ     R9, R8
+	VMOVUPS  (R8), Y9
+	ADDQ     R9, R8
+	VMOVUPS  (R8), Y10
+	ADDQ     R9, R8
+	VMOVUPS  (R8), Y11
+	ADDQ     R9, R8
+	VMULPS   Y4, Y0, Y4
+	VMULPS   Y5, Y1, Y5
+	VMULPS   Y6, Y2, Y6
+	VMULPS   Y7, Y3, Y7
+	VADDPS   Y8, Y4, Y8
+	VADDPS   Y9, Y5, Y9
+	VADDPS   Y10, Y6, Y10
+	VADDPS   Y11, Y7, Y11
+	MOVQ     112(AX), R12
+	SUBQ     $+1, R12
+	ORQ      $+63, R12
+	TESTQ    R12, BX
+	JNE      endif8
+	VMOVNTPS Y8, (BX)
+	VMOVNTPS Y9, 32(BX)
+	VMOVNTPS Y10, 64(BX)
+	VMOVNTPS Y11, 96(BX)
+	JMP      endif7
+
+endif8:
+	VMOVUPS Y8, (BX)
+	VMOVUPS Y9, 32(BX)
+	VMOVUPS Y10, 64(BX)
+	VMOVUPS Y11, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-32, R11
+	CMPQ R11, $+32
+	JGE  loop5
+
+endif6:
+	CMPQ R11, $+8
+	JLT  endif9
+
+loop10:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
+	VMOVUPS (R8), Y2
+	ADDQ    R9, R8
+	VMULPS  Y1, Y0, Y1
+	VADDPS  Y2, Y1, Y2
+	VMOVUPS Y2, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, R11
+	CMPQ    R11, $+8
+	JGE     loop10
+
+endif9:
+	CMPQ         R11, $+0
+	JLE          endif11
+	VMOVQ        R11, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), Y1, Y0
+	VMASKMOVPS   (SI), Y1, Y2
+	VMASKMOVPS   (R8), Y1, Y3
+	VMULPS       Y2, Y0, Y2
+	VADDPS       Y3, Y2, Y3
+	VMASKMOVPS   Y3, Y1, (BX)
+
+endif11:
+	ADDQ  $+1, R10
+	MOVQ  80(AX), BX
+	IMULQ R10, BX
+	MOVQ  16(AX), CX
+	ADDQ  CX, BX
+	MOVQ  88(AX), CX
+	IMULQ R10, CX
+	MOVQ  24(AX), SI
+	ADDQ  SI, CX
+	MOVQ  96(AX), SI
+	IMULQ R10, SI
+	MOVQ  32(AX), R8
+	ADDQ  R8, SI
+	MOVQ  104(AX), R8
+	IMULQ R10, R8
+	MOVQ  40(AX), R11
+	ADDQ  R11, R8
+	MOVQ  8(AX), R11
+	CMPQ  R10, R11
+	JLT   loop1
+	VZEROUPPER
+	RET
+
+// func mulThenAddFloat64AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·mulThenAddFloat64AVX2(SB), NOSPLIT, $128-8
+	MOVQ a+0(FP), AX
+	MOVQ 16(AX), BX
+	MOVQ 24(AX), CX
+	MOVQ 56(AX), DX
+	SHLQ $0x02, DX
+	MOVQ 32(AX), SI
+	MOVQ 64(AX), DI
+	SHLQ $0x02, DI
+	MOVQ 40(AX), R8
+	MOVQ 72(AX), R9
+	SHLQ $0x02, R9
+	MOVQ $+0, R10
+
+loop1:
+	MOVQ         (AX), R11
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VPBROADCASTQ (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+
+endif2:
+	CMPQ         DI, $+0
+	JNE          endif3
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VPBROADCASTQ (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+
+endif3:
+	CMPQ         R9, $+0
+	JNE          endif4
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VPBROADCASTQ (R8), Y0
+	LEAQ         (SP), R8
+	ADDQ         $+31, R8
+	ANDQ         $-32, R8
+	ADDQ         $+64, R8
+	VMOVUPS      Y0, (R8)
+
+endif4:
+	CMPQ    R11, $+16
+	JLT     endif6
+	PCALIGN $0x20
+
+loop5:
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Y4
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Y7
+	ADDQ     DI, SI
+	VMOVUPS  (R8), Y8
+	ADDQ     R9, R8
+	VMOVUPS  (R8), Y9
+	ADDQ     R9, R8
+	VMOVUPS  (R8), Y10
+	ADDQ     R9, R8
+	VMOVUPS  (R8), Y11
+	ADDQ     R9, R8
+	VMULPD   Y4, Y0, Y4
+	VMULPD   Y5, Y1, Y5
+	VMULPD   Y6, Y2, Y6
+	VMULPD   Y7, Y3, Y7
+	VADDPD   Y8, Y4, Y8
+	VADDPD   Y9, Y5, Y9
+	VADDPD   Y10, Y6, Y10
+	VADDPD   Y11, Y7, Y11
+	MOVQ     112(AX), R12
+	SUBQ     $+1, R12
+	ORQ      $+63, R12
+	TESTQ    R12, BX
+	JNE      endif8
+	VMOVNTPS Y8, (BX)
+	VMOVNTPS Y9, 32(BX)
+	VMOVNTPS Y10, 64(BX)
+	VMOVNTPS Y11, 96(BX)
+	JMP      endif7
+
+endif8:
+	VMOVUPS Y8, (BX)
+	VMOVUPS Y9, 32(BX)
+	VMOVUPS Y10, 64(BX)
+	VMOVUPS Y11, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-16, R11
+	CMPQ R11, $+16
+	JGE  loop5
+
+endif6:
+	CMPQ R11, $+4
+	JLT  endif9
+
+loop10:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
+	VMOVUPS (R8), Y2
+	ADDQ    R9, R8
+	VMULPD  Y1, Y0, Y1
+	VADDPD  Y2, Y1, Y2
+	VMOVUPS Y2, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-4, R11
+	CMPQ    R11, $+4
+	JGE     loop10
+
+endif9:
+	CMPQ         R11, $+0
+	JLE          endif11
+	VMOVQ        R11, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), Y1, Y0
+	VMASKMOVPS   (SI), Y1, Y2
+	VMASKMOVPS   (R8), Y1, Y3
+	VMULPD       Y2, Y0, Y2
+	VADDPD       Y3, Y2, Y3
+	VMASKMOVPS   Y3, Y1, (BX)
+
+endif11:
+	ADDQ  $+1, R10
+	MOVQ  80(AX), BX
+	IMULQ R10, BX
+	MOVQ  16(AX), CX
+	ADDQ  CX, BX
+	MOVQ  88(AX), CX
+	IMULQ R10, CX
+	MOVQ  24(AX), SI
+	ADDQ  SI, CX
+	MOVQ  96(AX), SI
+	IMULQ R10, SI
+	MOVQ  32(AX), R8
+	ADDQ  R8, SI
+	MOVQ  104(AX), R8
+	IMULQ R10, R8
+	MOVQ  40(AX), R11
+	ADDQ  R11, R8
+	MOVQ  8(AX), R11
+	CMPQ  R10, R11
+	JLT   loop1
+	VZEROUPPER
+	RET
+
+// func mulThenAddFloat32AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·mulThenAddFloat32AVX512(SB), NOSPLIT, $256-8
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x04, DI
+	MOVQ  40(AX), R8
+	MOVQ  72(AX), R9
+	SHLQ  $0x04, R9
+	MOVQ  (AX), R10
+	ANDQ  $+15, R10
+	MOVQ  $-1, R11
+	BZHIQ R10, R11, R10
+	KMOVQ R10, K1
+	MOVQ  $+0, R10
+
+loop1:
+	MOVQ         (AX), R11
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VBROADCASTSS (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
+
+endif2:
+	CMPQ         DI, $+0
+	JNE          endif3
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VBROADCASTSS (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
+
+endif3:
+	CMPQ         R9, $+0
+	JNE          endif4
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VBROADCASTSS (R8), Z0
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+128, R8
+	VMOVUPS      Z0, (R8)
+
+endif4:
+	CMPQ    R11, $+64
+	JLT     endif6
+	PCALIGN $0x20
+
+loop5:
+	VMOVUPS  (CX), Z0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Z4
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z7
+	ADDQ     DI, SI
+	VMOVUPS  (R8), Z8
+	ADDQ     R9, R8
+	VMOVUPS  (R8), Z9
+	ADDQ     R9, R8
+	VMOVUPS  (R8), Z10
+	ADDQ     R9, R8
+	VMOVUPS  (R8), Z11
+	ADDQ     R9, R8
+	VMULPS   Z4, Z0, Z4
+	VMULPS   Z5, Z1, Z5
+	VMULPS   Z6, Z2, Z6
+	VMULPS   Z7, Z3, Z7
+	VADDPS   Z8, Z4, Z8
+	VADDPS   Z9, Z5, Z9
+	VADDPS   Z10, Z6, Z10
+	VADDPS   Z11, Z7, Z11
+	MOVQ     112(AX), R12
+	SUBQ     $+1, R12
+	ORQ      $+63, R12
+	TESTQ    R12, BX
+	JNE      endif8
+	VMOVNTPS Z8, (BX)
+	VMOVNTPS Z9, 64(BX)
+	VMOVNTPS Z10, 128(BX)
+	VMOVNTPS Z11, 192(BX)
+	JMP      endif7
+
+endif8:
+	VMOVUPS Z8, (BX)
+	VMOVUPS Z9, 64(BX)
+	VMOVUPS Z10, 128(BX)
+	VMOVUPS Z11, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-64, R11
+	CMPQ R11, $+64
+	JGE  loop5
+
+endif6:
+	CMPQ R11, $+16
+	JLT  endif9
+
+loop10:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
+	VMOVUPS (R8), Z2
+	ADDQ    R9, R8
+	VMULPS  Z1, Z0, Z1
+	VADDPS  Z2, Z1, Z2
+	VMOVUPS Z2, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, R11
+	CMPQ    R11, $+16
+	JGE     loop10
+
+endif9:
+	CMPQ        R11, $+0
+	JLE         endif11
+	VMOVDQU32.Z (CX), K1, Z0
+	VMOVDQU32.Z (SI), K1, Z1
+	VMOVDQU32.Z (R8), K1, Z2
+	VMULPS      Z1, Z0, Z1
+	VADDPS      Z2, Z1, Z2
+	VMOVDQU32   Z2, K1, (BX)
+
+endif11:
+	ADDQ  $+1, R10
+	MOVQ  80(AX), BX
+	IMULQ R10, BX
+	MOVQ  16(AX), CX
+	ADDQ  CX, BX
+	MOVQ  88(AX), CX
+	IMULQ R10, CX
+	MOVQ  24(AX), SI
+	ADDQ  SI, CX
+	MOVQ  96(AX), SI
+	IMULQ R10, SI
+	MOVQ  32(AX), R8
+	ADDQ  R8, SI
+	MOVQ  104(AX), R8
+	IMULQ R10, R8
+	MOVQ  40(AX), R11
+	ADDQ  R11, R8
+	MOVQ  8(AX), R11
+	CMPQ  R10, R11
+	JLT   loop1
+	VZEROUPPER
+	RET
+
+// func mulThenAddFloat64AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·mulThenAddFloat64AVX512(SB), NOSPLIT, $256-8
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x03, DI
+	MOVQ  40(AX), R8
+	MOVQ  72(AX), R9
+	SHLQ  $0x03, R9
+	MOVQ  (AX), R10
+	ANDQ  $+7, R10
+	MOVQ  $-1, R11
+	BZHIQ R10, R11, R10
+	KMOVQ R10, K1
+	MOVQ  $+0, R10
+
+loop1:
+	MOVQ         (AX), R11
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VPBROADCASTQ (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
+
+endif2:
+	CMPQ         DI, $+0
+	JNE          endif3
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	MOVQ         32(AX), R12
+	ADDQ         R12, SI
+	VPBROADCASTQ (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
+
+endif3:
+	CMPQ         R9, $+0
+	JNE          endif4
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	MOVQ         40(AX), R12
+	ADDQ         R12, R8
+	VPBROADCASTQ (R8), Z0
+	LEAQ         (SP), R8
+	ADDQ         $+63, R8
+	ANDQ         $-64, R8
+	ADDQ         $+128, R8
+	VMOVUPS      Z0, (R8)
+
+endif4:
+	CMPQ    R11, $+32
+	JLT     endif6
+	PCALIGN $0x20
+
+loop5:
+	VMOVUPS  (CX), Z0
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z1
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z2
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Z3
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Z4
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z5
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z6
+	ADDQ     DI, SI
+	VMOVUPS  (SI), Z7
+	ADDQ     DI, SI
+	VMOVUPS  (R8), Z8
+	ADDQ     R9, R8
+	VMOVUPS  (R8), Z9
+	ADDQ     R9, R8
+	VMOVUPS  (R8), Z10
+	ADDQ     R9, R8
+	VMOVUPS  (R8), Z11
+	ADDQ     R9, R8
+	VMULPD   Z4, Z0, Z4
+	VMULPD   Z5, Z1, Z5
+	VMULPD   Z6, Z2, Z6
+	VMULPD   Z7, Z3, Z7
+	VADDPD   Z8, Z4, Z8
+	VADDPD   Z9, Z5, Z9
+	VADDPD   Z10, Z6, Z10
+	VADDPD   Z11, Z7, Z11
+	MOVQ     112(AX), R12
+	SUBQ     $+1, R12
+	ORQ      $+63, R12
+	TESTQ    R12, BX
+	JNE      endif8
+	VMOVNTPS Z8, (BX)
+	VMOVNTPS Z9, 64(BX)
+	VMOVNTPS Z10, 128(BX)
+	VMOVNTPS Z11, 192(BX)
+	JMP      endif7
+
+endif8:
+	VMOVUPS Z8, (BX)
+	VMOVUPS Z9, 64(BX)
+	VMOVUPS Z10, 128(BX)
+	VMOVUPS Z11, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-32, R11
+	CMPQ R11, $+32
+	JGE  loop5
+
+endif6:
+	CMPQ R11, $+8
+	JLT  endif9
+
+loop10:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z1
+	ADDQ    DI, SI
+	VMOVUPS (R8), Z2
+	ADDQ    R9, R8
+	VMULPD  Z1, Z0, Z1
+	VADDPD  Z2, Z1, Z2
+	VMOVUPS Z2, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-8, R11
+	CMPQ    R11, $+8
+	JGE     loop10
+
+endif9:
+	CMPQ        R11, $+0
+	JLE         endif11
+	VMOVDQU64.Z (CX), K1, Z0
+	VMOVDQU64.Z (SI), K1, Z1
+	VMOVDQU64.Z (R8), K1, Z2
+	VMULPD      Z1, Z0, Z1
+	VADDPD      Z2, Z1, Z2
+	VMOVDQU64   Z2, K1, (BX)
+
+endif11:
+	ADDQ  $+1, R10
+	MOVQ  80(AX), BX
+	IMULQ R10, BX
+	MOVQ  16(AX), CX
+	ADDQ  CX, BX
+	MOVQ  88(AX), CX
+	IMULQ R10, CX
+	MOVQ  24(AX), SI
+	ADDQ  SI, CX
+	MOVQ  96(AX), SI
+	IMULQ R10, SI
+	MOVQ  32(AX), R8
+	ADDQ  R8, SI
+	MOVQ  104(AX), R8
+	IMULQ R10, R8
+	MOVQ  40(AX), R11
+	ADDQ  R11, R8
+	MOVQ  8(AX), R11
+	CMPQ  R10, R11
+	JLT   loop1
 	VZEROUPPER
 	RET
 
@@ -12280,10 +12978,8 @@ loop4:
 	VPADDD   Y2, Y6, Y6
 	VPADDD   Y5, Y3, Y5
 	VPADDD   Y6, Y4, Y6
-	VANDPS   Y0, Y5, Y5
-	VANDPS   Y0, Y6, Y6
-	VANDNPS  Y9, Y0, Y9
-	VANDNPS  Y10, Y0, Y10
+	VANDPS   Y5, Y0, Y5
+	VANDPS   Y6, Y0, Y6
 	VORPS    Y5, Y9, Y5
 	VORPS    Y6, Y10, Y6
 	MOVQ     112(AX), R13
@@ -12329,8 +13025,7 @@ loop9:
 	VANDPS  Y3, Y1, Y3
 	VPADDD  Y2, Y4, Y4
 	VPADDD  Y4, Y3, Y4
-	VANDPS  Y0, Y4, Y4
-	VANDNPS Y6, Y0, Y6
+	VANDPS  Y4, Y0, Y4
 	VORPS   Y4, Y6, Y4
 	VMOVUPS Y4, (BX)
 	ADDQ    $+32, BX
@@ -12420,8 +13115,7 @@ piece18:
 	VANDPS       Y3, Y1, Y3
 	VPADDD       Y2, Y4, Y4
 	VPADDD       Y4, Y3, Y4
-	VANDPS       Y0, Y4, Y4
-	VANDNPS      Y6, Y0, Y6
+	VANDPS       Y4, Y0, Y4
 	VORPS        Y4, Y6, Y4
 	MOVQ         BX, R13
 	TESTQ        $+8, R9
@@ -21565,10 +22259,8 @@ loop3:
 	VPADDD    Y3, Y11, Y11
 	VPADDD    Y10, Y4, Y10
 	VPADDD    Y11, Y5, Y11
-	VANDPS    Y0, Y10, Y10
-	VANDPS    Y0, Y11, Y11
-	VANDNPS   Y8, Y0, Y8
-	VANDNPS   Y9, Y0, Y9
+	VANDPS    Y10, Y0, Y10
+	VANDPS    Y11, Y0, Y11
 	VORPS     Y10, Y8, Y10
 	VORPS     Y11, Y9, Y11
 	MOVQ      112(AX), R10
@@ -21612,8 +22304,7 @@ loop8:
 	VANDPS    Y4, Y2, Y4
 	VPADDD    Y3, Y7, Y7
 	VPADDD    Y7, Y4, Y7
-	VANDPS    Y0, Y7, Y7
-	VANDNPS   Y6, Y0, Y6
+	VANDPS    Y7, Y0, Y7
 	VORPS     Y7, Y6, Y7
 	VMOVUPS   Y7, (BX)
 	ADDQ      $+32, BX
@@ -21671,8 +22362,7 @@ piece13:
 	VANDPS       Y4, Y2, Y4
 	VPADDD       Y3, Y7, Y7
 	VPADDD       Y7, Y4, Y7
-	VANDPS       Y0, Y7, Y7
-	VANDNPS      Y6, Y0, Y6
+	VANDPS       Y7, Y0, Y7
 	VORPS        Y7, Y6, Y7
 	MOVQ         BX, R10
 	TESTQ        $+8, DI

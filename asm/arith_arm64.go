@@ -53,15 +53,23 @@ var Mul = Op{
 		Float64:    mulFloat64NEON,
 		Float16:    mulFloat16NEON,
 		BFloat16:   mulBFloat16NEON,
-		Complex64:  mulComplex64NEON,
-		Complex128: mulComplex128NEON,
-		Complex32:  mulComplex32NEON,
 		Int8:       mulInt8NEON,
 		Uint8:      mulInt8NEON,
 		Int16:      mulInt16NEON,
 		Uint16:     mulInt16NEON,
 		Int32:      mulInt32NEON,
 		Uint32:     mulInt32NEON,
+		Complex32:  mulComplex32NEON,
+		Complex64:  mulComplex64NEON,
+		Complex128: mulComplex128NEON,
+	},
+}
+
+// MulThenAdd holds that op's loops.
+var MulThenAdd = Op{
+	NEON: {
+		Float32: mulThenAddFloat32NEON,
+		Float64: mulThenAddFloat64NEON,
 	},
 }
 
@@ -320,15 +328,6 @@ func mulFloat16NEON(a *Args)
 func mulBFloat16NEON(a *Args)
 
 //go:noescape
-func mulComplex64NEON(a *Args)
-
-//go:noescape
-func mulComplex128NEON(a *Args)
-
-//go:noescape
-func mulComplex32NEON(a *Args)
-
-//go:noescape
 func mulInt8NEON(a *Args)
 
 //go:noescape
@@ -336,6 +335,21 @@ func mulInt16NEON(a *Args)
 
 //go:noescape
 func mulInt32NEON(a *Args)
+
+//go:noescape
+func mulComplex32NEON(a *Args)
+
+//go:noescape
+func mulComplex64NEON(a *Args)
+
+//go:noescape
+func mulComplex128NEON(a *Args)
+
+//go:noescape
+func mulThenAddFloat32NEON(a *Args)
+
+//go:noescape
+func mulThenAddFloat64NEON(a *Args)
 
 //go:noescape
 func divFloat32NEON(a *Args)

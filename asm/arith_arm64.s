@@ -4893,599 +4893,6 @@ endif8:
 	BLT loop1
 	RET
 
-// func mulComplex64NEON(a *Args)
-TEXT ·mulComplex64NEON(SB), NOSPLIT, $48-8
-	VMOVQ $0x8000000000000000, $0x8000000000000000, V0
-	MOVD a+0(FP), R0
-	MOVD 16(R0), R1
-	MOVD 24(R0), R2
-	MOVD 56(R0), R3
-	LSL $1, R3, R3
-	MOVD 32(R0), R4
-	MOVD 64(R0), R5
-	LSL $1, R5, R5
-	MOVD $0, R6
-	MOVD 0(R0), R7
-	LSL $1, R7, R7
-	ASR $2, R7, R7
-	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
-	SUB R9, R8, R9
-	MOVD 88(R0), R8
-	MUL R3, R7, R10
-	SUB R10, R8, R10
-	MOVD 96(R0), R8
-	MUL R5, R7, R7
-	SUB R7, R8, R7
-
-loop1:
-	MOVD 0(R0), R8
-	LSL $1, R8, R8
-	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V1.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V1.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F1, 0(R4)
-
-endif3:
-	CMP $16, R8
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F8
-	ADD R5, R4, R4
-	WORD $0x4e8528a9 // trn1 v9.4s, v5.4s, v5.4s
-	WORD $0x4e8628ca // trn1 v10.4s, v6.4s, v6.4s
-	WORD $0x4e8728eb // trn1 v11.4s, v7.4s, v7.4s
-	WORD $0x4e88290c // trn1 v12.4s, v8.4s, v8.4s
-	WORD $0x4e8568a5 // trn2 v5.4s, v5.4s, v5.4s
-	WORD $0x4e8668c6 // trn2 v6.4s, v6.4s, v6.4s
-	WORD $0x4e8768e7 // trn2 v7.4s, v7.4s, v7.4s
-	WORD $0x4e886908 // trn2 v8.4s, v8.4s, v8.4s
-	WORD $0x6e201c2d // eor v13.16b, v1.16b, v0.16b
-	WORD $0x6e201c4e // eor v14.16b, v2.16b, v0.16b
-	WORD $0x6e201c6f // eor v15.16b, v3.16b, v0.16b
-	WORD $0x6e201c90 // eor v16.16b, v4.16b, v0.16b
-	WORD $0x4ea009ad // rev64 v13.4s, v13.4s
-	WORD $0x4ea009ce // rev64 v14.4s, v14.4s
-	WORD $0x4ea009ef // rev64 v15.4s, v15.4s
-	WORD $0x4ea00a10 // rev64 v16.4s, v16.4s
-	WORD $0x6e25ddad // fmul v13.4s, v13.4s, v5.4s
-	WORD $0x6e26ddce // fmul v14.4s, v14.4s, v6.4s
-	WORD $0x6e27ddef // fmul v15.4s, v15.4s, v7.4s
-	WORD $0x6e28de10 // fmul v16.4s, v16.4s, v8.4s
-	WORD $0x4e29cc2d // fmla v13.4s, v1.4s, v9.4s
-	WORD $0x4e2acc4e // fmla v14.4s, v2.4s, v10.4s
-	WORD $0x4e2bcc6f // fmla v15.4s, v3.4s, v11.4s
-	WORD $0x4e2ccc90 // fmla v16.4s, v4.4s, v12.4s
-	FMOVQ F13, 0(R1)
-	FMOVQ F14, 16(R1)
-	FMOVQ F15, 32(R1)
-	FMOVQ F16, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
-	BGE loop4
-
-endif5:
-	CMP $4, R8
-	BLT endif6
-
-loop7:
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5, R4, R4
-	WORD $0x4e822843 // trn1 v3.4s, v2.4s, v2.4s
-	WORD $0x4e826842 // trn2 v2.4s, v2.4s, v2.4s
-	WORD $0x6e201c24 // eor v4.16b, v1.16b, v0.16b
-	WORD $0x4ea00884 // rev64 v4.4s, v4.4s
-	WORD $0x6e22dc84 // fmul v4.4s, v4.4s, v2.4s
-	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
-	FMOVQ F4, 0(R1)
-	ADD $16, R1, R1
-	ADD $-4, R8, R8
-	CMP $4, R8
-	BGE loop7
-
-endif6:
-	CMP $0, R8
-	BLE endif8
-	VMOVI $0, V1.B16
-	LSL $2, R8, R11
-	ADD R2, R11, R11
-	TST $1, R8
-	BEQ piece9
-	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R11), V1.S[0]
-
-piece9:
-	TST $2, R8
-	BEQ piece10
-	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R11), V1.D[0]
-
-piece10:
-	VMOVI $0, V2.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece11
-	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R11), V2.S[0]
-
-piece11:
-	TST $2, R8
-	BEQ piece12
-	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R11), V2.D[0]
-
-piece12:
-	WORD $0x4e822843 // trn1 v3.4s, v2.4s, v2.4s
-	WORD $0x4e826842 // trn2 v2.4s, v2.4s, v2.4s
-	WORD $0x6e201c24 // eor v4.16b, v1.16b, v0.16b
-	WORD $0x4ea00884 // rev64 v4.4s, v4.4s
-	WORD $0x6e22dc84 // fmul v4.4s, v4.4s, v2.4s
-	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
-	MOVD R1, R11
-	TST $2, R8
-	BEQ piece13
-	FMOVD F4, 0(R11)
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	ADD $8, R11, R11
-
-piece13:
-	TST $1, R8
-	BEQ piece14
-	FMOVS F4, 0(R11)
-
-piece14:
-
-endif8:
-	ADD $1, R6, R6
-	ADD R9, R1, R1
-	ADD R10, R2, R2
-	ADD R7, R4, R4
-	MOVD 8(R0), R8
-	CMP R8, R6
-	BLT loop1
-	RET
-
-// func mulComplex128NEON(a *Args)
-TEXT ·mulComplex128NEON(SB), NOSPLIT, $48-8
-	VMOVQ $0x0000000000000000, $0x8000000000000000, V0
-	MOVD a+0(FP), R0
-	MOVD 16(R0), R1
-	MOVD 24(R0), R2
-	MOVD 56(R0), R3
-	LSL $0, R3, R3
-	MOVD 32(R0), R4
-	MOVD 64(R0), R5
-	LSL $0, R5, R5
-	MOVD $0, R6
-	MOVD 0(R0), R7
-	LSL $1, R7, R7
-	ASR $1, R7, R7
-	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
-	SUB R9, R8, R9
-	MOVD 88(R0), R8
-	MUL R3, R7, R10
-	SUB R10, R8, R10
-	MOVD 96(R0), R8
-	MUL R5, R7, R7
-	SUB R7, R8, R7
-
-loop1:
-	MOVD 0(R0), R8
-	LSL $1, R8, R8
-	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	FMOVQ 0(R11), F1
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	FMOVQ 0(R11), F1
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F1, 0(R4)
-
-endif3:
-	CMP $8, R8
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F5
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F7
-	ADD R5, R4, R4
-	FMOVQ 0(R4), F8
-	ADD R5, R4, R4
-	WORD $0x4ec528a9 // trn1 v9.2d, v5.2d, v5.2d
-	WORD $0x4ec628ca // trn1 v10.2d, v6.2d, v6.2d
-	WORD $0x4ec728eb // trn1 v11.2d, v7.2d, v7.2d
-	WORD $0x4ec8290c // trn1 v12.2d, v8.2d, v8.2d
-	WORD $0x4ec568a5 // trn2 v5.2d, v5.2d, v5.2d
-	WORD $0x4ec668c6 // trn2 v6.2d, v6.2d, v6.2d
-	WORD $0x4ec768e7 // trn2 v7.2d, v7.2d, v7.2d
-	WORD $0x4ec86908 // trn2 v8.2d, v8.2d, v8.2d
-	WORD $0x6e201c2d // eor v13.16b, v1.16b, v0.16b
-	WORD $0x6e201c4e // eor v14.16b, v2.16b, v0.16b
-	WORD $0x6e201c6f // eor v15.16b, v3.16b, v0.16b
-	WORD $0x6e201c90 // eor v16.16b, v4.16b, v0.16b
-	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
-	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
-	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
-	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
-	WORD $0x6e65ddad // fmul v13.2d, v13.2d, v5.2d
-	WORD $0x6e66ddce // fmul v14.2d, v14.2d, v6.2d
-	WORD $0x6e67ddef // fmul v15.2d, v15.2d, v7.2d
-	WORD $0x6e68de10 // fmul v16.2d, v16.2d, v8.2d
-	WORD $0x4e69cc2d // fmla v13.2d, v1.2d, v9.2d
-	WORD $0x4e6acc4e // fmla v14.2d, v2.2d, v10.2d
-	WORD $0x4e6bcc6f // fmla v15.2d, v3.2d, v11.2d
-	WORD $0x4e6ccc90 // fmla v16.2d, v4.2d, v12.2d
-	FMOVQ F13, 0(R1)
-	FMOVQ F14, 16(R1)
-	FMOVQ F15, 32(R1)
-	FMOVQ F16, 48(R1)
-	ADD $64, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
-	BGE loop4
-
-endif5:
-	CMP $2, R8
-	BLT endif6
-
-loop7:
-	FMOVQ 0(R2), F1
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5, R4, R4
-	WORD $0x4ec22843 // trn1 v3.2d, v2.2d, v2.2d
-	WORD $0x4ec26842 // trn2 v2.2d, v2.2d, v2.2d
-	WORD $0x6e201c24 // eor v4.16b, v1.16b, v0.16b
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	WORD $0x6e62dc84 // fmul v4.2d, v4.2d, v2.2d
-	WORD $0x4e63cc24 // fmla v4.2d, v1.2d, v3.2d
-	FMOVQ F4, 0(R1)
-	ADD $16, R1, R1
-	ADD $-2, R8, R8
-	CMP $2, R8
-	BGE loop7
-
-endif6:
-	CMP $0, R8
-	BLE endif8
-	VMOVI $0, V1.B16
-	LSL $3, R8, R11
-	ADD R2, R11, R11
-	TST $1, R8
-	BEQ piece9
-	SUB $8, R11, R11
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R11), V1.D[0]
-
-piece9:
-	VMOVI $0, V2.B16
-	LSL $3, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece10
-	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R11), V2.D[0]
-
-piece10:
-	WORD $0x4ec22843 // trn1 v3.2d, v2.2d, v2.2d
-	WORD $0x4ec26842 // trn2 v2.2d, v2.2d, v2.2d
-	WORD $0x6e201c24 // eor v4.16b, v1.16b, v0.16b
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	WORD $0x6e62dc84 // fmul v4.2d, v4.2d, v2.2d
-	WORD $0x4e63cc24 // fmla v4.2d, v1.2d, v3.2d
-	TST $1, R8
-	BEQ piece11
-	FMOVD F4, 0(R1)
-
-piece11:
-
-endif8:
-	ADD $1, R6, R6
-	ADD R9, R1, R1
-	ADD R10, R2, R2
-	ADD R7, R4, R4
-	MOVD 8(R0), R8
-	CMP R8, R6
-	BLT loop1
-	RET
-
-// func mulComplex32NEON(a *Args)
-TEXT ·mulComplex32NEON(SB), NOSPLIT, $48-8
-	VMOVQ $0x8000000000000000, $0x8000000000000000, V0
-	MOVD a+0(FP), R0
-	MOVD 16(R0), R1
-	MOVD 24(R0), R2
-	MOVD 56(R0), R3
-	LSL $1, R3, R3
-	MOVD 32(R0), R4
-	MOVD 64(R0), R5
-	LSL $1, R5, R5
-	MOVD $0, R6
-	MOVD 0(R0), R7
-	LSL $1, R7, R7
-	ASR $2, R7, R7
-	MOVD 80(R0), R8
-	MOVD $8, R9
-	MUL R9, R7, R9
-	SUB R9, R8, R9
-	MOVD 88(R0), R8
-	MUL R3, R7, R10
-	SUB R10, R8, R10
-	MOVD 96(R0), R8
-	MUL R5, R7, R7
-	SUB R7, R8, R7
-
-loop1:
-	MOVD 0(R0), R8
-	LSL $1, R8, R8
-	CMP $0, R3
-	BNE endif2
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V1.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F1, 0(R2)
-
-endif2:
-	CMP $0, R5
-	BNE endif3
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V1.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F1, 0(R4)
-
-endif3:
-	CMP $16, R8
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVD 0(R2), F1
-	ADD R3, R2, R2
-	FMOVD 0(R2), F2
-	ADD R3, R2, R2
-	FMOVD 0(R2), F3
-	ADD R3, R2, R2
-	FMOVD 0(R2), F4
-	ADD R3, R2, R2
-	FMOVD 0(R4), F5
-	ADD R5, R4, R4
-	FMOVD 0(R4), F6
-	ADD R5, R4, R4
-	FMOVD 0(R4), F7
-	ADD R5, R4, R4
-	FMOVD 0(R4), F8
-	ADD R5, R4, R4
-	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
-	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
-	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
-	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
-	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
-	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
-	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
-	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
-	WORD $0x4e8528a9 // trn1 v9.4s, v5.4s, v5.4s
-	WORD $0x4e8628ca // trn1 v10.4s, v6.4s, v6.4s
-	WORD $0x4e8728eb // trn1 v11.4s, v7.4s, v7.4s
-	WORD $0x4e88290c // trn1 v12.4s, v8.4s, v8.4s
-	WORD $0x4e8568a5 // trn2 v5.4s, v5.4s, v5.4s
-	WORD $0x4e8668c6 // trn2 v6.4s, v6.4s, v6.4s
-	WORD $0x4e8768e7 // trn2 v7.4s, v7.4s, v7.4s
-	WORD $0x4e886908 // trn2 v8.4s, v8.4s, v8.4s
-	WORD $0x6e201c2d // eor v13.16b, v1.16b, v0.16b
-	WORD $0x6e201c4e // eor v14.16b, v2.16b, v0.16b
-	WORD $0x6e201c6f // eor v15.16b, v3.16b, v0.16b
-	WORD $0x6e201c90 // eor v16.16b, v4.16b, v0.16b
-	WORD $0x4ea009ad // rev64 v13.4s, v13.4s
-	WORD $0x4ea009ce // rev64 v14.4s, v14.4s
-	WORD $0x4ea009ef // rev64 v15.4s, v15.4s
-	WORD $0x4ea00a10 // rev64 v16.4s, v16.4s
-	WORD $0x6e25ddad // fmul v13.4s, v13.4s, v5.4s
-	WORD $0x6e26ddce // fmul v14.4s, v14.4s, v6.4s
-	WORD $0x6e27ddef // fmul v15.4s, v15.4s, v7.4s
-	WORD $0x6e28de10 // fmul v16.4s, v16.4s, v8.4s
-	WORD $0x4e29cc2d // fmla v13.4s, v1.4s, v9.4s
-	WORD $0x4e2acc4e // fmla v14.4s, v2.4s, v10.4s
-	WORD $0x4e2bcc6f // fmla v15.4s, v3.4s, v11.4s
-	WORD $0x4e2ccc90 // fmla v16.4s, v4.4s, v12.4s
-	WORD $0x0e2169ad // fcvtn v13.4h, v13.4s
-	WORD $0x0e2169ce // fcvtn v14.4h, v14.4s
-	WORD $0x0e2169ef // fcvtn v15.4h, v15.4s
-	WORD $0x0e216a10 // fcvtn v16.4h, v16.4s
-	FMOVD F13, 0(R1)
-	FMOVD F14, 8(R1)
-	FMOVD F15, 16(R1)
-	FMOVD F16, 24(R1)
-	ADD $32, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
-	BGE loop4
-
-endif5:
-	CMP $4, R8
-	BLT endif6
-
-loop7:
-	FMOVD 0(R2), F1
-	ADD R3, R2, R2
-	FMOVD 0(R4), F2
-	ADD R5, R4, R4
-	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
-	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
-	WORD $0x4e822843 // trn1 v3.4s, v2.4s, v2.4s
-	WORD $0x4e826842 // trn2 v2.4s, v2.4s, v2.4s
-	WORD $0x6e201c24 // eor v4.16b, v1.16b, v0.16b
-	WORD $0x4ea00884 // rev64 v4.4s, v4.4s
-	WORD $0x6e22dc84 // fmul v4.4s, v4.4s, v2.4s
-	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
-	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
-	FMOVD F4, 0(R1)
-	ADD $8, R1, R1
-	ADD $-4, R8, R8
-	CMP $4, R8
-	BGE loop7
-
-endif6:
-	CMP $0, R8
-	BLE endif8
-	VMOVI $0, V1.B16
-	LSL $1, R8, R11
-	ADD R2, R11, R11
-	TST $1, R8
-	BEQ piece9
-	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R11), V1.H[0]
-
-piece9:
-	TST $2, R8
-	BEQ piece10
-	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R11), V1.S[0]
-
-piece10:
-	VMOVI $0, V2.B16
-	LSL $1, R8, R11
-	ADD R4, R11, R11
-	TST $1, R8
-	BEQ piece11
-	SUB $2, R11, R11
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
-	VLD1 (R11), V2.H[0]
-
-piece11:
-	TST $2, R8
-	BEQ piece12
-	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R11), V2.S[0]
-
-piece12:
-	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
-	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
-	WORD $0x4e822843 // trn1 v3.4s, v2.4s, v2.4s
-	WORD $0x4e826842 // trn2 v2.4s, v2.4s, v2.4s
-	WORD $0x6e201c24 // eor v4.16b, v1.16b, v0.16b
-	WORD $0x4ea00884 // rev64 v4.4s, v4.4s
-	WORD $0x6e22dc84 // fmul v4.4s, v4.4s, v2.4s
-	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
-	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
-	MOVD R1, R11
-	TST $2, R8
-	BEQ piece13
-	FMOVS F4, 0(R11)
-	WORD $0x6e042084 // ext v4.16b, v4.16b, v4.16b, #4
-	ADD $4, R11, R11
-
-piece13:
-	TST $1, R8
-	BEQ piece14
-	VST1 V4.H[0], (R11)
-
-piece14:
-
-endif8:
-	ADD $1, R6, R6
-	ADD R9, R1, R1
-	ADD R10, R2, R2
-	ADD R7, R4, R4
-	MOVD 8(R0), R8
-	CMP R8, R6
-	BLT loop1
-	RET
-
 // func mulInt8NEON(a *Args)
 TEXT ·mulInt8NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
@@ -6014,6 +5421,1005 @@ endif8:
 	ADD R7, R4, R4
 	MOVD 8(R0), R8
 	CMP R8, R6
+	BLT loop1
+	RET
+
+// func mulComplex32NEON(a *Args)
+TEXT ·mulComplex32NEON(SB), NOSPLIT, $48-8
+	VMOVQ $0x8000000000000000, $0x8000000000000000, V0
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $1, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $1, R7, R7
+	ASR $2, R7, R7
+	MOVD 80(R0), R8
+	MOVD $8, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
+
+loop1:
+	MOVD 0(R0), R8
+	LSL $1, R8, R8
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V1.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+
+endif2:
+	CMP $0, R5
+	BNE endif3
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V1.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+
+endif3:
+	CMP $16, R8
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVD 0(R2), F1
+	ADD R3, R2, R2
+	FMOVD 0(R2), F2
+	ADD R3, R2, R2
+	FMOVD 0(R2), F3
+	ADD R3, R2, R2
+	FMOVD 0(R2), F4
+	ADD R3, R2, R2
+	FMOVD 0(R4), F5
+	ADD R5, R4, R4
+	FMOVD 0(R4), F6
+	ADD R5, R4, R4
+	FMOVD 0(R4), F7
+	ADD R5, R4, R4
+	FMOVD 0(R4), F8
+	ADD R5, R4, R4
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
+	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
+	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
+	WORD $0x4e8528a9 // trn1 v9.4s, v5.4s, v5.4s
+	WORD $0x4e8628ca // trn1 v10.4s, v6.4s, v6.4s
+	WORD $0x4e8728eb // trn1 v11.4s, v7.4s, v7.4s
+	WORD $0x4e88290c // trn1 v12.4s, v8.4s, v8.4s
+	WORD $0x4e8568a5 // trn2 v5.4s, v5.4s, v5.4s
+	WORD $0x4e8668c6 // trn2 v6.4s, v6.4s, v6.4s
+	WORD $0x4e8768e7 // trn2 v7.4s, v7.4s, v7.4s
+	WORD $0x4e886908 // trn2 v8.4s, v8.4s, v8.4s
+	WORD $0x6e201c2d // eor v13.16b, v1.16b, v0.16b
+	WORD $0x6e201c4e // eor v14.16b, v2.16b, v0.16b
+	WORD $0x6e201c6f // eor v15.16b, v3.16b, v0.16b
+	WORD $0x6e201c90 // eor v16.16b, v4.16b, v0.16b
+	WORD $0x4ea009ad // rev64 v13.4s, v13.4s
+	WORD $0x4ea009ce // rev64 v14.4s, v14.4s
+	WORD $0x4ea009ef // rev64 v15.4s, v15.4s
+	WORD $0x4ea00a10 // rev64 v16.4s, v16.4s
+	WORD $0x6e25ddad // fmul v13.4s, v13.4s, v5.4s
+	WORD $0x6e26ddce // fmul v14.4s, v14.4s, v6.4s
+	WORD $0x6e27ddef // fmul v15.4s, v15.4s, v7.4s
+	WORD $0x6e28de10 // fmul v16.4s, v16.4s, v8.4s
+	WORD $0x4e29cc2d // fmla v13.4s, v1.4s, v9.4s
+	WORD $0x4e2acc4e // fmla v14.4s, v2.4s, v10.4s
+	WORD $0x4e2bcc6f // fmla v15.4s, v3.4s, v11.4s
+	WORD $0x4e2ccc90 // fmla v16.4s, v4.4s, v12.4s
+	WORD $0x0e2169ad // fcvtn v13.4h, v13.4s
+	WORD $0x0e2169ce // fcvtn v14.4h, v14.4s
+	WORD $0x0e2169ef // fcvtn v15.4h, v15.4s
+	WORD $0x0e216a10 // fcvtn v16.4h, v16.4s
+	FMOVD F13, 0(R1)
+	FMOVD F14, 8(R1)
+	FMOVD F15, 16(R1)
+	FMOVD F16, 24(R1)
+	ADD $32, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
+	BGE loop4
+
+endif5:
+	CMP $4, R8
+	BLT endif6
+
+loop7:
+	FMOVD 0(R2), F1
+	ADD R3, R2, R2
+	FMOVD 0(R4), F2
+	ADD R5, R4, R4
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
+	WORD $0x4e822843 // trn1 v3.4s, v2.4s, v2.4s
+	WORD $0x4e826842 // trn2 v2.4s, v2.4s, v2.4s
+	WORD $0x6e201c24 // eor v4.16b, v1.16b, v0.16b
+	WORD $0x4ea00884 // rev64 v4.4s, v4.4s
+	WORD $0x6e22dc84 // fmul v4.4s, v4.4s, v2.4s
+	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
+	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
+	FMOVD F4, 0(R1)
+	ADD $8, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
+	BGE loop7
+
+endif6:
+	CMP $0, R8
+	BLE endif8
+	VMOVI $0, V1.B16
+	LSL $1, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
+	BEQ piece9
+	SUB $2, R11, R11
+	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VLD1 (R11), V1.H[0]
+
+piece9:
+	TST $2, R8
+	BEQ piece10
+	SUB $4, R11, R11
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R11), V1.S[0]
+
+piece10:
+	VMOVI $0, V2.B16
+	LSL $1, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece11
+	SUB $2, R11, R11
+	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
+	VLD1 (R11), V2.H[0]
+
+piece11:
+	TST $2, R8
+	BEQ piece12
+	SUB $4, R11, R11
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R11), V2.S[0]
+
+piece12:
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
+	WORD $0x4e822843 // trn1 v3.4s, v2.4s, v2.4s
+	WORD $0x4e826842 // trn2 v2.4s, v2.4s, v2.4s
+	WORD $0x6e201c24 // eor v4.16b, v1.16b, v0.16b
+	WORD $0x4ea00884 // rev64 v4.4s, v4.4s
+	WORD $0x6e22dc84 // fmul v4.4s, v4.4s, v2.4s
+	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
+	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
+	MOVD R1, R11
+	TST $2, R8
+	BEQ piece13
+	FMOVS F4, 0(R11)
+	WORD $0x6e042084 // ext v4.16b, v4.16b, v4.16b, #4
+	ADD $4, R11, R11
+
+piece13:
+	TST $1, R8
+	BEQ piece14
+	VST1 V4.H[0], (R11)
+
+piece14:
+
+endif8:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
+	RET
+
+// func mulComplex64NEON(a *Args)
+TEXT ·mulComplex64NEON(SB), NOSPLIT, $48-8
+	VMOVQ $0x8000000000000000, $0x8000000000000000, V0
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $1, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $1, R7, R7
+	ASR $2, R7, R7
+	MOVD 80(R0), R8
+	MOVD $16, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
+
+loop1:
+	MOVD 0(R0), R8
+	LSL $1, R8, R8
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V1.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+
+endif2:
+	CMP $0, R5
+	BNE endif3
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V1.D2]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+
+endif3:
+	CMP $16, R8
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F5
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F6
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F7
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F8
+	ADD R5, R4, R4
+	WORD $0x4e8528a9 // trn1 v9.4s, v5.4s, v5.4s
+	WORD $0x4e8628ca // trn1 v10.4s, v6.4s, v6.4s
+	WORD $0x4e8728eb // trn1 v11.4s, v7.4s, v7.4s
+	WORD $0x4e88290c // trn1 v12.4s, v8.4s, v8.4s
+	WORD $0x4e8568a5 // trn2 v5.4s, v5.4s, v5.4s
+	WORD $0x4e8668c6 // trn2 v6.4s, v6.4s, v6.4s
+	WORD $0x4e8768e7 // trn2 v7.4s, v7.4s, v7.4s
+	WORD $0x4e886908 // trn2 v8.4s, v8.4s, v8.4s
+	WORD $0x6e201c2d // eor v13.16b, v1.16b, v0.16b
+	WORD $0x6e201c4e // eor v14.16b, v2.16b, v0.16b
+	WORD $0x6e201c6f // eor v15.16b, v3.16b, v0.16b
+	WORD $0x6e201c90 // eor v16.16b, v4.16b, v0.16b
+	WORD $0x4ea009ad // rev64 v13.4s, v13.4s
+	WORD $0x4ea009ce // rev64 v14.4s, v14.4s
+	WORD $0x4ea009ef // rev64 v15.4s, v15.4s
+	WORD $0x4ea00a10 // rev64 v16.4s, v16.4s
+	WORD $0x6e25ddad // fmul v13.4s, v13.4s, v5.4s
+	WORD $0x6e26ddce // fmul v14.4s, v14.4s, v6.4s
+	WORD $0x6e27ddef // fmul v15.4s, v15.4s, v7.4s
+	WORD $0x6e28de10 // fmul v16.4s, v16.4s, v8.4s
+	WORD $0x4e29cc2d // fmla v13.4s, v1.4s, v9.4s
+	WORD $0x4e2acc4e // fmla v14.4s, v2.4s, v10.4s
+	WORD $0x4e2bcc6f // fmla v15.4s, v3.4s, v11.4s
+	WORD $0x4e2ccc90 // fmla v16.4s, v4.4s, v12.4s
+	FMOVQ F13, 0(R1)
+	FMOVQ F14, 16(R1)
+	FMOVQ F15, 32(R1)
+	FMOVQ F16, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
+	BGE loop4
+
+endif5:
+	CMP $4, R8
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F2
+	ADD R5, R4, R4
+	WORD $0x4e822843 // trn1 v3.4s, v2.4s, v2.4s
+	WORD $0x4e826842 // trn2 v2.4s, v2.4s, v2.4s
+	WORD $0x6e201c24 // eor v4.16b, v1.16b, v0.16b
+	WORD $0x4ea00884 // rev64 v4.4s, v4.4s
+	WORD $0x6e22dc84 // fmul v4.4s, v4.4s, v2.4s
+	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
+	FMOVQ F4, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
+	BGE loop7
+
+endif6:
+	CMP $0, R8
+	BLE endif8
+	VMOVI $0, V1.B16
+	LSL $2, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
+	BEQ piece9
+	SUB $4, R11, R11
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R11), V1.S[0]
+
+piece9:
+	TST $2, R8
+	BEQ piece10
+	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece10:
+	VMOVI $0, V2.B16
+	LSL $2, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece11
+	SUB $4, R11, R11
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R11), V2.S[0]
+
+piece11:
+	TST $2, R8
+	BEQ piece12
+	SUB $8, R11, R11
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R11), V2.D[0]
+
+piece12:
+	WORD $0x4e822843 // trn1 v3.4s, v2.4s, v2.4s
+	WORD $0x4e826842 // trn2 v2.4s, v2.4s, v2.4s
+	WORD $0x6e201c24 // eor v4.16b, v1.16b, v0.16b
+	WORD $0x4ea00884 // rev64 v4.4s, v4.4s
+	WORD $0x6e22dc84 // fmul v4.4s, v4.4s, v2.4s
+	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
+	MOVD R1, R11
+	TST $2, R8
+	BEQ piece13
+	FMOVD F4, 0(R11)
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	ADD $8, R11, R11
+
+piece13:
+	TST $1, R8
+	BEQ piece14
+	FMOVS F4, 0(R11)
+
+piece14:
+
+endif8:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
+	RET
+
+// func mulComplex128NEON(a *Args)
+TEXT ·mulComplex128NEON(SB), NOSPLIT, $48-8
+	VMOVQ $0x0000000000000000, $0x8000000000000000, V0
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $0, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $0, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $1, R7, R7
+	ASR $1, R7, R7
+	MOVD 80(R0), R8
+	MOVD $16, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
+
+loop1:
+	MOVD 0(R0), R8
+	LSL $1, R8, R8
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	FMOVQ 0(R11), F1
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F1, 0(R2)
+
+endif2:
+	CMP $0, R5
+	BNE endif3
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	FMOVQ 0(R11), F1
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
+
+endif3:
+	CMP $8, R8
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F5
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F6
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F7
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F8
+	ADD R5, R4, R4
+	WORD $0x4ec528a9 // trn1 v9.2d, v5.2d, v5.2d
+	WORD $0x4ec628ca // trn1 v10.2d, v6.2d, v6.2d
+	WORD $0x4ec728eb // trn1 v11.2d, v7.2d, v7.2d
+	WORD $0x4ec8290c // trn1 v12.2d, v8.2d, v8.2d
+	WORD $0x4ec568a5 // trn2 v5.2d, v5.2d, v5.2d
+	WORD $0x4ec668c6 // trn2 v6.2d, v6.2d, v6.2d
+	WORD $0x4ec768e7 // trn2 v7.2d, v7.2d, v7.2d
+	WORD $0x4ec86908 // trn2 v8.2d, v8.2d, v8.2d
+	WORD $0x6e201c2d // eor v13.16b, v1.16b, v0.16b
+	WORD $0x6e201c4e // eor v14.16b, v2.16b, v0.16b
+	WORD $0x6e201c6f // eor v15.16b, v3.16b, v0.16b
+	WORD $0x6e201c90 // eor v16.16b, v4.16b, v0.16b
+	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	WORD $0x6e65ddad // fmul v13.2d, v13.2d, v5.2d
+	WORD $0x6e66ddce // fmul v14.2d, v14.2d, v6.2d
+	WORD $0x6e67ddef // fmul v15.2d, v15.2d, v7.2d
+	WORD $0x6e68de10 // fmul v16.2d, v16.2d, v8.2d
+	WORD $0x4e69cc2d // fmla v13.2d, v1.2d, v9.2d
+	WORD $0x4e6acc4e // fmla v14.2d, v2.2d, v10.2d
+	WORD $0x4e6bcc6f // fmla v15.2d, v3.2d, v11.2d
+	WORD $0x4e6ccc90 // fmla v16.2d, v4.2d, v12.2d
+	FMOVQ F13, 0(R1)
+	FMOVQ F14, 16(R1)
+	FMOVQ F15, 32(R1)
+	FMOVQ F16, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
+	BGE loop4
+
+endif5:
+	CMP $2, R8
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F2
+	ADD R5, R4, R4
+	WORD $0x4ec22843 // trn1 v3.2d, v2.2d, v2.2d
+	WORD $0x4ec26842 // trn2 v2.2d, v2.2d, v2.2d
+	WORD $0x6e201c24 // eor v4.16b, v1.16b, v0.16b
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	WORD $0x6e62dc84 // fmul v4.2d, v4.2d, v2.2d
+	WORD $0x4e63cc24 // fmla v4.2d, v1.2d, v3.2d
+	FMOVQ F4, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R8, R8
+	CMP $2, R8
+	BGE loop7
+
+endif6:
+	CMP $0, R8
+	BLE endif8
+	VMOVI $0, V1.B16
+	LSL $3, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
+	BEQ piece9
+	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece9:
+	VMOVI $0, V2.B16
+	LSL $3, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece10
+	SUB $8, R11, R11
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R11), V2.D[0]
+
+piece10:
+	WORD $0x4ec22843 // trn1 v3.2d, v2.2d, v2.2d
+	WORD $0x4ec26842 // trn2 v2.2d, v2.2d, v2.2d
+	WORD $0x6e201c24 // eor v4.16b, v1.16b, v0.16b
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	WORD $0x6e62dc84 // fmul v4.2d, v4.2d, v2.2d
+	WORD $0x4e63cc24 // fmla v4.2d, v1.2d, v3.2d
+	TST $1, R8
+	BEQ piece11
+	FMOVD F4, 0(R1)
+
+piece11:
+
+endif8:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
+	RET
+
+// func mulThenAddFloat32NEON(a *Args)
+TEXT ·mulThenAddFloat32NEON(SB), NOSPLIT, $64-8
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $2, R5, R5
+	MOVD 40(R0), R6
+	MOVD 72(R0), R7
+	LSL $2, R7, R7
+	MOVD $0, R8
+
+loop1:
+	MOVD 0(R0), R9
+	LSL $0, R9, R9
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R8, R2, R2
+	MOVD 24(R0), R10
+	ADD R10, R2, R10
+	VLD1R (R10), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+
+endif2:
+	CMP $0, R5
+	BNE endif3
+	MOVD 96(R0), R4
+	MUL R8, R4, R4
+	MOVD 32(R0), R10
+	ADD R10, R4, R10
+	VLD1R (R10), [V0.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+
+endif3:
+	CMP $0, R7
+	BNE endif4
+	MOVD 104(R0), R6
+	MUL R8, R6, R6
+	MOVD 40(R0), R10
+	ADD R10, R6, R10
+	VLD1R (R10), [V0.S4]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $32, R6, R6
+	FMOVQ F0, 0(R6)
+
+endif4:
+	CMP $16, R9
+	BLT endif6
+	PCALIGN $16
+
+loop5:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F5
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F6
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F7
+	ADD R5, R4, R4
+	FMOVQ 0(R6), F8
+	ADD R7, R6, R6
+	FMOVQ 0(R6), F9
+	ADD R7, R6, R6
+	FMOVQ 0(R6), F10
+	ADD R7, R6, R6
+	FMOVQ 0(R6), F11
+	ADD R7, R6, R6
+	WORD $0x6e24dc00 // fmul v0.4s, v0.4s, v4.4s
+	WORD $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
+	WORD $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
+	WORD $0x6e27dc63 // fmul v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R9, R9
+	CMP $16, R9
+	BGE loop5
+
+endif6:
+	CMP $4, R9
+	BLT endif7
+
+loop8:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F1
+	ADD R5, R4, R4
+	FMOVQ 0(R6), F2
+	ADD R7, R6, R6
+	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R9, R9
+	CMP $4, R9
+	BGE loop8
+
+endif7:
+	CMP $0, R9
+	BLE endif9
+	VMOVI $0, V0.B16
+	LSL $2, R9, R10
+	ADD R2, R10, R2
+	TST $1, R9
+	BEQ piece10
+	SUB $4, R2, R2
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R2), V0.S[0]
+
+piece10:
+	TST $2, R9
+	BEQ piece11
+	SUB $8, R2, R2
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R2), V0.D[0]
+
+piece11:
+	VMOVI $0, V1.B16
+	LSL $2, R9, R2
+	ADD R4, R2, R4
+	TST $1, R9
+	BEQ piece12
+	SUB $4, R4, R4
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R4), V1.S[0]
+
+piece12:
+	TST $2, R9
+	BEQ piece13
+	SUB $8, R4, R4
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R4), V1.D[0]
+
+piece13:
+	VMOVI $0, V2.B16
+	LSL $2, R9, R2
+	ADD R6, R2, R6
+	TST $1, R9
+	BEQ piece14
+	SUB $4, R6, R6
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R6), V2.S[0]
+
+piece14:
+	TST $2, R9
+	BEQ piece15
+	SUB $8, R6, R6
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R6), V2.D[0]
+
+piece15:
+	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	TST $2, R9
+	BEQ piece16
+	FMOVD F0, 0(R1)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R1, R1
+
+piece16:
+	TST $1, R9
+	BEQ piece17
+	FMOVS F0, 0(R1)
+
+piece17:
+
+endif9:
+	ADD $1, R8, R8
+	MOVD 80(R0), R1
+	MUL R8, R1, R1
+	MOVD 16(R0), R2
+	ADD R2, R1, R1
+	MOVD 88(R0), R2
+	MUL R8, R2, R2
+	MOVD 24(R0), R4
+	ADD R4, R2, R2
+	MOVD 96(R0), R4
+	MUL R8, R4, R4
+	MOVD 32(R0), R6
+	ADD R6, R4, R4
+	MOVD 104(R0), R6
+	MUL R8, R6, R6
+	MOVD 40(R0), R9
+	ADD R9, R6, R6
+	MOVD 8(R0), R9
+	CMP R9, R8
+	BLT loop1
+	RET
+
+// func mulThenAddFloat64NEON(a *Args)
+TEXT ·mulThenAddFloat64NEON(SB), NOSPLIT, $64-8
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $1, R5, R5
+	MOVD 40(R0), R6
+	MOVD 72(R0), R7
+	LSL $1, R7, R7
+	MOVD $0, R8
+
+loop1:
+	MOVD 0(R0), R9
+	LSL $0, R9, R9
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R8, R2, R2
+	MOVD 24(R0), R10
+	ADD R10, R2, R10
+	VLD1R (R10), [V0.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+
+endif2:
+	CMP $0, R5
+	BNE endif3
+	MOVD 96(R0), R4
+	MUL R8, R4, R4
+	MOVD 32(R0), R10
+	ADD R10, R4, R10
+	VLD1R (R10), [V0.D2]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+
+endif3:
+	CMP $0, R7
+	BNE endif4
+	MOVD 104(R0), R6
+	MUL R8, R6, R6
+	MOVD 40(R0), R10
+	ADD R10, R6, R10
+	VLD1R (R10), [V0.D2]
+	ADD $8, RSP, R6
+	ADD $15, R6, R6
+	AND $-16, R6, R6
+	ADD $32, R6, R6
+	FMOVQ F0, 0(R6)
+
+endif4:
+	CMP $8, R9
+	BLT endif6
+	PCALIGN $16
+
+loop5:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F5
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F6
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F7
+	ADD R5, R4, R4
+	FMOVQ 0(R6), F8
+	ADD R7, R6, R6
+	FMOVQ 0(R6), F9
+	ADD R7, R6, R6
+	FMOVQ 0(R6), F10
+	ADD R7, R6, R6
+	FMOVQ 0(R6), F11
+	ADD R7, R6, R6
+	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
+	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
+	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
+	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R9, R9
+	CMP $8, R9
+	BGE loop5
+
+endif6:
+	CMP $2, R9
+	BLT endif7
+
+loop8:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F1
+	ADD R5, R4, R4
+	FMOVQ 0(R6), F2
+	ADD R7, R6, R6
+	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	FMOVQ F0, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R9, R9
+	CMP $2, R9
+	BGE loop8
+
+endif7:
+	CMP $0, R9
+	BLE endif9
+	VMOVI $0, V0.B16
+	LSL $3, R9, R10
+	ADD R2, R10, R2
+	TST $1, R9
+	BEQ piece10
+	SUB $8, R2, R2
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R2), V0.D[0]
+
+piece10:
+	VMOVI $0, V1.B16
+	LSL $3, R9, R2
+	ADD R4, R2, R4
+	TST $1, R9
+	BEQ piece11
+	SUB $8, R4, R4
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R4), V1.D[0]
+
+piece11:
+	VMOVI $0, V2.B16
+	LSL $3, R9, R2
+	ADD R6, R2, R6
+	TST $1, R9
+	BEQ piece12
+	SUB $8, R6, R6
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R6), V2.D[0]
+
+piece12:
+	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	TST $1, R9
+	BEQ piece13
+	FMOVD F0, 0(R1)
+
+piece13:
+
+endif9:
+	ADD $1, R8, R8
+	MOVD 80(R0), R1
+	MUL R8, R1, R1
+	MOVD 16(R0), R2
+	ADD R2, R1, R1
+	MOVD 88(R0), R2
+	MUL R8, R2, R2
+	MOVD 24(R0), R4
+	ADD R4, R2, R2
+	MOVD 96(R0), R4
+	MUL R8, R4, R4
+	MOVD 32(R0), R6
+	ADD R6, R4, R4
+	MOVD 104(R0), R6
+	MUL R8, R6, R6
+	MOVD 40(R0), R9
+	ADD R9, R6, R6
+	MOVD 8(R0), R9
+	CMP R9, R8
 	BLT loop1
 	RET
 

@@ -13,6 +13,9 @@ var Sub = Op{}
 // Mul holds that op's loops.
 var Mul = Op{}
 
+// MulThenAdd holds that op's loops.
+var MulThenAdd = Op{}
+
 // Div holds that op's loops.
 var Div = Op{}
 

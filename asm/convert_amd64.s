@@ -5043,42 +5043,34 @@ loop3:
 	ADDQ         DX, CX
 	VMOVUPS      (CX), Y6
 	ADDQ         DX, CX
-	VCMPPS       $0x04, Y3, Y3, Y7
-	VCMPPS       $0x04, Y4, Y4, Y8
-	VCMPPS       $0x04, Y5, Y5, Y9
-	VCMPPS       $0x04, Y6, Y6, Y10
-	VBLENDVPS    Y7, Y0, Y3, Y7
-	VBLENDVPS    Y8, Y0, Y4, Y8
-	VBLENDVPS    Y9, Y0, Y5, Y9
-	VBLENDVPS    Y10, Y0, Y6, Y10
-	VMAXPS       Y7, Y0, Y7
-	VMAXPS       Y8, Y0, Y8
-	VMAXPS       Y9, Y0, Y9
-	VMAXPS       Y10, Y0, Y10
-	VMINPS       Y7, Y1, Y7
-	VMINPS       Y8, Y1, Y8
-	VMINPS       Y9, Y1, Y9
-	VMINPS       Y10, Y1, Y10
-	VCVTTPS2DQ   Y7, Y7
-	VCVTTPS2DQ   Y8, Y8
-	VCVTTPS2DQ   Y9, Y9
-	VCVTTPS2DQ   Y10, Y10
-	VPSHUFB      Y2, Y7, Y7
-	VEXTRACTI128 $0x01, Y7, X3
-	VPOR         X3, X7, X3
-	VPSHUFB      Y2, Y8, Y8
-	VEXTRACTI128 $0x01, Y8, X4
-	VPOR         X4, X8, X4
-	VPSHUFB      Y2, Y9, Y9
-	VEXTRACTI128 $0x01, Y9, X5
-	VPOR         X5, X9, X5
-	VPSHUFB      Y2, Y10, Y10
-	VEXTRACTI128 $0x01, Y10, X6
-	VPOR         X6, X10, X6
-	VMOVQ        X3, (BX)
-	VMOVQ        X4, 8(BX)
-	VMOVQ        X5, 16(BX)
-	VMOVQ        X6, 24(BX)
+	VMAXPS       Y0, Y3, Y3
+	VMAXPS       Y0, Y4, Y4
+	VMAXPS       Y0, Y5, Y5
+	VMAXPS       Y0, Y6, Y6
+	VMINPS       Y3, Y1, Y3
+	VMINPS       Y4, Y1, Y4
+	VMINPS       Y5, Y1, Y5
+	VMINPS       Y6, Y1, Y6
+	VCVTTPS2DQ   Y3, Y3
+	VCVTTPS2DQ   Y4, Y4
+	VCVTTPS2DQ   Y5, Y5
+	VCVTTPS2DQ   Y6, Y6
+	VPSHUFB      Y2, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X7
+	VPOR         X7, X3, X7
+	VPSHUFB      Y2, Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X3
+	VPOR         X3, X4, X3
+	VPSHUFB      Y2, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X4
+	VPOR         X4, X5, X4
+	VPSHUFB      Y2, Y6, Y6
+	VEXTRACTI128 $0x01, Y6, X5
+	VPOR         X5, X6, X5
+	VMOVQ        X7, (BX)
+	VMOVQ        X3, 8(BX)
+	VMOVQ        X4, 16(BX)
+	VMOVQ        X5, 24(BX)
 	ADDQ         $+32, BX
 	ADDQ         $-32, DI
 	CMPQ         DI, $+32
@@ -5091,15 +5083,13 @@ endif4:
 loop6:
 	VMOVUPS      (CX), Y3
 	ADDQ         DX, CX
-	VCMPPS       $0x04, Y3, Y3, Y4
-	VBLENDVPS    Y4, Y0, Y3, Y4
-	VMAXPS       Y4, Y0, Y4
-	VMINPS       Y4, Y1, Y4
-	VCVTTPS2DQ   Y4, Y4
-	VPSHUFB      Y2, Y4, Y4
-	VEXTRACTI128 $0x01, Y4, X3
-	VPOR         X3, X4, X3
-	VMOVQ        X3, (BX)
+	VMAXPS       Y0, Y3, Y3
+	VMINPS       Y3, Y1, Y3
+	VCVTTPS2DQ   Y3, Y3
+	VPSHUFB      Y2, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPOR         X4, X3, X4
+	VMOVQ        X4, (BX)
 	ADDQ         $+8, BX
 	ADDQ         $-8, DI
 	CMPQ         DI, $+8
@@ -5113,32 +5103,30 @@ endif5:
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
 	VPCMPGTD     Y4, Y3, Y4
 	VMASKMOVPS   (CX), Y4, Y4
-	VCMPPS       $0x04, Y4, Y4, Y3
-	VBLENDVPS    Y3, Y0, Y4, Y3
-	VMAXPS       Y3, Y0, Y3
-	VMINPS       Y3, Y1, Y3
-	VCVTTPS2DQ   Y3, Y3
-	VPSHUFB      Y2, Y3, Y3
-	VEXTRACTI128 $0x01, Y3, X4
-	VPOR         X4, X3, X4
+	VMAXPS       Y0, Y4, Y4
+	VMINPS       Y4, Y1, Y4
+	VCVTTPS2DQ   Y4, Y4
+	VPSHUFB      Y2, Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X3
+	VPOR         X3, X4, X3
 	MOVQ         BX, R10
 	TESTQ        $+4, DI
 	JEQ          piece8
-	VMOVD        X4, (R10)
-	VPSRLDQ      $0x04, X4, X4
+	VMOVD        X3, (R10)
+	VPSRLDQ      $0x04, X3, X3
 	ADDQ         $+4, R10
 
 piece8:
 	TESTQ   $+2, DI
 	JEQ     piece9
-	VPEXTRW $0x00, X4, (R10)
-	VPSRLDQ $0x02, X4, X4
+	VPEXTRW $0x00, X3, (R10)
+	VPSRLDQ $0x02, X3, X3
 	ADDQ    $+2, R10
 
 piece9:
 	TESTQ   $+1, DI
 	JEQ     piece10
-	VPEXTRB $0x00, X4, (R10)
+	VPEXTRB $0x00, X3, (R10)
 
 piece10:
 endif7:
@@ -5204,54 +5192,46 @@ loop3:
 	ADDQ         DX, CX
 	VMOVUPS      (CX), Y6
 	ADDQ         DX, CX
-	VCMPPS       $0x04, Y3, Y3, Y7
-	VCMPPS       $0x04, Y4, Y4, Y8
-	VCMPPS       $0x04, Y5, Y5, Y9
-	VCMPPS       $0x04, Y6, Y6, Y10
-	VBLENDVPS    Y7, Y0, Y3, Y7
-	VBLENDVPS    Y8, Y0, Y4, Y8
-	VBLENDVPS    Y9, Y0, Y5, Y9
-	VBLENDVPS    Y10, Y0, Y6, Y10
-	VMAXPS       Y7, Y0, Y7
-	VMAXPS       Y8, Y0, Y8
-	VMAXPS       Y9, Y0, Y9
-	VMAXPS       Y10, Y0, Y10
-	VMINPS       Y7, Y1, Y7
-	VMINPS       Y8, Y1, Y8
-	VMINPS       Y9, Y1, Y9
-	VMINPS       Y10, Y1, Y10
-	VCVTTPS2DQ   Y7, Y7
-	VCVTTPS2DQ   Y8, Y8
-	VCVTTPS2DQ   Y9, Y9
-	VCVTTPS2DQ   Y10, Y10
-	VPSHUFB      Y2, Y7, Y7
-	VEXTRACTI128 $0x01, Y7, X3
-	VPOR         X3, X7, X3
-	VPSHUFB      Y2, Y8, Y8
-	VEXTRACTI128 $0x01, Y8, X4
-	VPOR         X4, X8, X4
-	VPSHUFB      Y2, Y9, Y9
-	VEXTRACTI128 $0x01, Y9, X5
-	VPOR         X5, X9, X5
-	VPSHUFB      Y2, Y10, Y10
-	VEXTRACTI128 $0x01, Y10, X6
-	VPOR         X6, X10, X6
+	VMAXPS       Y0, Y3, Y3
+	VMAXPS       Y0, Y4, Y4
+	VMAXPS       Y0, Y5, Y5
+	VMAXPS       Y0, Y6, Y6
+	VMINPS       Y3, Y1, Y3
+	VMINPS       Y4, Y1, Y4
+	VMINPS       Y5, Y1, Y5
+	VMINPS       Y6, Y1, Y6
+	VCVTTPS2DQ   Y3, Y3
+	VCVTTPS2DQ   Y4, Y4
+	VCVTTPS2DQ   Y5, Y5
+	VCVTTPS2DQ   Y6, Y6
+	VPSHUFB      Y2, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X7
+	VPOR         X7, X3, X7
+	VPSHUFB      Y2, Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X3
+	VPOR         X3, X4, X3
+	VPSHUFB      Y2, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X4
+	VPOR         X4, X5, X4
+	VPSHUFB      Y2, Y6, Y6
+	VEXTRACTI128 $0x01, Y6, X5
+	VPOR         X5, X6, X5
 	MOVQ         112(AX), R10
 	SUBQ         $+1, R10
 	ORQ          $+63, R10
 	TESTQ        R10, BX
 	JNE          endif6
-	VMOVNTPS     X3, (BX)
-	VMOVNTPS     X4, 16(BX)
-	VMOVNTPS     X5, 32(BX)
-	VMOVNTPS     X6, 48(BX)
+	VMOVNTPS     X7, (BX)
+	VMOVNTPS     X3, 16(BX)
+	VMOVNTPS     X4, 32(BX)
+	VMOVNTPS     X5, 48(BX)
 	JMP          endif5
 
 endif6:
-	VMOVUPS X3, (BX)
-	VMOVUPS X4, 16(BX)
-	VMOVUPS X5, 32(BX)
-	VMOVUPS X6, 48(BX)
+	VMOVUPS X7, (BX)
+	VMOVUPS X3, 16(BX)
+	VMOVUPS X4, 32(BX)
+	VMOVUPS X5, 48(BX)
 
 endif5:
 	ADDQ $+64, BX
@@ -5266,15 +5246,13 @@ endif4:
 loop8:
 	VMOVUPS      (CX), Y3
 	ADDQ         DX, CX
-	VCMPPS       $0x04, Y3, Y3, Y4
-	VBLENDVPS    Y4, Y0, Y3, Y4
-	VMAXPS       Y4, Y0, Y4
-	VMINPS       Y4, Y1, Y4
-	VCVTTPS2DQ   Y4, Y4
-	VPSHUFB      Y2, Y4, Y4
-	VEXTRACTI128 $0x01, Y4, X3
-	VPOR         X3, X4, X3
-	VMOVUPS      X3, (BX)
+	VMAXPS       Y0, Y3, Y3
+	VMINPS       Y3, Y1, Y3
+	VCVTTPS2DQ   Y3, Y3
+	VPSHUFB      Y2, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPOR         X4, X3, X4
+	VMOVUPS      X4, (BX)
 	ADDQ         $+16, BX
 	ADDQ         $-8, DI
 	CMPQ         DI, $+8
@@ -5288,32 +5266,30 @@ endif7:
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
 	VPCMPGTD     Y4, Y3, Y4
 	VMASKMOVPS   (CX), Y4, Y4
-	VCMPPS       $0x04, Y4, Y4, Y3
-	VBLENDVPS    Y3, Y0, Y4, Y3
-	VMAXPS       Y3, Y0, Y3
-	VMINPS       Y3, Y1, Y3
-	VCVTTPS2DQ   Y3, Y3
-	VPSHUFB      Y2, Y3, Y3
-	VEXTRACTI128 $0x01, Y3, X4
-	VPOR         X4, X3, X4
+	VMAXPS       Y0, Y4, Y4
+	VMINPS       Y4, Y1, Y4
+	VCVTTPS2DQ   Y4, Y4
+	VPSHUFB      Y2, Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X3
+	VPOR         X3, X4, X3
 	MOVQ         BX, R10
 	TESTQ        $+4, DI
 	JEQ          piece10
-	VMOVQ        X4, (R10)
-	VPSRLDQ      $0x08, X4, X4
+	VMOVQ        X3, (R10)
+	VPSRLDQ      $0x08, X3, X3
 	ADDQ         $+8, R10
 
 piece10:
 	TESTQ   $+2, DI
 	JEQ     piece11
-	VMOVD   X4, (R10)
-	VPSRLDQ $0x04, X4, X4
+	VMOVD   X3, (R10)
+	VPSRLDQ $0x04, X3, X3
 	ADDQ    $+4, R10
 
 piece11:
 	TESTQ   $+1, DI
 	JEQ     piece12
-	VPEXTRW $0x00, X4, (R10)
+	VPEXTRW $0x00, X3, (R10)
 
 piece12:
 endif9:
@@ -5952,42 +5928,34 @@ loop3:
 	ADDQ         DX, CX
 	VMOVUPS      (CX), Y6
 	ADDQ         DX, CX
-	VCMPPD       $0x04, Y3, Y3, Y7
-	VCMPPD       $0x04, Y4, Y4, Y8
-	VCMPPD       $0x04, Y5, Y5, Y9
-	VCMPPD       $0x04, Y6, Y6, Y10
-	VBLENDVPS    Y7, Y0, Y3, Y7
-	VBLENDVPS    Y8, Y0, Y4, Y8
-	VBLENDVPS    Y9, Y0, Y5, Y9
-	VBLENDVPS    Y10, Y0, Y6, Y10
-	VMAXPD       Y7, Y0, Y7
-	VMAXPD       Y8, Y0, Y8
-	VMAXPD       Y9, Y0, Y9
-	VMAXPD       Y10, Y0, Y10
-	VMINPD       Y7, Y1, Y7
-	VMINPD       Y8, Y1, Y8
-	VMINPD       Y9, Y1, Y9
-	VMINPD       Y10, Y1, Y10
-	VCVTTPD2DQY  Y7, X7
-	VCVTTPD2DQY  Y8, X8
-	VCVTTPD2DQY  Y9, X9
-	VCVTTPD2DQY  Y10, X10
-	VPSHUFB      Y2, Y7, Y7
-	VEXTRACTI128 $0x01, Y7, X3
-	VPOR         X3, X7, X3
-	VPSHUFB      Y2, Y8, Y8
-	VEXTRACTI128 $0x01, Y8, X4
-	VPOR         X4, X8, X4
-	VPSHUFB      Y2, Y9, Y9
-	VEXTRACTI128 $0x01, Y9, X5
-	VPOR         X5, X9, X5
-	VPSHUFB      Y2, Y10, Y10
-	VEXTRACTI128 $0x01, Y10, X6
-	VPOR         X6, X10, X6
-	VMOVD        X3, (BX)
-	VMOVD        X4, 4(BX)
-	VMOVD        X5, 8(BX)
-	VMOVD        X6, 12(BX)
+	VMAXPD       Y0, Y3, Y3
+	VMAXPD       Y0, Y4, Y4
+	VMAXPD       Y0, Y5, Y5
+	VMAXPD       Y0, Y6, Y6
+	VMINPD       Y3, Y1, Y3
+	VMINPD       Y4, Y1, Y4
+	VMINPD       Y5, Y1, Y5
+	VMINPD       Y6, Y1, Y6
+	VCVTTPD2DQY  Y3, X3
+	VCVTTPD2DQY  Y4, X4
+	VCVTTPD2DQY  Y5, X5
+	VCVTTPD2DQY  Y6, X6
+	VPSHUFB      Y2, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X7
+	VPOR         X7, X3, X7
+	VPSHUFB      Y2, Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X3
+	VPOR         X3, X4, X3
+	VPSHUFB      Y2, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X4
+	VPOR         X4, X5, X4
+	VPSHUFB      Y2, Y6, Y6
+	VEXTRACTI128 $0x01, Y6, X5
+	VPOR         X5, X6, X5
+	VMOVD        X7, (BX)
+	VMOVD        X3, 4(BX)
+	VMOVD        X4, 8(BX)
+	VMOVD        X5, 12(BX)
 	ADDQ         $+16, BX
 	ADDQ         $-16, DI
 	CMPQ         DI, $+16
@@ -6000,15 +5968,13 @@ endif4:
 loop6:
 	VMOVUPS      (CX), Y3
 	ADDQ         DX, CX
-	VCMPPD       $0x04, Y3, Y3, Y4
-	VBLENDVPS    Y4, Y0, Y3, Y4
-	VMAXPD       Y4, Y0, Y4
-	VMINPD       Y4, Y1, Y4
-	VCVTTPD2DQY  Y4, X4
-	VPSHUFB      Y2, Y4, Y4
-	VEXTRACTI128 $0x01, Y4, X3
-	VPOR         X3, X4, X3
-	VMOVD        X3, (BX)
+	VMAXPD       Y0, Y3, Y3
+	VMINPD       Y3, Y1, Y3
+	VCVTTPD2DQY  Y3, X3
+	VPSHUFB      Y2, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPOR         X4, X3, X4
+	VMOVD        X4, (BX)
 	ADDQ         $+4, BX
 	ADDQ         $-4, DI
 	CMPQ         DI, $+4
@@ -6022,25 +5988,23 @@ endif5:
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y4
 	VPCMPGTD     Y4, Y3, Y4
 	VMASKMOVPS   (CX), Y4, Y4
-	VCMPPD       $0x04, Y4, Y4, Y3
-	VBLENDVPS    Y3, Y0, Y4, Y3
-	VMAXPD       Y3, Y0, Y3
-	VMINPD       Y3, Y1, Y3
-	VCVTTPD2DQY  Y3, X3
-	VPSHUFB      Y2, Y3, Y3
-	VEXTRACTI128 $0x01, Y3, X4
-	VPOR         X4, X3, X4
+	VMAXPD       Y0, Y4, Y4
+	VMINPD       Y4, Y1, Y4
+	VCVTTPD2DQY  Y4, X4
+	VPSHUFB      Y2, Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X3
+	VPOR         X3, X4, X3
 	MOVQ         BX, R10
 	TESTQ        $+2, DI
 	JEQ          piece8
-	VPEXTRW      $0x00, X4, (R10)
-	VPSRLDQ      $0x02, X4, X4
+	VPEXTRW      $0x00, X3, (R10)
+	VPSRLDQ      $0x02, X3, X3
 	ADDQ         $+2, R10
 
 piece8:
 	TESTQ   $+1, DI
 	JEQ     piece9
-	VPEXTRB $0x00, X4, (R10)
+	VPEXTRB $0x00, X3, (R10)
 
 piece9:
 endif7:
@@ -11640,18 +11604,10 @@ loop3:
 	ADDQ       DX, CX
 	VMOVUPS    (CX), Z5
 	ADDQ       DX, CX
-	VCMPPS     $0x04, Z2, Z2, K2
-	VCMPPS     $0x04, Z3, Z3, K3
-	VCMPPS     $0x04, Z4, Z4, K4
-	VCMPPS     $0x04, Z5, Z5, K5
-	VPBLENDMD  Z0, Z2, K2, Z2
-	VPBLENDMD  Z0, Z3, K3, Z3
-	VPBLENDMD  Z0, Z4, K4, Z4
-	VPBLENDMD  Z0, Z5, K5, Z5
-	VMAXPS     Z2, Z0, Z2
-	VMAXPS     Z3, Z0, Z3
-	VMAXPS     Z4, Z0, Z4
-	VMAXPS     Z5, Z0, Z5
+	VMAXPS     Z0, Z2, Z2
+	VMAXPS     Z0, Z3, Z3
+	VMAXPS     Z0, Z4, Z4
+	VMAXPS     Z0, Z5, Z5
 	VMINPS     Z2, Z1, Z2
 	VMINPS     Z3, Z1, Z3
 	VMINPS     Z4, Z1, Z4
@@ -11694,9 +11650,7 @@ endif4:
 loop8:
 	VMOVUPS    (CX), Z2
 	ADDQ       DX, CX
-	VCMPPS     $0x04, Z2, Z2, K2
-	VPBLENDMD  Z0, Z2, K2, Z2
-	VMAXPS     Z2, Z0, Z2
+	VMAXPS     Z0, Z2, Z2
 	VMINPS     Z2, Z1, Z2
 	VCVTTPS2DQ Z2, Z2
 	VPMOVDB    Z2, X2
@@ -11710,9 +11664,7 @@ endif7:
 	CMPQ        DI, $+0
 	JLE         endif9
 	VMOVDQU32.Z (CX), K1, Z2
-	VCMPPS      $0x04, Z2, Z2, K2
-	VPBLENDMD   Z0, Z2, K2, Z2
-	VMAXPS      Z2, Z0, Z2
+	VMAXPS      Z0, Z2, Z2
 	VMINPS      Z2, Z1, Z2
 	VCVTTPS2DQ  Z2, Z2
 	VPMOVDB     Z2, X2
@@ -11782,18 +11734,10 @@ loop3:
 	ADDQ       DX, CX
 	VMOVUPS    (CX), Z5
 	ADDQ       DX, CX
-	VCMPPS     $0x04, Z2, Z2, K2
-	VCMPPS     $0x04, Z3, Z3, K3
-	VCMPPS     $0x04, Z4, Z4, K4
-	VCMPPS     $0x04, Z5, Z5, K5
-	VPBLENDMD  Z0, Z2, K2, Z2
-	VPBLENDMD  Z0, Z3, K3, Z3
-	VPBLENDMD  Z0, Z4, K4, Z4
-	VPBLENDMD  Z0, Z5, K5, Z5
-	VMAXPS     Z2, Z0, Z2
-	VMAXPS     Z3, Z0, Z3
-	VMAXPS     Z4, Z0, Z4
-	VMAXPS     Z5, Z0, Z5
+	VMAXPS     Z0, Z2, Z2
+	VMAXPS     Z0, Z3, Z3
+	VMAXPS     Z0, Z4, Z4
+	VMAXPS     Z0, Z5, Z5
 	VMINPS     Z2, Z1, Z2
 	VMINPS     Z3, Z1, Z3
 	VMINPS     Z4, Z1, Z4
@@ -11836,9 +11780,7 @@ endif4:
 loop8:
 	VMOVUPS    (CX), Z2
 	ADDQ       DX, CX
-	VCMPPS     $0x04, Z2, Z2, K2
-	VPBLENDMD  Z0, Z2, K2, Z2
-	VMAXPS     Z2, Z0, Z2
+	VMAXPS     Z0, Z2, Z2
 	VMINPS     Z2, Z1, Z2
 	VCVTTPS2DQ Z2, Z2
 	VPMOVDW    Z2, Y2
@@ -11852,9 +11794,7 @@ endif7:
 	CMPQ        DI, $+0
 	JLE         endif9
 	VMOVDQU32.Z (CX), K1, Z2
-	VCMPPS      $0x04, Z2, Z2, K2
-	VPBLENDMD   Z0, Z2, K2, Z2
-	VMAXPS      Z2, Z0, Z2
+	VMAXPS      Z0, Z2, Z2
 	VMINPS      Z2, Z1, Z2
 	VCVTTPS2DQ  Z2, Z2
 	VPMOVDW     Z2, Y2
@@ -12767,18 +12707,10 @@ loop3:
 	ADDQ       DX, CX
 	VMOVUPS    (CX), Z5
 	ADDQ       DX, CX
-	VCMPPD     $0x04, Z2, Z2, K2
-	VCMPPD     $0x04, Z3, Z3, K3
-	VCMPPD     $0x04, Z4, Z4, K4
-	VCMPPD     $0x04, Z5, Z5, K5
-	VPBLENDMQ  Z0, Z2, K2, Z2
-	VPBLENDMQ  Z0, Z3, K3, Z3
-	VPBLENDMQ  Z0, Z4, K4, Z4
-	VPBLENDMQ  Z0, Z5, K5, Z5
-	VMAXPD     Z2, Z0, Z2
-	VMAXPD     Z3, Z0, Z3
-	VMAXPD     Z4, Z0, Z4
-	VMAXPD     Z5, Z0, Z5
+	VMAXPD     Z0, Z2, Z2
+	VMAXPD     Z0, Z3, Z3
+	VMAXPD     Z0, Z4, Z4
+	VMAXPD     Z0, Z5, Z5
 	VMINPD     Z2, Z1, Z2
 	VMINPD     Z3, Z1, Z3
 	VMINPD     Z4, Z1, Z4
@@ -12807,9 +12739,7 @@ endif4:
 loop6:
 	VMOVUPS    (CX), Z2
 	ADDQ       DX, CX
-	VCMPPD     $0x04, Z2, Z2, K2
-	VPBLENDMQ  Z0, Z2, K2, Z2
-	VMAXPD     Z2, Z0, Z2
+	VMAXPD     Z0, Z2, Z2
 	VMINPD     Z2, Z1, Z2
 	VCVTTPD2DQ Z2, Y2
 	VPMOVDB    Z2, X2
@@ -12823,9 +12753,7 @@ endif5:
 	CMPQ        DI, $+0
 	JLE         endif7
 	VMOVDQU64.Z (CX), K1, Z2
-	VCMPPD      $0x04, Z2, Z2, K2
-	VPBLENDMQ   Z0, Z2, K2, Z2
-	VMAXPD      Z2, Z0, Z2
+	VMAXPD      Z0, Z2, Z2
 	VMINPD      Z2, Z1, Z2
 	VCVTTPD2DQ  Z2, Y2
 	VPMOVDB     Z2, X2

@@ -9,10 +9,12 @@ var FloorDivide = Op{
 	AVX2: {
 		Float32: floorDivideFloat32AVX2,
 		Float64: floorDivideFloat64AVX2,
+		Int32:   floorDivideInt32AVX2,
 	},
 	AVX512: {
 		Float32: floorDivideFloat32AVX512,
 		Float64: floorDivideFloat64AVX512,
+		Int32:   floorDivideInt32AVX512,
 	},
 }
 
@@ -21,22 +23,12 @@ var TruncDivide = Op{
 	AVX2: {
 		Float32: truncDivideFloat32AVX2,
 		Float64: truncDivideFloat64AVX2,
+		Int32:   truncDivideInt32AVX2,
 	},
 	AVX512: {
 		Float32: truncDivideFloat32AVX512,
 		Float64: truncDivideFloat64AVX512,
-	},
-}
-
-// Fmod holds that op's loops.
-var Fmod = Op{
-	AVX2: {
-		Float32: fmodFloat32AVX2,
-		Float64: fmodFloat64AVX2,
-	},
-	AVX512: {
-		Float32: fmodFloat32AVX512,
-		Float64: fmodFloat64AVX512,
+		Int32:   truncDivideInt32AVX512,
 	},
 }
 
@@ -45,10 +37,26 @@ var Remainder = Op{
 	AVX2: {
 		Float32: remainderFloat32AVX2,
 		Float64: remainderFloat64AVX2,
+		Int32:   remainderInt32AVX2,
 	},
 	AVX512: {
 		Float32: remainderFloat32AVX512,
 		Float64: remainderFloat64AVX512,
+		Int32:   remainderInt32AVX512,
+	},
+}
+
+// Fmod holds that op's loops.
+var Fmod = Op{
+	AVX2: {
+		Float32: fmodFloat32AVX2,
+		Float64: fmodFloat64AVX2,
+		Int32:   fmodInt32AVX2,
+	},
+	AVX512: {
+		Float32: fmodFloat32AVX512,
+		Float64: fmodFloat64AVX512,
+		Int32:   fmodInt32AVX512,
 	},
 }
 
@@ -59,10 +67,16 @@ func floorDivideFloat32AVX2(a *Args)
 func floorDivideFloat64AVX2(a *Args)
 
 //go:noescape
+func floorDivideInt32AVX2(a *Args)
+
+//go:noescape
 func floorDivideFloat32AVX512(a *Args)
 
 //go:noescape
 func floorDivideFloat64AVX512(a *Args)
+
+//go:noescape
+func floorDivideInt32AVX512(a *Args)
 
 //go:noescape
 func truncDivideFloat32AVX2(a *Args)
@@ -71,22 +85,16 @@ func truncDivideFloat32AVX2(a *Args)
 func truncDivideFloat64AVX2(a *Args)
 
 //go:noescape
+func truncDivideInt32AVX2(a *Args)
+
+//go:noescape
 func truncDivideFloat32AVX512(a *Args)
 
 //go:noescape
 func truncDivideFloat64AVX512(a *Args)
 
 //go:noescape
-func fmodFloat32AVX2(a *Args)
-
-//go:noescape
-func fmodFloat64AVX2(a *Args)
-
-//go:noescape
-func fmodFloat32AVX512(a *Args)
-
-//go:noescape
-func fmodFloat64AVX512(a *Args)
+func truncDivideInt32AVX512(a *Args)
 
 //go:noescape
 func remainderFloat32AVX2(a *Args)
@@ -95,7 +103,31 @@ func remainderFloat32AVX2(a *Args)
 func remainderFloat64AVX2(a *Args)
 
 //go:noescape
+func remainderInt32AVX2(a *Args)
+
+//go:noescape
 func remainderFloat32AVX512(a *Args)
 
 //go:noescape
 func remainderFloat64AVX512(a *Args)
+
+//go:noescape
+func remainderInt32AVX512(a *Args)
+
+//go:noescape
+func fmodFloat32AVX2(a *Args)
+
+//go:noescape
+func fmodFloat64AVX2(a *Args)
+
+//go:noescape
+func fmodInt32AVX2(a *Args)
+
+//go:noescape
+func fmodFloat32AVX512(a *Args)
+
+//go:noescape
+func fmodFloat64AVX512(a *Args)
+
+//go:noescape
+func fmodInt32AVX512(a *Args)

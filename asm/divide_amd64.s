@@ -563,6 +563,192 @@ DATA table_daa961c1c1d1<>+16(SB)/8, $0x0000000200000002
 DATA table_daa961c1c1d1<>+24(SB)/8, $0x0000000300000003
 GLOBL table_daa961c1c1d1<>(SB), RODATA|NOPTR, $32
 
+// func floorDivideInt32AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·floorDivideInt32AVX2(SB), NOSPLIT, $96-8
+	VPBROADCASTQ bits_41e0000000000000<>+0(SB), Y0
+	VPBROADCASTQ bits_c1e0000000000000<>+0(SB), Y1
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         32(AX), SI
+	MOVQ         64(AX), DI
+	SHLQ         $0x02, DI
+	MOVQ         $+0, R8
+	MOVQ         (AX), R9
+	SARQ         $0x02, R9
+	MOVQ         80(AX), R10
+	IMUL3Q       $+16, R9, R11
+	SUBQ         R11, R10
+	MOVQ         88(AX), R11
+	MOVQ         R9, R12
+	IMULQ        DX, R12
+	SUBQ         R12, R11
+	MOVQ         96(AX), R12
+	IMULQ        DI, R9
+	SUBQ         R9, R12
+
+loop1:
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Y2
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y2, (CX)
+
+endif2:
+	CMPQ         DI, $+0
+	JNE          endif3
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y2
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y2, (SI)
+
+endif3:
+	CMPQ    R9, $+16
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS     (CX), X2
+	ADDQ        DX, CX
+	VMOVUPS     (CX), X3
+	ADDQ        DX, CX
+	VMOVUPS     (CX), X4
+	ADDQ        DX, CX
+	VMOVUPS     (CX), X5
+	ADDQ        DX, CX
+	VMOVUPS     (SI), X6
+	ADDQ        DI, SI
+	VMOVUPS     (SI), X7
+	ADDQ        DI, SI
+	VMOVUPS     (SI), X8
+	ADDQ        DI, SI
+	VMOVUPS     (SI), X9
+	ADDQ        DI, SI
+	VCVTDQ2PD   X2, Y2
+	VCVTDQ2PD   X3, Y3
+	VCVTDQ2PD   X4, Y4
+	VCVTDQ2PD   X5, Y5
+	VCVTDQ2PD   X6, Y6
+	VCVTDQ2PD   X7, Y7
+	VCVTDQ2PD   X8, Y8
+	VCVTDQ2PD   X9, Y9
+	VDIVPD      Y6, Y2, Y6
+	VDIVPD      Y7, Y3, Y7
+	VDIVPD      Y8, Y4, Y8
+	VDIVPD      Y9, Y5, Y9
+	VROUNDPD    $0x09, Y6, Y6
+	VROUNDPD    $0x09, Y7, Y7
+	VROUNDPD    $0x09, Y8, Y8
+	VROUNDPD    $0x09, Y9, Y9
+	VCMPPD      $0x00, Y0, Y6, Y2
+	VCMPPD      $0x00, Y0, Y7, Y3
+	VCMPPD      $0x00, Y0, Y8, Y4
+	VCMPPD      $0x00, Y0, Y9, Y5
+	VBLENDVPS   Y2, Y1, Y6, Y2
+	VBLENDVPS   Y3, Y1, Y7, Y3
+	VBLENDVPS   Y4, Y1, Y8, Y4
+	VBLENDVPS   Y5, Y1, Y9, Y5
+	VCVTTPD2DQY Y2, X2
+	VCVTTPD2DQY Y3, X3
+	VCVTTPD2DQY Y4, X4
+	VCVTTPD2DQY Y5, X5
+	MOVQ        112(AX), R13
+	SUBQ        $+1, R13
+	ORQ         $+63, R13
+	TESTQ       R13, BX
+	JNE         endif7
+	VMOVNTPS    X2, (BX)
+	VMOVNTPS    X3, 16(BX)
+	VMOVNTPS    X4, 32(BX)
+	VMOVNTPS    X5, 48(BX)
+	JMP         endif6
+
+endif7:
+	VMOVUPS X2, (BX)
+	VMOVUPS X3, 16(BX)
+	VMOVUPS X4, 32(BX)
+	VMOVUPS X5, 48(BX)
+
+endif6:
+	ADDQ $+64, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
+	JGE  loop4
+
+endif5:
+	CMPQ R9, $+4
+	JLT  endif8
+
+loop9:
+	VMOVUPS     (CX), X2
+	ADDQ        DX, CX
+	VMOVUPS     (SI), X3
+	ADDQ        DI, SI
+	VCVTDQ2PD   X2, Y2
+	VCVTDQ2PD   X3, Y3
+	VDIVPD      Y3, Y2, Y3
+	VROUNDPD    $0x09, Y3, Y3
+	VCMPPD      $0x00, Y0, Y3, Y2
+	VBLENDVPS   Y2, Y1, Y3, Y2
+	VCVTTPD2DQY Y2, X2
+	VMOVUPS     X2, (BX)
+	ADDQ        $+16, BX
+	ADDQ        $-4, R9
+	CMPQ        R9, $+4
+	JGE         loop9
+
+endif8:
+	CMPQ         R9, $+0
+	JLE          endif10
+	VMOVQ        R9, X2
+	VPBROADCASTD X2, Y2
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMASKMOVPS   (CX), X3, X2
+	VMASKMOVPS   (SI), X3, X4
+	VCVTDQ2PD    X2, Y2
+	VCVTDQ2PD    X4, Y4
+	VDIVPD       Y4, Y2, Y4
+	VROUNDPD     $0x09, Y4, Y4
+	VCMPPD       $0x00, Y0, Y4, Y2
+	VBLENDVPS    Y2, Y1, Y4, Y2
+	VCVTTPD2DQY  Y2, X2
+	VMASKMOVPS   X2, X3, (BX)
+
+endif10:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+DATA bits_41e0000000000000<>+0(SB)/8, $0x41e0000000000000
+GLOBL bits_41e0000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA bits_c1e0000000000000<>+0(SB)/8, $0xc1e0000000000000
+GLOBL bits_c1e0000000000000<>(SB), RODATA|NOPTR, $8
+
 // func floorDivideFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
 TEXT ·floorDivideFloat32AVX512(SB), NOSPLIT, $192-8
@@ -1125,6 +1311,187 @@ endif10:
 	VZEROUPPER
 	RET
 
+// func floorDivideInt32AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
+TEXT ·floorDivideInt32AVX512(SB), NOSPLIT, $192-8
+	VPBROADCASTQ bits_41e0000000000000<>+0(SB), Z0
+	VPBROADCASTQ bits_c1e0000000000000<>+0(SB), Z1
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         32(AX), SI
+	MOVQ         64(AX), DI
+	SHLQ         $0x03, DI
+	MOVQ         (AX), R8
+	ANDQ         $+7, R8
+	MOVQ         $-1, R9
+	BZHIQ        R8, R9, R8
+	KMOVQ        R8, K1
+	MOVQ         $+0, R8
+	MOVQ         (AX), R9
+	SARQ         $0x03, R9
+	MOVQ         80(AX), R10
+	IMUL3Q       $+32, R9, R11
+	SUBQ         R11, R10
+	MOVQ         88(AX), R11
+	MOVQ         R9, R12
+	IMULQ        DX, R12
+	SUBQ         R12, R11
+	MOVQ         96(AX), R12
+	IMULQ        DI, R9
+	SUBQ         R9, R12
+
+loop1:
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Z2
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z2, (CX)
+
+endif2:
+	CMPQ         DI, $+0
+	JNE          endif3
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Z2
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z2, (SI)
+
+endif3:
+	CMPQ    R9, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS     (CX), Y2
+	ADDQ        DX, CX
+	VMOVUPS     (CX), Y3
+	ADDQ        DX, CX
+	VMOVUPS     (CX), Y4
+	ADDQ        DX, CX
+	VMOVUPS     (CX), Y5
+	ADDQ        DX, CX
+	VMOVUPS     (SI), Y6
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y7
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y8
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y9
+	ADDQ        DI, SI
+	VCVTDQ2PD   Y2, Z2
+	VCVTDQ2PD   Y3, Z3
+	VCVTDQ2PD   Y4, Z4
+	VCVTDQ2PD   Y5, Z5
+	VCVTDQ2PD   Y6, Z6
+	VCVTDQ2PD   Y7, Z7
+	VCVTDQ2PD   Y8, Z8
+	VCVTDQ2PD   Y9, Z9
+	VDIVPD      Z6, Z2, Z6
+	VDIVPD      Z7, Z3, Z7
+	VDIVPD      Z8, Z4, Z8
+	VDIVPD      Z9, Z5, Z9
+	VRNDSCALEPD $0x09, Z6, Z6
+	VRNDSCALEPD $0x09, Z7, Z7
+	VRNDSCALEPD $0x09, Z8, Z8
+	VRNDSCALEPD $0x09, Z9, Z9
+	VCMPPD      $0x00, Z0, Z6, K2
+	VCMPPD      $0x00, Z0, Z7, K3
+	VCMPPD      $0x00, Z0, Z8, K4
+	VCMPPD      $0x00, Z0, Z9, K5
+	VPBLENDMQ   Z1, Z6, K2, Z6
+	VPBLENDMQ   Z1, Z7, K3, Z7
+	VPBLENDMQ   Z1, Z8, K4, Z8
+	VPBLENDMQ   Z1, Z9, K5, Z9
+	VCVTTPD2DQ  Z6, Y6
+	VCVTTPD2DQ  Z7, Y7
+	VCVTTPD2DQ  Z8, Y8
+	VCVTTPD2DQ  Z9, Y9
+	MOVQ        112(AX), R13
+	SUBQ        $+1, R13
+	ORQ         $+63, R13
+	TESTQ       R13, BX
+	JNE         endif7
+	VMOVNTPS    Y6, (BX)
+	VMOVNTPS    Y7, 32(BX)
+	VMOVNTPS    Y8, 64(BX)
+	VMOVNTPS    Y9, 96(BX)
+	JMP         endif6
+
+endif7:
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, 32(BX)
+	VMOVUPS Y8, 64(BX)
+	VMOVUPS Y9, 96(BX)
+
+endif6:
+	ADDQ $+128, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ R9, $+8
+	JLT  endif8
+
+loop9:
+	VMOVUPS     (CX), Y2
+	ADDQ        DX, CX
+	VMOVUPS     (SI), Y3
+	ADDQ        DI, SI
+	VCVTDQ2PD   Y2, Z2
+	VCVTDQ2PD   Y3, Z3
+	VDIVPD      Z3, Z2, Z3
+	VRNDSCALEPD $0x09, Z3, Z3
+	VCMPPD      $0x00, Z0, Z3, K2
+	VPBLENDMQ   Z1, Z3, K2, Z3
+	VCVTTPD2DQ  Z3, Y3
+	VMOVUPS     Y3, (BX)
+	ADDQ        $+32, BX
+	ADDQ        $-8, R9
+	CMPQ        R9, $+8
+	JGE         loop9
+
+endif8:
+	CMPQ        R9, $+0
+	JLE         endif10
+	VMOVDQU32.Z (CX), K1, Y2
+	VMOVDQU32.Z (SI), K1, Y3
+	VCVTDQ2PD   Y2, Z2
+	VCVTDQ2PD   Y3, Z3
+	VDIVPD      Z3, Z2, Z3
+	VRNDSCALEPD $0x09, Z3, Z3
+	VCMPPD      $0x00, Z0, Z3, K2
+	VPBLENDMQ   Z1, Z3, K2, Z3
+	VCVTTPD2DQ  Z3, Y3
+	VMOVDQU32   Y3, K1, (BX)
+
+endif10:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
 // func truncDivideFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·truncDivideFloat32AVX2(SB), NOSPLIT, $96-8
@@ -1548,6 +1915,186 @@ endif8:
 	VDIVPD       Y2, Y0, Y2
 	VROUNDPD     $0x0b, Y2, Y2
 	VMASKMOVPS   Y2, Y1, (BX)
+
+endif10:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func truncDivideInt32AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·truncDivideInt32AVX2(SB), NOSPLIT, $96-8
+	VPBROADCASTQ bits_41e0000000000000<>+0(SB), Y0
+	VPBROADCASTQ bits_c1e0000000000000<>+0(SB), Y1
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         32(AX), SI
+	MOVQ         64(AX), DI
+	SHLQ         $0x02, DI
+	MOVQ         $+0, R8
+	MOVQ         (AX), R9
+	SARQ         $0x02, R9
+	MOVQ         80(AX), R10
+	IMUL3Q       $+16, R9, R11
+	SUBQ         R11, R10
+	MOVQ         88(AX), R11
+	MOVQ         R9, R12
+	IMULQ        DX, R12
+	SUBQ         R12, R11
+	MOVQ         96(AX), R12
+	IMULQ        DI, R9
+	SUBQ         R9, R12
+
+loop1:
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Y2
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y2, (CX)
+
+endif2:
+	CMPQ         DI, $+0
+	JNE          endif3
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y2
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y2, (SI)
+
+endif3:
+	CMPQ    R9, $+16
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS     (CX), X2
+	ADDQ        DX, CX
+	VMOVUPS     (CX), X3
+	ADDQ        DX, CX
+	VMOVUPS     (CX), X4
+	ADDQ        DX, CX
+	VMOVUPS     (CX), X5
+	ADDQ        DX, CX
+	VMOVUPS     (SI), X6
+	ADDQ        DI, SI
+	VMOVUPS     (SI), X7
+	ADDQ        DI, SI
+	VMOVUPS     (SI), X8
+	ADDQ        DI, SI
+	VMOVUPS     (SI), X9
+	ADDQ        DI, SI
+	VCVTDQ2PD   X2, Y2
+	VCVTDQ2PD   X3, Y3
+	VCVTDQ2PD   X4, Y4
+	VCVTDQ2PD   X5, Y5
+	VCVTDQ2PD   X6, Y6
+	VCVTDQ2PD   X7, Y7
+	VCVTDQ2PD   X8, Y8
+	VCVTDQ2PD   X9, Y9
+	VDIVPD      Y6, Y2, Y6
+	VDIVPD      Y7, Y3, Y7
+	VDIVPD      Y8, Y4, Y8
+	VDIVPD      Y9, Y5, Y9
+	VROUNDPD    $0x0b, Y6, Y6
+	VROUNDPD    $0x0b, Y7, Y7
+	VROUNDPD    $0x0b, Y8, Y8
+	VROUNDPD    $0x0b, Y9, Y9
+	VCMPPD      $0x00, Y0, Y6, Y2
+	VCMPPD      $0x00, Y0, Y7, Y3
+	VCMPPD      $0x00, Y0, Y8, Y4
+	VCMPPD      $0x00, Y0, Y9, Y5
+	VBLENDVPS   Y2, Y1, Y6, Y2
+	VBLENDVPS   Y3, Y1, Y7, Y3
+	VBLENDVPS   Y4, Y1, Y8, Y4
+	VBLENDVPS   Y5, Y1, Y9, Y5
+	VCVTTPD2DQY Y2, X2
+	VCVTTPD2DQY Y3, X3
+	VCVTTPD2DQY Y4, X4
+	VCVTTPD2DQY Y5, X5
+	MOVQ        112(AX), R13
+	SUBQ        $+1, R13
+	ORQ         $+63, R13
+	TESTQ       R13, BX
+	JNE         endif7
+	VMOVNTPS    X2, (BX)
+	VMOVNTPS    X3, 16(BX)
+	VMOVNTPS    X4, 32(BX)
+	VMOVNTPS    X5, 48(BX)
+	JMP         endif6
+
+endif7:
+	VMOVUPS X2, (BX)
+	VMOVUPS X3, 16(BX)
+	VMOVUPS X4, 32(BX)
+	VMOVUPS X5, 48(BX)
+
+endif6:
+	ADDQ $+64, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
+	JGE  loop4
+
+endif5:
+	CMPQ R9, $+4
+	JLT  endif8
+
+loop9:
+	VMOVUPS     (CX), X2
+	ADDQ        DX, CX
+	VMOVUPS     (SI), X3
+	ADDQ        DI, SI
+	VCVTDQ2PD   X2, Y2
+	VCVTDQ2PD   X3, Y3
+	VDIVPD      Y3, Y2, Y3
+	VROUNDPD    $0x0b, Y3, Y3
+	VCMPPD      $0x00, Y0, Y3, Y2
+	VBLENDVPS   Y2, Y1, Y3, Y2
+	VCVTTPD2DQY Y2, X2
+	VMOVUPS     X2, (BX)
+	ADDQ        $+16, BX
+	ADDQ        $-4, R9
+	CMPQ        R9, $+4
+	JGE         loop9
+
+endif8:
+	CMPQ         R9, $+0
+	JLE          endif10
+	VMOVQ        R9, X2
+	VPBROADCASTD X2, Y2
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMASKMOVPS   (CX), X3, X2
+	VMASKMOVPS   (SI), X3, X4
+	VCVTDQ2PD    X2, Y2
+	VCVTDQ2PD    X4, Y4
+	VDIVPD       Y4, Y2, Y4
+	VROUNDPD     $0x0b, Y4, Y4
+	VCMPPD       $0x00, Y0, Y4, Y2
+	VBLENDVPS    Y2, Y1, Y4, Y2
+	VCVTTPD2DQY  Y2, X2
+	VMASKMOVPS   X2, X3, (BX)
 
 endif10:
 	ADDQ $+1, R8
@@ -1998,1570 +2545,11 @@ endif10:
 	VZEROUPPER
 	RET
 
-// func fmodFloat32AVX2(a *Args)
-// Requires: AVX, AVX2, FMA3
-TEXT ·fmodFloat32AVX2(SB), NOSPLIT, $96-8
-	VBROADCASTSS bits_80000000<>+0(SB), Y0
-	VBROADCASTSS bits_7f800000<>+0(SB), Y1
-	MOVQ         a+0(FP), AX
-	MOVQ         64(AX), BX
-	CMPQ         BX, $+0
-	JNE          endif2
-	MOVQ         16(AX), BX
-	MOVQ         24(AX), CX
-	MOVQ         56(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         32(AX), SI
-	MOVQ         64(AX), DI
-	SHLQ         $0x03, DI
-	MOVQ         $+0, R8
-	MOVQ         (AX), R9
-	SARQ         $0x03, R9
-	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
-	SUBQ         R11, R10
-	MOVQ         88(AX), R11
-	MOVQ         R9, R12
-	IMULQ        DX, R12
-	SUBQ         R12, R11
-	MOVQ         96(AX), R12
-	IMULQ        DI, R9
-	SUBQ         R9, R12
-
-loop3:
-	MOVQ         (AX), DI
-	VBROADCASTSS (SI), Y2
-	CMPQ         DX, $+0
-	JNE          endif4
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R9
-	ADDQ         R9, CX
-	VBROADCASTSS (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y3, (CX)
-
-endif4:
-	CMPQ    DI, $+16
-	JLT     endif6
-	PCALIGN $0x20
-
-loop5:
-	VMOVUPS      (CX), Y3
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y4
-	ADDQ         DX, CX
-	VANDNPS      Y3, Y0, Y5
-	VANDNPS      Y4, Y0, Y6
-	VANDNPS      Y2, Y0, Y7
-	VCMPPS       $0x11, Y1, Y5, Y8
-	VCMPPS       $0x11, Y1, Y6, Y9
-	VXORPS       X10, X10, X10
-	VCMPPS       $0x11, Y7, Y10, Y10
-	VANDPS       Y8, Y10, Y8
-	VANDPS       Y9, Y10, Y9
-	VBROADCASTSS bits_7fc00000<>+0(SB), Y10
-	VBLENDVPS    Y8, Y5, Y10, Y8
-	VBLENDVPS    Y9, Y6, Y10, Y9
-	VBROADCASTSS bits_4b000000<>+0(SB), Y5
-	VMULPS       Y5, Y7, Y5
-	VCMPPS       $0x12, Y8, Y5, Y6
-	VCMPPS       $0x12, Y9, Y5, Y5
-	VORPS        Y6, Y5, Y6
-	VPTEST       Y6, Y6
-	JEQ          endif7
-	VMOVAPS      Y7, Y5
-
-loop8:
-	VBROADCASTSS bits_4b000000<>+0(SB), Y6
-	VMULPS       Y6, Y5, Y6
-	VCMPPS       $0x12, Y9, Y6, Y6
-	VBROADCASTSS bits_4b000000<>+0(SB), Y10
-	VMULPS       Y10, Y5, Y10
-	VBLENDVPS    Y6, Y10, Y5, Y5
-	VBROADCASTSS bits_4b000000<>+0(SB), Y6
-	VMULPS       Y6, Y5, Y6
-	VCMPPS       $0x12, Y8, Y6, Y10
-	VCMPPS       $0x12, Y9, Y6, Y6
-	VORPS        Y10, Y6, Y10
-	VPTEST       Y10, Y10
-	JNE          loop8
-
-loop9:
-	VDIVPS       Y5, Y8, Y6
-	VDIVPS       Y5, Y9, Y10
-	VROUNDPS     $0x0b, Y6, Y6
-	VROUNDPS     $0x0b, Y10, Y10
-	VFNMADD213PS Y8, Y5, Y6
-	VFNMADD213PS Y9, Y5, Y10
-	VXORPS       X11, X11, X11
-	VCMPPS       $0x11, Y11, Y6, Y12
-	VCMPPS       $0x11, Y11, Y10, Y11
-	VADDPS       Y5, Y6, Y13
-	VADDPS       Y5, Y10, Y14
-	VBLENDVPS    Y12, Y13, Y6, Y12
-	VBLENDVPS    Y11, Y14, Y10, Y11
-	VCMPPS       $0x11, Y5, Y8, Y6
-	VCMPPS       $0x11, Y5, Y9, Y10
-	VBLENDVPS    Y6, Y8, Y12, Y8
-	VBLENDVPS    Y10, Y9, Y11, Y9
-	VBROADCASTSS bits_34000000<>+0(SB), Y6
-	VMULPS       Y6, Y5, Y6
-	VMAXPS       Y6, Y7, Y5
-	VCMPPS       $0x11, Y5, Y7, Y6
-	VPTEST       Y6, Y6
-	JNE          loop9
-
-endif7:
-	VDIVPS       Y7, Y8, Y5
-	VDIVPS       Y7, Y9, Y6
-	VROUNDPS     $0x0b, Y5, Y5
-	VROUNDPS     $0x0b, Y6, Y6
-	VFNMADD213PS Y8, Y7, Y5
-	VFNMADD213PS Y9, Y7, Y6
-	VXORPS       X10, X10, X10
-	VCMPPS       $0x11, Y10, Y5, Y11
-	VCMPPS       $0x11, Y10, Y6, Y10
-	VADDPS       Y7, Y5, Y12
-	VADDPS       Y7, Y6, Y13
-	VBLENDVPS    Y11, Y12, Y5, Y11
-	VBLENDVPS    Y10, Y13, Y6, Y10
-	VCMPPS       $0x11, Y7, Y8, Y5
-	VCMPPS       $0x11, Y7, Y9, Y7
-	VBLENDVPS    Y5, Y8, Y11, Y5
-	VBLENDVPS    Y7, Y9, Y10, Y7
-	VANDPS       Y3, Y0, Y3
-	VANDPS       Y4, Y0, Y4
-	VORPS        Y5, Y3, Y5
-	VORPS        Y7, Y4, Y7
-	MOVQ         112(AX), R9
-	SUBQ         $+1, R9
-	ORQ          $+63, R9
-	TESTQ        R9, BX
-	JNE          endif11
-	VMOVNTPS     Y5, (BX)
-	VMOVNTPS     Y7, 32(BX)
-	JMP          endif10
-
-endif11:
-	VMOVUPS Y5, (BX)
-	VMOVUPS Y7, 32(BX)
-
-endif10:
-	ADDQ $+64, BX
-	ADDQ $-16, DI
-	CMPQ DI, $+16
-	JGE  loop5
-
-endif6:
-	CMPQ DI, $+8
-	JLT  endif12
-
-loop13:
-	VMOVUPS      (CX), Y3
-	ADDQ         DX, CX
-	VANDNPS      Y3, Y0, Y4
-	VANDNPS      Y2, Y0, Y5
-	VCMPPS       $0x11, Y1, Y4, Y6
-	VXORPS       X7, X7, X7
-	VCMPPS       $0x11, Y5, Y7, Y7
-	VANDPS       Y6, Y7, Y6
-	VBROADCASTSS bits_7fc00000<>+0(SB), Y7
-	VBLENDVPS    Y6, Y4, Y7, Y6
-	VBROADCASTSS bits_4b000000<>+0(SB), Y4
-	VMULPS       Y4, Y5, Y4
-	VCMPPS       $0x12, Y6, Y4, Y4
-	VPTEST       Y4, Y4
-	JEQ          endif14
-	VMOVAPS      Y5, Y4
-
-loop15:
-	VBROADCASTSS bits_4b000000<>+0(SB), Y7
-	VMULPS       Y7, Y4, Y7
-	VCMPPS       $0x12, Y6, Y7, Y7
-	VBROADCASTSS bits_4b000000<>+0(SB), Y8
-	VMULPS       Y8, Y4, Y8
-	VBLENDVPS    Y7, Y8, Y4, Y4
-	VBROADCASTSS bits_4b000000<>+0(SB), Y7
-	VMULPS       Y7, Y4, Y7
-	VCMPPS       $0x12, Y6, Y7, Y7
-	VPTEST       Y7, Y7
-	JNE          loop15
-
-loop16:
-	VDIVPS       Y4, Y6, Y7
-	VROUNDPS     $0x0b, Y7, Y7
-	VFNMADD213PS Y6, Y4, Y7
-	VXORPS       X8, X8, X8
-	VCMPPS       $0x11, Y8, Y7, Y8
-	VADDPS       Y4, Y7, Y9
-	VBLENDVPS    Y8, Y9, Y7, Y8
-	VCMPPS       $0x11, Y4, Y6, Y7
-	VBLENDVPS    Y7, Y6, Y8, Y6
-	VBROADCASTSS bits_34000000<>+0(SB), Y7
-	VMULPS       Y7, Y4, Y7
-	VMAXPS       Y7, Y5, Y4
-	VCMPPS       $0x11, Y4, Y5, Y7
-	VPTEST       Y7, Y7
-	JNE          loop16
-
-endif14:
-	VDIVPS       Y5, Y6, Y4
-	VROUNDPS     $0x0b, Y4, Y4
-	VFNMADD213PS Y6, Y5, Y4
-	VXORPS       X7, X7, X7
-	VCMPPS       $0x11, Y7, Y4, Y7
-	VADDPS       Y5, Y4, Y8
-	VBLENDVPS    Y7, Y8, Y4, Y7
-	VCMPPS       $0x11, Y5, Y6, Y5
-	VBLENDVPS    Y5, Y6, Y7, Y5
-	VANDPS       Y3, Y0, Y3
-	VORPS        Y5, Y3, Y5
-	VMOVUPS      Y5, (BX)
-	ADDQ         $+32, BX
-	ADDQ         $-8, DI
-	CMPQ         DI, $+8
-	JGE          loop13
-
-endif12:
-	CMPQ         DI, $+0
-	JLE          endif17
-	VMOVQ        DI, X3
-	VPBROADCASTD X3, Y3
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
-	VPCMPGTD     Y4, Y3, Y4
-	VMASKMOVPS   (CX), Y4, Y3
-	VANDNPS      Y3, Y0, Y5
-	VANDNPS      Y2, Y0, Y2
-	VCMPPS       $0x11, Y1, Y5, Y6
-	VXORPS       X7, X7, X7
-	VCMPPS       $0x11, Y2, Y7, Y7
-	VANDPS       Y6, Y7, Y6
-	VBROADCASTSS bits_7fc00000<>+0(SB), Y7
-	VBLENDVPS    Y6, Y5, Y7, Y6
-	VBROADCASTSS bits_4b000000<>+0(SB), Y5
-	VMULPS       Y5, Y2, Y5
-	VCMPPS       $0x12, Y6, Y5, Y5
-	VPTEST       Y5, Y5
-	JEQ          endif18
-	VMOVAPS      Y2, Y5
-
-loop19:
-	VBROADCASTSS bits_4b000000<>+0(SB), Y7
-	VMULPS       Y7, Y5, Y7
-	VCMPPS       $0x12, Y6, Y7, Y7
-	VBROADCASTSS bits_4b000000<>+0(SB), Y8
-	VMULPS       Y8, Y5, Y8
-	VBLENDVPS    Y7, Y8, Y5, Y5
-	VBROADCASTSS bits_4b000000<>+0(SB), Y7
-	VMULPS       Y7, Y5, Y7
-	VCMPPS       $0x12, Y6, Y7, Y7
-	VPTEST       Y7, Y7
-	JNE          loop19
-
-loop20:
-	VDIVPS       Y5, Y6, Y7
-	VROUNDPS     $0x0b, Y7, Y7
-	VFNMADD213PS Y6, Y5, Y7
-	VXORPS       X8, X8, X8
-	VCMPPS       $0x11, Y8, Y7, Y8
-	VADDPS       Y5, Y7, Y9
-	VBLENDVPS    Y8, Y9, Y7, Y8
-	VCMPPS       $0x11, Y5, Y6, Y7
-	VBLENDVPS    Y7, Y6, Y8, Y6
-	VBROADCASTSS bits_34000000<>+0(SB), Y7
-	VMULPS       Y7, Y5, Y7
-	VMAXPS       Y7, Y2, Y5
-	VCMPPS       $0x11, Y5, Y2, Y7
-	VPTEST       Y7, Y7
-	JNE          loop20
-
-endif18:
-	VDIVPS       Y2, Y6, Y5
-	VROUNDPS     $0x0b, Y5, Y5
-	VFNMADD213PS Y6, Y2, Y5
-	VXORPS       X7, X7, X7
-	VCMPPS       $0x11, Y7, Y5, Y7
-	VADDPS       Y2, Y5, Y8
-	VBLENDVPS    Y7, Y8, Y5, Y7
-	VCMPPS       $0x11, Y2, Y6, Y2
-	VBLENDVPS    Y2, Y6, Y7, Y2
-	VANDPS       Y3, Y0, Y3
-	VORPS        Y2, Y3, Y2
-	VMASKMOVPS   Y2, Y4, (BX)
-
-endif17:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), DI
-	CMPQ R8, DI
-	JLT  loop3
-	JMP  endif1
-
-endif2:
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   32(AX), SI
-	MOVQ   $+0, DI
-	MOVQ   (AX), R8
-	SARQ   $0x03, R8
-	MOVQ   80(AX), R9
-	IMUL3Q $+32, R8, R10
-	SUBQ   R10, R9
-	MOVQ   88(AX), R10
-	MOVQ   R8, R11
-	IMULQ  DX, R11
-	SUBQ   R11, R10
-	MOVQ   96(AX), R11
-	IMUL3Q $+32, R8, R8
-	SUBQ   R8, R11
-
-loop21:
-	MOVQ         (AX), R8
-	CMPQ         DX, $+0
-	JNE          endif22
-	MOVQ         88(AX), CX
-	IMULQ        DI, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VBROADCASTSS (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y2, (CX)
-
-endif22:
-	CMPQ    R8, $+16
-	JLT     endif24
-	PCALIGN $0x20
-
-loop23:
-	VMOVUPS      (CX), Y2
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y3
-	ADDQ         DX, CX
-	VMOVUPS      (SI), Y4
-	VMOVUPS      32(SI), Y5
-	ADDQ         $+64, SI
-	VANDNPS      Y2, Y0, Y6
-	VANDNPS      Y3, Y0, Y7
-	VANDNPS      Y4, Y0, Y4
-	VANDNPS      Y5, Y0, Y5
-	VCMPPS       $0x11, Y1, Y6, Y8
-	VCMPPS       $0x11, Y1, Y7, Y9
-	VXORPS       X10, X10, X10
-	VCMPPS       $0x11, Y4, Y10, Y11
-	VCMPPS       $0x11, Y5, Y10, Y10
-	VANDPS       Y8, Y11, Y8
-	VANDPS       Y9, Y10, Y9
-	VBROADCASTSS bits_7fc00000<>+0(SB), Y10
-	VBLENDVPS    Y8, Y6, Y10, Y8
-	VBLENDVPS    Y9, Y7, Y10, Y9
-	VBROADCASTSS bits_4b000000<>+0(SB), Y6
-	VMULPS       Y6, Y4, Y7
-	VMULPS       Y6, Y5, Y6
-	VCMPPS       $0x12, Y8, Y7, Y7
-	VCMPPS       $0x12, Y9, Y6, Y6
-	VORPS        Y7, Y6, Y7
-	VPTEST       Y7, Y7
-	JEQ          endif25
-	VMOVAPS      Y4, Y6
-	VMOVAPS      Y5, Y7
-
-loop26:
-	VBROADCASTSS bits_4b000000<>+0(SB), Y10
-	VMULPS       Y10, Y6, Y11
-	VMULPS       Y10, Y7, Y10
-	VCMPPS       $0x12, Y8, Y11, Y11
-	VCMPPS       $0x12, Y9, Y10, Y10
-	VBROADCASTSS bits_4b000000<>+0(SB), Y12
-	VMULPS       Y12, Y6, Y13
-	VMULPS       Y12, Y7, Y12
-	VBLENDVPS    Y11, Y13, Y6, Y6
-	VBLENDVPS    Y10, Y12, Y7, Y7
-	VBROADCASTSS bits_4b000000<>+0(SB), Y10
-	VMULPS       Y10, Y6, Y11
-	VMULPS       Y10, Y7, Y10
-	VCMPPS       $0x12, Y8, Y11, Y11
-	VCMPPS       $0x12, Y9, Y10, Y10
-	VORPS        Y11, Y10, Y11
-	VPTEST       Y11, Y11
-	JNE          loop26
-
-loop27:
-	VDIVPS       Y6, Y8, Y10
-	VDIVPS       Y7, Y9, Y11
-	VROUNDPS     $0x0b, Y10, Y10
-	VROUNDPS     $0x0b, Y11, Y11
-	VFNMADD213PS Y8, Y6, Y10
-	VFNMADD213PS Y9, Y7, Y11
-	VXORPS       X12, X12, X12
-	VCMPPS       $0x11, Y12, Y10, Y13
-	VCMPPS       $0x11, Y12, Y11, Y12
-	VADDPS       Y6, Y10, Y14
-	VADDPS       Y7, Y11, Y15
-	VBLENDVPS    Y13, Y14, Y10, Y13
-	VBLENDVPS    Y12, Y15, Y11, Y12
-	VCMPPS       $0x11, Y6, Y8, Y10
-	VCMPPS       $0x11, Y7, Y9, Y11
-	VBLENDVPS    Y10, Y8, Y13, Y8
-	VBLENDVPS    Y11, Y9, Y12, Y9
-	VBROADCASTSS bits_34000000<>+0(SB), Y10
-	VMULPS       Y10, Y6, Y6
-	VMULPS       Y10, Y7, Y10
-	VMAXPS       Y6, Y4, Y6
-	VMAXPS       Y10, Y5, Y7
-	VCMPPS       $0x11, Y6, Y4, Y10
-	VCMPPS       $0x11, Y7, Y5, Y11
-	VORPS        Y10, Y11, Y10
-	VPTEST       Y10, Y10
-	JNE          loop27
-
-endif25:
-	VDIVPS       Y4, Y8, Y6
-	VDIVPS       Y5, Y9, Y7
-	VROUNDPS     $0x0b, Y6, Y6
-	VROUNDPS     $0x0b, Y7, Y7
-	VFNMADD213PS Y8, Y4, Y6
-	VFNMADD213PS Y9, Y5, Y7
-	VXORPS       X10, X10, X10
-	VCMPPS       $0x11, Y10, Y6, Y11
-	VCMPPS       $0x11, Y10, Y7, Y10
-	VADDPS       Y4, Y6, Y12
-	VADDPS       Y5, Y7, Y13
-	VBLENDVPS    Y11, Y12, Y6, Y11
-	VBLENDVPS    Y10, Y13, Y7, Y10
-	VCMPPS       $0x11, Y4, Y8, Y4
-	VCMPPS       $0x11, Y5, Y9, Y5
-	VBLENDVPS    Y4, Y8, Y11, Y4
-	VBLENDVPS    Y5, Y9, Y10, Y5
-	VANDPS       Y2, Y0, Y2
-	VANDPS       Y3, Y0, Y3
-	VORPS        Y4, Y2, Y4
-	VORPS        Y5, Y3, Y5
-	MOVQ         112(AX), R12
-	SUBQ         $+1, R12
-	ORQ          $+63, R12
-	TESTQ        R12, BX
-	JNE          endif29
-	VMOVNTPS     Y4, (BX)
-	VMOVNTPS     Y5, 32(BX)
-	JMP          endif28
-
-endif29:
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-
-endif28:
-	ADDQ $+64, BX
-	ADDQ $-16, R8
-	CMPQ R8, $+16
-	JGE  loop23
-
-endif24:
-	CMPQ R8, $+8
-	JLT  endif30
-
-loop31:
-	VMOVUPS      (CX), Y2
-	ADDQ         DX, CX
-	VMOVUPS      (SI), Y3
-	ADDQ         $+32, SI
-	VANDNPS      Y2, Y0, Y4
-	VANDNPS      Y3, Y0, Y3
-	VCMPPS       $0x11, Y1, Y4, Y5
-	VXORPS       X6, X6, X6
-	VCMPPS       $0x11, Y3, Y6, Y6
-	VANDPS       Y5, Y6, Y5
-	VBROADCASTSS bits_7fc00000<>+0(SB), Y6
-	VBLENDVPS    Y5, Y4, Y6, Y5
-	VBROADCASTSS bits_4b000000<>+0(SB), Y4
-	VMULPS       Y4, Y3, Y4
-	VCMPPS       $0x12, Y5, Y4, Y4
-	VPTEST       Y4, Y4
-	JEQ          endif32
-	VMOVAPS      Y3, Y4
-
-loop33:
-	VBROADCASTSS bits_4b000000<>+0(SB), Y6
-	VMULPS       Y6, Y4, Y6
-	VCMPPS       $0x12, Y5, Y6, Y6
-	VBROADCASTSS bits_4b000000<>+0(SB), Y7
-	VMULPS       Y7, Y4, Y7
-	VBLENDVPS    Y6, Y7, Y4, Y4
-	VBROADCASTSS bits_4b000000<>+0(SB), Y6
-	VMULPS       Y6, Y4, Y6
-	VCMPPS       $0x12, Y5, Y6, Y6
-	VPTEST       Y6, Y6
-	JNE          loop33
-
-loop34:
-	VDIVPS       Y4, Y5, Y6
-	VROUNDPS     $0x0b, Y6, Y6
-	VFNMADD213PS Y5, Y4, Y6
-	VXORPS       X7, X7, X7
-	VCMPPS       $0x11, Y7, Y6, Y7
-	VADDPS       Y4, Y6, Y8
-	VBLENDVPS    Y7, Y8, Y6, Y7
-	VCMPPS       $0x11, Y4, Y5, Y6
-	VBLENDVPS    Y6, Y5, Y7, Y5
-	VBROADCASTSS bits_34000000<>+0(SB), Y6
-	VMULPS       Y6, Y4, Y6
-	VMAXPS       Y6, Y3, Y4
-	VCMPPS       $0x11, Y4, Y3, Y6
-	VPTEST       Y6, Y6
-	JNE          loop34
-
-endif32:
-	VDIVPS       Y3, Y5, Y4
-	VROUNDPS     $0x0b, Y4, Y4
-	VFNMADD213PS Y5, Y3, Y4
-	VXORPS       X6, X6, X6
-	VCMPPS       $0x11, Y6, Y4, Y6
-	VADDPS       Y3, Y4, Y7
-	VBLENDVPS    Y6, Y7, Y4, Y6
-	VCMPPS       $0x11, Y3, Y5, Y3
-	VBLENDVPS    Y3, Y5, Y6, Y3
-	VANDPS       Y2, Y0, Y2
-	VORPS        Y3, Y2, Y3
-	VMOVUPS      Y3, (BX)
-	ADDQ         $+32, BX
-	ADDQ         $-8, R8
-	CMPQ         R8, $+8
-	JGE          loop31
-
-endif30:
-	CMPQ         R8, $+0
-	JLE          endif35
-	VMOVQ        R8, X2
-	VPBROADCASTD X2, Y2
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
-	VPCMPGTD     Y3, Y2, Y3
-	VMASKMOVPS   (CX), Y3, Y2
-	VMASKMOVPS   (SI), Y3, Y4
-	VANDNPS      Y2, Y0, Y5
-	VANDNPS      Y4, Y0, Y4
-	VCMPPS       $0x11, Y1, Y5, Y6
-	VXORPS       X7, X7, X7
-	VCMPPS       $0x11, Y4, Y7, Y7
-	VANDPS       Y6, Y7, Y6
-	VBROADCASTSS bits_7fc00000<>+0(SB), Y7
-	VBLENDVPS    Y6, Y5, Y7, Y6
-	VBROADCASTSS bits_4b000000<>+0(SB), Y5
-	VMULPS       Y5, Y4, Y5
-	VCMPPS       $0x12, Y6, Y5, Y5
-	VPTEST       Y5, Y5
-	JEQ          endif36
-	VMOVAPS      Y4, Y5
-
-loop37:
-	VBROADCASTSS bits_4b000000<>+0(SB), Y7
-	VMULPS       Y7, Y5, Y7
-	VCMPPS       $0x12, Y6, Y7, Y7
-	VBROADCASTSS bits_4b000000<>+0(SB), Y8
-	VMULPS       Y8, Y5, Y8
-	VBLENDVPS    Y7, Y8, Y5, Y5
-	VBROADCASTSS bits_4b000000<>+0(SB), Y7
-	VMULPS       Y7, Y5, Y7
-	VCMPPS       $0x12, Y6, Y7, Y7
-	VPTEST       Y7, Y7
-	JNE          loop37
-
-loop38:
-	VDIVPS       Y5, Y6, Y7
-	VROUNDPS     $0x0b, Y7, Y7
-	VFNMADD213PS Y6, Y5, Y7
-	VXORPS       X8, X8, X8
-	VCMPPS       $0x11, Y8, Y7, Y8
-	VADDPS       Y5, Y7, Y9
-	VBLENDVPS    Y8, Y9, Y7, Y8
-	VCMPPS       $0x11, Y5, Y6, Y7
-	VBLENDVPS    Y7, Y6, Y8, Y6
-	VBROADCASTSS bits_34000000<>+0(SB), Y7
-	VMULPS       Y7, Y5, Y7
-	VMAXPS       Y7, Y4, Y5
-	VCMPPS       $0x11, Y5, Y4, Y7
-	VPTEST       Y7, Y7
-	JNE          loop38
-
-endif36:
-	VDIVPS       Y4, Y6, Y5
-	VROUNDPS     $0x0b, Y5, Y5
-	VFNMADD213PS Y6, Y4, Y5
-	VXORPS       X7, X7, X7
-	VCMPPS       $0x11, Y7, Y5, Y7
-	VADDPS       Y4, Y5, Y8
-	VBLENDVPS    Y7, Y8, Y5, Y7
-	VCMPPS       $0x11, Y4, Y6, Y4
-	VBLENDVPS    Y4, Y6, Y7, Y4
-	VANDPS       Y2, Y0, Y2
-	VORPS        Y4, Y2, Y4
-	VMASKMOVPS   Y4, Y3, (BX)
-
-endif35:
-	ADDQ $+1, DI
-	ADDQ R9, BX
-	ADDQ R10, CX
-	ADDQ R11, SI
-	MOVQ 8(AX), R8
-	CMPQ DI, R8
-	JLT  loop21
-
-endif1:
-	VZEROUPPER
-	RET
-
-DATA bits_80000000<>+0(SB)/4, $0x80000000
-GLOBL bits_80000000<>(SB), RODATA|NOPTR, $4
-
-DATA bits_7f800000<>+0(SB)/4, $0x7f800000
-GLOBL bits_7f800000<>(SB), RODATA|NOPTR, $4
-
-DATA bits_7fc00000<>+0(SB)/4, $0x7fc00000
-GLOBL bits_7fc00000<>(SB), RODATA|NOPTR, $4
-
-DATA bits_4b000000<>+0(SB)/4, $0x4b000000
-GLOBL bits_4b000000<>(SB), RODATA|NOPTR, $4
-
-DATA bits_34000000<>+0(SB)/4, $0x34000000
-GLOBL bits_34000000<>(SB), RODATA|NOPTR, $4
-
-// func fmodFloat64AVX2(a *Args)
-// Requires: AVX, AVX2, FMA3
-TEXT ·fmodFloat64AVX2(SB), NOSPLIT, $96-8
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y0
-	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y1
-	MOVQ         a+0(FP), AX
-	MOVQ         16(AX), BX
-	MOVQ         24(AX), CX
-	MOVQ         56(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         32(AX), SI
-	MOVQ         64(AX), DI
-	SHLQ         $0x02, DI
-	MOVQ         $+0, R8
-	MOVQ         (AX), R9
-	SARQ         $0x02, R9
-	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
-	SUBQ         R11, R10
-	MOVQ         88(AX), R11
-	MOVQ         R9, R12
-	IMULQ        DX, R12
-	SUBQ         R12, R11
-	MOVQ         96(AX), R12
-	IMULQ        DI, R9
-	SUBQ         R9, R12
-
-loop1:
-	MOVQ         (AX), R9
-	CMPQ         DX, $+0
-	JNE          endif2
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y2, (CX)
-
-endif2:
-	CMPQ         DI, $+0
-	JNE          endif3
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Y2
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y2, (SI)
-
-endif3:
-	CMPQ    R9, $+8
-	JLT     endif5
-	PCALIGN $0x20
-
-loop4:
-	VMOVUPS      (CX), Y2
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y3
-	ADDQ         DX, CX
-	VMOVUPS      (SI), Y4
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y5
-	ADDQ         DI, SI
-	VANDNPS      Y2, Y0, Y6
-	VANDNPS      Y3, Y0, Y7
-	VANDNPS      Y4, Y0, Y4
-	VANDNPS      Y5, Y0, Y5
-	VCMPPD       $0x11, Y1, Y6, Y8
-	VCMPPD       $0x11, Y1, Y7, Y9
-	VXORPS       X10, X10, X10
-	VCMPPD       $0x11, Y4, Y10, Y11
-	VCMPPD       $0x11, Y5, Y10, Y10
-	VANDPS       Y8, Y11, Y8
-	VANDPS       Y9, Y10, Y9
-	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Y10
-	VBLENDVPS    Y8, Y6, Y10, Y8
-	VBLENDVPS    Y9, Y7, Y10, Y9
-	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y6
-	VMULPD       Y6, Y4, Y7
-	VMULPD       Y6, Y5, Y6
-	VCMPPD       $0x12, Y8, Y7, Y7
-	VCMPPD       $0x12, Y9, Y6, Y6
-	VORPS        Y7, Y6, Y7
-	VPTEST       Y7, Y7
-	JEQ          endif6
-	VMOVAPS      Y4, Y6
-	VMOVAPS      Y5, Y7
-
-loop7:
-	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y10
-	VMULPD       Y10, Y6, Y11
-	VMULPD       Y10, Y7, Y10
-	VCMPPD       $0x12, Y8, Y11, Y11
-	VCMPPD       $0x12, Y9, Y10, Y10
-	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y12
-	VMULPD       Y12, Y6, Y13
-	VMULPD       Y12, Y7, Y12
-	VBLENDVPS    Y11, Y13, Y6, Y6
-	VBLENDVPS    Y10, Y12, Y7, Y7
-	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y10
-	VMULPD       Y10, Y6, Y11
-	VMULPD       Y10, Y7, Y10
-	VCMPPD       $0x12, Y8, Y11, Y11
-	VCMPPD       $0x12, Y9, Y10, Y10
-	VORPS        Y11, Y10, Y11
-	VPTEST       Y11, Y11
-	JNE          loop7
-
-loop8:
-	VDIVPD       Y6, Y8, Y10
-	VDIVPD       Y7, Y9, Y11
-	VROUNDPD     $0x0b, Y10, Y10
-	VROUNDPD     $0x0b, Y11, Y11
-	VFNMADD213PD Y8, Y6, Y10
-	VFNMADD213PD Y9, Y7, Y11
-	VXORPS       X12, X12, X12
-	VCMPPD       $0x11, Y12, Y10, Y13
-	VCMPPD       $0x11, Y12, Y11, Y12
-	VADDPD       Y6, Y10, Y14
-	VADDPD       Y7, Y11, Y15
-	VBLENDVPS    Y13, Y14, Y10, Y13
-	VBLENDVPS    Y12, Y15, Y11, Y12
-	VCMPPD       $0x11, Y6, Y8, Y10
-	VCMPPD       $0x11, Y7, Y9, Y11
-	VBLENDVPS    Y10, Y8, Y13, Y8
-	VBLENDVPS    Y11, Y9, Y12, Y9
-	VPBROADCASTQ bits_3cb0000000000000<>+0(SB), Y10
-	VMULPD       Y10, Y6, Y6
-	VMULPD       Y10, Y7, Y10
-	VMAXPD       Y6, Y4, Y6
-	VMAXPD       Y10, Y5, Y7
-	VCMPPD       $0x11, Y6, Y4, Y10
-	VCMPPD       $0x11, Y7, Y5, Y11
-	VORPS        Y10, Y11, Y10
-	VPTEST       Y10, Y10
-	JNE          loop8
-
-endif6:
-	VDIVPD       Y4, Y8, Y6
-	VDIVPD       Y5, Y9, Y7
-	VROUNDPD     $0x0b, Y6, Y6
-	VROUNDPD     $0x0b, Y7, Y7
-	VFNMADD213PD Y8, Y4, Y6
-	VFNMADD213PD Y9, Y5, Y7
-	VXORPS       X10, X10, X10
-	VCMPPD       $0x11, Y10, Y6, Y11
-	VCMPPD       $0x11, Y10, Y7, Y10
-	VADDPD       Y4, Y6, Y12
-	VADDPD       Y5, Y7, Y13
-	VBLENDVPS    Y11, Y12, Y6, Y11
-	VBLENDVPS    Y10, Y13, Y7, Y10
-	VCMPPD       $0x11, Y4, Y8, Y4
-	VCMPPD       $0x11, Y5, Y9, Y5
-	VBLENDVPS    Y4, Y8, Y11, Y4
-	VBLENDVPS    Y5, Y9, Y10, Y5
-	VANDPS       Y2, Y0, Y2
-	VANDPS       Y3, Y0, Y3
-	VORPS        Y4, Y2, Y4
-	VORPS        Y5, Y3, Y5
-	MOVQ         112(AX), R13
-	SUBQ         $+1, R13
-	ORQ          $+63, R13
-	TESTQ        R13, BX
-	JNE          endif10
-	VMOVNTPS     Y4, (BX)
-	VMOVNTPS     Y5, 32(BX)
-	JMP          endif9
-
-endif10:
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-
-endif9:
-	ADDQ $+64, BX
-	ADDQ $-8, R9
-	CMPQ R9, $+8
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+4
-	JLT  endif11
-
-loop12:
-	VMOVUPS      (CX), Y2
-	ADDQ         DX, CX
-	VMOVUPS      (SI), Y3
-	ADDQ         DI, SI
-	VANDNPS      Y2, Y0, Y4
-	VANDNPS      Y3, Y0, Y3
-	VCMPPD       $0x11, Y1, Y4, Y5
-	VXORPS       X6, X6, X6
-	VCMPPD       $0x11, Y3, Y6, Y6
-	VANDPS       Y5, Y6, Y5
-	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Y6
-	VBLENDVPS    Y5, Y4, Y6, Y5
-	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y4
-	VMULPD       Y4, Y3, Y4
-	VCMPPD       $0x12, Y5, Y4, Y4
-	VPTEST       Y4, Y4
-	JEQ          endif13
-	VMOVAPS      Y3, Y4
-
-loop14:
-	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y6
-	VMULPD       Y6, Y4, Y6
-	VCMPPD       $0x12, Y5, Y6, Y6
-	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y7
-	VMULPD       Y7, Y4, Y7
-	VBLENDVPS    Y6, Y7, Y4, Y4
-	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y6
-	VMULPD       Y6, Y4, Y6
-	VCMPPD       $0x12, Y5, Y6, Y6
-	VPTEST       Y6, Y6
-	JNE          loop14
-
-loop15:
-	VDIVPD       Y4, Y5, Y6
-	VROUNDPD     $0x0b, Y6, Y6
-	VFNMADD213PD Y5, Y4, Y6
-	VXORPS       X7, X7, X7
-	VCMPPD       $0x11, Y7, Y6, Y7
-	VADDPD       Y4, Y6, Y8
-	VBLENDVPS    Y7, Y8, Y6, Y7
-	VCMPPD       $0x11, Y4, Y5, Y6
-	VBLENDVPS    Y6, Y5, Y7, Y5
-	VPBROADCASTQ bits_3cb0000000000000<>+0(SB), Y6
-	VMULPD       Y6, Y4, Y6
-	VMAXPD       Y6, Y3, Y4
-	VCMPPD       $0x11, Y4, Y3, Y6
-	VPTEST       Y6, Y6
-	JNE          loop15
-
-endif13:
-	VDIVPD       Y3, Y5, Y4
-	VROUNDPD     $0x0b, Y4, Y4
-	VFNMADD213PD Y5, Y3, Y4
-	VXORPS       X6, X6, X6
-	VCMPPD       $0x11, Y6, Y4, Y6
-	VADDPD       Y3, Y4, Y7
-	VBLENDVPS    Y6, Y7, Y4, Y6
-	VCMPPD       $0x11, Y3, Y5, Y3
-	VBLENDVPS    Y3, Y5, Y6, Y3
-	VANDPS       Y2, Y0, Y2
-	VORPS        Y3, Y2, Y3
-	VMOVUPS      Y3, (BX)
-	ADDQ         $+32, BX
-	ADDQ         $-4, R9
-	CMPQ         R9, $+4
-	JGE          loop12
-
-endif11:
-	CMPQ         R9, $+0
-	JLE          endif16
-	VMOVQ        R9, X2
-	VPBROADCASTD X2, Y2
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
-	VPCMPGTD     Y3, Y2, Y3
-	VMASKMOVPS   (CX), Y3, Y2
-	VMASKMOVPS   (SI), Y3, Y4
-	VANDNPS      Y2, Y0, Y5
-	VANDNPS      Y4, Y0, Y4
-	VCMPPD       $0x11, Y1, Y5, Y6
-	VXORPS       X7, X7, X7
-	VCMPPD       $0x11, Y4, Y7, Y7
-	VANDPS       Y6, Y7, Y6
-	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Y7
-	VBLENDVPS    Y6, Y5, Y7, Y6
-	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y5
-	VMULPD       Y5, Y4, Y5
-	VCMPPD       $0x12, Y6, Y5, Y5
-	VPTEST       Y5, Y5
-	JEQ          endif17
-	VMOVAPS      Y4, Y5
-
-loop18:
-	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y7
-	VMULPD       Y7, Y5, Y7
-	VCMPPD       $0x12, Y6, Y7, Y7
-	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y8
-	VMULPD       Y8, Y5, Y8
-	VBLENDVPS    Y7, Y8, Y5, Y5
-	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y7
-	VMULPD       Y7, Y5, Y7
-	VCMPPD       $0x12, Y6, Y7, Y7
-	VPTEST       Y7, Y7
-	JNE          loop18
-
-loop19:
-	VDIVPD       Y5, Y6, Y7
-	VROUNDPD     $0x0b, Y7, Y7
-	VFNMADD213PD Y6, Y5, Y7
-	VXORPS       X8, X8, X8
-	VCMPPD       $0x11, Y8, Y7, Y8
-	VADDPD       Y5, Y7, Y9
-	VBLENDVPS    Y8, Y9, Y7, Y8
-	VCMPPD       $0x11, Y5, Y6, Y7
-	VBLENDVPS    Y7, Y6, Y8, Y6
-	VPBROADCASTQ bits_3cb0000000000000<>+0(SB), Y7
-	VMULPD       Y7, Y5, Y7
-	VMAXPD       Y7, Y4, Y5
-	VCMPPD       $0x11, Y5, Y4, Y7
-	VPTEST       Y7, Y7
-	JNE          loop19
-
-endif17:
-	VDIVPD       Y4, Y6, Y5
-	VROUNDPD     $0x0b, Y5, Y5
-	VFNMADD213PD Y6, Y4, Y5
-	VXORPS       X7, X7, X7
-	VCMPPD       $0x11, Y7, Y5, Y7
-	VADDPD       Y4, Y5, Y8
-	VBLENDVPS    Y7, Y8, Y5, Y7
-	VCMPPD       $0x11, Y4, Y6, Y4
-	VBLENDVPS    Y4, Y6, Y7, Y4
-	VANDPS       Y2, Y0, Y2
-	VORPS        Y4, Y2, Y4
-	VMASKMOVPS   Y4, Y3, (BX)
-
-endif16:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
-
-DATA bits_4330000000000000<>+0(SB)/8, $0x4330000000000000
-GLOBL bits_4330000000000000<>(SB), RODATA|NOPTR, $8
-
-DATA bits_3cb0000000000000<>+0(SB)/8, $0x3cb0000000000000
-GLOBL bits_3cb0000000000000<>(SB), RODATA|NOPTR, $8
-
-// func fmodFloat32AVX512(a *Args)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
-TEXT ·fmodFloat32AVX512(SB), NOSPLIT, $192-8
-	VBROADCASTSS bits_80000000<>+0(SB), Z0
-	VBROADCASTSS bits_7f800000<>+0(SB), Z1
-	VXORPS       X2, X2, X2
-	VBROADCASTSS bits_7fc00000<>+0(SB), Z3
-	VBROADCASTSS bits_4b000000<>+0(SB), Z4
-	MOVQ         a+0(FP), AX
-	MOVQ         64(AX), BX
-	CMPQ         BX, $+0
-	JNE          endif2
-	MOVQ         16(AX), BX
-	MOVQ         24(AX), CX
-	MOVQ         56(AX), DX
-	SHLQ         $0x04, DX
-	MOVQ         32(AX), SI
-	MOVQ         64(AX), DI
-	SHLQ         $0x04, DI
-	MOVQ         (AX), R8
-	ANDQ         $+15, R8
-	MOVQ         $-1, R9
-	BZHIQ        R8, R9, R8
-	KMOVQ        R8, K1
-	MOVQ         $+0, R8
-	MOVQ         (AX), R9
-	SARQ         $0x04, R9
-	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
-	SUBQ         R11, R10
-	MOVQ         88(AX), R11
-	MOVQ         R9, R12
-	IMULQ        DX, R12
-	SUBQ         R12, R11
-	MOVQ         96(AX), R12
-	IMULQ        DI, R9
-	SUBQ         R9, R12
-
-loop3:
-	MOVQ         (AX), DI
-	VBROADCASTSS (SI), Z5
-	CMPQ         DX, $+0
-	JNE          endif4
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R9
-	ADDQ         R9, CX
-	VBROADCASTSS (CX), Z6
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z6, (CX)
-
-endif4:
-	CMPQ    DI, $+32
-	JLT     endif6
-	PCALIGN $0x20
-
-loop5:
-	VMOVUPS   (CX), Z6
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z7
-	ADDQ      DX, CX
-	VANDNPS   Z6, Z0, Z8
-	VANDNPS   Z7, Z0, Z9
-	VANDNPS   Z5, Z0, Z10
-	VCMPPS    $0x11, Z1, Z8, K2
-	VCMPPS    $0x11, Z1, Z9, K3
-	VCMPPS    $0x11, Z10, Z2, K4
-	KANDQ     K2, K4, K2
-	KANDQ     K3, K4, K3
-	VPBLENDMD Z8, Z3, K2, Z8
-	VPBLENDMD Z9, Z3, K3, Z9
-	VMULPS    Z4, Z10, Z11
-	VCMPPS    $0x12, Z8, Z11, K2
-	VCMPPS    $0x12, Z9, Z11, K3
-	KORQ      K2, K3, K2
-	KORTESTW  K2, K2
-	JEQ       endif7
-	VMOVAPS   Z10, Z11
-
-loop8:
-	VMULPS    Z4, Z11, Z12
-	VCMPPS    $0x12, Z9, Z12, K2
-	VMULPS    Z4, Z11, Z12
-	VPBLENDMD Z12, Z11, K2, Z11
-	VMULPS    Z4, Z11, Z12
-	VCMPPS    $0x12, Z8, Z12, K2
-	VCMPPS    $0x12, Z9, Z12, K3
-	KORQ      K2, K3, K2
-	KORTESTW  K2, K2
-	JNE       loop8
-
-loop9:
-	VDIVPS       Z11, Z8, Z12
-	VDIVPS       Z11, Z9, Z13
-	VRNDSCALEPS  $0x0b, Z12, Z12
-	VRNDSCALEPS  $0x0b, Z13, Z13
-	VFNMADD213PS Z8, Z11, Z12
-	VFNMADD213PS Z9, Z11, Z13
-	VCMPPS       $0x11, Z2, Z12, K2
-	VCMPPS       $0x11, Z2, Z13, K3
-	VADDPS       Z11, Z12, Z14
-	VADDPS       Z11, Z13, Z15
-	VPBLENDMD    Z14, Z12, K2, Z14
-	VPBLENDMD    Z15, Z13, K3, Z15
-	VCMPPS       $0x11, Z11, Z8, K2
-	VCMPPS       $0x11, Z11, Z9, K3
-	VPBLENDMD    Z8, Z14, K2, Z8
-	VPBLENDMD    Z9, Z15, K3, Z9
-	VBROADCASTSS bits_34000000<>+0(SB), Z12
-	VMULPS       Z12, Z11, Z12
-	VMAXPS       Z12, Z10, Z11
-	VCMPPS       $0x11, Z11, Z10, K2
-	KORTESTW     K2, K2
-	JNE          loop9
-
-endif7:
-	VDIVPS       Z10, Z8, Z11
-	VDIVPS       Z10, Z9, Z12
-	VRNDSCALEPS  $0x0b, Z11, Z11
-	VRNDSCALEPS  $0x0b, Z12, Z12
-	VFNMADD213PS Z8, Z10, Z11
-	VFNMADD213PS Z9, Z10, Z12
-	VCMPPS       $0x11, Z2, Z11, K2
-	VCMPPS       $0x11, Z2, Z12, K3
-	VADDPS       Z10, Z11, Z13
-	VADDPS       Z10, Z12, Z14
-	VPBLENDMD    Z13, Z11, K2, Z13
-	VPBLENDMD    Z14, Z12, K3, Z14
-	VCMPPS       $0x11, Z10, Z8, K2
-	VCMPPS       $0x11, Z10, Z9, K3
-	VPBLENDMD    Z8, Z13, K2, Z8
-	VPBLENDMD    Z9, Z14, K3, Z9
-	VANDPS       Z6, Z0, Z6
-	VANDPS       Z7, Z0, Z7
-	VORPS        Z8, Z6, Z8
-	VORPS        Z9, Z7, Z9
-	MOVQ         112(AX), R9
-	SUBQ         $+1, R9
-	ORQ          $+63, R9
-	TESTQ        R9, BX
-	JNE          endif11
-	VMOVNTPS     Z8, (BX)
-	VMOVNTPS     Z9, 64(BX)
-	JMP          endif10
-
-endif11:
-	VMOVUPS Z8, (BX)
-	VMOVUPS Z9, 64(BX)
-
-endif10:
-	ADDQ $+128, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop5
-
-endif6:
-	CMPQ DI, $+16
-	JLT  endif12
-
-loop13:
-	VMOVUPS   (CX), Z6
-	ADDQ      DX, CX
-	VANDNPS   Z6, Z0, Z7
-	VANDNPS   Z5, Z0, Z8
-	VCMPPS    $0x11, Z1, Z7, K2
-	VCMPPS    $0x11, Z8, Z2, K3
-	KANDQ     K2, K3, K2
-	VPBLENDMD Z7, Z3, K2, Z7
-	VMULPS    Z4, Z8, Z9
-	VCMPPS    $0x12, Z7, Z9, K2
-	KORTESTW  K2, K2
-	JEQ       endif14
-	VMOVAPS   Z8, Z9
-
-loop15:
-	VMULPS    Z4, Z9, Z10
-	VCMPPS    $0x12, Z7, Z10, K2
-	VMULPS    Z4, Z9, Z10
-	VPBLENDMD Z10, Z9, K2, Z9
-	VMULPS    Z4, Z9, Z10
-	VCMPPS    $0x12, Z7, Z10, K2
-	KORTESTW  K2, K2
-	JNE       loop15
-
-loop16:
-	VDIVPS       Z9, Z7, Z10
-	VRNDSCALEPS  $0x0b, Z10, Z10
-	VFNMADD213PS Z7, Z9, Z10
-	VCMPPS       $0x11, Z2, Z10, K2
-	VADDPS       Z9, Z10, Z11
-	VPBLENDMD    Z11, Z10, K2, Z11
-	VCMPPS       $0x11, Z9, Z7, K2
-	VPBLENDMD    Z7, Z11, K2, Z7
-	VBROADCASTSS bits_34000000<>+0(SB), Z10
-	VMULPS       Z10, Z9, Z10
-	VMAXPS       Z10, Z8, Z9
-	VCMPPS       $0x11, Z9, Z8, K2
-	KORTESTW     K2, K2
-	JNE          loop16
-
-endif14:
-	VDIVPS       Z8, Z7, Z9
-	VRNDSCALEPS  $0x0b, Z9, Z9
-	VFNMADD213PS Z7, Z8, Z9
-	VCMPPS       $0x11, Z2, Z9, K2
-	VADDPS       Z8, Z9, Z10
-	VPBLENDMD    Z10, Z9, K2, Z10
-	VCMPPS       $0x11, Z8, Z7, K2
-	VPBLENDMD    Z7, Z10, K2, Z7
-	VANDPS       Z6, Z0, Z6
-	VORPS        Z7, Z6, Z7
-	VMOVUPS      Z7, (BX)
-	ADDQ         $+64, BX
-	ADDQ         $-16, DI
-	CMPQ         DI, $+16
-	JGE          loop13
-
-endif12:
-	CMPQ        DI, $+0
-	JLE         endif17
-	VMOVDQU32.Z (CX), K1, Z6
-	VANDNPS     Z6, Z0, Z7
-	VANDNPS     Z5, Z0, Z5
-	VCMPPS      $0x11, Z1, Z7, K2
-	VCMPPS      $0x11, Z5, Z2, K3
-	KANDQ       K2, K3, K2
-	VPBLENDMD   Z7, Z3, K2, Z7
-	VMULPS      Z4, Z5, Z8
-	VCMPPS      $0x12, Z7, Z8, K2
-	KORTESTW    K2, K2
-	JEQ         endif18
-	VMOVAPS     Z5, Z8
-
-loop19:
-	VMULPS    Z4, Z8, Z9
-	VCMPPS    $0x12, Z7, Z9, K2
-	VMULPS    Z4, Z8, Z9
-	VPBLENDMD Z9, Z8, K2, Z8
-	VMULPS    Z4, Z8, Z9
-	VCMPPS    $0x12, Z7, Z9, K2
-	KORTESTW  K2, K2
-	JNE       loop19
-
-loop20:
-	VDIVPS       Z8, Z7, Z9
-	VRNDSCALEPS  $0x0b, Z9, Z9
-	VFNMADD213PS Z7, Z8, Z9
-	VCMPPS       $0x11, Z2, Z9, K2
-	VADDPS       Z8, Z9, Z10
-	VPBLENDMD    Z10, Z9, K2, Z10
-	VCMPPS       $0x11, Z8, Z7, K2
-	VPBLENDMD    Z7, Z10, K2, Z7
-	VBROADCASTSS bits_34000000<>+0(SB), Z9
-	VMULPS       Z9, Z8, Z9
-	VMAXPS       Z9, Z5, Z8
-	VCMPPS       $0x11, Z8, Z5, K2
-	KORTESTW     K2, K2
-	JNE          loop20
-
-endif18:
-	VDIVPS       Z5, Z7, Z8
-	VRNDSCALEPS  $0x0b, Z8, Z8
-	VFNMADD213PS Z7, Z5, Z8
-	VCMPPS       $0x11, Z2, Z8, K2
-	VADDPS       Z5, Z8, Z9
-	VPBLENDMD    Z9, Z8, K2, Z9
-	VCMPPS       $0x11, Z5, Z7, K2
-	VPBLENDMD    Z7, Z9, K2, Z7
-	VANDPS       Z6, Z0, Z6
-	VORPS        Z7, Z6, Z7
-	VMOVDQU32    Z7, K1, (BX)
-
-endif17:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), DI
-	CMPQ R8, DI
-	JLT  loop3
-	JMP  endif1
-
-endif2:
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   32(AX), SI
-	MOVQ   (AX), DI
-	ANDQ   $+15, DI
-	MOVQ   $-1, R8
-	BZHIQ  DI, R8, DI
-	KMOVQ  DI, K1
-	MOVQ   $+0, DI
-	MOVQ   (AX), R8
-	SARQ   $0x04, R8
-	MOVQ   80(AX), R9
-	IMUL3Q $+64, R8, R10
-	SUBQ   R10, R9
-	MOVQ   88(AX), R10
-	MOVQ   R8, R11
-	IMULQ  DX, R11
-	SUBQ   R11, R10
-	MOVQ   96(AX), R11
-	IMUL3Q $+64, R8, R8
-	SUBQ   R8, R11
-
-loop21:
-	MOVQ         (AX), R8
-	CMPQ         DX, $+0
-	JNE          endif22
-	MOVQ         88(AX), CX
-	IMULQ        DI, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
-	VBROADCASTSS (CX), Z5
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Z5, (CX)
-
-endif22:
-	CMPQ    R8, $+32
-	JLT     endif24
-	PCALIGN $0x20
-
-loop23:
-	VMOVUPS   (CX), Z5
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z6
-	ADDQ      DX, CX
-	VMOVUPS   (SI), Z7
-	VMOVUPS   64(SI), Z8
-	ADDQ      $+128, SI
-	VANDNPS   Z5, Z0, Z9
-	VANDNPS   Z6, Z0, Z10
-	VANDNPS   Z7, Z0, Z7
-	VANDNPS   Z8, Z0, Z8
-	VCMPPS    $0x11, Z1, Z9, K2
-	VCMPPS    $0x11, Z1, Z10, K3
-	VCMPPS    $0x11, Z7, Z2, K4
-	VCMPPS    $0x11, Z8, Z2, K5
-	KANDQ     K2, K4, K2
-	KANDQ     K3, K5, K3
-	VPBLENDMD Z9, Z3, K2, Z9
-	VPBLENDMD Z10, Z3, K3, Z10
-	VMULPS    Z4, Z7, Z11
-	VMULPS    Z4, Z8, Z12
-	VCMPPS    $0x12, Z9, Z11, K2
-	VCMPPS    $0x12, Z10, Z12, K3
-	KORQ      K2, K3, K2
-	KORTESTW  K2, K2
-	JEQ       endif25
-	VMOVAPS   Z7, Z11
-	VMOVAPS   Z8, Z12
-
-loop26:
-	VMULPS    Z4, Z11, Z13
-	VMULPS    Z4, Z12, Z14
-	VCMPPS    $0x12, Z9, Z13, K2
-	VCMPPS    $0x12, Z10, Z14, K3
-	VMULPS    Z4, Z11, Z13
-	VMULPS    Z4, Z12, Z14
-	VPBLENDMD Z13, Z11, K2, Z11
-	VPBLENDMD Z14, Z12, K3, Z12
-	VMULPS    Z4, Z11, Z13
-	VMULPS    Z4, Z12, Z14
-	VCMPPS    $0x12, Z9, Z13, K2
-	VCMPPS    $0x12, Z10, Z14, K3
-	KORQ      K2, K3, K2
-	KORTESTW  K2, K2
-	JNE       loop26
-
-loop27:
-	VDIVPS       Z11, Z9, Z13
-	VDIVPS       Z12, Z10, Z14
-	VRNDSCALEPS  $0x0b, Z13, Z13
-	VRNDSCALEPS  $0x0b, Z14, Z14
-	VFNMADD213PS Z9, Z11, Z13
-	VFNMADD213PS Z10, Z12, Z14
-	VCMPPS       $0x11, Z2, Z13, K2
-	VCMPPS       $0x11, Z2, Z14, K3
-	VADDPS       Z11, Z13, Z15
-	VADDPS       Z12, Z14, Z16
-	VPBLENDMD    Z15, Z13, K2, Z15
-	VPBLENDMD    Z16, Z14, K3, Z16
-	VCMPPS       $0x11, Z11, Z9, K2
-	VCMPPS       $0x11, Z12, Z10, K3
-	VPBLENDMD    Z9, Z15, K2, Z9
-	VPBLENDMD    Z10, Z16, K3, Z10
-	VBROADCASTSS bits_34000000<>+0(SB), Z13
-	VMULPS       Z13, Z11, Z11
-	VMULPS       Z13, Z12, Z13
-	VMAXPS       Z11, Z7, Z11
-	VMAXPS       Z13, Z8, Z12
-	VCMPPS       $0x11, Z11, Z7, K2
-	VCMPPS       $0x11, Z12, Z8, K3
-	KORQ         K2, K3, K2
-	KORTESTW     K2, K2
-	JNE          loop27
-
-endif25:
-	VDIVPS       Z7, Z9, Z11
-	VDIVPS       Z8, Z10, Z12
-	VRNDSCALEPS  $0x0b, Z11, Z11
-	VRNDSCALEPS  $0x0b, Z12, Z12
-	VFNMADD213PS Z9, Z7, Z11
-	VFNMADD213PS Z10, Z8, Z12
-	VCMPPS       $0x11, Z2, Z11, K2
-	VCMPPS       $0x11, Z2, Z12, K3
-	VADDPS       Z7, Z11, Z13
-	VADDPS       Z8, Z12, Z14
-	VPBLENDMD    Z13, Z11, K2, Z13
-	VPBLENDMD    Z14, Z12, K3, Z14
-	VCMPPS       $0x11, Z7, Z9, K2
-	VCMPPS       $0x11, Z8, Z10, K3
-	VPBLENDMD    Z9, Z13, K2, Z9
-	VPBLENDMD    Z10, Z14, K3, Z10
-	VANDPS       Z5, Z0, Z5
-	VANDPS       Z6, Z0, Z6
-	VORPS        Z9, Z5, Z9
-	VORPS        Z10, Z6, Z10
-	MOVQ         112(AX), R12
-	SUBQ         $+1, R12
-	ORQ          $+63, R12
-	TESTQ        R12, BX
-	JNE          endif29
-	VMOVNTPS     Z9, (BX)
-	VMOVNTPS     Z10, 64(BX)
-	JMP          endif28
-
-endif29:
-	VMOVUPS Z9, (BX)
-	VMOVUPS Z10, 64(BX)
-
-endif28:
-	ADDQ $+128, BX
-	ADDQ $-32, R8
-	CMPQ R8, $+32
-	JGE  loop23
-
-endif24:
-	CMPQ R8, $+16
-	JLT  endif30
-
-loop31:
-	VMOVUPS   (CX), Z5
-	ADDQ      DX, CX
-	VMOVUPS   (SI), Z6
-	ADDQ      $+64, SI
-	VANDNPS   Z5, Z0, Z7
-	VANDNPS   Z6, Z0, Z6
-	VCMPPS    $0x11, Z1, Z7, K2
-	VCMPPS    $0x11, Z6, Z2, K3
-	KANDQ     K2, K3, K2
-	VPBLENDMD Z7, Z3, K2, Z7
-	VMULPS    Z4, Z6, Z8
-	VCMPPS    $0x12, Z7, Z8, K2
-	KORTESTW  K2, K2
-	JEQ       endif32
-	VMOVAPS   Z6, Z8
-
-loop33:
-	VMULPS    Z4, Z8, Z9
-	VCMPPS    $0x12, Z7, Z9, K2
-	VMULPS    Z4, Z8, Z9
-	VPBLENDMD Z9, Z8, K2, Z8
-	VMULPS    Z4, Z8, Z9
-	VCMPPS    $0x12, Z7, Z9, K2
-	KORTESTW  K2, K2
-	JNE       loop33
-
-loop34:
-	VDIVPS       Z8, Z7, Z9
-	VRNDSCALEPS  $0x0b, Z9, Z9
-	VFNMADD213PS Z7, Z8, Z9
-	VCMPPS       $0x11, Z2, Z9, K2
-	VADDPS       Z8, Z9, Z10
-	VPBLENDMD    Z10, Z9, K2, Z10
-	VCMPPS       $0x11, Z8, Z7, K2
-	VPBLENDMD    Z7, Z10, K2, Z7
-	VBROADCASTSS bits_34000000<>+0(SB), Z9
-	VMULPS       Z9, Z8, Z9
-	VMAXPS       Z9, Z6, Z8
-	VCMPPS       $0x11, Z8, Z6, K2
-	KORTESTW     K2, K2
-	JNE          loop34
-
-endif32:
-	VDIVPS       Z6, Z7, Z8
-	VRNDSCALEPS  $0x0b, Z8, Z8
-	VFNMADD213PS Z7, Z6, Z8
-	VCMPPS       $0x11, Z2, Z8, K2
-	VADDPS       Z6, Z8, Z9
-	VPBLENDMD    Z9, Z8, K2, Z9
-	VCMPPS       $0x11, Z6, Z7, K2
-	VPBLENDMD    Z7, Z9, K2, Z7
-	VANDPS       Z5, Z0, Z5
-	VORPS        Z7, Z5, Z7
-	VMOVUPS      Z7, (BX)
-	ADDQ         $+64, BX
-	ADDQ         $-16, R8
-	CMPQ         R8, $+16
-	JGE          loop31
-
-endif30:
-	CMPQ        R8, $+0
-	JLE         endif35
-	VMOVDQU32.Z (CX), K1, Z5
-	VMOVDQU32.Z (SI), K1, Z6
-	VANDNPS     Z5, Z0, Z7
-	VANDNPS     Z6, Z0, Z6
-	VCMPPS      $0x11, Z1, Z7, K2
-	VCMPPS      $0x11, Z6, Z2, K3
-	KANDQ       K2, K3, K2
-	VPBLENDMD   Z7, Z3, K2, Z7
-	VMULPS      Z4, Z6, Z8
-	VCMPPS      $0x12, Z7, Z8, K2
-	KORTESTW    K2, K2
-	JEQ         endif36
-	VMOVAPS     Z6, Z8
-
-loop37:
-	VMULPS    Z4, Z8, Z9
-	VCMPPS    $0x12, Z7, Z9, K2
-	VMULPS    Z4, Z8, Z9
-	VPBLENDMD Z9, Z8, K2, Z8
-	VMULPS    Z4, Z8, Z9
-	VCMPPS    $0x12, Z7, Z9, K2
-	KORTESTW  K2, K2
-	JNE       loop37
-
-loop38:
-	VDIVPS       Z8, Z7, Z9
-	VRNDSCALEPS  $0x0b, Z9, Z9
-	VFNMADD213PS Z7, Z8, Z9
-	VCMPPS       $0x11, Z2, Z9, K2
-	VADDPS       Z8, Z9, Z10
-	VPBLENDMD    Z10, Z9, K2, Z10
-	VCMPPS       $0x11, Z8, Z7, K2
-	VPBLENDMD    Z7, Z10, K2, Z7
-	VBROADCASTSS bits_34000000<>+0(SB), Z9
-	VMULPS       Z9, Z8, Z9
-	VMAXPS       Z9, Z6, Z8
-	VCMPPS       $0x11, Z8, Z6, K2
-	KORTESTW     K2, K2
-	JNE          loop38
-
-endif36:
-	VDIVPS       Z6, Z7, Z8
-	VRNDSCALEPS  $0x0b, Z8, Z8
-	VFNMADD213PS Z7, Z6, Z8
-	VCMPPS       $0x11, Z2, Z8, K2
-	VADDPS       Z6, Z8, Z9
-	VPBLENDMD    Z9, Z8, K2, Z9
-	VCMPPS       $0x11, Z6, Z7, K2
-	VPBLENDMD    Z7, Z9, K2, Z7
-	VANDPS       Z5, Z0, Z5
-	VORPS        Z7, Z5, Z7
-	VMOVDQU32    Z7, K1, (BX)
-
-endif35:
-	ADDQ $+1, DI
-	ADDQ R9, BX
-	ADDQ R10, CX
-	ADDQ R11, SI
-	MOVQ 8(AX), R8
-	CMPQ DI, R8
-	JLT  loop21
-
-endif1:
-	VZEROUPPER
-	RET
-
-// func fmodFloat64AVX512(a *Args)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
-TEXT ·fmodFloat64AVX512(SB), NOSPLIT, $192-8
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z0
-	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Z1
-	VXORPS       X2, X2, X2
-	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Z3
-	VPBROADCASTQ bits_4330000000000000<>+0(SB), Z4
+// func truncDivideInt32AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
+TEXT ·truncDivideInt32AVX512(SB), NOSPLIT, $192-8
+	VPBROADCASTQ bits_41e0000000000000<>+0(SB), Z0
+	VPBROADCASTQ bits_c1e0000000000000<>+0(SB), Z1
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -3579,7 +2567,7 @@ TEXT ·fmodFloat64AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x03, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
+	IMUL3Q       $+32, R9, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -3597,12 +2585,12 @@ loop1:
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
 	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Z5
+	VBROADCASTSS (CX), Z2
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
-	VMOVUPS      Z5, (CX)
+	VMOVUPS      Z2, (CX)
 
 endif2:
 	CMPQ         DI, $+0
@@ -3611,255 +2599,123 @@ endif2:
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
 	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Z5
+	VBROADCASTSS (SI), Z2
 	LEAQ         (SP), SI
 	ADDQ         $+63, SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
-	VMOVUPS      Z5, (SI)
+	VMOVUPS      Z2, (SI)
 
 endif3:
-	CMPQ    R9, $+16
+	CMPQ    R9, $+32
 	JLT     endif5
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS   (CX), Z5
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z6
-	ADDQ      DX, CX
-	VMOVUPS   (SI), Z7
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z8
-	ADDQ      DI, SI
-	VANDNPS   Z5, Z0, Z9
-	VANDNPS   Z6, Z0, Z10
-	VANDNPS   Z7, Z0, Z7
-	VANDNPS   Z8, Z0, Z8
-	VCMPPD    $0x11, Z1, Z9, K2
-	VCMPPD    $0x11, Z1, Z10, K3
-	VCMPPD    $0x11, Z7, Z2, K4
-	VCMPPD    $0x11, Z8, Z2, K5
-	KANDQ     K2, K4, K2
-	KANDQ     K3, K5, K3
-	VPBLENDMQ Z9, Z3, K2, Z9
-	VPBLENDMQ Z10, Z3, K3, Z10
-	VMULPD    Z4, Z7, Z11
-	VMULPD    Z4, Z8, Z12
-	VCMPPD    $0x12, Z9, Z11, K2
-	VCMPPD    $0x12, Z10, Z12, K3
-	KORQ      K2, K3, K2
-	KORTESTB  K2, K2
-	JEQ       endif6
-	VMOVAPS   Z7, Z11
-	VMOVAPS   Z8, Z12
+	VMOVUPS     (CX), Y2
+	ADDQ        DX, CX
+	VMOVUPS     (CX), Y3
+	ADDQ        DX, CX
+	VMOVUPS     (CX), Y4
+	ADDQ        DX, CX
+	VMOVUPS     (CX), Y5
+	ADDQ        DX, CX
+	VMOVUPS     (SI), Y6
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y7
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y8
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y9
+	ADDQ        DI, SI
+	VCVTDQ2PD   Y2, Z2
+	VCVTDQ2PD   Y3, Z3
+	VCVTDQ2PD   Y4, Z4
+	VCVTDQ2PD   Y5, Z5
+	VCVTDQ2PD   Y6, Z6
+	VCVTDQ2PD   Y7, Z7
+	VCVTDQ2PD   Y8, Z8
+	VCVTDQ2PD   Y9, Z9
+	VDIVPD      Z6, Z2, Z6
+	VDIVPD      Z7, Z3, Z7
+	VDIVPD      Z8, Z4, Z8
+	VDIVPD      Z9, Z5, Z9
+	VRNDSCALEPD $0x0b, Z6, Z6
+	VRNDSCALEPD $0x0b, Z7, Z7
+	VRNDSCALEPD $0x0b, Z8, Z8
+	VRNDSCALEPD $0x0b, Z9, Z9
+	VCMPPD      $0x00, Z0, Z6, K2
+	VCMPPD      $0x00, Z0, Z7, K3
+	VCMPPD      $0x00, Z0, Z8, K4
+	VCMPPD      $0x00, Z0, Z9, K5
+	VPBLENDMQ   Z1, Z6, K2, Z6
+	VPBLENDMQ   Z1, Z7, K3, Z7
+	VPBLENDMQ   Z1, Z8, K4, Z8
+	VPBLENDMQ   Z1, Z9, K5, Z9
+	VCVTTPD2DQ  Z6, Y6
+	VCVTTPD2DQ  Z7, Y7
+	VCVTTPD2DQ  Z8, Y8
+	VCVTTPD2DQ  Z9, Y9
+	MOVQ        112(AX), R13
+	SUBQ        $+1, R13
+	ORQ         $+63, R13
+	TESTQ       R13, BX
+	JNE         endif7
+	VMOVNTPS    Y6, (BX)
+	VMOVNTPS    Y7, 32(BX)
+	VMOVNTPS    Y8, 64(BX)
+	VMOVNTPS    Y9, 96(BX)
+	JMP         endif6
 
-loop7:
-	VMULPD    Z4, Z11, Z13
-	VMULPD    Z4, Z12, Z14
-	VCMPPD    $0x12, Z9, Z13, K2
-	VCMPPD    $0x12, Z10, Z14, K3
-	VMULPD    Z4, Z11, Z13
-	VMULPD    Z4, Z12, Z14
-	VPBLENDMQ Z13, Z11, K2, Z11
-	VPBLENDMQ Z14, Z12, K3, Z12
-	VMULPD    Z4, Z11, Z13
-	VMULPD    Z4, Z12, Z14
-	VCMPPD    $0x12, Z9, Z13, K2
-	VCMPPD    $0x12, Z10, Z14, K3
-	KORQ      K2, K3, K2
-	KORTESTB  K2, K2
-	JNE       loop7
-
-loop8:
-	VDIVPD       Z11, Z9, Z13
-	VDIVPD       Z12, Z10, Z14
-	VRNDSCALEPD  $0x0b, Z13, Z13
-	VRNDSCALEPD  $0x0b, Z14, Z14
-	VFNMADD213PD Z9, Z11, Z13
-	VFNMADD213PD Z10, Z12, Z14
-	VCMPPD       $0x11, Z2, Z13, K2
-	VCMPPD       $0x11, Z2, Z14, K3
-	VADDPD       Z11, Z13, Z15
-	VADDPD       Z12, Z14, Z16
-	VPBLENDMQ    Z15, Z13, K2, Z15
-	VPBLENDMQ    Z16, Z14, K3, Z16
-	VCMPPD       $0x11, Z11, Z9, K2
-	VCMPPD       $0x11, Z12, Z10, K3
-	VPBLENDMQ    Z9, Z15, K2, Z9
-	VPBLENDMQ    Z10, Z16, K3, Z10
-	VPBROADCASTQ bits_3cb0000000000000<>+0(SB), Z13
-	VMULPD       Z13, Z11, Z11
-	VMULPD       Z13, Z12, Z13
-	VMAXPD       Z11, Z7, Z11
-	VMAXPD       Z13, Z8, Z12
-	VCMPPD       $0x11, Z11, Z7, K2
-	VCMPPD       $0x11, Z12, Z8, K3
-	KORQ         K2, K3, K2
-	KORTESTB     K2, K2
-	JNE          loop8
+endif7:
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, 32(BX)
+	VMOVUPS Y8, 64(BX)
+	VMOVUPS Y9, 96(BX)
 
 endif6:
-	VDIVPD       Z7, Z9, Z11
-	VDIVPD       Z8, Z10, Z12
-	VRNDSCALEPD  $0x0b, Z11, Z11
-	VRNDSCALEPD  $0x0b, Z12, Z12
-	VFNMADD213PD Z9, Z7, Z11
-	VFNMADD213PD Z10, Z8, Z12
-	VCMPPD       $0x11, Z2, Z11, K2
-	VCMPPD       $0x11, Z2, Z12, K3
-	VADDPD       Z7, Z11, Z13
-	VADDPD       Z8, Z12, Z14
-	VPBLENDMQ    Z13, Z11, K2, Z13
-	VPBLENDMQ    Z14, Z12, K3, Z14
-	VCMPPD       $0x11, Z7, Z9, K2
-	VCMPPD       $0x11, Z8, Z10, K3
-	VPBLENDMQ    Z9, Z13, K2, Z9
-	VPBLENDMQ    Z10, Z14, K3, Z10
-	VANDPS       Z5, Z0, Z5
-	VANDPS       Z6, Z0, Z6
-	VORPS        Z9, Z5, Z9
-	VORPS        Z10, Z6, Z10
-	MOVQ         112(AX), R13
-	SUBQ         $+1, R13
-	ORQ          $+63, R13
-	TESTQ        R13, BX
-	JNE          endif10
-	VMOVNTPS     Z9, (BX)
-	VMOVNTPS     Z10, 64(BX)
-	JMP          endif9
-
-endif10:
-	VMOVUPS Z9, (BX)
-	VMOVUPS Z10, 64(BX)
-
-endif9:
 	ADDQ $+128, BX
-	ADDQ $-16, R9
-	CMPQ R9, $+16
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop4
 
 endif5:
 	CMPQ R9, $+8
-	JLT  endif11
+	JLT  endif8
 
-loop12:
-	VMOVUPS   (CX), Z5
-	ADDQ      DX, CX
-	VMOVUPS   (SI), Z6
-	ADDQ      DI, SI
-	VANDNPS   Z5, Z0, Z7
-	VANDNPS   Z6, Z0, Z6
-	VCMPPD    $0x11, Z1, Z7, K2
-	VCMPPD    $0x11, Z6, Z2, K3
-	KANDQ     K2, K3, K2
-	VPBLENDMQ Z7, Z3, K2, Z7
-	VMULPD    Z4, Z6, Z8
-	VCMPPD    $0x12, Z7, Z8, K2
-	KORTESTB  K2, K2
-	JEQ       endif13
-	VMOVAPS   Z6, Z8
+loop9:
+	VMOVUPS     (CX), Y2
+	ADDQ        DX, CX
+	VMOVUPS     (SI), Y3
+	ADDQ        DI, SI
+	VCVTDQ2PD   Y2, Z2
+	VCVTDQ2PD   Y3, Z3
+	VDIVPD      Z3, Z2, Z3
+	VRNDSCALEPD $0x0b, Z3, Z3
+	VCMPPD      $0x00, Z0, Z3, K2
+	VPBLENDMQ   Z1, Z3, K2, Z3
+	VCVTTPD2DQ  Z3, Y3
+	VMOVUPS     Y3, (BX)
+	ADDQ        $+32, BX
+	ADDQ        $-8, R9
+	CMPQ        R9, $+8
+	JGE         loop9
 
-loop14:
-	VMULPD    Z4, Z8, Z9
-	VCMPPD    $0x12, Z7, Z9, K2
-	VMULPD    Z4, Z8, Z9
-	VPBLENDMQ Z9, Z8, K2, Z8
-	VMULPD    Z4, Z8, Z9
-	VCMPPD    $0x12, Z7, Z9, K2
-	KORTESTB  K2, K2
-	JNE       loop14
-
-loop15:
-	VDIVPD       Z8, Z7, Z9
-	VRNDSCALEPD  $0x0b, Z9, Z9
-	VFNMADD213PD Z7, Z8, Z9
-	VCMPPD       $0x11, Z2, Z9, K2
-	VADDPD       Z8, Z9, Z10
-	VPBLENDMQ    Z10, Z9, K2, Z10
-	VCMPPD       $0x11, Z8, Z7, K2
-	VPBLENDMQ    Z7, Z10, K2, Z7
-	VPBROADCASTQ bits_3cb0000000000000<>+0(SB), Z9
-	VMULPD       Z9, Z8, Z9
-	VMAXPD       Z9, Z6, Z8
-	VCMPPD       $0x11, Z8, Z6, K2
-	KORTESTB     K2, K2
-	JNE          loop15
-
-endif13:
-	VDIVPD       Z6, Z7, Z8
-	VRNDSCALEPD  $0x0b, Z8, Z8
-	VFNMADD213PD Z7, Z6, Z8
-	VCMPPD       $0x11, Z2, Z8, K2
-	VADDPD       Z6, Z8, Z9
-	VPBLENDMQ    Z9, Z8, K2, Z9
-	VCMPPD       $0x11, Z6, Z7, K2
-	VPBLENDMQ    Z7, Z9, K2, Z7
-	VANDPS       Z5, Z0, Z5
-	VORPS        Z7, Z5, Z7
-	VMOVUPS      Z7, (BX)
-	ADDQ         $+64, BX
-	ADDQ         $-8, R9
-	CMPQ         R9, $+8
-	JGE          loop12
-
-endif11:
+endif8:
 	CMPQ        R9, $+0
-	JLE         endif16
-	VMOVDQU64.Z (CX), K1, Z5
-	VMOVDQU64.Z (SI), K1, Z6
-	VANDNPS     Z5, Z0, Z7
-	VANDNPS     Z6, Z0, Z6
-	VCMPPD      $0x11, Z1, Z7, K2
-	VCMPPD      $0x11, Z6, Z2, K3
-	KANDQ       K2, K3, K2
-	VPBLENDMQ   Z7, Z3, K2, Z7
-	VMULPD      Z4, Z6, Z8
-	VCMPPD      $0x12, Z7, Z8, K2
-	KORTESTB    K2, K2
-	JEQ         endif17
-	VMOVAPS     Z6, Z8
+	JLE         endif10
+	VMOVDQU32.Z (CX), K1, Y2
+	VMOVDQU32.Z (SI), K1, Y3
+	VCVTDQ2PD   Y2, Z2
+	VCVTDQ2PD   Y3, Z3
+	VDIVPD      Z3, Z2, Z3
+	VRNDSCALEPD $0x0b, Z3, Z3
+	VCMPPD      $0x00, Z0, Z3, K2
+	VPBLENDMQ   Z1, Z3, K2, Z3
+	VCVTTPD2DQ  Z3, Y3
+	VMOVDQU32   Y3, K1, (BX)
 
-loop18:
-	VMULPD    Z4, Z8, Z9
-	VCMPPD    $0x12, Z7, Z9, K2
-	VMULPD    Z4, Z8, Z9
-	VPBLENDMQ Z9, Z8, K2, Z8
-	VMULPD    Z4, Z8, Z9
-	VCMPPD    $0x12, Z7, Z9, K2
-	KORTESTB  K2, K2
-	JNE       loop18
-
-loop19:
-	VDIVPD       Z8, Z7, Z9
-	VRNDSCALEPD  $0x0b, Z9, Z9
-	VFNMADD213PD Z7, Z8, Z9
-	VCMPPD       $0x11, Z2, Z9, K2
-	VADDPD       Z8, Z9, Z10
-	VPBLENDMQ    Z10, Z9, K2, Z10
-	VCMPPD       $0x11, Z8, Z7, K2
-	VPBLENDMQ    Z7, Z10, K2, Z7
-	VPBROADCASTQ bits_3cb0000000000000<>+0(SB), Z9
-	VMULPD       Z9, Z8, Z9
-	VMAXPD       Z9, Z6, Z8
-	VCMPPD       $0x11, Z8, Z6, K2
-	KORTESTB     K2, K2
-	JNE          loop19
-
-endif17:
-	VDIVPD       Z6, Z7, Z8
-	VRNDSCALEPD  $0x0b, Z8, Z8
-	VFNMADD213PD Z7, Z6, Z8
-	VCMPPD       $0x11, Z2, Z8, K2
-	VADDPD       Z6, Z8, Z9
-	VPBLENDMQ    Z9, Z8, K2, Z9
-	VCMPPD       $0x11, Z6, Z7, K2
-	VPBLENDMQ    Z7, Z9, K2, Z7
-	VANDPS       Z5, Z0, Z5
-	VORPS        Z7, Z5, Z7
-	VMOVDQU64    Z7, K1, (BX)
-
-endif16:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -4599,6 +3455,21 @@ endif1:
 	VZEROUPPER
 	RET
 
+DATA bits_80000000<>+0(SB)/4, $0x80000000
+GLOBL bits_80000000<>(SB), RODATA|NOPTR, $4
+
+DATA bits_7f800000<>+0(SB)/4, $0x7f800000
+GLOBL bits_7f800000<>(SB), RODATA|NOPTR, $4
+
+DATA bits_7fc00000<>+0(SB)/4, $0x7fc00000
+GLOBL bits_7fc00000<>(SB), RODATA|NOPTR, $4
+
+DATA bits_4b000000<>+0(SB)/4, $0x4b000000
+GLOBL bits_4b000000<>(SB), RODATA|NOPTR, $4
+
+DATA bits_34000000<>+0(SB)/4, $0x34000000
+GLOBL bits_34000000<>(SB), RODATA|NOPTR, $4
+
 // func remainderFloat64AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
 TEXT ·remainderFloat64AVX2(SB), NOSPLIT, $96-8
@@ -4979,6 +3850,184 @@ endif17:
 	VMASKMOVPS   Y0, Y1, (BX)
 
 endif16:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+DATA bits_4330000000000000<>+0(SB)/8, $0x4330000000000000
+GLOBL bits_4330000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA bits_3cb0000000000000<>+0(SB)/8, $0x3cb0000000000000
+GLOBL bits_3cb0000000000000<>(SB), RODATA|NOPTR, $8
+
+// func remainderInt32AVX2(a *Args)
+// Requires: AVX, AVX2, FMA3
+TEXT ·remainderInt32AVX2(SB), NOSPLIT, $96-8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x02, DI
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x02, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+16, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
+
+loop1:
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+
+endif2:
+	CMPQ         DI, $+0
+	JNE          endif3
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+
+endif3:
+	CMPQ    R9, $+16
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS      (CX), X0
+	ADDQ         DX, CX
+	VMOVUPS      (CX), X1
+	ADDQ         DX, CX
+	VMOVUPS      (CX), X2
+	ADDQ         DX, CX
+	VMOVUPS      (CX), X3
+	ADDQ         DX, CX
+	VMOVUPS      (SI), X4
+	ADDQ         DI, SI
+	VMOVUPS      (SI), X5
+	ADDQ         DI, SI
+	VMOVUPS      (SI), X6
+	ADDQ         DI, SI
+	VMOVUPS      (SI), X7
+	ADDQ         DI, SI
+	VCVTDQ2PD    X0, Y0
+	VCVTDQ2PD    X1, Y1
+	VCVTDQ2PD    X2, Y2
+	VCVTDQ2PD    X3, Y3
+	VCVTDQ2PD    X4, Y4
+	VCVTDQ2PD    X5, Y5
+	VCVTDQ2PD    X6, Y6
+	VCVTDQ2PD    X7, Y7
+	VDIVPD       Y4, Y0, Y8
+	VDIVPD       Y5, Y1, Y9
+	VDIVPD       Y6, Y2, Y10
+	VDIVPD       Y7, Y3, Y11
+	VROUNDPD     $0x09, Y8, Y8
+	VROUNDPD     $0x09, Y9, Y9
+	VROUNDPD     $0x09, Y10, Y10
+	VROUNDPD     $0x09, Y11, Y11
+	VFNMADD231PD Y4, Y8, Y0
+	VFNMADD231PD Y5, Y9, Y1
+	VFNMADD231PD Y6, Y10, Y2
+	VFNMADD231PD Y7, Y11, Y3
+	VCVTTPD2DQY  Y0, X0
+	VCVTTPD2DQY  Y1, X1
+	VCVTTPD2DQY  Y2, X2
+	VCVTTPD2DQY  Y3, X3
+	MOVQ         112(AX), R13
+	SUBQ         $+1, R13
+	ORQ          $+63, R13
+	TESTQ        R13, BX
+	JNE          endif7
+	VMOVNTPS     X0, (BX)
+	VMOVNTPS     X1, 16(BX)
+	VMOVNTPS     X2, 32(BX)
+	VMOVNTPS     X3, 48(BX)
+	JMP          endif6
+
+endif7:
+	VMOVUPS X0, (BX)
+	VMOVUPS X1, 16(BX)
+	VMOVUPS X2, 32(BX)
+	VMOVUPS X3, 48(BX)
+
+endif6:
+	ADDQ $+64, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
+	JGE  loop4
+
+endif5:
+	CMPQ R9, $+4
+	JLT  endif8
+
+loop9:
+	VMOVUPS      (CX), X0
+	ADDQ         DX, CX
+	VMOVUPS      (SI), X1
+	ADDQ         DI, SI
+	VCVTDQ2PD    X0, Y0
+	VCVTDQ2PD    X1, Y1
+	VDIVPD       Y1, Y0, Y2
+	VROUNDPD     $0x09, Y2, Y2
+	VFNMADD231PD Y1, Y2, Y0
+	VCVTTPD2DQY  Y0, X0
+	VMOVUPS      X0, (BX)
+	ADDQ         $+16, BX
+	ADDQ         $-4, R9
+	CMPQ         R9, $+4
+	JGE          loop9
+
+endif8:
+	CMPQ         R9, $+0
+	JLE          endif10
+	VMOVQ        R9, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), X1, X0
+	VMASKMOVPS   (SI), X1, X2
+	VCVTDQ2PD    X0, Y0
+	VCVTDQ2PD    X2, Y2
+	VDIVPD       Y2, Y0, Y3
+	VROUNDPD     $0x09, Y3, Y3
+	VFNMADD231PD Y2, Y3, Y0
+	VCVTTPD2DQY  Y0, X0
+	VMASKMOVPS   X0, X1, (BX)
+
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -5944,6 +4993,2375 @@ endif17:
 	VMOVDQU64    Z5, K1, (BX)
 
 endif16:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func remainderInt32AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
+TEXT ·remainderInt32AVX512(SB), NOSPLIT, $192-8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x03, DI
+	MOVQ   (AX), R8
+	ANDQ   $+7, R8
+	MOVQ   $-1, R9
+	BZHIQ  R8, R9, R8
+	KMOVQ  R8, K1
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x03, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+32, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
+
+loop1:
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
+
+endif2:
+	CMPQ         DI, $+0
+	JNE          endif3
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
+
+endif3:
+	CMPQ    R9, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS      (CX), Y0
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y1
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y2
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y3
+	ADDQ         DX, CX
+	VMOVUPS      (SI), Y4
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Y5
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Y6
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Y7
+	ADDQ         DI, SI
+	VCVTDQ2PD    Y0, Z0
+	VCVTDQ2PD    Y1, Z1
+	VCVTDQ2PD    Y2, Z2
+	VCVTDQ2PD    Y3, Z3
+	VCVTDQ2PD    Y4, Z4
+	VCVTDQ2PD    Y5, Z5
+	VCVTDQ2PD    Y6, Z6
+	VCVTDQ2PD    Y7, Z7
+	VDIVPD       Z4, Z0, Z8
+	VDIVPD       Z5, Z1, Z9
+	VDIVPD       Z6, Z2, Z10
+	VDIVPD       Z7, Z3, Z11
+	VRNDSCALEPD  $0x09, Z8, Z8
+	VRNDSCALEPD  $0x09, Z9, Z9
+	VRNDSCALEPD  $0x09, Z10, Z10
+	VRNDSCALEPD  $0x09, Z11, Z11
+	VFNMADD231PD Z4, Z8, Z0
+	VFNMADD231PD Z5, Z9, Z1
+	VFNMADD231PD Z6, Z10, Z2
+	VFNMADD231PD Z7, Z11, Z3
+	VCVTTPD2DQ   Z0, Y0
+	VCVTTPD2DQ   Z1, Y1
+	VCVTTPD2DQ   Z2, Y2
+	VCVTTPD2DQ   Z3, Y3
+	MOVQ         112(AX), R13
+	SUBQ         $+1, R13
+	ORQ          $+63, R13
+	TESTQ        R13, BX
+	JNE          endif7
+	VMOVNTPS     Y0, (BX)
+	VMOVNTPS     Y1, 32(BX)
+	VMOVNTPS     Y2, 64(BX)
+	VMOVNTPS     Y3, 96(BX)
+	JMP          endif6
+
+endif7:
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
+
+endif6:
+	ADDQ $+128, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ R9, $+8
+	JLT  endif8
+
+loop9:
+	VMOVUPS      (CX), Y0
+	ADDQ         DX, CX
+	VMOVUPS      (SI), Y1
+	ADDQ         DI, SI
+	VCVTDQ2PD    Y0, Z0
+	VCVTDQ2PD    Y1, Z1
+	VDIVPD       Z1, Z0, Z2
+	VRNDSCALEPD  $0x09, Z2, Z2
+	VFNMADD231PD Z1, Z2, Z0
+	VCVTTPD2DQ   Z0, Y0
+	VMOVUPS      Y0, (BX)
+	ADDQ         $+32, BX
+	ADDQ         $-8, R9
+	CMPQ         R9, $+8
+	JGE          loop9
+
+endif8:
+	CMPQ         R9, $+0
+	JLE          endif10
+	VMOVDQU32.Z  (CX), K1, Y0
+	VMOVDQU32.Z  (SI), K1, Y1
+	VCVTDQ2PD    Y0, Z0
+	VCVTDQ2PD    Y1, Z1
+	VDIVPD       Z1, Z0, Z2
+	VRNDSCALEPD  $0x09, Z2, Z2
+	VFNMADD231PD Z1, Z2, Z0
+	VCVTTPD2DQ   Z0, Y0
+	VMOVDQU32    Y0, K1, (BX)
+
+endif10:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func fmodFloat32AVX2(a *Args)
+// Requires: AVX, AVX2, FMA3
+TEXT ·fmodFloat32AVX2(SB), NOSPLIT, $96-8
+	VBROADCASTSS bits_80000000<>+0(SB), Y0
+	VBROADCASTSS bits_7f800000<>+0(SB), Y1
+	MOVQ         a+0(FP), AX
+	MOVQ         64(AX), BX
+	CMPQ         BX, $+0
+	JNE          endif2
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         32(AX), SI
+	MOVQ         64(AX), DI
+	SHLQ         $0x03, DI
+	MOVQ         $+0, R8
+	MOVQ         (AX), R9
+	SARQ         $0x03, R9
+	MOVQ         80(AX), R10
+	IMUL3Q       $+32, R9, R11
+	SUBQ         R11, R10
+	MOVQ         88(AX), R11
+	MOVQ         R9, R12
+	IMULQ        DX, R12
+	SUBQ         R12, R11
+	MOVQ         96(AX), R12
+	IMULQ        DI, R9
+	SUBQ         R9, R12
+
+loop3:
+	MOVQ         (AX), DI
+	VBROADCASTSS (SI), Y2
+	CMPQ         DX, $+0
+	JNE          endif4
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R9
+	ADDQ         R9, CX
+	VBROADCASTSS (CX), Y3
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y3, (CX)
+
+endif4:
+	CMPQ    DI, $+16
+	JLT     endif6
+	PCALIGN $0x20
+
+loop5:
+	VMOVUPS      (CX), Y3
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y4
+	ADDQ         DX, CX
+	VANDNPS      Y3, Y0, Y5
+	VANDNPS      Y4, Y0, Y6
+	VANDNPS      Y2, Y0, Y7
+	VCMPPS       $0x11, Y1, Y5, Y8
+	VCMPPS       $0x11, Y1, Y6, Y9
+	VXORPS       X10, X10, X10
+	VCMPPS       $0x11, Y7, Y10, Y10
+	VANDPS       Y8, Y10, Y8
+	VANDPS       Y9, Y10, Y9
+	VBROADCASTSS bits_7fc00000<>+0(SB), Y10
+	VBLENDVPS    Y8, Y5, Y10, Y8
+	VBLENDVPS    Y9, Y6, Y10, Y9
+	VBROADCASTSS bits_4b000000<>+0(SB), Y5
+	VMULPS       Y5, Y7, Y5
+	VCMPPS       $0x12, Y8, Y5, Y6
+	VCMPPS       $0x12, Y9, Y5, Y5
+	VORPS        Y6, Y5, Y6
+	VPTEST       Y6, Y6
+	JEQ          endif7
+	VMOVAPS      Y7, Y5
+
+loop8:
+	VBROADCASTSS bits_4b000000<>+0(SB), Y6
+	VMULPS       Y6, Y5, Y6
+	VCMPPS       $0x12, Y9, Y6, Y6
+	VBROADCASTSS bits_4b000000<>+0(SB), Y10
+	VMULPS       Y10, Y5, Y10
+	VBLENDVPS    Y6, Y10, Y5, Y5
+	VBROADCASTSS bits_4b000000<>+0(SB), Y6
+	VMULPS       Y6, Y5, Y6
+	VCMPPS       $0x12, Y8, Y6, Y10
+	VCMPPS       $0x12, Y9, Y6, Y6
+	VORPS        Y10, Y6, Y10
+	VPTEST       Y10, Y10
+	JNE          loop8
+
+loop9:
+	VDIVPS       Y5, Y8, Y6
+	VDIVPS       Y5, Y9, Y10
+	VROUNDPS     $0x0b, Y6, Y6
+	VROUNDPS     $0x0b, Y10, Y10
+	VFNMADD213PS Y8, Y5, Y6
+	VFNMADD213PS Y9, Y5, Y10
+	VXORPS       X11, X11, X11
+	VCMPPS       $0x11, Y11, Y6, Y12
+	VCMPPS       $0x11, Y11, Y10, Y11
+	VADDPS       Y5, Y6, Y13
+	VADDPS       Y5, Y10, Y14
+	VBLENDVPS    Y12, Y13, Y6, Y12
+	VBLENDVPS    Y11, Y14, Y10, Y11
+	VCMPPS       $0x11, Y5, Y8, Y6
+	VCMPPS       $0x11, Y5, Y9, Y10
+	VBLENDVPS    Y6, Y8, Y12, Y8
+	VBLENDVPS    Y10, Y9, Y11, Y9
+	VBROADCASTSS bits_34000000<>+0(SB), Y6
+	VMULPS       Y6, Y5, Y6
+	VMAXPS       Y6, Y7, Y5
+	VCMPPS       $0x11, Y5, Y7, Y6
+	VPTEST       Y6, Y6
+	JNE          loop9
+
+endif7:
+	VDIVPS       Y7, Y8, Y5
+	VDIVPS       Y7, Y9, Y6
+	VROUNDPS     $0x0b, Y5, Y5
+	VROUNDPS     $0x0b, Y6, Y6
+	VFNMADD213PS Y8, Y7, Y5
+	VFNMADD213PS Y9, Y7, Y6
+	VXORPS       X10, X10, X10
+	VCMPPS       $0x11, Y10, Y5, Y11
+	VCMPPS       $0x11, Y10, Y6, Y10
+	VADDPS       Y7, Y5, Y12
+	VADDPS       Y7, Y6, Y13
+	VBLENDVPS    Y11, Y12, Y5, Y11
+	VBLENDVPS    Y10, Y13, Y6, Y10
+	VCMPPS       $0x11, Y7, Y8, Y5
+	VCMPPS       $0x11, Y7, Y9, Y7
+	VBLENDVPS    Y5, Y8, Y11, Y5
+	VBLENDVPS    Y7, Y9, Y10, Y7
+	VANDPS       Y3, Y0, Y3
+	VANDPS       Y4, Y0, Y4
+	VORPS        Y5, Y3, Y5
+	VORPS        Y7, Y4, Y7
+	MOVQ         112(AX), R9
+	SUBQ         $+1, R9
+	ORQ          $+63, R9
+	TESTQ        R9, BX
+	JNE          endif11
+	VMOVNTPS     Y5, (BX)
+	VMOVNTPS     Y7, 32(BX)
+	JMP          endif10
+
+endif11:
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y7, 32(BX)
+
+endif10:
+	ADDQ $+64, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop5
+
+endif6:
+	CMPQ DI, $+8
+	JLT  endif12
+
+loop13:
+	VMOVUPS      (CX), Y3
+	ADDQ         DX, CX
+	VANDNPS      Y3, Y0, Y4
+	VANDNPS      Y2, Y0, Y5
+	VCMPPS       $0x11, Y1, Y4, Y6
+	VXORPS       X7, X7, X7
+	VCMPPS       $0x11, Y5, Y7, Y7
+	VANDPS       Y6, Y7, Y6
+	VBROADCASTSS bits_7fc00000<>+0(SB), Y7
+	VBLENDVPS    Y6, Y4, Y7, Y6
+	VBROADCASTSS bits_4b000000<>+0(SB), Y4
+	VMULPS       Y4, Y5, Y4
+	VCMPPS       $0x12, Y6, Y4, Y4
+	VPTEST       Y4, Y4
+	JEQ          endif14
+	VMOVAPS      Y5, Y4
+
+loop15:
+	VBROADCASTSS bits_4b000000<>+0(SB), Y7
+	VMULPS       Y7, Y4, Y7
+	VCMPPS       $0x12, Y6, Y7, Y7
+	VBROADCASTSS bits_4b000000<>+0(SB), Y8
+	VMULPS       Y8, Y4, Y8
+	VBLENDVPS    Y7, Y8, Y4, Y4
+	VBROADCASTSS bits_4b000000<>+0(SB), Y7
+	VMULPS       Y7, Y4, Y7
+	VCMPPS       $0x12, Y6, Y7, Y7
+	VPTEST       Y7, Y7
+	JNE          loop15
+
+loop16:
+	VDIVPS       Y4, Y6, Y7
+	VROUNDPS     $0x0b, Y7, Y7
+	VFNMADD213PS Y6, Y4, Y7
+	VXORPS       X8, X8, X8
+	VCMPPS       $0x11, Y8, Y7, Y8
+	VADDPS       Y4, Y7, Y9
+	VBLENDVPS    Y8, Y9, Y7, Y8
+	VCMPPS       $0x11, Y4, Y6, Y7
+	VBLENDVPS    Y7, Y6, Y8, Y6
+	VBROADCASTSS bits_34000000<>+0(SB), Y7
+	VMULPS       Y7, Y4, Y7
+	VMAXPS       Y7, Y5, Y4
+	VCMPPS       $0x11, Y4, Y5, Y7
+	VPTEST       Y7, Y7
+	JNE          loop16
+
+endif14:
+	VDIVPS       Y5, Y6, Y4
+	VROUNDPS     $0x0b, Y4, Y4
+	VFNMADD213PS Y6, Y5, Y4
+	VXORPS       X7, X7, X7
+	VCMPPS       $0x11, Y7, Y4, Y7
+	VADDPS       Y5, Y4, Y8
+	VBLENDVPS    Y7, Y8, Y4, Y7
+	VCMPPS       $0x11, Y5, Y6, Y5
+	VBLENDVPS    Y5, Y6, Y7, Y5
+	VANDPS       Y3, Y0, Y3
+	VORPS        Y5, Y3, Y5
+	VMOVUPS      Y5, (BX)
+	ADDQ         $+32, BX
+	ADDQ         $-8, DI
+	CMPQ         DI, $+8
+	JGE          loop13
+
+endif12:
+	CMPQ         DI, $+0
+	JLE          endif17
+	VMOVQ        DI, X3
+	VPBROADCASTD X3, Y3
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
+	VPCMPGTD     Y4, Y3, Y4
+	VMASKMOVPS   (CX), Y4, Y3
+	VANDNPS      Y3, Y0, Y5
+	VANDNPS      Y2, Y0, Y2
+	VCMPPS       $0x11, Y1, Y5, Y6
+	VXORPS       X7, X7, X7
+	VCMPPS       $0x11, Y2, Y7, Y7
+	VANDPS       Y6, Y7, Y6
+	VBROADCASTSS bits_7fc00000<>+0(SB), Y7
+	VBLENDVPS    Y6, Y5, Y7, Y6
+	VBROADCASTSS bits_4b000000<>+0(SB), Y5
+	VMULPS       Y5, Y2, Y5
+	VCMPPS       $0x12, Y6, Y5, Y5
+	VPTEST       Y5, Y5
+	JEQ          endif18
+	VMOVAPS      Y2, Y5
+
+loop19:
+	VBROADCASTSS bits_4b000000<>+0(SB), Y7
+	VMULPS       Y7, Y5, Y7
+	VCMPPS       $0x12, Y6, Y7, Y7
+	VBROADCASTSS bits_4b000000<>+0(SB), Y8
+	VMULPS       Y8, Y5, Y8
+	VBLENDVPS    Y7, Y8, Y5, Y5
+	VBROADCASTSS bits_4b000000<>+0(SB), Y7
+	VMULPS       Y7, Y5, Y7
+	VCMPPS       $0x12, Y6, Y7, Y7
+	VPTEST       Y7, Y7
+	JNE          loop19
+
+loop20:
+	VDIVPS       Y5, Y6, Y7
+	VROUNDPS     $0x0b, Y7, Y7
+	VFNMADD213PS Y6, Y5, Y7
+	VXORPS       X8, X8, X8
+	VCMPPS       $0x11, Y8, Y7, Y8
+	VADDPS       Y5, Y7, Y9
+	VBLENDVPS    Y8, Y9, Y7, Y8
+	VCMPPS       $0x11, Y5, Y6, Y7
+	VBLENDVPS    Y7, Y6, Y8, Y6
+	VBROADCASTSS bits_34000000<>+0(SB), Y7
+	VMULPS       Y7, Y5, Y7
+	VMAXPS       Y7, Y2, Y5
+	VCMPPS       $0x11, Y5, Y2, Y7
+	VPTEST       Y7, Y7
+	JNE          loop20
+
+endif18:
+	VDIVPS       Y2, Y6, Y5
+	VROUNDPS     $0x0b, Y5, Y5
+	VFNMADD213PS Y6, Y2, Y5
+	VXORPS       X7, X7, X7
+	VCMPPS       $0x11, Y7, Y5, Y7
+	VADDPS       Y2, Y5, Y8
+	VBLENDVPS    Y7, Y8, Y5, Y7
+	VCMPPS       $0x11, Y2, Y6, Y2
+	VBLENDVPS    Y2, Y6, Y7, Y2
+	VANDPS       Y3, Y0, Y3
+	VORPS        Y2, Y3, Y2
+	VMASKMOVPS   Y2, Y4, (BX)
+
+endif17:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), DI
+	CMPQ R8, DI
+	JLT  loop3
+	JMP  endif1
+
+endif2:
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   32(AX), SI
+	MOVQ   $+0, DI
+	MOVQ   (AX), R8
+	SARQ   $0x03, R8
+	MOVQ   80(AX), R9
+	IMUL3Q $+32, R8, R10
+	SUBQ   R10, R9
+	MOVQ   88(AX), R10
+	MOVQ   R8, R11
+	IMULQ  DX, R11
+	SUBQ   R11, R10
+	MOVQ   96(AX), R11
+	IMUL3Q $+32, R8, R8
+	SUBQ   R8, R11
+
+loop21:
+	MOVQ         (AX), R8
+	CMPQ         DX, $+0
+	JNE          endif22
+	MOVQ         88(AX), CX
+	IMULQ        DI, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VBROADCASTSS (CX), Y2
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y2, (CX)
+
+endif22:
+	CMPQ    R8, $+16
+	JLT     endif24
+	PCALIGN $0x20
+
+loop23:
+	VMOVUPS      (CX), Y2
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y3
+	ADDQ         DX, CX
+	VMOVUPS      (SI), Y4
+	VMOVUPS      32(SI), Y5
+	ADDQ         $+64, SI
+	VANDNPS      Y2, Y0, Y6
+	VANDNPS      Y3, Y0, Y7
+	VANDNPS      Y4, Y0, Y4
+	VANDNPS      Y5, Y0, Y5
+	VCMPPS       $0x11, Y1, Y6, Y8
+	VCMPPS       $0x11, Y1, Y7, Y9
+	VXORPS       X10, X10, X10
+	VCMPPS       $0x11, Y4, Y10, Y11
+	VCMPPS       $0x11, Y5, Y10, Y10
+	VANDPS       Y8, Y11, Y8
+	VANDPS       Y9, Y10, Y9
+	VBROADCASTSS bits_7fc00000<>+0(SB), Y10
+	VBLENDVPS    Y8, Y6, Y10, Y8
+	VBLENDVPS    Y9, Y7, Y10, Y9
+	VBROADCASTSS bits_4b000000<>+0(SB), Y6
+	VMULPS       Y6, Y4, Y7
+	VMULPS       Y6, Y5, Y6
+	VCMPPS       $0x12, Y8, Y7, Y7
+	VCMPPS       $0x12, Y9, Y6, Y6
+	VORPS        Y7, Y6, Y7
+	VPTEST       Y7, Y7
+	JEQ          endif25
+	VMOVAPS      Y4, Y6
+	VMOVAPS      Y5, Y7
+
+loop26:
+	VBROADCASTSS bits_4b000000<>+0(SB), Y10
+	VMULPS       Y10, Y6, Y11
+	VMULPS       Y10, Y7, Y10
+	VCMPPS       $0x12, Y8, Y11, Y11
+	VCMPPS       $0x12, Y9, Y10, Y10
+	VBROADCASTSS bits_4b000000<>+0(SB), Y12
+	VMULPS       Y12, Y6, Y13
+	VMULPS       Y12, Y7, Y12
+	VBLENDVPS    Y11, Y13, Y6, Y6
+	VBLENDVPS    Y10, Y12, Y7, Y7
+	VBROADCASTSS bits_4b000000<>+0(SB), Y10
+	VMULPS       Y10, Y6, Y11
+	VMULPS       Y10, Y7, Y10
+	VCMPPS       $0x12, Y8, Y11, Y11
+	VCMPPS       $0x12, Y9, Y10, Y10
+	VORPS        Y11, Y10, Y11
+	VPTEST       Y11, Y11
+	JNE          loop26
+
+loop27:
+	VDIVPS       Y6, Y8, Y10
+	VDIVPS       Y7, Y9, Y11
+	VROUNDPS     $0x0b, Y10, Y10
+	VROUNDPS     $0x0b, Y11, Y11
+	VFNMADD213PS Y8, Y6, Y10
+	VFNMADD213PS Y9, Y7, Y11
+	VXORPS       X12, X12, X12
+	VCMPPS       $0x11, Y12, Y10, Y13
+	VCMPPS       $0x11, Y12, Y11, Y12
+	VADDPS       Y6, Y10, Y14
+	VADDPS       Y7, Y11, Y15
+	VBLENDVPS    Y13, Y14, Y10, Y13
+	VBLENDVPS    Y12, Y15, Y11, Y12
+	VCMPPS       $0x11, Y6, Y8, Y10
+	VCMPPS       $0x11, Y7, Y9, Y11
+	VBLENDVPS    Y10, Y8, Y13, Y8
+	VBLENDVPS    Y11, Y9, Y12, Y9
+	VBROADCASTSS bits_34000000<>+0(SB), Y10
+	VMULPS       Y10, Y6, Y6
+	VMULPS       Y10, Y7, Y10
+	VMAXPS       Y6, Y4, Y6
+	VMAXPS       Y10, Y5, Y7
+	VCMPPS       $0x11, Y6, Y4, Y10
+	VCMPPS       $0x11, Y7, Y5, Y11
+	VORPS        Y10, Y11, Y10
+	VPTEST       Y10, Y10
+	JNE          loop27
+
+endif25:
+	VDIVPS       Y4, Y8, Y6
+	VDIVPS       Y5, Y9, Y7
+	VROUNDPS     $0x0b, Y6, Y6
+	VROUNDPS     $0x0b, Y7, Y7
+	VFNMADD213PS Y8, Y4, Y6
+	VFNMADD213PS Y9, Y5, Y7
+	VXORPS       X10, X10, X10
+	VCMPPS       $0x11, Y10, Y6, Y11
+	VCMPPS       $0x11, Y10, Y7, Y10
+	VADDPS       Y4, Y6, Y12
+	VADDPS       Y5, Y7, Y13
+	VBLENDVPS    Y11, Y12, Y6, Y11
+	VBLENDVPS    Y10, Y13, Y7, Y10
+	VCMPPS       $0x11, Y4, Y8, Y4
+	VCMPPS       $0x11, Y5, Y9, Y5
+	VBLENDVPS    Y4, Y8, Y11, Y4
+	VBLENDVPS    Y5, Y9, Y10, Y5
+	VANDPS       Y2, Y0, Y2
+	VANDPS       Y3, Y0, Y3
+	VORPS        Y4, Y2, Y4
+	VORPS        Y5, Y3, Y5
+	MOVQ         112(AX), R12
+	SUBQ         $+1, R12
+	ORQ          $+63, R12
+	TESTQ        R12, BX
+	JNE          endif29
+	VMOVNTPS     Y4, (BX)
+	VMOVNTPS     Y5, 32(BX)
+	JMP          endif28
+
+endif29:
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+
+endif28:
+	ADDQ $+64, BX
+	ADDQ $-16, R8
+	CMPQ R8, $+16
+	JGE  loop23
+
+endif24:
+	CMPQ R8, $+8
+	JLT  endif30
+
+loop31:
+	VMOVUPS      (CX), Y2
+	ADDQ         DX, CX
+	VMOVUPS      (SI), Y3
+	ADDQ         $+32, SI
+	VANDNPS      Y2, Y0, Y4
+	VANDNPS      Y3, Y0, Y3
+	VCMPPS       $0x11, Y1, Y4, Y5
+	VXORPS       X6, X6, X6
+	VCMPPS       $0x11, Y3, Y6, Y6
+	VANDPS       Y5, Y6, Y5
+	VBROADCASTSS bits_7fc00000<>+0(SB), Y6
+	VBLENDVPS    Y5, Y4, Y6, Y5
+	VBROADCASTSS bits_4b000000<>+0(SB), Y4
+	VMULPS       Y4, Y3, Y4
+	VCMPPS       $0x12, Y5, Y4, Y4
+	VPTEST       Y4, Y4
+	JEQ          endif32
+	VMOVAPS      Y3, Y4
+
+loop33:
+	VBROADCASTSS bits_4b000000<>+0(SB), Y6
+	VMULPS       Y6, Y4, Y6
+	VCMPPS       $0x12, Y5, Y6, Y6
+	VBROADCASTSS bits_4b000000<>+0(SB), Y7
+	VMULPS       Y7, Y4, Y7
+	VBLENDVPS    Y6, Y7, Y4, Y4
+	VBROADCASTSS bits_4b000000<>+0(SB), Y6
+	VMULPS       Y6, Y4, Y6
+	VCMPPS       $0x12, Y5, Y6, Y6
+	VPTEST       Y6, Y6
+	JNE          loop33
+
+loop34:
+	VDIVPS       Y4, Y5, Y6
+	VROUNDPS     $0x0b, Y6, Y6
+	VFNMADD213PS Y5, Y4, Y6
+	VXORPS       X7, X7, X7
+	VCMPPS       $0x11, Y7, Y6, Y7
+	VADDPS       Y4, Y6, Y8
+	VBLENDVPS    Y7, Y8, Y6, Y7
+	VCMPPS       $0x11, Y4, Y5, Y6
+	VBLENDVPS    Y6, Y5, Y7, Y5
+	VBROADCASTSS bits_34000000<>+0(SB), Y6
+	VMULPS       Y6, Y4, Y6
+	VMAXPS       Y6, Y3, Y4
+	VCMPPS       $0x11, Y4, Y3, Y6
+	VPTEST       Y6, Y6
+	JNE          loop34
+
+endif32:
+	VDIVPS       Y3, Y5, Y4
+	VROUNDPS     $0x0b, Y4, Y4
+	VFNMADD213PS Y5, Y3, Y4
+	VXORPS       X6, X6, X6
+	VCMPPS       $0x11, Y6, Y4, Y6
+	VADDPS       Y3, Y4, Y7
+	VBLENDVPS    Y6, Y7, Y4, Y6
+	VCMPPS       $0x11, Y3, Y5, Y3
+	VBLENDVPS    Y3, Y5, Y6, Y3
+	VANDPS       Y2, Y0, Y2
+	VORPS        Y3, Y2, Y3
+	VMOVUPS      Y3, (BX)
+	ADDQ         $+32, BX
+	ADDQ         $-8, R8
+	CMPQ         R8, $+8
+	JGE          loop31
+
+endif30:
+	CMPQ         R8, $+0
+	JLE          endif35
+	VMOVQ        R8, X2
+	VPBROADCASTD X2, Y2
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMASKMOVPS   (CX), Y3, Y2
+	VMASKMOVPS   (SI), Y3, Y4
+	VANDNPS      Y2, Y0, Y5
+	VANDNPS      Y4, Y0, Y4
+	VCMPPS       $0x11, Y1, Y5, Y6
+	VXORPS       X7, X7, X7
+	VCMPPS       $0x11, Y4, Y7, Y7
+	VANDPS       Y6, Y7, Y6
+	VBROADCASTSS bits_7fc00000<>+0(SB), Y7
+	VBLENDVPS    Y6, Y5, Y7, Y6
+	VBROADCASTSS bits_4b000000<>+0(SB), Y5
+	VMULPS       Y5, Y4, Y5
+	VCMPPS       $0x12, Y6, Y5, Y5
+	VPTEST       Y5, Y5
+	JEQ          endif36
+	VMOVAPS      Y4, Y5
+
+loop37:
+	VBROADCASTSS bits_4b000000<>+0(SB), Y7
+	VMULPS       Y7, Y5, Y7
+	VCMPPS       $0x12, Y6, Y7, Y7
+	VBROADCASTSS bits_4b000000<>+0(SB), Y8
+	VMULPS       Y8, Y5, Y8
+	VBLENDVPS    Y7, Y8, Y5, Y5
+	VBROADCASTSS bits_4b000000<>+0(SB), Y7
+	VMULPS       Y7, Y5, Y7
+	VCMPPS       $0x12, Y6, Y7, Y7
+	VPTEST       Y7, Y7
+	JNE          loop37
+
+loop38:
+	VDIVPS       Y5, Y6, Y7
+	VROUNDPS     $0x0b, Y7, Y7
+	VFNMADD213PS Y6, Y5, Y7
+	VXORPS       X8, X8, X8
+	VCMPPS       $0x11, Y8, Y7, Y8
+	VADDPS       Y5, Y7, Y9
+	VBLENDVPS    Y8, Y9, Y7, Y8
+	VCMPPS       $0x11, Y5, Y6, Y7
+	VBLENDVPS    Y7, Y6, Y8, Y6
+	VBROADCASTSS bits_34000000<>+0(SB), Y7
+	VMULPS       Y7, Y5, Y7
+	VMAXPS       Y7, Y4, Y5
+	VCMPPS       $0x11, Y5, Y4, Y7
+	VPTEST       Y7, Y7
+	JNE          loop38
+
+endif36:
+	VDIVPS       Y4, Y6, Y5
+	VROUNDPS     $0x0b, Y5, Y5
+	VFNMADD213PS Y6, Y4, Y5
+	VXORPS       X7, X7, X7
+	VCMPPS       $0x11, Y7, Y5, Y7
+	VADDPS       Y4, Y5, Y8
+	VBLENDVPS    Y7, Y8, Y5, Y7
+	VCMPPS       $0x11, Y4, Y6, Y4
+	VBLENDVPS    Y4, Y6, Y7, Y4
+	VANDPS       Y2, Y0, Y2
+	VORPS        Y4, Y2, Y4
+	VMASKMOVPS   Y4, Y3, (BX)
+
+endif35:
+	ADDQ $+1, DI
+	ADDQ R9, BX
+	ADDQ R10, CX
+	ADDQ R11, SI
+	MOVQ 8(AX), R8
+	CMPQ DI, R8
+	JLT  loop21
+
+endif1:
+	VZEROUPPER
+	RET
+
+// func fmodFloat64AVX2(a *Args)
+// Requires: AVX, AVX2, FMA3
+TEXT ·fmodFloat64AVX2(SB), NOSPLIT, $96-8
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y0
+	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y1
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         32(AX), SI
+	MOVQ         64(AX), DI
+	SHLQ         $0x02, DI
+	MOVQ         $+0, R8
+	MOVQ         (AX), R9
+	SARQ         $0x02, R9
+	MOVQ         80(AX), R10
+	IMUL3Q       $+32, R9, R11
+	SUBQ         R11, R10
+	MOVQ         88(AX), R11
+	MOVQ         R9, R12
+	IMULQ        DX, R12
+	SUBQ         R12, R11
+	MOVQ         96(AX), R12
+	IMULQ        DI, R9
+	SUBQ         R9, R12
+
+loop1:
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Y2
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y2, (CX)
+
+endif2:
+	CMPQ         DI, $+0
+	JNE          endif3
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Y2
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y2, (SI)
+
+endif3:
+	CMPQ    R9, $+8
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS      (CX), Y2
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y3
+	ADDQ         DX, CX
+	VMOVUPS      (SI), Y4
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Y5
+	ADDQ         DI, SI
+	VANDNPS      Y2, Y0, Y6
+	VANDNPS      Y3, Y0, Y7
+	VANDNPS      Y4, Y0, Y4
+	VANDNPS      Y5, Y0, Y5
+	VCMPPD       $0x11, Y1, Y6, Y8
+	VCMPPD       $0x11, Y1, Y7, Y9
+	VXORPS       X10, X10, X10
+	VCMPPD       $0x11, Y4, Y10, Y11
+	VCMPPD       $0x11, Y5, Y10, Y10
+	VANDPS       Y8, Y11, Y8
+	VANDPS       Y9, Y10, Y9
+	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Y10
+	VBLENDVPS    Y8, Y6, Y10, Y8
+	VBLENDVPS    Y9, Y7, Y10, Y9
+	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y6
+	VMULPD       Y6, Y4, Y7
+	VMULPD       Y6, Y5, Y6
+	VCMPPD       $0x12, Y8, Y7, Y7
+	VCMPPD       $0x12, Y9, Y6, Y6
+	VORPS        Y7, Y6, Y7
+	VPTEST       Y7, Y7
+	JEQ          endif6
+	VMOVAPS      Y4, Y6
+	VMOVAPS      Y5, Y7
+
+loop7:
+	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y10
+	VMULPD       Y10, Y6, Y11
+	VMULPD       Y10, Y7, Y10
+	VCMPPD       $0x12, Y8, Y11, Y11
+	VCMPPD       $0x12, Y9, Y10, Y10
+	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y12
+	VMULPD       Y12, Y6, Y13
+	VMULPD       Y12, Y7, Y12
+	VBLENDVPS    Y11, Y13, Y6, Y6
+	VBLENDVPS    Y10, Y12, Y7, Y7
+	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y10
+	VMULPD       Y10, Y6, Y11
+	VMULPD       Y10, Y7, Y10
+	VCMPPD       $0x12, Y8, Y11, Y11
+	VCMPPD       $0x12, Y9, Y10, Y10
+	VORPS        Y11, Y10, Y11
+	VPTEST       Y11, Y11
+	JNE          loop7
+
+loop8:
+	VDIVPD       Y6, Y8, Y10
+	VDIVPD       Y7, Y9, Y11
+	VROUNDPD     $0x0b, Y10, Y10
+	VROUNDPD     $0x0b, Y11, Y11
+	VFNMADD213PD Y8, Y6, Y10
+	VFNMADD213PD Y9, Y7, Y11
+	VXORPS       X12, X12, X12
+	VCMPPD       $0x11, Y12, Y10, Y13
+	VCMPPD       $0x11, Y12, Y11, Y12
+	VADDPD       Y6, Y10, Y14
+	VADDPD       Y7, Y11, Y15
+	VBLENDVPS    Y13, Y14, Y10, Y13
+	VBLENDVPS    Y12, Y15, Y11, Y12
+	VCMPPD       $0x11, Y6, Y8, Y10
+	VCMPPD       $0x11, Y7, Y9, Y11
+	VBLENDVPS    Y10, Y8, Y13, Y8
+	VBLENDVPS    Y11, Y9, Y12, Y9
+	VPBROADCASTQ bits_3cb0000000000000<>+0(SB), Y10
+	VMULPD       Y10, Y6, Y6
+	VMULPD       Y10, Y7, Y10
+	VMAXPD       Y6, Y4, Y6
+	VMAXPD       Y10, Y5, Y7
+	VCMPPD       $0x11, Y6, Y4, Y10
+	VCMPPD       $0x11, Y7, Y5, Y11
+	VORPS        Y10, Y11, Y10
+	VPTEST       Y10, Y10
+	JNE          loop8
+
+endif6:
+	VDIVPD       Y4, Y8, Y6
+	VDIVPD       Y5, Y9, Y7
+	VROUNDPD     $0x0b, Y6, Y6
+	VROUNDPD     $0x0b, Y7, Y7
+	VFNMADD213PD Y8, Y4, Y6
+	VFNMADD213PD Y9, Y5, Y7
+	VXORPS       X10, X10, X10
+	VCMPPD       $0x11, Y10, Y6, Y11
+	VCMPPD       $0x11, Y10, Y7, Y10
+	VADDPD       Y4, Y6, Y12
+	VADDPD       Y5, Y7, Y13
+	VBLENDVPS    Y11, Y12, Y6, Y11
+	VBLENDVPS    Y10, Y13, Y7, Y10
+	VCMPPD       $0x11, Y4, Y8, Y4
+	VCMPPD       $0x11, Y5, Y9, Y5
+	VBLENDVPS    Y4, Y8, Y11, Y4
+	VBLENDVPS    Y5, Y9, Y10, Y5
+	VANDPS       Y2, Y0, Y2
+	VANDPS       Y3, Y0, Y3
+	VORPS        Y4, Y2, Y4
+	VORPS        Y5, Y3, Y5
+	MOVQ         112(AX), R13
+	SUBQ         $+1, R13
+	ORQ          $+63, R13
+	TESTQ        R13, BX
+	JNE          endif10
+	VMOVNTPS     Y4, (BX)
+	VMOVNTPS     Y5, 32(BX)
+	JMP          endif9
+
+endif10:
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+
+endif9:
+	ADDQ $+64, BX
+	ADDQ $-8, R9
+	CMPQ R9, $+8
+	JGE  loop4
+
+endif5:
+	CMPQ R9, $+4
+	JLT  endif11
+
+loop12:
+	VMOVUPS      (CX), Y2
+	ADDQ         DX, CX
+	VMOVUPS      (SI), Y3
+	ADDQ         DI, SI
+	VANDNPS      Y2, Y0, Y4
+	VANDNPS      Y3, Y0, Y3
+	VCMPPD       $0x11, Y1, Y4, Y5
+	VXORPS       X6, X6, X6
+	VCMPPD       $0x11, Y3, Y6, Y6
+	VANDPS       Y5, Y6, Y5
+	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Y6
+	VBLENDVPS    Y5, Y4, Y6, Y5
+	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y4
+	VMULPD       Y4, Y3, Y4
+	VCMPPD       $0x12, Y5, Y4, Y4
+	VPTEST       Y4, Y4
+	JEQ          endif13
+	VMOVAPS      Y3, Y4
+
+loop14:
+	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y6
+	VMULPD       Y6, Y4, Y6
+	VCMPPD       $0x12, Y5, Y6, Y6
+	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y7
+	VMULPD       Y7, Y4, Y7
+	VBLENDVPS    Y6, Y7, Y4, Y4
+	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y6
+	VMULPD       Y6, Y4, Y6
+	VCMPPD       $0x12, Y5, Y6, Y6
+	VPTEST       Y6, Y6
+	JNE          loop14
+
+loop15:
+	VDIVPD       Y4, Y5, Y6
+	VROUNDPD     $0x0b, Y6, Y6
+	VFNMADD213PD Y5, Y4, Y6
+	VXORPS       X7, X7, X7
+	VCMPPD       $0x11, Y7, Y6, Y7
+	VADDPD       Y4, Y6, Y8
+	VBLENDVPS    Y7, Y8, Y6, Y7
+	VCMPPD       $0x11, Y4, Y5, Y6
+	VBLENDVPS    Y6, Y5, Y7, Y5
+	VPBROADCASTQ bits_3cb0000000000000<>+0(SB), Y6
+	VMULPD       Y6, Y4, Y6
+	VMAXPD       Y6, Y3, Y4
+	VCMPPD       $0x11, Y4, Y3, Y6
+	VPTEST       Y6, Y6
+	JNE          loop15
+
+endif13:
+	VDIVPD       Y3, Y5, Y4
+	VROUNDPD     $0x0b, Y4, Y4
+	VFNMADD213PD Y5, Y3, Y4
+	VXORPS       X6, X6, X6
+	VCMPPD       $0x11, Y6, Y4, Y6
+	VADDPD       Y3, Y4, Y7
+	VBLENDVPS    Y6, Y7, Y4, Y6
+	VCMPPD       $0x11, Y3, Y5, Y3
+	VBLENDVPS    Y3, Y5, Y6, Y3
+	VANDPS       Y2, Y0, Y2
+	VORPS        Y3, Y2, Y3
+	VMOVUPS      Y3, (BX)
+	ADDQ         $+32, BX
+	ADDQ         $-4, R9
+	CMPQ         R9, $+4
+	JGE          loop12
+
+endif11:
+	CMPQ         R9, $+0
+	JLE          endif16
+	VMOVQ        R9, X2
+	VPBROADCASTD X2, Y2
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMASKMOVPS   (CX), Y3, Y2
+	VMASKMOVPS   (SI), Y3, Y4
+	VANDNPS      Y2, Y0, Y5
+	VANDNPS      Y4, Y0, Y4
+	VCMPPD       $0x11, Y1, Y5, Y6
+	VXORPS       X7, X7, X7
+	VCMPPD       $0x11, Y4, Y7, Y7
+	VANDPS       Y6, Y7, Y6
+	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Y7
+	VBLENDVPS    Y6, Y5, Y7, Y6
+	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y5
+	VMULPD       Y5, Y4, Y5
+	VCMPPD       $0x12, Y6, Y5, Y5
+	VPTEST       Y5, Y5
+	JEQ          endif17
+	VMOVAPS      Y4, Y5
+
+loop18:
+	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y7
+	VMULPD       Y7, Y5, Y7
+	VCMPPD       $0x12, Y6, Y7, Y7
+	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y8
+	VMULPD       Y8, Y5, Y8
+	VBLENDVPS    Y7, Y8, Y5, Y5
+	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y7
+	VMULPD       Y7, Y5, Y7
+	VCMPPD       $0x12, Y6, Y7, Y7
+	VPTEST       Y7, Y7
+	JNE          loop18
+
+loop19:
+	VDIVPD       Y5, Y6, Y7
+	VROUNDPD     $0x0b, Y7, Y7
+	VFNMADD213PD Y6, Y5, Y7
+	VXORPS       X8, X8, X8
+	VCMPPD       $0x11, Y8, Y7, Y8
+	VADDPD       Y5, Y7, Y9
+	VBLENDVPS    Y8, Y9, Y7, Y8
+	VCMPPD       $0x11, Y5, Y6, Y7
+	VBLENDVPS    Y7, Y6, Y8, Y6
+	VPBROADCASTQ bits_3cb0000000000000<>+0(SB), Y7
+	VMULPD       Y7, Y5, Y7
+	VMAXPD       Y7, Y4, Y5
+	VCMPPD       $0x11, Y5, Y4, Y7
+	VPTEST       Y7, Y7
+	JNE          loop19
+
+endif17:
+	VDIVPD       Y4, Y6, Y5
+	VROUNDPD     $0x0b, Y5, Y5
+	VFNMADD213PD Y6, Y4, Y5
+	VXORPS       X7, X7, X7
+	VCMPPD       $0x11, Y7, Y5, Y7
+	VADDPD       Y4, Y5, Y8
+	VBLENDVPS    Y7, Y8, Y5, Y7
+	VCMPPD       $0x11, Y4, Y6, Y4
+	VBLENDVPS    Y4, Y6, Y7, Y4
+	VANDPS       Y2, Y0, Y2
+	VORPS        Y4, Y2, Y4
+	VMASKMOVPS   Y4, Y3, (BX)
+
+endif16:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func fmodInt32AVX2(a *Args)
+// Requires: AVX, AVX2, FMA3
+TEXT ·fmodInt32AVX2(SB), NOSPLIT, $96-8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x02, DI
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x02, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+16, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
+
+loop1:
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y0, (CX)
+
+endif2:
+	CMPQ         DI, $+0
+	JNE          endif3
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+
+endif3:
+	CMPQ    R9, $+16
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS      (CX), X0
+	ADDQ         DX, CX
+	VMOVUPS      (CX), X1
+	ADDQ         DX, CX
+	VMOVUPS      (CX), X2
+	ADDQ         DX, CX
+	VMOVUPS      (CX), X3
+	ADDQ         DX, CX
+	VMOVUPS      (SI), X4
+	ADDQ         DI, SI
+	VMOVUPS      (SI), X5
+	ADDQ         DI, SI
+	VMOVUPS      (SI), X6
+	ADDQ         DI, SI
+	VMOVUPS      (SI), X7
+	ADDQ         DI, SI
+	VCVTDQ2PD    X0, Y0
+	VCVTDQ2PD    X1, Y1
+	VCVTDQ2PD    X2, Y2
+	VCVTDQ2PD    X3, Y3
+	VCVTDQ2PD    X4, Y4
+	VCVTDQ2PD    X5, Y5
+	VCVTDQ2PD    X6, Y6
+	VCVTDQ2PD    X7, Y7
+	VDIVPD       Y4, Y0, Y8
+	VDIVPD       Y5, Y1, Y9
+	VDIVPD       Y6, Y2, Y10
+	VDIVPD       Y7, Y3, Y11
+	VROUNDPD     $0x0b, Y8, Y8
+	VROUNDPD     $0x0b, Y9, Y9
+	VROUNDPD     $0x0b, Y10, Y10
+	VROUNDPD     $0x0b, Y11, Y11
+	VFNMADD231PD Y4, Y8, Y0
+	VFNMADD231PD Y5, Y9, Y1
+	VFNMADD231PD Y6, Y10, Y2
+	VFNMADD231PD Y7, Y11, Y3
+	VCVTTPD2DQY  Y0, X0
+	VCVTTPD2DQY  Y1, X1
+	VCVTTPD2DQY  Y2, X2
+	VCVTTPD2DQY  Y3, X3
+	MOVQ         112(AX), R13
+	SUBQ         $+1, R13
+	ORQ          $+63, R13
+	TESTQ        R13, BX
+	JNE          endif7
+	VMOVNTPS     X0, (BX)
+	VMOVNTPS     X1, 16(BX)
+	VMOVNTPS     X2, 32(BX)
+	VMOVNTPS     X3, 48(BX)
+	JMP          endif6
+
+endif7:
+	VMOVUPS X0, (BX)
+	VMOVUPS X1, 16(BX)
+	VMOVUPS X2, 32(BX)
+	VMOVUPS X3, 48(BX)
+
+endif6:
+	ADDQ $+64, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
+	JGE  loop4
+
+endif5:
+	CMPQ R9, $+4
+	JLT  endif8
+
+loop9:
+	VMOVUPS      (CX), X0
+	ADDQ         DX, CX
+	VMOVUPS      (SI), X1
+	ADDQ         DI, SI
+	VCVTDQ2PD    X0, Y0
+	VCVTDQ2PD    X1, Y1
+	VDIVPD       Y1, Y0, Y2
+	VROUNDPD     $0x0b, Y2, Y2
+	VFNMADD231PD Y1, Y2, Y0
+	VCVTTPD2DQY  Y0, X0
+	VMOVUPS      X0, (BX)
+	ADDQ         $+16, BX
+	ADDQ         $-4, R9
+	CMPQ         R9, $+4
+	JGE          loop9
+
+endif8:
+	CMPQ         R9, $+0
+	JLE          endif10
+	VMOVQ        R9, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), X1, X0
+	VMASKMOVPS   (SI), X1, X2
+	VCVTDQ2PD    X0, Y0
+	VCVTDQ2PD    X2, Y2
+	VDIVPD       Y2, Y0, Y3
+	VROUNDPD     $0x0b, Y3, Y3
+	VFNMADD231PD Y2, Y3, Y0
+	VCVTTPD2DQY  Y0, X0
+	VMASKMOVPS   X0, X1, (BX)
+
+endif10:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func fmodFloat32AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·fmodFloat32AVX512(SB), NOSPLIT, $192-8
+	VBROADCASTSS bits_80000000<>+0(SB), Z0
+	VBROADCASTSS bits_7f800000<>+0(SB), Z1
+	VXORPS       X2, X2, X2
+	VBROADCASTSS bits_7fc00000<>+0(SB), Z3
+	VBROADCASTSS bits_4b000000<>+0(SB), Z4
+	MOVQ         a+0(FP), AX
+	MOVQ         64(AX), BX
+	CMPQ         BX, $+0
+	JNE          endif2
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         32(AX), SI
+	MOVQ         64(AX), DI
+	SHLQ         $0x04, DI
+	MOVQ         (AX), R8
+	ANDQ         $+15, R8
+	MOVQ         $-1, R9
+	BZHIQ        R8, R9, R8
+	KMOVQ        R8, K1
+	MOVQ         $+0, R8
+	MOVQ         (AX), R9
+	SARQ         $0x04, R9
+	MOVQ         80(AX), R10
+	IMUL3Q       $+64, R9, R11
+	SUBQ         R11, R10
+	MOVQ         88(AX), R11
+	MOVQ         R9, R12
+	IMULQ        DX, R12
+	SUBQ         R12, R11
+	MOVQ         96(AX), R12
+	IMULQ        DI, R9
+	SUBQ         R9, R12
+
+loop3:
+	MOVQ         (AX), DI
+	VBROADCASTSS (SI), Z5
+	CMPQ         DX, $+0
+	JNE          endif4
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R9
+	ADDQ         R9, CX
+	VBROADCASTSS (CX), Z6
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z6, (CX)
+
+endif4:
+	CMPQ    DI, $+32
+	JLT     endif6
+	PCALIGN $0x20
+
+loop5:
+	VMOVUPS   (CX), Z6
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z7
+	ADDQ      DX, CX
+	VANDNPS   Z6, Z0, Z8
+	VANDNPS   Z7, Z0, Z9
+	VANDNPS   Z5, Z0, Z10
+	VCMPPS    $0x11, Z1, Z8, K2
+	VCMPPS    $0x11, Z1, Z9, K3
+	VCMPPS    $0x11, Z10, Z2, K4
+	KANDQ     K2, K4, K2
+	KANDQ     K3, K4, K3
+	VPBLENDMD Z8, Z3, K2, Z8
+	VPBLENDMD Z9, Z3, K3, Z9
+	VMULPS    Z4, Z10, Z11
+	VCMPPS    $0x12, Z8, Z11, K2
+	VCMPPS    $0x12, Z9, Z11, K3
+	KORQ      K2, K3, K2
+	KORTESTW  K2, K2
+	JEQ       endif7
+	VMOVAPS   Z10, Z11
+
+loop8:
+	VMULPS    Z4, Z11, Z12
+	VCMPPS    $0x12, Z9, Z12, K2
+	VMULPS    Z4, Z11, Z12
+	VPBLENDMD Z12, Z11, K2, Z11
+	VMULPS    Z4, Z11, Z12
+	VCMPPS    $0x12, Z8, Z12, K2
+	VCMPPS    $0x12, Z9, Z12, K3
+	KORQ      K2, K3, K2
+	KORTESTW  K2, K2
+	JNE       loop8
+
+loop9:
+	VDIVPS       Z11, Z8, Z12
+	VDIVPS       Z11, Z9, Z13
+	VRNDSCALEPS  $0x0b, Z12, Z12
+	VRNDSCALEPS  $0x0b, Z13, Z13
+	VFNMADD213PS Z8, Z11, Z12
+	VFNMADD213PS Z9, Z11, Z13
+	VCMPPS       $0x11, Z2, Z12, K2
+	VCMPPS       $0x11, Z2, Z13, K3
+	VADDPS       Z11, Z12, Z14
+	VADDPS       Z11, Z13, Z15
+	VPBLENDMD    Z14, Z12, K2, Z14
+	VPBLENDMD    Z15, Z13, K3, Z15
+	VCMPPS       $0x11, Z11, Z8, K2
+	VCMPPS       $0x11, Z11, Z9, K3
+	VPBLENDMD    Z8, Z14, K2, Z8
+	VPBLENDMD    Z9, Z15, K3, Z9
+	VBROADCASTSS bits_34000000<>+0(SB), Z12
+	VMULPS       Z12, Z11, Z12
+	VMAXPS       Z12, Z10, Z11
+	VCMPPS       $0x11, Z11, Z10, K2
+	KORTESTW     K2, K2
+	JNE          loop9
+
+endif7:
+	VDIVPS       Z10, Z8, Z11
+	VDIVPS       Z10, Z9, Z12
+	VRNDSCALEPS  $0x0b, Z11, Z11
+	VRNDSCALEPS  $0x0b, Z12, Z12
+	VFNMADD213PS Z8, Z10, Z11
+	VFNMADD213PS Z9, Z10, Z12
+	VCMPPS       $0x11, Z2, Z11, K2
+	VCMPPS       $0x11, Z2, Z12, K3
+	VADDPS       Z10, Z11, Z13
+	VADDPS       Z10, Z12, Z14
+	VPBLENDMD    Z13, Z11, K2, Z13
+	VPBLENDMD    Z14, Z12, K3, Z14
+	VCMPPS       $0x11, Z10, Z8, K2
+	VCMPPS       $0x11, Z10, Z9, K3
+	VPBLENDMD    Z8, Z13, K2, Z8
+	VPBLENDMD    Z9, Z14, K3, Z9
+	VANDPS       Z6, Z0, Z6
+	VANDPS       Z7, Z0, Z7
+	VORPS        Z8, Z6, Z8
+	VORPS        Z9, Z7, Z9
+	MOVQ         112(AX), R9
+	SUBQ         $+1, R9
+	ORQ          $+63, R9
+	TESTQ        R9, BX
+	JNE          endif11
+	VMOVNTPS     Z8, (BX)
+	VMOVNTPS     Z9, 64(BX)
+	JMP          endif10
+
+endif11:
+	VMOVUPS Z8, (BX)
+	VMOVUPS Z9, 64(BX)
+
+endif10:
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop5
+
+endif6:
+	CMPQ DI, $+16
+	JLT  endif12
+
+loop13:
+	VMOVUPS   (CX), Z6
+	ADDQ      DX, CX
+	VANDNPS   Z6, Z0, Z7
+	VANDNPS   Z5, Z0, Z8
+	VCMPPS    $0x11, Z1, Z7, K2
+	VCMPPS    $0x11, Z8, Z2, K3
+	KANDQ     K2, K3, K2
+	VPBLENDMD Z7, Z3, K2, Z7
+	VMULPS    Z4, Z8, Z9
+	VCMPPS    $0x12, Z7, Z9, K2
+	KORTESTW  K2, K2
+	JEQ       endif14
+	VMOVAPS   Z8, Z9
+
+loop15:
+	VMULPS    Z4, Z9, Z10
+	VCMPPS    $0x12, Z7, Z10, K2
+	VMULPS    Z4, Z9, Z10
+	VPBLENDMD Z10, Z9, K2, Z9
+	VMULPS    Z4, Z9, Z10
+	VCMPPS    $0x12, Z7, Z10, K2
+	KORTESTW  K2, K2
+	JNE       loop15
+
+loop16:
+	VDIVPS       Z9, Z7, Z10
+	VRNDSCALEPS  $0x0b, Z10, Z10
+	VFNMADD213PS Z7, Z9, Z10
+	VCMPPS       $0x11, Z2, Z10, K2
+	VADDPS       Z9, Z10, Z11
+	VPBLENDMD    Z11, Z10, K2, Z11
+	VCMPPS       $0x11, Z9, Z7, K2
+	VPBLENDMD    Z7, Z11, K2, Z7
+	VBROADCASTSS bits_34000000<>+0(SB), Z10
+	VMULPS       Z10, Z9, Z10
+	VMAXPS       Z10, Z8, Z9
+	VCMPPS       $0x11, Z9, Z8, K2
+	KORTESTW     K2, K2
+	JNE          loop16
+
+endif14:
+	VDIVPS       Z8, Z7, Z9
+	VRNDSCALEPS  $0x0b, Z9, Z9
+	VFNMADD213PS Z7, Z8, Z9
+	VCMPPS       $0x11, Z2, Z9, K2
+	VADDPS       Z8, Z9, Z10
+	VPBLENDMD    Z10, Z9, K2, Z10
+	VCMPPS       $0x11, Z8, Z7, K2
+	VPBLENDMD    Z7, Z10, K2, Z7
+	VANDPS       Z6, Z0, Z6
+	VORPS        Z7, Z6, Z7
+	VMOVUPS      Z7, (BX)
+	ADDQ         $+64, BX
+	ADDQ         $-16, DI
+	CMPQ         DI, $+16
+	JGE          loop13
+
+endif12:
+	CMPQ        DI, $+0
+	JLE         endif17
+	VMOVDQU32.Z (CX), K1, Z6
+	VANDNPS     Z6, Z0, Z7
+	VANDNPS     Z5, Z0, Z5
+	VCMPPS      $0x11, Z1, Z7, K2
+	VCMPPS      $0x11, Z5, Z2, K3
+	KANDQ       K2, K3, K2
+	VPBLENDMD   Z7, Z3, K2, Z7
+	VMULPS      Z4, Z5, Z8
+	VCMPPS      $0x12, Z7, Z8, K2
+	KORTESTW    K2, K2
+	JEQ         endif18
+	VMOVAPS     Z5, Z8
+
+loop19:
+	VMULPS    Z4, Z8, Z9
+	VCMPPS    $0x12, Z7, Z9, K2
+	VMULPS    Z4, Z8, Z9
+	VPBLENDMD Z9, Z8, K2, Z8
+	VMULPS    Z4, Z8, Z9
+	VCMPPS    $0x12, Z7, Z9, K2
+	KORTESTW  K2, K2
+	JNE       loop19
+
+loop20:
+	VDIVPS       Z8, Z7, Z9
+	VRNDSCALEPS  $0x0b, Z9, Z9
+	VFNMADD213PS Z7, Z8, Z9
+	VCMPPS       $0x11, Z2, Z9, K2
+	VADDPS       Z8, Z9, Z10
+	VPBLENDMD    Z10, Z9, K2, Z10
+	VCMPPS       $0x11, Z8, Z7, K2
+	VPBLENDMD    Z7, Z10, K2, Z7
+	VBROADCASTSS bits_34000000<>+0(SB), Z9
+	VMULPS       Z9, Z8, Z9
+	VMAXPS       Z9, Z5, Z8
+	VCMPPS       $0x11, Z8, Z5, K2
+	KORTESTW     K2, K2
+	JNE          loop20
+
+endif18:
+	VDIVPS       Z5, Z7, Z8
+	VRNDSCALEPS  $0x0b, Z8, Z8
+	VFNMADD213PS Z7, Z5, Z8
+	VCMPPS       $0x11, Z2, Z8, K2
+	VADDPS       Z5, Z8, Z9
+	VPBLENDMD    Z9, Z8, K2, Z9
+	VCMPPS       $0x11, Z5, Z7, K2
+	VPBLENDMD    Z7, Z9, K2, Z7
+	VANDPS       Z6, Z0, Z6
+	VORPS        Z7, Z6, Z7
+	VMOVDQU32    Z7, K1, (BX)
+
+endif17:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), DI
+	CMPQ R8, DI
+	JLT  loop3
+	JMP  endif1
+
+endif2:
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   32(AX), SI
+	MOVQ   (AX), DI
+	ANDQ   $+15, DI
+	MOVQ   $-1, R8
+	BZHIQ  DI, R8, DI
+	KMOVQ  DI, K1
+	MOVQ   $+0, DI
+	MOVQ   (AX), R8
+	SARQ   $0x04, R8
+	MOVQ   80(AX), R9
+	IMUL3Q $+64, R8, R10
+	SUBQ   R10, R9
+	MOVQ   88(AX), R10
+	MOVQ   R8, R11
+	IMULQ  DX, R11
+	SUBQ   R11, R10
+	MOVQ   96(AX), R11
+	IMUL3Q $+64, R8, R8
+	SUBQ   R8, R11
+
+loop21:
+	MOVQ         (AX), R8
+	CMPQ         DX, $+0
+	JNE          endif22
+	MOVQ         88(AX), CX
+	IMULQ        DI, CX
+	MOVQ         24(AX), R12
+	ADDQ         R12, CX
+	VBROADCASTSS (CX), Z5
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z5, (CX)
+
+endif22:
+	CMPQ    R8, $+32
+	JLT     endif24
+	PCALIGN $0x20
+
+loop23:
+	VMOVUPS   (CX), Z5
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z6
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Z7
+	VMOVUPS   64(SI), Z8
+	ADDQ      $+128, SI
+	VANDNPS   Z5, Z0, Z9
+	VANDNPS   Z6, Z0, Z10
+	VANDNPS   Z7, Z0, Z7
+	VANDNPS   Z8, Z0, Z8
+	VCMPPS    $0x11, Z1, Z9, K2
+	VCMPPS    $0x11, Z1, Z10, K3
+	VCMPPS    $0x11, Z7, Z2, K4
+	VCMPPS    $0x11, Z8, Z2, K5
+	KANDQ     K2, K4, K2
+	KANDQ     K3, K5, K3
+	VPBLENDMD Z9, Z3, K2, Z9
+	VPBLENDMD Z10, Z3, K3, Z10
+	VMULPS    Z4, Z7, Z11
+	VMULPS    Z4, Z8, Z12
+	VCMPPS    $0x12, Z9, Z11, K2
+	VCMPPS    $0x12, Z10, Z12, K3
+	KORQ      K2, K3, K2
+	KORTESTW  K2, K2
+	JEQ       endif25
+	VMOVAPS   Z7, Z11
+	VMOVAPS   Z8, Z12
+
+loop26:
+	VMULPS    Z4, Z11, Z13
+	VMULPS    Z4, Z12, Z14
+	VCMPPS    $0x12, Z9, Z13, K2
+	VCMPPS    $0x12, Z10, Z14, K3
+	VMULPS    Z4, Z11, Z13
+	VMULPS    Z4, Z12, Z14
+	VPBLENDMD Z13, Z11, K2, Z11
+	VPBLENDMD Z14, Z12, K3, Z12
+	VMULPS    Z4, Z11, Z13
+	VMULPS    Z4, Z12, Z14
+	VCMPPS    $0x12, Z9, Z13, K2
+	VCMPPS    $0x12, Z10, Z14, K3
+	KORQ      K2, K3, K2
+	KORTESTW  K2, K2
+	JNE       loop26
+
+loop27:
+	VDIVPS       Z11, Z9, Z13
+	VDIVPS       Z12, Z10, Z14
+	VRNDSCALEPS  $0x0b, Z13, Z13
+	VRNDSCALEPS  $0x0b, Z14, Z14
+	VFNMADD213PS Z9, Z11, Z13
+	VFNMADD213PS Z10, Z12, Z14
+	VCMPPS       $0x11, Z2, Z13, K2
+	VCMPPS       $0x11, Z2, Z14, K3
+	VADDPS       Z11, Z13, Z15
+	VADDPS       Z12, Z14, Z16
+	VPBLENDMD    Z15, Z13, K2, Z15
+	VPBLENDMD    Z16, Z14, K3, Z16
+	VCMPPS       $0x11, Z11, Z9, K2
+	VCMPPS       $0x11, Z12, Z10, K3
+	VPBLENDMD    Z9, Z15, K2, Z9
+	VPBLENDMD    Z10, Z16, K3, Z10
+	VBROADCASTSS bits_34000000<>+0(SB), Z13
+	VMULPS       Z13, Z11, Z11
+	VMULPS       Z13, Z12, Z13
+	VMAXPS       Z11, Z7, Z11
+	VMAXPS       Z13, Z8, Z12
+	VCMPPS       $0x11, Z11, Z7, K2
+	VCMPPS       $0x11, Z12, Z8, K3
+	KORQ         K2, K3, K2
+	KORTESTW     K2, K2
+	JNE          loop27
+
+endif25:
+	VDIVPS       Z7, Z9, Z11
+	VDIVPS       Z8, Z10, Z12
+	VRNDSCALEPS  $0x0b, Z11, Z11
+	VRNDSCALEPS  $0x0b, Z12, Z12
+	VFNMADD213PS Z9, Z7, Z11
+	VFNMADD213PS Z10, Z8, Z12
+	VCMPPS       $0x11, Z2, Z11, K2
+	VCMPPS       $0x11, Z2, Z12, K3
+	VADDPS       Z7, Z11, Z13
+	VADDPS       Z8, Z12, Z14
+	VPBLENDMD    Z13, Z11, K2, Z13
+	VPBLENDMD    Z14, Z12, K3, Z14
+	VCMPPS       $0x11, Z7, Z9, K2
+	VCMPPS       $0x11, Z8, Z10, K3
+	VPBLENDMD    Z9, Z13, K2, Z9
+	VPBLENDMD    Z10, Z14, K3, Z10
+	VANDPS       Z5, Z0, Z5
+	VANDPS       Z6, Z0, Z6
+	VORPS        Z9, Z5, Z9
+	VORPS        Z10, Z6, Z10
+	MOVQ         112(AX), R12
+	SUBQ         $+1, R12
+	ORQ          $+63, R12
+	TESTQ        R12, BX
+	JNE          endif29
+	VMOVNTPS     Z9, (BX)
+	VMOVNTPS     Z10, 64(BX)
+	JMP          endif28
+
+endif29:
+	VMOVUPS Z9, (BX)
+	VMOVUPS Z10, 64(BX)
+
+endif28:
+	ADDQ $+128, BX
+	ADDQ $-32, R8
+	CMPQ R8, $+32
+	JGE  loop23
+
+endif24:
+	CMPQ R8, $+16
+	JLT  endif30
+
+loop31:
+	VMOVUPS   (CX), Z5
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Z6
+	ADDQ      $+64, SI
+	VANDNPS   Z5, Z0, Z7
+	VANDNPS   Z6, Z0, Z6
+	VCMPPS    $0x11, Z1, Z7, K2
+	VCMPPS    $0x11, Z6, Z2, K3
+	KANDQ     K2, K3, K2
+	VPBLENDMD Z7, Z3, K2, Z7
+	VMULPS    Z4, Z6, Z8
+	VCMPPS    $0x12, Z7, Z8, K2
+	KORTESTW  K2, K2
+	JEQ       endif32
+	VMOVAPS   Z6, Z8
+
+loop33:
+	VMULPS    Z4, Z8, Z9
+	VCMPPS    $0x12, Z7, Z9, K2
+	VMULPS    Z4, Z8, Z9
+	VPBLENDMD Z9, Z8, K2, Z8
+	VMULPS    Z4, Z8, Z9
+	VCMPPS    $0x12, Z7, Z9, K2
+	KORTESTW  K2, K2
+	JNE       loop33
+
+loop34:
+	VDIVPS       Z8, Z7, Z9
+	VRNDSCALEPS  $0x0b, Z9, Z9
+	VFNMADD213PS Z7, Z8, Z9
+	VCMPPS       $0x11, Z2, Z9, K2
+	VADDPS       Z8, Z9, Z10
+	VPBLENDMD    Z10, Z9, K2, Z10
+	VCMPPS       $0x11, Z8, Z7, K2
+	VPBLENDMD    Z7, Z10, K2, Z7
+	VBROADCASTSS bits_34000000<>+0(SB), Z9
+	VMULPS       Z9, Z8, Z9
+	VMAXPS       Z9, Z6, Z8
+	VCMPPS       $0x11, Z8, Z6, K2
+	KORTESTW     K2, K2
+	JNE          loop34
+
+endif32:
+	VDIVPS       Z6, Z7, Z8
+	VRNDSCALEPS  $0x0b, Z8, Z8
+	VFNMADD213PS Z7, Z6, Z8
+	VCMPPS       $0x11, Z2, Z8, K2
+	VADDPS       Z6, Z8, Z9
+	VPBLENDMD    Z9, Z8, K2, Z9
+	VCMPPS       $0x11, Z6, Z7, K2
+	VPBLENDMD    Z7, Z9, K2, Z7
+	VANDPS       Z5, Z0, Z5
+	VORPS        Z7, Z5, Z7
+	VMOVUPS      Z7, (BX)
+	ADDQ         $+64, BX
+	ADDQ         $-16, R8
+	CMPQ         R8, $+16
+	JGE          loop31
+
+endif30:
+	CMPQ        R8, $+0
+	JLE         endif35
+	VMOVDQU32.Z (CX), K1, Z5
+	VMOVDQU32.Z (SI), K1, Z6
+	VANDNPS     Z5, Z0, Z7
+	VANDNPS     Z6, Z0, Z6
+	VCMPPS      $0x11, Z1, Z7, K2
+	VCMPPS      $0x11, Z6, Z2, K3
+	KANDQ       K2, K3, K2
+	VPBLENDMD   Z7, Z3, K2, Z7
+	VMULPS      Z4, Z6, Z8
+	VCMPPS      $0x12, Z7, Z8, K2
+	KORTESTW    K2, K2
+	JEQ         endif36
+	VMOVAPS     Z6, Z8
+
+loop37:
+	VMULPS    Z4, Z8, Z9
+	VCMPPS    $0x12, Z7, Z9, K2
+	VMULPS    Z4, Z8, Z9
+	VPBLENDMD Z9, Z8, K2, Z8
+	VMULPS    Z4, Z8, Z9
+	VCMPPS    $0x12, Z7, Z9, K2
+	KORTESTW  K2, K2
+	JNE       loop37
+
+loop38:
+	VDIVPS       Z8, Z7, Z9
+	VRNDSCALEPS  $0x0b, Z9, Z9
+	VFNMADD213PS Z7, Z8, Z9
+	VCMPPS       $0x11, Z2, Z9, K2
+	VADDPS       Z8, Z9, Z10
+	VPBLENDMD    Z10, Z9, K2, Z10
+	VCMPPS       $0x11, Z8, Z7, K2
+	VPBLENDMD    Z7, Z10, K2, Z7
+	VBROADCASTSS bits_34000000<>+0(SB), Z9
+	VMULPS       Z9, Z8, Z9
+	VMAXPS       Z9, Z6, Z8
+	VCMPPS       $0x11, Z8, Z6, K2
+	KORTESTW     K2, K2
+	JNE          loop38
+
+endif36:
+	VDIVPS       Z6, Z7, Z8
+	VRNDSCALEPS  $0x0b, Z8, Z8
+	VFNMADD213PS Z7, Z6, Z8
+	VCMPPS       $0x11, Z2, Z8, K2
+	VADDPS       Z6, Z8, Z9
+	VPBLENDMD    Z9, Z8, K2, Z9
+	VCMPPS       $0x11, Z6, Z7, K2
+	VPBLENDMD    Z7, Z9, K2, Z7
+	VANDPS       Z5, Z0, Z5
+	VORPS        Z7, Z5, Z7
+	VMOVDQU32    Z7, K1, (BX)
+
+endif35:
+	ADDQ $+1, DI
+	ADDQ R9, BX
+	ADDQ R10, CX
+	ADDQ R11, SI
+	MOVQ 8(AX), R8
+	CMPQ DI, R8
+	JLT  loop21
+
+endif1:
+	VZEROUPPER
+	RET
+
+// func fmodFloat64AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·fmodFloat64AVX512(SB), NOSPLIT, $192-8
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z0
+	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Z1
+	VXORPS       X2, X2, X2
+	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Z3
+	VPBROADCASTQ bits_4330000000000000<>+0(SB), Z4
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         32(AX), SI
+	MOVQ         64(AX), DI
+	SHLQ         $0x03, DI
+	MOVQ         (AX), R8
+	ANDQ         $+7, R8
+	MOVQ         $-1, R9
+	BZHIQ        R8, R9, R8
+	KMOVQ        R8, K1
+	MOVQ         $+0, R8
+	MOVQ         (AX), R9
+	SARQ         $0x03, R9
+	MOVQ         80(AX), R10
+	IMUL3Q       $+64, R9, R11
+	SUBQ         R11, R10
+	MOVQ         88(AX), R11
+	MOVQ         R9, R12
+	IMULQ        DX, R12
+	SUBQ         R12, R11
+	MOVQ         96(AX), R12
+	IMULQ        DI, R9
+	SUBQ         R9, R12
+
+loop1:
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Z5
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z5, (CX)
+
+endif2:
+	CMPQ         DI, $+0
+	JNE          endif3
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Z5
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z5, (SI)
+
+endif3:
+	CMPQ    R9, $+16
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS   (CX), Z5
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z6
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Z7
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z8
+	ADDQ      DI, SI
+	VANDNPS   Z5, Z0, Z9
+	VANDNPS   Z6, Z0, Z10
+	VANDNPS   Z7, Z0, Z7
+	VANDNPS   Z8, Z0, Z8
+	VCMPPD    $0x11, Z1, Z9, K2
+	VCMPPD    $0x11, Z1, Z10, K3
+	VCMPPD    $0x11, Z7, Z2, K4
+	VCMPPD    $0x11, Z8, Z2, K5
+	KANDQ     K2, K4, K2
+	KANDQ     K3, K5, K3
+	VPBLENDMQ Z9, Z3, K2, Z9
+	VPBLENDMQ Z10, Z3, K3, Z10
+	VMULPD    Z4, Z7, Z11
+	VMULPD    Z4, Z8, Z12
+	VCMPPD    $0x12, Z9, Z11, K2
+	VCMPPD    $0x12, Z10, Z12, K3
+	KORQ      K2, K3, K2
+	KORTESTB  K2, K2
+	JEQ       endif6
+	VMOVAPS   Z7, Z11
+	VMOVAPS   Z8, Z12
+
+loop7:
+	VMULPD    Z4, Z11, Z13
+	VMULPD    Z4, Z12, Z14
+	VCMPPD    $0x12, Z9, Z13, K2
+	VCMPPD    $0x12, Z10, Z14, K3
+	VMULPD    Z4, Z11, Z13
+	VMULPD    Z4, Z12, Z14
+	VPBLENDMQ Z13, Z11, K2, Z11
+	VPBLENDMQ Z14, Z12, K3, Z12
+	VMULPD    Z4, Z11, Z13
+	VMULPD    Z4, Z12, Z14
+	VCMPPD    $0x12, Z9, Z13, K2
+	VCMPPD    $0x12, Z10, Z14, K3
+	KORQ      K2, K3, K2
+	KORTESTB  K2, K2
+	JNE       loop7
+
+loop8:
+	VDIVPD       Z11, Z9, Z13
+	VDIVPD       Z12, Z10, Z14
+	VRNDSCALEPD  $0x0b, Z13, Z13
+	VRNDSCALEPD  $0x0b, Z14, Z14
+	VFNMADD213PD Z9, Z11, Z13
+	VFNMADD213PD Z10, Z12, Z14
+	VCMPPD       $0x11, Z2, Z13, K2
+	VCMPPD       $0x11, Z2, Z14, K3
+	VADDPD       Z11, Z13, Z15
+	VADDPD       Z12, Z14, Z16
+	VPBLENDMQ    Z15, Z13, K2, Z15
+	VPBLENDMQ    Z16, Z14, K3, Z16
+	VCMPPD       $0x11, Z11, Z9, K2
+	VCMPPD       $0x11, Z12, Z10, K3
+	VPBLENDMQ    Z9, Z15, K2, Z9
+	VPBLENDMQ    Z10, Z16, K3, Z10
+	VPBROADCASTQ bits_3cb0000000000000<>+0(SB), Z13
+	VMULPD       Z13, Z11, Z11
+	VMULPD       Z13, Z12, Z13
+	VMAXPD       Z11, Z7, Z11
+	VMAXPD       Z13, Z8, Z12
+	VCMPPD       $0x11, Z11, Z7, K2
+	VCMPPD       $0x11, Z12, Z8, K3
+	KORQ         K2, K3, K2
+	KORTESTB     K2, K2
+	JNE          loop8
+
+endif6:
+	VDIVPD       Z7, Z9, Z11
+	VDIVPD       Z8, Z10, Z12
+	VRNDSCALEPD  $0x0b, Z11, Z11
+	VRNDSCALEPD  $0x0b, Z12, Z12
+	VFNMADD213PD Z9, Z7, Z11
+	VFNMADD213PD Z10, Z8, Z12
+	VCMPPD       $0x11, Z2, Z11, K2
+	VCMPPD       $0x11, Z2, Z12, K3
+	VADDPD       Z7, Z11, Z13
+	VADDPD       Z8, Z12, Z14
+	VPBLENDMQ    Z13, Z11, K2, Z13
+	VPBLENDMQ    Z14, Z12, K3, Z14
+	VCMPPD       $0x11, Z7, Z9, K2
+	VCMPPD       $0x11, Z8, Z10, K3
+	VPBLENDMQ    Z9, Z13, K2, Z9
+	VPBLENDMQ    Z10, Z14, K3, Z10
+	VANDPS       Z5, Z0, Z5
+	VANDPS       Z6, Z0, Z6
+	VORPS        Z9, Z5, Z9
+	VORPS        Z10, Z6, Z10
+	MOVQ         112(AX), R13
+	SUBQ         $+1, R13
+	ORQ          $+63, R13
+	TESTQ        R13, BX
+	JNE          endif10
+	VMOVNTPS     Z9, (BX)
+	VMOVNTPS     Z10, 64(BX)
+	JMP          endif9
+
+endif10:
+	VMOVUPS Z9, (BX)
+	VMOVUPS Z10, 64(BX)
+
+endif9:
+	ADDQ $+128, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
+	JGE  loop4
+
+endif5:
+	CMPQ R9, $+8
+	JLT  endif11
+
+loop12:
+	VMOVUPS   (CX), Z5
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Z6
+	ADDQ      DI, SI
+	VANDNPS   Z5, Z0, Z7
+	VANDNPS   Z6, Z0, Z6
+	VCMPPD    $0x11, Z1, Z7, K2
+	VCMPPD    $0x11, Z6, Z2, K3
+	KANDQ     K2, K3, K2
+	VPBLENDMQ Z7, Z3, K2, Z7
+	VMULPD    Z4, Z6, Z8
+	VCMPPD    $0x12, Z7, Z8, K2
+	KORTESTB  K2, K2
+	JEQ       endif13
+	VMOVAPS   Z6, Z8
+
+loop14:
+	VMULPD    Z4, Z8, Z9
+	VCMPPD    $0x12, Z7, Z9, K2
+	VMULPD    Z4, Z8, Z9
+	VPBLENDMQ Z9, Z8, K2, Z8
+	VMULPD    Z4, Z8, Z9
+	VCMPPD    $0x12, Z7, Z9, K2
+	KORTESTB  K2, K2
+	JNE       loop14
+
+loop15:
+	VDIVPD       Z8, Z7, Z9
+	VRNDSCALEPD  $0x0b, Z9, Z9
+	VFNMADD213PD Z7, Z8, Z9
+	VCMPPD       $0x11, Z2, Z9, K2
+	VADDPD       Z8, Z9, Z10
+	VPBLENDMQ    Z10, Z9, K2, Z10
+	VCMPPD       $0x11, Z8, Z7, K2
+	VPBLENDMQ    Z7, Z10, K2, Z7
+	VPBROADCASTQ bits_3cb0000000000000<>+0(SB), Z9
+	VMULPD       Z9, Z8, Z9
+	VMAXPD       Z9, Z6, Z8
+	VCMPPD       $0x11, Z8, Z6, K2
+	KORTESTB     K2, K2
+	JNE          loop15
+
+endif13:
+	VDIVPD       Z6, Z7, Z8
+	VRNDSCALEPD  $0x0b, Z8, Z8
+	VFNMADD213PD Z7, Z6, Z8
+	VCMPPD       $0x11, Z2, Z8, K2
+	VADDPD       Z6, Z8, Z9
+	VPBLENDMQ    Z9, Z8, K2, Z9
+	VCMPPD       $0x11, Z6, Z7, K2
+	VPBLENDMQ    Z7, Z9, K2, Z7
+	VANDPS       Z5, Z0, Z5
+	VORPS        Z7, Z5, Z7
+	VMOVUPS      Z7, (BX)
+	ADDQ         $+64, BX
+	ADDQ         $-8, R9
+	CMPQ         R9, $+8
+	JGE          loop12
+
+endif11:
+	CMPQ        R9, $+0
+	JLE         endif16
+	VMOVDQU64.Z (CX), K1, Z5
+	VMOVDQU64.Z (SI), K1, Z6
+	VANDNPS     Z5, Z0, Z7
+	VANDNPS     Z6, Z0, Z6
+	VCMPPD      $0x11, Z1, Z7, K2
+	VCMPPD      $0x11, Z6, Z2, K3
+	KANDQ       K2, K3, K2
+	VPBLENDMQ   Z7, Z3, K2, Z7
+	VMULPD      Z4, Z6, Z8
+	VCMPPD      $0x12, Z7, Z8, K2
+	KORTESTB    K2, K2
+	JEQ         endif17
+	VMOVAPS     Z6, Z8
+
+loop18:
+	VMULPD    Z4, Z8, Z9
+	VCMPPD    $0x12, Z7, Z9, K2
+	VMULPD    Z4, Z8, Z9
+	VPBLENDMQ Z9, Z8, K2, Z8
+	VMULPD    Z4, Z8, Z9
+	VCMPPD    $0x12, Z7, Z9, K2
+	KORTESTB  K2, K2
+	JNE       loop18
+
+loop19:
+	VDIVPD       Z8, Z7, Z9
+	VRNDSCALEPD  $0x0b, Z9, Z9
+	VFNMADD213PD Z7, Z8, Z9
+	VCMPPD       $0x11, Z2, Z9, K2
+	VADDPD       Z8, Z9, Z10
+	VPBLENDMQ    Z10, Z9, K2, Z10
+	VCMPPD       $0x11, Z8, Z7, K2
+	VPBLENDMQ    Z7, Z10, K2, Z7
+	VPBROADCASTQ bits_3cb0000000000000<>+0(SB), Z9
+	VMULPD       Z9, Z8, Z9
+	VMAXPD       Z9, Z6, Z8
+	VCMPPD       $0x11, Z8, Z6, K2
+	KORTESTB     K2, K2
+	JNE          loop19
+
+endif17:
+	VDIVPD       Z6, Z7, Z8
+	VRNDSCALEPD  $0x0b, Z8, Z8
+	VFNMADD213PD Z7, Z6, Z8
+	VCMPPD       $0x11, Z2, Z8, K2
+	VADDPD       Z6, Z8, Z9
+	VPBLENDMQ    Z9, Z8, K2, Z9
+	VCMPPD       $0x11, Z6, Z7, K2
+	VPBLENDMQ    Z7, Z9, K2, Z7
+	VANDPS       Z5, Z0, Z5
+	VORPS        Z7, Z5, Z7
+	VMOVDQU64    Z7, K1, (BX)
+
+endif16:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func fmodInt32AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
+TEXT ·fmodInt32AVX512(SB), NOSPLIT, $192-8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x03, DI
+	MOVQ   (AX), R8
+	ANDQ   $+7, R8
+	MOVQ   $-1, R9
+	BZHIQ  R8, R9, R8
+	KMOVQ  R8, K1
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x03, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+32, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
+
+loop1:
+	MOVQ         (AX), R9
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z0, (CX)
+
+endif2:
+	CMPQ         DI, $+0
+	JNE          endif3
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Z0
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z0, (SI)
+
+endif3:
+	CMPQ    R9, $+32
+	JLT     endif5
+	PCALIGN $0x20
+
+loop4:
+	VMOVUPS      (CX), Y0
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y1
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y2
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y3
+	ADDQ         DX, CX
+	VMOVUPS      (SI), Y4
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Y5
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Y6
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Y7
+	ADDQ         DI, SI
+	VCVTDQ2PD    Y0, Z0
+	VCVTDQ2PD    Y1, Z1
+	VCVTDQ2PD    Y2, Z2
+	VCVTDQ2PD    Y3, Z3
+	VCVTDQ2PD    Y4, Z4
+	VCVTDQ2PD    Y5, Z5
+	VCVTDQ2PD    Y6, Z6
+	VCVTDQ2PD    Y7, Z7
+	VDIVPD       Z4, Z0, Z8
+	VDIVPD       Z5, Z1, Z9
+	VDIVPD       Z6, Z2, Z10
+	VDIVPD       Z7, Z3, Z11
+	VRNDSCALEPD  $0x0b, Z8, Z8
+	VRNDSCALEPD  $0x0b, Z9, Z9
+	VRNDSCALEPD  $0x0b, Z10, Z10
+	VRNDSCALEPD  $0x0b, Z11, Z11
+	VFNMADD231PD Z4, Z8, Z0
+	VFNMADD231PD Z5, Z9, Z1
+	VFNMADD231PD Z6, Z10, Z2
+	VFNMADD231PD Z7, Z11, Z3
+	VCVTTPD2DQ   Z0, Y0
+	VCVTTPD2DQ   Z1, Y1
+	VCVTTPD2DQ   Z2, Y2
+	VCVTTPD2DQ   Z3, Y3
+	MOVQ         112(AX), R13
+	SUBQ         $+1, R13
+	ORQ          $+63, R13
+	TESTQ        R13, BX
+	JNE          endif7
+	VMOVNTPS     Y0, (BX)
+	VMOVNTPS     Y1, 32(BX)
+	VMOVNTPS     Y2, 64(BX)
+	VMOVNTPS     Y3, 96(BX)
+	JMP          endif6
+
+endif7:
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
+
+endif6:
+	ADDQ $+128, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ R9, $+8
+	JLT  endif8
+
+loop9:
+	VMOVUPS      (CX), Y0
+	ADDQ         DX, CX
+	VMOVUPS      (SI), Y1
+	ADDQ         DI, SI
+	VCVTDQ2PD    Y0, Z0
+	VCVTDQ2PD    Y1, Z1
+	VDIVPD       Z1, Z0, Z2
+	VRNDSCALEPD  $0x0b, Z2, Z2
+	VFNMADD231PD Z1, Z2, Z0
+	VCVTTPD2DQ   Z0, Y0
+	VMOVUPS      Y0, (BX)
+	ADDQ         $+32, BX
+	ADDQ         $-8, R9
+	CMPQ         R9, $+8
+	JGE          loop9
+
+endif8:
+	CMPQ         R9, $+0
+	JLE          endif10
+	VMOVDQU32.Z  (CX), K1, Y0
+	VMOVDQU32.Z  (SI), K1, Y1
+	VCVTDQ2PD    Y0, Z0
+	VCVTDQ2PD    Y1, Z1
+	VDIVPD       Z1, Z0, Z2
+	VRNDSCALEPD  $0x0b, Z2, Z2
+	VFNMADD231PD Z1, Z2, Z0
+	VCVTTPD2DQ   Z0, Y0
+	VMOVDQU32    Y0, K1, (BX)
+
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX

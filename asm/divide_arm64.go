@@ -9,6 +9,7 @@ var FloorDivide = Op{
 	NEON: {
 		Float32: floorDivideFloat32NEON,
 		Float64: floorDivideFloat64NEON,
+		Int32:   floorDivideInt32NEON,
 	},
 }
 
@@ -17,14 +18,7 @@ var TruncDivide = Op{
 	NEON: {
 		Float32: truncDivideFloat32NEON,
 		Float64: truncDivideFloat64NEON,
-	},
-}
-
-// Fmod holds that op's loops.
-var Fmod = Op{
-	NEON: {
-		Float32: fmodFloat32NEON,
-		Float64: fmodFloat64NEON,
+		Int32:   truncDivideInt32NEON,
 	},
 }
 
@@ -33,6 +27,16 @@ var Remainder = Op{
 	NEON: {
 		Float32: remainderFloat32NEON,
 		Float64: remainderFloat64NEON,
+		Int32:   remainderInt32NEON,
+	},
+}
+
+// Fmod holds that op's loops.
+var Fmod = Op{
+	NEON: {
+		Float32: fmodFloat32NEON,
+		Float64: fmodFloat64NEON,
+		Int32:   fmodInt32NEON,
 	},
 }
 
@@ -43,10 +47,25 @@ func floorDivideFloat32NEON(a *Args)
 func floorDivideFloat64NEON(a *Args)
 
 //go:noescape
+func floorDivideInt32NEON(a *Args)
+
+//go:noescape
 func truncDivideFloat32NEON(a *Args)
 
 //go:noescape
 func truncDivideFloat64NEON(a *Args)
+
+//go:noescape
+func truncDivideInt32NEON(a *Args)
+
+//go:noescape
+func remainderFloat32NEON(a *Args)
+
+//go:noescape
+func remainderFloat64NEON(a *Args)
+
+//go:noescape
+func remainderInt32NEON(a *Args)
 
 //go:noescape
 func fmodFloat32NEON(a *Args)
@@ -55,7 +74,4 @@ func fmodFloat32NEON(a *Args)
 func fmodFloat64NEON(a *Args)
 
 //go:noescape
-func remainderFloat32NEON(a *Args)
-
-//go:noescape
-func remainderFloat64NEON(a *Args)
+func fmodInt32NEON(a *Args)

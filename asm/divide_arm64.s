@@ -716,6 +716,208 @@ endif8:
 	BLT loop1
 	RET
 
+// func floorDivideInt32NEON(a *Args)
+TEXT ·floorDivideInt32NEON(SB), NOSPLIT, $48-8
+	VMOVQ $0x41e0000000000000, $0x41e0000000000000, V0
+	VMOVQ $0xc1e0000000000000, $0xc1e0000000000000, V1
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $1, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	ASR $1, R7, R7
+	MOVD 80(R0), R8
+	MOVD $8, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
+
+loop1:
+	MOVD 0(R0), R8
+	LSL $0, R8, R8
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V2.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F2, 0(R2)
+
+endif2:
+	CMP $0, R5
+	BNE endif3
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V2.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F2, 0(R4)
+
+endif3:
+	CMP $8, R8
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVD 0(R2), F2
+	ADD R3, R2, R2
+	FMOVD 0(R2), F3
+	ADD R3, R2, R2
+	FMOVD 0(R2), F4
+	ADD R3, R2, R2
+	FMOVD 0(R2), F5
+	ADD R3, R2, R2
+	FMOVD 0(R4), F6
+	ADD R5, R4, R4
+	FMOVD 0(R4), F7
+	ADD R5, R4, R4
+	FMOVD 0(R4), F8
+	ADD R5, R4, R4
+	FMOVD 0(R4), F9
+	ADD R5, R4, R4
+	WORD $0x0f20a442 // sxtl v2.2d, v2.2s
+	WORD $0x4e61d842 // scvtf v2.2d, v2.2d
+	WORD $0x0f20a463 // sxtl v3.2d, v3.2s
+	WORD $0x4e61d863 // scvtf v3.2d, v3.2d
+	WORD $0x0f20a484 // sxtl v4.2d, v4.2s
+	WORD $0x4e61d884 // scvtf v4.2d, v4.2d
+	WORD $0x0f20a4a5 // sxtl v5.2d, v5.2s
+	WORD $0x4e61d8a5 // scvtf v5.2d, v5.2d
+	WORD $0x0f20a4c6 // sxtl v6.2d, v6.2s
+	WORD $0x4e61d8c6 // scvtf v6.2d, v6.2d
+	WORD $0x0f20a4e7 // sxtl v7.2d, v7.2s
+	WORD $0x4e61d8e7 // scvtf v7.2d, v7.2d
+	WORD $0x0f20a508 // sxtl v8.2d, v8.2s
+	WORD $0x4e61d908 // scvtf v8.2d, v8.2d
+	WORD $0x0f20a529 // sxtl v9.2d, v9.2s
+	WORD $0x4e61d929 // scvtf v9.2d, v9.2d
+	WORD $0x6e66fc42 // fdiv v2.2d, v2.2d, v6.2d
+	WORD $0x6e67fc63 // fdiv v3.2d, v3.2d, v7.2d
+	WORD $0x6e68fc84 // fdiv v4.2d, v4.2d, v8.2d
+	WORD $0x6e69fca5 // fdiv v5.2d, v5.2d, v9.2d
+	WORD $0x4e619842 // frintm v2.2d, v2.2d
+	WORD $0x4e619863 // frintm v3.2d, v3.2d
+	WORD $0x4e619884 // frintm v4.2d, v4.2d
+	WORD $0x4e6198a5 // frintm v5.2d, v5.2d
+	WORD $0x4e62e406 // fcmeq v6.2d, v0.2d, v2.2d
+	WORD $0x4e63e407 // fcmeq v7.2d, v0.2d, v3.2d
+	WORD $0x4e64e408 // fcmeq v8.2d, v0.2d, v4.2d
+	WORD $0x4e65e409 // fcmeq v9.2d, v0.2d, v5.2d
+	WORD $0x6ea61c22 // bit v2.16b, v1.16b, v6.16b
+	WORD $0x6ea71c23 // bit v3.16b, v1.16b, v7.16b
+	WORD $0x6ea81c24 // bit v4.16b, v1.16b, v8.16b
+	WORD $0x6ea91c25 // bit v5.16b, v1.16b, v9.16b
+	WORD $0x4ee1b842 // fcvtzs v2.2d, v2.2d
+	WORD $0x0ea14842 // sqxtn v2.2s, v2.2d
+	WORD $0x4ee1b863 // fcvtzs v3.2d, v3.2d
+	WORD $0x0ea14863 // sqxtn v3.2s, v3.2d
+	WORD $0x4ee1b884 // fcvtzs v4.2d, v4.2d
+	WORD $0x0ea14884 // sqxtn v4.2s, v4.2d
+	WORD $0x4ee1b8a5 // fcvtzs v5.2d, v5.2d
+	WORD $0x0ea148a5 // sqxtn v5.2s, v5.2d
+	FMOVD F2, 0(R1)
+	FMOVD F3, 8(R1)
+	FMOVD F4, 16(R1)
+	FMOVD F5, 24(R1)
+	ADD $32, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
+	BGE loop4
+
+endif5:
+	CMP $2, R8
+	BLT endif6
+
+loop7:
+	FMOVD 0(R2), F2
+	ADD R3, R2, R2
+	FMOVD 0(R4), F3
+	ADD R5, R4, R4
+	WORD $0x0f20a442 // sxtl v2.2d, v2.2s
+	WORD $0x4e61d842 // scvtf v2.2d, v2.2d
+	WORD $0x0f20a463 // sxtl v3.2d, v3.2s
+	WORD $0x4e61d863 // scvtf v3.2d, v3.2d
+	WORD $0x6e63fc42 // fdiv v2.2d, v2.2d, v3.2d
+	WORD $0x4e619842 // frintm v2.2d, v2.2d
+	WORD $0x4e62e403 // fcmeq v3.2d, v0.2d, v2.2d
+	WORD $0x6ea31c22 // bit v2.16b, v1.16b, v3.16b
+	WORD $0x4ee1b842 // fcvtzs v2.2d, v2.2d
+	WORD $0x0ea14842 // sqxtn v2.2s, v2.2d
+	FMOVD F2, 0(R1)
+	ADD $8, R1, R1
+	ADD $-2, R8, R8
+	CMP $2, R8
+	BGE loop7
+
+endif6:
+	CMP $0, R8
+	BLE endif8
+	VMOVI $0, V2.B16
+	LSL $2, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
+	BEQ piece9
+	SUB $4, R11, R11
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R11), V2.S[0]
+
+piece9:
+	VMOVI $0, V3.B16
+	LSL $2, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece10
+	SUB $4, R11, R11
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R11), V3.S[0]
+
+piece10:
+	WORD $0x0f20a442 // sxtl v2.2d, v2.2s
+	WORD $0x4e61d842 // scvtf v2.2d, v2.2d
+	WORD $0x0f20a463 // sxtl v3.2d, v3.2s
+	WORD $0x4e61d863 // scvtf v3.2d, v3.2d
+	WORD $0x6e63fc42 // fdiv v2.2d, v2.2d, v3.2d
+	WORD $0x4e619842 // frintm v2.2d, v2.2d
+	WORD $0x4e62e403 // fcmeq v3.2d, v0.2d, v2.2d
+	WORD $0x6ea31c22 // bit v2.16b, v1.16b, v3.16b
+	WORD $0x4ee1b842 // fcvtzs v2.2d, v2.2d
+	WORD $0x0ea14842 // sqxtn v2.2s, v2.2d
+	TST $1, R8
+	BEQ piece11
+	FMOVS F2, 0(R1)
+
+piece11:
+
+endif8:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
+	RET
+
 // func truncDivideFloat32NEON(a *Args)
 TEXT ·truncDivideFloat32NEON(SB), NOSPLIT, $48-8
 	MOVD a+0(FP), R0
@@ -1157,840 +1359,10 @@ endif8:
 	BLT loop1
 	RET
 
-// func fmodFloat32NEON(a *Args)
-TEXT ·fmodFloat32NEON(SB), NOSPLIT, $48-8
-	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V0
-	VMOVI $0, V1.B16
-	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V2
-	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V3
-	MOVD a+0(FP), R0
-	MOVD 64(R0), R1
-	CMP $0, R1
-	BNE endif2
-	MOVD 16(R0), R1
-	MOVD 24(R0), R2
-	MOVD 56(R0), R3
-	LSL $2, R3, R3
-	MOVD 32(R0), R4
-	MOVD 64(R0), R5
-	LSL $2, R5, R5
-	MOVD $0, R6
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	ASR $2, R7, R7
-	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
-	SUB R9, R8, R9
-	MOVD 88(R0), R8
-	MUL R3, R7, R10
-	SUB R10, R8, R10
-	MOVD 96(R0), R8
-	MUL R5, R7, R5
-	SUB R5, R8, R5
-
-loop3:
-	MOVD 0(R0), R7
-	LSL $0, R7, R7
-	VLD1R (R4), [V4.S4]
-	CMP $0, R3
-	BNE endif4
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V5.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F5, 0(R2)
-
-endif4:
-	CMP $16, R7
-	BLT endif6
-	PCALIGN $16
-
-loop5:
-	FMOVQ 0(R2), F5
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F6
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F7
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F8
-	ADD R3, R2, R2
-	WORD $0x4ea0f8a9 // fabs v9.4s, v5.4s
-	WORD $0x4ea0f8ca // fabs v10.4s, v6.4s
-	WORD $0x4ea0f8eb // fabs v11.4s, v7.4s
-	WORD $0x4ea0f90c // fabs v12.4s, v8.4s
-	WORD $0x4ea0f88d // fabs v13.4s, v4.4s
-	WORD $0x6ea9e40e // fcmgt v14.4s, v0.4s, v9.4s
-	WORD $0x6eaae40f // fcmgt v15.4s, v0.4s, v10.4s
-	WORD $0x6eabe410 // fcmgt v16.4s, v0.4s, v11.4s
-	WORD $0x6eace411 // fcmgt v17.4s, v0.4s, v12.4s
-	WORD $0x6ea1e5b2 // fcmgt v18.4s, v13.4s, v1.4s
-	WORD $0x4e321dce // and v14.16b, v14.16b, v18.16b
-	WORD $0x4e321def // and v15.16b, v15.16b, v18.16b
-	WORD $0x4e321e10 // and v16.16b, v16.16b, v18.16b
-	WORD $0x4e321e31 // and v17.16b, v17.16b, v18.16b
-	WORD $0x6eee1c49 // bif v9.16b, v2.16b, v14.16b
-	WORD $0x6eef1c4a // bif v10.16b, v2.16b, v15.16b
-	WORD $0x6ef01c4b // bif v11.16b, v2.16b, v16.16b
-	WORD $0x6ef11c4c // bif v12.16b, v2.16b, v17.16b
-	WORD $0x6e23ddae // fmul v14.4s, v13.4s, v3.4s
-	WORD $0x6e2ee52f // fcmge v15.4s, v9.4s, v14.4s
-	WORD $0x6e2ee550 // fcmge v16.4s, v10.4s, v14.4s
-	WORD $0x6e2ee571 // fcmge v17.4s, v11.4s, v14.4s
-	WORD $0x6e2ee58e // fcmge v14.4s, v12.4s, v14.4s
-	WORD $0x4eb01def // orr v15.16b, v15.16b, v16.16b
-	WORD $0x4eb11def // orr v15.16b, v15.16b, v17.16b
-	WORD $0x4eae1def // orr v15.16b, v15.16b, v14.16b
-	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
-	VMOV V15.D[0], R8
-	CMP $0, R8
-	BEQ endif7
-	VMOV V13.B16, V14.B16
-
-loop8:
-	WORD $0x6e23ddcf // fmul v15.4s, v14.4s, v3.4s
-	WORD $0x6e2fe58f // fcmge v15.4s, v12.4s, v15.4s
-	WORD $0x6e23ddd0 // fmul v16.4s, v14.4s, v3.4s
-	WORD $0x6eaf1e0e // bit v14.16b, v16.16b, v15.16b
-	WORD $0x6e23ddcf // fmul v15.4s, v14.4s, v3.4s
-	WORD $0x6e2fe530 // fcmge v16.4s, v9.4s, v15.4s
-	WORD $0x6e2fe551 // fcmge v17.4s, v10.4s, v15.4s
-	WORD $0x6e2fe572 // fcmge v18.4s, v11.4s, v15.4s
-	WORD $0x6e2fe58f // fcmge v15.4s, v12.4s, v15.4s
-	WORD $0x4eb11e10 // orr v16.16b, v16.16b, v17.16b
-	WORD $0x4eb21e10 // orr v16.16b, v16.16b, v18.16b
-	WORD $0x4eaf1e10 // orr v16.16b, v16.16b, v15.16b
-	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
-	VMOV V16.D[0], R8
-	CMP $0, R8
-	BNE loop8
-
-loop9:
-	WORD $0x6e2efd2f // fdiv v15.4s, v9.4s, v14.4s
-	WORD $0x6e2efd50 // fdiv v16.4s, v10.4s, v14.4s
-	WORD $0x6e2efd71 // fdiv v17.4s, v11.4s, v14.4s
-	WORD $0x6e2efd92 // fdiv v18.4s, v12.4s, v14.4s
-	WORD $0x4ea199ef // frintz v15.4s, v15.4s
-	WORD $0x4ea19a10 // frintz v16.4s, v16.4s
-	WORD $0x4ea19a31 // frintz v17.4s, v17.4s
-	WORD $0x4ea19a52 // frintz v18.4s, v18.4s
-	VMOV V9.B16, V19.B16
-	WORD $0x4eaecdf3 // fmls v19.4s, v15.4s, v14.4s
-	VMOV V10.B16, V15.B16
-	WORD $0x4eaece0f // fmls v15.4s, v16.4s, v14.4s
-	VMOV V11.B16, V16.B16
-	WORD $0x4eaece30 // fmls v16.4s, v17.4s, v14.4s
-	VMOV V12.B16, V17.B16
-	WORD $0x4eaece51 // fmls v17.4s, v18.4s, v14.4s
-	WORD $0x6eb3e432 // fcmgt v18.4s, v1.4s, v19.4s
-	WORD $0x6eafe434 // fcmgt v20.4s, v1.4s, v15.4s
-	WORD $0x6eb0e435 // fcmgt v21.4s, v1.4s, v16.4s
-	WORD $0x6eb1e436 // fcmgt v22.4s, v1.4s, v17.4s
-	WORD $0x4e2ed677 // fadd v23.4s, v19.4s, v14.4s
-	WORD $0x4e2ed5f8 // fadd v24.4s, v15.4s, v14.4s
-	WORD $0x4e2ed619 // fadd v25.4s, v16.4s, v14.4s
-	WORD $0x4e2ed63a // fadd v26.4s, v17.4s, v14.4s
-	WORD $0x6eb21ef3 // bit v19.16b, v23.16b, v18.16b
-	WORD $0x6eb41f0f // bit v15.16b, v24.16b, v20.16b
-	WORD $0x6eb51f30 // bit v16.16b, v25.16b, v21.16b
-	WORD $0x6eb61f51 // bit v17.16b, v26.16b, v22.16b
-	WORD $0x6ea9e5d2 // fcmgt v18.4s, v14.4s, v9.4s
-	WORD $0x6eaae5d4 // fcmgt v20.4s, v14.4s, v10.4s
-	WORD $0x6eabe5d5 // fcmgt v21.4s, v14.4s, v11.4s
-	WORD $0x6eace5d6 // fcmgt v22.4s, v14.4s, v12.4s
-	WORD $0x6ef21e69 // bif v9.16b, v19.16b, v18.16b
-	WORD $0x6ef41dea // bif v10.16b, v15.16b, v20.16b
-	WORD $0x6ef51e0b // bif v11.16b, v16.16b, v21.16b
-	WORD $0x6ef61e2c // bif v12.16b, v17.16b, v22.16b
-	VMOVQ $0x3400000034000000, $0x3400000034000000, V15
-	WORD $0x6e2fddce // fmul v14.4s, v14.4s, v15.4s
-	WORD $0x4e2ef5ae // fmax v14.4s, v13.4s, v14.4s
-	WORD $0x6eade5cf // fcmgt v15.4s, v14.4s, v13.4s
-	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
-	VMOV V15.D[0], R8
-	CMP $0, R8
-	BNE loop9
-
-endif7:
-	WORD $0x6e2dfd2e // fdiv v14.4s, v9.4s, v13.4s
-	WORD $0x6e2dfd4f // fdiv v15.4s, v10.4s, v13.4s
-	WORD $0x6e2dfd70 // fdiv v16.4s, v11.4s, v13.4s
-	WORD $0x6e2dfd91 // fdiv v17.4s, v12.4s, v13.4s
-	WORD $0x4ea199ce // frintz v14.4s, v14.4s
-	WORD $0x4ea199ef // frintz v15.4s, v15.4s
-	WORD $0x4ea19a10 // frintz v16.4s, v16.4s
-	WORD $0x4ea19a31 // frintz v17.4s, v17.4s
-	VMOV V9.B16, V18.B16
-	WORD $0x4eadcdd2 // fmls v18.4s, v14.4s, v13.4s
-	VMOV V10.B16, V14.B16
-	WORD $0x4eadcdee // fmls v14.4s, v15.4s, v13.4s
-	VMOV V11.B16, V15.B16
-	WORD $0x4eadce0f // fmls v15.4s, v16.4s, v13.4s
-	VMOV V12.B16, V16.B16
-	WORD $0x4eadce30 // fmls v16.4s, v17.4s, v13.4s
-	WORD $0x6eb2e431 // fcmgt v17.4s, v1.4s, v18.4s
-	WORD $0x6eaee433 // fcmgt v19.4s, v1.4s, v14.4s
-	WORD $0x6eafe434 // fcmgt v20.4s, v1.4s, v15.4s
-	WORD $0x6eb0e435 // fcmgt v21.4s, v1.4s, v16.4s
-	WORD $0x4e2dd656 // fadd v22.4s, v18.4s, v13.4s
-	WORD $0x4e2dd5d7 // fadd v23.4s, v14.4s, v13.4s
-	WORD $0x4e2dd5f8 // fadd v24.4s, v15.4s, v13.4s
-	WORD $0x4e2dd619 // fadd v25.4s, v16.4s, v13.4s
-	WORD $0x6eb11ed2 // bit v18.16b, v22.16b, v17.16b
-	WORD $0x6eb31eee // bit v14.16b, v23.16b, v19.16b
-	WORD $0x6eb41f0f // bit v15.16b, v24.16b, v20.16b
-	WORD $0x6eb51f30 // bit v16.16b, v25.16b, v21.16b
-	WORD $0x6ea9e5b1 // fcmgt v17.4s, v13.4s, v9.4s
-	WORD $0x6eaae5b3 // fcmgt v19.4s, v13.4s, v10.4s
-	WORD $0x6eabe5b4 // fcmgt v20.4s, v13.4s, v11.4s
-	WORD $0x6eace5ad // fcmgt v13.4s, v13.4s, v12.4s
-	WORD $0x6eb11d32 // bit v18.16b, v9.16b, v17.16b
-	WORD $0x6eb31d4e // bit v14.16b, v10.16b, v19.16b
-	WORD $0x6eb41d6f // bit v15.16b, v11.16b, v20.16b
-	WORD $0x6ead1d90 // bit v16.16b, v12.16b, v13.16b
-	VMOVQ $0x8000000080000000, $0x8000000080000000, V9
-	WORD $0x4e291ca5 // and v5.16b, v5.16b, v9.16b
-	WORD $0x4e291cc6 // and v6.16b, v6.16b, v9.16b
-	WORD $0x4e291ce7 // and v7.16b, v7.16b, v9.16b
-	WORD $0x4e291d08 // and v8.16b, v8.16b, v9.16b
-	WORD $0x4ea51e52 // orr v18.16b, v18.16b, v5.16b
-	WORD $0x4ea61dce // orr v14.16b, v14.16b, v6.16b
-	WORD $0x4ea71def // orr v15.16b, v15.16b, v7.16b
-	WORD $0x4ea81e10 // orr v16.16b, v16.16b, v8.16b
-	FMOVQ F18, 0(R1)
-	FMOVQ F14, 16(R1)
-	FMOVQ F15, 32(R1)
-	FMOVQ F16, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R7, R7
-	CMP $16, R7
-	BGE loop5
-
-endif6:
-	CMP $4, R7
-	BLT endif10
-
-loop11:
-	FMOVQ 0(R2), F5
-	ADD R3, R2, R2
-	WORD $0x4ea0f8a6 // fabs v6.4s, v5.4s
-	WORD $0x4ea0f887 // fabs v7.4s, v4.4s
-	WORD $0x6ea6e408 // fcmgt v8.4s, v0.4s, v6.4s
-	WORD $0x6ea1e4e9 // fcmgt v9.4s, v7.4s, v1.4s
-	WORD $0x4e291d08 // and v8.16b, v8.16b, v9.16b
-	WORD $0x6ee81c46 // bif v6.16b, v2.16b, v8.16b
-	WORD $0x6e23dce8 // fmul v8.4s, v7.4s, v3.4s
-	WORD $0x6e28e4c8 // fcmge v8.4s, v6.4s, v8.4s
-	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
-	VMOV V8.D[0], R8
-	CMP $0, R8
-	BEQ endif12
-	VMOV V7.B16, V8.B16
-
-loop13:
-	WORD $0x6e23dd09 // fmul v9.4s, v8.4s, v3.4s
-	WORD $0x6e29e4c9 // fcmge v9.4s, v6.4s, v9.4s
-	WORD $0x6e23dd0a // fmul v10.4s, v8.4s, v3.4s
-	WORD $0x6ea91d48 // bit v8.16b, v10.16b, v9.16b
-	WORD $0x6e23dd09 // fmul v9.4s, v8.4s, v3.4s
-	WORD $0x6e29e4c9 // fcmge v9.4s, v6.4s, v9.4s
-	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
-	VMOV V9.D[0], R8
-	CMP $0, R8
-	BNE loop13
-
-loop14:
-	WORD $0x6e28fcc9 // fdiv v9.4s, v6.4s, v8.4s
-	WORD $0x4ea19929 // frintz v9.4s, v9.4s
-	VMOV V6.B16, V10.B16
-	WORD $0x4ea8cd2a // fmls v10.4s, v9.4s, v8.4s
-	WORD $0x6eaae429 // fcmgt v9.4s, v1.4s, v10.4s
-	WORD $0x4e28d54b // fadd v11.4s, v10.4s, v8.4s
-	WORD $0x6ea91d6a // bit v10.16b, v11.16b, v9.16b
-	WORD $0x6ea6e509 // fcmgt v9.4s, v8.4s, v6.4s
-	WORD $0x6ee91d46 // bif v6.16b, v10.16b, v9.16b
-	VMOVQ $0x3400000034000000, $0x3400000034000000, V9
-	WORD $0x6e29dd08 // fmul v8.4s, v8.4s, v9.4s
-	WORD $0x4e28f4e8 // fmax v8.4s, v7.4s, v8.4s
-	WORD $0x6ea7e509 // fcmgt v9.4s, v8.4s, v7.4s
-	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
-	VMOV V9.D[0], R8
-	CMP $0, R8
-	BNE loop14
-
-endif12:
-	WORD $0x6e27fcc8 // fdiv v8.4s, v6.4s, v7.4s
-	WORD $0x4ea19908 // frintz v8.4s, v8.4s
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea7cd09 // fmls v9.4s, v8.4s, v7.4s
-	WORD $0x6ea9e428 // fcmgt v8.4s, v1.4s, v9.4s
-	WORD $0x4e27d52a // fadd v10.4s, v9.4s, v7.4s
-	WORD $0x6ea81d49 // bit v9.16b, v10.16b, v8.16b
-	WORD $0x6ea6e4e7 // fcmgt v7.4s, v7.4s, v6.4s
-	WORD $0x6ea71cc9 // bit v9.16b, v6.16b, v7.16b
-	VMOVQ $0x8000000080000000, $0x8000000080000000, V6
-	WORD $0x4e261ca5 // and v5.16b, v5.16b, v6.16b
-	WORD $0x4ea51d29 // orr v9.16b, v9.16b, v5.16b
-	FMOVQ F9, 0(R1)
-	ADD $16, R1, R1
-	ADD $-4, R7, R7
-	CMP $4, R7
-	BGE loop11
-
-endif10:
-	CMP $0, R7
-	BLE endif15
-	VMOVI $0, V5.B16
-	LSL $2, R7, R8
-	ADD R2, R8, R8
-	TST $1, R7
-	BEQ piece16
-	SUB $4, R8, R8
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	VLD1 (R8), V5.S[0]
-
-piece16:
-	TST $2, R7
-	BEQ piece17
-	SUB $8, R8, R8
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R8), V5.D[0]
-
-piece17:
-	WORD $0x4ea0f8a6 // fabs v6.4s, v5.4s
-	WORD $0x4ea0f884 // fabs v4.4s, v4.4s
-	WORD $0x6ea6e407 // fcmgt v7.4s, v0.4s, v6.4s
-	WORD $0x6ea1e488 // fcmgt v8.4s, v4.4s, v1.4s
-	WORD $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
-	WORD $0x6ee71c46 // bif v6.16b, v2.16b, v7.16b
-	WORD $0x6e23dc87 // fmul v7.4s, v4.4s, v3.4s
-	WORD $0x6e27e4c7 // fcmge v7.4s, v6.4s, v7.4s
-	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
-	VMOV V7.D[0], R8
-	CMP $0, R8
-	BEQ endif18
-	VMOV V4.B16, V7.B16
-
-loop19:
-	WORD $0x6e23dce8 // fmul v8.4s, v7.4s, v3.4s
-	WORD $0x6e28e4c8 // fcmge v8.4s, v6.4s, v8.4s
-	WORD $0x6e23dce9 // fmul v9.4s, v7.4s, v3.4s
-	WORD $0x6ea81d27 // bit v7.16b, v9.16b, v8.16b
-	WORD $0x6e23dce8 // fmul v8.4s, v7.4s, v3.4s
-	WORD $0x6e28e4c8 // fcmge v8.4s, v6.4s, v8.4s
-	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
-	VMOV V8.D[0], R8
-	CMP $0, R8
-	BNE loop19
-
-loop20:
-	WORD $0x6e27fcc8 // fdiv v8.4s, v6.4s, v7.4s
-	WORD $0x4ea19908 // frintz v8.4s, v8.4s
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea7cd09 // fmls v9.4s, v8.4s, v7.4s
-	WORD $0x6ea9e428 // fcmgt v8.4s, v1.4s, v9.4s
-	WORD $0x4e27d52a // fadd v10.4s, v9.4s, v7.4s
-	WORD $0x6ea81d49 // bit v9.16b, v10.16b, v8.16b
-	WORD $0x6ea6e4e8 // fcmgt v8.4s, v7.4s, v6.4s
-	WORD $0x6ee81d26 // bif v6.16b, v9.16b, v8.16b
-	VMOVQ $0x3400000034000000, $0x3400000034000000, V8
-	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
-	WORD $0x4e27f487 // fmax v7.4s, v4.4s, v7.4s
-	WORD $0x6ea4e4e8 // fcmgt v8.4s, v7.4s, v4.4s
-	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
-	VMOV V8.D[0], R8
-	CMP $0, R8
-	BNE loop20
-
-endif18:
-	WORD $0x6e24fcc7 // fdiv v7.4s, v6.4s, v4.4s
-	WORD $0x4ea198e7 // frintz v7.4s, v7.4s
-	VMOV V6.B16, V8.B16
-	WORD $0x4ea4cce8 // fmls v8.4s, v7.4s, v4.4s
-	WORD $0x6ea8e427 // fcmgt v7.4s, v1.4s, v8.4s
-	WORD $0x4e24d509 // fadd v9.4s, v8.4s, v4.4s
-	WORD $0x6ea71d28 // bit v8.16b, v9.16b, v7.16b
-	WORD $0x6ea6e484 // fcmgt v4.4s, v4.4s, v6.4s
-	WORD $0x6ea41cc8 // bit v8.16b, v6.16b, v4.16b
-	VMOVQ $0x8000000080000000, $0x8000000080000000, V4
-	WORD $0x4e241ca5 // and v5.16b, v5.16b, v4.16b
-	WORD $0x4ea51d08 // orr v8.16b, v8.16b, v5.16b
-	MOVD R1, R8
-	TST $2, R7
-	BEQ piece21
-	FMOVD F8, 0(R8)
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	ADD $8, R8, R8
-
-piece21:
-	TST $1, R7
-	BEQ piece22
-	FMOVS F8, 0(R8)
-
-piece22:
-
-endif15:
-	ADD $1, R6, R6
-	ADD R9, R1, R1
-	ADD R10, R2, R2
-	ADD R5, R4, R4
-	MOVD 8(R0), R7
-	CMP R7, R6
-	BLT loop3
-	B endif1
-
-endif2:
-	MOVD 16(R0), R1
-	MOVD 24(R0), R2
-	MOVD 56(R0), R3
-	LSL $2, R3, R3
-	MOVD 32(R0), R4
-	MOVD $0, R5
-	MOVD 0(R0), R6
-	LSL $0, R6, R6
-	ASR $2, R6, R6
-	MOVD 80(R0), R7
-	MOVD $16, R8
-	MUL R8, R6, R8
-	SUB R8, R7, R8
-	MOVD 88(R0), R7
-	MUL R3, R6, R9
-	SUB R9, R7, R9
-	MOVD 96(R0), R7
-	MOVD $16, R10
-	MUL R10, R6, R10
-	SUB R10, R7, R10
-
-loop23:
-	MOVD 0(R0), R6
-	LSL $0, R6, R6
-	CMP $0, R3
-	BNE endif24
-	MOVD 88(R0), R2
-	MUL R5, R2, R2
-	MOVD 24(R0), R7
-	ADD R7, R2, R7
-	VLD1R (R7), [V4.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F4, 0(R2)
-
-endif24:
-	CMP $16, R6
-	BLT endif26
-	PCALIGN $16
-
-loop25:
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F5
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F6
-	ADD R3, R2, R2
-	FMOVQ 0(R2), F7
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F8
-	FMOVQ 16(R4), F9
-	FMOVQ 32(R4), F10
-	FMOVQ 48(R4), F11
-	ADD $64, R4, R4
-	WORD $0x4ea0f88c // fabs v12.4s, v4.4s
-	WORD $0x4ea0f8ad // fabs v13.4s, v5.4s
-	WORD $0x4ea0f8ce // fabs v14.4s, v6.4s
-	WORD $0x4ea0f8ef // fabs v15.4s, v7.4s
-	WORD $0x4ea0f908 // fabs v8.4s, v8.4s
-	WORD $0x4ea0f929 // fabs v9.4s, v9.4s
-	WORD $0x4ea0f94a // fabs v10.4s, v10.4s
-	WORD $0x4ea0f96b // fabs v11.4s, v11.4s
-	WORD $0x6eace410 // fcmgt v16.4s, v0.4s, v12.4s
-	WORD $0x6eade411 // fcmgt v17.4s, v0.4s, v13.4s
-	WORD $0x6eaee412 // fcmgt v18.4s, v0.4s, v14.4s
-	WORD $0x6eafe413 // fcmgt v19.4s, v0.4s, v15.4s
-	WORD $0x6ea1e514 // fcmgt v20.4s, v8.4s, v1.4s
-	WORD $0x6ea1e535 // fcmgt v21.4s, v9.4s, v1.4s
-	WORD $0x6ea1e556 // fcmgt v22.4s, v10.4s, v1.4s
-	WORD $0x6ea1e577 // fcmgt v23.4s, v11.4s, v1.4s
-	WORD $0x4e341e10 // and v16.16b, v16.16b, v20.16b
-	WORD $0x4e351e31 // and v17.16b, v17.16b, v21.16b
-	WORD $0x4e361e52 // and v18.16b, v18.16b, v22.16b
-	WORD $0x4e371e73 // and v19.16b, v19.16b, v23.16b
-	WORD $0x6ef01c4c // bif v12.16b, v2.16b, v16.16b
-	WORD $0x6ef11c4d // bif v13.16b, v2.16b, v17.16b
-	WORD $0x6ef21c4e // bif v14.16b, v2.16b, v18.16b
-	WORD $0x6ef31c4f // bif v15.16b, v2.16b, v19.16b
-	WORD $0x6e23dd10 // fmul v16.4s, v8.4s, v3.4s
-	WORD $0x6e23dd31 // fmul v17.4s, v9.4s, v3.4s
-	WORD $0x6e23dd52 // fmul v18.4s, v10.4s, v3.4s
-	WORD $0x6e23dd73 // fmul v19.4s, v11.4s, v3.4s
-	WORD $0x6e30e590 // fcmge v16.4s, v12.4s, v16.4s
-	WORD $0x6e31e5b1 // fcmge v17.4s, v13.4s, v17.4s
-	WORD $0x6e32e5d2 // fcmge v18.4s, v14.4s, v18.4s
-	WORD $0x6e33e5f3 // fcmge v19.4s, v15.4s, v19.4s
-	WORD $0x4eb11e10 // orr v16.16b, v16.16b, v17.16b
-	WORD $0x4eb21e10 // orr v16.16b, v16.16b, v18.16b
-	WORD $0x4eb31e10 // orr v16.16b, v16.16b, v19.16b
-	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
-	VMOV V16.D[0], R7
-	CMP $0, R7
-	BEQ endif27
-	VMOV V8.B16, V16.B16
-	VMOV V9.B16, V17.B16
-	VMOV V10.B16, V18.B16
-	VMOV V11.B16, V19.B16
-
-loop28:
-	WORD $0x6e23de14 // fmul v20.4s, v16.4s, v3.4s
-	WORD $0x6e23de35 // fmul v21.4s, v17.4s, v3.4s
-	WORD $0x6e23de56 // fmul v22.4s, v18.4s, v3.4s
-	WORD $0x6e23de77 // fmul v23.4s, v19.4s, v3.4s
-	WORD $0x6e34e594 // fcmge v20.4s, v12.4s, v20.4s
-	WORD $0x6e35e5b5 // fcmge v21.4s, v13.4s, v21.4s
-	WORD $0x6e36e5d6 // fcmge v22.4s, v14.4s, v22.4s
-	WORD $0x6e37e5f7 // fcmge v23.4s, v15.4s, v23.4s
-	WORD $0x6e23de18 // fmul v24.4s, v16.4s, v3.4s
-	WORD $0x6e23de39 // fmul v25.4s, v17.4s, v3.4s
-	WORD $0x6e23de5a // fmul v26.4s, v18.4s, v3.4s
-	WORD $0x6e23de7b // fmul v27.4s, v19.4s, v3.4s
-	WORD $0x6eb41f10 // bit v16.16b, v24.16b, v20.16b
-	WORD $0x6eb51f31 // bit v17.16b, v25.16b, v21.16b
-	WORD $0x6eb61f52 // bit v18.16b, v26.16b, v22.16b
-	WORD $0x6eb71f73 // bit v19.16b, v27.16b, v23.16b
-	WORD $0x6e23de14 // fmul v20.4s, v16.4s, v3.4s
-	WORD $0x6e23de35 // fmul v21.4s, v17.4s, v3.4s
-	WORD $0x6e23de56 // fmul v22.4s, v18.4s, v3.4s
-	WORD $0x6e23de77 // fmul v23.4s, v19.4s, v3.4s
-	WORD $0x6e34e594 // fcmge v20.4s, v12.4s, v20.4s
-	WORD $0x6e35e5b5 // fcmge v21.4s, v13.4s, v21.4s
-	WORD $0x6e36e5d6 // fcmge v22.4s, v14.4s, v22.4s
-	WORD $0x6e37e5f7 // fcmge v23.4s, v15.4s, v23.4s
-	WORD $0x4eb51e94 // orr v20.16b, v20.16b, v21.16b
-	WORD $0x4eb61e94 // orr v20.16b, v20.16b, v22.16b
-	WORD $0x4eb71e94 // orr v20.16b, v20.16b, v23.16b
-	WORD $0x6eb4a694 // umaxp v20.4s, v20.4s, v20.4s
-	VMOV V20.D[0], R7
-	CMP $0, R7
-	BNE loop28
-
-loop29:
-	WORD $0x6e30fd94 // fdiv v20.4s, v12.4s, v16.4s
-	WORD $0x6e31fdb5 // fdiv v21.4s, v13.4s, v17.4s
-	WORD $0x6e32fdd6 // fdiv v22.4s, v14.4s, v18.4s
-	WORD $0x6e33fdf7 // fdiv v23.4s, v15.4s, v19.4s
-	WORD $0x4ea19a94 // frintz v20.4s, v20.4s
-	WORD $0x4ea19ab5 // frintz v21.4s, v21.4s
-	WORD $0x4ea19ad6 // frintz v22.4s, v22.4s
-	WORD $0x4ea19af7 // frintz v23.4s, v23.4s
-	VMOV V12.B16, V24.B16
-	WORD $0x4eb0ce98 // fmls v24.4s, v20.4s, v16.4s
-	VMOV V13.B16, V20.B16
-	WORD $0x4eb1ceb4 // fmls v20.4s, v21.4s, v17.4s
-	VMOV V14.B16, V21.B16
-	WORD $0x4eb2ced5 // fmls v21.4s, v22.4s, v18.4s
-	VMOV V15.B16, V22.B16
-	WORD $0x4eb3cef6 // fmls v22.4s, v23.4s, v19.4s
-	WORD $0x6eb8e437 // fcmgt v23.4s, v1.4s, v24.4s
-	WORD $0x6eb4e439 // fcmgt v25.4s, v1.4s, v20.4s
-	WORD $0x6eb5e43a // fcmgt v26.4s, v1.4s, v21.4s
-	WORD $0x6eb6e43b // fcmgt v27.4s, v1.4s, v22.4s
-	WORD $0x4e30d71c // fadd v28.4s, v24.4s, v16.4s
-	WORD $0x4e31d69d // fadd v29.4s, v20.4s, v17.4s
-	WORD $0x4e32d6be // fadd v30.4s, v21.4s, v18.4s
-	WORD $0x4e33d6df // fadd v31.4s, v22.4s, v19.4s
-	WORD $0x6eb71f98 // bit v24.16b, v28.16b, v23.16b
-	WORD $0x6eb91fb4 // bit v20.16b, v29.16b, v25.16b
-	WORD $0x6eba1fd5 // bit v21.16b, v30.16b, v26.16b
-	WORD $0x6ebb1ff6 // bit v22.16b, v31.16b, v27.16b
-	WORD $0x6eace617 // fcmgt v23.4s, v16.4s, v12.4s
-	WORD $0x6eade639 // fcmgt v25.4s, v17.4s, v13.4s
-	WORD $0x6eaee65a // fcmgt v26.4s, v18.4s, v14.4s
-	WORD $0x6eafe67b // fcmgt v27.4s, v19.4s, v15.4s
-	WORD $0x6ef71f0c // bif v12.16b, v24.16b, v23.16b
-	WORD $0x6ef91e8d // bif v13.16b, v20.16b, v25.16b
-	WORD $0x6efa1eae // bif v14.16b, v21.16b, v26.16b
-	WORD $0x6efb1ecf // bif v15.16b, v22.16b, v27.16b
-	VMOVQ $0x3400000034000000, $0x3400000034000000, V20
-	WORD $0x6e34de10 // fmul v16.4s, v16.4s, v20.4s
-	WORD $0x6e34de31 // fmul v17.4s, v17.4s, v20.4s
-	WORD $0x6e34de52 // fmul v18.4s, v18.4s, v20.4s
-	WORD $0x6e34de73 // fmul v19.4s, v19.4s, v20.4s
-	WORD $0x4e30f510 // fmax v16.4s, v8.4s, v16.4s
-	WORD $0x4e31f531 // fmax v17.4s, v9.4s, v17.4s
-	WORD $0x4e32f552 // fmax v18.4s, v10.4s, v18.4s
-	WORD $0x4e33f573 // fmax v19.4s, v11.4s, v19.4s
-	WORD $0x6ea8e614 // fcmgt v20.4s, v16.4s, v8.4s
-	WORD $0x6ea9e635 // fcmgt v21.4s, v17.4s, v9.4s
-	WORD $0x6eaae656 // fcmgt v22.4s, v18.4s, v10.4s
-	WORD $0x6eabe677 // fcmgt v23.4s, v19.4s, v11.4s
-	WORD $0x4eb51e94 // orr v20.16b, v20.16b, v21.16b
-	WORD $0x4eb61e94 // orr v20.16b, v20.16b, v22.16b
-	WORD $0x4eb71e94 // orr v20.16b, v20.16b, v23.16b
-	WORD $0x6eb4a694 // umaxp v20.4s, v20.4s, v20.4s
-	VMOV V20.D[0], R7
-	CMP $0, R7
-	BNE loop29
-
-endif27:
-	WORD $0x6e28fd90 // fdiv v16.4s, v12.4s, v8.4s
-	WORD $0x6e29fdb1 // fdiv v17.4s, v13.4s, v9.4s
-	WORD $0x6e2afdd2 // fdiv v18.4s, v14.4s, v10.4s
-	WORD $0x6e2bfdf3 // fdiv v19.4s, v15.4s, v11.4s
-	WORD $0x4ea19a10 // frintz v16.4s, v16.4s
-	WORD $0x4ea19a31 // frintz v17.4s, v17.4s
-	WORD $0x4ea19a52 // frintz v18.4s, v18.4s
-	WORD $0x4ea19a73 // frintz v19.4s, v19.4s
-	VMOV V12.B16, V20.B16
-	WORD $0x4ea8ce14 // fmls v20.4s, v16.4s, v8.4s
-	VMOV V13.B16, V16.B16
-	WORD $0x4ea9ce30 // fmls v16.4s, v17.4s, v9.4s
-	VMOV V14.B16, V17.B16
-	WORD $0x4eaace51 // fmls v17.4s, v18.4s, v10.4s
-	VMOV V15.B16, V18.B16
-	WORD $0x4eabce72 // fmls v18.4s, v19.4s, v11.4s
-	WORD $0x6eb4e433 // fcmgt v19.4s, v1.4s, v20.4s
-	WORD $0x6eb0e435 // fcmgt v21.4s, v1.4s, v16.4s
-	WORD $0x6eb1e436 // fcmgt v22.4s, v1.4s, v17.4s
-	WORD $0x6eb2e437 // fcmgt v23.4s, v1.4s, v18.4s
-	WORD $0x4e28d698 // fadd v24.4s, v20.4s, v8.4s
-	WORD $0x4e29d619 // fadd v25.4s, v16.4s, v9.4s
-	WORD $0x4e2ad63a // fadd v26.4s, v17.4s, v10.4s
-	WORD $0x4e2bd65b // fadd v27.4s, v18.4s, v11.4s
-	WORD $0x6eb31f14 // bit v20.16b, v24.16b, v19.16b
-	WORD $0x6eb51f30 // bit v16.16b, v25.16b, v21.16b
-	WORD $0x6eb61f51 // bit v17.16b, v26.16b, v22.16b
-	WORD $0x6eb71f72 // bit v18.16b, v27.16b, v23.16b
-	WORD $0x6eace508 // fcmgt v8.4s, v8.4s, v12.4s
-	WORD $0x6eade529 // fcmgt v9.4s, v9.4s, v13.4s
-	WORD $0x6eaee54a // fcmgt v10.4s, v10.4s, v14.4s
-	WORD $0x6eafe56b // fcmgt v11.4s, v11.4s, v15.4s
-	WORD $0x6ea81d94 // bit v20.16b, v12.16b, v8.16b
-	WORD $0x6ea91db0 // bit v16.16b, v13.16b, v9.16b
-	WORD $0x6eaa1dd1 // bit v17.16b, v14.16b, v10.16b
-	WORD $0x6eab1df2 // bit v18.16b, v15.16b, v11.16b
-	VMOVQ $0x8000000080000000, $0x8000000080000000, V8
-	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
-	WORD $0x4e281ca5 // and v5.16b, v5.16b, v8.16b
-	WORD $0x4e281cc6 // and v6.16b, v6.16b, v8.16b
-	WORD $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
-	WORD $0x4ea41e94 // orr v20.16b, v20.16b, v4.16b
-	WORD $0x4ea51e10 // orr v16.16b, v16.16b, v5.16b
-	WORD $0x4ea61e31 // orr v17.16b, v17.16b, v6.16b
-	WORD $0x4ea71e52 // orr v18.16b, v18.16b, v7.16b
-	FMOVQ F20, 0(R1)
-	FMOVQ F16, 16(R1)
-	FMOVQ F17, 32(R1)
-	FMOVQ F18, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
-	BGE loop25
-
-endif26:
-	CMP $4, R6
-	BLT endif30
-
-loop31:
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
-	FMOVQ 0(R4), F5
-	ADD $16, R4, R4
-	WORD $0x4ea0f886 // fabs v6.4s, v4.4s
-	WORD $0x4ea0f8a5 // fabs v5.4s, v5.4s
-	WORD $0x6ea6e407 // fcmgt v7.4s, v0.4s, v6.4s
-	WORD $0x6ea1e4a8 // fcmgt v8.4s, v5.4s, v1.4s
-	WORD $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
-	WORD $0x6ee71c46 // bif v6.16b, v2.16b, v7.16b
-	WORD $0x6e23dca7 // fmul v7.4s, v5.4s, v3.4s
-	WORD $0x6e27e4c7 // fcmge v7.4s, v6.4s, v7.4s
-	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
-	VMOV V7.D[0], R7
-	CMP $0, R7
-	BEQ endif32
-	VMOV V5.B16, V7.B16
-
-loop33:
-	WORD $0x6e23dce8 // fmul v8.4s, v7.4s, v3.4s
-	WORD $0x6e28e4c8 // fcmge v8.4s, v6.4s, v8.4s
-	WORD $0x6e23dce9 // fmul v9.4s, v7.4s, v3.4s
-	WORD $0x6ea81d27 // bit v7.16b, v9.16b, v8.16b
-	WORD $0x6e23dce8 // fmul v8.4s, v7.4s, v3.4s
-	WORD $0x6e28e4c8 // fcmge v8.4s, v6.4s, v8.4s
-	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
-	VMOV V8.D[0], R7
-	CMP $0, R7
-	BNE loop33
-
-loop34:
-	WORD $0x6e27fcc8 // fdiv v8.4s, v6.4s, v7.4s
-	WORD $0x4ea19908 // frintz v8.4s, v8.4s
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea7cd09 // fmls v9.4s, v8.4s, v7.4s
-	WORD $0x6ea9e428 // fcmgt v8.4s, v1.4s, v9.4s
-	WORD $0x4e27d52a // fadd v10.4s, v9.4s, v7.4s
-	WORD $0x6ea81d49 // bit v9.16b, v10.16b, v8.16b
-	WORD $0x6ea6e4e8 // fcmgt v8.4s, v7.4s, v6.4s
-	WORD $0x6ee81d26 // bif v6.16b, v9.16b, v8.16b
-	VMOVQ $0x3400000034000000, $0x3400000034000000, V8
-	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
-	WORD $0x4e27f4a7 // fmax v7.4s, v5.4s, v7.4s
-	WORD $0x6ea5e4e8 // fcmgt v8.4s, v7.4s, v5.4s
-	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
-	VMOV V8.D[0], R7
-	CMP $0, R7
-	BNE loop34
-
-endif32:
-	WORD $0x6e25fcc7 // fdiv v7.4s, v6.4s, v5.4s
-	WORD $0x4ea198e7 // frintz v7.4s, v7.4s
-	VMOV V6.B16, V8.B16
-	WORD $0x4ea5cce8 // fmls v8.4s, v7.4s, v5.4s
-	WORD $0x6ea8e427 // fcmgt v7.4s, v1.4s, v8.4s
-	WORD $0x4e25d509 // fadd v9.4s, v8.4s, v5.4s
-	WORD $0x6ea71d28 // bit v8.16b, v9.16b, v7.16b
-	WORD $0x6ea6e4a5 // fcmgt v5.4s, v5.4s, v6.4s
-	WORD $0x6ea51cc8 // bit v8.16b, v6.16b, v5.16b
-	VMOVQ $0x8000000080000000, $0x8000000080000000, V5
-	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
-	WORD $0x4ea41d08 // orr v8.16b, v8.16b, v4.16b
-	FMOVQ F8, 0(R1)
-	ADD $16, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
-	BGE loop31
-
-endif30:
-	CMP $0, R6
-	BLE endif35
-	VMOVI $0, V4.B16
-	LSL $2, R6, R7
-	ADD R2, R7, R7
-	TST $1, R6
-	BEQ piece36
-	SUB $4, R7, R7
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R7), V4.S[0]
-
-piece36:
-	TST $2, R6
-	BEQ piece37
-	SUB $8, R7, R7
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R7), V4.D[0]
-
-piece37:
-	VMOVI $0, V5.B16
-	LSL $2, R6, R7
-	ADD R4, R7, R7
-	TST $1, R6
-	BEQ piece38
-	SUB $4, R7, R7
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	VLD1 (R7), V5.S[0]
-
-piece38:
-	TST $2, R6
-	BEQ piece39
-	SUB $8, R7, R7
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R7), V5.D[0]
-
-piece39:
-	WORD $0x4ea0f886 // fabs v6.4s, v4.4s
-	WORD $0x4ea0f8a5 // fabs v5.4s, v5.4s
-	WORD $0x6ea6e407 // fcmgt v7.4s, v0.4s, v6.4s
-	WORD $0x6ea1e4a8 // fcmgt v8.4s, v5.4s, v1.4s
-	WORD $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
-	WORD $0x6ee71c46 // bif v6.16b, v2.16b, v7.16b
-	WORD $0x6e23dca7 // fmul v7.4s, v5.4s, v3.4s
-	WORD $0x6e27e4c7 // fcmge v7.4s, v6.4s, v7.4s
-	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
-	VMOV V7.D[0], R7
-	CMP $0, R7
-	BEQ endif40
-	VMOV V5.B16, V7.B16
-
-loop41:
-	WORD $0x6e23dce8 // fmul v8.4s, v7.4s, v3.4s
-	WORD $0x6e28e4c8 // fcmge v8.4s, v6.4s, v8.4s
-	WORD $0x6e23dce9 // fmul v9.4s, v7.4s, v3.4s
-	WORD $0x6ea81d27 // bit v7.16b, v9.16b, v8.16b
-	WORD $0x6e23dce8 // fmul v8.4s, v7.4s, v3.4s
-	WORD $0x6e28e4c8 // fcmge v8.4s, v6.4s, v8.4s
-	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
-	VMOV V8.D[0], R7
-	CMP $0, R7
-	BNE loop41
-
-loop42:
-	WORD $0x6e27fcc8 // fdiv v8.4s, v6.4s, v7.4s
-	WORD $0x4ea19908 // frintz v8.4s, v8.4s
-	VMOV V6.B16, V9.B16
-	WORD $0x4ea7cd09 // fmls v9.4s, v8.4s, v7.4s
-	WORD $0x6ea9e428 // fcmgt v8.4s, v1.4s, v9.4s
-	WORD $0x4e27d52a // fadd v10.4s, v9.4s, v7.4s
-	WORD $0x6ea81d49 // bit v9.16b, v10.16b, v8.16b
-	WORD $0x6ea6e4e8 // fcmgt v8.4s, v7.4s, v6.4s
-	WORD $0x6ee81d26 // bif v6.16b, v9.16b, v8.16b
-	VMOVQ $0x3400000034000000, $0x3400000034000000, V8
-	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
-	WORD $0x4e27f4a7 // fmax v7.4s, v5.4s, v7.4s
-	WORD $0x6ea5e4e8 // fcmgt v8.4s, v7.4s, v5.4s
-	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
-	VMOV V8.D[0], R7
-	CMP $0, R7
-	BNE loop42
-
-endif40:
-	WORD $0x6e25fcc7 // fdiv v7.4s, v6.4s, v5.4s
-	WORD $0x4ea198e7 // frintz v7.4s, v7.4s
-	VMOV V6.B16, V8.B16
-	WORD $0x4ea5cce8 // fmls v8.4s, v7.4s, v5.4s
-	WORD $0x6ea8e427 // fcmgt v7.4s, v1.4s, v8.4s
-	WORD $0x4e25d509 // fadd v9.4s, v8.4s, v5.4s
-	WORD $0x6ea71d28 // bit v8.16b, v9.16b, v7.16b
-	WORD $0x6ea6e4a5 // fcmgt v5.4s, v5.4s, v6.4s
-	WORD $0x6ea51cc8 // bit v8.16b, v6.16b, v5.16b
-	VMOVQ $0x8000000080000000, $0x8000000080000000, V5
-	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
-	WORD $0x4ea41d08 // orr v8.16b, v8.16b, v4.16b
-	MOVD R1, R7
-	TST $2, R6
-	BEQ piece43
-	FMOVD F8, 0(R7)
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	ADD $8, R7, R7
-
-piece43:
-	TST $1, R6
-	BEQ piece44
-	FMOVS F8, 0(R7)
-
-piece44:
-
-endif35:
-	ADD $1, R5, R5
-	ADD R8, R1, R1
-	ADD R9, R2, R2
-	ADD R10, R4, R4
-	MOVD 8(R0), R6
-	CMP R6, R5
-	BLT loop23
-
-endif1:
-	RET
-
-// func fmodFloat64NEON(a *Args)
-TEXT ·fmodFloat64NEON(SB), NOSPLIT, $48-8
-	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V0
-	VMOVI $0, V1.B16
-	VMOVQ $0x7ff8000000000001, $0x7ff8000000000001, V2
-	VMOVQ $0x4330000000000000, $0x4330000000000000, V3
+// func truncDivideInt32NEON(a *Args)
+TEXT ·truncDivideInt32NEON(SB), NOSPLIT, $48-8
+	VMOVQ $0x41e0000000000000, $0x41e0000000000000, V0
+	VMOVQ $0xc1e0000000000000, $0xc1e0000000000000, V1
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -2004,7 +1376,7 @@ TEXT ·fmodFloat64NEON(SB), NOSPLIT, $48-8
 	LSL $0, R7, R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
+	MOVD $8, R9
 	MUL R9, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
@@ -2023,12 +1395,12 @@ loop1:
 	MUL R6, R2, R2
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
-	VLD1R (R11), [V4.D2]
+	VLD1R (R11), [V2.S4]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
 	ADD $0, R2, R2
-	FMOVQ F4, 0(R2)
+	FMOVQ F2, 0(R2)
 
 endif2:
 	CMP $0, R5
@@ -2037,12 +1409,12 @@ endif2:
 	MUL R6, R4, R4
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
-	VLD1R (R11), [V4.D2]
+	VLD1R (R11), [V2.S4]
 	ADD $8, RSP, R4
 	ADD $15, R4, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
-	FMOVQ F4, 0(R4)
+	FMOVQ F2, 0(R4)
 
 endif3:
 	CMP $8, R8
@@ -2050,373 +1422,136 @@ endif3:
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R2), F4
+	FMOVD 0(R2), F2
 	ADD R3, R2, R2
-	FMOVQ 0(R2), F5
+	FMOVD 0(R2), F3
 	ADD R3, R2, R2
-	FMOVQ 0(R2), F6
+	FMOVD 0(R2), F4
 	ADD R3, R2, R2
-	FMOVQ 0(R2), F7
+	FMOVD 0(R2), F5
 	ADD R3, R2, R2
-	FMOVQ 0(R4), F8
+	FMOVD 0(R4), F6
 	ADD R5, R4, R4
-	FMOVQ 0(R4), F9
+	FMOVD 0(R4), F7
 	ADD R5, R4, R4
-	FMOVQ 0(R4), F10
+	FMOVD 0(R4), F8
 	ADD R5, R4, R4
-	FMOVQ 0(R4), F11
+	FMOVD 0(R4), F9
 	ADD R5, R4, R4
-	WORD $0x4ee0f88c // fabs v12.2d, v4.2d
-	WORD $0x4ee0f8ad // fabs v13.2d, v5.2d
-	WORD $0x4ee0f8ce // fabs v14.2d, v6.2d
-	WORD $0x4ee0f8ef // fabs v15.2d, v7.2d
-	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
-	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
-	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
-	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
-	WORD $0x6eece410 // fcmgt v16.2d, v0.2d, v12.2d
-	WORD $0x6eede411 // fcmgt v17.2d, v0.2d, v13.2d
-	WORD $0x6eeee412 // fcmgt v18.2d, v0.2d, v14.2d
-	WORD $0x6eefe413 // fcmgt v19.2d, v0.2d, v15.2d
-	WORD $0x6ee1e514 // fcmgt v20.2d, v8.2d, v1.2d
-	WORD $0x6ee1e535 // fcmgt v21.2d, v9.2d, v1.2d
-	WORD $0x6ee1e556 // fcmgt v22.2d, v10.2d, v1.2d
-	WORD $0x6ee1e577 // fcmgt v23.2d, v11.2d, v1.2d
-	WORD $0x4e341e10 // and v16.16b, v16.16b, v20.16b
-	WORD $0x4e351e31 // and v17.16b, v17.16b, v21.16b
-	WORD $0x4e361e52 // and v18.16b, v18.16b, v22.16b
-	WORD $0x4e371e73 // and v19.16b, v19.16b, v23.16b
-	WORD $0x6ef01c4c // bif v12.16b, v2.16b, v16.16b
-	WORD $0x6ef11c4d // bif v13.16b, v2.16b, v17.16b
-	WORD $0x6ef21c4e // bif v14.16b, v2.16b, v18.16b
-	WORD $0x6ef31c4f // bif v15.16b, v2.16b, v19.16b
-	WORD $0x6e63dd10 // fmul v16.2d, v8.2d, v3.2d
-	WORD $0x6e63dd31 // fmul v17.2d, v9.2d, v3.2d
-	WORD $0x6e63dd52 // fmul v18.2d, v10.2d, v3.2d
-	WORD $0x6e63dd73 // fmul v19.2d, v11.2d, v3.2d
-	WORD $0x6e70e590 // fcmge v16.2d, v12.2d, v16.2d
-	WORD $0x6e71e5b1 // fcmge v17.2d, v13.2d, v17.2d
-	WORD $0x6e72e5d2 // fcmge v18.2d, v14.2d, v18.2d
-	WORD $0x6e73e5f3 // fcmge v19.2d, v15.2d, v19.2d
-	WORD $0x4eb11e10 // orr v16.16b, v16.16b, v17.16b
-	WORD $0x4eb21e10 // orr v16.16b, v16.16b, v18.16b
-	WORD $0x4eb31e10 // orr v16.16b, v16.16b, v19.16b
-	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
-	VMOV V16.D[0], R11
-	CMP $0, R11
-	BEQ endif6
-	VMOV V8.B16, V16.B16
-	VMOV V9.B16, V17.B16
-	VMOV V10.B16, V18.B16
-	VMOV V11.B16, V19.B16
-
-loop7:
-	WORD $0x6e63de14 // fmul v20.2d, v16.2d, v3.2d
-	WORD $0x6e63de35 // fmul v21.2d, v17.2d, v3.2d
-	WORD $0x6e63de56 // fmul v22.2d, v18.2d, v3.2d
-	WORD $0x6e63de77 // fmul v23.2d, v19.2d, v3.2d
-	WORD $0x6e74e594 // fcmge v20.2d, v12.2d, v20.2d
-	WORD $0x6e75e5b5 // fcmge v21.2d, v13.2d, v21.2d
-	WORD $0x6e76e5d6 // fcmge v22.2d, v14.2d, v22.2d
-	WORD $0x6e77e5f7 // fcmge v23.2d, v15.2d, v23.2d
-	WORD $0x6e63de18 // fmul v24.2d, v16.2d, v3.2d
-	WORD $0x6e63de39 // fmul v25.2d, v17.2d, v3.2d
-	WORD $0x6e63de5a // fmul v26.2d, v18.2d, v3.2d
-	WORD $0x6e63de7b // fmul v27.2d, v19.2d, v3.2d
-	WORD $0x6eb41f10 // bit v16.16b, v24.16b, v20.16b
-	WORD $0x6eb51f31 // bit v17.16b, v25.16b, v21.16b
-	WORD $0x6eb61f52 // bit v18.16b, v26.16b, v22.16b
-	WORD $0x6eb71f73 // bit v19.16b, v27.16b, v23.16b
-	WORD $0x6e63de14 // fmul v20.2d, v16.2d, v3.2d
-	WORD $0x6e63de35 // fmul v21.2d, v17.2d, v3.2d
-	WORD $0x6e63de56 // fmul v22.2d, v18.2d, v3.2d
-	WORD $0x6e63de77 // fmul v23.2d, v19.2d, v3.2d
-	WORD $0x6e74e594 // fcmge v20.2d, v12.2d, v20.2d
-	WORD $0x6e75e5b5 // fcmge v21.2d, v13.2d, v21.2d
-	WORD $0x6e76e5d6 // fcmge v22.2d, v14.2d, v22.2d
-	WORD $0x6e77e5f7 // fcmge v23.2d, v15.2d, v23.2d
-	WORD $0x4eb51e94 // orr v20.16b, v20.16b, v21.16b
-	WORD $0x4eb61e94 // orr v20.16b, v20.16b, v22.16b
-	WORD $0x4eb71e94 // orr v20.16b, v20.16b, v23.16b
-	WORD $0x6eb4a694 // umaxp v20.4s, v20.4s, v20.4s
-	VMOV V20.D[0], R11
-	CMP $0, R11
-	BNE loop7
-
-loop8:
-	WORD $0x6e70fd94 // fdiv v20.2d, v12.2d, v16.2d
-	WORD $0x6e71fdb5 // fdiv v21.2d, v13.2d, v17.2d
-	WORD $0x6e72fdd6 // fdiv v22.2d, v14.2d, v18.2d
-	WORD $0x6e73fdf7 // fdiv v23.2d, v15.2d, v19.2d
-	WORD $0x4ee19a94 // frintz v20.2d, v20.2d
-	WORD $0x4ee19ab5 // frintz v21.2d, v21.2d
-	WORD $0x4ee19ad6 // frintz v22.2d, v22.2d
-	WORD $0x4ee19af7 // frintz v23.2d, v23.2d
-	VMOV V12.B16, V24.B16
-	WORD $0x4ef0ce98 // fmls v24.2d, v20.2d, v16.2d
-	VMOV V13.B16, V20.B16
-	WORD $0x4ef1ceb4 // fmls v20.2d, v21.2d, v17.2d
-	VMOV V14.B16, V21.B16
-	WORD $0x4ef2ced5 // fmls v21.2d, v22.2d, v18.2d
-	VMOV V15.B16, V22.B16
-	WORD $0x4ef3cef6 // fmls v22.2d, v23.2d, v19.2d
-	WORD $0x6ef8e437 // fcmgt v23.2d, v1.2d, v24.2d
-	WORD $0x6ef4e439 // fcmgt v25.2d, v1.2d, v20.2d
-	WORD $0x6ef5e43a // fcmgt v26.2d, v1.2d, v21.2d
-	WORD $0x6ef6e43b // fcmgt v27.2d, v1.2d, v22.2d
-	WORD $0x4e70d71c // fadd v28.2d, v24.2d, v16.2d
-	WORD $0x4e71d69d // fadd v29.2d, v20.2d, v17.2d
-	WORD $0x4e72d6be // fadd v30.2d, v21.2d, v18.2d
-	WORD $0x4e73d6df // fadd v31.2d, v22.2d, v19.2d
-	WORD $0x6eb71f98 // bit v24.16b, v28.16b, v23.16b
-	WORD $0x6eb91fb4 // bit v20.16b, v29.16b, v25.16b
-	WORD $0x6eba1fd5 // bit v21.16b, v30.16b, v26.16b
-	WORD $0x6ebb1ff6 // bit v22.16b, v31.16b, v27.16b
-	WORD $0x6eece617 // fcmgt v23.2d, v16.2d, v12.2d
-	WORD $0x6eede639 // fcmgt v25.2d, v17.2d, v13.2d
-	WORD $0x6eeee65a // fcmgt v26.2d, v18.2d, v14.2d
-	WORD $0x6eefe67b // fcmgt v27.2d, v19.2d, v15.2d
-	WORD $0x6ef71f0c // bif v12.16b, v24.16b, v23.16b
-	WORD $0x6ef91e8d // bif v13.16b, v20.16b, v25.16b
-	WORD $0x6efa1eae // bif v14.16b, v21.16b, v26.16b
-	WORD $0x6efb1ecf // bif v15.16b, v22.16b, v27.16b
-	VMOVQ $0x3cb0000000000000, $0x3cb0000000000000, V20
-	WORD $0x6e74de10 // fmul v16.2d, v16.2d, v20.2d
-	WORD $0x6e74de31 // fmul v17.2d, v17.2d, v20.2d
-	WORD $0x6e74de52 // fmul v18.2d, v18.2d, v20.2d
-	WORD $0x6e74de73 // fmul v19.2d, v19.2d, v20.2d
-	WORD $0x4e70f510 // fmax v16.2d, v8.2d, v16.2d
-	WORD $0x4e71f531 // fmax v17.2d, v9.2d, v17.2d
-	WORD $0x4e72f552 // fmax v18.2d, v10.2d, v18.2d
-	WORD $0x4e73f573 // fmax v19.2d, v11.2d, v19.2d
-	WORD $0x6ee8e614 // fcmgt v20.2d, v16.2d, v8.2d
-	WORD $0x6ee9e635 // fcmgt v21.2d, v17.2d, v9.2d
-	WORD $0x6eeae656 // fcmgt v22.2d, v18.2d, v10.2d
-	WORD $0x6eebe677 // fcmgt v23.2d, v19.2d, v11.2d
-	WORD $0x4eb51e94 // orr v20.16b, v20.16b, v21.16b
-	WORD $0x4eb61e94 // orr v20.16b, v20.16b, v22.16b
-	WORD $0x4eb71e94 // orr v20.16b, v20.16b, v23.16b
-	WORD $0x6eb4a694 // umaxp v20.4s, v20.4s, v20.4s
-	VMOV V20.D[0], R11
-	CMP $0, R11
-	BNE loop8
-
-endif6:
-	WORD $0x6e68fd90 // fdiv v16.2d, v12.2d, v8.2d
-	WORD $0x6e69fdb1 // fdiv v17.2d, v13.2d, v9.2d
-	WORD $0x6e6afdd2 // fdiv v18.2d, v14.2d, v10.2d
-	WORD $0x6e6bfdf3 // fdiv v19.2d, v15.2d, v11.2d
-	WORD $0x4ee19a10 // frintz v16.2d, v16.2d
-	WORD $0x4ee19a31 // frintz v17.2d, v17.2d
-	WORD $0x4ee19a52 // frintz v18.2d, v18.2d
-	WORD $0x4ee19a73 // frintz v19.2d, v19.2d
-	VMOV V12.B16, V20.B16
-	WORD $0x4ee8ce14 // fmls v20.2d, v16.2d, v8.2d
-	VMOV V13.B16, V16.B16
-	WORD $0x4ee9ce30 // fmls v16.2d, v17.2d, v9.2d
-	VMOV V14.B16, V17.B16
-	WORD $0x4eeace51 // fmls v17.2d, v18.2d, v10.2d
-	VMOV V15.B16, V18.B16
-	WORD $0x4eebce72 // fmls v18.2d, v19.2d, v11.2d
-	WORD $0x6ef4e433 // fcmgt v19.2d, v1.2d, v20.2d
-	WORD $0x6ef0e435 // fcmgt v21.2d, v1.2d, v16.2d
-	WORD $0x6ef1e436 // fcmgt v22.2d, v1.2d, v17.2d
-	WORD $0x6ef2e437 // fcmgt v23.2d, v1.2d, v18.2d
-	WORD $0x4e68d698 // fadd v24.2d, v20.2d, v8.2d
-	WORD $0x4e69d619 // fadd v25.2d, v16.2d, v9.2d
-	WORD $0x4e6ad63a // fadd v26.2d, v17.2d, v10.2d
-	WORD $0x4e6bd65b // fadd v27.2d, v18.2d, v11.2d
-	WORD $0x6eb31f14 // bit v20.16b, v24.16b, v19.16b
-	WORD $0x6eb51f30 // bit v16.16b, v25.16b, v21.16b
-	WORD $0x6eb61f51 // bit v17.16b, v26.16b, v22.16b
-	WORD $0x6eb71f72 // bit v18.16b, v27.16b, v23.16b
-	WORD $0x6eece508 // fcmgt v8.2d, v8.2d, v12.2d
-	WORD $0x6eede529 // fcmgt v9.2d, v9.2d, v13.2d
-	WORD $0x6eeee54a // fcmgt v10.2d, v10.2d, v14.2d
-	WORD $0x6eefe56b // fcmgt v11.2d, v11.2d, v15.2d
-	WORD $0x6ea81d94 // bit v20.16b, v12.16b, v8.16b
-	WORD $0x6ea91db0 // bit v16.16b, v13.16b, v9.16b
-	WORD $0x6eaa1dd1 // bit v17.16b, v14.16b, v10.16b
-	WORD $0x6eab1df2 // bit v18.16b, v15.16b, v11.16b
-	VMOVQ $0x8000000000000000, $0x8000000000000000, V8
-	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
-	WORD $0x4e281ca5 // and v5.16b, v5.16b, v8.16b
-	WORD $0x4e281cc6 // and v6.16b, v6.16b, v8.16b
-	WORD $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
-	WORD $0x4ea41e94 // orr v20.16b, v20.16b, v4.16b
-	WORD $0x4ea51e10 // orr v16.16b, v16.16b, v5.16b
-	WORD $0x4ea61e31 // orr v17.16b, v17.16b, v6.16b
-	WORD $0x4ea71e52 // orr v18.16b, v18.16b, v7.16b
-	FMOVQ F20, 0(R1)
-	FMOVQ F16, 16(R1)
-	FMOVQ F17, 32(R1)
-	FMOVQ F18, 48(R1)
-	ADD $64, R1, R1
+	WORD $0x0f20a442 // sxtl v2.2d, v2.2s
+	WORD $0x4e61d842 // scvtf v2.2d, v2.2d
+	WORD $0x0f20a463 // sxtl v3.2d, v3.2s
+	WORD $0x4e61d863 // scvtf v3.2d, v3.2d
+	WORD $0x0f20a484 // sxtl v4.2d, v4.2s
+	WORD $0x4e61d884 // scvtf v4.2d, v4.2d
+	WORD $0x0f20a4a5 // sxtl v5.2d, v5.2s
+	WORD $0x4e61d8a5 // scvtf v5.2d, v5.2d
+	WORD $0x0f20a4c6 // sxtl v6.2d, v6.2s
+	WORD $0x4e61d8c6 // scvtf v6.2d, v6.2d
+	WORD $0x0f20a4e7 // sxtl v7.2d, v7.2s
+	WORD $0x4e61d8e7 // scvtf v7.2d, v7.2d
+	WORD $0x0f20a508 // sxtl v8.2d, v8.2s
+	WORD $0x4e61d908 // scvtf v8.2d, v8.2d
+	WORD $0x0f20a529 // sxtl v9.2d, v9.2s
+	WORD $0x4e61d929 // scvtf v9.2d, v9.2d
+	WORD $0x6e66fc42 // fdiv v2.2d, v2.2d, v6.2d
+	WORD $0x6e67fc63 // fdiv v3.2d, v3.2d, v7.2d
+	WORD $0x6e68fc84 // fdiv v4.2d, v4.2d, v8.2d
+	WORD $0x6e69fca5 // fdiv v5.2d, v5.2d, v9.2d
+	WORD $0x4ee19842 // frintz v2.2d, v2.2d
+	WORD $0x4ee19863 // frintz v3.2d, v3.2d
+	WORD $0x4ee19884 // frintz v4.2d, v4.2d
+	WORD $0x4ee198a5 // frintz v5.2d, v5.2d
+	WORD $0x4e62e406 // fcmeq v6.2d, v0.2d, v2.2d
+	WORD $0x4e63e407 // fcmeq v7.2d, v0.2d, v3.2d
+	WORD $0x4e64e408 // fcmeq v8.2d, v0.2d, v4.2d
+	WORD $0x4e65e409 // fcmeq v9.2d, v0.2d, v5.2d
+	WORD $0x6ea61c22 // bit v2.16b, v1.16b, v6.16b
+	WORD $0x6ea71c23 // bit v3.16b, v1.16b, v7.16b
+	WORD $0x6ea81c24 // bit v4.16b, v1.16b, v8.16b
+	WORD $0x6ea91c25 // bit v5.16b, v1.16b, v9.16b
+	WORD $0x4ee1b842 // fcvtzs v2.2d, v2.2d
+	WORD $0x0ea14842 // sqxtn v2.2s, v2.2d
+	WORD $0x4ee1b863 // fcvtzs v3.2d, v3.2d
+	WORD $0x0ea14863 // sqxtn v3.2s, v3.2d
+	WORD $0x4ee1b884 // fcvtzs v4.2d, v4.2d
+	WORD $0x0ea14884 // sqxtn v4.2s, v4.2d
+	WORD $0x4ee1b8a5 // fcvtzs v5.2d, v5.2d
+	WORD $0x0ea148a5 // sqxtn v5.2s, v5.2d
+	FMOVD F2, 0(R1)
+	FMOVD F3, 8(R1)
+	FMOVD F4, 16(R1)
+	FMOVD F5, 24(R1)
+	ADD $32, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
 	BGE loop4
 
 endif5:
 	CMP $2, R8
-	BLT endif9
+	BLT endif6
 
-loop10:
-	FMOVQ 0(R2), F4
+loop7:
+	FMOVD 0(R2), F2
 	ADD R3, R2, R2
-	FMOVQ 0(R4), F5
+	FMOVD 0(R4), F3
 	ADD R5, R4, R4
-	WORD $0x4ee0f886 // fabs v6.2d, v4.2d
-	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
-	WORD $0x6ee6e407 // fcmgt v7.2d, v0.2d, v6.2d
-	WORD $0x6ee1e4a8 // fcmgt v8.2d, v5.2d, v1.2d
-	WORD $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
-	WORD $0x6ee71c46 // bif v6.16b, v2.16b, v7.16b
-	WORD $0x6e63dca7 // fmul v7.2d, v5.2d, v3.2d
-	WORD $0x6e67e4c7 // fcmge v7.2d, v6.2d, v7.2d
-	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
-	VMOV V7.D[0], R11
-	CMP $0, R11
-	BEQ endif11
-	VMOV V5.B16, V7.B16
-
-loop12:
-	WORD $0x6e63dce8 // fmul v8.2d, v7.2d, v3.2d
-	WORD $0x6e68e4c8 // fcmge v8.2d, v6.2d, v8.2d
-	WORD $0x6e63dce9 // fmul v9.2d, v7.2d, v3.2d
-	WORD $0x6ea81d27 // bit v7.16b, v9.16b, v8.16b
-	WORD $0x6e63dce8 // fmul v8.2d, v7.2d, v3.2d
-	WORD $0x6e68e4c8 // fcmge v8.2d, v6.2d, v8.2d
-	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
-	VMOV V8.D[0], R11
-	CMP $0, R11
-	BNE loop12
-
-loop13:
-	WORD $0x6e67fcc8 // fdiv v8.2d, v6.2d, v7.2d
-	WORD $0x4ee19908 // frintz v8.2d, v8.2d
-	VMOV V6.B16, V9.B16
-	WORD $0x4ee7cd09 // fmls v9.2d, v8.2d, v7.2d
-	WORD $0x6ee9e428 // fcmgt v8.2d, v1.2d, v9.2d
-	WORD $0x4e67d52a // fadd v10.2d, v9.2d, v7.2d
-	WORD $0x6ea81d49 // bit v9.16b, v10.16b, v8.16b
-	WORD $0x6ee6e4e8 // fcmgt v8.2d, v7.2d, v6.2d
-	WORD $0x6ee81d26 // bif v6.16b, v9.16b, v8.16b
-	VMOVQ $0x3cb0000000000000, $0x3cb0000000000000, V8
-	WORD $0x6e68dce7 // fmul v7.2d, v7.2d, v8.2d
-	WORD $0x4e67f4a7 // fmax v7.2d, v5.2d, v7.2d
-	WORD $0x6ee5e4e8 // fcmgt v8.2d, v7.2d, v5.2d
-	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
-	VMOV V8.D[0], R11
-	CMP $0, R11
-	BNE loop13
-
-endif11:
-	WORD $0x6e65fcc7 // fdiv v7.2d, v6.2d, v5.2d
-	WORD $0x4ee198e7 // frintz v7.2d, v7.2d
-	VMOV V6.B16, V8.B16
-	WORD $0x4ee5cce8 // fmls v8.2d, v7.2d, v5.2d
-	WORD $0x6ee8e427 // fcmgt v7.2d, v1.2d, v8.2d
-	WORD $0x4e65d509 // fadd v9.2d, v8.2d, v5.2d
-	WORD $0x6ea71d28 // bit v8.16b, v9.16b, v7.16b
-	WORD $0x6ee6e4a5 // fcmgt v5.2d, v5.2d, v6.2d
-	WORD $0x6ea51cc8 // bit v8.16b, v6.16b, v5.16b
-	VMOVQ $0x8000000000000000, $0x8000000000000000, V5
-	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
-	WORD $0x4ea41d08 // orr v8.16b, v8.16b, v4.16b
-	FMOVQ F8, 0(R1)
-	ADD $16, R1, R1
+	WORD $0x0f20a442 // sxtl v2.2d, v2.2s
+	WORD $0x4e61d842 // scvtf v2.2d, v2.2d
+	WORD $0x0f20a463 // sxtl v3.2d, v3.2s
+	WORD $0x4e61d863 // scvtf v3.2d, v3.2d
+	WORD $0x6e63fc42 // fdiv v2.2d, v2.2d, v3.2d
+	WORD $0x4ee19842 // frintz v2.2d, v2.2d
+	WORD $0x4e62e403 // fcmeq v3.2d, v0.2d, v2.2d
+	WORD $0x6ea31c22 // bit v2.16b, v1.16b, v3.16b
+	WORD $0x4ee1b842 // fcvtzs v2.2d, v2.2d
+	WORD $0x0ea14842 // sqxtn v2.2s, v2.2d
+	FMOVD F2, 0(R1)
+	ADD $8, R1, R1
 	ADD $-2, R8, R8
 	CMP $2, R8
-	BGE loop10
+	BGE loop7
 
-endif9:
+endif6:
 	CMP $0, R8
-	BLE endif14
-	VMOVI $0, V4.B16
-	LSL $3, R8, R11
+	BLE endif8
+	VMOVI $0, V2.B16
+	LSL $2, R8, R11
 	ADD R2, R11, R11
 	TST $1, R8
-	BEQ piece15
-	SUB $8, R11, R11
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R11), V4.D[0]
+	BEQ piece9
+	SUB $4, R11, R11
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R11), V2.S[0]
 
-piece15:
-	VMOVI $0, V5.B16
-	LSL $3, R8, R11
+piece9:
+	VMOVI $0, V3.B16
+	LSL $2, R8, R11
 	ADD R4, R11, R11
 	TST $1, R8
-	BEQ piece16
-	SUB $8, R11, R11
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R11), V5.D[0]
+	BEQ piece10
+	SUB $4, R11, R11
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R11), V3.S[0]
 
-piece16:
-	WORD $0x4ee0f886 // fabs v6.2d, v4.2d
-	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
-	WORD $0x6ee6e407 // fcmgt v7.2d, v0.2d, v6.2d
-	WORD $0x6ee1e4a8 // fcmgt v8.2d, v5.2d, v1.2d
-	WORD $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
-	WORD $0x6ee71c46 // bif v6.16b, v2.16b, v7.16b
-	WORD $0x6e63dca7 // fmul v7.2d, v5.2d, v3.2d
-	WORD $0x6e67e4c7 // fcmge v7.2d, v6.2d, v7.2d
-	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
-	VMOV V7.D[0], R11
-	CMP $0, R11
-	BEQ endif17
-	VMOV V5.B16, V7.B16
-
-loop18:
-	WORD $0x6e63dce8 // fmul v8.2d, v7.2d, v3.2d
-	WORD $0x6e68e4c8 // fcmge v8.2d, v6.2d, v8.2d
-	WORD $0x6e63dce9 // fmul v9.2d, v7.2d, v3.2d
-	WORD $0x6ea81d27 // bit v7.16b, v9.16b, v8.16b
-	WORD $0x6e63dce8 // fmul v8.2d, v7.2d, v3.2d
-	WORD $0x6e68e4c8 // fcmge v8.2d, v6.2d, v8.2d
-	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
-	VMOV V8.D[0], R11
-	CMP $0, R11
-	BNE loop18
-
-loop19:
-	WORD $0x6e67fcc8 // fdiv v8.2d, v6.2d, v7.2d
-	WORD $0x4ee19908 // frintz v8.2d, v8.2d
-	VMOV V6.B16, V9.B16
-	WORD $0x4ee7cd09 // fmls v9.2d, v8.2d, v7.2d
-	WORD $0x6ee9e428 // fcmgt v8.2d, v1.2d, v9.2d
-	WORD $0x4e67d52a // fadd v10.2d, v9.2d, v7.2d
-	WORD $0x6ea81d49 // bit v9.16b, v10.16b, v8.16b
-	WORD $0x6ee6e4e8 // fcmgt v8.2d, v7.2d, v6.2d
-	WORD $0x6ee81d26 // bif v6.16b, v9.16b, v8.16b
-	VMOVQ $0x3cb0000000000000, $0x3cb0000000000000, V8
-	WORD $0x6e68dce7 // fmul v7.2d, v7.2d, v8.2d
-	WORD $0x4e67f4a7 // fmax v7.2d, v5.2d, v7.2d
-	WORD $0x6ee5e4e8 // fcmgt v8.2d, v7.2d, v5.2d
-	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
-	VMOV V8.D[0], R11
-	CMP $0, R11
-	BNE loop19
-
-endif17:
-	WORD $0x6e65fcc7 // fdiv v7.2d, v6.2d, v5.2d
-	WORD $0x4ee198e7 // frintz v7.2d, v7.2d
-	VMOV V6.B16, V8.B16
-	WORD $0x4ee5cce8 // fmls v8.2d, v7.2d, v5.2d
-	WORD $0x6ee8e427 // fcmgt v7.2d, v1.2d, v8.2d
-	WORD $0x4e65d509 // fadd v9.2d, v8.2d, v5.2d
-	WORD $0x6ea71d28 // bit v8.16b, v9.16b, v7.16b
-	WORD $0x6ee6e4a5 // fcmgt v5.2d, v5.2d, v6.2d
-	WORD $0x6ea51cc8 // bit v8.16b, v6.16b, v5.16b
-	VMOVQ $0x8000000000000000, $0x8000000000000000, V5
-	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
-	WORD $0x4ea41d08 // orr v8.16b, v8.16b, v4.16b
+piece10:
+	WORD $0x0f20a442 // sxtl v2.2d, v2.2s
+	WORD $0x4e61d842 // scvtf v2.2d, v2.2d
+	WORD $0x0f20a463 // sxtl v3.2d, v3.2s
+	WORD $0x4e61d863 // scvtf v3.2d, v3.2d
+	WORD $0x6e63fc42 // fdiv v2.2d, v2.2d, v3.2d
+	WORD $0x4ee19842 // frintz v2.2d, v2.2d
+	WORD $0x4e62e403 // fcmeq v3.2d, v0.2d, v2.2d
+	WORD $0x6ea31c22 // bit v2.16b, v1.16b, v3.16b
+	WORD $0x4ee1b842 // fcvtzs v2.2d, v2.2d
+	WORD $0x0ea14842 // sqxtn v2.2s, v2.2d
 	TST $1, R8
-	BEQ piece20
-	FMOVD F8, 0(R1)
+	BEQ piece11
+	FMOVS F2, 0(R1)
 
-piece20:
+piece11:
 
-endif14:
+endif8:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -3891,6 +3026,1663 @@ endif17:
 piece20:
 
 endif14:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
+	RET
+
+// func remainderInt32NEON(a *Args)
+TEXT ·remainderInt32NEON(SB), NOSPLIT, $48-8
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $1, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	ASR $1, R7, R7
+	MOVD 80(R0), R8
+	MOVD $8, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
+
+loop1:
+	MOVD 0(R0), R8
+	LSL $0, R8, R8
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+
+endif2:
+	CMP $0, R5
+	BNE endif3
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V0.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+
+endif3:
+	CMP $8, R8
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVD 0(R2), F0
+	ADD R3, R2, R2
+	FMOVD 0(R2), F1
+	ADD R3, R2, R2
+	FMOVD 0(R2), F2
+	ADD R3, R2, R2
+	FMOVD 0(R2), F3
+	ADD R3, R2, R2
+	FMOVD 0(R4), F4
+	ADD R5, R4, R4
+	FMOVD 0(R4), F5
+	ADD R5, R4, R4
+	FMOVD 0(R4), F6
+	ADD R5, R4, R4
+	FMOVD 0(R4), F7
+	ADD R5, R4, R4
+	WORD $0x0f20a400 // sxtl v0.2d, v0.2s
+	WORD $0x4e61d800 // scvtf v0.2d, v0.2d
+	WORD $0x0f20a421 // sxtl v1.2d, v1.2s
+	WORD $0x4e61d821 // scvtf v1.2d, v1.2d
+	WORD $0x0f20a442 // sxtl v2.2d, v2.2s
+	WORD $0x4e61d842 // scvtf v2.2d, v2.2d
+	WORD $0x0f20a463 // sxtl v3.2d, v3.2s
+	WORD $0x4e61d863 // scvtf v3.2d, v3.2d
+	WORD $0x0f20a484 // sxtl v4.2d, v4.2s
+	WORD $0x4e61d884 // scvtf v4.2d, v4.2d
+	WORD $0x0f20a4a5 // sxtl v5.2d, v5.2s
+	WORD $0x4e61d8a5 // scvtf v5.2d, v5.2d
+	WORD $0x0f20a4c6 // sxtl v6.2d, v6.2s
+	WORD $0x4e61d8c6 // scvtf v6.2d, v6.2d
+	WORD $0x0f20a4e7 // sxtl v7.2d, v7.2s
+	WORD $0x4e61d8e7 // scvtf v7.2d, v7.2d
+	WORD $0x6e64fc08 // fdiv v8.2d, v0.2d, v4.2d
+	WORD $0x6e65fc29 // fdiv v9.2d, v1.2d, v5.2d
+	WORD $0x6e66fc4a // fdiv v10.2d, v2.2d, v6.2d
+	WORD $0x6e67fc6b // fdiv v11.2d, v3.2d, v7.2d
+	WORD $0x4e619908 // frintm v8.2d, v8.2d
+	WORD $0x4e619929 // frintm v9.2d, v9.2d
+	WORD $0x4e61994a // frintm v10.2d, v10.2d
+	WORD $0x4e61996b // frintm v11.2d, v11.2d
+	WORD $0x4ee4cd00 // fmls v0.2d, v8.2d, v4.2d
+	WORD $0x4ee5cd21 // fmls v1.2d, v9.2d, v5.2d
+	WORD $0x4ee6cd42 // fmls v2.2d, v10.2d, v6.2d
+	WORD $0x4ee7cd63 // fmls v3.2d, v11.2d, v7.2d
+	WORD $0x4ee1b800 // fcvtzs v0.2d, v0.2d
+	WORD $0x0ea14800 // sqxtn v0.2s, v0.2d
+	WORD $0x4ee1b821 // fcvtzs v1.2d, v1.2d
+	WORD $0x0ea14821 // sqxtn v1.2s, v1.2d
+	WORD $0x4ee1b842 // fcvtzs v2.2d, v2.2d
+	WORD $0x0ea14842 // sqxtn v2.2s, v2.2d
+	WORD $0x4ee1b863 // fcvtzs v3.2d, v3.2d
+	WORD $0x0ea14863 // sqxtn v3.2s, v3.2d
+	FMOVD F0, 0(R1)
+	FMOVD F1, 8(R1)
+	FMOVD F2, 16(R1)
+	FMOVD F3, 24(R1)
+	ADD $32, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
+	BGE loop4
+
+endif5:
+	CMP $2, R8
+	BLT endif6
+
+loop7:
+	FMOVD 0(R2), F0
+	ADD R3, R2, R2
+	FMOVD 0(R4), F1
+	ADD R5, R4, R4
+	WORD $0x0f20a400 // sxtl v0.2d, v0.2s
+	WORD $0x4e61d800 // scvtf v0.2d, v0.2d
+	WORD $0x0f20a421 // sxtl v1.2d, v1.2s
+	WORD $0x4e61d821 // scvtf v1.2d, v1.2d
+	WORD $0x6e61fc02 // fdiv v2.2d, v0.2d, v1.2d
+	WORD $0x4e619842 // frintm v2.2d, v2.2d
+	WORD $0x4ee1cc40 // fmls v0.2d, v2.2d, v1.2d
+	WORD $0x4ee1b800 // fcvtzs v0.2d, v0.2d
+	WORD $0x0ea14800 // sqxtn v0.2s, v0.2d
+	FMOVD F0, 0(R1)
+	ADD $8, R1, R1
+	ADD $-2, R8, R8
+	CMP $2, R8
+	BGE loop7
+
+endif6:
+	CMP $0, R8
+	BLE endif8
+	VMOVI $0, V0.B16
+	LSL $2, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
+	BEQ piece9
+	SUB $4, R11, R11
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R11), V0.S[0]
+
+piece9:
+	VMOVI $0, V1.B16
+	LSL $2, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece10
+	SUB $4, R11, R11
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R11), V1.S[0]
+
+piece10:
+	WORD $0x0f20a400 // sxtl v0.2d, v0.2s
+	WORD $0x4e61d800 // scvtf v0.2d, v0.2d
+	WORD $0x0f20a421 // sxtl v1.2d, v1.2s
+	WORD $0x4e61d821 // scvtf v1.2d, v1.2d
+	WORD $0x6e61fc02 // fdiv v2.2d, v0.2d, v1.2d
+	WORD $0x4e619842 // frintm v2.2d, v2.2d
+	WORD $0x4ee1cc40 // fmls v0.2d, v2.2d, v1.2d
+	WORD $0x4ee1b800 // fcvtzs v0.2d, v0.2d
+	WORD $0x0ea14800 // sqxtn v0.2s, v0.2d
+	TST $1, R8
+	BEQ piece11
+	FMOVS F0, 0(R1)
+
+piece11:
+
+endif8:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
+	RET
+
+// func fmodFloat32NEON(a *Args)
+TEXT ·fmodFloat32NEON(SB), NOSPLIT, $48-8
+	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V0
+	VMOVI $0, V1.B16
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V2
+	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V3
+	MOVD a+0(FP), R0
+	MOVD 64(R0), R1
+	CMP $0, R1
+	BNE endif2
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $2, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	ASR $2, R7, R7
+	MOVD 80(R0), R8
+	MOVD $16, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R5
+	SUB R5, R8, R5
+
+loop3:
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	VLD1R (R4), [V4.S4]
+	CMP $0, R3
+	BNE endif4
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V5.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F5, 0(R2)
+
+endif4:
+	CMP $16, R7
+	BLT endif6
+	PCALIGN $16
+
+loop5:
+	FMOVQ 0(R2), F5
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F6
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F7
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F8
+	ADD R3, R2, R2
+	WORD $0x4ea0f8a9 // fabs v9.4s, v5.4s
+	WORD $0x4ea0f8ca // fabs v10.4s, v6.4s
+	WORD $0x4ea0f8eb // fabs v11.4s, v7.4s
+	WORD $0x4ea0f90c // fabs v12.4s, v8.4s
+	WORD $0x4ea0f88d // fabs v13.4s, v4.4s
+	WORD $0x6ea9e40e // fcmgt v14.4s, v0.4s, v9.4s
+	WORD $0x6eaae40f // fcmgt v15.4s, v0.4s, v10.4s
+	WORD $0x6eabe410 // fcmgt v16.4s, v0.4s, v11.4s
+	WORD $0x6eace411 // fcmgt v17.4s, v0.4s, v12.4s
+	WORD $0x6ea1e5b2 // fcmgt v18.4s, v13.4s, v1.4s
+	WORD $0x4e321dce // and v14.16b, v14.16b, v18.16b
+	WORD $0x4e321def // and v15.16b, v15.16b, v18.16b
+	WORD $0x4e321e10 // and v16.16b, v16.16b, v18.16b
+	WORD $0x4e321e31 // and v17.16b, v17.16b, v18.16b
+	WORD $0x6eee1c49 // bif v9.16b, v2.16b, v14.16b
+	WORD $0x6eef1c4a // bif v10.16b, v2.16b, v15.16b
+	WORD $0x6ef01c4b // bif v11.16b, v2.16b, v16.16b
+	WORD $0x6ef11c4c // bif v12.16b, v2.16b, v17.16b
+	WORD $0x6e23ddae // fmul v14.4s, v13.4s, v3.4s
+	WORD $0x6e2ee52f // fcmge v15.4s, v9.4s, v14.4s
+	WORD $0x6e2ee550 // fcmge v16.4s, v10.4s, v14.4s
+	WORD $0x6e2ee571 // fcmge v17.4s, v11.4s, v14.4s
+	WORD $0x6e2ee58e // fcmge v14.4s, v12.4s, v14.4s
+	WORD $0x4eb01def // orr v15.16b, v15.16b, v16.16b
+	WORD $0x4eb11def // orr v15.16b, v15.16b, v17.16b
+	WORD $0x4eae1def // orr v15.16b, v15.16b, v14.16b
+	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
+	VMOV V15.D[0], R8
+	CMP $0, R8
+	BEQ endif7
+	VMOV V13.B16, V14.B16
+
+loop8:
+	WORD $0x6e23ddcf // fmul v15.4s, v14.4s, v3.4s
+	WORD $0x6e2fe58f // fcmge v15.4s, v12.4s, v15.4s
+	WORD $0x6e23ddd0 // fmul v16.4s, v14.4s, v3.4s
+	WORD $0x6eaf1e0e // bit v14.16b, v16.16b, v15.16b
+	WORD $0x6e23ddcf // fmul v15.4s, v14.4s, v3.4s
+	WORD $0x6e2fe530 // fcmge v16.4s, v9.4s, v15.4s
+	WORD $0x6e2fe551 // fcmge v17.4s, v10.4s, v15.4s
+	WORD $0x6e2fe572 // fcmge v18.4s, v11.4s, v15.4s
+	WORD $0x6e2fe58f // fcmge v15.4s, v12.4s, v15.4s
+	WORD $0x4eb11e10 // orr v16.16b, v16.16b, v17.16b
+	WORD $0x4eb21e10 // orr v16.16b, v16.16b, v18.16b
+	WORD $0x4eaf1e10 // orr v16.16b, v16.16b, v15.16b
+	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
+	VMOV V16.D[0], R8
+	CMP $0, R8
+	BNE loop8
+
+loop9:
+	WORD $0x6e2efd2f // fdiv v15.4s, v9.4s, v14.4s
+	WORD $0x6e2efd50 // fdiv v16.4s, v10.4s, v14.4s
+	WORD $0x6e2efd71 // fdiv v17.4s, v11.4s, v14.4s
+	WORD $0x6e2efd92 // fdiv v18.4s, v12.4s, v14.4s
+	WORD $0x4ea199ef // frintz v15.4s, v15.4s
+	WORD $0x4ea19a10 // frintz v16.4s, v16.4s
+	WORD $0x4ea19a31 // frintz v17.4s, v17.4s
+	WORD $0x4ea19a52 // frintz v18.4s, v18.4s
+	VMOV V9.B16, V19.B16
+	WORD $0x4eaecdf3 // fmls v19.4s, v15.4s, v14.4s
+	VMOV V10.B16, V15.B16
+	WORD $0x4eaece0f // fmls v15.4s, v16.4s, v14.4s
+	VMOV V11.B16, V16.B16
+	WORD $0x4eaece30 // fmls v16.4s, v17.4s, v14.4s
+	VMOV V12.B16, V17.B16
+	WORD $0x4eaece51 // fmls v17.4s, v18.4s, v14.4s
+	WORD $0x6eb3e432 // fcmgt v18.4s, v1.4s, v19.4s
+	WORD $0x6eafe434 // fcmgt v20.4s, v1.4s, v15.4s
+	WORD $0x6eb0e435 // fcmgt v21.4s, v1.4s, v16.4s
+	WORD $0x6eb1e436 // fcmgt v22.4s, v1.4s, v17.4s
+	WORD $0x4e2ed677 // fadd v23.4s, v19.4s, v14.4s
+	WORD $0x4e2ed5f8 // fadd v24.4s, v15.4s, v14.4s
+	WORD $0x4e2ed619 // fadd v25.4s, v16.4s, v14.4s
+	WORD $0x4e2ed63a // fadd v26.4s, v17.4s, v14.4s
+	WORD $0x6eb21ef3 // bit v19.16b, v23.16b, v18.16b
+	WORD $0x6eb41f0f // bit v15.16b, v24.16b, v20.16b
+	WORD $0x6eb51f30 // bit v16.16b, v25.16b, v21.16b
+	WORD $0x6eb61f51 // bit v17.16b, v26.16b, v22.16b
+	WORD $0x6ea9e5d2 // fcmgt v18.4s, v14.4s, v9.4s
+	WORD $0x6eaae5d4 // fcmgt v20.4s, v14.4s, v10.4s
+	WORD $0x6eabe5d5 // fcmgt v21.4s, v14.4s, v11.4s
+	WORD $0x6eace5d6 // fcmgt v22.4s, v14.4s, v12.4s
+	WORD $0x6ef21e69 // bif v9.16b, v19.16b, v18.16b
+	WORD $0x6ef41dea // bif v10.16b, v15.16b, v20.16b
+	WORD $0x6ef51e0b // bif v11.16b, v16.16b, v21.16b
+	WORD $0x6ef61e2c // bif v12.16b, v17.16b, v22.16b
+	VMOVQ $0x3400000034000000, $0x3400000034000000, V15
+	WORD $0x6e2fddce // fmul v14.4s, v14.4s, v15.4s
+	WORD $0x4e2ef5ae // fmax v14.4s, v13.4s, v14.4s
+	WORD $0x6eade5cf // fcmgt v15.4s, v14.4s, v13.4s
+	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
+	VMOV V15.D[0], R8
+	CMP $0, R8
+	BNE loop9
+
+endif7:
+	WORD $0x6e2dfd2e // fdiv v14.4s, v9.4s, v13.4s
+	WORD $0x6e2dfd4f // fdiv v15.4s, v10.4s, v13.4s
+	WORD $0x6e2dfd70 // fdiv v16.4s, v11.4s, v13.4s
+	WORD $0x6e2dfd91 // fdiv v17.4s, v12.4s, v13.4s
+	WORD $0x4ea199ce // frintz v14.4s, v14.4s
+	WORD $0x4ea199ef // frintz v15.4s, v15.4s
+	WORD $0x4ea19a10 // frintz v16.4s, v16.4s
+	WORD $0x4ea19a31 // frintz v17.4s, v17.4s
+	VMOV V9.B16, V18.B16
+	WORD $0x4eadcdd2 // fmls v18.4s, v14.4s, v13.4s
+	VMOV V10.B16, V14.B16
+	WORD $0x4eadcdee // fmls v14.4s, v15.4s, v13.4s
+	VMOV V11.B16, V15.B16
+	WORD $0x4eadce0f // fmls v15.4s, v16.4s, v13.4s
+	VMOV V12.B16, V16.B16
+	WORD $0x4eadce30 // fmls v16.4s, v17.4s, v13.4s
+	WORD $0x6eb2e431 // fcmgt v17.4s, v1.4s, v18.4s
+	WORD $0x6eaee433 // fcmgt v19.4s, v1.4s, v14.4s
+	WORD $0x6eafe434 // fcmgt v20.4s, v1.4s, v15.4s
+	WORD $0x6eb0e435 // fcmgt v21.4s, v1.4s, v16.4s
+	WORD $0x4e2dd656 // fadd v22.4s, v18.4s, v13.4s
+	WORD $0x4e2dd5d7 // fadd v23.4s, v14.4s, v13.4s
+	WORD $0x4e2dd5f8 // fadd v24.4s, v15.4s, v13.4s
+	WORD $0x4e2dd619 // fadd v25.4s, v16.4s, v13.4s
+	WORD $0x6eb11ed2 // bit v18.16b, v22.16b, v17.16b
+	WORD $0x6eb31eee // bit v14.16b, v23.16b, v19.16b
+	WORD $0x6eb41f0f // bit v15.16b, v24.16b, v20.16b
+	WORD $0x6eb51f30 // bit v16.16b, v25.16b, v21.16b
+	WORD $0x6ea9e5b1 // fcmgt v17.4s, v13.4s, v9.4s
+	WORD $0x6eaae5b3 // fcmgt v19.4s, v13.4s, v10.4s
+	WORD $0x6eabe5b4 // fcmgt v20.4s, v13.4s, v11.4s
+	WORD $0x6eace5ad // fcmgt v13.4s, v13.4s, v12.4s
+	WORD $0x6eb11d32 // bit v18.16b, v9.16b, v17.16b
+	WORD $0x6eb31d4e // bit v14.16b, v10.16b, v19.16b
+	WORD $0x6eb41d6f // bit v15.16b, v11.16b, v20.16b
+	WORD $0x6ead1d90 // bit v16.16b, v12.16b, v13.16b
+	VMOVQ $0x8000000080000000, $0x8000000080000000, V9
+	WORD $0x4e291ca5 // and v5.16b, v5.16b, v9.16b
+	WORD $0x4e291cc6 // and v6.16b, v6.16b, v9.16b
+	WORD $0x4e291ce7 // and v7.16b, v7.16b, v9.16b
+	WORD $0x4e291d08 // and v8.16b, v8.16b, v9.16b
+	WORD $0x4ea51e52 // orr v18.16b, v18.16b, v5.16b
+	WORD $0x4ea61dce // orr v14.16b, v14.16b, v6.16b
+	WORD $0x4ea71def // orr v15.16b, v15.16b, v7.16b
+	WORD $0x4ea81e10 // orr v16.16b, v16.16b, v8.16b
+	FMOVQ F18, 0(R1)
+	FMOVQ F14, 16(R1)
+	FMOVQ F15, 32(R1)
+	FMOVQ F16, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R7, R7
+	CMP $16, R7
+	BGE loop5
+
+endif6:
+	CMP $4, R7
+	BLT endif10
+
+loop11:
+	FMOVQ 0(R2), F5
+	ADD R3, R2, R2
+	WORD $0x4ea0f8a6 // fabs v6.4s, v5.4s
+	WORD $0x4ea0f887 // fabs v7.4s, v4.4s
+	WORD $0x6ea6e408 // fcmgt v8.4s, v0.4s, v6.4s
+	WORD $0x6ea1e4e9 // fcmgt v9.4s, v7.4s, v1.4s
+	WORD $0x4e291d08 // and v8.16b, v8.16b, v9.16b
+	WORD $0x6ee81c46 // bif v6.16b, v2.16b, v8.16b
+	WORD $0x6e23dce8 // fmul v8.4s, v7.4s, v3.4s
+	WORD $0x6e28e4c8 // fcmge v8.4s, v6.4s, v8.4s
+	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
+	VMOV V8.D[0], R8
+	CMP $0, R8
+	BEQ endif12
+	VMOV V7.B16, V8.B16
+
+loop13:
+	WORD $0x6e23dd09 // fmul v9.4s, v8.4s, v3.4s
+	WORD $0x6e29e4c9 // fcmge v9.4s, v6.4s, v9.4s
+	WORD $0x6e23dd0a // fmul v10.4s, v8.4s, v3.4s
+	WORD $0x6ea91d48 // bit v8.16b, v10.16b, v9.16b
+	WORD $0x6e23dd09 // fmul v9.4s, v8.4s, v3.4s
+	WORD $0x6e29e4c9 // fcmge v9.4s, v6.4s, v9.4s
+	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
+	VMOV V9.D[0], R8
+	CMP $0, R8
+	BNE loop13
+
+loop14:
+	WORD $0x6e28fcc9 // fdiv v9.4s, v6.4s, v8.4s
+	WORD $0x4ea19929 // frintz v9.4s, v9.4s
+	VMOV V6.B16, V10.B16
+	WORD $0x4ea8cd2a // fmls v10.4s, v9.4s, v8.4s
+	WORD $0x6eaae429 // fcmgt v9.4s, v1.4s, v10.4s
+	WORD $0x4e28d54b // fadd v11.4s, v10.4s, v8.4s
+	WORD $0x6ea91d6a // bit v10.16b, v11.16b, v9.16b
+	WORD $0x6ea6e509 // fcmgt v9.4s, v8.4s, v6.4s
+	WORD $0x6ee91d46 // bif v6.16b, v10.16b, v9.16b
+	VMOVQ $0x3400000034000000, $0x3400000034000000, V9
+	WORD $0x6e29dd08 // fmul v8.4s, v8.4s, v9.4s
+	WORD $0x4e28f4e8 // fmax v8.4s, v7.4s, v8.4s
+	WORD $0x6ea7e509 // fcmgt v9.4s, v8.4s, v7.4s
+	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
+	VMOV V9.D[0], R8
+	CMP $0, R8
+	BNE loop14
+
+endif12:
+	WORD $0x6e27fcc8 // fdiv v8.4s, v6.4s, v7.4s
+	WORD $0x4ea19908 // frintz v8.4s, v8.4s
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea7cd09 // fmls v9.4s, v8.4s, v7.4s
+	WORD $0x6ea9e428 // fcmgt v8.4s, v1.4s, v9.4s
+	WORD $0x4e27d52a // fadd v10.4s, v9.4s, v7.4s
+	WORD $0x6ea81d49 // bit v9.16b, v10.16b, v8.16b
+	WORD $0x6ea6e4e7 // fcmgt v7.4s, v7.4s, v6.4s
+	WORD $0x6ea71cc9 // bit v9.16b, v6.16b, v7.16b
+	VMOVQ $0x8000000080000000, $0x8000000080000000, V6
+	WORD $0x4e261ca5 // and v5.16b, v5.16b, v6.16b
+	WORD $0x4ea51d29 // orr v9.16b, v9.16b, v5.16b
+	FMOVQ F9, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE loop11
+
+endif10:
+	CMP $0, R7
+	BLE endif15
+	VMOVI $0, V5.B16
+	LSL $2, R7, R8
+	ADD R2, R8, R8
+	TST $1, R7
+	BEQ piece16
+	SUB $4, R8, R8
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VLD1 (R8), V5.S[0]
+
+piece16:
+	TST $2, R7
+	BEQ piece17
+	SUB $8, R8, R8
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R8), V5.D[0]
+
+piece17:
+	WORD $0x4ea0f8a6 // fabs v6.4s, v5.4s
+	WORD $0x4ea0f884 // fabs v4.4s, v4.4s
+	WORD $0x6ea6e407 // fcmgt v7.4s, v0.4s, v6.4s
+	WORD $0x6ea1e488 // fcmgt v8.4s, v4.4s, v1.4s
+	WORD $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
+	WORD $0x6ee71c46 // bif v6.16b, v2.16b, v7.16b
+	WORD $0x6e23dc87 // fmul v7.4s, v4.4s, v3.4s
+	WORD $0x6e27e4c7 // fcmge v7.4s, v6.4s, v7.4s
+	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
+	VMOV V7.D[0], R8
+	CMP $0, R8
+	BEQ endif18
+	VMOV V4.B16, V7.B16
+
+loop19:
+	WORD $0x6e23dce8 // fmul v8.4s, v7.4s, v3.4s
+	WORD $0x6e28e4c8 // fcmge v8.4s, v6.4s, v8.4s
+	WORD $0x6e23dce9 // fmul v9.4s, v7.4s, v3.4s
+	WORD $0x6ea81d27 // bit v7.16b, v9.16b, v8.16b
+	WORD $0x6e23dce8 // fmul v8.4s, v7.4s, v3.4s
+	WORD $0x6e28e4c8 // fcmge v8.4s, v6.4s, v8.4s
+	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
+	VMOV V8.D[0], R8
+	CMP $0, R8
+	BNE loop19
+
+loop20:
+	WORD $0x6e27fcc8 // fdiv v8.4s, v6.4s, v7.4s
+	WORD $0x4ea19908 // frintz v8.4s, v8.4s
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea7cd09 // fmls v9.4s, v8.4s, v7.4s
+	WORD $0x6ea9e428 // fcmgt v8.4s, v1.4s, v9.4s
+	WORD $0x4e27d52a // fadd v10.4s, v9.4s, v7.4s
+	WORD $0x6ea81d49 // bit v9.16b, v10.16b, v8.16b
+	WORD $0x6ea6e4e8 // fcmgt v8.4s, v7.4s, v6.4s
+	WORD $0x6ee81d26 // bif v6.16b, v9.16b, v8.16b
+	VMOVQ $0x3400000034000000, $0x3400000034000000, V8
+	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
+	WORD $0x4e27f487 // fmax v7.4s, v4.4s, v7.4s
+	WORD $0x6ea4e4e8 // fcmgt v8.4s, v7.4s, v4.4s
+	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
+	VMOV V8.D[0], R8
+	CMP $0, R8
+	BNE loop20
+
+endif18:
+	WORD $0x6e24fcc7 // fdiv v7.4s, v6.4s, v4.4s
+	WORD $0x4ea198e7 // frintz v7.4s, v7.4s
+	VMOV V6.B16, V8.B16
+	WORD $0x4ea4cce8 // fmls v8.4s, v7.4s, v4.4s
+	WORD $0x6ea8e427 // fcmgt v7.4s, v1.4s, v8.4s
+	WORD $0x4e24d509 // fadd v9.4s, v8.4s, v4.4s
+	WORD $0x6ea71d28 // bit v8.16b, v9.16b, v7.16b
+	WORD $0x6ea6e484 // fcmgt v4.4s, v4.4s, v6.4s
+	WORD $0x6ea41cc8 // bit v8.16b, v6.16b, v4.16b
+	VMOVQ $0x8000000080000000, $0x8000000080000000, V4
+	WORD $0x4e241ca5 // and v5.16b, v5.16b, v4.16b
+	WORD $0x4ea51d08 // orr v8.16b, v8.16b, v5.16b
+	MOVD R1, R8
+	TST $2, R7
+	BEQ piece21
+	FMOVD F8, 0(R8)
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	ADD $8, R8, R8
+
+piece21:
+	TST $1, R7
+	BEQ piece22
+	FMOVS F8, 0(R8)
+
+piece22:
+
+endif15:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R5, R4, R4
+	MOVD 8(R0), R7
+	CMP R7, R6
+	BLT loop3
+	B endif1
+
+endif2:
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD 32(R0), R4
+	MOVD $0, R5
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	ASR $2, R6, R6
+	MOVD 80(R0), R7
+	MOVD $16, R8
+	MUL R8, R6, R8
+	SUB R8, R7, R8
+	MOVD 88(R0), R7
+	MUL R3, R6, R9
+	SUB R9, R7, R9
+	MOVD 96(R0), R7
+	MOVD $16, R10
+	MUL R10, R6, R10
+	SUB R10, R7, R10
+
+loop23:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BNE endif24
+	MOVD 88(R0), R2
+	MUL R5, R2, R2
+	MOVD 24(R0), R7
+	ADD R7, R2, R7
+	VLD1R (R7), [V4.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F4, 0(R2)
+
+endif24:
+	CMP $16, R6
+	BLT endif26
+	PCALIGN $16
+
+loop25:
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F5
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F6
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F7
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F8
+	FMOVQ 16(R4), F9
+	FMOVQ 32(R4), F10
+	FMOVQ 48(R4), F11
+	ADD $64, R4, R4
+	WORD $0x4ea0f88c // fabs v12.4s, v4.4s
+	WORD $0x4ea0f8ad // fabs v13.4s, v5.4s
+	WORD $0x4ea0f8ce // fabs v14.4s, v6.4s
+	WORD $0x4ea0f8ef // fabs v15.4s, v7.4s
+	WORD $0x4ea0f908 // fabs v8.4s, v8.4s
+	WORD $0x4ea0f929 // fabs v9.4s, v9.4s
+	WORD $0x4ea0f94a // fabs v10.4s, v10.4s
+	WORD $0x4ea0f96b // fabs v11.4s, v11.4s
+	WORD $0x6eace410 // fcmgt v16.4s, v0.4s, v12.4s
+	WORD $0x6eade411 // fcmgt v17.4s, v0.4s, v13.4s
+	WORD $0x6eaee412 // fcmgt v18.4s, v0.4s, v14.4s
+	WORD $0x6eafe413 // fcmgt v19.4s, v0.4s, v15.4s
+	WORD $0x6ea1e514 // fcmgt v20.4s, v8.4s, v1.4s
+	WORD $0x6ea1e535 // fcmgt v21.4s, v9.4s, v1.4s
+	WORD $0x6ea1e556 // fcmgt v22.4s, v10.4s, v1.4s
+	WORD $0x6ea1e577 // fcmgt v23.4s, v11.4s, v1.4s
+	WORD $0x4e341e10 // and v16.16b, v16.16b, v20.16b
+	WORD $0x4e351e31 // and v17.16b, v17.16b, v21.16b
+	WORD $0x4e361e52 // and v18.16b, v18.16b, v22.16b
+	WORD $0x4e371e73 // and v19.16b, v19.16b, v23.16b
+	WORD $0x6ef01c4c // bif v12.16b, v2.16b, v16.16b
+	WORD $0x6ef11c4d // bif v13.16b, v2.16b, v17.16b
+	WORD $0x6ef21c4e // bif v14.16b, v2.16b, v18.16b
+	WORD $0x6ef31c4f // bif v15.16b, v2.16b, v19.16b
+	WORD $0x6e23dd10 // fmul v16.4s, v8.4s, v3.4s
+	WORD $0x6e23dd31 // fmul v17.4s, v9.4s, v3.4s
+	WORD $0x6e23dd52 // fmul v18.4s, v10.4s, v3.4s
+	WORD $0x6e23dd73 // fmul v19.4s, v11.4s, v3.4s
+	WORD $0x6e30e590 // fcmge v16.4s, v12.4s, v16.4s
+	WORD $0x6e31e5b1 // fcmge v17.4s, v13.4s, v17.4s
+	WORD $0x6e32e5d2 // fcmge v18.4s, v14.4s, v18.4s
+	WORD $0x6e33e5f3 // fcmge v19.4s, v15.4s, v19.4s
+	WORD $0x4eb11e10 // orr v16.16b, v16.16b, v17.16b
+	WORD $0x4eb21e10 // orr v16.16b, v16.16b, v18.16b
+	WORD $0x4eb31e10 // orr v16.16b, v16.16b, v19.16b
+	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
+	VMOV V16.D[0], R7
+	CMP $0, R7
+	BEQ endif27
+	VMOV V8.B16, V16.B16
+	VMOV V9.B16, V17.B16
+	VMOV V10.B16, V18.B16
+	VMOV V11.B16, V19.B16
+
+loop28:
+	WORD $0x6e23de14 // fmul v20.4s, v16.4s, v3.4s
+	WORD $0x6e23de35 // fmul v21.4s, v17.4s, v3.4s
+	WORD $0x6e23de56 // fmul v22.4s, v18.4s, v3.4s
+	WORD $0x6e23de77 // fmul v23.4s, v19.4s, v3.4s
+	WORD $0x6e34e594 // fcmge v20.4s, v12.4s, v20.4s
+	WORD $0x6e35e5b5 // fcmge v21.4s, v13.4s, v21.4s
+	WORD $0x6e36e5d6 // fcmge v22.4s, v14.4s, v22.4s
+	WORD $0x6e37e5f7 // fcmge v23.4s, v15.4s, v23.4s
+	WORD $0x6e23de18 // fmul v24.4s, v16.4s, v3.4s
+	WORD $0x6e23de39 // fmul v25.4s, v17.4s, v3.4s
+	WORD $0x6e23de5a // fmul v26.4s, v18.4s, v3.4s
+	WORD $0x6e23de7b // fmul v27.4s, v19.4s, v3.4s
+	WORD $0x6eb41f10 // bit v16.16b, v24.16b, v20.16b
+	WORD $0x6eb51f31 // bit v17.16b, v25.16b, v21.16b
+	WORD $0x6eb61f52 // bit v18.16b, v26.16b, v22.16b
+	WORD $0x6eb71f73 // bit v19.16b, v27.16b, v23.16b
+	WORD $0x6e23de14 // fmul v20.4s, v16.4s, v3.4s
+	WORD $0x6e23de35 // fmul v21.4s, v17.4s, v3.4s
+	WORD $0x6e23de56 // fmul v22.4s, v18.4s, v3.4s
+	WORD $0x6e23de77 // fmul v23.4s, v19.4s, v3.4s
+	WORD $0x6e34e594 // fcmge v20.4s, v12.4s, v20.4s
+	WORD $0x6e35e5b5 // fcmge v21.4s, v13.4s, v21.4s
+	WORD $0x6e36e5d6 // fcmge v22.4s, v14.4s, v22.4s
+	WORD $0x6e37e5f7 // fcmge v23.4s, v15.4s, v23.4s
+	WORD $0x4eb51e94 // orr v20.16b, v20.16b, v21.16b
+	WORD $0x4eb61e94 // orr v20.16b, v20.16b, v22.16b
+	WORD $0x4eb71e94 // orr v20.16b, v20.16b, v23.16b
+	WORD $0x6eb4a694 // umaxp v20.4s, v20.4s, v20.4s
+	VMOV V20.D[0], R7
+	CMP $0, R7
+	BNE loop28
+
+loop29:
+	WORD $0x6e30fd94 // fdiv v20.4s, v12.4s, v16.4s
+	WORD $0x6e31fdb5 // fdiv v21.4s, v13.4s, v17.4s
+	WORD $0x6e32fdd6 // fdiv v22.4s, v14.4s, v18.4s
+	WORD $0x6e33fdf7 // fdiv v23.4s, v15.4s, v19.4s
+	WORD $0x4ea19a94 // frintz v20.4s, v20.4s
+	WORD $0x4ea19ab5 // frintz v21.4s, v21.4s
+	WORD $0x4ea19ad6 // frintz v22.4s, v22.4s
+	WORD $0x4ea19af7 // frintz v23.4s, v23.4s
+	VMOV V12.B16, V24.B16
+	WORD $0x4eb0ce98 // fmls v24.4s, v20.4s, v16.4s
+	VMOV V13.B16, V20.B16
+	WORD $0x4eb1ceb4 // fmls v20.4s, v21.4s, v17.4s
+	VMOV V14.B16, V21.B16
+	WORD $0x4eb2ced5 // fmls v21.4s, v22.4s, v18.4s
+	VMOV V15.B16, V22.B16
+	WORD $0x4eb3cef6 // fmls v22.4s, v23.4s, v19.4s
+	WORD $0x6eb8e437 // fcmgt v23.4s, v1.4s, v24.4s
+	WORD $0x6eb4e439 // fcmgt v25.4s, v1.4s, v20.4s
+	WORD $0x6eb5e43a // fcmgt v26.4s, v1.4s, v21.4s
+	WORD $0x6eb6e43b // fcmgt v27.4s, v1.4s, v22.4s
+	WORD $0x4e30d71c // fadd v28.4s, v24.4s, v16.4s
+	WORD $0x4e31d69d // fadd v29.4s, v20.4s, v17.4s
+	WORD $0x4e32d6be // fadd v30.4s, v21.4s, v18.4s
+	WORD $0x4e33d6df // fadd v31.4s, v22.4s, v19.4s
+	WORD $0x6eb71f98 // bit v24.16b, v28.16b, v23.16b
+	WORD $0x6eb91fb4 // bit v20.16b, v29.16b, v25.16b
+	WORD $0x6eba1fd5 // bit v21.16b, v30.16b, v26.16b
+	WORD $0x6ebb1ff6 // bit v22.16b, v31.16b, v27.16b
+	WORD $0x6eace617 // fcmgt v23.4s, v16.4s, v12.4s
+	WORD $0x6eade639 // fcmgt v25.4s, v17.4s, v13.4s
+	WORD $0x6eaee65a // fcmgt v26.4s, v18.4s, v14.4s
+	WORD $0x6eafe67b // fcmgt v27.4s, v19.4s, v15.4s
+	WORD $0x6ef71f0c // bif v12.16b, v24.16b, v23.16b
+	WORD $0x6ef91e8d // bif v13.16b, v20.16b, v25.16b
+	WORD $0x6efa1eae // bif v14.16b, v21.16b, v26.16b
+	WORD $0x6efb1ecf // bif v15.16b, v22.16b, v27.16b
+	VMOVQ $0x3400000034000000, $0x3400000034000000, V20
+	WORD $0x6e34de10 // fmul v16.4s, v16.4s, v20.4s
+	WORD $0x6e34de31 // fmul v17.4s, v17.4s, v20.4s
+	WORD $0x6e34de52 // fmul v18.4s, v18.4s, v20.4s
+	WORD $0x6e34de73 // fmul v19.4s, v19.4s, v20.4s
+	WORD $0x4e30f510 // fmax v16.4s, v8.4s, v16.4s
+	WORD $0x4e31f531 // fmax v17.4s, v9.4s, v17.4s
+	WORD $0x4e32f552 // fmax v18.4s, v10.4s, v18.4s
+	WORD $0x4e33f573 // fmax v19.4s, v11.4s, v19.4s
+	WORD $0x6ea8e614 // fcmgt v20.4s, v16.4s, v8.4s
+	WORD $0x6ea9e635 // fcmgt v21.4s, v17.4s, v9.4s
+	WORD $0x6eaae656 // fcmgt v22.4s, v18.4s, v10.4s
+	WORD $0x6eabe677 // fcmgt v23.4s, v19.4s, v11.4s
+	WORD $0x4eb51e94 // orr v20.16b, v20.16b, v21.16b
+	WORD $0x4eb61e94 // orr v20.16b, v20.16b, v22.16b
+	WORD $0x4eb71e94 // orr v20.16b, v20.16b, v23.16b
+	WORD $0x6eb4a694 // umaxp v20.4s, v20.4s, v20.4s
+	VMOV V20.D[0], R7
+	CMP $0, R7
+	BNE loop29
+
+endif27:
+	WORD $0x6e28fd90 // fdiv v16.4s, v12.4s, v8.4s
+	WORD $0x6e29fdb1 // fdiv v17.4s, v13.4s, v9.4s
+	WORD $0x6e2afdd2 // fdiv v18.4s, v14.4s, v10.4s
+	WORD $0x6e2bfdf3 // fdiv v19.4s, v15.4s, v11.4s
+	WORD $0x4ea19a10 // frintz v16.4s, v16.4s
+	WORD $0x4ea19a31 // frintz v17.4s, v17.4s
+	WORD $0x4ea19a52 // frintz v18.4s, v18.4s
+	WORD $0x4ea19a73 // frintz v19.4s, v19.4s
+	VMOV V12.B16, V20.B16
+	WORD $0x4ea8ce14 // fmls v20.4s, v16.4s, v8.4s
+	VMOV V13.B16, V16.B16
+	WORD $0x4ea9ce30 // fmls v16.4s, v17.4s, v9.4s
+	VMOV V14.B16, V17.B16
+	WORD $0x4eaace51 // fmls v17.4s, v18.4s, v10.4s
+	VMOV V15.B16, V18.B16
+	WORD $0x4eabce72 // fmls v18.4s, v19.4s, v11.4s
+	WORD $0x6eb4e433 // fcmgt v19.4s, v1.4s, v20.4s
+	WORD $0x6eb0e435 // fcmgt v21.4s, v1.4s, v16.4s
+	WORD $0x6eb1e436 // fcmgt v22.4s, v1.4s, v17.4s
+	WORD $0x6eb2e437 // fcmgt v23.4s, v1.4s, v18.4s
+	WORD $0x4e28d698 // fadd v24.4s, v20.4s, v8.4s
+	WORD $0x4e29d619 // fadd v25.4s, v16.4s, v9.4s
+	WORD $0x4e2ad63a // fadd v26.4s, v17.4s, v10.4s
+	WORD $0x4e2bd65b // fadd v27.4s, v18.4s, v11.4s
+	WORD $0x6eb31f14 // bit v20.16b, v24.16b, v19.16b
+	WORD $0x6eb51f30 // bit v16.16b, v25.16b, v21.16b
+	WORD $0x6eb61f51 // bit v17.16b, v26.16b, v22.16b
+	WORD $0x6eb71f72 // bit v18.16b, v27.16b, v23.16b
+	WORD $0x6eace508 // fcmgt v8.4s, v8.4s, v12.4s
+	WORD $0x6eade529 // fcmgt v9.4s, v9.4s, v13.4s
+	WORD $0x6eaee54a // fcmgt v10.4s, v10.4s, v14.4s
+	WORD $0x6eafe56b // fcmgt v11.4s, v11.4s, v15.4s
+	WORD $0x6ea81d94 // bit v20.16b, v12.16b, v8.16b
+	WORD $0x6ea91db0 // bit v16.16b, v13.16b, v9.16b
+	WORD $0x6eaa1dd1 // bit v17.16b, v14.16b, v10.16b
+	WORD $0x6eab1df2 // bit v18.16b, v15.16b, v11.16b
+	VMOVQ $0x8000000080000000, $0x8000000080000000, V8
+	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
+	WORD $0x4e281ca5 // and v5.16b, v5.16b, v8.16b
+	WORD $0x4e281cc6 // and v6.16b, v6.16b, v8.16b
+	WORD $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
+	WORD $0x4ea41e94 // orr v20.16b, v20.16b, v4.16b
+	WORD $0x4ea51e10 // orr v16.16b, v16.16b, v5.16b
+	WORD $0x4ea61e31 // orr v17.16b, v17.16b, v6.16b
+	WORD $0x4ea71e52 // orr v18.16b, v18.16b, v7.16b
+	FMOVQ F20, 0(R1)
+	FMOVQ F16, 16(R1)
+	FMOVQ F17, 32(R1)
+	FMOVQ F18, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop25
+
+endif26:
+	CMP $4, R6
+	BLT endif30
+
+loop31:
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F5
+	ADD $16, R4, R4
+	WORD $0x4ea0f886 // fabs v6.4s, v4.4s
+	WORD $0x4ea0f8a5 // fabs v5.4s, v5.4s
+	WORD $0x6ea6e407 // fcmgt v7.4s, v0.4s, v6.4s
+	WORD $0x6ea1e4a8 // fcmgt v8.4s, v5.4s, v1.4s
+	WORD $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
+	WORD $0x6ee71c46 // bif v6.16b, v2.16b, v7.16b
+	WORD $0x6e23dca7 // fmul v7.4s, v5.4s, v3.4s
+	WORD $0x6e27e4c7 // fcmge v7.4s, v6.4s, v7.4s
+	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
+	VMOV V7.D[0], R7
+	CMP $0, R7
+	BEQ endif32
+	VMOV V5.B16, V7.B16
+
+loop33:
+	WORD $0x6e23dce8 // fmul v8.4s, v7.4s, v3.4s
+	WORD $0x6e28e4c8 // fcmge v8.4s, v6.4s, v8.4s
+	WORD $0x6e23dce9 // fmul v9.4s, v7.4s, v3.4s
+	WORD $0x6ea81d27 // bit v7.16b, v9.16b, v8.16b
+	WORD $0x6e23dce8 // fmul v8.4s, v7.4s, v3.4s
+	WORD $0x6e28e4c8 // fcmge v8.4s, v6.4s, v8.4s
+	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
+	VMOV V8.D[0], R7
+	CMP $0, R7
+	BNE loop33
+
+loop34:
+	WORD $0x6e27fcc8 // fdiv v8.4s, v6.4s, v7.4s
+	WORD $0x4ea19908 // frintz v8.4s, v8.4s
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea7cd09 // fmls v9.4s, v8.4s, v7.4s
+	WORD $0x6ea9e428 // fcmgt v8.4s, v1.4s, v9.4s
+	WORD $0x4e27d52a // fadd v10.4s, v9.4s, v7.4s
+	WORD $0x6ea81d49 // bit v9.16b, v10.16b, v8.16b
+	WORD $0x6ea6e4e8 // fcmgt v8.4s, v7.4s, v6.4s
+	WORD $0x6ee81d26 // bif v6.16b, v9.16b, v8.16b
+	VMOVQ $0x3400000034000000, $0x3400000034000000, V8
+	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
+	WORD $0x4e27f4a7 // fmax v7.4s, v5.4s, v7.4s
+	WORD $0x6ea5e4e8 // fcmgt v8.4s, v7.4s, v5.4s
+	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
+	VMOV V8.D[0], R7
+	CMP $0, R7
+	BNE loop34
+
+endif32:
+	WORD $0x6e25fcc7 // fdiv v7.4s, v6.4s, v5.4s
+	WORD $0x4ea198e7 // frintz v7.4s, v7.4s
+	VMOV V6.B16, V8.B16
+	WORD $0x4ea5cce8 // fmls v8.4s, v7.4s, v5.4s
+	WORD $0x6ea8e427 // fcmgt v7.4s, v1.4s, v8.4s
+	WORD $0x4e25d509 // fadd v9.4s, v8.4s, v5.4s
+	WORD $0x6ea71d28 // bit v8.16b, v9.16b, v7.16b
+	WORD $0x6ea6e4a5 // fcmgt v5.4s, v5.4s, v6.4s
+	WORD $0x6ea51cc8 // bit v8.16b, v6.16b, v5.16b
+	VMOVQ $0x8000000080000000, $0x8000000080000000, V5
+	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
+	WORD $0x4ea41d08 // orr v8.16b, v8.16b, v4.16b
+	FMOVQ F8, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop31
+
+endif30:
+	CMP $0, R6
+	BLE endif35
+	VMOVI $0, V4.B16
+	LSL $2, R6, R7
+	ADD R2, R7, R7
+	TST $1, R6
+	BEQ piece36
+	SUB $4, R7, R7
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R7), V4.S[0]
+
+piece36:
+	TST $2, R6
+	BEQ piece37
+	SUB $8, R7, R7
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R7), V4.D[0]
+
+piece37:
+	VMOVI $0, V5.B16
+	LSL $2, R6, R7
+	ADD R4, R7, R7
+	TST $1, R6
+	BEQ piece38
+	SUB $4, R7, R7
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VLD1 (R7), V5.S[0]
+
+piece38:
+	TST $2, R6
+	BEQ piece39
+	SUB $8, R7, R7
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R7), V5.D[0]
+
+piece39:
+	WORD $0x4ea0f886 // fabs v6.4s, v4.4s
+	WORD $0x4ea0f8a5 // fabs v5.4s, v5.4s
+	WORD $0x6ea6e407 // fcmgt v7.4s, v0.4s, v6.4s
+	WORD $0x6ea1e4a8 // fcmgt v8.4s, v5.4s, v1.4s
+	WORD $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
+	WORD $0x6ee71c46 // bif v6.16b, v2.16b, v7.16b
+	WORD $0x6e23dca7 // fmul v7.4s, v5.4s, v3.4s
+	WORD $0x6e27e4c7 // fcmge v7.4s, v6.4s, v7.4s
+	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
+	VMOV V7.D[0], R7
+	CMP $0, R7
+	BEQ endif40
+	VMOV V5.B16, V7.B16
+
+loop41:
+	WORD $0x6e23dce8 // fmul v8.4s, v7.4s, v3.4s
+	WORD $0x6e28e4c8 // fcmge v8.4s, v6.4s, v8.4s
+	WORD $0x6e23dce9 // fmul v9.4s, v7.4s, v3.4s
+	WORD $0x6ea81d27 // bit v7.16b, v9.16b, v8.16b
+	WORD $0x6e23dce8 // fmul v8.4s, v7.4s, v3.4s
+	WORD $0x6e28e4c8 // fcmge v8.4s, v6.4s, v8.4s
+	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
+	VMOV V8.D[0], R7
+	CMP $0, R7
+	BNE loop41
+
+loop42:
+	WORD $0x6e27fcc8 // fdiv v8.4s, v6.4s, v7.4s
+	WORD $0x4ea19908 // frintz v8.4s, v8.4s
+	VMOV V6.B16, V9.B16
+	WORD $0x4ea7cd09 // fmls v9.4s, v8.4s, v7.4s
+	WORD $0x6ea9e428 // fcmgt v8.4s, v1.4s, v9.4s
+	WORD $0x4e27d52a // fadd v10.4s, v9.4s, v7.4s
+	WORD $0x6ea81d49 // bit v9.16b, v10.16b, v8.16b
+	WORD $0x6ea6e4e8 // fcmgt v8.4s, v7.4s, v6.4s
+	WORD $0x6ee81d26 // bif v6.16b, v9.16b, v8.16b
+	VMOVQ $0x3400000034000000, $0x3400000034000000, V8
+	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
+	WORD $0x4e27f4a7 // fmax v7.4s, v5.4s, v7.4s
+	WORD $0x6ea5e4e8 // fcmgt v8.4s, v7.4s, v5.4s
+	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
+	VMOV V8.D[0], R7
+	CMP $0, R7
+	BNE loop42
+
+endif40:
+	WORD $0x6e25fcc7 // fdiv v7.4s, v6.4s, v5.4s
+	WORD $0x4ea198e7 // frintz v7.4s, v7.4s
+	VMOV V6.B16, V8.B16
+	WORD $0x4ea5cce8 // fmls v8.4s, v7.4s, v5.4s
+	WORD $0x6ea8e427 // fcmgt v7.4s, v1.4s, v8.4s
+	WORD $0x4e25d509 // fadd v9.4s, v8.4s, v5.4s
+	WORD $0x6ea71d28 // bit v8.16b, v9.16b, v7.16b
+	WORD $0x6ea6e4a5 // fcmgt v5.4s, v5.4s, v6.4s
+	WORD $0x6ea51cc8 // bit v8.16b, v6.16b, v5.16b
+	VMOVQ $0x8000000080000000, $0x8000000080000000, V5
+	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
+	WORD $0x4ea41d08 // orr v8.16b, v8.16b, v4.16b
+	MOVD R1, R7
+	TST $2, R6
+	BEQ piece43
+	FMOVD F8, 0(R7)
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	ADD $8, R7, R7
+
+piece43:
+	TST $1, R6
+	BEQ piece44
+	FMOVS F8, 0(R7)
+
+piece44:
+
+endif35:
+	ADD $1, R5, R5
+	ADD R8, R1, R1
+	ADD R9, R2, R2
+	ADD R10, R4, R4
+	MOVD 8(R0), R6
+	CMP R6, R5
+	BLT loop23
+
+endif1:
+	RET
+
+// func fmodFloat64NEON(a *Args)
+TEXT ·fmodFloat64NEON(SB), NOSPLIT, $48-8
+	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V0
+	VMOVI $0, V1.B16
+	VMOVQ $0x7ff8000000000001, $0x7ff8000000000001, V2
+	VMOVQ $0x4330000000000000, $0x4330000000000000, V3
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $1, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	ASR $1, R7, R7
+	MOVD 80(R0), R8
+	MOVD $16, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
+
+loop1:
+	MOVD 0(R0), R8
+	LSL $0, R8, R8
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V4.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F4, 0(R2)
+
+endif2:
+	CMP $0, R5
+	BNE endif3
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V4.D2]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F4, 0(R4)
+
+endif3:
+	CMP $8, R8
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F5
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F6
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F7
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F8
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F9
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F10
+	ADD R5, R4, R4
+	FMOVQ 0(R4), F11
+	ADD R5, R4, R4
+	WORD $0x4ee0f88c // fabs v12.2d, v4.2d
+	WORD $0x4ee0f8ad // fabs v13.2d, v5.2d
+	WORD $0x4ee0f8ce // fabs v14.2d, v6.2d
+	WORD $0x4ee0f8ef // fabs v15.2d, v7.2d
+	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x6eece410 // fcmgt v16.2d, v0.2d, v12.2d
+	WORD $0x6eede411 // fcmgt v17.2d, v0.2d, v13.2d
+	WORD $0x6eeee412 // fcmgt v18.2d, v0.2d, v14.2d
+	WORD $0x6eefe413 // fcmgt v19.2d, v0.2d, v15.2d
+	WORD $0x6ee1e514 // fcmgt v20.2d, v8.2d, v1.2d
+	WORD $0x6ee1e535 // fcmgt v21.2d, v9.2d, v1.2d
+	WORD $0x6ee1e556 // fcmgt v22.2d, v10.2d, v1.2d
+	WORD $0x6ee1e577 // fcmgt v23.2d, v11.2d, v1.2d
+	WORD $0x4e341e10 // and v16.16b, v16.16b, v20.16b
+	WORD $0x4e351e31 // and v17.16b, v17.16b, v21.16b
+	WORD $0x4e361e52 // and v18.16b, v18.16b, v22.16b
+	WORD $0x4e371e73 // and v19.16b, v19.16b, v23.16b
+	WORD $0x6ef01c4c // bif v12.16b, v2.16b, v16.16b
+	WORD $0x6ef11c4d // bif v13.16b, v2.16b, v17.16b
+	WORD $0x6ef21c4e // bif v14.16b, v2.16b, v18.16b
+	WORD $0x6ef31c4f // bif v15.16b, v2.16b, v19.16b
+	WORD $0x6e63dd10 // fmul v16.2d, v8.2d, v3.2d
+	WORD $0x6e63dd31 // fmul v17.2d, v9.2d, v3.2d
+	WORD $0x6e63dd52 // fmul v18.2d, v10.2d, v3.2d
+	WORD $0x6e63dd73 // fmul v19.2d, v11.2d, v3.2d
+	WORD $0x6e70e590 // fcmge v16.2d, v12.2d, v16.2d
+	WORD $0x6e71e5b1 // fcmge v17.2d, v13.2d, v17.2d
+	WORD $0x6e72e5d2 // fcmge v18.2d, v14.2d, v18.2d
+	WORD $0x6e73e5f3 // fcmge v19.2d, v15.2d, v19.2d
+	WORD $0x4eb11e10 // orr v16.16b, v16.16b, v17.16b
+	WORD $0x4eb21e10 // orr v16.16b, v16.16b, v18.16b
+	WORD $0x4eb31e10 // orr v16.16b, v16.16b, v19.16b
+	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
+	VMOV V16.D[0], R11
+	CMP $0, R11
+	BEQ endif6
+	VMOV V8.B16, V16.B16
+	VMOV V9.B16, V17.B16
+	VMOV V10.B16, V18.B16
+	VMOV V11.B16, V19.B16
+
+loop7:
+	WORD $0x6e63de14 // fmul v20.2d, v16.2d, v3.2d
+	WORD $0x6e63de35 // fmul v21.2d, v17.2d, v3.2d
+	WORD $0x6e63de56 // fmul v22.2d, v18.2d, v3.2d
+	WORD $0x6e63de77 // fmul v23.2d, v19.2d, v3.2d
+	WORD $0x6e74e594 // fcmge v20.2d, v12.2d, v20.2d
+	WORD $0x6e75e5b5 // fcmge v21.2d, v13.2d, v21.2d
+	WORD $0x6e76e5d6 // fcmge v22.2d, v14.2d, v22.2d
+	WORD $0x6e77e5f7 // fcmge v23.2d, v15.2d, v23.2d
+	WORD $0x6e63de18 // fmul v24.2d, v16.2d, v3.2d
+	WORD $0x6e63de39 // fmul v25.2d, v17.2d, v3.2d
+	WORD $0x6e63de5a // fmul v26.2d, v18.2d, v3.2d
+	WORD $0x6e63de7b // fmul v27.2d, v19.2d, v3.2d
+	WORD $0x6eb41f10 // bit v16.16b, v24.16b, v20.16b
+	WORD $0x6eb51f31 // bit v17.16b, v25.16b, v21.16b
+	WORD $0x6eb61f52 // bit v18.16b, v26.16b, v22.16b
+	WORD $0x6eb71f73 // bit v19.16b, v27.16b, v23.16b
+	WORD $0x6e63de14 // fmul v20.2d, v16.2d, v3.2d
+	WORD $0x6e63de35 // fmul v21.2d, v17.2d, v3.2d
+	WORD $0x6e63de56 // fmul v22.2d, v18.2d, v3.2d
+	WORD $0x6e63de77 // fmul v23.2d, v19.2d, v3.2d
+	WORD $0x6e74e594 // fcmge v20.2d, v12.2d, v20.2d
+	WORD $0x6e75e5b5 // fcmge v21.2d, v13.2d, v21.2d
+	WORD $0x6e76e5d6 // fcmge v22.2d, v14.2d, v22.2d
+	WORD $0x6e77e5f7 // fcmge v23.2d, v15.2d, v23.2d
+	WORD $0x4eb51e94 // orr v20.16b, v20.16b, v21.16b
+	WORD $0x4eb61e94 // orr v20.16b, v20.16b, v22.16b
+	WORD $0x4eb71e94 // orr v20.16b, v20.16b, v23.16b
+	WORD $0x6eb4a694 // umaxp v20.4s, v20.4s, v20.4s
+	VMOV V20.D[0], R11
+	CMP $0, R11
+	BNE loop7
+
+loop8:
+	WORD $0x6e70fd94 // fdiv v20.2d, v12.2d, v16.2d
+	WORD $0x6e71fdb5 // fdiv v21.2d, v13.2d, v17.2d
+	WORD $0x6e72fdd6 // fdiv v22.2d, v14.2d, v18.2d
+	WORD $0x6e73fdf7 // fdiv v23.2d, v15.2d, v19.2d
+	WORD $0x4ee19a94 // frintz v20.2d, v20.2d
+	WORD $0x4ee19ab5 // frintz v21.2d, v21.2d
+	WORD $0x4ee19ad6 // frintz v22.2d, v22.2d
+	WORD $0x4ee19af7 // frintz v23.2d, v23.2d
+	VMOV V12.B16, V24.B16
+	WORD $0x4ef0ce98 // fmls v24.2d, v20.2d, v16.2d
+	VMOV V13.B16, V20.B16
+	WORD $0x4ef1ceb4 // fmls v20.2d, v21.2d, v17.2d
+	VMOV V14.B16, V21.B16
+	WORD $0x4ef2ced5 // fmls v21.2d, v22.2d, v18.2d
+	VMOV V15.B16, V22.B16
+	WORD $0x4ef3cef6 // fmls v22.2d, v23.2d, v19.2d
+	WORD $0x6ef8e437 // fcmgt v23.2d, v1.2d, v24.2d
+	WORD $0x6ef4e439 // fcmgt v25.2d, v1.2d, v20.2d
+	WORD $0x6ef5e43a // fcmgt v26.2d, v1.2d, v21.2d
+	WORD $0x6ef6e43b // fcmgt v27.2d, v1.2d, v22.2d
+	WORD $0x4e70d71c // fadd v28.2d, v24.2d, v16.2d
+	WORD $0x4e71d69d // fadd v29.2d, v20.2d, v17.2d
+	WORD $0x4e72d6be // fadd v30.2d, v21.2d, v18.2d
+	WORD $0x4e73d6df // fadd v31.2d, v22.2d, v19.2d
+	WORD $0x6eb71f98 // bit v24.16b, v28.16b, v23.16b
+	WORD $0x6eb91fb4 // bit v20.16b, v29.16b, v25.16b
+	WORD $0x6eba1fd5 // bit v21.16b, v30.16b, v26.16b
+	WORD $0x6ebb1ff6 // bit v22.16b, v31.16b, v27.16b
+	WORD $0x6eece617 // fcmgt v23.2d, v16.2d, v12.2d
+	WORD $0x6eede639 // fcmgt v25.2d, v17.2d, v13.2d
+	WORD $0x6eeee65a // fcmgt v26.2d, v18.2d, v14.2d
+	WORD $0x6eefe67b // fcmgt v27.2d, v19.2d, v15.2d
+	WORD $0x6ef71f0c // bif v12.16b, v24.16b, v23.16b
+	WORD $0x6ef91e8d // bif v13.16b, v20.16b, v25.16b
+	WORD $0x6efa1eae // bif v14.16b, v21.16b, v26.16b
+	WORD $0x6efb1ecf // bif v15.16b, v22.16b, v27.16b
+	VMOVQ $0x3cb0000000000000, $0x3cb0000000000000, V20
+	WORD $0x6e74de10 // fmul v16.2d, v16.2d, v20.2d
+	WORD $0x6e74de31 // fmul v17.2d, v17.2d, v20.2d
+	WORD $0x6e74de52 // fmul v18.2d, v18.2d, v20.2d
+	WORD $0x6e74de73 // fmul v19.2d, v19.2d, v20.2d
+	WORD $0x4e70f510 // fmax v16.2d, v8.2d, v16.2d
+	WORD $0x4e71f531 // fmax v17.2d, v9.2d, v17.2d
+	WORD $0x4e72f552 // fmax v18.2d, v10.2d, v18.2d
+	WORD $0x4e73f573 // fmax v19.2d, v11.2d, v19.2d
+	WORD $0x6ee8e614 // fcmgt v20.2d, v16.2d, v8.2d
+	WORD $0x6ee9e635 // fcmgt v21.2d, v17.2d, v9.2d
+	WORD $0x6eeae656 // fcmgt v22.2d, v18.2d, v10.2d
+	WORD $0x6eebe677 // fcmgt v23.2d, v19.2d, v11.2d
+	WORD $0x4eb51e94 // orr v20.16b, v20.16b, v21.16b
+	WORD $0x4eb61e94 // orr v20.16b, v20.16b, v22.16b
+	WORD $0x4eb71e94 // orr v20.16b, v20.16b, v23.16b
+	WORD $0x6eb4a694 // umaxp v20.4s, v20.4s, v20.4s
+	VMOV V20.D[0], R11
+	CMP $0, R11
+	BNE loop8
+
+endif6:
+	WORD $0x6e68fd90 // fdiv v16.2d, v12.2d, v8.2d
+	WORD $0x6e69fdb1 // fdiv v17.2d, v13.2d, v9.2d
+	WORD $0x6e6afdd2 // fdiv v18.2d, v14.2d, v10.2d
+	WORD $0x6e6bfdf3 // fdiv v19.2d, v15.2d, v11.2d
+	WORD $0x4ee19a10 // frintz v16.2d, v16.2d
+	WORD $0x4ee19a31 // frintz v17.2d, v17.2d
+	WORD $0x4ee19a52 // frintz v18.2d, v18.2d
+	WORD $0x4ee19a73 // frintz v19.2d, v19.2d
+	VMOV V12.B16, V20.B16
+	WORD $0x4ee8ce14 // fmls v20.2d, v16.2d, v8.2d
+	VMOV V13.B16, V16.B16
+	WORD $0x4ee9ce30 // fmls v16.2d, v17.2d, v9.2d
+	VMOV V14.B16, V17.B16
+	WORD $0x4eeace51 // fmls v17.2d, v18.2d, v10.2d
+	VMOV V15.B16, V18.B16
+	WORD $0x4eebce72 // fmls v18.2d, v19.2d, v11.2d
+	WORD $0x6ef4e433 // fcmgt v19.2d, v1.2d, v20.2d
+	WORD $0x6ef0e435 // fcmgt v21.2d, v1.2d, v16.2d
+	WORD $0x6ef1e436 // fcmgt v22.2d, v1.2d, v17.2d
+	WORD $0x6ef2e437 // fcmgt v23.2d, v1.2d, v18.2d
+	WORD $0x4e68d698 // fadd v24.2d, v20.2d, v8.2d
+	WORD $0x4e69d619 // fadd v25.2d, v16.2d, v9.2d
+	WORD $0x4e6ad63a // fadd v26.2d, v17.2d, v10.2d
+	WORD $0x4e6bd65b // fadd v27.2d, v18.2d, v11.2d
+	WORD $0x6eb31f14 // bit v20.16b, v24.16b, v19.16b
+	WORD $0x6eb51f30 // bit v16.16b, v25.16b, v21.16b
+	WORD $0x6eb61f51 // bit v17.16b, v26.16b, v22.16b
+	WORD $0x6eb71f72 // bit v18.16b, v27.16b, v23.16b
+	WORD $0x6eece508 // fcmgt v8.2d, v8.2d, v12.2d
+	WORD $0x6eede529 // fcmgt v9.2d, v9.2d, v13.2d
+	WORD $0x6eeee54a // fcmgt v10.2d, v10.2d, v14.2d
+	WORD $0x6eefe56b // fcmgt v11.2d, v11.2d, v15.2d
+	WORD $0x6ea81d94 // bit v20.16b, v12.16b, v8.16b
+	WORD $0x6ea91db0 // bit v16.16b, v13.16b, v9.16b
+	WORD $0x6eaa1dd1 // bit v17.16b, v14.16b, v10.16b
+	WORD $0x6eab1df2 // bit v18.16b, v15.16b, v11.16b
+	VMOVQ $0x8000000000000000, $0x8000000000000000, V8
+	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
+	WORD $0x4e281ca5 // and v5.16b, v5.16b, v8.16b
+	WORD $0x4e281cc6 // and v6.16b, v6.16b, v8.16b
+	WORD $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
+	WORD $0x4ea41e94 // orr v20.16b, v20.16b, v4.16b
+	WORD $0x4ea51e10 // orr v16.16b, v16.16b, v5.16b
+	WORD $0x4ea61e31 // orr v17.16b, v17.16b, v6.16b
+	WORD $0x4ea71e52 // orr v18.16b, v18.16b, v7.16b
+	FMOVQ F20, 0(R1)
+	FMOVQ F16, 16(R1)
+	FMOVQ F17, 32(R1)
+	FMOVQ F18, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
+	BGE loop4
+
+endif5:
+	CMP $2, R8
+	BLT endif9
+
+loop10:
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F5
+	ADD R5, R4, R4
+	WORD $0x4ee0f886 // fabs v6.2d, v4.2d
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x6ee6e407 // fcmgt v7.2d, v0.2d, v6.2d
+	WORD $0x6ee1e4a8 // fcmgt v8.2d, v5.2d, v1.2d
+	WORD $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
+	WORD $0x6ee71c46 // bif v6.16b, v2.16b, v7.16b
+	WORD $0x6e63dca7 // fmul v7.2d, v5.2d, v3.2d
+	WORD $0x6e67e4c7 // fcmge v7.2d, v6.2d, v7.2d
+	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
+	VMOV V7.D[0], R11
+	CMP $0, R11
+	BEQ endif11
+	VMOV V5.B16, V7.B16
+
+loop12:
+	WORD $0x6e63dce8 // fmul v8.2d, v7.2d, v3.2d
+	WORD $0x6e68e4c8 // fcmge v8.2d, v6.2d, v8.2d
+	WORD $0x6e63dce9 // fmul v9.2d, v7.2d, v3.2d
+	WORD $0x6ea81d27 // bit v7.16b, v9.16b, v8.16b
+	WORD $0x6e63dce8 // fmul v8.2d, v7.2d, v3.2d
+	WORD $0x6e68e4c8 // fcmge v8.2d, v6.2d, v8.2d
+	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
+	VMOV V8.D[0], R11
+	CMP $0, R11
+	BNE loop12
+
+loop13:
+	WORD $0x6e67fcc8 // fdiv v8.2d, v6.2d, v7.2d
+	WORD $0x4ee19908 // frintz v8.2d, v8.2d
+	VMOV V6.B16, V9.B16
+	WORD $0x4ee7cd09 // fmls v9.2d, v8.2d, v7.2d
+	WORD $0x6ee9e428 // fcmgt v8.2d, v1.2d, v9.2d
+	WORD $0x4e67d52a // fadd v10.2d, v9.2d, v7.2d
+	WORD $0x6ea81d49 // bit v9.16b, v10.16b, v8.16b
+	WORD $0x6ee6e4e8 // fcmgt v8.2d, v7.2d, v6.2d
+	WORD $0x6ee81d26 // bif v6.16b, v9.16b, v8.16b
+	VMOVQ $0x3cb0000000000000, $0x3cb0000000000000, V8
+	WORD $0x6e68dce7 // fmul v7.2d, v7.2d, v8.2d
+	WORD $0x4e67f4a7 // fmax v7.2d, v5.2d, v7.2d
+	WORD $0x6ee5e4e8 // fcmgt v8.2d, v7.2d, v5.2d
+	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
+	VMOV V8.D[0], R11
+	CMP $0, R11
+	BNE loop13
+
+endif11:
+	WORD $0x6e65fcc7 // fdiv v7.2d, v6.2d, v5.2d
+	WORD $0x4ee198e7 // frintz v7.2d, v7.2d
+	VMOV V6.B16, V8.B16
+	WORD $0x4ee5cce8 // fmls v8.2d, v7.2d, v5.2d
+	WORD $0x6ee8e427 // fcmgt v7.2d, v1.2d, v8.2d
+	WORD $0x4e65d509 // fadd v9.2d, v8.2d, v5.2d
+	WORD $0x6ea71d28 // bit v8.16b, v9.16b, v7.16b
+	WORD $0x6ee6e4a5 // fcmgt v5.2d, v5.2d, v6.2d
+	WORD $0x6ea51cc8 // bit v8.16b, v6.16b, v5.16b
+	VMOVQ $0x8000000000000000, $0x8000000000000000, V5
+	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
+	WORD $0x4ea41d08 // orr v8.16b, v8.16b, v4.16b
+	FMOVQ F8, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R8, R8
+	CMP $2, R8
+	BGE loop10
+
+endif9:
+	CMP $0, R8
+	BLE endif14
+	VMOVI $0, V4.B16
+	LSL $3, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
+	BEQ piece15
+	SUB $8, R11, R11
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R11), V4.D[0]
+
+piece15:
+	VMOVI $0, V5.B16
+	LSL $3, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece16
+	SUB $8, R11, R11
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R11), V5.D[0]
+
+piece16:
+	WORD $0x4ee0f886 // fabs v6.2d, v4.2d
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x6ee6e407 // fcmgt v7.2d, v0.2d, v6.2d
+	WORD $0x6ee1e4a8 // fcmgt v8.2d, v5.2d, v1.2d
+	WORD $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
+	WORD $0x6ee71c46 // bif v6.16b, v2.16b, v7.16b
+	WORD $0x6e63dca7 // fmul v7.2d, v5.2d, v3.2d
+	WORD $0x6e67e4c7 // fcmge v7.2d, v6.2d, v7.2d
+	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
+	VMOV V7.D[0], R11
+	CMP $0, R11
+	BEQ endif17
+	VMOV V5.B16, V7.B16
+
+loop18:
+	WORD $0x6e63dce8 // fmul v8.2d, v7.2d, v3.2d
+	WORD $0x6e68e4c8 // fcmge v8.2d, v6.2d, v8.2d
+	WORD $0x6e63dce9 // fmul v9.2d, v7.2d, v3.2d
+	WORD $0x6ea81d27 // bit v7.16b, v9.16b, v8.16b
+	WORD $0x6e63dce8 // fmul v8.2d, v7.2d, v3.2d
+	WORD $0x6e68e4c8 // fcmge v8.2d, v6.2d, v8.2d
+	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
+	VMOV V8.D[0], R11
+	CMP $0, R11
+	BNE loop18
+
+loop19:
+	WORD $0x6e67fcc8 // fdiv v8.2d, v6.2d, v7.2d
+	WORD $0x4ee19908 // frintz v8.2d, v8.2d
+	VMOV V6.B16, V9.B16
+	WORD $0x4ee7cd09 // fmls v9.2d, v8.2d, v7.2d
+	WORD $0x6ee9e428 // fcmgt v8.2d, v1.2d, v9.2d
+	WORD $0x4e67d52a // fadd v10.2d, v9.2d, v7.2d
+	WORD $0x6ea81d49 // bit v9.16b, v10.16b, v8.16b
+	WORD $0x6ee6e4e8 // fcmgt v8.2d, v7.2d, v6.2d
+	WORD $0x6ee81d26 // bif v6.16b, v9.16b, v8.16b
+	VMOVQ $0x3cb0000000000000, $0x3cb0000000000000, V8
+	WORD $0x6e68dce7 // fmul v7.2d, v7.2d, v8.2d
+	WORD $0x4e67f4a7 // fmax v7.2d, v5.2d, v7.2d
+	WORD $0x6ee5e4e8 // fcmgt v8.2d, v7.2d, v5.2d
+	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
+	VMOV V8.D[0], R11
+	CMP $0, R11
+	BNE loop19
+
+endif17:
+	WORD $0x6e65fcc7 // fdiv v7.2d, v6.2d, v5.2d
+	WORD $0x4ee198e7 // frintz v7.2d, v7.2d
+	VMOV V6.B16, V8.B16
+	WORD $0x4ee5cce8 // fmls v8.2d, v7.2d, v5.2d
+	WORD $0x6ee8e427 // fcmgt v7.2d, v1.2d, v8.2d
+	WORD $0x4e65d509 // fadd v9.2d, v8.2d, v5.2d
+	WORD $0x6ea71d28 // bit v8.16b, v9.16b, v7.16b
+	WORD $0x6ee6e4a5 // fcmgt v5.2d, v5.2d, v6.2d
+	WORD $0x6ea51cc8 // bit v8.16b, v6.16b, v5.16b
+	VMOVQ $0x8000000000000000, $0x8000000000000000, V5
+	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
+	WORD $0x4ea41d08 // orr v8.16b, v8.16b, v4.16b
+	TST $1, R8
+	BEQ piece20
+	FMOVD F8, 0(R1)
+
+piece20:
+
+endif14:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
+	RET
+
+// func fmodInt32NEON(a *Args)
+TEXT ·fmodInt32NEON(SB), NOSPLIT, $48-8
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $1, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $0, R7, R7
+	ASR $1, R7, R7
+	MOVD 80(R0), R8
+	MOVD $8, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
+
+loop1:
+	MOVD 0(R0), R8
+	LSL $0, R8, R8
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F0, 0(R2)
+
+endif2:
+	CMP $0, R5
+	BNE endif3
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V0.S4]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+
+endif3:
+	CMP $8, R8
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVD 0(R2), F0
+	ADD R3, R2, R2
+	FMOVD 0(R2), F1
+	ADD R3, R2, R2
+	FMOVD 0(R2), F2
+	ADD R3, R2, R2
+	FMOVD 0(R2), F3
+	ADD R3, R2, R2
+	FMOVD 0(R4), F4
+	ADD R5, R4, R4
+	FMOVD 0(R4), F5
+	ADD R5, R4, R4
+	FMOVD 0(R4), F6
+	ADD R5, R4, R4
+	FMOVD 0(R4), F7
+	ADD R5, R4, R4
+	WORD $0x0f20a400 // sxtl v0.2d, v0.2s
+	WORD $0x4e61d800 // scvtf v0.2d, v0.2d
+	WORD $0x0f20a421 // sxtl v1.2d, v1.2s
+	WORD $0x4e61d821 // scvtf v1.2d, v1.2d
+	WORD $0x0f20a442 // sxtl v2.2d, v2.2s
+	WORD $0x4e61d842 // scvtf v2.2d, v2.2d
+	WORD $0x0f20a463 // sxtl v3.2d, v3.2s
+	WORD $0x4e61d863 // scvtf v3.2d, v3.2d
+	WORD $0x0f20a484 // sxtl v4.2d, v4.2s
+	WORD $0x4e61d884 // scvtf v4.2d, v4.2d
+	WORD $0x0f20a4a5 // sxtl v5.2d, v5.2s
+	WORD $0x4e61d8a5 // scvtf v5.2d, v5.2d
+	WORD $0x0f20a4c6 // sxtl v6.2d, v6.2s
+	WORD $0x4e61d8c6 // scvtf v6.2d, v6.2d
+	WORD $0x0f20a4e7 // sxtl v7.2d, v7.2s
+	WORD $0x4e61d8e7 // scvtf v7.2d, v7.2d
+	WORD $0x6e64fc08 // fdiv v8.2d, v0.2d, v4.2d
+	WORD $0x6e65fc29 // fdiv v9.2d, v1.2d, v5.2d
+	WORD $0x6e66fc4a // fdiv v10.2d, v2.2d, v6.2d
+	WORD $0x6e67fc6b // fdiv v11.2d, v3.2d, v7.2d
+	WORD $0x4ee19908 // frintz v8.2d, v8.2d
+	WORD $0x4ee19929 // frintz v9.2d, v9.2d
+	WORD $0x4ee1994a // frintz v10.2d, v10.2d
+	WORD $0x4ee1996b // frintz v11.2d, v11.2d
+	WORD $0x4ee4cd00 // fmls v0.2d, v8.2d, v4.2d
+	WORD $0x4ee5cd21 // fmls v1.2d, v9.2d, v5.2d
+	WORD $0x4ee6cd42 // fmls v2.2d, v10.2d, v6.2d
+	WORD $0x4ee7cd63 // fmls v3.2d, v11.2d, v7.2d
+	WORD $0x4ee1b800 // fcvtzs v0.2d, v0.2d
+	WORD $0x0ea14800 // sqxtn v0.2s, v0.2d
+	WORD $0x4ee1b821 // fcvtzs v1.2d, v1.2d
+	WORD $0x0ea14821 // sqxtn v1.2s, v1.2d
+	WORD $0x4ee1b842 // fcvtzs v2.2d, v2.2d
+	WORD $0x0ea14842 // sqxtn v2.2s, v2.2d
+	WORD $0x4ee1b863 // fcvtzs v3.2d, v3.2d
+	WORD $0x0ea14863 // sqxtn v3.2s, v3.2d
+	FMOVD F0, 0(R1)
+	FMOVD F1, 8(R1)
+	FMOVD F2, 16(R1)
+	FMOVD F3, 24(R1)
+	ADD $32, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
+	BGE loop4
+
+endif5:
+	CMP $2, R8
+	BLT endif6
+
+loop7:
+	FMOVD 0(R2), F0
+	ADD R3, R2, R2
+	FMOVD 0(R4), F1
+	ADD R5, R4, R4
+	WORD $0x0f20a400 // sxtl v0.2d, v0.2s
+	WORD $0x4e61d800 // scvtf v0.2d, v0.2d
+	WORD $0x0f20a421 // sxtl v1.2d, v1.2s
+	WORD $0x4e61d821 // scvtf v1.2d, v1.2d
+	WORD $0x6e61fc02 // fdiv v2.2d, v0.2d, v1.2d
+	WORD $0x4ee19842 // frintz v2.2d, v2.2d
+	WORD $0x4ee1cc40 // fmls v0.2d, v2.2d, v1.2d
+	WORD $0x4ee1b800 // fcvtzs v0.2d, v0.2d
+	WORD $0x0ea14800 // sqxtn v0.2s, v0.2d
+	FMOVD F0, 0(R1)
+	ADD $8, R1, R1
+	ADD $-2, R8, R8
+	CMP $2, R8
+	BGE loop7
+
+endif6:
+	CMP $0, R8
+	BLE endif8
+	VMOVI $0, V0.B16
+	LSL $2, R8, R11
+	ADD R2, R11, R11
+	TST $1, R8
+	BEQ piece9
+	SUB $4, R11, R11
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R11), V0.S[0]
+
+piece9:
+	VMOVI $0, V1.B16
+	LSL $2, R8, R11
+	ADD R4, R11, R11
+	TST $1, R8
+	BEQ piece10
+	SUB $4, R11, R11
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R11), V1.S[0]
+
+piece10:
+	WORD $0x0f20a400 // sxtl v0.2d, v0.2s
+	WORD $0x4e61d800 // scvtf v0.2d, v0.2d
+	WORD $0x0f20a421 // sxtl v1.2d, v1.2s
+	WORD $0x4e61d821 // scvtf v1.2d, v1.2d
+	WORD $0x6e61fc02 // fdiv v2.2d, v0.2d, v1.2d
+	WORD $0x4ee19842 // frintz v2.2d, v2.2d
+	WORD $0x4ee1cc40 // fmls v0.2d, v2.2d, v1.2d
+	WORD $0x4ee1b800 // fcvtzs v0.2d, v0.2d
+	WORD $0x0ea14800 // sqxtn v0.2s, v0.2d
+	TST $1, R8
+	BEQ piece11
+	FMOVS F0, 0(R1)
+
+piece11:
+
+endif8:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2

@@ -10,8 +10,8 @@ var FloorDivide = Op{}
 // TruncDivide holds that op's loops.
 var TruncDivide = Op{}
 
-// Fmod holds that op's loops.
-var Fmod = Op{}
-
 // Remainder holds that op's loops.
 var Remainder = Op{}
+
+// Fmod holds that op's loops.
+var Fmod = Op{}

@@ -14,7 +14,18 @@ import (
 func (k *Engine) Add(out, a, b *strided.Tensor) error { return k.apply(&add, out, a, b) }
 
 // Add is [Engine.Add] as a step of a chain.
-func (x Expr) Add(y Operand) Expr { return add.of(x, y) }
+func (x Expr) Add(y Operand) Expr { return add.of(x, y).absorb("Mul", &mulThenAdd) }
+
+// mulThenAdd saves a chain one pass over its tile. It rounds twice, and so has the bits of the two ops.
+var mulThenAdd = dispatch.Op{Name: "MulThenAdd", Vector: &asm.MulThenAdd, Scalar: scalar.Loop(
+	func(dtype strided.DType, a *asm.Args) {
+		if dtype == strided.Float32 {
+			scalar.Each3(a, func(a, b, c float32) float32 { return float32(a*b) + c })
+		} else {
+			scalar.Each3(a, func(a, b, c float64) float64 { return float64(a*b) + c })
+		}
+	},
+)}
 
 var add = elementwise{onBools: &logicalOr, Op: dispatch.Op{Name: "Add", Vector: &asm.Add, Scalar: &scalar.Binary{
 	Int:     func(a, b int64) int64 { return a + b },

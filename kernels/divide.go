@@ -117,31 +117,41 @@ func checkDivisor(a, b *strided.Tensor) error {
 func findZero(x *strided.Tensor, first unsafe.Pointer, order, index []int) bool {
 	size := x.DType().Size()
 	if len(order) == 0 {
-		return isZero(first, size)
+		return zeroInRun(first, size, 1, 0) == 0
 	}
 	d := order[0]
 	count, step := x.Dim(d), x.Stride(d)*size
 	if step == 0 {
 		count = 1
 	}
-	for i := range count {
-		at := unsafe.Add(first, i*step)
-		if len(order) == 1 && isZero(at, size) || len(order) > 1 && findZero(x, at, order[1:], index) {
-			index[d] = i
+	if len(order) == 1 {
+		index[d] = zeroInRun(first, size, count, step)
+		return index[d] < count
+	}
+	for index[d] = range count {
+		if findZero(x, unsafe.Add(first, index[d]*step), order[1:], index) {
 			return true
 		}
 	}
 	return false
 }
 
-func isZero(integer unsafe.Pointer, size int) bool {
+// zeroInRun returns the place of the first zero among integers of the given size, or count if there is none.
+func zeroInRun(first unsafe.Pointer, size, count, step int) int {
 	switch size {
 	case 1:
-		return *(*uint8)(integer) == 0
+		return firstZero[uint8](first, count, step)
 	case 2:
-		return *(*uint16)(integer) == 0
+		return firstZero[uint16](first, count, step)
 	case 4:
-		return *(*uint32)(integer) == 0
+		return firstZero[uint32](first, count, step)
 	}
-	return *(*uint64)(integer) == 0
+	return firstZero[uint64](first, count, step)
+}
+
+func firstZero[T scalar.Real](first unsafe.Pointer, count, step int) (i int) {
+	for i < count && *(*T)(unsafe.Add(first, i*step)) != 0 {
+		i++
+	}
+	return i
 }

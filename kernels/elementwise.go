@@ -148,6 +148,9 @@ func (op *elementwise) resolve(out strided.DType, in []*strided.Tensor) (*elemen
 
 // widen returns a dtype to compute on that is at least as wide as both the inputs' and the output's.
 func (op *elementwise) widen(inputs, out strided.DType) strided.DType {
+	if op.divides && inputs.Kind() == strided.KindInt && inputs.Size() < 4 {
+		inputs = strided.Int32 // which has the vector loops
+	}
 	if inputs.Kind() == strided.KindInt && out.Kind() > strided.KindInt {
 		switch {
 		case op.divides || !op.Scalar.Takes(strided.KindFloat): // these have a meaning of their own on integers

@@ -10,12 +10,11 @@ func exactFiles() []output.File {
 }
 
 func arithFile() output.File {
-	mul := binary("Mul", vec.Value.Mul, floats, narrow, complexes, []dtype{c32}, signless)
-	mul.complexBody = func(in ...vec.Value) vec.Value { return mulComplex(in[0], in[1]) }
 	return elementwiseFile("arith",
 		binary("Add", vec.Value.Add, floats, narrow, complexes, []dtype{c32}, signless),
 		binary("Sub", vec.Value.Sub, floats, narrow, complexes, []dtype{c32}, signless),
-		mul,
+		binary("Mul", vec.Value.Mul, floats, narrow, signless).besides(mulComplex, c32, c64, c128),
+		ternary("MulThenAdd", func(a, b, c vec.Value) vec.Value { return a.Mul(b).Add(c) }, floats),
 		binary("Div", vec.Value.Div, floats, narrow),
 		unary("Neg", vec.Value.Neg, floats, complexes, signless),
 		unary("Abs", vec.Value.Abs, floats, signed).keeping(unsigned),
@@ -57,7 +56,8 @@ func conj(z vec.Value) vec.Value {
 }
 
 // mulComplex returns z*re(w) + iz*im(w).
-func mulComplex(z, w vec.Value) vec.Value {
+func mulComplex(in ...vec.Value) vec.Value {
+	z, w := in[0], in[1]
 	re, im := w.Parts()
 	iz := conj(z).Swap(z.Type.Size())
 	return z.MulAdd(re, iz.Mul(im))

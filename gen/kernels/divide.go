@@ -2,22 +2,46 @@ package kernels
 
 import (
 	"math"
+	"slices"
 
-	"github.com/stridewise/stridewise/gen/machine"
 	"github.com/stridewise/stridewise/gen/output"
 	"github.com/stridewise/stridewise/gen/vec"
 )
 
 func divideFile() output.File {
-	// A float32 quotient may round to a whole number that the true one falls short of.
-	floorQuotient, truncQuotient := binary("FloorDivide", floorDivide, floats), binary("TruncDivide", truncDivide, floats)
-	floorQuotient.inFloat64, truncQuotient.inFloat64 = true, true
 	return elementwiseFile("divide",
-		floorQuotient,
-		truncQuotient,
-		binary("Fmod", fmod, floats),
-		binary("Remainder", remainder, floats),
+		// A float32 quotient may round to a whole number that the true one falls short of.
+		binary("FloorDivide", floorDivide, floats).inFloat64().onInt32(wholeQuotient(vec.Value.Floor)),
+		binary("TruncDivide", truncDivide, floats).inFloat64().onInt32(wholeQuotient(vec.Value.Trunc)),
+		binary("Remainder", remainder, floats).onInt32(wholeRemainder(vec.Value.Floor)),
+		binary("Fmod", fmod, floats).onInt32(wholeRemainder(vec.Value.Trunc)),
 	)
+}
+
+// inFloat64 has an op compute on float64s, whatever its dtype.
+func (op elementwise) inFloat64() elementwise {
+	op.wide = op.dtypes
+	return op
+}
+
+// onInt32 adds a loop for int32s. No hardware divides vectors of them, but float64 does so exactly.
+func (op elementwise) onInt32(body formula) elementwise {
+	op.wide = append(slices.Clone(op.wide), i32)
+	return op.besides(body, i32)
+}
+
+func wholeQuotient(round func(vec.Value) vec.Value) formula {
+	return func(in ...vec.Value) vec.Value {
+		q := round(in[0].Div(in[1]))
+		return q.Equal(0x1p31).Select(-0x1p31, q).To(vec.I32) // the least int32 over -1 wraps
+	}
+}
+
+func wholeRemainder(round func(vec.Value) vec.Value) formula {
+	return func(in ...vec.Value) vec.Value {
+		a, b := in[0], in[1]
+		return round(a.Div(b)).NegMulAdd(b, a).To(vec.I32)
+	}
 }
 
 func truncDivide(a, b vec.Value) vec.Value { return a.Div(b).Trunc() }
@@ -51,10 +75,10 @@ func modulus(a, b vec.Value) vec.Value {
 	isFar := func(step vec.Value) vec.Mask { return left.GreaterEqual(step.Mul(base)) }
 	f.Rarely(isFar(b).Any(), func() {
 		step := b.Var()
-		f.DoWhile(anyLane(func() vec.Mask { return isFar(step) }), func() {
+		f.DoWhile(vec.Anew(func() vec.Condition { return isFar(step).Any() }), func() {
 			step.Set(isFar(step).Select(step.Mul(base), step))
 		})
-		f.DoWhile(anyLane(func() vec.Mask { return step.Greater(b) }), func() {
+		f.DoWhile(vec.Anew(func() vec.Condition { return step.Greater(b).Any() }), func() {
 			left.Set(reduceOnce(left, step))
 			step.Set(step.Mul(1 / base).AtLeast(b))
 		})
@@ -67,9 +91,4 @@ func reduceOnce(a, b vec.Value) vec.Value {
 	left := a.Div(b).Trunc().NegMulAdd(b, a)
 	left = left.Less(0).Select(left.Add(b), left)
 	return a.Less(b).Select(a, left) // b may be infinite
-}
-
-// anyLane is the condition that a mask, computed anew for each test, is true somewhere.
-func anyLane(mask func() vec.Mask) vec.Condition {
-	return func(want bool, to *machine.Label) { mask().Any()(want, to) }
 }

@@ -15,16 +15,16 @@ type elementwise struct {
 	arity  int
 	dtypes []dtype
 	body   formula
-	// complexBody, if set, takes the place of body on pairs of lanes.
-	complexBody formula
+	// others holds the dtypes that have another body.
+	others map[dtype]formula
 	// fixed holds the operands, the output first, that have one dtype in all the op's loops.
 	fixed map[int]dtype
 	// loopOf, if set, gives the dtype whose loop serves another.
 	loopOf func(dtype) dtype
 	// unchanged lists more dtypes, on which the op is a copy.
 	unchanged []dtype
-	// inFloat64 is for a body that needs float64's precision on float32s too.
-	inFloat64 bool
+	// wide lists the dtypes whose inputs reach the body as float64s.
+	wide []dtype
 }
 
 // A formula computes a bundle of results from a bundle of each input.
@@ -49,6 +49,15 @@ func ternary(name string, body func(x, y, z vec.Value) vec.Value, dtypes ...[]dt
 // fixing gives some operands, where 0 is the output, the same dtype in every loop.
 func (op elementwise) fixing(fixed map[int]dtype) elementwise {
 	op.fixed = fixed
+	return op
+}
+
+// besides adds dtypes that have a body of their own.
+func (op elementwise) besides(body formula, dtypes ...dtype) elementwise {
+	op.dtypes, op.others = slices.Concat(op.dtypes, dtypes), map[dtype]formula{}
+	for _, d := range dtypes {
+		op.others[d] = body
+	}
 	return op
 }
 
@@ -102,13 +111,13 @@ func (op elementwise) describe(f *vec.Func, d dtype) {
 	for i, fixed := range op.fixed {
 		types[i] = fixed.lane
 	}
-	body := op.body
-	if d.parts == 2 && op.complexBody != nil {
-		body = op.complexBody
+	body := op.others[d]
+	if body == nil {
+		body = op.body
 	}
 	f.Fit(types...)
 	switch {
-	case op.inFloat64:
+	case slices.Contains(op.wide, d):
 		f.Fit(vec.F64)
 		body = widened(body, vec.F64)
 	case d == bf16 && op.fixed == nil:
@@ -129,9 +138,7 @@ func (op elementwise) describe(f *vec.Func, d dtype) {
 func widened(body formula, wide vec.Type) formula {
 	return func(in ...vec.Value) vec.Value {
 		for i, x := range in {
-			if x.Type.IsFloat() {
-				in[i] = x.To(wide)
-			}
+			in[i] = x.To(wide)
 		}
 		return body(in...)
 	}

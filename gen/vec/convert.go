@@ -45,6 +45,9 @@ func (x Value) SplitBF16() (even, odd Value) {
 // JoinBF16 undoes SplitBF16, and rounds as RoundToBF16 does.
 func JoinBF16(even, odd Value) Value {
 	low, high := even.roundHighHalf().Shr(16), odd.roundHighHalf()
+	if !high.has(machine.Blend) {
+		return high.And(highHalf).Or(low).As(BF16)
+	}
 	return high.Like(highHalf).Blend(high, low).As(BF16)
 }
 
@@ -75,6 +78,9 @@ func (x Value) Saturate(t Type) Value {
 // Confine is Saturate without the conversion, for an integer type whose every value the float can hold.
 func (x Value) Confine(t Type) Value {
 	low, end := limits(t)
+	if low == 0 && !x.has(machine.Maximum) { // the cheap maximum of such a machine gives its second operand for NaN
+		return x.Apply(machine.Max, 0).AtMost(end - 1)
+	}
 	return x.IsNaN().Select(0, x).AtLeast(low).AtMost(end - 1)
 }
 

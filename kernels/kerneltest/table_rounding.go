@@ -32,7 +32,7 @@ func roundingOps() []Op {
 
 // division completes the row of an op that refuses to divide an integer by zero.
 func division(op Op, f Binary) Op {
-	op.DTypes, op.Vector = Reals, Floats
+	op.DTypes, op.Vector = Reals, Except(Reals, strided.Uint32, strided.Int64, strided.Uint64)
 	op.Domain = func(_ strided.DType, input int) Domain { return Domain{NonZero: input == 1} }
 	op.Refusals = func(g *Gen) []Refusal {
 		if g.DType.Kind() != strided.KindInt {

@@ -1177,8 +1177,11 @@ endif8:
 // func eqFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·eqFloat32AVX512(SB), NOSPLIT, $192-8
-	VBROADCASTSS bits_01010101<>+0(SB), Z0
+	VBROADCASTSS bits_00000001<>+0(SB), Z0
 	VXORPS       X1, X1, X1
+	VMOVUPS      table_64d62767501e<>+0(SB), Z2
+	VBROADCASTSS bits_01010101<>+0(SB), Z3
+	VXORPS       X4, X4, X4
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -1214,12 +1217,12 @@ loop1:
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
 	ADDQ         R13, CX
-	VBROADCASTSS (CX), Z2
+	VBROADCASTSS (CX), Z5
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
-	VMOVUPS      Z2, (CX)
+	VMOVUPS      Z5, (CX)
 
 endif2:
 	CMPQ         DI, $+0
@@ -1228,12 +1231,12 @@ endif2:
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
 	ADDQ         R13, SI
-	VBROADCASTSS (SI), Z2
+	VBROADCASTSS (SI), Z5
 	LEAQ         (SP), SI
 	ADDQ         $+63, SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
-	VMOVUPS      Z2, (SI)
+	VMOVUPS      Z5, (SI)
 
 endif3:
 	CMPQ    R9, $+64
@@ -1241,80 +1244,67 @@ endif3:
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS   (CX), Z2
+	VMOVUPS   (CX), Z5
 	ADDQ      DX, CX
-	VMOVUPS   (CX), Z3
+	VMOVUPS   (CX), Z6
 	ADDQ      DX, CX
-	VMOVUPS   (CX), Z4
+	VMOVUPS   (CX), Z7
 	ADDQ      DX, CX
+	VMOVUPS   (CX), Z8
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Z9
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z10
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z11
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z12
+	ADDQ      DI, SI
+	VCMPPS    $0x00, Z9, Z5, K2
+	VCMPPS    $0x00, Z10, Z6, K3
+	VCMPPS    $0x00, Z11, Z7, K4
+	VCMPPS    $0x00, Z12, Z8, K5
+	VPBLENDMD Z0, Z1, K2, Z5
+	VPBLENDMD Z0, Z1, K3, Z6
+	VPBLENDMD Z0, Z1, K4, Z7
+	VPBLENDMD Z0, Z1, K5, Z8
+	VPACKSSDW Z6, Z5, Z6
+	VPACKSSDW Z8, Z7, Z8
+	VPACKUSWB Z8, Z6, Z8
+	VPERMD    Z8, Z2, Z8
+	VMOVUPS   Z8, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-64, R9
+	CMPQ      R9, $+64
+	JGE       loop4
+
+endif5:
+	CMPQ R9, $+16
+	JLT  endif6
+
+loop7:
 	VMOVUPS   (CX), Z5
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z6
 	ADDQ      DI, SI
-	VMOVUPS   (SI), Z7
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z8
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z9
-	ADDQ      DI, SI
-	VCMPPS    $0x00, Z6, Z2, K2
-	VCMPPS    $0x00, Z7, Z3, K3
-	VCMPPS    $0x00, Z8, Z4, K4
-	VCMPPS    $0x00, Z9, Z5, K5
-	VPBLENDMB Z0, Z1, K2, Z2
-	VPBLENDMB Z0, Z1, K3, Z3
-	VPBLENDMB Z0, Z1, K4, Z4
-	VPBLENDMB Z0, Z1, K5, Z5
-	MOVQ      112(AX), R13
-	SUBQ      $+1, R13
-	ORQ       $+63, R13
-	TESTQ     R13, BX
-	JNE       endif7
-	VMOVNTPS  X2, (BX)
-	VMOVNTPS  X3, 16(BX)
-	VMOVNTPS  X4, 32(BX)
-	VMOVNTPS  X5, 48(BX)
-	JMP       endif6
-
-endif7:
-	VMOVUPS X2, (BX)
-	VMOVUPS X3, 16(BX)
-	VMOVUPS X4, 32(BX)
-	VMOVUPS X5, 48(BX)
-
-endif6:
-	ADDQ $+64, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+16
-	JLT  endif8
-
-loop9:
-	VMOVUPS   (CX), Z2
-	ADDQ      DX, CX
-	VMOVUPS   (SI), Z3
-	ADDQ      DI, SI
-	VCMPPS    $0x00, Z3, Z2, K2
-	VPBLENDMB Z0, Z1, K2, Z2
-	VMOVUPS   X2, (BX)
+	VCMPPS    $0x00, Z6, Z5, K2
+	VPBLENDMB Z3, Z4, K2, Z5
+	VMOVUPS   X5, (BX)
 	ADDQ      $+16, BX
 	ADDQ      $-16, R9
 	CMPQ      R9, $+16
-	JGE       loop9
+	JGE       loop7
+
+endif6:
+	CMPQ        R9, $+0
+	JLE         endif8
+	VMOVDQU32.Z (CX), K1, Z5
+	VMOVDQU32.Z (SI), K1, Z6
+	VCMPPS      $0x00, Z6, Z5, K2
+	VPBLENDMB   Z3, Z4, K2, Z5
+	VMOVDQU8    X5, K1, (BX)
 
 endif8:
-	CMPQ        R9, $+0
-	JLE         endif10
-	VMOVDQU32.Z (CX), K1, Z2
-	VMOVDQU32.Z (SI), K1, Z3
-	VCMPPS      $0x00, Z3, Z2, K2
-	VPBLENDMB   Z0, Z1, K2, Z2
-	VMOVDQU8    X2, K1, (BX)
-
-endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -1324,6 +1314,19 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+DATA bits_00000001<>+0(SB)/4, $0x00000001
+GLOBL bits_00000001<>(SB), RODATA|NOPTR, $4
+
+DATA table_64d62767501e<>+0(SB)/8, $0x0000000400000000
+DATA table_64d62767501e<>+8(SB)/8, $0x0000000c00000008
+DATA table_64d62767501e<>+16(SB)/8, $0x0000000500000001
+DATA table_64d62767501e<>+24(SB)/8, $0x0000000d00000009
+DATA table_64d62767501e<>+32(SB)/8, $0x0000000600000002
+DATA table_64d62767501e<>+40(SB)/8, $0x0000000e0000000a
+DATA table_64d62767501e<>+48(SB)/8, $0x0000000700000003
+DATA table_64d62767501e<>+56(SB)/8, $0x0000000f0000000b
+GLOBL table_64d62767501e<>(SB), RODATA|NOPTR, $64
 
 // func eqFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -1616,8 +1619,11 @@ endif10:
 // func eqInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·eqInt16AVX512(SB), NOSPLIT, $192-8
-	VBROADCASTSS bits_01010101<>+0(SB), Z0
+	VBROADCASTSS bits_00010001<>+0(SB), Z0
 	VXORPS       X1, X1, X1
+	VMOVUPS      table_8a036d3835a4<>+0(SB), Z2
+	VBROADCASTSS bits_01010101<>+0(SB), Z3
+	VXORPS       X4, X4, X4
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -1653,12 +1659,12 @@ loop1:
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
 	ADDQ         R13, CX
-	VPBROADCASTW (CX), Z2
+	VPBROADCASTW (CX), Z5
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
-	VMOVUPS      Z2, (CX)
+	VMOVUPS      Z5, (CX)
 
 endif2:
 	CMPQ         DI, $+0
@@ -1667,12 +1673,12 @@ endif2:
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
 	ADDQ         R13, SI
-	VPBROADCASTW (SI), Z2
+	VPBROADCASTW (SI), Z5
 	LEAQ         (SP), SI
 	ADDQ         $+63, SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
-	VMOVUPS      Z2, (SI)
+	VMOVUPS      Z5, (SI)
 
 endif3:
 	CMPQ    R9, $+128
@@ -1680,80 +1686,68 @@ endif3:
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS   (CX), Z2
+	VMOVUPS   (CX), Z5
 	ADDQ      DX, CX
-	VMOVUPS   (CX), Z3
+	VMOVUPS   (CX), Z6
 	ADDQ      DX, CX
-	VMOVUPS   (CX), Z4
+	VMOVUPS   (CX), Z7
 	ADDQ      DX, CX
+	VMOVUPS   (CX), Z8
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Z9
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z10
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z11
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z12
+	ADDQ      DI, SI
+	VPCMPW    $0x00, Z9, Z5, K2
+	VPCMPW    $0x00, Z10, Z6, K3
+	VPCMPW    $0x00, Z11, Z7, K4
+	VPCMPW    $0x00, Z12, Z8, K5
+	VPBLENDMW Z0, Z1, K2, Z5
+	VPBLENDMW Z0, Z1, K3, Z6
+	VPBLENDMW Z0, Z1, K4, Z7
+	VPBLENDMW Z0, Z1, K5, Z8
+	VPACKUSWB Z6, Z5, Z6
+	VPERMD    Z6, Z2, Z6
+	VPACKUSWB Z8, Z7, Z8
+	VPERMD    Z8, Z2, Z8
+	VMOVUPS   Z6, (BX)
+	VMOVUPS   Z8, 64(BX)
+	ADDQ      $+128, BX
+	ADDQ      $-128, R9
+	CMPQ      R9, $+128
+	JGE       loop4
+
+endif5:
+	CMPQ R9, $+32
+	JLT  endif6
+
+loop7:
 	VMOVUPS   (CX), Z5
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z6
 	ADDQ      DI, SI
-	VMOVUPS   (SI), Z7
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z8
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z9
-	ADDQ      DI, SI
-	VPCMPW    $0x00, Z6, Z2, K2
-	VPCMPW    $0x00, Z7, Z3, K3
-	VPCMPW    $0x00, Z8, Z4, K4
-	VPCMPW    $0x00, Z9, Z5, K5
-	VPBLENDMB Z0, Z1, K2, Z2
-	VPBLENDMB Z0, Z1, K3, Z3
-	VPBLENDMB Z0, Z1, K4, Z4
-	VPBLENDMB Z0, Z1, K5, Z5
-	MOVQ      112(AX), R13
-	SUBQ      $+1, R13
-	ORQ       $+63, R13
-	TESTQ     R13, BX
-	JNE       endif7
-	VMOVNTPS  Y2, (BX)
-	VMOVNTPS  Y3, 32(BX)
-	VMOVNTPS  Y4, 64(BX)
-	VMOVNTPS  Y5, 96(BX)
-	JMP       endif6
-
-endif7:
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
-	VMOVUPS Y4, 64(BX)
-	VMOVUPS Y5, 96(BX)
-
-endif6:
-	ADDQ $+128, BX
-	ADDQ $-128, R9
-	CMPQ R9, $+128
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+32
-	JLT  endif8
-
-loop9:
-	VMOVUPS   (CX), Z2
-	ADDQ      DX, CX
-	VMOVUPS   (SI), Z3
-	ADDQ      DI, SI
-	VPCMPW    $0x00, Z3, Z2, K2
-	VPBLENDMB Z0, Z1, K2, Z2
-	VMOVUPS   Y2, (BX)
+	VPCMPW    $0x00, Z6, Z5, K2
+	VPBLENDMB Z3, Z4, K2, Z5
+	VMOVUPS   Y5, (BX)
 	ADDQ      $+32, BX
 	ADDQ      $-32, R9
 	CMPQ      R9, $+32
-	JGE       loop9
+	JGE       loop7
+
+endif6:
+	CMPQ        R9, $+0
+	JLE         endif8
+	VMOVDQU16.Z (CX), K1, Z5
+	VMOVDQU16.Z (SI), K1, Z6
+	VPCMPW      $0x00, Z6, Z5, K2
+	VPBLENDMB   Z3, Z4, K2, Z5
+	VMOVDQU8    Y5, K1, (BX)
 
 endif8:
-	CMPQ        R9, $+0
-	JLE         endif10
-	VMOVDQU16.Z (CX), K1, Z2
-	VMOVDQU16.Z (SI), K1, Z3
-	VPCMPW      $0x00, Z3, Z2, K2
-	VPBLENDMB   Z0, Z1, K2, Z2
-	VMOVDQU8    Y2, K1, (BX)
-
-endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -1764,11 +1758,27 @@ endif10:
 	VZEROUPPER
 	RET
 
+DATA bits_00010001<>+0(SB)/4, $0x00010001
+GLOBL bits_00010001<>(SB), RODATA|NOPTR, $4
+
+DATA table_8a036d3835a4<>+0(SB)/8, $0x0000000100000000
+DATA table_8a036d3835a4<>+8(SB)/8, $0x0000000500000004
+DATA table_8a036d3835a4<>+16(SB)/8, $0x0000000900000008
+DATA table_8a036d3835a4<>+24(SB)/8, $0x0000000d0000000c
+DATA table_8a036d3835a4<>+32(SB)/8, $0x0000000300000002
+DATA table_8a036d3835a4<>+40(SB)/8, $0x0000000700000006
+DATA table_8a036d3835a4<>+48(SB)/8, $0x0000000b0000000a
+DATA table_8a036d3835a4<>+56(SB)/8, $0x0000000f0000000e
+GLOBL table_8a036d3835a4<>(SB), RODATA|NOPTR, $64
+
 // func eqInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·eqInt32AVX512(SB), NOSPLIT, $192-8
-	VBROADCASTSS bits_01010101<>+0(SB), Z0
+	VBROADCASTSS bits_00000001<>+0(SB), Z0
 	VXORPS       X1, X1, X1
+	VMOVUPS      table_64d62767501e<>+0(SB), Z2
+	VBROADCASTSS bits_01010101<>+0(SB), Z3
+	VXORPS       X4, X4, X4
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -1804,12 +1814,12 @@ loop1:
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
 	ADDQ         R13, CX
-	VBROADCASTSS (CX), Z2
+	VBROADCASTSS (CX), Z5
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
-	VMOVUPS      Z2, (CX)
+	VMOVUPS      Z5, (CX)
 
 endif2:
 	CMPQ         DI, $+0
@@ -1818,12 +1828,12 @@ endif2:
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
 	ADDQ         R13, SI
-	VBROADCASTSS (SI), Z2
+	VBROADCASTSS (SI), Z5
 	LEAQ         (SP), SI
 	ADDQ         $+63, SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
-	VMOVUPS      Z2, (SI)
+	VMOVUPS      Z5, (SI)
 
 endif3:
 	CMPQ    R9, $+64
@@ -1831,80 +1841,67 @@ endif3:
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS   (CX), Z2
+	VMOVUPS   (CX), Z5
 	ADDQ      DX, CX
-	VMOVUPS   (CX), Z3
+	VMOVUPS   (CX), Z6
 	ADDQ      DX, CX
-	VMOVUPS   (CX), Z4
+	VMOVUPS   (CX), Z7
 	ADDQ      DX, CX
+	VMOVUPS   (CX), Z8
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Z9
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z10
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z11
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z12
+	ADDQ      DI, SI
+	VPCMPD    $0x00, Z9, Z5, K2
+	VPCMPD    $0x00, Z10, Z6, K3
+	VPCMPD    $0x00, Z11, Z7, K4
+	VPCMPD    $0x00, Z12, Z8, K5
+	VPBLENDMD Z0, Z1, K2, Z5
+	VPBLENDMD Z0, Z1, K3, Z6
+	VPBLENDMD Z0, Z1, K4, Z7
+	VPBLENDMD Z0, Z1, K5, Z8
+	VPACKSSDW Z6, Z5, Z6
+	VPACKSSDW Z8, Z7, Z8
+	VPACKUSWB Z8, Z6, Z8
+	VPERMD    Z8, Z2, Z8
+	VMOVUPS   Z8, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-64, R9
+	CMPQ      R9, $+64
+	JGE       loop4
+
+endif5:
+	CMPQ R9, $+16
+	JLT  endif6
+
+loop7:
 	VMOVUPS   (CX), Z5
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z6
 	ADDQ      DI, SI
-	VMOVUPS   (SI), Z7
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z8
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z9
-	ADDQ      DI, SI
-	VPCMPD    $0x00, Z6, Z2, K2
-	VPCMPD    $0x00, Z7, Z3, K3
-	VPCMPD    $0x00, Z8, Z4, K4
-	VPCMPD    $0x00, Z9, Z5, K5
-	VPBLENDMB Z0, Z1, K2, Z2
-	VPBLENDMB Z0, Z1, K3, Z3
-	VPBLENDMB Z0, Z1, K4, Z4
-	VPBLENDMB Z0, Z1, K5, Z5
-	MOVQ      112(AX), R13
-	SUBQ      $+1, R13
-	ORQ       $+63, R13
-	TESTQ     R13, BX
-	JNE       endif7
-	VMOVNTPS  X2, (BX)
-	VMOVNTPS  X3, 16(BX)
-	VMOVNTPS  X4, 32(BX)
-	VMOVNTPS  X5, 48(BX)
-	JMP       endif6
-
-endif7:
-	VMOVUPS X2, (BX)
-	VMOVUPS X3, 16(BX)
-	VMOVUPS X4, 32(BX)
-	VMOVUPS X5, 48(BX)
-
-endif6:
-	ADDQ $+64, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+16
-	JLT  endif8
-
-loop9:
-	VMOVUPS   (CX), Z2
-	ADDQ      DX, CX
-	VMOVUPS   (SI), Z3
-	ADDQ      DI, SI
-	VPCMPD    $0x00, Z3, Z2, K2
-	VPBLENDMB Z0, Z1, K2, Z2
-	VMOVUPS   X2, (BX)
+	VPCMPD    $0x00, Z6, Z5, K2
+	VPBLENDMB Z3, Z4, K2, Z5
+	VMOVUPS   X5, (BX)
 	ADDQ      $+16, BX
 	ADDQ      $-16, R9
 	CMPQ      R9, $+16
-	JGE       loop9
+	JGE       loop7
+
+endif6:
+	CMPQ        R9, $+0
+	JLE         endif8
+	VMOVDQU32.Z (CX), K1, Z5
+	VMOVDQU32.Z (SI), K1, Z6
+	VPCMPD      $0x00, Z6, Z5, K2
+	VPBLENDMB   Z3, Z4, K2, Z5
+	VMOVDQU8    X5, K1, (BX)
 
 endif8:
-	CMPQ        R9, $+0
-	JLE         endif10
-	VMOVDQU32.Z (CX), K1, Z2
-	VMOVDQU32.Z (SI), K1, Z3
-	VPCMPD      $0x00, Z3, Z2, K2
-	VPBLENDMB   Z0, Z1, K2, Z2
-	VMOVDQU8    X2, K1, (BX)
-
-endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -3211,8 +3208,11 @@ endif8:
 // func neFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·neFloat32AVX512(SB), NOSPLIT, $192-8
-	VBROADCASTSS bits_01010101<>+0(SB), Z0
+	VBROADCASTSS bits_00000001<>+0(SB), Z0
 	VXORPS       X1, X1, X1
+	VMOVUPS      table_64d62767501e<>+0(SB), Z2
+	VBROADCASTSS bits_01010101<>+0(SB), Z3
+	VXORPS       X4, X4, X4
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -3248,12 +3248,12 @@ loop1:
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
 	ADDQ         R13, CX
-	VBROADCASTSS (CX), Z2
+	VBROADCASTSS (CX), Z5
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
-	VMOVUPS      Z2, (CX)
+	VMOVUPS      Z5, (CX)
 
 endif2:
 	CMPQ         DI, $+0
@@ -3262,12 +3262,12 @@ endif2:
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
 	ADDQ         R13, SI
-	VBROADCASTSS (SI), Z2
+	VBROADCASTSS (SI), Z5
 	LEAQ         (SP), SI
 	ADDQ         $+63, SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
-	VMOVUPS      Z2, (SI)
+	VMOVUPS      Z5, (SI)
 
 endif3:
 	CMPQ    R9, $+64
@@ -3275,80 +3275,67 @@ endif3:
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS   (CX), Z2
+	VMOVUPS   (CX), Z5
 	ADDQ      DX, CX
-	VMOVUPS   (CX), Z3
+	VMOVUPS   (CX), Z6
 	ADDQ      DX, CX
-	VMOVUPS   (CX), Z4
+	VMOVUPS   (CX), Z7
 	ADDQ      DX, CX
+	VMOVUPS   (CX), Z8
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Z9
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z10
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z11
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z12
+	ADDQ      DI, SI
+	VCMPPS    $0x04, Z9, Z5, K2
+	VCMPPS    $0x04, Z10, Z6, K3
+	VCMPPS    $0x04, Z11, Z7, K4
+	VCMPPS    $0x04, Z12, Z8, K5
+	VPBLENDMD Z0, Z1, K2, Z5
+	VPBLENDMD Z0, Z1, K3, Z6
+	VPBLENDMD Z0, Z1, K4, Z7
+	VPBLENDMD Z0, Z1, K5, Z8
+	VPACKSSDW Z6, Z5, Z6
+	VPACKSSDW Z8, Z7, Z8
+	VPACKUSWB Z8, Z6, Z8
+	VPERMD    Z8, Z2, Z8
+	VMOVUPS   Z8, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-64, R9
+	CMPQ      R9, $+64
+	JGE       loop4
+
+endif5:
+	CMPQ R9, $+16
+	JLT  endif6
+
+loop7:
 	VMOVUPS   (CX), Z5
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z6
 	ADDQ      DI, SI
-	VMOVUPS   (SI), Z7
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z8
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z9
-	ADDQ      DI, SI
-	VCMPPS    $0x04, Z6, Z2, K2
-	VCMPPS    $0x04, Z7, Z3, K3
-	VCMPPS    $0x04, Z8, Z4, K4
-	VCMPPS    $0x04, Z9, Z5, K5
-	VPBLENDMB Z0, Z1, K2, Z2
-	VPBLENDMB Z0, Z1, K3, Z3
-	VPBLENDMB Z0, Z1, K4, Z4
-	VPBLENDMB Z0, Z1, K5, Z5
-	MOVQ      112(AX), R13
-	SUBQ      $+1, R13
-	ORQ       $+63, R13
-	TESTQ     R13, BX
-	JNE       endif7
-	VMOVNTPS  X2, (BX)
-	VMOVNTPS  X3, 16(BX)
-	VMOVNTPS  X4, 32(BX)
-	VMOVNTPS  X5, 48(BX)
-	JMP       endif6
-
-endif7:
-	VMOVUPS X2, (BX)
-	VMOVUPS X3, 16(BX)
-	VMOVUPS X4, 32(BX)
-	VMOVUPS X5, 48(BX)
-
-endif6:
-	ADDQ $+64, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+16
-	JLT  endif8
-
-loop9:
-	VMOVUPS   (CX), Z2
-	ADDQ      DX, CX
-	VMOVUPS   (SI), Z3
-	ADDQ      DI, SI
-	VCMPPS    $0x04, Z3, Z2, K2
-	VPBLENDMB Z0, Z1, K2, Z2
-	VMOVUPS   X2, (BX)
+	VCMPPS    $0x04, Z6, Z5, K2
+	VPBLENDMB Z3, Z4, K2, Z5
+	VMOVUPS   X5, (BX)
 	ADDQ      $+16, BX
 	ADDQ      $-16, R9
 	CMPQ      R9, $+16
-	JGE       loop9
+	JGE       loop7
+
+endif6:
+	CMPQ        R9, $+0
+	JLE         endif8
+	VMOVDQU32.Z (CX), K1, Z5
+	VMOVDQU32.Z (SI), K1, Z6
+	VCMPPS      $0x04, Z6, Z5, K2
+	VPBLENDMB   Z3, Z4, K2, Z5
+	VMOVDQU8    X5, K1, (BX)
 
 endif8:
-	CMPQ        R9, $+0
-	JLE         endif10
-	VMOVDQU32.Z (CX), K1, Z2
-	VMOVDQU32.Z (SI), K1, Z3
-	VCMPPS      $0x04, Z3, Z2, K2
-	VPBLENDMB   Z0, Z1, K2, Z2
-	VMOVDQU8    X2, K1, (BX)
-
-endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -3650,8 +3637,11 @@ endif10:
 // func neInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·neInt16AVX512(SB), NOSPLIT, $192-8
-	VBROADCASTSS bits_01010101<>+0(SB), Z0
+	VBROADCASTSS bits_00010001<>+0(SB), Z0
 	VXORPS       X1, X1, X1
+	VMOVUPS      table_8a036d3835a4<>+0(SB), Z2
+	VBROADCASTSS bits_01010101<>+0(SB), Z3
+	VXORPS       X4, X4, X4
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -3687,12 +3677,12 @@ loop1:
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
 	ADDQ         R13, CX
-	VPBROADCASTW (CX), Z2
+	VPBROADCASTW (CX), Z5
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
-	VMOVUPS      Z2, (CX)
+	VMOVUPS      Z5, (CX)
 
 endif2:
 	CMPQ         DI, $+0
@@ -3701,12 +3691,12 @@ endif2:
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
 	ADDQ         R13, SI
-	VPBROADCASTW (SI), Z2
+	VPBROADCASTW (SI), Z5
 	LEAQ         (SP), SI
 	ADDQ         $+63, SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
-	VMOVUPS      Z2, (SI)
+	VMOVUPS      Z5, (SI)
 
 endif3:
 	CMPQ    R9, $+128
@@ -3714,80 +3704,68 @@ endif3:
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS   (CX), Z2
+	VMOVUPS   (CX), Z5
 	ADDQ      DX, CX
-	VMOVUPS   (CX), Z3
+	VMOVUPS   (CX), Z6
 	ADDQ      DX, CX
-	VMOVUPS   (CX), Z4
+	VMOVUPS   (CX), Z7
 	ADDQ      DX, CX
+	VMOVUPS   (CX), Z8
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Z9
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z10
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z11
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z12
+	ADDQ      DI, SI
+	VPCMPW    $0x04, Z9, Z5, K2
+	VPCMPW    $0x04, Z10, Z6, K3
+	VPCMPW    $0x04, Z11, Z7, K4
+	VPCMPW    $0x04, Z12, Z8, K5
+	VPBLENDMW Z0, Z1, K2, Z5
+	VPBLENDMW Z0, Z1, K3, Z6
+	VPBLENDMW Z0, Z1, K4, Z7
+	VPBLENDMW Z0, Z1, K5, Z8
+	VPACKUSWB Z6, Z5, Z6
+	VPERMD    Z6, Z2, Z6
+	VPACKUSWB Z8, Z7, Z8
+	VPERMD    Z8, Z2, Z8
+	VMOVUPS   Z6, (BX)
+	VMOVUPS   Z8, 64(BX)
+	ADDQ      $+128, BX
+	ADDQ      $-128, R9
+	CMPQ      R9, $+128
+	JGE       loop4
+
+endif5:
+	CMPQ R9, $+32
+	JLT  endif6
+
+loop7:
 	VMOVUPS   (CX), Z5
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z6
 	ADDQ      DI, SI
-	VMOVUPS   (SI), Z7
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z8
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z9
-	ADDQ      DI, SI
-	VPCMPW    $0x04, Z6, Z2, K2
-	VPCMPW    $0x04, Z7, Z3, K3
-	VPCMPW    $0x04, Z8, Z4, K4
-	VPCMPW    $0x04, Z9, Z5, K5
-	VPBLENDMB Z0, Z1, K2, Z2
-	VPBLENDMB Z0, Z1, K3, Z3
-	VPBLENDMB Z0, Z1, K4, Z4
-	VPBLENDMB Z0, Z1, K5, Z5
-	MOVQ      112(AX), R13
-	SUBQ      $+1, R13
-	ORQ       $+63, R13
-	TESTQ     R13, BX
-	JNE       endif7
-	VMOVNTPS  Y2, (BX)
-	VMOVNTPS  Y3, 32(BX)
-	VMOVNTPS  Y4, 64(BX)
-	VMOVNTPS  Y5, 96(BX)
-	JMP       endif6
-
-endif7:
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
-	VMOVUPS Y4, 64(BX)
-	VMOVUPS Y5, 96(BX)
-
-endif6:
-	ADDQ $+128, BX
-	ADDQ $-128, R9
-	CMPQ R9, $+128
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+32
-	JLT  endif8
-
-loop9:
-	VMOVUPS   (CX), Z2
-	ADDQ      DX, CX
-	VMOVUPS   (SI), Z3
-	ADDQ      DI, SI
-	VPCMPW    $0x04, Z3, Z2, K2
-	VPBLENDMB Z0, Z1, K2, Z2
-	VMOVUPS   Y2, (BX)
+	VPCMPW    $0x04, Z6, Z5, K2
+	VPBLENDMB Z3, Z4, K2, Z5
+	VMOVUPS   Y5, (BX)
 	ADDQ      $+32, BX
 	ADDQ      $-32, R9
 	CMPQ      R9, $+32
-	JGE       loop9
+	JGE       loop7
+
+endif6:
+	CMPQ        R9, $+0
+	JLE         endif8
+	VMOVDQU16.Z (CX), K1, Z5
+	VMOVDQU16.Z (SI), K1, Z6
+	VPCMPW      $0x04, Z6, Z5, K2
+	VPBLENDMB   Z3, Z4, K2, Z5
+	VMOVDQU8    Y5, K1, (BX)
 
 endif8:
-	CMPQ        R9, $+0
-	JLE         endif10
-	VMOVDQU16.Z (CX), K1, Z2
-	VMOVDQU16.Z (SI), K1, Z3
-	VPCMPW      $0x04, Z3, Z2, K2
-	VPBLENDMB   Z0, Z1, K2, Z2
-	VMOVDQU8    Y2, K1, (BX)
-
-endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -3801,8 +3779,11 @@ endif10:
 // func neInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·neInt32AVX512(SB), NOSPLIT, $192-8
-	VBROADCASTSS bits_01010101<>+0(SB), Z0
+	VBROADCASTSS bits_00000001<>+0(SB), Z0
 	VXORPS       X1, X1, X1
+	VMOVUPS      table_64d62767501e<>+0(SB), Z2
+	VBROADCASTSS bits_01010101<>+0(SB), Z3
+	VXORPS       X4, X4, X4
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -3838,12 +3819,12 @@ loop1:
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
 	ADDQ         R13, CX
-	VBROADCASTSS (CX), Z2
+	VBROADCASTSS (CX), Z5
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
-	VMOVUPS      Z2, (CX)
+	VMOVUPS      Z5, (CX)
 
 endif2:
 	CMPQ         DI, $+0
@@ -3852,12 +3833,12 @@ endif2:
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
 	ADDQ         R13, SI
-	VBROADCASTSS (SI), Z2
+	VBROADCASTSS (SI), Z5
 	LEAQ         (SP), SI
 	ADDQ         $+63, SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
-	VMOVUPS      Z2, (SI)
+	VMOVUPS      Z5, (SI)
 
 endif3:
 	CMPQ    R9, $+64
@@ -3865,80 +3846,67 @@ endif3:
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS   (CX), Z2
+	VMOVUPS   (CX), Z5
 	ADDQ      DX, CX
-	VMOVUPS   (CX), Z3
+	VMOVUPS   (CX), Z6
 	ADDQ      DX, CX
-	VMOVUPS   (CX), Z4
+	VMOVUPS   (CX), Z7
 	ADDQ      DX, CX
+	VMOVUPS   (CX), Z8
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Z9
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z10
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z11
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z12
+	ADDQ      DI, SI
+	VPCMPD    $0x04, Z9, Z5, K2
+	VPCMPD    $0x04, Z10, Z6, K3
+	VPCMPD    $0x04, Z11, Z7, K4
+	VPCMPD    $0x04, Z12, Z8, K5
+	VPBLENDMD Z0, Z1, K2, Z5
+	VPBLENDMD Z0, Z1, K3, Z6
+	VPBLENDMD Z0, Z1, K4, Z7
+	VPBLENDMD Z0, Z1, K5, Z8
+	VPACKSSDW Z6, Z5, Z6
+	VPACKSSDW Z8, Z7, Z8
+	VPACKUSWB Z8, Z6, Z8
+	VPERMD    Z8, Z2, Z8
+	VMOVUPS   Z8, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-64, R9
+	CMPQ      R9, $+64
+	JGE       loop4
+
+endif5:
+	CMPQ R9, $+16
+	JLT  endif6
+
+loop7:
 	VMOVUPS   (CX), Z5
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z6
 	ADDQ      DI, SI
-	VMOVUPS   (SI), Z7
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z8
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z9
-	ADDQ      DI, SI
-	VPCMPD    $0x04, Z6, Z2, K2
-	VPCMPD    $0x04, Z7, Z3, K3
-	VPCMPD    $0x04, Z8, Z4, K4
-	VPCMPD    $0x04, Z9, Z5, K5
-	VPBLENDMB Z0, Z1, K2, Z2
-	VPBLENDMB Z0, Z1, K3, Z3
-	VPBLENDMB Z0, Z1, K4, Z4
-	VPBLENDMB Z0, Z1, K5, Z5
-	MOVQ      112(AX), R13
-	SUBQ      $+1, R13
-	ORQ       $+63, R13
-	TESTQ     R13, BX
-	JNE       endif7
-	VMOVNTPS  X2, (BX)
-	VMOVNTPS  X3, 16(BX)
-	VMOVNTPS  X4, 32(BX)
-	VMOVNTPS  X5, 48(BX)
-	JMP       endif6
-
-endif7:
-	VMOVUPS X2, (BX)
-	VMOVUPS X3, 16(BX)
-	VMOVUPS X4, 32(BX)
-	VMOVUPS X5, 48(BX)
-
-endif6:
-	ADDQ $+64, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+16
-	JLT  endif8
-
-loop9:
-	VMOVUPS   (CX), Z2
-	ADDQ      DX, CX
-	VMOVUPS   (SI), Z3
-	ADDQ      DI, SI
-	VPCMPD    $0x04, Z3, Z2, K2
-	VPBLENDMB Z0, Z1, K2, Z2
-	VMOVUPS   X2, (BX)
+	VPCMPD    $0x04, Z6, Z5, K2
+	VPBLENDMB Z3, Z4, K2, Z5
+	VMOVUPS   X5, (BX)
 	ADDQ      $+16, BX
 	ADDQ      $-16, R9
 	CMPQ      R9, $+16
-	JGE       loop9
+	JGE       loop7
+
+endif6:
+	CMPQ        R9, $+0
+	JLE         endif8
+	VMOVDQU32.Z (CX), K1, Z5
+	VMOVDQU32.Z (SI), K1, Z6
+	VPCMPD      $0x04, Z6, Z5, K2
+	VPBLENDMB   Z3, Z4, K2, Z5
+	VMOVDQU8    X5, K1, (BX)
 
 endif8:
-	CMPQ        R9, $+0
-	JLE         endif10
-	VMOVDQU32.Z (CX), K1, Z2
-	VMOVDQU32.Z (SI), K1, Z3
-	VPCMPD      $0x04, Z3, Z2, K2
-	VPBLENDMB   Z0, Z1, K2, Z2
-	VMOVDQU8    X2, K1, (BX)
-
-endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -6079,8 +6047,11 @@ GLOBL bits_8000000000000000<>(SB), RODATA|NOPTR, $8
 // func ltFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·ltFloat32AVX512(SB), NOSPLIT, $192-8
-	VBROADCASTSS bits_01010101<>+0(SB), Z0
+	VBROADCASTSS bits_00000001<>+0(SB), Z0
 	VXORPS       X1, X1, X1
+	VMOVUPS      table_64d62767501e<>+0(SB), Z2
+	VBROADCASTSS bits_01010101<>+0(SB), Z3
+	VXORPS       X4, X4, X4
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -6116,12 +6087,12 @@ loop1:
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
 	ADDQ         R13, CX
-	VBROADCASTSS (CX), Z2
+	VBROADCASTSS (CX), Z5
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
-	VMOVUPS      Z2, (CX)
+	VMOVUPS      Z5, (CX)
 
 endif2:
 	CMPQ         DI, $+0
@@ -6130,12 +6101,12 @@ endif2:
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
 	ADDQ         R13, SI
-	VBROADCASTSS (SI), Z2
+	VBROADCASTSS (SI), Z5
 	LEAQ         (SP), SI
 	ADDQ         $+63, SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
-	VMOVUPS      Z2, (SI)
+	VMOVUPS      Z5, (SI)
 
 endif3:
 	CMPQ    R9, $+64
@@ -6143,80 +6114,67 @@ endif3:
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS   (CX), Z2
+	VMOVUPS   (CX), Z5
 	ADDQ      DX, CX
-	VMOVUPS   (CX), Z3
+	VMOVUPS   (CX), Z6
 	ADDQ      DX, CX
-	VMOVUPS   (CX), Z4
+	VMOVUPS   (CX), Z7
 	ADDQ      DX, CX
+	VMOVUPS   (CX), Z8
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Z9
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z10
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z11
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z12
+	ADDQ      DI, SI
+	VCMPPS    $0x11, Z9, Z5, K2
+	VCMPPS    $0x11, Z10, Z6, K3
+	VCMPPS    $0x11, Z11, Z7, K4
+	VCMPPS    $0x11, Z12, Z8, K5
+	VPBLENDMD Z0, Z1, K2, Z5
+	VPBLENDMD Z0, Z1, K3, Z6
+	VPBLENDMD Z0, Z1, K4, Z7
+	VPBLENDMD Z0, Z1, K5, Z8
+	VPACKSSDW Z6, Z5, Z6
+	VPACKSSDW Z8, Z7, Z8
+	VPACKUSWB Z8, Z6, Z8
+	VPERMD    Z8, Z2, Z8
+	VMOVUPS   Z8, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-64, R9
+	CMPQ      R9, $+64
+	JGE       loop4
+
+endif5:
+	CMPQ R9, $+16
+	JLT  endif6
+
+loop7:
 	VMOVUPS   (CX), Z5
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z6
 	ADDQ      DI, SI
-	VMOVUPS   (SI), Z7
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z8
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z9
-	ADDQ      DI, SI
-	VCMPPS    $0x11, Z6, Z2, K2
-	VCMPPS    $0x11, Z7, Z3, K3
-	VCMPPS    $0x11, Z8, Z4, K4
-	VCMPPS    $0x11, Z9, Z5, K5
-	VPBLENDMB Z0, Z1, K2, Z2
-	VPBLENDMB Z0, Z1, K3, Z3
-	VPBLENDMB Z0, Z1, K4, Z4
-	VPBLENDMB Z0, Z1, K5, Z5
-	MOVQ      112(AX), R13
-	SUBQ      $+1, R13
-	ORQ       $+63, R13
-	TESTQ     R13, BX
-	JNE       endif7
-	VMOVNTPS  X2, (BX)
-	VMOVNTPS  X3, 16(BX)
-	VMOVNTPS  X4, 32(BX)
-	VMOVNTPS  X5, 48(BX)
-	JMP       endif6
-
-endif7:
-	VMOVUPS X2, (BX)
-	VMOVUPS X3, 16(BX)
-	VMOVUPS X4, 32(BX)
-	VMOVUPS X5, 48(BX)
-
-endif6:
-	ADDQ $+64, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+16
-	JLT  endif8
-
-loop9:
-	VMOVUPS   (CX), Z2
-	ADDQ      DX, CX
-	VMOVUPS   (SI), Z3
-	ADDQ      DI, SI
-	VCMPPS    $0x11, Z3, Z2, K2
-	VPBLENDMB Z0, Z1, K2, Z2
-	VMOVUPS   X2, (BX)
+	VCMPPS    $0x11, Z6, Z5, K2
+	VPBLENDMB Z3, Z4, K2, Z5
+	VMOVUPS   X5, (BX)
 	ADDQ      $+16, BX
 	ADDQ      $-16, R9
 	CMPQ      R9, $+16
-	JGE       loop9
+	JGE       loop7
+
+endif6:
+	CMPQ        R9, $+0
+	JLE         endif8
+	VMOVDQU32.Z (CX), K1, Z5
+	VMOVDQU32.Z (SI), K1, Z6
+	VCMPPS      $0x11, Z6, Z5, K2
+	VPBLENDMB   Z3, Z4, K2, Z5
+	VMOVDQU8    X5, K1, (BX)
 
 endif8:
-	CMPQ        R9, $+0
-	JLE         endif10
-	VMOVDQU32.Z (CX), K1, Z2
-	VMOVDQU32.Z (SI), K1, Z3
-	VCMPPS      $0x11, Z3, Z2, K2
-	VPBLENDMB   Z0, Z1, K2, Z2
-	VMOVDQU8    X2, K1, (BX)
-
-endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -6518,8 +6476,11 @@ endif10:
 // func ltInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·ltInt16AVX512(SB), NOSPLIT, $192-8
-	VBROADCASTSS bits_01010101<>+0(SB), Z0
+	VBROADCASTSS bits_00010001<>+0(SB), Z0
 	VXORPS       X1, X1, X1
+	VMOVUPS      table_8a036d3835a4<>+0(SB), Z2
+	VBROADCASTSS bits_01010101<>+0(SB), Z3
+	VXORPS       X4, X4, X4
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -6555,12 +6516,12 @@ loop1:
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
 	ADDQ         R13, CX
-	VPBROADCASTW (CX), Z2
+	VPBROADCASTW (CX), Z5
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
-	VMOVUPS      Z2, (CX)
+	VMOVUPS      Z5, (CX)
 
 endif2:
 	CMPQ         DI, $+0
@@ -6569,12 +6530,12 @@ endif2:
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
 	ADDQ         R13, SI
-	VPBROADCASTW (SI), Z2
+	VPBROADCASTW (SI), Z5
 	LEAQ         (SP), SI
 	ADDQ         $+63, SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
-	VMOVUPS      Z2, (SI)
+	VMOVUPS      Z5, (SI)
 
 endif3:
 	CMPQ    R9, $+128
@@ -6582,80 +6543,68 @@ endif3:
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS   (CX), Z2
+	VMOVUPS   (CX), Z5
 	ADDQ      DX, CX
-	VMOVUPS   (CX), Z3
+	VMOVUPS   (CX), Z6
 	ADDQ      DX, CX
-	VMOVUPS   (CX), Z4
+	VMOVUPS   (CX), Z7
 	ADDQ      DX, CX
+	VMOVUPS   (CX), Z8
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Z9
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z10
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z11
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z12
+	ADDQ      DI, SI
+	VPCMPW    $0x01, Z9, Z5, K2
+	VPCMPW    $0x01, Z10, Z6, K3
+	VPCMPW    $0x01, Z11, Z7, K4
+	VPCMPW    $0x01, Z12, Z8, K5
+	VPBLENDMW Z0, Z1, K2, Z5
+	VPBLENDMW Z0, Z1, K3, Z6
+	VPBLENDMW Z0, Z1, K4, Z7
+	VPBLENDMW Z0, Z1, K5, Z8
+	VPACKUSWB Z6, Z5, Z6
+	VPERMD    Z6, Z2, Z6
+	VPACKUSWB Z8, Z7, Z8
+	VPERMD    Z8, Z2, Z8
+	VMOVUPS   Z6, (BX)
+	VMOVUPS   Z8, 64(BX)
+	ADDQ      $+128, BX
+	ADDQ      $-128, R9
+	CMPQ      R9, $+128
+	JGE       loop4
+
+endif5:
+	CMPQ R9, $+32
+	JLT  endif6
+
+loop7:
 	VMOVUPS   (CX), Z5
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z6
 	ADDQ      DI, SI
-	VMOVUPS   (SI), Z7
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z8
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z9
-	ADDQ      DI, SI
-	VPCMPW    $0x01, Z6, Z2, K2
-	VPCMPW    $0x01, Z7, Z3, K3
-	VPCMPW    $0x01, Z8, Z4, K4
-	VPCMPW    $0x01, Z9, Z5, K5
-	VPBLENDMB Z0, Z1, K2, Z2
-	VPBLENDMB Z0, Z1, K3, Z3
-	VPBLENDMB Z0, Z1, K4, Z4
-	VPBLENDMB Z0, Z1, K5, Z5
-	MOVQ      112(AX), R13
-	SUBQ      $+1, R13
-	ORQ       $+63, R13
-	TESTQ     R13, BX
-	JNE       endif7
-	VMOVNTPS  Y2, (BX)
-	VMOVNTPS  Y3, 32(BX)
-	VMOVNTPS  Y4, 64(BX)
-	VMOVNTPS  Y5, 96(BX)
-	JMP       endif6
-
-endif7:
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
-	VMOVUPS Y4, 64(BX)
-	VMOVUPS Y5, 96(BX)
-
-endif6:
-	ADDQ $+128, BX
-	ADDQ $-128, R9
-	CMPQ R9, $+128
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+32
-	JLT  endif8
-
-loop9:
-	VMOVUPS   (CX), Z2
-	ADDQ      DX, CX
-	VMOVUPS   (SI), Z3
-	ADDQ      DI, SI
-	VPCMPW    $0x01, Z3, Z2, K2
-	VPBLENDMB Z0, Z1, K2, Z2
-	VMOVUPS   Y2, (BX)
+	VPCMPW    $0x01, Z6, Z5, K2
+	VPBLENDMB Z3, Z4, K2, Z5
+	VMOVUPS   Y5, (BX)
 	ADDQ      $+32, BX
 	ADDQ      $-32, R9
 	CMPQ      R9, $+32
-	JGE       loop9
+	JGE       loop7
+
+endif6:
+	CMPQ        R9, $+0
+	JLE         endif8
+	VMOVDQU16.Z (CX), K1, Z5
+	VMOVDQU16.Z (SI), K1, Z6
+	VPCMPW      $0x01, Z6, Z5, K2
+	VPBLENDMB   Z3, Z4, K2, Z5
+	VMOVDQU8    Y5, K1, (BX)
 
 endif8:
-	CMPQ        R9, $+0
-	JLE         endif10
-	VMOVDQU16.Z (CX), K1, Z2
-	VMOVDQU16.Z (SI), K1, Z3
-	VPCMPW      $0x01, Z3, Z2, K2
-	VPBLENDMB   Z0, Z1, K2, Z2
-	VMOVDQU8    Y2, K1, (BX)
-
-endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -6669,8 +6618,11 @@ endif10:
 // func ltInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·ltInt32AVX512(SB), NOSPLIT, $192-8
-	VBROADCASTSS bits_01010101<>+0(SB), Z0
+	VBROADCASTSS bits_00000001<>+0(SB), Z0
 	VXORPS       X1, X1, X1
+	VMOVUPS      table_64d62767501e<>+0(SB), Z2
+	VBROADCASTSS bits_01010101<>+0(SB), Z3
+	VXORPS       X4, X4, X4
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -6706,12 +6658,12 @@ loop1:
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
 	ADDQ         R13, CX
-	VBROADCASTSS (CX), Z2
+	VBROADCASTSS (CX), Z5
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
-	VMOVUPS      Z2, (CX)
+	VMOVUPS      Z5, (CX)
 
 endif2:
 	CMPQ         DI, $+0
@@ -6720,12 +6672,12 @@ endif2:
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
 	ADDQ         R13, SI
-	VBROADCASTSS (SI), Z2
+	VBROADCASTSS (SI), Z5
 	LEAQ         (SP), SI
 	ADDQ         $+63, SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
-	VMOVUPS      Z2, (SI)
+	VMOVUPS      Z5, (SI)
 
 endif3:
 	CMPQ    R9, $+64
@@ -6733,80 +6685,67 @@ endif3:
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS   (CX), Z2
+	VMOVUPS   (CX), Z5
 	ADDQ      DX, CX
-	VMOVUPS   (CX), Z3
+	VMOVUPS   (CX), Z6
 	ADDQ      DX, CX
-	VMOVUPS   (CX), Z4
+	VMOVUPS   (CX), Z7
 	ADDQ      DX, CX
+	VMOVUPS   (CX), Z8
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Z9
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z10
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z11
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z12
+	ADDQ      DI, SI
+	VPCMPD    $0x01, Z9, Z5, K2
+	VPCMPD    $0x01, Z10, Z6, K3
+	VPCMPD    $0x01, Z11, Z7, K4
+	VPCMPD    $0x01, Z12, Z8, K5
+	VPBLENDMD Z0, Z1, K2, Z5
+	VPBLENDMD Z0, Z1, K3, Z6
+	VPBLENDMD Z0, Z1, K4, Z7
+	VPBLENDMD Z0, Z1, K5, Z8
+	VPACKSSDW Z6, Z5, Z6
+	VPACKSSDW Z8, Z7, Z8
+	VPACKUSWB Z8, Z6, Z8
+	VPERMD    Z8, Z2, Z8
+	VMOVUPS   Z8, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-64, R9
+	CMPQ      R9, $+64
+	JGE       loop4
+
+endif5:
+	CMPQ R9, $+16
+	JLT  endif6
+
+loop7:
 	VMOVUPS   (CX), Z5
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z6
 	ADDQ      DI, SI
-	VMOVUPS   (SI), Z7
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z8
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z9
-	ADDQ      DI, SI
-	VPCMPD    $0x01, Z6, Z2, K2
-	VPCMPD    $0x01, Z7, Z3, K3
-	VPCMPD    $0x01, Z8, Z4, K4
-	VPCMPD    $0x01, Z9, Z5, K5
-	VPBLENDMB Z0, Z1, K2, Z2
-	VPBLENDMB Z0, Z1, K3, Z3
-	VPBLENDMB Z0, Z1, K4, Z4
-	VPBLENDMB Z0, Z1, K5, Z5
-	MOVQ      112(AX), R13
-	SUBQ      $+1, R13
-	ORQ       $+63, R13
-	TESTQ     R13, BX
-	JNE       endif7
-	VMOVNTPS  X2, (BX)
-	VMOVNTPS  X3, 16(BX)
-	VMOVNTPS  X4, 32(BX)
-	VMOVNTPS  X5, 48(BX)
-	JMP       endif6
-
-endif7:
-	VMOVUPS X2, (BX)
-	VMOVUPS X3, 16(BX)
-	VMOVUPS X4, 32(BX)
-	VMOVUPS X5, 48(BX)
-
-endif6:
-	ADDQ $+64, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+16
-	JLT  endif8
-
-loop9:
-	VMOVUPS   (CX), Z2
-	ADDQ      DX, CX
-	VMOVUPS   (SI), Z3
-	ADDQ      DI, SI
-	VPCMPD    $0x01, Z3, Z2, K2
-	VPBLENDMB Z0, Z1, K2, Z2
-	VMOVUPS   X2, (BX)
+	VPCMPD    $0x01, Z6, Z5, K2
+	VPBLENDMB Z3, Z4, K2, Z5
+	VMOVUPS   X5, (BX)
 	ADDQ      $+16, BX
 	ADDQ      $-16, R9
 	CMPQ      R9, $+16
-	JGE       loop9
+	JGE       loop7
+
+endif6:
+	CMPQ        R9, $+0
+	JLE         endif8
+	VMOVDQU32.Z (CX), K1, Z5
+	VMOVDQU32.Z (SI), K1, Z6
+	VPCMPD      $0x01, Z6, Z5, K2
+	VPBLENDMB   Z3, Z4, K2, Z5
+	VMOVDQU8    X5, K1, (BX)
 
 endif8:
-	CMPQ        R9, $+0
-	JLE         endif10
-	VMOVDQU32.Z (CX), K1, Z2
-	VMOVDQU32.Z (SI), K1, Z3
-	VPCMPD      $0x01, Z3, Z2, K2
-	VPBLENDMB   Z0, Z1, K2, Z2
-	VMOVDQU8    X2, K1, (BX)
-
-endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -7108,8 +7047,11 @@ endif10:
 // func ltUint16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·ltUint16AVX512(SB), NOSPLIT, $192-8
-	VBROADCASTSS bits_01010101<>+0(SB), Z0
+	VBROADCASTSS bits_00010001<>+0(SB), Z0
 	VXORPS       X1, X1, X1
+	VMOVUPS      table_8a036d3835a4<>+0(SB), Z2
+	VBROADCASTSS bits_01010101<>+0(SB), Z3
+	VXORPS       X4, X4, X4
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -7145,12 +7087,12 @@ loop1:
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
 	ADDQ         R13, CX
-	VPBROADCASTW (CX), Z2
+	VPBROADCASTW (CX), Z5
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
-	VMOVUPS      Z2, (CX)
+	VMOVUPS      Z5, (CX)
 
 endif2:
 	CMPQ         DI, $+0
@@ -7159,12 +7101,12 @@ endif2:
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
 	ADDQ         R13, SI
-	VPBROADCASTW (SI), Z2
+	VPBROADCASTW (SI), Z5
 	LEAQ         (SP), SI
 	ADDQ         $+63, SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
-	VMOVUPS      Z2, (SI)
+	VMOVUPS      Z5, (SI)
 
 endif3:
 	CMPQ    R9, $+128
@@ -7172,80 +7114,68 @@ endif3:
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS   (CX), Z2
+	VMOVUPS   (CX), Z5
 	ADDQ      DX, CX
-	VMOVUPS   (CX), Z3
+	VMOVUPS   (CX), Z6
 	ADDQ      DX, CX
-	VMOVUPS   (CX), Z4
+	VMOVUPS   (CX), Z7
 	ADDQ      DX, CX
+	VMOVUPS   (CX), Z8
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Z9
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z10
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z11
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z12
+	ADDQ      DI, SI
+	VPCMPUW   $0x01, Z9, Z5, K2
+	VPCMPUW   $0x01, Z10, Z6, K3
+	VPCMPUW   $0x01, Z11, Z7, K4
+	VPCMPUW   $0x01, Z12, Z8, K5
+	VPBLENDMW Z0, Z1, K2, Z5
+	VPBLENDMW Z0, Z1, K3, Z6
+	VPBLENDMW Z0, Z1, K4, Z7
+	VPBLENDMW Z0, Z1, K5, Z8
+	VPACKUSWB Z6, Z5, Z6
+	VPERMD    Z6, Z2, Z6
+	VPACKUSWB Z8, Z7, Z8
+	VPERMD    Z8, Z2, Z8
+	VMOVUPS   Z6, (BX)
+	VMOVUPS   Z8, 64(BX)
+	ADDQ      $+128, BX
+	ADDQ      $-128, R9
+	CMPQ      R9, $+128
+	JGE       loop4
+
+endif5:
+	CMPQ R9, $+32
+	JLT  endif6
+
+loop7:
 	VMOVUPS   (CX), Z5
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z6
 	ADDQ      DI, SI
-	VMOVUPS   (SI), Z7
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z8
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z9
-	ADDQ      DI, SI
-	VPCMPUW   $0x01, Z6, Z2, K2
-	VPCMPUW   $0x01, Z7, Z3, K3
-	VPCMPUW   $0x01, Z8, Z4, K4
-	VPCMPUW   $0x01, Z9, Z5, K5
-	VPBLENDMB Z0, Z1, K2, Z2
-	VPBLENDMB Z0, Z1, K3, Z3
-	VPBLENDMB Z0, Z1, K4, Z4
-	VPBLENDMB Z0, Z1, K5, Z5
-	MOVQ      112(AX), R13
-	SUBQ      $+1, R13
-	ORQ       $+63, R13
-	TESTQ     R13, BX
-	JNE       endif7
-	VMOVNTPS  Y2, (BX)
-	VMOVNTPS  Y3, 32(BX)
-	VMOVNTPS  Y4, 64(BX)
-	VMOVNTPS  Y5, 96(BX)
-	JMP       endif6
-
-endif7:
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
-	VMOVUPS Y4, 64(BX)
-	VMOVUPS Y5, 96(BX)
-
-endif6:
-	ADDQ $+128, BX
-	ADDQ $-128, R9
-	CMPQ R9, $+128
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+32
-	JLT  endif8
-
-loop9:
-	VMOVUPS   (CX), Z2
-	ADDQ      DX, CX
-	VMOVUPS   (SI), Z3
-	ADDQ      DI, SI
-	VPCMPUW   $0x01, Z3, Z2, K2
-	VPBLENDMB Z0, Z1, K2, Z2
-	VMOVUPS   Y2, (BX)
+	VPCMPUW   $0x01, Z6, Z5, K2
+	VPBLENDMB Z3, Z4, K2, Z5
+	VMOVUPS   Y5, (BX)
 	ADDQ      $+32, BX
 	ADDQ      $-32, R9
 	CMPQ      R9, $+32
-	JGE       loop9
+	JGE       loop7
+
+endif6:
+	CMPQ        R9, $+0
+	JLE         endif8
+	VMOVDQU16.Z (CX), K1, Z5
+	VMOVDQU16.Z (SI), K1, Z6
+	VPCMPUW     $0x01, Z6, Z5, K2
+	VPBLENDMB   Z3, Z4, K2, Z5
+	VMOVDQU8    Y5, K1, (BX)
 
 endif8:
-	CMPQ        R9, $+0
-	JLE         endif10
-	VMOVDQU16.Z (CX), K1, Z2
-	VMOVDQU16.Z (SI), K1, Z3
-	VPCMPUW     $0x01, Z3, Z2, K2
-	VPBLENDMB   Z0, Z1, K2, Z2
-	VMOVDQU8    Y2, K1, (BX)
-
-endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -7259,8 +7189,11 @@ endif10:
 // func ltUint32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·ltUint32AVX512(SB), NOSPLIT, $192-8
-	VBROADCASTSS bits_01010101<>+0(SB), Z0
+	VBROADCASTSS bits_00000001<>+0(SB), Z0
 	VXORPS       X1, X1, X1
+	VMOVUPS      table_64d62767501e<>+0(SB), Z2
+	VBROADCASTSS bits_01010101<>+0(SB), Z3
+	VXORPS       X4, X4, X4
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -7296,12 +7229,12 @@ loop1:
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
 	ADDQ         R13, CX
-	VBROADCASTSS (CX), Z2
+	VBROADCASTSS (CX), Z5
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
-	VMOVUPS      Z2, (CX)
+	VMOVUPS      Z5, (CX)
 
 endif2:
 	CMPQ         DI, $+0
@@ -7310,12 +7243,12 @@ endif2:
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
 	ADDQ         R13, SI
-	VBROADCASTSS (SI), Z2
+	VBROADCASTSS (SI), Z5
 	LEAQ         (SP), SI
 	ADDQ         $+63, SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
-	VMOVUPS      Z2, (SI)
+	VMOVUPS      Z5, (SI)
 
 endif3:
 	CMPQ    R9, $+64
@@ -7323,80 +7256,67 @@ endif3:
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS   (CX), Z2
+	VMOVUPS   (CX), Z5
 	ADDQ      DX, CX
-	VMOVUPS   (CX), Z3
+	VMOVUPS   (CX), Z6
 	ADDQ      DX, CX
-	VMOVUPS   (CX), Z4
+	VMOVUPS   (CX), Z7
 	ADDQ      DX, CX
+	VMOVUPS   (CX), Z8
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Z9
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z10
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z11
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z12
+	ADDQ      DI, SI
+	VPCMPUD   $0x01, Z9, Z5, K2
+	VPCMPUD   $0x01, Z10, Z6, K3
+	VPCMPUD   $0x01, Z11, Z7, K4
+	VPCMPUD   $0x01, Z12, Z8, K5
+	VPBLENDMD Z0, Z1, K2, Z5
+	VPBLENDMD Z0, Z1, K3, Z6
+	VPBLENDMD Z0, Z1, K4, Z7
+	VPBLENDMD Z0, Z1, K5, Z8
+	VPACKSSDW Z6, Z5, Z6
+	VPACKSSDW Z8, Z7, Z8
+	VPACKUSWB Z8, Z6, Z8
+	VPERMD    Z8, Z2, Z8
+	VMOVUPS   Z8, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-64, R9
+	CMPQ      R9, $+64
+	JGE       loop4
+
+endif5:
+	CMPQ R9, $+16
+	JLT  endif6
+
+loop7:
 	VMOVUPS   (CX), Z5
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z6
 	ADDQ      DI, SI
-	VMOVUPS   (SI), Z7
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z8
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z9
-	ADDQ      DI, SI
-	VPCMPUD   $0x01, Z6, Z2, K2
-	VPCMPUD   $0x01, Z7, Z3, K3
-	VPCMPUD   $0x01, Z8, Z4, K4
-	VPCMPUD   $0x01, Z9, Z5, K5
-	VPBLENDMB Z0, Z1, K2, Z2
-	VPBLENDMB Z0, Z1, K3, Z3
-	VPBLENDMB Z0, Z1, K4, Z4
-	VPBLENDMB Z0, Z1, K5, Z5
-	MOVQ      112(AX), R13
-	SUBQ      $+1, R13
-	ORQ       $+63, R13
-	TESTQ     R13, BX
-	JNE       endif7
-	VMOVNTPS  X2, (BX)
-	VMOVNTPS  X3, 16(BX)
-	VMOVNTPS  X4, 32(BX)
-	VMOVNTPS  X5, 48(BX)
-	JMP       endif6
-
-endif7:
-	VMOVUPS X2, (BX)
-	VMOVUPS X3, 16(BX)
-	VMOVUPS X4, 32(BX)
-	VMOVUPS X5, 48(BX)
-
-endif6:
-	ADDQ $+64, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+16
-	JLT  endif8
-
-loop9:
-	VMOVUPS   (CX), Z2
-	ADDQ      DX, CX
-	VMOVUPS   (SI), Z3
-	ADDQ      DI, SI
-	VPCMPUD   $0x01, Z3, Z2, K2
-	VPBLENDMB Z0, Z1, K2, Z2
-	VMOVUPS   X2, (BX)
+	VPCMPUD   $0x01, Z6, Z5, K2
+	VPBLENDMB Z3, Z4, K2, Z5
+	VMOVUPS   X5, (BX)
 	ADDQ      $+16, BX
 	ADDQ      $-16, R9
 	CMPQ      R9, $+16
-	JGE       loop9
+	JGE       loop7
+
+endif6:
+	CMPQ        R9, $+0
+	JLE         endif8
+	VMOVDQU32.Z (CX), K1, Z5
+	VMOVDQU32.Z (SI), K1, Z6
+	VPCMPUD     $0x01, Z6, Z5, K2
+	VPBLENDMB   Z3, Z4, K2, Z5
+	VMOVDQU8    X5, K1, (BX)
 
 endif8:
-	CMPQ        R9, $+0
-	JLE         endif10
-	VMOVDQU32.Z (CX), K1, Z2
-	VMOVDQU32.Z (SI), K1, Z3
-	VPCMPUD     $0x01, Z3, Z2, K2
-	VPBLENDMB   Z0, Z1, K2, Z2
-	VMOVDQU8    X2, K1, (BX)
-
-endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -9581,8 +9501,11 @@ endif8:
 // func leFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·leFloat32AVX512(SB), NOSPLIT, $192-8
-	VBROADCASTSS bits_01010101<>+0(SB), Z0
+	VBROADCASTSS bits_00000001<>+0(SB), Z0
 	VXORPS       X1, X1, X1
+	VMOVUPS      table_64d62767501e<>+0(SB), Z2
+	VBROADCASTSS bits_01010101<>+0(SB), Z3
+	VXORPS       X4, X4, X4
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -9618,12 +9541,12 @@ loop1:
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
 	ADDQ         R13, CX
-	VBROADCASTSS (CX), Z2
+	VBROADCASTSS (CX), Z5
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
-	VMOVUPS      Z2, (CX)
+	VMOVUPS      Z5, (CX)
 
 endif2:
 	CMPQ         DI, $+0
@@ -9632,12 +9555,12 @@ endif2:
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
 	ADDQ         R13, SI
-	VBROADCASTSS (SI), Z2
+	VBROADCASTSS (SI), Z5
 	LEAQ         (SP), SI
 	ADDQ         $+63, SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
-	VMOVUPS      Z2, (SI)
+	VMOVUPS      Z5, (SI)
 
 endif3:
 	CMPQ    R9, $+64
@@ -9645,80 +9568,67 @@ endif3:
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS   (CX), Z2
+	VMOVUPS   (CX), Z5
 	ADDQ      DX, CX
-	VMOVUPS   (CX), Z3
+	VMOVUPS   (CX), Z6
 	ADDQ      DX, CX
-	VMOVUPS   (CX), Z4
+	VMOVUPS   (CX), Z7
 	ADDQ      DX, CX
+	VMOVUPS   (CX), Z8
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Z9
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z10
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z11
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z12
+	ADDQ      DI, SI
+	VCMPPS    $0x12, Z9, Z5, K2
+	VCMPPS    $0x12, Z10, Z6, K3
+	VCMPPS    $0x12, Z11, Z7, K4
+	VCMPPS    $0x12, Z12, Z8, K5
+	VPBLENDMD Z0, Z1, K2, Z5
+	VPBLENDMD Z0, Z1, K3, Z6
+	VPBLENDMD Z0, Z1, K4, Z7
+	VPBLENDMD Z0, Z1, K5, Z8
+	VPACKSSDW Z6, Z5, Z6
+	VPACKSSDW Z8, Z7, Z8
+	VPACKUSWB Z8, Z6, Z8
+	VPERMD    Z8, Z2, Z8
+	VMOVUPS   Z8, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-64, R9
+	CMPQ      R9, $+64
+	JGE       loop4
+
+endif5:
+	CMPQ R9, $+16
+	JLT  endif6
+
+loop7:
 	VMOVUPS   (CX), Z5
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z6
 	ADDQ      DI, SI
-	VMOVUPS   (SI), Z7
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z8
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z9
-	ADDQ      DI, SI
-	VCMPPS    $0x12, Z6, Z2, K2
-	VCMPPS    $0x12, Z7, Z3, K3
-	VCMPPS    $0x12, Z8, Z4, K4
-	VCMPPS    $0x12, Z9, Z5, K5
-	VPBLENDMB Z0, Z1, K2, Z2
-	VPBLENDMB Z0, Z1, K3, Z3
-	VPBLENDMB Z0, Z1, K4, Z4
-	VPBLENDMB Z0, Z1, K5, Z5
-	MOVQ      112(AX), R13
-	SUBQ      $+1, R13
-	ORQ       $+63, R13
-	TESTQ     R13, BX
-	JNE       endif7
-	VMOVNTPS  X2, (BX)
-	VMOVNTPS  X3, 16(BX)
-	VMOVNTPS  X4, 32(BX)
-	VMOVNTPS  X5, 48(BX)
-	JMP       endif6
-
-endif7:
-	VMOVUPS X2, (BX)
-	VMOVUPS X3, 16(BX)
-	VMOVUPS X4, 32(BX)
-	VMOVUPS X5, 48(BX)
-
-endif6:
-	ADDQ $+64, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+16
-	JLT  endif8
-
-loop9:
-	VMOVUPS   (CX), Z2
-	ADDQ      DX, CX
-	VMOVUPS   (SI), Z3
-	ADDQ      DI, SI
-	VCMPPS    $0x12, Z3, Z2, K2
-	VPBLENDMB Z0, Z1, K2, Z2
-	VMOVUPS   X2, (BX)
+	VCMPPS    $0x12, Z6, Z5, K2
+	VPBLENDMB Z3, Z4, K2, Z5
+	VMOVUPS   X5, (BX)
 	ADDQ      $+16, BX
 	ADDQ      $-16, R9
 	CMPQ      R9, $+16
-	JGE       loop9
+	JGE       loop7
+
+endif6:
+	CMPQ        R9, $+0
+	JLE         endif8
+	VMOVDQU32.Z (CX), K1, Z5
+	VMOVDQU32.Z (SI), K1, Z6
+	VCMPPS      $0x12, Z6, Z5, K2
+	VPBLENDMB   Z3, Z4, K2, Z5
+	VMOVDQU8    X5, K1, (BX)
 
 endif8:
-	CMPQ        R9, $+0
-	JLE         endif10
-	VMOVDQU32.Z (CX), K1, Z2
-	VMOVDQU32.Z (SI), K1, Z3
-	VCMPPS      $0x12, Z3, Z2, K2
-	VPBLENDMB   Z0, Z1, K2, Z2
-	VMOVDQU8    X2, K1, (BX)
-
-endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -10020,8 +9930,11 @@ endif10:
 // func leInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·leInt16AVX512(SB), NOSPLIT, $192-8
-	VBROADCASTSS bits_01010101<>+0(SB), Z0
+	VBROADCASTSS bits_00010001<>+0(SB), Z0
 	VXORPS       X1, X1, X1
+	VMOVUPS      table_8a036d3835a4<>+0(SB), Z2
+	VBROADCASTSS bits_01010101<>+0(SB), Z3
+	VXORPS       X4, X4, X4
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -10057,12 +9970,12 @@ loop1:
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
 	ADDQ         R13, CX
-	VPBROADCASTW (CX), Z2
+	VPBROADCASTW (CX), Z5
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
-	VMOVUPS      Z2, (CX)
+	VMOVUPS      Z5, (CX)
 
 endif2:
 	CMPQ         DI, $+0
@@ -10071,12 +9984,12 @@ endif2:
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
 	ADDQ         R13, SI
-	VPBROADCASTW (SI), Z2
+	VPBROADCASTW (SI), Z5
 	LEAQ         (SP), SI
 	ADDQ         $+63, SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
-	VMOVUPS      Z2, (SI)
+	VMOVUPS      Z5, (SI)
 
 endif3:
 	CMPQ    R9, $+128
@@ -10084,80 +9997,68 @@ endif3:
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS   (CX), Z2
+	VMOVUPS   (CX), Z5
 	ADDQ      DX, CX
-	VMOVUPS   (CX), Z3
+	VMOVUPS   (CX), Z6
 	ADDQ      DX, CX
-	VMOVUPS   (CX), Z4
+	VMOVUPS   (CX), Z7
 	ADDQ      DX, CX
+	VMOVUPS   (CX), Z8
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Z9
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z10
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z11
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z12
+	ADDQ      DI, SI
+	VPCMPW    $0x02, Z9, Z5, K2
+	VPCMPW    $0x02, Z10, Z6, K3
+	VPCMPW    $0x02, Z11, Z7, K4
+	VPCMPW    $0x02, Z12, Z8, K5
+	VPBLENDMW Z0, Z1, K2, Z5
+	VPBLENDMW Z0, Z1, K3, Z6
+	VPBLENDMW Z0, Z1, K4, Z7
+	VPBLENDMW Z0, Z1, K5, Z8
+	VPACKUSWB Z6, Z5, Z6
+	VPERMD    Z6, Z2, Z6
+	VPACKUSWB Z8, Z7, Z8
+	VPERMD    Z8, Z2, Z8
+	VMOVUPS   Z6, (BX)
+	VMOVUPS   Z8, 64(BX)
+	ADDQ      $+128, BX
+	ADDQ      $-128, R9
+	CMPQ      R9, $+128
+	JGE       loop4
+
+endif5:
+	CMPQ R9, $+32
+	JLT  endif6
+
+loop7:
 	VMOVUPS   (CX), Z5
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z6
 	ADDQ      DI, SI
-	VMOVUPS   (SI), Z7
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z8
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z9
-	ADDQ      DI, SI
-	VPCMPW    $0x02, Z6, Z2, K2
-	VPCMPW    $0x02, Z7, Z3, K3
-	VPCMPW    $0x02, Z8, Z4, K4
-	VPCMPW    $0x02, Z9, Z5, K5
-	VPBLENDMB Z0, Z1, K2, Z2
-	VPBLENDMB Z0, Z1, K3, Z3
-	VPBLENDMB Z0, Z1, K4, Z4
-	VPBLENDMB Z0, Z1, K5, Z5
-	MOVQ      112(AX), R13
-	SUBQ      $+1, R13
-	ORQ       $+63, R13
-	TESTQ     R13, BX
-	JNE       endif7
-	VMOVNTPS  Y2, (BX)
-	VMOVNTPS  Y3, 32(BX)
-	VMOVNTPS  Y4, 64(BX)
-	VMOVNTPS  Y5, 96(BX)
-	JMP       endif6
-
-endif7:
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
-	VMOVUPS Y4, 64(BX)
-	VMOVUPS Y5, 96(BX)
-
-endif6:
-	ADDQ $+128, BX
-	ADDQ $-128, R9
-	CMPQ R9, $+128
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+32
-	JLT  endif8
-
-loop9:
-	VMOVUPS   (CX), Z2
-	ADDQ      DX, CX
-	VMOVUPS   (SI), Z3
-	ADDQ      DI, SI
-	VPCMPW    $0x02, Z3, Z2, K2
-	VPBLENDMB Z0, Z1, K2, Z2
-	VMOVUPS   Y2, (BX)
+	VPCMPW    $0x02, Z6, Z5, K2
+	VPBLENDMB Z3, Z4, K2, Z5
+	VMOVUPS   Y5, (BX)
 	ADDQ      $+32, BX
 	ADDQ      $-32, R9
 	CMPQ      R9, $+32
-	JGE       loop9
+	JGE       loop7
+
+endif6:
+	CMPQ        R9, $+0
+	JLE         endif8
+	VMOVDQU16.Z (CX), K1, Z5
+	VMOVDQU16.Z (SI), K1, Z6
+	VPCMPW      $0x02, Z6, Z5, K2
+	VPBLENDMB   Z3, Z4, K2, Z5
+	VMOVDQU8    Y5, K1, (BX)
 
 endif8:
-	CMPQ        R9, $+0
-	JLE         endif10
-	VMOVDQU16.Z (CX), K1, Z2
-	VMOVDQU16.Z (SI), K1, Z3
-	VPCMPW      $0x02, Z3, Z2, K2
-	VPBLENDMB   Z0, Z1, K2, Z2
-	VMOVDQU8    Y2, K1, (BX)
-
-endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -10171,8 +10072,11 @@ endif10:
 // func leInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·leInt32AVX512(SB), NOSPLIT, $192-8
-	VBROADCASTSS bits_01010101<>+0(SB), Z0
+	VBROADCASTSS bits_00000001<>+0(SB), Z0
 	VXORPS       X1, X1, X1
+	VMOVUPS      table_64d62767501e<>+0(SB), Z2
+	VBROADCASTSS bits_01010101<>+0(SB), Z3
+	VXORPS       X4, X4, X4
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -10208,12 +10112,12 @@ loop1:
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
 	ADDQ         R13, CX
-	VBROADCASTSS (CX), Z2
+	VBROADCASTSS (CX), Z5
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
-	VMOVUPS      Z2, (CX)
+	VMOVUPS      Z5, (CX)
 
 endif2:
 	CMPQ         DI, $+0
@@ -10222,12 +10126,12 @@ endif2:
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
 	ADDQ         R13, SI
-	VBROADCASTSS (SI), Z2
+	VBROADCASTSS (SI), Z5
 	LEAQ         (SP), SI
 	ADDQ         $+63, SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
-	VMOVUPS      Z2, (SI)
+	VMOVUPS      Z5, (SI)
 
 endif3:
 	CMPQ    R9, $+64
@@ -10235,80 +10139,67 @@ endif3:
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS   (CX), Z2
+	VMOVUPS   (CX), Z5
 	ADDQ      DX, CX
-	VMOVUPS   (CX), Z3
+	VMOVUPS   (CX), Z6
 	ADDQ      DX, CX
-	VMOVUPS   (CX), Z4
+	VMOVUPS   (CX), Z7
 	ADDQ      DX, CX
+	VMOVUPS   (CX), Z8
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Z9
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z10
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z11
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z12
+	ADDQ      DI, SI
+	VPCMPD    $0x02, Z9, Z5, K2
+	VPCMPD    $0x02, Z10, Z6, K3
+	VPCMPD    $0x02, Z11, Z7, K4
+	VPCMPD    $0x02, Z12, Z8, K5
+	VPBLENDMD Z0, Z1, K2, Z5
+	VPBLENDMD Z0, Z1, K3, Z6
+	VPBLENDMD Z0, Z1, K4, Z7
+	VPBLENDMD Z0, Z1, K5, Z8
+	VPACKSSDW Z6, Z5, Z6
+	VPACKSSDW Z8, Z7, Z8
+	VPACKUSWB Z8, Z6, Z8
+	VPERMD    Z8, Z2, Z8
+	VMOVUPS   Z8, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-64, R9
+	CMPQ      R9, $+64
+	JGE       loop4
+
+endif5:
+	CMPQ R9, $+16
+	JLT  endif6
+
+loop7:
 	VMOVUPS   (CX), Z5
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z6
 	ADDQ      DI, SI
-	VMOVUPS   (SI), Z7
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z8
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z9
-	ADDQ      DI, SI
-	VPCMPD    $0x02, Z6, Z2, K2
-	VPCMPD    $0x02, Z7, Z3, K3
-	VPCMPD    $0x02, Z8, Z4, K4
-	VPCMPD    $0x02, Z9, Z5, K5
-	VPBLENDMB Z0, Z1, K2, Z2
-	VPBLENDMB Z0, Z1, K3, Z3
-	VPBLENDMB Z0, Z1, K4, Z4
-	VPBLENDMB Z0, Z1, K5, Z5
-	MOVQ      112(AX), R13
-	SUBQ      $+1, R13
-	ORQ       $+63, R13
-	TESTQ     R13, BX
-	JNE       endif7
-	VMOVNTPS  X2, (BX)
-	VMOVNTPS  X3, 16(BX)
-	VMOVNTPS  X4, 32(BX)
-	VMOVNTPS  X5, 48(BX)
-	JMP       endif6
-
-endif7:
-	VMOVUPS X2, (BX)
-	VMOVUPS X3, 16(BX)
-	VMOVUPS X4, 32(BX)
-	VMOVUPS X5, 48(BX)
-
-endif6:
-	ADDQ $+64, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+16
-	JLT  endif8
-
-loop9:
-	VMOVUPS   (CX), Z2
-	ADDQ      DX, CX
-	VMOVUPS   (SI), Z3
-	ADDQ      DI, SI
-	VPCMPD    $0x02, Z3, Z2, K2
-	VPBLENDMB Z0, Z1, K2, Z2
-	VMOVUPS   X2, (BX)
+	VPCMPD    $0x02, Z6, Z5, K2
+	VPBLENDMB Z3, Z4, K2, Z5
+	VMOVUPS   X5, (BX)
 	ADDQ      $+16, BX
 	ADDQ      $-16, R9
 	CMPQ      R9, $+16
-	JGE       loop9
+	JGE       loop7
+
+endif6:
+	CMPQ        R9, $+0
+	JLE         endif8
+	VMOVDQU32.Z (CX), K1, Z5
+	VMOVDQU32.Z (SI), K1, Z6
+	VPCMPD      $0x02, Z6, Z5, K2
+	VPBLENDMB   Z3, Z4, K2, Z5
+	VMOVDQU8    X5, K1, (BX)
 
 endif8:
-	CMPQ        R9, $+0
-	JLE         endif10
-	VMOVDQU32.Z (CX), K1, Z2
-	VMOVDQU32.Z (SI), K1, Z3
-	VPCMPD      $0x02, Z3, Z2, K2
-	VPBLENDMB   Z0, Z1, K2, Z2
-	VMOVDQU8    X2, K1, (BX)
-
-endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -10610,8 +10501,11 @@ endif10:
 // func leUint16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·leUint16AVX512(SB), NOSPLIT, $192-8
-	VBROADCASTSS bits_01010101<>+0(SB), Z0
+	VBROADCASTSS bits_00010001<>+0(SB), Z0
 	VXORPS       X1, X1, X1
+	VMOVUPS      table_8a036d3835a4<>+0(SB), Z2
+	VBROADCASTSS bits_01010101<>+0(SB), Z3
+	VXORPS       X4, X4, X4
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -10647,12 +10541,12 @@ loop1:
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
 	ADDQ         R13, CX
-	VPBROADCASTW (CX), Z2
+	VPBROADCASTW (CX), Z5
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
-	VMOVUPS      Z2, (CX)
+	VMOVUPS      Z5, (CX)
 
 endif2:
 	CMPQ         DI, $+0
@@ -10661,12 +10555,12 @@ endif2:
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
 	ADDQ         R13, SI
-	VPBROADCASTW (SI), Z2
+	VPBROADCASTW (SI), Z5
 	LEAQ         (SP), SI
 	ADDQ         $+63, SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
-	VMOVUPS      Z2, (SI)
+	VMOVUPS      Z5, (SI)
 
 endif3:
 	CMPQ    R9, $+128
@@ -10674,80 +10568,68 @@ endif3:
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS   (CX), Z2
+	VMOVUPS   (CX), Z5
 	ADDQ      DX, CX
-	VMOVUPS   (CX), Z3
+	VMOVUPS   (CX), Z6
 	ADDQ      DX, CX
-	VMOVUPS   (CX), Z4
+	VMOVUPS   (CX), Z7
 	ADDQ      DX, CX
+	VMOVUPS   (CX), Z8
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Z9
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z10
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z11
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z12
+	ADDQ      DI, SI
+	VPCMPUW   $0x02, Z9, Z5, K2
+	VPCMPUW   $0x02, Z10, Z6, K3
+	VPCMPUW   $0x02, Z11, Z7, K4
+	VPCMPUW   $0x02, Z12, Z8, K5
+	VPBLENDMW Z0, Z1, K2, Z5
+	VPBLENDMW Z0, Z1, K3, Z6
+	VPBLENDMW Z0, Z1, K4, Z7
+	VPBLENDMW Z0, Z1, K5, Z8
+	VPACKUSWB Z6, Z5, Z6
+	VPERMD    Z6, Z2, Z6
+	VPACKUSWB Z8, Z7, Z8
+	VPERMD    Z8, Z2, Z8
+	VMOVUPS   Z6, (BX)
+	VMOVUPS   Z8, 64(BX)
+	ADDQ      $+128, BX
+	ADDQ      $-128, R9
+	CMPQ      R9, $+128
+	JGE       loop4
+
+endif5:
+	CMPQ R9, $+32
+	JLT  endif6
+
+loop7:
 	VMOVUPS   (CX), Z5
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z6
 	ADDQ      DI, SI
-	VMOVUPS   (SI), Z7
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z8
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z9
-	ADDQ      DI, SI
-	VPCMPUW   $0x02, Z6, Z2, K2
-	VPCMPUW   $0x02, Z7, Z3, K3
-	VPCMPUW   $0x02, Z8, Z4, K4
-	VPCMPUW   $0x02, Z9, Z5, K5
-	VPBLENDMB Z0, Z1, K2, Z2
-	VPBLENDMB Z0, Z1, K3, Z3
-	VPBLENDMB Z0, Z1, K4, Z4
-	VPBLENDMB Z0, Z1, K5, Z5
-	MOVQ      112(AX), R13
-	SUBQ      $+1, R13
-	ORQ       $+63, R13
-	TESTQ     R13, BX
-	JNE       endif7
-	VMOVNTPS  Y2, (BX)
-	VMOVNTPS  Y3, 32(BX)
-	VMOVNTPS  Y4, 64(BX)
-	VMOVNTPS  Y5, 96(BX)
-	JMP       endif6
-
-endif7:
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
-	VMOVUPS Y4, 64(BX)
-	VMOVUPS Y5, 96(BX)
-
-endif6:
-	ADDQ $+128, BX
-	ADDQ $-128, R9
-	CMPQ R9, $+128
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+32
-	JLT  endif8
-
-loop9:
-	VMOVUPS   (CX), Z2
-	ADDQ      DX, CX
-	VMOVUPS   (SI), Z3
-	ADDQ      DI, SI
-	VPCMPUW   $0x02, Z3, Z2, K2
-	VPBLENDMB Z0, Z1, K2, Z2
-	VMOVUPS   Y2, (BX)
+	VPCMPUW   $0x02, Z6, Z5, K2
+	VPBLENDMB Z3, Z4, K2, Z5
+	VMOVUPS   Y5, (BX)
 	ADDQ      $+32, BX
 	ADDQ      $-32, R9
 	CMPQ      R9, $+32
-	JGE       loop9
+	JGE       loop7
+
+endif6:
+	CMPQ        R9, $+0
+	JLE         endif8
+	VMOVDQU16.Z (CX), K1, Z5
+	VMOVDQU16.Z (SI), K1, Z6
+	VPCMPUW     $0x02, Z6, Z5, K2
+	VPBLENDMB   Z3, Z4, K2, Z5
+	VMOVDQU8    Y5, K1, (BX)
 
 endif8:
-	CMPQ        R9, $+0
-	JLE         endif10
-	VMOVDQU16.Z (CX), K1, Z2
-	VMOVDQU16.Z (SI), K1, Z3
-	VPCMPUW     $0x02, Z3, Z2, K2
-	VPBLENDMB   Z0, Z1, K2, Z2
-	VMOVDQU8    Y2, K1, (BX)
-
-endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -10761,8 +10643,11 @@ endif10:
 // func leUint32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·leUint32AVX512(SB), NOSPLIT, $192-8
-	VBROADCASTSS bits_01010101<>+0(SB), Z0
+	VBROADCASTSS bits_00000001<>+0(SB), Z0
 	VXORPS       X1, X1, X1
+	VMOVUPS      table_64d62767501e<>+0(SB), Z2
+	VBROADCASTSS bits_01010101<>+0(SB), Z3
+	VXORPS       X4, X4, X4
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -10798,12 +10683,12 @@ loop1:
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
 	ADDQ         R13, CX
-	VBROADCASTSS (CX), Z2
+	VBROADCASTSS (CX), Z5
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
-	VMOVUPS      Z2, (CX)
+	VMOVUPS      Z5, (CX)
 
 endif2:
 	CMPQ         DI, $+0
@@ -10812,12 +10697,12 @@ endif2:
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
 	ADDQ         R13, SI
-	VBROADCASTSS (SI), Z2
+	VBROADCASTSS (SI), Z5
 	LEAQ         (SP), SI
 	ADDQ         $+63, SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
-	VMOVUPS      Z2, (SI)
+	VMOVUPS      Z5, (SI)
 
 endif3:
 	CMPQ    R9, $+64
@@ -10825,80 +10710,67 @@ endif3:
 	PCALIGN $0x20
 
 loop4:
-	VMOVUPS   (CX), Z2
+	VMOVUPS   (CX), Z5
 	ADDQ      DX, CX
-	VMOVUPS   (CX), Z3
+	VMOVUPS   (CX), Z6
 	ADDQ      DX, CX
-	VMOVUPS   (CX), Z4
+	VMOVUPS   (CX), Z7
 	ADDQ      DX, CX
+	VMOVUPS   (CX), Z8
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Z9
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z10
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z11
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z12
+	ADDQ      DI, SI
+	VPCMPUD   $0x02, Z9, Z5, K2
+	VPCMPUD   $0x02, Z10, Z6, K3
+	VPCMPUD   $0x02, Z11, Z7, K4
+	VPCMPUD   $0x02, Z12, Z8, K5
+	VPBLENDMD Z0, Z1, K2, Z5
+	VPBLENDMD Z0, Z1, K3, Z6
+	VPBLENDMD Z0, Z1, K4, Z7
+	VPBLENDMD Z0, Z1, K5, Z8
+	VPACKSSDW Z6, Z5, Z6
+	VPACKSSDW Z8, Z7, Z8
+	VPACKUSWB Z8, Z6, Z8
+	VPERMD    Z8, Z2, Z8
+	VMOVUPS   Z8, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-64, R9
+	CMPQ      R9, $+64
+	JGE       loop4
+
+endif5:
+	CMPQ R9, $+16
+	JLT  endif6
+
+loop7:
 	VMOVUPS   (CX), Z5
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z6
 	ADDQ      DI, SI
-	VMOVUPS   (SI), Z7
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z8
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z9
-	ADDQ      DI, SI
-	VPCMPUD   $0x02, Z6, Z2, K2
-	VPCMPUD   $0x02, Z7, Z3, K3
-	VPCMPUD   $0x02, Z8, Z4, K4
-	VPCMPUD   $0x02, Z9, Z5, K5
-	VPBLENDMB Z0, Z1, K2, Z2
-	VPBLENDMB Z0, Z1, K3, Z3
-	VPBLENDMB Z0, Z1, K4, Z4
-	VPBLENDMB Z0, Z1, K5, Z5
-	MOVQ      112(AX), R13
-	SUBQ      $+1, R13
-	ORQ       $+63, R13
-	TESTQ     R13, BX
-	JNE       endif7
-	VMOVNTPS  X2, (BX)
-	VMOVNTPS  X3, 16(BX)
-	VMOVNTPS  X4, 32(BX)
-	VMOVNTPS  X5, 48(BX)
-	JMP       endif6
-
-endif7:
-	VMOVUPS X2, (BX)
-	VMOVUPS X3, 16(BX)
-	VMOVUPS X4, 32(BX)
-	VMOVUPS X5, 48(BX)
-
-endif6:
-	ADDQ $+64, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
-	JGE  loop4
-
-endif5:
-	CMPQ R9, $+16
-	JLT  endif8
-
-loop9:
-	VMOVUPS   (CX), Z2
-	ADDQ      DX, CX
-	VMOVUPS   (SI), Z3
-	ADDQ      DI, SI
-	VPCMPUD   $0x02, Z3, Z2, K2
-	VPBLENDMB Z0, Z1, K2, Z2
-	VMOVUPS   X2, (BX)
+	VPCMPUD   $0x02, Z6, Z5, K2
+	VPBLENDMB Z3, Z4, K2, Z5
+	VMOVUPS   X5, (BX)
 	ADDQ      $+16, BX
 	ADDQ      $-16, R9
 	CMPQ      R9, $+16
-	JGE       loop9
+	JGE       loop7
+
+endif6:
+	CMPQ        R9, $+0
+	JLE         endif8
+	VMOVDQU32.Z (CX), K1, Z5
+	VMOVDQU32.Z (SI), K1, Z6
+	VPCMPUD     $0x02, Z6, Z5, K2
+	VPBLENDMB   Z3, Z4, K2, Z5
+	VMOVDQU8    X5, K1, (BX)
 
 endif8:
-	CMPQ        R9, $+0
-	JLE         endif10
-	VMOVDQU32.Z (CX), K1, Z2
-	VMOVDQU32.Z (SI), K1, Z3
-	VPCMPUD     $0x02, Z3, Z2, K2
-	VPBLENDMB   Z0, Z1, K2, Z2
-	VMOVDQU8    X2, K1, (BX)
-
-endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -11307,8 +11179,11 @@ endif7:
 // func isNaNFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·isNaNFloat32AVX512(SB), NOSPLIT, $128-8
-	VBROADCASTSS bits_01010101<>+0(SB), Z0
+	VBROADCASTSS bits_00000001<>+0(SB), Z0
 	VXORPS       X1, X1, X1
+	VMOVUPS      table_64d62767501e<>+0(SB), Z2
+	VBROADCASTSS bits_01010101<>+0(SB), Z3
+	VXORPS       X4, X4, X4
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -11337,12 +11212,12 @@ loop1:
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
 	ADDQ         R10, CX
-	VBROADCASTSS (CX), Z2
+	VBROADCASTSS (CX), Z5
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
-	VMOVUPS      Z2, (CX)
+	VMOVUPS      Z5, (CX)
 
 endif2:
 	CMPQ    DI, $+64
@@ -11350,69 +11225,56 @@ endif2:
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (CX), Z2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z3
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z4
-	ADDQ      DX, CX
 	VMOVUPS   (CX), Z5
 	ADDQ      DX, CX
-	VCMPPS    $0x04, Z2, Z2, K2
-	VCMPPS    $0x04, Z3, Z3, K3
-	VCMPPS    $0x04, Z4, Z4, K4
-	VCMPPS    $0x04, Z5, Z5, K5
-	VPBLENDMB Z0, Z1, K2, Z2
-	VPBLENDMB Z0, Z1, K3, Z3
-	VPBLENDMB Z0, Z1, K4, Z4
-	VPBLENDMB Z0, Z1, K5, Z5
-	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  X2, (BX)
-	VMOVNTPS  X3, 16(BX)
-	VMOVNTPS  X4, 32(BX)
-	VMOVNTPS  X5, 48(BX)
-	JMP       endif5
-
-endif6:
-	VMOVUPS X2, (BX)
-	VMOVUPS X3, 16(BX)
-	VMOVUPS X4, 32(BX)
-	VMOVUPS X5, 48(BX)
-
-endif5:
-	ADDQ $+64, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop3
+	VMOVUPS   (CX), Z6
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z7
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z8
+	ADDQ      DX, CX
+	VCMPPS    $0x04, Z5, Z5, K2
+	VCMPPS    $0x04, Z6, Z6, K3
+	VCMPPS    $0x04, Z7, Z7, K4
+	VCMPPS    $0x04, Z8, Z8, K5
+	VPBLENDMD Z0, Z1, K2, Z5
+	VPBLENDMD Z0, Z1, K3, Z6
+	VPBLENDMD Z0, Z1, K4, Z7
+	VPBLENDMD Z0, Z1, K5, Z8
+	VPACKSSDW Z6, Z5, Z6
+	VPACKSSDW Z8, Z7, Z8
+	VPACKUSWB Z8, Z6, Z8
+	VPERMD    Z8, Z2, Z8
+	VMOVUPS   Z8, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-64, DI
+	CMPQ      DI, $+64
+	JGE       loop3
 
 endif4:
 	CMPQ DI, $+16
-	JLT  endif7
+	JLT  endif5
 
-loop8:
-	VMOVUPS   (CX), Z2
+loop6:
+	VMOVUPS   (CX), Z5
 	ADDQ      DX, CX
-	VCMPPS    $0x04, Z2, Z2, K2
-	VPBLENDMB Z0, Z1, K2, Z2
-	VMOVUPS   X2, (BX)
+	VCMPPS    $0x04, Z5, Z5, K2
+	VPBLENDMB Z3, Z4, K2, Z5
+	VMOVUPS   X5, (BX)
 	ADDQ      $+16, BX
 	ADDQ      $-16, DI
 	CMPQ      DI, $+16
-	JGE       loop8
+	JGE       loop6
+
+endif5:
+	CMPQ        DI, $+0
+	JLE         endif7
+	VMOVDQU32.Z (CX), K1, Z5
+	VCMPPS      $0x04, Z5, Z5, K2
+	VPBLENDMB   Z3, Z4, K2, Z5
+	VMOVDQU8    X5, K1, (BX)
 
 endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU32.Z (CX), K1, Z2
-	VCMPPS      $0x04, Z2, Z2, K2
-	VPBLENDMB   Z0, Z1, K2, Z2
-	VMOVDQU8    X2, K1, (BX)
-
-endif9:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -11811,8 +11673,11 @@ GLOBL bits_7ff0000000000000<>(SB), RODATA|NOPTR, $8
 TEXT ·isInfFloat32AVX512(SB), NOSPLIT, $128-8
 	VBROADCASTSS bits_80000000<>+0(SB), Z0
 	VBROADCASTSS bits_7f800000<>+0(SB), Z1
-	VBROADCASTSS bits_01010101<>+0(SB), Z2
+	VBROADCASTSS bits_00000001<>+0(SB), Z2
 	VXORPS       X3, X3, X3
+	VMOVUPS      table_64d62767501e<>+0(SB), Z4
+	VBROADCASTSS bits_01010101<>+0(SB), Z5
+	VXORPS       X6, X6, X6
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -11841,12 +11706,12 @@ loop1:
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
 	ADDQ         R10, CX
-	VBROADCASTSS (CX), Z4
+	VBROADCASTSS (CX), Z7
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
-	VMOVUPS      Z4, (CX)
+	VMOVUPS      Z7, (CX)
 
 endif2:
 	CMPQ    DI, $+64
@@ -11854,75 +11719,62 @@ endif2:
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (CX), Z4
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z5
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z6
-	ADDQ      DX, CX
 	VMOVUPS   (CX), Z7
 	ADDQ      DX, CX
-	VANDNPS   Z4, Z0, Z4
-	VANDNPS   Z5, Z0, Z5
-	VANDNPS   Z6, Z0, Z6
+	VMOVUPS   (CX), Z8
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z9
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z10
+	ADDQ      DX, CX
 	VANDNPS   Z7, Z0, Z7
-	VCMPPS    $0x00, Z1, Z4, K2
-	VCMPPS    $0x00, Z1, Z5, K3
-	VCMPPS    $0x00, Z1, Z6, K4
-	VCMPPS    $0x00, Z1, Z7, K5
-	VPBLENDMB Z2, Z3, K2, Z4
-	VPBLENDMB Z2, Z3, K3, Z5
-	VPBLENDMB Z2, Z3, K4, Z6
-	VPBLENDMB Z2, Z3, K5, Z7
-	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  X4, (BX)
-	VMOVNTPS  X5, 16(BX)
-	VMOVNTPS  X6, 32(BX)
-	VMOVNTPS  X7, 48(BX)
-	JMP       endif5
-
-endif6:
-	VMOVUPS X4, (BX)
-	VMOVUPS X5, 16(BX)
-	VMOVUPS X6, 32(BX)
-	VMOVUPS X7, 48(BX)
-
-endif5:
-	ADDQ $+64, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop3
+	VANDNPS   Z8, Z0, Z8
+	VANDNPS   Z9, Z0, Z9
+	VANDNPS   Z10, Z0, Z10
+	VCMPPS    $0x00, Z1, Z7, K2
+	VCMPPS    $0x00, Z1, Z8, K3
+	VCMPPS    $0x00, Z1, Z9, K4
+	VCMPPS    $0x00, Z1, Z10, K5
+	VPBLENDMD Z2, Z3, K2, Z7
+	VPBLENDMD Z2, Z3, K3, Z8
+	VPBLENDMD Z2, Z3, K4, Z9
+	VPBLENDMD Z2, Z3, K5, Z10
+	VPACKSSDW Z8, Z7, Z8
+	VPACKSSDW Z10, Z9, Z10
+	VPACKUSWB Z10, Z8, Z10
+	VPERMD    Z10, Z4, Z10
+	VMOVUPS   Z10, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-64, DI
+	CMPQ      DI, $+64
+	JGE       loop3
 
 endif4:
 	CMPQ DI, $+16
-	JLT  endif7
+	JLT  endif5
 
-loop8:
-	VMOVUPS   (CX), Z4
+loop6:
+	VMOVUPS   (CX), Z7
 	ADDQ      DX, CX
-	VANDNPS   Z4, Z0, Z4
-	VCMPPS    $0x00, Z1, Z4, K2
-	VPBLENDMB Z2, Z3, K2, Z4
-	VMOVUPS   X4, (BX)
+	VANDNPS   Z7, Z0, Z7
+	VCMPPS    $0x00, Z1, Z7, K2
+	VPBLENDMB Z5, Z6, K2, Z7
+	VMOVUPS   X7, (BX)
 	ADDQ      $+16, BX
 	ADDQ      $-16, DI
 	CMPQ      DI, $+16
-	JGE       loop8
+	JGE       loop6
+
+endif5:
+	CMPQ        DI, $+0
+	JLE         endif7
+	VMOVDQU32.Z (CX), K1, Z7
+	VANDNPS     Z7, Z0, Z7
+	VCMPPS      $0x00, Z1, Z7, K2
+	VPBLENDMB   Z5, Z6, K2, Z7
+	VMOVDQU8    X7, K1, (BX)
 
 endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU32.Z (CX), K1, Z4
-	VANDNPS     Z4, Z0, Z4
-	VCMPPS      $0x00, Z1, Z4, K2
-	VPBLENDMB   Z2, Z3, K2, Z4
-	VMOVDQU8    X4, K1, (BX)
-
-endif9:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX

@@ -21,10 +21,11 @@ func (k *Engine) FloorDivide(out, a, b *strided.Tensor) error {
 
 var floorDivide = elementwise{divides: true, Op: dispatch.Op{Name: "FloorDivide", Vector: &asm.FloorDivide, Cost: 12, Scalar: &scalar.Binary{
 	Int: func(a, b int64) int64 {
-		if opposes(a%b, b) {
-			return a/b - 1
+		q := a / b
+		if opposes(a-q*b, b) {
+			q--
 		}
-		return a / b
+		return q
 	},
 	Uint:  func(a, b uint64) uint64 { return a / b },
 	Float: floorQuotient,

@@ -7,24 +7,32 @@ package asm
 // Sigmoid holds that op's loops.
 var Sigmoid = Op{
 	AVX2: {
-		Float32: sigmoidFloat32AVX2,
-		Float64: sigmoidFloat64AVX2,
+		Float32:  sigmoidFloat32AVX2,
+		Float64:  sigmoidFloat64AVX2,
+		Float16:  sigmoidFloat16AVX2,
+		BFloat16: sigmoidBFloat16AVX2,
 	},
 	AVX512: {
-		Float32: sigmoidFloat32AVX512,
-		Float64: sigmoidFloat64AVX512,
+		Float32:  sigmoidFloat32AVX512,
+		Float64:  sigmoidFloat64AVX512,
+		Float16:  sigmoidFloat16AVX512,
+		BFloat16: sigmoidBFloat16AVX512,
 	},
 }
 
 // Silu holds that op's loops.
 var Silu = Op{
 	AVX2: {
-		Float32: siluFloat32AVX2,
-		Float64: siluFloat64AVX2,
+		Float32:  siluFloat32AVX2,
+		Float64:  siluFloat64AVX2,
+		Float16:  siluFloat16AVX2,
+		BFloat16: siluBFloat16AVX2,
 	},
 	AVX512: {
-		Float32: siluFloat32AVX512,
-		Float64: siluFloat64AVX512,
+		Float32:  siluFloat32AVX512,
+		Float64:  siluFloat64AVX512,
+		Float16:  siluFloat16AVX512,
+		BFloat16: siluBFloat16AVX512,
 	},
 }
 
@@ -65,20 +73,28 @@ var LeakyRelu = Op{
 // Gelu holds that op's loops.
 var Gelu = Op{
 	AVX2: {
-		Float32: geluFloat32AVX2,
+		Float32:  geluFloat32AVX2,
+		Float16:  geluFloat16AVX2,
+		BFloat16: geluBFloat16AVX2,
 	},
 	AVX512: {
-		Float32: geluFloat32AVX512,
+		Float32:  geluFloat32AVX512,
+		Float16:  geluFloat16AVX512,
+		BFloat16: geluBFloat16AVX512,
 	},
 }
 
 // GeluTanh holds that op's loops.
 var GeluTanh = Op{
 	AVX2: {
-		Float32: geluTanhFloat32AVX2,
+		Float32:  geluTanhFloat32AVX2,
+		Float16:  geluTanhFloat16AVX2,
+		BFloat16: geluTanhBFloat16AVX2,
 	},
 	AVX512: {
-		Float32: geluTanhFloat32AVX512,
+		Float32:  geluTanhFloat32AVX512,
+		Float16:  geluTanhFloat16AVX512,
+		BFloat16: geluTanhBFloat16AVX512,
 	},
 }
 
@@ -113,10 +129,22 @@ func sigmoidFloat32AVX2(a *Args)
 func sigmoidFloat64AVX2(a *Args)
 
 //go:noescape
+func sigmoidFloat16AVX2(a *Args)
+
+//go:noescape
+func sigmoidBFloat16AVX2(a *Args)
+
+//go:noescape
 func sigmoidFloat32AVX512(a *Args)
 
 //go:noescape
 func sigmoidFloat64AVX512(a *Args)
+
+//go:noescape
+func sigmoidFloat16AVX512(a *Args)
+
+//go:noescape
+func sigmoidBFloat16AVX512(a *Args)
 
 //go:noescape
 func siluFloat32AVX2(a *Args)
@@ -125,10 +153,22 @@ func siluFloat32AVX2(a *Args)
 func siluFloat64AVX2(a *Args)
 
 //go:noescape
+func siluFloat16AVX2(a *Args)
+
+//go:noescape
+func siluBFloat16AVX2(a *Args)
+
+//go:noescape
 func siluFloat32AVX512(a *Args)
 
 //go:noescape
 func siluFloat64AVX512(a *Args)
+
+//go:noescape
+func siluFloat16AVX512(a *Args)
+
+//go:noescape
+func siluBFloat16AVX512(a *Args)
 
 //go:noescape
 func softplusFloat32AVX2(a *Args)
@@ -164,13 +204,37 @@ func leakyReluFloat64AVX512(a *Args)
 func geluFloat32AVX2(a *Args)
 
 //go:noescape
+func geluFloat16AVX2(a *Args)
+
+//go:noescape
+func geluBFloat16AVX2(a *Args)
+
+//go:noescape
 func geluFloat32AVX512(a *Args)
+
+//go:noescape
+func geluFloat16AVX512(a *Args)
+
+//go:noescape
+func geluBFloat16AVX512(a *Args)
 
 //go:noescape
 func geluTanhFloat32AVX2(a *Args)
 
 //go:noescape
+func geluTanhFloat16AVX2(a *Args)
+
+//go:noescape
+func geluTanhBFloat16AVX2(a *Args)
+
+//go:noescape
 func geluTanhFloat32AVX512(a *Args)
+
+//go:noescape
+func geluTanhFloat16AVX512(a *Args)
+
+//go:noescape
+func geluTanhBFloat16AVX512(a *Args)
 
 //go:noescape
 func hardsigmoidFloat32AVX2(a *Args)

@@ -7,16 +7,20 @@ package asm
 // Sigmoid holds that op's loops.
 var Sigmoid = Op{
 	NEON: {
-		Float32: sigmoidFloat32NEON,
-		Float64: sigmoidFloat64NEON,
+		Float32:  sigmoidFloat32NEON,
+		Float64:  sigmoidFloat64NEON,
+		Float16:  sigmoidFloat16NEON,
+		BFloat16: sigmoidBFloat16NEON,
 	},
 }
 
 // Silu holds that op's loops.
 var Silu = Op{
 	NEON: {
-		Float32: siluFloat32NEON,
-		Float64: siluFloat64NEON,
+		Float32:  siluFloat32NEON,
+		Float64:  siluFloat64NEON,
+		Float16:  siluFloat16NEON,
+		BFloat16: siluBFloat16NEON,
 	},
 }
 
@@ -46,14 +50,18 @@ var LeakyRelu = Op{
 // Gelu holds that op's loops.
 var Gelu = Op{
 	NEON: {
-		Float32: geluFloat32NEON,
+		Float32:  geluFloat32NEON,
+		Float16:  geluFloat16NEON,
+		BFloat16: geluBFloat16NEON,
 	},
 }
 
 // GeluTanh holds that op's loops.
 var GeluTanh = Op{
 	NEON: {
-		Float32: geluTanhFloat32NEON,
+		Float32:  geluTanhFloat32NEON,
+		Float16:  geluTanhFloat16NEON,
+		BFloat16: geluTanhBFloat16NEON,
 	},
 }
 
@@ -80,10 +88,22 @@ func sigmoidFloat32NEON(a *Args)
 func sigmoidFloat64NEON(a *Args)
 
 //go:noescape
+func sigmoidFloat16NEON(a *Args)
+
+//go:noescape
+func sigmoidBFloat16NEON(a *Args)
+
+//go:noescape
 func siluFloat32NEON(a *Args)
 
 //go:noescape
 func siluFloat64NEON(a *Args)
+
+//go:noescape
+func siluFloat16NEON(a *Args)
+
+//go:noescape
+func siluBFloat16NEON(a *Args)
 
 //go:noescape
 func softplusFloat32NEON(a *Args)
@@ -104,7 +124,19 @@ func leakyReluFloat64NEON(a *Args)
 func geluFloat32NEON(a *Args)
 
 //go:noescape
+func geluFloat16NEON(a *Args)
+
+//go:noescape
+func geluBFloat16NEON(a *Args)
+
+//go:noescape
 func geluTanhFloat32NEON(a *Args)
+
+//go:noescape
+func geluTanhFloat16NEON(a *Args)
+
+//go:noescape
+func geluTanhBFloat16NEON(a *Args)
 
 //go:noescape
 func hardsigmoidFloat32NEON(a *Args)

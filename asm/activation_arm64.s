@@ -596,6 +596,667 @@ endif7:
 	BLT loop1
 	RET
 
+// func sigmoidFloat16NEON(a *Args)
+TEXT ·sigmoidFloat16NEON(SB), NOSPLIT, $32-8
+	VMOVQ $0xc2b17228c2b17228, $0xc2b17228c2b17228, V0
+	VMOVQ $0x42ad496b42ad496b, $0x42ad496b42ad496b, V1
+	VMOVQ $0xbfb8aa3bbfb8aa3b, $0xbfb8aa3bbfb8aa3b, V2
+	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V3
+	VMOVQ $0xbf317218bf317218, $0xbf317218bf317218, V4
+	VMOVQ $0x3102e3083102e308, $0x3102e3083102e308, V5
+	VMOVQ $0x3ab52e2a3ab52e2a, $0x3ab52e2a3ab52e2a, V6
+	VMOVQ $0xbc091d73bc091d73, $0xbc091d73bc091d73, V7
+	VMOVQ $0x3d2aac523d2aac52, $0x3d2aac523d2aac52, V8
+	VMOVQ $0xbe2aaa48be2aaa48, $0xbe2aaa48be2aaa48, V9
+	VMOVQ $0x3efffffe3efffffe, $0x3efffffe3efffffe, V10
+	VMOVQ $0xbf800000bf800000, $0xbf800000bf800000, V11
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V12
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $8, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V13.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F13, 0(R2)
+
+endif2:
+	CMP $16, R6
+	BLT endif4
+	PCALIGN $16
+
+loop3:
+	FMOVD 0(R2), F13
+	ADD R3, R2, R2
+	FMOVD 0(R2), F14
+	ADD R3, R2, R2
+	FMOVD 0(R2), F15
+	ADD R3, R2, R2
+	FMOVD 0(R2), F16
+	ADD R3, R2, R2
+	WORD $0x0e2179ad // fcvtl v13.4s, v13.4h
+	WORD $0x0e2179ce // fcvtl v14.4s, v14.4h
+	WORD $0x0e2179ef // fcvtl v15.4s, v15.4h
+	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
+	WORD $0x4e2df40d // fmax v13.4s, v0.4s, v13.4s
+	WORD $0x4e2ef40e // fmax v14.4s, v0.4s, v14.4s
+	WORD $0x4e2ff40f // fmax v15.4s, v0.4s, v15.4s
+	WORD $0x4e30f410 // fmax v16.4s, v0.4s, v16.4s
+	WORD $0x4eadf42d // fmin v13.4s, v1.4s, v13.4s
+	WORD $0x4eaef42e // fmin v14.4s, v1.4s, v14.4s
+	WORD $0x4eaff42f // fmin v15.4s, v1.4s, v15.4s
+	WORD $0x4eb0f430 // fmin v16.4s, v1.4s, v16.4s
+	VMOV V3.B16, V17.B16
+	WORD $0x4e22cdb1 // fmla v17.4s, v13.4s, v2.4s
+	VMOV V3.B16, V18.B16
+	WORD $0x4e22cdd2 // fmla v18.4s, v14.4s, v2.4s
+	VMOV V3.B16, V19.B16
+	WORD $0x4e22cdf3 // fmla v19.4s, v15.4s, v2.4s
+	VMOV V3.B16, V20.B16
+	WORD $0x4e22ce14 // fmla v20.4s, v16.4s, v2.4s
+	WORD $0x4ea3d635 // fsub v21.4s, v17.4s, v3.4s
+	WORD $0x4ea3d656 // fsub v22.4s, v18.4s, v3.4s
+	WORD $0x4ea3d677 // fsub v23.4s, v19.4s, v3.4s
+	WORD $0x4ea3d698 // fsub v24.4s, v20.4s, v3.4s
+	WORD $0x4ea4cead // fmls v13.4s, v21.4s, v4.4s
+	WORD $0x4ea4cece // fmls v14.4s, v22.4s, v4.4s
+	WORD $0x4ea4ceef // fmls v15.4s, v23.4s, v4.4s
+	WORD $0x4ea4cf10 // fmls v16.4s, v24.4s, v4.4s
+	WORD $0x4ea5cead // fmls v13.4s, v21.4s, v5.4s
+	WORD $0x4ea5cece // fmls v14.4s, v22.4s, v5.4s
+	WORD $0x4ea5ceef // fmls v15.4s, v23.4s, v5.4s
+	WORD $0x4ea5cf10 // fmls v16.4s, v24.4s, v5.4s
+	VMOV V7.B16, V21.B16
+	WORD $0x4e2dccd5 // fmla v21.4s, v6.4s, v13.4s
+	VMOV V7.B16, V22.B16
+	WORD $0x4e2eccd6 // fmla v22.4s, v6.4s, v14.4s
+	VMOV V7.B16, V23.B16
+	WORD $0x4e2fccd7 // fmla v23.4s, v6.4s, v15.4s
+	VMOV V7.B16, V24.B16
+	WORD $0x4e30ccd8 // fmla v24.4s, v6.4s, v16.4s
+	VMOV V8.B16, V25.B16
+	WORD $0x4e2dceb9 // fmla v25.4s, v21.4s, v13.4s
+	VMOV V8.B16, V21.B16
+	WORD $0x4e2eced5 // fmla v21.4s, v22.4s, v14.4s
+	VMOV V8.B16, V22.B16
+	WORD $0x4e2fcef6 // fmla v22.4s, v23.4s, v15.4s
+	VMOV V8.B16, V23.B16
+	WORD $0x4e30cf17 // fmla v23.4s, v24.4s, v16.4s
+	VMOV V9.B16, V24.B16
+	WORD $0x4e2dcf38 // fmla v24.4s, v25.4s, v13.4s
+	VMOV V9.B16, V25.B16
+	WORD $0x4e2eceb9 // fmla v25.4s, v21.4s, v14.4s
+	VMOV V9.B16, V21.B16
+	WORD $0x4e2fced5 // fmla v21.4s, v22.4s, v15.4s
+	VMOV V9.B16, V22.B16
+	WORD $0x4e30cef6 // fmla v22.4s, v23.4s, v16.4s
+	VMOV V10.B16, V23.B16
+	WORD $0x4e2dcf17 // fmla v23.4s, v24.4s, v13.4s
+	VMOV V10.B16, V24.B16
+	WORD $0x4e2ecf38 // fmla v24.4s, v25.4s, v14.4s
+	VMOV V10.B16, V25.B16
+	WORD $0x4e2fceb9 // fmla v25.4s, v21.4s, v15.4s
+	VMOV V10.B16, V21.B16
+	WORD $0x4e30ced5 // fmla v21.4s, v22.4s, v16.4s
+	VMOV V11.B16, V22.B16
+	WORD $0x4e2dcef6 // fmla v22.4s, v23.4s, v13.4s
+	VMOV V11.B16, V23.B16
+	WORD $0x4e2ecf17 // fmla v23.4s, v24.4s, v14.4s
+	VMOV V11.B16, V24.B16
+	WORD $0x4e2fcf38 // fmla v24.4s, v25.4s, v15.4s
+	VMOV V11.B16, V25.B16
+	WORD $0x4e30ceb9 // fmla v25.4s, v21.4s, v16.4s
+	VMOV V12.B16, V21.B16
+	WORD $0x4e2dced5 // fmla v21.4s, v22.4s, v13.4s
+	VMOV V12.B16, V13.B16
+	WORD $0x4e2eceed // fmla v13.4s, v23.4s, v14.4s
+	VMOV V12.B16, V14.B16
+	WORD $0x4e2fcf0e // fmla v14.4s, v24.4s, v15.4s
+	VMOV V12.B16, V15.B16
+	WORD $0x4e30cf2f // fmla v15.4s, v25.4s, v16.4s
+	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
+	WORD $0x4f375652 // shl v18.4s, v18.4s, #23
+	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD $0x4f375694 // shl v20.4s, v20.4s, #23
+	WORD $0x4eac8631 // add v17.4s, v17.4s, v12.4s
+	WORD $0x4eac8652 // add v18.4s, v18.4s, v12.4s
+	WORD $0x4eac8673 // add v19.4s, v19.4s, v12.4s
+	WORD $0x4eac8694 // add v20.4s, v20.4s, v12.4s
+	VMOV V12.B16, V16.B16
+	WORD $0x4e31ceb0 // fmla v16.4s, v21.4s, v17.4s
+	VMOV V12.B16, V17.B16
+	WORD $0x4e32cdb1 // fmla v17.4s, v13.4s, v18.4s
+	VMOV V12.B16, V13.B16
+	WORD $0x4e33cdcd // fmla v13.4s, v14.4s, v19.4s
+	VMOV V12.B16, V14.B16
+	WORD $0x4e34cdee // fmla v14.4s, v15.4s, v20.4s
+	WORD $0x6e30fd90 // fdiv v16.4s, v12.4s, v16.4s
+	WORD $0x6e31fd91 // fdiv v17.4s, v12.4s, v17.4s
+	WORD $0x6e2dfd8d // fdiv v13.4s, v12.4s, v13.4s
+	WORD $0x6e2efd8e // fdiv v14.4s, v12.4s, v14.4s
+	WORD $0x0e216a10 // fcvtn v16.4h, v16.4s
+	WORD $0x0e216a31 // fcvtn v17.4h, v17.4s
+	WORD $0x0e2169ad // fcvtn v13.4h, v13.4s
+	WORD $0x0e2169ce // fcvtn v14.4h, v14.4s
+	FMOVD F16, 0(R1)
+	FMOVD F17, 8(R1)
+	FMOVD F13, 16(R1)
+	FMOVD F14, 24(R1)
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop3
+
+endif4:
+	CMP $4, R6
+	BLT endif5
+
+loop6:
+	FMOVD 0(R2), F13
+	ADD R3, R2, R2
+	WORD $0x0e2179ad // fcvtl v13.4s, v13.4h
+	WORD $0x4e2df40d // fmax v13.4s, v0.4s, v13.4s
+	WORD $0x4eadf42d // fmin v13.4s, v1.4s, v13.4s
+	VMOV V3.B16, V14.B16
+	WORD $0x4e22cdae // fmla v14.4s, v13.4s, v2.4s
+	WORD $0x4ea3d5cf // fsub v15.4s, v14.4s, v3.4s
+	WORD $0x4ea4cded // fmls v13.4s, v15.4s, v4.4s
+	WORD $0x4ea5cded // fmls v13.4s, v15.4s, v5.4s
+	VMOV V7.B16, V15.B16
+	WORD $0x4e2dcccf // fmla v15.4s, v6.4s, v13.4s
+	VMOV V8.B16, V16.B16
+	WORD $0x4e2dcdf0 // fmla v16.4s, v15.4s, v13.4s
+	VMOV V9.B16, V15.B16
+	WORD $0x4e2dce0f // fmla v15.4s, v16.4s, v13.4s
+	VMOV V10.B16, V16.B16
+	WORD $0x4e2dcdf0 // fmla v16.4s, v15.4s, v13.4s
+	VMOV V11.B16, V15.B16
+	WORD $0x4e2dce0f // fmla v15.4s, v16.4s, v13.4s
+	VMOV V12.B16, V16.B16
+	WORD $0x4e2dcdf0 // fmla v16.4s, v15.4s, v13.4s
+	WORD $0x4f3755ce // shl v14.4s, v14.4s, #23
+	WORD $0x4eac85ce // add v14.4s, v14.4s, v12.4s
+	VMOV V12.B16, V13.B16
+	WORD $0x4e2ece0d // fmla v13.4s, v16.4s, v14.4s
+	WORD $0x6e2dfd8d // fdiv v13.4s, v12.4s, v13.4s
+	WORD $0x0e2169ad // fcvtn v13.4h, v13.4s
+	FMOVD F13, 0(R1)
+	ADD $8, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop6
+
+endif5:
+	CMP $0, R6
+	BLE endif7
+	VMOVI $0, V13.B16
+	LSL $1, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece8
+	SUB $2, R8, R8
+	WORD $0x6e0d71ad // ext v13.16b, v13.16b, v13.16b, #14
+	VLD1 (R8), V13.H[0]
+
+piece8:
+	TST $2, R6
+	BEQ piece9
+	SUB $4, R8, R8
+	WORD $0x6e0d61ad // ext v13.16b, v13.16b, v13.16b, #12
+	VLD1 (R8), V13.S[0]
+
+piece9:
+	WORD $0x0e2179ad // fcvtl v13.4s, v13.4h
+	WORD $0x4e2df40d // fmax v13.4s, v0.4s, v13.4s
+	WORD $0x4eadf42d // fmin v13.4s, v1.4s, v13.4s
+	VMOV V3.B16, V14.B16
+	WORD $0x4e22cdae // fmla v14.4s, v13.4s, v2.4s
+	WORD $0x4ea3d5cf // fsub v15.4s, v14.4s, v3.4s
+	WORD $0x4ea4cded // fmls v13.4s, v15.4s, v4.4s
+	WORD $0x4ea5cded // fmls v13.4s, v15.4s, v5.4s
+	VMOV V7.B16, V15.B16
+	WORD $0x4e2dcccf // fmla v15.4s, v6.4s, v13.4s
+	VMOV V8.B16, V16.B16
+	WORD $0x4e2dcdf0 // fmla v16.4s, v15.4s, v13.4s
+	VMOV V9.B16, V15.B16
+	WORD $0x4e2dce0f // fmla v15.4s, v16.4s, v13.4s
+	VMOV V10.B16, V16.B16
+	WORD $0x4e2dcdf0 // fmla v16.4s, v15.4s, v13.4s
+	VMOV V11.B16, V15.B16
+	WORD $0x4e2dce0f // fmla v15.4s, v16.4s, v13.4s
+	VMOV V12.B16, V16.B16
+	WORD $0x4e2dcdf0 // fmla v16.4s, v15.4s, v13.4s
+	WORD $0x4f3755ce // shl v14.4s, v14.4s, #23
+	WORD $0x4eac85ce // add v14.4s, v14.4s, v12.4s
+	VMOV V12.B16, V13.B16
+	WORD $0x4e2ece0d // fmla v13.4s, v16.4s, v14.4s
+	WORD $0x6e2dfd8d // fdiv v13.4s, v12.4s, v13.4s
+	WORD $0x0e2169ad // fcvtn v13.4h, v13.4s
+	MOVD R1, R8
+	TST $2, R6
+	BEQ piece10
+	FMOVS F13, 0(R8)
+	WORD $0x6e0d21ad // ext v13.16b, v13.16b, v13.16b, #4
+	ADD $4, R8, R8
+
+piece10:
+	TST $1, R6
+	BEQ piece11
+	VST1 V13.H[0], (R8)
+
+piece11:
+
+endif7:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+// func sigmoidBFloat16NEON(a *Args)
+TEXT ·sigmoidBFloat16NEON(SB), NOSPLIT, $32-8
+	VMOVQ $0xffff0000ffff0000, $0xffff0000ffff0000, V0
+	VMOVQ $0xc2b17228c2b17228, $0xc2b17228c2b17228, V1
+	VMOVQ $0x42ad496b42ad496b, $0x42ad496b42ad496b, V2
+	VMOVQ $0xbfb8aa3bbfb8aa3b, $0xbfb8aa3bbfb8aa3b, V3
+	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V4
+	VMOVQ $0xbf317218bf317218, $0xbf317218bf317218, V5
+	VMOVQ $0x3102e3083102e308, $0x3102e3083102e308, V6
+	VMOVQ $0x3ab52e2a3ab52e2a, $0x3ab52e2a3ab52e2a, V7
+	VMOVQ $0xbc091d73bc091d73, $0xbc091d73bc091d73, V8
+	VMOVQ $0x3d2aac523d2aac52, $0x3d2aac523d2aac52, V9
+	VMOVQ $0xbe2aaa48be2aaa48, $0xbe2aaa48be2aaa48, V10
+	VMOVQ $0x3efffffe3efffffe, $0x3efffffe3efffffe, V11
+	VMOVQ $0xbf800000bf800000, $0xbf800000bf800000, V12
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V13
+	VMOVQ $0x0000000100000001, $0x0000000100000001, V14
+	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V15
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $3, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $3, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V16.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F16, 0(R2)
+
+endif2:
+	CMP $16, R6
+	BLT endif4
+	PCALIGN $16
+
+loop3:
+	FMOVQ 0(R2), F16
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F17
+	ADD R3, R2, R2
+	WORD $0x4f305612 // shl v18.4s, v16.4s, #16
+	WORD $0x4f305633 // shl v19.4s, v17.4s, #16
+	WORD $0x4e201e10 // and v16.16b, v16.16b, v0.16b
+	WORD $0x4e201e31 // and v17.16b, v17.16b, v0.16b
+	WORD $0x4e32f432 // fmax v18.4s, v1.4s, v18.4s
+	WORD $0x4e33f433 // fmax v19.4s, v1.4s, v19.4s
+	WORD $0x4e30f430 // fmax v16.4s, v1.4s, v16.4s
+	WORD $0x4e31f431 // fmax v17.4s, v1.4s, v17.4s
+	WORD $0x4eb2f452 // fmin v18.4s, v2.4s, v18.4s
+	WORD $0x4eb3f453 // fmin v19.4s, v2.4s, v19.4s
+	WORD $0x4eb0f450 // fmin v16.4s, v2.4s, v16.4s
+	WORD $0x4eb1f451 // fmin v17.4s, v2.4s, v17.4s
+	VMOV V4.B16, V20.B16
+	WORD $0x4e23ce54 // fmla v20.4s, v18.4s, v3.4s
+	VMOV V4.B16, V21.B16
+	WORD $0x4e23ce75 // fmla v21.4s, v19.4s, v3.4s
+	VMOV V4.B16, V22.B16
+	WORD $0x4e23ce16 // fmla v22.4s, v16.4s, v3.4s
+	VMOV V4.B16, V23.B16
+	WORD $0x4e23ce37 // fmla v23.4s, v17.4s, v3.4s
+	WORD $0x4ea4d698 // fsub v24.4s, v20.4s, v4.4s
+	WORD $0x4ea4d6b9 // fsub v25.4s, v21.4s, v4.4s
+	WORD $0x4ea4d6da // fsub v26.4s, v22.4s, v4.4s
+	WORD $0x4ea4d6fb // fsub v27.4s, v23.4s, v4.4s
+	WORD $0x4ea5cf12 // fmls v18.4s, v24.4s, v5.4s
+	WORD $0x4ea5cf33 // fmls v19.4s, v25.4s, v5.4s
+	WORD $0x4ea5cf50 // fmls v16.4s, v26.4s, v5.4s
+	WORD $0x4ea5cf71 // fmls v17.4s, v27.4s, v5.4s
+	WORD $0x4ea6cf12 // fmls v18.4s, v24.4s, v6.4s
+	WORD $0x4ea6cf33 // fmls v19.4s, v25.4s, v6.4s
+	WORD $0x4ea6cf50 // fmls v16.4s, v26.4s, v6.4s
+	WORD $0x4ea6cf71 // fmls v17.4s, v27.4s, v6.4s
+	VMOV V8.B16, V24.B16
+	WORD $0x4e32ccf8 // fmla v24.4s, v7.4s, v18.4s
+	VMOV V8.B16, V25.B16
+	WORD $0x4e33ccf9 // fmla v25.4s, v7.4s, v19.4s
+	VMOV V8.B16, V26.B16
+	WORD $0x4e30ccfa // fmla v26.4s, v7.4s, v16.4s
+	VMOV V8.B16, V27.B16
+	WORD $0x4e31ccfb // fmla v27.4s, v7.4s, v17.4s
+	VMOV V9.B16, V28.B16
+	WORD $0x4e32cf1c // fmla v28.4s, v24.4s, v18.4s
+	VMOV V9.B16, V24.B16
+	WORD $0x4e33cf38 // fmla v24.4s, v25.4s, v19.4s
+	VMOV V9.B16, V25.B16
+	WORD $0x4e30cf59 // fmla v25.4s, v26.4s, v16.4s
+	VMOV V9.B16, V26.B16
+	WORD $0x4e31cf7a // fmla v26.4s, v27.4s, v17.4s
+	VMOV V10.B16, V27.B16
+	WORD $0x4e32cf9b // fmla v27.4s, v28.4s, v18.4s
+	VMOV V10.B16, V28.B16
+	WORD $0x4e33cf1c // fmla v28.4s, v24.4s, v19.4s
+	VMOV V10.B16, V24.B16
+	WORD $0x4e30cf38 // fmla v24.4s, v25.4s, v16.4s
+	VMOV V10.B16, V25.B16
+	WORD $0x4e31cf59 // fmla v25.4s, v26.4s, v17.4s
+	VMOV V11.B16, V26.B16
+	WORD $0x4e32cf7a // fmla v26.4s, v27.4s, v18.4s
+	VMOV V11.B16, V27.B16
+	WORD $0x4e33cf9b // fmla v27.4s, v28.4s, v19.4s
+	VMOV V11.B16, V28.B16
+	WORD $0x4e30cf1c // fmla v28.4s, v24.4s, v16.4s
+	VMOV V11.B16, V24.B16
+	WORD $0x4e31cf38 // fmla v24.4s, v25.4s, v17.4s
+	VMOV V12.B16, V25.B16
+	WORD $0x4e32cf59 // fmla v25.4s, v26.4s, v18.4s
+	VMOV V12.B16, V26.B16
+	WORD $0x4e33cf7a // fmla v26.4s, v27.4s, v19.4s
+	VMOV V12.B16, V27.B16
+	WORD $0x4e30cf9b // fmla v27.4s, v28.4s, v16.4s
+	VMOV V12.B16, V28.B16
+	WORD $0x4e31cf1c // fmla v28.4s, v24.4s, v17.4s
+	VMOV V13.B16, V24.B16
+	WORD $0x4e32cf38 // fmla v24.4s, v25.4s, v18.4s
+	VMOV V13.B16, V18.B16
+	WORD $0x4e33cf52 // fmla v18.4s, v26.4s, v19.4s
+	VMOV V13.B16, V19.B16
+	WORD $0x4e30cf73 // fmla v19.4s, v27.4s, v16.4s
+	VMOV V13.B16, V16.B16
+	WORD $0x4e31cf90 // fmla v16.4s, v28.4s, v17.4s
+	WORD $0x4f375694 // shl v20.4s, v20.4s, #23
+	WORD $0x4f3756b5 // shl v21.4s, v21.4s, #23
+	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
+	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
+	WORD $0x4ead8694 // add v20.4s, v20.4s, v13.4s
+	WORD $0x4ead86b5 // add v21.4s, v21.4s, v13.4s
+	WORD $0x4ead86d6 // add v22.4s, v22.4s, v13.4s
+	WORD $0x4ead86f7 // add v23.4s, v23.4s, v13.4s
+	VMOV V13.B16, V17.B16
+	WORD $0x4e34cf11 // fmla v17.4s, v24.4s, v20.4s
+	VMOV V13.B16, V20.B16
+	WORD $0x4e35ce54 // fmla v20.4s, v18.4s, v21.4s
+	VMOV V13.B16, V18.B16
+	WORD $0x4e36ce72 // fmla v18.4s, v19.4s, v22.4s
+	VMOV V13.B16, V19.B16
+	WORD $0x4e37ce13 // fmla v19.4s, v16.4s, v23.4s
+	WORD $0x6e31fdb1 // fdiv v17.4s, v13.4s, v17.4s
+	WORD $0x6e34fdb4 // fdiv v20.4s, v13.4s, v20.4s
+	WORD $0x6e32fdb2 // fdiv v18.4s, v13.4s, v18.4s
+	WORD $0x6e33fdb3 // fdiv v19.4s, v13.4s, v19.4s
+	WORD $0x6f300630 // ushr v16.4s, v17.4s, #16
+	WORD $0x6f300695 // ushr v21.4s, v20.4s, #16
+	WORD $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	WORD $0x4e2e1eb5 // and v21.16b, v21.16b, v14.16b
+	WORD $0x4eaf8631 // add v17.4s, v17.4s, v15.4s
+	WORD $0x4eaf8694 // add v20.4s, v20.4s, v15.4s
+	WORD $0x4eb18610 // add v16.4s, v16.4s, v17.4s
+	WORD $0x4eb486b5 // add v21.4s, v21.4s, v20.4s
+	WORD $0x6f300610 // ushr v16.4s, v16.4s, #16
+	WORD $0x6f3006b5 // ushr v21.4s, v21.4s, #16
+	WORD $0x6f300651 // ushr v17.4s, v18.4s, #16
+	WORD $0x6f300674 // ushr v20.4s, v19.4s, #16
+	WORD $0x4e2e1e31 // and v17.16b, v17.16b, v14.16b
+	WORD $0x4e2e1e94 // and v20.16b, v20.16b, v14.16b
+	WORD $0x4eaf8652 // add v18.4s, v18.4s, v15.4s
+	WORD $0x4eaf8673 // add v19.4s, v19.4s, v15.4s
+	WORD $0x4eb28631 // add v17.4s, v17.4s, v18.4s
+	WORD $0x4eb38694 // add v20.4s, v20.4s, v19.4s
+	WORD $0x6ea01e30 // bit v16.16b, v17.16b, v0.16b
+	WORD $0x6ea01e95 // bit v21.16b, v20.16b, v0.16b
+	FMOVQ F16, 0(R1)
+	FMOVQ F21, 16(R1)
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop3
+
+endif4:
+	CMP $8, R6
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R2), F16
+	ADD R3, R2, R2
+	WORD $0x4f305611 // shl v17.4s, v16.4s, #16
+	WORD $0x4e201e10 // and v16.16b, v16.16b, v0.16b
+	WORD $0x4e31f431 // fmax v17.4s, v1.4s, v17.4s
+	WORD $0x4e30f430 // fmax v16.4s, v1.4s, v16.4s
+	WORD $0x4eb1f451 // fmin v17.4s, v2.4s, v17.4s
+	WORD $0x4eb0f450 // fmin v16.4s, v2.4s, v16.4s
+	VMOV V4.B16, V18.B16
+	WORD $0x4e23ce32 // fmla v18.4s, v17.4s, v3.4s
+	VMOV V4.B16, V19.B16
+	WORD $0x4e23ce13 // fmla v19.4s, v16.4s, v3.4s
+	WORD $0x4ea4d654 // fsub v20.4s, v18.4s, v4.4s
+	WORD $0x4ea4d675 // fsub v21.4s, v19.4s, v4.4s
+	WORD $0x4ea5ce91 // fmls v17.4s, v20.4s, v5.4s
+	WORD $0x4ea5ceb0 // fmls v16.4s, v21.4s, v5.4s
+	WORD $0x4ea6ce91 // fmls v17.4s, v20.4s, v6.4s
+	WORD $0x4ea6ceb0 // fmls v16.4s, v21.4s, v6.4s
+	VMOV V8.B16, V20.B16
+	WORD $0x4e31ccf4 // fmla v20.4s, v7.4s, v17.4s
+	VMOV V8.B16, V21.B16
+	WORD $0x4e30ccf5 // fmla v21.4s, v7.4s, v16.4s
+	VMOV V9.B16, V22.B16
+	WORD $0x4e31ce96 // fmla v22.4s, v20.4s, v17.4s
+	VMOV V9.B16, V20.B16
+	WORD $0x4e30ceb4 // fmla v20.4s, v21.4s, v16.4s
+	VMOV V10.B16, V21.B16
+	WORD $0x4e31ced5 // fmla v21.4s, v22.4s, v17.4s
+	VMOV V10.B16, V22.B16
+	WORD $0x4e30ce96 // fmla v22.4s, v20.4s, v16.4s
+	VMOV V11.B16, V20.B16
+	WORD $0x4e31ceb4 // fmla v20.4s, v21.4s, v17.4s
+	VMOV V11.B16, V21.B16
+	WORD $0x4e30ced5 // fmla v21.4s, v22.4s, v16.4s
+	VMOV V12.B16, V22.B16
+	WORD $0x4e31ce96 // fmla v22.4s, v20.4s, v17.4s
+	VMOV V12.B16, V20.B16
+	WORD $0x4e30ceb4 // fmla v20.4s, v21.4s, v16.4s
+	VMOV V13.B16, V21.B16
+	WORD $0x4e31ced5 // fmla v21.4s, v22.4s, v17.4s
+	VMOV V13.B16, V17.B16
+	WORD $0x4e30ce91 // fmla v17.4s, v20.4s, v16.4s
+	WORD $0x4f375652 // shl v18.4s, v18.4s, #23
+	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD $0x4ead8652 // add v18.4s, v18.4s, v13.4s
+	WORD $0x4ead8673 // add v19.4s, v19.4s, v13.4s
+	VMOV V13.B16, V16.B16
+	WORD $0x4e32ceb0 // fmla v16.4s, v21.4s, v18.4s
+	VMOV V13.B16, V18.B16
+	WORD $0x4e33ce32 // fmla v18.4s, v17.4s, v19.4s
+	WORD $0x6e30fdb0 // fdiv v16.4s, v13.4s, v16.4s
+	WORD $0x6e32fdb2 // fdiv v18.4s, v13.4s, v18.4s
+	WORD $0x6f300611 // ushr v17.4s, v16.4s, #16
+	WORD $0x4e2e1e31 // and v17.16b, v17.16b, v14.16b
+	WORD $0x4eaf8610 // add v16.4s, v16.4s, v15.4s
+	WORD $0x4eb08631 // add v17.4s, v17.4s, v16.4s
+	WORD $0x6f300631 // ushr v17.4s, v17.4s, #16
+	WORD $0x6f300650 // ushr v16.4s, v18.4s, #16
+	WORD $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	WORD $0x4eaf8652 // add v18.4s, v18.4s, v15.4s
+	WORD $0x4eb28610 // add v16.4s, v16.4s, v18.4s
+	WORD $0x6ea01e11 // bit v17.16b, v16.16b, v0.16b
+	FMOVQ F17, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop6
+
+endif5:
+	CMP $0, R6
+	BLE endif7
+	VMOVI $0, V16.B16
+	LSL $1, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece8
+	SUB $2, R8, R8
+	WORD $0x6e107210 // ext v16.16b, v16.16b, v16.16b, #14
+	VLD1 (R8), V16.H[0]
+
+piece8:
+	TST $2, R6
+	BEQ piece9
+	SUB $4, R8, R8
+	WORD $0x6e106210 // ext v16.16b, v16.16b, v16.16b, #12
+	VLD1 (R8), V16.S[0]
+
+piece9:
+	TST $4, R6
+	BEQ piece10
+	SUB $8, R8, R8
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R8), V16.D[0]
+
+piece10:
+	WORD $0x4f305611 // shl v17.4s, v16.4s, #16
+	WORD $0x4e201e10 // and v16.16b, v16.16b, v0.16b
+	WORD $0x4e31f431 // fmax v17.4s, v1.4s, v17.4s
+	WORD $0x4e30f430 // fmax v16.4s, v1.4s, v16.4s
+	WORD $0x4eb1f451 // fmin v17.4s, v2.4s, v17.4s
+	WORD $0x4eb0f450 // fmin v16.4s, v2.4s, v16.4s
+	VMOV V4.B16, V18.B16
+	WORD $0x4e23ce32 // fmla v18.4s, v17.4s, v3.4s
+	VMOV V4.B16, V19.B16
+	WORD $0x4e23ce13 // fmla v19.4s, v16.4s, v3.4s
+	WORD $0x4ea4d654 // fsub v20.4s, v18.4s, v4.4s
+	WORD $0x4ea4d675 // fsub v21.4s, v19.4s, v4.4s
+	WORD $0x4ea5ce91 // fmls v17.4s, v20.4s, v5.4s
+	WORD $0x4ea5ceb0 // fmls v16.4s, v21.4s, v5.4s
+	WORD $0x4ea6ce91 // fmls v17.4s, v20.4s, v6.4s
+	WORD $0x4ea6ceb0 // fmls v16.4s, v21.4s, v6.4s
+	VMOV V8.B16, V20.B16
+	WORD $0x4e31ccf4 // fmla v20.4s, v7.4s, v17.4s
+	VMOV V8.B16, V21.B16
+	WORD $0x4e30ccf5 // fmla v21.4s, v7.4s, v16.4s
+	VMOV V9.B16, V22.B16
+	WORD $0x4e31ce96 // fmla v22.4s, v20.4s, v17.4s
+	VMOV V9.B16, V20.B16
+	WORD $0x4e30ceb4 // fmla v20.4s, v21.4s, v16.4s
+	VMOV V10.B16, V21.B16
+	WORD $0x4e31ced5 // fmla v21.4s, v22.4s, v17.4s
+	VMOV V10.B16, V22.B16
+	WORD $0x4e30ce96 // fmla v22.4s, v20.4s, v16.4s
+	VMOV V11.B16, V20.B16
+	WORD $0x4e31ceb4 // fmla v20.4s, v21.4s, v17.4s
+	VMOV V11.B16, V21.B16
+	WORD $0x4e30ced5 // fmla v21.4s, v22.4s, v16.4s
+	VMOV V12.B16, V22.B16
+	WORD $0x4e31ce96 // fmla v22.4s, v20.4s, v17.4s
+	VMOV V12.B16, V20.B16
+	WORD $0x4e30ceb4 // fmla v20.4s, v21.4s, v16.4s
+	VMOV V13.B16, V21.B16
+	WORD $0x4e31ced5 // fmla v21.4s, v22.4s, v17.4s
+	VMOV V13.B16, V17.B16
+	WORD $0x4e30ce91 // fmla v17.4s, v20.4s, v16.4s
+	WORD $0x4f375652 // shl v18.4s, v18.4s, #23
+	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD $0x4ead8652 // add v18.4s, v18.4s, v13.4s
+	WORD $0x4ead8673 // add v19.4s, v19.4s, v13.4s
+	VMOV V13.B16, V16.B16
+	WORD $0x4e32ceb0 // fmla v16.4s, v21.4s, v18.4s
+	VMOV V13.B16, V18.B16
+	WORD $0x4e33ce32 // fmla v18.4s, v17.4s, v19.4s
+	WORD $0x6e30fdb0 // fdiv v16.4s, v13.4s, v16.4s
+	WORD $0x6e32fdb2 // fdiv v18.4s, v13.4s, v18.4s
+	WORD $0x6f300611 // ushr v17.4s, v16.4s, #16
+	WORD $0x4e2e1e31 // and v17.16b, v17.16b, v14.16b
+	WORD $0x4eaf8610 // add v16.4s, v16.4s, v15.4s
+	WORD $0x4eb08631 // add v17.4s, v17.4s, v16.4s
+	WORD $0x6f300631 // ushr v17.4s, v17.4s, #16
+	WORD $0x6f300650 // ushr v16.4s, v18.4s, #16
+	WORD $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	WORD $0x4eaf8652 // add v18.4s, v18.4s, v15.4s
+	WORD $0x4eb28610 // add v16.4s, v16.4s, v18.4s
+	WORD $0x6ea01e11 // bit v17.16b, v16.16b, v0.16b
+	MOVD R1, R8
+	TST $4, R6
+	BEQ piece11
+	FMOVD F17, 0(R8)
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	ADD $8, R8, R8
+
+piece11:
+	TST $2, R6
+	BEQ piece12
+	FMOVS F17, 0(R8)
+	WORD $0x6e112231 // ext v17.16b, v17.16b, v17.16b, #4
+	ADD $4, R8, R8
+
+piece12:
+	TST $1, R6
+	BEQ piece13
+	VST1 V17.H[0], (R8)
+
+piece13:
+
+endif7:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
 // func siluFloat32NEON(a *Args)
 TEXT ·siluFloat32NEON(SB), NOSPLIT, $32-8
 	VMOVQ $0xc2b17228c2b17228, $0xc2b17228c2b17228, V0
@@ -1177,6 +1838,672 @@ piece8:
 	FMOVD F14, 0(R1)
 
 piece9:
+
+endif7:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+// func siluFloat16NEON(a *Args)
+TEXT ·siluFloat16NEON(SB), NOSPLIT, $32-8
+	VMOVQ $0xc2b17228c2b17228, $0xc2b17228c2b17228, V0
+	VMOVQ $0x42ad496b42ad496b, $0x42ad496b42ad496b, V1
+	VMOVQ $0xbfb8aa3bbfb8aa3b, $0xbfb8aa3bbfb8aa3b, V2
+	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V3
+	VMOVQ $0xbf317218bf317218, $0xbf317218bf317218, V4
+	VMOVQ $0x3102e3083102e308, $0x3102e3083102e308, V5
+	VMOVQ $0x3ab52e2a3ab52e2a, $0x3ab52e2a3ab52e2a, V6
+	VMOVQ $0xbc091d73bc091d73, $0xbc091d73bc091d73, V7
+	VMOVQ $0x3d2aac523d2aac52, $0x3d2aac523d2aac52, V8
+	VMOVQ $0xbe2aaa48be2aaa48, $0xbe2aaa48be2aaa48, V9
+	VMOVQ $0x3efffffe3efffffe, $0x3efffffe3efffffe, V10
+	VMOVQ $0xbf800000bf800000, $0xbf800000bf800000, V11
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V12
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $8, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V13.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F13, 0(R2)
+
+endif2:
+	CMP $16, R6
+	BLT endif4
+	PCALIGN $16
+
+loop3:
+	FMOVD 0(R2), F13
+	ADD R3, R2, R2
+	FMOVD 0(R2), F14
+	ADD R3, R2, R2
+	FMOVD 0(R2), F15
+	ADD R3, R2, R2
+	FMOVD 0(R2), F16
+	ADD R3, R2, R2
+	WORD $0x0e2179ad // fcvtl v13.4s, v13.4h
+	WORD $0x0e2179ce // fcvtl v14.4s, v14.4h
+	WORD $0x0e2179ef // fcvtl v15.4s, v15.4h
+	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
+	WORD $0x4e2df40d // fmax v13.4s, v0.4s, v13.4s
+	WORD $0x4e2ef40e // fmax v14.4s, v0.4s, v14.4s
+	WORD $0x4e2ff40f // fmax v15.4s, v0.4s, v15.4s
+	WORD $0x4e30f410 // fmax v16.4s, v0.4s, v16.4s
+	WORD $0x4eadf431 // fmin v17.4s, v1.4s, v13.4s
+	WORD $0x4eaef432 // fmin v18.4s, v1.4s, v14.4s
+	WORD $0x4eaff433 // fmin v19.4s, v1.4s, v15.4s
+	WORD $0x4eb0f434 // fmin v20.4s, v1.4s, v16.4s
+	VMOV V3.B16, V21.B16
+	WORD $0x4e22ce35 // fmla v21.4s, v17.4s, v2.4s
+	VMOV V3.B16, V22.B16
+	WORD $0x4e22ce56 // fmla v22.4s, v18.4s, v2.4s
+	VMOV V3.B16, V23.B16
+	WORD $0x4e22ce77 // fmla v23.4s, v19.4s, v2.4s
+	VMOV V3.B16, V24.B16
+	WORD $0x4e22ce98 // fmla v24.4s, v20.4s, v2.4s
+	WORD $0x4ea3d6b9 // fsub v25.4s, v21.4s, v3.4s
+	WORD $0x4ea3d6da // fsub v26.4s, v22.4s, v3.4s
+	WORD $0x4ea3d6fb // fsub v27.4s, v23.4s, v3.4s
+	WORD $0x4ea3d71c // fsub v28.4s, v24.4s, v3.4s
+	WORD $0x4ea4cf31 // fmls v17.4s, v25.4s, v4.4s
+	WORD $0x4ea4cf52 // fmls v18.4s, v26.4s, v4.4s
+	WORD $0x4ea4cf73 // fmls v19.4s, v27.4s, v4.4s
+	WORD $0x4ea4cf94 // fmls v20.4s, v28.4s, v4.4s
+	WORD $0x4ea5cf31 // fmls v17.4s, v25.4s, v5.4s
+	WORD $0x4ea5cf52 // fmls v18.4s, v26.4s, v5.4s
+	WORD $0x4ea5cf73 // fmls v19.4s, v27.4s, v5.4s
+	WORD $0x4ea5cf94 // fmls v20.4s, v28.4s, v5.4s
+	VMOV V7.B16, V25.B16
+	WORD $0x4e31ccd9 // fmla v25.4s, v6.4s, v17.4s
+	VMOV V7.B16, V26.B16
+	WORD $0x4e32ccda // fmla v26.4s, v6.4s, v18.4s
+	VMOV V7.B16, V27.B16
+	WORD $0x4e33ccdb // fmla v27.4s, v6.4s, v19.4s
+	VMOV V7.B16, V28.B16
+	WORD $0x4e34ccdc // fmla v28.4s, v6.4s, v20.4s
+	VMOV V8.B16, V29.B16
+	WORD $0x4e31cf3d // fmla v29.4s, v25.4s, v17.4s
+	VMOV V8.B16, V25.B16
+	WORD $0x4e32cf59 // fmla v25.4s, v26.4s, v18.4s
+	VMOV V8.B16, V26.B16
+	WORD $0x4e33cf7a // fmla v26.4s, v27.4s, v19.4s
+	VMOV V8.B16, V27.B16
+	WORD $0x4e34cf9b // fmla v27.4s, v28.4s, v20.4s
+	VMOV V9.B16, V28.B16
+	WORD $0x4e31cfbc // fmla v28.4s, v29.4s, v17.4s
+	VMOV V9.B16, V29.B16
+	WORD $0x4e32cf3d // fmla v29.4s, v25.4s, v18.4s
+	VMOV V9.B16, V25.B16
+	WORD $0x4e33cf59 // fmla v25.4s, v26.4s, v19.4s
+	VMOV V9.B16, V26.B16
+	WORD $0x4e34cf7a // fmla v26.4s, v27.4s, v20.4s
+	VMOV V10.B16, V27.B16
+	WORD $0x4e31cf9b // fmla v27.4s, v28.4s, v17.4s
+	VMOV V10.B16, V28.B16
+	WORD $0x4e32cfbc // fmla v28.4s, v29.4s, v18.4s
+	VMOV V10.B16, V29.B16
+	WORD $0x4e33cf3d // fmla v29.4s, v25.4s, v19.4s
+	VMOV V10.B16, V25.B16
+	WORD $0x4e34cf59 // fmla v25.4s, v26.4s, v20.4s
+	VMOV V11.B16, V26.B16
+	WORD $0x4e31cf7a // fmla v26.4s, v27.4s, v17.4s
+	VMOV V11.B16, V27.B16
+	WORD $0x4e32cf9b // fmla v27.4s, v28.4s, v18.4s
+	VMOV V11.B16, V28.B16
+	WORD $0x4e33cfbc // fmla v28.4s, v29.4s, v19.4s
+	VMOV V11.B16, V29.B16
+	WORD $0x4e34cf3d // fmla v29.4s, v25.4s, v20.4s
+	VMOV V12.B16, V25.B16
+	WORD $0x4e31cf59 // fmla v25.4s, v26.4s, v17.4s
+	VMOV V12.B16, V17.B16
+	WORD $0x4e32cf71 // fmla v17.4s, v27.4s, v18.4s
+	VMOV V12.B16, V18.B16
+	WORD $0x4e33cf92 // fmla v18.4s, v28.4s, v19.4s
+	VMOV V12.B16, V19.B16
+	WORD $0x4e34cfb3 // fmla v19.4s, v29.4s, v20.4s
+	WORD $0x4f3756b5 // shl v21.4s, v21.4s, #23
+	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
+	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
+	WORD $0x4f375718 // shl v24.4s, v24.4s, #23
+	WORD $0x4eac86b5 // add v21.4s, v21.4s, v12.4s
+	WORD $0x4eac86d6 // add v22.4s, v22.4s, v12.4s
+	WORD $0x4eac86f7 // add v23.4s, v23.4s, v12.4s
+	WORD $0x4eac8718 // add v24.4s, v24.4s, v12.4s
+	VMOV V12.B16, V20.B16
+	WORD $0x4e35cf34 // fmla v20.4s, v25.4s, v21.4s
+	VMOV V12.B16, V21.B16
+	WORD $0x4e36ce35 // fmla v21.4s, v17.4s, v22.4s
+	VMOV V12.B16, V17.B16
+	WORD $0x4e37ce51 // fmla v17.4s, v18.4s, v23.4s
+	VMOV V12.B16, V18.B16
+	WORD $0x4e38ce72 // fmla v18.4s, v19.4s, v24.4s
+	WORD $0x6e34fdad // fdiv v13.4s, v13.4s, v20.4s
+	WORD $0x6e35fdce // fdiv v14.4s, v14.4s, v21.4s
+	WORD $0x6e31fdef // fdiv v15.4s, v15.4s, v17.4s
+	WORD $0x6e32fe10 // fdiv v16.4s, v16.4s, v18.4s
+	WORD $0x0e2169ad // fcvtn v13.4h, v13.4s
+	WORD $0x0e2169ce // fcvtn v14.4h, v14.4s
+	WORD $0x0e2169ef // fcvtn v15.4h, v15.4s
+	WORD $0x0e216a10 // fcvtn v16.4h, v16.4s
+	FMOVD F13, 0(R1)
+	FMOVD F14, 8(R1)
+	FMOVD F15, 16(R1)
+	FMOVD F16, 24(R1)
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop3
+
+endif4:
+	CMP $4, R6
+	BLT endif5
+
+loop6:
+	FMOVD 0(R2), F13
+	ADD R3, R2, R2
+	WORD $0x0e2179ad // fcvtl v13.4s, v13.4h
+	WORD $0x4e2df40d // fmax v13.4s, v0.4s, v13.4s
+	WORD $0x4eadf42e // fmin v14.4s, v1.4s, v13.4s
+	VMOV V3.B16, V15.B16
+	WORD $0x4e22cdcf // fmla v15.4s, v14.4s, v2.4s
+	WORD $0x4ea3d5f0 // fsub v16.4s, v15.4s, v3.4s
+	WORD $0x4ea4ce0e // fmls v14.4s, v16.4s, v4.4s
+	WORD $0x4ea5ce0e // fmls v14.4s, v16.4s, v5.4s
+	VMOV V7.B16, V16.B16
+	WORD $0x4e2eccd0 // fmla v16.4s, v6.4s, v14.4s
+	VMOV V8.B16, V17.B16
+	WORD $0x4e2ece11 // fmla v17.4s, v16.4s, v14.4s
+	VMOV V9.B16, V16.B16
+	WORD $0x4e2ece30 // fmla v16.4s, v17.4s, v14.4s
+	VMOV V10.B16, V17.B16
+	WORD $0x4e2ece11 // fmla v17.4s, v16.4s, v14.4s
+	VMOV V11.B16, V16.B16
+	WORD $0x4e2ece30 // fmla v16.4s, v17.4s, v14.4s
+	VMOV V12.B16, V17.B16
+	WORD $0x4e2ece11 // fmla v17.4s, v16.4s, v14.4s
+	WORD $0x4f3755ef // shl v15.4s, v15.4s, #23
+	WORD $0x4eac85ef // add v15.4s, v15.4s, v12.4s
+	VMOV V12.B16, V14.B16
+	WORD $0x4e2fce2e // fmla v14.4s, v17.4s, v15.4s
+	WORD $0x6e2efdad // fdiv v13.4s, v13.4s, v14.4s
+	WORD $0x0e2169ad // fcvtn v13.4h, v13.4s
+	FMOVD F13, 0(R1)
+	ADD $8, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop6
+
+endif5:
+	CMP $0, R6
+	BLE endif7
+	VMOVI $0, V13.B16
+	LSL $1, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece8
+	SUB $2, R8, R8
+	WORD $0x6e0d71ad // ext v13.16b, v13.16b, v13.16b, #14
+	VLD1 (R8), V13.H[0]
+
+piece8:
+	TST $2, R6
+	BEQ piece9
+	SUB $4, R8, R8
+	WORD $0x6e0d61ad // ext v13.16b, v13.16b, v13.16b, #12
+	VLD1 (R8), V13.S[0]
+
+piece9:
+	WORD $0x0e2179ad // fcvtl v13.4s, v13.4h
+	WORD $0x4e2df40d // fmax v13.4s, v0.4s, v13.4s
+	WORD $0x4eadf42e // fmin v14.4s, v1.4s, v13.4s
+	VMOV V3.B16, V15.B16
+	WORD $0x4e22cdcf // fmla v15.4s, v14.4s, v2.4s
+	WORD $0x4ea3d5f0 // fsub v16.4s, v15.4s, v3.4s
+	WORD $0x4ea4ce0e // fmls v14.4s, v16.4s, v4.4s
+	WORD $0x4ea5ce0e // fmls v14.4s, v16.4s, v5.4s
+	VMOV V7.B16, V16.B16
+	WORD $0x4e2eccd0 // fmla v16.4s, v6.4s, v14.4s
+	VMOV V8.B16, V17.B16
+	WORD $0x4e2ece11 // fmla v17.4s, v16.4s, v14.4s
+	VMOV V9.B16, V16.B16
+	WORD $0x4e2ece30 // fmla v16.4s, v17.4s, v14.4s
+	VMOV V10.B16, V17.B16
+	WORD $0x4e2ece11 // fmla v17.4s, v16.4s, v14.4s
+	VMOV V11.B16, V16.B16
+	WORD $0x4e2ece30 // fmla v16.4s, v17.4s, v14.4s
+	VMOV V12.B16, V17.B16
+	WORD $0x4e2ece11 // fmla v17.4s, v16.4s, v14.4s
+	WORD $0x4f3755ef // shl v15.4s, v15.4s, #23
+	WORD $0x4eac85ef // add v15.4s, v15.4s, v12.4s
+	VMOV V12.B16, V14.B16
+	WORD $0x4e2fce2e // fmla v14.4s, v17.4s, v15.4s
+	WORD $0x6e2efdad // fdiv v13.4s, v13.4s, v14.4s
+	WORD $0x0e2169ad // fcvtn v13.4h, v13.4s
+	MOVD R1, R8
+	TST $2, R6
+	BEQ piece10
+	FMOVS F13, 0(R8)
+	WORD $0x6e0d21ad // ext v13.16b, v13.16b, v13.16b, #4
+	ADD $4, R8, R8
+
+piece10:
+	TST $1, R6
+	BEQ piece11
+	VST1 V13.H[0], (R8)
+
+piece11:
+
+endif7:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+// func siluBFloat16NEON(a *Args)
+TEXT ·siluBFloat16NEON(SB), NOSPLIT, $32-8
+	VMOVQ $0xffff0000ffff0000, $0xffff0000ffff0000, V0
+	VMOVQ $0xc2b17228c2b17228, $0xc2b17228c2b17228, V1
+	VMOVQ $0x42ad496b42ad496b, $0x42ad496b42ad496b, V2
+	VMOVQ $0xbfb8aa3bbfb8aa3b, $0xbfb8aa3bbfb8aa3b, V3
+	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V4
+	VMOVQ $0xbf317218bf317218, $0xbf317218bf317218, V5
+	VMOVQ $0x3102e3083102e308, $0x3102e3083102e308, V6
+	VMOVQ $0x3ab52e2a3ab52e2a, $0x3ab52e2a3ab52e2a, V7
+	VMOVQ $0xbc091d73bc091d73, $0xbc091d73bc091d73, V8
+	VMOVQ $0x3d2aac523d2aac52, $0x3d2aac523d2aac52, V9
+	VMOVQ $0xbe2aaa48be2aaa48, $0xbe2aaa48be2aaa48, V10
+	VMOVQ $0x3efffffe3efffffe, $0x3efffffe3efffffe, V11
+	VMOVQ $0xbf800000bf800000, $0xbf800000bf800000, V12
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V13
+	VMOVQ $0x0000000100000001, $0x0000000100000001, V14
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $3, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $3, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V15.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F15, 0(R2)
+
+endif2:
+	CMP $16, R6
+	BLT endif4
+	PCALIGN $16
+
+loop3:
+	FMOVQ 0(R2), F15
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F16
+	ADD R3, R2, R2
+	WORD $0x4f3055f1 // shl v17.4s, v15.4s, #16
+	WORD $0x4f305612 // shl v18.4s, v16.4s, #16
+	WORD $0x4e201def // and v15.16b, v15.16b, v0.16b
+	WORD $0x4e201e10 // and v16.16b, v16.16b, v0.16b
+	WORD $0x4e31f431 // fmax v17.4s, v1.4s, v17.4s
+	WORD $0x4e32f432 // fmax v18.4s, v1.4s, v18.4s
+	WORD $0x4e2ff42f // fmax v15.4s, v1.4s, v15.4s
+	WORD $0x4e30f430 // fmax v16.4s, v1.4s, v16.4s
+	WORD $0x4eb1f453 // fmin v19.4s, v2.4s, v17.4s
+	WORD $0x4eb2f454 // fmin v20.4s, v2.4s, v18.4s
+	WORD $0x4eaff455 // fmin v21.4s, v2.4s, v15.4s
+	WORD $0x4eb0f456 // fmin v22.4s, v2.4s, v16.4s
+	VMOV V4.B16, V23.B16
+	WORD $0x4e23ce77 // fmla v23.4s, v19.4s, v3.4s
+	VMOV V4.B16, V24.B16
+	WORD $0x4e23ce98 // fmla v24.4s, v20.4s, v3.4s
+	VMOV V4.B16, V25.B16
+	WORD $0x4e23ceb9 // fmla v25.4s, v21.4s, v3.4s
+	VMOV V4.B16, V26.B16
+	WORD $0x4e23ceda // fmla v26.4s, v22.4s, v3.4s
+	WORD $0x4ea4d6fb // fsub v27.4s, v23.4s, v4.4s
+	WORD $0x4ea4d71c // fsub v28.4s, v24.4s, v4.4s
+	WORD $0x4ea4d73d // fsub v29.4s, v25.4s, v4.4s
+	WORD $0x4ea4d75e // fsub v30.4s, v26.4s, v4.4s
+	WORD $0x4ea5cf73 // fmls v19.4s, v27.4s, v5.4s
+	WORD $0x4ea5cf94 // fmls v20.4s, v28.4s, v5.4s
+	WORD $0x4ea5cfb5 // fmls v21.4s, v29.4s, v5.4s
+	WORD $0x4ea5cfd6 // fmls v22.4s, v30.4s, v5.4s
+	WORD $0x4ea6cf73 // fmls v19.4s, v27.4s, v6.4s
+	WORD $0x4ea6cf94 // fmls v20.4s, v28.4s, v6.4s
+	WORD $0x4ea6cfb5 // fmls v21.4s, v29.4s, v6.4s
+	WORD $0x4ea6cfd6 // fmls v22.4s, v30.4s, v6.4s
+	VMOV V8.B16, V27.B16
+	WORD $0x4e33ccfb // fmla v27.4s, v7.4s, v19.4s
+	VMOV V8.B16, V28.B16
+	WORD $0x4e34ccfc // fmla v28.4s, v7.4s, v20.4s
+	VMOV V8.B16, V29.B16
+	WORD $0x4e35ccfd // fmla v29.4s, v7.4s, v21.4s
+	VMOV V8.B16, V30.B16
+	WORD $0x4e36ccfe // fmla v30.4s, v7.4s, v22.4s
+	VMOV V9.B16, V31.B16
+	WORD $0x4e33cf7f // fmla v31.4s, v27.4s, v19.4s
+	VMOV V9.B16, V27.B16
+	WORD $0x4e34cf9b // fmla v27.4s, v28.4s, v20.4s
+	VMOV V9.B16, V28.B16
+	WORD $0x4e35cfbc // fmla v28.4s, v29.4s, v21.4s
+	VMOV V9.B16, V29.B16
+	WORD $0x4e36cfdd // fmla v29.4s, v30.4s, v22.4s
+	VMOV V10.B16, V30.B16
+	WORD $0x4e33cffe // fmla v30.4s, v31.4s, v19.4s
+	VMOV V10.B16, V31.B16
+	WORD $0x4e34cf7f // fmla v31.4s, v27.4s, v20.4s
+	VMOV V10.B16, V27.B16
+	WORD $0x4e35cf9b // fmla v27.4s, v28.4s, v21.4s
+	VMOV V10.B16, V28.B16
+	WORD $0x4e36cfbc // fmla v28.4s, v29.4s, v22.4s
+	VMOV V11.B16, V29.B16
+	WORD $0x4e33cfdd // fmla v29.4s, v30.4s, v19.4s
+	VMOV V11.B16, V30.B16
+	WORD $0x4e34cffe // fmla v30.4s, v31.4s, v20.4s
+	VMOV V11.B16, V31.B16
+	WORD $0x4e35cf7f // fmla v31.4s, v27.4s, v21.4s
+	VMOV V11.B16, V27.B16
+	WORD $0x4e36cf9b // fmla v27.4s, v28.4s, v22.4s
+	VMOV V12.B16, V28.B16
+	WORD $0x4e33cfbc // fmla v28.4s, v29.4s, v19.4s
+	VMOV V12.B16, V29.B16
+	WORD $0x4e34cfdd // fmla v29.4s, v30.4s, v20.4s
+	VMOV V12.B16, V30.B16
+	WORD $0x4e35cffe // fmla v30.4s, v31.4s, v21.4s
+	VMOV V12.B16, V31.B16
+	WORD $0x4e36cf7f // fmla v31.4s, v27.4s, v22.4s
+	VMOV V13.B16, V27.B16
+	WORD $0x4e33cf9b // fmla v27.4s, v28.4s, v19.4s
+	VMOV V13.B16, V19.B16
+	WORD $0x4e34cfb3 // fmla v19.4s, v29.4s, v20.4s
+	VMOV V13.B16, V20.B16
+	WORD $0x4e35cfd4 // fmla v20.4s, v30.4s, v21.4s
+	VMOV V13.B16, V21.B16
+	WORD $0x4e36cff5 // fmla v21.4s, v31.4s, v22.4s
+	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
+	WORD $0x4f375718 // shl v24.4s, v24.4s, #23
+	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
+	WORD $0x4f37575a // shl v26.4s, v26.4s, #23
+	WORD $0x4ead86f7 // add v23.4s, v23.4s, v13.4s
+	WORD $0x4ead8718 // add v24.4s, v24.4s, v13.4s
+	WORD $0x4ead8739 // add v25.4s, v25.4s, v13.4s
+	WORD $0x4ead875a // add v26.4s, v26.4s, v13.4s
+	VMOV V13.B16, V22.B16
+	WORD $0x4e37cf76 // fmla v22.4s, v27.4s, v23.4s
+	VMOV V13.B16, V23.B16
+	WORD $0x4e38ce77 // fmla v23.4s, v19.4s, v24.4s
+	VMOV V13.B16, V19.B16
+	WORD $0x4e39ce93 // fmla v19.4s, v20.4s, v25.4s
+	VMOV V13.B16, V20.B16
+	WORD $0x4e3aceb4 // fmla v20.4s, v21.4s, v26.4s
+	WORD $0x6e36fe31 // fdiv v17.4s, v17.4s, v22.4s
+	WORD $0x6e37fe52 // fdiv v18.4s, v18.4s, v23.4s
+	WORD $0x6e33fdef // fdiv v15.4s, v15.4s, v19.4s
+	WORD $0x6e34fe10 // fdiv v16.4s, v16.4s, v20.4s
+	WORD $0x6f300633 // ushr v19.4s, v17.4s, #16
+	WORD $0x6f300654 // ushr v20.4s, v18.4s, #16
+	WORD $0x4e2e1e73 // and v19.16b, v19.16b, v14.16b
+	WORD $0x4e2e1e94 // and v20.16b, v20.16b, v14.16b
+	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V21
+	WORD $0x4eb58631 // add v17.4s, v17.4s, v21.4s
+	WORD $0x4eb58652 // add v18.4s, v18.4s, v21.4s
+	WORD $0x4eb18673 // add v19.4s, v19.4s, v17.4s
+	WORD $0x4eb28694 // add v20.4s, v20.4s, v18.4s
+	WORD $0x6f300673 // ushr v19.4s, v19.4s, #16
+	WORD $0x6f300694 // ushr v20.4s, v20.4s, #16
+	WORD $0x6f3005f1 // ushr v17.4s, v15.4s, #16
+	WORD $0x6f300612 // ushr v18.4s, v16.4s, #16
+	WORD $0x4e2e1e31 // and v17.16b, v17.16b, v14.16b
+	WORD $0x4e2e1e52 // and v18.16b, v18.16b, v14.16b
+	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V21
+	WORD $0x4eb585ef // add v15.4s, v15.4s, v21.4s
+	WORD $0x4eb58610 // add v16.4s, v16.4s, v21.4s
+	WORD $0x4eaf8631 // add v17.4s, v17.4s, v15.4s
+	WORD $0x4eb08652 // add v18.4s, v18.4s, v16.4s
+	WORD $0x6ea01e33 // bit v19.16b, v17.16b, v0.16b
+	WORD $0x6ea01e54 // bit v20.16b, v18.16b, v0.16b
+	FMOVQ F19, 0(R1)
+	FMOVQ F20, 16(R1)
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop3
+
+endif4:
+	CMP $8, R6
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R2), F15
+	ADD R3, R2, R2
+	WORD $0x4f3055f0 // shl v16.4s, v15.4s, #16
+	WORD $0x4e201def // and v15.16b, v15.16b, v0.16b
+	WORD $0x4e30f430 // fmax v16.4s, v1.4s, v16.4s
+	WORD $0x4e2ff42f // fmax v15.4s, v1.4s, v15.4s
+	WORD $0x4eb0f451 // fmin v17.4s, v2.4s, v16.4s
+	WORD $0x4eaff452 // fmin v18.4s, v2.4s, v15.4s
+	VMOV V4.B16, V19.B16
+	WORD $0x4e23ce33 // fmla v19.4s, v17.4s, v3.4s
+	VMOV V4.B16, V20.B16
+	WORD $0x4e23ce54 // fmla v20.4s, v18.4s, v3.4s
+	WORD $0x4ea4d675 // fsub v21.4s, v19.4s, v4.4s
+	WORD $0x4ea4d696 // fsub v22.4s, v20.4s, v4.4s
+	WORD $0x4ea5ceb1 // fmls v17.4s, v21.4s, v5.4s
+	WORD $0x4ea5ced2 // fmls v18.4s, v22.4s, v5.4s
+	WORD $0x4ea6ceb1 // fmls v17.4s, v21.4s, v6.4s
+	WORD $0x4ea6ced2 // fmls v18.4s, v22.4s, v6.4s
+	VMOV V8.B16, V21.B16
+	WORD $0x4e31ccf5 // fmla v21.4s, v7.4s, v17.4s
+	VMOV V8.B16, V22.B16
+	WORD $0x4e32ccf6 // fmla v22.4s, v7.4s, v18.4s
+	VMOV V9.B16, V23.B16
+	WORD $0x4e31ceb7 // fmla v23.4s, v21.4s, v17.4s
+	VMOV V9.B16, V21.B16
+	WORD $0x4e32ced5 // fmla v21.4s, v22.4s, v18.4s
+	VMOV V10.B16, V22.B16
+	WORD $0x4e31cef6 // fmla v22.4s, v23.4s, v17.4s
+	VMOV V10.B16, V23.B16
+	WORD $0x4e32ceb7 // fmla v23.4s, v21.4s, v18.4s
+	VMOV V11.B16, V21.B16
+	WORD $0x4e31ced5 // fmla v21.4s, v22.4s, v17.4s
+	VMOV V11.B16, V22.B16
+	WORD $0x4e32cef6 // fmla v22.4s, v23.4s, v18.4s
+	VMOV V12.B16, V23.B16
+	WORD $0x4e31ceb7 // fmla v23.4s, v21.4s, v17.4s
+	VMOV V12.B16, V21.B16
+	WORD $0x4e32ced5 // fmla v21.4s, v22.4s, v18.4s
+	VMOV V13.B16, V22.B16
+	WORD $0x4e31cef6 // fmla v22.4s, v23.4s, v17.4s
+	VMOV V13.B16, V17.B16
+	WORD $0x4e32ceb1 // fmla v17.4s, v21.4s, v18.4s
+	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD $0x4f375694 // shl v20.4s, v20.4s, #23
+	WORD $0x4ead8673 // add v19.4s, v19.4s, v13.4s
+	WORD $0x4ead8694 // add v20.4s, v20.4s, v13.4s
+	VMOV V13.B16, V18.B16
+	WORD $0x4e33ced2 // fmla v18.4s, v22.4s, v19.4s
+	VMOV V13.B16, V19.B16
+	WORD $0x4e34ce33 // fmla v19.4s, v17.4s, v20.4s
+	WORD $0x6e32fe10 // fdiv v16.4s, v16.4s, v18.4s
+	WORD $0x6e33fdef // fdiv v15.4s, v15.4s, v19.4s
+	WORD $0x6f300611 // ushr v17.4s, v16.4s, #16
+	WORD $0x4e2e1e31 // and v17.16b, v17.16b, v14.16b
+	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V18
+	WORD $0x4eb28610 // add v16.4s, v16.4s, v18.4s
+	WORD $0x4eb08631 // add v17.4s, v17.4s, v16.4s
+	WORD $0x6f300631 // ushr v17.4s, v17.4s, #16
+	WORD $0x6f3005f0 // ushr v16.4s, v15.4s, #16
+	WORD $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V18
+	WORD $0x4eb285ef // add v15.4s, v15.4s, v18.4s
+	WORD $0x4eaf8610 // add v16.4s, v16.4s, v15.4s
+	WORD $0x6ea01e11 // bit v17.16b, v16.16b, v0.16b
+	FMOVQ F17, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop6
+
+endif5:
+	CMP $0, R6
+	BLE endif7
+	VMOVI $0, V15.B16
+	LSL $1, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece8
+	SUB $2, R8, R8
+	WORD $0x6e0f71ef // ext v15.16b, v15.16b, v15.16b, #14
+	VLD1 (R8), V15.H[0]
+
+piece8:
+	TST $2, R6
+	BEQ piece9
+	SUB $4, R8, R8
+	WORD $0x6e0f61ef // ext v15.16b, v15.16b, v15.16b, #12
+	VLD1 (R8), V15.S[0]
+
+piece9:
+	TST $4, R6
+	BEQ piece10
+	SUB $8, R8, R8
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VLD1 (R8), V15.D[0]
+
+piece10:
+	WORD $0x4f3055f0 // shl v16.4s, v15.4s, #16
+	WORD $0x4e201def // and v15.16b, v15.16b, v0.16b
+	WORD $0x4e30f430 // fmax v16.4s, v1.4s, v16.4s
+	WORD $0x4e2ff42f // fmax v15.4s, v1.4s, v15.4s
+	WORD $0x4eb0f451 // fmin v17.4s, v2.4s, v16.4s
+	WORD $0x4eaff452 // fmin v18.4s, v2.4s, v15.4s
+	VMOV V4.B16, V19.B16
+	WORD $0x4e23ce33 // fmla v19.4s, v17.4s, v3.4s
+	VMOV V4.B16, V20.B16
+	WORD $0x4e23ce54 // fmla v20.4s, v18.4s, v3.4s
+	WORD $0x4ea4d675 // fsub v21.4s, v19.4s, v4.4s
+	WORD $0x4ea4d696 // fsub v22.4s, v20.4s, v4.4s
+	WORD $0x4ea5ceb1 // fmls v17.4s, v21.4s, v5.4s
+	WORD $0x4ea5ced2 // fmls v18.4s, v22.4s, v5.4s
+	WORD $0x4ea6ceb1 // fmls v17.4s, v21.4s, v6.4s
+	WORD $0x4ea6ced2 // fmls v18.4s, v22.4s, v6.4s
+	VMOV V8.B16, V21.B16
+	WORD $0x4e31ccf5 // fmla v21.4s, v7.4s, v17.4s
+	VMOV V8.B16, V22.B16
+	WORD $0x4e32ccf6 // fmla v22.4s, v7.4s, v18.4s
+	VMOV V9.B16, V23.B16
+	WORD $0x4e31ceb7 // fmla v23.4s, v21.4s, v17.4s
+	VMOV V9.B16, V21.B16
+	WORD $0x4e32ced5 // fmla v21.4s, v22.4s, v18.4s
+	VMOV V10.B16, V22.B16
+	WORD $0x4e31cef6 // fmla v22.4s, v23.4s, v17.4s
+	VMOV V10.B16, V23.B16
+	WORD $0x4e32ceb7 // fmla v23.4s, v21.4s, v18.4s
+	VMOV V11.B16, V21.B16
+	WORD $0x4e31ced5 // fmla v21.4s, v22.4s, v17.4s
+	VMOV V11.B16, V22.B16
+	WORD $0x4e32cef6 // fmla v22.4s, v23.4s, v18.4s
+	VMOV V12.B16, V23.B16
+	WORD $0x4e31ceb7 // fmla v23.4s, v21.4s, v17.4s
+	VMOV V12.B16, V21.B16
+	WORD $0x4e32ced5 // fmla v21.4s, v22.4s, v18.4s
+	VMOV V13.B16, V22.B16
+	WORD $0x4e31cef6 // fmla v22.4s, v23.4s, v17.4s
+	VMOV V13.B16, V17.B16
+	WORD $0x4e32ceb1 // fmla v17.4s, v21.4s, v18.4s
+	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD $0x4f375694 // shl v20.4s, v20.4s, #23
+	WORD $0x4ead8673 // add v19.4s, v19.4s, v13.4s
+	WORD $0x4ead8694 // add v20.4s, v20.4s, v13.4s
+	VMOV V13.B16, V18.B16
+	WORD $0x4e33ced2 // fmla v18.4s, v22.4s, v19.4s
+	VMOV V13.B16, V19.B16
+	WORD $0x4e34ce33 // fmla v19.4s, v17.4s, v20.4s
+	WORD $0x6e32fe10 // fdiv v16.4s, v16.4s, v18.4s
+	WORD $0x6e33fdef // fdiv v15.4s, v15.4s, v19.4s
+	WORD $0x6f300611 // ushr v17.4s, v16.4s, #16
+	WORD $0x4e2e1e31 // and v17.16b, v17.16b, v14.16b
+	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V18
+	WORD $0x4eb28610 // add v16.4s, v16.4s, v18.4s
+	WORD $0x4eb08631 // add v17.4s, v17.4s, v16.4s
+	WORD $0x6f300631 // ushr v17.4s, v17.4s, #16
+	WORD $0x6f3005f0 // ushr v16.4s, v15.4s, #16
+	WORD $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V18
+	WORD $0x4eb285ef // add v15.4s, v15.4s, v18.4s
+	WORD $0x4eaf8610 // add v16.4s, v16.4s, v15.4s
+	WORD $0x6ea01e11 // bit v17.16b, v16.16b, v0.16b
+	MOVD R1, R8
+	TST $4, R6
+	BEQ piece11
+	FMOVD F17, 0(R8)
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	ADD $8, R8, R8
+
+piece11:
+	TST $2, R6
+	BEQ piece12
+	FMOVS F17, 0(R8)
+	WORD $0x6e112231 // ext v17.16b, v17.16b, v17.16b, #4
+	ADD $4, R8, R8
+
+piece12:
+	TST $1, R6
+	BEQ piece13
+	VST1 V17.H[0], (R8)
+
+piece13:
 
 endif7:
 	ADD $1, R4, R4
@@ -1772,7 +3099,7 @@ endif11:
 // func eluFloat32NEON(a *Args)
 TEXT ·eluFloat32NEON(SB), NOSPLIT, $48-8
 	VMOVI $0, V0.B16
-	VMOVQ $0xc1902cb3c1902cb3, $0xc1902cb3c1902cb3, V1
+	VMOVQ $0xc19b43d5c19b43d5, $0xc19b43d5c19b43d5, V1
 	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V2
 	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V3
 	MOVD a+0(FP), R0
@@ -2345,7 +3672,7 @@ endif1:
 // func eluFloat64NEON(a *Args)
 TEXT ·eluFloat64NEON(SB), NOSPLIT, $48-8
 	VMOVI $0, V0.B16
-	VMOVQ $0xc0430fc1931f09c9, $0xc0430fc1931f09c9, V1
+	VMOVQ $0xc043c133ab16db99, $0xc043c133ab16db99, V1
 	VMOVQ $0x3ff71547652b82fe, $0x3ff71547652b82fe, V2
 	VMOVQ $0x4338000000000000, $0x4338000000000000, V3
 	MOVD a+0(FP), R0
@@ -3170,7 +4497,7 @@ TEXT ·geluFloat32NEON(SB), NOSPLIT, $32-8
 	VMOVQ $0x0000000300000003, $0x0000000300000003, V4
 	VMOVI $4, V5.B16
 	VMOVQ $0x0302010003020100, $0x0302010003020100, V6
-	VMOVQ $0x3923921c00000000, $0x0000000000000000, V7
+	VMOVQ $0x3923921cb9ac93b5, $0xbbc9b955b74c037a, V7
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -3262,7 +4589,7 @@ loop3:
 	WORD $0x4e1100f9 // tbl v25.16b, {v7.16b}, v17.16b
 	WORD $0x4e1200fa // tbl v26.16b, {v7.16b}, v18.16b
 	WORD $0x4e1300fb // tbl v27.16b, {v7.16b}, v19.16b
-	VMOVQ $0xb95ab2bd00000000, $0x0000000000000000, V28
+	VMOVQ $0xb95ab2bd3ad662bd, $0xbcb1555db73f413c, V28
 	WORD $0x4e10039d // tbl v29.16b, {v28.16b}, v16.16b
 	WORD $0x4e11039e // tbl v30.16b, {v28.16b}, v17.16b
 	WORD $0x4e12039f // tbl v31.16b, {v28.16b}, v18.16b
@@ -3271,7 +4598,7 @@ loop3:
 	WORD $0x4e34cf3e // fmla v30.4s, v25.4s, v20.4s
 	WORD $0x4e35cf5f // fmla v31.4s, v26.4s, v21.4s
 	WORD $0x4e36cf7c // fmla v28.4s, v27.4s, v22.4s
-	VMOVQ $0xbaa9681c3b32df32, $0x000000003929bf95, V23
+	VMOVQ $0xbaa9681cb9b9a824, $0xbcfd8339393ef1e3, V23
 	WORD $0x4e1002f9 // tbl v25.16b, {v23.16b}, v16.16b
 	WORD $0x4e1102fa // tbl v26.16b, {v23.16b}, v17.16b
 	WORD $0x4e1202fb // tbl v27.16b, {v23.16b}, v18.16b
@@ -3280,7 +4607,7 @@ loop3:
 	WORD $0x4e34cfda // fmla v26.4s, v30.4s, v20.4s
 	WORD $0x4e35cffb // fmla v27.4s, v31.4s, v21.4s
 	WORD $0x4e36cf97 // fmla v23.4s, v28.4s, v22.4s
-	VMOVQ $0x3b8da60cbc5019c9, $0x00000000ba1d0f9e, V28
+	VMOVQ $0x3b8da60cbc209ea0, $0xbcbd03beba192a9f, V28
 	WORD $0x4e10039d // tbl v29.16b, {v28.16b}, v16.16b
 	WORD $0x4e11039e // tbl v30.16b, {v28.16b}, v17.16b
 	WORD $0x4e12039f // tbl v31.16b, {v28.16b}, v18.16b
@@ -3289,7 +4616,7 @@ loop3:
 	WORD $0x4e34cf5e // fmla v30.4s, v26.4s, v20.4s
 	WORD $0x4e35cf7f // fmla v31.4s, v27.4s, v21.4s
 	WORD $0x4e36cefc // fmla v28.4s, v23.4s, v22.4s
-	VMOVQ $0x39cb88123ab90062, $0x000000003a9ba23e, V23
+	VMOVQ $0x39cb8812b84e5270, $0xbc1c61c73a9a3d0f, V23
 	WORD $0x4e1002f9 // tbl v25.16b, {v23.16b}, v16.16b
 	WORD $0x4e1102fa // tbl v26.16b, {v23.16b}, v17.16b
 	WORD $0x4e1202fb // tbl v27.16b, {v23.16b}, v18.16b
@@ -3298,7 +4625,7 @@ loop3:
 	WORD $0x4e34cfda // fmla v26.4s, v30.4s, v20.4s
 	WORD $0x4e35cffb // fmla v27.4s, v31.4s, v21.4s
 	WORD $0x4e36cf97 // fmla v23.4s, v28.4s, v22.4s
-	VMOVQ $0xbcf2f9d43d87651e, $0xb793116cbad598ae, V28
+	VMOVQ $0xbcf2f9d43d883056, $0xbb0d2908bad6503c, V28
 	WORD $0x4e10039d // tbl v29.16b, {v28.16b}, v16.16b
 	WORD $0x4e11039e // tbl v30.16b, {v28.16b}, v17.16b
 	WORD $0x4e12039f // tbl v31.16b, {v28.16b}, v18.16b
@@ -3307,7 +4634,7 @@ loop3:
 	WORD $0x4e34cf5e // fmla v30.4s, v26.4s, v20.4s
 	WORD $0x4e35cf7f // fmla v31.4s, v27.4s, v21.4s
 	WORD $0x4e36cefc // fmla v28.4s, v23.4s, v22.4s
-	VMOVQ $0x3d9a9c283847de5c, $0xb7360f643ac7f0bd, V23
+	VMOVQ $0x3d9a9c28b52f33aa, $0xb97a0ebf3ac82de0, V23
 	WORD $0x4e1002f9 // tbl v25.16b, {v23.16b}, v16.16b
 	WORD $0x4e1102fa // tbl v26.16b, {v23.16b}, v17.16b
 	WORD $0x4e1202fb // tbl v27.16b, {v23.16b}, v18.16b
@@ -3316,7 +4643,7 @@ loop3:
 	WORD $0x4e34cfda // fmla v26.4s, v30.4s, v20.4s
 	WORD $0x4e35cffb // fmla v27.4s, v31.4s, v21.4s
 	WORD $0x4e36cf97 // fmla v23.4s, v28.4s, v22.4s
-	VMOVQ $0xbdb0b219becc426d, $0xb643aea1ba64ea87, V28
+	VMOVQ $0xbdb0b219becc4229, $0xb7336955ba64c955, V28
 	WORD $0x4e10039d // tbl v29.16b, {v28.16b}, v16.16b
 	WORD $0x4e11039e // tbl v30.16b, {v28.16b}, v17.16b
 	WORD $0x4e12039f // tbl v31.16b, {v28.16b}, v18.16b
@@ -3325,7 +4652,7 @@ loop3:
 	WORD $0x4e34cf5e // fmla v30.4s, v26.4s, v20.4s
 	WORD $0x4e35cf7f // fmla v31.4s, v27.4s, v21.4s
 	WORD $0x4e36cefc // fmla v28.4s, v23.4s, v22.4s
-	VMOVQ $0x3d2415103f000000, $0x000000003973faef, V23
+	VMOVQ $0x3d2415103f000000, $0x000000003973eda3, V23
 	WORD $0x4e1002f0 // tbl v16.16b, {v23.16b}, v16.16b
 	WORD $0x4e1102f1 // tbl v17.16b, {v23.16b}, v17.16b
 	WORD $0x4e1202f2 // tbl v18.16b, {v23.16b}, v18.16b
@@ -3370,28 +4697,28 @@ loop6:
 	WORD $0x4ea59d4a // mul v10.4s, v10.4s, v5.4s
 	WORD $0x6e261d4a // eor v10.16b, v10.16b, v6.16b
 	WORD $0x4e0a00eb // tbl v11.16b, {v7.16b}, v10.16b
-	VMOVQ $0xb95ab2bd00000000, $0x0000000000000000, V13
+	VMOVQ $0xb95ab2bd3ad662bd, $0xbcb1555db73f413c, V13
 	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
 	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
-	VMOVQ $0xbaa9681c3b32df32, $0x000000003929bf95, V11
+	VMOVQ $0xbaa9681cb9b9a824, $0xbcfd8339393ef1e3, V11
 	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
 	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
-	VMOVQ $0x3b8da60cbc5019c9, $0x00000000ba1d0f9e, V13
+	VMOVQ $0x3b8da60cbc209ea0, $0xbcbd03beba192a9f, V13
 	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
 	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
-	VMOVQ $0x39cb88123ab90062, $0x000000003a9ba23e, V11
+	VMOVQ $0x39cb8812b84e5270, $0xbc1c61c73a9a3d0f, V11
 	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
 	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
-	VMOVQ $0xbcf2f9d43d87651e, $0xb793116cbad598ae, V13
+	VMOVQ $0xbcf2f9d43d883056, $0xbb0d2908bad6503c, V13
 	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
 	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
-	VMOVQ $0x3d9a9c283847de5c, $0xb7360f643ac7f0bd, V11
+	VMOVQ $0x3d9a9c28b52f33aa, $0xb97a0ebf3ac82de0, V11
 	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
 	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
-	VMOVQ $0xbdb0b219becc426d, $0xb643aea1ba64ea87, V13
+	VMOVQ $0xbdb0b219becc4229, $0xb7336955ba64c955, V13
 	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
 	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
-	VMOVQ $0x3d2415103f000000, $0x000000003973faef, V11
+	VMOVQ $0x3d2415103f000000, $0x000000003973eda3, V11
 	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
 	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
 	VMOVI $0, V10.B16
@@ -3434,28 +4761,28 @@ piece9:
 	WORD $0x4ea59d4a // mul v10.4s, v10.4s, v5.4s
 	WORD $0x6e261d4a // eor v10.16b, v10.16b, v6.16b
 	WORD $0x4e0a00eb // tbl v11.16b, {v7.16b}, v10.16b
-	VMOVQ $0xb95ab2bd00000000, $0x0000000000000000, V13
+	VMOVQ $0xb95ab2bd3ad662bd, $0xbcb1555db73f413c, V13
 	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
 	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
-	VMOVQ $0xbaa9681c3b32df32, $0x000000003929bf95, V11
+	VMOVQ $0xbaa9681cb9b9a824, $0xbcfd8339393ef1e3, V11
 	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
 	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
-	VMOVQ $0x3b8da60cbc5019c9, $0x00000000ba1d0f9e, V13
+	VMOVQ $0x3b8da60cbc209ea0, $0xbcbd03beba192a9f, V13
 	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
 	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
-	VMOVQ $0x39cb88123ab90062, $0x000000003a9ba23e, V11
+	VMOVQ $0x39cb8812b84e5270, $0xbc1c61c73a9a3d0f, V11
 	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
 	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
-	VMOVQ $0xbcf2f9d43d87651e, $0xb793116cbad598ae, V13
+	VMOVQ $0xbcf2f9d43d883056, $0xbb0d2908bad6503c, V13
 	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
 	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
-	VMOVQ $0x3d9a9c283847de5c, $0xb7360f643ac7f0bd, V11
+	VMOVQ $0x3d9a9c28b52f33aa, $0xb97a0ebf3ac82de0, V11
 	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
 	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
-	VMOVQ $0xbdb0b219becc426d, $0xb643aea1ba64ea87, V13
+	VMOVQ $0xbdb0b219becc4229, $0xb7336955ba64c955, V13
 	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
 	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
-	VMOVQ $0x3d2415103f000000, $0x000000003973faef, V11
+	VMOVQ $0x3d2415103f000000, $0x000000003973eda3, V11
 	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
 	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
 	VMOVI $0, V10.B16
@@ -3484,6 +4811,793 @@ endif7:
 	BLT loop1
 	RET
 
+// func geluFloat16NEON(a *Args)
+TEXT ·geluFloat16NEON(SB), NOSPLIT, $32-8
+	VMOVQ $0x40a8000040a80000, $0x40a8000040a80000, V0
+	VMOVQ $0x3f1249253f124925, $0x3f1249253f124925, V1
+	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V2
+	VMOVQ $0x3fe000003fe00000, $0x3fe000003fe00000, V3
+	VMOVQ $0x0000000300000003, $0x0000000300000003, V4
+	VMOVI $4, V5.B16
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V6
+	VMOVQ $0x3923921cb9ac93b5, $0xbbc9b955b74c037a, V7
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $8, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V8.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F8, 0(R2)
+
+endif2:
+	CMP $16, R6
+	BLT endif4
+	PCALIGN $16
+
+loop3:
+	FMOVD 0(R2), F8
+	ADD R3, R2, R2
+	FMOVD 0(R2), F9
+	ADD R3, R2, R2
+	FMOVD 0(R2), F10
+	ADD R3, R2, R2
+	FMOVD 0(R2), F11
+	ADD R3, R2, R2
+	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
+	WORD $0x0e21796b // fcvtl v11.4s, v11.4h
+	WORD $0x4ea0f90c // fabs v12.4s, v8.4s
+	WORD $0x4ea0f92d // fabs v13.4s, v9.4s
+	WORD $0x4ea0f94e // fabs v14.4s, v10.4s
+	WORD $0x4ea0f96f // fabs v15.4s, v11.4s
+	WORD $0x4eacf40c // fmin v12.4s, v0.4s, v12.4s
+	WORD $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
+	WORD $0x4eaef40e // fmin v14.4s, v0.4s, v14.4s
+	WORD $0x4eaff40f // fmin v15.4s, v0.4s, v15.4s
+	VMOV V2.B16, V16.B16
+	WORD $0x4e21cd90 // fmla v16.4s, v12.4s, v1.4s
+	VMOV V2.B16, V17.B16
+	WORD $0x4e21cdb1 // fmla v17.4s, v13.4s, v1.4s
+	VMOV V2.B16, V18.B16
+	WORD $0x4e21cdd2 // fmla v18.4s, v14.4s, v1.4s
+	VMOV V2.B16, V19.B16
+	WORD $0x4e21cdf3 // fmla v19.4s, v15.4s, v1.4s
+	WORD $0x4ea2d614 // fsub v20.4s, v16.4s, v2.4s
+	WORD $0x4ea2d635 // fsub v21.4s, v17.4s, v2.4s
+	WORD $0x4ea2d656 // fsub v22.4s, v18.4s, v2.4s
+	WORD $0x4ea2d677 // fsub v23.4s, v19.4s, v2.4s
+	VMOV V12.B16, V24.B16
+	WORD $0x4ea3ce98 // fmls v24.4s, v20.4s, v3.4s
+	VMOV V13.B16, V20.B16
+	WORD $0x4ea3ceb4 // fmls v20.4s, v21.4s, v3.4s
+	VMOV V14.B16, V21.B16
+	WORD $0x4ea3ced5 // fmls v21.4s, v22.4s, v3.4s
+	VMOV V15.B16, V22.B16
+	WORD $0x4ea3cef6 // fmls v22.4s, v23.4s, v3.4s
+	WORD $0x4e241e10 // and v16.16b, v16.16b, v4.16b
+	WORD $0x4e241e31 // and v17.16b, v17.16b, v4.16b
+	WORD $0x4e241e52 // and v18.16b, v18.16b, v4.16b
+	WORD $0x4e241e73 // and v19.16b, v19.16b, v4.16b
+	WORD $0x4ea59e10 // mul v16.4s, v16.4s, v5.4s
+	WORD $0x4ea59e31 // mul v17.4s, v17.4s, v5.4s
+	WORD $0x4ea59e52 // mul v18.4s, v18.4s, v5.4s
+	WORD $0x4ea59e73 // mul v19.4s, v19.4s, v5.4s
+	WORD $0x6e261e10 // eor v16.16b, v16.16b, v6.16b
+	WORD $0x6e261e31 // eor v17.16b, v17.16b, v6.16b
+	WORD $0x6e261e52 // eor v18.16b, v18.16b, v6.16b
+	WORD $0x6e261e73 // eor v19.16b, v19.16b, v6.16b
+	WORD $0x4e1000f7 // tbl v23.16b, {v7.16b}, v16.16b
+	WORD $0x4e1100f9 // tbl v25.16b, {v7.16b}, v17.16b
+	WORD $0x4e1200fa // tbl v26.16b, {v7.16b}, v18.16b
+	WORD $0x4e1300fb // tbl v27.16b, {v7.16b}, v19.16b
+	VMOVQ $0xb95ab2bd3ad662bd, $0xbcb1555db73f413c, V28
+	WORD $0x4e10039d // tbl v29.16b, {v28.16b}, v16.16b
+	WORD $0x4e11039e // tbl v30.16b, {v28.16b}, v17.16b
+	WORD $0x4e12039f // tbl v31.16b, {v28.16b}, v18.16b
+	WORD $0x4e13039c // tbl v28.16b, {v28.16b}, v19.16b
+	WORD $0x4e38cefd // fmla v29.4s, v23.4s, v24.4s
+	WORD $0x4e34cf3e // fmla v30.4s, v25.4s, v20.4s
+	WORD $0x4e35cf5f // fmla v31.4s, v26.4s, v21.4s
+	WORD $0x4e36cf7c // fmla v28.4s, v27.4s, v22.4s
+	VMOVQ $0xbaa9681cb9b9a824, $0xbcfd8339393ef1e3, V23
+	WORD $0x4e1002f9 // tbl v25.16b, {v23.16b}, v16.16b
+	WORD $0x4e1102fa // tbl v26.16b, {v23.16b}, v17.16b
+	WORD $0x4e1202fb // tbl v27.16b, {v23.16b}, v18.16b
+	WORD $0x4e1302f7 // tbl v23.16b, {v23.16b}, v19.16b
+	WORD $0x4e38cfb9 // fmla v25.4s, v29.4s, v24.4s
+	WORD $0x4e34cfda // fmla v26.4s, v30.4s, v20.4s
+	WORD $0x4e35cffb // fmla v27.4s, v31.4s, v21.4s
+	WORD $0x4e36cf97 // fmla v23.4s, v28.4s, v22.4s
+	VMOVQ $0x3b8da60cbc209ea0, $0xbcbd03beba192a9f, V28
+	WORD $0x4e10039d // tbl v29.16b, {v28.16b}, v16.16b
+	WORD $0x4e11039e // tbl v30.16b, {v28.16b}, v17.16b
+	WORD $0x4e12039f // tbl v31.16b, {v28.16b}, v18.16b
+	WORD $0x4e13039c // tbl v28.16b, {v28.16b}, v19.16b
+	WORD $0x4e38cf3d // fmla v29.4s, v25.4s, v24.4s
+	WORD $0x4e34cf5e // fmla v30.4s, v26.4s, v20.4s
+	WORD $0x4e35cf7f // fmla v31.4s, v27.4s, v21.4s
+	WORD $0x4e36cefc // fmla v28.4s, v23.4s, v22.4s
+	VMOVQ $0x39cb8812b84e5270, $0xbc1c61c73a9a3d0f, V23
+	WORD $0x4e1002f9 // tbl v25.16b, {v23.16b}, v16.16b
+	WORD $0x4e1102fa // tbl v26.16b, {v23.16b}, v17.16b
+	WORD $0x4e1202fb // tbl v27.16b, {v23.16b}, v18.16b
+	WORD $0x4e1302f7 // tbl v23.16b, {v23.16b}, v19.16b
+	WORD $0x4e38cfb9 // fmla v25.4s, v29.4s, v24.4s
+	WORD $0x4e34cfda // fmla v26.4s, v30.4s, v20.4s
+	WORD $0x4e35cffb // fmla v27.4s, v31.4s, v21.4s
+	WORD $0x4e36cf97 // fmla v23.4s, v28.4s, v22.4s
+	VMOVQ $0xbcf2f9d43d883056, $0xbb0d2908bad6503c, V28
+	WORD $0x4e10039d // tbl v29.16b, {v28.16b}, v16.16b
+	WORD $0x4e11039e // tbl v30.16b, {v28.16b}, v17.16b
+	WORD $0x4e12039f // tbl v31.16b, {v28.16b}, v18.16b
+	WORD $0x4e13039c // tbl v28.16b, {v28.16b}, v19.16b
+	WORD $0x4e38cf3d // fmla v29.4s, v25.4s, v24.4s
+	WORD $0x4e34cf5e // fmla v30.4s, v26.4s, v20.4s
+	WORD $0x4e35cf7f // fmla v31.4s, v27.4s, v21.4s
+	WORD $0x4e36cefc // fmla v28.4s, v23.4s, v22.4s
+	VMOVQ $0x3d9a9c28b52f33aa, $0xb97a0ebf3ac82de0, V23
+	WORD $0x4e1002f9 // tbl v25.16b, {v23.16b}, v16.16b
+	WORD $0x4e1102fa // tbl v26.16b, {v23.16b}, v17.16b
+	WORD $0x4e1202fb // tbl v27.16b, {v23.16b}, v18.16b
+	WORD $0x4e1302f7 // tbl v23.16b, {v23.16b}, v19.16b
+	WORD $0x4e38cfb9 // fmla v25.4s, v29.4s, v24.4s
+	WORD $0x4e34cfda // fmla v26.4s, v30.4s, v20.4s
+	WORD $0x4e35cffb // fmla v27.4s, v31.4s, v21.4s
+	WORD $0x4e36cf97 // fmla v23.4s, v28.4s, v22.4s
+	VMOVQ $0xbdb0b219becc4229, $0xb7336955ba64c955, V28
+	WORD $0x4e10039d // tbl v29.16b, {v28.16b}, v16.16b
+	WORD $0x4e11039e // tbl v30.16b, {v28.16b}, v17.16b
+	WORD $0x4e12039f // tbl v31.16b, {v28.16b}, v18.16b
+	WORD $0x4e13039c // tbl v28.16b, {v28.16b}, v19.16b
+	WORD $0x4e38cf3d // fmla v29.4s, v25.4s, v24.4s
+	WORD $0x4e34cf5e // fmla v30.4s, v26.4s, v20.4s
+	WORD $0x4e35cf7f // fmla v31.4s, v27.4s, v21.4s
+	WORD $0x4e36cefc // fmla v28.4s, v23.4s, v22.4s
+	VMOVQ $0x3d2415103f000000, $0x000000003973eda3, V23
+	WORD $0x4e1002f0 // tbl v16.16b, {v23.16b}, v16.16b
+	WORD $0x4e1102f1 // tbl v17.16b, {v23.16b}, v17.16b
+	WORD $0x4e1202f2 // tbl v18.16b, {v23.16b}, v18.16b
+	WORD $0x4e1302f7 // tbl v23.16b, {v23.16b}, v19.16b
+	WORD $0x4e38cfb0 // fmla v16.4s, v29.4s, v24.4s
+	WORD $0x4e34cfd1 // fmla v17.4s, v30.4s, v20.4s
+	WORD $0x4e35cff2 // fmla v18.4s, v31.4s, v21.4s
+	WORD $0x4e36cf97 // fmla v23.4s, v28.4s, v22.4s
+	VMOVI $0, V19.B16
+	WORD $0x4e28f668 // fmax v8.4s, v19.4s, v8.4s
+	WORD $0x4e29f669 // fmax v9.4s, v19.4s, v9.4s
+	WORD $0x4e2af66a // fmax v10.4s, v19.4s, v10.4s
+	WORD $0x4e2bf673 // fmax v19.4s, v19.4s, v11.4s
+	WORD $0x4eb0cd88 // fmls v8.4s, v12.4s, v16.4s
+	WORD $0x4eb1cda9 // fmls v9.4s, v13.4s, v17.4s
+	WORD $0x4eb2cdca // fmls v10.4s, v14.4s, v18.4s
+	WORD $0x4eb7cdf3 // fmls v19.4s, v15.4s, v23.4s
+	WORD $0x0e216908 // fcvtn v8.4h, v8.4s
+	WORD $0x0e216929 // fcvtn v9.4h, v9.4s
+	WORD $0x0e21694a // fcvtn v10.4h, v10.4s
+	WORD $0x0e216a73 // fcvtn v19.4h, v19.4s
+	FMOVD F8, 0(R1)
+	FMOVD F9, 8(R1)
+	FMOVD F10, 16(R1)
+	FMOVD F19, 24(R1)
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop3
+
+endif4:
+	CMP $4, R6
+	BLT endif5
+
+loop6:
+	FMOVD 0(R2), F8
+	ADD R3, R2, R2
+	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
+	WORD $0x4ea0f909 // fabs v9.4s, v8.4s
+	WORD $0x4ea9f409 // fmin v9.4s, v0.4s, v9.4s
+	VMOV V2.B16, V10.B16
+	WORD $0x4e21cd2a // fmla v10.4s, v9.4s, v1.4s
+	WORD $0x4ea2d54b // fsub v11.4s, v10.4s, v2.4s
+	VMOV V9.B16, V12.B16
+	WORD $0x4ea3cd6c // fmls v12.4s, v11.4s, v3.4s
+	WORD $0x4e241d4a // and v10.16b, v10.16b, v4.16b
+	WORD $0x4ea59d4a // mul v10.4s, v10.4s, v5.4s
+	WORD $0x6e261d4a // eor v10.16b, v10.16b, v6.16b
+	WORD $0x4e0a00eb // tbl v11.16b, {v7.16b}, v10.16b
+	VMOVQ $0xb95ab2bd3ad662bd, $0xbcb1555db73f413c, V13
+	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
+	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
+	VMOVQ $0xbaa9681cb9b9a824, $0xbcfd8339393ef1e3, V11
+	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
+	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
+	VMOVQ $0x3b8da60cbc209ea0, $0xbcbd03beba192a9f, V13
+	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
+	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
+	VMOVQ $0x39cb8812b84e5270, $0xbc1c61c73a9a3d0f, V11
+	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
+	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
+	VMOVQ $0xbcf2f9d43d883056, $0xbb0d2908bad6503c, V13
+	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
+	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
+	VMOVQ $0x3d9a9c28b52f33aa, $0xb97a0ebf3ac82de0, V11
+	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
+	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
+	VMOVQ $0xbdb0b219becc4229, $0xb7336955ba64c955, V13
+	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
+	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
+	VMOVQ $0x3d2415103f000000, $0x000000003973eda3, V11
+	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
+	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
+	VMOVI $0, V10.B16
+	WORD $0x4e28f54a // fmax v10.4s, v10.4s, v8.4s
+	WORD $0x4eabcd2a // fmls v10.4s, v9.4s, v11.4s
+	WORD $0x0e21694a // fcvtn v10.4h, v10.4s
+	FMOVD F10, 0(R1)
+	ADD $8, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop6
+
+endif5:
+	CMP $0, R6
+	BLE endif7
+	VMOVI $0, V8.B16
+	LSL $1, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece8
+	SUB $2, R8, R8
+	WORD $0x6e087108 // ext v8.16b, v8.16b, v8.16b, #14
+	VLD1 (R8), V8.H[0]
+
+piece8:
+	TST $2, R6
+	BEQ piece9
+	SUB $4, R8, R8
+	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
+	VLD1 (R8), V8.S[0]
+
+piece9:
+	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
+	WORD $0x4ea0f909 // fabs v9.4s, v8.4s
+	WORD $0x4ea9f409 // fmin v9.4s, v0.4s, v9.4s
+	VMOV V2.B16, V10.B16
+	WORD $0x4e21cd2a // fmla v10.4s, v9.4s, v1.4s
+	WORD $0x4ea2d54b // fsub v11.4s, v10.4s, v2.4s
+	VMOV V9.B16, V12.B16
+	WORD $0x4ea3cd6c // fmls v12.4s, v11.4s, v3.4s
+	WORD $0x4e241d4a // and v10.16b, v10.16b, v4.16b
+	WORD $0x4ea59d4a // mul v10.4s, v10.4s, v5.4s
+	WORD $0x6e261d4a // eor v10.16b, v10.16b, v6.16b
+	WORD $0x4e0a00eb // tbl v11.16b, {v7.16b}, v10.16b
+	VMOVQ $0xb95ab2bd3ad662bd, $0xbcb1555db73f413c, V13
+	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
+	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
+	VMOVQ $0xbaa9681cb9b9a824, $0xbcfd8339393ef1e3, V11
+	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
+	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
+	VMOVQ $0x3b8da60cbc209ea0, $0xbcbd03beba192a9f, V13
+	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
+	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
+	VMOVQ $0x39cb8812b84e5270, $0xbc1c61c73a9a3d0f, V11
+	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
+	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
+	VMOVQ $0xbcf2f9d43d883056, $0xbb0d2908bad6503c, V13
+	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
+	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
+	VMOVQ $0x3d9a9c28b52f33aa, $0xb97a0ebf3ac82de0, V11
+	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
+	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
+	VMOVQ $0xbdb0b219becc4229, $0xb7336955ba64c955, V13
+	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
+	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
+	VMOVQ $0x3d2415103f000000, $0x000000003973eda3, V11
+	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
+	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
+	VMOVI $0, V10.B16
+	WORD $0x4e28f54a // fmax v10.4s, v10.4s, v8.4s
+	WORD $0x4eabcd2a // fmls v10.4s, v9.4s, v11.4s
+	WORD $0x0e21694a // fcvtn v10.4h, v10.4s
+	MOVD R1, R8
+	TST $2, R6
+	BEQ piece10
+	FMOVS F10, 0(R8)
+	WORD $0x6e0a214a // ext v10.16b, v10.16b, v10.16b, #4
+	ADD $4, R8, R8
+
+piece10:
+	TST $1, R6
+	BEQ piece11
+	VST1 V10.H[0], (R8)
+
+piece11:
+
+endif7:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+// func geluBFloat16NEON(a *Args)
+TEXT ·geluBFloat16NEON(SB), NOSPLIT, $32-8
+	VMOVQ $0xffff0000ffff0000, $0xffff0000ffff0000, V0
+	VMOVQ $0x40a8000040a80000, $0x40a8000040a80000, V1
+	VMOVQ $0x3f1249253f124925, $0x3f1249253f124925, V2
+	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V3
+	VMOVQ $0x3fe000003fe00000, $0x3fe000003fe00000, V4
+	VMOVQ $0x0000000300000003, $0x0000000300000003, V5
+	VMOVI $4, V6.B16
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V7
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $3, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $3, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V8.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F8, 0(R2)
+
+endif2:
+	CMP $16, R6
+	BLT endif4
+	PCALIGN $16
+
+loop3:
+	FMOVQ 0(R2), F8
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F9
+	ADD R3, R2, R2
+	WORD $0x4f30550a // shl v10.4s, v8.4s, #16
+	WORD $0x4f30552b // shl v11.4s, v9.4s, #16
+	WORD $0x4e201d08 // and v8.16b, v8.16b, v0.16b
+	WORD $0x4e201d29 // and v9.16b, v9.16b, v0.16b
+	WORD $0x4ea0f94c // fabs v12.4s, v10.4s
+	WORD $0x4ea0f96d // fabs v13.4s, v11.4s
+	WORD $0x4ea0f90e // fabs v14.4s, v8.4s
+	WORD $0x4ea0f92f // fabs v15.4s, v9.4s
+	WORD $0x4eacf42c // fmin v12.4s, v1.4s, v12.4s
+	WORD $0x4eadf42d // fmin v13.4s, v1.4s, v13.4s
+	WORD $0x4eaef42e // fmin v14.4s, v1.4s, v14.4s
+	WORD $0x4eaff42f // fmin v15.4s, v1.4s, v15.4s
+	VMOV V3.B16, V16.B16
+	WORD $0x4e22cd90 // fmla v16.4s, v12.4s, v2.4s
+	VMOV V3.B16, V17.B16
+	WORD $0x4e22cdb1 // fmla v17.4s, v13.4s, v2.4s
+	VMOV V3.B16, V18.B16
+	WORD $0x4e22cdd2 // fmla v18.4s, v14.4s, v2.4s
+	VMOV V3.B16, V19.B16
+	WORD $0x4e22cdf3 // fmla v19.4s, v15.4s, v2.4s
+	WORD $0x4ea3d614 // fsub v20.4s, v16.4s, v3.4s
+	WORD $0x4ea3d635 // fsub v21.4s, v17.4s, v3.4s
+	WORD $0x4ea3d656 // fsub v22.4s, v18.4s, v3.4s
+	WORD $0x4ea3d677 // fsub v23.4s, v19.4s, v3.4s
+	VMOV V12.B16, V24.B16
+	WORD $0x4ea4ce98 // fmls v24.4s, v20.4s, v4.4s
+	VMOV V13.B16, V20.B16
+	WORD $0x4ea4ceb4 // fmls v20.4s, v21.4s, v4.4s
+	VMOV V14.B16, V21.B16
+	WORD $0x4ea4ced5 // fmls v21.4s, v22.4s, v4.4s
+	VMOV V15.B16, V22.B16
+	WORD $0x4ea4cef6 // fmls v22.4s, v23.4s, v4.4s
+	WORD $0x4e251e10 // and v16.16b, v16.16b, v5.16b
+	WORD $0x4e251e31 // and v17.16b, v17.16b, v5.16b
+	WORD $0x4e251e52 // and v18.16b, v18.16b, v5.16b
+	WORD $0x4e251e73 // and v19.16b, v19.16b, v5.16b
+	WORD $0x4ea69e10 // mul v16.4s, v16.4s, v6.4s
+	WORD $0x4ea69e31 // mul v17.4s, v17.4s, v6.4s
+	WORD $0x4ea69e52 // mul v18.4s, v18.4s, v6.4s
+	WORD $0x4ea69e73 // mul v19.4s, v19.4s, v6.4s
+	WORD $0x6e271e10 // eor v16.16b, v16.16b, v7.16b
+	WORD $0x6e271e31 // eor v17.16b, v17.16b, v7.16b
+	WORD $0x6e271e52 // eor v18.16b, v18.16b, v7.16b
+	WORD $0x6e271e73 // eor v19.16b, v19.16b, v7.16b
+	VMOVQ $0x3923921cb9ac93b5, $0xbbc9b955b74c037a, V23
+	WORD $0x4e1002f9 // tbl v25.16b, {v23.16b}, v16.16b
+	WORD $0x4e1102fa // tbl v26.16b, {v23.16b}, v17.16b
+	WORD $0x4e1202fb // tbl v27.16b, {v23.16b}, v18.16b
+	WORD $0x4e1302f7 // tbl v23.16b, {v23.16b}, v19.16b
+	VMOVQ $0xb95ab2bd3ad662bd, $0xbcb1555db73f413c, V28
+	WORD $0x4e10039d // tbl v29.16b, {v28.16b}, v16.16b
+	WORD $0x4e11039e // tbl v30.16b, {v28.16b}, v17.16b
+	WORD $0x4e12039f // tbl v31.16b, {v28.16b}, v18.16b
+	WORD $0x4e13039c // tbl v28.16b, {v28.16b}, v19.16b
+	WORD $0x4e38cf3d // fmla v29.4s, v25.4s, v24.4s
+	WORD $0x4e34cf5e // fmla v30.4s, v26.4s, v20.4s
+	WORD $0x4e35cf7f // fmla v31.4s, v27.4s, v21.4s
+	WORD $0x4e36cefc // fmla v28.4s, v23.4s, v22.4s
+	VMOVQ $0xbaa9681cb9b9a824, $0xbcfd8339393ef1e3, V23
+	WORD $0x4e1002f9 // tbl v25.16b, {v23.16b}, v16.16b
+	WORD $0x4e1102fa // tbl v26.16b, {v23.16b}, v17.16b
+	WORD $0x4e1202fb // tbl v27.16b, {v23.16b}, v18.16b
+	WORD $0x4e1302f7 // tbl v23.16b, {v23.16b}, v19.16b
+	WORD $0x4e38cfb9 // fmla v25.4s, v29.4s, v24.4s
+	WORD $0x4e34cfda // fmla v26.4s, v30.4s, v20.4s
+	WORD $0x4e35cffb // fmla v27.4s, v31.4s, v21.4s
+	WORD $0x4e36cf97 // fmla v23.4s, v28.4s, v22.4s
+	VMOVQ $0x3b8da60cbc209ea0, $0xbcbd03beba192a9f, V28
+	WORD $0x4e10039d // tbl v29.16b, {v28.16b}, v16.16b
+	WORD $0x4e11039e // tbl v30.16b, {v28.16b}, v17.16b
+	WORD $0x4e12039f // tbl v31.16b, {v28.16b}, v18.16b
+	WORD $0x4e13039c // tbl v28.16b, {v28.16b}, v19.16b
+	WORD $0x4e38cf3d // fmla v29.4s, v25.4s, v24.4s
+	WORD $0x4e34cf5e // fmla v30.4s, v26.4s, v20.4s
+	WORD $0x4e35cf7f // fmla v31.4s, v27.4s, v21.4s
+	WORD $0x4e36cefc // fmla v28.4s, v23.4s, v22.4s
+	VMOVQ $0x39cb8812b84e5270, $0xbc1c61c73a9a3d0f, V23
+	WORD $0x4e1002f9 // tbl v25.16b, {v23.16b}, v16.16b
+	WORD $0x4e1102fa // tbl v26.16b, {v23.16b}, v17.16b
+	WORD $0x4e1202fb // tbl v27.16b, {v23.16b}, v18.16b
+	WORD $0x4e1302f7 // tbl v23.16b, {v23.16b}, v19.16b
+	WORD $0x4e38cfb9 // fmla v25.4s, v29.4s, v24.4s
+	WORD $0x4e34cfda // fmla v26.4s, v30.4s, v20.4s
+	WORD $0x4e35cffb // fmla v27.4s, v31.4s, v21.4s
+	WORD $0x4e36cf97 // fmla v23.4s, v28.4s, v22.4s
+	VMOVQ $0xbcf2f9d43d883056, $0xbb0d2908bad6503c, V28
+	WORD $0x4e10039d // tbl v29.16b, {v28.16b}, v16.16b
+	WORD $0x4e11039e // tbl v30.16b, {v28.16b}, v17.16b
+	WORD $0x4e12039f // tbl v31.16b, {v28.16b}, v18.16b
+	WORD $0x4e13039c // tbl v28.16b, {v28.16b}, v19.16b
+	WORD $0x4e38cf3d // fmla v29.4s, v25.4s, v24.4s
+	WORD $0x4e34cf5e // fmla v30.4s, v26.4s, v20.4s
+	WORD $0x4e35cf7f // fmla v31.4s, v27.4s, v21.4s
+	WORD $0x4e36cefc // fmla v28.4s, v23.4s, v22.4s
+	VMOVQ $0x3d9a9c28b52f33aa, $0xb97a0ebf3ac82de0, V23
+	WORD $0x4e1002f9 // tbl v25.16b, {v23.16b}, v16.16b
+	WORD $0x4e1102fa // tbl v26.16b, {v23.16b}, v17.16b
+	WORD $0x4e1202fb // tbl v27.16b, {v23.16b}, v18.16b
+	WORD $0x4e1302f7 // tbl v23.16b, {v23.16b}, v19.16b
+	WORD $0x4e38cfb9 // fmla v25.4s, v29.4s, v24.4s
+	WORD $0x4e34cfda // fmla v26.4s, v30.4s, v20.4s
+	WORD $0x4e35cffb // fmla v27.4s, v31.4s, v21.4s
+	WORD $0x4e36cf97 // fmla v23.4s, v28.4s, v22.4s
+	VMOVQ $0xbdb0b219becc4229, $0xb7336955ba64c955, V28
+	WORD $0x4e10039d // tbl v29.16b, {v28.16b}, v16.16b
+	WORD $0x4e11039e // tbl v30.16b, {v28.16b}, v17.16b
+	WORD $0x4e12039f // tbl v31.16b, {v28.16b}, v18.16b
+	WORD $0x4e13039c // tbl v28.16b, {v28.16b}, v19.16b
+	WORD $0x4e38cf3d // fmla v29.4s, v25.4s, v24.4s
+	WORD $0x4e34cf5e // fmla v30.4s, v26.4s, v20.4s
+	WORD $0x4e35cf7f // fmla v31.4s, v27.4s, v21.4s
+	WORD $0x4e36cefc // fmla v28.4s, v23.4s, v22.4s
+	VMOVQ $0x3d2415103f000000, $0x000000003973eda3, V23
+	WORD $0x4e1002f0 // tbl v16.16b, {v23.16b}, v16.16b
+	WORD $0x4e1102f1 // tbl v17.16b, {v23.16b}, v17.16b
+	WORD $0x4e1202f2 // tbl v18.16b, {v23.16b}, v18.16b
+	WORD $0x4e1302f7 // tbl v23.16b, {v23.16b}, v19.16b
+	WORD $0x4e38cfb0 // fmla v16.4s, v29.4s, v24.4s
+	WORD $0x4e34cfd1 // fmla v17.4s, v30.4s, v20.4s
+	WORD $0x4e35cff2 // fmla v18.4s, v31.4s, v21.4s
+	WORD $0x4e36cf97 // fmla v23.4s, v28.4s, v22.4s
+	VMOVI $0, V19.B16
+	WORD $0x4e2af66a // fmax v10.4s, v19.4s, v10.4s
+	WORD $0x4e2bf66b // fmax v11.4s, v19.4s, v11.4s
+	WORD $0x4e28f668 // fmax v8.4s, v19.4s, v8.4s
+	WORD $0x4e29f673 // fmax v19.4s, v19.4s, v9.4s
+	WORD $0x4eb0cd8a // fmls v10.4s, v12.4s, v16.4s
+	WORD $0x4eb1cdab // fmls v11.4s, v13.4s, v17.4s
+	WORD $0x4eb2cdc8 // fmls v8.4s, v14.4s, v18.4s
+	WORD $0x4eb7cdf3 // fmls v19.4s, v15.4s, v23.4s
+	WORD $0x6f300549 // ushr v9.4s, v10.4s, #16
+	WORD $0x6f30056c // ushr v12.4s, v11.4s, #16
+	VMOVQ $0x0000000100000001, $0x0000000100000001, V13
+	WORD $0x4e2d1d29 // and v9.16b, v9.16b, v13.16b
+	WORD $0x4e2d1d8c // and v12.16b, v12.16b, v13.16b
+	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V13
+	WORD $0x4ead854a // add v10.4s, v10.4s, v13.4s
+	WORD $0x4ead856b // add v11.4s, v11.4s, v13.4s
+	WORD $0x4eaa8529 // add v9.4s, v9.4s, v10.4s
+	WORD $0x4eab858c // add v12.4s, v12.4s, v11.4s
+	WORD $0x6f300529 // ushr v9.4s, v9.4s, #16
+	WORD $0x6f30058c // ushr v12.4s, v12.4s, #16
+	WORD $0x6f30050a // ushr v10.4s, v8.4s, #16
+	WORD $0x6f30066b // ushr v11.4s, v19.4s, #16
+	VMOVQ $0x0000000100000001, $0x0000000100000001, V13
+	WORD $0x4e2d1d4a // and v10.16b, v10.16b, v13.16b
+	WORD $0x4e2d1d6b // and v11.16b, v11.16b, v13.16b
+	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V13
+	WORD $0x4ead8508 // add v8.4s, v8.4s, v13.4s
+	WORD $0x4ead8673 // add v19.4s, v19.4s, v13.4s
+	WORD $0x4ea8854a // add v10.4s, v10.4s, v8.4s
+	WORD $0x4eb3856b // add v11.4s, v11.4s, v19.4s
+	WORD $0x6ea01d49 // bit v9.16b, v10.16b, v0.16b
+	WORD $0x6ea01d6c // bit v12.16b, v11.16b, v0.16b
+	FMOVQ F9, 0(R1)
+	FMOVQ F12, 16(R1)
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop3
+
+endif4:
+	CMP $8, R6
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R2), F8
+	ADD R3, R2, R2
+	WORD $0x4f305509 // shl v9.4s, v8.4s, #16
+	WORD $0x4e201d08 // and v8.16b, v8.16b, v0.16b
+	WORD $0x4ea0f92a // fabs v10.4s, v9.4s
+	WORD $0x4ea0f90b // fabs v11.4s, v8.4s
+	WORD $0x4eaaf42a // fmin v10.4s, v1.4s, v10.4s
+	WORD $0x4eabf42b // fmin v11.4s, v1.4s, v11.4s
+	VMOV V3.B16, V12.B16
+	WORD $0x4e22cd4c // fmla v12.4s, v10.4s, v2.4s
+	VMOV V3.B16, V13.B16
+	WORD $0x4e22cd6d // fmla v13.4s, v11.4s, v2.4s
+	WORD $0x4ea3d58e // fsub v14.4s, v12.4s, v3.4s
+	WORD $0x4ea3d5af // fsub v15.4s, v13.4s, v3.4s
+	VMOV V10.B16, V16.B16
+	WORD $0x4ea4cdd0 // fmls v16.4s, v14.4s, v4.4s
+	VMOV V11.B16, V14.B16
+	WORD $0x4ea4cdee // fmls v14.4s, v15.4s, v4.4s
+	WORD $0x4e251d8c // and v12.16b, v12.16b, v5.16b
+	WORD $0x4e251dad // and v13.16b, v13.16b, v5.16b
+	WORD $0x4ea69d8c // mul v12.4s, v12.4s, v6.4s
+	WORD $0x4ea69dad // mul v13.4s, v13.4s, v6.4s
+	WORD $0x6e271d8c // eor v12.16b, v12.16b, v7.16b
+	WORD $0x6e271dad // eor v13.16b, v13.16b, v7.16b
+	VMOVQ $0x3923921cb9ac93b5, $0xbbc9b955b74c037a, V15
+	WORD $0x4e0c01f1 // tbl v17.16b, {v15.16b}, v12.16b
+	WORD $0x4e0d01ef // tbl v15.16b, {v15.16b}, v13.16b
+	VMOVQ $0xb95ab2bd3ad662bd, $0xbcb1555db73f413c, V18
+	WORD $0x4e0c0253 // tbl v19.16b, {v18.16b}, v12.16b
+	WORD $0x4e0d0252 // tbl v18.16b, {v18.16b}, v13.16b
+	WORD $0x4e30ce33 // fmla v19.4s, v17.4s, v16.4s
+	WORD $0x4e2ecdf2 // fmla v18.4s, v15.4s, v14.4s
+	VMOVQ $0xbaa9681cb9b9a824, $0xbcfd8339393ef1e3, V15
+	WORD $0x4e0c01f1 // tbl v17.16b, {v15.16b}, v12.16b
+	WORD $0x4e0d01ef // tbl v15.16b, {v15.16b}, v13.16b
+	WORD $0x4e30ce71 // fmla v17.4s, v19.4s, v16.4s
+	WORD $0x4e2ece4f // fmla v15.4s, v18.4s, v14.4s
+	VMOVQ $0x3b8da60cbc209ea0, $0xbcbd03beba192a9f, V18
+	WORD $0x4e0c0253 // tbl v19.16b, {v18.16b}, v12.16b
+	WORD $0x4e0d0252 // tbl v18.16b, {v18.16b}, v13.16b
+	WORD $0x4e30ce33 // fmla v19.4s, v17.4s, v16.4s
+	WORD $0x4e2ecdf2 // fmla v18.4s, v15.4s, v14.4s
+	VMOVQ $0x39cb8812b84e5270, $0xbc1c61c73a9a3d0f, V15
+	WORD $0x4e0c01f1 // tbl v17.16b, {v15.16b}, v12.16b
+	WORD $0x4e0d01ef // tbl v15.16b, {v15.16b}, v13.16b
+	WORD $0x4e30ce71 // fmla v17.4s, v19.4s, v16.4s
+	WORD $0x4e2ece4f // fmla v15.4s, v18.4s, v14.4s
+	VMOVQ $0xbcf2f9d43d883056, $0xbb0d2908bad6503c, V18
+	WORD $0x4e0c0253 // tbl v19.16b, {v18.16b}, v12.16b
+	WORD $0x4e0d0252 // tbl v18.16b, {v18.16b}, v13.16b
+	WORD $0x4e30ce33 // fmla v19.4s, v17.4s, v16.4s
+	WORD $0x4e2ecdf2 // fmla v18.4s, v15.4s, v14.4s
+	VMOVQ $0x3d9a9c28b52f33aa, $0xb97a0ebf3ac82de0, V15
+	WORD $0x4e0c01f1 // tbl v17.16b, {v15.16b}, v12.16b
+	WORD $0x4e0d01ef // tbl v15.16b, {v15.16b}, v13.16b
+	WORD $0x4e30ce71 // fmla v17.4s, v19.4s, v16.4s
+	WORD $0x4e2ece4f // fmla v15.4s, v18.4s, v14.4s
+	VMOVQ $0xbdb0b219becc4229, $0xb7336955ba64c955, V18
+	WORD $0x4e0c0253 // tbl v19.16b, {v18.16b}, v12.16b
+	WORD $0x4e0d0252 // tbl v18.16b, {v18.16b}, v13.16b
+	WORD $0x4e30ce33 // fmla v19.4s, v17.4s, v16.4s
+	WORD $0x4e2ecdf2 // fmla v18.4s, v15.4s, v14.4s
+	VMOVQ $0x3d2415103f000000, $0x000000003973eda3, V15
+	WORD $0x4e0c01ec // tbl v12.16b, {v15.16b}, v12.16b
+	WORD $0x4e0d01ef // tbl v15.16b, {v15.16b}, v13.16b
+	WORD $0x4e30ce6c // fmla v12.4s, v19.4s, v16.4s
+	WORD $0x4e2ece4f // fmla v15.4s, v18.4s, v14.4s
+	VMOVI $0, V13.B16
+	WORD $0x4e29f5a9 // fmax v9.4s, v13.4s, v9.4s
+	WORD $0x4e28f5ad // fmax v13.4s, v13.4s, v8.4s
+	WORD $0x4eaccd49 // fmls v9.4s, v10.4s, v12.4s
+	WORD $0x4eafcd6d // fmls v13.4s, v11.4s, v15.4s
+	WORD $0x6f300528 // ushr v8.4s, v9.4s, #16
+	VMOVQ $0x0000000100000001, $0x0000000100000001, V10
+	WORD $0x4e2a1d08 // and v8.16b, v8.16b, v10.16b
+	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V10
+	WORD $0x4eaa8529 // add v9.4s, v9.4s, v10.4s
+	WORD $0x4ea98508 // add v8.4s, v8.4s, v9.4s
+	WORD $0x6f300508 // ushr v8.4s, v8.4s, #16
+	WORD $0x6f3005a9 // ushr v9.4s, v13.4s, #16
+	VMOVQ $0x0000000100000001, $0x0000000100000001, V10
+	WORD $0x4e2a1d29 // and v9.16b, v9.16b, v10.16b
+	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V10
+	WORD $0x4eaa85ad // add v13.4s, v13.4s, v10.4s
+	WORD $0x4ead8529 // add v9.4s, v9.4s, v13.4s
+	WORD $0x6ea01d28 // bit v8.16b, v9.16b, v0.16b
+	FMOVQ F8, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop6
+
+endif5:
+	CMP $0, R6
+	BLE endif7
+	VMOVI $0, V8.B16
+	LSL $1, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece8
+	SUB $2, R8, R8
+	WORD $0x6e087108 // ext v8.16b, v8.16b, v8.16b, #14
+	VLD1 (R8), V8.H[0]
+
+piece8:
+	TST $2, R6
+	BEQ piece9
+	SUB $4, R8, R8
+	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
+	VLD1 (R8), V8.S[0]
+
+piece9:
+	TST $4, R6
+	BEQ piece10
+	SUB $8, R8, R8
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R8), V8.D[0]
+
+piece10:
+	WORD $0x4f305509 // shl v9.4s, v8.4s, #16
+	WORD $0x4e201d08 // and v8.16b, v8.16b, v0.16b
+	WORD $0x4ea0f92a // fabs v10.4s, v9.4s
+	WORD $0x4ea0f90b // fabs v11.4s, v8.4s
+	WORD $0x4eaaf42a // fmin v10.4s, v1.4s, v10.4s
+	WORD $0x4eabf42b // fmin v11.4s, v1.4s, v11.4s
+	VMOV V3.B16, V12.B16
+	WORD $0x4e22cd4c // fmla v12.4s, v10.4s, v2.4s
+	VMOV V3.B16, V13.B16
+	WORD $0x4e22cd6d // fmla v13.4s, v11.4s, v2.4s
+	WORD $0x4ea3d58e // fsub v14.4s, v12.4s, v3.4s
+	WORD $0x4ea3d5af // fsub v15.4s, v13.4s, v3.4s
+	VMOV V10.B16, V16.B16
+	WORD $0x4ea4cdd0 // fmls v16.4s, v14.4s, v4.4s
+	VMOV V11.B16, V14.B16
+	WORD $0x4ea4cdee // fmls v14.4s, v15.4s, v4.4s
+	WORD $0x4e251d8c // and v12.16b, v12.16b, v5.16b
+	WORD $0x4e251dad // and v13.16b, v13.16b, v5.16b
+	WORD $0x4ea69d8c // mul v12.4s, v12.4s, v6.4s
+	WORD $0x4ea69dad // mul v13.4s, v13.4s, v6.4s
+	WORD $0x6e271d8c // eor v12.16b, v12.16b, v7.16b
+	WORD $0x6e271dad // eor v13.16b, v13.16b, v7.16b
+	VMOVQ $0x3923921cb9ac93b5, $0xbbc9b955b74c037a, V15
+	WORD $0x4e0c01f1 // tbl v17.16b, {v15.16b}, v12.16b
+	WORD $0x4e0d01ef // tbl v15.16b, {v15.16b}, v13.16b
+	VMOVQ $0xb95ab2bd3ad662bd, $0xbcb1555db73f413c, V18
+	WORD $0x4e0c0253 // tbl v19.16b, {v18.16b}, v12.16b
+	WORD $0x4e0d0252 // tbl v18.16b, {v18.16b}, v13.16b
+	WORD $0x4e30ce33 // fmla v19.4s, v17.4s, v16.4s
+	WORD $0x4e2ecdf2 // fmla v18.4s, v15.4s, v14.4s
+	VMOVQ $0xbaa9681cb9b9a824, $0xbcfd8339393ef1e3, V15
+	WORD $0x4e0c01f1 // tbl v17.16b, {v15.16b}, v12.16b
+	WORD $0x4e0d01ef // tbl v15.16b, {v15.16b}, v13.16b
+	WORD $0x4e30ce71 // fmla v17.4s, v19.4s, v16.4s
+	WORD $0x4e2ece4f // fmla v15.4s, v18.4s, v14.4s
+	VMOVQ $0x3b8da60cbc209ea0, $0xbcbd03beba192a9f, V18
+	WORD $0x4e0c0253 // tbl v19.16b, {v18.16b}, v12.16b
+	WORD $0x4e0d0252 // tbl v18.16b, {v18.16b}, v13.16b
+	WORD $0x4e30ce33 // fmla v19.4s, v17.4s, v16.4s
+	WORD $0x4e2ecdf2 // fmla v18.4s, v15.4s, v14.4s
+	VMOVQ $0x39cb8812b84e5270, $0xbc1c61c73a9a3d0f, V15
+	WORD $0x4e0c01f1 // tbl v17.16b, {v15.16b}, v12.16b
+	WORD $0x4e0d01ef // tbl v15.16b, {v15.16b}, v13.16b
+	WORD $0x4e30ce71 // fmla v17.4s, v19.4s, v16.4s
+	WORD $0x4e2ece4f // fmla v15.4s, v18.4s, v14.4s
+	VMOVQ $0xbcf2f9d43d883056, $0xbb0d2908bad6503c, V18
+	WORD $0x4e0c0253 // tbl v19.16b, {v18.16b}, v12.16b
+	WORD $0x4e0d0252 // tbl v18.16b, {v18.16b}, v13.16b
+	WORD $0x4e30ce33 // fmla v19.4s, v17.4s, v16.4s
+	WORD $0x4e2ecdf2 // fmla v18.4s, v15.4s, v14.4s
+	VMOVQ $0x3d9a9c28b52f33aa, $0xb97a0ebf3ac82de0, V15
+	WORD $0x4e0c01f1 // tbl v17.16b, {v15.16b}, v12.16b
+	WORD $0x4e0d01ef // tbl v15.16b, {v15.16b}, v13.16b
+	WORD $0x4e30ce71 // fmla v17.4s, v19.4s, v16.4s
+	WORD $0x4e2ece4f // fmla v15.4s, v18.4s, v14.4s
+	VMOVQ $0xbdb0b219becc4229, $0xb7336955ba64c955, V18
+	WORD $0x4e0c0253 // tbl v19.16b, {v18.16b}, v12.16b
+	WORD $0x4e0d0252 // tbl v18.16b, {v18.16b}, v13.16b
+	WORD $0x4e30ce33 // fmla v19.4s, v17.4s, v16.4s
+	WORD $0x4e2ecdf2 // fmla v18.4s, v15.4s, v14.4s
+	VMOVQ $0x3d2415103f000000, $0x000000003973eda3, V15
+	WORD $0x4e0c01ec // tbl v12.16b, {v15.16b}, v12.16b
+	WORD $0x4e0d01ef // tbl v15.16b, {v15.16b}, v13.16b
+	WORD $0x4e30ce6c // fmla v12.4s, v19.4s, v16.4s
+	WORD $0x4e2ece4f // fmla v15.4s, v18.4s, v14.4s
+	VMOVI $0, V13.B16
+	WORD $0x4e29f5a9 // fmax v9.4s, v13.4s, v9.4s
+	WORD $0x4e28f5ad // fmax v13.4s, v13.4s, v8.4s
+	WORD $0x4eaccd49 // fmls v9.4s, v10.4s, v12.4s
+	WORD $0x4eafcd6d // fmls v13.4s, v11.4s, v15.4s
+	WORD $0x6f300528 // ushr v8.4s, v9.4s, #16
+	VMOVQ $0x0000000100000001, $0x0000000100000001, V10
+	WORD $0x4e2a1d08 // and v8.16b, v8.16b, v10.16b
+	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V10
+	WORD $0x4eaa8529 // add v9.4s, v9.4s, v10.4s
+	WORD $0x4ea98508 // add v8.4s, v8.4s, v9.4s
+	WORD $0x6f300508 // ushr v8.4s, v8.4s, #16
+	WORD $0x6f3005a9 // ushr v9.4s, v13.4s, #16
+	VMOVQ $0x0000000100000001, $0x0000000100000001, V10
+	WORD $0x4e2a1d29 // and v9.16b, v9.16b, v10.16b
+	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V10
+	WORD $0x4eaa85ad // add v13.4s, v13.4s, v10.4s
+	WORD $0x4ead8529 // add v9.4s, v9.4s, v13.4s
+	WORD $0x6ea01d28 // bit v8.16b, v9.16b, v0.16b
+	MOVD R1, R8
+	TST $4, R6
+	BEQ piece11
+	FMOVD F8, 0(R8)
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	ADD $8, R8, R8
+
+piece11:
+	TST $2, R6
+	BEQ piece12
+	FMOVS F8, 0(R8)
+	WORD $0x6e082108 // ext v8.16b, v8.16b, v8.16b, #4
+	ADD $4, R8, R8
+
+piece12:
+	TST $1, R6
+	BEQ piece13
+	VST1 V8.H[0], (R8)
+
+piece13:
+
+endif7:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
 // func geluTanhFloat32NEON(a *Args)
 TEXT ·geluTanhFloat32NEON(SB), NOSPLIT, $32-8
 	VMOVQ $0x409ffc00409ffc00, $0x409ffc00409ffc00, V0
@@ -3493,7 +5607,7 @@ TEXT ·geluTanhFloat32NEON(SB), NOSPLIT, $32-8
 	VMOVQ $0x0000000300000003, $0x0000000300000003, V4
 	VMOVI $4, V5.B16
 	VMOVQ $0x0302010003020100, $0x0302010003020100, V6
-	VMOVQ $0x392cd82700000000, $0x0000000000000000, V7
+	VMOVQ $0x392cd827b9b9c436, $0xbbb45273b7abbdb7, V7
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -3585,7 +5699,7 @@ loop3:
 	WORD $0x4e1100f9 // tbl v25.16b, {v7.16b}, v17.16b
 	WORD $0x4e1200fa // tbl v26.16b, {v7.16b}, v18.16b
 	WORD $0x4e1300fb // tbl v27.16b, {v7.16b}, v19.16b
-	VMOVQ $0xb986ded500000000, $0x0000000000000000, V28
+	VMOVQ $0xb986ded53ae3ddbd, $0xbc97010937ae2de0, V28
 	WORD $0x4e10039d // tbl v29.16b, {v28.16b}, v16.16b
 	WORD $0x4e11039e // tbl v30.16b, {v28.16b}, v17.16b
 	WORD $0x4e12039f // tbl v31.16b, {v28.16b}, v18.16b
@@ -3594,7 +5708,7 @@ loop3:
 	WORD $0x4e34cf3e // fmla v30.4s, v25.4s, v20.4s
 	WORD $0x4e35cf5f // fmla v31.4s, v26.4s, v21.4s
 	WORD $0x4e36cf7c // fmla v28.4s, v27.4s, v22.4s
-	VMOVQ $0xba9bae9e3b371c9e, $0x000000003914a9a5, V23
+	VMOVQ $0xba9bae9eb9cf0c61, $0xbccd8c943935db3a, V23
 	WORD $0x4e1002f9 // tbl v25.16b, {v23.16b}, v16.16b
 	WORD $0x4e1102fa // tbl v26.16b, {v23.16b}, v17.16b
 	WORD $0x4e1202fb // tbl v27.16b, {v23.16b}, v18.16b
@@ -3603,7 +5717,7 @@ loop3:
 	WORD $0x4e34cfda // fmla v26.4s, v30.4s, v20.4s
 	WORD $0x4e35cffb // fmla v27.4s, v31.4s, v21.4s
 	WORD $0x4e36cf97 // fmla v23.4s, v28.4s, v22.4s
-	VMOVQ $0x3b9a57fbbc5380e7, $0x00000000ba499872, V28
+	VMOVQ $0x3b9a57fbbc240b4a, $0xbc91f931ba501c03, V28
 	WORD $0x4e10039d // tbl v29.16b, {v28.16b}, v16.16b
 	WORD $0x4e11039e // tbl v30.16b, {v28.16b}, v17.16b
 	WORD $0x4e12039f // tbl v31.16b, {v28.16b}, v18.16b
@@ -3612,7 +5726,7 @@ loop3:
 	WORD $0x4e34cf5e // fmla v30.4s, v26.4s, v20.4s
 	WORD $0x4e35cf7f // fmla v31.4s, v27.4s, v21.4s
 	WORD $0x4e36cefc // fmla v28.4s, v23.4s, v22.4s
-	VMOVQ $0xbab4c2183ab13831, $0x000000003af23bef, V23
+	VMOVQ $0xbab4c218b8626a5f, $0xbbe5f0453af02e8c, V23
 	WORD $0x4e1002f9 // tbl v25.16b, {v23.16b}, v16.16b
 	WORD $0x4e1102fa // tbl v26.16b, {v23.16b}, v17.16b
 	WORD $0x4e1202fb // tbl v27.16b, {v23.16b}, v18.16b
@@ -3621,7 +5735,7 @@ loop3:
 	WORD $0x4e34cfda // fmla v26.4s, v30.4s, v20.4s
 	WORD $0x4e35cffb // fmla v27.4s, v31.4s, v21.4s
 	WORD $0x4e36cf97 // fmla v23.4s, v28.4s, v22.4s
-	VMOVQ $0xbcedf53d3d882127, $0xb7eb1e19bb2fdf62, V28
+	VMOVQ $0xbcedf53d3d88dd31, $0xbac5d3f7bb2f51e8, V28
 	WORD $0x4e10039d // tbl v29.16b, {v28.16b}, v16.16b
 	WORD $0x4e11039e // tbl v30.16b, {v28.16b}, v17.16b
 	WORD $0x4e12039f // tbl v31.16b, {v28.16b}, v18.16b
@@ -3630,7 +5744,7 @@ loop3:
 	WORD $0x4e34cf5e // fmla v30.4s, v26.4s, v20.4s
 	WORD $0x4e35cf7f // fmla v31.4s, v27.4s, v21.4s
 	WORD $0x4e36cefc // fmla v28.4s, v23.4s, v22.4s
-	VMOVQ $0x3da93f4738312c00, $0xb7908c5f3b23d0ca, V23
+	VMOVQ $0x3da93f47b536a441, $0xb92667003b23fbc2, V23
 	WORD $0x4e1002f9 // tbl v25.16b, {v23.16b}, v16.16b
 	WORD $0x4e1102fa // tbl v26.16b, {v23.16b}, v17.16b
 	WORD $0x4e1202fb // tbl v27.16b, {v23.16b}, v18.16b
@@ -3639,7 +5753,7 @@ loop3:
 	WORD $0x4e34cfda // fmla v26.4s, v30.4s, v20.4s
 	WORD $0x4e35cffb // fmla v27.4s, v31.4s, v21.4s
 	WORD $0x4e36cf97 // fmla v23.4s, v28.4s, v22.4s
-	VMOVQ $0xbdcc9014becc4263, $0xb675d8bebab583bd, V28
+	VMOVQ $0xbdcc9014becc4229, $0xb6e5cba2bab59b65, V28
 	WORD $0x4e10039d // tbl v29.16b, {v28.16b}, v16.16b
 	WORD $0x4e11039e // tbl v30.16b, {v28.16b}, v17.16b
 	WORD $0x4e12039f // tbl v31.16b, {v28.16b}, v18.16b
@@ -3648,7 +5762,7 @@ loop3:
 	WORD $0x4e34cf5e // fmla v30.4s, v26.4s, v20.4s
 	WORD $0x4e35cf7f // fmla v31.4s, v27.4s, v21.4s
 	WORD $0x4e36cefc // fmla v28.4s, v23.4s, v22.4s
-	VMOVQ $0x3d44305e3f000000, $0x0000000039b6e649, V23
+	VMOVQ $0x3d44305e3f000000, $0x0000000039b6dd11, V23
 	WORD $0x4e1002f0 // tbl v16.16b, {v23.16b}, v16.16b
 	WORD $0x4e1102f1 // tbl v17.16b, {v23.16b}, v17.16b
 	WORD $0x4e1202f2 // tbl v18.16b, {v23.16b}, v18.16b
@@ -3693,28 +5807,28 @@ loop6:
 	WORD $0x4ea59d4a // mul v10.4s, v10.4s, v5.4s
 	WORD $0x6e261d4a // eor v10.16b, v10.16b, v6.16b
 	WORD $0x4e0a00eb // tbl v11.16b, {v7.16b}, v10.16b
-	VMOVQ $0xb986ded500000000, $0x0000000000000000, V13
+	VMOVQ $0xb986ded53ae3ddbd, $0xbc97010937ae2de0, V13
 	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
 	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
-	VMOVQ $0xba9bae9e3b371c9e, $0x000000003914a9a5, V11
+	VMOVQ $0xba9bae9eb9cf0c61, $0xbccd8c943935db3a, V11
 	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
 	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
-	VMOVQ $0x3b9a57fbbc5380e7, $0x00000000ba499872, V13
+	VMOVQ $0x3b9a57fbbc240b4a, $0xbc91f931ba501c03, V13
 	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
 	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
-	VMOVQ $0xbab4c2183ab13831, $0x000000003af23bef, V11
+	VMOVQ $0xbab4c218b8626a5f, $0xbbe5f0453af02e8c, V11
 	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
 	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
-	VMOVQ $0xbcedf53d3d882127, $0xb7eb1e19bb2fdf62, V13
+	VMOVQ $0xbcedf53d3d88dd31, $0xbac5d3f7bb2f51e8, V13
 	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
 	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
-	VMOVQ $0x3da93f4738312c00, $0xb7908c5f3b23d0ca, V11
+	VMOVQ $0x3da93f47b536a441, $0xb92667003b23fbc2, V11
 	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
 	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
-	VMOVQ $0xbdcc9014becc4263, $0xb675d8bebab583bd, V13
+	VMOVQ $0xbdcc9014becc4229, $0xb6e5cba2bab59b65, V13
 	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
 	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
-	VMOVQ $0x3d44305e3f000000, $0x0000000039b6e649, V11
+	VMOVQ $0x3d44305e3f000000, $0x0000000039b6dd11, V11
 	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
 	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
 	VMOVI $0, V10.B16
@@ -3757,28 +5871,28 @@ piece9:
 	WORD $0x4ea59d4a // mul v10.4s, v10.4s, v5.4s
 	WORD $0x6e261d4a // eor v10.16b, v10.16b, v6.16b
 	WORD $0x4e0a00eb // tbl v11.16b, {v7.16b}, v10.16b
-	VMOVQ $0xb986ded500000000, $0x0000000000000000, V13
+	VMOVQ $0xb986ded53ae3ddbd, $0xbc97010937ae2de0, V13
 	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
 	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
-	VMOVQ $0xba9bae9e3b371c9e, $0x000000003914a9a5, V11
+	VMOVQ $0xba9bae9eb9cf0c61, $0xbccd8c943935db3a, V11
 	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
 	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
-	VMOVQ $0x3b9a57fbbc5380e7, $0x00000000ba499872, V13
+	VMOVQ $0x3b9a57fbbc240b4a, $0xbc91f931ba501c03, V13
 	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
 	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
-	VMOVQ $0xbab4c2183ab13831, $0x000000003af23bef, V11
+	VMOVQ $0xbab4c218b8626a5f, $0xbbe5f0453af02e8c, V11
 	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
 	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
-	VMOVQ $0xbcedf53d3d882127, $0xb7eb1e19bb2fdf62, V13
+	VMOVQ $0xbcedf53d3d88dd31, $0xbac5d3f7bb2f51e8, V13
 	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
 	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
-	VMOVQ $0x3da93f4738312c00, $0xb7908c5f3b23d0ca, V11
+	VMOVQ $0x3da93f47b536a441, $0xb92667003b23fbc2, V11
 	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
 	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
-	VMOVQ $0xbdcc9014becc4263, $0xb675d8bebab583bd, V13
+	VMOVQ $0xbdcc9014becc4229, $0xb6e5cba2bab59b65, V13
 	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
 	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
-	VMOVQ $0x3d44305e3f000000, $0x0000000039b6e649, V11
+	VMOVQ $0x3d44305e3f000000, $0x0000000039b6dd11, V11
 	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
 	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
 	VMOVI $0, V10.B16
@@ -3797,6 +5911,793 @@ piece10:
 	FMOVS F10, 0(R8)
 
 piece11:
+
+endif7:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+// func geluTanhFloat16NEON(a *Args)
+TEXT ·geluTanhFloat16NEON(SB), NOSPLIT, $32-8
+	VMOVQ $0x409ffc00409ffc00, $0x409ffc00409ffc00, V0
+	VMOVQ $0x3f199d713f199d71, $0x3f199d713f199d71, V1
+	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V2
+	VMOVQ $0x3fd550003fd55000, $0x3fd550003fd55000, V3
+	VMOVQ $0x0000000300000003, $0x0000000300000003, V4
+	VMOVI $4, V5.B16
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V6
+	VMOVQ $0x392cd827b9b9c436, $0xbbb45273b7abbdb7, V7
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $8, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V8.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F8, 0(R2)
+
+endif2:
+	CMP $16, R6
+	BLT endif4
+	PCALIGN $16
+
+loop3:
+	FMOVD 0(R2), F8
+	ADD R3, R2, R2
+	FMOVD 0(R2), F9
+	ADD R3, R2, R2
+	FMOVD 0(R2), F10
+	ADD R3, R2, R2
+	FMOVD 0(R2), F11
+	ADD R3, R2, R2
+	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
+	WORD $0x0e21796b // fcvtl v11.4s, v11.4h
+	WORD $0x4ea0f90c // fabs v12.4s, v8.4s
+	WORD $0x4ea0f92d // fabs v13.4s, v9.4s
+	WORD $0x4ea0f94e // fabs v14.4s, v10.4s
+	WORD $0x4ea0f96f // fabs v15.4s, v11.4s
+	WORD $0x4eacf40c // fmin v12.4s, v0.4s, v12.4s
+	WORD $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
+	WORD $0x4eaef40e // fmin v14.4s, v0.4s, v14.4s
+	WORD $0x4eaff40f // fmin v15.4s, v0.4s, v15.4s
+	VMOV V2.B16, V16.B16
+	WORD $0x4e21cd90 // fmla v16.4s, v12.4s, v1.4s
+	VMOV V2.B16, V17.B16
+	WORD $0x4e21cdb1 // fmla v17.4s, v13.4s, v1.4s
+	VMOV V2.B16, V18.B16
+	WORD $0x4e21cdd2 // fmla v18.4s, v14.4s, v1.4s
+	VMOV V2.B16, V19.B16
+	WORD $0x4e21cdf3 // fmla v19.4s, v15.4s, v1.4s
+	WORD $0x4ea2d614 // fsub v20.4s, v16.4s, v2.4s
+	WORD $0x4ea2d635 // fsub v21.4s, v17.4s, v2.4s
+	WORD $0x4ea2d656 // fsub v22.4s, v18.4s, v2.4s
+	WORD $0x4ea2d677 // fsub v23.4s, v19.4s, v2.4s
+	VMOV V12.B16, V24.B16
+	WORD $0x4ea3ce98 // fmls v24.4s, v20.4s, v3.4s
+	VMOV V13.B16, V20.B16
+	WORD $0x4ea3ceb4 // fmls v20.4s, v21.4s, v3.4s
+	VMOV V14.B16, V21.B16
+	WORD $0x4ea3ced5 // fmls v21.4s, v22.4s, v3.4s
+	VMOV V15.B16, V22.B16
+	WORD $0x4ea3cef6 // fmls v22.4s, v23.4s, v3.4s
+	WORD $0x4e241e10 // and v16.16b, v16.16b, v4.16b
+	WORD $0x4e241e31 // and v17.16b, v17.16b, v4.16b
+	WORD $0x4e241e52 // and v18.16b, v18.16b, v4.16b
+	WORD $0x4e241e73 // and v19.16b, v19.16b, v4.16b
+	WORD $0x4ea59e10 // mul v16.4s, v16.4s, v5.4s
+	WORD $0x4ea59e31 // mul v17.4s, v17.4s, v5.4s
+	WORD $0x4ea59e52 // mul v18.4s, v18.4s, v5.4s
+	WORD $0x4ea59e73 // mul v19.4s, v19.4s, v5.4s
+	WORD $0x6e261e10 // eor v16.16b, v16.16b, v6.16b
+	WORD $0x6e261e31 // eor v17.16b, v17.16b, v6.16b
+	WORD $0x6e261e52 // eor v18.16b, v18.16b, v6.16b
+	WORD $0x6e261e73 // eor v19.16b, v19.16b, v6.16b
+	WORD $0x4e1000f7 // tbl v23.16b, {v7.16b}, v16.16b
+	WORD $0x4e1100f9 // tbl v25.16b, {v7.16b}, v17.16b
+	WORD $0x4e1200fa // tbl v26.16b, {v7.16b}, v18.16b
+	WORD $0x4e1300fb // tbl v27.16b, {v7.16b}, v19.16b
+	VMOVQ $0xb986ded53ae3ddbd, $0xbc97010937ae2de0, V28
+	WORD $0x4e10039d // tbl v29.16b, {v28.16b}, v16.16b
+	WORD $0x4e11039e // tbl v30.16b, {v28.16b}, v17.16b
+	WORD $0x4e12039f // tbl v31.16b, {v28.16b}, v18.16b
+	WORD $0x4e13039c // tbl v28.16b, {v28.16b}, v19.16b
+	WORD $0x4e38cefd // fmla v29.4s, v23.4s, v24.4s
+	WORD $0x4e34cf3e // fmla v30.4s, v25.4s, v20.4s
+	WORD $0x4e35cf5f // fmla v31.4s, v26.4s, v21.4s
+	WORD $0x4e36cf7c // fmla v28.4s, v27.4s, v22.4s
+	VMOVQ $0xba9bae9eb9cf0c61, $0xbccd8c943935db3a, V23
+	WORD $0x4e1002f9 // tbl v25.16b, {v23.16b}, v16.16b
+	WORD $0x4e1102fa // tbl v26.16b, {v23.16b}, v17.16b
+	WORD $0x4e1202fb // tbl v27.16b, {v23.16b}, v18.16b
+	WORD $0x4e1302f7 // tbl v23.16b, {v23.16b}, v19.16b
+	WORD $0x4e38cfb9 // fmla v25.4s, v29.4s, v24.4s
+	WORD $0x4e34cfda // fmla v26.4s, v30.4s, v20.4s
+	WORD $0x4e35cffb // fmla v27.4s, v31.4s, v21.4s
+	WORD $0x4e36cf97 // fmla v23.4s, v28.4s, v22.4s
+	VMOVQ $0x3b9a57fbbc240b4a, $0xbc91f931ba501c03, V28
+	WORD $0x4e10039d // tbl v29.16b, {v28.16b}, v16.16b
+	WORD $0x4e11039e // tbl v30.16b, {v28.16b}, v17.16b
+	WORD $0x4e12039f // tbl v31.16b, {v28.16b}, v18.16b
+	WORD $0x4e13039c // tbl v28.16b, {v28.16b}, v19.16b
+	WORD $0x4e38cf3d // fmla v29.4s, v25.4s, v24.4s
+	WORD $0x4e34cf5e // fmla v30.4s, v26.4s, v20.4s
+	WORD $0x4e35cf7f // fmla v31.4s, v27.4s, v21.4s
+	WORD $0x4e36cefc // fmla v28.4s, v23.4s, v22.4s
+	VMOVQ $0xbab4c218b8626a5f, $0xbbe5f0453af02e8c, V23
+	WORD $0x4e1002f9 // tbl v25.16b, {v23.16b}, v16.16b
+	WORD $0x4e1102fa // tbl v26.16b, {v23.16b}, v17.16b
+	WORD $0x4e1202fb // tbl v27.16b, {v23.16b}, v18.16b
+	WORD $0x4e1302f7 // tbl v23.16b, {v23.16b}, v19.16b
+	WORD $0x4e38cfb9 // fmla v25.4s, v29.4s, v24.4s
+	WORD $0x4e34cfda // fmla v26.4s, v30.4s, v20.4s
+	WORD $0x4e35cffb // fmla v27.4s, v31.4s, v21.4s
+	WORD $0x4e36cf97 // fmla v23.4s, v28.4s, v22.4s
+	VMOVQ $0xbcedf53d3d88dd31, $0xbac5d3f7bb2f51e8, V28
+	WORD $0x4e10039d // tbl v29.16b, {v28.16b}, v16.16b
+	WORD $0x4e11039e // tbl v30.16b, {v28.16b}, v17.16b
+	WORD $0x4e12039f // tbl v31.16b, {v28.16b}, v18.16b
+	WORD $0x4e13039c // tbl v28.16b, {v28.16b}, v19.16b
+	WORD $0x4e38cf3d // fmla v29.4s, v25.4s, v24.4s
+	WORD $0x4e34cf5e // fmla v30.4s, v26.4s, v20.4s
+	WORD $0x4e35cf7f // fmla v31.4s, v27.4s, v21.4s
+	WORD $0x4e36cefc // fmla v28.4s, v23.4s, v22.4s
+	VMOVQ $0x3da93f47b536a441, $0xb92667003b23fbc2, V23
+	WORD $0x4e1002f9 // tbl v25.16b, {v23.16b}, v16.16b
+	WORD $0x4e1102fa // tbl v26.16b, {v23.16b}, v17.16b
+	WORD $0x4e1202fb // tbl v27.16b, {v23.16b}, v18.16b
+	WORD $0x4e1302f7 // tbl v23.16b, {v23.16b}, v19.16b
+	WORD $0x4e38cfb9 // fmla v25.4s, v29.4s, v24.4s
+	WORD $0x4e34cfda // fmla v26.4s, v30.4s, v20.4s
+	WORD $0x4e35cffb // fmla v27.4s, v31.4s, v21.4s
+	WORD $0x4e36cf97 // fmla v23.4s, v28.4s, v22.4s
+	VMOVQ $0xbdcc9014becc4229, $0xb6e5cba2bab59b65, V28
+	WORD $0x4e10039d // tbl v29.16b, {v28.16b}, v16.16b
+	WORD $0x4e11039e // tbl v30.16b, {v28.16b}, v17.16b
+	WORD $0x4e12039f // tbl v31.16b, {v28.16b}, v18.16b
+	WORD $0x4e13039c // tbl v28.16b, {v28.16b}, v19.16b
+	WORD $0x4e38cf3d // fmla v29.4s, v25.4s, v24.4s
+	WORD $0x4e34cf5e // fmla v30.4s, v26.4s, v20.4s
+	WORD $0x4e35cf7f // fmla v31.4s, v27.4s, v21.4s
+	WORD $0x4e36cefc // fmla v28.4s, v23.4s, v22.4s
+	VMOVQ $0x3d44305e3f000000, $0x0000000039b6dd11, V23
+	WORD $0x4e1002f0 // tbl v16.16b, {v23.16b}, v16.16b
+	WORD $0x4e1102f1 // tbl v17.16b, {v23.16b}, v17.16b
+	WORD $0x4e1202f2 // tbl v18.16b, {v23.16b}, v18.16b
+	WORD $0x4e1302f7 // tbl v23.16b, {v23.16b}, v19.16b
+	WORD $0x4e38cfb0 // fmla v16.4s, v29.4s, v24.4s
+	WORD $0x4e34cfd1 // fmla v17.4s, v30.4s, v20.4s
+	WORD $0x4e35cff2 // fmla v18.4s, v31.4s, v21.4s
+	WORD $0x4e36cf97 // fmla v23.4s, v28.4s, v22.4s
+	VMOVI $0, V19.B16
+	WORD $0x4e28f668 // fmax v8.4s, v19.4s, v8.4s
+	WORD $0x4e29f669 // fmax v9.4s, v19.4s, v9.4s
+	WORD $0x4e2af66a // fmax v10.4s, v19.4s, v10.4s
+	WORD $0x4e2bf673 // fmax v19.4s, v19.4s, v11.4s
+	WORD $0x4eb0cd88 // fmls v8.4s, v12.4s, v16.4s
+	WORD $0x4eb1cda9 // fmls v9.4s, v13.4s, v17.4s
+	WORD $0x4eb2cdca // fmls v10.4s, v14.4s, v18.4s
+	WORD $0x4eb7cdf3 // fmls v19.4s, v15.4s, v23.4s
+	WORD $0x0e216908 // fcvtn v8.4h, v8.4s
+	WORD $0x0e216929 // fcvtn v9.4h, v9.4s
+	WORD $0x0e21694a // fcvtn v10.4h, v10.4s
+	WORD $0x0e216a73 // fcvtn v19.4h, v19.4s
+	FMOVD F8, 0(R1)
+	FMOVD F9, 8(R1)
+	FMOVD F10, 16(R1)
+	FMOVD F19, 24(R1)
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop3
+
+endif4:
+	CMP $4, R6
+	BLT endif5
+
+loop6:
+	FMOVD 0(R2), F8
+	ADD R3, R2, R2
+	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
+	WORD $0x4ea0f909 // fabs v9.4s, v8.4s
+	WORD $0x4ea9f409 // fmin v9.4s, v0.4s, v9.4s
+	VMOV V2.B16, V10.B16
+	WORD $0x4e21cd2a // fmla v10.4s, v9.4s, v1.4s
+	WORD $0x4ea2d54b // fsub v11.4s, v10.4s, v2.4s
+	VMOV V9.B16, V12.B16
+	WORD $0x4ea3cd6c // fmls v12.4s, v11.4s, v3.4s
+	WORD $0x4e241d4a // and v10.16b, v10.16b, v4.16b
+	WORD $0x4ea59d4a // mul v10.4s, v10.4s, v5.4s
+	WORD $0x6e261d4a // eor v10.16b, v10.16b, v6.16b
+	WORD $0x4e0a00eb // tbl v11.16b, {v7.16b}, v10.16b
+	VMOVQ $0xb986ded53ae3ddbd, $0xbc97010937ae2de0, V13
+	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
+	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
+	VMOVQ $0xba9bae9eb9cf0c61, $0xbccd8c943935db3a, V11
+	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
+	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
+	VMOVQ $0x3b9a57fbbc240b4a, $0xbc91f931ba501c03, V13
+	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
+	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
+	VMOVQ $0xbab4c218b8626a5f, $0xbbe5f0453af02e8c, V11
+	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
+	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
+	VMOVQ $0xbcedf53d3d88dd31, $0xbac5d3f7bb2f51e8, V13
+	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
+	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
+	VMOVQ $0x3da93f47b536a441, $0xb92667003b23fbc2, V11
+	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
+	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
+	VMOVQ $0xbdcc9014becc4229, $0xb6e5cba2bab59b65, V13
+	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
+	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
+	VMOVQ $0x3d44305e3f000000, $0x0000000039b6dd11, V11
+	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
+	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
+	VMOVI $0, V10.B16
+	WORD $0x4e28f54a // fmax v10.4s, v10.4s, v8.4s
+	WORD $0x4eabcd2a // fmls v10.4s, v9.4s, v11.4s
+	WORD $0x0e21694a // fcvtn v10.4h, v10.4s
+	FMOVD F10, 0(R1)
+	ADD $8, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop6
+
+endif5:
+	CMP $0, R6
+	BLE endif7
+	VMOVI $0, V8.B16
+	LSL $1, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece8
+	SUB $2, R8, R8
+	WORD $0x6e087108 // ext v8.16b, v8.16b, v8.16b, #14
+	VLD1 (R8), V8.H[0]
+
+piece8:
+	TST $2, R6
+	BEQ piece9
+	SUB $4, R8, R8
+	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
+	VLD1 (R8), V8.S[0]
+
+piece9:
+	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
+	WORD $0x4ea0f909 // fabs v9.4s, v8.4s
+	WORD $0x4ea9f409 // fmin v9.4s, v0.4s, v9.4s
+	VMOV V2.B16, V10.B16
+	WORD $0x4e21cd2a // fmla v10.4s, v9.4s, v1.4s
+	WORD $0x4ea2d54b // fsub v11.4s, v10.4s, v2.4s
+	VMOV V9.B16, V12.B16
+	WORD $0x4ea3cd6c // fmls v12.4s, v11.4s, v3.4s
+	WORD $0x4e241d4a // and v10.16b, v10.16b, v4.16b
+	WORD $0x4ea59d4a // mul v10.4s, v10.4s, v5.4s
+	WORD $0x6e261d4a // eor v10.16b, v10.16b, v6.16b
+	WORD $0x4e0a00eb // tbl v11.16b, {v7.16b}, v10.16b
+	VMOVQ $0xb986ded53ae3ddbd, $0xbc97010937ae2de0, V13
+	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
+	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
+	VMOVQ $0xba9bae9eb9cf0c61, $0xbccd8c943935db3a, V11
+	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
+	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
+	VMOVQ $0x3b9a57fbbc240b4a, $0xbc91f931ba501c03, V13
+	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
+	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
+	VMOVQ $0xbab4c218b8626a5f, $0xbbe5f0453af02e8c, V11
+	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
+	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
+	VMOVQ $0xbcedf53d3d88dd31, $0xbac5d3f7bb2f51e8, V13
+	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
+	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
+	VMOVQ $0x3da93f47b536a441, $0xb92667003b23fbc2, V11
+	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
+	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
+	VMOVQ $0xbdcc9014becc4229, $0xb6e5cba2bab59b65, V13
+	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
+	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
+	VMOVQ $0x3d44305e3f000000, $0x0000000039b6dd11, V11
+	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
+	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
+	VMOVI $0, V10.B16
+	WORD $0x4e28f54a // fmax v10.4s, v10.4s, v8.4s
+	WORD $0x4eabcd2a // fmls v10.4s, v9.4s, v11.4s
+	WORD $0x0e21694a // fcvtn v10.4h, v10.4s
+	MOVD R1, R8
+	TST $2, R6
+	BEQ piece10
+	FMOVS F10, 0(R8)
+	WORD $0x6e0a214a // ext v10.16b, v10.16b, v10.16b, #4
+	ADD $4, R8, R8
+
+piece10:
+	TST $1, R6
+	BEQ piece11
+	VST1 V10.H[0], (R8)
+
+piece11:
+
+endif7:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+// func geluTanhBFloat16NEON(a *Args)
+TEXT ·geluTanhBFloat16NEON(SB), NOSPLIT, $32-8
+	VMOVQ $0xffff0000ffff0000, $0xffff0000ffff0000, V0
+	VMOVQ $0x409ffc00409ffc00, $0x409ffc00409ffc00, V1
+	VMOVQ $0x3f199d713f199d71, $0x3f199d713f199d71, V2
+	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V3
+	VMOVQ $0x3fd550003fd55000, $0x3fd550003fd55000, V4
+	VMOVQ $0x0000000300000003, $0x0000000300000003, V5
+	VMOVI $4, V6.B16
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V7
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $3, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $3, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V8.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F8, 0(R2)
+
+endif2:
+	CMP $16, R6
+	BLT endif4
+	PCALIGN $16
+
+loop3:
+	FMOVQ 0(R2), F8
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F9
+	ADD R3, R2, R2
+	WORD $0x4f30550a // shl v10.4s, v8.4s, #16
+	WORD $0x4f30552b // shl v11.4s, v9.4s, #16
+	WORD $0x4e201d08 // and v8.16b, v8.16b, v0.16b
+	WORD $0x4e201d29 // and v9.16b, v9.16b, v0.16b
+	WORD $0x4ea0f94c // fabs v12.4s, v10.4s
+	WORD $0x4ea0f96d // fabs v13.4s, v11.4s
+	WORD $0x4ea0f90e // fabs v14.4s, v8.4s
+	WORD $0x4ea0f92f // fabs v15.4s, v9.4s
+	WORD $0x4eacf42c // fmin v12.4s, v1.4s, v12.4s
+	WORD $0x4eadf42d // fmin v13.4s, v1.4s, v13.4s
+	WORD $0x4eaef42e // fmin v14.4s, v1.4s, v14.4s
+	WORD $0x4eaff42f // fmin v15.4s, v1.4s, v15.4s
+	VMOV V3.B16, V16.B16
+	WORD $0x4e22cd90 // fmla v16.4s, v12.4s, v2.4s
+	VMOV V3.B16, V17.B16
+	WORD $0x4e22cdb1 // fmla v17.4s, v13.4s, v2.4s
+	VMOV V3.B16, V18.B16
+	WORD $0x4e22cdd2 // fmla v18.4s, v14.4s, v2.4s
+	VMOV V3.B16, V19.B16
+	WORD $0x4e22cdf3 // fmla v19.4s, v15.4s, v2.4s
+	WORD $0x4ea3d614 // fsub v20.4s, v16.4s, v3.4s
+	WORD $0x4ea3d635 // fsub v21.4s, v17.4s, v3.4s
+	WORD $0x4ea3d656 // fsub v22.4s, v18.4s, v3.4s
+	WORD $0x4ea3d677 // fsub v23.4s, v19.4s, v3.4s
+	VMOV V12.B16, V24.B16
+	WORD $0x4ea4ce98 // fmls v24.4s, v20.4s, v4.4s
+	VMOV V13.B16, V20.B16
+	WORD $0x4ea4ceb4 // fmls v20.4s, v21.4s, v4.4s
+	VMOV V14.B16, V21.B16
+	WORD $0x4ea4ced5 // fmls v21.4s, v22.4s, v4.4s
+	VMOV V15.B16, V22.B16
+	WORD $0x4ea4cef6 // fmls v22.4s, v23.4s, v4.4s
+	WORD $0x4e251e10 // and v16.16b, v16.16b, v5.16b
+	WORD $0x4e251e31 // and v17.16b, v17.16b, v5.16b
+	WORD $0x4e251e52 // and v18.16b, v18.16b, v5.16b
+	WORD $0x4e251e73 // and v19.16b, v19.16b, v5.16b
+	WORD $0x4ea69e10 // mul v16.4s, v16.4s, v6.4s
+	WORD $0x4ea69e31 // mul v17.4s, v17.4s, v6.4s
+	WORD $0x4ea69e52 // mul v18.4s, v18.4s, v6.4s
+	WORD $0x4ea69e73 // mul v19.4s, v19.4s, v6.4s
+	WORD $0x6e271e10 // eor v16.16b, v16.16b, v7.16b
+	WORD $0x6e271e31 // eor v17.16b, v17.16b, v7.16b
+	WORD $0x6e271e52 // eor v18.16b, v18.16b, v7.16b
+	WORD $0x6e271e73 // eor v19.16b, v19.16b, v7.16b
+	VMOVQ $0x392cd827b9b9c436, $0xbbb45273b7abbdb7, V23
+	WORD $0x4e1002f9 // tbl v25.16b, {v23.16b}, v16.16b
+	WORD $0x4e1102fa // tbl v26.16b, {v23.16b}, v17.16b
+	WORD $0x4e1202fb // tbl v27.16b, {v23.16b}, v18.16b
+	WORD $0x4e1302f7 // tbl v23.16b, {v23.16b}, v19.16b
+	VMOVQ $0xb986ded53ae3ddbd, $0xbc97010937ae2de0, V28
+	WORD $0x4e10039d // tbl v29.16b, {v28.16b}, v16.16b
+	WORD $0x4e11039e // tbl v30.16b, {v28.16b}, v17.16b
+	WORD $0x4e12039f // tbl v31.16b, {v28.16b}, v18.16b
+	WORD $0x4e13039c // tbl v28.16b, {v28.16b}, v19.16b
+	WORD $0x4e38cf3d // fmla v29.4s, v25.4s, v24.4s
+	WORD $0x4e34cf5e // fmla v30.4s, v26.4s, v20.4s
+	WORD $0x4e35cf7f // fmla v31.4s, v27.4s, v21.4s
+	WORD $0x4e36cefc // fmla v28.4s, v23.4s, v22.4s
+	VMOVQ $0xba9bae9eb9cf0c61, $0xbccd8c943935db3a, V23
+	WORD $0x4e1002f9 // tbl v25.16b, {v23.16b}, v16.16b
+	WORD $0x4e1102fa // tbl v26.16b, {v23.16b}, v17.16b
+	WORD $0x4e1202fb // tbl v27.16b, {v23.16b}, v18.16b
+	WORD $0x4e1302f7 // tbl v23.16b, {v23.16b}, v19.16b
+	WORD $0x4e38cfb9 // fmla v25.4s, v29.4s, v24.4s
+	WORD $0x4e34cfda // fmla v26.4s, v30.4s, v20.4s
+	WORD $0x4e35cffb // fmla v27.4s, v31.4s, v21.4s
+	WORD $0x4e36cf97 // fmla v23.4s, v28.4s, v22.4s
+	VMOVQ $0x3b9a57fbbc240b4a, $0xbc91f931ba501c03, V28
+	WORD $0x4e10039d // tbl v29.16b, {v28.16b}, v16.16b
+	WORD $0x4e11039e // tbl v30.16b, {v28.16b}, v17.16b
+	WORD $0x4e12039f // tbl v31.16b, {v28.16b}, v18.16b
+	WORD $0x4e13039c // tbl v28.16b, {v28.16b}, v19.16b
+	WORD $0x4e38cf3d // fmla v29.4s, v25.4s, v24.4s
+	WORD $0x4e34cf5e // fmla v30.4s, v26.4s, v20.4s
+	WORD $0x4e35cf7f // fmla v31.4s, v27.4s, v21.4s
+	WORD $0x4e36cefc // fmla v28.4s, v23.4s, v22.4s
+	VMOVQ $0xbab4c218b8626a5f, $0xbbe5f0453af02e8c, V23
+	WORD $0x4e1002f9 // tbl v25.16b, {v23.16b}, v16.16b
+	WORD $0x4e1102fa // tbl v26.16b, {v23.16b}, v17.16b
+	WORD $0x4e1202fb // tbl v27.16b, {v23.16b}, v18.16b
+	WORD $0x4e1302f7 // tbl v23.16b, {v23.16b}, v19.16b
+	WORD $0x4e38cfb9 // fmla v25.4s, v29.4s, v24.4s
+	WORD $0x4e34cfda // fmla v26.4s, v30.4s, v20.4s
+	WORD $0x4e35cffb // fmla v27.4s, v31.4s, v21.4s
+	WORD $0x4e36cf97 // fmla v23.4s, v28.4s, v22.4s
+	VMOVQ $0xbcedf53d3d88dd31, $0xbac5d3f7bb2f51e8, V28
+	WORD $0x4e10039d // tbl v29.16b, {v28.16b}, v16.16b
+	WORD $0x4e11039e // tbl v30.16b, {v28.16b}, v17.16b
+	WORD $0x4e12039f // tbl v31.16b, {v28.16b}, v18.16b
+	WORD $0x4e13039c // tbl v28.16b, {v28.16b}, v19.16b
+	WORD $0x4e38cf3d // fmla v29.4s, v25.4s, v24.4s
+	WORD $0x4e34cf5e // fmla v30.4s, v26.4s, v20.4s
+	WORD $0x4e35cf7f // fmla v31.4s, v27.4s, v21.4s
+	WORD $0x4e36cefc // fmla v28.4s, v23.4s, v22.4s
+	VMOVQ $0x3da93f47b536a441, $0xb92667003b23fbc2, V23
+	WORD $0x4e1002f9 // tbl v25.16b, {v23.16b}, v16.16b
+	WORD $0x4e1102fa // tbl v26.16b, {v23.16b}, v17.16b
+	WORD $0x4e1202fb // tbl v27.16b, {v23.16b}, v18.16b
+	WORD $0x4e1302f7 // tbl v23.16b, {v23.16b}, v19.16b
+	WORD $0x4e38cfb9 // fmla v25.4s, v29.4s, v24.4s
+	WORD $0x4e34cfda // fmla v26.4s, v30.4s, v20.4s
+	WORD $0x4e35cffb // fmla v27.4s, v31.4s, v21.4s
+	WORD $0x4e36cf97 // fmla v23.4s, v28.4s, v22.4s
+	VMOVQ $0xbdcc9014becc4229, $0xb6e5cba2bab59b65, V28
+	WORD $0x4e10039d // tbl v29.16b, {v28.16b}, v16.16b
+	WORD $0x4e11039e // tbl v30.16b, {v28.16b}, v17.16b
+	WORD $0x4e12039f // tbl v31.16b, {v28.16b}, v18.16b
+	WORD $0x4e13039c // tbl v28.16b, {v28.16b}, v19.16b
+	WORD $0x4e38cf3d // fmla v29.4s, v25.4s, v24.4s
+	WORD $0x4e34cf5e // fmla v30.4s, v26.4s, v20.4s
+	WORD $0x4e35cf7f // fmla v31.4s, v27.4s, v21.4s
+	WORD $0x4e36cefc // fmla v28.4s, v23.4s, v22.4s
+	VMOVQ $0x3d44305e3f000000, $0x0000000039b6dd11, V23
+	WORD $0x4e1002f0 // tbl v16.16b, {v23.16b}, v16.16b
+	WORD $0x4e1102f1 // tbl v17.16b, {v23.16b}, v17.16b
+	WORD $0x4e1202f2 // tbl v18.16b, {v23.16b}, v18.16b
+	WORD $0x4e1302f7 // tbl v23.16b, {v23.16b}, v19.16b
+	WORD $0x4e38cfb0 // fmla v16.4s, v29.4s, v24.4s
+	WORD $0x4e34cfd1 // fmla v17.4s, v30.4s, v20.4s
+	WORD $0x4e35cff2 // fmla v18.4s, v31.4s, v21.4s
+	WORD $0x4e36cf97 // fmla v23.4s, v28.4s, v22.4s
+	VMOVI $0, V19.B16
+	WORD $0x4e2af66a // fmax v10.4s, v19.4s, v10.4s
+	WORD $0x4e2bf66b // fmax v11.4s, v19.4s, v11.4s
+	WORD $0x4e28f668 // fmax v8.4s, v19.4s, v8.4s
+	WORD $0x4e29f673 // fmax v19.4s, v19.4s, v9.4s
+	WORD $0x4eb0cd8a // fmls v10.4s, v12.4s, v16.4s
+	WORD $0x4eb1cdab // fmls v11.4s, v13.4s, v17.4s
+	WORD $0x4eb2cdc8 // fmls v8.4s, v14.4s, v18.4s
+	WORD $0x4eb7cdf3 // fmls v19.4s, v15.4s, v23.4s
+	WORD $0x6f300549 // ushr v9.4s, v10.4s, #16
+	WORD $0x6f30056c // ushr v12.4s, v11.4s, #16
+	VMOVQ $0x0000000100000001, $0x0000000100000001, V13
+	WORD $0x4e2d1d29 // and v9.16b, v9.16b, v13.16b
+	WORD $0x4e2d1d8c // and v12.16b, v12.16b, v13.16b
+	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V13
+	WORD $0x4ead854a // add v10.4s, v10.4s, v13.4s
+	WORD $0x4ead856b // add v11.4s, v11.4s, v13.4s
+	WORD $0x4eaa8529 // add v9.4s, v9.4s, v10.4s
+	WORD $0x4eab858c // add v12.4s, v12.4s, v11.4s
+	WORD $0x6f300529 // ushr v9.4s, v9.4s, #16
+	WORD $0x6f30058c // ushr v12.4s, v12.4s, #16
+	WORD $0x6f30050a // ushr v10.4s, v8.4s, #16
+	WORD $0x6f30066b // ushr v11.4s, v19.4s, #16
+	VMOVQ $0x0000000100000001, $0x0000000100000001, V13
+	WORD $0x4e2d1d4a // and v10.16b, v10.16b, v13.16b
+	WORD $0x4e2d1d6b // and v11.16b, v11.16b, v13.16b
+	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V13
+	WORD $0x4ead8508 // add v8.4s, v8.4s, v13.4s
+	WORD $0x4ead8673 // add v19.4s, v19.4s, v13.4s
+	WORD $0x4ea8854a // add v10.4s, v10.4s, v8.4s
+	WORD $0x4eb3856b // add v11.4s, v11.4s, v19.4s
+	WORD $0x6ea01d49 // bit v9.16b, v10.16b, v0.16b
+	WORD $0x6ea01d6c // bit v12.16b, v11.16b, v0.16b
+	FMOVQ F9, 0(R1)
+	FMOVQ F12, 16(R1)
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop3
+
+endif4:
+	CMP $8, R6
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R2), F8
+	ADD R3, R2, R2
+	WORD $0x4f305509 // shl v9.4s, v8.4s, #16
+	WORD $0x4e201d08 // and v8.16b, v8.16b, v0.16b
+	WORD $0x4ea0f92a // fabs v10.4s, v9.4s
+	WORD $0x4ea0f90b // fabs v11.4s, v8.4s
+	WORD $0x4eaaf42a // fmin v10.4s, v1.4s, v10.4s
+	WORD $0x4eabf42b // fmin v11.4s, v1.4s, v11.4s
+	VMOV V3.B16, V12.B16
+	WORD $0x4e22cd4c // fmla v12.4s, v10.4s, v2.4s
+	VMOV V3.B16, V13.B16
+	WORD $0x4e22cd6d // fmla v13.4s, v11.4s, v2.4s
+	WORD $0x4ea3d58e // fsub v14.4s, v12.4s, v3.4s
+	WORD $0x4ea3d5af // fsub v15.4s, v13.4s, v3.4s
+	VMOV V10.B16, V16.B16
+	WORD $0x4ea4cdd0 // fmls v16.4s, v14.4s, v4.4s
+	VMOV V11.B16, V14.B16
+	WORD $0x4ea4cdee // fmls v14.4s, v15.4s, v4.4s
+	WORD $0x4e251d8c // and v12.16b, v12.16b, v5.16b
+	WORD $0x4e251dad // and v13.16b, v13.16b, v5.16b
+	WORD $0x4ea69d8c // mul v12.4s, v12.4s, v6.4s
+	WORD $0x4ea69dad // mul v13.4s, v13.4s, v6.4s
+	WORD $0x6e271d8c // eor v12.16b, v12.16b, v7.16b
+	WORD $0x6e271dad // eor v13.16b, v13.16b, v7.16b
+	VMOVQ $0x392cd827b9b9c436, $0xbbb45273b7abbdb7, V15
+	WORD $0x4e0c01f1 // tbl v17.16b, {v15.16b}, v12.16b
+	WORD $0x4e0d01ef // tbl v15.16b, {v15.16b}, v13.16b
+	VMOVQ $0xb986ded53ae3ddbd, $0xbc97010937ae2de0, V18
+	WORD $0x4e0c0253 // tbl v19.16b, {v18.16b}, v12.16b
+	WORD $0x4e0d0252 // tbl v18.16b, {v18.16b}, v13.16b
+	WORD $0x4e30ce33 // fmla v19.4s, v17.4s, v16.4s
+	WORD $0x4e2ecdf2 // fmla v18.4s, v15.4s, v14.4s
+	VMOVQ $0xba9bae9eb9cf0c61, $0xbccd8c943935db3a, V15
+	WORD $0x4e0c01f1 // tbl v17.16b, {v15.16b}, v12.16b
+	WORD $0x4e0d01ef // tbl v15.16b, {v15.16b}, v13.16b
+	WORD $0x4e30ce71 // fmla v17.4s, v19.4s, v16.4s
+	WORD $0x4e2ece4f // fmla v15.4s, v18.4s, v14.4s
+	VMOVQ $0x3b9a57fbbc240b4a, $0xbc91f931ba501c03, V18
+	WORD $0x4e0c0253 // tbl v19.16b, {v18.16b}, v12.16b
+	WORD $0x4e0d0252 // tbl v18.16b, {v18.16b}, v13.16b
+	WORD $0x4e30ce33 // fmla v19.4s, v17.4s, v16.4s
+	WORD $0x4e2ecdf2 // fmla v18.4s, v15.4s, v14.4s
+	VMOVQ $0xbab4c218b8626a5f, $0xbbe5f0453af02e8c, V15
+	WORD $0x4e0c01f1 // tbl v17.16b, {v15.16b}, v12.16b
+	WORD $0x4e0d01ef // tbl v15.16b, {v15.16b}, v13.16b
+	WORD $0x4e30ce71 // fmla v17.4s, v19.4s, v16.4s
+	WORD $0x4e2ece4f // fmla v15.4s, v18.4s, v14.4s
+	VMOVQ $0xbcedf53d3d88dd31, $0xbac5d3f7bb2f51e8, V18
+	WORD $0x4e0c0253 // tbl v19.16b, {v18.16b}, v12.16b
+	WORD $0x4e0d0252 // tbl v18.16b, {v18.16b}, v13.16b
+	WORD $0x4e30ce33 // fmla v19.4s, v17.4s, v16.4s
+	WORD $0x4e2ecdf2 // fmla v18.4s, v15.4s, v14.4s
+	VMOVQ $0x3da93f47b536a441, $0xb92667003b23fbc2, V15
+	WORD $0x4e0c01f1 // tbl v17.16b, {v15.16b}, v12.16b
+	WORD $0x4e0d01ef // tbl v15.16b, {v15.16b}, v13.16b
+	WORD $0x4e30ce71 // fmla v17.4s, v19.4s, v16.4s
+	WORD $0x4e2ece4f // fmla v15.4s, v18.4s, v14.4s
+	VMOVQ $0xbdcc9014becc4229, $0xb6e5cba2bab59b65, V18
+	WORD $0x4e0c0253 // tbl v19.16b, {v18.16b}, v12.16b
+	WORD $0x4e0d0252 // tbl v18.16b, {v18.16b}, v13.16b
+	WORD $0x4e30ce33 // fmla v19.4s, v17.4s, v16.4s
+	WORD $0x4e2ecdf2 // fmla v18.4s, v15.4s, v14.4s
+	VMOVQ $0x3d44305e3f000000, $0x0000000039b6dd11, V15
+	WORD $0x4e0c01ec // tbl v12.16b, {v15.16b}, v12.16b
+	WORD $0x4e0d01ef // tbl v15.16b, {v15.16b}, v13.16b
+	WORD $0x4e30ce6c // fmla v12.4s, v19.4s, v16.4s
+	WORD $0x4e2ece4f // fmla v15.4s, v18.4s, v14.4s
+	VMOVI $0, V13.B16
+	WORD $0x4e29f5a9 // fmax v9.4s, v13.4s, v9.4s
+	WORD $0x4e28f5ad // fmax v13.4s, v13.4s, v8.4s
+	WORD $0x4eaccd49 // fmls v9.4s, v10.4s, v12.4s
+	WORD $0x4eafcd6d // fmls v13.4s, v11.4s, v15.4s
+	WORD $0x6f300528 // ushr v8.4s, v9.4s, #16
+	VMOVQ $0x0000000100000001, $0x0000000100000001, V10
+	WORD $0x4e2a1d08 // and v8.16b, v8.16b, v10.16b
+	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V10
+	WORD $0x4eaa8529 // add v9.4s, v9.4s, v10.4s
+	WORD $0x4ea98508 // add v8.4s, v8.4s, v9.4s
+	WORD $0x6f300508 // ushr v8.4s, v8.4s, #16
+	WORD $0x6f3005a9 // ushr v9.4s, v13.4s, #16
+	VMOVQ $0x0000000100000001, $0x0000000100000001, V10
+	WORD $0x4e2a1d29 // and v9.16b, v9.16b, v10.16b
+	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V10
+	WORD $0x4eaa85ad // add v13.4s, v13.4s, v10.4s
+	WORD $0x4ead8529 // add v9.4s, v9.4s, v13.4s
+	WORD $0x6ea01d28 // bit v8.16b, v9.16b, v0.16b
+	FMOVQ F8, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop6
+
+endif5:
+	CMP $0, R6
+	BLE endif7
+	VMOVI $0, V8.B16
+	LSL $1, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece8
+	SUB $2, R8, R8
+	WORD $0x6e087108 // ext v8.16b, v8.16b, v8.16b, #14
+	VLD1 (R8), V8.H[0]
+
+piece8:
+	TST $2, R6
+	BEQ piece9
+	SUB $4, R8, R8
+	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
+	VLD1 (R8), V8.S[0]
+
+piece9:
+	TST $4, R6
+	BEQ piece10
+	SUB $8, R8, R8
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R8), V8.D[0]
+
+piece10:
+	WORD $0x4f305509 // shl v9.4s, v8.4s, #16
+	WORD $0x4e201d08 // and v8.16b, v8.16b, v0.16b
+	WORD $0x4ea0f92a // fabs v10.4s, v9.4s
+	WORD $0x4ea0f90b // fabs v11.4s, v8.4s
+	WORD $0x4eaaf42a // fmin v10.4s, v1.4s, v10.4s
+	WORD $0x4eabf42b // fmin v11.4s, v1.4s, v11.4s
+	VMOV V3.B16, V12.B16
+	WORD $0x4e22cd4c // fmla v12.4s, v10.4s, v2.4s
+	VMOV V3.B16, V13.B16
+	WORD $0x4e22cd6d // fmla v13.4s, v11.4s, v2.4s
+	WORD $0x4ea3d58e // fsub v14.4s, v12.4s, v3.4s
+	WORD $0x4ea3d5af // fsub v15.4s, v13.4s, v3.4s
+	VMOV V10.B16, V16.B16
+	WORD $0x4ea4cdd0 // fmls v16.4s, v14.4s, v4.4s
+	VMOV V11.B16, V14.B16
+	WORD $0x4ea4cdee // fmls v14.4s, v15.4s, v4.4s
+	WORD $0x4e251d8c // and v12.16b, v12.16b, v5.16b
+	WORD $0x4e251dad // and v13.16b, v13.16b, v5.16b
+	WORD $0x4ea69d8c // mul v12.4s, v12.4s, v6.4s
+	WORD $0x4ea69dad // mul v13.4s, v13.4s, v6.4s
+	WORD $0x6e271d8c // eor v12.16b, v12.16b, v7.16b
+	WORD $0x6e271dad // eor v13.16b, v13.16b, v7.16b
+	VMOVQ $0x392cd827b9b9c436, $0xbbb45273b7abbdb7, V15
+	WORD $0x4e0c01f1 // tbl v17.16b, {v15.16b}, v12.16b
+	WORD $0x4e0d01ef // tbl v15.16b, {v15.16b}, v13.16b
+	VMOVQ $0xb986ded53ae3ddbd, $0xbc97010937ae2de0, V18
+	WORD $0x4e0c0253 // tbl v19.16b, {v18.16b}, v12.16b
+	WORD $0x4e0d0252 // tbl v18.16b, {v18.16b}, v13.16b
+	WORD $0x4e30ce33 // fmla v19.4s, v17.4s, v16.4s
+	WORD $0x4e2ecdf2 // fmla v18.4s, v15.4s, v14.4s
+	VMOVQ $0xba9bae9eb9cf0c61, $0xbccd8c943935db3a, V15
+	WORD $0x4e0c01f1 // tbl v17.16b, {v15.16b}, v12.16b
+	WORD $0x4e0d01ef // tbl v15.16b, {v15.16b}, v13.16b
+	WORD $0x4e30ce71 // fmla v17.4s, v19.4s, v16.4s
+	WORD $0x4e2ece4f // fmla v15.4s, v18.4s, v14.4s
+	VMOVQ $0x3b9a57fbbc240b4a, $0xbc91f931ba501c03, V18
+	WORD $0x4e0c0253 // tbl v19.16b, {v18.16b}, v12.16b
+	WORD $0x4e0d0252 // tbl v18.16b, {v18.16b}, v13.16b
+	WORD $0x4e30ce33 // fmla v19.4s, v17.4s, v16.4s
+	WORD $0x4e2ecdf2 // fmla v18.4s, v15.4s, v14.4s
+	VMOVQ $0xbab4c218b8626a5f, $0xbbe5f0453af02e8c, V15
+	WORD $0x4e0c01f1 // tbl v17.16b, {v15.16b}, v12.16b
+	WORD $0x4e0d01ef // tbl v15.16b, {v15.16b}, v13.16b
+	WORD $0x4e30ce71 // fmla v17.4s, v19.4s, v16.4s
+	WORD $0x4e2ece4f // fmla v15.4s, v18.4s, v14.4s
+	VMOVQ $0xbcedf53d3d88dd31, $0xbac5d3f7bb2f51e8, V18
+	WORD $0x4e0c0253 // tbl v19.16b, {v18.16b}, v12.16b
+	WORD $0x4e0d0252 // tbl v18.16b, {v18.16b}, v13.16b
+	WORD $0x4e30ce33 // fmla v19.4s, v17.4s, v16.4s
+	WORD $0x4e2ecdf2 // fmla v18.4s, v15.4s, v14.4s
+	VMOVQ $0x3da93f47b536a441, $0xb92667003b23fbc2, V15
+	WORD $0x4e0c01f1 // tbl v17.16b, {v15.16b}, v12.16b
+	WORD $0x4e0d01ef // tbl v15.16b, {v15.16b}, v13.16b
+	WORD $0x4e30ce71 // fmla v17.4s, v19.4s, v16.4s
+	WORD $0x4e2ece4f // fmla v15.4s, v18.4s, v14.4s
+	VMOVQ $0xbdcc9014becc4229, $0xb6e5cba2bab59b65, V18
+	WORD $0x4e0c0253 // tbl v19.16b, {v18.16b}, v12.16b
+	WORD $0x4e0d0252 // tbl v18.16b, {v18.16b}, v13.16b
+	WORD $0x4e30ce33 // fmla v19.4s, v17.4s, v16.4s
+	WORD $0x4e2ecdf2 // fmla v18.4s, v15.4s, v14.4s
+	VMOVQ $0x3d44305e3f000000, $0x0000000039b6dd11, V15
+	WORD $0x4e0c01ec // tbl v12.16b, {v15.16b}, v12.16b
+	WORD $0x4e0d01ef // tbl v15.16b, {v15.16b}, v13.16b
+	WORD $0x4e30ce6c // fmla v12.4s, v19.4s, v16.4s
+	WORD $0x4e2ece4f // fmla v15.4s, v18.4s, v14.4s
+	VMOVI $0, V13.B16
+	WORD $0x4e29f5a9 // fmax v9.4s, v13.4s, v9.4s
+	WORD $0x4e28f5ad // fmax v13.4s, v13.4s, v8.4s
+	WORD $0x4eaccd49 // fmls v9.4s, v10.4s, v12.4s
+	WORD $0x4eafcd6d // fmls v13.4s, v11.4s, v15.4s
+	WORD $0x6f300528 // ushr v8.4s, v9.4s, #16
+	VMOVQ $0x0000000100000001, $0x0000000100000001, V10
+	WORD $0x4e2a1d08 // and v8.16b, v8.16b, v10.16b
+	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V10
+	WORD $0x4eaa8529 // add v9.4s, v9.4s, v10.4s
+	WORD $0x4ea98508 // add v8.4s, v8.4s, v9.4s
+	WORD $0x6f300508 // ushr v8.4s, v8.4s, #16
+	WORD $0x6f3005a9 // ushr v9.4s, v13.4s, #16
+	VMOVQ $0x0000000100000001, $0x0000000100000001, V10
+	WORD $0x4e2a1d29 // and v9.16b, v9.16b, v10.16b
+	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V10
+	WORD $0x4eaa85ad // add v13.4s, v13.4s, v10.4s
+	WORD $0x4ead8529 // add v9.4s, v9.4s, v13.4s
+	WORD $0x6ea01d28 // bit v8.16b, v9.16b, v0.16b
+	MOVD R1, R8
+	TST $4, R6
+	BEQ piece11
+	FMOVD F8, 0(R8)
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	ADD $8, R8, R8
+
+piece11:
+	TST $2, R6
+	BEQ piece12
+	FMOVS F8, 0(R8)
+	WORD $0x6e082108 // ext v8.16b, v8.16b, v8.16b, #4
+	ADD $4, R8, R8
+
+piece12:
+	TST $1, R6
+	BEQ piece13
+	VST1 V8.H[0], (R8)
+
+piece13:
 
 endif7:
 	ADD $1, R4, R4

@@ -1015,7 +1015,7 @@ endif11:
 // func expm1Float32NEON(a *Args)
 TEXT ·expm1Float32NEON(SB), NOSPLIT, $32-8
 	VMOVQ $0x3380000033800000, $0x3380000033800000, V0
-	VMOVQ $0xc1902cb3c1902cb3, $0xc1902cb3c1902cb3, V1
+	VMOVQ $0xc19b43d5c19b43d5, $0xc19b43d5c19b43d5, V1
 	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V2
 	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V3
 	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V4
@@ -1290,7 +1290,7 @@ endif7:
 // func expm1Float64NEON(a *Args)
 TEXT ·expm1Float64NEON(SB), NOSPLIT, $32-8
 	VMOVQ $0x3ca0000000000000, $0x3ca0000000000000, V0
-	VMOVQ $0xc0430fc1931f09c9, $0xc0430fc1931f09c9, V1
+	VMOVQ $0xc043c133ab16db99, $0xc043c133ab16db99, V1
 	VMOVQ $0x40862e44fefa39ef, $0x40862e44fefa39ef, V2
 	VMOVQ $0x3ff71547652b82fe, $0x3ff71547652b82fe, V3
 	VMOVQ $0x4338000000000000, $0x4338000000000000, V4
@@ -3829,18 +3829,18 @@ endif7:
 
 // func powFloat32NEON(a *Args)
 TEXT ·powFloat32NEON(SB), NOSPLIT, $48-8
-	VMOVQ $0x0080000000800000, $0x0080000000800000, V0
-	VMOVQ $0x0100000001000000, $0x0100000001000000, V1
-	VMOVI $0, V2.B16
-	VMOVQ $0x007fffff007fffff, $0x007fffff007fffff, V3
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V4
-	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V5
-	VMOVQ $0x4b40007f4b40007f, $0x4b40007f4b40007f, V6
-	VMOVQ $0x40e0000040e00000, $0x40e0000040e00000, V7
-	VMOVQ $0x4b4000014b400001, $0x4b4000014b400001, V8
-	VMOVQ $0x0000000700000007, $0x0000000700000007, V9
-	VMOVI $4, V10.B16
-	VMOVQ $0x0302010003020100, $0x0302010003020100, V11
+	VMOVQ $0x0040000000400000, $0x0040000000400000, V0
+	VMOVQ $0x4000000040000000, $0x4000000040000000, V1
+	VMOVQ $0x0080000000800000, $0x0080000000800000, V2
+	VMOVQ $0x0100000001000000, $0x0100000001000000, V3
+	VMOVI $0, V4.B16
+	VMOVQ $0x007fffff007fffff, $0x007fffff007fffff, V5
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V6
+	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V7
+	VMOVQ $0x4b40007f4b40007f, $0x4b40007f4b40007f, V8
+	VMOVQ $0x40e0000040e00000, $0x40e0000040e00000, V9
+	VMOVQ $0x4b4000014b400001, $0x4b4000014b400001, V10
+	VMOVQ $0x0000000700000007, $0x0000000700000007, V11
 	MOVD a+0(FP), R0
 	MOVD 64(R0), R1
 	CMP $0, R1
@@ -3894,94 +3894,102 @@ loop5:
 	ADD R3, R2, R2
 	FMOVQ 0(R2), F14
 	ADD R3, R2, R2
+	WORD $0x4e601d8f // bic v15.16b, v12.16b, v0.16b
+	WORD $0x6eaf8c2f // cmeq v15.4s, v1.4s, v15.4s
+	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
+	VMOV V15.D[0], R8
+	CMP $0, R8
+	BNE endif8
 	WORD $0x4ea0f9af // fabs v15.4s, v13.4s
 	WORD $0x4ea0f9d0 // fabs v16.4s, v14.4s
-	WORD $0x4ea085f1 // add v17.4s, v15.4s, v0.4s
-	WORD $0x4ea08612 // add v18.4s, v16.4s, v0.4s
-	WORD $0x4eb13431 // cmgt v17.4s, v1.4s, v17.4s
-	WORD $0x4eb23432 // cmgt v18.4s, v1.4s, v18.4s
+	WORD $0x4ea285f1 // add v17.4s, v15.4s, v2.4s
+	WORD $0x4ea28612 // add v18.4s, v16.4s, v2.4s
+	WORD $0x4eb13471 // cmgt v17.4s, v3.4s, v17.4s
+	WORD $0x4eb23472 // cmgt v18.4s, v3.4s, v18.4s
 	WORD $0x4eb21e31 // orr v17.16b, v17.16b, v18.16b
 	WORD $0x6eb1a631 // umaxp v17.4s, v17.4s, v17.4s
 	VMOV V17.D[0], R8
 	CMP $0, R8
-	BNE endif8
-	WORD $0x4ea285ef // add v15.4s, v15.4s, v2.4s
-	WORD $0x4ea28610 // add v16.4s, v16.4s, v2.4s
-	WORD $0x4e231df1 // and v17.16b, v15.16b, v3.16b
-	WORD $0x4e231e12 // and v18.16b, v16.16b, v3.16b
-	WORD $0x4ea48631 // add v17.4s, v17.4s, v4.4s
-	WORD $0x4ea48652 // add v18.4s, v18.4s, v4.4s
+	BNE endif10
+	WORD $0x4ea485ef // add v15.4s, v15.4s, v4.4s
+	WORD $0x4ea48610 // add v16.4s, v16.4s, v4.4s
+	WORD $0x4e251df1 // and v17.16b, v15.16b, v5.16b
+	WORD $0x4e251e12 // and v18.16b, v16.16b, v5.16b
+	WORD $0x4ea68631 // add v17.4s, v17.4s, v6.4s
+	WORD $0x4ea68652 // add v18.4s, v18.4s, v6.4s
 	WORD $0x6f2905ef // ushr v15.4s, v15.4s, #23
 	WORD $0x6f290610 // ushr v16.4s, v16.4s, #23
-	WORD $0x4ea51def // orr v15.16b, v15.16b, v5.16b
-	WORD $0x4ea51e10 // orr v16.16b, v16.16b, v5.16b
-	WORD $0x4ea6d5ef // fsub v15.4s, v15.4s, v6.4s
-	WORD $0x4ea6d610 // fsub v16.4s, v16.4s, v6.4s
-	B endif7
+	WORD $0x4ea71def // orr v15.16b, v15.16b, v7.16b
+	WORD $0x4ea71e10 // orr v16.16b, v16.16b, v7.16b
+	WORD $0x4ea8d5ef // fsub v15.4s, v15.4s, v8.4s
+	WORD $0x4ea8d610 // fsub v16.4s, v16.4s, v8.4s
+	B endif9
 
-endif8:
-	WORD $0x4eaf3412 // cmgt v18.4s, v0.4s, v15.4s
+endif10:
+	WORD $0x4eaf3452 // cmgt v18.4s, v2.4s, v15.4s
 	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V17
 	WORD $0x6e31ddf1 // fmul v17.4s, v15.4s, v17.4s
 	WORD $0x6ef21df1 // bif v17.16b, v15.16b, v18.16b
-	WORD $0x4ea28633 // add v19.4s, v17.4s, v2.4s
-	WORD $0x4e231e71 // and v17.16b, v19.16b, v3.16b
-	WORD $0x4ea48631 // add v17.4s, v17.4s, v4.4s
+	WORD $0x4ea48633 // add v19.4s, v17.4s, v4.4s
+	WORD $0x4e251e71 // and v17.16b, v19.16b, v5.16b
+	WORD $0x4ea68631 // add v17.4s, v17.4s, v6.4s
 	WORD $0x6f290673 // ushr v19.4s, v19.4s, #23
-	WORD $0x4ea51e73 // orr v19.16b, v19.16b, v5.16b
-	WORD $0x4ea6d673 // fsub v19.4s, v19.4s, v6.4s
+	WORD $0x4ea71e73 // orr v19.16b, v19.16b, v7.16b
+	WORD $0x4ea8d673 // fsub v19.4s, v19.4s, v8.4s
 	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V20
 	WORD $0x6eafe694 // fcmgt v20.4s, v20.4s, v15.4s
 	VMOVQ $0x41b8000041b80000, $0x41b8000041b80000, V21
-	WORD $0x6ef21c55 // bif v21.16b, v2.16b, v18.16b
+	WORD $0x6ef21c95 // bif v21.16b, v4.16b, v18.16b
 	WORD $0x4eb5d673 // fsub v19.4s, v19.4s, v21.4s
 	WORD $0x6ef41df3 // bif v19.16b, v15.16b, v20.16b
-	WORD $0x6eafe452 // fcmgt v18.4s, v2.4s, v15.4s
-	WORD $0x4e2fe44f // fcmeq v15.4s, v2.4s, v15.4s
+	WORD $0x6eafe492 // fcmgt v18.4s, v4.4s, v15.4s
+	WORD $0x4e2fe48f // fcmeq v15.4s, v4.4s, v15.4s
 	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V20
 	WORD $0x6eaf1e93 // bit v19.16b, v20.16b, v15.16b
 	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V15
 	WORD $0x6ef21e6f // bif v15.16b, v19.16b, v18.16b
-	WORD $0x4eb03413 // cmgt v19.4s, v0.4s, v16.4s
+	WORD $0x4eb03453 // cmgt v19.4s, v2.4s, v16.4s
 	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V18
 	WORD $0x6e32de12 // fmul v18.4s, v16.4s, v18.4s
 	WORD $0x6ef31e12 // bif v18.16b, v16.16b, v19.16b
-	WORD $0x4ea28654 // add v20.4s, v18.4s, v2.4s
-	WORD $0x4e231e92 // and v18.16b, v20.16b, v3.16b
-	WORD $0x4ea48652 // add v18.4s, v18.4s, v4.4s
+	WORD $0x4ea48654 // add v20.4s, v18.4s, v4.4s
+	WORD $0x4e251e92 // and v18.16b, v20.16b, v5.16b
+	WORD $0x4ea68652 // add v18.4s, v18.4s, v6.4s
 	WORD $0x6f290694 // ushr v20.4s, v20.4s, #23
-	WORD $0x4ea51e94 // orr v20.16b, v20.16b, v5.16b
-	WORD $0x4ea6d694 // fsub v20.4s, v20.4s, v6.4s
+	WORD $0x4ea71e94 // orr v20.16b, v20.16b, v7.16b
+	WORD $0x4ea8d694 // fsub v20.4s, v20.4s, v8.4s
 	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V21
 	WORD $0x6eb0e6b5 // fcmgt v21.4s, v21.4s, v16.4s
 	VMOVQ $0x41b8000041b80000, $0x41b8000041b80000, V22
-	WORD $0x6ef31c56 // bif v22.16b, v2.16b, v19.16b
+	WORD $0x6ef31c96 // bif v22.16b, v4.16b, v19.16b
 	WORD $0x4eb6d694 // fsub v20.4s, v20.4s, v22.4s
 	WORD $0x6ef51e14 // bif v20.16b, v16.16b, v21.16b
-	WORD $0x6eb0e453 // fcmgt v19.4s, v2.4s, v16.4s
-	WORD $0x4e30e450 // fcmeq v16.4s, v2.4s, v16.4s
+	WORD $0x6eb0e493 // fcmgt v19.4s, v4.4s, v16.4s
+	WORD $0x4e30e490 // fcmeq v16.4s, v4.4s, v16.4s
 	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V21
 	WORD $0x6eb01eb4 // bit v20.16b, v21.16b, v16.16b
 	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V16
 	WORD $0x6ef31e90 // bif v16.16b, v20.16b, v19.16b
 
-endif7:
-	VMOV V8.B16, V19.B16
-	WORD $0x4e27ce33 // fmla v19.4s, v17.4s, v7.4s
-	VMOV V8.B16, V20.B16
-	WORD $0x4e27ce54 // fmla v20.4s, v18.4s, v7.4s
-	WORD $0x4e291e73 // and v19.16b, v19.16b, v9.16b
-	WORD $0x4e291e94 // and v20.16b, v20.16b, v9.16b
-	WORD $0x4eaa9e73 // mul v19.4s, v19.4s, v10.4s
-	WORD $0x4eaa9e94 // mul v20.4s, v20.4s, v10.4s
-	WORD $0x6e2b1e75 // eor v21.16b, v19.16b, v11.16b
-	WORD $0x6e2b1e96 // eor v22.16b, v20.16b, v11.16b
+endif9:
+	VMOV V10.B16, V19.B16
+	WORD $0x4e29ce33 // fmla v19.4s, v17.4s, v9.4s
+	VMOV V10.B16, V20.B16
+	WORD $0x4e29ce54 // fmla v20.4s, v18.4s, v9.4s
+	WORD $0x4e2b1e73 // and v19.16b, v19.16b, v11.16b
+	WORD $0x4e2b1e94 // and v20.16b, v20.16b, v11.16b
+	VMOVI $4, V21.B16
+	WORD $0x4eb59e73 // mul v19.4s, v19.4s, v21.4s
+	WORD $0x4eb59e94 // mul v20.4s, v20.4s, v21.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V21
+	WORD $0x6e351e76 // eor v22.16b, v19.16b, v21.16b
+	WORD $0x6e351e95 // eor v21.16b, v20.16b, v21.16b
 	VMOVQ $0x1312111013121110, $0x1312111013121110, V23
 	WORD $0x6e371e73 // eor v19.16b, v19.16b, v23.16b
 	WORD $0x6e371e94 // eor v20.16b, v20.16b, v23.16b
 	VMOVQ $0x3f6000003f800000, $0x3f3000003f480000, V23
-	WORD $0x4e1502f8 // tbl v24.16b, {v23.16b}, v21.16b
-	WORD $0x4e1602f7 // tbl v23.16b, {v23.16b}, v22.16b
+	WORD $0x4e1602f8 // tbl v24.16b, {v23.16b}, v22.16b
+	WORD $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
 	VMOVQ $0x3f1800003f200000, $0x3f0000003f080000, V25
 	WORD $0x4e13033a // tbl v26.16b, {v25.16b}, v19.16b
 	WORD $0x4e140339 // tbl v25.16b, {v25.16b}, v20.16b
@@ -3992,8 +4000,8 @@ endif7:
 	WORD $0x4e38ce3a // fmla v26.4s, v17.4s, v24.4s
 	WORD $0x4e37ce59 // fmla v25.4s, v18.4s, v23.4s
 	VMOVQ $0x3e08bc0000000000, $0x3ebfd6003e7cc800, V17
-	WORD $0x4e150232 // tbl v18.16b, {v17.16b}, v21.16b
-	WORD $0x4e160231 // tbl v17.16b, {v17.16b}, v22.16b
+	WORD $0x4e160232 // tbl v18.16b, {v17.16b}, v22.16b
+	WORD $0x4e150231 // tbl v17.16b, {v17.16b}, v21.16b
 	VMOVQ $0x3f0573003ef0a400, $0x3f3172003f21ec00, V23
 	WORD $0x4e1302f8 // tbl v24.16b, {v23.16b}, v19.16b
 	WORD $0x4e1402f7 // tbl v23.16b, {v23.16b}, v20.16b
@@ -4003,26 +4011,26 @@ endif7:
 	WORD $0x4e37cdf2 // fmla v18.4s, v15.4s, v23.4s
 	WORD $0x4e37ce11 // fmla v17.4s, v16.4s, v23.4s
 	VMOVQ $0x35e8227e80000000, $0x3768ef603663659e, V23
-	WORD $0x4e1502f5 // tbl v21.16b, {v23.16b}, v21.16b
-	WORD $0x4e1602f7 // tbl v23.16b, {v23.16b}, v22.16b
-	VMOVQ $0x373716833621a272, $0x35bfbe8e377f97c9, V22
-	WORD $0x4e1302d3 // tbl v19.16b, {v22.16b}, v19.16b
-	WORD $0x4e1402d6 // tbl v22.16b, {v22.16b}, v20.16b
-	WORD $0x4eb31eb5 // orr v21.16b, v21.16b, v19.16b
-	WORD $0x4eb61ef7 // orr v23.16b, v23.16b, v22.16b
+	WORD $0x4e1602f6 // tbl v22.16b, {v23.16b}, v22.16b
+	WORD $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
+	VMOVQ $0x373716833621a272, $0x35bfbe8e377f97c9, V21
+	WORD $0x4e1302b3 // tbl v19.16b, {v21.16b}, v19.16b
+	WORD $0x4e1402b5 // tbl v21.16b, {v21.16b}, v20.16b
+	WORD $0x4eb31ed6 // orr v22.16b, v22.16b, v19.16b
+	WORD $0x4eb51ef7 // orr v23.16b, v23.16b, v21.16b
 	VMOVQ $0x35bfbe8e35bfbe8e, $0x35bfbe8e35bfbe8e, V19
-	WORD $0x4e33cdf5 // fmla v21.4s, v15.4s, v19.4s
+	WORD $0x4e33cdf6 // fmla v22.4s, v15.4s, v19.4s
 	WORD $0x4e33ce17 // fmla v23.4s, v16.4s, v19.4s
 	WORD $0x6e3adf4f // fmul v15.4s, v26.4s, v26.4s
 	WORD $0x6e39df30 // fmul v16.4s, v25.4s, v25.4s
 	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V19
 	WORD $0x6e33df54 // fmul v20.4s, v26.4s, v19.4s
 	WORD $0x6e33df33 // fmul v19.4s, v25.4s, v19.4s
-	VMOV V26.B16, V22.B16
-	WORD $0x4ebace96 // fmls v22.4s, v20.4s, v26.4s
+	VMOV V26.B16, V21.B16
+	WORD $0x4ebace95 // fmls v21.4s, v20.4s, v26.4s
 	VMOV V25.B16, V24.B16
 	WORD $0x4eb9ce78 // fmls v24.4s, v19.4s, v25.4s
-	WORD $0x4eb6d75b // fsub v27.4s, v26.4s, v22.4s
+	WORD $0x4eb5d75b // fsub v27.4s, v26.4s, v21.4s
 	WORD $0x4eb8d73c // fsub v28.4s, v25.4s, v24.4s
 	WORD $0x4ebace9b // fmls v27.4s, v20.4s, v26.4s
 	WORD $0x4eb9ce7c // fmls v28.4s, v19.4s, v25.4s
@@ -4045,19 +4053,19 @@ endif7:
 	WORD $0x4e39ce93 // fmla v19.4s, v20.4s, v25.4s
 	WORD $0x6e3adfde // fmul v30.4s, v30.4s, v26.4s
 	WORD $0x6e39de73 // fmul v19.4s, v19.4s, v25.4s
-	WORD $0x4e3bd6b5 // fadd v21.4s, v21.4s, v27.4s
+	WORD $0x4e3bd6d6 // fadd v22.4s, v22.4s, v27.4s
 	WORD $0x4e3cd6f7 // fadd v23.4s, v23.4s, v28.4s
-	WORD $0x4e2fcfd5 // fmla v21.4s, v30.4s, v15.4s
+	WORD $0x4e2fcfd6 // fmla v22.4s, v30.4s, v15.4s
 	WORD $0x4e30ce77 // fmla v23.4s, v19.4s, v16.4s
-	WORD $0x4e36d64f // fadd v15.4s, v18.4s, v22.4s
+	WORD $0x4e35d64f // fadd v15.4s, v18.4s, v21.4s
 	WORD $0x4e38d630 // fadd v16.4s, v17.4s, v24.4s
-	WORD $0x4e35d5ef // fadd v15.4s, v15.4s, v21.4s
+	WORD $0x4e36d5ef // fadd v15.4s, v15.4s, v22.4s
 	WORD $0x4e37d610 // fadd v16.4s, v16.4s, v23.4s
 	WORD $0x4eafd652 // fsub v18.4s, v18.4s, v15.4s
 	WORD $0x4eb0d631 // fsub v17.4s, v17.4s, v16.4s
-	WORD $0x4e36d652 // fadd v18.4s, v18.4s, v22.4s
-	WORD $0x4e38d631 // fadd v17.4s, v17.4s, v24.4s
 	WORD $0x4e35d652 // fadd v18.4s, v18.4s, v21.4s
+	WORD $0x4e38d631 // fadd v17.4s, v17.4s, v24.4s
+	WORD $0x4e36d652 // fadd v18.4s, v18.4s, v22.4s
 	WORD $0x4e37d631 // fadd v17.4s, v17.4s, v23.4s
 	WORD $0x6e2fdd93 // fmul v19.4s, v12.4s, v15.4s
 	WORD $0x6e30dd94 // fmul v20.4s, v12.4s, v16.4s
@@ -4067,22 +4075,18 @@ endif7:
 	WORD $0x4e30cd96 // fmla v22.4s, v12.4s, v16.4s
 	WORD $0x4e32cd95 // fmla v21.4s, v12.4s, v18.4s
 	WORD $0x4e31cd96 // fmla v22.4s, v12.4s, v17.4s
-	WORD $0x4ea0fa6f // fabs v15.4s, v19.4s
-	WORD $0x4ea0fa90 // fabs v16.4s, v20.4s
+	VMOVQ $0x8000000080000000, $0x8000000080000000, V15
+	WORD $0x4eaf1df0 // mov v16.16b, v15.16b
+	WORD $0x6e731db0 // bsl v16.16b, v13.16b, v19.16b
+	WORD $0x6e741dcf // bsl v15.16b, v14.16b, v20.16b
 	VMOVQ $0x42ad496b42ad496b, $0x42ad496b42ad496b, V17
-	WORD $0x6eafe62f // fcmgt v15.4s, v17.4s, v15.4s
-	WORD $0x6eb0e631 // fcmgt v17.4s, v17.4s, v16.4s
-	WORD $0x6ea2e5b0 // fcmgt v16.4s, v13.4s, v2.4s
-	WORD $0x6ea2e5d2 // fcmgt v18.4s, v14.4s, v2.4s
-	WORD $0x4e301def // and v15.16b, v15.16b, v16.16b
-	WORD $0x4e321e31 // and v17.16b, v17.16b, v18.16b
-	WORD $0x6e2059ef // mvn v15.16b, v15.16b
-	WORD $0x6e205a31 // mvn v17.16b, v17.16b
-	WORD $0x4eb11def // orr v15.16b, v15.16b, v17.16b
-	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
-	VMOV V15.D[0], R8
+	WORD $0x6eb13610 // cmhi v16.4s, v16.4s, v17.4s
+	WORD $0x6eb135ef // cmhi v15.4s, v15.4s, v17.4s
+	WORD $0x4eaf1e10 // orr v16.16b, v16.16b, v15.16b
+	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
+	VMOV V16.D[0], R8
 	CMP $0, R8
-	BNE endif10
+	BNE endif12
 	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V13
 	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V14
 	VMOV V14.B16, V15.B16
@@ -4099,77 +4103,81 @@ endif7:
 	WORD $0x4eb1cdb4 // fmls v20.4s, v13.4s, v17.4s
 	WORD $0x4e35d673 // fadd v19.4s, v19.4s, v21.4s
 	WORD $0x4e36d694 // fadd v20.4s, v20.4s, v22.4s
-	WORD $0x4e291ded // and v13.16b, v15.16b, v9.16b
-	WORD $0x4e291dd0 // and v16.16b, v14.16b, v9.16b
-	WORD $0x4eaa9dad // mul v13.4s, v13.4s, v10.4s
-	WORD $0x4eaa9e10 // mul v16.4s, v16.4s, v10.4s
-	WORD $0x6e2b1db1 // eor v17.16b, v13.16b, v11.16b
-	WORD $0x6e2b1e12 // eor v18.16b, v16.16b, v11.16b
+	WORD $0x4e2b1ded // and v13.16b, v15.16b, v11.16b
+	WORD $0x4e2b1dd0 // and v16.16b, v14.16b, v11.16b
+	VMOVI $4, V17.B16
+	WORD $0x4eb19dad // mul v13.4s, v13.4s, v17.4s
+	WORD $0x4eb19e10 // mul v16.4s, v16.4s, v17.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V17
+	WORD $0x6e311db2 // eor v18.16b, v13.16b, v17.16b
+	WORD $0x6e311e11 // eor v17.16b, v16.16b, v17.16b
 	VMOVQ $0x1312111013121110, $0x1312111013121110, V21
 	WORD $0x6e351dad // eor v13.16b, v13.16b, v21.16b
 	WORD $0x6e351e10 // eor v16.16b, v16.16b, v21.16b
 	VMOVQ $0xb24e061100000000, $0xb3051aa833092801, V21
-	WORD $0x4e1102b1 // tbl v17.16b, {v21.16b}, v17.16b
-	WORD $0x4e1202b5 // tbl v21.16b, {v21.16b}, v18.16b
-	VMOVQ $0x31b3d0e5329302ae, $0xb1d290beb27ce182, V18
-	WORD $0x4e0d024d // tbl v13.16b, {v18.16b}, v13.16b
-	WORD $0x4e100252 // tbl v18.16b, {v18.16b}, v16.16b
-	WORD $0x4ead1e31 // orr v17.16b, v17.16b, v13.16b
-	WORD $0x4eb21eb5 // orr v21.16b, v21.16b, v18.16b
+	WORD $0x4e1202b2 // tbl v18.16b, {v21.16b}, v18.16b
+	WORD $0x4e1102b5 // tbl v21.16b, {v21.16b}, v17.16b
+	VMOVQ $0x31b3d0e5329302ae, $0xb1d290beb27ce182, V17
+	WORD $0x4e0d022d // tbl v13.16b, {v17.16b}, v13.16b
+	WORD $0x4e100231 // tbl v17.16b, {v17.16b}, v16.16b
+	WORD $0x4ead1e52 // orr v18.16b, v18.16b, v13.16b
+	WORD $0x4eb11eb5 // orr v21.16b, v21.16b, v17.16b
 	VMOVQ $0x3d2aac523d2aac52, $0x3d2aac523d2aac52, V13
 	VMOVQ $0x3e2aae3e3e2aae3e, $0x3e2aae3e3e2aae3e, V16
-	VMOV V16.B16, V18.B16
-	WORD $0x4e33cdb2 // fmla v18.4s, v13.4s, v19.4s
+	VMOV V16.B16, V17.B16
+	WORD $0x4e33cdb1 // fmla v17.4s, v13.4s, v19.4s
 	WORD $0x4e34cdb0 // fmla v16.4s, v13.4s, v20.4s
 	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V13
 	VMOV V13.B16, V22.B16
-	WORD $0x4e33ce56 // fmla v22.4s, v18.4s, v19.4s
+	WORD $0x4e33ce36 // fmla v22.4s, v17.4s, v19.4s
 	WORD $0x4e34ce0d // fmla v13.4s, v16.4s, v20.4s
-	VMOV V4.B16, V16.B16
+	VMOV V6.B16, V16.B16
 	WORD $0x4e33ced0 // fmla v16.4s, v22.4s, v19.4s
-	VMOV V4.B16, V18.B16
-	WORD $0x4e34cdb2 // fmla v18.4s, v13.4s, v20.4s
-	WORD $0x4e33ce11 // fmla v17.4s, v16.4s, v19.4s
-	WORD $0x4e34ce55 // fmla v21.4s, v18.4s, v20.4s
-	WORD $0x4e291ded // and v13.16b, v15.16b, v9.16b
-	WORD $0x4e291dd0 // and v16.16b, v14.16b, v9.16b
-	WORD $0x4eaa9dad // mul v13.4s, v13.4s, v10.4s
-	WORD $0x4eaa9e10 // mul v16.4s, v16.4s, v10.4s
-	WORD $0x6e2b1db2 // eor v18.16b, v13.16b, v11.16b
-	WORD $0x6e2b1e13 // eor v19.16b, v16.16b, v11.16b
+	VMOV V6.B16, V17.B16
+	WORD $0x4e34cdb1 // fmla v17.4s, v13.4s, v20.4s
+	WORD $0x4e33ce12 // fmla v18.4s, v16.4s, v19.4s
+	WORD $0x4e34ce35 // fmla v21.4s, v17.4s, v20.4s
+	WORD $0x4e2b1ded // and v13.16b, v15.16b, v11.16b
+	WORD $0x4e2b1dd0 // and v16.16b, v14.16b, v11.16b
+	VMOVI $4, V17.B16
+	WORD $0x4eb19dad // mul v13.4s, v13.4s, v17.4s
+	WORD $0x4eb19e10 // mul v16.4s, v16.4s, v17.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V17
+	WORD $0x6e311db3 // eor v19.16b, v13.16b, v17.16b
+	WORD $0x6e311e11 // eor v17.16b, v16.16b, v17.16b
 	VMOVQ $0x1312111013121110, $0x1312111013121110, V20
 	WORD $0x6e341dad // eor v13.16b, v13.16b, v20.16b
 	WORD $0x6e341e10 // eor v16.16b, v16.16b, v20.16b
 	VMOVQ $0x3f7b95c23f800000, $0x3f75fed73f7837f0, V20
-	WORD $0x4e120292 // tbl v18.16b, {v20.16b}, v18.16b
-	WORD $0x4e130294 // tbl v20.16b, {v20.16b}, v19.16b
-	VMOVQ $0x3f75672a3f7504f3, $0x3f7ac0c73f7744fd, V19
-	WORD $0x4e0d026d // tbl v13.16b, {v19.16b}, v13.16b
-	WORD $0x4e100273 // tbl v19.16b, {v19.16b}, v16.16b
-	WORD $0x4ead1e52 // orr v18.16b, v18.16b, v13.16b
-	WORD $0x4eb31e94 // orr v20.16b, v20.16b, v19.16b
+	WORD $0x4e130293 // tbl v19.16b, {v20.16b}, v19.16b
+	WORD $0x4e110294 // tbl v20.16b, {v20.16b}, v17.16b
+	VMOVQ $0x3f75672a3f7504f3, $0x3f7ac0c73f7744fd, V17
+	WORD $0x4e0d022d // tbl v13.16b, {v17.16b}, v13.16b
+	WORD $0x4e100231 // tbl v17.16b, {v17.16b}, v16.16b
+	WORD $0x4ead1e73 // orr v19.16b, v19.16b, v13.16b
+	WORD $0x4eb11e94 // orr v20.16b, v20.16b, v17.16b
 	WORD $0x4f3455ef // shl v15.4s, v15.4s, #20
 	WORD $0x4f3455ce // shl v14.4s, v14.4s, #20
-	WORD $0x4eb285ef // add v15.4s, v15.4s, v18.4s
-	WORD $0x4eb485ce // add v14.4s, v14.4s, v20.4s
-	WORD $0x4e2fce2f // fmla v15.4s, v17.4s, v15.4s
-	WORD $0x4e2eceae // fmla v14.4s, v21.4s, v14.4s
-	B endif9
+	WORD $0x4eb385ef // add v15.4s, v15.4s, v19.4s
+	WORD $0x4eb485d4 // add v20.4s, v14.4s, v20.4s
+	WORD $0x4e2fce4f // fmla v15.4s, v18.4s, v15.4s
+	WORD $0x4e34ceb4 // fmla v20.4s, v21.4s, v20.4s
+	B endif11
 
-endif10:
-	WORD $0x4e2ce44f // fcmeq v15.4s, v2.4s, v12.4s
+endif12:
+	WORD $0x4e2ce48f // fcmeq v15.4s, v4.4s, v12.4s
 	WORD $0x4ea0f9b0 // fabs v16.4s, v13.4s
-	WORD $0x4e30e490 // fcmeq v16.4s, v4.4s, v16.4s
+	WORD $0x4e30e4d0 // fcmeq v16.4s, v6.4s, v16.4s
 	WORD $0x4eb01def // orr v15.16b, v15.16b, v16.16b
 	WORD $0x4eaf1df0 // mov v16.16b, v15.16b
-	WORD $0x6e731c50 // bsl v16.16b, v2.16b, v19.16b
+	WORD $0x6e731c90 // bsl v16.16b, v4.16b, v19.16b
 	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V17
 	WORD $0x4e30f631 // fmax v17.4s, v17.4s, v16.4s
 	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V16
 	WORD $0x4eb1f610 // fmin v16.4s, v16.4s, v17.4s
 	WORD $0x4e30e673 // fcmeq v19.4s, v19.4s, v16.4s
 	WORD $0x4e6f1e73 // bic v19.16b, v19.16b, v15.16b
-	WORD $0x6ef31c55 // bif v21.16b, v2.16b, v19.16b
+	WORD $0x6ef31c95 // bif v21.16b, v4.16b, v19.16b
 	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V15
 	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V17
 	WORD $0x4e2fce11 // fmla v17.4s, v16.4s, v15.4s
@@ -4180,9 +4188,11 @@ endif10:
 	VMOVQ $0xb102e308b102e308, $0xb102e308b102e308, V18
 	WORD $0x4eb2cdf0 // fmls v16.4s, v15.4s, v18.4s
 	WORD $0x4e35d610 // fadd v16.4s, v16.4s, v21.4s
-	WORD $0x4e291e2f // and v15.16b, v17.16b, v9.16b
-	WORD $0x4eaa9def // mul v15.4s, v15.4s, v10.4s
-	WORD $0x6e2b1df2 // eor v18.16b, v15.16b, v11.16b
+	WORD $0x4e2b1e2f // and v15.16b, v17.16b, v11.16b
+	VMOVI $4, V18.B16
+	WORD $0x4eb29def // mul v15.4s, v15.4s, v18.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V18
+	WORD $0x6e321df2 // eor v18.16b, v15.16b, v18.16b
 	VMOVQ $0x1312111013121110, $0x1312111013121110, V19
 	WORD $0x6e331def // eor v15.16b, v15.16b, v19.16b
 	VMOVQ $0xb24e061100000000, $0xb3051aa833092801, V19
@@ -4195,14 +4205,16 @@ endif10:
 	WORD $0x4e30cdf2 // fmla v18.4s, v15.4s, v16.4s
 	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V15
 	WORD $0x4e30ce4f // fmla v15.4s, v18.4s, v16.4s
-	VMOV V4.B16, V18.B16
+	VMOV V6.B16, V18.B16
 	WORD $0x4e30cdf2 // fmla v18.4s, v15.4s, v16.4s
 	WORD $0x4e30ce53 // fmla v19.4s, v18.4s, v16.4s
 	WORD $0x6f3c062f // ushr v15.4s, v17.4s, #4
 	WORD $0x4f3755ef // shl v15.4s, v15.4s, #23
-	WORD $0x4e291e30 // and v16.16b, v17.16b, v9.16b
-	WORD $0x4eaa9e10 // mul v16.4s, v16.4s, v10.4s
-	WORD $0x6e2b1e12 // eor v18.16b, v16.16b, v11.16b
+	WORD $0x4e2b1e30 // and v16.16b, v17.16b, v11.16b
+	VMOVI $4, V18.B16
+	WORD $0x4eb29e10 // mul v16.4s, v16.4s, v18.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V18
+	WORD $0x6e321e12 // eor v18.16b, v16.16b, v18.16b
 	VMOVQ $0x1312111013121110, $0x1312111013121110, V21
 	WORD $0x6e351e10 // eor v16.16b, v16.16b, v21.16b
 	VMOVQ $0x3f7b95c23f800000, $0x3f75fed73f7837f0, V21
@@ -4214,7 +4226,7 @@ endif10:
 	WORD $0x4eb58631 // add v17.4s, v17.4s, v21.4s
 	WORD $0x6eaf8631 // sub v17.4s, v17.4s, v15.4s
 	WORD $0x4e31ce71 // fmla v17.4s, v19.4s, v17.4s
-	WORD $0x4ea485ef // add v15.4s, v15.4s, v4.4s
+	WORD $0x4ea685ef // add v15.4s, v15.4s, v6.4s
 	WORD $0x6e2fde31 // fmul v17.4s, v17.4s, v15.4s
 	WORD $0x4e21898f // frintn v15.4s, v12.4s
 	WORD $0x4e2fe58f // fcmeq v15.4s, v12.4s, v15.4s
@@ -4224,7 +4236,7 @@ endif10:
 	WORD $0x4e32e610 // fcmeq v16.4s, v16.4s, v18.4s
 	WORD $0x6e205a10 // mvn v16.16b, v16.16b
 	WORD $0x4e301df0 // and v16.16b, v15.16b, v16.16b
-	WORD $0x6eade452 // fcmgt v18.4s, v2.4s, v13.4s
+	WORD $0x6eade492 // fcmgt v18.4s, v4.4s, v13.4s
 	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V19
 	WORD $0x6eb3e5b3 // fcmgt v19.4s, v13.4s, v19.4s
 	WORD $0x4e331e52 // and v18.16b, v18.16b, v19.16b
@@ -4235,19 +4247,19 @@ endif10:
 	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V13
 	WORD $0x4eb21e4f // mov v15.16b, v18.16b
 	WORD $0x6e711daf // bsl v15.16b, v13.16b, v17.16b
-	WORD $0x4e2ce44d // fcmeq v13.4s, v2.4s, v12.4s
+	WORD $0x4e2ce48d // fcmeq v13.4s, v4.4s, v12.4s
 	WORD $0x4ea0f9d0 // fabs v16.4s, v14.4s
-	WORD $0x4e30e490 // fcmeq v16.4s, v4.4s, v16.4s
+	WORD $0x4e30e4d0 // fcmeq v16.4s, v6.4s, v16.4s
 	WORD $0x4eb01dad // orr v13.16b, v13.16b, v16.16b
 	WORD $0x4ead1db0 // mov v16.16b, v13.16b
-	WORD $0x6e741c50 // bsl v16.16b, v2.16b, v20.16b
+	WORD $0x6e741c90 // bsl v16.16b, v4.16b, v20.16b
 	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V17
 	WORD $0x4e30f631 // fmax v17.4s, v17.4s, v16.4s
 	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V16
 	WORD $0x4eb1f610 // fmin v16.4s, v16.4s, v17.4s
 	WORD $0x4e30e694 // fcmeq v20.4s, v20.4s, v16.4s
 	WORD $0x4e6d1e94 // bic v20.16b, v20.16b, v13.16b
-	WORD $0x6ef41c56 // bif v22.16b, v2.16b, v20.16b
+	WORD $0x6ef41c96 // bif v22.16b, v4.16b, v20.16b
 	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V13
 	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V17
 	WORD $0x4e2dce11 // fmla v17.4s, v16.4s, v13.4s
@@ -4258,9 +4270,11 @@ endif10:
 	VMOVQ $0xb102e308b102e308, $0xb102e308b102e308, V18
 	WORD $0x4eb2cdb0 // fmls v16.4s, v13.4s, v18.4s
 	WORD $0x4e36d610 // fadd v16.4s, v16.4s, v22.4s
-	WORD $0x4e291e2d // and v13.16b, v17.16b, v9.16b
-	WORD $0x4eaa9dad // mul v13.4s, v13.4s, v10.4s
-	WORD $0x6e2b1db2 // eor v18.16b, v13.16b, v11.16b
+	WORD $0x4e2b1e2d // and v13.16b, v17.16b, v11.16b
+	VMOVI $4, V18.B16
+	WORD $0x4eb29dad // mul v13.4s, v13.4s, v18.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V18
+	WORD $0x6e321db2 // eor v18.16b, v13.16b, v18.16b
 	VMOVQ $0x1312111013121110, $0x1312111013121110, V19
 	WORD $0x6e331dad // eor v13.16b, v13.16b, v19.16b
 	VMOVQ $0xb24e061100000000, $0xb3051aa833092801, V19
@@ -4273,14 +4287,16 @@ endif10:
 	WORD $0x4e30cdb2 // fmla v18.4s, v13.4s, v16.4s
 	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V13
 	WORD $0x4e30ce4d // fmla v13.4s, v18.4s, v16.4s
-	VMOV V4.B16, V18.B16
+	VMOV V6.B16, V18.B16
 	WORD $0x4e30cdb2 // fmla v18.4s, v13.4s, v16.4s
 	WORD $0x4e30ce53 // fmla v19.4s, v18.4s, v16.4s
 	WORD $0x6f3c062d // ushr v13.4s, v17.4s, #4
 	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
-	WORD $0x4e291e30 // and v16.16b, v17.16b, v9.16b
-	WORD $0x4eaa9e10 // mul v16.4s, v16.4s, v10.4s
-	WORD $0x6e2b1e12 // eor v18.16b, v16.16b, v11.16b
+	WORD $0x4e2b1e30 // and v16.16b, v17.16b, v11.16b
+	VMOVI $4, V18.B16
+	WORD $0x4eb29e10 // mul v16.4s, v16.4s, v18.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V18
+	WORD $0x6e321e12 // eor v18.16b, v16.16b, v18.16b
 	VMOVQ $0x1312111013121110, $0x1312111013121110, V20
 	WORD $0x6e341e10 // eor v16.16b, v16.16b, v20.16b
 	VMOVQ $0x3f7b95c23f800000, $0x3f75fed73f7837f0, V20
@@ -4292,7 +4308,7 @@ endif10:
 	WORD $0x4eb48631 // add v17.4s, v17.4s, v20.4s
 	WORD $0x6ead8631 // sub v17.4s, v17.4s, v13.4s
 	WORD $0x4e31ce71 // fmla v17.4s, v19.4s, v17.4s
-	WORD $0x4ea485ad // add v13.4s, v13.4s, v4.4s
+	WORD $0x4ea685ad // add v13.4s, v13.4s, v6.4s
 	WORD $0x6e2dde31 // fmul v17.4s, v17.4s, v13.4s
 	WORD $0x4e21898d // frintn v13.4s, v12.4s
 	WORD $0x4e2de58d // fcmeq v13.4s, v12.4s, v13.4s
@@ -4302,7 +4318,7 @@ endif10:
 	WORD $0x4e32e610 // fcmeq v16.4s, v16.4s, v18.4s
 	WORD $0x6e205a10 // mvn v16.16b, v16.16b
 	WORD $0x4e301db0 // and v16.16b, v13.16b, v16.16b
-	WORD $0x6eaee452 // fcmgt v18.4s, v2.4s, v14.4s
+	WORD $0x6eaee492 // fcmgt v18.4s, v4.4s, v14.4s
 	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V19
 	WORD $0x6eb3e5d3 // fcmgt v19.4s, v14.4s, v19.4s
 	WORD $0x4e331e52 // and v18.16b, v18.16b, v19.16b
@@ -4311,12 +4327,409 @@ endif10:
 	WORD $0x6eed1e2e // bif v14.16b, v17.16b, v13.16b
 	WORD $0x6eb01dd1 // bit v17.16b, v14.16b, v16.16b
 	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V13
-	WORD $0x4eb21e4e // mov v14.16b, v18.16b
-	WORD $0x6e711dae // bsl v14.16b, v13.16b, v17.16b
+	WORD $0x4eb21e54 // mov v20.16b, v18.16b
+	WORD $0x6e711db4 // bsl v20.16b, v13.16b, v17.16b
 
-endif9:
+endif11:
+	B endif7
+
+endif8:
+	WORD $0x6e2dddaf // fmul v15.4s, v13.4s, v13.4s
+	VMOVQ $0x4040000040400000, $0x4040000040400000, V16
+	WORD $0x4e2ce610 // fcmeq v16.4s, v16.4s, v12.4s
+	WORD $0x6e661db0 // bsl v16.16b, v13.16b, v6.16b
+	WORD $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s
+	WORD $0x4e601d90 // bic v16.16b, v12.16b, v0.16b
+	WORD $0x6eb08c30 // cmeq v16.4s, v1.4s, v16.4s
+	WORD $0x6e205a10 // mvn v16.16b, v16.16b
+	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
+	VMOV V16.D[0], R8
+	CMP $0, R8
+	BEQ endif13
+	WORD $0x4ea0f9b0 // fabs v16.4s, v13.4s
+	WORD $0x4ea28611 // add v17.4s, v16.4s, v2.4s
+	WORD $0x4eb13471 // cmgt v17.4s, v3.4s, v17.4s
+	WORD $0x6eb1a631 // umaxp v17.4s, v17.4s, v17.4s
+	VMOV V17.D[0], R8
+	CMP $0, R8
+	BNE endif15
+	WORD $0x4ea48610 // add v16.4s, v16.4s, v4.4s
+	WORD $0x4e251e11 // and v17.16b, v16.16b, v5.16b
+	WORD $0x4ea68631 // add v17.4s, v17.4s, v6.4s
+	WORD $0x6f290610 // ushr v16.4s, v16.4s, #23
+	WORD $0x4ea71e10 // orr v16.16b, v16.16b, v7.16b
+	WORD $0x4ea8d610 // fsub v16.4s, v16.4s, v8.4s
+	B endif14
+
+endif15:
+	WORD $0x4eb03452 // cmgt v18.4s, v2.4s, v16.4s
+	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V17
+	WORD $0x6e31de11 // fmul v17.4s, v16.4s, v17.4s
+	WORD $0x6ef21e11 // bif v17.16b, v16.16b, v18.16b
+	WORD $0x4ea48633 // add v19.4s, v17.4s, v4.4s
+	WORD $0x4e251e71 // and v17.16b, v19.16b, v5.16b
+	WORD $0x4ea68631 // add v17.4s, v17.4s, v6.4s
+	WORD $0x6f290673 // ushr v19.4s, v19.4s, #23
+	WORD $0x4ea71e73 // orr v19.16b, v19.16b, v7.16b
+	WORD $0x4ea8d673 // fsub v19.4s, v19.4s, v8.4s
+	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V20
+	WORD $0x6eb0e694 // fcmgt v20.4s, v20.4s, v16.4s
+	VMOVQ $0x41b8000041b80000, $0x41b8000041b80000, V21
+	WORD $0x6ef21c95 // bif v21.16b, v4.16b, v18.16b
+	WORD $0x4eb5d673 // fsub v19.4s, v19.4s, v21.4s
+	WORD $0x6ef41e13 // bif v19.16b, v16.16b, v20.16b
+	WORD $0x6eb0e492 // fcmgt v18.4s, v4.4s, v16.4s
+	WORD $0x4e30e490 // fcmeq v16.4s, v4.4s, v16.4s
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V20
+	WORD $0x6eb01e93 // bit v19.16b, v20.16b, v16.16b
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V16
+	WORD $0x6ef21e70 // bif v16.16b, v19.16b, v18.16b
+
+endif14:
+	VMOV V10.B16, V18.B16
+	WORD $0x4e29ce32 // fmla v18.4s, v17.4s, v9.4s
+	WORD $0x4e2b1e52 // and v18.16b, v18.16b, v11.16b
+	VMOVI $4, V19.B16
+	WORD $0x4eb39e52 // mul v18.4s, v18.4s, v19.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V19
+	WORD $0x6e331e53 // eor v19.16b, v18.16b, v19.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V20
+	WORD $0x6e341e52 // eor v18.16b, v18.16b, v20.16b
+	VMOVQ $0x3f6000003f800000, $0x3f3000003f480000, V20
+	WORD $0x4e130294 // tbl v20.16b, {v20.16b}, v19.16b
+	VMOVQ $0x3f1800003f200000, $0x3f0000003f080000, V21
+	WORD $0x4e1202b5 // tbl v21.16b, {v21.16b}, v18.16b
+	WORD $0x4eb51e94 // orr v20.16b, v20.16b, v21.16b
+	VMOVQ $0xbf800000bf800000, $0xbf800000bf800000, V21
+	WORD $0x4e34ce35 // fmla v21.4s, v17.4s, v20.4s
+	VMOVQ $0x3e08bc0000000000, $0x3ebfd6003e7cc800, V17
+	WORD $0x4e130231 // tbl v17.16b, {v17.16b}, v19.16b
+	VMOVQ $0x3f0573003ef0a400, $0x3f3172003f21ec00, V20
+	WORD $0x4e120294 // tbl v20.16b, {v20.16b}, v18.16b
+	WORD $0x4eb41e31 // orr v17.16b, v17.16b, v20.16b
+	VMOVQ $0x3f3172003f317200, $0x3f3172003f317200, V20
+	WORD $0x4e34ce11 // fmla v17.4s, v16.4s, v20.4s
+	VMOVQ $0x35e8227e80000000, $0x3768ef603663659e, V20
+	WORD $0x4e130294 // tbl v20.16b, {v20.16b}, v19.16b
+	VMOVQ $0x373716833621a272, $0x35bfbe8e377f97c9, V19
+	WORD $0x4e120273 // tbl v19.16b, {v19.16b}, v18.16b
+	WORD $0x4eb31e94 // orr v20.16b, v20.16b, v19.16b
+	VMOVQ $0x35bfbe8e35bfbe8e, $0x35bfbe8e35bfbe8e, V18
+	WORD $0x4e32ce14 // fmla v20.4s, v16.4s, v18.4s
+	WORD $0x6e35deb0 // fmul v16.4s, v21.4s, v21.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V18
+	WORD $0x6e32deb2 // fmul v18.4s, v21.4s, v18.4s
+	VMOV V21.B16, V19.B16
+	WORD $0x4eb5ce53 // fmls v19.4s, v18.4s, v21.4s
+	WORD $0x4eb3d6b6 // fsub v22.4s, v21.4s, v19.4s
+	WORD $0x4eb5ce56 // fmls v22.4s, v18.4s, v21.4s
+	VMOVQ $0x3e104d023e104d02, $0x3e104d023e104d02, V18
+	VMOVQ $0xbe2b907abe2b907a, $0xbe2b907abe2b907a, V23
+	WORD $0x4e35ce57 // fmla v23.4s, v18.4s, v21.4s
+	VMOVQ $0x3e4cd08f3e4cd08f, $0x3e4cd08f3e4cd08f, V18
+	WORD $0x4e35cef2 // fmla v18.4s, v23.4s, v21.4s
+	VMOVQ $0xbe7fffa0be7fffa0, $0xbe7fffa0be7fffa0, V23
+	WORD $0x4e35ce57 // fmla v23.4s, v18.4s, v21.4s
+	VMOVQ $0x3eaaaaaa3eaaaaaa, $0x3eaaaaaa3eaaaaaa, V18
+	WORD $0x4e35cef2 // fmla v18.4s, v23.4s, v21.4s
+	WORD $0x6e35de52 // fmul v18.4s, v18.4s, v21.4s
+	WORD $0x4e36d694 // fadd v20.4s, v20.4s, v22.4s
+	WORD $0x4e30ce54 // fmla v20.4s, v18.4s, v16.4s
+	WORD $0x4e33d630 // fadd v16.4s, v17.4s, v19.4s
+	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
+	WORD $0x4eb0d631 // fsub v17.4s, v17.4s, v16.4s
+	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
+	WORD $0x4e34d631 // fadd v17.4s, v17.4s, v20.4s
+	WORD $0x6e30dd92 // fmul v18.4s, v12.4s, v16.4s
+	WORD $0x6ea0fa53 // fneg v19.4s, v18.4s
+	WORD $0x4e30cd93 // fmla v19.4s, v12.4s, v16.4s
+	WORD $0x4e31cd93 // fmla v19.4s, v12.4s, v17.4s
+	WORD $0x4e601d90 // bic v16.16b, v12.16b, v0.16b
+	WORD $0x6eb08c30 // cmeq v16.4s, v1.4s, v16.4s
+	WORD $0x4e2ce491 // fcmeq v17.4s, v4.4s, v12.4s
+	WORD $0x4ea0f9b4 // fabs v20.4s, v13.4s
+	WORD $0x4e34e4d4 // fcmeq v20.4s, v6.4s, v20.4s
+	WORD $0x4eb41e31 // orr v17.16b, v17.16b, v20.16b
+	WORD $0x4eb11e34 // mov v20.16b, v17.16b
+	WORD $0x6e721c94 // bsl v20.16b, v4.16b, v18.16b
+	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V21
+	WORD $0x4e34f6b5 // fmax v21.4s, v21.4s, v20.4s
+	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V20
+	WORD $0x4eb5f694 // fmin v20.4s, v20.4s, v21.4s
+	WORD $0x4e34e652 // fcmeq v18.4s, v18.4s, v20.4s
+	WORD $0x4e711e52 // bic v18.16b, v18.16b, v17.16b
+	WORD $0x6ef21c93 // bif v19.16b, v4.16b, v18.16b
+	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V17
+	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V18
+	WORD $0x4e31ce92 // fmla v18.4s, v20.4s, v17.4s
+	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V17
+	WORD $0x4eb1d651 // fsub v17.4s, v18.4s, v17.4s
+	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V21
+	WORD $0x4eb5ce34 // fmls v20.4s, v17.4s, v21.4s
+	VMOVQ $0xb102e308b102e308, $0xb102e308b102e308, V21
+	WORD $0x4eb5ce34 // fmls v20.4s, v17.4s, v21.4s
+	WORD $0x4e33d694 // fadd v20.4s, v20.4s, v19.4s
+	WORD $0x4e2b1e51 // and v17.16b, v18.16b, v11.16b
+	VMOVI $4, V19.B16
+	WORD $0x4eb39e31 // mul v17.4s, v17.4s, v19.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V19
+	WORD $0x6e331e33 // eor v19.16b, v17.16b, v19.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V21
+	WORD $0x6e351e31 // eor v17.16b, v17.16b, v21.16b
+	VMOVQ $0xb24e061100000000, $0xb3051aa833092801, V21
+	WORD $0x4e1302b5 // tbl v21.16b, {v21.16b}, v19.16b
+	VMOVQ $0x31b3d0e5329302ae, $0xb1d290beb27ce182, V19
+	WORD $0x4e110273 // tbl v19.16b, {v19.16b}, v17.16b
+	WORD $0x4eb31eb5 // orr v21.16b, v21.16b, v19.16b
+	VMOVQ $0x3d2aac523d2aac52, $0x3d2aac523d2aac52, V17
+	VMOVQ $0x3e2aae3e3e2aae3e, $0x3e2aae3e3e2aae3e, V19
+	WORD $0x4e34ce33 // fmla v19.4s, v17.4s, v20.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V17
+	WORD $0x4e34ce71 // fmla v17.4s, v19.4s, v20.4s
+	VMOV V6.B16, V19.B16
+	WORD $0x4e34ce33 // fmla v19.4s, v17.4s, v20.4s
+	WORD $0x4e34ce75 // fmla v21.4s, v19.4s, v20.4s
+	WORD $0x6f3c0651 // ushr v17.4s, v18.4s, #4
+	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
+	WORD $0x4e2b1e53 // and v19.16b, v18.16b, v11.16b
+	VMOVI $4, V20.B16
+	WORD $0x4eb49e73 // mul v19.4s, v19.4s, v20.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V20
+	WORD $0x6e341e74 // eor v20.16b, v19.16b, v20.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V22
+	WORD $0x6e361e73 // eor v19.16b, v19.16b, v22.16b
+	VMOVQ $0x3f7b95c23f800000, $0x3f75fed73f7837f0, V22
+	WORD $0x4e1402d6 // tbl v22.16b, {v22.16b}, v20.16b
+	VMOVQ $0x3f75672a3f7504f3, $0x3f7ac0c73f7744fd, V20
+	WORD $0x4e130294 // tbl v20.16b, {v20.16b}, v19.16b
+	WORD $0x4eb41ed6 // orr v22.16b, v22.16b, v20.16b
+	WORD $0x4f345652 // shl v18.4s, v18.4s, #20
+	WORD $0x4eb68652 // add v18.4s, v18.4s, v22.4s
+	WORD $0x6eb18652 // sub v18.4s, v18.4s, v17.4s
+	WORD $0x4e32ceb2 // fmla v18.4s, v21.4s, v18.4s
+	WORD $0x4ea68631 // add v17.4s, v17.4s, v6.4s
+	WORD $0x6e31de52 // fmul v18.4s, v18.4s, v17.4s
+	WORD $0x4e218991 // frintn v17.4s, v12.4s
+	WORD $0x4e31e591 // fcmeq v17.4s, v12.4s, v17.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V19
+	WORD $0x6e33dd93 // fmul v19.4s, v12.4s, v19.4s
+	WORD $0x4e218a74 // frintn v20.4s, v19.4s
+	WORD $0x4e34e673 // fcmeq v19.4s, v19.4s, v20.4s
+	WORD $0x6e205a73 // mvn v19.16b, v19.16b
+	WORD $0x4e331e33 // and v19.16b, v17.16b, v19.16b
+	WORD $0x6eade494 // fcmgt v20.4s, v4.4s, v13.4s
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V21
+	WORD $0x6eb5e5b5 // fcmgt v21.4s, v13.4s, v21.4s
+	WORD $0x4e351e94 // and v20.16b, v20.16b, v21.16b
+	WORD $0x4e711e94 // bic v20.16b, v20.16b, v17.16b
+	VMOVQ $0x8000000080000000, $0x8000000080000000, V17
+	WORD $0x6ef11e4d // bif v13.16b, v18.16b, v17.16b
+	WORD $0x6eb31db2 // bit v18.16b, v13.16b, v19.16b
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V13
+	WORD $0x6eb41db2 // bit v18.16b, v13.16b, v20.16b
+	WORD $0x6ef01e4f // bif v15.16b, v18.16b, v16.16b
+
+endif13:
+	WORD $0x6e2eddcd // fmul v13.4s, v14.4s, v14.4s
+	VMOVQ $0x4040000040400000, $0x4040000040400000, V16
+	WORD $0x4e2ce610 // fcmeq v16.4s, v16.4s, v12.4s
+	WORD $0x6e661dd0 // bsl v16.16b, v14.16b, v6.16b
+	WORD $0x6e30ddb4 // fmul v20.4s, v13.4s, v16.4s
+	WORD $0x4e601d8d // bic v13.16b, v12.16b, v0.16b
+	WORD $0x6ead8c2d // cmeq v13.4s, v1.4s, v13.4s
+	WORD $0x6e2059ad // mvn v13.16b, v13.16b
+	WORD $0x6eada5ad // umaxp v13.4s, v13.4s, v13.4s
+	VMOV V13.D[0], R8
+	CMP $0, R8
+	BEQ endif16
+	WORD $0x4ea0f9cd // fabs v13.4s, v14.4s
+	WORD $0x4ea285b0 // add v16.4s, v13.4s, v2.4s
+	WORD $0x4eb03470 // cmgt v16.4s, v3.4s, v16.4s
+	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
+	VMOV V16.D[0], R8
+	CMP $0, R8
+	BNE endif18
+	WORD $0x4ea485ad // add v13.4s, v13.4s, v4.4s
+	WORD $0x4e251db0 // and v16.16b, v13.16b, v5.16b
+	WORD $0x4ea68610 // add v16.4s, v16.4s, v6.4s
+	WORD $0x6f2905ad // ushr v13.4s, v13.4s, #23
+	WORD $0x4ea71dad // orr v13.16b, v13.16b, v7.16b
+	WORD $0x4ea8d5ad // fsub v13.4s, v13.4s, v8.4s
+	B endif17
+
+endif18:
+	WORD $0x4ead3451 // cmgt v17.4s, v2.4s, v13.4s
+	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V16
+	WORD $0x6e30ddb0 // fmul v16.4s, v13.4s, v16.4s
+	WORD $0x6ef11db0 // bif v16.16b, v13.16b, v17.16b
+	WORD $0x4ea48612 // add v18.4s, v16.4s, v4.4s
+	WORD $0x4e251e50 // and v16.16b, v18.16b, v5.16b
+	WORD $0x4ea68610 // add v16.4s, v16.4s, v6.4s
+	WORD $0x6f290652 // ushr v18.4s, v18.4s, #23
+	WORD $0x4ea71e52 // orr v18.16b, v18.16b, v7.16b
+	WORD $0x4ea8d652 // fsub v18.4s, v18.4s, v8.4s
+	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V19
+	WORD $0x6eade673 // fcmgt v19.4s, v19.4s, v13.4s
+	VMOVQ $0x41b8000041b80000, $0x41b8000041b80000, V21
+	WORD $0x6ef11c95 // bif v21.16b, v4.16b, v17.16b
+	WORD $0x4eb5d652 // fsub v18.4s, v18.4s, v21.4s
+	WORD $0x6ef31db2 // bif v18.16b, v13.16b, v19.16b
+	WORD $0x6eade491 // fcmgt v17.4s, v4.4s, v13.4s
+	WORD $0x4e2de48d // fcmeq v13.4s, v4.4s, v13.4s
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V19
+	WORD $0x6ead1e72 // bit v18.16b, v19.16b, v13.16b
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V13
+	WORD $0x6ef11e4d // bif v13.16b, v18.16b, v17.16b
+
+endif17:
+	VMOV V10.B16, V17.B16
+	WORD $0x4e29ce11 // fmla v17.4s, v16.4s, v9.4s
+	WORD $0x4e2b1e31 // and v17.16b, v17.16b, v11.16b
+	VMOVI $4, V18.B16
+	WORD $0x4eb29e31 // mul v17.4s, v17.4s, v18.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V18
+	WORD $0x6e321e32 // eor v18.16b, v17.16b, v18.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V19
+	WORD $0x6e331e31 // eor v17.16b, v17.16b, v19.16b
+	VMOVQ $0x3f6000003f800000, $0x3f3000003f480000, V19
+	WORD $0x4e120273 // tbl v19.16b, {v19.16b}, v18.16b
+	VMOVQ $0x3f1800003f200000, $0x3f0000003f080000, V21
+	WORD $0x4e1102b5 // tbl v21.16b, {v21.16b}, v17.16b
+	WORD $0x4eb51e73 // orr v19.16b, v19.16b, v21.16b
+	VMOVQ $0xbf800000bf800000, $0xbf800000bf800000, V21
+	WORD $0x4e33ce15 // fmla v21.4s, v16.4s, v19.4s
+	VMOVQ $0x3e08bc0000000000, $0x3ebfd6003e7cc800, V16
+	WORD $0x4e120210 // tbl v16.16b, {v16.16b}, v18.16b
+	VMOVQ $0x3f0573003ef0a400, $0x3f3172003f21ec00, V19
+	WORD $0x4e110273 // tbl v19.16b, {v19.16b}, v17.16b
+	WORD $0x4eb31e10 // orr v16.16b, v16.16b, v19.16b
+	VMOVQ $0x3f3172003f317200, $0x3f3172003f317200, V19
+	WORD $0x4e33cdb0 // fmla v16.4s, v13.4s, v19.4s
+	VMOVQ $0x35e8227e80000000, $0x3768ef603663659e, V19
+	WORD $0x4e120273 // tbl v19.16b, {v19.16b}, v18.16b
+	VMOVQ $0x373716833621a272, $0x35bfbe8e377f97c9, V18
+	WORD $0x4e110252 // tbl v18.16b, {v18.16b}, v17.16b
+	WORD $0x4eb21e73 // orr v19.16b, v19.16b, v18.16b
+	VMOVQ $0x35bfbe8e35bfbe8e, $0x35bfbe8e35bfbe8e, V17
+	WORD $0x4e31cdb3 // fmla v19.4s, v13.4s, v17.4s
+	WORD $0x6e35dead // fmul v13.4s, v21.4s, v21.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V17
+	WORD $0x6e31deb1 // fmul v17.4s, v21.4s, v17.4s
+	VMOV V21.B16, V18.B16
+	WORD $0x4eb5ce32 // fmls v18.4s, v17.4s, v21.4s
+	WORD $0x4eb2d6b6 // fsub v22.4s, v21.4s, v18.4s
+	WORD $0x4eb5ce36 // fmls v22.4s, v17.4s, v21.4s
+	VMOVQ $0x3e104d023e104d02, $0x3e104d023e104d02, V17
+	VMOVQ $0xbe2b907abe2b907a, $0xbe2b907abe2b907a, V23
+	WORD $0x4e35ce37 // fmla v23.4s, v17.4s, v21.4s
+	VMOVQ $0x3e4cd08f3e4cd08f, $0x3e4cd08f3e4cd08f, V17
+	WORD $0x4e35cef1 // fmla v17.4s, v23.4s, v21.4s
+	VMOVQ $0xbe7fffa0be7fffa0, $0xbe7fffa0be7fffa0, V23
+	WORD $0x4e35ce37 // fmla v23.4s, v17.4s, v21.4s
+	VMOVQ $0x3eaaaaaa3eaaaaaa, $0x3eaaaaaa3eaaaaaa, V17
+	WORD $0x4e35cef1 // fmla v17.4s, v23.4s, v21.4s
+	WORD $0x6e35de31 // fmul v17.4s, v17.4s, v21.4s
+	WORD $0x4e36d673 // fadd v19.4s, v19.4s, v22.4s
+	WORD $0x4e2dce33 // fmla v19.4s, v17.4s, v13.4s
+	WORD $0x4e32d60d // fadd v13.4s, v16.4s, v18.4s
+	WORD $0x4e33d5ad // fadd v13.4s, v13.4s, v19.4s
+	WORD $0x4eadd610 // fsub v16.4s, v16.4s, v13.4s
+	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
+	WORD $0x4e33d610 // fadd v16.4s, v16.4s, v19.4s
+	WORD $0x6e2ddd91 // fmul v17.4s, v12.4s, v13.4s
+	WORD $0x6ea0fa32 // fneg v18.4s, v17.4s
+	WORD $0x4e2dcd92 // fmla v18.4s, v12.4s, v13.4s
+	WORD $0x4e30cd92 // fmla v18.4s, v12.4s, v16.4s
+	WORD $0x4e601d8d // bic v13.16b, v12.16b, v0.16b
+	WORD $0x6ead8c2d // cmeq v13.4s, v1.4s, v13.4s
+	WORD $0x4e2ce490 // fcmeq v16.4s, v4.4s, v12.4s
+	WORD $0x4ea0f9d3 // fabs v19.4s, v14.4s
+	WORD $0x4e33e4d3 // fcmeq v19.4s, v6.4s, v19.4s
+	WORD $0x4eb31e10 // orr v16.16b, v16.16b, v19.16b
+	WORD $0x4eb01e13 // mov v19.16b, v16.16b
+	WORD $0x6e711c93 // bsl v19.16b, v4.16b, v17.16b
+	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V21
+	WORD $0x4e33f6b5 // fmax v21.4s, v21.4s, v19.4s
+	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V19
+	WORD $0x4eb5f673 // fmin v19.4s, v19.4s, v21.4s
+	WORD $0x4e33e631 // fcmeq v17.4s, v17.4s, v19.4s
+	WORD $0x4e701e31 // bic v17.16b, v17.16b, v16.16b
+	WORD $0x6ef11c92 // bif v18.16b, v4.16b, v17.16b
+	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V16
+	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V17
+	WORD $0x4e30ce71 // fmla v17.4s, v19.4s, v16.4s
+	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V16
+	WORD $0x4eb0d630 // fsub v16.4s, v17.4s, v16.4s
+	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V21
+	WORD $0x4eb5ce13 // fmls v19.4s, v16.4s, v21.4s
+	VMOVQ $0xb102e308b102e308, $0xb102e308b102e308, V21
+	WORD $0x4eb5ce13 // fmls v19.4s, v16.4s, v21.4s
+	WORD $0x4e32d673 // fadd v19.4s, v19.4s, v18.4s
+	WORD $0x4e2b1e30 // and v16.16b, v17.16b, v11.16b
+	VMOVI $4, V18.B16
+	WORD $0x4eb29e10 // mul v16.4s, v16.4s, v18.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V18
+	WORD $0x6e321e12 // eor v18.16b, v16.16b, v18.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V21
+	WORD $0x6e351e10 // eor v16.16b, v16.16b, v21.16b
+	VMOVQ $0xb24e061100000000, $0xb3051aa833092801, V21
+	WORD $0x4e1202b5 // tbl v21.16b, {v21.16b}, v18.16b
+	VMOVQ $0x31b3d0e5329302ae, $0xb1d290beb27ce182, V18
+	WORD $0x4e100252 // tbl v18.16b, {v18.16b}, v16.16b
+	WORD $0x4eb21eb5 // orr v21.16b, v21.16b, v18.16b
+	VMOVQ $0x3d2aac523d2aac52, $0x3d2aac523d2aac52, V16
+	VMOVQ $0x3e2aae3e3e2aae3e, $0x3e2aae3e3e2aae3e, V18
+	WORD $0x4e33ce12 // fmla v18.4s, v16.4s, v19.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V16
+	WORD $0x4e33ce50 // fmla v16.4s, v18.4s, v19.4s
+	VMOV V6.B16, V18.B16
+	WORD $0x4e33ce12 // fmla v18.4s, v16.4s, v19.4s
+	WORD $0x4e33ce55 // fmla v21.4s, v18.4s, v19.4s
+	WORD $0x6f3c0630 // ushr v16.4s, v17.4s, #4
+	WORD $0x4f375610 // shl v16.4s, v16.4s, #23
+	WORD $0x4e2b1e32 // and v18.16b, v17.16b, v11.16b
+	VMOVI $4, V19.B16
+	WORD $0x4eb39e52 // mul v18.4s, v18.4s, v19.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V19
+	WORD $0x6e331e53 // eor v19.16b, v18.16b, v19.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V22
+	WORD $0x6e361e52 // eor v18.16b, v18.16b, v22.16b
+	VMOVQ $0x3f7b95c23f800000, $0x3f75fed73f7837f0, V22
+	WORD $0x4e1302d6 // tbl v22.16b, {v22.16b}, v19.16b
+	VMOVQ $0x3f75672a3f7504f3, $0x3f7ac0c73f7744fd, V19
+	WORD $0x4e120273 // tbl v19.16b, {v19.16b}, v18.16b
+	WORD $0x4eb31ed6 // orr v22.16b, v22.16b, v19.16b
+	WORD $0x4f345631 // shl v17.4s, v17.4s, #20
+	WORD $0x4eb68631 // add v17.4s, v17.4s, v22.4s
+	WORD $0x6eb08631 // sub v17.4s, v17.4s, v16.4s
+	WORD $0x4e31ceb1 // fmla v17.4s, v21.4s, v17.4s
+	WORD $0x4ea68610 // add v16.4s, v16.4s, v6.4s
+	WORD $0x6e30de31 // fmul v17.4s, v17.4s, v16.4s
+	WORD $0x4e218990 // frintn v16.4s, v12.4s
+	WORD $0x4e30e590 // fcmeq v16.4s, v12.4s, v16.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V18
+	WORD $0x6e32dd92 // fmul v18.4s, v12.4s, v18.4s
+	WORD $0x4e218a53 // frintn v19.4s, v18.4s
+	WORD $0x4e33e652 // fcmeq v18.4s, v18.4s, v19.4s
+	WORD $0x6e205a52 // mvn v18.16b, v18.16b
+	WORD $0x4e321e12 // and v18.16b, v16.16b, v18.16b
+	WORD $0x6eaee493 // fcmgt v19.4s, v4.4s, v14.4s
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V21
+	WORD $0x6eb5e5d5 // fcmgt v21.4s, v14.4s, v21.4s
+	WORD $0x4e351e73 // and v19.16b, v19.16b, v21.16b
+	WORD $0x4e701e73 // bic v19.16b, v19.16b, v16.16b
+	VMOVQ $0x8000000080000000, $0x8000000080000000, V16
+	WORD $0x6ef01e2e // bif v14.16b, v17.16b, v16.16b
+	WORD $0x6eb21dd1 // bit v17.16b, v14.16b, v18.16b
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V14
+	WORD $0x6eb31dd1 // bit v17.16b, v14.16b, v19.16b
+	WORD $0x6eed1e34 // bif v20.16b, v17.16b, v13.16b
+
+endif16:
+
+endif7:
 	FMOVQ F15, 0(R1)
-	FMOVQ F14, 16(R1)
+	FMOVQ F20, 16(R1)
 	ADD $32, R1, R1
 	ADD $-8, R7, R7
 	CMP $8, R7
@@ -4324,56 +4737,64 @@ endif9:
 
 endif6:
 	CMP $4, R7
-	BLT endif11
+	BLT endif19
 
-loop12:
+loop20:
 	FMOVQ 0(R2), F13
 	ADD R3, R2, R2
+	WORD $0x4e601d8e // bic v14.16b, v12.16b, v0.16b
+	WORD $0x6eae8c2e // cmeq v14.4s, v1.4s, v14.4s
+	WORD $0x6eaea5ce // umaxp v14.4s, v14.4s, v14.4s
+	VMOV V14.D[0], R8
+	CMP $0, R8
+	BNE endif22
 	WORD $0x4ea0f9ae // fabs v14.4s, v13.4s
-	WORD $0x4ea085cf // add v15.4s, v14.4s, v0.4s
-	WORD $0x4eaf342f // cmgt v15.4s, v1.4s, v15.4s
+	WORD $0x4ea285cf // add v15.4s, v14.4s, v2.4s
+	WORD $0x4eaf346f // cmgt v15.4s, v3.4s, v15.4s
 	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
 	VMOV V15.D[0], R8
 	CMP $0, R8
-	BNE endif14
-	WORD $0x4ea285ce // add v14.4s, v14.4s, v2.4s
-	WORD $0x4e231dcf // and v15.16b, v14.16b, v3.16b
-	WORD $0x4ea485ef // add v15.4s, v15.4s, v4.4s
+	BNE endif24
+	WORD $0x4ea485ce // add v14.4s, v14.4s, v4.4s
+	WORD $0x4e251dcf // and v15.16b, v14.16b, v5.16b
+	WORD $0x4ea685ef // add v15.4s, v15.4s, v6.4s
 	WORD $0x6f2905ce // ushr v14.4s, v14.4s, #23
-	WORD $0x4ea51dce // orr v14.16b, v14.16b, v5.16b
-	WORD $0x4ea6d5ce // fsub v14.4s, v14.4s, v6.4s
-	B endif13
+	WORD $0x4ea71dce // orr v14.16b, v14.16b, v7.16b
+	WORD $0x4ea8d5ce // fsub v14.4s, v14.4s, v8.4s
+	B endif23
 
-endif14:
-	WORD $0x4eae3410 // cmgt v16.4s, v0.4s, v14.4s
+endif24:
+	WORD $0x4eae3450 // cmgt v16.4s, v2.4s, v14.4s
 	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V15
 	WORD $0x6e2fddcf // fmul v15.4s, v14.4s, v15.4s
 	WORD $0x6ef01dcf // bif v15.16b, v14.16b, v16.16b
-	WORD $0x4ea285f1 // add v17.4s, v15.4s, v2.4s
-	WORD $0x4e231e2f // and v15.16b, v17.16b, v3.16b
-	WORD $0x4ea485ef // add v15.4s, v15.4s, v4.4s
+	WORD $0x4ea485f1 // add v17.4s, v15.4s, v4.4s
+	WORD $0x4e251e2f // and v15.16b, v17.16b, v5.16b
+	WORD $0x4ea685ef // add v15.4s, v15.4s, v6.4s
 	WORD $0x6f290631 // ushr v17.4s, v17.4s, #23
-	WORD $0x4ea51e31 // orr v17.16b, v17.16b, v5.16b
-	WORD $0x4ea6d631 // fsub v17.4s, v17.4s, v6.4s
+	WORD $0x4ea71e31 // orr v17.16b, v17.16b, v7.16b
+	WORD $0x4ea8d631 // fsub v17.4s, v17.4s, v8.4s
 	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V18
 	WORD $0x6eaee652 // fcmgt v18.4s, v18.4s, v14.4s
 	VMOVQ $0x41b8000041b80000, $0x41b8000041b80000, V19
-	WORD $0x6ef01c53 // bif v19.16b, v2.16b, v16.16b
+	WORD $0x6ef01c93 // bif v19.16b, v4.16b, v16.16b
 	WORD $0x4eb3d631 // fsub v17.4s, v17.4s, v19.4s
 	WORD $0x6ef21dd1 // bif v17.16b, v14.16b, v18.16b
-	WORD $0x6eaee450 // fcmgt v16.4s, v2.4s, v14.4s
-	WORD $0x4e2ee44e // fcmeq v14.4s, v2.4s, v14.4s
+	WORD $0x6eaee490 // fcmgt v16.4s, v4.4s, v14.4s
+	WORD $0x4e2ee48e // fcmeq v14.4s, v4.4s, v14.4s
 	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V18
 	WORD $0x6eae1e51 // bit v17.16b, v18.16b, v14.16b
 	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V14
 	WORD $0x6ef01e2e // bif v14.16b, v17.16b, v16.16b
 
-endif13:
-	VMOV V8.B16, V16.B16
-	WORD $0x4e27cdf0 // fmla v16.4s, v15.4s, v7.4s
-	WORD $0x4e291e10 // and v16.16b, v16.16b, v9.16b
-	WORD $0x4eaa9e10 // mul v16.4s, v16.4s, v10.4s
-	WORD $0x6e2b1e11 // eor v17.16b, v16.16b, v11.16b
+endif23:
+	VMOV V10.B16, V16.B16
+	WORD $0x4e29cdf0 // fmla v16.4s, v15.4s, v9.4s
+	WORD $0x4e2b1e10 // and v16.16b, v16.16b, v11.16b
+	VMOVI $4, V17.B16
+	WORD $0x4eb19e10 // mul v16.4s, v16.4s, v17.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V17
+	WORD $0x6e311e11 // eor v17.16b, v16.16b, v17.16b
 	VMOVQ $0x1312111013121110, $0x1312111013121110, V18
 	WORD $0x6e321e10 // eor v16.16b, v16.16b, v18.16b
 	VMOVQ $0x3f6000003f800000, $0x3f3000003f480000, V18
@@ -4425,16 +4846,14 @@ endif13:
 	WORD $0x6ea0fa11 // fneg v17.4s, v16.4s
 	WORD $0x4e2ecd91 // fmla v17.4s, v12.4s, v14.4s
 	WORD $0x4e2fcd91 // fmla v17.4s, v12.4s, v15.4s
-	WORD $0x4ea0fa0e // fabs v14.4s, v16.4s
+	VMOVQ $0x8000000080000000, $0x8000000080000000, V14
+	WORD $0x6e701dae // bsl v14.16b, v13.16b, v16.16b
 	VMOVQ $0x42ad496b42ad496b, $0x42ad496b42ad496b, V15
-	WORD $0x6eaee5ef // fcmgt v15.4s, v15.4s, v14.4s
-	WORD $0x6ea2e5ae // fcmgt v14.4s, v13.4s, v2.4s
-	WORD $0x4e2e1def // and v15.16b, v15.16b, v14.16b
-	WORD $0x6e2059ef // mvn v15.16b, v15.16b
-	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
-	VMOV V15.D[0], R8
+	WORD $0x6eaf35ce // cmhi v14.4s, v14.4s, v15.4s
+	WORD $0x6eaea5ce // umaxp v14.4s, v14.4s, v14.4s
+	VMOV V14.D[0], R8
 	CMP $0, R8
-	BNE endif16
+	BNE endif26
 	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V13
 	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V14
 	WORD $0x4e2dce0e // fmla v14.4s, v16.4s, v13.4s
@@ -4445,9 +4864,11 @@ endif13:
 	VMOVQ $0xb102e308b102e308, $0xb102e308b102e308, V15
 	WORD $0x4eafcdb0 // fmls v16.4s, v13.4s, v15.4s
 	WORD $0x4e31d610 // fadd v16.4s, v16.4s, v17.4s
-	WORD $0x4e291dcd // and v13.16b, v14.16b, v9.16b
-	WORD $0x4eaa9dad // mul v13.4s, v13.4s, v10.4s
-	WORD $0x6e2b1daf // eor v15.16b, v13.16b, v11.16b
+	WORD $0x4e2b1dcd // and v13.16b, v14.16b, v11.16b
+	VMOVI $4, V15.B16
+	WORD $0x4eaf9dad // mul v13.4s, v13.4s, v15.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V15
+	WORD $0x6e2f1daf // eor v15.16b, v13.16b, v15.16b
 	VMOVQ $0x1312111013121110, $0x1312111013121110, V17
 	WORD $0x6e311dad // eor v13.16b, v13.16b, v17.16b
 	VMOVQ $0xb24e061100000000, $0xb3051aa833092801, V17
@@ -4460,12 +4881,14 @@ endif13:
 	WORD $0x4e30cdaf // fmla v15.4s, v13.4s, v16.4s
 	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V13
 	WORD $0x4e30cded // fmla v13.4s, v15.4s, v16.4s
-	VMOV V4.B16, V15.B16
+	VMOV V6.B16, V15.B16
 	WORD $0x4e30cdaf // fmla v15.4s, v13.4s, v16.4s
 	WORD $0x4e30cdf1 // fmla v17.4s, v15.4s, v16.4s
-	WORD $0x4e291dcd // and v13.16b, v14.16b, v9.16b
-	WORD $0x4eaa9dad // mul v13.4s, v13.4s, v10.4s
-	WORD $0x6e2b1daf // eor v15.16b, v13.16b, v11.16b
+	WORD $0x4e2b1dcd // and v13.16b, v14.16b, v11.16b
+	VMOVI $4, V15.B16
+	WORD $0x4eaf9dad // mul v13.4s, v13.4s, v15.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V15
+	WORD $0x6e2f1daf // eor v15.16b, v13.16b, v15.16b
 	VMOVQ $0x1312111013121110, $0x1312111013121110, V16
 	WORD $0x6e301dad // eor v13.16b, v13.16b, v16.16b
 	VMOVQ $0x3f7b95c23f800000, $0x3f75fed73f7837f0, V16
@@ -4476,22 +4899,22 @@ endif13:
 	WORD $0x4f3455ce // shl v14.4s, v14.4s, #20
 	WORD $0x4eb085ce // add v14.4s, v14.4s, v16.4s
 	WORD $0x4e2ece2e // fmla v14.4s, v17.4s, v14.4s
-	B endif15
+	B endif25
 
-endif16:
-	WORD $0x4e2ce44e // fcmeq v14.4s, v2.4s, v12.4s
+endif26:
+	WORD $0x4e2ce48e // fcmeq v14.4s, v4.4s, v12.4s
 	WORD $0x4ea0f9af // fabs v15.4s, v13.4s
-	WORD $0x4e2fe48f // fcmeq v15.4s, v4.4s, v15.4s
+	WORD $0x4e2fe4cf // fcmeq v15.4s, v6.4s, v15.4s
 	WORD $0x4eaf1dce // orr v14.16b, v14.16b, v15.16b
 	WORD $0x4eae1dcf // mov v15.16b, v14.16b
-	WORD $0x6e701c4f // bsl v15.16b, v2.16b, v16.16b
+	WORD $0x6e701c8f // bsl v15.16b, v4.16b, v16.16b
 	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V18
 	WORD $0x4e2ff652 // fmax v18.4s, v18.4s, v15.4s
 	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V15
 	WORD $0x4eb2f5ef // fmin v15.4s, v15.4s, v18.4s
 	WORD $0x4e2fe610 // fcmeq v16.4s, v16.4s, v15.4s
 	WORD $0x4e6e1e10 // bic v16.16b, v16.16b, v14.16b
-	WORD $0x6ef01c51 // bif v17.16b, v2.16b, v16.16b
+	WORD $0x6ef01c91 // bif v17.16b, v4.16b, v16.16b
 	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V14
 	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V16
 	WORD $0x4e2ecdf0 // fmla v16.4s, v15.4s, v14.4s
@@ -4502,9 +4925,11 @@ endif16:
 	VMOVQ $0xb102e308b102e308, $0xb102e308b102e308, V18
 	WORD $0x4eb2cdcf // fmls v15.4s, v14.4s, v18.4s
 	WORD $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
-	WORD $0x4e291e0e // and v14.16b, v16.16b, v9.16b
-	WORD $0x4eaa9dce // mul v14.4s, v14.4s, v10.4s
-	WORD $0x6e2b1dd1 // eor v17.16b, v14.16b, v11.16b
+	WORD $0x4e2b1e0e // and v14.16b, v16.16b, v11.16b
+	VMOVI $4, V17.B16
+	WORD $0x4eb19dce // mul v14.4s, v14.4s, v17.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V17
+	WORD $0x6e311dd1 // eor v17.16b, v14.16b, v17.16b
 	VMOVQ $0x1312111013121110, $0x1312111013121110, V18
 	WORD $0x6e321dce // eor v14.16b, v14.16b, v18.16b
 	VMOVQ $0xb24e061100000000, $0xb3051aa833092801, V18
@@ -4517,14 +4942,16 @@ endif16:
 	WORD $0x4e2fcdd1 // fmla v17.4s, v14.4s, v15.4s
 	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V14
 	WORD $0x4e2fce2e // fmla v14.4s, v17.4s, v15.4s
-	VMOV V4.B16, V17.B16
+	VMOV V6.B16, V17.B16
 	WORD $0x4e2fcdd1 // fmla v17.4s, v14.4s, v15.4s
 	WORD $0x4e2fce32 // fmla v18.4s, v17.4s, v15.4s
 	WORD $0x6f3c060e // ushr v14.4s, v16.4s, #4
 	WORD $0x4f3755ce // shl v14.4s, v14.4s, #23
-	WORD $0x4e291e0f // and v15.16b, v16.16b, v9.16b
-	WORD $0x4eaa9def // mul v15.4s, v15.4s, v10.4s
-	WORD $0x6e2b1df1 // eor v17.16b, v15.16b, v11.16b
+	WORD $0x4e2b1e0f // and v15.16b, v16.16b, v11.16b
+	VMOVI $4, V17.B16
+	WORD $0x4eb19def // mul v15.4s, v15.4s, v17.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V17
+	WORD $0x6e311df1 // eor v17.16b, v15.16b, v17.16b
 	VMOVQ $0x1312111013121110, $0x1312111013121110, V19
 	WORD $0x6e331def // eor v15.16b, v15.16b, v19.16b
 	VMOVQ $0x3f7b95c23f800000, $0x3f75fed73f7837f0, V19
@@ -4536,7 +4963,7 @@ endif16:
 	WORD $0x4eb38610 // add v16.4s, v16.4s, v19.4s
 	WORD $0x6eae8610 // sub v16.4s, v16.4s, v14.4s
 	WORD $0x4e30ce50 // fmla v16.4s, v18.4s, v16.4s
-	WORD $0x4ea485ce // add v14.4s, v14.4s, v4.4s
+	WORD $0x4ea685ce // add v14.4s, v14.4s, v6.4s
 	WORD $0x6e2ede10 // fmul v16.4s, v16.4s, v14.4s
 	WORD $0x4e21898e // frintn v14.4s, v12.4s
 	WORD $0x4e2ee58e // fcmeq v14.4s, v12.4s, v14.4s
@@ -4546,7 +4973,7 @@ endif16:
 	WORD $0x4e31e5ef // fcmeq v15.4s, v15.4s, v17.4s
 	WORD $0x6e2059ef // mvn v15.16b, v15.16b
 	WORD $0x4e2f1dcf // and v15.16b, v14.16b, v15.16b
-	WORD $0x6eade451 // fcmgt v17.4s, v2.4s, v13.4s
+	WORD $0x6eade491 // fcmgt v17.4s, v4.4s, v13.4s
 	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V18
 	WORD $0x6eb2e5b2 // fcmgt v18.4s, v13.4s, v18.4s
 	WORD $0x4e321e31 // and v17.16b, v17.16b, v18.16b
@@ -4558,78 +4985,287 @@ endif16:
 	WORD $0x4eb11e2e // mov v14.16b, v17.16b
 	WORD $0x6e701dae // bsl v14.16b, v13.16b, v16.16b
 
-endif15:
+endif25:
+	B endif21
+
+endif22:
+	WORD $0x6e2dddae // fmul v14.4s, v13.4s, v13.4s
+	VMOVQ $0x4040000040400000, $0x4040000040400000, V15
+	WORD $0x4e2ce5ef // fcmeq v15.4s, v15.4s, v12.4s
+	WORD $0x6e661daf // bsl v15.16b, v13.16b, v6.16b
+	WORD $0x6e2fddce // fmul v14.4s, v14.4s, v15.4s
+	WORD $0x4e601d8f // bic v15.16b, v12.16b, v0.16b
+	WORD $0x6eaf8c2f // cmeq v15.4s, v1.4s, v15.4s
+	WORD $0x6e2059ef // mvn v15.16b, v15.16b
+	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
+	VMOV V15.D[0], R8
+	CMP $0, R8
+	BEQ endif27
+	WORD $0x4ea0f9af // fabs v15.4s, v13.4s
+	WORD $0x4ea285f0 // add v16.4s, v15.4s, v2.4s
+	WORD $0x4eb03470 // cmgt v16.4s, v3.4s, v16.4s
+	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
+	VMOV V16.D[0], R8
+	CMP $0, R8
+	BNE endif29
+	WORD $0x4ea485ef // add v15.4s, v15.4s, v4.4s
+	WORD $0x4e251df0 // and v16.16b, v15.16b, v5.16b
+	WORD $0x4ea68610 // add v16.4s, v16.4s, v6.4s
+	WORD $0x6f2905ef // ushr v15.4s, v15.4s, #23
+	WORD $0x4ea71def // orr v15.16b, v15.16b, v7.16b
+	WORD $0x4ea8d5ef // fsub v15.4s, v15.4s, v8.4s
+	B endif28
+
+endif29:
+	WORD $0x4eaf3451 // cmgt v17.4s, v2.4s, v15.4s
+	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V16
+	WORD $0x6e30ddf0 // fmul v16.4s, v15.4s, v16.4s
+	WORD $0x6ef11df0 // bif v16.16b, v15.16b, v17.16b
+	WORD $0x4ea48612 // add v18.4s, v16.4s, v4.4s
+	WORD $0x4e251e50 // and v16.16b, v18.16b, v5.16b
+	WORD $0x4ea68610 // add v16.4s, v16.4s, v6.4s
+	WORD $0x6f290652 // ushr v18.4s, v18.4s, #23
+	WORD $0x4ea71e52 // orr v18.16b, v18.16b, v7.16b
+	WORD $0x4ea8d652 // fsub v18.4s, v18.4s, v8.4s
+	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V19
+	WORD $0x6eafe673 // fcmgt v19.4s, v19.4s, v15.4s
+	VMOVQ $0x41b8000041b80000, $0x41b8000041b80000, V20
+	WORD $0x6ef11c94 // bif v20.16b, v4.16b, v17.16b
+	WORD $0x4eb4d652 // fsub v18.4s, v18.4s, v20.4s
+	WORD $0x6ef31df2 // bif v18.16b, v15.16b, v19.16b
+	WORD $0x6eafe491 // fcmgt v17.4s, v4.4s, v15.4s
+	WORD $0x4e2fe48f // fcmeq v15.4s, v4.4s, v15.4s
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V19
+	WORD $0x6eaf1e72 // bit v18.16b, v19.16b, v15.16b
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V15
+	WORD $0x6ef11e4f // bif v15.16b, v18.16b, v17.16b
+
+endif28:
+	VMOV V10.B16, V17.B16
+	WORD $0x4e29ce11 // fmla v17.4s, v16.4s, v9.4s
+	WORD $0x4e2b1e31 // and v17.16b, v17.16b, v11.16b
+	VMOVI $4, V18.B16
+	WORD $0x4eb29e31 // mul v17.4s, v17.4s, v18.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V18
+	WORD $0x6e321e32 // eor v18.16b, v17.16b, v18.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V19
+	WORD $0x6e331e31 // eor v17.16b, v17.16b, v19.16b
+	VMOVQ $0x3f6000003f800000, $0x3f3000003f480000, V19
+	WORD $0x4e120273 // tbl v19.16b, {v19.16b}, v18.16b
+	VMOVQ $0x3f1800003f200000, $0x3f0000003f080000, V20
+	WORD $0x4e110294 // tbl v20.16b, {v20.16b}, v17.16b
+	WORD $0x4eb41e73 // orr v19.16b, v19.16b, v20.16b
+	VMOVQ $0xbf800000bf800000, $0xbf800000bf800000, V20
+	WORD $0x4e33ce14 // fmla v20.4s, v16.4s, v19.4s
+	VMOVQ $0x3e08bc0000000000, $0x3ebfd6003e7cc800, V16
+	WORD $0x4e120210 // tbl v16.16b, {v16.16b}, v18.16b
+	VMOVQ $0x3f0573003ef0a400, $0x3f3172003f21ec00, V19
+	WORD $0x4e110273 // tbl v19.16b, {v19.16b}, v17.16b
+	WORD $0x4eb31e10 // orr v16.16b, v16.16b, v19.16b
+	VMOVQ $0x3f3172003f317200, $0x3f3172003f317200, V19
+	WORD $0x4e33cdf0 // fmla v16.4s, v15.4s, v19.4s
+	VMOVQ $0x35e8227e80000000, $0x3768ef603663659e, V19
+	WORD $0x4e120273 // tbl v19.16b, {v19.16b}, v18.16b
+	VMOVQ $0x373716833621a272, $0x35bfbe8e377f97c9, V18
+	WORD $0x4e110252 // tbl v18.16b, {v18.16b}, v17.16b
+	WORD $0x4eb21e73 // orr v19.16b, v19.16b, v18.16b
+	VMOVQ $0x35bfbe8e35bfbe8e, $0x35bfbe8e35bfbe8e, V17
+	WORD $0x4e31cdf3 // fmla v19.4s, v15.4s, v17.4s
+	WORD $0x6e34de8f // fmul v15.4s, v20.4s, v20.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V17
+	WORD $0x6e31de91 // fmul v17.4s, v20.4s, v17.4s
+	VMOV V20.B16, V18.B16
+	WORD $0x4eb4ce32 // fmls v18.4s, v17.4s, v20.4s
+	WORD $0x4eb2d695 // fsub v21.4s, v20.4s, v18.4s
+	WORD $0x4eb4ce35 // fmls v21.4s, v17.4s, v20.4s
+	VMOVQ $0x3e104d023e104d02, $0x3e104d023e104d02, V17
+	VMOVQ $0xbe2b907abe2b907a, $0xbe2b907abe2b907a, V22
+	WORD $0x4e34ce36 // fmla v22.4s, v17.4s, v20.4s
+	VMOVQ $0x3e4cd08f3e4cd08f, $0x3e4cd08f3e4cd08f, V17
+	WORD $0x4e34ced1 // fmla v17.4s, v22.4s, v20.4s
+	VMOVQ $0xbe7fffa0be7fffa0, $0xbe7fffa0be7fffa0, V22
+	WORD $0x4e34ce36 // fmla v22.4s, v17.4s, v20.4s
+	VMOVQ $0x3eaaaaaa3eaaaaaa, $0x3eaaaaaa3eaaaaaa, V17
+	WORD $0x4e34ced1 // fmla v17.4s, v22.4s, v20.4s
+	WORD $0x6e34de31 // fmul v17.4s, v17.4s, v20.4s
+	WORD $0x4e35d673 // fadd v19.4s, v19.4s, v21.4s
+	WORD $0x4e2fce33 // fmla v19.4s, v17.4s, v15.4s
+	WORD $0x4e32d60f // fadd v15.4s, v16.4s, v18.4s
+	WORD $0x4e33d5ef // fadd v15.4s, v15.4s, v19.4s
+	WORD $0x4eafd610 // fsub v16.4s, v16.4s, v15.4s
+	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
+	WORD $0x4e33d610 // fadd v16.4s, v16.4s, v19.4s
+	WORD $0x6e2fdd91 // fmul v17.4s, v12.4s, v15.4s
+	WORD $0x6ea0fa32 // fneg v18.4s, v17.4s
+	WORD $0x4e2fcd92 // fmla v18.4s, v12.4s, v15.4s
+	WORD $0x4e30cd92 // fmla v18.4s, v12.4s, v16.4s
+	WORD $0x4e601d8f // bic v15.16b, v12.16b, v0.16b
+	WORD $0x6eaf8c2f // cmeq v15.4s, v1.4s, v15.4s
+	WORD $0x4e2ce490 // fcmeq v16.4s, v4.4s, v12.4s
+	WORD $0x4ea0f9b3 // fabs v19.4s, v13.4s
+	WORD $0x4e33e4d3 // fcmeq v19.4s, v6.4s, v19.4s
+	WORD $0x4eb31e10 // orr v16.16b, v16.16b, v19.16b
+	WORD $0x4eb01e13 // mov v19.16b, v16.16b
+	WORD $0x6e711c93 // bsl v19.16b, v4.16b, v17.16b
+	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V20
+	WORD $0x4e33f694 // fmax v20.4s, v20.4s, v19.4s
+	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V19
+	WORD $0x4eb4f673 // fmin v19.4s, v19.4s, v20.4s
+	WORD $0x4e33e631 // fcmeq v17.4s, v17.4s, v19.4s
+	WORD $0x4e701e31 // bic v17.16b, v17.16b, v16.16b
+	WORD $0x6ef11c92 // bif v18.16b, v4.16b, v17.16b
+	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V16
+	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V17
+	WORD $0x4e30ce71 // fmla v17.4s, v19.4s, v16.4s
+	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V16
+	WORD $0x4eb0d630 // fsub v16.4s, v17.4s, v16.4s
+	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V20
+	WORD $0x4eb4ce13 // fmls v19.4s, v16.4s, v20.4s
+	VMOVQ $0xb102e308b102e308, $0xb102e308b102e308, V20
+	WORD $0x4eb4ce13 // fmls v19.4s, v16.4s, v20.4s
+	WORD $0x4e32d673 // fadd v19.4s, v19.4s, v18.4s
+	WORD $0x4e2b1e30 // and v16.16b, v17.16b, v11.16b
+	VMOVI $4, V18.B16
+	WORD $0x4eb29e10 // mul v16.4s, v16.4s, v18.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V18
+	WORD $0x6e321e12 // eor v18.16b, v16.16b, v18.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V20
+	WORD $0x6e341e10 // eor v16.16b, v16.16b, v20.16b
+	VMOVQ $0xb24e061100000000, $0xb3051aa833092801, V20
+	WORD $0x4e120294 // tbl v20.16b, {v20.16b}, v18.16b
+	VMOVQ $0x31b3d0e5329302ae, $0xb1d290beb27ce182, V18
+	WORD $0x4e100252 // tbl v18.16b, {v18.16b}, v16.16b
+	WORD $0x4eb21e94 // orr v20.16b, v20.16b, v18.16b
+	VMOVQ $0x3d2aac523d2aac52, $0x3d2aac523d2aac52, V16
+	VMOVQ $0x3e2aae3e3e2aae3e, $0x3e2aae3e3e2aae3e, V18
+	WORD $0x4e33ce12 // fmla v18.4s, v16.4s, v19.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V16
+	WORD $0x4e33ce50 // fmla v16.4s, v18.4s, v19.4s
+	VMOV V6.B16, V18.B16
+	WORD $0x4e33ce12 // fmla v18.4s, v16.4s, v19.4s
+	WORD $0x4e33ce54 // fmla v20.4s, v18.4s, v19.4s
+	WORD $0x6f3c0630 // ushr v16.4s, v17.4s, #4
+	WORD $0x4f375610 // shl v16.4s, v16.4s, #23
+	WORD $0x4e2b1e32 // and v18.16b, v17.16b, v11.16b
+	VMOVI $4, V19.B16
+	WORD $0x4eb39e52 // mul v18.4s, v18.4s, v19.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V19
+	WORD $0x6e331e53 // eor v19.16b, v18.16b, v19.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V21
+	WORD $0x6e351e52 // eor v18.16b, v18.16b, v21.16b
+	VMOVQ $0x3f7b95c23f800000, $0x3f75fed73f7837f0, V21
+	WORD $0x4e1302b5 // tbl v21.16b, {v21.16b}, v19.16b
+	VMOVQ $0x3f75672a3f7504f3, $0x3f7ac0c73f7744fd, V19
+	WORD $0x4e120273 // tbl v19.16b, {v19.16b}, v18.16b
+	WORD $0x4eb31eb5 // orr v21.16b, v21.16b, v19.16b
+	WORD $0x4f345631 // shl v17.4s, v17.4s, #20
+	WORD $0x4eb58631 // add v17.4s, v17.4s, v21.4s
+	WORD $0x6eb08631 // sub v17.4s, v17.4s, v16.4s
+	WORD $0x4e31ce91 // fmla v17.4s, v20.4s, v17.4s
+	WORD $0x4ea68610 // add v16.4s, v16.4s, v6.4s
+	WORD $0x6e30de31 // fmul v17.4s, v17.4s, v16.4s
+	WORD $0x4e218990 // frintn v16.4s, v12.4s
+	WORD $0x4e30e590 // fcmeq v16.4s, v12.4s, v16.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V18
+	WORD $0x6e32dd92 // fmul v18.4s, v12.4s, v18.4s
+	WORD $0x4e218a53 // frintn v19.4s, v18.4s
+	WORD $0x4e33e652 // fcmeq v18.4s, v18.4s, v19.4s
+	WORD $0x6e205a52 // mvn v18.16b, v18.16b
+	WORD $0x4e321e12 // and v18.16b, v16.16b, v18.16b
+	WORD $0x6eade493 // fcmgt v19.4s, v4.4s, v13.4s
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V20
+	WORD $0x6eb4e5b4 // fcmgt v20.4s, v13.4s, v20.4s
+	WORD $0x4e341e73 // and v19.16b, v19.16b, v20.16b
+	WORD $0x4e701e73 // bic v19.16b, v19.16b, v16.16b
+	VMOVQ $0x8000000080000000, $0x8000000080000000, V16
+	WORD $0x6ef01e2d // bif v13.16b, v17.16b, v16.16b
+	WORD $0x6eb21db1 // bit v17.16b, v13.16b, v18.16b
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V13
+	WORD $0x6eb31db1 // bit v17.16b, v13.16b, v19.16b
+	WORD $0x6eef1e2e // bif v14.16b, v17.16b, v15.16b
+
+endif27:
+
+endif21:
 	FMOVQ F14, 0(R1)
 	ADD $16, R1, R1
 	ADD $-4, R7, R7
 	CMP $4, R7
-	BGE loop12
+	BGE loop20
 
-endif11:
+endif19:
 	CMP $0, R7
-	BLE endif17
+	BLE endif30
 	VMOVI $0, V13.B16
 	LSL $2, R7, R8
 	ADD R2, R8, R8
 	TST $1, R7
-	BEQ piece18
+	BEQ piece31
 	SUB $4, R8, R8
 	WORD $0x6e0d61ad // ext v13.16b, v13.16b, v13.16b, #12
 	VLD1 (R8), V13.S[0]
 
-piece18:
+piece31:
 	TST $2, R7
-	BEQ piece19
+	BEQ piece32
 	SUB $8, R8, R8
 	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
 	VLD1 (R8), V13.D[0]
 
-piece19:
+piece32:
+	WORD $0x4e601d8e // bic v14.16b, v12.16b, v0.16b
+	WORD $0x6eae8c2e // cmeq v14.4s, v1.4s, v14.4s
+	WORD $0x6eaea5ce // umaxp v14.4s, v14.4s, v14.4s
+	VMOV V14.D[0], R8
+	CMP $0, R8
+	BNE endif34
 	WORD $0x4ea0f9ae // fabs v14.4s, v13.4s
-	WORD $0x4ea085cf // add v15.4s, v14.4s, v0.4s
-	WORD $0x4eaf342f // cmgt v15.4s, v1.4s, v15.4s
+	WORD $0x4ea285cf // add v15.4s, v14.4s, v2.4s
+	WORD $0x4eaf346f // cmgt v15.4s, v3.4s, v15.4s
 	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
 	VMOV V15.D[0], R8
 	CMP $0, R8
-	BNE endif21
-	WORD $0x4ea285ce // add v14.4s, v14.4s, v2.4s
-	WORD $0x4e231dcf // and v15.16b, v14.16b, v3.16b
-	WORD $0x4ea485ef // add v15.4s, v15.4s, v4.4s
+	BNE endif36
+	WORD $0x4ea485ce // add v14.4s, v14.4s, v4.4s
+	WORD $0x4e251dcf // and v15.16b, v14.16b, v5.16b
+	WORD $0x4ea685ef // add v15.4s, v15.4s, v6.4s
 	WORD $0x6f2905ce // ushr v14.4s, v14.4s, #23
-	WORD $0x4ea51dce // orr v14.16b, v14.16b, v5.16b
-	WORD $0x4ea6d5ce // fsub v14.4s, v14.4s, v6.4s
-	B endif20
+	WORD $0x4ea71dce // orr v14.16b, v14.16b, v7.16b
+	WORD $0x4ea8d5ce // fsub v14.4s, v14.4s, v8.4s
+	B endif35
 
-endif21:
-	WORD $0x4eae3410 // cmgt v16.4s, v0.4s, v14.4s
+endif36:
+	WORD $0x4eae3450 // cmgt v16.4s, v2.4s, v14.4s
 	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V15
 	WORD $0x6e2fddcf // fmul v15.4s, v14.4s, v15.4s
 	WORD $0x6ef01dcf // bif v15.16b, v14.16b, v16.16b
-	WORD $0x4ea285f1 // add v17.4s, v15.4s, v2.4s
-	WORD $0x4e231e2f // and v15.16b, v17.16b, v3.16b
-	WORD $0x4ea485ef // add v15.4s, v15.4s, v4.4s
+	WORD $0x4ea485f1 // add v17.4s, v15.4s, v4.4s
+	WORD $0x4e251e2f // and v15.16b, v17.16b, v5.16b
+	WORD $0x4ea685ef // add v15.4s, v15.4s, v6.4s
 	WORD $0x6f290631 // ushr v17.4s, v17.4s, #23
-	WORD $0x4ea51e31 // orr v17.16b, v17.16b, v5.16b
-	WORD $0x4ea6d631 // fsub v17.4s, v17.4s, v6.4s
+	WORD $0x4ea71e31 // orr v17.16b, v17.16b, v7.16b
+	WORD $0x4ea8d631 // fsub v17.4s, v17.4s, v8.4s
 	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V18
 	WORD $0x6eaee652 // fcmgt v18.4s, v18.4s, v14.4s
 	VMOVQ $0x41b8000041b80000, $0x41b8000041b80000, V19
-	WORD $0x6ef01c53 // bif v19.16b, v2.16b, v16.16b
+	WORD $0x6ef01c93 // bif v19.16b, v4.16b, v16.16b
 	WORD $0x4eb3d631 // fsub v17.4s, v17.4s, v19.4s
 	WORD $0x6ef21dd1 // bif v17.16b, v14.16b, v18.16b
-	WORD $0x6eaee450 // fcmgt v16.4s, v2.4s, v14.4s
-	WORD $0x4e2ee44e // fcmeq v14.4s, v2.4s, v14.4s
+	WORD $0x6eaee490 // fcmgt v16.4s, v4.4s, v14.4s
+	WORD $0x4e2ee48e // fcmeq v14.4s, v4.4s, v14.4s
 	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V18
 	WORD $0x6eae1e51 // bit v17.16b, v18.16b, v14.16b
 	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V14
 	WORD $0x6ef01e2e // bif v14.16b, v17.16b, v16.16b
 
-endif20:
-	VMOV V8.B16, V16.B16
-	WORD $0x4e27cdf0 // fmla v16.4s, v15.4s, v7.4s
-	WORD $0x4e291e10 // and v16.16b, v16.16b, v9.16b
-	WORD $0x4eaa9e10 // mul v16.4s, v16.4s, v10.4s
-	WORD $0x6e2b1e11 // eor v17.16b, v16.16b, v11.16b
+endif35:
+	VMOV V10.B16, V16.B16
+	WORD $0x4e29cdf0 // fmla v16.4s, v15.4s, v9.4s
+	WORD $0x4e2b1e10 // and v16.16b, v16.16b, v11.16b
+	VMOVI $4, V17.B16
+	WORD $0x4eb19e10 // mul v16.4s, v16.4s, v17.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V17
+	WORD $0x6e311e11 // eor v17.16b, v16.16b, v17.16b
 	VMOVQ $0x1312111013121110, $0x1312111013121110, V18
 	WORD $0x6e321e10 // eor v16.16b, v16.16b, v18.16b
 	VMOVQ $0x3f6000003f800000, $0x3f3000003f480000, V18
@@ -4681,16 +5317,14 @@ endif20:
 	WORD $0x6ea0fa11 // fneg v17.4s, v16.4s
 	WORD $0x4e2ecd91 // fmla v17.4s, v12.4s, v14.4s
 	WORD $0x4e2fcd91 // fmla v17.4s, v12.4s, v15.4s
-	WORD $0x4ea0fa0e // fabs v14.4s, v16.4s
+	VMOVQ $0x8000000080000000, $0x8000000080000000, V14
+	WORD $0x6e701dae // bsl v14.16b, v13.16b, v16.16b
 	VMOVQ $0x42ad496b42ad496b, $0x42ad496b42ad496b, V15
-	WORD $0x6eaee5ef // fcmgt v15.4s, v15.4s, v14.4s
-	WORD $0x6ea2e5ae // fcmgt v14.4s, v13.4s, v2.4s
-	WORD $0x4e2e1def // and v15.16b, v15.16b, v14.16b
-	WORD $0x6e2059ef // mvn v15.16b, v15.16b
-	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
-	VMOV V15.D[0], R8
+	WORD $0x6eaf35ce // cmhi v14.4s, v14.4s, v15.4s
+	WORD $0x6eaea5ce // umaxp v14.4s, v14.4s, v14.4s
+	VMOV V14.D[0], R8
 	CMP $0, R8
-	BNE endif23
+	BNE endif38
 	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V12
 	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V13
 	WORD $0x4e2cce0d // fmla v13.4s, v16.4s, v12.4s
@@ -4701,9 +5335,11 @@ endif20:
 	VMOVQ $0xb102e308b102e308, $0xb102e308b102e308, V14
 	WORD $0x4eaecd90 // fmls v16.4s, v12.4s, v14.4s
 	WORD $0x4e31d610 // fadd v16.4s, v16.4s, v17.4s
-	WORD $0x4e291dac // and v12.16b, v13.16b, v9.16b
-	WORD $0x4eaa9d8c // mul v12.4s, v12.4s, v10.4s
-	WORD $0x6e2b1d8e // eor v14.16b, v12.16b, v11.16b
+	WORD $0x4e2b1dac // and v12.16b, v13.16b, v11.16b
+	VMOVI $4, V14.B16
+	WORD $0x4eae9d8c // mul v12.4s, v12.4s, v14.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V14
+	WORD $0x6e2e1d8e // eor v14.16b, v12.16b, v14.16b
 	VMOVQ $0x1312111013121110, $0x1312111013121110, V15
 	WORD $0x6e2f1d8c // eor v12.16b, v12.16b, v15.16b
 	VMOVQ $0xb24e061100000000, $0xb3051aa833092801, V15
@@ -4716,12 +5352,14 @@ endif20:
 	WORD $0x4e30cd8e // fmla v14.4s, v12.4s, v16.4s
 	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V12
 	WORD $0x4e30cdcc // fmla v12.4s, v14.4s, v16.4s
-	VMOV V4.B16, V14.B16
+	VMOV V6.B16, V14.B16
 	WORD $0x4e30cd8e // fmla v14.4s, v12.4s, v16.4s
 	WORD $0x4e30cdcf // fmla v15.4s, v14.4s, v16.4s
-	WORD $0x4e291dac // and v12.16b, v13.16b, v9.16b
-	WORD $0x4eaa9d8c // mul v12.4s, v12.4s, v10.4s
-	WORD $0x6e2b1d8e // eor v14.16b, v12.16b, v11.16b
+	WORD $0x4e2b1dac // and v12.16b, v13.16b, v11.16b
+	VMOVI $4, V14.B16
+	WORD $0x4eae9d8c // mul v12.4s, v12.4s, v14.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V14
+	WORD $0x6e2e1d8e // eor v14.16b, v12.16b, v14.16b
 	VMOVQ $0x1312111013121110, $0x1312111013121110, V16
 	WORD $0x6e301d8c // eor v12.16b, v12.16b, v16.16b
 	VMOVQ $0x3f7b95c23f800000, $0x3f75fed73f7837f0, V16
@@ -4730,24 +5368,24 @@ endif20:
 	WORD $0x4e0c01ce // tbl v14.16b, {v14.16b}, v12.16b
 	WORD $0x4eae1e10 // orr v16.16b, v16.16b, v14.16b
 	WORD $0x4f3455ad // shl v13.4s, v13.4s, #20
-	WORD $0x4eb085ad // add v13.4s, v13.4s, v16.4s
-	WORD $0x4e2dcded // fmla v13.4s, v15.4s, v13.4s
-	B endif22
+	WORD $0x4eb085b0 // add v16.4s, v13.4s, v16.4s
+	WORD $0x4e30cdf0 // fmla v16.4s, v15.4s, v16.4s
+	B endif37
 
-endif23:
-	WORD $0x4e2ce44e // fcmeq v14.4s, v2.4s, v12.4s
+endif38:
+	WORD $0x4e2ce48e // fcmeq v14.4s, v4.4s, v12.4s
 	WORD $0x4ea0f9af // fabs v15.4s, v13.4s
-	WORD $0x4e2fe48f // fcmeq v15.4s, v4.4s, v15.4s
+	WORD $0x4e2fe4cf // fcmeq v15.4s, v6.4s, v15.4s
 	WORD $0x4eaf1dce // orr v14.16b, v14.16b, v15.16b
 	WORD $0x4eae1dcf // mov v15.16b, v14.16b
-	WORD $0x6e701c4f // bsl v15.16b, v2.16b, v16.16b
+	WORD $0x6e701c8f // bsl v15.16b, v4.16b, v16.16b
 	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V18
 	WORD $0x4e2ff652 // fmax v18.4s, v18.4s, v15.4s
 	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V15
 	WORD $0x4eb2f5ef // fmin v15.4s, v15.4s, v18.4s
 	WORD $0x4e2fe610 // fcmeq v16.4s, v16.4s, v15.4s
 	WORD $0x4e6e1e10 // bic v16.16b, v16.16b, v14.16b
-	WORD $0x6ef01c51 // bif v17.16b, v2.16b, v16.16b
+	WORD $0x6ef01c91 // bif v17.16b, v4.16b, v16.16b
 	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V14
 	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V16
 	WORD $0x4e2ecdf0 // fmla v16.4s, v15.4s, v14.4s
@@ -4758,9 +5396,11 @@ endif23:
 	VMOVQ $0xb102e308b102e308, $0xb102e308b102e308, V18
 	WORD $0x4eb2cdcf // fmls v15.4s, v14.4s, v18.4s
 	WORD $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
-	WORD $0x4e291e0e // and v14.16b, v16.16b, v9.16b
-	WORD $0x4eaa9dce // mul v14.4s, v14.4s, v10.4s
-	WORD $0x6e2b1dd1 // eor v17.16b, v14.16b, v11.16b
+	WORD $0x4e2b1e0e // and v14.16b, v16.16b, v11.16b
+	VMOVI $4, V17.B16
+	WORD $0x4eb19dce // mul v14.4s, v14.4s, v17.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V17
+	WORD $0x6e311dd1 // eor v17.16b, v14.16b, v17.16b
 	VMOVQ $0x1312111013121110, $0x1312111013121110, V18
 	WORD $0x6e321dce // eor v14.16b, v14.16b, v18.16b
 	VMOVQ $0xb24e061100000000, $0xb3051aa833092801, V18
@@ -4773,14 +5413,16 @@ endif23:
 	WORD $0x4e2fcdd1 // fmla v17.4s, v14.4s, v15.4s
 	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V14
 	WORD $0x4e2fce2e // fmla v14.4s, v17.4s, v15.4s
-	VMOV V4.B16, V17.B16
+	VMOV V6.B16, V17.B16
 	WORD $0x4e2fcdd1 // fmla v17.4s, v14.4s, v15.4s
 	WORD $0x4e2fce32 // fmla v18.4s, v17.4s, v15.4s
 	WORD $0x6f3c060e // ushr v14.4s, v16.4s, #4
 	WORD $0x4f3755ce // shl v14.4s, v14.4s, #23
-	WORD $0x4e291e0f // and v15.16b, v16.16b, v9.16b
-	WORD $0x4eaa9def // mul v15.4s, v15.4s, v10.4s
-	WORD $0x6e2b1df1 // eor v17.16b, v15.16b, v11.16b
+	WORD $0x4e2b1e0f // and v15.16b, v16.16b, v11.16b
+	VMOVI $4, V17.B16
+	WORD $0x4eb19def // mul v15.4s, v15.4s, v17.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V17
+	WORD $0x6e311df1 // eor v17.16b, v15.16b, v17.16b
 	VMOVQ $0x1312111013121110, $0x1312111013121110, V19
 	WORD $0x6e331def // eor v15.16b, v15.16b, v19.16b
 	VMOVQ $0x3f7b95c23f800000, $0x3f75fed73f7837f0, V19
@@ -4792,7 +5434,7 @@ endif23:
 	WORD $0x4eb38610 // add v16.4s, v16.4s, v19.4s
 	WORD $0x6eae8610 // sub v16.4s, v16.4s, v14.4s
 	WORD $0x4e30ce50 // fmla v16.4s, v18.4s, v16.4s
-	WORD $0x4ea485ce // add v14.4s, v14.4s, v4.4s
+	WORD $0x4ea685ce // add v14.4s, v14.4s, v6.4s
 	WORD $0x6e2ede10 // fmul v16.4s, v16.4s, v14.4s
 	WORD $0x4e21898e // frintn v14.4s, v12.4s
 	WORD $0x4e2ee58e // fcmeq v14.4s, v12.4s, v14.4s
@@ -4802,7 +5444,7 @@ endif23:
 	WORD $0x4e2fe58c // fcmeq v12.4s, v12.4s, v15.4s
 	WORD $0x6e20598c // mvn v12.16b, v12.16b
 	WORD $0x4e2c1dcc // and v12.16b, v14.16b, v12.16b
-	WORD $0x6eade44f // fcmgt v15.4s, v2.4s, v13.4s
+	WORD $0x6eade48f // fcmgt v15.4s, v4.4s, v13.4s
 	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V17
 	WORD $0x6eb1e5b1 // fcmgt v17.4s, v13.4s, v17.4s
 	WORD $0x4e311def // and v15.16b, v15.16b, v17.16b
@@ -4811,25 +5453,225 @@ endif23:
 	WORD $0x6eee1e0d // bif v13.16b, v16.16b, v14.16b
 	WORD $0x6eac1db0 // bit v16.16b, v13.16b, v12.16b
 	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V12
-	WORD $0x4eaf1ded // mov v13.16b, v15.16b
-	WORD $0x6e701d8d // bsl v13.16b, v12.16b, v16.16b
+	WORD $0x6eaf1d90 // bit v16.16b, v12.16b, v15.16b
 
-endif22:
+endif37:
+	B endif33
+
+endif34:
+	WORD $0x6e2dddae // fmul v14.4s, v13.4s, v13.4s
+	VMOVQ $0x4040000040400000, $0x4040000040400000, V15
+	WORD $0x4e2ce5ef // fcmeq v15.4s, v15.4s, v12.4s
+	WORD $0x6e661daf // bsl v15.16b, v13.16b, v6.16b
+	WORD $0x6e2fddd0 // fmul v16.4s, v14.4s, v15.4s
+	WORD $0x4e601d8e // bic v14.16b, v12.16b, v0.16b
+	WORD $0x6eae8c2e // cmeq v14.4s, v1.4s, v14.4s
+	WORD $0x6e2059ce // mvn v14.16b, v14.16b
+	WORD $0x6eaea5ce // umaxp v14.4s, v14.4s, v14.4s
+	VMOV V14.D[0], R8
+	CMP $0, R8
+	BEQ endif39
+	WORD $0x4ea0f9ae // fabs v14.4s, v13.4s
+	WORD $0x4ea285cf // add v15.4s, v14.4s, v2.4s
+	WORD $0x4eaf346f // cmgt v15.4s, v3.4s, v15.4s
+	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
+	VMOV V15.D[0], R8
+	CMP $0, R8
+	BNE endif41
+	WORD $0x4ea485ce // add v14.4s, v14.4s, v4.4s
+	WORD $0x4e251dcf // and v15.16b, v14.16b, v5.16b
+	WORD $0x4ea685ef // add v15.4s, v15.4s, v6.4s
+	WORD $0x6f2905ce // ushr v14.4s, v14.4s, #23
+	WORD $0x4ea71dce // orr v14.16b, v14.16b, v7.16b
+	WORD $0x4ea8d5ce // fsub v14.4s, v14.4s, v8.4s
+	B endif40
+
+endif41:
+	WORD $0x4eae3451 // cmgt v17.4s, v2.4s, v14.4s
+	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V15
+	WORD $0x6e2fddcf // fmul v15.4s, v14.4s, v15.4s
+	WORD $0x6ef11dcf // bif v15.16b, v14.16b, v17.16b
+	WORD $0x4ea485f2 // add v18.4s, v15.4s, v4.4s
+	WORD $0x4e251e4f // and v15.16b, v18.16b, v5.16b
+	WORD $0x4ea685ef // add v15.4s, v15.4s, v6.4s
+	WORD $0x6f290652 // ushr v18.4s, v18.4s, #23
+	WORD $0x4ea71e52 // orr v18.16b, v18.16b, v7.16b
+	WORD $0x4ea8d652 // fsub v18.4s, v18.4s, v8.4s
+	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V19
+	WORD $0x6eaee673 // fcmgt v19.4s, v19.4s, v14.4s
+	VMOVQ $0x41b8000041b80000, $0x41b8000041b80000, V20
+	WORD $0x6ef11c94 // bif v20.16b, v4.16b, v17.16b
+	WORD $0x4eb4d652 // fsub v18.4s, v18.4s, v20.4s
+	WORD $0x6ef31dd2 // bif v18.16b, v14.16b, v19.16b
+	WORD $0x6eaee491 // fcmgt v17.4s, v4.4s, v14.4s
+	WORD $0x4e2ee48e // fcmeq v14.4s, v4.4s, v14.4s
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V19
+	WORD $0x6eae1e72 // bit v18.16b, v19.16b, v14.16b
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V14
+	WORD $0x6ef11e4e // bif v14.16b, v18.16b, v17.16b
+
+endif40:
+	VMOV V10.B16, V17.B16
+	WORD $0x4e29cdf1 // fmla v17.4s, v15.4s, v9.4s
+	WORD $0x4e2b1e31 // and v17.16b, v17.16b, v11.16b
+	VMOVI $4, V18.B16
+	WORD $0x4eb29e31 // mul v17.4s, v17.4s, v18.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V18
+	WORD $0x6e321e32 // eor v18.16b, v17.16b, v18.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V19
+	WORD $0x6e331e31 // eor v17.16b, v17.16b, v19.16b
+	VMOVQ $0x3f6000003f800000, $0x3f3000003f480000, V19
+	WORD $0x4e120273 // tbl v19.16b, {v19.16b}, v18.16b
+	VMOVQ $0x3f1800003f200000, $0x3f0000003f080000, V20
+	WORD $0x4e110294 // tbl v20.16b, {v20.16b}, v17.16b
+	WORD $0x4eb41e73 // orr v19.16b, v19.16b, v20.16b
+	VMOVQ $0xbf800000bf800000, $0xbf800000bf800000, V20
+	WORD $0x4e33cdf4 // fmla v20.4s, v15.4s, v19.4s
+	VMOVQ $0x3e08bc0000000000, $0x3ebfd6003e7cc800, V15
+	WORD $0x4e1201ef // tbl v15.16b, {v15.16b}, v18.16b
+	VMOVQ $0x3f0573003ef0a400, $0x3f3172003f21ec00, V19
+	WORD $0x4e110273 // tbl v19.16b, {v19.16b}, v17.16b
+	WORD $0x4eb31def // orr v15.16b, v15.16b, v19.16b
+	VMOVQ $0x3f3172003f317200, $0x3f3172003f317200, V19
+	WORD $0x4e33cdcf // fmla v15.4s, v14.4s, v19.4s
+	VMOVQ $0x35e8227e80000000, $0x3768ef603663659e, V19
+	WORD $0x4e120273 // tbl v19.16b, {v19.16b}, v18.16b
+	VMOVQ $0x373716833621a272, $0x35bfbe8e377f97c9, V18
+	WORD $0x4e110252 // tbl v18.16b, {v18.16b}, v17.16b
+	WORD $0x4eb21e73 // orr v19.16b, v19.16b, v18.16b
+	VMOVQ $0x35bfbe8e35bfbe8e, $0x35bfbe8e35bfbe8e, V17
+	WORD $0x4e31cdd3 // fmla v19.4s, v14.4s, v17.4s
+	WORD $0x6e34de8e // fmul v14.4s, v20.4s, v20.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V17
+	WORD $0x6e31de91 // fmul v17.4s, v20.4s, v17.4s
+	VMOV V20.B16, V18.B16
+	WORD $0x4eb4ce32 // fmls v18.4s, v17.4s, v20.4s
+	WORD $0x4eb2d695 // fsub v21.4s, v20.4s, v18.4s
+	WORD $0x4eb4ce35 // fmls v21.4s, v17.4s, v20.4s
+	VMOVQ $0x3e104d023e104d02, $0x3e104d023e104d02, V17
+	VMOVQ $0xbe2b907abe2b907a, $0xbe2b907abe2b907a, V22
+	WORD $0x4e34ce36 // fmla v22.4s, v17.4s, v20.4s
+	VMOVQ $0x3e4cd08f3e4cd08f, $0x3e4cd08f3e4cd08f, V17
+	WORD $0x4e34ced1 // fmla v17.4s, v22.4s, v20.4s
+	VMOVQ $0xbe7fffa0be7fffa0, $0xbe7fffa0be7fffa0, V22
+	WORD $0x4e34ce36 // fmla v22.4s, v17.4s, v20.4s
+	VMOVQ $0x3eaaaaaa3eaaaaaa, $0x3eaaaaaa3eaaaaaa, V17
+	WORD $0x4e34ced1 // fmla v17.4s, v22.4s, v20.4s
+	WORD $0x6e34de31 // fmul v17.4s, v17.4s, v20.4s
+	WORD $0x4e35d673 // fadd v19.4s, v19.4s, v21.4s
+	WORD $0x4e2ece33 // fmla v19.4s, v17.4s, v14.4s
+	WORD $0x4e32d5ee // fadd v14.4s, v15.4s, v18.4s
+	WORD $0x4e33d5ce // fadd v14.4s, v14.4s, v19.4s
+	WORD $0x4eaed5ef // fsub v15.4s, v15.4s, v14.4s
+	WORD $0x4e32d5ef // fadd v15.4s, v15.4s, v18.4s
+	WORD $0x4e33d5ef // fadd v15.4s, v15.4s, v19.4s
+	WORD $0x6e2edd91 // fmul v17.4s, v12.4s, v14.4s
+	WORD $0x6ea0fa32 // fneg v18.4s, v17.4s
+	WORD $0x4e2ecd92 // fmla v18.4s, v12.4s, v14.4s
+	WORD $0x4e2fcd92 // fmla v18.4s, v12.4s, v15.4s
+	WORD $0x4e601d8e // bic v14.16b, v12.16b, v0.16b
+	WORD $0x6eae8c2e // cmeq v14.4s, v1.4s, v14.4s
+	WORD $0x4e2ce48f // fcmeq v15.4s, v4.4s, v12.4s
+	WORD $0x4ea0f9b3 // fabs v19.4s, v13.4s
+	WORD $0x4e33e4d3 // fcmeq v19.4s, v6.4s, v19.4s
+	WORD $0x4eb31def // orr v15.16b, v15.16b, v19.16b
+	WORD $0x4eaf1df3 // mov v19.16b, v15.16b
+	WORD $0x6e711c93 // bsl v19.16b, v4.16b, v17.16b
+	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V20
+	WORD $0x4e33f694 // fmax v20.4s, v20.4s, v19.4s
+	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V19
+	WORD $0x4eb4f673 // fmin v19.4s, v19.4s, v20.4s
+	WORD $0x4e33e631 // fcmeq v17.4s, v17.4s, v19.4s
+	WORD $0x4e6f1e31 // bic v17.16b, v17.16b, v15.16b
+	WORD $0x6ef11c92 // bif v18.16b, v4.16b, v17.16b
+	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V15
+	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V17
+	WORD $0x4e2fce71 // fmla v17.4s, v19.4s, v15.4s
+	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V15
+	WORD $0x4eafd62f // fsub v15.4s, v17.4s, v15.4s
+	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V20
+	WORD $0x4eb4cdf3 // fmls v19.4s, v15.4s, v20.4s
+	VMOVQ $0xb102e308b102e308, $0xb102e308b102e308, V20
+	WORD $0x4eb4cdf3 // fmls v19.4s, v15.4s, v20.4s
+	WORD $0x4e32d673 // fadd v19.4s, v19.4s, v18.4s
+	WORD $0x4e2b1e2f // and v15.16b, v17.16b, v11.16b
+	VMOVI $4, V18.B16
+	WORD $0x4eb29def // mul v15.4s, v15.4s, v18.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V18
+	WORD $0x6e321df2 // eor v18.16b, v15.16b, v18.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V20
+	WORD $0x6e341def // eor v15.16b, v15.16b, v20.16b
+	VMOVQ $0xb24e061100000000, $0xb3051aa833092801, V20
+	WORD $0x4e120294 // tbl v20.16b, {v20.16b}, v18.16b
+	VMOVQ $0x31b3d0e5329302ae, $0xb1d290beb27ce182, V18
+	WORD $0x4e0f0252 // tbl v18.16b, {v18.16b}, v15.16b
+	WORD $0x4eb21e94 // orr v20.16b, v20.16b, v18.16b
+	VMOVQ $0x3d2aac523d2aac52, $0x3d2aac523d2aac52, V15
+	VMOVQ $0x3e2aae3e3e2aae3e, $0x3e2aae3e3e2aae3e, V18
+	WORD $0x4e33cdf2 // fmla v18.4s, v15.4s, v19.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V15
+	WORD $0x4e33ce4f // fmla v15.4s, v18.4s, v19.4s
+	VMOV V6.B16, V18.B16
+	WORD $0x4e33cdf2 // fmla v18.4s, v15.4s, v19.4s
+	WORD $0x4e33ce54 // fmla v20.4s, v18.4s, v19.4s
+	WORD $0x6f3c062f // ushr v15.4s, v17.4s, #4
+	WORD $0x4f3755ef // shl v15.4s, v15.4s, #23
+	WORD $0x4e2b1e32 // and v18.16b, v17.16b, v11.16b
+	VMOVI $4, V19.B16
+	WORD $0x4eb39e52 // mul v18.4s, v18.4s, v19.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V19
+	WORD $0x6e331e53 // eor v19.16b, v18.16b, v19.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V21
+	WORD $0x6e351e52 // eor v18.16b, v18.16b, v21.16b
+	VMOVQ $0x3f7b95c23f800000, $0x3f75fed73f7837f0, V21
+	WORD $0x4e1302b5 // tbl v21.16b, {v21.16b}, v19.16b
+	VMOVQ $0x3f75672a3f7504f3, $0x3f7ac0c73f7744fd, V19
+	WORD $0x4e120273 // tbl v19.16b, {v19.16b}, v18.16b
+	WORD $0x4eb31eb5 // orr v21.16b, v21.16b, v19.16b
+	WORD $0x4f345631 // shl v17.4s, v17.4s, #20
+	WORD $0x4eb58631 // add v17.4s, v17.4s, v21.4s
+	WORD $0x6eaf8631 // sub v17.4s, v17.4s, v15.4s
+	WORD $0x4e31ce91 // fmla v17.4s, v20.4s, v17.4s
+	WORD $0x4ea685ef // add v15.4s, v15.4s, v6.4s
+	WORD $0x6e2fde31 // fmul v17.4s, v17.4s, v15.4s
+	WORD $0x4e21898f // frintn v15.4s, v12.4s
+	WORD $0x4e2fe58f // fcmeq v15.4s, v12.4s, v15.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V18
+	WORD $0x6e32dd8c // fmul v12.4s, v12.4s, v18.4s
+	WORD $0x4e218992 // frintn v18.4s, v12.4s
+	WORD $0x4e32e58c // fcmeq v12.4s, v12.4s, v18.4s
+	WORD $0x6e20598c // mvn v12.16b, v12.16b
+	WORD $0x4e2c1dec // and v12.16b, v15.16b, v12.16b
+	WORD $0x6eade492 // fcmgt v18.4s, v4.4s, v13.4s
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V19
+	WORD $0x6eb3e5b3 // fcmgt v19.4s, v13.4s, v19.4s
+	WORD $0x4e331e52 // and v18.16b, v18.16b, v19.16b
+	WORD $0x4e6f1e52 // bic v18.16b, v18.16b, v15.16b
+	VMOVQ $0x8000000080000000, $0x8000000080000000, V15
+	WORD $0x6eef1e2d // bif v13.16b, v17.16b, v15.16b
+	WORD $0x6eac1db1 // bit v17.16b, v13.16b, v12.16b
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V12
+	WORD $0x6eb21d91 // bit v17.16b, v12.16b, v18.16b
+	WORD $0x6eee1e30 // bif v16.16b, v17.16b, v14.16b
+
+endif39:
+
+endif33:
 	MOVD R1, R8
 	TST $2, R7
-	BEQ piece24
-	FMOVD F13, 0(R8)
-	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
+	BEQ piece42
+	FMOVD F16, 0(R8)
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
 	ADD $8, R8, R8
 
-piece24:
+piece42:
 	TST $1, R7
-	BEQ piece25
-	FMOVS F13, 0(R8)
+	BEQ piece43
+	FMOVS F16, 0(R8)
 
-piece25:
+piece43:
 
-endif17:
+endif30:
 	ADD $1, R6, R6
 	ADD R9, R1, R1
 	ADD R10, R2, R2
@@ -4861,11 +5703,11 @@ endif2:
 	MUL R10, R6, R10
 	SUB R10, R7, R10
 
-loop26:
+loop44:
 	MOVD 0(R0), R6
 	LSL $0, R6, R6
 	CMP $0, R3
-	BNE endif27
+	BNE endif45
 	MOVD 88(R0), R2
 	MUL R5, R2, R2
 	MOVD 24(R0), R7
@@ -4877,12 +5719,12 @@ loop26:
 	ADD $0, R2, R2
 	FMOVQ F12, 0(R2)
 
-endif27:
+endif45:
 	CMP $8, R6
-	BLT endif29
+	BLT endif47
 	PCALIGN $16
 
-loop28:
+loop46:
 	FMOVQ 0(R2), F12
 	ADD R3, R2, R2
 	FMOVQ 0(R2), F13
@@ -4890,94 +5732,105 @@ loop28:
 	FMOVQ 0(R4), F14
 	FMOVQ 16(R4), F15
 	ADD $32, R4, R4
+	WORD $0x4e601dd0 // bic v16.16b, v14.16b, v0.16b
+	WORD $0x4e601df1 // bic v17.16b, v15.16b, v0.16b
+	WORD $0x6eb08c30 // cmeq v16.4s, v1.4s, v16.4s
+	WORD $0x6eb18c31 // cmeq v17.4s, v1.4s, v17.4s
+	WORD $0x4eb11e10 // orr v16.16b, v16.16b, v17.16b
+	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
+	VMOV V16.D[0], R7
+	CMP $0, R7
+	BNE endif49
 	WORD $0x4ea0f990 // fabs v16.4s, v12.4s
 	WORD $0x4ea0f9b1 // fabs v17.4s, v13.4s
-	WORD $0x4ea08612 // add v18.4s, v16.4s, v0.4s
-	WORD $0x4ea08633 // add v19.4s, v17.4s, v0.4s
-	WORD $0x4eb23432 // cmgt v18.4s, v1.4s, v18.4s
-	WORD $0x4eb33433 // cmgt v19.4s, v1.4s, v19.4s
+	WORD $0x4ea28612 // add v18.4s, v16.4s, v2.4s
+	WORD $0x4ea28633 // add v19.4s, v17.4s, v2.4s
+	WORD $0x4eb23472 // cmgt v18.4s, v3.4s, v18.4s
+	WORD $0x4eb33473 // cmgt v19.4s, v3.4s, v19.4s
 	WORD $0x4eb31e52 // orr v18.16b, v18.16b, v19.16b
 	WORD $0x6eb2a652 // umaxp v18.4s, v18.4s, v18.4s
 	VMOV V18.D[0], R7
 	CMP $0, R7
-	BNE endif31
-	WORD $0x4ea28610 // add v16.4s, v16.4s, v2.4s
-	WORD $0x4ea28631 // add v17.4s, v17.4s, v2.4s
-	WORD $0x4e231e12 // and v18.16b, v16.16b, v3.16b
-	WORD $0x4e231e33 // and v19.16b, v17.16b, v3.16b
-	WORD $0x4ea48652 // add v18.4s, v18.4s, v4.4s
-	WORD $0x4ea48673 // add v19.4s, v19.4s, v4.4s
+	BNE endif51
+	WORD $0x4ea48610 // add v16.4s, v16.4s, v4.4s
+	WORD $0x4ea48631 // add v17.4s, v17.4s, v4.4s
+	WORD $0x4e251e12 // and v18.16b, v16.16b, v5.16b
+	WORD $0x4e251e33 // and v19.16b, v17.16b, v5.16b
+	WORD $0x4ea68652 // add v18.4s, v18.4s, v6.4s
+	WORD $0x4ea68673 // add v19.4s, v19.4s, v6.4s
 	WORD $0x6f290610 // ushr v16.4s, v16.4s, #23
 	WORD $0x6f290631 // ushr v17.4s, v17.4s, #23
-	WORD $0x4ea51e10 // orr v16.16b, v16.16b, v5.16b
-	WORD $0x4ea51e31 // orr v17.16b, v17.16b, v5.16b
-	WORD $0x4ea6d610 // fsub v16.4s, v16.4s, v6.4s
-	WORD $0x4ea6d631 // fsub v17.4s, v17.4s, v6.4s
-	B endif30
+	WORD $0x4ea71e10 // orr v16.16b, v16.16b, v7.16b
+	WORD $0x4ea71e31 // orr v17.16b, v17.16b, v7.16b
+	WORD $0x4ea8d610 // fsub v16.4s, v16.4s, v8.4s
+	WORD $0x4ea8d631 // fsub v17.4s, v17.4s, v8.4s
+	B endif50
 
-endif31:
-	WORD $0x4eb03413 // cmgt v19.4s, v0.4s, v16.4s
+endif51:
+	WORD $0x4eb03453 // cmgt v19.4s, v2.4s, v16.4s
 	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V18
 	WORD $0x6e32de12 // fmul v18.4s, v16.4s, v18.4s
 	WORD $0x6ef31e12 // bif v18.16b, v16.16b, v19.16b
-	WORD $0x4ea28654 // add v20.4s, v18.4s, v2.4s
-	WORD $0x4e231e92 // and v18.16b, v20.16b, v3.16b
-	WORD $0x4ea48652 // add v18.4s, v18.4s, v4.4s
+	WORD $0x4ea48654 // add v20.4s, v18.4s, v4.4s
+	WORD $0x4e251e92 // and v18.16b, v20.16b, v5.16b
+	WORD $0x4ea68652 // add v18.4s, v18.4s, v6.4s
 	WORD $0x6f290694 // ushr v20.4s, v20.4s, #23
-	WORD $0x4ea51e94 // orr v20.16b, v20.16b, v5.16b
-	WORD $0x4ea6d694 // fsub v20.4s, v20.4s, v6.4s
+	WORD $0x4ea71e94 // orr v20.16b, v20.16b, v7.16b
+	WORD $0x4ea8d694 // fsub v20.4s, v20.4s, v8.4s
 	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V21
 	WORD $0x6eb0e6b5 // fcmgt v21.4s, v21.4s, v16.4s
 	VMOVQ $0x41b8000041b80000, $0x41b8000041b80000, V22
-	WORD $0x6ef31c56 // bif v22.16b, v2.16b, v19.16b
+	WORD $0x6ef31c96 // bif v22.16b, v4.16b, v19.16b
 	WORD $0x4eb6d694 // fsub v20.4s, v20.4s, v22.4s
 	WORD $0x6ef51e14 // bif v20.16b, v16.16b, v21.16b
-	WORD $0x6eb0e453 // fcmgt v19.4s, v2.4s, v16.4s
-	WORD $0x4e30e450 // fcmeq v16.4s, v2.4s, v16.4s
+	WORD $0x6eb0e493 // fcmgt v19.4s, v4.4s, v16.4s
+	WORD $0x4e30e490 // fcmeq v16.4s, v4.4s, v16.4s
 	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V21
 	WORD $0x6eb01eb4 // bit v20.16b, v21.16b, v16.16b
 	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V16
 	WORD $0x6ef31e90 // bif v16.16b, v20.16b, v19.16b
-	WORD $0x4eb13414 // cmgt v20.4s, v0.4s, v17.4s
+	WORD $0x4eb13454 // cmgt v20.4s, v2.4s, v17.4s
 	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V19
 	WORD $0x6e33de33 // fmul v19.4s, v17.4s, v19.4s
 	WORD $0x6ef41e33 // bif v19.16b, v17.16b, v20.16b
-	WORD $0x4ea28675 // add v21.4s, v19.4s, v2.4s
-	WORD $0x4e231eb3 // and v19.16b, v21.16b, v3.16b
-	WORD $0x4ea48673 // add v19.4s, v19.4s, v4.4s
+	WORD $0x4ea48675 // add v21.4s, v19.4s, v4.4s
+	WORD $0x4e251eb3 // and v19.16b, v21.16b, v5.16b
+	WORD $0x4ea68673 // add v19.4s, v19.4s, v6.4s
 	WORD $0x6f2906b5 // ushr v21.4s, v21.4s, #23
-	WORD $0x4ea51eb5 // orr v21.16b, v21.16b, v5.16b
-	WORD $0x4ea6d6b5 // fsub v21.4s, v21.4s, v6.4s
+	WORD $0x4ea71eb5 // orr v21.16b, v21.16b, v7.16b
+	WORD $0x4ea8d6b5 // fsub v21.4s, v21.4s, v8.4s
 	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V22
 	WORD $0x6eb1e6d6 // fcmgt v22.4s, v22.4s, v17.4s
 	VMOVQ $0x41b8000041b80000, $0x41b8000041b80000, V23
-	WORD $0x6ef41c57 // bif v23.16b, v2.16b, v20.16b
+	WORD $0x6ef41c97 // bif v23.16b, v4.16b, v20.16b
 	WORD $0x4eb7d6b5 // fsub v21.4s, v21.4s, v23.4s
 	WORD $0x6ef61e35 // bif v21.16b, v17.16b, v22.16b
-	WORD $0x6eb1e454 // fcmgt v20.4s, v2.4s, v17.4s
-	WORD $0x4e31e451 // fcmeq v17.4s, v2.4s, v17.4s
+	WORD $0x6eb1e494 // fcmgt v20.4s, v4.4s, v17.4s
+	WORD $0x4e31e491 // fcmeq v17.4s, v4.4s, v17.4s
 	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V22
 	WORD $0x6eb11ed5 // bit v21.16b, v22.16b, v17.16b
 	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V17
 	WORD $0x6ef41eb1 // bif v17.16b, v21.16b, v20.16b
 
-endif30:
-	VMOV V8.B16, V20.B16
-	WORD $0x4e27ce54 // fmla v20.4s, v18.4s, v7.4s
-	VMOV V8.B16, V21.B16
-	WORD $0x4e27ce75 // fmla v21.4s, v19.4s, v7.4s
-	WORD $0x4e291e94 // and v20.16b, v20.16b, v9.16b
-	WORD $0x4e291eb5 // and v21.16b, v21.16b, v9.16b
-	WORD $0x4eaa9e94 // mul v20.4s, v20.4s, v10.4s
-	WORD $0x4eaa9eb5 // mul v21.4s, v21.4s, v10.4s
-	WORD $0x6e2b1e96 // eor v22.16b, v20.16b, v11.16b
-	WORD $0x6e2b1eb7 // eor v23.16b, v21.16b, v11.16b
+endif50:
+	VMOV V10.B16, V20.B16
+	WORD $0x4e29ce54 // fmla v20.4s, v18.4s, v9.4s
+	VMOV V10.B16, V21.B16
+	WORD $0x4e29ce75 // fmla v21.4s, v19.4s, v9.4s
+	WORD $0x4e2b1e94 // and v20.16b, v20.16b, v11.16b
+	WORD $0x4e2b1eb5 // and v21.16b, v21.16b, v11.16b
+	VMOVI $4, V22.B16
+	WORD $0x4eb69e94 // mul v20.4s, v20.4s, v22.4s
+	WORD $0x4eb69eb5 // mul v21.4s, v21.4s, v22.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V22
+	WORD $0x6e361e97 // eor v23.16b, v20.16b, v22.16b
+	WORD $0x6e361eb6 // eor v22.16b, v21.16b, v22.16b
 	VMOVQ $0x1312111013121110, $0x1312111013121110, V24
 	WORD $0x6e381e94 // eor v20.16b, v20.16b, v24.16b
 	WORD $0x6e381eb5 // eor v21.16b, v21.16b, v24.16b
 	VMOVQ $0x3f6000003f800000, $0x3f3000003f480000, V24
-	WORD $0x4e160319 // tbl v25.16b, {v24.16b}, v22.16b
-	WORD $0x4e170318 // tbl v24.16b, {v24.16b}, v23.16b
+	WORD $0x4e170319 // tbl v25.16b, {v24.16b}, v23.16b
+	WORD $0x4e160318 // tbl v24.16b, {v24.16b}, v22.16b
 	VMOVQ $0x3f1800003f200000, $0x3f0000003f080000, V26
 	WORD $0x4e14035b // tbl v27.16b, {v26.16b}, v20.16b
 	WORD $0x4e15035a // tbl v26.16b, {v26.16b}, v21.16b
@@ -4988,8 +5841,8 @@ endif30:
 	WORD $0x4e39ce5b // fmla v27.4s, v18.4s, v25.4s
 	WORD $0x4e38ce7a // fmla v26.4s, v19.4s, v24.4s
 	VMOVQ $0x3e08bc0000000000, $0x3ebfd6003e7cc800, V18
-	WORD $0x4e160253 // tbl v19.16b, {v18.16b}, v22.16b
-	WORD $0x4e170252 // tbl v18.16b, {v18.16b}, v23.16b
+	WORD $0x4e170253 // tbl v19.16b, {v18.16b}, v23.16b
+	WORD $0x4e160252 // tbl v18.16b, {v18.16b}, v22.16b
 	VMOVQ $0x3f0573003ef0a400, $0x3f3172003f21ec00, V24
 	WORD $0x4e140319 // tbl v25.16b, {v24.16b}, v20.16b
 	WORD $0x4e150318 // tbl v24.16b, {v24.16b}, v21.16b
@@ -4999,26 +5852,26 @@ endif30:
 	WORD $0x4e38ce13 // fmla v19.4s, v16.4s, v24.4s
 	WORD $0x4e38ce32 // fmla v18.4s, v17.4s, v24.4s
 	VMOVQ $0x35e8227e80000000, $0x3768ef603663659e, V24
-	WORD $0x4e160316 // tbl v22.16b, {v24.16b}, v22.16b
-	WORD $0x4e170318 // tbl v24.16b, {v24.16b}, v23.16b
-	VMOVQ $0x373716833621a272, $0x35bfbe8e377f97c9, V23
-	WORD $0x4e1402f4 // tbl v20.16b, {v23.16b}, v20.16b
-	WORD $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
-	WORD $0x4eb41ed6 // orr v22.16b, v22.16b, v20.16b
-	WORD $0x4eb71f18 // orr v24.16b, v24.16b, v23.16b
+	WORD $0x4e170317 // tbl v23.16b, {v24.16b}, v23.16b
+	WORD $0x4e160318 // tbl v24.16b, {v24.16b}, v22.16b
+	VMOVQ $0x373716833621a272, $0x35bfbe8e377f97c9, V22
+	WORD $0x4e1402d4 // tbl v20.16b, {v22.16b}, v20.16b
+	WORD $0x4e1502d6 // tbl v22.16b, {v22.16b}, v21.16b
+	WORD $0x4eb41ef7 // orr v23.16b, v23.16b, v20.16b
+	WORD $0x4eb61f18 // orr v24.16b, v24.16b, v22.16b
 	VMOVQ $0x35bfbe8e35bfbe8e, $0x35bfbe8e35bfbe8e, V20
-	WORD $0x4e34ce16 // fmla v22.4s, v16.4s, v20.4s
+	WORD $0x4e34ce17 // fmla v23.4s, v16.4s, v20.4s
 	WORD $0x4e34ce38 // fmla v24.4s, v17.4s, v20.4s
 	WORD $0x6e3bdf70 // fmul v16.4s, v27.4s, v27.4s
 	WORD $0x6e3adf51 // fmul v17.4s, v26.4s, v26.4s
 	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V20
 	WORD $0x6e34df75 // fmul v21.4s, v27.4s, v20.4s
 	WORD $0x6e34df54 // fmul v20.4s, v26.4s, v20.4s
-	VMOV V27.B16, V23.B16
-	WORD $0x4ebbceb7 // fmls v23.4s, v21.4s, v27.4s
+	VMOV V27.B16, V22.B16
+	WORD $0x4ebbceb6 // fmls v22.4s, v21.4s, v27.4s
 	VMOV V26.B16, V25.B16
 	WORD $0x4ebace99 // fmls v25.4s, v20.4s, v26.4s
-	WORD $0x4eb7d77c // fsub v28.4s, v27.4s, v23.4s
+	WORD $0x4eb6d77c // fsub v28.4s, v27.4s, v22.4s
 	WORD $0x4eb9d75d // fsub v29.4s, v26.4s, v25.4s
 	WORD $0x4ebbcebc // fmls v28.4s, v21.4s, v27.4s
 	WORD $0x4ebace9d // fmls v29.4s, v20.4s, v26.4s
@@ -5041,19 +5894,19 @@ endif30:
 	WORD $0x4e3aceb4 // fmla v20.4s, v21.4s, v26.4s
 	WORD $0x6e3bdfff // fmul v31.4s, v31.4s, v27.4s
 	WORD $0x6e3ade94 // fmul v20.4s, v20.4s, v26.4s
-	WORD $0x4e3cd6d6 // fadd v22.4s, v22.4s, v28.4s
+	WORD $0x4e3cd6f7 // fadd v23.4s, v23.4s, v28.4s
 	WORD $0x4e3dd718 // fadd v24.4s, v24.4s, v29.4s
-	WORD $0x4e30cff6 // fmla v22.4s, v31.4s, v16.4s
+	WORD $0x4e30cff7 // fmla v23.4s, v31.4s, v16.4s
 	WORD $0x4e31ce98 // fmla v24.4s, v20.4s, v17.4s
-	WORD $0x4e37d670 // fadd v16.4s, v19.4s, v23.4s
+	WORD $0x4e36d670 // fadd v16.4s, v19.4s, v22.4s
 	WORD $0x4e39d651 // fadd v17.4s, v18.4s, v25.4s
-	WORD $0x4e36d610 // fadd v16.4s, v16.4s, v22.4s
+	WORD $0x4e37d610 // fadd v16.4s, v16.4s, v23.4s
 	WORD $0x4e38d631 // fadd v17.4s, v17.4s, v24.4s
 	WORD $0x4eb0d673 // fsub v19.4s, v19.4s, v16.4s
 	WORD $0x4eb1d652 // fsub v18.4s, v18.4s, v17.4s
-	WORD $0x4e37d673 // fadd v19.4s, v19.4s, v23.4s
-	WORD $0x4e39d652 // fadd v18.4s, v18.4s, v25.4s
 	WORD $0x4e36d673 // fadd v19.4s, v19.4s, v22.4s
+	WORD $0x4e39d652 // fadd v18.4s, v18.4s, v25.4s
+	WORD $0x4e37d673 // fadd v19.4s, v19.4s, v23.4s
 	WORD $0x4e38d652 // fadd v18.4s, v18.4s, v24.4s
 	WORD $0x6e30ddd4 // fmul v20.4s, v14.4s, v16.4s
 	WORD $0x6e31ddf5 // fmul v21.4s, v15.4s, v17.4s
@@ -5063,22 +5916,18 @@ endif30:
 	WORD $0x4e31cdf7 // fmla v23.4s, v15.4s, v17.4s
 	WORD $0x4e33cdd6 // fmla v22.4s, v14.4s, v19.4s
 	WORD $0x4e32cdf7 // fmla v23.4s, v15.4s, v18.4s
-	WORD $0x4ea0fa90 // fabs v16.4s, v20.4s
-	WORD $0x4ea0fab1 // fabs v17.4s, v21.4s
+	VMOVQ $0x8000000080000000, $0x8000000080000000, V16
+	WORD $0x4eb01e11 // mov v17.16b, v16.16b
+	WORD $0x6e741d91 // bsl v17.16b, v12.16b, v20.16b
+	WORD $0x6e751db0 // bsl v16.16b, v13.16b, v21.16b
 	VMOVQ $0x42ad496b42ad496b, $0x42ad496b42ad496b, V18
-	WORD $0x6eb0e650 // fcmgt v16.4s, v18.4s, v16.4s
-	WORD $0x6eb1e652 // fcmgt v18.4s, v18.4s, v17.4s
-	WORD $0x6ea2e591 // fcmgt v17.4s, v12.4s, v2.4s
-	WORD $0x6ea2e5b3 // fcmgt v19.4s, v13.4s, v2.4s
-	WORD $0x4e311e10 // and v16.16b, v16.16b, v17.16b
-	WORD $0x4e331e52 // and v18.16b, v18.16b, v19.16b
-	WORD $0x6e205a10 // mvn v16.16b, v16.16b
-	WORD $0x6e205a52 // mvn v18.16b, v18.16b
-	WORD $0x4eb21e10 // orr v16.16b, v16.16b, v18.16b
-	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
-	VMOV V16.D[0], R7
+	WORD $0x6eb23631 // cmhi v17.4s, v17.4s, v18.4s
+	WORD $0x6eb23610 // cmhi v16.4s, v16.4s, v18.4s
+	WORD $0x4eb01e31 // orr v17.16b, v17.16b, v16.16b
+	WORD $0x6eb1a631 // umaxp v17.4s, v17.4s, v17.4s
+	VMOV V17.D[0], R7
 	CMP $0, R7
-	BNE endif33
+	BNE endif53
 	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V12
 	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V13
 	VMOV V13.B16, V14.B16
@@ -5095,77 +5944,81 @@ endif30:
 	WORD $0x4eb0cd95 // fmls v21.4s, v12.4s, v16.4s
 	WORD $0x4e36d694 // fadd v20.4s, v20.4s, v22.4s
 	WORD $0x4e37d6b5 // fadd v21.4s, v21.4s, v23.4s
-	WORD $0x4e291dcc // and v12.16b, v14.16b, v9.16b
-	WORD $0x4e291daf // and v15.16b, v13.16b, v9.16b
-	WORD $0x4eaa9d8c // mul v12.4s, v12.4s, v10.4s
-	WORD $0x4eaa9def // mul v15.4s, v15.4s, v10.4s
-	WORD $0x6e2b1d90 // eor v16.16b, v12.16b, v11.16b
-	WORD $0x6e2b1df1 // eor v17.16b, v15.16b, v11.16b
+	WORD $0x4e2b1dcc // and v12.16b, v14.16b, v11.16b
+	WORD $0x4e2b1daf // and v15.16b, v13.16b, v11.16b
+	VMOVI $4, V16.B16
+	WORD $0x4eb09d8c // mul v12.4s, v12.4s, v16.4s
+	WORD $0x4eb09def // mul v15.4s, v15.4s, v16.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V16
+	WORD $0x6e301d91 // eor v17.16b, v12.16b, v16.16b
+	WORD $0x6e301df0 // eor v16.16b, v15.16b, v16.16b
 	VMOVQ $0x1312111013121110, $0x1312111013121110, V18
 	WORD $0x6e321d8c // eor v12.16b, v12.16b, v18.16b
 	WORD $0x6e321def // eor v15.16b, v15.16b, v18.16b
 	VMOVQ $0xb24e061100000000, $0xb3051aa833092801, V18
-	WORD $0x4e100250 // tbl v16.16b, {v18.16b}, v16.16b
-	WORD $0x4e110252 // tbl v18.16b, {v18.16b}, v17.16b
-	VMOVQ $0x31b3d0e5329302ae, $0xb1d290beb27ce182, V17
-	WORD $0x4e0c022c // tbl v12.16b, {v17.16b}, v12.16b
-	WORD $0x4e0f0231 // tbl v17.16b, {v17.16b}, v15.16b
-	WORD $0x4eac1e10 // orr v16.16b, v16.16b, v12.16b
-	WORD $0x4eb11e52 // orr v18.16b, v18.16b, v17.16b
+	WORD $0x4e110251 // tbl v17.16b, {v18.16b}, v17.16b
+	WORD $0x4e100252 // tbl v18.16b, {v18.16b}, v16.16b
+	VMOVQ $0x31b3d0e5329302ae, $0xb1d290beb27ce182, V16
+	WORD $0x4e0c020c // tbl v12.16b, {v16.16b}, v12.16b
+	WORD $0x4e0f0210 // tbl v16.16b, {v16.16b}, v15.16b
+	WORD $0x4eac1e31 // orr v17.16b, v17.16b, v12.16b
+	WORD $0x4eb01e52 // orr v18.16b, v18.16b, v16.16b
 	VMOVQ $0x3d2aac523d2aac52, $0x3d2aac523d2aac52, V12
 	VMOVQ $0x3e2aae3e3e2aae3e, $0x3e2aae3e3e2aae3e, V15
-	VMOV V15.B16, V17.B16
-	WORD $0x4e34cd91 // fmla v17.4s, v12.4s, v20.4s
+	VMOV V15.B16, V16.B16
+	WORD $0x4e34cd90 // fmla v16.4s, v12.4s, v20.4s
 	WORD $0x4e35cd8f // fmla v15.4s, v12.4s, v21.4s
 	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V12
 	VMOV V12.B16, V19.B16
-	WORD $0x4e34ce33 // fmla v19.4s, v17.4s, v20.4s
+	WORD $0x4e34ce13 // fmla v19.4s, v16.4s, v20.4s
 	WORD $0x4e35cdec // fmla v12.4s, v15.4s, v21.4s
-	VMOV V4.B16, V15.B16
+	VMOV V6.B16, V15.B16
 	WORD $0x4e34ce6f // fmla v15.4s, v19.4s, v20.4s
-	VMOV V4.B16, V17.B16
-	WORD $0x4e35cd91 // fmla v17.4s, v12.4s, v21.4s
-	WORD $0x4e34cdf0 // fmla v16.4s, v15.4s, v20.4s
-	WORD $0x4e35ce32 // fmla v18.4s, v17.4s, v21.4s
-	WORD $0x4e291dcc // and v12.16b, v14.16b, v9.16b
-	WORD $0x4e291daf // and v15.16b, v13.16b, v9.16b
-	WORD $0x4eaa9d8c // mul v12.4s, v12.4s, v10.4s
-	WORD $0x4eaa9def // mul v15.4s, v15.4s, v10.4s
-	WORD $0x6e2b1d91 // eor v17.16b, v12.16b, v11.16b
-	WORD $0x6e2b1df3 // eor v19.16b, v15.16b, v11.16b
+	VMOV V6.B16, V16.B16
+	WORD $0x4e35cd90 // fmla v16.4s, v12.4s, v21.4s
+	WORD $0x4e34cdf1 // fmla v17.4s, v15.4s, v20.4s
+	WORD $0x4e35ce12 // fmla v18.4s, v16.4s, v21.4s
+	WORD $0x4e2b1dcc // and v12.16b, v14.16b, v11.16b
+	WORD $0x4e2b1daf // and v15.16b, v13.16b, v11.16b
+	VMOVI $4, V16.B16
+	WORD $0x4eb09d8c // mul v12.4s, v12.4s, v16.4s
+	WORD $0x4eb09def // mul v15.4s, v15.4s, v16.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V16
+	WORD $0x6e301d93 // eor v19.16b, v12.16b, v16.16b
+	WORD $0x6e301df0 // eor v16.16b, v15.16b, v16.16b
 	VMOVQ $0x1312111013121110, $0x1312111013121110, V20
 	WORD $0x6e341d8c // eor v12.16b, v12.16b, v20.16b
 	WORD $0x6e341def // eor v15.16b, v15.16b, v20.16b
 	VMOVQ $0x3f7b95c23f800000, $0x3f75fed73f7837f0, V20
-	WORD $0x4e110291 // tbl v17.16b, {v20.16b}, v17.16b
-	WORD $0x4e130294 // tbl v20.16b, {v20.16b}, v19.16b
-	VMOVQ $0x3f75672a3f7504f3, $0x3f7ac0c73f7744fd, V19
-	WORD $0x4e0c026c // tbl v12.16b, {v19.16b}, v12.16b
-	WORD $0x4e0f0273 // tbl v19.16b, {v19.16b}, v15.16b
-	WORD $0x4eac1e31 // orr v17.16b, v17.16b, v12.16b
-	WORD $0x4eb31e94 // orr v20.16b, v20.16b, v19.16b
+	WORD $0x4e130293 // tbl v19.16b, {v20.16b}, v19.16b
+	WORD $0x4e100294 // tbl v20.16b, {v20.16b}, v16.16b
+	VMOVQ $0x3f75672a3f7504f3, $0x3f7ac0c73f7744fd, V16
+	WORD $0x4e0c020c // tbl v12.16b, {v16.16b}, v12.16b
+	WORD $0x4e0f0210 // tbl v16.16b, {v16.16b}, v15.16b
+	WORD $0x4eac1e73 // orr v19.16b, v19.16b, v12.16b
+	WORD $0x4eb01e94 // orr v20.16b, v20.16b, v16.16b
 	WORD $0x4f3455ce // shl v14.4s, v14.4s, #20
 	WORD $0x4f3455ad // shl v13.4s, v13.4s, #20
-	WORD $0x4eb185ce // add v14.4s, v14.4s, v17.4s
-	WORD $0x4eb485ad // add v13.4s, v13.4s, v20.4s
-	WORD $0x4e2ece0e // fmla v14.4s, v16.4s, v14.4s
-	WORD $0x4e2dce4d // fmla v13.4s, v18.4s, v13.4s
-	B endif32
+	WORD $0x4eb385d3 // add v19.4s, v14.4s, v19.4s
+	WORD $0x4eb485b4 // add v20.4s, v13.4s, v20.4s
+	WORD $0x4e33ce33 // fmla v19.4s, v17.4s, v19.4s
+	WORD $0x4e34ce54 // fmla v20.4s, v18.4s, v20.4s
+	B endif52
 
-endif33:
-	WORD $0x4e2ee450 // fcmeq v16.4s, v2.4s, v14.4s
+endif53:
+	WORD $0x4e2ee490 // fcmeq v16.4s, v4.4s, v14.4s
 	WORD $0x4ea0f991 // fabs v17.4s, v12.4s
-	WORD $0x4e31e491 // fcmeq v17.4s, v4.4s, v17.4s
+	WORD $0x4e31e4d1 // fcmeq v17.4s, v6.4s, v17.4s
 	WORD $0x4eb11e10 // orr v16.16b, v16.16b, v17.16b
 	WORD $0x4eb01e11 // mov v17.16b, v16.16b
-	WORD $0x6e741c51 // bsl v17.16b, v2.16b, v20.16b
+	WORD $0x6e741c91 // bsl v17.16b, v4.16b, v20.16b
 	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V18
 	WORD $0x4e31f652 // fmax v18.4s, v18.4s, v17.4s
 	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V17
 	WORD $0x4eb2f631 // fmin v17.4s, v17.4s, v18.4s
 	WORD $0x4e31e694 // fcmeq v20.4s, v20.4s, v17.4s
 	WORD $0x4e701e94 // bic v20.16b, v20.16b, v16.16b
-	WORD $0x6ef41c56 // bif v22.16b, v2.16b, v20.16b
+	WORD $0x6ef41c96 // bif v22.16b, v4.16b, v20.16b
 	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V16
 	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V18
 	WORD $0x4e30ce32 // fmla v18.4s, v17.4s, v16.4s
@@ -5176,9 +6029,11 @@ endif33:
 	VMOVQ $0xb102e308b102e308, $0xb102e308b102e308, V19
 	WORD $0x4eb3ce11 // fmls v17.4s, v16.4s, v19.4s
 	WORD $0x4e36d631 // fadd v17.4s, v17.4s, v22.4s
-	WORD $0x4e291e50 // and v16.16b, v18.16b, v9.16b
-	WORD $0x4eaa9e10 // mul v16.4s, v16.4s, v10.4s
-	WORD $0x6e2b1e13 // eor v19.16b, v16.16b, v11.16b
+	WORD $0x4e2b1e50 // and v16.16b, v18.16b, v11.16b
+	VMOVI $4, V19.B16
+	WORD $0x4eb39e10 // mul v16.4s, v16.4s, v19.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V19
+	WORD $0x6e331e13 // eor v19.16b, v16.16b, v19.16b
 	VMOVQ $0x1312111013121110, $0x1312111013121110, V20
 	WORD $0x6e341e10 // eor v16.16b, v16.16b, v20.16b
 	VMOVQ $0xb24e061100000000, $0xb3051aa833092801, V20
@@ -5191,14 +6046,16 @@ endif33:
 	WORD $0x4e31ce13 // fmla v19.4s, v16.4s, v17.4s
 	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V16
 	WORD $0x4e31ce70 // fmla v16.4s, v19.4s, v17.4s
-	VMOV V4.B16, V19.B16
+	VMOV V6.B16, V19.B16
 	WORD $0x4e31ce13 // fmla v19.4s, v16.4s, v17.4s
 	WORD $0x4e31ce74 // fmla v20.4s, v19.4s, v17.4s
 	WORD $0x6f3c0650 // ushr v16.4s, v18.4s, #4
 	WORD $0x4f375610 // shl v16.4s, v16.4s, #23
-	WORD $0x4e291e51 // and v17.16b, v18.16b, v9.16b
-	WORD $0x4eaa9e31 // mul v17.4s, v17.4s, v10.4s
-	WORD $0x6e2b1e33 // eor v19.16b, v17.16b, v11.16b
+	WORD $0x4e2b1e51 // and v17.16b, v18.16b, v11.16b
+	VMOVI $4, V19.B16
+	WORD $0x4eb39e31 // mul v17.4s, v17.4s, v19.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V19
+	WORD $0x6e331e33 // eor v19.16b, v17.16b, v19.16b
 	VMOVQ $0x1312111013121110, $0x1312111013121110, V22
 	WORD $0x6e361e31 // eor v17.16b, v17.16b, v22.16b
 	VMOVQ $0x3f7b95c23f800000, $0x3f75fed73f7837f0, V22
@@ -5210,7 +6067,7 @@ endif33:
 	WORD $0x4eb68652 // add v18.4s, v18.4s, v22.4s
 	WORD $0x6eb08652 // sub v18.4s, v18.4s, v16.4s
 	WORD $0x4e32ce92 // fmla v18.4s, v20.4s, v18.4s
-	WORD $0x4ea48610 // add v16.4s, v16.4s, v4.4s
+	WORD $0x4ea68610 // add v16.4s, v16.4s, v6.4s
 	WORD $0x6e30de52 // fmul v18.4s, v18.4s, v16.4s
 	WORD $0x4e2189d0 // frintn v16.4s, v14.4s
 	WORD $0x4e30e5d0 // fcmeq v16.4s, v14.4s, v16.4s
@@ -5220,7 +6077,7 @@ endif33:
 	WORD $0x4e31e5ce // fcmeq v14.4s, v14.4s, v17.4s
 	WORD $0x6e2059ce // mvn v14.16b, v14.16b
 	WORD $0x4e2e1e0e // and v14.16b, v16.16b, v14.16b
-	WORD $0x6eace451 // fcmgt v17.4s, v2.4s, v12.4s
+	WORD $0x6eace491 // fcmgt v17.4s, v4.4s, v12.4s
 	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V19
 	WORD $0x6eb3e593 // fcmgt v19.4s, v12.4s, v19.4s
 	WORD $0x4e331e31 // and v17.16b, v17.16b, v19.16b
@@ -5229,149 +6086,558 @@ endif33:
 	WORD $0x6ef01e4c // bif v12.16b, v18.16b, v16.16b
 	WORD $0x6eae1d92 // bit v18.16b, v12.16b, v14.16b
 	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V12
-	WORD $0x4eb11e2e // mov v14.16b, v17.16b
-	WORD $0x6e721d8e // bsl v14.16b, v12.16b, v18.16b
-	WORD $0x4e2fe44c // fcmeq v12.4s, v2.4s, v15.4s
-	WORD $0x4ea0f9b0 // fabs v16.4s, v13.4s
-	WORD $0x4e30e490 // fcmeq v16.4s, v4.4s, v16.4s
-	WORD $0x4eb01d8c // orr v12.16b, v12.16b, v16.16b
-	WORD $0x4eac1d90 // mov v16.16b, v12.16b
-	WORD $0x6e751c50 // bsl v16.16b, v2.16b, v21.16b
-	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V17
-	WORD $0x4e30f631 // fmax v17.4s, v17.4s, v16.4s
-	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V16
-	WORD $0x4eb1f610 // fmin v16.4s, v16.4s, v17.4s
-	WORD $0x4e30e6b5 // fcmeq v21.4s, v21.4s, v16.4s
+	WORD $0x4eb11e33 // mov v19.16b, v17.16b
+	WORD $0x6e721d93 // bsl v19.16b, v12.16b, v18.16b
+	WORD $0x4e2fe48c // fcmeq v12.4s, v4.4s, v15.4s
+	WORD $0x4ea0f9ae // fabs v14.4s, v13.4s
+	WORD $0x4e2ee4ce // fcmeq v14.4s, v6.4s, v14.4s
+	WORD $0x4eae1d8c // orr v12.16b, v12.16b, v14.16b
+	WORD $0x4eac1d8e // mov v14.16b, v12.16b
+	WORD $0x6e751c8e // bsl v14.16b, v4.16b, v21.16b
+	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V16
+	WORD $0x4e2ef610 // fmax v16.4s, v16.4s, v14.4s
+	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V14
+	WORD $0x4eb0f5ce // fmin v14.4s, v14.4s, v16.4s
+	WORD $0x4e2ee6b5 // fcmeq v21.4s, v21.4s, v14.4s
 	WORD $0x4e6c1eb5 // bic v21.16b, v21.16b, v12.16b
-	WORD $0x6ef51c57 // bif v23.16b, v2.16b, v21.16b
+	WORD $0x6ef51c97 // bif v23.16b, v4.16b, v21.16b
 	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V12
-	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V17
-	WORD $0x4e2cce11 // fmla v17.4s, v16.4s, v12.4s
+	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V16
+	WORD $0x4e2ccdd0 // fmla v16.4s, v14.4s, v12.4s
 	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V12
-	WORD $0x4eacd62c // fsub v12.4s, v17.4s, v12.4s
-	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V18
-	WORD $0x4eb2cd90 // fmls v16.4s, v12.4s, v18.4s
-	VMOVQ $0xb102e308b102e308, $0xb102e308b102e308, V18
-	WORD $0x4eb2cd90 // fmls v16.4s, v12.4s, v18.4s
-	WORD $0x4e37d610 // fadd v16.4s, v16.4s, v23.4s
-	WORD $0x4e291e2c // and v12.16b, v17.16b, v9.16b
-	WORD $0x4eaa9d8c // mul v12.4s, v12.4s, v10.4s
-	WORD $0x6e2b1d92 // eor v18.16b, v12.16b, v11.16b
-	VMOVQ $0x1312111013121110, $0x1312111013121110, V19
-	WORD $0x6e331d8c // eor v12.16b, v12.16b, v19.16b
-	VMOVQ $0xb24e061100000000, $0xb3051aa833092801, V19
-	WORD $0x4e120273 // tbl v19.16b, {v19.16b}, v18.16b
-	VMOVQ $0x31b3d0e5329302ae, $0xb1d290beb27ce182, V18
-	WORD $0x4e0c0252 // tbl v18.16b, {v18.16b}, v12.16b
-	WORD $0x4eb21e73 // orr v19.16b, v19.16b, v18.16b
+	WORD $0x4eacd60c // fsub v12.4s, v16.4s, v12.4s
+	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V17
+	WORD $0x4eb1cd8e // fmls v14.4s, v12.4s, v17.4s
+	VMOVQ $0xb102e308b102e308, $0xb102e308b102e308, V17
+	WORD $0x4eb1cd8e // fmls v14.4s, v12.4s, v17.4s
+	WORD $0x4e37d5ce // fadd v14.4s, v14.4s, v23.4s
+	WORD $0x4e2b1e0c // and v12.16b, v16.16b, v11.16b
+	VMOVI $4, V17.B16
+	WORD $0x4eb19d8c // mul v12.4s, v12.4s, v17.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V17
+	WORD $0x6e311d91 // eor v17.16b, v12.16b, v17.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V18
+	WORD $0x6e321d8c // eor v12.16b, v12.16b, v18.16b
+	VMOVQ $0xb24e061100000000, $0xb3051aa833092801, V18
+	WORD $0x4e110252 // tbl v18.16b, {v18.16b}, v17.16b
+	VMOVQ $0x31b3d0e5329302ae, $0xb1d290beb27ce182, V17
+	WORD $0x4e0c0231 // tbl v17.16b, {v17.16b}, v12.16b
+	WORD $0x4eb11e52 // orr v18.16b, v18.16b, v17.16b
 	VMOVQ $0x3d2aac523d2aac52, $0x3d2aac523d2aac52, V12
-	VMOVQ $0x3e2aae3e3e2aae3e, $0x3e2aae3e3e2aae3e, V18
-	WORD $0x4e30cd92 // fmla v18.4s, v12.4s, v16.4s
+	VMOVQ $0x3e2aae3e3e2aae3e, $0x3e2aae3e3e2aae3e, V17
+	WORD $0x4e2ecd91 // fmla v17.4s, v12.4s, v14.4s
 	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V12
-	WORD $0x4e30ce4c // fmla v12.4s, v18.4s, v16.4s
-	VMOV V4.B16, V18.B16
-	WORD $0x4e30cd92 // fmla v18.4s, v12.4s, v16.4s
-	WORD $0x4e30ce53 // fmla v19.4s, v18.4s, v16.4s
-	WORD $0x6f3c062c // ushr v12.4s, v17.4s, #4
+	WORD $0x4e2ece2c // fmla v12.4s, v17.4s, v14.4s
+	VMOV V6.B16, V17.B16
+	WORD $0x4e2ecd91 // fmla v17.4s, v12.4s, v14.4s
+	WORD $0x4e2ece32 // fmla v18.4s, v17.4s, v14.4s
+	WORD $0x6f3c060c // ushr v12.4s, v16.4s, #4
 	WORD $0x4f37558c // shl v12.4s, v12.4s, #23
-	WORD $0x4e291e30 // and v16.16b, v17.16b, v9.16b
-	WORD $0x4eaa9e10 // mul v16.4s, v16.4s, v10.4s
-	WORD $0x6e2b1e12 // eor v18.16b, v16.16b, v11.16b
+	WORD $0x4e2b1e0e // and v14.16b, v16.16b, v11.16b
+	VMOVI $4, V17.B16
+	WORD $0x4eb19dce // mul v14.4s, v14.4s, v17.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V17
+	WORD $0x6e311dd1 // eor v17.16b, v14.16b, v17.16b
 	VMOVQ $0x1312111013121110, $0x1312111013121110, V20
-	WORD $0x6e341e10 // eor v16.16b, v16.16b, v20.16b
+	WORD $0x6e341dce // eor v14.16b, v14.16b, v20.16b
 	VMOVQ $0x3f7b95c23f800000, $0x3f75fed73f7837f0, V20
-	WORD $0x4e120294 // tbl v20.16b, {v20.16b}, v18.16b
-	VMOVQ $0x3f75672a3f7504f3, $0x3f7ac0c73f7744fd, V18
-	WORD $0x4e100252 // tbl v18.16b, {v18.16b}, v16.16b
-	WORD $0x4eb21e94 // orr v20.16b, v20.16b, v18.16b
-	WORD $0x4f345631 // shl v17.4s, v17.4s, #20
-	WORD $0x4eb48631 // add v17.4s, v17.4s, v20.4s
-	WORD $0x6eac8631 // sub v17.4s, v17.4s, v12.4s
-	WORD $0x4e31ce71 // fmla v17.4s, v19.4s, v17.4s
-	WORD $0x4ea4858c // add v12.4s, v12.4s, v4.4s
-	WORD $0x6e2cde31 // fmul v17.4s, v17.4s, v12.4s
+	WORD $0x4e110294 // tbl v20.16b, {v20.16b}, v17.16b
+	VMOVQ $0x3f75672a3f7504f3, $0x3f7ac0c73f7744fd, V17
+	WORD $0x4e0e0231 // tbl v17.16b, {v17.16b}, v14.16b
+	WORD $0x4eb11e94 // orr v20.16b, v20.16b, v17.16b
+	WORD $0x4f345610 // shl v16.4s, v16.4s, #20
+	WORD $0x4eb48610 // add v16.4s, v16.4s, v20.4s
+	WORD $0x6eac8610 // sub v16.4s, v16.4s, v12.4s
+	WORD $0x4e30ce50 // fmla v16.4s, v18.4s, v16.4s
+	WORD $0x4ea6858c // add v12.4s, v12.4s, v6.4s
+	WORD $0x6e2cde10 // fmul v16.4s, v16.4s, v12.4s
 	WORD $0x4e2189ec // frintn v12.4s, v15.4s
 	WORD $0x4e2ce5ec // fcmeq v12.4s, v15.4s, v12.4s
-	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V16
-	WORD $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s
-	WORD $0x4e2189f0 // frintn v16.4s, v15.4s
-	WORD $0x4e30e5ef // fcmeq v15.4s, v15.4s, v16.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V14
+	WORD $0x6e2eddef // fmul v15.4s, v15.4s, v14.4s
+	WORD $0x4e2189ee // frintn v14.4s, v15.4s
+	WORD $0x4e2ee5ef // fcmeq v15.4s, v15.4s, v14.4s
 	WORD $0x6e2059ef // mvn v15.16b, v15.16b
 	WORD $0x4e2f1d8f // and v15.16b, v12.16b, v15.16b
-	WORD $0x6eade450 // fcmgt v16.4s, v2.4s, v13.4s
+	WORD $0x6eade48e // fcmgt v14.4s, v4.4s, v13.4s
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V17
+	WORD $0x6eb1e5b1 // fcmgt v17.4s, v13.4s, v17.4s
+	WORD $0x4e311dce // and v14.16b, v14.16b, v17.16b
+	WORD $0x4e6c1dce // bic v14.16b, v14.16b, v12.16b
+	VMOVQ $0x8000000080000000, $0x8000000080000000, V12
+	WORD $0x6eec1e0d // bif v13.16b, v16.16b, v12.16b
+	WORD $0x6eaf1db0 // bit v16.16b, v13.16b, v15.16b
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V12
+	WORD $0x4eae1dd4 // mov v20.16b, v14.16b
+	WORD $0x6e701d94 // bsl v20.16b, v12.16b, v16.16b
+
+endif52:
+	B endif48
+
+endif49:
+	WORD $0x6e2cdd90 // fmul v16.4s, v12.4s, v12.4s
+	VMOVQ $0x4040000040400000, $0x4040000040400000, V17
+	WORD $0x4e2ee631 // fcmeq v17.4s, v17.4s, v14.4s
+	WORD $0x6e661d91 // bsl v17.16b, v12.16b, v6.16b
+	WORD $0x6e31de13 // fmul v19.4s, v16.4s, v17.4s
+	WORD $0x4e601dd0 // bic v16.16b, v14.16b, v0.16b
+	WORD $0x6eb08c30 // cmeq v16.4s, v1.4s, v16.4s
+	WORD $0x6e205a10 // mvn v16.16b, v16.16b
+	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
+	VMOV V16.D[0], R7
+	CMP $0, R7
+	BEQ endif54
+	WORD $0x4ea0f990 // fabs v16.4s, v12.4s
+	WORD $0x4ea28611 // add v17.4s, v16.4s, v2.4s
+	WORD $0x4eb13471 // cmgt v17.4s, v3.4s, v17.4s
+	WORD $0x6eb1a631 // umaxp v17.4s, v17.4s, v17.4s
+	VMOV V17.D[0], R7
+	CMP $0, R7
+	BNE endif56
+	WORD $0x4ea48610 // add v16.4s, v16.4s, v4.4s
+	WORD $0x4e251e11 // and v17.16b, v16.16b, v5.16b
+	WORD $0x4ea68631 // add v17.4s, v17.4s, v6.4s
+	WORD $0x6f290610 // ushr v16.4s, v16.4s, #23
+	WORD $0x4ea71e10 // orr v16.16b, v16.16b, v7.16b
+	WORD $0x4ea8d610 // fsub v16.4s, v16.4s, v8.4s
+	B endif55
+
+endif56:
+	WORD $0x4eb03452 // cmgt v18.4s, v2.4s, v16.4s
+	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V17
+	WORD $0x6e31de11 // fmul v17.4s, v16.4s, v17.4s
+	WORD $0x6ef21e11 // bif v17.16b, v16.16b, v18.16b
+	WORD $0x4ea48634 // add v20.4s, v17.4s, v4.4s
+	WORD $0x4e251e91 // and v17.16b, v20.16b, v5.16b
+	WORD $0x4ea68631 // add v17.4s, v17.4s, v6.4s
+	WORD $0x6f290694 // ushr v20.4s, v20.4s, #23
+	WORD $0x4ea71e94 // orr v20.16b, v20.16b, v7.16b
+	WORD $0x4ea8d694 // fsub v20.4s, v20.4s, v8.4s
+	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V21
+	WORD $0x6eb0e6b5 // fcmgt v21.4s, v21.4s, v16.4s
+	VMOVQ $0x41b8000041b80000, $0x41b8000041b80000, V22
+	WORD $0x6ef21c96 // bif v22.16b, v4.16b, v18.16b
+	WORD $0x4eb6d694 // fsub v20.4s, v20.4s, v22.4s
+	WORD $0x6ef51e14 // bif v20.16b, v16.16b, v21.16b
+	WORD $0x6eb0e492 // fcmgt v18.4s, v4.4s, v16.4s
+	WORD $0x4e30e490 // fcmeq v16.4s, v4.4s, v16.4s
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V21
+	WORD $0x6eb01eb4 // bit v20.16b, v21.16b, v16.16b
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V16
+	WORD $0x6ef21e90 // bif v16.16b, v20.16b, v18.16b
+
+endif55:
+	VMOV V10.B16, V18.B16
+	WORD $0x4e29ce32 // fmla v18.4s, v17.4s, v9.4s
+	WORD $0x4e2b1e52 // and v18.16b, v18.16b, v11.16b
+	VMOVI $4, V20.B16
+	WORD $0x4eb49e52 // mul v18.4s, v18.4s, v20.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V20
+	WORD $0x6e341e54 // eor v20.16b, v18.16b, v20.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V21
+	WORD $0x6e351e52 // eor v18.16b, v18.16b, v21.16b
+	VMOVQ $0x3f6000003f800000, $0x3f3000003f480000, V21
+	WORD $0x4e1402b5 // tbl v21.16b, {v21.16b}, v20.16b
+	VMOVQ $0x3f1800003f200000, $0x3f0000003f080000, V22
+	WORD $0x4e1202d6 // tbl v22.16b, {v22.16b}, v18.16b
+	WORD $0x4eb61eb5 // orr v21.16b, v21.16b, v22.16b
+	VMOVQ $0xbf800000bf800000, $0xbf800000bf800000, V22
+	WORD $0x4e35ce36 // fmla v22.4s, v17.4s, v21.4s
+	VMOVQ $0x3e08bc0000000000, $0x3ebfd6003e7cc800, V17
+	WORD $0x4e140231 // tbl v17.16b, {v17.16b}, v20.16b
+	VMOVQ $0x3f0573003ef0a400, $0x3f3172003f21ec00, V21
+	WORD $0x4e1202b5 // tbl v21.16b, {v21.16b}, v18.16b
+	WORD $0x4eb51e31 // orr v17.16b, v17.16b, v21.16b
+	VMOVQ $0x3f3172003f317200, $0x3f3172003f317200, V21
+	WORD $0x4e35ce11 // fmla v17.4s, v16.4s, v21.4s
+	VMOVQ $0x35e8227e80000000, $0x3768ef603663659e, V21
+	WORD $0x4e1402b5 // tbl v21.16b, {v21.16b}, v20.16b
+	VMOVQ $0x373716833621a272, $0x35bfbe8e377f97c9, V20
+	WORD $0x4e120294 // tbl v20.16b, {v20.16b}, v18.16b
+	WORD $0x4eb41eb5 // orr v21.16b, v21.16b, v20.16b
+	VMOVQ $0x35bfbe8e35bfbe8e, $0x35bfbe8e35bfbe8e, V18
+	WORD $0x4e32ce15 // fmla v21.4s, v16.4s, v18.4s
+	WORD $0x6e36ded0 // fmul v16.4s, v22.4s, v22.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V18
+	WORD $0x6e32ded2 // fmul v18.4s, v22.4s, v18.4s
+	VMOV V22.B16, V20.B16
+	WORD $0x4eb6ce54 // fmls v20.4s, v18.4s, v22.4s
+	WORD $0x4eb4d6d7 // fsub v23.4s, v22.4s, v20.4s
+	WORD $0x4eb6ce57 // fmls v23.4s, v18.4s, v22.4s
+	VMOVQ $0x3e104d023e104d02, $0x3e104d023e104d02, V18
+	VMOVQ $0xbe2b907abe2b907a, $0xbe2b907abe2b907a, V24
+	WORD $0x4e36ce58 // fmla v24.4s, v18.4s, v22.4s
+	VMOVQ $0x3e4cd08f3e4cd08f, $0x3e4cd08f3e4cd08f, V18
+	WORD $0x4e36cf12 // fmla v18.4s, v24.4s, v22.4s
+	VMOVQ $0xbe7fffa0be7fffa0, $0xbe7fffa0be7fffa0, V24
+	WORD $0x4e36ce58 // fmla v24.4s, v18.4s, v22.4s
+	VMOVQ $0x3eaaaaaa3eaaaaaa, $0x3eaaaaaa3eaaaaaa, V18
+	WORD $0x4e36cf12 // fmla v18.4s, v24.4s, v22.4s
+	WORD $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
+	WORD $0x4e37d6b5 // fadd v21.4s, v21.4s, v23.4s
+	WORD $0x4e30ce55 // fmla v21.4s, v18.4s, v16.4s
+	WORD $0x4e34d630 // fadd v16.4s, v17.4s, v20.4s
+	WORD $0x4e35d610 // fadd v16.4s, v16.4s, v21.4s
+	WORD $0x4eb0d631 // fsub v17.4s, v17.4s, v16.4s
+	WORD $0x4e34d631 // fadd v17.4s, v17.4s, v20.4s
+	WORD $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
+	WORD $0x6e30ddd2 // fmul v18.4s, v14.4s, v16.4s
+	WORD $0x6ea0fa54 // fneg v20.4s, v18.4s
+	WORD $0x4e30cdd4 // fmla v20.4s, v14.4s, v16.4s
+	WORD $0x4e31cdd4 // fmla v20.4s, v14.4s, v17.4s
+	WORD $0x4e601dd0 // bic v16.16b, v14.16b, v0.16b
+	WORD $0x6eb08c30 // cmeq v16.4s, v1.4s, v16.4s
+	WORD $0x4e2ee491 // fcmeq v17.4s, v4.4s, v14.4s
+	WORD $0x4ea0f995 // fabs v21.4s, v12.4s
+	WORD $0x4e35e4d5 // fcmeq v21.4s, v6.4s, v21.4s
+	WORD $0x4eb51e31 // orr v17.16b, v17.16b, v21.16b
+	WORD $0x4eb11e35 // mov v21.16b, v17.16b
+	WORD $0x6e721c95 // bsl v21.16b, v4.16b, v18.16b
+	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V22
+	WORD $0x4e35f6d6 // fmax v22.4s, v22.4s, v21.4s
+	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V21
+	WORD $0x4eb6f6b5 // fmin v21.4s, v21.4s, v22.4s
+	WORD $0x4e35e652 // fcmeq v18.4s, v18.4s, v21.4s
+	WORD $0x4e711e52 // bic v18.16b, v18.16b, v17.16b
+	WORD $0x6ef21c94 // bif v20.16b, v4.16b, v18.16b
+	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V17
+	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V18
+	WORD $0x4e31ceb2 // fmla v18.4s, v21.4s, v17.4s
+	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V17
+	WORD $0x4eb1d651 // fsub v17.4s, v18.4s, v17.4s
+	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V22
+	WORD $0x4eb6ce35 // fmls v21.4s, v17.4s, v22.4s
+	VMOVQ $0xb102e308b102e308, $0xb102e308b102e308, V22
+	WORD $0x4eb6ce35 // fmls v21.4s, v17.4s, v22.4s
+	WORD $0x4e34d6b5 // fadd v21.4s, v21.4s, v20.4s
+	WORD $0x4e2b1e51 // and v17.16b, v18.16b, v11.16b
+	VMOVI $4, V20.B16
+	WORD $0x4eb49e31 // mul v17.4s, v17.4s, v20.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V20
+	WORD $0x6e341e34 // eor v20.16b, v17.16b, v20.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V22
+	WORD $0x6e361e31 // eor v17.16b, v17.16b, v22.16b
+	VMOVQ $0xb24e061100000000, $0xb3051aa833092801, V22
+	WORD $0x4e1402d6 // tbl v22.16b, {v22.16b}, v20.16b
+	VMOVQ $0x31b3d0e5329302ae, $0xb1d290beb27ce182, V20
+	WORD $0x4e110294 // tbl v20.16b, {v20.16b}, v17.16b
+	WORD $0x4eb41ed6 // orr v22.16b, v22.16b, v20.16b
+	VMOVQ $0x3d2aac523d2aac52, $0x3d2aac523d2aac52, V17
+	VMOVQ $0x3e2aae3e3e2aae3e, $0x3e2aae3e3e2aae3e, V20
+	WORD $0x4e35ce34 // fmla v20.4s, v17.4s, v21.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V17
+	WORD $0x4e35ce91 // fmla v17.4s, v20.4s, v21.4s
+	VMOV V6.B16, V20.B16
+	WORD $0x4e35ce34 // fmla v20.4s, v17.4s, v21.4s
+	WORD $0x4e35ce96 // fmla v22.4s, v20.4s, v21.4s
+	WORD $0x6f3c0651 // ushr v17.4s, v18.4s, #4
+	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
+	WORD $0x4e2b1e54 // and v20.16b, v18.16b, v11.16b
+	VMOVI $4, V21.B16
+	WORD $0x4eb59e94 // mul v20.4s, v20.4s, v21.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V21
+	WORD $0x6e351e95 // eor v21.16b, v20.16b, v21.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V23
+	WORD $0x6e371e94 // eor v20.16b, v20.16b, v23.16b
+	VMOVQ $0x3f7b95c23f800000, $0x3f75fed73f7837f0, V23
+	WORD $0x4e1502f7 // tbl v23.16b, {v23.16b}, v21.16b
+	VMOVQ $0x3f75672a3f7504f3, $0x3f7ac0c73f7744fd, V21
+	WORD $0x4e1402b5 // tbl v21.16b, {v21.16b}, v20.16b
+	WORD $0x4eb51ef7 // orr v23.16b, v23.16b, v21.16b
+	WORD $0x4f345652 // shl v18.4s, v18.4s, #20
+	WORD $0x4eb78652 // add v18.4s, v18.4s, v23.4s
+	WORD $0x6eb18652 // sub v18.4s, v18.4s, v17.4s
+	WORD $0x4e32ced2 // fmla v18.4s, v22.4s, v18.4s
+	WORD $0x4ea68631 // add v17.4s, v17.4s, v6.4s
+	WORD $0x6e31de52 // fmul v18.4s, v18.4s, v17.4s
+	WORD $0x4e2189d1 // frintn v17.4s, v14.4s
+	WORD $0x4e31e5d1 // fcmeq v17.4s, v14.4s, v17.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V20
+	WORD $0x6e34ddce // fmul v14.4s, v14.4s, v20.4s
+	WORD $0x4e2189d4 // frintn v20.4s, v14.4s
+	WORD $0x4e34e5ce // fcmeq v14.4s, v14.4s, v20.4s
+	WORD $0x6e2059ce // mvn v14.16b, v14.16b
+	WORD $0x4e2e1e2e // and v14.16b, v17.16b, v14.16b
+	WORD $0x6eace494 // fcmgt v20.4s, v4.4s, v12.4s
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V21
+	WORD $0x6eb5e595 // fcmgt v21.4s, v12.4s, v21.4s
+	WORD $0x4e351e94 // and v20.16b, v20.16b, v21.16b
+	WORD $0x4e711e94 // bic v20.16b, v20.16b, v17.16b
+	VMOVQ $0x8000000080000000, $0x8000000080000000, V17
+	WORD $0x6ef11e4c // bif v12.16b, v18.16b, v17.16b
+	WORD $0x6eae1d92 // bit v18.16b, v12.16b, v14.16b
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V12
+	WORD $0x6eb41d92 // bit v18.16b, v12.16b, v20.16b
+	WORD $0x6ef01e53 // bif v19.16b, v18.16b, v16.16b
+
+endif54:
+	WORD $0x6e2dddac // fmul v12.4s, v13.4s, v13.4s
+	VMOVQ $0x4040000040400000, $0x4040000040400000, V14
+	WORD $0x4e2fe5ce // fcmeq v14.4s, v14.4s, v15.4s
+	WORD $0x6e661dae // bsl v14.16b, v13.16b, v6.16b
+	WORD $0x6e2edd94 // fmul v20.4s, v12.4s, v14.4s
+	WORD $0x4e601dec // bic v12.16b, v15.16b, v0.16b
+	WORD $0x6eac8c2c // cmeq v12.4s, v1.4s, v12.4s
+	WORD $0x6e20598c // mvn v12.16b, v12.16b
+	WORD $0x6eaca58c // umaxp v12.4s, v12.4s, v12.4s
+	VMOV V12.D[0], R7
+	CMP $0, R7
+	BEQ endif57
+	WORD $0x4ea0f9ac // fabs v12.4s, v13.4s
+	WORD $0x4ea2858e // add v14.4s, v12.4s, v2.4s
+	WORD $0x4eae346e // cmgt v14.4s, v3.4s, v14.4s
+	WORD $0x6eaea5ce // umaxp v14.4s, v14.4s, v14.4s
+	VMOV V14.D[0], R7
+	CMP $0, R7
+	BNE endif59
+	WORD $0x4ea4858c // add v12.4s, v12.4s, v4.4s
+	WORD $0x4e251d8e // and v14.16b, v12.16b, v5.16b
+	WORD $0x4ea685ce // add v14.4s, v14.4s, v6.4s
+	WORD $0x6f29058c // ushr v12.4s, v12.4s, #23
+	WORD $0x4ea71d8c // orr v12.16b, v12.16b, v7.16b
+	WORD $0x4ea8d58c // fsub v12.4s, v12.4s, v8.4s
+	B endif58
+
+endif59:
+	WORD $0x4eac3450 // cmgt v16.4s, v2.4s, v12.4s
+	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V14
+	WORD $0x6e2edd8e // fmul v14.4s, v12.4s, v14.4s
+	WORD $0x6ef01d8e // bif v14.16b, v12.16b, v16.16b
+	WORD $0x4ea485d1 // add v17.4s, v14.4s, v4.4s
+	WORD $0x4e251e2e // and v14.16b, v17.16b, v5.16b
+	WORD $0x4ea685ce // add v14.4s, v14.4s, v6.4s
+	WORD $0x6f290631 // ushr v17.4s, v17.4s, #23
+	WORD $0x4ea71e31 // orr v17.16b, v17.16b, v7.16b
+	WORD $0x4ea8d631 // fsub v17.4s, v17.4s, v8.4s
+	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V18
+	WORD $0x6eace652 // fcmgt v18.4s, v18.4s, v12.4s
+	VMOVQ $0x41b8000041b80000, $0x41b8000041b80000, V21
+	WORD $0x6ef01c95 // bif v21.16b, v4.16b, v16.16b
+	WORD $0x4eb5d631 // fsub v17.4s, v17.4s, v21.4s
+	WORD $0x6ef21d91 // bif v17.16b, v12.16b, v18.16b
+	WORD $0x6eace490 // fcmgt v16.4s, v4.4s, v12.4s
+	WORD $0x4e2ce48c // fcmeq v12.4s, v4.4s, v12.4s
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V18
+	WORD $0x6eac1e51 // bit v17.16b, v18.16b, v12.16b
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V12
+	WORD $0x6ef01e2c // bif v12.16b, v17.16b, v16.16b
+
+endif58:
+	VMOV V10.B16, V16.B16
+	WORD $0x4e29cdd0 // fmla v16.4s, v14.4s, v9.4s
+	WORD $0x4e2b1e10 // and v16.16b, v16.16b, v11.16b
+	VMOVI $4, V17.B16
+	WORD $0x4eb19e10 // mul v16.4s, v16.4s, v17.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V17
+	WORD $0x6e311e11 // eor v17.16b, v16.16b, v17.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V18
+	WORD $0x6e321e10 // eor v16.16b, v16.16b, v18.16b
+	VMOVQ $0x3f6000003f800000, $0x3f3000003f480000, V18
+	WORD $0x4e110252 // tbl v18.16b, {v18.16b}, v17.16b
+	VMOVQ $0x3f1800003f200000, $0x3f0000003f080000, V21
+	WORD $0x4e1002b5 // tbl v21.16b, {v21.16b}, v16.16b
+	WORD $0x4eb51e52 // orr v18.16b, v18.16b, v21.16b
+	VMOVQ $0xbf800000bf800000, $0xbf800000bf800000, V21
+	WORD $0x4e32cdd5 // fmla v21.4s, v14.4s, v18.4s
+	VMOVQ $0x3e08bc0000000000, $0x3ebfd6003e7cc800, V14
+	WORD $0x4e1101ce // tbl v14.16b, {v14.16b}, v17.16b
+	VMOVQ $0x3f0573003ef0a400, $0x3f3172003f21ec00, V18
+	WORD $0x4e100252 // tbl v18.16b, {v18.16b}, v16.16b
+	WORD $0x4eb21dce // orr v14.16b, v14.16b, v18.16b
+	VMOVQ $0x3f3172003f317200, $0x3f3172003f317200, V18
+	WORD $0x4e32cd8e // fmla v14.4s, v12.4s, v18.4s
+	VMOVQ $0x35e8227e80000000, $0x3768ef603663659e, V18
+	WORD $0x4e110252 // tbl v18.16b, {v18.16b}, v17.16b
+	VMOVQ $0x373716833621a272, $0x35bfbe8e377f97c9, V17
+	WORD $0x4e100231 // tbl v17.16b, {v17.16b}, v16.16b
+	WORD $0x4eb11e52 // orr v18.16b, v18.16b, v17.16b
+	VMOVQ $0x35bfbe8e35bfbe8e, $0x35bfbe8e35bfbe8e, V16
+	WORD $0x4e30cd92 // fmla v18.4s, v12.4s, v16.4s
+	WORD $0x6e35deac // fmul v12.4s, v21.4s, v21.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V16
+	WORD $0x6e30deb0 // fmul v16.4s, v21.4s, v16.4s
+	VMOV V21.B16, V17.B16
+	WORD $0x4eb5ce11 // fmls v17.4s, v16.4s, v21.4s
+	WORD $0x4eb1d6b6 // fsub v22.4s, v21.4s, v17.4s
+	WORD $0x4eb5ce16 // fmls v22.4s, v16.4s, v21.4s
+	VMOVQ $0x3e104d023e104d02, $0x3e104d023e104d02, V16
+	VMOVQ $0xbe2b907abe2b907a, $0xbe2b907abe2b907a, V23
+	WORD $0x4e35ce17 // fmla v23.4s, v16.4s, v21.4s
+	VMOVQ $0x3e4cd08f3e4cd08f, $0x3e4cd08f3e4cd08f, V16
+	WORD $0x4e35cef0 // fmla v16.4s, v23.4s, v21.4s
+	VMOVQ $0xbe7fffa0be7fffa0, $0xbe7fffa0be7fffa0, V23
+	WORD $0x4e35ce17 // fmla v23.4s, v16.4s, v21.4s
+	VMOVQ $0x3eaaaaaa3eaaaaaa, $0x3eaaaaaa3eaaaaaa, V16
+	WORD $0x4e35cef0 // fmla v16.4s, v23.4s, v21.4s
+	WORD $0x6e35de10 // fmul v16.4s, v16.4s, v21.4s
+	WORD $0x4e36d652 // fadd v18.4s, v18.4s, v22.4s
+	WORD $0x4e2cce12 // fmla v18.4s, v16.4s, v12.4s
+	WORD $0x4e31d5cc // fadd v12.4s, v14.4s, v17.4s
+	WORD $0x4e32d58c // fadd v12.4s, v12.4s, v18.4s
+	WORD $0x4eacd5ce // fsub v14.4s, v14.4s, v12.4s
+	WORD $0x4e31d5ce // fadd v14.4s, v14.4s, v17.4s
+	WORD $0x4e32d5ce // fadd v14.4s, v14.4s, v18.4s
+	WORD $0x6e2cddf0 // fmul v16.4s, v15.4s, v12.4s
+	WORD $0x6ea0fa11 // fneg v17.4s, v16.4s
+	WORD $0x4e2ccdf1 // fmla v17.4s, v15.4s, v12.4s
+	WORD $0x4e2ecdf1 // fmla v17.4s, v15.4s, v14.4s
+	WORD $0x4e601dec // bic v12.16b, v15.16b, v0.16b
+	WORD $0x6eac8c2c // cmeq v12.4s, v1.4s, v12.4s
+	WORD $0x4e2fe48e // fcmeq v14.4s, v4.4s, v15.4s
+	WORD $0x4ea0f9b2 // fabs v18.4s, v13.4s
+	WORD $0x4e32e4d2 // fcmeq v18.4s, v6.4s, v18.4s
+	WORD $0x4eb21dce // orr v14.16b, v14.16b, v18.16b
+	WORD $0x4eae1dd2 // mov v18.16b, v14.16b
+	WORD $0x6e701c92 // bsl v18.16b, v4.16b, v16.16b
+	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V21
+	WORD $0x4e32f6b5 // fmax v21.4s, v21.4s, v18.4s
+	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V18
+	WORD $0x4eb5f652 // fmin v18.4s, v18.4s, v21.4s
+	WORD $0x4e32e610 // fcmeq v16.4s, v16.4s, v18.4s
+	WORD $0x4e6e1e10 // bic v16.16b, v16.16b, v14.16b
+	WORD $0x6ef01c91 // bif v17.16b, v4.16b, v16.16b
+	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V14
+	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V16
+	WORD $0x4e2ece50 // fmla v16.4s, v18.4s, v14.4s
+	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V14
+	WORD $0x4eaed60e // fsub v14.4s, v16.4s, v14.4s
+	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V21
+	WORD $0x4eb5cdd2 // fmls v18.4s, v14.4s, v21.4s
+	VMOVQ $0xb102e308b102e308, $0xb102e308b102e308, V21
+	WORD $0x4eb5cdd2 // fmls v18.4s, v14.4s, v21.4s
+	WORD $0x4e31d652 // fadd v18.4s, v18.4s, v17.4s
+	WORD $0x4e2b1e0e // and v14.16b, v16.16b, v11.16b
+	VMOVI $4, V17.B16
+	WORD $0x4eb19dce // mul v14.4s, v14.4s, v17.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V17
+	WORD $0x6e311dd1 // eor v17.16b, v14.16b, v17.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V21
+	WORD $0x6e351dce // eor v14.16b, v14.16b, v21.16b
+	VMOVQ $0xb24e061100000000, $0xb3051aa833092801, V21
+	WORD $0x4e1102b5 // tbl v21.16b, {v21.16b}, v17.16b
+	VMOVQ $0x31b3d0e5329302ae, $0xb1d290beb27ce182, V17
+	WORD $0x4e0e0231 // tbl v17.16b, {v17.16b}, v14.16b
+	WORD $0x4eb11eb5 // orr v21.16b, v21.16b, v17.16b
+	VMOVQ $0x3d2aac523d2aac52, $0x3d2aac523d2aac52, V14
+	VMOVQ $0x3e2aae3e3e2aae3e, $0x3e2aae3e3e2aae3e, V17
+	WORD $0x4e32cdd1 // fmla v17.4s, v14.4s, v18.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V14
+	WORD $0x4e32ce2e // fmla v14.4s, v17.4s, v18.4s
+	VMOV V6.B16, V17.B16
+	WORD $0x4e32cdd1 // fmla v17.4s, v14.4s, v18.4s
+	WORD $0x4e32ce35 // fmla v21.4s, v17.4s, v18.4s
+	WORD $0x6f3c060e // ushr v14.4s, v16.4s, #4
+	WORD $0x4f3755ce // shl v14.4s, v14.4s, #23
+	WORD $0x4e2b1e11 // and v17.16b, v16.16b, v11.16b
+	VMOVI $4, V18.B16
+	WORD $0x4eb29e31 // mul v17.4s, v17.4s, v18.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V18
+	WORD $0x6e321e32 // eor v18.16b, v17.16b, v18.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V22
+	WORD $0x6e361e31 // eor v17.16b, v17.16b, v22.16b
+	VMOVQ $0x3f7b95c23f800000, $0x3f75fed73f7837f0, V22
+	WORD $0x4e1202d6 // tbl v22.16b, {v22.16b}, v18.16b
+	VMOVQ $0x3f75672a3f7504f3, $0x3f7ac0c73f7744fd, V18
+	WORD $0x4e110252 // tbl v18.16b, {v18.16b}, v17.16b
+	WORD $0x4eb21ed6 // orr v22.16b, v22.16b, v18.16b
+	WORD $0x4f345610 // shl v16.4s, v16.4s, #20
+	WORD $0x4eb68610 // add v16.4s, v16.4s, v22.4s
+	WORD $0x6eae8610 // sub v16.4s, v16.4s, v14.4s
+	WORD $0x4e30ceb0 // fmla v16.4s, v21.4s, v16.4s
+	WORD $0x4ea685ce // add v14.4s, v14.4s, v6.4s
+	WORD $0x6e2ede10 // fmul v16.4s, v16.4s, v14.4s
+	WORD $0x4e2189ee // frintn v14.4s, v15.4s
+	WORD $0x4e2ee5ee // fcmeq v14.4s, v15.4s, v14.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V17
+	WORD $0x6e31ddef // fmul v15.4s, v15.4s, v17.4s
+	WORD $0x4e2189f1 // frintn v17.4s, v15.4s
+	WORD $0x4e31e5ef // fcmeq v15.4s, v15.4s, v17.4s
+	WORD $0x6e2059ef // mvn v15.16b, v15.16b
+	WORD $0x4e2f1dcf // and v15.16b, v14.16b, v15.16b
+	WORD $0x6eade491 // fcmgt v17.4s, v4.4s, v13.4s
 	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V18
 	WORD $0x6eb2e5b2 // fcmgt v18.4s, v13.4s, v18.4s
-	WORD $0x4e321e10 // and v16.16b, v16.16b, v18.16b
-	WORD $0x4e6c1e10 // bic v16.16b, v16.16b, v12.16b
-	VMOVQ $0x8000000080000000, $0x8000000080000000, V12
-	WORD $0x6eec1e2d // bif v13.16b, v17.16b, v12.16b
-	WORD $0x6eaf1db1 // bit v17.16b, v13.16b, v15.16b
-	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V12
-	WORD $0x4eb01e0d // mov v13.16b, v16.16b
-	WORD $0x6e711d8d // bsl v13.16b, v12.16b, v17.16b
+	WORD $0x4e321e31 // and v17.16b, v17.16b, v18.16b
+	WORD $0x4e6e1e31 // bic v17.16b, v17.16b, v14.16b
+	VMOVQ $0x8000000080000000, $0x8000000080000000, V14
+	WORD $0x6eee1e0d // bif v13.16b, v16.16b, v14.16b
+	WORD $0x6eaf1db0 // bit v16.16b, v13.16b, v15.16b
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V13
+	WORD $0x6eb11db0 // bit v16.16b, v13.16b, v17.16b
+	WORD $0x6eec1e14 // bif v20.16b, v16.16b, v12.16b
 
-endif32:
-	FMOVQ F14, 0(R1)
-	FMOVQ F13, 16(R1)
+endif57:
+
+endif48:
+	FMOVQ F19, 0(R1)
+	FMOVQ F20, 16(R1)
 	ADD $32, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
-	BGE loop28
+	BGE loop46
 
-endif29:
+endif47:
 	CMP $4, R6
-	BLT endif34
+	BLT endif60
 
-loop35:
+loop61:
 	FMOVQ 0(R2), F12
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F13
 	ADD $16, R4, R4
+	WORD $0x4e601dae // bic v14.16b, v13.16b, v0.16b
+	WORD $0x6eae8c2e // cmeq v14.4s, v1.4s, v14.4s
+	WORD $0x6eaea5ce // umaxp v14.4s, v14.4s, v14.4s
+	VMOV V14.D[0], R7
+	CMP $0, R7
+	BNE endif63
 	WORD $0x4ea0f98e // fabs v14.4s, v12.4s
-	WORD $0x4ea085cf // add v15.4s, v14.4s, v0.4s
-	WORD $0x4eaf342f // cmgt v15.4s, v1.4s, v15.4s
+	WORD $0x4ea285cf // add v15.4s, v14.4s, v2.4s
+	WORD $0x4eaf346f // cmgt v15.4s, v3.4s, v15.4s
 	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
 	VMOV V15.D[0], R7
 	CMP $0, R7
-	BNE endif37
-	WORD $0x4ea285ce // add v14.4s, v14.4s, v2.4s
-	WORD $0x4e231dcf // and v15.16b, v14.16b, v3.16b
-	WORD $0x4ea485ef // add v15.4s, v15.4s, v4.4s
+	BNE endif65
+	WORD $0x4ea485ce // add v14.4s, v14.4s, v4.4s
+	WORD $0x4e251dcf // and v15.16b, v14.16b, v5.16b
+	WORD $0x4ea685ef // add v15.4s, v15.4s, v6.4s
 	WORD $0x6f2905ce // ushr v14.4s, v14.4s, #23
-	WORD $0x4ea51dce // orr v14.16b, v14.16b, v5.16b
-	WORD $0x4ea6d5ce // fsub v14.4s, v14.4s, v6.4s
-	B endif36
+	WORD $0x4ea71dce // orr v14.16b, v14.16b, v7.16b
+	WORD $0x4ea8d5ce // fsub v14.4s, v14.4s, v8.4s
+	B endif64
 
-endif37:
-	WORD $0x4eae3410 // cmgt v16.4s, v0.4s, v14.4s
+endif65:
+	WORD $0x4eae3450 // cmgt v16.4s, v2.4s, v14.4s
 	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V15
 	WORD $0x6e2fddcf // fmul v15.4s, v14.4s, v15.4s
 	WORD $0x6ef01dcf // bif v15.16b, v14.16b, v16.16b
-	WORD $0x4ea285f1 // add v17.4s, v15.4s, v2.4s
-	WORD $0x4e231e2f // and v15.16b, v17.16b, v3.16b
-	WORD $0x4ea485ef // add v15.4s, v15.4s, v4.4s
+	WORD $0x4ea485f1 // add v17.4s, v15.4s, v4.4s
+	WORD $0x4e251e2f // and v15.16b, v17.16b, v5.16b
+	WORD $0x4ea685ef // add v15.4s, v15.4s, v6.4s
 	WORD $0x6f290631 // ushr v17.4s, v17.4s, #23
-	WORD $0x4ea51e31 // orr v17.16b, v17.16b, v5.16b
-	WORD $0x4ea6d631 // fsub v17.4s, v17.4s, v6.4s
+	WORD $0x4ea71e31 // orr v17.16b, v17.16b, v7.16b
+	WORD $0x4ea8d631 // fsub v17.4s, v17.4s, v8.4s
 	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V18
 	WORD $0x6eaee652 // fcmgt v18.4s, v18.4s, v14.4s
 	VMOVQ $0x41b8000041b80000, $0x41b8000041b80000, V19
-	WORD $0x6ef01c53 // bif v19.16b, v2.16b, v16.16b
+	WORD $0x6ef01c93 // bif v19.16b, v4.16b, v16.16b
 	WORD $0x4eb3d631 // fsub v17.4s, v17.4s, v19.4s
 	WORD $0x6ef21dd1 // bif v17.16b, v14.16b, v18.16b
-	WORD $0x6eaee450 // fcmgt v16.4s, v2.4s, v14.4s
-	WORD $0x4e2ee44e // fcmeq v14.4s, v2.4s, v14.4s
+	WORD $0x6eaee490 // fcmgt v16.4s, v4.4s, v14.4s
+	WORD $0x4e2ee48e // fcmeq v14.4s, v4.4s, v14.4s
 	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V18
 	WORD $0x6eae1e51 // bit v17.16b, v18.16b, v14.16b
 	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V14
 	WORD $0x6ef01e2e // bif v14.16b, v17.16b, v16.16b
 
-endif36:
-	VMOV V8.B16, V16.B16
-	WORD $0x4e27cdf0 // fmla v16.4s, v15.4s, v7.4s
-	WORD $0x4e291e10 // and v16.16b, v16.16b, v9.16b
-	WORD $0x4eaa9e10 // mul v16.4s, v16.4s, v10.4s
-	WORD $0x6e2b1e11 // eor v17.16b, v16.16b, v11.16b
+endif64:
+	VMOV V10.B16, V16.B16
+	WORD $0x4e29cdf0 // fmla v16.4s, v15.4s, v9.4s
+	WORD $0x4e2b1e10 // and v16.16b, v16.16b, v11.16b
+	VMOVI $4, V17.B16
+	WORD $0x4eb19e10 // mul v16.4s, v16.4s, v17.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V17
+	WORD $0x6e311e11 // eor v17.16b, v16.16b, v17.16b
 	VMOVQ $0x1312111013121110, $0x1312111013121110, V18
 	WORD $0x6e321e10 // eor v16.16b, v16.16b, v18.16b
 	VMOVQ $0x3f6000003f800000, $0x3f3000003f480000, V18
@@ -5423,16 +6689,14 @@ endif36:
 	WORD $0x6ea0fa11 // fneg v17.4s, v16.4s
 	WORD $0x4e2ecdb1 // fmla v17.4s, v13.4s, v14.4s
 	WORD $0x4e2fcdb1 // fmla v17.4s, v13.4s, v15.4s
-	WORD $0x4ea0fa0e // fabs v14.4s, v16.4s
+	VMOVQ $0x8000000080000000, $0x8000000080000000, V14
+	WORD $0x6e701d8e // bsl v14.16b, v12.16b, v16.16b
 	VMOVQ $0x42ad496b42ad496b, $0x42ad496b42ad496b, V15
-	WORD $0x6eaee5ef // fcmgt v15.4s, v15.4s, v14.4s
-	WORD $0x6ea2e58e // fcmgt v14.4s, v12.4s, v2.4s
-	WORD $0x4e2e1def // and v15.16b, v15.16b, v14.16b
-	WORD $0x6e2059ef // mvn v15.16b, v15.16b
-	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
-	VMOV V15.D[0], R7
+	WORD $0x6eaf35ce // cmhi v14.4s, v14.4s, v15.4s
+	WORD $0x6eaea5ce // umaxp v14.4s, v14.4s, v14.4s
+	VMOV V14.D[0], R7
 	CMP $0, R7
-	BNE endif39
+	BNE endif67
 	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V12
 	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V13
 	WORD $0x4e2cce0d // fmla v13.4s, v16.4s, v12.4s
@@ -5443,9 +6707,11 @@ endif36:
 	VMOVQ $0xb102e308b102e308, $0xb102e308b102e308, V14
 	WORD $0x4eaecd90 // fmls v16.4s, v12.4s, v14.4s
 	WORD $0x4e31d610 // fadd v16.4s, v16.4s, v17.4s
-	WORD $0x4e291dac // and v12.16b, v13.16b, v9.16b
-	WORD $0x4eaa9d8c // mul v12.4s, v12.4s, v10.4s
-	WORD $0x6e2b1d8e // eor v14.16b, v12.16b, v11.16b
+	WORD $0x4e2b1dac // and v12.16b, v13.16b, v11.16b
+	VMOVI $4, V14.B16
+	WORD $0x4eae9d8c // mul v12.4s, v12.4s, v14.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V14
+	WORD $0x6e2e1d8e // eor v14.16b, v12.16b, v14.16b
 	VMOVQ $0x1312111013121110, $0x1312111013121110, V15
 	WORD $0x6e2f1d8c // eor v12.16b, v12.16b, v15.16b
 	VMOVQ $0xb24e061100000000, $0xb3051aa833092801, V15
@@ -5458,12 +6724,14 @@ endif36:
 	WORD $0x4e30cd8e // fmla v14.4s, v12.4s, v16.4s
 	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V12
 	WORD $0x4e30cdcc // fmla v12.4s, v14.4s, v16.4s
-	VMOV V4.B16, V14.B16
+	VMOV V6.B16, V14.B16
 	WORD $0x4e30cd8e // fmla v14.4s, v12.4s, v16.4s
 	WORD $0x4e30cdcf // fmla v15.4s, v14.4s, v16.4s
-	WORD $0x4e291dac // and v12.16b, v13.16b, v9.16b
-	WORD $0x4eaa9d8c // mul v12.4s, v12.4s, v10.4s
-	WORD $0x6e2b1d8e // eor v14.16b, v12.16b, v11.16b
+	WORD $0x4e2b1dac // and v12.16b, v13.16b, v11.16b
+	VMOVI $4, V14.B16
+	WORD $0x4eae9d8c // mul v12.4s, v12.4s, v14.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V14
+	WORD $0x6e2e1d8e // eor v14.16b, v12.16b, v14.16b
 	VMOVQ $0x1312111013121110, $0x1312111013121110, V16
 	WORD $0x6e301d8c // eor v12.16b, v12.16b, v16.16b
 	VMOVQ $0x3f7b95c23f800000, $0x3f75fed73f7837f0, V16
@@ -5472,24 +6740,24 @@ endif36:
 	WORD $0x4e0c01ce // tbl v14.16b, {v14.16b}, v12.16b
 	WORD $0x4eae1e10 // orr v16.16b, v16.16b, v14.16b
 	WORD $0x4f3455ad // shl v13.4s, v13.4s, #20
-	WORD $0x4eb085ad // add v13.4s, v13.4s, v16.4s
-	WORD $0x4e2dcded // fmla v13.4s, v15.4s, v13.4s
-	B endif38
+	WORD $0x4eb085b0 // add v16.4s, v13.4s, v16.4s
+	WORD $0x4e30cdf0 // fmla v16.4s, v15.4s, v16.4s
+	B endif66
 
-endif39:
-	WORD $0x4e2de44e // fcmeq v14.4s, v2.4s, v13.4s
+endif67:
+	WORD $0x4e2de48e // fcmeq v14.4s, v4.4s, v13.4s
 	WORD $0x4ea0f98f // fabs v15.4s, v12.4s
-	WORD $0x4e2fe48f // fcmeq v15.4s, v4.4s, v15.4s
+	WORD $0x4e2fe4cf // fcmeq v15.4s, v6.4s, v15.4s
 	WORD $0x4eaf1dce // orr v14.16b, v14.16b, v15.16b
 	WORD $0x4eae1dcf // mov v15.16b, v14.16b
-	WORD $0x6e701c4f // bsl v15.16b, v2.16b, v16.16b
+	WORD $0x6e701c8f // bsl v15.16b, v4.16b, v16.16b
 	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V18
 	WORD $0x4e2ff652 // fmax v18.4s, v18.4s, v15.4s
 	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V15
 	WORD $0x4eb2f5ef // fmin v15.4s, v15.4s, v18.4s
 	WORD $0x4e2fe610 // fcmeq v16.4s, v16.4s, v15.4s
 	WORD $0x4e6e1e10 // bic v16.16b, v16.16b, v14.16b
-	WORD $0x6ef01c51 // bif v17.16b, v2.16b, v16.16b
+	WORD $0x6ef01c91 // bif v17.16b, v4.16b, v16.16b
 	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V14
 	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V16
 	WORD $0x4e2ecdf0 // fmla v16.4s, v15.4s, v14.4s
@@ -5500,9 +6768,11 @@ endif39:
 	VMOVQ $0xb102e308b102e308, $0xb102e308b102e308, V18
 	WORD $0x4eb2cdcf // fmls v15.4s, v14.4s, v18.4s
 	WORD $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
-	WORD $0x4e291e0e // and v14.16b, v16.16b, v9.16b
-	WORD $0x4eaa9dce // mul v14.4s, v14.4s, v10.4s
-	WORD $0x6e2b1dd1 // eor v17.16b, v14.16b, v11.16b
+	WORD $0x4e2b1e0e // and v14.16b, v16.16b, v11.16b
+	VMOVI $4, V17.B16
+	WORD $0x4eb19dce // mul v14.4s, v14.4s, v17.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V17
+	WORD $0x6e311dd1 // eor v17.16b, v14.16b, v17.16b
 	VMOVQ $0x1312111013121110, $0x1312111013121110, V18
 	WORD $0x6e321dce // eor v14.16b, v14.16b, v18.16b
 	VMOVQ $0xb24e061100000000, $0xb3051aa833092801, V18
@@ -5515,14 +6785,16 @@ endif39:
 	WORD $0x4e2fcdd1 // fmla v17.4s, v14.4s, v15.4s
 	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V14
 	WORD $0x4e2fce2e // fmla v14.4s, v17.4s, v15.4s
-	VMOV V4.B16, V17.B16
+	VMOV V6.B16, V17.B16
 	WORD $0x4e2fcdd1 // fmla v17.4s, v14.4s, v15.4s
 	WORD $0x4e2fce32 // fmla v18.4s, v17.4s, v15.4s
 	WORD $0x6f3c060e // ushr v14.4s, v16.4s, #4
 	WORD $0x4f3755ce // shl v14.4s, v14.4s, #23
-	WORD $0x4e291e0f // and v15.16b, v16.16b, v9.16b
-	WORD $0x4eaa9def // mul v15.4s, v15.4s, v10.4s
-	WORD $0x6e2b1df1 // eor v17.16b, v15.16b, v11.16b
+	WORD $0x4e2b1e0f // and v15.16b, v16.16b, v11.16b
+	VMOVI $4, V17.B16
+	WORD $0x4eb19def // mul v15.4s, v15.4s, v17.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V17
+	WORD $0x6e311df1 // eor v17.16b, v15.16b, v17.16b
 	VMOVQ $0x1312111013121110, $0x1312111013121110, V19
 	WORD $0x6e331def // eor v15.16b, v15.16b, v19.16b
 	VMOVQ $0x3f7b95c23f800000, $0x3f75fed73f7837f0, V19
@@ -5534,7 +6806,7 @@ endif39:
 	WORD $0x4eb38610 // add v16.4s, v16.4s, v19.4s
 	WORD $0x6eae8610 // sub v16.4s, v16.4s, v14.4s
 	WORD $0x4e30ce50 // fmla v16.4s, v18.4s, v16.4s
-	WORD $0x4ea485ce // add v14.4s, v14.4s, v4.4s
+	WORD $0x4ea685ce // add v14.4s, v14.4s, v6.4s
 	WORD $0x6e2ede10 // fmul v16.4s, v16.4s, v14.4s
 	WORD $0x4e2189ae // frintn v14.4s, v13.4s
 	WORD $0x4e2ee5ae // fcmeq v14.4s, v13.4s, v14.4s
@@ -5544,7 +6816,7 @@ endif39:
 	WORD $0x4e2fe5ad // fcmeq v13.4s, v13.4s, v15.4s
 	WORD $0x6e2059ad // mvn v13.16b, v13.16b
 	WORD $0x4e2d1dcd // and v13.16b, v14.16b, v13.16b
-	WORD $0x6eace44f // fcmgt v15.4s, v2.4s, v12.4s
+	WORD $0x6eace48f // fcmgt v15.4s, v4.4s, v12.4s
 	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V17
 	WORD $0x6eb1e591 // fcmgt v17.4s, v12.4s, v17.4s
 	WORD $0x4e311def // and v15.16b, v15.16b, v17.16b
@@ -5553,98 +6825,306 @@ endif39:
 	WORD $0x6eee1e0c // bif v12.16b, v16.16b, v14.16b
 	WORD $0x6ead1d90 // bit v16.16b, v12.16b, v13.16b
 	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V12
-	WORD $0x4eaf1ded // mov v13.16b, v15.16b
-	WORD $0x6e701d8d // bsl v13.16b, v12.16b, v16.16b
+	WORD $0x6eaf1d90 // bit v16.16b, v12.16b, v15.16b
 
-endif38:
-	FMOVQ F13, 0(R1)
+endif66:
+	B endif62
+
+endif63:
+	WORD $0x6e2cdd8e // fmul v14.4s, v12.4s, v12.4s
+	VMOVQ $0x4040000040400000, $0x4040000040400000, V15
+	WORD $0x4e2de5ef // fcmeq v15.4s, v15.4s, v13.4s
+	WORD $0x6e661d8f // bsl v15.16b, v12.16b, v6.16b
+	WORD $0x6e2fddd0 // fmul v16.4s, v14.4s, v15.4s
+	WORD $0x4e601dae // bic v14.16b, v13.16b, v0.16b
+	WORD $0x6eae8c2e // cmeq v14.4s, v1.4s, v14.4s
+	WORD $0x6e2059ce // mvn v14.16b, v14.16b
+	WORD $0x6eaea5ce // umaxp v14.4s, v14.4s, v14.4s
+	VMOV V14.D[0], R7
+	CMP $0, R7
+	BEQ endif68
+	WORD $0x4ea0f98e // fabs v14.4s, v12.4s
+	WORD $0x4ea285cf // add v15.4s, v14.4s, v2.4s
+	WORD $0x4eaf346f // cmgt v15.4s, v3.4s, v15.4s
+	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
+	VMOV V15.D[0], R7
+	CMP $0, R7
+	BNE endif70
+	WORD $0x4ea485ce // add v14.4s, v14.4s, v4.4s
+	WORD $0x4e251dcf // and v15.16b, v14.16b, v5.16b
+	WORD $0x4ea685ef // add v15.4s, v15.4s, v6.4s
+	WORD $0x6f2905ce // ushr v14.4s, v14.4s, #23
+	WORD $0x4ea71dce // orr v14.16b, v14.16b, v7.16b
+	WORD $0x4ea8d5ce // fsub v14.4s, v14.4s, v8.4s
+	B endif69
+
+endif70:
+	WORD $0x4eae3451 // cmgt v17.4s, v2.4s, v14.4s
+	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V15
+	WORD $0x6e2fddcf // fmul v15.4s, v14.4s, v15.4s
+	WORD $0x6ef11dcf // bif v15.16b, v14.16b, v17.16b
+	WORD $0x4ea485f2 // add v18.4s, v15.4s, v4.4s
+	WORD $0x4e251e4f // and v15.16b, v18.16b, v5.16b
+	WORD $0x4ea685ef // add v15.4s, v15.4s, v6.4s
+	WORD $0x6f290652 // ushr v18.4s, v18.4s, #23
+	WORD $0x4ea71e52 // orr v18.16b, v18.16b, v7.16b
+	WORD $0x4ea8d652 // fsub v18.4s, v18.4s, v8.4s
+	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V19
+	WORD $0x6eaee673 // fcmgt v19.4s, v19.4s, v14.4s
+	VMOVQ $0x41b8000041b80000, $0x41b8000041b80000, V20
+	WORD $0x6ef11c94 // bif v20.16b, v4.16b, v17.16b
+	WORD $0x4eb4d652 // fsub v18.4s, v18.4s, v20.4s
+	WORD $0x6ef31dd2 // bif v18.16b, v14.16b, v19.16b
+	WORD $0x6eaee491 // fcmgt v17.4s, v4.4s, v14.4s
+	WORD $0x4e2ee48e // fcmeq v14.4s, v4.4s, v14.4s
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V19
+	WORD $0x6eae1e72 // bit v18.16b, v19.16b, v14.16b
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V14
+	WORD $0x6ef11e4e // bif v14.16b, v18.16b, v17.16b
+
+endif69:
+	VMOV V10.B16, V17.B16
+	WORD $0x4e29cdf1 // fmla v17.4s, v15.4s, v9.4s
+	WORD $0x4e2b1e31 // and v17.16b, v17.16b, v11.16b
+	VMOVI $4, V18.B16
+	WORD $0x4eb29e31 // mul v17.4s, v17.4s, v18.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V18
+	WORD $0x6e321e32 // eor v18.16b, v17.16b, v18.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V19
+	WORD $0x6e331e31 // eor v17.16b, v17.16b, v19.16b
+	VMOVQ $0x3f6000003f800000, $0x3f3000003f480000, V19
+	WORD $0x4e120273 // tbl v19.16b, {v19.16b}, v18.16b
+	VMOVQ $0x3f1800003f200000, $0x3f0000003f080000, V20
+	WORD $0x4e110294 // tbl v20.16b, {v20.16b}, v17.16b
+	WORD $0x4eb41e73 // orr v19.16b, v19.16b, v20.16b
+	VMOVQ $0xbf800000bf800000, $0xbf800000bf800000, V20
+	WORD $0x4e33cdf4 // fmla v20.4s, v15.4s, v19.4s
+	VMOVQ $0x3e08bc0000000000, $0x3ebfd6003e7cc800, V15
+	WORD $0x4e1201ef // tbl v15.16b, {v15.16b}, v18.16b
+	VMOVQ $0x3f0573003ef0a400, $0x3f3172003f21ec00, V19
+	WORD $0x4e110273 // tbl v19.16b, {v19.16b}, v17.16b
+	WORD $0x4eb31def // orr v15.16b, v15.16b, v19.16b
+	VMOVQ $0x3f3172003f317200, $0x3f3172003f317200, V19
+	WORD $0x4e33cdcf // fmla v15.4s, v14.4s, v19.4s
+	VMOVQ $0x35e8227e80000000, $0x3768ef603663659e, V19
+	WORD $0x4e120273 // tbl v19.16b, {v19.16b}, v18.16b
+	VMOVQ $0x373716833621a272, $0x35bfbe8e377f97c9, V18
+	WORD $0x4e110252 // tbl v18.16b, {v18.16b}, v17.16b
+	WORD $0x4eb21e73 // orr v19.16b, v19.16b, v18.16b
+	VMOVQ $0x35bfbe8e35bfbe8e, $0x35bfbe8e35bfbe8e, V17
+	WORD $0x4e31cdd3 // fmla v19.4s, v14.4s, v17.4s
+	WORD $0x6e34de8e // fmul v14.4s, v20.4s, v20.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V17
+	WORD $0x6e31de91 // fmul v17.4s, v20.4s, v17.4s
+	VMOV V20.B16, V18.B16
+	WORD $0x4eb4ce32 // fmls v18.4s, v17.4s, v20.4s
+	WORD $0x4eb2d695 // fsub v21.4s, v20.4s, v18.4s
+	WORD $0x4eb4ce35 // fmls v21.4s, v17.4s, v20.4s
+	VMOVQ $0x3e104d023e104d02, $0x3e104d023e104d02, V17
+	VMOVQ $0xbe2b907abe2b907a, $0xbe2b907abe2b907a, V22
+	WORD $0x4e34ce36 // fmla v22.4s, v17.4s, v20.4s
+	VMOVQ $0x3e4cd08f3e4cd08f, $0x3e4cd08f3e4cd08f, V17
+	WORD $0x4e34ced1 // fmla v17.4s, v22.4s, v20.4s
+	VMOVQ $0xbe7fffa0be7fffa0, $0xbe7fffa0be7fffa0, V22
+	WORD $0x4e34ce36 // fmla v22.4s, v17.4s, v20.4s
+	VMOVQ $0x3eaaaaaa3eaaaaaa, $0x3eaaaaaa3eaaaaaa, V17
+	WORD $0x4e34ced1 // fmla v17.4s, v22.4s, v20.4s
+	WORD $0x6e34de31 // fmul v17.4s, v17.4s, v20.4s
+	WORD $0x4e35d673 // fadd v19.4s, v19.4s, v21.4s
+	WORD $0x4e2ece33 // fmla v19.4s, v17.4s, v14.4s
+	WORD $0x4e32d5ee // fadd v14.4s, v15.4s, v18.4s
+	WORD $0x4e33d5ce // fadd v14.4s, v14.4s, v19.4s
+	WORD $0x4eaed5ef // fsub v15.4s, v15.4s, v14.4s
+	WORD $0x4e32d5ef // fadd v15.4s, v15.4s, v18.4s
+	WORD $0x4e33d5ef // fadd v15.4s, v15.4s, v19.4s
+	WORD $0x6e2eddb1 // fmul v17.4s, v13.4s, v14.4s
+	WORD $0x6ea0fa32 // fneg v18.4s, v17.4s
+	WORD $0x4e2ecdb2 // fmla v18.4s, v13.4s, v14.4s
+	WORD $0x4e2fcdb2 // fmla v18.4s, v13.4s, v15.4s
+	WORD $0x4e601dae // bic v14.16b, v13.16b, v0.16b
+	WORD $0x6eae8c2e // cmeq v14.4s, v1.4s, v14.4s
+	WORD $0x4e2de48f // fcmeq v15.4s, v4.4s, v13.4s
+	WORD $0x4ea0f993 // fabs v19.4s, v12.4s
+	WORD $0x4e33e4d3 // fcmeq v19.4s, v6.4s, v19.4s
+	WORD $0x4eb31def // orr v15.16b, v15.16b, v19.16b
+	WORD $0x4eaf1df3 // mov v19.16b, v15.16b
+	WORD $0x6e711c93 // bsl v19.16b, v4.16b, v17.16b
+	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V20
+	WORD $0x4e33f694 // fmax v20.4s, v20.4s, v19.4s
+	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V19
+	WORD $0x4eb4f673 // fmin v19.4s, v19.4s, v20.4s
+	WORD $0x4e33e631 // fcmeq v17.4s, v17.4s, v19.4s
+	WORD $0x4e6f1e31 // bic v17.16b, v17.16b, v15.16b
+	WORD $0x6ef11c92 // bif v18.16b, v4.16b, v17.16b
+	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V15
+	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V17
+	WORD $0x4e2fce71 // fmla v17.4s, v19.4s, v15.4s
+	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V15
+	WORD $0x4eafd62f // fsub v15.4s, v17.4s, v15.4s
+	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V20
+	WORD $0x4eb4cdf3 // fmls v19.4s, v15.4s, v20.4s
+	VMOVQ $0xb102e308b102e308, $0xb102e308b102e308, V20
+	WORD $0x4eb4cdf3 // fmls v19.4s, v15.4s, v20.4s
+	WORD $0x4e32d673 // fadd v19.4s, v19.4s, v18.4s
+	WORD $0x4e2b1e2f // and v15.16b, v17.16b, v11.16b
+	VMOVI $4, V18.B16
+	WORD $0x4eb29def // mul v15.4s, v15.4s, v18.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V18
+	WORD $0x6e321df2 // eor v18.16b, v15.16b, v18.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V20
+	WORD $0x6e341def // eor v15.16b, v15.16b, v20.16b
+	VMOVQ $0xb24e061100000000, $0xb3051aa833092801, V20
+	WORD $0x4e120294 // tbl v20.16b, {v20.16b}, v18.16b
+	VMOVQ $0x31b3d0e5329302ae, $0xb1d290beb27ce182, V18
+	WORD $0x4e0f0252 // tbl v18.16b, {v18.16b}, v15.16b
+	WORD $0x4eb21e94 // orr v20.16b, v20.16b, v18.16b
+	VMOVQ $0x3d2aac523d2aac52, $0x3d2aac523d2aac52, V15
+	VMOVQ $0x3e2aae3e3e2aae3e, $0x3e2aae3e3e2aae3e, V18
+	WORD $0x4e33cdf2 // fmla v18.4s, v15.4s, v19.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V15
+	WORD $0x4e33ce4f // fmla v15.4s, v18.4s, v19.4s
+	VMOV V6.B16, V18.B16
+	WORD $0x4e33cdf2 // fmla v18.4s, v15.4s, v19.4s
+	WORD $0x4e33ce54 // fmla v20.4s, v18.4s, v19.4s
+	WORD $0x6f3c062f // ushr v15.4s, v17.4s, #4
+	WORD $0x4f3755ef // shl v15.4s, v15.4s, #23
+	WORD $0x4e2b1e32 // and v18.16b, v17.16b, v11.16b
+	VMOVI $4, V19.B16
+	WORD $0x4eb39e52 // mul v18.4s, v18.4s, v19.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V19
+	WORD $0x6e331e53 // eor v19.16b, v18.16b, v19.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V21
+	WORD $0x6e351e52 // eor v18.16b, v18.16b, v21.16b
+	VMOVQ $0x3f7b95c23f800000, $0x3f75fed73f7837f0, V21
+	WORD $0x4e1302b5 // tbl v21.16b, {v21.16b}, v19.16b
+	VMOVQ $0x3f75672a3f7504f3, $0x3f7ac0c73f7744fd, V19
+	WORD $0x4e120273 // tbl v19.16b, {v19.16b}, v18.16b
+	WORD $0x4eb31eb5 // orr v21.16b, v21.16b, v19.16b
+	WORD $0x4f345631 // shl v17.4s, v17.4s, #20
+	WORD $0x4eb58631 // add v17.4s, v17.4s, v21.4s
+	WORD $0x6eaf8631 // sub v17.4s, v17.4s, v15.4s
+	WORD $0x4e31ce91 // fmla v17.4s, v20.4s, v17.4s
+	WORD $0x4ea685ef // add v15.4s, v15.4s, v6.4s
+	WORD $0x6e2fde31 // fmul v17.4s, v17.4s, v15.4s
+	WORD $0x4e2189af // frintn v15.4s, v13.4s
+	WORD $0x4e2fe5af // fcmeq v15.4s, v13.4s, v15.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V18
+	WORD $0x6e32ddad // fmul v13.4s, v13.4s, v18.4s
+	WORD $0x4e2189b2 // frintn v18.4s, v13.4s
+	WORD $0x4e32e5ad // fcmeq v13.4s, v13.4s, v18.4s
+	WORD $0x6e2059ad // mvn v13.16b, v13.16b
+	WORD $0x4e2d1ded // and v13.16b, v15.16b, v13.16b
+	WORD $0x6eace492 // fcmgt v18.4s, v4.4s, v12.4s
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V19
+	WORD $0x6eb3e593 // fcmgt v19.4s, v12.4s, v19.4s
+	WORD $0x4e331e52 // and v18.16b, v18.16b, v19.16b
+	WORD $0x4e6f1e52 // bic v18.16b, v18.16b, v15.16b
+	VMOVQ $0x8000000080000000, $0x8000000080000000, V15
+	WORD $0x6eef1e2c // bif v12.16b, v17.16b, v15.16b
+	WORD $0x6ead1d91 // bit v17.16b, v12.16b, v13.16b
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V12
+	WORD $0x6eb21d91 // bit v17.16b, v12.16b, v18.16b
+	WORD $0x6eee1e30 // bif v16.16b, v17.16b, v14.16b
+
+endif68:
+
+endif62:
+	FMOVQ F16, 0(R1)
 	ADD $16, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop35
+	BGE loop61
 
-endif34:
+endif60:
 	CMP $0, R6
-	BLE endif40
+	BLE endif71
 	VMOVI $0, V12.B16
 	LSL $2, R6, R7
 	ADD R2, R7, R7
 	TST $1, R6
-	BEQ piece41
+	BEQ piece72
 	SUB $4, R7, R7
 	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
 	VLD1 (R7), V12.S[0]
 
-piece41:
+piece72:
 	TST $2, R6
-	BEQ piece42
+	BEQ piece73
 	SUB $8, R7, R7
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	VLD1 (R7), V12.D[0]
 
-piece42:
+piece73:
 	VMOVI $0, V13.B16
 	LSL $2, R6, R7
 	ADD R4, R7, R7
 	TST $1, R6
-	BEQ piece43
+	BEQ piece74
 	SUB $4, R7, R7
 	WORD $0x6e0d61ad // ext v13.16b, v13.16b, v13.16b, #12
 	VLD1 (R7), V13.S[0]
 
-piece43:
+piece74:
 	TST $2, R6
-	BEQ piece44
+	BEQ piece75
 	SUB $8, R7, R7
 	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
 	VLD1 (R7), V13.D[0]
 
-piece44:
+piece75:
+	WORD $0x4e601dae // bic v14.16b, v13.16b, v0.16b
+	WORD $0x6eae8c2e // cmeq v14.4s, v1.4s, v14.4s
+	WORD $0x6eaea5ce // umaxp v14.4s, v14.4s, v14.4s
+	VMOV V14.D[0], R7
+	CMP $0, R7
+	BNE endif77
 	WORD $0x4ea0f98e // fabs v14.4s, v12.4s
-	WORD $0x4ea085cf // add v15.4s, v14.4s, v0.4s
-	WORD $0x4eaf342f // cmgt v15.4s, v1.4s, v15.4s
+	WORD $0x4ea285cf // add v15.4s, v14.4s, v2.4s
+	WORD $0x4eaf346f // cmgt v15.4s, v3.4s, v15.4s
 	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
 	VMOV V15.D[0], R7
 	CMP $0, R7
-	BNE endif46
-	WORD $0x4ea285ce // add v14.4s, v14.4s, v2.4s
-	WORD $0x4e231dcf // and v15.16b, v14.16b, v3.16b
-	WORD $0x4ea485ef // add v15.4s, v15.4s, v4.4s
+	BNE endif79
+	WORD $0x4ea485ce // add v14.4s, v14.4s, v4.4s
+	WORD $0x4e251dcf // and v15.16b, v14.16b, v5.16b
+	WORD $0x4ea685ef // add v15.4s, v15.4s, v6.4s
 	WORD $0x6f2905ce // ushr v14.4s, v14.4s, #23
-	WORD $0x4ea51dce // orr v14.16b, v14.16b, v5.16b
-	WORD $0x4ea6d5ce // fsub v14.4s, v14.4s, v6.4s
-	B endif45
+	WORD $0x4ea71dce // orr v14.16b, v14.16b, v7.16b
+	WORD $0x4ea8d5ce // fsub v14.4s, v14.4s, v8.4s
+	B endif78
 
-endif46:
-	WORD $0x4eae3410 // cmgt v16.4s, v0.4s, v14.4s
+endif79:
+	WORD $0x4eae3450 // cmgt v16.4s, v2.4s, v14.4s
 	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V15
 	WORD $0x6e2fddcf // fmul v15.4s, v14.4s, v15.4s
 	WORD $0x6ef01dcf // bif v15.16b, v14.16b, v16.16b
-	WORD $0x4ea285f1 // add v17.4s, v15.4s, v2.4s
-	WORD $0x4e231e2f // and v15.16b, v17.16b, v3.16b
-	WORD $0x4ea485ef // add v15.4s, v15.4s, v4.4s
+	WORD $0x4ea485f1 // add v17.4s, v15.4s, v4.4s
+	WORD $0x4e251e2f // and v15.16b, v17.16b, v5.16b
+	WORD $0x4ea685ef // add v15.4s, v15.4s, v6.4s
 	WORD $0x6f290631 // ushr v17.4s, v17.4s, #23
-	WORD $0x4ea51e31 // orr v17.16b, v17.16b, v5.16b
-	WORD $0x4ea6d631 // fsub v17.4s, v17.4s, v6.4s
+	WORD $0x4ea71e31 // orr v17.16b, v17.16b, v7.16b
+	WORD $0x4ea8d631 // fsub v17.4s, v17.4s, v8.4s
 	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V18
 	WORD $0x6eaee652 // fcmgt v18.4s, v18.4s, v14.4s
 	VMOVQ $0x41b8000041b80000, $0x41b8000041b80000, V19
-	WORD $0x6ef01c53 // bif v19.16b, v2.16b, v16.16b
+	WORD $0x6ef01c93 // bif v19.16b, v4.16b, v16.16b
 	WORD $0x4eb3d631 // fsub v17.4s, v17.4s, v19.4s
 	WORD $0x6ef21dd1 // bif v17.16b, v14.16b, v18.16b
-	WORD $0x6eaee450 // fcmgt v16.4s, v2.4s, v14.4s
-	WORD $0x4e2ee44e // fcmeq v14.4s, v2.4s, v14.4s
+	WORD $0x6eaee490 // fcmgt v16.4s, v4.4s, v14.4s
+	WORD $0x4e2ee48e // fcmeq v14.4s, v4.4s, v14.4s
 	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V18
 	WORD $0x6eae1e51 // bit v17.16b, v18.16b, v14.16b
 	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V14
 	WORD $0x6ef01e2e // bif v14.16b, v17.16b, v16.16b
 
-endif45:
-	VMOV V8.B16, V16.B16
-	WORD $0x4e27cdf0 // fmla v16.4s, v15.4s, v7.4s
-	WORD $0x4e291e10 // and v16.16b, v16.16b, v9.16b
-	WORD $0x4eaa9e10 // mul v16.4s, v16.4s, v10.4s
-	WORD $0x6e2b1e11 // eor v17.16b, v16.16b, v11.16b
+endif78:
+	VMOV V10.B16, V16.B16
+	WORD $0x4e29cdf0 // fmla v16.4s, v15.4s, v9.4s
+	WORD $0x4e2b1e10 // and v16.16b, v16.16b, v11.16b
+	VMOVI $4, V17.B16
+	WORD $0x4eb19e10 // mul v16.4s, v16.4s, v17.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V17
+	WORD $0x6e311e11 // eor v17.16b, v16.16b, v17.16b
 	VMOVQ $0x1312111013121110, $0x1312111013121110, V18
 	WORD $0x6e321e10 // eor v16.16b, v16.16b, v18.16b
 	VMOVQ $0x3f6000003f800000, $0x3f3000003f480000, V18
@@ -5696,16 +7176,14 @@ endif45:
 	WORD $0x6ea0fa11 // fneg v17.4s, v16.4s
 	WORD $0x4e2ecdb1 // fmla v17.4s, v13.4s, v14.4s
 	WORD $0x4e2fcdb1 // fmla v17.4s, v13.4s, v15.4s
-	WORD $0x4ea0fa0e // fabs v14.4s, v16.4s
+	VMOVQ $0x8000000080000000, $0x8000000080000000, V14
+	WORD $0x6e701d8e // bsl v14.16b, v12.16b, v16.16b
 	VMOVQ $0x42ad496b42ad496b, $0x42ad496b42ad496b, V15
-	WORD $0x6eaee5ef // fcmgt v15.4s, v15.4s, v14.4s
-	WORD $0x6ea2e58e // fcmgt v14.4s, v12.4s, v2.4s
-	WORD $0x4e2e1def // and v15.16b, v15.16b, v14.16b
-	WORD $0x6e2059ef // mvn v15.16b, v15.16b
-	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
-	VMOV V15.D[0], R7
+	WORD $0x6eaf35ce // cmhi v14.4s, v14.4s, v15.4s
+	WORD $0x6eaea5ce // umaxp v14.4s, v14.4s, v14.4s
+	VMOV V14.D[0], R7
 	CMP $0, R7
-	BNE endif48
+	BNE endif81
 	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V12
 	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V13
 	WORD $0x4e2cce0d // fmla v13.4s, v16.4s, v12.4s
@@ -5716,9 +7194,11 @@ endif45:
 	VMOVQ $0xb102e308b102e308, $0xb102e308b102e308, V14
 	WORD $0x4eaecd90 // fmls v16.4s, v12.4s, v14.4s
 	WORD $0x4e31d610 // fadd v16.4s, v16.4s, v17.4s
-	WORD $0x4e291dac // and v12.16b, v13.16b, v9.16b
-	WORD $0x4eaa9d8c // mul v12.4s, v12.4s, v10.4s
-	WORD $0x6e2b1d8e // eor v14.16b, v12.16b, v11.16b
+	WORD $0x4e2b1dac // and v12.16b, v13.16b, v11.16b
+	VMOVI $4, V14.B16
+	WORD $0x4eae9d8c // mul v12.4s, v12.4s, v14.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V14
+	WORD $0x6e2e1d8e // eor v14.16b, v12.16b, v14.16b
 	VMOVQ $0x1312111013121110, $0x1312111013121110, V15
 	WORD $0x6e2f1d8c // eor v12.16b, v12.16b, v15.16b
 	VMOVQ $0xb24e061100000000, $0xb3051aa833092801, V15
@@ -5731,12 +7211,14 @@ endif45:
 	WORD $0x4e30cd8e // fmla v14.4s, v12.4s, v16.4s
 	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V12
 	WORD $0x4e30cdcc // fmla v12.4s, v14.4s, v16.4s
-	VMOV V4.B16, V14.B16
+	VMOV V6.B16, V14.B16
 	WORD $0x4e30cd8e // fmla v14.4s, v12.4s, v16.4s
 	WORD $0x4e30cdcf // fmla v15.4s, v14.4s, v16.4s
-	WORD $0x4e291dac // and v12.16b, v13.16b, v9.16b
-	WORD $0x4eaa9d8c // mul v12.4s, v12.4s, v10.4s
-	WORD $0x6e2b1d8e // eor v14.16b, v12.16b, v11.16b
+	WORD $0x4e2b1dac // and v12.16b, v13.16b, v11.16b
+	VMOVI $4, V14.B16
+	WORD $0x4eae9d8c // mul v12.4s, v12.4s, v14.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V14
+	WORD $0x6e2e1d8e // eor v14.16b, v12.16b, v14.16b
 	VMOVQ $0x1312111013121110, $0x1312111013121110, V16
 	WORD $0x6e301d8c // eor v12.16b, v12.16b, v16.16b
 	VMOVQ $0x3f7b95c23f800000, $0x3f75fed73f7837f0, V16
@@ -5745,24 +7227,24 @@ endif45:
 	WORD $0x4e0c01ce // tbl v14.16b, {v14.16b}, v12.16b
 	WORD $0x4eae1e10 // orr v16.16b, v16.16b, v14.16b
 	WORD $0x4f3455ad // shl v13.4s, v13.4s, #20
-	WORD $0x4eb085ad // add v13.4s, v13.4s, v16.4s
-	WORD $0x4e2dcded // fmla v13.4s, v15.4s, v13.4s
-	B endif47
+	WORD $0x4eb085b0 // add v16.4s, v13.4s, v16.4s
+	WORD $0x4e30cdf0 // fmla v16.4s, v15.4s, v16.4s
+	B endif80
 
-endif48:
-	WORD $0x4e2de44e // fcmeq v14.4s, v2.4s, v13.4s
+endif81:
+	WORD $0x4e2de48e // fcmeq v14.4s, v4.4s, v13.4s
 	WORD $0x4ea0f98f // fabs v15.4s, v12.4s
-	WORD $0x4e2fe48f // fcmeq v15.4s, v4.4s, v15.4s
+	WORD $0x4e2fe4cf // fcmeq v15.4s, v6.4s, v15.4s
 	WORD $0x4eaf1dce // orr v14.16b, v14.16b, v15.16b
 	WORD $0x4eae1dcf // mov v15.16b, v14.16b
-	WORD $0x6e701c4f // bsl v15.16b, v2.16b, v16.16b
+	WORD $0x6e701c8f // bsl v15.16b, v4.16b, v16.16b
 	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V18
 	WORD $0x4e2ff652 // fmax v18.4s, v18.4s, v15.4s
 	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V15
 	WORD $0x4eb2f5ef // fmin v15.4s, v15.4s, v18.4s
 	WORD $0x4e2fe610 // fcmeq v16.4s, v16.4s, v15.4s
 	WORD $0x4e6e1e10 // bic v16.16b, v16.16b, v14.16b
-	WORD $0x6ef01c51 // bif v17.16b, v2.16b, v16.16b
+	WORD $0x6ef01c91 // bif v17.16b, v4.16b, v16.16b
 	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V14
 	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V16
 	WORD $0x4e2ecdf0 // fmla v16.4s, v15.4s, v14.4s
@@ -5773,9 +7255,11 @@ endif48:
 	VMOVQ $0xb102e308b102e308, $0xb102e308b102e308, V18
 	WORD $0x4eb2cdcf // fmls v15.4s, v14.4s, v18.4s
 	WORD $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
-	WORD $0x4e291e0e // and v14.16b, v16.16b, v9.16b
-	WORD $0x4eaa9dce // mul v14.4s, v14.4s, v10.4s
-	WORD $0x6e2b1dd1 // eor v17.16b, v14.16b, v11.16b
+	WORD $0x4e2b1e0e // and v14.16b, v16.16b, v11.16b
+	VMOVI $4, V17.B16
+	WORD $0x4eb19dce // mul v14.4s, v14.4s, v17.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V17
+	WORD $0x6e311dd1 // eor v17.16b, v14.16b, v17.16b
 	VMOVQ $0x1312111013121110, $0x1312111013121110, V18
 	WORD $0x6e321dce // eor v14.16b, v14.16b, v18.16b
 	VMOVQ $0xb24e061100000000, $0xb3051aa833092801, V18
@@ -5788,14 +7272,16 @@ endif48:
 	WORD $0x4e2fcdd1 // fmla v17.4s, v14.4s, v15.4s
 	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V14
 	WORD $0x4e2fce2e // fmla v14.4s, v17.4s, v15.4s
-	VMOV V4.B16, V17.B16
+	VMOV V6.B16, V17.B16
 	WORD $0x4e2fcdd1 // fmla v17.4s, v14.4s, v15.4s
 	WORD $0x4e2fce32 // fmla v18.4s, v17.4s, v15.4s
 	WORD $0x6f3c060e // ushr v14.4s, v16.4s, #4
 	WORD $0x4f3755ce // shl v14.4s, v14.4s, #23
-	WORD $0x4e291e0f // and v15.16b, v16.16b, v9.16b
-	WORD $0x4eaa9def // mul v15.4s, v15.4s, v10.4s
-	WORD $0x6e2b1df1 // eor v17.16b, v15.16b, v11.16b
+	WORD $0x4e2b1e0f // and v15.16b, v16.16b, v11.16b
+	VMOVI $4, V17.B16
+	WORD $0x4eb19def // mul v15.4s, v15.4s, v17.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V17
+	WORD $0x6e311df1 // eor v17.16b, v15.16b, v17.16b
 	VMOVQ $0x1312111013121110, $0x1312111013121110, V19
 	WORD $0x6e331def // eor v15.16b, v15.16b, v19.16b
 	VMOVQ $0x3f7b95c23f800000, $0x3f75fed73f7837f0, V19
@@ -5807,7 +7293,7 @@ endif48:
 	WORD $0x4eb38610 // add v16.4s, v16.4s, v19.4s
 	WORD $0x6eae8610 // sub v16.4s, v16.4s, v14.4s
 	WORD $0x4e30ce50 // fmla v16.4s, v18.4s, v16.4s
-	WORD $0x4ea485ce // add v14.4s, v14.4s, v4.4s
+	WORD $0x4ea685ce // add v14.4s, v14.4s, v6.4s
 	WORD $0x6e2ede10 // fmul v16.4s, v16.4s, v14.4s
 	WORD $0x4e2189ae // frintn v14.4s, v13.4s
 	WORD $0x4e2ee5ae // fcmeq v14.4s, v13.4s, v14.4s
@@ -5817,7 +7303,7 @@ endif48:
 	WORD $0x4e2fe5ad // fcmeq v13.4s, v13.4s, v15.4s
 	WORD $0x6e2059ad // mvn v13.16b, v13.16b
 	WORD $0x4e2d1dcd // and v13.16b, v14.16b, v13.16b
-	WORD $0x6eace44f // fcmgt v15.4s, v2.4s, v12.4s
+	WORD $0x6eace48f // fcmgt v15.4s, v4.4s, v12.4s
 	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V17
 	WORD $0x6eb1e591 // fcmgt v17.4s, v12.4s, v17.4s
 	WORD $0x4e311def // and v15.16b, v15.16b, v17.16b
@@ -5826,32 +7312,232 @@ endif48:
 	WORD $0x6eee1e0c // bif v12.16b, v16.16b, v14.16b
 	WORD $0x6ead1d90 // bit v16.16b, v12.16b, v13.16b
 	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V12
-	WORD $0x4eaf1ded // mov v13.16b, v15.16b
-	WORD $0x6e701d8d // bsl v13.16b, v12.16b, v16.16b
+	WORD $0x6eaf1d90 // bit v16.16b, v12.16b, v15.16b
 
-endif47:
+endif80:
+	B endif76
+
+endif77:
+	WORD $0x6e2cdd8e // fmul v14.4s, v12.4s, v12.4s
+	VMOVQ $0x4040000040400000, $0x4040000040400000, V15
+	WORD $0x4e2de5ef // fcmeq v15.4s, v15.4s, v13.4s
+	WORD $0x6e661d8f // bsl v15.16b, v12.16b, v6.16b
+	WORD $0x6e2fddd0 // fmul v16.4s, v14.4s, v15.4s
+	WORD $0x4e601dae // bic v14.16b, v13.16b, v0.16b
+	WORD $0x6eae8c2e // cmeq v14.4s, v1.4s, v14.4s
+	WORD $0x6e2059ce // mvn v14.16b, v14.16b
+	WORD $0x6eaea5ce // umaxp v14.4s, v14.4s, v14.4s
+	VMOV V14.D[0], R7
+	CMP $0, R7
+	BEQ endif82
+	WORD $0x4ea0f98e // fabs v14.4s, v12.4s
+	WORD $0x4ea285cf // add v15.4s, v14.4s, v2.4s
+	WORD $0x4eaf346f // cmgt v15.4s, v3.4s, v15.4s
+	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
+	VMOV V15.D[0], R7
+	CMP $0, R7
+	BNE endif84
+	WORD $0x4ea485ce // add v14.4s, v14.4s, v4.4s
+	WORD $0x4e251dcf // and v15.16b, v14.16b, v5.16b
+	WORD $0x4ea685ef // add v15.4s, v15.4s, v6.4s
+	WORD $0x6f2905ce // ushr v14.4s, v14.4s, #23
+	WORD $0x4ea71dce // orr v14.16b, v14.16b, v7.16b
+	WORD $0x4ea8d5ce // fsub v14.4s, v14.4s, v8.4s
+	B endif83
+
+endif84:
+	WORD $0x4eae3451 // cmgt v17.4s, v2.4s, v14.4s
+	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V15
+	WORD $0x6e2fddcf // fmul v15.4s, v14.4s, v15.4s
+	WORD $0x6ef11dcf // bif v15.16b, v14.16b, v17.16b
+	WORD $0x4ea485f2 // add v18.4s, v15.4s, v4.4s
+	WORD $0x4e251e4f // and v15.16b, v18.16b, v5.16b
+	WORD $0x4ea685ef // add v15.4s, v15.4s, v6.4s
+	WORD $0x6f290652 // ushr v18.4s, v18.4s, #23
+	WORD $0x4ea71e52 // orr v18.16b, v18.16b, v7.16b
+	WORD $0x4ea8d652 // fsub v18.4s, v18.4s, v8.4s
+	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V19
+	WORD $0x6eaee673 // fcmgt v19.4s, v19.4s, v14.4s
+	VMOVQ $0x41b8000041b80000, $0x41b8000041b80000, V20
+	WORD $0x6ef11c94 // bif v20.16b, v4.16b, v17.16b
+	WORD $0x4eb4d652 // fsub v18.4s, v18.4s, v20.4s
+	WORD $0x6ef31dd2 // bif v18.16b, v14.16b, v19.16b
+	WORD $0x6eaee491 // fcmgt v17.4s, v4.4s, v14.4s
+	WORD $0x4e2ee48e // fcmeq v14.4s, v4.4s, v14.4s
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V19
+	WORD $0x6eae1e72 // bit v18.16b, v19.16b, v14.16b
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V14
+	WORD $0x6ef11e4e // bif v14.16b, v18.16b, v17.16b
+
+endif83:
+	VMOV V10.B16, V17.B16
+	WORD $0x4e29cdf1 // fmla v17.4s, v15.4s, v9.4s
+	WORD $0x4e2b1e31 // and v17.16b, v17.16b, v11.16b
+	VMOVI $4, V18.B16
+	WORD $0x4eb29e31 // mul v17.4s, v17.4s, v18.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V18
+	WORD $0x6e321e32 // eor v18.16b, v17.16b, v18.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V19
+	WORD $0x6e331e31 // eor v17.16b, v17.16b, v19.16b
+	VMOVQ $0x3f6000003f800000, $0x3f3000003f480000, V19
+	WORD $0x4e120273 // tbl v19.16b, {v19.16b}, v18.16b
+	VMOVQ $0x3f1800003f200000, $0x3f0000003f080000, V20
+	WORD $0x4e110294 // tbl v20.16b, {v20.16b}, v17.16b
+	WORD $0x4eb41e73 // orr v19.16b, v19.16b, v20.16b
+	VMOVQ $0xbf800000bf800000, $0xbf800000bf800000, V20
+	WORD $0x4e33cdf4 // fmla v20.4s, v15.4s, v19.4s
+	VMOVQ $0x3e08bc0000000000, $0x3ebfd6003e7cc800, V15
+	WORD $0x4e1201ef // tbl v15.16b, {v15.16b}, v18.16b
+	VMOVQ $0x3f0573003ef0a400, $0x3f3172003f21ec00, V19
+	WORD $0x4e110273 // tbl v19.16b, {v19.16b}, v17.16b
+	WORD $0x4eb31def // orr v15.16b, v15.16b, v19.16b
+	VMOVQ $0x3f3172003f317200, $0x3f3172003f317200, V19
+	WORD $0x4e33cdcf // fmla v15.4s, v14.4s, v19.4s
+	VMOVQ $0x35e8227e80000000, $0x3768ef603663659e, V19
+	WORD $0x4e120273 // tbl v19.16b, {v19.16b}, v18.16b
+	VMOVQ $0x373716833621a272, $0x35bfbe8e377f97c9, V18
+	WORD $0x4e110252 // tbl v18.16b, {v18.16b}, v17.16b
+	WORD $0x4eb21e73 // orr v19.16b, v19.16b, v18.16b
+	VMOVQ $0x35bfbe8e35bfbe8e, $0x35bfbe8e35bfbe8e, V17
+	WORD $0x4e31cdd3 // fmla v19.4s, v14.4s, v17.4s
+	WORD $0x6e34de8e // fmul v14.4s, v20.4s, v20.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V17
+	WORD $0x6e31de91 // fmul v17.4s, v20.4s, v17.4s
+	VMOV V20.B16, V18.B16
+	WORD $0x4eb4ce32 // fmls v18.4s, v17.4s, v20.4s
+	WORD $0x4eb2d695 // fsub v21.4s, v20.4s, v18.4s
+	WORD $0x4eb4ce35 // fmls v21.4s, v17.4s, v20.4s
+	VMOVQ $0x3e104d023e104d02, $0x3e104d023e104d02, V17
+	VMOVQ $0xbe2b907abe2b907a, $0xbe2b907abe2b907a, V22
+	WORD $0x4e34ce36 // fmla v22.4s, v17.4s, v20.4s
+	VMOVQ $0x3e4cd08f3e4cd08f, $0x3e4cd08f3e4cd08f, V17
+	WORD $0x4e34ced1 // fmla v17.4s, v22.4s, v20.4s
+	VMOVQ $0xbe7fffa0be7fffa0, $0xbe7fffa0be7fffa0, V22
+	WORD $0x4e34ce36 // fmla v22.4s, v17.4s, v20.4s
+	VMOVQ $0x3eaaaaaa3eaaaaaa, $0x3eaaaaaa3eaaaaaa, V17
+	WORD $0x4e34ced1 // fmla v17.4s, v22.4s, v20.4s
+	WORD $0x6e34de31 // fmul v17.4s, v17.4s, v20.4s
+	WORD $0x4e35d673 // fadd v19.4s, v19.4s, v21.4s
+	WORD $0x4e2ece33 // fmla v19.4s, v17.4s, v14.4s
+	WORD $0x4e32d5ee // fadd v14.4s, v15.4s, v18.4s
+	WORD $0x4e33d5ce // fadd v14.4s, v14.4s, v19.4s
+	WORD $0x4eaed5ef // fsub v15.4s, v15.4s, v14.4s
+	WORD $0x4e32d5ef // fadd v15.4s, v15.4s, v18.4s
+	WORD $0x4e33d5ef // fadd v15.4s, v15.4s, v19.4s
+	WORD $0x6e2eddb1 // fmul v17.4s, v13.4s, v14.4s
+	WORD $0x6ea0fa32 // fneg v18.4s, v17.4s
+	WORD $0x4e2ecdb2 // fmla v18.4s, v13.4s, v14.4s
+	WORD $0x4e2fcdb2 // fmla v18.4s, v13.4s, v15.4s
+	WORD $0x4e601dae // bic v14.16b, v13.16b, v0.16b
+	WORD $0x6eae8c2e // cmeq v14.4s, v1.4s, v14.4s
+	WORD $0x4e2de48f // fcmeq v15.4s, v4.4s, v13.4s
+	WORD $0x4ea0f993 // fabs v19.4s, v12.4s
+	WORD $0x4e33e4d3 // fcmeq v19.4s, v6.4s, v19.4s
+	WORD $0x4eb31def // orr v15.16b, v15.16b, v19.16b
+	WORD $0x4eaf1df3 // mov v19.16b, v15.16b
+	WORD $0x6e711c93 // bsl v19.16b, v4.16b, v17.16b
+	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V20
+	WORD $0x4e33f694 // fmax v20.4s, v20.4s, v19.4s
+	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V19
+	WORD $0x4eb4f673 // fmin v19.4s, v19.4s, v20.4s
+	WORD $0x4e33e631 // fcmeq v17.4s, v17.4s, v19.4s
+	WORD $0x4e6f1e31 // bic v17.16b, v17.16b, v15.16b
+	WORD $0x6ef11c92 // bif v18.16b, v4.16b, v17.16b
+	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V15
+	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V17
+	WORD $0x4e2fce71 // fmla v17.4s, v19.4s, v15.4s
+	VMOVQ $0x49c0000049c00000, $0x49c0000049c00000, V15
+	WORD $0x4eafd62f // fsub v15.4s, v17.4s, v15.4s
+	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V20
+	WORD $0x4eb4cdf3 // fmls v19.4s, v15.4s, v20.4s
+	VMOVQ $0xb102e308b102e308, $0xb102e308b102e308, V20
+	WORD $0x4eb4cdf3 // fmls v19.4s, v15.4s, v20.4s
+	WORD $0x4e32d673 // fadd v19.4s, v19.4s, v18.4s
+	WORD $0x4e2b1e2f // and v15.16b, v17.16b, v11.16b
+	VMOVI $4, V18.B16
+	WORD $0x4eb29def // mul v15.4s, v15.4s, v18.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V18
+	WORD $0x6e321df2 // eor v18.16b, v15.16b, v18.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V20
+	WORD $0x6e341def // eor v15.16b, v15.16b, v20.16b
+	VMOVQ $0xb24e061100000000, $0xb3051aa833092801, V20
+	WORD $0x4e120294 // tbl v20.16b, {v20.16b}, v18.16b
+	VMOVQ $0x31b3d0e5329302ae, $0xb1d290beb27ce182, V18
+	WORD $0x4e0f0252 // tbl v18.16b, {v18.16b}, v15.16b
+	WORD $0x4eb21e94 // orr v20.16b, v20.16b, v18.16b
+	VMOVQ $0x3d2aac523d2aac52, $0x3d2aac523d2aac52, V15
+	VMOVQ $0x3e2aae3e3e2aae3e, $0x3e2aae3e3e2aae3e, V18
+	WORD $0x4e33cdf2 // fmla v18.4s, v15.4s, v19.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V15
+	WORD $0x4e33ce4f // fmla v15.4s, v18.4s, v19.4s
+	VMOV V6.B16, V18.B16
+	WORD $0x4e33cdf2 // fmla v18.4s, v15.4s, v19.4s
+	WORD $0x4e33ce54 // fmla v20.4s, v18.4s, v19.4s
+	WORD $0x6f3c062f // ushr v15.4s, v17.4s, #4
+	WORD $0x4f3755ef // shl v15.4s, v15.4s, #23
+	WORD $0x4e2b1e32 // and v18.16b, v17.16b, v11.16b
+	VMOVI $4, V19.B16
+	WORD $0x4eb39e52 // mul v18.4s, v18.4s, v19.4s
+	VMOVQ $0x0302010003020100, $0x0302010003020100, V19
+	WORD $0x6e331e53 // eor v19.16b, v18.16b, v19.16b
+	VMOVQ $0x1312111013121110, $0x1312111013121110, V21
+	WORD $0x6e351e52 // eor v18.16b, v18.16b, v21.16b
+	VMOVQ $0x3f7b95c23f800000, $0x3f75fed73f7837f0, V21
+	WORD $0x4e1302b5 // tbl v21.16b, {v21.16b}, v19.16b
+	VMOVQ $0x3f75672a3f7504f3, $0x3f7ac0c73f7744fd, V19
+	WORD $0x4e120273 // tbl v19.16b, {v19.16b}, v18.16b
+	WORD $0x4eb31eb5 // orr v21.16b, v21.16b, v19.16b
+	WORD $0x4f345631 // shl v17.4s, v17.4s, #20
+	WORD $0x4eb58631 // add v17.4s, v17.4s, v21.4s
+	WORD $0x6eaf8631 // sub v17.4s, v17.4s, v15.4s
+	WORD $0x4e31ce91 // fmla v17.4s, v20.4s, v17.4s
+	WORD $0x4ea685ef // add v15.4s, v15.4s, v6.4s
+	WORD $0x6e2fde31 // fmul v17.4s, v17.4s, v15.4s
+	WORD $0x4e2189af // frintn v15.4s, v13.4s
+	WORD $0x4e2fe5af // fcmeq v15.4s, v13.4s, v15.4s
+	VMOVQ $0x3f0000003f000000, $0x3f0000003f000000, V18
+	WORD $0x6e32ddad // fmul v13.4s, v13.4s, v18.4s
+	WORD $0x4e2189b2 // frintn v18.4s, v13.4s
+	WORD $0x4e32e5ad // fcmeq v13.4s, v13.4s, v18.4s
+	WORD $0x6e2059ad // mvn v13.16b, v13.16b
+	WORD $0x4e2d1ded // and v13.16b, v15.16b, v13.16b
+	WORD $0x6eace492 // fcmgt v18.4s, v4.4s, v12.4s
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V19
+	WORD $0x6eb3e593 // fcmgt v19.4s, v12.4s, v19.4s
+	WORD $0x4e331e52 // and v18.16b, v18.16b, v19.16b
+	WORD $0x4e6f1e52 // bic v18.16b, v18.16b, v15.16b
+	VMOVQ $0x8000000080000000, $0x8000000080000000, V15
+	WORD $0x6eef1e2c // bif v12.16b, v17.16b, v15.16b
+	WORD $0x6ead1d91 // bit v17.16b, v12.16b, v13.16b
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V12
+	WORD $0x6eb21d91 // bit v17.16b, v12.16b, v18.16b
+	WORD $0x6eee1e30 // bif v16.16b, v17.16b, v14.16b
+
+endif82:
+
+endif76:
 	MOVD R1, R7
 	TST $2, R6
-	BEQ piece49
-	FMOVD F13, 0(R7)
-	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
+	BEQ piece85
+	FMOVD F16, 0(R7)
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
 	ADD $8, R7, R7
 
-piece49:
+piece85:
 	TST $1, R6
-	BEQ piece50
-	FMOVS F13, 0(R7)
+	BEQ piece86
+	FMOVS F16, 0(R7)
 
-piece50:
+piece86:
 
-endif40:
+endif71:
 	ADD $1, R5, R5
 	ADD R8, R1, R1
 	ADD R9, R2, R2
 	ADD R10, R4, R4
 	MOVD 8(R0), R6
 	CMP R6, R5
-	BLT loop26
+	BLT loop44
 
 endif1:
 	RET
@@ -5864,10 +7550,10 @@ TEXT ·sinFloat32NEON(SB), NOSPLIT, $32-8
 	VMOVQ $0x40490fdb40490fdb, $0x40490fdb40490fdb, V3
 	VMOVQ $0xb3bbbd2eb3bbbd2e, $0xb3bbbd2eb3bbbd2e, V4
 	VMOVQ $0xa7772ceda7772ced, $0xa7772ceda7772ced, V5
-	VMOVQ $0x362d9929362d9929, $0x362d9929362d9929, V6
-	VMOVQ $0xb94fa0fdb94fa0fd, $0xb94fa0fdb94fa0fd, V7
-	VMOVQ $0x3c0886ee3c0886ee, $0x3c0886ee3c0886ee, V8
-	VMOVQ $0xbe2aaaa3be2aaaa3, $0xbe2aaaa3be2aaaa3, V9
+	VMOVQ $0x362d4afb362d4afb, $0x362d4afb362d4afb, V6
+	VMOVQ $0xb94f9adeb94f9ade, $0xb94f9adeb94f9ade, V7
+	VMOVQ $0x3c0886c93c0886c9, $0x3c0886c93c0886c9, V8
+	VMOVQ $0xbe2aaaa2be2aaaa2, $0xbe2aaaa2be2aaaa2, V9
 	VMOVQ $0x8000000080000000, $0x8000000080000000, V10
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
@@ -6704,10 +8390,10 @@ TEXT ·cosFloat32NEON(SB), NOSPLIT, $32-8
 	VMOVQ $0x40490fdb40490fdb, $0x40490fdb40490fdb, V4
 	VMOVQ $0xb3bbbd2eb3bbbd2e, $0xb3bbbd2eb3bbbd2e, V5
 	VMOVQ $0xa7772ceda7772ced, $0xa7772ceda7772ced, V6
-	VMOVQ $0x362d9929362d9929, $0x362d9929362d9929, V7
-	VMOVQ $0xb94fa0fdb94fa0fd, $0xb94fa0fdb94fa0fd, V8
-	VMOVQ $0x3c0886ee3c0886ee, $0x3c0886ee3c0886ee, V9
-	VMOVQ $0xbe2aaaa3be2aaaa3, $0xbe2aaaa3be2aaaa3, V10
+	VMOVQ $0x362d4afb362d4afb, $0x362d4afb362d4afb, V7
+	VMOVQ $0xb94f9adeb94f9ade, $0xb94f9adeb94f9ade, V8
+	VMOVQ $0x3c0886c93c0886c9, $0x3c0886c93c0886c9, V9
+	VMOVQ $0xbe2aaaa2be2aaaa2, $0xbe2aaaa2be2aaaa2, V10
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -8253,7 +9939,7 @@ endif1:
 
 // func tanhFloat32NEON(a *Args)
 TEXT ·tanhFloat32NEON(SB), NOSPLIT, $32-8
-	VMOVQ $0x41902cb341902cb3, $0x41902cb341902cb3, V0
+	VMOVQ $0x419b43d5419b43d5, $0x419b43d5419b43d5, V0
 	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V1
 	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V2
 	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V3
@@ -8523,7 +10209,7 @@ endif7:
 
 // func tanhFloat64NEON(a *Args)
 TEXT ·tanhFloat64NEON(SB), NOSPLIT, $32-8
-	VMOVQ $0x40430fc1931f09c9, $0x40430fc1931f09c9, V0
+	VMOVQ $0x4043c133ab16db99, $0x4043c133ab16db99, V0
 	VMOVQ $0x3ff71547652b82fe, $0x3ff71547652b82fe, V1
 	VMOVQ $0x4338000000000000, $0x4338000000000000, V2
 	VMOVQ $0x3fe62e42fefa39ef, $0x3fe62e42fefa39ef, V3
@@ -8851,11 +10537,11 @@ TEXT ·erfFloat32NEON(SB), NOSPLIT, $32-8
 	VMOVQ $0x0000000300000003, $0x0000000300000003, V4
 	VMOVI $4, V5.B16
 	VMOVQ $0x0302010003020100, $0x0302010003020100, V6
-	VMOVQ $0x3a5e451000000000, $0x0000000000000000, V7
-	VMOVQ $0xbb95ab2000000000, $0x0000000000000000, V8
-	VMOVQ $0x3ab2886fbc4fb665, $0x000000003a04d395, V9
-	VMOVQ $0x3cb49a5abc86f7ac, $0x00000000bb11a395, V10
-	VMOVQ $0xbd2301693df7b20f, $0x000000003b91660f, V11
+	VMOVQ $0x3a5e45103d466af1, $0x3e1ac5d2b9302077, V7
+	VMOVQ $0xbb95ab20bdf132bc, $0x3ee453e73955253e, V8
+	VMOVQ $0x3ab2886f3dcfc810, $0x3f0c74f13a31efb2, V9
+	VMOVQ $0x3cb49a5abd946f18, $0x3eba89b0bb1cff13, V10
+	VMOVQ $0xbd2301693e0ac28e, $0x3e1095163b8f7203, V11
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -8975,7 +10661,7 @@ loop3:
 	WORD $0x4e31cfb9 // fmla v25.4s, v29.4s, v17.4s
 	WORD $0x4e32cfda // fmla v26.4s, v30.4s, v18.4s
 	WORD $0x4e33cffb // fmla v27.4s, v31.4s, v19.4s
-	VMOVQ $0xbc972960bb0035d7, $0xb80e3c9cbbba79bc, V28
+	VMOVQ $0xbc972960bb7cecde, $0x3d03de70bbb8f560, V28
 	WORD $0x4e14039d // tbl v29.16b, {v28.16b}, v20.16b
 	WORD $0x4e15039e // tbl v30.16b, {v28.16b}, v21.16b
 	WORD $0x4e16039f // tbl v31.16b, {v28.16b}, v22.16b
@@ -8984,7 +10670,7 @@ loop3:
 	WORD $0x4e31cf3e // fmla v30.4s, v25.4s, v17.4s
 	WORD $0x4e32cf5f // fmla v31.4s, v26.4s, v18.4s
 	WORD $0x4e33cf7c // fmla v28.4s, v27.4s, v19.4s
-	VMOVQ $0x3e28a95fbec076c0, $0xb758da333ba880af, V24
+	VMOVQ $0x3e28a95fbec0691f, $0x3b87a3313ba8c21b, V24
 	WORD $0x4e140319 // tbl v25.16b, {v24.16b}, v20.16b
 	WORD $0x4e15031a // tbl v26.16b, {v24.16b}, v21.16b
 	WORD $0x4e16031b // tbl v27.16b, {v24.16b}, v22.16b
@@ -8993,7 +10679,7 @@ loop3:
 	WORD $0x4e31cfda // fmla v26.4s, v30.4s, v17.4s
 	WORD $0x4e32cffb // fmla v27.4s, v31.4s, v18.4s
 	WORD $0x4e33cf98 // fmla v24.4s, v28.4s, v19.4s
-	VMOVQ $0xbe88e6b3b719e444, $0xb5f4e462bb50e2cc, V28
+	VMOVQ $0xbe88e6b3b7305b86, $0x398bd42abb5125fb, V28
 	WORD $0x4e14039d // tbl v29.16b, {v28.16b}, v20.16b
 	WORD $0x4e15039e // tbl v30.16b, {v28.16b}, v21.16b
 	WORD $0x4e16039f // tbl v31.16b, {v28.16b}, v22.16b
@@ -9002,7 +10688,7 @@ loop3:
 	WORD $0x4e31cf5e // fmla v30.4s, v26.4s, v17.4s
 	WORD $0x4e32cf7f // fmla v31.4s, v27.4s, v18.4s
 	WORD $0x4e33cf1c // fmla v28.4s, v24.4s, v19.4s
-	VMOVQ $0x3e518bd13f906ebb, $0x353fa9293aa0043d, V24
+	VMOVQ $0x3e518bd13f906ebb, $0x36ea63273a9ffabe, V24
 	WORD $0x4e140319 // tbl v25.16b, {v24.16b}, v20.16b
 	WORD $0x4e15031a // tbl v26.16b, {v24.16b}, v21.16b
 	WORD $0x4e16031b // tbl v27.16b, {v24.16b}, v22.16b
@@ -9011,7 +10697,7 @@ loop3:
 	WORD $0x4e31cfda // fmla v26.4s, v30.4s, v17.4s
 	WORD $0x4e32cffb // fmla v27.4s, v31.4s, v18.4s
 	WORD $0x4e33cf98 // fmla v24.4s, v28.4s, v19.4s
-	VMOVQ $0x3f6f74fa00000000, $0x3f8000003f7ff1a1, V28
+	VMOVQ $0x3f6f74fa00000000, $0x3f8000003f7ff1a2, V28
 	WORD $0x4e140394 // tbl v20.16b, {v28.16b}, v20.16b
 	WORD $0x4e150395 // tbl v21.16b, {v28.16b}, v21.16b
 	WORD $0x4e160396 // tbl v22.16b, {v28.16b}, v22.16b
@@ -9059,19 +10745,19 @@ loop6:
 	WORD $0x4e2dcdf0 // fmla v16.4s, v15.4s, v13.4s
 	WORD $0x4e0e016f // tbl v15.16b, {v11.16b}, v14.16b
 	WORD $0x4e2dce0f // fmla v15.4s, v16.4s, v13.4s
-	VMOVQ $0xbc972960bb0035d7, $0xb80e3c9cbbba79bc, V16
+	VMOVQ $0xbc972960bb7cecde, $0x3d03de70bbb8f560, V16
 	WORD $0x4e0e0210 // tbl v16.16b, {v16.16b}, v14.16b
 	WORD $0x4e2dcdf0 // fmla v16.4s, v15.4s, v13.4s
-	VMOVQ $0x3e28a95fbec076c0, $0xb758da333ba880af, V15
+	VMOVQ $0x3e28a95fbec0691f, $0x3b87a3313ba8c21b, V15
 	WORD $0x4e0e01ef // tbl v15.16b, {v15.16b}, v14.16b
 	WORD $0x4e2dce0f // fmla v15.4s, v16.4s, v13.4s
-	VMOVQ $0xbe88e6b3b719e444, $0xb5f4e462bb50e2cc, V16
+	VMOVQ $0xbe88e6b3b7305b86, $0x398bd42abb5125fb, V16
 	WORD $0x4e0e0210 // tbl v16.16b, {v16.16b}, v14.16b
 	WORD $0x4e2dcdf0 // fmla v16.4s, v15.4s, v13.4s
-	VMOVQ $0x3e518bd13f906ebb, $0x353fa9293aa0043d, V15
+	VMOVQ $0x3e518bd13f906ebb, $0x36ea63273a9ffabe, V15
 	WORD $0x4e0e01ef // tbl v15.16b, {v15.16b}, v14.16b
 	WORD $0x4e2dce0f // fmla v15.4s, v16.4s, v13.4s
-	VMOVQ $0x3f6f74fa00000000, $0x3f8000003f7ff1a1, V16
+	VMOVQ $0x3f6f74fa00000000, $0x3f8000003f7ff1a2, V16
 	WORD $0x4e0e0210 // tbl v16.16b, {v16.16b}, v14.16b
 	WORD $0x4e2dcdf0 // fmla v16.4s, v15.4s, v13.4s
 	VMOVQ $0x8000000080000000, $0x8000000080000000, V13
@@ -9120,19 +10806,19 @@ piece9:
 	WORD $0x4e2dcdf0 // fmla v16.4s, v15.4s, v13.4s
 	WORD $0x4e0e016f // tbl v15.16b, {v11.16b}, v14.16b
 	WORD $0x4e2dce0f // fmla v15.4s, v16.4s, v13.4s
-	VMOVQ $0xbc972960bb0035d7, $0xb80e3c9cbbba79bc, V16
+	VMOVQ $0xbc972960bb7cecde, $0x3d03de70bbb8f560, V16
 	WORD $0x4e0e0210 // tbl v16.16b, {v16.16b}, v14.16b
 	WORD $0x4e2dcdf0 // fmla v16.4s, v15.4s, v13.4s
-	VMOVQ $0x3e28a95fbec076c0, $0xb758da333ba880af, V15
+	VMOVQ $0x3e28a95fbec0691f, $0x3b87a3313ba8c21b, V15
 	WORD $0x4e0e01ef // tbl v15.16b, {v15.16b}, v14.16b
 	WORD $0x4e2dce0f // fmla v15.4s, v16.4s, v13.4s
-	VMOVQ $0xbe88e6b3b719e444, $0xb5f4e462bb50e2cc, V16
+	VMOVQ $0xbe88e6b3b7305b86, $0x398bd42abb5125fb, V16
 	WORD $0x4e0e0210 // tbl v16.16b, {v16.16b}, v14.16b
 	WORD $0x4e2dcdf0 // fmla v16.4s, v15.4s, v13.4s
-	VMOVQ $0x3e518bd13f906ebb, $0x353fa9293aa0043d, V15
+	VMOVQ $0x3e518bd13f906ebb, $0x36ea63273a9ffabe, V15
 	WORD $0x4e0e01ef // tbl v15.16b, {v15.16b}, v14.16b
 	WORD $0x4e2dce0f // fmla v15.4s, v16.4s, v13.4s
-	VMOVQ $0x3f6f74fa00000000, $0x3f8000003f7ff1a1, V16
+	VMOVQ $0x3f6f74fa00000000, $0x3f8000003f7ff1a2, V16
 	WORD $0x4e0e0210 // tbl v16.16b, {v16.16b}, v14.16b
 	WORD $0x4e2dcdf0 // fmla v16.4s, v15.4s, v13.4s
 	VMOVQ $0x8000000080000000, $0x8000000080000000, V13

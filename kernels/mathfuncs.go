@@ -25,6 +25,9 @@ func logFloat(x float64) float64 {
 
 // powFloat leaves the special cases and the short products to math.Pow, whose error grows with y and with log x.
 func powFloat(x, y float64) float64 {
+	if y == 2 {
+		return x * x
+	}
 	size, whole := math.Abs(x), y == math.Trunc(y)
 	finite := size <= math.MaxFloat64 && math.Abs(y) <= math.MaxFloat64
 	if !finite || x == 0 || y == 0.5 || whole && math.Abs(y) <= 32 || x < 0 && !whole {

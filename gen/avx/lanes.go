@@ -59,7 +59,7 @@ func (a *assembler) Has(op Op, t Type) bool {
 		return t.IsFloat()
 	case Gathering:
 		return t.Size() >= 4
-	case Masking, Blend, Mantissa:
+	case Masking, Blend, Mantissa, MinAbs:
 		return a.evex()
 	case Shuffle2:
 		return a.evex() && t.Size() > 1
@@ -88,6 +88,9 @@ func (a *assembler) Apply(op Op, t Type, x ...*Reg) *Reg {
 			return a.vector("VRNDSCALE"+suffix(t), roundings[op]|quietly, x[0])
 		}
 		return a.vector("VROUND"+suffix(t), roundings[op]|quietly, x[0])
+	case MinAbs:
+		const lesserMagnitude, noSign = 2, 8
+		return a.vector("VRANGE"+suffix(t), lesserMagnitude|noSign, x[1], x[0])
 	case Mantissa:
 		const nanIfNegative = 8
 		return a.vector("VGETMANT"+suffix(t), nanIfNegative, x[0])

@@ -30,6 +30,12 @@ func Polynomial(goal Goal, bits int, tolerance float64) []float64 {
 	panic(fmt.Sprintf("fit: no polynomial on [%v, %v] is within %v", goal.Low, goal.High, tolerance))
 }
 
+// OfDegree returns the best polynomial of a degree; see Polynomial.
+func OfDegree(goal Goal, bits, degree int) []float64 {
+	coefficients, _ := minimax(goal.sample(), degree, bits)
+	return coefficients
+}
+
 // A point is one sample of a goal.
 type point struct{ x, want, weight Number }
 

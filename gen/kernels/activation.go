@@ -2,14 +2,17 @@ package kernels
 
 import (
 	"github.com/stridewise/stridewise/gen/fit"
+	"github.com/stridewise/stridewise/gen/machine"
 	"github.com/stridewise/stridewise/gen/vec"
 )
 
-func sigmoid(x vec.Value) vec.Value { return inverse(onePlusExpOfMinus(x.AtLeast(-overflowingExp(x)))) }
+func sigmoid(x vec.Value) vec.Value {
+	return x.Like(1).Div(onePlusExpOfMinus(x.AtLeast(-overflowingExp(x)), expULPs))
+}
 
 func silu(x vec.Value) vec.Value {
 	x = x.AtLeast(-overflowingExp(x))
-	return quotient(x, onePlusExpOfMinus(x))
+	return x.Div(onePlusExpOfMinus(x, expULPs/2.0))
 }
 
 // softplus is max(x, 0) + log(1 + e), where e = exp(-|x|) is at most 1.
@@ -37,8 +40,11 @@ func geluTanh(x vec.Value) vec.Value { return gated(x, tanhTail) }
 
 // gated returns x times the chance that a symmetric distribution is below x, given the chance that it is above |x|.
 func gated(x vec.Value, tail curve) vec.Value {
-	chance, a := tail.evaluate(x.Abs())
-	return a.NegMulAdd(chance, x.AtLeast(0))
+	a := x.Abs().AtMost(tail.limit(x))
+	if x.Func().Has(machine.MinAbs, x.Type) { // it drops a NaN, which the last step brings back
+		a = x.Apply(machine.MinAbs, tail.limit(x))
+	}
+	return a.NegMulAdd(tail.evaluate(a), x.AtLeast(0))
 }
 
 var normalTail = curve{name: "normal tail", end: 5.25, ulps: 3, absolute: true, direct: true, at: func(x fit.Number) fit.Number {

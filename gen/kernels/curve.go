@@ -30,28 +30,32 @@ const finePieces = 32
 
 func (c curve) centred(pieces int) bool { return !c.direct || pieces < finePieces }
 
-// evaluate returns the function of a, which is not negative. It also returns a, limited to where the function is level.
-func (c curve) evaluate(a vec.Value) (y, limited vec.Value) {
+// limit returns a place in the last piece where the function is exactly level.
+func (c curve) limit(x vec.Value) float64 {
+	pieces := x.Func().TableSize(x.Type)
+	return c.position(pieces, float64(pieces-1)) * c.width(pieces)
+}
+
+// evaluate returns the function of a, which is from 0 to the limit, or NaN.
+func (c curve) evaluate(a vec.Value) vec.Value {
 	format, pieces := formatOf(a), a.Func().TableSize(a.Type)
 	width := c.width(pieces)
-	limited = a.AtMost(c.position(pieces, float64(pieces-1)) * width)
-
-	x, piece := limited, limited.MulAdd(1/width, format.rounder(0))
+	x, piece := a, a.MulAdd(1/width, format.rounder(0))
 	if c.octaves > 0 { // the exponent and the top of the fraction count the pieces
-		piece = bitsOf(limited.MulAdd(1/width, 2)).Shr(format.fraction - loop.Log2(pieces/c.octaves)).As(a.Type)
+		piece = bitsOf(a.MulAdd(1/width, 2)).Shr(format.fraction - loop.Log2(pieces/c.octaves)).As(a.Type)
 	} else if c.centred(pieces) {
-		x = piece.Sub(format.rounder(0)).NegMulAdd(width, limited)
+		x = piece.Sub(format.rounder(0)).NegMulAdd(width, a)
 	}
 
 	polynomials := remember(func() [][]float64 { return c.fit(format, pieces) }, c.name, pieces)
 	index := piece.Index(pieces)
 	coefficient := func(power int) vec.Value { return index.Lookup(func(i int) any { return polynomials[i][power] }) }
 	degree := len(polynomials[0]) - 1
-	y = coefficient(degree)
+	y := coefficient(degree)
 	for power := degree - 1; power >= 0; power-- {
 		y = y.MulAdd(x, coefficient(power))
 	}
-	return y, limited
+	return y
 }
 
 // position returns x/width at a place that is counted in pieces, from the middle of the first.
@@ -73,27 +77,35 @@ func (c curve) width(pieces int) float64 {
 	return fit.Of(c.end).Div(end).Round(12)
 }
 
-// fit returns each piece's coefficients, padded to one degree.
+// fit returns each piece's coefficients. All have the degree that the hardest piece needs.
 func (c curve) fit(format floatFormat, pieces int) [][]float64 {
-	polynomials, terms := make([][]float64, pieces), 0
-	for i := range polynomials {
-		polynomials[i] = c.fitPiece(format, pieces, i)
-		terms = max(terms, len(polynomials[i]))
+	terms := 0
+	for i := range pieces {
+		if goal, known := c.goal(pieces, i); goal.At != nil {
+			terms = max(terms, len(known)+len(fit.Polynomial(goal, format.digits(), format.ulps(c.ulps))))
+		}
 	}
-	for i, p := range polynomials {
-		polynomials[i] = append(p, make([]float64, terms-len(p))...)
+	polynomials := make([][]float64, pieces)
+	for i := range polynomials {
+		goal, known := c.goal(pieces, i)
+		rest := make([]float64, terms-len(known))
+		if goal.At != nil {
+			rest = fit.OfDegree(goal, format.digits(), len(rest)-1)
+		}
+		polynomials[i] = append(known, rest...)
 	}
 	return polynomials
 }
 
-func (c curve) fitPiece(format floatFormat, pieces, i int) []float64 {
+// goal returns a piece's first coefficient, if that is known, and the goal of its others, if they are not 0.
+func (c curve) goal(pieces, i int) (goal fit.Goal, known []float64) {
 	width, last, origin := c.width(pieces), i == pieces-1, 0.0
 	if c.centred(pieces) {
 		origin = float64(i)
 	} else if last {
-		return []float64{c.level}
+		return goal, []float64{c.level}
 	}
-	goal := fit.Goal{
+	goal = fit.Goal{
 		Low:  (c.position(pieces, float64(i)-0.5) - origin) * width,
 		High: (c.position(pieces, min(float64(i)+0.5, float64(pieces-1))) - origin) * width,
 	}
@@ -104,7 +116,7 @@ func (c curve) fitPiece(format floatFormat, pieces, i int) []float64 {
 		return want, want.Inverse()
 	}
 	if goal.At = at; i > 0 && !last {
-		return fit.Polynomial(goal, format.digits(), format.ulps(c.ulps))
+		return goal, nil
 	}
 	// The values at 0 and at the end are exact.
 	constant := c.level
@@ -115,11 +127,10 @@ func (c curve) fitPiece(format floatFormat, pieces, i int) []float64 {
 		want, weight = at(r)
 		return want.Sub(constant).Div(r), weight.Mul(r)
 	}
-	return append([]float64{constant}, fit.Polynomial(goal, format.digits(), format.ulps(c.ulps))...)
+	return goal, []float64{constant}
 }
 
 // odd returns the function of x, continued below 0 as an odd one.
 func (c curve) odd(x vec.Value) vec.Value {
-	y, _ := c.evaluate(x.Abs())
-	return withSignOf(x, y)
+	return withSignOf(x, c.evaluate(x.Abs().AtMost(c.limit(x))))
 }

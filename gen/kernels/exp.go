@@ -11,18 +11,20 @@ import (
 
 // exp returns e**x within 2 units in the last place, for any float32 or float64.
 func exp(x vec.Value) vec.Value {
-	anywhere := func(in ...vec.Value) []vec.Value {
-		p := reduceExp(expDomain(in[0]), expEntries(x), 1, 2)
-		return []vec.Value{p.grownAnywhere(p.rest.Mul(p.slope(expULPs)))}
+	anywhere := func(x vec.Value) vec.Value {
+		p := reduceExp(x, expEntries(x), 1, 2)
+		return p.grownAnywhere(p.rest.Mul(p.slope(expULPs)))
 	}
 	if canScale(x) {
-		return anywhere(x)[0]
+		// A huge x leaves any rest at all. But a polynomial of even degree stays
+		// positive, and Scale makes an infinity of that, or of NaN times 2**Inf.
+		return anywhere(x.AtLeast(-vanishingExp(x)))
 	}
-	usual := func(in ...vec.Value) []vec.Value {
-		p := reduceExp(in[0], expEntries(x), 1, 2)
-		return []vec.Value{p.grown(p.rest.Mul(p.slope(expULPs)))}
-	}
-	return x.Abs().Greater(normalExpLimit(x)).Either(anywhere, usual, x)[0]
+	slow := func(in ...vec.Value) vec.Value { return anywhere(expDomain(in[0])) }
+	return x.Abs().Greater(normalExpLimit(x)).Either(slow, func() vec.Value {
+		p := reduceExp(x, expEntries(x), 1, 2)
+		return p.grown(p.rest.Mul(p.slope(expULPs)))
+	}, x)
 }
 
 // expNonPositive returns e**x for an x of at most 0, without a branch. It gives 1 for
@@ -37,10 +39,10 @@ func expNonPositive(x vec.Value) vec.Value {
 	return p.growth(2).Mul(p.power())
 }
 
-// onePlusExpOfMinus returns 1 + e**-x, for an x no lower than -overflowingExp(x).
-func onePlusExpOfMinus(x vec.Value) vec.Value {
+// onePlusExpOfMinus returns 1 + e**-x, for an x no lower than -overflowingExp(x). Its polynomial may err by some ulps.
+func onePlusExpOfMinus(x vec.Value, ulps float64) vec.Value {
 	p := reduceExp(x.AtMost(normalExpLimit(x)), expEntries(x), -1, 2)
-	return p.growth(expULPs).MulAdd(p.power(), 1)
+	return p.growth(ulps).MulAdd(p.power(), 1)
 }
 
 // expm1 returns e**x - 1. It works on half the result, as the whole one's power of 2 may overflow.
@@ -80,13 +82,15 @@ func normalExpLimit(x vec.Value) float64 { return float64(formatOf(x).bias-2) * 
 func overflowingExp(x vec.Value) float64 { return float64(formatOf(x).bias+1) * (math.Ln2 + 0x1p-20) }
 
 // saturatingExp returns an x from which 1 ± e**-x rounds to 1.
-func saturatingExp(x vec.Value) float64 { return float64(formatOf(x).digits()+2) * math.Ln2 }
+func saturatingExp(x vec.Value) float64 { return float64(formatOf(x).digits()+4) * math.Ln2 }
+
+// vanishingExp returns an x from which e**-x rounds to 0.
+func vanishingExp(x vec.Value) float64 {
+	return float64(formatOf(x).bias+formatOf(x).digits()+1) * math.Ln2
+}
 
 // expDomain brings x within what grownAnywhere takes, without changing e**x.
-func expDomain(x vec.Value) vec.Value {
-	format := formatOf(x)
-	return x.AtLeast(-float64(format.bias+format.digits()+1) * math.Ln2).AtMost(overflowingExp(x))
-}
+func expDomain(x vec.Value) vec.Value { return x.AtLeast(-vanishingExp(x)).AtMost(overflowingExp(x)) }
 
 // An expSplit holds e**(sign*x) as 2**steps * e**(sign*rest). Steps is a multiple of 1/entries, and rest is small.
 type expSplit struct {

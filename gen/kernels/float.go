@@ -6,7 +6,6 @@ import (
 	"sync"
 
 	"github.com/stridewise/stridewise/gen/fit"
-	"github.com/stridewise/stridewise/gen/machine"
 	"github.com/stridewise/stridewise/gen/vec"
 )
 
@@ -60,31 +59,3 @@ func bitsOf(x vec.Value) vec.Value { return x.As(x.Type.Unsigned()) }
 
 // withSignOf returns the magnitude of y with the sign of x.
 func withSignOf(x, y vec.Value) vec.Value { return x.SignBit().Blend(x, y) }
-
-// finite replaces NaN and +Inf with a large number. It is for targets with
-// estimates, whose Min gives its second operand when the first is NaN.
-func finite(x vec.Value) vec.Value { return x.Apply(machine.Min, math.MaxFloat32) }
-
-// hasEstimates reports whether refining an estimate is the quick way to divide by x.
-func hasEstimates(x vec.Value) bool {
-	return x.Type == vec.F32 && x.Func().Has(machine.Reciprocal, x.Type)
-}
-
-// inverse returns 1/d, almost correctly rounded, for a d of at least 1.
-func inverse(d vec.Value) vec.Value {
-	if !hasEstimates(d) {
-		return d.Like(1).Div(d)
-	}
-	estimate := d.Apply(machine.Reciprocal)
-	return finite(d.NegMulAdd(estimate, 1)).MulAdd(estimate, estimate)
-}
-
-// quotient returns x/d; see inverse.
-func quotient(x, d vec.Value) vec.Value {
-	if !hasEstimates(d) {
-		return x.Div(d)
-	}
-	estimate := d.Apply(machine.Reciprocal)
-	q := x.Mul(estimate)
-	return finite(d.MulSub(q, x)).NegMulAdd(estimate, q)
-}

@@ -47,13 +47,13 @@ func decompose(x vec.Value, least float64) (mantissa, exponent vec.Value) {
 	smallest, infinity := vec.Bits(1)<<format.fraction, math.Inf(1)
 	// Adding to the bits turns the infinities and NaNs negative, so that one comparison finds them too.
 	odd := x.As(x.Type.Signed()).Add(smallest).Less(2 * smallest)
-	parts := odd.Either(func(in ...vec.Value) []vec.Value {
+	parts := odd.EitherOf(func(in ...vec.Value) []vec.Value {
 		x := in[0]
 		subnormal := x.As(x.Type.Signed()).Less(smallest)
 		parts := decomposeNormal(subnormal.Select(x.Mul(math.Ldexp(1, format.fraction)), x), least)
 		exponent := x.Less(infinity).Select(parts[1].Sub(subnormal.Select(x.Like(format.fraction), 0)), x)
 		return []vec.Value{parts[0], x.Less(0).Select(math.NaN(), x.Equal(0).Select(-infinity, exponent))}
-	}, func(in ...vec.Value) []vec.Value { return decomposeNormal(in[0], least) }, x)
+	}, func() []vec.Value { return decomposeNormal(x, least) }, x)
 	return parts[0], parts[1]
 }
 

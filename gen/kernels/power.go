@@ -9,32 +9,52 @@ import (
 
 // rsqrt returns 1/√x.
 func rsqrt(x vec.Value) vec.Value {
-	if !hasEstimates(x) {
+	if x.Type != vec.F32 || !x.Func().Has(machine.InverseRoot, x.Type) {
 		return x.Like(1).Div(x.Sqrt())
 	}
 	estimate := x.Apply(machine.InverseRoot)
-	return finite(x.Mul(estimate).NegMulAdd(estimate, 1)).MulAdd(estimate.Mul(0.5), estimate)
+	// At 0 and at +Inf the estimate is exact but its miss is NaN, which this target's Min drops.
+	miss := x.Mul(estimate).NegMulAdd(estimate, 1).Apply(machine.Min, 1)
+	return miss.MulAdd(estimate.Mul(0.5), estimate)
 }
 
-// pow returns x**y for float32s. The exponential magnifies any error in y*log|x|, so that is held as a sum of two.
+// pow returns x**y for float32s. Squares and cubes, which models are full of, are plain products.
 func pow(x, y vec.Value) vec.Value {
-	high, low := longLog(x.Abs())
-	product := y.Mul(high)
-	residue := y.MulAdd(low, y.MulSub(high, product))
-	plain := product.Abs().Less(normalExpLimit(x)).And(x.Greater(0))
-	return plain.Not().Either(
-		func(in ...vec.Value) []vec.Value { return []vec.Value{awkwardPow(in[0], in[1], in[2], in[3])} },
-		func(in ...vec.Value) []vec.Value {
-			p, excess := reduceLongExp(in[2], in[3])
-			return []vec.Value{p.grown(excess)}
-		}, x, y, product, residue)[0]
+	twoOrThree := func(y vec.Value) vec.Mask { return bitsOf(y).AndNot(1 << 22).Equal(formatOf(y).bits(2)) }
+	return twoOrThree(y).Either(func(in ...vec.Value) vec.Value {
+		x, y := in[0], in[1]
+		product := x.Mul(x).Mul(y.Equal(3).Select(x, 1)).Var()
+		x.Func().If(twoOrThree(y).Not().Any(), func() {
+			high, low := longProduct(x, y)
+			product.Set(twoOrThree(y).Select(product, awkwardPow(x, y, high, low)))
+		})
+		return product
+	}, func() vec.Value { return generalPow(x, y) }, x, y)
+}
+
+// generalPow returns e**(y*log(x)).
+func generalPow(x, y vec.Value) vec.Value {
+	high, low := longProduct(x, y)
+	// As bits, a negative number and a NaN are large too.
+	awkward := bitsOf(withSignOf(x, high)).Greater(formatOf(x).bits(normalExpLimit(x)))
+	return awkward.Either(func(in ...vec.Value) vec.Value { return awkwardPow(in[0], in[1], in[2], in[3]) }, func() vec.Value {
+		p, excess := reduceLongExp(high, low)
+		return p.grown(excess)
+	}, x, y, high, low)
+}
+
+// longProduct returns y*log|x| as a sum of two, since the exponential magnifies its error.
+func longProduct(x, y vec.Value) (high, low vec.Value) {
+	logHigh, logLow := longLog(x.Abs())
+	high = y.Mul(logHigh)
+	return high, y.MulAdd(logLow, y.MulSub(logHigh, high))
 }
 
 // awkwardPow finishes pow for any x and y, with the special cases of IEEE 754.
-func awkwardPow(x, y, product, residue vec.Value) vec.Value {
+func awkwardPow(x, y, high, low vec.Value) vec.Value {
 	unit := y.Equal(0).Or(x.Abs().Equal(1))
-	limited := expDomain(unit.Select(0, product))
-	p, excess := reduceLongExp(limited, limited.Equal(product).AndNot(unit).Select(residue, 0))
+	limited := expDomain(unit.Select(0, high))
+	p, excess := reduceLongExp(limited, limited.Equal(high).AndNot(unit).Select(low, 0))
 	magnitude := p.grownAnywhere(excess)
 
 	whole, half := y.Round().Equal(y), y.Mul(0.5)

@@ -18,12 +18,14 @@ const largeAngle = 1 << 20
 
 // shiftedSin returns sin(a + shift*π), for an a that is not negative.
 func shiftedSin(a vec.Value, shift float64) vec.Value {
-	angle := a.Greater(largeAngle).Either(func(in ...vec.Value) []vec.Value {
+	angle := a.Greater(largeAngle).Either(func(in ...vec.Value) vec.Value {
 		large := inFloat64(in[0], func(a vec.Value) vec.Value { return reduceLargeAngle(a, shift) })
-		return []vec.Value{in[0].Greater(largeAngle).Select(large, reduceAngle(in[0], shift))}
-	}, func(in ...vec.Value) []vec.Value { return []vec.Value{reduceAngle(in[0], shift)} }, a)[0]
+		return in[0].Greater(largeAngle).Select(large, reduceAngle(in[0], shift))
+	}, func() vec.Value { return reduceAngle(a, shift) }, a)
 
-	const reach = math.Pi/2 + 0.1 // a large angle's rounded quotient may pick the farther multiple
+	// A large angle's rounded quotient may pick the farther multiple, which needs a margin of 0.1.
+	// With this one, the polynomial's roundings give exactly 1 at π/2 and no more beside it.
+	const reach = math.Pi/2 + 0.12
 	goal := fit.Goal{High: reach * reach, At: func(square fit.Number) (want, weight fit.Number) {
 		r := square.Sqrt()
 		return fit.Sin(r).Div(r).Sub(1).Div(square), r.Mul(square).Div(fit.Sin(r))
@@ -97,6 +99,6 @@ func tanh(x vec.Value) vec.Value {
 }
 
 var (
-	tanhCurve = curve{name: "tanh", at: fit.Tanh, end: 9, level: 1, ulps: 1, direct: true, octaves: 4}
+	tanhCurve = curve{name: "tanh", at: fit.Tanh, end: 8.6, level: 1, ulps: 1, direct: true, octaves: 4}
 	erfCurve  = curve{name: "erf", at: fit.Erf, end: 3.92, level: 1, ulps: 1}
 )

@@ -96,6 +96,7 @@ const (
 	InverseRoot Op = "InverseRoot" // 1/sqrt(a), likewise
 	Exponent    Op = "Exponent"    // floor(log2(|a|)), as a float
 	Mantissa    Op = "Mantissa"    // a / 2**Exponent, but ±1 for ±0, 1 for +Inf and NaN below 0
+	MinAbs      Op = "MinAbs"      // the lesser of |a| and |b|, where a quiet NaN counts as neither
 	Shuffle2    Op = "Shuffle2"    // as Shuffle, c indexing the lanes of a and then b
 
 	Saturating Op = "Saturating" // Convert saturates at an integer's range, and gives 0 for NaN

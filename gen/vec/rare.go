@@ -1,14 +1,17 @@
 package vec
 
-// A Path computes some values from others.
-type Path func(inputs ...Value) []Value
+// Either returns usual(), or slow(inputs) if the mask is true in any lane. Slow
+// must give usual's bits in the lanes where the mask is false. It sees one vector
+// of each bundle at a time, which spares registers, and its constants get none.
+func (m Mask) Either(slow func(inputs ...Value) Value, usual func() Value, inputs ...Value) Value {
+	slowly := func(in ...Value) []Value { return []Value{slow(in...)} }
+	return m.EitherOf(slowly, func() []Value { return []Value{usual()} }, inputs...)[0]
+}
 
-// Either returns usual(inputs), or slow(inputs) if the mask is true in any lane.
-// Slow must give usual's bits in the lanes where the mask is false. It sees one
-// vector of each bundle at a time, which spares registers.
-func (m Mask) Either(slow, usual Path, inputs ...Value) (results []Value) {
+// EitherOf is Either for several results.
+func (m Mask) EitherOf(slow func(inputs ...Value) []Value, usual func() []Value, inputs ...Value) (results []Value) {
 	m.f.IfElse(m.Any().Not(), func() {
-		for _, v := range usual(inputs...) {
+		for _, v := range usual() {
 			results = append(results, v.Var())
 		}
 	}, func() {

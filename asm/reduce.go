@@ -38,6 +38,9 @@ type LineLoops struct {
 	Rows func(*ReduceArgs)
 	// ShortRows, if set, is quicker than Rows on a few vectors. It may add in another order.
 	ShortRows func(*ReduceArgs)
+	// TinyRows, if set, takes adjacent rows of 2 to 4 elements, in whole vectors of
+	// results. It reads up to a vector past the last, and agrees with ShortRows.
+	TinyRows func(*ReduceArgs)
 	// Columns is the only loop of a step that reads no tile. That takes N lines.
 	Columns func(*ReduceArgs)
 }

@@ -9,85 +9,77 @@ var FoldSum = LineOp{
 	AVX2: {
 		Float32: {
 			Rows:      foldSumRowsFloat32AVX2,
-			ShortRows: foldSumShortRowsFloat32AVX2,
 			Columns:   foldSumColumnsFloat32AVX2,
+			ShortRows: foldSumShortRowsFloat32AVX2,
+			TinyRows:  foldSumTinyRowsFloat32AVX2,
 		},
 		Float64: {
-			Rows:      foldSumRowsFloat64AVX2,
-			ShortRows: foldSumShortRowsFloat64AVX2,
-			Columns:   foldSumColumnsFloat64AVX2,
+			Rows:    foldSumRowsFloat64AVX2,
+			Columns: foldSumColumnsFloat64AVX2,
 		},
 		Int64: {
-			Rows:      foldSumRowsInt64AVX2,
-			ShortRows: foldSumShortRowsInt64AVX2,
-			Columns:   foldSumColumnsInt64AVX2,
+			Rows:    foldSumRowsInt64AVX2,
+			Columns: foldSumColumnsInt64AVX2,
 		},
 		Float16: {
 			Rows:      foldSumRowsFloat16AVX2,
-			ShortRows: foldSumShortRowsFloat16AVX2,
 			Columns:   foldSumColumnsFloat16AVX2,
+			ShortRows: foldSumShortRowsFloat16AVX2,
 		},
 		BFloat16: {
 			Rows:      foldSumRowsBFloat16AVX2,
-			ShortRows: foldSumShortRowsBFloat16AVX2,
 			Columns:   foldSumColumnsBFloat16AVX2,
+			ShortRows: foldSumShortRowsBFloat16AVX2,
 		},
 		Bool: {
-			Rows:      foldSumRowsBoolAVX2,
-			ShortRows: foldSumShortRowsBoolAVX2,
-			Columns:   foldSumColumnsBoolAVX2,
+			Rows:    foldSumRowsBoolAVX2,
+			Columns: foldSumColumnsBoolAVX2,
 		},
 		Uint8: {
-			Rows:      foldSumRowsUint8AVX2,
-			ShortRows: foldSumShortRowsUint8AVX2,
-			Columns:   foldSumColumnsUint8AVX2,
+			Rows:    foldSumRowsUint8AVX2,
+			Columns: foldSumColumnsUint8AVX2,
 		},
 		Int32: {
-			Rows:      foldSumRowsInt32AVX2,
-			ShortRows: foldSumShortRowsInt32AVX2,
-			Columns:   foldSumColumnsInt32AVX2,
+			Rows:    foldSumRowsInt32AVX2,
+			Columns: foldSumColumnsInt32AVX2,
 		},
 	},
 	AVX512: {
 		Float32: {
 			Rows:      foldSumRowsFloat32AVX512,
-			ShortRows: foldSumShortRowsFloat32AVX512,
 			Columns:   foldSumColumnsFloat32AVX512,
+			ShortRows: foldSumShortRowsFloat32AVX512,
+			TinyRows:  foldSumTinyRowsFloat32AVX512,
 		},
 		Float64: {
-			Rows:      foldSumRowsFloat64AVX512,
-			ShortRows: foldSumShortRowsFloat64AVX512,
-			Columns:   foldSumColumnsFloat64AVX512,
+			Rows:    foldSumRowsFloat64AVX512,
+			Columns: foldSumColumnsFloat64AVX512,
 		},
 		Int64: {
-			Rows:      foldSumRowsInt64AVX512,
-			ShortRows: foldSumShortRowsInt64AVX512,
-			Columns:   foldSumColumnsInt64AVX512,
+			Rows:    foldSumRowsInt64AVX512,
+			Columns: foldSumColumnsInt64AVX512,
 		},
 		Float16: {
 			Rows:      foldSumRowsFloat16AVX512,
-			ShortRows: foldSumShortRowsFloat16AVX512,
 			Columns:   foldSumColumnsFloat16AVX512,
+			ShortRows: foldSumShortRowsFloat16AVX512,
 		},
 		BFloat16: {
 			Rows:      foldSumRowsBFloat16AVX512,
-			ShortRows: foldSumShortRowsBFloat16AVX512,
 			Columns:   foldSumColumnsBFloat16AVX512,
+			ShortRows: foldSumShortRowsBFloat16AVX512,
 		},
 		Bool: {
-			Rows:      foldSumRowsBoolAVX512,
-			ShortRows: foldSumShortRowsBoolAVX512,
-			Columns:   foldSumColumnsBoolAVX512,
+			Rows:    foldSumRowsBoolAVX512,
+			Columns: foldSumColumnsBoolAVX512,
 		},
 		Uint8: {
-			Rows:      foldSumRowsUint8AVX512,
-			ShortRows: foldSumShortRowsUint8AVX512,
-			Columns:   foldSumColumnsUint8AVX512,
+			Rows:    foldSumRowsUint8AVX512,
+			Columns: foldSumColumnsUint8AVX512,
 		},
 		Int32: {
-			Rows:      foldSumRowsInt32AVX512,
-			ShortRows: foldSumShortRowsInt32AVX512,
-			Columns:   foldSumColumnsInt32AVX512,
+			Rows:    foldSumRowsInt32AVX512,
+			Columns: foldSumColumnsInt32AVX512,
 		},
 	},
 }
@@ -97,30 +89,29 @@ var FoldProduct = LineOp{
 	AVX2: {
 		Float32: {
 			Rows:      foldProductRowsFloat32AVX2,
-			ShortRows: foldProductShortRowsFloat32AVX2,
 			Columns:   foldProductColumnsFloat32AVX2,
+			ShortRows: foldProductShortRowsFloat32AVX2,
+			TinyRows:  foldProductTinyRowsFloat32AVX2,
 		},
 		Float64: {
-			Rows:      foldProductRowsFloat64AVX2,
-			ShortRows: foldProductShortRowsFloat64AVX2,
-			Columns:   foldProductColumnsFloat64AVX2,
+			Rows:    foldProductRowsFloat64AVX2,
+			Columns: foldProductColumnsFloat64AVX2,
 		},
 	},
 	AVX512: {
 		Float32: {
 			Rows:      foldProductRowsFloat32AVX512,
-			ShortRows: foldProductShortRowsFloat32AVX512,
 			Columns:   foldProductColumnsFloat32AVX512,
+			ShortRows: foldProductShortRowsFloat32AVX512,
+			TinyRows:  foldProductTinyRowsFloat32AVX512,
 		},
 		Float64: {
-			Rows:      foldProductRowsFloat64AVX512,
-			ShortRows: foldProductShortRowsFloat64AVX512,
-			Columns:   foldProductColumnsFloat64AVX512,
+			Rows:    foldProductRowsFloat64AVX512,
+			Columns: foldProductColumnsFloat64AVX512,
 		},
 		Int64: {
-			Rows:      foldProductRowsInt64AVX512,
-			ShortRows: foldProductShortRowsInt64AVX512,
-			Columns:   foldProductColumnsInt64AVX512,
+			Rows:    foldProductRowsInt64AVX512,
+			Columns: foldProductColumnsInt64AVX512,
 		},
 	},
 }
@@ -130,75 +121,65 @@ var FoldMax = LineOp{
 	AVX2: {
 		Float32: {
 			Rows:      foldMaxRowsFloat32AVX2,
-			ShortRows: foldMaxShortRowsFloat32AVX2,
 			Columns:   foldMaxColumnsFloat32AVX2,
+			ShortRows: foldMaxShortRowsFloat32AVX2,
+			TinyRows:  foldMaxTinyRowsFloat32AVX2,
 		},
 		Float64: {
-			Rows:      foldMaxRowsFloat64AVX2,
-			ShortRows: foldMaxShortRowsFloat64AVX2,
-			Columns:   foldMaxColumnsFloat64AVX2,
+			Rows:    foldMaxRowsFloat64AVX2,
+			Columns: foldMaxColumnsFloat64AVX2,
 		},
 		Uint8: {
-			Rows:      foldMaxRowsUint8AVX2,
-			ShortRows: foldMaxShortRowsUint8AVX2,
-			Columns:   foldMaxColumnsUint8AVX2,
+			Rows:    foldMaxRowsUint8AVX2,
+			Columns: foldMaxColumnsUint8AVX2,
 		},
 		Bool: {
-			Rows:      foldMaxRowsUint8AVX2,
-			ShortRows: foldMaxShortRowsUint8AVX2,
-			Columns:   foldMaxColumnsUint8AVX2,
+			Rows:    foldMaxRowsUint8AVX2,
+			Columns: foldMaxColumnsUint8AVX2,
 		},
 		Int32: {
-			Rows:      foldMaxRowsInt32AVX2,
-			ShortRows: foldMaxShortRowsInt32AVX2,
-			Columns:   foldMaxColumnsInt32AVX2,
+			Rows:    foldMaxRowsInt32AVX2,
+			Columns: foldMaxColumnsInt32AVX2,
 		},
 		Int64: {
-			Rows:      foldMaxRowsInt64AVX2,
-			ShortRows: foldMaxShortRowsInt64AVX2,
-			Columns:   foldMaxColumnsInt64AVX2,
+			Rows:    foldMaxRowsInt64AVX2,
+			Columns: foldMaxColumnsInt64AVX2,
 		},
 		Uint64: {
-			Rows:      foldMaxRowsUint64AVX2,
-			ShortRows: foldMaxShortRowsUint64AVX2,
-			Columns:   foldMaxColumnsUint64AVX2,
+			Rows:    foldMaxRowsUint64AVX2,
+			Columns: foldMaxColumnsUint64AVX2,
 		},
 	},
 	AVX512: {
 		Float32: {
 			Rows:      foldMaxRowsFloat32AVX512,
-			ShortRows: foldMaxShortRowsFloat32AVX512,
 			Columns:   foldMaxColumnsFloat32AVX512,
+			ShortRows: foldMaxShortRowsFloat32AVX512,
+			TinyRows:  foldMaxTinyRowsFloat32AVX512,
 		},
 		Float64: {
-			Rows:      foldMaxRowsFloat64AVX512,
-			ShortRows: foldMaxShortRowsFloat64AVX512,
-			Columns:   foldMaxColumnsFloat64AVX512,
+			Rows:    foldMaxRowsFloat64AVX512,
+			Columns: foldMaxColumnsFloat64AVX512,
 		},
 		Uint8: {
-			Rows:      foldMaxRowsUint8AVX512,
-			ShortRows: foldMaxShortRowsUint8AVX512,
-			Columns:   foldMaxColumnsUint8AVX512,
+			Rows:    foldMaxRowsUint8AVX512,
+			Columns: foldMaxColumnsUint8AVX512,
 		},
 		Bool: {
-			Rows:      foldMaxRowsUint8AVX512,
-			ShortRows: foldMaxShortRowsUint8AVX512,
-			Columns:   foldMaxColumnsUint8AVX512,
+			Rows:    foldMaxRowsUint8AVX512,
+			Columns: foldMaxColumnsUint8AVX512,
 		},
 		Int32: {
-			Rows:      foldMaxRowsInt32AVX512,
-			ShortRows: foldMaxShortRowsInt32AVX512,
-			Columns:   foldMaxColumnsInt32AVX512,
+			Rows:    foldMaxRowsInt32AVX512,
+			Columns: foldMaxColumnsInt32AVX512,
 		},
 		Int64: {
-			Rows:      foldMaxRowsInt64AVX512,
-			ShortRows: foldMaxShortRowsInt64AVX512,
-			Columns:   foldMaxColumnsInt64AVX512,
+			Rows:    foldMaxRowsInt64AVX512,
+			Columns: foldMaxColumnsInt64AVX512,
 		},
 		Uint64: {
-			Rows:      foldMaxRowsUint64AVX512,
-			ShortRows: foldMaxShortRowsUint64AVX512,
-			Columns:   foldMaxColumnsUint64AVX512,
+			Rows:    foldMaxRowsUint64AVX512,
+			Columns: foldMaxColumnsUint64AVX512,
 		},
 	},
 }
@@ -208,75 +189,65 @@ var FoldMin = LineOp{
 	AVX2: {
 		Float32: {
 			Rows:      foldMinRowsFloat32AVX2,
-			ShortRows: foldMinShortRowsFloat32AVX2,
 			Columns:   foldMinColumnsFloat32AVX2,
+			ShortRows: foldMinShortRowsFloat32AVX2,
+			TinyRows:  foldMinTinyRowsFloat32AVX2,
 		},
 		Float64: {
-			Rows:      foldMinRowsFloat64AVX2,
-			ShortRows: foldMinShortRowsFloat64AVX2,
-			Columns:   foldMinColumnsFloat64AVX2,
+			Rows:    foldMinRowsFloat64AVX2,
+			Columns: foldMinColumnsFloat64AVX2,
 		},
 		Uint8: {
-			Rows:      foldMinRowsUint8AVX2,
-			ShortRows: foldMinShortRowsUint8AVX2,
-			Columns:   foldMinColumnsUint8AVX2,
+			Rows:    foldMinRowsUint8AVX2,
+			Columns: foldMinColumnsUint8AVX2,
 		},
 		Bool: {
-			Rows:      foldMinRowsUint8AVX2,
-			ShortRows: foldMinShortRowsUint8AVX2,
-			Columns:   foldMinColumnsUint8AVX2,
+			Rows:    foldMinRowsUint8AVX2,
+			Columns: foldMinColumnsUint8AVX2,
 		},
 		Int32: {
-			Rows:      foldMinRowsInt32AVX2,
-			ShortRows: foldMinShortRowsInt32AVX2,
-			Columns:   foldMinColumnsInt32AVX2,
+			Rows:    foldMinRowsInt32AVX2,
+			Columns: foldMinColumnsInt32AVX2,
 		},
 		Int64: {
-			Rows:      foldMinRowsInt64AVX2,
-			ShortRows: foldMinShortRowsInt64AVX2,
-			Columns:   foldMinColumnsInt64AVX2,
+			Rows:    foldMinRowsInt64AVX2,
+			Columns: foldMinColumnsInt64AVX2,
 		},
 		Uint64: {
-			Rows:      foldMinRowsUint64AVX2,
-			ShortRows: foldMinShortRowsUint64AVX2,
-			Columns:   foldMinColumnsUint64AVX2,
+			Rows:    foldMinRowsUint64AVX2,
+			Columns: foldMinColumnsUint64AVX2,
 		},
 	},
 	AVX512: {
 		Float32: {
 			Rows:      foldMinRowsFloat32AVX512,
-			ShortRows: foldMinShortRowsFloat32AVX512,
 			Columns:   foldMinColumnsFloat32AVX512,
+			ShortRows: foldMinShortRowsFloat32AVX512,
+			TinyRows:  foldMinTinyRowsFloat32AVX512,
 		},
 		Float64: {
-			Rows:      foldMinRowsFloat64AVX512,
-			ShortRows: foldMinShortRowsFloat64AVX512,
-			Columns:   foldMinColumnsFloat64AVX512,
+			Rows:    foldMinRowsFloat64AVX512,
+			Columns: foldMinColumnsFloat64AVX512,
 		},
 		Uint8: {
-			Rows:      foldMinRowsUint8AVX512,
-			ShortRows: foldMinShortRowsUint8AVX512,
-			Columns:   foldMinColumnsUint8AVX512,
+			Rows:    foldMinRowsUint8AVX512,
+			Columns: foldMinColumnsUint8AVX512,
 		},
 		Bool: {
-			Rows:      foldMinRowsUint8AVX512,
-			ShortRows: foldMinShortRowsUint8AVX512,
-			Columns:   foldMinColumnsUint8AVX512,
+			Rows:    foldMinRowsUint8AVX512,
+			Columns: foldMinColumnsUint8AVX512,
 		},
 		Int32: {
-			Rows:      foldMinRowsInt32AVX512,
-			ShortRows: foldMinShortRowsInt32AVX512,
-			Columns:   foldMinColumnsInt32AVX512,
+			Rows:    foldMinRowsInt32AVX512,
+			Columns: foldMinColumnsInt32AVX512,
 		},
 		Int64: {
-			Rows:      foldMinRowsInt64AVX512,
-			ShortRows: foldMinShortRowsInt64AVX512,
-			Columns:   foldMinColumnsInt64AVX512,
+			Rows:    foldMinRowsInt64AVX512,
+			Columns: foldMinColumnsInt64AVX512,
 		},
 		Uint64: {
-			Rows:      foldMinRowsUint64AVX512,
-			ShortRows: foldMinShortRowsUint64AVX512,
-			Columns:   foldMinColumnsUint64AVX512,
+			Rows:    foldMinRowsUint64AVX512,
+			Columns: foldMinColumnsUint64AVX512,
 		},
 	},
 }
@@ -286,25 +257,25 @@ var FoldPeak = LineOp{
 	AVX2: {
 		Float32: {
 			Rows:      foldPeakRowsFloat32AVX2,
-			ShortRows: foldPeakShortRowsFloat32AVX2,
 			Columns:   foldPeakColumnsFloat32AVX2,
+			ShortRows: foldPeakShortRowsFloat32AVX2,
+			TinyRows:  foldPeakTinyRowsFloat32AVX2,
 		},
 		Float64: {
-			Rows:      foldPeakRowsFloat64AVX2,
-			ShortRows: foldPeakShortRowsFloat64AVX2,
-			Columns:   foldPeakColumnsFloat64AVX2,
+			Rows:    foldPeakRowsFloat64AVX2,
+			Columns: foldPeakColumnsFloat64AVX2,
 		},
 	},
 	AVX512: {
 		Float32: {
 			Rows:      foldPeakRowsFloat32AVX512,
-			ShortRows: foldPeakShortRowsFloat32AVX512,
 			Columns:   foldPeakColumnsFloat32AVX512,
+			ShortRows: foldPeakShortRowsFloat32AVX512,
+			TinyRows:  foldPeakTinyRowsFloat32AVX512,
 		},
 		Float64: {
-			Rows:      foldPeakRowsFloat64AVX512,
-			ShortRows: foldPeakShortRowsFloat64AVX512,
-			Columns:   foldPeakColumnsFloat64AVX512,
+			Rows:    foldPeakRowsFloat64AVX512,
+			Columns: foldPeakColumnsFloat64AVX512,
 		},
 	},
 }
@@ -314,25 +285,43 @@ var FoldSquares = LineOp{
 	AVX2: {
 		Float32: {
 			Rows:      foldSquaresRowsFloat32AVX2,
-			ShortRows: foldSquaresShortRowsFloat32AVX2,
 			Columns:   foldSquaresColumnsFloat32AVX2,
+			ShortRows: foldSquaresShortRowsFloat32AVX2,
 		},
 		Float64: {
-			Rows:      foldSquaresRowsFloat64AVX2,
-			ShortRows: foldSquaresShortRowsFloat64AVX2,
-			Columns:   foldSquaresColumnsFloat64AVX2,
+			Rows:    foldSquaresRowsFloat64AVX2,
+			Columns: foldSquaresColumnsFloat64AVX2,
+		},
+		Float16: {
+			Rows:      foldSquaresRowsFloat16AVX2,
+			Columns:   foldSquaresColumnsFloat16AVX2,
+			ShortRows: foldSquaresShortRowsFloat16AVX2,
+		},
+		BFloat16: {
+			Rows:      foldSquaresRowsBFloat16AVX2,
+			Columns:   foldSquaresColumnsBFloat16AVX2,
+			ShortRows: foldSquaresShortRowsBFloat16AVX2,
 		},
 	},
 	AVX512: {
 		Float32: {
 			Rows:      foldSquaresRowsFloat32AVX512,
-			ShortRows: foldSquaresShortRowsFloat32AVX512,
 			Columns:   foldSquaresColumnsFloat32AVX512,
+			ShortRows: foldSquaresShortRowsFloat32AVX512,
 		},
 		Float64: {
-			Rows:      foldSquaresRowsFloat64AVX512,
-			ShortRows: foldSquaresShortRowsFloat64AVX512,
-			Columns:   foldSquaresColumnsFloat64AVX512,
+			Rows:    foldSquaresRowsFloat64AVX512,
+			Columns: foldSquaresColumnsFloat64AVX512,
+		},
+		Float16: {
+			Rows:      foldSquaresRowsFloat16AVX512,
+			Columns:   foldSquaresColumnsFloat16AVX512,
+			ShortRows: foldSquaresShortRowsFloat16AVX512,
+		},
+		BFloat16: {
+			Rows:      foldSquaresRowsBFloat16AVX512,
+			Columns:   foldSquaresColumnsBFloat16AVX512,
+			ShortRows: foldSquaresShortRowsBFloat16AVX512,
 		},
 	},
 }
@@ -342,25 +331,43 @@ var FoldMoments = LineOp{
 	AVX2: {
 		Float32: {
 			Rows:      foldMomentsRowsFloat32AVX2,
-			ShortRows: foldMomentsShortRowsFloat32AVX2,
 			Columns:   foldMomentsColumnsFloat32AVX2,
+			ShortRows: foldMomentsShortRowsFloat32AVX2,
 		},
 		Float64: {
-			Rows:      foldMomentsRowsFloat64AVX2,
-			ShortRows: foldMomentsShortRowsFloat64AVX2,
-			Columns:   foldMomentsColumnsFloat64AVX2,
+			Rows:    foldMomentsRowsFloat64AVX2,
+			Columns: foldMomentsColumnsFloat64AVX2,
+		},
+		Float16: {
+			Rows:      foldMomentsRowsFloat16AVX2,
+			Columns:   foldMomentsColumnsFloat16AVX2,
+			ShortRows: foldMomentsShortRowsFloat16AVX2,
+		},
+		BFloat16: {
+			Rows:      foldMomentsRowsBFloat16AVX2,
+			Columns:   foldMomentsColumnsBFloat16AVX2,
+			ShortRows: foldMomentsShortRowsBFloat16AVX2,
 		},
 	},
 	AVX512: {
 		Float32: {
 			Rows:      foldMomentsRowsFloat32AVX512,
-			ShortRows: foldMomentsShortRowsFloat32AVX512,
 			Columns:   foldMomentsColumnsFloat32AVX512,
+			ShortRows: foldMomentsShortRowsFloat32AVX512,
 		},
 		Float64: {
-			Rows:      foldMomentsRowsFloat64AVX512,
-			ShortRows: foldMomentsShortRowsFloat64AVX512,
-			Columns:   foldMomentsColumnsFloat64AVX512,
+			Rows:    foldMomentsRowsFloat64AVX512,
+			Columns: foldMomentsColumnsFloat64AVX512,
+		},
+		Float16: {
+			Rows:      foldMomentsRowsFloat16AVX512,
+			Columns:   foldMomentsColumnsFloat16AVX512,
+			ShortRows: foldMomentsShortRowsFloat16AVX512,
+		},
+		BFloat16: {
+			Rows:      foldMomentsRowsBFloat16AVX512,
+			Columns:   foldMomentsColumnsBFloat16AVX512,
+			ShortRows: foldMomentsShortRowsBFloat16AVX512,
 		},
 	},
 }
@@ -370,25 +377,23 @@ var FoldExp = LineOp{
 	AVX2: {
 		Float32: {
 			Rows:      foldExpRowsFloat32AVX2,
-			ShortRows: foldExpShortRowsFloat32AVX2,
 			Columns:   foldExpColumnsFloat32AVX2,
+			ShortRows: foldExpShortRowsFloat32AVX2,
 		},
 		Float64: {
-			Rows:      foldExpRowsFloat64AVX2,
-			ShortRows: foldExpShortRowsFloat64AVX2,
-			Columns:   foldExpColumnsFloat64AVX2,
+			Rows:    foldExpRowsFloat64AVX2,
+			Columns: foldExpColumnsFloat64AVX2,
 		},
 	},
 	AVX512: {
 		Float32: {
 			Rows:      foldExpRowsFloat32AVX512,
-			ShortRows: foldExpShortRowsFloat32AVX512,
 			Columns:   foldExpColumnsFloat32AVX512,
+			ShortRows: foldExpShortRowsFloat32AVX512,
 		},
 		Float64: {
-			Rows:      foldExpRowsFloat64AVX512,
-			ShortRows: foldExpShortRowsFloat64AVX512,
-			Columns:   foldExpColumnsFloat64AVX512,
+			Rows:    foldExpRowsFloat64AVX512,
+			Columns: foldExpColumnsFloat64AVX512,
 		},
 	},
 }
@@ -398,25 +403,23 @@ var FoldExpOut = LineOp{
 	AVX2: {
 		Float32: {
 			Rows:      foldExpOutRowsFloat32AVX2,
-			ShortRows: foldExpOutShortRowsFloat32AVX2,
 			Columns:   foldExpOutColumnsFloat32AVX2,
+			ShortRows: foldExpOutShortRowsFloat32AVX2,
 		},
 		Float64: {
-			Rows:      foldExpOutRowsFloat64AVX2,
-			ShortRows: foldExpOutShortRowsFloat64AVX2,
-			Columns:   foldExpOutColumnsFloat64AVX2,
+			Rows:    foldExpOutRowsFloat64AVX2,
+			Columns: foldExpOutColumnsFloat64AVX2,
 		},
 	},
 	AVX512: {
 		Float32: {
 			Rows:      foldExpOutRowsFloat32AVX512,
-			ShortRows: foldExpOutShortRowsFloat32AVX512,
 			Columns:   foldExpOutColumnsFloat32AVX512,
+			ShortRows: foldExpOutShortRowsFloat32AVX512,
 		},
 		Float64: {
-			Rows:      foldExpOutRowsFloat64AVX512,
-			ShortRows: foldExpOutShortRowsFloat64AVX512,
-			Columns:   foldExpOutColumnsFloat64AVX512,
+			Rows:    foldExpOutRowsFloat64AVX512,
+			Columns: foldExpOutColumnsFloat64AVX512,
 		},
 	},
 }
@@ -427,55 +430,47 @@ var FoldFind = LineOp{
 	AVX2: {
 		Float32: {
 			Rows:      foldFindRowsFloat32AVX2,
-			ShortRows: foldFindShortRowsFloat32AVX2,
 			Columns:   foldFindColumnsFloat32AVX2,
+			ShortRows: foldFindShortRowsFloat32AVX2,
 		},
 		Float64: {
-			Rows:      foldFindRowsFloat64AVX2,
-			ShortRows: foldFindShortRowsFloat64AVX2,
-			Columns:   foldFindColumnsFloat64AVX2,
+			Rows:    foldFindRowsFloat64AVX2,
+			Columns: foldFindColumnsFloat64AVX2,
 		},
 		Int32: {
-			Rows:      foldFindRowsInt32AVX2,
-			ShortRows: foldFindShortRowsInt32AVX2,
-			Columns:   foldFindColumnsInt32AVX2,
+			Rows:    foldFindRowsInt32AVX2,
+			Columns: foldFindColumnsInt32AVX2,
 		},
 		Int64: {
-			Rows:      foldFindRowsInt64AVX2,
-			ShortRows: foldFindShortRowsInt64AVX2,
-			Columns:   foldFindColumnsInt64AVX2,
+			Rows:    foldFindRowsInt64AVX2,
+			Columns: foldFindColumnsInt64AVX2,
 		},
 		Uint64: {
-			Rows:      foldFindRowsInt64AVX2,
-			ShortRows: foldFindShortRowsInt64AVX2,
-			Columns:   foldFindColumnsInt64AVX2,
+			Rows:    foldFindRowsInt64AVX2,
+			Columns: foldFindColumnsInt64AVX2,
 		},
 	},
 	AVX512: {
 		Float32: {
 			Rows:      foldFindRowsFloat32AVX512,
-			ShortRows: foldFindShortRowsFloat32AVX512,
 			Columns:   foldFindColumnsFloat32AVX512,
+			ShortRows: foldFindShortRowsFloat32AVX512,
 		},
 		Float64: {
-			Rows:      foldFindRowsFloat64AVX512,
-			ShortRows: foldFindShortRowsFloat64AVX512,
-			Columns:   foldFindColumnsFloat64AVX512,
+			Rows:    foldFindRowsFloat64AVX512,
+			Columns: foldFindColumnsFloat64AVX512,
 		},
 		Int32: {
-			Rows:      foldFindRowsInt32AVX512,
-			ShortRows: foldFindShortRowsInt32AVX512,
-			Columns:   foldFindColumnsInt32AVX512,
+			Rows:    foldFindRowsInt32AVX512,
+			Columns: foldFindColumnsInt32AVX512,
 		},
 		Int64: {
-			Rows:      foldFindRowsInt64AVX512,
-			ShortRows: foldFindShortRowsInt64AVX512,
-			Columns:   foldFindColumnsInt64AVX512,
+			Rows:    foldFindRowsInt64AVX512,
+			Columns: foldFindColumnsInt64AVX512,
 		},
 		Uint64: {
-			Rows:      foldFindRowsInt64AVX512,
-			ShortRows: foldFindShortRowsInt64AVX512,
-			Columns:   foldFindColumnsInt64AVX512,
+			Rows:    foldFindRowsInt64AVX512,
+			Columns: foldFindColumnsInt64AVX512,
 		},
 	},
 }
@@ -547,6 +542,14 @@ var MapAffine = LineOp{
 			Rows:    mapAffineRowsFloat64AVX2,
 			Columns: mapAffineColumnsFloat64AVX2,
 		},
+		Float16: {
+			Rows:    mapAffineRowsFloat16AVX2,
+			Columns: mapAffineColumnsFloat16AVX2,
+		},
+		BFloat16: {
+			Rows:    mapAffineRowsBFloat16AVX2,
+			Columns: mapAffineColumnsBFloat16AVX2,
+		},
 	},
 	AVX512: {
 		Float32: {
@@ -556,6 +559,14 @@ var MapAffine = LineOp{
 		Float64: {
 			Rows:    mapAffineRowsFloat64AVX512,
 			Columns: mapAffineColumnsFloat64AVX512,
+		},
+		Float16: {
+			Rows:    mapAffineRowsFloat16AVX512,
+			Columns: mapAffineColumnsFloat16AVX512,
+		},
+		BFloat16: {
+			Rows:    mapAffineRowsBFloat16AVX512,
+			Columns: mapAffineColumnsBFloat16AVX512,
 		},
 	},
 }
@@ -571,6 +582,14 @@ var MapWeight = LineOp{
 			Rows:    mapWeightRowsFloat64AVX2,
 			Columns: mapWeightColumnsFloat64AVX2,
 		},
+		Float16: {
+			Rows:    mapWeightRowsFloat16AVX2,
+			Columns: mapWeightColumnsFloat16AVX2,
+		},
+		BFloat16: {
+			Rows:    mapWeightRowsBFloat16AVX2,
+			Columns: mapWeightColumnsBFloat16AVX2,
+		},
 	},
 	AVX512: {
 		Float32: {
@@ -580,6 +599,14 @@ var MapWeight = LineOp{
 		Float64: {
 			Rows:    mapWeightRowsFloat64AVX512,
 			Columns: mapWeightColumnsFloat64AVX512,
+		},
+		Float16: {
+			Rows:    mapWeightRowsFloat16AVX512,
+			Columns: mapWeightColumnsFloat16AVX512,
+		},
+		BFloat16: {
+			Rows:    mapWeightRowsBFloat16AVX512,
+			Columns: mapWeightColumnsBFloat16AVX512,
 		},
 	},
 }
@@ -595,6 +622,14 @@ var MapWeightBias = LineOp{
 			Rows:    mapWeightBiasRowsFloat64AVX2,
 			Columns: mapWeightBiasColumnsFloat64AVX2,
 		},
+		Float16: {
+			Rows:    mapWeightBiasRowsFloat16AVX2,
+			Columns: mapWeightBiasColumnsFloat16AVX2,
+		},
+		BFloat16: {
+			Rows:    mapWeightBiasRowsBFloat16AVX2,
+			Columns: mapWeightBiasColumnsBFloat16AVX2,
+		},
 	},
 	AVX512: {
 		Float32: {
@@ -604,6 +639,14 @@ var MapWeightBias = LineOp{
 		Float64: {
 			Rows:    mapWeightBiasRowsFloat64AVX512,
 			Columns: mapWeightBiasColumnsFloat64AVX512,
+		},
+		Float16: {
+			Rows:    mapWeightBiasRowsFloat16AVX512,
+			Columns: mapWeightBiasColumnsFloat16AVX512,
+		},
+		BFloat16: {
+			Rows:    mapWeightBiasRowsBFloat16AVX512,
+			Columns: mapWeightBiasColumnsBFloat16AVX512,
 		},
 	},
 }
@@ -796,16 +839,16 @@ var StatLog = LineOp{
 func foldSumRowsFloat32AVX2(a *ReduceArgs)
 
 //go:noescape
-func foldSumShortRowsFloat32AVX2(a *ReduceArgs)
-
-//go:noescape
 func foldSumColumnsFloat32AVX2(a *ReduceArgs)
 
 //go:noescape
-func foldSumRowsFloat64AVX2(a *ReduceArgs)
+func foldSumShortRowsFloat32AVX2(a *ReduceArgs)
 
 //go:noescape
-func foldSumShortRowsFloat64AVX2(a *ReduceArgs)
+func foldSumTinyRowsFloat32AVX2(a *ReduceArgs)
+
+//go:noescape
+func foldSumRowsFloat64AVX2(a *ReduceArgs)
 
 //go:noescape
 func foldSumColumnsFloat64AVX2(a *ReduceArgs)
@@ -814,34 +857,28 @@ func foldSumColumnsFloat64AVX2(a *ReduceArgs)
 func foldSumRowsInt64AVX2(a *ReduceArgs)
 
 //go:noescape
-func foldSumShortRowsInt64AVX2(a *ReduceArgs)
-
-//go:noescape
 func foldSumColumnsInt64AVX2(a *ReduceArgs)
 
 //go:noescape
 func foldSumRowsFloat16AVX2(a *ReduceArgs)
 
 //go:noescape
-func foldSumShortRowsFloat16AVX2(a *ReduceArgs)
+func foldSumColumnsFloat16AVX2(a *ReduceArgs)
 
 //go:noescape
-func foldSumColumnsFloat16AVX2(a *ReduceArgs)
+func foldSumShortRowsFloat16AVX2(a *ReduceArgs)
 
 //go:noescape
 func foldSumRowsBFloat16AVX2(a *ReduceArgs)
 
 //go:noescape
-func foldSumShortRowsBFloat16AVX2(a *ReduceArgs)
-
-//go:noescape
 func foldSumColumnsBFloat16AVX2(a *ReduceArgs)
 
 //go:noescape
-func foldSumRowsBoolAVX2(a *ReduceArgs)
+func foldSumShortRowsBFloat16AVX2(a *ReduceArgs)
 
 //go:noescape
-func foldSumShortRowsBoolAVX2(a *ReduceArgs)
+func foldSumRowsBoolAVX2(a *ReduceArgs)
 
 //go:noescape
 func foldSumColumnsBoolAVX2(a *ReduceArgs)
@@ -850,16 +887,10 @@ func foldSumColumnsBoolAVX2(a *ReduceArgs)
 func foldSumRowsUint8AVX2(a *ReduceArgs)
 
 //go:noescape
-func foldSumShortRowsUint8AVX2(a *ReduceArgs)
-
-//go:noescape
 func foldSumColumnsUint8AVX2(a *ReduceArgs)
 
 //go:noescape
 func foldSumRowsInt32AVX2(a *ReduceArgs)
-
-//go:noescape
-func foldSumShortRowsInt32AVX2(a *ReduceArgs)
 
 //go:noescape
 func foldSumColumnsInt32AVX2(a *ReduceArgs)
@@ -868,16 +899,16 @@ func foldSumColumnsInt32AVX2(a *ReduceArgs)
 func foldSumRowsFloat32AVX512(a *ReduceArgs)
 
 //go:noescape
-func foldSumShortRowsFloat32AVX512(a *ReduceArgs)
-
-//go:noescape
 func foldSumColumnsFloat32AVX512(a *ReduceArgs)
 
 //go:noescape
-func foldSumRowsFloat64AVX512(a *ReduceArgs)
+func foldSumShortRowsFloat32AVX512(a *ReduceArgs)
 
 //go:noescape
-func foldSumShortRowsFloat64AVX512(a *ReduceArgs)
+func foldSumTinyRowsFloat32AVX512(a *ReduceArgs)
+
+//go:noescape
+func foldSumRowsFloat64AVX512(a *ReduceArgs)
 
 //go:noescape
 func foldSumColumnsFloat64AVX512(a *ReduceArgs)
@@ -886,34 +917,28 @@ func foldSumColumnsFloat64AVX512(a *ReduceArgs)
 func foldSumRowsInt64AVX512(a *ReduceArgs)
 
 //go:noescape
-func foldSumShortRowsInt64AVX512(a *ReduceArgs)
-
-//go:noescape
 func foldSumColumnsInt64AVX512(a *ReduceArgs)
 
 //go:noescape
 func foldSumRowsFloat16AVX512(a *ReduceArgs)
 
 //go:noescape
-func foldSumShortRowsFloat16AVX512(a *ReduceArgs)
+func foldSumColumnsFloat16AVX512(a *ReduceArgs)
 
 //go:noescape
-func foldSumColumnsFloat16AVX512(a *ReduceArgs)
+func foldSumShortRowsFloat16AVX512(a *ReduceArgs)
 
 //go:noescape
 func foldSumRowsBFloat16AVX512(a *ReduceArgs)
 
 //go:noescape
-func foldSumShortRowsBFloat16AVX512(a *ReduceArgs)
-
-//go:noescape
 func foldSumColumnsBFloat16AVX512(a *ReduceArgs)
 
 //go:noescape
-func foldSumRowsBoolAVX512(a *ReduceArgs)
+func foldSumShortRowsBFloat16AVX512(a *ReduceArgs)
 
 //go:noescape
-func foldSumShortRowsBoolAVX512(a *ReduceArgs)
+func foldSumRowsBoolAVX512(a *ReduceArgs)
 
 //go:noescape
 func foldSumColumnsBoolAVX512(a *ReduceArgs)
@@ -922,16 +947,10 @@ func foldSumColumnsBoolAVX512(a *ReduceArgs)
 func foldSumRowsUint8AVX512(a *ReduceArgs)
 
 //go:noescape
-func foldSumShortRowsUint8AVX512(a *ReduceArgs)
-
-//go:noescape
 func foldSumColumnsUint8AVX512(a *ReduceArgs)
 
 //go:noescape
 func foldSumRowsInt32AVX512(a *ReduceArgs)
-
-//go:noescape
-func foldSumShortRowsInt32AVX512(a *ReduceArgs)
 
 //go:noescape
 func foldSumColumnsInt32AVX512(a *ReduceArgs)
@@ -940,16 +959,16 @@ func foldSumColumnsInt32AVX512(a *ReduceArgs)
 func foldProductRowsFloat32AVX2(a *ReduceArgs)
 
 //go:noescape
-func foldProductShortRowsFloat32AVX2(a *ReduceArgs)
-
-//go:noescape
 func foldProductColumnsFloat32AVX2(a *ReduceArgs)
 
 //go:noescape
-func foldProductRowsFloat64AVX2(a *ReduceArgs)
+func foldProductShortRowsFloat32AVX2(a *ReduceArgs)
 
 //go:noescape
-func foldProductShortRowsFloat64AVX2(a *ReduceArgs)
+func foldProductTinyRowsFloat32AVX2(a *ReduceArgs)
+
+//go:noescape
+func foldProductRowsFloat64AVX2(a *ReduceArgs)
 
 //go:noescape
 func foldProductColumnsFloat64AVX2(a *ReduceArgs)
@@ -958,16 +977,16 @@ func foldProductColumnsFloat64AVX2(a *ReduceArgs)
 func foldProductRowsFloat32AVX512(a *ReduceArgs)
 
 //go:noescape
-func foldProductShortRowsFloat32AVX512(a *ReduceArgs)
-
-//go:noescape
 func foldProductColumnsFloat32AVX512(a *ReduceArgs)
 
 //go:noescape
-func foldProductRowsFloat64AVX512(a *ReduceArgs)
+func foldProductShortRowsFloat32AVX512(a *ReduceArgs)
 
 //go:noescape
-func foldProductShortRowsFloat64AVX512(a *ReduceArgs)
+func foldProductTinyRowsFloat32AVX512(a *ReduceArgs)
+
+//go:noescape
+func foldProductRowsFloat64AVX512(a *ReduceArgs)
 
 //go:noescape
 func foldProductColumnsFloat64AVX512(a *ReduceArgs)
@@ -976,25 +995,22 @@ func foldProductColumnsFloat64AVX512(a *ReduceArgs)
 func foldProductRowsInt64AVX512(a *ReduceArgs)
 
 //go:noescape
-func foldProductShortRowsInt64AVX512(a *ReduceArgs)
-
-//go:noescape
 func foldProductColumnsInt64AVX512(a *ReduceArgs)
 
 //go:noescape
 func foldMaxRowsFloat32AVX2(a *ReduceArgs)
 
 //go:noescape
-func foldMaxShortRowsFloat32AVX2(a *ReduceArgs)
-
-//go:noescape
 func foldMaxColumnsFloat32AVX2(a *ReduceArgs)
 
 //go:noescape
-func foldMaxRowsFloat64AVX2(a *ReduceArgs)
+func foldMaxShortRowsFloat32AVX2(a *ReduceArgs)
 
 //go:noescape
-func foldMaxShortRowsFloat64AVX2(a *ReduceArgs)
+func foldMaxTinyRowsFloat32AVX2(a *ReduceArgs)
+
+//go:noescape
+func foldMaxRowsFloat64AVX2(a *ReduceArgs)
 
 //go:noescape
 func foldMaxColumnsFloat64AVX2(a *ReduceArgs)
@@ -1003,16 +1019,10 @@ func foldMaxColumnsFloat64AVX2(a *ReduceArgs)
 func foldMaxRowsUint8AVX2(a *ReduceArgs)
 
 //go:noescape
-func foldMaxShortRowsUint8AVX2(a *ReduceArgs)
-
-//go:noescape
 func foldMaxColumnsUint8AVX2(a *ReduceArgs)
 
 //go:noescape
 func foldMaxRowsInt32AVX2(a *ReduceArgs)
-
-//go:noescape
-func foldMaxShortRowsInt32AVX2(a *ReduceArgs)
 
 //go:noescape
 func foldMaxColumnsInt32AVX2(a *ReduceArgs)
@@ -1021,16 +1031,10 @@ func foldMaxColumnsInt32AVX2(a *ReduceArgs)
 func foldMaxRowsInt64AVX2(a *ReduceArgs)
 
 //go:noescape
-func foldMaxShortRowsInt64AVX2(a *ReduceArgs)
-
-//go:noescape
 func foldMaxColumnsInt64AVX2(a *ReduceArgs)
 
 //go:noescape
 func foldMaxRowsUint64AVX2(a *ReduceArgs)
-
-//go:noescape
-func foldMaxShortRowsUint64AVX2(a *ReduceArgs)
 
 //go:noescape
 func foldMaxColumnsUint64AVX2(a *ReduceArgs)
@@ -1039,16 +1043,16 @@ func foldMaxColumnsUint64AVX2(a *ReduceArgs)
 func foldMaxRowsFloat32AVX512(a *ReduceArgs)
 
 //go:noescape
-func foldMaxShortRowsFloat32AVX512(a *ReduceArgs)
-
-//go:noescape
 func foldMaxColumnsFloat32AVX512(a *ReduceArgs)
 
 //go:noescape
-func foldMaxRowsFloat64AVX512(a *ReduceArgs)
+func foldMaxShortRowsFloat32AVX512(a *ReduceArgs)
 
 //go:noescape
-func foldMaxShortRowsFloat64AVX512(a *ReduceArgs)
+func foldMaxTinyRowsFloat32AVX512(a *ReduceArgs)
+
+//go:noescape
+func foldMaxRowsFloat64AVX512(a *ReduceArgs)
 
 //go:noescape
 func foldMaxColumnsFloat64AVX512(a *ReduceArgs)
@@ -1057,16 +1061,10 @@ func foldMaxColumnsFloat64AVX512(a *ReduceArgs)
 func foldMaxRowsUint8AVX512(a *ReduceArgs)
 
 //go:noescape
-func foldMaxShortRowsUint8AVX512(a *ReduceArgs)
-
-//go:noescape
 func foldMaxColumnsUint8AVX512(a *ReduceArgs)
 
 //go:noescape
 func foldMaxRowsInt32AVX512(a *ReduceArgs)
-
-//go:noescape
-func foldMaxShortRowsInt32AVX512(a *ReduceArgs)
 
 //go:noescape
 func foldMaxColumnsInt32AVX512(a *ReduceArgs)
@@ -1075,16 +1073,10 @@ func foldMaxColumnsInt32AVX512(a *ReduceArgs)
 func foldMaxRowsInt64AVX512(a *ReduceArgs)
 
 //go:noescape
-func foldMaxShortRowsInt64AVX512(a *ReduceArgs)
-
-//go:noescape
 func foldMaxColumnsInt64AVX512(a *ReduceArgs)
 
 //go:noescape
 func foldMaxRowsUint64AVX512(a *ReduceArgs)
-
-//go:noescape
-func foldMaxShortRowsUint64AVX512(a *ReduceArgs)
 
 //go:noescape
 func foldMaxColumnsUint64AVX512(a *ReduceArgs)
@@ -1093,16 +1085,16 @@ func foldMaxColumnsUint64AVX512(a *ReduceArgs)
 func foldMinRowsFloat32AVX2(a *ReduceArgs)
 
 //go:noescape
-func foldMinShortRowsFloat32AVX2(a *ReduceArgs)
-
-//go:noescape
 func foldMinColumnsFloat32AVX2(a *ReduceArgs)
 
 //go:noescape
-func foldMinRowsFloat64AVX2(a *ReduceArgs)
+func foldMinShortRowsFloat32AVX2(a *ReduceArgs)
 
 //go:noescape
-func foldMinShortRowsFloat64AVX2(a *ReduceArgs)
+func foldMinTinyRowsFloat32AVX2(a *ReduceArgs)
+
+//go:noescape
+func foldMinRowsFloat64AVX2(a *ReduceArgs)
 
 //go:noescape
 func foldMinColumnsFloat64AVX2(a *ReduceArgs)
@@ -1111,16 +1103,10 @@ func foldMinColumnsFloat64AVX2(a *ReduceArgs)
 func foldMinRowsUint8AVX2(a *ReduceArgs)
 
 //go:noescape
-func foldMinShortRowsUint8AVX2(a *ReduceArgs)
-
-//go:noescape
 func foldMinColumnsUint8AVX2(a *ReduceArgs)
 
 //go:noescape
 func foldMinRowsInt32AVX2(a *ReduceArgs)
-
-//go:noescape
-func foldMinShortRowsInt32AVX2(a *ReduceArgs)
 
 //go:noescape
 func foldMinColumnsInt32AVX2(a *ReduceArgs)
@@ -1129,16 +1115,10 @@ func foldMinColumnsInt32AVX2(a *ReduceArgs)
 func foldMinRowsInt64AVX2(a *ReduceArgs)
 
 //go:noescape
-func foldMinShortRowsInt64AVX2(a *ReduceArgs)
-
-//go:noescape
 func foldMinColumnsInt64AVX2(a *ReduceArgs)
 
 //go:noescape
 func foldMinRowsUint64AVX2(a *ReduceArgs)
-
-//go:noescape
-func foldMinShortRowsUint64AVX2(a *ReduceArgs)
 
 //go:noescape
 func foldMinColumnsUint64AVX2(a *ReduceArgs)
@@ -1147,16 +1127,16 @@ func foldMinColumnsUint64AVX2(a *ReduceArgs)
 func foldMinRowsFloat32AVX512(a *ReduceArgs)
 
 //go:noescape
-func foldMinShortRowsFloat32AVX512(a *ReduceArgs)
-
-//go:noescape
 func foldMinColumnsFloat32AVX512(a *ReduceArgs)
 
 //go:noescape
-func foldMinRowsFloat64AVX512(a *ReduceArgs)
+func foldMinShortRowsFloat32AVX512(a *ReduceArgs)
 
 //go:noescape
-func foldMinShortRowsFloat64AVX512(a *ReduceArgs)
+func foldMinTinyRowsFloat32AVX512(a *ReduceArgs)
+
+//go:noescape
+func foldMinRowsFloat64AVX512(a *ReduceArgs)
 
 //go:noescape
 func foldMinColumnsFloat64AVX512(a *ReduceArgs)
@@ -1165,16 +1145,10 @@ func foldMinColumnsFloat64AVX512(a *ReduceArgs)
 func foldMinRowsUint8AVX512(a *ReduceArgs)
 
 //go:noescape
-func foldMinShortRowsUint8AVX512(a *ReduceArgs)
-
-//go:noescape
 func foldMinColumnsUint8AVX512(a *ReduceArgs)
 
 //go:noescape
 func foldMinRowsInt32AVX512(a *ReduceArgs)
-
-//go:noescape
-func foldMinShortRowsInt32AVX512(a *ReduceArgs)
 
 //go:noescape
 func foldMinColumnsInt32AVX512(a *ReduceArgs)
@@ -1183,16 +1157,10 @@ func foldMinColumnsInt32AVX512(a *ReduceArgs)
 func foldMinRowsInt64AVX512(a *ReduceArgs)
 
 //go:noescape
-func foldMinShortRowsInt64AVX512(a *ReduceArgs)
-
-//go:noescape
 func foldMinColumnsInt64AVX512(a *ReduceArgs)
 
 //go:noescape
 func foldMinRowsUint64AVX512(a *ReduceArgs)
-
-//go:noescape
-func foldMinShortRowsUint64AVX512(a *ReduceArgs)
 
 //go:noescape
 func foldMinColumnsUint64AVX512(a *ReduceArgs)
@@ -1201,16 +1169,16 @@ func foldMinColumnsUint64AVX512(a *ReduceArgs)
 func foldPeakRowsFloat32AVX2(a *ReduceArgs)
 
 //go:noescape
-func foldPeakShortRowsFloat32AVX2(a *ReduceArgs)
-
-//go:noescape
 func foldPeakColumnsFloat32AVX2(a *ReduceArgs)
 
 //go:noescape
-func foldPeakRowsFloat64AVX2(a *ReduceArgs)
+func foldPeakShortRowsFloat32AVX2(a *ReduceArgs)
 
 //go:noescape
-func foldPeakShortRowsFloat64AVX2(a *ReduceArgs)
+func foldPeakTinyRowsFloat32AVX2(a *ReduceArgs)
+
+//go:noescape
+func foldPeakRowsFloat64AVX2(a *ReduceArgs)
 
 //go:noescape
 func foldPeakColumnsFloat64AVX2(a *ReduceArgs)
@@ -1219,16 +1187,16 @@ func foldPeakColumnsFloat64AVX2(a *ReduceArgs)
 func foldPeakRowsFloat32AVX512(a *ReduceArgs)
 
 //go:noescape
-func foldPeakShortRowsFloat32AVX512(a *ReduceArgs)
-
-//go:noescape
 func foldPeakColumnsFloat32AVX512(a *ReduceArgs)
 
 //go:noescape
-func foldPeakRowsFloat64AVX512(a *ReduceArgs)
+func foldPeakShortRowsFloat32AVX512(a *ReduceArgs)
 
 //go:noescape
-func foldPeakShortRowsFloat64AVX512(a *ReduceArgs)
+func foldPeakTinyRowsFloat32AVX512(a *ReduceArgs)
+
+//go:noescape
+func foldPeakRowsFloat64AVX512(a *ReduceArgs)
 
 //go:noescape
 func foldPeakColumnsFloat64AVX512(a *ReduceArgs)
@@ -1237,88 +1205,145 @@ func foldPeakColumnsFloat64AVX512(a *ReduceArgs)
 func foldSquaresRowsFloat32AVX2(a *ReduceArgs)
 
 //go:noescape
-func foldSquaresShortRowsFloat32AVX2(a *ReduceArgs)
+func foldSquaresColumnsFloat32AVX2(a *ReduceArgs)
 
 //go:noescape
-func foldSquaresColumnsFloat32AVX2(a *ReduceArgs)
+func foldSquaresShortRowsFloat32AVX2(a *ReduceArgs)
 
 //go:noescape
 func foldSquaresRowsFloat64AVX2(a *ReduceArgs)
 
 //go:noescape
-func foldSquaresShortRowsFloat64AVX2(a *ReduceArgs)
+func foldSquaresColumnsFloat64AVX2(a *ReduceArgs)
 
 //go:noescape
-func foldSquaresColumnsFloat64AVX2(a *ReduceArgs)
+func foldSquaresRowsFloat16AVX2(a *ReduceArgs)
+
+//go:noescape
+func foldSquaresColumnsFloat16AVX2(a *ReduceArgs)
+
+//go:noescape
+func foldSquaresShortRowsFloat16AVX2(a *ReduceArgs)
+
+//go:noescape
+func foldSquaresRowsBFloat16AVX2(a *ReduceArgs)
+
+//go:noescape
+func foldSquaresColumnsBFloat16AVX2(a *ReduceArgs)
+
+//go:noescape
+func foldSquaresShortRowsBFloat16AVX2(a *ReduceArgs)
 
 //go:noescape
 func foldSquaresRowsFloat32AVX512(a *ReduceArgs)
 
 //go:noescape
-func foldSquaresShortRowsFloat32AVX512(a *ReduceArgs)
+func foldSquaresColumnsFloat32AVX512(a *ReduceArgs)
 
 //go:noescape
-func foldSquaresColumnsFloat32AVX512(a *ReduceArgs)
+func foldSquaresShortRowsFloat32AVX512(a *ReduceArgs)
 
 //go:noescape
 func foldSquaresRowsFloat64AVX512(a *ReduceArgs)
 
 //go:noescape
-func foldSquaresShortRowsFloat64AVX512(a *ReduceArgs)
+func foldSquaresColumnsFloat64AVX512(a *ReduceArgs)
 
 //go:noescape
-func foldSquaresColumnsFloat64AVX512(a *ReduceArgs)
+func foldSquaresRowsFloat16AVX512(a *ReduceArgs)
+
+//go:noescape
+func foldSquaresColumnsFloat16AVX512(a *ReduceArgs)
+
+//go:noescape
+func foldSquaresShortRowsFloat16AVX512(a *ReduceArgs)
+
+//go:noescape
+func foldSquaresRowsBFloat16AVX512(a *ReduceArgs)
+
+//go:noescape
+func foldSquaresColumnsBFloat16AVX512(a *ReduceArgs)
+
+//go:noescape
+func foldSquaresShortRowsBFloat16AVX512(a *ReduceArgs)
 
 //go:noescape
 func foldMomentsRowsFloat32AVX2(a *ReduceArgs)
 
 //go:noescape
-func foldMomentsShortRowsFloat32AVX2(a *ReduceArgs)
+func foldMomentsColumnsFloat32AVX2(a *ReduceArgs)
 
 //go:noescape
-func foldMomentsColumnsFloat32AVX2(a *ReduceArgs)
+func foldMomentsShortRowsFloat32AVX2(a *ReduceArgs)
 
 //go:noescape
 func foldMomentsRowsFloat64AVX2(a *ReduceArgs)
 
 //go:noescape
-func foldMomentsShortRowsFloat64AVX2(a *ReduceArgs)
+func foldMomentsColumnsFloat64AVX2(a *ReduceArgs)
 
 //go:noescape
-func foldMomentsColumnsFloat64AVX2(a *ReduceArgs)
+func foldMomentsRowsFloat16AVX2(a *ReduceArgs)
+
+//go:noescape
+func foldMomentsColumnsFloat16AVX2(a *ReduceArgs)
+
+//go:noescape
+func foldMomentsShortRowsFloat16AVX2(a *ReduceArgs)
+
+//go:noescape
+func foldMomentsRowsBFloat16AVX2(a *ReduceArgs)
+
+//go:noescape
+func foldMomentsColumnsBFloat16AVX2(a *ReduceArgs)
+
+//go:noescape
+func foldMomentsShortRowsBFloat16AVX2(a *ReduceArgs)
 
 //go:noescape
 func foldMomentsRowsFloat32AVX512(a *ReduceArgs)
 
 //go:noescape
-func foldMomentsShortRowsFloat32AVX512(a *ReduceArgs)
+func foldMomentsColumnsFloat32AVX512(a *ReduceArgs)
 
 //go:noescape
-func foldMomentsColumnsFloat32AVX512(a *ReduceArgs)
+func foldMomentsShortRowsFloat32AVX512(a *ReduceArgs)
 
 //go:noescape
 func foldMomentsRowsFloat64AVX512(a *ReduceArgs)
 
 //go:noescape
-func foldMomentsShortRowsFloat64AVX512(a *ReduceArgs)
+func foldMomentsColumnsFloat64AVX512(a *ReduceArgs)
 
 //go:noescape
-func foldMomentsColumnsFloat64AVX512(a *ReduceArgs)
+func foldMomentsRowsFloat16AVX512(a *ReduceArgs)
+
+//go:noescape
+func foldMomentsColumnsFloat16AVX512(a *ReduceArgs)
+
+//go:noescape
+func foldMomentsShortRowsFloat16AVX512(a *ReduceArgs)
+
+//go:noescape
+func foldMomentsRowsBFloat16AVX512(a *ReduceArgs)
+
+//go:noescape
+func foldMomentsColumnsBFloat16AVX512(a *ReduceArgs)
+
+//go:noescape
+func foldMomentsShortRowsBFloat16AVX512(a *ReduceArgs)
 
 //go:noescape
 func foldExpRowsFloat32AVX2(a *ReduceArgs)
 
 //go:noescape
-func foldExpShortRowsFloat32AVX2(a *ReduceArgs)
-
-//go:noescape
 func foldExpColumnsFloat32AVX2(a *ReduceArgs)
 
 //go:noescape
-func foldExpRowsFloat64AVX2(a *ReduceArgs)
+func foldExpShortRowsFloat32AVX2(a *ReduceArgs)
 
 //go:noescape
-func foldExpShortRowsFloat64AVX2(a *ReduceArgs)
+func foldExpRowsFloat64AVX2(a *ReduceArgs)
 
 //go:noescape
 func foldExpColumnsFloat64AVX2(a *ReduceArgs)
@@ -1327,16 +1352,13 @@ func foldExpColumnsFloat64AVX2(a *ReduceArgs)
 func foldExpRowsFloat32AVX512(a *ReduceArgs)
 
 //go:noescape
-func foldExpShortRowsFloat32AVX512(a *ReduceArgs)
-
-//go:noescape
 func foldExpColumnsFloat32AVX512(a *ReduceArgs)
 
 //go:noescape
-func foldExpRowsFloat64AVX512(a *ReduceArgs)
+func foldExpShortRowsFloat32AVX512(a *ReduceArgs)
 
 //go:noescape
-func foldExpShortRowsFloat64AVX512(a *ReduceArgs)
+func foldExpRowsFloat64AVX512(a *ReduceArgs)
 
 //go:noescape
 func foldExpColumnsFloat64AVX512(a *ReduceArgs)
@@ -1345,16 +1367,13 @@ func foldExpColumnsFloat64AVX512(a *ReduceArgs)
 func foldExpOutRowsFloat32AVX2(a *ReduceArgs)
 
 //go:noescape
-func foldExpOutShortRowsFloat32AVX2(a *ReduceArgs)
-
-//go:noescape
 func foldExpOutColumnsFloat32AVX2(a *ReduceArgs)
 
 //go:noescape
-func foldExpOutRowsFloat64AVX2(a *ReduceArgs)
+func foldExpOutShortRowsFloat32AVX2(a *ReduceArgs)
 
 //go:noescape
-func foldExpOutShortRowsFloat64AVX2(a *ReduceArgs)
+func foldExpOutRowsFloat64AVX2(a *ReduceArgs)
 
 //go:noescape
 func foldExpOutColumnsFloat64AVX2(a *ReduceArgs)
@@ -1363,16 +1382,13 @@ func foldExpOutColumnsFloat64AVX2(a *ReduceArgs)
 func foldExpOutRowsFloat32AVX512(a *ReduceArgs)
 
 //go:noescape
-func foldExpOutShortRowsFloat32AVX512(a *ReduceArgs)
-
-//go:noescape
 func foldExpOutColumnsFloat32AVX512(a *ReduceArgs)
 
 //go:noescape
-func foldExpOutRowsFloat64AVX512(a *ReduceArgs)
+func foldExpOutShortRowsFloat32AVX512(a *ReduceArgs)
 
 //go:noescape
-func foldExpOutShortRowsFloat64AVX512(a *ReduceArgs)
+func foldExpOutRowsFloat64AVX512(a *ReduceArgs)
 
 //go:noescape
 func foldExpOutColumnsFloat64AVX512(a *ReduceArgs)
@@ -1381,16 +1397,13 @@ func foldExpOutColumnsFloat64AVX512(a *ReduceArgs)
 func foldFindRowsFloat32AVX2(a *ReduceArgs)
 
 //go:noescape
-func foldFindShortRowsFloat32AVX2(a *ReduceArgs)
-
-//go:noescape
 func foldFindColumnsFloat32AVX2(a *ReduceArgs)
 
 //go:noescape
-func foldFindRowsFloat64AVX2(a *ReduceArgs)
+func foldFindShortRowsFloat32AVX2(a *ReduceArgs)
 
 //go:noescape
-func foldFindShortRowsFloat64AVX2(a *ReduceArgs)
+func foldFindRowsFloat64AVX2(a *ReduceArgs)
 
 //go:noescape
 func foldFindColumnsFloat64AVX2(a *ReduceArgs)
@@ -1399,16 +1412,10 @@ func foldFindColumnsFloat64AVX2(a *ReduceArgs)
 func foldFindRowsInt32AVX2(a *ReduceArgs)
 
 //go:noescape
-func foldFindShortRowsInt32AVX2(a *ReduceArgs)
-
-//go:noescape
 func foldFindColumnsInt32AVX2(a *ReduceArgs)
 
 //go:noescape
 func foldFindRowsInt64AVX2(a *ReduceArgs)
-
-//go:noescape
-func foldFindShortRowsInt64AVX2(a *ReduceArgs)
 
 //go:noescape
 func foldFindColumnsInt64AVX2(a *ReduceArgs)
@@ -1417,16 +1424,13 @@ func foldFindColumnsInt64AVX2(a *ReduceArgs)
 func foldFindRowsFloat32AVX512(a *ReduceArgs)
 
 //go:noescape
-func foldFindShortRowsFloat32AVX512(a *ReduceArgs)
-
-//go:noescape
 func foldFindColumnsFloat32AVX512(a *ReduceArgs)
 
 //go:noescape
-func foldFindRowsFloat64AVX512(a *ReduceArgs)
+func foldFindShortRowsFloat32AVX512(a *ReduceArgs)
 
 //go:noescape
-func foldFindShortRowsFloat64AVX512(a *ReduceArgs)
+func foldFindRowsFloat64AVX512(a *ReduceArgs)
 
 //go:noescape
 func foldFindColumnsFloat64AVX512(a *ReduceArgs)
@@ -1435,16 +1439,10 @@ func foldFindColumnsFloat64AVX512(a *ReduceArgs)
 func foldFindRowsInt32AVX512(a *ReduceArgs)
 
 //go:noescape
-func foldFindShortRowsInt32AVX512(a *ReduceArgs)
-
-//go:noescape
 func foldFindColumnsInt32AVX512(a *ReduceArgs)
 
 //go:noescape
 func foldFindRowsInt64AVX512(a *ReduceArgs)
-
-//go:noescape
-func foldFindShortRowsInt64AVX512(a *ReduceArgs)
 
 //go:noescape
 func foldFindColumnsInt64AVX512(a *ReduceArgs)
@@ -1522,6 +1520,18 @@ func mapAffineRowsFloat64AVX2(a *ReduceArgs)
 func mapAffineColumnsFloat64AVX2(a *ReduceArgs)
 
 //go:noescape
+func mapAffineRowsFloat16AVX2(a *ReduceArgs)
+
+//go:noescape
+func mapAffineColumnsFloat16AVX2(a *ReduceArgs)
+
+//go:noescape
+func mapAffineRowsBFloat16AVX2(a *ReduceArgs)
+
+//go:noescape
+func mapAffineColumnsBFloat16AVX2(a *ReduceArgs)
+
+//go:noescape
 func mapAffineRowsFloat32AVX512(a *ReduceArgs)
 
 //go:noescape
@@ -1532,6 +1542,18 @@ func mapAffineRowsFloat64AVX512(a *ReduceArgs)
 
 //go:noescape
 func mapAffineColumnsFloat64AVX512(a *ReduceArgs)
+
+//go:noescape
+func mapAffineRowsFloat16AVX512(a *ReduceArgs)
+
+//go:noescape
+func mapAffineColumnsFloat16AVX512(a *ReduceArgs)
+
+//go:noescape
+func mapAffineRowsBFloat16AVX512(a *ReduceArgs)
+
+//go:noescape
+func mapAffineColumnsBFloat16AVX512(a *ReduceArgs)
 
 //go:noescape
 func mapWeightRowsFloat32AVX2(a *ReduceArgs)
@@ -1546,6 +1568,18 @@ func mapWeightRowsFloat64AVX2(a *ReduceArgs)
 func mapWeightColumnsFloat64AVX2(a *ReduceArgs)
 
 //go:noescape
+func mapWeightRowsFloat16AVX2(a *ReduceArgs)
+
+//go:noescape
+func mapWeightColumnsFloat16AVX2(a *ReduceArgs)
+
+//go:noescape
+func mapWeightRowsBFloat16AVX2(a *ReduceArgs)
+
+//go:noescape
+func mapWeightColumnsBFloat16AVX2(a *ReduceArgs)
+
+//go:noescape
 func mapWeightRowsFloat32AVX512(a *ReduceArgs)
 
 //go:noescape
@@ -1556,6 +1590,18 @@ func mapWeightRowsFloat64AVX512(a *ReduceArgs)
 
 //go:noescape
 func mapWeightColumnsFloat64AVX512(a *ReduceArgs)
+
+//go:noescape
+func mapWeightRowsFloat16AVX512(a *ReduceArgs)
+
+//go:noescape
+func mapWeightColumnsFloat16AVX512(a *ReduceArgs)
+
+//go:noescape
+func mapWeightRowsBFloat16AVX512(a *ReduceArgs)
+
+//go:noescape
+func mapWeightColumnsBFloat16AVX512(a *ReduceArgs)
 
 //go:noescape
 func mapWeightBiasRowsFloat32AVX2(a *ReduceArgs)
@@ -1570,6 +1616,18 @@ func mapWeightBiasRowsFloat64AVX2(a *ReduceArgs)
 func mapWeightBiasColumnsFloat64AVX2(a *ReduceArgs)
 
 //go:noescape
+func mapWeightBiasRowsFloat16AVX2(a *ReduceArgs)
+
+//go:noescape
+func mapWeightBiasColumnsFloat16AVX2(a *ReduceArgs)
+
+//go:noescape
+func mapWeightBiasRowsBFloat16AVX2(a *ReduceArgs)
+
+//go:noescape
+func mapWeightBiasColumnsBFloat16AVX2(a *ReduceArgs)
+
+//go:noescape
 func mapWeightBiasRowsFloat32AVX512(a *ReduceArgs)
 
 //go:noescape
@@ -1580,6 +1638,18 @@ func mapWeightBiasRowsFloat64AVX512(a *ReduceArgs)
 
 //go:noescape
 func mapWeightBiasColumnsFloat64AVX512(a *ReduceArgs)
+
+//go:noescape
+func mapWeightBiasRowsFloat16AVX512(a *ReduceArgs)
+
+//go:noescape
+func mapWeightBiasColumnsFloat16AVX512(a *ReduceArgs)
+
+//go:noescape
+func mapWeightBiasRowsBFloat16AVX512(a *ReduceArgs)
+
+//go:noescape
+func mapWeightBiasColumnsBFloat16AVX512(a *ReduceArgs)
 
 //go:noescape
 func statMeanColumnsFloat32AVX2(a *ReduceArgs)

@@ -86,117 +86,6 @@ DATA table_ff1f6ee5d674<>+16(SB)/8, $0x0000000500000004
 DATA table_ff1f6ee5d674<>+24(SB)/8, $0x0000000700000006
 GLOBL table_ff1f6ee5d674<>(SB), RODATA|NOPTR, $32
 
-// func foldSumShortRowsFloat32AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, CMOV
-TEXT ·foldSumShortRowsFloat32AVX2(SB), NOSPLIT, $0-8
-	VXORPS X0, X0, X0
-	MOVQ   a+0(FP), AX
-	MOVQ   $+0, BX
-	MOVQ   8(AX), CX
-
-loop1:
-	MOVQ    BX, DX
-	ADDQ    $+0, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+1, SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    32(AX), SI
-	IMULQ   DX, SI
-	MOVQ    16(AX), DX
-	ADDQ    DX, SI
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), DI
-	SUBQ    $+1, DI
-	CMPQ    DX, DI
-	CMOVQGT DI, DX
-	MOVQ    32(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), DX
-	ADDQ    DX, DI
-	MOVQ    BX, DX
-	ADDQ    $+2, DX
-	MOVQ    8(AX), R8
-	SUBQ    $+1, R8
-	CMPQ    DX, R8
-	CMOVQGT R8, DX
-	MOVQ    32(AX), R8
-	IMULQ   DX, R8
-	MOVQ    16(AX), DX
-	ADDQ    DX, R8
-	MOVQ    BX, DX
-	ADDQ    $+3, DX
-	MOVQ    8(AX), R9
-	SUBQ    $+1, R9
-	CMPQ    DX, R9
-	CMOVQGT R9, DX
-	MOVQ    32(AX), R9
-	IMULQ   DX, R9
-	MOVQ    16(AX), DX
-	ADDQ    DX, R9
-	VMOVAPS Y0, Y1
-	VMOVAPS Y0, Y2
-	VMOVAPS Y0, Y3
-	VMOVAPS Y0, Y4
-	MOVQ    (AX), DX
-	CMPQ    DX, $+8
-	JLT     endif3
-	PCALIGN $0x20
-
-loop2:
-	VMOVUPS (SI), Y5
-	ADDQ    $+32, SI
-	VMOVUPS (DI), Y6
-	ADDQ    $+32, DI
-	VMOVUPS (R8), Y7
-	ADDQ    $+32, R8
-	VMOVUPS (R9), Y8
-	ADDQ    $+32, R9
-	VADDPS  Y5, Y1, Y1
-	VADDPS  Y6, Y2, Y2
-	VADDPS  Y7, Y3, Y3
-	VADDPS  Y8, Y4, Y4
-	ADDQ    $-8, DX
-	CMPQ    DX, $+8
-	JGE     loop2
-
-endif3:
-	CMPQ         DX, $+0
-	JLE          endif4
-	VMOVQ        DX, X5
-	VPBROADCASTD X5, Y5
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
-	VPCMPGTD     Y6, Y5, Y6
-	VMASKMOVPS   (SI), Y6, Y5
-	VMASKMOVPS   (DI), Y6, Y7
-	VMASKMOVPS   (R8), Y6, Y8
-	VMASKMOVPS   (R9), Y6, Y6
-	VADDPS       Y5, Y1, Y1
-	VADDPS       Y7, Y2, Y2
-	VADDPS       Y8, Y3, Y3
-	VADDPS       Y6, Y4, Y4
-
-endif4:
-	VPUNPCKLDQ  Y2, Y1, Y5
-	VPUNPCKHDQ  Y2, Y1, Y2
-	VADDPS      Y2, Y5, Y2
-	VPUNPCKLDQ  Y4, Y3, Y1
-	VPUNPCKHDQ  Y4, Y3, Y4
-	VADDPS      Y4, Y1, Y4
-	VPUNPCKLQDQ Y4, Y2, Y1
-	VPUNPCKHQDQ Y4, Y2, Y4
-	VADDPS      Y4, Y1, Y4
-	MOVQ        48(AX), DX
-	VPERMPD     $0x4e, Y4, Y1
-	VADDPS      Y1, Y4, Y1
-	VMOVUPS     X1, (DX)(BX*4)
-	ADDQ        $+4, BX
-	CMPQ        BX, CX
-	JLT         loop1
-	VZEROUPPER
-	RET
-
 // func foldSumColumnsFloat32AVX2(a *ReduceArgs)
 // Requires: AVX, AVX2, CMOV
 TEXT ·foldSumColumnsFloat32AVX2(SB), NOSPLIT, $0-8
@@ -241,8 +130,7 @@ endif4:
 	MOVQ  DX, R9
 	SHLQ  $0x02, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop5:
 	VMOVUPS (R9), Y5
@@ -253,9 +141,10 @@ loop5:
 	VADDPS  Y6, Y2, Y2
 	VADDPS  Y7, Y3, Y3
 	VADDPS  Y8, Y4, Y4
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop5
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -292,15 +181,15 @@ endif8:
 	MOVQ  DX, R9
 	SHLQ  $0x02, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop9:
 	VMOVUPS (R9), Y2
 	VADDPS  Y2, Y1, Y1
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -336,15 +225,15 @@ endif11:
 	MOVQ  DX, R8
 	SHLQ  $0x02, R8
 	ADDQ  DI, R8
-	MOVQ  32(AX), DI
-	MOVQ  SI, R9
+	MOVQ  SI, DI
 
 loop12:
 	VMASKMOVPS (R8), Y2, Y3
 	VADDPS     Y3, Y1, Y1
-	ADDQ       DI, R8
-	ADDQ       $-1, R9
-	CMPQ       R9, $+0
+	MOVQ       32(AX), R9
+	ADDQ       R9, R8
+	ADDQ       $-1, DI
+	CMPQ       DI, $+0
 	JGT        loop12
 	MOVQ       48(AX), DI
 	SHLQ       $0x02, DX
@@ -357,6 +246,188 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+// func foldSumShortRowsFloat32AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2, MMX+
+TEXT ·foldSumShortRowsFloat32AVX2(SB), NOSPLIT, $0-8
+	VXORPS X0, X0, X0
+	MOVQ   a+0(FP), AX
+	MOVQ   $+0, BX
+	MOVQ   8(AX), CX
+
+loop1:
+	MOVQ    32(AX), DX
+	IMULQ   BX, DX
+	MOVQ    16(AX), SI
+	ADDQ    SI, DX
+	MOVQ    32(AX), SI
+	MOVQ    BX, DI
+	ADDQ    $+3, DI
+	MOVQ    8(AX), R8
+	SUBQ    R8, DI
+	SARQ    $0x3f, DI
+	ANDQ    DI, SI
+	MOVQ    DX, DI
+	ADDQ    SI, DI
+	MOVQ    DI, R8
+	ADDQ    SI, R8
+	MOVQ    R8, R9
+	ADDQ    SI, R9
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	MOVQ    (AX), SI
+	CMPQ    SI, $+8
+	JLT     endif3
+	PCALIGN $0x20
+
+loop2:
+	PREFETCHT0 4096(DX)
+	VMOVUPS    (DX), Y5
+	ADDQ       $+32, DX
+	PREFETCHT0 4096(DI)
+	VMOVUPS    (DI), Y6
+	ADDQ       $+32, DI
+	PREFETCHT0 4096(R8)
+	VMOVUPS    (R8), Y7
+	ADDQ       $+32, R8
+	PREFETCHT0 4096(R9)
+	VMOVUPS    (R9), Y8
+	ADDQ       $+32, R9
+	VADDPS     Y5, Y1, Y1
+	VADDPS     Y6, Y2, Y2
+	VADDPS     Y7, Y3, Y3
+	VADDPS     Y8, Y4, Y4
+	ADDQ       $-8, SI
+	CMPQ       SI, $+8
+	JGE        loop2
+
+endif3:
+	CMPQ         SI, $+0
+	JLE          endif4
+	VMOVQ        SI, X5
+	VPBROADCASTD X5, Y5
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
+	VPCMPGTD     Y6, Y5, Y6
+	PREFETCHT0   4096(DX)
+	VMASKMOVPS   (DX), Y6, Y5
+	PREFETCHT0   4096(DI)
+	VMASKMOVPS   (DI), Y6, Y7
+	PREFETCHT0   4096(R8)
+	VMASKMOVPS   (R8), Y6, Y8
+	PREFETCHT0   4096(R9)
+	VMASKMOVPS   (R9), Y6, Y6
+	VADDPS       Y5, Y1, Y1
+	VADDPS       Y7, Y2, Y2
+	VADDPS       Y8, Y3, Y3
+	VADDPS       Y6, Y4, Y4
+
+endif4:
+	VPUNPCKLDQ  Y2, Y1, Y5
+	VPUNPCKHDQ  Y2, Y1, Y2
+	VADDPS      Y2, Y5, Y2
+	VPUNPCKLDQ  Y4, Y3, Y1
+	VPUNPCKHDQ  Y4, Y3, Y4
+	VADDPS      Y4, Y1, Y4
+	VPUNPCKLQDQ Y4, Y2, Y1
+	VPUNPCKHQDQ Y4, Y2, Y4
+	VADDPS      Y4, Y1, Y4
+	MOVQ        48(AX), DX
+	VPERMPD     $0x4e, Y4, Y1
+	VADDPS      Y1, Y4, Y1
+	VMOVUPS     X1, (DX)(BX*4)
+	MOVQ        BX, DX
+	ADDQ        $+3, DX
+	MOVQ        8(AX), SI
+	SUBQ        SI, DX
+	SARQ        $0x3f, DX
+	ANDQ        $+3, DX
+	ADDQ        $+1, DX
+	ADDQ        DX, BX
+	CMPQ        BX, CX
+	JLT         loop1
+	VZEROUPPER
+	RET
+
+// func foldSumTinyRowsFloat32AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2, MMX+
+TEXT ·foldSumTinyRowsFloat32AVX2(SB), NOSPLIT, $0-8
+	VMOVUPS      table_a9dc0497ada8<>+0(SB), Y0
+	VMOVUPS      table_eeb59ffe1ad6<>+0(SB), Y1
+	VXORPS       X2, X2, X2
+	VMOVUPS      table_e22ba83356da<>+0(SB), Y3
+	MOVQ         a+0(FP), AX
+	MOVQ         (AX), BX
+	VMOVQ        BX, X4
+	VPBROADCASTD X4, Y4
+	VPCMPGTD     Y0, Y4, Y5
+	VPMULLD      Y4, Y1, Y4
+	VPADDD       Y0, Y4, Y0
+	MOVQ         16(AX), BX
+	MOVQ         48(AX), CX
+	MOVQ         32(AX), DX
+	IMUL3Q       $+2, DX, DX
+	MOVQ         8(AX), AX
+	SARQ         $0x03, AX
+
+loop1:
+	PREFETCHT0  4096(BX)
+	VMOVUPS     (BX), Y1
+	ADDQ        DX, BX
+	VPERMD      Y1, Y0, Y1
+	VBLENDVPS   Y5, Y1, Y2, Y1
+	PREFETCHT0  4096(BX)
+	VMOVUPS     (BX), Y4
+	ADDQ        DX, BX
+	VPERMD      Y4, Y0, Y4
+	VBLENDVPS   Y5, Y4, Y2, Y4
+	PREFETCHT0  4096(BX)
+	VMOVUPS     (BX), Y6
+	ADDQ        DX, BX
+	VPERMD      Y6, Y0, Y6
+	VBLENDVPS   Y5, Y6, Y2, Y6
+	PREFETCHT0  4096(BX)
+	VMOVUPS     (BX), Y7
+	ADDQ        DX, BX
+	VPERMD      Y7, Y0, Y7
+	VBLENDVPS   Y5, Y7, Y2, Y7
+	VPUNPCKLDQ  Y4, Y1, Y8
+	VPUNPCKHDQ  Y4, Y1, Y4
+	VADDPS      Y4, Y8, Y4
+	VPUNPCKLDQ  Y7, Y6, Y1
+	VPUNPCKHDQ  Y7, Y6, Y7
+	VADDPS      Y7, Y1, Y7
+	VPUNPCKLQDQ Y7, Y4, Y1
+	VPUNPCKHQDQ Y7, Y4, Y7
+	VADDPS      Y7, Y1, Y7
+	VPERMD      Y7, Y3, Y7
+	VADDPS      Y2, Y7, Y7
+	VMOVUPS     Y7, (CX)
+	ADDQ        $+32, CX
+	ADDQ        $-1, AX
+	CMPQ        AX, $+0
+	JGT         loop1
+	VZEROUPPER
+	RET
+
+DATA table_a9dc0497ada8<>+0(SB)/8, $0x0000000100000000
+DATA table_a9dc0497ada8<>+8(SB)/8, $0x0000000300000002
+DATA table_a9dc0497ada8<>+16(SB)/8, $0x0000000100000000
+DATA table_a9dc0497ada8<>+24(SB)/8, $0x0000000300000002
+GLOBL table_a9dc0497ada8<>(SB), RODATA|NOPTR, $32
+
+DATA table_eeb59ffe1ad6<>+0(SB)/8, $0x0000000000000000
+DATA table_eeb59ffe1ad6<>+8(SB)/8, $0x0000000000000000
+DATA table_eeb59ffe1ad6<>+16(SB)/8, $0x0000000100000001
+DATA table_eeb59ffe1ad6<>+24(SB)/8, $0x0000000100000001
+GLOBL table_eeb59ffe1ad6<>(SB), RODATA|NOPTR, $32
+
+DATA table_e22ba83356da<>+0(SB)/8, $0x0000000400000000
+DATA table_e22ba83356da<>+8(SB)/8, $0x0000000500000001
+DATA table_e22ba83356da<>+16(SB)/8, $0x0000000600000002
+DATA table_e22ba83356da<>+24(SB)/8, $0x0000000700000003
+GLOBL table_e22ba83356da<>(SB), RODATA|NOPTR, $32
 
 // func foldSumRowsFloat64AVX2(a *ReduceArgs)
 // Requires: AVX, AVX2
@@ -438,117 +509,6 @@ DATA table_daa961c1c1d1<>+16(SB)/8, $0x0000000200000002
 DATA table_daa961c1c1d1<>+24(SB)/8, $0x0000000300000003
 GLOBL table_daa961c1c1d1<>(SB), RODATA|NOPTR, $32
 
-// func foldSumShortRowsFloat64AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, CMOV
-TEXT ·foldSumShortRowsFloat64AVX2(SB), NOSPLIT, $0-8
-	VXORPS X0, X0, X0
-	MOVQ   a+0(FP), AX
-	MOVQ   $+0, BX
-	MOVQ   8(AX), CX
-
-loop1:
-	MOVQ    BX, DX
-	ADDQ    $+0, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+1, SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    32(AX), SI
-	IMULQ   DX, SI
-	MOVQ    16(AX), DX
-	ADDQ    DX, SI
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), DI
-	SUBQ    $+1, DI
-	CMPQ    DX, DI
-	CMOVQGT DI, DX
-	MOVQ    32(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), DX
-	ADDQ    DX, DI
-	MOVQ    BX, DX
-	ADDQ    $+2, DX
-	MOVQ    8(AX), R8
-	SUBQ    $+1, R8
-	CMPQ    DX, R8
-	CMOVQGT R8, DX
-	MOVQ    32(AX), R8
-	IMULQ   DX, R8
-	MOVQ    16(AX), DX
-	ADDQ    DX, R8
-	MOVQ    BX, DX
-	ADDQ    $+3, DX
-	MOVQ    8(AX), R9
-	SUBQ    $+1, R9
-	CMPQ    DX, R9
-	CMOVQGT R9, DX
-	MOVQ    32(AX), R9
-	IMULQ   DX, R9
-	MOVQ    16(AX), DX
-	ADDQ    DX, R9
-	VMOVAPS Y0, Y1
-	VMOVAPS Y0, Y2
-	VMOVAPS Y0, Y3
-	VMOVAPS Y0, Y4
-	MOVQ    (AX), DX
-	CMPQ    DX, $+4
-	JLT     endif3
-	PCALIGN $0x20
-
-loop2:
-	VMOVUPS (SI), Y5
-	ADDQ    $+32, SI
-	VMOVUPS (DI), Y6
-	ADDQ    $+32, DI
-	VMOVUPS (R8), Y7
-	ADDQ    $+32, R8
-	VMOVUPS (R9), Y8
-	ADDQ    $+32, R9
-	VADDPD  Y5, Y1, Y1
-	VADDPD  Y6, Y2, Y2
-	VADDPD  Y7, Y3, Y3
-	VADDPD  Y8, Y4, Y4
-	ADDQ    $-4, DX
-	CMPQ    DX, $+4
-	JGE     loop2
-
-endif3:
-	CMPQ         DX, $+0
-	JLE          endif4
-	VMOVQ        DX, X5
-	VPBROADCASTD X5, Y5
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y6
-	VPCMPGTD     Y6, Y5, Y6
-	VMASKMOVPS   (SI), Y6, Y5
-	VMASKMOVPS   (DI), Y6, Y7
-	VMASKMOVPS   (R8), Y6, Y8
-	VMASKMOVPS   (R9), Y6, Y6
-	VADDPD       Y5, Y1, Y1
-	VADDPD       Y7, Y2, Y2
-	VADDPD       Y8, Y3, Y3
-	VADDPD       Y6, Y4, Y4
-
-endif4:
-	VPUNPCKLQDQ Y2, Y1, Y5
-	VPUNPCKHQDQ Y2, Y1, Y2
-	VADDPD      Y2, Y5, Y2
-	VPUNPCKLQDQ Y4, Y3, Y1
-	VPUNPCKHQDQ Y4, Y3, Y4
-	VADDPD      Y4, Y1, Y4
-	MOVQ        48(AX), DX
-	VPERMPD     $0x4e, Y2, Y1
-	VADDPD      Y1, Y2, Y1
-	VMOVUPS     X1, (DX)(BX*8)
-	VPERMPD     $0x4e, Y4, Y1
-	VADDPD      Y1, Y4, Y1
-	VMOVUPS     X1, 16(DX)(BX*8)
-	ADDQ        $+4, BX
-	CMPQ        BX, CX
-	JLT         loop1
-	VZEROUPPER
-	RET
-
 // func foldSumColumnsFloat64AVX2(a *ReduceArgs)
 // Requires: AVX, AVX2, CMOV
 TEXT ·foldSumColumnsFloat64AVX2(SB), NOSPLIT, $0-8
@@ -593,8 +553,7 @@ endif4:
 	MOVQ  DX, R9
 	SHLQ  $0x03, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop5:
 	VMOVUPS (R9), Y5
@@ -605,9 +564,10 @@ loop5:
 	VADDPD  Y6, Y2, Y2
 	VADDPD  Y7, Y3, Y3
 	VADDPD  Y8, Y4, Y4
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop5
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -644,15 +604,15 @@ endif8:
 	MOVQ  DX, R9
 	SHLQ  $0x03, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop9:
 	VMOVUPS (R9), Y2
 	VADDPD  Y2, Y1, Y1
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -688,15 +648,15 @@ endif11:
 	MOVQ  DX, R8
 	SHLQ  $0x03, R8
 	ADDQ  DI, R8
-	MOVQ  32(AX), DI
-	MOVQ  SI, R9
+	MOVQ  SI, DI
 
 loop12:
 	VMASKMOVPS (R8), Y2, Y3
 	VADDPD     Y3, Y1, Y1
-	ADDQ       DI, R8
-	ADDQ       $-1, R9
-	CMPQ       R9, $+0
+	MOVQ       32(AX), R9
+	ADDQ       R9, R8
+	ADDQ       $-1, DI
+	CMPQ       DI, $+0
 	JGT        loop12
 	MOVQ       48(AX), DI
 	SHLQ       $0x03, DX
@@ -784,117 +744,6 @@ endif6:
 	VZEROUPPER
 	RET
 
-// func foldSumShortRowsInt64AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, CMOV
-TEXT ·foldSumShortRowsInt64AVX2(SB), NOSPLIT, $0-8
-	VXORPS X0, X0, X0
-	MOVQ   a+0(FP), AX
-	MOVQ   $+0, BX
-	MOVQ   8(AX), CX
-
-loop1:
-	MOVQ    BX, DX
-	ADDQ    $+0, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+1, SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    32(AX), SI
-	IMULQ   DX, SI
-	MOVQ    16(AX), DX
-	ADDQ    DX, SI
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), DI
-	SUBQ    $+1, DI
-	CMPQ    DX, DI
-	CMOVQGT DI, DX
-	MOVQ    32(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), DX
-	ADDQ    DX, DI
-	MOVQ    BX, DX
-	ADDQ    $+2, DX
-	MOVQ    8(AX), R8
-	SUBQ    $+1, R8
-	CMPQ    DX, R8
-	CMOVQGT R8, DX
-	MOVQ    32(AX), R8
-	IMULQ   DX, R8
-	MOVQ    16(AX), DX
-	ADDQ    DX, R8
-	MOVQ    BX, DX
-	ADDQ    $+3, DX
-	MOVQ    8(AX), R9
-	SUBQ    $+1, R9
-	CMPQ    DX, R9
-	CMOVQGT R9, DX
-	MOVQ    32(AX), R9
-	IMULQ   DX, R9
-	MOVQ    16(AX), DX
-	ADDQ    DX, R9
-	VMOVAPS Y0, Y1
-	VMOVAPS Y0, Y2
-	VMOVAPS Y0, Y3
-	VMOVAPS Y0, Y4
-	MOVQ    (AX), DX
-	CMPQ    DX, $+4
-	JLT     endif3
-	PCALIGN $0x20
-
-loop2:
-	VMOVUPS (SI), Y5
-	ADDQ    $+32, SI
-	VMOVUPS (DI), Y6
-	ADDQ    $+32, DI
-	VMOVUPS (R8), Y7
-	ADDQ    $+32, R8
-	VMOVUPS (R9), Y8
-	ADDQ    $+32, R9
-	VPADDQ  Y5, Y1, Y1
-	VPADDQ  Y6, Y2, Y2
-	VPADDQ  Y7, Y3, Y3
-	VPADDQ  Y8, Y4, Y4
-	ADDQ    $-4, DX
-	CMPQ    DX, $+4
-	JGE     loop2
-
-endif3:
-	CMPQ         DX, $+0
-	JLE          endif4
-	VMOVQ        DX, X5
-	VPBROADCASTD X5, Y5
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y6
-	VPCMPGTD     Y6, Y5, Y6
-	VMASKMOVPS   (SI), Y6, Y5
-	VMASKMOVPS   (DI), Y6, Y7
-	VMASKMOVPS   (R8), Y6, Y8
-	VMASKMOVPS   (R9), Y6, Y6
-	VPADDQ       Y5, Y1, Y1
-	VPADDQ       Y7, Y2, Y2
-	VPADDQ       Y8, Y3, Y3
-	VPADDQ       Y6, Y4, Y4
-
-endif4:
-	VPUNPCKLQDQ Y2, Y1, Y5
-	VPUNPCKHQDQ Y2, Y1, Y2
-	VPADDQ      Y2, Y5, Y2
-	VPUNPCKLQDQ Y4, Y3, Y1
-	VPUNPCKHQDQ Y4, Y3, Y4
-	VPADDQ      Y4, Y1, Y4
-	MOVQ        48(AX), DX
-	VPERMPD     $0x4e, Y2, Y1
-	VPADDQ      Y1, Y2, Y1
-	VMOVUPS     X1, (DX)(BX*8)
-	VPERMPD     $0x4e, Y4, Y1
-	VPADDQ      Y1, Y4, Y1
-	VMOVUPS     X1, 16(DX)(BX*8)
-	ADDQ        $+4, BX
-	CMPQ        BX, CX
-	JLT         loop1
-	VZEROUPPER
-	RET
-
 // func foldSumColumnsInt64AVX2(a *ReduceArgs)
 // Requires: AVX, AVX2, CMOV
 TEXT ·foldSumColumnsInt64AVX2(SB), NOSPLIT, $0-8
@@ -939,8 +788,7 @@ endif4:
 	MOVQ  DX, R9
 	SHLQ  $0x03, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop5:
 	VMOVUPS (R9), Y5
@@ -951,9 +799,10 @@ loop5:
 	VPADDQ  Y6, Y2, Y2
 	VPADDQ  Y7, Y3, Y3
 	VPADDQ  Y8, Y4, Y4
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop5
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -990,15 +839,15 @@ endif8:
 	MOVQ  DX, R9
 	SHLQ  $0x03, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop9:
 	VMOVUPS (R9), Y2
 	VPADDQ  Y2, Y1, Y1
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -1034,15 +883,15 @@ endif11:
 	MOVQ  DX, R8
 	SHLQ  $0x03, R8
 	ADDQ  DI, R8
-	MOVQ  32(AX), DI
-	MOVQ  SI, R9
+	MOVQ  SI, DI
 
 loop12:
 	VMASKMOVPS (R8), Y2, Y3
 	VPADDQ     Y3, Y1, Y1
-	ADDQ       DI, R8
-	ADDQ       $-1, R9
-	CMPQ       R9, $+0
+	MOVQ       32(AX), R9
+	ADDQ       R9, R8
+	ADDQ       $-1, DI
+	CMPQ       DI, $+0
 	JGT        loop12
 	MOVQ       48(AX), DI
 	SHLQ       $0x03, DX
@@ -1158,217 +1007,6 @@ endif6:
 	VZEROUPPER
 	RET
 
-// func foldSumShortRowsFloat16AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, CMOV, F16C
-TEXT ·foldSumShortRowsFloat16AVX2(SB), NOSPLIT, $0-8
-	VXORPS X0, X0, X0
-	MOVQ   a+0(FP), AX
-	MOVQ   $+0, BX
-	MOVQ   8(AX), CX
-
-loop1:
-	MOVQ    BX, DX
-	ADDQ    $+0, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+1, SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    32(AX), SI
-	IMULQ   DX, SI
-	MOVQ    16(AX), DX
-	ADDQ    DX, SI
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), DI
-	SUBQ    $+1, DI
-	CMPQ    DX, DI
-	CMOVQGT DI, DX
-	MOVQ    32(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), DX
-	ADDQ    DX, DI
-	MOVQ    BX, DX
-	ADDQ    $+2, DX
-	MOVQ    8(AX), R8
-	SUBQ    $+1, R8
-	CMPQ    DX, R8
-	CMOVQGT R8, DX
-	MOVQ    32(AX), R8
-	IMULQ   DX, R8
-	MOVQ    16(AX), DX
-	ADDQ    DX, R8
-	MOVQ    BX, DX
-	ADDQ    $+3, DX
-	MOVQ    8(AX), R9
-	SUBQ    $+1, R9
-	CMPQ    DX, R9
-	CMOVQGT R9, DX
-	MOVQ    32(AX), R9
-	IMULQ   DX, R9
-	MOVQ    16(AX), DX
-	ADDQ    DX, R9
-	VMOVAPS Y0, Y1
-	VMOVAPS Y0, Y2
-	VMOVAPS Y0, Y3
-	VMOVAPS Y0, Y4
-	MOVQ    (AX), DX
-	CMPQ    DX, $+8
-	JLT     endif3
-	PCALIGN $0x20
-
-loop2:
-	VMOVUPS   (SI), X5
-	ADDQ      $+16, SI
-	VMOVUPS   (DI), X6
-	ADDQ      $+16, DI
-	VMOVUPS   (R8), X7
-	ADDQ      $+16, R8
-	VMOVUPS   (R9), X8
-	ADDQ      $+16, R9
-	VCVTPH2PS X5, Y5
-	VCVTPH2PS X6, Y6
-	VCVTPH2PS X7, Y7
-	VCVTPH2PS X8, Y8
-	VADDPS    Y5, Y1, Y1
-	VADDPS    Y6, Y2, Y2
-	VADDPS    Y7, Y3, Y3
-	VADDPS    Y8, Y4, Y4
-	ADDQ      $-8, DX
-	CMPQ      DX, $+8
-	JGE       loop2
-
-endif3:
-	CMPQ    DX, $+0
-	JLE     endif4
-	VXORPS  X5, X5, X5
-	MOVQ    DX, R10
-	SHLQ    $0x01, R10
-	ADDQ    SI, R10
-	TESTQ   $+1, DX
-	JEQ     piece5
-	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X5, X5
-	VPINSRW $0x00, (R10), X5, X5
-
-piece5:
-	TESTQ   $+2, DX
-	JEQ     piece6
-	SUBQ    $+4, R10
-	VPSLLDQ $0x04, X5, X5
-	VPINSRD $0x00, (R10), X5, X5
-
-piece6:
-	TESTQ   $+4, DX
-	JEQ     piece7
-	SUBQ    $+8, R10
-	VPSLLDQ $0x08, X5, X5
-	VPINSRQ $0x00, (R10), X5, X5
-
-piece7:
-	VXORPS  X6, X6, X6
-	MOVQ    DX, SI
-	SHLQ    $0x01, SI
-	ADDQ    DI, SI
-	TESTQ   $+1, DX
-	JEQ     piece8
-	SUBQ    $+2, SI
-	VPSLLDQ $0x02, X6, X6
-	VPINSRW $0x00, (SI), X6, X6
-
-piece8:
-	TESTQ   $+2, DX
-	JEQ     piece9
-	SUBQ    $+4, SI
-	VPSLLDQ $0x04, X6, X6
-	VPINSRD $0x00, (SI), X6, X6
-
-piece9:
-	TESTQ   $+4, DX
-	JEQ     piece10
-	SUBQ    $+8, SI
-	VPSLLDQ $0x08, X6, X6
-	VPINSRQ $0x00, (SI), X6, X6
-
-piece10:
-	VXORPS  X7, X7, X7
-	MOVQ    DX, SI
-	SHLQ    $0x01, SI
-	ADDQ    R8, SI
-	TESTQ   $+1, DX
-	JEQ     piece11
-	SUBQ    $+2, SI
-	VPSLLDQ $0x02, X7, X7
-	VPINSRW $0x00, (SI), X7, X7
-
-piece11:
-	TESTQ   $+2, DX
-	JEQ     piece12
-	SUBQ    $+4, SI
-	VPSLLDQ $0x04, X7, X7
-	VPINSRD $0x00, (SI), X7, X7
-
-piece12:
-	TESTQ   $+4, DX
-	JEQ     piece13
-	SUBQ    $+8, SI
-	VPSLLDQ $0x08, X7, X7
-	VPINSRQ $0x00, (SI), X7, X7
-
-piece13:
-	VXORPS  X8, X8, X8
-	MOVQ    DX, SI
-	SHLQ    $0x01, SI
-	ADDQ    R9, SI
-	TESTQ   $+1, DX
-	JEQ     piece14
-	SUBQ    $+2, SI
-	VPSLLDQ $0x02, X8, X8
-	VPINSRW $0x00, (SI), X8, X8
-
-piece14:
-	TESTQ   $+2, DX
-	JEQ     piece15
-	SUBQ    $+4, SI
-	VPSLLDQ $0x04, X8, X8
-	VPINSRD $0x00, (SI), X8, X8
-
-piece15:
-	TESTQ   $+4, DX
-	JEQ     piece16
-	SUBQ    $+8, SI
-	VPSLLDQ $0x08, X8, X8
-	VPINSRQ $0x00, (SI), X8, X8
-
-piece16:
-	VCVTPH2PS X5, Y5
-	VCVTPH2PS X6, Y6
-	VCVTPH2PS X7, Y7
-	VCVTPH2PS X8, Y8
-	VADDPS    Y5, Y1, Y1
-	VADDPS    Y6, Y2, Y2
-	VADDPS    Y7, Y3, Y3
-	VADDPS    Y8, Y4, Y4
-
-endif4:
-	VPUNPCKLDQ  Y2, Y1, Y5
-	VPUNPCKHDQ  Y2, Y1, Y2
-	VADDPS      Y2, Y5, Y2
-	VPUNPCKLDQ  Y4, Y3, Y1
-	VPUNPCKHDQ  Y4, Y3, Y4
-	VADDPS      Y4, Y1, Y4
-	VPUNPCKLQDQ Y4, Y2, Y1
-	VPUNPCKHQDQ Y4, Y2, Y4
-	VADDPS      Y4, Y1, Y4
-	MOVQ        48(AX), DX
-	VPERMPD     $0x4e, Y4, Y1
-	VADDPS      Y1, Y4, Y1
-	VMOVUPS     X1, (DX)(BX*4)
-	ADDQ        $+4, BX
-	CMPQ        BX, CX
-	JLT         loop1
-	VZEROUPPER
-	RET
-
 // func foldSumColumnsFloat16AVX2(a *ReduceArgs)
 // Requires: AVX, AVX2, CMOV, F16C
 TEXT ·foldSumColumnsFloat16AVX2(SB), NOSPLIT, $0-8
@@ -1413,8 +1051,7 @@ endif4:
 	MOVQ  DX, R9
 	SHLQ  $0x01, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop5:
 	VMOVUPS   (R9), X5
@@ -1429,9 +1066,10 @@ loop5:
 	VADDPS    Y6, Y2, Y2
 	VADDPS    Y7, Y3, Y3
 	VADDPS    Y8, Y4, Y4
-	ADDQ      R8, R9
-	ADDQ      $-1, R10
-	CMPQ      R10, $+0
+	MOVQ      32(AX), R10
+	ADDQ      R10, R9
+	ADDQ      $-1, R8
+	CMPQ      R8, $+0
 	JGT       loop5
 	MOVQ      48(AX), R8
 	MOVQ      DX, R9
@@ -1468,16 +1106,16 @@ endif8:
 	MOVQ  DX, R9
 	SHLQ  $0x01, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop9:
 	VMOVUPS   (R9), X2
 	VCVTPH2PS X2, Y2
 	VADDPS    Y2, Y1, Y1
-	ADDQ      R8, R9
-	ADDQ      $-1, R10
-	CMPQ      R10, $+0
+	MOVQ      32(AX), R10
+	ADDQ      R10, R9
+	ADDQ      $-1, R8
+	CMPQ      R8, $+0
 	JGT       loop9
 	MOVQ      48(AX), R8
 	MOVQ      DX, R9
@@ -1513,40 +1151,40 @@ endif11:
 	MOVQ  DX, R9
 	SHLQ  $0x01, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop12:
 	VXORPS  X3, X3, X3
-	MOVQ    DI, R11
-	SHLQ    $0x01, R11
-	ADDQ    R9, R11
+	MOVQ    DI, R10
+	SHLQ    $0x01, R10
+	ADDQ    R9, R10
 	TESTQ   $+1, DI
 	JEQ     piece13
-	SUBQ    $+2, R11
+	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X3, X3
-	VPINSRW $0x00, (R11), X3, X3
+	VPINSRW $0x00, (R10), X3, X3
 
 piece13:
 	TESTQ   $+2, DI
 	JEQ     piece14
-	SUBQ    $+4, R11
+	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X3, X3
-	VPINSRD $0x00, (R11), X3, X3
+	VPINSRD $0x00, (R10), X3, X3
 
 piece14:
 	TESTQ   $+4, DI
 	JEQ     piece15
-	SUBQ    $+8, R11
+	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X3, X3
-	VPINSRQ $0x00, (R11), X3, X3
+	VPINSRQ $0x00, (R10), X3, X3
 
 piece15:
 	VCVTPH2PS  X3, Y3
 	VADDPS     Y3, Y1, Y1
-	ADDQ       R8, R9
-	ADDQ       $-1, R10
-	CMPQ       R10, $+0
+	MOVQ       32(AX), R10
+	ADDQ       R10, R9
+	ADDQ       $-1, R8
+	CMPQ       R8, $+0
 	JGT        loop12
 	MOVQ       48(AX), DI
 	SHLQ       $0x02, DX
@@ -1557,6 +1195,209 @@ endif10:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func foldSumShortRowsFloat16AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2, F16C, MMX+
+TEXT ·foldSumShortRowsFloat16AVX2(SB), NOSPLIT, $0-8
+	VXORPS X0, X0, X0
+	MOVQ   a+0(FP), AX
+	MOVQ   $+0, BX
+	MOVQ   8(AX), CX
+
+loop1:
+	MOVQ    32(AX), DX
+	IMULQ   BX, DX
+	MOVQ    16(AX), SI
+	ADDQ    SI, DX
+	MOVQ    32(AX), SI
+	MOVQ    BX, DI
+	ADDQ    $+3, DI
+	MOVQ    8(AX), R8
+	SUBQ    R8, DI
+	SARQ    $0x3f, DI
+	ANDQ    DI, SI
+	MOVQ    DX, DI
+	ADDQ    SI, DI
+	MOVQ    DI, R8
+	ADDQ    SI, R8
+	MOVQ    R8, R9
+	ADDQ    SI, R9
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	MOVQ    (AX), SI
+	CMPQ    SI, $+8
+	JLT     endif3
+	PCALIGN $0x20
+
+loop2:
+	PREFETCHT0 4096(DX)
+	VMOVUPS    (DX), X5
+	ADDQ       $+16, DX
+	VCVTPH2PS  X5, Y5
+	PREFETCHT0 4096(DI)
+	VMOVUPS    (DI), X6
+	ADDQ       $+16, DI
+	VCVTPH2PS  X6, Y6
+	PREFETCHT0 4096(R8)
+	VMOVUPS    (R8), X7
+	ADDQ       $+16, R8
+	VCVTPH2PS  X7, Y7
+	PREFETCHT0 4096(R9)
+	VMOVUPS    (R9), X8
+	ADDQ       $+16, R9
+	VCVTPH2PS  X8, Y8
+	VADDPS     Y5, Y1, Y1
+	VADDPS     Y6, Y2, Y2
+	VADDPS     Y7, Y3, Y3
+	VADDPS     Y8, Y4, Y4
+	ADDQ       $-8, SI
+	CMPQ       SI, $+8
+	JGE        loop2
+
+endif3:
+	CMPQ       SI, $+0
+	JLE        endif4
+	PREFETCHT0 4096(DX)
+	VXORPS     X5, X5, X5
+	MOVQ       SI, R10
+	SHLQ       $0x01, R10
+	ADDQ       DX, R10
+	TESTQ      $+1, SI
+	JEQ        piece5
+	SUBQ       $+2, R10
+	VPSLLDQ    $0x02, X5, X5
+	VPINSRW    $0x00, (R10), X5, X5
+
+piece5:
+	TESTQ   $+2, SI
+	JEQ     piece6
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X5, X5
+	VPINSRD $0x00, (R10), X5, X5
+
+piece6:
+	TESTQ   $+4, SI
+	JEQ     piece7
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X5, X5
+	VPINSRQ $0x00, (R10), X5, X5
+
+piece7:
+	VCVTPH2PS  X5, Y5
+	PREFETCHT0 4096(DI)
+	VXORPS     X6, X6, X6
+	MOVQ       SI, DX
+	SHLQ       $0x01, DX
+	ADDQ       DI, DX
+	TESTQ      $+1, SI
+	JEQ        piece8
+	SUBQ       $+2, DX
+	VPSLLDQ    $0x02, X6, X6
+	VPINSRW    $0x00, (DX), X6, X6
+
+piece8:
+	TESTQ   $+2, SI
+	JEQ     piece9
+	SUBQ    $+4, DX
+	VPSLLDQ $0x04, X6, X6
+	VPINSRD $0x00, (DX), X6, X6
+
+piece9:
+	TESTQ   $+4, SI
+	JEQ     piece10
+	SUBQ    $+8, DX
+	VPSLLDQ $0x08, X6, X6
+	VPINSRQ $0x00, (DX), X6, X6
+
+piece10:
+	VCVTPH2PS  X6, Y6
+	PREFETCHT0 4096(R8)
+	VXORPS     X7, X7, X7
+	MOVQ       SI, DX
+	SHLQ       $0x01, DX
+	ADDQ       R8, DX
+	TESTQ      $+1, SI
+	JEQ        piece11
+	SUBQ       $+2, DX
+	VPSLLDQ    $0x02, X7, X7
+	VPINSRW    $0x00, (DX), X7, X7
+
+piece11:
+	TESTQ   $+2, SI
+	JEQ     piece12
+	SUBQ    $+4, DX
+	VPSLLDQ $0x04, X7, X7
+	VPINSRD $0x00, (DX), X7, X7
+
+piece12:
+	TESTQ   $+4, SI
+	JEQ     piece13
+	SUBQ    $+8, DX
+	VPSLLDQ $0x08, X7, X7
+	VPINSRQ $0x00, (DX), X7, X7
+
+piece13:
+	VCVTPH2PS  X7, Y7
+	PREFETCHT0 4096(R9)
+	VXORPS     X8, X8, X8
+	MOVQ       SI, DX
+	SHLQ       $0x01, DX
+	ADDQ       R9, DX
+	TESTQ      $+1, SI
+	JEQ        piece14
+	SUBQ       $+2, DX
+	VPSLLDQ    $0x02, X8, X8
+	VPINSRW    $0x00, (DX), X8, X8
+
+piece14:
+	TESTQ   $+2, SI
+	JEQ     piece15
+	SUBQ    $+4, DX
+	VPSLLDQ $0x04, X8, X8
+	VPINSRD $0x00, (DX), X8, X8
+
+piece15:
+	TESTQ   $+4, SI
+	JEQ     piece16
+	SUBQ    $+8, DX
+	VPSLLDQ $0x08, X8, X8
+	VPINSRQ $0x00, (DX), X8, X8
+
+piece16:
+	VCVTPH2PS X8, Y8
+	VADDPS    Y5, Y1, Y1
+	VADDPS    Y6, Y2, Y2
+	VADDPS    Y7, Y3, Y3
+	VADDPS    Y8, Y4, Y4
+
+endif4:
+	VPUNPCKLDQ  Y2, Y1, Y5
+	VPUNPCKHDQ  Y2, Y1, Y2
+	VADDPS      Y2, Y5, Y2
+	VPUNPCKLDQ  Y4, Y3, Y1
+	VPUNPCKHDQ  Y4, Y3, Y4
+	VADDPS      Y4, Y1, Y4
+	VPUNPCKLQDQ Y4, Y2, Y1
+	VPUNPCKHQDQ Y4, Y2, Y4
+	VADDPS      Y4, Y1, Y4
+	MOVQ        48(AX), DX
+	VPERMPD     $0x4e, Y4, Y1
+	VADDPS      Y1, Y4, Y1
+	VMOVUPS     X1, (DX)(BX*4)
+	MOVQ        BX, DX
+	ADDQ        $+3, DX
+	MOVQ        8(AX), SI
+	SUBQ        SI, DX
+	SARQ        $0x3f, DX
+	ANDQ        $+3, DX
+	ADDQ        $+1, DX
+	ADDQ        DX, BX
+	CMPQ        BX, CX
+	JLT         loop1
 	VZEROUPPER
 	RET
 
@@ -1668,225 +1509,6 @@ endif6:
 	VZEROUPPER
 	RET
 
-// func foldSumShortRowsBFloat16AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, CMOV
-TEXT ·foldSumShortRowsBFloat16AVX2(SB), NOSPLIT, $0-8
-	VXORPS X0, X0, X0
-	MOVQ   a+0(FP), AX
-	MOVQ   $+0, BX
-	MOVQ   8(AX), CX
-
-loop1:
-	MOVQ    BX, DX
-	ADDQ    $+0, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+1, SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    32(AX), SI
-	IMULQ   DX, SI
-	MOVQ    16(AX), DX
-	ADDQ    DX, SI
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), DI
-	SUBQ    $+1, DI
-	CMPQ    DX, DI
-	CMOVQGT DI, DX
-	MOVQ    32(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), DX
-	ADDQ    DX, DI
-	MOVQ    BX, DX
-	ADDQ    $+2, DX
-	MOVQ    8(AX), R8
-	SUBQ    $+1, R8
-	CMPQ    DX, R8
-	CMOVQGT R8, DX
-	MOVQ    32(AX), R8
-	IMULQ   DX, R8
-	MOVQ    16(AX), DX
-	ADDQ    DX, R8
-	MOVQ    BX, DX
-	ADDQ    $+3, DX
-	MOVQ    8(AX), R9
-	SUBQ    $+1, R9
-	CMPQ    DX, R9
-	CMOVQGT R9, DX
-	MOVQ    32(AX), R9
-	IMULQ   DX, R9
-	MOVQ    16(AX), DX
-	ADDQ    DX, R9
-	VMOVAPS Y0, Y1
-	VMOVAPS Y0, Y2
-	VMOVAPS Y0, Y3
-	VMOVAPS Y0, Y4
-	MOVQ    (AX), DX
-	CMPQ    DX, $+8
-	JLT     endif3
-	PCALIGN $0x20
-
-loop2:
-	VMOVUPS   (SI), X5
-	ADDQ      $+16, SI
-	VMOVUPS   (DI), X6
-	ADDQ      $+16, DI
-	VMOVUPS   (R8), X7
-	ADDQ      $+16, R8
-	VMOVUPS   (R9), X8
-	ADDQ      $+16, R9
-	VPMOVZXWD X5, Y5
-	VPMOVZXWD X6, Y6
-	VPMOVZXWD X7, Y7
-	VPMOVZXWD X8, Y8
-	VPSLLD    $0x10, Y5, Y5
-	VPSLLD    $0x10, Y6, Y6
-	VPSLLD    $0x10, Y7, Y7
-	VPSLLD    $0x10, Y8, Y8
-	VADDPS    Y5, Y1, Y1
-	VADDPS    Y6, Y2, Y2
-	VADDPS    Y7, Y3, Y3
-	VADDPS    Y8, Y4, Y4
-	ADDQ      $-8, DX
-	CMPQ      DX, $+8
-	JGE       loop2
-
-endif3:
-	CMPQ    DX, $+0
-	JLE     endif4
-	VXORPS  X5, X5, X5
-	MOVQ    DX, R10
-	SHLQ    $0x01, R10
-	ADDQ    SI, R10
-	TESTQ   $+1, DX
-	JEQ     piece5
-	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X5, X5
-	VPINSRW $0x00, (R10), X5, X5
-
-piece5:
-	TESTQ   $+2, DX
-	JEQ     piece6
-	SUBQ    $+4, R10
-	VPSLLDQ $0x04, X5, X5
-	VPINSRD $0x00, (R10), X5, X5
-
-piece6:
-	TESTQ   $+4, DX
-	JEQ     piece7
-	SUBQ    $+8, R10
-	VPSLLDQ $0x08, X5, X5
-	VPINSRQ $0x00, (R10), X5, X5
-
-piece7:
-	VXORPS  X6, X6, X6
-	MOVQ    DX, SI
-	SHLQ    $0x01, SI
-	ADDQ    DI, SI
-	TESTQ   $+1, DX
-	JEQ     piece8
-	SUBQ    $+2, SI
-	VPSLLDQ $0x02, X6, X6
-	VPINSRW $0x00, (SI), X6, X6
-
-piece8:
-	TESTQ   $+2, DX
-	JEQ     piece9
-	SUBQ    $+4, SI
-	VPSLLDQ $0x04, X6, X6
-	VPINSRD $0x00, (SI), X6, X6
-
-piece9:
-	TESTQ   $+4, DX
-	JEQ     piece10
-	SUBQ    $+8, SI
-	VPSLLDQ $0x08, X6, X6
-	VPINSRQ $0x00, (SI), X6, X6
-
-piece10:
-	VXORPS  X7, X7, X7
-	MOVQ    DX, SI
-	SHLQ    $0x01, SI
-	ADDQ    R8, SI
-	TESTQ   $+1, DX
-	JEQ     piece11
-	SUBQ    $+2, SI
-	VPSLLDQ $0x02, X7, X7
-	VPINSRW $0x00, (SI), X7, X7
-
-piece11:
-	TESTQ   $+2, DX
-	JEQ     piece12
-	SUBQ    $+4, SI
-	VPSLLDQ $0x04, X7, X7
-	VPINSRD $0x00, (SI), X7, X7
-
-piece12:
-	TESTQ   $+4, DX
-	JEQ     piece13
-	SUBQ    $+8, SI
-	VPSLLDQ $0x08, X7, X7
-	VPINSRQ $0x00, (SI), X7, X7
-
-piece13:
-	VXORPS  X8, X8, X8
-	MOVQ    DX, SI
-	SHLQ    $0x01, SI
-	ADDQ    R9, SI
-	TESTQ   $+1, DX
-	JEQ     piece14
-	SUBQ    $+2, SI
-	VPSLLDQ $0x02, X8, X8
-	VPINSRW $0x00, (SI), X8, X8
-
-piece14:
-	TESTQ   $+2, DX
-	JEQ     piece15
-	SUBQ    $+4, SI
-	VPSLLDQ $0x04, X8, X8
-	VPINSRD $0x00, (SI), X8, X8
-
-piece15:
-	TESTQ   $+4, DX
-	JEQ     piece16
-	SUBQ    $+8, SI
-	VPSLLDQ $0x08, X8, X8
-	VPINSRQ $0x00, (SI), X8, X8
-
-piece16:
-	VPMOVZXWD X5, Y5
-	VPMOVZXWD X6, Y6
-	VPMOVZXWD X7, Y7
-	VPMOVZXWD X8, Y8
-	VPSLLD    $0x10, Y5, Y5
-	VPSLLD    $0x10, Y6, Y6
-	VPSLLD    $0x10, Y7, Y7
-	VPSLLD    $0x10, Y8, Y8
-	VADDPS    Y5, Y1, Y1
-	VADDPS    Y6, Y2, Y2
-	VADDPS    Y7, Y3, Y3
-	VADDPS    Y8, Y4, Y4
-
-endif4:
-	VPUNPCKLDQ  Y2, Y1, Y5
-	VPUNPCKHDQ  Y2, Y1, Y2
-	VADDPS      Y2, Y5, Y2
-	VPUNPCKLDQ  Y4, Y3, Y1
-	VPUNPCKHDQ  Y4, Y3, Y4
-	VADDPS      Y4, Y1, Y4
-	VPUNPCKLQDQ Y4, Y2, Y1
-	VPUNPCKHQDQ Y4, Y2, Y4
-	VADDPS      Y4, Y1, Y4
-	MOVQ        48(AX), DX
-	VPERMPD     $0x4e, Y4, Y1
-	VADDPS      Y1, Y4, Y1
-	VMOVUPS     X1, (DX)(BX*4)
-	ADDQ        $+4, BX
-	CMPQ        BX, CX
-	JLT         loop1
-	VZEROUPPER
-	RET
-
 // func foldSumColumnsBFloat16AVX2(a *ReduceArgs)
 // Requires: AVX, AVX2, CMOV
 TEXT ·foldSumColumnsBFloat16AVX2(SB), NOSPLIT, $0-8
@@ -1931,8 +1553,7 @@ endif4:
 	MOVQ  DX, R9
 	SHLQ  $0x01, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop5:
 	VMOVUPS   (R9), X5
@@ -1951,9 +1572,10 @@ loop5:
 	VADDPS    Y6, Y2, Y2
 	VADDPS    Y7, Y3, Y3
 	VADDPS    Y8, Y4, Y4
-	ADDQ      R8, R9
-	ADDQ      $-1, R10
-	CMPQ      R10, $+0
+	MOVQ      32(AX), R10
+	ADDQ      R10, R9
+	ADDQ      $-1, R8
+	CMPQ      R8, $+0
 	JGT       loop5
 	MOVQ      48(AX), R8
 	MOVQ      DX, R9
@@ -1990,17 +1612,17 @@ endif8:
 	MOVQ  DX, R9
 	SHLQ  $0x01, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop9:
 	VMOVUPS   (R9), X2
 	VPMOVZXWD X2, Y2
 	VPSLLD    $0x10, Y2, Y2
 	VADDPS    Y2, Y1, Y1
-	ADDQ      R8, R9
-	ADDQ      $-1, R10
-	CMPQ      R10, $+0
+	MOVQ      32(AX), R10
+	ADDQ      R10, R9
+	ADDQ      $-1, R8
+	CMPQ      R8, $+0
 	JGT       loop9
 	MOVQ      48(AX), R8
 	MOVQ      DX, R9
@@ -2036,41 +1658,41 @@ endif11:
 	MOVQ  DX, R9
 	SHLQ  $0x01, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop12:
 	VXORPS  X3, X3, X3
-	MOVQ    DI, R11
-	SHLQ    $0x01, R11
-	ADDQ    R9, R11
+	MOVQ    DI, R10
+	SHLQ    $0x01, R10
+	ADDQ    R9, R10
 	TESTQ   $+1, DI
 	JEQ     piece13
-	SUBQ    $+2, R11
+	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X3, X3
-	VPINSRW $0x00, (R11), X3, X3
+	VPINSRW $0x00, (R10), X3, X3
 
 piece13:
 	TESTQ   $+2, DI
 	JEQ     piece14
-	SUBQ    $+4, R11
+	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X3, X3
-	VPINSRD $0x00, (R11), X3, X3
+	VPINSRD $0x00, (R10), X3, X3
 
 piece14:
 	TESTQ   $+4, DI
 	JEQ     piece15
-	SUBQ    $+8, R11
+	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X3, X3
-	VPINSRQ $0x00, (R11), X3, X3
+	VPINSRQ $0x00, (R10), X3, X3
 
 piece15:
 	VPMOVZXWD  X3, Y3
 	VPSLLD     $0x10, Y3, Y3
 	VADDPS     Y3, Y1, Y1
-	ADDQ       R8, R9
-	ADDQ       $-1, R10
-	CMPQ       R10, $+0
+	MOVQ       32(AX), R10
+	ADDQ       R10, R9
+	ADDQ       $-1, R8
+	CMPQ       R8, $+0
 	JGT        loop12
 	MOVQ       48(AX), DI
 	SHLQ       $0x02, DX
@@ -2081,6 +1703,217 @@ endif10:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func foldSumShortRowsBFloat16AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2, MMX+
+TEXT ·foldSumShortRowsBFloat16AVX2(SB), NOSPLIT, $0-8
+	VXORPS X0, X0, X0
+	MOVQ   a+0(FP), AX
+	MOVQ   $+0, BX
+	MOVQ   8(AX), CX
+
+loop1:
+	MOVQ    32(AX), DX
+	IMULQ   BX, DX
+	MOVQ    16(AX), SI
+	ADDQ    SI, DX
+	MOVQ    32(AX), SI
+	MOVQ    BX, DI
+	ADDQ    $+3, DI
+	MOVQ    8(AX), R8
+	SUBQ    R8, DI
+	SARQ    $0x3f, DI
+	ANDQ    DI, SI
+	MOVQ    DX, DI
+	ADDQ    SI, DI
+	MOVQ    DI, R8
+	ADDQ    SI, R8
+	MOVQ    R8, R9
+	ADDQ    SI, R9
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	MOVQ    (AX), SI
+	CMPQ    SI, $+8
+	JLT     endif3
+	PCALIGN $0x20
+
+loop2:
+	PREFETCHT0 4096(DX)
+	VMOVUPS    (DX), X5
+	ADDQ       $+16, DX
+	VPMOVZXWD  X5, Y5
+	VPSLLD     $0x10, Y5, Y5
+	PREFETCHT0 4096(DI)
+	VMOVUPS    (DI), X6
+	ADDQ       $+16, DI
+	VPMOVZXWD  X6, Y6
+	VPSLLD     $0x10, Y6, Y6
+	PREFETCHT0 4096(R8)
+	VMOVUPS    (R8), X7
+	ADDQ       $+16, R8
+	VPMOVZXWD  X7, Y7
+	VPSLLD     $0x10, Y7, Y7
+	PREFETCHT0 4096(R9)
+	VMOVUPS    (R9), X8
+	ADDQ       $+16, R9
+	VPMOVZXWD  X8, Y8
+	VPSLLD     $0x10, Y8, Y8
+	VADDPS     Y5, Y1, Y1
+	VADDPS     Y6, Y2, Y2
+	VADDPS     Y7, Y3, Y3
+	VADDPS     Y8, Y4, Y4
+	ADDQ       $-8, SI
+	CMPQ       SI, $+8
+	JGE        loop2
+
+endif3:
+	CMPQ       SI, $+0
+	JLE        endif4
+	PREFETCHT0 4096(DX)
+	VXORPS     X5, X5, X5
+	MOVQ       SI, R10
+	SHLQ       $0x01, R10
+	ADDQ       DX, R10
+	TESTQ      $+1, SI
+	JEQ        piece5
+	SUBQ       $+2, R10
+	VPSLLDQ    $0x02, X5, X5
+	VPINSRW    $0x00, (R10), X5, X5
+
+piece5:
+	TESTQ   $+2, SI
+	JEQ     piece6
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X5, X5
+	VPINSRD $0x00, (R10), X5, X5
+
+piece6:
+	TESTQ   $+4, SI
+	JEQ     piece7
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X5, X5
+	VPINSRQ $0x00, (R10), X5, X5
+
+piece7:
+	VPMOVZXWD  X5, Y5
+	VPSLLD     $0x10, Y5, Y5
+	PREFETCHT0 4096(DI)
+	VXORPS     X6, X6, X6
+	MOVQ       SI, DX
+	SHLQ       $0x01, DX
+	ADDQ       DI, DX
+	TESTQ      $+1, SI
+	JEQ        piece8
+	SUBQ       $+2, DX
+	VPSLLDQ    $0x02, X6, X6
+	VPINSRW    $0x00, (DX), X6, X6
+
+piece8:
+	TESTQ   $+2, SI
+	JEQ     piece9
+	SUBQ    $+4, DX
+	VPSLLDQ $0x04, X6, X6
+	VPINSRD $0x00, (DX), X6, X6
+
+piece9:
+	TESTQ   $+4, SI
+	JEQ     piece10
+	SUBQ    $+8, DX
+	VPSLLDQ $0x08, X6, X6
+	VPINSRQ $0x00, (DX), X6, X6
+
+piece10:
+	VPMOVZXWD  X6, Y6
+	VPSLLD     $0x10, Y6, Y6
+	PREFETCHT0 4096(R8)
+	VXORPS     X7, X7, X7
+	MOVQ       SI, DX
+	SHLQ       $0x01, DX
+	ADDQ       R8, DX
+	TESTQ      $+1, SI
+	JEQ        piece11
+	SUBQ       $+2, DX
+	VPSLLDQ    $0x02, X7, X7
+	VPINSRW    $0x00, (DX), X7, X7
+
+piece11:
+	TESTQ   $+2, SI
+	JEQ     piece12
+	SUBQ    $+4, DX
+	VPSLLDQ $0x04, X7, X7
+	VPINSRD $0x00, (DX), X7, X7
+
+piece12:
+	TESTQ   $+4, SI
+	JEQ     piece13
+	SUBQ    $+8, DX
+	VPSLLDQ $0x08, X7, X7
+	VPINSRQ $0x00, (DX), X7, X7
+
+piece13:
+	VPMOVZXWD  X7, Y7
+	VPSLLD     $0x10, Y7, Y7
+	PREFETCHT0 4096(R9)
+	VXORPS     X8, X8, X8
+	MOVQ       SI, DX
+	SHLQ       $0x01, DX
+	ADDQ       R9, DX
+	TESTQ      $+1, SI
+	JEQ        piece14
+	SUBQ       $+2, DX
+	VPSLLDQ    $0x02, X8, X8
+	VPINSRW    $0x00, (DX), X8, X8
+
+piece14:
+	TESTQ   $+2, SI
+	JEQ     piece15
+	SUBQ    $+4, DX
+	VPSLLDQ $0x04, X8, X8
+	VPINSRD $0x00, (DX), X8, X8
+
+piece15:
+	TESTQ   $+4, SI
+	JEQ     piece16
+	SUBQ    $+8, DX
+	VPSLLDQ $0x08, X8, X8
+	VPINSRQ $0x00, (DX), X8, X8
+
+piece16:
+	VPMOVZXWD X8, Y8
+	VPSLLD    $0x10, Y8, Y8
+	VADDPS    Y5, Y1, Y1
+	VADDPS    Y6, Y2, Y2
+	VADDPS    Y7, Y3, Y3
+	VADDPS    Y8, Y4, Y4
+
+endif4:
+	VPUNPCKLDQ  Y2, Y1, Y5
+	VPUNPCKHDQ  Y2, Y1, Y2
+	VADDPS      Y2, Y5, Y2
+	VPUNPCKLDQ  Y4, Y3, Y1
+	VPUNPCKHDQ  Y4, Y3, Y4
+	VADDPS      Y4, Y1, Y4
+	VPUNPCKLQDQ Y4, Y2, Y1
+	VPUNPCKHQDQ Y4, Y2, Y4
+	VADDPS      Y4, Y1, Y4
+	MOVQ        48(AX), DX
+	VPERMPD     $0x4e, Y4, Y1
+	VADDPS      Y1, Y4, Y1
+	VMOVUPS     X1, (DX)(BX*4)
+	MOVQ        BX, DX
+	ADDQ        $+3, DX
+	MOVQ        8(AX), SI
+	SUBQ        SI, DX
+	SARQ        $0x3f, DX
+	ANDQ        $+3, DX
+	ADDQ        $+1, DX
+	ADDQ        DX, BX
+	CMPQ        BX, CX
+	JLT         loop1
 	VZEROUPPER
 	RET
 
@@ -2186,194 +2019,6 @@ endif6:
 DATA bits_01010101<>+0(SB)/4, $0x01010101
 GLOBL bits_01010101<>(SB), RODATA|NOPTR, $4
 
-// func foldSumShortRowsBoolAVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, CMOV
-TEXT ·foldSumShortRowsBoolAVX2(SB), NOSPLIT, $0-8
-	VXORPS       X0, X0, X0
-	VBROADCASTSS bits_01010101<>+0(SB), Y1
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-
-loop1:
-	MOVQ    BX, DX
-	ADDQ    $+0, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+1, SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    32(AX), SI
-	IMULQ   DX, SI
-	MOVQ    16(AX), DX
-	ADDQ    DX, SI
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), DI
-	SUBQ    $+1, DI
-	CMPQ    DX, DI
-	CMOVQGT DI, DX
-	MOVQ    32(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), DX
-	ADDQ    DX, DI
-	MOVQ    BX, DX
-	ADDQ    $+2, DX
-	MOVQ    8(AX), R8
-	SUBQ    $+1, R8
-	CMPQ    DX, R8
-	CMOVQGT R8, DX
-	MOVQ    32(AX), R8
-	IMULQ   DX, R8
-	MOVQ    16(AX), DX
-	ADDQ    DX, R8
-	MOVQ    BX, DX
-	ADDQ    $+3, DX
-	MOVQ    8(AX), R9
-	SUBQ    $+1, R9
-	CMPQ    DX, R9
-	CMOVQGT R9, DX
-	MOVQ    32(AX), R9
-	IMULQ   DX, R9
-	MOVQ    16(AX), DX
-	ADDQ    DX, R9
-	VMOVAPS Y0, Y2
-	VMOVAPS Y0, Y3
-	VMOVAPS Y0, Y4
-	VMOVAPS Y0, Y5
-	MOVQ    (AX), DX
-	CMPQ    DX, $+4
-	JLT     endif3
-	PCALIGN $0x20
-
-loop2:
-	VMOVD     (SI), X6
-	ADDQ      $+4, SI
-	VMOVD     (DI), X7
-	ADDQ      $+4, DI
-	VMOVD     (R8), X8
-	ADDQ      $+4, R8
-	VMOVD     (R9), X9
-	ADDQ      $+4, R9
-	VPMINUB   Y6, Y1, Y6
-	VPMINUB   Y7, Y1, Y7
-	VPMINUB   Y8, Y1, Y8
-	VPMINUB   Y9, Y1, Y9
-	VPMOVZXBQ X6, Y6
-	VPMOVZXBQ X7, Y7
-	VPMOVZXBQ X8, Y8
-	VPMOVZXBQ X9, Y9
-	VPADDQ    Y6, Y2, Y2
-	VPADDQ    Y7, Y3, Y3
-	VPADDQ    Y8, Y4, Y4
-	VPADDQ    Y9, Y5, Y5
-	ADDQ      $-4, DX
-	CMPQ      DX, $+4
-	JGE       loop2
-
-endif3:
-	CMPQ    DX, $+0
-	JLE     endif4
-	VXORPS  X6, X6, X6
-	MOVQ    DX, R10
-	ADDQ    SI, R10
-	TESTQ   $+1, DX
-	JEQ     piece5
-	SUBQ    $+1, R10
-	VPSLLDQ $0x01, X6, X6
-	VPINSRB $0x00, (R10), X6, X6
-
-piece5:
-	TESTQ   $+2, DX
-	JEQ     piece6
-	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X6, X6
-	VPINSRW $0x00, (R10), X6, X6
-
-piece6:
-	VXORPS  X7, X7, X7
-	MOVQ    DX, SI
-	ADDQ    DI, SI
-	TESTQ   $+1, DX
-	JEQ     piece7
-	SUBQ    $+1, SI
-	VPSLLDQ $0x01, X7, X7
-	VPINSRB $0x00, (SI), X7, X7
-
-piece7:
-	TESTQ   $+2, DX
-	JEQ     piece8
-	SUBQ    $+2, SI
-	VPSLLDQ $0x02, X7, X7
-	VPINSRW $0x00, (SI), X7, X7
-
-piece8:
-	VXORPS  X8, X8, X8
-	MOVQ    DX, SI
-	ADDQ    R8, SI
-	TESTQ   $+1, DX
-	JEQ     piece9
-	SUBQ    $+1, SI
-	VPSLLDQ $0x01, X8, X8
-	VPINSRB $0x00, (SI), X8, X8
-
-piece9:
-	TESTQ   $+2, DX
-	JEQ     piece10
-	SUBQ    $+2, SI
-	VPSLLDQ $0x02, X8, X8
-	VPINSRW $0x00, (SI), X8, X8
-
-piece10:
-	VXORPS  X9, X9, X9
-	MOVQ    DX, SI
-	ADDQ    R9, SI
-	TESTQ   $+1, DX
-	JEQ     piece11
-	SUBQ    $+1, SI
-	VPSLLDQ $0x01, X9, X9
-	VPINSRB $0x00, (SI), X9, X9
-
-piece11:
-	TESTQ   $+2, DX
-	JEQ     piece12
-	SUBQ    $+2, SI
-	VPSLLDQ $0x02, X9, X9
-	VPINSRW $0x00, (SI), X9, X9
-
-piece12:
-	VPMINUB   Y6, Y1, Y6
-	VPMINUB   Y7, Y1, Y7
-	VPMINUB   Y8, Y1, Y8
-	VPMINUB   Y9, Y1, Y9
-	VPMOVZXBQ X6, Y6
-	VPMOVZXBQ X7, Y7
-	VPMOVZXBQ X8, Y8
-	VPMOVZXBQ X9, Y9
-	VPADDQ    Y6, Y2, Y2
-	VPADDQ    Y7, Y3, Y3
-	VPADDQ    Y8, Y4, Y4
-	VPADDQ    Y9, Y5, Y5
-
-endif4:
-	VPUNPCKLQDQ Y3, Y2, Y6
-	VPUNPCKHQDQ Y3, Y2, Y3
-	VPADDQ      Y3, Y6, Y3
-	VPUNPCKLQDQ Y5, Y4, Y2
-	VPUNPCKHQDQ Y5, Y4, Y5
-	VPADDQ      Y5, Y2, Y5
-	MOVQ        48(AX), DX
-	VPERMPD     $0x4e, Y3, Y2
-	VPADDQ      Y2, Y3, Y2
-	VMOVUPS     X2, (DX)(BX*8)
-	VPERMPD     $0x4e, Y5, Y2
-	VPADDQ      Y2, Y5, Y2
-	VMOVUPS     X2, 16(DX)(BX*8)
-	ADDQ        $+4, BX
-	CMPQ        BX, CX
-	JLT         loop1
-	VZEROUPPER
-	RET
-
 // func foldSumColumnsBoolAVX2(a *ReduceArgs)
 // Requires: AVX, AVX2, CMOV
 TEXT ·foldSumColumnsBoolAVX2(SB), NOSPLIT, $0-8
@@ -2418,8 +2063,7 @@ endif4:
 	ADDQ  R9, R8
 	MOVQ  DX, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop5:
 	VMOVD     (R9), X6
@@ -2438,9 +2082,10 @@ loop5:
 	VPADDQ    Y7, Y3, Y3
 	VPADDQ    Y8, Y4, Y4
 	VPADDQ    Y9, Y5, Y5
-	ADDQ      R8, R9
-	ADDQ      $-1, R10
-	CMPQ      R10, $+0
+	MOVQ      32(AX), R10
+	ADDQ      R10, R9
+	ADDQ      $-1, R8
+	CMPQ      R8, $+0
 	JGT       loop5
 	MOVQ      48(AX), R8
 	MOVQ      DX, R9
@@ -2476,17 +2121,17 @@ endif8:
 	ADDQ  R9, R8
 	MOVQ  DX, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop9:
 	VMOVD     (R9), X3
 	VPMINUB   Y3, Y1, Y3
 	VPMOVZXBQ X3, Y3
 	VPADDQ    Y3, Y2, Y2
-	ADDQ      R8, R9
-	ADDQ      $-1, R10
-	CMPQ      R10, $+0
+	MOVQ      32(AX), R10
+	ADDQ      R10, R9
+	ADDQ      $-1, R8
+	CMPQ      R8, $+0
 	JGT       loop9
 	MOVQ      48(AX), R8
 	MOVQ      DX, R9
@@ -2521,33 +2166,33 @@ endif11:
 	ADDQ  R9, R8
 	MOVQ  DX, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop12:
 	VXORPS  X4, X4, X4
-	MOVQ    DI, R11
-	ADDQ    R9, R11
+	MOVQ    DI, R10
+	ADDQ    R9, R10
 	TESTQ   $+1, DI
 	JEQ     piece13
-	SUBQ    $+1, R11
+	SUBQ    $+1, R10
 	VPSLLDQ $0x01, X4, X4
-	VPINSRB $0x00, (R11), X4, X4
+	VPINSRB $0x00, (R10), X4, X4
 
 piece13:
 	TESTQ   $+2, DI
 	JEQ     piece14
-	SUBQ    $+2, R11
+	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X4, X4
-	VPINSRW $0x00, (R11), X4, X4
+	VPINSRW $0x00, (R10), X4, X4
 
 piece14:
 	VPMINUB    Y4, Y1, Y4
 	VPMOVZXBQ  X4, Y4
 	VPADDQ     Y4, Y2, Y2
-	ADDQ       R8, R9
-	ADDQ       $-1, R10
-	CMPQ       R10, $+0
+	MOVQ       32(AX), R10
+	ADDQ       R10, R9
+	ADDQ       $-1, R8
+	CMPQ       R8, $+0
 	JGT        loop12
 	MOVQ       48(AX), DI
 	SHLQ       $0x03, DX
@@ -2653,185 +2298,6 @@ endif6:
 	VZEROUPPER
 	RET
 
-// func foldSumShortRowsUint8AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, CMOV
-TEXT ·foldSumShortRowsUint8AVX2(SB), NOSPLIT, $0-8
-	VXORPS X0, X0, X0
-	MOVQ   a+0(FP), AX
-	MOVQ   $+0, BX
-	MOVQ   8(AX), CX
-
-loop1:
-	MOVQ    BX, DX
-	ADDQ    $+0, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+1, SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    32(AX), SI
-	IMULQ   DX, SI
-	MOVQ    16(AX), DX
-	ADDQ    DX, SI
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), DI
-	SUBQ    $+1, DI
-	CMPQ    DX, DI
-	CMOVQGT DI, DX
-	MOVQ    32(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), DX
-	ADDQ    DX, DI
-	MOVQ    BX, DX
-	ADDQ    $+2, DX
-	MOVQ    8(AX), R8
-	SUBQ    $+1, R8
-	CMPQ    DX, R8
-	CMOVQGT R8, DX
-	MOVQ    32(AX), R8
-	IMULQ   DX, R8
-	MOVQ    16(AX), DX
-	ADDQ    DX, R8
-	MOVQ    BX, DX
-	ADDQ    $+3, DX
-	MOVQ    8(AX), R9
-	SUBQ    $+1, R9
-	CMPQ    DX, R9
-	CMOVQGT R9, DX
-	MOVQ    32(AX), R9
-	IMULQ   DX, R9
-	MOVQ    16(AX), DX
-	ADDQ    DX, R9
-	VMOVAPS Y0, Y1
-	VMOVAPS Y0, Y2
-	VMOVAPS Y0, Y3
-	VMOVAPS Y0, Y4
-	MOVQ    (AX), DX
-	CMPQ    DX, $+4
-	JLT     endif3
-	PCALIGN $0x20
-
-loop2:
-	VMOVD     (SI), X5
-	ADDQ      $+4, SI
-	VMOVD     (DI), X6
-	ADDQ      $+4, DI
-	VMOVD     (R8), X7
-	ADDQ      $+4, R8
-	VMOVD     (R9), X8
-	ADDQ      $+4, R9
-	VPMOVZXBQ X5, Y5
-	VPMOVZXBQ X6, Y6
-	VPMOVZXBQ X7, Y7
-	VPMOVZXBQ X8, Y8
-	VPADDQ    Y5, Y1, Y1
-	VPADDQ    Y6, Y2, Y2
-	VPADDQ    Y7, Y3, Y3
-	VPADDQ    Y8, Y4, Y4
-	ADDQ      $-4, DX
-	CMPQ      DX, $+4
-	JGE       loop2
-
-endif3:
-	CMPQ    DX, $+0
-	JLE     endif4
-	VXORPS  X5, X5, X5
-	MOVQ    DX, R10
-	ADDQ    SI, R10
-	TESTQ   $+1, DX
-	JEQ     piece5
-	SUBQ    $+1, R10
-	VPSLLDQ $0x01, X5, X5
-	VPINSRB $0x00, (R10), X5, X5
-
-piece5:
-	TESTQ   $+2, DX
-	JEQ     piece6
-	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X5, X5
-	VPINSRW $0x00, (R10), X5, X5
-
-piece6:
-	VXORPS  X6, X6, X6
-	MOVQ    DX, SI
-	ADDQ    DI, SI
-	TESTQ   $+1, DX
-	JEQ     piece7
-	SUBQ    $+1, SI
-	VPSLLDQ $0x01, X6, X6
-	VPINSRB $0x00, (SI), X6, X6
-
-piece7:
-	TESTQ   $+2, DX
-	JEQ     piece8
-	SUBQ    $+2, SI
-	VPSLLDQ $0x02, X6, X6
-	VPINSRW $0x00, (SI), X6, X6
-
-piece8:
-	VXORPS  X7, X7, X7
-	MOVQ    DX, SI
-	ADDQ    R8, SI
-	TESTQ   $+1, DX
-	JEQ     piece9
-	SUBQ    $+1, SI
-	VPSLLDQ $0x01, X7, X7
-	VPINSRB $0x00, (SI), X7, X7
-
-piece9:
-	TESTQ   $+2, DX
-	JEQ     piece10
-	SUBQ    $+2, SI
-	VPSLLDQ $0x02, X7, X7
-	VPINSRW $0x00, (SI), X7, X7
-
-piece10:
-	VXORPS  X8, X8, X8
-	MOVQ    DX, SI
-	ADDQ    R9, SI
-	TESTQ   $+1, DX
-	JEQ     piece11
-	SUBQ    $+1, SI
-	VPSLLDQ $0x01, X8, X8
-	VPINSRB $0x00, (SI), X8, X8
-
-piece11:
-	TESTQ   $+2, DX
-	JEQ     piece12
-	SUBQ    $+2, SI
-	VPSLLDQ $0x02, X8, X8
-	VPINSRW $0x00, (SI), X8, X8
-
-piece12:
-	VPMOVZXBQ X5, Y5
-	VPMOVZXBQ X6, Y6
-	VPMOVZXBQ X7, Y7
-	VPMOVZXBQ X8, Y8
-	VPADDQ    Y5, Y1, Y1
-	VPADDQ    Y6, Y2, Y2
-	VPADDQ    Y7, Y3, Y3
-	VPADDQ    Y8, Y4, Y4
-
-endif4:
-	VPUNPCKLQDQ Y2, Y1, Y5
-	VPUNPCKHQDQ Y2, Y1, Y2
-	VPADDQ      Y2, Y5, Y2
-	VPUNPCKLQDQ Y4, Y3, Y1
-	VPUNPCKHQDQ Y4, Y3, Y4
-	VPADDQ      Y4, Y1, Y4
-	MOVQ        48(AX), DX
-	VPERMPD     $0x4e, Y2, Y1
-	VPADDQ      Y1, Y2, Y1
-	VMOVUPS     X1, (DX)(BX*8)
-	VPERMPD     $0x4e, Y4, Y1
-	VPADDQ      Y1, Y4, Y1
-	VMOVUPS     X1, 16(DX)(BX*8)
-	ADDQ        $+4, BX
-	CMPQ        BX, CX
-	JLT         loop1
-	VZEROUPPER
-	RET
-
 // func foldSumColumnsUint8AVX2(a *ReduceArgs)
 // Requires: AVX, AVX2, CMOV
 TEXT ·foldSumColumnsUint8AVX2(SB), NOSPLIT, $0-8
@@ -2875,8 +2341,7 @@ endif4:
 	ADDQ  R9, R8
 	MOVQ  DX, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop5:
 	VMOVD     (R9), X5
@@ -2891,9 +2356,10 @@ loop5:
 	VPADDQ    Y6, Y2, Y2
 	VPADDQ    Y7, Y3, Y3
 	VPADDQ    Y8, Y4, Y4
-	ADDQ      R8, R9
-	ADDQ      $-1, R10
-	CMPQ      R10, $+0
+	MOVQ      32(AX), R10
+	ADDQ      R10, R9
+	ADDQ      $-1, R8
+	CMPQ      R8, $+0
 	JGT       loop5
 	MOVQ      48(AX), R8
 	MOVQ      DX, R9
@@ -2929,16 +2395,16 @@ endif8:
 	ADDQ  R9, R8
 	MOVQ  DX, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop9:
 	VMOVD     (R9), X2
 	VPMOVZXBQ X2, Y2
 	VPADDQ    Y2, Y1, Y1
-	ADDQ      R8, R9
-	ADDQ      $-1, R10
-	CMPQ      R10, $+0
+	MOVQ      32(AX), R10
+	ADDQ      R10, R9
+	ADDQ      $-1, R8
+	CMPQ      R8, $+0
 	JGT       loop9
 	MOVQ      48(AX), R8
 	MOVQ      DX, R9
@@ -2973,32 +2439,32 @@ endif11:
 	ADDQ  R9, R8
 	MOVQ  DX, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop12:
 	VXORPS  X3, X3, X3
-	MOVQ    DI, R11
-	ADDQ    R9, R11
+	MOVQ    DI, R10
+	ADDQ    R9, R10
 	TESTQ   $+1, DI
 	JEQ     piece13
-	SUBQ    $+1, R11
+	SUBQ    $+1, R10
 	VPSLLDQ $0x01, X3, X3
-	VPINSRB $0x00, (R11), X3, X3
+	VPINSRB $0x00, (R10), X3, X3
 
 piece13:
 	TESTQ   $+2, DI
 	JEQ     piece14
-	SUBQ    $+2, R11
+	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X3, X3
-	VPINSRW $0x00, (R11), X3, X3
+	VPINSRW $0x00, (R10), X3, X3
 
 piece14:
 	VPMOVZXBQ  X3, Y3
 	VPADDQ     Y3, Y1, Y1
-	ADDQ       R8, R9
-	ADDQ       $-1, R10
-	CMPQ       R10, $+0
+	MOVQ       32(AX), R10
+	ADDQ       R10, R9
+	ADDQ       $-1, R8
+	CMPQ       R8, $+0
 	JGT        loop12
 	MOVQ       48(AX), DI
 	SHLQ       $0x03, DX
@@ -3092,125 +2558,6 @@ endif6:
 	VZEROUPPER
 	RET
 
-// func foldSumShortRowsInt32AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, CMOV
-TEXT ·foldSumShortRowsInt32AVX2(SB), NOSPLIT, $0-8
-	VXORPS X0, X0, X0
-	MOVQ   a+0(FP), AX
-	MOVQ   $+0, BX
-	MOVQ   8(AX), CX
-
-loop1:
-	MOVQ    BX, DX
-	ADDQ    $+0, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+1, SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    32(AX), SI
-	IMULQ   DX, SI
-	MOVQ    16(AX), DX
-	ADDQ    DX, SI
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), DI
-	SUBQ    $+1, DI
-	CMPQ    DX, DI
-	CMOVQGT DI, DX
-	MOVQ    32(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), DX
-	ADDQ    DX, DI
-	MOVQ    BX, DX
-	ADDQ    $+2, DX
-	MOVQ    8(AX), R8
-	SUBQ    $+1, R8
-	CMPQ    DX, R8
-	CMOVQGT R8, DX
-	MOVQ    32(AX), R8
-	IMULQ   DX, R8
-	MOVQ    16(AX), DX
-	ADDQ    DX, R8
-	MOVQ    BX, DX
-	ADDQ    $+3, DX
-	MOVQ    8(AX), R9
-	SUBQ    $+1, R9
-	CMPQ    DX, R9
-	CMOVQGT R9, DX
-	MOVQ    32(AX), R9
-	IMULQ   DX, R9
-	MOVQ    16(AX), DX
-	ADDQ    DX, R9
-	VMOVAPS Y0, Y1
-	VMOVAPS Y0, Y2
-	VMOVAPS Y0, Y3
-	VMOVAPS Y0, Y4
-	MOVQ    (AX), DX
-	CMPQ    DX, $+4
-	JLT     endif3
-	PCALIGN $0x20
-
-loop2:
-	VMOVUPS   (SI), X5
-	ADDQ      $+16, SI
-	VMOVUPS   (DI), X6
-	ADDQ      $+16, DI
-	VMOVUPS   (R8), X7
-	ADDQ      $+16, R8
-	VMOVUPS   (R9), X8
-	ADDQ      $+16, R9
-	VPMOVSXDQ X5, Y5
-	VPMOVSXDQ X6, Y6
-	VPMOVSXDQ X7, Y7
-	VPMOVSXDQ X8, Y8
-	VPADDQ    Y5, Y1, Y1
-	VPADDQ    Y6, Y2, Y2
-	VPADDQ    Y7, Y3, Y3
-	VPADDQ    Y8, Y4, Y4
-	ADDQ      $-4, DX
-	CMPQ      DX, $+4
-	JGE       loop2
-
-endif3:
-	CMPQ         DX, $+0
-	JLE          endif4
-	VMOVQ        DX, X5
-	VPBROADCASTD X5, Y5
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
-	VPCMPGTD     Y6, Y5, Y6
-	VMASKMOVPS   (SI), X6, X5
-	VMASKMOVPS   (DI), X6, X7
-	VMASKMOVPS   (R8), X6, X8
-	VMASKMOVPS   (R9), X6, X6
-	VPMOVSXDQ    X5, Y5
-	VPMOVSXDQ    X7, Y7
-	VPMOVSXDQ    X8, Y8
-	VPMOVSXDQ    X6, Y6
-	VPADDQ       Y5, Y1, Y1
-	VPADDQ       Y7, Y2, Y2
-	VPADDQ       Y8, Y3, Y3
-	VPADDQ       Y6, Y4, Y4
-
-endif4:
-	VPUNPCKLQDQ Y2, Y1, Y5
-	VPUNPCKHQDQ Y2, Y1, Y2
-	VPADDQ      Y2, Y5, Y2
-	VPUNPCKLQDQ Y4, Y3, Y1
-	VPUNPCKHQDQ Y4, Y3, Y4
-	VPADDQ      Y4, Y1, Y4
-	MOVQ        48(AX), DX
-	VPERMPD     $0x4e, Y2, Y1
-	VPADDQ      Y1, Y2, Y1
-	VMOVUPS     X1, (DX)(BX*8)
-	VPERMPD     $0x4e, Y4, Y1
-	VPADDQ      Y1, Y4, Y1
-	VMOVUPS     X1, 16(DX)(BX*8)
-	ADDQ        $+4, BX
-	CMPQ        BX, CX
-	JLT         loop1
-	VZEROUPPER
-	RET
-
 // func foldSumColumnsInt32AVX2(a *ReduceArgs)
 // Requires: AVX, AVX2, CMOV
 TEXT ·foldSumColumnsInt32AVX2(SB), NOSPLIT, $0-8
@@ -3255,8 +2602,7 @@ endif4:
 	MOVQ  DX, R9
 	SHLQ  $0x02, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop5:
 	VMOVUPS   (R9), X5
@@ -3271,9 +2617,10 @@ loop5:
 	VPADDQ    Y6, Y2, Y2
 	VPADDQ    Y7, Y3, Y3
 	VPADDQ    Y8, Y4, Y4
-	ADDQ      R8, R9
-	ADDQ      $-1, R10
-	CMPQ      R10, $+0
+	MOVQ      32(AX), R10
+	ADDQ      R10, R9
+	ADDQ      $-1, R8
+	CMPQ      R8, $+0
 	JGT       loop5
 	MOVQ      48(AX), R8
 	MOVQ      DX, R9
@@ -3310,16 +2657,16 @@ endif8:
 	MOVQ  DX, R9
 	SHLQ  $0x02, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop9:
 	VMOVUPS   (R9), X2
 	VPMOVSXDQ X2, Y2
 	VPADDQ    Y2, Y1, Y1
-	ADDQ      R8, R9
-	ADDQ      $-1, R10
-	CMPQ      R10, $+0
+	MOVQ      32(AX), R10
+	ADDQ      R10, R9
+	ADDQ      $-1, R8
+	CMPQ      R8, $+0
 	JGT       loop9
 	MOVQ      48(AX), R8
 	MOVQ      DX, R9
@@ -3357,16 +2704,16 @@ endif11:
 	MOVQ  DX, R8
 	SHLQ  $0x02, R8
 	ADDQ  DI, R8
-	MOVQ  32(AX), DI
-	MOVQ  SI, R9
+	MOVQ  SI, DI
 
 loop12:
 	VMASKMOVPS (R8), X2, X4
 	VPMOVSXDQ  X4, Y4
 	VPADDQ     Y4, Y1, Y1
-	ADDQ       DI, R8
-	ADDQ       $-1, R9
-	CMPQ       R9, $+0
+	MOVQ       32(AX), R9
+	ADDQ       R9, R8
+	ADDQ       $-1, DI
+	CMPQ       DI, $+0
 	JGT        loop12
 	MOVQ       48(AX), DI
 	SHLQ       $0x03, DX
@@ -3397,23 +2744,35 @@ loop1:
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
 	MOVQ    (AX), SI
-	CMPQ    SI, $+64
+	CMPQ    SI, $+128
 	JLT     endif3
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS (DX), Z5
-	VMOVUPS 64(DX), Z6
-	VMOVUPS 128(DX), Z7
-	VMOVUPS 192(DX), Z8
-	ADDQ    $+256, DX
-	VADDPS  Z5, Z1, Z1
-	VADDPS  Z6, Z2, Z2
-	VADDPS  Z7, Z3, Z3
-	VADDPS  Z8, Z4, Z4
-	ADDQ    $-64, SI
-	CMPQ    SI, $+64
+	VMOVUPS (DX), Z9
+	VMOVUPS 64(DX), Z10
+	VMOVUPS 128(DX), Z11
+	VMOVUPS 192(DX), Z12
+	VMOVUPS 256(DX), Z13
+	VMOVUPS 320(DX), Z14
+	VMOVUPS 384(DX), Z15
+	VMOVUPS 448(DX), Z16
+	ADDQ    $+512, DX
+	VADDPS  Z9, Z1, Z1
+	VADDPS  Z10, Z2, Z2
+	VADDPS  Z11, Z3, Z3
+	VADDPS  Z12, Z4, Z4
+	VADDPS  Z13, Z5, Z5
+	VADDPS  Z14, Z6, Z6
+	VADDPS  Z15, Z7, Z7
+	VADDPS  Z16, Z8, Z8
+	ADDQ    $-128, SI
+	CMPQ    SI, $+128
 	JGE     loop2
 
 endif3:
@@ -3421,9 +2780,9 @@ endif3:
 	JLT  endif4
 
 loop5:
-	VMOVUPS (DX), Z5
+	VMOVUPS (DX), Z9
 	ADDQ    $+64, DX
-	VADDPS  Z5, Z1, Z1
+	VADDPS  Z9, Z1, Z1
 	ADDQ    $-16, SI
 	CMPQ    SI, $+16
 	JGE     loop5
@@ -3434,16 +2793,20 @@ endif4:
 	MOVQ        $-1, DI
 	BZHIQ       SI, DI, SI
 	KMOVQ       SI, K1
-	VMOVDQU32.Z (DX), K1, Z5
-	VADDPS      Z5, Z1, Z1
+	VMOVDQU32.Z (DX), K1, Z9
+	VADDPS      Z9, Z1, Z1
 
 endif6:
 	VADDPS     Z2, Z1, Z2
 	VADDPS     Z4, Z3, Z4
+	VADDPS     Z6, Z5, Z6
+	VADDPS     Z8, Z7, Z8
 	VADDPS     Z4, Z2, Z4
+	VADDPS     Z8, Z6, Z8
+	VADDPS     Z8, Z4, Z8
 	MOVQ       48(AX), DX
-	VSHUFF64X2 $0x4e, Z4, Z4, Z1
-	VADDPS     Z1, Z4, Z1
+	VSHUFF64X2 $0x4e, Z8, Z8, Z1
+	VADDPS     Z1, Z8, Z1
 	VSHUFF64X2 $0xb1, Z1, Z1, Z2
 	VADDPS     Z2, Z1, Z2
 	VSHUFPS    $0x4e, Z2, Z2, Z1
@@ -3454,118 +2817,6 @@ endif6:
 	ADDQ       $+1, BX
 	CMPQ       BX, CX
 	JLT        loop1
-	VZEROUPPER
-	RET
-
-// func foldSumShortRowsFloat32AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·foldSumShortRowsFloat32AVX512(SB), NOSPLIT, $0-8
-	VXORPS X0, X0, X0
-	MOVQ   a+0(FP), AX
-	MOVQ   $+0, BX
-	MOVQ   8(AX), CX
-
-loop1:
-	MOVQ    BX, DX
-	ADDQ    $+0, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+1, SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    32(AX), SI
-	IMULQ   DX, SI
-	MOVQ    16(AX), DX
-	ADDQ    DX, SI
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), DI
-	SUBQ    $+1, DI
-	CMPQ    DX, DI
-	CMOVQGT DI, DX
-	MOVQ    32(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), DX
-	ADDQ    DX, DI
-	MOVQ    BX, DX
-	ADDQ    $+2, DX
-	MOVQ    8(AX), R8
-	SUBQ    $+1, R8
-	CMPQ    DX, R8
-	CMOVQGT R8, DX
-	MOVQ    32(AX), R8
-	IMULQ   DX, R8
-	MOVQ    16(AX), DX
-	ADDQ    DX, R8
-	MOVQ    BX, DX
-	ADDQ    $+3, DX
-	MOVQ    8(AX), R9
-	SUBQ    $+1, R9
-	CMPQ    DX, R9
-	CMOVQGT R9, DX
-	MOVQ    32(AX), R9
-	IMULQ   DX, R9
-	MOVQ    16(AX), DX
-	ADDQ    DX, R9
-	VMOVAPS Z0, Z1
-	VMOVAPS Z0, Z2
-	VMOVAPS Z0, Z3
-	VMOVAPS Z0, Z4
-	MOVQ    (AX), DX
-	CMPQ    DX, $+16
-	JLT     endif3
-	PCALIGN $0x20
-
-loop2:
-	VMOVUPS (SI), Z5
-	ADDQ    $+64, SI
-	VMOVUPS (DI), Z6
-	ADDQ    $+64, DI
-	VMOVUPS (R8), Z7
-	ADDQ    $+64, R8
-	VMOVUPS (R9), Z8
-	ADDQ    $+64, R9
-	VADDPS  Z5, Z1, Z1
-	VADDPS  Z6, Z2, Z2
-	VADDPS  Z7, Z3, Z3
-	VADDPS  Z8, Z4, Z4
-	ADDQ    $-16, DX
-	CMPQ    DX, $+16
-	JGE     loop2
-
-endif3:
-	CMPQ        DX, $+0
-	JLE         endif4
-	MOVQ        $-1, R10
-	BZHIQ       DX, R10, DX
-	KMOVQ       DX, K1
-	VMOVDQU32.Z (SI), K1, Z5
-	VMOVDQU32.Z (DI), K1, Z6
-	VMOVDQU32.Z (R8), K1, Z7
-	VMOVDQU32.Z (R9), K1, Z8
-	VADDPS      Z5, Z1, Z1
-	VADDPS      Z6, Z2, Z2
-	VADDPS      Z7, Z3, Z3
-	VADDPS      Z8, Z4, Z4
-
-endif4:
-	VPUNPCKLDQ  Z2, Z1, Z5
-	VPUNPCKHDQ  Z2, Z1, Z2
-	VADDPS      Z2, Z5, Z2
-	VPUNPCKLDQ  Z4, Z3, Z1
-	VPUNPCKHDQ  Z4, Z3, Z4
-	VADDPS      Z4, Z1, Z4
-	VPUNPCKLQDQ Z4, Z2, Z1
-	VPUNPCKHQDQ Z4, Z2, Z4
-	VADDPS      Z4, Z1, Z4
-	MOVQ        48(AX), DX
-	VSHUFF64X2  $0x4e, Z4, Z4, Z1
-	VADDPS      Z1, Z4, Z1
-	VSHUFF64X2  $0xb1, Z1, Z1, Z2
-	VADDPS      Z2, Z1, Z2
-	VMOVUPS     X2, (DX)(BX*4)
-	ADDQ        $+4, BX
-	CMPQ        BX, CX
-	JLT         loop1
 	VZEROUPPER
 	RET
 
@@ -3613,8 +2864,7 @@ endif4:
 	MOVQ  DX, R9
 	SHLQ  $0x02, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop5:
 	VMOVUPS (R9), Z5
@@ -3625,9 +2875,10 @@ loop5:
 	VADDPS  Z6, Z2, Z2
 	VADDPS  Z7, Z3, Z3
 	VADDPS  Z8, Z4, Z4
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop5
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -3664,15 +2915,15 @@ endif8:
 	MOVQ  DX, R9
 	SHLQ  $0x02, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop9:
 	VMOVUPS (R9), Z2
 	VADDPS  Z2, Z1, Z1
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -3707,15 +2958,15 @@ endif11:
 	MOVQ  DX, R8
 	SHLQ  $0x02, R8
 	ADDQ  DI, R8
-	MOVQ  32(AX), DI
-	MOVQ  SI, R9
+	MOVQ  SI, DI
 
 loop12:
 	VMOVDQU32.Z (R8), K1, Z2
 	VADDPS      Z2, Z1, Z1
-	ADDQ        DI, R8
-	ADDQ        $-1, R9
-	CMPQ        R9, $+0
+	MOVQ        32(AX), R9
+	ADDQ        R9, R8
+	ADDQ        $-1, DI
+	CMPQ        DI, $+0
 	JGT         loop12
 	MOVQ        48(AX), DI
 	SHLQ        $0x02, DX
@@ -3728,6 +2979,201 @@ endif10:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+// func foldSumShortRowsFloat32AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·foldSumShortRowsFloat32AVX512(SB), NOSPLIT, $0-8
+	VXORPS X0, X0, X0
+	MOVQ   a+0(FP), AX
+	MOVQ   $+0, BX
+	MOVQ   8(AX), CX
+
+loop1:
+	MOVQ    32(AX), DX
+	IMULQ   BX, DX
+	MOVQ    16(AX), SI
+	ADDQ    SI, DX
+	MOVQ    32(AX), SI
+	MOVQ    BX, DI
+	ADDQ    $+3, DI
+	MOVQ    8(AX), R8
+	SUBQ    R8, DI
+	SARQ    $0x3f, DI
+	ANDQ    DI, SI
+	MOVQ    DX, DI
+	ADDQ    SI, DI
+	MOVQ    DI, R8
+	ADDQ    SI, R8
+	MOVQ    R8, R9
+	ADDQ    SI, R9
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	MOVQ    (AX), SI
+	CMPQ    SI, $+16
+	JLT     endif3
+	PCALIGN $0x20
+
+loop2:
+	PREFETCHT0 4096(DX)
+	VMOVUPS    (DX), Z5
+	ADDQ       $+64, DX
+	PREFETCHT0 4096(DI)
+	VMOVUPS    (DI), Z6
+	ADDQ       $+64, DI
+	PREFETCHT0 4096(R8)
+	VMOVUPS    (R8), Z7
+	ADDQ       $+64, R8
+	PREFETCHT0 4096(R9)
+	VMOVUPS    (R9), Z8
+	ADDQ       $+64, R9
+	VADDPS     Z5, Z1, Z1
+	VADDPS     Z6, Z2, Z2
+	VADDPS     Z7, Z3, Z3
+	VADDPS     Z8, Z4, Z4
+	ADDQ       $-16, SI
+	CMPQ       SI, $+16
+	JGE        loop2
+
+endif3:
+	CMPQ        SI, $+0
+	JLE         endif4
+	MOVQ        $-1, R10
+	BZHIQ       SI, R10, SI
+	KMOVQ       SI, K1
+	PREFETCHT0  4096(DX)
+	VMOVDQU32.Z (DX), K1, Z5
+	PREFETCHT0  4096(DI)
+	VMOVDQU32.Z (DI), K1, Z6
+	PREFETCHT0  4096(R8)
+	VMOVDQU32.Z (R8), K1, Z7
+	PREFETCHT0  4096(R9)
+	VMOVDQU32.Z (R9), K1, Z8
+	VADDPS      Z5, Z1, Z1
+	VADDPS      Z6, Z2, Z2
+	VADDPS      Z7, Z3, Z3
+	VADDPS      Z8, Z4, Z4
+
+endif4:
+	VPUNPCKLDQ  Z2, Z1, Z5
+	VPUNPCKHDQ  Z2, Z1, Z2
+	VADDPS      Z2, Z5, Z2
+	VPUNPCKLDQ  Z4, Z3, Z1
+	VPUNPCKHDQ  Z4, Z3, Z4
+	VADDPS      Z4, Z1, Z4
+	VPUNPCKLQDQ Z4, Z2, Z1
+	VPUNPCKHQDQ Z4, Z2, Z4
+	VADDPS      Z4, Z1, Z4
+	MOVQ        48(AX), DX
+	VSHUFF64X2  $0x4e, Z4, Z4, Z1
+	VADDPS      Z1, Z4, Z1
+	VSHUFF64X2  $0xb1, Z1, Z1, Z2
+	VADDPS      Z2, Z1, Z2
+	VMOVUPS     X2, (DX)(BX*4)
+	MOVQ        BX, DX
+	ADDQ        $+3, DX
+	MOVQ        8(AX), SI
+	SUBQ        SI, DX
+	SARQ        $0x3f, DX
+	ANDQ        $+3, DX
+	ADDQ        $+1, DX
+	ADDQ        DX, BX
+	CMPQ        BX, CX
+	JLT         loop1
+	VZEROUPPER
+	RET
+
+// func foldSumTinyRowsFloat32AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·foldSumTinyRowsFloat32AVX512(SB), NOSPLIT, $0-8
+	VMOVUPS      table_fbf2b4c8bcc1<>+0(SB), Z0
+	VMOVUPS      table_59577af14c40<>+0(SB), Z1
+	VXORPS       X2, X2, X2
+	VMOVUPS      table_64d62767501e<>+0(SB), Z3
+	MOVQ         a+0(FP), AX
+	MOVQ         (AX), BX
+	VMOVQ        BX, X4
+	VPBROADCASTD X4, Z4
+	VPCMPD       $0x01, Z4, Z0, K1
+	VPMULLD      Z4, Z1, Z4
+	VPADDD       Z0, Z4, Z0
+	MOVQ         16(AX), BX
+	MOVQ         48(AX), CX
+	MOVQ         32(AX), DX
+	IMUL3Q       $+4, DX, DX
+	MOVQ         8(AX), AX
+	SARQ         $0x04, AX
+
+loop1:
+	PREFETCHT0  4096(BX)
+	VMOVUPS     (BX), Z1
+	ADDQ        DX, BX
+	VPERMD      Z1, Z0, Z1
+	VPBLENDMD   Z1, Z2, K1, Z1
+	PREFETCHT0  4096(BX)
+	VMOVUPS     (BX), Z4
+	ADDQ        DX, BX
+	VPERMD      Z4, Z0, Z4
+	VPBLENDMD   Z4, Z2, K1, Z4
+	PREFETCHT0  4096(BX)
+	VMOVUPS     (BX), Z5
+	ADDQ        DX, BX
+	VPERMD      Z5, Z0, Z5
+	VPBLENDMD   Z5, Z2, K1, Z5
+	PREFETCHT0  4096(BX)
+	VMOVUPS     (BX), Z6
+	ADDQ        DX, BX
+	VPERMD      Z6, Z0, Z6
+	VPBLENDMD   Z6, Z2, K1, Z6
+	VPUNPCKLDQ  Z4, Z1, Z7
+	VPUNPCKHDQ  Z4, Z1, Z4
+	VADDPS      Z4, Z7, Z4
+	VPUNPCKLDQ  Z6, Z5, Z1
+	VPUNPCKHDQ  Z6, Z5, Z6
+	VADDPS      Z6, Z1, Z6
+	VPUNPCKLQDQ Z6, Z4, Z1
+	VPUNPCKHQDQ Z6, Z4, Z6
+	VADDPS      Z6, Z1, Z6
+	VPERMD      Z6, Z3, Z6
+	VADDPS      Z2, Z6, Z6
+	VMOVUPS     Z6, (CX)
+	ADDQ        $+64, CX
+	ADDQ        $-1, AX
+	CMPQ        AX, $+0
+	JGT         loop1
+	VZEROUPPER
+	RET
+
+DATA table_fbf2b4c8bcc1<>+0(SB)/8, $0x0000000100000000
+DATA table_fbf2b4c8bcc1<>+8(SB)/8, $0x0000000300000002
+DATA table_fbf2b4c8bcc1<>+16(SB)/8, $0x0000000100000000
+DATA table_fbf2b4c8bcc1<>+24(SB)/8, $0x0000000300000002
+DATA table_fbf2b4c8bcc1<>+32(SB)/8, $0x0000000100000000
+DATA table_fbf2b4c8bcc1<>+40(SB)/8, $0x0000000300000002
+DATA table_fbf2b4c8bcc1<>+48(SB)/8, $0x0000000100000000
+DATA table_fbf2b4c8bcc1<>+56(SB)/8, $0x0000000300000002
+GLOBL table_fbf2b4c8bcc1<>(SB), RODATA|NOPTR, $64
+
+DATA table_59577af14c40<>+0(SB)/8, $0x0000000000000000
+DATA table_59577af14c40<>+8(SB)/8, $0x0000000000000000
+DATA table_59577af14c40<>+16(SB)/8, $0x0000000100000001
+DATA table_59577af14c40<>+24(SB)/8, $0x0000000100000001
+DATA table_59577af14c40<>+32(SB)/8, $0x0000000200000002
+DATA table_59577af14c40<>+40(SB)/8, $0x0000000200000002
+DATA table_59577af14c40<>+48(SB)/8, $0x0000000300000003
+DATA table_59577af14c40<>+56(SB)/8, $0x0000000300000003
+GLOBL table_59577af14c40<>(SB), RODATA|NOPTR, $64
+
+DATA table_64d62767501e<>+0(SB)/8, $0x0000000400000000
+DATA table_64d62767501e<>+8(SB)/8, $0x0000000c00000008
+DATA table_64d62767501e<>+16(SB)/8, $0x0000000500000001
+DATA table_64d62767501e<>+24(SB)/8, $0x0000000d00000009
+DATA table_64d62767501e<>+32(SB)/8, $0x0000000600000002
+DATA table_64d62767501e<>+40(SB)/8, $0x0000000e0000000a
+DATA table_64d62767501e<>+48(SB)/8, $0x0000000700000003
+DATA table_64d62767501e<>+56(SB)/8, $0x0000000f0000000b
+GLOBL table_64d62767501e<>(SB), RODATA|NOPTR, $64
 
 // func foldSumRowsFloat64AVX512(a *ReduceArgs)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -3746,23 +3192,35 @@ loop1:
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
 	MOVQ    (AX), SI
-	CMPQ    SI, $+32
+	CMPQ    SI, $+64
 	JLT     endif3
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS (DX), Z5
-	VMOVUPS 64(DX), Z6
-	VMOVUPS 128(DX), Z7
-	VMOVUPS 192(DX), Z8
-	ADDQ    $+256, DX
-	VADDPD  Z5, Z1, Z1
-	VADDPD  Z6, Z2, Z2
-	VADDPD  Z7, Z3, Z3
-	VADDPD  Z8, Z4, Z4
-	ADDQ    $-32, SI
-	CMPQ    SI, $+32
+	VMOVUPS (DX), Z9
+	VMOVUPS 64(DX), Z10
+	VMOVUPS 128(DX), Z11
+	VMOVUPS 192(DX), Z12
+	VMOVUPS 256(DX), Z13
+	VMOVUPS 320(DX), Z14
+	VMOVUPS 384(DX), Z15
+	VMOVUPS 448(DX), Z16
+	ADDQ    $+512, DX
+	VADDPD  Z9, Z1, Z1
+	VADDPD  Z10, Z2, Z2
+	VADDPD  Z11, Z3, Z3
+	VADDPD  Z12, Z4, Z4
+	VADDPD  Z13, Z5, Z5
+	VADDPD  Z14, Z6, Z6
+	VADDPD  Z15, Z7, Z7
+	VADDPD  Z16, Z8, Z8
+	ADDQ    $-64, SI
+	CMPQ    SI, $+64
 	JGE     loop2
 
 endif3:
@@ -3770,9 +3228,9 @@ endif3:
 	JLT  endif4
 
 loop5:
-	VMOVUPS (DX), Z5
+	VMOVUPS (DX), Z9
 	ADDQ    $+64, DX
-	VADDPD  Z5, Z1, Z1
+	VADDPD  Z9, Z1, Z1
 	ADDQ    $-8, SI
 	CMPQ    SI, $+8
 	JGE     loop5
@@ -3783,16 +3241,20 @@ endif4:
 	MOVQ        $-1, DI
 	BZHIQ       SI, DI, SI
 	KMOVQ       SI, K1
-	VMOVDQU64.Z (DX), K1, Z5
-	VADDPD      Z5, Z1, Z1
+	VMOVDQU64.Z (DX), K1, Z9
+	VADDPD      Z9, Z1, Z1
 
 endif6:
 	VADDPD     Z2, Z1, Z2
 	VADDPD     Z4, Z3, Z4
+	VADDPD     Z6, Z5, Z6
+	VADDPD     Z8, Z7, Z8
 	VADDPD     Z4, Z2, Z4
+	VADDPD     Z8, Z6, Z8
+	VADDPD     Z8, Z4, Z8
 	MOVQ       48(AX), DX
-	VSHUFF64X2 $0x4e, Z4, Z4, Z1
-	VADDPD     Z1, Z4, Z1
+	VSHUFF64X2 $0x4e, Z8, Z8, Z1
+	VADDPD     Z1, Z8, Z1
 	VSHUFF64X2 $0xb1, Z1, Z1, Z2
 	VADDPD     Z2, Z1, Z2
 	VSHUFPS    $0x4e, Z2, Z2, Z1
@@ -3801,120 +3263,6 @@ endif6:
 	ADDQ       $+1, BX
 	CMPQ       BX, CX
 	JLT        loop1
-	VZEROUPPER
-	RET
-
-// func foldSumShortRowsFloat64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·foldSumShortRowsFloat64AVX512(SB), NOSPLIT, $0-8
-	VXORPS X0, X0, X0
-	MOVQ   a+0(FP), AX
-	MOVQ   $+0, BX
-	MOVQ   8(AX), CX
-
-loop1:
-	MOVQ    BX, DX
-	ADDQ    $+0, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+1, SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    32(AX), SI
-	IMULQ   DX, SI
-	MOVQ    16(AX), DX
-	ADDQ    DX, SI
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), DI
-	SUBQ    $+1, DI
-	CMPQ    DX, DI
-	CMOVQGT DI, DX
-	MOVQ    32(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), DX
-	ADDQ    DX, DI
-	MOVQ    BX, DX
-	ADDQ    $+2, DX
-	MOVQ    8(AX), R8
-	SUBQ    $+1, R8
-	CMPQ    DX, R8
-	CMOVQGT R8, DX
-	MOVQ    32(AX), R8
-	IMULQ   DX, R8
-	MOVQ    16(AX), DX
-	ADDQ    DX, R8
-	MOVQ    BX, DX
-	ADDQ    $+3, DX
-	MOVQ    8(AX), R9
-	SUBQ    $+1, R9
-	CMPQ    DX, R9
-	CMOVQGT R9, DX
-	MOVQ    32(AX), R9
-	IMULQ   DX, R9
-	MOVQ    16(AX), DX
-	ADDQ    DX, R9
-	VMOVAPS Z0, Z1
-	VMOVAPS Z0, Z2
-	VMOVAPS Z0, Z3
-	VMOVAPS Z0, Z4
-	MOVQ    (AX), DX
-	CMPQ    DX, $+8
-	JLT     endif3
-	PCALIGN $0x20
-
-loop2:
-	VMOVUPS (SI), Z5
-	ADDQ    $+64, SI
-	VMOVUPS (DI), Z6
-	ADDQ    $+64, DI
-	VMOVUPS (R8), Z7
-	ADDQ    $+64, R8
-	VMOVUPS (R9), Z8
-	ADDQ    $+64, R9
-	VADDPD  Z5, Z1, Z1
-	VADDPD  Z6, Z2, Z2
-	VADDPD  Z7, Z3, Z3
-	VADDPD  Z8, Z4, Z4
-	ADDQ    $-8, DX
-	CMPQ    DX, $+8
-	JGE     loop2
-
-endif3:
-	CMPQ        DX, $+0
-	JLE         endif4
-	MOVQ        $-1, R10
-	BZHIQ       DX, R10, DX
-	KMOVQ       DX, K1
-	VMOVDQU64.Z (SI), K1, Z5
-	VMOVDQU64.Z (DI), K1, Z6
-	VMOVDQU64.Z (R8), K1, Z7
-	VMOVDQU64.Z (R9), K1, Z8
-	VADDPD      Z5, Z1, Z1
-	VADDPD      Z6, Z2, Z2
-	VADDPD      Z7, Z3, Z3
-	VADDPD      Z8, Z4, Z4
-
-endif4:
-	VPUNPCKLQDQ Z2, Z1, Z5
-	VPUNPCKHQDQ Z2, Z1, Z2
-	VADDPD      Z2, Z5, Z2
-	VPUNPCKLQDQ Z4, Z3, Z1
-	VPUNPCKHQDQ Z4, Z3, Z4
-	VADDPD      Z4, Z1, Z4
-	MOVQ        48(AX), DX
-	VSHUFF64X2  $0x4e, Z2, Z2, Z1
-	VADDPD      Z1, Z2, Z1
-	VSHUFF64X2  $0xb1, Z1, Z1, Z2
-	VADDPD      Z2, Z1, Z2
-	VMOVUPS     X2, (DX)(BX*8)
-	VSHUFF64X2  $0x4e, Z4, Z4, Z1
-	VADDPD      Z1, Z4, Z1
-	VSHUFF64X2  $0xb1, Z1, Z1, Z2
-	VADDPD      Z2, Z1, Z2
-	VMOVUPS     X2, 16(DX)(BX*8)
-	ADDQ        $+4, BX
-	CMPQ        BX, CX
-	JLT         loop1
 	VZEROUPPER
 	RET
 
@@ -3962,8 +3310,7 @@ endif4:
 	MOVQ  DX, R9
 	SHLQ  $0x03, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop5:
 	VMOVUPS (R9), Z5
@@ -3974,9 +3321,10 @@ loop5:
 	VADDPD  Z6, Z2, Z2
 	VADDPD  Z7, Z3, Z3
 	VADDPD  Z8, Z4, Z4
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop5
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -4013,15 +3361,15 @@ endif8:
 	MOVQ  DX, R9
 	SHLQ  $0x03, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop9:
 	VMOVUPS (R9), Z2
 	VADDPD  Z2, Z1, Z1
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -4056,15 +3404,15 @@ endif11:
 	MOVQ  DX, R8
 	SHLQ  $0x03, R8
 	ADDQ  DI, R8
-	MOVQ  32(AX), DI
-	MOVQ  SI, R9
+	MOVQ  SI, DI
 
 loop12:
 	VMOVDQU64.Z (R8), K1, Z2
 	VADDPD      Z2, Z1, Z1
-	ADDQ        DI, R8
-	ADDQ        $-1, R9
-	CMPQ        R9, $+0
+	MOVQ        32(AX), R9
+	ADDQ        R9, R8
+	ADDQ        $-1, DI
+	CMPQ        DI, $+0
 	JGT         loop12
 	MOVQ        48(AX), DI
 	SHLQ        $0x03, DX
@@ -4153,120 +3501,6 @@ endif6:
 	VZEROUPPER
 	RET
 
-// func foldSumShortRowsInt64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·foldSumShortRowsInt64AVX512(SB), NOSPLIT, $0-8
-	VXORPS X0, X0, X0
-	MOVQ   a+0(FP), AX
-	MOVQ   $+0, BX
-	MOVQ   8(AX), CX
-
-loop1:
-	MOVQ    BX, DX
-	ADDQ    $+0, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+1, SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    32(AX), SI
-	IMULQ   DX, SI
-	MOVQ    16(AX), DX
-	ADDQ    DX, SI
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), DI
-	SUBQ    $+1, DI
-	CMPQ    DX, DI
-	CMOVQGT DI, DX
-	MOVQ    32(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), DX
-	ADDQ    DX, DI
-	MOVQ    BX, DX
-	ADDQ    $+2, DX
-	MOVQ    8(AX), R8
-	SUBQ    $+1, R8
-	CMPQ    DX, R8
-	CMOVQGT R8, DX
-	MOVQ    32(AX), R8
-	IMULQ   DX, R8
-	MOVQ    16(AX), DX
-	ADDQ    DX, R8
-	MOVQ    BX, DX
-	ADDQ    $+3, DX
-	MOVQ    8(AX), R9
-	SUBQ    $+1, R9
-	CMPQ    DX, R9
-	CMOVQGT R9, DX
-	MOVQ    32(AX), R9
-	IMULQ   DX, R9
-	MOVQ    16(AX), DX
-	ADDQ    DX, R9
-	VMOVAPS Z0, Z1
-	VMOVAPS Z0, Z2
-	VMOVAPS Z0, Z3
-	VMOVAPS Z0, Z4
-	MOVQ    (AX), DX
-	CMPQ    DX, $+8
-	JLT     endif3
-	PCALIGN $0x20
-
-loop2:
-	VMOVUPS (SI), Z5
-	ADDQ    $+64, SI
-	VMOVUPS (DI), Z6
-	ADDQ    $+64, DI
-	VMOVUPS (R8), Z7
-	ADDQ    $+64, R8
-	VMOVUPS (R9), Z8
-	ADDQ    $+64, R9
-	VPADDQ  Z5, Z1, Z1
-	VPADDQ  Z6, Z2, Z2
-	VPADDQ  Z7, Z3, Z3
-	VPADDQ  Z8, Z4, Z4
-	ADDQ    $-8, DX
-	CMPQ    DX, $+8
-	JGE     loop2
-
-endif3:
-	CMPQ        DX, $+0
-	JLE         endif4
-	MOVQ        $-1, R10
-	BZHIQ       DX, R10, DX
-	KMOVQ       DX, K1
-	VMOVDQU64.Z (SI), K1, Z5
-	VMOVDQU64.Z (DI), K1, Z6
-	VMOVDQU64.Z (R8), K1, Z7
-	VMOVDQU64.Z (R9), K1, Z8
-	VPADDQ      Z5, Z1, Z1
-	VPADDQ      Z6, Z2, Z2
-	VPADDQ      Z7, Z3, Z3
-	VPADDQ      Z8, Z4, Z4
-
-endif4:
-	VPUNPCKLQDQ Z2, Z1, Z5
-	VPUNPCKHQDQ Z2, Z1, Z2
-	VPADDQ      Z2, Z5, Z2
-	VPUNPCKLQDQ Z4, Z3, Z1
-	VPUNPCKHQDQ Z4, Z3, Z4
-	VPADDQ      Z4, Z1, Z4
-	MOVQ        48(AX), DX
-	VSHUFF64X2  $0x4e, Z2, Z2, Z1
-	VPADDQ      Z1, Z2, Z1
-	VSHUFF64X2  $0xb1, Z1, Z1, Z2
-	VPADDQ      Z2, Z1, Z2
-	VMOVUPS     X2, (DX)(BX*8)
-	VSHUFF64X2  $0x4e, Z4, Z4, Z1
-	VPADDQ      Z1, Z4, Z1
-	VSHUFF64X2  $0xb1, Z1, Z1, Z2
-	VPADDQ      Z2, Z1, Z2
-	VMOVUPS     X2, 16(DX)(BX*8)
-	ADDQ        $+4, BX
-	CMPQ        BX, CX
-	JLT         loop1
-	VZEROUPPER
-	RET
-
 // func foldSumColumnsInt64AVX512(a *ReduceArgs)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
 TEXT ·foldSumColumnsInt64AVX512(SB), NOSPLIT, $0-8
@@ -4311,8 +3545,7 @@ endif4:
 	MOVQ  DX, R9
 	SHLQ  $0x03, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop5:
 	VMOVUPS (R9), Z5
@@ -4323,9 +3556,10 @@ loop5:
 	VPADDQ  Z6, Z2, Z2
 	VPADDQ  Z7, Z3, Z3
 	VPADDQ  Z8, Z4, Z4
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop5
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -4362,15 +3596,15 @@ endif8:
 	MOVQ  DX, R9
 	SHLQ  $0x03, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop9:
 	VMOVUPS (R9), Z2
 	VPADDQ  Z2, Z1, Z1
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -4405,15 +3639,15 @@ endif11:
 	MOVQ  DX, R8
 	SHLQ  $0x03, R8
 	ADDQ  DI, R8
-	MOVQ  32(AX), DI
-	MOVQ  SI, R9
+	MOVQ  SI, DI
 
 loop12:
 	VMOVDQU64.Z (R8), K1, Z2
 	VPADDQ      Z2, Z1, Z1
-	ADDQ        DI, R8
-	ADDQ        $-1, R9
-	CMPQ        R9, $+0
+	MOVQ        32(AX), R9
+	ADDQ        R9, R8
+	ADDQ        $-1, DI
+	CMPQ        DI, $+0
 	JGT         loop12
 	MOVQ        48(AX), DI
 	SHLQ        $0x03, DX
@@ -4444,27 +3678,43 @@ loop1:
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
 	MOVQ    (AX), SI
-	CMPQ    SI, $+64
+	CMPQ    SI, $+128
 	JLT     endif3
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS   (DX), Y5
-	VMOVUPS   32(DX), Y6
-	VMOVUPS   64(DX), Y7
-	VMOVUPS   96(DX), Y8
-	ADDQ      $+128, DX
-	VCVTPH2PS Y5, Z5
-	VCVTPH2PS Y6, Z6
-	VCVTPH2PS Y7, Z7
-	VCVTPH2PS Y8, Z8
-	VADDPS    Z5, Z1, Z1
-	VADDPS    Z6, Z2, Z2
-	VADDPS    Z7, Z3, Z3
-	VADDPS    Z8, Z4, Z4
-	ADDQ      $-64, SI
-	CMPQ      SI, $+64
+	VMOVUPS   (DX), Y9
+	VMOVUPS   32(DX), Y10
+	VMOVUPS   64(DX), Y11
+	VMOVUPS   96(DX), Y12
+	VMOVUPS   128(DX), Y13
+	VMOVUPS   160(DX), Y14
+	VMOVUPS   192(DX), Y15
+	VMOVUPS   224(DX), Y16
+	ADDQ      $+256, DX
+	VCVTPH2PS Y9, Z9
+	VCVTPH2PS Y10, Z10
+	VCVTPH2PS Y11, Z11
+	VCVTPH2PS Y12, Z12
+	VCVTPH2PS Y13, Z13
+	VCVTPH2PS Y14, Z14
+	VCVTPH2PS Y15, Z15
+	VCVTPH2PS Y16, Z16
+	VADDPS    Z9, Z1, Z1
+	VADDPS    Z10, Z2, Z2
+	VADDPS    Z11, Z3, Z3
+	VADDPS    Z12, Z4, Z4
+	VADDPS    Z13, Z5, Z5
+	VADDPS    Z14, Z6, Z6
+	VADDPS    Z15, Z7, Z7
+	VADDPS    Z16, Z8, Z8
+	ADDQ      $-128, SI
+	CMPQ      SI, $+128
 	JGE       loop2
 
 endif3:
@@ -4472,10 +3722,10 @@ endif3:
 	JLT  endif4
 
 loop5:
-	VMOVUPS   (DX), Y5
+	VMOVUPS   (DX), Y9
 	ADDQ      $+32, DX
-	VCVTPH2PS Y5, Z5
-	VADDPS    Z5, Z1, Z1
+	VCVTPH2PS Y9, Z9
+	VADDPS    Z9, Z1, Z1
 	ADDQ      $-16, SI
 	CMPQ      SI, $+16
 	JGE       loop5
@@ -4486,17 +3736,21 @@ endif4:
 	MOVQ        $-1, DI
 	BZHIQ       SI, DI, SI
 	KMOVQ       SI, K1
-	VMOVDQU16.Z (DX), K1, Y5
-	VCVTPH2PS   Y5, Z5
-	VADDPS      Z5, Z1, Z1
+	VMOVDQU16.Z (DX), K1, Y9
+	VCVTPH2PS   Y9, Z9
+	VADDPS      Z9, Z1, Z1
 
 endif6:
 	VADDPS     Z2, Z1, Z2
 	VADDPS     Z4, Z3, Z4
+	VADDPS     Z6, Z5, Z6
+	VADDPS     Z8, Z7, Z8
 	VADDPS     Z4, Z2, Z4
+	VADDPS     Z8, Z6, Z8
+	VADDPS     Z8, Z4, Z8
 	MOVQ       48(AX), DX
-	VSHUFF64X2 $0x4e, Z4, Z4, Z1
-	VADDPS     Z1, Z4, Z1
+	VSHUFF64X2 $0x4e, Z8, Z8, Z1
+	VADDPS     Z1, Z8, Z1
 	VSHUFF64X2 $0xb1, Z1, Z1, Z2
 	VADDPS     Z2, Z1, Z2
 	VSHUFPS    $0x4e, Z2, Z2, Z1
@@ -4507,126 +3761,6 @@ endif6:
 	ADDQ       $+1, BX
 	CMPQ       BX, CX
 	JLT        loop1
-	VZEROUPPER
-	RET
-
-// func foldSumShortRowsFloat16AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV
-TEXT ·foldSumShortRowsFloat16AVX512(SB), NOSPLIT, $0-8
-	VXORPS X0, X0, X0
-	MOVQ   a+0(FP), AX
-	MOVQ   $+0, BX
-	MOVQ   8(AX), CX
-
-loop1:
-	MOVQ    BX, DX
-	ADDQ    $+0, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+1, SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    32(AX), SI
-	IMULQ   DX, SI
-	MOVQ    16(AX), DX
-	ADDQ    DX, SI
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), DI
-	SUBQ    $+1, DI
-	CMPQ    DX, DI
-	CMOVQGT DI, DX
-	MOVQ    32(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), DX
-	ADDQ    DX, DI
-	MOVQ    BX, DX
-	ADDQ    $+2, DX
-	MOVQ    8(AX), R8
-	SUBQ    $+1, R8
-	CMPQ    DX, R8
-	CMOVQGT R8, DX
-	MOVQ    32(AX), R8
-	IMULQ   DX, R8
-	MOVQ    16(AX), DX
-	ADDQ    DX, R8
-	MOVQ    BX, DX
-	ADDQ    $+3, DX
-	MOVQ    8(AX), R9
-	SUBQ    $+1, R9
-	CMPQ    DX, R9
-	CMOVQGT R9, DX
-	MOVQ    32(AX), R9
-	IMULQ   DX, R9
-	MOVQ    16(AX), DX
-	ADDQ    DX, R9
-	VMOVAPS Z0, Z1
-	VMOVAPS Z0, Z2
-	VMOVAPS Z0, Z3
-	VMOVAPS Z0, Z4
-	MOVQ    (AX), DX
-	CMPQ    DX, $+16
-	JLT     endif3
-	PCALIGN $0x20
-
-loop2:
-	VMOVUPS   (SI), Y5
-	ADDQ      $+32, SI
-	VMOVUPS   (DI), Y6
-	ADDQ      $+32, DI
-	VMOVUPS   (R8), Y7
-	ADDQ      $+32, R8
-	VMOVUPS   (R9), Y8
-	ADDQ      $+32, R9
-	VCVTPH2PS Y5, Z5
-	VCVTPH2PS Y6, Z6
-	VCVTPH2PS Y7, Z7
-	VCVTPH2PS Y8, Z8
-	VADDPS    Z5, Z1, Z1
-	VADDPS    Z6, Z2, Z2
-	VADDPS    Z7, Z3, Z3
-	VADDPS    Z8, Z4, Z4
-	ADDQ      $-16, DX
-	CMPQ      DX, $+16
-	JGE       loop2
-
-endif3:
-	CMPQ        DX, $+0
-	JLE         endif4
-	MOVQ        $-1, R10
-	BZHIQ       DX, R10, DX
-	KMOVQ       DX, K1
-	VMOVDQU16.Z (SI), K1, Y5
-	VMOVDQU16.Z (DI), K1, Y6
-	VMOVDQU16.Z (R8), K1, Y7
-	VMOVDQU16.Z (R9), K1, Y8
-	VCVTPH2PS   Y5, Z5
-	VCVTPH2PS   Y6, Z6
-	VCVTPH2PS   Y7, Z7
-	VCVTPH2PS   Y8, Z8
-	VADDPS      Z5, Z1, Z1
-	VADDPS      Z6, Z2, Z2
-	VADDPS      Z7, Z3, Z3
-	VADDPS      Z8, Z4, Z4
-
-endif4:
-	VPUNPCKLDQ  Z2, Z1, Z5
-	VPUNPCKHDQ  Z2, Z1, Z2
-	VADDPS      Z2, Z5, Z2
-	VPUNPCKLDQ  Z4, Z3, Z1
-	VPUNPCKHDQ  Z4, Z3, Z4
-	VADDPS      Z4, Z1, Z4
-	VPUNPCKLQDQ Z4, Z2, Z1
-	VPUNPCKHQDQ Z4, Z2, Z4
-	VADDPS      Z4, Z1, Z4
-	MOVQ        48(AX), DX
-	VSHUFF64X2  $0x4e, Z4, Z4, Z1
-	VADDPS      Z1, Z4, Z1
-	VSHUFF64X2  $0xb1, Z1, Z1, Z2
-	VADDPS      Z2, Z1, Z2
-	VMOVUPS     X2, (DX)(BX*4)
-	ADDQ        $+4, BX
-	CMPQ        BX, CX
-	JLT         loop1
 	VZEROUPPER
 	RET
 
@@ -4674,8 +3808,7 @@ endif4:
 	MOVQ  DX, R9
 	SHLQ  $0x01, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop5:
 	VMOVUPS   (R9), Y5
@@ -4690,9 +3823,10 @@ loop5:
 	VADDPS    Z6, Z2, Z2
 	VADDPS    Z7, Z3, Z3
 	VADDPS    Z8, Z4, Z4
-	ADDQ      R8, R9
-	ADDQ      $-1, R10
-	CMPQ      R10, $+0
+	MOVQ      32(AX), R10
+	ADDQ      R10, R9
+	ADDQ      $-1, R8
+	CMPQ      R8, $+0
 	JGT       loop5
 	MOVQ      48(AX), R8
 	MOVQ      DX, R9
@@ -4729,16 +3863,16 @@ endif8:
 	MOVQ  DX, R9
 	SHLQ  $0x01, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop9:
 	VMOVUPS   (R9), Y2
 	VCVTPH2PS Y2, Z2
 	VADDPS    Z2, Z1, Z1
-	ADDQ      R8, R9
-	ADDQ      $-1, R10
-	CMPQ      R10, $+0
+	MOVQ      32(AX), R10
+	ADDQ      R10, R9
+	ADDQ      $-1, R8
+	CMPQ      R8, $+0
 	JGT       loop9
 	MOVQ      48(AX), R8
 	MOVQ      DX, R9
@@ -4773,16 +3907,16 @@ endif11:
 	MOVQ  DX, R8
 	SHLQ  $0x01, R8
 	ADDQ  DI, R8
-	MOVQ  32(AX), DI
-	MOVQ  SI, R9
+	MOVQ  SI, DI
 
 loop12:
 	VMOVDQU16.Z (R8), K1, Y2
 	VCVTPH2PS   Y2, Z2
 	VADDPS      Z2, Z1, Z1
-	ADDQ        DI, R8
-	ADDQ        $-1, R9
-	CMPQ        R9, $+0
+	MOVQ        32(AX), R9
+	ADDQ        R9, R8
+	ADDQ        $-1, DI
+	CMPQ        DI, $+0
 	JGT         loop12
 	MOVQ        48(AX), DI
 	SHLQ        $0x02, DX
@@ -4796,9 +3930,9 @@ endif10:
 	VZEROUPPER
 	RET
 
-// func foldSumRowsBFloat16AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
-TEXT ·foldSumRowsBFloat16AVX512(SB), NOSPLIT, $0-8
+// func foldSumShortRowsFloat16AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, MMX+
+TEXT ·foldSumShortRowsFloat16AVX512(SB), NOSPLIT, $0-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
 	MOVQ   $+0, BX
@@ -4809,183 +3943,71 @@ loop1:
 	IMULQ   BX, DX
 	MOVQ    16(AX), SI
 	ADDQ    SI, DX
+	MOVQ    32(AX), SI
+	MOVQ    BX, DI
+	ADDQ    $+3, DI
+	MOVQ    8(AX), R8
+	SUBQ    R8, DI
+	SARQ    $0x3f, DI
+	ANDQ    DI, SI
+	MOVQ    DX, DI
+	ADDQ    SI, DI
+	MOVQ    DI, R8
+	ADDQ    SI, R8
+	MOVQ    R8, R9
+	ADDQ    SI, R9
 	VMOVAPS Z0, Z1
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
 	MOVQ    (AX), SI
-	CMPQ    SI, $+64
+	CMPQ    SI, $+16
 	JLT     endif3
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS   (DX), Y5
-	VMOVUPS   32(DX), Y6
-	VMOVUPS   64(DX), Y7
-	VMOVUPS   96(DX), Y8
-	ADDQ      $+128, DX
-	VPMOVZXWD Y5, Z5
-	VPMOVZXWD Y6, Z6
-	VPMOVZXWD Y7, Z7
-	VPMOVZXWD Y8, Z8
-	VPSLLD    $0x10, Z5, Z5
-	VPSLLD    $0x10, Z6, Z6
-	VPSLLD    $0x10, Z7, Z7
-	VPSLLD    $0x10, Z8, Z8
-	VADDPS    Z5, Z1, Z1
-	VADDPS    Z6, Z2, Z2
-	VADDPS    Z7, Z3, Z3
-	VADDPS    Z8, Z4, Z4
-	ADDQ      $-64, SI
-	CMPQ      SI, $+64
-	JGE       loop2
+	PREFETCHT0 4096(DX)
+	VMOVUPS    (DX), Y5
+	ADDQ       $+32, DX
+	VCVTPH2PS  Y5, Z5
+	PREFETCHT0 4096(DI)
+	VMOVUPS    (DI), Y6
+	ADDQ       $+32, DI
+	VCVTPH2PS  Y6, Z6
+	PREFETCHT0 4096(R8)
+	VMOVUPS    (R8), Y7
+	ADDQ       $+32, R8
+	VCVTPH2PS  Y7, Z7
+	PREFETCHT0 4096(R9)
+	VMOVUPS    (R9), Y8
+	ADDQ       $+32, R9
+	VCVTPH2PS  Y8, Z8
+	VADDPS     Z5, Z1, Z1
+	VADDPS     Z6, Z2, Z2
+	VADDPS     Z7, Z3, Z3
+	VADDPS     Z8, Z4, Z4
+	ADDQ       $-16, SI
+	CMPQ       SI, $+16
+	JGE        loop2
 
 endif3:
-	CMPQ SI, $+16
-	JLT  endif4
-
-loop5:
-	VMOVUPS   (DX), Y5
-	ADDQ      $+32, DX
-	VPMOVZXWD Y5, Z5
-	VPSLLD    $0x10, Z5, Z5
-	VADDPS    Z5, Z1, Z1
-	ADDQ      $-16, SI
-	CMPQ      SI, $+16
-	JGE       loop5
-
-endif4:
 	CMPQ        SI, $+0
-	JLE         endif6
-	MOVQ        $-1, DI
-	BZHIQ       SI, DI, SI
-	KMOVQ       SI, K1
-	VMOVDQU16.Z (DX), K1, Y5
-	VPMOVZXWD   Y5, Z5
-	VPSLLD      $0x10, Z5, Z5
-	VADDPS      Z5, Z1, Z1
-
-endif6:
-	VADDPS     Z2, Z1, Z2
-	VADDPS     Z4, Z3, Z4
-	VADDPS     Z4, Z2, Z4
-	MOVQ       48(AX), DX
-	VSHUFF64X2 $0x4e, Z4, Z4, Z1
-	VADDPS     Z1, Z4, Z1
-	VSHUFF64X2 $0xb1, Z1, Z1, Z2
-	VADDPS     Z2, Z1, Z2
-	VSHUFPS    $0x4e, Z2, Z2, Z1
-	VADDPS     Z1, Z2, Z1
-	VSHUFPS    $0xb1, Z1, Z1, Z2
-	VADDPS     Z2, Z1, Z2
-	VMOVD      X2, (DX)(BX*4)
-	ADDQ       $+1, BX
-	CMPQ       BX, CX
-	JLT        loop1
-	VZEROUPPER
-	RET
-
-// func foldSumShortRowsBFloat16AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV
-TEXT ·foldSumShortRowsBFloat16AVX512(SB), NOSPLIT, $0-8
-	VXORPS X0, X0, X0
-	MOVQ   a+0(FP), AX
-	MOVQ   $+0, BX
-	MOVQ   8(AX), CX
-
-loop1:
-	MOVQ    BX, DX
-	ADDQ    $+0, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+1, SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    32(AX), SI
-	IMULQ   DX, SI
-	MOVQ    16(AX), DX
-	ADDQ    DX, SI
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), DI
-	SUBQ    $+1, DI
-	CMPQ    DX, DI
-	CMOVQGT DI, DX
-	MOVQ    32(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), DX
-	ADDQ    DX, DI
-	MOVQ    BX, DX
-	ADDQ    $+2, DX
-	MOVQ    8(AX), R8
-	SUBQ    $+1, R8
-	CMPQ    DX, R8
-	CMOVQGT R8, DX
-	MOVQ    32(AX), R8
-	IMULQ   DX, R8
-	MOVQ    16(AX), DX
-	ADDQ    DX, R8
-	MOVQ    BX, DX
-	ADDQ    $+3, DX
-	MOVQ    8(AX), R9
-	SUBQ    $+1, R9
-	CMPQ    DX, R9
-	CMOVQGT R9, DX
-	MOVQ    32(AX), R9
-	IMULQ   DX, R9
-	MOVQ    16(AX), DX
-	ADDQ    DX, R9
-	VMOVAPS Z0, Z1
-	VMOVAPS Z0, Z2
-	VMOVAPS Z0, Z3
-	VMOVAPS Z0, Z4
-	MOVQ    (AX), DX
-	CMPQ    DX, $+16
-	JLT     endif3
-	PCALIGN $0x20
-
-loop2:
-	VMOVUPS   (SI), Y5
-	ADDQ      $+32, SI
-	VMOVUPS   (DI), Y6
-	ADDQ      $+32, DI
-	VMOVUPS   (R8), Y7
-	ADDQ      $+32, R8
-	VMOVUPS   (R9), Y8
-	ADDQ      $+32, R9
-	VPMOVZXWD Y5, Z5
-	VPMOVZXWD Y6, Z6
-	VPMOVZXWD Y7, Z7
-	VPMOVZXWD Y8, Z8
-	VPSLLD    $0x10, Z5, Z5
-	VPSLLD    $0x10, Z6, Z6
-	VPSLLD    $0x10, Z7, Z7
-	VPSLLD    $0x10, Z8, Z8
-	VADDPS    Z5, Z1, Z1
-	VADDPS    Z6, Z2, Z2
-	VADDPS    Z7, Z3, Z3
-	VADDPS    Z8, Z4, Z4
-	ADDQ      $-16, DX
-	CMPQ      DX, $+16
-	JGE       loop2
-
-endif3:
-	CMPQ        DX, $+0
 	JLE         endif4
 	MOVQ        $-1, R10
-	BZHIQ       DX, R10, DX
-	KMOVQ       DX, K1
-	VMOVDQU16.Z (SI), K1, Y5
+	BZHIQ       SI, R10, SI
+	KMOVQ       SI, K1
+	PREFETCHT0  4096(DX)
+	VMOVDQU16.Z (DX), K1, Y5
+	VCVTPH2PS   Y5, Z5
+	PREFETCHT0  4096(DI)
 	VMOVDQU16.Z (DI), K1, Y6
+	VCVTPH2PS   Y6, Z6
+	PREFETCHT0  4096(R8)
 	VMOVDQU16.Z (R8), K1, Y7
+	VCVTPH2PS   Y7, Z7
+	PREFETCHT0  4096(R9)
 	VMOVDQU16.Z (R9), K1, Y8
-	VPMOVZXWD   Y5, Z5
-	VPMOVZXWD   Y6, Z6
-	VPMOVZXWD   Y7, Z7
-	VPMOVZXWD   Y8, Z8
-	VPSLLD      $0x10, Z5, Z5
-	VPSLLD      $0x10, Z6, Z6
-	VPSLLD      $0x10, Z7, Z7
-	VPSLLD      $0x10, Z8, Z8
+	VCVTPH2PS   Y8, Z8
 	VADDPS      Z5, Z1, Z1
 	VADDPS      Z6, Z2, Z2
 	VADDPS      Z7, Z3, Z3
@@ -5007,9 +4029,129 @@ endif4:
 	VSHUFF64X2  $0xb1, Z1, Z1, Z2
 	VADDPS      Z2, Z1, Z2
 	VMOVUPS     X2, (DX)(BX*4)
-	ADDQ        $+4, BX
+	MOVQ        BX, DX
+	ADDQ        $+3, DX
+	MOVQ        8(AX), SI
+	SUBQ        SI, DX
+	SARQ        $0x3f, DX
+	ANDQ        $+3, DX
+	ADDQ        $+1, DX
+	ADDQ        DX, BX
 	CMPQ        BX, CX
 	JLT         loop1
+	VZEROUPPER
+	RET
+
+// func foldSumRowsBFloat16AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
+TEXT ·foldSumRowsBFloat16AVX512(SB), NOSPLIT, $0-8
+	VXORPS X0, X0, X0
+	MOVQ   a+0(FP), AX
+	MOVQ   $+0, BX
+	MOVQ   8(AX), CX
+
+loop1:
+	MOVQ    32(AX), DX
+	IMULQ   BX, DX
+	MOVQ    16(AX), SI
+	ADDQ    SI, DX
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
+	MOVQ    (AX), SI
+	CMPQ    SI, $+128
+	JLT     endif3
+	PCALIGN $0x20
+
+loop2:
+	VMOVUPS   (DX), Y9
+	VMOVUPS   32(DX), Y10
+	VMOVUPS   64(DX), Y11
+	VMOVUPS   96(DX), Y12
+	VMOVUPS   128(DX), Y13
+	VMOVUPS   160(DX), Y14
+	VMOVUPS   192(DX), Y15
+	VMOVUPS   224(DX), Y16
+	ADDQ      $+256, DX
+	VPMOVZXWD Y9, Z9
+	VPMOVZXWD Y10, Z10
+	VPMOVZXWD Y11, Z11
+	VPMOVZXWD Y12, Z12
+	VPMOVZXWD Y13, Z13
+	VPMOVZXWD Y14, Z14
+	VPMOVZXWD Y15, Z15
+	VPMOVZXWD Y16, Z16
+	VPSLLD    $0x10, Z9, Z9
+	VPSLLD    $0x10, Z10, Z10
+	VPSLLD    $0x10, Z11, Z11
+	VPSLLD    $0x10, Z12, Z12
+	VPSLLD    $0x10, Z13, Z13
+	VPSLLD    $0x10, Z14, Z14
+	VPSLLD    $0x10, Z15, Z15
+	VPSLLD    $0x10, Z16, Z16
+	VADDPS    Z9, Z1, Z1
+	VADDPS    Z10, Z2, Z2
+	VADDPS    Z11, Z3, Z3
+	VADDPS    Z12, Z4, Z4
+	VADDPS    Z13, Z5, Z5
+	VADDPS    Z14, Z6, Z6
+	VADDPS    Z15, Z7, Z7
+	VADDPS    Z16, Z8, Z8
+	ADDQ      $-128, SI
+	CMPQ      SI, $+128
+	JGE       loop2
+
+endif3:
+	CMPQ SI, $+16
+	JLT  endif4
+
+loop5:
+	VMOVUPS   (DX), Y9
+	ADDQ      $+32, DX
+	VPMOVZXWD Y9, Z9
+	VPSLLD    $0x10, Z9, Z9
+	VADDPS    Z9, Z1, Z1
+	ADDQ      $-16, SI
+	CMPQ      SI, $+16
+	JGE       loop5
+
+endif4:
+	CMPQ        SI, $+0
+	JLE         endif6
+	MOVQ        $-1, DI
+	BZHIQ       SI, DI, SI
+	KMOVQ       SI, K1
+	VMOVDQU16.Z (DX), K1, Y9
+	VPMOVZXWD   Y9, Z9
+	VPSLLD      $0x10, Z9, Z9
+	VADDPS      Z9, Z1, Z1
+
+endif6:
+	VADDPS     Z2, Z1, Z2
+	VADDPS     Z4, Z3, Z4
+	VADDPS     Z6, Z5, Z6
+	VADDPS     Z8, Z7, Z8
+	VADDPS     Z4, Z2, Z4
+	VADDPS     Z8, Z6, Z8
+	VADDPS     Z8, Z4, Z8
+	MOVQ       48(AX), DX
+	VSHUFF64X2 $0x4e, Z8, Z8, Z1
+	VADDPS     Z1, Z8, Z1
+	VSHUFF64X2 $0xb1, Z1, Z1, Z2
+	VADDPS     Z2, Z1, Z2
+	VSHUFPS    $0x4e, Z2, Z2, Z1
+	VADDPS     Z1, Z2, Z1
+	VSHUFPS    $0xb1, Z1, Z1, Z2
+	VADDPS     Z2, Z1, Z2
+	VMOVD      X2, (DX)(BX*4)
+	ADDQ       $+1, BX
+	CMPQ       BX, CX
+	JLT        loop1
 	VZEROUPPER
 	RET
 
@@ -5057,8 +4199,7 @@ endif4:
 	MOVQ  DX, R9
 	SHLQ  $0x01, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop5:
 	VMOVUPS   (R9), Y5
@@ -5077,9 +4218,10 @@ loop5:
 	VADDPS    Z6, Z2, Z2
 	VADDPS    Z7, Z3, Z3
 	VADDPS    Z8, Z4, Z4
-	ADDQ      R8, R9
-	ADDQ      $-1, R10
-	CMPQ      R10, $+0
+	MOVQ      32(AX), R10
+	ADDQ      R10, R9
+	ADDQ      $-1, R8
+	CMPQ      R8, $+0
 	JGT       loop5
 	MOVQ      48(AX), R8
 	MOVQ      DX, R9
@@ -5116,17 +4258,17 @@ endif8:
 	MOVQ  DX, R9
 	SHLQ  $0x01, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop9:
 	VMOVUPS   (R9), Y2
 	VPMOVZXWD Y2, Z2
 	VPSLLD    $0x10, Z2, Z2
 	VADDPS    Z2, Z1, Z1
-	ADDQ      R8, R9
-	ADDQ      $-1, R10
-	CMPQ      R10, $+0
+	MOVQ      32(AX), R10
+	ADDQ      R10, R9
+	ADDQ      $-1, R8
+	CMPQ      R8, $+0
 	JGT       loop9
 	MOVQ      48(AX), R8
 	MOVQ      DX, R9
@@ -5161,17 +4303,17 @@ endif11:
 	MOVQ  DX, R8
 	SHLQ  $0x01, R8
 	ADDQ  DI, R8
-	MOVQ  32(AX), DI
-	MOVQ  SI, R9
+	MOVQ  SI, DI
 
 loop12:
 	VMOVDQU16.Z (R8), K1, Y2
 	VPMOVZXWD   Y2, Z2
 	VPSLLD      $0x10, Z2, Z2
 	VADDPS      Z2, Z1, Z1
-	ADDQ        DI, R8
-	ADDQ        $-1, R9
-	CMPQ        R9, $+0
+	MOVQ        32(AX), R9
+	ADDQ        R9, R8
+	ADDQ        $-1, DI
+	CMPQ        DI, $+0
 	JGT         loop12
 	MOVQ        48(AX), DI
 	SHLQ        $0x02, DX
@@ -5182,6 +4324,126 @@ endif10:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func foldSumShortRowsBFloat16AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, MMX+
+TEXT ·foldSumShortRowsBFloat16AVX512(SB), NOSPLIT, $0-8
+	VXORPS X0, X0, X0
+	MOVQ   a+0(FP), AX
+	MOVQ   $+0, BX
+	MOVQ   8(AX), CX
+
+loop1:
+	MOVQ    32(AX), DX
+	IMULQ   BX, DX
+	MOVQ    16(AX), SI
+	ADDQ    SI, DX
+	MOVQ    32(AX), SI
+	MOVQ    BX, DI
+	ADDQ    $+3, DI
+	MOVQ    8(AX), R8
+	SUBQ    R8, DI
+	SARQ    $0x3f, DI
+	ANDQ    DI, SI
+	MOVQ    DX, DI
+	ADDQ    SI, DI
+	MOVQ    DI, R8
+	ADDQ    SI, R8
+	MOVQ    R8, R9
+	ADDQ    SI, R9
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	MOVQ    (AX), SI
+	CMPQ    SI, $+16
+	JLT     endif3
+	PCALIGN $0x20
+
+loop2:
+	PREFETCHT0 4096(DX)
+	VMOVUPS    (DX), Y5
+	ADDQ       $+32, DX
+	VPMOVZXWD  Y5, Z5
+	VPSLLD     $0x10, Z5, Z5
+	PREFETCHT0 4096(DI)
+	VMOVUPS    (DI), Y6
+	ADDQ       $+32, DI
+	VPMOVZXWD  Y6, Z6
+	VPSLLD     $0x10, Z6, Z6
+	PREFETCHT0 4096(R8)
+	VMOVUPS    (R8), Y7
+	ADDQ       $+32, R8
+	VPMOVZXWD  Y7, Z7
+	VPSLLD     $0x10, Z7, Z7
+	PREFETCHT0 4096(R9)
+	VMOVUPS    (R9), Y8
+	ADDQ       $+32, R9
+	VPMOVZXWD  Y8, Z8
+	VPSLLD     $0x10, Z8, Z8
+	VADDPS     Z5, Z1, Z1
+	VADDPS     Z6, Z2, Z2
+	VADDPS     Z7, Z3, Z3
+	VADDPS     Z8, Z4, Z4
+	ADDQ       $-16, SI
+	CMPQ       SI, $+16
+	JGE        loop2
+
+endif3:
+	CMPQ        SI, $+0
+	JLE         endif4
+	MOVQ        $-1, R10
+	BZHIQ       SI, R10, SI
+	KMOVQ       SI, K1
+	PREFETCHT0  4096(DX)
+	VMOVDQU16.Z (DX), K1, Y5
+	VPMOVZXWD   Y5, Z5
+	VPSLLD      $0x10, Z5, Z5
+	PREFETCHT0  4096(DI)
+	VMOVDQU16.Z (DI), K1, Y6
+	VPMOVZXWD   Y6, Z6
+	VPSLLD      $0x10, Z6, Z6
+	PREFETCHT0  4096(R8)
+	VMOVDQU16.Z (R8), K1, Y7
+	VPMOVZXWD   Y7, Z7
+	VPSLLD      $0x10, Z7, Z7
+	PREFETCHT0  4096(R9)
+	VMOVDQU16.Z (R9), K1, Y8
+	VPMOVZXWD   Y8, Z8
+	VPSLLD      $0x10, Z8, Z8
+	VADDPS      Z5, Z1, Z1
+	VADDPS      Z6, Z2, Z2
+	VADDPS      Z7, Z3, Z3
+	VADDPS      Z8, Z4, Z4
+
+endif4:
+	VPUNPCKLDQ  Z2, Z1, Z5
+	VPUNPCKHDQ  Z2, Z1, Z2
+	VADDPS      Z2, Z5, Z2
+	VPUNPCKLDQ  Z4, Z3, Z1
+	VPUNPCKHDQ  Z4, Z3, Z4
+	VADDPS      Z4, Z1, Z4
+	VPUNPCKLQDQ Z4, Z2, Z1
+	VPUNPCKHQDQ Z4, Z2, Z4
+	VADDPS      Z4, Z1, Z4
+	MOVQ        48(AX), DX
+	VSHUFF64X2  $0x4e, Z4, Z4, Z1
+	VADDPS      Z1, Z4, Z1
+	VSHUFF64X2  $0xb1, Z1, Z1, Z2
+	VADDPS      Z2, Z1, Z2
+	VMOVUPS     X2, (DX)(BX*4)
+	MOVQ        BX, DX
+	ADDQ        $+3, DX
+	MOVQ        8(AX), SI
+	SUBQ        SI, DX
+	SARQ        $0x3f, DX
+	ANDQ        $+3, DX
+	ADDQ        $+1, DX
+	ADDQ        DX, BX
+	CMPQ        BX, CX
+	JLT         loop1
 	VZEROUPPER
 	RET
 
@@ -5273,137 +4535,6 @@ endif6:
 	VZEROUPPER
 	RET
 
-// func foldSumShortRowsBoolAVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV
-TEXT ·foldSumShortRowsBoolAVX512(SB), NOSPLIT, $0-8
-	VXORPS       X0, X0, X0
-	VBROADCASTSS bits_01010101<>+0(SB), Z1
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-
-loop1:
-	MOVQ    BX, DX
-	ADDQ    $+0, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+1, SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    32(AX), SI
-	IMULQ   DX, SI
-	MOVQ    16(AX), DX
-	ADDQ    DX, SI
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), DI
-	SUBQ    $+1, DI
-	CMPQ    DX, DI
-	CMOVQGT DI, DX
-	MOVQ    32(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), DX
-	ADDQ    DX, DI
-	MOVQ    BX, DX
-	ADDQ    $+2, DX
-	MOVQ    8(AX), R8
-	SUBQ    $+1, R8
-	CMPQ    DX, R8
-	CMOVQGT R8, DX
-	MOVQ    32(AX), R8
-	IMULQ   DX, R8
-	MOVQ    16(AX), DX
-	ADDQ    DX, R8
-	MOVQ    BX, DX
-	ADDQ    $+3, DX
-	MOVQ    8(AX), R9
-	SUBQ    $+1, R9
-	CMPQ    DX, R9
-	CMOVQGT R9, DX
-	MOVQ    32(AX), R9
-	IMULQ   DX, R9
-	MOVQ    16(AX), DX
-	ADDQ    DX, R9
-	VMOVAPS Z0, Z2
-	VMOVAPS Z0, Z3
-	VMOVAPS Z0, Z4
-	VMOVAPS Z0, Z5
-	MOVQ    (AX), DX
-	CMPQ    DX, $+8
-	JLT     endif3
-	PCALIGN $0x20
-
-loop2:
-	VMOVQ     (SI), X6
-	ADDQ      $+8, SI
-	VMOVQ     (DI), X7
-	ADDQ      $+8, DI
-	VMOVQ     (R8), X8
-	ADDQ      $+8, R8
-	VMOVQ     (R9), X9
-	ADDQ      $+8, R9
-	VPMINUB   Z6, Z1, Z6
-	VPMINUB   Z7, Z1, Z7
-	VPMINUB   Z8, Z1, Z8
-	VPMINUB   Z9, Z1, Z9
-	VPMOVZXBQ X6, Z6
-	VPMOVZXBQ X7, Z7
-	VPMOVZXBQ X8, Z8
-	VPMOVZXBQ X9, Z9
-	VPADDQ    Z6, Z2, Z2
-	VPADDQ    Z7, Z3, Z3
-	VPADDQ    Z8, Z4, Z4
-	VPADDQ    Z9, Z5, Z5
-	ADDQ      $-8, DX
-	CMPQ      DX, $+8
-	JGE       loop2
-
-endif3:
-	CMPQ       DX, $+0
-	JLE        endif4
-	MOVQ       $-1, R10
-	BZHIQ      DX, R10, DX
-	KMOVQ      DX, K1
-	VMOVDQU8.Z (SI), K1, X6
-	VMOVDQU8.Z (DI), K1, X7
-	VMOVDQU8.Z (R8), K1, X8
-	VMOVDQU8.Z (R9), K1, X9
-	VPMINUB    Z6, Z1, Z6
-	VPMINUB    Z7, Z1, Z7
-	VPMINUB    Z8, Z1, Z8
-	VPMINUB    Z9, Z1, Z9
-	VPMOVZXBQ  X6, Z6
-	VPMOVZXBQ  X7, Z7
-	VPMOVZXBQ  X8, Z8
-	VPMOVZXBQ  X9, Z9
-	VPADDQ     Z6, Z2, Z2
-	VPADDQ     Z7, Z3, Z3
-	VPADDQ     Z8, Z4, Z4
-	VPADDQ     Z9, Z5, Z5
-
-endif4:
-	VPUNPCKLQDQ Z3, Z2, Z6
-	VPUNPCKHQDQ Z3, Z2, Z3
-	VPADDQ      Z3, Z6, Z3
-	VPUNPCKLQDQ Z5, Z4, Z2
-	VPUNPCKHQDQ Z5, Z4, Z5
-	VPADDQ      Z5, Z2, Z5
-	MOVQ        48(AX), DX
-	VSHUFF64X2  $0x4e, Z3, Z3, Z2
-	VPADDQ      Z2, Z3, Z2
-	VSHUFF64X2  $0xb1, Z2, Z2, Z3
-	VPADDQ      Z3, Z2, Z3
-	VMOVUPS     X3, (DX)(BX*8)
-	VSHUFF64X2  $0x4e, Z5, Z5, Z2
-	VPADDQ      Z2, Z5, Z2
-	VSHUFF64X2  $0xb1, Z2, Z2, Z3
-	VPADDQ      Z3, Z2, Z3
-	VMOVUPS     X3, 16(DX)(BX*8)
-	ADDQ        $+4, BX
-	CMPQ        BX, CX
-	JLT         loop1
-	VZEROUPPER
-	RET
-
 // func foldSumColumnsBoolAVX512(a *ReduceArgs)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV
 TEXT ·foldSumColumnsBoolAVX512(SB), NOSPLIT, $0-8
@@ -5448,8 +4579,7 @@ endif4:
 	ADDQ  R9, R8
 	MOVQ  DX, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop5:
 	VMOVQ     (R9), X6
@@ -5468,9 +4598,10 @@ loop5:
 	VPADDQ    Z7, Z3, Z3
 	VPADDQ    Z8, Z4, Z4
 	VPADDQ    Z9, Z5, Z5
-	ADDQ      R8, R9
-	ADDQ      $-1, R10
-	CMPQ      R10, $+0
+	MOVQ      32(AX), R10
+	ADDQ      R10, R9
+	ADDQ      $-1, R8
+	CMPQ      R8, $+0
 	JGT       loop5
 	MOVQ      48(AX), R8
 	MOVQ      DX, R9
@@ -5506,17 +4637,17 @@ endif8:
 	ADDQ  R9, R8
 	MOVQ  DX, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop9:
 	VMOVQ     (R9), X3
 	VPMINUB   Z3, Z1, Z3
 	VPMOVZXBQ X3, Z3
 	VPADDQ    Z3, Z2, Z2
-	ADDQ      R8, R9
-	ADDQ      $-1, R10
-	CMPQ      R10, $+0
+	MOVQ      32(AX), R10
+	ADDQ      R10, R9
+	ADDQ      $-1, R8
+	CMPQ      R8, $+0
 	JGT       loop9
 	MOVQ      48(AX), R8
 	MOVQ      DX, R9
@@ -5550,17 +4681,17 @@ endif11:
 	ADDQ  R8, DI
 	MOVQ  DX, R8
 	ADDQ  DI, R8
-	MOVQ  32(AX), DI
-	MOVQ  SI, R9
+	MOVQ  SI, DI
 
 loop12:
 	VMOVDQU8.Z (R8), K1, X3
 	VPMINUB    Z3, Z1, Z3
 	VPMOVZXBQ  X3, Z3
 	VPADDQ     Z3, Z2, Z2
-	ADDQ       DI, R8
-	ADDQ       $-1, R9
-	CMPQ       R9, $+0
+	MOVQ       32(AX), R9
+	ADDQ       R9, R8
+	ADDQ       $-1, DI
+	CMPQ       DI, $+0
 	JGT        loop12
 	MOVQ       48(AX), DI
 	SHLQ       $0x03, DX
@@ -5655,128 +4786,6 @@ endif6:
 	VZEROUPPER
 	RET
 
-// func foldSumShortRowsUint8AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV
-TEXT ·foldSumShortRowsUint8AVX512(SB), NOSPLIT, $0-8
-	VXORPS X0, X0, X0
-	MOVQ   a+0(FP), AX
-	MOVQ   $+0, BX
-	MOVQ   8(AX), CX
-
-loop1:
-	MOVQ    BX, DX
-	ADDQ    $+0, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+1, SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    32(AX), SI
-	IMULQ   DX, SI
-	MOVQ    16(AX), DX
-	ADDQ    DX, SI
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), DI
-	SUBQ    $+1, DI
-	CMPQ    DX, DI
-	CMOVQGT DI, DX
-	MOVQ    32(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), DX
-	ADDQ    DX, DI
-	MOVQ    BX, DX
-	ADDQ    $+2, DX
-	MOVQ    8(AX), R8
-	SUBQ    $+1, R8
-	CMPQ    DX, R8
-	CMOVQGT R8, DX
-	MOVQ    32(AX), R8
-	IMULQ   DX, R8
-	MOVQ    16(AX), DX
-	ADDQ    DX, R8
-	MOVQ    BX, DX
-	ADDQ    $+3, DX
-	MOVQ    8(AX), R9
-	SUBQ    $+1, R9
-	CMPQ    DX, R9
-	CMOVQGT R9, DX
-	MOVQ    32(AX), R9
-	IMULQ   DX, R9
-	MOVQ    16(AX), DX
-	ADDQ    DX, R9
-	VMOVAPS Z0, Z1
-	VMOVAPS Z0, Z2
-	VMOVAPS Z0, Z3
-	VMOVAPS Z0, Z4
-	MOVQ    (AX), DX
-	CMPQ    DX, $+8
-	JLT     endif3
-	PCALIGN $0x20
-
-loop2:
-	VMOVQ     (SI), X5
-	ADDQ      $+8, SI
-	VMOVQ     (DI), X6
-	ADDQ      $+8, DI
-	VMOVQ     (R8), X7
-	ADDQ      $+8, R8
-	VMOVQ     (R9), X8
-	ADDQ      $+8, R9
-	VPMOVZXBQ X5, Z5
-	VPMOVZXBQ X6, Z6
-	VPMOVZXBQ X7, Z7
-	VPMOVZXBQ X8, Z8
-	VPADDQ    Z5, Z1, Z1
-	VPADDQ    Z6, Z2, Z2
-	VPADDQ    Z7, Z3, Z3
-	VPADDQ    Z8, Z4, Z4
-	ADDQ      $-8, DX
-	CMPQ      DX, $+8
-	JGE       loop2
-
-endif3:
-	CMPQ       DX, $+0
-	JLE        endif4
-	MOVQ       $-1, R10
-	BZHIQ      DX, R10, DX
-	KMOVQ      DX, K1
-	VMOVDQU8.Z (SI), K1, X5
-	VMOVDQU8.Z (DI), K1, X6
-	VMOVDQU8.Z (R8), K1, X7
-	VMOVDQU8.Z (R9), K1, X8
-	VPMOVZXBQ  X5, Z5
-	VPMOVZXBQ  X6, Z6
-	VPMOVZXBQ  X7, Z7
-	VPMOVZXBQ  X8, Z8
-	VPADDQ     Z5, Z1, Z1
-	VPADDQ     Z6, Z2, Z2
-	VPADDQ     Z7, Z3, Z3
-	VPADDQ     Z8, Z4, Z4
-
-endif4:
-	VPUNPCKLQDQ Z2, Z1, Z5
-	VPUNPCKHQDQ Z2, Z1, Z2
-	VPADDQ      Z2, Z5, Z2
-	VPUNPCKLQDQ Z4, Z3, Z1
-	VPUNPCKHQDQ Z4, Z3, Z4
-	VPADDQ      Z4, Z1, Z4
-	MOVQ        48(AX), DX
-	VSHUFF64X2  $0x4e, Z2, Z2, Z1
-	VPADDQ      Z1, Z2, Z1
-	VSHUFF64X2  $0xb1, Z1, Z1, Z2
-	VPADDQ      Z2, Z1, Z2
-	VMOVUPS     X2, (DX)(BX*8)
-	VSHUFF64X2  $0x4e, Z4, Z4, Z1
-	VPADDQ      Z1, Z4, Z1
-	VSHUFF64X2  $0xb1, Z1, Z1, Z2
-	VPADDQ      Z2, Z1, Z2
-	VMOVUPS     X2, 16(DX)(BX*8)
-	ADDQ        $+4, BX
-	CMPQ        BX, CX
-	JLT         loop1
-	VZEROUPPER
-	RET
-
 // func foldSumColumnsUint8AVX512(a *ReduceArgs)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV
 TEXT ·foldSumColumnsUint8AVX512(SB), NOSPLIT, $0-8
@@ -5820,8 +4829,7 @@ endif4:
 	ADDQ  R9, R8
 	MOVQ  DX, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop5:
 	VMOVQ     (R9), X5
@@ -5836,9 +4844,10 @@ loop5:
 	VPADDQ    Z6, Z2, Z2
 	VPADDQ    Z7, Z3, Z3
 	VPADDQ    Z8, Z4, Z4
-	ADDQ      R8, R9
-	ADDQ      $-1, R10
-	CMPQ      R10, $+0
+	MOVQ      32(AX), R10
+	ADDQ      R10, R9
+	ADDQ      $-1, R8
+	CMPQ      R8, $+0
 	JGT       loop5
 	MOVQ      48(AX), R8
 	MOVQ      DX, R9
@@ -5874,16 +4883,16 @@ endif8:
 	ADDQ  R9, R8
 	MOVQ  DX, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop9:
 	VMOVQ     (R9), X2
 	VPMOVZXBQ X2, Z2
 	VPADDQ    Z2, Z1, Z1
-	ADDQ      R8, R9
-	ADDQ      $-1, R10
-	CMPQ      R10, $+0
+	MOVQ      32(AX), R10
+	ADDQ      R10, R9
+	ADDQ      $-1, R8
+	CMPQ      R8, $+0
 	JGT       loop9
 	MOVQ      48(AX), R8
 	MOVQ      DX, R9
@@ -5917,16 +4926,16 @@ endif11:
 	ADDQ  R8, DI
 	MOVQ  DX, R8
 	ADDQ  DI, R8
-	MOVQ  32(AX), DI
-	MOVQ  SI, R9
+	MOVQ  SI, DI
 
 loop12:
 	VMOVDQU8.Z (R8), K1, X2
 	VPMOVZXBQ  X2, Z2
 	VPADDQ     Z2, Z1, Z1
-	ADDQ       DI, R8
-	ADDQ       $-1, R9
-	CMPQ       R9, $+0
+	MOVQ       32(AX), R9
+	ADDQ       R9, R8
+	ADDQ       $-1, DI
+	CMPQ       DI, $+0
 	JGT        loop12
 	MOVQ       48(AX), DI
 	SHLQ       $0x03, DX
@@ -6021,128 +5030,6 @@ endif6:
 	VZEROUPPER
 	RET
 
-// func foldSumShortRowsInt32AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV
-TEXT ·foldSumShortRowsInt32AVX512(SB), NOSPLIT, $0-8
-	VXORPS X0, X0, X0
-	MOVQ   a+0(FP), AX
-	MOVQ   $+0, BX
-	MOVQ   8(AX), CX
-
-loop1:
-	MOVQ    BX, DX
-	ADDQ    $+0, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+1, SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    32(AX), SI
-	IMULQ   DX, SI
-	MOVQ    16(AX), DX
-	ADDQ    DX, SI
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), DI
-	SUBQ    $+1, DI
-	CMPQ    DX, DI
-	CMOVQGT DI, DX
-	MOVQ    32(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), DX
-	ADDQ    DX, DI
-	MOVQ    BX, DX
-	ADDQ    $+2, DX
-	MOVQ    8(AX), R8
-	SUBQ    $+1, R8
-	CMPQ    DX, R8
-	CMOVQGT R8, DX
-	MOVQ    32(AX), R8
-	IMULQ   DX, R8
-	MOVQ    16(AX), DX
-	ADDQ    DX, R8
-	MOVQ    BX, DX
-	ADDQ    $+3, DX
-	MOVQ    8(AX), R9
-	SUBQ    $+1, R9
-	CMPQ    DX, R9
-	CMOVQGT R9, DX
-	MOVQ    32(AX), R9
-	IMULQ   DX, R9
-	MOVQ    16(AX), DX
-	ADDQ    DX, R9
-	VMOVAPS Z0, Z1
-	VMOVAPS Z0, Z2
-	VMOVAPS Z0, Z3
-	VMOVAPS Z0, Z4
-	MOVQ    (AX), DX
-	CMPQ    DX, $+8
-	JLT     endif3
-	PCALIGN $0x20
-
-loop2:
-	VMOVUPS   (SI), Y5
-	ADDQ      $+32, SI
-	VMOVUPS   (DI), Y6
-	ADDQ      $+32, DI
-	VMOVUPS   (R8), Y7
-	ADDQ      $+32, R8
-	VMOVUPS   (R9), Y8
-	ADDQ      $+32, R9
-	VPMOVSXDQ Y5, Z5
-	VPMOVSXDQ Y6, Z6
-	VPMOVSXDQ Y7, Z7
-	VPMOVSXDQ Y8, Z8
-	VPADDQ    Z5, Z1, Z1
-	VPADDQ    Z6, Z2, Z2
-	VPADDQ    Z7, Z3, Z3
-	VPADDQ    Z8, Z4, Z4
-	ADDQ      $-8, DX
-	CMPQ      DX, $+8
-	JGE       loop2
-
-endif3:
-	CMPQ        DX, $+0
-	JLE         endif4
-	MOVQ        $-1, R10
-	BZHIQ       DX, R10, DX
-	KMOVQ       DX, K1
-	VMOVDQU32.Z (SI), K1, Y5
-	VMOVDQU32.Z (DI), K1, Y6
-	VMOVDQU32.Z (R8), K1, Y7
-	VMOVDQU32.Z (R9), K1, Y8
-	VPMOVSXDQ   Y5, Z5
-	VPMOVSXDQ   Y6, Z6
-	VPMOVSXDQ   Y7, Z7
-	VPMOVSXDQ   Y8, Z8
-	VPADDQ      Z5, Z1, Z1
-	VPADDQ      Z6, Z2, Z2
-	VPADDQ      Z7, Z3, Z3
-	VPADDQ      Z8, Z4, Z4
-
-endif4:
-	VPUNPCKLQDQ Z2, Z1, Z5
-	VPUNPCKHQDQ Z2, Z1, Z2
-	VPADDQ      Z2, Z5, Z2
-	VPUNPCKLQDQ Z4, Z3, Z1
-	VPUNPCKHQDQ Z4, Z3, Z4
-	VPADDQ      Z4, Z1, Z4
-	MOVQ        48(AX), DX
-	VSHUFF64X2  $0x4e, Z2, Z2, Z1
-	VPADDQ      Z1, Z2, Z1
-	VSHUFF64X2  $0xb1, Z1, Z1, Z2
-	VPADDQ      Z2, Z1, Z2
-	VMOVUPS     X2, (DX)(BX*8)
-	VSHUFF64X2  $0x4e, Z4, Z4, Z1
-	VPADDQ      Z1, Z4, Z1
-	VSHUFF64X2  $0xb1, Z1, Z1, Z2
-	VPADDQ      Z2, Z1, Z2
-	VMOVUPS     X2, 16(DX)(BX*8)
-	ADDQ        $+4, BX
-	CMPQ        BX, CX
-	JLT         loop1
-	VZEROUPPER
-	RET
-
 // func foldSumColumnsInt32AVX512(a *ReduceArgs)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV
 TEXT ·foldSumColumnsInt32AVX512(SB), NOSPLIT, $0-8
@@ -6187,8 +5074,7 @@ endif4:
 	MOVQ  DX, R9
 	SHLQ  $0x02, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop5:
 	VMOVUPS   (R9), Y5
@@ -6203,9 +5089,10 @@ loop5:
 	VPADDQ    Z6, Z2, Z2
 	VPADDQ    Z7, Z3, Z3
 	VPADDQ    Z8, Z4, Z4
-	ADDQ      R8, R9
-	ADDQ      $-1, R10
-	CMPQ      R10, $+0
+	MOVQ      32(AX), R10
+	ADDQ      R10, R9
+	ADDQ      $-1, R8
+	CMPQ      R8, $+0
 	JGT       loop5
 	MOVQ      48(AX), R8
 	MOVQ      DX, R9
@@ -6242,16 +5129,16 @@ endif8:
 	MOVQ  DX, R9
 	SHLQ  $0x02, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop9:
 	VMOVUPS   (R9), Y2
 	VPMOVSXDQ Y2, Z2
 	VPADDQ    Z2, Z1, Z1
-	ADDQ      R8, R9
-	ADDQ      $-1, R10
-	CMPQ      R10, $+0
+	MOVQ      32(AX), R10
+	ADDQ      R10, R9
+	ADDQ      $-1, R8
+	CMPQ      R8, $+0
 	JGT       loop9
 	MOVQ      48(AX), R8
 	MOVQ      DX, R9
@@ -6286,16 +5173,16 @@ endif11:
 	MOVQ  DX, R8
 	SHLQ  $0x02, R8
 	ADDQ  DI, R8
-	MOVQ  32(AX), DI
-	MOVQ  SI, R9
+	MOVQ  SI, DI
 
 loop12:
 	VMOVDQU32.Z (R8), K1, Y2
 	VPMOVSXDQ   Y2, Z2
 	VPADDQ      Z2, Z1, Z1
-	ADDQ        DI, R8
-	ADDQ        $-1, R9
-	CMPQ        R9, $+0
+	MOVQ        32(AX), R9
+	ADDQ        R9, R8
+	ADDQ        $-1, DI
+	CMPQ        DI, $+0
 	JGT         loop12
 	MOVQ        48(AX), DI
 	SHLQ        $0x03, DX
@@ -6393,125 +5280,6 @@ endif6:
 DATA bits_3f800000<>+0(SB)/4, $0x3f800000
 GLOBL bits_3f800000<>(SB), RODATA|NOPTR, $4
 
-// func foldProductShortRowsFloat32AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, CMOV
-TEXT ·foldProductShortRowsFloat32AVX2(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_3f800000<>+0(SB), Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-
-loop1:
-	MOVQ    BX, DX
-	ADDQ    $+0, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+1, SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    32(AX), SI
-	IMULQ   DX, SI
-	MOVQ    16(AX), DX
-	ADDQ    DX, SI
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), DI
-	SUBQ    $+1, DI
-	CMPQ    DX, DI
-	CMOVQGT DI, DX
-	MOVQ    32(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), DX
-	ADDQ    DX, DI
-	MOVQ    BX, DX
-	ADDQ    $+2, DX
-	MOVQ    8(AX), R8
-	SUBQ    $+1, R8
-	CMPQ    DX, R8
-	CMOVQGT R8, DX
-	MOVQ    32(AX), R8
-	IMULQ   DX, R8
-	MOVQ    16(AX), DX
-	ADDQ    DX, R8
-	MOVQ    BX, DX
-	ADDQ    $+3, DX
-	MOVQ    8(AX), R9
-	SUBQ    $+1, R9
-	CMPQ    DX, R9
-	CMOVQGT R9, DX
-	MOVQ    32(AX), R9
-	IMULQ   DX, R9
-	MOVQ    16(AX), DX
-	ADDQ    DX, R9
-	VMOVAPS Y0, Y2
-	VMOVAPS Y0, Y3
-	VMOVAPS Y0, Y4
-	VMOVAPS Y0, Y5
-	MOVQ    (AX), DX
-	CMPQ    DX, $+8
-	JLT     endif3
-	PCALIGN $0x20
-
-loop2:
-	VMOVUPS (SI), Y6
-	ADDQ    $+32, SI
-	VMOVUPS (DI), Y7
-	ADDQ    $+32, DI
-	VMOVUPS (R8), Y8
-	ADDQ    $+32, R8
-	VMOVUPS (R9), Y9
-	ADDQ    $+32, R9
-	VMULPS  Y6, Y2, Y2
-	VMULPS  Y7, Y3, Y3
-	VMULPS  Y8, Y4, Y4
-	VMULPS  Y9, Y5, Y5
-	ADDQ    $-8, DX
-	CMPQ    DX, $+8
-	JGE     loop2
-
-endif3:
-	CMPQ         DX, $+0
-	JLE          endif4
-	VMOVQ        DX, X6
-	VPBROADCASTD X6, Y6
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y7
-	VPCMPGTD     Y7, Y6, Y7
-	VMASKMOVPS   (SI), Y7, Y6
-	VMASKMOVPS   (DI), Y7, Y8
-	VMASKMOVPS   (R8), Y7, Y9
-	VMASKMOVPS   (R9), Y7, Y7
-	VMULPS       Y6, Y2, Y6
-	VMULPS       Y8, Y3, Y8
-	VMULPS       Y9, Y4, Y9
-	VMULPS       Y7, Y5, Y7
-	VMOVQ        DX, X10
-	VPBROADCASTD X10, Y10
-	VPCMPGTD     Y1, Y10, Y10
-	VBLENDVPS    Y10, Y6, Y2, Y2
-	VBLENDVPS    Y10, Y8, Y3, Y3
-	VBLENDVPS    Y10, Y9, Y4, Y4
-	VBLENDVPS    Y10, Y7, Y5, Y5
-
-endif4:
-	VPUNPCKLDQ  Y3, Y2, Y6
-	VPUNPCKHDQ  Y3, Y2, Y3
-	VMULPS      Y3, Y6, Y3
-	VPUNPCKLDQ  Y5, Y4, Y2
-	VPUNPCKHDQ  Y5, Y4, Y5
-	VMULPS      Y5, Y2, Y5
-	VPUNPCKLQDQ Y5, Y3, Y2
-	VPUNPCKHQDQ Y5, Y3, Y5
-	VMULPS      Y5, Y2, Y5
-	MOVQ        48(AX), DX
-	VPERMPD     $0x4e, Y5, Y2
-	VMULPS      Y2, Y5, Y2
-	VMOVUPS     X2, (DX)(BX*4)
-	ADDQ        $+4, BX
-	CMPQ        BX, CX
-	JLT         loop1
-	VZEROUPPER
-	RET
-
 // func foldProductColumnsFloat32AVX2(a *ReduceArgs)
 // Requires: AVX, AVX2, CMOV
 TEXT ·foldProductColumnsFloat32AVX2(SB), NOSPLIT, $0-8
@@ -6556,8 +5324,7 @@ endif4:
 	MOVQ  DX, R9
 	SHLQ  $0x02, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop5:
 	VMOVUPS (R9), Y5
@@ -6568,9 +5335,10 @@ loop5:
 	VMULPS  Y6, Y2, Y2
 	VMULPS  Y7, Y3, Y3
 	VMULPS  Y8, Y4, Y4
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop5
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -6607,15 +5375,15 @@ endif8:
 	MOVQ  DX, R9
 	SHLQ  $0x02, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop9:
 	VMOVUPS (R9), Y2
 	VMULPS  Y2, Y1, Y1
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -6651,15 +5419,15 @@ endif11:
 	MOVQ  DX, R8
 	SHLQ  $0x02, R8
 	ADDQ  DI, R8
-	MOVQ  32(AX), DI
-	MOVQ  SI, R9
+	MOVQ  SI, DI
 
 loop12:
 	VMASKMOVPS (R8), Y2, Y3
 	VMULPS     Y3, Y1, Y1
-	ADDQ       DI, R8
-	ADDQ       $-1, R9
-	CMPQ       R9, $+0
+	MOVQ       32(AX), R9
+	ADDQ       R9, R8
+	ADDQ       $-1, DI
+	CMPQ       DI, $+0
 	JGT        loop12
 	MOVQ       48(AX), DI
 	SHLQ       $0x02, DX
@@ -6670,6 +5438,178 @@ endif10:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func foldProductShortRowsFloat32AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2, MMX+
+TEXT ·foldProductShortRowsFloat32AVX2(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_3f800000<>+0(SB), Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ    32(AX), DX
+	IMULQ   BX, DX
+	MOVQ    16(AX), SI
+	ADDQ    SI, DX
+	MOVQ    32(AX), SI
+	MOVQ    BX, DI
+	ADDQ    $+3, DI
+	MOVQ    8(AX), R8
+	SUBQ    R8, DI
+	SARQ    $0x3f, DI
+	ANDQ    DI, SI
+	MOVQ    DX, DI
+	ADDQ    SI, DI
+	MOVQ    DI, R8
+	ADDQ    SI, R8
+	MOVQ    R8, R9
+	ADDQ    SI, R9
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	VMOVAPS Y0, Y5
+	MOVQ    (AX), SI
+	CMPQ    SI, $+8
+	JLT     endif3
+	PCALIGN $0x20
+
+loop2:
+	PREFETCHT0 4096(DX)
+	VMOVUPS    (DX), Y6
+	ADDQ       $+32, DX
+	PREFETCHT0 4096(DI)
+	VMOVUPS    (DI), Y7
+	ADDQ       $+32, DI
+	PREFETCHT0 4096(R8)
+	VMOVUPS    (R8), Y8
+	ADDQ       $+32, R8
+	PREFETCHT0 4096(R9)
+	VMOVUPS    (R9), Y9
+	ADDQ       $+32, R9
+	VMULPS     Y6, Y2, Y2
+	VMULPS     Y7, Y3, Y3
+	VMULPS     Y8, Y4, Y4
+	VMULPS     Y9, Y5, Y5
+	ADDQ       $-8, SI
+	CMPQ       SI, $+8
+	JGE        loop2
+
+endif3:
+	CMPQ         SI, $+0
+	JLE          endif4
+	VMOVQ        SI, X6
+	VPBROADCASTD X6, Y6
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y7
+	VPCMPGTD     Y7, Y6, Y7
+	PREFETCHT0   4096(DX)
+	VMASKMOVPS   (DX), Y7, Y6
+	PREFETCHT0   4096(DI)
+	VMASKMOVPS   (DI), Y7, Y8
+	PREFETCHT0   4096(R8)
+	VMASKMOVPS   (R8), Y7, Y9
+	PREFETCHT0   4096(R9)
+	VMASKMOVPS   (R9), Y7, Y7
+	VMULPS       Y6, Y2, Y6
+	VMULPS       Y8, Y3, Y8
+	VMULPS       Y9, Y4, Y9
+	VMULPS       Y7, Y5, Y7
+	VMOVQ        SI, X10
+	VPBROADCASTD X10, Y10
+	VPCMPGTD     Y1, Y10, Y10
+	VBLENDVPS    Y10, Y6, Y2, Y2
+	VBLENDVPS    Y10, Y8, Y3, Y3
+	VBLENDVPS    Y10, Y9, Y4, Y4
+	VBLENDVPS    Y10, Y7, Y5, Y5
+
+endif4:
+	VPUNPCKLDQ  Y3, Y2, Y6
+	VPUNPCKHDQ  Y3, Y2, Y3
+	VMULPS      Y3, Y6, Y3
+	VPUNPCKLDQ  Y5, Y4, Y2
+	VPUNPCKHDQ  Y5, Y4, Y5
+	VMULPS      Y5, Y2, Y5
+	VPUNPCKLQDQ Y5, Y3, Y2
+	VPUNPCKHQDQ Y5, Y3, Y5
+	VMULPS      Y5, Y2, Y5
+	MOVQ        48(AX), DX
+	VPERMPD     $0x4e, Y5, Y2
+	VMULPS      Y2, Y5, Y2
+	VMOVUPS     X2, (DX)(BX*4)
+	MOVQ        BX, DX
+	ADDQ        $+3, DX
+	MOVQ        8(AX), SI
+	SUBQ        SI, DX
+	SARQ        $0x3f, DX
+	ANDQ        $+3, DX
+	ADDQ        $+1, DX
+	ADDQ        DX, BX
+	CMPQ        BX, CX
+	JLT         loop1
+	VZEROUPPER
+	RET
+
+// func foldProductTinyRowsFloat32AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2, MMX+
+TEXT ·foldProductTinyRowsFloat32AVX2(SB), NOSPLIT, $0-8
+	VMOVUPS      table_a9dc0497ada8<>+0(SB), Y0
+	VMOVUPS      table_eeb59ffe1ad6<>+0(SB), Y1
+	VBROADCASTSS bits_3f800000<>+0(SB), Y2
+	VMOVUPS      table_e22ba83356da<>+0(SB), Y3
+	MOVQ         a+0(FP), AX
+	MOVQ         (AX), BX
+	VMOVQ        BX, X4
+	VPBROADCASTD X4, Y4
+	VPCMPGTD     Y0, Y4, Y5
+	VPMULLD      Y4, Y1, Y4
+	VPADDD       Y0, Y4, Y0
+	MOVQ         16(AX), BX
+	MOVQ         48(AX), CX
+	MOVQ         32(AX), DX
+	IMUL3Q       $+2, DX, DX
+	MOVQ         8(AX), AX
+	SARQ         $0x03, AX
+
+loop1:
+	PREFETCHT0  4096(BX)
+	VMOVUPS     (BX), Y1
+	ADDQ        DX, BX
+	VPERMD      Y1, Y0, Y1
+	VBLENDVPS   Y5, Y1, Y2, Y1
+	PREFETCHT0  4096(BX)
+	VMOVUPS     (BX), Y4
+	ADDQ        DX, BX
+	VPERMD      Y4, Y0, Y4
+	VBLENDVPS   Y5, Y4, Y2, Y4
+	PREFETCHT0  4096(BX)
+	VMOVUPS     (BX), Y6
+	ADDQ        DX, BX
+	VPERMD      Y6, Y0, Y6
+	VBLENDVPS   Y5, Y6, Y2, Y6
+	PREFETCHT0  4096(BX)
+	VMOVUPS     (BX), Y7
+	ADDQ        DX, BX
+	VPERMD      Y7, Y0, Y7
+	VBLENDVPS   Y5, Y7, Y2, Y7
+	VPUNPCKLDQ  Y4, Y1, Y8
+	VPUNPCKHDQ  Y4, Y1, Y4
+	VMULPS      Y4, Y8, Y4
+	VPUNPCKLDQ  Y7, Y6, Y1
+	VPUNPCKHDQ  Y7, Y6, Y7
+	VMULPS      Y7, Y1, Y7
+	VPUNPCKLQDQ Y7, Y4, Y1
+	VPUNPCKHQDQ Y7, Y4, Y7
+	VMULPS      Y7, Y1, Y7
+	VPERMD      Y7, Y3, Y7
+	VMULPS      Y2, Y7, Y7
+	VMOVUPS     Y7, (CX)
+	ADDQ        $+32, CX
+	ADDQ        $-1, AX
+	CMPQ        AX, $+0
+	JGT         loop1
 	VZEROUPPER
 	RET
 
@@ -6761,125 +5701,6 @@ DATA table_a1e03200f1f8<>+16(SB)/8, $0x0000000000000002
 DATA table_a1e03200f1f8<>+24(SB)/8, $0x0000000000000003
 GLOBL table_a1e03200f1f8<>(SB), RODATA|NOPTR, $32
 
-// func foldProductShortRowsFloat64AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, CMOV
-TEXT ·foldProductShortRowsFloat64AVX2(SB), NOSPLIT, $0-8
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y0
-	VMOVUPS      table_a1e03200f1f8<>+0(SB), Y1
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-
-loop1:
-	MOVQ    BX, DX
-	ADDQ    $+0, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+1, SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    32(AX), SI
-	IMULQ   DX, SI
-	MOVQ    16(AX), DX
-	ADDQ    DX, SI
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), DI
-	SUBQ    $+1, DI
-	CMPQ    DX, DI
-	CMOVQGT DI, DX
-	MOVQ    32(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), DX
-	ADDQ    DX, DI
-	MOVQ    BX, DX
-	ADDQ    $+2, DX
-	MOVQ    8(AX), R8
-	SUBQ    $+1, R8
-	CMPQ    DX, R8
-	CMOVQGT R8, DX
-	MOVQ    32(AX), R8
-	IMULQ   DX, R8
-	MOVQ    16(AX), DX
-	ADDQ    DX, R8
-	MOVQ    BX, DX
-	ADDQ    $+3, DX
-	MOVQ    8(AX), R9
-	SUBQ    $+1, R9
-	CMPQ    DX, R9
-	CMOVQGT R9, DX
-	MOVQ    32(AX), R9
-	IMULQ   DX, R9
-	MOVQ    16(AX), DX
-	ADDQ    DX, R9
-	VMOVAPS Y0, Y2
-	VMOVAPS Y0, Y3
-	VMOVAPS Y0, Y4
-	VMOVAPS Y0, Y5
-	MOVQ    (AX), DX
-	CMPQ    DX, $+4
-	JLT     endif3
-	PCALIGN $0x20
-
-loop2:
-	VMOVUPS (SI), Y6
-	ADDQ    $+32, SI
-	VMOVUPS (DI), Y7
-	ADDQ    $+32, DI
-	VMOVUPS (R8), Y8
-	ADDQ    $+32, R8
-	VMOVUPS (R9), Y9
-	ADDQ    $+32, R9
-	VMULPD  Y6, Y2, Y2
-	VMULPD  Y7, Y3, Y3
-	VMULPD  Y8, Y4, Y4
-	VMULPD  Y9, Y5, Y5
-	ADDQ    $-4, DX
-	CMPQ    DX, $+4
-	JGE     loop2
-
-endif3:
-	CMPQ         DX, $+0
-	JLE          endif4
-	VMOVQ        DX, X6
-	VPBROADCASTD X6, Y6
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y7
-	VPCMPGTD     Y7, Y6, Y7
-	VMASKMOVPS   (SI), Y7, Y6
-	VMASKMOVPS   (DI), Y7, Y8
-	VMASKMOVPS   (R8), Y7, Y9
-	VMASKMOVPS   (R9), Y7, Y7
-	VMULPD       Y6, Y2, Y6
-	VMULPD       Y8, Y3, Y8
-	VMULPD       Y9, Y4, Y9
-	VMULPD       Y7, Y5, Y7
-	VMOVQ        DX, X10
-	VPBROADCASTQ X10, Y10
-	VPCMPGTQ     Y1, Y10, Y10
-	VBLENDVPS    Y10, Y6, Y2, Y2
-	VBLENDVPS    Y10, Y8, Y3, Y3
-	VBLENDVPS    Y10, Y9, Y4, Y4
-	VBLENDVPS    Y10, Y7, Y5, Y5
-
-endif4:
-	VPUNPCKLQDQ Y3, Y2, Y6
-	VPUNPCKHQDQ Y3, Y2, Y3
-	VMULPD      Y3, Y6, Y3
-	VPUNPCKLQDQ Y5, Y4, Y2
-	VPUNPCKHQDQ Y5, Y4, Y5
-	VMULPD      Y5, Y2, Y5
-	MOVQ        48(AX), DX
-	VPERMPD     $0x4e, Y3, Y2
-	VMULPD      Y2, Y3, Y2
-	VMOVUPS     X2, (DX)(BX*8)
-	VPERMPD     $0x4e, Y5, Y2
-	VMULPD      Y2, Y5, Y2
-	VMOVUPS     X2, 16(DX)(BX*8)
-	ADDQ        $+4, BX
-	CMPQ        BX, CX
-	JLT         loop1
-	VZEROUPPER
-	RET
-
 // func foldProductColumnsFloat64AVX2(a *ReduceArgs)
 // Requires: AVX, AVX2, CMOV
 TEXT ·foldProductColumnsFloat64AVX2(SB), NOSPLIT, $0-8
@@ -6924,8 +5745,7 @@ endif4:
 	MOVQ  DX, R9
 	SHLQ  $0x03, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop5:
 	VMOVUPS (R9), Y5
@@ -6936,9 +5756,10 @@ loop5:
 	VMULPD  Y6, Y2, Y2
 	VMULPD  Y7, Y3, Y3
 	VMULPD  Y8, Y4, Y4
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop5
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -6975,15 +5796,15 @@ endif8:
 	MOVQ  DX, R9
 	SHLQ  $0x03, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop9:
 	VMOVUPS (R9), Y2
 	VMULPD  Y2, Y1, Y1
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -7019,15 +5840,15 @@ endif11:
 	MOVQ  DX, R8
 	SHLQ  $0x03, R8
 	ADDQ  DI, R8
-	MOVQ  32(AX), DI
-	MOVQ  SI, R9
+	MOVQ  SI, DI
 
 loop12:
 	VMASKMOVPS (R8), Y2, Y3
 	VMULPD     Y3, Y1, Y1
-	ADDQ       DI, R8
-	ADDQ       $-1, R9
-	CMPQ       R9, $+0
+	MOVQ       32(AX), R9
+	ADDQ       R9, R8
+	ADDQ       $-1, DI
+	CMPQ       DI, $+0
 	JGT        loop12
 	MOVQ       48(AX), DI
 	SHLQ       $0x03, DX
@@ -7059,23 +5880,35 @@ loop1:
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
 	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
+	VMOVAPS Z0, Z9
 	MOVQ    (AX), SI
-	CMPQ    SI, $+64
+	CMPQ    SI, $+128
 	JLT     endif3
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS (DX), Z6
-	VMOVUPS 64(DX), Z7
-	VMOVUPS 128(DX), Z8
-	VMOVUPS 192(DX), Z9
-	ADDQ    $+256, DX
-	VMULPS  Z6, Z2, Z2
-	VMULPS  Z7, Z3, Z3
-	VMULPS  Z8, Z4, Z4
-	VMULPS  Z9, Z5, Z5
-	ADDQ    $-64, SI
-	CMPQ    SI, $+64
+	VMOVUPS (DX), Z10
+	VMOVUPS 64(DX), Z11
+	VMOVUPS 128(DX), Z12
+	VMOVUPS 192(DX), Z13
+	VMOVUPS 256(DX), Z14
+	VMOVUPS 320(DX), Z15
+	VMOVUPS 384(DX), Z16
+	VMOVUPS 448(DX), Z17
+	ADDQ    $+512, DX
+	VMULPS  Z10, Z2, Z2
+	VMULPS  Z11, Z3, Z3
+	VMULPS  Z12, Z4, Z4
+	VMULPS  Z13, Z5, Z5
+	VMULPS  Z14, Z6, Z6
+	VMULPS  Z15, Z7, Z7
+	VMULPS  Z16, Z8, Z8
+	VMULPS  Z17, Z9, Z9
+	ADDQ    $-128, SI
+	CMPQ    SI, $+128
 	JGE     loop2
 
 endif3:
@@ -7083,9 +5916,9 @@ endif3:
 	JLT  endif4
 
 loop5:
-	VMOVUPS (DX), Z6
+	VMOVUPS (DX), Z10
 	ADDQ    $+64, DX
-	VMULPS  Z6, Z2, Z2
+	VMULPS  Z10, Z2, Z2
 	ADDQ    $-16, SI
 	CMPQ    SI, $+16
 	JGE     loop5
@@ -7096,20 +5929,24 @@ endif4:
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
-	VMOVDQU32.Z  (DX), K1, Z6
-	VMULPS       Z6, Z2, Z6
-	VMOVQ        SI, X7
-	VPBROADCASTD X7, Z7
-	VPCMPD       $0x01, Z7, Z1, K1
-	VPBLENDMD    Z6, Z2, K1, Z2
+	VMOVDQU32.Z  (DX), K1, Z10
+	VMULPS       Z10, Z2, Z10
+	VMOVQ        SI, X11
+	VPBROADCASTD X11, Z11
+	VPCMPD       $0x01, Z11, Z1, K1
+	VPBLENDMD    Z10, Z2, K1, Z2
 
 endif6:
 	VMULPS     Z3, Z2, Z3
 	VMULPS     Z5, Z4, Z5
+	VMULPS     Z7, Z6, Z7
+	VMULPS     Z9, Z8, Z9
 	VMULPS     Z5, Z3, Z5
+	VMULPS     Z9, Z7, Z9
+	VMULPS     Z9, Z5, Z9
 	MOVQ       48(AX), DX
-	VSHUFF64X2 $0x4e, Z5, Z5, Z2
-	VMULPS     Z2, Z5, Z2
+	VSHUFF64X2 $0x4e, Z9, Z9, Z2
+	VMULPS     Z2, Z9, Z2
 	VSHUFF64X2 $0xb1, Z2, Z2, Z3
 	VMULPS     Z3, Z2, Z3
 	VSHUFPS    $0x4e, Z3, Z3, Z2
@@ -7132,126 +5969,6 @@ DATA table_5d85718ec594<>+40(SB)/8, $0x0000000b0000000a
 DATA table_5d85718ec594<>+48(SB)/8, $0x0000000d0000000c
 DATA table_5d85718ec594<>+56(SB)/8, $0x0000000f0000000e
 GLOBL table_5d85718ec594<>(SB), RODATA|NOPTR, $64
-
-// func foldProductShortRowsFloat32AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·foldProductShortRowsFloat32AVX512(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_3f800000<>+0(SB), Z0
-	VMOVUPS      table_5d85718ec594<>+0(SB), Z1
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-
-loop1:
-	MOVQ    BX, DX
-	ADDQ    $+0, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+1, SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    32(AX), SI
-	IMULQ   DX, SI
-	MOVQ    16(AX), DX
-	ADDQ    DX, SI
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), DI
-	SUBQ    $+1, DI
-	CMPQ    DX, DI
-	CMOVQGT DI, DX
-	MOVQ    32(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), DX
-	ADDQ    DX, DI
-	MOVQ    BX, DX
-	ADDQ    $+2, DX
-	MOVQ    8(AX), R8
-	SUBQ    $+1, R8
-	CMPQ    DX, R8
-	CMOVQGT R8, DX
-	MOVQ    32(AX), R8
-	IMULQ   DX, R8
-	MOVQ    16(AX), DX
-	ADDQ    DX, R8
-	MOVQ    BX, DX
-	ADDQ    $+3, DX
-	MOVQ    8(AX), R9
-	SUBQ    $+1, R9
-	CMPQ    DX, R9
-	CMOVQGT R9, DX
-	MOVQ    32(AX), R9
-	IMULQ   DX, R9
-	MOVQ    16(AX), DX
-	ADDQ    DX, R9
-	VMOVAPS Z0, Z2
-	VMOVAPS Z0, Z3
-	VMOVAPS Z0, Z4
-	VMOVAPS Z0, Z5
-	MOVQ    (AX), DX
-	CMPQ    DX, $+16
-	JLT     endif3
-	PCALIGN $0x20
-
-loop2:
-	VMOVUPS (SI), Z6
-	ADDQ    $+64, SI
-	VMOVUPS (DI), Z7
-	ADDQ    $+64, DI
-	VMOVUPS (R8), Z8
-	ADDQ    $+64, R8
-	VMOVUPS (R9), Z9
-	ADDQ    $+64, R9
-	VMULPS  Z6, Z2, Z2
-	VMULPS  Z7, Z3, Z3
-	VMULPS  Z8, Z4, Z4
-	VMULPS  Z9, Z5, Z5
-	ADDQ    $-16, DX
-	CMPQ    DX, $+16
-	JGE     loop2
-
-endif3:
-	CMPQ         DX, $+0
-	JLE          endif4
-	MOVQ         $-1, R10
-	BZHIQ        DX, R10, R10
-	KMOVQ        R10, K1
-	VMOVDQU32.Z  (SI), K1, Z6
-	VMOVDQU32.Z  (DI), K1, Z7
-	VMOVDQU32.Z  (R8), K1, Z8
-	VMOVDQU32.Z  (R9), K1, Z9
-	VMULPS       Z6, Z2, Z6
-	VMULPS       Z7, Z3, Z7
-	VMULPS       Z8, Z4, Z8
-	VMULPS       Z9, Z5, Z9
-	VMOVQ        DX, X10
-	VPBROADCASTD X10, Z10
-	VPCMPD       $0x01, Z10, Z1, K1
-	VPBLENDMD    Z6, Z2, K1, Z2
-	VPBLENDMD    Z7, Z3, K1, Z3
-	VPBLENDMD    Z8, Z4, K1, Z4
-	VPBLENDMD    Z9, Z5, K1, Z5
-
-endif4:
-	VPUNPCKLDQ  Z3, Z2, Z6
-	VPUNPCKHDQ  Z3, Z2, Z3
-	VMULPS      Z3, Z6, Z3
-	VPUNPCKLDQ  Z5, Z4, Z2
-	VPUNPCKHDQ  Z5, Z4, Z5
-	VMULPS      Z5, Z2, Z5
-	VPUNPCKLQDQ Z5, Z3, Z2
-	VPUNPCKHQDQ Z5, Z3, Z5
-	VMULPS      Z5, Z2, Z5
-	MOVQ        48(AX), DX
-	VSHUFF64X2  $0x4e, Z5, Z5, Z2
-	VMULPS      Z2, Z5, Z2
-	VSHUFF64X2  $0xb1, Z2, Z2, Z3
-	VMULPS      Z3, Z2, Z3
-	VMOVUPS     X3, (DX)(BX*4)
-	ADDQ        $+4, BX
-	CMPQ        BX, CX
-	JLT         loop1
-	VZEROUPPER
-	RET
 
 // func foldProductColumnsFloat32AVX512(a *ReduceArgs)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
@@ -7297,8 +6014,7 @@ endif4:
 	MOVQ  DX, R9
 	SHLQ  $0x02, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop5:
 	VMOVUPS (R9), Z5
@@ -7309,9 +6025,10 @@ loop5:
 	VMULPS  Z6, Z2, Z2
 	VMULPS  Z7, Z3, Z3
 	VMULPS  Z8, Z4, Z4
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop5
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -7348,15 +6065,15 @@ endif8:
 	MOVQ  DX, R9
 	SHLQ  $0x02, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop9:
 	VMOVUPS (R9), Z2
 	VMULPS  Z2, Z1, Z1
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -7391,15 +6108,15 @@ endif11:
 	MOVQ  DX, R8
 	SHLQ  $0x02, R8
 	ADDQ  DI, R8
-	MOVQ  32(AX), DI
-	MOVQ  SI, R9
+	MOVQ  SI, DI
 
 loop12:
 	VMOVDQU32.Z (R8), K1, Z2
 	VMULPS      Z2, Z1, Z1
-	ADDQ        DI, R8
-	ADDQ        $-1, R9
-	CMPQ        R9, $+0
+	MOVQ        32(AX), R9
+	ADDQ        R9, R8
+	ADDQ        $-1, DI
+	CMPQ        DI, $+0
 	JGT         loop12
 	MOVQ        48(AX), DI
 	SHLQ        $0x02, DX
@@ -7410,6 +6127,179 @@ endif10:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func foldProductShortRowsFloat32AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·foldProductShortRowsFloat32AVX512(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_3f800000<>+0(SB), Z0
+	VMOVUPS      table_5d85718ec594<>+0(SB), Z1
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ    32(AX), DX
+	IMULQ   BX, DX
+	MOVQ    16(AX), SI
+	ADDQ    SI, DX
+	MOVQ    32(AX), SI
+	MOVQ    BX, DI
+	ADDQ    $+3, DI
+	MOVQ    8(AX), R8
+	SUBQ    R8, DI
+	SARQ    $0x3f, DI
+	ANDQ    DI, SI
+	MOVQ    DX, DI
+	ADDQ    SI, DI
+	MOVQ    DI, R8
+	ADDQ    SI, R8
+	MOVQ    R8, R9
+	ADDQ    SI, R9
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	MOVQ    (AX), SI
+	CMPQ    SI, $+16
+	JLT     endif3
+	PCALIGN $0x20
+
+loop2:
+	PREFETCHT0 4096(DX)
+	VMOVUPS    (DX), Z6
+	ADDQ       $+64, DX
+	PREFETCHT0 4096(DI)
+	VMOVUPS    (DI), Z7
+	ADDQ       $+64, DI
+	PREFETCHT0 4096(R8)
+	VMOVUPS    (R8), Z8
+	ADDQ       $+64, R8
+	PREFETCHT0 4096(R9)
+	VMOVUPS    (R9), Z9
+	ADDQ       $+64, R9
+	VMULPS     Z6, Z2, Z2
+	VMULPS     Z7, Z3, Z3
+	VMULPS     Z8, Z4, Z4
+	VMULPS     Z9, Z5, Z5
+	ADDQ       $-16, SI
+	CMPQ       SI, $+16
+	JGE        loop2
+
+endif3:
+	CMPQ         SI, $+0
+	JLE          endif4
+	MOVQ         $-1, R10
+	BZHIQ        SI, R10, R10
+	KMOVQ        R10, K1
+	PREFETCHT0   4096(DX)
+	VMOVDQU32.Z  (DX), K1, Z6
+	PREFETCHT0   4096(DI)
+	VMOVDQU32.Z  (DI), K1, Z7
+	PREFETCHT0   4096(R8)
+	VMOVDQU32.Z  (R8), K1, Z8
+	PREFETCHT0   4096(R9)
+	VMOVDQU32.Z  (R9), K1, Z9
+	VMULPS       Z6, Z2, Z6
+	VMULPS       Z7, Z3, Z7
+	VMULPS       Z8, Z4, Z8
+	VMULPS       Z9, Z5, Z9
+	VMOVQ        SI, X10
+	VPBROADCASTD X10, Z10
+	VPCMPD       $0x01, Z10, Z1, K1
+	VPBLENDMD    Z6, Z2, K1, Z2
+	VPBLENDMD    Z7, Z3, K1, Z3
+	VPBLENDMD    Z8, Z4, K1, Z4
+	VPBLENDMD    Z9, Z5, K1, Z5
+
+endif4:
+	VPUNPCKLDQ  Z3, Z2, Z6
+	VPUNPCKHDQ  Z3, Z2, Z3
+	VMULPS      Z3, Z6, Z3
+	VPUNPCKLDQ  Z5, Z4, Z2
+	VPUNPCKHDQ  Z5, Z4, Z5
+	VMULPS      Z5, Z2, Z5
+	VPUNPCKLQDQ Z5, Z3, Z2
+	VPUNPCKHQDQ Z5, Z3, Z5
+	VMULPS      Z5, Z2, Z5
+	MOVQ        48(AX), DX
+	VSHUFF64X2  $0x4e, Z5, Z5, Z2
+	VMULPS      Z2, Z5, Z2
+	VSHUFF64X2  $0xb1, Z2, Z2, Z3
+	VMULPS      Z3, Z2, Z3
+	VMOVUPS     X3, (DX)(BX*4)
+	MOVQ        BX, DX
+	ADDQ        $+3, DX
+	MOVQ        8(AX), SI
+	SUBQ        SI, DX
+	SARQ        $0x3f, DX
+	ANDQ        $+3, DX
+	ADDQ        $+1, DX
+	ADDQ        DX, BX
+	CMPQ        BX, CX
+	JLT         loop1
+	VZEROUPPER
+	RET
+
+// func foldProductTinyRowsFloat32AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·foldProductTinyRowsFloat32AVX512(SB), NOSPLIT, $0-8
+	VMOVUPS      table_fbf2b4c8bcc1<>+0(SB), Z0
+	VMOVUPS      table_59577af14c40<>+0(SB), Z1
+	VBROADCASTSS bits_3f800000<>+0(SB), Z2
+	VMOVUPS      table_64d62767501e<>+0(SB), Z3
+	MOVQ         a+0(FP), AX
+	MOVQ         (AX), BX
+	VMOVQ        BX, X4
+	VPBROADCASTD X4, Z4
+	VPCMPD       $0x01, Z4, Z0, K1
+	VPMULLD      Z4, Z1, Z4
+	VPADDD       Z0, Z4, Z0
+	MOVQ         16(AX), BX
+	MOVQ         48(AX), CX
+	MOVQ         32(AX), DX
+	IMUL3Q       $+4, DX, DX
+	MOVQ         8(AX), AX
+	SARQ         $0x04, AX
+
+loop1:
+	PREFETCHT0  4096(BX)
+	VMOVUPS     (BX), Z1
+	ADDQ        DX, BX
+	VPERMD      Z1, Z0, Z1
+	VPBLENDMD   Z1, Z2, K1, Z1
+	PREFETCHT0  4096(BX)
+	VMOVUPS     (BX), Z4
+	ADDQ        DX, BX
+	VPERMD      Z4, Z0, Z4
+	VPBLENDMD   Z4, Z2, K1, Z4
+	PREFETCHT0  4096(BX)
+	VMOVUPS     (BX), Z5
+	ADDQ        DX, BX
+	VPERMD      Z5, Z0, Z5
+	VPBLENDMD   Z5, Z2, K1, Z5
+	PREFETCHT0  4096(BX)
+	VMOVUPS     (BX), Z6
+	ADDQ        DX, BX
+	VPERMD      Z6, Z0, Z6
+	VPBLENDMD   Z6, Z2, K1, Z6
+	VPUNPCKLDQ  Z4, Z1, Z7
+	VPUNPCKHDQ  Z4, Z1, Z4
+	VMULPS      Z4, Z7, Z4
+	VPUNPCKLDQ  Z6, Z5, Z1
+	VPUNPCKHDQ  Z6, Z5, Z6
+	VMULPS      Z6, Z1, Z6
+	VPUNPCKLQDQ Z6, Z4, Z1
+	VPUNPCKHQDQ Z6, Z4, Z6
+	VMULPS      Z6, Z1, Z6
+	VPERMD      Z6, Z3, Z6
+	VMULPS      Z2, Z6, Z6
+	VMOVUPS     Z6, (CX)
+	ADDQ        $+64, CX
+	ADDQ        $-1, AX
+	CMPQ        AX, $+0
+	JGT         loop1
 	VZEROUPPER
 	RET
 
@@ -7431,23 +6321,35 @@ loop1:
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
 	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
+	VMOVAPS Z0, Z9
 	MOVQ    (AX), SI
-	CMPQ    SI, $+32
+	CMPQ    SI, $+64
 	JLT     endif3
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS (DX), Z6
-	VMOVUPS 64(DX), Z7
-	VMOVUPS 128(DX), Z8
-	VMOVUPS 192(DX), Z9
-	ADDQ    $+256, DX
-	VMULPD  Z6, Z2, Z2
-	VMULPD  Z7, Z3, Z3
-	VMULPD  Z8, Z4, Z4
-	VMULPD  Z9, Z5, Z5
-	ADDQ    $-32, SI
-	CMPQ    SI, $+32
+	VMOVUPS (DX), Z10
+	VMOVUPS 64(DX), Z11
+	VMOVUPS 128(DX), Z12
+	VMOVUPS 192(DX), Z13
+	VMOVUPS 256(DX), Z14
+	VMOVUPS 320(DX), Z15
+	VMOVUPS 384(DX), Z16
+	VMOVUPS 448(DX), Z17
+	ADDQ    $+512, DX
+	VMULPD  Z10, Z2, Z2
+	VMULPD  Z11, Z3, Z3
+	VMULPD  Z12, Z4, Z4
+	VMULPD  Z13, Z5, Z5
+	VMULPD  Z14, Z6, Z6
+	VMULPD  Z15, Z7, Z7
+	VMULPD  Z16, Z8, Z8
+	VMULPD  Z17, Z9, Z9
+	ADDQ    $-64, SI
+	CMPQ    SI, $+64
 	JGE     loop2
 
 endif3:
@@ -7455,9 +6357,9 @@ endif3:
 	JLT  endif4
 
 loop5:
-	VMOVUPS (DX), Z6
+	VMOVUPS (DX), Z10
 	ADDQ    $+64, DX
-	VMULPD  Z6, Z2, Z2
+	VMULPD  Z10, Z2, Z2
 	ADDQ    $-8, SI
 	CMPQ    SI, $+8
 	JGE     loop5
@@ -7468,20 +6370,24 @@ endif4:
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
-	VMOVDQU64.Z  (DX), K1, Z6
-	VMULPD       Z6, Z2, Z6
-	VMOVQ        SI, X7
-	VPBROADCASTQ X7, Z7
-	VPCMPQ       $0x01, Z7, Z1, K1
-	VPBLENDMQ    Z6, Z2, K1, Z2
+	VMOVDQU64.Z  (DX), K1, Z10
+	VMULPD       Z10, Z2, Z10
+	VMOVQ        SI, X11
+	VPBROADCASTQ X11, Z11
+	VPCMPQ       $0x01, Z11, Z1, K1
+	VPBLENDMQ    Z10, Z2, K1, Z2
 
 endif6:
 	VMULPD     Z3, Z2, Z3
 	VMULPD     Z5, Z4, Z5
+	VMULPD     Z7, Z6, Z7
+	VMULPD     Z9, Z8, Z9
 	VMULPD     Z5, Z3, Z5
+	VMULPD     Z9, Z7, Z9
+	VMULPD     Z9, Z5, Z9
 	MOVQ       48(AX), DX
-	VSHUFF64X2 $0x4e, Z5, Z5, Z2
-	VMULPD     Z2, Z5, Z2
+	VSHUFF64X2 $0x4e, Z9, Z9, Z2
+	VMULPD     Z2, Z9, Z2
 	VSHUFF64X2 $0xb1, Z2, Z2, Z3
 	VMULPD     Z3, Z2, Z3
 	VSHUFPS    $0x4e, Z3, Z3, Z2
@@ -7502,128 +6408,6 @@ DATA table_fece8d601cd4<>+40(SB)/8, $0x0000000000000005
 DATA table_fece8d601cd4<>+48(SB)/8, $0x0000000000000006
 DATA table_fece8d601cd4<>+56(SB)/8, $0x0000000000000007
 GLOBL table_fece8d601cd4<>(SB), RODATA|NOPTR, $64
-
-// func foldProductShortRowsFloat64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·foldProductShortRowsFloat64AVX512(SB), NOSPLIT, $0-8
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z0
-	VMOVUPS      table_fece8d601cd4<>+0(SB), Z1
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-
-loop1:
-	MOVQ    BX, DX
-	ADDQ    $+0, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+1, SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    32(AX), SI
-	IMULQ   DX, SI
-	MOVQ    16(AX), DX
-	ADDQ    DX, SI
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), DI
-	SUBQ    $+1, DI
-	CMPQ    DX, DI
-	CMOVQGT DI, DX
-	MOVQ    32(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), DX
-	ADDQ    DX, DI
-	MOVQ    BX, DX
-	ADDQ    $+2, DX
-	MOVQ    8(AX), R8
-	SUBQ    $+1, R8
-	CMPQ    DX, R8
-	CMOVQGT R8, DX
-	MOVQ    32(AX), R8
-	IMULQ   DX, R8
-	MOVQ    16(AX), DX
-	ADDQ    DX, R8
-	MOVQ    BX, DX
-	ADDQ    $+3, DX
-	MOVQ    8(AX), R9
-	SUBQ    $+1, R9
-	CMPQ    DX, R9
-	CMOVQGT R9, DX
-	MOVQ    32(AX), R9
-	IMULQ   DX, R9
-	MOVQ    16(AX), DX
-	ADDQ    DX, R9
-	VMOVAPS Z0, Z2
-	VMOVAPS Z0, Z3
-	VMOVAPS Z0, Z4
-	VMOVAPS Z0, Z5
-	MOVQ    (AX), DX
-	CMPQ    DX, $+8
-	JLT     endif3
-	PCALIGN $0x20
-
-loop2:
-	VMOVUPS (SI), Z6
-	ADDQ    $+64, SI
-	VMOVUPS (DI), Z7
-	ADDQ    $+64, DI
-	VMOVUPS (R8), Z8
-	ADDQ    $+64, R8
-	VMOVUPS (R9), Z9
-	ADDQ    $+64, R9
-	VMULPD  Z6, Z2, Z2
-	VMULPD  Z7, Z3, Z3
-	VMULPD  Z8, Z4, Z4
-	VMULPD  Z9, Z5, Z5
-	ADDQ    $-8, DX
-	CMPQ    DX, $+8
-	JGE     loop2
-
-endif3:
-	CMPQ         DX, $+0
-	JLE          endif4
-	MOVQ         $-1, R10
-	BZHIQ        DX, R10, R10
-	KMOVQ        R10, K1
-	VMOVDQU64.Z  (SI), K1, Z6
-	VMOVDQU64.Z  (DI), K1, Z7
-	VMOVDQU64.Z  (R8), K1, Z8
-	VMOVDQU64.Z  (R9), K1, Z9
-	VMULPD       Z6, Z2, Z6
-	VMULPD       Z7, Z3, Z7
-	VMULPD       Z8, Z4, Z8
-	VMULPD       Z9, Z5, Z9
-	VMOVQ        DX, X10
-	VPBROADCASTQ X10, Z10
-	VPCMPQ       $0x01, Z10, Z1, K1
-	VPBLENDMQ    Z6, Z2, K1, Z2
-	VPBLENDMQ    Z7, Z3, K1, Z3
-	VPBLENDMQ    Z8, Z4, K1, Z4
-	VPBLENDMQ    Z9, Z5, K1, Z5
-
-endif4:
-	VPUNPCKLQDQ Z3, Z2, Z6
-	VPUNPCKHQDQ Z3, Z2, Z3
-	VMULPD      Z3, Z6, Z3
-	VPUNPCKLQDQ Z5, Z4, Z2
-	VPUNPCKHQDQ Z5, Z4, Z5
-	VMULPD      Z5, Z2, Z5
-	MOVQ        48(AX), DX
-	VSHUFF64X2  $0x4e, Z3, Z3, Z2
-	VMULPD      Z2, Z3, Z2
-	VSHUFF64X2  $0xb1, Z2, Z2, Z3
-	VMULPD      Z3, Z2, Z3
-	VMOVUPS     X3, (DX)(BX*8)
-	VSHUFF64X2  $0x4e, Z5, Z5, Z2
-	VMULPD      Z2, Z5, Z2
-	VSHUFF64X2  $0xb1, Z2, Z2, Z3
-	VMULPD      Z3, Z2, Z3
-	VMOVUPS     X3, 16(DX)(BX*8)
-	ADDQ        $+4, BX
-	CMPQ        BX, CX
-	JLT         loop1
-	VZEROUPPER
-	RET
 
 // func foldProductColumnsFloat64AVX512(a *ReduceArgs)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
@@ -7669,8 +6453,7 @@ endif4:
 	MOVQ  DX, R9
 	SHLQ  $0x03, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop5:
 	VMOVUPS (R9), Z5
@@ -7681,9 +6464,10 @@ loop5:
 	VMULPD  Z6, Z2, Z2
 	VMULPD  Z7, Z3, Z3
 	VMULPD  Z8, Z4, Z4
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop5
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -7720,15 +6504,15 @@ endif8:
 	MOVQ  DX, R9
 	SHLQ  $0x03, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop9:
 	VMOVUPS (R9), Z2
 	VMULPD  Z2, Z1, Z1
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -7763,15 +6547,15 @@ endif11:
 	MOVQ  DX, R8
 	SHLQ  $0x03, R8
 	ADDQ  DI, R8
-	MOVQ  32(AX), DI
-	MOVQ  SI, R9
+	MOVQ  SI, DI
 
 loop12:
 	VMOVDQU64.Z (R8), K1, Z2
 	VMULPD      Z2, Z1, Z1
-	ADDQ        DI, R8
-	ADDQ        $-1, R9
-	CMPQ        R9, $+0
+	MOVQ        32(AX), R9
+	ADDQ        R9, R8
+	ADDQ        $-1, DI
+	CMPQ        DI, $+0
 	JGT         loop12
 	MOVQ        48(AX), DI
 	SHLQ        $0x03, DX
@@ -7868,128 +6652,6 @@ endif6:
 DATA bits_0000000000000001<>+0(SB)/8, $0x0000000000000001
 GLOBL bits_0000000000000001<>(SB), RODATA|NOPTR, $8
 
-// func foldProductShortRowsInt64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
-TEXT ·foldProductShortRowsInt64AVX512(SB), NOSPLIT, $0-8
-	VPBROADCASTQ bits_0000000000000001<>+0(SB), Z0
-	VMOVUPS      table_fece8d601cd4<>+0(SB), Z1
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-
-loop1:
-	MOVQ    BX, DX
-	ADDQ    $+0, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+1, SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    32(AX), SI
-	IMULQ   DX, SI
-	MOVQ    16(AX), DX
-	ADDQ    DX, SI
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), DI
-	SUBQ    $+1, DI
-	CMPQ    DX, DI
-	CMOVQGT DI, DX
-	MOVQ    32(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), DX
-	ADDQ    DX, DI
-	MOVQ    BX, DX
-	ADDQ    $+2, DX
-	MOVQ    8(AX), R8
-	SUBQ    $+1, R8
-	CMPQ    DX, R8
-	CMOVQGT R8, DX
-	MOVQ    32(AX), R8
-	IMULQ   DX, R8
-	MOVQ    16(AX), DX
-	ADDQ    DX, R8
-	MOVQ    BX, DX
-	ADDQ    $+3, DX
-	MOVQ    8(AX), R9
-	SUBQ    $+1, R9
-	CMPQ    DX, R9
-	CMOVQGT R9, DX
-	MOVQ    32(AX), R9
-	IMULQ   DX, R9
-	MOVQ    16(AX), DX
-	ADDQ    DX, R9
-	VMOVAPS Z0, Z2
-	VMOVAPS Z0, Z3
-	VMOVAPS Z0, Z4
-	VMOVAPS Z0, Z5
-	MOVQ    (AX), DX
-	CMPQ    DX, $+8
-	JLT     endif3
-	PCALIGN $0x20
-
-loop2:
-	VMOVUPS (SI), Z6
-	ADDQ    $+64, SI
-	VMOVUPS (DI), Z7
-	ADDQ    $+64, DI
-	VMOVUPS (R8), Z8
-	ADDQ    $+64, R8
-	VMOVUPS (R9), Z9
-	ADDQ    $+64, R9
-	VPMULLQ Z6, Z2, Z2
-	VPMULLQ Z7, Z3, Z3
-	VPMULLQ Z8, Z4, Z4
-	VPMULLQ Z9, Z5, Z5
-	ADDQ    $-8, DX
-	CMPQ    DX, $+8
-	JGE     loop2
-
-endif3:
-	CMPQ         DX, $+0
-	JLE          endif4
-	MOVQ         $-1, R10
-	BZHIQ        DX, R10, R10
-	KMOVQ        R10, K1
-	VMOVDQU64.Z  (SI), K1, Z6
-	VMOVDQU64.Z  (DI), K1, Z7
-	VMOVDQU64.Z  (R8), K1, Z8
-	VMOVDQU64.Z  (R9), K1, Z9
-	VPMULLQ      Z6, Z2, Z6
-	VPMULLQ      Z7, Z3, Z7
-	VPMULLQ      Z8, Z4, Z8
-	VPMULLQ      Z9, Z5, Z9
-	VMOVQ        DX, X10
-	VPBROADCASTQ X10, Z10
-	VPCMPQ       $0x01, Z10, Z1, K1
-	VPBLENDMQ    Z6, Z2, K1, Z2
-	VPBLENDMQ    Z7, Z3, K1, Z3
-	VPBLENDMQ    Z8, Z4, K1, Z4
-	VPBLENDMQ    Z9, Z5, K1, Z5
-
-endif4:
-	VPUNPCKLQDQ Z3, Z2, Z6
-	VPUNPCKHQDQ Z3, Z2, Z3
-	VPMULLQ     Z3, Z6, Z3
-	VPUNPCKLQDQ Z5, Z4, Z2
-	VPUNPCKHQDQ Z5, Z4, Z5
-	VPMULLQ     Z5, Z2, Z5
-	MOVQ        48(AX), DX
-	VSHUFF64X2  $0x4e, Z3, Z3, Z2
-	VPMULLQ     Z2, Z3, Z2
-	VSHUFF64X2  $0xb1, Z2, Z2, Z3
-	VPMULLQ     Z3, Z2, Z3
-	VMOVUPS     X3, (DX)(BX*8)
-	VSHUFF64X2  $0x4e, Z5, Z5, Z2
-	VPMULLQ     Z2, Z5, Z2
-	VSHUFF64X2  $0xb1, Z2, Z2, Z3
-	VPMULLQ     Z3, Z2, Z3
-	VMOVUPS     X3, 16(DX)(BX*8)
-	ADDQ        $+4, BX
-	CMPQ        BX, CX
-	JLT         loop1
-	VZEROUPPER
-	RET
-
 // func foldProductColumnsInt64AVX512(a *ReduceArgs)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
 TEXT ·foldProductColumnsInt64AVX512(SB), NOSPLIT, $0-8
@@ -8034,8 +6696,7 @@ endif4:
 	MOVQ  DX, R9
 	SHLQ  $0x03, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop5:
 	VMOVUPS (R9), Z5
@@ -8046,9 +6707,10 @@ loop5:
 	VPMULLQ Z6, Z2, Z2
 	VPMULLQ Z7, Z3, Z3
 	VPMULLQ Z8, Z4, Z4
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop5
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -8085,15 +6747,15 @@ endif8:
 	MOVQ  DX, R9
 	SHLQ  $0x03, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop9:
 	VMOVUPS (R9), Z2
 	VPMULLQ Z2, Z1, Z1
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -8128,15 +6790,15 @@ endif11:
 	MOVQ  DX, R8
 	SHLQ  $0x03, R8
 	ADDQ  DI, R8
-	MOVQ  32(AX), DI
-	MOVQ  SI, R9
+	MOVQ  SI, DI
 
 loop12:
 	VMOVDQU64.Z (R8), K1, Z2
 	VPMULLQ     Z2, Z1, Z1
-	ADDQ        DI, R8
-	ADDQ        $-1, R9
-	CMPQ        R9, $+0
+	MOVQ        32(AX), R9
+	ADDQ        R9, R8
+	ADDQ        $-1, DI
+	CMPQ        DI, $+0
 	JGT         loop12
 	MOVQ        48(AX), DI
 	SHLQ        $0x03, DX
@@ -8269,159 +6931,6 @@ GLOBL bits_7f800000<>(SB), RODATA|NOPTR, $4
 DATA bits_80000000<>+0(SB)/4, $0x80000000
 GLOBL bits_80000000<>(SB), RODATA|NOPTR, $4
 
-// func foldMaxShortRowsFloat32AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, CMOV
-TEXT ·foldMaxShortRowsFloat32AVX2(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_7f800000<>+0(SB), Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
-	VBROADCASTSS bits_80000000<>+0(SB), Y2
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-
-loop1:
-	MOVQ    BX, DX
-	ADDQ    $+0, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+1, SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    32(AX), SI
-	IMULQ   DX, SI
-	MOVQ    16(AX), DX
-	ADDQ    DX, SI
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), DI
-	SUBQ    $+1, DI
-	CMPQ    DX, DI
-	CMOVQGT DI, DX
-	MOVQ    32(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), DX
-	ADDQ    DX, DI
-	MOVQ    BX, DX
-	ADDQ    $+2, DX
-	MOVQ    8(AX), R8
-	SUBQ    $+1, R8
-	CMPQ    DX, R8
-	CMOVQGT R8, DX
-	MOVQ    32(AX), R8
-	IMULQ   DX, R8
-	MOVQ    16(AX), DX
-	ADDQ    DX, R8
-	MOVQ    BX, DX
-	ADDQ    $+3, DX
-	MOVQ    8(AX), R9
-	SUBQ    $+1, R9
-	CMPQ    DX, R9
-	CMOVQGT R9, DX
-	MOVQ    32(AX), R9
-	IMULQ   DX, R9
-	MOVQ    16(AX), DX
-	ADDQ    DX, R9
-	VMOVAPS Y0, Y3
-	VMOVAPS Y0, Y4
-	VMOVAPS Y0, Y5
-	VMOVAPS Y0, Y6
-	MOVQ    (AX), DX
-	CMPQ    DX, $+8
-	JLT     endif3
-	PCALIGN $0x20
-
-loop2:
-	VMOVUPS (SI), Y7
-	ADDQ    $+32, SI
-	VMOVUPS (DI), Y8
-	ADDQ    $+32, DI
-	VMOVUPS (R8), Y9
-	ADDQ    $+32, R8
-	VMOVUPS (R9), Y10
-	ADDQ    $+32, R9
-	VXORPS  Y7, Y2, Y7
-	VXORPS  Y8, Y2, Y8
-	VXORPS  Y9, Y2, Y9
-	VXORPS  Y10, Y2, Y10
-	VMINPS  Y3, Y7, Y11
-	VMINPS  Y4, Y8, Y12
-	VMINPS  Y5, Y9, Y13
-	VMINPS  Y6, Y10, Y14
-	VMINPS  Y7, Y3, Y7
-	VMINPS  Y8, Y4, Y8
-	VMINPS  Y9, Y5, Y9
-	VMINPS  Y10, Y6, Y10
-	VORPS   Y11, Y7, Y3
-	VORPS   Y12, Y8, Y4
-	VORPS   Y13, Y9, Y5
-	VORPS   Y14, Y10, Y6
-	ADDQ    $-8, DX
-	CMPQ    DX, $+8
-	JGE     loop2
-
-endif3:
-	CMPQ         DX, $+0
-	JLE          endif4
-	VMOVQ        DX, X7
-	VPBROADCASTD X7, Y7
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y8
-	VPCMPGTD     Y8, Y7, Y8
-	VMASKMOVPS   (SI), Y8, Y7
-	VMASKMOVPS   (DI), Y8, Y9
-	VMASKMOVPS   (R8), Y8, Y10
-	VMASKMOVPS   (R9), Y8, Y8
-	VXORPS       Y7, Y2, Y7
-	VXORPS       Y9, Y2, Y9
-	VXORPS       Y10, Y2, Y10
-	VXORPS       Y8, Y2, Y8
-	VMINPS       Y3, Y7, Y11
-	VMINPS       Y4, Y9, Y12
-	VMINPS       Y5, Y10, Y13
-	VMINPS       Y6, Y8, Y14
-	VMINPS       Y7, Y3, Y7
-	VMINPS       Y9, Y4, Y9
-	VMINPS       Y10, Y5, Y10
-	VMINPS       Y8, Y6, Y8
-	VORPS        Y11, Y7, Y11
-	VORPS        Y12, Y9, Y12
-	VORPS        Y13, Y10, Y13
-	VORPS        Y14, Y8, Y14
-	VMOVQ        DX, X7
-	VPBROADCASTD X7, Y7
-	VPCMPGTD     Y1, Y7, Y7
-	VBLENDVPS    Y7, Y11, Y3, Y3
-	VBLENDVPS    Y7, Y12, Y4, Y4
-	VBLENDVPS    Y7, Y13, Y5, Y5
-	VBLENDVPS    Y7, Y14, Y6, Y6
-
-endif4:
-	VPUNPCKLDQ  Y4, Y3, Y7
-	VPUNPCKHDQ  Y4, Y3, Y4
-	VMINPS      Y7, Y4, Y3
-	VMINPS      Y4, Y7, Y4
-	VORPS       Y3, Y4, Y3
-	VPUNPCKLDQ  Y6, Y5, Y4
-	VPUNPCKHDQ  Y6, Y5, Y6
-	VMINPS      Y4, Y6, Y5
-	VMINPS      Y6, Y4, Y6
-	VORPS       Y5, Y6, Y5
-	VPUNPCKLQDQ Y5, Y3, Y4
-	VPUNPCKHQDQ Y5, Y3, Y5
-	VMINPS      Y4, Y5, Y3
-	VMINPS      Y5, Y4, Y5
-	VORPS       Y3, Y5, Y3
-	MOVQ        48(AX), DX
-	VPERMPD     $0x4e, Y3, Y4
-	VMINPS      Y3, Y4, Y5
-	VMINPS      Y4, Y3, Y4
-	VORPS       Y5, Y4, Y5
-	VXORPS      Y5, Y2, Y5
-	VMOVUPS     X5, (DX)(BX*4)
-	ADDQ        $+4, BX
-	CMPQ        BX, CX
-	JLT         loop1
-	VZEROUPPER
-	RET
-
 // func foldMaxColumnsFloat32AVX2(a *ReduceArgs)
 // Requires: AVX, AVX2, CMOV
 TEXT ·foldMaxColumnsFloat32AVX2(SB), NOSPLIT, $0-8
@@ -8471,8 +6980,7 @@ endif4:
 	MOVQ  DX, R9
 	SHLQ  $0x02, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop5:
 	VMOVUPS (R9), Y6
@@ -8495,9 +7003,10 @@ loop5:
 	VORPS   Y11, Y7, Y3
 	VORPS   Y12, Y8, Y4
 	VORPS   Y13, Y9, Y5
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop5
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -8539,8 +7048,7 @@ endif8:
 	MOVQ  DX, R9
 	SHLQ  $0x02, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop9:
 	VMOVUPS (R9), Y3
@@ -8548,9 +7056,10 @@ loop9:
 	VMINPS  Y2, Y3, Y4
 	VMINPS  Y3, Y2, Y3
 	VORPS   Y4, Y3, Y2
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -8588,8 +7097,7 @@ endif11:
 	MOVQ  DX, R8
 	SHLQ  $0x02, R8
 	ADDQ  DI, R8
-	MOVQ  32(AX), DI
-	MOVQ  SI, R9
+	MOVQ  SI, DI
 
 loop12:
 	VMASKMOVPS (R8), Y3, Y4
@@ -8597,9 +7105,10 @@ loop12:
 	VMINPS     Y2, Y4, Y5
 	VMINPS     Y4, Y2, Y4
 	VORPS      Y5, Y4, Y2
-	ADDQ       DI, R8
-	ADDQ       $-1, R9
-	CMPQ       R9, $+0
+	MOVQ       32(AX), R9
+	ADDQ       R9, R8
+	ADDQ       $-1, DI
+	CMPQ       DI, $+0
 	JGT        loop12
 	MOVQ       48(AX), DI
 	SHLQ       $0x02, DX
@@ -8611,6 +7120,226 @@ endif10:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func foldMaxShortRowsFloat32AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2, MMX+
+TEXT ·foldMaxShortRowsFloat32AVX2(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_7f800000<>+0(SB), Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VBROADCASTSS bits_80000000<>+0(SB), Y2
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ    32(AX), DX
+	IMULQ   BX, DX
+	MOVQ    16(AX), SI
+	ADDQ    SI, DX
+	MOVQ    32(AX), SI
+	MOVQ    BX, DI
+	ADDQ    $+3, DI
+	MOVQ    8(AX), R8
+	SUBQ    R8, DI
+	SARQ    $0x3f, DI
+	ANDQ    DI, SI
+	MOVQ    DX, DI
+	ADDQ    SI, DI
+	MOVQ    DI, R8
+	ADDQ    SI, R8
+	MOVQ    R8, R9
+	ADDQ    SI, R9
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	VMOVAPS Y0, Y5
+	VMOVAPS Y0, Y6
+	MOVQ    (AX), SI
+	CMPQ    SI, $+8
+	JLT     endif3
+	PCALIGN $0x20
+
+loop2:
+	PREFETCHT0 4096(DX)
+	VMOVUPS    (DX), Y7
+	ADDQ       $+32, DX
+	PREFETCHT0 4096(DI)
+	VMOVUPS    (DI), Y8
+	ADDQ       $+32, DI
+	PREFETCHT0 4096(R8)
+	VMOVUPS    (R8), Y9
+	ADDQ       $+32, R8
+	PREFETCHT0 4096(R9)
+	VMOVUPS    (R9), Y10
+	ADDQ       $+32, R9
+	VXORPS     Y7, Y2, Y7
+	VXORPS     Y8, Y2, Y8
+	VXORPS     Y9, Y2, Y9
+	VXORPS     Y10, Y2, Y10
+	VMINPS     Y3, Y7, Y11
+	VMINPS     Y4, Y8, Y12
+	VMINPS     Y5, Y9, Y13
+	VMINPS     Y6, Y10, Y14
+	VMINPS     Y7, Y3, Y7
+	VMINPS     Y8, Y4, Y8
+	VMINPS     Y9, Y5, Y9
+	VMINPS     Y10, Y6, Y10
+	VORPS      Y11, Y7, Y3
+	VORPS      Y12, Y8, Y4
+	VORPS      Y13, Y9, Y5
+	VORPS      Y14, Y10, Y6
+	ADDQ       $-8, SI
+	CMPQ       SI, $+8
+	JGE        loop2
+
+endif3:
+	CMPQ         SI, $+0
+	JLE          endif4
+	VMOVQ        SI, X7
+	VPBROADCASTD X7, Y7
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y8
+	VPCMPGTD     Y8, Y7, Y8
+	PREFETCHT0   4096(DX)
+	VMASKMOVPS   (DX), Y8, Y7
+	PREFETCHT0   4096(DI)
+	VMASKMOVPS   (DI), Y8, Y9
+	PREFETCHT0   4096(R8)
+	VMASKMOVPS   (R8), Y8, Y10
+	PREFETCHT0   4096(R9)
+	VMASKMOVPS   (R9), Y8, Y8
+	VXORPS       Y7, Y2, Y7
+	VXORPS       Y9, Y2, Y9
+	VXORPS       Y10, Y2, Y10
+	VXORPS       Y8, Y2, Y8
+	VMINPS       Y3, Y7, Y11
+	VMINPS       Y4, Y9, Y12
+	VMINPS       Y5, Y10, Y13
+	VMINPS       Y6, Y8, Y14
+	VMINPS       Y7, Y3, Y7
+	VMINPS       Y9, Y4, Y9
+	VMINPS       Y10, Y5, Y10
+	VMINPS       Y8, Y6, Y8
+	VORPS        Y11, Y7, Y11
+	VORPS        Y12, Y9, Y12
+	VORPS        Y13, Y10, Y13
+	VORPS        Y14, Y8, Y14
+	VMOVQ        SI, X7
+	VPBROADCASTD X7, Y7
+	VPCMPGTD     Y1, Y7, Y7
+	VBLENDVPS    Y7, Y11, Y3, Y3
+	VBLENDVPS    Y7, Y12, Y4, Y4
+	VBLENDVPS    Y7, Y13, Y5, Y5
+	VBLENDVPS    Y7, Y14, Y6, Y6
+
+endif4:
+	VPUNPCKLDQ  Y4, Y3, Y7
+	VPUNPCKHDQ  Y4, Y3, Y4
+	VMINPS      Y7, Y4, Y3
+	VMINPS      Y4, Y7, Y4
+	VORPS       Y3, Y4, Y3
+	VPUNPCKLDQ  Y6, Y5, Y4
+	VPUNPCKHDQ  Y6, Y5, Y6
+	VMINPS      Y4, Y6, Y5
+	VMINPS      Y6, Y4, Y6
+	VORPS       Y5, Y6, Y5
+	VPUNPCKLQDQ Y5, Y3, Y4
+	VPUNPCKHQDQ Y5, Y3, Y5
+	VMINPS      Y4, Y5, Y3
+	VMINPS      Y5, Y4, Y5
+	VORPS       Y3, Y5, Y3
+	MOVQ        48(AX), DX
+	VPERMPD     $0x4e, Y3, Y4
+	VMINPS      Y3, Y4, Y5
+	VMINPS      Y4, Y3, Y4
+	VORPS       Y5, Y4, Y5
+	VXORPS      Y5, Y2, Y5
+	VMOVUPS     X5, (DX)(BX*4)
+	MOVQ        BX, DX
+	ADDQ        $+3, DX
+	MOVQ        8(AX), SI
+	SUBQ        SI, DX
+	SARQ        $0x3f, DX
+	ANDQ        $+3, DX
+	ADDQ        $+1, DX
+	ADDQ        DX, BX
+	CMPQ        BX, CX
+	JLT         loop1
+	VZEROUPPER
+	RET
+
+// func foldMaxTinyRowsFloat32AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2, MMX+
+TEXT ·foldMaxTinyRowsFloat32AVX2(SB), NOSPLIT, $0-8
+	VMOVUPS      table_a9dc0497ada8<>+0(SB), Y0
+	VMOVUPS      table_eeb59ffe1ad6<>+0(SB), Y1
+	VBROADCASTSS bits_80000000<>+0(SB), Y2
+	VBROADCASTSS bits_7f800000<>+0(SB), Y3
+	VMOVUPS      table_e22ba83356da<>+0(SB), Y4
+	MOVQ         a+0(FP), AX
+	MOVQ         (AX), BX
+	VMOVQ        BX, X5
+	VPBROADCASTD X5, Y5
+	VPCMPGTD     Y0, Y5, Y6
+	VPMULLD      Y5, Y1, Y5
+	VPADDD       Y0, Y5, Y0
+	MOVQ         16(AX), BX
+	MOVQ         48(AX), CX
+	MOVQ         32(AX), DX
+	IMUL3Q       $+2, DX, DX
+	MOVQ         8(AX), AX
+	SARQ         $0x03, AX
+
+loop1:
+	PREFETCHT0  4096(BX)
+	VMOVUPS     (BX), Y1
+	VXORPS      Y1, Y2, Y1
+	ADDQ        DX, BX
+	VPERMD      Y1, Y0, Y1
+	VBLENDVPS   Y6, Y1, Y3, Y1
+	PREFETCHT0  4096(BX)
+	VMOVUPS     (BX), Y5
+	VXORPS      Y5, Y2, Y5
+	ADDQ        DX, BX
+	VPERMD      Y5, Y0, Y5
+	VBLENDVPS   Y6, Y5, Y3, Y5
+	PREFETCHT0  4096(BX)
+	VMOVUPS     (BX), Y7
+	VXORPS      Y7, Y2, Y7
+	ADDQ        DX, BX
+	VPERMD      Y7, Y0, Y7
+	VBLENDVPS   Y6, Y7, Y3, Y7
+	PREFETCHT0  4096(BX)
+	VMOVUPS     (BX), Y8
+	VXORPS      Y8, Y2, Y8
+	ADDQ        DX, BX
+	VPERMD      Y8, Y0, Y8
+	VBLENDVPS   Y6, Y8, Y3, Y8
+	VPUNPCKLDQ  Y5, Y1, Y9
+	VPUNPCKHDQ  Y5, Y1, Y5
+	VMINPS      Y9, Y5, Y1
+	VMINPS      Y5, Y9, Y5
+	VORPS       Y1, Y5, Y1
+	VPUNPCKLDQ  Y8, Y7, Y5
+	VPUNPCKHDQ  Y8, Y7, Y8
+	VMINPS      Y5, Y8, Y7
+	VMINPS      Y8, Y5, Y8
+	VORPS       Y7, Y8, Y7
+	VPUNPCKLQDQ Y7, Y1, Y5
+	VPUNPCKHQDQ Y7, Y1, Y7
+	VMINPS      Y5, Y7, Y1
+	VMINPS      Y7, Y5, Y7
+	VORPS       Y1, Y7, Y1
+	VPERMD      Y1, Y4, Y1
+	VMINPS      Y1, Y3, Y5
+	VMINPS      Y3, Y1, Y1
+	VORPS       Y5, Y1, Y5
+	VXORPS      Y5, Y2, Y5
+	VMOVUPS     Y5, (CX)
+	ADDQ        $+32, CX
+	ADDQ        $-1, AX
+	CMPQ        AX, $+0
+	JGT         loop1
 	VZEROUPPER
 	RET
 
@@ -8729,160 +7458,6 @@ GLOBL bits_7ff0000000000000<>(SB), RODATA|NOPTR, $8
 DATA bits_8000000000000000<>+0(SB)/8, $0x8000000000000000
 GLOBL bits_8000000000000000<>(SB), RODATA|NOPTR, $8
 
-// func foldMaxShortRowsFloat64AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, CMOV
-TEXT ·foldMaxShortRowsFloat64AVX2(SB), NOSPLIT, $0-8
-	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y0
-	VMOVUPS      table_a1e03200f1f8<>+0(SB), Y1
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y2
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-
-loop1:
-	MOVQ    BX, DX
-	ADDQ    $+0, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+1, SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    32(AX), SI
-	IMULQ   DX, SI
-	MOVQ    16(AX), DX
-	ADDQ    DX, SI
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), DI
-	SUBQ    $+1, DI
-	CMPQ    DX, DI
-	CMOVQGT DI, DX
-	MOVQ    32(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), DX
-	ADDQ    DX, DI
-	MOVQ    BX, DX
-	ADDQ    $+2, DX
-	MOVQ    8(AX), R8
-	SUBQ    $+1, R8
-	CMPQ    DX, R8
-	CMOVQGT R8, DX
-	MOVQ    32(AX), R8
-	IMULQ   DX, R8
-	MOVQ    16(AX), DX
-	ADDQ    DX, R8
-	MOVQ    BX, DX
-	ADDQ    $+3, DX
-	MOVQ    8(AX), R9
-	SUBQ    $+1, R9
-	CMPQ    DX, R9
-	CMOVQGT R9, DX
-	MOVQ    32(AX), R9
-	IMULQ   DX, R9
-	MOVQ    16(AX), DX
-	ADDQ    DX, R9
-	VMOVAPS Y0, Y3
-	VMOVAPS Y0, Y4
-	VMOVAPS Y0, Y5
-	VMOVAPS Y0, Y6
-	MOVQ    (AX), DX
-	CMPQ    DX, $+4
-	JLT     endif3
-	PCALIGN $0x20
-
-loop2:
-	VMOVUPS (SI), Y7
-	ADDQ    $+32, SI
-	VMOVUPS (DI), Y8
-	ADDQ    $+32, DI
-	VMOVUPS (R8), Y9
-	ADDQ    $+32, R8
-	VMOVUPS (R9), Y10
-	ADDQ    $+32, R9
-	VXORPS  Y7, Y2, Y7
-	VXORPS  Y8, Y2, Y8
-	VXORPS  Y9, Y2, Y9
-	VXORPS  Y10, Y2, Y10
-	VMINPD  Y3, Y7, Y11
-	VMINPD  Y4, Y8, Y12
-	VMINPD  Y5, Y9, Y13
-	VMINPD  Y6, Y10, Y14
-	VMINPD  Y7, Y3, Y7
-	VMINPD  Y8, Y4, Y8
-	VMINPD  Y9, Y5, Y9
-	VMINPD  Y10, Y6, Y10
-	VORPS   Y11, Y7, Y3
-	VORPS   Y12, Y8, Y4
-	VORPS   Y13, Y9, Y5
-	VORPS   Y14, Y10, Y6
-	ADDQ    $-4, DX
-	CMPQ    DX, $+4
-	JGE     loop2
-
-endif3:
-	CMPQ         DX, $+0
-	JLE          endif4
-	VMOVQ        DX, X7
-	VPBROADCASTD X7, Y7
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y8
-	VPCMPGTD     Y8, Y7, Y8
-	VMASKMOVPS   (SI), Y8, Y7
-	VMASKMOVPS   (DI), Y8, Y9
-	VMASKMOVPS   (R8), Y8, Y10
-	VMASKMOVPS   (R9), Y8, Y8
-	VXORPS       Y7, Y2, Y7
-	VXORPS       Y9, Y2, Y9
-	VXORPS       Y10, Y2, Y10
-	VXORPS       Y8, Y2, Y8
-	VMINPD       Y3, Y7, Y11
-	VMINPD       Y4, Y9, Y12
-	VMINPD       Y5, Y10, Y13
-	VMINPD       Y6, Y8, Y14
-	VMINPD       Y7, Y3, Y7
-	VMINPD       Y9, Y4, Y9
-	VMINPD       Y10, Y5, Y10
-	VMINPD       Y8, Y6, Y8
-	VORPS        Y11, Y7, Y11
-	VORPS        Y12, Y9, Y12
-	VORPS        Y13, Y10, Y13
-	VORPS        Y14, Y8, Y14
-	VMOVQ        DX, X7
-	VPBROADCASTQ X7, Y7
-	VPCMPGTQ     Y1, Y7, Y7
-	VBLENDVPS    Y7, Y11, Y3, Y3
-	VBLENDVPS    Y7, Y12, Y4, Y4
-	VBLENDVPS    Y7, Y13, Y5, Y5
-	VBLENDVPS    Y7, Y14, Y6, Y6
-
-endif4:
-	VPUNPCKLQDQ Y4, Y3, Y7
-	VPUNPCKHQDQ Y4, Y3, Y4
-	VMINPD      Y7, Y4, Y3
-	VMINPD      Y4, Y7, Y4
-	VORPS       Y3, Y4, Y3
-	VPUNPCKLQDQ Y6, Y5, Y4
-	VPUNPCKHQDQ Y6, Y5, Y6
-	VMINPD      Y4, Y6, Y5
-	VMINPD      Y6, Y4, Y6
-	VORPS       Y5, Y6, Y5
-	MOVQ        48(AX), DX
-	VPERMPD     $0x4e, Y3, Y4
-	VMINPD      Y3, Y4, Y6
-	VMINPD      Y4, Y3, Y4
-	VORPS       Y6, Y4, Y6
-	VXORPS      Y6, Y2, Y6
-	VMOVUPS     X6, (DX)(BX*8)
-	VPERMPD     $0x4e, Y5, Y3
-	VMINPD      Y5, Y3, Y4
-	VMINPD      Y3, Y5, Y3
-	VORPS       Y4, Y3, Y4
-	VXORPS      Y4, Y2, Y4
-	VMOVUPS     X4, 16(DX)(BX*8)
-	ADDQ        $+4, BX
-	CMPQ        BX, CX
-	JLT         loop1
-	VZEROUPPER
-	RET
-
 // func foldMaxColumnsFloat64AVX2(a *ReduceArgs)
 // Requires: AVX, AVX2, CMOV
 TEXT ·foldMaxColumnsFloat64AVX2(SB), NOSPLIT, $0-8
@@ -8932,8 +7507,7 @@ endif4:
 	MOVQ  DX, R9
 	SHLQ  $0x03, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop5:
 	VMOVUPS (R9), Y6
@@ -8956,9 +7530,10 @@ loop5:
 	VORPS   Y11, Y7, Y3
 	VORPS   Y12, Y8, Y4
 	VORPS   Y13, Y9, Y5
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop5
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -9000,8 +7575,7 @@ endif8:
 	MOVQ  DX, R9
 	SHLQ  $0x03, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop9:
 	VMOVUPS (R9), Y3
@@ -9009,9 +7583,10 @@ loop9:
 	VMINPD  Y2, Y3, Y4
 	VMINPD  Y3, Y2, Y3
 	VORPS   Y4, Y3, Y2
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -9049,8 +7624,7 @@ endif11:
 	MOVQ  DX, R8
 	SHLQ  $0x03, R8
 	ADDQ  DI, R8
-	MOVQ  32(AX), DI
-	MOVQ  SI, R9
+	MOVQ  SI, DI
 
 loop12:
 	VMASKMOVPS (R8), Y3, Y4
@@ -9058,9 +7632,10 @@ loop12:
 	VMINPD     Y2, Y4, Y5
 	VMINPD     Y4, Y2, Y4
 	VORPS      Y5, Y4, Y2
-	ADDQ       DI, R8
-	ADDQ       $-1, R9
-	CMPQ       R9, $+0
+	MOVQ       32(AX), R9
+	ADDQ       R9, R8
+	ADDQ       $-1, DI
+	CMPQ       DI, $+0
 	JGT        loop12
 	MOVQ       48(AX), DI
 	SHLQ       $0x03, DX
@@ -9209,273 +7784,6 @@ DATA table_11885c89c4b0<>+0(SB)/8, $0x0607040502030001
 DATA table_11885c89c4b0<>+8(SB)/8, $0x0e0f0c0d0a0b0809
 GLOBL table_11885c89c4b0<>(SB), RODATA|NOPTR, $16
 
-// func foldMaxShortRowsUint8AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, CMOV
-TEXT ·foldMaxShortRowsUint8AVX2(SB), NOSPLIT, $0-8
-	VXORPS  X0, X0, X0
-	VMOVUPS table_630dcd2966c4<>+0(SB), Y1
-	MOVQ    a+0(FP), AX
-	MOVQ    $+0, BX
-	MOVQ    8(AX), CX
-
-loop1:
-	MOVQ    BX, DX
-	ADDQ    $+0, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+1, SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    32(AX), SI
-	IMULQ   DX, SI
-	MOVQ    16(AX), DX
-	ADDQ    DX, SI
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), DI
-	SUBQ    $+1, DI
-	CMPQ    DX, DI
-	CMOVQGT DI, DX
-	MOVQ    32(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), DX
-	ADDQ    DX, DI
-	MOVQ    BX, DX
-	ADDQ    $+2, DX
-	MOVQ    8(AX), R8
-	SUBQ    $+1, R8
-	CMPQ    DX, R8
-	CMOVQGT R8, DX
-	MOVQ    32(AX), R8
-	IMULQ   DX, R8
-	MOVQ    16(AX), DX
-	ADDQ    DX, R8
-	MOVQ    BX, DX
-	ADDQ    $+3, DX
-	MOVQ    8(AX), R9
-	SUBQ    $+1, R9
-	CMPQ    DX, R9
-	CMOVQGT R9, DX
-	MOVQ    32(AX), R9
-	IMULQ   DX, R9
-	MOVQ    16(AX), DX
-	ADDQ    DX, R9
-	VMOVAPS Y0, Y2
-	VMOVAPS Y0, Y3
-	VMOVAPS Y0, Y4
-	VMOVAPS Y0, Y5
-	MOVQ    (AX), DX
-	CMPQ    DX, $+32
-	JLT     endif3
-	PCALIGN $0x20
-
-loop2:
-	VMOVUPS (SI), Y6
-	ADDQ    $+32, SI
-	VMOVUPS (DI), Y7
-	ADDQ    $+32, DI
-	VMOVUPS (R8), Y8
-	ADDQ    $+32, R8
-	VMOVUPS (R9), Y9
-	ADDQ    $+32, R9
-	VPMAXUB Y2, Y6, Y2
-	VPMAXUB Y3, Y7, Y3
-	VPMAXUB Y4, Y8, Y4
-	VPMAXUB Y5, Y9, Y5
-	ADDQ    $-32, DX
-	CMPQ    DX, $+32
-	JGE     loop2
-
-endif3:
-	CMPQ    DX, $+0
-	JLE     endif4
-	VXORPS  X6, X6, X6
-	MOVQ    DX, R10
-	ADDQ    SI, R10
-	TESTQ   $+1, DX
-	JEQ     piece5
-	SUBQ    $+1, R10
-	VPSLLDQ $0x01, X6, X6
-	VPINSRB $0x00, (R10), X6, X6
-
-piece5:
-	TESTQ   $+2, DX
-	JEQ     piece6
-	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X6, X6
-	VPINSRW $0x00, (R10), X6, X6
-
-piece6:
-	TESTQ   $+4, DX
-	JEQ     piece7
-	SUBQ    $+4, R10
-	VPSLLDQ $0x04, X6, X6
-	VPINSRD $0x00, (R10), X6, X6
-
-piece7:
-	TESTQ   $+8, DX
-	JEQ     piece8
-	SUBQ    $+8, R10
-	VPSLLDQ $0x08, X6, X6
-	VPINSRQ $0x00, (R10), X6, X6
-
-piece8:
-	TESTQ       $+16, DX
-	JEQ         piece9
-	SUBQ        $+16, R10
-	VMOVUPS     (R10), X7
-	VINSERTI128 $0x01, X6, Y7, Y6
-
-piece9:
-	VXORPS  X7, X7, X7
-	MOVQ    DX, SI
-	ADDQ    DI, SI
-	TESTQ   $+1, DX
-	JEQ     piece10
-	SUBQ    $+1, SI
-	VPSLLDQ $0x01, X7, X7
-	VPINSRB $0x00, (SI), X7, X7
-
-piece10:
-	TESTQ   $+2, DX
-	JEQ     piece11
-	SUBQ    $+2, SI
-	VPSLLDQ $0x02, X7, X7
-	VPINSRW $0x00, (SI), X7, X7
-
-piece11:
-	TESTQ   $+4, DX
-	JEQ     piece12
-	SUBQ    $+4, SI
-	VPSLLDQ $0x04, X7, X7
-	VPINSRD $0x00, (SI), X7, X7
-
-piece12:
-	TESTQ   $+8, DX
-	JEQ     piece13
-	SUBQ    $+8, SI
-	VPSLLDQ $0x08, X7, X7
-	VPINSRQ $0x00, (SI), X7, X7
-
-piece13:
-	TESTQ       $+16, DX
-	JEQ         piece14
-	SUBQ        $+16, SI
-	VMOVUPS     (SI), X8
-	VINSERTI128 $0x01, X7, Y8, Y7
-
-piece14:
-	VXORPS  X8, X8, X8
-	MOVQ    DX, SI
-	ADDQ    R8, SI
-	TESTQ   $+1, DX
-	JEQ     piece15
-	SUBQ    $+1, SI
-	VPSLLDQ $0x01, X8, X8
-	VPINSRB $0x00, (SI), X8, X8
-
-piece15:
-	TESTQ   $+2, DX
-	JEQ     piece16
-	SUBQ    $+2, SI
-	VPSLLDQ $0x02, X8, X8
-	VPINSRW $0x00, (SI), X8, X8
-
-piece16:
-	TESTQ   $+4, DX
-	JEQ     piece17
-	SUBQ    $+4, SI
-	VPSLLDQ $0x04, X8, X8
-	VPINSRD $0x00, (SI), X8, X8
-
-piece17:
-	TESTQ   $+8, DX
-	JEQ     piece18
-	SUBQ    $+8, SI
-	VPSLLDQ $0x08, X8, X8
-	VPINSRQ $0x00, (SI), X8, X8
-
-piece18:
-	TESTQ       $+16, DX
-	JEQ         piece19
-	SUBQ        $+16, SI
-	VMOVUPS     (SI), X9
-	VINSERTI128 $0x01, X8, Y9, Y8
-
-piece19:
-	VXORPS  X9, X9, X9
-	MOVQ    DX, SI
-	ADDQ    R9, SI
-	TESTQ   $+1, DX
-	JEQ     piece20
-	SUBQ    $+1, SI
-	VPSLLDQ $0x01, X9, X9
-	VPINSRB $0x00, (SI), X9, X9
-
-piece20:
-	TESTQ   $+2, DX
-	JEQ     piece21
-	SUBQ    $+2, SI
-	VPSLLDQ $0x02, X9, X9
-	VPINSRW $0x00, (SI), X9, X9
-
-piece21:
-	TESTQ   $+4, DX
-	JEQ     piece22
-	SUBQ    $+4, SI
-	VPSLLDQ $0x04, X9, X9
-	VPINSRD $0x00, (SI), X9, X9
-
-piece22:
-	TESTQ   $+8, DX
-	JEQ     piece23
-	SUBQ    $+8, SI
-	VPSLLDQ $0x08, X9, X9
-	VPINSRQ $0x00, (SI), X9, X9
-
-piece23:
-	TESTQ       $+16, DX
-	JEQ         piece24
-	SUBQ        $+16, SI
-	VMOVUPS     (SI), X10
-	VINSERTI128 $0x01, X9, Y10, Y9
-
-piece24:
-	VPMAXUB      Y2, Y6, Y6
-	VPMAXUB      Y3, Y7, Y7
-	VPMAXUB      Y4, Y8, Y8
-	VPMAXUB      Y5, Y9, Y9
-	VMOVQ        DX, X10
-	VPBROADCASTB X10, Y10
-	VPCMPGTB     Y1, Y10, Y10
-	VPBLENDVB    Y10, Y6, Y2, Y2
-	VPBLENDVB    Y10, Y7, Y3, Y3
-	VPBLENDVB    Y10, Y8, Y4, Y4
-	VPBLENDVB    Y10, Y9, Y5, Y5
-
-endif4:
-	VPUNPCKLBW Y3, Y2, Y6
-	VPUNPCKHBW Y3, Y2, Y3
-	VPMAXUB    Y6, Y3, Y6
-	VPUNPCKLBW Y5, Y4, Y2
-	VPUNPCKHBW Y5, Y4, Y5
-	VPMAXUB    Y2, Y5, Y2
-	VPUNPCKLWD Y2, Y6, Y3
-	VPUNPCKHWD Y2, Y6, Y2
-	VPMAXUB    Y3, Y2, Y3
-	MOVQ       48(AX), DX
-	VPERMPD    $0x4e, Y3, Y2
-	VPMAXUB    Y3, Y2, Y3
-	VSHUFPS    $0x4e, Y3, Y3, Y2
-	VPMAXUB    Y3, Y2, Y3
-	VSHUFPS    $0xb1, Y3, Y3, Y2
-	VPMAXUB    Y3, Y2, Y3
-	VMOVD      X3, (DX)(BX*1)
-	ADDQ       $+4, BX
-	CMPQ       BX, CX
-	JLT        loop1
-	VZEROUPPER
-	RET
-
 // func foldMaxColumnsUint8AVX2(a *ReduceArgs)
 // Requires: AVX, AVX2, CMOV
 TEXT ·foldMaxColumnsUint8AVX2(SB), NOSPLIT, $0-8
@@ -9518,8 +7826,7 @@ endif4:
 	ADDQ  R9, R8
 	MOVQ  DX, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop5:
 	VMOVUPS (R9), Y5
@@ -9530,9 +7837,10 @@ loop5:
 	VPMAXUB Y2, Y6, Y2
 	VPMAXUB Y3, Y7, Y3
 	VPMAXUB Y4, Y8, Y4
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop5
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -9566,15 +7874,15 @@ endif8:
 	ADDQ  R9, R8
 	MOVQ  DX, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop9:
 	VMOVUPS (R9), Y2
 	VPMAXUB Y1, Y2, Y1
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -9639,52 +7947,52 @@ endif11:
 	ADDQ  R9, R8
 	MOVQ  DX, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop17:
 	VXORPS  X2, X2, X2
-	MOVQ    DI, R11
-	ADDQ    R9, R11
+	MOVQ    DI, R10
+	ADDQ    R9, R10
 	TESTQ   $+1, DI
 	JEQ     piece18
-	SUBQ    $+1, R11
+	SUBQ    $+1, R10
 	VPSLLDQ $0x01, X2, X2
-	VPINSRB $0x00, (R11), X2, X2
+	VPINSRB $0x00, (R10), X2, X2
 
 piece18:
 	TESTQ   $+2, DI
 	JEQ     piece19
-	SUBQ    $+2, R11
+	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X2, X2
-	VPINSRW $0x00, (R11), X2, X2
+	VPINSRW $0x00, (R10), X2, X2
 
 piece19:
 	TESTQ   $+4, DI
 	JEQ     piece20
-	SUBQ    $+4, R11
+	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X2, X2
-	VPINSRD $0x00, (R11), X2, X2
+	VPINSRD $0x00, (R10), X2, X2
 
 piece20:
 	TESTQ   $+8, DI
 	JEQ     piece21
-	SUBQ    $+8, R11
+	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X2, X2
-	VPINSRQ $0x00, (R11), X2, X2
+	VPINSRQ $0x00, (R10), X2, X2
 
 piece21:
 	TESTQ       $+16, DI
 	JEQ         piece22
-	SUBQ        $+16, R11
-	VMOVUPS     (R11), X3
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X3
 	VINSERTI128 $0x01, X2, Y3, Y2
 
 piece22:
 	VPMAXUB      Y1, Y2, Y1
-	ADDQ         R8, R9
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
+	MOVQ         32(AX), R10
+	ADDQ         R10, R9
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
 	JGT          loop17
 	MOVQ         48(AX), R8
 	ADDQ         R8, DX
@@ -9809,125 +8117,6 @@ endif6:
 	VZEROUPPER
 	RET
 
-// func foldMaxShortRowsInt32AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, CMOV
-TEXT ·foldMaxShortRowsInt32AVX2(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_80000000<>+0(SB), Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-
-loop1:
-	MOVQ    BX, DX
-	ADDQ    $+0, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+1, SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    32(AX), SI
-	IMULQ   DX, SI
-	MOVQ    16(AX), DX
-	ADDQ    DX, SI
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), DI
-	SUBQ    $+1, DI
-	CMPQ    DX, DI
-	CMOVQGT DI, DX
-	MOVQ    32(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), DX
-	ADDQ    DX, DI
-	MOVQ    BX, DX
-	ADDQ    $+2, DX
-	MOVQ    8(AX), R8
-	SUBQ    $+1, R8
-	CMPQ    DX, R8
-	CMOVQGT R8, DX
-	MOVQ    32(AX), R8
-	IMULQ   DX, R8
-	MOVQ    16(AX), DX
-	ADDQ    DX, R8
-	MOVQ    BX, DX
-	ADDQ    $+3, DX
-	MOVQ    8(AX), R9
-	SUBQ    $+1, R9
-	CMPQ    DX, R9
-	CMOVQGT R9, DX
-	MOVQ    32(AX), R9
-	IMULQ   DX, R9
-	MOVQ    16(AX), DX
-	ADDQ    DX, R9
-	VMOVAPS Y0, Y2
-	VMOVAPS Y0, Y3
-	VMOVAPS Y0, Y4
-	VMOVAPS Y0, Y5
-	MOVQ    (AX), DX
-	CMPQ    DX, $+8
-	JLT     endif3
-	PCALIGN $0x20
-
-loop2:
-	VMOVUPS (SI), Y6
-	ADDQ    $+32, SI
-	VMOVUPS (DI), Y7
-	ADDQ    $+32, DI
-	VMOVUPS (R8), Y8
-	ADDQ    $+32, R8
-	VMOVUPS (R9), Y9
-	ADDQ    $+32, R9
-	VPMAXSD Y2, Y6, Y2
-	VPMAXSD Y3, Y7, Y3
-	VPMAXSD Y4, Y8, Y4
-	VPMAXSD Y5, Y9, Y5
-	ADDQ    $-8, DX
-	CMPQ    DX, $+8
-	JGE     loop2
-
-endif3:
-	CMPQ         DX, $+0
-	JLE          endif4
-	VMOVQ        DX, X6
-	VPBROADCASTD X6, Y6
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y7
-	VPCMPGTD     Y7, Y6, Y7
-	VMASKMOVPS   (SI), Y7, Y6
-	VMASKMOVPS   (DI), Y7, Y8
-	VMASKMOVPS   (R8), Y7, Y9
-	VMASKMOVPS   (R9), Y7, Y7
-	VPMAXSD      Y2, Y6, Y6
-	VPMAXSD      Y3, Y8, Y8
-	VPMAXSD      Y4, Y9, Y9
-	VPMAXSD      Y5, Y7, Y7
-	VMOVQ        DX, X10
-	VPBROADCASTD X10, Y10
-	VPCMPGTD     Y1, Y10, Y10
-	VBLENDVPS    Y10, Y6, Y2, Y2
-	VBLENDVPS    Y10, Y8, Y3, Y3
-	VBLENDVPS    Y10, Y9, Y4, Y4
-	VBLENDVPS    Y10, Y7, Y5, Y5
-
-endif4:
-	VPUNPCKLDQ  Y3, Y2, Y6
-	VPUNPCKHDQ  Y3, Y2, Y3
-	VPMAXSD     Y6, Y3, Y6
-	VPUNPCKLDQ  Y5, Y4, Y2
-	VPUNPCKHDQ  Y5, Y4, Y5
-	VPMAXSD     Y2, Y5, Y2
-	VPUNPCKLQDQ Y2, Y6, Y3
-	VPUNPCKHQDQ Y2, Y6, Y2
-	VPMAXSD     Y3, Y2, Y3
-	MOVQ        48(AX), DX
-	VPERMPD     $0x4e, Y3, Y2
-	VPMAXSD     Y3, Y2, Y3
-	VMOVUPS     X3, (DX)(BX*4)
-	ADDQ        $+4, BX
-	CMPQ        BX, CX
-	JLT         loop1
-	VZEROUPPER
-	RET
-
 // func foldMaxColumnsInt32AVX2(a *ReduceArgs)
 // Requires: AVX, AVX2, CMOV
 TEXT ·foldMaxColumnsInt32AVX2(SB), NOSPLIT, $0-8
@@ -9972,8 +8161,7 @@ endif4:
 	MOVQ  DX, R9
 	SHLQ  $0x02, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop5:
 	VMOVUPS (R9), Y5
@@ -9984,9 +8172,10 @@ loop5:
 	VPMAXSD Y2, Y6, Y2
 	VPMAXSD Y3, Y7, Y3
 	VPMAXSD Y4, Y8, Y4
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop5
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -10023,15 +8212,15 @@ endif8:
 	MOVQ  DX, R9
 	SHLQ  $0x02, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop9:
 	VMOVUPS (R9), Y2
 	VPMAXSD Y1, Y2, Y1
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -10067,15 +8256,15 @@ endif11:
 	MOVQ  DX, R8
 	SHLQ  $0x02, R8
 	ADDQ  DI, R8
-	MOVQ  32(AX), DI
-	MOVQ  SI, R9
+	MOVQ  SI, DI
 
 loop12:
 	VMASKMOVPS (R8), Y2, Y3
 	VPMAXSD    Y1, Y3, Y1
-	ADDQ       DI, R8
-	ADDQ       $-1, R9
-	CMPQ       R9, $+0
+	MOVQ       32(AX), R9
+	ADDQ       R9, R8
+	ADDQ       $-1, DI
+	CMPQ       DI, $+0
 	JGT        loop12
 	MOVQ       48(AX), DI
 	SHLQ       $0x02, DX
@@ -10179,137 +8368,6 @@ endif6:
 	VZEROUPPER
 	RET
 
-// func foldMaxShortRowsInt64AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, CMOV
-TEXT ·foldMaxShortRowsInt64AVX2(SB), NOSPLIT, $0-8
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y0
-	VMOVUPS      table_a1e03200f1f8<>+0(SB), Y1
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-
-loop1:
-	MOVQ    BX, DX
-	ADDQ    $+0, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+1, SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    32(AX), SI
-	IMULQ   DX, SI
-	MOVQ    16(AX), DX
-	ADDQ    DX, SI
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), DI
-	SUBQ    $+1, DI
-	CMPQ    DX, DI
-	CMOVQGT DI, DX
-	MOVQ    32(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), DX
-	ADDQ    DX, DI
-	MOVQ    BX, DX
-	ADDQ    $+2, DX
-	MOVQ    8(AX), R8
-	SUBQ    $+1, R8
-	CMPQ    DX, R8
-	CMOVQGT R8, DX
-	MOVQ    32(AX), R8
-	IMULQ   DX, R8
-	MOVQ    16(AX), DX
-	ADDQ    DX, R8
-	MOVQ    BX, DX
-	ADDQ    $+3, DX
-	MOVQ    8(AX), R9
-	SUBQ    $+1, R9
-	CMPQ    DX, R9
-	CMOVQGT R9, DX
-	MOVQ    32(AX), R9
-	IMULQ   DX, R9
-	MOVQ    16(AX), DX
-	ADDQ    DX, R9
-	VMOVAPS Y0, Y2
-	VMOVAPS Y0, Y3
-	VMOVAPS Y0, Y4
-	VMOVAPS Y0, Y5
-	MOVQ    (AX), DX
-	CMPQ    DX, $+4
-	JLT     endif3
-	PCALIGN $0x20
-
-loop2:
-	VMOVUPS   (SI), Y6
-	ADDQ      $+32, SI
-	VMOVUPS   (DI), Y7
-	ADDQ      $+32, DI
-	VMOVUPS   (R8), Y8
-	ADDQ      $+32, R8
-	VMOVUPS   (R9), Y9
-	ADDQ      $+32, R9
-	VPCMPGTQ  Y2, Y6, Y10
-	VPCMPGTQ  Y3, Y7, Y11
-	VPCMPGTQ  Y4, Y8, Y12
-	VPCMPGTQ  Y5, Y9, Y13
-	VBLENDVPS Y10, Y6, Y2, Y2
-	VBLENDVPS Y11, Y7, Y3, Y3
-	VBLENDVPS Y12, Y8, Y4, Y4
-	VBLENDVPS Y13, Y9, Y5, Y5
-	ADDQ      $-4, DX
-	CMPQ      DX, $+4
-	JGE       loop2
-
-endif3:
-	CMPQ         DX, $+0
-	JLE          endif4
-	VMOVQ        DX, X6
-	VPBROADCASTD X6, Y6
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y7
-	VPCMPGTD     Y7, Y6, Y7
-	VMASKMOVPS   (SI), Y7, Y6
-	VMASKMOVPS   (DI), Y7, Y8
-	VMASKMOVPS   (R8), Y7, Y9
-	VMASKMOVPS   (R9), Y7, Y7
-	VPCMPGTQ     Y2, Y6, Y10
-	VPCMPGTQ     Y3, Y8, Y11
-	VPCMPGTQ     Y4, Y9, Y12
-	VPCMPGTQ     Y5, Y7, Y13
-	VBLENDVPS    Y10, Y6, Y2, Y10
-	VBLENDVPS    Y11, Y8, Y3, Y11
-	VBLENDVPS    Y12, Y9, Y4, Y12
-	VBLENDVPS    Y13, Y7, Y5, Y13
-	VMOVQ        DX, X6
-	VPBROADCASTQ X6, Y6
-	VPCMPGTQ     Y1, Y6, Y6
-	VBLENDVPS    Y6, Y10, Y2, Y2
-	VBLENDVPS    Y6, Y11, Y3, Y3
-	VBLENDVPS    Y6, Y12, Y4, Y4
-	VBLENDVPS    Y6, Y13, Y5, Y5
-
-endif4:
-	VPUNPCKLQDQ Y3, Y2, Y6
-	VPUNPCKHQDQ Y3, Y2, Y3
-	VPCMPGTQ    Y6, Y3, Y2
-	VBLENDVPS   Y2, Y3, Y6, Y2
-	VPUNPCKLQDQ Y5, Y4, Y3
-	VPUNPCKHQDQ Y5, Y4, Y5
-	VPCMPGTQ    Y3, Y5, Y4
-	VBLENDVPS   Y4, Y5, Y3, Y4
-	MOVQ        48(AX), DX
-	VPERMPD     $0x4e, Y2, Y3
-	VPCMPGTQ    Y2, Y3, Y5
-	VBLENDVPS   Y5, Y3, Y2, Y5
-	VMOVUPS     X5, (DX)(BX*8)
-	VPERMPD     $0x4e, Y4, Y2
-	VPCMPGTQ    Y4, Y2, Y3
-	VBLENDVPS   Y3, Y2, Y4, Y3
-	VMOVUPS     X3, 16(DX)(BX*8)
-	ADDQ        $+4, BX
-	CMPQ        BX, CX
-	JLT         loop1
-	VZEROUPPER
-	RET
-
 // func foldMaxColumnsInt64AVX2(a *ReduceArgs)
 // Requires: AVX, AVX2, CMOV
 TEXT ·foldMaxColumnsInt64AVX2(SB), NOSPLIT, $0-8
@@ -10354,8 +8412,7 @@ endif4:
 	MOVQ  DX, R9
 	SHLQ  $0x03, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop5:
 	VMOVUPS   (R9), Y5
@@ -10370,9 +8427,10 @@ loop5:
 	VBLENDVPS Y10, Y6, Y2, Y2
 	VBLENDVPS Y11, Y7, Y3, Y3
 	VBLENDVPS Y12, Y8, Y4, Y4
-	ADDQ      R8, R9
-	ADDQ      $-1, R10
-	CMPQ      R10, $+0
+	MOVQ      32(AX), R10
+	ADDQ      R10, R9
+	ADDQ      $-1, R8
+	CMPQ      R8, $+0
 	JGT       loop5
 	MOVQ      48(AX), R8
 	MOVQ      DX, R9
@@ -10409,16 +8467,16 @@ endif8:
 	MOVQ  DX, R9
 	SHLQ  $0x03, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop9:
 	VMOVUPS   (R9), Y2
 	VPCMPGTQ  Y1, Y2, Y3
 	VBLENDVPS Y3, Y2, Y1, Y1
-	ADDQ      R8, R9
-	ADDQ      $-1, R10
-	CMPQ      R10, $+0
+	MOVQ      32(AX), R10
+	ADDQ      R10, R9
+	ADDQ      $-1, R8
+	CMPQ      R8, $+0
 	JGT       loop9
 	MOVQ      48(AX), R8
 	MOVQ      DX, R9
@@ -10454,16 +8512,16 @@ endif11:
 	MOVQ  DX, R8
 	SHLQ  $0x03, R8
 	ADDQ  DI, R8
-	MOVQ  32(AX), DI
-	MOVQ  SI, R9
+	MOVQ  SI, DI
 
 loop12:
 	VMASKMOVPS (R8), Y2, Y3
 	VPCMPGTQ   Y1, Y3, Y4
 	VBLENDVPS  Y4, Y3, Y1, Y1
-	ADDQ       DI, R8
-	ADDQ       $-1, R9
-	CMPQ       R9, $+0
+	MOVQ       32(AX), R9
+	ADDQ       R9, R8
+	ADDQ       $-1, DI
+	CMPQ       DI, $+0
 	JGT        loop12
 	MOVQ       48(AX), DI
 	SHLQ       $0x03, DX
@@ -10590,162 +8648,6 @@ endif6:
 	VZEROUPPER
 	RET
 
-// func foldMaxShortRowsUint64AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, CMOV
-TEXT ·foldMaxShortRowsUint64AVX2(SB), NOSPLIT, $0-8
-	VXORPS       X0, X0, X0
-	VMOVUPS      table_a1e03200f1f8<>+0(SB), Y1
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y2
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-
-loop1:
-	MOVQ    BX, DX
-	ADDQ    $+0, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+1, SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    32(AX), SI
-	IMULQ   DX, SI
-	MOVQ    16(AX), DX
-	ADDQ    DX, SI
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), DI
-	SUBQ    $+1, DI
-	CMPQ    DX, DI
-	CMOVQGT DI, DX
-	MOVQ    32(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), DX
-	ADDQ    DX, DI
-	MOVQ    BX, DX
-	ADDQ    $+2, DX
-	MOVQ    8(AX), R8
-	SUBQ    $+1, R8
-	CMPQ    DX, R8
-	CMOVQGT R8, DX
-	MOVQ    32(AX), R8
-	IMULQ   DX, R8
-	MOVQ    16(AX), DX
-	ADDQ    DX, R8
-	MOVQ    BX, DX
-	ADDQ    $+3, DX
-	MOVQ    8(AX), R9
-	SUBQ    $+1, R9
-	CMPQ    DX, R9
-	CMOVQGT R9, DX
-	MOVQ    32(AX), R9
-	IMULQ   DX, R9
-	MOVQ    16(AX), DX
-	ADDQ    DX, R9
-	VMOVAPS Y0, Y3
-	VMOVAPS Y0, Y4
-	VMOVAPS Y0, Y5
-	VMOVAPS Y0, Y6
-	MOVQ    (AX), DX
-	CMPQ    DX, $+4
-	JLT     endif3
-	PCALIGN $0x20
-
-loop2:
-	VMOVUPS   (SI), Y7
-	ADDQ      $+32, SI
-	VMOVUPS   (DI), Y8
-	ADDQ      $+32, DI
-	VMOVUPS   (R8), Y9
-	ADDQ      $+32, R8
-	VMOVUPS   (R9), Y10
-	ADDQ      $+32, R9
-	VXORPS    Y3, Y2, Y11
-	VXORPS    Y7, Y2, Y12
-	VPCMPGTQ  Y11, Y12, Y11
-	VXORPS    Y4, Y2, Y12
-	VXORPS    Y8, Y2, Y13
-	VPCMPGTQ  Y12, Y13, Y12
-	VXORPS    Y5, Y2, Y13
-	VXORPS    Y9, Y2, Y14
-	VPCMPGTQ  Y13, Y14, Y13
-	VXORPS    Y6, Y2, Y14
-	VXORPS    Y10, Y2, Y15
-	VPCMPGTQ  Y14, Y15, Y14
-	VBLENDVPS Y11, Y7, Y3, Y3
-	VBLENDVPS Y12, Y8, Y4, Y4
-	VBLENDVPS Y13, Y9, Y5, Y5
-	VBLENDVPS Y14, Y10, Y6, Y6
-	ADDQ      $-4, DX
-	CMPQ      DX, $+4
-	JGE       loop2
-
-endif3:
-	CMPQ         DX, $+0
-	JLE          endif4
-	VMOVQ        DX, X7
-	VPBROADCASTD X7, Y7
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y8
-	VPCMPGTD     Y8, Y7, Y8
-	VMASKMOVPS   (SI), Y8, Y7
-	VMASKMOVPS   (DI), Y8, Y9
-	VMASKMOVPS   (R8), Y8, Y10
-	VMASKMOVPS   (R9), Y8, Y8
-	VXORPS       Y3, Y2, Y11
-	VXORPS       Y7, Y2, Y12
-	VPCMPGTQ     Y11, Y12, Y11
-	VXORPS       Y4, Y2, Y12
-	VXORPS       Y9, Y2, Y13
-	VPCMPGTQ     Y12, Y13, Y12
-	VXORPS       Y5, Y2, Y13
-	VXORPS       Y10, Y2, Y14
-	VPCMPGTQ     Y13, Y14, Y13
-	VXORPS       Y6, Y2, Y14
-	VXORPS       Y8, Y2, Y15
-	VPCMPGTQ     Y14, Y15, Y14
-	VBLENDVPS    Y11, Y7, Y3, Y11
-	VBLENDVPS    Y12, Y9, Y4, Y12
-	VBLENDVPS    Y13, Y10, Y5, Y13
-	VBLENDVPS    Y14, Y8, Y6, Y14
-	VMOVQ        DX, X7
-	VPBROADCASTQ X7, Y7
-	VPCMPGTQ     Y1, Y7, Y7
-	VBLENDVPS    Y7, Y11, Y3, Y3
-	VBLENDVPS    Y7, Y12, Y4, Y4
-	VBLENDVPS    Y7, Y13, Y5, Y5
-	VBLENDVPS    Y7, Y14, Y6, Y6
-
-endif4:
-	VPUNPCKLQDQ Y4, Y3, Y7
-	VPUNPCKHQDQ Y4, Y3, Y4
-	VXORPS      Y7, Y2, Y3
-	VXORPS      Y4, Y2, Y8
-	VPCMPGTQ    Y3, Y8, Y3
-	VBLENDVPS   Y3, Y4, Y7, Y3
-	VPUNPCKLQDQ Y6, Y5, Y4
-	VPUNPCKHQDQ Y6, Y5, Y6
-	VXORPS      Y4, Y2, Y5
-	VXORPS      Y6, Y2, Y7
-	VPCMPGTQ    Y5, Y7, Y5
-	VBLENDVPS   Y5, Y6, Y4, Y5
-	MOVQ        48(AX), DX
-	VPERMPD     $0x4e, Y3, Y4
-	VXORPS      Y3, Y2, Y6
-	VXORPS      Y4, Y2, Y7
-	VPCMPGTQ    Y6, Y7, Y6
-	VBLENDVPS   Y6, Y4, Y3, Y6
-	VMOVUPS     X6, (DX)(BX*8)
-	VPERMPD     $0x4e, Y5, Y3
-	VXORPS      Y5, Y2, Y4
-	VXORPS      Y3, Y2, Y6
-	VPCMPGTQ    Y4, Y6, Y4
-	VBLENDVPS   Y4, Y3, Y5, Y4
-	VMOVUPS     X4, 16(DX)(BX*8)
-	ADDQ        $+4, BX
-	CMPQ        BX, CX
-	JLT         loop1
-	VZEROUPPER
-	RET
-
 // func foldMaxColumnsUint64AVX2(a *ReduceArgs)
 // Requires: AVX, AVX2, CMOV
 TEXT ·foldMaxColumnsUint64AVX2(SB), NOSPLIT, $0-8
@@ -10791,8 +8693,7 @@ endif4:
 	MOVQ  DX, R9
 	SHLQ  $0x03, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop5:
 	VMOVUPS   (R9), Y6
@@ -10815,9 +8716,10 @@ loop5:
 	VBLENDVPS Y11, Y7, Y3, Y3
 	VBLENDVPS Y12, Y8, Y4, Y4
 	VBLENDVPS Y13, Y9, Y5, Y5
-	ADDQ      R8, R9
-	ADDQ      $-1, R10
-	CMPQ      R10, $+0
+	MOVQ      32(AX), R10
+	ADDQ      R10, R9
+	ADDQ      $-1, R8
+	CMPQ      R8, $+0
 	JGT       loop5
 	MOVQ      48(AX), R8
 	MOVQ      DX, R9
@@ -10854,8 +8756,7 @@ endif8:
 	MOVQ  DX, R9
 	SHLQ  $0x03, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop9:
 	VMOVUPS   (R9), Y3
@@ -10863,9 +8764,10 @@ loop9:
 	VXORPS    Y3, Y1, Y5
 	VPCMPGTQ  Y4, Y5, Y4
 	VBLENDVPS Y4, Y3, Y2, Y2
-	ADDQ      R8, R9
-	ADDQ      $-1, R10
-	CMPQ      R10, $+0
+	MOVQ      32(AX), R10
+	ADDQ      R10, R9
+	ADDQ      $-1, R8
+	CMPQ      R8, $+0
 	JGT       loop9
 	MOVQ      48(AX), R8
 	MOVQ      DX, R9
@@ -10901,8 +8803,7 @@ endif11:
 	MOVQ  DX, R8
 	SHLQ  $0x03, R8
 	ADDQ  DI, R8
-	MOVQ  32(AX), DI
-	MOVQ  SI, R9
+	MOVQ  SI, DI
 
 loop12:
 	VMASKMOVPS (R8), Y3, Y4
@@ -10910,9 +8811,10 @@ loop12:
 	VXORPS     Y4, Y1, Y6
 	VPCMPGTQ   Y5, Y6, Y5
 	VBLENDVPS  Y5, Y4, Y2, Y2
-	ADDQ       DI, R8
-	ADDQ       $-1, R9
-	CMPQ       R9, $+0
+	MOVQ       32(AX), R9
+	ADDQ       R9, R8
+	ADDQ       $-1, DI
+	CMPQ       DI, $+0
 	JGT        loop12
 	MOVQ       48(AX), DI
 	SHLQ       $0x03, DX
@@ -10945,35 +8847,59 @@ loop1:
 	VMOVAPS Z0, Z4
 	VMOVAPS Z0, Z5
 	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
+	VMOVAPS Z0, Z9
+	VMOVAPS Z0, Z10
 	MOVQ    (AX), SI
-	CMPQ    SI, $+64
+	CMPQ    SI, $+128
 	JLT     endif3
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS (DX), Z7
-	VMOVUPS 64(DX), Z8
-	VMOVUPS 128(DX), Z9
-	VMOVUPS 192(DX), Z10
-	ADDQ    $+256, DX
-	VXORPS  Z7, Z2, Z7
-	VXORPS  Z8, Z2, Z8
-	VXORPS  Z9, Z2, Z9
-	VXORPS  Z10, Z2, Z10
-	VMINPS  Z3, Z7, Z11
-	VMINPS  Z4, Z8, Z12
-	VMINPS  Z5, Z9, Z13
-	VMINPS  Z6, Z10, Z14
-	VMINPS  Z7, Z3, Z7
-	VMINPS  Z8, Z4, Z8
-	VMINPS  Z9, Z5, Z9
-	VMINPS  Z10, Z6, Z10
-	VORPS   Z11, Z7, Z3
-	VORPS   Z12, Z8, Z4
-	VORPS   Z13, Z9, Z5
-	VORPS   Z14, Z10, Z6
-	ADDQ    $-64, SI
-	CMPQ    SI, $+64
+	VMOVUPS (DX), Z11
+	VMOVUPS 64(DX), Z12
+	VMOVUPS 128(DX), Z13
+	VMOVUPS 192(DX), Z14
+	VMOVUPS 256(DX), Z15
+	VMOVUPS 320(DX), Z16
+	VMOVUPS 384(DX), Z17
+	VMOVUPS 448(DX), Z18
+	ADDQ    $+512, DX
+	VXORPS  Z11, Z2, Z11
+	VXORPS  Z12, Z2, Z12
+	VXORPS  Z13, Z2, Z13
+	VXORPS  Z14, Z2, Z14
+	VXORPS  Z15, Z2, Z15
+	VXORPS  Z16, Z2, Z16
+	VXORPS  Z17, Z2, Z17
+	VXORPS  Z18, Z2, Z18
+	VMINPS  Z3, Z11, Z19
+	VMINPS  Z4, Z12, Z20
+	VMINPS  Z5, Z13, Z21
+	VMINPS  Z6, Z14, Z22
+	VMINPS  Z7, Z15, Z23
+	VMINPS  Z8, Z16, Z24
+	VMINPS  Z9, Z17, Z25
+	VMINPS  Z10, Z18, Z26
+	VMINPS  Z11, Z3, Z11
+	VMINPS  Z12, Z4, Z12
+	VMINPS  Z13, Z5, Z13
+	VMINPS  Z14, Z6, Z14
+	VMINPS  Z15, Z7, Z15
+	VMINPS  Z16, Z8, Z16
+	VMINPS  Z17, Z9, Z17
+	VMINPS  Z18, Z10, Z18
+	VORPS   Z19, Z11, Z3
+	VORPS   Z20, Z12, Z4
+	VORPS   Z21, Z13, Z5
+	VORPS   Z22, Z14, Z6
+	VORPS   Z23, Z15, Z7
+	VORPS   Z24, Z16, Z8
+	VORPS   Z25, Z17, Z9
+	VORPS   Z26, Z18, Z10
+	ADDQ    $-128, SI
+	CMPQ    SI, $+128
 	JGE     loop2
 
 endif3:
@@ -10981,12 +8907,12 @@ endif3:
 	JLT  endif4
 
 loop5:
-	VMOVUPS (DX), Z7
+	VMOVUPS (DX), Z11
 	ADDQ    $+64, DX
-	VXORPS  Z7, Z2, Z7
-	VMINPS  Z3, Z7, Z8
-	VMINPS  Z7, Z3, Z7
-	VORPS   Z8, Z7, Z3
+	VXORPS  Z11, Z2, Z11
+	VMINPS  Z3, Z11, Z12
+	VMINPS  Z11, Z3, Z11
+	VORPS   Z12, Z11, Z3
 	ADDQ    $-16, SI
 	CMPQ    SI, $+16
 	JGE     loop5
@@ -10997,25 +8923,37 @@ endif4:
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
-	VMOVDQU32.Z  (DX), K1, Z7
-	VXORPS       Z7, Z2, Z7
-	VMINPS       Z3, Z7, Z8
-	VMINPS       Z7, Z3, Z7
-	VORPS        Z8, Z7, Z8
-	VMOVQ        SI, X7
-	VPBROADCASTD X7, Z7
-	VPCMPD       $0x01, Z7, Z1, K1
-	VPBLENDMD    Z8, Z3, K1, Z3
+	VMOVDQU32.Z  (DX), K1, Z11
+	VXORPS       Z11, Z2, Z11
+	VMINPS       Z3, Z11, Z12
+	VMINPS       Z11, Z3, Z11
+	VORPS        Z12, Z11, Z12
+	VMOVQ        SI, X11
+	VPBROADCASTD X11, Z11
+	VPCMPD       $0x01, Z11, Z1, K1
+	VPBLENDMD    Z12, Z3, K1, Z3
 
 endif6:
-	VMINPS     Z3, Z4, Z7
+	VMINPS     Z3, Z4, Z11
 	VMINPS     Z4, Z3, Z4
-	VORPS      Z7, Z4, Z7
+	VORPS      Z11, Z4, Z11
 	VMINPS     Z5, Z6, Z3
 	VMINPS     Z6, Z5, Z6
 	VORPS      Z3, Z6, Z3
-	VMINPS     Z7, Z3, Z4
-	VMINPS     Z3, Z7, Z3
+	VMINPS     Z7, Z8, Z4
+	VMINPS     Z8, Z7, Z8
+	VORPS      Z4, Z8, Z4
+	VMINPS     Z9, Z10, Z5
+	VMINPS     Z10, Z9, Z10
+	VORPS      Z5, Z10, Z5
+	VMINPS     Z11, Z3, Z6
+	VMINPS     Z3, Z11, Z3
+	VORPS      Z6, Z3, Z6
+	VMINPS     Z4, Z5, Z3
+	VMINPS     Z5, Z4, Z5
+	VORPS      Z3, Z5, Z3
+	VMINPS     Z6, Z3, Z4
+	VMINPS     Z3, Z6, Z3
 	VORPS      Z4, Z3, Z4
 	MOVQ       48(AX), DX
 	VSHUFF64X2 $0x4e, Z4, Z4, Z3
@@ -11039,162 +8977,6 @@ endif6:
 	ADDQ       $+1, BX
 	CMPQ       BX, CX
 	JLT        loop1
-	VZEROUPPER
-	RET
-
-// func foldMaxShortRowsFloat32AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
-TEXT ·foldMaxShortRowsFloat32AVX512(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_7f800000<>+0(SB), Z0
-	VMOVUPS      table_5d85718ec594<>+0(SB), Z1
-	VBROADCASTSS bits_80000000<>+0(SB), Z2
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-
-loop1:
-	MOVQ    BX, DX
-	ADDQ    $+0, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+1, SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    32(AX), SI
-	IMULQ   DX, SI
-	MOVQ    16(AX), DX
-	ADDQ    DX, SI
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), DI
-	SUBQ    $+1, DI
-	CMPQ    DX, DI
-	CMOVQGT DI, DX
-	MOVQ    32(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), DX
-	ADDQ    DX, DI
-	MOVQ    BX, DX
-	ADDQ    $+2, DX
-	MOVQ    8(AX), R8
-	SUBQ    $+1, R8
-	CMPQ    DX, R8
-	CMOVQGT R8, DX
-	MOVQ    32(AX), R8
-	IMULQ   DX, R8
-	MOVQ    16(AX), DX
-	ADDQ    DX, R8
-	MOVQ    BX, DX
-	ADDQ    $+3, DX
-	MOVQ    8(AX), R9
-	SUBQ    $+1, R9
-	CMPQ    DX, R9
-	CMOVQGT R9, DX
-	MOVQ    32(AX), R9
-	IMULQ   DX, R9
-	MOVQ    16(AX), DX
-	ADDQ    DX, R9
-	VMOVAPS Z0, Z3
-	VMOVAPS Z0, Z4
-	VMOVAPS Z0, Z5
-	VMOVAPS Z0, Z6
-	MOVQ    (AX), DX
-	CMPQ    DX, $+16
-	JLT     endif3
-	PCALIGN $0x20
-
-loop2:
-	VMOVUPS (SI), Z7
-	ADDQ    $+64, SI
-	VMOVUPS (DI), Z8
-	ADDQ    $+64, DI
-	VMOVUPS (R8), Z9
-	ADDQ    $+64, R8
-	VMOVUPS (R9), Z10
-	ADDQ    $+64, R9
-	VXORPS  Z7, Z2, Z7
-	VXORPS  Z8, Z2, Z8
-	VXORPS  Z9, Z2, Z9
-	VXORPS  Z10, Z2, Z10
-	VMINPS  Z3, Z7, Z11
-	VMINPS  Z4, Z8, Z12
-	VMINPS  Z5, Z9, Z13
-	VMINPS  Z6, Z10, Z14
-	VMINPS  Z7, Z3, Z7
-	VMINPS  Z8, Z4, Z8
-	VMINPS  Z9, Z5, Z9
-	VMINPS  Z10, Z6, Z10
-	VORPS   Z11, Z7, Z3
-	VORPS   Z12, Z8, Z4
-	VORPS   Z13, Z9, Z5
-	VORPS   Z14, Z10, Z6
-	ADDQ    $-16, DX
-	CMPQ    DX, $+16
-	JGE     loop2
-
-endif3:
-	CMPQ         DX, $+0
-	JLE          endif4
-	MOVQ         $-1, R10
-	BZHIQ        DX, R10, R10
-	KMOVQ        R10, K1
-	VMOVDQU32.Z  (SI), K1, Z7
-	VMOVDQU32.Z  (DI), K1, Z8
-	VMOVDQU32.Z  (R8), K1, Z9
-	VMOVDQU32.Z  (R9), K1, Z10
-	VXORPS       Z7, Z2, Z7
-	VXORPS       Z8, Z2, Z8
-	VXORPS       Z9, Z2, Z9
-	VXORPS       Z10, Z2, Z10
-	VMINPS       Z3, Z7, Z11
-	VMINPS       Z4, Z8, Z12
-	VMINPS       Z5, Z9, Z13
-	VMINPS       Z6, Z10, Z14
-	VMINPS       Z7, Z3, Z7
-	VMINPS       Z8, Z4, Z8
-	VMINPS       Z9, Z5, Z9
-	VMINPS       Z10, Z6, Z10
-	VORPS        Z11, Z7, Z11
-	VORPS        Z12, Z8, Z12
-	VORPS        Z13, Z9, Z13
-	VORPS        Z14, Z10, Z14
-	VMOVQ        DX, X7
-	VPBROADCASTD X7, Z7
-	VPCMPD       $0x01, Z7, Z1, K1
-	VPBLENDMD    Z11, Z3, K1, Z3
-	VPBLENDMD    Z12, Z4, K1, Z4
-	VPBLENDMD    Z13, Z5, K1, Z5
-	VPBLENDMD    Z14, Z6, K1, Z6
-
-endif4:
-	VPUNPCKLDQ  Z4, Z3, Z7
-	VPUNPCKHDQ  Z4, Z3, Z4
-	VMINPS      Z7, Z4, Z3
-	VMINPS      Z4, Z7, Z4
-	VORPS       Z3, Z4, Z3
-	VPUNPCKLDQ  Z6, Z5, Z4
-	VPUNPCKHDQ  Z6, Z5, Z6
-	VMINPS      Z4, Z6, Z5
-	VMINPS      Z6, Z4, Z6
-	VORPS       Z5, Z6, Z5
-	VPUNPCKLQDQ Z5, Z3, Z4
-	VPUNPCKHQDQ Z5, Z3, Z5
-	VMINPS      Z4, Z5, Z3
-	VMINPS      Z5, Z4, Z5
-	VORPS       Z3, Z5, Z3
-	MOVQ        48(AX), DX
-	VSHUFF64X2  $0x4e, Z3, Z3, Z4
-	VMINPS      Z3, Z4, Z5
-	VMINPS      Z4, Z3, Z4
-	VORPS       Z5, Z4, Z5
-	VSHUFF64X2  $0xb1, Z5, Z5, Z3
-	VMINPS      Z5, Z3, Z4
-	VMINPS      Z3, Z5, Z3
-	VORPS       Z4, Z3, Z4
-	VXORPS      Z4, Z2, Z4
-	VMOVUPS     X4, (DX)(BX*4)
-	ADDQ        $+4, BX
-	CMPQ        BX, CX
-	JLT         loop1
 	VZEROUPPER
 	RET
 
@@ -11247,8 +9029,7 @@ endif4:
 	MOVQ  DX, R9
 	SHLQ  $0x02, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop5:
 	VMOVUPS (R9), Z6
@@ -11271,9 +9052,10 @@ loop5:
 	VORPS   Z11, Z7, Z3
 	VORPS   Z12, Z8, Z4
 	VORPS   Z13, Z9, Z5
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop5
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -11315,8 +9097,7 @@ endif8:
 	MOVQ  DX, R9
 	SHLQ  $0x02, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop9:
 	VMOVUPS (R9), Z3
@@ -11324,9 +9105,10 @@ loop9:
 	VMINPS  Z2, Z3, Z4
 	VMINPS  Z3, Z2, Z3
 	VORPS   Z4, Z3, Z2
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -11363,8 +9145,7 @@ endif11:
 	MOVQ  DX, R8
 	SHLQ  $0x02, R8
 	ADDQ  DI, R8
-	MOVQ  32(AX), DI
-	MOVQ  SI, R9
+	MOVQ  SI, DI
 
 loop12:
 	VMOVDQU32.Z (R8), K1, Z3
@@ -11372,9 +9153,10 @@ loop12:
 	VMINPS      Z2, Z3, Z4
 	VMINPS      Z3, Z2, Z3
 	VORPS       Z4, Z3, Z2
-	ADDQ        DI, R8
-	ADDQ        $-1, R9
-	CMPQ        R9, $+0
+	MOVQ        32(AX), R9
+	ADDQ        R9, R8
+	ADDQ        $-1, DI
+	CMPQ        DI, $+0
 	JGT         loop12
 	MOVQ        48(AX), DI
 	SHLQ        $0x02, DX
@@ -11386,6 +9168,229 @@ endif10:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func foldMaxShortRowsFloat32AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·foldMaxShortRowsFloat32AVX512(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_7f800000<>+0(SB), Z0
+	VMOVUPS      table_5d85718ec594<>+0(SB), Z1
+	VBROADCASTSS bits_80000000<>+0(SB), Z2
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ    32(AX), DX
+	IMULQ   BX, DX
+	MOVQ    16(AX), SI
+	ADDQ    SI, DX
+	MOVQ    32(AX), SI
+	MOVQ    BX, DI
+	ADDQ    $+3, DI
+	MOVQ    8(AX), R8
+	SUBQ    R8, DI
+	SARQ    $0x3f, DI
+	ANDQ    DI, SI
+	MOVQ    DX, DI
+	ADDQ    SI, DI
+	MOVQ    DI, R8
+	ADDQ    SI, R8
+	MOVQ    R8, R9
+	ADDQ    SI, R9
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	MOVQ    (AX), SI
+	CMPQ    SI, $+16
+	JLT     endif3
+	PCALIGN $0x20
+
+loop2:
+	PREFETCHT0 4096(DX)
+	VMOVUPS    (DX), Z7
+	ADDQ       $+64, DX
+	PREFETCHT0 4096(DI)
+	VMOVUPS    (DI), Z8
+	ADDQ       $+64, DI
+	PREFETCHT0 4096(R8)
+	VMOVUPS    (R8), Z9
+	ADDQ       $+64, R8
+	PREFETCHT0 4096(R9)
+	VMOVUPS    (R9), Z10
+	ADDQ       $+64, R9
+	VXORPS     Z7, Z2, Z7
+	VXORPS     Z8, Z2, Z8
+	VXORPS     Z9, Z2, Z9
+	VXORPS     Z10, Z2, Z10
+	VMINPS     Z3, Z7, Z11
+	VMINPS     Z4, Z8, Z12
+	VMINPS     Z5, Z9, Z13
+	VMINPS     Z6, Z10, Z14
+	VMINPS     Z7, Z3, Z7
+	VMINPS     Z8, Z4, Z8
+	VMINPS     Z9, Z5, Z9
+	VMINPS     Z10, Z6, Z10
+	VORPS      Z11, Z7, Z3
+	VORPS      Z12, Z8, Z4
+	VORPS      Z13, Z9, Z5
+	VORPS      Z14, Z10, Z6
+	ADDQ       $-16, SI
+	CMPQ       SI, $+16
+	JGE        loop2
+
+endif3:
+	CMPQ         SI, $+0
+	JLE          endif4
+	MOVQ         $-1, R10
+	BZHIQ        SI, R10, R10
+	KMOVQ        R10, K1
+	PREFETCHT0   4096(DX)
+	VMOVDQU32.Z  (DX), K1, Z7
+	PREFETCHT0   4096(DI)
+	VMOVDQU32.Z  (DI), K1, Z8
+	PREFETCHT0   4096(R8)
+	VMOVDQU32.Z  (R8), K1, Z9
+	PREFETCHT0   4096(R9)
+	VMOVDQU32.Z  (R9), K1, Z10
+	VXORPS       Z7, Z2, Z7
+	VXORPS       Z8, Z2, Z8
+	VXORPS       Z9, Z2, Z9
+	VXORPS       Z10, Z2, Z10
+	VMINPS       Z3, Z7, Z11
+	VMINPS       Z4, Z8, Z12
+	VMINPS       Z5, Z9, Z13
+	VMINPS       Z6, Z10, Z14
+	VMINPS       Z7, Z3, Z7
+	VMINPS       Z8, Z4, Z8
+	VMINPS       Z9, Z5, Z9
+	VMINPS       Z10, Z6, Z10
+	VORPS        Z11, Z7, Z11
+	VORPS        Z12, Z8, Z12
+	VORPS        Z13, Z9, Z13
+	VORPS        Z14, Z10, Z14
+	VMOVQ        SI, X7
+	VPBROADCASTD X7, Z7
+	VPCMPD       $0x01, Z7, Z1, K1
+	VPBLENDMD    Z11, Z3, K1, Z3
+	VPBLENDMD    Z12, Z4, K1, Z4
+	VPBLENDMD    Z13, Z5, K1, Z5
+	VPBLENDMD    Z14, Z6, K1, Z6
+
+endif4:
+	VPUNPCKLDQ  Z4, Z3, Z7
+	VPUNPCKHDQ  Z4, Z3, Z4
+	VMINPS      Z7, Z4, Z3
+	VMINPS      Z4, Z7, Z4
+	VORPS       Z3, Z4, Z3
+	VPUNPCKLDQ  Z6, Z5, Z4
+	VPUNPCKHDQ  Z6, Z5, Z6
+	VMINPS      Z4, Z6, Z5
+	VMINPS      Z6, Z4, Z6
+	VORPS       Z5, Z6, Z5
+	VPUNPCKLQDQ Z5, Z3, Z4
+	VPUNPCKHQDQ Z5, Z3, Z5
+	VMINPS      Z4, Z5, Z3
+	VMINPS      Z5, Z4, Z5
+	VORPS       Z3, Z5, Z3
+	MOVQ        48(AX), DX
+	VSHUFF64X2  $0x4e, Z3, Z3, Z4
+	VMINPS      Z3, Z4, Z5
+	VMINPS      Z4, Z3, Z4
+	VORPS       Z5, Z4, Z5
+	VSHUFF64X2  $0xb1, Z5, Z5, Z3
+	VMINPS      Z5, Z3, Z4
+	VMINPS      Z3, Z5, Z3
+	VORPS       Z4, Z3, Z4
+	VXORPS      Z4, Z2, Z4
+	VMOVUPS     X4, (DX)(BX*4)
+	MOVQ        BX, DX
+	ADDQ        $+3, DX
+	MOVQ        8(AX), SI
+	SUBQ        SI, DX
+	SARQ        $0x3f, DX
+	ANDQ        $+3, DX
+	ADDQ        $+1, DX
+	ADDQ        DX, BX
+	CMPQ        BX, CX
+	JLT         loop1
+	VZEROUPPER
+	RET
+
+// func foldMaxTinyRowsFloat32AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·foldMaxTinyRowsFloat32AVX512(SB), NOSPLIT, $0-8
+	VMOVUPS      table_fbf2b4c8bcc1<>+0(SB), Z0
+	VMOVUPS      table_59577af14c40<>+0(SB), Z1
+	VBROADCASTSS bits_80000000<>+0(SB), Z2
+	VBROADCASTSS bits_7f800000<>+0(SB), Z3
+	VMOVUPS      table_64d62767501e<>+0(SB), Z4
+	MOVQ         a+0(FP), AX
+	MOVQ         (AX), BX
+	VMOVQ        BX, X5
+	VPBROADCASTD X5, Z5
+	VPCMPD       $0x01, Z5, Z0, K1
+	VPMULLD      Z5, Z1, Z5
+	VPADDD       Z0, Z5, Z0
+	MOVQ         16(AX), BX
+	MOVQ         48(AX), CX
+	MOVQ         32(AX), DX
+	IMUL3Q       $+4, DX, DX
+	MOVQ         8(AX), AX
+	SARQ         $0x04, AX
+
+loop1:
+	PREFETCHT0  4096(BX)
+	VMOVUPS     (BX), Z1
+	VXORPS      Z1, Z2, Z1
+	ADDQ        DX, BX
+	VPERMD      Z1, Z0, Z1
+	VPBLENDMD   Z1, Z3, K1, Z1
+	PREFETCHT0  4096(BX)
+	VMOVUPS     (BX), Z5
+	VXORPS      Z5, Z2, Z5
+	ADDQ        DX, BX
+	VPERMD      Z5, Z0, Z5
+	VPBLENDMD   Z5, Z3, K1, Z5
+	PREFETCHT0  4096(BX)
+	VMOVUPS     (BX), Z6
+	VXORPS      Z6, Z2, Z6
+	ADDQ        DX, BX
+	VPERMD      Z6, Z0, Z6
+	VPBLENDMD   Z6, Z3, K1, Z6
+	PREFETCHT0  4096(BX)
+	VMOVUPS     (BX), Z7
+	VXORPS      Z7, Z2, Z7
+	ADDQ        DX, BX
+	VPERMD      Z7, Z0, Z7
+	VPBLENDMD   Z7, Z3, K1, Z7
+	VPUNPCKLDQ  Z5, Z1, Z8
+	VPUNPCKHDQ  Z5, Z1, Z5
+	VMINPS      Z8, Z5, Z1
+	VMINPS      Z5, Z8, Z5
+	VORPS       Z1, Z5, Z1
+	VPUNPCKLDQ  Z7, Z6, Z5
+	VPUNPCKHDQ  Z7, Z6, Z7
+	VMINPS      Z5, Z7, Z6
+	VMINPS      Z7, Z5, Z7
+	VORPS       Z6, Z7, Z6
+	VPUNPCKLQDQ Z6, Z1, Z5
+	VPUNPCKHQDQ Z6, Z1, Z6
+	VMINPS      Z5, Z6, Z1
+	VMINPS      Z6, Z5, Z6
+	VORPS       Z1, Z6, Z1
+	VPERMD      Z1, Z4, Z1
+	VMINPS      Z1, Z3, Z5
+	VMINPS      Z3, Z1, Z1
+	VORPS       Z5, Z1, Z5
+	VXORPS      Z5, Z2, Z5
+	VMOVUPS     Z5, (CX)
+	ADDQ        $+64, CX
+	ADDQ        $-1, AX
+	CMPQ        AX, $+0
+	JGT         loop1
 	VZEROUPPER
 	RET
 
@@ -11408,35 +9413,59 @@ loop1:
 	VMOVAPS Z0, Z4
 	VMOVAPS Z0, Z5
 	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
+	VMOVAPS Z0, Z9
+	VMOVAPS Z0, Z10
 	MOVQ    (AX), SI
-	CMPQ    SI, $+32
+	CMPQ    SI, $+64
 	JLT     endif3
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS (DX), Z7
-	VMOVUPS 64(DX), Z8
-	VMOVUPS 128(DX), Z9
-	VMOVUPS 192(DX), Z10
-	ADDQ    $+256, DX
-	VXORPS  Z7, Z2, Z7
-	VXORPS  Z8, Z2, Z8
-	VXORPS  Z9, Z2, Z9
-	VXORPS  Z10, Z2, Z10
-	VMINPD  Z3, Z7, Z11
-	VMINPD  Z4, Z8, Z12
-	VMINPD  Z5, Z9, Z13
-	VMINPD  Z6, Z10, Z14
-	VMINPD  Z7, Z3, Z7
-	VMINPD  Z8, Z4, Z8
-	VMINPD  Z9, Z5, Z9
-	VMINPD  Z10, Z6, Z10
-	VORPS   Z11, Z7, Z3
-	VORPS   Z12, Z8, Z4
-	VORPS   Z13, Z9, Z5
-	VORPS   Z14, Z10, Z6
-	ADDQ    $-32, SI
-	CMPQ    SI, $+32
+	VMOVUPS (DX), Z11
+	VMOVUPS 64(DX), Z12
+	VMOVUPS 128(DX), Z13
+	VMOVUPS 192(DX), Z14
+	VMOVUPS 256(DX), Z15
+	VMOVUPS 320(DX), Z16
+	VMOVUPS 384(DX), Z17
+	VMOVUPS 448(DX), Z18
+	ADDQ    $+512, DX
+	VXORPS  Z11, Z2, Z11
+	VXORPS  Z12, Z2, Z12
+	VXORPS  Z13, Z2, Z13
+	VXORPS  Z14, Z2, Z14
+	VXORPS  Z15, Z2, Z15
+	VXORPS  Z16, Z2, Z16
+	VXORPS  Z17, Z2, Z17
+	VXORPS  Z18, Z2, Z18
+	VMINPD  Z3, Z11, Z19
+	VMINPD  Z4, Z12, Z20
+	VMINPD  Z5, Z13, Z21
+	VMINPD  Z6, Z14, Z22
+	VMINPD  Z7, Z15, Z23
+	VMINPD  Z8, Z16, Z24
+	VMINPD  Z9, Z17, Z25
+	VMINPD  Z10, Z18, Z26
+	VMINPD  Z11, Z3, Z11
+	VMINPD  Z12, Z4, Z12
+	VMINPD  Z13, Z5, Z13
+	VMINPD  Z14, Z6, Z14
+	VMINPD  Z15, Z7, Z15
+	VMINPD  Z16, Z8, Z16
+	VMINPD  Z17, Z9, Z17
+	VMINPD  Z18, Z10, Z18
+	VORPS   Z19, Z11, Z3
+	VORPS   Z20, Z12, Z4
+	VORPS   Z21, Z13, Z5
+	VORPS   Z22, Z14, Z6
+	VORPS   Z23, Z15, Z7
+	VORPS   Z24, Z16, Z8
+	VORPS   Z25, Z17, Z9
+	VORPS   Z26, Z18, Z10
+	ADDQ    $-64, SI
+	CMPQ    SI, $+64
 	JGE     loop2
 
 endif3:
@@ -11444,12 +9473,12 @@ endif3:
 	JLT  endif4
 
 loop5:
-	VMOVUPS (DX), Z7
+	VMOVUPS (DX), Z11
 	ADDQ    $+64, DX
-	VXORPS  Z7, Z2, Z7
-	VMINPD  Z3, Z7, Z8
-	VMINPD  Z7, Z3, Z7
-	VORPS   Z8, Z7, Z3
+	VXORPS  Z11, Z2, Z11
+	VMINPD  Z3, Z11, Z12
+	VMINPD  Z11, Z3, Z11
+	VORPS   Z12, Z11, Z3
 	ADDQ    $-8, SI
 	CMPQ    SI, $+8
 	JGE     loop5
@@ -11460,25 +9489,37 @@ endif4:
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
-	VMOVDQU64.Z  (DX), K1, Z7
-	VXORPS       Z7, Z2, Z7
-	VMINPD       Z3, Z7, Z8
-	VMINPD       Z7, Z3, Z7
-	VORPS        Z8, Z7, Z8
-	VMOVQ        SI, X7
-	VPBROADCASTQ X7, Z7
-	VPCMPQ       $0x01, Z7, Z1, K1
-	VPBLENDMQ    Z8, Z3, K1, Z3
+	VMOVDQU64.Z  (DX), K1, Z11
+	VXORPS       Z11, Z2, Z11
+	VMINPD       Z3, Z11, Z12
+	VMINPD       Z11, Z3, Z11
+	VORPS        Z12, Z11, Z12
+	VMOVQ        SI, X11
+	VPBROADCASTQ X11, Z11
+	VPCMPQ       $0x01, Z11, Z1, K1
+	VPBLENDMQ    Z12, Z3, K1, Z3
 
 endif6:
-	VMINPD     Z3, Z4, Z7
+	VMINPD     Z3, Z4, Z11
 	VMINPD     Z4, Z3, Z4
-	VORPS      Z7, Z4, Z7
+	VORPS      Z11, Z4, Z11
 	VMINPD     Z5, Z6, Z3
 	VMINPD     Z6, Z5, Z6
 	VORPS      Z3, Z6, Z3
-	VMINPD     Z7, Z3, Z4
-	VMINPD     Z3, Z7, Z3
+	VMINPD     Z7, Z8, Z4
+	VMINPD     Z8, Z7, Z8
+	VORPS      Z4, Z8, Z4
+	VMINPD     Z9, Z10, Z5
+	VMINPD     Z10, Z9, Z10
+	VORPS      Z5, Z10, Z5
+	VMINPD     Z11, Z3, Z6
+	VMINPD     Z3, Z11, Z3
+	VORPS      Z6, Z3, Z6
+	VMINPD     Z4, Z5, Z3
+	VMINPD     Z5, Z4, Z5
+	VORPS      Z3, Z5, Z3
+	VMINPD     Z6, Z3, Z4
+	VMINPD     Z3, Z6, Z3
 	VORPS      Z4, Z3, Z4
 	MOVQ       48(AX), DX
 	VSHUFF64X2 $0x4e, Z4, Z4, Z3
@@ -11498,167 +9539,6 @@ endif6:
 	ADDQ       $+1, BX
 	CMPQ       BX, CX
 	JLT        loop1
-	VZEROUPPER
-	RET
-
-// func foldMaxShortRowsFloat64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
-TEXT ·foldMaxShortRowsFloat64AVX512(SB), NOSPLIT, $0-8
-	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Z0
-	VMOVUPS      table_fece8d601cd4<>+0(SB), Z1
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z2
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-
-loop1:
-	MOVQ    BX, DX
-	ADDQ    $+0, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+1, SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    32(AX), SI
-	IMULQ   DX, SI
-	MOVQ    16(AX), DX
-	ADDQ    DX, SI
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), DI
-	SUBQ    $+1, DI
-	CMPQ    DX, DI
-	CMOVQGT DI, DX
-	MOVQ    32(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), DX
-	ADDQ    DX, DI
-	MOVQ    BX, DX
-	ADDQ    $+2, DX
-	MOVQ    8(AX), R8
-	SUBQ    $+1, R8
-	CMPQ    DX, R8
-	CMOVQGT R8, DX
-	MOVQ    32(AX), R8
-	IMULQ   DX, R8
-	MOVQ    16(AX), DX
-	ADDQ    DX, R8
-	MOVQ    BX, DX
-	ADDQ    $+3, DX
-	MOVQ    8(AX), R9
-	SUBQ    $+1, R9
-	CMPQ    DX, R9
-	CMOVQGT R9, DX
-	MOVQ    32(AX), R9
-	IMULQ   DX, R9
-	MOVQ    16(AX), DX
-	ADDQ    DX, R9
-	VMOVAPS Z0, Z3
-	VMOVAPS Z0, Z4
-	VMOVAPS Z0, Z5
-	VMOVAPS Z0, Z6
-	MOVQ    (AX), DX
-	CMPQ    DX, $+8
-	JLT     endif3
-	PCALIGN $0x20
-
-loop2:
-	VMOVUPS (SI), Z7
-	ADDQ    $+64, SI
-	VMOVUPS (DI), Z8
-	ADDQ    $+64, DI
-	VMOVUPS (R8), Z9
-	ADDQ    $+64, R8
-	VMOVUPS (R9), Z10
-	ADDQ    $+64, R9
-	VXORPS  Z7, Z2, Z7
-	VXORPS  Z8, Z2, Z8
-	VXORPS  Z9, Z2, Z9
-	VXORPS  Z10, Z2, Z10
-	VMINPD  Z3, Z7, Z11
-	VMINPD  Z4, Z8, Z12
-	VMINPD  Z5, Z9, Z13
-	VMINPD  Z6, Z10, Z14
-	VMINPD  Z7, Z3, Z7
-	VMINPD  Z8, Z4, Z8
-	VMINPD  Z9, Z5, Z9
-	VMINPD  Z10, Z6, Z10
-	VORPS   Z11, Z7, Z3
-	VORPS   Z12, Z8, Z4
-	VORPS   Z13, Z9, Z5
-	VORPS   Z14, Z10, Z6
-	ADDQ    $-8, DX
-	CMPQ    DX, $+8
-	JGE     loop2
-
-endif3:
-	CMPQ         DX, $+0
-	JLE          endif4
-	MOVQ         $-1, R10
-	BZHIQ        DX, R10, R10
-	KMOVQ        R10, K1
-	VMOVDQU64.Z  (SI), K1, Z7
-	VMOVDQU64.Z  (DI), K1, Z8
-	VMOVDQU64.Z  (R8), K1, Z9
-	VMOVDQU64.Z  (R9), K1, Z10
-	VXORPS       Z7, Z2, Z7
-	VXORPS       Z8, Z2, Z8
-	VXORPS       Z9, Z2, Z9
-	VXORPS       Z10, Z2, Z10
-	VMINPD       Z3, Z7, Z11
-	VMINPD       Z4, Z8, Z12
-	VMINPD       Z5, Z9, Z13
-	VMINPD       Z6, Z10, Z14
-	VMINPD       Z7, Z3, Z7
-	VMINPD       Z8, Z4, Z8
-	VMINPD       Z9, Z5, Z9
-	VMINPD       Z10, Z6, Z10
-	VORPS        Z11, Z7, Z11
-	VORPS        Z12, Z8, Z12
-	VORPS        Z13, Z9, Z13
-	VORPS        Z14, Z10, Z14
-	VMOVQ        DX, X7
-	VPBROADCASTQ X7, Z7
-	VPCMPQ       $0x01, Z7, Z1, K1
-	VPBLENDMQ    Z11, Z3, K1, Z3
-	VPBLENDMQ    Z12, Z4, K1, Z4
-	VPBLENDMQ    Z13, Z5, K1, Z5
-	VPBLENDMQ    Z14, Z6, K1, Z6
-
-endif4:
-	VPUNPCKLQDQ Z4, Z3, Z7
-	VPUNPCKHQDQ Z4, Z3, Z4
-	VMINPD      Z7, Z4, Z3
-	VMINPD      Z4, Z7, Z4
-	VORPS       Z3, Z4, Z3
-	VPUNPCKLQDQ Z6, Z5, Z4
-	VPUNPCKHQDQ Z6, Z5, Z6
-	VMINPD      Z4, Z6, Z5
-	VMINPD      Z6, Z4, Z6
-	VORPS       Z5, Z6, Z5
-	MOVQ        48(AX), DX
-	VSHUFF64X2  $0x4e, Z3, Z3, Z4
-	VMINPD      Z3, Z4, Z6
-	VMINPD      Z4, Z3, Z4
-	VORPS       Z6, Z4, Z6
-	VSHUFF64X2  $0xb1, Z6, Z6, Z3
-	VMINPD      Z6, Z3, Z4
-	VMINPD      Z3, Z6, Z3
-	VORPS       Z4, Z3, Z4
-	VXORPS      Z4, Z2, Z4
-	VMOVUPS     X4, (DX)(BX*8)
-	VSHUFF64X2  $0x4e, Z5, Z5, Z3
-	VMINPD      Z5, Z3, Z4
-	VMINPD      Z3, Z5, Z3
-	VORPS       Z4, Z3, Z4
-	VSHUFF64X2  $0xb1, Z4, Z4, Z3
-	VMINPD      Z4, Z3, Z5
-	VMINPD      Z3, Z4, Z3
-	VORPS       Z5, Z3, Z5
-	VXORPS      Z5, Z2, Z5
-	VMOVUPS     X5, 16(DX)(BX*8)
-	ADDQ        $+4, BX
-	CMPQ        BX, CX
-	JLT         loop1
 	VZEROUPPER
 	RET
 
@@ -11711,8 +9591,7 @@ endif4:
 	MOVQ  DX, R9
 	SHLQ  $0x03, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop5:
 	VMOVUPS (R9), Z6
@@ -11735,9 +9614,10 @@ loop5:
 	VORPS   Z11, Z7, Z3
 	VORPS   Z12, Z8, Z4
 	VORPS   Z13, Z9, Z5
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop5
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -11779,8 +9659,7 @@ endif8:
 	MOVQ  DX, R9
 	SHLQ  $0x03, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop9:
 	VMOVUPS (R9), Z3
@@ -11788,9 +9667,10 @@ loop9:
 	VMINPD  Z2, Z3, Z4
 	VMINPD  Z3, Z2, Z3
 	VORPS   Z4, Z3, Z2
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -11827,8 +9707,7 @@ endif11:
 	MOVQ  DX, R8
 	SHLQ  $0x03, R8
 	ADDQ  DI, R8
-	MOVQ  32(AX), DI
-	MOVQ  SI, R9
+	MOVQ  SI, DI
 
 loop12:
 	VMOVDQU64.Z (R8), K1, Z3
@@ -11836,9 +9715,10 @@ loop12:
 	VMINPD      Z2, Z3, Z4
 	VMINPD      Z3, Z2, Z3
 	VORPS       Z4, Z3, Z2
-	ADDQ        DI, R8
-	ADDQ        $-1, R9
-	CMPQ        R9, $+0
+	MOVQ        32(AX), R9
+	ADDQ        R9, R8
+	ADDQ        $-1, DI
+	CMPQ        DI, $+0
 	JGT         loop12
 	MOVQ        48(AX), DI
 	SHLQ        $0x03, DX
@@ -11951,130 +9831,6 @@ DATA table_fdeab9acf371<>+48(SB)/8, $0x3736353433323130
 DATA table_fdeab9acf371<>+56(SB)/8, $0x3f3e3d3c3b3a3938
 GLOBL table_fdeab9acf371<>(SB), RODATA|NOPTR, $64
 
-// func foldMaxShortRowsUint8AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·foldMaxShortRowsUint8AVX512(SB), NOSPLIT, $0-8
-	VXORPS  X0, X0, X0
-	VMOVUPS table_fdeab9acf371<>+0(SB), Z1
-	MOVQ    a+0(FP), AX
-	MOVQ    $+0, BX
-	MOVQ    8(AX), CX
-
-loop1:
-	MOVQ    BX, DX
-	ADDQ    $+0, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+1, SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    32(AX), SI
-	IMULQ   DX, SI
-	MOVQ    16(AX), DX
-	ADDQ    DX, SI
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), DI
-	SUBQ    $+1, DI
-	CMPQ    DX, DI
-	CMOVQGT DI, DX
-	MOVQ    32(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), DX
-	ADDQ    DX, DI
-	MOVQ    BX, DX
-	ADDQ    $+2, DX
-	MOVQ    8(AX), R8
-	SUBQ    $+1, R8
-	CMPQ    DX, R8
-	CMOVQGT R8, DX
-	MOVQ    32(AX), R8
-	IMULQ   DX, R8
-	MOVQ    16(AX), DX
-	ADDQ    DX, R8
-	MOVQ    BX, DX
-	ADDQ    $+3, DX
-	MOVQ    8(AX), R9
-	SUBQ    $+1, R9
-	CMPQ    DX, R9
-	CMOVQGT R9, DX
-	MOVQ    32(AX), R9
-	IMULQ   DX, R9
-	MOVQ    16(AX), DX
-	ADDQ    DX, R9
-	VMOVAPS Z0, Z2
-	VMOVAPS Z0, Z3
-	VMOVAPS Z0, Z4
-	VMOVAPS Z0, Z5
-	MOVQ    (AX), DX
-	CMPQ    DX, $+64
-	JLT     endif3
-	PCALIGN $0x20
-
-loop2:
-	VMOVUPS (SI), Z6
-	ADDQ    $+64, SI
-	VMOVUPS (DI), Z7
-	ADDQ    $+64, DI
-	VMOVUPS (R8), Z8
-	ADDQ    $+64, R8
-	VMOVUPS (R9), Z9
-	ADDQ    $+64, R9
-	VPMAXUB Z2, Z6, Z2
-	VPMAXUB Z3, Z7, Z3
-	VPMAXUB Z4, Z8, Z4
-	VPMAXUB Z5, Z9, Z5
-	ADDQ    $-64, DX
-	CMPQ    DX, $+64
-	JGE     loop2
-
-endif3:
-	CMPQ         DX, $+0
-	JLE          endif4
-	MOVQ         $-1, R10
-	BZHIQ        DX, R10, R10
-	KMOVQ        R10, K1
-	VMOVDQU8.Z   (SI), K1, Z6
-	VMOVDQU8.Z   (DI), K1, Z7
-	VMOVDQU8.Z   (R8), K1, Z8
-	VMOVDQU8.Z   (R9), K1, Z9
-	VPMAXUB      Z2, Z6, Z6
-	VPMAXUB      Z3, Z7, Z7
-	VPMAXUB      Z4, Z8, Z8
-	VPMAXUB      Z5, Z9, Z9
-	VMOVQ        DX, X10
-	VPBROADCASTB X10, Z10
-	VPCMPB       $0x01, Z10, Z1, K1
-	VPBLENDMB    Z6, Z2, K1, Z2
-	VPBLENDMB    Z7, Z3, K1, Z3
-	VPBLENDMB    Z8, Z4, K1, Z4
-	VPBLENDMB    Z9, Z5, K1, Z5
-
-endif4:
-	VPUNPCKLBW Z3, Z2, Z6
-	VPUNPCKHBW Z3, Z2, Z3
-	VPMAXUB    Z6, Z3, Z6
-	VPUNPCKLBW Z5, Z4, Z2
-	VPUNPCKHBW Z5, Z4, Z5
-	VPMAXUB    Z2, Z5, Z2
-	VPUNPCKLWD Z2, Z6, Z3
-	VPUNPCKHWD Z2, Z6, Z2
-	VPMAXUB    Z3, Z2, Z3
-	MOVQ       48(AX), DX
-	VSHUFF64X2 $0x4e, Z3, Z3, Z2
-	VPMAXUB    Z3, Z2, Z3
-	VSHUFF64X2 $0xb1, Z3, Z3, Z2
-	VPMAXUB    Z3, Z2, Z3
-	VSHUFPS    $0x4e, Z3, Z3, Z2
-	VPMAXUB    Z3, Z2, Z3
-	VSHUFPS    $0xb1, Z3, Z3, Z2
-	VPMAXUB    Z3, Z2, Z3
-	VMOVD      X3, (DX)(BX*1)
-	ADDQ       $+4, BX
-	CMPQ       BX, CX
-	JLT        loop1
-	VZEROUPPER
-	RET
-
 // func foldMaxColumnsUint8AVX512(a *ReduceArgs)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
 TEXT ·foldMaxColumnsUint8AVX512(SB), NOSPLIT, $0-8
@@ -12117,8 +9873,7 @@ endif4:
 	ADDQ  R9, R8
 	MOVQ  DX, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop5:
 	VMOVUPS (R9), Z5
@@ -12129,9 +9884,10 @@ loop5:
 	VPMAXUB Z2, Z6, Z2
 	VPMAXUB Z3, Z7, Z3
 	VPMAXUB Z4, Z8, Z4
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop5
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -12165,15 +9921,15 @@ endif8:
 	ADDQ  R9, R8
 	MOVQ  DX, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop9:
 	VMOVUPS (R9), Z2
 	VPMAXUB Z1, Z2, Z1
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -12205,15 +9961,15 @@ endif11:
 	ADDQ  R8, DI
 	MOVQ  DX, R8
 	ADDQ  DI, R8
-	MOVQ  32(AX), DI
-	MOVQ  SI, R9
+	MOVQ  SI, DI
 
 loop12:
 	VMOVDQU8.Z (R8), K1, Z2
 	VPMAXUB    Z1, Z2, Z1
-	ADDQ       DI, R8
-	ADDQ       $-1, R9
-	CMPQ       R9, $+0
+	MOVQ       32(AX), R9
+	ADDQ       R9, R8
+	ADDQ       $-1, DI
+	CMPQ       DI, $+0
 	JGT        loop12
 	MOVQ       48(AX), DI
 	ADDQ       DI, DX
@@ -12308,126 +10064,6 @@ endif6:
 	VZEROUPPER
 	RET
 
-// func foldMaxShortRowsInt32AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·foldMaxShortRowsInt32AVX512(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_80000000<>+0(SB), Z0
-	VMOVUPS      table_5d85718ec594<>+0(SB), Z1
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-
-loop1:
-	MOVQ    BX, DX
-	ADDQ    $+0, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+1, SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    32(AX), SI
-	IMULQ   DX, SI
-	MOVQ    16(AX), DX
-	ADDQ    DX, SI
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), DI
-	SUBQ    $+1, DI
-	CMPQ    DX, DI
-	CMOVQGT DI, DX
-	MOVQ    32(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), DX
-	ADDQ    DX, DI
-	MOVQ    BX, DX
-	ADDQ    $+2, DX
-	MOVQ    8(AX), R8
-	SUBQ    $+1, R8
-	CMPQ    DX, R8
-	CMOVQGT R8, DX
-	MOVQ    32(AX), R8
-	IMULQ   DX, R8
-	MOVQ    16(AX), DX
-	ADDQ    DX, R8
-	MOVQ    BX, DX
-	ADDQ    $+3, DX
-	MOVQ    8(AX), R9
-	SUBQ    $+1, R9
-	CMPQ    DX, R9
-	CMOVQGT R9, DX
-	MOVQ    32(AX), R9
-	IMULQ   DX, R9
-	MOVQ    16(AX), DX
-	ADDQ    DX, R9
-	VMOVAPS Z0, Z2
-	VMOVAPS Z0, Z3
-	VMOVAPS Z0, Z4
-	VMOVAPS Z0, Z5
-	MOVQ    (AX), DX
-	CMPQ    DX, $+16
-	JLT     endif3
-	PCALIGN $0x20
-
-loop2:
-	VMOVUPS (SI), Z6
-	ADDQ    $+64, SI
-	VMOVUPS (DI), Z7
-	ADDQ    $+64, DI
-	VMOVUPS (R8), Z8
-	ADDQ    $+64, R8
-	VMOVUPS (R9), Z9
-	ADDQ    $+64, R9
-	VPMAXSD Z2, Z6, Z2
-	VPMAXSD Z3, Z7, Z3
-	VPMAXSD Z4, Z8, Z4
-	VPMAXSD Z5, Z9, Z5
-	ADDQ    $-16, DX
-	CMPQ    DX, $+16
-	JGE     loop2
-
-endif3:
-	CMPQ         DX, $+0
-	JLE          endif4
-	MOVQ         $-1, R10
-	BZHIQ        DX, R10, R10
-	KMOVQ        R10, K1
-	VMOVDQU32.Z  (SI), K1, Z6
-	VMOVDQU32.Z  (DI), K1, Z7
-	VMOVDQU32.Z  (R8), K1, Z8
-	VMOVDQU32.Z  (R9), K1, Z9
-	VPMAXSD      Z2, Z6, Z6
-	VPMAXSD      Z3, Z7, Z7
-	VPMAXSD      Z4, Z8, Z8
-	VPMAXSD      Z5, Z9, Z9
-	VMOVQ        DX, X10
-	VPBROADCASTD X10, Z10
-	VPCMPD       $0x01, Z10, Z1, K1
-	VPBLENDMD    Z6, Z2, K1, Z2
-	VPBLENDMD    Z7, Z3, K1, Z3
-	VPBLENDMD    Z8, Z4, K1, Z4
-	VPBLENDMD    Z9, Z5, K1, Z5
-
-endif4:
-	VPUNPCKLDQ  Z3, Z2, Z6
-	VPUNPCKHDQ  Z3, Z2, Z3
-	VPMAXSD     Z6, Z3, Z6
-	VPUNPCKLDQ  Z5, Z4, Z2
-	VPUNPCKHDQ  Z5, Z4, Z5
-	VPMAXSD     Z2, Z5, Z2
-	VPUNPCKLQDQ Z2, Z6, Z3
-	VPUNPCKHQDQ Z2, Z6, Z2
-	VPMAXSD     Z3, Z2, Z3
-	MOVQ        48(AX), DX
-	VSHUFF64X2  $0x4e, Z3, Z3, Z2
-	VPMAXSD     Z3, Z2, Z3
-	VSHUFF64X2  $0xb1, Z3, Z3, Z2
-	VPMAXSD     Z3, Z2, Z3
-	VMOVUPS     X3, (DX)(BX*4)
-	ADDQ        $+4, BX
-	CMPQ        BX, CX
-	JLT         loop1
-	VZEROUPPER
-	RET
-
 // func foldMaxColumnsInt32AVX512(a *ReduceArgs)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
 TEXT ·foldMaxColumnsInt32AVX512(SB), NOSPLIT, $0-8
@@ -12472,8 +10108,7 @@ endif4:
 	MOVQ  DX, R9
 	SHLQ  $0x02, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop5:
 	VMOVUPS (R9), Z5
@@ -12484,9 +10119,10 @@ loop5:
 	VPMAXSD Z2, Z6, Z2
 	VPMAXSD Z3, Z7, Z3
 	VPMAXSD Z4, Z8, Z4
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop5
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -12523,15 +10159,15 @@ endif8:
 	MOVQ  DX, R9
 	SHLQ  $0x02, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop9:
 	VMOVUPS (R9), Z2
 	VPMAXSD Z1, Z2, Z1
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -12566,15 +10202,15 @@ endif11:
 	MOVQ  DX, R8
 	SHLQ  $0x02, R8
 	ADDQ  DI, R8
-	MOVQ  32(AX), DI
-	MOVQ  SI, R9
+	MOVQ  SI, DI
 
 loop12:
 	VMOVDQU32.Z (R8), K1, Z2
 	VPMAXSD     Z1, Z2, Z1
-	ADDQ        DI, R8
-	ADDQ        $-1, R9
-	CMPQ        R9, $+0
+	MOVQ        32(AX), R9
+	ADDQ        R9, R8
+	ADDQ        $-1, DI
+	CMPQ        DI, $+0
 	JGT         loop12
 	MOVQ        48(AX), DI
 	SHLQ        $0x02, DX
@@ -12668,128 +10304,6 @@ endif6:
 	VZEROUPPER
 	RET
 
-// func foldMaxShortRowsInt64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·foldMaxShortRowsInt64AVX512(SB), NOSPLIT, $0-8
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z0
-	VMOVUPS      table_fece8d601cd4<>+0(SB), Z1
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-
-loop1:
-	MOVQ    BX, DX
-	ADDQ    $+0, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+1, SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    32(AX), SI
-	IMULQ   DX, SI
-	MOVQ    16(AX), DX
-	ADDQ    DX, SI
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), DI
-	SUBQ    $+1, DI
-	CMPQ    DX, DI
-	CMOVQGT DI, DX
-	MOVQ    32(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), DX
-	ADDQ    DX, DI
-	MOVQ    BX, DX
-	ADDQ    $+2, DX
-	MOVQ    8(AX), R8
-	SUBQ    $+1, R8
-	CMPQ    DX, R8
-	CMOVQGT R8, DX
-	MOVQ    32(AX), R8
-	IMULQ   DX, R8
-	MOVQ    16(AX), DX
-	ADDQ    DX, R8
-	MOVQ    BX, DX
-	ADDQ    $+3, DX
-	MOVQ    8(AX), R9
-	SUBQ    $+1, R9
-	CMPQ    DX, R9
-	CMOVQGT R9, DX
-	MOVQ    32(AX), R9
-	IMULQ   DX, R9
-	MOVQ    16(AX), DX
-	ADDQ    DX, R9
-	VMOVAPS Z0, Z2
-	VMOVAPS Z0, Z3
-	VMOVAPS Z0, Z4
-	VMOVAPS Z0, Z5
-	MOVQ    (AX), DX
-	CMPQ    DX, $+8
-	JLT     endif3
-	PCALIGN $0x20
-
-loop2:
-	VMOVUPS (SI), Z6
-	ADDQ    $+64, SI
-	VMOVUPS (DI), Z7
-	ADDQ    $+64, DI
-	VMOVUPS (R8), Z8
-	ADDQ    $+64, R8
-	VMOVUPS (R9), Z9
-	ADDQ    $+64, R9
-	VPMAXSQ Z2, Z6, Z2
-	VPMAXSQ Z3, Z7, Z3
-	VPMAXSQ Z4, Z8, Z4
-	VPMAXSQ Z5, Z9, Z5
-	ADDQ    $-8, DX
-	CMPQ    DX, $+8
-	JGE     loop2
-
-endif3:
-	CMPQ         DX, $+0
-	JLE          endif4
-	MOVQ         $-1, R10
-	BZHIQ        DX, R10, R10
-	KMOVQ        R10, K1
-	VMOVDQU64.Z  (SI), K1, Z6
-	VMOVDQU64.Z  (DI), K1, Z7
-	VMOVDQU64.Z  (R8), K1, Z8
-	VMOVDQU64.Z  (R9), K1, Z9
-	VPMAXSQ      Z2, Z6, Z6
-	VPMAXSQ      Z3, Z7, Z7
-	VPMAXSQ      Z4, Z8, Z8
-	VPMAXSQ      Z5, Z9, Z9
-	VMOVQ        DX, X10
-	VPBROADCASTQ X10, Z10
-	VPCMPQ       $0x01, Z10, Z1, K1
-	VPBLENDMQ    Z6, Z2, K1, Z2
-	VPBLENDMQ    Z7, Z3, K1, Z3
-	VPBLENDMQ    Z8, Z4, K1, Z4
-	VPBLENDMQ    Z9, Z5, K1, Z5
-
-endif4:
-	VPUNPCKLQDQ Z3, Z2, Z6
-	VPUNPCKHQDQ Z3, Z2, Z3
-	VPMAXSQ     Z6, Z3, Z6
-	VPUNPCKLQDQ Z5, Z4, Z2
-	VPUNPCKHQDQ Z5, Z4, Z5
-	VPMAXSQ     Z2, Z5, Z2
-	MOVQ        48(AX), DX
-	VSHUFF64X2  $0x4e, Z6, Z6, Z3
-	VPMAXSQ     Z6, Z3, Z6
-	VSHUFF64X2  $0xb1, Z6, Z6, Z3
-	VPMAXSQ     Z6, Z3, Z6
-	VMOVUPS     X6, (DX)(BX*8)
-	VSHUFF64X2  $0x4e, Z2, Z2, Z3
-	VPMAXSQ     Z2, Z3, Z2
-	VSHUFF64X2  $0xb1, Z2, Z2, Z3
-	VPMAXSQ     Z2, Z3, Z2
-	VMOVUPS     X2, 16(DX)(BX*8)
-	ADDQ        $+4, BX
-	CMPQ        BX, CX
-	JLT         loop1
-	VZEROUPPER
-	RET
-
 // func foldMaxColumnsInt64AVX512(a *ReduceArgs)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
 TEXT ·foldMaxColumnsInt64AVX512(SB), NOSPLIT, $0-8
@@ -12834,8 +10348,7 @@ endif4:
 	MOVQ  DX, R9
 	SHLQ  $0x03, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop5:
 	VMOVUPS (R9), Z5
@@ -12846,9 +10359,10 @@ loop5:
 	VPMAXSQ Z2, Z6, Z2
 	VPMAXSQ Z3, Z7, Z3
 	VPMAXSQ Z4, Z8, Z4
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop5
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -12885,15 +10399,15 @@ endif8:
 	MOVQ  DX, R9
 	SHLQ  $0x03, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop9:
 	VMOVUPS (R9), Z2
 	VPMAXSQ Z1, Z2, Z1
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -12928,15 +10442,15 @@ endif11:
 	MOVQ  DX, R8
 	SHLQ  $0x03, R8
 	ADDQ  DI, R8
-	MOVQ  32(AX), DI
-	MOVQ  SI, R9
+	MOVQ  SI, DI
 
 loop12:
 	VMOVDQU64.Z (R8), K1, Z2
 	VPMAXSQ     Z1, Z2, Z1
-	ADDQ        DI, R8
-	ADDQ        $-1, R9
-	CMPQ        R9, $+0
+	MOVQ        32(AX), R9
+	ADDQ        R9, R8
+	ADDQ        $-1, DI
+	CMPQ        DI, $+0
 	JGT         loop12
 	MOVQ        48(AX), DI
 	SHLQ        $0x03, DX
@@ -13030,128 +10544,6 @@ endif6:
 	VZEROUPPER
 	RET
 
-// func foldMaxShortRowsUint64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·foldMaxShortRowsUint64AVX512(SB), NOSPLIT, $0-8
-	VXORPS  X0, X0, X0
-	VMOVUPS table_fece8d601cd4<>+0(SB), Z1
-	MOVQ    a+0(FP), AX
-	MOVQ    $+0, BX
-	MOVQ    8(AX), CX
-
-loop1:
-	MOVQ    BX, DX
-	ADDQ    $+0, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+1, SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    32(AX), SI
-	IMULQ   DX, SI
-	MOVQ    16(AX), DX
-	ADDQ    DX, SI
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), DI
-	SUBQ    $+1, DI
-	CMPQ    DX, DI
-	CMOVQGT DI, DX
-	MOVQ    32(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), DX
-	ADDQ    DX, DI
-	MOVQ    BX, DX
-	ADDQ    $+2, DX
-	MOVQ    8(AX), R8
-	SUBQ    $+1, R8
-	CMPQ    DX, R8
-	CMOVQGT R8, DX
-	MOVQ    32(AX), R8
-	IMULQ   DX, R8
-	MOVQ    16(AX), DX
-	ADDQ    DX, R8
-	MOVQ    BX, DX
-	ADDQ    $+3, DX
-	MOVQ    8(AX), R9
-	SUBQ    $+1, R9
-	CMPQ    DX, R9
-	CMOVQGT R9, DX
-	MOVQ    32(AX), R9
-	IMULQ   DX, R9
-	MOVQ    16(AX), DX
-	ADDQ    DX, R9
-	VMOVAPS Z0, Z2
-	VMOVAPS Z0, Z3
-	VMOVAPS Z0, Z4
-	VMOVAPS Z0, Z5
-	MOVQ    (AX), DX
-	CMPQ    DX, $+8
-	JLT     endif3
-	PCALIGN $0x20
-
-loop2:
-	VMOVUPS (SI), Z6
-	ADDQ    $+64, SI
-	VMOVUPS (DI), Z7
-	ADDQ    $+64, DI
-	VMOVUPS (R8), Z8
-	ADDQ    $+64, R8
-	VMOVUPS (R9), Z9
-	ADDQ    $+64, R9
-	VPMAXUQ Z2, Z6, Z2
-	VPMAXUQ Z3, Z7, Z3
-	VPMAXUQ Z4, Z8, Z4
-	VPMAXUQ Z5, Z9, Z5
-	ADDQ    $-8, DX
-	CMPQ    DX, $+8
-	JGE     loop2
-
-endif3:
-	CMPQ         DX, $+0
-	JLE          endif4
-	MOVQ         $-1, R10
-	BZHIQ        DX, R10, R10
-	KMOVQ        R10, K1
-	VMOVDQU64.Z  (SI), K1, Z6
-	VMOVDQU64.Z  (DI), K1, Z7
-	VMOVDQU64.Z  (R8), K1, Z8
-	VMOVDQU64.Z  (R9), K1, Z9
-	VPMAXUQ      Z2, Z6, Z6
-	VPMAXUQ      Z3, Z7, Z7
-	VPMAXUQ      Z4, Z8, Z8
-	VPMAXUQ      Z5, Z9, Z9
-	VMOVQ        DX, X10
-	VPBROADCASTQ X10, Z10
-	VPCMPQ       $0x01, Z10, Z1, K1
-	VPBLENDMQ    Z6, Z2, K1, Z2
-	VPBLENDMQ    Z7, Z3, K1, Z3
-	VPBLENDMQ    Z8, Z4, K1, Z4
-	VPBLENDMQ    Z9, Z5, K1, Z5
-
-endif4:
-	VPUNPCKLQDQ Z3, Z2, Z6
-	VPUNPCKHQDQ Z3, Z2, Z3
-	VPMAXUQ     Z6, Z3, Z6
-	VPUNPCKLQDQ Z5, Z4, Z2
-	VPUNPCKHQDQ Z5, Z4, Z5
-	VPMAXUQ     Z2, Z5, Z2
-	MOVQ        48(AX), DX
-	VSHUFF64X2  $0x4e, Z6, Z6, Z3
-	VPMAXUQ     Z6, Z3, Z6
-	VSHUFF64X2  $0xb1, Z6, Z6, Z3
-	VPMAXUQ     Z6, Z3, Z6
-	VMOVUPS     X6, (DX)(BX*8)
-	VSHUFF64X2  $0x4e, Z2, Z2, Z3
-	VPMAXUQ     Z2, Z3, Z2
-	VSHUFF64X2  $0xb1, Z2, Z2, Z3
-	VPMAXUQ     Z2, Z3, Z2
-	VMOVUPS     X2, 16(DX)(BX*8)
-	ADDQ        $+4, BX
-	CMPQ        BX, CX
-	JLT         loop1
-	VZEROUPPER
-	RET
-
 // func foldMaxColumnsUint64AVX512(a *ReduceArgs)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
 TEXT ·foldMaxColumnsUint64AVX512(SB), NOSPLIT, $0-8
@@ -13196,8 +10588,7 @@ endif4:
 	MOVQ  DX, R9
 	SHLQ  $0x03, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop5:
 	VMOVUPS (R9), Z5
@@ -13208,9 +10599,10 @@ loop5:
 	VPMAXUQ Z2, Z6, Z2
 	VPMAXUQ Z3, Z7, Z3
 	VPMAXUQ Z4, Z8, Z4
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop5
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -13247,15 +10639,15 @@ endif8:
 	MOVQ  DX, R9
 	SHLQ  $0x03, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop9:
 	VMOVUPS (R9), Z2
 	VPMAXUQ Z1, Z2, Z1
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -13290,15 +10682,15 @@ endif11:
 	MOVQ  DX, R8
 	SHLQ  $0x03, R8
 	ADDQ  DI, R8
-	MOVQ  32(AX), DI
-	MOVQ  SI, R9
+	MOVQ  SI, DI
 
 loop12:
 	VMOVDQU64.Z (R8), K1, Z2
 	VPMAXUQ     Z1, Z2, Z1
-	ADDQ        DI, R8
-	ADDQ        $-1, R9
-	CMPQ        R9, $+0
+	MOVQ        32(AX), R9
+	ADDQ        R9, R8
+	ADDQ        $-1, DI
+	CMPQ        DI, $+0
 	JGT         loop12
 	MOVQ        48(AX), DI
 	SHLQ        $0x03, DX
@@ -13417,149 +10809,6 @@ endif6:
 	VZEROUPPER
 	RET
 
-// func foldMinShortRowsFloat32AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, CMOV
-TEXT ·foldMinShortRowsFloat32AVX2(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_7f800000<>+0(SB), Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-
-loop1:
-	MOVQ    BX, DX
-	ADDQ    $+0, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+1, SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    32(AX), SI
-	IMULQ   DX, SI
-	MOVQ    16(AX), DX
-	ADDQ    DX, SI
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), DI
-	SUBQ    $+1, DI
-	CMPQ    DX, DI
-	CMOVQGT DI, DX
-	MOVQ    32(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), DX
-	ADDQ    DX, DI
-	MOVQ    BX, DX
-	ADDQ    $+2, DX
-	MOVQ    8(AX), R8
-	SUBQ    $+1, R8
-	CMPQ    DX, R8
-	CMOVQGT R8, DX
-	MOVQ    32(AX), R8
-	IMULQ   DX, R8
-	MOVQ    16(AX), DX
-	ADDQ    DX, R8
-	MOVQ    BX, DX
-	ADDQ    $+3, DX
-	MOVQ    8(AX), R9
-	SUBQ    $+1, R9
-	CMPQ    DX, R9
-	CMOVQGT R9, DX
-	MOVQ    32(AX), R9
-	IMULQ   DX, R9
-	MOVQ    16(AX), DX
-	ADDQ    DX, R9
-	VMOVAPS Y0, Y2
-	VMOVAPS Y0, Y3
-	VMOVAPS Y0, Y4
-	VMOVAPS Y0, Y5
-	MOVQ    (AX), DX
-	CMPQ    DX, $+8
-	JLT     endif3
-	PCALIGN $0x20
-
-loop2:
-	VMOVUPS (SI), Y6
-	ADDQ    $+32, SI
-	VMOVUPS (DI), Y7
-	ADDQ    $+32, DI
-	VMOVUPS (R8), Y8
-	ADDQ    $+32, R8
-	VMOVUPS (R9), Y9
-	ADDQ    $+32, R9
-	VMINPS  Y2, Y6, Y10
-	VMINPS  Y3, Y7, Y11
-	VMINPS  Y4, Y8, Y12
-	VMINPS  Y5, Y9, Y13
-	VMINPS  Y6, Y2, Y6
-	VMINPS  Y7, Y3, Y7
-	VMINPS  Y8, Y4, Y8
-	VMINPS  Y9, Y5, Y9
-	VORPS   Y10, Y6, Y2
-	VORPS   Y11, Y7, Y3
-	VORPS   Y12, Y8, Y4
-	VORPS   Y13, Y9, Y5
-	ADDQ    $-8, DX
-	CMPQ    DX, $+8
-	JGE     loop2
-
-endif3:
-	CMPQ         DX, $+0
-	JLE          endif4
-	VMOVQ        DX, X6
-	VPBROADCASTD X6, Y6
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y7
-	VPCMPGTD     Y7, Y6, Y7
-	VMASKMOVPS   (SI), Y7, Y6
-	VMASKMOVPS   (DI), Y7, Y8
-	VMASKMOVPS   (R8), Y7, Y9
-	VMASKMOVPS   (R9), Y7, Y7
-	VMINPS       Y2, Y6, Y10
-	VMINPS       Y3, Y8, Y11
-	VMINPS       Y4, Y9, Y12
-	VMINPS       Y5, Y7, Y13
-	VMINPS       Y6, Y2, Y6
-	VMINPS       Y8, Y3, Y8
-	VMINPS       Y9, Y4, Y9
-	VMINPS       Y7, Y5, Y7
-	VORPS        Y10, Y6, Y10
-	VORPS        Y11, Y8, Y11
-	VORPS        Y12, Y9, Y12
-	VORPS        Y13, Y7, Y13
-	VMOVQ        DX, X6
-	VPBROADCASTD X6, Y6
-	VPCMPGTD     Y1, Y6, Y6
-	VBLENDVPS    Y6, Y10, Y2, Y2
-	VBLENDVPS    Y6, Y11, Y3, Y3
-	VBLENDVPS    Y6, Y12, Y4, Y4
-	VBLENDVPS    Y6, Y13, Y5, Y5
-
-endif4:
-	VPUNPCKLDQ  Y3, Y2, Y6
-	VPUNPCKHDQ  Y3, Y2, Y3
-	VMINPS      Y6, Y3, Y2
-	VMINPS      Y3, Y6, Y3
-	VORPS       Y2, Y3, Y2
-	VPUNPCKLDQ  Y5, Y4, Y3
-	VPUNPCKHDQ  Y5, Y4, Y5
-	VMINPS      Y3, Y5, Y4
-	VMINPS      Y5, Y3, Y5
-	VORPS       Y4, Y5, Y4
-	VPUNPCKLQDQ Y4, Y2, Y3
-	VPUNPCKHQDQ Y4, Y2, Y4
-	VMINPS      Y3, Y4, Y2
-	VMINPS      Y4, Y3, Y4
-	VORPS       Y2, Y4, Y2
-	MOVQ        48(AX), DX
-	VPERMPD     $0x4e, Y2, Y3
-	VMINPS      Y2, Y3, Y4
-	VMINPS      Y3, Y2, Y3
-	VORPS       Y4, Y3, Y4
-	VMOVUPS     X4, (DX)(BX*4)
-	ADDQ        $+4, BX
-	CMPQ        BX, CX
-	JLT         loop1
-	VZEROUPPER
-	RET
-
 // func foldMinColumnsFloat32AVX2(a *ReduceArgs)
 // Requires: AVX, AVX2, CMOV
 TEXT ·foldMinColumnsFloat32AVX2(SB), NOSPLIT, $0-8
@@ -13604,8 +10853,7 @@ endif4:
 	MOVQ  DX, R9
 	SHLQ  $0x02, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop5:
 	VMOVUPS (R9), Y5
@@ -13624,9 +10872,10 @@ loop5:
 	VORPS   Y10, Y6, Y2
 	VORPS   Y11, Y7, Y3
 	VORPS   Y12, Y8, Y4
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop5
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -13663,17 +10912,17 @@ endif8:
 	MOVQ  DX, R9
 	SHLQ  $0x02, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop9:
 	VMOVUPS (R9), Y2
 	VMINPS  Y1, Y2, Y3
 	VMINPS  Y2, Y1, Y2
 	VORPS   Y3, Y2, Y1
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -13709,17 +10958,17 @@ endif11:
 	MOVQ  DX, R8
 	SHLQ  $0x02, R8
 	ADDQ  DI, R8
-	MOVQ  32(AX), DI
-	MOVQ  SI, R9
+	MOVQ  SI, DI
 
 loop12:
 	VMASKMOVPS (R8), Y2, Y3
 	VMINPS     Y1, Y3, Y4
 	VMINPS     Y3, Y1, Y3
 	VORPS      Y4, Y3, Y1
-	ADDQ       DI, R8
-	ADDQ       $-1, R9
-	CMPQ       R9, $+0
+	MOVQ       32(AX), R9
+	ADDQ       R9, R8
+	ADDQ       $-1, DI
+	CMPQ       DI, $+0
 	JGT        loop12
 	MOVQ       48(AX), DI
 	SHLQ       $0x02, DX
@@ -13730,6 +10979,210 @@ endif10:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func foldMinShortRowsFloat32AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2, MMX+
+TEXT ·foldMinShortRowsFloat32AVX2(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_7f800000<>+0(SB), Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ    32(AX), DX
+	IMULQ   BX, DX
+	MOVQ    16(AX), SI
+	ADDQ    SI, DX
+	MOVQ    32(AX), SI
+	MOVQ    BX, DI
+	ADDQ    $+3, DI
+	MOVQ    8(AX), R8
+	SUBQ    R8, DI
+	SARQ    $0x3f, DI
+	ANDQ    DI, SI
+	MOVQ    DX, DI
+	ADDQ    SI, DI
+	MOVQ    DI, R8
+	ADDQ    SI, R8
+	MOVQ    R8, R9
+	ADDQ    SI, R9
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	VMOVAPS Y0, Y5
+	MOVQ    (AX), SI
+	CMPQ    SI, $+8
+	JLT     endif3
+	PCALIGN $0x20
+
+loop2:
+	PREFETCHT0 4096(DX)
+	VMOVUPS    (DX), Y6
+	ADDQ       $+32, DX
+	PREFETCHT0 4096(DI)
+	VMOVUPS    (DI), Y7
+	ADDQ       $+32, DI
+	PREFETCHT0 4096(R8)
+	VMOVUPS    (R8), Y8
+	ADDQ       $+32, R8
+	PREFETCHT0 4096(R9)
+	VMOVUPS    (R9), Y9
+	ADDQ       $+32, R9
+	VMINPS     Y2, Y6, Y10
+	VMINPS     Y3, Y7, Y11
+	VMINPS     Y4, Y8, Y12
+	VMINPS     Y5, Y9, Y13
+	VMINPS     Y6, Y2, Y6
+	VMINPS     Y7, Y3, Y7
+	VMINPS     Y8, Y4, Y8
+	VMINPS     Y9, Y5, Y9
+	VORPS      Y10, Y6, Y2
+	VORPS      Y11, Y7, Y3
+	VORPS      Y12, Y8, Y4
+	VORPS      Y13, Y9, Y5
+	ADDQ       $-8, SI
+	CMPQ       SI, $+8
+	JGE        loop2
+
+endif3:
+	CMPQ         SI, $+0
+	JLE          endif4
+	VMOVQ        SI, X6
+	VPBROADCASTD X6, Y6
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y7
+	VPCMPGTD     Y7, Y6, Y7
+	PREFETCHT0   4096(DX)
+	VMASKMOVPS   (DX), Y7, Y6
+	PREFETCHT0   4096(DI)
+	VMASKMOVPS   (DI), Y7, Y8
+	PREFETCHT0   4096(R8)
+	VMASKMOVPS   (R8), Y7, Y9
+	PREFETCHT0   4096(R9)
+	VMASKMOVPS   (R9), Y7, Y7
+	VMINPS       Y2, Y6, Y10
+	VMINPS       Y3, Y8, Y11
+	VMINPS       Y4, Y9, Y12
+	VMINPS       Y5, Y7, Y13
+	VMINPS       Y6, Y2, Y6
+	VMINPS       Y8, Y3, Y8
+	VMINPS       Y9, Y4, Y9
+	VMINPS       Y7, Y5, Y7
+	VORPS        Y10, Y6, Y10
+	VORPS        Y11, Y8, Y11
+	VORPS        Y12, Y9, Y12
+	VORPS        Y13, Y7, Y13
+	VMOVQ        SI, X6
+	VPBROADCASTD X6, Y6
+	VPCMPGTD     Y1, Y6, Y6
+	VBLENDVPS    Y6, Y10, Y2, Y2
+	VBLENDVPS    Y6, Y11, Y3, Y3
+	VBLENDVPS    Y6, Y12, Y4, Y4
+	VBLENDVPS    Y6, Y13, Y5, Y5
+
+endif4:
+	VPUNPCKLDQ  Y3, Y2, Y6
+	VPUNPCKHDQ  Y3, Y2, Y3
+	VMINPS      Y6, Y3, Y2
+	VMINPS      Y3, Y6, Y3
+	VORPS       Y2, Y3, Y2
+	VPUNPCKLDQ  Y5, Y4, Y3
+	VPUNPCKHDQ  Y5, Y4, Y5
+	VMINPS      Y3, Y5, Y4
+	VMINPS      Y5, Y3, Y5
+	VORPS       Y4, Y5, Y4
+	VPUNPCKLQDQ Y4, Y2, Y3
+	VPUNPCKHQDQ Y4, Y2, Y4
+	VMINPS      Y3, Y4, Y2
+	VMINPS      Y4, Y3, Y4
+	VORPS       Y2, Y4, Y2
+	MOVQ        48(AX), DX
+	VPERMPD     $0x4e, Y2, Y3
+	VMINPS      Y2, Y3, Y4
+	VMINPS      Y3, Y2, Y3
+	VORPS       Y4, Y3, Y4
+	VMOVUPS     X4, (DX)(BX*4)
+	MOVQ        BX, DX
+	ADDQ        $+3, DX
+	MOVQ        8(AX), SI
+	SUBQ        SI, DX
+	SARQ        $0x3f, DX
+	ANDQ        $+3, DX
+	ADDQ        $+1, DX
+	ADDQ        DX, BX
+	CMPQ        BX, CX
+	JLT         loop1
+	VZEROUPPER
+	RET
+
+// func foldMinTinyRowsFloat32AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2, MMX+
+TEXT ·foldMinTinyRowsFloat32AVX2(SB), NOSPLIT, $0-8
+	VMOVUPS      table_a9dc0497ada8<>+0(SB), Y0
+	VMOVUPS      table_eeb59ffe1ad6<>+0(SB), Y1
+	VBROADCASTSS bits_7f800000<>+0(SB), Y2
+	VMOVUPS      table_e22ba83356da<>+0(SB), Y3
+	MOVQ         a+0(FP), AX
+	MOVQ         (AX), BX
+	VMOVQ        BX, X4
+	VPBROADCASTD X4, Y4
+	VPCMPGTD     Y0, Y4, Y5
+	VPMULLD      Y4, Y1, Y4
+	VPADDD       Y0, Y4, Y0
+	MOVQ         16(AX), BX
+	MOVQ         48(AX), CX
+	MOVQ         32(AX), DX
+	IMUL3Q       $+2, DX, DX
+	MOVQ         8(AX), AX
+	SARQ         $0x03, AX
+
+loop1:
+	PREFETCHT0  4096(BX)
+	VMOVUPS     (BX), Y1
+	ADDQ        DX, BX
+	VPERMD      Y1, Y0, Y1
+	VBLENDVPS   Y5, Y1, Y2, Y1
+	PREFETCHT0  4096(BX)
+	VMOVUPS     (BX), Y4
+	ADDQ        DX, BX
+	VPERMD      Y4, Y0, Y4
+	VBLENDVPS   Y5, Y4, Y2, Y4
+	PREFETCHT0  4096(BX)
+	VMOVUPS     (BX), Y6
+	ADDQ        DX, BX
+	VPERMD      Y6, Y0, Y6
+	VBLENDVPS   Y5, Y6, Y2, Y6
+	PREFETCHT0  4096(BX)
+	VMOVUPS     (BX), Y7
+	ADDQ        DX, BX
+	VPERMD      Y7, Y0, Y7
+	VBLENDVPS   Y5, Y7, Y2, Y7
+	VPUNPCKLDQ  Y4, Y1, Y8
+	VPUNPCKHDQ  Y4, Y1, Y4
+	VMINPS      Y8, Y4, Y1
+	VMINPS      Y4, Y8, Y4
+	VORPS       Y1, Y4, Y1
+	VPUNPCKLDQ  Y7, Y6, Y4
+	VPUNPCKHDQ  Y7, Y6, Y7
+	VMINPS      Y4, Y7, Y6
+	VMINPS      Y7, Y4, Y7
+	VORPS       Y6, Y7, Y6
+	VPUNPCKLQDQ Y6, Y1, Y4
+	VPUNPCKHQDQ Y6, Y1, Y6
+	VMINPS      Y4, Y6, Y1
+	VMINPS      Y6, Y4, Y6
+	VORPS       Y1, Y6, Y1
+	VPERMD      Y1, Y3, Y1
+	VMINPS      Y1, Y2, Y4
+	VMINPS      Y2, Y1, Y1
+	VORPS       Y4, Y1, Y4
+	VMOVUPS     Y4, (CX)
+	ADDQ        $+32, CX
+	ADDQ        $-1, AX
+	CMPQ        AX, $+0
+	JGT         loop1
 	VZEROUPPER
 	RET
 
@@ -13834,149 +11287,6 @@ endif6:
 	VZEROUPPER
 	RET
 
-// func foldMinShortRowsFloat64AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, CMOV
-TEXT ·foldMinShortRowsFloat64AVX2(SB), NOSPLIT, $0-8
-	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y0
-	VMOVUPS      table_a1e03200f1f8<>+0(SB), Y1
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-
-loop1:
-	MOVQ    BX, DX
-	ADDQ    $+0, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+1, SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    32(AX), SI
-	IMULQ   DX, SI
-	MOVQ    16(AX), DX
-	ADDQ    DX, SI
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), DI
-	SUBQ    $+1, DI
-	CMPQ    DX, DI
-	CMOVQGT DI, DX
-	MOVQ    32(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), DX
-	ADDQ    DX, DI
-	MOVQ    BX, DX
-	ADDQ    $+2, DX
-	MOVQ    8(AX), R8
-	SUBQ    $+1, R8
-	CMPQ    DX, R8
-	CMOVQGT R8, DX
-	MOVQ    32(AX), R8
-	IMULQ   DX, R8
-	MOVQ    16(AX), DX
-	ADDQ    DX, R8
-	MOVQ    BX, DX
-	ADDQ    $+3, DX
-	MOVQ    8(AX), R9
-	SUBQ    $+1, R9
-	CMPQ    DX, R9
-	CMOVQGT R9, DX
-	MOVQ    32(AX), R9
-	IMULQ   DX, R9
-	MOVQ    16(AX), DX
-	ADDQ    DX, R9
-	VMOVAPS Y0, Y2
-	VMOVAPS Y0, Y3
-	VMOVAPS Y0, Y4
-	VMOVAPS Y0, Y5
-	MOVQ    (AX), DX
-	CMPQ    DX, $+4
-	JLT     endif3
-	PCALIGN $0x20
-
-loop2:
-	VMOVUPS (SI), Y6
-	ADDQ    $+32, SI
-	VMOVUPS (DI), Y7
-	ADDQ    $+32, DI
-	VMOVUPS (R8), Y8
-	ADDQ    $+32, R8
-	VMOVUPS (R9), Y9
-	ADDQ    $+32, R9
-	VMINPD  Y2, Y6, Y10
-	VMINPD  Y3, Y7, Y11
-	VMINPD  Y4, Y8, Y12
-	VMINPD  Y5, Y9, Y13
-	VMINPD  Y6, Y2, Y6
-	VMINPD  Y7, Y3, Y7
-	VMINPD  Y8, Y4, Y8
-	VMINPD  Y9, Y5, Y9
-	VORPS   Y10, Y6, Y2
-	VORPS   Y11, Y7, Y3
-	VORPS   Y12, Y8, Y4
-	VORPS   Y13, Y9, Y5
-	ADDQ    $-4, DX
-	CMPQ    DX, $+4
-	JGE     loop2
-
-endif3:
-	CMPQ         DX, $+0
-	JLE          endif4
-	VMOVQ        DX, X6
-	VPBROADCASTD X6, Y6
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y7
-	VPCMPGTD     Y7, Y6, Y7
-	VMASKMOVPS   (SI), Y7, Y6
-	VMASKMOVPS   (DI), Y7, Y8
-	VMASKMOVPS   (R8), Y7, Y9
-	VMASKMOVPS   (R9), Y7, Y7
-	VMINPD       Y2, Y6, Y10
-	VMINPD       Y3, Y8, Y11
-	VMINPD       Y4, Y9, Y12
-	VMINPD       Y5, Y7, Y13
-	VMINPD       Y6, Y2, Y6
-	VMINPD       Y8, Y3, Y8
-	VMINPD       Y9, Y4, Y9
-	VMINPD       Y7, Y5, Y7
-	VORPS        Y10, Y6, Y10
-	VORPS        Y11, Y8, Y11
-	VORPS        Y12, Y9, Y12
-	VORPS        Y13, Y7, Y13
-	VMOVQ        DX, X6
-	VPBROADCASTQ X6, Y6
-	VPCMPGTQ     Y1, Y6, Y6
-	VBLENDVPS    Y6, Y10, Y2, Y2
-	VBLENDVPS    Y6, Y11, Y3, Y3
-	VBLENDVPS    Y6, Y12, Y4, Y4
-	VBLENDVPS    Y6, Y13, Y5, Y5
-
-endif4:
-	VPUNPCKLQDQ Y3, Y2, Y6
-	VPUNPCKHQDQ Y3, Y2, Y3
-	VMINPD      Y6, Y3, Y2
-	VMINPD      Y3, Y6, Y3
-	VORPS       Y2, Y3, Y2
-	VPUNPCKLQDQ Y5, Y4, Y3
-	VPUNPCKHQDQ Y5, Y4, Y5
-	VMINPD      Y3, Y5, Y4
-	VMINPD      Y5, Y3, Y5
-	VORPS       Y4, Y5, Y4
-	MOVQ        48(AX), DX
-	VPERMPD     $0x4e, Y2, Y3
-	VMINPD      Y2, Y3, Y5
-	VMINPD      Y3, Y2, Y3
-	VORPS       Y5, Y3, Y5
-	VMOVUPS     X5, (DX)(BX*8)
-	VPERMPD     $0x4e, Y4, Y2
-	VMINPD      Y4, Y2, Y3
-	VMINPD      Y2, Y4, Y2
-	VORPS       Y3, Y2, Y3
-	VMOVUPS     X3, 16(DX)(BX*8)
-	ADDQ        $+4, BX
-	CMPQ        BX, CX
-	JLT         loop1
-	VZEROUPPER
-	RET
-
 // func foldMinColumnsFloat64AVX2(a *ReduceArgs)
 // Requires: AVX, AVX2, CMOV
 TEXT ·foldMinColumnsFloat64AVX2(SB), NOSPLIT, $0-8
@@ -14021,8 +11331,7 @@ endif4:
 	MOVQ  DX, R9
 	SHLQ  $0x03, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop5:
 	VMOVUPS (R9), Y5
@@ -14041,9 +11350,10 @@ loop5:
 	VORPS   Y10, Y6, Y2
 	VORPS   Y11, Y7, Y3
 	VORPS   Y12, Y8, Y4
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop5
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -14080,17 +11390,17 @@ endif8:
 	MOVQ  DX, R9
 	SHLQ  $0x03, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop9:
 	VMOVUPS (R9), Y2
 	VMINPD  Y1, Y2, Y3
 	VMINPD  Y2, Y1, Y2
 	VORPS   Y3, Y2, Y1
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -14126,17 +11436,17 @@ endif11:
 	MOVQ  DX, R8
 	SHLQ  $0x03, R8
 	ADDQ  DI, R8
-	MOVQ  32(AX), DI
-	MOVQ  SI, R9
+	MOVQ  SI, DI
 
 loop12:
 	VMASKMOVPS (R8), Y2, Y3
 	VMINPD     Y1, Y3, Y4
 	VMINPD     Y3, Y1, Y3
 	VORPS      Y4, Y3, Y1
-	ADDQ       DI, R8
-	ADDQ       $-1, R9
-	CMPQ       R9, $+0
+	MOVQ       32(AX), R9
+	ADDQ       R9, R8
+	ADDQ       $-1, DI
+	CMPQ       DI, $+0
 	JGT        loop12
 	MOVQ       48(AX), DI
 	SHLQ       $0x03, DX
@@ -14273,273 +11583,6 @@ endif6:
 DATA bits_ffffffff<>+0(SB)/4, $0xffffffff
 GLOBL bits_ffffffff<>(SB), RODATA|NOPTR, $4
 
-// func foldMinShortRowsUint8AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, CMOV
-TEXT ·foldMinShortRowsUint8AVX2(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_ffffffff<>+0(SB), Y0
-	VMOVUPS      table_630dcd2966c4<>+0(SB), Y1
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-
-loop1:
-	MOVQ    BX, DX
-	ADDQ    $+0, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+1, SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    32(AX), SI
-	IMULQ   DX, SI
-	MOVQ    16(AX), DX
-	ADDQ    DX, SI
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), DI
-	SUBQ    $+1, DI
-	CMPQ    DX, DI
-	CMOVQGT DI, DX
-	MOVQ    32(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), DX
-	ADDQ    DX, DI
-	MOVQ    BX, DX
-	ADDQ    $+2, DX
-	MOVQ    8(AX), R8
-	SUBQ    $+1, R8
-	CMPQ    DX, R8
-	CMOVQGT R8, DX
-	MOVQ    32(AX), R8
-	IMULQ   DX, R8
-	MOVQ    16(AX), DX
-	ADDQ    DX, R8
-	MOVQ    BX, DX
-	ADDQ    $+3, DX
-	MOVQ    8(AX), R9
-	SUBQ    $+1, R9
-	CMPQ    DX, R9
-	CMOVQGT R9, DX
-	MOVQ    32(AX), R9
-	IMULQ   DX, R9
-	MOVQ    16(AX), DX
-	ADDQ    DX, R9
-	VMOVAPS Y0, Y2
-	VMOVAPS Y0, Y3
-	VMOVAPS Y0, Y4
-	VMOVAPS Y0, Y5
-	MOVQ    (AX), DX
-	CMPQ    DX, $+32
-	JLT     endif3
-	PCALIGN $0x20
-
-loop2:
-	VMOVUPS (SI), Y6
-	ADDQ    $+32, SI
-	VMOVUPS (DI), Y7
-	ADDQ    $+32, DI
-	VMOVUPS (R8), Y8
-	ADDQ    $+32, R8
-	VMOVUPS (R9), Y9
-	ADDQ    $+32, R9
-	VPMINUB Y2, Y6, Y2
-	VPMINUB Y3, Y7, Y3
-	VPMINUB Y4, Y8, Y4
-	VPMINUB Y5, Y9, Y5
-	ADDQ    $-32, DX
-	CMPQ    DX, $+32
-	JGE     loop2
-
-endif3:
-	CMPQ    DX, $+0
-	JLE     endif4
-	VXORPS  X6, X6, X6
-	MOVQ    DX, R10
-	ADDQ    SI, R10
-	TESTQ   $+1, DX
-	JEQ     piece5
-	SUBQ    $+1, R10
-	VPSLLDQ $0x01, X6, X6
-	VPINSRB $0x00, (R10), X6, X6
-
-piece5:
-	TESTQ   $+2, DX
-	JEQ     piece6
-	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X6, X6
-	VPINSRW $0x00, (R10), X6, X6
-
-piece6:
-	TESTQ   $+4, DX
-	JEQ     piece7
-	SUBQ    $+4, R10
-	VPSLLDQ $0x04, X6, X6
-	VPINSRD $0x00, (R10), X6, X6
-
-piece7:
-	TESTQ   $+8, DX
-	JEQ     piece8
-	SUBQ    $+8, R10
-	VPSLLDQ $0x08, X6, X6
-	VPINSRQ $0x00, (R10), X6, X6
-
-piece8:
-	TESTQ       $+16, DX
-	JEQ         piece9
-	SUBQ        $+16, R10
-	VMOVUPS     (R10), X7
-	VINSERTI128 $0x01, X6, Y7, Y6
-
-piece9:
-	VXORPS  X7, X7, X7
-	MOVQ    DX, SI
-	ADDQ    DI, SI
-	TESTQ   $+1, DX
-	JEQ     piece10
-	SUBQ    $+1, SI
-	VPSLLDQ $0x01, X7, X7
-	VPINSRB $0x00, (SI), X7, X7
-
-piece10:
-	TESTQ   $+2, DX
-	JEQ     piece11
-	SUBQ    $+2, SI
-	VPSLLDQ $0x02, X7, X7
-	VPINSRW $0x00, (SI), X7, X7
-
-piece11:
-	TESTQ   $+4, DX
-	JEQ     piece12
-	SUBQ    $+4, SI
-	VPSLLDQ $0x04, X7, X7
-	VPINSRD $0x00, (SI), X7, X7
-
-piece12:
-	TESTQ   $+8, DX
-	JEQ     piece13
-	SUBQ    $+8, SI
-	VPSLLDQ $0x08, X7, X7
-	VPINSRQ $0x00, (SI), X7, X7
-
-piece13:
-	TESTQ       $+16, DX
-	JEQ         piece14
-	SUBQ        $+16, SI
-	VMOVUPS     (SI), X8
-	VINSERTI128 $0x01, X7, Y8, Y7
-
-piece14:
-	VXORPS  X8, X8, X8
-	MOVQ    DX, SI
-	ADDQ    R8, SI
-	TESTQ   $+1, DX
-	JEQ     piece15
-	SUBQ    $+1, SI
-	VPSLLDQ $0x01, X8, X8
-	VPINSRB $0x00, (SI), X8, X8
-
-piece15:
-	TESTQ   $+2, DX
-	JEQ     piece16
-	SUBQ    $+2, SI
-	VPSLLDQ $0x02, X8, X8
-	VPINSRW $0x00, (SI), X8, X8
-
-piece16:
-	TESTQ   $+4, DX
-	JEQ     piece17
-	SUBQ    $+4, SI
-	VPSLLDQ $0x04, X8, X8
-	VPINSRD $0x00, (SI), X8, X8
-
-piece17:
-	TESTQ   $+8, DX
-	JEQ     piece18
-	SUBQ    $+8, SI
-	VPSLLDQ $0x08, X8, X8
-	VPINSRQ $0x00, (SI), X8, X8
-
-piece18:
-	TESTQ       $+16, DX
-	JEQ         piece19
-	SUBQ        $+16, SI
-	VMOVUPS     (SI), X9
-	VINSERTI128 $0x01, X8, Y9, Y8
-
-piece19:
-	VXORPS  X9, X9, X9
-	MOVQ    DX, SI
-	ADDQ    R9, SI
-	TESTQ   $+1, DX
-	JEQ     piece20
-	SUBQ    $+1, SI
-	VPSLLDQ $0x01, X9, X9
-	VPINSRB $0x00, (SI), X9, X9
-
-piece20:
-	TESTQ   $+2, DX
-	JEQ     piece21
-	SUBQ    $+2, SI
-	VPSLLDQ $0x02, X9, X9
-	VPINSRW $0x00, (SI), X9, X9
-
-piece21:
-	TESTQ   $+4, DX
-	JEQ     piece22
-	SUBQ    $+4, SI
-	VPSLLDQ $0x04, X9, X9
-	VPINSRD $0x00, (SI), X9, X9
-
-piece22:
-	TESTQ   $+8, DX
-	JEQ     piece23
-	SUBQ    $+8, SI
-	VPSLLDQ $0x08, X9, X9
-	VPINSRQ $0x00, (SI), X9, X9
-
-piece23:
-	TESTQ       $+16, DX
-	JEQ         piece24
-	SUBQ        $+16, SI
-	VMOVUPS     (SI), X10
-	VINSERTI128 $0x01, X9, Y10, Y9
-
-piece24:
-	VPMINUB      Y2, Y6, Y6
-	VPMINUB      Y3, Y7, Y7
-	VPMINUB      Y4, Y8, Y8
-	VPMINUB      Y5, Y9, Y9
-	VMOVQ        DX, X10
-	VPBROADCASTB X10, Y10
-	VPCMPGTB     Y1, Y10, Y10
-	VPBLENDVB    Y10, Y6, Y2, Y2
-	VPBLENDVB    Y10, Y7, Y3, Y3
-	VPBLENDVB    Y10, Y8, Y4, Y4
-	VPBLENDVB    Y10, Y9, Y5, Y5
-
-endif4:
-	VPUNPCKLBW Y3, Y2, Y6
-	VPUNPCKHBW Y3, Y2, Y3
-	VPMINUB    Y6, Y3, Y6
-	VPUNPCKLBW Y5, Y4, Y2
-	VPUNPCKHBW Y5, Y4, Y5
-	VPMINUB    Y2, Y5, Y2
-	VPUNPCKLWD Y2, Y6, Y3
-	VPUNPCKHWD Y2, Y6, Y2
-	VPMINUB    Y3, Y2, Y3
-	MOVQ       48(AX), DX
-	VPERMPD    $0x4e, Y3, Y2
-	VPMINUB    Y3, Y2, Y3
-	VSHUFPS    $0x4e, Y3, Y3, Y2
-	VPMINUB    Y3, Y2, Y3
-	VSHUFPS    $0xb1, Y3, Y3, Y2
-	VPMINUB    Y3, Y2, Y3
-	VMOVD      X3, (DX)(BX*1)
-	ADDQ       $+4, BX
-	CMPQ       BX, CX
-	JLT        loop1
-	VZEROUPPER
-	RET
-
 // func foldMinColumnsUint8AVX2(a *ReduceArgs)
 // Requires: AVX, AVX2, CMOV
 TEXT ·foldMinColumnsUint8AVX2(SB), NOSPLIT, $0-8
@@ -14582,8 +11625,7 @@ endif4:
 	ADDQ  R9, R8
 	MOVQ  DX, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop5:
 	VMOVUPS (R9), Y5
@@ -14594,9 +11636,10 @@ loop5:
 	VPMINUB Y2, Y6, Y2
 	VPMINUB Y3, Y7, Y3
 	VPMINUB Y4, Y8, Y4
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop5
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -14630,15 +11673,15 @@ endif8:
 	ADDQ  R9, R8
 	MOVQ  DX, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop9:
 	VMOVUPS (R9), Y2
 	VPMINUB Y1, Y2, Y1
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -14703,52 +11746,52 @@ endif11:
 	ADDQ  R9, R8
 	MOVQ  DX, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop17:
 	VXORPS  X2, X2, X2
-	MOVQ    DI, R11
-	ADDQ    R9, R11
+	MOVQ    DI, R10
+	ADDQ    R9, R10
 	TESTQ   $+1, DI
 	JEQ     piece18
-	SUBQ    $+1, R11
+	SUBQ    $+1, R10
 	VPSLLDQ $0x01, X2, X2
-	VPINSRB $0x00, (R11), X2, X2
+	VPINSRB $0x00, (R10), X2, X2
 
 piece18:
 	TESTQ   $+2, DI
 	JEQ     piece19
-	SUBQ    $+2, R11
+	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X2, X2
-	VPINSRW $0x00, (R11), X2, X2
+	VPINSRW $0x00, (R10), X2, X2
 
 piece19:
 	TESTQ   $+4, DI
 	JEQ     piece20
-	SUBQ    $+4, R11
+	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X2, X2
-	VPINSRD $0x00, (R11), X2, X2
+	VPINSRD $0x00, (R10), X2, X2
 
 piece20:
 	TESTQ   $+8, DI
 	JEQ     piece21
-	SUBQ    $+8, R11
+	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X2, X2
-	VPINSRQ $0x00, (R11), X2, X2
+	VPINSRQ $0x00, (R10), X2, X2
 
 piece21:
 	TESTQ       $+16, DI
 	JEQ         piece22
-	SUBQ        $+16, R11
-	VMOVUPS     (R11), X3
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X3
 	VINSERTI128 $0x01, X2, Y3, Y2
 
 piece22:
 	VPMINUB      Y1, Y2, Y1
-	ADDQ         R8, R9
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
+	MOVQ         32(AX), R10
+	ADDQ         R10, R9
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
 	JGT          loop17
 	MOVQ         48(AX), R8
 	ADDQ         R8, DX
@@ -14876,125 +11919,6 @@ endif6:
 DATA bits_7fffffff<>+0(SB)/4, $0x7fffffff
 GLOBL bits_7fffffff<>(SB), RODATA|NOPTR, $4
 
-// func foldMinShortRowsInt32AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, CMOV
-TEXT ·foldMinShortRowsInt32AVX2(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_7fffffff<>+0(SB), Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-
-loop1:
-	MOVQ    BX, DX
-	ADDQ    $+0, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+1, SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    32(AX), SI
-	IMULQ   DX, SI
-	MOVQ    16(AX), DX
-	ADDQ    DX, SI
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), DI
-	SUBQ    $+1, DI
-	CMPQ    DX, DI
-	CMOVQGT DI, DX
-	MOVQ    32(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), DX
-	ADDQ    DX, DI
-	MOVQ    BX, DX
-	ADDQ    $+2, DX
-	MOVQ    8(AX), R8
-	SUBQ    $+1, R8
-	CMPQ    DX, R8
-	CMOVQGT R8, DX
-	MOVQ    32(AX), R8
-	IMULQ   DX, R8
-	MOVQ    16(AX), DX
-	ADDQ    DX, R8
-	MOVQ    BX, DX
-	ADDQ    $+3, DX
-	MOVQ    8(AX), R9
-	SUBQ    $+1, R9
-	CMPQ    DX, R9
-	CMOVQGT R9, DX
-	MOVQ    32(AX), R9
-	IMULQ   DX, R9
-	MOVQ    16(AX), DX
-	ADDQ    DX, R9
-	VMOVAPS Y0, Y2
-	VMOVAPS Y0, Y3
-	VMOVAPS Y0, Y4
-	VMOVAPS Y0, Y5
-	MOVQ    (AX), DX
-	CMPQ    DX, $+8
-	JLT     endif3
-	PCALIGN $0x20
-
-loop2:
-	VMOVUPS (SI), Y6
-	ADDQ    $+32, SI
-	VMOVUPS (DI), Y7
-	ADDQ    $+32, DI
-	VMOVUPS (R8), Y8
-	ADDQ    $+32, R8
-	VMOVUPS (R9), Y9
-	ADDQ    $+32, R9
-	VPMINSD Y2, Y6, Y2
-	VPMINSD Y3, Y7, Y3
-	VPMINSD Y4, Y8, Y4
-	VPMINSD Y5, Y9, Y5
-	ADDQ    $-8, DX
-	CMPQ    DX, $+8
-	JGE     loop2
-
-endif3:
-	CMPQ         DX, $+0
-	JLE          endif4
-	VMOVQ        DX, X6
-	VPBROADCASTD X6, Y6
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y7
-	VPCMPGTD     Y7, Y6, Y7
-	VMASKMOVPS   (SI), Y7, Y6
-	VMASKMOVPS   (DI), Y7, Y8
-	VMASKMOVPS   (R8), Y7, Y9
-	VMASKMOVPS   (R9), Y7, Y7
-	VPMINSD      Y2, Y6, Y6
-	VPMINSD      Y3, Y8, Y8
-	VPMINSD      Y4, Y9, Y9
-	VPMINSD      Y5, Y7, Y7
-	VMOVQ        DX, X10
-	VPBROADCASTD X10, Y10
-	VPCMPGTD     Y1, Y10, Y10
-	VBLENDVPS    Y10, Y6, Y2, Y2
-	VBLENDVPS    Y10, Y8, Y3, Y3
-	VBLENDVPS    Y10, Y9, Y4, Y4
-	VBLENDVPS    Y10, Y7, Y5, Y5
-
-endif4:
-	VPUNPCKLDQ  Y3, Y2, Y6
-	VPUNPCKHDQ  Y3, Y2, Y3
-	VPMINSD     Y6, Y3, Y6
-	VPUNPCKLDQ  Y5, Y4, Y2
-	VPUNPCKHDQ  Y5, Y4, Y5
-	VPMINSD     Y2, Y5, Y2
-	VPUNPCKLQDQ Y2, Y6, Y3
-	VPUNPCKHQDQ Y2, Y6, Y2
-	VPMINSD     Y3, Y2, Y3
-	MOVQ        48(AX), DX
-	VPERMPD     $0x4e, Y3, Y2
-	VPMINSD     Y3, Y2, Y3
-	VMOVUPS     X3, (DX)(BX*4)
-	ADDQ        $+4, BX
-	CMPQ        BX, CX
-	JLT         loop1
-	VZEROUPPER
-	RET
-
 // func foldMinColumnsInt32AVX2(a *ReduceArgs)
 // Requires: AVX, AVX2, CMOV
 TEXT ·foldMinColumnsInt32AVX2(SB), NOSPLIT, $0-8
@@ -15039,8 +11963,7 @@ endif4:
 	MOVQ  DX, R9
 	SHLQ  $0x02, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop5:
 	VMOVUPS (R9), Y5
@@ -15051,9 +11974,10 @@ loop5:
 	VPMINSD Y2, Y6, Y2
 	VPMINSD Y3, Y7, Y3
 	VPMINSD Y4, Y8, Y4
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop5
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -15090,15 +12014,15 @@ endif8:
 	MOVQ  DX, R9
 	SHLQ  $0x02, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop9:
 	VMOVUPS (R9), Y2
 	VPMINSD Y1, Y2, Y1
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -15134,15 +12058,15 @@ endif11:
 	MOVQ  DX, R8
 	SHLQ  $0x02, R8
 	ADDQ  DI, R8
-	MOVQ  32(AX), DI
-	MOVQ  SI, R9
+	MOVQ  SI, DI
 
 loop12:
 	VMASKMOVPS (R8), Y2, Y3
 	VPMINSD    Y1, Y3, Y1
-	ADDQ       DI, R8
-	ADDQ       $-1, R9
-	CMPQ       R9, $+0
+	MOVQ       32(AX), R9
+	ADDQ       R9, R8
+	ADDQ       $-1, DI
+	CMPQ       DI, $+0
 	JGT        loop12
 	MOVQ       48(AX), DI
 	SHLQ       $0x02, DX
@@ -15249,137 +12173,6 @@ endif6:
 DATA bits_7fffffffffffffff<>+0(SB)/8, $0x7fffffffffffffff
 GLOBL bits_7fffffffffffffff<>(SB), RODATA|NOPTR, $8
 
-// func foldMinShortRowsInt64AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, CMOV
-TEXT ·foldMinShortRowsInt64AVX2(SB), NOSPLIT, $0-8
-	VPBROADCASTQ bits_7fffffffffffffff<>+0(SB), Y0
-	VMOVUPS      table_a1e03200f1f8<>+0(SB), Y1
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-
-loop1:
-	MOVQ    BX, DX
-	ADDQ    $+0, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+1, SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    32(AX), SI
-	IMULQ   DX, SI
-	MOVQ    16(AX), DX
-	ADDQ    DX, SI
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), DI
-	SUBQ    $+1, DI
-	CMPQ    DX, DI
-	CMOVQGT DI, DX
-	MOVQ    32(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), DX
-	ADDQ    DX, DI
-	MOVQ    BX, DX
-	ADDQ    $+2, DX
-	MOVQ    8(AX), R8
-	SUBQ    $+1, R8
-	CMPQ    DX, R8
-	CMOVQGT R8, DX
-	MOVQ    32(AX), R8
-	IMULQ   DX, R8
-	MOVQ    16(AX), DX
-	ADDQ    DX, R8
-	MOVQ    BX, DX
-	ADDQ    $+3, DX
-	MOVQ    8(AX), R9
-	SUBQ    $+1, R9
-	CMPQ    DX, R9
-	CMOVQGT R9, DX
-	MOVQ    32(AX), R9
-	IMULQ   DX, R9
-	MOVQ    16(AX), DX
-	ADDQ    DX, R9
-	VMOVAPS Y0, Y2
-	VMOVAPS Y0, Y3
-	VMOVAPS Y0, Y4
-	VMOVAPS Y0, Y5
-	MOVQ    (AX), DX
-	CMPQ    DX, $+4
-	JLT     endif3
-	PCALIGN $0x20
-
-loop2:
-	VMOVUPS   (SI), Y6
-	ADDQ      $+32, SI
-	VMOVUPS   (DI), Y7
-	ADDQ      $+32, DI
-	VMOVUPS   (R8), Y8
-	ADDQ      $+32, R8
-	VMOVUPS   (R9), Y9
-	ADDQ      $+32, R9
-	VPCMPGTQ  Y6, Y2, Y10
-	VPCMPGTQ  Y7, Y3, Y11
-	VPCMPGTQ  Y8, Y4, Y12
-	VPCMPGTQ  Y9, Y5, Y13
-	VBLENDVPS Y10, Y6, Y2, Y2
-	VBLENDVPS Y11, Y7, Y3, Y3
-	VBLENDVPS Y12, Y8, Y4, Y4
-	VBLENDVPS Y13, Y9, Y5, Y5
-	ADDQ      $-4, DX
-	CMPQ      DX, $+4
-	JGE       loop2
-
-endif3:
-	CMPQ         DX, $+0
-	JLE          endif4
-	VMOVQ        DX, X6
-	VPBROADCASTD X6, Y6
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y7
-	VPCMPGTD     Y7, Y6, Y7
-	VMASKMOVPS   (SI), Y7, Y6
-	VMASKMOVPS   (DI), Y7, Y8
-	VMASKMOVPS   (R8), Y7, Y9
-	VMASKMOVPS   (R9), Y7, Y7
-	VPCMPGTQ     Y6, Y2, Y10
-	VPCMPGTQ     Y8, Y3, Y11
-	VPCMPGTQ     Y9, Y4, Y12
-	VPCMPGTQ     Y7, Y5, Y13
-	VBLENDVPS    Y10, Y6, Y2, Y10
-	VBLENDVPS    Y11, Y8, Y3, Y11
-	VBLENDVPS    Y12, Y9, Y4, Y12
-	VBLENDVPS    Y13, Y7, Y5, Y13
-	VMOVQ        DX, X6
-	VPBROADCASTQ X6, Y6
-	VPCMPGTQ     Y1, Y6, Y6
-	VBLENDVPS    Y6, Y10, Y2, Y2
-	VBLENDVPS    Y6, Y11, Y3, Y3
-	VBLENDVPS    Y6, Y12, Y4, Y4
-	VBLENDVPS    Y6, Y13, Y5, Y5
-
-endif4:
-	VPUNPCKLQDQ Y3, Y2, Y6
-	VPUNPCKHQDQ Y3, Y2, Y3
-	VPCMPGTQ    Y3, Y6, Y2
-	VBLENDVPS   Y2, Y3, Y6, Y2
-	VPUNPCKLQDQ Y5, Y4, Y3
-	VPUNPCKHQDQ Y5, Y4, Y5
-	VPCMPGTQ    Y5, Y3, Y4
-	VBLENDVPS   Y4, Y5, Y3, Y4
-	MOVQ        48(AX), DX
-	VPERMPD     $0x4e, Y2, Y3
-	VPCMPGTQ    Y3, Y2, Y5
-	VBLENDVPS   Y5, Y3, Y2, Y5
-	VMOVUPS     X5, (DX)(BX*8)
-	VPERMPD     $0x4e, Y4, Y2
-	VPCMPGTQ    Y2, Y4, Y3
-	VBLENDVPS   Y3, Y2, Y4, Y3
-	VMOVUPS     X3, 16(DX)(BX*8)
-	ADDQ        $+4, BX
-	CMPQ        BX, CX
-	JLT         loop1
-	VZEROUPPER
-	RET
-
 // func foldMinColumnsInt64AVX2(a *ReduceArgs)
 // Requires: AVX, AVX2, CMOV
 TEXT ·foldMinColumnsInt64AVX2(SB), NOSPLIT, $0-8
@@ -15424,8 +12217,7 @@ endif4:
 	MOVQ  DX, R9
 	SHLQ  $0x03, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop5:
 	VMOVUPS   (R9), Y5
@@ -15440,9 +12232,10 @@ loop5:
 	VBLENDVPS Y10, Y6, Y2, Y2
 	VBLENDVPS Y11, Y7, Y3, Y3
 	VBLENDVPS Y12, Y8, Y4, Y4
-	ADDQ      R8, R9
-	ADDQ      $-1, R10
-	CMPQ      R10, $+0
+	MOVQ      32(AX), R10
+	ADDQ      R10, R9
+	ADDQ      $-1, R8
+	CMPQ      R8, $+0
 	JGT       loop5
 	MOVQ      48(AX), R8
 	MOVQ      DX, R9
@@ -15479,16 +12272,16 @@ endif8:
 	MOVQ  DX, R9
 	SHLQ  $0x03, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop9:
 	VMOVUPS   (R9), Y2
 	VPCMPGTQ  Y2, Y1, Y3
 	VBLENDVPS Y3, Y2, Y1, Y1
-	ADDQ      R8, R9
-	ADDQ      $-1, R10
-	CMPQ      R10, $+0
+	MOVQ      32(AX), R10
+	ADDQ      R10, R9
+	ADDQ      $-1, R8
+	CMPQ      R8, $+0
 	JGT       loop9
 	MOVQ      48(AX), R8
 	MOVQ      DX, R9
@@ -15524,16 +12317,16 @@ endif11:
 	MOVQ  DX, R8
 	SHLQ  $0x03, R8
 	ADDQ  DI, R8
-	MOVQ  32(AX), DI
-	MOVQ  SI, R9
+	MOVQ  SI, DI
 
 loop12:
 	VMASKMOVPS (R8), Y2, Y3
 	VPCMPGTQ   Y3, Y1, Y4
 	VBLENDVPS  Y4, Y3, Y1, Y1
-	ADDQ       DI, R8
-	ADDQ       $-1, R9
-	CMPQ       R9, $+0
+	MOVQ       32(AX), R9
+	ADDQ       R9, R8
+	ADDQ       $-1, DI
+	CMPQ       DI, $+0
 	JGT        loop12
 	MOVQ       48(AX), DI
 	SHLQ       $0x03, DX
@@ -15663,162 +12456,6 @@ endif6:
 DATA bits_ffffffffffffffff<>+0(SB)/8, $0xffffffffffffffff
 GLOBL bits_ffffffffffffffff<>(SB), RODATA|NOPTR, $8
 
-// func foldMinShortRowsUint64AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, CMOV
-TEXT ·foldMinShortRowsUint64AVX2(SB), NOSPLIT, $0-8
-	VPBROADCASTQ bits_ffffffffffffffff<>+0(SB), Y0
-	VMOVUPS      table_a1e03200f1f8<>+0(SB), Y1
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y2
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-
-loop1:
-	MOVQ    BX, DX
-	ADDQ    $+0, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+1, SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    32(AX), SI
-	IMULQ   DX, SI
-	MOVQ    16(AX), DX
-	ADDQ    DX, SI
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), DI
-	SUBQ    $+1, DI
-	CMPQ    DX, DI
-	CMOVQGT DI, DX
-	MOVQ    32(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), DX
-	ADDQ    DX, DI
-	MOVQ    BX, DX
-	ADDQ    $+2, DX
-	MOVQ    8(AX), R8
-	SUBQ    $+1, R8
-	CMPQ    DX, R8
-	CMOVQGT R8, DX
-	MOVQ    32(AX), R8
-	IMULQ   DX, R8
-	MOVQ    16(AX), DX
-	ADDQ    DX, R8
-	MOVQ    BX, DX
-	ADDQ    $+3, DX
-	MOVQ    8(AX), R9
-	SUBQ    $+1, R9
-	CMPQ    DX, R9
-	CMOVQGT R9, DX
-	MOVQ    32(AX), R9
-	IMULQ   DX, R9
-	MOVQ    16(AX), DX
-	ADDQ    DX, R9
-	VMOVAPS Y0, Y3
-	VMOVAPS Y0, Y4
-	VMOVAPS Y0, Y5
-	VMOVAPS Y0, Y6
-	MOVQ    (AX), DX
-	CMPQ    DX, $+4
-	JLT     endif3
-	PCALIGN $0x20
-
-loop2:
-	VMOVUPS   (SI), Y7
-	ADDQ      $+32, SI
-	VMOVUPS   (DI), Y8
-	ADDQ      $+32, DI
-	VMOVUPS   (R8), Y9
-	ADDQ      $+32, R8
-	VMOVUPS   (R9), Y10
-	ADDQ      $+32, R9
-	VXORPS    Y7, Y2, Y11
-	VXORPS    Y3, Y2, Y12
-	VPCMPGTQ  Y11, Y12, Y11
-	VXORPS    Y8, Y2, Y12
-	VXORPS    Y4, Y2, Y13
-	VPCMPGTQ  Y12, Y13, Y12
-	VXORPS    Y9, Y2, Y13
-	VXORPS    Y5, Y2, Y14
-	VPCMPGTQ  Y13, Y14, Y13
-	VXORPS    Y10, Y2, Y14
-	VXORPS    Y6, Y2, Y15
-	VPCMPGTQ  Y14, Y15, Y14
-	VBLENDVPS Y11, Y7, Y3, Y3
-	VBLENDVPS Y12, Y8, Y4, Y4
-	VBLENDVPS Y13, Y9, Y5, Y5
-	VBLENDVPS Y14, Y10, Y6, Y6
-	ADDQ      $-4, DX
-	CMPQ      DX, $+4
-	JGE       loop2
-
-endif3:
-	CMPQ         DX, $+0
-	JLE          endif4
-	VMOVQ        DX, X7
-	VPBROADCASTD X7, Y7
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y8
-	VPCMPGTD     Y8, Y7, Y8
-	VMASKMOVPS   (SI), Y8, Y7
-	VMASKMOVPS   (DI), Y8, Y9
-	VMASKMOVPS   (R8), Y8, Y10
-	VMASKMOVPS   (R9), Y8, Y8
-	VXORPS       Y7, Y2, Y11
-	VXORPS       Y3, Y2, Y12
-	VPCMPGTQ     Y11, Y12, Y11
-	VXORPS       Y9, Y2, Y12
-	VXORPS       Y4, Y2, Y13
-	VPCMPGTQ     Y12, Y13, Y12
-	VXORPS       Y10, Y2, Y13
-	VXORPS       Y5, Y2, Y14
-	VPCMPGTQ     Y13, Y14, Y13
-	VXORPS       Y8, Y2, Y14
-	VXORPS       Y6, Y2, Y15
-	VPCMPGTQ     Y14, Y15, Y14
-	VBLENDVPS    Y11, Y7, Y3, Y11
-	VBLENDVPS    Y12, Y9, Y4, Y12
-	VBLENDVPS    Y13, Y10, Y5, Y13
-	VBLENDVPS    Y14, Y8, Y6, Y14
-	VMOVQ        DX, X7
-	VPBROADCASTQ X7, Y7
-	VPCMPGTQ     Y1, Y7, Y7
-	VBLENDVPS    Y7, Y11, Y3, Y3
-	VBLENDVPS    Y7, Y12, Y4, Y4
-	VBLENDVPS    Y7, Y13, Y5, Y5
-	VBLENDVPS    Y7, Y14, Y6, Y6
-
-endif4:
-	VPUNPCKLQDQ Y4, Y3, Y7
-	VPUNPCKHQDQ Y4, Y3, Y4
-	VXORPS      Y4, Y2, Y3
-	VXORPS      Y7, Y2, Y8
-	VPCMPGTQ    Y3, Y8, Y3
-	VBLENDVPS   Y3, Y4, Y7, Y3
-	VPUNPCKLQDQ Y6, Y5, Y4
-	VPUNPCKHQDQ Y6, Y5, Y6
-	VXORPS      Y6, Y2, Y5
-	VXORPS      Y4, Y2, Y7
-	VPCMPGTQ    Y5, Y7, Y5
-	VBLENDVPS   Y5, Y6, Y4, Y5
-	MOVQ        48(AX), DX
-	VPERMPD     $0x4e, Y3, Y4
-	VXORPS      Y4, Y2, Y6
-	VXORPS      Y3, Y2, Y7
-	VPCMPGTQ    Y6, Y7, Y6
-	VBLENDVPS   Y6, Y4, Y3, Y6
-	VMOVUPS     X6, (DX)(BX*8)
-	VPERMPD     $0x4e, Y5, Y3
-	VXORPS      Y3, Y2, Y4
-	VXORPS      Y5, Y2, Y6
-	VPCMPGTQ    Y4, Y6, Y4
-	VBLENDVPS   Y4, Y3, Y5, Y4
-	VMOVUPS     X4, 16(DX)(BX*8)
-	ADDQ        $+4, BX
-	CMPQ        BX, CX
-	JLT         loop1
-	VZEROUPPER
-	RET
-
 // func foldMinColumnsUint64AVX2(a *ReduceArgs)
 // Requires: AVX, AVX2, CMOV
 TEXT ·foldMinColumnsUint64AVX2(SB), NOSPLIT, $0-8
@@ -15864,8 +12501,7 @@ endif4:
 	MOVQ  DX, R9
 	SHLQ  $0x03, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop5:
 	VMOVUPS   (R9), Y6
@@ -15888,9 +12524,10 @@ loop5:
 	VBLENDVPS Y11, Y7, Y3, Y3
 	VBLENDVPS Y12, Y8, Y4, Y4
 	VBLENDVPS Y13, Y9, Y5, Y5
-	ADDQ      R8, R9
-	ADDQ      $-1, R10
-	CMPQ      R10, $+0
+	MOVQ      32(AX), R10
+	ADDQ      R10, R9
+	ADDQ      $-1, R8
+	CMPQ      R8, $+0
 	JGT       loop5
 	MOVQ      48(AX), R8
 	MOVQ      DX, R9
@@ -15927,8 +12564,7 @@ endif8:
 	MOVQ  DX, R9
 	SHLQ  $0x03, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop9:
 	VMOVUPS   (R9), Y3
@@ -15936,9 +12572,10 @@ loop9:
 	VXORPS    Y2, Y1, Y5
 	VPCMPGTQ  Y4, Y5, Y4
 	VBLENDVPS Y4, Y3, Y2, Y2
-	ADDQ      R8, R9
-	ADDQ      $-1, R10
-	CMPQ      R10, $+0
+	MOVQ      32(AX), R10
+	ADDQ      R10, R9
+	ADDQ      $-1, R8
+	CMPQ      R8, $+0
 	JGT       loop9
 	MOVQ      48(AX), R8
 	MOVQ      DX, R9
@@ -15974,8 +12611,7 @@ endif11:
 	MOVQ  DX, R8
 	SHLQ  $0x03, R8
 	ADDQ  DI, R8
-	MOVQ  32(AX), DI
-	MOVQ  SI, R9
+	MOVQ  SI, DI
 
 loop12:
 	VMASKMOVPS (R8), Y3, Y4
@@ -15983,9 +12619,10 @@ loop12:
 	VXORPS     Y2, Y1, Y6
 	VPCMPGTQ   Y5, Y6, Y5
 	VBLENDVPS  Y5, Y4, Y2, Y2
-	ADDQ       DI, R8
-	ADDQ       $-1, R9
-	CMPQ       R9, $+0
+	MOVQ       32(AX), R9
+	ADDQ       R9, R8
+	ADDQ       $-1, DI
+	CMPQ       DI, $+0
 	JGT        loop12
 	MOVQ       48(AX), DI
 	SHLQ       $0x03, DX
@@ -16017,31 +12654,51 @@ loop1:
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
 	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
+	VMOVAPS Z0, Z9
 	MOVQ    (AX), SI
-	CMPQ    SI, $+64
+	CMPQ    SI, $+128
 	JLT     endif3
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS (DX), Z6
-	VMOVUPS 64(DX), Z7
-	VMOVUPS 128(DX), Z8
-	VMOVUPS 192(DX), Z9
-	ADDQ    $+256, DX
-	VMINPS  Z2, Z6, Z10
-	VMINPS  Z3, Z7, Z11
-	VMINPS  Z4, Z8, Z12
-	VMINPS  Z5, Z9, Z13
-	VMINPS  Z6, Z2, Z6
-	VMINPS  Z7, Z3, Z7
-	VMINPS  Z8, Z4, Z8
-	VMINPS  Z9, Z5, Z9
-	VORPS   Z10, Z6, Z2
-	VORPS   Z11, Z7, Z3
-	VORPS   Z12, Z8, Z4
-	VORPS   Z13, Z9, Z5
-	ADDQ    $-64, SI
-	CMPQ    SI, $+64
+	VMOVUPS (DX), Z10
+	VMOVUPS 64(DX), Z11
+	VMOVUPS 128(DX), Z12
+	VMOVUPS 192(DX), Z13
+	VMOVUPS 256(DX), Z14
+	VMOVUPS 320(DX), Z15
+	VMOVUPS 384(DX), Z16
+	VMOVUPS 448(DX), Z17
+	ADDQ    $+512, DX
+	VMINPS  Z2, Z10, Z18
+	VMINPS  Z3, Z11, Z19
+	VMINPS  Z4, Z12, Z20
+	VMINPS  Z5, Z13, Z21
+	VMINPS  Z6, Z14, Z22
+	VMINPS  Z7, Z15, Z23
+	VMINPS  Z8, Z16, Z24
+	VMINPS  Z9, Z17, Z25
+	VMINPS  Z10, Z2, Z10
+	VMINPS  Z11, Z3, Z11
+	VMINPS  Z12, Z4, Z12
+	VMINPS  Z13, Z5, Z13
+	VMINPS  Z14, Z6, Z14
+	VMINPS  Z15, Z7, Z15
+	VMINPS  Z16, Z8, Z16
+	VMINPS  Z17, Z9, Z17
+	VORPS   Z18, Z10, Z2
+	VORPS   Z19, Z11, Z3
+	VORPS   Z20, Z12, Z4
+	VORPS   Z21, Z13, Z5
+	VORPS   Z22, Z14, Z6
+	VORPS   Z23, Z15, Z7
+	VORPS   Z24, Z16, Z8
+	VORPS   Z25, Z17, Z9
+	ADDQ    $-128, SI
+	CMPQ    SI, $+128
 	JGE     loop2
 
 endif3:
@@ -16049,11 +12706,11 @@ endif3:
 	JLT  endif4
 
 loop5:
-	VMOVUPS (DX), Z6
+	VMOVUPS (DX), Z10
 	ADDQ    $+64, DX
-	VMINPS  Z2, Z6, Z7
-	VMINPS  Z6, Z2, Z6
-	VORPS   Z7, Z6, Z2
+	VMINPS  Z2, Z10, Z11
+	VMINPS  Z10, Z2, Z10
+	VORPS   Z11, Z10, Z2
 	ADDQ    $-16, SI
 	CMPQ    SI, $+16
 	JGE     loop5
@@ -16064,24 +12721,36 @@ endif4:
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
-	VMOVDQU32.Z  (DX), K1, Z6
-	VMINPS       Z2, Z6, Z7
-	VMINPS       Z6, Z2, Z6
-	VORPS        Z7, Z6, Z7
-	VMOVQ        SI, X6
-	VPBROADCASTD X6, Z6
-	VPCMPD       $0x01, Z6, Z1, K1
-	VPBLENDMD    Z7, Z2, K1, Z2
+	VMOVDQU32.Z  (DX), K1, Z10
+	VMINPS       Z2, Z10, Z11
+	VMINPS       Z10, Z2, Z10
+	VORPS        Z11, Z10, Z11
+	VMOVQ        SI, X10
+	VPBROADCASTD X10, Z10
+	VPCMPD       $0x01, Z10, Z1, K1
+	VPBLENDMD    Z11, Z2, K1, Z2
 
 endif6:
-	VMINPS     Z2, Z3, Z6
+	VMINPS     Z2, Z3, Z10
 	VMINPS     Z3, Z2, Z3
-	VORPS      Z6, Z3, Z6
+	VORPS      Z10, Z3, Z10
 	VMINPS     Z4, Z5, Z2
 	VMINPS     Z5, Z4, Z5
 	VORPS      Z2, Z5, Z2
-	VMINPS     Z6, Z2, Z3
-	VMINPS     Z2, Z6, Z2
+	VMINPS     Z6, Z7, Z3
+	VMINPS     Z7, Z6, Z7
+	VORPS      Z3, Z7, Z3
+	VMINPS     Z8, Z9, Z4
+	VMINPS     Z9, Z8, Z9
+	VORPS      Z4, Z9, Z4
+	VMINPS     Z10, Z2, Z5
+	VMINPS     Z2, Z10, Z2
+	VORPS      Z5, Z2, Z5
+	VMINPS     Z3, Z4, Z2
+	VMINPS     Z4, Z3, Z4
+	VORPS      Z2, Z4, Z2
+	VMINPS     Z5, Z2, Z3
+	VMINPS     Z2, Z5, Z2
 	VORPS      Z3, Z2, Z3
 	MOVQ       48(AX), DX
 	VSHUFF64X2 $0x4e, Z3, Z3, Z2
@@ -16104,152 +12773,6 @@ endif6:
 	ADDQ       $+1, BX
 	CMPQ       BX, CX
 	JLT        loop1
-	VZEROUPPER
-	RET
-
-// func foldMinShortRowsFloat32AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
-TEXT ·foldMinShortRowsFloat32AVX512(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_7f800000<>+0(SB), Z0
-	VMOVUPS      table_5d85718ec594<>+0(SB), Z1
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-
-loop1:
-	MOVQ    BX, DX
-	ADDQ    $+0, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+1, SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    32(AX), SI
-	IMULQ   DX, SI
-	MOVQ    16(AX), DX
-	ADDQ    DX, SI
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), DI
-	SUBQ    $+1, DI
-	CMPQ    DX, DI
-	CMOVQGT DI, DX
-	MOVQ    32(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), DX
-	ADDQ    DX, DI
-	MOVQ    BX, DX
-	ADDQ    $+2, DX
-	MOVQ    8(AX), R8
-	SUBQ    $+1, R8
-	CMPQ    DX, R8
-	CMOVQGT R8, DX
-	MOVQ    32(AX), R8
-	IMULQ   DX, R8
-	MOVQ    16(AX), DX
-	ADDQ    DX, R8
-	MOVQ    BX, DX
-	ADDQ    $+3, DX
-	MOVQ    8(AX), R9
-	SUBQ    $+1, R9
-	CMPQ    DX, R9
-	CMOVQGT R9, DX
-	MOVQ    32(AX), R9
-	IMULQ   DX, R9
-	MOVQ    16(AX), DX
-	ADDQ    DX, R9
-	VMOVAPS Z0, Z2
-	VMOVAPS Z0, Z3
-	VMOVAPS Z0, Z4
-	VMOVAPS Z0, Z5
-	MOVQ    (AX), DX
-	CMPQ    DX, $+16
-	JLT     endif3
-	PCALIGN $0x20
-
-loop2:
-	VMOVUPS (SI), Z6
-	ADDQ    $+64, SI
-	VMOVUPS (DI), Z7
-	ADDQ    $+64, DI
-	VMOVUPS (R8), Z8
-	ADDQ    $+64, R8
-	VMOVUPS (R9), Z9
-	ADDQ    $+64, R9
-	VMINPS  Z2, Z6, Z10
-	VMINPS  Z3, Z7, Z11
-	VMINPS  Z4, Z8, Z12
-	VMINPS  Z5, Z9, Z13
-	VMINPS  Z6, Z2, Z6
-	VMINPS  Z7, Z3, Z7
-	VMINPS  Z8, Z4, Z8
-	VMINPS  Z9, Z5, Z9
-	VORPS   Z10, Z6, Z2
-	VORPS   Z11, Z7, Z3
-	VORPS   Z12, Z8, Z4
-	VORPS   Z13, Z9, Z5
-	ADDQ    $-16, DX
-	CMPQ    DX, $+16
-	JGE     loop2
-
-endif3:
-	CMPQ         DX, $+0
-	JLE          endif4
-	MOVQ         $-1, R10
-	BZHIQ        DX, R10, R10
-	KMOVQ        R10, K1
-	VMOVDQU32.Z  (SI), K1, Z6
-	VMOVDQU32.Z  (DI), K1, Z7
-	VMOVDQU32.Z  (R8), K1, Z8
-	VMOVDQU32.Z  (R9), K1, Z9
-	VMINPS       Z2, Z6, Z10
-	VMINPS       Z3, Z7, Z11
-	VMINPS       Z4, Z8, Z12
-	VMINPS       Z5, Z9, Z13
-	VMINPS       Z6, Z2, Z6
-	VMINPS       Z7, Z3, Z7
-	VMINPS       Z8, Z4, Z8
-	VMINPS       Z9, Z5, Z9
-	VORPS        Z10, Z6, Z10
-	VORPS        Z11, Z7, Z11
-	VORPS        Z12, Z8, Z12
-	VORPS        Z13, Z9, Z13
-	VMOVQ        DX, X6
-	VPBROADCASTD X6, Z6
-	VPCMPD       $0x01, Z6, Z1, K1
-	VPBLENDMD    Z10, Z2, K1, Z2
-	VPBLENDMD    Z11, Z3, K1, Z3
-	VPBLENDMD    Z12, Z4, K1, Z4
-	VPBLENDMD    Z13, Z5, K1, Z5
-
-endif4:
-	VPUNPCKLDQ  Z3, Z2, Z6
-	VPUNPCKHDQ  Z3, Z2, Z3
-	VMINPS      Z6, Z3, Z2
-	VMINPS      Z3, Z6, Z3
-	VORPS       Z2, Z3, Z2
-	VPUNPCKLDQ  Z5, Z4, Z3
-	VPUNPCKHDQ  Z5, Z4, Z5
-	VMINPS      Z3, Z5, Z4
-	VMINPS      Z5, Z3, Z5
-	VORPS       Z4, Z5, Z4
-	VPUNPCKLQDQ Z4, Z2, Z3
-	VPUNPCKHQDQ Z4, Z2, Z4
-	VMINPS      Z3, Z4, Z2
-	VMINPS      Z4, Z3, Z4
-	VORPS       Z2, Z4, Z2
-	MOVQ        48(AX), DX
-	VSHUFF64X2  $0x4e, Z2, Z2, Z3
-	VMINPS      Z2, Z3, Z4
-	VMINPS      Z3, Z2, Z3
-	VORPS       Z4, Z3, Z4
-	VSHUFF64X2  $0xb1, Z4, Z4, Z2
-	VMINPS      Z4, Z2, Z3
-	VMINPS      Z2, Z4, Z2
-	VORPS       Z3, Z2, Z3
-	VMOVUPS     X3, (DX)(BX*4)
-	ADDQ        $+4, BX
-	CMPQ        BX, CX
-	JLT         loop1
 	VZEROUPPER
 	RET
 
@@ -16297,8 +12820,7 @@ endif4:
 	MOVQ  DX, R9
 	SHLQ  $0x02, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop5:
 	VMOVUPS (R9), Z5
@@ -16317,9 +12839,10 @@ loop5:
 	VORPS   Z10, Z6, Z2
 	VORPS   Z11, Z7, Z3
 	VORPS   Z12, Z8, Z4
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop5
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -16356,17 +12879,17 @@ endif8:
 	MOVQ  DX, R9
 	SHLQ  $0x02, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop9:
 	VMOVUPS (R9), Z2
 	VMINPS  Z1, Z2, Z3
 	VMINPS  Z2, Z1, Z2
 	VORPS   Z3, Z2, Z1
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -16401,17 +12924,17 @@ endif11:
 	MOVQ  DX, R8
 	SHLQ  $0x02, R8
 	ADDQ  DI, R8
-	MOVQ  32(AX), DI
-	MOVQ  SI, R9
+	MOVQ  SI, DI
 
 loop12:
 	VMOVDQU32.Z (R8), K1, Z2
 	VMINPS      Z1, Z2, Z3
 	VMINPS      Z2, Z1, Z2
 	VORPS       Z3, Z2, Z1
-	ADDQ        DI, R8
-	ADDQ        $-1, R9
-	CMPQ        R9, $+0
+	MOVQ        32(AX), R9
+	ADDQ        R9, R8
+	ADDQ        $-1, DI
+	CMPQ        DI, $+0
 	JGT         loop12
 	MOVQ        48(AX), DI
 	SHLQ        $0x02, DX
@@ -16422,6 +12945,213 @@ endif10:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func foldMinShortRowsFloat32AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·foldMinShortRowsFloat32AVX512(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_7f800000<>+0(SB), Z0
+	VMOVUPS      table_5d85718ec594<>+0(SB), Z1
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ    32(AX), DX
+	IMULQ   BX, DX
+	MOVQ    16(AX), SI
+	ADDQ    SI, DX
+	MOVQ    32(AX), SI
+	MOVQ    BX, DI
+	ADDQ    $+3, DI
+	MOVQ    8(AX), R8
+	SUBQ    R8, DI
+	SARQ    $0x3f, DI
+	ANDQ    DI, SI
+	MOVQ    DX, DI
+	ADDQ    SI, DI
+	MOVQ    DI, R8
+	ADDQ    SI, R8
+	MOVQ    R8, R9
+	ADDQ    SI, R9
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	MOVQ    (AX), SI
+	CMPQ    SI, $+16
+	JLT     endif3
+	PCALIGN $0x20
+
+loop2:
+	PREFETCHT0 4096(DX)
+	VMOVUPS    (DX), Z6
+	ADDQ       $+64, DX
+	PREFETCHT0 4096(DI)
+	VMOVUPS    (DI), Z7
+	ADDQ       $+64, DI
+	PREFETCHT0 4096(R8)
+	VMOVUPS    (R8), Z8
+	ADDQ       $+64, R8
+	PREFETCHT0 4096(R9)
+	VMOVUPS    (R9), Z9
+	ADDQ       $+64, R9
+	VMINPS     Z2, Z6, Z10
+	VMINPS     Z3, Z7, Z11
+	VMINPS     Z4, Z8, Z12
+	VMINPS     Z5, Z9, Z13
+	VMINPS     Z6, Z2, Z6
+	VMINPS     Z7, Z3, Z7
+	VMINPS     Z8, Z4, Z8
+	VMINPS     Z9, Z5, Z9
+	VORPS      Z10, Z6, Z2
+	VORPS      Z11, Z7, Z3
+	VORPS      Z12, Z8, Z4
+	VORPS      Z13, Z9, Z5
+	ADDQ       $-16, SI
+	CMPQ       SI, $+16
+	JGE        loop2
+
+endif3:
+	CMPQ         SI, $+0
+	JLE          endif4
+	MOVQ         $-1, R10
+	BZHIQ        SI, R10, R10
+	KMOVQ        R10, K1
+	PREFETCHT0   4096(DX)
+	VMOVDQU32.Z  (DX), K1, Z6
+	PREFETCHT0   4096(DI)
+	VMOVDQU32.Z  (DI), K1, Z7
+	PREFETCHT0   4096(R8)
+	VMOVDQU32.Z  (R8), K1, Z8
+	PREFETCHT0   4096(R9)
+	VMOVDQU32.Z  (R9), K1, Z9
+	VMINPS       Z2, Z6, Z10
+	VMINPS       Z3, Z7, Z11
+	VMINPS       Z4, Z8, Z12
+	VMINPS       Z5, Z9, Z13
+	VMINPS       Z6, Z2, Z6
+	VMINPS       Z7, Z3, Z7
+	VMINPS       Z8, Z4, Z8
+	VMINPS       Z9, Z5, Z9
+	VORPS        Z10, Z6, Z10
+	VORPS        Z11, Z7, Z11
+	VORPS        Z12, Z8, Z12
+	VORPS        Z13, Z9, Z13
+	VMOVQ        SI, X6
+	VPBROADCASTD X6, Z6
+	VPCMPD       $0x01, Z6, Z1, K1
+	VPBLENDMD    Z10, Z2, K1, Z2
+	VPBLENDMD    Z11, Z3, K1, Z3
+	VPBLENDMD    Z12, Z4, K1, Z4
+	VPBLENDMD    Z13, Z5, K1, Z5
+
+endif4:
+	VPUNPCKLDQ  Z3, Z2, Z6
+	VPUNPCKHDQ  Z3, Z2, Z3
+	VMINPS      Z6, Z3, Z2
+	VMINPS      Z3, Z6, Z3
+	VORPS       Z2, Z3, Z2
+	VPUNPCKLDQ  Z5, Z4, Z3
+	VPUNPCKHDQ  Z5, Z4, Z5
+	VMINPS      Z3, Z5, Z4
+	VMINPS      Z5, Z3, Z5
+	VORPS       Z4, Z5, Z4
+	VPUNPCKLQDQ Z4, Z2, Z3
+	VPUNPCKHQDQ Z4, Z2, Z4
+	VMINPS      Z3, Z4, Z2
+	VMINPS      Z4, Z3, Z4
+	VORPS       Z2, Z4, Z2
+	MOVQ        48(AX), DX
+	VSHUFF64X2  $0x4e, Z2, Z2, Z3
+	VMINPS      Z2, Z3, Z4
+	VMINPS      Z3, Z2, Z3
+	VORPS       Z4, Z3, Z4
+	VSHUFF64X2  $0xb1, Z4, Z4, Z2
+	VMINPS      Z4, Z2, Z3
+	VMINPS      Z2, Z4, Z2
+	VORPS       Z3, Z2, Z3
+	VMOVUPS     X3, (DX)(BX*4)
+	MOVQ        BX, DX
+	ADDQ        $+3, DX
+	MOVQ        8(AX), SI
+	SUBQ        SI, DX
+	SARQ        $0x3f, DX
+	ANDQ        $+3, DX
+	ADDQ        $+1, DX
+	ADDQ        DX, BX
+	CMPQ        BX, CX
+	JLT         loop1
+	VZEROUPPER
+	RET
+
+// func foldMinTinyRowsFloat32AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·foldMinTinyRowsFloat32AVX512(SB), NOSPLIT, $0-8
+	VMOVUPS      table_fbf2b4c8bcc1<>+0(SB), Z0
+	VMOVUPS      table_59577af14c40<>+0(SB), Z1
+	VBROADCASTSS bits_7f800000<>+0(SB), Z2
+	VMOVUPS      table_64d62767501e<>+0(SB), Z3
+	MOVQ         a+0(FP), AX
+	MOVQ         (AX), BX
+	VMOVQ        BX, X4
+	VPBROADCASTD X4, Z4
+	VPCMPD       $0x01, Z4, Z0, K1
+	VPMULLD      Z4, Z1, Z4
+	VPADDD       Z0, Z4, Z0
+	MOVQ         16(AX), BX
+	MOVQ         48(AX), CX
+	MOVQ         32(AX), DX
+	IMUL3Q       $+4, DX, DX
+	MOVQ         8(AX), AX
+	SARQ         $0x04, AX
+
+loop1:
+	PREFETCHT0  4096(BX)
+	VMOVUPS     (BX), Z1
+	ADDQ        DX, BX
+	VPERMD      Z1, Z0, Z1
+	VPBLENDMD   Z1, Z2, K1, Z1
+	PREFETCHT0  4096(BX)
+	VMOVUPS     (BX), Z4
+	ADDQ        DX, BX
+	VPERMD      Z4, Z0, Z4
+	VPBLENDMD   Z4, Z2, K1, Z4
+	PREFETCHT0  4096(BX)
+	VMOVUPS     (BX), Z5
+	ADDQ        DX, BX
+	VPERMD      Z5, Z0, Z5
+	VPBLENDMD   Z5, Z2, K1, Z5
+	PREFETCHT0  4096(BX)
+	VMOVUPS     (BX), Z6
+	ADDQ        DX, BX
+	VPERMD      Z6, Z0, Z6
+	VPBLENDMD   Z6, Z2, K1, Z6
+	VPUNPCKLDQ  Z4, Z1, Z7
+	VPUNPCKHDQ  Z4, Z1, Z4
+	VMINPS      Z7, Z4, Z1
+	VMINPS      Z4, Z7, Z4
+	VORPS       Z1, Z4, Z1
+	VPUNPCKLDQ  Z6, Z5, Z4
+	VPUNPCKHDQ  Z6, Z5, Z6
+	VMINPS      Z4, Z6, Z5
+	VMINPS      Z6, Z4, Z6
+	VORPS       Z5, Z6, Z5
+	VPUNPCKLQDQ Z5, Z1, Z4
+	VPUNPCKHQDQ Z5, Z1, Z5
+	VMINPS      Z4, Z5, Z1
+	VMINPS      Z5, Z4, Z5
+	VORPS       Z1, Z5, Z1
+	VPERMD      Z1, Z3, Z1
+	VMINPS      Z1, Z2, Z4
+	VMINPS      Z2, Z1, Z1
+	VORPS       Z4, Z1, Z4
+	VMOVUPS     Z4, (CX)
+	ADDQ        $+64, CX
+	ADDQ        $-1, AX
+	CMPQ        AX, $+0
+	JGT         loop1
 	VZEROUPPER
 	RET
 
@@ -16443,31 +13173,51 @@ loop1:
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
 	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
+	VMOVAPS Z0, Z9
 	MOVQ    (AX), SI
-	CMPQ    SI, $+32
+	CMPQ    SI, $+64
 	JLT     endif3
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS (DX), Z6
-	VMOVUPS 64(DX), Z7
-	VMOVUPS 128(DX), Z8
-	VMOVUPS 192(DX), Z9
-	ADDQ    $+256, DX
-	VMINPD  Z2, Z6, Z10
-	VMINPD  Z3, Z7, Z11
-	VMINPD  Z4, Z8, Z12
-	VMINPD  Z5, Z9, Z13
-	VMINPD  Z6, Z2, Z6
-	VMINPD  Z7, Z3, Z7
-	VMINPD  Z8, Z4, Z8
-	VMINPD  Z9, Z5, Z9
-	VORPS   Z10, Z6, Z2
-	VORPS   Z11, Z7, Z3
-	VORPS   Z12, Z8, Z4
-	VORPS   Z13, Z9, Z5
-	ADDQ    $-32, SI
-	CMPQ    SI, $+32
+	VMOVUPS (DX), Z10
+	VMOVUPS 64(DX), Z11
+	VMOVUPS 128(DX), Z12
+	VMOVUPS 192(DX), Z13
+	VMOVUPS 256(DX), Z14
+	VMOVUPS 320(DX), Z15
+	VMOVUPS 384(DX), Z16
+	VMOVUPS 448(DX), Z17
+	ADDQ    $+512, DX
+	VMINPD  Z2, Z10, Z18
+	VMINPD  Z3, Z11, Z19
+	VMINPD  Z4, Z12, Z20
+	VMINPD  Z5, Z13, Z21
+	VMINPD  Z6, Z14, Z22
+	VMINPD  Z7, Z15, Z23
+	VMINPD  Z8, Z16, Z24
+	VMINPD  Z9, Z17, Z25
+	VMINPD  Z10, Z2, Z10
+	VMINPD  Z11, Z3, Z11
+	VMINPD  Z12, Z4, Z12
+	VMINPD  Z13, Z5, Z13
+	VMINPD  Z14, Z6, Z14
+	VMINPD  Z15, Z7, Z15
+	VMINPD  Z16, Z8, Z16
+	VMINPD  Z17, Z9, Z17
+	VORPS   Z18, Z10, Z2
+	VORPS   Z19, Z11, Z3
+	VORPS   Z20, Z12, Z4
+	VORPS   Z21, Z13, Z5
+	VORPS   Z22, Z14, Z6
+	VORPS   Z23, Z15, Z7
+	VORPS   Z24, Z16, Z8
+	VORPS   Z25, Z17, Z9
+	ADDQ    $-64, SI
+	CMPQ    SI, $+64
 	JGE     loop2
 
 endif3:
@@ -16475,11 +13225,11 @@ endif3:
 	JLT  endif4
 
 loop5:
-	VMOVUPS (DX), Z6
+	VMOVUPS (DX), Z10
 	ADDQ    $+64, DX
-	VMINPD  Z2, Z6, Z7
-	VMINPD  Z6, Z2, Z6
-	VORPS   Z7, Z6, Z2
+	VMINPD  Z2, Z10, Z11
+	VMINPD  Z10, Z2, Z10
+	VORPS   Z11, Z10, Z2
 	ADDQ    $-8, SI
 	CMPQ    SI, $+8
 	JGE     loop5
@@ -16490,24 +13240,36 @@ endif4:
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
-	VMOVDQU64.Z  (DX), K1, Z6
-	VMINPD       Z2, Z6, Z7
-	VMINPD       Z6, Z2, Z6
-	VORPS        Z7, Z6, Z7
-	VMOVQ        SI, X6
-	VPBROADCASTQ X6, Z6
-	VPCMPQ       $0x01, Z6, Z1, K1
-	VPBLENDMQ    Z7, Z2, K1, Z2
+	VMOVDQU64.Z  (DX), K1, Z10
+	VMINPD       Z2, Z10, Z11
+	VMINPD       Z10, Z2, Z10
+	VORPS        Z11, Z10, Z11
+	VMOVQ        SI, X10
+	VPBROADCASTQ X10, Z10
+	VPCMPQ       $0x01, Z10, Z1, K1
+	VPBLENDMQ    Z11, Z2, K1, Z2
 
 endif6:
-	VMINPD     Z2, Z3, Z6
+	VMINPD     Z2, Z3, Z10
 	VMINPD     Z3, Z2, Z3
-	VORPS      Z6, Z3, Z6
+	VORPS      Z10, Z3, Z10
 	VMINPD     Z4, Z5, Z2
 	VMINPD     Z5, Z4, Z5
 	VORPS      Z2, Z5, Z2
-	VMINPD     Z6, Z2, Z3
-	VMINPD     Z2, Z6, Z2
+	VMINPD     Z6, Z7, Z3
+	VMINPD     Z7, Z6, Z7
+	VORPS      Z3, Z7, Z3
+	VMINPD     Z8, Z9, Z4
+	VMINPD     Z9, Z8, Z9
+	VORPS      Z4, Z9, Z4
+	VMINPD     Z10, Z2, Z5
+	VMINPD     Z2, Z10, Z2
+	VORPS      Z5, Z2, Z5
+	VMINPD     Z3, Z4, Z2
+	VMINPD     Z4, Z3, Z4
+	VORPS      Z2, Z4, Z2
+	VMINPD     Z5, Z2, Z3
+	VMINPD     Z2, Z5, Z2
 	VORPS      Z3, Z2, Z3
 	MOVQ       48(AX), DX
 	VSHUFF64X2 $0x4e, Z3, Z3, Z2
@@ -16526,156 +13288,6 @@ endif6:
 	ADDQ       $+1, BX
 	CMPQ       BX, CX
 	JLT        loop1
-	VZEROUPPER
-	RET
-
-// func foldMinShortRowsFloat64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
-TEXT ·foldMinShortRowsFloat64AVX512(SB), NOSPLIT, $0-8
-	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Z0
-	VMOVUPS      table_fece8d601cd4<>+0(SB), Z1
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-
-loop1:
-	MOVQ    BX, DX
-	ADDQ    $+0, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+1, SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    32(AX), SI
-	IMULQ   DX, SI
-	MOVQ    16(AX), DX
-	ADDQ    DX, SI
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), DI
-	SUBQ    $+1, DI
-	CMPQ    DX, DI
-	CMOVQGT DI, DX
-	MOVQ    32(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), DX
-	ADDQ    DX, DI
-	MOVQ    BX, DX
-	ADDQ    $+2, DX
-	MOVQ    8(AX), R8
-	SUBQ    $+1, R8
-	CMPQ    DX, R8
-	CMOVQGT R8, DX
-	MOVQ    32(AX), R8
-	IMULQ   DX, R8
-	MOVQ    16(AX), DX
-	ADDQ    DX, R8
-	MOVQ    BX, DX
-	ADDQ    $+3, DX
-	MOVQ    8(AX), R9
-	SUBQ    $+1, R9
-	CMPQ    DX, R9
-	CMOVQGT R9, DX
-	MOVQ    32(AX), R9
-	IMULQ   DX, R9
-	MOVQ    16(AX), DX
-	ADDQ    DX, R9
-	VMOVAPS Z0, Z2
-	VMOVAPS Z0, Z3
-	VMOVAPS Z0, Z4
-	VMOVAPS Z0, Z5
-	MOVQ    (AX), DX
-	CMPQ    DX, $+8
-	JLT     endif3
-	PCALIGN $0x20
-
-loop2:
-	VMOVUPS (SI), Z6
-	ADDQ    $+64, SI
-	VMOVUPS (DI), Z7
-	ADDQ    $+64, DI
-	VMOVUPS (R8), Z8
-	ADDQ    $+64, R8
-	VMOVUPS (R9), Z9
-	ADDQ    $+64, R9
-	VMINPD  Z2, Z6, Z10
-	VMINPD  Z3, Z7, Z11
-	VMINPD  Z4, Z8, Z12
-	VMINPD  Z5, Z9, Z13
-	VMINPD  Z6, Z2, Z6
-	VMINPD  Z7, Z3, Z7
-	VMINPD  Z8, Z4, Z8
-	VMINPD  Z9, Z5, Z9
-	VORPS   Z10, Z6, Z2
-	VORPS   Z11, Z7, Z3
-	VORPS   Z12, Z8, Z4
-	VORPS   Z13, Z9, Z5
-	ADDQ    $-8, DX
-	CMPQ    DX, $+8
-	JGE     loop2
-
-endif3:
-	CMPQ         DX, $+0
-	JLE          endif4
-	MOVQ         $-1, R10
-	BZHIQ        DX, R10, R10
-	KMOVQ        R10, K1
-	VMOVDQU64.Z  (SI), K1, Z6
-	VMOVDQU64.Z  (DI), K1, Z7
-	VMOVDQU64.Z  (R8), K1, Z8
-	VMOVDQU64.Z  (R9), K1, Z9
-	VMINPD       Z2, Z6, Z10
-	VMINPD       Z3, Z7, Z11
-	VMINPD       Z4, Z8, Z12
-	VMINPD       Z5, Z9, Z13
-	VMINPD       Z6, Z2, Z6
-	VMINPD       Z7, Z3, Z7
-	VMINPD       Z8, Z4, Z8
-	VMINPD       Z9, Z5, Z9
-	VORPS        Z10, Z6, Z10
-	VORPS        Z11, Z7, Z11
-	VORPS        Z12, Z8, Z12
-	VORPS        Z13, Z9, Z13
-	VMOVQ        DX, X6
-	VPBROADCASTQ X6, Z6
-	VPCMPQ       $0x01, Z6, Z1, K1
-	VPBLENDMQ    Z10, Z2, K1, Z2
-	VPBLENDMQ    Z11, Z3, K1, Z3
-	VPBLENDMQ    Z12, Z4, K1, Z4
-	VPBLENDMQ    Z13, Z5, K1, Z5
-
-endif4:
-	VPUNPCKLQDQ Z3, Z2, Z6
-	VPUNPCKHQDQ Z3, Z2, Z3
-	VMINPD      Z6, Z3, Z2
-	VMINPD      Z3, Z6, Z3
-	VORPS       Z2, Z3, Z2
-	VPUNPCKLQDQ Z5, Z4, Z3
-	VPUNPCKHQDQ Z5, Z4, Z5
-	VMINPD      Z3, Z5, Z4
-	VMINPD      Z5, Z3, Z5
-	VORPS       Z4, Z5, Z4
-	MOVQ        48(AX), DX
-	VSHUFF64X2  $0x4e, Z2, Z2, Z3
-	VMINPD      Z2, Z3, Z5
-	VMINPD      Z3, Z2, Z3
-	VORPS       Z5, Z3, Z5
-	VSHUFF64X2  $0xb1, Z5, Z5, Z2
-	VMINPD      Z5, Z2, Z3
-	VMINPD      Z2, Z5, Z2
-	VORPS       Z3, Z2, Z3
-	VMOVUPS     X3, (DX)(BX*8)
-	VSHUFF64X2  $0x4e, Z4, Z4, Z2
-	VMINPD      Z4, Z2, Z3
-	VMINPD      Z2, Z4, Z2
-	VORPS       Z3, Z2, Z3
-	VSHUFF64X2  $0xb1, Z3, Z3, Z2
-	VMINPD      Z3, Z2, Z4
-	VMINPD      Z2, Z3, Z2
-	VORPS       Z4, Z2, Z4
-	VMOVUPS     X4, 16(DX)(BX*8)
-	ADDQ        $+4, BX
-	CMPQ        BX, CX
-	JLT         loop1
 	VZEROUPPER
 	RET
 
@@ -16723,8 +13335,7 @@ endif4:
 	MOVQ  DX, R9
 	SHLQ  $0x03, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop5:
 	VMOVUPS (R9), Z5
@@ -16743,9 +13354,10 @@ loop5:
 	VORPS   Z10, Z6, Z2
 	VORPS   Z11, Z7, Z3
 	VORPS   Z12, Z8, Z4
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop5
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -16782,17 +13394,17 @@ endif8:
 	MOVQ  DX, R9
 	SHLQ  $0x03, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop9:
 	VMOVUPS (R9), Z2
 	VMINPD  Z1, Z2, Z3
 	VMINPD  Z2, Z1, Z2
 	VORPS   Z3, Z2, Z1
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -16827,17 +13439,17 @@ endif11:
 	MOVQ  DX, R8
 	SHLQ  $0x03, R8
 	ADDQ  DI, R8
-	MOVQ  32(AX), DI
-	MOVQ  SI, R9
+	MOVQ  SI, DI
 
 loop12:
 	VMOVDQU64.Z (R8), K1, Z2
 	VMINPD      Z1, Z2, Z3
 	VMINPD      Z2, Z1, Z2
 	VORPS       Z3, Z2, Z1
-	ADDQ        DI, R8
-	ADDQ        $-1, R9
-	CMPQ        R9, $+0
+	MOVQ        32(AX), R9
+	ADDQ        R9, R8
+	ADDQ        $-1, DI
+	CMPQ        DI, $+0
 	JGT         loop12
 	MOVQ        48(AX), DI
 	SHLQ        $0x03, DX
@@ -16939,130 +13551,6 @@ endif6:
 	VZEROUPPER
 	RET
 
-// func foldMinShortRowsUint8AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·foldMinShortRowsUint8AVX512(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_ffffffff<>+0(SB), Z0
-	VMOVUPS      table_fdeab9acf371<>+0(SB), Z1
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-
-loop1:
-	MOVQ    BX, DX
-	ADDQ    $+0, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+1, SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    32(AX), SI
-	IMULQ   DX, SI
-	MOVQ    16(AX), DX
-	ADDQ    DX, SI
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), DI
-	SUBQ    $+1, DI
-	CMPQ    DX, DI
-	CMOVQGT DI, DX
-	MOVQ    32(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), DX
-	ADDQ    DX, DI
-	MOVQ    BX, DX
-	ADDQ    $+2, DX
-	MOVQ    8(AX), R8
-	SUBQ    $+1, R8
-	CMPQ    DX, R8
-	CMOVQGT R8, DX
-	MOVQ    32(AX), R8
-	IMULQ   DX, R8
-	MOVQ    16(AX), DX
-	ADDQ    DX, R8
-	MOVQ    BX, DX
-	ADDQ    $+3, DX
-	MOVQ    8(AX), R9
-	SUBQ    $+1, R9
-	CMPQ    DX, R9
-	CMOVQGT R9, DX
-	MOVQ    32(AX), R9
-	IMULQ   DX, R9
-	MOVQ    16(AX), DX
-	ADDQ    DX, R9
-	VMOVAPS Z0, Z2
-	VMOVAPS Z0, Z3
-	VMOVAPS Z0, Z4
-	VMOVAPS Z0, Z5
-	MOVQ    (AX), DX
-	CMPQ    DX, $+64
-	JLT     endif3
-	PCALIGN $0x20
-
-loop2:
-	VMOVUPS (SI), Z6
-	ADDQ    $+64, SI
-	VMOVUPS (DI), Z7
-	ADDQ    $+64, DI
-	VMOVUPS (R8), Z8
-	ADDQ    $+64, R8
-	VMOVUPS (R9), Z9
-	ADDQ    $+64, R9
-	VPMINUB Z2, Z6, Z2
-	VPMINUB Z3, Z7, Z3
-	VPMINUB Z4, Z8, Z4
-	VPMINUB Z5, Z9, Z5
-	ADDQ    $-64, DX
-	CMPQ    DX, $+64
-	JGE     loop2
-
-endif3:
-	CMPQ         DX, $+0
-	JLE          endif4
-	MOVQ         $-1, R10
-	BZHIQ        DX, R10, R10
-	KMOVQ        R10, K1
-	VMOVDQU8.Z   (SI), K1, Z6
-	VMOVDQU8.Z   (DI), K1, Z7
-	VMOVDQU8.Z   (R8), K1, Z8
-	VMOVDQU8.Z   (R9), K1, Z9
-	VPMINUB      Z2, Z6, Z6
-	VPMINUB      Z3, Z7, Z7
-	VPMINUB      Z4, Z8, Z8
-	VPMINUB      Z5, Z9, Z9
-	VMOVQ        DX, X10
-	VPBROADCASTB X10, Z10
-	VPCMPB       $0x01, Z10, Z1, K1
-	VPBLENDMB    Z6, Z2, K1, Z2
-	VPBLENDMB    Z7, Z3, K1, Z3
-	VPBLENDMB    Z8, Z4, K1, Z4
-	VPBLENDMB    Z9, Z5, K1, Z5
-
-endif4:
-	VPUNPCKLBW Z3, Z2, Z6
-	VPUNPCKHBW Z3, Z2, Z3
-	VPMINUB    Z6, Z3, Z6
-	VPUNPCKLBW Z5, Z4, Z2
-	VPUNPCKHBW Z5, Z4, Z5
-	VPMINUB    Z2, Z5, Z2
-	VPUNPCKLWD Z2, Z6, Z3
-	VPUNPCKHWD Z2, Z6, Z2
-	VPMINUB    Z3, Z2, Z3
-	MOVQ       48(AX), DX
-	VSHUFF64X2 $0x4e, Z3, Z3, Z2
-	VPMINUB    Z3, Z2, Z3
-	VSHUFF64X2 $0xb1, Z3, Z3, Z2
-	VPMINUB    Z3, Z2, Z3
-	VSHUFPS    $0x4e, Z3, Z3, Z2
-	VPMINUB    Z3, Z2, Z3
-	VSHUFPS    $0xb1, Z3, Z3, Z2
-	VPMINUB    Z3, Z2, Z3
-	VMOVD      X3, (DX)(BX*1)
-	ADDQ       $+4, BX
-	CMPQ       BX, CX
-	JLT        loop1
-	VZEROUPPER
-	RET
-
 // func foldMinColumnsUint8AVX512(a *ReduceArgs)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
 TEXT ·foldMinColumnsUint8AVX512(SB), NOSPLIT, $0-8
@@ -17105,8 +13593,7 @@ endif4:
 	ADDQ  R9, R8
 	MOVQ  DX, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop5:
 	VMOVUPS (R9), Z5
@@ -17117,9 +13604,10 @@ loop5:
 	VPMINUB Z2, Z6, Z2
 	VPMINUB Z3, Z7, Z3
 	VPMINUB Z4, Z8, Z4
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop5
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -17153,15 +13641,15 @@ endif8:
 	ADDQ  R9, R8
 	MOVQ  DX, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop9:
 	VMOVUPS (R9), Z2
 	VPMINUB Z1, Z2, Z1
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -17193,15 +13681,15 @@ endif11:
 	ADDQ  R8, DI
 	MOVQ  DX, R8
 	ADDQ  DI, R8
-	MOVQ  32(AX), DI
-	MOVQ  SI, R9
+	MOVQ  SI, DI
 
 loop12:
 	VMOVDQU8.Z (R8), K1, Z2
 	VPMINUB    Z1, Z2, Z1
-	ADDQ       DI, R8
-	ADDQ       $-1, R9
-	CMPQ       R9, $+0
+	MOVQ       32(AX), R9
+	ADDQ       R9, R8
+	ADDQ       $-1, DI
+	CMPQ       DI, $+0
 	JGT        loop12
 	MOVQ       48(AX), DI
 	ADDQ       DI, DX
@@ -17296,126 +13784,6 @@ endif6:
 	VZEROUPPER
 	RET
 
-// func foldMinShortRowsInt32AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·foldMinShortRowsInt32AVX512(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_7fffffff<>+0(SB), Z0
-	VMOVUPS      table_5d85718ec594<>+0(SB), Z1
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-
-loop1:
-	MOVQ    BX, DX
-	ADDQ    $+0, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+1, SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    32(AX), SI
-	IMULQ   DX, SI
-	MOVQ    16(AX), DX
-	ADDQ    DX, SI
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), DI
-	SUBQ    $+1, DI
-	CMPQ    DX, DI
-	CMOVQGT DI, DX
-	MOVQ    32(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), DX
-	ADDQ    DX, DI
-	MOVQ    BX, DX
-	ADDQ    $+2, DX
-	MOVQ    8(AX), R8
-	SUBQ    $+1, R8
-	CMPQ    DX, R8
-	CMOVQGT R8, DX
-	MOVQ    32(AX), R8
-	IMULQ   DX, R8
-	MOVQ    16(AX), DX
-	ADDQ    DX, R8
-	MOVQ    BX, DX
-	ADDQ    $+3, DX
-	MOVQ    8(AX), R9
-	SUBQ    $+1, R9
-	CMPQ    DX, R9
-	CMOVQGT R9, DX
-	MOVQ    32(AX), R9
-	IMULQ   DX, R9
-	MOVQ    16(AX), DX
-	ADDQ    DX, R9
-	VMOVAPS Z0, Z2
-	VMOVAPS Z0, Z3
-	VMOVAPS Z0, Z4
-	VMOVAPS Z0, Z5
-	MOVQ    (AX), DX
-	CMPQ    DX, $+16
-	JLT     endif3
-	PCALIGN $0x20
-
-loop2:
-	VMOVUPS (SI), Z6
-	ADDQ    $+64, SI
-	VMOVUPS (DI), Z7
-	ADDQ    $+64, DI
-	VMOVUPS (R8), Z8
-	ADDQ    $+64, R8
-	VMOVUPS (R9), Z9
-	ADDQ    $+64, R9
-	VPMINSD Z2, Z6, Z2
-	VPMINSD Z3, Z7, Z3
-	VPMINSD Z4, Z8, Z4
-	VPMINSD Z5, Z9, Z5
-	ADDQ    $-16, DX
-	CMPQ    DX, $+16
-	JGE     loop2
-
-endif3:
-	CMPQ         DX, $+0
-	JLE          endif4
-	MOVQ         $-1, R10
-	BZHIQ        DX, R10, R10
-	KMOVQ        R10, K1
-	VMOVDQU32.Z  (SI), K1, Z6
-	VMOVDQU32.Z  (DI), K1, Z7
-	VMOVDQU32.Z  (R8), K1, Z8
-	VMOVDQU32.Z  (R9), K1, Z9
-	VPMINSD      Z2, Z6, Z6
-	VPMINSD      Z3, Z7, Z7
-	VPMINSD      Z4, Z8, Z8
-	VPMINSD      Z5, Z9, Z9
-	VMOVQ        DX, X10
-	VPBROADCASTD X10, Z10
-	VPCMPD       $0x01, Z10, Z1, K1
-	VPBLENDMD    Z6, Z2, K1, Z2
-	VPBLENDMD    Z7, Z3, K1, Z3
-	VPBLENDMD    Z8, Z4, K1, Z4
-	VPBLENDMD    Z9, Z5, K1, Z5
-
-endif4:
-	VPUNPCKLDQ  Z3, Z2, Z6
-	VPUNPCKHDQ  Z3, Z2, Z3
-	VPMINSD     Z6, Z3, Z6
-	VPUNPCKLDQ  Z5, Z4, Z2
-	VPUNPCKHDQ  Z5, Z4, Z5
-	VPMINSD     Z2, Z5, Z2
-	VPUNPCKLQDQ Z2, Z6, Z3
-	VPUNPCKHQDQ Z2, Z6, Z2
-	VPMINSD     Z3, Z2, Z3
-	MOVQ        48(AX), DX
-	VSHUFF64X2  $0x4e, Z3, Z3, Z2
-	VPMINSD     Z3, Z2, Z3
-	VSHUFF64X2  $0xb1, Z3, Z3, Z2
-	VPMINSD     Z3, Z2, Z3
-	VMOVUPS     X3, (DX)(BX*4)
-	ADDQ        $+4, BX
-	CMPQ        BX, CX
-	JLT         loop1
-	VZEROUPPER
-	RET
-
 // func foldMinColumnsInt32AVX512(a *ReduceArgs)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
 TEXT ·foldMinColumnsInt32AVX512(SB), NOSPLIT, $0-8
@@ -17460,8 +13828,7 @@ endif4:
 	MOVQ  DX, R9
 	SHLQ  $0x02, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop5:
 	VMOVUPS (R9), Z5
@@ -17472,9 +13839,10 @@ loop5:
 	VPMINSD Z2, Z6, Z2
 	VPMINSD Z3, Z7, Z3
 	VPMINSD Z4, Z8, Z4
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop5
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -17511,15 +13879,15 @@ endif8:
 	MOVQ  DX, R9
 	SHLQ  $0x02, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop9:
 	VMOVUPS (R9), Z2
 	VPMINSD Z1, Z2, Z1
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -17554,15 +13922,15 @@ endif11:
 	MOVQ  DX, R8
 	SHLQ  $0x02, R8
 	ADDQ  DI, R8
-	MOVQ  32(AX), DI
-	MOVQ  SI, R9
+	MOVQ  SI, DI
 
 loop12:
 	VMOVDQU32.Z (R8), K1, Z2
 	VPMINSD     Z1, Z2, Z1
-	ADDQ        DI, R8
-	ADDQ        $-1, R9
-	CMPQ        R9, $+0
+	MOVQ        32(AX), R9
+	ADDQ        R9, R8
+	ADDQ        $-1, DI
+	CMPQ        DI, $+0
 	JGT         loop12
 	MOVQ        48(AX), DI
 	SHLQ        $0x02, DX
@@ -17656,128 +14024,6 @@ endif6:
 	VZEROUPPER
 	RET
 
-// func foldMinShortRowsInt64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·foldMinShortRowsInt64AVX512(SB), NOSPLIT, $0-8
-	VPBROADCASTQ bits_7fffffffffffffff<>+0(SB), Z0
-	VMOVUPS      table_fece8d601cd4<>+0(SB), Z1
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-
-loop1:
-	MOVQ    BX, DX
-	ADDQ    $+0, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+1, SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    32(AX), SI
-	IMULQ   DX, SI
-	MOVQ    16(AX), DX
-	ADDQ    DX, SI
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), DI
-	SUBQ    $+1, DI
-	CMPQ    DX, DI
-	CMOVQGT DI, DX
-	MOVQ    32(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), DX
-	ADDQ    DX, DI
-	MOVQ    BX, DX
-	ADDQ    $+2, DX
-	MOVQ    8(AX), R8
-	SUBQ    $+1, R8
-	CMPQ    DX, R8
-	CMOVQGT R8, DX
-	MOVQ    32(AX), R8
-	IMULQ   DX, R8
-	MOVQ    16(AX), DX
-	ADDQ    DX, R8
-	MOVQ    BX, DX
-	ADDQ    $+3, DX
-	MOVQ    8(AX), R9
-	SUBQ    $+1, R9
-	CMPQ    DX, R9
-	CMOVQGT R9, DX
-	MOVQ    32(AX), R9
-	IMULQ   DX, R9
-	MOVQ    16(AX), DX
-	ADDQ    DX, R9
-	VMOVAPS Z0, Z2
-	VMOVAPS Z0, Z3
-	VMOVAPS Z0, Z4
-	VMOVAPS Z0, Z5
-	MOVQ    (AX), DX
-	CMPQ    DX, $+8
-	JLT     endif3
-	PCALIGN $0x20
-
-loop2:
-	VMOVUPS (SI), Z6
-	ADDQ    $+64, SI
-	VMOVUPS (DI), Z7
-	ADDQ    $+64, DI
-	VMOVUPS (R8), Z8
-	ADDQ    $+64, R8
-	VMOVUPS (R9), Z9
-	ADDQ    $+64, R9
-	VPMINSQ Z2, Z6, Z2
-	VPMINSQ Z3, Z7, Z3
-	VPMINSQ Z4, Z8, Z4
-	VPMINSQ Z5, Z9, Z5
-	ADDQ    $-8, DX
-	CMPQ    DX, $+8
-	JGE     loop2
-
-endif3:
-	CMPQ         DX, $+0
-	JLE          endif4
-	MOVQ         $-1, R10
-	BZHIQ        DX, R10, R10
-	KMOVQ        R10, K1
-	VMOVDQU64.Z  (SI), K1, Z6
-	VMOVDQU64.Z  (DI), K1, Z7
-	VMOVDQU64.Z  (R8), K1, Z8
-	VMOVDQU64.Z  (R9), K1, Z9
-	VPMINSQ      Z2, Z6, Z6
-	VPMINSQ      Z3, Z7, Z7
-	VPMINSQ      Z4, Z8, Z8
-	VPMINSQ      Z5, Z9, Z9
-	VMOVQ        DX, X10
-	VPBROADCASTQ X10, Z10
-	VPCMPQ       $0x01, Z10, Z1, K1
-	VPBLENDMQ    Z6, Z2, K1, Z2
-	VPBLENDMQ    Z7, Z3, K1, Z3
-	VPBLENDMQ    Z8, Z4, K1, Z4
-	VPBLENDMQ    Z9, Z5, K1, Z5
-
-endif4:
-	VPUNPCKLQDQ Z3, Z2, Z6
-	VPUNPCKHQDQ Z3, Z2, Z3
-	VPMINSQ     Z6, Z3, Z6
-	VPUNPCKLQDQ Z5, Z4, Z2
-	VPUNPCKHQDQ Z5, Z4, Z5
-	VPMINSQ     Z2, Z5, Z2
-	MOVQ        48(AX), DX
-	VSHUFF64X2  $0x4e, Z6, Z6, Z3
-	VPMINSQ     Z6, Z3, Z6
-	VSHUFF64X2  $0xb1, Z6, Z6, Z3
-	VPMINSQ     Z6, Z3, Z6
-	VMOVUPS     X6, (DX)(BX*8)
-	VSHUFF64X2  $0x4e, Z2, Z2, Z3
-	VPMINSQ     Z2, Z3, Z2
-	VSHUFF64X2  $0xb1, Z2, Z2, Z3
-	VPMINSQ     Z2, Z3, Z2
-	VMOVUPS     X2, 16(DX)(BX*8)
-	ADDQ        $+4, BX
-	CMPQ        BX, CX
-	JLT         loop1
-	VZEROUPPER
-	RET
-
 // func foldMinColumnsInt64AVX512(a *ReduceArgs)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
 TEXT ·foldMinColumnsInt64AVX512(SB), NOSPLIT, $0-8
@@ -17822,8 +14068,7 @@ endif4:
 	MOVQ  DX, R9
 	SHLQ  $0x03, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop5:
 	VMOVUPS (R9), Z5
@@ -17834,9 +14079,10 @@ loop5:
 	VPMINSQ Z2, Z6, Z2
 	VPMINSQ Z3, Z7, Z3
 	VPMINSQ Z4, Z8, Z4
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop5
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -17873,15 +14119,15 @@ endif8:
 	MOVQ  DX, R9
 	SHLQ  $0x03, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop9:
 	VMOVUPS (R9), Z2
 	VPMINSQ Z1, Z2, Z1
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -17916,15 +14162,15 @@ endif11:
 	MOVQ  DX, R8
 	SHLQ  $0x03, R8
 	ADDQ  DI, R8
-	MOVQ  32(AX), DI
-	MOVQ  SI, R9
+	MOVQ  SI, DI
 
 loop12:
 	VMOVDQU64.Z (R8), K1, Z2
 	VPMINSQ     Z1, Z2, Z1
-	ADDQ        DI, R8
-	ADDQ        $-1, R9
-	CMPQ        R9, $+0
+	MOVQ        32(AX), R9
+	ADDQ        R9, R8
+	ADDQ        $-1, DI
+	CMPQ        DI, $+0
 	JGT         loop12
 	MOVQ        48(AX), DI
 	SHLQ        $0x03, DX
@@ -18018,128 +14264,6 @@ endif6:
 	VZEROUPPER
 	RET
 
-// func foldMinShortRowsUint64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·foldMinShortRowsUint64AVX512(SB), NOSPLIT, $0-8
-	VPBROADCASTQ bits_ffffffffffffffff<>+0(SB), Z0
-	VMOVUPS      table_fece8d601cd4<>+0(SB), Z1
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-
-loop1:
-	MOVQ    BX, DX
-	ADDQ    $+0, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+1, SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    32(AX), SI
-	IMULQ   DX, SI
-	MOVQ    16(AX), DX
-	ADDQ    DX, SI
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), DI
-	SUBQ    $+1, DI
-	CMPQ    DX, DI
-	CMOVQGT DI, DX
-	MOVQ    32(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), DX
-	ADDQ    DX, DI
-	MOVQ    BX, DX
-	ADDQ    $+2, DX
-	MOVQ    8(AX), R8
-	SUBQ    $+1, R8
-	CMPQ    DX, R8
-	CMOVQGT R8, DX
-	MOVQ    32(AX), R8
-	IMULQ   DX, R8
-	MOVQ    16(AX), DX
-	ADDQ    DX, R8
-	MOVQ    BX, DX
-	ADDQ    $+3, DX
-	MOVQ    8(AX), R9
-	SUBQ    $+1, R9
-	CMPQ    DX, R9
-	CMOVQGT R9, DX
-	MOVQ    32(AX), R9
-	IMULQ   DX, R9
-	MOVQ    16(AX), DX
-	ADDQ    DX, R9
-	VMOVAPS Z0, Z2
-	VMOVAPS Z0, Z3
-	VMOVAPS Z0, Z4
-	VMOVAPS Z0, Z5
-	MOVQ    (AX), DX
-	CMPQ    DX, $+8
-	JLT     endif3
-	PCALIGN $0x20
-
-loop2:
-	VMOVUPS (SI), Z6
-	ADDQ    $+64, SI
-	VMOVUPS (DI), Z7
-	ADDQ    $+64, DI
-	VMOVUPS (R8), Z8
-	ADDQ    $+64, R8
-	VMOVUPS (R9), Z9
-	ADDQ    $+64, R9
-	VPMINUQ Z2, Z6, Z2
-	VPMINUQ Z3, Z7, Z3
-	VPMINUQ Z4, Z8, Z4
-	VPMINUQ Z5, Z9, Z5
-	ADDQ    $-8, DX
-	CMPQ    DX, $+8
-	JGE     loop2
-
-endif3:
-	CMPQ         DX, $+0
-	JLE          endif4
-	MOVQ         $-1, R10
-	BZHIQ        DX, R10, R10
-	KMOVQ        R10, K1
-	VMOVDQU64.Z  (SI), K1, Z6
-	VMOVDQU64.Z  (DI), K1, Z7
-	VMOVDQU64.Z  (R8), K1, Z8
-	VMOVDQU64.Z  (R9), K1, Z9
-	VPMINUQ      Z2, Z6, Z6
-	VPMINUQ      Z3, Z7, Z7
-	VPMINUQ      Z4, Z8, Z8
-	VPMINUQ      Z5, Z9, Z9
-	VMOVQ        DX, X10
-	VPBROADCASTQ X10, Z10
-	VPCMPQ       $0x01, Z10, Z1, K1
-	VPBLENDMQ    Z6, Z2, K1, Z2
-	VPBLENDMQ    Z7, Z3, K1, Z3
-	VPBLENDMQ    Z8, Z4, K1, Z4
-	VPBLENDMQ    Z9, Z5, K1, Z5
-
-endif4:
-	VPUNPCKLQDQ Z3, Z2, Z6
-	VPUNPCKHQDQ Z3, Z2, Z3
-	VPMINUQ     Z6, Z3, Z6
-	VPUNPCKLQDQ Z5, Z4, Z2
-	VPUNPCKHQDQ Z5, Z4, Z5
-	VPMINUQ     Z2, Z5, Z2
-	MOVQ        48(AX), DX
-	VSHUFF64X2  $0x4e, Z6, Z6, Z3
-	VPMINUQ     Z6, Z3, Z6
-	VSHUFF64X2  $0xb1, Z6, Z6, Z3
-	VPMINUQ     Z6, Z3, Z6
-	VMOVUPS     X6, (DX)(BX*8)
-	VSHUFF64X2  $0x4e, Z2, Z2, Z3
-	VPMINUQ     Z2, Z3, Z2
-	VSHUFF64X2  $0xb1, Z2, Z2, Z3
-	VPMINUQ     Z2, Z3, Z2
-	VMOVUPS     X2, 16(DX)(BX*8)
-	ADDQ        $+4, BX
-	CMPQ        BX, CX
-	JLT         loop1
-	VZEROUPPER
-	RET
-
 // func foldMinColumnsUint64AVX512(a *ReduceArgs)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
 TEXT ·foldMinColumnsUint64AVX512(SB), NOSPLIT, $0-8
@@ -18184,8 +14308,7 @@ endif4:
 	MOVQ  DX, R9
 	SHLQ  $0x03, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop5:
 	VMOVUPS (R9), Z5
@@ -18196,9 +14319,10 @@ loop5:
 	VPMINUQ Z2, Z6, Z2
 	VPMINUQ Z3, Z7, Z3
 	VPMINUQ Z4, Z8, Z4
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop5
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -18235,15 +14359,15 @@ endif8:
 	MOVQ  DX, R9
 	SHLQ  $0x03, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop9:
 	VMOVUPS (R9), Z2
 	VPMINUQ Z1, Z2, Z1
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -18278,15 +14402,15 @@ endif11:
 	MOVQ  DX, R8
 	SHLQ  $0x03, R8
 	ADDQ  DI, R8
-	MOVQ  32(AX), DI
-	MOVQ  SI, R9
+	MOVQ  SI, DI
 
 loop12:
 	VMOVDQU64.Z (R8), K1, Z2
 	VPMINUQ     Z1, Z2, Z1
-	ADDQ        DI, R8
-	ADDQ        $-1, R9
-	CMPQ        R9, $+0
+	MOVQ        32(AX), R9
+	ADDQ        R9, R8
+	ADDQ        $-1, DI
+	CMPQ        DI, $+0
 	JGT         loop12
 	MOVQ        48(AX), DI
 	SHLQ        $0x03, DX
@@ -18384,125 +14508,6 @@ endif6:
 DATA bits_ff800000<>+0(SB)/4, $0xff800000
 GLOBL bits_ff800000<>(SB), RODATA|NOPTR, $4
 
-// func foldPeakShortRowsFloat32AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, CMOV
-TEXT ·foldPeakShortRowsFloat32AVX2(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_ff800000<>+0(SB), Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-
-loop1:
-	MOVQ    BX, DX
-	ADDQ    $+0, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+1, SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    32(AX), SI
-	IMULQ   DX, SI
-	MOVQ    16(AX), DX
-	ADDQ    DX, SI
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), DI
-	SUBQ    $+1, DI
-	CMPQ    DX, DI
-	CMOVQGT DI, DX
-	MOVQ    32(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), DX
-	ADDQ    DX, DI
-	MOVQ    BX, DX
-	ADDQ    $+2, DX
-	MOVQ    8(AX), R8
-	SUBQ    $+1, R8
-	CMPQ    DX, R8
-	CMOVQGT R8, DX
-	MOVQ    32(AX), R8
-	IMULQ   DX, R8
-	MOVQ    16(AX), DX
-	ADDQ    DX, R8
-	MOVQ    BX, DX
-	ADDQ    $+3, DX
-	MOVQ    8(AX), R9
-	SUBQ    $+1, R9
-	CMPQ    DX, R9
-	CMOVQGT R9, DX
-	MOVQ    32(AX), R9
-	IMULQ   DX, R9
-	MOVQ    16(AX), DX
-	ADDQ    DX, R9
-	VMOVAPS Y0, Y2
-	VMOVAPS Y0, Y3
-	VMOVAPS Y0, Y4
-	VMOVAPS Y0, Y5
-	MOVQ    (AX), DX
-	CMPQ    DX, $+8
-	JLT     endif3
-	PCALIGN $0x20
-
-loop2:
-	VMOVUPS (SI), Y6
-	ADDQ    $+32, SI
-	VMOVUPS (DI), Y7
-	ADDQ    $+32, DI
-	VMOVUPS (R8), Y8
-	ADDQ    $+32, R8
-	VMOVUPS (R9), Y9
-	ADDQ    $+32, R9
-	VMAXPS  Y2, Y6, Y2
-	VMAXPS  Y3, Y7, Y3
-	VMAXPS  Y4, Y8, Y4
-	VMAXPS  Y5, Y9, Y5
-	ADDQ    $-8, DX
-	CMPQ    DX, $+8
-	JGE     loop2
-
-endif3:
-	CMPQ         DX, $+0
-	JLE          endif4
-	VMOVQ        DX, X6
-	VPBROADCASTD X6, Y6
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y7
-	VPCMPGTD     Y7, Y6, Y7
-	VMASKMOVPS   (SI), Y7, Y6
-	VMASKMOVPS   (DI), Y7, Y8
-	VMASKMOVPS   (R8), Y7, Y9
-	VMASKMOVPS   (R9), Y7, Y7
-	VMAXPS       Y2, Y6, Y6
-	VMAXPS       Y3, Y8, Y8
-	VMAXPS       Y4, Y9, Y9
-	VMAXPS       Y5, Y7, Y7
-	VMOVQ        DX, X10
-	VPBROADCASTD X10, Y10
-	VPCMPGTD     Y1, Y10, Y10
-	VBLENDVPS    Y10, Y6, Y2, Y2
-	VBLENDVPS    Y10, Y8, Y3, Y3
-	VBLENDVPS    Y10, Y9, Y4, Y4
-	VBLENDVPS    Y10, Y7, Y5, Y5
-
-endif4:
-	VPUNPCKLDQ  Y3, Y2, Y6
-	VPUNPCKHDQ  Y3, Y2, Y3
-	VMAXPS      Y6, Y3, Y6
-	VPUNPCKLDQ  Y5, Y4, Y2
-	VPUNPCKHDQ  Y5, Y4, Y5
-	VMAXPS      Y2, Y5, Y2
-	VPUNPCKLQDQ Y2, Y6, Y3
-	VPUNPCKHQDQ Y2, Y6, Y2
-	VMAXPS      Y3, Y2, Y3
-	MOVQ        48(AX), DX
-	VPERMPD     $0x4e, Y3, Y2
-	VMAXPS      Y3, Y2, Y3
-	VMOVUPS     X3, (DX)(BX*4)
-	ADDQ        $+4, BX
-	CMPQ        BX, CX
-	JLT         loop1
-	VZEROUPPER
-	RET
-
 // func foldPeakColumnsFloat32AVX2(a *ReduceArgs)
 // Requires: AVX, AVX2, CMOV
 TEXT ·foldPeakColumnsFloat32AVX2(SB), NOSPLIT, $0-8
@@ -18547,8 +14552,7 @@ endif4:
 	MOVQ  DX, R9
 	SHLQ  $0x02, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop5:
 	VMOVUPS (R9), Y5
@@ -18559,9 +14563,10 @@ loop5:
 	VMAXPS  Y2, Y6, Y2
 	VMAXPS  Y3, Y7, Y3
 	VMAXPS  Y4, Y8, Y4
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop5
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -18598,15 +14603,15 @@ endif8:
 	MOVQ  DX, R9
 	SHLQ  $0x02, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop9:
 	VMOVUPS (R9), Y2
 	VMAXPS  Y1, Y2, Y1
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -18642,15 +14647,15 @@ endif11:
 	MOVQ  DX, R8
 	SHLQ  $0x02, R8
 	ADDQ  DI, R8
-	MOVQ  32(AX), DI
-	MOVQ  SI, R9
+	MOVQ  SI, DI
 
 loop12:
 	VMASKMOVPS (R8), Y2, Y3
 	VMAXPS     Y1, Y3, Y1
-	ADDQ       DI, R8
-	ADDQ       $-1, R9
-	CMPQ       R9, $+0
+	MOVQ       32(AX), R9
+	ADDQ       R9, R8
+	ADDQ       $-1, DI
+	CMPQ       DI, $+0
 	JGT        loop12
 	MOVQ       48(AX), DI
 	SHLQ       $0x02, DX
@@ -18661,6 +14666,178 @@ endif10:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func foldPeakShortRowsFloat32AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2, MMX+
+TEXT ·foldPeakShortRowsFloat32AVX2(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_ff800000<>+0(SB), Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ    32(AX), DX
+	IMULQ   BX, DX
+	MOVQ    16(AX), SI
+	ADDQ    SI, DX
+	MOVQ    32(AX), SI
+	MOVQ    BX, DI
+	ADDQ    $+3, DI
+	MOVQ    8(AX), R8
+	SUBQ    R8, DI
+	SARQ    $0x3f, DI
+	ANDQ    DI, SI
+	MOVQ    DX, DI
+	ADDQ    SI, DI
+	MOVQ    DI, R8
+	ADDQ    SI, R8
+	MOVQ    R8, R9
+	ADDQ    SI, R9
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	VMOVAPS Y0, Y5
+	MOVQ    (AX), SI
+	CMPQ    SI, $+8
+	JLT     endif3
+	PCALIGN $0x20
+
+loop2:
+	PREFETCHT0 4096(DX)
+	VMOVUPS    (DX), Y6
+	ADDQ       $+32, DX
+	PREFETCHT0 4096(DI)
+	VMOVUPS    (DI), Y7
+	ADDQ       $+32, DI
+	PREFETCHT0 4096(R8)
+	VMOVUPS    (R8), Y8
+	ADDQ       $+32, R8
+	PREFETCHT0 4096(R9)
+	VMOVUPS    (R9), Y9
+	ADDQ       $+32, R9
+	VMAXPS     Y2, Y6, Y2
+	VMAXPS     Y3, Y7, Y3
+	VMAXPS     Y4, Y8, Y4
+	VMAXPS     Y5, Y9, Y5
+	ADDQ       $-8, SI
+	CMPQ       SI, $+8
+	JGE        loop2
+
+endif3:
+	CMPQ         SI, $+0
+	JLE          endif4
+	VMOVQ        SI, X6
+	VPBROADCASTD X6, Y6
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y7
+	VPCMPGTD     Y7, Y6, Y7
+	PREFETCHT0   4096(DX)
+	VMASKMOVPS   (DX), Y7, Y6
+	PREFETCHT0   4096(DI)
+	VMASKMOVPS   (DI), Y7, Y8
+	PREFETCHT0   4096(R8)
+	VMASKMOVPS   (R8), Y7, Y9
+	PREFETCHT0   4096(R9)
+	VMASKMOVPS   (R9), Y7, Y7
+	VMAXPS       Y2, Y6, Y6
+	VMAXPS       Y3, Y8, Y8
+	VMAXPS       Y4, Y9, Y9
+	VMAXPS       Y5, Y7, Y7
+	VMOVQ        SI, X10
+	VPBROADCASTD X10, Y10
+	VPCMPGTD     Y1, Y10, Y10
+	VBLENDVPS    Y10, Y6, Y2, Y2
+	VBLENDVPS    Y10, Y8, Y3, Y3
+	VBLENDVPS    Y10, Y9, Y4, Y4
+	VBLENDVPS    Y10, Y7, Y5, Y5
+
+endif4:
+	VPUNPCKLDQ  Y3, Y2, Y6
+	VPUNPCKHDQ  Y3, Y2, Y3
+	VMAXPS      Y6, Y3, Y6
+	VPUNPCKLDQ  Y5, Y4, Y2
+	VPUNPCKHDQ  Y5, Y4, Y5
+	VMAXPS      Y2, Y5, Y2
+	VPUNPCKLQDQ Y2, Y6, Y3
+	VPUNPCKHQDQ Y2, Y6, Y2
+	VMAXPS      Y3, Y2, Y3
+	MOVQ        48(AX), DX
+	VPERMPD     $0x4e, Y3, Y2
+	VMAXPS      Y3, Y2, Y3
+	VMOVUPS     X3, (DX)(BX*4)
+	MOVQ        BX, DX
+	ADDQ        $+3, DX
+	MOVQ        8(AX), SI
+	SUBQ        SI, DX
+	SARQ        $0x3f, DX
+	ANDQ        $+3, DX
+	ADDQ        $+1, DX
+	ADDQ        DX, BX
+	CMPQ        BX, CX
+	JLT         loop1
+	VZEROUPPER
+	RET
+
+// func foldPeakTinyRowsFloat32AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2, MMX+
+TEXT ·foldPeakTinyRowsFloat32AVX2(SB), NOSPLIT, $0-8
+	VMOVUPS      table_a9dc0497ada8<>+0(SB), Y0
+	VMOVUPS      table_eeb59ffe1ad6<>+0(SB), Y1
+	VBROADCASTSS bits_ff800000<>+0(SB), Y2
+	VMOVUPS      table_e22ba83356da<>+0(SB), Y3
+	MOVQ         a+0(FP), AX
+	MOVQ         (AX), BX
+	VMOVQ        BX, X4
+	VPBROADCASTD X4, Y4
+	VPCMPGTD     Y0, Y4, Y5
+	VPMULLD      Y4, Y1, Y4
+	VPADDD       Y0, Y4, Y0
+	MOVQ         16(AX), BX
+	MOVQ         48(AX), CX
+	MOVQ         32(AX), DX
+	IMUL3Q       $+2, DX, DX
+	MOVQ         8(AX), AX
+	SARQ         $0x03, AX
+
+loop1:
+	PREFETCHT0  4096(BX)
+	VMOVUPS     (BX), Y1
+	ADDQ        DX, BX
+	VPERMD      Y1, Y0, Y1
+	VBLENDVPS   Y5, Y1, Y2, Y1
+	PREFETCHT0  4096(BX)
+	VMOVUPS     (BX), Y4
+	ADDQ        DX, BX
+	VPERMD      Y4, Y0, Y4
+	VBLENDVPS   Y5, Y4, Y2, Y4
+	PREFETCHT0  4096(BX)
+	VMOVUPS     (BX), Y6
+	ADDQ        DX, BX
+	VPERMD      Y6, Y0, Y6
+	VBLENDVPS   Y5, Y6, Y2, Y6
+	PREFETCHT0  4096(BX)
+	VMOVUPS     (BX), Y7
+	ADDQ        DX, BX
+	VPERMD      Y7, Y0, Y7
+	VBLENDVPS   Y5, Y7, Y2, Y7
+	VPUNPCKLDQ  Y4, Y1, Y8
+	VPUNPCKHDQ  Y4, Y1, Y4
+	VMAXPS      Y8, Y4, Y8
+	VPUNPCKLDQ  Y7, Y6, Y1
+	VPUNPCKHDQ  Y7, Y6, Y7
+	VMAXPS      Y1, Y7, Y1
+	VPUNPCKLQDQ Y1, Y8, Y4
+	VPUNPCKHQDQ Y1, Y8, Y1
+	VMAXPS      Y4, Y1, Y4
+	VPERMD      Y4, Y3, Y4
+	VMAXPS      Y4, Y2, Y4
+	VMOVUPS     Y4, (CX)
+	ADDQ        $+32, CX
+	ADDQ        $-1, AX
+	CMPQ        AX, $+0
+	JGT         loop1
 	VZEROUPPER
 	RET
 
@@ -18746,125 +14923,6 @@ endif6:
 DATA bits_fff0000000000000<>+0(SB)/8, $0xfff0000000000000
 GLOBL bits_fff0000000000000<>(SB), RODATA|NOPTR, $8
 
-// func foldPeakShortRowsFloat64AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, CMOV
-TEXT ·foldPeakShortRowsFloat64AVX2(SB), NOSPLIT, $0-8
-	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y0
-	VMOVUPS      table_a1e03200f1f8<>+0(SB), Y1
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-
-loop1:
-	MOVQ    BX, DX
-	ADDQ    $+0, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+1, SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    32(AX), SI
-	IMULQ   DX, SI
-	MOVQ    16(AX), DX
-	ADDQ    DX, SI
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), DI
-	SUBQ    $+1, DI
-	CMPQ    DX, DI
-	CMOVQGT DI, DX
-	MOVQ    32(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), DX
-	ADDQ    DX, DI
-	MOVQ    BX, DX
-	ADDQ    $+2, DX
-	MOVQ    8(AX), R8
-	SUBQ    $+1, R8
-	CMPQ    DX, R8
-	CMOVQGT R8, DX
-	MOVQ    32(AX), R8
-	IMULQ   DX, R8
-	MOVQ    16(AX), DX
-	ADDQ    DX, R8
-	MOVQ    BX, DX
-	ADDQ    $+3, DX
-	MOVQ    8(AX), R9
-	SUBQ    $+1, R9
-	CMPQ    DX, R9
-	CMOVQGT R9, DX
-	MOVQ    32(AX), R9
-	IMULQ   DX, R9
-	MOVQ    16(AX), DX
-	ADDQ    DX, R9
-	VMOVAPS Y0, Y2
-	VMOVAPS Y0, Y3
-	VMOVAPS Y0, Y4
-	VMOVAPS Y0, Y5
-	MOVQ    (AX), DX
-	CMPQ    DX, $+4
-	JLT     endif3
-	PCALIGN $0x20
-
-loop2:
-	VMOVUPS (SI), Y6
-	ADDQ    $+32, SI
-	VMOVUPS (DI), Y7
-	ADDQ    $+32, DI
-	VMOVUPS (R8), Y8
-	ADDQ    $+32, R8
-	VMOVUPS (R9), Y9
-	ADDQ    $+32, R9
-	VMAXPD  Y2, Y6, Y2
-	VMAXPD  Y3, Y7, Y3
-	VMAXPD  Y4, Y8, Y4
-	VMAXPD  Y5, Y9, Y5
-	ADDQ    $-4, DX
-	CMPQ    DX, $+4
-	JGE     loop2
-
-endif3:
-	CMPQ         DX, $+0
-	JLE          endif4
-	VMOVQ        DX, X6
-	VPBROADCASTD X6, Y6
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y7
-	VPCMPGTD     Y7, Y6, Y7
-	VMASKMOVPS   (SI), Y7, Y6
-	VMASKMOVPS   (DI), Y7, Y8
-	VMASKMOVPS   (R8), Y7, Y9
-	VMASKMOVPS   (R9), Y7, Y7
-	VMAXPD       Y2, Y6, Y6
-	VMAXPD       Y3, Y8, Y8
-	VMAXPD       Y4, Y9, Y9
-	VMAXPD       Y5, Y7, Y7
-	VMOVQ        DX, X10
-	VPBROADCASTQ X10, Y10
-	VPCMPGTQ     Y1, Y10, Y10
-	VBLENDVPS    Y10, Y6, Y2, Y2
-	VBLENDVPS    Y10, Y8, Y3, Y3
-	VBLENDVPS    Y10, Y9, Y4, Y4
-	VBLENDVPS    Y10, Y7, Y5, Y5
-
-endif4:
-	VPUNPCKLQDQ Y3, Y2, Y6
-	VPUNPCKHQDQ Y3, Y2, Y3
-	VMAXPD      Y6, Y3, Y6
-	VPUNPCKLQDQ Y5, Y4, Y2
-	VPUNPCKHQDQ Y5, Y4, Y5
-	VMAXPD      Y2, Y5, Y2
-	MOVQ        48(AX), DX
-	VPERMPD     $0x4e, Y6, Y3
-	VMAXPD      Y6, Y3, Y6
-	VMOVUPS     X6, (DX)(BX*8)
-	VPERMPD     $0x4e, Y2, Y3
-	VMAXPD      Y2, Y3, Y2
-	VMOVUPS     X2, 16(DX)(BX*8)
-	ADDQ        $+4, BX
-	CMPQ        BX, CX
-	JLT         loop1
-	VZEROUPPER
-	RET
-
 // func foldPeakColumnsFloat64AVX2(a *ReduceArgs)
 // Requires: AVX, AVX2, CMOV
 TEXT ·foldPeakColumnsFloat64AVX2(SB), NOSPLIT, $0-8
@@ -18909,8 +14967,7 @@ endif4:
 	MOVQ  DX, R9
 	SHLQ  $0x03, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop5:
 	VMOVUPS (R9), Y5
@@ -18921,9 +14978,10 @@ loop5:
 	VMAXPD  Y2, Y6, Y2
 	VMAXPD  Y3, Y7, Y3
 	VMAXPD  Y4, Y8, Y4
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop5
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -18960,15 +15018,15 @@ endif8:
 	MOVQ  DX, R9
 	SHLQ  $0x03, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop9:
 	VMOVUPS (R9), Y2
 	VMAXPD  Y1, Y2, Y1
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -19004,15 +15062,15 @@ endif11:
 	MOVQ  DX, R8
 	SHLQ  $0x03, R8
 	ADDQ  DI, R8
-	MOVQ  32(AX), DI
-	MOVQ  SI, R9
+	MOVQ  SI, DI
 
 loop12:
 	VMASKMOVPS (R8), Y2, Y3
 	VMAXPD     Y1, Y3, Y1
-	ADDQ       DI, R8
-	ADDQ       $-1, R9
-	CMPQ       R9, $+0
+	MOVQ       32(AX), R9
+	ADDQ       R9, R8
+	ADDQ       $-1, DI
+	CMPQ       DI, $+0
 	JGT        loop12
 	MOVQ       48(AX), DI
 	SHLQ       $0x03, DX
@@ -19044,23 +15102,35 @@ loop1:
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
 	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
+	VMOVAPS Z0, Z9
 	MOVQ    (AX), SI
-	CMPQ    SI, $+64
+	CMPQ    SI, $+128
 	JLT     endif3
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS (DX), Z6
-	VMOVUPS 64(DX), Z7
-	VMOVUPS 128(DX), Z8
-	VMOVUPS 192(DX), Z9
-	ADDQ    $+256, DX
-	VMAXPS  Z2, Z6, Z2
-	VMAXPS  Z3, Z7, Z3
-	VMAXPS  Z4, Z8, Z4
-	VMAXPS  Z5, Z9, Z5
-	ADDQ    $-64, SI
-	CMPQ    SI, $+64
+	VMOVUPS (DX), Z10
+	VMOVUPS 64(DX), Z11
+	VMOVUPS 128(DX), Z12
+	VMOVUPS 192(DX), Z13
+	VMOVUPS 256(DX), Z14
+	VMOVUPS 320(DX), Z15
+	VMOVUPS 384(DX), Z16
+	VMOVUPS 448(DX), Z17
+	ADDQ    $+512, DX
+	VMAXPS  Z2, Z10, Z2
+	VMAXPS  Z3, Z11, Z3
+	VMAXPS  Z4, Z12, Z4
+	VMAXPS  Z5, Z13, Z5
+	VMAXPS  Z6, Z14, Z6
+	VMAXPS  Z7, Z15, Z7
+	VMAXPS  Z8, Z16, Z8
+	VMAXPS  Z9, Z17, Z9
+	ADDQ    $-128, SI
+	CMPQ    SI, $+128
 	JGE     loop2
 
 endif3:
@@ -19068,9 +15138,9 @@ endif3:
 	JLT  endif4
 
 loop5:
-	VMOVUPS (DX), Z6
+	VMOVUPS (DX), Z10
 	ADDQ    $+64, DX
-	VMAXPS  Z2, Z6, Z2
+	VMAXPS  Z2, Z10, Z2
 	ADDQ    $-16, SI
 	CMPQ    SI, $+16
 	JGE     loop5
@@ -19081,17 +15151,21 @@ endif4:
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
-	VMOVDQU32.Z  (DX), K1, Z6
-	VMAXPS       Z2, Z6, Z6
-	VMOVQ        SI, X7
-	VPBROADCASTD X7, Z7
-	VPCMPD       $0x01, Z7, Z1, K1
-	VPBLENDMD    Z6, Z2, K1, Z2
+	VMOVDQU32.Z  (DX), K1, Z10
+	VMAXPS       Z2, Z10, Z10
+	VMOVQ        SI, X11
+	VPBROADCASTD X11, Z11
+	VPCMPD       $0x01, Z11, Z1, K1
+	VPBLENDMD    Z10, Z2, K1, Z2
 
 endif6:
 	VMAXPS     Z2, Z3, Z2
 	VMAXPS     Z4, Z5, Z4
+	VMAXPS     Z6, Z7, Z6
+	VMAXPS     Z8, Z9, Z8
 	VMAXPS     Z2, Z4, Z2
+	VMAXPS     Z6, Z8, Z6
+	VMAXPS     Z2, Z6, Z2
 	MOVQ       48(AX), DX
 	VSHUFF64X2 $0x4e, Z2, Z2, Z3
 	VMAXPS     Z2, Z3, Z2
@@ -19105,126 +15179,6 @@ endif6:
 	ADDQ       $+1, BX
 	CMPQ       BX, CX
 	JLT        loop1
-	VZEROUPPER
-	RET
-
-// func foldPeakShortRowsFloat32AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·foldPeakShortRowsFloat32AVX512(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_ff800000<>+0(SB), Z0
-	VMOVUPS      table_5d85718ec594<>+0(SB), Z1
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-
-loop1:
-	MOVQ    BX, DX
-	ADDQ    $+0, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+1, SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    32(AX), SI
-	IMULQ   DX, SI
-	MOVQ    16(AX), DX
-	ADDQ    DX, SI
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), DI
-	SUBQ    $+1, DI
-	CMPQ    DX, DI
-	CMOVQGT DI, DX
-	MOVQ    32(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), DX
-	ADDQ    DX, DI
-	MOVQ    BX, DX
-	ADDQ    $+2, DX
-	MOVQ    8(AX), R8
-	SUBQ    $+1, R8
-	CMPQ    DX, R8
-	CMOVQGT R8, DX
-	MOVQ    32(AX), R8
-	IMULQ   DX, R8
-	MOVQ    16(AX), DX
-	ADDQ    DX, R8
-	MOVQ    BX, DX
-	ADDQ    $+3, DX
-	MOVQ    8(AX), R9
-	SUBQ    $+1, R9
-	CMPQ    DX, R9
-	CMOVQGT R9, DX
-	MOVQ    32(AX), R9
-	IMULQ   DX, R9
-	MOVQ    16(AX), DX
-	ADDQ    DX, R9
-	VMOVAPS Z0, Z2
-	VMOVAPS Z0, Z3
-	VMOVAPS Z0, Z4
-	VMOVAPS Z0, Z5
-	MOVQ    (AX), DX
-	CMPQ    DX, $+16
-	JLT     endif3
-	PCALIGN $0x20
-
-loop2:
-	VMOVUPS (SI), Z6
-	ADDQ    $+64, SI
-	VMOVUPS (DI), Z7
-	ADDQ    $+64, DI
-	VMOVUPS (R8), Z8
-	ADDQ    $+64, R8
-	VMOVUPS (R9), Z9
-	ADDQ    $+64, R9
-	VMAXPS  Z2, Z6, Z2
-	VMAXPS  Z3, Z7, Z3
-	VMAXPS  Z4, Z8, Z4
-	VMAXPS  Z5, Z9, Z5
-	ADDQ    $-16, DX
-	CMPQ    DX, $+16
-	JGE     loop2
-
-endif3:
-	CMPQ         DX, $+0
-	JLE          endif4
-	MOVQ         $-1, R10
-	BZHIQ        DX, R10, R10
-	KMOVQ        R10, K1
-	VMOVDQU32.Z  (SI), K1, Z6
-	VMOVDQU32.Z  (DI), K1, Z7
-	VMOVDQU32.Z  (R8), K1, Z8
-	VMOVDQU32.Z  (R9), K1, Z9
-	VMAXPS       Z2, Z6, Z6
-	VMAXPS       Z3, Z7, Z7
-	VMAXPS       Z4, Z8, Z8
-	VMAXPS       Z5, Z9, Z9
-	VMOVQ        DX, X10
-	VPBROADCASTD X10, Z10
-	VPCMPD       $0x01, Z10, Z1, K1
-	VPBLENDMD    Z6, Z2, K1, Z2
-	VPBLENDMD    Z7, Z3, K1, Z3
-	VPBLENDMD    Z8, Z4, K1, Z4
-	VPBLENDMD    Z9, Z5, K1, Z5
-
-endif4:
-	VPUNPCKLDQ  Z3, Z2, Z6
-	VPUNPCKHDQ  Z3, Z2, Z3
-	VMAXPS      Z6, Z3, Z6
-	VPUNPCKLDQ  Z5, Z4, Z2
-	VPUNPCKHDQ  Z5, Z4, Z5
-	VMAXPS      Z2, Z5, Z2
-	VPUNPCKLQDQ Z2, Z6, Z3
-	VPUNPCKHQDQ Z2, Z6, Z2
-	VMAXPS      Z3, Z2, Z3
-	MOVQ        48(AX), DX
-	VSHUFF64X2  $0x4e, Z3, Z3, Z2
-	VMAXPS      Z3, Z2, Z3
-	VSHUFF64X2  $0xb1, Z3, Z3, Z2
-	VMAXPS      Z3, Z2, Z3
-	VMOVUPS     X3, (DX)(BX*4)
-	ADDQ        $+4, BX
-	CMPQ        BX, CX
-	JLT         loop1
 	VZEROUPPER
 	RET
 
@@ -19272,8 +15226,7 @@ endif4:
 	MOVQ  DX, R9
 	SHLQ  $0x02, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop5:
 	VMOVUPS (R9), Z5
@@ -19284,9 +15237,10 @@ loop5:
 	VMAXPS  Z2, Z6, Z2
 	VMAXPS  Z3, Z7, Z3
 	VMAXPS  Z4, Z8, Z4
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop5
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -19323,15 +15277,15 @@ endif8:
 	MOVQ  DX, R9
 	SHLQ  $0x02, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop9:
 	VMOVUPS (R9), Z2
 	VMAXPS  Z1, Z2, Z1
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -19366,15 +15320,15 @@ endif11:
 	MOVQ  DX, R8
 	SHLQ  $0x02, R8
 	ADDQ  DI, R8
-	MOVQ  32(AX), DI
-	MOVQ  SI, R9
+	MOVQ  SI, DI
 
 loop12:
 	VMOVDQU32.Z (R8), K1, Z2
 	VMAXPS      Z1, Z2, Z1
-	ADDQ        DI, R8
-	ADDQ        $-1, R9
-	CMPQ        R9, $+0
+	MOVQ        32(AX), R9
+	ADDQ        R9, R8
+	ADDQ        $-1, DI
+	CMPQ        DI, $+0
 	JGT         loop12
 	MOVQ        48(AX), DI
 	SHLQ        $0x02, DX
@@ -19385,6 +15339,179 @@ endif10:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func foldPeakShortRowsFloat32AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·foldPeakShortRowsFloat32AVX512(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_ff800000<>+0(SB), Z0
+	VMOVUPS      table_5d85718ec594<>+0(SB), Z1
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ    32(AX), DX
+	IMULQ   BX, DX
+	MOVQ    16(AX), SI
+	ADDQ    SI, DX
+	MOVQ    32(AX), SI
+	MOVQ    BX, DI
+	ADDQ    $+3, DI
+	MOVQ    8(AX), R8
+	SUBQ    R8, DI
+	SARQ    $0x3f, DI
+	ANDQ    DI, SI
+	MOVQ    DX, DI
+	ADDQ    SI, DI
+	MOVQ    DI, R8
+	ADDQ    SI, R8
+	MOVQ    R8, R9
+	ADDQ    SI, R9
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	MOVQ    (AX), SI
+	CMPQ    SI, $+16
+	JLT     endif3
+	PCALIGN $0x20
+
+loop2:
+	PREFETCHT0 4096(DX)
+	VMOVUPS    (DX), Z6
+	ADDQ       $+64, DX
+	PREFETCHT0 4096(DI)
+	VMOVUPS    (DI), Z7
+	ADDQ       $+64, DI
+	PREFETCHT0 4096(R8)
+	VMOVUPS    (R8), Z8
+	ADDQ       $+64, R8
+	PREFETCHT0 4096(R9)
+	VMOVUPS    (R9), Z9
+	ADDQ       $+64, R9
+	VMAXPS     Z2, Z6, Z2
+	VMAXPS     Z3, Z7, Z3
+	VMAXPS     Z4, Z8, Z4
+	VMAXPS     Z5, Z9, Z5
+	ADDQ       $-16, SI
+	CMPQ       SI, $+16
+	JGE        loop2
+
+endif3:
+	CMPQ         SI, $+0
+	JLE          endif4
+	MOVQ         $-1, R10
+	BZHIQ        SI, R10, R10
+	KMOVQ        R10, K1
+	PREFETCHT0   4096(DX)
+	VMOVDQU32.Z  (DX), K1, Z6
+	PREFETCHT0   4096(DI)
+	VMOVDQU32.Z  (DI), K1, Z7
+	PREFETCHT0   4096(R8)
+	VMOVDQU32.Z  (R8), K1, Z8
+	PREFETCHT0   4096(R9)
+	VMOVDQU32.Z  (R9), K1, Z9
+	VMAXPS       Z2, Z6, Z6
+	VMAXPS       Z3, Z7, Z7
+	VMAXPS       Z4, Z8, Z8
+	VMAXPS       Z5, Z9, Z9
+	VMOVQ        SI, X10
+	VPBROADCASTD X10, Z10
+	VPCMPD       $0x01, Z10, Z1, K1
+	VPBLENDMD    Z6, Z2, K1, Z2
+	VPBLENDMD    Z7, Z3, K1, Z3
+	VPBLENDMD    Z8, Z4, K1, Z4
+	VPBLENDMD    Z9, Z5, K1, Z5
+
+endif4:
+	VPUNPCKLDQ  Z3, Z2, Z6
+	VPUNPCKHDQ  Z3, Z2, Z3
+	VMAXPS      Z6, Z3, Z6
+	VPUNPCKLDQ  Z5, Z4, Z2
+	VPUNPCKHDQ  Z5, Z4, Z5
+	VMAXPS      Z2, Z5, Z2
+	VPUNPCKLQDQ Z2, Z6, Z3
+	VPUNPCKHQDQ Z2, Z6, Z2
+	VMAXPS      Z3, Z2, Z3
+	MOVQ        48(AX), DX
+	VSHUFF64X2  $0x4e, Z3, Z3, Z2
+	VMAXPS      Z3, Z2, Z3
+	VSHUFF64X2  $0xb1, Z3, Z3, Z2
+	VMAXPS      Z3, Z2, Z3
+	VMOVUPS     X3, (DX)(BX*4)
+	MOVQ        BX, DX
+	ADDQ        $+3, DX
+	MOVQ        8(AX), SI
+	SUBQ        SI, DX
+	SARQ        $0x3f, DX
+	ANDQ        $+3, DX
+	ADDQ        $+1, DX
+	ADDQ        DX, BX
+	CMPQ        BX, CX
+	JLT         loop1
+	VZEROUPPER
+	RET
+
+// func foldPeakTinyRowsFloat32AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·foldPeakTinyRowsFloat32AVX512(SB), NOSPLIT, $0-8
+	VMOVUPS      table_fbf2b4c8bcc1<>+0(SB), Z0
+	VMOVUPS      table_59577af14c40<>+0(SB), Z1
+	VBROADCASTSS bits_ff800000<>+0(SB), Z2
+	VMOVUPS      table_64d62767501e<>+0(SB), Z3
+	MOVQ         a+0(FP), AX
+	MOVQ         (AX), BX
+	VMOVQ        BX, X4
+	VPBROADCASTD X4, Z4
+	VPCMPD       $0x01, Z4, Z0, K1
+	VPMULLD      Z4, Z1, Z4
+	VPADDD       Z0, Z4, Z0
+	MOVQ         16(AX), BX
+	MOVQ         48(AX), CX
+	MOVQ         32(AX), DX
+	IMUL3Q       $+4, DX, DX
+	MOVQ         8(AX), AX
+	SARQ         $0x04, AX
+
+loop1:
+	PREFETCHT0  4096(BX)
+	VMOVUPS     (BX), Z1
+	ADDQ        DX, BX
+	VPERMD      Z1, Z0, Z1
+	VPBLENDMD   Z1, Z2, K1, Z1
+	PREFETCHT0  4096(BX)
+	VMOVUPS     (BX), Z4
+	ADDQ        DX, BX
+	VPERMD      Z4, Z0, Z4
+	VPBLENDMD   Z4, Z2, K1, Z4
+	PREFETCHT0  4096(BX)
+	VMOVUPS     (BX), Z5
+	ADDQ        DX, BX
+	VPERMD      Z5, Z0, Z5
+	VPBLENDMD   Z5, Z2, K1, Z5
+	PREFETCHT0  4096(BX)
+	VMOVUPS     (BX), Z6
+	ADDQ        DX, BX
+	VPERMD      Z6, Z0, Z6
+	VPBLENDMD   Z6, Z2, K1, Z6
+	VPUNPCKLDQ  Z4, Z1, Z7
+	VPUNPCKHDQ  Z4, Z1, Z4
+	VMAXPS      Z7, Z4, Z7
+	VPUNPCKLDQ  Z6, Z5, Z1
+	VPUNPCKHDQ  Z6, Z5, Z6
+	VMAXPS      Z1, Z6, Z1
+	VPUNPCKLQDQ Z1, Z7, Z4
+	VPUNPCKHQDQ Z1, Z7, Z1
+	VMAXPS      Z4, Z1, Z4
+	VPERMD      Z4, Z3, Z4
+	VMAXPS      Z4, Z2, Z4
+	VMOVUPS     Z4, (CX)
+	ADDQ        $+64, CX
+	ADDQ        $-1, AX
+	CMPQ        AX, $+0
+	JGT         loop1
 	VZEROUPPER
 	RET
 
@@ -19406,23 +15533,35 @@ loop1:
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
 	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
+	VMOVAPS Z0, Z9
 	MOVQ    (AX), SI
-	CMPQ    SI, $+32
+	CMPQ    SI, $+64
 	JLT     endif3
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS (DX), Z6
-	VMOVUPS 64(DX), Z7
-	VMOVUPS 128(DX), Z8
-	VMOVUPS 192(DX), Z9
-	ADDQ    $+256, DX
-	VMAXPD  Z2, Z6, Z2
-	VMAXPD  Z3, Z7, Z3
-	VMAXPD  Z4, Z8, Z4
-	VMAXPD  Z5, Z9, Z5
-	ADDQ    $-32, SI
-	CMPQ    SI, $+32
+	VMOVUPS (DX), Z10
+	VMOVUPS 64(DX), Z11
+	VMOVUPS 128(DX), Z12
+	VMOVUPS 192(DX), Z13
+	VMOVUPS 256(DX), Z14
+	VMOVUPS 320(DX), Z15
+	VMOVUPS 384(DX), Z16
+	VMOVUPS 448(DX), Z17
+	ADDQ    $+512, DX
+	VMAXPD  Z2, Z10, Z2
+	VMAXPD  Z3, Z11, Z3
+	VMAXPD  Z4, Z12, Z4
+	VMAXPD  Z5, Z13, Z5
+	VMAXPD  Z6, Z14, Z6
+	VMAXPD  Z7, Z15, Z7
+	VMAXPD  Z8, Z16, Z8
+	VMAXPD  Z9, Z17, Z9
+	ADDQ    $-64, SI
+	CMPQ    SI, $+64
 	JGE     loop2
 
 endif3:
@@ -19430,9 +15569,9 @@ endif3:
 	JLT  endif4
 
 loop5:
-	VMOVUPS (DX), Z6
+	VMOVUPS (DX), Z10
 	ADDQ    $+64, DX
-	VMAXPD  Z2, Z6, Z2
+	VMAXPD  Z2, Z10, Z2
 	ADDQ    $-8, SI
 	CMPQ    SI, $+8
 	JGE     loop5
@@ -19443,17 +15582,21 @@ endif4:
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
-	VMOVDQU64.Z  (DX), K1, Z6
-	VMAXPD       Z2, Z6, Z6
-	VMOVQ        SI, X7
-	VPBROADCASTQ X7, Z7
-	VPCMPQ       $0x01, Z7, Z1, K1
-	VPBLENDMQ    Z6, Z2, K1, Z2
+	VMOVDQU64.Z  (DX), K1, Z10
+	VMAXPD       Z2, Z10, Z10
+	VMOVQ        SI, X11
+	VPBROADCASTQ X11, Z11
+	VPCMPQ       $0x01, Z11, Z1, K1
+	VPBLENDMQ    Z10, Z2, K1, Z2
 
 endif6:
 	VMAXPD     Z2, Z3, Z2
 	VMAXPD     Z4, Z5, Z4
+	VMAXPD     Z6, Z7, Z6
+	VMAXPD     Z8, Z9, Z8
 	VMAXPD     Z2, Z4, Z2
+	VMAXPD     Z6, Z8, Z6
+	VMAXPD     Z2, Z6, Z2
 	MOVQ       48(AX), DX
 	VSHUFF64X2 $0x4e, Z2, Z2, Z3
 	VMAXPD     Z2, Z3, Z2
@@ -19465,128 +15608,6 @@ endif6:
 	ADDQ       $+1, BX
 	CMPQ       BX, CX
 	JLT        loop1
-	VZEROUPPER
-	RET
-
-// func foldPeakShortRowsFloat64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·foldPeakShortRowsFloat64AVX512(SB), NOSPLIT, $0-8
-	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Z0
-	VMOVUPS      table_fece8d601cd4<>+0(SB), Z1
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-
-loop1:
-	MOVQ    BX, DX
-	ADDQ    $+0, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+1, SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    32(AX), SI
-	IMULQ   DX, SI
-	MOVQ    16(AX), DX
-	ADDQ    DX, SI
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), DI
-	SUBQ    $+1, DI
-	CMPQ    DX, DI
-	CMOVQGT DI, DX
-	MOVQ    32(AX), DI
-	IMULQ   DX, DI
-	MOVQ    16(AX), DX
-	ADDQ    DX, DI
-	MOVQ    BX, DX
-	ADDQ    $+2, DX
-	MOVQ    8(AX), R8
-	SUBQ    $+1, R8
-	CMPQ    DX, R8
-	CMOVQGT R8, DX
-	MOVQ    32(AX), R8
-	IMULQ   DX, R8
-	MOVQ    16(AX), DX
-	ADDQ    DX, R8
-	MOVQ    BX, DX
-	ADDQ    $+3, DX
-	MOVQ    8(AX), R9
-	SUBQ    $+1, R9
-	CMPQ    DX, R9
-	CMOVQGT R9, DX
-	MOVQ    32(AX), R9
-	IMULQ   DX, R9
-	MOVQ    16(AX), DX
-	ADDQ    DX, R9
-	VMOVAPS Z0, Z2
-	VMOVAPS Z0, Z3
-	VMOVAPS Z0, Z4
-	VMOVAPS Z0, Z5
-	MOVQ    (AX), DX
-	CMPQ    DX, $+8
-	JLT     endif3
-	PCALIGN $0x20
-
-loop2:
-	VMOVUPS (SI), Z6
-	ADDQ    $+64, SI
-	VMOVUPS (DI), Z7
-	ADDQ    $+64, DI
-	VMOVUPS (R8), Z8
-	ADDQ    $+64, R8
-	VMOVUPS (R9), Z9
-	ADDQ    $+64, R9
-	VMAXPD  Z2, Z6, Z2
-	VMAXPD  Z3, Z7, Z3
-	VMAXPD  Z4, Z8, Z4
-	VMAXPD  Z5, Z9, Z5
-	ADDQ    $-8, DX
-	CMPQ    DX, $+8
-	JGE     loop2
-
-endif3:
-	CMPQ         DX, $+0
-	JLE          endif4
-	MOVQ         $-1, R10
-	BZHIQ        DX, R10, R10
-	KMOVQ        R10, K1
-	VMOVDQU64.Z  (SI), K1, Z6
-	VMOVDQU64.Z  (DI), K1, Z7
-	VMOVDQU64.Z  (R8), K1, Z8
-	VMOVDQU64.Z  (R9), K1, Z9
-	VMAXPD       Z2, Z6, Z6
-	VMAXPD       Z3, Z7, Z7
-	VMAXPD       Z4, Z8, Z8
-	VMAXPD       Z5, Z9, Z9
-	VMOVQ        DX, X10
-	VPBROADCASTQ X10, Z10
-	VPCMPQ       $0x01, Z10, Z1, K1
-	VPBLENDMQ    Z6, Z2, K1, Z2
-	VPBLENDMQ    Z7, Z3, K1, Z3
-	VPBLENDMQ    Z8, Z4, K1, Z4
-	VPBLENDMQ    Z9, Z5, K1, Z5
-
-endif4:
-	VPUNPCKLQDQ Z3, Z2, Z6
-	VPUNPCKHQDQ Z3, Z2, Z3
-	VMAXPD      Z6, Z3, Z6
-	VPUNPCKLQDQ Z5, Z4, Z2
-	VPUNPCKHQDQ Z5, Z4, Z5
-	VMAXPD      Z2, Z5, Z2
-	MOVQ        48(AX), DX
-	VSHUFF64X2  $0x4e, Z6, Z6, Z3
-	VMAXPD      Z6, Z3, Z6
-	VSHUFF64X2  $0xb1, Z6, Z6, Z3
-	VMAXPD      Z6, Z3, Z6
-	VMOVUPS     X6, (DX)(BX*8)
-	VSHUFF64X2  $0x4e, Z2, Z2, Z3
-	VMAXPD      Z2, Z3, Z2
-	VSHUFF64X2  $0xb1, Z2, Z2, Z3
-	VMAXPD      Z2, Z3, Z2
-	VMOVUPS     X2, 16(DX)(BX*8)
-	ADDQ        $+4, BX
-	CMPQ        BX, CX
-	JLT         loop1
 	VZEROUPPER
 	RET
 
@@ -19634,8 +15655,7 @@ endif4:
 	MOVQ  DX, R9
 	SHLQ  $0x03, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop5:
 	VMOVUPS (R9), Z5
@@ -19646,9 +15666,10 @@ loop5:
 	VMAXPD  Z2, Z6, Z2
 	VMAXPD  Z3, Z7, Z3
 	VMAXPD  Z4, Z8, Z4
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop5
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -19685,15 +15706,15 @@ endif8:
 	MOVQ  DX, R9
 	SHLQ  $0x03, R9
 	ADDQ  R8, R9
-	MOVQ  32(AX), R8
-	MOVQ  SI, R10
+	MOVQ  SI, R8
 
 loop9:
 	VMOVUPS (R9), Z2
 	VMAXPD  Z1, Z2, Z1
-	ADDQ    R8, R9
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
+	MOVQ    32(AX), R10
+	ADDQ    R10, R9
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -19728,15 +15749,15 @@ endif11:
 	MOVQ  DX, R8
 	SHLQ  $0x03, R8
 	ADDQ  DI, R8
-	MOVQ  32(AX), DI
-	MOVQ  SI, R9
+	MOVQ  SI, DI
 
 loop12:
 	VMOVDQU64.Z (R8), K1, Z2
 	VMAXPD      Z1, Z2, Z1
-	ADDQ        DI, R8
-	ADDQ        $-1, R9
-	CMPQ        R9, $+0
+	MOVQ        32(AX), R9
+	ADDQ        R9, R8
+	ADDQ        $-1, DI
+	CMPQ        DI, $+0
 	JGT         loop12
 	MOVQ        48(AX), DI
 	SHLQ        $0x03, DX
@@ -19834,133 +15855,6 @@ endif6:
 	VZEROUPPER
 	RET
 
-// func foldSquaresShortRowsFloat32AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·foldSquaresShortRowsFloat32AVX2(SB), NOSPLIT, $0-8
-	VXORPS X0, X0, X0
-	MOVQ   a+0(FP), AX
-	MOVQ   $+0, BX
-	MOVQ   8(AX), CX
-
-loop1:
-	MOVQ         BX, DX
-	ADDQ         $+0, DX
-	MOVQ         8(AX), SI
-	SUBQ         $+1, SI
-	CMPQ         DX, SI
-	CMOVQGT      SI, DX
-	MOVQ         32(AX), SI
-	IMULQ        DX, SI
-	MOVQ         16(AX), DI
-	ADDQ         DI, SI
-	MOVQ         72(AX), DI
-	VBROADCASTSS (DI)(DX*4), Y1
-	MOVQ         BX, DX
-	ADDQ         $+1, DX
-	MOVQ         8(AX), DI
-	SUBQ         $+1, DI
-	CMPQ         DX, DI
-	CMOVQGT      DI, DX
-	MOVQ         32(AX), DI
-	IMULQ        DX, DI
-	MOVQ         16(AX), R8
-	ADDQ         R8, DI
-	MOVQ         72(AX), R8
-	VBROADCASTSS (R8)(DX*4), Y2
-	MOVQ         BX, DX
-	ADDQ         $+2, DX
-	MOVQ         8(AX), R8
-	SUBQ         $+1, R8
-	CMPQ         DX, R8
-	CMOVQGT      R8, DX
-	MOVQ         32(AX), R8
-	IMULQ        DX, R8
-	MOVQ         16(AX), R9
-	ADDQ         R9, R8
-	MOVQ         72(AX), R9
-	VBROADCASTSS (R9)(DX*4), Y3
-	MOVQ         BX, DX
-	ADDQ         $+3, DX
-	MOVQ         8(AX), R9
-	SUBQ         $+1, R9
-	CMPQ         DX, R9
-	CMOVQGT      R9, DX
-	MOVQ         32(AX), R9
-	IMULQ        DX, R9
-	MOVQ         16(AX), R10
-	ADDQ         R10, R9
-	MOVQ         72(AX), R10
-	VBROADCASTSS (R10)(DX*4), Y4
-	VMOVAPS      Y0, Y5
-	VMOVAPS      Y0, Y6
-	VMOVAPS      Y0, Y7
-	VMOVAPS      Y0, Y8
-	MOVQ         (AX), DX
-	CMPQ         DX, $+8
-	JLT          endif3
-	PCALIGN      $0x20
-
-loop2:
-	VMOVUPS     (SI), Y9
-	ADDQ        $+32, SI
-	VMOVUPS     (DI), Y10
-	ADDQ        $+32, DI
-	VMOVUPS     (R8), Y11
-	ADDQ        $+32, R8
-	VMOVUPS     (R9), Y12
-	ADDQ        $+32, R9
-	VMULPS      Y1, Y9, Y9
-	VMULPS      Y2, Y10, Y10
-	VMULPS      Y3, Y11, Y11
-	VMULPS      Y4, Y12, Y12
-	VFMADD231PS Y9, Y9, Y5
-	VFMADD231PS Y10, Y10, Y6
-	VFMADD231PS Y11, Y11, Y7
-	VFMADD231PS Y12, Y12, Y8
-	ADDQ        $-8, DX
-	CMPQ        DX, $+8
-	JGE         loop2
-
-endif3:
-	CMPQ         DX, $+0
-	JLE          endif4
-	VMOVQ        DX, X9
-	VPBROADCASTD X9, Y9
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y10
-	VPCMPGTD     Y10, Y9, Y10
-	VMASKMOVPS   (SI), Y10, Y9
-	VMASKMOVPS   (DI), Y10, Y11
-	VMASKMOVPS   (R8), Y10, Y12
-	VMASKMOVPS   (R9), Y10, Y10
-	VMULPS       Y1, Y9, Y1
-	VMULPS       Y2, Y11, Y2
-	VMULPS       Y3, Y12, Y3
-	VMULPS       Y4, Y10, Y4
-	VFMADD231PS  Y1, Y1, Y5
-	VFMADD231PS  Y2, Y2, Y6
-	VFMADD231PS  Y3, Y3, Y7
-	VFMADD231PS  Y4, Y4, Y8
-
-endif4:
-	VPUNPCKLDQ  Y6, Y5, Y1
-	VPUNPCKHDQ  Y6, Y5, Y6
-	VADDPS      Y6, Y1, Y6
-	VPUNPCKLDQ  Y8, Y7, Y1
-	VPUNPCKHDQ  Y8, Y7, Y8
-	VADDPS      Y8, Y1, Y8
-	VPUNPCKLQDQ Y8, Y6, Y1
-	VPUNPCKHQDQ Y8, Y6, Y8
-	VADDPS      Y8, Y1, Y8
-	MOVQ        48(AX), DX
-	VPERMPD     $0x4e, Y8, Y1
-	VADDPS      Y1, Y8, Y1
-	VMOVUPS     X1, (DX)(BX*4)
-	ADDQ        $+4, BX
-	CMPQ        BX, CX
-	JLT         loop1
-	VZEROUPPER
-	RET
-
 // func foldSquaresColumnsFloat32AVX2(a *ReduceArgs)
 // Requires: AVX, AVX2, CMOV, FMA3
 TEXT ·foldSquaresColumnsFloat32AVX2(SB), NOSPLIT, $0-8
@@ -20013,8 +15907,7 @@ endif4:
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
-	MOVQ    32(AX), R8
-	MOVQ    SI, R10
+	MOVQ    SI, R8
 
 loop5:
 	VMOVUPS     (R9), Y9
@@ -20029,9 +15922,10 @@ loop5:
 	VFMADD231PS Y10, Y10, Y2
 	VFMADD231PS Y11, Y11, Y3
 	VFMADD231PS Y12, Y12, Y4
-	ADDQ        R8, R9
-	ADDQ        $-1, R10
-	CMPQ        R10, $+0
+	MOVQ        32(AX), R10
+	ADDQ        R10, R9
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
 	JGT         loop5
 	MOVQ        48(AX), R8
 	MOVQ        DX, R9
@@ -20073,16 +15967,16 @@ endif8:
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
-	MOVQ    32(AX), R8
-	MOVQ    SI, R10
+	MOVQ    SI, R8
 
 loop9:
 	VMOVUPS     (R9), Y3
 	VMULPS      Y2, Y3, Y3
 	VFMADD231PS Y3, Y3, Y1
-	ADDQ        R8, R9
-	ADDQ        $-1, R10
-	CMPQ        R10, $+0
+	MOVQ        32(AX), R10
+	ADDQ        R10, R9
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
 	JGT         loop9
 	MOVQ        48(AX), R8
 	MOVQ        DX, R9
@@ -20123,16 +16017,16 @@ endif11:
 	MOVQ       DX, R8
 	SHLQ       $0x02, R8
 	ADDQ       DI, R8
-	MOVQ       32(AX), DI
-	MOVQ       SI, R9
+	MOVQ       SI, DI
 
 loop12:
 	VMASKMOVPS  (R8), Y2, Y4
 	VMULPS      Y3, Y4, Y4
 	VFMADD231PS Y4, Y4, Y1
-	ADDQ        DI, R8
-	ADDQ        $-1, R9
-	CMPQ        R9, $+0
+	MOVQ        32(AX), R9
+	ADDQ        R9, R8
+	ADDQ        $-1, DI
+	CMPQ        DI, $+0
 	JGT         loop12
 	MOVQ        48(AX), DI
 	SHLQ        $0x02, DX
@@ -20143,6 +16037,141 @@ endif10:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func foldSquaresShortRowsFloat32AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·foldSquaresShortRowsFloat32AVX2(SB), NOSPLIT, $0-8
+	VXORPS X0, X0, X0
+	MOVQ   a+0(FP), AX
+	MOVQ   $+0, BX
+	MOVQ   8(AX), CX
+
+loop1:
+	MOVQ         BX, DX
+	ADDQ         $+3, DX
+	MOVQ         8(AX), SI
+	SUBQ         SI, DX
+	SARQ         $0x3f, DX
+	MOVQ         DX, SI
+	ANDQ         $+0, SI
+	ADDQ         BX, SI
+	MOVQ         72(AX), DI
+	VBROADCASTSS (DI)(SI*4), Y1
+	MOVQ         DX, SI
+	ANDQ         $+1, SI
+	ADDQ         BX, SI
+	MOVQ         72(AX), DI
+	VBROADCASTSS (DI)(SI*4), Y2
+	MOVQ         DX, SI
+	ANDQ         $+2, SI
+	ADDQ         BX, SI
+	MOVQ         72(AX), DI
+	VBROADCASTSS (DI)(SI*4), Y3
+	ANDQ         $+3, DX
+	ADDQ         BX, DX
+	MOVQ         72(AX), SI
+	VBROADCASTSS (SI)(DX*4), Y4
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	MOVQ         32(AX), SI
+	MOVQ         BX, DI
+	ADDQ         $+3, DI
+	MOVQ         8(AX), R8
+	SUBQ         R8, DI
+	SARQ         $0x3f, DI
+	ANDQ         DI, SI
+	MOVQ         DX, DI
+	ADDQ         SI, DI
+	MOVQ         DI, R8
+	ADDQ         SI, R8
+	MOVQ         R8, R9
+	ADDQ         SI, R9
+	VMOVAPS      Y0, Y5
+	VMOVAPS      Y0, Y6
+	VMOVAPS      Y0, Y7
+	VMOVAPS      Y0, Y8
+	MOVQ         (AX), SI
+	CMPQ         SI, $+8
+	JLT          endif3
+	PCALIGN      $0x20
+
+loop2:
+	PREFETCHT0  4096(DX)
+	VMOVUPS     (DX), Y9
+	ADDQ        $+32, DX
+	PREFETCHT0  4096(DI)
+	VMOVUPS     (DI), Y10
+	ADDQ        $+32, DI
+	PREFETCHT0  4096(R8)
+	VMOVUPS     (R8), Y11
+	ADDQ        $+32, R8
+	PREFETCHT0  4096(R9)
+	VMOVUPS     (R9), Y12
+	ADDQ        $+32, R9
+	VMULPS      Y1, Y9, Y9
+	VMULPS      Y2, Y10, Y10
+	VMULPS      Y3, Y11, Y11
+	VMULPS      Y4, Y12, Y12
+	VFMADD231PS Y9, Y9, Y5
+	VFMADD231PS Y10, Y10, Y6
+	VFMADD231PS Y11, Y11, Y7
+	VFMADD231PS Y12, Y12, Y8
+	ADDQ        $-8, SI
+	CMPQ        SI, $+8
+	JGE         loop2
+
+endif3:
+	CMPQ         SI, $+0
+	JLE          endif4
+	VMOVQ        SI, X9
+	VPBROADCASTD X9, Y9
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y10
+	VPCMPGTD     Y10, Y9, Y10
+	PREFETCHT0   4096(DX)
+	VMASKMOVPS   (DX), Y10, Y9
+	PREFETCHT0   4096(DI)
+	VMASKMOVPS   (DI), Y10, Y11
+	PREFETCHT0   4096(R8)
+	VMASKMOVPS   (R8), Y10, Y12
+	PREFETCHT0   4096(R9)
+	VMASKMOVPS   (R9), Y10, Y10
+	VMULPS       Y1, Y9, Y1
+	VMULPS       Y2, Y11, Y2
+	VMULPS       Y3, Y12, Y3
+	VMULPS       Y4, Y10, Y4
+	VFMADD231PS  Y1, Y1, Y5
+	VFMADD231PS  Y2, Y2, Y6
+	VFMADD231PS  Y3, Y3, Y7
+	VFMADD231PS  Y4, Y4, Y8
+
+endif4:
+	VPUNPCKLDQ  Y6, Y5, Y1
+	VPUNPCKHDQ  Y6, Y5, Y6
+	VADDPS      Y6, Y1, Y6
+	VPUNPCKLDQ  Y8, Y7, Y1
+	VPUNPCKHDQ  Y8, Y7, Y8
+	VADDPS      Y8, Y1, Y8
+	VPUNPCKLQDQ Y8, Y6, Y1
+	VPUNPCKHQDQ Y8, Y6, Y8
+	VADDPS      Y8, Y1, Y8
+	MOVQ        48(AX), DX
+	VPERMPD     $0x4e, Y8, Y1
+	VADDPS      Y1, Y8, Y1
+	VMOVUPS     X1, (DX)(BX*4)
+	MOVQ        BX, DX
+	ADDQ        $+3, DX
+	MOVQ        8(AX), SI
+	SUBQ        SI, DX
+	SARQ        $0x3f, DX
+	ANDQ        $+3, DX
+	ADDQ        $+1, DX
+	ADDQ        DX, BX
+	CMPQ        BX, CX
+	JLT         loop1
 	VZEROUPPER
 	RET
 
@@ -20228,133 +16257,6 @@ endif6:
 	VZEROUPPER
 	RET
 
-// func foldSquaresShortRowsFloat64AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·foldSquaresShortRowsFloat64AVX2(SB), NOSPLIT, $0-8
-	VXORPS X0, X0, X0
-	MOVQ   a+0(FP), AX
-	MOVQ   $+0, BX
-	MOVQ   8(AX), CX
-
-loop1:
-	MOVQ         BX, DX
-	ADDQ         $+0, DX
-	MOVQ         8(AX), SI
-	SUBQ         $+1, SI
-	CMPQ         DX, SI
-	CMOVQGT      SI, DX
-	MOVQ         32(AX), SI
-	IMULQ        DX, SI
-	MOVQ         16(AX), DI
-	ADDQ         DI, SI
-	MOVQ         72(AX), DI
-	VPBROADCASTQ (DI)(DX*8), Y1
-	MOVQ         BX, DX
-	ADDQ         $+1, DX
-	MOVQ         8(AX), DI
-	SUBQ         $+1, DI
-	CMPQ         DX, DI
-	CMOVQGT      DI, DX
-	MOVQ         32(AX), DI
-	IMULQ        DX, DI
-	MOVQ         16(AX), R8
-	ADDQ         R8, DI
-	MOVQ         72(AX), R8
-	VPBROADCASTQ (R8)(DX*8), Y2
-	MOVQ         BX, DX
-	ADDQ         $+2, DX
-	MOVQ         8(AX), R8
-	SUBQ         $+1, R8
-	CMPQ         DX, R8
-	CMOVQGT      R8, DX
-	MOVQ         32(AX), R8
-	IMULQ        DX, R8
-	MOVQ         16(AX), R9
-	ADDQ         R9, R8
-	MOVQ         72(AX), R9
-	VPBROADCASTQ (R9)(DX*8), Y3
-	MOVQ         BX, DX
-	ADDQ         $+3, DX
-	MOVQ         8(AX), R9
-	SUBQ         $+1, R9
-	CMPQ         DX, R9
-	CMOVQGT      R9, DX
-	MOVQ         32(AX), R9
-	IMULQ        DX, R9
-	MOVQ         16(AX), R10
-	ADDQ         R10, R9
-	MOVQ         72(AX), R10
-	VPBROADCASTQ (R10)(DX*8), Y4
-	VMOVAPS      Y0, Y5
-	VMOVAPS      Y0, Y6
-	VMOVAPS      Y0, Y7
-	VMOVAPS      Y0, Y8
-	MOVQ         (AX), DX
-	CMPQ         DX, $+4
-	JLT          endif3
-	PCALIGN      $0x20
-
-loop2:
-	VMOVUPS     (SI), Y9
-	ADDQ        $+32, SI
-	VMOVUPS     (DI), Y10
-	ADDQ        $+32, DI
-	VMOVUPS     (R8), Y11
-	ADDQ        $+32, R8
-	VMOVUPS     (R9), Y12
-	ADDQ        $+32, R9
-	VMULPD      Y1, Y9, Y9
-	VMULPD      Y2, Y10, Y10
-	VMULPD      Y3, Y11, Y11
-	VMULPD      Y4, Y12, Y12
-	VFMADD231PD Y9, Y9, Y5
-	VFMADD231PD Y10, Y10, Y6
-	VFMADD231PD Y11, Y11, Y7
-	VFMADD231PD Y12, Y12, Y8
-	ADDQ        $-4, DX
-	CMPQ        DX, $+4
-	JGE         loop2
-
-endif3:
-	CMPQ         DX, $+0
-	JLE          endif4
-	VMOVQ        DX, X9
-	VPBROADCASTD X9, Y9
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y10
-	VPCMPGTD     Y10, Y9, Y10
-	VMASKMOVPS   (SI), Y10, Y9
-	VMASKMOVPS   (DI), Y10, Y11
-	VMASKMOVPS   (R8), Y10, Y12
-	VMASKMOVPS   (R9), Y10, Y10
-	VMULPD       Y1, Y9, Y1
-	VMULPD       Y2, Y11, Y2
-	VMULPD       Y3, Y12, Y3
-	VMULPD       Y4, Y10, Y4
-	VFMADD231PD  Y1, Y1, Y5
-	VFMADD231PD  Y2, Y2, Y6
-	VFMADD231PD  Y3, Y3, Y7
-	VFMADD231PD  Y4, Y4, Y8
-
-endif4:
-	VPUNPCKLQDQ Y6, Y5, Y1
-	VPUNPCKHQDQ Y6, Y5, Y6
-	VADDPD      Y6, Y1, Y6
-	VPUNPCKLQDQ Y8, Y7, Y1
-	VPUNPCKHQDQ Y8, Y7, Y8
-	VADDPD      Y8, Y1, Y8
-	MOVQ        48(AX), DX
-	VPERMPD     $0x4e, Y6, Y1
-	VADDPD      Y1, Y6, Y1
-	VMOVUPS     X1, (DX)(BX*8)
-	VPERMPD     $0x4e, Y8, Y1
-	VADDPD      Y1, Y8, Y1
-	VMOVUPS     X1, 16(DX)(BX*8)
-	ADDQ        $+4, BX
-	CMPQ        BX, CX
-	JLT         loop1
-	VZEROUPPER
-	RET
-
 // func foldSquaresColumnsFloat64AVX2(a *ReduceArgs)
 // Requires: AVX, AVX2, CMOV, FMA3
 TEXT ·foldSquaresColumnsFloat64AVX2(SB), NOSPLIT, $0-8
@@ -20407,8 +16309,7 @@ endif4:
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
-	MOVQ    32(AX), R8
-	MOVQ    SI, R10
+	MOVQ    SI, R8
 
 loop5:
 	VMOVUPS     (R9), Y9
@@ -20423,9 +16324,10 @@ loop5:
 	VFMADD231PD Y10, Y10, Y2
 	VFMADD231PD Y11, Y11, Y3
 	VFMADD231PD Y12, Y12, Y4
-	ADDQ        R8, R9
-	ADDQ        $-1, R10
-	CMPQ        R10, $+0
+	MOVQ        32(AX), R10
+	ADDQ        R10, R9
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
 	JGT         loop5
 	MOVQ        48(AX), R8
 	MOVQ        DX, R9
@@ -20467,16 +16369,16 @@ endif8:
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
-	MOVQ    32(AX), R8
-	MOVQ    SI, R10
+	MOVQ    SI, R8
 
 loop9:
 	VMOVUPS     (R9), Y3
 	VMULPD      Y2, Y3, Y3
 	VFMADD231PD Y3, Y3, Y1
-	ADDQ        R8, R9
-	ADDQ        $-1, R10
-	CMPQ        R10, $+0
+	MOVQ        32(AX), R10
+	ADDQ        R10, R9
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
 	JGT         loop9
 	MOVQ        48(AX), R8
 	MOVQ        DX, R9
@@ -20517,16 +16419,16 @@ endif11:
 	MOVQ       DX, R8
 	SHLQ       $0x03, R8
 	ADDQ       DI, R8
-	MOVQ       32(AX), DI
-	MOVQ       SI, R9
+	MOVQ       SI, DI
 
 loop12:
 	VMASKMOVPS  (R8), Y2, Y4
 	VMULPD      Y3, Y4, Y4
 	VFMADD231PD Y4, Y4, Y1
-	ADDQ        DI, R8
-	ADDQ        $-1, R9
-	CMPQ        R9, $+0
+	MOVQ        32(AX), R9
+	ADDQ        R9, R8
+	ADDQ        $-1, DI
+	CMPQ        DI, $+0
 	JGT         loop12
 	MOVQ        48(AX), DI
 	SHLQ        $0x03, DX
@@ -20537,6 +16439,1146 @@ endif10:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func foldSquaresRowsFloat16AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2, F16C, FMA3
+TEXT ·foldSquaresRowsFloat16AVX2(SB), NOSPLIT, $0-8
+	VXORPS X0, X0, X0
+	MOVQ   a+0(FP), AX
+	MOVQ   $+0, BX
+	MOVQ   8(AX), CX
+
+loop1:
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	VMOVAPS      Y0, Y1
+	VMOVAPS      Y0, Y2
+	VMOVAPS      Y0, Y3
+	VMOVAPS      Y0, Y4
+	MOVQ         72(AX), SI
+	VBROADCASTSS (SI)(BX*4), Y5
+	MOVQ         (AX), SI
+	CMPQ         SI, $+32
+	JLT          endif3
+	PCALIGN      $0x20
+
+loop2:
+	VMOVUPS     (DX), X6
+	VMOVUPS     16(DX), X7
+	VMOVUPS     32(DX), X8
+	VMOVUPS     48(DX), X9
+	ADDQ        $+64, DX
+	VCVTPH2PS   X6, Y6
+	VCVTPH2PS   X7, Y7
+	VCVTPH2PS   X8, Y8
+	VCVTPH2PS   X9, Y9
+	VMULPS      Y5, Y6, Y6
+	VMULPS      Y5, Y7, Y7
+	VMULPS      Y5, Y8, Y8
+	VMULPS      Y5, Y9, Y9
+	VFMADD231PS Y6, Y6, Y1
+	VFMADD231PS Y7, Y7, Y2
+	VFMADD231PS Y8, Y8, Y3
+	VFMADD231PS Y9, Y9, Y4
+	ADDQ        $-32, SI
+	CMPQ        SI, $+32
+	JGE         loop2
+
+endif3:
+	CMPQ SI, $+8
+	JLT  endif4
+
+loop5:
+	VMOVUPS     (DX), X6
+	ADDQ        $+16, DX
+	VCVTPH2PS   X6, Y6
+	VMULPS      Y5, Y6, Y6
+	VFMADD231PS Y6, Y6, Y1
+	ADDQ        $-8, SI
+	CMPQ        SI, $+8
+	JGE         loop5
+
+endif4:
+	CMPQ    SI, $+0
+	JLE     endif6
+	VXORPS  X6, X6, X6
+	MOVQ    SI, DI
+	SHLQ    $0x01, DI
+	ADDQ    DX, DI
+	TESTQ   $+1, SI
+	JEQ     piece7
+	SUBQ    $+2, DI
+	VPSLLDQ $0x02, X6, X6
+	VPINSRW $0x00, (DI), X6, X6
+
+piece7:
+	TESTQ   $+2, SI
+	JEQ     piece8
+	SUBQ    $+4, DI
+	VPSLLDQ $0x04, X6, X6
+	VPINSRD $0x00, (DI), X6, X6
+
+piece8:
+	TESTQ   $+4, SI
+	JEQ     piece9
+	SUBQ    $+8, DI
+	VPSLLDQ $0x08, X6, X6
+	VPINSRQ $0x00, (DI), X6, X6
+
+piece9:
+	VCVTPH2PS   X6, Y6
+	VMULPS      Y5, Y6, Y5
+	VFMADD231PS Y5, Y5, Y1
+
+endif6:
+	VADDPS  Y2, Y1, Y2
+	VADDPS  Y4, Y3, Y4
+	VADDPS  Y4, Y2, Y4
+	MOVQ    48(AX), DX
+	VPERMPD $0x4e, Y4, Y1
+	VADDPS  Y1, Y4, Y1
+	VSHUFPS $0x4e, Y1, Y1, Y2
+	VADDPS  Y2, Y1, Y2
+	VSHUFPS $0xb1, Y2, Y2, Y1
+	VADDPS  Y1, Y2, Y1
+	VMOVD   X1, (DX)(BX*4)
+	ADDQ    $+1, BX
+	CMPQ    BX, CX
+	JLT     loop1
+	VZEROUPPER
+	RET
+
+// func foldSquaresColumnsFloat16AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2, CMOV, F16C, FMA3
+TEXT ·foldSquaresColumnsFloat16AVX2(SB), NOSPLIT, $0-8
+	VXORPS X0, X0, X0
+	MOVQ   a+0(FP), AX
+	MOVQ   $+0, BX
+	MOVQ   8(AX), CX
+
+loop1:
+	MOVQ    $+0, DX
+	MOVQ    8(AX), SI
+	SUBQ    BX, SI
+	MOVQ    104(AX), DI
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	MOVQ    (AX), DI
+	CMPQ    DI, $+32
+	JLT     endif3
+	PCALIGN $0x20
+
+loop2:
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	CMPQ    BX, $+0
+	JLE     endif4
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y1
+	VMOVUPS 32(R9), Y2
+	VMOVUPS 64(R9), Y3
+	VMOVUPS 96(R9), Y4
+
+endif4:
+	MOVQ    72(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y5
+	VMOVUPS 32(R9), Y6
+	VMOVUPS 64(R9), Y7
+	VMOVUPS 96(R9), Y8
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x01, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+
+loop5:
+	VMOVUPS     (R9), X9
+	VMOVUPS     16(R9), X10
+	VMOVUPS     32(R9), X11
+	VMOVUPS     48(R9), X12
+	VCVTPH2PS   X9, Y9
+	VCVTPH2PS   X10, Y10
+	VCVTPH2PS   X11, Y11
+	VCVTPH2PS   X12, Y12
+	VMULPS      Y5, Y9, Y9
+	VMULPS      Y6, Y10, Y10
+	VMULPS      Y7, Y11, Y11
+	VMULPS      Y8, Y12, Y12
+	VFMADD231PS Y9, Y9, Y1
+	VFMADD231PS Y10, Y10, Y2
+	VFMADD231PS Y11, Y11, Y3
+	VFMADD231PS Y12, Y12, Y4
+	MOVQ        32(AX), R10
+	ADDQ        R10, R9
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop5
+	MOVQ        48(AX), R8
+	MOVQ        DX, R9
+	SHLQ        $0x02, R9
+	ADDQ        R8, R9
+	VMOVUPS     Y1, (R9)
+	VMOVUPS     Y2, 32(R9)
+	VMOVUPS     Y3, 64(R9)
+	VMOVUPS     Y4, 96(R9)
+	ADDQ        $+32, DX
+	ADDQ        $-32, DI
+	CMPQ        DI, $+32
+	JGE         loop2
+
+endif3:
+	CMPQ DI, $+8
+	JLT  endif6
+
+loop7:
+	VMOVAPS Y0, Y1
+	CMPQ    BX, $+0
+	JLE     endif8
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y1
+
+endif8:
+	MOVQ    72(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y2
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x01, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+
+loop9:
+	VMOVUPS     (R9), X3
+	VCVTPH2PS   X3, Y3
+	VMULPS      Y2, Y3, Y3
+	VFMADD231PS Y3, Y3, Y1
+	MOVQ        32(AX), R10
+	ADDQ        R10, R9
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop9
+	MOVQ        48(AX), R8
+	MOVQ        DX, R9
+	SHLQ        $0x02, R9
+	ADDQ        R8, R9
+	VMOVUPS     Y1, (R9)
+	ADDQ        $+8, DX
+	ADDQ        $-8, DI
+	CMPQ        DI, $+8
+	JGE         loop7
+
+endif6:
+	CMPQ         DI, $+0
+	JLE          endif10
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMOVAPS      Y0, Y1
+	CMPQ         BX, $+0
+	JLE          endif11
+	MOVQ         48(AX), R8
+	MOVQ         DX, R9
+	SHLQ         $0x02, R9
+	ADDQ         R8, R9
+	VMASKMOVPS   (R9), Y2, Y1
+
+endif11:
+	MOVQ       72(AX), R8
+	MOVQ       DX, R9
+	SHLQ       $0x02, R9
+	ADDQ       R8, R9
+	VMASKMOVPS (R9), Y2, Y3
+	MOVQ       32(AX), R8
+	IMULQ      BX, R8
+	MOVQ       16(AX), R9
+	ADDQ       R9, R8
+	MOVQ       DX, R9
+	SHLQ       $0x01, R9
+	ADDQ       R8, R9
+	MOVQ       SI, R8
+
+loop12:
+	VXORPS  X4, X4, X4
+	MOVQ    DI, R10
+	SHLQ    $0x01, R10
+	ADDQ    R9, R10
+	TESTQ   $+1, DI
+	JEQ     piece13
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X4, X4
+	VPINSRW $0x00, (R10), X4, X4
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X4, X4
+	VPINSRD $0x00, (R10), X4, X4
+
+piece14:
+	TESTQ   $+4, DI
+	JEQ     piece15
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X4, X4
+	VPINSRQ $0x00, (R10), X4, X4
+
+piece15:
+	VCVTPH2PS   X4, Y4
+	VMULPS      Y3, Y4, Y4
+	VFMADD231PS Y4, Y4, Y1
+	MOVQ        32(AX), R10
+	ADDQ        R10, R9
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop12
+	MOVQ        48(AX), DI
+	SHLQ        $0x02, DX
+	ADDQ        DI, DX
+	VMASKMOVPS  Y1, Y2, (DX)
+
+endif10:
+	ADDQ SI, BX
+	CMPQ BX, CX
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func foldSquaresShortRowsFloat16AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2, F16C, FMA3, MMX+
+TEXT ·foldSquaresShortRowsFloat16AVX2(SB), NOSPLIT, $0-8
+	VXORPS X0, X0, X0
+	MOVQ   a+0(FP), AX
+	MOVQ   $+0, BX
+	MOVQ   8(AX), CX
+
+loop1:
+	MOVQ         BX, DX
+	ADDQ         $+3, DX
+	MOVQ         8(AX), SI
+	SUBQ         SI, DX
+	SARQ         $0x3f, DX
+	MOVQ         DX, SI
+	ANDQ         $+0, SI
+	ADDQ         BX, SI
+	MOVQ         72(AX), DI
+	VBROADCASTSS (DI)(SI*4), Y1
+	MOVQ         DX, SI
+	ANDQ         $+1, SI
+	ADDQ         BX, SI
+	MOVQ         72(AX), DI
+	VBROADCASTSS (DI)(SI*4), Y2
+	MOVQ         DX, SI
+	ANDQ         $+2, SI
+	ADDQ         BX, SI
+	MOVQ         72(AX), DI
+	VBROADCASTSS (DI)(SI*4), Y3
+	ANDQ         $+3, DX
+	ADDQ         BX, DX
+	MOVQ         72(AX), SI
+	VBROADCASTSS (SI)(DX*4), Y4
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	MOVQ         32(AX), SI
+	MOVQ         BX, DI
+	ADDQ         $+3, DI
+	MOVQ         8(AX), R8
+	SUBQ         R8, DI
+	SARQ         $0x3f, DI
+	ANDQ         DI, SI
+	MOVQ         DX, DI
+	ADDQ         SI, DI
+	MOVQ         DI, R8
+	ADDQ         SI, R8
+	MOVQ         R8, R9
+	ADDQ         SI, R9
+	VMOVAPS      Y0, Y5
+	VMOVAPS      Y0, Y6
+	VMOVAPS      Y0, Y7
+	VMOVAPS      Y0, Y8
+	MOVQ         (AX), SI
+	CMPQ         SI, $+8
+	JLT          endif3
+	PCALIGN      $0x20
+
+loop2:
+	PREFETCHT0  4096(DX)
+	VMOVUPS     (DX), X9
+	ADDQ        $+16, DX
+	VCVTPH2PS   X9, Y9
+	PREFETCHT0  4096(DI)
+	VMOVUPS     (DI), X10
+	ADDQ        $+16, DI
+	VCVTPH2PS   X10, Y10
+	PREFETCHT0  4096(R8)
+	VMOVUPS     (R8), X11
+	ADDQ        $+16, R8
+	VCVTPH2PS   X11, Y11
+	PREFETCHT0  4096(R9)
+	VMOVUPS     (R9), X12
+	ADDQ        $+16, R9
+	VCVTPH2PS   X12, Y12
+	VMULPS      Y1, Y9, Y9
+	VMULPS      Y2, Y10, Y10
+	VMULPS      Y3, Y11, Y11
+	VMULPS      Y4, Y12, Y12
+	VFMADD231PS Y9, Y9, Y5
+	VFMADD231PS Y10, Y10, Y6
+	VFMADD231PS Y11, Y11, Y7
+	VFMADD231PS Y12, Y12, Y8
+	ADDQ        $-8, SI
+	CMPQ        SI, $+8
+	JGE         loop2
+
+endif3:
+	CMPQ       SI, $+0
+	JLE        endif4
+	PREFETCHT0 4096(DX)
+	VXORPS     X9, X9, X9
+	MOVQ       SI, R10
+	SHLQ       $0x01, R10
+	ADDQ       DX, R10
+	TESTQ      $+1, SI
+	JEQ        piece5
+	SUBQ       $+2, R10
+	VPSLLDQ    $0x02, X9, X9
+	VPINSRW    $0x00, (R10), X9, X9
+
+piece5:
+	TESTQ   $+2, SI
+	JEQ     piece6
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X9, X9
+	VPINSRD $0x00, (R10), X9, X9
+
+piece6:
+	TESTQ   $+4, SI
+	JEQ     piece7
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X9, X9
+	VPINSRQ $0x00, (R10), X9, X9
+
+piece7:
+	VCVTPH2PS  X9, Y9
+	PREFETCHT0 4096(DI)
+	VXORPS     X10, X10, X10
+	MOVQ       SI, DX
+	SHLQ       $0x01, DX
+	ADDQ       DI, DX
+	TESTQ      $+1, SI
+	JEQ        piece8
+	SUBQ       $+2, DX
+	VPSLLDQ    $0x02, X10, X10
+	VPINSRW    $0x00, (DX), X10, X10
+
+piece8:
+	TESTQ   $+2, SI
+	JEQ     piece9
+	SUBQ    $+4, DX
+	VPSLLDQ $0x04, X10, X10
+	VPINSRD $0x00, (DX), X10, X10
+
+piece9:
+	TESTQ   $+4, SI
+	JEQ     piece10
+	SUBQ    $+8, DX
+	VPSLLDQ $0x08, X10, X10
+	VPINSRQ $0x00, (DX), X10, X10
+
+piece10:
+	VCVTPH2PS  X10, Y10
+	PREFETCHT0 4096(R8)
+	VXORPS     X11, X11, X11
+	MOVQ       SI, DX
+	SHLQ       $0x01, DX
+	ADDQ       R8, DX
+	TESTQ      $+1, SI
+	JEQ        piece11
+	SUBQ       $+2, DX
+	VPSLLDQ    $0x02, X11, X11
+	VPINSRW    $0x00, (DX), X11, X11
+
+piece11:
+	TESTQ   $+2, SI
+	JEQ     piece12
+	SUBQ    $+4, DX
+	VPSLLDQ $0x04, X11, X11
+	VPINSRD $0x00, (DX), X11, X11
+
+piece12:
+	TESTQ   $+4, SI
+	JEQ     piece13
+	SUBQ    $+8, DX
+	VPSLLDQ $0x08, X11, X11
+	VPINSRQ $0x00, (DX), X11, X11
+
+piece13:
+	VCVTPH2PS  X11, Y11
+	PREFETCHT0 4096(R9)
+	VXORPS     X12, X12, X12
+	MOVQ       SI, DX
+	SHLQ       $0x01, DX
+	ADDQ       R9, DX
+	TESTQ      $+1, SI
+	JEQ        piece14
+	SUBQ       $+2, DX
+	VPSLLDQ    $0x02, X12, X12
+	VPINSRW    $0x00, (DX), X12, X12
+
+piece14:
+	TESTQ   $+2, SI
+	JEQ     piece15
+	SUBQ    $+4, DX
+	VPSLLDQ $0x04, X12, X12
+	VPINSRD $0x00, (DX), X12, X12
+
+piece15:
+	TESTQ   $+4, SI
+	JEQ     piece16
+	SUBQ    $+8, DX
+	VPSLLDQ $0x08, X12, X12
+	VPINSRQ $0x00, (DX), X12, X12
+
+piece16:
+	VCVTPH2PS   X12, Y12
+	VMULPS      Y1, Y9, Y1
+	VMULPS      Y2, Y10, Y2
+	VMULPS      Y3, Y11, Y3
+	VMULPS      Y4, Y12, Y4
+	VFMADD231PS Y1, Y1, Y5
+	VFMADD231PS Y2, Y2, Y6
+	VFMADD231PS Y3, Y3, Y7
+	VFMADD231PS Y4, Y4, Y8
+
+endif4:
+	VPUNPCKLDQ  Y6, Y5, Y1
+	VPUNPCKHDQ  Y6, Y5, Y6
+	VADDPS      Y6, Y1, Y6
+	VPUNPCKLDQ  Y8, Y7, Y1
+	VPUNPCKHDQ  Y8, Y7, Y8
+	VADDPS      Y8, Y1, Y8
+	VPUNPCKLQDQ Y8, Y6, Y1
+	VPUNPCKHQDQ Y8, Y6, Y8
+	VADDPS      Y8, Y1, Y8
+	MOVQ        48(AX), DX
+	VPERMPD     $0x4e, Y8, Y1
+	VADDPS      Y1, Y8, Y1
+	VMOVUPS     X1, (DX)(BX*4)
+	MOVQ        BX, DX
+	ADDQ        $+3, DX
+	MOVQ        8(AX), SI
+	SUBQ        SI, DX
+	SARQ        $0x3f, DX
+	ANDQ        $+3, DX
+	ADDQ        $+1, DX
+	ADDQ        DX, BX
+	CMPQ        BX, CX
+	JLT         loop1
+	VZEROUPPER
+	RET
+
+// func foldSquaresRowsBFloat16AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2, FMA3
+TEXT ·foldSquaresRowsBFloat16AVX2(SB), NOSPLIT, $0-8
+	VXORPS X0, X0, X0
+	MOVQ   a+0(FP), AX
+	MOVQ   $+0, BX
+	MOVQ   8(AX), CX
+
+loop1:
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	VMOVAPS      Y0, Y1
+	VMOVAPS      Y0, Y2
+	VMOVAPS      Y0, Y3
+	VMOVAPS      Y0, Y4
+	MOVQ         72(AX), SI
+	VBROADCASTSS (SI)(BX*4), Y5
+	MOVQ         (AX), SI
+	CMPQ         SI, $+32
+	JLT          endif3
+	PCALIGN      $0x20
+
+loop2:
+	VMOVUPS     (DX), X6
+	VMOVUPS     16(DX), X7
+	VMOVUPS     32(DX), X8
+	VMOVUPS     48(DX), X9
+	ADDQ        $+64, DX
+	VPMOVZXWD   X6, Y6
+	VPMOVZXWD   X7, Y7
+	VPMOVZXWD   X8, Y8
+	VPMOVZXWD   X9, Y9
+	VPSLLD      $0x10, Y6, Y6
+	VPSLLD      $0x10, Y7, Y7
+	VPSLLD      $0x10, Y8, Y8
+	VPSLLD      $0x10, Y9, Y9
+	VMULPS      Y5, Y6, Y6
+	VMULPS      Y5, Y7, Y7
+	VMULPS      Y5, Y8, Y8
+	VMULPS      Y5, Y9, Y9
+	VFMADD231PS Y6, Y6, Y1
+	VFMADD231PS Y7, Y7, Y2
+	VFMADD231PS Y8, Y8, Y3
+	VFMADD231PS Y9, Y9, Y4
+	ADDQ        $-32, SI
+	CMPQ        SI, $+32
+	JGE         loop2
+
+endif3:
+	CMPQ SI, $+8
+	JLT  endif4
+
+loop5:
+	VMOVUPS     (DX), X6
+	ADDQ        $+16, DX
+	VPMOVZXWD   X6, Y6
+	VPSLLD      $0x10, Y6, Y6
+	VMULPS      Y5, Y6, Y6
+	VFMADD231PS Y6, Y6, Y1
+	ADDQ        $-8, SI
+	CMPQ        SI, $+8
+	JGE         loop5
+
+endif4:
+	CMPQ    SI, $+0
+	JLE     endif6
+	VXORPS  X6, X6, X6
+	MOVQ    SI, DI
+	SHLQ    $0x01, DI
+	ADDQ    DX, DI
+	TESTQ   $+1, SI
+	JEQ     piece7
+	SUBQ    $+2, DI
+	VPSLLDQ $0x02, X6, X6
+	VPINSRW $0x00, (DI), X6, X6
+
+piece7:
+	TESTQ   $+2, SI
+	JEQ     piece8
+	SUBQ    $+4, DI
+	VPSLLDQ $0x04, X6, X6
+	VPINSRD $0x00, (DI), X6, X6
+
+piece8:
+	TESTQ   $+4, SI
+	JEQ     piece9
+	SUBQ    $+8, DI
+	VPSLLDQ $0x08, X6, X6
+	VPINSRQ $0x00, (DI), X6, X6
+
+piece9:
+	VPMOVZXWD   X6, Y6
+	VPSLLD      $0x10, Y6, Y6
+	VMULPS      Y5, Y6, Y5
+	VFMADD231PS Y5, Y5, Y1
+
+endif6:
+	VADDPS  Y2, Y1, Y2
+	VADDPS  Y4, Y3, Y4
+	VADDPS  Y4, Y2, Y4
+	MOVQ    48(AX), DX
+	VPERMPD $0x4e, Y4, Y1
+	VADDPS  Y1, Y4, Y1
+	VSHUFPS $0x4e, Y1, Y1, Y2
+	VADDPS  Y2, Y1, Y2
+	VSHUFPS $0xb1, Y2, Y2, Y1
+	VADDPS  Y1, Y2, Y1
+	VMOVD   X1, (DX)(BX*4)
+	ADDQ    $+1, BX
+	CMPQ    BX, CX
+	JLT     loop1
+	VZEROUPPER
+	RET
+
+// func foldSquaresColumnsBFloat16AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·foldSquaresColumnsBFloat16AVX2(SB), NOSPLIT, $0-8
+	VXORPS X0, X0, X0
+	MOVQ   a+0(FP), AX
+	MOVQ   $+0, BX
+	MOVQ   8(AX), CX
+
+loop1:
+	MOVQ    $+0, DX
+	MOVQ    8(AX), SI
+	SUBQ    BX, SI
+	MOVQ    104(AX), DI
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	MOVQ    (AX), DI
+	CMPQ    DI, $+32
+	JLT     endif3
+	PCALIGN $0x20
+
+loop2:
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	CMPQ    BX, $+0
+	JLE     endif4
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y1
+	VMOVUPS 32(R9), Y2
+	VMOVUPS 64(R9), Y3
+	VMOVUPS 96(R9), Y4
+
+endif4:
+	MOVQ    72(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y5
+	VMOVUPS 32(R9), Y6
+	VMOVUPS 64(R9), Y7
+	VMOVUPS 96(R9), Y8
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x01, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+
+loop5:
+	VMOVUPS     (R9), X9
+	VMOVUPS     16(R9), X10
+	VMOVUPS     32(R9), X11
+	VMOVUPS     48(R9), X12
+	VPMOVZXWD   X9, Y9
+	VPMOVZXWD   X10, Y10
+	VPMOVZXWD   X11, Y11
+	VPMOVZXWD   X12, Y12
+	VPSLLD      $0x10, Y9, Y9
+	VPSLLD      $0x10, Y10, Y10
+	VPSLLD      $0x10, Y11, Y11
+	VPSLLD      $0x10, Y12, Y12
+	VMULPS      Y5, Y9, Y9
+	VMULPS      Y6, Y10, Y10
+	VMULPS      Y7, Y11, Y11
+	VMULPS      Y8, Y12, Y12
+	VFMADD231PS Y9, Y9, Y1
+	VFMADD231PS Y10, Y10, Y2
+	VFMADD231PS Y11, Y11, Y3
+	VFMADD231PS Y12, Y12, Y4
+	MOVQ        32(AX), R10
+	ADDQ        R10, R9
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop5
+	MOVQ        48(AX), R8
+	MOVQ        DX, R9
+	SHLQ        $0x02, R9
+	ADDQ        R8, R9
+	VMOVUPS     Y1, (R9)
+	VMOVUPS     Y2, 32(R9)
+	VMOVUPS     Y3, 64(R9)
+	VMOVUPS     Y4, 96(R9)
+	ADDQ        $+32, DX
+	ADDQ        $-32, DI
+	CMPQ        DI, $+32
+	JGE         loop2
+
+endif3:
+	CMPQ DI, $+8
+	JLT  endif6
+
+loop7:
+	VMOVAPS Y0, Y1
+	CMPQ    BX, $+0
+	JLE     endif8
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y1
+
+endif8:
+	MOVQ    72(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y2
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x01, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+
+loop9:
+	VMOVUPS     (R9), X3
+	VPMOVZXWD   X3, Y3
+	VPSLLD      $0x10, Y3, Y3
+	VMULPS      Y2, Y3, Y3
+	VFMADD231PS Y3, Y3, Y1
+	MOVQ        32(AX), R10
+	ADDQ        R10, R9
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop9
+	MOVQ        48(AX), R8
+	MOVQ        DX, R9
+	SHLQ        $0x02, R9
+	ADDQ        R8, R9
+	VMOVUPS     Y1, (R9)
+	ADDQ        $+8, DX
+	ADDQ        $-8, DI
+	CMPQ        DI, $+8
+	JGE         loop7
+
+endif6:
+	CMPQ         DI, $+0
+	JLE          endif10
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMOVAPS      Y0, Y1
+	CMPQ         BX, $+0
+	JLE          endif11
+	MOVQ         48(AX), R8
+	MOVQ         DX, R9
+	SHLQ         $0x02, R9
+	ADDQ         R8, R9
+	VMASKMOVPS   (R9), Y2, Y1
+
+endif11:
+	MOVQ       72(AX), R8
+	MOVQ       DX, R9
+	SHLQ       $0x02, R9
+	ADDQ       R8, R9
+	VMASKMOVPS (R9), Y2, Y3
+	MOVQ       32(AX), R8
+	IMULQ      BX, R8
+	MOVQ       16(AX), R9
+	ADDQ       R9, R8
+	MOVQ       DX, R9
+	SHLQ       $0x01, R9
+	ADDQ       R8, R9
+	MOVQ       SI, R8
+
+loop12:
+	VXORPS  X4, X4, X4
+	MOVQ    DI, R10
+	SHLQ    $0x01, R10
+	ADDQ    R9, R10
+	TESTQ   $+1, DI
+	JEQ     piece13
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X4, X4
+	VPINSRW $0x00, (R10), X4, X4
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X4, X4
+	VPINSRD $0x00, (R10), X4, X4
+
+piece14:
+	TESTQ   $+4, DI
+	JEQ     piece15
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X4, X4
+	VPINSRQ $0x00, (R10), X4, X4
+
+piece15:
+	VPMOVZXWD   X4, Y4
+	VPSLLD      $0x10, Y4, Y4
+	VMULPS      Y3, Y4, Y4
+	VFMADD231PS Y4, Y4, Y1
+	MOVQ        32(AX), R10
+	ADDQ        R10, R9
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop12
+	MOVQ        48(AX), DI
+	SHLQ        $0x02, DX
+	ADDQ        DI, DX
+	VMASKMOVPS  Y1, Y2, (DX)
+
+endif10:
+	ADDQ SI, BX
+	CMPQ BX, CX
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func foldSquaresShortRowsBFloat16AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·foldSquaresShortRowsBFloat16AVX2(SB), NOSPLIT, $0-8
+	VXORPS X0, X0, X0
+	MOVQ   a+0(FP), AX
+	MOVQ   $+0, BX
+	MOVQ   8(AX), CX
+
+loop1:
+	MOVQ         BX, DX
+	ADDQ         $+3, DX
+	MOVQ         8(AX), SI
+	SUBQ         SI, DX
+	SARQ         $0x3f, DX
+	MOVQ         DX, SI
+	ANDQ         $+0, SI
+	ADDQ         BX, SI
+	MOVQ         72(AX), DI
+	VBROADCASTSS (DI)(SI*4), Y1
+	MOVQ         DX, SI
+	ANDQ         $+1, SI
+	ADDQ         BX, SI
+	MOVQ         72(AX), DI
+	VBROADCASTSS (DI)(SI*4), Y2
+	MOVQ         DX, SI
+	ANDQ         $+2, SI
+	ADDQ         BX, SI
+	MOVQ         72(AX), DI
+	VBROADCASTSS (DI)(SI*4), Y3
+	ANDQ         $+3, DX
+	ADDQ         BX, DX
+	MOVQ         72(AX), SI
+	VBROADCASTSS (SI)(DX*4), Y4
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	MOVQ         32(AX), SI
+	MOVQ         BX, DI
+	ADDQ         $+3, DI
+	MOVQ         8(AX), R8
+	SUBQ         R8, DI
+	SARQ         $0x3f, DI
+	ANDQ         DI, SI
+	MOVQ         DX, DI
+	ADDQ         SI, DI
+	MOVQ         DI, R8
+	ADDQ         SI, R8
+	MOVQ         R8, R9
+	ADDQ         SI, R9
+	VMOVAPS      Y0, Y5
+	VMOVAPS      Y0, Y6
+	VMOVAPS      Y0, Y7
+	VMOVAPS      Y0, Y8
+	MOVQ         (AX), SI
+	CMPQ         SI, $+8
+	JLT          endif3
+	PCALIGN      $0x20
+
+loop2:
+	PREFETCHT0  4096(DX)
+	VMOVUPS     (DX), X9
+	ADDQ        $+16, DX
+	VPMOVZXWD   X9, Y9
+	VPSLLD      $0x10, Y9, Y9
+	PREFETCHT0  4096(DI)
+	VMOVUPS     (DI), X10
+	ADDQ        $+16, DI
+	VPMOVZXWD   X10, Y10
+	VPSLLD      $0x10, Y10, Y10
+	PREFETCHT0  4096(R8)
+	VMOVUPS     (R8), X11
+	ADDQ        $+16, R8
+	VPMOVZXWD   X11, Y11
+	VPSLLD      $0x10, Y11, Y11
+	PREFETCHT0  4096(R9)
+	VMOVUPS     (R9), X12
+	ADDQ        $+16, R9
+	VPMOVZXWD   X12, Y12
+	VPSLLD      $0x10, Y12, Y12
+	VMULPS      Y1, Y9, Y9
+	VMULPS      Y2, Y10, Y10
+	VMULPS      Y3, Y11, Y11
+	VMULPS      Y4, Y12, Y12
+	VFMADD231PS Y9, Y9, Y5
+	VFMADD231PS Y10, Y10, Y6
+	VFMADD231PS Y11, Y11, Y7
+	VFMADD231PS Y12, Y12, Y8
+	ADDQ        $-8, SI
+	CMPQ        SI, $+8
+	JGE         loop2
+
+endif3:
+	CMPQ       SI, $+0
+	JLE        endif4
+	PREFETCHT0 4096(DX)
+	VXORPS     X9, X9, X9
+	MOVQ       SI, R10
+	SHLQ       $0x01, R10
+	ADDQ       DX, R10
+	TESTQ      $+1, SI
+	JEQ        piece5
+	SUBQ       $+2, R10
+	VPSLLDQ    $0x02, X9, X9
+	VPINSRW    $0x00, (R10), X9, X9
+
+piece5:
+	TESTQ   $+2, SI
+	JEQ     piece6
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X9, X9
+	VPINSRD $0x00, (R10), X9, X9
+
+piece6:
+	TESTQ   $+4, SI
+	JEQ     piece7
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X9, X9
+	VPINSRQ $0x00, (R10), X9, X9
+
+piece7:
+	VPMOVZXWD  X9, Y9
+	VPSLLD     $0x10, Y9, Y9
+	PREFETCHT0 4096(DI)
+	VXORPS     X10, X10, X10
+	MOVQ       SI, DX
+	SHLQ       $0x01, DX
+	ADDQ       DI, DX
+	TESTQ      $+1, SI
+	JEQ        piece8
+	SUBQ       $+2, DX
+	VPSLLDQ    $0x02, X10, X10
+	VPINSRW    $0x00, (DX), X10, X10
+
+piece8:
+	TESTQ   $+2, SI
+	JEQ     piece9
+	SUBQ    $+4, DX
+	VPSLLDQ $0x04, X10, X10
+	VPINSRD $0x00, (DX), X10, X10
+
+piece9:
+	TESTQ   $+4, SI
+	JEQ     piece10
+	SUBQ    $+8, DX
+	VPSLLDQ $0x08, X10, X10
+	VPINSRQ $0x00, (DX), X10, X10
+
+piece10:
+	VPMOVZXWD  X10, Y10
+	VPSLLD     $0x10, Y10, Y10
+	PREFETCHT0 4096(R8)
+	VXORPS     X11, X11, X11
+	MOVQ       SI, DX
+	SHLQ       $0x01, DX
+	ADDQ       R8, DX
+	TESTQ      $+1, SI
+	JEQ        piece11
+	SUBQ       $+2, DX
+	VPSLLDQ    $0x02, X11, X11
+	VPINSRW    $0x00, (DX), X11, X11
+
+piece11:
+	TESTQ   $+2, SI
+	JEQ     piece12
+	SUBQ    $+4, DX
+	VPSLLDQ $0x04, X11, X11
+	VPINSRD $0x00, (DX), X11, X11
+
+piece12:
+	TESTQ   $+4, SI
+	JEQ     piece13
+	SUBQ    $+8, DX
+	VPSLLDQ $0x08, X11, X11
+	VPINSRQ $0x00, (DX), X11, X11
+
+piece13:
+	VPMOVZXWD  X11, Y11
+	VPSLLD     $0x10, Y11, Y11
+	PREFETCHT0 4096(R9)
+	VXORPS     X12, X12, X12
+	MOVQ       SI, DX
+	SHLQ       $0x01, DX
+	ADDQ       R9, DX
+	TESTQ      $+1, SI
+	JEQ        piece14
+	SUBQ       $+2, DX
+	VPSLLDQ    $0x02, X12, X12
+	VPINSRW    $0x00, (DX), X12, X12
+
+piece14:
+	TESTQ   $+2, SI
+	JEQ     piece15
+	SUBQ    $+4, DX
+	VPSLLDQ $0x04, X12, X12
+	VPINSRD $0x00, (DX), X12, X12
+
+piece15:
+	TESTQ   $+4, SI
+	JEQ     piece16
+	SUBQ    $+8, DX
+	VPSLLDQ $0x08, X12, X12
+	VPINSRQ $0x00, (DX), X12, X12
+
+piece16:
+	VPMOVZXWD   X12, Y12
+	VPSLLD      $0x10, Y12, Y12
+	VMULPS      Y1, Y9, Y1
+	VMULPS      Y2, Y10, Y2
+	VMULPS      Y3, Y11, Y3
+	VMULPS      Y4, Y12, Y4
+	VFMADD231PS Y1, Y1, Y5
+	VFMADD231PS Y2, Y2, Y6
+	VFMADD231PS Y3, Y3, Y7
+	VFMADD231PS Y4, Y4, Y8
+
+endif4:
+	VPUNPCKLDQ  Y6, Y5, Y1
+	VPUNPCKHDQ  Y6, Y5, Y6
+	VADDPS      Y6, Y1, Y6
+	VPUNPCKLDQ  Y8, Y7, Y1
+	VPUNPCKHDQ  Y8, Y7, Y8
+	VADDPS      Y8, Y1, Y8
+	VPUNPCKLQDQ Y8, Y6, Y1
+	VPUNPCKHQDQ Y8, Y6, Y8
+	VADDPS      Y8, Y1, Y8
+	MOVQ        48(AX), DX
+	VPERMPD     $0x4e, Y8, Y1
+	VADDPS      Y1, Y8, Y1
+	VMOVUPS     X1, (DX)(BX*4)
+	MOVQ        BX, DX
+	ADDQ        $+3, DX
+	MOVQ        8(AX), SI
+	SUBQ        SI, DX
+	SARQ        $0x3f, DX
+	ANDQ        $+3, DX
+	ADDQ        $+1, DX
+	ADDQ        DX, BX
+	CMPQ        BX, CX
+	JLT         loop1
 	VZEROUPPER
 	RET
 
@@ -20625,134 +17667,6 @@ endif6:
 	VZEROUPPER
 	RET
 
-// func foldSquaresShortRowsFloat32AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·foldSquaresShortRowsFloat32AVX512(SB), NOSPLIT, $0-8
-	VXORPS X0, X0, X0
-	MOVQ   a+0(FP), AX
-	MOVQ   $+0, BX
-	MOVQ   8(AX), CX
-
-loop1:
-	MOVQ         BX, DX
-	ADDQ         $+0, DX
-	MOVQ         8(AX), SI
-	SUBQ         $+1, SI
-	CMPQ         DX, SI
-	CMOVQGT      SI, DX
-	MOVQ         32(AX), SI
-	IMULQ        DX, SI
-	MOVQ         16(AX), DI
-	ADDQ         DI, SI
-	MOVQ         72(AX), DI
-	VBROADCASTSS (DI)(DX*4), Z1
-	MOVQ         BX, DX
-	ADDQ         $+1, DX
-	MOVQ         8(AX), DI
-	SUBQ         $+1, DI
-	CMPQ         DX, DI
-	CMOVQGT      DI, DX
-	MOVQ         32(AX), DI
-	IMULQ        DX, DI
-	MOVQ         16(AX), R8
-	ADDQ         R8, DI
-	MOVQ         72(AX), R8
-	VBROADCASTSS (R8)(DX*4), Z2
-	MOVQ         BX, DX
-	ADDQ         $+2, DX
-	MOVQ         8(AX), R8
-	SUBQ         $+1, R8
-	CMPQ         DX, R8
-	CMOVQGT      R8, DX
-	MOVQ         32(AX), R8
-	IMULQ        DX, R8
-	MOVQ         16(AX), R9
-	ADDQ         R9, R8
-	MOVQ         72(AX), R9
-	VBROADCASTSS (R9)(DX*4), Z3
-	MOVQ         BX, DX
-	ADDQ         $+3, DX
-	MOVQ         8(AX), R9
-	SUBQ         $+1, R9
-	CMPQ         DX, R9
-	CMOVQGT      R9, DX
-	MOVQ         32(AX), R9
-	IMULQ        DX, R9
-	MOVQ         16(AX), R10
-	ADDQ         R10, R9
-	MOVQ         72(AX), R10
-	VBROADCASTSS (R10)(DX*4), Z4
-	VMOVAPS      Z0, Z5
-	VMOVAPS      Z0, Z6
-	VMOVAPS      Z0, Z7
-	VMOVAPS      Z0, Z8
-	MOVQ         (AX), DX
-	CMPQ         DX, $+16
-	JLT          endif3
-	PCALIGN      $0x20
-
-loop2:
-	VMOVUPS     (SI), Z9
-	ADDQ        $+64, SI
-	VMOVUPS     (DI), Z10
-	ADDQ        $+64, DI
-	VMOVUPS     (R8), Z11
-	ADDQ        $+64, R8
-	VMOVUPS     (R9), Z12
-	ADDQ        $+64, R9
-	VMULPS      Z1, Z9, Z9
-	VMULPS      Z2, Z10, Z10
-	VMULPS      Z3, Z11, Z11
-	VMULPS      Z4, Z12, Z12
-	VFMADD231PS Z9, Z9, Z5
-	VFMADD231PS Z10, Z10, Z6
-	VFMADD231PS Z11, Z11, Z7
-	VFMADD231PS Z12, Z12, Z8
-	ADDQ        $-16, DX
-	CMPQ        DX, $+16
-	JGE         loop2
-
-endif3:
-	CMPQ        DX, $+0
-	JLE         endif4
-	MOVQ        $-1, R10
-	BZHIQ       DX, R10, DX
-	KMOVQ       DX, K1
-	VMOVDQU32.Z (SI), K1, Z9
-	VMOVDQU32.Z (DI), K1, Z10
-	VMOVDQU32.Z (R8), K1, Z11
-	VMOVDQU32.Z (R9), K1, Z12
-	VMULPS      Z1, Z9, Z1
-	VMULPS      Z2, Z10, Z2
-	VMULPS      Z3, Z11, Z3
-	VMULPS      Z4, Z12, Z4
-	VFMADD231PS Z1, Z1, Z5
-	VFMADD231PS Z2, Z2, Z6
-	VFMADD231PS Z3, Z3, Z7
-	VFMADD231PS Z4, Z4, Z8
-
-endif4:
-	VPUNPCKLDQ  Z6, Z5, Z1
-	VPUNPCKHDQ  Z6, Z5, Z6
-	VADDPS      Z6, Z1, Z6
-	VPUNPCKLDQ  Z8, Z7, Z1
-	VPUNPCKHDQ  Z8, Z7, Z8
-	VADDPS      Z8, Z1, Z8
-	VPUNPCKLQDQ Z8, Z6, Z1
-	VPUNPCKHQDQ Z8, Z6, Z8
-	VADDPS      Z8, Z1, Z8
-	MOVQ        48(AX), DX
-	VSHUFF64X2  $0x4e, Z8, Z8, Z1
-	VADDPS      Z1, Z8, Z1
-	VSHUFF64X2  $0xb1, Z1, Z1, Z2
-	VADDPS      Z2, Z1, Z2
-	VMOVUPS     X2, (DX)(BX*4)
-	ADDQ        $+4, BX
-	CMPQ        BX, CX
-	JLT         loop1
-	VZEROUPPER
-	RET
-
 // func foldSquaresColumnsFloat32AVX512(a *ReduceArgs)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
 TEXT ·foldSquaresColumnsFloat32AVX512(SB), NOSPLIT, $0-8
@@ -20805,8 +17719,7 @@ endif4:
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
-	MOVQ    32(AX), R8
-	MOVQ    SI, R10
+	MOVQ    SI, R8
 
 loop5:
 	VMOVUPS     (R9), Z9
@@ -20821,9 +17734,10 @@ loop5:
 	VFMADD231PS Z10, Z10, Z2
 	VFMADD231PS Z11, Z11, Z3
 	VFMADD231PS Z12, Z12, Z4
-	ADDQ        R8, R9
-	ADDQ        $-1, R10
-	CMPQ        R10, $+0
+	MOVQ        32(AX), R10
+	ADDQ        R10, R9
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
 	JGT         loop5
 	MOVQ        48(AX), R8
 	MOVQ        DX, R9
@@ -20865,16 +17779,16 @@ endif8:
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
-	MOVQ    32(AX), R8
-	MOVQ    SI, R10
+	MOVQ    SI, R8
 
 loop9:
 	VMOVUPS     (R9), Z3
 	VMULPS      Z2, Z3, Z3
 	VFMADD231PS Z3, Z3, Z1
-	ADDQ        R8, R9
-	ADDQ        $-1, R10
-	CMPQ        R10, $+0
+	MOVQ        32(AX), R10
+	ADDQ        R10, R9
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
 	JGT         loop9
 	MOVQ        48(AX), R8
 	MOVQ        DX, R9
@@ -20914,16 +17828,16 @@ endif11:
 	MOVQ        DX, R8
 	SHLQ        $0x02, R8
 	ADDQ        DI, R8
-	MOVQ        32(AX), DI
-	MOVQ        SI, R9
+	MOVQ        SI, DI
 
 loop12:
 	VMOVDQU32.Z (R8), K1, Z3
 	VMULPS      Z2, Z3, Z3
 	VFMADD231PS Z3, Z3, Z1
-	ADDQ        DI, R8
-	ADDQ        $-1, R9
-	CMPQ        R9, $+0
+	MOVQ        32(AX), R9
+	ADDQ        R9, R8
+	ADDQ        $-1, DI
+	CMPQ        DI, $+0
 	JGT         loop12
 	MOVQ        48(AX), DI
 	SHLQ        $0x02, DX
@@ -20934,6 +17848,142 @@ endif10:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func foldSquaresShortRowsFloat32AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·foldSquaresShortRowsFloat32AVX512(SB), NOSPLIT, $0-8
+	VXORPS X0, X0, X0
+	MOVQ   a+0(FP), AX
+	MOVQ   $+0, BX
+	MOVQ   8(AX), CX
+
+loop1:
+	MOVQ         BX, DX
+	ADDQ         $+3, DX
+	MOVQ         8(AX), SI
+	SUBQ         SI, DX
+	SARQ         $0x3f, DX
+	MOVQ         DX, SI
+	ANDQ         $+0, SI
+	ADDQ         BX, SI
+	MOVQ         72(AX), DI
+	VBROADCASTSS (DI)(SI*4), Z1
+	MOVQ         DX, SI
+	ANDQ         $+1, SI
+	ADDQ         BX, SI
+	MOVQ         72(AX), DI
+	VBROADCASTSS (DI)(SI*4), Z2
+	MOVQ         DX, SI
+	ANDQ         $+2, SI
+	ADDQ         BX, SI
+	MOVQ         72(AX), DI
+	VBROADCASTSS (DI)(SI*4), Z3
+	ANDQ         $+3, DX
+	ADDQ         BX, DX
+	MOVQ         72(AX), SI
+	VBROADCASTSS (SI)(DX*4), Z4
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	MOVQ         32(AX), SI
+	MOVQ         BX, DI
+	ADDQ         $+3, DI
+	MOVQ         8(AX), R8
+	SUBQ         R8, DI
+	SARQ         $0x3f, DI
+	ANDQ         DI, SI
+	MOVQ         DX, DI
+	ADDQ         SI, DI
+	MOVQ         DI, R8
+	ADDQ         SI, R8
+	MOVQ         R8, R9
+	ADDQ         SI, R9
+	VMOVAPS      Z0, Z5
+	VMOVAPS      Z0, Z6
+	VMOVAPS      Z0, Z7
+	VMOVAPS      Z0, Z8
+	MOVQ         (AX), SI
+	CMPQ         SI, $+16
+	JLT          endif3
+	PCALIGN      $0x20
+
+loop2:
+	PREFETCHT0  4096(DX)
+	VMOVUPS     (DX), Z9
+	ADDQ        $+64, DX
+	PREFETCHT0  4096(DI)
+	VMOVUPS     (DI), Z10
+	ADDQ        $+64, DI
+	PREFETCHT0  4096(R8)
+	VMOVUPS     (R8), Z11
+	ADDQ        $+64, R8
+	PREFETCHT0  4096(R9)
+	VMOVUPS     (R9), Z12
+	ADDQ        $+64, R9
+	VMULPS      Z1, Z9, Z9
+	VMULPS      Z2, Z10, Z10
+	VMULPS      Z3, Z11, Z11
+	VMULPS      Z4, Z12, Z12
+	VFMADD231PS Z9, Z9, Z5
+	VFMADD231PS Z10, Z10, Z6
+	VFMADD231PS Z11, Z11, Z7
+	VFMADD231PS Z12, Z12, Z8
+	ADDQ        $-16, SI
+	CMPQ        SI, $+16
+	JGE         loop2
+
+endif3:
+	CMPQ        SI, $+0
+	JLE         endif4
+	MOVQ        $-1, R10
+	BZHIQ       SI, R10, SI
+	KMOVQ       SI, K1
+	PREFETCHT0  4096(DX)
+	VMOVDQU32.Z (DX), K1, Z9
+	PREFETCHT0  4096(DI)
+	VMOVDQU32.Z (DI), K1, Z10
+	PREFETCHT0  4096(R8)
+	VMOVDQU32.Z (R8), K1, Z11
+	PREFETCHT0  4096(R9)
+	VMOVDQU32.Z (R9), K1, Z12
+	VMULPS      Z1, Z9, Z1
+	VMULPS      Z2, Z10, Z2
+	VMULPS      Z3, Z11, Z3
+	VMULPS      Z4, Z12, Z4
+	VFMADD231PS Z1, Z1, Z5
+	VFMADD231PS Z2, Z2, Z6
+	VFMADD231PS Z3, Z3, Z7
+	VFMADD231PS Z4, Z4, Z8
+
+endif4:
+	VPUNPCKLDQ  Z6, Z5, Z1
+	VPUNPCKHDQ  Z6, Z5, Z6
+	VADDPS      Z6, Z1, Z6
+	VPUNPCKLDQ  Z8, Z7, Z1
+	VPUNPCKHDQ  Z8, Z7, Z8
+	VADDPS      Z8, Z1, Z8
+	VPUNPCKLQDQ Z8, Z6, Z1
+	VPUNPCKHQDQ Z8, Z6, Z8
+	VADDPS      Z8, Z1, Z8
+	MOVQ        48(AX), DX
+	VSHUFF64X2  $0x4e, Z8, Z8, Z1
+	VADDPS      Z1, Z8, Z1
+	VSHUFF64X2  $0xb1, Z1, Z1, Z2
+	VADDPS      Z2, Z1, Z2
+	VMOVUPS     X2, (DX)(BX*4)
+	MOVQ        BX, DX
+	ADDQ        $+3, DX
+	MOVQ        8(AX), SI
+	SUBQ        SI, DX
+	SARQ        $0x3f, DX
+	ANDQ        $+3, DX
+	ADDQ        $+1, DX
+	ADDQ        DX, BX
+	CMPQ        BX, CX
+	JLT         loop1
 	VZEROUPPER
 	RET
 
@@ -21020,136 +18070,6 @@ endif6:
 	VZEROUPPER
 	RET
 
-// func foldSquaresShortRowsFloat64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·foldSquaresShortRowsFloat64AVX512(SB), NOSPLIT, $0-8
-	VXORPS X0, X0, X0
-	MOVQ   a+0(FP), AX
-	MOVQ   $+0, BX
-	MOVQ   8(AX), CX
-
-loop1:
-	MOVQ         BX, DX
-	ADDQ         $+0, DX
-	MOVQ         8(AX), SI
-	SUBQ         $+1, SI
-	CMPQ         DX, SI
-	CMOVQGT      SI, DX
-	MOVQ         32(AX), SI
-	IMULQ        DX, SI
-	MOVQ         16(AX), DI
-	ADDQ         DI, SI
-	MOVQ         72(AX), DI
-	VPBROADCASTQ (DI)(DX*8), Z1
-	MOVQ         BX, DX
-	ADDQ         $+1, DX
-	MOVQ         8(AX), DI
-	SUBQ         $+1, DI
-	CMPQ         DX, DI
-	CMOVQGT      DI, DX
-	MOVQ         32(AX), DI
-	IMULQ        DX, DI
-	MOVQ         16(AX), R8
-	ADDQ         R8, DI
-	MOVQ         72(AX), R8
-	VPBROADCASTQ (R8)(DX*8), Z2
-	MOVQ         BX, DX
-	ADDQ         $+2, DX
-	MOVQ         8(AX), R8
-	SUBQ         $+1, R8
-	CMPQ         DX, R8
-	CMOVQGT      R8, DX
-	MOVQ         32(AX), R8
-	IMULQ        DX, R8
-	MOVQ         16(AX), R9
-	ADDQ         R9, R8
-	MOVQ         72(AX), R9
-	VPBROADCASTQ (R9)(DX*8), Z3
-	MOVQ         BX, DX
-	ADDQ         $+3, DX
-	MOVQ         8(AX), R9
-	SUBQ         $+1, R9
-	CMPQ         DX, R9
-	CMOVQGT      R9, DX
-	MOVQ         32(AX), R9
-	IMULQ        DX, R9
-	MOVQ         16(AX), R10
-	ADDQ         R10, R9
-	MOVQ         72(AX), R10
-	VPBROADCASTQ (R10)(DX*8), Z4
-	VMOVAPS      Z0, Z5
-	VMOVAPS      Z0, Z6
-	VMOVAPS      Z0, Z7
-	VMOVAPS      Z0, Z8
-	MOVQ         (AX), DX
-	CMPQ         DX, $+8
-	JLT          endif3
-	PCALIGN      $0x20
-
-loop2:
-	VMOVUPS     (SI), Z9
-	ADDQ        $+64, SI
-	VMOVUPS     (DI), Z10
-	ADDQ        $+64, DI
-	VMOVUPS     (R8), Z11
-	ADDQ        $+64, R8
-	VMOVUPS     (R9), Z12
-	ADDQ        $+64, R9
-	VMULPD      Z1, Z9, Z9
-	VMULPD      Z2, Z10, Z10
-	VMULPD      Z3, Z11, Z11
-	VMULPD      Z4, Z12, Z12
-	VFMADD231PD Z9, Z9, Z5
-	VFMADD231PD Z10, Z10, Z6
-	VFMADD231PD Z11, Z11, Z7
-	VFMADD231PD Z12, Z12, Z8
-	ADDQ        $-8, DX
-	CMPQ        DX, $+8
-	JGE         loop2
-
-endif3:
-	CMPQ        DX, $+0
-	JLE         endif4
-	MOVQ        $-1, R10
-	BZHIQ       DX, R10, DX
-	KMOVQ       DX, K1
-	VMOVDQU64.Z (SI), K1, Z9
-	VMOVDQU64.Z (DI), K1, Z10
-	VMOVDQU64.Z (R8), K1, Z11
-	VMOVDQU64.Z (R9), K1, Z12
-	VMULPD      Z1, Z9, Z1
-	VMULPD      Z2, Z10, Z2
-	VMULPD      Z3, Z11, Z3
-	VMULPD      Z4, Z12, Z4
-	VFMADD231PD Z1, Z1, Z5
-	VFMADD231PD Z2, Z2, Z6
-	VFMADD231PD Z3, Z3, Z7
-	VFMADD231PD Z4, Z4, Z8
-
-endif4:
-	VPUNPCKLQDQ Z6, Z5, Z1
-	VPUNPCKHQDQ Z6, Z5, Z6
-	VADDPD      Z6, Z1, Z6
-	VPUNPCKLQDQ Z8, Z7, Z1
-	VPUNPCKHQDQ Z8, Z7, Z8
-	VADDPD      Z8, Z1, Z8
-	MOVQ        48(AX), DX
-	VSHUFF64X2  $0x4e, Z6, Z6, Z1
-	VADDPD      Z1, Z6, Z1
-	VSHUFF64X2  $0xb1, Z1, Z1, Z2
-	VADDPD      Z2, Z1, Z2
-	VMOVUPS     X2, (DX)(BX*8)
-	VSHUFF64X2  $0x4e, Z8, Z8, Z1
-	VADDPD      Z1, Z8, Z1
-	VSHUFF64X2  $0xb1, Z1, Z1, Z2
-	VADDPD      Z2, Z1, Z2
-	VMOVUPS     X2, 16(DX)(BX*8)
-	ADDQ        $+4, BX
-	CMPQ        BX, CX
-	JLT         loop1
-	VZEROUPPER
-	RET
-
 // func foldSquaresColumnsFloat64AVX512(a *ReduceArgs)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
 TEXT ·foldSquaresColumnsFloat64AVX512(SB), NOSPLIT, $0-8
@@ -21202,8 +18122,7 @@ endif4:
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
-	MOVQ    32(AX), R8
-	MOVQ    SI, R10
+	MOVQ    SI, R8
 
 loop5:
 	VMOVUPS     (R9), Z9
@@ -21218,9 +18137,10 @@ loop5:
 	VFMADD231PD Z10, Z10, Z2
 	VFMADD231PD Z11, Z11, Z3
 	VFMADD231PD Z12, Z12, Z4
-	ADDQ        R8, R9
-	ADDQ        $-1, R10
-	CMPQ        R10, $+0
+	MOVQ        32(AX), R10
+	ADDQ        R10, R9
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
 	JGT         loop5
 	MOVQ        48(AX), R8
 	MOVQ        DX, R9
@@ -21262,16 +18182,16 @@ endif8:
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
-	MOVQ    32(AX), R8
-	MOVQ    SI, R10
+	MOVQ    SI, R8
 
 loop9:
 	VMOVUPS     (R9), Z3
 	VMULPD      Z2, Z3, Z3
 	VFMADD231PD Z3, Z3, Z1
-	ADDQ        R8, R9
-	ADDQ        $-1, R10
-	CMPQ        R10, $+0
+	MOVQ        32(AX), R10
+	ADDQ        R10, R9
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
 	JGT         loop9
 	MOVQ        48(AX), R8
 	MOVQ        DX, R9
@@ -21311,16 +18231,16 @@ endif11:
 	MOVQ        DX, R8
 	SHLQ        $0x03, R8
 	ADDQ        DI, R8
-	MOVQ        32(AX), DI
-	MOVQ        SI, R9
+	MOVQ        SI, DI
 
 loop12:
 	VMOVDQU64.Z (R8), K1, Z3
 	VMULPD      Z2, Z3, Z3
 	VFMADD231PD Z3, Z3, Z1
-	ADDQ        DI, R8
-	ADDQ        $-1, R9
-	CMPQ        R9, $+0
+	MOVQ        32(AX), R9
+	ADDQ        R9, R8
+	ADDQ        $-1, DI
+	CMPQ        DI, $+0
 	JGT         loop12
 	MOVQ        48(AX), DI
 	SHLQ        $0x03, DX
@@ -21331,6 +18251,876 @@ endif10:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func foldSquaresRowsFloat16AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
+TEXT ·foldSquaresRowsFloat16AVX512(SB), NOSPLIT, $0-8
+	VXORPS X0, X0, X0
+	MOVQ   a+0(FP), AX
+	MOVQ   $+0, BX
+	MOVQ   8(AX), CX
+
+loop1:
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	VMOVAPS      Z0, Z3
+	VMOVAPS      Z0, Z4
+	MOVQ         72(AX), SI
+	VBROADCASTSS (SI)(BX*4), Z5
+	MOVQ         (AX), SI
+	CMPQ         SI, $+64
+	JLT          endif3
+	PCALIGN      $0x20
+
+loop2:
+	VMOVUPS     (DX), Y6
+	VMOVUPS     32(DX), Y7
+	VMOVUPS     64(DX), Y8
+	VMOVUPS     96(DX), Y9
+	ADDQ        $+128, DX
+	VCVTPH2PS   Y6, Z6
+	VCVTPH2PS   Y7, Z7
+	VCVTPH2PS   Y8, Z8
+	VCVTPH2PS   Y9, Z9
+	VMULPS      Z5, Z6, Z6
+	VMULPS      Z5, Z7, Z7
+	VMULPS      Z5, Z8, Z8
+	VMULPS      Z5, Z9, Z9
+	VFMADD231PS Z6, Z6, Z1
+	VFMADD231PS Z7, Z7, Z2
+	VFMADD231PS Z8, Z8, Z3
+	VFMADD231PS Z9, Z9, Z4
+	ADDQ        $-64, SI
+	CMPQ        SI, $+64
+	JGE         loop2
+
+endif3:
+	CMPQ SI, $+16
+	JLT  endif4
+
+loop5:
+	VMOVUPS     (DX), Y6
+	ADDQ        $+32, DX
+	VCVTPH2PS   Y6, Z6
+	VMULPS      Z5, Z6, Z6
+	VFMADD231PS Z6, Z6, Z1
+	ADDQ        $-16, SI
+	CMPQ        SI, $+16
+	JGE         loop5
+
+endif4:
+	CMPQ        SI, $+0
+	JLE         endif6
+	MOVQ        $-1, DI
+	BZHIQ       SI, DI, SI
+	KMOVQ       SI, K1
+	VMOVDQU16.Z (DX), K1, Y6
+	VCVTPH2PS   Y6, Z6
+	VMULPS      Z5, Z6, Z5
+	VFMADD231PS Z5, Z5, Z1
+
+endif6:
+	VADDPS     Z2, Z1, Z2
+	VADDPS     Z4, Z3, Z4
+	VADDPS     Z4, Z2, Z4
+	MOVQ       48(AX), DX
+	VSHUFF64X2 $0x4e, Z4, Z4, Z1
+	VADDPS     Z1, Z4, Z1
+	VSHUFF64X2 $0xb1, Z1, Z1, Z2
+	VADDPS     Z2, Z1, Z2
+	VSHUFPS    $0x4e, Z2, Z2, Z1
+	VADDPS     Z1, Z2, Z1
+	VSHUFPS    $0xb1, Z1, Z1, Z2
+	VADDPS     Z2, Z1, Z2
+	VMOVD      X2, (DX)(BX*4)
+	ADDQ       $+1, BX
+	CMPQ       BX, CX
+	JLT        loop1
+	VZEROUPPER
+	RET
+
+// func foldSquaresColumnsFloat16AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV
+TEXT ·foldSquaresColumnsFloat16AVX512(SB), NOSPLIT, $0-8
+	VXORPS X0, X0, X0
+	MOVQ   a+0(FP), AX
+	MOVQ   $+0, BX
+	MOVQ   8(AX), CX
+
+loop1:
+	MOVQ    $+0, DX
+	MOVQ    8(AX), SI
+	SUBQ    BX, SI
+	MOVQ    104(AX), DI
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	MOVQ    (AX), DI
+	CMPQ    DI, $+64
+	JLT     endif3
+	PCALIGN $0x20
+
+loop2:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	CMPQ    BX, $+0
+	JLE     endif4
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z1
+	VMOVUPS 64(R9), Z2
+	VMOVUPS 128(R9), Z3
+	VMOVUPS 192(R9), Z4
+
+endif4:
+	MOVQ    72(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z5
+	VMOVUPS 64(R9), Z6
+	VMOVUPS 128(R9), Z7
+	VMOVUPS 192(R9), Z8
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x01, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+
+loop5:
+	VMOVUPS     (R9), Y9
+	VMOVUPS     32(R9), Y10
+	VMOVUPS     64(R9), Y11
+	VMOVUPS     96(R9), Y12
+	VCVTPH2PS   Y9, Z9
+	VCVTPH2PS   Y10, Z10
+	VCVTPH2PS   Y11, Z11
+	VCVTPH2PS   Y12, Z12
+	VMULPS      Z5, Z9, Z9
+	VMULPS      Z6, Z10, Z10
+	VMULPS      Z7, Z11, Z11
+	VMULPS      Z8, Z12, Z12
+	VFMADD231PS Z9, Z9, Z1
+	VFMADD231PS Z10, Z10, Z2
+	VFMADD231PS Z11, Z11, Z3
+	VFMADD231PS Z12, Z12, Z4
+	MOVQ        32(AX), R10
+	ADDQ        R10, R9
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop5
+	MOVQ        48(AX), R8
+	MOVQ        DX, R9
+	SHLQ        $0x02, R9
+	ADDQ        R8, R9
+	VMOVUPS     Z1, (R9)
+	VMOVUPS     Z2, 64(R9)
+	VMOVUPS     Z3, 128(R9)
+	VMOVUPS     Z4, 192(R9)
+	ADDQ        $+64, DX
+	ADDQ        $-64, DI
+	CMPQ        DI, $+64
+	JGE         loop2
+
+endif3:
+	CMPQ DI, $+16
+	JLT  endif6
+
+loop7:
+	VMOVAPS Z0, Z1
+	CMPQ    BX, $+0
+	JLE     endif8
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z1
+
+endif8:
+	MOVQ    72(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z2
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x01, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+
+loop9:
+	VMOVUPS     (R9), Y3
+	VCVTPH2PS   Y3, Z3
+	VMULPS      Z2, Z3, Z3
+	VFMADD231PS Z3, Z3, Z1
+	MOVQ        32(AX), R10
+	ADDQ        R10, R9
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop9
+	MOVQ        48(AX), R8
+	MOVQ        DX, R9
+	SHLQ        $0x02, R9
+	ADDQ        R8, R9
+	VMOVUPS     Z1, (R9)
+	ADDQ        $+16, DX
+	ADDQ        $-16, DI
+	CMPQ        DI, $+16
+	JGE         loop7
+
+endif6:
+	CMPQ        DI, $+0
+	JLE         endif10
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K1
+	VMOVAPS     Z0, Z1
+	CMPQ        BX, $+0
+	JLE         endif11
+	MOVQ        48(AX), DI
+	MOVQ        DX, R8
+	SHLQ        $0x02, R8
+	ADDQ        DI, R8
+	VMOVDQU32.Z (R8), K1, Z1
+
+endif11:
+	MOVQ        72(AX), DI
+	MOVQ        DX, R8
+	SHLQ        $0x02, R8
+	ADDQ        DI, R8
+	VMOVDQU32.Z (R8), K1, Z2
+	MOVQ        32(AX), DI
+	IMULQ       BX, DI
+	MOVQ        16(AX), R8
+	ADDQ        R8, DI
+	MOVQ        DX, R8
+	SHLQ        $0x01, R8
+	ADDQ        DI, R8
+	MOVQ        SI, DI
+
+loop12:
+	VMOVDQU16.Z (R8), K1, Y3
+	VCVTPH2PS   Y3, Z3
+	VMULPS      Z2, Z3, Z3
+	VFMADD231PS Z3, Z3, Z1
+	MOVQ        32(AX), R9
+	ADDQ        R9, R8
+	ADDQ        $-1, DI
+	CMPQ        DI, $+0
+	JGT         loop12
+	MOVQ        48(AX), DI
+	SHLQ        $0x02, DX
+	ADDQ        DI, DX
+	VMOVDQU32   Z1, K1, (DX)
+
+endif10:
+	ADDQ SI, BX
+	CMPQ BX, CX
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func foldSquaresShortRowsFloat16AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, MMX+
+TEXT ·foldSquaresShortRowsFloat16AVX512(SB), NOSPLIT, $0-8
+	VXORPS X0, X0, X0
+	MOVQ   a+0(FP), AX
+	MOVQ   $+0, BX
+	MOVQ   8(AX), CX
+
+loop1:
+	MOVQ         BX, DX
+	ADDQ         $+3, DX
+	MOVQ         8(AX), SI
+	SUBQ         SI, DX
+	SARQ         $0x3f, DX
+	MOVQ         DX, SI
+	ANDQ         $+0, SI
+	ADDQ         BX, SI
+	MOVQ         72(AX), DI
+	VBROADCASTSS (DI)(SI*4), Z1
+	MOVQ         DX, SI
+	ANDQ         $+1, SI
+	ADDQ         BX, SI
+	MOVQ         72(AX), DI
+	VBROADCASTSS (DI)(SI*4), Z2
+	MOVQ         DX, SI
+	ANDQ         $+2, SI
+	ADDQ         BX, SI
+	MOVQ         72(AX), DI
+	VBROADCASTSS (DI)(SI*4), Z3
+	ANDQ         $+3, DX
+	ADDQ         BX, DX
+	MOVQ         72(AX), SI
+	VBROADCASTSS (SI)(DX*4), Z4
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	MOVQ         32(AX), SI
+	MOVQ         BX, DI
+	ADDQ         $+3, DI
+	MOVQ         8(AX), R8
+	SUBQ         R8, DI
+	SARQ         $0x3f, DI
+	ANDQ         DI, SI
+	MOVQ         DX, DI
+	ADDQ         SI, DI
+	MOVQ         DI, R8
+	ADDQ         SI, R8
+	MOVQ         R8, R9
+	ADDQ         SI, R9
+	VMOVAPS      Z0, Z5
+	VMOVAPS      Z0, Z6
+	VMOVAPS      Z0, Z7
+	VMOVAPS      Z0, Z8
+	MOVQ         (AX), SI
+	CMPQ         SI, $+16
+	JLT          endif3
+	PCALIGN      $0x20
+
+loop2:
+	PREFETCHT0  4096(DX)
+	VMOVUPS     (DX), Y9
+	ADDQ        $+32, DX
+	VCVTPH2PS   Y9, Z9
+	PREFETCHT0  4096(DI)
+	VMOVUPS     (DI), Y10
+	ADDQ        $+32, DI
+	VCVTPH2PS   Y10, Z10
+	PREFETCHT0  4096(R8)
+	VMOVUPS     (R8), Y11
+	ADDQ        $+32, R8
+	VCVTPH2PS   Y11, Z11
+	PREFETCHT0  4096(R9)
+	VMOVUPS     (R9), Y12
+	ADDQ        $+32, R9
+	VCVTPH2PS   Y12, Z12
+	VMULPS      Z1, Z9, Z9
+	VMULPS      Z2, Z10, Z10
+	VMULPS      Z3, Z11, Z11
+	VMULPS      Z4, Z12, Z12
+	VFMADD231PS Z9, Z9, Z5
+	VFMADD231PS Z10, Z10, Z6
+	VFMADD231PS Z11, Z11, Z7
+	VFMADD231PS Z12, Z12, Z8
+	ADDQ        $-16, SI
+	CMPQ        SI, $+16
+	JGE         loop2
+
+endif3:
+	CMPQ        SI, $+0
+	JLE         endif4
+	MOVQ        $-1, R10
+	BZHIQ       SI, R10, SI
+	KMOVQ       SI, K1
+	PREFETCHT0  4096(DX)
+	VMOVDQU16.Z (DX), K1, Y9
+	VCVTPH2PS   Y9, Z9
+	PREFETCHT0  4096(DI)
+	VMOVDQU16.Z (DI), K1, Y10
+	VCVTPH2PS   Y10, Z10
+	PREFETCHT0  4096(R8)
+	VMOVDQU16.Z (R8), K1, Y11
+	VCVTPH2PS   Y11, Z11
+	PREFETCHT0  4096(R9)
+	VMOVDQU16.Z (R9), K1, Y12
+	VCVTPH2PS   Y12, Z12
+	VMULPS      Z1, Z9, Z1
+	VMULPS      Z2, Z10, Z2
+	VMULPS      Z3, Z11, Z3
+	VMULPS      Z4, Z12, Z4
+	VFMADD231PS Z1, Z1, Z5
+	VFMADD231PS Z2, Z2, Z6
+	VFMADD231PS Z3, Z3, Z7
+	VFMADD231PS Z4, Z4, Z8
+
+endif4:
+	VPUNPCKLDQ  Z6, Z5, Z1
+	VPUNPCKHDQ  Z6, Z5, Z6
+	VADDPS      Z6, Z1, Z6
+	VPUNPCKLDQ  Z8, Z7, Z1
+	VPUNPCKHDQ  Z8, Z7, Z8
+	VADDPS      Z8, Z1, Z8
+	VPUNPCKLQDQ Z8, Z6, Z1
+	VPUNPCKHQDQ Z8, Z6, Z8
+	VADDPS      Z8, Z1, Z8
+	MOVQ        48(AX), DX
+	VSHUFF64X2  $0x4e, Z8, Z8, Z1
+	VADDPS      Z1, Z8, Z1
+	VSHUFF64X2  $0xb1, Z1, Z1, Z2
+	VADDPS      Z2, Z1, Z2
+	VMOVUPS     X2, (DX)(BX*4)
+	MOVQ        BX, DX
+	ADDQ        $+3, DX
+	MOVQ        8(AX), SI
+	SUBQ        SI, DX
+	SARQ        $0x3f, DX
+	ANDQ        $+3, DX
+	ADDQ        $+1, DX
+	ADDQ        DX, BX
+	CMPQ        BX, CX
+	JLT         loop1
+	VZEROUPPER
+	RET
+
+// func foldSquaresRowsBFloat16AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
+TEXT ·foldSquaresRowsBFloat16AVX512(SB), NOSPLIT, $0-8
+	VXORPS X0, X0, X0
+	MOVQ   a+0(FP), AX
+	MOVQ   $+0, BX
+	MOVQ   8(AX), CX
+
+loop1:
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	VMOVAPS      Z0, Z3
+	VMOVAPS      Z0, Z4
+	MOVQ         72(AX), SI
+	VBROADCASTSS (SI)(BX*4), Z5
+	MOVQ         (AX), SI
+	CMPQ         SI, $+64
+	JLT          endif3
+	PCALIGN      $0x20
+
+loop2:
+	VMOVUPS     (DX), Y6
+	VMOVUPS     32(DX), Y7
+	VMOVUPS     64(DX), Y8
+	VMOVUPS     96(DX), Y9
+	ADDQ        $+128, DX
+	VPMOVZXWD   Y6, Z6
+	VPMOVZXWD   Y7, Z7
+	VPMOVZXWD   Y8, Z8
+	VPMOVZXWD   Y9, Z9
+	VPSLLD      $0x10, Z6, Z6
+	VPSLLD      $0x10, Z7, Z7
+	VPSLLD      $0x10, Z8, Z8
+	VPSLLD      $0x10, Z9, Z9
+	VMULPS      Z5, Z6, Z6
+	VMULPS      Z5, Z7, Z7
+	VMULPS      Z5, Z8, Z8
+	VMULPS      Z5, Z9, Z9
+	VFMADD231PS Z6, Z6, Z1
+	VFMADD231PS Z7, Z7, Z2
+	VFMADD231PS Z8, Z8, Z3
+	VFMADD231PS Z9, Z9, Z4
+	ADDQ        $-64, SI
+	CMPQ        SI, $+64
+	JGE         loop2
+
+endif3:
+	CMPQ SI, $+16
+	JLT  endif4
+
+loop5:
+	VMOVUPS     (DX), Y6
+	ADDQ        $+32, DX
+	VPMOVZXWD   Y6, Z6
+	VPSLLD      $0x10, Z6, Z6
+	VMULPS      Z5, Z6, Z6
+	VFMADD231PS Z6, Z6, Z1
+	ADDQ        $-16, SI
+	CMPQ        SI, $+16
+	JGE         loop5
+
+endif4:
+	CMPQ        SI, $+0
+	JLE         endif6
+	MOVQ        $-1, DI
+	BZHIQ       SI, DI, SI
+	KMOVQ       SI, K1
+	VMOVDQU16.Z (DX), K1, Y6
+	VPMOVZXWD   Y6, Z6
+	VPSLLD      $0x10, Z6, Z6
+	VMULPS      Z5, Z6, Z5
+	VFMADD231PS Z5, Z5, Z1
+
+endif6:
+	VADDPS     Z2, Z1, Z2
+	VADDPS     Z4, Z3, Z4
+	VADDPS     Z4, Z2, Z4
+	MOVQ       48(AX), DX
+	VSHUFF64X2 $0x4e, Z4, Z4, Z1
+	VADDPS     Z1, Z4, Z1
+	VSHUFF64X2 $0xb1, Z1, Z1, Z2
+	VADDPS     Z2, Z1, Z2
+	VSHUFPS    $0x4e, Z2, Z2, Z1
+	VADDPS     Z1, Z2, Z1
+	VSHUFPS    $0xb1, Z1, Z1, Z2
+	VADDPS     Z2, Z1, Z2
+	VMOVD      X2, (DX)(BX*4)
+	ADDQ       $+1, BX
+	CMPQ       BX, CX
+	JLT        loop1
+	VZEROUPPER
+	RET
+
+// func foldSquaresColumnsBFloat16AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV
+TEXT ·foldSquaresColumnsBFloat16AVX512(SB), NOSPLIT, $0-8
+	VXORPS X0, X0, X0
+	MOVQ   a+0(FP), AX
+	MOVQ   $+0, BX
+	MOVQ   8(AX), CX
+
+loop1:
+	MOVQ    $+0, DX
+	MOVQ    8(AX), SI
+	SUBQ    BX, SI
+	MOVQ    104(AX), DI
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	MOVQ    (AX), DI
+	CMPQ    DI, $+64
+	JLT     endif3
+	PCALIGN $0x20
+
+loop2:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	CMPQ    BX, $+0
+	JLE     endif4
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z1
+	VMOVUPS 64(R9), Z2
+	VMOVUPS 128(R9), Z3
+	VMOVUPS 192(R9), Z4
+
+endif4:
+	MOVQ    72(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z5
+	VMOVUPS 64(R9), Z6
+	VMOVUPS 128(R9), Z7
+	VMOVUPS 192(R9), Z8
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x01, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+
+loop5:
+	VMOVUPS     (R9), Y9
+	VMOVUPS     32(R9), Y10
+	VMOVUPS     64(R9), Y11
+	VMOVUPS     96(R9), Y12
+	VPMOVZXWD   Y9, Z9
+	VPMOVZXWD   Y10, Z10
+	VPMOVZXWD   Y11, Z11
+	VPMOVZXWD   Y12, Z12
+	VPSLLD      $0x10, Z9, Z9
+	VPSLLD      $0x10, Z10, Z10
+	VPSLLD      $0x10, Z11, Z11
+	VPSLLD      $0x10, Z12, Z12
+	VMULPS      Z5, Z9, Z9
+	VMULPS      Z6, Z10, Z10
+	VMULPS      Z7, Z11, Z11
+	VMULPS      Z8, Z12, Z12
+	VFMADD231PS Z9, Z9, Z1
+	VFMADD231PS Z10, Z10, Z2
+	VFMADD231PS Z11, Z11, Z3
+	VFMADD231PS Z12, Z12, Z4
+	MOVQ        32(AX), R10
+	ADDQ        R10, R9
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop5
+	MOVQ        48(AX), R8
+	MOVQ        DX, R9
+	SHLQ        $0x02, R9
+	ADDQ        R8, R9
+	VMOVUPS     Z1, (R9)
+	VMOVUPS     Z2, 64(R9)
+	VMOVUPS     Z3, 128(R9)
+	VMOVUPS     Z4, 192(R9)
+	ADDQ        $+64, DX
+	ADDQ        $-64, DI
+	CMPQ        DI, $+64
+	JGE         loop2
+
+endif3:
+	CMPQ DI, $+16
+	JLT  endif6
+
+loop7:
+	VMOVAPS Z0, Z1
+	CMPQ    BX, $+0
+	JLE     endif8
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z1
+
+endif8:
+	MOVQ    72(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z2
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x01, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+
+loop9:
+	VMOVUPS     (R9), Y3
+	VPMOVZXWD   Y3, Z3
+	VPSLLD      $0x10, Z3, Z3
+	VMULPS      Z2, Z3, Z3
+	VFMADD231PS Z3, Z3, Z1
+	MOVQ        32(AX), R10
+	ADDQ        R10, R9
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop9
+	MOVQ        48(AX), R8
+	MOVQ        DX, R9
+	SHLQ        $0x02, R9
+	ADDQ        R8, R9
+	VMOVUPS     Z1, (R9)
+	ADDQ        $+16, DX
+	ADDQ        $-16, DI
+	CMPQ        DI, $+16
+	JGE         loop7
+
+endif6:
+	CMPQ        DI, $+0
+	JLE         endif10
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K1
+	VMOVAPS     Z0, Z1
+	CMPQ        BX, $+0
+	JLE         endif11
+	MOVQ        48(AX), DI
+	MOVQ        DX, R8
+	SHLQ        $0x02, R8
+	ADDQ        DI, R8
+	VMOVDQU32.Z (R8), K1, Z1
+
+endif11:
+	MOVQ        72(AX), DI
+	MOVQ        DX, R8
+	SHLQ        $0x02, R8
+	ADDQ        DI, R8
+	VMOVDQU32.Z (R8), K1, Z2
+	MOVQ        32(AX), DI
+	IMULQ       BX, DI
+	MOVQ        16(AX), R8
+	ADDQ        R8, DI
+	MOVQ        DX, R8
+	SHLQ        $0x01, R8
+	ADDQ        DI, R8
+	MOVQ        SI, DI
+
+loop12:
+	VMOVDQU16.Z (R8), K1, Y3
+	VPMOVZXWD   Y3, Z3
+	VPSLLD      $0x10, Z3, Z3
+	VMULPS      Z2, Z3, Z3
+	VFMADD231PS Z3, Z3, Z1
+	MOVQ        32(AX), R9
+	ADDQ        R9, R8
+	ADDQ        $-1, DI
+	CMPQ        DI, $+0
+	JGT         loop12
+	MOVQ        48(AX), DI
+	SHLQ        $0x02, DX
+	ADDQ        DI, DX
+	VMOVDQU32   Z1, K1, (DX)
+
+endif10:
+	ADDQ SI, BX
+	CMPQ BX, CX
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func foldSquaresShortRowsBFloat16AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, MMX+
+TEXT ·foldSquaresShortRowsBFloat16AVX512(SB), NOSPLIT, $0-8
+	VXORPS X0, X0, X0
+	MOVQ   a+0(FP), AX
+	MOVQ   $+0, BX
+	MOVQ   8(AX), CX
+
+loop1:
+	MOVQ         BX, DX
+	ADDQ         $+3, DX
+	MOVQ         8(AX), SI
+	SUBQ         SI, DX
+	SARQ         $0x3f, DX
+	MOVQ         DX, SI
+	ANDQ         $+0, SI
+	ADDQ         BX, SI
+	MOVQ         72(AX), DI
+	VBROADCASTSS (DI)(SI*4), Z1
+	MOVQ         DX, SI
+	ANDQ         $+1, SI
+	ADDQ         BX, SI
+	MOVQ         72(AX), DI
+	VBROADCASTSS (DI)(SI*4), Z2
+	MOVQ         DX, SI
+	ANDQ         $+2, SI
+	ADDQ         BX, SI
+	MOVQ         72(AX), DI
+	VBROADCASTSS (DI)(SI*4), Z3
+	ANDQ         $+3, DX
+	ADDQ         BX, DX
+	MOVQ         72(AX), SI
+	VBROADCASTSS (SI)(DX*4), Z4
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	MOVQ         32(AX), SI
+	MOVQ         BX, DI
+	ADDQ         $+3, DI
+	MOVQ         8(AX), R8
+	SUBQ         R8, DI
+	SARQ         $0x3f, DI
+	ANDQ         DI, SI
+	MOVQ         DX, DI
+	ADDQ         SI, DI
+	MOVQ         DI, R8
+	ADDQ         SI, R8
+	MOVQ         R8, R9
+	ADDQ         SI, R9
+	VMOVAPS      Z0, Z5
+	VMOVAPS      Z0, Z6
+	VMOVAPS      Z0, Z7
+	VMOVAPS      Z0, Z8
+	MOVQ         (AX), SI
+	CMPQ         SI, $+16
+	JLT          endif3
+	PCALIGN      $0x20
+
+loop2:
+	PREFETCHT0  4096(DX)
+	VMOVUPS     (DX), Y9
+	ADDQ        $+32, DX
+	VPMOVZXWD   Y9, Z9
+	VPSLLD      $0x10, Z9, Z9
+	PREFETCHT0  4096(DI)
+	VMOVUPS     (DI), Y10
+	ADDQ        $+32, DI
+	VPMOVZXWD   Y10, Z10
+	VPSLLD      $0x10, Z10, Z10
+	PREFETCHT0  4096(R8)
+	VMOVUPS     (R8), Y11
+	ADDQ        $+32, R8
+	VPMOVZXWD   Y11, Z11
+	VPSLLD      $0x10, Z11, Z11
+	PREFETCHT0  4096(R9)
+	VMOVUPS     (R9), Y12
+	ADDQ        $+32, R9
+	VPMOVZXWD   Y12, Z12
+	VPSLLD      $0x10, Z12, Z12
+	VMULPS      Z1, Z9, Z9
+	VMULPS      Z2, Z10, Z10
+	VMULPS      Z3, Z11, Z11
+	VMULPS      Z4, Z12, Z12
+	VFMADD231PS Z9, Z9, Z5
+	VFMADD231PS Z10, Z10, Z6
+	VFMADD231PS Z11, Z11, Z7
+	VFMADD231PS Z12, Z12, Z8
+	ADDQ        $-16, SI
+	CMPQ        SI, $+16
+	JGE         loop2
+
+endif3:
+	CMPQ        SI, $+0
+	JLE         endif4
+	MOVQ        $-1, R10
+	BZHIQ       SI, R10, SI
+	KMOVQ       SI, K1
+	PREFETCHT0  4096(DX)
+	VMOVDQU16.Z (DX), K1, Y9
+	VPMOVZXWD   Y9, Z9
+	VPSLLD      $0x10, Z9, Z9
+	PREFETCHT0  4096(DI)
+	VMOVDQU16.Z (DI), K1, Y10
+	VPMOVZXWD   Y10, Z10
+	VPSLLD      $0x10, Z10, Z10
+	PREFETCHT0  4096(R8)
+	VMOVDQU16.Z (R8), K1, Y11
+	VPMOVZXWD   Y11, Z11
+	VPSLLD      $0x10, Z11, Z11
+	PREFETCHT0  4096(R9)
+	VMOVDQU16.Z (R9), K1, Y12
+	VPMOVZXWD   Y12, Z12
+	VPSLLD      $0x10, Z12, Z12
+	VMULPS      Z1, Z9, Z1
+	VMULPS      Z2, Z10, Z2
+	VMULPS      Z3, Z11, Z3
+	VMULPS      Z4, Z12, Z4
+	VFMADD231PS Z1, Z1, Z5
+	VFMADD231PS Z2, Z2, Z6
+	VFMADD231PS Z3, Z3, Z7
+	VFMADD231PS Z4, Z4, Z8
+
+endif4:
+	VPUNPCKLDQ  Z6, Z5, Z1
+	VPUNPCKHDQ  Z6, Z5, Z6
+	VADDPS      Z6, Z1, Z6
+	VPUNPCKLDQ  Z8, Z7, Z1
+	VPUNPCKHDQ  Z8, Z7, Z8
+	VADDPS      Z8, Z1, Z8
+	VPUNPCKLQDQ Z8, Z6, Z1
+	VPUNPCKHQDQ Z8, Z6, Z8
+	VADDPS      Z8, Z1, Z8
+	MOVQ        48(AX), DX
+	VSHUFF64X2  $0x4e, Z8, Z8, Z1
+	VADDPS      Z1, Z8, Z1
+	VSHUFF64X2  $0xb1, Z1, Z1, Z2
+	VADDPS      Z2, Z1, Z2
+	VMOVUPS     X2, (DX)(BX*4)
+	MOVQ        BX, DX
+	ADDQ        $+3, DX
+	MOVQ        8(AX), SI
+	SUBQ        SI, DX
+	SARQ        $0x3f, DX
+	ANDQ        $+3, DX
+	ADDQ        $+1, DX
+	ADDQ        DX, BX
+	CMPQ        BX, CX
+	JLT         loop1
 	VZEROUPPER
 	RET
 
@@ -21448,115 +19238,6 @@ endif6:
 	VZEROUPPER
 	RET
 
-// func foldMomentsShortRowsFloat32AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·foldMomentsShortRowsFloat32AVX2(SB), NOSPLIT, $0-8
-	VXORPS  X0, X0, X0
-	VMOVUPS table_ff1f6ee5d674<>+0(SB), Y1
-	MOVQ    a+0(FP), AX
-	MOVQ    $+0, BX
-	MOVQ    8(AX), CX
-
-loop1:
-	MOVQ         BX, DX
-	ADDQ         $+0, DX
-	MOVQ         8(AX), SI
-	SUBQ         $+1, SI
-	CMPQ         DX, SI
-	CMOVQGT      SI, DX
-	MOVQ         32(AX), SI
-	IMULQ        DX, SI
-	MOVQ         16(AX), DI
-	ADDQ         DI, SI
-	MOVQ         64(AX), DI
-	VBROADCASTSS (DI)(DX*4), Y2
-	MOVQ         BX, DX
-	ADDQ         $+1, DX
-	MOVQ         8(AX), DI
-	SUBQ         $+1, DI
-	CMPQ         DX, DI
-	CMOVQGT      DI, DX
-	MOVQ         32(AX), DI
-	IMULQ        DX, DI
-	MOVQ         16(AX), R8
-	ADDQ         R8, DI
-	MOVQ         64(AX), R8
-	VBROADCASTSS (R8)(DX*4), Y3
-	VMOVAPS      Y0, Y4
-	VMOVAPS      Y0, Y5
-	VMOVAPS      Y0, Y6
-	VMOVAPS      Y0, Y7
-	MOVQ         (AX), DX
-	CMPQ         DX, $+8
-	JLT          endif3
-	PCALIGN      $0x20
-
-loop2:
-	VMOVUPS     (SI), Y8
-	ADDQ        $+32, SI
-	VMOVUPS     (DI), Y9
-	ADDQ        $+32, DI
-	VSUBPS      Y2, Y8, Y8
-	VSUBPS      Y3, Y9, Y9
-	VADDPS      Y8, Y4, Y4
-	VADDPS      Y9, Y5, Y5
-	VFMADD231PS Y8, Y8, Y6
-	VFMADD231PS Y9, Y9, Y7
-	ADDQ        $-8, DX
-	CMPQ        DX, $+8
-	JGE         loop2
-
-endif3:
-	CMPQ         DX, $+0
-	JLE          endif4
-	VMOVQ        DX, X8
-	VPBROADCASTD X8, Y8
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y9
-	VPCMPGTD     Y9, Y8, Y9
-	VMASKMOVPS   (SI), Y9, Y8
-	VMASKMOVPS   (DI), Y9, Y9
-	VSUBPS       Y2, Y8, Y2
-	VSUBPS       Y3, Y9, Y3
-	VADDPS       Y2, Y4, Y8
-	VADDPS       Y3, Y5, Y9
-	VMOVQ        DX, X10
-	VPBROADCASTD X10, Y10
-	VPCMPGTD     Y1, Y10, Y10
-	VBLENDVPS    Y10, Y8, Y4, Y4
-	VBLENDVPS    Y10, Y9, Y5, Y5
-	VFMADD213PS  Y6, Y2, Y2
-	VFMADD213PS  Y7, Y3, Y3
-	VMOVQ        DX, X8
-	VPBROADCASTD X8, Y8
-	VPCMPGTD     Y1, Y8, Y8
-	VBLENDVPS    Y8, Y2, Y6, Y6
-	VBLENDVPS    Y8, Y3, Y7, Y7
-
-endif4:
-	VPUNPCKLDQ Y5, Y4, Y2
-	VPUNPCKHDQ Y5, Y4, Y5
-	VADDPS     Y5, Y2, Y5
-	MOVQ       48(AX), DX
-	VPERMPD    $0x4e, Y5, Y2
-	VADDPS     Y2, Y5, Y2
-	VSHUFPS    $0x4e, Y2, Y2, Y3
-	VADDPS     Y3, Y2, Y3
-	VMOVQ      X3, (DX)(BX*4)
-	VPUNPCKLDQ Y7, Y6, Y2
-	VPUNPCKHDQ Y7, Y6, Y7
-	VADDPS     Y7, Y2, Y7
-	MOVQ       56(AX), DX
-	VPERMPD    $0x4e, Y7, Y2
-	VADDPS     Y2, Y7, Y2
-	VSHUFPS    $0x4e, Y2, Y2, Y3
-	VADDPS     Y3, Y2, Y3
-	VMOVQ      X3, (DX)(BX*4)
-	ADDQ       $+2, BX
-	CMPQ       BX, CX
-	JLT        loop1
-	VZEROUPPER
-	RET
-
 // func foldMomentsColumnsFloat32AVX2(a *ReduceArgs)
 // Requires: AVX, AVX2, CMOV, FMA3
 TEXT ·foldMomentsColumnsFloat32AVX2(SB), NOSPLIT, $0-8
@@ -21620,8 +19301,7 @@ endif4:
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
-	MOVQ    32(AX), R8
-	MOVQ    SI, R10
+	MOVQ    SI, R8
 
 loop5:
 	VMOVUPS     (R9), Y12
@@ -21640,9 +19320,10 @@ loop5:
 	VFMADD231PS Y13, Y13, Y5
 	VFMADD231PS Y14, Y14, Y6
 	VFMADD231PS Y15, Y15, Y7
-	ADDQ        R8, R9
-	ADDQ        $-1, R10
-	CMPQ        R10, $+0
+	MOVQ        32(AX), R10
+	ADDQ        R10, R9
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
 	JGT         loop5
 	MOVQ        48(AX), R8
 	MOVQ        DX, R9
@@ -21698,17 +19379,17 @@ endif8:
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
-	MOVQ    32(AX), R8
-	MOVQ    SI, R10
+	MOVQ    SI, R8
 
 loop9:
 	VMOVUPS     (R9), Y3
 	VSUBPS      Y2, Y3, Y3
 	VADDPS      Y3, Y0, Y0
 	VFMADD231PS Y3, Y3, Y1
-	ADDQ        R8, R9
-	ADDQ        $-1, R10
-	CMPQ        R10, $+0
+	MOVQ        32(AX), R10
+	ADDQ        R10, R9
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
 	JGT         loop9
 	MOVQ        48(AX), R8
 	MOVQ        DX, R9
@@ -21760,17 +19441,17 @@ endif11:
 	MOVQ       DX, R8
 	SHLQ       $0x02, R8
 	ADDQ       DI, R8
-	MOVQ       32(AX), DI
-	MOVQ       SI, R9
+	MOVQ       SI, DI
 
 loop12:
 	VMASKMOVPS  (R8), Y1, Y4
 	VSUBPS      Y3, Y4, Y4
 	VADDPS      Y4, Y0, Y0
 	VFMADD231PS Y4, Y4, Y2
-	ADDQ        DI, R8
-	ADDQ        $-1, R9
-	CMPQ        R9, $+0
+	MOVQ        32(AX), R9
+	ADDQ        R9, R8
+	ADDQ        $-1, DI
+	CMPQ        DI, $+0
 	JGT         loop12
 	MOVQ        48(AX), DI
 	MOVQ        DX, R8
@@ -21786,6 +19467,129 @@ endif10:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func foldMomentsShortRowsFloat32AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·foldMomentsShortRowsFloat32AVX2(SB), NOSPLIT, $0-8
+	VXORPS  X0, X0, X0
+	VMOVUPS table_ff1f6ee5d674<>+0(SB), Y1
+	MOVQ    a+0(FP), AX
+	MOVQ    $+0, BX
+	MOVQ    8(AX), CX
+
+loop1:
+	MOVQ         BX, DX
+	ADDQ         $+1, DX
+	MOVQ         8(AX), SI
+	SUBQ         SI, DX
+	SARQ         $0x3f, DX
+	MOVQ         DX, SI
+	ANDQ         $+0, SI
+	ADDQ         BX, SI
+	MOVQ         64(AX), DI
+	VBROADCASTSS (DI)(SI*4), Y2
+	ANDQ         $+1, DX
+	ADDQ         BX, DX
+	MOVQ         64(AX), SI
+	VBROADCASTSS (SI)(DX*4), Y3
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	MOVQ         32(AX), SI
+	MOVQ         BX, DI
+	ADDQ         $+1, DI
+	MOVQ         8(AX), R8
+	SUBQ         R8, DI
+	SARQ         $0x3f, DI
+	ANDQ         DI, SI
+	MOVQ         DX, DI
+	ADDQ         SI, DI
+	VMOVAPS      Y0, Y4
+	VMOVAPS      Y0, Y5
+	VMOVAPS      Y0, Y6
+	VMOVAPS      Y0, Y7
+	MOVQ         (AX), SI
+	CMPQ         SI, $+8
+	JLT          endif3
+	PCALIGN      $0x20
+
+loop2:
+	PREFETCHT0  4096(DX)
+	VMOVUPS     (DX), Y8
+	ADDQ        $+32, DX
+	PREFETCHT0  4096(DI)
+	VMOVUPS     (DI), Y9
+	ADDQ        $+32, DI
+	VSUBPS      Y2, Y8, Y8
+	VSUBPS      Y3, Y9, Y9
+	VADDPS      Y8, Y4, Y4
+	VADDPS      Y9, Y5, Y5
+	VFMADD231PS Y8, Y8, Y6
+	VFMADD231PS Y9, Y9, Y7
+	ADDQ        $-8, SI
+	CMPQ        SI, $+8
+	JGE         loop2
+
+endif3:
+	CMPQ         SI, $+0
+	JLE          endif4
+	VMOVQ        SI, X8
+	VPBROADCASTD X8, Y8
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y9
+	VPCMPGTD     Y9, Y8, Y9
+	PREFETCHT0   4096(DX)
+	VMASKMOVPS   (DX), Y9, Y8
+	PREFETCHT0   4096(DI)
+	VMASKMOVPS   (DI), Y9, Y9
+	VSUBPS       Y2, Y8, Y2
+	VSUBPS       Y3, Y9, Y3
+	VADDPS       Y2, Y4, Y8
+	VADDPS       Y3, Y5, Y9
+	VMOVQ        SI, X10
+	VPBROADCASTD X10, Y10
+	VPCMPGTD     Y1, Y10, Y10
+	VBLENDVPS    Y10, Y8, Y4, Y4
+	VBLENDVPS    Y10, Y9, Y5, Y5
+	VFMADD213PS  Y6, Y2, Y2
+	VFMADD213PS  Y7, Y3, Y3
+	VMOVQ        SI, X8
+	VPBROADCASTD X8, Y8
+	VPCMPGTD     Y1, Y8, Y8
+	VBLENDVPS    Y8, Y2, Y6, Y6
+	VBLENDVPS    Y8, Y3, Y7, Y7
+
+endif4:
+	VPUNPCKLDQ Y5, Y4, Y2
+	VPUNPCKHDQ Y5, Y4, Y5
+	VADDPS     Y5, Y2, Y5
+	MOVQ       48(AX), DX
+	VPERMPD    $0x4e, Y5, Y2
+	VADDPS     Y2, Y5, Y2
+	VSHUFPS    $0x4e, Y2, Y2, Y3
+	VADDPS     Y3, Y2, Y3
+	VMOVQ      X3, (DX)(BX*4)
+	VPUNPCKLDQ Y7, Y6, Y2
+	VPUNPCKHDQ Y7, Y6, Y7
+	VADDPS     Y7, Y2, Y7
+	MOVQ       56(AX), DX
+	VPERMPD    $0x4e, Y7, Y2
+	VADDPS     Y2, Y7, Y2
+	VSHUFPS    $0x4e, Y2, Y2, Y3
+	VADDPS     Y3, Y2, Y3
+	VMOVQ      X3, (DX)(BX*4)
+	MOVQ       BX, DX
+	ADDQ       $+1, DX
+	MOVQ       8(AX), SI
+	SUBQ       SI, DX
+	SARQ       $0x3f, DX
+	ANDQ       $+1, DX
+	ADDQ       $+1, DX
+	ADDQ       DX, BX
+	CMPQ       BX, CX
+	JLT        loop1
 	VZEROUPPER
 	RET
 
@@ -21899,111 +19703,6 @@ endif6:
 	VZEROUPPER
 	RET
 
-// func foldMomentsShortRowsFloat64AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·foldMomentsShortRowsFloat64AVX2(SB), NOSPLIT, $0-8
-	VXORPS  X0, X0, X0
-	VMOVUPS table_a1e03200f1f8<>+0(SB), Y1
-	MOVQ    a+0(FP), AX
-	MOVQ    $+0, BX
-	MOVQ    8(AX), CX
-
-loop1:
-	MOVQ         BX, DX
-	ADDQ         $+0, DX
-	MOVQ         8(AX), SI
-	SUBQ         $+1, SI
-	CMPQ         DX, SI
-	CMOVQGT      SI, DX
-	MOVQ         32(AX), SI
-	IMULQ        DX, SI
-	MOVQ         16(AX), DI
-	ADDQ         DI, SI
-	MOVQ         64(AX), DI
-	VPBROADCASTQ (DI)(DX*8), Y2
-	MOVQ         BX, DX
-	ADDQ         $+1, DX
-	MOVQ         8(AX), DI
-	SUBQ         $+1, DI
-	CMPQ         DX, DI
-	CMOVQGT      DI, DX
-	MOVQ         32(AX), DI
-	IMULQ        DX, DI
-	MOVQ         16(AX), R8
-	ADDQ         R8, DI
-	MOVQ         64(AX), R8
-	VPBROADCASTQ (R8)(DX*8), Y3
-	VMOVAPS      Y0, Y4
-	VMOVAPS      Y0, Y5
-	VMOVAPS      Y0, Y6
-	VMOVAPS      Y0, Y7
-	MOVQ         (AX), DX
-	CMPQ         DX, $+4
-	JLT          endif3
-	PCALIGN      $0x20
-
-loop2:
-	VMOVUPS     (SI), Y8
-	ADDQ        $+32, SI
-	VMOVUPS     (DI), Y9
-	ADDQ        $+32, DI
-	VSUBPD      Y2, Y8, Y8
-	VSUBPD      Y3, Y9, Y9
-	VADDPD      Y8, Y4, Y4
-	VADDPD      Y9, Y5, Y5
-	VFMADD231PD Y8, Y8, Y6
-	VFMADD231PD Y9, Y9, Y7
-	ADDQ        $-4, DX
-	CMPQ        DX, $+4
-	JGE         loop2
-
-endif3:
-	CMPQ         DX, $+0
-	JLE          endif4
-	VMOVQ        DX, X8
-	VPBROADCASTD X8, Y8
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y9
-	VPCMPGTD     Y9, Y8, Y9
-	VMASKMOVPS   (SI), Y9, Y8
-	VMASKMOVPS   (DI), Y9, Y9
-	VSUBPD       Y2, Y8, Y2
-	VSUBPD       Y3, Y9, Y3
-	VADDPD       Y2, Y4, Y8
-	VADDPD       Y3, Y5, Y9
-	VMOVQ        DX, X10
-	VPBROADCASTQ X10, Y10
-	VPCMPGTQ     Y1, Y10, Y10
-	VBLENDVPS    Y10, Y8, Y4, Y4
-	VBLENDVPS    Y10, Y9, Y5, Y5
-	VFMADD213PD  Y6, Y2, Y2
-	VFMADD213PD  Y7, Y3, Y3
-	VMOVQ        DX, X8
-	VPBROADCASTQ X8, Y8
-	VPCMPGTQ     Y1, Y8, Y8
-	VBLENDVPS    Y8, Y2, Y6, Y6
-	VBLENDVPS    Y8, Y3, Y7, Y7
-
-endif4:
-	VPUNPCKLQDQ Y5, Y4, Y2
-	VPUNPCKHQDQ Y5, Y4, Y5
-	VADDPD      Y5, Y2, Y5
-	MOVQ        48(AX), DX
-	VPERMPD     $0x4e, Y5, Y2
-	VADDPD      Y2, Y5, Y2
-	VMOVUPS     X2, (DX)(BX*8)
-	VPUNPCKLQDQ Y7, Y6, Y2
-	VPUNPCKHQDQ Y7, Y6, Y7
-	VADDPD      Y7, Y2, Y7
-	MOVQ        56(AX), DX
-	VPERMPD     $0x4e, Y7, Y2
-	VADDPD      Y2, Y7, Y2
-	VMOVUPS     X2, (DX)(BX*8)
-	ADDQ        $+2, BX
-	CMPQ        BX, CX
-	JLT         loop1
-	VZEROUPPER
-	RET
-
 // func foldMomentsColumnsFloat64AVX2(a *ReduceArgs)
 // Requires: AVX, AVX2, CMOV, FMA3
 TEXT ·foldMomentsColumnsFloat64AVX2(SB), NOSPLIT, $0-8
@@ -22067,8 +19766,7 @@ endif4:
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
-	MOVQ    32(AX), R8
-	MOVQ    SI, R10
+	MOVQ    SI, R8
 
 loop5:
 	VMOVUPS     (R9), Y12
@@ -22087,9 +19785,10 @@ loop5:
 	VFMADD231PD Y13, Y13, Y5
 	VFMADD231PD Y14, Y14, Y6
 	VFMADD231PD Y15, Y15, Y7
-	ADDQ        R8, R9
-	ADDQ        $-1, R10
-	CMPQ        R10, $+0
+	MOVQ        32(AX), R10
+	ADDQ        R10, R9
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
 	JGT         loop5
 	MOVQ        48(AX), R8
 	MOVQ        DX, R9
@@ -22145,17 +19844,17 @@ endif8:
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
-	MOVQ    32(AX), R8
-	MOVQ    SI, R10
+	MOVQ    SI, R8
 
 loop9:
 	VMOVUPS     (R9), Y3
 	VSUBPD      Y2, Y3, Y3
 	VADDPD      Y3, Y0, Y0
 	VFMADD231PD Y3, Y3, Y1
-	ADDQ        R8, R9
-	ADDQ        $-1, R10
-	CMPQ        R10, $+0
+	MOVQ        32(AX), R10
+	ADDQ        R10, R9
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
 	JGT         loop9
 	MOVQ        48(AX), R8
 	MOVQ        DX, R9
@@ -22207,17 +19906,17 @@ endif11:
 	MOVQ       DX, R8
 	SHLQ       $0x03, R8
 	ADDQ       DI, R8
-	MOVQ       32(AX), DI
-	MOVQ       SI, R9
+	MOVQ       SI, DI
 
 loop12:
 	VMASKMOVPS  (R8), Y1, Y4
 	VSUBPD      Y3, Y4, Y4
 	VADDPD      Y4, Y0, Y0
 	VFMADD231PD Y4, Y4, Y2
-	ADDQ        DI, R8
-	ADDQ        $-1, R9
-	CMPQ        R9, $+0
+	MOVQ        32(AX), R9
+	ADDQ        R9, R8
+	ADDQ        $-1, DI
+	CMPQ        DI, $+0
 	JGT         loop12
 	MOVQ        48(AX), DI
 	MOVQ        DX, R8
@@ -22233,6 +19932,1168 @@ endif10:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func foldMomentsRowsFloat16AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2, F16C, FMA3
+TEXT ·foldMomentsRowsFloat16AVX2(SB), NOSPLIT, $0-8
+	VXORPS  X0, X0, X0
+	VMOVUPS table_ff1f6ee5d674<>+0(SB), Y1
+	MOVQ    a+0(FP), AX
+	MOVQ    $+0, BX
+	MOVQ    8(AX), CX
+
+loop1:
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	VMOVAPS      Y0, Y2
+	VMOVAPS      Y0, Y3
+	VMOVAPS      Y0, Y4
+	VMOVAPS      Y0, Y5
+	VMOVAPS      Y0, Y6
+	VMOVAPS      Y0, Y7
+	VMOVAPS      Y0, Y8
+	VMOVAPS      Y0, Y9
+	MOVQ         64(AX), SI
+	VBROADCASTSS (SI)(BX*4), Y10
+	MOVQ         (AX), SI
+	CMPQ         SI, $+32
+	JLT          endif3
+	PCALIGN      $0x20
+
+loop2:
+	VMOVUPS     (DX), X11
+	VMOVUPS     16(DX), X12
+	VMOVUPS     32(DX), X13
+	VMOVUPS     48(DX), X14
+	ADDQ        $+64, DX
+	VCVTPH2PS   X11, Y11
+	VCVTPH2PS   X12, Y12
+	VCVTPH2PS   X13, Y13
+	VCVTPH2PS   X14, Y14
+	VSUBPS      Y10, Y11, Y11
+	VSUBPS      Y10, Y12, Y12
+	VSUBPS      Y10, Y13, Y13
+	VSUBPS      Y10, Y14, Y14
+	VADDPS      Y11, Y2, Y2
+	VADDPS      Y12, Y3, Y3
+	VADDPS      Y13, Y4, Y4
+	VADDPS      Y14, Y5, Y5
+	VFMADD231PS Y11, Y11, Y6
+	VFMADD231PS Y12, Y12, Y7
+	VFMADD231PS Y13, Y13, Y8
+	VFMADD231PS Y14, Y14, Y9
+	ADDQ        $-32, SI
+	CMPQ        SI, $+32
+	JGE         loop2
+
+endif3:
+	CMPQ SI, $+8
+	JLT  endif4
+
+loop5:
+	VMOVUPS     (DX), X11
+	ADDQ        $+16, DX
+	VCVTPH2PS   X11, Y11
+	VSUBPS      Y10, Y11, Y11
+	VADDPS      Y11, Y2, Y2
+	VFMADD231PS Y11, Y11, Y6
+	ADDQ        $-8, SI
+	CMPQ        SI, $+8
+	JGE         loop5
+
+endif4:
+	CMPQ    SI, $+0
+	JLE     endif6
+	VXORPS  X11, X11, X11
+	MOVQ    SI, DI
+	SHLQ    $0x01, DI
+	ADDQ    DX, DI
+	TESTQ   $+1, SI
+	JEQ     piece7
+	SUBQ    $+2, DI
+	VPSLLDQ $0x02, X11, X11
+	VPINSRW $0x00, (DI), X11, X11
+
+piece7:
+	TESTQ   $+2, SI
+	JEQ     piece8
+	SUBQ    $+4, DI
+	VPSLLDQ $0x04, X11, X11
+	VPINSRD $0x00, (DI), X11, X11
+
+piece8:
+	TESTQ   $+4, SI
+	JEQ     piece9
+	SUBQ    $+8, DI
+	VPSLLDQ $0x08, X11, X11
+	VPINSRQ $0x00, (DI), X11, X11
+
+piece9:
+	VCVTPH2PS    X11, Y11
+	VSUBPS       Y10, Y11, Y10
+	VADDPS       Y10, Y2, Y11
+	VMOVQ        SI, X12
+	VPBROADCASTD X12, Y12
+	VPCMPGTD     Y1, Y12, Y12
+	VBLENDVPS    Y12, Y11, Y2, Y2
+	VFMADD213PS  Y6, Y10, Y10
+	VMOVQ        SI, X11
+	VPBROADCASTD X11, Y11
+	VPCMPGTD     Y1, Y11, Y11
+	VBLENDVPS    Y11, Y10, Y6, Y6
+
+endif6:
+	VADDPS  Y3, Y2, Y3
+	VADDPS  Y5, Y4, Y5
+	VADDPS  Y5, Y3, Y5
+	MOVQ    48(AX), DX
+	VPERMPD $0x4e, Y5, Y2
+	VADDPS  Y2, Y5, Y2
+	VSHUFPS $0x4e, Y2, Y2, Y3
+	VADDPS  Y3, Y2, Y3
+	VSHUFPS $0xb1, Y3, Y3, Y2
+	VADDPS  Y2, Y3, Y2
+	VMOVD   X2, (DX)(BX*4)
+	VADDPS  Y7, Y6, Y7
+	VADDPS  Y9, Y8, Y9
+	VADDPS  Y9, Y7, Y9
+	MOVQ    56(AX), DX
+	VPERMPD $0x4e, Y9, Y2
+	VADDPS  Y2, Y9, Y2
+	VSHUFPS $0x4e, Y2, Y2, Y3
+	VADDPS  Y3, Y2, Y3
+	VSHUFPS $0xb1, Y3, Y3, Y2
+	VADDPS  Y2, Y3, Y2
+	VMOVD   X2, (DX)(BX*4)
+	ADDQ    $+1, BX
+	CMPQ    BX, CX
+	JLT     loop1
+	VZEROUPPER
+	RET
+
+// func foldMomentsColumnsFloat16AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2, CMOV, F16C, FMA3
+TEXT ·foldMomentsColumnsFloat16AVX2(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ $+0, BX
+	MOVQ 8(AX), CX
+
+loop1:
+	MOVQ    $+0, DX
+	MOVQ    8(AX), SI
+	SUBQ    BX, SI
+	MOVQ    104(AX), DI
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	MOVQ    (AX), DI
+	CMPQ    DI, $+32
+	JLT     endif3
+	PCALIGN $0x20
+
+loop2:
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	VXORPS  X2, X2, X2
+	VXORPS  X3, X3, X3
+	VXORPS  X4, X4, X4
+	VXORPS  X5, X5, X5
+	VXORPS  X6, X6, X6
+	VXORPS  X7, X7, X7
+	CMPQ    BX, $+0
+	JLE     endif4
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	VMOVUPS 64(R9), Y2
+	VMOVUPS 96(R9), Y3
+	MOVQ    56(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y4
+	VMOVUPS 32(R9), Y5
+	VMOVUPS 64(R9), Y6
+	VMOVUPS 96(R9), Y7
+
+endif4:
+	MOVQ    64(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y8
+	VMOVUPS 32(R9), Y9
+	VMOVUPS 64(R9), Y10
+	VMOVUPS 96(R9), Y11
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x01, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+
+loop5:
+	VMOVUPS     (R9), X12
+	VMOVUPS     16(R9), X13
+	VMOVUPS     32(R9), X14
+	VMOVUPS     48(R9), X15
+	VCVTPH2PS   X12, Y12
+	VCVTPH2PS   X13, Y13
+	VCVTPH2PS   X14, Y14
+	VCVTPH2PS   X15, Y15
+	VSUBPS      Y8, Y12, Y12
+	VSUBPS      Y9, Y13, Y13
+	VSUBPS      Y10, Y14, Y14
+	VSUBPS      Y11, Y15, Y15
+	VADDPS      Y12, Y0, Y0
+	VADDPS      Y13, Y1, Y1
+	VADDPS      Y14, Y2, Y2
+	VADDPS      Y15, Y3, Y3
+	VFMADD231PS Y12, Y12, Y4
+	VFMADD231PS Y13, Y13, Y5
+	VFMADD231PS Y14, Y14, Y6
+	VFMADD231PS Y15, Y15, Y7
+	MOVQ        32(AX), R10
+	ADDQ        R10, R9
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop5
+	MOVQ        48(AX), R8
+	MOVQ        DX, R9
+	SHLQ        $0x02, R9
+	ADDQ        R8, R9
+	VMOVUPS     Y0, (R9)
+	VMOVUPS     Y1, 32(R9)
+	VMOVUPS     Y2, 64(R9)
+	VMOVUPS     Y3, 96(R9)
+	MOVQ        56(AX), R8
+	MOVQ        DX, R9
+	SHLQ        $0x02, R9
+	ADDQ        R8, R9
+	VMOVUPS     Y4, (R9)
+	VMOVUPS     Y5, 32(R9)
+	VMOVUPS     Y6, 64(R9)
+	VMOVUPS     Y7, 96(R9)
+	ADDQ        $+32, DX
+	ADDQ        $-32, DI
+	CMPQ        DI, $+32
+	JGE         loop2
+
+endif3:
+	CMPQ DI, $+8
+	JLT  endif6
+
+loop7:
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	CMPQ    BX, $+0
+	JLE     endif8
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y0
+	MOVQ    56(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y1
+
+endif8:
+	MOVQ    64(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y2
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x01, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+
+loop9:
+	VMOVUPS     (R9), X3
+	VCVTPH2PS   X3, Y3
+	VSUBPS      Y2, Y3, Y3
+	VADDPS      Y3, Y0, Y0
+	VFMADD231PS Y3, Y3, Y1
+	MOVQ        32(AX), R10
+	ADDQ        R10, R9
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop9
+	MOVQ        48(AX), R8
+	MOVQ        DX, R9
+	SHLQ        $0x02, R9
+	ADDQ        R8, R9
+	VMOVUPS     Y0, (R9)
+	MOVQ        56(AX), R8
+	MOVQ        DX, R9
+	SHLQ        $0x02, R9
+	ADDQ        R8, R9
+	VMOVUPS     Y1, (R9)
+	ADDQ        $+8, DX
+	ADDQ        $-8, DI
+	CMPQ        DI, $+8
+	JGE         loop7
+
+endif6:
+	CMPQ         DI, $+0
+	JLE          endif10
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VXORPS       X0, X0, X0
+	VXORPS       X2, X2, X2
+	CMPQ         BX, $+0
+	JLE          endif11
+	MOVQ         48(AX), R8
+	MOVQ         DX, R9
+	SHLQ         $0x02, R9
+	ADDQ         R8, R9
+	VMASKMOVPS   (R9), Y1, Y0
+	MOVQ         56(AX), R8
+	MOVQ         DX, R9
+	SHLQ         $0x02, R9
+	ADDQ         R8, R9
+	VMASKMOVPS   (R9), Y1, Y2
+
+endif11:
+	MOVQ       64(AX), R8
+	MOVQ       DX, R9
+	SHLQ       $0x02, R9
+	ADDQ       R8, R9
+	VMASKMOVPS (R9), Y1, Y3
+	MOVQ       32(AX), R8
+	IMULQ      BX, R8
+	MOVQ       16(AX), R9
+	ADDQ       R9, R8
+	MOVQ       DX, R9
+	SHLQ       $0x01, R9
+	ADDQ       R8, R9
+	MOVQ       SI, R8
+
+loop12:
+	VXORPS  X4, X4, X4
+	MOVQ    DI, R10
+	SHLQ    $0x01, R10
+	ADDQ    R9, R10
+	TESTQ   $+1, DI
+	JEQ     piece13
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X4, X4
+	VPINSRW $0x00, (R10), X4, X4
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X4, X4
+	VPINSRD $0x00, (R10), X4, X4
+
+piece14:
+	TESTQ   $+4, DI
+	JEQ     piece15
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X4, X4
+	VPINSRQ $0x00, (R10), X4, X4
+
+piece15:
+	VCVTPH2PS   X4, Y4
+	VSUBPS      Y3, Y4, Y4
+	VADDPS      Y4, Y0, Y0
+	VFMADD231PS Y4, Y4, Y2
+	MOVQ        32(AX), R10
+	ADDQ        R10, R9
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop12
+	MOVQ        48(AX), DI
+	MOVQ        DX, R8
+	SHLQ        $0x02, R8
+	ADDQ        DI, R8
+	VMASKMOVPS  Y0, Y1, (R8)
+	MOVQ        56(AX), DI
+	SHLQ        $0x02, DX
+	ADDQ        DI, DX
+	VMASKMOVPS  Y2, Y1, (DX)
+
+endif10:
+	ADDQ SI, BX
+	CMPQ BX, CX
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func foldMomentsShortRowsFloat16AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2, F16C, FMA3, MMX+
+TEXT ·foldMomentsShortRowsFloat16AVX2(SB), NOSPLIT, $0-8
+	VXORPS  X0, X0, X0
+	VMOVUPS table_ff1f6ee5d674<>+0(SB), Y1
+	MOVQ    a+0(FP), AX
+	MOVQ    $+0, BX
+	MOVQ    8(AX), CX
+
+loop1:
+	MOVQ         BX, DX
+	ADDQ         $+1, DX
+	MOVQ         8(AX), SI
+	SUBQ         SI, DX
+	SARQ         $0x3f, DX
+	MOVQ         DX, SI
+	ANDQ         $+0, SI
+	ADDQ         BX, SI
+	MOVQ         64(AX), DI
+	VBROADCASTSS (DI)(SI*4), Y2
+	ANDQ         $+1, DX
+	ADDQ         BX, DX
+	MOVQ         64(AX), SI
+	VBROADCASTSS (SI)(DX*4), Y3
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	MOVQ         32(AX), SI
+	MOVQ         BX, DI
+	ADDQ         $+1, DI
+	MOVQ         8(AX), R8
+	SUBQ         R8, DI
+	SARQ         $0x3f, DI
+	ANDQ         DI, SI
+	MOVQ         DX, DI
+	ADDQ         SI, DI
+	VMOVAPS      Y0, Y4
+	VMOVAPS      Y0, Y5
+	VMOVAPS      Y0, Y6
+	VMOVAPS      Y0, Y7
+	MOVQ         (AX), SI
+	CMPQ         SI, $+8
+	JLT          endif3
+	PCALIGN      $0x20
+
+loop2:
+	PREFETCHT0  4096(DX)
+	VMOVUPS     (DX), X8
+	ADDQ        $+16, DX
+	VCVTPH2PS   X8, Y8
+	PREFETCHT0  4096(DI)
+	VMOVUPS     (DI), X9
+	ADDQ        $+16, DI
+	VCVTPH2PS   X9, Y9
+	VSUBPS      Y2, Y8, Y8
+	VSUBPS      Y3, Y9, Y9
+	VADDPS      Y8, Y4, Y4
+	VADDPS      Y9, Y5, Y5
+	VFMADD231PS Y8, Y8, Y6
+	VFMADD231PS Y9, Y9, Y7
+	ADDQ        $-8, SI
+	CMPQ        SI, $+8
+	JGE         loop2
+
+endif3:
+	CMPQ       SI, $+0
+	JLE        endif4
+	PREFETCHT0 4096(DX)
+	VXORPS     X8, X8, X8
+	MOVQ       SI, R8
+	SHLQ       $0x01, R8
+	ADDQ       DX, R8
+	TESTQ      $+1, SI
+	JEQ        piece5
+	SUBQ       $+2, R8
+	VPSLLDQ    $0x02, X8, X8
+	VPINSRW    $0x00, (R8), X8, X8
+
+piece5:
+	TESTQ   $+2, SI
+	JEQ     piece6
+	SUBQ    $+4, R8
+	VPSLLDQ $0x04, X8, X8
+	VPINSRD $0x00, (R8), X8, X8
+
+piece6:
+	TESTQ   $+4, SI
+	JEQ     piece7
+	SUBQ    $+8, R8
+	VPSLLDQ $0x08, X8, X8
+	VPINSRQ $0x00, (R8), X8, X8
+
+piece7:
+	VCVTPH2PS  X8, Y8
+	PREFETCHT0 4096(DI)
+	VXORPS     X9, X9, X9
+	MOVQ       SI, DX
+	SHLQ       $0x01, DX
+	ADDQ       DI, DX
+	TESTQ      $+1, SI
+	JEQ        piece8
+	SUBQ       $+2, DX
+	VPSLLDQ    $0x02, X9, X9
+	VPINSRW    $0x00, (DX), X9, X9
+
+piece8:
+	TESTQ   $+2, SI
+	JEQ     piece9
+	SUBQ    $+4, DX
+	VPSLLDQ $0x04, X9, X9
+	VPINSRD $0x00, (DX), X9, X9
+
+piece9:
+	TESTQ   $+4, SI
+	JEQ     piece10
+	SUBQ    $+8, DX
+	VPSLLDQ $0x08, X9, X9
+	VPINSRQ $0x00, (DX), X9, X9
+
+piece10:
+	VCVTPH2PS    X9, Y9
+	VSUBPS       Y2, Y8, Y2
+	VSUBPS       Y3, Y9, Y3
+	VADDPS       Y2, Y4, Y8
+	VADDPS       Y3, Y5, Y9
+	VMOVQ        SI, X10
+	VPBROADCASTD X10, Y10
+	VPCMPGTD     Y1, Y10, Y10
+	VBLENDVPS    Y10, Y8, Y4, Y4
+	VBLENDVPS    Y10, Y9, Y5, Y5
+	VFMADD213PS  Y6, Y2, Y2
+	VFMADD213PS  Y7, Y3, Y3
+	VMOVQ        SI, X8
+	VPBROADCASTD X8, Y8
+	VPCMPGTD     Y1, Y8, Y8
+	VBLENDVPS    Y8, Y2, Y6, Y6
+	VBLENDVPS    Y8, Y3, Y7, Y7
+
+endif4:
+	VPUNPCKLDQ Y5, Y4, Y2
+	VPUNPCKHDQ Y5, Y4, Y5
+	VADDPS     Y5, Y2, Y5
+	MOVQ       48(AX), DX
+	VPERMPD    $0x4e, Y5, Y2
+	VADDPS     Y2, Y5, Y2
+	VSHUFPS    $0x4e, Y2, Y2, Y3
+	VADDPS     Y3, Y2, Y3
+	VMOVQ      X3, (DX)(BX*4)
+	VPUNPCKLDQ Y7, Y6, Y2
+	VPUNPCKHDQ Y7, Y6, Y7
+	VADDPS     Y7, Y2, Y7
+	MOVQ       56(AX), DX
+	VPERMPD    $0x4e, Y7, Y2
+	VADDPS     Y2, Y7, Y2
+	VSHUFPS    $0x4e, Y2, Y2, Y3
+	VADDPS     Y3, Y2, Y3
+	VMOVQ      X3, (DX)(BX*4)
+	MOVQ       BX, DX
+	ADDQ       $+1, DX
+	MOVQ       8(AX), SI
+	SUBQ       SI, DX
+	SARQ       $0x3f, DX
+	ANDQ       $+1, DX
+	ADDQ       $+1, DX
+	ADDQ       DX, BX
+	CMPQ       BX, CX
+	JLT        loop1
+	VZEROUPPER
+	RET
+
+// func foldMomentsRowsBFloat16AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2, FMA3
+TEXT ·foldMomentsRowsBFloat16AVX2(SB), NOSPLIT, $0-8
+	VXORPS  X0, X0, X0
+	VMOVUPS table_ff1f6ee5d674<>+0(SB), Y1
+	MOVQ    a+0(FP), AX
+	MOVQ    $+0, BX
+	MOVQ    8(AX), CX
+
+loop1:
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	VMOVAPS      Y0, Y2
+	VMOVAPS      Y0, Y3
+	VMOVAPS      Y0, Y4
+	VMOVAPS      Y0, Y5
+	VMOVAPS      Y0, Y6
+	VMOVAPS      Y0, Y7
+	VMOVAPS      Y0, Y8
+	VMOVAPS      Y0, Y9
+	MOVQ         64(AX), SI
+	VBROADCASTSS (SI)(BX*4), Y10
+	MOVQ         (AX), SI
+	CMPQ         SI, $+32
+	JLT          endif3
+	PCALIGN      $0x20
+
+loop2:
+	VMOVUPS     (DX), X11
+	VMOVUPS     16(DX), X12
+	VMOVUPS     32(DX), X13
+	VMOVUPS     48(DX), X14
+	ADDQ        $+64, DX
+	VPMOVZXWD   X11, Y11
+	VPMOVZXWD   X12, Y12
+	VPMOVZXWD   X13, Y13
+	VPMOVZXWD   X14, Y14
+	VPSLLD      $0x10, Y11, Y11
+	VPSLLD      $0x10, Y12, Y12
+	VPSLLD      $0x10, Y13, Y13
+	VPSLLD      $0x10, Y14, Y14
+	VSUBPS      Y10, Y11, Y11
+	VSUBPS      Y10, Y12, Y12
+	VSUBPS      Y10, Y13, Y13
+	VSUBPS      Y10, Y14, Y14
+	VADDPS      Y11, Y2, Y2
+	VADDPS      Y12, Y3, Y3
+	VADDPS      Y13, Y4, Y4
+	VADDPS      Y14, Y5, Y5
+	VFMADD231PS Y11, Y11, Y6
+	VFMADD231PS Y12, Y12, Y7
+	VFMADD231PS Y13, Y13, Y8
+	VFMADD231PS Y14, Y14, Y9
+	ADDQ        $-32, SI
+	CMPQ        SI, $+32
+	JGE         loop2
+
+endif3:
+	CMPQ SI, $+8
+	JLT  endif4
+
+loop5:
+	VMOVUPS     (DX), X11
+	ADDQ        $+16, DX
+	VPMOVZXWD   X11, Y11
+	VPSLLD      $0x10, Y11, Y11
+	VSUBPS      Y10, Y11, Y11
+	VADDPS      Y11, Y2, Y2
+	VFMADD231PS Y11, Y11, Y6
+	ADDQ        $-8, SI
+	CMPQ        SI, $+8
+	JGE         loop5
+
+endif4:
+	CMPQ    SI, $+0
+	JLE     endif6
+	VXORPS  X11, X11, X11
+	MOVQ    SI, DI
+	SHLQ    $0x01, DI
+	ADDQ    DX, DI
+	TESTQ   $+1, SI
+	JEQ     piece7
+	SUBQ    $+2, DI
+	VPSLLDQ $0x02, X11, X11
+	VPINSRW $0x00, (DI), X11, X11
+
+piece7:
+	TESTQ   $+2, SI
+	JEQ     piece8
+	SUBQ    $+4, DI
+	VPSLLDQ $0x04, X11, X11
+	VPINSRD $0x00, (DI), X11, X11
+
+piece8:
+	TESTQ   $+4, SI
+	JEQ     piece9
+	SUBQ    $+8, DI
+	VPSLLDQ $0x08, X11, X11
+	VPINSRQ $0x00, (DI), X11, X11
+
+piece9:
+	VPMOVZXWD    X11, Y11
+	VPSLLD       $0x10, Y11, Y11
+	VSUBPS       Y10, Y11, Y10
+	VADDPS       Y10, Y2, Y11
+	VMOVQ        SI, X12
+	VPBROADCASTD X12, Y12
+	VPCMPGTD     Y1, Y12, Y12
+	VBLENDVPS    Y12, Y11, Y2, Y2
+	VFMADD213PS  Y6, Y10, Y10
+	VMOVQ        SI, X11
+	VPBROADCASTD X11, Y11
+	VPCMPGTD     Y1, Y11, Y11
+	VBLENDVPS    Y11, Y10, Y6, Y6
+
+endif6:
+	VADDPS  Y3, Y2, Y3
+	VADDPS  Y5, Y4, Y5
+	VADDPS  Y5, Y3, Y5
+	MOVQ    48(AX), DX
+	VPERMPD $0x4e, Y5, Y2
+	VADDPS  Y2, Y5, Y2
+	VSHUFPS $0x4e, Y2, Y2, Y3
+	VADDPS  Y3, Y2, Y3
+	VSHUFPS $0xb1, Y3, Y3, Y2
+	VADDPS  Y2, Y3, Y2
+	VMOVD   X2, (DX)(BX*4)
+	VADDPS  Y7, Y6, Y7
+	VADDPS  Y9, Y8, Y9
+	VADDPS  Y9, Y7, Y9
+	MOVQ    56(AX), DX
+	VPERMPD $0x4e, Y9, Y2
+	VADDPS  Y2, Y9, Y2
+	VSHUFPS $0x4e, Y2, Y2, Y3
+	VADDPS  Y3, Y2, Y3
+	VSHUFPS $0xb1, Y3, Y3, Y2
+	VADDPS  Y2, Y3, Y2
+	VMOVD   X2, (DX)(BX*4)
+	ADDQ    $+1, BX
+	CMPQ    BX, CX
+	JLT     loop1
+	VZEROUPPER
+	RET
+
+// func foldMomentsColumnsBFloat16AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·foldMomentsColumnsBFloat16AVX2(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ $+0, BX
+	MOVQ 8(AX), CX
+
+loop1:
+	MOVQ    $+0, DX
+	MOVQ    8(AX), SI
+	SUBQ    BX, SI
+	MOVQ    104(AX), DI
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	MOVQ    (AX), DI
+	CMPQ    DI, $+32
+	JLT     endif3
+	PCALIGN $0x20
+
+loop2:
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	VXORPS  X2, X2, X2
+	VXORPS  X3, X3, X3
+	VXORPS  X4, X4, X4
+	VXORPS  X5, X5, X5
+	VXORPS  X6, X6, X6
+	VXORPS  X7, X7, X7
+	CMPQ    BX, $+0
+	JLE     endif4
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	VMOVUPS 64(R9), Y2
+	VMOVUPS 96(R9), Y3
+	MOVQ    56(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y4
+	VMOVUPS 32(R9), Y5
+	VMOVUPS 64(R9), Y6
+	VMOVUPS 96(R9), Y7
+
+endif4:
+	MOVQ    64(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y8
+	VMOVUPS 32(R9), Y9
+	VMOVUPS 64(R9), Y10
+	VMOVUPS 96(R9), Y11
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x01, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+
+loop5:
+	VMOVUPS     (R9), X12
+	VMOVUPS     16(R9), X13
+	VMOVUPS     32(R9), X14
+	VMOVUPS     48(R9), X15
+	VPMOVZXWD   X12, Y12
+	VPMOVZXWD   X13, Y13
+	VPMOVZXWD   X14, Y14
+	VPMOVZXWD   X15, Y15
+	VPSLLD      $0x10, Y12, Y12
+	VPSLLD      $0x10, Y13, Y13
+	VPSLLD      $0x10, Y14, Y14
+	VPSLLD      $0x10, Y15, Y15
+	VSUBPS      Y8, Y12, Y12
+	VSUBPS      Y9, Y13, Y13
+	VSUBPS      Y10, Y14, Y14
+	VSUBPS      Y11, Y15, Y15
+	VADDPS      Y12, Y0, Y0
+	VADDPS      Y13, Y1, Y1
+	VADDPS      Y14, Y2, Y2
+	VADDPS      Y15, Y3, Y3
+	VFMADD231PS Y12, Y12, Y4
+	VFMADD231PS Y13, Y13, Y5
+	VFMADD231PS Y14, Y14, Y6
+	VFMADD231PS Y15, Y15, Y7
+	MOVQ        32(AX), R10
+	ADDQ        R10, R9
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop5
+	MOVQ        48(AX), R8
+	MOVQ        DX, R9
+	SHLQ        $0x02, R9
+	ADDQ        R8, R9
+	VMOVUPS     Y0, (R9)
+	VMOVUPS     Y1, 32(R9)
+	VMOVUPS     Y2, 64(R9)
+	VMOVUPS     Y3, 96(R9)
+	MOVQ        56(AX), R8
+	MOVQ        DX, R9
+	SHLQ        $0x02, R9
+	ADDQ        R8, R9
+	VMOVUPS     Y4, (R9)
+	VMOVUPS     Y5, 32(R9)
+	VMOVUPS     Y6, 64(R9)
+	VMOVUPS     Y7, 96(R9)
+	ADDQ        $+32, DX
+	ADDQ        $-32, DI
+	CMPQ        DI, $+32
+	JGE         loop2
+
+endif3:
+	CMPQ DI, $+8
+	JLT  endif6
+
+loop7:
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	CMPQ    BX, $+0
+	JLE     endif8
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y0
+	MOVQ    56(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y1
+
+endif8:
+	MOVQ    64(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y2
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x01, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+
+loop9:
+	VMOVUPS     (R9), X3
+	VPMOVZXWD   X3, Y3
+	VPSLLD      $0x10, Y3, Y3
+	VSUBPS      Y2, Y3, Y3
+	VADDPS      Y3, Y0, Y0
+	VFMADD231PS Y3, Y3, Y1
+	MOVQ        32(AX), R10
+	ADDQ        R10, R9
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop9
+	MOVQ        48(AX), R8
+	MOVQ        DX, R9
+	SHLQ        $0x02, R9
+	ADDQ        R8, R9
+	VMOVUPS     Y0, (R9)
+	MOVQ        56(AX), R8
+	MOVQ        DX, R9
+	SHLQ        $0x02, R9
+	ADDQ        R8, R9
+	VMOVUPS     Y1, (R9)
+	ADDQ        $+8, DX
+	ADDQ        $-8, DI
+	CMPQ        DI, $+8
+	JGE         loop7
+
+endif6:
+	CMPQ         DI, $+0
+	JLE          endif10
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VXORPS       X0, X0, X0
+	VXORPS       X2, X2, X2
+	CMPQ         BX, $+0
+	JLE          endif11
+	MOVQ         48(AX), R8
+	MOVQ         DX, R9
+	SHLQ         $0x02, R9
+	ADDQ         R8, R9
+	VMASKMOVPS   (R9), Y1, Y0
+	MOVQ         56(AX), R8
+	MOVQ         DX, R9
+	SHLQ         $0x02, R9
+	ADDQ         R8, R9
+	VMASKMOVPS   (R9), Y1, Y2
+
+endif11:
+	MOVQ       64(AX), R8
+	MOVQ       DX, R9
+	SHLQ       $0x02, R9
+	ADDQ       R8, R9
+	VMASKMOVPS (R9), Y1, Y3
+	MOVQ       32(AX), R8
+	IMULQ      BX, R8
+	MOVQ       16(AX), R9
+	ADDQ       R9, R8
+	MOVQ       DX, R9
+	SHLQ       $0x01, R9
+	ADDQ       R8, R9
+	MOVQ       SI, R8
+
+loop12:
+	VXORPS  X4, X4, X4
+	MOVQ    DI, R10
+	SHLQ    $0x01, R10
+	ADDQ    R9, R10
+	TESTQ   $+1, DI
+	JEQ     piece13
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X4, X4
+	VPINSRW $0x00, (R10), X4, X4
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X4, X4
+	VPINSRD $0x00, (R10), X4, X4
+
+piece14:
+	TESTQ   $+4, DI
+	JEQ     piece15
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X4, X4
+	VPINSRQ $0x00, (R10), X4, X4
+
+piece15:
+	VPMOVZXWD   X4, Y4
+	VPSLLD      $0x10, Y4, Y4
+	VSUBPS      Y3, Y4, Y4
+	VADDPS      Y4, Y0, Y0
+	VFMADD231PS Y4, Y4, Y2
+	MOVQ        32(AX), R10
+	ADDQ        R10, R9
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop12
+	MOVQ        48(AX), DI
+	MOVQ        DX, R8
+	SHLQ        $0x02, R8
+	ADDQ        DI, R8
+	VMASKMOVPS  Y0, Y1, (R8)
+	MOVQ        56(AX), DI
+	SHLQ        $0x02, DX
+	ADDQ        DI, DX
+	VMASKMOVPS  Y2, Y1, (DX)
+
+endif10:
+	ADDQ SI, BX
+	CMPQ BX, CX
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func foldMomentsShortRowsBFloat16AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·foldMomentsShortRowsBFloat16AVX2(SB), NOSPLIT, $0-8
+	VXORPS  X0, X0, X0
+	VMOVUPS table_ff1f6ee5d674<>+0(SB), Y1
+	MOVQ    a+0(FP), AX
+	MOVQ    $+0, BX
+	MOVQ    8(AX), CX
+
+loop1:
+	MOVQ         BX, DX
+	ADDQ         $+1, DX
+	MOVQ         8(AX), SI
+	SUBQ         SI, DX
+	SARQ         $0x3f, DX
+	MOVQ         DX, SI
+	ANDQ         $+0, SI
+	ADDQ         BX, SI
+	MOVQ         64(AX), DI
+	VBROADCASTSS (DI)(SI*4), Y2
+	ANDQ         $+1, DX
+	ADDQ         BX, DX
+	MOVQ         64(AX), SI
+	VBROADCASTSS (SI)(DX*4), Y3
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	MOVQ         32(AX), SI
+	MOVQ         BX, DI
+	ADDQ         $+1, DI
+	MOVQ         8(AX), R8
+	SUBQ         R8, DI
+	SARQ         $0x3f, DI
+	ANDQ         DI, SI
+	MOVQ         DX, DI
+	ADDQ         SI, DI
+	VMOVAPS      Y0, Y4
+	VMOVAPS      Y0, Y5
+	VMOVAPS      Y0, Y6
+	VMOVAPS      Y0, Y7
+	MOVQ         (AX), SI
+	CMPQ         SI, $+8
+	JLT          endif3
+	PCALIGN      $0x20
+
+loop2:
+	PREFETCHT0  4096(DX)
+	VMOVUPS     (DX), X8
+	ADDQ        $+16, DX
+	VPMOVZXWD   X8, Y8
+	VPSLLD      $0x10, Y8, Y8
+	PREFETCHT0  4096(DI)
+	VMOVUPS     (DI), X9
+	ADDQ        $+16, DI
+	VPMOVZXWD   X9, Y9
+	VPSLLD      $0x10, Y9, Y9
+	VSUBPS      Y2, Y8, Y8
+	VSUBPS      Y3, Y9, Y9
+	VADDPS      Y8, Y4, Y4
+	VADDPS      Y9, Y5, Y5
+	VFMADD231PS Y8, Y8, Y6
+	VFMADD231PS Y9, Y9, Y7
+	ADDQ        $-8, SI
+	CMPQ        SI, $+8
+	JGE         loop2
+
+endif3:
+	CMPQ       SI, $+0
+	JLE        endif4
+	PREFETCHT0 4096(DX)
+	VXORPS     X8, X8, X8
+	MOVQ       SI, R8
+	SHLQ       $0x01, R8
+	ADDQ       DX, R8
+	TESTQ      $+1, SI
+	JEQ        piece5
+	SUBQ       $+2, R8
+	VPSLLDQ    $0x02, X8, X8
+	VPINSRW    $0x00, (R8), X8, X8
+
+piece5:
+	TESTQ   $+2, SI
+	JEQ     piece6
+	SUBQ    $+4, R8
+	VPSLLDQ $0x04, X8, X8
+	VPINSRD $0x00, (R8), X8, X8
+
+piece6:
+	TESTQ   $+4, SI
+	JEQ     piece7
+	SUBQ    $+8, R8
+	VPSLLDQ $0x08, X8, X8
+	VPINSRQ $0x00, (R8), X8, X8
+
+piece7:
+	VPMOVZXWD  X8, Y8
+	VPSLLD     $0x10, Y8, Y8
+	PREFETCHT0 4096(DI)
+	VXORPS     X9, X9, X9
+	MOVQ       SI, DX
+	SHLQ       $0x01, DX
+	ADDQ       DI, DX
+	TESTQ      $+1, SI
+	JEQ        piece8
+	SUBQ       $+2, DX
+	VPSLLDQ    $0x02, X9, X9
+	VPINSRW    $0x00, (DX), X9, X9
+
+piece8:
+	TESTQ   $+2, SI
+	JEQ     piece9
+	SUBQ    $+4, DX
+	VPSLLDQ $0x04, X9, X9
+	VPINSRD $0x00, (DX), X9, X9
+
+piece9:
+	TESTQ   $+4, SI
+	JEQ     piece10
+	SUBQ    $+8, DX
+	VPSLLDQ $0x08, X9, X9
+	VPINSRQ $0x00, (DX), X9, X9
+
+piece10:
+	VPMOVZXWD    X9, Y9
+	VPSLLD       $0x10, Y9, Y9
+	VSUBPS       Y2, Y8, Y2
+	VSUBPS       Y3, Y9, Y3
+	VADDPS       Y2, Y4, Y8
+	VADDPS       Y3, Y5, Y9
+	VMOVQ        SI, X10
+	VPBROADCASTD X10, Y10
+	VPCMPGTD     Y1, Y10, Y10
+	VBLENDVPS    Y10, Y8, Y4, Y4
+	VBLENDVPS    Y10, Y9, Y5, Y5
+	VFMADD213PS  Y6, Y2, Y2
+	VFMADD213PS  Y7, Y3, Y3
+	VMOVQ        SI, X8
+	VPBROADCASTD X8, Y8
+	VPCMPGTD     Y1, Y8, Y8
+	VBLENDVPS    Y8, Y2, Y6, Y6
+	VBLENDVPS    Y8, Y3, Y7, Y7
+
+endif4:
+	VPUNPCKLDQ Y5, Y4, Y2
+	VPUNPCKHDQ Y5, Y4, Y5
+	VADDPS     Y5, Y2, Y5
+	MOVQ       48(AX), DX
+	VPERMPD    $0x4e, Y5, Y2
+	VADDPS     Y2, Y5, Y2
+	VSHUFPS    $0x4e, Y2, Y2, Y3
+	VADDPS     Y3, Y2, Y3
+	VMOVQ      X3, (DX)(BX*4)
+	VPUNPCKLDQ Y7, Y6, Y2
+	VPUNPCKHDQ Y7, Y6, Y7
+	VADDPS     Y7, Y2, Y7
+	MOVQ       56(AX), DX
+	VPERMPD    $0x4e, Y7, Y2
+	VADDPS     Y2, Y7, Y2
+	VSHUFPS    $0x4e, Y2, Y2, Y3
+	VADDPS     Y3, Y2, Y3
+	VMOVQ      X3, (DX)(BX*4)
+	MOVQ       BX, DX
+	ADDQ       $+1, DX
+	MOVQ       8(AX), SI
+	SUBQ       SI, DX
+	SARQ       $0x3f, DX
+	ANDQ       $+1, DX
+	ADDQ       $+1, DX
+	ADDQ       DX, BX
+	CMPQ       BX, CX
+	JLT        loop1
 	VZEROUPPER
 	RET
 
@@ -22353,176 +21214,6 @@ endif6:
 	VZEROUPPER
 	RET
 
-// func foldMomentsShortRowsFloat32AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·foldMomentsShortRowsFloat32AVX512(SB), NOSPLIT, $0-8
-	VXORPS  X0, X0, X0
-	VMOVUPS table_5d85718ec594<>+0(SB), Z1
-	MOVQ    a+0(FP), AX
-	MOVQ    $+0, BX
-	MOVQ    8(AX), CX
-
-loop1:
-	MOVQ         BX, DX
-	ADDQ         $+0, DX
-	MOVQ         8(AX), SI
-	SUBQ         $+1, SI
-	CMPQ         DX, SI
-	CMOVQGT      SI, DX
-	MOVQ         32(AX), SI
-	IMULQ        DX, SI
-	MOVQ         16(AX), DI
-	ADDQ         DI, SI
-	MOVQ         64(AX), DI
-	VBROADCASTSS (DI)(DX*4), Z2
-	MOVQ         BX, DX
-	ADDQ         $+1, DX
-	MOVQ         8(AX), DI
-	SUBQ         $+1, DI
-	CMPQ         DX, DI
-	CMOVQGT      DI, DX
-	MOVQ         32(AX), DI
-	IMULQ        DX, DI
-	MOVQ         16(AX), R8
-	ADDQ         R8, DI
-	MOVQ         64(AX), R8
-	VBROADCASTSS (R8)(DX*4), Z3
-	MOVQ         BX, DX
-	ADDQ         $+2, DX
-	MOVQ         8(AX), R8
-	SUBQ         $+1, R8
-	CMPQ         DX, R8
-	CMOVQGT      R8, DX
-	MOVQ         32(AX), R8
-	IMULQ        DX, R8
-	MOVQ         16(AX), R9
-	ADDQ         R9, R8
-	MOVQ         64(AX), R9
-	VBROADCASTSS (R9)(DX*4), Z4
-	MOVQ         BX, DX
-	ADDQ         $+3, DX
-	MOVQ         8(AX), R9
-	SUBQ         $+1, R9
-	CMPQ         DX, R9
-	CMOVQGT      R9, DX
-	MOVQ         32(AX), R9
-	IMULQ        DX, R9
-	MOVQ         16(AX), R10
-	ADDQ         R10, R9
-	MOVQ         64(AX), R10
-	VBROADCASTSS (R10)(DX*4), Z5
-	VMOVAPS      Z0, Z6
-	VMOVAPS      Z0, Z7
-	VMOVAPS      Z0, Z8
-	VMOVAPS      Z0, Z9
-	VMOVAPS      Z0, Z10
-	VMOVAPS      Z0, Z11
-	VMOVAPS      Z0, Z12
-	VMOVAPS      Z0, Z13
-	MOVQ         (AX), DX
-	CMPQ         DX, $+16
-	JLT          endif3
-	PCALIGN      $0x20
-
-loop2:
-	VMOVUPS     (SI), Z14
-	ADDQ        $+64, SI
-	VMOVUPS     (DI), Z15
-	ADDQ        $+64, DI
-	VMOVUPS     (R8), Z16
-	ADDQ        $+64, R8
-	VMOVUPS     (R9), Z17
-	ADDQ        $+64, R9
-	VSUBPS      Z2, Z14, Z14
-	VSUBPS      Z3, Z15, Z15
-	VSUBPS      Z4, Z16, Z16
-	VSUBPS      Z5, Z17, Z17
-	VADDPS      Z14, Z6, Z6
-	VADDPS      Z15, Z7, Z7
-	VADDPS      Z16, Z8, Z8
-	VADDPS      Z17, Z9, Z9
-	VFMADD231PS Z14, Z14, Z10
-	VFMADD231PS Z15, Z15, Z11
-	VFMADD231PS Z16, Z16, Z12
-	VFMADD231PS Z17, Z17, Z13
-	ADDQ        $-16, DX
-	CMPQ        DX, $+16
-	JGE         loop2
-
-endif3:
-	CMPQ         DX, $+0
-	JLE          endif4
-	MOVQ         $-1, R10
-	BZHIQ        DX, R10, R10
-	KMOVQ        R10, K1
-	VMOVDQU32.Z  (SI), K1, Z14
-	VMOVDQU32.Z  (DI), K1, Z15
-	VMOVDQU32.Z  (R8), K1, Z16
-	VMOVDQU32.Z  (R9), K1, Z17
-	VSUBPS       Z2, Z14, Z2
-	VSUBPS       Z3, Z15, Z3
-	VSUBPS       Z4, Z16, Z4
-	VSUBPS       Z5, Z17, Z5
-	VADDPS       Z2, Z6, Z14
-	VADDPS       Z3, Z7, Z15
-	VADDPS       Z4, Z8, Z16
-	VADDPS       Z5, Z9, Z17
-	VMOVQ        DX, X18
-	VPBROADCASTD X18, Z18
-	VPCMPD       $0x01, Z18, Z1, K1
-	VPBLENDMD    Z14, Z6, K1, Z6
-	VPBLENDMD    Z15, Z7, K1, Z7
-	VPBLENDMD    Z16, Z8, K1, Z8
-	VPBLENDMD    Z17, Z9, K1, Z9
-	VFMADD213PS  Z10, Z2, Z2
-	VFMADD213PS  Z11, Z3, Z3
-	VFMADD213PS  Z12, Z4, Z4
-	VFMADD213PS  Z13, Z5, Z5
-	VMOVQ        DX, X14
-	VPBROADCASTD X14, Z14
-	VPCMPD       $0x01, Z14, Z1, K1
-	VPBLENDMD    Z2, Z10, K1, Z10
-	VPBLENDMD    Z3, Z11, K1, Z11
-	VPBLENDMD    Z4, Z12, K1, Z12
-	VPBLENDMD    Z5, Z13, K1, Z13
-
-endif4:
-	VPUNPCKLDQ  Z7, Z6, Z2
-	VPUNPCKHDQ  Z7, Z6, Z7
-	VADDPS      Z7, Z2, Z7
-	VPUNPCKLDQ  Z9, Z8, Z2
-	VPUNPCKHDQ  Z9, Z8, Z9
-	VADDPS      Z9, Z2, Z9
-	VPUNPCKLQDQ Z9, Z7, Z2
-	VPUNPCKHQDQ Z9, Z7, Z9
-	VADDPS      Z9, Z2, Z9
-	MOVQ        48(AX), DX
-	VSHUFF64X2  $0x4e, Z9, Z9, Z2
-	VADDPS      Z2, Z9, Z2
-	VSHUFF64X2  $0xb1, Z2, Z2, Z3
-	VADDPS      Z3, Z2, Z3
-	VMOVUPS     X3, (DX)(BX*4)
-	VPUNPCKLDQ  Z11, Z10, Z2
-	VPUNPCKHDQ  Z11, Z10, Z11
-	VADDPS      Z11, Z2, Z11
-	VPUNPCKLDQ  Z13, Z12, Z2
-	VPUNPCKHDQ  Z13, Z12, Z13
-	VADDPS      Z13, Z2, Z13
-	VPUNPCKLQDQ Z13, Z11, Z2
-	VPUNPCKHQDQ Z13, Z11, Z13
-	VADDPS      Z13, Z2, Z13
-	MOVQ        56(AX), DX
-	VSHUFF64X2  $0x4e, Z13, Z13, Z2
-	VADDPS      Z2, Z13, Z2
-	VSHUFF64X2  $0xb1, Z2, Z2, Z3
-	VADDPS      Z3, Z2, Z3
-	VMOVUPS     X3, (DX)(BX*4)
-	ADDQ        $+4, BX
-	CMPQ        BX, CX
-	JLT         loop1
-	VZEROUPPER
-	RET
-
 // func foldMomentsColumnsFloat32AVX512(a *ReduceArgs)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
 TEXT ·foldMomentsColumnsFloat32AVX512(SB), NOSPLIT, $0-8
@@ -22587,8 +21278,7 @@ endif4:
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
-	MOVQ    32(AX), R8
-	MOVQ    SI, R10
+	MOVQ    SI, R8
 
 loop5:
 	VMOVUPS     (R9), Z13
@@ -22607,9 +21297,10 @@ loop5:
 	VFMADD231PS Z14, Z14, Z6
 	VFMADD231PS Z15, Z15, Z7
 	VFMADD231PS Z16, Z16, Z8
-	ADDQ        R8, R9
-	ADDQ        $-1, R10
-	CMPQ        R10, $+0
+	MOVQ        32(AX), R10
+	ADDQ        R10, R9
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
 	JGT         loop5
 	MOVQ        48(AX), R8
 	MOVQ        DX, R9
@@ -22665,17 +21356,17 @@ endif8:
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
-	MOVQ    32(AX), R8
-	MOVQ    SI, R10
+	MOVQ    SI, R8
 
 loop9:
 	VMOVUPS     (R9), Z4
 	VSUBPS      Z3, Z4, Z4
 	VADDPS      Z4, Z1, Z1
 	VFMADD231PS Z4, Z4, Z2
-	ADDQ        R8, R9
-	ADDQ        $-1, R10
-	CMPQ        R10, $+0
+	MOVQ        32(AX), R10
+	ADDQ        R10, R9
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
 	JGT         loop9
 	MOVQ        48(AX), R8
 	MOVQ        DX, R9
@@ -22726,17 +21417,17 @@ endif11:
 	MOVQ        DX, R8
 	SHLQ        $0x02, R8
 	ADDQ        DI, R8
-	MOVQ        32(AX), DI
-	MOVQ        SI, R9
+	MOVQ        SI, DI
 
 loop12:
 	VMOVDQU32.Z (R8), K1, Z4
 	VSUBPS      Z3, Z4, Z4
 	VADDPS      Z4, Z1, Z1
 	VFMADD231PS Z4, Z4, Z2
-	ADDQ        DI, R8
-	ADDQ        $-1, R9
-	CMPQ        R9, $+0
+	MOVQ        32(AX), R9
+	ADDQ        R9, R8
+	ADDQ        $-1, DI
+	CMPQ        DI, $+0
 	JGT         loop12
 	MOVQ        48(AX), DI
 	MOVQ        DX, R8
@@ -22752,6 +21443,184 @@ endif10:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func foldMomentsShortRowsFloat32AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·foldMomentsShortRowsFloat32AVX512(SB), NOSPLIT, $0-8
+	VXORPS  X0, X0, X0
+	VMOVUPS table_5d85718ec594<>+0(SB), Z1
+	MOVQ    a+0(FP), AX
+	MOVQ    $+0, BX
+	MOVQ    8(AX), CX
+
+loop1:
+	MOVQ         BX, DX
+	ADDQ         $+3, DX
+	MOVQ         8(AX), SI
+	SUBQ         SI, DX
+	SARQ         $0x3f, DX
+	MOVQ         DX, SI
+	ANDQ         $+0, SI
+	ADDQ         BX, SI
+	MOVQ         64(AX), DI
+	VBROADCASTSS (DI)(SI*4), Z2
+	MOVQ         DX, SI
+	ANDQ         $+1, SI
+	ADDQ         BX, SI
+	MOVQ         64(AX), DI
+	VBROADCASTSS (DI)(SI*4), Z3
+	MOVQ         DX, SI
+	ANDQ         $+2, SI
+	ADDQ         BX, SI
+	MOVQ         64(AX), DI
+	VBROADCASTSS (DI)(SI*4), Z4
+	ANDQ         $+3, DX
+	ADDQ         BX, DX
+	MOVQ         64(AX), SI
+	VBROADCASTSS (SI)(DX*4), Z5
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	MOVQ         32(AX), SI
+	MOVQ         BX, DI
+	ADDQ         $+3, DI
+	MOVQ         8(AX), R8
+	SUBQ         R8, DI
+	SARQ         $0x3f, DI
+	ANDQ         DI, SI
+	MOVQ         DX, DI
+	ADDQ         SI, DI
+	MOVQ         DI, R8
+	ADDQ         SI, R8
+	MOVQ         R8, R9
+	ADDQ         SI, R9
+	VMOVAPS      Z0, Z6
+	VMOVAPS      Z0, Z7
+	VMOVAPS      Z0, Z8
+	VMOVAPS      Z0, Z9
+	VMOVAPS      Z0, Z10
+	VMOVAPS      Z0, Z11
+	VMOVAPS      Z0, Z12
+	VMOVAPS      Z0, Z13
+	MOVQ         (AX), SI
+	CMPQ         SI, $+16
+	JLT          endif3
+	PCALIGN      $0x20
+
+loop2:
+	PREFETCHT0  4096(DX)
+	VMOVUPS     (DX), Z14
+	ADDQ        $+64, DX
+	PREFETCHT0  4096(DI)
+	VMOVUPS     (DI), Z15
+	ADDQ        $+64, DI
+	PREFETCHT0  4096(R8)
+	VMOVUPS     (R8), Z16
+	ADDQ        $+64, R8
+	PREFETCHT0  4096(R9)
+	VMOVUPS     (R9), Z17
+	ADDQ        $+64, R9
+	VSUBPS      Z2, Z14, Z14
+	VSUBPS      Z3, Z15, Z15
+	VSUBPS      Z4, Z16, Z16
+	VSUBPS      Z5, Z17, Z17
+	VADDPS      Z14, Z6, Z6
+	VADDPS      Z15, Z7, Z7
+	VADDPS      Z16, Z8, Z8
+	VADDPS      Z17, Z9, Z9
+	VFMADD231PS Z14, Z14, Z10
+	VFMADD231PS Z15, Z15, Z11
+	VFMADD231PS Z16, Z16, Z12
+	VFMADD231PS Z17, Z17, Z13
+	ADDQ        $-16, SI
+	CMPQ        SI, $+16
+	JGE         loop2
+
+endif3:
+	CMPQ         SI, $+0
+	JLE          endif4
+	MOVQ         $-1, R10
+	BZHIQ        SI, R10, R10
+	KMOVQ        R10, K1
+	PREFETCHT0   4096(DX)
+	VMOVDQU32.Z  (DX), K1, Z14
+	PREFETCHT0   4096(DI)
+	VMOVDQU32.Z  (DI), K1, Z15
+	PREFETCHT0   4096(R8)
+	VMOVDQU32.Z  (R8), K1, Z16
+	PREFETCHT0   4096(R9)
+	VMOVDQU32.Z  (R9), K1, Z17
+	VSUBPS       Z2, Z14, Z2
+	VSUBPS       Z3, Z15, Z3
+	VSUBPS       Z4, Z16, Z4
+	VSUBPS       Z5, Z17, Z5
+	VADDPS       Z2, Z6, Z14
+	VADDPS       Z3, Z7, Z15
+	VADDPS       Z4, Z8, Z16
+	VADDPS       Z5, Z9, Z17
+	VMOVQ        SI, X18
+	VPBROADCASTD X18, Z18
+	VPCMPD       $0x01, Z18, Z1, K1
+	VPBLENDMD    Z14, Z6, K1, Z6
+	VPBLENDMD    Z15, Z7, K1, Z7
+	VPBLENDMD    Z16, Z8, K1, Z8
+	VPBLENDMD    Z17, Z9, K1, Z9
+	VFMADD213PS  Z10, Z2, Z2
+	VFMADD213PS  Z11, Z3, Z3
+	VFMADD213PS  Z12, Z4, Z4
+	VFMADD213PS  Z13, Z5, Z5
+	VMOVQ        SI, X14
+	VPBROADCASTD X14, Z14
+	VPCMPD       $0x01, Z14, Z1, K1
+	VPBLENDMD    Z2, Z10, K1, Z10
+	VPBLENDMD    Z3, Z11, K1, Z11
+	VPBLENDMD    Z4, Z12, K1, Z12
+	VPBLENDMD    Z5, Z13, K1, Z13
+
+endif4:
+	VPUNPCKLDQ  Z7, Z6, Z2
+	VPUNPCKHDQ  Z7, Z6, Z7
+	VADDPS      Z7, Z2, Z7
+	VPUNPCKLDQ  Z9, Z8, Z2
+	VPUNPCKHDQ  Z9, Z8, Z9
+	VADDPS      Z9, Z2, Z9
+	VPUNPCKLQDQ Z9, Z7, Z2
+	VPUNPCKHQDQ Z9, Z7, Z9
+	VADDPS      Z9, Z2, Z9
+	MOVQ        48(AX), DX
+	VSHUFF64X2  $0x4e, Z9, Z9, Z2
+	VADDPS      Z2, Z9, Z2
+	VSHUFF64X2  $0xb1, Z2, Z2, Z3
+	VADDPS      Z3, Z2, Z3
+	VMOVUPS     X3, (DX)(BX*4)
+	VPUNPCKLDQ  Z11, Z10, Z2
+	VPUNPCKHDQ  Z11, Z10, Z11
+	VADDPS      Z11, Z2, Z11
+	VPUNPCKLDQ  Z13, Z12, Z2
+	VPUNPCKHDQ  Z13, Z12, Z13
+	VADDPS      Z13, Z2, Z13
+	VPUNPCKLQDQ Z13, Z11, Z2
+	VPUNPCKHQDQ Z13, Z11, Z13
+	VADDPS      Z13, Z2, Z13
+	MOVQ        56(AX), DX
+	VSHUFF64X2  $0x4e, Z13, Z13, Z2
+	VADDPS      Z2, Z13, Z2
+	VSHUFF64X2  $0xb1, Z2, Z2, Z3
+	VADDPS      Z3, Z2, Z3
+	VMOVUPS     X3, (DX)(BX*4)
+	MOVQ        BX, DX
+	ADDQ        $+3, DX
+	MOVQ        8(AX), SI
+	SUBQ        SI, DX
+	SARQ        $0x3f, DX
+	ANDQ        $+3, DX
+	ADDQ        $+1, DX
+	ADDQ        DX, BX
+	CMPQ        BX, CX
+	JLT         loop1
 	VZEROUPPER
 	RET
 
@@ -22868,180 +21737,6 @@ endif6:
 	VZEROUPPER
 	RET
 
-// func foldMomentsShortRowsFloat64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·foldMomentsShortRowsFloat64AVX512(SB), NOSPLIT, $0-8
-	VXORPS  X0, X0, X0
-	VMOVUPS table_fece8d601cd4<>+0(SB), Z1
-	MOVQ    a+0(FP), AX
-	MOVQ    $+0, BX
-	MOVQ    8(AX), CX
-
-loop1:
-	MOVQ         BX, DX
-	ADDQ         $+0, DX
-	MOVQ         8(AX), SI
-	SUBQ         $+1, SI
-	CMPQ         DX, SI
-	CMOVQGT      SI, DX
-	MOVQ         32(AX), SI
-	IMULQ        DX, SI
-	MOVQ         16(AX), DI
-	ADDQ         DI, SI
-	MOVQ         64(AX), DI
-	VPBROADCASTQ (DI)(DX*8), Z2
-	MOVQ         BX, DX
-	ADDQ         $+1, DX
-	MOVQ         8(AX), DI
-	SUBQ         $+1, DI
-	CMPQ         DX, DI
-	CMOVQGT      DI, DX
-	MOVQ         32(AX), DI
-	IMULQ        DX, DI
-	MOVQ         16(AX), R8
-	ADDQ         R8, DI
-	MOVQ         64(AX), R8
-	VPBROADCASTQ (R8)(DX*8), Z3
-	MOVQ         BX, DX
-	ADDQ         $+2, DX
-	MOVQ         8(AX), R8
-	SUBQ         $+1, R8
-	CMPQ         DX, R8
-	CMOVQGT      R8, DX
-	MOVQ         32(AX), R8
-	IMULQ        DX, R8
-	MOVQ         16(AX), R9
-	ADDQ         R9, R8
-	MOVQ         64(AX), R9
-	VPBROADCASTQ (R9)(DX*8), Z4
-	MOVQ         BX, DX
-	ADDQ         $+3, DX
-	MOVQ         8(AX), R9
-	SUBQ         $+1, R9
-	CMPQ         DX, R9
-	CMOVQGT      R9, DX
-	MOVQ         32(AX), R9
-	IMULQ        DX, R9
-	MOVQ         16(AX), R10
-	ADDQ         R10, R9
-	MOVQ         64(AX), R10
-	VPBROADCASTQ (R10)(DX*8), Z5
-	VMOVAPS      Z0, Z6
-	VMOVAPS      Z0, Z7
-	VMOVAPS      Z0, Z8
-	VMOVAPS      Z0, Z9
-	VMOVAPS      Z0, Z10
-	VMOVAPS      Z0, Z11
-	VMOVAPS      Z0, Z12
-	VMOVAPS      Z0, Z13
-	MOVQ         (AX), DX
-	CMPQ         DX, $+8
-	JLT          endif3
-	PCALIGN      $0x20
-
-loop2:
-	VMOVUPS     (SI), Z14
-	ADDQ        $+64, SI
-	VMOVUPS     (DI), Z15
-	ADDQ        $+64, DI
-	VMOVUPS     (R8), Z16
-	ADDQ        $+64, R8
-	VMOVUPS     (R9), Z17
-	ADDQ        $+64, R9
-	VSUBPD      Z2, Z14, Z14
-	VSUBPD      Z3, Z15, Z15
-	VSUBPD      Z4, Z16, Z16
-	VSUBPD      Z5, Z17, Z17
-	VADDPD      Z14, Z6, Z6
-	VADDPD      Z15, Z7, Z7
-	VADDPD      Z16, Z8, Z8
-	VADDPD      Z17, Z9, Z9
-	VFMADD231PD Z14, Z14, Z10
-	VFMADD231PD Z15, Z15, Z11
-	VFMADD231PD Z16, Z16, Z12
-	VFMADD231PD Z17, Z17, Z13
-	ADDQ        $-8, DX
-	CMPQ        DX, $+8
-	JGE         loop2
-
-endif3:
-	CMPQ         DX, $+0
-	JLE          endif4
-	MOVQ         $-1, R10
-	BZHIQ        DX, R10, R10
-	KMOVQ        R10, K1
-	VMOVDQU64.Z  (SI), K1, Z14
-	VMOVDQU64.Z  (DI), K1, Z15
-	VMOVDQU64.Z  (R8), K1, Z16
-	VMOVDQU64.Z  (R9), K1, Z17
-	VSUBPD       Z2, Z14, Z2
-	VSUBPD       Z3, Z15, Z3
-	VSUBPD       Z4, Z16, Z4
-	VSUBPD       Z5, Z17, Z5
-	VADDPD       Z2, Z6, Z14
-	VADDPD       Z3, Z7, Z15
-	VADDPD       Z4, Z8, Z16
-	VADDPD       Z5, Z9, Z17
-	VMOVQ        DX, X18
-	VPBROADCASTQ X18, Z18
-	VPCMPQ       $0x01, Z18, Z1, K1
-	VPBLENDMQ    Z14, Z6, K1, Z6
-	VPBLENDMQ    Z15, Z7, K1, Z7
-	VPBLENDMQ    Z16, Z8, K1, Z8
-	VPBLENDMQ    Z17, Z9, K1, Z9
-	VFMADD213PD  Z10, Z2, Z2
-	VFMADD213PD  Z11, Z3, Z3
-	VFMADD213PD  Z12, Z4, Z4
-	VFMADD213PD  Z13, Z5, Z5
-	VMOVQ        DX, X14
-	VPBROADCASTQ X14, Z14
-	VPCMPQ       $0x01, Z14, Z1, K1
-	VPBLENDMQ    Z2, Z10, K1, Z10
-	VPBLENDMQ    Z3, Z11, K1, Z11
-	VPBLENDMQ    Z4, Z12, K1, Z12
-	VPBLENDMQ    Z5, Z13, K1, Z13
-
-endif4:
-	VPUNPCKLQDQ Z7, Z6, Z2
-	VPUNPCKHQDQ Z7, Z6, Z7
-	VADDPD      Z7, Z2, Z7
-	VPUNPCKLQDQ Z9, Z8, Z2
-	VPUNPCKHQDQ Z9, Z8, Z9
-	VADDPD      Z9, Z2, Z9
-	MOVQ        48(AX), DX
-	VSHUFF64X2  $0x4e, Z7, Z7, Z2
-	VADDPD      Z2, Z7, Z2
-	VSHUFF64X2  $0xb1, Z2, Z2, Z3
-	VADDPD      Z3, Z2, Z3
-	VMOVUPS     X3, (DX)(BX*8)
-	VSHUFF64X2  $0x4e, Z9, Z9, Z2
-	VADDPD      Z2, Z9, Z2
-	VSHUFF64X2  $0xb1, Z2, Z2, Z3
-	VADDPD      Z3, Z2, Z3
-	VMOVUPS     X3, 16(DX)(BX*8)
-	VPUNPCKLQDQ Z11, Z10, Z2
-	VPUNPCKHQDQ Z11, Z10, Z11
-	VADDPD      Z11, Z2, Z11
-	VPUNPCKLQDQ Z13, Z12, Z2
-	VPUNPCKHQDQ Z13, Z12, Z13
-	VADDPD      Z13, Z2, Z13
-	MOVQ        56(AX), DX
-	VSHUFF64X2  $0x4e, Z11, Z11, Z2
-	VADDPD      Z2, Z11, Z2
-	VSHUFF64X2  $0xb1, Z2, Z2, Z3
-	VADDPD      Z3, Z2, Z3
-	VMOVUPS     X3, (DX)(BX*8)
-	VSHUFF64X2  $0x4e, Z13, Z13, Z2
-	VADDPD      Z2, Z13, Z2
-	VSHUFF64X2  $0xb1, Z2, Z2, Z3
-	VADDPD      Z3, Z2, Z3
-	VMOVUPS     X3, 16(DX)(BX*8)
-	ADDQ        $+4, BX
-	CMPQ        BX, CX
-	JLT         loop1
-	VZEROUPPER
-	RET
-
 // func foldMomentsColumnsFloat64AVX512(a *ReduceArgs)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
 TEXT ·foldMomentsColumnsFloat64AVX512(SB), NOSPLIT, $0-8
@@ -23106,8 +21801,7 @@ endif4:
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
-	MOVQ    32(AX), R8
-	MOVQ    SI, R10
+	MOVQ    SI, R8
 
 loop5:
 	VMOVUPS     (R9), Z13
@@ -23126,9 +21820,10 @@ loop5:
 	VFMADD231PD Z14, Z14, Z6
 	VFMADD231PD Z15, Z15, Z7
 	VFMADD231PD Z16, Z16, Z8
-	ADDQ        R8, R9
-	ADDQ        $-1, R10
-	CMPQ        R10, $+0
+	MOVQ        32(AX), R10
+	ADDQ        R10, R9
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
 	JGT         loop5
 	MOVQ        48(AX), R8
 	MOVQ        DX, R9
@@ -23184,17 +21879,17 @@ endif8:
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
-	MOVQ    32(AX), R8
-	MOVQ    SI, R10
+	MOVQ    SI, R8
 
 loop9:
 	VMOVUPS     (R9), Z4
 	VSUBPD      Z3, Z4, Z4
 	VADDPD      Z4, Z1, Z1
 	VFMADD231PD Z4, Z4, Z2
-	ADDQ        R8, R9
-	ADDQ        $-1, R10
-	CMPQ        R10, $+0
+	MOVQ        32(AX), R10
+	ADDQ        R10, R9
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
 	JGT         loop9
 	MOVQ        48(AX), R8
 	MOVQ        DX, R9
@@ -23245,17 +21940,17 @@ endif11:
 	MOVQ        DX, R8
 	SHLQ        $0x03, R8
 	ADDQ        DI, R8
-	MOVQ        32(AX), DI
-	MOVQ        SI, R9
+	MOVQ        SI, DI
 
 loop12:
 	VMOVDQU64.Z (R8), K1, Z4
 	VSUBPD      Z3, Z4, Z4
 	VADDPD      Z4, Z1, Z1
 	VFMADD231PD Z4, Z4, Z2
-	ADDQ        DI, R8
-	ADDQ        $-1, R9
-	CMPQ        R9, $+0
+	MOVQ        32(AX), R9
+	ADDQ        R9, R8
+	ADDQ        $-1, DI
+	CMPQ        DI, $+0
 	JGT         loop12
 	MOVQ        48(AX), DI
 	MOVQ        DX, R8
@@ -23271,6 +21966,1120 @@ endif10:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func foldMomentsRowsFloat16AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
+TEXT ·foldMomentsRowsFloat16AVX512(SB), NOSPLIT, $0-8
+	VXORPS  X0, X0, X0
+	VMOVUPS table_5d85718ec594<>+0(SB), Z1
+	MOVQ    a+0(FP), AX
+	MOVQ    $+0, BX
+	MOVQ    8(AX), CX
+
+loop1:
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	VMOVAPS      Z0, Z2
+	VMOVAPS      Z0, Z3
+	VMOVAPS      Z0, Z4
+	VMOVAPS      Z0, Z5
+	VMOVAPS      Z0, Z6
+	VMOVAPS      Z0, Z7
+	VMOVAPS      Z0, Z8
+	VMOVAPS      Z0, Z9
+	MOVQ         64(AX), SI
+	VBROADCASTSS (SI)(BX*4), Z10
+	MOVQ         (AX), SI
+	CMPQ         SI, $+64
+	JLT          endif3
+	PCALIGN      $0x20
+
+loop2:
+	VMOVUPS     (DX), Y11
+	VMOVUPS     32(DX), Y12
+	VMOVUPS     64(DX), Y13
+	VMOVUPS     96(DX), Y14
+	ADDQ        $+128, DX
+	VCVTPH2PS   Y11, Z11
+	VCVTPH2PS   Y12, Z12
+	VCVTPH2PS   Y13, Z13
+	VCVTPH2PS   Y14, Z14
+	VSUBPS      Z10, Z11, Z11
+	VSUBPS      Z10, Z12, Z12
+	VSUBPS      Z10, Z13, Z13
+	VSUBPS      Z10, Z14, Z14
+	VADDPS      Z11, Z2, Z2
+	VADDPS      Z12, Z3, Z3
+	VADDPS      Z13, Z4, Z4
+	VADDPS      Z14, Z5, Z5
+	VFMADD231PS Z11, Z11, Z6
+	VFMADD231PS Z12, Z12, Z7
+	VFMADD231PS Z13, Z13, Z8
+	VFMADD231PS Z14, Z14, Z9
+	ADDQ        $-64, SI
+	CMPQ        SI, $+64
+	JGE         loop2
+
+endif3:
+	CMPQ SI, $+16
+	JLT  endif4
+
+loop5:
+	VMOVUPS     (DX), Y11
+	ADDQ        $+32, DX
+	VCVTPH2PS   Y11, Z11
+	VSUBPS      Z10, Z11, Z11
+	VADDPS      Z11, Z2, Z2
+	VFMADD231PS Z11, Z11, Z6
+	ADDQ        $-16, SI
+	CMPQ        SI, $+16
+	JGE         loop5
+
+endif4:
+	CMPQ         SI, $+0
+	JLE          endif6
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, DI
+	KMOVQ        DI, K1
+	VMOVDQU16.Z  (DX), K1, Y11
+	VCVTPH2PS    Y11, Z11
+	VSUBPS       Z10, Z11, Z10
+	VADDPS       Z10, Z2, Z11
+	VMOVQ        SI, X12
+	VPBROADCASTD X12, Z12
+	VPCMPD       $0x01, Z12, Z1, K1
+	VPBLENDMD    Z11, Z2, K1, Z2
+	VFMADD213PS  Z6, Z10, Z10
+	VMOVQ        SI, X11
+	VPBROADCASTD X11, Z11
+	VPCMPD       $0x01, Z11, Z1, K1
+	VPBLENDMD    Z10, Z6, K1, Z6
+
+endif6:
+	VADDPS     Z3, Z2, Z3
+	VADDPS     Z5, Z4, Z5
+	VADDPS     Z5, Z3, Z5
+	MOVQ       48(AX), DX
+	VSHUFF64X2 $0x4e, Z5, Z5, Z2
+	VADDPS     Z2, Z5, Z2
+	VSHUFF64X2 $0xb1, Z2, Z2, Z3
+	VADDPS     Z3, Z2, Z3
+	VSHUFPS    $0x4e, Z3, Z3, Z2
+	VADDPS     Z2, Z3, Z2
+	VSHUFPS    $0xb1, Z2, Z2, Z3
+	VADDPS     Z3, Z2, Z3
+	VMOVD      X3, (DX)(BX*4)
+	VADDPS     Z7, Z6, Z7
+	VADDPS     Z9, Z8, Z9
+	VADDPS     Z9, Z7, Z9
+	MOVQ       56(AX), DX
+	VSHUFF64X2 $0x4e, Z9, Z9, Z2
+	VADDPS     Z2, Z9, Z2
+	VSHUFF64X2 $0xb1, Z2, Z2, Z3
+	VADDPS     Z3, Z2, Z3
+	VSHUFPS    $0x4e, Z3, Z3, Z2
+	VADDPS     Z2, Z3, Z2
+	VSHUFPS    $0xb1, Z2, Z2, Z3
+	VADDPS     Z3, Z2, Z3
+	VMOVD      X3, (DX)(BX*4)
+	ADDQ       $+1, BX
+	CMPQ       BX, CX
+	JLT        loop1
+	VZEROUPPER
+	RET
+
+// func foldMomentsColumnsFloat16AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV
+TEXT ·foldMomentsColumnsFloat16AVX512(SB), NOSPLIT, $0-8
+	VXORPS X0, X0, X0
+	MOVQ   a+0(FP), AX
+	MOVQ   $+0, BX
+	MOVQ   8(AX), CX
+
+loop1:
+	MOVQ    $+0, DX
+	MOVQ    8(AX), SI
+	SUBQ    BX, SI
+	MOVQ    104(AX), DI
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	MOVQ    (AX), DI
+	CMPQ    DI, $+64
+	JLT     endif3
+	PCALIGN $0x20
+
+loop2:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
+	CMPQ    BX, $+0
+	JLE     endif4
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z1
+	VMOVUPS 64(R9), Z2
+	VMOVUPS 128(R9), Z3
+	VMOVUPS 192(R9), Z4
+	MOVQ    56(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z5
+	VMOVUPS 64(R9), Z6
+	VMOVUPS 128(R9), Z7
+	VMOVUPS 192(R9), Z8
+
+endif4:
+	MOVQ    64(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z9
+	VMOVUPS 64(R9), Z10
+	VMOVUPS 128(R9), Z11
+	VMOVUPS 192(R9), Z12
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x01, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+
+loop5:
+	VMOVUPS     (R9), Y13
+	VMOVUPS     32(R9), Y14
+	VMOVUPS     64(R9), Y15
+	VMOVUPS     96(R9), Y16
+	VCVTPH2PS   Y13, Z13
+	VCVTPH2PS   Y14, Z14
+	VCVTPH2PS   Y15, Z15
+	VCVTPH2PS   Y16, Z16
+	VSUBPS      Z9, Z13, Z13
+	VSUBPS      Z10, Z14, Z14
+	VSUBPS      Z11, Z15, Z15
+	VSUBPS      Z12, Z16, Z16
+	VADDPS      Z13, Z1, Z1
+	VADDPS      Z14, Z2, Z2
+	VADDPS      Z15, Z3, Z3
+	VADDPS      Z16, Z4, Z4
+	VFMADD231PS Z13, Z13, Z5
+	VFMADD231PS Z14, Z14, Z6
+	VFMADD231PS Z15, Z15, Z7
+	VFMADD231PS Z16, Z16, Z8
+	MOVQ        32(AX), R10
+	ADDQ        R10, R9
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop5
+	MOVQ        48(AX), R8
+	MOVQ        DX, R9
+	SHLQ        $0x02, R9
+	ADDQ        R8, R9
+	VMOVUPS     Z1, (R9)
+	VMOVUPS     Z2, 64(R9)
+	VMOVUPS     Z3, 128(R9)
+	VMOVUPS     Z4, 192(R9)
+	MOVQ        56(AX), R8
+	MOVQ        DX, R9
+	SHLQ        $0x02, R9
+	ADDQ        R8, R9
+	VMOVUPS     Z5, (R9)
+	VMOVUPS     Z6, 64(R9)
+	VMOVUPS     Z7, 128(R9)
+	VMOVUPS     Z8, 192(R9)
+	ADDQ        $+64, DX
+	ADDQ        $-64, DI
+	CMPQ        DI, $+64
+	JGE         loop2
+
+endif3:
+	CMPQ DI, $+16
+	JLT  endif6
+
+loop7:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	CMPQ    BX, $+0
+	JLE     endif8
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z1
+	MOVQ    56(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z2
+
+endif8:
+	MOVQ    64(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z3
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x01, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+
+loop9:
+	VMOVUPS     (R9), Y4
+	VCVTPH2PS   Y4, Z4
+	VSUBPS      Z3, Z4, Z4
+	VADDPS      Z4, Z1, Z1
+	VFMADD231PS Z4, Z4, Z2
+	MOVQ        32(AX), R10
+	ADDQ        R10, R9
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop9
+	MOVQ        48(AX), R8
+	MOVQ        DX, R9
+	SHLQ        $0x02, R9
+	ADDQ        R8, R9
+	VMOVUPS     Z1, (R9)
+	MOVQ        56(AX), R8
+	MOVQ        DX, R9
+	SHLQ        $0x02, R9
+	ADDQ        R8, R9
+	VMOVUPS     Z2, (R9)
+	ADDQ        $+16, DX
+	ADDQ        $-16, DI
+	CMPQ        DI, $+16
+	JGE         loop7
+
+endif6:
+	CMPQ        DI, $+0
+	JLE         endif10
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K1
+	VMOVAPS     Z0, Z1
+	VMOVAPS     Z0, Z2
+	CMPQ        BX, $+0
+	JLE         endif11
+	MOVQ        48(AX), DI
+	MOVQ        DX, R8
+	SHLQ        $0x02, R8
+	ADDQ        DI, R8
+	VMOVDQU32.Z (R8), K1, Z1
+	MOVQ        56(AX), DI
+	MOVQ        DX, R8
+	SHLQ        $0x02, R8
+	ADDQ        DI, R8
+	VMOVDQU32.Z (R8), K1, Z2
+
+endif11:
+	MOVQ        64(AX), DI
+	MOVQ        DX, R8
+	SHLQ        $0x02, R8
+	ADDQ        DI, R8
+	VMOVDQU32.Z (R8), K1, Z3
+	MOVQ        32(AX), DI
+	IMULQ       BX, DI
+	MOVQ        16(AX), R8
+	ADDQ        R8, DI
+	MOVQ        DX, R8
+	SHLQ        $0x01, R8
+	ADDQ        DI, R8
+	MOVQ        SI, DI
+
+loop12:
+	VMOVDQU16.Z (R8), K1, Y4
+	VCVTPH2PS   Y4, Z4
+	VSUBPS      Z3, Z4, Z4
+	VADDPS      Z4, Z1, Z1
+	VFMADD231PS Z4, Z4, Z2
+	MOVQ        32(AX), R9
+	ADDQ        R9, R8
+	ADDQ        $-1, DI
+	CMPQ        DI, $+0
+	JGT         loop12
+	MOVQ        48(AX), DI
+	MOVQ        DX, R8
+	SHLQ        $0x02, R8
+	ADDQ        DI, R8
+	VMOVDQU32   Z1, K1, (R8)
+	MOVQ        56(AX), DI
+	SHLQ        $0x02, DX
+	ADDQ        DI, DX
+	VMOVDQU32   Z2, K1, (DX)
+
+endif10:
+	ADDQ SI, BX
+	CMPQ BX, CX
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func foldMomentsShortRowsFloat16AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, MMX+
+TEXT ·foldMomentsShortRowsFloat16AVX512(SB), NOSPLIT, $0-8
+	VXORPS  X0, X0, X0
+	VMOVUPS table_5d85718ec594<>+0(SB), Z1
+	MOVQ    a+0(FP), AX
+	MOVQ    $+0, BX
+	MOVQ    8(AX), CX
+
+loop1:
+	MOVQ         BX, DX
+	ADDQ         $+3, DX
+	MOVQ         8(AX), SI
+	SUBQ         SI, DX
+	SARQ         $0x3f, DX
+	MOVQ         DX, SI
+	ANDQ         $+0, SI
+	ADDQ         BX, SI
+	MOVQ         64(AX), DI
+	VBROADCASTSS (DI)(SI*4), Z2
+	MOVQ         DX, SI
+	ANDQ         $+1, SI
+	ADDQ         BX, SI
+	MOVQ         64(AX), DI
+	VBROADCASTSS (DI)(SI*4), Z3
+	MOVQ         DX, SI
+	ANDQ         $+2, SI
+	ADDQ         BX, SI
+	MOVQ         64(AX), DI
+	VBROADCASTSS (DI)(SI*4), Z4
+	ANDQ         $+3, DX
+	ADDQ         BX, DX
+	MOVQ         64(AX), SI
+	VBROADCASTSS (SI)(DX*4), Z5
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	MOVQ         32(AX), SI
+	MOVQ         BX, DI
+	ADDQ         $+3, DI
+	MOVQ         8(AX), R8
+	SUBQ         R8, DI
+	SARQ         $0x3f, DI
+	ANDQ         DI, SI
+	MOVQ         DX, DI
+	ADDQ         SI, DI
+	MOVQ         DI, R8
+	ADDQ         SI, R8
+	MOVQ         R8, R9
+	ADDQ         SI, R9
+	VMOVAPS      Z0, Z6
+	VMOVAPS      Z0, Z7
+	VMOVAPS      Z0, Z8
+	VMOVAPS      Z0, Z9
+	VMOVAPS      Z0, Z10
+	VMOVAPS      Z0, Z11
+	VMOVAPS      Z0, Z12
+	VMOVAPS      Z0, Z13
+	MOVQ         (AX), SI
+	CMPQ         SI, $+16
+	JLT          endif3
+	PCALIGN      $0x20
+
+loop2:
+	PREFETCHT0  4096(DX)
+	VMOVUPS     (DX), Y14
+	ADDQ        $+32, DX
+	VCVTPH2PS   Y14, Z14
+	PREFETCHT0  4096(DI)
+	VMOVUPS     (DI), Y15
+	ADDQ        $+32, DI
+	VCVTPH2PS   Y15, Z15
+	PREFETCHT0  4096(R8)
+	VMOVUPS     (R8), Y16
+	ADDQ        $+32, R8
+	VCVTPH2PS   Y16, Z16
+	PREFETCHT0  4096(R9)
+	VMOVUPS     (R9), Y17
+	ADDQ        $+32, R9
+	VCVTPH2PS   Y17, Z17
+	VSUBPS      Z2, Z14, Z14
+	VSUBPS      Z3, Z15, Z15
+	VSUBPS      Z4, Z16, Z16
+	VSUBPS      Z5, Z17, Z17
+	VADDPS      Z14, Z6, Z6
+	VADDPS      Z15, Z7, Z7
+	VADDPS      Z16, Z8, Z8
+	VADDPS      Z17, Z9, Z9
+	VFMADD231PS Z14, Z14, Z10
+	VFMADD231PS Z15, Z15, Z11
+	VFMADD231PS Z16, Z16, Z12
+	VFMADD231PS Z17, Z17, Z13
+	ADDQ        $-16, SI
+	CMPQ        SI, $+16
+	JGE         loop2
+
+endif3:
+	CMPQ         SI, $+0
+	JLE          endif4
+	MOVQ         $-1, R10
+	BZHIQ        SI, R10, R10
+	KMOVQ        R10, K1
+	PREFETCHT0   4096(DX)
+	VMOVDQU16.Z  (DX), K1, Y14
+	VCVTPH2PS    Y14, Z14
+	PREFETCHT0   4096(DI)
+	VMOVDQU16.Z  (DI), K1, Y15
+	VCVTPH2PS    Y15, Z15
+	PREFETCHT0   4096(R8)
+	VMOVDQU16.Z  (R8), K1, Y16
+	VCVTPH2PS    Y16, Z16
+	PREFETCHT0   4096(R9)
+	VMOVDQU16.Z  (R9), K1, Y17
+	VCVTPH2PS    Y17, Z17
+	VSUBPS       Z2, Z14, Z2
+	VSUBPS       Z3, Z15, Z3
+	VSUBPS       Z4, Z16, Z4
+	VSUBPS       Z5, Z17, Z5
+	VADDPS       Z2, Z6, Z14
+	VADDPS       Z3, Z7, Z15
+	VADDPS       Z4, Z8, Z16
+	VADDPS       Z5, Z9, Z17
+	VMOVQ        SI, X18
+	VPBROADCASTD X18, Z18
+	VPCMPD       $0x01, Z18, Z1, K1
+	VPBLENDMD    Z14, Z6, K1, Z6
+	VPBLENDMD    Z15, Z7, K1, Z7
+	VPBLENDMD    Z16, Z8, K1, Z8
+	VPBLENDMD    Z17, Z9, K1, Z9
+	VFMADD213PS  Z10, Z2, Z2
+	VFMADD213PS  Z11, Z3, Z3
+	VFMADD213PS  Z12, Z4, Z4
+	VFMADD213PS  Z13, Z5, Z5
+	VMOVQ        SI, X14
+	VPBROADCASTD X14, Z14
+	VPCMPD       $0x01, Z14, Z1, K1
+	VPBLENDMD    Z2, Z10, K1, Z10
+	VPBLENDMD    Z3, Z11, K1, Z11
+	VPBLENDMD    Z4, Z12, K1, Z12
+	VPBLENDMD    Z5, Z13, K1, Z13
+
+endif4:
+	VPUNPCKLDQ  Z7, Z6, Z2
+	VPUNPCKHDQ  Z7, Z6, Z7
+	VADDPS      Z7, Z2, Z7
+	VPUNPCKLDQ  Z9, Z8, Z2
+	VPUNPCKHDQ  Z9, Z8, Z9
+	VADDPS      Z9, Z2, Z9
+	VPUNPCKLQDQ Z9, Z7, Z2
+	VPUNPCKHQDQ Z9, Z7, Z9
+	VADDPS      Z9, Z2, Z9
+	MOVQ        48(AX), DX
+	VSHUFF64X2  $0x4e, Z9, Z9, Z2
+	VADDPS      Z2, Z9, Z2
+	VSHUFF64X2  $0xb1, Z2, Z2, Z3
+	VADDPS      Z3, Z2, Z3
+	VMOVUPS     X3, (DX)(BX*4)
+	VPUNPCKLDQ  Z11, Z10, Z2
+	VPUNPCKHDQ  Z11, Z10, Z11
+	VADDPS      Z11, Z2, Z11
+	VPUNPCKLDQ  Z13, Z12, Z2
+	VPUNPCKHDQ  Z13, Z12, Z13
+	VADDPS      Z13, Z2, Z13
+	VPUNPCKLQDQ Z13, Z11, Z2
+	VPUNPCKHQDQ Z13, Z11, Z13
+	VADDPS      Z13, Z2, Z13
+	MOVQ        56(AX), DX
+	VSHUFF64X2  $0x4e, Z13, Z13, Z2
+	VADDPS      Z2, Z13, Z2
+	VSHUFF64X2  $0xb1, Z2, Z2, Z3
+	VADDPS      Z3, Z2, Z3
+	VMOVUPS     X3, (DX)(BX*4)
+	MOVQ        BX, DX
+	ADDQ        $+3, DX
+	MOVQ        8(AX), SI
+	SUBQ        SI, DX
+	SARQ        $0x3f, DX
+	ANDQ        $+3, DX
+	ADDQ        $+1, DX
+	ADDQ        DX, BX
+	CMPQ        BX, CX
+	JLT         loop1
+	VZEROUPPER
+	RET
+
+// func foldMomentsRowsBFloat16AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
+TEXT ·foldMomentsRowsBFloat16AVX512(SB), NOSPLIT, $0-8
+	VXORPS  X0, X0, X0
+	VMOVUPS table_5d85718ec594<>+0(SB), Z1
+	MOVQ    a+0(FP), AX
+	MOVQ    $+0, BX
+	MOVQ    8(AX), CX
+
+loop1:
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	VMOVAPS      Z0, Z2
+	VMOVAPS      Z0, Z3
+	VMOVAPS      Z0, Z4
+	VMOVAPS      Z0, Z5
+	VMOVAPS      Z0, Z6
+	VMOVAPS      Z0, Z7
+	VMOVAPS      Z0, Z8
+	VMOVAPS      Z0, Z9
+	MOVQ         64(AX), SI
+	VBROADCASTSS (SI)(BX*4), Z10
+	MOVQ         (AX), SI
+	CMPQ         SI, $+64
+	JLT          endif3
+	PCALIGN      $0x20
+
+loop2:
+	VMOVUPS     (DX), Y11
+	VMOVUPS     32(DX), Y12
+	VMOVUPS     64(DX), Y13
+	VMOVUPS     96(DX), Y14
+	ADDQ        $+128, DX
+	VPMOVZXWD   Y11, Z11
+	VPMOVZXWD   Y12, Z12
+	VPMOVZXWD   Y13, Z13
+	VPMOVZXWD   Y14, Z14
+	VPSLLD      $0x10, Z11, Z11
+	VPSLLD      $0x10, Z12, Z12
+	VPSLLD      $0x10, Z13, Z13
+	VPSLLD      $0x10, Z14, Z14
+	VSUBPS      Z10, Z11, Z11
+	VSUBPS      Z10, Z12, Z12
+	VSUBPS      Z10, Z13, Z13
+	VSUBPS      Z10, Z14, Z14
+	VADDPS      Z11, Z2, Z2
+	VADDPS      Z12, Z3, Z3
+	VADDPS      Z13, Z4, Z4
+	VADDPS      Z14, Z5, Z5
+	VFMADD231PS Z11, Z11, Z6
+	VFMADD231PS Z12, Z12, Z7
+	VFMADD231PS Z13, Z13, Z8
+	VFMADD231PS Z14, Z14, Z9
+	ADDQ        $-64, SI
+	CMPQ        SI, $+64
+	JGE         loop2
+
+endif3:
+	CMPQ SI, $+16
+	JLT  endif4
+
+loop5:
+	VMOVUPS     (DX), Y11
+	ADDQ        $+32, DX
+	VPMOVZXWD   Y11, Z11
+	VPSLLD      $0x10, Z11, Z11
+	VSUBPS      Z10, Z11, Z11
+	VADDPS      Z11, Z2, Z2
+	VFMADD231PS Z11, Z11, Z6
+	ADDQ        $-16, SI
+	CMPQ        SI, $+16
+	JGE         loop5
+
+endif4:
+	CMPQ         SI, $+0
+	JLE          endif6
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, DI
+	KMOVQ        DI, K1
+	VMOVDQU16.Z  (DX), K1, Y11
+	VPMOVZXWD    Y11, Z11
+	VPSLLD       $0x10, Z11, Z11
+	VSUBPS       Z10, Z11, Z10
+	VADDPS       Z10, Z2, Z11
+	VMOVQ        SI, X12
+	VPBROADCASTD X12, Z12
+	VPCMPD       $0x01, Z12, Z1, K1
+	VPBLENDMD    Z11, Z2, K1, Z2
+	VFMADD213PS  Z6, Z10, Z10
+	VMOVQ        SI, X11
+	VPBROADCASTD X11, Z11
+	VPCMPD       $0x01, Z11, Z1, K1
+	VPBLENDMD    Z10, Z6, K1, Z6
+
+endif6:
+	VADDPS     Z3, Z2, Z3
+	VADDPS     Z5, Z4, Z5
+	VADDPS     Z5, Z3, Z5
+	MOVQ       48(AX), DX
+	VSHUFF64X2 $0x4e, Z5, Z5, Z2
+	VADDPS     Z2, Z5, Z2
+	VSHUFF64X2 $0xb1, Z2, Z2, Z3
+	VADDPS     Z3, Z2, Z3
+	VSHUFPS    $0x4e, Z3, Z3, Z2
+	VADDPS     Z2, Z3, Z2
+	VSHUFPS    $0xb1, Z2, Z2, Z3
+	VADDPS     Z3, Z2, Z3
+	VMOVD      X3, (DX)(BX*4)
+	VADDPS     Z7, Z6, Z7
+	VADDPS     Z9, Z8, Z9
+	VADDPS     Z9, Z7, Z9
+	MOVQ       56(AX), DX
+	VSHUFF64X2 $0x4e, Z9, Z9, Z2
+	VADDPS     Z2, Z9, Z2
+	VSHUFF64X2 $0xb1, Z2, Z2, Z3
+	VADDPS     Z3, Z2, Z3
+	VSHUFPS    $0x4e, Z3, Z3, Z2
+	VADDPS     Z2, Z3, Z2
+	VSHUFPS    $0xb1, Z2, Z2, Z3
+	VADDPS     Z3, Z2, Z3
+	VMOVD      X3, (DX)(BX*4)
+	ADDQ       $+1, BX
+	CMPQ       BX, CX
+	JLT        loop1
+	VZEROUPPER
+	RET
+
+// func foldMomentsColumnsBFloat16AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV
+TEXT ·foldMomentsColumnsBFloat16AVX512(SB), NOSPLIT, $0-8
+	VXORPS X0, X0, X0
+	MOVQ   a+0(FP), AX
+	MOVQ   $+0, BX
+	MOVQ   8(AX), CX
+
+loop1:
+	MOVQ    $+0, DX
+	MOVQ    8(AX), SI
+	SUBQ    BX, SI
+	MOVQ    104(AX), DI
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	MOVQ    (AX), DI
+	CMPQ    DI, $+64
+	JLT     endif3
+	PCALIGN $0x20
+
+loop2:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
+	CMPQ    BX, $+0
+	JLE     endif4
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z1
+	VMOVUPS 64(R9), Z2
+	VMOVUPS 128(R9), Z3
+	VMOVUPS 192(R9), Z4
+	MOVQ    56(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z5
+	VMOVUPS 64(R9), Z6
+	VMOVUPS 128(R9), Z7
+	VMOVUPS 192(R9), Z8
+
+endif4:
+	MOVQ    64(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z9
+	VMOVUPS 64(R9), Z10
+	VMOVUPS 128(R9), Z11
+	VMOVUPS 192(R9), Z12
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x01, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+
+loop5:
+	VMOVUPS     (R9), Y13
+	VMOVUPS     32(R9), Y14
+	VMOVUPS     64(R9), Y15
+	VMOVUPS     96(R9), Y16
+	VPMOVZXWD   Y13, Z13
+	VPMOVZXWD   Y14, Z14
+	VPMOVZXWD   Y15, Z15
+	VPMOVZXWD   Y16, Z16
+	VPSLLD      $0x10, Z13, Z13
+	VPSLLD      $0x10, Z14, Z14
+	VPSLLD      $0x10, Z15, Z15
+	VPSLLD      $0x10, Z16, Z16
+	VSUBPS      Z9, Z13, Z13
+	VSUBPS      Z10, Z14, Z14
+	VSUBPS      Z11, Z15, Z15
+	VSUBPS      Z12, Z16, Z16
+	VADDPS      Z13, Z1, Z1
+	VADDPS      Z14, Z2, Z2
+	VADDPS      Z15, Z3, Z3
+	VADDPS      Z16, Z4, Z4
+	VFMADD231PS Z13, Z13, Z5
+	VFMADD231PS Z14, Z14, Z6
+	VFMADD231PS Z15, Z15, Z7
+	VFMADD231PS Z16, Z16, Z8
+	MOVQ        32(AX), R10
+	ADDQ        R10, R9
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop5
+	MOVQ        48(AX), R8
+	MOVQ        DX, R9
+	SHLQ        $0x02, R9
+	ADDQ        R8, R9
+	VMOVUPS     Z1, (R9)
+	VMOVUPS     Z2, 64(R9)
+	VMOVUPS     Z3, 128(R9)
+	VMOVUPS     Z4, 192(R9)
+	MOVQ        56(AX), R8
+	MOVQ        DX, R9
+	SHLQ        $0x02, R9
+	ADDQ        R8, R9
+	VMOVUPS     Z5, (R9)
+	VMOVUPS     Z6, 64(R9)
+	VMOVUPS     Z7, 128(R9)
+	VMOVUPS     Z8, 192(R9)
+	ADDQ        $+64, DX
+	ADDQ        $-64, DI
+	CMPQ        DI, $+64
+	JGE         loop2
+
+endif3:
+	CMPQ DI, $+16
+	JLT  endif6
+
+loop7:
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	CMPQ    BX, $+0
+	JLE     endif8
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z1
+	MOVQ    56(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z2
+
+endif8:
+	MOVQ    64(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z3
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x01, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+
+loop9:
+	VMOVUPS     (R9), Y4
+	VPMOVZXWD   Y4, Z4
+	VPSLLD      $0x10, Z4, Z4
+	VSUBPS      Z3, Z4, Z4
+	VADDPS      Z4, Z1, Z1
+	VFMADD231PS Z4, Z4, Z2
+	MOVQ        32(AX), R10
+	ADDQ        R10, R9
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop9
+	MOVQ        48(AX), R8
+	MOVQ        DX, R9
+	SHLQ        $0x02, R9
+	ADDQ        R8, R9
+	VMOVUPS     Z1, (R9)
+	MOVQ        56(AX), R8
+	MOVQ        DX, R9
+	SHLQ        $0x02, R9
+	ADDQ        R8, R9
+	VMOVUPS     Z2, (R9)
+	ADDQ        $+16, DX
+	ADDQ        $-16, DI
+	CMPQ        DI, $+16
+	JGE         loop7
+
+endif6:
+	CMPQ        DI, $+0
+	JLE         endif10
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K1
+	VMOVAPS     Z0, Z1
+	VMOVAPS     Z0, Z2
+	CMPQ        BX, $+0
+	JLE         endif11
+	MOVQ        48(AX), DI
+	MOVQ        DX, R8
+	SHLQ        $0x02, R8
+	ADDQ        DI, R8
+	VMOVDQU32.Z (R8), K1, Z1
+	MOVQ        56(AX), DI
+	MOVQ        DX, R8
+	SHLQ        $0x02, R8
+	ADDQ        DI, R8
+	VMOVDQU32.Z (R8), K1, Z2
+
+endif11:
+	MOVQ        64(AX), DI
+	MOVQ        DX, R8
+	SHLQ        $0x02, R8
+	ADDQ        DI, R8
+	VMOVDQU32.Z (R8), K1, Z3
+	MOVQ        32(AX), DI
+	IMULQ       BX, DI
+	MOVQ        16(AX), R8
+	ADDQ        R8, DI
+	MOVQ        DX, R8
+	SHLQ        $0x01, R8
+	ADDQ        DI, R8
+	MOVQ        SI, DI
+
+loop12:
+	VMOVDQU16.Z (R8), K1, Y4
+	VPMOVZXWD   Y4, Z4
+	VPSLLD      $0x10, Z4, Z4
+	VSUBPS      Z3, Z4, Z4
+	VADDPS      Z4, Z1, Z1
+	VFMADD231PS Z4, Z4, Z2
+	MOVQ        32(AX), R9
+	ADDQ        R9, R8
+	ADDQ        $-1, DI
+	CMPQ        DI, $+0
+	JGT         loop12
+	MOVQ        48(AX), DI
+	MOVQ        DX, R8
+	SHLQ        $0x02, R8
+	ADDQ        DI, R8
+	VMOVDQU32   Z1, K1, (R8)
+	MOVQ        56(AX), DI
+	SHLQ        $0x02, DX
+	ADDQ        DI, DX
+	VMOVDQU32   Z2, K1, (DX)
+
+endif10:
+	ADDQ SI, BX
+	CMPQ BX, CX
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func foldMomentsShortRowsBFloat16AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, MMX+
+TEXT ·foldMomentsShortRowsBFloat16AVX512(SB), NOSPLIT, $0-8
+	VXORPS  X0, X0, X0
+	VMOVUPS table_5d85718ec594<>+0(SB), Z1
+	MOVQ    a+0(FP), AX
+	MOVQ    $+0, BX
+	MOVQ    8(AX), CX
+
+loop1:
+	MOVQ         BX, DX
+	ADDQ         $+3, DX
+	MOVQ         8(AX), SI
+	SUBQ         SI, DX
+	SARQ         $0x3f, DX
+	MOVQ         DX, SI
+	ANDQ         $+0, SI
+	ADDQ         BX, SI
+	MOVQ         64(AX), DI
+	VBROADCASTSS (DI)(SI*4), Z2
+	MOVQ         DX, SI
+	ANDQ         $+1, SI
+	ADDQ         BX, SI
+	MOVQ         64(AX), DI
+	VBROADCASTSS (DI)(SI*4), Z3
+	MOVQ         DX, SI
+	ANDQ         $+2, SI
+	ADDQ         BX, SI
+	MOVQ         64(AX), DI
+	VBROADCASTSS (DI)(SI*4), Z4
+	ANDQ         $+3, DX
+	ADDQ         BX, DX
+	MOVQ         64(AX), SI
+	VBROADCASTSS (SI)(DX*4), Z5
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	MOVQ         32(AX), SI
+	MOVQ         BX, DI
+	ADDQ         $+3, DI
+	MOVQ         8(AX), R8
+	SUBQ         R8, DI
+	SARQ         $0x3f, DI
+	ANDQ         DI, SI
+	MOVQ         DX, DI
+	ADDQ         SI, DI
+	MOVQ         DI, R8
+	ADDQ         SI, R8
+	MOVQ         R8, R9
+	ADDQ         SI, R9
+	VMOVAPS      Z0, Z6
+	VMOVAPS      Z0, Z7
+	VMOVAPS      Z0, Z8
+	VMOVAPS      Z0, Z9
+	VMOVAPS      Z0, Z10
+	VMOVAPS      Z0, Z11
+	VMOVAPS      Z0, Z12
+	VMOVAPS      Z0, Z13
+	MOVQ         (AX), SI
+	CMPQ         SI, $+16
+	JLT          endif3
+	PCALIGN      $0x20
+
+loop2:
+	PREFETCHT0  4096(DX)
+	VMOVUPS     (DX), Y14
+	ADDQ        $+32, DX
+	VPMOVZXWD   Y14, Z14
+	VPSLLD      $0x10, Z14, Z14
+	PREFETCHT0  4096(DI)
+	VMOVUPS     (DI), Y15
+	ADDQ        $+32, DI
+	VPMOVZXWD   Y15, Z15
+	VPSLLD      $0x10, Z15, Z15
+	PREFETCHT0  4096(R8)
+	VMOVUPS     (R8), Y16
+	ADDQ        $+32, R8
+	VPMOVZXWD   Y16, Z16
+	VPSLLD      $0x10, Z16, Z16
+	PREFETCHT0  4096(R9)
+	VMOVUPS     (R9), Y17
+	ADDQ        $+32, R9
+	VPMOVZXWD   Y17, Z17
+	VPSLLD      $0x10, Z17, Z17
+	VSUBPS      Z2, Z14, Z14
+	VSUBPS      Z3, Z15, Z15
+	VSUBPS      Z4, Z16, Z16
+	VSUBPS      Z5, Z17, Z17
+	VADDPS      Z14, Z6, Z6
+	VADDPS      Z15, Z7, Z7
+	VADDPS      Z16, Z8, Z8
+	VADDPS      Z17, Z9, Z9
+	VFMADD231PS Z14, Z14, Z10
+	VFMADD231PS Z15, Z15, Z11
+	VFMADD231PS Z16, Z16, Z12
+	VFMADD231PS Z17, Z17, Z13
+	ADDQ        $-16, SI
+	CMPQ        SI, $+16
+	JGE         loop2
+
+endif3:
+	CMPQ         SI, $+0
+	JLE          endif4
+	MOVQ         $-1, R10
+	BZHIQ        SI, R10, R10
+	KMOVQ        R10, K1
+	PREFETCHT0   4096(DX)
+	VMOVDQU16.Z  (DX), K1, Y14
+	VPMOVZXWD    Y14, Z14
+	VPSLLD       $0x10, Z14, Z14
+	PREFETCHT0   4096(DI)
+	VMOVDQU16.Z  (DI), K1, Y15
+	VPMOVZXWD    Y15, Z15
+	VPSLLD       $0x10, Z15, Z15
+	PREFETCHT0   4096(R8)
+	VMOVDQU16.Z  (R8), K1, Y16
+	VPMOVZXWD    Y16, Z16
+	VPSLLD       $0x10, Z16, Z16
+	PREFETCHT0   4096(R9)
+	VMOVDQU16.Z  (R9), K1, Y17
+	VPMOVZXWD    Y17, Z17
+	VPSLLD       $0x10, Z17, Z17
+	VSUBPS       Z2, Z14, Z2
+	VSUBPS       Z3, Z15, Z3
+	VSUBPS       Z4, Z16, Z4
+	VSUBPS       Z5, Z17, Z5
+	VADDPS       Z2, Z6, Z14
+	VADDPS       Z3, Z7, Z15
+	VADDPS       Z4, Z8, Z16
+	VADDPS       Z5, Z9, Z17
+	VMOVQ        SI, X18
+	VPBROADCASTD X18, Z18
+	VPCMPD       $0x01, Z18, Z1, K1
+	VPBLENDMD    Z14, Z6, K1, Z6
+	VPBLENDMD    Z15, Z7, K1, Z7
+	VPBLENDMD    Z16, Z8, K1, Z8
+	VPBLENDMD    Z17, Z9, K1, Z9
+	VFMADD213PS  Z10, Z2, Z2
+	VFMADD213PS  Z11, Z3, Z3
+	VFMADD213PS  Z12, Z4, Z4
+	VFMADD213PS  Z13, Z5, Z5
+	VMOVQ        SI, X14
+	VPBROADCASTD X14, Z14
+	VPCMPD       $0x01, Z14, Z1, K1
+	VPBLENDMD    Z2, Z10, K1, Z10
+	VPBLENDMD    Z3, Z11, K1, Z11
+	VPBLENDMD    Z4, Z12, K1, Z12
+	VPBLENDMD    Z5, Z13, K1, Z13
+
+endif4:
+	VPUNPCKLDQ  Z7, Z6, Z2
+	VPUNPCKHDQ  Z7, Z6, Z7
+	VADDPS      Z7, Z2, Z7
+	VPUNPCKLDQ  Z9, Z8, Z2
+	VPUNPCKHDQ  Z9, Z8, Z9
+	VADDPS      Z9, Z2, Z9
+	VPUNPCKLQDQ Z9, Z7, Z2
+	VPUNPCKHQDQ Z9, Z7, Z9
+	VADDPS      Z9, Z2, Z9
+	MOVQ        48(AX), DX
+	VSHUFF64X2  $0x4e, Z9, Z9, Z2
+	VADDPS      Z2, Z9, Z2
+	VSHUFF64X2  $0xb1, Z2, Z2, Z3
+	VADDPS      Z3, Z2, Z3
+	VMOVUPS     X3, (DX)(BX*4)
+	VPUNPCKLDQ  Z11, Z10, Z2
+	VPUNPCKHDQ  Z11, Z10, Z11
+	VADDPS      Z11, Z2, Z11
+	VPUNPCKLDQ  Z13, Z12, Z2
+	VPUNPCKHDQ  Z13, Z12, Z13
+	VADDPS      Z13, Z2, Z13
+	VPUNPCKLQDQ Z13, Z11, Z2
+	VPUNPCKHQDQ Z13, Z11, Z13
+	VADDPS      Z13, Z2, Z13
+	MOVQ        56(AX), DX
+	VSHUFF64X2  $0x4e, Z13, Z13, Z2
+	VADDPS      Z2, Z13, Z2
+	VSHUFF64X2  $0xb1, Z2, Z2, Z3
+	VADDPS      Z3, Z2, Z3
+	VMOVUPS     X3, (DX)(BX*4)
+	MOVQ        BX, DX
+	ADDQ        $+3, DX
+	MOVQ        8(AX), SI
+	SUBQ        SI, DX
+	SARQ        $0x3f, DX
+	ANDQ        $+3, DX
+	ADDQ        $+1, DX
+	ADDQ        DX, BX
+	CMPQ        BX, CX
+	JLT         loop1
 	VZEROUPPER
 	RET
 
@@ -23445,160 +23254,6 @@ DATA table_6cd0195096cd<>+16(SB)/8, $0x3f75672a3f7504f3
 DATA table_6cd0195096cd<>+24(SB)/8, $0x3f7ac0c73f7744fd
 GLOBL table_6cd0195096cd<>(SB), RODATA|NOPTR, $32
 
-// func foldExpShortRowsFloat32AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·foldExpShortRowsFloat32AVX2(SB), NOSPLIT, $0-8
-	VXORPS       X0, X0, X0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
-	VBROADCASTSS bits_c2b00f34<>+0(SB), Y2
-	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y3
-	VBROADCASTSS bits_49c00000<>+0(SB), Y4
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-
-loop1:
-	MOVQ         BX, DX
-	ADDQ         $+0, DX
-	MOVQ         8(AX), SI
-	SUBQ         $+1, SI
-	CMPQ         DX, SI
-	CMOVQGT      SI, DX
-	MOVQ         32(AX), SI
-	IMULQ        DX, SI
-	MOVQ         16(AX), DI
-	ADDQ         DI, SI
-	MOVQ         64(AX), DI
-	VBROADCASTSS (DI)(DX*4), Y5
-	MOVQ         BX, DX
-	ADDQ         $+1, DX
-	MOVQ         8(AX), DI
-	SUBQ         $+1, DI
-	CMPQ         DX, DI
-	CMOVQGT      DI, DX
-	MOVQ         32(AX), DI
-	IMULQ        DX, DI
-	MOVQ         16(AX), R8
-	ADDQ         R8, DI
-	MOVQ         64(AX), R8
-	VBROADCASTSS (R8)(DX*4), Y6
-	VMOVAPS      Y0, Y7
-	VMOVAPS      Y0, Y8
-	MOVQ         (AX), DX
-	CMPQ         DX, $+8
-	JLT          endif3
-	PCALIGN      $0x20
-
-loop2:
-	VMOVUPS      (SI), Y9
-	ADDQ         $+32, SI
-	VMOVUPS      (DI), Y10
-	ADDQ         $+32, DI
-	VSUBPS       Y5, Y9, Y9
-	VSUBPS       Y6, Y10, Y10
-	VMAXPS       Y9, Y2, Y9
-	VMAXPS       Y10, Y2, Y10
-	VMOVAPS      Y4, Y11
-	VFMADD231PS  Y3, Y9, Y11
-	VMOVAPS      Y4, Y12
-	VFMADD231PS  Y3, Y10, Y12
-	VSUBPS       Y4, Y11, Y13
-	VSUBPS       Y4, Y12, Y14
-	VBROADCASTSS bits_3f317218<>+0(SB), Y15
-	VFNMADD231PS Y15, Y13, Y9
-	VFNMADD231PS Y15, Y14, Y10
-	VBROADCASTSS bits_3e2aaca7<>+0(SB), Y13
-	VBROADCASTSS bits_3f000443<>+0(SB), Y14
-	VMOVAPS      Y14, Y15
-	VFMADD231PS  Y9, Y13, Y15
-	VFMADD231PS  Y10, Y13, Y14
-	VBROADCASTSS bits_3f800000<>+0(SB), Y13
-	VFMADD213PS  Y13, Y9, Y15
-	VFMADD231PS  Y10, Y14, Y13
-	VBROADCASTSS bits_3f800000<>+0(SB), Y14
-	VFMADD213PS  Y14, Y9, Y15
-	VFMADD231PS  Y10, Y13, Y14
-	VMOVUPS      table_6cd0195096cd<>+0(SB), Y9
-	VPERMD       Y9, Y11, Y10
-	VPERMD       Y9, Y12, Y9
-	VPSLLD       $0x14, Y11, Y11
-	VPSLLD       $0x14, Y12, Y12
-	VPADDD       Y10, Y11, Y10
-	VPADDD       Y9, Y12, Y9
-	VMULPS       Y10, Y15, Y10
-	VMULPS       Y9, Y14, Y9
-	VADDPS       Y10, Y7, Y7
-	VADDPS       Y9, Y8, Y8
-	ADDQ         $-8, DX
-	CMPQ         DX, $+8
-	JGE          loop2
-
-endif3:
-	CMPQ         DX, $+0
-	JLE          endif4
-	VMOVQ        DX, X9
-	VPBROADCASTD X9, Y9
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y10
-	VPCMPGTD     Y10, Y9, Y10
-	VMASKMOVPS   (SI), Y10, Y9
-	VMASKMOVPS   (DI), Y10, Y10
-	VSUBPS       Y5, Y9, Y5
-	VSUBPS       Y6, Y10, Y6
-	VMAXPS       Y5, Y2, Y5
-	VMAXPS       Y6, Y2, Y6
-	VMOVAPS      Y4, Y9
-	VFMADD231PS  Y3, Y5, Y9
-	VMOVAPS      Y4, Y10
-	VFMADD231PS  Y3, Y6, Y10
-	VSUBPS       Y4, Y9, Y11
-	VSUBPS       Y4, Y10, Y12
-	VBROADCASTSS bits_3f317218<>+0(SB), Y13
-	VFNMADD231PS Y13, Y11, Y5
-	VFNMADD231PS Y13, Y12, Y6
-	VBROADCASTSS bits_3e2aaca7<>+0(SB), Y11
-	VBROADCASTSS bits_3f000443<>+0(SB), Y12
-	VMOVAPS      Y12, Y13
-	VFMADD231PS  Y5, Y11, Y13
-	VFMADD231PS  Y6, Y11, Y12
-	VBROADCASTSS bits_3f800000<>+0(SB), Y11
-	VFMADD213PS  Y11, Y5, Y13
-	VFMADD231PS  Y6, Y12, Y11
-	VBROADCASTSS bits_3f800000<>+0(SB), Y12
-	VFMADD213PS  Y12, Y5, Y13
-	VFMADD231PS  Y6, Y11, Y12
-	VMOVUPS      table_6cd0195096cd<>+0(SB), Y5
-	VPERMD       Y5, Y9, Y6
-	VPERMD       Y5, Y10, Y5
-	VPSLLD       $0x14, Y9, Y9
-	VPSLLD       $0x14, Y10, Y10
-	VPADDD       Y6, Y9, Y6
-	VPADDD       Y5, Y10, Y5
-	VMULPS       Y6, Y13, Y6
-	VMULPS       Y5, Y12, Y5
-	VADDPS       Y6, Y7, Y6
-	VADDPS       Y5, Y8, Y5
-	VMOVQ        DX, X9
-	VPBROADCASTD X9, Y9
-	VPCMPGTD     Y1, Y9, Y9
-	VBLENDVPS    Y9, Y6, Y7, Y7
-	VBLENDVPS    Y9, Y5, Y8, Y8
-
-endif4:
-	VPUNPCKLDQ Y8, Y7, Y5
-	VPUNPCKHDQ Y8, Y7, Y8
-	VADDPS     Y8, Y5, Y8
-	MOVQ       48(AX), DX
-	VPERMPD    $0x4e, Y8, Y5
-	VADDPS     Y5, Y8, Y5
-	VSHUFPS    $0x4e, Y5, Y5, Y6
-	VADDPS     Y6, Y5, Y6
-	VMOVQ      X6, (DX)(BX*4)
-	ADDQ       $+2, BX
-	CMPQ       BX, CX
-	JLT        loop1
-	VZEROUPPER
-	RET
-
 // func foldExpColumnsFloat32AVX2(a *ReduceArgs)
 // Requires: AVX, AVX2, CMOV, FMA3
 TEXT ·foldExpColumnsFloat32AVX2(SB), NOSPLIT, $0-8
@@ -23649,8 +23304,7 @@ endif4:
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
-	MOVQ    32(AX), R8
-	MOVQ    SI, R10
+	MOVQ    SI, R8
 
 loop5:
 	VMOVUPS      (R9), Y9
@@ -23689,9 +23343,10 @@ loop5:
 	VMULPS       Y9, Y14, Y9
 	VADDPS       Y10, Y5, Y5
 	VADDPS       Y9, Y6, Y6
-	ADDQ         R8, R9
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
+	MOVQ         32(AX), R10
+	ADDQ         R10, R9
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
 	JGT          loop5
 	MOVQ         48(AX), R8
 	MOVQ         DX, R9
@@ -23731,8 +23386,7 @@ endif8:
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
-	MOVQ    32(AX), R8
-	MOVQ    SI, R10
+	MOVQ    SI, R8
 
 loop9:
 	VMOVUPS      (R9), Y7
@@ -23755,9 +23409,10 @@ loop9:
 	VPADDD       Y7, Y8, Y7
 	VMULPS       Y7, Y10, Y7
 	VADDPS       Y7, Y5, Y5
-	ADDQ         R8, R9
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
+	MOVQ         32(AX), R10
+	ADDQ         R10, R9
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
 	JGT          loop9
 	MOVQ         48(AX), R8
 	MOVQ         DX, R9
@@ -23798,8 +23453,7 @@ endif11:
 	MOVQ       DX, R8
 	SHLQ       $0x02, R8
 	ADDQ       DI, R8
-	MOVQ       32(AX), DI
-	MOVQ       SI, R9
+	MOVQ       SI, DI
 
 loop12:
 	VMASKMOVPS   (R8), Y6, Y8
@@ -23822,9 +23476,10 @@ loop12:
 	VPADDD       Y8, Y9, Y8
 	VMULPS       Y8, Y11, Y8
 	VADDPS       Y8, Y5, Y5
-	ADDQ         DI, R8
-	ADDQ         $-1, R9
-	CMPQ         R9, $+0
+	MOVQ         32(AX), R9
+	ADDQ         R9, R8
+	ADDQ         $-1, DI
+	CMPQ         DI, $+0
 	JGT          loop12
 	MOVQ         48(AX), DI
 	SHLQ         $0x02, DX
@@ -23835,6 +23490,174 @@ endif10:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func foldExpShortRowsFloat32AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·foldExpShortRowsFloat32AVX2(SB), NOSPLIT, $0-8
+	VXORPS       X0, X0, X0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VBROADCASTSS bits_c2b00f34<>+0(SB), Y2
+	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y3
+	VBROADCASTSS bits_49c00000<>+0(SB), Y4
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ         BX, DX
+	ADDQ         $+1, DX
+	MOVQ         8(AX), SI
+	SUBQ         SI, DX
+	SARQ         $0x3f, DX
+	MOVQ         DX, SI
+	ANDQ         $+0, SI
+	ADDQ         BX, SI
+	MOVQ         64(AX), DI
+	VBROADCASTSS (DI)(SI*4), Y5
+	ANDQ         $+1, DX
+	ADDQ         BX, DX
+	MOVQ         64(AX), SI
+	VBROADCASTSS (SI)(DX*4), Y6
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	MOVQ         32(AX), SI
+	MOVQ         BX, DI
+	ADDQ         $+1, DI
+	MOVQ         8(AX), R8
+	SUBQ         R8, DI
+	SARQ         $0x3f, DI
+	ANDQ         DI, SI
+	MOVQ         DX, DI
+	ADDQ         SI, DI
+	VMOVAPS      Y0, Y7
+	VMOVAPS      Y0, Y8
+	MOVQ         (AX), SI
+	CMPQ         SI, $+8
+	JLT          endif3
+	PCALIGN      $0x20
+
+loop2:
+	PREFETCHT0   4096(DX)
+	VMOVUPS      (DX), Y9
+	ADDQ         $+32, DX
+	PREFETCHT0   4096(DI)
+	VMOVUPS      (DI), Y10
+	ADDQ         $+32, DI
+	VSUBPS       Y5, Y9, Y9
+	VSUBPS       Y6, Y10, Y10
+	VMAXPS       Y9, Y2, Y9
+	VMAXPS       Y10, Y2, Y10
+	VMOVAPS      Y4, Y11
+	VFMADD231PS  Y3, Y9, Y11
+	VMOVAPS      Y4, Y12
+	VFMADD231PS  Y3, Y10, Y12
+	VSUBPS       Y4, Y11, Y13
+	VSUBPS       Y4, Y12, Y14
+	VBROADCASTSS bits_3f317218<>+0(SB), Y15
+	VFNMADD231PS Y15, Y13, Y9
+	VFNMADD231PS Y15, Y14, Y10
+	VBROADCASTSS bits_3e2aaca7<>+0(SB), Y13
+	VBROADCASTSS bits_3f000443<>+0(SB), Y14
+	VMOVAPS      Y14, Y15
+	VFMADD231PS  Y9, Y13, Y15
+	VFMADD231PS  Y10, Y13, Y14
+	VBROADCASTSS bits_3f800000<>+0(SB), Y13
+	VFMADD213PS  Y13, Y9, Y15
+	VFMADD231PS  Y10, Y14, Y13
+	VBROADCASTSS bits_3f800000<>+0(SB), Y14
+	VFMADD213PS  Y14, Y9, Y15
+	VFMADD231PS  Y10, Y13, Y14
+	VMOVUPS      table_6cd0195096cd<>+0(SB), Y9
+	VPERMD       Y9, Y11, Y10
+	VPERMD       Y9, Y12, Y9
+	VPSLLD       $0x14, Y11, Y11
+	VPSLLD       $0x14, Y12, Y12
+	VPADDD       Y10, Y11, Y10
+	VPADDD       Y9, Y12, Y9
+	VMULPS       Y10, Y15, Y10
+	VMULPS       Y9, Y14, Y9
+	VADDPS       Y10, Y7, Y7
+	VADDPS       Y9, Y8, Y8
+	ADDQ         $-8, SI
+	CMPQ         SI, $+8
+	JGE          loop2
+
+endif3:
+	CMPQ         SI, $+0
+	JLE          endif4
+	VMOVQ        SI, X9
+	VPBROADCASTD X9, Y9
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y10
+	VPCMPGTD     Y10, Y9, Y10
+	PREFETCHT0   4096(DX)
+	VMASKMOVPS   (DX), Y10, Y9
+	PREFETCHT0   4096(DI)
+	VMASKMOVPS   (DI), Y10, Y10
+	VSUBPS       Y5, Y9, Y5
+	VSUBPS       Y6, Y10, Y6
+	VMAXPS       Y5, Y2, Y5
+	VMAXPS       Y6, Y2, Y6
+	VMOVAPS      Y4, Y9
+	VFMADD231PS  Y3, Y5, Y9
+	VMOVAPS      Y4, Y10
+	VFMADD231PS  Y3, Y6, Y10
+	VSUBPS       Y4, Y9, Y11
+	VSUBPS       Y4, Y10, Y12
+	VBROADCASTSS bits_3f317218<>+0(SB), Y13
+	VFNMADD231PS Y13, Y11, Y5
+	VFNMADD231PS Y13, Y12, Y6
+	VBROADCASTSS bits_3e2aaca7<>+0(SB), Y11
+	VBROADCASTSS bits_3f000443<>+0(SB), Y12
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y5, Y11, Y13
+	VFMADD231PS  Y6, Y11, Y12
+	VBROADCASTSS bits_3f800000<>+0(SB), Y11
+	VFMADD213PS  Y11, Y5, Y13
+	VFMADD231PS  Y6, Y12, Y11
+	VBROADCASTSS bits_3f800000<>+0(SB), Y12
+	VFMADD213PS  Y12, Y5, Y13
+	VFMADD231PS  Y6, Y11, Y12
+	VMOVUPS      table_6cd0195096cd<>+0(SB), Y5
+	VPERMD       Y5, Y9, Y6
+	VPERMD       Y5, Y10, Y5
+	VPSLLD       $0x14, Y9, Y9
+	VPSLLD       $0x14, Y10, Y10
+	VPADDD       Y6, Y9, Y6
+	VPADDD       Y5, Y10, Y5
+	VMULPS       Y6, Y13, Y6
+	VMULPS       Y5, Y12, Y5
+	VADDPS       Y6, Y7, Y6
+	VADDPS       Y5, Y8, Y5
+	VMOVQ        SI, X9
+	VPBROADCASTD X9, Y9
+	VPCMPGTD     Y1, Y9, Y9
+	VBLENDVPS    Y9, Y6, Y7, Y7
+	VBLENDVPS    Y9, Y5, Y8, Y8
+
+endif4:
+	VPUNPCKLDQ Y8, Y7, Y5
+	VPUNPCKHDQ Y8, Y7, Y8
+	VADDPS     Y8, Y5, Y8
+	MOVQ       48(AX), DX
+	VPERMPD    $0x4e, Y8, Y5
+	VADDPS     Y5, Y8, Y5
+	VSHUFPS    $0x4e, Y5, Y5, Y6
+	VADDPS     Y6, Y5, Y6
+	VMOVQ      X6, (DX)(BX*4)
+	MOVQ       BX, DX
+	ADDQ       $+1, DX
+	MOVQ       8(AX), SI
+	SUBQ       SI, DX
+	SARQ       $0x3f, DX
+	ANDQ       $+1, DX
+	ADDQ       $+1, DX
+	ADDQ       DX, BX
+	CMPQ       BX, CX
+	JLT        loop1
 	VZEROUPPER
 	RET
 
@@ -24077,202 +23900,6 @@ GLOBL bits_3fc5555555555502<>(SB), RODATA|NOPTR, $8
 DATA bits_3fe000000000000a<>+0(SB)/8, $0x3fe000000000000a
 GLOBL bits_3fe000000000000a<>(SB), RODATA|NOPTR, $8
 
-// func foldExpShortRowsFloat64AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·foldExpShortRowsFloat64AVX2(SB), NOSPLIT, $0-8
-	VXORPS       X0, X0, X0
-	VMOVUPS      table_a1e03200f1f8<>+0(SB), Y1
-	VPBROADCASTQ bits_c08628b76e3a7b61<>+0(SB), Y2
-	VPBROADCASTQ bits_3ff71547652b82fe<>+0(SB), Y3
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y4
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-
-loop1:
-	MOVQ         BX, DX
-	ADDQ         $+0, DX
-	MOVQ         8(AX), SI
-	SUBQ         $+1, SI
-	CMPQ         DX, SI
-	CMOVQGT      SI, DX
-	MOVQ         32(AX), SI
-	IMULQ        DX, SI
-	MOVQ         16(AX), DI
-	ADDQ         DI, SI
-	MOVQ         64(AX), DI
-	VPBROADCASTQ (DI)(DX*8), Y5
-	MOVQ         BX, DX
-	ADDQ         $+1, DX
-	MOVQ         8(AX), DI
-	SUBQ         $+1, DI
-	CMPQ         DX, DI
-	CMOVQGT      DI, DX
-	MOVQ         32(AX), DI
-	IMULQ        DX, DI
-	MOVQ         16(AX), R8
-	ADDQ         R8, DI
-	MOVQ         64(AX), R8
-	VPBROADCASTQ (R8)(DX*8), Y6
-	VMOVAPS      Y0, Y7
-	VMOVAPS      Y0, Y8
-	MOVQ         (AX), DX
-	CMPQ         DX, $+4
-	JLT          endif3
-	PCALIGN      $0x20
-
-loop2:
-	VMOVUPS      (SI), Y9
-	ADDQ         $+32, SI
-	VMOVUPS      (DI), Y10
-	ADDQ         $+32, DI
-	VSUBPD       Y5, Y9, Y9
-	VSUBPD       Y6, Y10, Y10
-	VMAXPD       Y9, Y2, Y9
-	VMAXPD       Y10, Y2, Y10
-	VMOVAPS      Y4, Y11
-	VFMADD231PD  Y3, Y9, Y11
-	VMOVAPS      Y4, Y12
-	VFMADD231PD  Y3, Y10, Y12
-	VSUBPD       Y4, Y11, Y13
-	VSUBPD       Y4, Y12, Y14
-	VPBROADCASTQ bits_3fe62e42fefa39ef<>+0(SB), Y15
-	VFNMADD231PD Y15, Y13, Y9
-	VFNMADD231PD Y15, Y14, Y10
-	VPBROADCASTQ bits_3e5ada306b85d11e<>+0(SB), Y13
-	VPBROADCASTQ bits_3e928ae6c39eac07<>+0(SB), Y14
-	VMOVAPS      Y14, Y15
-	VFMADD231PD  Y9, Y13, Y15
-	VFMADD231PD  Y10, Y13, Y14
-	VPBROADCASTQ bits_3ec71df0efb1bc8c<>+0(SB), Y13
-	VFMADD213PD  Y13, Y9, Y15
-	VFMADD231PD  Y10, Y14, Y13
-	VPBROADCASTQ bits_3efa01998fac4340<>+0(SB), Y14
-	VFMADD213PD  Y14, Y9, Y15
-	VFMADD231PD  Y10, Y13, Y14
-	VPBROADCASTQ bits_3f2a01a01346cd41<>+0(SB), Y13
-	VFMADD213PD  Y13, Y9, Y15
-	VFMADD231PD  Y10, Y14, Y13
-	VPBROADCASTQ bits_3f56c16c18492c47<>+0(SB), Y14
-	VFMADD213PD  Y14, Y9, Y15
-	VFMADD231PD  Y10, Y13, Y14
-	VPBROADCASTQ bits_3f81111111125d2a<>+0(SB), Y13
-	VFMADD213PD  Y13, Y9, Y15
-	VFMADD231PD  Y10, Y14, Y13
-	VPBROADCASTQ bits_3fa5555555550673<>+0(SB), Y14
-	VFMADD213PD  Y14, Y9, Y15
-	VFMADD231PD  Y10, Y13, Y14
-	VPBROADCASTQ bits_3fc5555555555502<>+0(SB), Y13
-	VFMADD213PD  Y13, Y9, Y15
-	VFMADD231PD  Y10, Y14, Y13
-	VPBROADCASTQ bits_3fe000000000000a<>+0(SB), Y14
-	VFMADD213PD  Y14, Y9, Y15
-	VFMADD231PD  Y10, Y13, Y14
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y13
-	VFMADD213PD  Y13, Y9, Y15
-	VFMADD231PD  Y10, Y14, Y13
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y14
-	VFMADD213PD  Y14, Y9, Y15
-	VFMADD231PD  Y10, Y13, Y14
-	VPSLLQ       $0x34, Y11, Y11
-	VPSLLQ       $0x34, Y12, Y12
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y9
-	VPADDQ       Y9, Y11, Y11
-	VPADDQ       Y9, Y12, Y9
-	VMULPD       Y11, Y15, Y11
-	VMULPD       Y9, Y14, Y9
-	VADDPD       Y11, Y7, Y7
-	VADDPD       Y9, Y8, Y8
-	ADDQ         $-4, DX
-	CMPQ         DX, $+4
-	JGE          loop2
-
-endif3:
-	CMPQ         DX, $+0
-	JLE          endif4
-	VMOVQ        DX, X9
-	VPBROADCASTD X9, Y9
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y10
-	VPCMPGTD     Y10, Y9, Y10
-	VMASKMOVPS   (SI), Y10, Y9
-	VMASKMOVPS   (DI), Y10, Y10
-	VSUBPD       Y5, Y9, Y5
-	VSUBPD       Y6, Y10, Y6
-	VMAXPD       Y5, Y2, Y5
-	VMAXPD       Y6, Y2, Y6
-	VMOVAPS      Y4, Y9
-	VFMADD231PD  Y3, Y5, Y9
-	VMOVAPS      Y4, Y10
-	VFMADD231PD  Y3, Y6, Y10
-	VSUBPD       Y4, Y9, Y11
-	VSUBPD       Y4, Y10, Y12
-	VPBROADCASTQ bits_3fe62e42fefa39ef<>+0(SB), Y13
-	VFNMADD231PD Y13, Y11, Y5
-	VFNMADD231PD Y13, Y12, Y6
-	VPBROADCASTQ bits_3e5ada306b85d11e<>+0(SB), Y11
-	VPBROADCASTQ bits_3e928ae6c39eac07<>+0(SB), Y12
-	VMOVAPS      Y12, Y13
-	VFMADD231PD  Y5, Y11, Y13
-	VFMADD231PD  Y6, Y11, Y12
-	VPBROADCASTQ bits_3ec71df0efb1bc8c<>+0(SB), Y11
-	VFMADD213PD  Y11, Y5, Y13
-	VFMADD231PD  Y6, Y12, Y11
-	VPBROADCASTQ bits_3efa01998fac4340<>+0(SB), Y12
-	VFMADD213PD  Y12, Y5, Y13
-	VFMADD231PD  Y6, Y11, Y12
-	VPBROADCASTQ bits_3f2a01a01346cd41<>+0(SB), Y11
-	VFMADD213PD  Y11, Y5, Y13
-	VFMADD231PD  Y6, Y12, Y11
-	VPBROADCASTQ bits_3f56c16c18492c47<>+0(SB), Y12
-	VFMADD213PD  Y12, Y5, Y13
-	VFMADD231PD  Y6, Y11, Y12
-	VPBROADCASTQ bits_3f81111111125d2a<>+0(SB), Y11
-	VFMADD213PD  Y11, Y5, Y13
-	VFMADD231PD  Y6, Y12, Y11
-	VPBROADCASTQ bits_3fa5555555550673<>+0(SB), Y12
-	VFMADD213PD  Y12, Y5, Y13
-	VFMADD231PD  Y6, Y11, Y12
-	VPBROADCASTQ bits_3fc5555555555502<>+0(SB), Y11
-	VFMADD213PD  Y11, Y5, Y13
-	VFMADD231PD  Y6, Y12, Y11
-	VPBROADCASTQ bits_3fe000000000000a<>+0(SB), Y12
-	VFMADD213PD  Y12, Y5, Y13
-	VFMADD231PD  Y6, Y11, Y12
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y11
-	VFMADD213PD  Y11, Y5, Y13
-	VFMADD231PD  Y6, Y12, Y11
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y12
-	VFMADD213PD  Y12, Y5, Y13
-	VFMADD231PD  Y6, Y11, Y12
-	VPSLLQ       $0x34, Y9, Y9
-	VPSLLQ       $0x34, Y10, Y10
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y5
-	VPADDQ       Y5, Y9, Y9
-	VPADDQ       Y5, Y10, Y5
-	VMULPD       Y9, Y13, Y9
-	VMULPD       Y5, Y12, Y5
-	VADDPD       Y9, Y7, Y9
-	VADDPD       Y5, Y8, Y5
-	VMOVQ        DX, X6
-	VPBROADCASTQ X6, Y6
-	VPCMPGTQ     Y1, Y6, Y6
-	VBLENDVPS    Y6, Y9, Y7, Y7
-	VBLENDVPS    Y6, Y5, Y8, Y8
-
-endif4:
-	VPUNPCKLQDQ Y8, Y7, Y5
-	VPUNPCKHQDQ Y8, Y7, Y8
-	VADDPD      Y8, Y5, Y8
-	MOVQ        48(AX), DX
-	VPERMPD     $0x4e, Y8, Y5
-	VADDPD      Y5, Y8, Y5
-	VMOVUPS     X5, (DX)(BX*8)
-	ADDQ        $+2, BX
-	CMPQ        BX, CX
-	JLT         loop1
-	VZEROUPPER
-	RET
-
 // func foldExpColumnsFloat64AVX2(a *ReduceArgs)
 // Requires: AVX, AVX2, CMOV, FMA3
 TEXT ·foldExpColumnsFloat64AVX2(SB), NOSPLIT, $0-8
@@ -24323,8 +23950,7 @@ endif4:
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
-	MOVQ    32(AX), R8
-	MOVQ    SI, R10
+	MOVQ    SI, R8
 
 loop5:
 	VMOVUPS      (R9), Y9
@@ -24385,9 +24011,10 @@ loop5:
 	VMULPD       Y9, Y14, Y9
 	VADDPD       Y11, Y5, Y5
 	VADDPD       Y9, Y6, Y6
-	ADDQ         R8, R9
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
+	MOVQ         32(AX), R10
+	ADDQ         R10, R9
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
 	JGT          loop5
 	MOVQ         48(AX), R8
 	MOVQ         DX, R9
@@ -24427,8 +24054,7 @@ endif8:
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
-	MOVQ    32(AX), R8
-	MOVQ    SI, R10
+	MOVQ    SI, R8
 
 loop9:
 	VMOVUPS      (R9), Y7
@@ -24466,9 +24092,10 @@ loop9:
 	VPADDQ       Y7, Y8, Y7
 	VMULPD       Y7, Y10, Y7
 	VADDPD       Y7, Y5, Y5
-	ADDQ         R8, R9
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
+	MOVQ         32(AX), R10
+	ADDQ         R10, R9
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
 	JGT          loop9
 	MOVQ         48(AX), R8
 	MOVQ         DX, R9
@@ -24509,8 +24136,7 @@ endif11:
 	MOVQ       DX, R8
 	SHLQ       $0x03, R8
 	ADDQ       DI, R8
-	MOVQ       32(AX), DI
-	MOVQ       SI, R9
+	MOVQ       SI, DI
 
 loop12:
 	VMASKMOVPS   (R8), Y6, Y8
@@ -24548,9 +24174,10 @@ loop12:
 	VPADDQ       Y8, Y9, Y8
 	VMULPD       Y8, Y11, Y8
 	VADDPD       Y8, Y5, Y5
-	ADDQ         DI, R8
-	ADDQ         $-1, R9
-	CMPQ         R9, $+0
+	MOVQ         32(AX), R9
+	ADDQ         R9, R8
+	ADDQ         $-1, DI
+	CMPQ         DI, $+0
 	JGT          loop12
 	MOVQ         48(AX), DI
 	SHLQ         $0x03, DX
@@ -24761,241 +24388,6 @@ DATA table_1f568c384ce1<>+48(SB)/8, $0x3fefe4ba3feac0c7
 DATA table_1f568c384ce1<>+56(SB)/8, $0x3ffa83b33ff5257d
 GLOBL table_1f568c384ce1<>(SB), RODATA|NOPTR, $64
 
-// func foldExpShortRowsFloat32AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·foldExpShortRowsFloat32AVX512(SB), NOSPLIT, $0-8
-	VXORPS       X0, X0, X0
-	VMOVUPS      table_5d85718ec594<>+0(SB), Z1
-	VBROADCASTSS bits_c3300f34<>+0(SB), Z2
-	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z3
-	VBROADCASTSS bits_48c00000<>+0(SB), Z4
-	VBROADCASTSS bits_3f317218<>+0(SB), Z5
-	VBROADCASTSS bits_3f000011<>+0(SB), Z6
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-
-loop1:
-	MOVQ         BX, DX
-	ADDQ         $+0, DX
-	MOVQ         8(AX), SI
-	SUBQ         $+1, SI
-	CMPQ         DX, SI
-	CMOVQGT      SI, DX
-	MOVQ         32(AX), SI
-	IMULQ        DX, SI
-	MOVQ         16(AX), DI
-	ADDQ         DI, SI
-	MOVQ         64(AX), DI
-	VBROADCASTSS (DI)(DX*4), Z7
-	MOVQ         BX, DX
-	ADDQ         $+1, DX
-	MOVQ         8(AX), DI
-	SUBQ         $+1, DI
-	CMPQ         DX, DI
-	CMOVQGT      DI, DX
-	MOVQ         32(AX), DI
-	IMULQ        DX, DI
-	MOVQ         16(AX), R8
-	ADDQ         R8, DI
-	MOVQ         64(AX), R8
-	VBROADCASTSS (R8)(DX*4), Z8
-	MOVQ         BX, DX
-	ADDQ         $+2, DX
-	MOVQ         8(AX), R8
-	SUBQ         $+1, R8
-	CMPQ         DX, R8
-	CMOVQGT      R8, DX
-	MOVQ         32(AX), R8
-	IMULQ        DX, R8
-	MOVQ         16(AX), R9
-	ADDQ         R9, R8
-	MOVQ         64(AX), R9
-	VBROADCASTSS (R9)(DX*4), Z9
-	MOVQ         BX, DX
-	ADDQ         $+3, DX
-	MOVQ         8(AX), R9
-	SUBQ         $+1, R9
-	CMPQ         DX, R9
-	CMOVQGT      R9, DX
-	MOVQ         32(AX), R9
-	IMULQ        DX, R9
-	MOVQ         16(AX), R10
-	ADDQ         R10, R9
-	MOVQ         64(AX), R10
-	VBROADCASTSS (R10)(DX*4), Z10
-	VMOVAPS      Z0, Z11
-	VMOVAPS      Z0, Z12
-	VMOVAPS      Z0, Z13
-	VMOVAPS      Z0, Z14
-	MOVQ         (AX), DX
-	CMPQ         DX, $+16
-	JLT          endif3
-	PCALIGN      $0x20
-
-loop2:
-	VMOVUPS      (SI), Z15
-	ADDQ         $+64, SI
-	VMOVUPS      (DI), Z16
-	ADDQ         $+64, DI
-	VMOVUPS      (R8), Z17
-	ADDQ         $+64, R8
-	VMOVUPS      (R9), Z18
-	ADDQ         $+64, R9
-	VSUBPS       Z7, Z15, Z15
-	VSUBPS       Z8, Z16, Z16
-	VSUBPS       Z9, Z17, Z17
-	VSUBPS       Z10, Z18, Z18
-	VMAXPS       Z15, Z2, Z15
-	VMAXPS       Z16, Z2, Z16
-	VMAXPS       Z17, Z2, Z17
-	VMAXPS       Z18, Z2, Z18
-	VMOVAPS      Z4, Z19
-	VFMADD231PS  Z3, Z15, Z19
-	VMOVAPS      Z4, Z20
-	VFMADD231PS  Z3, Z16, Z20
-	VMOVAPS      Z4, Z21
-	VFMADD231PS  Z3, Z17, Z21
-	VMOVAPS      Z4, Z22
-	VFMADD231PS  Z3, Z18, Z22
-	VSUBPS       Z4, Z19, Z23
-	VSUBPS       Z4, Z20, Z24
-	VSUBPS       Z4, Z21, Z25
-	VSUBPS       Z4, Z22, Z26
-	VFNMADD231PS Z5, Z23, Z15
-	VFNMADD231PS Z5, Z24, Z16
-	VFNMADD231PS Z5, Z25, Z17
-	VFNMADD231PS Z5, Z26, Z18
-	VBROADCASTSS bits_3f80007b<>+0(SB), Z27
-	VMOVAPS      Z27, Z28
-	VFMADD231PS  Z15, Z6, Z28
-	VMOVAPS      Z27, Z29
-	VFMADD231PS  Z16, Z6, Z29
-	VMOVAPS      Z27, Z30
-	VFMADD231PS  Z17, Z6, Z30
-	VFMADD231PS  Z18, Z6, Z27
-	VBROADCASTSS bits_3f800000<>+0(SB), Z31
-	VFMADD213PS  Z31, Z15, Z28
-	VFMADD213PS  Z31, Z16, Z29
-	VFMADD213PS  Z31, Z17, Z30
-	VFMADD231PS  Z18, Z27, Z31
-	VMOVUPS      table_0a9be347c036<>+0(SB), Z15
-	VMOVUPS      table_1f568c384ce1<>+0(SB), Z16
-	VPERMI2D     Z16, Z15, Z19
-	VPERMI2D     Z16, Z15, Z20
-	VPERMI2D     Z16, Z15, Z21
-	VPERMI2D     Z16, Z15, Z22
-	VSCALEFPS    Z23, Z19, Z23
-	VSCALEFPS    Z24, Z20, Z24
-	VSCALEFPS    Z25, Z21, Z25
-	VSCALEFPS    Z26, Z22, Z26
-	VMULPS       Z23, Z28, Z23
-	VMULPS       Z24, Z29, Z24
-	VMULPS       Z25, Z30, Z25
-	VMULPS       Z26, Z31, Z26
-	VADDPS       Z23, Z11, Z11
-	VADDPS       Z24, Z12, Z12
-	VADDPS       Z25, Z13, Z13
-	VADDPS       Z26, Z14, Z14
-	ADDQ         $-16, DX
-	CMPQ         DX, $+16
-	JGE          loop2
-
-endif3:
-	CMPQ         DX, $+0
-	JLE          endif4
-	MOVQ         $-1, R10
-	BZHIQ        DX, R10, R10
-	KMOVQ        R10, K1
-	VMOVDQU32.Z  (SI), K1, Z15
-	VMOVDQU32.Z  (DI), K1, Z16
-	VMOVDQU32.Z  (R8), K1, Z17
-	VMOVDQU32.Z  (R9), K1, Z18
-	VSUBPS       Z7, Z15, Z7
-	VSUBPS       Z8, Z16, Z8
-	VSUBPS       Z9, Z17, Z9
-	VSUBPS       Z10, Z18, Z10
-	VMAXPS       Z7, Z2, Z7
-	VMAXPS       Z8, Z2, Z8
-	VMAXPS       Z9, Z2, Z9
-	VMAXPS       Z10, Z2, Z10
-	VMOVAPS      Z4, Z15
-	VFMADD231PS  Z3, Z7, Z15
-	VMOVAPS      Z4, Z16
-	VFMADD231PS  Z3, Z8, Z16
-	VMOVAPS      Z4, Z17
-	VFMADD231PS  Z3, Z9, Z17
-	VMOVAPS      Z4, Z18
-	VFMADD231PS  Z3, Z10, Z18
-	VSUBPS       Z4, Z15, Z19
-	VSUBPS       Z4, Z16, Z20
-	VSUBPS       Z4, Z17, Z21
-	VSUBPS       Z4, Z18, Z22
-	VFNMADD231PS Z5, Z19, Z7
-	VFNMADD231PS Z5, Z20, Z8
-	VFNMADD231PS Z5, Z21, Z9
-	VFNMADD231PS Z5, Z22, Z10
-	VBROADCASTSS bits_3f80007b<>+0(SB), Z23
-	VMOVAPS      Z23, Z24
-	VFMADD231PS  Z7, Z6, Z24
-	VMOVAPS      Z23, Z25
-	VFMADD231PS  Z8, Z6, Z25
-	VMOVAPS      Z23, Z26
-	VFMADD231PS  Z9, Z6, Z26
-	VFMADD231PS  Z10, Z6, Z23
-	VBROADCASTSS bits_3f800000<>+0(SB), Z27
-	VFMADD213PS  Z27, Z7, Z24
-	VFMADD213PS  Z27, Z8, Z25
-	VFMADD213PS  Z27, Z9, Z26
-	VFMADD231PS  Z10, Z23, Z27
-	VMOVUPS      table_0a9be347c036<>+0(SB), Z7
-	VMOVUPS      table_1f568c384ce1<>+0(SB), Z8
-	VPERMI2D     Z8, Z7, Z15
-	VPERMI2D     Z8, Z7, Z16
-	VPERMI2D     Z8, Z7, Z17
-	VPERMI2D     Z8, Z7, Z18
-	VSCALEFPS    Z19, Z15, Z19
-	VSCALEFPS    Z20, Z16, Z20
-	VSCALEFPS    Z21, Z17, Z21
-	VSCALEFPS    Z22, Z18, Z22
-	VMULPS       Z19, Z24, Z19
-	VMULPS       Z20, Z25, Z20
-	VMULPS       Z21, Z26, Z21
-	VMULPS       Z22, Z27, Z22
-	VADDPS       Z19, Z11, Z19
-	VADDPS       Z20, Z12, Z20
-	VADDPS       Z21, Z13, Z21
-	VADDPS       Z22, Z14, Z22
-	VMOVQ        DX, X7
-	VPBROADCASTD X7, Z7
-	VPCMPD       $0x01, Z7, Z1, K1
-	VPBLENDMD    Z19, Z11, K1, Z11
-	VPBLENDMD    Z20, Z12, K1, Z12
-	VPBLENDMD    Z21, Z13, K1, Z13
-	VPBLENDMD    Z22, Z14, K1, Z14
-
-endif4:
-	VPUNPCKLDQ  Z12, Z11, Z7
-	VPUNPCKHDQ  Z12, Z11, Z12
-	VADDPS      Z12, Z7, Z12
-	VPUNPCKLDQ  Z14, Z13, Z7
-	VPUNPCKHDQ  Z14, Z13, Z14
-	VADDPS      Z14, Z7, Z14
-	VPUNPCKLQDQ Z14, Z12, Z7
-	VPUNPCKHQDQ Z14, Z12, Z14
-	VADDPS      Z14, Z7, Z14
-	MOVQ        48(AX), DX
-	VSHUFF64X2  $0x4e, Z14, Z14, Z7
-	VADDPS      Z7, Z14, Z7
-	VSHUFF64X2  $0xb1, Z7, Z7, Z8
-	VADDPS      Z8, Z7, Z8
-	VMOVUPS     X8, (DX)(BX*4)
-	ADDQ        $+4, BX
-	CMPQ        BX, CX
-	JLT         loop1
-	VZEROUPPER
-	RET
-
 // func foldExpColumnsFloat32AVX512(a *ReduceArgs)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
 TEXT ·foldExpColumnsFloat32AVX512(SB), NOSPLIT, $0-8
@@ -25055,8 +24447,7 @@ endif4:
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
-	MOVQ    32(AX), R8
-	MOVQ    SI, R10
+	MOVQ    SI, R8
 
 loop5:
 	VMOVUPS      (R9), Z16
@@ -25117,9 +24508,10 @@ loop5:
 	VADDPS       Z25, Z9, Z9
 	VADDPS       Z26, Z10, Z10
 	VADDPS       Z27, Z11, Z11
-	ADDQ         R8, R9
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
+	MOVQ         32(AX), R10
+	ADDQ         R10, R9
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
 	JGT          loop5
 	MOVQ         48(AX), R8
 	MOVQ         DX, R9
@@ -25161,8 +24553,7 @@ endif8:
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
-	MOVQ    32(AX), R8
-	MOVQ    SI, R10
+	MOVQ    SI, R8
 
 loop9:
 	VMOVUPS      (R9), Z10
@@ -25181,9 +24572,10 @@ loop9:
 	VSCALEFPS    Z12, Z11, Z12
 	VMULPS       Z12, Z13, Z12
 	VADDPS       Z12, Z8, Z8
-	ADDQ         R8, R9
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
+	MOVQ         32(AX), R10
+	ADDQ         R10, R9
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
 	JGT          loop9
 	MOVQ         48(AX), R8
 	MOVQ         DX, R9
@@ -25223,8 +24615,7 @@ endif11:
 	MOVQ        DX, R8
 	SHLQ        $0x02, R8
 	ADDQ        DI, R8
-	MOVQ        32(AX), DI
-	MOVQ        SI, R9
+	MOVQ        SI, DI
 
 loop12:
 	VMOVDQU32.Z  (R8), K1, Z10
@@ -25243,9 +24634,10 @@ loop12:
 	VSCALEFPS    Z12, Z11, Z12
 	VMULPS       Z12, Z13, Z12
 	VADDPS       Z12, Z8, Z8
-	ADDQ         DI, R8
-	ADDQ         $-1, R9
-	CMPQ         R9, $+0
+	MOVQ         32(AX), R9
+	ADDQ         R9, R8
+	ADDQ         $-1, DI
+	CMPQ         DI, $+0
 	JGT          loop12
 	MOVQ         48(AX), DI
 	SHLQ         $0x02, DX
@@ -25256,6 +24648,249 @@ endif10:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func foldExpShortRowsFloat32AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·foldExpShortRowsFloat32AVX512(SB), NOSPLIT, $0-8
+	VXORPS       X0, X0, X0
+	VMOVUPS      table_5d85718ec594<>+0(SB), Z1
+	VBROADCASTSS bits_c3300f34<>+0(SB), Z2
+	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z3
+	VBROADCASTSS bits_48c00000<>+0(SB), Z4
+	VBROADCASTSS bits_3f317218<>+0(SB), Z5
+	VBROADCASTSS bits_3f000011<>+0(SB), Z6
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ         BX, DX
+	ADDQ         $+3, DX
+	MOVQ         8(AX), SI
+	SUBQ         SI, DX
+	SARQ         $0x3f, DX
+	MOVQ         DX, SI
+	ANDQ         $+0, SI
+	ADDQ         BX, SI
+	MOVQ         64(AX), DI
+	VBROADCASTSS (DI)(SI*4), Z7
+	MOVQ         DX, SI
+	ANDQ         $+1, SI
+	ADDQ         BX, SI
+	MOVQ         64(AX), DI
+	VBROADCASTSS (DI)(SI*4), Z8
+	MOVQ         DX, SI
+	ANDQ         $+2, SI
+	ADDQ         BX, SI
+	MOVQ         64(AX), DI
+	VBROADCASTSS (DI)(SI*4), Z9
+	ANDQ         $+3, DX
+	ADDQ         BX, DX
+	MOVQ         64(AX), SI
+	VBROADCASTSS (SI)(DX*4), Z10
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	MOVQ         32(AX), SI
+	MOVQ         BX, DI
+	ADDQ         $+3, DI
+	MOVQ         8(AX), R8
+	SUBQ         R8, DI
+	SARQ         $0x3f, DI
+	ANDQ         DI, SI
+	MOVQ         DX, DI
+	ADDQ         SI, DI
+	MOVQ         DI, R8
+	ADDQ         SI, R8
+	MOVQ         R8, R9
+	ADDQ         SI, R9
+	VMOVAPS      Z0, Z11
+	VMOVAPS      Z0, Z12
+	VMOVAPS      Z0, Z13
+	VMOVAPS      Z0, Z14
+	MOVQ         (AX), SI
+	CMPQ         SI, $+16
+	JLT          endif3
+	PCALIGN      $0x20
+
+loop2:
+	PREFETCHT0   4096(DX)
+	VMOVUPS      (DX), Z15
+	ADDQ         $+64, DX
+	PREFETCHT0   4096(DI)
+	VMOVUPS      (DI), Z16
+	ADDQ         $+64, DI
+	PREFETCHT0   4096(R8)
+	VMOVUPS      (R8), Z17
+	ADDQ         $+64, R8
+	PREFETCHT0   4096(R9)
+	VMOVUPS      (R9), Z18
+	ADDQ         $+64, R9
+	VSUBPS       Z7, Z15, Z15
+	VSUBPS       Z8, Z16, Z16
+	VSUBPS       Z9, Z17, Z17
+	VSUBPS       Z10, Z18, Z18
+	VMAXPS       Z15, Z2, Z15
+	VMAXPS       Z16, Z2, Z16
+	VMAXPS       Z17, Z2, Z17
+	VMAXPS       Z18, Z2, Z18
+	VMOVAPS      Z4, Z19
+	VFMADD231PS  Z3, Z15, Z19
+	VMOVAPS      Z4, Z20
+	VFMADD231PS  Z3, Z16, Z20
+	VMOVAPS      Z4, Z21
+	VFMADD231PS  Z3, Z17, Z21
+	VMOVAPS      Z4, Z22
+	VFMADD231PS  Z3, Z18, Z22
+	VSUBPS       Z4, Z19, Z23
+	VSUBPS       Z4, Z20, Z24
+	VSUBPS       Z4, Z21, Z25
+	VSUBPS       Z4, Z22, Z26
+	VFNMADD231PS Z5, Z23, Z15
+	VFNMADD231PS Z5, Z24, Z16
+	VFNMADD231PS Z5, Z25, Z17
+	VFNMADD231PS Z5, Z26, Z18
+	VBROADCASTSS bits_3f80007b<>+0(SB), Z27
+	VMOVAPS      Z27, Z28
+	VFMADD231PS  Z15, Z6, Z28
+	VMOVAPS      Z27, Z29
+	VFMADD231PS  Z16, Z6, Z29
+	VMOVAPS      Z27, Z30
+	VFMADD231PS  Z17, Z6, Z30
+	VFMADD231PS  Z18, Z6, Z27
+	VBROADCASTSS bits_3f800000<>+0(SB), Z31
+	VFMADD213PS  Z31, Z15, Z28
+	VFMADD213PS  Z31, Z16, Z29
+	VFMADD213PS  Z31, Z17, Z30
+	VFMADD231PS  Z18, Z27, Z31
+	VMOVUPS      table_0a9be347c036<>+0(SB), Z15
+	VMOVUPS      table_1f568c384ce1<>+0(SB), Z16
+	VPERMI2D     Z16, Z15, Z19
+	VPERMI2D     Z16, Z15, Z20
+	VPERMI2D     Z16, Z15, Z21
+	VPERMI2D     Z16, Z15, Z22
+	VSCALEFPS    Z23, Z19, Z23
+	VSCALEFPS    Z24, Z20, Z24
+	VSCALEFPS    Z25, Z21, Z25
+	VSCALEFPS    Z26, Z22, Z26
+	VMULPS       Z23, Z28, Z23
+	VMULPS       Z24, Z29, Z24
+	VMULPS       Z25, Z30, Z25
+	VMULPS       Z26, Z31, Z26
+	VADDPS       Z23, Z11, Z11
+	VADDPS       Z24, Z12, Z12
+	VADDPS       Z25, Z13, Z13
+	VADDPS       Z26, Z14, Z14
+	ADDQ         $-16, SI
+	CMPQ         SI, $+16
+	JGE          loop2
+
+endif3:
+	CMPQ         SI, $+0
+	JLE          endif4
+	MOVQ         $-1, R10
+	BZHIQ        SI, R10, R10
+	KMOVQ        R10, K1
+	PREFETCHT0   4096(DX)
+	VMOVDQU32.Z  (DX), K1, Z15
+	PREFETCHT0   4096(DI)
+	VMOVDQU32.Z  (DI), K1, Z16
+	PREFETCHT0   4096(R8)
+	VMOVDQU32.Z  (R8), K1, Z17
+	PREFETCHT0   4096(R9)
+	VMOVDQU32.Z  (R9), K1, Z18
+	VSUBPS       Z7, Z15, Z7
+	VSUBPS       Z8, Z16, Z8
+	VSUBPS       Z9, Z17, Z9
+	VSUBPS       Z10, Z18, Z10
+	VMAXPS       Z7, Z2, Z7
+	VMAXPS       Z8, Z2, Z8
+	VMAXPS       Z9, Z2, Z9
+	VMAXPS       Z10, Z2, Z10
+	VMOVAPS      Z4, Z15
+	VFMADD231PS  Z3, Z7, Z15
+	VMOVAPS      Z4, Z16
+	VFMADD231PS  Z3, Z8, Z16
+	VMOVAPS      Z4, Z17
+	VFMADD231PS  Z3, Z9, Z17
+	VMOVAPS      Z4, Z18
+	VFMADD231PS  Z3, Z10, Z18
+	VSUBPS       Z4, Z15, Z19
+	VSUBPS       Z4, Z16, Z20
+	VSUBPS       Z4, Z17, Z21
+	VSUBPS       Z4, Z18, Z22
+	VFNMADD231PS Z5, Z19, Z7
+	VFNMADD231PS Z5, Z20, Z8
+	VFNMADD231PS Z5, Z21, Z9
+	VFNMADD231PS Z5, Z22, Z10
+	VBROADCASTSS bits_3f80007b<>+0(SB), Z23
+	VMOVAPS      Z23, Z24
+	VFMADD231PS  Z7, Z6, Z24
+	VMOVAPS      Z23, Z25
+	VFMADD231PS  Z8, Z6, Z25
+	VMOVAPS      Z23, Z26
+	VFMADD231PS  Z9, Z6, Z26
+	VFMADD231PS  Z10, Z6, Z23
+	VBROADCASTSS bits_3f800000<>+0(SB), Z27
+	VFMADD213PS  Z27, Z7, Z24
+	VFMADD213PS  Z27, Z8, Z25
+	VFMADD213PS  Z27, Z9, Z26
+	VFMADD231PS  Z10, Z23, Z27
+	VMOVUPS      table_0a9be347c036<>+0(SB), Z7
+	VMOVUPS      table_1f568c384ce1<>+0(SB), Z8
+	VPERMI2D     Z8, Z7, Z15
+	VPERMI2D     Z8, Z7, Z16
+	VPERMI2D     Z8, Z7, Z17
+	VPERMI2D     Z8, Z7, Z18
+	VSCALEFPS    Z19, Z15, Z19
+	VSCALEFPS    Z20, Z16, Z20
+	VSCALEFPS    Z21, Z17, Z21
+	VSCALEFPS    Z22, Z18, Z22
+	VMULPS       Z19, Z24, Z19
+	VMULPS       Z20, Z25, Z20
+	VMULPS       Z21, Z26, Z21
+	VMULPS       Z22, Z27, Z22
+	VADDPS       Z19, Z11, Z19
+	VADDPS       Z20, Z12, Z20
+	VADDPS       Z21, Z13, Z21
+	VADDPS       Z22, Z14, Z22
+	VMOVQ        SI, X7
+	VPBROADCASTD X7, Z7
+	VPCMPD       $0x01, Z7, Z1, K1
+	VPBLENDMD    Z19, Z11, K1, Z11
+	VPBLENDMD    Z20, Z12, K1, Z12
+	VPBLENDMD    Z21, Z13, K1, Z13
+	VPBLENDMD    Z22, Z14, K1, Z14
+
+endif4:
+	VPUNPCKLDQ  Z12, Z11, Z7
+	VPUNPCKHDQ  Z12, Z11, Z12
+	VADDPS      Z12, Z7, Z12
+	VPUNPCKLDQ  Z14, Z13, Z7
+	VPUNPCKHDQ  Z14, Z13, Z14
+	VADDPS      Z14, Z7, Z14
+	VPUNPCKLQDQ Z14, Z12, Z7
+	VPUNPCKHQDQ Z14, Z12, Z14
+	VADDPS      Z14, Z7, Z14
+	MOVQ        48(AX), DX
+	VSHUFF64X2  $0x4e, Z14, Z14, Z7
+	VADDPS      Z7, Z14, Z7
+	VSHUFF64X2  $0xb1, Z7, Z7, Z8
+	VADDPS      Z8, Z7, Z8
+	VMOVUPS     X8, (DX)(BX*4)
+	MOVQ        BX, DX
+	ADDQ        $+3, DX
+	MOVQ        8(AX), SI
+	SUBQ        SI, DX
+	SARQ        $0x3f, DX
+	ANDQ        $+3, DX
+	ADDQ        $+1, DX
+	ADDQ        DX, BX
+	CMPQ        BX, CX
+	JLT         loop1
 	VZEROUPPER
 	RET
 
@@ -25504,283 +25139,6 @@ DATA table_d6fa4b7ab05f<>+48(SB)/8, $0x3ffd5818dcfba487
 DATA table_d6fa4b7ab05f<>+56(SB)/8, $0x3ffea4afa2a490da
 GLOBL table_d6fa4b7ab05f<>(SB), RODATA|NOPTR, $64
 
-// func foldExpShortRowsFloat64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·foldExpShortRowsFloat64AVX512(SB), NOSPLIT, $0-8
-	VXORPS       X0, X0, X0
-	VMOVUPS      table_fece8d601cd4<>+0(SB), Z1
-	VPBROADCASTQ bits_c09628b76e3a7b61<>+0(SB), Z2
-	VPBROADCASTQ bits_3ff71547652b82fe<>+0(SB), Z3
-	VPBROADCASTQ bits_42f8000000000000<>+0(SB), Z4
-	VPBROADCASTQ bits_3fe62e42fefa39ef<>+0(SB), Z5
-	VPBROADCASTQ bits_3f56c1603f055ca5<>+0(SB), Z6
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-
-loop1:
-	MOVQ         BX, DX
-	ADDQ         $+0, DX
-	MOVQ         8(AX), SI
-	SUBQ         $+1, SI
-	CMPQ         DX, SI
-	CMOVQGT      SI, DX
-	MOVQ         32(AX), SI
-	IMULQ        DX, SI
-	MOVQ         16(AX), DI
-	ADDQ         DI, SI
-	MOVQ         64(AX), DI
-	VPBROADCASTQ (DI)(DX*8), Z7
-	MOVQ         BX, DX
-	ADDQ         $+1, DX
-	MOVQ         8(AX), DI
-	SUBQ         $+1, DI
-	CMPQ         DX, DI
-	CMOVQGT      DI, DX
-	MOVQ         32(AX), DI
-	IMULQ        DX, DI
-	MOVQ         16(AX), R8
-	ADDQ         R8, DI
-	MOVQ         64(AX), R8
-	VPBROADCASTQ (R8)(DX*8), Z8
-	MOVQ         BX, DX
-	ADDQ         $+2, DX
-	MOVQ         8(AX), R8
-	SUBQ         $+1, R8
-	CMPQ         DX, R8
-	CMOVQGT      R8, DX
-	MOVQ         32(AX), R8
-	IMULQ        DX, R8
-	MOVQ         16(AX), R9
-	ADDQ         R9, R8
-	MOVQ         64(AX), R9
-	VPBROADCASTQ (R9)(DX*8), Z9
-	MOVQ         BX, DX
-	ADDQ         $+3, DX
-	MOVQ         8(AX), R9
-	SUBQ         $+1, R9
-	CMPQ         DX, R9
-	CMOVQGT      R9, DX
-	MOVQ         32(AX), R9
-	IMULQ        DX, R9
-	MOVQ         16(AX), R10
-	ADDQ         R10, R9
-	MOVQ         64(AX), R10
-	VPBROADCASTQ (R10)(DX*8), Z10
-	VMOVAPS      Z0, Z11
-	VMOVAPS      Z0, Z12
-	VMOVAPS      Z0, Z13
-	VMOVAPS      Z0, Z14
-	MOVQ         (AX), DX
-	CMPQ         DX, $+8
-	JLT          endif3
-	PCALIGN      $0x20
-
-loop2:
-	VMOVUPS      (SI), Z15
-	ADDQ         $+64, SI
-	VMOVUPS      (DI), Z16
-	ADDQ         $+64, DI
-	VMOVUPS      (R8), Z17
-	ADDQ         $+64, R8
-	VMOVUPS      (R9), Z18
-	ADDQ         $+64, R9
-	VSUBPD       Z7, Z15, Z15
-	VSUBPD       Z8, Z16, Z16
-	VSUBPD       Z9, Z17, Z17
-	VSUBPD       Z10, Z18, Z18
-	VMAXPD       Z15, Z2, Z15
-	VMAXPD       Z16, Z2, Z16
-	VMAXPD       Z17, Z2, Z17
-	VMAXPD       Z18, Z2, Z18
-	VMOVAPS      Z4, Z19
-	VFMADD231PD  Z3, Z15, Z19
-	VMOVAPS      Z4, Z20
-	VFMADD231PD  Z3, Z16, Z20
-	VMOVAPS      Z4, Z21
-	VFMADD231PD  Z3, Z17, Z21
-	VMOVAPS      Z4, Z22
-	VFMADD231PD  Z3, Z18, Z22
-	VSUBPD       Z4, Z19, Z23
-	VSUBPD       Z4, Z20, Z24
-	VSUBPD       Z4, Z21, Z25
-	VSUBPD       Z4, Z22, Z26
-	VFNMADD231PD Z5, Z23, Z15
-	VFNMADD231PD Z5, Z24, Z16
-	VFNMADD231PD Z5, Z25, Z17
-	VFNMADD231PD Z5, Z26, Z18
-	VPBROADCASTQ bits_3f811126f25ad66a<>+0(SB), Z27
-	VMOVAPS      Z27, Z28
-	VFMADD231PD  Z15, Z6, Z28
-	VMOVAPS      Z27, Z29
-	VFMADD231PD  Z16, Z6, Z29
-	VMOVAPS      Z27, Z30
-	VFMADD231PD  Z17, Z6, Z30
-	VFMADD231PD  Z18, Z6, Z27
-	VPBROADCASTQ bits_3fa5555555786730<>+0(SB), Z31
-	VFMADD213PD  Z31, Z15, Z28
-	VFMADD213PD  Z31, Z16, Z29
-	VFMADD213PD  Z31, Z17, Z30
-	VFMADD231PD  Z18, Z27, Z31
-	VPBROADCASTQ bits_3fc5555555405800<>+0(SB), Z27
-	VFMADD213PD  Z27, Z15, Z28
-	VFMADD213PD  Z27, Z16, Z29
-	VFMADD213PD  Z27, Z17, Z30
-	VFMADD231PD  Z18, Z31, Z27
-	VPBROADCASTQ bits_3fdfffffffffffce<>+0(SB), Z31
-	VFMADD213PD  Z31, Z15, Z28
-	VFMADD213PD  Z31, Z16, Z29
-	VFMADD213PD  Z31, Z17, Z30
-	VFMADD231PD  Z18, Z27, Z31
-	VPBROADCASTQ bits_3ff000000000000a<>+0(SB), Z27
-	VFMADD213PD  Z27, Z15, Z28
-	VFMADD213PD  Z27, Z16, Z29
-	VFMADD213PD  Z27, Z17, Z30
-	VFMADD231PD  Z18, Z31, Z27
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z31
-	VFMADD213PD  Z31, Z15, Z28
-	VFMADD213PD  Z31, Z16, Z29
-	VFMADD213PD  Z31, Z17, Z30
-	VFMADD231PD  Z18, Z27, Z31
-	VMOVUPS      table_8d03aa0f016b<>+0(SB), Z15
-	VMOVUPS      table_d6fa4b7ab05f<>+0(SB), Z16
-	VPERMI2Q     Z16, Z15, Z19
-	VPERMI2Q     Z16, Z15, Z20
-	VPERMI2Q     Z16, Z15, Z21
-	VPERMI2Q     Z16, Z15, Z22
-	VSCALEFPD    Z23, Z19, Z23
-	VSCALEFPD    Z24, Z20, Z24
-	VSCALEFPD    Z25, Z21, Z25
-	VSCALEFPD    Z26, Z22, Z26
-	VMULPD       Z23, Z28, Z23
-	VMULPD       Z24, Z29, Z24
-	VMULPD       Z25, Z30, Z25
-	VMULPD       Z26, Z31, Z26
-	VADDPD       Z23, Z11, Z11
-	VADDPD       Z24, Z12, Z12
-	VADDPD       Z25, Z13, Z13
-	VADDPD       Z26, Z14, Z14
-	ADDQ         $-8, DX
-	CMPQ         DX, $+8
-	JGE          loop2
-
-endif3:
-	CMPQ         DX, $+0
-	JLE          endif4
-	MOVQ         $-1, R10
-	BZHIQ        DX, R10, R10
-	KMOVQ        R10, K1
-	VMOVDQU64.Z  (SI), K1, Z15
-	VMOVDQU64.Z  (DI), K1, Z16
-	VMOVDQU64.Z  (R8), K1, Z17
-	VMOVDQU64.Z  (R9), K1, Z18
-	VSUBPD       Z7, Z15, Z7
-	VSUBPD       Z8, Z16, Z8
-	VSUBPD       Z9, Z17, Z9
-	VSUBPD       Z10, Z18, Z10
-	VMAXPD       Z7, Z2, Z7
-	VMAXPD       Z8, Z2, Z8
-	VMAXPD       Z9, Z2, Z9
-	VMAXPD       Z10, Z2, Z10
-	VMOVAPS      Z4, Z15
-	VFMADD231PD  Z3, Z7, Z15
-	VMOVAPS      Z4, Z16
-	VFMADD231PD  Z3, Z8, Z16
-	VMOVAPS      Z4, Z17
-	VFMADD231PD  Z3, Z9, Z17
-	VMOVAPS      Z4, Z18
-	VFMADD231PD  Z3, Z10, Z18
-	VSUBPD       Z4, Z15, Z19
-	VSUBPD       Z4, Z16, Z20
-	VSUBPD       Z4, Z17, Z21
-	VSUBPD       Z4, Z18, Z22
-	VFNMADD231PD Z5, Z19, Z7
-	VFNMADD231PD Z5, Z20, Z8
-	VFNMADD231PD Z5, Z21, Z9
-	VFNMADD231PD Z5, Z22, Z10
-	VPBROADCASTQ bits_3f811126f25ad66a<>+0(SB), Z23
-	VMOVAPS      Z23, Z24
-	VFMADD231PD  Z7, Z6, Z24
-	VMOVAPS      Z23, Z25
-	VFMADD231PD  Z8, Z6, Z25
-	VMOVAPS      Z23, Z26
-	VFMADD231PD  Z9, Z6, Z26
-	VFMADD231PD  Z10, Z6, Z23
-	VPBROADCASTQ bits_3fa5555555786730<>+0(SB), Z27
-	VFMADD213PD  Z27, Z7, Z24
-	VFMADD213PD  Z27, Z8, Z25
-	VFMADD213PD  Z27, Z9, Z26
-	VFMADD231PD  Z10, Z23, Z27
-	VPBROADCASTQ bits_3fc5555555405800<>+0(SB), Z23
-	VFMADD213PD  Z23, Z7, Z24
-	VFMADD213PD  Z23, Z8, Z25
-	VFMADD213PD  Z23, Z9, Z26
-	VFMADD231PD  Z10, Z27, Z23
-	VPBROADCASTQ bits_3fdfffffffffffce<>+0(SB), Z27
-	VFMADD213PD  Z27, Z7, Z24
-	VFMADD213PD  Z27, Z8, Z25
-	VFMADD213PD  Z27, Z9, Z26
-	VFMADD231PD  Z10, Z23, Z27
-	VPBROADCASTQ bits_3ff000000000000a<>+0(SB), Z23
-	VFMADD213PD  Z23, Z7, Z24
-	VFMADD213PD  Z23, Z8, Z25
-	VFMADD213PD  Z23, Z9, Z26
-	VFMADD231PD  Z10, Z27, Z23
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z27
-	VFMADD213PD  Z27, Z7, Z24
-	VFMADD213PD  Z27, Z8, Z25
-	VFMADD213PD  Z27, Z9, Z26
-	VFMADD231PD  Z10, Z23, Z27
-	VMOVUPS      table_8d03aa0f016b<>+0(SB), Z7
-	VMOVUPS      table_d6fa4b7ab05f<>+0(SB), Z8
-	VPERMI2Q     Z8, Z7, Z15
-	VPERMI2Q     Z8, Z7, Z16
-	VPERMI2Q     Z8, Z7, Z17
-	VPERMI2Q     Z8, Z7, Z18
-	VSCALEFPD    Z19, Z15, Z19
-	VSCALEFPD    Z20, Z16, Z20
-	VSCALEFPD    Z21, Z17, Z21
-	VSCALEFPD    Z22, Z18, Z22
-	VMULPD       Z19, Z24, Z19
-	VMULPD       Z20, Z25, Z20
-	VMULPD       Z21, Z26, Z21
-	VMULPD       Z22, Z27, Z22
-	VADDPD       Z19, Z11, Z19
-	VADDPD       Z20, Z12, Z20
-	VADDPD       Z21, Z13, Z21
-	VADDPD       Z22, Z14, Z22
-	VMOVQ        DX, X7
-	VPBROADCASTQ X7, Z7
-	VPCMPQ       $0x01, Z7, Z1, K1
-	VPBLENDMQ    Z19, Z11, K1, Z11
-	VPBLENDMQ    Z20, Z12, K1, Z12
-	VPBLENDMQ    Z21, Z13, K1, Z13
-	VPBLENDMQ    Z22, Z14, K1, Z14
-
-endif4:
-	VPUNPCKLQDQ Z12, Z11, Z7
-	VPUNPCKHQDQ Z12, Z11, Z12
-	VADDPD      Z12, Z7, Z12
-	VPUNPCKLQDQ Z14, Z13, Z7
-	VPUNPCKHQDQ Z14, Z13, Z14
-	VADDPD      Z14, Z7, Z14
-	MOVQ        48(AX), DX
-	VSHUFF64X2  $0x4e, Z12, Z12, Z7
-	VADDPD      Z7, Z12, Z7
-	VSHUFF64X2  $0xb1, Z7, Z7, Z8
-	VADDPD      Z8, Z7, Z8
-	VMOVUPS     X8, (DX)(BX*8)
-	VSHUFF64X2  $0x4e, Z14, Z14, Z7
-	VADDPD      Z7, Z14, Z7
-	VSHUFF64X2  $0xb1, Z7, Z7, Z8
-	VADDPD      Z8, Z7, Z8
-	VMOVUPS     X8, 16(DX)(BX*8)
-	ADDQ        $+4, BX
-	CMPQ        BX, CX
-	JLT         loop1
-	VZEROUPPER
-	RET
-
 // func foldExpColumnsFloat64AVX512(a *ReduceArgs)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
 TEXT ·foldExpColumnsFloat64AVX512(SB), NOSPLIT, $0-8
@@ -25839,8 +25197,7 @@ endif4:
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
-	MOVQ    32(AX), R8
-	MOVQ    SI, R10
+	MOVQ    SI, R8
 
 loop5:
 	VMOVUPS      (R9), Z15
@@ -25922,9 +25279,10 @@ loop5:
 	VADDPD       Z24, Z8, Z8
 	VADDPD       Z25, Z9, Z9
 	VADDPD       Z26, Z10, Z10
-	ADDQ         R8, R9
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
+	MOVQ         32(AX), R10
+	ADDQ         R10, R9
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
 	JGT          loop5
 	MOVQ         48(AX), R8
 	MOVQ         DX, R9
@@ -25966,8 +25324,7 @@ endif8:
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
-	MOVQ    32(AX), R8
-	MOVQ    SI, R10
+	MOVQ    SI, R8
 
 loop9:
 	VMOVUPS      (R9), Z9
@@ -25995,9 +25352,10 @@ loop9:
 	VSCALEFPD    Z11, Z10, Z11
 	VMULPD       Z11, Z13, Z11
 	VADDPD       Z11, Z7, Z7
-	ADDQ         R8, R9
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
+	MOVQ         32(AX), R10
+	ADDQ         R10, R9
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
 	JGT          loop9
 	MOVQ         48(AX), R8
 	MOVQ         DX, R9
@@ -26037,8 +25395,7 @@ endif11:
 	MOVQ        DX, R8
 	SHLQ        $0x03, R8
 	ADDQ        DI, R8
-	MOVQ        32(AX), DI
-	MOVQ        SI, R9
+	MOVQ        SI, DI
 
 loop12:
 	VMOVDQU64.Z  (R8), K1, Z9
@@ -26066,9 +25423,10 @@ loop12:
 	VSCALEFPD    Z11, Z10, Z11
 	VMULPD       Z11, Z13, Z11
 	VADDPD       Z11, Z7, Z7
-	ADDQ         DI, R8
-	ADDQ         $-1, R9
-	CMPQ         R9, $+0
+	MOVQ         32(AX), R9
+	ADDQ         R9, R8
+	ADDQ         $-1, DI
+	CMPQ         DI, $+0
 	JGT          loop12
 	MOVQ         48(AX), DI
 	SHLQ         $0x03, DX
@@ -26239,174 +25597,6 @@ endif6:
 	VZEROUPPER
 	RET
 
-// func foldExpOutShortRowsFloat32AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·foldExpOutShortRowsFloat32AVX2(SB), NOSPLIT, $0-8
-	VXORPS       X0, X0, X0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
-	VBROADCASTSS bits_c2b00f34<>+0(SB), Y2
-	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y3
-	VBROADCASTSS bits_49c00000<>+0(SB), Y4
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-
-loop1:
-	MOVQ         BX, DX
-	ADDQ         $+0, DX
-	MOVQ         8(AX), SI
-	SUBQ         $+1, SI
-	CMPQ         DX, SI
-	CMOVQGT      SI, DX
-	MOVQ         32(AX), SI
-	IMULQ        DX, SI
-	MOVQ         16(AX), DI
-	ADDQ         DI, SI
-	MOVQ         64(AX), DI
-	VBROADCASTSS (DI)(DX*4), Y5
-	MOVQ         40(AX), DI
-	IMULQ        DX, DI
-	MOVQ         24(AX), DX
-	ADDQ         DX, DI
-	MOVQ         BX, DX
-	ADDQ         $+1, DX
-	MOVQ         8(AX), R8
-	SUBQ         $+1, R8
-	CMPQ         DX, R8
-	CMOVQGT      R8, DX
-	MOVQ         32(AX), R8
-	IMULQ        DX, R8
-	MOVQ         16(AX), R9
-	ADDQ         R9, R8
-	MOVQ         64(AX), R9
-	VBROADCASTSS (R9)(DX*4), Y6
-	MOVQ         40(AX), R9
-	IMULQ        DX, R9
-	MOVQ         24(AX), DX
-	ADDQ         DX, R9
-	VMOVAPS      Y0, Y7
-	VMOVAPS      Y0, Y8
-	MOVQ         (AX), DX
-	CMPQ         DX, $+8
-	JLT          endif3
-	PCALIGN      $0x20
-
-loop2:
-	VMOVUPS      (SI), Y9
-	ADDQ         $+32, SI
-	VMOVUPS      (R8), Y10
-	ADDQ         $+32, R8
-	VSUBPS       Y5, Y9, Y9
-	VSUBPS       Y6, Y10, Y10
-	VMAXPS       Y9, Y2, Y9
-	VMAXPS       Y10, Y2, Y10
-	VMOVAPS      Y4, Y11
-	VFMADD231PS  Y3, Y9, Y11
-	VMOVAPS      Y4, Y12
-	VFMADD231PS  Y3, Y10, Y12
-	VSUBPS       Y4, Y11, Y13
-	VSUBPS       Y4, Y12, Y14
-	VBROADCASTSS bits_3f317218<>+0(SB), Y15
-	VFNMADD231PS Y15, Y13, Y9
-	VFNMADD231PS Y15, Y14, Y10
-	VBROADCASTSS bits_3e2aaca7<>+0(SB), Y13
-	VBROADCASTSS bits_3f000443<>+0(SB), Y14
-	VMOVAPS      Y14, Y15
-	VFMADD231PS  Y9, Y13, Y15
-	VFMADD231PS  Y10, Y13, Y14
-	VBROADCASTSS bits_3f800000<>+0(SB), Y13
-	VFMADD213PS  Y13, Y9, Y15
-	VFMADD231PS  Y10, Y14, Y13
-	VBROADCASTSS bits_3f800000<>+0(SB), Y14
-	VFMADD213PS  Y14, Y9, Y15
-	VFMADD231PS  Y10, Y13, Y14
-	VMOVUPS      table_6cd0195096cd<>+0(SB), Y9
-	VPERMD       Y9, Y11, Y10
-	VPERMD       Y9, Y12, Y9
-	VPSLLD       $0x14, Y11, Y11
-	VPSLLD       $0x14, Y12, Y12
-	VPADDD       Y10, Y11, Y10
-	VPADDD       Y9, Y12, Y9
-	VMULPS       Y10, Y15, Y10
-	VMULPS       Y9, Y14, Y9
-	VADDPS       Y10, Y7, Y7
-	VADDPS       Y9, Y8, Y8
-	VMOVUPS      Y10, (DI)
-	ADDQ         $+32, DI
-	VMOVUPS      Y9, (R9)
-	ADDQ         $+32, R9
-	ADDQ         $-8, DX
-	CMPQ         DX, $+8
-	JGE          loop2
-
-endif3:
-	CMPQ         DX, $+0
-	JLE          endif4
-	VMOVQ        DX, X9
-	VPBROADCASTD X9, Y9
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y10
-	VPCMPGTD     Y10, Y9, Y10
-	VMASKMOVPS   (SI), Y10, Y9
-	VMASKMOVPS   (R8), Y10, Y11
-	VSUBPS       Y5, Y9, Y5
-	VSUBPS       Y6, Y11, Y6
-	VMAXPS       Y5, Y2, Y5
-	VMAXPS       Y6, Y2, Y6
-	VMOVAPS      Y4, Y9
-	VFMADD231PS  Y3, Y5, Y9
-	VMOVAPS      Y4, Y11
-	VFMADD231PS  Y3, Y6, Y11
-	VSUBPS       Y4, Y9, Y12
-	VSUBPS       Y4, Y11, Y13
-	VBROADCASTSS bits_3f317218<>+0(SB), Y14
-	VFNMADD231PS Y14, Y12, Y5
-	VFNMADD231PS Y14, Y13, Y6
-	VBROADCASTSS bits_3e2aaca7<>+0(SB), Y12
-	VBROADCASTSS bits_3f000443<>+0(SB), Y13
-	VMOVAPS      Y13, Y14
-	VFMADD231PS  Y5, Y12, Y14
-	VFMADD231PS  Y6, Y12, Y13
-	VBROADCASTSS bits_3f800000<>+0(SB), Y12
-	VFMADD213PS  Y12, Y5, Y14
-	VFMADD231PS  Y6, Y13, Y12
-	VBROADCASTSS bits_3f800000<>+0(SB), Y13
-	VFMADD213PS  Y13, Y5, Y14
-	VFMADD231PS  Y6, Y12, Y13
-	VMOVUPS      table_6cd0195096cd<>+0(SB), Y5
-	VPERMD       Y5, Y9, Y6
-	VPERMD       Y5, Y11, Y5
-	VPSLLD       $0x14, Y9, Y9
-	VPSLLD       $0x14, Y11, Y11
-	VPADDD       Y6, Y9, Y6
-	VPADDD       Y5, Y11, Y5
-	VMULPS       Y6, Y14, Y6
-	VMULPS       Y5, Y13, Y5
-	VADDPS       Y6, Y7, Y9
-	VADDPS       Y5, Y8, Y11
-	VMOVQ        DX, X12
-	VPBROADCASTD X12, Y12
-	VPCMPGTD     Y1, Y12, Y12
-	VBLENDVPS    Y12, Y9, Y7, Y7
-	VBLENDVPS    Y12, Y11, Y8, Y8
-	VMASKMOVPS   Y6, Y10, (DI)
-	VMASKMOVPS   Y5, Y10, (R9)
-
-endif4:
-	VPUNPCKLDQ Y8, Y7, Y5
-	VPUNPCKHDQ Y8, Y7, Y8
-	VADDPS     Y8, Y5, Y8
-	MOVQ       48(AX), DX
-	VPERMPD    $0x4e, Y8, Y5
-	VADDPS     Y5, Y8, Y5
-	VSHUFPS    $0x4e, Y5, Y5, Y6
-	VADDPS     Y6, Y5, Y6
-	VMOVQ      X6, (DX)(BX*4)
-	ADDQ       $+2, BX
-	CMPQ       BX, CX
-	JLT        loop1
-	VZEROUPPER
-	RET
-
 // func foldExpOutColumnsFloat32AVX2(a *ReduceArgs)
 // Requires: AVX, AVX2, CMOV, FMA3
 TEXT ·foldExpOutColumnsFloat32AVX2(SB), NOSPLIT, $0-8
@@ -26464,8 +25654,7 @@ endif4:
 	MOVQ    DX, R10
 	SHLQ    $0x02, R10
 	ADDQ    R8, R10
-	MOVQ    32(AX), R8
-	MOVQ    SI, R11
+	MOVQ    SI, R8
 
 loop5:
 	VMOVUPS      (R9), Y9
@@ -26506,11 +25695,12 @@ loop5:
 	VADDPS       Y9, Y6, Y6
 	VMOVUPS      Y10, (R10)
 	VMOVUPS      Y9, 32(R10)
-	ADDQ         R8, R9
-	MOVQ         40(AX), R12
-	ADDQ         R12, R10
-	ADDQ         $-1, R11
-	CMPQ         R11, $+0
+	MOVQ         32(AX), R11
+	ADDQ         R11, R9
+	MOVQ         40(AX), R11
+	ADDQ         R11, R10
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
 	JGT          loop5
 	MOVQ         48(AX), R8
 	MOVQ         DX, R9
@@ -26557,8 +25747,7 @@ endif8:
 	MOVQ    DX, R10
 	SHLQ    $0x02, R10
 	ADDQ    R8, R10
-	MOVQ    32(AX), R8
-	MOVQ    SI, R11
+	MOVQ    SI, R8
 
 loop9:
 	VMOVUPS      (R9), Y7
@@ -26582,11 +25771,12 @@ loop9:
 	VMULPS       Y7, Y10, Y7
 	VADDPS       Y7, Y5, Y5
 	VMOVUPS      Y7, (R10)
-	ADDQ         R8, R9
-	MOVQ         40(AX), R12
-	ADDQ         R12, R10
-	ADDQ         $-1, R11
-	CMPQ         R11, $+0
+	MOVQ         32(AX), R11
+	ADDQ         R11, R9
+	MOVQ         40(AX), R11
+	ADDQ         R11, R10
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
 	JGT          loop9
 	MOVQ         48(AX), R8
 	MOVQ         DX, R9
@@ -26634,8 +25824,7 @@ endif11:
 	MOVQ       DX, R9
 	SHLQ       $0x02, R9
 	ADDQ       DI, R9
-	MOVQ       32(AX), DI
-	MOVQ       SI, R10
+	MOVQ       SI, DI
 
 loop12:
 	VMASKMOVPS   (R8), Y6, Y8
@@ -26659,11 +25848,12 @@ loop12:
 	VMULPS       Y8, Y11, Y8
 	VADDPS       Y8, Y5, Y5
 	VMASKMOVPS   Y8, Y6, (R9)
-	ADDQ         DI, R8
-	MOVQ         40(AX), R11
-	ADDQ         R11, R9
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
+	MOVQ         32(AX), R10
+	ADDQ         R10, R8
+	MOVQ         40(AX), R10
+	ADDQ         R10, R9
+	ADDQ         $-1, DI
+	CMPQ         DI, $+0
 	JGT          loop12
 	MOVQ         48(AX), DI
 	SHLQ         $0x02, DX
@@ -26674,6 +25864,193 @@ endif10:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func foldExpOutShortRowsFloat32AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·foldExpOutShortRowsFloat32AVX2(SB), NOSPLIT, $0-8
+	VXORPS       X0, X0, X0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VBROADCASTSS bits_c2b00f34<>+0(SB), Y2
+	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y3
+	VBROADCASTSS bits_49c00000<>+0(SB), Y4
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ         BX, DX
+	ADDQ         $+1, DX
+	MOVQ         8(AX), SI
+	SUBQ         SI, DX
+	SARQ         $0x3f, DX
+	MOVQ         DX, SI
+	ANDQ         $+0, SI
+	ADDQ         BX, SI
+	MOVQ         64(AX), DI
+	VBROADCASTSS (DI)(SI*4), Y5
+	ANDQ         $+1, DX
+	ADDQ         BX, DX
+	MOVQ         64(AX), SI
+	VBROADCASTSS (SI)(DX*4), Y6
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	MOVQ         32(AX), SI
+	MOVQ         BX, DI
+	ADDQ         $+1, DI
+	MOVQ         8(AX), R8
+	SUBQ         R8, DI
+	SARQ         $0x3f, DI
+	ANDQ         DI, SI
+	MOVQ         DX, DI
+	ADDQ         SI, DI
+	MOVQ         40(AX), SI
+	IMULQ        BX, SI
+	MOVQ         24(AX), R8
+	ADDQ         R8, SI
+	MOVQ         40(AX), R8
+	MOVQ         BX, R9
+	ADDQ         $+1, R9
+	MOVQ         8(AX), R10
+	SUBQ         R10, R9
+	SARQ         $0x3f, R9
+	ANDQ         R9, R8
+	MOVQ         SI, R9
+	ADDQ         R8, R9
+	VMOVAPS      Y0, Y7
+	VMOVAPS      Y0, Y8
+	MOVQ         (AX), R8
+	CMPQ         R8, $+8
+	JLT          endif3
+	PCALIGN      $0x20
+
+loop2:
+	PREFETCHT0   4096(DX)
+	VMOVUPS      (DX), Y9
+	ADDQ         $+32, DX
+	PREFETCHT0   4096(DI)
+	VMOVUPS      (DI), Y10
+	ADDQ         $+32, DI
+	VSUBPS       Y5, Y9, Y9
+	VSUBPS       Y6, Y10, Y10
+	VMAXPS       Y9, Y2, Y9
+	VMAXPS       Y10, Y2, Y10
+	VMOVAPS      Y4, Y11
+	VFMADD231PS  Y3, Y9, Y11
+	VMOVAPS      Y4, Y12
+	VFMADD231PS  Y3, Y10, Y12
+	VSUBPS       Y4, Y11, Y13
+	VSUBPS       Y4, Y12, Y14
+	VBROADCASTSS bits_3f317218<>+0(SB), Y15
+	VFNMADD231PS Y15, Y13, Y9
+	VFNMADD231PS Y15, Y14, Y10
+	VBROADCASTSS bits_3e2aaca7<>+0(SB), Y13
+	VBROADCASTSS bits_3f000443<>+0(SB), Y14
+	VMOVAPS      Y14, Y15
+	VFMADD231PS  Y9, Y13, Y15
+	VFMADD231PS  Y10, Y13, Y14
+	VBROADCASTSS bits_3f800000<>+0(SB), Y13
+	VFMADD213PS  Y13, Y9, Y15
+	VFMADD231PS  Y10, Y14, Y13
+	VBROADCASTSS bits_3f800000<>+0(SB), Y14
+	VFMADD213PS  Y14, Y9, Y15
+	VFMADD231PS  Y10, Y13, Y14
+	VMOVUPS      table_6cd0195096cd<>+0(SB), Y9
+	VPERMD       Y9, Y11, Y10
+	VPERMD       Y9, Y12, Y9
+	VPSLLD       $0x14, Y11, Y11
+	VPSLLD       $0x14, Y12, Y12
+	VPADDD       Y10, Y11, Y10
+	VPADDD       Y9, Y12, Y9
+	VMULPS       Y10, Y15, Y10
+	VMULPS       Y9, Y14, Y9
+	VADDPS       Y10, Y7, Y7
+	VADDPS       Y9, Y8, Y8
+	VMOVUPS      Y10, (SI)
+	ADDQ         $+32, SI
+	VMOVUPS      Y9, (R9)
+	ADDQ         $+32, R9
+	ADDQ         $-8, R8
+	CMPQ         R8, $+8
+	JGE          loop2
+
+endif3:
+	CMPQ         R8, $+0
+	JLE          endif4
+	VMOVQ        R8, X9
+	VPBROADCASTD X9, Y9
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y10
+	VPCMPGTD     Y10, Y9, Y10
+	PREFETCHT0   4096(DX)
+	VMASKMOVPS   (DX), Y10, Y9
+	PREFETCHT0   4096(DI)
+	VMASKMOVPS   (DI), Y10, Y11
+	VSUBPS       Y5, Y9, Y5
+	VSUBPS       Y6, Y11, Y6
+	VMAXPS       Y5, Y2, Y5
+	VMAXPS       Y6, Y2, Y6
+	VMOVAPS      Y4, Y9
+	VFMADD231PS  Y3, Y5, Y9
+	VMOVAPS      Y4, Y11
+	VFMADD231PS  Y3, Y6, Y11
+	VSUBPS       Y4, Y9, Y12
+	VSUBPS       Y4, Y11, Y13
+	VBROADCASTSS bits_3f317218<>+0(SB), Y14
+	VFNMADD231PS Y14, Y12, Y5
+	VFNMADD231PS Y14, Y13, Y6
+	VBROADCASTSS bits_3e2aaca7<>+0(SB), Y12
+	VBROADCASTSS bits_3f000443<>+0(SB), Y13
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y5, Y12, Y14
+	VFMADD231PS  Y6, Y12, Y13
+	VBROADCASTSS bits_3f800000<>+0(SB), Y12
+	VFMADD213PS  Y12, Y5, Y14
+	VFMADD231PS  Y6, Y13, Y12
+	VBROADCASTSS bits_3f800000<>+0(SB), Y13
+	VFMADD213PS  Y13, Y5, Y14
+	VFMADD231PS  Y6, Y12, Y13
+	VMOVUPS      table_6cd0195096cd<>+0(SB), Y5
+	VPERMD       Y5, Y9, Y6
+	VPERMD       Y5, Y11, Y5
+	VPSLLD       $0x14, Y9, Y9
+	VPSLLD       $0x14, Y11, Y11
+	VPADDD       Y6, Y9, Y6
+	VPADDD       Y5, Y11, Y5
+	VMULPS       Y6, Y14, Y6
+	VMULPS       Y5, Y13, Y5
+	VADDPS       Y6, Y7, Y9
+	VADDPS       Y5, Y8, Y11
+	VMOVQ        R8, X12
+	VPBROADCASTD X12, Y12
+	VPCMPGTD     Y1, Y12, Y12
+	VBLENDVPS    Y12, Y9, Y7, Y7
+	VBLENDVPS    Y12, Y11, Y8, Y8
+	VMASKMOVPS   Y6, Y10, (SI)
+	VMASKMOVPS   Y5, Y10, (R9)
+
+endif4:
+	VPUNPCKLDQ Y8, Y7, Y5
+	VPUNPCKHDQ Y8, Y7, Y8
+	VADDPS     Y8, Y5, Y8
+	MOVQ       48(AX), DX
+	VPERMPD    $0x4e, Y8, Y5
+	VADDPS     Y5, Y8, Y5
+	VSHUFPS    $0x4e, Y5, Y5, Y6
+	VADDPS     Y6, Y5, Y6
+	VMOVQ      X6, (DX)(BX*4)
+	MOVQ       BX, DX
+	ADDQ       $+1, DX
+	MOVQ       8(AX), SI
+	SUBQ       SI, DX
+	SARQ       $0x3f, DX
+	ANDQ       $+1, DX
+	ADDQ       $+1, DX
+	ADDQ       DX, BX
+	CMPQ       BX, CX
+	JLT        loop1
 	VZEROUPPER
 	RET
 
@@ -26884,216 +26261,6 @@ endif6:
 	VZEROUPPER
 	RET
 
-// func foldExpOutShortRowsFloat64AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·foldExpOutShortRowsFloat64AVX2(SB), NOSPLIT, $0-8
-	VXORPS       X0, X0, X0
-	VMOVUPS      table_a1e03200f1f8<>+0(SB), Y1
-	VPBROADCASTQ bits_c08628b76e3a7b61<>+0(SB), Y2
-	VPBROADCASTQ bits_3ff71547652b82fe<>+0(SB), Y3
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y4
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-
-loop1:
-	MOVQ         BX, DX
-	ADDQ         $+0, DX
-	MOVQ         8(AX), SI
-	SUBQ         $+1, SI
-	CMPQ         DX, SI
-	CMOVQGT      SI, DX
-	MOVQ         32(AX), SI
-	IMULQ        DX, SI
-	MOVQ         16(AX), DI
-	ADDQ         DI, SI
-	MOVQ         64(AX), DI
-	VPBROADCASTQ (DI)(DX*8), Y5
-	MOVQ         40(AX), DI
-	IMULQ        DX, DI
-	MOVQ         24(AX), DX
-	ADDQ         DX, DI
-	MOVQ         BX, DX
-	ADDQ         $+1, DX
-	MOVQ         8(AX), R8
-	SUBQ         $+1, R8
-	CMPQ         DX, R8
-	CMOVQGT      R8, DX
-	MOVQ         32(AX), R8
-	IMULQ        DX, R8
-	MOVQ         16(AX), R9
-	ADDQ         R9, R8
-	MOVQ         64(AX), R9
-	VPBROADCASTQ (R9)(DX*8), Y6
-	MOVQ         40(AX), R9
-	IMULQ        DX, R9
-	MOVQ         24(AX), DX
-	ADDQ         DX, R9
-	VMOVAPS      Y0, Y7
-	VMOVAPS      Y0, Y8
-	MOVQ         (AX), DX
-	CMPQ         DX, $+4
-	JLT          endif3
-	PCALIGN      $0x20
-
-loop2:
-	VMOVUPS      (SI), Y9
-	ADDQ         $+32, SI
-	VMOVUPS      (R8), Y10
-	ADDQ         $+32, R8
-	VSUBPD       Y5, Y9, Y9
-	VSUBPD       Y6, Y10, Y10
-	VMAXPD       Y9, Y2, Y9
-	VMAXPD       Y10, Y2, Y10
-	VMOVAPS      Y4, Y11
-	VFMADD231PD  Y3, Y9, Y11
-	VMOVAPS      Y4, Y12
-	VFMADD231PD  Y3, Y10, Y12
-	VSUBPD       Y4, Y11, Y13
-	VSUBPD       Y4, Y12, Y14
-	VPBROADCASTQ bits_3fe62e42fefa39ef<>+0(SB), Y15
-	VFNMADD231PD Y15, Y13, Y9
-	VFNMADD231PD Y15, Y14, Y10
-	VPBROADCASTQ bits_3e5ada306b85d11e<>+0(SB), Y13
-	VPBROADCASTQ bits_3e928ae6c39eac07<>+0(SB), Y14
-	VMOVAPS      Y14, Y15
-	VFMADD231PD  Y9, Y13, Y15
-	VFMADD231PD  Y10, Y13, Y14
-	VPBROADCASTQ bits_3ec71df0efb1bc8c<>+0(SB), Y13
-	VFMADD213PD  Y13, Y9, Y15
-	VFMADD231PD  Y10, Y14, Y13
-	VPBROADCASTQ bits_3efa01998fac4340<>+0(SB), Y14
-	VFMADD213PD  Y14, Y9, Y15
-	VFMADD231PD  Y10, Y13, Y14
-	VPBROADCASTQ bits_3f2a01a01346cd41<>+0(SB), Y13
-	VFMADD213PD  Y13, Y9, Y15
-	VFMADD231PD  Y10, Y14, Y13
-	VPBROADCASTQ bits_3f56c16c18492c47<>+0(SB), Y14
-	VFMADD213PD  Y14, Y9, Y15
-	VFMADD231PD  Y10, Y13, Y14
-	VPBROADCASTQ bits_3f81111111125d2a<>+0(SB), Y13
-	VFMADD213PD  Y13, Y9, Y15
-	VFMADD231PD  Y10, Y14, Y13
-	VPBROADCASTQ bits_3fa5555555550673<>+0(SB), Y14
-	VFMADD213PD  Y14, Y9, Y15
-	VFMADD231PD  Y10, Y13, Y14
-	VPBROADCASTQ bits_3fc5555555555502<>+0(SB), Y13
-	VFMADD213PD  Y13, Y9, Y15
-	VFMADD231PD  Y10, Y14, Y13
-	VPBROADCASTQ bits_3fe000000000000a<>+0(SB), Y14
-	VFMADD213PD  Y14, Y9, Y15
-	VFMADD231PD  Y10, Y13, Y14
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y13
-	VFMADD213PD  Y13, Y9, Y15
-	VFMADD231PD  Y10, Y14, Y13
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y14
-	VFMADD213PD  Y14, Y9, Y15
-	VFMADD231PD  Y10, Y13, Y14
-	VPSLLQ       $0x34, Y11, Y11
-	VPSLLQ       $0x34, Y12, Y12
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y9
-	VPADDQ       Y9, Y11, Y11
-	VPADDQ       Y9, Y12, Y9
-	VMULPD       Y11, Y15, Y11
-	VMULPD       Y9, Y14, Y9
-	VADDPD       Y11, Y7, Y7
-	VADDPD       Y9, Y8, Y8
-	VMOVUPS      Y11, (DI)
-	ADDQ         $+32, DI
-	VMOVUPS      Y9, (R9)
-	ADDQ         $+32, R9
-	ADDQ         $-4, DX
-	CMPQ         DX, $+4
-	JGE          loop2
-
-endif3:
-	CMPQ         DX, $+0
-	JLE          endif4
-	VMOVQ        DX, X9
-	VPBROADCASTD X9, Y9
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y10
-	VPCMPGTD     Y10, Y9, Y10
-	VMASKMOVPS   (SI), Y10, Y9
-	VMASKMOVPS   (R8), Y10, Y11
-	VSUBPD       Y5, Y9, Y5
-	VSUBPD       Y6, Y11, Y6
-	VMAXPD       Y5, Y2, Y5
-	VMAXPD       Y6, Y2, Y6
-	VMOVAPS      Y4, Y9
-	VFMADD231PD  Y3, Y5, Y9
-	VMOVAPS      Y4, Y11
-	VFMADD231PD  Y3, Y6, Y11
-	VSUBPD       Y4, Y9, Y12
-	VSUBPD       Y4, Y11, Y13
-	VPBROADCASTQ bits_3fe62e42fefa39ef<>+0(SB), Y14
-	VFNMADD231PD Y14, Y12, Y5
-	VFNMADD231PD Y14, Y13, Y6
-	VPBROADCASTQ bits_3e5ada306b85d11e<>+0(SB), Y12
-	VPBROADCASTQ bits_3e928ae6c39eac07<>+0(SB), Y13
-	VMOVAPS      Y13, Y14
-	VFMADD231PD  Y5, Y12, Y14
-	VFMADD231PD  Y6, Y12, Y13
-	VPBROADCASTQ bits_3ec71df0efb1bc8c<>+0(SB), Y12
-	VFMADD213PD  Y12, Y5, Y14
-	VFMADD231PD  Y6, Y13, Y12
-	VPBROADCASTQ bits_3efa01998fac4340<>+0(SB), Y13
-	VFMADD213PD  Y13, Y5, Y14
-	VFMADD231PD  Y6, Y12, Y13
-	VPBROADCASTQ bits_3f2a01a01346cd41<>+0(SB), Y12
-	VFMADD213PD  Y12, Y5, Y14
-	VFMADD231PD  Y6, Y13, Y12
-	VPBROADCASTQ bits_3f56c16c18492c47<>+0(SB), Y13
-	VFMADD213PD  Y13, Y5, Y14
-	VFMADD231PD  Y6, Y12, Y13
-	VPBROADCASTQ bits_3f81111111125d2a<>+0(SB), Y12
-	VFMADD213PD  Y12, Y5, Y14
-	VFMADD231PD  Y6, Y13, Y12
-	VPBROADCASTQ bits_3fa5555555550673<>+0(SB), Y13
-	VFMADD213PD  Y13, Y5, Y14
-	VFMADD231PD  Y6, Y12, Y13
-	VPBROADCASTQ bits_3fc5555555555502<>+0(SB), Y12
-	VFMADD213PD  Y12, Y5, Y14
-	VFMADD231PD  Y6, Y13, Y12
-	VPBROADCASTQ bits_3fe000000000000a<>+0(SB), Y13
-	VFMADD213PD  Y13, Y5, Y14
-	VFMADD231PD  Y6, Y12, Y13
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y12
-	VFMADD213PD  Y12, Y5, Y14
-	VFMADD231PD  Y6, Y13, Y12
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y13
-	VFMADD213PD  Y13, Y5, Y14
-	VFMADD231PD  Y6, Y12, Y13
-	VPSLLQ       $0x34, Y9, Y9
-	VPSLLQ       $0x34, Y11, Y11
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y5
-	VPADDQ       Y5, Y9, Y9
-	VPADDQ       Y5, Y11, Y5
-	VMULPD       Y9, Y14, Y9
-	VMULPD       Y5, Y13, Y5
-	VADDPD       Y9, Y7, Y6
-	VADDPD       Y5, Y8, Y11
-	VMOVQ        DX, X12
-	VPBROADCASTQ X12, Y12
-	VPCMPGTQ     Y1, Y12, Y12
-	VBLENDVPS    Y12, Y6, Y7, Y7
-	VBLENDVPS    Y12, Y11, Y8, Y8
-	VMASKMOVPS   Y9, Y10, (DI)
-	VMASKMOVPS   Y5, Y10, (R9)
-
-endif4:
-	VPUNPCKLQDQ Y8, Y7, Y5
-	VPUNPCKHQDQ Y8, Y7, Y8
-	VADDPD      Y8, Y5, Y8
-	MOVQ        48(AX), DX
-	VPERMPD     $0x4e, Y8, Y5
-	VADDPD      Y5, Y8, Y5
-	VMOVUPS     X5, (DX)(BX*8)
-	ADDQ        $+2, BX
-	CMPQ        BX, CX
-	JLT         loop1
-	VZEROUPPER
-	RET
-
 // func foldExpOutColumnsFloat64AVX2(a *ReduceArgs)
 // Requires: AVX, AVX2, CMOV, FMA3
 TEXT ·foldExpOutColumnsFloat64AVX2(SB), NOSPLIT, $0-8
@@ -27151,8 +26318,7 @@ endif4:
 	MOVQ    DX, R10
 	SHLQ    $0x03, R10
 	ADDQ    R8, R10
-	MOVQ    32(AX), R8
-	MOVQ    SI, R11
+	MOVQ    SI, R8
 
 loop5:
 	VMOVUPS      (R9), Y9
@@ -27215,11 +26381,12 @@ loop5:
 	VADDPD       Y9, Y6, Y6
 	VMOVUPS      Y11, (R10)
 	VMOVUPS      Y9, 32(R10)
-	ADDQ         R8, R9
-	MOVQ         40(AX), R12
-	ADDQ         R12, R10
-	ADDQ         $-1, R11
-	CMPQ         R11, $+0
+	MOVQ         32(AX), R11
+	ADDQ         R11, R9
+	MOVQ         40(AX), R11
+	ADDQ         R11, R10
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
 	JGT          loop5
 	MOVQ         48(AX), R8
 	MOVQ         DX, R9
@@ -27266,8 +26433,7 @@ endif8:
 	MOVQ    DX, R10
 	SHLQ    $0x03, R10
 	ADDQ    R8, R10
-	MOVQ    32(AX), R8
-	MOVQ    SI, R11
+	MOVQ    SI, R8
 
 loop9:
 	VMOVUPS      (R9), Y7
@@ -27306,11 +26472,12 @@ loop9:
 	VMULPD       Y7, Y10, Y7
 	VADDPD       Y7, Y5, Y5
 	VMOVUPS      Y7, (R10)
-	ADDQ         R8, R9
-	MOVQ         40(AX), R12
-	ADDQ         R12, R10
-	ADDQ         $-1, R11
-	CMPQ         R11, $+0
+	MOVQ         32(AX), R11
+	ADDQ         R11, R9
+	MOVQ         40(AX), R11
+	ADDQ         R11, R10
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
 	JGT          loop9
 	MOVQ         48(AX), R8
 	MOVQ         DX, R9
@@ -27358,8 +26525,7 @@ endif11:
 	MOVQ       DX, R9
 	SHLQ       $0x03, R9
 	ADDQ       DI, R9
-	MOVQ       32(AX), DI
-	MOVQ       SI, R10
+	MOVQ       SI, DI
 
 loop12:
 	VMASKMOVPS   (R8), Y6, Y8
@@ -27398,11 +26564,12 @@ loop12:
 	VMULPD       Y8, Y11, Y8
 	VADDPD       Y8, Y5, Y5
 	VMASKMOVPS   Y8, Y6, (R9)
-	ADDQ         DI, R8
-	MOVQ         40(AX), R11
-	ADDQ         R11, R9
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
+	MOVQ         32(AX), R10
+	ADDQ         R10, R8
+	MOVQ         40(AX), R10
+	ADDQ         R10, R9
+	ADDQ         $-1, DI
+	CMPQ         DI, $+0
 	JGT          loop12
 	MOVQ         48(AX), DI
 	SHLQ         $0x03, DX
@@ -27593,269 +26760,6 @@ endif6:
 	VZEROUPPER
 	RET
 
-// func foldExpOutShortRowsFloat32AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·foldExpOutShortRowsFloat32AVX512(SB), NOSPLIT, $0-8
-	VXORPS       X0, X0, X0
-	VMOVUPS      table_5d85718ec594<>+0(SB), Z1
-	VBROADCASTSS bits_c3300f34<>+0(SB), Z2
-	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z3
-	VBROADCASTSS bits_48c00000<>+0(SB), Z4
-	VBROADCASTSS bits_3f317218<>+0(SB), Z5
-	VBROADCASTSS bits_3f000011<>+0(SB), Z6
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-
-loop1:
-	MOVQ         BX, DX
-	ADDQ         $+0, DX
-	MOVQ         8(AX), SI
-	SUBQ         $+1, SI
-	CMPQ         DX, SI
-	CMOVQGT      SI, DX
-	MOVQ         32(AX), SI
-	IMULQ        DX, SI
-	MOVQ         16(AX), DI
-	ADDQ         DI, SI
-	MOVQ         64(AX), DI
-	VBROADCASTSS (DI)(DX*4), Z7
-	MOVQ         40(AX), DI
-	IMULQ        DX, DI
-	MOVQ         24(AX), DX
-	ADDQ         DX, DI
-	MOVQ         BX, DX
-	ADDQ         $+1, DX
-	MOVQ         8(AX), R8
-	SUBQ         $+1, R8
-	CMPQ         DX, R8
-	CMOVQGT      R8, DX
-	MOVQ         32(AX), R8
-	IMULQ        DX, R8
-	MOVQ         16(AX), R9
-	ADDQ         R9, R8
-	MOVQ         64(AX), R9
-	VBROADCASTSS (R9)(DX*4), Z8
-	MOVQ         40(AX), R9
-	IMULQ        DX, R9
-	MOVQ         24(AX), DX
-	ADDQ         DX, R9
-	MOVQ         BX, DX
-	ADDQ         $+2, DX
-	MOVQ         8(AX), R10
-	SUBQ         $+1, R10
-	CMPQ         DX, R10
-	CMOVQGT      R10, DX
-	MOVQ         32(AX), R10
-	IMULQ        DX, R10
-	MOVQ         16(AX), R11
-	ADDQ         R11, R10
-	MOVQ         64(AX), R11
-	VBROADCASTSS (R11)(DX*4), Z9
-	MOVQ         40(AX), R11
-	IMULQ        DX, R11
-	MOVQ         24(AX), DX
-	ADDQ         DX, R11
-	MOVQ         BX, DX
-	ADDQ         $+3, DX
-	MOVQ         8(AX), R12
-	SUBQ         $+1, R12
-	CMPQ         DX, R12
-	CMOVQGT      R12, DX
-	MOVQ         32(AX), R12
-	IMULQ        DX, R12
-	MOVQ         16(AX), R13
-	ADDQ         R13, R12
-	MOVQ         64(AX), R13
-	VBROADCASTSS (R13)(DX*4), Z10
-	MOVQ         40(AX), R13
-	IMULQ        DX, R13
-	MOVQ         24(AX), DX
-	ADDQ         DX, R13
-	VMOVAPS      Z0, Z11
-	VMOVAPS      Z0, Z12
-	VMOVAPS      Z0, Z13
-	VMOVAPS      Z0, Z14
-	MOVQ         (AX), DX
-	CMPQ         DX, $+16
-	JLT          endif3
-	PCALIGN      $0x20
-
-loop2:
-	VMOVUPS      (SI), Z15
-	ADDQ         $+64, SI
-	VMOVUPS      (R8), Z16
-	ADDQ         $+64, R8
-	VMOVUPS      (R10), Z17
-	ADDQ         $+64, R10
-	VMOVUPS      (R12), Z18
-	ADDQ         $+64, R12
-	VSUBPS       Z7, Z15, Z15
-	VSUBPS       Z8, Z16, Z16
-	VSUBPS       Z9, Z17, Z17
-	VSUBPS       Z10, Z18, Z18
-	VMAXPS       Z15, Z2, Z15
-	VMAXPS       Z16, Z2, Z16
-	VMAXPS       Z17, Z2, Z17
-	VMAXPS       Z18, Z2, Z18
-	VMOVAPS      Z4, Z19
-	VFMADD231PS  Z3, Z15, Z19
-	VMOVAPS      Z4, Z20
-	VFMADD231PS  Z3, Z16, Z20
-	VMOVAPS      Z4, Z21
-	VFMADD231PS  Z3, Z17, Z21
-	VMOVAPS      Z4, Z22
-	VFMADD231PS  Z3, Z18, Z22
-	VSUBPS       Z4, Z19, Z23
-	VSUBPS       Z4, Z20, Z24
-	VSUBPS       Z4, Z21, Z25
-	VSUBPS       Z4, Z22, Z26
-	VFNMADD231PS Z5, Z23, Z15
-	VFNMADD231PS Z5, Z24, Z16
-	VFNMADD231PS Z5, Z25, Z17
-	VFNMADD231PS Z5, Z26, Z18
-	VBROADCASTSS bits_3f80007b<>+0(SB), Z27
-	VMOVAPS      Z27, Z28
-	VFMADD231PS  Z15, Z6, Z28
-	VMOVAPS      Z27, Z29
-	VFMADD231PS  Z16, Z6, Z29
-	VMOVAPS      Z27, Z30
-	VFMADD231PS  Z17, Z6, Z30
-	VFMADD231PS  Z18, Z6, Z27
-	VBROADCASTSS bits_3f800000<>+0(SB), Z31
-	VFMADD213PS  Z31, Z15, Z28
-	VFMADD213PS  Z31, Z16, Z29
-	VFMADD213PS  Z31, Z17, Z30
-	VFMADD231PS  Z18, Z27, Z31
-	VMOVUPS      table_0a9be347c036<>+0(SB), Z15
-	VMOVUPS      table_1f568c384ce1<>+0(SB), Z16
-	VPERMI2D     Z16, Z15, Z19
-	VPERMI2D     Z16, Z15, Z20
-	VPERMI2D     Z16, Z15, Z21
-	VPERMI2D     Z16, Z15, Z22
-	VSCALEFPS    Z23, Z19, Z23
-	VSCALEFPS    Z24, Z20, Z24
-	VSCALEFPS    Z25, Z21, Z25
-	VSCALEFPS    Z26, Z22, Z26
-	VMULPS       Z23, Z28, Z23
-	VMULPS       Z24, Z29, Z24
-	VMULPS       Z25, Z30, Z25
-	VMULPS       Z26, Z31, Z26
-	VADDPS       Z23, Z11, Z11
-	VADDPS       Z24, Z12, Z12
-	VADDPS       Z25, Z13, Z13
-	VADDPS       Z26, Z14, Z14
-	VMOVUPS      Z23, (DI)
-	ADDQ         $+64, DI
-	VMOVUPS      Z24, (R9)
-	ADDQ         $+64, R9
-	VMOVUPS      Z25, (R11)
-	ADDQ         $+64, R11
-	VMOVUPS      Z26, (R13)
-	ADDQ         $+64, R13
-	ADDQ         $-16, DX
-	CMPQ         DX, $+16
-	JGE          loop2
-
-endif3:
-	CMPQ         DX, $+0
-	JLE          endif4
-	MOVQ         $-1, R14
-	BZHIQ        DX, R14, R14
-	KMOVQ        R14, K1
-	VMOVDQU32.Z  (SI), K1, Z15
-	VMOVDQU32.Z  (R8), K1, Z16
-	VMOVDQU32.Z  (R10), K1, Z17
-	VMOVDQU32.Z  (R12), K1, Z18
-	VSUBPS       Z7, Z15, Z7
-	VSUBPS       Z8, Z16, Z8
-	VSUBPS       Z9, Z17, Z9
-	VSUBPS       Z10, Z18, Z10
-	VMAXPS       Z7, Z2, Z7
-	VMAXPS       Z8, Z2, Z8
-	VMAXPS       Z9, Z2, Z9
-	VMAXPS       Z10, Z2, Z10
-	VMOVAPS      Z4, Z15
-	VFMADD231PS  Z3, Z7, Z15
-	VMOVAPS      Z4, Z16
-	VFMADD231PS  Z3, Z8, Z16
-	VMOVAPS      Z4, Z17
-	VFMADD231PS  Z3, Z9, Z17
-	VMOVAPS      Z4, Z18
-	VFMADD231PS  Z3, Z10, Z18
-	VSUBPS       Z4, Z15, Z19
-	VSUBPS       Z4, Z16, Z20
-	VSUBPS       Z4, Z17, Z21
-	VSUBPS       Z4, Z18, Z22
-	VFNMADD231PS Z5, Z19, Z7
-	VFNMADD231PS Z5, Z20, Z8
-	VFNMADD231PS Z5, Z21, Z9
-	VFNMADD231PS Z5, Z22, Z10
-	VBROADCASTSS bits_3f80007b<>+0(SB), Z23
-	VMOVAPS      Z23, Z24
-	VFMADD231PS  Z7, Z6, Z24
-	VMOVAPS      Z23, Z25
-	VFMADD231PS  Z8, Z6, Z25
-	VMOVAPS      Z23, Z26
-	VFMADD231PS  Z9, Z6, Z26
-	VFMADD231PS  Z10, Z6, Z23
-	VBROADCASTSS bits_3f800000<>+0(SB), Z27
-	VFMADD213PS  Z27, Z7, Z24
-	VFMADD213PS  Z27, Z8, Z25
-	VFMADD213PS  Z27, Z9, Z26
-	VFMADD231PS  Z10, Z23, Z27
-	VMOVUPS      table_0a9be347c036<>+0(SB), Z7
-	VMOVUPS      table_1f568c384ce1<>+0(SB), Z8
-	VPERMI2D     Z8, Z7, Z15
-	VPERMI2D     Z8, Z7, Z16
-	VPERMI2D     Z8, Z7, Z17
-	VPERMI2D     Z8, Z7, Z18
-	VSCALEFPS    Z19, Z15, Z19
-	VSCALEFPS    Z20, Z16, Z20
-	VSCALEFPS    Z21, Z17, Z21
-	VSCALEFPS    Z22, Z18, Z22
-	VMULPS       Z19, Z24, Z19
-	VMULPS       Z20, Z25, Z20
-	VMULPS       Z21, Z26, Z21
-	VMULPS       Z22, Z27, Z22
-	VADDPS       Z19, Z11, Z7
-	VADDPS       Z20, Z12, Z8
-	VADDPS       Z21, Z13, Z9
-	VADDPS       Z22, Z14, Z10
-	VMOVQ        DX, X15
-	VPBROADCASTD X15, Z15
-	VPCMPD       $0x01, Z15, Z1, K2
-	VPBLENDMD    Z7, Z11, K2, Z11
-	VPBLENDMD    Z8, Z12, K2, Z12
-	VPBLENDMD    Z9, Z13, K2, Z13
-	VPBLENDMD    Z10, Z14, K2, Z14
-	VMOVDQU32    Z19, K1, (DI)
-	VMOVDQU32    Z20, K1, (R9)
-	VMOVDQU32    Z21, K1, (R11)
-	VMOVDQU32    Z22, K1, (R13)
-
-endif4:
-	VPUNPCKLDQ  Z12, Z11, Z7
-	VPUNPCKHDQ  Z12, Z11, Z12
-	VADDPS      Z12, Z7, Z12
-	VPUNPCKLDQ  Z14, Z13, Z7
-	VPUNPCKHDQ  Z14, Z13, Z14
-	VADDPS      Z14, Z7, Z14
-	VPUNPCKLQDQ Z14, Z12, Z7
-	VPUNPCKHQDQ Z14, Z12, Z14
-	VADDPS      Z14, Z7, Z14
-	MOVQ        48(AX), DX
-	VSHUFF64X2  $0x4e, Z14, Z14, Z7
-	VADDPS      Z7, Z14, Z7
-	VSHUFF64X2  $0xb1, Z7, Z7, Z8
-	VADDPS      Z8, Z7, Z8
-	VMOVUPS     X8, (DX)(BX*4)
-	ADDQ        $+4, BX
-	CMPQ        BX, CX
-	JLT         loop1
-	VZEROUPPER
-	RET
-
 // func foldExpOutColumnsFloat32AVX512(a *ReduceArgs)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
 TEXT ·foldExpOutColumnsFloat32AVX512(SB), NOSPLIT, $0-8
@@ -27922,8 +26826,7 @@ endif4:
 	MOVQ    DX, R10
 	SHLQ    $0x02, R10
 	ADDQ    R8, R10
-	MOVQ    32(AX), R8
-	MOVQ    SI, R11
+	MOVQ    SI, R8
 
 loop5:
 	VMOVUPS      (R9), Z16
@@ -27988,11 +26891,12 @@ loop5:
 	VMOVUPS      Z25, 64(R10)
 	VMOVUPS      Z26, 128(R10)
 	VMOVUPS      Z27, 192(R10)
-	ADDQ         R8, R9
-	MOVQ         40(AX), R12
-	ADDQ         R12, R10
-	ADDQ         $-1, R11
-	CMPQ         R11, $+0
+	MOVQ         32(AX), R11
+	ADDQ         R11, R9
+	MOVQ         40(AX), R11
+	ADDQ         R11, R10
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
 	JGT          loop5
 	MOVQ         48(AX), R8
 	MOVQ         DX, R9
@@ -28041,8 +26945,7 @@ endif8:
 	MOVQ    DX, R10
 	SHLQ    $0x02, R10
 	ADDQ    R8, R10
-	MOVQ    32(AX), R8
-	MOVQ    SI, R11
+	MOVQ    SI, R8
 
 loop9:
 	VMOVUPS      (R9), Z10
@@ -28062,11 +26965,12 @@ loop9:
 	VMULPS       Z12, Z13, Z12
 	VADDPS       Z12, Z8, Z8
 	VMOVUPS      Z12, (R10)
-	ADDQ         R8, R9
-	MOVQ         40(AX), R12
-	ADDQ         R12, R10
-	ADDQ         $-1, R11
-	CMPQ         R11, $+0
+	MOVQ         32(AX), R11
+	ADDQ         R11, R9
+	MOVQ         40(AX), R11
+	ADDQ         R11, R10
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
 	JGT          loop9
 	MOVQ         48(AX), R8
 	MOVQ         DX, R9
@@ -28113,8 +27017,7 @@ endif11:
 	MOVQ        DX, R9
 	SHLQ        $0x02, R9
 	ADDQ        DI, R9
-	MOVQ        32(AX), DI
-	MOVQ        SI, R10
+	MOVQ        SI, DI
 
 loop12:
 	VMOVDQU32.Z  (R8), K1, Z10
@@ -28134,11 +27037,12 @@ loop12:
 	VMULPS       Z12, Z13, Z12
 	VADDPS       Z12, Z8, Z8
 	VMOVDQU32    Z12, K1, (R9)
-	ADDQ         DI, R8
-	MOVQ         40(AX), R11
-	ADDQ         R11, R9
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
+	MOVQ         32(AX), R10
+	ADDQ         R10, R8
+	MOVQ         40(AX), R10
+	ADDQ         R10, R9
+	ADDQ         $-1, DI
+	CMPQ         DI, $+0
 	JGT          loop12
 	MOVQ         48(AX), DI
 	SHLQ         $0x02, DX
@@ -28149,6 +27053,278 @@ endif10:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func foldExpOutShortRowsFloat32AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·foldExpOutShortRowsFloat32AVX512(SB), NOSPLIT, $0-8
+	VXORPS       X0, X0, X0
+	VMOVUPS      table_5d85718ec594<>+0(SB), Z1
+	VBROADCASTSS bits_c3300f34<>+0(SB), Z2
+	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z3
+	VBROADCASTSS bits_48c00000<>+0(SB), Z4
+	VBROADCASTSS bits_3f317218<>+0(SB), Z5
+	VBROADCASTSS bits_3f000011<>+0(SB), Z6
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ         BX, DX
+	ADDQ         $+3, DX
+	MOVQ         8(AX), SI
+	SUBQ         SI, DX
+	SARQ         $0x3f, DX
+	MOVQ         DX, SI
+	ANDQ         $+0, SI
+	ADDQ         BX, SI
+	MOVQ         64(AX), DI
+	VBROADCASTSS (DI)(SI*4), Z7
+	MOVQ         DX, SI
+	ANDQ         $+1, SI
+	ADDQ         BX, SI
+	MOVQ         64(AX), DI
+	VBROADCASTSS (DI)(SI*4), Z8
+	MOVQ         DX, SI
+	ANDQ         $+2, SI
+	ADDQ         BX, SI
+	MOVQ         64(AX), DI
+	VBROADCASTSS (DI)(SI*4), Z9
+	ANDQ         $+3, DX
+	ADDQ         BX, DX
+	MOVQ         64(AX), SI
+	VBROADCASTSS (SI)(DX*4), Z10
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	MOVQ         32(AX), SI
+	MOVQ         BX, DI
+	ADDQ         $+3, DI
+	MOVQ         8(AX), R8
+	SUBQ         R8, DI
+	SARQ         $0x3f, DI
+	ANDQ         DI, SI
+	MOVQ         DX, DI
+	ADDQ         SI, DI
+	MOVQ         DI, R8
+	ADDQ         SI, R8
+	MOVQ         R8, R9
+	ADDQ         SI, R9
+	MOVQ         40(AX), SI
+	IMULQ        BX, SI
+	MOVQ         24(AX), R10
+	ADDQ         R10, SI
+	MOVQ         40(AX), R10
+	MOVQ         BX, R11
+	ADDQ         $+3, R11
+	MOVQ         8(AX), R12
+	SUBQ         R12, R11
+	SARQ         $0x3f, R11
+	ANDQ         R11, R10
+	MOVQ         SI, R11
+	ADDQ         R10, R11
+	MOVQ         R11, R12
+	ADDQ         R10, R12
+	MOVQ         R12, R13
+	ADDQ         R10, R13
+	VMOVAPS      Z0, Z11
+	VMOVAPS      Z0, Z12
+	VMOVAPS      Z0, Z13
+	VMOVAPS      Z0, Z14
+	MOVQ         (AX), R10
+	CMPQ         R10, $+16
+	JLT          endif3
+	PCALIGN      $0x20
+
+loop2:
+	PREFETCHT0   4096(DX)
+	VMOVUPS      (DX), Z15
+	ADDQ         $+64, DX
+	PREFETCHT0   4096(DI)
+	VMOVUPS      (DI), Z16
+	ADDQ         $+64, DI
+	PREFETCHT0   4096(R8)
+	VMOVUPS      (R8), Z17
+	ADDQ         $+64, R8
+	PREFETCHT0   4096(R9)
+	VMOVUPS      (R9), Z18
+	ADDQ         $+64, R9
+	VSUBPS       Z7, Z15, Z15
+	VSUBPS       Z8, Z16, Z16
+	VSUBPS       Z9, Z17, Z17
+	VSUBPS       Z10, Z18, Z18
+	VMAXPS       Z15, Z2, Z15
+	VMAXPS       Z16, Z2, Z16
+	VMAXPS       Z17, Z2, Z17
+	VMAXPS       Z18, Z2, Z18
+	VMOVAPS      Z4, Z19
+	VFMADD231PS  Z3, Z15, Z19
+	VMOVAPS      Z4, Z20
+	VFMADD231PS  Z3, Z16, Z20
+	VMOVAPS      Z4, Z21
+	VFMADD231PS  Z3, Z17, Z21
+	VMOVAPS      Z4, Z22
+	VFMADD231PS  Z3, Z18, Z22
+	VSUBPS       Z4, Z19, Z23
+	VSUBPS       Z4, Z20, Z24
+	VSUBPS       Z4, Z21, Z25
+	VSUBPS       Z4, Z22, Z26
+	VFNMADD231PS Z5, Z23, Z15
+	VFNMADD231PS Z5, Z24, Z16
+	VFNMADD231PS Z5, Z25, Z17
+	VFNMADD231PS Z5, Z26, Z18
+	VBROADCASTSS bits_3f80007b<>+0(SB), Z27
+	VMOVAPS      Z27, Z28
+	VFMADD231PS  Z15, Z6, Z28
+	VMOVAPS      Z27, Z29
+	VFMADD231PS  Z16, Z6, Z29
+	VMOVAPS      Z27, Z30
+	VFMADD231PS  Z17, Z6, Z30
+	VFMADD231PS  Z18, Z6, Z27
+	VBROADCASTSS bits_3f800000<>+0(SB), Z31
+	VFMADD213PS  Z31, Z15, Z28
+	VFMADD213PS  Z31, Z16, Z29
+	VFMADD213PS  Z31, Z17, Z30
+	VFMADD231PS  Z18, Z27, Z31
+	VMOVUPS      table_0a9be347c036<>+0(SB), Z15
+	VMOVUPS      table_1f568c384ce1<>+0(SB), Z16
+	VPERMI2D     Z16, Z15, Z19
+	VPERMI2D     Z16, Z15, Z20
+	VPERMI2D     Z16, Z15, Z21
+	VPERMI2D     Z16, Z15, Z22
+	VSCALEFPS    Z23, Z19, Z23
+	VSCALEFPS    Z24, Z20, Z24
+	VSCALEFPS    Z25, Z21, Z25
+	VSCALEFPS    Z26, Z22, Z26
+	VMULPS       Z23, Z28, Z23
+	VMULPS       Z24, Z29, Z24
+	VMULPS       Z25, Z30, Z25
+	VMULPS       Z26, Z31, Z26
+	VADDPS       Z23, Z11, Z11
+	VADDPS       Z24, Z12, Z12
+	VADDPS       Z25, Z13, Z13
+	VADDPS       Z26, Z14, Z14
+	VMOVUPS      Z23, (SI)
+	ADDQ         $+64, SI
+	VMOVUPS      Z24, (R11)
+	ADDQ         $+64, R11
+	VMOVUPS      Z25, (R12)
+	ADDQ         $+64, R12
+	VMOVUPS      Z26, (R13)
+	ADDQ         $+64, R13
+	ADDQ         $-16, R10
+	CMPQ         R10, $+16
+	JGE          loop2
+
+endif3:
+	CMPQ         R10, $+0
+	JLE          endif4
+	MOVQ         $-1, R14
+	BZHIQ        R10, R14, R14
+	KMOVQ        R14, K1
+	PREFETCHT0   4096(DX)
+	VMOVDQU32.Z  (DX), K1, Z15
+	PREFETCHT0   4096(DI)
+	VMOVDQU32.Z  (DI), K1, Z16
+	PREFETCHT0   4096(R8)
+	VMOVDQU32.Z  (R8), K1, Z17
+	PREFETCHT0   4096(R9)
+	VMOVDQU32.Z  (R9), K1, Z18
+	VSUBPS       Z7, Z15, Z7
+	VSUBPS       Z8, Z16, Z8
+	VSUBPS       Z9, Z17, Z9
+	VSUBPS       Z10, Z18, Z10
+	VMAXPS       Z7, Z2, Z7
+	VMAXPS       Z8, Z2, Z8
+	VMAXPS       Z9, Z2, Z9
+	VMAXPS       Z10, Z2, Z10
+	VMOVAPS      Z4, Z15
+	VFMADD231PS  Z3, Z7, Z15
+	VMOVAPS      Z4, Z16
+	VFMADD231PS  Z3, Z8, Z16
+	VMOVAPS      Z4, Z17
+	VFMADD231PS  Z3, Z9, Z17
+	VMOVAPS      Z4, Z18
+	VFMADD231PS  Z3, Z10, Z18
+	VSUBPS       Z4, Z15, Z19
+	VSUBPS       Z4, Z16, Z20
+	VSUBPS       Z4, Z17, Z21
+	VSUBPS       Z4, Z18, Z22
+	VFNMADD231PS Z5, Z19, Z7
+	VFNMADD231PS Z5, Z20, Z8
+	VFNMADD231PS Z5, Z21, Z9
+	VFNMADD231PS Z5, Z22, Z10
+	VBROADCASTSS bits_3f80007b<>+0(SB), Z23
+	VMOVAPS      Z23, Z24
+	VFMADD231PS  Z7, Z6, Z24
+	VMOVAPS      Z23, Z25
+	VFMADD231PS  Z8, Z6, Z25
+	VMOVAPS      Z23, Z26
+	VFMADD231PS  Z9, Z6, Z26
+	VFMADD231PS  Z10, Z6, Z23
+	VBROADCASTSS bits_3f800000<>+0(SB), Z27
+	VFMADD213PS  Z27, Z7, Z24
+	VFMADD213PS  Z27, Z8, Z25
+	VFMADD213PS  Z27, Z9, Z26
+	VFMADD231PS  Z10, Z23, Z27
+	VMOVUPS      table_0a9be347c036<>+0(SB), Z7
+	VMOVUPS      table_1f568c384ce1<>+0(SB), Z8
+	VPERMI2D     Z8, Z7, Z15
+	VPERMI2D     Z8, Z7, Z16
+	VPERMI2D     Z8, Z7, Z17
+	VPERMI2D     Z8, Z7, Z18
+	VSCALEFPS    Z19, Z15, Z19
+	VSCALEFPS    Z20, Z16, Z20
+	VSCALEFPS    Z21, Z17, Z21
+	VSCALEFPS    Z22, Z18, Z22
+	VMULPS       Z19, Z24, Z19
+	VMULPS       Z20, Z25, Z20
+	VMULPS       Z21, Z26, Z21
+	VMULPS       Z22, Z27, Z22
+	VADDPS       Z19, Z11, Z7
+	VADDPS       Z20, Z12, Z8
+	VADDPS       Z21, Z13, Z9
+	VADDPS       Z22, Z14, Z10
+	VMOVQ        R10, X15
+	VPBROADCASTD X15, Z15
+	VPCMPD       $0x01, Z15, Z1, K2
+	VPBLENDMD    Z7, Z11, K2, Z11
+	VPBLENDMD    Z8, Z12, K2, Z12
+	VPBLENDMD    Z9, Z13, K2, Z13
+	VPBLENDMD    Z10, Z14, K2, Z14
+	VMOVDQU32    Z19, K1, (SI)
+	VMOVDQU32    Z20, K1, (R11)
+	VMOVDQU32    Z21, K1, (R12)
+	VMOVDQU32    Z22, K1, (R13)
+
+endif4:
+	VPUNPCKLDQ  Z12, Z11, Z7
+	VPUNPCKHDQ  Z12, Z11, Z12
+	VADDPS      Z12, Z7, Z12
+	VPUNPCKLDQ  Z14, Z13, Z7
+	VPUNPCKHDQ  Z14, Z13, Z14
+	VADDPS      Z14, Z7, Z14
+	VPUNPCKLQDQ Z14, Z12, Z7
+	VPUNPCKHQDQ Z14, Z12, Z14
+	VADDPS      Z14, Z7, Z14
+	MOVQ        48(AX), DX
+	VSHUFF64X2  $0x4e, Z14, Z14, Z7
+	VADDPS      Z7, Z14, Z7
+	VSHUFF64X2  $0xb1, Z7, Z7, Z8
+	VADDPS      Z8, Z7, Z8
+	VMOVUPS     X8, (DX)(BX*4)
+	MOVQ        BX, DX
+	ADDQ        $+3, DX
+	MOVQ        8(AX), SI
+	SUBQ        SI, DX
+	SARQ        $0x3f, DX
+	ANDQ        $+3, DX
+	ADDQ        $+1, DX
+	ADDQ        DX, BX
+	CMPQ        BX, CX
+	JLT         loop1
 	VZEROUPPER
 	RET
 
@@ -28365,311 +27541,6 @@ endif6:
 	VZEROUPPER
 	RET
 
-// func foldExpOutShortRowsFloat64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·foldExpOutShortRowsFloat64AVX512(SB), NOSPLIT, $0-8
-	VXORPS       X0, X0, X0
-	VMOVUPS      table_fece8d601cd4<>+0(SB), Z1
-	VPBROADCASTQ bits_c09628b76e3a7b61<>+0(SB), Z2
-	VPBROADCASTQ bits_3ff71547652b82fe<>+0(SB), Z3
-	VPBROADCASTQ bits_42f8000000000000<>+0(SB), Z4
-	VPBROADCASTQ bits_3fe62e42fefa39ef<>+0(SB), Z5
-	VPBROADCASTQ bits_3f56c1603f055ca5<>+0(SB), Z6
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-
-loop1:
-	MOVQ         BX, DX
-	ADDQ         $+0, DX
-	MOVQ         8(AX), SI
-	SUBQ         $+1, SI
-	CMPQ         DX, SI
-	CMOVQGT      SI, DX
-	MOVQ         32(AX), SI
-	IMULQ        DX, SI
-	MOVQ         16(AX), DI
-	ADDQ         DI, SI
-	MOVQ         64(AX), DI
-	VPBROADCASTQ (DI)(DX*8), Z7
-	MOVQ         40(AX), DI
-	IMULQ        DX, DI
-	MOVQ         24(AX), DX
-	ADDQ         DX, DI
-	MOVQ         BX, DX
-	ADDQ         $+1, DX
-	MOVQ         8(AX), R8
-	SUBQ         $+1, R8
-	CMPQ         DX, R8
-	CMOVQGT      R8, DX
-	MOVQ         32(AX), R8
-	IMULQ        DX, R8
-	MOVQ         16(AX), R9
-	ADDQ         R9, R8
-	MOVQ         64(AX), R9
-	VPBROADCASTQ (R9)(DX*8), Z8
-	MOVQ         40(AX), R9
-	IMULQ        DX, R9
-	MOVQ         24(AX), DX
-	ADDQ         DX, R9
-	MOVQ         BX, DX
-	ADDQ         $+2, DX
-	MOVQ         8(AX), R10
-	SUBQ         $+1, R10
-	CMPQ         DX, R10
-	CMOVQGT      R10, DX
-	MOVQ         32(AX), R10
-	IMULQ        DX, R10
-	MOVQ         16(AX), R11
-	ADDQ         R11, R10
-	MOVQ         64(AX), R11
-	VPBROADCASTQ (R11)(DX*8), Z9
-	MOVQ         40(AX), R11
-	IMULQ        DX, R11
-	MOVQ         24(AX), DX
-	ADDQ         DX, R11
-	MOVQ         BX, DX
-	ADDQ         $+3, DX
-	MOVQ         8(AX), R12
-	SUBQ         $+1, R12
-	CMPQ         DX, R12
-	CMOVQGT      R12, DX
-	MOVQ         32(AX), R12
-	IMULQ        DX, R12
-	MOVQ         16(AX), R13
-	ADDQ         R13, R12
-	MOVQ         64(AX), R13
-	VPBROADCASTQ (R13)(DX*8), Z10
-	MOVQ         40(AX), R13
-	IMULQ        DX, R13
-	MOVQ         24(AX), DX
-	ADDQ         DX, R13
-	VMOVAPS      Z0, Z11
-	VMOVAPS      Z0, Z12
-	VMOVAPS      Z0, Z13
-	VMOVAPS      Z0, Z14
-	MOVQ         (AX), DX
-	CMPQ         DX, $+8
-	JLT          endif3
-	PCALIGN      $0x20
-
-loop2:
-	VMOVUPS      (SI), Z15
-	ADDQ         $+64, SI
-	VMOVUPS      (R8), Z16
-	ADDQ         $+64, R8
-	VMOVUPS      (R10), Z17
-	ADDQ         $+64, R10
-	VMOVUPS      (R12), Z18
-	ADDQ         $+64, R12
-	VSUBPD       Z7, Z15, Z15
-	VSUBPD       Z8, Z16, Z16
-	VSUBPD       Z9, Z17, Z17
-	VSUBPD       Z10, Z18, Z18
-	VMAXPD       Z15, Z2, Z15
-	VMAXPD       Z16, Z2, Z16
-	VMAXPD       Z17, Z2, Z17
-	VMAXPD       Z18, Z2, Z18
-	VMOVAPS      Z4, Z19
-	VFMADD231PD  Z3, Z15, Z19
-	VMOVAPS      Z4, Z20
-	VFMADD231PD  Z3, Z16, Z20
-	VMOVAPS      Z4, Z21
-	VFMADD231PD  Z3, Z17, Z21
-	VMOVAPS      Z4, Z22
-	VFMADD231PD  Z3, Z18, Z22
-	VSUBPD       Z4, Z19, Z23
-	VSUBPD       Z4, Z20, Z24
-	VSUBPD       Z4, Z21, Z25
-	VSUBPD       Z4, Z22, Z26
-	VFNMADD231PD Z5, Z23, Z15
-	VFNMADD231PD Z5, Z24, Z16
-	VFNMADD231PD Z5, Z25, Z17
-	VFNMADD231PD Z5, Z26, Z18
-	VPBROADCASTQ bits_3f811126f25ad66a<>+0(SB), Z27
-	VMOVAPS      Z27, Z28
-	VFMADD231PD  Z15, Z6, Z28
-	VMOVAPS      Z27, Z29
-	VFMADD231PD  Z16, Z6, Z29
-	VMOVAPS      Z27, Z30
-	VFMADD231PD  Z17, Z6, Z30
-	VFMADD231PD  Z18, Z6, Z27
-	VPBROADCASTQ bits_3fa5555555786730<>+0(SB), Z31
-	VFMADD213PD  Z31, Z15, Z28
-	VFMADD213PD  Z31, Z16, Z29
-	VFMADD213PD  Z31, Z17, Z30
-	VFMADD231PD  Z18, Z27, Z31
-	VPBROADCASTQ bits_3fc5555555405800<>+0(SB), Z27
-	VFMADD213PD  Z27, Z15, Z28
-	VFMADD213PD  Z27, Z16, Z29
-	VFMADD213PD  Z27, Z17, Z30
-	VFMADD231PD  Z18, Z31, Z27
-	VPBROADCASTQ bits_3fdfffffffffffce<>+0(SB), Z31
-	VFMADD213PD  Z31, Z15, Z28
-	VFMADD213PD  Z31, Z16, Z29
-	VFMADD213PD  Z31, Z17, Z30
-	VFMADD231PD  Z18, Z27, Z31
-	VPBROADCASTQ bits_3ff000000000000a<>+0(SB), Z27
-	VFMADD213PD  Z27, Z15, Z28
-	VFMADD213PD  Z27, Z16, Z29
-	VFMADD213PD  Z27, Z17, Z30
-	VFMADD231PD  Z18, Z31, Z27
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z31
-	VFMADD213PD  Z31, Z15, Z28
-	VFMADD213PD  Z31, Z16, Z29
-	VFMADD213PD  Z31, Z17, Z30
-	VFMADD231PD  Z18, Z27, Z31
-	VMOVUPS      table_8d03aa0f016b<>+0(SB), Z15
-	VMOVUPS      table_d6fa4b7ab05f<>+0(SB), Z16
-	VPERMI2Q     Z16, Z15, Z19
-	VPERMI2Q     Z16, Z15, Z20
-	VPERMI2Q     Z16, Z15, Z21
-	VPERMI2Q     Z16, Z15, Z22
-	VSCALEFPD    Z23, Z19, Z23
-	VSCALEFPD    Z24, Z20, Z24
-	VSCALEFPD    Z25, Z21, Z25
-	VSCALEFPD    Z26, Z22, Z26
-	VMULPD       Z23, Z28, Z23
-	VMULPD       Z24, Z29, Z24
-	VMULPD       Z25, Z30, Z25
-	VMULPD       Z26, Z31, Z26
-	VADDPD       Z23, Z11, Z11
-	VADDPD       Z24, Z12, Z12
-	VADDPD       Z25, Z13, Z13
-	VADDPD       Z26, Z14, Z14
-	VMOVUPS      Z23, (DI)
-	ADDQ         $+64, DI
-	VMOVUPS      Z24, (R9)
-	ADDQ         $+64, R9
-	VMOVUPS      Z25, (R11)
-	ADDQ         $+64, R11
-	VMOVUPS      Z26, (R13)
-	ADDQ         $+64, R13
-	ADDQ         $-8, DX
-	CMPQ         DX, $+8
-	JGE          loop2
-
-endif3:
-	CMPQ         DX, $+0
-	JLE          endif4
-	MOVQ         $-1, R14
-	BZHIQ        DX, R14, R14
-	KMOVQ        R14, K1
-	VMOVDQU64.Z  (SI), K1, Z15
-	VMOVDQU64.Z  (R8), K1, Z16
-	VMOVDQU64.Z  (R10), K1, Z17
-	VMOVDQU64.Z  (R12), K1, Z18
-	VSUBPD       Z7, Z15, Z7
-	VSUBPD       Z8, Z16, Z8
-	VSUBPD       Z9, Z17, Z9
-	VSUBPD       Z10, Z18, Z10
-	VMAXPD       Z7, Z2, Z7
-	VMAXPD       Z8, Z2, Z8
-	VMAXPD       Z9, Z2, Z9
-	VMAXPD       Z10, Z2, Z10
-	VMOVAPS      Z4, Z15
-	VFMADD231PD  Z3, Z7, Z15
-	VMOVAPS      Z4, Z16
-	VFMADD231PD  Z3, Z8, Z16
-	VMOVAPS      Z4, Z17
-	VFMADD231PD  Z3, Z9, Z17
-	VMOVAPS      Z4, Z18
-	VFMADD231PD  Z3, Z10, Z18
-	VSUBPD       Z4, Z15, Z19
-	VSUBPD       Z4, Z16, Z20
-	VSUBPD       Z4, Z17, Z21
-	VSUBPD       Z4, Z18, Z22
-	VFNMADD231PD Z5, Z19, Z7
-	VFNMADD231PD Z5, Z20, Z8
-	VFNMADD231PD Z5, Z21, Z9
-	VFNMADD231PD Z5, Z22, Z10
-	VPBROADCASTQ bits_3f811126f25ad66a<>+0(SB), Z23
-	VMOVAPS      Z23, Z24
-	VFMADD231PD  Z7, Z6, Z24
-	VMOVAPS      Z23, Z25
-	VFMADD231PD  Z8, Z6, Z25
-	VMOVAPS      Z23, Z26
-	VFMADD231PD  Z9, Z6, Z26
-	VFMADD231PD  Z10, Z6, Z23
-	VPBROADCASTQ bits_3fa5555555786730<>+0(SB), Z27
-	VFMADD213PD  Z27, Z7, Z24
-	VFMADD213PD  Z27, Z8, Z25
-	VFMADD213PD  Z27, Z9, Z26
-	VFMADD231PD  Z10, Z23, Z27
-	VPBROADCASTQ bits_3fc5555555405800<>+0(SB), Z23
-	VFMADD213PD  Z23, Z7, Z24
-	VFMADD213PD  Z23, Z8, Z25
-	VFMADD213PD  Z23, Z9, Z26
-	VFMADD231PD  Z10, Z27, Z23
-	VPBROADCASTQ bits_3fdfffffffffffce<>+0(SB), Z27
-	VFMADD213PD  Z27, Z7, Z24
-	VFMADD213PD  Z27, Z8, Z25
-	VFMADD213PD  Z27, Z9, Z26
-	VFMADD231PD  Z10, Z23, Z27
-	VPBROADCASTQ bits_3ff000000000000a<>+0(SB), Z23
-	VFMADD213PD  Z23, Z7, Z24
-	VFMADD213PD  Z23, Z8, Z25
-	VFMADD213PD  Z23, Z9, Z26
-	VFMADD231PD  Z10, Z27, Z23
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z27
-	VFMADD213PD  Z27, Z7, Z24
-	VFMADD213PD  Z27, Z8, Z25
-	VFMADD213PD  Z27, Z9, Z26
-	VFMADD231PD  Z10, Z23, Z27
-	VMOVUPS      table_8d03aa0f016b<>+0(SB), Z7
-	VMOVUPS      table_d6fa4b7ab05f<>+0(SB), Z8
-	VPERMI2Q     Z8, Z7, Z15
-	VPERMI2Q     Z8, Z7, Z16
-	VPERMI2Q     Z8, Z7, Z17
-	VPERMI2Q     Z8, Z7, Z18
-	VSCALEFPD    Z19, Z15, Z19
-	VSCALEFPD    Z20, Z16, Z20
-	VSCALEFPD    Z21, Z17, Z21
-	VSCALEFPD    Z22, Z18, Z22
-	VMULPD       Z19, Z24, Z19
-	VMULPD       Z20, Z25, Z20
-	VMULPD       Z21, Z26, Z21
-	VMULPD       Z22, Z27, Z22
-	VADDPD       Z19, Z11, Z7
-	VADDPD       Z20, Z12, Z8
-	VADDPD       Z21, Z13, Z9
-	VADDPD       Z22, Z14, Z10
-	VMOVQ        DX, X15
-	VPBROADCASTQ X15, Z15
-	VPCMPQ       $0x01, Z15, Z1, K2
-	VPBLENDMQ    Z7, Z11, K2, Z11
-	VPBLENDMQ    Z8, Z12, K2, Z12
-	VPBLENDMQ    Z9, Z13, K2, Z13
-	VPBLENDMQ    Z10, Z14, K2, Z14
-	VMOVDQU64    Z19, K1, (DI)
-	VMOVDQU64    Z20, K1, (R9)
-	VMOVDQU64    Z21, K1, (R11)
-	VMOVDQU64    Z22, K1, (R13)
-
-endif4:
-	VPUNPCKLQDQ Z12, Z11, Z7
-	VPUNPCKHQDQ Z12, Z11, Z12
-	VADDPD      Z12, Z7, Z12
-	VPUNPCKLQDQ Z14, Z13, Z7
-	VPUNPCKHQDQ Z14, Z13, Z14
-	VADDPD      Z14, Z7, Z14
-	MOVQ        48(AX), DX
-	VSHUFF64X2  $0x4e, Z12, Z12, Z7
-	VADDPD      Z7, Z12, Z7
-	VSHUFF64X2  $0xb1, Z7, Z7, Z8
-	VADDPD      Z8, Z7, Z8
-	VMOVUPS     X8, (DX)(BX*8)
-	VSHUFF64X2  $0x4e, Z14, Z14, Z7
-	VADDPD      Z7, Z14, Z7
-	VSHUFF64X2  $0xb1, Z7, Z7, Z8
-	VADDPD      Z8, Z7, Z8
-	VMOVUPS     X8, 16(DX)(BX*8)
-	ADDQ        $+4, BX
-	CMPQ        BX, CX
-	JLT         loop1
-	VZEROUPPER
-	RET
-
 // func foldExpOutColumnsFloat64AVX512(a *ReduceArgs)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
 TEXT ·foldExpOutColumnsFloat64AVX512(SB), NOSPLIT, $0-8
@@ -28735,8 +27606,7 @@ endif4:
 	MOVQ    DX, R10
 	SHLQ    $0x03, R10
 	ADDQ    R8, R10
-	MOVQ    32(AX), R8
-	MOVQ    SI, R11
+	MOVQ    SI, R8
 
 loop5:
 	VMOVUPS      (R9), Z15
@@ -28822,11 +27692,12 @@ loop5:
 	VMOVUPS      Z24, 64(R10)
 	VMOVUPS      Z25, 128(R10)
 	VMOVUPS      Z26, 192(R10)
-	ADDQ         R8, R9
-	MOVQ         40(AX), R12
-	ADDQ         R12, R10
-	ADDQ         $-1, R11
-	CMPQ         R11, $+0
+	MOVQ         32(AX), R11
+	ADDQ         R11, R9
+	MOVQ         40(AX), R11
+	ADDQ         R11, R10
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
 	JGT          loop5
 	MOVQ         48(AX), R8
 	MOVQ         DX, R9
@@ -28875,8 +27746,7 @@ endif8:
 	MOVQ    DX, R10
 	SHLQ    $0x03, R10
 	ADDQ    R8, R10
-	MOVQ    32(AX), R8
-	MOVQ    SI, R11
+	MOVQ    SI, R8
 
 loop9:
 	VMOVUPS      (R9), Z9
@@ -28905,11 +27775,12 @@ loop9:
 	VMULPD       Z11, Z13, Z11
 	VADDPD       Z11, Z7, Z7
 	VMOVUPS      Z11, (R10)
-	ADDQ         R8, R9
-	MOVQ         40(AX), R12
-	ADDQ         R12, R10
-	ADDQ         $-1, R11
-	CMPQ         R11, $+0
+	MOVQ         32(AX), R11
+	ADDQ         R11, R9
+	MOVQ         40(AX), R11
+	ADDQ         R11, R10
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
 	JGT          loop9
 	MOVQ         48(AX), R8
 	MOVQ         DX, R9
@@ -28956,8 +27827,7 @@ endif11:
 	MOVQ        DX, R9
 	SHLQ        $0x03, R9
 	ADDQ        DI, R9
-	MOVQ        32(AX), DI
-	MOVQ        SI, R10
+	MOVQ        SI, DI
 
 loop12:
 	VMOVDQU64.Z  (R8), K1, Z9
@@ -28986,11 +27856,12 @@ loop12:
 	VMULPD       Z11, Z13, Z11
 	VADDPD       Z11, Z7, Z7
 	VMOVDQU64    Z11, K1, (R9)
-	ADDQ         DI, R8
-	MOVQ         40(AX), R11
-	ADDQ         R11, R9
-	ADDQ         $-1, R10
-	CMPQ         R10, $+0
+	MOVQ         32(AX), R10
+	ADDQ         R10, R8
+	MOVQ         40(AX), R10
+	ADDQ         R10, R9
+	ADDQ         $-1, DI
+	CMPQ         DI, $+0
 	JGT          loop12
 	MOVQ         48(AX), DI
 	SHLQ         $0x03, DX
@@ -29106,110 +27977,6 @@ endif6:
 DATA bits_00000008<>+0(SB)/4, $0x00000008
 GLOBL bits_00000008<>(SB), RODATA|NOPTR, $4
 
-// func foldFindShortRowsFloat32AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, CMOV
-TEXT ·foldFindShortRowsFloat32AVX2(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_7fffffff<>+0(SB), Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
-	VBROADCASTSS bits_00000008<>+0(SB), Y2
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-
-loop1:
-	MOVQ         BX, DX
-	ADDQ         $+0, DX
-	MOVQ         8(AX), SI
-	SUBQ         $+1, SI
-	CMPQ         DX, SI
-	CMOVQGT      SI, DX
-	MOVQ         32(AX), SI
-	IMULQ        DX, SI
-	MOVQ         16(AX), DI
-	ADDQ         DI, SI
-	MOVQ         64(AX), DI
-	VBROADCASTSS (DI)(DX*4), Y3
-	MOVQ         BX, DX
-	ADDQ         $+1, DX
-	MOVQ         8(AX), DI
-	SUBQ         $+1, DI
-	CMPQ         DX, DI
-	CMOVQGT      DI, DX
-	MOVQ         32(AX), DI
-	IMULQ        DX, DI
-	MOVQ         16(AX), R8
-	ADDQ         R8, DI
-	MOVQ         64(AX), R8
-	VBROADCASTSS (R8)(DX*4), Y4
-	VMOVAPS      Y0, Y5
-	VMOVAPS      Y0, Y6
-	VMOVAPS      Y1, Y7
-	MOVQ         (AX), DX
-	CMPQ         DX, $+8
-	JLT          endif3
-	PCALIGN      $0x20
-
-loop2:
-	VMOVUPS   (SI), Y8
-	ADDQ      $+32, SI
-	VMOVUPS   (DI), Y9
-	ADDQ      $+32, DI
-	VCMPPS    $0x00, Y3, Y8, Y10
-	VCMPPS    $0x00, Y4, Y9, Y11
-	VCMPPS    $0x04, Y8, Y8, Y8
-	VCMPPS    $0x04, Y9, Y9, Y9
-	VORPS     Y10, Y8, Y10
-	VORPS     Y11, Y9, Y11
-	VBLENDVPS Y10, Y7, Y0, Y10
-	VBLENDVPS Y11, Y7, Y0, Y11
-	VPMINSD   Y5, Y10, Y5
-	VPMINSD   Y6, Y11, Y6
-	VPADDD    Y2, Y7, Y7
-	ADDQ      $-8, DX
-	CMPQ      DX, $+8
-	JGE       loop2
-
-endif3:
-	CMPQ         DX, $+0
-	JLE          endif4
-	VMOVQ        DX, X8
-	VPBROADCASTD X8, Y8
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y9
-	VPCMPGTD     Y9, Y8, Y9
-	VMASKMOVPS   (SI), Y9, Y8
-	VMASKMOVPS   (DI), Y9, Y9
-	VCMPPS       $0x00, Y3, Y8, Y3
-	VCMPPS       $0x00, Y4, Y9, Y4
-	VCMPPS       $0x04, Y8, Y8, Y8
-	VCMPPS       $0x04, Y9, Y9, Y9
-	VORPS        Y3, Y8, Y3
-	VORPS        Y4, Y9, Y4
-	VBLENDVPS    Y3, Y7, Y0, Y3
-	VBLENDVPS    Y4, Y7, Y0, Y4
-	VPMINSD      Y5, Y3, Y3
-	VPMINSD      Y6, Y4, Y4
-	VMOVQ        DX, X7
-	VPBROADCASTD X7, Y7
-	VPCMPGTD     Y1, Y7, Y7
-	VBLENDVPS    Y7, Y3, Y5, Y5
-	VBLENDVPS    Y7, Y4, Y6, Y6
-
-endif4:
-	VPUNPCKLDQ Y6, Y5, Y3
-	VPUNPCKHDQ Y6, Y5, Y6
-	VPMINSD    Y3, Y6, Y3
-	MOVQ       48(AX), DX
-	VPERMPD    $0x4e, Y3, Y4
-	VPMINSD    Y3, Y4, Y3
-	VSHUFPS    $0x4e, Y3, Y3, Y4
-	VPMINSD    Y3, Y4, Y3
-	VMOVQ      X3, (DX)(BX*4)
-	ADDQ       $+2, BX
-	CMPQ       BX, CX
-	JLT        loop1
-	VZEROUPPER
-	RET
-
 // func foldFindColumnsFloat32AVX2(a *ReduceArgs)
 // Requires: AVX, AVX2, CMOV
 TEXT ·foldFindColumnsFloat32AVX2(SB), NOSPLIT, $0-8
@@ -29250,6 +28017,8 @@ endif4:
 	ADDQ         R8, R9
 	VMOVUPS      (R9), Y4
 	VMOVUPS      32(R9), Y5
+	VMOVQ        BX, X6
+	VPBROADCASTD X6, Y6
 	MOVQ         32(AX), R8
 	IMULQ        BX, R8
 	MOVQ         16(AX), R9
@@ -29257,10 +28026,7 @@ endif4:
 	MOVQ         DX, R9
 	SHLQ         $0x02, R9
 	ADDQ         R8, R9
-	VMOVQ        BX, X6
-	VPBROADCASTD X6, Y6
-	MOVQ         32(AX), R8
-	MOVQ         SI, R10
+	MOVQ         SI, R8
 
 loop5:
 	VMOVUPS   (R9), Y7
@@ -29275,10 +28041,11 @@ loop5:
 	VBLENDVPS Y10, Y6, Y0, Y10
 	VPMINSD   Y2, Y9, Y2
 	VPMINSD   Y3, Y10, Y3
-	ADDQ      R8, R9
 	VPADDD    Y1, Y6, Y6
-	ADDQ      $-1, R10
-	CMPQ      R10, $+0
+	MOVQ      32(AX), R10
+	ADDQ      R10, R9
+	ADDQ      $-1, R8
+	CMPQ      R8, $+0
 	JGT       loop5
 	MOVQ      48(AX), R8
 	MOVQ      DX, R9
@@ -29311,6 +28078,8 @@ endif8:
 	SHLQ         $0x02, R9
 	ADDQ         R8, R9
 	VMOVUPS      (R9), Y3
+	VMOVQ        BX, X4
+	VPBROADCASTD X4, Y4
 	MOVQ         32(AX), R8
 	IMULQ        BX, R8
 	MOVQ         16(AX), R9
@@ -29318,10 +28087,7 @@ endif8:
 	MOVQ         DX, R9
 	SHLQ         $0x02, R9
 	ADDQ         R8, R9
-	VMOVQ        BX, X4
-	VPBROADCASTD X4, Y4
-	MOVQ         32(AX), R8
-	MOVQ         SI, R10
+	MOVQ         SI, R8
 
 loop9:
 	VMOVUPS   (R9), Y5
@@ -29330,10 +28096,11 @@ loop9:
 	VORPS     Y6, Y5, Y6
 	VBLENDVPS Y6, Y4, Y0, Y6
 	VPMINSD   Y2, Y6, Y2
-	ADDQ      R8, R9
 	VPADDD    Y1, Y4, Y4
-	ADDQ      $-1, R10
-	CMPQ      R10, $+0
+	MOVQ      32(AX), R10
+	ADDQ      R10, R9
+	ADDQ      $-1, R8
+	CMPQ      R8, $+0
 	JGT       loop9
 	MOVQ      48(AX), R8
 	MOVQ      DX, R9
@@ -29367,6 +28134,8 @@ endif11:
 	SHLQ         $0x02, R8
 	ADDQ         DI, R8
 	VMASKMOVPS   (R8), Y3, Y4
+	VMOVQ        BX, X5
+	VPBROADCASTD X5, Y5
 	MOVQ         32(AX), DI
 	IMULQ        BX, DI
 	MOVQ         16(AX), R8
@@ -29374,10 +28143,7 @@ endif11:
 	MOVQ         DX, R8
 	SHLQ         $0x02, R8
 	ADDQ         DI, R8
-	VMOVQ        BX, X5
-	VPBROADCASTD X5, Y5
-	MOVQ         32(AX), DI
-	MOVQ         SI, R9
+	MOVQ         SI, DI
 
 loop12:
 	VMASKMOVPS (R8), Y3, Y6
@@ -29386,10 +28152,11 @@ loop12:
 	VORPS      Y7, Y6, Y7
 	VBLENDVPS  Y7, Y5, Y0, Y7
 	VPMINSD    Y2, Y7, Y2
-	ADDQ       DI, R8
 	VPADDD     Y1, Y5, Y5
-	ADDQ       $-1, R9
-	CMPQ       R9, $+0
+	MOVQ       32(AX), R9
+	ADDQ       R9, R8
+	ADDQ       $-1, DI
+	CMPQ       DI, $+0
 	JGT        loop12
 	MOVQ       48(AX), DI
 	SHLQ       $0x02, DX
@@ -29405,6 +28172,124 @@ endif10:
 
 DATA bits_00000001<>+0(SB)/4, $0x00000001
 GLOBL bits_00000001<>(SB), RODATA|NOPTR, $4
+
+// func foldFindShortRowsFloat32AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2, MMX+
+TEXT ·foldFindShortRowsFloat32AVX2(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_7fffffff<>+0(SB), Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VBROADCASTSS bits_00000008<>+0(SB), Y2
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ         BX, DX
+	ADDQ         $+1, DX
+	MOVQ         8(AX), SI
+	SUBQ         SI, DX
+	SARQ         $0x3f, DX
+	MOVQ         DX, SI
+	ANDQ         $+0, SI
+	ADDQ         BX, SI
+	MOVQ         64(AX), DI
+	VBROADCASTSS (DI)(SI*4), Y3
+	ANDQ         $+1, DX
+	ADDQ         BX, DX
+	MOVQ         64(AX), SI
+	VBROADCASTSS (SI)(DX*4), Y4
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	MOVQ         32(AX), SI
+	MOVQ         BX, DI
+	ADDQ         $+1, DI
+	MOVQ         8(AX), R8
+	SUBQ         R8, DI
+	SARQ         $0x3f, DI
+	ANDQ         DI, SI
+	MOVQ         DX, DI
+	ADDQ         SI, DI
+	VMOVAPS      Y0, Y5
+	VMOVAPS      Y0, Y6
+	VMOVAPS      Y1, Y7
+	MOVQ         (AX), SI
+	CMPQ         SI, $+8
+	JLT          endif3
+	PCALIGN      $0x20
+
+loop2:
+	PREFETCHT0 4096(DX)
+	VMOVUPS    (DX), Y8
+	ADDQ       $+32, DX
+	PREFETCHT0 4096(DI)
+	VMOVUPS    (DI), Y9
+	ADDQ       $+32, DI
+	VCMPPS     $0x00, Y3, Y8, Y10
+	VCMPPS     $0x00, Y4, Y9, Y11
+	VCMPPS     $0x04, Y8, Y8, Y8
+	VCMPPS     $0x04, Y9, Y9, Y9
+	VORPS      Y10, Y8, Y10
+	VORPS      Y11, Y9, Y11
+	VBLENDVPS  Y10, Y7, Y0, Y10
+	VBLENDVPS  Y11, Y7, Y0, Y11
+	VPMINSD    Y5, Y10, Y5
+	VPMINSD    Y6, Y11, Y6
+	VPADDD     Y2, Y7, Y7
+	ADDQ       $-8, SI
+	CMPQ       SI, $+8
+	JGE        loop2
+
+endif3:
+	CMPQ         SI, $+0
+	JLE          endif4
+	VMOVQ        SI, X8
+	VPBROADCASTD X8, Y8
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y9
+	VPCMPGTD     Y9, Y8, Y9
+	PREFETCHT0   4096(DX)
+	VMASKMOVPS   (DX), Y9, Y8
+	PREFETCHT0   4096(DI)
+	VMASKMOVPS   (DI), Y9, Y9
+	VCMPPS       $0x00, Y3, Y8, Y3
+	VCMPPS       $0x00, Y4, Y9, Y4
+	VCMPPS       $0x04, Y8, Y8, Y8
+	VCMPPS       $0x04, Y9, Y9, Y9
+	VORPS        Y3, Y8, Y3
+	VORPS        Y4, Y9, Y4
+	VBLENDVPS    Y3, Y7, Y0, Y3
+	VBLENDVPS    Y4, Y7, Y0, Y4
+	VPMINSD      Y5, Y3, Y3
+	VPMINSD      Y6, Y4, Y4
+	VMOVQ        SI, X7
+	VPBROADCASTD X7, Y7
+	VPCMPGTD     Y1, Y7, Y7
+	VBLENDVPS    Y7, Y3, Y5, Y5
+	VBLENDVPS    Y7, Y4, Y6, Y6
+
+endif4:
+	VPUNPCKLDQ Y6, Y5, Y3
+	VPUNPCKHDQ Y6, Y5, Y6
+	VPMINSD    Y3, Y6, Y3
+	MOVQ       48(AX), DX
+	VPERMPD    $0x4e, Y3, Y4
+	VPMINSD    Y3, Y4, Y3
+	VSHUFPS    $0x4e, Y3, Y3, Y4
+	VPMINSD    Y3, Y4, Y3
+	VMOVQ      X3, (DX)(BX*4)
+	MOVQ       BX, DX
+	ADDQ       $+1, DX
+	MOVQ       8(AX), SI
+	SUBQ       SI, DX
+	SARQ       $0x3f, DX
+	ANDQ       $+1, DX
+	ADDQ       $+1, DX
+	ADDQ       DX, BX
+	CMPQ       BX, CX
+	JLT        loop1
+	VZEROUPPER
+	RET
 
 // func foldFindRowsFloat64AVX2(a *ReduceArgs)
 // Requires: AVX, AVX2
@@ -29513,114 +28398,6 @@ endif6:
 DATA bits_0000000000000004<>+0(SB)/8, $0x0000000000000004
 GLOBL bits_0000000000000004<>(SB), RODATA|NOPTR, $8
 
-// func foldFindShortRowsFloat64AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, CMOV
-TEXT ·foldFindShortRowsFloat64AVX2(SB), NOSPLIT, $0-8
-	VPBROADCASTQ bits_7fffffffffffffff<>+0(SB), Y0
-	VMOVUPS      table_a1e03200f1f8<>+0(SB), Y1
-	VPBROADCASTQ bits_0000000000000004<>+0(SB), Y2
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-
-loop1:
-	MOVQ         BX, DX
-	ADDQ         $+0, DX
-	MOVQ         8(AX), SI
-	SUBQ         $+1, SI
-	CMPQ         DX, SI
-	CMOVQGT      SI, DX
-	MOVQ         32(AX), SI
-	IMULQ        DX, SI
-	MOVQ         16(AX), DI
-	ADDQ         DI, SI
-	MOVQ         64(AX), DI
-	VPBROADCASTQ (DI)(DX*8), Y3
-	MOVQ         BX, DX
-	ADDQ         $+1, DX
-	MOVQ         8(AX), DI
-	SUBQ         $+1, DI
-	CMPQ         DX, DI
-	CMOVQGT      DI, DX
-	MOVQ         32(AX), DI
-	IMULQ        DX, DI
-	MOVQ         16(AX), R8
-	ADDQ         R8, DI
-	MOVQ         64(AX), R8
-	VPBROADCASTQ (R8)(DX*8), Y4
-	VMOVAPS      Y0, Y5
-	VMOVAPS      Y0, Y6
-	VMOVAPS      Y1, Y7
-	MOVQ         (AX), DX
-	CMPQ         DX, $+4
-	JLT          endif3
-	PCALIGN      $0x20
-
-loop2:
-	VMOVUPS   (SI), Y8
-	ADDQ      $+32, SI
-	VMOVUPS   (DI), Y9
-	ADDQ      $+32, DI
-	VCMPPD    $0x00, Y3, Y8, Y10
-	VCMPPD    $0x00, Y4, Y9, Y11
-	VCMPPD    $0x04, Y8, Y8, Y8
-	VCMPPD    $0x04, Y9, Y9, Y9
-	VORPS     Y10, Y8, Y10
-	VORPS     Y11, Y9, Y11
-	VBLENDVPS Y10, Y7, Y0, Y10
-	VBLENDVPS Y11, Y7, Y0, Y11
-	VPCMPGTQ  Y10, Y5, Y8
-	VPCMPGTQ  Y11, Y6, Y9
-	VBLENDVPS Y8, Y10, Y5, Y5
-	VBLENDVPS Y9, Y11, Y6, Y6
-	VPADDQ    Y2, Y7, Y7
-	ADDQ      $-4, DX
-	CMPQ      DX, $+4
-	JGE       loop2
-
-endif3:
-	CMPQ         DX, $+0
-	JLE          endif4
-	VMOVQ        DX, X8
-	VPBROADCASTD X8, Y8
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y9
-	VPCMPGTD     Y9, Y8, Y9
-	VMASKMOVPS   (SI), Y9, Y8
-	VMASKMOVPS   (DI), Y9, Y9
-	VCMPPD       $0x00, Y3, Y8, Y3
-	VCMPPD       $0x00, Y4, Y9, Y4
-	VCMPPD       $0x04, Y8, Y8, Y8
-	VCMPPD       $0x04, Y9, Y9, Y9
-	VORPS        Y3, Y8, Y3
-	VORPS        Y4, Y9, Y4
-	VBLENDVPS    Y3, Y7, Y0, Y3
-	VBLENDVPS    Y4, Y7, Y0, Y4
-	VPCMPGTQ     Y3, Y5, Y7
-	VPCMPGTQ     Y4, Y6, Y8
-	VBLENDVPS    Y7, Y3, Y5, Y7
-	VBLENDVPS    Y8, Y4, Y6, Y8
-	VMOVQ        DX, X3
-	VPBROADCASTQ X3, Y3
-	VPCMPGTQ     Y1, Y3, Y3
-	VBLENDVPS    Y3, Y7, Y5, Y5
-	VBLENDVPS    Y3, Y8, Y6, Y6
-
-endif4:
-	VPUNPCKLQDQ Y6, Y5, Y3
-	VPUNPCKHQDQ Y6, Y5, Y6
-	VPCMPGTQ    Y6, Y3, Y4
-	VBLENDVPS   Y4, Y6, Y3, Y4
-	MOVQ        48(AX), DX
-	VPERMPD     $0x4e, Y4, Y3
-	VPCMPGTQ    Y3, Y4, Y5
-	VBLENDVPS   Y5, Y3, Y4, Y5
-	VMOVUPS     X5, (DX)(BX*8)
-	ADDQ        $+2, BX
-	CMPQ        BX, CX
-	JLT         loop1
-	VZEROUPPER
-	RET
-
 // func foldFindColumnsFloat64AVX2(a *ReduceArgs)
 // Requires: AVX, AVX2, CMOV
 TEXT ·foldFindColumnsFloat64AVX2(SB), NOSPLIT, $0-8
@@ -29661,6 +28438,8 @@ endif4:
 	ADDQ         R8, R9
 	VMOVUPS      (R9), Y4
 	VMOVUPS      32(R9), Y5
+	VMOVQ        BX, X6
+	VPBROADCASTQ X6, Y6
 	MOVQ         32(AX), R8
 	IMULQ        BX, R8
 	MOVQ         16(AX), R9
@@ -29668,10 +28447,7 @@ endif4:
 	MOVQ         DX, R9
 	SHLQ         $0x03, R9
 	ADDQ         R8, R9
-	VMOVQ        BX, X6
-	VPBROADCASTQ X6, Y6
-	MOVQ         32(AX), R8
-	MOVQ         SI, R10
+	MOVQ         SI, R8
 
 loop5:
 	VMOVUPS   (R9), Y7
@@ -29688,10 +28464,11 @@ loop5:
 	VPCMPGTQ  Y10, Y3, Y8
 	VBLENDVPS Y7, Y9, Y2, Y2
 	VBLENDVPS Y8, Y10, Y3, Y3
-	ADDQ      R8, R9
 	VPADDQ    Y1, Y6, Y6
-	ADDQ      $-1, R10
-	CMPQ      R10, $+0
+	MOVQ      32(AX), R10
+	ADDQ      R10, R9
+	ADDQ      $-1, R8
+	CMPQ      R8, $+0
 	JGT       loop5
 	MOVQ      48(AX), R8
 	MOVQ      DX, R9
@@ -29724,6 +28501,8 @@ endif8:
 	SHLQ         $0x03, R9
 	ADDQ         R8, R9
 	VMOVUPS      (R9), Y3
+	VMOVQ        BX, X4
+	VPBROADCASTQ X4, Y4
 	MOVQ         32(AX), R8
 	IMULQ        BX, R8
 	MOVQ         16(AX), R9
@@ -29731,10 +28510,7 @@ endif8:
 	MOVQ         DX, R9
 	SHLQ         $0x03, R9
 	ADDQ         R8, R9
-	VMOVQ        BX, X4
-	VPBROADCASTQ X4, Y4
-	MOVQ         32(AX), R8
-	MOVQ         SI, R10
+	MOVQ         SI, R8
 
 loop9:
 	VMOVUPS   (R9), Y5
@@ -29744,10 +28520,11 @@ loop9:
 	VBLENDVPS Y6, Y4, Y0, Y6
 	VPCMPGTQ  Y6, Y2, Y5
 	VBLENDVPS Y5, Y6, Y2, Y2
-	ADDQ      R8, R9
 	VPADDQ    Y1, Y4, Y4
-	ADDQ      $-1, R10
-	CMPQ      R10, $+0
+	MOVQ      32(AX), R10
+	ADDQ      R10, R9
+	ADDQ      $-1, R8
+	CMPQ      R8, $+0
 	JGT       loop9
 	MOVQ      48(AX), R8
 	MOVQ      DX, R9
@@ -29781,6 +28558,8 @@ endif11:
 	SHLQ         $0x03, R8
 	ADDQ         DI, R8
 	VMASKMOVPS   (R8), Y3, Y4
+	VMOVQ        BX, X5
+	VPBROADCASTQ X5, Y5
 	MOVQ         32(AX), DI
 	IMULQ        BX, DI
 	MOVQ         16(AX), R8
@@ -29788,10 +28567,7 @@ endif11:
 	MOVQ         DX, R8
 	SHLQ         $0x03, R8
 	ADDQ         DI, R8
-	VMOVQ        BX, X5
-	VPBROADCASTQ X5, Y5
-	MOVQ         32(AX), DI
-	MOVQ         SI, R9
+	MOVQ         SI, DI
 
 loop12:
 	VMASKMOVPS (R8), Y3, Y6
@@ -29801,10 +28577,11 @@ loop12:
 	VBLENDVPS  Y7, Y5, Y0, Y7
 	VPCMPGTQ   Y7, Y2, Y6
 	VBLENDVPS  Y6, Y7, Y2, Y2
-	ADDQ       DI, R8
 	VPADDQ     Y1, Y5, Y5
-	ADDQ       $-1, R9
-	CMPQ       R9, $+0
+	MOVQ       32(AX), R9
+	ADDQ       R9, R8
+	ADDQ       $-1, DI
+	CMPQ       DI, $+0
 	JGT        loop12
 	MOVQ       48(AX), DI
 	SHLQ       $0x03, DX
@@ -29929,152 +28706,6 @@ endif6:
 	VZEROUPPER
 	RET
 
-// func foldFindShortRowsInt32AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, CMOV
-TEXT ·foldFindShortRowsInt32AVX2(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_7fffffff<>+0(SB), Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
-	VBROADCASTSS bits_00000008<>+0(SB), Y2
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-
-loop1:
-	MOVQ         BX, DX
-	ADDQ         $+0, DX
-	MOVQ         8(AX), SI
-	SUBQ         $+1, SI
-	CMPQ         DX, SI
-	CMOVQGT      SI, DX
-	MOVQ         32(AX), SI
-	IMULQ        DX, SI
-	MOVQ         16(AX), DI
-	ADDQ         DI, SI
-	MOVQ         64(AX), DI
-	VBROADCASTSS (DI)(DX*4), Y3
-	MOVQ         BX, DX
-	ADDQ         $+1, DX
-	MOVQ         8(AX), DI
-	SUBQ         $+1, DI
-	CMPQ         DX, DI
-	CMOVQGT      DI, DX
-	MOVQ         32(AX), DI
-	IMULQ        DX, DI
-	MOVQ         16(AX), R8
-	ADDQ         R8, DI
-	MOVQ         64(AX), R8
-	VBROADCASTSS (R8)(DX*4), Y4
-	MOVQ         BX, DX
-	ADDQ         $+2, DX
-	MOVQ         8(AX), R8
-	SUBQ         $+1, R8
-	CMPQ         DX, R8
-	CMOVQGT      R8, DX
-	MOVQ         32(AX), R8
-	IMULQ        DX, R8
-	MOVQ         16(AX), R9
-	ADDQ         R9, R8
-	MOVQ         64(AX), R9
-	VBROADCASTSS (R9)(DX*4), Y5
-	MOVQ         BX, DX
-	ADDQ         $+3, DX
-	MOVQ         8(AX), R9
-	SUBQ         $+1, R9
-	CMPQ         DX, R9
-	CMOVQGT      R9, DX
-	MOVQ         32(AX), R9
-	IMULQ        DX, R9
-	MOVQ         16(AX), R10
-	ADDQ         R10, R9
-	MOVQ         64(AX), R10
-	VBROADCASTSS (R10)(DX*4), Y6
-	VMOVAPS      Y0, Y7
-	VMOVAPS      Y0, Y8
-	VMOVAPS      Y0, Y9
-	VMOVAPS      Y0, Y10
-	VMOVAPS      Y1, Y11
-	MOVQ         (AX), DX
-	CMPQ         DX, $+8
-	JLT          endif3
-	PCALIGN      $0x20
-
-loop2:
-	VMOVUPS   (SI), Y12
-	ADDQ      $+32, SI
-	VMOVUPS   (DI), Y13
-	ADDQ      $+32, DI
-	VMOVUPS   (R8), Y14
-	ADDQ      $+32, R8
-	VMOVUPS   (R9), Y15
-	ADDQ      $+32, R9
-	VPCMPEQD  Y3, Y12, Y12
-	VPCMPEQD  Y4, Y13, Y13
-	VPCMPEQD  Y5, Y14, Y14
-	VPCMPEQD  Y6, Y15, Y15
-	VBLENDVPS Y12, Y11, Y0, Y12
-	VBLENDVPS Y13, Y11, Y0, Y13
-	VBLENDVPS Y14, Y11, Y0, Y14
-	VBLENDVPS Y15, Y11, Y0, Y15
-	VPMINSD   Y7, Y12, Y7
-	VPMINSD   Y8, Y13, Y8
-	VPMINSD   Y9, Y14, Y9
-	VPMINSD   Y10, Y15, Y10
-	VPADDD    Y2, Y11, Y11
-	ADDQ      $-8, DX
-	CMPQ      DX, $+8
-	JGE       loop2
-
-endif3:
-	CMPQ         DX, $+0
-	JLE          endif4
-	VMOVQ        DX, X12
-	VPBROADCASTD X12, Y12
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y13
-	VPCMPGTD     Y13, Y12, Y13
-	VMASKMOVPS   (SI), Y13, Y12
-	VMASKMOVPS   (DI), Y13, Y14
-	VMASKMOVPS   (R8), Y13, Y15
-	VMASKMOVPS   (R9), Y13, Y13
-	VPCMPEQD     Y3, Y12, Y3
-	VPCMPEQD     Y4, Y14, Y4
-	VPCMPEQD     Y5, Y15, Y5
-	VPCMPEQD     Y6, Y13, Y6
-	VBLENDVPS    Y3, Y11, Y0, Y3
-	VBLENDVPS    Y4, Y11, Y0, Y4
-	VBLENDVPS    Y5, Y11, Y0, Y5
-	VBLENDVPS    Y6, Y11, Y0, Y6
-	VPMINSD      Y7, Y3, Y3
-	VPMINSD      Y8, Y4, Y4
-	VPMINSD      Y9, Y5, Y5
-	VPMINSD      Y10, Y6, Y6
-	VMOVQ        DX, X11
-	VPBROADCASTD X11, Y11
-	VPCMPGTD     Y1, Y11, Y11
-	VBLENDVPS    Y11, Y3, Y7, Y7
-	VBLENDVPS    Y11, Y4, Y8, Y8
-	VBLENDVPS    Y11, Y5, Y9, Y9
-	VBLENDVPS    Y11, Y6, Y10, Y10
-
-endif4:
-	VPUNPCKLDQ  Y8, Y7, Y3
-	VPUNPCKHDQ  Y8, Y7, Y8
-	VPMINSD     Y3, Y8, Y3
-	VPUNPCKLDQ  Y10, Y9, Y4
-	VPUNPCKHDQ  Y10, Y9, Y10
-	VPMINSD     Y4, Y10, Y4
-	VPUNPCKLQDQ Y4, Y3, Y5
-	VPUNPCKHQDQ Y4, Y3, Y4
-	VPMINSD     Y5, Y4, Y5
-	MOVQ        48(AX), DX
-	VPERMPD     $0x4e, Y5, Y3
-	VPMINSD     Y5, Y3, Y5
-	VMOVUPS     X5, (DX)(BX*4)
-	ADDQ        $+4, BX
-	CMPQ        BX, CX
-	JLT         loop1
-	VZEROUPPER
-	RET
-
 // func foldFindColumnsInt32AVX2(a *ReduceArgs)
 // Requires: AVX, AVX2, CMOV
 TEXT ·foldFindColumnsInt32AVX2(SB), NOSPLIT, $0-8
@@ -30121,6 +28752,8 @@ endif4:
 	VMOVUPS      32(R9), Y7
 	VMOVUPS      64(R9), Y8
 	VMOVUPS      96(R9), Y9
+	VMOVQ        BX, X10
+	VPBROADCASTD X10, Y10
 	MOVQ         32(AX), R8
 	IMULQ        BX, R8
 	MOVQ         16(AX), R9
@@ -30128,10 +28761,7 @@ endif4:
 	MOVQ         DX, R9
 	SHLQ         $0x02, R9
 	ADDQ         R8, R9
-	VMOVQ        BX, X10
-	VPBROADCASTD X10, Y10
-	MOVQ         32(AX), R8
-	MOVQ         SI, R10
+	MOVQ         SI, R8
 
 loop5:
 	VMOVUPS   (R9), Y11
@@ -30150,10 +28780,11 @@ loop5:
 	VPMINSD   Y3, Y12, Y3
 	VPMINSD   Y4, Y13, Y4
 	VPMINSD   Y5, Y14, Y5
-	ADDQ      R8, R9
 	VPADDD    Y1, Y10, Y10
-	ADDQ      $-1, R10
-	CMPQ      R10, $+0
+	MOVQ      32(AX), R10
+	ADDQ      R10, R9
+	ADDQ      $-1, R8
+	CMPQ      R8, $+0
 	JGT       loop5
 	MOVQ      48(AX), R8
 	MOVQ      DX, R9
@@ -30188,6 +28819,8 @@ endif8:
 	SHLQ         $0x02, R9
 	ADDQ         R8, R9
 	VMOVUPS      (R9), Y3
+	VMOVQ        BX, X4
+	VPBROADCASTD X4, Y4
 	MOVQ         32(AX), R8
 	IMULQ        BX, R8
 	MOVQ         16(AX), R9
@@ -30195,20 +28828,18 @@ endif8:
 	MOVQ         DX, R9
 	SHLQ         $0x02, R9
 	ADDQ         R8, R9
-	VMOVQ        BX, X4
-	VPBROADCASTD X4, Y4
-	MOVQ         32(AX), R8
-	MOVQ         SI, R10
+	MOVQ         SI, R8
 
 loop9:
 	VMOVUPS   (R9), Y5
 	VPCMPEQD  Y3, Y5, Y5
 	VBLENDVPS Y5, Y4, Y0, Y5
 	VPMINSD   Y2, Y5, Y2
-	ADDQ      R8, R9
 	VPADDD    Y1, Y4, Y4
-	ADDQ      $-1, R10
-	CMPQ      R10, $+0
+	MOVQ      32(AX), R10
+	ADDQ      R10, R9
+	ADDQ      $-1, R8
+	CMPQ      R8, $+0
 	JGT       loop9
 	MOVQ      48(AX), R8
 	MOVQ      DX, R9
@@ -30242,6 +28873,8 @@ endif11:
 	SHLQ         $0x02, R8
 	ADDQ         DI, R8
 	VMASKMOVPS   (R8), Y3, Y4
+	VMOVQ        BX, X5
+	VPBROADCASTD X5, Y5
 	MOVQ         32(AX), DI
 	IMULQ        BX, DI
 	MOVQ         16(AX), R8
@@ -30249,20 +28882,18 @@ endif11:
 	MOVQ         DX, R8
 	SHLQ         $0x02, R8
 	ADDQ         DI, R8
-	VMOVQ        BX, X5
-	VPBROADCASTD X5, Y5
-	MOVQ         32(AX), DI
-	MOVQ         SI, R9
+	MOVQ         SI, DI
 
 loop12:
 	VMASKMOVPS (R8), Y3, Y6
 	VPCMPEQD   Y4, Y6, Y6
 	VBLENDVPS  Y6, Y5, Y0, Y6
 	VPMINSD    Y2, Y6, Y2
-	ADDQ       DI, R8
 	VPADDD     Y1, Y5, Y5
-	ADDQ       $-1, R9
-	CMPQ       R9, $+0
+	MOVQ       32(AX), R9
+	ADDQ       R9, R8
+	ADDQ       $-1, DI
+	CMPQ       DI, $+0
 	JGT        loop12
 	MOVQ       48(AX), DI
 	SHLQ       $0x02, DX
@@ -30396,106 +29027,6 @@ endif6:
 	VZEROUPPER
 	RET
 
-// func foldFindShortRowsInt64AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, CMOV
-TEXT ·foldFindShortRowsInt64AVX2(SB), NOSPLIT, $0-8
-	VPBROADCASTQ bits_7fffffffffffffff<>+0(SB), Y0
-	VMOVUPS      table_a1e03200f1f8<>+0(SB), Y1
-	VPBROADCASTQ bits_0000000000000004<>+0(SB), Y2
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-
-loop1:
-	MOVQ         BX, DX
-	ADDQ         $+0, DX
-	MOVQ         8(AX), SI
-	SUBQ         $+1, SI
-	CMPQ         DX, SI
-	CMOVQGT      SI, DX
-	MOVQ         32(AX), SI
-	IMULQ        DX, SI
-	MOVQ         16(AX), DI
-	ADDQ         DI, SI
-	MOVQ         64(AX), DI
-	VPBROADCASTQ (DI)(DX*8), Y3
-	MOVQ         BX, DX
-	ADDQ         $+1, DX
-	MOVQ         8(AX), DI
-	SUBQ         $+1, DI
-	CMPQ         DX, DI
-	CMOVQGT      DI, DX
-	MOVQ         32(AX), DI
-	IMULQ        DX, DI
-	MOVQ         16(AX), R8
-	ADDQ         R8, DI
-	MOVQ         64(AX), R8
-	VPBROADCASTQ (R8)(DX*8), Y4
-	VMOVAPS      Y0, Y5
-	VMOVAPS      Y0, Y6
-	VMOVAPS      Y1, Y7
-	MOVQ         (AX), DX
-	CMPQ         DX, $+4
-	JLT          endif3
-	PCALIGN      $0x20
-
-loop2:
-	VMOVUPS   (SI), Y8
-	ADDQ      $+32, SI
-	VMOVUPS   (DI), Y9
-	ADDQ      $+32, DI
-	VPCMPEQQ  Y3, Y8, Y8
-	VPCMPEQQ  Y4, Y9, Y9
-	VBLENDVPS Y8, Y7, Y0, Y8
-	VBLENDVPS Y9, Y7, Y0, Y9
-	VPCMPGTQ  Y8, Y5, Y10
-	VPCMPGTQ  Y9, Y6, Y11
-	VBLENDVPS Y10, Y8, Y5, Y5
-	VBLENDVPS Y11, Y9, Y6, Y6
-	VPADDQ    Y2, Y7, Y7
-	ADDQ      $-4, DX
-	CMPQ      DX, $+4
-	JGE       loop2
-
-endif3:
-	CMPQ         DX, $+0
-	JLE          endif4
-	VMOVQ        DX, X8
-	VPBROADCASTD X8, Y8
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y9
-	VPCMPGTD     Y9, Y8, Y9
-	VMASKMOVPS   (SI), Y9, Y8
-	VMASKMOVPS   (DI), Y9, Y9
-	VPCMPEQQ     Y3, Y8, Y3
-	VPCMPEQQ     Y4, Y9, Y4
-	VBLENDVPS    Y3, Y7, Y0, Y3
-	VBLENDVPS    Y4, Y7, Y0, Y4
-	VPCMPGTQ     Y3, Y5, Y7
-	VPCMPGTQ     Y4, Y6, Y8
-	VBLENDVPS    Y7, Y3, Y5, Y7
-	VBLENDVPS    Y8, Y4, Y6, Y8
-	VMOVQ        DX, X3
-	VPBROADCASTQ X3, Y3
-	VPCMPGTQ     Y1, Y3, Y3
-	VBLENDVPS    Y3, Y7, Y5, Y5
-	VBLENDVPS    Y3, Y8, Y6, Y6
-
-endif4:
-	VPUNPCKLQDQ Y6, Y5, Y3
-	VPUNPCKHQDQ Y6, Y5, Y6
-	VPCMPGTQ    Y6, Y3, Y4
-	VBLENDVPS   Y4, Y6, Y3, Y4
-	MOVQ        48(AX), DX
-	VPERMPD     $0x4e, Y4, Y3
-	VPCMPGTQ    Y3, Y4, Y5
-	VBLENDVPS   Y5, Y3, Y4, Y5
-	VMOVUPS     X5, (DX)(BX*8)
-	ADDQ        $+2, BX
-	CMPQ        BX, CX
-	JLT         loop1
-	VZEROUPPER
-	RET
-
 // func foldFindColumnsInt64AVX2(a *ReduceArgs)
 // Requires: AVX, AVX2, CMOV
 TEXT ·foldFindColumnsInt64AVX2(SB), NOSPLIT, $0-8
@@ -30536,6 +29067,8 @@ endif4:
 	ADDQ         R8, R9
 	VMOVUPS      (R9), Y4
 	VMOVUPS      32(R9), Y5
+	VMOVQ        BX, X6
+	VPBROADCASTQ X6, Y6
 	MOVQ         32(AX), R8
 	IMULQ        BX, R8
 	MOVQ         16(AX), R9
@@ -30543,10 +29076,7 @@ endif4:
 	MOVQ         DX, R9
 	SHLQ         $0x03, R9
 	ADDQ         R8, R9
-	VMOVQ        BX, X6
-	VPBROADCASTQ X6, Y6
-	MOVQ         32(AX), R8
-	MOVQ         SI, R10
+	MOVQ         SI, R8
 
 loop5:
 	VMOVUPS   (R9), Y7
@@ -30559,10 +29089,11 @@ loop5:
 	VPCMPGTQ  Y8, Y3, Y10
 	VBLENDVPS Y9, Y7, Y2, Y2
 	VBLENDVPS Y10, Y8, Y3, Y3
-	ADDQ      R8, R9
 	VPADDQ    Y1, Y6, Y6
-	ADDQ      $-1, R10
-	CMPQ      R10, $+0
+	MOVQ      32(AX), R10
+	ADDQ      R10, R9
+	ADDQ      $-1, R8
+	CMPQ      R8, $+0
 	JGT       loop5
 	MOVQ      48(AX), R8
 	MOVQ      DX, R9
@@ -30595,6 +29126,8 @@ endif8:
 	SHLQ         $0x03, R9
 	ADDQ         R8, R9
 	VMOVUPS      (R9), Y3
+	VMOVQ        BX, X4
+	VPBROADCASTQ X4, Y4
 	MOVQ         32(AX), R8
 	IMULQ        BX, R8
 	MOVQ         16(AX), R9
@@ -30602,10 +29135,7 @@ endif8:
 	MOVQ         DX, R9
 	SHLQ         $0x03, R9
 	ADDQ         R8, R9
-	VMOVQ        BX, X4
-	VPBROADCASTQ X4, Y4
-	MOVQ         32(AX), R8
-	MOVQ         SI, R10
+	MOVQ         SI, R8
 
 loop9:
 	VMOVUPS   (R9), Y5
@@ -30613,10 +29143,11 @@ loop9:
 	VBLENDVPS Y5, Y4, Y0, Y5
 	VPCMPGTQ  Y5, Y2, Y6
 	VBLENDVPS Y6, Y5, Y2, Y2
-	ADDQ      R8, R9
 	VPADDQ    Y1, Y4, Y4
-	ADDQ      $-1, R10
-	CMPQ      R10, $+0
+	MOVQ      32(AX), R10
+	ADDQ      R10, R9
+	ADDQ      $-1, R8
+	CMPQ      R8, $+0
 	JGT       loop9
 	MOVQ      48(AX), R8
 	MOVQ      DX, R9
@@ -30650,6 +29181,8 @@ endif11:
 	SHLQ         $0x03, R8
 	ADDQ         DI, R8
 	VMASKMOVPS   (R8), Y3, Y4
+	VMOVQ        BX, X5
+	VPBROADCASTQ X5, Y5
 	MOVQ         32(AX), DI
 	IMULQ        BX, DI
 	MOVQ         16(AX), R8
@@ -30657,10 +29190,7 @@ endif11:
 	MOVQ         DX, R8
 	SHLQ         $0x03, R8
 	ADDQ         DI, R8
-	VMOVQ        BX, X5
-	VPBROADCASTQ X5, Y5
-	MOVQ         32(AX), DI
-	MOVQ         SI, R9
+	MOVQ         SI, DI
 
 loop12:
 	VMASKMOVPS (R8), Y3, Y6
@@ -30668,10 +29198,11 @@ loop12:
 	VBLENDVPS  Y6, Y5, Y0, Y6
 	VPCMPGTQ   Y6, Y2, Y7
 	VBLENDVPS  Y7, Y6, Y2, Y2
-	ADDQ       DI, R8
 	VPADDQ     Y1, Y5, Y5
-	ADDQ       $-1, R9
-	CMPQ       R9, $+0
+	MOVQ       32(AX), R9
+	ADDQ       R9, R8
+	ADDQ       $-1, DI
+	CMPQ       DI, $+0
 	JGT        loop12
 	MOVQ       48(AX), DI
 	SHLQ       $0x03, DX
@@ -30788,111 +29319,6 @@ endif6:
 DATA bits_00000010<>+0(SB)/4, $0x00000010
 GLOBL bits_00000010<>(SB), RODATA|NOPTR, $4
 
-// func foldFindShortRowsFloat32AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·foldFindShortRowsFloat32AVX512(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_7fffffff<>+0(SB), Z0
-	VMOVUPS      table_5d85718ec594<>+0(SB), Z1
-	VBROADCASTSS bits_00000010<>+0(SB), Z2
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-
-loop1:
-	MOVQ         BX, DX
-	ADDQ         $+0, DX
-	MOVQ         8(AX), SI
-	SUBQ         $+1, SI
-	CMPQ         DX, SI
-	CMOVQGT      SI, DX
-	MOVQ         32(AX), SI
-	IMULQ        DX, SI
-	MOVQ         16(AX), DI
-	ADDQ         DI, SI
-	MOVQ         64(AX), DI
-	VBROADCASTSS (DI)(DX*4), Z3
-	MOVQ         BX, DX
-	ADDQ         $+1, DX
-	MOVQ         8(AX), DI
-	SUBQ         $+1, DI
-	CMPQ         DX, DI
-	CMOVQGT      DI, DX
-	MOVQ         32(AX), DI
-	IMULQ        DX, DI
-	MOVQ         16(AX), R8
-	ADDQ         R8, DI
-	MOVQ         64(AX), R8
-	VBROADCASTSS (R8)(DX*4), Z4
-	VMOVAPS      Z0, Z5
-	VMOVAPS      Z0, Z6
-	VMOVAPS      Z1, Z7
-	MOVQ         (AX), DX
-	CMPQ         DX, $+16
-	JLT          endif3
-	PCALIGN      $0x20
-
-loop2:
-	VMOVUPS   (SI), Z8
-	ADDQ      $+64, SI
-	VMOVUPS   (DI), Z9
-	ADDQ      $+64, DI
-	VCMPPS    $0x00, Z3, Z8, K1
-	VCMPPS    $0x00, Z4, Z9, K2
-	VCMPPS    $0x04, Z8, Z8, K3
-	VCMPPS    $0x04, Z9, Z9, K4
-	KORQ      K1, K3, K1
-	KORQ      K2, K4, K2
-	VPBLENDMD Z7, Z0, K1, Z8
-	VPBLENDMD Z7, Z0, K2, Z9
-	VPMINSD   Z5, Z8, Z5
-	VPMINSD   Z6, Z9, Z6
-	VPADDD    Z2, Z7, Z7
-	ADDQ      $-16, DX
-	CMPQ      DX, $+16
-	JGE       loop2
-
-endif3:
-	CMPQ         DX, $+0
-	JLE          endif4
-	MOVQ         $-1, R8
-	BZHIQ        DX, R8, R8
-	KMOVQ        R8, K1
-	VMOVDQU32.Z  (SI), K1, Z8
-	VMOVDQU32.Z  (DI), K1, Z9
-	VCMPPS       $0x00, Z3, Z8, K1
-	VCMPPS       $0x00, Z4, Z9, K2
-	VCMPPS       $0x04, Z8, Z8, K3
-	VCMPPS       $0x04, Z9, Z9, K4
-	KORQ         K1, K3, K1
-	KORQ         K2, K4, K2
-	VPBLENDMD    Z7, Z0, K1, Z3
-	VPBLENDMD    Z7, Z0, K2, Z7
-	VPMINSD      Z5, Z3, Z3
-	VPMINSD      Z6, Z7, Z7
-	VMOVQ        DX, X4
-	VPBROADCASTD X4, Z4
-	VPCMPD       $0x01, Z4, Z1, K1
-	VPBLENDMD    Z3, Z5, K1, Z5
-	VPBLENDMD    Z7, Z6, K1, Z6
-
-endif4:
-	VPUNPCKLDQ Z6, Z5, Z3
-	VPUNPCKHDQ Z6, Z5, Z6
-	VPMINSD    Z3, Z6, Z3
-	MOVQ       48(AX), DX
-	VSHUFF64X2 $0x4e, Z3, Z3, Z4
-	VPMINSD    Z3, Z4, Z3
-	VSHUFF64X2 $0xb1, Z3, Z3, Z4
-	VPMINSD    Z3, Z4, Z3
-	VSHUFPS    $0x4e, Z3, Z3, Z4
-	VPMINSD    Z3, Z4, Z3
-	VMOVQ      X3, (DX)(BX*4)
-	ADDQ       $+2, BX
-	CMPQ       BX, CX
-	JLT        loop1
-	VZEROUPPER
-	RET
-
 // func foldFindColumnsFloat32AVX512(a *ReduceArgs)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
 TEXT ·foldFindColumnsFloat32AVX512(SB), NOSPLIT, $0-8
@@ -30933,6 +29359,8 @@ endif4:
 	ADDQ         R8, R9
 	VMOVUPS      (R9), Z4
 	VMOVUPS      64(R9), Z5
+	VMOVQ        BX, X6
+	VPBROADCASTD X6, Z6
 	MOVQ         32(AX), R8
 	IMULQ        BX, R8
 	MOVQ         16(AX), R9
@@ -30940,10 +29368,7 @@ endif4:
 	MOVQ         DX, R9
 	SHLQ         $0x02, R9
 	ADDQ         R8, R9
-	VMOVQ        BX, X6
-	VPBROADCASTD X6, Z6
-	MOVQ         32(AX), R8
-	MOVQ         SI, R10
+	MOVQ         SI, R8
 
 loop5:
 	VMOVUPS   (R9), Z7
@@ -30958,10 +29383,11 @@ loop5:
 	VPBLENDMD Z6, Z0, K2, Z8
 	VPMINSD   Z2, Z7, Z2
 	VPMINSD   Z3, Z8, Z3
-	ADDQ      R8, R9
 	VPADDD    Z1, Z6, Z6
-	ADDQ      $-1, R10
-	CMPQ      R10, $+0
+	MOVQ      32(AX), R10
+	ADDQ      R10, R9
+	ADDQ      $-1, R8
+	CMPQ      R8, $+0
 	JGT       loop5
 	MOVQ      48(AX), R8
 	MOVQ      DX, R9
@@ -30994,6 +29420,8 @@ endif8:
 	SHLQ         $0x02, R9
 	ADDQ         R8, R9
 	VMOVUPS      (R9), Z3
+	VMOVQ        BX, X4
+	VPBROADCASTD X4, Z4
 	MOVQ         32(AX), R8
 	IMULQ        BX, R8
 	MOVQ         16(AX), R9
@@ -31001,10 +29429,7 @@ endif8:
 	MOVQ         DX, R9
 	SHLQ         $0x02, R9
 	ADDQ         R8, R9
-	VMOVQ        BX, X4
-	VPBROADCASTD X4, Z4
-	MOVQ         32(AX), R8
-	MOVQ         SI, R10
+	MOVQ         SI, R8
 
 loop9:
 	VMOVUPS   (R9), Z5
@@ -31013,10 +29438,11 @@ loop9:
 	KORQ      K1, K2, K1
 	VPBLENDMD Z4, Z0, K1, Z5
 	VPMINSD   Z2, Z5, Z2
-	ADDQ      R8, R9
 	VPADDD    Z1, Z4, Z4
-	ADDQ      $-1, R10
-	CMPQ      R10, $+0
+	MOVQ      32(AX), R10
+	ADDQ      R10, R9
+	ADDQ      $-1, R8
+	CMPQ      R8, $+0
 	JGT       loop9
 	MOVQ      48(AX), R8
 	MOVQ      DX, R9
@@ -31049,6 +29475,8 @@ endif11:
 	SHLQ         $0x02, R8
 	ADDQ         DI, R8
 	VMOVDQU32.Z  (R8), K1, Z3
+	VMOVQ        BX, X4
+	VPBROADCASTD X4, Z4
 	MOVQ         32(AX), DI
 	IMULQ        BX, DI
 	MOVQ         16(AX), R8
@@ -31056,10 +29484,7 @@ endif11:
 	MOVQ         DX, R8
 	SHLQ         $0x02, R8
 	ADDQ         DI, R8
-	VMOVQ        BX, X4
-	VPBROADCASTD X4, Z4
-	MOVQ         32(AX), DI
-	MOVQ         SI, R9
+	MOVQ         SI, DI
 
 loop12:
 	VMOVDQU32.Z (R8), K1, Z5
@@ -31068,10 +29493,11 @@ loop12:
 	KORQ        K2, K3, K2
 	VPBLENDMD   Z4, Z0, K2, Z5
 	VPMINSD     Z2, Z5, Z2
-	ADDQ        DI, R8
 	VPADDD      Z1, Z4, Z4
-	ADDQ        $-1, R9
-	CMPQ        R9, $+0
+	MOVQ        32(AX), R9
+	ADDQ        R9, R8
+	ADDQ        $-1, DI
+	CMPQ        DI, $+0
 	JGT         loop12
 	MOVQ        48(AX), DI
 	SHLQ        $0x02, DX
@@ -31082,6 +29508,125 @@ endif10:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func foldFindShortRowsFloat32AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
+TEXT ·foldFindShortRowsFloat32AVX512(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_7fffffff<>+0(SB), Z0
+	VMOVUPS      table_5d85718ec594<>+0(SB), Z1
+	VBROADCASTSS bits_00000010<>+0(SB), Z2
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ         BX, DX
+	ADDQ         $+1, DX
+	MOVQ         8(AX), SI
+	SUBQ         SI, DX
+	SARQ         $0x3f, DX
+	MOVQ         DX, SI
+	ANDQ         $+0, SI
+	ADDQ         BX, SI
+	MOVQ         64(AX), DI
+	VBROADCASTSS (DI)(SI*4), Z3
+	ANDQ         $+1, DX
+	ADDQ         BX, DX
+	MOVQ         64(AX), SI
+	VBROADCASTSS (SI)(DX*4), Z4
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	MOVQ         32(AX), SI
+	MOVQ         BX, DI
+	ADDQ         $+1, DI
+	MOVQ         8(AX), R8
+	SUBQ         R8, DI
+	SARQ         $0x3f, DI
+	ANDQ         DI, SI
+	MOVQ         DX, DI
+	ADDQ         SI, DI
+	VMOVAPS      Z0, Z5
+	VMOVAPS      Z0, Z6
+	VMOVAPS      Z1, Z7
+	MOVQ         (AX), SI
+	CMPQ         SI, $+16
+	JLT          endif3
+	PCALIGN      $0x20
+
+loop2:
+	PREFETCHT0 4096(DX)
+	VMOVUPS    (DX), Z8
+	ADDQ       $+64, DX
+	PREFETCHT0 4096(DI)
+	VMOVUPS    (DI), Z9
+	ADDQ       $+64, DI
+	VCMPPS     $0x00, Z3, Z8, K1
+	VCMPPS     $0x00, Z4, Z9, K2
+	VCMPPS     $0x04, Z8, Z8, K3
+	VCMPPS     $0x04, Z9, Z9, K4
+	KORQ       K1, K3, K1
+	KORQ       K2, K4, K2
+	VPBLENDMD  Z7, Z0, K1, Z8
+	VPBLENDMD  Z7, Z0, K2, Z9
+	VPMINSD    Z5, Z8, Z5
+	VPMINSD    Z6, Z9, Z6
+	VPADDD     Z2, Z7, Z7
+	ADDQ       $-16, SI
+	CMPQ       SI, $+16
+	JGE        loop2
+
+endif3:
+	CMPQ         SI, $+0
+	JLE          endif4
+	MOVQ         $-1, R8
+	BZHIQ        SI, R8, R8
+	KMOVQ        R8, K1
+	PREFETCHT0   4096(DX)
+	VMOVDQU32.Z  (DX), K1, Z8
+	PREFETCHT0   4096(DI)
+	VMOVDQU32.Z  (DI), K1, Z9
+	VCMPPS       $0x00, Z3, Z8, K1
+	VCMPPS       $0x00, Z4, Z9, K2
+	VCMPPS       $0x04, Z8, Z8, K3
+	VCMPPS       $0x04, Z9, Z9, K4
+	KORQ         K1, K3, K1
+	KORQ         K2, K4, K2
+	VPBLENDMD    Z7, Z0, K1, Z3
+	VPBLENDMD    Z7, Z0, K2, Z7
+	VPMINSD      Z5, Z3, Z3
+	VPMINSD      Z6, Z7, Z7
+	VMOVQ        SI, X4
+	VPBROADCASTD X4, Z4
+	VPCMPD       $0x01, Z4, Z1, K1
+	VPBLENDMD    Z3, Z5, K1, Z5
+	VPBLENDMD    Z7, Z6, K1, Z6
+
+endif4:
+	VPUNPCKLDQ Z6, Z5, Z3
+	VPUNPCKHDQ Z6, Z5, Z6
+	VPMINSD    Z3, Z6, Z3
+	MOVQ       48(AX), DX
+	VSHUFF64X2 $0x4e, Z3, Z3, Z4
+	VPMINSD    Z3, Z4, Z3
+	VSHUFF64X2 $0xb1, Z3, Z3, Z4
+	VPMINSD    Z3, Z4, Z3
+	VSHUFPS    $0x4e, Z3, Z3, Z4
+	VPMINSD    Z3, Z4, Z3
+	VMOVQ      X3, (DX)(BX*4)
+	MOVQ       BX, DX
+	ADDQ       $+1, DX
+	MOVQ       8(AX), SI
+	SUBQ       SI, DX
+	SARQ       $0x3f, DX
+	ANDQ       $+1, DX
+	ADDQ       $+1, DX
+	ADDQ       DX, BX
+	CMPQ       BX, CX
+	JLT        loop1
 	VZEROUPPER
 	RET
 
@@ -31186,109 +29731,6 @@ endif6:
 DATA bits_0000000000000008<>+0(SB)/8, $0x0000000000000008
 GLOBL bits_0000000000000008<>(SB), RODATA|NOPTR, $8
 
-// func foldFindShortRowsFloat64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·foldFindShortRowsFloat64AVX512(SB), NOSPLIT, $0-8
-	VPBROADCASTQ bits_7fffffffffffffff<>+0(SB), Z0
-	VMOVUPS      table_fece8d601cd4<>+0(SB), Z1
-	VPBROADCASTQ bits_0000000000000008<>+0(SB), Z2
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-
-loop1:
-	MOVQ         BX, DX
-	ADDQ         $+0, DX
-	MOVQ         8(AX), SI
-	SUBQ         $+1, SI
-	CMPQ         DX, SI
-	CMOVQGT      SI, DX
-	MOVQ         32(AX), SI
-	IMULQ        DX, SI
-	MOVQ         16(AX), DI
-	ADDQ         DI, SI
-	MOVQ         64(AX), DI
-	VPBROADCASTQ (DI)(DX*8), Z3
-	MOVQ         BX, DX
-	ADDQ         $+1, DX
-	MOVQ         8(AX), DI
-	SUBQ         $+1, DI
-	CMPQ         DX, DI
-	CMOVQGT      DI, DX
-	MOVQ         32(AX), DI
-	IMULQ        DX, DI
-	MOVQ         16(AX), R8
-	ADDQ         R8, DI
-	MOVQ         64(AX), R8
-	VPBROADCASTQ (R8)(DX*8), Z4
-	VMOVAPS      Z0, Z5
-	VMOVAPS      Z0, Z6
-	VMOVAPS      Z1, Z7
-	MOVQ         (AX), DX
-	CMPQ         DX, $+8
-	JLT          endif3
-	PCALIGN      $0x20
-
-loop2:
-	VMOVUPS   (SI), Z8
-	ADDQ      $+64, SI
-	VMOVUPS   (DI), Z9
-	ADDQ      $+64, DI
-	VCMPPD    $0x00, Z3, Z8, K1
-	VCMPPD    $0x00, Z4, Z9, K2
-	VCMPPD    $0x04, Z8, Z8, K3
-	VCMPPD    $0x04, Z9, Z9, K4
-	KORQ      K1, K3, K1
-	KORQ      K2, K4, K2
-	VPBLENDMQ Z7, Z0, K1, Z8
-	VPBLENDMQ Z7, Z0, K2, Z9
-	VPMINSQ   Z5, Z8, Z5
-	VPMINSQ   Z6, Z9, Z6
-	VPADDQ    Z2, Z7, Z7
-	ADDQ      $-8, DX
-	CMPQ      DX, $+8
-	JGE       loop2
-
-endif3:
-	CMPQ         DX, $+0
-	JLE          endif4
-	MOVQ         $-1, R8
-	BZHIQ        DX, R8, R8
-	KMOVQ        R8, K1
-	VMOVDQU64.Z  (SI), K1, Z8
-	VMOVDQU64.Z  (DI), K1, Z9
-	VCMPPD       $0x00, Z3, Z8, K1
-	VCMPPD       $0x00, Z4, Z9, K2
-	VCMPPD       $0x04, Z8, Z8, K3
-	VCMPPD       $0x04, Z9, Z9, K4
-	KORQ         K1, K3, K1
-	KORQ         K2, K4, K2
-	VPBLENDMQ    Z7, Z0, K1, Z3
-	VPBLENDMQ    Z7, Z0, K2, Z7
-	VPMINSQ      Z5, Z3, Z3
-	VPMINSQ      Z6, Z7, Z7
-	VMOVQ        DX, X4
-	VPBROADCASTQ X4, Z4
-	VPCMPQ       $0x01, Z4, Z1, K1
-	VPBLENDMQ    Z3, Z5, K1, Z5
-	VPBLENDMQ    Z7, Z6, K1, Z6
-
-endif4:
-	VPUNPCKLQDQ Z6, Z5, Z3
-	VPUNPCKHQDQ Z6, Z5, Z6
-	VPMINSQ     Z3, Z6, Z3
-	MOVQ        48(AX), DX
-	VSHUFF64X2  $0x4e, Z3, Z3, Z4
-	VPMINSQ     Z3, Z4, Z3
-	VSHUFF64X2  $0xb1, Z3, Z3, Z4
-	VPMINSQ     Z3, Z4, Z3
-	VMOVUPS     X3, (DX)(BX*8)
-	ADDQ        $+2, BX
-	CMPQ        BX, CX
-	JLT         loop1
-	VZEROUPPER
-	RET
-
 // func foldFindColumnsFloat64AVX512(a *ReduceArgs)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
 TEXT ·foldFindColumnsFloat64AVX512(SB), NOSPLIT, $0-8
@@ -31329,6 +29771,8 @@ endif4:
 	ADDQ         R8, R9
 	VMOVUPS      (R9), Z4
 	VMOVUPS      64(R9), Z5
+	VMOVQ        BX, X6
+	VPBROADCASTQ X6, Z6
 	MOVQ         32(AX), R8
 	IMULQ        BX, R8
 	MOVQ         16(AX), R9
@@ -31336,10 +29780,7 @@ endif4:
 	MOVQ         DX, R9
 	SHLQ         $0x03, R9
 	ADDQ         R8, R9
-	VMOVQ        BX, X6
-	VPBROADCASTQ X6, Z6
-	MOVQ         32(AX), R8
-	MOVQ         SI, R10
+	MOVQ         SI, R8
 
 loop5:
 	VMOVUPS   (R9), Z7
@@ -31354,10 +29795,11 @@ loop5:
 	VPBLENDMQ Z6, Z0, K2, Z8
 	VPMINSQ   Z2, Z7, Z2
 	VPMINSQ   Z3, Z8, Z3
-	ADDQ      R8, R9
 	VPADDQ    Z1, Z6, Z6
-	ADDQ      $-1, R10
-	CMPQ      R10, $+0
+	MOVQ      32(AX), R10
+	ADDQ      R10, R9
+	ADDQ      $-1, R8
+	CMPQ      R8, $+0
 	JGT       loop5
 	MOVQ      48(AX), R8
 	MOVQ      DX, R9
@@ -31390,6 +29832,8 @@ endif8:
 	SHLQ         $0x03, R9
 	ADDQ         R8, R9
 	VMOVUPS      (R9), Z3
+	VMOVQ        BX, X4
+	VPBROADCASTQ X4, Z4
 	MOVQ         32(AX), R8
 	IMULQ        BX, R8
 	MOVQ         16(AX), R9
@@ -31397,10 +29841,7 @@ endif8:
 	MOVQ         DX, R9
 	SHLQ         $0x03, R9
 	ADDQ         R8, R9
-	VMOVQ        BX, X4
-	VPBROADCASTQ X4, Z4
-	MOVQ         32(AX), R8
-	MOVQ         SI, R10
+	MOVQ         SI, R8
 
 loop9:
 	VMOVUPS   (R9), Z5
@@ -31409,10 +29850,11 @@ loop9:
 	KORQ      K1, K2, K1
 	VPBLENDMQ Z4, Z0, K1, Z5
 	VPMINSQ   Z2, Z5, Z2
-	ADDQ      R8, R9
 	VPADDQ    Z1, Z4, Z4
-	ADDQ      $-1, R10
-	CMPQ      R10, $+0
+	MOVQ      32(AX), R10
+	ADDQ      R10, R9
+	ADDQ      $-1, R8
+	CMPQ      R8, $+0
 	JGT       loop9
 	MOVQ      48(AX), R8
 	MOVQ      DX, R9
@@ -31445,6 +29887,8 @@ endif11:
 	SHLQ         $0x03, R8
 	ADDQ         DI, R8
 	VMOVDQU64.Z  (R8), K1, Z3
+	VMOVQ        BX, X4
+	VPBROADCASTQ X4, Z4
 	MOVQ         32(AX), DI
 	IMULQ        BX, DI
 	MOVQ         16(AX), R8
@@ -31452,10 +29896,7 @@ endif11:
 	MOVQ         DX, R8
 	SHLQ         $0x03, R8
 	ADDQ         DI, R8
-	VMOVQ        BX, X4
-	VPBROADCASTQ X4, Z4
-	MOVQ         32(AX), DI
-	MOVQ         SI, R9
+	MOVQ         SI, DI
 
 loop12:
 	VMOVDQU64.Z (R8), K1, Z5
@@ -31464,10 +29905,11 @@ loop12:
 	KORQ        K2, K3, K2
 	VPBLENDMQ   Z4, Z0, K2, Z5
 	VPMINSQ     Z2, Z5, Z2
-	ADDQ        DI, R8
 	VPADDQ      Z1, Z4, Z4
-	ADDQ        $-1, R9
-	CMPQ        R9, $+0
+	MOVQ        32(AX), R9
+	ADDQ        R9, R8
+	ADDQ        $-1, DI
+	CMPQ        DI, $+0
 	JGT         loop12
 	MOVQ        48(AX), DI
 	SHLQ        $0x03, DX
@@ -31589,153 +30031,6 @@ endif6:
 	VZEROUPPER
 	RET
 
-// func foldFindShortRowsInt32AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·foldFindShortRowsInt32AVX512(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_7fffffff<>+0(SB), Z0
-	VMOVUPS      table_5d85718ec594<>+0(SB), Z1
-	VBROADCASTSS bits_00000010<>+0(SB), Z2
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-
-loop1:
-	MOVQ         BX, DX
-	ADDQ         $+0, DX
-	MOVQ         8(AX), SI
-	SUBQ         $+1, SI
-	CMPQ         DX, SI
-	CMOVQGT      SI, DX
-	MOVQ         32(AX), SI
-	IMULQ        DX, SI
-	MOVQ         16(AX), DI
-	ADDQ         DI, SI
-	MOVQ         64(AX), DI
-	VBROADCASTSS (DI)(DX*4), Z3
-	MOVQ         BX, DX
-	ADDQ         $+1, DX
-	MOVQ         8(AX), DI
-	SUBQ         $+1, DI
-	CMPQ         DX, DI
-	CMOVQGT      DI, DX
-	MOVQ         32(AX), DI
-	IMULQ        DX, DI
-	MOVQ         16(AX), R8
-	ADDQ         R8, DI
-	MOVQ         64(AX), R8
-	VBROADCASTSS (R8)(DX*4), Z4
-	MOVQ         BX, DX
-	ADDQ         $+2, DX
-	MOVQ         8(AX), R8
-	SUBQ         $+1, R8
-	CMPQ         DX, R8
-	CMOVQGT      R8, DX
-	MOVQ         32(AX), R8
-	IMULQ        DX, R8
-	MOVQ         16(AX), R9
-	ADDQ         R9, R8
-	MOVQ         64(AX), R9
-	VBROADCASTSS (R9)(DX*4), Z5
-	MOVQ         BX, DX
-	ADDQ         $+3, DX
-	MOVQ         8(AX), R9
-	SUBQ         $+1, R9
-	CMPQ         DX, R9
-	CMOVQGT      R9, DX
-	MOVQ         32(AX), R9
-	IMULQ        DX, R9
-	MOVQ         16(AX), R10
-	ADDQ         R10, R9
-	MOVQ         64(AX), R10
-	VBROADCASTSS (R10)(DX*4), Z6
-	VMOVAPS      Z0, Z7
-	VMOVAPS      Z0, Z8
-	VMOVAPS      Z0, Z9
-	VMOVAPS      Z0, Z10
-	VMOVAPS      Z1, Z11
-	MOVQ         (AX), DX
-	CMPQ         DX, $+16
-	JLT          endif3
-	PCALIGN      $0x20
-
-loop2:
-	VMOVUPS   (SI), Z12
-	ADDQ      $+64, SI
-	VMOVUPS   (DI), Z13
-	ADDQ      $+64, DI
-	VMOVUPS   (R8), Z14
-	ADDQ      $+64, R8
-	VMOVUPS   (R9), Z15
-	ADDQ      $+64, R9
-	VPCMPD    $0x00, Z3, Z12, K1
-	VPCMPD    $0x00, Z4, Z13, K2
-	VPCMPD    $0x00, Z5, Z14, K3
-	VPCMPD    $0x00, Z6, Z15, K4
-	VPBLENDMD Z11, Z0, K1, Z12
-	VPBLENDMD Z11, Z0, K2, Z13
-	VPBLENDMD Z11, Z0, K3, Z14
-	VPBLENDMD Z11, Z0, K4, Z15
-	VPMINSD   Z7, Z12, Z7
-	VPMINSD   Z8, Z13, Z8
-	VPMINSD   Z9, Z14, Z9
-	VPMINSD   Z10, Z15, Z10
-	VPADDD    Z2, Z11, Z11
-	ADDQ      $-16, DX
-	CMPQ      DX, $+16
-	JGE       loop2
-
-endif3:
-	CMPQ         DX, $+0
-	JLE          endif4
-	MOVQ         $-1, R10
-	BZHIQ        DX, R10, R10
-	KMOVQ        R10, K1
-	VMOVDQU32.Z  (SI), K1, Z12
-	VMOVDQU32.Z  (DI), K1, Z13
-	VMOVDQU32.Z  (R8), K1, Z14
-	VMOVDQU32.Z  (R9), K1, Z15
-	VPCMPD       $0x00, Z3, Z12, K1
-	VPCMPD       $0x00, Z4, Z13, K2
-	VPCMPD       $0x00, Z5, Z14, K3
-	VPCMPD       $0x00, Z6, Z15, K4
-	VPBLENDMD    Z11, Z0, K1, Z3
-	VPBLENDMD    Z11, Z0, K2, Z4
-	VPBLENDMD    Z11, Z0, K3, Z5
-	VPBLENDMD    Z11, Z0, K4, Z11
-	VPMINSD      Z7, Z3, Z3
-	VPMINSD      Z8, Z4, Z4
-	VPMINSD      Z9, Z5, Z5
-	VPMINSD      Z10, Z11, Z11
-	VMOVQ        DX, X6
-	VPBROADCASTD X6, Z6
-	VPCMPD       $0x01, Z6, Z1, K1
-	VPBLENDMD    Z3, Z7, K1, Z7
-	VPBLENDMD    Z4, Z8, K1, Z8
-	VPBLENDMD    Z5, Z9, K1, Z9
-	VPBLENDMD    Z11, Z10, K1, Z10
-
-endif4:
-	VPUNPCKLDQ  Z8, Z7, Z3
-	VPUNPCKHDQ  Z8, Z7, Z8
-	VPMINSD     Z3, Z8, Z3
-	VPUNPCKLDQ  Z10, Z9, Z4
-	VPUNPCKHDQ  Z10, Z9, Z10
-	VPMINSD     Z4, Z10, Z4
-	VPUNPCKLQDQ Z4, Z3, Z5
-	VPUNPCKHQDQ Z4, Z3, Z4
-	VPMINSD     Z5, Z4, Z5
-	MOVQ        48(AX), DX
-	VSHUFF64X2  $0x4e, Z5, Z5, Z3
-	VPMINSD     Z5, Z3, Z5
-	VSHUFF64X2  $0xb1, Z5, Z5, Z3
-	VPMINSD     Z5, Z3, Z5
-	VMOVUPS     X5, (DX)(BX*4)
-	ADDQ        $+4, BX
-	CMPQ        BX, CX
-	JLT         loop1
-	VZEROUPPER
-	RET
-
 // func foldFindColumnsInt32AVX512(a *ReduceArgs)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
 TEXT ·foldFindColumnsInt32AVX512(SB), NOSPLIT, $0-8
@@ -31782,6 +30077,8 @@ endif4:
 	VMOVUPS      64(R9), Z7
 	VMOVUPS      128(R9), Z8
 	VMOVUPS      192(R9), Z9
+	VMOVQ        BX, X10
+	VPBROADCASTD X10, Z10
 	MOVQ         32(AX), R8
 	IMULQ        BX, R8
 	MOVQ         16(AX), R9
@@ -31789,10 +30086,7 @@ endif4:
 	MOVQ         DX, R9
 	SHLQ         $0x02, R9
 	ADDQ         R8, R9
-	VMOVQ        BX, X10
-	VPBROADCASTD X10, Z10
-	MOVQ         32(AX), R8
-	MOVQ         SI, R10
+	MOVQ         SI, R8
 
 loop5:
 	VMOVUPS   (R9), Z11
@@ -31811,10 +30105,11 @@ loop5:
 	VPMINSD   Z3, Z12, Z3
 	VPMINSD   Z4, Z13, Z4
 	VPMINSD   Z5, Z14, Z5
-	ADDQ      R8, R9
 	VPADDD    Z1, Z10, Z10
-	ADDQ      $-1, R10
-	CMPQ      R10, $+0
+	MOVQ      32(AX), R10
+	ADDQ      R10, R9
+	ADDQ      $-1, R8
+	CMPQ      R8, $+0
 	JGT       loop5
 	MOVQ      48(AX), R8
 	MOVQ      DX, R9
@@ -31849,6 +30144,8 @@ endif8:
 	SHLQ         $0x02, R9
 	ADDQ         R8, R9
 	VMOVUPS      (R9), Z3
+	VMOVQ        BX, X4
+	VPBROADCASTD X4, Z4
 	MOVQ         32(AX), R8
 	IMULQ        BX, R8
 	MOVQ         16(AX), R9
@@ -31856,20 +30153,18 @@ endif8:
 	MOVQ         DX, R9
 	SHLQ         $0x02, R9
 	ADDQ         R8, R9
-	VMOVQ        BX, X4
-	VPBROADCASTD X4, Z4
-	MOVQ         32(AX), R8
-	MOVQ         SI, R10
+	MOVQ         SI, R8
 
 loop9:
 	VMOVUPS   (R9), Z5
 	VPCMPD    $0x00, Z3, Z5, K1
 	VPBLENDMD Z4, Z0, K1, Z5
 	VPMINSD   Z2, Z5, Z2
-	ADDQ      R8, R9
 	VPADDD    Z1, Z4, Z4
-	ADDQ      $-1, R10
-	CMPQ      R10, $+0
+	MOVQ      32(AX), R10
+	ADDQ      R10, R9
+	ADDQ      $-1, R8
+	CMPQ      R8, $+0
 	JGT       loop9
 	MOVQ      48(AX), R8
 	MOVQ      DX, R9
@@ -31902,6 +30197,8 @@ endif11:
 	SHLQ         $0x02, R8
 	ADDQ         DI, R8
 	VMOVDQU32.Z  (R8), K1, Z3
+	VMOVQ        BX, X4
+	VPBROADCASTD X4, Z4
 	MOVQ         32(AX), DI
 	IMULQ        BX, DI
 	MOVQ         16(AX), R8
@@ -31909,20 +30206,18 @@ endif11:
 	MOVQ         DX, R8
 	SHLQ         $0x02, R8
 	ADDQ         DI, R8
-	VMOVQ        BX, X4
-	VPBROADCASTD X4, Z4
-	MOVQ         32(AX), DI
-	MOVQ         SI, R9
+	MOVQ         SI, DI
 
 loop12:
 	VMOVDQU32.Z (R8), K1, Z5
 	VPCMPD      $0x00, Z3, Z5, K2
 	VPBLENDMD   Z4, Z0, K2, Z5
 	VPMINSD     Z2, Z5, Z2
-	ADDQ        DI, R8
 	VPADDD      Z1, Z4, Z4
-	ADDQ        $-1, R9
-	CMPQ        R9, $+0
+	MOVQ        32(AX), R9
+	ADDQ        R9, R8
+	ADDQ        $-1, DI
+	CMPQ        DI, $+0
 	JGT         loop12
 	MOVQ        48(AX), DI
 	SHLQ        $0x02, DX
@@ -32042,155 +30337,6 @@ endif6:
 	VZEROUPPER
 	RET
 
-// func foldFindShortRowsInt64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·foldFindShortRowsInt64AVX512(SB), NOSPLIT, $0-8
-	VPBROADCASTQ bits_7fffffffffffffff<>+0(SB), Z0
-	VMOVUPS      table_fece8d601cd4<>+0(SB), Z1
-	VPBROADCASTQ bits_0000000000000008<>+0(SB), Z2
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-	MOVQ         8(AX), CX
-
-loop1:
-	MOVQ         BX, DX
-	ADDQ         $+0, DX
-	MOVQ         8(AX), SI
-	SUBQ         $+1, SI
-	CMPQ         DX, SI
-	CMOVQGT      SI, DX
-	MOVQ         32(AX), SI
-	IMULQ        DX, SI
-	MOVQ         16(AX), DI
-	ADDQ         DI, SI
-	MOVQ         64(AX), DI
-	VPBROADCASTQ (DI)(DX*8), Z3
-	MOVQ         BX, DX
-	ADDQ         $+1, DX
-	MOVQ         8(AX), DI
-	SUBQ         $+1, DI
-	CMPQ         DX, DI
-	CMOVQGT      DI, DX
-	MOVQ         32(AX), DI
-	IMULQ        DX, DI
-	MOVQ         16(AX), R8
-	ADDQ         R8, DI
-	MOVQ         64(AX), R8
-	VPBROADCASTQ (R8)(DX*8), Z4
-	MOVQ         BX, DX
-	ADDQ         $+2, DX
-	MOVQ         8(AX), R8
-	SUBQ         $+1, R8
-	CMPQ         DX, R8
-	CMOVQGT      R8, DX
-	MOVQ         32(AX), R8
-	IMULQ        DX, R8
-	MOVQ         16(AX), R9
-	ADDQ         R9, R8
-	MOVQ         64(AX), R9
-	VPBROADCASTQ (R9)(DX*8), Z5
-	MOVQ         BX, DX
-	ADDQ         $+3, DX
-	MOVQ         8(AX), R9
-	SUBQ         $+1, R9
-	CMPQ         DX, R9
-	CMOVQGT      R9, DX
-	MOVQ         32(AX), R9
-	IMULQ        DX, R9
-	MOVQ         16(AX), R10
-	ADDQ         R10, R9
-	MOVQ         64(AX), R10
-	VPBROADCASTQ (R10)(DX*8), Z6
-	VMOVAPS      Z0, Z7
-	VMOVAPS      Z0, Z8
-	VMOVAPS      Z0, Z9
-	VMOVAPS      Z0, Z10
-	VMOVAPS      Z1, Z11
-	MOVQ         (AX), DX
-	CMPQ         DX, $+8
-	JLT          endif3
-	PCALIGN      $0x20
-
-loop2:
-	VMOVUPS   (SI), Z12
-	ADDQ      $+64, SI
-	VMOVUPS   (DI), Z13
-	ADDQ      $+64, DI
-	VMOVUPS   (R8), Z14
-	ADDQ      $+64, R8
-	VMOVUPS   (R9), Z15
-	ADDQ      $+64, R9
-	VPCMPQ    $0x00, Z3, Z12, K1
-	VPCMPQ    $0x00, Z4, Z13, K2
-	VPCMPQ    $0x00, Z5, Z14, K3
-	VPCMPQ    $0x00, Z6, Z15, K4
-	VPBLENDMQ Z11, Z0, K1, Z12
-	VPBLENDMQ Z11, Z0, K2, Z13
-	VPBLENDMQ Z11, Z0, K3, Z14
-	VPBLENDMQ Z11, Z0, K4, Z15
-	VPMINSQ   Z7, Z12, Z7
-	VPMINSQ   Z8, Z13, Z8
-	VPMINSQ   Z9, Z14, Z9
-	VPMINSQ   Z10, Z15, Z10
-	VPADDQ    Z2, Z11, Z11
-	ADDQ      $-8, DX
-	CMPQ      DX, $+8
-	JGE       loop2
-
-endif3:
-	CMPQ         DX, $+0
-	JLE          endif4
-	MOVQ         $-1, R10
-	BZHIQ        DX, R10, R10
-	KMOVQ        R10, K1
-	VMOVDQU64.Z  (SI), K1, Z12
-	VMOVDQU64.Z  (DI), K1, Z13
-	VMOVDQU64.Z  (R8), K1, Z14
-	VMOVDQU64.Z  (R9), K1, Z15
-	VPCMPQ       $0x00, Z3, Z12, K1
-	VPCMPQ       $0x00, Z4, Z13, K2
-	VPCMPQ       $0x00, Z5, Z14, K3
-	VPCMPQ       $0x00, Z6, Z15, K4
-	VPBLENDMQ    Z11, Z0, K1, Z3
-	VPBLENDMQ    Z11, Z0, K2, Z4
-	VPBLENDMQ    Z11, Z0, K3, Z5
-	VPBLENDMQ    Z11, Z0, K4, Z11
-	VPMINSQ      Z7, Z3, Z3
-	VPMINSQ      Z8, Z4, Z4
-	VPMINSQ      Z9, Z5, Z5
-	VPMINSQ      Z10, Z11, Z11
-	VMOVQ        DX, X6
-	VPBROADCASTQ X6, Z6
-	VPCMPQ       $0x01, Z6, Z1, K1
-	VPBLENDMQ    Z3, Z7, K1, Z7
-	VPBLENDMQ    Z4, Z8, K1, Z8
-	VPBLENDMQ    Z5, Z9, K1, Z9
-	VPBLENDMQ    Z11, Z10, K1, Z10
-
-endif4:
-	VPUNPCKLQDQ Z8, Z7, Z3
-	VPUNPCKHQDQ Z8, Z7, Z8
-	VPMINSQ     Z3, Z8, Z3
-	VPUNPCKLQDQ Z10, Z9, Z4
-	VPUNPCKHQDQ Z10, Z9, Z10
-	VPMINSQ     Z4, Z10, Z4
-	MOVQ        48(AX), DX
-	VSHUFF64X2  $0x4e, Z3, Z3, Z5
-	VPMINSQ     Z3, Z5, Z3
-	VSHUFF64X2  $0xb1, Z3, Z3, Z5
-	VPMINSQ     Z3, Z5, Z3
-	VMOVUPS     X3, (DX)(BX*8)
-	VSHUFF64X2  $0x4e, Z4, Z4, Z3
-	VPMINSQ     Z4, Z3, Z4
-	VSHUFF64X2  $0xb1, Z4, Z4, Z3
-	VPMINSQ     Z4, Z3, Z4
-	VMOVUPS     X4, 16(DX)(BX*8)
-	ADDQ        $+4, BX
-	CMPQ        BX, CX
-	JLT         loop1
-	VZEROUPPER
-	RET
-
 // func foldFindColumnsInt64AVX512(a *ReduceArgs)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
 TEXT ·foldFindColumnsInt64AVX512(SB), NOSPLIT, $0-8
@@ -32237,6 +30383,8 @@ endif4:
 	VMOVUPS      64(R9), Z7
 	VMOVUPS      128(R9), Z8
 	VMOVUPS      192(R9), Z9
+	VMOVQ        BX, X10
+	VPBROADCASTQ X10, Z10
 	MOVQ         32(AX), R8
 	IMULQ        BX, R8
 	MOVQ         16(AX), R9
@@ -32244,10 +30392,7 @@ endif4:
 	MOVQ         DX, R9
 	SHLQ         $0x03, R9
 	ADDQ         R8, R9
-	VMOVQ        BX, X10
-	VPBROADCASTQ X10, Z10
-	MOVQ         32(AX), R8
-	MOVQ         SI, R10
+	MOVQ         SI, R8
 
 loop5:
 	VMOVUPS   (R9), Z11
@@ -32266,10 +30411,11 @@ loop5:
 	VPMINSQ   Z3, Z12, Z3
 	VPMINSQ   Z4, Z13, Z4
 	VPMINSQ   Z5, Z14, Z5
-	ADDQ      R8, R9
 	VPADDQ    Z1, Z10, Z10
-	ADDQ      $-1, R10
-	CMPQ      R10, $+0
+	MOVQ      32(AX), R10
+	ADDQ      R10, R9
+	ADDQ      $-1, R8
+	CMPQ      R8, $+0
 	JGT       loop5
 	MOVQ      48(AX), R8
 	MOVQ      DX, R9
@@ -32304,6 +30450,8 @@ endif8:
 	SHLQ         $0x03, R9
 	ADDQ         R8, R9
 	VMOVUPS      (R9), Z3
+	VMOVQ        BX, X4
+	VPBROADCASTQ X4, Z4
 	MOVQ         32(AX), R8
 	IMULQ        BX, R8
 	MOVQ         16(AX), R9
@@ -32311,20 +30459,18 @@ endif8:
 	MOVQ         DX, R9
 	SHLQ         $0x03, R9
 	ADDQ         R8, R9
-	VMOVQ        BX, X4
-	VPBROADCASTQ X4, Z4
-	MOVQ         32(AX), R8
-	MOVQ         SI, R10
+	MOVQ         SI, R8
 
 loop9:
 	VMOVUPS   (R9), Z5
 	VPCMPQ    $0x00, Z3, Z5, K1
 	VPBLENDMQ Z4, Z0, K1, Z5
 	VPMINSQ   Z2, Z5, Z2
-	ADDQ      R8, R9
 	VPADDQ    Z1, Z4, Z4
-	ADDQ      $-1, R10
-	CMPQ      R10, $+0
+	MOVQ      32(AX), R10
+	ADDQ      R10, R9
+	ADDQ      $-1, R8
+	CMPQ      R8, $+0
 	JGT       loop9
 	MOVQ      48(AX), R8
 	MOVQ      DX, R9
@@ -32357,6 +30503,8 @@ endif11:
 	SHLQ         $0x03, R8
 	ADDQ         DI, R8
 	VMOVDQU64.Z  (R8), K1, Z3
+	VMOVQ        BX, X4
+	VPBROADCASTQ X4, Z4
 	MOVQ         32(AX), DI
 	IMULQ        BX, DI
 	MOVQ         16(AX), R8
@@ -32364,20 +30512,18 @@ endif11:
 	MOVQ         DX, R8
 	SHLQ         $0x03, R8
 	ADDQ         DI, R8
-	VMOVQ        BX, X4
-	VPBROADCASTQ X4, Z4
-	MOVQ         32(AX), DI
-	MOVQ         SI, R9
+	MOVQ         SI, DI
 
 loop12:
 	VMOVDQU64.Z (R8), K1, Z5
 	VPCMPQ      $0x00, Z3, Z5, K2
 	VPBLENDMQ   Z4, Z0, K2, Z5
 	VPMINSQ     Z2, Z5, Z2
-	ADDQ        DI, R8
 	VPADDQ      Z1, Z4, Z4
-	ADDQ        $-1, R9
-	CMPQ        R9, $+0
+	MOVQ        32(AX), R9
+	ADDQ        R9, R8
+	ADDQ        $-1, DI
+	CMPQ        DI, $+0
 	JGT         loop12
 	MOVQ        48(AX), DI
 	SHLQ        $0x03, DX
@@ -32658,8 +30804,7 @@ endif4:
 	MOVQ    DX, R10
 	SHLQ    $0x02, R10
 	ADDQ    R8, R10
-	MOVQ    32(AX), R8
-	MOVQ    SI, R11
+	MOVQ    SI, R8
 
 loop5:
 	VMOVUPS (R9), Y9
@@ -32678,11 +30823,12 @@ loop5:
 	VMOVUPS Y10, 32(R10)
 	VMOVUPS Y11, 64(R10)
 	VMOVUPS Y12, 96(R10)
-	ADDQ    R8, R9
-	MOVQ    40(AX), R12
-	ADDQ    R12, R10
-	ADDQ    $-1, R11
-	CMPQ    R11, $+0
+	MOVQ    32(AX), R11
+	ADDQ    R11, R9
+	MOVQ    40(AX), R11
+	ADDQ    R11, R10
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop5
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -32731,19 +30877,19 @@ endif8:
 	MOVQ    DX, R10
 	SHLQ    $0x02, R10
 	ADDQ    R8, R10
-	MOVQ    32(AX), R8
-	MOVQ    SI, R11
+	MOVQ    SI, R8
 
 loop9:
 	VMOVUPS (R9), Y3
 	VADDPS  Y3, Y1, Y1
 	VADDPS  Y2, Y1, Y3
 	VMOVUPS Y3, (R10)
-	ADDQ    R8, R9
-	MOVQ    40(AX), R12
-	ADDQ    R12, R10
-	ADDQ    $-1, R11
-	CMPQ    R11, $+0
+	MOVQ    32(AX), R11
+	ADDQ    R11, R9
+	MOVQ    40(AX), R11
+	ADDQ    R11, R10
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -32791,19 +30937,19 @@ endif11:
 	MOVQ       DX, R9
 	SHLQ       $0x02, R9
 	ADDQ       DI, R9
-	MOVQ       32(AX), DI
-	MOVQ       SI, R10
+	MOVQ       SI, DI
 
 loop12:
 	VMASKMOVPS (R8), Y2, Y4
 	VADDPS     Y4, Y1, Y1
 	VADDPS     Y3, Y1, Y4
 	VMASKMOVPS Y4, Y2, (R9)
-	ADDQ       DI, R8
-	MOVQ       40(AX), R11
-	ADDQ       R11, R9
-	ADDQ       $-1, R10
-	CMPQ       R10, $+0
+	MOVQ       32(AX), R10
+	ADDQ       R10, R8
+	MOVQ       40(AX), R10
+	ADDQ       R10, R9
+	ADDQ       $-1, DI
+	CMPQ       DI, $+0
 	JGT        loop12
 	MOVQ       48(AX), DI
 	SHLQ       $0x02, DX
@@ -33031,8 +31177,7 @@ endif4:
 	MOVQ    DX, R10
 	SHLQ    $0x03, R10
 	ADDQ    R8, R10
-	MOVQ    32(AX), R8
-	MOVQ    SI, R11
+	MOVQ    SI, R8
 
 loop5:
 	VMOVUPS (R9), Y9
@@ -33051,11 +31196,12 @@ loop5:
 	VMOVUPS Y10, 32(R10)
 	VMOVUPS Y11, 64(R10)
 	VMOVUPS Y12, 96(R10)
-	ADDQ    R8, R9
-	MOVQ    40(AX), R12
-	ADDQ    R12, R10
-	ADDQ    $-1, R11
-	CMPQ    R11, $+0
+	MOVQ    32(AX), R11
+	ADDQ    R11, R9
+	MOVQ    40(AX), R11
+	ADDQ    R11, R10
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop5
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -33104,19 +31250,19 @@ endif8:
 	MOVQ    DX, R10
 	SHLQ    $0x03, R10
 	ADDQ    R8, R10
-	MOVQ    32(AX), R8
-	MOVQ    SI, R11
+	MOVQ    SI, R8
 
 loop9:
 	VMOVUPS (R9), Y3
 	VADDPD  Y3, Y1, Y1
 	VADDPD  Y2, Y1, Y3
 	VMOVUPS Y3, (R10)
-	ADDQ    R8, R9
-	MOVQ    40(AX), R12
-	ADDQ    R12, R10
-	ADDQ    $-1, R11
-	CMPQ    R11, $+0
+	MOVQ    32(AX), R11
+	ADDQ    R11, R9
+	MOVQ    40(AX), R11
+	ADDQ    R11, R10
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -33164,19 +31310,19 @@ endif11:
 	MOVQ       DX, R9
 	SHLQ       $0x03, R9
 	ADDQ       DI, R9
-	MOVQ       32(AX), DI
-	MOVQ       SI, R10
+	MOVQ       SI, DI
 
 loop12:
 	VMASKMOVPS (R8), Y2, Y4
 	VADDPD     Y4, Y1, Y1
 	VADDPD     Y3, Y1, Y4
 	VMASKMOVPS Y4, Y2, (R9)
-	ADDQ       DI, R8
-	MOVQ       40(AX), R11
-	ADDQ       R11, R9
-	ADDQ       $-1, R10
-	CMPQ       R10, $+0
+	MOVQ       32(AX), R10
+	ADDQ       R10, R8
+	MOVQ       40(AX), R10
+	ADDQ       R10, R9
+	ADDQ       $-1, DI
+	CMPQ       DI, $+0
 	JGT        loop12
 	MOVQ       48(AX), DI
 	SHLQ       $0x03, DX
@@ -33386,8 +31532,7 @@ endif4:
 	MOVQ    DX, R10
 	SHLQ    $0x03, R10
 	ADDQ    R8, R10
-	MOVQ    32(AX), R8
-	MOVQ    SI, R11
+	MOVQ    SI, R8
 
 loop5:
 	VMOVUPS (R9), Y9
@@ -33406,11 +31551,12 @@ loop5:
 	VMOVUPS Y10, 32(R10)
 	VMOVUPS Y11, 64(R10)
 	VMOVUPS Y12, 96(R10)
-	ADDQ    R8, R9
-	MOVQ    40(AX), R12
-	ADDQ    R12, R10
-	ADDQ    $-1, R11
-	CMPQ    R11, $+0
+	MOVQ    32(AX), R11
+	ADDQ    R11, R9
+	MOVQ    40(AX), R11
+	ADDQ    R11, R10
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop5
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -33459,19 +31605,19 @@ endif8:
 	MOVQ    DX, R10
 	SHLQ    $0x03, R10
 	ADDQ    R8, R10
-	MOVQ    32(AX), R8
-	MOVQ    SI, R11
+	MOVQ    SI, R8
 
 loop9:
 	VMOVUPS (R9), Y3
 	VPADDQ  Y3, Y1, Y1
 	VPADDQ  Y2, Y1, Y3
 	VMOVUPS Y3, (R10)
-	ADDQ    R8, R9
-	MOVQ    40(AX), R12
-	ADDQ    R12, R10
-	ADDQ    $-1, R11
-	CMPQ    R11, $+0
+	MOVQ    32(AX), R11
+	ADDQ    R11, R9
+	MOVQ    40(AX), R11
+	ADDQ    R11, R10
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -33519,19 +31665,19 @@ endif11:
 	MOVQ       DX, R9
 	SHLQ       $0x03, R9
 	ADDQ       DI, R9
-	MOVQ       32(AX), DI
-	MOVQ       SI, R10
+	MOVQ       SI, DI
 
 loop12:
 	VMASKMOVPS (R8), Y2, Y4
 	VPADDQ     Y4, Y1, Y1
 	VPADDQ     Y3, Y1, Y4
 	VMASKMOVPS Y4, Y2, (R9)
-	ADDQ       DI, R8
-	MOVQ       40(AX), R11
-	ADDQ       R11, R9
-	ADDQ       $-1, R10
-	CMPQ       R10, $+0
+	MOVQ       32(AX), R10
+	ADDQ       R10, R8
+	MOVQ       40(AX), R10
+	ADDQ       R10, R9
+	ADDQ       $-1, DI
+	CMPQ       DI, $+0
 	JGT        loop12
 	MOVQ       48(AX), DI
 	SHLQ       $0x03, DX
@@ -33870,8 +32016,7 @@ endif4:
 	MOVQ    DX, R10
 	SHLQ    $0x02, R10
 	ADDQ    R8, R10
-	MOVQ    32(AX), R8
-	MOVQ    SI, R11
+	MOVQ    SI, R8
 
 loop5:
 	VMOVUPS (R9), Z9
@@ -33890,11 +32035,12 @@ loop5:
 	VMOVUPS Z10, 64(R10)
 	VMOVUPS Z11, 128(R10)
 	VMOVUPS Z12, 192(R10)
-	ADDQ    R8, R9
-	MOVQ    40(AX), R12
-	ADDQ    R12, R10
-	ADDQ    $-1, R11
-	CMPQ    R11, $+0
+	MOVQ    32(AX), R11
+	ADDQ    R11, R9
+	MOVQ    40(AX), R11
+	ADDQ    R11, R10
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop5
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -33943,19 +32089,19 @@ endif8:
 	MOVQ    DX, R10
 	SHLQ    $0x02, R10
 	ADDQ    R8, R10
-	MOVQ    32(AX), R8
-	MOVQ    SI, R11
+	MOVQ    SI, R8
 
 loop9:
 	VMOVUPS (R9), Z3
 	VADDPS  Z3, Z1, Z1
 	VADDPS  Z2, Z1, Z3
 	VMOVUPS Z3, (R10)
-	ADDQ    R8, R9
-	MOVQ    40(AX), R12
-	ADDQ    R12, R10
-	ADDQ    $-1, R11
-	CMPQ    R11, $+0
+	MOVQ    32(AX), R11
+	ADDQ    R11, R9
+	MOVQ    40(AX), R11
+	ADDQ    R11, R10
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -34002,19 +32148,19 @@ endif11:
 	MOVQ        DX, R9
 	SHLQ        $0x02, R9
 	ADDQ        DI, R9
-	MOVQ        32(AX), DI
-	MOVQ        SI, R10
+	MOVQ        SI, DI
 
 loop12:
 	VMOVDQU32.Z (R8), K1, Z3
 	VADDPS      Z3, Z1, Z1
 	VADDPS      Z2, Z1, Z3
 	VMOVDQU32   Z3, K1, (R9)
-	ADDQ        DI, R8
-	MOVQ        40(AX), R11
-	ADDQ        R11, R9
-	ADDQ        $-1, R10
-	CMPQ        R10, $+0
+	MOVQ        32(AX), R10
+	ADDQ        R10, R8
+	MOVQ        40(AX), R10
+	ADDQ        R10, R9
+	ADDQ        $-1, DI
+	CMPQ        DI, $+0
 	JGT         loop12
 	MOVQ        48(AX), DI
 	SHLQ        $0x02, DX
@@ -34283,8 +32429,7 @@ endif4:
 	MOVQ    DX, R10
 	SHLQ    $0x03, R10
 	ADDQ    R8, R10
-	MOVQ    32(AX), R8
-	MOVQ    SI, R11
+	MOVQ    SI, R8
 
 loop5:
 	VMOVUPS (R9), Z9
@@ -34303,11 +32448,12 @@ loop5:
 	VMOVUPS Z10, 64(R10)
 	VMOVUPS Z11, 128(R10)
 	VMOVUPS Z12, 192(R10)
-	ADDQ    R8, R9
-	MOVQ    40(AX), R12
-	ADDQ    R12, R10
-	ADDQ    $-1, R11
-	CMPQ    R11, $+0
+	MOVQ    32(AX), R11
+	ADDQ    R11, R9
+	MOVQ    40(AX), R11
+	ADDQ    R11, R10
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop5
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -34356,19 +32502,19 @@ endif8:
 	MOVQ    DX, R10
 	SHLQ    $0x03, R10
 	ADDQ    R8, R10
-	MOVQ    32(AX), R8
-	MOVQ    SI, R11
+	MOVQ    SI, R8
 
 loop9:
 	VMOVUPS (R9), Z3
 	VADDPD  Z3, Z1, Z1
 	VADDPD  Z2, Z1, Z3
 	VMOVUPS Z3, (R10)
-	ADDQ    R8, R9
-	MOVQ    40(AX), R12
-	ADDQ    R12, R10
-	ADDQ    $-1, R11
-	CMPQ    R11, $+0
+	MOVQ    32(AX), R11
+	ADDQ    R11, R9
+	MOVQ    40(AX), R11
+	ADDQ    R11, R10
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -34415,19 +32561,19 @@ endif11:
 	MOVQ        DX, R9
 	SHLQ        $0x03, R9
 	ADDQ        DI, R9
-	MOVQ        32(AX), DI
-	MOVQ        SI, R10
+	MOVQ        SI, DI
 
 loop12:
 	VMOVDQU64.Z (R8), K1, Z3
 	VADDPD      Z3, Z1, Z1
 	VADDPD      Z2, Z1, Z3
 	VMOVDQU64   Z3, K1, (R9)
-	ADDQ        DI, R8
-	MOVQ        40(AX), R11
-	ADDQ        R11, R9
-	ADDQ        $-1, R10
-	CMPQ        R10, $+0
+	MOVQ        32(AX), R10
+	ADDQ        R10, R8
+	MOVQ        40(AX), R10
+	ADDQ        R10, R9
+	ADDQ        $-1, DI
+	CMPQ        DI, $+0
 	JGT         loop12
 	MOVQ        48(AX), DI
 	SHLQ        $0x03, DX
@@ -34656,8 +32802,7 @@ endif4:
 	MOVQ    DX, R10
 	SHLQ    $0x03, R10
 	ADDQ    R8, R10
-	MOVQ    32(AX), R8
-	MOVQ    SI, R11
+	MOVQ    SI, R8
 
 loop5:
 	VMOVUPS (R9), Z9
@@ -34676,11 +32821,12 @@ loop5:
 	VMOVUPS Z10, 64(R10)
 	VMOVUPS Z11, 128(R10)
 	VMOVUPS Z12, 192(R10)
-	ADDQ    R8, R9
-	MOVQ    40(AX), R12
-	ADDQ    R12, R10
-	ADDQ    $-1, R11
-	CMPQ    R11, $+0
+	MOVQ    32(AX), R11
+	ADDQ    R11, R9
+	MOVQ    40(AX), R11
+	ADDQ    R11, R10
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop5
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -34729,19 +32875,19 @@ endif8:
 	MOVQ    DX, R10
 	SHLQ    $0x03, R10
 	ADDQ    R8, R10
-	MOVQ    32(AX), R8
-	MOVQ    SI, R11
+	MOVQ    SI, R8
 
 loop9:
 	VMOVUPS (R9), Z3
 	VPADDQ  Z3, Z1, Z1
 	VPADDQ  Z2, Z1, Z3
 	VMOVUPS Z3, (R10)
-	ADDQ    R8, R9
-	MOVQ    40(AX), R12
-	ADDQ    R12, R10
-	ADDQ    $-1, R11
-	CMPQ    R11, $+0
+	MOVQ    32(AX), R11
+	ADDQ    R11, R9
+	MOVQ    40(AX), R11
+	ADDQ    R11, R10
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
@@ -34788,19 +32934,19 @@ endif11:
 	MOVQ        DX, R9
 	SHLQ        $0x03, R9
 	ADDQ        DI, R9
-	MOVQ        32(AX), DI
-	MOVQ        SI, R10
+	MOVQ        SI, DI
 
 loop12:
 	VMOVDQU64.Z (R8), K1, Z3
 	VPADDQ      Z3, Z1, Z1
 	VPADDQ      Z2, Z1, Z3
 	VMOVDQU64   Z3, K1, (R9)
-	ADDQ        DI, R8
-	MOVQ        40(AX), R11
-	ADDQ        R11, R9
-	ADDQ        $-1, R10
-	CMPQ        R10, $+0
+	MOVQ        32(AX), R10
+	ADDQ        R10, R8
+	MOVQ        40(AX), R10
+	ADDQ        R10, R9
+	ADDQ        $-1, DI
+	CMPQ        DI, $+0
 	JGT         loop12
 	MOVQ        48(AX), DI
 	SHLQ        $0x03, DX
@@ -34889,81 +33035,157 @@ endif6:
 	RET
 
 // func mapScaleColumnsFloat32AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, CMOV
 TEXT ·mapScaleColumnsFloat32AVX2(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
 	MOVQ $+0, BX
 	MOVQ 8(AX), CX
 
 loop1:
-	MOVQ    32(AX), DX
-	IMULQ   BX, DX
-	MOVQ    16(AX), SI
-	ADDQ    SI, DX
-	MOVQ    40(AX), SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
-	MOVQ    72(AX), DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+32
+	MOVQ    $+0, DX
+	MOVQ    8(AX), SI
+	SUBQ    BX, SI
+	MOVQ    104(AX), DI
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	MOVQ    (AX), DI
+	CMPQ    DI, $+32
 	JLT     endif3
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS (DX), Y0
-	VMOVUPS 32(DX), Y1
-	VMOVUPS 64(DX), Y2
-	VMOVUPS 96(DX), Y3
-	ADDQ    $+128, DX
-	VMOVUPS (DI), Y4
-	VMOVUPS 32(DI), Y5
-	VMOVUPS 64(DI), Y6
-	VMOVUPS 96(DI), Y7
-	ADDQ    $+128, DI
-	VMULPS  Y4, Y0, Y4
-	VMULPS  Y5, Y1, Y5
-	VMULPS  Y6, Y2, Y6
-	VMULPS  Y7, Y3, Y7
-	VMOVUPS Y4, (SI)
-	VMOVUPS Y5, 32(SI)
-	VMOVUPS Y6, 64(SI)
-	VMOVUPS Y7, 96(SI)
-	ADDQ    $+128, SI
-	ADDQ    $-32, R8
-	CMPQ    R8, $+32
+	MOVQ    72(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	VMOVUPS 64(R9), Y2
+	VMOVUPS 96(R9), Y3
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	MOVQ    40(AX), R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R10
+	ADDQ    R10, R8
+	MOVQ    DX, R10
+	SHLQ    $0x02, R10
+	ADDQ    R8, R10
+	MOVQ    SI, R8
+
+loop4:
+	VMOVUPS (R9), Y4
+	VMOVUPS 32(R9), Y5
+	VMOVUPS 64(R9), Y6
+	VMOVUPS 96(R9), Y7
+	VMULPS  Y0, Y4, Y4
+	VMULPS  Y1, Y5, Y5
+	VMULPS  Y2, Y6, Y6
+	VMULPS  Y3, Y7, Y7
+	VMOVUPS Y4, (R10)
+	VMOVUPS Y5, 32(R10)
+	VMOVUPS Y6, 64(R10)
+	VMOVUPS Y7, 96(R10)
+	MOVQ    32(AX), R11
+	ADDQ    R11, R9
+	MOVQ    40(AX), R11
+	ADDQ    R11, R10
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
+	JGT     loop4
+	ADDQ    $+32, DX
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
 	JGE     loop2
 
 endif3:
-	CMPQ R8, $+8
-	JLT  endif4
+	CMPQ DI, $+8
+	JLT  endif5
 
-loop5:
-	VMOVUPS (DX), Y0
-	ADDQ    $+32, DX
-	VMOVUPS (DI), Y1
-	ADDQ    $+32, DI
-	VMULPS  Y1, Y0, Y1
-	VMOVUPS Y1, (SI)
-	ADDQ    $+32, SI
-	ADDQ    $-8, R8
-	CMPQ    R8, $+8
-	JGE     loop5
+loop6:
+	MOVQ    72(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y0
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	MOVQ    40(AX), R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R10
+	ADDQ    R10, R8
+	MOVQ    DX, R10
+	SHLQ    $0x02, R10
+	ADDQ    R8, R10
+	MOVQ    SI, R8
 
-endif4:
-	CMPQ         R8, $+0
-	JLE          endif6
-	VMOVQ        R8, X0
+loop7:
+	VMOVUPS (R9), Y1
+	VMULPS  Y0, Y1, Y1
+	VMOVUPS Y1, (R10)
+	MOVQ    32(AX), R11
+	ADDQ    R11, R9
+	MOVQ    40(AX), R11
+	ADDQ    R11, R10
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
+	JGT     loop7
+	ADDQ    $+8, DX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop6
+
+endif5:
+	CMPQ         DI, $+0
+	JLE          endif8
+	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (DX), Y1, Y0
-	VMASKMOVPS   (DI), Y1, Y2
-	VMULPS       Y2, Y0, Y2
-	VMASKMOVPS   Y2, Y1, (SI)
+	MOVQ         72(AX), DI
+	MOVQ         DX, R8
+	SHLQ         $0x02, R8
+	ADDQ         DI, R8
+	VMASKMOVPS   (R8), Y1, Y0
+	MOVQ         32(AX), DI
+	IMULQ        BX, DI
+	MOVQ         16(AX), R8
+	ADDQ         R8, DI
+	MOVQ         DX, R8
+	SHLQ         $0x02, R8
+	ADDQ         DI, R8
+	MOVQ         40(AX), DI
+	IMULQ        BX, DI
+	MOVQ         24(AX), R9
+	ADDQ         R9, DI
+	SHLQ         $0x02, DX
+	ADDQ         DI, DX
+	MOVQ         SI, DI
 
-endif6:
-	ADDQ $+1, BX
+loop9:
+	VMASKMOVPS (R8), Y1, Y2
+	VMULPS     Y0, Y2, Y2
+	VMASKMOVPS Y2, Y1, (DX)
+	MOVQ       32(AX), R9
+	ADDQ       R9, R8
+	MOVQ       40(AX), R9
+	ADDQ       R9, DX
+	ADDQ       $-1, DI
+	CMPQ       DI, $+0
+	JGT        loop9
+
+endif8:
+	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
 	VZEROUPPER
@@ -35044,81 +33266,157 @@ endif6:
 	RET
 
 // func mapScaleColumnsFloat64AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, CMOV
 TEXT ·mapScaleColumnsFloat64AVX2(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
 	MOVQ $+0, BX
 	MOVQ 8(AX), CX
 
 loop1:
-	MOVQ    32(AX), DX
-	IMULQ   BX, DX
-	MOVQ    16(AX), SI
-	ADDQ    SI, DX
-	MOVQ    40(AX), SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
-	MOVQ    72(AX), DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+16
+	MOVQ    $+0, DX
+	MOVQ    8(AX), SI
+	SUBQ    BX, SI
+	MOVQ    104(AX), DI
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	MOVQ    (AX), DI
+	CMPQ    DI, $+16
 	JLT     endif3
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS (DX), Y0
-	VMOVUPS 32(DX), Y1
-	VMOVUPS 64(DX), Y2
-	VMOVUPS 96(DX), Y3
-	ADDQ    $+128, DX
-	VMOVUPS (DI), Y4
-	VMOVUPS 32(DI), Y5
-	VMOVUPS 64(DI), Y6
-	VMOVUPS 96(DI), Y7
-	ADDQ    $+128, DI
-	VMULPD  Y4, Y0, Y4
-	VMULPD  Y5, Y1, Y5
-	VMULPD  Y6, Y2, Y6
-	VMULPD  Y7, Y3, Y7
-	VMOVUPS Y4, (SI)
-	VMOVUPS Y5, 32(SI)
-	VMOVUPS Y6, 64(SI)
-	VMOVUPS Y7, 96(SI)
-	ADDQ    $+128, SI
-	ADDQ    $-16, R8
-	CMPQ    R8, $+16
+	MOVQ    72(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	VMOVUPS 64(R9), Y2
+	VMOVUPS 96(R9), Y3
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	MOVQ    40(AX), R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R10
+	ADDQ    R10, R8
+	MOVQ    DX, R10
+	SHLQ    $0x03, R10
+	ADDQ    R8, R10
+	MOVQ    SI, R8
+
+loop4:
+	VMOVUPS (R9), Y4
+	VMOVUPS 32(R9), Y5
+	VMOVUPS 64(R9), Y6
+	VMOVUPS 96(R9), Y7
+	VMULPD  Y0, Y4, Y4
+	VMULPD  Y1, Y5, Y5
+	VMULPD  Y2, Y6, Y6
+	VMULPD  Y3, Y7, Y7
+	VMOVUPS Y4, (R10)
+	VMOVUPS Y5, 32(R10)
+	VMOVUPS Y6, 64(R10)
+	VMOVUPS Y7, 96(R10)
+	MOVQ    32(AX), R11
+	ADDQ    R11, R9
+	MOVQ    40(AX), R11
+	ADDQ    R11, R10
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
+	JGT     loop4
+	ADDQ    $+16, DX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
 	JGE     loop2
 
 endif3:
-	CMPQ R8, $+4
-	JLT  endif4
+	CMPQ DI, $+4
+	JLT  endif5
 
-loop5:
-	VMOVUPS (DX), Y0
-	ADDQ    $+32, DX
-	VMOVUPS (DI), Y1
-	ADDQ    $+32, DI
-	VMULPD  Y1, Y0, Y1
-	VMOVUPS Y1, (SI)
-	ADDQ    $+32, SI
-	ADDQ    $-4, R8
-	CMPQ    R8, $+4
-	JGE     loop5
+loop6:
+	MOVQ    72(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y0
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	MOVQ    40(AX), R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R10
+	ADDQ    R10, R8
+	MOVQ    DX, R10
+	SHLQ    $0x03, R10
+	ADDQ    R8, R10
+	MOVQ    SI, R8
 
-endif4:
-	CMPQ         R8, $+0
-	JLE          endif6
-	VMOVQ        R8, X0
+loop7:
+	VMOVUPS (R9), Y1
+	VMULPD  Y0, Y1, Y1
+	VMOVUPS Y1, (R10)
+	MOVQ    32(AX), R11
+	ADDQ    R11, R9
+	MOVQ    40(AX), R11
+	ADDQ    R11, R10
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
+	JGT     loop7
+	ADDQ    $+4, DX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop6
+
+endif5:
+	CMPQ         DI, $+0
+	JLE          endif8
+	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (DX), Y1, Y0
-	VMASKMOVPS   (DI), Y1, Y2
-	VMULPD       Y2, Y0, Y2
-	VMASKMOVPS   Y2, Y1, (SI)
+	MOVQ         72(AX), DI
+	MOVQ         DX, R8
+	SHLQ         $0x03, R8
+	ADDQ         DI, R8
+	VMASKMOVPS   (R8), Y1, Y0
+	MOVQ         32(AX), DI
+	IMULQ        BX, DI
+	MOVQ         16(AX), R8
+	ADDQ         R8, DI
+	MOVQ         DX, R8
+	SHLQ         $0x03, R8
+	ADDQ         DI, R8
+	MOVQ         40(AX), DI
+	IMULQ        BX, DI
+	MOVQ         24(AX), R9
+	ADDQ         R9, DI
+	SHLQ         $0x03, DX
+	ADDQ         DI, DX
+	MOVQ         SI, DI
 
-endif6:
-	ADDQ $+1, BX
+loop9:
+	VMASKMOVPS (R8), Y1, Y2
+	VMULPD     Y0, Y2, Y2
+	VMASKMOVPS Y2, Y1, (DX)
+	MOVQ       32(AX), R9
+	ADDQ       R9, R8
+	MOVQ       40(AX), R9
+	ADDQ       R9, DX
+	ADDQ       $-1, DI
+	CMPQ       DI, $+0
+	JGT        loop9
+
+endif8:
+	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
 	VZEROUPPER
@@ -35198,80 +33496,156 @@ endif6:
 	RET
 
 // func mapScaleColumnsFloat32AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
 TEXT ·mapScaleColumnsFloat32AVX512(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
 	MOVQ $+0, BX
 	MOVQ 8(AX), CX
 
 loop1:
-	MOVQ    32(AX), DX
-	IMULQ   BX, DX
-	MOVQ    16(AX), SI
-	ADDQ    SI, DX
-	MOVQ    40(AX), SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
-	MOVQ    72(AX), DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+64
+	MOVQ    $+0, DX
+	MOVQ    8(AX), SI
+	SUBQ    BX, SI
+	MOVQ    104(AX), DI
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	MOVQ    (AX), DI
+	CMPQ    DI, $+64
 	JLT     endif3
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS (DX), Z0
-	VMOVUPS 64(DX), Z1
-	VMOVUPS 128(DX), Z2
-	VMOVUPS 192(DX), Z3
-	ADDQ    $+256, DX
-	VMOVUPS (DI), Z4
-	VMOVUPS 64(DI), Z5
-	VMOVUPS 128(DI), Z6
-	VMOVUPS 192(DI), Z7
-	ADDQ    $+256, DI
-	VMULPS  Z4, Z0, Z4
-	VMULPS  Z5, Z1, Z5
-	VMULPS  Z6, Z2, Z6
-	VMULPS  Z7, Z3, Z7
-	VMOVUPS Z4, (SI)
-	VMOVUPS Z5, 64(SI)
-	VMOVUPS Z6, 128(SI)
-	VMOVUPS Z7, 192(SI)
-	ADDQ    $+256, SI
-	ADDQ    $-64, R8
-	CMPQ    R8, $+64
+	MOVQ    72(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z0
+	VMOVUPS 64(R9), Z1
+	VMOVUPS 128(R9), Z2
+	VMOVUPS 192(R9), Z3
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	MOVQ    40(AX), R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R10
+	ADDQ    R10, R8
+	MOVQ    DX, R10
+	SHLQ    $0x02, R10
+	ADDQ    R8, R10
+	MOVQ    SI, R8
+
+loop4:
+	VMOVUPS (R9), Z4
+	VMOVUPS 64(R9), Z5
+	VMOVUPS 128(R9), Z6
+	VMOVUPS 192(R9), Z7
+	VMULPS  Z0, Z4, Z4
+	VMULPS  Z1, Z5, Z5
+	VMULPS  Z2, Z6, Z6
+	VMULPS  Z3, Z7, Z7
+	VMOVUPS Z4, (R10)
+	VMOVUPS Z5, 64(R10)
+	VMOVUPS Z6, 128(R10)
+	VMOVUPS Z7, 192(R10)
+	MOVQ    32(AX), R11
+	ADDQ    R11, R9
+	MOVQ    40(AX), R11
+	ADDQ    R11, R10
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
+	JGT     loop4
+	ADDQ    $+64, DX
+	ADDQ    $-64, DI
+	CMPQ    DI, $+64
 	JGE     loop2
 
 endif3:
-	CMPQ R8, $+16
-	JLT  endif4
+	CMPQ DI, $+16
+	JLT  endif5
 
-loop5:
-	VMOVUPS (DX), Z0
-	ADDQ    $+64, DX
-	VMOVUPS (DI), Z1
-	ADDQ    $+64, DI
-	VMULPS  Z1, Z0, Z1
-	VMOVUPS Z1, (SI)
-	ADDQ    $+64, SI
-	ADDQ    $-16, R8
-	CMPQ    R8, $+16
-	JGE     loop5
+loop6:
+	MOVQ    72(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z0
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	MOVQ    40(AX), R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R10
+	ADDQ    R10, R8
+	MOVQ    DX, R10
+	SHLQ    $0x02, R10
+	ADDQ    R8, R10
+	MOVQ    SI, R8
 
-endif4:
-	CMPQ        R8, $+0
-	JLE         endif6
-	MOVQ        $-1, R9
-	BZHIQ       R8, R9, R8
-	KMOVQ       R8, K1
-	VMOVDQU32.Z (DX), K1, Z0
-	VMOVDQU32.Z (DI), K1, Z1
-	VMULPS      Z1, Z0, Z1
-	VMOVDQU32   Z1, K1, (SI)
+loop7:
+	VMOVUPS (R9), Z1
+	VMULPS  Z0, Z1, Z1
+	VMOVUPS Z1, (R10)
+	MOVQ    32(AX), R11
+	ADDQ    R11, R9
+	MOVQ    40(AX), R11
+	ADDQ    R11, R10
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
+	JGT     loop7
+	ADDQ    $+16, DX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop6
 
-endif6:
-	ADDQ $+1, BX
+endif5:
+	CMPQ        DI, $+0
+	JLE         endif8
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K1
+	MOVQ        72(AX), DI
+	MOVQ        DX, R8
+	SHLQ        $0x02, R8
+	ADDQ        DI, R8
+	VMOVDQU32.Z (R8), K1, Z0
+	MOVQ        32(AX), DI
+	IMULQ       BX, DI
+	MOVQ        16(AX), R8
+	ADDQ        R8, DI
+	MOVQ        DX, R8
+	SHLQ        $0x02, R8
+	ADDQ        DI, R8
+	MOVQ        40(AX), DI
+	IMULQ       BX, DI
+	MOVQ        24(AX), R9
+	ADDQ        R9, DI
+	SHLQ        $0x02, DX
+	ADDQ        DI, DX
+	MOVQ        SI, DI
+
+loop9:
+	VMOVDQU32.Z (R8), K1, Z1
+	VMULPS      Z0, Z1, Z1
+	VMOVDQU32   Z1, K1, (DX)
+	MOVQ        32(AX), R9
+	ADDQ        R9, R8
+	MOVQ        40(AX), R9
+	ADDQ        R9, DX
+	ADDQ        $-1, DI
+	CMPQ        DI, $+0
+	JGT         loop9
+
+endif8:
+	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
 	VZEROUPPER
@@ -35351,80 +33725,156 @@ endif6:
 	RET
 
 // func mapScaleColumnsFloat64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
 TEXT ·mapScaleColumnsFloat64AVX512(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
 	MOVQ $+0, BX
 	MOVQ 8(AX), CX
 
 loop1:
-	MOVQ    32(AX), DX
-	IMULQ   BX, DX
-	MOVQ    16(AX), SI
-	ADDQ    SI, DX
-	MOVQ    40(AX), SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
-	MOVQ    72(AX), DI
-	MOVQ    (AX), R8
-	CMPQ    R8, $+32
+	MOVQ    $+0, DX
+	MOVQ    8(AX), SI
+	SUBQ    BX, SI
+	MOVQ    104(AX), DI
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	MOVQ    (AX), DI
+	CMPQ    DI, $+32
 	JLT     endif3
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS (DX), Z0
-	VMOVUPS 64(DX), Z1
-	VMOVUPS 128(DX), Z2
-	VMOVUPS 192(DX), Z3
-	ADDQ    $+256, DX
-	VMOVUPS (DI), Z4
-	VMOVUPS 64(DI), Z5
-	VMOVUPS 128(DI), Z6
-	VMOVUPS 192(DI), Z7
-	ADDQ    $+256, DI
-	VMULPD  Z4, Z0, Z4
-	VMULPD  Z5, Z1, Z5
-	VMULPD  Z6, Z2, Z6
-	VMULPD  Z7, Z3, Z7
-	VMOVUPS Z4, (SI)
-	VMOVUPS Z5, 64(SI)
-	VMOVUPS Z6, 128(SI)
-	VMOVUPS Z7, 192(SI)
-	ADDQ    $+256, SI
-	ADDQ    $-32, R8
-	CMPQ    R8, $+32
+	MOVQ    72(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z0
+	VMOVUPS 64(R9), Z1
+	VMOVUPS 128(R9), Z2
+	VMOVUPS 192(R9), Z3
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	MOVQ    40(AX), R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R10
+	ADDQ    R10, R8
+	MOVQ    DX, R10
+	SHLQ    $0x03, R10
+	ADDQ    R8, R10
+	MOVQ    SI, R8
+
+loop4:
+	VMOVUPS (R9), Z4
+	VMOVUPS 64(R9), Z5
+	VMOVUPS 128(R9), Z6
+	VMOVUPS 192(R9), Z7
+	VMULPD  Z0, Z4, Z4
+	VMULPD  Z1, Z5, Z5
+	VMULPD  Z2, Z6, Z6
+	VMULPD  Z3, Z7, Z7
+	VMOVUPS Z4, (R10)
+	VMOVUPS Z5, 64(R10)
+	VMOVUPS Z6, 128(R10)
+	VMOVUPS Z7, 192(R10)
+	MOVQ    32(AX), R11
+	ADDQ    R11, R9
+	MOVQ    40(AX), R11
+	ADDQ    R11, R10
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
+	JGT     loop4
+	ADDQ    $+32, DX
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
 	JGE     loop2
 
 endif3:
-	CMPQ R8, $+8
-	JLT  endif4
+	CMPQ DI, $+8
+	JLT  endif5
 
-loop5:
-	VMOVUPS (DX), Z0
-	ADDQ    $+64, DX
-	VMOVUPS (DI), Z1
-	ADDQ    $+64, DI
-	VMULPD  Z1, Z0, Z1
-	VMOVUPS Z1, (SI)
-	ADDQ    $+64, SI
-	ADDQ    $-8, R8
-	CMPQ    R8, $+8
-	JGE     loop5
+loop6:
+	MOVQ    72(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z0
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	MOVQ    40(AX), R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R10
+	ADDQ    R10, R8
+	MOVQ    DX, R10
+	SHLQ    $0x03, R10
+	ADDQ    R8, R10
+	MOVQ    SI, R8
 
-endif4:
-	CMPQ        R8, $+0
-	JLE         endif6
-	MOVQ        $-1, R9
-	BZHIQ       R8, R9, R8
-	KMOVQ       R8, K1
-	VMOVDQU64.Z (DX), K1, Z0
-	VMOVDQU64.Z (DI), K1, Z1
-	VMULPD      Z1, Z0, Z1
-	VMOVDQU64   Z1, K1, (SI)
+loop7:
+	VMOVUPS (R9), Z1
+	VMULPD  Z0, Z1, Z1
+	VMOVUPS Z1, (R10)
+	MOVQ    32(AX), R11
+	ADDQ    R11, R9
+	MOVQ    40(AX), R11
+	ADDQ    R11, R10
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
+	JGT     loop7
+	ADDQ    $+8, DX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop6
 
-endif6:
-	ADDQ $+1, BX
+endif5:
+	CMPQ        DI, $+0
+	JLE         endif8
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K1
+	MOVQ        72(AX), DI
+	MOVQ        DX, R8
+	SHLQ        $0x03, R8
+	ADDQ        DI, R8
+	VMOVDQU64.Z (R8), K1, Z0
+	MOVQ        32(AX), DI
+	IMULQ       BX, DI
+	MOVQ        16(AX), R8
+	ADDQ        R8, DI
+	MOVQ        DX, R8
+	SHLQ        $0x03, R8
+	ADDQ        DI, R8
+	MOVQ        40(AX), DI
+	IMULQ       BX, DI
+	MOVQ        24(AX), R9
+	ADDQ        R9, DI
+	SHLQ        $0x03, DX
+	ADDQ        DI, DX
+	MOVQ        SI, DI
+
+loop9:
+	VMOVDQU64.Z (R8), K1, Z1
+	VMULPD      Z0, Z1, Z1
+	VMOVDQU64   Z1, K1, (DX)
+	MOVQ        32(AX), R9
+	ADDQ        R9, R8
+	MOVQ        40(AX), R9
+	ADDQ        R9, DX
+	ADDQ        $-1, DI
+	CMPQ        DI, $+0
+	JGT         loop9
+
+endif8:
+	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
 	VZEROUPPER
@@ -35515,105 +33965,199 @@ endif6:
 	RET
 
 // func mapAffineColumnsFloat32AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, CMOV, FMA3
 TEXT ·mapAffineColumnsFloat32AVX2(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
 	MOVQ $+0, BX
 	MOVQ 8(AX), CX
 
 loop1:
-	MOVQ    32(AX), DX
-	IMULQ   BX, DX
-	MOVQ    16(AX), SI
-	ADDQ    SI, DX
-	MOVQ    40(AX), SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
-	MOVQ    64(AX), DI
-	MOVQ    72(AX), R8
-	MOVQ    80(AX), R9
-	MOVQ    (AX), R10
-	CMPQ    R10, $+32
+	MOVQ    $+0, DX
+	MOVQ    8(AX), SI
+	SUBQ    BX, SI
+	MOVQ    104(AX), DI
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	MOVQ    (AX), DI
+	CMPQ    DI, $+32
 	JLT     endif3
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS     (DX), Y0
-	VMOVUPS     32(DX), Y1
-	VMOVUPS     64(DX), Y2
-	VMOVUPS     96(DX), Y3
-	ADDQ        $+128, DX
-	VMOVUPS     (DI), Y4
-	VMOVUPS     32(DI), Y5
-	VMOVUPS     64(DI), Y6
-	VMOVUPS     96(DI), Y7
-	ADDQ        $+128, DI
-	VSUBPS      Y4, Y0, Y4
-	VSUBPS      Y5, Y1, Y5
-	VSUBPS      Y6, Y2, Y6
-	VSUBPS      Y7, Y3, Y7
-	VMOVUPS     (R8), Y0
-	VMOVUPS     32(R8), Y1
-	VMOVUPS     64(R8), Y2
-	VMOVUPS     96(R8), Y3
-	ADDQ        $+128, R8
-	VMOVUPS     (R9), Y8
-	VMOVUPS     32(R9), Y9
-	VMOVUPS     64(R9), Y10
-	VMOVUPS     96(R9), Y11
-	ADDQ        $+128, R9
-	VFMADD231PS Y0, Y4, Y8
-	VFMADD231PS Y1, Y5, Y9
-	VFMADD231PS Y2, Y6, Y10
-	VFMADD231PS Y3, Y7, Y11
-	VMOVUPS     Y8, (SI)
-	VMOVUPS     Y9, 32(SI)
-	VMOVUPS     Y10, 64(SI)
-	VMOVUPS     Y11, 96(SI)
-	ADDQ        $+128, SI
-	ADDQ        $-32, R10
-	CMPQ        R10, $+32
+	MOVQ    64(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	VMOVUPS 64(R9), Y2
+	VMOVUPS 96(R9), Y3
+	MOVQ    72(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y4
+	VMOVUPS 32(R9), Y5
+	VMOVUPS 64(R9), Y6
+	VMOVUPS 96(R9), Y7
+	MOVQ    80(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y8
+	VMOVUPS 32(R9), Y9
+	VMOVUPS 64(R9), Y10
+	VMOVUPS 96(R9), Y11
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	MOVQ    40(AX), R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R10
+	ADDQ    R10, R8
+	MOVQ    DX, R10
+	SHLQ    $0x02, R10
+	ADDQ    R8, R10
+	MOVQ    SI, R8
+
+loop4:
+	VMOVUPS     (R9), Y12
+	VMOVUPS     32(R9), Y13
+	VMOVUPS     64(R9), Y14
+	VMOVUPS     96(R9), Y15
+	VSUBPS      Y0, Y12, Y12
+	VSUBPS      Y1, Y13, Y13
+	VSUBPS      Y2, Y14, Y14
+	VSUBPS      Y3, Y15, Y15
+	VFMADD213PS Y8, Y4, Y12
+	VFMADD213PS Y9, Y5, Y13
+	VFMADD213PS Y10, Y6, Y14
+	VFMADD213PS Y11, Y7, Y15
+	VMOVUPS     Y12, (R10)
+	VMOVUPS     Y13, 32(R10)
+	VMOVUPS     Y14, 64(R10)
+	VMOVUPS     Y15, 96(R10)
+	MOVQ        32(AX), R11
+	ADDQ        R11, R9
+	MOVQ        40(AX), R11
+	ADDQ        R11, R10
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop4
+	ADDQ        $+32, DX
+	ADDQ        $-32, DI
+	CMPQ        DI, $+32
 	JGE         loop2
 
 endif3:
-	CMPQ R10, $+8
-	JLT  endif4
+	CMPQ DI, $+8
+	JLT  endif5
 
-loop5:
-	VMOVUPS     (DX), Y0
-	ADDQ        $+32, DX
-	VMOVUPS     (DI), Y1
-	ADDQ        $+32, DI
-	VSUBPS      Y1, Y0, Y1
-	VMOVUPS     (R8), Y0
-	ADDQ        $+32, R8
-	VMOVUPS     (R9), Y2
-	ADDQ        $+32, R9
-	VFMADD231PS Y0, Y1, Y2
-	VMOVUPS     Y2, (SI)
-	ADDQ        $+32, SI
-	ADDQ        $-8, R10
-	CMPQ        R10, $+8
-	JGE         loop5
+loop6:
+	MOVQ    64(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y0
+	MOVQ    72(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y1
+	MOVQ    80(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y2
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	MOVQ    40(AX), R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R10
+	ADDQ    R10, R8
+	MOVQ    DX, R10
+	SHLQ    $0x02, R10
+	ADDQ    R8, R10
+	MOVQ    SI, R8
 
-endif4:
-	CMPQ         R10, $+0
-	JLE          endif6
-	VMOVQ        R10, X0
+loop7:
+	VMOVUPS     (R9), Y3
+	VSUBPS      Y0, Y3, Y3
+	VFMADD213PS Y2, Y1, Y3
+	VMOVUPS     Y3, (R10)
+	MOVQ        32(AX), R11
+	ADDQ        R11, R9
+	MOVQ        40(AX), R11
+	ADDQ        R11, R10
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop7
+	ADDQ        $+8, DX
+	ADDQ        $-8, DI
+	CMPQ        DI, $+8
+	JGE         loop6
+
+endif5:
+	CMPQ         DI, $+0
+	JLE          endif8
+	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (DX), Y1, Y0
-	VMASKMOVPS   (DI), Y1, Y2
-	VSUBPS       Y2, Y0, Y2
+	MOVQ         64(AX), DI
+	MOVQ         DX, R8
+	SHLQ         $0x02, R8
+	ADDQ         DI, R8
 	VMASKMOVPS   (R8), Y1, Y0
-	VMASKMOVPS   (R9), Y1, Y3
-	VFMADD231PS  Y0, Y2, Y3
-	VMASKMOVPS   Y3, Y1, (SI)
+	MOVQ         72(AX), DI
+	MOVQ         DX, R8
+	SHLQ         $0x02, R8
+	ADDQ         DI, R8
+	VMASKMOVPS   (R8), Y1, Y2
+	MOVQ         80(AX), DI
+	MOVQ         DX, R8
+	SHLQ         $0x02, R8
+	ADDQ         DI, R8
+	VMASKMOVPS   (R8), Y1, Y3
+	MOVQ         32(AX), DI
+	IMULQ        BX, DI
+	MOVQ         16(AX), R8
+	ADDQ         R8, DI
+	MOVQ         DX, R8
+	SHLQ         $0x02, R8
+	ADDQ         DI, R8
+	MOVQ         40(AX), DI
+	IMULQ        BX, DI
+	MOVQ         24(AX), R9
+	ADDQ         R9, DI
+	SHLQ         $0x02, DX
+	ADDQ         DI, DX
+	MOVQ         SI, DI
 
-endif6:
-	ADDQ $+1, BX
+loop9:
+	VMASKMOVPS  (R8), Y1, Y4
+	VSUBPS      Y0, Y4, Y4
+	VFMADD213PS Y3, Y2, Y4
+	VMASKMOVPS  Y4, Y1, (DX)
+	MOVQ        32(AX), R9
+	ADDQ        R9, R8
+	MOVQ        40(AX), R9
+	ADDQ        R9, DX
+	ADDQ        $-1, DI
+	CMPQ        DI, $+0
+	JGT         loop9
+
+endif8:
+	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
 	VZEROUPPER
@@ -35704,105 +34248,1065 @@ endif6:
 	RET
 
 // func mapAffineColumnsFloat64AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, CMOV, FMA3
 TEXT ·mapAffineColumnsFloat64AVX2(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
 	MOVQ $+0, BX
 	MOVQ 8(AX), CX
 
 loop1:
-	MOVQ    32(AX), DX
-	IMULQ   BX, DX
-	MOVQ    16(AX), SI
-	ADDQ    SI, DX
-	MOVQ    40(AX), SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
-	MOVQ    64(AX), DI
-	MOVQ    72(AX), R8
-	MOVQ    80(AX), R9
-	MOVQ    (AX), R10
-	CMPQ    R10, $+16
+	MOVQ    $+0, DX
+	MOVQ    8(AX), SI
+	SUBQ    BX, SI
+	MOVQ    104(AX), DI
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	MOVQ    (AX), DI
+	CMPQ    DI, $+16
 	JLT     endif3
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS     (DX), Y0
-	VMOVUPS     32(DX), Y1
-	VMOVUPS     64(DX), Y2
-	VMOVUPS     96(DX), Y3
-	ADDQ        $+128, DX
-	VMOVUPS     (DI), Y4
-	VMOVUPS     32(DI), Y5
-	VMOVUPS     64(DI), Y6
-	VMOVUPS     96(DI), Y7
-	ADDQ        $+128, DI
-	VSUBPD      Y4, Y0, Y4
-	VSUBPD      Y5, Y1, Y5
-	VSUBPD      Y6, Y2, Y6
-	VSUBPD      Y7, Y3, Y7
-	VMOVUPS     (R8), Y0
-	VMOVUPS     32(R8), Y1
-	VMOVUPS     64(R8), Y2
-	VMOVUPS     96(R8), Y3
-	ADDQ        $+128, R8
-	VMOVUPS     (R9), Y8
-	VMOVUPS     32(R9), Y9
-	VMOVUPS     64(R9), Y10
-	VMOVUPS     96(R9), Y11
-	ADDQ        $+128, R9
-	VFMADD231PD Y0, Y4, Y8
-	VFMADD231PD Y1, Y5, Y9
-	VFMADD231PD Y2, Y6, Y10
-	VFMADD231PD Y3, Y7, Y11
-	VMOVUPS     Y8, (SI)
-	VMOVUPS     Y9, 32(SI)
-	VMOVUPS     Y10, 64(SI)
-	VMOVUPS     Y11, 96(SI)
-	ADDQ        $+128, SI
-	ADDQ        $-16, R10
-	CMPQ        R10, $+16
+	MOVQ    64(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	VMOVUPS 64(R9), Y2
+	VMOVUPS 96(R9), Y3
+	MOVQ    72(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y4
+	VMOVUPS 32(R9), Y5
+	VMOVUPS 64(R9), Y6
+	VMOVUPS 96(R9), Y7
+	MOVQ    80(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y8
+	VMOVUPS 32(R9), Y9
+	VMOVUPS 64(R9), Y10
+	VMOVUPS 96(R9), Y11
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	MOVQ    40(AX), R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R10
+	ADDQ    R10, R8
+	MOVQ    DX, R10
+	SHLQ    $0x03, R10
+	ADDQ    R8, R10
+	MOVQ    SI, R8
+
+loop4:
+	VMOVUPS     (R9), Y12
+	VMOVUPS     32(R9), Y13
+	VMOVUPS     64(R9), Y14
+	VMOVUPS     96(R9), Y15
+	VSUBPD      Y0, Y12, Y12
+	VSUBPD      Y1, Y13, Y13
+	VSUBPD      Y2, Y14, Y14
+	VSUBPD      Y3, Y15, Y15
+	VFMADD213PD Y8, Y4, Y12
+	VFMADD213PD Y9, Y5, Y13
+	VFMADD213PD Y10, Y6, Y14
+	VFMADD213PD Y11, Y7, Y15
+	VMOVUPS     Y12, (R10)
+	VMOVUPS     Y13, 32(R10)
+	VMOVUPS     Y14, 64(R10)
+	VMOVUPS     Y15, 96(R10)
+	MOVQ        32(AX), R11
+	ADDQ        R11, R9
+	MOVQ        40(AX), R11
+	ADDQ        R11, R10
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop4
+	ADDQ        $+16, DX
+	ADDQ        $-16, DI
+	CMPQ        DI, $+16
 	JGE         loop2
 
 endif3:
-	CMPQ R10, $+4
-	JLT  endif4
+	CMPQ DI, $+4
+	JLT  endif5
 
-loop5:
-	VMOVUPS     (DX), Y0
-	ADDQ        $+32, DX
-	VMOVUPS     (DI), Y1
-	ADDQ        $+32, DI
-	VSUBPD      Y1, Y0, Y1
-	VMOVUPS     (R8), Y0
-	ADDQ        $+32, R8
-	VMOVUPS     (R9), Y2
-	ADDQ        $+32, R9
-	VFMADD231PD Y0, Y1, Y2
-	VMOVUPS     Y2, (SI)
-	ADDQ        $+32, SI
-	ADDQ        $-4, R10
-	CMPQ        R10, $+4
-	JGE         loop5
+loop6:
+	MOVQ    64(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y0
+	MOVQ    72(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y1
+	MOVQ    80(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y2
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	MOVQ    40(AX), R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R10
+	ADDQ    R10, R8
+	MOVQ    DX, R10
+	SHLQ    $0x03, R10
+	ADDQ    R8, R10
+	MOVQ    SI, R8
 
-endif4:
-	CMPQ         R10, $+0
-	JLE          endif6
-	VMOVQ        R10, X0
+loop7:
+	VMOVUPS     (R9), Y3
+	VSUBPD      Y0, Y3, Y3
+	VFMADD213PD Y2, Y1, Y3
+	VMOVUPS     Y3, (R10)
+	MOVQ        32(AX), R11
+	ADDQ        R11, R9
+	MOVQ        40(AX), R11
+	ADDQ        R11, R10
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop7
+	ADDQ        $+4, DX
+	ADDQ        $-4, DI
+	CMPQ        DI, $+4
+	JGE         loop6
+
+endif5:
+	CMPQ         DI, $+0
+	JLE          endif8
+	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	VMASKMOVPS   (DX), Y1, Y0
-	VMASKMOVPS   (DI), Y1, Y2
-	VSUBPD       Y2, Y0, Y2
+	MOVQ         64(AX), DI
+	MOVQ         DX, R8
+	SHLQ         $0x03, R8
+	ADDQ         DI, R8
 	VMASKMOVPS   (R8), Y1, Y0
-	VMASKMOVPS   (R9), Y1, Y3
-	VFMADD231PD  Y0, Y2, Y3
-	VMASKMOVPS   Y3, Y1, (SI)
+	MOVQ         72(AX), DI
+	MOVQ         DX, R8
+	SHLQ         $0x03, R8
+	ADDQ         DI, R8
+	VMASKMOVPS   (R8), Y1, Y2
+	MOVQ         80(AX), DI
+	MOVQ         DX, R8
+	SHLQ         $0x03, R8
+	ADDQ         DI, R8
+	VMASKMOVPS   (R8), Y1, Y3
+	MOVQ         32(AX), DI
+	IMULQ        BX, DI
+	MOVQ         16(AX), R8
+	ADDQ         R8, DI
+	MOVQ         DX, R8
+	SHLQ         $0x03, R8
+	ADDQ         DI, R8
+	MOVQ         40(AX), DI
+	IMULQ        BX, DI
+	MOVQ         24(AX), R9
+	ADDQ         R9, DI
+	SHLQ         $0x03, DX
+	ADDQ         DI, DX
+	MOVQ         SI, DI
 
+loop9:
+	VMASKMOVPS  (R8), Y1, Y4
+	VSUBPD      Y0, Y4, Y4
+	VFMADD213PD Y3, Y2, Y4
+	VMASKMOVPS  Y4, Y1, (DX)
+	MOVQ        32(AX), R9
+	ADDQ        R9, R8
+	MOVQ        40(AX), R9
+	ADDQ        R9, DX
+	ADDQ        $-1, DI
+	CMPQ        DI, $+0
+	JGT         loop9
+
+endif8:
+	ADDQ SI, BX
+	CMPQ BX, CX
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func mapAffineRowsFloat16AVX2(a *ReduceArgs)
+// Requires: AVX, F16C, FMA3
+TEXT ·mapAffineRowsFloat16AVX2(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ $+0, BX
+	MOVQ 8(AX), CX
+
+loop1:
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	MOVQ         40(AX), SI
+	IMULQ        BX, SI
+	MOVQ         24(AX), DI
+	ADDQ         DI, SI
+	MOVQ         64(AX), DI
+	VBROADCASTSS (DI)(BX*4), Y0
+	MOVQ         72(AX), DI
+	VBROADCASTSS (DI)(BX*4), Y1
+	MOVQ         80(AX), DI
+	VBROADCASTSS (DI)(BX*4), Y2
+	MOVQ         (AX), DI
+	CMPQ         DI, $+32
+	JLT          endif3
+	PCALIGN      $0x20
+
+loop2:
+	VMOVUPS     (DX), X3
+	VMOVUPS     16(DX), X4
+	VMOVUPS     32(DX), X5
+	VMOVUPS     48(DX), X6
+	ADDQ        $+64, DX
+	VCVTPH2PS   X3, Y3
+	VCVTPH2PS   X4, Y4
+	VCVTPH2PS   X5, Y5
+	VCVTPH2PS   X6, Y6
+	VSUBPS      Y0, Y3, Y3
+	VSUBPS      Y0, Y4, Y4
+	VSUBPS      Y0, Y5, Y5
+	VSUBPS      Y0, Y6, Y6
+	VFMADD213PS Y2, Y1, Y3
+	VFMADD213PS Y2, Y1, Y4
+	VFMADD213PS Y2, Y1, Y5
+	VFMADD213PS Y2, Y1, Y6
+	VCVTPS2PH   $0x00, Y3, X3
+	VCVTPS2PH   $0x00, Y4, X4
+	VCVTPS2PH   $0x00, Y5, X5
+	VCVTPS2PH   $0x00, Y6, X6
+	VMOVUPS     X3, (SI)
+	VMOVUPS     X4, 16(SI)
+	VMOVUPS     X5, 32(SI)
+	VMOVUPS     X6, 48(SI)
+	ADDQ        $+64, SI
+	ADDQ        $-32, DI
+	CMPQ        DI, $+32
+	JGE         loop2
+
+endif3:
+	CMPQ DI, $+8
+	JLT  endif4
+
+loop5:
+	VMOVUPS     (DX), X3
+	ADDQ        $+16, DX
+	VCVTPH2PS   X3, Y3
+	VSUBPS      Y0, Y3, Y3
+	VFMADD213PS Y2, Y1, Y3
+	VCVTPS2PH   $0x00, Y3, X3
+	VMOVUPS     X3, (SI)
+	ADDQ        $+16, SI
+	ADDQ        $-8, DI
+	CMPQ        DI, $+8
+	JGE         loop5
+
+endif4:
+	CMPQ    DI, $+0
+	JLE     endif6
+	VXORPS  X3, X3, X3
+	MOVQ    DI, R8
+	SHLQ    $0x01, R8
+	ADDQ    DX, R8
+	TESTQ   $+1, DI
+	JEQ     piece7
+	SUBQ    $+2, R8
+	VPSLLDQ $0x02, X3, X3
+	VPINSRW $0x00, (R8), X3, X3
+
+piece7:
+	TESTQ   $+2, DI
+	JEQ     piece8
+	SUBQ    $+4, R8
+	VPSLLDQ $0x04, X3, X3
+	VPINSRD $0x00, (R8), X3, X3
+
+piece8:
+	TESTQ   $+4, DI
+	JEQ     piece9
+	SUBQ    $+8, R8
+	VPSLLDQ $0x08, X3, X3
+	VPINSRQ $0x00, (R8), X3, X3
+
+piece9:
+	VCVTPH2PS   X3, Y3
+	VSUBPS      Y0, Y3, Y0
+	VFMADD231PS Y1, Y0, Y2
+	VCVTPS2PH   $0x00, Y2, X2
+	TESTQ       $+4, DI
+	JEQ         piece10
+	VMOVQ       X2, (SI)
+	VPSRLDQ     $0x08, X2, X2
+	ADDQ        $+8, SI
+
+piece10:
+	TESTQ   $+2, DI
+	JEQ     piece11
+	VMOVD   X2, (SI)
+	VPSRLDQ $0x04, X2, X2
+	ADDQ    $+4, SI
+
+piece11:
+	TESTQ   $+1, DI
+	JEQ     piece12
+	VPEXTRW $0x00, X2, (SI)
+
+piece12:
 endif6:
 	ADDQ $+1, BX
+	CMPQ BX, CX
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func mapAffineColumnsFloat16AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2, CMOV, F16C, FMA3
+TEXT ·mapAffineColumnsFloat16AVX2(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ $+0, BX
+	MOVQ 8(AX), CX
+
+loop1:
+	MOVQ    $+0, DX
+	MOVQ    8(AX), SI
+	SUBQ    BX, SI
+	MOVQ    104(AX), DI
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	MOVQ    (AX), DI
+	CMPQ    DI, $+32
+	JLT     endif3
+	PCALIGN $0x20
+
+loop2:
+	MOVQ    64(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	VMOVUPS 64(R9), Y2
+	VMOVUPS 96(R9), Y3
+	MOVQ    72(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y4
+	VMOVUPS 32(R9), Y5
+	VMOVUPS 64(R9), Y6
+	VMOVUPS 96(R9), Y7
+	MOVQ    80(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y8
+	VMOVUPS 32(R9), Y9
+	VMOVUPS 64(R9), Y10
+	VMOVUPS 96(R9), Y11
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x01, R9
+	ADDQ    R8, R9
+	MOVQ    40(AX), R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R10
+	ADDQ    R10, R8
+	MOVQ    DX, R10
+	SHLQ    $0x01, R10
+	ADDQ    R8, R10
+	MOVQ    SI, R8
+
+loop4:
+	VMOVUPS     (R9), X12
+	VMOVUPS     16(R9), X13
+	VMOVUPS     32(R9), X14
+	VMOVUPS     48(R9), X15
+	VCVTPH2PS   X12, Y12
+	VCVTPH2PS   X13, Y13
+	VCVTPH2PS   X14, Y14
+	VCVTPH2PS   X15, Y15
+	VSUBPS      Y0, Y12, Y12
+	VSUBPS      Y1, Y13, Y13
+	VSUBPS      Y2, Y14, Y14
+	VSUBPS      Y3, Y15, Y15
+	VFMADD213PS Y8, Y4, Y12
+	VFMADD213PS Y9, Y5, Y13
+	VFMADD213PS Y10, Y6, Y14
+	VFMADD213PS Y11, Y7, Y15
+	VCVTPS2PH   $0x00, Y12, X12
+	VCVTPS2PH   $0x00, Y13, X13
+	VCVTPS2PH   $0x00, Y14, X14
+	VCVTPS2PH   $0x00, Y15, X15
+	VMOVUPS     X12, (R10)
+	VMOVUPS     X13, 16(R10)
+	VMOVUPS     X14, 32(R10)
+	VMOVUPS     X15, 48(R10)
+	MOVQ        32(AX), R11
+	ADDQ        R11, R9
+	MOVQ        40(AX), R11
+	ADDQ        R11, R10
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop4
+	ADDQ        $+32, DX
+	ADDQ        $-32, DI
+	CMPQ        DI, $+32
+	JGE         loop2
+
+endif3:
+	CMPQ DI, $+8
+	JLT  endif5
+
+loop6:
+	MOVQ    64(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y0
+	MOVQ    72(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y1
+	MOVQ    80(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y2
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x01, R9
+	ADDQ    R8, R9
+	MOVQ    40(AX), R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R10
+	ADDQ    R10, R8
+	MOVQ    DX, R10
+	SHLQ    $0x01, R10
+	ADDQ    R8, R10
+	MOVQ    SI, R8
+
+loop7:
+	VMOVUPS     (R9), X3
+	VCVTPH2PS   X3, Y3
+	VSUBPS      Y0, Y3, Y3
+	VFMADD213PS Y2, Y1, Y3
+	VCVTPS2PH   $0x00, Y3, X3
+	VMOVUPS     X3, (R10)
+	MOVQ        32(AX), R11
+	ADDQ        R11, R9
+	MOVQ        40(AX), R11
+	ADDQ        R11, R10
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop7
+	ADDQ        $+8, DX
+	ADDQ        $-8, DI
+	CMPQ        DI, $+8
+	JGE         loop6
+
+endif5:
+	CMPQ         DI, $+0
+	JLE          endif8
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	MOVQ         64(AX), R8
+	MOVQ         DX, R9
+	SHLQ         $0x02, R9
+	ADDQ         R8, R9
+	VMASKMOVPS   (R9), Y1, Y0
+	MOVQ         72(AX), R8
+	MOVQ         DX, R9
+	SHLQ         $0x02, R9
+	ADDQ         R8, R9
+	VMASKMOVPS   (R9), Y1, Y2
+	MOVQ         80(AX), R8
+	MOVQ         DX, R9
+	SHLQ         $0x02, R9
+	ADDQ         R8, R9
+	VMASKMOVPS   (R9), Y1, Y1
+	MOVQ         32(AX), R8
+	IMULQ        BX, R8
+	MOVQ         16(AX), R9
+	ADDQ         R9, R8
+	MOVQ         DX, R9
+	SHLQ         $0x01, R9
+	ADDQ         R8, R9
+	MOVQ         40(AX), R8
+	IMULQ        BX, R8
+	MOVQ         24(AX), R10
+	ADDQ         R10, R8
+	SHLQ         $0x01, DX
+	ADDQ         R8, DX
+	MOVQ         SI, R8
+
+loop9:
+	VXORPS  X3, X3, X3
+	MOVQ    DI, R10
+	SHLQ    $0x01, R10
+	ADDQ    R9, R10
+	TESTQ   $+1, DI
+	JEQ     piece10
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X3, X3
+	VPINSRW $0x00, (R10), X3, X3
+
+piece10:
+	TESTQ   $+2, DI
+	JEQ     piece11
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X3, X3
+	VPINSRD $0x00, (R10), X3, X3
+
+piece11:
+	TESTQ   $+4, DI
+	JEQ     piece12
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X3, X3
+	VPINSRQ $0x00, (R10), X3, X3
+
+piece12:
+	VCVTPH2PS   X3, Y3
+	VSUBPS      Y0, Y3, Y3
+	VFMADD213PS Y1, Y2, Y3
+	VCVTPS2PH   $0x00, Y3, X3
+	MOVQ        DX, R10
+	TESTQ       $+4, DI
+	JEQ         piece13
+	VMOVQ       X3, (R10)
+	VPSRLDQ     $0x08, X3, X3
+	ADDQ        $+8, R10
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	VMOVD   X3, (R10)
+	VPSRLDQ $0x04, X3, X3
+	ADDQ    $+4, R10
+
+piece14:
+	TESTQ   $+1, DI
+	JEQ     piece15
+	VPEXTRW $0x00, X3, (R10)
+
+piece15:
+	MOVQ 32(AX), R10
+	ADDQ R10, R9
+	MOVQ 40(AX), R10
+	ADDQ R10, DX
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop9
+
+endif8:
+	ADDQ SI, BX
+	CMPQ BX, CX
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func mapAffineRowsBFloat16AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2, FMA3
+TEXT ·mapAffineRowsBFloat16AVX2(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_7fc00000<>+0(SB), Y0
+	VBROADCASTSS bits_00000001<>+0(SB), Y1
+	VBROADCASTSS bits_00007fff<>+0(SB), Y2
+	VMOVUPS      table_b798f6385b08<>+0(SB), Y3
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	MOVQ         40(AX), SI
+	IMULQ        BX, SI
+	MOVQ         24(AX), DI
+	ADDQ         DI, SI
+	MOVQ         64(AX), DI
+	VBROADCASTSS (DI)(BX*4), Y4
+	MOVQ         72(AX), DI
+	VBROADCASTSS (DI)(BX*4), Y5
+	MOVQ         80(AX), DI
+	VBROADCASTSS (DI)(BX*4), Y6
+	MOVQ         (AX), DI
+	CMPQ         DI, $+32
+	JLT          endif3
+	PCALIGN      $0x20
+
+loop2:
+	VMOVUPS      (DX), X7
+	VMOVUPS      16(DX), X8
+	VMOVUPS      32(DX), X9
+	VMOVUPS      48(DX), X10
+	ADDQ         $+64, DX
+	VPMOVZXWD    X7, Y7
+	VPMOVZXWD    X8, Y8
+	VPMOVZXWD    X9, Y9
+	VPMOVZXWD    X10, Y10
+	VPSLLD       $0x10, Y7, Y7
+	VPSLLD       $0x10, Y8, Y8
+	VPSLLD       $0x10, Y9, Y9
+	VPSLLD       $0x10, Y10, Y10
+	VSUBPS       Y4, Y7, Y7
+	VSUBPS       Y4, Y8, Y8
+	VSUBPS       Y4, Y9, Y9
+	VSUBPS       Y4, Y10, Y10
+	VFMADD213PS  Y6, Y5, Y7
+	VFMADD213PS  Y6, Y5, Y8
+	VFMADD213PS  Y6, Y5, Y9
+	VFMADD213PS  Y6, Y5, Y10
+	VCMPPS       $0x04, Y7, Y7, Y11
+	VCMPPS       $0x04, Y8, Y8, Y12
+	VCMPPS       $0x04, Y9, Y9, Y13
+	VCMPPS       $0x04, Y10, Y10, Y14
+	VBLENDVPS    Y11, Y0, Y7, Y11
+	VBLENDVPS    Y12, Y0, Y8, Y12
+	VBLENDVPS    Y13, Y0, Y9, Y13
+	VBLENDVPS    Y14, Y0, Y10, Y14
+	VPSRLD       $0x10, Y11, Y7
+	VPSRLD       $0x10, Y12, Y8
+	VPSRLD       $0x10, Y13, Y9
+	VPSRLD       $0x10, Y14, Y10
+	VANDPS       Y7, Y1, Y7
+	VANDPS       Y8, Y1, Y8
+	VANDPS       Y9, Y1, Y9
+	VANDPS       Y10, Y1, Y10
+	VPADDD       Y2, Y11, Y11
+	VPADDD       Y2, Y12, Y12
+	VPADDD       Y2, Y13, Y13
+	VPADDD       Y2, Y14, Y14
+	VPADDD       Y11, Y7, Y11
+	VPADDD       Y12, Y8, Y12
+	VPADDD       Y13, Y9, Y13
+	VPADDD       Y14, Y10, Y14
+	VPSHUFB      Y3, Y11, Y11
+	VEXTRACTI128 $0x01, Y11, X7
+	VPOR         X7, X11, X7
+	VPSHUFB      Y3, Y12, Y12
+	VEXTRACTI128 $0x01, Y12, X8
+	VPOR         X8, X12, X8
+	VPSHUFB      Y3, Y13, Y13
+	VEXTRACTI128 $0x01, Y13, X9
+	VPOR         X9, X13, X9
+	VPSHUFB      Y3, Y14, Y14
+	VEXTRACTI128 $0x01, Y14, X10
+	VPOR         X10, X14, X10
+	VMOVUPS      X7, (SI)
+	VMOVUPS      X8, 16(SI)
+	VMOVUPS      X9, 32(SI)
+	VMOVUPS      X10, 48(SI)
+	ADDQ         $+64, SI
+	ADDQ         $-32, DI
+	CMPQ         DI, $+32
+	JGE          loop2
+
+endif3:
+	CMPQ DI, $+8
+	JLT  endif4
+
+loop5:
+	VMOVUPS      (DX), X7
+	ADDQ         $+16, DX
+	VPMOVZXWD    X7, Y7
+	VPSLLD       $0x10, Y7, Y7
+	VSUBPS       Y4, Y7, Y7
+	VFMADD213PS  Y6, Y5, Y7
+	VCMPPS       $0x04, Y7, Y7, Y8
+	VBLENDVPS    Y8, Y0, Y7, Y8
+	VPSRLD       $0x10, Y8, Y7
+	VANDPS       Y7, Y1, Y7
+	VPADDD       Y2, Y8, Y8
+	VPADDD       Y8, Y7, Y8
+	VPSHUFB      Y3, Y8, Y8
+	VEXTRACTI128 $0x01, Y8, X7
+	VPOR         X7, X8, X7
+	VMOVUPS      X7, (SI)
+	ADDQ         $+16, SI
+	ADDQ         $-8, DI
+	CMPQ         DI, $+8
+	JGE          loop5
+
+endif4:
+	CMPQ    DI, $+0
+	JLE     endif6
+	VXORPS  X7, X7, X7
+	MOVQ    DI, R8
+	SHLQ    $0x01, R8
+	ADDQ    DX, R8
+	TESTQ   $+1, DI
+	JEQ     piece7
+	SUBQ    $+2, R8
+	VPSLLDQ $0x02, X7, X7
+	VPINSRW $0x00, (R8), X7, X7
+
+piece7:
+	TESTQ   $+2, DI
+	JEQ     piece8
+	SUBQ    $+4, R8
+	VPSLLDQ $0x04, X7, X7
+	VPINSRD $0x00, (R8), X7, X7
+
+piece8:
+	TESTQ   $+4, DI
+	JEQ     piece9
+	SUBQ    $+8, R8
+	VPSLLDQ $0x08, X7, X7
+	VPINSRQ $0x00, (R8), X7, X7
+
+piece9:
+	VPMOVZXWD    X7, Y7
+	VPSLLD       $0x10, Y7, Y7
+	VSUBPS       Y4, Y7, Y4
+	VFMADD231PS  Y5, Y4, Y6
+	VCMPPS       $0x04, Y6, Y6, Y4
+	VBLENDVPS    Y4, Y0, Y6, Y4
+	VPSRLD       $0x10, Y4, Y5
+	VANDPS       Y5, Y1, Y5
+	VPADDD       Y2, Y4, Y4
+	VPADDD       Y4, Y5, Y4
+	VPSHUFB      Y3, Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPOR         X5, X4, X5
+	TESTQ        $+4, DI
+	JEQ          piece10
+	VMOVQ        X5, (SI)
+	VPSRLDQ      $0x08, X5, X5
+	ADDQ         $+8, SI
+
+piece10:
+	TESTQ   $+2, DI
+	JEQ     piece11
+	VMOVD   X5, (SI)
+	VPSRLDQ $0x04, X5, X5
+	ADDQ    $+4, SI
+
+piece11:
+	TESTQ   $+1, DI
+	JEQ     piece12
+	VPEXTRW $0x00, X5, (SI)
+
+piece12:
+endif6:
+	ADDQ $+1, BX
+	CMPQ BX, CX
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+DATA bits_7fc00000<>+0(SB)/4, $0x7fc00000
+GLOBL bits_7fc00000<>(SB), RODATA|NOPTR, $4
+
+DATA bits_00007fff<>+0(SB)/4, $0x00007fff
+GLOBL bits_00007fff<>(SB), RODATA|NOPTR, $4
+
+DATA table_b798f6385b08<>+0(SB)/8, $0x0f0e0b0a07060302
+DATA table_b798f6385b08<>+8(SB)/8, $0x8080808080808080
+DATA table_b798f6385b08<>+16(SB)/8, $0x8080808080808080
+DATA table_b798f6385b08<>+24(SB)/8, $0x0f0e0b0a07060302
+GLOBL table_b798f6385b08<>(SB), RODATA|NOPTR, $32
+
+// func mapAffineColumnsBFloat16AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·mapAffineColumnsBFloat16AVX2(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_7fc00000<>+0(SB), Y0
+	VBROADCASTSS bits_00000001<>+0(SB), Y1
+	VBROADCASTSS bits_00007fff<>+0(SB), Y2
+	VMOVUPS      table_b798f6385b08<>+0(SB), Y3
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ    $+0, DX
+	MOVQ    8(AX), SI
+	SUBQ    BX, SI
+	MOVQ    104(AX), DI
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	MOVQ    (AX), DI
+	CMPQ    DI, $+16
+	JLT     endif3
+	PCALIGN $0x20
+
+loop2:
+	MOVQ    64(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y4
+	VMOVUPS 32(R9), Y5
+	MOVQ    72(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y6
+	VMOVUPS 32(R9), Y7
+	MOVQ    80(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y8
+	VMOVUPS 32(R9), Y9
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x01, R9
+	ADDQ    R8, R9
+	MOVQ    40(AX), R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R10
+	ADDQ    R10, R8
+	MOVQ    DX, R10
+	SHLQ    $0x01, R10
+	ADDQ    R8, R10
+	MOVQ    SI, R8
+
+loop4:
+	VMOVUPS      (R9), X10
+	VMOVUPS      16(R9), X11
+	VPMOVZXWD    X10, Y10
+	VPMOVZXWD    X11, Y11
+	VPSLLD       $0x10, Y10, Y10
+	VPSLLD       $0x10, Y11, Y11
+	VSUBPS       Y4, Y10, Y10
+	VSUBPS       Y5, Y11, Y11
+	VFMADD213PS  Y8, Y6, Y10
+	VFMADD213PS  Y9, Y7, Y11
+	VCMPPS       $0x04, Y10, Y10, Y12
+	VCMPPS       $0x04, Y11, Y11, Y13
+	VBLENDVPS    Y12, Y0, Y10, Y12
+	VBLENDVPS    Y13, Y0, Y11, Y13
+	VPSRLD       $0x10, Y12, Y10
+	VPSRLD       $0x10, Y13, Y11
+	VANDPS       Y10, Y1, Y10
+	VANDPS       Y11, Y1, Y11
+	VPADDD       Y2, Y12, Y12
+	VPADDD       Y2, Y13, Y13
+	VPADDD       Y12, Y10, Y12
+	VPADDD       Y13, Y11, Y13
+	VPSHUFB      Y3, Y12, Y12
+	VEXTRACTI128 $0x01, Y12, X10
+	VPOR         X10, X12, X10
+	VPSHUFB      Y3, Y13, Y13
+	VEXTRACTI128 $0x01, Y13, X11
+	VPOR         X11, X13, X11
+	VMOVUPS      X10, (R10)
+	VMOVUPS      X11, 16(R10)
+	MOVQ         32(AX), R11
+	ADDQ         R11, R9
+	MOVQ         40(AX), R11
+	ADDQ         R11, R10
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
+	JGT          loop4
+	ADDQ         $+16, DX
+	ADDQ         $-16, DI
+	CMPQ         DI, $+16
+	JGE          loop2
+
+endif3:
+	CMPQ DI, $+8
+	JLT  endif5
+
+loop6:
+	MOVQ    64(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y4
+	MOVQ    72(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y5
+	MOVQ    80(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y6
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x01, R9
+	ADDQ    R8, R9
+	MOVQ    40(AX), R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R10
+	ADDQ    R10, R8
+	MOVQ    DX, R10
+	SHLQ    $0x01, R10
+	ADDQ    R8, R10
+	MOVQ    SI, R8
+
+loop7:
+	VMOVUPS      (R9), X7
+	VPMOVZXWD    X7, Y7
+	VPSLLD       $0x10, Y7, Y7
+	VSUBPS       Y4, Y7, Y7
+	VFMADD213PS  Y6, Y5, Y7
+	VCMPPS       $0x04, Y7, Y7, Y8
+	VBLENDVPS    Y8, Y0, Y7, Y8
+	VPSRLD       $0x10, Y8, Y7
+	VANDPS       Y7, Y1, Y7
+	VPADDD       Y2, Y8, Y8
+	VPADDD       Y8, Y7, Y8
+	VPSHUFB      Y3, Y8, Y8
+	VEXTRACTI128 $0x01, Y8, X7
+	VPOR         X7, X8, X7
+	VMOVUPS      X7, (R10)
+	MOVQ         32(AX), R11
+	ADDQ         R11, R9
+	MOVQ         40(AX), R11
+	ADDQ         R11, R10
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
+	JGT          loop7
+	ADDQ         $+8, DX
+	ADDQ         $-8, DI
+	CMPQ         DI, $+8
+	JGE          loop6
+
+endif5:
+	CMPQ         DI, $+0
+	JLE          endif8
+	VMOVQ        DI, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
+	VPCMPGTD     Y5, Y4, Y5
+	MOVQ         64(AX), R8
+	MOVQ         DX, R9
+	SHLQ         $0x02, R9
+	ADDQ         R8, R9
+	VMASKMOVPS   (R9), Y5, Y4
+	MOVQ         72(AX), R8
+	MOVQ         DX, R9
+	SHLQ         $0x02, R9
+	ADDQ         R8, R9
+	VMASKMOVPS   (R9), Y5, Y6
+	MOVQ         80(AX), R8
+	MOVQ         DX, R9
+	SHLQ         $0x02, R9
+	ADDQ         R8, R9
+	VMASKMOVPS   (R9), Y5, Y5
+	MOVQ         32(AX), R8
+	IMULQ        BX, R8
+	MOVQ         16(AX), R9
+	ADDQ         R9, R8
+	MOVQ         DX, R9
+	SHLQ         $0x01, R9
+	ADDQ         R8, R9
+	MOVQ         40(AX), R8
+	IMULQ        BX, R8
+	MOVQ         24(AX), R10
+	ADDQ         R10, R8
+	SHLQ         $0x01, DX
+	ADDQ         R8, DX
+	MOVQ         SI, R8
+
+loop9:
+	VXORPS  X7, X7, X7
+	MOVQ    DI, R10
+	SHLQ    $0x01, R10
+	ADDQ    R9, R10
+	TESTQ   $+1, DI
+	JEQ     piece10
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X7, X7
+	VPINSRW $0x00, (R10), X7, X7
+
+piece10:
+	TESTQ   $+2, DI
+	JEQ     piece11
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X7, X7
+	VPINSRD $0x00, (R10), X7, X7
+
+piece11:
+	TESTQ   $+4, DI
+	JEQ     piece12
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X7, X7
+	VPINSRQ $0x00, (R10), X7, X7
+
+piece12:
+	VPMOVZXWD    X7, Y7
+	VPSLLD       $0x10, Y7, Y7
+	VSUBPS       Y4, Y7, Y7
+	VFMADD213PS  Y5, Y6, Y7
+	VCMPPS       $0x04, Y7, Y7, Y8
+	VBLENDVPS    Y8, Y0, Y7, Y8
+	VPSRLD       $0x10, Y8, Y7
+	VANDPS       Y7, Y1, Y7
+	VPADDD       Y2, Y8, Y8
+	VPADDD       Y8, Y7, Y8
+	VPSHUFB      Y3, Y8, Y8
+	VEXTRACTI128 $0x01, Y8, X7
+	VPOR         X7, X8, X7
+	MOVQ         DX, R10
+	TESTQ        $+4, DI
+	JEQ          piece13
+	VMOVQ        X7, (R10)
+	VPSRLDQ      $0x08, X7, X7
+	ADDQ         $+8, R10
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	VMOVD   X7, (R10)
+	VPSRLDQ $0x04, X7, X7
+	ADDQ    $+4, R10
+
+piece14:
+	TESTQ   $+1, DI
+	JEQ     piece15
+	VPEXTRW $0x00, X7, (R10)
+
+piece15:
+	MOVQ 32(AX), R10
+	ADDQ R10, R9
+	MOVQ 40(AX), R10
+	ADDQ R10, DX
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop9
+
+endif8:
+	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
 	VZEROUPPER
@@ -35892,104 +35396,198 @@ endif6:
 	RET
 
 // func mapAffineColumnsFloat32AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
 TEXT ·mapAffineColumnsFloat32AVX512(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
 	MOVQ $+0, BX
 	MOVQ 8(AX), CX
 
 loop1:
-	MOVQ    32(AX), DX
-	IMULQ   BX, DX
-	MOVQ    16(AX), SI
-	ADDQ    SI, DX
-	MOVQ    40(AX), SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
-	MOVQ    64(AX), DI
-	MOVQ    72(AX), R8
-	MOVQ    80(AX), R9
-	MOVQ    (AX), R10
-	CMPQ    R10, $+64
+	MOVQ    $+0, DX
+	MOVQ    8(AX), SI
+	SUBQ    BX, SI
+	MOVQ    104(AX), DI
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	MOVQ    (AX), DI
+	CMPQ    DI, $+64
 	JLT     endif3
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS     (DX), Z0
-	VMOVUPS     64(DX), Z1
-	VMOVUPS     128(DX), Z2
-	VMOVUPS     192(DX), Z3
-	ADDQ        $+256, DX
-	VMOVUPS     (DI), Z4
-	VMOVUPS     64(DI), Z5
-	VMOVUPS     128(DI), Z6
-	VMOVUPS     192(DI), Z7
-	ADDQ        $+256, DI
-	VSUBPS      Z4, Z0, Z4
-	VSUBPS      Z5, Z1, Z5
-	VSUBPS      Z6, Z2, Z6
-	VSUBPS      Z7, Z3, Z7
-	VMOVUPS     (R8), Z0
-	VMOVUPS     64(R8), Z1
-	VMOVUPS     128(R8), Z2
-	VMOVUPS     192(R8), Z3
-	ADDQ        $+256, R8
-	VMOVUPS     (R9), Z8
-	VMOVUPS     64(R9), Z9
-	VMOVUPS     128(R9), Z10
-	VMOVUPS     192(R9), Z11
-	ADDQ        $+256, R9
-	VFMADD231PS Z0, Z4, Z8
-	VFMADD231PS Z1, Z5, Z9
-	VFMADD231PS Z2, Z6, Z10
-	VFMADD231PS Z3, Z7, Z11
-	VMOVUPS     Z8, (SI)
-	VMOVUPS     Z9, 64(SI)
-	VMOVUPS     Z10, 128(SI)
-	VMOVUPS     Z11, 192(SI)
-	ADDQ        $+256, SI
-	ADDQ        $-64, R10
-	CMPQ        R10, $+64
+	MOVQ    64(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z0
+	VMOVUPS 64(R9), Z1
+	VMOVUPS 128(R9), Z2
+	VMOVUPS 192(R9), Z3
+	MOVQ    72(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z4
+	VMOVUPS 64(R9), Z5
+	VMOVUPS 128(R9), Z6
+	VMOVUPS 192(R9), Z7
+	MOVQ    80(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z8
+	VMOVUPS 64(R9), Z9
+	VMOVUPS 128(R9), Z10
+	VMOVUPS 192(R9), Z11
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	MOVQ    40(AX), R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R10
+	ADDQ    R10, R8
+	MOVQ    DX, R10
+	SHLQ    $0x02, R10
+	ADDQ    R8, R10
+	MOVQ    SI, R8
+
+loop4:
+	VMOVUPS     (R9), Z12
+	VMOVUPS     64(R9), Z13
+	VMOVUPS     128(R9), Z14
+	VMOVUPS     192(R9), Z15
+	VSUBPS      Z0, Z12, Z12
+	VSUBPS      Z1, Z13, Z13
+	VSUBPS      Z2, Z14, Z14
+	VSUBPS      Z3, Z15, Z15
+	VFMADD213PS Z8, Z4, Z12
+	VFMADD213PS Z9, Z5, Z13
+	VFMADD213PS Z10, Z6, Z14
+	VFMADD213PS Z11, Z7, Z15
+	VMOVUPS     Z12, (R10)
+	VMOVUPS     Z13, 64(R10)
+	VMOVUPS     Z14, 128(R10)
+	VMOVUPS     Z15, 192(R10)
+	MOVQ        32(AX), R11
+	ADDQ        R11, R9
+	MOVQ        40(AX), R11
+	ADDQ        R11, R10
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop4
+	ADDQ        $+64, DX
+	ADDQ        $-64, DI
+	CMPQ        DI, $+64
 	JGE         loop2
 
 endif3:
-	CMPQ R10, $+16
-	JLT  endif4
+	CMPQ DI, $+16
+	JLT  endif5
 
-loop5:
-	VMOVUPS     (DX), Z0
-	ADDQ        $+64, DX
-	VMOVUPS     (DI), Z1
-	ADDQ        $+64, DI
-	VSUBPS      Z1, Z0, Z1
-	VMOVUPS     (R8), Z0
-	ADDQ        $+64, R8
-	VMOVUPS     (R9), Z2
-	ADDQ        $+64, R9
-	VFMADD231PS Z0, Z1, Z2
-	VMOVUPS     Z2, (SI)
-	ADDQ        $+64, SI
-	ADDQ        $-16, R10
-	CMPQ        R10, $+16
-	JGE         loop5
+loop6:
+	MOVQ    64(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z0
+	MOVQ    72(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z1
+	MOVQ    80(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z2
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	MOVQ    40(AX), R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R10
+	ADDQ    R10, R8
+	MOVQ    DX, R10
+	SHLQ    $0x02, R10
+	ADDQ    R8, R10
+	MOVQ    SI, R8
 
-endif4:
-	CMPQ        R10, $+0
-	JLE         endif6
-	MOVQ        $-1, R11
-	BZHIQ       R10, R11, R10
-	KMOVQ       R10, K1
-	VMOVDQU32.Z (DX), K1, Z0
-	VMOVDQU32.Z (DI), K1, Z1
-	VSUBPS      Z1, Z0, Z1
+loop7:
+	VMOVUPS     (R9), Z3
+	VSUBPS      Z0, Z3, Z3
+	VFMADD213PS Z2, Z1, Z3
+	VMOVUPS     Z3, (R10)
+	MOVQ        32(AX), R11
+	ADDQ        R11, R9
+	MOVQ        40(AX), R11
+	ADDQ        R11, R10
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop7
+	ADDQ        $+16, DX
+	ADDQ        $-16, DI
+	CMPQ        DI, $+16
+	JGE         loop6
+
+endif5:
+	CMPQ        DI, $+0
+	JLE         endif8
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K1
+	MOVQ        64(AX), DI
+	MOVQ        DX, R8
+	SHLQ        $0x02, R8
+	ADDQ        DI, R8
 	VMOVDQU32.Z (R8), K1, Z0
-	VMOVDQU32.Z (R9), K1, Z2
-	VFMADD231PS Z0, Z1, Z2
-	VMOVDQU32   Z2, K1, (SI)
+	MOVQ        72(AX), DI
+	MOVQ        DX, R8
+	SHLQ        $0x02, R8
+	ADDQ        DI, R8
+	VMOVDQU32.Z (R8), K1, Z1
+	MOVQ        80(AX), DI
+	MOVQ        DX, R8
+	SHLQ        $0x02, R8
+	ADDQ        DI, R8
+	VMOVDQU32.Z (R8), K1, Z2
+	MOVQ        32(AX), DI
+	IMULQ       BX, DI
+	MOVQ        16(AX), R8
+	ADDQ        R8, DI
+	MOVQ        DX, R8
+	SHLQ        $0x02, R8
+	ADDQ        DI, R8
+	MOVQ        40(AX), DI
+	IMULQ       BX, DI
+	MOVQ        24(AX), R9
+	ADDQ        R9, DI
+	SHLQ        $0x02, DX
+	ADDQ        DI, DX
+	MOVQ        SI, DI
 
-endif6:
-	ADDQ $+1, BX
+loop9:
+	VMOVDQU32.Z (R8), K1, Z3
+	VSUBPS      Z0, Z3, Z3
+	VFMADD213PS Z2, Z1, Z3
+	VMOVDQU32   Z3, K1, (DX)
+	MOVQ        32(AX), R9
+	ADDQ        R9, R8
+	MOVQ        40(AX), R9
+	ADDQ        R9, DX
+	ADDQ        $-1, DI
+	CMPQ        DI, $+0
+	JGT         loop9
+
+endif8:
+	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
 	VZEROUPPER
@@ -36079,104 +35677,906 @@ endif6:
 	RET
 
 // func mapAffineColumnsFloat64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
 TEXT ·mapAffineColumnsFloat64AVX512(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
 	MOVQ $+0, BX
 	MOVQ 8(AX), CX
 
 loop1:
-	MOVQ    32(AX), DX
-	IMULQ   BX, DX
-	MOVQ    16(AX), SI
-	ADDQ    SI, DX
-	MOVQ    40(AX), SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
-	MOVQ    64(AX), DI
-	MOVQ    72(AX), R8
-	MOVQ    80(AX), R9
-	MOVQ    (AX), R10
-	CMPQ    R10, $+32
+	MOVQ    $+0, DX
+	MOVQ    8(AX), SI
+	SUBQ    BX, SI
+	MOVQ    104(AX), DI
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	MOVQ    (AX), DI
+	CMPQ    DI, $+32
 	JLT     endif3
 	PCALIGN $0x20
 
 loop2:
-	VMOVUPS     (DX), Z0
-	VMOVUPS     64(DX), Z1
-	VMOVUPS     128(DX), Z2
-	VMOVUPS     192(DX), Z3
-	ADDQ        $+256, DX
-	VMOVUPS     (DI), Z4
-	VMOVUPS     64(DI), Z5
-	VMOVUPS     128(DI), Z6
-	VMOVUPS     192(DI), Z7
-	ADDQ        $+256, DI
-	VSUBPD      Z4, Z0, Z4
-	VSUBPD      Z5, Z1, Z5
-	VSUBPD      Z6, Z2, Z6
-	VSUBPD      Z7, Z3, Z7
-	VMOVUPS     (R8), Z0
-	VMOVUPS     64(R8), Z1
-	VMOVUPS     128(R8), Z2
-	VMOVUPS     192(R8), Z3
-	ADDQ        $+256, R8
-	VMOVUPS     (R9), Z8
-	VMOVUPS     64(R9), Z9
-	VMOVUPS     128(R9), Z10
-	VMOVUPS     192(R9), Z11
-	ADDQ        $+256, R9
-	VFMADD231PD Z0, Z4, Z8
-	VFMADD231PD Z1, Z5, Z9
-	VFMADD231PD Z2, Z6, Z10
-	VFMADD231PD Z3, Z7, Z11
-	VMOVUPS     Z8, (SI)
-	VMOVUPS     Z9, 64(SI)
-	VMOVUPS     Z10, 128(SI)
-	VMOVUPS     Z11, 192(SI)
-	ADDQ        $+256, SI
-	ADDQ        $-32, R10
-	CMPQ        R10, $+32
+	MOVQ    64(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z0
+	VMOVUPS 64(R9), Z1
+	VMOVUPS 128(R9), Z2
+	VMOVUPS 192(R9), Z3
+	MOVQ    72(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z4
+	VMOVUPS 64(R9), Z5
+	VMOVUPS 128(R9), Z6
+	VMOVUPS 192(R9), Z7
+	MOVQ    80(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z8
+	VMOVUPS 64(R9), Z9
+	VMOVUPS 128(R9), Z10
+	VMOVUPS 192(R9), Z11
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	MOVQ    40(AX), R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R10
+	ADDQ    R10, R8
+	MOVQ    DX, R10
+	SHLQ    $0x03, R10
+	ADDQ    R8, R10
+	MOVQ    SI, R8
+
+loop4:
+	VMOVUPS     (R9), Z12
+	VMOVUPS     64(R9), Z13
+	VMOVUPS     128(R9), Z14
+	VMOVUPS     192(R9), Z15
+	VSUBPD      Z0, Z12, Z12
+	VSUBPD      Z1, Z13, Z13
+	VSUBPD      Z2, Z14, Z14
+	VSUBPD      Z3, Z15, Z15
+	VFMADD213PD Z8, Z4, Z12
+	VFMADD213PD Z9, Z5, Z13
+	VFMADD213PD Z10, Z6, Z14
+	VFMADD213PD Z11, Z7, Z15
+	VMOVUPS     Z12, (R10)
+	VMOVUPS     Z13, 64(R10)
+	VMOVUPS     Z14, 128(R10)
+	VMOVUPS     Z15, 192(R10)
+	MOVQ        32(AX), R11
+	ADDQ        R11, R9
+	MOVQ        40(AX), R11
+	ADDQ        R11, R10
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop4
+	ADDQ        $+32, DX
+	ADDQ        $-32, DI
+	CMPQ        DI, $+32
 	JGE         loop2
 
 endif3:
-	CMPQ R10, $+8
+	CMPQ DI, $+8
+	JLT  endif5
+
+loop6:
+	MOVQ    64(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z0
+	MOVQ    72(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z1
+	MOVQ    80(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z2
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	MOVQ    40(AX), R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R10
+	ADDQ    R10, R8
+	MOVQ    DX, R10
+	SHLQ    $0x03, R10
+	ADDQ    R8, R10
+	MOVQ    SI, R8
+
+loop7:
+	VMOVUPS     (R9), Z3
+	VSUBPD      Z0, Z3, Z3
+	VFMADD213PD Z2, Z1, Z3
+	VMOVUPS     Z3, (R10)
+	MOVQ        32(AX), R11
+	ADDQ        R11, R9
+	MOVQ        40(AX), R11
+	ADDQ        R11, R10
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop7
+	ADDQ        $+8, DX
+	ADDQ        $-8, DI
+	CMPQ        DI, $+8
+	JGE         loop6
+
+endif5:
+	CMPQ        DI, $+0
+	JLE         endif8
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K1
+	MOVQ        64(AX), DI
+	MOVQ        DX, R8
+	SHLQ        $0x03, R8
+	ADDQ        DI, R8
+	VMOVDQU64.Z (R8), K1, Z0
+	MOVQ        72(AX), DI
+	MOVQ        DX, R8
+	SHLQ        $0x03, R8
+	ADDQ        DI, R8
+	VMOVDQU64.Z (R8), K1, Z1
+	MOVQ        80(AX), DI
+	MOVQ        DX, R8
+	SHLQ        $0x03, R8
+	ADDQ        DI, R8
+	VMOVDQU64.Z (R8), K1, Z2
+	MOVQ        32(AX), DI
+	IMULQ       BX, DI
+	MOVQ        16(AX), R8
+	ADDQ        R8, DI
+	MOVQ        DX, R8
+	SHLQ        $0x03, R8
+	ADDQ        DI, R8
+	MOVQ        40(AX), DI
+	IMULQ       BX, DI
+	MOVQ        24(AX), R9
+	ADDQ        R9, DI
+	SHLQ        $0x03, DX
+	ADDQ        DI, DX
+	MOVQ        SI, DI
+
+loop9:
+	VMOVDQU64.Z (R8), K1, Z3
+	VSUBPD      Z0, Z3, Z3
+	VFMADD213PD Z2, Z1, Z3
+	VMOVDQU64   Z3, K1, (DX)
+	MOVQ        32(AX), R9
+	ADDQ        R9, R8
+	MOVQ        40(AX), R9
+	ADDQ        R9, DX
+	ADDQ        $-1, DI
+	CMPQ        DI, $+0
+	JGT         loop9
+
+endif8:
+	ADDQ SI, BX
+	CMPQ BX, CX
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func mapAffineRowsFloat16AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
+TEXT ·mapAffineRowsFloat16AVX512(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ $+0, BX
+	MOVQ 8(AX), CX
+
+loop1:
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	MOVQ         40(AX), SI
+	IMULQ        BX, SI
+	MOVQ         24(AX), DI
+	ADDQ         DI, SI
+	MOVQ         64(AX), DI
+	VBROADCASTSS (DI)(BX*4), Z0
+	MOVQ         72(AX), DI
+	VBROADCASTSS (DI)(BX*4), Z1
+	MOVQ         80(AX), DI
+	VBROADCASTSS (DI)(BX*4), Z2
+	MOVQ         (AX), DI
+	CMPQ         DI, $+64
+	JLT          endif3
+	PCALIGN      $0x20
+
+loop2:
+	VMOVUPS     (DX), Y3
+	VMOVUPS     32(DX), Y4
+	VMOVUPS     64(DX), Y5
+	VMOVUPS     96(DX), Y6
+	ADDQ        $+128, DX
+	VCVTPH2PS   Y3, Z3
+	VCVTPH2PS   Y4, Z4
+	VCVTPH2PS   Y5, Z5
+	VCVTPH2PS   Y6, Z6
+	VSUBPS      Z0, Z3, Z3
+	VSUBPS      Z0, Z4, Z4
+	VSUBPS      Z0, Z5, Z5
+	VSUBPS      Z0, Z6, Z6
+	VFMADD213PS Z2, Z1, Z3
+	VFMADD213PS Z2, Z1, Z4
+	VFMADD213PS Z2, Z1, Z5
+	VFMADD213PS Z2, Z1, Z6
+	VCVTPS2PH   $0x00, Z3, Y3
+	VCVTPS2PH   $0x00, Z4, Y4
+	VCVTPS2PH   $0x00, Z5, Y5
+	VCVTPS2PH   $0x00, Z6, Y6
+	VMOVUPS     Y3, (SI)
+	VMOVUPS     Y4, 32(SI)
+	VMOVUPS     Y5, 64(SI)
+	VMOVUPS     Y6, 96(SI)
+	ADDQ        $+128, SI
+	ADDQ        $-64, DI
+	CMPQ        DI, $+64
+	JGE         loop2
+
+endif3:
+	CMPQ DI, $+16
 	JLT  endif4
 
 loop5:
-	VMOVUPS     (DX), Z0
-	ADDQ        $+64, DX
-	VMOVUPS     (DI), Z1
-	ADDQ        $+64, DI
-	VSUBPD      Z1, Z0, Z1
-	VMOVUPS     (R8), Z0
-	ADDQ        $+64, R8
-	VMOVUPS     (R9), Z2
-	ADDQ        $+64, R9
-	VFMADD231PD Z0, Z1, Z2
-	VMOVUPS     Z2, (SI)
-	ADDQ        $+64, SI
-	ADDQ        $-8, R10
-	CMPQ        R10, $+8
+	VMOVUPS     (DX), Y3
+	ADDQ        $+32, DX
+	VCVTPH2PS   Y3, Z3
+	VSUBPS      Z0, Z3, Z3
+	VFMADD213PS Z2, Z1, Z3
+	VCVTPS2PH   $0x00, Z3, Y3
+	VMOVUPS     Y3, (SI)
+	ADDQ        $+32, SI
+	ADDQ        $-16, DI
+	CMPQ        DI, $+16
 	JGE         loop5
 
 endif4:
-	CMPQ        R10, $+0
+	CMPQ        DI, $+0
 	JLE         endif6
-	MOVQ        $-1, R11
-	BZHIQ       R10, R11, R10
-	KMOVQ       R10, K1
-	VMOVDQU64.Z (DX), K1, Z0
-	VMOVDQU64.Z (DI), K1, Z1
-	VSUBPD      Z1, Z0, Z1
-	VMOVDQU64.Z (R8), K1, Z0
-	VMOVDQU64.Z (R9), K1, Z2
-	VFMADD231PD Z0, Z1, Z2
-	VMOVDQU64   Z2, K1, (SI)
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K1
+	VMOVDQU16.Z (DX), K1, Y3
+	VCVTPH2PS   Y3, Z3
+	VSUBPS      Z0, Z3, Z0
+	VFMADD231PS Z1, Z0, Z2
+	VCVTPS2PH   $0x00, Z2, Y2
+	VMOVDQU16   Y2, K1, (SI)
 
 endif6:
 	ADDQ $+1, BX
+	CMPQ BX, CX
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func mapAffineColumnsFloat16AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV
+TEXT ·mapAffineColumnsFloat16AVX512(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ $+0, BX
+	MOVQ 8(AX), CX
+
+loop1:
+	MOVQ    $+0, DX
+	MOVQ    8(AX), SI
+	SUBQ    BX, SI
+	MOVQ    104(AX), DI
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	MOVQ    (AX), DI
+	CMPQ    DI, $+64
+	JLT     endif3
+	PCALIGN $0x20
+
+loop2:
+	MOVQ    64(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z0
+	VMOVUPS 64(R9), Z1
+	VMOVUPS 128(R9), Z2
+	VMOVUPS 192(R9), Z3
+	MOVQ    72(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z4
+	VMOVUPS 64(R9), Z5
+	VMOVUPS 128(R9), Z6
+	VMOVUPS 192(R9), Z7
+	MOVQ    80(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z8
+	VMOVUPS 64(R9), Z9
+	VMOVUPS 128(R9), Z10
+	VMOVUPS 192(R9), Z11
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x01, R9
+	ADDQ    R8, R9
+	MOVQ    40(AX), R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R10
+	ADDQ    R10, R8
+	MOVQ    DX, R10
+	SHLQ    $0x01, R10
+	ADDQ    R8, R10
+	MOVQ    SI, R8
+
+loop4:
+	VMOVUPS     (R9), Y12
+	VMOVUPS     32(R9), Y13
+	VMOVUPS     64(R9), Y14
+	VMOVUPS     96(R9), Y15
+	VCVTPH2PS   Y12, Z12
+	VCVTPH2PS   Y13, Z13
+	VCVTPH2PS   Y14, Z14
+	VCVTPH2PS   Y15, Z15
+	VSUBPS      Z0, Z12, Z12
+	VSUBPS      Z1, Z13, Z13
+	VSUBPS      Z2, Z14, Z14
+	VSUBPS      Z3, Z15, Z15
+	VFMADD213PS Z8, Z4, Z12
+	VFMADD213PS Z9, Z5, Z13
+	VFMADD213PS Z10, Z6, Z14
+	VFMADD213PS Z11, Z7, Z15
+	VCVTPS2PH   $0x00, Z12, Y12
+	VCVTPS2PH   $0x00, Z13, Y13
+	VCVTPS2PH   $0x00, Z14, Y14
+	VCVTPS2PH   $0x00, Z15, Y15
+	VMOVUPS     Y12, (R10)
+	VMOVUPS     Y13, 32(R10)
+	VMOVUPS     Y14, 64(R10)
+	VMOVUPS     Y15, 96(R10)
+	MOVQ        32(AX), R11
+	ADDQ        R11, R9
+	MOVQ        40(AX), R11
+	ADDQ        R11, R10
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop4
+	ADDQ        $+64, DX
+	ADDQ        $-64, DI
+	CMPQ        DI, $+64
+	JGE         loop2
+
+endif3:
+	CMPQ DI, $+16
+	JLT  endif5
+
+loop6:
+	MOVQ    64(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z0
+	MOVQ    72(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z1
+	MOVQ    80(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z2
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x01, R9
+	ADDQ    R8, R9
+	MOVQ    40(AX), R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R10
+	ADDQ    R10, R8
+	MOVQ    DX, R10
+	SHLQ    $0x01, R10
+	ADDQ    R8, R10
+	MOVQ    SI, R8
+
+loop7:
+	VMOVUPS     (R9), Y3
+	VCVTPH2PS   Y3, Z3
+	VSUBPS      Z0, Z3, Z3
+	VFMADD213PS Z2, Z1, Z3
+	VCVTPS2PH   $0x00, Z3, Y3
+	VMOVUPS     Y3, (R10)
+	MOVQ        32(AX), R11
+	ADDQ        R11, R9
+	MOVQ        40(AX), R11
+	ADDQ        R11, R10
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop7
+	ADDQ        $+16, DX
+	ADDQ        $-16, DI
+	CMPQ        DI, $+16
+	JGE         loop6
+
+endif5:
+	CMPQ        DI, $+0
+	JLE         endif8
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K1
+	MOVQ        64(AX), DI
+	MOVQ        DX, R8
+	SHLQ        $0x02, R8
+	ADDQ        DI, R8
+	VMOVDQU32.Z (R8), K1, Z0
+	MOVQ        72(AX), DI
+	MOVQ        DX, R8
+	SHLQ        $0x02, R8
+	ADDQ        DI, R8
+	VMOVDQU32.Z (R8), K1, Z1
+	MOVQ        80(AX), DI
+	MOVQ        DX, R8
+	SHLQ        $0x02, R8
+	ADDQ        DI, R8
+	VMOVDQU32.Z (R8), K1, Z2
+	MOVQ        32(AX), DI
+	IMULQ       BX, DI
+	MOVQ        16(AX), R8
+	ADDQ        R8, DI
+	MOVQ        DX, R8
+	SHLQ        $0x01, R8
+	ADDQ        DI, R8
+	MOVQ        40(AX), DI
+	IMULQ       BX, DI
+	MOVQ        24(AX), R9
+	ADDQ        R9, DI
+	SHLQ        $0x01, DX
+	ADDQ        DI, DX
+	MOVQ        SI, DI
+
+loop9:
+	VMOVDQU16.Z (R8), K1, Y3
+	VCVTPH2PS   Y3, Z3
+	VSUBPS      Z0, Z3, Z3
+	VFMADD213PS Z2, Z1, Z3
+	VCVTPS2PH   $0x00, Z3, Y3
+	VMOVDQU16   Y3, K1, (DX)
+	MOVQ        32(AX), R9
+	ADDQ        R9, R8
+	MOVQ        40(AX), R9
+	ADDQ        R9, DX
+	ADDQ        $-1, DI
+	CMPQ        DI, $+0
+	JGT         loop9
+
+endif8:
+	ADDQ SI, BX
+	CMPQ BX, CX
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func mapAffineRowsBFloat16AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
+TEXT ·mapAffineRowsBFloat16AVX512(SB), NOSPLIT, $0-8
+	VBROADCASTSS    bits_7fc00000<>+0(SB), Z0
+	VBROADCASTSS    bits_00000001<>+0(SB), Z1
+	VBROADCASTSS    bits_00007fff<>+0(SB), Z2
+	VBROADCASTF64X4 table_68dad557d030<>+0(SB), Z3
+	MOVQ            a+0(FP), AX
+	MOVQ            $+0, BX
+	MOVQ            8(AX), CX
+
+loop1:
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	MOVQ         40(AX), SI
+	IMULQ        BX, SI
+	MOVQ         24(AX), DI
+	ADDQ         DI, SI
+	MOVQ         64(AX), DI
+	VBROADCASTSS (DI)(BX*4), Z4
+	MOVQ         72(AX), DI
+	VBROADCASTSS (DI)(BX*4), Z5
+	MOVQ         80(AX), DI
+	VBROADCASTSS (DI)(BX*4), Z6
+	MOVQ         (AX), DI
+	CMPQ         DI, $+64
+	JLT          endif3
+	PCALIGN      $0x20
+
+loop2:
+	VMOVUPS     (DX), Y7
+	VMOVUPS     32(DX), Y8
+	VMOVUPS     64(DX), Y9
+	VMOVUPS     96(DX), Y10
+	ADDQ        $+128, DX
+	VPMOVZXWD   Y7, Z7
+	VPMOVZXWD   Y8, Z8
+	VPMOVZXWD   Y9, Z9
+	VPMOVZXWD   Y10, Z10
+	VPSLLD      $0x10, Z7, Z7
+	VPSLLD      $0x10, Z8, Z8
+	VPSLLD      $0x10, Z9, Z9
+	VPSLLD      $0x10, Z10, Z10
+	VSUBPS      Z4, Z7, Z7
+	VSUBPS      Z4, Z8, Z8
+	VSUBPS      Z4, Z9, Z9
+	VSUBPS      Z4, Z10, Z10
+	VFMADD213PS Z6, Z5, Z7
+	VFMADD213PS Z6, Z5, Z8
+	VFMADD213PS Z6, Z5, Z9
+	VFMADD213PS Z6, Z5, Z10
+	VCMPPS      $0x04, Z7, Z7, K1
+	VCMPPS      $0x04, Z8, Z8, K2
+	VCMPPS      $0x04, Z9, Z9, K3
+	VCMPPS      $0x04, Z10, Z10, K4
+	VPBLENDMD   Z0, Z7, K1, Z7
+	VPBLENDMD   Z0, Z8, K2, Z8
+	VPBLENDMD   Z0, Z9, K3, Z9
+	VPBLENDMD   Z0, Z10, K4, Z10
+	VPSRLD      $0x10, Z7, Z11
+	VPSRLD      $0x10, Z8, Z12
+	VPSRLD      $0x10, Z9, Z13
+	VPSRLD      $0x10, Z10, Z14
+	VANDPS      Z11, Z1, Z11
+	VANDPS      Z12, Z1, Z12
+	VANDPS      Z13, Z1, Z13
+	VANDPS      Z14, Z1, Z14
+	VPADDD      Z2, Z7, Z7
+	VPADDD      Z2, Z8, Z8
+	VPADDD      Z2, Z9, Z9
+	VPADDD      Z2, Z10, Z10
+	VPADDD      Z7, Z11, Z7
+	VPADDD      Z8, Z12, Z8
+	VPADDD      Z9, Z13, Z9
+	VPADDD      Z10, Z14, Z10
+	VPERMW      Z7, Z3, Z7
+	VPERMW      Z8, Z3, Z8
+	VPERMW      Z9, Z3, Z9
+	VPERMW      Z10, Z3, Z10
+	VMOVUPS     Y7, (SI)
+	VMOVUPS     Y8, 32(SI)
+	VMOVUPS     Y9, 64(SI)
+	VMOVUPS     Y10, 96(SI)
+	ADDQ        $+128, SI
+	ADDQ        $-64, DI
+	CMPQ        DI, $+64
+	JGE         loop2
+
+endif3:
+	CMPQ DI, $+16
+	JLT  endif4
+
+loop5:
+	VMOVUPS     (DX), Y7
+	ADDQ        $+32, DX
+	VPMOVZXWD   Y7, Z7
+	VPSLLD      $0x10, Z7, Z7
+	VSUBPS      Z4, Z7, Z7
+	VFMADD213PS Z6, Z5, Z7
+	VCMPPS      $0x04, Z7, Z7, K1
+	VPBLENDMD   Z0, Z7, K1, Z7
+	VPSRLD      $0x10, Z7, Z8
+	VANDPS      Z8, Z1, Z8
+	VPADDD      Z2, Z7, Z7
+	VPADDD      Z7, Z8, Z7
+	VPERMW      Z7, Z3, Z7
+	VMOVUPS     Y7, (SI)
+	ADDQ        $+32, SI
+	ADDQ        $-16, DI
+	CMPQ        DI, $+16
+	JGE         loop5
+
+endif4:
+	CMPQ        DI, $+0
+	JLE         endif6
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K1
+	VMOVDQU16.Z (DX), K1, Y7
+	VPMOVZXWD   Y7, Z7
+	VPSLLD      $0x10, Z7, Z7
+	VSUBPS      Z4, Z7, Z4
+	VFMADD231PS Z5, Z4, Z6
+	VCMPPS      $0x04, Z6, Z6, K2
+	VPBLENDMD   Z0, Z6, K2, Z6
+	VPSRLD      $0x10, Z6, Z4
+	VANDPS      Z4, Z1, Z4
+	VPADDD      Z2, Z6, Z6
+	VPADDD      Z6, Z4, Z6
+	VPERMW      Z6, Z3, Z6
+	VMOVDQU16   Y6, K1, (SI)
+
+endif6:
+	ADDQ $+1, BX
+	CMPQ BX, CX
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+DATA table_68dad557d030<>+0(SB)/8, $0x0007000500030001
+DATA table_68dad557d030<>+8(SB)/8, $0x000f000d000b0009
+DATA table_68dad557d030<>+16(SB)/8, $0x0017001500130011
+DATA table_68dad557d030<>+24(SB)/8, $0x001f001d001b0019
+GLOBL table_68dad557d030<>(SB), RODATA|NOPTR, $32
+
+// func mapAffineColumnsBFloat16AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2, CMOV
+TEXT ·mapAffineColumnsBFloat16AVX512(SB), NOSPLIT, $0-8
+	VBROADCASTSS    bits_7fc00000<>+0(SB), Z0
+	VBROADCASTSS    bits_00000001<>+0(SB), Z1
+	VBROADCASTSS    bits_00007fff<>+0(SB), Z2
+	VBROADCASTF64X4 table_68dad557d030<>+0(SB), Z3
+	MOVQ            a+0(FP), AX
+	MOVQ            $+0, BX
+	MOVQ            8(AX), CX
+
+loop1:
+	MOVQ    $+0, DX
+	MOVQ    8(AX), SI
+	SUBQ    BX, SI
+	MOVQ    104(AX), DI
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	MOVQ    (AX), DI
+	CMPQ    DI, $+64
+	JLT     endif3
+	PCALIGN $0x20
+
+loop2:
+	MOVQ    64(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z4
+	VMOVUPS 64(R9), Z5
+	VMOVUPS 128(R9), Z6
+	VMOVUPS 192(R9), Z7
+	MOVQ    72(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z8
+	VMOVUPS 64(R9), Z9
+	VMOVUPS 128(R9), Z10
+	VMOVUPS 192(R9), Z11
+	MOVQ    80(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z12
+	VMOVUPS 64(R9), Z13
+	VMOVUPS 128(R9), Z14
+	VMOVUPS 192(R9), Z15
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x01, R9
+	ADDQ    R8, R9
+	MOVQ    40(AX), R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R10
+	ADDQ    R10, R8
+	MOVQ    DX, R10
+	SHLQ    $0x01, R10
+	ADDQ    R8, R10
+	MOVQ    SI, R8
+
+loop4:
+	VMOVUPS     (R9), Y16
+	VMOVUPS     32(R9), Y17
+	VMOVUPS     64(R9), Y18
+	VMOVUPS     96(R9), Y19
+	VPMOVZXWD   Y16, Z16
+	VPMOVZXWD   Y17, Z17
+	VPMOVZXWD   Y18, Z18
+	VPMOVZXWD   Y19, Z19
+	VPSLLD      $0x10, Z16, Z16
+	VPSLLD      $0x10, Z17, Z17
+	VPSLLD      $0x10, Z18, Z18
+	VPSLLD      $0x10, Z19, Z19
+	VSUBPS      Z4, Z16, Z16
+	VSUBPS      Z5, Z17, Z17
+	VSUBPS      Z6, Z18, Z18
+	VSUBPS      Z7, Z19, Z19
+	VFMADD213PS Z12, Z8, Z16
+	VFMADD213PS Z13, Z9, Z17
+	VFMADD213PS Z14, Z10, Z18
+	VFMADD213PS Z15, Z11, Z19
+	VCMPPS      $0x04, Z16, Z16, K1
+	VCMPPS      $0x04, Z17, Z17, K2
+	VCMPPS      $0x04, Z18, Z18, K3
+	VCMPPS      $0x04, Z19, Z19, K4
+	VPBLENDMD   Z0, Z16, K1, Z16
+	VPBLENDMD   Z0, Z17, K2, Z17
+	VPBLENDMD   Z0, Z18, K3, Z18
+	VPBLENDMD   Z0, Z19, K4, Z19
+	VPSRLD      $0x10, Z16, Z20
+	VPSRLD      $0x10, Z17, Z21
+	VPSRLD      $0x10, Z18, Z22
+	VPSRLD      $0x10, Z19, Z23
+	VANDPS      Z20, Z1, Z20
+	VANDPS      Z21, Z1, Z21
+	VANDPS      Z22, Z1, Z22
+	VANDPS      Z23, Z1, Z23
+	VPADDD      Z2, Z16, Z16
+	VPADDD      Z2, Z17, Z17
+	VPADDD      Z2, Z18, Z18
+	VPADDD      Z2, Z19, Z19
+	VPADDD      Z16, Z20, Z16
+	VPADDD      Z17, Z21, Z17
+	VPADDD      Z18, Z22, Z18
+	VPADDD      Z19, Z23, Z19
+	VPERMW      Z16, Z3, Z16
+	VPERMW      Z17, Z3, Z17
+	VPERMW      Z18, Z3, Z18
+	VPERMW      Z19, Z3, Z19
+	VMOVUPS     Y16, (R10)
+	VMOVUPS     Y17, 32(R10)
+	VMOVUPS     Y18, 64(R10)
+	VMOVUPS     Y19, 96(R10)
+	MOVQ        32(AX), R11
+	ADDQ        R11, R9
+	MOVQ        40(AX), R11
+	ADDQ        R11, R10
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop4
+	ADDQ        $+64, DX
+	ADDQ        $-64, DI
+	CMPQ        DI, $+64
+	JGE         loop2
+
+endif3:
+	CMPQ DI, $+16
+	JLT  endif5
+
+loop6:
+	MOVQ    64(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z4
+	MOVQ    72(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z5
+	MOVQ    80(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z6
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x01, R9
+	ADDQ    R8, R9
+	MOVQ    40(AX), R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R10
+	ADDQ    R10, R8
+	MOVQ    DX, R10
+	SHLQ    $0x01, R10
+	ADDQ    R8, R10
+	MOVQ    SI, R8
+
+loop7:
+	VMOVUPS     (R9), Y7
+	VPMOVZXWD   Y7, Z7
+	VPSLLD      $0x10, Z7, Z7
+	VSUBPS      Z4, Z7, Z7
+	VFMADD213PS Z6, Z5, Z7
+	VCMPPS      $0x04, Z7, Z7, K1
+	VPBLENDMD   Z0, Z7, K1, Z7
+	VPSRLD      $0x10, Z7, Z8
+	VANDPS      Z8, Z1, Z8
+	VPADDD      Z2, Z7, Z7
+	VPADDD      Z7, Z8, Z7
+	VPERMW      Z7, Z3, Z7
+	VMOVUPS     Y7, (R10)
+	MOVQ        32(AX), R11
+	ADDQ        R11, R9
+	MOVQ        40(AX), R11
+	ADDQ        R11, R10
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop7
+	ADDQ        $+16, DX
+	ADDQ        $-16, DI
+	CMPQ        DI, $+16
+	JGE         loop6
+
+endif5:
+	CMPQ        DI, $+0
+	JLE         endif8
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K1
+	MOVQ        64(AX), DI
+	MOVQ        DX, R8
+	SHLQ        $0x02, R8
+	ADDQ        DI, R8
+	VMOVDQU32.Z (R8), K1, Z4
+	MOVQ        72(AX), DI
+	MOVQ        DX, R8
+	SHLQ        $0x02, R8
+	ADDQ        DI, R8
+	VMOVDQU32.Z (R8), K1, Z5
+	MOVQ        80(AX), DI
+	MOVQ        DX, R8
+	SHLQ        $0x02, R8
+	ADDQ        DI, R8
+	VMOVDQU32.Z (R8), K1, Z6
+	MOVQ        32(AX), DI
+	IMULQ       BX, DI
+	MOVQ        16(AX), R8
+	ADDQ        R8, DI
+	MOVQ        DX, R8
+	SHLQ        $0x01, R8
+	ADDQ        DI, R8
+	MOVQ        40(AX), DI
+	IMULQ       BX, DI
+	MOVQ        24(AX), R9
+	ADDQ        R9, DI
+	SHLQ        $0x01, DX
+	ADDQ        DI, DX
+	MOVQ        SI, DI
+
+loop9:
+	VMOVDQU16.Z (R8), K1, Y7
+	VPMOVZXWD   Y7, Z7
+	VPSLLD      $0x10, Z7, Z7
+	VSUBPS      Z4, Z7, Z7
+	VFMADD213PS Z6, Z5, Z7
+	VCMPPS      $0x04, Z7, Z7, K2
+	VPBLENDMD   Z0, Z7, K2, Z7
+	VPSRLD      $0x10, Z7, Z8
+	VANDPS      Z8, Z1, Z8
+	VPADDD      Z2, Z7, Z7
+	VPADDD      Z7, Z8, Z7
+	VPERMW      Z7, Z3, Z7
+	VMOVDQU16   Y7, K1, (DX)
+	MOVQ        32(AX), R9
+	ADDQ        R9, R8
+	MOVQ        40(AX), R9
+	ADDQ        R9, DX
+	ADDQ        $-1, DI
+	CMPQ        DI, $+0
+	JGT         loop9
+
+endif8:
+	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
 	VZEROUPPER
@@ -36272,89 +36672,175 @@ endif6:
 	RET
 
 // func mapWeightColumnsFloat32AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, CMOV
 TEXT ·mapWeightColumnsFloat32AVX2(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
 	MOVQ $+0, BX
 	MOVQ 8(AX), CX
 
 loop1:
-	MOVQ         32(AX), DX
-	IMULQ        BX, DX
-	MOVQ         16(AX), SI
-	ADDQ         SI, DX
-	MOVQ         40(AX), SI
-	IMULQ        BX, SI
-	MOVQ         24(AX), DI
-	ADDQ         DI, SI
-	MOVQ         88(AX), DI
-	VBROADCASTSS (DI)(BX*4), Y0
-	MOVQ         72(AX), DI
-	MOVQ         (AX), R8
-	CMPQ         R8, $+32
-	JLT          endif3
-	PCALIGN      $0x20
+	MOVQ    $+0, DX
+	MOVQ    8(AX), SI
+	SUBQ    BX, SI
+	MOVQ    104(AX), DI
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	MOVQ    (AX), DI
+	CMPQ    DI, $+32
+	JLT     endif3
+	PCALIGN $0x20
 
 loop2:
-	VMOVUPS (DX), Y1
-	VMOVUPS 32(DX), Y2
-	VMOVUPS 64(DX), Y3
-	VMOVUPS 96(DX), Y4
-	ADDQ    $+128, DX
-	VMOVUPS (DI), Y5
-	VMOVUPS 32(DI), Y6
-	VMOVUPS 64(DI), Y7
-	VMOVUPS 96(DI), Y8
-	ADDQ    $+128, DI
-	VMULPS  Y5, Y1, Y5
-	VMULPS  Y6, Y2, Y6
-	VMULPS  Y7, Y3, Y7
-	VMULPS  Y8, Y4, Y8
-	VMULPS  Y0, Y5, Y5
-	VMULPS  Y0, Y6, Y6
-	VMULPS  Y0, Y7, Y7
-	VMULPS  Y0, Y8, Y8
-	VMOVUPS Y5, (SI)
-	VMOVUPS Y6, 32(SI)
-	VMOVUPS Y7, 64(SI)
-	VMOVUPS Y8, 96(SI)
-	ADDQ    $+128, SI
-	ADDQ    $-32, R8
-	CMPQ    R8, $+32
-	JGE     loop2
+	MOVQ    BX, R8
+	MOVQ    72(AX), R9
+	MOVQ    DX, R10
+	SHLQ    $0x02, R10
+	ADDQ    R9, R10
+	VMOVUPS (R10), Y0
+	VMOVUPS 32(R10), Y1
+	VMOVUPS 64(R10), Y2
+	VMOVUPS 96(R10), Y3
+	MOVQ    32(AX), R9
+	IMULQ   BX, R9
+	MOVQ    16(AX), R10
+	ADDQ    R10, R9
+	MOVQ    DX, R10
+	SHLQ    $0x02, R10
+	ADDQ    R9, R10
+	MOVQ    40(AX), R9
+	IMULQ   BX, R9
+	MOVQ    24(AX), R11
+	ADDQ    R11, R9
+	MOVQ    DX, R11
+	SHLQ    $0x02, R11
+	ADDQ    R9, R11
+	MOVQ    SI, R9
+
+loop4:
+	VMOVUPS      (R10), Y4
+	VMOVUPS      32(R10), Y5
+	VMOVUPS      64(R10), Y6
+	VMOVUPS      96(R10), Y7
+	VMULPS       Y0, Y4, Y4
+	VMULPS       Y1, Y5, Y5
+	VMULPS       Y2, Y6, Y6
+	VMULPS       Y3, Y7, Y7
+	MOVQ         88(AX), R12
+	VBROADCASTSS (R12)(R8*4), Y8
+	VMULPS       Y8, Y4, Y4
+	VMULPS       Y8, Y5, Y5
+	VMULPS       Y8, Y6, Y6
+	VMULPS       Y8, Y7, Y8
+	VMOVUPS      Y4, (R11)
+	VMOVUPS      Y5, 32(R11)
+	VMOVUPS      Y6, 64(R11)
+	VMOVUPS      Y8, 96(R11)
+	ADDQ         $+1, R8
+	MOVQ         32(AX), R12
+	ADDQ         R12, R10
+	MOVQ         40(AX), R12
+	ADDQ         R12, R11
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop4
+	ADDQ         $+32, DX
+	ADDQ         $-32, DI
+	CMPQ         DI, $+32
+	JGE          loop2
 
 endif3:
-	CMPQ R8, $+8
-	JLT  endif4
+	CMPQ DI, $+8
+	JLT  endif5
 
-loop5:
-	VMOVUPS (DX), Y1
-	ADDQ    $+32, DX
-	VMOVUPS (DI), Y2
-	ADDQ    $+32, DI
-	VMULPS  Y2, Y1, Y2
-	VMULPS  Y0, Y2, Y2
-	VMOVUPS Y2, (SI)
-	ADDQ    $+32, SI
-	ADDQ    $-8, R8
-	CMPQ    R8, $+8
-	JGE     loop5
+loop6:
+	MOVQ    BX, R8
+	MOVQ    72(AX), R9
+	MOVQ    DX, R10
+	SHLQ    $0x02, R10
+	ADDQ    R9, R10
+	VMOVUPS (R10), Y0
+	MOVQ    32(AX), R9
+	IMULQ   BX, R9
+	MOVQ    16(AX), R10
+	ADDQ    R10, R9
+	MOVQ    DX, R10
+	SHLQ    $0x02, R10
+	ADDQ    R9, R10
+	MOVQ    40(AX), R9
+	IMULQ   BX, R9
+	MOVQ    24(AX), R11
+	ADDQ    R11, R9
+	MOVQ    DX, R11
+	SHLQ    $0x02, R11
+	ADDQ    R9, R11
+	MOVQ    SI, R9
 
-endif4:
+loop7:
+	VMOVUPS      (R10), Y1
+	VMULPS       Y0, Y1, Y1
+	MOVQ         88(AX), R12
+	VBROADCASTSS (R12)(R8*4), Y2
+	VMULPS       Y2, Y1, Y2
+	VMOVUPS      Y2, (R11)
+	ADDQ         $+1, R8
+	MOVQ         32(AX), R12
+	ADDQ         R12, R10
+	MOVQ         40(AX), R12
+	ADDQ         R12, R11
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop7
+	ADDQ         $+8, DX
+	ADDQ         $-8, DI
+	CMPQ         DI, $+8
+	JGE          loop6
+
+endif5:
+	CMPQ         DI, $+0
+	JLE          endif8
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	MOVQ         BX, DI
+	MOVQ         72(AX), R8
+	MOVQ         DX, R9
+	SHLQ         $0x02, R9
+	ADDQ         R8, R9
+	VMASKMOVPS   (R9), Y1, Y0
+	MOVQ         32(AX), R8
+	IMULQ        BX, R8
+	MOVQ         16(AX), R9
+	ADDQ         R9, R8
+	MOVQ         DX, R9
+	SHLQ         $0x02, R9
+	ADDQ         R8, R9
+	MOVQ         40(AX), R8
+	IMULQ        BX, R8
+	MOVQ         24(AX), R10
+	ADDQ         R10, R8
+	SHLQ         $0x02, DX
+	ADDQ         R8, DX
+	MOVQ         SI, R8
+
+loop9:
+	VMASKMOVPS   (R9), Y1, Y2
+	VMULPS       Y0, Y2, Y2
+	MOVQ         88(AX), R10
+	VBROADCASTSS (R10)(DI*4), Y3
+	VMULPS       Y3, Y2, Y3
+	VMASKMOVPS   Y3, Y1, (DX)
+	ADDQ         $+1, DI
+	MOVQ         32(AX), R10
+	ADDQ         R10, R9
+	MOVQ         40(AX), R10
+	ADDQ         R10, DX
+	ADDQ         $-1, R8
 	CMPQ         R8, $+0
-	JLE          endif6
-	VMOVQ        R8, X1
-	VPBROADCASTD X1, Y1
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
-	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   (DX), Y2, Y1
-	VMASKMOVPS   (DI), Y2, Y3
-	VMULPS       Y3, Y1, Y3
-	VMULPS       Y0, Y3, Y0
-	VMASKMOVPS   Y0, Y2, (SI)
+	JGT          loop9
 
-endif6:
-	ADDQ $+1, BX
+endif8:
+	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
 	VZEROUPPER
@@ -36450,8 +36936,183 @@ endif6:
 	RET
 
 // func mapWeightColumnsFloat64AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, CMOV
 TEXT ·mapWeightColumnsFloat64AVX2(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ $+0, BX
+	MOVQ 8(AX), CX
+
+loop1:
+	MOVQ    $+0, DX
+	MOVQ    8(AX), SI
+	SUBQ    BX, SI
+	MOVQ    104(AX), DI
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	MOVQ    (AX), DI
+	CMPQ    DI, $+16
+	JLT     endif3
+	PCALIGN $0x20
+
+loop2:
+	MOVQ    BX, R8
+	MOVQ    72(AX), R9
+	MOVQ    DX, R10
+	SHLQ    $0x03, R10
+	ADDQ    R9, R10
+	VMOVUPS (R10), Y0
+	VMOVUPS 32(R10), Y1
+	VMOVUPS 64(R10), Y2
+	VMOVUPS 96(R10), Y3
+	MOVQ    32(AX), R9
+	IMULQ   BX, R9
+	MOVQ    16(AX), R10
+	ADDQ    R10, R9
+	MOVQ    DX, R10
+	SHLQ    $0x03, R10
+	ADDQ    R9, R10
+	MOVQ    40(AX), R9
+	IMULQ   BX, R9
+	MOVQ    24(AX), R11
+	ADDQ    R11, R9
+	MOVQ    DX, R11
+	SHLQ    $0x03, R11
+	ADDQ    R9, R11
+	MOVQ    SI, R9
+
+loop4:
+	VMOVUPS      (R10), Y4
+	VMOVUPS      32(R10), Y5
+	VMOVUPS      64(R10), Y6
+	VMOVUPS      96(R10), Y7
+	VMULPD       Y0, Y4, Y4
+	VMULPD       Y1, Y5, Y5
+	VMULPD       Y2, Y6, Y6
+	VMULPD       Y3, Y7, Y7
+	MOVQ         88(AX), R12
+	VPBROADCASTQ (R12)(R8*8), Y8
+	VMULPD       Y8, Y4, Y4
+	VMULPD       Y8, Y5, Y5
+	VMULPD       Y8, Y6, Y6
+	VMULPD       Y8, Y7, Y8
+	VMOVUPS      Y4, (R11)
+	VMOVUPS      Y5, 32(R11)
+	VMOVUPS      Y6, 64(R11)
+	VMOVUPS      Y8, 96(R11)
+	ADDQ         $+1, R8
+	MOVQ         32(AX), R12
+	ADDQ         R12, R10
+	MOVQ         40(AX), R12
+	ADDQ         R12, R11
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop4
+	ADDQ         $+16, DX
+	ADDQ         $-16, DI
+	CMPQ         DI, $+16
+	JGE          loop2
+
+endif3:
+	CMPQ DI, $+4
+	JLT  endif5
+
+loop6:
+	MOVQ    BX, R8
+	MOVQ    72(AX), R9
+	MOVQ    DX, R10
+	SHLQ    $0x03, R10
+	ADDQ    R9, R10
+	VMOVUPS (R10), Y0
+	MOVQ    32(AX), R9
+	IMULQ   BX, R9
+	MOVQ    16(AX), R10
+	ADDQ    R10, R9
+	MOVQ    DX, R10
+	SHLQ    $0x03, R10
+	ADDQ    R9, R10
+	MOVQ    40(AX), R9
+	IMULQ   BX, R9
+	MOVQ    24(AX), R11
+	ADDQ    R11, R9
+	MOVQ    DX, R11
+	SHLQ    $0x03, R11
+	ADDQ    R9, R11
+	MOVQ    SI, R9
+
+loop7:
+	VMOVUPS      (R10), Y1
+	VMULPD       Y0, Y1, Y1
+	MOVQ         88(AX), R12
+	VPBROADCASTQ (R12)(R8*8), Y2
+	VMULPD       Y2, Y1, Y2
+	VMOVUPS      Y2, (R11)
+	ADDQ         $+1, R8
+	MOVQ         32(AX), R12
+	ADDQ         R12, R10
+	MOVQ         40(AX), R12
+	ADDQ         R12, R11
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop7
+	ADDQ         $+4, DX
+	ADDQ         $-4, DI
+	CMPQ         DI, $+4
+	JGE          loop6
+
+endif5:
+	CMPQ         DI, $+0
+	JLE          endif8
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	MOVQ         BX, DI
+	MOVQ         72(AX), R8
+	MOVQ         DX, R9
+	SHLQ         $0x03, R9
+	ADDQ         R8, R9
+	VMASKMOVPS   (R9), Y1, Y0
+	MOVQ         32(AX), R8
+	IMULQ        BX, R8
+	MOVQ         16(AX), R9
+	ADDQ         R9, R8
+	MOVQ         DX, R9
+	SHLQ         $0x03, R9
+	ADDQ         R8, R9
+	MOVQ         40(AX), R8
+	IMULQ        BX, R8
+	MOVQ         24(AX), R10
+	ADDQ         R10, R8
+	SHLQ         $0x03, DX
+	ADDQ         R8, DX
+	MOVQ         SI, R8
+
+loop9:
+	VMASKMOVPS   (R9), Y1, Y2
+	VMULPD       Y0, Y2, Y2
+	MOVQ         88(AX), R10
+	VPBROADCASTQ (R10)(DI*8), Y3
+	VMULPD       Y3, Y2, Y3
+	VMASKMOVPS   Y3, Y1, (DX)
+	ADDQ         $+1, DI
+	MOVQ         32(AX), R10
+	ADDQ         R10, R9
+	MOVQ         40(AX), R10
+	ADDQ         R10, DX
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
+	JGT          loop9
+
+endif8:
+	ADDQ SI, BX
+	CMPQ BX, CX
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func mapWeightRowsFloat16AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2, F16C
+TEXT ·mapWeightRowsFloat16AVX2(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
 	MOVQ $+0, BX
 	MOVQ 8(AX), CX
@@ -36465,74 +37126,845 @@ loop1:
 	IMULQ        BX, SI
 	MOVQ         24(AX), DI
 	ADDQ         DI, SI
-	MOVQ         88(AX), DI
-	VPBROADCASTQ (DI)(BX*8), Y0
 	MOVQ         72(AX), DI
+	VBROADCASTSS (DI)(BX*4), Y0
+	MOVQ         88(AX), DI
 	MOVQ         (AX), R8
-	CMPQ         R8, $+16
+	CMPQ         R8, $+32
 	JLT          endif3
 	PCALIGN      $0x20
 
 loop2:
-	VMOVUPS (DX), Y1
-	VMOVUPS 32(DX), Y2
-	VMOVUPS 64(DX), Y3
-	VMOVUPS 96(DX), Y4
-	ADDQ    $+128, DX
-	VMOVUPS (DI), Y5
-	VMOVUPS 32(DI), Y6
-	VMOVUPS 64(DI), Y7
-	VMOVUPS 96(DI), Y8
-	ADDQ    $+128, DI
-	VMULPD  Y5, Y1, Y5
-	VMULPD  Y6, Y2, Y6
-	VMULPD  Y7, Y3, Y7
-	VMULPD  Y8, Y4, Y8
-	VMULPD  Y0, Y5, Y5
-	VMULPD  Y0, Y6, Y6
-	VMULPD  Y0, Y7, Y7
-	VMULPD  Y0, Y8, Y8
-	VMOVUPS Y5, (SI)
-	VMOVUPS Y6, 32(SI)
-	VMOVUPS Y7, 64(SI)
-	VMOVUPS Y8, 96(SI)
-	ADDQ    $+128, SI
-	ADDQ    $-16, R8
-	CMPQ    R8, $+16
-	JGE     loop2
+	VMOVUPS   (DX), X1
+	VMOVUPS   16(DX), X2
+	VMOVUPS   32(DX), X3
+	VMOVUPS   48(DX), X4
+	ADDQ      $+64, DX
+	VCVTPH2PS X1, Y1
+	VCVTPH2PS X2, Y2
+	VCVTPH2PS X3, Y3
+	VCVTPH2PS X4, Y4
+	VMULPS    Y0, Y1, Y1
+	VMULPS    Y0, Y2, Y2
+	VMULPS    Y0, Y3, Y3
+	VMULPS    Y0, Y4, Y4
+	VMOVUPS   (DI), Y5
+	VMOVUPS   32(DI), Y6
+	VMOVUPS   64(DI), Y7
+	VMOVUPS   96(DI), Y8
+	ADDQ      $+128, DI
+	VMULPS    Y5, Y1, Y5
+	VMULPS    Y6, Y2, Y6
+	VMULPS    Y7, Y3, Y7
+	VMULPS    Y8, Y4, Y8
+	VCVTPS2PH $0x00, Y5, X5
+	VCVTPS2PH $0x00, Y6, X6
+	VCVTPS2PH $0x00, Y7, X7
+	VCVTPS2PH $0x00, Y8, X8
+	VMOVUPS   X5, (SI)
+	VMOVUPS   X6, 16(SI)
+	VMOVUPS   X7, 32(SI)
+	VMOVUPS   X8, 48(SI)
+	ADDQ      $+64, SI
+	ADDQ      $-32, R8
+	CMPQ      R8, $+32
+	JGE       loop2
 
 endif3:
-	CMPQ R8, $+4
+	CMPQ R8, $+8
 	JLT  endif4
 
 loop5:
-	VMOVUPS (DX), Y1
-	ADDQ    $+32, DX
-	VMOVUPS (DI), Y2
-	ADDQ    $+32, DI
-	VMULPD  Y2, Y1, Y2
-	VMULPD  Y0, Y2, Y2
-	VMOVUPS Y2, (SI)
-	ADDQ    $+32, SI
-	ADDQ    $-4, R8
-	CMPQ    R8, $+4
-	JGE     loop5
+	VMOVUPS   (DX), X1
+	ADDQ      $+16, DX
+	VCVTPH2PS X1, Y1
+	VMULPS    Y0, Y1, Y1
+	VMOVUPS   (DI), Y2
+	ADDQ      $+32, DI
+	VMULPS    Y2, Y1, Y2
+	VCVTPS2PH $0x00, Y2, X2
+	VMOVUPS   X2, (SI)
+	ADDQ      $+16, SI
+	ADDQ      $-8, R8
+	CMPQ      R8, $+8
+	JGE       loop5
 
 endif4:
 	CMPQ         R8, $+0
 	JLE          endif6
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   (DX), Y2, Y1
-	VMASKMOVPS   (DI), Y2, Y3
-	VMULPD       Y3, Y1, Y3
-	VMULPD       Y0, Y3, Y0
-	VMASKMOVPS   Y0, Y2, (SI)
+	VXORPS       X1, X1, X1
+	MOVQ         R8, R9
+	SHLQ         $0x01, R9
+	ADDQ         DX, R9
+	TESTQ        $+1, R8
+	JEQ          piece7
+	SUBQ         $+2, R9
+	VPSLLDQ      $0x02, X1, X1
+	VPINSRW      $0x00, (R9), X1, X1
 
+piece7:
+	TESTQ   $+2, R8
+	JEQ     piece8
+	SUBQ    $+4, R9
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R9), X1, X1
+
+piece8:
+	TESTQ   $+4, R8
+	JEQ     piece9
+	SUBQ    $+8, R9
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R9), X1, X1
+
+piece9:
+	VCVTPH2PS  X1, Y1
+	VMULPS     Y0, Y1, Y0
+	VMASKMOVPS (DI), Y2, Y2
+	VMULPS     Y2, Y0, Y2
+	VCVTPS2PH  $0x00, Y2, X2
+	TESTQ      $+4, R8
+	JEQ        piece10
+	VMOVQ      X2, (SI)
+	VPSRLDQ    $0x08, X2, X2
+	ADDQ       $+8, SI
+
+piece10:
+	TESTQ   $+2, R8
+	JEQ     piece11
+	VMOVD   X2, (SI)
+	VPSRLDQ $0x04, X2, X2
+	ADDQ    $+4, SI
+
+piece11:
+	TESTQ   $+1, R8
+	JEQ     piece12
+	VPEXTRW $0x00, X2, (SI)
+
+piece12:
 endif6:
 	ADDQ $+1, BX
+	CMPQ BX, CX
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func mapWeightColumnsFloat16AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2, CMOV, F16C
+TEXT ·mapWeightColumnsFloat16AVX2(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ $+0, BX
+	MOVQ 8(AX), CX
+
+loop1:
+	MOVQ    $+0, DX
+	MOVQ    8(AX), SI
+	SUBQ    BX, SI
+	MOVQ    104(AX), DI
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	MOVQ    (AX), DI
+	CMPQ    DI, $+32
+	JLT     endif3
+	PCALIGN $0x20
+
+loop2:
+	MOVQ    BX, R8
+	MOVQ    72(AX), R9
+	MOVQ    DX, R10
+	SHLQ    $0x02, R10
+	ADDQ    R9, R10
+	VMOVUPS (R10), Y0
+	VMOVUPS 32(R10), Y1
+	VMOVUPS 64(R10), Y2
+	VMOVUPS 96(R10), Y3
+	MOVQ    32(AX), R9
+	IMULQ   BX, R9
+	MOVQ    16(AX), R10
+	ADDQ    R10, R9
+	MOVQ    DX, R10
+	SHLQ    $0x01, R10
+	ADDQ    R9, R10
+	MOVQ    40(AX), R9
+	IMULQ   BX, R9
+	MOVQ    24(AX), R11
+	ADDQ    R11, R9
+	MOVQ    DX, R11
+	SHLQ    $0x01, R11
+	ADDQ    R9, R11
+	MOVQ    SI, R9
+
+loop4:
+	VMOVUPS      (R10), X4
+	VMOVUPS      16(R10), X5
+	VMOVUPS      32(R10), X6
+	VMOVUPS      48(R10), X7
+	VCVTPH2PS    X4, Y4
+	VCVTPH2PS    X5, Y5
+	VCVTPH2PS    X6, Y6
+	VCVTPH2PS    X7, Y7
+	VMULPS       Y0, Y4, Y4
+	VMULPS       Y1, Y5, Y5
+	VMULPS       Y2, Y6, Y6
+	VMULPS       Y3, Y7, Y7
+	MOVQ         88(AX), R12
+	VBROADCASTSS (R12)(R8*4), Y8
+	VMULPS       Y8, Y4, Y4
+	VMULPS       Y8, Y5, Y5
+	VMULPS       Y8, Y6, Y6
+	VMULPS       Y8, Y7, Y8
+	VCVTPS2PH    $0x00, Y4, X4
+	VCVTPS2PH    $0x00, Y5, X5
+	VCVTPS2PH    $0x00, Y6, X6
+	VCVTPS2PH    $0x00, Y8, X8
+	VMOVUPS      X4, (R11)
+	VMOVUPS      X5, 16(R11)
+	VMOVUPS      X6, 32(R11)
+	VMOVUPS      X8, 48(R11)
+	ADDQ         $+1, R8
+	MOVQ         32(AX), R12
+	ADDQ         R12, R10
+	MOVQ         40(AX), R12
+	ADDQ         R12, R11
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop4
+	ADDQ         $+32, DX
+	ADDQ         $-32, DI
+	CMPQ         DI, $+32
+	JGE          loop2
+
+endif3:
+	CMPQ DI, $+8
+	JLT  endif5
+
+loop6:
+	MOVQ    BX, R8
+	MOVQ    72(AX), R9
+	MOVQ    DX, R10
+	SHLQ    $0x02, R10
+	ADDQ    R9, R10
+	VMOVUPS (R10), Y0
+	MOVQ    32(AX), R9
+	IMULQ   BX, R9
+	MOVQ    16(AX), R10
+	ADDQ    R10, R9
+	MOVQ    DX, R10
+	SHLQ    $0x01, R10
+	ADDQ    R9, R10
+	MOVQ    40(AX), R9
+	IMULQ   BX, R9
+	MOVQ    24(AX), R11
+	ADDQ    R11, R9
+	MOVQ    DX, R11
+	SHLQ    $0x01, R11
+	ADDQ    R9, R11
+	MOVQ    SI, R9
+
+loop7:
+	VMOVUPS      (R10), X1
+	VCVTPH2PS    X1, Y1
+	VMULPS       Y0, Y1, Y1
+	MOVQ         88(AX), R12
+	VBROADCASTSS (R12)(R8*4), Y2
+	VMULPS       Y2, Y1, Y2
+	VCVTPS2PH    $0x00, Y2, X2
+	VMOVUPS      X2, (R11)
+	ADDQ         $+1, R8
+	MOVQ         32(AX), R12
+	ADDQ         R12, R10
+	MOVQ         40(AX), R12
+	ADDQ         R12, R11
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop7
+	ADDQ         $+8, DX
+	ADDQ         $-8, DI
+	CMPQ         DI, $+8
+	JGE          loop6
+
+endif5:
+	CMPQ         DI, $+0
+	JLE          endif8
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	MOVQ         BX, R8
+	MOVQ         72(AX), R9
+	MOVQ         DX, R10
+	SHLQ         $0x02, R10
+	ADDQ         R9, R10
+	VMASKMOVPS   (R10), Y1, Y1
+	MOVQ         32(AX), R9
+	IMULQ        BX, R9
+	MOVQ         16(AX), R10
+	ADDQ         R10, R9
+	MOVQ         DX, R10
+	SHLQ         $0x01, R10
+	ADDQ         R9, R10
+	MOVQ         40(AX), R9
+	IMULQ        BX, R9
+	MOVQ         24(AX), R11
+	ADDQ         R11, R9
+	SHLQ         $0x01, DX
+	ADDQ         R9, DX
+	MOVQ         SI, R9
+
+loop9:
+	VXORPS  X0, X0, X0
+	MOVQ    DI, R11
+	SHLQ    $0x01, R11
+	ADDQ    R10, R11
+	TESTQ   $+1, DI
+	JEQ     piece10
+	SUBQ    $+2, R11
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R11), X0, X0
+
+piece10:
+	TESTQ   $+2, DI
+	JEQ     piece11
+	SUBQ    $+4, R11
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R11), X0, X0
+
+piece11:
+	TESTQ   $+4, DI
+	JEQ     piece12
+	SUBQ    $+8, R11
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R11), X0, X0
+
+piece12:
+	VCVTPH2PS    X0, Y0
+	VMULPS       Y1, Y0, Y0
+	MOVQ         88(AX), R11
+	VBROADCASTSS (R11)(R8*4), Y2
+	VMULPS       Y2, Y0, Y2
+	VCVTPS2PH    $0x00, Y2, X2
+	MOVQ         DX, R11
+	TESTQ        $+4, DI
+	JEQ          piece13
+	VMOVQ        X2, (R11)
+	VPSRLDQ      $0x08, X2, X2
+	ADDQ         $+8, R11
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	VMOVD   X2, (R11)
+	VPSRLDQ $0x04, X2, X2
+	ADDQ    $+4, R11
+
+piece14:
+	TESTQ   $+1, DI
+	JEQ     piece15
+	VPEXTRW $0x00, X2, (R11)
+
+piece15:
+	ADDQ $+1, R8
+	MOVQ 32(AX), R11
+	ADDQ R11, R10
+	MOVQ 40(AX), R11
+	ADDQ R11, DX
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop9
+
+endif8:
+	ADDQ SI, BX
+	CMPQ BX, CX
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func mapWeightRowsBFloat16AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2
+TEXT ·mapWeightRowsBFloat16AVX2(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_7fc00000<>+0(SB), Y0
+	VBROADCASTSS bits_00000001<>+0(SB), Y1
+	VBROADCASTSS bits_00007fff<>+0(SB), Y2
+	VMOVUPS      table_b798f6385b08<>+0(SB), Y3
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	MOVQ         40(AX), SI
+	IMULQ        BX, SI
+	MOVQ         24(AX), DI
+	ADDQ         DI, SI
+	MOVQ         72(AX), DI
+	VBROADCASTSS (DI)(BX*4), Y4
+	MOVQ         88(AX), DI
+	MOVQ         (AX), R8
+	CMPQ         R8, $+32
+	JLT          endif3
+	PCALIGN      $0x20
+
+loop2:
+	VMOVUPS      (DX), X5
+	VMOVUPS      16(DX), X6
+	VMOVUPS      32(DX), X7
+	VMOVUPS      48(DX), X8
+	ADDQ         $+64, DX
+	VPMOVZXWD    X5, Y5
+	VPMOVZXWD    X6, Y6
+	VPMOVZXWD    X7, Y7
+	VPMOVZXWD    X8, Y8
+	VPSLLD       $0x10, Y5, Y5
+	VPSLLD       $0x10, Y6, Y6
+	VPSLLD       $0x10, Y7, Y7
+	VPSLLD       $0x10, Y8, Y8
+	VMULPS       Y4, Y5, Y5
+	VMULPS       Y4, Y6, Y6
+	VMULPS       Y4, Y7, Y7
+	VMULPS       Y4, Y8, Y8
+	VMOVUPS      (DI), Y9
+	VMOVUPS      32(DI), Y10
+	VMOVUPS      64(DI), Y11
+	VMOVUPS      96(DI), Y12
+	ADDQ         $+128, DI
+	VMULPS       Y9, Y5, Y9
+	VMULPS       Y10, Y6, Y10
+	VMULPS       Y11, Y7, Y11
+	VMULPS       Y12, Y8, Y12
+	VCMPPS       $0x04, Y9, Y9, Y5
+	VCMPPS       $0x04, Y10, Y10, Y6
+	VCMPPS       $0x04, Y11, Y11, Y7
+	VCMPPS       $0x04, Y12, Y12, Y8
+	VBLENDVPS    Y5, Y0, Y9, Y5
+	VBLENDVPS    Y6, Y0, Y10, Y6
+	VBLENDVPS    Y7, Y0, Y11, Y7
+	VBLENDVPS    Y8, Y0, Y12, Y8
+	VPSRLD       $0x10, Y5, Y9
+	VPSRLD       $0x10, Y6, Y10
+	VPSRLD       $0x10, Y7, Y11
+	VPSRLD       $0x10, Y8, Y12
+	VANDPS       Y9, Y1, Y9
+	VANDPS       Y10, Y1, Y10
+	VANDPS       Y11, Y1, Y11
+	VANDPS       Y12, Y1, Y12
+	VPADDD       Y2, Y5, Y5
+	VPADDD       Y2, Y6, Y6
+	VPADDD       Y2, Y7, Y7
+	VPADDD       Y2, Y8, Y8
+	VPADDD       Y5, Y9, Y5
+	VPADDD       Y6, Y10, Y6
+	VPADDD       Y7, Y11, Y7
+	VPADDD       Y8, Y12, Y8
+	VPSHUFB      Y3, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X9
+	VPOR         X9, X5, X9
+	VPSHUFB      Y3, Y6, Y6
+	VEXTRACTI128 $0x01, Y6, X5
+	VPOR         X5, X6, X5
+	VPSHUFB      Y3, Y7, Y7
+	VEXTRACTI128 $0x01, Y7, X6
+	VPOR         X6, X7, X6
+	VPSHUFB      Y3, Y8, Y8
+	VEXTRACTI128 $0x01, Y8, X7
+	VPOR         X7, X8, X7
+	VMOVUPS      X9, (SI)
+	VMOVUPS      X5, 16(SI)
+	VMOVUPS      X6, 32(SI)
+	VMOVUPS      X7, 48(SI)
+	ADDQ         $+64, SI
+	ADDQ         $-32, R8
+	CMPQ         R8, $+32
+	JGE          loop2
+
+endif3:
+	CMPQ R8, $+8
+	JLT  endif4
+
+loop5:
+	VMOVUPS      (DX), X5
+	ADDQ         $+16, DX
+	VPMOVZXWD    X5, Y5
+	VPSLLD       $0x10, Y5, Y5
+	VMULPS       Y4, Y5, Y5
+	VMOVUPS      (DI), Y6
+	ADDQ         $+32, DI
+	VMULPS       Y6, Y5, Y6
+	VCMPPS       $0x04, Y6, Y6, Y5
+	VBLENDVPS    Y5, Y0, Y6, Y5
+	VPSRLD       $0x10, Y5, Y6
+	VANDPS       Y6, Y1, Y6
+	VPADDD       Y2, Y5, Y5
+	VPADDD       Y5, Y6, Y5
+	VPSHUFB      Y3, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X6
+	VPOR         X6, X5, X6
+	VMOVUPS      X6, (SI)
+	ADDQ         $+16, SI
+	ADDQ         $-8, R8
+	CMPQ         R8, $+8
+	JGE          loop5
+
+endif4:
+	CMPQ         R8, $+0
+	JLE          endif6
+	VMOVQ        R8, X5
+	VPBROADCASTD X5, Y5
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
+	VPCMPGTD     Y6, Y5, Y6
+	VXORPS       X5, X5, X5
+	MOVQ         R8, R9
+	SHLQ         $0x01, R9
+	ADDQ         DX, R9
+	TESTQ        $+1, R8
+	JEQ          piece7
+	SUBQ         $+2, R9
+	VPSLLDQ      $0x02, X5, X5
+	VPINSRW      $0x00, (R9), X5, X5
+
+piece7:
+	TESTQ   $+2, R8
+	JEQ     piece8
+	SUBQ    $+4, R9
+	VPSLLDQ $0x04, X5, X5
+	VPINSRD $0x00, (R9), X5, X5
+
+piece8:
+	TESTQ   $+4, R8
+	JEQ     piece9
+	SUBQ    $+8, R9
+	VPSLLDQ $0x08, X5, X5
+	VPINSRQ $0x00, (R9), X5, X5
+
+piece9:
+	VPMOVZXWD    X5, Y5
+	VPSLLD       $0x10, Y5, Y5
+	VMULPS       Y4, Y5, Y4
+	VMASKMOVPS   (DI), Y6, Y6
+	VMULPS       Y6, Y4, Y6
+	VCMPPS       $0x04, Y6, Y6, Y4
+	VBLENDVPS    Y4, Y0, Y6, Y4
+	VPSRLD       $0x10, Y4, Y5
+	VANDPS       Y5, Y1, Y5
+	VPADDD       Y2, Y4, Y4
+	VPADDD       Y4, Y5, Y4
+	VPSHUFB      Y3, Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPOR         X5, X4, X5
+	TESTQ        $+4, R8
+	JEQ          piece10
+	VMOVQ        X5, (SI)
+	VPSRLDQ      $0x08, X5, X5
+	ADDQ         $+8, SI
+
+piece10:
+	TESTQ   $+2, R8
+	JEQ     piece11
+	VMOVD   X5, (SI)
+	VPSRLDQ $0x04, X5, X5
+	ADDQ    $+4, SI
+
+piece11:
+	TESTQ   $+1, R8
+	JEQ     piece12
+	VPEXTRW $0x00, X5, (SI)
+
+piece12:
+endif6:
+	ADDQ $+1, BX
+	CMPQ BX, CX
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func mapWeightColumnsBFloat16AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2, CMOV
+TEXT ·mapWeightColumnsBFloat16AVX2(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_7fc00000<>+0(SB), Y0
+	VBROADCASTSS bits_00000001<>+0(SB), Y1
+	VBROADCASTSS bits_00007fff<>+0(SB), Y2
+	VMOVUPS      table_b798f6385b08<>+0(SB), Y3
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ    $+0, DX
+	MOVQ    8(AX), SI
+	SUBQ    BX, SI
+	MOVQ    104(AX), DI
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	MOVQ    (AX), DI
+	CMPQ    DI, $+32
+	JLT     endif3
+	PCALIGN $0x20
+
+loop2:
+	MOVQ    BX, R8
+	MOVQ    72(AX), R9
+	MOVQ    DX, R10
+	SHLQ    $0x02, R10
+	ADDQ    R9, R10
+	VMOVUPS (R10), Y4
+	VMOVUPS 32(R10), Y5
+	VMOVUPS 64(R10), Y6
+	VMOVUPS 96(R10), Y7
+	MOVQ    32(AX), R9
+	IMULQ   BX, R9
+	MOVQ    16(AX), R10
+	ADDQ    R10, R9
+	MOVQ    DX, R10
+	SHLQ    $0x01, R10
+	ADDQ    R9, R10
+	MOVQ    40(AX), R9
+	IMULQ   BX, R9
+	MOVQ    24(AX), R11
+	ADDQ    R11, R9
+	MOVQ    DX, R11
+	SHLQ    $0x01, R11
+	ADDQ    R9, R11
+	MOVQ    SI, R9
+
+loop4:
+	VMOVUPS      (R10), X8
+	VMOVUPS      16(R10), X9
+	VMOVUPS      32(R10), X10
+	VMOVUPS      48(R10), X11
+	VPMOVZXWD    X8, Y8
+	VPMOVZXWD    X9, Y9
+	VPMOVZXWD    X10, Y10
+	VPMOVZXWD    X11, Y11
+	VPSLLD       $0x10, Y8, Y8
+	VPSLLD       $0x10, Y9, Y9
+	VPSLLD       $0x10, Y10, Y10
+	VPSLLD       $0x10, Y11, Y11
+	VMULPS       Y4, Y8, Y8
+	VMULPS       Y5, Y9, Y9
+	VMULPS       Y6, Y10, Y10
+	VMULPS       Y7, Y11, Y11
+	MOVQ         88(AX), R12
+	VBROADCASTSS (R12)(R8*4), Y12
+	VMULPS       Y12, Y8, Y8
+	VMULPS       Y12, Y9, Y9
+	VMULPS       Y12, Y10, Y10
+	VMULPS       Y12, Y11, Y12
+	VCMPPS       $0x04, Y8, Y8, Y11
+	VCMPPS       $0x04, Y9, Y9, Y13
+	VCMPPS       $0x04, Y10, Y10, Y14
+	VCMPPS       $0x04, Y12, Y12, Y15
+	VBLENDVPS    Y11, Y0, Y8, Y11
+	VBLENDVPS    Y13, Y0, Y9, Y13
+	VBLENDVPS    Y14, Y0, Y10, Y14
+	VBLENDVPS    Y15, Y0, Y12, Y15
+	VPSRLD       $0x10, Y11, Y8
+	VPSRLD       $0x10, Y13, Y9
+	VPSRLD       $0x10, Y14, Y10
+	VPSRLD       $0x10, Y15, Y12
+	VANDPS       Y8, Y1, Y8
+	VANDPS       Y9, Y1, Y9
+	VANDPS       Y10, Y1, Y10
+	VANDPS       Y12, Y1, Y12
+	VPADDD       Y2, Y11, Y11
+	VPADDD       Y2, Y13, Y13
+	VPADDD       Y2, Y14, Y14
+	VPADDD       Y2, Y15, Y15
+	VPADDD       Y11, Y8, Y11
+	VPADDD       Y13, Y9, Y13
+	VPADDD       Y14, Y10, Y14
+	VPADDD       Y15, Y12, Y15
+	VPSHUFB      Y3, Y11, Y11
+	VEXTRACTI128 $0x01, Y11, X8
+	VPOR         X8, X11, X8
+	VPSHUFB      Y3, Y13, Y13
+	VEXTRACTI128 $0x01, Y13, X9
+	VPOR         X9, X13, X9
+	VPSHUFB      Y3, Y14, Y14
+	VEXTRACTI128 $0x01, Y14, X10
+	VPOR         X10, X14, X10
+	VPSHUFB      Y3, Y15, Y15
+	VEXTRACTI128 $0x01, Y15, X11
+	VPOR         X11, X15, X11
+	VMOVUPS      X8, (R11)
+	VMOVUPS      X9, 16(R11)
+	VMOVUPS      X10, 32(R11)
+	VMOVUPS      X11, 48(R11)
+	ADDQ         $+1, R8
+	MOVQ         32(AX), R12
+	ADDQ         R12, R10
+	MOVQ         40(AX), R12
+	ADDQ         R12, R11
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop4
+	ADDQ         $+32, DX
+	ADDQ         $-32, DI
+	CMPQ         DI, $+32
+	JGE          loop2
+
+endif3:
+	CMPQ DI, $+8
+	JLT  endif5
+
+loop6:
+	MOVQ    BX, R8
+	MOVQ    72(AX), R9
+	MOVQ    DX, R10
+	SHLQ    $0x02, R10
+	ADDQ    R9, R10
+	VMOVUPS (R10), Y4
+	MOVQ    32(AX), R9
+	IMULQ   BX, R9
+	MOVQ    16(AX), R10
+	ADDQ    R10, R9
+	MOVQ    DX, R10
+	SHLQ    $0x01, R10
+	ADDQ    R9, R10
+	MOVQ    40(AX), R9
+	IMULQ   BX, R9
+	MOVQ    24(AX), R11
+	ADDQ    R11, R9
+	MOVQ    DX, R11
+	SHLQ    $0x01, R11
+	ADDQ    R9, R11
+	MOVQ    SI, R9
+
+loop7:
+	VMOVUPS      (R10), X5
+	VPMOVZXWD    X5, Y5
+	VPSLLD       $0x10, Y5, Y5
+	VMULPS       Y4, Y5, Y5
+	MOVQ         88(AX), R12
+	VBROADCASTSS (R12)(R8*4), Y6
+	VMULPS       Y6, Y5, Y6
+	VCMPPS       $0x04, Y6, Y6, Y5
+	VBLENDVPS    Y5, Y0, Y6, Y5
+	VPSRLD       $0x10, Y5, Y6
+	VANDPS       Y6, Y1, Y6
+	VPADDD       Y2, Y5, Y5
+	VPADDD       Y5, Y6, Y5
+	VPSHUFB      Y3, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X6
+	VPOR         X6, X5, X6
+	VMOVUPS      X6, (R11)
+	ADDQ         $+1, R8
+	MOVQ         32(AX), R12
+	ADDQ         R12, R10
+	MOVQ         40(AX), R12
+	ADDQ         R12, R11
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop7
+	ADDQ         $+8, DX
+	ADDQ         $-8, DI
+	CMPQ         DI, $+8
+	JGE          loop6
+
+endif5:
+	CMPQ         DI, $+0
+	JLE          endif8
+	VMOVQ        DI, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
+	VPCMPGTD     Y5, Y4, Y5
+	MOVQ         BX, R8
+	MOVQ         72(AX), R9
+	MOVQ         DX, R10
+	SHLQ         $0x02, R10
+	ADDQ         R9, R10
+	VMASKMOVPS   (R10), Y5, Y5
+	MOVQ         32(AX), R9
+	IMULQ        BX, R9
+	MOVQ         16(AX), R10
+	ADDQ         R10, R9
+	MOVQ         DX, R10
+	SHLQ         $0x01, R10
+	ADDQ         R9, R10
+	MOVQ         40(AX), R9
+	IMULQ        BX, R9
+	MOVQ         24(AX), R11
+	ADDQ         R11, R9
+	SHLQ         $0x01, DX
+	ADDQ         R9, DX
+	MOVQ         SI, R9
+
+loop9:
+	VXORPS  X4, X4, X4
+	MOVQ    DI, R11
+	SHLQ    $0x01, R11
+	ADDQ    R10, R11
+	TESTQ   $+1, DI
+	JEQ     piece10
+	SUBQ    $+2, R11
+	VPSLLDQ $0x02, X4, X4
+	VPINSRW $0x00, (R11), X4, X4
+
+piece10:
+	TESTQ   $+2, DI
+	JEQ     piece11
+	SUBQ    $+4, R11
+	VPSLLDQ $0x04, X4, X4
+	VPINSRD $0x00, (R11), X4, X4
+
+piece11:
+	TESTQ   $+4, DI
+	JEQ     piece12
+	SUBQ    $+8, R11
+	VPSLLDQ $0x08, X4, X4
+	VPINSRQ $0x00, (R11), X4, X4
+
+piece12:
+	VPMOVZXWD    X4, Y4
+	VPSLLD       $0x10, Y4, Y4
+	VMULPS       Y5, Y4, Y4
+	MOVQ         88(AX), R11
+	VBROADCASTSS (R11)(R8*4), Y6
+	VMULPS       Y6, Y4, Y6
+	VCMPPS       $0x04, Y6, Y6, Y4
+	VBLENDVPS    Y4, Y0, Y6, Y4
+	VPSRLD       $0x10, Y4, Y6
+	VANDPS       Y6, Y1, Y6
+	VPADDD       Y2, Y4, Y4
+	VPADDD       Y4, Y6, Y4
+	VPSHUFB      Y3, Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X6
+	VPOR         X6, X4, X6
+	MOVQ         DX, R11
+	TESTQ        $+4, DI
+	JEQ          piece13
+	VMOVQ        X6, (R11)
+	VPSRLDQ      $0x08, X6, X6
+	ADDQ         $+8, R11
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	VMOVD   X6, (R11)
+	VPSRLDQ $0x04, X6, X6
+	ADDQ    $+4, R11
+
+piece14:
+	TESTQ   $+1, DI
+	JEQ     piece15
+	VPEXTRW $0x00, X6, (R11)
+
+piece15:
+	ADDQ $+1, R8
+	MOVQ 32(AX), R11
+	ADDQ R11, R10
+	MOVQ 40(AX), R11
+	ADDQ R11, DX
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop9
+
+endif8:
+	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
 	VZEROUPPER
@@ -36627,88 +38059,174 @@ endif6:
 	RET
 
 // func mapWeightColumnsFloat32AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
 TEXT ·mapWeightColumnsFloat32AVX512(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
 	MOVQ $+0, BX
 	MOVQ 8(AX), CX
 
 loop1:
-	MOVQ         32(AX), DX
-	IMULQ        BX, DX
-	MOVQ         16(AX), SI
-	ADDQ         SI, DX
-	MOVQ         40(AX), SI
-	IMULQ        BX, SI
-	MOVQ         24(AX), DI
-	ADDQ         DI, SI
-	MOVQ         88(AX), DI
-	VBROADCASTSS (DI)(BX*4), Z0
-	MOVQ         72(AX), DI
-	MOVQ         (AX), R8
-	CMPQ         R8, $+64
-	JLT          endif3
-	PCALIGN      $0x20
+	MOVQ    $+0, DX
+	MOVQ    8(AX), SI
+	SUBQ    BX, SI
+	MOVQ    104(AX), DI
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	MOVQ    (AX), DI
+	CMPQ    DI, $+64
+	JLT     endif3
+	PCALIGN $0x20
 
 loop2:
-	VMOVUPS (DX), Z1
-	VMOVUPS 64(DX), Z2
-	VMOVUPS 128(DX), Z3
-	VMOVUPS 192(DX), Z4
-	ADDQ    $+256, DX
-	VMOVUPS (DI), Z5
-	VMOVUPS 64(DI), Z6
-	VMOVUPS 128(DI), Z7
-	VMOVUPS 192(DI), Z8
-	ADDQ    $+256, DI
-	VMULPS  Z5, Z1, Z5
-	VMULPS  Z6, Z2, Z6
-	VMULPS  Z7, Z3, Z7
-	VMULPS  Z8, Z4, Z8
-	VMULPS  Z0, Z5, Z5
-	VMULPS  Z0, Z6, Z6
-	VMULPS  Z0, Z7, Z7
-	VMULPS  Z0, Z8, Z8
-	VMOVUPS Z5, (SI)
-	VMOVUPS Z6, 64(SI)
-	VMOVUPS Z7, 128(SI)
-	VMOVUPS Z8, 192(SI)
-	ADDQ    $+256, SI
-	ADDQ    $-64, R8
-	CMPQ    R8, $+64
-	JGE     loop2
+	MOVQ    BX, R8
+	MOVQ    72(AX), R9
+	MOVQ    DX, R10
+	SHLQ    $0x02, R10
+	ADDQ    R9, R10
+	VMOVUPS (R10), Z0
+	VMOVUPS 64(R10), Z1
+	VMOVUPS 128(R10), Z2
+	VMOVUPS 192(R10), Z3
+	MOVQ    32(AX), R9
+	IMULQ   BX, R9
+	MOVQ    16(AX), R10
+	ADDQ    R10, R9
+	MOVQ    DX, R10
+	SHLQ    $0x02, R10
+	ADDQ    R9, R10
+	MOVQ    40(AX), R9
+	IMULQ   BX, R9
+	MOVQ    24(AX), R11
+	ADDQ    R11, R9
+	MOVQ    DX, R11
+	SHLQ    $0x02, R11
+	ADDQ    R9, R11
+	MOVQ    SI, R9
+
+loop4:
+	VMOVUPS      (R10), Z4
+	VMOVUPS      64(R10), Z5
+	VMOVUPS      128(R10), Z6
+	VMOVUPS      192(R10), Z7
+	VMULPS       Z0, Z4, Z4
+	VMULPS       Z1, Z5, Z5
+	VMULPS       Z2, Z6, Z6
+	VMULPS       Z3, Z7, Z7
+	MOVQ         88(AX), R12
+	VBROADCASTSS (R12)(R8*4), Z8
+	VMULPS       Z8, Z4, Z4
+	VMULPS       Z8, Z5, Z5
+	VMULPS       Z8, Z6, Z6
+	VMULPS       Z8, Z7, Z8
+	VMOVUPS      Z4, (R11)
+	VMOVUPS      Z5, 64(R11)
+	VMOVUPS      Z6, 128(R11)
+	VMOVUPS      Z8, 192(R11)
+	ADDQ         $+1, R8
+	MOVQ         32(AX), R12
+	ADDQ         R12, R10
+	MOVQ         40(AX), R12
+	ADDQ         R12, R11
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop4
+	ADDQ         $+64, DX
+	ADDQ         $-64, DI
+	CMPQ         DI, $+64
+	JGE          loop2
 
 endif3:
-	CMPQ R8, $+16
-	JLT  endif4
+	CMPQ DI, $+16
+	JLT  endif5
 
-loop5:
-	VMOVUPS (DX), Z1
-	ADDQ    $+64, DX
-	VMOVUPS (DI), Z2
-	ADDQ    $+64, DI
-	VMULPS  Z2, Z1, Z2
-	VMULPS  Z0, Z2, Z2
-	VMOVUPS Z2, (SI)
-	ADDQ    $+64, SI
-	ADDQ    $-16, R8
-	CMPQ    R8, $+16
-	JGE     loop5
+loop6:
+	MOVQ    BX, R8
+	MOVQ    72(AX), R9
+	MOVQ    DX, R10
+	SHLQ    $0x02, R10
+	ADDQ    R9, R10
+	VMOVUPS (R10), Z0
+	MOVQ    32(AX), R9
+	IMULQ   BX, R9
+	MOVQ    16(AX), R10
+	ADDQ    R10, R9
+	MOVQ    DX, R10
+	SHLQ    $0x02, R10
+	ADDQ    R9, R10
+	MOVQ    40(AX), R9
+	IMULQ   BX, R9
+	MOVQ    24(AX), R11
+	ADDQ    R11, R9
+	MOVQ    DX, R11
+	SHLQ    $0x02, R11
+	ADDQ    R9, R11
+	MOVQ    SI, R9
 
-endif4:
-	CMPQ        R8, $+0
-	JLE         endif6
-	MOVQ        $-1, R9
-	BZHIQ       R8, R9, R8
-	KMOVQ       R8, K1
-	VMOVDQU32.Z (DX), K1, Z1
-	VMOVDQU32.Z (DI), K1, Z2
-	VMULPS      Z2, Z1, Z2
-	VMULPS      Z0, Z2, Z0
-	VMOVDQU32   Z0, K1, (SI)
+loop7:
+	VMOVUPS      (R10), Z1
+	VMULPS       Z0, Z1, Z1
+	MOVQ         88(AX), R12
+	VBROADCASTSS (R12)(R8*4), Z2
+	VMULPS       Z2, Z1, Z2
+	VMOVUPS      Z2, (R11)
+	ADDQ         $+1, R8
+	MOVQ         32(AX), R12
+	ADDQ         R12, R10
+	MOVQ         40(AX), R12
+	ADDQ         R12, R11
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop7
+	ADDQ         $+16, DX
+	ADDQ         $-16, DI
+	CMPQ         DI, $+16
+	JGE          loop6
 
-endif6:
-	ADDQ $+1, BX
+endif5:
+	CMPQ        DI, $+0
+	JLE         endif8
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K1
+	MOVQ        BX, DI
+	MOVQ        72(AX), R8
+	MOVQ        DX, R9
+	SHLQ        $0x02, R9
+	ADDQ        R8, R9
+	VMOVDQU32.Z (R9), K1, Z0
+	MOVQ        32(AX), R8
+	IMULQ       BX, R8
+	MOVQ        16(AX), R9
+	ADDQ        R9, R8
+	MOVQ        DX, R9
+	SHLQ        $0x02, R9
+	ADDQ        R8, R9
+	MOVQ        40(AX), R8
+	IMULQ       BX, R8
+	MOVQ        24(AX), R10
+	ADDQ        R10, R8
+	SHLQ        $0x02, DX
+	ADDQ        R8, DX
+	MOVQ        SI, R8
+
+loop9:
+	VMOVDQU32.Z  (R9), K1, Z1
+	VMULPS       Z0, Z1, Z1
+	MOVQ         88(AX), R10
+	VBROADCASTSS (R10)(DI*4), Z2
+	VMULPS       Z2, Z1, Z2
+	VMOVDQU32    Z2, K1, (DX)
+	ADDQ         $+1, DI
+	MOVQ         32(AX), R10
+	ADDQ         R10, R9
+	MOVQ         40(AX), R10
+	ADDQ         R10, DX
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
+	JGT          loop9
+
+endif8:
+	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
 	VZEROUPPER
@@ -36803,8 +38321,182 @@ endif6:
 	RET
 
 // func mapWeightColumnsFloat64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
 TEXT ·mapWeightColumnsFloat64AVX512(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ $+0, BX
+	MOVQ 8(AX), CX
+
+loop1:
+	MOVQ    $+0, DX
+	MOVQ    8(AX), SI
+	SUBQ    BX, SI
+	MOVQ    104(AX), DI
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	MOVQ    (AX), DI
+	CMPQ    DI, $+32
+	JLT     endif3
+	PCALIGN $0x20
+
+loop2:
+	MOVQ    BX, R8
+	MOVQ    72(AX), R9
+	MOVQ    DX, R10
+	SHLQ    $0x03, R10
+	ADDQ    R9, R10
+	VMOVUPS (R10), Z0
+	VMOVUPS 64(R10), Z1
+	VMOVUPS 128(R10), Z2
+	VMOVUPS 192(R10), Z3
+	MOVQ    32(AX), R9
+	IMULQ   BX, R9
+	MOVQ    16(AX), R10
+	ADDQ    R10, R9
+	MOVQ    DX, R10
+	SHLQ    $0x03, R10
+	ADDQ    R9, R10
+	MOVQ    40(AX), R9
+	IMULQ   BX, R9
+	MOVQ    24(AX), R11
+	ADDQ    R11, R9
+	MOVQ    DX, R11
+	SHLQ    $0x03, R11
+	ADDQ    R9, R11
+	MOVQ    SI, R9
+
+loop4:
+	VMOVUPS      (R10), Z4
+	VMOVUPS      64(R10), Z5
+	VMOVUPS      128(R10), Z6
+	VMOVUPS      192(R10), Z7
+	VMULPD       Z0, Z4, Z4
+	VMULPD       Z1, Z5, Z5
+	VMULPD       Z2, Z6, Z6
+	VMULPD       Z3, Z7, Z7
+	MOVQ         88(AX), R12
+	VPBROADCASTQ (R12)(R8*8), Z8
+	VMULPD       Z8, Z4, Z4
+	VMULPD       Z8, Z5, Z5
+	VMULPD       Z8, Z6, Z6
+	VMULPD       Z8, Z7, Z8
+	VMOVUPS      Z4, (R11)
+	VMOVUPS      Z5, 64(R11)
+	VMOVUPS      Z6, 128(R11)
+	VMOVUPS      Z8, 192(R11)
+	ADDQ         $+1, R8
+	MOVQ         32(AX), R12
+	ADDQ         R12, R10
+	MOVQ         40(AX), R12
+	ADDQ         R12, R11
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop4
+	ADDQ         $+32, DX
+	ADDQ         $-32, DI
+	CMPQ         DI, $+32
+	JGE          loop2
+
+endif3:
+	CMPQ DI, $+8
+	JLT  endif5
+
+loop6:
+	MOVQ    BX, R8
+	MOVQ    72(AX), R9
+	MOVQ    DX, R10
+	SHLQ    $0x03, R10
+	ADDQ    R9, R10
+	VMOVUPS (R10), Z0
+	MOVQ    32(AX), R9
+	IMULQ   BX, R9
+	MOVQ    16(AX), R10
+	ADDQ    R10, R9
+	MOVQ    DX, R10
+	SHLQ    $0x03, R10
+	ADDQ    R9, R10
+	MOVQ    40(AX), R9
+	IMULQ   BX, R9
+	MOVQ    24(AX), R11
+	ADDQ    R11, R9
+	MOVQ    DX, R11
+	SHLQ    $0x03, R11
+	ADDQ    R9, R11
+	MOVQ    SI, R9
+
+loop7:
+	VMOVUPS      (R10), Z1
+	VMULPD       Z0, Z1, Z1
+	MOVQ         88(AX), R12
+	VPBROADCASTQ (R12)(R8*8), Z2
+	VMULPD       Z2, Z1, Z2
+	VMOVUPS      Z2, (R11)
+	ADDQ         $+1, R8
+	MOVQ         32(AX), R12
+	ADDQ         R12, R10
+	MOVQ         40(AX), R12
+	ADDQ         R12, R11
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop7
+	ADDQ         $+8, DX
+	ADDQ         $-8, DI
+	CMPQ         DI, $+8
+	JGE          loop6
+
+endif5:
+	CMPQ        DI, $+0
+	JLE         endif8
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K1
+	MOVQ        BX, DI
+	MOVQ        72(AX), R8
+	MOVQ        DX, R9
+	SHLQ        $0x03, R9
+	ADDQ        R8, R9
+	VMOVDQU64.Z (R9), K1, Z0
+	MOVQ        32(AX), R8
+	IMULQ       BX, R8
+	MOVQ        16(AX), R9
+	ADDQ        R9, R8
+	MOVQ        DX, R9
+	SHLQ        $0x03, R9
+	ADDQ        R8, R9
+	MOVQ        40(AX), R8
+	IMULQ       BX, R8
+	MOVQ        24(AX), R10
+	ADDQ        R10, R8
+	SHLQ        $0x03, DX
+	ADDQ        R8, DX
+	MOVQ        SI, R8
+
+loop9:
+	VMOVDQU64.Z  (R9), K1, Z1
+	VMULPD       Z0, Z1, Z1
+	MOVQ         88(AX), R10
+	VPBROADCASTQ (R10)(DI*8), Z2
+	VMULPD       Z2, Z1, Z2
+	VMOVDQU64    Z2, K1, (DX)
+	ADDQ         $+1, DI
+	MOVQ         32(AX), R10
+	ADDQ         R10, R9
+	MOVQ         40(AX), R10
+	ADDQ         R10, DX
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
+	JGT          loop9
+
+endif8:
+	ADDQ SI, BX
+	CMPQ BX, CX
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func mapWeightRowsFloat16AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
+TEXT ·mapWeightRowsFloat16AVX512(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
 	MOVQ $+0, BX
 	MOVQ 8(AX), CX
@@ -36818,58 +38510,68 @@ loop1:
 	IMULQ        BX, SI
 	MOVQ         24(AX), DI
 	ADDQ         DI, SI
-	MOVQ         88(AX), DI
-	VPBROADCASTQ (DI)(BX*8), Z0
 	MOVQ         72(AX), DI
+	VBROADCASTSS (DI)(BX*4), Z0
+	MOVQ         88(AX), DI
 	MOVQ         (AX), R8
-	CMPQ         R8, $+32
+	CMPQ         R8, $+64
 	JLT          endif3
 	PCALIGN      $0x20
 
 loop2:
-	VMOVUPS (DX), Z1
-	VMOVUPS 64(DX), Z2
-	VMOVUPS 128(DX), Z3
-	VMOVUPS 192(DX), Z4
-	ADDQ    $+256, DX
-	VMOVUPS (DI), Z5
-	VMOVUPS 64(DI), Z6
-	VMOVUPS 128(DI), Z7
-	VMOVUPS 192(DI), Z8
-	ADDQ    $+256, DI
-	VMULPD  Z5, Z1, Z5
-	VMULPD  Z6, Z2, Z6
-	VMULPD  Z7, Z3, Z7
-	VMULPD  Z8, Z4, Z8
-	VMULPD  Z0, Z5, Z5
-	VMULPD  Z0, Z6, Z6
-	VMULPD  Z0, Z7, Z7
-	VMULPD  Z0, Z8, Z8
-	VMOVUPS Z5, (SI)
-	VMOVUPS Z6, 64(SI)
-	VMOVUPS Z7, 128(SI)
-	VMOVUPS Z8, 192(SI)
-	ADDQ    $+256, SI
-	ADDQ    $-32, R8
-	CMPQ    R8, $+32
-	JGE     loop2
+	VMOVUPS   (DX), Y1
+	VMOVUPS   32(DX), Y2
+	VMOVUPS   64(DX), Y3
+	VMOVUPS   96(DX), Y4
+	ADDQ      $+128, DX
+	VCVTPH2PS Y1, Z1
+	VCVTPH2PS Y2, Z2
+	VCVTPH2PS Y3, Z3
+	VCVTPH2PS Y4, Z4
+	VMULPS    Z0, Z1, Z1
+	VMULPS    Z0, Z2, Z2
+	VMULPS    Z0, Z3, Z3
+	VMULPS    Z0, Z4, Z4
+	VMOVUPS   (DI), Z5
+	VMOVUPS   64(DI), Z6
+	VMOVUPS   128(DI), Z7
+	VMOVUPS   192(DI), Z8
+	ADDQ      $+256, DI
+	VMULPS    Z5, Z1, Z5
+	VMULPS    Z6, Z2, Z6
+	VMULPS    Z7, Z3, Z7
+	VMULPS    Z8, Z4, Z8
+	VCVTPS2PH $0x00, Z5, Y5
+	VCVTPS2PH $0x00, Z6, Y6
+	VCVTPS2PH $0x00, Z7, Y7
+	VCVTPS2PH $0x00, Z8, Y8
+	VMOVUPS   Y5, (SI)
+	VMOVUPS   Y6, 32(SI)
+	VMOVUPS   Y7, 64(SI)
+	VMOVUPS   Y8, 96(SI)
+	ADDQ      $+128, SI
+	ADDQ      $-64, R8
+	CMPQ      R8, $+64
+	JGE       loop2
 
 endif3:
-	CMPQ R8, $+8
+	CMPQ R8, $+16
 	JLT  endif4
 
 loop5:
-	VMOVUPS (DX), Z1
-	ADDQ    $+64, DX
-	VMOVUPS (DI), Z2
-	ADDQ    $+64, DI
-	VMULPD  Z2, Z1, Z2
-	VMULPD  Z0, Z2, Z2
-	VMOVUPS Z2, (SI)
-	ADDQ    $+64, SI
-	ADDQ    $-8, R8
-	CMPQ    R8, $+8
-	JGE     loop5
+	VMOVUPS   (DX), Y1
+	ADDQ      $+32, DX
+	VCVTPH2PS Y1, Z1
+	VMULPS    Z0, Z1, Z1
+	VMOVUPS   (DI), Z2
+	ADDQ      $+64, DI
+	VMULPS    Z2, Z1, Z2
+	VCVTPS2PH $0x00, Z2, Y2
+	VMOVUPS   Y2, (SI)
+	ADDQ      $+32, SI
+	ADDQ      $-16, R8
+	CMPQ      R8, $+16
+	JGE       loop5
 
 endif4:
 	CMPQ        R8, $+0
@@ -36877,14 +38579,580 @@ endif4:
 	MOVQ        $-1, R9
 	BZHIQ       R8, R9, R8
 	KMOVQ       R8, K1
-	VMOVDQU64.Z (DX), K1, Z1
-	VMOVDQU64.Z (DI), K1, Z2
-	VMULPD      Z2, Z1, Z2
-	VMULPD      Z0, Z2, Z0
-	VMOVDQU64   Z0, K1, (SI)
+	VMOVDQU16.Z (DX), K1, Y1
+	VCVTPH2PS   Y1, Z1
+	VMULPS      Z0, Z1, Z0
+	VMOVDQU32.Z (DI), K1, Z1
+	VMULPS      Z1, Z0, Z1
+	VCVTPS2PH   $0x00, Z1, Y1
+	VMOVDQU16   Y1, K1, (SI)
 
 endif6:
 	ADDQ $+1, BX
+	CMPQ BX, CX
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func mapWeightColumnsFloat16AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV
+TEXT ·mapWeightColumnsFloat16AVX512(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ $+0, BX
+	MOVQ 8(AX), CX
+
+loop1:
+	MOVQ    $+0, DX
+	MOVQ    8(AX), SI
+	SUBQ    BX, SI
+	MOVQ    104(AX), DI
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	MOVQ    (AX), DI
+	CMPQ    DI, $+64
+	JLT     endif3
+	PCALIGN $0x20
+
+loop2:
+	MOVQ    BX, R8
+	MOVQ    72(AX), R9
+	MOVQ    DX, R10
+	SHLQ    $0x02, R10
+	ADDQ    R9, R10
+	VMOVUPS (R10), Z0
+	VMOVUPS 64(R10), Z1
+	VMOVUPS 128(R10), Z2
+	VMOVUPS 192(R10), Z3
+	MOVQ    32(AX), R9
+	IMULQ   BX, R9
+	MOVQ    16(AX), R10
+	ADDQ    R10, R9
+	MOVQ    DX, R10
+	SHLQ    $0x01, R10
+	ADDQ    R9, R10
+	MOVQ    40(AX), R9
+	IMULQ   BX, R9
+	MOVQ    24(AX), R11
+	ADDQ    R11, R9
+	MOVQ    DX, R11
+	SHLQ    $0x01, R11
+	ADDQ    R9, R11
+	MOVQ    SI, R9
+
+loop4:
+	VMOVUPS      (R10), Y4
+	VMOVUPS      32(R10), Y5
+	VMOVUPS      64(R10), Y6
+	VMOVUPS      96(R10), Y7
+	VCVTPH2PS    Y4, Z4
+	VCVTPH2PS    Y5, Z5
+	VCVTPH2PS    Y6, Z6
+	VCVTPH2PS    Y7, Z7
+	VMULPS       Z0, Z4, Z4
+	VMULPS       Z1, Z5, Z5
+	VMULPS       Z2, Z6, Z6
+	VMULPS       Z3, Z7, Z7
+	MOVQ         88(AX), R12
+	VBROADCASTSS (R12)(R8*4), Z8
+	VMULPS       Z8, Z4, Z4
+	VMULPS       Z8, Z5, Z5
+	VMULPS       Z8, Z6, Z6
+	VMULPS       Z8, Z7, Z8
+	VCVTPS2PH    $0x00, Z4, Y4
+	VCVTPS2PH    $0x00, Z5, Y5
+	VCVTPS2PH    $0x00, Z6, Y6
+	VCVTPS2PH    $0x00, Z8, Y8
+	VMOVUPS      Y4, (R11)
+	VMOVUPS      Y5, 32(R11)
+	VMOVUPS      Y6, 64(R11)
+	VMOVUPS      Y8, 96(R11)
+	ADDQ         $+1, R8
+	MOVQ         32(AX), R12
+	ADDQ         R12, R10
+	MOVQ         40(AX), R12
+	ADDQ         R12, R11
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop4
+	ADDQ         $+64, DX
+	ADDQ         $-64, DI
+	CMPQ         DI, $+64
+	JGE          loop2
+
+endif3:
+	CMPQ DI, $+16
+	JLT  endif5
+
+loop6:
+	MOVQ    BX, R8
+	MOVQ    72(AX), R9
+	MOVQ    DX, R10
+	SHLQ    $0x02, R10
+	ADDQ    R9, R10
+	VMOVUPS (R10), Z0
+	MOVQ    32(AX), R9
+	IMULQ   BX, R9
+	MOVQ    16(AX), R10
+	ADDQ    R10, R9
+	MOVQ    DX, R10
+	SHLQ    $0x01, R10
+	ADDQ    R9, R10
+	MOVQ    40(AX), R9
+	IMULQ   BX, R9
+	MOVQ    24(AX), R11
+	ADDQ    R11, R9
+	MOVQ    DX, R11
+	SHLQ    $0x01, R11
+	ADDQ    R9, R11
+	MOVQ    SI, R9
+
+loop7:
+	VMOVUPS      (R10), Y1
+	VCVTPH2PS    Y1, Z1
+	VMULPS       Z0, Z1, Z1
+	MOVQ         88(AX), R12
+	VBROADCASTSS (R12)(R8*4), Z2
+	VMULPS       Z2, Z1, Z2
+	VCVTPS2PH    $0x00, Z2, Y2
+	VMOVUPS      Y2, (R11)
+	ADDQ         $+1, R8
+	MOVQ         32(AX), R12
+	ADDQ         R12, R10
+	MOVQ         40(AX), R12
+	ADDQ         R12, R11
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop7
+	ADDQ         $+16, DX
+	ADDQ         $-16, DI
+	CMPQ         DI, $+16
+	JGE          loop6
+
+endif5:
+	CMPQ        DI, $+0
+	JLE         endif8
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K1
+	MOVQ        BX, DI
+	MOVQ        72(AX), R8
+	MOVQ        DX, R9
+	SHLQ        $0x02, R9
+	ADDQ        R8, R9
+	VMOVDQU32.Z (R9), K1, Z0
+	MOVQ        32(AX), R8
+	IMULQ       BX, R8
+	MOVQ        16(AX), R9
+	ADDQ        R9, R8
+	MOVQ        DX, R9
+	SHLQ        $0x01, R9
+	ADDQ        R8, R9
+	MOVQ        40(AX), R8
+	IMULQ       BX, R8
+	MOVQ        24(AX), R10
+	ADDQ        R10, R8
+	SHLQ        $0x01, DX
+	ADDQ        R8, DX
+	MOVQ        SI, R8
+
+loop9:
+	VMOVDQU16.Z  (R9), K1, Y1
+	VCVTPH2PS    Y1, Z1
+	VMULPS       Z0, Z1, Z1
+	MOVQ         88(AX), R10
+	VBROADCASTSS (R10)(DI*4), Z2
+	VMULPS       Z2, Z1, Z2
+	VCVTPS2PH    $0x00, Z2, Y2
+	VMOVDQU16    Y2, K1, (DX)
+	ADDQ         $+1, DI
+	MOVQ         32(AX), R10
+	ADDQ         R10, R9
+	MOVQ         40(AX), R10
+	ADDQ         R10, DX
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
+	JGT          loop9
+
+endif8:
+	ADDQ SI, BX
+	CMPQ BX, CX
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func mapWeightRowsBFloat16AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
+TEXT ·mapWeightRowsBFloat16AVX512(SB), NOSPLIT, $0-8
+	VBROADCASTSS    bits_7fc00000<>+0(SB), Z0
+	VBROADCASTSS    bits_00000001<>+0(SB), Z1
+	VBROADCASTSS    bits_00007fff<>+0(SB), Z2
+	VBROADCASTF64X4 table_68dad557d030<>+0(SB), Z3
+	MOVQ            a+0(FP), AX
+	MOVQ            $+0, BX
+	MOVQ            8(AX), CX
+
+loop1:
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	MOVQ         40(AX), SI
+	IMULQ        BX, SI
+	MOVQ         24(AX), DI
+	ADDQ         DI, SI
+	MOVQ         72(AX), DI
+	VBROADCASTSS (DI)(BX*4), Z4
+	MOVQ         88(AX), DI
+	MOVQ         (AX), R8
+	CMPQ         R8, $+64
+	JLT          endif3
+	PCALIGN      $0x20
+
+loop2:
+	VMOVUPS   (DX), Y5
+	VMOVUPS   32(DX), Y6
+	VMOVUPS   64(DX), Y7
+	VMOVUPS   96(DX), Y8
+	ADDQ      $+128, DX
+	VPMOVZXWD Y5, Z5
+	VPMOVZXWD Y6, Z6
+	VPMOVZXWD Y7, Z7
+	VPMOVZXWD Y8, Z8
+	VPSLLD    $0x10, Z5, Z5
+	VPSLLD    $0x10, Z6, Z6
+	VPSLLD    $0x10, Z7, Z7
+	VPSLLD    $0x10, Z8, Z8
+	VMULPS    Z4, Z5, Z5
+	VMULPS    Z4, Z6, Z6
+	VMULPS    Z4, Z7, Z7
+	VMULPS    Z4, Z8, Z8
+	VMOVUPS   (DI), Z9
+	VMOVUPS   64(DI), Z10
+	VMOVUPS   128(DI), Z11
+	VMOVUPS   192(DI), Z12
+	ADDQ      $+256, DI
+	VMULPS    Z9, Z5, Z9
+	VMULPS    Z10, Z6, Z10
+	VMULPS    Z11, Z7, Z11
+	VMULPS    Z12, Z8, Z12
+	VCMPPS    $0x04, Z9, Z9, K1
+	VCMPPS    $0x04, Z10, Z10, K2
+	VCMPPS    $0x04, Z11, Z11, K3
+	VCMPPS    $0x04, Z12, Z12, K4
+	VPBLENDMD Z0, Z9, K1, Z9
+	VPBLENDMD Z0, Z10, K2, Z10
+	VPBLENDMD Z0, Z11, K3, Z11
+	VPBLENDMD Z0, Z12, K4, Z12
+	VPSRLD    $0x10, Z9, Z5
+	VPSRLD    $0x10, Z10, Z6
+	VPSRLD    $0x10, Z11, Z7
+	VPSRLD    $0x10, Z12, Z8
+	VANDPS    Z5, Z1, Z5
+	VANDPS    Z6, Z1, Z6
+	VANDPS    Z7, Z1, Z7
+	VANDPS    Z8, Z1, Z8
+	VPADDD    Z2, Z9, Z9
+	VPADDD    Z2, Z10, Z10
+	VPADDD    Z2, Z11, Z11
+	VPADDD    Z2, Z12, Z12
+	VPADDD    Z9, Z5, Z9
+	VPADDD    Z10, Z6, Z10
+	VPADDD    Z11, Z7, Z11
+	VPADDD    Z12, Z8, Z12
+	VPERMW    Z9, Z3, Z9
+	VPERMW    Z10, Z3, Z10
+	VPERMW    Z11, Z3, Z11
+	VPERMW    Z12, Z3, Z12
+	VMOVUPS   Y9, (SI)
+	VMOVUPS   Y10, 32(SI)
+	VMOVUPS   Y11, 64(SI)
+	VMOVUPS   Y12, 96(SI)
+	ADDQ      $+128, SI
+	ADDQ      $-64, R8
+	CMPQ      R8, $+64
+	JGE       loop2
+
+endif3:
+	CMPQ R8, $+16
+	JLT  endif4
+
+loop5:
+	VMOVUPS   (DX), Y5
+	ADDQ      $+32, DX
+	VPMOVZXWD Y5, Z5
+	VPSLLD    $0x10, Z5, Z5
+	VMULPS    Z4, Z5, Z5
+	VMOVUPS   (DI), Z6
+	ADDQ      $+64, DI
+	VMULPS    Z6, Z5, Z6
+	VCMPPS    $0x04, Z6, Z6, K1
+	VPBLENDMD Z0, Z6, K1, Z6
+	VPSRLD    $0x10, Z6, Z5
+	VANDPS    Z5, Z1, Z5
+	VPADDD    Z2, Z6, Z6
+	VPADDD    Z6, Z5, Z6
+	VPERMW    Z6, Z3, Z6
+	VMOVUPS   Y6, (SI)
+	ADDQ      $+32, SI
+	ADDQ      $-16, R8
+	CMPQ      R8, $+16
+	JGE       loop5
+
+endif4:
+	CMPQ        R8, $+0
+	JLE         endif6
+	MOVQ        $-1, R9
+	BZHIQ       R8, R9, R8
+	KMOVQ       R8, K1
+	VMOVDQU16.Z (DX), K1, Y5
+	VPMOVZXWD   Y5, Z5
+	VPSLLD      $0x10, Z5, Z5
+	VMULPS      Z4, Z5, Z4
+	VMOVDQU32.Z (DI), K1, Z5
+	VMULPS      Z5, Z4, Z5
+	VCMPPS      $0x04, Z5, Z5, K2
+	VPBLENDMD   Z0, Z5, K2, Z5
+	VPSRLD      $0x10, Z5, Z4
+	VANDPS      Z4, Z1, Z4
+	VPADDD      Z2, Z5, Z5
+	VPADDD      Z5, Z4, Z5
+	VPERMW      Z5, Z3, Z5
+	VMOVDQU16   Y5, K1, (SI)
+
+endif6:
+	ADDQ $+1, BX
+	CMPQ BX, CX
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func mapWeightColumnsBFloat16AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2, CMOV
+TEXT ·mapWeightColumnsBFloat16AVX512(SB), NOSPLIT, $0-8
+	VBROADCASTSS    bits_7fc00000<>+0(SB), Z0
+	VBROADCASTSS    bits_00000001<>+0(SB), Z1
+	VBROADCASTSS    bits_00007fff<>+0(SB), Z2
+	VBROADCASTF64X4 table_68dad557d030<>+0(SB), Z3
+	MOVQ            a+0(FP), AX
+	MOVQ            $+0, BX
+	MOVQ            8(AX), CX
+
+loop1:
+	MOVQ    $+0, DX
+	MOVQ    8(AX), SI
+	SUBQ    BX, SI
+	MOVQ    104(AX), DI
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	MOVQ    (AX), DI
+	CMPQ    DI, $+64
+	JLT     endif3
+	PCALIGN $0x20
+
+loop2:
+	MOVQ    BX, R8
+	MOVQ    72(AX), R9
+	MOVQ    DX, R10
+	SHLQ    $0x02, R10
+	ADDQ    R9, R10
+	VMOVUPS (R10), Z4
+	VMOVUPS 64(R10), Z5
+	VMOVUPS 128(R10), Z6
+	VMOVUPS 192(R10), Z7
+	MOVQ    32(AX), R9
+	IMULQ   BX, R9
+	MOVQ    16(AX), R10
+	ADDQ    R10, R9
+	MOVQ    DX, R10
+	SHLQ    $0x01, R10
+	ADDQ    R9, R10
+	MOVQ    40(AX), R9
+	IMULQ   BX, R9
+	MOVQ    24(AX), R11
+	ADDQ    R11, R9
+	MOVQ    DX, R11
+	SHLQ    $0x01, R11
+	ADDQ    R9, R11
+	MOVQ    SI, R9
+
+loop4:
+	VMOVUPS      (R10), Y8
+	VMOVUPS      32(R10), Y9
+	VMOVUPS      64(R10), Y10
+	VMOVUPS      96(R10), Y11
+	VPMOVZXWD    Y8, Z8
+	VPMOVZXWD    Y9, Z9
+	VPMOVZXWD    Y10, Z10
+	VPMOVZXWD    Y11, Z11
+	VPSLLD       $0x10, Z8, Z8
+	VPSLLD       $0x10, Z9, Z9
+	VPSLLD       $0x10, Z10, Z10
+	VPSLLD       $0x10, Z11, Z11
+	VMULPS       Z4, Z8, Z8
+	VMULPS       Z5, Z9, Z9
+	VMULPS       Z6, Z10, Z10
+	VMULPS       Z7, Z11, Z11
+	MOVQ         88(AX), R12
+	VBROADCASTSS (R12)(R8*4), Z12
+	VMULPS       Z12, Z8, Z8
+	VMULPS       Z12, Z9, Z9
+	VMULPS       Z12, Z10, Z10
+	VMULPS       Z12, Z11, Z12
+	VCMPPS       $0x04, Z8, Z8, K1
+	VCMPPS       $0x04, Z9, Z9, K2
+	VCMPPS       $0x04, Z10, Z10, K3
+	VCMPPS       $0x04, Z12, Z12, K4
+	VPBLENDMD    Z0, Z8, K1, Z8
+	VPBLENDMD    Z0, Z9, K2, Z9
+	VPBLENDMD    Z0, Z10, K3, Z10
+	VPBLENDMD    Z0, Z12, K4, Z12
+	VPSRLD       $0x10, Z8, Z11
+	VPSRLD       $0x10, Z9, Z13
+	VPSRLD       $0x10, Z10, Z14
+	VPSRLD       $0x10, Z12, Z15
+	VANDPS       Z11, Z1, Z11
+	VANDPS       Z13, Z1, Z13
+	VANDPS       Z14, Z1, Z14
+	VANDPS       Z15, Z1, Z15
+	VPADDD       Z2, Z8, Z8
+	VPADDD       Z2, Z9, Z9
+	VPADDD       Z2, Z10, Z10
+	VPADDD       Z2, Z12, Z12
+	VPADDD       Z8, Z11, Z8
+	VPADDD       Z9, Z13, Z9
+	VPADDD       Z10, Z14, Z10
+	VPADDD       Z12, Z15, Z12
+	VPERMW       Z8, Z3, Z8
+	VPERMW       Z9, Z3, Z9
+	VPERMW       Z10, Z3, Z10
+	VPERMW       Z12, Z3, Z12
+	VMOVUPS      Y8, (R11)
+	VMOVUPS      Y9, 32(R11)
+	VMOVUPS      Y10, 64(R11)
+	VMOVUPS      Y12, 96(R11)
+	ADDQ         $+1, R8
+	MOVQ         32(AX), R12
+	ADDQ         R12, R10
+	MOVQ         40(AX), R12
+	ADDQ         R12, R11
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop4
+	ADDQ         $+64, DX
+	ADDQ         $-64, DI
+	CMPQ         DI, $+64
+	JGE          loop2
+
+endif3:
+	CMPQ DI, $+16
+	JLT  endif5
+
+loop6:
+	MOVQ    BX, R8
+	MOVQ    72(AX), R9
+	MOVQ    DX, R10
+	SHLQ    $0x02, R10
+	ADDQ    R9, R10
+	VMOVUPS (R10), Z4
+	MOVQ    32(AX), R9
+	IMULQ   BX, R9
+	MOVQ    16(AX), R10
+	ADDQ    R10, R9
+	MOVQ    DX, R10
+	SHLQ    $0x01, R10
+	ADDQ    R9, R10
+	MOVQ    40(AX), R9
+	IMULQ   BX, R9
+	MOVQ    24(AX), R11
+	ADDQ    R11, R9
+	MOVQ    DX, R11
+	SHLQ    $0x01, R11
+	ADDQ    R9, R11
+	MOVQ    SI, R9
+
+loop7:
+	VMOVUPS      (R10), Y5
+	VPMOVZXWD    Y5, Z5
+	VPSLLD       $0x10, Z5, Z5
+	VMULPS       Z4, Z5, Z5
+	MOVQ         88(AX), R12
+	VBROADCASTSS (R12)(R8*4), Z6
+	VMULPS       Z6, Z5, Z6
+	VCMPPS       $0x04, Z6, Z6, K1
+	VPBLENDMD    Z0, Z6, K1, Z6
+	VPSRLD       $0x10, Z6, Z5
+	VANDPS       Z5, Z1, Z5
+	VPADDD       Z2, Z6, Z6
+	VPADDD       Z6, Z5, Z6
+	VPERMW       Z6, Z3, Z6
+	VMOVUPS      Y6, (R11)
+	ADDQ         $+1, R8
+	MOVQ         32(AX), R12
+	ADDQ         R12, R10
+	MOVQ         40(AX), R12
+	ADDQ         R12, R11
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop7
+	ADDQ         $+16, DX
+	ADDQ         $-16, DI
+	CMPQ         DI, $+16
+	JGE          loop6
+
+endif5:
+	CMPQ        DI, $+0
+	JLE         endif8
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K1
+	MOVQ        BX, DI
+	MOVQ        72(AX), R8
+	MOVQ        DX, R9
+	SHLQ        $0x02, R9
+	ADDQ        R8, R9
+	VMOVDQU32.Z (R9), K1, Z4
+	MOVQ        32(AX), R8
+	IMULQ       BX, R8
+	MOVQ        16(AX), R9
+	ADDQ        R9, R8
+	MOVQ        DX, R9
+	SHLQ        $0x01, R9
+	ADDQ        R8, R9
+	MOVQ        40(AX), R8
+	IMULQ       BX, R8
+	MOVQ        24(AX), R10
+	ADDQ        R10, R8
+	SHLQ        $0x01, DX
+	ADDQ        R8, DX
+	MOVQ        SI, R8
+
+loop9:
+	VMOVDQU16.Z  (R9), K1, Y5
+	VPMOVZXWD    Y5, Z5
+	VPSLLD       $0x10, Z5, Z5
+	VMULPS       Z4, Z5, Z5
+	MOVQ         88(AX), R10
+	VBROADCASTSS (R10)(DI*4), Z6
+	VMULPS       Z6, Z5, Z6
+	VCMPPS       $0x04, Z6, Z6, K2
+	VPBLENDMD    Z0, Z6, K2, Z6
+	VPSRLD       $0x10, Z6, Z5
+	VANDPS       Z5, Z1, Z5
+	VPADDD       Z2, Z6, Z6
+	VPADDD       Z6, Z5, Z6
+	VPERMW       Z6, Z3, Z6
+	VMOVDQU16    Y6, K1, (DX)
+	ADDQ         $+1, DI
+	MOVQ         32(AX), R10
+	ADDQ         R10, R9
+	MOVQ         40(AX), R10
+	ADDQ         R10, DX
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
+	JGT          loop9
+
+endif8:
+	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
 	VZEROUPPER
@@ -36997,106 +39265,205 @@ endif6:
 	RET
 
 // func mapWeightBiasColumnsFloat32AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, CMOV, FMA3
 TEXT ·mapWeightBiasColumnsFloat32AVX2(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
 	MOVQ $+0, BX
 	MOVQ 8(AX), CX
 
 loop1:
-	MOVQ         32(AX), DX
-	IMULQ        BX, DX
-	MOVQ         16(AX), SI
-	ADDQ         SI, DX
-	MOVQ         40(AX), SI
-	IMULQ        BX, SI
-	MOVQ         24(AX), DI
-	ADDQ         DI, SI
-	MOVQ         88(AX), DI
-	VBROADCASTSS (DI)(BX*4), Y0
-	MOVQ         96(AX), DI
-	VBROADCASTSS (DI)(BX*4), Y1
-	MOVQ         64(AX), DI
-	MOVQ         72(AX), R8
-	MOVQ         (AX), R9
-	CMPQ         R9, $+32
-	JLT          endif3
-	PCALIGN      $0x20
+	MOVQ    $+0, DX
+	MOVQ    8(AX), SI
+	SUBQ    BX, SI
+	MOVQ    104(AX), DI
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	MOVQ    (AX), DI
+	CMPQ    DI, $+32
+	JLT     endif3
+	PCALIGN $0x20
 
 loop2:
-	VMOVUPS     (DX), Y2
-	VMOVUPS     32(DX), Y3
-	VMOVUPS     64(DX), Y4
-	VMOVUPS     96(DX), Y5
-	ADDQ        $+128, DX
-	VMOVUPS     (DI), Y6
-	VMOVUPS     32(DI), Y7
-	VMOVUPS     64(DI), Y8
-	VMOVUPS     96(DI), Y9
-	ADDQ        $+128, DI
-	VSUBPS      Y6, Y2, Y6
-	VSUBPS      Y7, Y3, Y7
-	VSUBPS      Y8, Y4, Y8
-	VSUBPS      Y9, Y5, Y9
-	VMOVUPS     (R8), Y2
-	VMOVUPS     32(R8), Y3
-	VMOVUPS     64(R8), Y4
-	VMOVUPS     96(R8), Y5
-	ADDQ        $+128, R8
-	VMULPS      Y2, Y6, Y2
-	VMULPS      Y3, Y7, Y3
-	VMULPS      Y4, Y8, Y4
-	VMULPS      Y5, Y9, Y5
-	VFMADD213PS Y1, Y0, Y2
-	VFMADD213PS Y1, Y0, Y3
-	VFMADD213PS Y1, Y0, Y4
-	VFMADD213PS Y1, Y0, Y5
-	VMOVUPS     Y2, (SI)
-	VMOVUPS     Y3, 32(SI)
-	VMOVUPS     Y4, 64(SI)
-	VMOVUPS     Y5, 96(SI)
-	ADDQ        $+128, SI
-	ADDQ        $-32, R9
-	CMPQ        R9, $+32
-	JGE         loop2
+	MOVQ    BX, R8
+	MOVQ    64(AX), R9
+	MOVQ    DX, R10
+	SHLQ    $0x02, R10
+	ADDQ    R9, R10
+	VMOVUPS (R10), Y0
+	VMOVUPS 32(R10), Y1
+	VMOVUPS 64(R10), Y2
+	VMOVUPS 96(R10), Y3
+	MOVQ    72(AX), R9
+	MOVQ    DX, R10
+	SHLQ    $0x02, R10
+	ADDQ    R9, R10
+	VMOVUPS (R10), Y4
+	VMOVUPS 32(R10), Y5
+	VMOVUPS 64(R10), Y6
+	VMOVUPS 96(R10), Y7
+	MOVQ    32(AX), R9
+	IMULQ   BX, R9
+	MOVQ    16(AX), R10
+	ADDQ    R10, R9
+	MOVQ    DX, R10
+	SHLQ    $0x02, R10
+	ADDQ    R9, R10
+	MOVQ    40(AX), R9
+	IMULQ   BX, R9
+	MOVQ    24(AX), R11
+	ADDQ    R11, R9
+	MOVQ    DX, R11
+	SHLQ    $0x02, R11
+	ADDQ    R9, R11
+	MOVQ    SI, R9
+
+loop4:
+	VMOVUPS      (R10), Y8
+	VMOVUPS      32(R10), Y9
+	VMOVUPS      64(R10), Y10
+	VMOVUPS      96(R10), Y11
+	VSUBPS       Y0, Y8, Y8
+	VSUBPS       Y1, Y9, Y9
+	VSUBPS       Y2, Y10, Y10
+	VSUBPS       Y3, Y11, Y11
+	VMULPS       Y4, Y8, Y8
+	VMULPS       Y5, Y9, Y9
+	VMULPS       Y6, Y10, Y10
+	VMULPS       Y7, Y11, Y11
+	MOVQ         88(AX), R12
+	VBROADCASTSS (R12)(R8*4), Y12
+	MOVQ         96(AX), R12
+	VBROADCASTSS (R12)(R8*4), Y13
+	VFMADD213PS  Y13, Y12, Y8
+	VFMADD213PS  Y13, Y12, Y9
+	VFMADD213PS  Y13, Y12, Y10
+	VFMADD231PS  Y12, Y11, Y13
+	VMOVUPS      Y8, (R11)
+	VMOVUPS      Y9, 32(R11)
+	VMOVUPS      Y10, 64(R11)
+	VMOVUPS      Y13, 96(R11)
+	ADDQ         $+1, R8
+	MOVQ         32(AX), R12
+	ADDQ         R12, R10
+	MOVQ         40(AX), R12
+	ADDQ         R12, R11
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop4
+	ADDQ         $+32, DX
+	ADDQ         $-32, DI
+	CMPQ         DI, $+32
+	JGE          loop2
 
 endif3:
-	CMPQ R9, $+8
-	JLT  endif4
+	CMPQ DI, $+8
+	JLT  endif5
 
-loop5:
-	VMOVUPS     (DX), Y2
-	ADDQ        $+32, DX
-	VMOVUPS     (DI), Y3
-	ADDQ        $+32, DI
-	VSUBPS      Y3, Y2, Y3
-	VMOVUPS     (R8), Y2
-	ADDQ        $+32, R8
-	VMULPS      Y2, Y3, Y2
-	VFMADD213PS Y1, Y0, Y2
-	VMOVUPS     Y2, (SI)
-	ADDQ        $+32, SI
-	ADDQ        $-8, R9
-	CMPQ        R9, $+8
-	JGE         loop5
+loop6:
+	MOVQ    BX, R8
+	MOVQ    64(AX), R9
+	MOVQ    DX, R10
+	SHLQ    $0x02, R10
+	ADDQ    R9, R10
+	VMOVUPS (R10), Y0
+	MOVQ    72(AX), R9
+	MOVQ    DX, R10
+	SHLQ    $0x02, R10
+	ADDQ    R9, R10
+	VMOVUPS (R10), Y1
+	MOVQ    32(AX), R9
+	IMULQ   BX, R9
+	MOVQ    16(AX), R10
+	ADDQ    R10, R9
+	MOVQ    DX, R10
+	SHLQ    $0x02, R10
+	ADDQ    R9, R10
+	MOVQ    40(AX), R9
+	IMULQ   BX, R9
+	MOVQ    24(AX), R11
+	ADDQ    R11, R9
+	MOVQ    DX, R11
+	SHLQ    $0x02, R11
+	ADDQ    R9, R11
+	MOVQ    SI, R9
 
-endif4:
+loop7:
+	VMOVUPS      (R10), Y2
+	VSUBPS       Y0, Y2, Y2
+	VMULPS       Y1, Y2, Y2
+	MOVQ         88(AX), R12
+	VBROADCASTSS (R12)(R8*4), Y3
+	MOVQ         96(AX), R12
+	VBROADCASTSS (R12)(R8*4), Y4
+	VFMADD231PS  Y3, Y2, Y4
+	VMOVUPS      Y4, (R11)
+	ADDQ         $+1, R8
+	MOVQ         32(AX), R12
+	ADDQ         R12, R10
+	MOVQ         40(AX), R12
+	ADDQ         R12, R11
+	ADDQ         $-1, R9
 	CMPQ         R9, $+0
-	JLE          endif6
-	VMOVQ        R9, X2
-	VPBROADCASTD X2, Y2
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
-	VPCMPGTD     Y3, Y2, Y3
-	VMASKMOVPS   (DX), Y3, Y2
-	VMASKMOVPS   (DI), Y3, Y4
-	VSUBPS       Y4, Y2, Y4
-	VMASKMOVPS   (R8), Y3, Y2
-	VMULPS       Y2, Y4, Y2
-	VFMADD231PS  Y0, Y2, Y1
-	VMASKMOVPS   Y1, Y3, (SI)
+	JGT          loop7
+	ADDQ         $+8, DX
+	ADDQ         $-8, DI
+	CMPQ         DI, $+8
+	JGE          loop6
 
-endif6:
-	ADDQ $+1, BX
+endif5:
+	CMPQ         DI, $+0
+	JLE          endif8
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	MOVQ         BX, DI
+	MOVQ         64(AX), R8
+	MOVQ         DX, R9
+	SHLQ         $0x02, R9
+	ADDQ         R8, R9
+	VMASKMOVPS   (R9), Y1, Y0
+	MOVQ         72(AX), R8
+	MOVQ         DX, R9
+	SHLQ         $0x02, R9
+	ADDQ         R8, R9
+	VMASKMOVPS   (R9), Y1, Y2
+	MOVQ         32(AX), R8
+	IMULQ        BX, R8
+	MOVQ         16(AX), R9
+	ADDQ         R9, R8
+	MOVQ         DX, R9
+	SHLQ         $0x02, R9
+	ADDQ         R8, R9
+	MOVQ         40(AX), R8
+	IMULQ        BX, R8
+	MOVQ         24(AX), R10
+	ADDQ         R10, R8
+	SHLQ         $0x02, DX
+	ADDQ         R8, DX
+	MOVQ         SI, R8
+
+loop9:
+	VMASKMOVPS   (R9), Y1, Y3
+	VSUBPS       Y0, Y3, Y3
+	VMULPS       Y2, Y3, Y3
+	MOVQ         88(AX), R10
+	VBROADCASTSS (R10)(DI*4), Y4
+	MOVQ         96(AX), R10
+	VBROADCASTSS (R10)(DI*4), Y5
+	VFMADD231PS  Y4, Y3, Y5
+	VMASKMOVPS   Y5, Y1, (DX)
+	ADDQ         $+1, DI
+	MOVQ         32(AX), R10
+	ADDQ         R10, R9
+	MOVQ         40(AX), R10
+	ADDQ         R10, DX
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
+	JGT          loop9
+
+endif8:
+	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
 	VZEROUPPER
@@ -37209,8 +39576,213 @@ endif6:
 	RET
 
 // func mapWeightBiasColumnsFloat64AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, CMOV, FMA3
 TEXT ·mapWeightBiasColumnsFloat64AVX2(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ $+0, BX
+	MOVQ 8(AX), CX
+
+loop1:
+	MOVQ    $+0, DX
+	MOVQ    8(AX), SI
+	SUBQ    BX, SI
+	MOVQ    104(AX), DI
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	MOVQ    (AX), DI
+	CMPQ    DI, $+16
+	JLT     endif3
+	PCALIGN $0x20
+
+loop2:
+	MOVQ    BX, R8
+	MOVQ    64(AX), R9
+	MOVQ    DX, R10
+	SHLQ    $0x03, R10
+	ADDQ    R9, R10
+	VMOVUPS (R10), Y0
+	VMOVUPS 32(R10), Y1
+	VMOVUPS 64(R10), Y2
+	VMOVUPS 96(R10), Y3
+	MOVQ    72(AX), R9
+	MOVQ    DX, R10
+	SHLQ    $0x03, R10
+	ADDQ    R9, R10
+	VMOVUPS (R10), Y4
+	VMOVUPS 32(R10), Y5
+	VMOVUPS 64(R10), Y6
+	VMOVUPS 96(R10), Y7
+	MOVQ    32(AX), R9
+	IMULQ   BX, R9
+	MOVQ    16(AX), R10
+	ADDQ    R10, R9
+	MOVQ    DX, R10
+	SHLQ    $0x03, R10
+	ADDQ    R9, R10
+	MOVQ    40(AX), R9
+	IMULQ   BX, R9
+	MOVQ    24(AX), R11
+	ADDQ    R11, R9
+	MOVQ    DX, R11
+	SHLQ    $0x03, R11
+	ADDQ    R9, R11
+	MOVQ    SI, R9
+
+loop4:
+	VMOVUPS      (R10), Y8
+	VMOVUPS      32(R10), Y9
+	VMOVUPS      64(R10), Y10
+	VMOVUPS      96(R10), Y11
+	VSUBPD       Y0, Y8, Y8
+	VSUBPD       Y1, Y9, Y9
+	VSUBPD       Y2, Y10, Y10
+	VSUBPD       Y3, Y11, Y11
+	VMULPD       Y4, Y8, Y8
+	VMULPD       Y5, Y9, Y9
+	VMULPD       Y6, Y10, Y10
+	VMULPD       Y7, Y11, Y11
+	MOVQ         88(AX), R12
+	VPBROADCASTQ (R12)(R8*8), Y12
+	MOVQ         96(AX), R12
+	VPBROADCASTQ (R12)(R8*8), Y13
+	VFMADD213PD  Y13, Y12, Y8
+	VFMADD213PD  Y13, Y12, Y9
+	VFMADD213PD  Y13, Y12, Y10
+	VFMADD231PD  Y12, Y11, Y13
+	VMOVUPS      Y8, (R11)
+	VMOVUPS      Y9, 32(R11)
+	VMOVUPS      Y10, 64(R11)
+	VMOVUPS      Y13, 96(R11)
+	ADDQ         $+1, R8
+	MOVQ         32(AX), R12
+	ADDQ         R12, R10
+	MOVQ         40(AX), R12
+	ADDQ         R12, R11
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop4
+	ADDQ         $+16, DX
+	ADDQ         $-16, DI
+	CMPQ         DI, $+16
+	JGE          loop2
+
+endif3:
+	CMPQ DI, $+4
+	JLT  endif5
+
+loop6:
+	MOVQ    BX, R8
+	MOVQ    64(AX), R9
+	MOVQ    DX, R10
+	SHLQ    $0x03, R10
+	ADDQ    R9, R10
+	VMOVUPS (R10), Y0
+	MOVQ    72(AX), R9
+	MOVQ    DX, R10
+	SHLQ    $0x03, R10
+	ADDQ    R9, R10
+	VMOVUPS (R10), Y1
+	MOVQ    32(AX), R9
+	IMULQ   BX, R9
+	MOVQ    16(AX), R10
+	ADDQ    R10, R9
+	MOVQ    DX, R10
+	SHLQ    $0x03, R10
+	ADDQ    R9, R10
+	MOVQ    40(AX), R9
+	IMULQ   BX, R9
+	MOVQ    24(AX), R11
+	ADDQ    R11, R9
+	MOVQ    DX, R11
+	SHLQ    $0x03, R11
+	ADDQ    R9, R11
+	MOVQ    SI, R9
+
+loop7:
+	VMOVUPS      (R10), Y2
+	VSUBPD       Y0, Y2, Y2
+	VMULPD       Y1, Y2, Y2
+	MOVQ         88(AX), R12
+	VPBROADCASTQ (R12)(R8*8), Y3
+	MOVQ         96(AX), R12
+	VPBROADCASTQ (R12)(R8*8), Y4
+	VFMADD231PD  Y3, Y2, Y4
+	VMOVUPS      Y4, (R11)
+	ADDQ         $+1, R8
+	MOVQ         32(AX), R12
+	ADDQ         R12, R10
+	MOVQ         40(AX), R12
+	ADDQ         R12, R11
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop7
+	ADDQ         $+4, DX
+	ADDQ         $-4, DI
+	CMPQ         DI, $+4
+	JGE          loop6
+
+endif5:
+	CMPQ         DI, $+0
+	JLE          endif8
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	MOVQ         BX, DI
+	MOVQ         64(AX), R8
+	MOVQ         DX, R9
+	SHLQ         $0x03, R9
+	ADDQ         R8, R9
+	VMASKMOVPS   (R9), Y1, Y0
+	MOVQ         72(AX), R8
+	MOVQ         DX, R9
+	SHLQ         $0x03, R9
+	ADDQ         R8, R9
+	VMASKMOVPS   (R9), Y1, Y2
+	MOVQ         32(AX), R8
+	IMULQ        BX, R8
+	MOVQ         16(AX), R9
+	ADDQ         R9, R8
+	MOVQ         DX, R9
+	SHLQ         $0x03, R9
+	ADDQ         R8, R9
+	MOVQ         40(AX), R8
+	IMULQ        BX, R8
+	MOVQ         24(AX), R10
+	ADDQ         R10, R8
+	SHLQ         $0x03, DX
+	ADDQ         R8, DX
+	MOVQ         SI, R8
+
+loop9:
+	VMASKMOVPS   (R9), Y1, Y3
+	VSUBPD       Y0, Y3, Y3
+	VMULPD       Y2, Y3, Y3
+	MOVQ         88(AX), R10
+	VPBROADCASTQ (R10)(DI*8), Y4
+	MOVQ         96(AX), R10
+	VPBROADCASTQ (R10)(DI*8), Y5
+	VFMADD231PD  Y4, Y3, Y5
+	VMASKMOVPS   Y5, Y1, (DX)
+	ADDQ         $+1, DI
+	MOVQ         32(AX), R10
+	ADDQ         R10, R9
+	MOVQ         40(AX), R10
+	ADDQ         R10, DX
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
+	JGT          loop9
+
+endif8:
+	ADDQ SI, BX
+	CMPQ BX, CX
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func mapWeightBiasRowsFloat16AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2, F16C, FMA3
+TEXT ·mapWeightBiasRowsFloat16AVX2(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
 	MOVQ $+0, BX
 	MOVQ 8(AX), CX
@@ -37224,72 +39796,82 @@ loop1:
 	IMULQ        BX, SI
 	MOVQ         24(AX), DI
 	ADDQ         DI, SI
-	MOVQ         88(AX), DI
-	VPBROADCASTQ (DI)(BX*8), Y0
-	MOVQ         96(AX), DI
-	VPBROADCASTQ (DI)(BX*8), Y1
 	MOVQ         64(AX), DI
-	MOVQ         72(AX), R8
+	VBROADCASTSS (DI)(BX*4), Y0
+	MOVQ         72(AX), DI
+	VBROADCASTSS (DI)(BX*4), Y1
+	MOVQ         88(AX), DI
+	MOVQ         96(AX), R8
 	MOVQ         (AX), R9
-	CMPQ         R9, $+16
+	CMPQ         R9, $+32
 	JLT          endif3
 	PCALIGN      $0x20
 
 loop2:
-	VMOVUPS     (DX), Y2
-	VMOVUPS     32(DX), Y3
-	VMOVUPS     64(DX), Y4
-	VMOVUPS     96(DX), Y5
-	ADDQ        $+128, DX
+	VMOVUPS     (DX), X2
+	VMOVUPS     16(DX), X3
+	VMOVUPS     32(DX), X4
+	VMOVUPS     48(DX), X5
+	ADDQ        $+64, DX
+	VCVTPH2PS   X2, Y2
+	VCVTPH2PS   X3, Y3
+	VCVTPH2PS   X4, Y4
+	VCVTPH2PS   X5, Y5
+	VSUBPS      Y0, Y2, Y2
+	VSUBPS      Y0, Y3, Y3
+	VSUBPS      Y0, Y4, Y4
+	VSUBPS      Y0, Y5, Y5
+	VMULPS      Y1, Y2, Y2
+	VMULPS      Y1, Y3, Y3
+	VMULPS      Y1, Y4, Y4
+	VMULPS      Y1, Y5, Y5
 	VMOVUPS     (DI), Y6
 	VMOVUPS     32(DI), Y7
 	VMOVUPS     64(DI), Y8
 	VMOVUPS     96(DI), Y9
 	ADDQ        $+128, DI
-	VSUBPD      Y6, Y2, Y6
-	VSUBPD      Y7, Y3, Y7
-	VSUBPD      Y8, Y4, Y8
-	VSUBPD      Y9, Y5, Y9
-	VMOVUPS     (R8), Y2
-	VMOVUPS     32(R8), Y3
-	VMOVUPS     64(R8), Y4
-	VMOVUPS     96(R8), Y5
+	VMOVUPS     (R8), Y10
+	VMOVUPS     32(R8), Y11
+	VMOVUPS     64(R8), Y12
+	VMOVUPS     96(R8), Y13
 	ADDQ        $+128, R8
-	VMULPD      Y2, Y6, Y2
-	VMULPD      Y3, Y7, Y3
-	VMULPD      Y4, Y8, Y4
-	VMULPD      Y5, Y9, Y5
-	VFMADD213PD Y1, Y0, Y2
-	VFMADD213PD Y1, Y0, Y3
-	VFMADD213PD Y1, Y0, Y4
-	VFMADD213PD Y1, Y0, Y5
-	VMOVUPS     Y2, (SI)
-	VMOVUPS     Y3, 32(SI)
-	VMOVUPS     Y4, 64(SI)
-	VMOVUPS     Y5, 96(SI)
-	ADDQ        $+128, SI
-	ADDQ        $-16, R9
-	CMPQ        R9, $+16
+	VFMADD231PS Y6, Y2, Y10
+	VFMADD231PS Y7, Y3, Y11
+	VFMADD231PS Y8, Y4, Y12
+	VFMADD231PS Y9, Y5, Y13
+	VCVTPS2PH   $0x00, Y10, X10
+	VCVTPS2PH   $0x00, Y11, X11
+	VCVTPS2PH   $0x00, Y12, X12
+	VCVTPS2PH   $0x00, Y13, X13
+	VMOVUPS     X10, (SI)
+	VMOVUPS     X11, 16(SI)
+	VMOVUPS     X12, 32(SI)
+	VMOVUPS     X13, 48(SI)
+	ADDQ        $+64, SI
+	ADDQ        $-32, R9
+	CMPQ        R9, $+32
 	JGE         loop2
 
 endif3:
-	CMPQ R9, $+4
+	CMPQ R9, $+8
 	JLT  endif4
 
 loop5:
-	VMOVUPS     (DX), Y2
-	ADDQ        $+32, DX
+	VMOVUPS     (DX), X2
+	ADDQ        $+16, DX
+	VCVTPH2PS   X2, Y2
+	VSUBPS      Y0, Y2, Y2
+	VMULPS      Y1, Y2, Y2
 	VMOVUPS     (DI), Y3
 	ADDQ        $+32, DI
-	VSUBPD      Y3, Y2, Y3
-	VMOVUPS     (R8), Y2
+	VMOVUPS     (R8), Y4
 	ADDQ        $+32, R8
-	VMULPD      Y2, Y3, Y2
-	VFMADD213PD Y1, Y0, Y2
-	VMOVUPS     Y2, (SI)
-	ADDQ        $+32, SI
-	ADDQ        $-4, R9
-	CMPQ        R9, $+4
+	VFMADD231PS Y3, Y2, Y4
+	VCVTPS2PH   $0x00, Y4, X4
+	VMOVUPS     X4, (SI)
+	ADDQ        $+16, SI
+	ADDQ        $-8, R9
+	CMPQ        R9, $+8
 	JGE         loop5
 
 endif4:
@@ -37297,18 +39879,827 @@ endif4:
 	JLE          endif6
 	VMOVQ        R9, X2
 	VPBROADCASTD X2, Y2
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
 	VPCMPGTD     Y3, Y2, Y3
-	VMASKMOVPS   (DX), Y3, Y2
-	VMASKMOVPS   (DI), Y3, Y4
-	VSUBPD       Y4, Y2, Y4
-	VMASKMOVPS   (R8), Y3, Y2
-	VMULPD       Y2, Y4, Y2
-	VFMADD231PD  Y0, Y2, Y1
-	VMASKMOVPS   Y1, Y3, (SI)
+	VXORPS       X2, X2, X2
+	MOVQ         R9, R10
+	SHLQ         $0x01, R10
+	ADDQ         DX, R10
+	TESTQ        $+1, R9
+	JEQ          piece7
+	SUBQ         $+2, R10
+	VPSLLDQ      $0x02, X2, X2
+	VPINSRW      $0x00, (R10), X2, X2
 
+piece7:
+	TESTQ   $+2, R9
+	JEQ     piece8
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X2, X2
+	VPINSRD $0x00, (R10), X2, X2
+
+piece8:
+	TESTQ   $+4, R9
+	JEQ     piece9
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X2, X2
+	VPINSRQ $0x00, (R10), X2, X2
+
+piece9:
+	VCVTPH2PS   X2, Y2
+	VSUBPS      Y0, Y2, Y0
+	VMULPS      Y1, Y0, Y1
+	VMASKMOVPS  (DI), Y3, Y0
+	VMASKMOVPS  (R8), Y3, Y3
+	VFMADD231PS Y0, Y1, Y3
+	VCVTPS2PH   $0x00, Y3, X3
+	TESTQ       $+4, R9
+	JEQ         piece10
+	VMOVQ       X3, (SI)
+	VPSRLDQ     $0x08, X3, X3
+	ADDQ        $+8, SI
+
+piece10:
+	TESTQ   $+2, R9
+	JEQ     piece11
+	VMOVD   X3, (SI)
+	VPSRLDQ $0x04, X3, X3
+	ADDQ    $+4, SI
+
+piece11:
+	TESTQ   $+1, R9
+	JEQ     piece12
+	VPEXTRW $0x00, X3, (SI)
+
+piece12:
 endif6:
 	ADDQ $+1, BX
+	CMPQ BX, CX
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func mapWeightBiasColumnsFloat16AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2, CMOV, F16C, FMA3
+TEXT ·mapWeightBiasColumnsFloat16AVX2(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ $+0, BX
+	MOVQ 8(AX), CX
+
+loop1:
+	MOVQ    $+0, DX
+	MOVQ    8(AX), SI
+	SUBQ    BX, SI
+	MOVQ    104(AX), DI
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	MOVQ    (AX), DI
+	CMPQ    DI, $+32
+	JLT     endif3
+	PCALIGN $0x20
+
+loop2:
+	MOVQ    BX, R8
+	MOVQ    64(AX), R9
+	MOVQ    DX, R10
+	SHLQ    $0x02, R10
+	ADDQ    R9, R10
+	VMOVUPS (R10), Y0
+	VMOVUPS 32(R10), Y1
+	VMOVUPS 64(R10), Y2
+	VMOVUPS 96(R10), Y3
+	MOVQ    72(AX), R9
+	MOVQ    DX, R10
+	SHLQ    $0x02, R10
+	ADDQ    R9, R10
+	VMOVUPS (R10), Y4
+	VMOVUPS 32(R10), Y5
+	VMOVUPS 64(R10), Y6
+	VMOVUPS 96(R10), Y7
+	MOVQ    32(AX), R9
+	IMULQ   BX, R9
+	MOVQ    16(AX), R10
+	ADDQ    R10, R9
+	MOVQ    DX, R10
+	SHLQ    $0x01, R10
+	ADDQ    R9, R10
+	MOVQ    40(AX), R9
+	IMULQ   BX, R9
+	MOVQ    24(AX), R11
+	ADDQ    R11, R9
+	MOVQ    DX, R11
+	SHLQ    $0x01, R11
+	ADDQ    R9, R11
+	MOVQ    SI, R9
+
+loop4:
+	VMOVUPS      (R10), X8
+	VMOVUPS      16(R10), X9
+	VMOVUPS      32(R10), X10
+	VMOVUPS      48(R10), X11
+	VCVTPH2PS    X8, Y8
+	VCVTPH2PS    X9, Y9
+	VCVTPH2PS    X10, Y10
+	VCVTPH2PS    X11, Y11
+	VSUBPS       Y0, Y8, Y8
+	VSUBPS       Y1, Y9, Y9
+	VSUBPS       Y2, Y10, Y10
+	VSUBPS       Y3, Y11, Y11
+	VMULPS       Y4, Y8, Y8
+	VMULPS       Y5, Y9, Y9
+	VMULPS       Y6, Y10, Y10
+	VMULPS       Y7, Y11, Y11
+	MOVQ         88(AX), R12
+	VBROADCASTSS (R12)(R8*4), Y12
+	MOVQ         96(AX), R12
+	VBROADCASTSS (R12)(R8*4), Y13
+	VFMADD213PS  Y13, Y12, Y8
+	VFMADD213PS  Y13, Y12, Y9
+	VFMADD213PS  Y13, Y12, Y10
+	VFMADD231PS  Y12, Y11, Y13
+	VCVTPS2PH    $0x00, Y8, X8
+	VCVTPS2PH    $0x00, Y9, X9
+	VCVTPS2PH    $0x00, Y10, X10
+	VCVTPS2PH    $0x00, Y13, X13
+	VMOVUPS      X8, (R11)
+	VMOVUPS      X9, 16(R11)
+	VMOVUPS      X10, 32(R11)
+	VMOVUPS      X13, 48(R11)
+	ADDQ         $+1, R8
+	MOVQ         32(AX), R12
+	ADDQ         R12, R10
+	MOVQ         40(AX), R12
+	ADDQ         R12, R11
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop4
+	ADDQ         $+32, DX
+	ADDQ         $-32, DI
+	CMPQ         DI, $+32
+	JGE          loop2
+
+endif3:
+	CMPQ DI, $+8
+	JLT  endif5
+
+loop6:
+	MOVQ    BX, R8
+	MOVQ    64(AX), R9
+	MOVQ    DX, R10
+	SHLQ    $0x02, R10
+	ADDQ    R9, R10
+	VMOVUPS (R10), Y0
+	MOVQ    72(AX), R9
+	MOVQ    DX, R10
+	SHLQ    $0x02, R10
+	ADDQ    R9, R10
+	VMOVUPS (R10), Y1
+	MOVQ    32(AX), R9
+	IMULQ   BX, R9
+	MOVQ    16(AX), R10
+	ADDQ    R10, R9
+	MOVQ    DX, R10
+	SHLQ    $0x01, R10
+	ADDQ    R9, R10
+	MOVQ    40(AX), R9
+	IMULQ   BX, R9
+	MOVQ    24(AX), R11
+	ADDQ    R11, R9
+	MOVQ    DX, R11
+	SHLQ    $0x01, R11
+	ADDQ    R9, R11
+	MOVQ    SI, R9
+
+loop7:
+	VMOVUPS      (R10), X2
+	VCVTPH2PS    X2, Y2
+	VSUBPS       Y0, Y2, Y2
+	VMULPS       Y1, Y2, Y2
+	MOVQ         88(AX), R12
+	VBROADCASTSS (R12)(R8*4), Y3
+	MOVQ         96(AX), R12
+	VBROADCASTSS (R12)(R8*4), Y4
+	VFMADD231PS  Y3, Y2, Y4
+	VCVTPS2PH    $0x00, Y4, X4
+	VMOVUPS      X4, (R11)
+	ADDQ         $+1, R8
+	MOVQ         32(AX), R12
+	ADDQ         R12, R10
+	MOVQ         40(AX), R12
+	ADDQ         R12, R11
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop7
+	ADDQ         $+8, DX
+	ADDQ         $-8, DI
+	CMPQ         DI, $+8
+	JGE          loop6
+
+endif5:
+	CMPQ         DI, $+0
+	JLE          endif8
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	MOVQ         BX, R8
+	MOVQ         64(AX), R9
+	MOVQ         DX, R10
+	SHLQ         $0x02, R10
+	ADDQ         R9, R10
+	VMASKMOVPS   (R10), Y1, Y0
+	MOVQ         72(AX), R9
+	MOVQ         DX, R10
+	SHLQ         $0x02, R10
+	ADDQ         R9, R10
+	VMASKMOVPS   (R10), Y1, Y1
+	MOVQ         32(AX), R9
+	IMULQ        BX, R9
+	MOVQ         16(AX), R10
+	ADDQ         R10, R9
+	MOVQ         DX, R10
+	SHLQ         $0x01, R10
+	ADDQ         R9, R10
+	MOVQ         40(AX), R9
+	IMULQ        BX, R9
+	MOVQ         24(AX), R11
+	ADDQ         R11, R9
+	SHLQ         $0x01, DX
+	ADDQ         R9, DX
+	MOVQ         SI, R9
+
+loop9:
+	VXORPS  X2, X2, X2
+	MOVQ    DI, R11
+	SHLQ    $0x01, R11
+	ADDQ    R10, R11
+	TESTQ   $+1, DI
+	JEQ     piece10
+	SUBQ    $+2, R11
+	VPSLLDQ $0x02, X2, X2
+	VPINSRW $0x00, (R11), X2, X2
+
+piece10:
+	TESTQ   $+2, DI
+	JEQ     piece11
+	SUBQ    $+4, R11
+	VPSLLDQ $0x04, X2, X2
+	VPINSRD $0x00, (R11), X2, X2
+
+piece11:
+	TESTQ   $+4, DI
+	JEQ     piece12
+	SUBQ    $+8, R11
+	VPSLLDQ $0x08, X2, X2
+	VPINSRQ $0x00, (R11), X2, X2
+
+piece12:
+	VCVTPH2PS    X2, Y2
+	VSUBPS       Y0, Y2, Y2
+	VMULPS       Y1, Y2, Y2
+	MOVQ         88(AX), R11
+	VBROADCASTSS (R11)(R8*4), Y3
+	MOVQ         96(AX), R11
+	VBROADCASTSS (R11)(R8*4), Y4
+	VFMADD231PS  Y3, Y2, Y4
+	VCVTPS2PH    $0x00, Y4, X4
+	MOVQ         DX, R11
+	TESTQ        $+4, DI
+	JEQ          piece13
+	VMOVQ        X4, (R11)
+	VPSRLDQ      $0x08, X4, X4
+	ADDQ         $+8, R11
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	VMOVD   X4, (R11)
+	VPSRLDQ $0x04, X4, X4
+	ADDQ    $+4, R11
+
+piece14:
+	TESTQ   $+1, DI
+	JEQ     piece15
+	VPEXTRW $0x00, X4, (R11)
+
+piece15:
+	ADDQ $+1, R8
+	MOVQ 32(AX), R11
+	ADDQ R11, R10
+	MOVQ 40(AX), R11
+	ADDQ R11, DX
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop9
+
+endif8:
+	ADDQ SI, BX
+	CMPQ BX, CX
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func mapWeightBiasRowsBFloat16AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2, FMA3
+TEXT ·mapWeightBiasRowsBFloat16AVX2(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_7fc00000<>+0(SB), Y0
+	VBROADCASTSS bits_00000001<>+0(SB), Y1
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	MOVQ         40(AX), SI
+	IMULQ        BX, SI
+	MOVQ         24(AX), DI
+	ADDQ         DI, SI
+	MOVQ         64(AX), DI
+	VBROADCASTSS (DI)(BX*4), Y2
+	MOVQ         72(AX), DI
+	VBROADCASTSS (DI)(BX*4), Y3
+	MOVQ         88(AX), DI
+	MOVQ         96(AX), R8
+	MOVQ         (AX), R9
+	CMPQ         R9, $+32
+	JLT          endif3
+	PCALIGN      $0x20
+
+loop2:
+	VMOVUPS      (DX), X4
+	VMOVUPS      16(DX), X5
+	VMOVUPS      32(DX), X6
+	VMOVUPS      48(DX), X7
+	ADDQ         $+64, DX
+	VPMOVZXWD    X4, Y4
+	VPMOVZXWD    X5, Y5
+	VPMOVZXWD    X6, Y6
+	VPMOVZXWD    X7, Y7
+	VPSLLD       $0x10, Y4, Y4
+	VPSLLD       $0x10, Y5, Y5
+	VPSLLD       $0x10, Y6, Y6
+	VPSLLD       $0x10, Y7, Y7
+	VSUBPS       Y2, Y4, Y4
+	VSUBPS       Y2, Y5, Y5
+	VSUBPS       Y2, Y6, Y6
+	VSUBPS       Y2, Y7, Y7
+	VMULPS       Y3, Y4, Y4
+	VMULPS       Y3, Y5, Y5
+	VMULPS       Y3, Y6, Y6
+	VMULPS       Y3, Y7, Y7
+	VMOVUPS      (DI), Y8
+	VMOVUPS      32(DI), Y9
+	VMOVUPS      64(DI), Y10
+	VMOVUPS      96(DI), Y11
+	ADDQ         $+128, DI
+	VMOVUPS      (R8), Y12
+	VMOVUPS      32(R8), Y13
+	VMOVUPS      64(R8), Y14
+	VMOVUPS      96(R8), Y15
+	ADDQ         $+128, R8
+	VFMADD231PS  Y8, Y4, Y12
+	VFMADD231PS  Y9, Y5, Y13
+	VFMADD231PS  Y10, Y6, Y14
+	VFMADD231PS  Y11, Y7, Y15
+	VCMPPS       $0x04, Y12, Y12, Y4
+	VCMPPS       $0x04, Y13, Y13, Y5
+	VCMPPS       $0x04, Y14, Y14, Y6
+	VCMPPS       $0x04, Y15, Y15, Y7
+	VBLENDVPS    Y4, Y0, Y12, Y4
+	VBLENDVPS    Y5, Y0, Y13, Y5
+	VBLENDVPS    Y6, Y0, Y14, Y6
+	VBLENDVPS    Y7, Y0, Y15, Y7
+	VPSRLD       $0x10, Y4, Y8
+	VPSRLD       $0x10, Y5, Y9
+	VPSRLD       $0x10, Y6, Y10
+	VPSRLD       $0x10, Y7, Y11
+	VANDPS       Y8, Y1, Y8
+	VANDPS       Y9, Y1, Y9
+	VANDPS       Y10, Y1, Y10
+	VANDPS       Y11, Y1, Y11
+	VBROADCASTSS bits_00007fff<>+0(SB), Y12
+	VPADDD       Y12, Y4, Y4
+	VPADDD       Y12, Y5, Y5
+	VPADDD       Y12, Y6, Y6
+	VPADDD       Y12, Y7, Y12
+	VPADDD       Y4, Y8, Y4
+	VPADDD       Y5, Y9, Y5
+	VPADDD       Y6, Y10, Y6
+	VPADDD       Y12, Y11, Y12
+	VMOVUPS      table_b798f6385b08<>+0(SB), Y7
+	VPSHUFB      Y7, Y4, Y7
+	VEXTRACTI128 $0x01, Y7, X4
+	VPOR         X4, X7, X4
+	VMOVUPS      table_b798f6385b08<>+0(SB), Y7
+	VPSHUFB      Y7, Y5, Y7
+	VEXTRACTI128 $0x01, Y7, X5
+	VPOR         X5, X7, X5
+	VMOVUPS      table_b798f6385b08<>+0(SB), Y7
+	VPSHUFB      Y7, Y6, Y7
+	VEXTRACTI128 $0x01, Y7, X6
+	VPOR         X6, X7, X6
+	VMOVUPS      table_b798f6385b08<>+0(SB), Y7
+	VPSHUFB      Y7, Y12, Y7
+	VEXTRACTI128 $0x01, Y7, X8
+	VPOR         X8, X7, X8
+	VMOVUPS      X4, (SI)
+	VMOVUPS      X5, 16(SI)
+	VMOVUPS      X6, 32(SI)
+	VMOVUPS      X8, 48(SI)
+	ADDQ         $+64, SI
+	ADDQ         $-32, R9
+	CMPQ         R9, $+32
+	JGE          loop2
+
+endif3:
+	CMPQ R9, $+8
+	JLT  endif4
+
+loop5:
+	VMOVUPS      (DX), X4
+	ADDQ         $+16, DX
+	VPMOVZXWD    X4, Y4
+	VPSLLD       $0x10, Y4, Y4
+	VSUBPS       Y2, Y4, Y4
+	VMULPS       Y3, Y4, Y4
+	VMOVUPS      (DI), Y5
+	ADDQ         $+32, DI
+	VMOVUPS      (R8), Y6
+	ADDQ         $+32, R8
+	VFMADD231PS  Y5, Y4, Y6
+	VCMPPS       $0x04, Y6, Y6, Y4
+	VBLENDVPS    Y4, Y0, Y6, Y4
+	VPSRLD       $0x10, Y4, Y5
+	VANDPS       Y5, Y1, Y5
+	VBROADCASTSS bits_00007fff<>+0(SB), Y6
+	VPADDD       Y6, Y4, Y6
+	VPADDD       Y6, Y5, Y6
+	VMOVUPS      table_b798f6385b08<>+0(SB), Y4
+	VPSHUFB      Y4, Y6, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPOR         X5, X4, X5
+	VMOVUPS      X5, (SI)
+	ADDQ         $+16, SI
+	ADDQ         $-8, R9
+	CMPQ         R9, $+8
+	JGE          loop5
+
+endif4:
+	CMPQ         R9, $+0
+	JLE          endif6
+	VMOVQ        R9, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
+	VPCMPGTD     Y5, Y4, Y5
+	VXORPS       X4, X4, X4
+	MOVQ         R9, R10
+	SHLQ         $0x01, R10
+	ADDQ         DX, R10
+	TESTQ        $+1, R9
+	JEQ          piece7
+	SUBQ         $+2, R10
+	VPSLLDQ      $0x02, X4, X4
+	VPINSRW      $0x00, (R10), X4, X4
+
+piece7:
+	TESTQ   $+2, R9
+	JEQ     piece8
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X4, X4
+	VPINSRD $0x00, (R10), X4, X4
+
+piece8:
+	TESTQ   $+4, R9
+	JEQ     piece9
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X4, X4
+	VPINSRQ $0x00, (R10), X4, X4
+
+piece9:
+	VPMOVZXWD    X4, Y4
+	VPSLLD       $0x10, Y4, Y4
+	VSUBPS       Y2, Y4, Y2
+	VMULPS       Y3, Y2, Y3
+	VMASKMOVPS   (DI), Y5, Y2
+	VMASKMOVPS   (R8), Y5, Y5
+	VFMADD231PS  Y2, Y3, Y5
+	VCMPPS       $0x04, Y5, Y5, Y2
+	VBLENDVPS    Y2, Y0, Y5, Y2
+	VPSRLD       $0x10, Y2, Y3
+	VANDPS       Y3, Y1, Y3
+	VBROADCASTSS bits_00007fff<>+0(SB), Y4
+	VPADDD       Y4, Y2, Y4
+	VPADDD       Y4, Y3, Y4
+	VMOVUPS      table_b798f6385b08<>+0(SB), Y2
+	VPSHUFB      Y2, Y4, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VPOR         X3, X2, X3
+	TESTQ        $+4, R9
+	JEQ          piece10
+	VMOVQ        X3, (SI)
+	VPSRLDQ      $0x08, X3, X3
+	ADDQ         $+8, SI
+
+piece10:
+	TESTQ   $+2, R9
+	JEQ     piece11
+	VMOVD   X3, (SI)
+	VPSRLDQ $0x04, X3, X3
+	ADDQ    $+4, SI
+
+piece11:
+	TESTQ   $+1, R9
+	JEQ     piece12
+	VPEXTRW $0x00, X3, (SI)
+
+piece12:
+endif6:
+	ADDQ $+1, BX
+	CMPQ BX, CX
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func mapWeightBiasColumnsBFloat16AVX2(a *ReduceArgs)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·mapWeightBiasColumnsBFloat16AVX2(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_7fc00000<>+0(SB), Y0
+	VBROADCASTSS bits_00000001<>+0(SB), Y1
+	VBROADCASTSS bits_00007fff<>+0(SB), Y2
+	VMOVUPS      table_b798f6385b08<>+0(SB), Y3
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+
+loop1:
+	MOVQ    $+0, DX
+	MOVQ    8(AX), SI
+	SUBQ    BX, SI
+	MOVQ    104(AX), DI
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	MOVQ    (AX), DI
+	CMPQ    DI, $+16
+	JLT     endif3
+	PCALIGN $0x20
+
+loop2:
+	MOVQ    BX, R8
+	MOVQ    64(AX), R9
+	MOVQ    DX, R10
+	SHLQ    $0x02, R10
+	ADDQ    R9, R10
+	VMOVUPS (R10), Y4
+	VMOVUPS 32(R10), Y5
+	MOVQ    72(AX), R9
+	MOVQ    DX, R10
+	SHLQ    $0x02, R10
+	ADDQ    R9, R10
+	VMOVUPS (R10), Y6
+	VMOVUPS 32(R10), Y7
+	MOVQ    32(AX), R9
+	IMULQ   BX, R9
+	MOVQ    16(AX), R10
+	ADDQ    R10, R9
+	MOVQ    DX, R10
+	SHLQ    $0x01, R10
+	ADDQ    R9, R10
+	MOVQ    40(AX), R9
+	IMULQ   BX, R9
+	MOVQ    24(AX), R11
+	ADDQ    R11, R9
+	MOVQ    DX, R11
+	SHLQ    $0x01, R11
+	ADDQ    R9, R11
+	MOVQ    SI, R9
+
+loop4:
+	VMOVUPS      (R10), X8
+	VMOVUPS      16(R10), X9
+	VPMOVZXWD    X8, Y8
+	VPMOVZXWD    X9, Y9
+	VPSLLD       $0x10, Y8, Y8
+	VPSLLD       $0x10, Y9, Y9
+	VSUBPS       Y4, Y8, Y8
+	VSUBPS       Y5, Y9, Y9
+	VMULPS       Y6, Y8, Y8
+	VMULPS       Y7, Y9, Y9
+	MOVQ         88(AX), R12
+	VBROADCASTSS (R12)(R8*4), Y10
+	MOVQ         96(AX), R12
+	VBROADCASTSS (R12)(R8*4), Y11
+	VFMADD213PS  Y11, Y10, Y8
+	VFMADD231PS  Y10, Y9, Y11
+	VCMPPS       $0x04, Y8, Y8, Y9
+	VCMPPS       $0x04, Y11, Y11, Y10
+	VBLENDVPS    Y9, Y0, Y8, Y9
+	VBLENDVPS    Y10, Y0, Y11, Y10
+	VPSRLD       $0x10, Y9, Y8
+	VPSRLD       $0x10, Y10, Y11
+	VANDPS       Y8, Y1, Y8
+	VANDPS       Y11, Y1, Y11
+	VPADDD       Y2, Y9, Y9
+	VPADDD       Y2, Y10, Y10
+	VPADDD       Y9, Y8, Y9
+	VPADDD       Y10, Y11, Y10
+	VPSHUFB      Y3, Y9, Y9
+	VEXTRACTI128 $0x01, Y9, X8
+	VPOR         X8, X9, X8
+	VPSHUFB      Y3, Y10, Y10
+	VEXTRACTI128 $0x01, Y10, X9
+	VPOR         X9, X10, X9
+	VMOVUPS      X8, (R11)
+	VMOVUPS      X9, 16(R11)
+	ADDQ         $+1, R8
+	MOVQ         32(AX), R12
+	ADDQ         R12, R10
+	MOVQ         40(AX), R12
+	ADDQ         R12, R11
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop4
+	ADDQ         $+16, DX
+	ADDQ         $-16, DI
+	CMPQ         DI, $+16
+	JGE          loop2
+
+endif3:
+	CMPQ DI, $+8
+	JLT  endif5
+
+loop6:
+	MOVQ    BX, R8
+	MOVQ    64(AX), R9
+	MOVQ    DX, R10
+	SHLQ    $0x02, R10
+	ADDQ    R9, R10
+	VMOVUPS (R10), Y4
+	MOVQ    72(AX), R9
+	MOVQ    DX, R10
+	SHLQ    $0x02, R10
+	ADDQ    R9, R10
+	VMOVUPS (R10), Y5
+	MOVQ    32(AX), R9
+	IMULQ   BX, R9
+	MOVQ    16(AX), R10
+	ADDQ    R10, R9
+	MOVQ    DX, R10
+	SHLQ    $0x01, R10
+	ADDQ    R9, R10
+	MOVQ    40(AX), R9
+	IMULQ   BX, R9
+	MOVQ    24(AX), R11
+	ADDQ    R11, R9
+	MOVQ    DX, R11
+	SHLQ    $0x01, R11
+	ADDQ    R9, R11
+	MOVQ    SI, R9
+
+loop7:
+	VMOVUPS      (R10), X6
+	VPMOVZXWD    X6, Y6
+	VPSLLD       $0x10, Y6, Y6
+	VSUBPS       Y4, Y6, Y6
+	VMULPS       Y5, Y6, Y6
+	MOVQ         88(AX), R12
+	VBROADCASTSS (R12)(R8*4), Y7
+	MOVQ         96(AX), R12
+	VBROADCASTSS (R12)(R8*4), Y8
+	VFMADD231PS  Y7, Y6, Y8
+	VCMPPS       $0x04, Y8, Y8, Y6
+	VBLENDVPS    Y6, Y0, Y8, Y6
+	VPSRLD       $0x10, Y6, Y7
+	VANDPS       Y7, Y1, Y7
+	VPADDD       Y2, Y6, Y6
+	VPADDD       Y6, Y7, Y6
+	VPSHUFB      Y3, Y6, Y6
+	VEXTRACTI128 $0x01, Y6, X7
+	VPOR         X7, X6, X7
+	VMOVUPS      X7, (R11)
+	ADDQ         $+1, R8
+	MOVQ         32(AX), R12
+	ADDQ         R12, R10
+	MOVQ         40(AX), R12
+	ADDQ         R12, R11
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop7
+	ADDQ         $+8, DX
+	ADDQ         $-8, DI
+	CMPQ         DI, $+8
+	JGE          loop6
+
+endif5:
+	CMPQ         DI, $+0
+	JLE          endif8
+	VMOVQ        DI, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
+	VPCMPGTD     Y5, Y4, Y5
+	MOVQ         BX, R8
+	MOVQ         64(AX), R9
+	MOVQ         DX, R10
+	SHLQ         $0x02, R10
+	ADDQ         R9, R10
+	VMASKMOVPS   (R10), Y5, Y4
+	MOVQ         72(AX), R9
+	MOVQ         DX, R10
+	SHLQ         $0x02, R10
+	ADDQ         R9, R10
+	VMASKMOVPS   (R10), Y5, Y5
+	MOVQ         32(AX), R9
+	IMULQ        BX, R9
+	MOVQ         16(AX), R10
+	ADDQ         R10, R9
+	MOVQ         DX, R10
+	SHLQ         $0x01, R10
+	ADDQ         R9, R10
+	MOVQ         40(AX), R9
+	IMULQ        BX, R9
+	MOVQ         24(AX), R11
+	ADDQ         R11, R9
+	SHLQ         $0x01, DX
+	ADDQ         R9, DX
+	MOVQ         SI, R9
+
+loop9:
+	VXORPS  X6, X6, X6
+	MOVQ    DI, R11
+	SHLQ    $0x01, R11
+	ADDQ    R10, R11
+	TESTQ   $+1, DI
+	JEQ     piece10
+	SUBQ    $+2, R11
+	VPSLLDQ $0x02, X6, X6
+	VPINSRW $0x00, (R11), X6, X6
+
+piece10:
+	TESTQ   $+2, DI
+	JEQ     piece11
+	SUBQ    $+4, R11
+	VPSLLDQ $0x04, X6, X6
+	VPINSRD $0x00, (R11), X6, X6
+
+piece11:
+	TESTQ   $+4, DI
+	JEQ     piece12
+	SUBQ    $+8, R11
+	VPSLLDQ $0x08, X6, X6
+	VPINSRQ $0x00, (R11), X6, X6
+
+piece12:
+	VPMOVZXWD    X6, Y6
+	VPSLLD       $0x10, Y6, Y6
+	VSUBPS       Y4, Y6, Y6
+	VMULPS       Y5, Y6, Y6
+	MOVQ         88(AX), R11
+	VBROADCASTSS (R11)(R8*4), Y7
+	MOVQ         96(AX), R11
+	VBROADCASTSS (R11)(R8*4), Y8
+	VFMADD231PS  Y7, Y6, Y8
+	VCMPPS       $0x04, Y8, Y8, Y6
+	VBLENDVPS    Y6, Y0, Y8, Y6
+	VPSRLD       $0x10, Y6, Y7
+	VANDPS       Y7, Y1, Y7
+	VPADDD       Y2, Y6, Y6
+	VPADDD       Y6, Y7, Y6
+	VPSHUFB      Y3, Y6, Y6
+	VEXTRACTI128 $0x01, Y6, X7
+	VPOR         X7, X6, X7
+	MOVQ         DX, R11
+	TESTQ        $+4, DI
+	JEQ          piece13
+	VMOVQ        X7, (R11)
+	VPSRLDQ      $0x08, X7, X7
+	ADDQ         $+8, R11
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	VMOVD   X7, (R11)
+	VPSRLDQ $0x04, X7, X7
+	ADDQ    $+4, R11
+
+piece14:
+	TESTQ   $+1, DI
+	JEQ     piece15
+	VPEXTRW $0x00, X7, (R11)
+
+piece15:
+	ADDQ $+1, R8
+	MOVQ 32(AX), R11
+	ADDQ R11, R10
+	MOVQ 40(AX), R11
+	ADDQ R11, DX
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop9
+
+endif8:
+	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
 	VZEROUPPER
@@ -37420,105 +40811,204 @@ endif6:
 	RET
 
 // func mapWeightBiasColumnsFloat32AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
 TEXT ·mapWeightBiasColumnsFloat32AVX512(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
 	MOVQ $+0, BX
 	MOVQ 8(AX), CX
 
 loop1:
-	MOVQ         32(AX), DX
-	IMULQ        BX, DX
-	MOVQ         16(AX), SI
-	ADDQ         SI, DX
-	MOVQ         40(AX), SI
-	IMULQ        BX, SI
-	MOVQ         24(AX), DI
-	ADDQ         DI, SI
-	MOVQ         88(AX), DI
-	VBROADCASTSS (DI)(BX*4), Z0
-	MOVQ         96(AX), DI
-	VBROADCASTSS (DI)(BX*4), Z1
-	MOVQ         64(AX), DI
-	MOVQ         72(AX), R8
-	MOVQ         (AX), R9
-	CMPQ         R9, $+64
-	JLT          endif3
-	PCALIGN      $0x20
+	MOVQ    $+0, DX
+	MOVQ    8(AX), SI
+	SUBQ    BX, SI
+	MOVQ    104(AX), DI
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	MOVQ    (AX), DI
+	CMPQ    DI, $+64
+	JLT     endif3
+	PCALIGN $0x20
 
 loop2:
-	VMOVUPS     (DX), Z2
-	VMOVUPS     64(DX), Z3
-	VMOVUPS     128(DX), Z4
-	VMOVUPS     192(DX), Z5
-	ADDQ        $+256, DX
-	VMOVUPS     (DI), Z6
-	VMOVUPS     64(DI), Z7
-	VMOVUPS     128(DI), Z8
-	VMOVUPS     192(DI), Z9
-	ADDQ        $+256, DI
-	VSUBPS      Z6, Z2, Z6
-	VSUBPS      Z7, Z3, Z7
-	VSUBPS      Z8, Z4, Z8
-	VSUBPS      Z9, Z5, Z9
-	VMOVUPS     (R8), Z2
-	VMOVUPS     64(R8), Z3
-	VMOVUPS     128(R8), Z4
-	VMOVUPS     192(R8), Z5
-	ADDQ        $+256, R8
-	VMULPS      Z2, Z6, Z2
-	VMULPS      Z3, Z7, Z3
-	VMULPS      Z4, Z8, Z4
-	VMULPS      Z5, Z9, Z5
-	VFMADD213PS Z1, Z0, Z2
-	VFMADD213PS Z1, Z0, Z3
-	VFMADD213PS Z1, Z0, Z4
-	VFMADD213PS Z1, Z0, Z5
-	VMOVUPS     Z2, (SI)
-	VMOVUPS     Z3, 64(SI)
-	VMOVUPS     Z4, 128(SI)
-	VMOVUPS     Z5, 192(SI)
-	ADDQ        $+256, SI
-	ADDQ        $-64, R9
-	CMPQ        R9, $+64
-	JGE         loop2
+	MOVQ    BX, R8
+	MOVQ    64(AX), R9
+	MOVQ    DX, R10
+	SHLQ    $0x02, R10
+	ADDQ    R9, R10
+	VMOVUPS (R10), Z0
+	VMOVUPS 64(R10), Z1
+	VMOVUPS 128(R10), Z2
+	VMOVUPS 192(R10), Z3
+	MOVQ    72(AX), R9
+	MOVQ    DX, R10
+	SHLQ    $0x02, R10
+	ADDQ    R9, R10
+	VMOVUPS (R10), Z4
+	VMOVUPS 64(R10), Z5
+	VMOVUPS 128(R10), Z6
+	VMOVUPS 192(R10), Z7
+	MOVQ    32(AX), R9
+	IMULQ   BX, R9
+	MOVQ    16(AX), R10
+	ADDQ    R10, R9
+	MOVQ    DX, R10
+	SHLQ    $0x02, R10
+	ADDQ    R9, R10
+	MOVQ    40(AX), R9
+	IMULQ   BX, R9
+	MOVQ    24(AX), R11
+	ADDQ    R11, R9
+	MOVQ    DX, R11
+	SHLQ    $0x02, R11
+	ADDQ    R9, R11
+	MOVQ    SI, R9
+
+loop4:
+	VMOVUPS      (R10), Z8
+	VMOVUPS      64(R10), Z9
+	VMOVUPS      128(R10), Z10
+	VMOVUPS      192(R10), Z11
+	VSUBPS       Z0, Z8, Z8
+	VSUBPS       Z1, Z9, Z9
+	VSUBPS       Z2, Z10, Z10
+	VSUBPS       Z3, Z11, Z11
+	VMULPS       Z4, Z8, Z8
+	VMULPS       Z5, Z9, Z9
+	VMULPS       Z6, Z10, Z10
+	VMULPS       Z7, Z11, Z11
+	MOVQ         88(AX), R12
+	VBROADCASTSS (R12)(R8*4), Z12
+	MOVQ         96(AX), R12
+	VBROADCASTSS (R12)(R8*4), Z13
+	VFMADD213PS  Z13, Z12, Z8
+	VFMADD213PS  Z13, Z12, Z9
+	VFMADD213PS  Z13, Z12, Z10
+	VFMADD231PS  Z12, Z11, Z13
+	VMOVUPS      Z8, (R11)
+	VMOVUPS      Z9, 64(R11)
+	VMOVUPS      Z10, 128(R11)
+	VMOVUPS      Z13, 192(R11)
+	ADDQ         $+1, R8
+	MOVQ         32(AX), R12
+	ADDQ         R12, R10
+	MOVQ         40(AX), R12
+	ADDQ         R12, R11
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop4
+	ADDQ         $+64, DX
+	ADDQ         $-64, DI
+	CMPQ         DI, $+64
+	JGE          loop2
 
 endif3:
-	CMPQ R9, $+16
-	JLT  endif4
+	CMPQ DI, $+16
+	JLT  endif5
 
-loop5:
-	VMOVUPS     (DX), Z2
-	ADDQ        $+64, DX
-	VMOVUPS     (DI), Z3
-	ADDQ        $+64, DI
-	VSUBPS      Z3, Z2, Z3
-	VMOVUPS     (R8), Z2
-	ADDQ        $+64, R8
-	VMULPS      Z2, Z3, Z2
-	VFMADD213PS Z1, Z0, Z2
-	VMOVUPS     Z2, (SI)
-	ADDQ        $+64, SI
-	ADDQ        $-16, R9
-	CMPQ        R9, $+16
-	JGE         loop5
+loop6:
+	MOVQ    BX, R8
+	MOVQ    64(AX), R9
+	MOVQ    DX, R10
+	SHLQ    $0x02, R10
+	ADDQ    R9, R10
+	VMOVUPS (R10), Z0
+	MOVQ    72(AX), R9
+	MOVQ    DX, R10
+	SHLQ    $0x02, R10
+	ADDQ    R9, R10
+	VMOVUPS (R10), Z1
+	MOVQ    32(AX), R9
+	IMULQ   BX, R9
+	MOVQ    16(AX), R10
+	ADDQ    R10, R9
+	MOVQ    DX, R10
+	SHLQ    $0x02, R10
+	ADDQ    R9, R10
+	MOVQ    40(AX), R9
+	IMULQ   BX, R9
+	MOVQ    24(AX), R11
+	ADDQ    R11, R9
+	MOVQ    DX, R11
+	SHLQ    $0x02, R11
+	ADDQ    R9, R11
+	MOVQ    SI, R9
 
-endif4:
-	CMPQ        R9, $+0
-	JLE         endif6
-	MOVQ        $-1, R10
-	BZHIQ       R9, R10, R9
-	KMOVQ       R9, K1
-	VMOVDQU32.Z (DX), K1, Z2
-	VMOVDQU32.Z (DI), K1, Z3
-	VSUBPS      Z3, Z2, Z3
-	VMOVDQU32.Z (R8), K1, Z2
-	VMULPS      Z2, Z3, Z2
-	VFMADD231PS Z0, Z2, Z1
-	VMOVDQU32   Z1, K1, (SI)
+loop7:
+	VMOVUPS      (R10), Z2
+	VSUBPS       Z0, Z2, Z2
+	VMULPS       Z1, Z2, Z2
+	MOVQ         88(AX), R12
+	VBROADCASTSS (R12)(R8*4), Z3
+	MOVQ         96(AX), R12
+	VBROADCASTSS (R12)(R8*4), Z4
+	VFMADD231PS  Z3, Z2, Z4
+	VMOVUPS      Z4, (R11)
+	ADDQ         $+1, R8
+	MOVQ         32(AX), R12
+	ADDQ         R12, R10
+	MOVQ         40(AX), R12
+	ADDQ         R12, R11
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop7
+	ADDQ         $+16, DX
+	ADDQ         $-16, DI
+	CMPQ         DI, $+16
+	JGE          loop6
 
-endif6:
-	ADDQ $+1, BX
+endif5:
+	CMPQ        DI, $+0
+	JLE         endif8
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K1
+	MOVQ        BX, DI
+	MOVQ        64(AX), R8
+	MOVQ        DX, R9
+	SHLQ        $0x02, R9
+	ADDQ        R8, R9
+	VMOVDQU32.Z (R9), K1, Z0
+	MOVQ        72(AX), R8
+	MOVQ        DX, R9
+	SHLQ        $0x02, R9
+	ADDQ        R8, R9
+	VMOVDQU32.Z (R9), K1, Z1
+	MOVQ        32(AX), R8
+	IMULQ       BX, R8
+	MOVQ        16(AX), R9
+	ADDQ        R9, R8
+	MOVQ        DX, R9
+	SHLQ        $0x02, R9
+	ADDQ        R8, R9
+	MOVQ        40(AX), R8
+	IMULQ       BX, R8
+	MOVQ        24(AX), R10
+	ADDQ        R10, R8
+	SHLQ        $0x02, DX
+	ADDQ        R8, DX
+	MOVQ        SI, R8
+
+loop9:
+	VMOVDQU32.Z  (R9), K1, Z2
+	VSUBPS       Z0, Z2, Z2
+	VMULPS       Z1, Z2, Z2
+	MOVQ         88(AX), R10
+	VBROADCASTSS (R10)(DI*4), Z3
+	MOVQ         96(AX), R10
+	VBROADCASTSS (R10)(DI*4), Z4
+	VFMADD231PS  Z3, Z2, Z4
+	VMOVDQU32    Z4, K1, (DX)
+	ADDQ         $+1, DI
+	MOVQ         32(AX), R10
+	ADDQ         R10, R9
+	MOVQ         40(AX), R10
+	ADDQ         R10, DX
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
+	JGT          loop9
+
+endif8:
+	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
 	VZEROUPPER
@@ -37630,8 +41120,212 @@ endif6:
 	RET
 
 // func mapWeightBiasColumnsFloat64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
 TEXT ·mapWeightBiasColumnsFloat64AVX512(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ $+0, BX
+	MOVQ 8(AX), CX
+
+loop1:
+	MOVQ    $+0, DX
+	MOVQ    8(AX), SI
+	SUBQ    BX, SI
+	MOVQ    104(AX), DI
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	MOVQ    (AX), DI
+	CMPQ    DI, $+32
+	JLT     endif3
+	PCALIGN $0x20
+
+loop2:
+	MOVQ    BX, R8
+	MOVQ    64(AX), R9
+	MOVQ    DX, R10
+	SHLQ    $0x03, R10
+	ADDQ    R9, R10
+	VMOVUPS (R10), Z0
+	VMOVUPS 64(R10), Z1
+	VMOVUPS 128(R10), Z2
+	VMOVUPS 192(R10), Z3
+	MOVQ    72(AX), R9
+	MOVQ    DX, R10
+	SHLQ    $0x03, R10
+	ADDQ    R9, R10
+	VMOVUPS (R10), Z4
+	VMOVUPS 64(R10), Z5
+	VMOVUPS 128(R10), Z6
+	VMOVUPS 192(R10), Z7
+	MOVQ    32(AX), R9
+	IMULQ   BX, R9
+	MOVQ    16(AX), R10
+	ADDQ    R10, R9
+	MOVQ    DX, R10
+	SHLQ    $0x03, R10
+	ADDQ    R9, R10
+	MOVQ    40(AX), R9
+	IMULQ   BX, R9
+	MOVQ    24(AX), R11
+	ADDQ    R11, R9
+	MOVQ    DX, R11
+	SHLQ    $0x03, R11
+	ADDQ    R9, R11
+	MOVQ    SI, R9
+
+loop4:
+	VMOVUPS      (R10), Z8
+	VMOVUPS      64(R10), Z9
+	VMOVUPS      128(R10), Z10
+	VMOVUPS      192(R10), Z11
+	VSUBPD       Z0, Z8, Z8
+	VSUBPD       Z1, Z9, Z9
+	VSUBPD       Z2, Z10, Z10
+	VSUBPD       Z3, Z11, Z11
+	VMULPD       Z4, Z8, Z8
+	VMULPD       Z5, Z9, Z9
+	VMULPD       Z6, Z10, Z10
+	VMULPD       Z7, Z11, Z11
+	MOVQ         88(AX), R12
+	VPBROADCASTQ (R12)(R8*8), Z12
+	MOVQ         96(AX), R12
+	VPBROADCASTQ (R12)(R8*8), Z13
+	VFMADD213PD  Z13, Z12, Z8
+	VFMADD213PD  Z13, Z12, Z9
+	VFMADD213PD  Z13, Z12, Z10
+	VFMADD231PD  Z12, Z11, Z13
+	VMOVUPS      Z8, (R11)
+	VMOVUPS      Z9, 64(R11)
+	VMOVUPS      Z10, 128(R11)
+	VMOVUPS      Z13, 192(R11)
+	ADDQ         $+1, R8
+	MOVQ         32(AX), R12
+	ADDQ         R12, R10
+	MOVQ         40(AX), R12
+	ADDQ         R12, R11
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop4
+	ADDQ         $+32, DX
+	ADDQ         $-32, DI
+	CMPQ         DI, $+32
+	JGE          loop2
+
+endif3:
+	CMPQ DI, $+8
+	JLT  endif5
+
+loop6:
+	MOVQ    BX, R8
+	MOVQ    64(AX), R9
+	MOVQ    DX, R10
+	SHLQ    $0x03, R10
+	ADDQ    R9, R10
+	VMOVUPS (R10), Z0
+	MOVQ    72(AX), R9
+	MOVQ    DX, R10
+	SHLQ    $0x03, R10
+	ADDQ    R9, R10
+	VMOVUPS (R10), Z1
+	MOVQ    32(AX), R9
+	IMULQ   BX, R9
+	MOVQ    16(AX), R10
+	ADDQ    R10, R9
+	MOVQ    DX, R10
+	SHLQ    $0x03, R10
+	ADDQ    R9, R10
+	MOVQ    40(AX), R9
+	IMULQ   BX, R9
+	MOVQ    24(AX), R11
+	ADDQ    R11, R9
+	MOVQ    DX, R11
+	SHLQ    $0x03, R11
+	ADDQ    R9, R11
+	MOVQ    SI, R9
+
+loop7:
+	VMOVUPS      (R10), Z2
+	VSUBPD       Z0, Z2, Z2
+	VMULPD       Z1, Z2, Z2
+	MOVQ         88(AX), R12
+	VPBROADCASTQ (R12)(R8*8), Z3
+	MOVQ         96(AX), R12
+	VPBROADCASTQ (R12)(R8*8), Z4
+	VFMADD231PD  Z3, Z2, Z4
+	VMOVUPS      Z4, (R11)
+	ADDQ         $+1, R8
+	MOVQ         32(AX), R12
+	ADDQ         R12, R10
+	MOVQ         40(AX), R12
+	ADDQ         R12, R11
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop7
+	ADDQ         $+8, DX
+	ADDQ         $-8, DI
+	CMPQ         DI, $+8
+	JGE          loop6
+
+endif5:
+	CMPQ        DI, $+0
+	JLE         endif8
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K1
+	MOVQ        BX, DI
+	MOVQ        64(AX), R8
+	MOVQ        DX, R9
+	SHLQ        $0x03, R9
+	ADDQ        R8, R9
+	VMOVDQU64.Z (R9), K1, Z0
+	MOVQ        72(AX), R8
+	MOVQ        DX, R9
+	SHLQ        $0x03, R9
+	ADDQ        R8, R9
+	VMOVDQU64.Z (R9), K1, Z1
+	MOVQ        32(AX), R8
+	IMULQ       BX, R8
+	MOVQ        16(AX), R9
+	ADDQ        R9, R8
+	MOVQ        DX, R9
+	SHLQ        $0x03, R9
+	ADDQ        R8, R9
+	MOVQ        40(AX), R8
+	IMULQ       BX, R8
+	MOVQ        24(AX), R10
+	ADDQ        R10, R8
+	SHLQ        $0x03, DX
+	ADDQ        R8, DX
+	MOVQ        SI, R8
+
+loop9:
+	VMOVDQU64.Z  (R9), K1, Z2
+	VSUBPD       Z0, Z2, Z2
+	VMULPD       Z1, Z2, Z2
+	MOVQ         88(AX), R10
+	VPBROADCASTQ (R10)(DI*8), Z3
+	MOVQ         96(AX), R10
+	VPBROADCASTQ (R10)(DI*8), Z4
+	VFMADD231PD  Z3, Z2, Z4
+	VMOVDQU64    Z4, K1, (DX)
+	ADDQ         $+1, DI
+	MOVQ         32(AX), R10
+	ADDQ         R10, R9
+	MOVQ         40(AX), R10
+	ADDQ         R10, DX
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
+	JGT          loop9
+
+endif8:
+	ADDQ SI, BX
+	CMPQ BX, CX
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func mapWeightBiasRowsFloat16AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
+TEXT ·mapWeightBiasRowsFloat16AVX512(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
 	MOVQ $+0, BX
 	MOVQ 8(AX), CX
@@ -37645,72 +41339,82 @@ loop1:
 	IMULQ        BX, SI
 	MOVQ         24(AX), DI
 	ADDQ         DI, SI
-	MOVQ         88(AX), DI
-	VPBROADCASTQ (DI)(BX*8), Z0
-	MOVQ         96(AX), DI
-	VPBROADCASTQ (DI)(BX*8), Z1
 	MOVQ         64(AX), DI
-	MOVQ         72(AX), R8
+	VBROADCASTSS (DI)(BX*4), Z0
+	MOVQ         72(AX), DI
+	VBROADCASTSS (DI)(BX*4), Z1
+	MOVQ         88(AX), DI
+	MOVQ         96(AX), R8
 	MOVQ         (AX), R9
-	CMPQ         R9, $+32
+	CMPQ         R9, $+64
 	JLT          endif3
 	PCALIGN      $0x20
 
 loop2:
-	VMOVUPS     (DX), Z2
-	VMOVUPS     64(DX), Z3
-	VMOVUPS     128(DX), Z4
-	VMOVUPS     192(DX), Z5
-	ADDQ        $+256, DX
+	VMOVUPS     (DX), Y2
+	VMOVUPS     32(DX), Y3
+	VMOVUPS     64(DX), Y4
+	VMOVUPS     96(DX), Y5
+	ADDQ        $+128, DX
+	VCVTPH2PS   Y2, Z2
+	VCVTPH2PS   Y3, Z3
+	VCVTPH2PS   Y4, Z4
+	VCVTPH2PS   Y5, Z5
+	VSUBPS      Z0, Z2, Z2
+	VSUBPS      Z0, Z3, Z3
+	VSUBPS      Z0, Z4, Z4
+	VSUBPS      Z0, Z5, Z5
+	VMULPS      Z1, Z2, Z2
+	VMULPS      Z1, Z3, Z3
+	VMULPS      Z1, Z4, Z4
+	VMULPS      Z1, Z5, Z5
 	VMOVUPS     (DI), Z6
 	VMOVUPS     64(DI), Z7
 	VMOVUPS     128(DI), Z8
 	VMOVUPS     192(DI), Z9
 	ADDQ        $+256, DI
-	VSUBPD      Z6, Z2, Z6
-	VSUBPD      Z7, Z3, Z7
-	VSUBPD      Z8, Z4, Z8
-	VSUBPD      Z9, Z5, Z9
-	VMOVUPS     (R8), Z2
-	VMOVUPS     64(R8), Z3
-	VMOVUPS     128(R8), Z4
-	VMOVUPS     192(R8), Z5
+	VMOVUPS     (R8), Z10
+	VMOVUPS     64(R8), Z11
+	VMOVUPS     128(R8), Z12
+	VMOVUPS     192(R8), Z13
 	ADDQ        $+256, R8
-	VMULPD      Z2, Z6, Z2
-	VMULPD      Z3, Z7, Z3
-	VMULPD      Z4, Z8, Z4
-	VMULPD      Z5, Z9, Z5
-	VFMADD213PD Z1, Z0, Z2
-	VFMADD213PD Z1, Z0, Z3
-	VFMADD213PD Z1, Z0, Z4
-	VFMADD213PD Z1, Z0, Z5
-	VMOVUPS     Z2, (SI)
-	VMOVUPS     Z3, 64(SI)
-	VMOVUPS     Z4, 128(SI)
-	VMOVUPS     Z5, 192(SI)
-	ADDQ        $+256, SI
-	ADDQ        $-32, R9
-	CMPQ        R9, $+32
+	VFMADD231PS Z6, Z2, Z10
+	VFMADD231PS Z7, Z3, Z11
+	VFMADD231PS Z8, Z4, Z12
+	VFMADD231PS Z9, Z5, Z13
+	VCVTPS2PH   $0x00, Z10, Y10
+	VCVTPS2PH   $0x00, Z11, Y11
+	VCVTPS2PH   $0x00, Z12, Y12
+	VCVTPS2PH   $0x00, Z13, Y13
+	VMOVUPS     Y10, (SI)
+	VMOVUPS     Y11, 32(SI)
+	VMOVUPS     Y12, 64(SI)
+	VMOVUPS     Y13, 96(SI)
+	ADDQ        $+128, SI
+	ADDQ        $-64, R9
+	CMPQ        R9, $+64
 	JGE         loop2
 
 endif3:
-	CMPQ R9, $+8
+	CMPQ R9, $+16
 	JLT  endif4
 
 loop5:
-	VMOVUPS     (DX), Z2
-	ADDQ        $+64, DX
+	VMOVUPS     (DX), Y2
+	ADDQ        $+32, DX
+	VCVTPH2PS   Y2, Z2
+	VSUBPS      Z0, Z2, Z2
+	VMULPS      Z1, Z2, Z2
 	VMOVUPS     (DI), Z3
 	ADDQ        $+64, DI
-	VSUBPD      Z3, Z2, Z3
-	VMOVUPS     (R8), Z2
+	VMOVUPS     (R8), Z4
 	ADDQ        $+64, R8
-	VMULPD      Z2, Z3, Z2
-	VFMADD213PD Z1, Z0, Z2
-	VMOVUPS     Z2, (SI)
-	ADDQ        $+64, SI
-	ADDQ        $-8, R9
-	CMPQ        R9, $+8
+	VFMADD231PS Z3, Z2, Z4
+	VCVTPS2PH   $0x00, Z4, Y4
+	VMOVUPS     Y4, (SI)
+	ADDQ        $+32, SI
+	ADDQ        $-16, R9
+	CMPQ        R9, $+16
 	JGE         loop5
 
 endif4:
@@ -37719,16 +41423,659 @@ endif4:
 	MOVQ        $-1, R10
 	BZHIQ       R9, R10, R9
 	KMOVQ       R9, K1
-	VMOVDQU64.Z (DX), K1, Z2
-	VMOVDQU64.Z (DI), K1, Z3
-	VSUBPD      Z3, Z2, Z3
-	VMOVDQU64.Z (R8), K1, Z2
-	VMULPD      Z2, Z3, Z2
-	VFMADD231PD Z0, Z2, Z1
-	VMOVDQU64   Z1, K1, (SI)
+	VMOVDQU16.Z (DX), K1, Y2
+	VCVTPH2PS   Y2, Z2
+	VSUBPS      Z0, Z2, Z0
+	VMULPS      Z1, Z0, Z1
+	VMOVDQU32.Z (DI), K1, Z0
+	VMOVDQU32.Z (R8), K1, Z2
+	VFMADD231PS Z0, Z1, Z2
+	VCVTPS2PH   $0x00, Z2, Y2
+	VMOVDQU16   Y2, K1, (SI)
 
 endif6:
 	ADDQ $+1, BX
+	CMPQ BX, CX
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func mapWeightBiasColumnsFloat16AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV
+TEXT ·mapWeightBiasColumnsFloat16AVX512(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ $+0, BX
+	MOVQ 8(AX), CX
+
+loop1:
+	MOVQ    $+0, DX
+	MOVQ    8(AX), SI
+	SUBQ    BX, SI
+	MOVQ    104(AX), DI
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	MOVQ    (AX), DI
+	CMPQ    DI, $+64
+	JLT     endif3
+	PCALIGN $0x20
+
+loop2:
+	MOVQ    BX, R8
+	MOVQ    64(AX), R9
+	MOVQ    DX, R10
+	SHLQ    $0x02, R10
+	ADDQ    R9, R10
+	VMOVUPS (R10), Z0
+	VMOVUPS 64(R10), Z1
+	VMOVUPS 128(R10), Z2
+	VMOVUPS 192(R10), Z3
+	MOVQ    72(AX), R9
+	MOVQ    DX, R10
+	SHLQ    $0x02, R10
+	ADDQ    R9, R10
+	VMOVUPS (R10), Z4
+	VMOVUPS 64(R10), Z5
+	VMOVUPS 128(R10), Z6
+	VMOVUPS 192(R10), Z7
+	MOVQ    32(AX), R9
+	IMULQ   BX, R9
+	MOVQ    16(AX), R10
+	ADDQ    R10, R9
+	MOVQ    DX, R10
+	SHLQ    $0x01, R10
+	ADDQ    R9, R10
+	MOVQ    40(AX), R9
+	IMULQ   BX, R9
+	MOVQ    24(AX), R11
+	ADDQ    R11, R9
+	MOVQ    DX, R11
+	SHLQ    $0x01, R11
+	ADDQ    R9, R11
+	MOVQ    SI, R9
+
+loop4:
+	VMOVUPS      (R10), Y8
+	VMOVUPS      32(R10), Y9
+	VMOVUPS      64(R10), Y10
+	VMOVUPS      96(R10), Y11
+	VCVTPH2PS    Y8, Z8
+	VCVTPH2PS    Y9, Z9
+	VCVTPH2PS    Y10, Z10
+	VCVTPH2PS    Y11, Z11
+	VSUBPS       Z0, Z8, Z8
+	VSUBPS       Z1, Z9, Z9
+	VSUBPS       Z2, Z10, Z10
+	VSUBPS       Z3, Z11, Z11
+	VMULPS       Z4, Z8, Z8
+	VMULPS       Z5, Z9, Z9
+	VMULPS       Z6, Z10, Z10
+	VMULPS       Z7, Z11, Z11
+	MOVQ         88(AX), R12
+	VBROADCASTSS (R12)(R8*4), Z12
+	MOVQ         96(AX), R12
+	VBROADCASTSS (R12)(R8*4), Z13
+	VFMADD213PS  Z13, Z12, Z8
+	VFMADD213PS  Z13, Z12, Z9
+	VFMADD213PS  Z13, Z12, Z10
+	VFMADD231PS  Z12, Z11, Z13
+	VCVTPS2PH    $0x00, Z8, Y8
+	VCVTPS2PH    $0x00, Z9, Y9
+	VCVTPS2PH    $0x00, Z10, Y10
+	VCVTPS2PH    $0x00, Z13, Y13
+	VMOVUPS      Y8, (R11)
+	VMOVUPS      Y9, 32(R11)
+	VMOVUPS      Y10, 64(R11)
+	VMOVUPS      Y13, 96(R11)
+	ADDQ         $+1, R8
+	MOVQ         32(AX), R12
+	ADDQ         R12, R10
+	MOVQ         40(AX), R12
+	ADDQ         R12, R11
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop4
+	ADDQ         $+64, DX
+	ADDQ         $-64, DI
+	CMPQ         DI, $+64
+	JGE          loop2
+
+endif3:
+	CMPQ DI, $+16
+	JLT  endif5
+
+loop6:
+	MOVQ    BX, R8
+	MOVQ    64(AX), R9
+	MOVQ    DX, R10
+	SHLQ    $0x02, R10
+	ADDQ    R9, R10
+	VMOVUPS (R10), Z0
+	MOVQ    72(AX), R9
+	MOVQ    DX, R10
+	SHLQ    $0x02, R10
+	ADDQ    R9, R10
+	VMOVUPS (R10), Z1
+	MOVQ    32(AX), R9
+	IMULQ   BX, R9
+	MOVQ    16(AX), R10
+	ADDQ    R10, R9
+	MOVQ    DX, R10
+	SHLQ    $0x01, R10
+	ADDQ    R9, R10
+	MOVQ    40(AX), R9
+	IMULQ   BX, R9
+	MOVQ    24(AX), R11
+	ADDQ    R11, R9
+	MOVQ    DX, R11
+	SHLQ    $0x01, R11
+	ADDQ    R9, R11
+	MOVQ    SI, R9
+
+loop7:
+	VMOVUPS      (R10), Y2
+	VCVTPH2PS    Y2, Z2
+	VSUBPS       Z0, Z2, Z2
+	VMULPS       Z1, Z2, Z2
+	MOVQ         88(AX), R12
+	VBROADCASTSS (R12)(R8*4), Z3
+	MOVQ         96(AX), R12
+	VBROADCASTSS (R12)(R8*4), Z4
+	VFMADD231PS  Z3, Z2, Z4
+	VCVTPS2PH    $0x00, Z4, Y4
+	VMOVUPS      Y4, (R11)
+	ADDQ         $+1, R8
+	MOVQ         32(AX), R12
+	ADDQ         R12, R10
+	MOVQ         40(AX), R12
+	ADDQ         R12, R11
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop7
+	ADDQ         $+16, DX
+	ADDQ         $-16, DI
+	CMPQ         DI, $+16
+	JGE          loop6
+
+endif5:
+	CMPQ        DI, $+0
+	JLE         endif8
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K1
+	MOVQ        BX, DI
+	MOVQ        64(AX), R8
+	MOVQ        DX, R9
+	SHLQ        $0x02, R9
+	ADDQ        R8, R9
+	VMOVDQU32.Z (R9), K1, Z0
+	MOVQ        72(AX), R8
+	MOVQ        DX, R9
+	SHLQ        $0x02, R9
+	ADDQ        R8, R9
+	VMOVDQU32.Z (R9), K1, Z1
+	MOVQ        32(AX), R8
+	IMULQ       BX, R8
+	MOVQ        16(AX), R9
+	ADDQ        R9, R8
+	MOVQ        DX, R9
+	SHLQ        $0x01, R9
+	ADDQ        R8, R9
+	MOVQ        40(AX), R8
+	IMULQ       BX, R8
+	MOVQ        24(AX), R10
+	ADDQ        R10, R8
+	SHLQ        $0x01, DX
+	ADDQ        R8, DX
+	MOVQ        SI, R8
+
+loop9:
+	VMOVDQU16.Z  (R9), K1, Y2
+	VCVTPH2PS    Y2, Z2
+	VSUBPS       Z0, Z2, Z2
+	VMULPS       Z1, Z2, Z2
+	MOVQ         88(AX), R10
+	VBROADCASTSS (R10)(DI*4), Z3
+	MOVQ         96(AX), R10
+	VBROADCASTSS (R10)(DI*4), Z4
+	VFMADD231PS  Z3, Z2, Z4
+	VCVTPS2PH    $0x00, Z4, Y4
+	VMOVDQU16    Y4, K1, (DX)
+	ADDQ         $+1, DI
+	MOVQ         32(AX), R10
+	ADDQ         R10, R9
+	MOVQ         40(AX), R10
+	ADDQ         R10, DX
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
+	JGT          loop9
+
+endif8:
+	ADDQ SI, BX
+	CMPQ BX, CX
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func mapWeightBiasRowsBFloat16AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
+TEXT ·mapWeightBiasRowsBFloat16AVX512(SB), NOSPLIT, $0-8
+	VBROADCASTSS    bits_7fc00000<>+0(SB), Z0
+	VBROADCASTSS    bits_00000001<>+0(SB), Z1
+	VBROADCASTSS    bits_00007fff<>+0(SB), Z2
+	VBROADCASTF64X4 table_68dad557d030<>+0(SB), Z3
+	MOVQ            a+0(FP), AX
+	MOVQ            $+0, BX
+	MOVQ            8(AX), CX
+
+loop1:
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         16(AX), SI
+	ADDQ         SI, DX
+	MOVQ         40(AX), SI
+	IMULQ        BX, SI
+	MOVQ         24(AX), DI
+	ADDQ         DI, SI
+	MOVQ         64(AX), DI
+	VBROADCASTSS (DI)(BX*4), Z4
+	MOVQ         72(AX), DI
+	VBROADCASTSS (DI)(BX*4), Z5
+	MOVQ         88(AX), DI
+	MOVQ         96(AX), R8
+	MOVQ         (AX), R9
+	CMPQ         R9, $+64
+	JLT          endif3
+	PCALIGN      $0x20
+
+loop2:
+	VMOVUPS     (DX), Y6
+	VMOVUPS     32(DX), Y7
+	VMOVUPS     64(DX), Y8
+	VMOVUPS     96(DX), Y9
+	ADDQ        $+128, DX
+	VPMOVZXWD   Y6, Z6
+	VPMOVZXWD   Y7, Z7
+	VPMOVZXWD   Y8, Z8
+	VPMOVZXWD   Y9, Z9
+	VPSLLD      $0x10, Z6, Z6
+	VPSLLD      $0x10, Z7, Z7
+	VPSLLD      $0x10, Z8, Z8
+	VPSLLD      $0x10, Z9, Z9
+	VSUBPS      Z4, Z6, Z6
+	VSUBPS      Z4, Z7, Z7
+	VSUBPS      Z4, Z8, Z8
+	VSUBPS      Z4, Z9, Z9
+	VMULPS      Z5, Z6, Z6
+	VMULPS      Z5, Z7, Z7
+	VMULPS      Z5, Z8, Z8
+	VMULPS      Z5, Z9, Z9
+	VMOVUPS     (DI), Z10
+	VMOVUPS     64(DI), Z11
+	VMOVUPS     128(DI), Z12
+	VMOVUPS     192(DI), Z13
+	ADDQ        $+256, DI
+	VMOVUPS     (R8), Z14
+	VMOVUPS     64(R8), Z15
+	VMOVUPS     128(R8), Z16
+	VMOVUPS     192(R8), Z17
+	ADDQ        $+256, R8
+	VFMADD231PS Z10, Z6, Z14
+	VFMADD231PS Z11, Z7, Z15
+	VFMADD231PS Z12, Z8, Z16
+	VFMADD231PS Z13, Z9, Z17
+	VCMPPS      $0x04, Z14, Z14, K1
+	VCMPPS      $0x04, Z15, Z15, K2
+	VCMPPS      $0x04, Z16, Z16, K3
+	VCMPPS      $0x04, Z17, Z17, K4
+	VPBLENDMD   Z0, Z14, K1, Z14
+	VPBLENDMD   Z0, Z15, K2, Z15
+	VPBLENDMD   Z0, Z16, K3, Z16
+	VPBLENDMD   Z0, Z17, K4, Z17
+	VPSRLD      $0x10, Z14, Z6
+	VPSRLD      $0x10, Z15, Z7
+	VPSRLD      $0x10, Z16, Z8
+	VPSRLD      $0x10, Z17, Z9
+	VANDPS      Z6, Z1, Z6
+	VANDPS      Z7, Z1, Z7
+	VANDPS      Z8, Z1, Z8
+	VANDPS      Z9, Z1, Z9
+	VPADDD      Z2, Z14, Z14
+	VPADDD      Z2, Z15, Z15
+	VPADDD      Z2, Z16, Z16
+	VPADDD      Z2, Z17, Z17
+	VPADDD      Z14, Z6, Z14
+	VPADDD      Z15, Z7, Z15
+	VPADDD      Z16, Z8, Z16
+	VPADDD      Z17, Z9, Z17
+	VPERMW      Z14, Z3, Z14
+	VPERMW      Z15, Z3, Z15
+	VPERMW      Z16, Z3, Z16
+	VPERMW      Z17, Z3, Z17
+	VMOVUPS     Y14, (SI)
+	VMOVUPS     Y15, 32(SI)
+	VMOVUPS     Y16, 64(SI)
+	VMOVUPS     Y17, 96(SI)
+	ADDQ        $+128, SI
+	ADDQ        $-64, R9
+	CMPQ        R9, $+64
+	JGE         loop2
+
+endif3:
+	CMPQ R9, $+16
+	JLT  endif4
+
+loop5:
+	VMOVUPS     (DX), Y6
+	ADDQ        $+32, DX
+	VPMOVZXWD   Y6, Z6
+	VPSLLD      $0x10, Z6, Z6
+	VSUBPS      Z4, Z6, Z6
+	VMULPS      Z5, Z6, Z6
+	VMOVUPS     (DI), Z7
+	ADDQ        $+64, DI
+	VMOVUPS     (R8), Z8
+	ADDQ        $+64, R8
+	VFMADD231PS Z7, Z6, Z8
+	VCMPPS      $0x04, Z8, Z8, K1
+	VPBLENDMD   Z0, Z8, K1, Z8
+	VPSRLD      $0x10, Z8, Z6
+	VANDPS      Z6, Z1, Z6
+	VPADDD      Z2, Z8, Z8
+	VPADDD      Z8, Z6, Z8
+	VPERMW      Z8, Z3, Z8
+	VMOVUPS     Y8, (SI)
+	ADDQ        $+32, SI
+	ADDQ        $-16, R9
+	CMPQ        R9, $+16
+	JGE         loop5
+
+endif4:
+	CMPQ        R9, $+0
+	JLE         endif6
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU16.Z (DX), K1, Y6
+	VPMOVZXWD   Y6, Z6
+	VPSLLD      $0x10, Z6, Z6
+	VSUBPS      Z4, Z6, Z4
+	VMULPS      Z5, Z4, Z5
+	VMOVDQU32.Z (DI), K1, Z4
+	VMOVDQU32.Z (R8), K1, Z6
+	VFMADD231PS Z4, Z5, Z6
+	VCMPPS      $0x04, Z6, Z6, K2
+	VPBLENDMD   Z0, Z6, K2, Z6
+	VPSRLD      $0x10, Z6, Z4
+	VANDPS      Z4, Z1, Z4
+	VPADDD      Z2, Z6, Z6
+	VPADDD      Z6, Z4, Z6
+	VPERMW      Z6, Z3, Z6
+	VMOVDQU16   Y6, K1, (SI)
+
+endif6:
+	ADDQ $+1, BX
+	CMPQ BX, CX
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func mapWeightBiasColumnsBFloat16AVX512(a *ReduceArgs)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2, CMOV
+TEXT ·mapWeightBiasColumnsBFloat16AVX512(SB), NOSPLIT, $0-8
+	VBROADCASTSS    bits_7fc00000<>+0(SB), Z0
+	VBROADCASTSS    bits_00000001<>+0(SB), Z1
+	VBROADCASTSS    bits_00007fff<>+0(SB), Z2
+	VBROADCASTF64X4 table_68dad557d030<>+0(SB), Z3
+	MOVQ            a+0(FP), AX
+	MOVQ            $+0, BX
+	MOVQ            8(AX), CX
+
+loop1:
+	MOVQ    $+0, DX
+	MOVQ    8(AX), SI
+	SUBQ    BX, SI
+	MOVQ    104(AX), DI
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	MOVQ    (AX), DI
+	CMPQ    DI, $+64
+	JLT     endif3
+	PCALIGN $0x20
+
+loop2:
+	MOVQ    BX, R8
+	MOVQ    64(AX), R9
+	MOVQ    DX, R10
+	SHLQ    $0x02, R10
+	ADDQ    R9, R10
+	VMOVUPS (R10), Z4
+	VMOVUPS 64(R10), Z5
+	VMOVUPS 128(R10), Z6
+	VMOVUPS 192(R10), Z7
+	MOVQ    72(AX), R9
+	MOVQ    DX, R10
+	SHLQ    $0x02, R10
+	ADDQ    R9, R10
+	VMOVUPS (R10), Z8
+	VMOVUPS 64(R10), Z9
+	VMOVUPS 128(R10), Z10
+	VMOVUPS 192(R10), Z11
+	MOVQ    32(AX), R9
+	IMULQ   BX, R9
+	MOVQ    16(AX), R10
+	ADDQ    R10, R9
+	MOVQ    DX, R10
+	SHLQ    $0x01, R10
+	ADDQ    R9, R10
+	MOVQ    40(AX), R9
+	IMULQ   BX, R9
+	MOVQ    24(AX), R11
+	ADDQ    R11, R9
+	MOVQ    DX, R11
+	SHLQ    $0x01, R11
+	ADDQ    R9, R11
+	MOVQ    SI, R9
+
+loop4:
+	VMOVUPS      (R10), Y12
+	VMOVUPS      32(R10), Y13
+	VMOVUPS      64(R10), Y14
+	VMOVUPS      96(R10), Y15
+	VPMOVZXWD    Y12, Z12
+	VPMOVZXWD    Y13, Z13
+	VPMOVZXWD    Y14, Z14
+	VPMOVZXWD    Y15, Z15
+	VPSLLD       $0x10, Z12, Z12
+	VPSLLD       $0x10, Z13, Z13
+	VPSLLD       $0x10, Z14, Z14
+	VPSLLD       $0x10, Z15, Z15
+	VSUBPS       Z4, Z12, Z12
+	VSUBPS       Z5, Z13, Z13
+	VSUBPS       Z6, Z14, Z14
+	VSUBPS       Z7, Z15, Z15
+	VMULPS       Z8, Z12, Z12
+	VMULPS       Z9, Z13, Z13
+	VMULPS       Z10, Z14, Z14
+	VMULPS       Z11, Z15, Z15
+	MOVQ         88(AX), R12
+	VBROADCASTSS (R12)(R8*4), Z16
+	MOVQ         96(AX), R12
+	VBROADCASTSS (R12)(R8*4), Z17
+	VFMADD213PS  Z17, Z16, Z12
+	VFMADD213PS  Z17, Z16, Z13
+	VFMADD213PS  Z17, Z16, Z14
+	VFMADD231PS  Z16, Z15, Z17
+	VCMPPS       $0x04, Z12, Z12, K1
+	VCMPPS       $0x04, Z13, Z13, K2
+	VCMPPS       $0x04, Z14, Z14, K3
+	VCMPPS       $0x04, Z17, Z17, K4
+	VPBLENDMD    Z0, Z12, K1, Z12
+	VPBLENDMD    Z0, Z13, K2, Z13
+	VPBLENDMD    Z0, Z14, K3, Z14
+	VPBLENDMD    Z0, Z17, K4, Z17
+	VPSRLD       $0x10, Z12, Z15
+	VPSRLD       $0x10, Z13, Z16
+	VPSRLD       $0x10, Z14, Z18
+	VPSRLD       $0x10, Z17, Z19
+	VANDPS       Z15, Z1, Z15
+	VANDPS       Z16, Z1, Z16
+	VANDPS       Z18, Z1, Z18
+	VANDPS       Z19, Z1, Z19
+	VPADDD       Z2, Z12, Z12
+	VPADDD       Z2, Z13, Z13
+	VPADDD       Z2, Z14, Z14
+	VPADDD       Z2, Z17, Z17
+	VPADDD       Z12, Z15, Z12
+	VPADDD       Z13, Z16, Z13
+	VPADDD       Z14, Z18, Z14
+	VPADDD       Z17, Z19, Z17
+	VPERMW       Z12, Z3, Z12
+	VPERMW       Z13, Z3, Z13
+	VPERMW       Z14, Z3, Z14
+	VPERMW       Z17, Z3, Z17
+	VMOVUPS      Y12, (R11)
+	VMOVUPS      Y13, 32(R11)
+	VMOVUPS      Y14, 64(R11)
+	VMOVUPS      Y17, 96(R11)
+	ADDQ         $+1, R8
+	MOVQ         32(AX), R12
+	ADDQ         R12, R10
+	MOVQ         40(AX), R12
+	ADDQ         R12, R11
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop4
+	ADDQ         $+64, DX
+	ADDQ         $-64, DI
+	CMPQ         DI, $+64
+	JGE          loop2
+
+endif3:
+	CMPQ DI, $+16
+	JLT  endif5
+
+loop6:
+	MOVQ    BX, R8
+	MOVQ    64(AX), R9
+	MOVQ    DX, R10
+	SHLQ    $0x02, R10
+	ADDQ    R9, R10
+	VMOVUPS (R10), Z4
+	MOVQ    72(AX), R9
+	MOVQ    DX, R10
+	SHLQ    $0x02, R10
+	ADDQ    R9, R10
+	VMOVUPS (R10), Z5
+	MOVQ    32(AX), R9
+	IMULQ   BX, R9
+	MOVQ    16(AX), R10
+	ADDQ    R10, R9
+	MOVQ    DX, R10
+	SHLQ    $0x01, R10
+	ADDQ    R9, R10
+	MOVQ    40(AX), R9
+	IMULQ   BX, R9
+	MOVQ    24(AX), R11
+	ADDQ    R11, R9
+	MOVQ    DX, R11
+	SHLQ    $0x01, R11
+	ADDQ    R9, R11
+	MOVQ    SI, R9
+
+loop7:
+	VMOVUPS      (R10), Y6
+	VPMOVZXWD    Y6, Z6
+	VPSLLD       $0x10, Z6, Z6
+	VSUBPS       Z4, Z6, Z6
+	VMULPS       Z5, Z6, Z6
+	MOVQ         88(AX), R12
+	VBROADCASTSS (R12)(R8*4), Z7
+	MOVQ         96(AX), R12
+	VBROADCASTSS (R12)(R8*4), Z8
+	VFMADD231PS  Z7, Z6, Z8
+	VCMPPS       $0x04, Z8, Z8, K1
+	VPBLENDMD    Z0, Z8, K1, Z8
+	VPSRLD       $0x10, Z8, Z6
+	VANDPS       Z6, Z1, Z6
+	VPADDD       Z2, Z8, Z8
+	VPADDD       Z8, Z6, Z8
+	VPERMW       Z8, Z3, Z8
+	VMOVUPS      Y8, (R11)
+	ADDQ         $+1, R8
+	MOVQ         32(AX), R12
+	ADDQ         R12, R10
+	MOVQ         40(AX), R12
+	ADDQ         R12, R11
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop7
+	ADDQ         $+16, DX
+	ADDQ         $-16, DI
+	CMPQ         DI, $+16
+	JGE          loop6
+
+endif5:
+	CMPQ        DI, $+0
+	JLE         endif8
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K1
+	MOVQ        BX, DI
+	MOVQ        64(AX), R8
+	MOVQ        DX, R9
+	SHLQ        $0x02, R9
+	ADDQ        R8, R9
+	VMOVDQU32.Z (R9), K1, Z4
+	MOVQ        72(AX), R8
+	MOVQ        DX, R9
+	SHLQ        $0x02, R9
+	ADDQ        R8, R9
+	VMOVDQU32.Z (R9), K1, Z5
+	MOVQ        32(AX), R8
+	IMULQ       BX, R8
+	MOVQ        16(AX), R9
+	ADDQ        R9, R8
+	MOVQ        DX, R9
+	SHLQ        $0x01, R9
+	ADDQ        R8, R9
+	MOVQ        40(AX), R8
+	IMULQ       BX, R8
+	MOVQ        24(AX), R10
+	ADDQ        R10, R8
+	SHLQ        $0x01, DX
+	ADDQ        R8, DX
+	MOVQ        SI, R8
+
+loop9:
+	VMOVDQU16.Z  (R9), K1, Y6
+	VPMOVZXWD    Y6, Z6
+	VPSLLD       $0x10, Z6, Z6
+	VSUBPS       Z4, Z6, Z6
+	VMULPS       Z5, Z6, Z6
+	MOVQ         88(AX), R10
+	VBROADCASTSS (R10)(DI*4), Z7
+	MOVQ         96(AX), R10
+	VBROADCASTSS (R10)(DI*4), Z8
+	VFMADD231PS  Z7, Z6, Z8
+	VCMPPS       $0x04, Z8, Z8, K2
+	VPBLENDMD    Z0, Z8, K2, Z8
+	VPSRLD       $0x10, Z8, Z6
+	VANDPS       Z6, Z1, Z6
+	VPADDD       Z2, Z8, Z8
+	VPADDD       Z8, Z6, Z8
+	VPERMW       Z8, Z3, Z8
+	VMOVDQU16    Y8, K1, (DX)
+	ADDQ         $+1, DI
+	MOVQ         32(AX), R10
+	ADDQ         R10, R9
+	MOVQ         40(AX), R10
+	ADDQ         R10, DX
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
+	JGT          loop9
+
+endif8:
+	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
 	VZEROUPPER
@@ -39816,9 +44163,6 @@ GLOBL bits_4b000000<>(SB), RODATA|NOPTR, $4
 
 DATA bits_41b80000<>+0(SB)/4, $0x41b80000
 GLOBL bits_41b80000<>(SB), RODATA|NOPTR, $4
-
-DATA bits_7fc00000<>+0(SB)/4, $0x7fc00000
-GLOBL bits_7fc00000<>(SB), RODATA|NOPTR, $4
 
 DATA bits_3eccaf63<>+0(SB)/4, $0x3eccaf63
 GLOBL bits_3eccaf63<>(SB), RODATA|NOPTR, $4

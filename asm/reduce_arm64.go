@@ -9,43 +9,39 @@ var FoldSum = LineOp{
 	NEON: {
 		Float32: {
 			Rows:      foldSumRowsFloat32NEON,
-			ShortRows: foldSumShortRowsFloat32NEON,
 			Columns:   foldSumColumnsFloat32NEON,
+			ShortRows: foldSumShortRowsFloat32NEON,
+			TinyRows:  foldSumTinyRowsFloat32NEON,
 		},
 		Float64: {
-			Rows:      foldSumRowsFloat64NEON,
-			ShortRows: foldSumShortRowsFloat64NEON,
-			Columns:   foldSumColumnsFloat64NEON,
+			Rows:    foldSumRowsFloat64NEON,
+			Columns: foldSumColumnsFloat64NEON,
 		},
 		Int64: {
-			Rows:      foldSumRowsInt64NEON,
-			ShortRows: foldSumShortRowsInt64NEON,
-			Columns:   foldSumColumnsInt64NEON,
+			Rows:    foldSumRowsInt64NEON,
+			Columns: foldSumColumnsInt64NEON,
 		},
 		Float16: {
 			Rows:      foldSumRowsFloat16NEON,
-			ShortRows: foldSumShortRowsFloat16NEON,
 			Columns:   foldSumColumnsFloat16NEON,
+			ShortRows: foldSumShortRowsFloat16NEON,
 		},
 		BFloat16: {
 			Rows:      foldSumRowsBFloat16NEON,
-			ShortRows: foldSumShortRowsBFloat16NEON,
 			Columns:   foldSumColumnsBFloat16NEON,
+			ShortRows: foldSumShortRowsBFloat16NEON,
 		},
 		Bool: {
-			Rows:      foldSumRowsBoolNEON,
-			ShortRows: foldSumShortRowsBoolNEON,
-			Columns:   foldSumColumnsBoolNEON,
+			Rows:    foldSumRowsBoolNEON,
+			Columns: foldSumColumnsBoolNEON,
 		},
 		Uint8: {
-			Rows:      foldSumRowsUint8NEON,
-			ShortRows: foldSumShortRowsUint8NEON,
-			Columns:   foldSumColumnsUint8NEON,
+			Rows:    foldSumRowsUint8NEON,
+			Columns: foldSumColumnsUint8NEON,
 		},
 		Int32: {
-			Rows:      foldSumRowsInt32NEON,
-			ShortRows: foldSumShortRowsInt32NEON,
-			Columns:   foldSumColumnsInt32NEON,
+			Rows:    foldSumRowsInt32NEON,
+			Columns: foldSumColumnsInt32NEON,
 		},
 	},
 }
@@ -55,13 +51,13 @@ var FoldProduct = LineOp{
 	NEON: {
 		Float32: {
 			Rows:      foldProductRowsFloat32NEON,
-			ShortRows: foldProductShortRowsFloat32NEON,
 			Columns:   foldProductColumnsFloat32NEON,
+			ShortRows: foldProductShortRowsFloat32NEON,
+			TinyRows:  foldProductTinyRowsFloat32NEON,
 		},
 		Float64: {
-			Rows:      foldProductRowsFloat64NEON,
-			ShortRows: foldProductShortRowsFloat64NEON,
-			Columns:   foldProductColumnsFloat64NEON,
+			Rows:    foldProductRowsFloat64NEON,
+			Columns: foldProductColumnsFloat64NEON,
 		},
 	},
 }
@@ -71,38 +67,33 @@ var FoldMax = LineOp{
 	NEON: {
 		Float32: {
 			Rows:      foldMaxRowsFloat32NEON,
-			ShortRows: foldMaxShortRowsFloat32NEON,
 			Columns:   foldMaxColumnsFloat32NEON,
+			ShortRows: foldMaxShortRowsFloat32NEON,
+			TinyRows:  foldMaxTinyRowsFloat32NEON,
 		},
 		Float64: {
-			Rows:      foldMaxRowsFloat64NEON,
-			ShortRows: foldMaxShortRowsFloat64NEON,
-			Columns:   foldMaxColumnsFloat64NEON,
+			Rows:    foldMaxRowsFloat64NEON,
+			Columns: foldMaxColumnsFloat64NEON,
 		},
 		Uint8: {
-			Rows:      foldMaxRowsUint8NEON,
-			ShortRows: foldMaxShortRowsUint8NEON,
-			Columns:   foldMaxColumnsUint8NEON,
+			Rows:    foldMaxRowsUint8NEON,
+			Columns: foldMaxColumnsUint8NEON,
 		},
 		Bool: {
-			Rows:      foldMaxRowsUint8NEON,
-			ShortRows: foldMaxShortRowsUint8NEON,
-			Columns:   foldMaxColumnsUint8NEON,
+			Rows:    foldMaxRowsUint8NEON,
+			Columns: foldMaxColumnsUint8NEON,
 		},
 		Int32: {
-			Rows:      foldMaxRowsInt32NEON,
-			ShortRows: foldMaxShortRowsInt32NEON,
-			Columns:   foldMaxColumnsInt32NEON,
+			Rows:    foldMaxRowsInt32NEON,
+			Columns: foldMaxColumnsInt32NEON,
 		},
 		Int64: {
-			Rows:      foldMaxRowsInt64NEON,
-			ShortRows: foldMaxShortRowsInt64NEON,
-			Columns:   foldMaxColumnsInt64NEON,
+			Rows:    foldMaxRowsInt64NEON,
+			Columns: foldMaxColumnsInt64NEON,
 		},
 		Uint64: {
-			Rows:      foldMaxRowsUint64NEON,
-			ShortRows: foldMaxShortRowsUint64NEON,
-			Columns:   foldMaxColumnsUint64NEON,
+			Rows:    foldMaxRowsUint64NEON,
+			Columns: foldMaxColumnsUint64NEON,
 		},
 	},
 }
@@ -112,38 +103,33 @@ var FoldMin = LineOp{
 	NEON: {
 		Float32: {
 			Rows:      foldMinRowsFloat32NEON,
-			ShortRows: foldMinShortRowsFloat32NEON,
 			Columns:   foldMinColumnsFloat32NEON,
+			ShortRows: foldMinShortRowsFloat32NEON,
+			TinyRows:  foldMinTinyRowsFloat32NEON,
 		},
 		Float64: {
-			Rows:      foldMinRowsFloat64NEON,
-			ShortRows: foldMinShortRowsFloat64NEON,
-			Columns:   foldMinColumnsFloat64NEON,
+			Rows:    foldMinRowsFloat64NEON,
+			Columns: foldMinColumnsFloat64NEON,
 		},
 		Uint8: {
-			Rows:      foldMinRowsUint8NEON,
-			ShortRows: foldMinShortRowsUint8NEON,
-			Columns:   foldMinColumnsUint8NEON,
+			Rows:    foldMinRowsUint8NEON,
+			Columns: foldMinColumnsUint8NEON,
 		},
 		Bool: {
-			Rows:      foldMinRowsUint8NEON,
-			ShortRows: foldMinShortRowsUint8NEON,
-			Columns:   foldMinColumnsUint8NEON,
+			Rows:    foldMinRowsUint8NEON,
+			Columns: foldMinColumnsUint8NEON,
 		},
 		Int32: {
-			Rows:      foldMinRowsInt32NEON,
-			ShortRows: foldMinShortRowsInt32NEON,
-			Columns:   foldMinColumnsInt32NEON,
+			Rows:    foldMinRowsInt32NEON,
+			Columns: foldMinColumnsInt32NEON,
 		},
 		Int64: {
-			Rows:      foldMinRowsInt64NEON,
-			ShortRows: foldMinShortRowsInt64NEON,
-			Columns:   foldMinColumnsInt64NEON,
+			Rows:    foldMinRowsInt64NEON,
+			Columns: foldMinColumnsInt64NEON,
 		},
 		Uint64: {
-			Rows:      foldMinRowsUint64NEON,
-			ShortRows: foldMinShortRowsUint64NEON,
-			Columns:   foldMinColumnsUint64NEON,
+			Rows:    foldMinRowsUint64NEON,
+			Columns: foldMinColumnsUint64NEON,
 		},
 	},
 }
@@ -153,13 +139,13 @@ var FoldPeak = LineOp{
 	NEON: {
 		Float32: {
 			Rows:      foldPeakRowsFloat32NEON,
-			ShortRows: foldPeakShortRowsFloat32NEON,
 			Columns:   foldPeakColumnsFloat32NEON,
+			ShortRows: foldPeakShortRowsFloat32NEON,
+			TinyRows:  foldPeakTinyRowsFloat32NEON,
 		},
 		Float64: {
-			Rows:      foldPeakRowsFloat64NEON,
-			ShortRows: foldPeakShortRowsFloat64NEON,
-			Columns:   foldPeakColumnsFloat64NEON,
+			Rows:    foldPeakRowsFloat64NEON,
+			Columns: foldPeakColumnsFloat64NEON,
 		},
 	},
 }
@@ -169,13 +155,22 @@ var FoldSquares = LineOp{
 	NEON: {
 		Float32: {
 			Rows:      foldSquaresRowsFloat32NEON,
-			ShortRows: foldSquaresShortRowsFloat32NEON,
 			Columns:   foldSquaresColumnsFloat32NEON,
+			ShortRows: foldSquaresShortRowsFloat32NEON,
 		},
 		Float64: {
-			Rows:      foldSquaresRowsFloat64NEON,
-			ShortRows: foldSquaresShortRowsFloat64NEON,
-			Columns:   foldSquaresColumnsFloat64NEON,
+			Rows:    foldSquaresRowsFloat64NEON,
+			Columns: foldSquaresColumnsFloat64NEON,
+		},
+		Float16: {
+			Rows:      foldSquaresRowsFloat16NEON,
+			Columns:   foldSquaresColumnsFloat16NEON,
+			ShortRows: foldSquaresShortRowsFloat16NEON,
+		},
+		BFloat16: {
+			Rows:      foldSquaresRowsBFloat16NEON,
+			Columns:   foldSquaresColumnsBFloat16NEON,
+			ShortRows: foldSquaresShortRowsBFloat16NEON,
 		},
 	},
 }
@@ -185,13 +180,22 @@ var FoldMoments = LineOp{
 	NEON: {
 		Float32: {
 			Rows:      foldMomentsRowsFloat32NEON,
-			ShortRows: foldMomentsShortRowsFloat32NEON,
 			Columns:   foldMomentsColumnsFloat32NEON,
+			ShortRows: foldMomentsShortRowsFloat32NEON,
 		},
 		Float64: {
-			Rows:      foldMomentsRowsFloat64NEON,
-			ShortRows: foldMomentsShortRowsFloat64NEON,
-			Columns:   foldMomentsColumnsFloat64NEON,
+			Rows:    foldMomentsRowsFloat64NEON,
+			Columns: foldMomentsColumnsFloat64NEON,
+		},
+		Float16: {
+			Rows:      foldMomentsRowsFloat16NEON,
+			Columns:   foldMomentsColumnsFloat16NEON,
+			ShortRows: foldMomentsShortRowsFloat16NEON,
+		},
+		BFloat16: {
+			Rows:      foldMomentsRowsBFloat16NEON,
+			Columns:   foldMomentsColumnsBFloat16NEON,
+			ShortRows: foldMomentsShortRowsBFloat16NEON,
 		},
 	},
 }
@@ -201,13 +205,12 @@ var FoldExp = LineOp{
 	NEON: {
 		Float32: {
 			Rows:      foldExpRowsFloat32NEON,
-			ShortRows: foldExpShortRowsFloat32NEON,
 			Columns:   foldExpColumnsFloat32NEON,
+			ShortRows: foldExpShortRowsFloat32NEON,
 		},
 		Float64: {
-			Rows:      foldExpRowsFloat64NEON,
-			ShortRows: foldExpShortRowsFloat64NEON,
-			Columns:   foldExpColumnsFloat64NEON,
+			Rows:    foldExpRowsFloat64NEON,
+			Columns: foldExpColumnsFloat64NEON,
 		},
 	},
 }
@@ -217,13 +220,12 @@ var FoldExpOut = LineOp{
 	NEON: {
 		Float32: {
 			Rows:      foldExpOutRowsFloat32NEON,
-			ShortRows: foldExpOutShortRowsFloat32NEON,
 			Columns:   foldExpOutColumnsFloat32NEON,
+			ShortRows: foldExpOutShortRowsFloat32NEON,
 		},
 		Float64: {
-			Rows:      foldExpOutRowsFloat64NEON,
-			ShortRows: foldExpOutShortRowsFloat64NEON,
-			Columns:   foldExpOutColumnsFloat64NEON,
+			Rows:    foldExpOutRowsFloat64NEON,
+			Columns: foldExpOutColumnsFloat64NEON,
 		},
 	},
 }
@@ -234,28 +236,24 @@ var FoldFind = LineOp{
 	NEON: {
 		Float32: {
 			Rows:      foldFindRowsFloat32NEON,
-			ShortRows: foldFindShortRowsFloat32NEON,
 			Columns:   foldFindColumnsFloat32NEON,
+			ShortRows: foldFindShortRowsFloat32NEON,
 		},
 		Float64: {
-			Rows:      foldFindRowsFloat64NEON,
-			ShortRows: foldFindShortRowsFloat64NEON,
-			Columns:   foldFindColumnsFloat64NEON,
+			Rows:    foldFindRowsFloat64NEON,
+			Columns: foldFindColumnsFloat64NEON,
 		},
 		Int32: {
-			Rows:      foldFindRowsInt32NEON,
-			ShortRows: foldFindShortRowsInt32NEON,
-			Columns:   foldFindColumnsInt32NEON,
+			Rows:    foldFindRowsInt32NEON,
+			Columns: foldFindColumnsInt32NEON,
 		},
 		Int64: {
-			Rows:      foldFindRowsInt64NEON,
-			ShortRows: foldFindShortRowsInt64NEON,
-			Columns:   foldFindColumnsInt64NEON,
+			Rows:    foldFindRowsInt64NEON,
+			Columns: foldFindColumnsInt64NEON,
 		},
 		Uint64: {
-			Rows:      foldFindRowsInt64NEON,
-			ShortRows: foldFindShortRowsInt64NEON,
-			Columns:   foldFindColumnsInt64NEON,
+			Rows:    foldFindRowsInt64NEON,
+			Columns: foldFindColumnsInt64NEON,
 		},
 	},
 }
@@ -303,6 +301,14 @@ var MapAffine = LineOp{
 			Rows:    mapAffineRowsFloat64NEON,
 			Columns: mapAffineColumnsFloat64NEON,
 		},
+		Float16: {
+			Rows:    mapAffineRowsFloat16NEON,
+			Columns: mapAffineColumnsFloat16NEON,
+		},
+		BFloat16: {
+			Rows:    mapAffineRowsBFloat16NEON,
+			Columns: mapAffineColumnsBFloat16NEON,
+		},
 	},
 }
 
@@ -317,6 +323,14 @@ var MapWeight = LineOp{
 			Rows:    mapWeightRowsFloat64NEON,
 			Columns: mapWeightColumnsFloat64NEON,
 		},
+		Float16: {
+			Rows:    mapWeightRowsFloat16NEON,
+			Columns: mapWeightColumnsFloat16NEON,
+		},
+		BFloat16: {
+			Rows:    mapWeightRowsBFloat16NEON,
+			Columns: mapWeightColumnsBFloat16NEON,
+		},
 	},
 }
 
@@ -330,6 +344,14 @@ var MapWeightBias = LineOp{
 		Float64: {
 			Rows:    mapWeightBiasRowsFloat64NEON,
 			Columns: mapWeightBiasColumnsFloat64NEON,
+		},
+		Float16: {
+			Rows:    mapWeightBiasRowsFloat16NEON,
+			Columns: mapWeightBiasColumnsFloat16NEON,
+		},
+		BFloat16: {
+			Rows:    mapWeightBiasRowsBFloat16NEON,
+			Columns: mapWeightBiasColumnsBFloat16NEON,
 		},
 	},
 }
@@ -450,16 +472,16 @@ var StatLog = LineOp{
 func foldSumRowsFloat32NEON(a *ReduceArgs)
 
 //go:noescape
-func foldSumShortRowsFloat32NEON(a *ReduceArgs)
-
-//go:noescape
 func foldSumColumnsFloat32NEON(a *ReduceArgs)
 
 //go:noescape
-func foldSumRowsFloat64NEON(a *ReduceArgs)
+func foldSumShortRowsFloat32NEON(a *ReduceArgs)
 
 //go:noescape
-func foldSumShortRowsFloat64NEON(a *ReduceArgs)
+func foldSumTinyRowsFloat32NEON(a *ReduceArgs)
+
+//go:noescape
+func foldSumRowsFloat64NEON(a *ReduceArgs)
 
 //go:noescape
 func foldSumColumnsFloat64NEON(a *ReduceArgs)
@@ -468,34 +490,28 @@ func foldSumColumnsFloat64NEON(a *ReduceArgs)
 func foldSumRowsInt64NEON(a *ReduceArgs)
 
 //go:noescape
-func foldSumShortRowsInt64NEON(a *ReduceArgs)
-
-//go:noescape
 func foldSumColumnsInt64NEON(a *ReduceArgs)
 
 //go:noescape
 func foldSumRowsFloat16NEON(a *ReduceArgs)
 
 //go:noescape
-func foldSumShortRowsFloat16NEON(a *ReduceArgs)
+func foldSumColumnsFloat16NEON(a *ReduceArgs)
 
 //go:noescape
-func foldSumColumnsFloat16NEON(a *ReduceArgs)
+func foldSumShortRowsFloat16NEON(a *ReduceArgs)
 
 //go:noescape
 func foldSumRowsBFloat16NEON(a *ReduceArgs)
 
 //go:noescape
-func foldSumShortRowsBFloat16NEON(a *ReduceArgs)
-
-//go:noescape
 func foldSumColumnsBFloat16NEON(a *ReduceArgs)
 
 //go:noescape
-func foldSumRowsBoolNEON(a *ReduceArgs)
+func foldSumShortRowsBFloat16NEON(a *ReduceArgs)
 
 //go:noescape
-func foldSumShortRowsBoolNEON(a *ReduceArgs)
+func foldSumRowsBoolNEON(a *ReduceArgs)
 
 //go:noescape
 func foldSumColumnsBoolNEON(a *ReduceArgs)
@@ -504,16 +520,10 @@ func foldSumColumnsBoolNEON(a *ReduceArgs)
 func foldSumRowsUint8NEON(a *ReduceArgs)
 
 //go:noescape
-func foldSumShortRowsUint8NEON(a *ReduceArgs)
-
-//go:noescape
 func foldSumColumnsUint8NEON(a *ReduceArgs)
 
 //go:noescape
 func foldSumRowsInt32NEON(a *ReduceArgs)
-
-//go:noescape
-func foldSumShortRowsInt32NEON(a *ReduceArgs)
 
 //go:noescape
 func foldSumColumnsInt32NEON(a *ReduceArgs)
@@ -522,16 +532,16 @@ func foldSumColumnsInt32NEON(a *ReduceArgs)
 func foldProductRowsFloat32NEON(a *ReduceArgs)
 
 //go:noescape
-func foldProductShortRowsFloat32NEON(a *ReduceArgs)
-
-//go:noescape
 func foldProductColumnsFloat32NEON(a *ReduceArgs)
 
 //go:noescape
-func foldProductRowsFloat64NEON(a *ReduceArgs)
+func foldProductShortRowsFloat32NEON(a *ReduceArgs)
 
 //go:noescape
-func foldProductShortRowsFloat64NEON(a *ReduceArgs)
+func foldProductTinyRowsFloat32NEON(a *ReduceArgs)
+
+//go:noescape
+func foldProductRowsFloat64NEON(a *ReduceArgs)
 
 //go:noescape
 func foldProductColumnsFloat64NEON(a *ReduceArgs)
@@ -540,16 +550,16 @@ func foldProductColumnsFloat64NEON(a *ReduceArgs)
 func foldMaxRowsFloat32NEON(a *ReduceArgs)
 
 //go:noescape
-func foldMaxShortRowsFloat32NEON(a *ReduceArgs)
-
-//go:noescape
 func foldMaxColumnsFloat32NEON(a *ReduceArgs)
 
 //go:noescape
-func foldMaxRowsFloat64NEON(a *ReduceArgs)
+func foldMaxShortRowsFloat32NEON(a *ReduceArgs)
 
 //go:noescape
-func foldMaxShortRowsFloat64NEON(a *ReduceArgs)
+func foldMaxTinyRowsFloat32NEON(a *ReduceArgs)
+
+//go:noescape
+func foldMaxRowsFloat64NEON(a *ReduceArgs)
 
 //go:noescape
 func foldMaxColumnsFloat64NEON(a *ReduceArgs)
@@ -558,16 +568,10 @@ func foldMaxColumnsFloat64NEON(a *ReduceArgs)
 func foldMaxRowsUint8NEON(a *ReduceArgs)
 
 //go:noescape
-func foldMaxShortRowsUint8NEON(a *ReduceArgs)
-
-//go:noescape
 func foldMaxColumnsUint8NEON(a *ReduceArgs)
 
 //go:noescape
 func foldMaxRowsInt32NEON(a *ReduceArgs)
-
-//go:noescape
-func foldMaxShortRowsInt32NEON(a *ReduceArgs)
 
 //go:noescape
 func foldMaxColumnsInt32NEON(a *ReduceArgs)
@@ -576,16 +580,10 @@ func foldMaxColumnsInt32NEON(a *ReduceArgs)
 func foldMaxRowsInt64NEON(a *ReduceArgs)
 
 //go:noescape
-func foldMaxShortRowsInt64NEON(a *ReduceArgs)
-
-//go:noescape
 func foldMaxColumnsInt64NEON(a *ReduceArgs)
 
 //go:noescape
 func foldMaxRowsUint64NEON(a *ReduceArgs)
-
-//go:noescape
-func foldMaxShortRowsUint64NEON(a *ReduceArgs)
 
 //go:noescape
 func foldMaxColumnsUint64NEON(a *ReduceArgs)
@@ -594,16 +592,16 @@ func foldMaxColumnsUint64NEON(a *ReduceArgs)
 func foldMinRowsFloat32NEON(a *ReduceArgs)
 
 //go:noescape
-func foldMinShortRowsFloat32NEON(a *ReduceArgs)
-
-//go:noescape
 func foldMinColumnsFloat32NEON(a *ReduceArgs)
 
 //go:noescape
-func foldMinRowsFloat64NEON(a *ReduceArgs)
+func foldMinShortRowsFloat32NEON(a *ReduceArgs)
 
 //go:noescape
-func foldMinShortRowsFloat64NEON(a *ReduceArgs)
+func foldMinTinyRowsFloat32NEON(a *ReduceArgs)
+
+//go:noescape
+func foldMinRowsFloat64NEON(a *ReduceArgs)
 
 //go:noescape
 func foldMinColumnsFloat64NEON(a *ReduceArgs)
@@ -612,16 +610,10 @@ func foldMinColumnsFloat64NEON(a *ReduceArgs)
 func foldMinRowsUint8NEON(a *ReduceArgs)
 
 //go:noescape
-func foldMinShortRowsUint8NEON(a *ReduceArgs)
-
-//go:noescape
 func foldMinColumnsUint8NEON(a *ReduceArgs)
 
 //go:noescape
 func foldMinRowsInt32NEON(a *ReduceArgs)
-
-//go:noescape
-func foldMinShortRowsInt32NEON(a *ReduceArgs)
 
 //go:noescape
 func foldMinColumnsInt32NEON(a *ReduceArgs)
@@ -630,16 +622,10 @@ func foldMinColumnsInt32NEON(a *ReduceArgs)
 func foldMinRowsInt64NEON(a *ReduceArgs)
 
 //go:noescape
-func foldMinShortRowsInt64NEON(a *ReduceArgs)
-
-//go:noescape
 func foldMinColumnsInt64NEON(a *ReduceArgs)
 
 //go:noescape
 func foldMinRowsUint64NEON(a *ReduceArgs)
-
-//go:noescape
-func foldMinShortRowsUint64NEON(a *ReduceArgs)
 
 //go:noescape
 func foldMinColumnsUint64NEON(a *ReduceArgs)
@@ -648,16 +634,16 @@ func foldMinColumnsUint64NEON(a *ReduceArgs)
 func foldPeakRowsFloat32NEON(a *ReduceArgs)
 
 //go:noescape
-func foldPeakShortRowsFloat32NEON(a *ReduceArgs)
-
-//go:noescape
 func foldPeakColumnsFloat32NEON(a *ReduceArgs)
 
 //go:noescape
-func foldPeakRowsFloat64NEON(a *ReduceArgs)
+func foldPeakShortRowsFloat32NEON(a *ReduceArgs)
 
 //go:noescape
-func foldPeakShortRowsFloat64NEON(a *ReduceArgs)
+func foldPeakTinyRowsFloat32NEON(a *ReduceArgs)
+
+//go:noescape
+func foldPeakRowsFloat64NEON(a *ReduceArgs)
 
 //go:noescape
 func foldPeakColumnsFloat64NEON(a *ReduceArgs)
@@ -666,52 +652,79 @@ func foldPeakColumnsFloat64NEON(a *ReduceArgs)
 func foldSquaresRowsFloat32NEON(a *ReduceArgs)
 
 //go:noescape
-func foldSquaresShortRowsFloat32NEON(a *ReduceArgs)
+func foldSquaresColumnsFloat32NEON(a *ReduceArgs)
 
 //go:noescape
-func foldSquaresColumnsFloat32NEON(a *ReduceArgs)
+func foldSquaresShortRowsFloat32NEON(a *ReduceArgs)
 
 //go:noescape
 func foldSquaresRowsFloat64NEON(a *ReduceArgs)
 
 //go:noescape
-func foldSquaresShortRowsFloat64NEON(a *ReduceArgs)
+func foldSquaresColumnsFloat64NEON(a *ReduceArgs)
 
 //go:noescape
-func foldSquaresColumnsFloat64NEON(a *ReduceArgs)
+func foldSquaresRowsFloat16NEON(a *ReduceArgs)
+
+//go:noescape
+func foldSquaresColumnsFloat16NEON(a *ReduceArgs)
+
+//go:noescape
+func foldSquaresShortRowsFloat16NEON(a *ReduceArgs)
+
+//go:noescape
+func foldSquaresRowsBFloat16NEON(a *ReduceArgs)
+
+//go:noescape
+func foldSquaresColumnsBFloat16NEON(a *ReduceArgs)
+
+//go:noescape
+func foldSquaresShortRowsBFloat16NEON(a *ReduceArgs)
 
 //go:noescape
 func foldMomentsRowsFloat32NEON(a *ReduceArgs)
 
 //go:noescape
-func foldMomentsShortRowsFloat32NEON(a *ReduceArgs)
+func foldMomentsColumnsFloat32NEON(a *ReduceArgs)
 
 //go:noescape
-func foldMomentsColumnsFloat32NEON(a *ReduceArgs)
+func foldMomentsShortRowsFloat32NEON(a *ReduceArgs)
 
 //go:noescape
 func foldMomentsRowsFloat64NEON(a *ReduceArgs)
 
 //go:noescape
-func foldMomentsShortRowsFloat64NEON(a *ReduceArgs)
+func foldMomentsColumnsFloat64NEON(a *ReduceArgs)
 
 //go:noescape
-func foldMomentsColumnsFloat64NEON(a *ReduceArgs)
+func foldMomentsRowsFloat16NEON(a *ReduceArgs)
+
+//go:noescape
+func foldMomentsColumnsFloat16NEON(a *ReduceArgs)
+
+//go:noescape
+func foldMomentsShortRowsFloat16NEON(a *ReduceArgs)
+
+//go:noescape
+func foldMomentsRowsBFloat16NEON(a *ReduceArgs)
+
+//go:noescape
+func foldMomentsColumnsBFloat16NEON(a *ReduceArgs)
+
+//go:noescape
+func foldMomentsShortRowsBFloat16NEON(a *ReduceArgs)
 
 //go:noescape
 func foldExpRowsFloat32NEON(a *ReduceArgs)
 
 //go:noescape
-func foldExpShortRowsFloat32NEON(a *ReduceArgs)
-
-//go:noescape
 func foldExpColumnsFloat32NEON(a *ReduceArgs)
 
 //go:noescape
-func foldExpRowsFloat64NEON(a *ReduceArgs)
+func foldExpShortRowsFloat32NEON(a *ReduceArgs)
 
 //go:noescape
-func foldExpShortRowsFloat64NEON(a *ReduceArgs)
+func foldExpRowsFloat64NEON(a *ReduceArgs)
 
 //go:noescape
 func foldExpColumnsFloat64NEON(a *ReduceArgs)
@@ -720,16 +733,13 @@ func foldExpColumnsFloat64NEON(a *ReduceArgs)
 func foldExpOutRowsFloat32NEON(a *ReduceArgs)
 
 //go:noescape
-func foldExpOutShortRowsFloat32NEON(a *ReduceArgs)
-
-//go:noescape
 func foldExpOutColumnsFloat32NEON(a *ReduceArgs)
 
 //go:noescape
-func foldExpOutRowsFloat64NEON(a *ReduceArgs)
+func foldExpOutShortRowsFloat32NEON(a *ReduceArgs)
 
 //go:noescape
-func foldExpOutShortRowsFloat64NEON(a *ReduceArgs)
+func foldExpOutRowsFloat64NEON(a *ReduceArgs)
 
 //go:noescape
 func foldExpOutColumnsFloat64NEON(a *ReduceArgs)
@@ -738,16 +748,13 @@ func foldExpOutColumnsFloat64NEON(a *ReduceArgs)
 func foldFindRowsFloat32NEON(a *ReduceArgs)
 
 //go:noescape
-func foldFindShortRowsFloat32NEON(a *ReduceArgs)
-
-//go:noescape
 func foldFindColumnsFloat32NEON(a *ReduceArgs)
 
 //go:noescape
-func foldFindRowsFloat64NEON(a *ReduceArgs)
+func foldFindShortRowsFloat32NEON(a *ReduceArgs)
 
 //go:noescape
-func foldFindShortRowsFloat64NEON(a *ReduceArgs)
+func foldFindRowsFloat64NEON(a *ReduceArgs)
 
 //go:noescape
 func foldFindColumnsFloat64NEON(a *ReduceArgs)
@@ -756,16 +763,10 @@ func foldFindColumnsFloat64NEON(a *ReduceArgs)
 func foldFindRowsInt32NEON(a *ReduceArgs)
 
 //go:noescape
-func foldFindShortRowsInt32NEON(a *ReduceArgs)
-
-//go:noescape
 func foldFindColumnsInt32NEON(a *ReduceArgs)
 
 //go:noescape
 func foldFindRowsInt64NEON(a *ReduceArgs)
-
-//go:noescape
-func foldFindShortRowsInt64NEON(a *ReduceArgs)
 
 //go:noescape
 func foldFindColumnsInt64NEON(a *ReduceArgs)
@@ -813,6 +814,18 @@ func mapAffineRowsFloat64NEON(a *ReduceArgs)
 func mapAffineColumnsFloat64NEON(a *ReduceArgs)
 
 //go:noescape
+func mapAffineRowsFloat16NEON(a *ReduceArgs)
+
+//go:noescape
+func mapAffineColumnsFloat16NEON(a *ReduceArgs)
+
+//go:noescape
+func mapAffineRowsBFloat16NEON(a *ReduceArgs)
+
+//go:noescape
+func mapAffineColumnsBFloat16NEON(a *ReduceArgs)
+
+//go:noescape
 func mapWeightRowsFloat32NEON(a *ReduceArgs)
 
 //go:noescape
@@ -825,6 +838,18 @@ func mapWeightRowsFloat64NEON(a *ReduceArgs)
 func mapWeightColumnsFloat64NEON(a *ReduceArgs)
 
 //go:noescape
+func mapWeightRowsFloat16NEON(a *ReduceArgs)
+
+//go:noescape
+func mapWeightColumnsFloat16NEON(a *ReduceArgs)
+
+//go:noescape
+func mapWeightRowsBFloat16NEON(a *ReduceArgs)
+
+//go:noescape
+func mapWeightColumnsBFloat16NEON(a *ReduceArgs)
+
+//go:noescape
 func mapWeightBiasRowsFloat32NEON(a *ReduceArgs)
 
 //go:noescape
@@ -835,6 +860,18 @@ func mapWeightBiasRowsFloat64NEON(a *ReduceArgs)
 
 //go:noescape
 func mapWeightBiasColumnsFloat64NEON(a *ReduceArgs)
+
+//go:noescape
+func mapWeightBiasRowsFloat16NEON(a *ReduceArgs)
+
+//go:noescape
+func mapWeightBiasColumnsFloat16NEON(a *ReduceArgs)
+
+//go:noescape
+func mapWeightBiasRowsBFloat16NEON(a *ReduceArgs)
+
+//go:noescape
+func mapWeightBiasColumnsBFloat16NEON(a *ReduceArgs)
 
 //go:noescape
 func statMeanColumnsFloat32NEON(a *ReduceArgs)

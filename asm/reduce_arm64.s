@@ -20,23 +20,35 @@ loop1:
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
 	MOVD 0(R0), R3
-	CMP $16, R3
+	CMP $32, R3
 	BLT endif3
 	PCALIGN $16
 
 loop2:
-	FMOVQ 0(R4), F5
-	FMOVQ 16(R4), F6
-	FMOVQ 32(R4), F7
-	FMOVQ 48(R4), F8
-	ADD $64, R4, R4
-	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-	ADD $-16, R3, R3
-	CMP $16, R3
+	FMOVQ 0(R4), F9
+	FMOVQ 16(R4), F10
+	FMOVQ 32(R4), F11
+	FMOVQ 48(R4), F12
+	FMOVQ 64(R4), F13
+	FMOVQ 80(R4), F14
+	FMOVQ 96(R4), F15
+	FMOVQ 112(R4), F16
+	ADD $128, R4, R4
+	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
+	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
+	ADD $-32, R3, R3
+	CMP $32, R3
 	BGE loop2
 
 endif3:
@@ -44,9 +56,9 @@ endif3:
 	BLT endif4
 
 loop5:
-	FMOVQ 0(R4), F5
+	FMOVQ 0(R4), F9
 	ADD $16, R4, R4
-	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
 	ADD $-4, R3, R3
 	CMP $4, R3
 	BGE loop5
@@ -54,29 +66,33 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
-	VMOVI $0, V5.B16
+	VMOVI $0, V9.B16
 	LSL $2, R3, R5
 	ADD R4, R5, R4
 	TST $1, R3
 	BEQ piece7
 	SUB $4, R4, R4
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	VLD1 (R4), V5.S[0]
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	VLD1 (R4), V9.S[0]
 
 piece7:
 	TST $2, R3
 	BEQ piece8
 	SUB $8, R4, R4
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R4), V5.D[0]
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R4), V9.D[0]
 
 piece8:
-	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
 
 endif6:
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
 	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
+	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
 	MOVD 48(R0), R3
 	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
@@ -85,170 +101,6 @@ endif6:
 	ADD R1<<2, R3, R3
 	FMOVS F1, 0(R3)
 	ADD $1, R1, R1
-	CMP R2, R1
-	BLT loop1
-	RET
-
-// func foldSumShortRowsFloat32NEON(a *ReduceArgs)
-TEXT ·foldSumShortRowsFloat32NEON(SB), NOSPLIT, $0-8
-	VMOVI $0, V0.B16
-	MOVD a+0(FP), R0
-	MOVD $0, R1
-	MOVD 8(R0), R2
-
-loop1:
-	ADD $0, R1, R3
-	MOVD 8(R0), R4
-	SUB $1, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 32(R0), R3
-	MUL R4, R3, R4
-	MOVD 16(R0), R3
-	ADD R3, R4, R3
-	ADD $1, R1, R4
-	MOVD 8(R0), R5
-	SUB $1, R5, R5
-	CMP R5, R4
-	CSEL LT, R4, R5, R5
-	MOVD 32(R0), R4
-	MUL R5, R4, R5
-	MOVD 16(R0), R4
-	ADD R4, R5, R4
-	ADD $2, R1, R5
-	MOVD 8(R0), R6
-	SUB $1, R6, R6
-	CMP R6, R5
-	CSEL LT, R5, R6, R6
-	MOVD 32(R0), R5
-	MUL R6, R5, R6
-	MOVD 16(R0), R5
-	ADD R5, R6, R5
-	ADD $3, R1, R6
-	MOVD 8(R0), R7
-	SUB $1, R7, R7
-	CMP R7, R6
-	CSEL LT, R6, R7, R7
-	MOVD 32(R0), R6
-	MUL R7, R6, R7
-	MOVD 16(R0), R6
-	ADD R6, R7, R6
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	MOVD 0(R0), R7
-	CMP $4, R7
-	BLT endif3
-	PCALIGN $16
-
-loop2:
-	FMOVQ 0(R3), F5
-	ADD $16, R3, R3
-	FMOVQ 0(R4), F6
-	ADD $16, R4, R4
-	FMOVQ 0(R5), F7
-	ADD $16, R5, R5
-	FMOVQ 0(R6), F8
-	ADD $16, R6, R6
-	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-	ADD $-4, R7, R7
-	CMP $4, R7
-	BGE loop2
-
-endif3:
-	CMP $0, R7
-	BLE endif4
-	VMOVI $0, V5.B16
-	LSL $2, R7, R8
-	ADD R3, R8, R3
-	TST $1, R7
-	BEQ piece5
-	SUB $4, R3, R3
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	VLD1 (R3), V5.S[0]
-
-piece5:
-	TST $2, R7
-	BEQ piece6
-	SUB $8, R3, R3
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R3), V5.D[0]
-
-piece6:
-	VMOVI $0, V6.B16
-	LSL $2, R7, R3
-	ADD R4, R3, R4
-	TST $1, R7
-	BEQ piece7
-	SUB $4, R4, R4
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
-	VLD1 (R4), V6.S[0]
-
-piece7:
-	TST $2, R7
-	BEQ piece8
-	SUB $8, R4, R4
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	VLD1 (R4), V6.D[0]
-
-piece8:
-	VMOVI $0, V7.B16
-	LSL $2, R7, R3
-	ADD R5, R3, R5
-	TST $1, R7
-	BEQ piece9
-	SUB $4, R5, R5
-	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
-	VLD1 (R5), V7.S[0]
-
-piece9:
-	TST $2, R7
-	BEQ piece10
-	SUB $8, R5, R5
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
-	VLD1 (R5), V7.D[0]
-
-piece10:
-	VMOVI $0, V8.B16
-	LSL $2, R7, R3
-	ADD R6, R3, R6
-	TST $1, R7
-	BEQ piece11
-	SUB $4, R6, R6
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R6), V8.S[0]
-
-piece11:
-	TST $2, R7
-	BEQ piece12
-	SUB $8, R6, R6
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R6), V8.D[0]
-
-piece12:
-	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-
-endif4:
-	WORD $0x4e823825 // zip1 v5.4s, v1.4s, v2.4s
-	WORD $0x4e827821 // zip2 v1.4s, v1.4s, v2.4s
-	WORD $0x4e21d4a5 // fadd v5.4s, v5.4s, v1.4s
-	WORD $0x4e843861 // zip1 v1.4s, v3.4s, v4.4s
-	WORD $0x4e847863 // zip2 v3.4s, v3.4s, v4.4s
-	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
-	WORD $0x4ec138a2 // zip1 v2.2d, v5.2d, v1.2d
-	WORD $0x4ec178a5 // zip2 v5.2d, v5.2d, v1.2d
-	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
-	MOVD 48(R0), R3
-	ADD R1<<2, R3, R3
-	FMOVQ F2, 0(R3)
-	ADD $4, R1, R1
 	CMP R2, R1
 	BLT loop1
 	RET
@@ -294,8 +146,7 @@ endif4:
 	ADD R7, R6, R7
 	LSL $2, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop5:
 	FMOVQ 0(R7), F5
@@ -306,9 +157,10 @@ loop5:
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
 	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
 	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop5
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
@@ -342,15 +194,15 @@ endif8:
 	ADD R7, R6, R7
 	LSL $2, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop9:
 	FMOVQ 0(R7), F2
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop9
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
@@ -395,31 +247,31 @@ endif11:
 	ADD R7, R6, R7
 	LSL $2, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop14:
 	VMOVI $0, V2.B16
-	LSL $2, R4, R9
-	ADD R7, R9, R9
+	LSL $2, R4, R8
+	ADD R7, R8, R8
 	TST $1, R4
 	BEQ piece15
-	SUB $4, R9, R9
+	SUB $4, R8, R8
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R9), V2.S[0]
+	VLD1 (R8), V2.S[0]
 
 piece15:
 	TST $2, R4
 	BEQ piece16
-	SUB $8, R9, R9
+	SUB $8, R8, R8
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R9), V2.D[0]
+	VLD1 (R8), V2.D[0]
 
 piece16:
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop14
 	MOVD 48(R0), R6
 	LSL $2, R3, R3
@@ -443,6 +295,223 @@ endif10:
 	BLT loop1
 	RET
 
+// func foldSumShortRowsFloat32NEON(a *ReduceArgs)
+TEXT ·foldSumShortRowsFloat32NEON(SB), NOSPLIT, $0-8
+	VMOVI $0, V0.B16
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 16(R0), R4
+	ADD R4, R3, R4
+	MOVD 32(R0), R3
+	ADD $3, R1, R5
+	MOVD 8(R0), R6
+	SUB R6, R5, R6
+	ASR $63, R6, R6
+	AND R6, R3, R6
+	ADD R6, R4, R3
+	ADD R6, R3, R5
+	ADD R6, R5, R6
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	MOVD 0(R0), R7
+	CMP $4, R7
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	ADD $4096, R4, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVQ 0(R4), F5
+	ADD $16, R4, R4
+	ADD $4096, R3, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVQ 0(R3), F6
+	ADD $16, R3, R3
+	ADD $4096, R5, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVQ 0(R5), F7
+	ADD $16, R5, R5
+	ADD $4096, R6, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVQ 0(R6), F8
+	ADD $16, R6, R6
+	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE loop2
+
+endif3:
+	CMP $0, R7
+	BLE endif4
+	ADD $4096, R4, R8
+	PRFM (R8), PLDL1KEEP
+	VMOVI $0, V5.B16
+	LSL $2, R7, R8
+	ADD R4, R8, R4
+	TST $1, R7
+	BEQ piece5
+	SUB $4, R4, R4
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VLD1 (R4), V5.S[0]
+
+piece5:
+	TST $2, R7
+	BEQ piece6
+	SUB $8, R4, R4
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R4), V5.D[0]
+
+piece6:
+	ADD $4096, R3, R4
+	PRFM (R4), PLDL1KEEP
+	VMOVI $0, V6.B16
+	LSL $2, R7, R4
+	ADD R3, R4, R3
+	TST $1, R7
+	BEQ piece7
+	SUB $4, R3, R3
+	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	VLD1 (R3), V6.S[0]
+
+piece7:
+	TST $2, R7
+	BEQ piece8
+	SUB $8, R3, R3
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R3), V6.D[0]
+
+piece8:
+	ADD $4096, R5, R3
+	PRFM (R3), PLDL1KEEP
+	VMOVI $0, V7.B16
+	LSL $2, R7, R3
+	ADD R5, R3, R5
+	TST $1, R7
+	BEQ piece9
+	SUB $4, R5, R5
+	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
+	VLD1 (R5), V7.S[0]
+
+piece9:
+	TST $2, R7
+	BEQ piece10
+	SUB $8, R5, R5
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R5), V7.D[0]
+
+piece10:
+	ADD $4096, R6, R3
+	PRFM (R3), PLDL1KEEP
+	VMOVI $0, V8.B16
+	LSL $2, R7, R3
+	ADD R6, R3, R6
+	TST $1, R7
+	BEQ piece11
+	SUB $4, R6, R6
+	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
+	VLD1 (R6), V8.S[0]
+
+piece11:
+	TST $2, R7
+	BEQ piece12
+	SUB $8, R6, R6
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R6), V8.D[0]
+
+piece12:
+	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+
+endif4:
+	WORD $0x4e823825 // zip1 v5.4s, v1.4s, v2.4s
+	WORD $0x4e827821 // zip2 v1.4s, v1.4s, v2.4s
+	WORD $0x4e21d4a5 // fadd v5.4s, v5.4s, v1.4s
+	WORD $0x4e843861 // zip1 v1.4s, v3.4s, v4.4s
+	WORD $0x4e847863 // zip2 v3.4s, v3.4s, v4.4s
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	WORD $0x4ec138a2 // zip1 v2.2d, v5.2d, v1.2d
+	WORD $0x4ec178a5 // zip2 v5.2d, v5.2d, v1.2d
+	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
+	MOVD 48(R0), R3
+	ADD R1<<2, R3, R3
+	FMOVQ F2, 0(R3)
+	ADD $3, R1, R3
+	MOVD 8(R0), R4
+	SUB R4, R3, R4
+	ASR $63, R4, R4
+	AND $3, R4, R4
+	ADD $1, R4, R4
+	ADD R4, R1, R1
+	CMP R2, R1
+	BLT loop1
+	RET
+
+// func foldSumTinyRowsFloat32NEON(a *ReduceArgs)
+TEXT ·foldSumTinyRowsFloat32NEON(SB), NOSPLIT, $0-8
+	VMOVQ $0x0000000100000000, $0x0000000300000002, V0
+	VMOVI $0, V1.B16
+	MOVD a+0(FP), R0
+	MOVD 0(R0), R1
+	VDUP R1, V2.S4
+	WORD $0x4ea03442 // cmgt v2.4s, v2.4s, v0.4s
+	MOVD 16(R0), R1
+	MOVD 48(R0), R2
+	MOVD 32(R0), R3
+	MOVD $1, R4
+	MUL R4, R3, R4
+	MOVD 8(R0), R0
+	ASR $2, R0, R0
+
+loop1:
+	ADD $4096, R1, R3
+	PRFM (R3), PLDL1KEEP
+	FMOVQ 0(R1), F0
+	ADD R4, R1, R1
+	WORD $0x6ee21c20 // bif v0.16b, v1.16b, v2.16b
+	ADD $4096, R1, R3
+	PRFM (R3), PLDL1KEEP
+	FMOVQ 0(R1), F3
+	ADD R4, R1, R1
+	WORD $0x6ee21c23 // bif v3.16b, v1.16b, v2.16b
+	ADD $4096, R1, R3
+	PRFM (R3), PLDL1KEEP
+	FMOVQ 0(R1), F4
+	ADD R4, R1, R1
+	WORD $0x6ee21c24 // bif v4.16b, v1.16b, v2.16b
+	ADD $4096, R1, R3
+	PRFM (R3), PLDL1KEEP
+	FMOVQ 0(R1), F5
+	ADD R4, R1, R1
+	WORD $0x6ee21c25 // bif v5.16b, v1.16b, v2.16b
+	WORD $0x4e833806 // zip1 v6.4s, v0.4s, v3.4s
+	WORD $0x4e837800 // zip2 v0.4s, v0.4s, v3.4s
+	WORD $0x4e20d4c6 // fadd v6.4s, v6.4s, v0.4s
+	WORD $0x4e853880 // zip1 v0.4s, v4.4s, v5.4s
+	WORD $0x4e857884 // zip2 v4.4s, v4.4s, v5.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	WORD $0x4ec038c3 // zip1 v3.2d, v6.2d, v0.2d
+	WORD $0x4ec078c6 // zip2 v6.2d, v6.2d, v0.2d
+	WORD $0x4e26d463 // fadd v3.4s, v3.4s, v6.4s
+	WORD $0x4e21d463 // fadd v3.4s, v3.4s, v1.4s
+	FMOVQ F3, 0(R2)
+	ADD $16, R2, R2
+	ADD $-1, R0, R0
+	CMP $0, R0
+	BGT loop1
+	RET
+
 // func foldSumRowsFloat64NEON(a *ReduceArgs)
 TEXT ·foldSumRowsFloat64NEON(SB), NOSPLIT, $0-8
 	VMOVI $0, V0.B16
@@ -459,23 +528,35 @@ loop1:
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
 	MOVD 0(R0), R3
-	CMP $8, R3
+	CMP $16, R3
 	BLT endif3
 	PCALIGN $16
 
 loop2:
-	FMOVQ 0(R4), F5
-	FMOVQ 16(R4), F6
-	FMOVQ 32(R4), F7
-	FMOVQ 48(R4), F8
-	ADD $64, R4, R4
-	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
-	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
-	ADD $-8, R3, R3
-	CMP $8, R3
+	FMOVQ 0(R4), F9
+	FMOVQ 16(R4), F10
+	FMOVQ 32(R4), F11
+	FMOVQ 48(R4), F12
+	FMOVQ 64(R4), F13
+	FMOVQ 80(R4), F14
+	FMOVQ 96(R4), F15
+	FMOVQ 112(R4), F16
+	ADD $128, R4, R4
+	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
+	ADD $-16, R3, R3
+	CMP $16, R3
 	BGE loop2
 
 endif3:
@@ -483,9 +564,9 @@ endif3:
 	BLT endif4
 
 loop5:
-	FMOVQ 0(R4), F5
+	FMOVQ 0(R4), F9
 	ADD $16, R4, R4
-	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
 	ADD $-2, R3, R3
 	CMP $2, R3
 	BGE loop5
@@ -493,163 +574,32 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
-	VMOVI $0, V5.B16
+	VMOVI $0, V9.B16
 	LSL $3, R3, R5
 	ADD R4, R5, R4
 	TST $1, R3
 	BEQ piece7
 	SUB $8, R4, R4
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R4), V5.D[0]
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R4), V9.D[0]
 
 piece7:
-	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
 
 endif6:
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
 	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	WORD $0x4e66d4a5 // fadd v5.2d, v5.2d, v6.2d
+	WORD $0x4e68d4e7 // fadd v7.2d, v7.2d, v8.2d
 	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
+	WORD $0x4e67d4a5 // fadd v5.2d, v5.2d, v7.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
 	MOVD 48(R0), R3
 	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
 	ADD R1<<3, R3, R3
 	FMOVD F1, 0(R3)
 	ADD $1, R1, R1
-	CMP R2, R1
-	BLT loop1
-	RET
-
-// func foldSumShortRowsFloat64NEON(a *ReduceArgs)
-TEXT ·foldSumShortRowsFloat64NEON(SB), NOSPLIT, $0-8
-	VMOVI $0, V0.B16
-	MOVD a+0(FP), R0
-	MOVD $0, R1
-	MOVD 8(R0), R2
-
-loop1:
-	ADD $0, R1, R3
-	MOVD 8(R0), R4
-	SUB $1, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 32(R0), R3
-	MUL R4, R3, R4
-	MOVD 16(R0), R3
-	ADD R3, R4, R3
-	ADD $1, R1, R4
-	MOVD 8(R0), R5
-	SUB $1, R5, R5
-	CMP R5, R4
-	CSEL LT, R4, R5, R5
-	MOVD 32(R0), R4
-	MUL R5, R4, R5
-	MOVD 16(R0), R4
-	ADD R4, R5, R4
-	ADD $2, R1, R5
-	MOVD 8(R0), R6
-	SUB $1, R6, R6
-	CMP R6, R5
-	CSEL LT, R5, R6, R6
-	MOVD 32(R0), R5
-	MUL R6, R5, R6
-	MOVD 16(R0), R5
-	ADD R5, R6, R5
-	ADD $3, R1, R6
-	MOVD 8(R0), R7
-	SUB $1, R7, R7
-	CMP R7, R6
-	CSEL LT, R6, R7, R7
-	MOVD 32(R0), R6
-	MUL R7, R6, R7
-	MOVD 16(R0), R6
-	ADD R6, R7, R6
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	MOVD 0(R0), R7
-	CMP $2, R7
-	BLT endif3
-	PCALIGN $16
-
-loop2:
-	FMOVQ 0(R3), F5
-	ADD $16, R3, R3
-	FMOVQ 0(R4), F6
-	ADD $16, R4, R4
-	FMOVQ 0(R5), F7
-	ADD $16, R5, R5
-	FMOVQ 0(R6), F8
-	ADD $16, R6, R6
-	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
-	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
-	ADD $-2, R7, R7
-	CMP $2, R7
-	BGE loop2
-
-endif3:
-	CMP $0, R7
-	BLE endif4
-	VMOVI $0, V5.B16
-	LSL $3, R7, R8
-	ADD R3, R8, R3
-	TST $1, R7
-	BEQ piece5
-	SUB $8, R3, R3
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R3), V5.D[0]
-
-piece5:
-	VMOVI $0, V6.B16
-	LSL $3, R7, R3
-	ADD R4, R3, R4
-	TST $1, R7
-	BEQ piece6
-	SUB $8, R4, R4
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	VLD1 (R4), V6.D[0]
-
-piece6:
-	VMOVI $0, V7.B16
-	LSL $3, R7, R3
-	ADD R5, R3, R5
-	TST $1, R7
-	BEQ piece7
-	SUB $8, R5, R5
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
-	VLD1 (R5), V7.D[0]
-
-piece7:
-	VMOVI $0, V8.B16
-	LSL $3, R7, R3
-	ADD R6, R3, R6
-	TST $1, R7
-	BEQ piece8
-	SUB $8, R6, R6
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R6), V8.D[0]
-
-piece8:
-	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
-	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
-
-endif4:
-	WORD $0x4ec23825 // zip1 v5.2d, v1.2d, v2.2d
-	WORD $0x4ec27821 // zip2 v1.2d, v1.2d, v2.2d
-	WORD $0x4e61d4a5 // fadd v5.2d, v5.2d, v1.2d
-	WORD $0x4ec43861 // zip1 v1.2d, v3.2d, v4.2d
-	WORD $0x4ec47863 // zip2 v3.2d, v3.2d, v4.2d
-	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
-	MOVD 48(R0), R3
-	ADD R1<<3, R3, R4
-	FMOVQ F5, 0(R4)
-	ADD R1<<3, R3, R3
-	FMOVQ F1, 16(R3)
-	ADD $4, R1, R1
 	CMP R2, R1
 	BLT loop1
 	RET
@@ -695,8 +645,7 @@ endif4:
 	ADD R7, R6, R7
 	LSL $3, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop5:
 	FMOVQ 0(R7), F5
@@ -707,9 +656,10 @@ loop5:
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
 	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
 	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop5
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
@@ -743,15 +693,15 @@ endif8:
 	ADD R7, R6, R7
 	LSL $3, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop9:
 	FMOVQ 0(R7), F2
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop9
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
@@ -789,24 +739,24 @@ endif11:
 	ADD R7, R6, R7
 	LSL $3, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop13:
 	VMOVI $0, V2.B16
-	LSL $3, R4, R9
-	ADD R7, R9, R9
+	LSL $3, R4, R8
+	ADD R7, R8, R8
 	TST $1, R4
 	BEQ piece14
-	SUB $8, R9, R9
+	SUB $8, R8, R8
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R9), V2.D[0]
+	VLD1 (R8), V2.D[0]
 
 piece14:
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop13
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
@@ -899,141 +849,6 @@ endif6:
 	BLT loop1
 	RET
 
-// func foldSumShortRowsInt64NEON(a *ReduceArgs)
-TEXT ·foldSumShortRowsInt64NEON(SB), NOSPLIT, $0-8
-	VMOVI $0, V0.B16
-	MOVD a+0(FP), R0
-	MOVD $0, R1
-	MOVD 8(R0), R2
-
-loop1:
-	ADD $0, R1, R3
-	MOVD 8(R0), R4
-	SUB $1, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 32(R0), R3
-	MUL R4, R3, R4
-	MOVD 16(R0), R3
-	ADD R3, R4, R3
-	ADD $1, R1, R4
-	MOVD 8(R0), R5
-	SUB $1, R5, R5
-	CMP R5, R4
-	CSEL LT, R4, R5, R5
-	MOVD 32(R0), R4
-	MUL R5, R4, R5
-	MOVD 16(R0), R4
-	ADD R4, R5, R4
-	ADD $2, R1, R5
-	MOVD 8(R0), R6
-	SUB $1, R6, R6
-	CMP R6, R5
-	CSEL LT, R5, R6, R6
-	MOVD 32(R0), R5
-	MUL R6, R5, R6
-	MOVD 16(R0), R5
-	ADD R5, R6, R5
-	ADD $3, R1, R6
-	MOVD 8(R0), R7
-	SUB $1, R7, R7
-	CMP R7, R6
-	CSEL LT, R6, R7, R7
-	MOVD 32(R0), R6
-	MUL R7, R6, R7
-	MOVD 16(R0), R6
-	ADD R6, R7, R6
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	MOVD 0(R0), R7
-	CMP $2, R7
-	BLT endif3
-	PCALIGN $16
-
-loop2:
-	FMOVQ 0(R3), F5
-	ADD $16, R3, R3
-	FMOVQ 0(R4), F6
-	ADD $16, R4, R4
-	FMOVQ 0(R5), F7
-	ADD $16, R5, R5
-	FMOVQ 0(R6), F8
-	ADD $16, R6, R6
-	WORD $0x4ee58421 // add v1.2d, v1.2d, v5.2d
-	WORD $0x4ee68442 // add v2.2d, v2.2d, v6.2d
-	WORD $0x4ee78463 // add v3.2d, v3.2d, v7.2d
-	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
-	ADD $-2, R7, R7
-	CMP $2, R7
-	BGE loop2
-
-endif3:
-	CMP $0, R7
-	BLE endif4
-	VMOVI $0, V5.B16
-	LSL $3, R7, R8
-	ADD R3, R8, R3
-	TST $1, R7
-	BEQ piece5
-	SUB $8, R3, R3
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R3), V5.D[0]
-
-piece5:
-	VMOVI $0, V6.B16
-	LSL $3, R7, R3
-	ADD R4, R3, R4
-	TST $1, R7
-	BEQ piece6
-	SUB $8, R4, R4
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	VLD1 (R4), V6.D[0]
-
-piece6:
-	VMOVI $0, V7.B16
-	LSL $3, R7, R3
-	ADD R5, R3, R5
-	TST $1, R7
-	BEQ piece7
-	SUB $8, R5, R5
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
-	VLD1 (R5), V7.D[0]
-
-piece7:
-	VMOVI $0, V8.B16
-	LSL $3, R7, R3
-	ADD R6, R3, R6
-	TST $1, R7
-	BEQ piece8
-	SUB $8, R6, R6
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R6), V8.D[0]
-
-piece8:
-	WORD $0x4ee58421 // add v1.2d, v1.2d, v5.2d
-	WORD $0x4ee68442 // add v2.2d, v2.2d, v6.2d
-	WORD $0x4ee78463 // add v3.2d, v3.2d, v7.2d
-	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
-
-endif4:
-	WORD $0x4ec23825 // zip1 v5.2d, v1.2d, v2.2d
-	WORD $0x4ec27821 // zip2 v1.2d, v1.2d, v2.2d
-	WORD $0x4ee184a5 // add v5.2d, v5.2d, v1.2d
-	WORD $0x4ec43861 // zip1 v1.2d, v3.2d, v4.2d
-	WORD $0x4ec47863 // zip2 v3.2d, v3.2d, v4.2d
-	WORD $0x4ee38421 // add v1.2d, v1.2d, v3.2d
-	MOVD 48(R0), R3
-	ADD R1<<3, R3, R4
-	FMOVQ F5, 0(R4)
-	ADD R1<<3, R3, R3
-	FMOVQ F1, 16(R3)
-	ADD $4, R1, R1
-	CMP R2, R1
-	BLT loop1
-	RET
-
 // func foldSumColumnsInt64NEON(a *ReduceArgs)
 TEXT ·foldSumColumnsInt64NEON(SB), NOSPLIT, $0-8
 	VMOVI $0, V0.B16
@@ -1075,8 +890,7 @@ endif4:
 	ADD R7, R6, R7
 	LSL $3, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop5:
 	FMOVQ 0(R7), F5
@@ -1087,9 +901,10 @@ loop5:
 	WORD $0x4ee68442 // add v2.2d, v2.2d, v6.2d
 	WORD $0x4ee78463 // add v3.2d, v3.2d, v7.2d
 	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop5
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
@@ -1123,15 +938,15 @@ endif8:
 	ADD R7, R6, R7
 	LSL $3, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop9:
 	FMOVQ 0(R7), F2
 	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop9
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
@@ -1169,24 +984,24 @@ endif11:
 	ADD R7, R6, R7
 	LSL $3, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop13:
 	VMOVI $0, V2.B16
-	LSL $3, R4, R9
-	ADD R7, R9, R9
+	LSL $3, R4, R8
+	ADD R7, R8, R8
 	TST $1, R4
 	BEQ piece14
-	SUB $8, R9, R9
+	SUB $8, R8, R8
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R9), V2.D[0]
+	VLD1 (R8), V2.D[0]
 
 piece14:
 	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop13
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
@@ -1219,27 +1034,43 @@ loop1:
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
 	MOVD 0(R0), R3
-	CMP $16, R3
+	CMP $32, R3
 	BLT endif3
 	PCALIGN $16
 
 loop2:
-	FMOVD 0(R4), F5
-	FMOVD 8(R4), F6
-	FMOVD 16(R4), F7
-	FMOVD 24(R4), F8
-	ADD $32, R4, R4
-	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
-	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
-	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
-	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
-	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-	ADD $-16, R3, R3
-	CMP $16, R3
+	FMOVD 0(R4), F9
+	FMOVD 8(R4), F10
+	FMOVD 16(R4), F11
+	FMOVD 24(R4), F12
+	FMOVD 32(R4), F13
+	FMOVD 40(R4), F14
+	FMOVD 48(R4), F15
+	FMOVD 56(R4), F16
+	ADD $64, R4, R4
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
+	WORD $0x0e21796b // fcvtl v11.4s, v11.4h
+	WORD $0x0e21798c // fcvtl v12.4s, v12.4h
+	WORD $0x0e2179ad // fcvtl v13.4s, v13.4h
+	WORD $0x0e2179ce // fcvtl v14.4s, v14.4h
+	WORD $0x0e2179ef // fcvtl v15.4s, v15.4h
+	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
+	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
+	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
+	ADD $-32, R3, R3
+	CMP $32, R3
 	BGE loop2
 
 endif3:
@@ -1247,10 +1078,10 @@ endif3:
 	BLT endif4
 
 loop5:
-	FMOVD 0(R4), F5
+	FMOVD 0(R4), F9
 	ADD $8, R4, R4
-	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
-	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
 	ADD $-4, R3, R3
 	CMP $4, R3
 	BGE loop5
@@ -1258,30 +1089,34 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
-	VMOVI $0, V5.B16
+	VMOVI $0, V9.B16
 	LSL $1, R3, R5
 	ADD R4, R5, R4
 	TST $1, R3
 	BEQ piece7
 	SUB $2, R4, R4
-	WORD $0x6e0570a5 // ext v5.16b, v5.16b, v5.16b, #14
-	VLD1 (R4), V5.H[0]
+	WORD $0x6e097129 // ext v9.16b, v9.16b, v9.16b, #14
+	VLD1 (R4), V9.H[0]
 
 piece7:
 	TST $2, R3
 	BEQ piece8
 	SUB $4, R4, R4
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	VLD1 (R4), V5.S[0]
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	VLD1 (R4), V9.S[0]
 
 piece8:
-	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
-	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
 
 endif6:
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
 	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
+	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
 	MOVD 48(R0), R3
 	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
@@ -1290,178 +1125,6 @@ endif6:
 	ADD R1<<2, R3, R3
 	FMOVS F1, 0(R3)
 	ADD $1, R1, R1
-	CMP R2, R1
-	BLT loop1
-	RET
-
-// func foldSumShortRowsFloat16NEON(a *ReduceArgs)
-TEXT ·foldSumShortRowsFloat16NEON(SB), NOSPLIT, $0-8
-	VMOVI $0, V0.B16
-	MOVD a+0(FP), R0
-	MOVD $0, R1
-	MOVD 8(R0), R2
-
-loop1:
-	ADD $0, R1, R3
-	MOVD 8(R0), R4
-	SUB $1, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 32(R0), R3
-	MUL R4, R3, R4
-	MOVD 16(R0), R3
-	ADD R3, R4, R3
-	ADD $1, R1, R4
-	MOVD 8(R0), R5
-	SUB $1, R5, R5
-	CMP R5, R4
-	CSEL LT, R4, R5, R5
-	MOVD 32(R0), R4
-	MUL R5, R4, R5
-	MOVD 16(R0), R4
-	ADD R4, R5, R4
-	ADD $2, R1, R5
-	MOVD 8(R0), R6
-	SUB $1, R6, R6
-	CMP R6, R5
-	CSEL LT, R5, R6, R6
-	MOVD 32(R0), R5
-	MUL R6, R5, R6
-	MOVD 16(R0), R5
-	ADD R5, R6, R5
-	ADD $3, R1, R6
-	MOVD 8(R0), R7
-	SUB $1, R7, R7
-	CMP R7, R6
-	CSEL LT, R6, R7, R7
-	MOVD 32(R0), R6
-	MUL R7, R6, R7
-	MOVD 16(R0), R6
-	ADD R6, R7, R6
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	MOVD 0(R0), R7
-	CMP $4, R7
-	BLT endif3
-	PCALIGN $16
-
-loop2:
-	FMOVD 0(R3), F5
-	ADD $8, R3, R3
-	FMOVD 0(R4), F6
-	ADD $8, R4, R4
-	FMOVD 0(R5), F7
-	ADD $8, R5, R5
-	FMOVD 0(R6), F8
-	ADD $8, R6, R6
-	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
-	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
-	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
-	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
-	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-	ADD $-4, R7, R7
-	CMP $4, R7
-	BGE loop2
-
-endif3:
-	CMP $0, R7
-	BLE endif4
-	VMOVI $0, V5.B16
-	LSL $1, R7, R8
-	ADD R3, R8, R3
-	TST $1, R7
-	BEQ piece5
-	SUB $2, R3, R3
-	WORD $0x6e0570a5 // ext v5.16b, v5.16b, v5.16b, #14
-	VLD1 (R3), V5.H[0]
-
-piece5:
-	TST $2, R7
-	BEQ piece6
-	SUB $4, R3, R3
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	VLD1 (R3), V5.S[0]
-
-piece6:
-	VMOVI $0, V6.B16
-	LSL $1, R7, R3
-	ADD R4, R3, R4
-	TST $1, R7
-	BEQ piece7
-	SUB $2, R4, R4
-	WORD $0x6e0670c6 // ext v6.16b, v6.16b, v6.16b, #14
-	VLD1 (R4), V6.H[0]
-
-piece7:
-	TST $2, R7
-	BEQ piece8
-	SUB $4, R4, R4
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
-	VLD1 (R4), V6.S[0]
-
-piece8:
-	VMOVI $0, V7.B16
-	LSL $1, R7, R3
-	ADD R5, R3, R5
-	TST $1, R7
-	BEQ piece9
-	SUB $2, R5, R5
-	WORD $0x6e0770e7 // ext v7.16b, v7.16b, v7.16b, #14
-	VLD1 (R5), V7.H[0]
-
-piece9:
-	TST $2, R7
-	BEQ piece10
-	SUB $4, R5, R5
-	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
-	VLD1 (R5), V7.S[0]
-
-piece10:
-	VMOVI $0, V8.B16
-	LSL $1, R7, R3
-	ADD R6, R3, R6
-	TST $1, R7
-	BEQ piece11
-	SUB $2, R6, R6
-	WORD $0x6e087108 // ext v8.16b, v8.16b, v8.16b, #14
-	VLD1 (R6), V8.H[0]
-
-piece11:
-	TST $2, R7
-	BEQ piece12
-	SUB $4, R6, R6
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R6), V8.S[0]
-
-piece12:
-	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
-	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
-	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
-	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
-	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-
-endif4:
-	WORD $0x4e823825 // zip1 v5.4s, v1.4s, v2.4s
-	WORD $0x4e827821 // zip2 v1.4s, v1.4s, v2.4s
-	WORD $0x4e21d4a5 // fadd v5.4s, v5.4s, v1.4s
-	WORD $0x4e843861 // zip1 v1.4s, v3.4s, v4.4s
-	WORD $0x4e847863 // zip2 v3.4s, v3.4s, v4.4s
-	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
-	WORD $0x4ec138a2 // zip1 v2.2d, v5.2d, v1.2d
-	WORD $0x4ec178a5 // zip2 v5.2d, v5.2d, v1.2d
-	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
-	MOVD 48(R0), R3
-	ADD R1<<2, R3, R3
-	FMOVQ F2, 0(R3)
-	ADD $4, R1, R1
 	CMP R2, R1
 	BLT loop1
 	RET
@@ -1507,8 +1170,7 @@ endif4:
 	ADD R7, R6, R7
 	LSL $1, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop5:
 	FMOVD 0(R7), F5
@@ -1523,9 +1185,10 @@ loop5:
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
 	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
 	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop5
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
@@ -1559,16 +1222,16 @@ endif8:
 	ADD R7, R6, R7
 	LSL $1, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop9:
 	FMOVD 0(R7), F2
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop9
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
@@ -1613,32 +1276,32 @@ endif11:
 	ADD R7, R6, R7
 	LSL $1, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop14:
 	VMOVI $0, V2.B16
-	LSL $1, R4, R9
-	ADD R7, R9, R9
+	LSL $1, R4, R8
+	ADD R7, R8, R8
 	TST $1, R4
 	BEQ piece15
-	SUB $2, R9, R9
+	SUB $2, R8, R8
 	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
-	VLD1 (R9), V2.H[0]
+	VLD1 (R8), V2.H[0]
 
 piece15:
 	TST $2, R4
 	BEQ piece16
-	SUB $4, R9, R9
+	SUB $4, R8, R8
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R9), V2.S[0]
+	VLD1 (R8), V2.S[0]
 
 piece16:
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop14
 	MOVD 48(R0), R6
 	LSL $2, R3, R3
@@ -1662,8 +1325,8 @@ endif10:
 	BLT loop1
 	RET
 
-// func foldSumRowsBFloat16NEON(a *ReduceArgs)
-TEXT ·foldSumRowsBFloat16NEON(SB), NOSPLIT, $0-8
+// func foldSumShortRowsFloat16NEON(a *ReduceArgs)
+TEXT ·foldSumShortRowsFloat16NEON(SB), NOSPLIT, $0-8
 	VMOVI $0, V0.B16
 	MOVD a+0(FP), R0
 	MOVD $0, R1
@@ -1674,135 +1337,15 @@ loop1:
 	MUL R1, R3, R3
 	MOVD 16(R0), R4
 	ADD R4, R3, R4
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	MOVD 0(R0), R3
-	CMP $16, R3
-	BLT endif3
-	PCALIGN $16
-
-loop2:
-	FMOVD 0(R4), F5
-	FMOVD 8(R4), F6
-	FMOVD 16(R4), F7
-	FMOVD 24(R4), F8
-	ADD $32, R4, R4
-	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
-	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
-	WORD $0x2f10a4e7 // uxtl v7.4s, v7.4h
-	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
-	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
-	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
-	WORD $0x4f3054e7 // shl v7.4s, v7.4s, #16
-	WORD $0x4f305508 // shl v8.4s, v8.4s, #16
-	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-	ADD $-16, R3, R3
-	CMP $16, R3
-	BGE loop2
-
-endif3:
-	CMP $4, R3
-	BLT endif4
-
-loop5:
-	FMOVD 0(R4), F5
-	ADD $8, R4, R4
-	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
-	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
-	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	ADD $-4, R3, R3
-	CMP $4, R3
-	BGE loop5
-
-endif4:
-	CMP $0, R3
-	BLE endif6
-	VMOVI $0, V5.B16
-	LSL $1, R3, R5
-	ADD R4, R5, R4
-	TST $1, R3
-	BEQ piece7
-	SUB $2, R4, R4
-	WORD $0x6e0570a5 // ext v5.16b, v5.16b, v5.16b, #14
-	VLD1 (R4), V5.H[0]
-
-piece7:
-	TST $2, R3
-	BEQ piece8
-	SUB $4, R4, R4
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	VLD1 (R4), V5.S[0]
-
-piece8:
-	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
-	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
-	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-
-endif6:
-	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
-	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
-	MOVD 48(R0), R3
-	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
-	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-	WORD $0x4ea00822 // rev64 v2.4s, v1.4s
-	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-	ADD R1<<2, R3, R3
-	FMOVS F1, 0(R3)
-	ADD $1, R1, R1
-	CMP R2, R1
-	BLT loop1
-	RET
-
-// func foldSumShortRowsBFloat16NEON(a *ReduceArgs)
-TEXT ·foldSumShortRowsBFloat16NEON(SB), NOSPLIT, $0-8
-	VMOVI $0, V0.B16
-	MOVD a+0(FP), R0
-	MOVD $0, R1
-	MOVD 8(R0), R2
-
-loop1:
-	ADD $0, R1, R3
-	MOVD 8(R0), R4
-	SUB $1, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
 	MOVD 32(R0), R3
-	MUL R4, R3, R4
-	MOVD 16(R0), R3
-	ADD R3, R4, R3
-	ADD $1, R1, R4
-	MOVD 8(R0), R5
-	SUB $1, R5, R5
-	CMP R5, R4
-	CSEL LT, R4, R5, R5
-	MOVD 32(R0), R4
-	MUL R5, R4, R5
-	MOVD 16(R0), R4
-	ADD R4, R5, R4
-	ADD $2, R1, R5
+	ADD $3, R1, R5
 	MOVD 8(R0), R6
-	SUB $1, R6, R6
-	CMP R6, R5
-	CSEL LT, R5, R6, R6
-	MOVD 32(R0), R5
-	MUL R6, R5, R6
-	MOVD 16(R0), R5
-	ADD R5, R6, R5
-	ADD $3, R1, R6
-	MOVD 8(R0), R7
-	SUB $1, R7, R7
-	CMP R7, R6
-	CSEL LT, R6, R7, R7
-	MOVD 32(R0), R6
-	MUL R7, R6, R7
-	MOVD 16(R0), R6
-	ADD R6, R7, R6
+	SUB R6, R5, R6
+	ASR $63, R6, R6
+	AND R6, R3, R6
+	ADD R6, R4, R3
+	ADD R6, R3, R5
+	ADD R6, R5, R6
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
@@ -1813,22 +1356,26 @@ loop1:
 	PCALIGN $16
 
 loop2:
-	FMOVD 0(R3), F5
-	ADD $8, R3, R3
-	FMOVD 0(R4), F6
+	ADD $4096, R4, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVD 0(R4), F5
 	ADD $8, R4, R4
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	ADD $4096, R3, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVD 0(R3), F6
+	ADD $8, R3, R3
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	ADD $4096, R5, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVD 0(R5), F7
 	ADD $8, R5, R5
+	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
+	ADD $4096, R6, R8
+	PRFM (R8), PLDL1KEEP
 	FMOVD 0(R6), F8
 	ADD $8, R6, R6
-	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
-	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
-	WORD $0x2f10a4e7 // uxtl v7.4s, v7.4h
-	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
-	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
-	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
-	WORD $0x4f3054e7 // shl v7.4s, v7.4s, #16
-	WORD $0x4f305508 // shl v8.4s, v8.4s, #16
+	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
 	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
 	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
@@ -1840,40 +1387,48 @@ loop2:
 endif3:
 	CMP $0, R7
 	BLE endif4
+	ADD $4096, R4, R8
+	PRFM (R8), PLDL1KEEP
 	VMOVI $0, V5.B16
 	LSL $1, R7, R8
-	ADD R3, R8, R3
+	ADD R4, R8, R4
 	TST $1, R7
 	BEQ piece5
-	SUB $2, R3, R3
+	SUB $2, R4, R4
 	WORD $0x6e0570a5 // ext v5.16b, v5.16b, v5.16b, #14
-	VLD1 (R3), V5.H[0]
+	VLD1 (R4), V5.H[0]
 
 piece5:
 	TST $2, R7
 	BEQ piece6
-	SUB $4, R3, R3
+	SUB $4, R4, R4
 	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	VLD1 (R3), V5.S[0]
+	VLD1 (R4), V5.S[0]
 
 piece6:
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	ADD $4096, R3, R4
+	PRFM (R4), PLDL1KEEP
 	VMOVI $0, V6.B16
-	LSL $1, R7, R3
-	ADD R4, R3, R4
+	LSL $1, R7, R4
+	ADD R3, R4, R3
 	TST $1, R7
 	BEQ piece7
-	SUB $2, R4, R4
+	SUB $2, R3, R3
 	WORD $0x6e0670c6 // ext v6.16b, v6.16b, v6.16b, #14
-	VLD1 (R4), V6.H[0]
+	VLD1 (R3), V6.H[0]
 
 piece7:
 	TST $2, R7
 	BEQ piece8
-	SUB $4, R4, R4
+	SUB $4, R3, R3
 	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
-	VLD1 (R4), V6.S[0]
+	VLD1 (R3), V6.S[0]
 
 piece8:
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	ADD $4096, R5, R3
+	PRFM (R3), PLDL1KEEP
 	VMOVI $0, V7.B16
 	LSL $1, R7, R3
 	ADD R5, R3, R5
@@ -1891,6 +1446,9 @@ piece9:
 	VLD1 (R5), V7.S[0]
 
 piece10:
+	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
+	ADD $4096, R6, R3
+	PRFM (R3), PLDL1KEEP
 	VMOVI $0, V8.B16
 	LSL $1, R7, R3
 	ADD R6, R3, R6
@@ -1908,14 +1466,7 @@ piece11:
 	VLD1 (R6), V8.S[0]
 
 piece12:
-	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
-	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
-	WORD $0x2f10a4e7 // uxtl v7.4s, v7.4h
-	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
-	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
-	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
-	WORD $0x4f3054e7 // shl v7.4s, v7.4s, #16
-	WORD $0x4f305508 // shl v8.4s, v8.4s, #16
+	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
 	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
 	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
@@ -1934,7 +1485,134 @@ endif4:
 	MOVD 48(R0), R3
 	ADD R1<<2, R3, R3
 	FMOVQ F2, 0(R3)
-	ADD $4, R1, R1
+	ADD $3, R1, R3
+	MOVD 8(R0), R4
+	SUB R4, R3, R4
+	ASR $63, R4, R4
+	AND $3, R4, R4
+	ADD $1, R4, R4
+	ADD R4, R1, R1
+	CMP R2, R1
+	BLT loop1
+	RET
+
+// func foldSumRowsBFloat16NEON(a *ReduceArgs)
+TEXT ·foldSumRowsBFloat16NEON(SB), NOSPLIT, $0-8
+	VMOVI $0, V0.B16
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 16(R0), R4
+	ADD R4, R3, R4
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	MOVD 0(R0), R3
+	CMP $32, R3
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	FMOVD 0(R4), F9
+	FMOVD 8(R4), F10
+	FMOVD 16(R4), F11
+	FMOVD 24(R4), F12
+	FMOVD 32(R4), F13
+	FMOVD 40(R4), F14
+	FMOVD 48(R4), F15
+	FMOVD 56(R4), F16
+	ADD $64, R4, R4
+	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
+	WORD $0x2f10a54a // uxtl v10.4s, v10.4h
+	WORD $0x2f10a56b // uxtl v11.4s, v11.4h
+	WORD $0x2f10a58c // uxtl v12.4s, v12.4h
+	WORD $0x2f10a5ad // uxtl v13.4s, v13.4h
+	WORD $0x2f10a5ce // uxtl v14.4s, v14.4h
+	WORD $0x2f10a5ef // uxtl v15.4s, v15.4h
+	WORD $0x2f10a610 // uxtl v16.4s, v16.4h
+	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
+	WORD $0x4f30554a // shl v10.4s, v10.4s, #16
+	WORD $0x4f30556b // shl v11.4s, v11.4s, #16
+	WORD $0x4f30558c // shl v12.4s, v12.4s, #16
+	WORD $0x4f3055ad // shl v13.4s, v13.4s, #16
+	WORD $0x4f3055ce // shl v14.4s, v14.4s, #16
+	WORD $0x4f3055ef // shl v15.4s, v15.4s, #16
+	WORD $0x4f305610 // shl v16.4s, v16.4s, #16
+	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
+	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
+	ADD $-32, R3, R3
+	CMP $32, R3
+	BGE loop2
+
+endif3:
+	CMP $4, R3
+	BLT endif4
+
+loop5:
+	FMOVD 0(R4), F9
+	ADD $8, R4, R4
+	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
+	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
+	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
+	ADD $-4, R3, R3
+	CMP $4, R3
+	BGE loop5
+
+endif4:
+	CMP $0, R3
+	BLE endif6
+	VMOVI $0, V9.B16
+	LSL $1, R3, R5
+	ADD R4, R5, R4
+	TST $1, R3
+	BEQ piece7
+	SUB $2, R4, R4
+	WORD $0x6e097129 // ext v9.16b, v9.16b, v9.16b, #14
+	VLD1 (R4), V9.H[0]
+
+piece7:
+	TST $2, R3
+	BEQ piece8
+	SUB $4, R4, R4
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	VLD1 (R4), V9.S[0]
+
+piece8:
+	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
+	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
+	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
+
+endif6:
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
+	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	MOVD 48(R0), R3
+	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	WORD $0x4ea00822 // rev64 v2.4s, v1.4s
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	ADD R1<<2, R3, R3
+	FMOVS F1, 0(R3)
+	ADD $1, R1, R1
 	CMP R2, R1
 	BLT loop1
 	RET
@@ -1980,8 +1658,7 @@ endif4:
 	ADD R7, R6, R7
 	LSL $1, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop5:
 	FMOVD 0(R7), F5
@@ -2000,9 +1677,10 @@ loop5:
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
 	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
 	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop5
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
@@ -2036,17 +1714,17 @@ endif8:
 	ADD R7, R6, R7
 	LSL $1, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop9:
 	FMOVD 0(R7), F2
 	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
 	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop9
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
@@ -2091,33 +1769,33 @@ endif11:
 	ADD R7, R6, R7
 	LSL $1, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop14:
 	VMOVI $0, V2.B16
-	LSL $1, R4, R9
-	ADD R7, R9, R9
+	LSL $1, R4, R8
+	ADD R7, R8, R8
 	TST $1, R4
 	BEQ piece15
-	SUB $2, R9, R9
+	SUB $2, R8, R8
 	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
-	VLD1 (R9), V2.H[0]
+	VLD1 (R8), V2.H[0]
 
 piece15:
 	TST $2, R4
 	BEQ piece16
-	SUB $4, R9, R9
+	SUB $4, R8, R8
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R9), V2.S[0]
+	VLD1 (R8), V2.S[0]
 
 piece16:
 	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
 	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop14
 	MOVD 48(R0), R6
 	LSL $2, R3, R3
@@ -2137,6 +1815,185 @@ piece18:
 
 endif10:
 	ADD R5, R1, R1
+	CMP R2, R1
+	BLT loop1
+	RET
+
+// func foldSumShortRowsBFloat16NEON(a *ReduceArgs)
+TEXT ·foldSumShortRowsBFloat16NEON(SB), NOSPLIT, $0-8
+	VMOVI $0, V0.B16
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 16(R0), R4
+	ADD R4, R3, R4
+	MOVD 32(R0), R3
+	ADD $3, R1, R5
+	MOVD 8(R0), R6
+	SUB R6, R5, R6
+	ASR $63, R6, R6
+	AND R6, R3, R6
+	ADD R6, R4, R3
+	ADD R6, R3, R5
+	ADD R6, R5, R6
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	MOVD 0(R0), R7
+	CMP $4, R7
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	ADD $4096, R4, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVD 0(R4), F5
+	ADD $8, R4, R4
+	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
+	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
+	ADD $4096, R3, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVD 0(R3), F6
+	ADD $8, R3, R3
+	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
+	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
+	ADD $4096, R5, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVD 0(R5), F7
+	ADD $8, R5, R5
+	WORD $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	WORD $0x4f3054e7 // shl v7.4s, v7.4s, #16
+	ADD $4096, R6, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVD 0(R6), F8
+	ADD $8, R6, R6
+	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
+	WORD $0x4f305508 // shl v8.4s, v8.4s, #16
+	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE loop2
+
+endif3:
+	CMP $0, R7
+	BLE endif4
+	ADD $4096, R4, R8
+	PRFM (R8), PLDL1KEEP
+	VMOVI $0, V5.B16
+	LSL $1, R7, R8
+	ADD R4, R8, R4
+	TST $1, R7
+	BEQ piece5
+	SUB $2, R4, R4
+	WORD $0x6e0570a5 // ext v5.16b, v5.16b, v5.16b, #14
+	VLD1 (R4), V5.H[0]
+
+piece5:
+	TST $2, R7
+	BEQ piece6
+	SUB $4, R4, R4
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VLD1 (R4), V5.S[0]
+
+piece6:
+	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
+	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
+	ADD $4096, R3, R4
+	PRFM (R4), PLDL1KEEP
+	VMOVI $0, V6.B16
+	LSL $1, R7, R4
+	ADD R3, R4, R3
+	TST $1, R7
+	BEQ piece7
+	SUB $2, R3, R3
+	WORD $0x6e0670c6 // ext v6.16b, v6.16b, v6.16b, #14
+	VLD1 (R3), V6.H[0]
+
+piece7:
+	TST $2, R7
+	BEQ piece8
+	SUB $4, R3, R3
+	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	VLD1 (R3), V6.S[0]
+
+piece8:
+	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
+	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
+	ADD $4096, R5, R3
+	PRFM (R3), PLDL1KEEP
+	VMOVI $0, V7.B16
+	LSL $1, R7, R3
+	ADD R5, R3, R5
+	TST $1, R7
+	BEQ piece9
+	SUB $2, R5, R5
+	WORD $0x6e0770e7 // ext v7.16b, v7.16b, v7.16b, #14
+	VLD1 (R5), V7.H[0]
+
+piece9:
+	TST $2, R7
+	BEQ piece10
+	SUB $4, R5, R5
+	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
+	VLD1 (R5), V7.S[0]
+
+piece10:
+	WORD $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	WORD $0x4f3054e7 // shl v7.4s, v7.4s, #16
+	ADD $4096, R6, R3
+	PRFM (R3), PLDL1KEEP
+	VMOVI $0, V8.B16
+	LSL $1, R7, R3
+	ADD R6, R3, R6
+	TST $1, R7
+	BEQ piece11
+	SUB $2, R6, R6
+	WORD $0x6e087108 // ext v8.16b, v8.16b, v8.16b, #14
+	VLD1 (R6), V8.H[0]
+
+piece11:
+	TST $2, R7
+	BEQ piece12
+	SUB $4, R6, R6
+	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
+	VLD1 (R6), V8.S[0]
+
+piece12:
+	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
+	WORD $0x4f305508 // shl v8.4s, v8.4s, #16
+	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+
+endif4:
+	WORD $0x4e823825 // zip1 v5.4s, v1.4s, v2.4s
+	WORD $0x4e827821 // zip2 v1.4s, v1.4s, v2.4s
+	WORD $0x4e21d4a5 // fadd v5.4s, v5.4s, v1.4s
+	WORD $0x4e843861 // zip1 v1.4s, v3.4s, v4.4s
+	WORD $0x4e847863 // zip2 v3.4s, v3.4s, v4.4s
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	WORD $0x4ec138a2 // zip1 v2.2d, v5.2d, v1.2d
+	WORD $0x4ec178a5 // zip2 v5.2d, v5.2d, v1.2d
+	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
+	MOVD 48(R0), R3
+	ADD R1<<2, R3, R3
+	FMOVQ F2, 0(R3)
+	ADD $3, R1, R3
+	MOVD 8(R0), R4
+	SUB R4, R3, R4
+	ASR $63, R4, R4
+	AND $3, R4, R4
+	ADD $1, R4, R4
+	ADD R4, R1, R1
 	CMP R2, R1
 	BLT loop1
 	RET
@@ -2245,174 +2102,6 @@ endif6:
 	BLT loop1
 	RET
 
-// func foldSumShortRowsBoolNEON(a *ReduceArgs)
-TEXT ·foldSumShortRowsBoolNEON(SB), NOSPLIT, $0-8
-	VMOVI $0, V0.B16
-	VMOVI $1, V1.B16
-	MOVD a+0(FP), R0
-	MOVD $0, R1
-	MOVD 8(R0), R2
-
-loop1:
-	ADD $0, R1, R3
-	MOVD 8(R0), R4
-	SUB $1, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 32(R0), R3
-	MUL R4, R3, R4
-	MOVD 16(R0), R3
-	ADD R3, R4, R3
-	ADD $1, R1, R4
-	MOVD 8(R0), R5
-	SUB $1, R5, R5
-	CMP R5, R4
-	CSEL LT, R4, R5, R5
-	MOVD 32(R0), R4
-	MUL R5, R4, R5
-	MOVD 16(R0), R4
-	ADD R4, R5, R4
-	ADD $2, R1, R5
-	MOVD 8(R0), R6
-	SUB $1, R6, R6
-	CMP R6, R5
-	CSEL LT, R5, R6, R6
-	MOVD 32(R0), R5
-	MUL R6, R5, R6
-	MOVD 16(R0), R5
-	ADD R5, R6, R5
-	ADD $3, R1, R6
-	MOVD 8(R0), R7
-	SUB $1, R7, R7
-	CMP R7, R6
-	CSEL LT, R6, R7, R7
-	MOVD 32(R0), R6
-	MUL R7, R6, R7
-	MOVD 16(R0), R6
-	ADD R6, R7, R6
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	VMOV V0.B16, V5.B16
-	MOVD 0(R0), R7
-	CMP $2, R7
-	BLT endif3
-	PCALIGN $16
-
-loop2:
-	VLD1R (R3), [V6.H8]
-	ADD $2, R3, R3
-	VLD1R (R4), [V7.H8]
-	ADD $2, R4, R4
-	VLD1R (R5), [V8.H8]
-	ADD $2, R5, R5
-	VLD1R (R6), [V9.H8]
-	ADD $2, R6, R6
-	WORD $0x6e266c26 // umin v6.16b, v1.16b, v6.16b
-	WORD $0x6e276c27 // umin v7.16b, v1.16b, v7.16b
-	WORD $0x6e286c28 // umin v8.16b, v1.16b, v8.16b
-	WORD $0x6e296c29 // umin v9.16b, v1.16b, v9.16b
-	WORD $0x2f08a4c6 // uxtl v6.8h, v6.8b
-	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
-	WORD $0x2f20a4c6 // uxtl v6.2d, v6.2s
-	WORD $0x2f08a4e7 // uxtl v7.8h, v7.8b
-	WORD $0x2f10a4e7 // uxtl v7.4s, v7.4h
-	WORD $0x2f20a4e7 // uxtl v7.2d, v7.2s
-	WORD $0x2f08a508 // uxtl v8.8h, v8.8b
-	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
-	WORD $0x2f20a508 // uxtl v8.2d, v8.2s
-	WORD $0x2f08a529 // uxtl v9.8h, v9.8b
-	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
-	WORD $0x2f20a529 // uxtl v9.2d, v9.2s
-	WORD $0x4ee68442 // add v2.2d, v2.2d, v6.2d
-	WORD $0x4ee78463 // add v3.2d, v3.2d, v7.2d
-	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
-	WORD $0x4ee984a5 // add v5.2d, v5.2d, v9.2d
-	ADD $-2, R7, R7
-	CMP $2, R7
-	BGE loop2
-
-endif3:
-	CMP $0, R7
-	BLE endif4
-	VMOVI $0, V6.B16
-	LSL $0, R7, R8
-	ADD R3, R8, R3
-	TST $1, R7
-	BEQ piece5
-	SUB $1, R3, R3
-	WORD $0x6e0678c6 // ext v6.16b, v6.16b, v6.16b, #15
-	VLD1 (R3), V6.B[0]
-
-piece5:
-	VMOVI $0, V7.B16
-	LSL $0, R7, R3
-	ADD R4, R3, R4
-	TST $1, R7
-	BEQ piece6
-	SUB $1, R4, R4
-	WORD $0x6e0778e7 // ext v7.16b, v7.16b, v7.16b, #15
-	VLD1 (R4), V7.B[0]
-
-piece6:
-	VMOVI $0, V8.B16
-	LSL $0, R7, R3
-	ADD R5, R3, R5
-	TST $1, R7
-	BEQ piece7
-	SUB $1, R5, R5
-	WORD $0x6e087908 // ext v8.16b, v8.16b, v8.16b, #15
-	VLD1 (R5), V8.B[0]
-
-piece7:
-	VMOVI $0, V9.B16
-	LSL $0, R7, R3
-	ADD R6, R3, R6
-	TST $1, R7
-	BEQ piece8
-	SUB $1, R6, R6
-	WORD $0x6e097929 // ext v9.16b, v9.16b, v9.16b, #15
-	VLD1 (R6), V9.B[0]
-
-piece8:
-	WORD $0x6e266c26 // umin v6.16b, v1.16b, v6.16b
-	WORD $0x6e276c27 // umin v7.16b, v1.16b, v7.16b
-	WORD $0x6e286c28 // umin v8.16b, v1.16b, v8.16b
-	WORD $0x6e296c29 // umin v9.16b, v1.16b, v9.16b
-	WORD $0x2f08a4c6 // uxtl v6.8h, v6.8b
-	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
-	WORD $0x2f20a4c6 // uxtl v6.2d, v6.2s
-	WORD $0x2f08a4e7 // uxtl v7.8h, v7.8b
-	WORD $0x2f10a4e7 // uxtl v7.4s, v7.4h
-	WORD $0x2f20a4e7 // uxtl v7.2d, v7.2s
-	WORD $0x2f08a508 // uxtl v8.8h, v8.8b
-	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
-	WORD $0x2f20a508 // uxtl v8.2d, v8.2s
-	WORD $0x2f08a529 // uxtl v9.8h, v9.8b
-	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
-	WORD $0x2f20a529 // uxtl v9.2d, v9.2s
-	WORD $0x4ee68442 // add v2.2d, v2.2d, v6.2d
-	WORD $0x4ee78463 // add v3.2d, v3.2d, v7.2d
-	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
-	WORD $0x4ee984a5 // add v5.2d, v5.2d, v9.2d
-
-endif4:
-	WORD $0x4ec33846 // zip1 v6.2d, v2.2d, v3.2d
-	WORD $0x4ec37842 // zip2 v2.2d, v2.2d, v3.2d
-	WORD $0x4ee284c6 // add v6.2d, v6.2d, v2.2d
-	WORD $0x4ec53882 // zip1 v2.2d, v4.2d, v5.2d
-	WORD $0x4ec57884 // zip2 v4.2d, v4.2d, v5.2d
-	WORD $0x4ee48442 // add v2.2d, v2.2d, v4.2d
-	MOVD 48(R0), R3
-	ADD R1<<3, R3, R4
-	FMOVQ F6, 0(R4)
-	ADD R1<<3, R3, R3
-	FMOVQ F2, 16(R3)
-	ADD $4, R1, R1
-	CMP R2, R1
-	BLT loop1
-	RET
-
 // func foldSumColumnsBoolNEON(a *ReduceArgs)
 TEXT ·foldSumColumnsBoolNEON(SB), NOSPLIT, $0-8
 	VMOVI $0, V0.B16
@@ -2455,17 +2144,16 @@ endif4:
 	ADD R7, R6, R7
 	LSL $0, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop5:
 	VLD1R (R7), [V6.H8]
-	ADD $2, R7, R9
-	VLD1R (R9), [V7.H8]
-	ADD $4, R7, R9
-	VLD1R (R9), [V8.H8]
-	ADD $6, R7, R9
-	VLD1R (R9), [V9.H8]
+	ADD $2, R7, R8
+	VLD1R (R8), [V7.H8]
+	ADD $4, R7, R8
+	VLD1R (R8), [V8.H8]
+	ADD $6, R7, R8
+	VLD1R (R8), [V9.H8]
 	WORD $0x6e266c26 // umin v6.16b, v1.16b, v6.16b
 	WORD $0x6e276c27 // umin v7.16b, v1.16b, v7.16b
 	WORD $0x6e286c28 // umin v8.16b, v1.16b, v8.16b
@@ -2486,9 +2174,10 @@ loop5:
 	WORD $0x4ee78463 // add v3.2d, v3.2d, v7.2d
 	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
 	WORD $0x4ee984a5 // add v5.2d, v5.2d, v9.2d
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop5
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
@@ -2522,8 +2211,7 @@ endif8:
 	ADD R7, R6, R7
 	LSL $0, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop9:
 	VLD1R (R7), [V3.H8]
@@ -2532,9 +2220,10 @@ loop9:
 	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
 	WORD $0x2f20a463 // uxtl v3.2d, v3.2s
 	WORD $0x4ee38442 // add v2.2d, v2.2d, v3.2d
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop9
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
@@ -2572,18 +2261,17 @@ endif11:
 	ADD R7, R6, R7
 	LSL $0, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop13:
 	VMOVI $0, V3.B16
-	LSL $0, R4, R9
-	ADD R7, R9, R9
+	LSL $0, R4, R8
+	ADD R7, R8, R8
 	TST $1, R4
 	BEQ piece14
-	SUB $1, R9, R9
+	SUB $1, R8, R8
 	WORD $0x6e037863 // ext v3.16b, v3.16b, v3.16b, #15
-	VLD1 (R9), V3.B[0]
+	VLD1 (R8), V3.B[0]
 
 piece14:
 	WORD $0x6e236c23 // umin v3.16b, v1.16b, v3.16b
@@ -2591,9 +2279,10 @@ piece14:
 	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
 	WORD $0x2f20a463 // uxtl v3.2d, v3.2s
 	WORD $0x4ee38442 // add v2.2d, v2.2d, v3.2d
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop13
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
@@ -2707,165 +2396,6 @@ endif6:
 	BLT loop1
 	RET
 
-// func foldSumShortRowsUint8NEON(a *ReduceArgs)
-TEXT ·foldSumShortRowsUint8NEON(SB), NOSPLIT, $0-8
-	VMOVI $0, V0.B16
-	MOVD a+0(FP), R0
-	MOVD $0, R1
-	MOVD 8(R0), R2
-
-loop1:
-	ADD $0, R1, R3
-	MOVD 8(R0), R4
-	SUB $1, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 32(R0), R3
-	MUL R4, R3, R4
-	MOVD 16(R0), R3
-	ADD R3, R4, R3
-	ADD $1, R1, R4
-	MOVD 8(R0), R5
-	SUB $1, R5, R5
-	CMP R5, R4
-	CSEL LT, R4, R5, R5
-	MOVD 32(R0), R4
-	MUL R5, R4, R5
-	MOVD 16(R0), R4
-	ADD R4, R5, R4
-	ADD $2, R1, R5
-	MOVD 8(R0), R6
-	SUB $1, R6, R6
-	CMP R6, R5
-	CSEL LT, R5, R6, R6
-	MOVD 32(R0), R5
-	MUL R6, R5, R6
-	MOVD 16(R0), R5
-	ADD R5, R6, R5
-	ADD $3, R1, R6
-	MOVD 8(R0), R7
-	SUB $1, R7, R7
-	CMP R7, R6
-	CSEL LT, R6, R7, R7
-	MOVD 32(R0), R6
-	MUL R7, R6, R7
-	MOVD 16(R0), R6
-	ADD R6, R7, R6
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	MOVD 0(R0), R7
-	CMP $2, R7
-	BLT endif3
-	PCALIGN $16
-
-loop2:
-	VLD1R (R3), [V5.H8]
-	ADD $2, R3, R3
-	VLD1R (R4), [V6.H8]
-	ADD $2, R4, R4
-	VLD1R (R5), [V7.H8]
-	ADD $2, R5, R5
-	VLD1R (R6), [V8.H8]
-	ADD $2, R6, R6
-	WORD $0x2f08a4a5 // uxtl v5.8h, v5.8b
-	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
-	WORD $0x2f20a4a5 // uxtl v5.2d, v5.2s
-	WORD $0x2f08a4c6 // uxtl v6.8h, v6.8b
-	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
-	WORD $0x2f20a4c6 // uxtl v6.2d, v6.2s
-	WORD $0x2f08a4e7 // uxtl v7.8h, v7.8b
-	WORD $0x2f10a4e7 // uxtl v7.4s, v7.4h
-	WORD $0x2f20a4e7 // uxtl v7.2d, v7.2s
-	WORD $0x2f08a508 // uxtl v8.8h, v8.8b
-	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
-	WORD $0x2f20a508 // uxtl v8.2d, v8.2s
-	WORD $0x4ee58421 // add v1.2d, v1.2d, v5.2d
-	WORD $0x4ee68442 // add v2.2d, v2.2d, v6.2d
-	WORD $0x4ee78463 // add v3.2d, v3.2d, v7.2d
-	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
-	ADD $-2, R7, R7
-	CMP $2, R7
-	BGE loop2
-
-endif3:
-	CMP $0, R7
-	BLE endif4
-	VMOVI $0, V5.B16
-	LSL $0, R7, R8
-	ADD R3, R8, R3
-	TST $1, R7
-	BEQ piece5
-	SUB $1, R3, R3
-	WORD $0x6e0578a5 // ext v5.16b, v5.16b, v5.16b, #15
-	VLD1 (R3), V5.B[0]
-
-piece5:
-	VMOVI $0, V6.B16
-	LSL $0, R7, R3
-	ADD R4, R3, R4
-	TST $1, R7
-	BEQ piece6
-	SUB $1, R4, R4
-	WORD $0x6e0678c6 // ext v6.16b, v6.16b, v6.16b, #15
-	VLD1 (R4), V6.B[0]
-
-piece6:
-	VMOVI $0, V7.B16
-	LSL $0, R7, R3
-	ADD R5, R3, R5
-	TST $1, R7
-	BEQ piece7
-	SUB $1, R5, R5
-	WORD $0x6e0778e7 // ext v7.16b, v7.16b, v7.16b, #15
-	VLD1 (R5), V7.B[0]
-
-piece7:
-	VMOVI $0, V8.B16
-	LSL $0, R7, R3
-	ADD R6, R3, R6
-	TST $1, R7
-	BEQ piece8
-	SUB $1, R6, R6
-	WORD $0x6e087908 // ext v8.16b, v8.16b, v8.16b, #15
-	VLD1 (R6), V8.B[0]
-
-piece8:
-	WORD $0x2f08a4a5 // uxtl v5.8h, v5.8b
-	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
-	WORD $0x2f20a4a5 // uxtl v5.2d, v5.2s
-	WORD $0x2f08a4c6 // uxtl v6.8h, v6.8b
-	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
-	WORD $0x2f20a4c6 // uxtl v6.2d, v6.2s
-	WORD $0x2f08a4e7 // uxtl v7.8h, v7.8b
-	WORD $0x2f10a4e7 // uxtl v7.4s, v7.4h
-	WORD $0x2f20a4e7 // uxtl v7.2d, v7.2s
-	WORD $0x2f08a508 // uxtl v8.8h, v8.8b
-	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
-	WORD $0x2f20a508 // uxtl v8.2d, v8.2s
-	WORD $0x4ee58421 // add v1.2d, v1.2d, v5.2d
-	WORD $0x4ee68442 // add v2.2d, v2.2d, v6.2d
-	WORD $0x4ee78463 // add v3.2d, v3.2d, v7.2d
-	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
-
-endif4:
-	WORD $0x4ec23825 // zip1 v5.2d, v1.2d, v2.2d
-	WORD $0x4ec27821 // zip2 v1.2d, v1.2d, v2.2d
-	WORD $0x4ee184a5 // add v5.2d, v5.2d, v1.2d
-	WORD $0x4ec43861 // zip1 v1.2d, v3.2d, v4.2d
-	WORD $0x4ec47863 // zip2 v3.2d, v3.2d, v4.2d
-	WORD $0x4ee38421 // add v1.2d, v1.2d, v3.2d
-	MOVD 48(R0), R3
-	ADD R1<<3, R3, R4
-	FMOVQ F5, 0(R4)
-	ADD R1<<3, R3, R3
-	FMOVQ F1, 16(R3)
-	ADD $4, R1, R1
-	CMP R2, R1
-	BLT loop1
-	RET
-
 // func foldSumColumnsUint8NEON(a *ReduceArgs)
 TEXT ·foldSumColumnsUint8NEON(SB), NOSPLIT, $0-8
 	VMOVI $0, V0.B16
@@ -2907,17 +2437,16 @@ endif4:
 	ADD R7, R6, R7
 	LSL $0, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop5:
 	VLD1R (R7), [V5.H8]
-	ADD $2, R7, R9
-	VLD1R (R9), [V6.H8]
-	ADD $4, R7, R9
-	VLD1R (R9), [V7.H8]
-	ADD $6, R7, R9
-	VLD1R (R9), [V8.H8]
+	ADD $2, R7, R8
+	VLD1R (R8), [V6.H8]
+	ADD $4, R7, R8
+	VLD1R (R8), [V7.H8]
+	ADD $6, R7, R8
+	VLD1R (R8), [V8.H8]
 	WORD $0x2f08a4a5 // uxtl v5.8h, v5.8b
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
 	WORD $0x2f20a4a5 // uxtl v5.2d, v5.2s
@@ -2934,9 +2463,10 @@ loop5:
 	WORD $0x4ee68442 // add v2.2d, v2.2d, v6.2d
 	WORD $0x4ee78463 // add v3.2d, v3.2d, v7.2d
 	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop5
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
@@ -2970,8 +2500,7 @@ endif8:
 	ADD R7, R6, R7
 	LSL $0, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop9:
 	VLD1R (R7), [V2.H8]
@@ -2979,9 +2508,10 @@ loop9:
 	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
 	WORD $0x2f20a442 // uxtl v2.2d, v2.2s
 	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop9
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
@@ -3019,27 +2549,27 @@ endif11:
 	ADD R7, R6, R7
 	LSL $0, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop13:
 	VMOVI $0, V2.B16
-	LSL $0, R4, R9
-	ADD R7, R9, R9
+	LSL $0, R4, R8
+	ADD R7, R8, R8
 	TST $1, R4
 	BEQ piece14
-	SUB $1, R9, R9
+	SUB $1, R8, R8
 	WORD $0x6e027842 // ext v2.16b, v2.16b, v2.16b, #15
-	VLD1 (R9), V2.B[0]
+	VLD1 (R8), V2.B[0]
 
 piece14:
 	WORD $0x2f08a442 // uxtl v2.8h, v2.8b
 	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
 	WORD $0x2f20a442 // uxtl v2.2d, v2.2s
 	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop13
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
@@ -3138,149 +2668,6 @@ endif6:
 	BLT loop1
 	RET
 
-// func foldSumShortRowsInt32NEON(a *ReduceArgs)
-TEXT ·foldSumShortRowsInt32NEON(SB), NOSPLIT, $0-8
-	VMOVI $0, V0.B16
-	MOVD a+0(FP), R0
-	MOVD $0, R1
-	MOVD 8(R0), R2
-
-loop1:
-	ADD $0, R1, R3
-	MOVD 8(R0), R4
-	SUB $1, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 32(R0), R3
-	MUL R4, R3, R4
-	MOVD 16(R0), R3
-	ADD R3, R4, R3
-	ADD $1, R1, R4
-	MOVD 8(R0), R5
-	SUB $1, R5, R5
-	CMP R5, R4
-	CSEL LT, R4, R5, R5
-	MOVD 32(R0), R4
-	MUL R5, R4, R5
-	MOVD 16(R0), R4
-	ADD R4, R5, R4
-	ADD $2, R1, R5
-	MOVD 8(R0), R6
-	SUB $1, R6, R6
-	CMP R6, R5
-	CSEL LT, R5, R6, R6
-	MOVD 32(R0), R5
-	MUL R6, R5, R6
-	MOVD 16(R0), R5
-	ADD R5, R6, R5
-	ADD $3, R1, R6
-	MOVD 8(R0), R7
-	SUB $1, R7, R7
-	CMP R7, R6
-	CSEL LT, R6, R7, R7
-	MOVD 32(R0), R6
-	MUL R7, R6, R7
-	MOVD 16(R0), R6
-	ADD R6, R7, R6
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	MOVD 0(R0), R7
-	CMP $2, R7
-	BLT endif3
-	PCALIGN $16
-
-loop2:
-	FMOVD 0(R3), F5
-	ADD $8, R3, R3
-	FMOVD 0(R4), F6
-	ADD $8, R4, R4
-	FMOVD 0(R5), F7
-	ADD $8, R5, R5
-	FMOVD 0(R6), F8
-	ADD $8, R6, R6
-	WORD $0x0f20a4a5 // sxtl v5.2d, v5.2s
-	WORD $0x0f20a4c6 // sxtl v6.2d, v6.2s
-	WORD $0x0f20a4e7 // sxtl v7.2d, v7.2s
-	WORD $0x0f20a508 // sxtl v8.2d, v8.2s
-	WORD $0x4ee58421 // add v1.2d, v1.2d, v5.2d
-	WORD $0x4ee68442 // add v2.2d, v2.2d, v6.2d
-	WORD $0x4ee78463 // add v3.2d, v3.2d, v7.2d
-	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
-	ADD $-2, R7, R7
-	CMP $2, R7
-	BGE loop2
-
-endif3:
-	CMP $0, R7
-	BLE endif4
-	VMOVI $0, V5.B16
-	LSL $2, R7, R8
-	ADD R3, R8, R3
-	TST $1, R7
-	BEQ piece5
-	SUB $4, R3, R3
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	VLD1 (R3), V5.S[0]
-
-piece5:
-	VMOVI $0, V6.B16
-	LSL $2, R7, R3
-	ADD R4, R3, R4
-	TST $1, R7
-	BEQ piece6
-	SUB $4, R4, R4
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
-	VLD1 (R4), V6.S[0]
-
-piece6:
-	VMOVI $0, V7.B16
-	LSL $2, R7, R3
-	ADD R5, R3, R5
-	TST $1, R7
-	BEQ piece7
-	SUB $4, R5, R5
-	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
-	VLD1 (R5), V7.S[0]
-
-piece7:
-	VMOVI $0, V8.B16
-	LSL $2, R7, R3
-	ADD R6, R3, R6
-	TST $1, R7
-	BEQ piece8
-	SUB $4, R6, R6
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R6), V8.S[0]
-
-piece8:
-	WORD $0x0f20a4a5 // sxtl v5.2d, v5.2s
-	WORD $0x0f20a4c6 // sxtl v6.2d, v6.2s
-	WORD $0x0f20a4e7 // sxtl v7.2d, v7.2s
-	WORD $0x0f20a508 // sxtl v8.2d, v8.2s
-	WORD $0x4ee58421 // add v1.2d, v1.2d, v5.2d
-	WORD $0x4ee68442 // add v2.2d, v2.2d, v6.2d
-	WORD $0x4ee78463 // add v3.2d, v3.2d, v7.2d
-	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
-
-endif4:
-	WORD $0x4ec23825 // zip1 v5.2d, v1.2d, v2.2d
-	WORD $0x4ec27821 // zip2 v1.2d, v1.2d, v2.2d
-	WORD $0x4ee184a5 // add v5.2d, v5.2d, v1.2d
-	WORD $0x4ec43861 // zip1 v1.2d, v3.2d, v4.2d
-	WORD $0x4ec47863 // zip2 v3.2d, v3.2d, v4.2d
-	WORD $0x4ee38421 // add v1.2d, v1.2d, v3.2d
-	MOVD 48(R0), R3
-	ADD R1<<3, R3, R4
-	FMOVQ F5, 0(R4)
-	ADD R1<<3, R3, R3
-	FMOVQ F1, 16(R3)
-	ADD $4, R1, R1
-	CMP R2, R1
-	BLT loop1
-	RET
-
 // func foldSumColumnsInt32NEON(a *ReduceArgs)
 TEXT ·foldSumColumnsInt32NEON(SB), NOSPLIT, $0-8
 	VMOVI $0, V0.B16
@@ -3322,8 +2709,7 @@ endif4:
 	ADD R7, R6, R7
 	LSL $2, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop5:
 	FMOVD 0(R7), F5
@@ -3338,9 +2724,10 @@ loop5:
 	WORD $0x4ee68442 // add v2.2d, v2.2d, v6.2d
 	WORD $0x4ee78463 // add v3.2d, v3.2d, v7.2d
 	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop5
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
@@ -3374,16 +2761,16 @@ endif8:
 	ADD R7, R6, R7
 	LSL $2, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop9:
 	FMOVD 0(R7), F2
 	WORD $0x0f20a442 // sxtl v2.2d, v2.2s
 	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop9
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
@@ -3421,25 +2808,25 @@ endif11:
 	ADD R7, R6, R7
 	LSL $2, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop13:
 	VMOVI $0, V2.B16
-	LSL $2, R4, R9
-	ADD R7, R9, R9
+	LSL $2, R4, R8
+	ADD R7, R8, R8
 	TST $1, R4
 	BEQ piece14
-	SUB $4, R9, R9
+	SUB $4, R8, R8
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R9), V2.S[0]
+	VLD1 (R8), V2.S[0]
 
 piece14:
 	WORD $0x0f20a442 // sxtl v2.2d, v2.2s
 	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop13
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
@@ -3473,23 +2860,35 @@ loop1:
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
 	MOVD 0(R0), R3
-	CMP $16, R3
+	CMP $32, R3
 	BLT endif3
 	PCALIGN $16
 
 loop2:
-	FMOVQ 0(R4), F6
-	FMOVQ 16(R4), F7
-	FMOVQ 32(R4), F8
-	FMOVQ 48(R4), F9
-	ADD $64, R4, R4
-	WORD $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
-	WORD $0x6e27dc63 // fmul v3.4s, v3.4s, v7.4s
-	WORD $0x6e28dc84 // fmul v4.4s, v4.4s, v8.4s
-	WORD $0x6e29dca5 // fmul v5.4s, v5.4s, v9.4s
-	ADD $-16, R3, R3
-	CMP $16, R3
+	FMOVQ 0(R4), F10
+	FMOVQ 16(R4), F11
+	FMOVQ 32(R4), F12
+	FMOVQ 48(R4), F13
+	FMOVQ 64(R4), F14
+	FMOVQ 80(R4), F15
+	FMOVQ 96(R4), F16
+	FMOVQ 112(R4), F17
+	ADD $128, R4, R4
+	WORD $0x6e2adc42 // fmul v2.4s, v2.4s, v10.4s
+	WORD $0x6e2bdc63 // fmul v3.4s, v3.4s, v11.4s
+	WORD $0x6e2cdc84 // fmul v4.4s, v4.4s, v12.4s
+	WORD $0x6e2ddca5 // fmul v5.4s, v5.4s, v13.4s
+	WORD $0x6e2edcc6 // fmul v6.4s, v6.4s, v14.4s
+	WORD $0x6e2fdce7 // fmul v7.4s, v7.4s, v15.4s
+	WORD $0x6e30dd08 // fmul v8.4s, v8.4s, v16.4s
+	WORD $0x6e31dd29 // fmul v9.4s, v9.4s, v17.4s
+	ADD $-32, R3, R3
+	CMP $32, R3
 	BGE loop2
 
 endif3:
@@ -3497,9 +2896,9 @@ endif3:
 	BLT endif4
 
 loop5:
-	FMOVQ 0(R4), F6
+	FMOVQ 0(R4), F10
 	ADD $16, R4, R4
-	WORD $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
+	WORD $0x6e2adc42 // fmul v2.4s, v2.4s, v10.4s
 	ADD $-4, R3, R3
 	CMP $4, R3
 	BGE loop5
@@ -3507,32 +2906,36 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
-	VMOVI $0, V6.B16
+	VMOVI $0, V10.B16
 	LSL $2, R3, R5
 	ADD R4, R5, R4
 	TST $1, R3
 	BEQ piece7
 	SUB $4, R4, R4
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
-	VLD1 (R4), V6.S[0]
+	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
+	VLD1 (R4), V10.S[0]
 
 piece7:
 	TST $2, R3
 	BEQ piece8
 	SUB $8, R4, R4
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	VLD1 (R4), V6.D[0]
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R4), V10.D[0]
 
 piece8:
-	WORD $0x6e26dc46 // fmul v6.4s, v2.4s, v6.4s
-	VDUP R3, V7.S4
-	WORD $0x4ea134e7 // cmgt v7.4s, v7.4s, v1.4s
-	WORD $0x6ea71cc2 // bit v2.16b, v6.16b, v7.16b
+	WORD $0x6e2adc4a // fmul v10.4s, v2.4s, v10.4s
+	VDUP R3, V11.S4
+	WORD $0x4ea1356b // cmgt v11.4s, v11.4s, v1.4s
+	WORD $0x6eab1d42 // bit v2.16b, v10.16b, v11.16b
 
 endif6:
 	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
 	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
+	WORD $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
+	WORD $0x6e29dd08 // fmul v8.4s, v8.4s, v9.4s
 	WORD $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
+	WORD $0x6e28dcc6 // fmul v6.4s, v6.4s, v8.4s
+	WORD $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
 	MOVD 48(R0), R3
 	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
 	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
@@ -3541,177 +2944,6 @@ endif6:
 	ADD R1<<2, R3, R3
 	FMOVS F2, 0(R3)
 	ADD $1, R1, R1
-	CMP R2, R1
-	BLT loop1
-	RET
-
-// func foldProductShortRowsFloat32NEON(a *ReduceArgs)
-TEXT ·foldProductShortRowsFloat32NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V0
-	VMOVQ $0x0000000100000000, $0x0000000300000002, V1
-	MOVD a+0(FP), R0
-	MOVD $0, R1
-	MOVD 8(R0), R2
-
-loop1:
-	ADD $0, R1, R3
-	MOVD 8(R0), R4
-	SUB $1, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 32(R0), R3
-	MUL R4, R3, R4
-	MOVD 16(R0), R3
-	ADD R3, R4, R3
-	ADD $1, R1, R4
-	MOVD 8(R0), R5
-	SUB $1, R5, R5
-	CMP R5, R4
-	CSEL LT, R4, R5, R5
-	MOVD 32(R0), R4
-	MUL R5, R4, R5
-	MOVD 16(R0), R4
-	ADD R4, R5, R4
-	ADD $2, R1, R5
-	MOVD 8(R0), R6
-	SUB $1, R6, R6
-	CMP R6, R5
-	CSEL LT, R5, R6, R6
-	MOVD 32(R0), R5
-	MUL R6, R5, R6
-	MOVD 16(R0), R5
-	ADD R5, R6, R5
-	ADD $3, R1, R6
-	MOVD 8(R0), R7
-	SUB $1, R7, R7
-	CMP R7, R6
-	CSEL LT, R6, R7, R7
-	MOVD 32(R0), R6
-	MUL R7, R6, R7
-	MOVD 16(R0), R6
-	ADD R6, R7, R6
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	VMOV V0.B16, V5.B16
-	MOVD 0(R0), R7
-	CMP $4, R7
-	BLT endif3
-	PCALIGN $16
-
-loop2:
-	FMOVQ 0(R3), F6
-	ADD $16, R3, R3
-	FMOVQ 0(R4), F7
-	ADD $16, R4, R4
-	FMOVQ 0(R5), F8
-	ADD $16, R5, R5
-	FMOVQ 0(R6), F9
-	ADD $16, R6, R6
-	WORD $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
-	WORD $0x6e27dc63 // fmul v3.4s, v3.4s, v7.4s
-	WORD $0x6e28dc84 // fmul v4.4s, v4.4s, v8.4s
-	WORD $0x6e29dca5 // fmul v5.4s, v5.4s, v9.4s
-	ADD $-4, R7, R7
-	CMP $4, R7
-	BGE loop2
-
-endif3:
-	CMP $0, R7
-	BLE endif4
-	VMOVI $0, V6.B16
-	LSL $2, R7, R8
-	ADD R3, R8, R3
-	TST $1, R7
-	BEQ piece5
-	SUB $4, R3, R3
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
-	VLD1 (R3), V6.S[0]
-
-piece5:
-	TST $2, R7
-	BEQ piece6
-	SUB $8, R3, R3
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	VLD1 (R3), V6.D[0]
-
-piece6:
-	VMOVI $0, V7.B16
-	LSL $2, R7, R3
-	ADD R4, R3, R4
-	TST $1, R7
-	BEQ piece7
-	SUB $4, R4, R4
-	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
-	VLD1 (R4), V7.S[0]
-
-piece7:
-	TST $2, R7
-	BEQ piece8
-	SUB $8, R4, R4
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
-	VLD1 (R4), V7.D[0]
-
-piece8:
-	VMOVI $0, V8.B16
-	LSL $2, R7, R3
-	ADD R5, R3, R5
-	TST $1, R7
-	BEQ piece9
-	SUB $4, R5, R5
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R5), V8.S[0]
-
-piece9:
-	TST $2, R7
-	BEQ piece10
-	SUB $8, R5, R5
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R5), V8.D[0]
-
-piece10:
-	VMOVI $0, V9.B16
-	LSL $2, R7, R3
-	ADD R6, R3, R6
-	TST $1, R7
-	BEQ piece11
-	SUB $4, R6, R6
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	VLD1 (R6), V9.S[0]
-
-piece11:
-	TST $2, R7
-	BEQ piece12
-	SUB $8, R6, R6
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R6), V9.D[0]
-
-piece12:
-	WORD $0x6e26dc46 // fmul v6.4s, v2.4s, v6.4s
-	WORD $0x6e27dc67 // fmul v7.4s, v3.4s, v7.4s
-	WORD $0x6e28dc88 // fmul v8.4s, v4.4s, v8.4s
-	WORD $0x6e29dca9 // fmul v9.4s, v5.4s, v9.4s
-	VDUP R7, V10.S4
-	WORD $0x4ea1354a // cmgt v10.4s, v10.4s, v1.4s
-	WORD $0x6eaa1cc2 // bit v2.16b, v6.16b, v10.16b
-	WORD $0x6eaa1ce3 // bit v3.16b, v7.16b, v10.16b
-	WORD $0x6eaa1d04 // bit v4.16b, v8.16b, v10.16b
-	WORD $0x6eaa1d25 // bit v5.16b, v9.16b, v10.16b
-
-endif4:
-	WORD $0x4e833846 // zip1 v6.4s, v2.4s, v3.4s
-	WORD $0x4e837842 // zip2 v2.4s, v2.4s, v3.4s
-	WORD $0x6e22dcc6 // fmul v6.4s, v6.4s, v2.4s
-	WORD $0x4e853882 // zip1 v2.4s, v4.4s, v5.4s
-	WORD $0x4e857884 // zip2 v4.4s, v4.4s, v5.4s
-	WORD $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
-	WORD $0x4ec238c3 // zip1 v3.2d, v6.2d, v2.2d
-	WORD $0x4ec278c6 // zip2 v6.2d, v6.2d, v2.2d
-	WORD $0x6e26dc63 // fmul v3.4s, v3.4s, v6.4s
-	MOVD 48(R0), R3
-	ADD R1<<2, R3, R3
-	FMOVQ F3, 0(R3)
-	ADD $4, R1, R1
 	CMP R2, R1
 	BLT loop1
 	RET
@@ -3757,8 +2989,7 @@ endif4:
 	ADD R7, R6, R7
 	LSL $2, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop5:
 	FMOVQ 0(R7), F5
@@ -3769,9 +3000,10 @@ loop5:
 	WORD $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
 	WORD $0x6e27dc63 // fmul v3.4s, v3.4s, v7.4s
 	WORD $0x6e28dc84 // fmul v4.4s, v4.4s, v8.4s
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop5
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
@@ -3805,15 +3037,15 @@ endif8:
 	ADD R7, R6, R7
 	LSL $2, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop9:
 	FMOVQ 0(R7), F2
 	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop9
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
@@ -3858,31 +3090,31 @@ endif11:
 	ADD R7, R6, R7
 	LSL $2, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop14:
 	VMOVI $0, V2.B16
-	LSL $2, R4, R9
-	ADD R7, R9, R9
+	LSL $2, R4, R8
+	ADD R7, R8, R8
 	TST $1, R4
 	BEQ piece15
-	SUB $4, R9, R9
+	SUB $4, R8, R8
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R9), V2.S[0]
+	VLD1 (R8), V2.S[0]
 
 piece15:
 	TST $2, R4
 	BEQ piece16
-	SUB $8, R9, R9
+	SUB $8, R8, R8
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R9), V2.D[0]
+	VLD1 (R8), V2.D[0]
 
 piece16:
 	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop14
 	MOVD 48(R0), R6
 	LSL $2, R3, R3
@@ -3906,6 +3138,230 @@ endif10:
 	BLT loop1
 	RET
 
+// func foldProductShortRowsFloat32NEON(a *ReduceArgs)
+TEXT ·foldProductShortRowsFloat32NEON(SB), NOSPLIT, $0-8
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V0
+	VMOVQ $0x0000000100000000, $0x0000000300000002, V1
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 16(R0), R4
+	ADD R4, R3, R4
+	MOVD 32(R0), R3
+	ADD $3, R1, R5
+	MOVD 8(R0), R6
+	SUB R6, R5, R6
+	ASR $63, R6, R6
+	AND R6, R3, R6
+	ADD R6, R4, R3
+	ADD R6, R3, R5
+	ADD R6, R5, R6
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	MOVD 0(R0), R7
+	CMP $4, R7
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	ADD $4096, R4, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVQ 0(R4), F6
+	ADD $16, R4, R4
+	ADD $4096, R3, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVQ 0(R3), F7
+	ADD $16, R3, R3
+	ADD $4096, R5, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVQ 0(R5), F8
+	ADD $16, R5, R5
+	ADD $4096, R6, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVQ 0(R6), F9
+	ADD $16, R6, R6
+	WORD $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
+	WORD $0x6e27dc63 // fmul v3.4s, v3.4s, v7.4s
+	WORD $0x6e28dc84 // fmul v4.4s, v4.4s, v8.4s
+	WORD $0x6e29dca5 // fmul v5.4s, v5.4s, v9.4s
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE loop2
+
+endif3:
+	CMP $0, R7
+	BLE endif4
+	ADD $4096, R4, R8
+	PRFM (R8), PLDL1KEEP
+	VMOVI $0, V6.B16
+	LSL $2, R7, R8
+	ADD R4, R8, R4
+	TST $1, R7
+	BEQ piece5
+	SUB $4, R4, R4
+	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	VLD1 (R4), V6.S[0]
+
+piece5:
+	TST $2, R7
+	BEQ piece6
+	SUB $8, R4, R4
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R4), V6.D[0]
+
+piece6:
+	ADD $4096, R3, R4
+	PRFM (R4), PLDL1KEEP
+	VMOVI $0, V7.B16
+	LSL $2, R7, R4
+	ADD R3, R4, R3
+	TST $1, R7
+	BEQ piece7
+	SUB $4, R3, R3
+	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
+	VLD1 (R3), V7.S[0]
+
+piece7:
+	TST $2, R7
+	BEQ piece8
+	SUB $8, R3, R3
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R3), V7.D[0]
+
+piece8:
+	ADD $4096, R5, R3
+	PRFM (R3), PLDL1KEEP
+	VMOVI $0, V8.B16
+	LSL $2, R7, R3
+	ADD R5, R3, R5
+	TST $1, R7
+	BEQ piece9
+	SUB $4, R5, R5
+	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
+	VLD1 (R5), V8.S[0]
+
+piece9:
+	TST $2, R7
+	BEQ piece10
+	SUB $8, R5, R5
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R5), V8.D[0]
+
+piece10:
+	ADD $4096, R6, R3
+	PRFM (R3), PLDL1KEEP
+	VMOVI $0, V9.B16
+	LSL $2, R7, R3
+	ADD R6, R3, R6
+	TST $1, R7
+	BEQ piece11
+	SUB $4, R6, R6
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	VLD1 (R6), V9.S[0]
+
+piece11:
+	TST $2, R7
+	BEQ piece12
+	SUB $8, R6, R6
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R6), V9.D[0]
+
+piece12:
+	WORD $0x6e26dc46 // fmul v6.4s, v2.4s, v6.4s
+	WORD $0x6e27dc67 // fmul v7.4s, v3.4s, v7.4s
+	WORD $0x6e28dc88 // fmul v8.4s, v4.4s, v8.4s
+	WORD $0x6e29dca9 // fmul v9.4s, v5.4s, v9.4s
+	VDUP R7, V10.S4
+	WORD $0x4ea1354a // cmgt v10.4s, v10.4s, v1.4s
+	WORD $0x6eaa1cc2 // bit v2.16b, v6.16b, v10.16b
+	WORD $0x6eaa1ce3 // bit v3.16b, v7.16b, v10.16b
+	WORD $0x6eaa1d04 // bit v4.16b, v8.16b, v10.16b
+	WORD $0x6eaa1d25 // bit v5.16b, v9.16b, v10.16b
+
+endif4:
+	WORD $0x4e833846 // zip1 v6.4s, v2.4s, v3.4s
+	WORD $0x4e837842 // zip2 v2.4s, v2.4s, v3.4s
+	WORD $0x6e22dcc6 // fmul v6.4s, v6.4s, v2.4s
+	WORD $0x4e853882 // zip1 v2.4s, v4.4s, v5.4s
+	WORD $0x4e857884 // zip2 v4.4s, v4.4s, v5.4s
+	WORD $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
+	WORD $0x4ec238c3 // zip1 v3.2d, v6.2d, v2.2d
+	WORD $0x4ec278c6 // zip2 v6.2d, v6.2d, v2.2d
+	WORD $0x6e26dc63 // fmul v3.4s, v3.4s, v6.4s
+	MOVD 48(R0), R3
+	ADD R1<<2, R3, R3
+	FMOVQ F3, 0(R3)
+	ADD $3, R1, R3
+	MOVD 8(R0), R4
+	SUB R4, R3, R4
+	ASR $63, R4, R4
+	AND $3, R4, R4
+	ADD $1, R4, R4
+	ADD R4, R1, R1
+	CMP R2, R1
+	BLT loop1
+	RET
+
+// func foldProductTinyRowsFloat32NEON(a *ReduceArgs)
+TEXT ·foldProductTinyRowsFloat32NEON(SB), NOSPLIT, $0-8
+	VMOVQ $0x0000000100000000, $0x0000000300000002, V0
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V1
+	MOVD a+0(FP), R0
+	MOVD 0(R0), R1
+	VDUP R1, V2.S4
+	WORD $0x4ea03442 // cmgt v2.4s, v2.4s, v0.4s
+	MOVD 16(R0), R1
+	MOVD 48(R0), R2
+	MOVD 32(R0), R3
+	MOVD $1, R4
+	MUL R4, R3, R4
+	MOVD 8(R0), R0
+	ASR $2, R0, R0
+
+loop1:
+	ADD $4096, R1, R3
+	PRFM (R3), PLDL1KEEP
+	FMOVQ 0(R1), F0
+	ADD R4, R1, R1
+	WORD $0x6ee21c20 // bif v0.16b, v1.16b, v2.16b
+	ADD $4096, R1, R3
+	PRFM (R3), PLDL1KEEP
+	FMOVQ 0(R1), F3
+	ADD R4, R1, R1
+	WORD $0x6ee21c23 // bif v3.16b, v1.16b, v2.16b
+	ADD $4096, R1, R3
+	PRFM (R3), PLDL1KEEP
+	FMOVQ 0(R1), F4
+	ADD R4, R1, R1
+	WORD $0x6ee21c24 // bif v4.16b, v1.16b, v2.16b
+	ADD $4096, R1, R3
+	PRFM (R3), PLDL1KEEP
+	FMOVQ 0(R1), F5
+	ADD R4, R1, R1
+	WORD $0x6ee21c25 // bif v5.16b, v1.16b, v2.16b
+	WORD $0x4e833806 // zip1 v6.4s, v0.4s, v3.4s
+	WORD $0x4e837800 // zip2 v0.4s, v0.4s, v3.4s
+	WORD $0x6e20dcc6 // fmul v6.4s, v6.4s, v0.4s
+	WORD $0x4e853880 // zip1 v0.4s, v4.4s, v5.4s
+	WORD $0x4e857884 // zip2 v4.4s, v4.4s, v5.4s
+	WORD $0x6e24dc00 // fmul v0.4s, v0.4s, v4.4s
+	WORD $0x4ec038c3 // zip1 v3.2d, v6.2d, v0.2d
+	WORD $0x4ec078c6 // zip2 v6.2d, v6.2d, v0.2d
+	WORD $0x6e26dc63 // fmul v3.4s, v3.4s, v6.4s
+	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
+	FMOVQ F3, 0(R2)
+	ADD $16, R2, R2
+	ADD $-1, R0, R0
+	CMP $0, R0
+	BGT loop1
+	RET
+
 // func foldProductRowsFloat64NEON(a *ReduceArgs)
 TEXT ·foldProductRowsFloat64NEON(SB), NOSPLIT, $0-8
 	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V0
@@ -3923,23 +3379,35 @@ loop1:
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
 	MOVD 0(R0), R3
-	CMP $8, R3
+	CMP $16, R3
 	BLT endif3
 	PCALIGN $16
 
 loop2:
-	FMOVQ 0(R4), F6
-	FMOVQ 16(R4), F7
-	FMOVQ 32(R4), F8
-	FMOVQ 48(R4), F9
-	ADD $64, R4, R4
-	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
-	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
-	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
-	WORD $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
-	ADD $-8, R3, R3
-	CMP $8, R3
+	FMOVQ 0(R4), F10
+	FMOVQ 16(R4), F11
+	FMOVQ 32(R4), F12
+	FMOVQ 48(R4), F13
+	FMOVQ 64(R4), F14
+	FMOVQ 80(R4), F15
+	FMOVQ 96(R4), F16
+	FMOVQ 112(R4), F17
+	ADD $128, R4, R4
+	WORD $0x6e6adc42 // fmul v2.2d, v2.2d, v10.2d
+	WORD $0x6e6bdc63 // fmul v3.2d, v3.2d, v11.2d
+	WORD $0x6e6cdc84 // fmul v4.2d, v4.2d, v12.2d
+	WORD $0x6e6ddca5 // fmul v5.2d, v5.2d, v13.2d
+	WORD $0x6e6edcc6 // fmul v6.2d, v6.2d, v14.2d
+	WORD $0x6e6fdce7 // fmul v7.2d, v7.2d, v15.2d
+	WORD $0x6e70dd08 // fmul v8.2d, v8.2d, v16.2d
+	WORD $0x6e71dd29 // fmul v9.2d, v9.2d, v17.2d
+	ADD $-16, R3, R3
+	CMP $16, R3
 	BGE loop2
 
 endif3:
@@ -3947,9 +3415,9 @@ endif3:
 	BLT endif4
 
 loop5:
-	FMOVQ 0(R4), F6
+	FMOVQ 0(R4), F10
 	ADD $16, R4, R4
-	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
+	WORD $0x6e6adc42 // fmul v2.2d, v2.2d, v10.2d
 	ADD $-2, R3, R3
 	CMP $2, R3
 	BGE loop5
@@ -3957,173 +3425,35 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
-	VMOVI $0, V6.B16
+	VMOVI $0, V10.B16
 	LSL $3, R3, R5
 	ADD R4, R5, R4
 	TST $1, R3
 	BEQ piece7
 	SUB $8, R4, R4
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	VLD1 (R4), V6.D[0]
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R4), V10.D[0]
 
 piece7:
-	WORD $0x6e66dc46 // fmul v6.2d, v2.2d, v6.2d
-	VDUP R3, V7.D2
-	WORD $0x4ee134e7 // cmgt v7.2d, v7.2d, v1.2d
-	WORD $0x6ea71cc2 // bit v2.16b, v6.16b, v7.16b
+	WORD $0x6e6adc4a // fmul v10.2d, v2.2d, v10.2d
+	VDUP R3, V11.D2
+	WORD $0x4ee1356b // cmgt v11.2d, v11.2d, v1.2d
+	WORD $0x6eab1d42 // bit v2.16b, v10.16b, v11.16b
 
 endif6:
 	WORD $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
 	WORD $0x6e65dc84 // fmul v4.2d, v4.2d, v5.2d
+	WORD $0x6e67dcc6 // fmul v6.2d, v6.2d, v7.2d
+	WORD $0x6e69dd08 // fmul v8.2d, v8.2d, v9.2d
 	WORD $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
+	WORD $0x6e68dcc6 // fmul v6.2d, v6.2d, v8.2d
+	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
 	MOVD 48(R0), R3
 	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
 	WORD $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
 	ADD R1<<3, R3, R3
 	FMOVD F2, 0(R3)
 	ADD $1, R1, R1
-	CMP R2, R1
-	BLT loop1
-	RET
-
-// func foldProductShortRowsFloat64NEON(a *ReduceArgs)
-TEXT ·foldProductShortRowsFloat64NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V0
-	VMOVQ $0x0000000000000000, $0x0000000000000001, V1
-	MOVD a+0(FP), R0
-	MOVD $0, R1
-	MOVD 8(R0), R2
-
-loop1:
-	ADD $0, R1, R3
-	MOVD 8(R0), R4
-	SUB $1, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 32(R0), R3
-	MUL R4, R3, R4
-	MOVD 16(R0), R3
-	ADD R3, R4, R3
-	ADD $1, R1, R4
-	MOVD 8(R0), R5
-	SUB $1, R5, R5
-	CMP R5, R4
-	CSEL LT, R4, R5, R5
-	MOVD 32(R0), R4
-	MUL R5, R4, R5
-	MOVD 16(R0), R4
-	ADD R4, R5, R4
-	ADD $2, R1, R5
-	MOVD 8(R0), R6
-	SUB $1, R6, R6
-	CMP R6, R5
-	CSEL LT, R5, R6, R6
-	MOVD 32(R0), R5
-	MUL R6, R5, R6
-	MOVD 16(R0), R5
-	ADD R5, R6, R5
-	ADD $3, R1, R6
-	MOVD 8(R0), R7
-	SUB $1, R7, R7
-	CMP R7, R6
-	CSEL LT, R6, R7, R7
-	MOVD 32(R0), R6
-	MUL R7, R6, R7
-	MOVD 16(R0), R6
-	ADD R6, R7, R6
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	VMOV V0.B16, V5.B16
-	MOVD 0(R0), R7
-	CMP $2, R7
-	BLT endif3
-	PCALIGN $16
-
-loop2:
-	FMOVQ 0(R3), F6
-	ADD $16, R3, R3
-	FMOVQ 0(R4), F7
-	ADD $16, R4, R4
-	FMOVQ 0(R5), F8
-	ADD $16, R5, R5
-	FMOVQ 0(R6), F9
-	ADD $16, R6, R6
-	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
-	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
-	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
-	WORD $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
-	ADD $-2, R7, R7
-	CMP $2, R7
-	BGE loop2
-
-endif3:
-	CMP $0, R7
-	BLE endif4
-	VMOVI $0, V6.B16
-	LSL $3, R7, R8
-	ADD R3, R8, R3
-	TST $1, R7
-	BEQ piece5
-	SUB $8, R3, R3
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	VLD1 (R3), V6.D[0]
-
-piece5:
-	VMOVI $0, V7.B16
-	LSL $3, R7, R3
-	ADD R4, R3, R4
-	TST $1, R7
-	BEQ piece6
-	SUB $8, R4, R4
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
-	VLD1 (R4), V7.D[0]
-
-piece6:
-	VMOVI $0, V8.B16
-	LSL $3, R7, R3
-	ADD R5, R3, R5
-	TST $1, R7
-	BEQ piece7
-	SUB $8, R5, R5
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R5), V8.D[0]
-
-piece7:
-	VMOVI $0, V9.B16
-	LSL $3, R7, R3
-	ADD R6, R3, R6
-	TST $1, R7
-	BEQ piece8
-	SUB $8, R6, R6
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R6), V9.D[0]
-
-piece8:
-	WORD $0x6e66dc46 // fmul v6.2d, v2.2d, v6.2d
-	WORD $0x6e67dc67 // fmul v7.2d, v3.2d, v7.2d
-	WORD $0x6e68dc88 // fmul v8.2d, v4.2d, v8.2d
-	WORD $0x6e69dca9 // fmul v9.2d, v5.2d, v9.2d
-	VDUP R7, V10.D2
-	WORD $0x4ee1354a // cmgt v10.2d, v10.2d, v1.2d
-	WORD $0x6eaa1cc2 // bit v2.16b, v6.16b, v10.16b
-	WORD $0x6eaa1ce3 // bit v3.16b, v7.16b, v10.16b
-	WORD $0x6eaa1d04 // bit v4.16b, v8.16b, v10.16b
-	WORD $0x6eaa1d25 // bit v5.16b, v9.16b, v10.16b
-
-endif4:
-	WORD $0x4ec33846 // zip1 v6.2d, v2.2d, v3.2d
-	WORD $0x4ec37842 // zip2 v2.2d, v2.2d, v3.2d
-	WORD $0x6e62dcc6 // fmul v6.2d, v6.2d, v2.2d
-	WORD $0x4ec53882 // zip1 v2.2d, v4.2d, v5.2d
-	WORD $0x4ec57884 // zip2 v4.2d, v4.2d, v5.2d
-	WORD $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
-	MOVD 48(R0), R3
-	ADD R1<<3, R3, R4
-	FMOVQ F6, 0(R4)
-	ADD R1<<3, R3, R3
-	FMOVQ F2, 16(R3)
-	ADD $4, R1, R1
 	CMP R2, R1
 	BLT loop1
 	RET
@@ -4169,8 +3499,7 @@ endif4:
 	ADD R7, R6, R7
 	LSL $3, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop5:
 	FMOVQ 0(R7), F5
@@ -4181,9 +3510,10 @@ loop5:
 	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
 	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
 	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop5
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
@@ -4217,15 +3547,15 @@ endif8:
 	ADD R7, R6, R7
 	LSL $3, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop9:
 	FMOVQ 0(R7), F2
 	WORD $0x6e62dc21 // fmul v1.2d, v1.2d, v2.2d
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop9
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
@@ -4263,24 +3593,24 @@ endif11:
 	ADD R7, R6, R7
 	LSL $3, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop13:
 	VMOVI $0, V2.B16
-	LSL $3, R4, R9
-	ADD R7, R9, R9
+	LSL $3, R4, R8
+	ADD R7, R8, R8
 	TST $1, R4
 	BEQ piece14
-	SUB $8, R9, R9
+	SUB $8, R8, R8
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R9), V2.D[0]
+	VLD1 (R8), V2.D[0]
 
 piece14:
 	WORD $0x6e62dc21 // fmul v1.2d, v1.2d, v2.2d
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop13
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
@@ -4314,23 +3644,35 @@ loop1:
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
 	MOVD 0(R0), R3
-	CMP $16, R3
+	CMP $32, R3
 	BLT endif3
 	PCALIGN $16
 
 loop2:
-	FMOVQ 0(R4), F6
-	FMOVQ 16(R4), F7
-	FMOVQ 32(R4), F8
-	FMOVQ 48(R4), F9
-	ADD $64, R4, R4
-	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
-	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
-	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
-	WORD $0x4e29f4a5 // fmax v5.4s, v5.4s, v9.4s
-	ADD $-16, R3, R3
-	CMP $16, R3
+	FMOVQ 0(R4), F10
+	FMOVQ 16(R4), F11
+	FMOVQ 32(R4), F12
+	FMOVQ 48(R4), F13
+	FMOVQ 64(R4), F14
+	FMOVQ 80(R4), F15
+	FMOVQ 96(R4), F16
+	FMOVQ 112(R4), F17
+	ADD $128, R4, R4
+	WORD $0x4e2af442 // fmax v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bf463 // fmax v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cf484 // fmax v4.4s, v4.4s, v12.4s
+	WORD $0x4e2df4a5 // fmax v5.4s, v5.4s, v13.4s
+	WORD $0x4e2ef4c6 // fmax v6.4s, v6.4s, v14.4s
+	WORD $0x4e2ff4e7 // fmax v7.4s, v7.4s, v15.4s
+	WORD $0x4e30f508 // fmax v8.4s, v8.4s, v16.4s
+	WORD $0x4e31f529 // fmax v9.4s, v9.4s, v17.4s
+	ADD $-32, R3, R3
+	CMP $32, R3
 	BGE loop2
 
 endif3:
@@ -4338,9 +3680,9 @@ endif3:
 	BLT endif4
 
 loop5:
-	FMOVQ 0(R4), F6
+	FMOVQ 0(R4), F10
 	ADD $16, R4, R4
-	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
+	WORD $0x4e2af442 // fmax v2.4s, v2.4s, v10.4s
 	ADD $-4, R3, R3
 	CMP $4, R3
 	BGE loop5
@@ -4348,32 +3690,36 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
-	VMOVI $0, V6.B16
+	VMOVI $0, V10.B16
 	LSL $2, R3, R5
 	ADD R4, R5, R4
 	TST $1, R3
 	BEQ piece7
 	SUB $4, R4, R4
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
-	VLD1 (R4), V6.S[0]
+	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
+	VLD1 (R4), V10.S[0]
 
 piece7:
 	TST $2, R3
 	BEQ piece8
 	SUB $8, R4, R4
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	VLD1 (R4), V6.D[0]
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R4), V10.D[0]
 
 piece8:
-	WORD $0x4e26f446 // fmax v6.4s, v2.4s, v6.4s
-	VDUP R3, V7.S4
-	WORD $0x4ea134e7 // cmgt v7.4s, v7.4s, v1.4s
-	WORD $0x6ea71cc2 // bit v2.16b, v6.16b, v7.16b
+	WORD $0x4e2af44a // fmax v10.4s, v2.4s, v10.4s
+	VDUP R3, V11.S4
+	WORD $0x4ea1356b // cmgt v11.4s, v11.4s, v1.4s
+	WORD $0x6eab1d42 // bit v2.16b, v10.16b, v11.16b
 
 endif6:
 	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
 	WORD $0x4e25f484 // fmax v4.4s, v4.4s, v5.4s
+	WORD $0x4e27f4c6 // fmax v6.4s, v6.4s, v7.4s
+	WORD $0x4e29f508 // fmax v8.4s, v8.4s, v9.4s
 	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
+	WORD $0x4e28f4c6 // fmax v6.4s, v6.4s, v8.4s
+	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
 	MOVD 48(R0), R3
 	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
 	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
@@ -4382,177 +3728,6 @@ endif6:
 	ADD R1<<2, R3, R3
 	FMOVS F2, 0(R3)
 	ADD $1, R1, R1
-	CMP R2, R1
-	BLT loop1
-	RET
-
-// func foldMaxShortRowsFloat32NEON(a *ReduceArgs)
-TEXT ·foldMaxShortRowsFloat32NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V0
-	VMOVQ $0x0000000100000000, $0x0000000300000002, V1
-	MOVD a+0(FP), R0
-	MOVD $0, R1
-	MOVD 8(R0), R2
-
-loop1:
-	ADD $0, R1, R3
-	MOVD 8(R0), R4
-	SUB $1, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 32(R0), R3
-	MUL R4, R3, R4
-	MOVD 16(R0), R3
-	ADD R3, R4, R3
-	ADD $1, R1, R4
-	MOVD 8(R0), R5
-	SUB $1, R5, R5
-	CMP R5, R4
-	CSEL LT, R4, R5, R5
-	MOVD 32(R0), R4
-	MUL R5, R4, R5
-	MOVD 16(R0), R4
-	ADD R4, R5, R4
-	ADD $2, R1, R5
-	MOVD 8(R0), R6
-	SUB $1, R6, R6
-	CMP R6, R5
-	CSEL LT, R5, R6, R6
-	MOVD 32(R0), R5
-	MUL R6, R5, R6
-	MOVD 16(R0), R5
-	ADD R5, R6, R5
-	ADD $3, R1, R6
-	MOVD 8(R0), R7
-	SUB $1, R7, R7
-	CMP R7, R6
-	CSEL LT, R6, R7, R7
-	MOVD 32(R0), R6
-	MUL R7, R6, R7
-	MOVD 16(R0), R6
-	ADD R6, R7, R6
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	VMOV V0.B16, V5.B16
-	MOVD 0(R0), R7
-	CMP $4, R7
-	BLT endif3
-	PCALIGN $16
-
-loop2:
-	FMOVQ 0(R3), F6
-	ADD $16, R3, R3
-	FMOVQ 0(R4), F7
-	ADD $16, R4, R4
-	FMOVQ 0(R5), F8
-	ADD $16, R5, R5
-	FMOVQ 0(R6), F9
-	ADD $16, R6, R6
-	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
-	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
-	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
-	WORD $0x4e29f4a5 // fmax v5.4s, v5.4s, v9.4s
-	ADD $-4, R7, R7
-	CMP $4, R7
-	BGE loop2
-
-endif3:
-	CMP $0, R7
-	BLE endif4
-	VMOVI $0, V6.B16
-	LSL $2, R7, R8
-	ADD R3, R8, R3
-	TST $1, R7
-	BEQ piece5
-	SUB $4, R3, R3
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
-	VLD1 (R3), V6.S[0]
-
-piece5:
-	TST $2, R7
-	BEQ piece6
-	SUB $8, R3, R3
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	VLD1 (R3), V6.D[0]
-
-piece6:
-	VMOVI $0, V7.B16
-	LSL $2, R7, R3
-	ADD R4, R3, R4
-	TST $1, R7
-	BEQ piece7
-	SUB $4, R4, R4
-	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
-	VLD1 (R4), V7.S[0]
-
-piece7:
-	TST $2, R7
-	BEQ piece8
-	SUB $8, R4, R4
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
-	VLD1 (R4), V7.D[0]
-
-piece8:
-	VMOVI $0, V8.B16
-	LSL $2, R7, R3
-	ADD R5, R3, R5
-	TST $1, R7
-	BEQ piece9
-	SUB $4, R5, R5
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R5), V8.S[0]
-
-piece9:
-	TST $2, R7
-	BEQ piece10
-	SUB $8, R5, R5
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R5), V8.D[0]
-
-piece10:
-	VMOVI $0, V9.B16
-	LSL $2, R7, R3
-	ADD R6, R3, R6
-	TST $1, R7
-	BEQ piece11
-	SUB $4, R6, R6
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	VLD1 (R6), V9.S[0]
-
-piece11:
-	TST $2, R7
-	BEQ piece12
-	SUB $8, R6, R6
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R6), V9.D[0]
-
-piece12:
-	WORD $0x4e26f446 // fmax v6.4s, v2.4s, v6.4s
-	WORD $0x4e27f467 // fmax v7.4s, v3.4s, v7.4s
-	WORD $0x4e28f488 // fmax v8.4s, v4.4s, v8.4s
-	WORD $0x4e29f4a9 // fmax v9.4s, v5.4s, v9.4s
-	VDUP R7, V10.S4
-	WORD $0x4ea1354a // cmgt v10.4s, v10.4s, v1.4s
-	WORD $0x6eaa1cc2 // bit v2.16b, v6.16b, v10.16b
-	WORD $0x6eaa1ce3 // bit v3.16b, v7.16b, v10.16b
-	WORD $0x6eaa1d04 // bit v4.16b, v8.16b, v10.16b
-	WORD $0x6eaa1d25 // bit v5.16b, v9.16b, v10.16b
-
-endif4:
-	WORD $0x4e833846 // zip1 v6.4s, v2.4s, v3.4s
-	WORD $0x4e837842 // zip2 v2.4s, v2.4s, v3.4s
-	WORD $0x4e22f4c6 // fmax v6.4s, v6.4s, v2.4s
-	WORD $0x4e853882 // zip1 v2.4s, v4.4s, v5.4s
-	WORD $0x4e857884 // zip2 v4.4s, v4.4s, v5.4s
-	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
-	WORD $0x4ec238c3 // zip1 v3.2d, v6.2d, v2.2d
-	WORD $0x4ec278c6 // zip2 v6.2d, v6.2d, v2.2d
-	WORD $0x4e26f463 // fmax v3.4s, v3.4s, v6.4s
-	MOVD 48(R0), R3
-	ADD R1<<2, R3, R3
-	FMOVQ F3, 0(R3)
-	ADD $4, R1, R1
 	CMP R2, R1
 	BLT loop1
 	RET
@@ -4598,8 +3773,7 @@ endif4:
 	ADD R7, R6, R7
 	LSL $2, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop5:
 	FMOVQ 0(R7), F5
@@ -4610,9 +3784,10 @@ loop5:
 	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
 	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
 	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop5
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
@@ -4646,15 +3821,15 @@ endif8:
 	ADD R7, R6, R7
 	LSL $2, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop9:
 	FMOVQ 0(R7), F2
 	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop9
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
@@ -4699,31 +3874,31 @@ endif11:
 	ADD R7, R6, R7
 	LSL $2, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop14:
 	VMOVI $0, V2.B16
-	LSL $2, R4, R9
-	ADD R7, R9, R9
+	LSL $2, R4, R8
+	ADD R7, R8, R8
 	TST $1, R4
 	BEQ piece15
-	SUB $4, R9, R9
+	SUB $4, R8, R8
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R9), V2.S[0]
+	VLD1 (R8), V2.S[0]
 
 piece15:
 	TST $2, R4
 	BEQ piece16
-	SUB $8, R9, R9
+	SUB $8, R8, R8
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R9), V2.D[0]
+	VLD1 (R8), V2.D[0]
 
 piece16:
 	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop14
 	MOVD 48(R0), R6
 	LSL $2, R3, R3
@@ -4747,6 +3922,230 @@ endif10:
 	BLT loop1
 	RET
 
+// func foldMaxShortRowsFloat32NEON(a *ReduceArgs)
+TEXT ·foldMaxShortRowsFloat32NEON(SB), NOSPLIT, $0-8
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V0
+	VMOVQ $0x0000000100000000, $0x0000000300000002, V1
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 16(R0), R4
+	ADD R4, R3, R4
+	MOVD 32(R0), R3
+	ADD $3, R1, R5
+	MOVD 8(R0), R6
+	SUB R6, R5, R6
+	ASR $63, R6, R6
+	AND R6, R3, R6
+	ADD R6, R4, R3
+	ADD R6, R3, R5
+	ADD R6, R5, R6
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	MOVD 0(R0), R7
+	CMP $4, R7
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	ADD $4096, R4, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVQ 0(R4), F6
+	ADD $16, R4, R4
+	ADD $4096, R3, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVQ 0(R3), F7
+	ADD $16, R3, R3
+	ADD $4096, R5, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVQ 0(R5), F8
+	ADD $16, R5, R5
+	ADD $4096, R6, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVQ 0(R6), F9
+	ADD $16, R6, R6
+	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
+	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
+	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
+	WORD $0x4e29f4a5 // fmax v5.4s, v5.4s, v9.4s
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE loop2
+
+endif3:
+	CMP $0, R7
+	BLE endif4
+	ADD $4096, R4, R8
+	PRFM (R8), PLDL1KEEP
+	VMOVI $0, V6.B16
+	LSL $2, R7, R8
+	ADD R4, R8, R4
+	TST $1, R7
+	BEQ piece5
+	SUB $4, R4, R4
+	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	VLD1 (R4), V6.S[0]
+
+piece5:
+	TST $2, R7
+	BEQ piece6
+	SUB $8, R4, R4
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R4), V6.D[0]
+
+piece6:
+	ADD $4096, R3, R4
+	PRFM (R4), PLDL1KEEP
+	VMOVI $0, V7.B16
+	LSL $2, R7, R4
+	ADD R3, R4, R3
+	TST $1, R7
+	BEQ piece7
+	SUB $4, R3, R3
+	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
+	VLD1 (R3), V7.S[0]
+
+piece7:
+	TST $2, R7
+	BEQ piece8
+	SUB $8, R3, R3
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R3), V7.D[0]
+
+piece8:
+	ADD $4096, R5, R3
+	PRFM (R3), PLDL1KEEP
+	VMOVI $0, V8.B16
+	LSL $2, R7, R3
+	ADD R5, R3, R5
+	TST $1, R7
+	BEQ piece9
+	SUB $4, R5, R5
+	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
+	VLD1 (R5), V8.S[0]
+
+piece9:
+	TST $2, R7
+	BEQ piece10
+	SUB $8, R5, R5
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R5), V8.D[0]
+
+piece10:
+	ADD $4096, R6, R3
+	PRFM (R3), PLDL1KEEP
+	VMOVI $0, V9.B16
+	LSL $2, R7, R3
+	ADD R6, R3, R6
+	TST $1, R7
+	BEQ piece11
+	SUB $4, R6, R6
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	VLD1 (R6), V9.S[0]
+
+piece11:
+	TST $2, R7
+	BEQ piece12
+	SUB $8, R6, R6
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R6), V9.D[0]
+
+piece12:
+	WORD $0x4e26f446 // fmax v6.4s, v2.4s, v6.4s
+	WORD $0x4e27f467 // fmax v7.4s, v3.4s, v7.4s
+	WORD $0x4e28f488 // fmax v8.4s, v4.4s, v8.4s
+	WORD $0x4e29f4a9 // fmax v9.4s, v5.4s, v9.4s
+	VDUP R7, V10.S4
+	WORD $0x4ea1354a // cmgt v10.4s, v10.4s, v1.4s
+	WORD $0x6eaa1cc2 // bit v2.16b, v6.16b, v10.16b
+	WORD $0x6eaa1ce3 // bit v3.16b, v7.16b, v10.16b
+	WORD $0x6eaa1d04 // bit v4.16b, v8.16b, v10.16b
+	WORD $0x6eaa1d25 // bit v5.16b, v9.16b, v10.16b
+
+endif4:
+	WORD $0x4e833846 // zip1 v6.4s, v2.4s, v3.4s
+	WORD $0x4e837842 // zip2 v2.4s, v2.4s, v3.4s
+	WORD $0x4e22f4c6 // fmax v6.4s, v6.4s, v2.4s
+	WORD $0x4e853882 // zip1 v2.4s, v4.4s, v5.4s
+	WORD $0x4e857884 // zip2 v4.4s, v4.4s, v5.4s
+	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
+	WORD $0x4ec238c3 // zip1 v3.2d, v6.2d, v2.2d
+	WORD $0x4ec278c6 // zip2 v6.2d, v6.2d, v2.2d
+	WORD $0x4e26f463 // fmax v3.4s, v3.4s, v6.4s
+	MOVD 48(R0), R3
+	ADD R1<<2, R3, R3
+	FMOVQ F3, 0(R3)
+	ADD $3, R1, R3
+	MOVD 8(R0), R4
+	SUB R4, R3, R4
+	ASR $63, R4, R4
+	AND $3, R4, R4
+	ADD $1, R4, R4
+	ADD R4, R1, R1
+	CMP R2, R1
+	BLT loop1
+	RET
+
+// func foldMaxTinyRowsFloat32NEON(a *ReduceArgs)
+TEXT ·foldMaxTinyRowsFloat32NEON(SB), NOSPLIT, $0-8
+	VMOVQ $0x0000000100000000, $0x0000000300000002, V0
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V1
+	MOVD a+0(FP), R0
+	MOVD 0(R0), R1
+	VDUP R1, V2.S4
+	WORD $0x4ea03442 // cmgt v2.4s, v2.4s, v0.4s
+	MOVD 16(R0), R1
+	MOVD 48(R0), R2
+	MOVD 32(R0), R3
+	MOVD $1, R4
+	MUL R4, R3, R4
+	MOVD 8(R0), R0
+	ASR $2, R0, R0
+
+loop1:
+	ADD $4096, R1, R3
+	PRFM (R3), PLDL1KEEP
+	FMOVQ 0(R1), F0
+	ADD R4, R1, R1
+	WORD $0x6ee21c20 // bif v0.16b, v1.16b, v2.16b
+	ADD $4096, R1, R3
+	PRFM (R3), PLDL1KEEP
+	FMOVQ 0(R1), F3
+	ADD R4, R1, R1
+	WORD $0x6ee21c23 // bif v3.16b, v1.16b, v2.16b
+	ADD $4096, R1, R3
+	PRFM (R3), PLDL1KEEP
+	FMOVQ 0(R1), F4
+	ADD R4, R1, R1
+	WORD $0x6ee21c24 // bif v4.16b, v1.16b, v2.16b
+	ADD $4096, R1, R3
+	PRFM (R3), PLDL1KEEP
+	FMOVQ 0(R1), F5
+	ADD R4, R1, R1
+	WORD $0x6ee21c25 // bif v5.16b, v1.16b, v2.16b
+	WORD $0x4e833806 // zip1 v6.4s, v0.4s, v3.4s
+	WORD $0x4e837800 // zip2 v0.4s, v0.4s, v3.4s
+	WORD $0x4e20f4c6 // fmax v6.4s, v6.4s, v0.4s
+	WORD $0x4e853880 // zip1 v0.4s, v4.4s, v5.4s
+	WORD $0x4e857884 // zip2 v4.4s, v4.4s, v5.4s
+	WORD $0x4e24f400 // fmax v0.4s, v0.4s, v4.4s
+	WORD $0x4ec038c3 // zip1 v3.2d, v6.2d, v0.2d
+	WORD $0x4ec078c6 // zip2 v6.2d, v6.2d, v0.2d
+	WORD $0x4e26f463 // fmax v3.4s, v3.4s, v6.4s
+	WORD $0x4e21f463 // fmax v3.4s, v3.4s, v1.4s
+	FMOVQ F3, 0(R2)
+	ADD $16, R2, R2
+	ADD $-1, R0, R0
+	CMP $0, R0
+	BGT loop1
+	RET
+
 // func foldMaxRowsFloat64NEON(a *ReduceArgs)
 TEXT ·foldMaxRowsFloat64NEON(SB), NOSPLIT, $0-8
 	VMOVQ $0xfff0000000000000, $0xfff0000000000000, V0
@@ -4764,23 +4163,35 @@ loop1:
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
 	MOVD 0(R0), R3
-	CMP $8, R3
+	CMP $16, R3
 	BLT endif3
 	PCALIGN $16
 
 loop2:
-	FMOVQ 0(R4), F6
-	FMOVQ 16(R4), F7
-	FMOVQ 32(R4), F8
-	FMOVQ 48(R4), F9
-	ADD $64, R4, R4
-	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
-	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
-	WORD $0x4e68f484 // fmax v4.2d, v4.2d, v8.2d
-	WORD $0x4e69f4a5 // fmax v5.2d, v5.2d, v9.2d
-	ADD $-8, R3, R3
-	CMP $8, R3
+	FMOVQ 0(R4), F10
+	FMOVQ 16(R4), F11
+	FMOVQ 32(R4), F12
+	FMOVQ 48(R4), F13
+	FMOVQ 64(R4), F14
+	FMOVQ 80(R4), F15
+	FMOVQ 96(R4), F16
+	FMOVQ 112(R4), F17
+	ADD $128, R4, R4
+	WORD $0x4e6af442 // fmax v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bf463 // fmax v3.2d, v3.2d, v11.2d
+	WORD $0x4e6cf484 // fmax v4.2d, v4.2d, v12.2d
+	WORD $0x4e6df4a5 // fmax v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ef4c6 // fmax v6.2d, v6.2d, v14.2d
+	WORD $0x4e6ff4e7 // fmax v7.2d, v7.2d, v15.2d
+	WORD $0x4e70f508 // fmax v8.2d, v8.2d, v16.2d
+	WORD $0x4e71f529 // fmax v9.2d, v9.2d, v17.2d
+	ADD $-16, R3, R3
+	CMP $16, R3
 	BGE loop2
 
 endif3:
@@ -4788,9 +4199,9 @@ endif3:
 	BLT endif4
 
 loop5:
-	FMOVQ 0(R4), F6
+	FMOVQ 0(R4), F10
 	ADD $16, R4, R4
-	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e6af442 // fmax v2.2d, v2.2d, v10.2d
 	ADD $-2, R3, R3
 	CMP $2, R3
 	BGE loop5
@@ -4798,173 +4209,35 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
-	VMOVI $0, V6.B16
+	VMOVI $0, V10.B16
 	LSL $3, R3, R5
 	ADD R4, R5, R4
 	TST $1, R3
 	BEQ piece7
 	SUB $8, R4, R4
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	VLD1 (R4), V6.D[0]
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R4), V10.D[0]
 
 piece7:
-	WORD $0x4e66f446 // fmax v6.2d, v2.2d, v6.2d
-	VDUP R3, V7.D2
-	WORD $0x4ee134e7 // cmgt v7.2d, v7.2d, v1.2d
-	WORD $0x6ea71cc2 // bit v2.16b, v6.16b, v7.16b
+	WORD $0x4e6af44a // fmax v10.2d, v2.2d, v10.2d
+	VDUP R3, V11.D2
+	WORD $0x4ee1356b // cmgt v11.2d, v11.2d, v1.2d
+	WORD $0x6eab1d42 // bit v2.16b, v10.16b, v11.16b
 
 endif6:
 	WORD $0x4e63f442 // fmax v2.2d, v2.2d, v3.2d
 	WORD $0x4e65f484 // fmax v4.2d, v4.2d, v5.2d
+	WORD $0x4e67f4c6 // fmax v6.2d, v6.2d, v7.2d
+	WORD $0x4e69f508 // fmax v8.2d, v8.2d, v9.2d
 	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
+	WORD $0x4e68f4c6 // fmax v6.2d, v6.2d, v8.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
 	MOVD 48(R0), R3
 	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
 	WORD $0x4e63f442 // fmax v2.2d, v2.2d, v3.2d
 	ADD R1<<3, R3, R3
 	FMOVD F2, 0(R3)
 	ADD $1, R1, R1
-	CMP R2, R1
-	BLT loop1
-	RET
-
-// func foldMaxShortRowsFloat64NEON(a *ReduceArgs)
-TEXT ·foldMaxShortRowsFloat64NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0xfff0000000000000, $0xfff0000000000000, V0
-	VMOVQ $0x0000000000000000, $0x0000000000000001, V1
-	MOVD a+0(FP), R0
-	MOVD $0, R1
-	MOVD 8(R0), R2
-
-loop1:
-	ADD $0, R1, R3
-	MOVD 8(R0), R4
-	SUB $1, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 32(R0), R3
-	MUL R4, R3, R4
-	MOVD 16(R0), R3
-	ADD R3, R4, R3
-	ADD $1, R1, R4
-	MOVD 8(R0), R5
-	SUB $1, R5, R5
-	CMP R5, R4
-	CSEL LT, R4, R5, R5
-	MOVD 32(R0), R4
-	MUL R5, R4, R5
-	MOVD 16(R0), R4
-	ADD R4, R5, R4
-	ADD $2, R1, R5
-	MOVD 8(R0), R6
-	SUB $1, R6, R6
-	CMP R6, R5
-	CSEL LT, R5, R6, R6
-	MOVD 32(R0), R5
-	MUL R6, R5, R6
-	MOVD 16(R0), R5
-	ADD R5, R6, R5
-	ADD $3, R1, R6
-	MOVD 8(R0), R7
-	SUB $1, R7, R7
-	CMP R7, R6
-	CSEL LT, R6, R7, R7
-	MOVD 32(R0), R6
-	MUL R7, R6, R7
-	MOVD 16(R0), R6
-	ADD R6, R7, R6
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	VMOV V0.B16, V5.B16
-	MOVD 0(R0), R7
-	CMP $2, R7
-	BLT endif3
-	PCALIGN $16
-
-loop2:
-	FMOVQ 0(R3), F6
-	ADD $16, R3, R3
-	FMOVQ 0(R4), F7
-	ADD $16, R4, R4
-	FMOVQ 0(R5), F8
-	ADD $16, R5, R5
-	FMOVQ 0(R6), F9
-	ADD $16, R6, R6
-	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
-	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
-	WORD $0x4e68f484 // fmax v4.2d, v4.2d, v8.2d
-	WORD $0x4e69f4a5 // fmax v5.2d, v5.2d, v9.2d
-	ADD $-2, R7, R7
-	CMP $2, R7
-	BGE loop2
-
-endif3:
-	CMP $0, R7
-	BLE endif4
-	VMOVI $0, V6.B16
-	LSL $3, R7, R8
-	ADD R3, R8, R3
-	TST $1, R7
-	BEQ piece5
-	SUB $8, R3, R3
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	VLD1 (R3), V6.D[0]
-
-piece5:
-	VMOVI $0, V7.B16
-	LSL $3, R7, R3
-	ADD R4, R3, R4
-	TST $1, R7
-	BEQ piece6
-	SUB $8, R4, R4
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
-	VLD1 (R4), V7.D[0]
-
-piece6:
-	VMOVI $0, V8.B16
-	LSL $3, R7, R3
-	ADD R5, R3, R5
-	TST $1, R7
-	BEQ piece7
-	SUB $8, R5, R5
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R5), V8.D[0]
-
-piece7:
-	VMOVI $0, V9.B16
-	LSL $3, R7, R3
-	ADD R6, R3, R6
-	TST $1, R7
-	BEQ piece8
-	SUB $8, R6, R6
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R6), V9.D[0]
-
-piece8:
-	WORD $0x4e66f446 // fmax v6.2d, v2.2d, v6.2d
-	WORD $0x4e67f467 // fmax v7.2d, v3.2d, v7.2d
-	WORD $0x4e68f488 // fmax v8.2d, v4.2d, v8.2d
-	WORD $0x4e69f4a9 // fmax v9.2d, v5.2d, v9.2d
-	VDUP R7, V10.D2
-	WORD $0x4ee1354a // cmgt v10.2d, v10.2d, v1.2d
-	WORD $0x6eaa1cc2 // bit v2.16b, v6.16b, v10.16b
-	WORD $0x6eaa1ce3 // bit v3.16b, v7.16b, v10.16b
-	WORD $0x6eaa1d04 // bit v4.16b, v8.16b, v10.16b
-	WORD $0x6eaa1d25 // bit v5.16b, v9.16b, v10.16b
-
-endif4:
-	WORD $0x4ec33846 // zip1 v6.2d, v2.2d, v3.2d
-	WORD $0x4ec37842 // zip2 v2.2d, v2.2d, v3.2d
-	WORD $0x4e62f4c6 // fmax v6.2d, v6.2d, v2.2d
-	WORD $0x4ec53882 // zip1 v2.2d, v4.2d, v5.2d
-	WORD $0x4ec57884 // zip2 v4.2d, v4.2d, v5.2d
-	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
-	MOVD 48(R0), R3
-	ADD R1<<3, R3, R4
-	FMOVQ F6, 0(R4)
-	ADD R1<<3, R3, R3
-	FMOVQ F2, 16(R3)
-	ADD $4, R1, R1
 	CMP R2, R1
 	BLT loop1
 	RET
@@ -5010,8 +4283,7 @@ endif4:
 	ADD R7, R6, R7
 	LSL $3, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop5:
 	FMOVQ 0(R7), F5
@@ -5022,9 +4294,10 @@ loop5:
 	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
 	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
 	WORD $0x4e68f484 // fmax v4.2d, v4.2d, v8.2d
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop5
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
@@ -5058,15 +4331,15 @@ endif8:
 	ADD R7, R6, R7
 	LSL $3, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop9:
 	FMOVQ 0(R7), F2
 	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop9
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
@@ -5104,24 +4377,24 @@ endif11:
 	ADD R7, R6, R7
 	LSL $3, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop13:
 	VMOVI $0, V2.B16
-	LSL $3, R4, R9
-	ADD R7, R9, R9
+	LSL $3, R4, R8
+	ADD R7, R8, R8
 	TST $1, R4
 	BEQ piece14
-	SUB $8, R9, R9
+	SUB $8, R8, R8
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R9), V2.D[0]
+	VLD1 (R8), V2.D[0]
 
 piece14:
 	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop13
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
@@ -5245,237 +4518,6 @@ endif6:
 	BLT loop1
 	RET
 
-// func foldMaxShortRowsUint8NEON(a *ReduceArgs)
-TEXT ·foldMaxShortRowsUint8NEON(SB), NOSPLIT, $0-8
-	VMOVI $0, V0.B16
-	VMOVQ $0x0706050403020100, $0x0f0e0d0c0b0a0908, V1
-	MOVD a+0(FP), R0
-	MOVD $0, R1
-	MOVD 8(R0), R2
-
-loop1:
-	ADD $0, R1, R3
-	MOVD 8(R0), R4
-	SUB $1, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 32(R0), R3
-	MUL R4, R3, R4
-	MOVD 16(R0), R3
-	ADD R3, R4, R3
-	ADD $1, R1, R4
-	MOVD 8(R0), R5
-	SUB $1, R5, R5
-	CMP R5, R4
-	CSEL LT, R4, R5, R5
-	MOVD 32(R0), R4
-	MUL R5, R4, R5
-	MOVD 16(R0), R4
-	ADD R4, R5, R4
-	ADD $2, R1, R5
-	MOVD 8(R0), R6
-	SUB $1, R6, R6
-	CMP R6, R5
-	CSEL LT, R5, R6, R6
-	MOVD 32(R0), R5
-	MUL R6, R5, R6
-	MOVD 16(R0), R5
-	ADD R5, R6, R5
-	ADD $3, R1, R6
-	MOVD 8(R0), R7
-	SUB $1, R7, R7
-	CMP R7, R6
-	CSEL LT, R6, R7, R7
-	MOVD 32(R0), R6
-	MUL R7, R6, R7
-	MOVD 16(R0), R6
-	ADD R6, R7, R6
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	VMOV V0.B16, V5.B16
-	MOVD 0(R0), R7
-	CMP $16, R7
-	BLT endif3
-	PCALIGN $16
-
-loop2:
-	FMOVQ 0(R3), F6
-	ADD $16, R3, R3
-	FMOVQ 0(R4), F7
-	ADD $16, R4, R4
-	FMOVQ 0(R5), F8
-	ADD $16, R5, R5
-	FMOVQ 0(R6), F9
-	ADD $16, R6, R6
-	WORD $0x6e2264c2 // umax v2.16b, v6.16b, v2.16b
-	WORD $0x6e2364e3 // umax v3.16b, v7.16b, v3.16b
-	WORD $0x6e246504 // umax v4.16b, v8.16b, v4.16b
-	WORD $0x6e256525 // umax v5.16b, v9.16b, v5.16b
-	ADD $-16, R7, R7
-	CMP $16, R7
-	BGE loop2
-
-endif3:
-	CMP $0, R7
-	BLE endif4
-	VMOVI $0, V6.B16
-	LSL $0, R7, R8
-	ADD R3, R8, R3
-	TST $1, R7
-	BEQ piece5
-	SUB $1, R3, R3
-	WORD $0x6e0678c6 // ext v6.16b, v6.16b, v6.16b, #15
-	VLD1 (R3), V6.B[0]
-
-piece5:
-	TST $2, R7
-	BEQ piece6
-	SUB $2, R3, R3
-	WORD $0x6e0670c6 // ext v6.16b, v6.16b, v6.16b, #14
-	VLD1 (R3), V6.H[0]
-
-piece6:
-	TST $4, R7
-	BEQ piece7
-	SUB $4, R3, R3
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
-	VLD1 (R3), V6.S[0]
-
-piece7:
-	TST $8, R7
-	BEQ piece8
-	SUB $8, R3, R3
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	VLD1 (R3), V6.D[0]
-
-piece8:
-	VMOVI $0, V7.B16
-	LSL $0, R7, R3
-	ADD R4, R3, R4
-	TST $1, R7
-	BEQ piece9
-	SUB $1, R4, R4
-	WORD $0x6e0778e7 // ext v7.16b, v7.16b, v7.16b, #15
-	VLD1 (R4), V7.B[0]
-
-piece9:
-	TST $2, R7
-	BEQ piece10
-	SUB $2, R4, R4
-	WORD $0x6e0770e7 // ext v7.16b, v7.16b, v7.16b, #14
-	VLD1 (R4), V7.H[0]
-
-piece10:
-	TST $4, R7
-	BEQ piece11
-	SUB $4, R4, R4
-	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
-	VLD1 (R4), V7.S[0]
-
-piece11:
-	TST $8, R7
-	BEQ piece12
-	SUB $8, R4, R4
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
-	VLD1 (R4), V7.D[0]
-
-piece12:
-	VMOVI $0, V8.B16
-	LSL $0, R7, R3
-	ADD R5, R3, R5
-	TST $1, R7
-	BEQ piece13
-	SUB $1, R5, R5
-	WORD $0x6e087908 // ext v8.16b, v8.16b, v8.16b, #15
-	VLD1 (R5), V8.B[0]
-
-piece13:
-	TST $2, R7
-	BEQ piece14
-	SUB $2, R5, R5
-	WORD $0x6e087108 // ext v8.16b, v8.16b, v8.16b, #14
-	VLD1 (R5), V8.H[0]
-
-piece14:
-	TST $4, R7
-	BEQ piece15
-	SUB $4, R5, R5
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R5), V8.S[0]
-
-piece15:
-	TST $8, R7
-	BEQ piece16
-	SUB $8, R5, R5
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R5), V8.D[0]
-
-piece16:
-	VMOVI $0, V9.B16
-	LSL $0, R7, R3
-	ADD R6, R3, R6
-	TST $1, R7
-	BEQ piece17
-	SUB $1, R6, R6
-	WORD $0x6e097929 // ext v9.16b, v9.16b, v9.16b, #15
-	VLD1 (R6), V9.B[0]
-
-piece17:
-	TST $2, R7
-	BEQ piece18
-	SUB $2, R6, R6
-	WORD $0x6e097129 // ext v9.16b, v9.16b, v9.16b, #14
-	VLD1 (R6), V9.H[0]
-
-piece18:
-	TST $4, R7
-	BEQ piece19
-	SUB $4, R6, R6
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	VLD1 (R6), V9.S[0]
-
-piece19:
-	TST $8, R7
-	BEQ piece20
-	SUB $8, R6, R6
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R6), V9.D[0]
-
-piece20:
-	WORD $0x6e2264c6 // umax v6.16b, v6.16b, v2.16b
-	WORD $0x6e2364e7 // umax v7.16b, v7.16b, v3.16b
-	WORD $0x6e246508 // umax v8.16b, v8.16b, v4.16b
-	WORD $0x6e256529 // umax v9.16b, v9.16b, v5.16b
-	VDUP R7, V10.B16
-	WORD $0x4e21354a // cmgt v10.16b, v10.16b, v1.16b
-	WORD $0x6eaa1cc2 // bit v2.16b, v6.16b, v10.16b
-	WORD $0x6eaa1ce3 // bit v3.16b, v7.16b, v10.16b
-	WORD $0x6eaa1d04 // bit v4.16b, v8.16b, v10.16b
-	WORD $0x6eaa1d25 // bit v5.16b, v9.16b, v10.16b
-
-endif4:
-	WORD $0x4e033846 // zip1 v6.16b, v2.16b, v3.16b
-	WORD $0x4e037842 // zip2 v2.16b, v2.16b, v3.16b
-	WORD $0x6e266442 // umax v2.16b, v2.16b, v6.16b
-	WORD $0x4e053883 // zip1 v3.16b, v4.16b, v5.16b
-	WORD $0x4e057884 // zip2 v4.16b, v4.16b, v5.16b
-	WORD $0x6e236484 // umax v4.16b, v4.16b, v3.16b
-	WORD $0x4e443843 // zip1 v3.8h, v2.8h, v4.8h
-	WORD $0x4e447842 // zip2 v2.8h, v2.8h, v4.8h
-	WORD $0x6e236442 // umax v2.16b, v2.16b, v3.16b
-	MOVD 48(R0), R3
-	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
-	WORD $0x6e226463 // umax v3.16b, v3.16b, v2.16b
-	WORD $0x4ea00862 // rev64 v2.4s, v3.4s
-	WORD $0x6e236442 // umax v2.16b, v2.16b, v3.16b
-	ADD R1<<0, R3, R3
-	FMOVS F2, 0(R3)
-	ADD $4, R1, R1
-	CMP R2, R1
-	BLT loop1
-	RET
-
 // func foldMaxColumnsUint8NEON(a *ReduceArgs)
 TEXT ·foldMaxColumnsUint8NEON(SB), NOSPLIT, $0-8
 	VMOVI $0, V0.B16
@@ -5517,8 +4559,7 @@ endif4:
 	ADD R7, R6, R7
 	LSL $0, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop5:
 	FMOVQ 0(R7), F5
@@ -5529,9 +4570,10 @@ loop5:
 	WORD $0x6e2264c2 // umax v2.16b, v6.16b, v2.16b
 	WORD $0x6e2364e3 // umax v3.16b, v7.16b, v3.16b
 	WORD $0x6e246504 // umax v4.16b, v8.16b, v4.16b
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop5
 	MOVD 48(R0), R6
 	LSL $0, R3, R7
@@ -5565,15 +4607,15 @@ endif8:
 	ADD R7, R6, R7
 	LSL $0, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop9:
 	FMOVQ 0(R7), F2
 	WORD $0x6e216441 // umax v1.16b, v2.16b, v1.16b
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop9
 	MOVD 48(R0), R6
 	LSL $0, R3, R7
@@ -5632,45 +4674,45 @@ endif11:
 	ADD R7, R6, R7
 	LSL $0, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop16:
 	VMOVI $0, V2.B16
-	LSL $0, R4, R9
-	ADD R7, R9, R9
+	LSL $0, R4, R8
+	ADD R7, R8, R8
 	TST $1, R4
 	BEQ piece17
-	SUB $1, R9, R9
+	SUB $1, R8, R8
 	WORD $0x6e027842 // ext v2.16b, v2.16b, v2.16b, #15
-	VLD1 (R9), V2.B[0]
+	VLD1 (R8), V2.B[0]
 
 piece17:
 	TST $2, R4
 	BEQ piece18
-	SUB $2, R9, R9
+	SUB $2, R8, R8
 	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
-	VLD1 (R9), V2.H[0]
+	VLD1 (R8), V2.H[0]
 
 piece18:
 	TST $4, R4
 	BEQ piece19
-	SUB $4, R9, R9
+	SUB $4, R8, R8
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R9), V2.S[0]
+	VLD1 (R8), V2.S[0]
 
 piece19:
 	TST $8, R4
 	BEQ piece20
-	SUB $8, R9, R9
+	SUB $8, R8, R8
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R9), V2.D[0]
+	VLD1 (R8), V2.D[0]
 
 piece20:
 	WORD $0x6e216441 // umax v1.16b, v2.16b, v1.16b
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop16
 	MOVD 48(R0), R6
 	LSL $0, R3, R3
@@ -5797,177 +4839,6 @@ endif6:
 	BLT loop1
 	RET
 
-// func foldMaxShortRowsInt32NEON(a *ReduceArgs)
-TEXT ·foldMaxShortRowsInt32NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x8000000080000000, $0x8000000080000000, V0
-	VMOVQ $0x0000000100000000, $0x0000000300000002, V1
-	MOVD a+0(FP), R0
-	MOVD $0, R1
-	MOVD 8(R0), R2
-
-loop1:
-	ADD $0, R1, R3
-	MOVD 8(R0), R4
-	SUB $1, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 32(R0), R3
-	MUL R4, R3, R4
-	MOVD 16(R0), R3
-	ADD R3, R4, R3
-	ADD $1, R1, R4
-	MOVD 8(R0), R5
-	SUB $1, R5, R5
-	CMP R5, R4
-	CSEL LT, R4, R5, R5
-	MOVD 32(R0), R4
-	MUL R5, R4, R5
-	MOVD 16(R0), R4
-	ADD R4, R5, R4
-	ADD $2, R1, R5
-	MOVD 8(R0), R6
-	SUB $1, R6, R6
-	CMP R6, R5
-	CSEL LT, R5, R6, R6
-	MOVD 32(R0), R5
-	MUL R6, R5, R6
-	MOVD 16(R0), R5
-	ADD R5, R6, R5
-	ADD $3, R1, R6
-	MOVD 8(R0), R7
-	SUB $1, R7, R7
-	CMP R7, R6
-	CSEL LT, R6, R7, R7
-	MOVD 32(R0), R6
-	MUL R7, R6, R7
-	MOVD 16(R0), R6
-	ADD R6, R7, R6
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	VMOV V0.B16, V5.B16
-	MOVD 0(R0), R7
-	CMP $4, R7
-	BLT endif3
-	PCALIGN $16
-
-loop2:
-	FMOVQ 0(R3), F6
-	ADD $16, R3, R3
-	FMOVQ 0(R4), F7
-	ADD $16, R4, R4
-	FMOVQ 0(R5), F8
-	ADD $16, R5, R5
-	FMOVQ 0(R6), F9
-	ADD $16, R6, R6
-	WORD $0x4ea264c2 // smax v2.4s, v6.4s, v2.4s
-	WORD $0x4ea364e3 // smax v3.4s, v7.4s, v3.4s
-	WORD $0x4ea46504 // smax v4.4s, v8.4s, v4.4s
-	WORD $0x4ea56525 // smax v5.4s, v9.4s, v5.4s
-	ADD $-4, R7, R7
-	CMP $4, R7
-	BGE loop2
-
-endif3:
-	CMP $0, R7
-	BLE endif4
-	VMOVI $0, V6.B16
-	LSL $2, R7, R8
-	ADD R3, R8, R3
-	TST $1, R7
-	BEQ piece5
-	SUB $4, R3, R3
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
-	VLD1 (R3), V6.S[0]
-
-piece5:
-	TST $2, R7
-	BEQ piece6
-	SUB $8, R3, R3
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	VLD1 (R3), V6.D[0]
-
-piece6:
-	VMOVI $0, V7.B16
-	LSL $2, R7, R3
-	ADD R4, R3, R4
-	TST $1, R7
-	BEQ piece7
-	SUB $4, R4, R4
-	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
-	VLD1 (R4), V7.S[0]
-
-piece7:
-	TST $2, R7
-	BEQ piece8
-	SUB $8, R4, R4
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
-	VLD1 (R4), V7.D[0]
-
-piece8:
-	VMOVI $0, V8.B16
-	LSL $2, R7, R3
-	ADD R5, R3, R5
-	TST $1, R7
-	BEQ piece9
-	SUB $4, R5, R5
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R5), V8.S[0]
-
-piece9:
-	TST $2, R7
-	BEQ piece10
-	SUB $8, R5, R5
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R5), V8.D[0]
-
-piece10:
-	VMOVI $0, V9.B16
-	LSL $2, R7, R3
-	ADD R6, R3, R6
-	TST $1, R7
-	BEQ piece11
-	SUB $4, R6, R6
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	VLD1 (R6), V9.S[0]
-
-piece11:
-	TST $2, R7
-	BEQ piece12
-	SUB $8, R6, R6
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R6), V9.D[0]
-
-piece12:
-	WORD $0x4ea264c6 // smax v6.4s, v6.4s, v2.4s
-	WORD $0x4ea364e7 // smax v7.4s, v7.4s, v3.4s
-	WORD $0x4ea46508 // smax v8.4s, v8.4s, v4.4s
-	WORD $0x4ea56529 // smax v9.4s, v9.4s, v5.4s
-	VDUP R7, V10.S4
-	WORD $0x4ea1354a // cmgt v10.4s, v10.4s, v1.4s
-	WORD $0x6eaa1cc2 // bit v2.16b, v6.16b, v10.16b
-	WORD $0x6eaa1ce3 // bit v3.16b, v7.16b, v10.16b
-	WORD $0x6eaa1d04 // bit v4.16b, v8.16b, v10.16b
-	WORD $0x6eaa1d25 // bit v5.16b, v9.16b, v10.16b
-
-endif4:
-	WORD $0x4e833846 // zip1 v6.4s, v2.4s, v3.4s
-	WORD $0x4e837842 // zip2 v2.4s, v2.4s, v3.4s
-	WORD $0x4ea66442 // smax v2.4s, v2.4s, v6.4s
-	WORD $0x4e853883 // zip1 v3.4s, v4.4s, v5.4s
-	WORD $0x4e857884 // zip2 v4.4s, v4.4s, v5.4s
-	WORD $0x4ea36484 // smax v4.4s, v4.4s, v3.4s
-	WORD $0x4ec43843 // zip1 v3.2d, v2.2d, v4.2d
-	WORD $0x4ec47842 // zip2 v2.2d, v2.2d, v4.2d
-	WORD $0x4ea36442 // smax v2.4s, v2.4s, v3.4s
-	MOVD 48(R0), R3
-	ADD R1<<2, R3, R3
-	FMOVQ F2, 0(R3)
-	ADD $4, R1, R1
-	CMP R2, R1
-	BLT loop1
-	RET
-
 // func foldMaxColumnsInt32NEON(a *ReduceArgs)
 TEXT ·foldMaxColumnsInt32NEON(SB), NOSPLIT, $0-8
 	VMOVQ $0x8000000080000000, $0x8000000080000000, V0
@@ -6009,8 +4880,7 @@ endif4:
 	ADD R7, R6, R7
 	LSL $2, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop5:
 	FMOVQ 0(R7), F5
@@ -6021,9 +4891,10 @@ loop5:
 	WORD $0x4ea264c2 // smax v2.4s, v6.4s, v2.4s
 	WORD $0x4ea364e3 // smax v3.4s, v7.4s, v3.4s
 	WORD $0x4ea46504 // smax v4.4s, v8.4s, v4.4s
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop5
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
@@ -6057,15 +4928,15 @@ endif8:
 	ADD R7, R6, R7
 	LSL $2, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop9:
 	FMOVQ 0(R7), F2
 	WORD $0x4ea16441 // smax v1.4s, v2.4s, v1.4s
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop9
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
@@ -6110,31 +4981,31 @@ endif11:
 	ADD R7, R6, R7
 	LSL $2, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop14:
 	VMOVI $0, V2.B16
-	LSL $2, R4, R9
-	ADD R7, R9, R9
+	LSL $2, R4, R8
+	ADD R7, R8, R8
 	TST $1, R4
 	BEQ piece15
-	SUB $4, R9, R9
+	SUB $4, R8, R8
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R9), V2.S[0]
+	VLD1 (R8), V2.S[0]
 
 piece15:
 	TST $2, R4
 	BEQ piece16
-	SUB $8, R9, R9
+	SUB $8, R8, R8
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R9), V2.D[0]
+	VLD1 (R8), V2.D[0]
 
 piece16:
 	WORD $0x4ea16441 // smax v1.4s, v2.4s, v1.4s
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop14
 	MOVD 48(R0), R6
 	LSL $2, R3, R3
@@ -6248,158 +5119,6 @@ endif6:
 	BLT loop1
 	RET
 
-// func foldMaxShortRowsInt64NEON(a *ReduceArgs)
-TEXT ·foldMaxShortRowsInt64NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x8000000000000000, $0x8000000000000000, V0
-	VMOVQ $0x0000000000000000, $0x0000000000000001, V1
-	MOVD a+0(FP), R0
-	MOVD $0, R1
-	MOVD 8(R0), R2
-
-loop1:
-	ADD $0, R1, R3
-	MOVD 8(R0), R4
-	SUB $1, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 32(R0), R3
-	MUL R4, R3, R4
-	MOVD 16(R0), R3
-	ADD R3, R4, R3
-	ADD $1, R1, R4
-	MOVD 8(R0), R5
-	SUB $1, R5, R5
-	CMP R5, R4
-	CSEL LT, R4, R5, R5
-	MOVD 32(R0), R4
-	MUL R5, R4, R5
-	MOVD 16(R0), R4
-	ADD R4, R5, R4
-	ADD $2, R1, R5
-	MOVD 8(R0), R6
-	SUB $1, R6, R6
-	CMP R6, R5
-	CSEL LT, R5, R6, R6
-	MOVD 32(R0), R5
-	MUL R6, R5, R6
-	MOVD 16(R0), R5
-	ADD R5, R6, R5
-	ADD $3, R1, R6
-	MOVD 8(R0), R7
-	SUB $1, R7, R7
-	CMP R7, R6
-	CSEL LT, R6, R7, R7
-	MOVD 32(R0), R6
-	MUL R7, R6, R7
-	MOVD 16(R0), R6
-	ADD R6, R7, R6
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	VMOV V0.B16, V5.B16
-	MOVD 0(R0), R7
-	CMP $2, R7
-	BLT endif3
-	PCALIGN $16
-
-loop2:
-	FMOVQ 0(R3), F6
-	ADD $16, R3, R3
-	FMOVQ 0(R4), F7
-	ADD $16, R4, R4
-	FMOVQ 0(R5), F8
-	ADD $16, R5, R5
-	FMOVQ 0(R6), F9
-	ADD $16, R6, R6
-	WORD $0x4ee234ca // cmgt v10.2d, v6.2d, v2.2d
-	WORD $0x4ee334eb // cmgt v11.2d, v7.2d, v3.2d
-	WORD $0x4ee4350c // cmgt v12.2d, v8.2d, v4.2d
-	WORD $0x4ee5352d // cmgt v13.2d, v9.2d, v5.2d
-	WORD $0x6eaa1cc2 // bit v2.16b, v6.16b, v10.16b
-	WORD $0x6eab1ce3 // bit v3.16b, v7.16b, v11.16b
-	WORD $0x6eac1d04 // bit v4.16b, v8.16b, v12.16b
-	WORD $0x6ead1d25 // bit v5.16b, v9.16b, v13.16b
-	ADD $-2, R7, R7
-	CMP $2, R7
-	BGE loop2
-
-endif3:
-	CMP $0, R7
-	BLE endif4
-	VMOVI $0, V6.B16
-	LSL $3, R7, R8
-	ADD R3, R8, R3
-	TST $1, R7
-	BEQ piece5
-	SUB $8, R3, R3
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	VLD1 (R3), V6.D[0]
-
-piece5:
-	VMOVI $0, V7.B16
-	LSL $3, R7, R3
-	ADD R4, R3, R4
-	TST $1, R7
-	BEQ piece6
-	SUB $8, R4, R4
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
-	VLD1 (R4), V7.D[0]
-
-piece6:
-	VMOVI $0, V8.B16
-	LSL $3, R7, R3
-	ADD R5, R3, R5
-	TST $1, R7
-	BEQ piece7
-	SUB $8, R5, R5
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R5), V8.D[0]
-
-piece7:
-	VMOVI $0, V9.B16
-	LSL $3, R7, R3
-	ADD R6, R3, R6
-	TST $1, R7
-	BEQ piece8
-	SUB $8, R6, R6
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R6), V9.D[0]
-
-piece8:
-	WORD $0x4ee234ca // cmgt v10.2d, v6.2d, v2.2d
-	WORD $0x4ee334eb // cmgt v11.2d, v7.2d, v3.2d
-	WORD $0x4ee4350c // cmgt v12.2d, v8.2d, v4.2d
-	WORD $0x4ee5352d // cmgt v13.2d, v9.2d, v5.2d
-	WORD $0x6eea1c46 // bif v6.16b, v2.16b, v10.16b
-	WORD $0x6eeb1c67 // bif v7.16b, v3.16b, v11.16b
-	WORD $0x6eec1c88 // bif v8.16b, v4.16b, v12.16b
-	WORD $0x6eed1ca9 // bif v9.16b, v5.16b, v13.16b
-	VDUP R7, V10.D2
-	WORD $0x4ee1354a // cmgt v10.2d, v10.2d, v1.2d
-	WORD $0x6eaa1cc2 // bit v2.16b, v6.16b, v10.16b
-	WORD $0x6eaa1ce3 // bit v3.16b, v7.16b, v10.16b
-	WORD $0x6eaa1d04 // bit v4.16b, v8.16b, v10.16b
-	WORD $0x6eaa1d25 // bit v5.16b, v9.16b, v10.16b
-
-endif4:
-	WORD $0x4ec33846 // zip1 v6.2d, v2.2d, v3.2d
-	WORD $0x4ec37842 // zip2 v2.2d, v2.2d, v3.2d
-	WORD $0x4ee63443 // cmgt v3.2d, v2.2d, v6.2d
-	WORD $0x6ea31c46 // bit v6.16b, v2.16b, v3.16b
-	WORD $0x4ec53882 // zip1 v2.2d, v4.2d, v5.2d
-	WORD $0x4ec57884 // zip2 v4.2d, v4.2d, v5.2d
-	WORD $0x4ee23483 // cmgt v3.2d, v4.2d, v2.2d
-	WORD $0x6ea31c82 // bit v2.16b, v4.16b, v3.16b
-	MOVD 48(R0), R3
-	ADD R1<<3, R3, R4
-	FMOVQ F6, 0(R4)
-	ADD R1<<3, R3, R3
-	FMOVQ F2, 16(R3)
-	ADD $4, R1, R1
-	CMP R2, R1
-	BLT loop1
-	RET
-
 // func foldMaxColumnsInt64NEON(a *ReduceArgs)
 TEXT ·foldMaxColumnsInt64NEON(SB), NOSPLIT, $0-8
 	VMOVQ $0x8000000000000000, $0x8000000000000000, V0
@@ -6441,8 +5160,7 @@ endif4:
 	ADD R7, R6, R7
 	LSL $3, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop5:
 	FMOVQ 0(R7), F5
@@ -6457,9 +5175,10 @@ loop5:
 	WORD $0x6eaa1cc2 // bit v2.16b, v6.16b, v10.16b
 	WORD $0x6eab1ce3 // bit v3.16b, v7.16b, v11.16b
 	WORD $0x6eac1d04 // bit v4.16b, v8.16b, v12.16b
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop5
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
@@ -6493,16 +5212,16 @@ endif8:
 	ADD R7, R6, R7
 	LSL $3, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop9:
 	FMOVQ 0(R7), F2
 	WORD $0x4ee13443 // cmgt v3.2d, v2.2d, v1.2d
 	WORD $0x6ea31c41 // bit v1.16b, v2.16b, v3.16b
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop9
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
@@ -6540,25 +5259,25 @@ endif11:
 	ADD R7, R6, R7
 	LSL $3, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop13:
 	VMOVI $0, V2.B16
-	LSL $3, R4, R9
-	ADD R7, R9, R9
+	LSL $3, R4, R8
+	ADD R7, R8, R8
 	TST $1, R4
 	BEQ piece14
-	SUB $8, R9, R9
+	SUB $8, R8, R8
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R9), V2.D[0]
+	VLD1 (R8), V2.D[0]
 
 piece14:
 	WORD $0x4ee13443 // cmgt v3.2d, v2.2d, v1.2d
 	WORD $0x6ea31c41 // bit v1.16b, v2.16b, v3.16b
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop13
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
@@ -6665,158 +5384,6 @@ endif6:
 	BLT loop1
 	RET
 
-// func foldMaxShortRowsUint64NEON(a *ReduceArgs)
-TEXT ·foldMaxShortRowsUint64NEON(SB), NOSPLIT, $0-8
-	VMOVI $0, V0.B16
-	VMOVQ $0x0000000000000000, $0x0000000000000001, V1
-	MOVD a+0(FP), R0
-	MOVD $0, R1
-	MOVD 8(R0), R2
-
-loop1:
-	ADD $0, R1, R3
-	MOVD 8(R0), R4
-	SUB $1, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 32(R0), R3
-	MUL R4, R3, R4
-	MOVD 16(R0), R3
-	ADD R3, R4, R3
-	ADD $1, R1, R4
-	MOVD 8(R0), R5
-	SUB $1, R5, R5
-	CMP R5, R4
-	CSEL LT, R4, R5, R5
-	MOVD 32(R0), R4
-	MUL R5, R4, R5
-	MOVD 16(R0), R4
-	ADD R4, R5, R4
-	ADD $2, R1, R5
-	MOVD 8(R0), R6
-	SUB $1, R6, R6
-	CMP R6, R5
-	CSEL LT, R5, R6, R6
-	MOVD 32(R0), R5
-	MUL R6, R5, R6
-	MOVD 16(R0), R5
-	ADD R5, R6, R5
-	ADD $3, R1, R6
-	MOVD 8(R0), R7
-	SUB $1, R7, R7
-	CMP R7, R6
-	CSEL LT, R6, R7, R7
-	MOVD 32(R0), R6
-	MUL R7, R6, R7
-	MOVD 16(R0), R6
-	ADD R6, R7, R6
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	VMOV V0.B16, V5.B16
-	MOVD 0(R0), R7
-	CMP $2, R7
-	BLT endif3
-	PCALIGN $16
-
-loop2:
-	FMOVQ 0(R3), F6
-	ADD $16, R3, R3
-	FMOVQ 0(R4), F7
-	ADD $16, R4, R4
-	FMOVQ 0(R5), F8
-	ADD $16, R5, R5
-	FMOVQ 0(R6), F9
-	ADD $16, R6, R6
-	WORD $0x6ee234ca // cmhi v10.2d, v6.2d, v2.2d
-	WORD $0x6ee334eb // cmhi v11.2d, v7.2d, v3.2d
-	WORD $0x6ee4350c // cmhi v12.2d, v8.2d, v4.2d
-	WORD $0x6ee5352d // cmhi v13.2d, v9.2d, v5.2d
-	WORD $0x6eaa1cc2 // bit v2.16b, v6.16b, v10.16b
-	WORD $0x6eab1ce3 // bit v3.16b, v7.16b, v11.16b
-	WORD $0x6eac1d04 // bit v4.16b, v8.16b, v12.16b
-	WORD $0x6ead1d25 // bit v5.16b, v9.16b, v13.16b
-	ADD $-2, R7, R7
-	CMP $2, R7
-	BGE loop2
-
-endif3:
-	CMP $0, R7
-	BLE endif4
-	VMOVI $0, V6.B16
-	LSL $3, R7, R8
-	ADD R3, R8, R3
-	TST $1, R7
-	BEQ piece5
-	SUB $8, R3, R3
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	VLD1 (R3), V6.D[0]
-
-piece5:
-	VMOVI $0, V7.B16
-	LSL $3, R7, R3
-	ADD R4, R3, R4
-	TST $1, R7
-	BEQ piece6
-	SUB $8, R4, R4
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
-	VLD1 (R4), V7.D[0]
-
-piece6:
-	VMOVI $0, V8.B16
-	LSL $3, R7, R3
-	ADD R5, R3, R5
-	TST $1, R7
-	BEQ piece7
-	SUB $8, R5, R5
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R5), V8.D[0]
-
-piece7:
-	VMOVI $0, V9.B16
-	LSL $3, R7, R3
-	ADD R6, R3, R6
-	TST $1, R7
-	BEQ piece8
-	SUB $8, R6, R6
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R6), V9.D[0]
-
-piece8:
-	WORD $0x6ee234ca // cmhi v10.2d, v6.2d, v2.2d
-	WORD $0x6ee334eb // cmhi v11.2d, v7.2d, v3.2d
-	WORD $0x6ee4350c // cmhi v12.2d, v8.2d, v4.2d
-	WORD $0x6ee5352d // cmhi v13.2d, v9.2d, v5.2d
-	WORD $0x6eea1c46 // bif v6.16b, v2.16b, v10.16b
-	WORD $0x6eeb1c67 // bif v7.16b, v3.16b, v11.16b
-	WORD $0x6eec1c88 // bif v8.16b, v4.16b, v12.16b
-	WORD $0x6eed1ca9 // bif v9.16b, v5.16b, v13.16b
-	VDUP R7, V10.D2
-	WORD $0x4ee1354a // cmgt v10.2d, v10.2d, v1.2d
-	WORD $0x6eaa1cc2 // bit v2.16b, v6.16b, v10.16b
-	WORD $0x6eaa1ce3 // bit v3.16b, v7.16b, v10.16b
-	WORD $0x6eaa1d04 // bit v4.16b, v8.16b, v10.16b
-	WORD $0x6eaa1d25 // bit v5.16b, v9.16b, v10.16b
-
-endif4:
-	WORD $0x4ec33846 // zip1 v6.2d, v2.2d, v3.2d
-	WORD $0x4ec37842 // zip2 v2.2d, v2.2d, v3.2d
-	WORD $0x6ee63443 // cmhi v3.2d, v2.2d, v6.2d
-	WORD $0x6ea31c46 // bit v6.16b, v2.16b, v3.16b
-	WORD $0x4ec53882 // zip1 v2.2d, v4.2d, v5.2d
-	WORD $0x4ec57884 // zip2 v4.2d, v4.2d, v5.2d
-	WORD $0x6ee23483 // cmhi v3.2d, v4.2d, v2.2d
-	WORD $0x6ea31c82 // bit v2.16b, v4.16b, v3.16b
-	MOVD 48(R0), R3
-	ADD R1<<3, R3, R4
-	FMOVQ F6, 0(R4)
-	ADD R1<<3, R3, R3
-	FMOVQ F2, 16(R3)
-	ADD $4, R1, R1
-	CMP R2, R1
-	BLT loop1
-	RET
-
 // func foldMaxColumnsUint64NEON(a *ReduceArgs)
 TEXT ·foldMaxColumnsUint64NEON(SB), NOSPLIT, $0-8
 	VMOVI $0, V0.B16
@@ -6858,8 +5425,7 @@ endif4:
 	ADD R7, R6, R7
 	LSL $3, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop5:
 	FMOVQ 0(R7), F5
@@ -6874,9 +5440,10 @@ loop5:
 	WORD $0x6eaa1cc2 // bit v2.16b, v6.16b, v10.16b
 	WORD $0x6eab1ce3 // bit v3.16b, v7.16b, v11.16b
 	WORD $0x6eac1d04 // bit v4.16b, v8.16b, v12.16b
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop5
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
@@ -6910,16 +5477,16 @@ endif8:
 	ADD R7, R6, R7
 	LSL $3, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop9:
 	FMOVQ 0(R7), F2
 	WORD $0x6ee13443 // cmhi v3.2d, v2.2d, v1.2d
 	WORD $0x6ea31c41 // bit v1.16b, v2.16b, v3.16b
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop9
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
@@ -6957,25 +5524,25 @@ endif11:
 	ADD R7, R6, R7
 	LSL $3, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop13:
 	VMOVI $0, V2.B16
-	LSL $3, R4, R9
-	ADD R7, R9, R9
+	LSL $3, R4, R8
+	ADD R7, R8, R8
 	TST $1, R4
 	BEQ piece14
-	SUB $8, R9, R9
+	SUB $8, R8, R8
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R9), V2.D[0]
+	VLD1 (R8), V2.D[0]
 
 piece14:
 	WORD $0x6ee13443 // cmhi v3.2d, v2.2d, v1.2d
 	WORD $0x6ea31c41 // bit v1.16b, v2.16b, v3.16b
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop13
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
@@ -7009,23 +5576,35 @@ loop1:
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
 	MOVD 0(R0), R3
-	CMP $16, R3
+	CMP $32, R3
 	BLT endif3
 	PCALIGN $16
 
 loop2:
-	FMOVQ 0(R4), F6
-	FMOVQ 16(R4), F7
-	FMOVQ 32(R4), F8
-	FMOVQ 48(R4), F9
-	ADD $64, R4, R4
-	WORD $0x4ea6f442 // fmin v2.4s, v2.4s, v6.4s
-	WORD $0x4ea7f463 // fmin v3.4s, v3.4s, v7.4s
-	WORD $0x4ea8f484 // fmin v4.4s, v4.4s, v8.4s
-	WORD $0x4ea9f4a5 // fmin v5.4s, v5.4s, v9.4s
-	ADD $-16, R3, R3
-	CMP $16, R3
+	FMOVQ 0(R4), F10
+	FMOVQ 16(R4), F11
+	FMOVQ 32(R4), F12
+	FMOVQ 48(R4), F13
+	FMOVQ 64(R4), F14
+	FMOVQ 80(R4), F15
+	FMOVQ 96(R4), F16
+	FMOVQ 112(R4), F17
+	ADD $128, R4, R4
+	WORD $0x4eaaf442 // fmin v2.4s, v2.4s, v10.4s
+	WORD $0x4eabf463 // fmin v3.4s, v3.4s, v11.4s
+	WORD $0x4eacf484 // fmin v4.4s, v4.4s, v12.4s
+	WORD $0x4eadf4a5 // fmin v5.4s, v5.4s, v13.4s
+	WORD $0x4eaef4c6 // fmin v6.4s, v6.4s, v14.4s
+	WORD $0x4eaff4e7 // fmin v7.4s, v7.4s, v15.4s
+	WORD $0x4eb0f508 // fmin v8.4s, v8.4s, v16.4s
+	WORD $0x4eb1f529 // fmin v9.4s, v9.4s, v17.4s
+	ADD $-32, R3, R3
+	CMP $32, R3
 	BGE loop2
 
 endif3:
@@ -7033,9 +5612,9 @@ endif3:
 	BLT endif4
 
 loop5:
-	FMOVQ 0(R4), F6
+	FMOVQ 0(R4), F10
 	ADD $16, R4, R4
-	WORD $0x4ea6f442 // fmin v2.4s, v2.4s, v6.4s
+	WORD $0x4eaaf442 // fmin v2.4s, v2.4s, v10.4s
 	ADD $-4, R3, R3
 	CMP $4, R3
 	BGE loop5
@@ -7043,32 +5622,36 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
-	VMOVI $0, V6.B16
+	VMOVI $0, V10.B16
 	LSL $2, R3, R5
 	ADD R4, R5, R4
 	TST $1, R3
 	BEQ piece7
 	SUB $4, R4, R4
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
-	VLD1 (R4), V6.S[0]
+	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
+	VLD1 (R4), V10.S[0]
 
 piece7:
 	TST $2, R3
 	BEQ piece8
 	SUB $8, R4, R4
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	VLD1 (R4), V6.D[0]
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R4), V10.D[0]
 
 piece8:
-	WORD $0x4ea6f446 // fmin v6.4s, v2.4s, v6.4s
-	VDUP R3, V7.S4
-	WORD $0x4ea134e7 // cmgt v7.4s, v7.4s, v1.4s
-	WORD $0x6ea71cc2 // bit v2.16b, v6.16b, v7.16b
+	WORD $0x4eaaf44a // fmin v10.4s, v2.4s, v10.4s
+	VDUP R3, V11.S4
+	WORD $0x4ea1356b // cmgt v11.4s, v11.4s, v1.4s
+	WORD $0x6eab1d42 // bit v2.16b, v10.16b, v11.16b
 
 endif6:
 	WORD $0x4ea3f442 // fmin v2.4s, v2.4s, v3.4s
 	WORD $0x4ea5f484 // fmin v4.4s, v4.4s, v5.4s
+	WORD $0x4ea7f4c6 // fmin v6.4s, v6.4s, v7.4s
+	WORD $0x4ea9f508 // fmin v8.4s, v8.4s, v9.4s
 	WORD $0x4ea4f442 // fmin v2.4s, v2.4s, v4.4s
+	WORD $0x4ea8f4c6 // fmin v6.4s, v6.4s, v8.4s
+	WORD $0x4ea6f442 // fmin v2.4s, v2.4s, v6.4s
 	MOVD 48(R0), R3
 	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
 	WORD $0x4ea3f442 // fmin v2.4s, v2.4s, v3.4s
@@ -7077,177 +5660,6 @@ endif6:
 	ADD R1<<2, R3, R3
 	FMOVS F2, 0(R3)
 	ADD $1, R1, R1
-	CMP R2, R1
-	BLT loop1
-	RET
-
-// func foldMinShortRowsFloat32NEON(a *ReduceArgs)
-TEXT ·foldMinShortRowsFloat32NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V0
-	VMOVQ $0x0000000100000000, $0x0000000300000002, V1
-	MOVD a+0(FP), R0
-	MOVD $0, R1
-	MOVD 8(R0), R2
-
-loop1:
-	ADD $0, R1, R3
-	MOVD 8(R0), R4
-	SUB $1, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 32(R0), R3
-	MUL R4, R3, R4
-	MOVD 16(R0), R3
-	ADD R3, R4, R3
-	ADD $1, R1, R4
-	MOVD 8(R0), R5
-	SUB $1, R5, R5
-	CMP R5, R4
-	CSEL LT, R4, R5, R5
-	MOVD 32(R0), R4
-	MUL R5, R4, R5
-	MOVD 16(R0), R4
-	ADD R4, R5, R4
-	ADD $2, R1, R5
-	MOVD 8(R0), R6
-	SUB $1, R6, R6
-	CMP R6, R5
-	CSEL LT, R5, R6, R6
-	MOVD 32(R0), R5
-	MUL R6, R5, R6
-	MOVD 16(R0), R5
-	ADD R5, R6, R5
-	ADD $3, R1, R6
-	MOVD 8(R0), R7
-	SUB $1, R7, R7
-	CMP R7, R6
-	CSEL LT, R6, R7, R7
-	MOVD 32(R0), R6
-	MUL R7, R6, R7
-	MOVD 16(R0), R6
-	ADD R6, R7, R6
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	VMOV V0.B16, V5.B16
-	MOVD 0(R0), R7
-	CMP $4, R7
-	BLT endif3
-	PCALIGN $16
-
-loop2:
-	FMOVQ 0(R3), F6
-	ADD $16, R3, R3
-	FMOVQ 0(R4), F7
-	ADD $16, R4, R4
-	FMOVQ 0(R5), F8
-	ADD $16, R5, R5
-	FMOVQ 0(R6), F9
-	ADD $16, R6, R6
-	WORD $0x4ea6f442 // fmin v2.4s, v2.4s, v6.4s
-	WORD $0x4ea7f463 // fmin v3.4s, v3.4s, v7.4s
-	WORD $0x4ea8f484 // fmin v4.4s, v4.4s, v8.4s
-	WORD $0x4ea9f4a5 // fmin v5.4s, v5.4s, v9.4s
-	ADD $-4, R7, R7
-	CMP $4, R7
-	BGE loop2
-
-endif3:
-	CMP $0, R7
-	BLE endif4
-	VMOVI $0, V6.B16
-	LSL $2, R7, R8
-	ADD R3, R8, R3
-	TST $1, R7
-	BEQ piece5
-	SUB $4, R3, R3
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
-	VLD1 (R3), V6.S[0]
-
-piece5:
-	TST $2, R7
-	BEQ piece6
-	SUB $8, R3, R3
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	VLD1 (R3), V6.D[0]
-
-piece6:
-	VMOVI $0, V7.B16
-	LSL $2, R7, R3
-	ADD R4, R3, R4
-	TST $1, R7
-	BEQ piece7
-	SUB $4, R4, R4
-	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
-	VLD1 (R4), V7.S[0]
-
-piece7:
-	TST $2, R7
-	BEQ piece8
-	SUB $8, R4, R4
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
-	VLD1 (R4), V7.D[0]
-
-piece8:
-	VMOVI $0, V8.B16
-	LSL $2, R7, R3
-	ADD R5, R3, R5
-	TST $1, R7
-	BEQ piece9
-	SUB $4, R5, R5
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R5), V8.S[0]
-
-piece9:
-	TST $2, R7
-	BEQ piece10
-	SUB $8, R5, R5
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R5), V8.D[0]
-
-piece10:
-	VMOVI $0, V9.B16
-	LSL $2, R7, R3
-	ADD R6, R3, R6
-	TST $1, R7
-	BEQ piece11
-	SUB $4, R6, R6
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	VLD1 (R6), V9.S[0]
-
-piece11:
-	TST $2, R7
-	BEQ piece12
-	SUB $8, R6, R6
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R6), V9.D[0]
-
-piece12:
-	WORD $0x4ea6f446 // fmin v6.4s, v2.4s, v6.4s
-	WORD $0x4ea7f467 // fmin v7.4s, v3.4s, v7.4s
-	WORD $0x4ea8f488 // fmin v8.4s, v4.4s, v8.4s
-	WORD $0x4ea9f4a9 // fmin v9.4s, v5.4s, v9.4s
-	VDUP R7, V10.S4
-	WORD $0x4ea1354a // cmgt v10.4s, v10.4s, v1.4s
-	WORD $0x6eaa1cc2 // bit v2.16b, v6.16b, v10.16b
-	WORD $0x6eaa1ce3 // bit v3.16b, v7.16b, v10.16b
-	WORD $0x6eaa1d04 // bit v4.16b, v8.16b, v10.16b
-	WORD $0x6eaa1d25 // bit v5.16b, v9.16b, v10.16b
-
-endif4:
-	WORD $0x4e833846 // zip1 v6.4s, v2.4s, v3.4s
-	WORD $0x4e837842 // zip2 v2.4s, v2.4s, v3.4s
-	WORD $0x4ea2f4c6 // fmin v6.4s, v6.4s, v2.4s
-	WORD $0x4e853882 // zip1 v2.4s, v4.4s, v5.4s
-	WORD $0x4e857884 // zip2 v4.4s, v4.4s, v5.4s
-	WORD $0x4ea4f442 // fmin v2.4s, v2.4s, v4.4s
-	WORD $0x4ec238c3 // zip1 v3.2d, v6.2d, v2.2d
-	WORD $0x4ec278c6 // zip2 v6.2d, v6.2d, v2.2d
-	WORD $0x4ea6f463 // fmin v3.4s, v3.4s, v6.4s
-	MOVD 48(R0), R3
-	ADD R1<<2, R3, R3
-	FMOVQ F3, 0(R3)
-	ADD $4, R1, R1
 	CMP R2, R1
 	BLT loop1
 	RET
@@ -7293,8 +5705,7 @@ endif4:
 	ADD R7, R6, R7
 	LSL $2, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop5:
 	FMOVQ 0(R7), F5
@@ -7305,9 +5716,10 @@ loop5:
 	WORD $0x4ea6f442 // fmin v2.4s, v2.4s, v6.4s
 	WORD $0x4ea7f463 // fmin v3.4s, v3.4s, v7.4s
 	WORD $0x4ea8f484 // fmin v4.4s, v4.4s, v8.4s
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop5
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
@@ -7341,15 +5753,15 @@ endif8:
 	ADD R7, R6, R7
 	LSL $2, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop9:
 	FMOVQ 0(R7), F2
 	WORD $0x4ea2f421 // fmin v1.4s, v1.4s, v2.4s
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop9
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
@@ -7394,31 +5806,31 @@ endif11:
 	ADD R7, R6, R7
 	LSL $2, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop14:
 	VMOVI $0, V2.B16
-	LSL $2, R4, R9
-	ADD R7, R9, R9
+	LSL $2, R4, R8
+	ADD R7, R8, R8
 	TST $1, R4
 	BEQ piece15
-	SUB $4, R9, R9
+	SUB $4, R8, R8
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R9), V2.S[0]
+	VLD1 (R8), V2.S[0]
 
 piece15:
 	TST $2, R4
 	BEQ piece16
-	SUB $8, R9, R9
+	SUB $8, R8, R8
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R9), V2.D[0]
+	VLD1 (R8), V2.D[0]
 
 piece16:
 	WORD $0x4ea2f421 // fmin v1.4s, v1.4s, v2.4s
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop14
 	MOVD 48(R0), R6
 	LSL $2, R3, R3
@@ -7442,6 +5854,230 @@ endif10:
 	BLT loop1
 	RET
 
+// func foldMinShortRowsFloat32NEON(a *ReduceArgs)
+TEXT ·foldMinShortRowsFloat32NEON(SB), NOSPLIT, $0-8
+	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V0
+	VMOVQ $0x0000000100000000, $0x0000000300000002, V1
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 16(R0), R4
+	ADD R4, R3, R4
+	MOVD 32(R0), R3
+	ADD $3, R1, R5
+	MOVD 8(R0), R6
+	SUB R6, R5, R6
+	ASR $63, R6, R6
+	AND R6, R3, R6
+	ADD R6, R4, R3
+	ADD R6, R3, R5
+	ADD R6, R5, R6
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	MOVD 0(R0), R7
+	CMP $4, R7
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	ADD $4096, R4, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVQ 0(R4), F6
+	ADD $16, R4, R4
+	ADD $4096, R3, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVQ 0(R3), F7
+	ADD $16, R3, R3
+	ADD $4096, R5, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVQ 0(R5), F8
+	ADD $16, R5, R5
+	ADD $4096, R6, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVQ 0(R6), F9
+	ADD $16, R6, R6
+	WORD $0x4ea6f442 // fmin v2.4s, v2.4s, v6.4s
+	WORD $0x4ea7f463 // fmin v3.4s, v3.4s, v7.4s
+	WORD $0x4ea8f484 // fmin v4.4s, v4.4s, v8.4s
+	WORD $0x4ea9f4a5 // fmin v5.4s, v5.4s, v9.4s
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE loop2
+
+endif3:
+	CMP $0, R7
+	BLE endif4
+	ADD $4096, R4, R8
+	PRFM (R8), PLDL1KEEP
+	VMOVI $0, V6.B16
+	LSL $2, R7, R8
+	ADD R4, R8, R4
+	TST $1, R7
+	BEQ piece5
+	SUB $4, R4, R4
+	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	VLD1 (R4), V6.S[0]
+
+piece5:
+	TST $2, R7
+	BEQ piece6
+	SUB $8, R4, R4
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R4), V6.D[0]
+
+piece6:
+	ADD $4096, R3, R4
+	PRFM (R4), PLDL1KEEP
+	VMOVI $0, V7.B16
+	LSL $2, R7, R4
+	ADD R3, R4, R3
+	TST $1, R7
+	BEQ piece7
+	SUB $4, R3, R3
+	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
+	VLD1 (R3), V7.S[0]
+
+piece7:
+	TST $2, R7
+	BEQ piece8
+	SUB $8, R3, R3
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R3), V7.D[0]
+
+piece8:
+	ADD $4096, R5, R3
+	PRFM (R3), PLDL1KEEP
+	VMOVI $0, V8.B16
+	LSL $2, R7, R3
+	ADD R5, R3, R5
+	TST $1, R7
+	BEQ piece9
+	SUB $4, R5, R5
+	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
+	VLD1 (R5), V8.S[0]
+
+piece9:
+	TST $2, R7
+	BEQ piece10
+	SUB $8, R5, R5
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R5), V8.D[0]
+
+piece10:
+	ADD $4096, R6, R3
+	PRFM (R3), PLDL1KEEP
+	VMOVI $0, V9.B16
+	LSL $2, R7, R3
+	ADD R6, R3, R6
+	TST $1, R7
+	BEQ piece11
+	SUB $4, R6, R6
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	VLD1 (R6), V9.S[0]
+
+piece11:
+	TST $2, R7
+	BEQ piece12
+	SUB $8, R6, R6
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R6), V9.D[0]
+
+piece12:
+	WORD $0x4ea6f446 // fmin v6.4s, v2.4s, v6.4s
+	WORD $0x4ea7f467 // fmin v7.4s, v3.4s, v7.4s
+	WORD $0x4ea8f488 // fmin v8.4s, v4.4s, v8.4s
+	WORD $0x4ea9f4a9 // fmin v9.4s, v5.4s, v9.4s
+	VDUP R7, V10.S4
+	WORD $0x4ea1354a // cmgt v10.4s, v10.4s, v1.4s
+	WORD $0x6eaa1cc2 // bit v2.16b, v6.16b, v10.16b
+	WORD $0x6eaa1ce3 // bit v3.16b, v7.16b, v10.16b
+	WORD $0x6eaa1d04 // bit v4.16b, v8.16b, v10.16b
+	WORD $0x6eaa1d25 // bit v5.16b, v9.16b, v10.16b
+
+endif4:
+	WORD $0x4e833846 // zip1 v6.4s, v2.4s, v3.4s
+	WORD $0x4e837842 // zip2 v2.4s, v2.4s, v3.4s
+	WORD $0x4ea2f4c6 // fmin v6.4s, v6.4s, v2.4s
+	WORD $0x4e853882 // zip1 v2.4s, v4.4s, v5.4s
+	WORD $0x4e857884 // zip2 v4.4s, v4.4s, v5.4s
+	WORD $0x4ea4f442 // fmin v2.4s, v2.4s, v4.4s
+	WORD $0x4ec238c3 // zip1 v3.2d, v6.2d, v2.2d
+	WORD $0x4ec278c6 // zip2 v6.2d, v6.2d, v2.2d
+	WORD $0x4ea6f463 // fmin v3.4s, v3.4s, v6.4s
+	MOVD 48(R0), R3
+	ADD R1<<2, R3, R3
+	FMOVQ F3, 0(R3)
+	ADD $3, R1, R3
+	MOVD 8(R0), R4
+	SUB R4, R3, R4
+	ASR $63, R4, R4
+	AND $3, R4, R4
+	ADD $1, R4, R4
+	ADD R4, R1, R1
+	CMP R2, R1
+	BLT loop1
+	RET
+
+// func foldMinTinyRowsFloat32NEON(a *ReduceArgs)
+TEXT ·foldMinTinyRowsFloat32NEON(SB), NOSPLIT, $0-8
+	VMOVQ $0x0000000100000000, $0x0000000300000002, V0
+	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V1
+	MOVD a+0(FP), R0
+	MOVD 0(R0), R1
+	VDUP R1, V2.S4
+	WORD $0x4ea03442 // cmgt v2.4s, v2.4s, v0.4s
+	MOVD 16(R0), R1
+	MOVD 48(R0), R2
+	MOVD 32(R0), R3
+	MOVD $1, R4
+	MUL R4, R3, R4
+	MOVD 8(R0), R0
+	ASR $2, R0, R0
+
+loop1:
+	ADD $4096, R1, R3
+	PRFM (R3), PLDL1KEEP
+	FMOVQ 0(R1), F0
+	ADD R4, R1, R1
+	WORD $0x6ee21c20 // bif v0.16b, v1.16b, v2.16b
+	ADD $4096, R1, R3
+	PRFM (R3), PLDL1KEEP
+	FMOVQ 0(R1), F3
+	ADD R4, R1, R1
+	WORD $0x6ee21c23 // bif v3.16b, v1.16b, v2.16b
+	ADD $4096, R1, R3
+	PRFM (R3), PLDL1KEEP
+	FMOVQ 0(R1), F4
+	ADD R4, R1, R1
+	WORD $0x6ee21c24 // bif v4.16b, v1.16b, v2.16b
+	ADD $4096, R1, R3
+	PRFM (R3), PLDL1KEEP
+	FMOVQ 0(R1), F5
+	ADD R4, R1, R1
+	WORD $0x6ee21c25 // bif v5.16b, v1.16b, v2.16b
+	WORD $0x4e833806 // zip1 v6.4s, v0.4s, v3.4s
+	WORD $0x4e837800 // zip2 v0.4s, v0.4s, v3.4s
+	WORD $0x4ea0f4c6 // fmin v6.4s, v6.4s, v0.4s
+	WORD $0x4e853880 // zip1 v0.4s, v4.4s, v5.4s
+	WORD $0x4e857884 // zip2 v4.4s, v4.4s, v5.4s
+	WORD $0x4ea4f400 // fmin v0.4s, v0.4s, v4.4s
+	WORD $0x4ec038c3 // zip1 v3.2d, v6.2d, v0.2d
+	WORD $0x4ec078c6 // zip2 v6.2d, v6.2d, v0.2d
+	WORD $0x4ea6f463 // fmin v3.4s, v3.4s, v6.4s
+	WORD $0x4ea1f463 // fmin v3.4s, v3.4s, v1.4s
+	FMOVQ F3, 0(R2)
+	ADD $16, R2, R2
+	ADD $-1, R0, R0
+	CMP $0, R0
+	BGT loop1
+	RET
+
 // func foldMinRowsFloat64NEON(a *ReduceArgs)
 TEXT ·foldMinRowsFloat64NEON(SB), NOSPLIT, $0-8
 	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V0
@@ -7459,23 +6095,35 @@ loop1:
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
 	MOVD 0(R0), R3
-	CMP $8, R3
+	CMP $16, R3
 	BLT endif3
 	PCALIGN $16
 
 loop2:
-	FMOVQ 0(R4), F6
-	FMOVQ 16(R4), F7
-	FMOVQ 32(R4), F8
-	FMOVQ 48(R4), F9
-	ADD $64, R4, R4
-	WORD $0x4ee6f442 // fmin v2.2d, v2.2d, v6.2d
-	WORD $0x4ee7f463 // fmin v3.2d, v3.2d, v7.2d
-	WORD $0x4ee8f484 // fmin v4.2d, v4.2d, v8.2d
-	WORD $0x4ee9f4a5 // fmin v5.2d, v5.2d, v9.2d
-	ADD $-8, R3, R3
-	CMP $8, R3
+	FMOVQ 0(R4), F10
+	FMOVQ 16(R4), F11
+	FMOVQ 32(R4), F12
+	FMOVQ 48(R4), F13
+	FMOVQ 64(R4), F14
+	FMOVQ 80(R4), F15
+	FMOVQ 96(R4), F16
+	FMOVQ 112(R4), F17
+	ADD $128, R4, R4
+	WORD $0x4eeaf442 // fmin v2.2d, v2.2d, v10.2d
+	WORD $0x4eebf463 // fmin v3.2d, v3.2d, v11.2d
+	WORD $0x4eecf484 // fmin v4.2d, v4.2d, v12.2d
+	WORD $0x4eedf4a5 // fmin v5.2d, v5.2d, v13.2d
+	WORD $0x4eeef4c6 // fmin v6.2d, v6.2d, v14.2d
+	WORD $0x4eeff4e7 // fmin v7.2d, v7.2d, v15.2d
+	WORD $0x4ef0f508 // fmin v8.2d, v8.2d, v16.2d
+	WORD $0x4ef1f529 // fmin v9.2d, v9.2d, v17.2d
+	ADD $-16, R3, R3
+	CMP $16, R3
 	BGE loop2
 
 endif3:
@@ -7483,9 +6131,9 @@ endif3:
 	BLT endif4
 
 loop5:
-	FMOVQ 0(R4), F6
+	FMOVQ 0(R4), F10
 	ADD $16, R4, R4
-	WORD $0x4ee6f442 // fmin v2.2d, v2.2d, v6.2d
+	WORD $0x4eeaf442 // fmin v2.2d, v2.2d, v10.2d
 	ADD $-2, R3, R3
 	CMP $2, R3
 	BGE loop5
@@ -7493,173 +6141,35 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
-	VMOVI $0, V6.B16
+	VMOVI $0, V10.B16
 	LSL $3, R3, R5
 	ADD R4, R5, R4
 	TST $1, R3
 	BEQ piece7
 	SUB $8, R4, R4
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	VLD1 (R4), V6.D[0]
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R4), V10.D[0]
 
 piece7:
-	WORD $0x4ee6f446 // fmin v6.2d, v2.2d, v6.2d
-	VDUP R3, V7.D2
-	WORD $0x4ee134e7 // cmgt v7.2d, v7.2d, v1.2d
-	WORD $0x6ea71cc2 // bit v2.16b, v6.16b, v7.16b
+	WORD $0x4eeaf44a // fmin v10.2d, v2.2d, v10.2d
+	VDUP R3, V11.D2
+	WORD $0x4ee1356b // cmgt v11.2d, v11.2d, v1.2d
+	WORD $0x6eab1d42 // bit v2.16b, v10.16b, v11.16b
 
 endif6:
 	WORD $0x4ee3f442 // fmin v2.2d, v2.2d, v3.2d
 	WORD $0x4ee5f484 // fmin v4.2d, v4.2d, v5.2d
+	WORD $0x4ee7f4c6 // fmin v6.2d, v6.2d, v7.2d
+	WORD $0x4ee9f508 // fmin v8.2d, v8.2d, v9.2d
 	WORD $0x4ee4f442 // fmin v2.2d, v2.2d, v4.2d
+	WORD $0x4ee8f4c6 // fmin v6.2d, v6.2d, v8.2d
+	WORD $0x4ee6f442 // fmin v2.2d, v2.2d, v6.2d
 	MOVD 48(R0), R3
 	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
 	WORD $0x4ee3f442 // fmin v2.2d, v2.2d, v3.2d
 	ADD R1<<3, R3, R3
 	FMOVD F2, 0(R3)
 	ADD $1, R1, R1
-	CMP R2, R1
-	BLT loop1
-	RET
-
-// func foldMinShortRowsFloat64NEON(a *ReduceArgs)
-TEXT ·foldMinShortRowsFloat64NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V0
-	VMOVQ $0x0000000000000000, $0x0000000000000001, V1
-	MOVD a+0(FP), R0
-	MOVD $0, R1
-	MOVD 8(R0), R2
-
-loop1:
-	ADD $0, R1, R3
-	MOVD 8(R0), R4
-	SUB $1, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 32(R0), R3
-	MUL R4, R3, R4
-	MOVD 16(R0), R3
-	ADD R3, R4, R3
-	ADD $1, R1, R4
-	MOVD 8(R0), R5
-	SUB $1, R5, R5
-	CMP R5, R4
-	CSEL LT, R4, R5, R5
-	MOVD 32(R0), R4
-	MUL R5, R4, R5
-	MOVD 16(R0), R4
-	ADD R4, R5, R4
-	ADD $2, R1, R5
-	MOVD 8(R0), R6
-	SUB $1, R6, R6
-	CMP R6, R5
-	CSEL LT, R5, R6, R6
-	MOVD 32(R0), R5
-	MUL R6, R5, R6
-	MOVD 16(R0), R5
-	ADD R5, R6, R5
-	ADD $3, R1, R6
-	MOVD 8(R0), R7
-	SUB $1, R7, R7
-	CMP R7, R6
-	CSEL LT, R6, R7, R7
-	MOVD 32(R0), R6
-	MUL R7, R6, R7
-	MOVD 16(R0), R6
-	ADD R6, R7, R6
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	VMOV V0.B16, V5.B16
-	MOVD 0(R0), R7
-	CMP $2, R7
-	BLT endif3
-	PCALIGN $16
-
-loop2:
-	FMOVQ 0(R3), F6
-	ADD $16, R3, R3
-	FMOVQ 0(R4), F7
-	ADD $16, R4, R4
-	FMOVQ 0(R5), F8
-	ADD $16, R5, R5
-	FMOVQ 0(R6), F9
-	ADD $16, R6, R6
-	WORD $0x4ee6f442 // fmin v2.2d, v2.2d, v6.2d
-	WORD $0x4ee7f463 // fmin v3.2d, v3.2d, v7.2d
-	WORD $0x4ee8f484 // fmin v4.2d, v4.2d, v8.2d
-	WORD $0x4ee9f4a5 // fmin v5.2d, v5.2d, v9.2d
-	ADD $-2, R7, R7
-	CMP $2, R7
-	BGE loop2
-
-endif3:
-	CMP $0, R7
-	BLE endif4
-	VMOVI $0, V6.B16
-	LSL $3, R7, R8
-	ADD R3, R8, R3
-	TST $1, R7
-	BEQ piece5
-	SUB $8, R3, R3
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	VLD1 (R3), V6.D[0]
-
-piece5:
-	VMOVI $0, V7.B16
-	LSL $3, R7, R3
-	ADD R4, R3, R4
-	TST $1, R7
-	BEQ piece6
-	SUB $8, R4, R4
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
-	VLD1 (R4), V7.D[0]
-
-piece6:
-	VMOVI $0, V8.B16
-	LSL $3, R7, R3
-	ADD R5, R3, R5
-	TST $1, R7
-	BEQ piece7
-	SUB $8, R5, R5
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R5), V8.D[0]
-
-piece7:
-	VMOVI $0, V9.B16
-	LSL $3, R7, R3
-	ADD R6, R3, R6
-	TST $1, R7
-	BEQ piece8
-	SUB $8, R6, R6
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R6), V9.D[0]
-
-piece8:
-	WORD $0x4ee6f446 // fmin v6.2d, v2.2d, v6.2d
-	WORD $0x4ee7f467 // fmin v7.2d, v3.2d, v7.2d
-	WORD $0x4ee8f488 // fmin v8.2d, v4.2d, v8.2d
-	WORD $0x4ee9f4a9 // fmin v9.2d, v5.2d, v9.2d
-	VDUP R7, V10.D2
-	WORD $0x4ee1354a // cmgt v10.2d, v10.2d, v1.2d
-	WORD $0x6eaa1cc2 // bit v2.16b, v6.16b, v10.16b
-	WORD $0x6eaa1ce3 // bit v3.16b, v7.16b, v10.16b
-	WORD $0x6eaa1d04 // bit v4.16b, v8.16b, v10.16b
-	WORD $0x6eaa1d25 // bit v5.16b, v9.16b, v10.16b
-
-endif4:
-	WORD $0x4ec33846 // zip1 v6.2d, v2.2d, v3.2d
-	WORD $0x4ec37842 // zip2 v2.2d, v2.2d, v3.2d
-	WORD $0x4ee2f4c6 // fmin v6.2d, v6.2d, v2.2d
-	WORD $0x4ec53882 // zip1 v2.2d, v4.2d, v5.2d
-	WORD $0x4ec57884 // zip2 v4.2d, v4.2d, v5.2d
-	WORD $0x4ee4f442 // fmin v2.2d, v2.2d, v4.2d
-	MOVD 48(R0), R3
-	ADD R1<<3, R3, R4
-	FMOVQ F6, 0(R4)
-	ADD R1<<3, R3, R3
-	FMOVQ F2, 16(R3)
-	ADD $4, R1, R1
 	CMP R2, R1
 	BLT loop1
 	RET
@@ -7705,8 +6215,7 @@ endif4:
 	ADD R7, R6, R7
 	LSL $3, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop5:
 	FMOVQ 0(R7), F5
@@ -7717,9 +6226,10 @@ loop5:
 	WORD $0x4ee6f442 // fmin v2.2d, v2.2d, v6.2d
 	WORD $0x4ee7f463 // fmin v3.2d, v3.2d, v7.2d
 	WORD $0x4ee8f484 // fmin v4.2d, v4.2d, v8.2d
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop5
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
@@ -7753,15 +6263,15 @@ endif8:
 	ADD R7, R6, R7
 	LSL $3, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop9:
 	FMOVQ 0(R7), F2
 	WORD $0x4ee2f421 // fmin v1.2d, v1.2d, v2.2d
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop9
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
@@ -7799,24 +6309,24 @@ endif11:
 	ADD R7, R6, R7
 	LSL $3, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop13:
 	VMOVI $0, V2.B16
-	LSL $3, R4, R9
-	ADD R7, R9, R9
+	LSL $3, R4, R8
+	ADD R7, R8, R8
 	TST $1, R4
 	BEQ piece14
-	SUB $8, R9, R9
+	SUB $8, R8, R8
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R9), V2.D[0]
+	VLD1 (R8), V2.D[0]
 
 piece14:
 	WORD $0x4ee2f421 // fmin v1.2d, v1.2d, v2.2d
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop13
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
@@ -7940,237 +6450,6 @@ endif6:
 	BLT loop1
 	RET
 
-// func foldMinShortRowsUint8NEON(a *ReduceArgs)
-TEXT ·foldMinShortRowsUint8NEON(SB), NOSPLIT, $0-8
-	VMOVI $255, V0.B16
-	VMOVQ $0x0706050403020100, $0x0f0e0d0c0b0a0908, V1
-	MOVD a+0(FP), R0
-	MOVD $0, R1
-	MOVD 8(R0), R2
-
-loop1:
-	ADD $0, R1, R3
-	MOVD 8(R0), R4
-	SUB $1, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 32(R0), R3
-	MUL R4, R3, R4
-	MOVD 16(R0), R3
-	ADD R3, R4, R3
-	ADD $1, R1, R4
-	MOVD 8(R0), R5
-	SUB $1, R5, R5
-	CMP R5, R4
-	CSEL LT, R4, R5, R5
-	MOVD 32(R0), R4
-	MUL R5, R4, R5
-	MOVD 16(R0), R4
-	ADD R4, R5, R4
-	ADD $2, R1, R5
-	MOVD 8(R0), R6
-	SUB $1, R6, R6
-	CMP R6, R5
-	CSEL LT, R5, R6, R6
-	MOVD 32(R0), R5
-	MUL R6, R5, R6
-	MOVD 16(R0), R5
-	ADD R5, R6, R5
-	ADD $3, R1, R6
-	MOVD 8(R0), R7
-	SUB $1, R7, R7
-	CMP R7, R6
-	CSEL LT, R6, R7, R7
-	MOVD 32(R0), R6
-	MUL R7, R6, R7
-	MOVD 16(R0), R6
-	ADD R6, R7, R6
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	VMOV V0.B16, V5.B16
-	MOVD 0(R0), R7
-	CMP $16, R7
-	BLT endif3
-	PCALIGN $16
-
-loop2:
-	FMOVQ 0(R3), F6
-	ADD $16, R3, R3
-	FMOVQ 0(R4), F7
-	ADD $16, R4, R4
-	FMOVQ 0(R5), F8
-	ADD $16, R5, R5
-	FMOVQ 0(R6), F9
-	ADD $16, R6, R6
-	WORD $0x6e226cc2 // umin v2.16b, v6.16b, v2.16b
-	WORD $0x6e236ce3 // umin v3.16b, v7.16b, v3.16b
-	WORD $0x6e246d04 // umin v4.16b, v8.16b, v4.16b
-	WORD $0x6e256d25 // umin v5.16b, v9.16b, v5.16b
-	ADD $-16, R7, R7
-	CMP $16, R7
-	BGE loop2
-
-endif3:
-	CMP $0, R7
-	BLE endif4
-	VMOVI $0, V6.B16
-	LSL $0, R7, R8
-	ADD R3, R8, R3
-	TST $1, R7
-	BEQ piece5
-	SUB $1, R3, R3
-	WORD $0x6e0678c6 // ext v6.16b, v6.16b, v6.16b, #15
-	VLD1 (R3), V6.B[0]
-
-piece5:
-	TST $2, R7
-	BEQ piece6
-	SUB $2, R3, R3
-	WORD $0x6e0670c6 // ext v6.16b, v6.16b, v6.16b, #14
-	VLD1 (R3), V6.H[0]
-
-piece6:
-	TST $4, R7
-	BEQ piece7
-	SUB $4, R3, R3
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
-	VLD1 (R3), V6.S[0]
-
-piece7:
-	TST $8, R7
-	BEQ piece8
-	SUB $8, R3, R3
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	VLD1 (R3), V6.D[0]
-
-piece8:
-	VMOVI $0, V7.B16
-	LSL $0, R7, R3
-	ADD R4, R3, R4
-	TST $1, R7
-	BEQ piece9
-	SUB $1, R4, R4
-	WORD $0x6e0778e7 // ext v7.16b, v7.16b, v7.16b, #15
-	VLD1 (R4), V7.B[0]
-
-piece9:
-	TST $2, R7
-	BEQ piece10
-	SUB $2, R4, R4
-	WORD $0x6e0770e7 // ext v7.16b, v7.16b, v7.16b, #14
-	VLD1 (R4), V7.H[0]
-
-piece10:
-	TST $4, R7
-	BEQ piece11
-	SUB $4, R4, R4
-	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
-	VLD1 (R4), V7.S[0]
-
-piece11:
-	TST $8, R7
-	BEQ piece12
-	SUB $8, R4, R4
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
-	VLD1 (R4), V7.D[0]
-
-piece12:
-	VMOVI $0, V8.B16
-	LSL $0, R7, R3
-	ADD R5, R3, R5
-	TST $1, R7
-	BEQ piece13
-	SUB $1, R5, R5
-	WORD $0x6e087908 // ext v8.16b, v8.16b, v8.16b, #15
-	VLD1 (R5), V8.B[0]
-
-piece13:
-	TST $2, R7
-	BEQ piece14
-	SUB $2, R5, R5
-	WORD $0x6e087108 // ext v8.16b, v8.16b, v8.16b, #14
-	VLD1 (R5), V8.H[0]
-
-piece14:
-	TST $4, R7
-	BEQ piece15
-	SUB $4, R5, R5
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R5), V8.S[0]
-
-piece15:
-	TST $8, R7
-	BEQ piece16
-	SUB $8, R5, R5
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R5), V8.D[0]
-
-piece16:
-	VMOVI $0, V9.B16
-	LSL $0, R7, R3
-	ADD R6, R3, R6
-	TST $1, R7
-	BEQ piece17
-	SUB $1, R6, R6
-	WORD $0x6e097929 // ext v9.16b, v9.16b, v9.16b, #15
-	VLD1 (R6), V9.B[0]
-
-piece17:
-	TST $2, R7
-	BEQ piece18
-	SUB $2, R6, R6
-	WORD $0x6e097129 // ext v9.16b, v9.16b, v9.16b, #14
-	VLD1 (R6), V9.H[0]
-
-piece18:
-	TST $4, R7
-	BEQ piece19
-	SUB $4, R6, R6
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	VLD1 (R6), V9.S[0]
-
-piece19:
-	TST $8, R7
-	BEQ piece20
-	SUB $8, R6, R6
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R6), V9.D[0]
-
-piece20:
-	WORD $0x6e226cc6 // umin v6.16b, v6.16b, v2.16b
-	WORD $0x6e236ce7 // umin v7.16b, v7.16b, v3.16b
-	WORD $0x6e246d08 // umin v8.16b, v8.16b, v4.16b
-	WORD $0x6e256d29 // umin v9.16b, v9.16b, v5.16b
-	VDUP R7, V10.B16
-	WORD $0x4e21354a // cmgt v10.16b, v10.16b, v1.16b
-	WORD $0x6eaa1cc2 // bit v2.16b, v6.16b, v10.16b
-	WORD $0x6eaa1ce3 // bit v3.16b, v7.16b, v10.16b
-	WORD $0x6eaa1d04 // bit v4.16b, v8.16b, v10.16b
-	WORD $0x6eaa1d25 // bit v5.16b, v9.16b, v10.16b
-
-endif4:
-	WORD $0x4e033846 // zip1 v6.16b, v2.16b, v3.16b
-	WORD $0x4e037842 // zip2 v2.16b, v2.16b, v3.16b
-	WORD $0x6e266c42 // umin v2.16b, v2.16b, v6.16b
-	WORD $0x4e053883 // zip1 v3.16b, v4.16b, v5.16b
-	WORD $0x4e057884 // zip2 v4.16b, v4.16b, v5.16b
-	WORD $0x6e236c84 // umin v4.16b, v4.16b, v3.16b
-	WORD $0x4e443843 // zip1 v3.8h, v2.8h, v4.8h
-	WORD $0x4e447842 // zip2 v2.8h, v2.8h, v4.8h
-	WORD $0x6e236c42 // umin v2.16b, v2.16b, v3.16b
-	MOVD 48(R0), R3
-	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
-	WORD $0x6e226c63 // umin v3.16b, v3.16b, v2.16b
-	WORD $0x4ea00862 // rev64 v2.4s, v3.4s
-	WORD $0x6e236c42 // umin v2.16b, v2.16b, v3.16b
-	ADD R1<<0, R3, R3
-	FMOVS F2, 0(R3)
-	ADD $4, R1, R1
-	CMP R2, R1
-	BLT loop1
-	RET
-
 // func foldMinColumnsUint8NEON(a *ReduceArgs)
 TEXT ·foldMinColumnsUint8NEON(SB), NOSPLIT, $0-8
 	VMOVI $255, V0.B16
@@ -8212,8 +6491,7 @@ endif4:
 	ADD R7, R6, R7
 	LSL $0, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop5:
 	FMOVQ 0(R7), F5
@@ -8224,9 +6502,10 @@ loop5:
 	WORD $0x6e226cc2 // umin v2.16b, v6.16b, v2.16b
 	WORD $0x6e236ce3 // umin v3.16b, v7.16b, v3.16b
 	WORD $0x6e246d04 // umin v4.16b, v8.16b, v4.16b
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop5
 	MOVD 48(R0), R6
 	LSL $0, R3, R7
@@ -8260,15 +6539,15 @@ endif8:
 	ADD R7, R6, R7
 	LSL $0, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop9:
 	FMOVQ 0(R7), F2
 	WORD $0x6e216c41 // umin v1.16b, v2.16b, v1.16b
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop9
 	MOVD 48(R0), R6
 	LSL $0, R3, R7
@@ -8327,45 +6606,45 @@ endif11:
 	ADD R7, R6, R7
 	LSL $0, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop16:
 	VMOVI $0, V2.B16
-	LSL $0, R4, R9
-	ADD R7, R9, R9
+	LSL $0, R4, R8
+	ADD R7, R8, R8
 	TST $1, R4
 	BEQ piece17
-	SUB $1, R9, R9
+	SUB $1, R8, R8
 	WORD $0x6e027842 // ext v2.16b, v2.16b, v2.16b, #15
-	VLD1 (R9), V2.B[0]
+	VLD1 (R8), V2.B[0]
 
 piece17:
 	TST $2, R4
 	BEQ piece18
-	SUB $2, R9, R9
+	SUB $2, R8, R8
 	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
-	VLD1 (R9), V2.H[0]
+	VLD1 (R8), V2.H[0]
 
 piece18:
 	TST $4, R4
 	BEQ piece19
-	SUB $4, R9, R9
+	SUB $4, R8, R8
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R9), V2.S[0]
+	VLD1 (R8), V2.S[0]
 
 piece19:
 	TST $8, R4
 	BEQ piece20
-	SUB $8, R9, R9
+	SUB $8, R8, R8
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R9), V2.D[0]
+	VLD1 (R8), V2.D[0]
 
 piece20:
 	WORD $0x6e216c41 // umin v1.16b, v2.16b, v1.16b
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop16
 	MOVD 48(R0), R6
 	LSL $0, R3, R3
@@ -8492,177 +6771,6 @@ endif6:
 	BLT loop1
 	RET
 
-// func foldMinShortRowsInt32NEON(a *ReduceArgs)
-TEXT ·foldMinShortRowsInt32NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x7fffffff7fffffff, $0x7fffffff7fffffff, V0
-	VMOVQ $0x0000000100000000, $0x0000000300000002, V1
-	MOVD a+0(FP), R0
-	MOVD $0, R1
-	MOVD 8(R0), R2
-
-loop1:
-	ADD $0, R1, R3
-	MOVD 8(R0), R4
-	SUB $1, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 32(R0), R3
-	MUL R4, R3, R4
-	MOVD 16(R0), R3
-	ADD R3, R4, R3
-	ADD $1, R1, R4
-	MOVD 8(R0), R5
-	SUB $1, R5, R5
-	CMP R5, R4
-	CSEL LT, R4, R5, R5
-	MOVD 32(R0), R4
-	MUL R5, R4, R5
-	MOVD 16(R0), R4
-	ADD R4, R5, R4
-	ADD $2, R1, R5
-	MOVD 8(R0), R6
-	SUB $1, R6, R6
-	CMP R6, R5
-	CSEL LT, R5, R6, R6
-	MOVD 32(R0), R5
-	MUL R6, R5, R6
-	MOVD 16(R0), R5
-	ADD R5, R6, R5
-	ADD $3, R1, R6
-	MOVD 8(R0), R7
-	SUB $1, R7, R7
-	CMP R7, R6
-	CSEL LT, R6, R7, R7
-	MOVD 32(R0), R6
-	MUL R7, R6, R7
-	MOVD 16(R0), R6
-	ADD R6, R7, R6
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	VMOV V0.B16, V5.B16
-	MOVD 0(R0), R7
-	CMP $4, R7
-	BLT endif3
-	PCALIGN $16
-
-loop2:
-	FMOVQ 0(R3), F6
-	ADD $16, R3, R3
-	FMOVQ 0(R4), F7
-	ADD $16, R4, R4
-	FMOVQ 0(R5), F8
-	ADD $16, R5, R5
-	FMOVQ 0(R6), F9
-	ADD $16, R6, R6
-	WORD $0x4ea26cc2 // smin v2.4s, v6.4s, v2.4s
-	WORD $0x4ea36ce3 // smin v3.4s, v7.4s, v3.4s
-	WORD $0x4ea46d04 // smin v4.4s, v8.4s, v4.4s
-	WORD $0x4ea56d25 // smin v5.4s, v9.4s, v5.4s
-	ADD $-4, R7, R7
-	CMP $4, R7
-	BGE loop2
-
-endif3:
-	CMP $0, R7
-	BLE endif4
-	VMOVI $0, V6.B16
-	LSL $2, R7, R8
-	ADD R3, R8, R3
-	TST $1, R7
-	BEQ piece5
-	SUB $4, R3, R3
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
-	VLD1 (R3), V6.S[0]
-
-piece5:
-	TST $2, R7
-	BEQ piece6
-	SUB $8, R3, R3
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	VLD1 (R3), V6.D[0]
-
-piece6:
-	VMOVI $0, V7.B16
-	LSL $2, R7, R3
-	ADD R4, R3, R4
-	TST $1, R7
-	BEQ piece7
-	SUB $4, R4, R4
-	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
-	VLD1 (R4), V7.S[0]
-
-piece7:
-	TST $2, R7
-	BEQ piece8
-	SUB $8, R4, R4
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
-	VLD1 (R4), V7.D[0]
-
-piece8:
-	VMOVI $0, V8.B16
-	LSL $2, R7, R3
-	ADD R5, R3, R5
-	TST $1, R7
-	BEQ piece9
-	SUB $4, R5, R5
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R5), V8.S[0]
-
-piece9:
-	TST $2, R7
-	BEQ piece10
-	SUB $8, R5, R5
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R5), V8.D[0]
-
-piece10:
-	VMOVI $0, V9.B16
-	LSL $2, R7, R3
-	ADD R6, R3, R6
-	TST $1, R7
-	BEQ piece11
-	SUB $4, R6, R6
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	VLD1 (R6), V9.S[0]
-
-piece11:
-	TST $2, R7
-	BEQ piece12
-	SUB $8, R6, R6
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R6), V9.D[0]
-
-piece12:
-	WORD $0x4ea26cc6 // smin v6.4s, v6.4s, v2.4s
-	WORD $0x4ea36ce7 // smin v7.4s, v7.4s, v3.4s
-	WORD $0x4ea46d08 // smin v8.4s, v8.4s, v4.4s
-	WORD $0x4ea56d29 // smin v9.4s, v9.4s, v5.4s
-	VDUP R7, V10.S4
-	WORD $0x4ea1354a // cmgt v10.4s, v10.4s, v1.4s
-	WORD $0x6eaa1cc2 // bit v2.16b, v6.16b, v10.16b
-	WORD $0x6eaa1ce3 // bit v3.16b, v7.16b, v10.16b
-	WORD $0x6eaa1d04 // bit v4.16b, v8.16b, v10.16b
-	WORD $0x6eaa1d25 // bit v5.16b, v9.16b, v10.16b
-
-endif4:
-	WORD $0x4e833846 // zip1 v6.4s, v2.4s, v3.4s
-	WORD $0x4e837842 // zip2 v2.4s, v2.4s, v3.4s
-	WORD $0x4ea66c42 // smin v2.4s, v2.4s, v6.4s
-	WORD $0x4e853883 // zip1 v3.4s, v4.4s, v5.4s
-	WORD $0x4e857884 // zip2 v4.4s, v4.4s, v5.4s
-	WORD $0x4ea36c84 // smin v4.4s, v4.4s, v3.4s
-	WORD $0x4ec43843 // zip1 v3.2d, v2.2d, v4.2d
-	WORD $0x4ec47842 // zip2 v2.2d, v2.2d, v4.2d
-	WORD $0x4ea36c42 // smin v2.4s, v2.4s, v3.4s
-	MOVD 48(R0), R3
-	ADD R1<<2, R3, R3
-	FMOVQ F2, 0(R3)
-	ADD $4, R1, R1
-	CMP R2, R1
-	BLT loop1
-	RET
-
 // func foldMinColumnsInt32NEON(a *ReduceArgs)
 TEXT ·foldMinColumnsInt32NEON(SB), NOSPLIT, $0-8
 	VMOVQ $0x7fffffff7fffffff, $0x7fffffff7fffffff, V0
@@ -8704,8 +6812,7 @@ endif4:
 	ADD R7, R6, R7
 	LSL $2, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop5:
 	FMOVQ 0(R7), F5
@@ -8716,9 +6823,10 @@ loop5:
 	WORD $0x4ea26cc2 // smin v2.4s, v6.4s, v2.4s
 	WORD $0x4ea36ce3 // smin v3.4s, v7.4s, v3.4s
 	WORD $0x4ea46d04 // smin v4.4s, v8.4s, v4.4s
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop5
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
@@ -8752,15 +6860,15 @@ endif8:
 	ADD R7, R6, R7
 	LSL $2, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop9:
 	FMOVQ 0(R7), F2
 	WORD $0x4ea16c41 // smin v1.4s, v2.4s, v1.4s
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop9
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
@@ -8805,31 +6913,31 @@ endif11:
 	ADD R7, R6, R7
 	LSL $2, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop14:
 	VMOVI $0, V2.B16
-	LSL $2, R4, R9
-	ADD R7, R9, R9
+	LSL $2, R4, R8
+	ADD R7, R8, R8
 	TST $1, R4
 	BEQ piece15
-	SUB $4, R9, R9
+	SUB $4, R8, R8
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R9), V2.S[0]
+	VLD1 (R8), V2.S[0]
 
 piece15:
 	TST $2, R4
 	BEQ piece16
-	SUB $8, R9, R9
+	SUB $8, R8, R8
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R9), V2.D[0]
+	VLD1 (R8), V2.D[0]
 
 piece16:
 	WORD $0x4ea16c41 // smin v1.4s, v2.4s, v1.4s
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop14
 	MOVD 48(R0), R6
 	LSL $2, R3, R3
@@ -8943,158 +7051,6 @@ endif6:
 	BLT loop1
 	RET
 
-// func foldMinShortRowsInt64NEON(a *ReduceArgs)
-TEXT ·foldMinShortRowsInt64NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x7fffffffffffffff, $0x7fffffffffffffff, V0
-	VMOVQ $0x0000000000000000, $0x0000000000000001, V1
-	MOVD a+0(FP), R0
-	MOVD $0, R1
-	MOVD 8(R0), R2
-
-loop1:
-	ADD $0, R1, R3
-	MOVD 8(R0), R4
-	SUB $1, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 32(R0), R3
-	MUL R4, R3, R4
-	MOVD 16(R0), R3
-	ADD R3, R4, R3
-	ADD $1, R1, R4
-	MOVD 8(R0), R5
-	SUB $1, R5, R5
-	CMP R5, R4
-	CSEL LT, R4, R5, R5
-	MOVD 32(R0), R4
-	MUL R5, R4, R5
-	MOVD 16(R0), R4
-	ADD R4, R5, R4
-	ADD $2, R1, R5
-	MOVD 8(R0), R6
-	SUB $1, R6, R6
-	CMP R6, R5
-	CSEL LT, R5, R6, R6
-	MOVD 32(R0), R5
-	MUL R6, R5, R6
-	MOVD 16(R0), R5
-	ADD R5, R6, R5
-	ADD $3, R1, R6
-	MOVD 8(R0), R7
-	SUB $1, R7, R7
-	CMP R7, R6
-	CSEL LT, R6, R7, R7
-	MOVD 32(R0), R6
-	MUL R7, R6, R7
-	MOVD 16(R0), R6
-	ADD R6, R7, R6
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	VMOV V0.B16, V5.B16
-	MOVD 0(R0), R7
-	CMP $2, R7
-	BLT endif3
-	PCALIGN $16
-
-loop2:
-	FMOVQ 0(R3), F6
-	ADD $16, R3, R3
-	FMOVQ 0(R4), F7
-	ADD $16, R4, R4
-	FMOVQ 0(R5), F8
-	ADD $16, R5, R5
-	FMOVQ 0(R6), F9
-	ADD $16, R6, R6
-	WORD $0x4ee6344a // cmgt v10.2d, v2.2d, v6.2d
-	WORD $0x4ee7346b // cmgt v11.2d, v3.2d, v7.2d
-	WORD $0x4ee8348c // cmgt v12.2d, v4.2d, v8.2d
-	WORD $0x4ee934ad // cmgt v13.2d, v5.2d, v9.2d
-	WORD $0x6eaa1cc2 // bit v2.16b, v6.16b, v10.16b
-	WORD $0x6eab1ce3 // bit v3.16b, v7.16b, v11.16b
-	WORD $0x6eac1d04 // bit v4.16b, v8.16b, v12.16b
-	WORD $0x6ead1d25 // bit v5.16b, v9.16b, v13.16b
-	ADD $-2, R7, R7
-	CMP $2, R7
-	BGE loop2
-
-endif3:
-	CMP $0, R7
-	BLE endif4
-	VMOVI $0, V6.B16
-	LSL $3, R7, R8
-	ADD R3, R8, R3
-	TST $1, R7
-	BEQ piece5
-	SUB $8, R3, R3
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	VLD1 (R3), V6.D[0]
-
-piece5:
-	VMOVI $0, V7.B16
-	LSL $3, R7, R3
-	ADD R4, R3, R4
-	TST $1, R7
-	BEQ piece6
-	SUB $8, R4, R4
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
-	VLD1 (R4), V7.D[0]
-
-piece6:
-	VMOVI $0, V8.B16
-	LSL $3, R7, R3
-	ADD R5, R3, R5
-	TST $1, R7
-	BEQ piece7
-	SUB $8, R5, R5
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R5), V8.D[0]
-
-piece7:
-	VMOVI $0, V9.B16
-	LSL $3, R7, R3
-	ADD R6, R3, R6
-	TST $1, R7
-	BEQ piece8
-	SUB $8, R6, R6
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R6), V9.D[0]
-
-piece8:
-	WORD $0x4ee6344a // cmgt v10.2d, v2.2d, v6.2d
-	WORD $0x4ee7346b // cmgt v11.2d, v3.2d, v7.2d
-	WORD $0x4ee8348c // cmgt v12.2d, v4.2d, v8.2d
-	WORD $0x4ee934ad // cmgt v13.2d, v5.2d, v9.2d
-	WORD $0x6eea1c46 // bif v6.16b, v2.16b, v10.16b
-	WORD $0x6eeb1c67 // bif v7.16b, v3.16b, v11.16b
-	WORD $0x6eec1c88 // bif v8.16b, v4.16b, v12.16b
-	WORD $0x6eed1ca9 // bif v9.16b, v5.16b, v13.16b
-	VDUP R7, V10.D2
-	WORD $0x4ee1354a // cmgt v10.2d, v10.2d, v1.2d
-	WORD $0x6eaa1cc2 // bit v2.16b, v6.16b, v10.16b
-	WORD $0x6eaa1ce3 // bit v3.16b, v7.16b, v10.16b
-	WORD $0x6eaa1d04 // bit v4.16b, v8.16b, v10.16b
-	WORD $0x6eaa1d25 // bit v5.16b, v9.16b, v10.16b
-
-endif4:
-	WORD $0x4ec33846 // zip1 v6.2d, v2.2d, v3.2d
-	WORD $0x4ec37842 // zip2 v2.2d, v2.2d, v3.2d
-	WORD $0x4ee234c3 // cmgt v3.2d, v6.2d, v2.2d
-	WORD $0x6ea31c46 // bit v6.16b, v2.16b, v3.16b
-	WORD $0x4ec53882 // zip1 v2.2d, v4.2d, v5.2d
-	WORD $0x4ec57884 // zip2 v4.2d, v4.2d, v5.2d
-	WORD $0x4ee43443 // cmgt v3.2d, v2.2d, v4.2d
-	WORD $0x6ea31c82 // bit v2.16b, v4.16b, v3.16b
-	MOVD 48(R0), R3
-	ADD R1<<3, R3, R4
-	FMOVQ F6, 0(R4)
-	ADD R1<<3, R3, R3
-	FMOVQ F2, 16(R3)
-	ADD $4, R1, R1
-	CMP R2, R1
-	BLT loop1
-	RET
-
 // func foldMinColumnsInt64NEON(a *ReduceArgs)
 TEXT ·foldMinColumnsInt64NEON(SB), NOSPLIT, $0-8
 	VMOVQ $0x7fffffffffffffff, $0x7fffffffffffffff, V0
@@ -9136,8 +7092,7 @@ endif4:
 	ADD R7, R6, R7
 	LSL $3, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop5:
 	FMOVQ 0(R7), F5
@@ -9152,9 +7107,10 @@ loop5:
 	WORD $0x6eaa1cc2 // bit v2.16b, v6.16b, v10.16b
 	WORD $0x6eab1ce3 // bit v3.16b, v7.16b, v11.16b
 	WORD $0x6eac1d04 // bit v4.16b, v8.16b, v12.16b
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop5
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
@@ -9188,16 +7144,16 @@ endif8:
 	ADD R7, R6, R7
 	LSL $3, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop9:
 	FMOVQ 0(R7), F2
 	WORD $0x4ee23423 // cmgt v3.2d, v1.2d, v2.2d
 	WORD $0x6ea31c41 // bit v1.16b, v2.16b, v3.16b
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop9
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
@@ -9235,25 +7191,25 @@ endif11:
 	ADD R7, R6, R7
 	LSL $3, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop13:
 	VMOVI $0, V2.B16
-	LSL $3, R4, R9
-	ADD R7, R9, R9
+	LSL $3, R4, R8
+	ADD R7, R8, R8
 	TST $1, R4
 	BEQ piece14
-	SUB $8, R9, R9
+	SUB $8, R8, R8
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R9), V2.D[0]
+	VLD1 (R8), V2.D[0]
 
 piece14:
 	WORD $0x4ee23423 // cmgt v3.2d, v1.2d, v2.2d
 	WORD $0x6ea31c41 // bit v1.16b, v2.16b, v3.16b
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop13
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
@@ -9360,158 +7316,6 @@ endif6:
 	BLT loop1
 	RET
 
-// func foldMinShortRowsUint64NEON(a *ReduceArgs)
-TEXT ·foldMinShortRowsUint64NEON(SB), NOSPLIT, $0-8
-	VMOVI $255, V0.B16
-	VMOVQ $0x0000000000000000, $0x0000000000000001, V1
-	MOVD a+0(FP), R0
-	MOVD $0, R1
-	MOVD 8(R0), R2
-
-loop1:
-	ADD $0, R1, R3
-	MOVD 8(R0), R4
-	SUB $1, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 32(R0), R3
-	MUL R4, R3, R4
-	MOVD 16(R0), R3
-	ADD R3, R4, R3
-	ADD $1, R1, R4
-	MOVD 8(R0), R5
-	SUB $1, R5, R5
-	CMP R5, R4
-	CSEL LT, R4, R5, R5
-	MOVD 32(R0), R4
-	MUL R5, R4, R5
-	MOVD 16(R0), R4
-	ADD R4, R5, R4
-	ADD $2, R1, R5
-	MOVD 8(R0), R6
-	SUB $1, R6, R6
-	CMP R6, R5
-	CSEL LT, R5, R6, R6
-	MOVD 32(R0), R5
-	MUL R6, R5, R6
-	MOVD 16(R0), R5
-	ADD R5, R6, R5
-	ADD $3, R1, R6
-	MOVD 8(R0), R7
-	SUB $1, R7, R7
-	CMP R7, R6
-	CSEL LT, R6, R7, R7
-	MOVD 32(R0), R6
-	MUL R7, R6, R7
-	MOVD 16(R0), R6
-	ADD R6, R7, R6
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	VMOV V0.B16, V5.B16
-	MOVD 0(R0), R7
-	CMP $2, R7
-	BLT endif3
-	PCALIGN $16
-
-loop2:
-	FMOVQ 0(R3), F6
-	ADD $16, R3, R3
-	FMOVQ 0(R4), F7
-	ADD $16, R4, R4
-	FMOVQ 0(R5), F8
-	ADD $16, R5, R5
-	FMOVQ 0(R6), F9
-	ADD $16, R6, R6
-	WORD $0x6ee6344a // cmhi v10.2d, v2.2d, v6.2d
-	WORD $0x6ee7346b // cmhi v11.2d, v3.2d, v7.2d
-	WORD $0x6ee8348c // cmhi v12.2d, v4.2d, v8.2d
-	WORD $0x6ee934ad // cmhi v13.2d, v5.2d, v9.2d
-	WORD $0x6eaa1cc2 // bit v2.16b, v6.16b, v10.16b
-	WORD $0x6eab1ce3 // bit v3.16b, v7.16b, v11.16b
-	WORD $0x6eac1d04 // bit v4.16b, v8.16b, v12.16b
-	WORD $0x6ead1d25 // bit v5.16b, v9.16b, v13.16b
-	ADD $-2, R7, R7
-	CMP $2, R7
-	BGE loop2
-
-endif3:
-	CMP $0, R7
-	BLE endif4
-	VMOVI $0, V6.B16
-	LSL $3, R7, R8
-	ADD R3, R8, R3
-	TST $1, R7
-	BEQ piece5
-	SUB $8, R3, R3
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	VLD1 (R3), V6.D[0]
-
-piece5:
-	VMOVI $0, V7.B16
-	LSL $3, R7, R3
-	ADD R4, R3, R4
-	TST $1, R7
-	BEQ piece6
-	SUB $8, R4, R4
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
-	VLD1 (R4), V7.D[0]
-
-piece6:
-	VMOVI $0, V8.B16
-	LSL $3, R7, R3
-	ADD R5, R3, R5
-	TST $1, R7
-	BEQ piece7
-	SUB $8, R5, R5
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R5), V8.D[0]
-
-piece7:
-	VMOVI $0, V9.B16
-	LSL $3, R7, R3
-	ADD R6, R3, R6
-	TST $1, R7
-	BEQ piece8
-	SUB $8, R6, R6
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R6), V9.D[0]
-
-piece8:
-	WORD $0x6ee6344a // cmhi v10.2d, v2.2d, v6.2d
-	WORD $0x6ee7346b // cmhi v11.2d, v3.2d, v7.2d
-	WORD $0x6ee8348c // cmhi v12.2d, v4.2d, v8.2d
-	WORD $0x6ee934ad // cmhi v13.2d, v5.2d, v9.2d
-	WORD $0x6eea1c46 // bif v6.16b, v2.16b, v10.16b
-	WORD $0x6eeb1c67 // bif v7.16b, v3.16b, v11.16b
-	WORD $0x6eec1c88 // bif v8.16b, v4.16b, v12.16b
-	WORD $0x6eed1ca9 // bif v9.16b, v5.16b, v13.16b
-	VDUP R7, V10.D2
-	WORD $0x4ee1354a // cmgt v10.2d, v10.2d, v1.2d
-	WORD $0x6eaa1cc2 // bit v2.16b, v6.16b, v10.16b
-	WORD $0x6eaa1ce3 // bit v3.16b, v7.16b, v10.16b
-	WORD $0x6eaa1d04 // bit v4.16b, v8.16b, v10.16b
-	WORD $0x6eaa1d25 // bit v5.16b, v9.16b, v10.16b
-
-endif4:
-	WORD $0x4ec33846 // zip1 v6.2d, v2.2d, v3.2d
-	WORD $0x4ec37842 // zip2 v2.2d, v2.2d, v3.2d
-	WORD $0x6ee234c3 // cmhi v3.2d, v6.2d, v2.2d
-	WORD $0x6ea31c46 // bit v6.16b, v2.16b, v3.16b
-	WORD $0x4ec53882 // zip1 v2.2d, v4.2d, v5.2d
-	WORD $0x4ec57884 // zip2 v4.2d, v4.2d, v5.2d
-	WORD $0x6ee43443 // cmhi v3.2d, v2.2d, v4.2d
-	WORD $0x6ea31c82 // bit v2.16b, v4.16b, v3.16b
-	MOVD 48(R0), R3
-	ADD R1<<3, R3, R4
-	FMOVQ F6, 0(R4)
-	ADD R1<<3, R3, R3
-	FMOVQ F2, 16(R3)
-	ADD $4, R1, R1
-	CMP R2, R1
-	BLT loop1
-	RET
-
 // func foldMinColumnsUint64NEON(a *ReduceArgs)
 TEXT ·foldMinColumnsUint64NEON(SB), NOSPLIT, $0-8
 	VMOVI $255, V0.B16
@@ -9553,8 +7357,7 @@ endif4:
 	ADD R7, R6, R7
 	LSL $3, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop5:
 	FMOVQ 0(R7), F5
@@ -9569,9 +7372,10 @@ loop5:
 	WORD $0x6eaa1cc2 // bit v2.16b, v6.16b, v10.16b
 	WORD $0x6eab1ce3 // bit v3.16b, v7.16b, v11.16b
 	WORD $0x6eac1d04 // bit v4.16b, v8.16b, v12.16b
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop5
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
@@ -9605,16 +7409,16 @@ endif8:
 	ADD R7, R6, R7
 	LSL $3, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop9:
 	FMOVQ 0(R7), F2
 	WORD $0x6ee23423 // cmhi v3.2d, v1.2d, v2.2d
 	WORD $0x6ea31c41 // bit v1.16b, v2.16b, v3.16b
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop9
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
@@ -9652,25 +7456,25 @@ endif11:
 	ADD R7, R6, R7
 	LSL $3, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop13:
 	VMOVI $0, V2.B16
-	LSL $3, R4, R9
-	ADD R7, R9, R9
+	LSL $3, R4, R8
+	ADD R7, R8, R8
 	TST $1, R4
 	BEQ piece14
-	SUB $8, R9, R9
+	SUB $8, R8, R8
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R9), V2.D[0]
+	VLD1 (R8), V2.D[0]
 
 piece14:
 	WORD $0x6ee23423 // cmhi v3.2d, v1.2d, v2.2d
 	WORD $0x6ea31c41 // bit v1.16b, v2.16b, v3.16b
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop13
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
@@ -9704,23 +7508,35 @@ loop1:
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
 	MOVD 0(R0), R3
-	CMP $16, R3
+	CMP $32, R3
 	BLT endif3
 	PCALIGN $16
 
 loop2:
-	FMOVQ 0(R4), F6
-	FMOVQ 16(R4), F7
-	FMOVQ 32(R4), F8
-	FMOVQ 48(R4), F9
-	ADD $64, R4, R4
-	WORD $0x4e22f4c2 // fmax v2.4s, v6.4s, v2.4s
-	WORD $0x4e23f4e3 // fmax v3.4s, v7.4s, v3.4s
-	WORD $0x4e24f504 // fmax v4.4s, v8.4s, v4.4s
-	WORD $0x4e25f525 // fmax v5.4s, v9.4s, v5.4s
-	ADD $-16, R3, R3
-	CMP $16, R3
+	FMOVQ 0(R4), F10
+	FMOVQ 16(R4), F11
+	FMOVQ 32(R4), F12
+	FMOVQ 48(R4), F13
+	FMOVQ 64(R4), F14
+	FMOVQ 80(R4), F15
+	FMOVQ 96(R4), F16
+	FMOVQ 112(R4), F17
+	ADD $128, R4, R4
+	WORD $0x4e22f542 // fmax v2.4s, v10.4s, v2.4s
+	WORD $0x4e23f563 // fmax v3.4s, v11.4s, v3.4s
+	WORD $0x4e24f584 // fmax v4.4s, v12.4s, v4.4s
+	WORD $0x4e25f5a5 // fmax v5.4s, v13.4s, v5.4s
+	WORD $0x4e26f5c6 // fmax v6.4s, v14.4s, v6.4s
+	WORD $0x4e27f5e7 // fmax v7.4s, v15.4s, v7.4s
+	WORD $0x4e28f608 // fmax v8.4s, v16.4s, v8.4s
+	WORD $0x4e29f629 // fmax v9.4s, v17.4s, v9.4s
+	ADD $-32, R3, R3
+	CMP $32, R3
 	BGE loop2
 
 endif3:
@@ -9728,9 +7544,9 @@ endif3:
 	BLT endif4
 
 loop5:
-	FMOVQ 0(R4), F6
+	FMOVQ 0(R4), F10
 	ADD $16, R4, R4
-	WORD $0x4e22f4c2 // fmax v2.4s, v6.4s, v2.4s
+	WORD $0x4e22f542 // fmax v2.4s, v10.4s, v2.4s
 	ADD $-4, R3, R3
 	CMP $4, R3
 	BGE loop5
@@ -9738,211 +7554,44 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
-	VMOVI $0, V6.B16
+	VMOVI $0, V10.B16
 	LSL $2, R3, R5
 	ADD R4, R5, R4
 	TST $1, R3
 	BEQ piece7
 	SUB $4, R4, R4
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
-	VLD1 (R4), V6.S[0]
+	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
+	VLD1 (R4), V10.S[0]
 
 piece7:
 	TST $2, R3
 	BEQ piece8
 	SUB $8, R4, R4
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	VLD1 (R4), V6.D[0]
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R4), V10.D[0]
 
 piece8:
-	WORD $0x4e22f4c6 // fmax v6.4s, v6.4s, v2.4s
-	VDUP R3, V7.S4
-	WORD $0x4ea134e7 // cmgt v7.4s, v7.4s, v1.4s
-	WORD $0x6ea71cc2 // bit v2.16b, v6.16b, v7.16b
+	WORD $0x4e22f54a // fmax v10.4s, v10.4s, v2.4s
+	VDUP R3, V11.S4
+	WORD $0x4ea1356b // cmgt v11.4s, v11.4s, v1.4s
+	WORD $0x6eab1d42 // bit v2.16b, v10.16b, v11.16b
 
 endif6:
 	WORD $0x4e22f463 // fmax v3.4s, v3.4s, v2.4s
 	WORD $0x4e24f4a5 // fmax v5.4s, v5.4s, v4.4s
+	WORD $0x4e26f4e7 // fmax v7.4s, v7.4s, v6.4s
+	WORD $0x4e28f529 // fmax v9.4s, v9.4s, v8.4s
 	WORD $0x4e23f4a5 // fmax v5.4s, v5.4s, v3.4s
+	WORD $0x4e27f529 // fmax v9.4s, v9.4s, v7.4s
+	WORD $0x4e25f529 // fmax v9.4s, v9.4s, v5.4s
 	MOVD 48(R0), R3
-	WORD $0x6e0540a2 // ext v2.16b, v5.16b, v5.16b, #8
-	WORD $0x4e25f442 // fmax v2.4s, v2.4s, v5.4s
+	WORD $0x6e094122 // ext v2.16b, v9.16b, v9.16b, #8
+	WORD $0x4e29f442 // fmax v2.4s, v2.4s, v9.4s
 	WORD $0x4ea00843 // rev64 v3.4s, v2.4s
 	WORD $0x4e22f463 // fmax v3.4s, v3.4s, v2.4s
 	ADD R1<<2, R3, R3
 	FMOVS F3, 0(R3)
 	ADD $1, R1, R1
-	CMP R2, R1
-	BLT loop1
-	RET
-
-// func foldPeakShortRowsFloat32NEON(a *ReduceArgs)
-TEXT ·foldPeakShortRowsFloat32NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V0
-	VMOVQ $0x0000000100000000, $0x0000000300000002, V1
-	MOVD a+0(FP), R0
-	MOVD $0, R1
-	MOVD 8(R0), R2
-
-loop1:
-	ADD $0, R1, R3
-	MOVD 8(R0), R4
-	SUB $1, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 32(R0), R3
-	MUL R4, R3, R4
-	MOVD 16(R0), R3
-	ADD R3, R4, R3
-	ADD $1, R1, R4
-	MOVD 8(R0), R5
-	SUB $1, R5, R5
-	CMP R5, R4
-	CSEL LT, R4, R5, R5
-	MOVD 32(R0), R4
-	MUL R5, R4, R5
-	MOVD 16(R0), R4
-	ADD R4, R5, R4
-	ADD $2, R1, R5
-	MOVD 8(R0), R6
-	SUB $1, R6, R6
-	CMP R6, R5
-	CSEL LT, R5, R6, R6
-	MOVD 32(R0), R5
-	MUL R6, R5, R6
-	MOVD 16(R0), R5
-	ADD R5, R6, R5
-	ADD $3, R1, R6
-	MOVD 8(R0), R7
-	SUB $1, R7, R7
-	CMP R7, R6
-	CSEL LT, R6, R7, R7
-	MOVD 32(R0), R6
-	MUL R7, R6, R7
-	MOVD 16(R0), R6
-	ADD R6, R7, R6
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	VMOV V0.B16, V5.B16
-	MOVD 0(R0), R7
-	CMP $4, R7
-	BLT endif3
-	PCALIGN $16
-
-loop2:
-	FMOVQ 0(R3), F6
-	ADD $16, R3, R3
-	FMOVQ 0(R4), F7
-	ADD $16, R4, R4
-	FMOVQ 0(R5), F8
-	ADD $16, R5, R5
-	FMOVQ 0(R6), F9
-	ADD $16, R6, R6
-	WORD $0x4e22f4c2 // fmax v2.4s, v6.4s, v2.4s
-	WORD $0x4e23f4e3 // fmax v3.4s, v7.4s, v3.4s
-	WORD $0x4e24f504 // fmax v4.4s, v8.4s, v4.4s
-	WORD $0x4e25f525 // fmax v5.4s, v9.4s, v5.4s
-	ADD $-4, R7, R7
-	CMP $4, R7
-	BGE loop2
-
-endif3:
-	CMP $0, R7
-	BLE endif4
-	VMOVI $0, V6.B16
-	LSL $2, R7, R8
-	ADD R3, R8, R3
-	TST $1, R7
-	BEQ piece5
-	SUB $4, R3, R3
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
-	VLD1 (R3), V6.S[0]
-
-piece5:
-	TST $2, R7
-	BEQ piece6
-	SUB $8, R3, R3
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	VLD1 (R3), V6.D[0]
-
-piece6:
-	VMOVI $0, V7.B16
-	LSL $2, R7, R3
-	ADD R4, R3, R4
-	TST $1, R7
-	BEQ piece7
-	SUB $4, R4, R4
-	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
-	VLD1 (R4), V7.S[0]
-
-piece7:
-	TST $2, R7
-	BEQ piece8
-	SUB $8, R4, R4
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
-	VLD1 (R4), V7.D[0]
-
-piece8:
-	VMOVI $0, V8.B16
-	LSL $2, R7, R3
-	ADD R5, R3, R5
-	TST $1, R7
-	BEQ piece9
-	SUB $4, R5, R5
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R5), V8.S[0]
-
-piece9:
-	TST $2, R7
-	BEQ piece10
-	SUB $8, R5, R5
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R5), V8.D[0]
-
-piece10:
-	VMOVI $0, V9.B16
-	LSL $2, R7, R3
-	ADD R6, R3, R6
-	TST $1, R7
-	BEQ piece11
-	SUB $4, R6, R6
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	VLD1 (R6), V9.S[0]
-
-piece11:
-	TST $2, R7
-	BEQ piece12
-	SUB $8, R6, R6
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R6), V9.D[0]
-
-piece12:
-	WORD $0x4e22f4c6 // fmax v6.4s, v6.4s, v2.4s
-	WORD $0x4e23f4e7 // fmax v7.4s, v7.4s, v3.4s
-	WORD $0x4e24f508 // fmax v8.4s, v8.4s, v4.4s
-	WORD $0x4e25f529 // fmax v9.4s, v9.4s, v5.4s
-	VDUP R7, V10.S4
-	WORD $0x4ea1354a // cmgt v10.4s, v10.4s, v1.4s
-	WORD $0x6eaa1cc2 // bit v2.16b, v6.16b, v10.16b
-	WORD $0x6eaa1ce3 // bit v3.16b, v7.16b, v10.16b
-	WORD $0x6eaa1d04 // bit v4.16b, v8.16b, v10.16b
-	WORD $0x6eaa1d25 // bit v5.16b, v9.16b, v10.16b
-
-endif4:
-	WORD $0x4e833846 // zip1 v6.4s, v2.4s, v3.4s
-	WORD $0x4e837842 // zip2 v2.4s, v2.4s, v3.4s
-	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
-	WORD $0x4e853883 // zip1 v3.4s, v4.4s, v5.4s
-	WORD $0x4e857884 // zip2 v4.4s, v4.4s, v5.4s
-	WORD $0x4e23f484 // fmax v4.4s, v4.4s, v3.4s
-	WORD $0x4ec43843 // zip1 v3.2d, v2.2d, v4.2d
-	WORD $0x4ec47842 // zip2 v2.2d, v2.2d, v4.2d
-	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
-	MOVD 48(R0), R3
-	ADD R1<<2, R3, R3
-	FMOVQ F2, 0(R3)
-	ADD $4, R1, R1
 	CMP R2, R1
 	BLT loop1
 	RET
@@ -9988,8 +7637,7 @@ endif4:
 	ADD R7, R6, R7
 	LSL $2, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop5:
 	FMOVQ 0(R7), F5
@@ -10000,9 +7648,10 @@ loop5:
 	WORD $0x4e22f4c2 // fmax v2.4s, v6.4s, v2.4s
 	WORD $0x4e23f4e3 // fmax v3.4s, v7.4s, v3.4s
 	WORD $0x4e24f504 // fmax v4.4s, v8.4s, v4.4s
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop5
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
@@ -10036,15 +7685,15 @@ endif8:
 	ADD R7, R6, R7
 	LSL $2, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop9:
 	FMOVQ 0(R7), F2
 	WORD $0x4e21f441 // fmax v1.4s, v2.4s, v1.4s
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop9
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
@@ -10089,31 +7738,31 @@ endif11:
 	ADD R7, R6, R7
 	LSL $2, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop14:
 	VMOVI $0, V2.B16
-	LSL $2, R4, R9
-	ADD R7, R9, R9
+	LSL $2, R4, R8
+	ADD R7, R8, R8
 	TST $1, R4
 	BEQ piece15
-	SUB $4, R9, R9
+	SUB $4, R8, R8
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R9), V2.S[0]
+	VLD1 (R8), V2.S[0]
 
 piece15:
 	TST $2, R4
 	BEQ piece16
-	SUB $8, R9, R9
+	SUB $8, R8, R8
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R9), V2.D[0]
+	VLD1 (R8), V2.D[0]
 
 piece16:
 	WORD $0x4e21f441 // fmax v1.4s, v2.4s, v1.4s
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop14
 	MOVD 48(R0), R6
 	LSL $2, R3, R3
@@ -10137,6 +7786,230 @@ endif10:
 	BLT loop1
 	RET
 
+// func foldPeakShortRowsFloat32NEON(a *ReduceArgs)
+TEXT ·foldPeakShortRowsFloat32NEON(SB), NOSPLIT, $0-8
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V0
+	VMOVQ $0x0000000100000000, $0x0000000300000002, V1
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 16(R0), R4
+	ADD R4, R3, R4
+	MOVD 32(R0), R3
+	ADD $3, R1, R5
+	MOVD 8(R0), R6
+	SUB R6, R5, R6
+	ASR $63, R6, R6
+	AND R6, R3, R6
+	ADD R6, R4, R3
+	ADD R6, R3, R5
+	ADD R6, R5, R6
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	MOVD 0(R0), R7
+	CMP $4, R7
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	ADD $4096, R4, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVQ 0(R4), F6
+	ADD $16, R4, R4
+	ADD $4096, R3, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVQ 0(R3), F7
+	ADD $16, R3, R3
+	ADD $4096, R5, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVQ 0(R5), F8
+	ADD $16, R5, R5
+	ADD $4096, R6, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVQ 0(R6), F9
+	ADD $16, R6, R6
+	WORD $0x4e22f4c2 // fmax v2.4s, v6.4s, v2.4s
+	WORD $0x4e23f4e3 // fmax v3.4s, v7.4s, v3.4s
+	WORD $0x4e24f504 // fmax v4.4s, v8.4s, v4.4s
+	WORD $0x4e25f525 // fmax v5.4s, v9.4s, v5.4s
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE loop2
+
+endif3:
+	CMP $0, R7
+	BLE endif4
+	ADD $4096, R4, R8
+	PRFM (R8), PLDL1KEEP
+	VMOVI $0, V6.B16
+	LSL $2, R7, R8
+	ADD R4, R8, R4
+	TST $1, R7
+	BEQ piece5
+	SUB $4, R4, R4
+	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	VLD1 (R4), V6.S[0]
+
+piece5:
+	TST $2, R7
+	BEQ piece6
+	SUB $8, R4, R4
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R4), V6.D[0]
+
+piece6:
+	ADD $4096, R3, R4
+	PRFM (R4), PLDL1KEEP
+	VMOVI $0, V7.B16
+	LSL $2, R7, R4
+	ADD R3, R4, R3
+	TST $1, R7
+	BEQ piece7
+	SUB $4, R3, R3
+	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
+	VLD1 (R3), V7.S[0]
+
+piece7:
+	TST $2, R7
+	BEQ piece8
+	SUB $8, R3, R3
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R3), V7.D[0]
+
+piece8:
+	ADD $4096, R5, R3
+	PRFM (R3), PLDL1KEEP
+	VMOVI $0, V8.B16
+	LSL $2, R7, R3
+	ADD R5, R3, R5
+	TST $1, R7
+	BEQ piece9
+	SUB $4, R5, R5
+	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
+	VLD1 (R5), V8.S[0]
+
+piece9:
+	TST $2, R7
+	BEQ piece10
+	SUB $8, R5, R5
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R5), V8.D[0]
+
+piece10:
+	ADD $4096, R6, R3
+	PRFM (R3), PLDL1KEEP
+	VMOVI $0, V9.B16
+	LSL $2, R7, R3
+	ADD R6, R3, R6
+	TST $1, R7
+	BEQ piece11
+	SUB $4, R6, R6
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	VLD1 (R6), V9.S[0]
+
+piece11:
+	TST $2, R7
+	BEQ piece12
+	SUB $8, R6, R6
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R6), V9.D[0]
+
+piece12:
+	WORD $0x4e22f4c6 // fmax v6.4s, v6.4s, v2.4s
+	WORD $0x4e23f4e7 // fmax v7.4s, v7.4s, v3.4s
+	WORD $0x4e24f508 // fmax v8.4s, v8.4s, v4.4s
+	WORD $0x4e25f529 // fmax v9.4s, v9.4s, v5.4s
+	VDUP R7, V10.S4
+	WORD $0x4ea1354a // cmgt v10.4s, v10.4s, v1.4s
+	WORD $0x6eaa1cc2 // bit v2.16b, v6.16b, v10.16b
+	WORD $0x6eaa1ce3 // bit v3.16b, v7.16b, v10.16b
+	WORD $0x6eaa1d04 // bit v4.16b, v8.16b, v10.16b
+	WORD $0x6eaa1d25 // bit v5.16b, v9.16b, v10.16b
+
+endif4:
+	WORD $0x4e833846 // zip1 v6.4s, v2.4s, v3.4s
+	WORD $0x4e837842 // zip2 v2.4s, v2.4s, v3.4s
+	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
+	WORD $0x4e853883 // zip1 v3.4s, v4.4s, v5.4s
+	WORD $0x4e857884 // zip2 v4.4s, v4.4s, v5.4s
+	WORD $0x4e23f484 // fmax v4.4s, v4.4s, v3.4s
+	WORD $0x4ec43843 // zip1 v3.2d, v2.2d, v4.2d
+	WORD $0x4ec47842 // zip2 v2.2d, v2.2d, v4.2d
+	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
+	MOVD 48(R0), R3
+	ADD R1<<2, R3, R3
+	FMOVQ F2, 0(R3)
+	ADD $3, R1, R3
+	MOVD 8(R0), R4
+	SUB R4, R3, R4
+	ASR $63, R4, R4
+	AND $3, R4, R4
+	ADD $1, R4, R4
+	ADD R4, R1, R1
+	CMP R2, R1
+	BLT loop1
+	RET
+
+// func foldPeakTinyRowsFloat32NEON(a *ReduceArgs)
+TEXT ·foldPeakTinyRowsFloat32NEON(SB), NOSPLIT, $0-8
+	VMOVQ $0x0000000100000000, $0x0000000300000002, V0
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V1
+	MOVD a+0(FP), R0
+	MOVD 0(R0), R1
+	VDUP R1, V2.S4
+	WORD $0x4ea03442 // cmgt v2.4s, v2.4s, v0.4s
+	MOVD 16(R0), R1
+	MOVD 48(R0), R2
+	MOVD 32(R0), R3
+	MOVD $1, R4
+	MUL R4, R3, R4
+	MOVD 8(R0), R0
+	ASR $2, R0, R0
+
+loop1:
+	ADD $4096, R1, R3
+	PRFM (R3), PLDL1KEEP
+	FMOVQ 0(R1), F0
+	ADD R4, R1, R1
+	WORD $0x6ee21c20 // bif v0.16b, v1.16b, v2.16b
+	ADD $4096, R1, R3
+	PRFM (R3), PLDL1KEEP
+	FMOVQ 0(R1), F3
+	ADD R4, R1, R1
+	WORD $0x6ee21c23 // bif v3.16b, v1.16b, v2.16b
+	ADD $4096, R1, R3
+	PRFM (R3), PLDL1KEEP
+	FMOVQ 0(R1), F4
+	ADD R4, R1, R1
+	WORD $0x6ee21c24 // bif v4.16b, v1.16b, v2.16b
+	ADD $4096, R1, R3
+	PRFM (R3), PLDL1KEEP
+	FMOVQ 0(R1), F5
+	ADD R4, R1, R1
+	WORD $0x6ee21c25 // bif v5.16b, v1.16b, v2.16b
+	WORD $0x4e833806 // zip1 v6.4s, v0.4s, v3.4s
+	WORD $0x4e837800 // zip2 v0.4s, v0.4s, v3.4s
+	WORD $0x4e26f400 // fmax v0.4s, v0.4s, v6.4s
+	WORD $0x4e853883 // zip1 v3.4s, v4.4s, v5.4s
+	WORD $0x4e857884 // zip2 v4.4s, v4.4s, v5.4s
+	WORD $0x4e23f484 // fmax v4.4s, v4.4s, v3.4s
+	WORD $0x4ec43803 // zip1 v3.2d, v0.2d, v4.2d
+	WORD $0x4ec47800 // zip2 v0.2d, v0.2d, v4.2d
+	WORD $0x4e23f400 // fmax v0.4s, v0.4s, v3.4s
+	WORD $0x4e20f420 // fmax v0.4s, v1.4s, v0.4s
+	FMOVQ F0, 0(R2)
+	ADD $16, R2, R2
+	ADD $-1, R0, R0
+	CMP $0, R0
+	BGT loop1
+	RET
+
 // func foldPeakRowsFloat64NEON(a *ReduceArgs)
 TEXT ·foldPeakRowsFloat64NEON(SB), NOSPLIT, $0-8
 	VMOVQ $0xfff0000000000000, $0xfff0000000000000, V0
@@ -10154,23 +8027,35 @@ loop1:
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
 	MOVD 0(R0), R3
-	CMP $8, R3
+	CMP $16, R3
 	BLT endif3
 	PCALIGN $16
 
 loop2:
-	FMOVQ 0(R4), F6
-	FMOVQ 16(R4), F7
-	FMOVQ 32(R4), F8
-	FMOVQ 48(R4), F9
-	ADD $64, R4, R4
-	WORD $0x4e62f4c2 // fmax v2.2d, v6.2d, v2.2d
-	WORD $0x4e63f4e3 // fmax v3.2d, v7.2d, v3.2d
-	WORD $0x4e64f504 // fmax v4.2d, v8.2d, v4.2d
-	WORD $0x4e65f525 // fmax v5.2d, v9.2d, v5.2d
-	ADD $-8, R3, R3
-	CMP $8, R3
+	FMOVQ 0(R4), F10
+	FMOVQ 16(R4), F11
+	FMOVQ 32(R4), F12
+	FMOVQ 48(R4), F13
+	FMOVQ 64(R4), F14
+	FMOVQ 80(R4), F15
+	FMOVQ 96(R4), F16
+	FMOVQ 112(R4), F17
+	ADD $128, R4, R4
+	WORD $0x4e62f542 // fmax v2.2d, v10.2d, v2.2d
+	WORD $0x4e63f563 // fmax v3.2d, v11.2d, v3.2d
+	WORD $0x4e64f584 // fmax v4.2d, v12.2d, v4.2d
+	WORD $0x4e65f5a5 // fmax v5.2d, v13.2d, v5.2d
+	WORD $0x4e66f5c6 // fmax v6.2d, v14.2d, v6.2d
+	WORD $0x4e67f5e7 // fmax v7.2d, v15.2d, v7.2d
+	WORD $0x4e68f608 // fmax v8.2d, v16.2d, v8.2d
+	WORD $0x4e69f629 // fmax v9.2d, v17.2d, v9.2d
+	ADD $-16, R3, R3
+	CMP $16, R3
 	BGE loop2
 
 endif3:
@@ -10178,9 +8063,9 @@ endif3:
 	BLT endif4
 
 loop5:
-	FMOVQ 0(R4), F6
+	FMOVQ 0(R4), F10
 	ADD $16, R4, R4
-	WORD $0x4e62f4c2 // fmax v2.2d, v6.2d, v2.2d
+	WORD $0x4e62f542 // fmax v2.2d, v10.2d, v2.2d
 	ADD $-2, R3, R3
 	CMP $2, R3
 	BGE loop5
@@ -10188,173 +8073,35 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
-	VMOVI $0, V6.B16
+	VMOVI $0, V10.B16
 	LSL $3, R3, R5
 	ADD R4, R5, R4
 	TST $1, R3
 	BEQ piece7
 	SUB $8, R4, R4
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	VLD1 (R4), V6.D[0]
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R4), V10.D[0]
 
 piece7:
-	WORD $0x4e62f4c6 // fmax v6.2d, v6.2d, v2.2d
-	VDUP R3, V7.D2
-	WORD $0x4ee134e7 // cmgt v7.2d, v7.2d, v1.2d
-	WORD $0x6ea71cc2 // bit v2.16b, v6.16b, v7.16b
+	WORD $0x4e62f54a // fmax v10.2d, v10.2d, v2.2d
+	VDUP R3, V11.D2
+	WORD $0x4ee1356b // cmgt v11.2d, v11.2d, v1.2d
+	WORD $0x6eab1d42 // bit v2.16b, v10.16b, v11.16b
 
 endif6:
 	WORD $0x4e62f463 // fmax v3.2d, v3.2d, v2.2d
 	WORD $0x4e64f4a5 // fmax v5.2d, v5.2d, v4.2d
+	WORD $0x4e66f4e7 // fmax v7.2d, v7.2d, v6.2d
+	WORD $0x4e68f529 // fmax v9.2d, v9.2d, v8.2d
 	WORD $0x4e63f4a5 // fmax v5.2d, v5.2d, v3.2d
+	WORD $0x4e67f529 // fmax v9.2d, v9.2d, v7.2d
+	WORD $0x4e65f529 // fmax v9.2d, v9.2d, v5.2d
 	MOVD 48(R0), R3
-	WORD $0x6e0540a2 // ext v2.16b, v5.16b, v5.16b, #8
-	WORD $0x4e65f442 // fmax v2.2d, v2.2d, v5.2d
+	WORD $0x6e094122 // ext v2.16b, v9.16b, v9.16b, #8
+	WORD $0x4e69f442 // fmax v2.2d, v2.2d, v9.2d
 	ADD R1<<3, R3, R3
 	FMOVD F2, 0(R3)
 	ADD $1, R1, R1
-	CMP R2, R1
-	BLT loop1
-	RET
-
-// func foldPeakShortRowsFloat64NEON(a *ReduceArgs)
-TEXT ·foldPeakShortRowsFloat64NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0xfff0000000000000, $0xfff0000000000000, V0
-	VMOVQ $0x0000000000000000, $0x0000000000000001, V1
-	MOVD a+0(FP), R0
-	MOVD $0, R1
-	MOVD 8(R0), R2
-
-loop1:
-	ADD $0, R1, R3
-	MOVD 8(R0), R4
-	SUB $1, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 32(R0), R3
-	MUL R4, R3, R4
-	MOVD 16(R0), R3
-	ADD R3, R4, R3
-	ADD $1, R1, R4
-	MOVD 8(R0), R5
-	SUB $1, R5, R5
-	CMP R5, R4
-	CSEL LT, R4, R5, R5
-	MOVD 32(R0), R4
-	MUL R5, R4, R5
-	MOVD 16(R0), R4
-	ADD R4, R5, R4
-	ADD $2, R1, R5
-	MOVD 8(R0), R6
-	SUB $1, R6, R6
-	CMP R6, R5
-	CSEL LT, R5, R6, R6
-	MOVD 32(R0), R5
-	MUL R6, R5, R6
-	MOVD 16(R0), R5
-	ADD R5, R6, R5
-	ADD $3, R1, R6
-	MOVD 8(R0), R7
-	SUB $1, R7, R7
-	CMP R7, R6
-	CSEL LT, R6, R7, R7
-	MOVD 32(R0), R6
-	MUL R7, R6, R7
-	MOVD 16(R0), R6
-	ADD R6, R7, R6
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	VMOV V0.B16, V5.B16
-	MOVD 0(R0), R7
-	CMP $2, R7
-	BLT endif3
-	PCALIGN $16
-
-loop2:
-	FMOVQ 0(R3), F6
-	ADD $16, R3, R3
-	FMOVQ 0(R4), F7
-	ADD $16, R4, R4
-	FMOVQ 0(R5), F8
-	ADD $16, R5, R5
-	FMOVQ 0(R6), F9
-	ADD $16, R6, R6
-	WORD $0x4e62f4c2 // fmax v2.2d, v6.2d, v2.2d
-	WORD $0x4e63f4e3 // fmax v3.2d, v7.2d, v3.2d
-	WORD $0x4e64f504 // fmax v4.2d, v8.2d, v4.2d
-	WORD $0x4e65f525 // fmax v5.2d, v9.2d, v5.2d
-	ADD $-2, R7, R7
-	CMP $2, R7
-	BGE loop2
-
-endif3:
-	CMP $0, R7
-	BLE endif4
-	VMOVI $0, V6.B16
-	LSL $3, R7, R8
-	ADD R3, R8, R3
-	TST $1, R7
-	BEQ piece5
-	SUB $8, R3, R3
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	VLD1 (R3), V6.D[0]
-
-piece5:
-	VMOVI $0, V7.B16
-	LSL $3, R7, R3
-	ADD R4, R3, R4
-	TST $1, R7
-	BEQ piece6
-	SUB $8, R4, R4
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
-	VLD1 (R4), V7.D[0]
-
-piece6:
-	VMOVI $0, V8.B16
-	LSL $3, R7, R3
-	ADD R5, R3, R5
-	TST $1, R7
-	BEQ piece7
-	SUB $8, R5, R5
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R5), V8.D[0]
-
-piece7:
-	VMOVI $0, V9.B16
-	LSL $3, R7, R3
-	ADD R6, R3, R6
-	TST $1, R7
-	BEQ piece8
-	SUB $8, R6, R6
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R6), V9.D[0]
-
-piece8:
-	WORD $0x4e62f4c6 // fmax v6.2d, v6.2d, v2.2d
-	WORD $0x4e63f4e7 // fmax v7.2d, v7.2d, v3.2d
-	WORD $0x4e64f508 // fmax v8.2d, v8.2d, v4.2d
-	WORD $0x4e65f529 // fmax v9.2d, v9.2d, v5.2d
-	VDUP R7, V10.D2
-	WORD $0x4ee1354a // cmgt v10.2d, v10.2d, v1.2d
-	WORD $0x6eaa1cc2 // bit v2.16b, v6.16b, v10.16b
-	WORD $0x6eaa1ce3 // bit v3.16b, v7.16b, v10.16b
-	WORD $0x6eaa1d04 // bit v4.16b, v8.16b, v10.16b
-	WORD $0x6eaa1d25 // bit v5.16b, v9.16b, v10.16b
-
-endif4:
-	WORD $0x4ec33846 // zip1 v6.2d, v2.2d, v3.2d
-	WORD $0x4ec37842 // zip2 v2.2d, v2.2d, v3.2d
-	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
-	WORD $0x4ec53883 // zip1 v3.2d, v4.2d, v5.2d
-	WORD $0x4ec57884 // zip2 v4.2d, v4.2d, v5.2d
-	WORD $0x4e63f484 // fmax v4.2d, v4.2d, v3.2d
-	MOVD 48(R0), R3
-	ADD R1<<3, R3, R4
-	FMOVQ F2, 0(R4)
-	ADD R1<<3, R3, R3
-	FMOVQ F4, 16(R3)
-	ADD $4, R1, R1
 	CMP R2, R1
 	BLT loop1
 	RET
@@ -10400,8 +8147,7 @@ endif4:
 	ADD R7, R6, R7
 	LSL $3, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop5:
 	FMOVQ 0(R7), F5
@@ -10412,9 +8158,10 @@ loop5:
 	WORD $0x4e62f4c2 // fmax v2.2d, v6.2d, v2.2d
 	WORD $0x4e63f4e3 // fmax v3.2d, v7.2d, v3.2d
 	WORD $0x4e64f504 // fmax v4.2d, v8.2d, v4.2d
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop5
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
@@ -10448,15 +8195,15 @@ endif8:
 	ADD R7, R6, R7
 	LSL $3, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop9:
 	FMOVQ 0(R7), F2
 	WORD $0x4e61f441 // fmax v1.2d, v2.2d, v1.2d
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop9
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
@@ -10494,24 +8241,24 @@ endif11:
 	ADD R7, R6, R7
 	LSL $3, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop13:
 	VMOVI $0, V2.B16
-	LSL $3, R4, R9
-	ADD R7, R9, R9
+	LSL $3, R4, R8
+	ADD R7, R8, R8
 	TST $1, R4
 	BEQ piece14
-	SUB $8, R9, R9
+	SUB $8, R8, R8
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R9), V2.D[0]
+	VLD1 (R8), V2.D[0]
 
 piece14:
 	WORD $0x4e61f441 // fmax v1.2d, v2.2d, v1.2d
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop13
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
@@ -10622,190 +8369,6 @@ endif6:
 	BLT loop1
 	RET
 
-// func foldSquaresShortRowsFloat32NEON(a *ReduceArgs)
-TEXT ·foldSquaresShortRowsFloat32NEON(SB), NOSPLIT, $0-8
-	VMOVI $0, V0.B16
-	MOVD a+0(FP), R0
-	MOVD $0, R1
-	MOVD 8(R0), R2
-
-loop1:
-	ADD $0, R1, R3
-	MOVD 8(R0), R4
-	SUB $1, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 32(R0), R3
-	MUL R4, R3, R3
-	MOVD 16(R0), R5
-	ADD R5, R3, R5
-	MOVD 72(R0), R3
-	ADD R4<<2, R3, R4
-	VLD1R (R4), [V1.S4]
-	ADD $1, R1, R3
-	MOVD 8(R0), R4
-	SUB $1, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 32(R0), R3
-	MUL R4, R3, R3
-	MOVD 16(R0), R6
-	ADD R6, R3, R6
-	MOVD 72(R0), R3
-	ADD R4<<2, R3, R4
-	VLD1R (R4), [V2.S4]
-	ADD $2, R1, R3
-	MOVD 8(R0), R4
-	SUB $1, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 32(R0), R3
-	MUL R4, R3, R3
-	MOVD 16(R0), R7
-	ADD R7, R3, R7
-	MOVD 72(R0), R3
-	ADD R4<<2, R3, R4
-	VLD1R (R4), [V3.S4]
-	ADD $3, R1, R3
-	MOVD 8(R0), R4
-	SUB $1, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 32(R0), R3
-	MUL R4, R3, R3
-	MOVD 16(R0), R8
-	ADD R8, R3, R8
-	MOVD 72(R0), R3
-	ADD R4<<2, R3, R4
-	VLD1R (R4), [V4.S4]
-	VMOV V0.B16, V5.B16
-	VMOV V0.B16, V6.B16
-	VMOV V0.B16, V7.B16
-	VMOV V0.B16, V8.B16
-	MOVD 0(R0), R3
-	CMP $4, R3
-	BLT endif3
-	PCALIGN $16
-
-loop2:
-	FMOVQ 0(R5), F9
-	ADD $16, R5, R5
-	FMOVQ 0(R6), F10
-	ADD $16, R6, R6
-	FMOVQ 0(R7), F11
-	ADD $16, R7, R7
-	FMOVQ 0(R8), F12
-	ADD $16, R8, R8
-	WORD $0x6e21dd29 // fmul v9.4s, v9.4s, v1.4s
-	WORD $0x6e22dd4a // fmul v10.4s, v10.4s, v2.4s
-	WORD $0x6e23dd6b // fmul v11.4s, v11.4s, v3.4s
-	WORD $0x6e24dd8c // fmul v12.4s, v12.4s, v4.4s
-	WORD $0x4e29cd25 // fmla v5.4s, v9.4s, v9.4s
-	WORD $0x4e2acd46 // fmla v6.4s, v10.4s, v10.4s
-	WORD $0x4e2bcd67 // fmla v7.4s, v11.4s, v11.4s
-	WORD $0x4e2ccd88 // fmla v8.4s, v12.4s, v12.4s
-	ADD $-4, R3, R3
-	CMP $4, R3
-	BGE loop2
-
-endif3:
-	CMP $0, R3
-	BLE endif4
-	VMOVI $0, V9.B16
-	LSL $2, R3, R4
-	ADD R5, R4, R5
-	TST $1, R3
-	BEQ piece5
-	SUB $4, R5, R5
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	VLD1 (R5), V9.S[0]
-
-piece5:
-	TST $2, R3
-	BEQ piece6
-	SUB $8, R5, R5
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R5), V9.D[0]
-
-piece6:
-	VMOVI $0, V10.B16
-	LSL $2, R3, R4
-	ADD R6, R4, R6
-	TST $1, R3
-	BEQ piece7
-	SUB $4, R6, R6
-	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
-	VLD1 (R6), V10.S[0]
-
-piece7:
-	TST $2, R3
-	BEQ piece8
-	SUB $8, R6, R6
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	VLD1 (R6), V10.D[0]
-
-piece8:
-	VMOVI $0, V11.B16
-	LSL $2, R3, R4
-	ADD R7, R4, R7
-	TST $1, R3
-	BEQ piece9
-	SUB $4, R7, R7
-	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
-	VLD1 (R7), V11.S[0]
-
-piece9:
-	TST $2, R3
-	BEQ piece10
-	SUB $8, R7, R7
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R7), V11.D[0]
-
-piece10:
-	VMOVI $0, V12.B16
-	LSL $2, R3, R4
-	ADD R8, R4, R8
-	TST $1, R3
-	BEQ piece11
-	SUB $4, R8, R8
-	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
-	VLD1 (R8), V12.S[0]
-
-piece11:
-	TST $2, R3
-	BEQ piece12
-	SUB $8, R8, R8
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
-	VLD1 (R8), V12.D[0]
-
-piece12:
-	WORD $0x6e21dd29 // fmul v9.4s, v9.4s, v1.4s
-	WORD $0x6e22dd4a // fmul v10.4s, v10.4s, v2.4s
-	WORD $0x6e23dd6b // fmul v11.4s, v11.4s, v3.4s
-	WORD $0x6e24dd8c // fmul v12.4s, v12.4s, v4.4s
-	WORD $0x4e29cd25 // fmla v5.4s, v9.4s, v9.4s
-	WORD $0x4e2acd46 // fmla v6.4s, v10.4s, v10.4s
-	WORD $0x4e2bcd67 // fmla v7.4s, v11.4s, v11.4s
-	WORD $0x4e2ccd88 // fmla v8.4s, v12.4s, v12.4s
-
-endif4:
-	WORD $0x4e8638a1 // zip1 v1.4s, v5.4s, v6.4s
-	WORD $0x4e8678a5 // zip2 v5.4s, v5.4s, v6.4s
-	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	WORD $0x4e8838e2 // zip1 v2.4s, v7.4s, v8.4s
-	WORD $0x4e8878e7 // zip2 v7.4s, v7.4s, v8.4s
-	WORD $0x4e27d442 // fadd v2.4s, v2.4s, v7.4s
-	WORD $0x4ec23823 // zip1 v3.2d, v1.2d, v2.2d
-	WORD $0x4ec27821 // zip2 v1.2d, v1.2d, v2.2d
-	WORD $0x4e21d463 // fadd v3.4s, v3.4s, v1.4s
-	MOVD 48(R0), R3
-	ADD R1<<2, R3, R3
-	FMOVQ F3, 0(R3)
-	ADD $4, R1, R1
-	CMP R2, R1
-	BLT loop1
-	RET
-
 // func foldSquaresColumnsFloat32NEON(a *ReduceArgs)
 TEXT ·foldSquaresColumnsFloat32NEON(SB), NOSPLIT, $0-8
 	VMOVI $0, V0.B16
@@ -10854,8 +8417,7 @@ endif4:
 	ADD R7, R6, R7
 	LSL $2, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop5:
 	FMOVQ 0(R7), F9
@@ -10870,9 +8432,10 @@ loop5:
 	WORD $0x4e2acd42 // fmla v2.4s, v10.4s, v10.4s
 	WORD $0x4e2bcd63 // fmla v3.4s, v11.4s, v11.4s
 	WORD $0x4e2ccd84 // fmla v4.4s, v12.4s, v12.4s
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop5
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
@@ -10910,16 +8473,16 @@ endif8:
 	ADD R7, R6, R7
 	LSL $2, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop9:
 	FMOVQ 0(R7), F3
 	WORD $0x6e22dc63 // fmul v3.4s, v3.4s, v2.4s
 	WORD $0x4e23cc61 // fmla v1.4s, v3.4s, v3.4s
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop9
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
@@ -10984,32 +8547,32 @@ piece15:
 	ADD R7, R6, R7
 	LSL $2, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop16:
 	VMOVI $0, V3.B16
-	LSL $2, R4, R9
-	ADD R7, R9, R9
+	LSL $2, R4, R8
+	ADD R7, R8, R8
 	TST $1, R4
 	BEQ piece17
-	SUB $4, R9, R9
+	SUB $4, R8, R8
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
-	VLD1 (R9), V3.S[0]
+	VLD1 (R8), V3.S[0]
 
 piece17:
 	TST $2, R4
 	BEQ piece18
-	SUB $8, R9, R9
+	SUB $8, R8, R8
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	VLD1 (R9), V3.D[0]
+	VLD1 (R8), V3.D[0]
 
 piece18:
 	WORD $0x6e22dc63 // fmul v3.4s, v3.4s, v2.4s
 	WORD $0x4e23cc61 // fmla v1.4s, v3.4s, v3.4s
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop16
 	MOVD 48(R0), R6
 	LSL $2, R3, R3
@@ -11029,6 +8592,201 @@ piece20:
 
 endif10:
 	ADD R5, R1, R1
+	CMP R2, R1
+	BLT loop1
+	RET
+
+// func foldSquaresShortRowsFloat32NEON(a *ReduceArgs)
+TEXT ·foldSquaresShortRowsFloat32NEON(SB), NOSPLIT, $0-8
+	VMOVI $0, V0.B16
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
+	ADD $3, R1, R3
+	MOVD 8(R0), R4
+	SUB R4, R3, R4
+	ASR $63, R4, R4
+	AND $0, R4, R3
+	ADD R1, R3, R3
+	MOVD 72(R0), R5
+	ADD R3<<2, R5, R3
+	VLD1R (R3), [V1.S4]
+	AND $1, R4, R3
+	ADD R1, R3, R3
+	MOVD 72(R0), R5
+	ADD R3<<2, R5, R3
+	VLD1R (R3), [V2.S4]
+	AND $2, R4, R3
+	ADD R1, R3, R3
+	MOVD 72(R0), R5
+	ADD R3<<2, R5, R3
+	VLD1R (R3), [V3.S4]
+	AND $3, R4, R4
+	ADD R1, R4, R4
+	MOVD 72(R0), R3
+	ADD R4<<2, R3, R4
+	VLD1R (R4), [V4.S4]
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 16(R0), R4
+	ADD R4, R3, R4
+	MOVD 32(R0), R3
+	ADD $3, R1, R5
+	MOVD 8(R0), R6
+	SUB R6, R5, R6
+	ASR $63, R6, R6
+	AND R6, R3, R6
+	ADD R6, R4, R3
+	ADD R6, R3, R5
+	ADD R6, R5, R6
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	MOVD 0(R0), R7
+	CMP $4, R7
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	ADD $4096, R4, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVQ 0(R4), F9
+	ADD $16, R4, R4
+	ADD $4096, R3, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVQ 0(R3), F10
+	ADD $16, R3, R3
+	ADD $4096, R5, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVQ 0(R5), F11
+	ADD $16, R5, R5
+	ADD $4096, R6, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVQ 0(R6), F12
+	ADD $16, R6, R6
+	WORD $0x6e21dd29 // fmul v9.4s, v9.4s, v1.4s
+	WORD $0x6e22dd4a // fmul v10.4s, v10.4s, v2.4s
+	WORD $0x6e23dd6b // fmul v11.4s, v11.4s, v3.4s
+	WORD $0x6e24dd8c // fmul v12.4s, v12.4s, v4.4s
+	WORD $0x4e29cd25 // fmla v5.4s, v9.4s, v9.4s
+	WORD $0x4e2acd46 // fmla v6.4s, v10.4s, v10.4s
+	WORD $0x4e2bcd67 // fmla v7.4s, v11.4s, v11.4s
+	WORD $0x4e2ccd88 // fmla v8.4s, v12.4s, v12.4s
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE loop2
+
+endif3:
+	CMP $0, R7
+	BLE endif4
+	ADD $4096, R4, R8
+	PRFM (R8), PLDL1KEEP
+	VMOVI $0, V9.B16
+	LSL $2, R7, R8
+	ADD R4, R8, R4
+	TST $1, R7
+	BEQ piece5
+	SUB $4, R4, R4
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	VLD1 (R4), V9.S[0]
+
+piece5:
+	TST $2, R7
+	BEQ piece6
+	SUB $8, R4, R4
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R4), V9.D[0]
+
+piece6:
+	ADD $4096, R3, R4
+	PRFM (R4), PLDL1KEEP
+	VMOVI $0, V10.B16
+	LSL $2, R7, R4
+	ADD R3, R4, R3
+	TST $1, R7
+	BEQ piece7
+	SUB $4, R3, R3
+	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
+	VLD1 (R3), V10.S[0]
+
+piece7:
+	TST $2, R7
+	BEQ piece8
+	SUB $8, R3, R3
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R3), V10.D[0]
+
+piece8:
+	ADD $4096, R5, R3
+	PRFM (R3), PLDL1KEEP
+	VMOVI $0, V11.B16
+	LSL $2, R7, R3
+	ADD R5, R3, R5
+	TST $1, R7
+	BEQ piece9
+	SUB $4, R5, R5
+	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
+	VLD1 (R5), V11.S[0]
+
+piece9:
+	TST $2, R7
+	BEQ piece10
+	SUB $8, R5, R5
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R5), V11.D[0]
+
+piece10:
+	ADD $4096, R6, R3
+	PRFM (R3), PLDL1KEEP
+	VMOVI $0, V12.B16
+	LSL $2, R7, R3
+	ADD R6, R3, R6
+	TST $1, R7
+	BEQ piece11
+	SUB $4, R6, R6
+	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
+	VLD1 (R6), V12.S[0]
+
+piece11:
+	TST $2, R7
+	BEQ piece12
+	SUB $8, R6, R6
+	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	VLD1 (R6), V12.D[0]
+
+piece12:
+	WORD $0x6e21dd29 // fmul v9.4s, v9.4s, v1.4s
+	WORD $0x6e22dd4a // fmul v10.4s, v10.4s, v2.4s
+	WORD $0x6e23dd6b // fmul v11.4s, v11.4s, v3.4s
+	WORD $0x6e24dd8c // fmul v12.4s, v12.4s, v4.4s
+	WORD $0x4e29cd25 // fmla v5.4s, v9.4s, v9.4s
+	WORD $0x4e2acd46 // fmla v6.4s, v10.4s, v10.4s
+	WORD $0x4e2bcd67 // fmla v7.4s, v11.4s, v11.4s
+	WORD $0x4e2ccd88 // fmla v8.4s, v12.4s, v12.4s
+
+endif4:
+	WORD $0x4e8638a1 // zip1 v1.4s, v5.4s, v6.4s
+	WORD $0x4e8678a5 // zip2 v5.4s, v5.4s, v6.4s
+	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	WORD $0x4e8838e2 // zip1 v2.4s, v7.4s, v8.4s
+	WORD $0x4e8878e7 // zip2 v7.4s, v7.4s, v8.4s
+	WORD $0x4e27d442 // fadd v2.4s, v2.4s, v7.4s
+	WORD $0x4ec23823 // zip1 v3.2d, v1.2d, v2.2d
+	WORD $0x4ec27821 // zip2 v1.2d, v1.2d, v2.2d
+	WORD $0x4e21d463 // fadd v3.4s, v3.4s, v1.4s
+	MOVD 48(R0), R3
+	ADD R1<<2, R3, R3
+	FMOVQ F3, 0(R3)
+	ADD $3, R1, R3
+	MOVD 8(R0), R4
+	SUB R4, R3, R4
+	ASR $63, R4, R4
+	AND $3, R4, R4
+	ADD $1, R4, R4
+	ADD R4, R1, R1
 	CMP R2, R1
 	BLT loop1
 	RET
@@ -11118,161 +8876,6 @@ endif6:
 	BLT loop1
 	RET
 
-// func foldSquaresShortRowsFloat64NEON(a *ReduceArgs)
-TEXT ·foldSquaresShortRowsFloat64NEON(SB), NOSPLIT, $0-8
-	VMOVI $0, V0.B16
-	MOVD a+0(FP), R0
-	MOVD $0, R1
-	MOVD 8(R0), R2
-
-loop1:
-	ADD $0, R1, R3
-	MOVD 8(R0), R4
-	SUB $1, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 32(R0), R3
-	MUL R4, R3, R3
-	MOVD 16(R0), R5
-	ADD R5, R3, R5
-	MOVD 72(R0), R3
-	ADD R4<<3, R3, R4
-	VLD1R (R4), [V1.D2]
-	ADD $1, R1, R3
-	MOVD 8(R0), R4
-	SUB $1, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 32(R0), R3
-	MUL R4, R3, R3
-	MOVD 16(R0), R6
-	ADD R6, R3, R6
-	MOVD 72(R0), R3
-	ADD R4<<3, R3, R4
-	VLD1R (R4), [V2.D2]
-	ADD $2, R1, R3
-	MOVD 8(R0), R4
-	SUB $1, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 32(R0), R3
-	MUL R4, R3, R3
-	MOVD 16(R0), R7
-	ADD R7, R3, R7
-	MOVD 72(R0), R3
-	ADD R4<<3, R3, R4
-	VLD1R (R4), [V3.D2]
-	ADD $3, R1, R3
-	MOVD 8(R0), R4
-	SUB $1, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 32(R0), R3
-	MUL R4, R3, R3
-	MOVD 16(R0), R8
-	ADD R8, R3, R8
-	MOVD 72(R0), R3
-	ADD R4<<3, R3, R4
-	VLD1R (R4), [V4.D2]
-	VMOV V0.B16, V5.B16
-	VMOV V0.B16, V6.B16
-	VMOV V0.B16, V7.B16
-	VMOV V0.B16, V8.B16
-	MOVD 0(R0), R3
-	CMP $2, R3
-	BLT endif3
-	PCALIGN $16
-
-loop2:
-	FMOVQ 0(R5), F9
-	ADD $16, R5, R5
-	FMOVQ 0(R6), F10
-	ADD $16, R6, R6
-	FMOVQ 0(R7), F11
-	ADD $16, R7, R7
-	FMOVQ 0(R8), F12
-	ADD $16, R8, R8
-	WORD $0x6e61dd29 // fmul v9.2d, v9.2d, v1.2d
-	WORD $0x6e62dd4a // fmul v10.2d, v10.2d, v2.2d
-	WORD $0x6e63dd6b // fmul v11.2d, v11.2d, v3.2d
-	WORD $0x6e64dd8c // fmul v12.2d, v12.2d, v4.2d
-	WORD $0x4e69cd25 // fmla v5.2d, v9.2d, v9.2d
-	WORD $0x4e6acd46 // fmla v6.2d, v10.2d, v10.2d
-	WORD $0x4e6bcd67 // fmla v7.2d, v11.2d, v11.2d
-	WORD $0x4e6ccd88 // fmla v8.2d, v12.2d, v12.2d
-	ADD $-2, R3, R3
-	CMP $2, R3
-	BGE loop2
-
-endif3:
-	CMP $0, R3
-	BLE endif4
-	VMOVI $0, V9.B16
-	LSL $3, R3, R4
-	ADD R5, R4, R5
-	TST $1, R3
-	BEQ piece5
-	SUB $8, R5, R5
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R5), V9.D[0]
-
-piece5:
-	VMOVI $0, V10.B16
-	LSL $3, R3, R4
-	ADD R6, R4, R6
-	TST $1, R3
-	BEQ piece6
-	SUB $8, R6, R6
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	VLD1 (R6), V10.D[0]
-
-piece6:
-	VMOVI $0, V11.B16
-	LSL $3, R3, R4
-	ADD R7, R4, R7
-	TST $1, R3
-	BEQ piece7
-	SUB $8, R7, R7
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R7), V11.D[0]
-
-piece7:
-	VMOVI $0, V12.B16
-	LSL $3, R3, R4
-	ADD R8, R4, R8
-	TST $1, R3
-	BEQ piece8
-	SUB $8, R8, R8
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
-	VLD1 (R8), V12.D[0]
-
-piece8:
-	WORD $0x6e61dd29 // fmul v9.2d, v9.2d, v1.2d
-	WORD $0x6e62dd4a // fmul v10.2d, v10.2d, v2.2d
-	WORD $0x6e63dd6b // fmul v11.2d, v11.2d, v3.2d
-	WORD $0x6e64dd8c // fmul v12.2d, v12.2d, v4.2d
-	WORD $0x4e69cd25 // fmla v5.2d, v9.2d, v9.2d
-	WORD $0x4e6acd46 // fmla v6.2d, v10.2d, v10.2d
-	WORD $0x4e6bcd67 // fmla v7.2d, v11.2d, v11.2d
-	WORD $0x4e6ccd88 // fmla v8.2d, v12.2d, v12.2d
-
-endif4:
-	WORD $0x4ec638a1 // zip1 v1.2d, v5.2d, v6.2d
-	WORD $0x4ec678a5 // zip2 v5.2d, v5.2d, v6.2d
-	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
-	WORD $0x4ec838e2 // zip1 v2.2d, v7.2d, v8.2d
-	WORD $0x4ec878e7 // zip2 v7.2d, v7.2d, v8.2d
-	WORD $0x4e67d442 // fadd v2.2d, v2.2d, v7.2d
-	MOVD 48(R0), R3
-	ADD R1<<3, R3, R4
-	FMOVQ F1, 0(R4)
-	ADD R1<<3, R3, R3
-	FMOVQ F2, 16(R3)
-	ADD $4, R1, R1
-	CMP R2, R1
-	BLT loop1
-	RET
-
 // func foldSquaresColumnsFloat64NEON(a *ReduceArgs)
 TEXT ·foldSquaresColumnsFloat64NEON(SB), NOSPLIT, $0-8
 	VMOVI $0, V0.B16
@@ -11321,8 +8924,7 @@ endif4:
 	ADD R7, R6, R7
 	LSL $3, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop5:
 	FMOVQ 0(R7), F9
@@ -11337,9 +8939,10 @@ loop5:
 	WORD $0x4e6acd42 // fmla v2.2d, v10.2d, v10.2d
 	WORD $0x4e6bcd63 // fmla v3.2d, v11.2d, v11.2d
 	WORD $0x4e6ccd84 // fmla v4.2d, v12.2d, v12.2d
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop5
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
@@ -11377,16 +8980,16 @@ endif8:
 	ADD R7, R6, R7
 	LSL $3, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop9:
 	FMOVQ 0(R7), F3
 	WORD $0x6e62dc63 // fmul v3.2d, v3.2d, v2.2d
 	WORD $0x4e63cc61 // fmla v1.2d, v3.2d, v3.2d
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop9
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
@@ -11437,25 +9040,25 @@ piece13:
 	ADD R7, R6, R7
 	LSL $3, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop14:
 	VMOVI $0, V3.B16
-	LSL $3, R4, R9
-	ADD R7, R9, R9
+	LSL $3, R4, R8
+	ADD R7, R8, R8
 	TST $1, R4
 	BEQ piece15
-	SUB $8, R9, R9
+	SUB $8, R8, R8
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	VLD1 (R9), V3.D[0]
+	VLD1 (R8), V3.D[0]
 
 piece15:
 	WORD $0x6e62dc63 // fmul v3.2d, v3.2d, v2.2d
 	WORD $0x4e63cc61 // fmla v1.2d, v3.2d, v3.2d
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop14
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
@@ -11468,6 +9071,1098 @@ piece16:
 
 endif10:
 	ADD R5, R1, R1
+	CMP R2, R1
+	BLT loop1
+	RET
+
+// func foldSquaresRowsFloat16NEON(a *ReduceArgs)
+TEXT ·foldSquaresRowsFloat16NEON(SB), NOSPLIT, $0-8
+	VMOVI $0, V0.B16
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 16(R0), R4
+	ADD R4, R3, R4
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	MOVD 72(R0), R3
+	ADD R1<<2, R3, R3
+	VLD1R (R3), [V5.S4]
+	MOVD 0(R0), R3
+	CMP $16, R3
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	FMOVD 0(R4), F6
+	FMOVD 8(R4), F7
+	FMOVD 16(R4), F8
+	FMOVD 24(R4), F9
+	ADD $32, R4, R4
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
+	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0x6e25dcc6 // fmul v6.4s, v6.4s, v5.4s
+	WORD $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
+	WORD $0x6e25dd08 // fmul v8.4s, v8.4s, v5.4s
+	WORD $0x6e25dd29 // fmul v9.4s, v9.4s, v5.4s
+	WORD $0x4e26ccc1 // fmla v1.4s, v6.4s, v6.4s
+	WORD $0x4e27cce2 // fmla v2.4s, v7.4s, v7.4s
+	WORD $0x4e28cd03 // fmla v3.4s, v8.4s, v8.4s
+	WORD $0x4e29cd24 // fmla v4.4s, v9.4s, v9.4s
+	ADD $-16, R3, R3
+	CMP $16, R3
+	BGE loop2
+
+endif3:
+	CMP $4, R3
+	BLT endif4
+
+loop5:
+	FMOVD 0(R4), F6
+	ADD $8, R4, R4
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	WORD $0x6e25dcc6 // fmul v6.4s, v6.4s, v5.4s
+	WORD $0x4e26ccc1 // fmla v1.4s, v6.4s, v6.4s
+	ADD $-4, R3, R3
+	CMP $4, R3
+	BGE loop5
+
+endif4:
+	CMP $0, R3
+	BLE endif6
+	VMOVI $0, V6.B16
+	LSL $1, R3, R5
+	ADD R4, R5, R4
+	TST $1, R3
+	BEQ piece7
+	SUB $2, R4, R4
+	WORD $0x6e0670c6 // ext v6.16b, v6.16b, v6.16b, #14
+	VLD1 (R4), V6.H[0]
+
+piece7:
+	TST $2, R3
+	BEQ piece8
+	SUB $4, R4, R4
+	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	VLD1 (R4), V6.S[0]
+
+piece8:
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	WORD $0x6e25dcc6 // fmul v6.4s, v6.4s, v5.4s
+	WORD $0x4e26ccc1 // fmla v1.4s, v6.4s, v6.4s
+
+endif6:
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	MOVD 48(R0), R3
+	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	WORD $0x4ea00822 // rev64 v2.4s, v1.4s
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	ADD R1<<2, R3, R3
+	FMOVS F1, 0(R3)
+	ADD $1, R1, R1
+	CMP R2, R1
+	BLT loop1
+	RET
+
+// func foldSquaresColumnsFloat16NEON(a *ReduceArgs)
+TEXT ·foldSquaresColumnsFloat16NEON(SB), NOSPLIT, $0-8
+	VMOVI $0, V0.B16
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
+	MOVD $0, R3
+	MOVD 8(R0), R4
+	SUB R1, R4, R4
+	MOVD 104(R0), R5
+	CMP R5, R4
+	CSEL LT, R4, R5, R5
+	MOVD 0(R0), R4
+	CMP $16, R4
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	CMP $0, R1
+	BLE endif4
+	MOVD 48(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F1
+	FMOVQ 16(R6), F2
+	FMOVQ 32(R6), F3
+	FMOVQ 48(R6), F4
+
+endif4:
+	MOVD 72(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F5
+	FMOVQ 16(R6), F6
+	FMOVQ 32(R6), F7
+	FMOVQ 48(R6), F8
+	MOVD 32(R0), R6
+	MUL R1, R6, R6
+	MOVD 16(R0), R7
+	ADD R7, R6, R7
+	LSL $1, R3, R6
+	ADD R7, R6, R7
+	MOVD R5, R6
+
+loop5:
+	FMOVD 0(R7), F9
+	FMOVD 8(R7), F10
+	FMOVD 16(R7), F11
+	FMOVD 24(R7), F12
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
+	WORD $0x0e21796b // fcvtl v11.4s, v11.4h
+	WORD $0x0e21798c // fcvtl v12.4s, v12.4h
+	WORD $0x6e25dd29 // fmul v9.4s, v9.4s, v5.4s
+	WORD $0x6e26dd4a // fmul v10.4s, v10.4s, v6.4s
+	WORD $0x6e27dd6b // fmul v11.4s, v11.4s, v7.4s
+	WORD $0x6e28dd8c // fmul v12.4s, v12.4s, v8.4s
+	WORD $0x4e29cd21 // fmla v1.4s, v9.4s, v9.4s
+	WORD $0x4e2acd42 // fmla v2.4s, v10.4s, v10.4s
+	WORD $0x4e2bcd63 // fmla v3.4s, v11.4s, v11.4s
+	WORD $0x4e2ccd84 // fmla v4.4s, v12.4s, v12.4s
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop5
+	MOVD 48(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ F1, 0(R6)
+	FMOVQ F2, 16(R6)
+	FMOVQ F3, 32(R6)
+	FMOVQ F4, 48(R6)
+	ADD $16, R3, R3
+	ADD $-16, R4, R4
+	CMP $16, R4
+	BGE loop2
+
+endif3:
+	CMP $4, R4
+	BLT endif6
+
+loop7:
+	VMOV V0.B16, V1.B16
+	CMP $0, R1
+	BLE endif8
+	MOVD 48(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F1
+
+endif8:
+	MOVD 72(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F2
+	MOVD 32(R0), R6
+	MUL R1, R6, R6
+	MOVD 16(R0), R7
+	ADD R7, R6, R7
+	LSL $1, R3, R6
+	ADD R7, R6, R7
+	MOVD R5, R6
+
+loop9:
+	FMOVD 0(R7), F3
+	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
+	WORD $0x6e22dc63 // fmul v3.4s, v3.4s, v2.4s
+	WORD $0x4e23cc61 // fmla v1.4s, v3.4s, v3.4s
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop9
+	MOVD 48(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ F1, 0(R6)
+	ADD $4, R3, R3
+	ADD $-4, R4, R4
+	CMP $4, R4
+	BGE loop7
+
+endif6:
+	CMP $0, R4
+	BLE endif10
+	VMOV V0.B16, V1.B16
+	CMP $0, R1
+	BLE endif11
+	MOVD 48(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	VMOVI $0, V1.B16
+	LSL $2, R4, R7
+	ADD R6, R7, R6
+	TST $1, R4
+	BEQ piece12
+	SUB $4, R6, R6
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R6), V1.S[0]
+
+piece12:
+	TST $2, R4
+	BEQ piece13
+	SUB $8, R6, R6
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R6), V1.D[0]
+
+piece13:
+
+endif11:
+	MOVD 72(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	VMOVI $0, V2.B16
+	LSL $2, R4, R7
+	ADD R6, R7, R6
+	TST $1, R4
+	BEQ piece14
+	SUB $4, R6, R6
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R6), V2.S[0]
+
+piece14:
+	TST $2, R4
+	BEQ piece15
+	SUB $8, R6, R6
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R6), V2.D[0]
+
+piece15:
+	MOVD 32(R0), R6
+	MUL R1, R6, R6
+	MOVD 16(R0), R7
+	ADD R7, R6, R7
+	LSL $1, R3, R6
+	ADD R7, R6, R7
+	MOVD R5, R6
+
+loop16:
+	VMOVI $0, V3.B16
+	LSL $1, R4, R8
+	ADD R7, R8, R8
+	TST $1, R4
+	BEQ piece17
+	SUB $2, R8, R8
+	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
+	VLD1 (R8), V3.H[0]
+
+piece17:
+	TST $2, R4
+	BEQ piece18
+	SUB $4, R8, R8
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R8), V3.S[0]
+
+piece18:
+	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
+	WORD $0x6e22dc63 // fmul v3.4s, v3.4s, v2.4s
+	WORD $0x4e23cc61 // fmla v1.4s, v3.4s, v3.4s
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop16
+	MOVD 48(R0), R6
+	LSL $2, R3, R3
+	ADD R6, R3, R6
+	TST $2, R4
+	BEQ piece19
+	FMOVD F1, 0(R6)
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R6, R6
+
+piece19:
+	TST $1, R4
+	BEQ piece20
+	FMOVS F1, 0(R6)
+
+piece20:
+
+endif10:
+	ADD R5, R1, R1
+	CMP R2, R1
+	BLT loop1
+	RET
+
+// func foldSquaresShortRowsFloat16NEON(a *ReduceArgs)
+TEXT ·foldSquaresShortRowsFloat16NEON(SB), NOSPLIT, $0-8
+	VMOVI $0, V0.B16
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
+	ADD $3, R1, R3
+	MOVD 8(R0), R4
+	SUB R4, R3, R4
+	ASR $63, R4, R4
+	AND $0, R4, R3
+	ADD R1, R3, R3
+	MOVD 72(R0), R5
+	ADD R3<<2, R5, R3
+	VLD1R (R3), [V1.S4]
+	AND $1, R4, R3
+	ADD R1, R3, R3
+	MOVD 72(R0), R5
+	ADD R3<<2, R5, R3
+	VLD1R (R3), [V2.S4]
+	AND $2, R4, R3
+	ADD R1, R3, R3
+	MOVD 72(R0), R5
+	ADD R3<<2, R5, R3
+	VLD1R (R3), [V3.S4]
+	AND $3, R4, R4
+	ADD R1, R4, R4
+	MOVD 72(R0), R3
+	ADD R4<<2, R3, R4
+	VLD1R (R4), [V4.S4]
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 16(R0), R4
+	ADD R4, R3, R4
+	MOVD 32(R0), R3
+	ADD $3, R1, R5
+	MOVD 8(R0), R6
+	SUB R6, R5, R6
+	ASR $63, R6, R6
+	AND R6, R3, R6
+	ADD R6, R4, R3
+	ADD R6, R3, R5
+	ADD R6, R5, R6
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	MOVD 0(R0), R7
+	CMP $4, R7
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	ADD $4096, R4, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVD 0(R4), F9
+	ADD $8, R4, R4
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	ADD $4096, R3, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVD 0(R3), F10
+	ADD $8, R3, R3
+	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
+	ADD $4096, R5, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVD 0(R5), F11
+	ADD $8, R5, R5
+	WORD $0x0e21796b // fcvtl v11.4s, v11.4h
+	ADD $4096, R6, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVD 0(R6), F12
+	ADD $8, R6, R6
+	WORD $0x0e21798c // fcvtl v12.4s, v12.4h
+	WORD $0x6e21dd29 // fmul v9.4s, v9.4s, v1.4s
+	WORD $0x6e22dd4a // fmul v10.4s, v10.4s, v2.4s
+	WORD $0x6e23dd6b // fmul v11.4s, v11.4s, v3.4s
+	WORD $0x6e24dd8c // fmul v12.4s, v12.4s, v4.4s
+	WORD $0x4e29cd25 // fmla v5.4s, v9.4s, v9.4s
+	WORD $0x4e2acd46 // fmla v6.4s, v10.4s, v10.4s
+	WORD $0x4e2bcd67 // fmla v7.4s, v11.4s, v11.4s
+	WORD $0x4e2ccd88 // fmla v8.4s, v12.4s, v12.4s
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE loop2
+
+endif3:
+	CMP $0, R7
+	BLE endif4
+	ADD $4096, R4, R8
+	PRFM (R8), PLDL1KEEP
+	VMOVI $0, V9.B16
+	LSL $1, R7, R8
+	ADD R4, R8, R4
+	TST $1, R7
+	BEQ piece5
+	SUB $2, R4, R4
+	WORD $0x6e097129 // ext v9.16b, v9.16b, v9.16b, #14
+	VLD1 (R4), V9.H[0]
+
+piece5:
+	TST $2, R7
+	BEQ piece6
+	SUB $4, R4, R4
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	VLD1 (R4), V9.S[0]
+
+piece6:
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	ADD $4096, R3, R4
+	PRFM (R4), PLDL1KEEP
+	VMOVI $0, V10.B16
+	LSL $1, R7, R4
+	ADD R3, R4, R3
+	TST $1, R7
+	BEQ piece7
+	SUB $2, R3, R3
+	WORD $0x6e0a714a // ext v10.16b, v10.16b, v10.16b, #14
+	VLD1 (R3), V10.H[0]
+
+piece7:
+	TST $2, R7
+	BEQ piece8
+	SUB $4, R3, R3
+	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
+	VLD1 (R3), V10.S[0]
+
+piece8:
+	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
+	ADD $4096, R5, R3
+	PRFM (R3), PLDL1KEEP
+	VMOVI $0, V11.B16
+	LSL $1, R7, R3
+	ADD R5, R3, R5
+	TST $1, R7
+	BEQ piece9
+	SUB $2, R5, R5
+	WORD $0x6e0b716b // ext v11.16b, v11.16b, v11.16b, #14
+	VLD1 (R5), V11.H[0]
+
+piece9:
+	TST $2, R7
+	BEQ piece10
+	SUB $4, R5, R5
+	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
+	VLD1 (R5), V11.S[0]
+
+piece10:
+	WORD $0x0e21796b // fcvtl v11.4s, v11.4h
+	ADD $4096, R6, R3
+	PRFM (R3), PLDL1KEEP
+	VMOVI $0, V12.B16
+	LSL $1, R7, R3
+	ADD R6, R3, R6
+	TST $1, R7
+	BEQ piece11
+	SUB $2, R6, R6
+	WORD $0x6e0c718c // ext v12.16b, v12.16b, v12.16b, #14
+	VLD1 (R6), V12.H[0]
+
+piece11:
+	TST $2, R7
+	BEQ piece12
+	SUB $4, R6, R6
+	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
+	VLD1 (R6), V12.S[0]
+
+piece12:
+	WORD $0x0e21798c // fcvtl v12.4s, v12.4h
+	WORD $0x6e21dd29 // fmul v9.4s, v9.4s, v1.4s
+	WORD $0x6e22dd4a // fmul v10.4s, v10.4s, v2.4s
+	WORD $0x6e23dd6b // fmul v11.4s, v11.4s, v3.4s
+	WORD $0x6e24dd8c // fmul v12.4s, v12.4s, v4.4s
+	WORD $0x4e29cd25 // fmla v5.4s, v9.4s, v9.4s
+	WORD $0x4e2acd46 // fmla v6.4s, v10.4s, v10.4s
+	WORD $0x4e2bcd67 // fmla v7.4s, v11.4s, v11.4s
+	WORD $0x4e2ccd88 // fmla v8.4s, v12.4s, v12.4s
+
+endif4:
+	WORD $0x4e8638a1 // zip1 v1.4s, v5.4s, v6.4s
+	WORD $0x4e8678a5 // zip2 v5.4s, v5.4s, v6.4s
+	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	WORD $0x4e8838e2 // zip1 v2.4s, v7.4s, v8.4s
+	WORD $0x4e8878e7 // zip2 v7.4s, v7.4s, v8.4s
+	WORD $0x4e27d442 // fadd v2.4s, v2.4s, v7.4s
+	WORD $0x4ec23823 // zip1 v3.2d, v1.2d, v2.2d
+	WORD $0x4ec27821 // zip2 v1.2d, v1.2d, v2.2d
+	WORD $0x4e21d463 // fadd v3.4s, v3.4s, v1.4s
+	MOVD 48(R0), R3
+	ADD R1<<2, R3, R3
+	FMOVQ F3, 0(R3)
+	ADD $3, R1, R3
+	MOVD 8(R0), R4
+	SUB R4, R3, R4
+	ASR $63, R4, R4
+	AND $3, R4, R4
+	ADD $1, R4, R4
+	ADD R4, R1, R1
+	CMP R2, R1
+	BLT loop1
+	RET
+
+// func foldSquaresRowsBFloat16NEON(a *ReduceArgs)
+TEXT ·foldSquaresRowsBFloat16NEON(SB), NOSPLIT, $0-8
+	VMOVI $0, V0.B16
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 16(R0), R4
+	ADD R4, R3, R4
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	MOVD 72(R0), R3
+	ADD R1<<2, R3, R3
+	VLD1R (R3), [V5.S4]
+	MOVD 0(R0), R3
+	CMP $16, R3
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	FMOVD 0(R4), F6
+	FMOVD 8(R4), F7
+	FMOVD 16(R4), F8
+	FMOVD 24(R4), F9
+	ADD $32, R4, R4
+	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
+	WORD $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
+	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
+	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
+	WORD $0x4f3054e7 // shl v7.4s, v7.4s, #16
+	WORD $0x4f305508 // shl v8.4s, v8.4s, #16
+	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
+	WORD $0x6e25dcc6 // fmul v6.4s, v6.4s, v5.4s
+	WORD $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
+	WORD $0x6e25dd08 // fmul v8.4s, v8.4s, v5.4s
+	WORD $0x6e25dd29 // fmul v9.4s, v9.4s, v5.4s
+	WORD $0x4e26ccc1 // fmla v1.4s, v6.4s, v6.4s
+	WORD $0x4e27cce2 // fmla v2.4s, v7.4s, v7.4s
+	WORD $0x4e28cd03 // fmla v3.4s, v8.4s, v8.4s
+	WORD $0x4e29cd24 // fmla v4.4s, v9.4s, v9.4s
+	ADD $-16, R3, R3
+	CMP $16, R3
+	BGE loop2
+
+endif3:
+	CMP $4, R3
+	BLT endif4
+
+loop5:
+	FMOVD 0(R4), F6
+	ADD $8, R4, R4
+	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
+	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
+	WORD $0x6e25dcc6 // fmul v6.4s, v6.4s, v5.4s
+	WORD $0x4e26ccc1 // fmla v1.4s, v6.4s, v6.4s
+	ADD $-4, R3, R3
+	CMP $4, R3
+	BGE loop5
+
+endif4:
+	CMP $0, R3
+	BLE endif6
+	VMOVI $0, V6.B16
+	LSL $1, R3, R5
+	ADD R4, R5, R4
+	TST $1, R3
+	BEQ piece7
+	SUB $2, R4, R4
+	WORD $0x6e0670c6 // ext v6.16b, v6.16b, v6.16b, #14
+	VLD1 (R4), V6.H[0]
+
+piece7:
+	TST $2, R3
+	BEQ piece8
+	SUB $4, R4, R4
+	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	VLD1 (R4), V6.S[0]
+
+piece8:
+	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
+	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
+	WORD $0x6e25dcc6 // fmul v6.4s, v6.4s, v5.4s
+	WORD $0x4e26ccc1 // fmla v1.4s, v6.4s, v6.4s
+
+endif6:
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	MOVD 48(R0), R3
+	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	WORD $0x4ea00822 // rev64 v2.4s, v1.4s
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	ADD R1<<2, R3, R3
+	FMOVS F1, 0(R3)
+	ADD $1, R1, R1
+	CMP R2, R1
+	BLT loop1
+	RET
+
+// func foldSquaresColumnsBFloat16NEON(a *ReduceArgs)
+TEXT ·foldSquaresColumnsBFloat16NEON(SB), NOSPLIT, $0-8
+	VMOVI $0, V0.B16
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
+	MOVD $0, R3
+	MOVD 8(R0), R4
+	SUB R1, R4, R4
+	MOVD 104(R0), R5
+	CMP R5, R4
+	CSEL LT, R4, R5, R5
+	MOVD 0(R0), R4
+	CMP $16, R4
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	CMP $0, R1
+	BLE endif4
+	MOVD 48(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F1
+	FMOVQ 16(R6), F2
+	FMOVQ 32(R6), F3
+	FMOVQ 48(R6), F4
+
+endif4:
+	MOVD 72(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F5
+	FMOVQ 16(R6), F6
+	FMOVQ 32(R6), F7
+	FMOVQ 48(R6), F8
+	MOVD 32(R0), R6
+	MUL R1, R6, R6
+	MOVD 16(R0), R7
+	ADD R7, R6, R7
+	LSL $1, R3, R6
+	ADD R7, R6, R7
+	MOVD R5, R6
+
+loop5:
+	FMOVD 0(R7), F9
+	FMOVD 8(R7), F10
+	FMOVD 16(R7), F11
+	FMOVD 24(R7), F12
+	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
+	WORD $0x2f10a54a // uxtl v10.4s, v10.4h
+	WORD $0x2f10a56b // uxtl v11.4s, v11.4h
+	WORD $0x2f10a58c // uxtl v12.4s, v12.4h
+	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
+	WORD $0x4f30554a // shl v10.4s, v10.4s, #16
+	WORD $0x4f30556b // shl v11.4s, v11.4s, #16
+	WORD $0x4f30558c // shl v12.4s, v12.4s, #16
+	WORD $0x6e25dd29 // fmul v9.4s, v9.4s, v5.4s
+	WORD $0x6e26dd4a // fmul v10.4s, v10.4s, v6.4s
+	WORD $0x6e27dd6b // fmul v11.4s, v11.4s, v7.4s
+	WORD $0x6e28dd8c // fmul v12.4s, v12.4s, v8.4s
+	WORD $0x4e29cd21 // fmla v1.4s, v9.4s, v9.4s
+	WORD $0x4e2acd42 // fmla v2.4s, v10.4s, v10.4s
+	WORD $0x4e2bcd63 // fmla v3.4s, v11.4s, v11.4s
+	WORD $0x4e2ccd84 // fmla v4.4s, v12.4s, v12.4s
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop5
+	MOVD 48(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ F1, 0(R6)
+	FMOVQ F2, 16(R6)
+	FMOVQ F3, 32(R6)
+	FMOVQ F4, 48(R6)
+	ADD $16, R3, R3
+	ADD $-16, R4, R4
+	CMP $16, R4
+	BGE loop2
+
+endif3:
+	CMP $4, R4
+	BLT endif6
+
+loop7:
+	VMOV V0.B16, V1.B16
+	CMP $0, R1
+	BLE endif8
+	MOVD 48(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F1
+
+endif8:
+	MOVD 72(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F2
+	MOVD 32(R0), R6
+	MUL R1, R6, R6
+	MOVD 16(R0), R7
+	ADD R7, R6, R7
+	LSL $1, R3, R6
+	ADD R7, R6, R7
+	MOVD R5, R6
+
+loop9:
+	FMOVD 0(R7), F3
+	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
+	WORD $0x4f305463 // shl v3.4s, v3.4s, #16
+	WORD $0x6e22dc63 // fmul v3.4s, v3.4s, v2.4s
+	WORD $0x4e23cc61 // fmla v1.4s, v3.4s, v3.4s
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop9
+	MOVD 48(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ F1, 0(R6)
+	ADD $4, R3, R3
+	ADD $-4, R4, R4
+	CMP $4, R4
+	BGE loop7
+
+endif6:
+	CMP $0, R4
+	BLE endif10
+	VMOV V0.B16, V1.B16
+	CMP $0, R1
+	BLE endif11
+	MOVD 48(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	VMOVI $0, V1.B16
+	LSL $2, R4, R7
+	ADD R6, R7, R6
+	TST $1, R4
+	BEQ piece12
+	SUB $4, R6, R6
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R6), V1.S[0]
+
+piece12:
+	TST $2, R4
+	BEQ piece13
+	SUB $8, R6, R6
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R6), V1.D[0]
+
+piece13:
+
+endif11:
+	MOVD 72(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	VMOVI $0, V2.B16
+	LSL $2, R4, R7
+	ADD R6, R7, R6
+	TST $1, R4
+	BEQ piece14
+	SUB $4, R6, R6
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R6), V2.S[0]
+
+piece14:
+	TST $2, R4
+	BEQ piece15
+	SUB $8, R6, R6
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R6), V2.D[0]
+
+piece15:
+	MOVD 32(R0), R6
+	MUL R1, R6, R6
+	MOVD 16(R0), R7
+	ADD R7, R6, R7
+	LSL $1, R3, R6
+	ADD R7, R6, R7
+	MOVD R5, R6
+
+loop16:
+	VMOVI $0, V3.B16
+	LSL $1, R4, R8
+	ADD R7, R8, R8
+	TST $1, R4
+	BEQ piece17
+	SUB $2, R8, R8
+	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
+	VLD1 (R8), V3.H[0]
+
+piece17:
+	TST $2, R4
+	BEQ piece18
+	SUB $4, R8, R8
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R8), V3.S[0]
+
+piece18:
+	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
+	WORD $0x4f305463 // shl v3.4s, v3.4s, #16
+	WORD $0x6e22dc63 // fmul v3.4s, v3.4s, v2.4s
+	WORD $0x4e23cc61 // fmla v1.4s, v3.4s, v3.4s
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop16
+	MOVD 48(R0), R6
+	LSL $2, R3, R3
+	ADD R6, R3, R6
+	TST $2, R4
+	BEQ piece19
+	FMOVD F1, 0(R6)
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R6, R6
+
+piece19:
+	TST $1, R4
+	BEQ piece20
+	FMOVS F1, 0(R6)
+
+piece20:
+
+endif10:
+	ADD R5, R1, R1
+	CMP R2, R1
+	BLT loop1
+	RET
+
+// func foldSquaresShortRowsBFloat16NEON(a *ReduceArgs)
+TEXT ·foldSquaresShortRowsBFloat16NEON(SB), NOSPLIT, $0-8
+	VMOVI $0, V0.B16
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
+	ADD $3, R1, R3
+	MOVD 8(R0), R4
+	SUB R4, R3, R4
+	ASR $63, R4, R4
+	AND $0, R4, R3
+	ADD R1, R3, R3
+	MOVD 72(R0), R5
+	ADD R3<<2, R5, R3
+	VLD1R (R3), [V1.S4]
+	AND $1, R4, R3
+	ADD R1, R3, R3
+	MOVD 72(R0), R5
+	ADD R3<<2, R5, R3
+	VLD1R (R3), [V2.S4]
+	AND $2, R4, R3
+	ADD R1, R3, R3
+	MOVD 72(R0), R5
+	ADD R3<<2, R5, R3
+	VLD1R (R3), [V3.S4]
+	AND $3, R4, R4
+	ADD R1, R4, R4
+	MOVD 72(R0), R3
+	ADD R4<<2, R3, R4
+	VLD1R (R4), [V4.S4]
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 16(R0), R4
+	ADD R4, R3, R4
+	MOVD 32(R0), R3
+	ADD $3, R1, R5
+	MOVD 8(R0), R6
+	SUB R6, R5, R6
+	ASR $63, R6, R6
+	AND R6, R3, R6
+	ADD R6, R4, R3
+	ADD R6, R3, R5
+	ADD R6, R5, R6
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	MOVD 0(R0), R7
+	CMP $4, R7
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	ADD $4096, R4, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVD 0(R4), F9
+	ADD $8, R4, R4
+	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
+	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
+	ADD $4096, R3, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVD 0(R3), F10
+	ADD $8, R3, R3
+	WORD $0x2f10a54a // uxtl v10.4s, v10.4h
+	WORD $0x4f30554a // shl v10.4s, v10.4s, #16
+	ADD $4096, R5, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVD 0(R5), F11
+	ADD $8, R5, R5
+	WORD $0x2f10a56b // uxtl v11.4s, v11.4h
+	WORD $0x4f30556b // shl v11.4s, v11.4s, #16
+	ADD $4096, R6, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVD 0(R6), F12
+	ADD $8, R6, R6
+	WORD $0x2f10a58c // uxtl v12.4s, v12.4h
+	WORD $0x4f30558c // shl v12.4s, v12.4s, #16
+	WORD $0x6e21dd29 // fmul v9.4s, v9.4s, v1.4s
+	WORD $0x6e22dd4a // fmul v10.4s, v10.4s, v2.4s
+	WORD $0x6e23dd6b // fmul v11.4s, v11.4s, v3.4s
+	WORD $0x6e24dd8c // fmul v12.4s, v12.4s, v4.4s
+	WORD $0x4e29cd25 // fmla v5.4s, v9.4s, v9.4s
+	WORD $0x4e2acd46 // fmla v6.4s, v10.4s, v10.4s
+	WORD $0x4e2bcd67 // fmla v7.4s, v11.4s, v11.4s
+	WORD $0x4e2ccd88 // fmla v8.4s, v12.4s, v12.4s
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE loop2
+
+endif3:
+	CMP $0, R7
+	BLE endif4
+	ADD $4096, R4, R8
+	PRFM (R8), PLDL1KEEP
+	VMOVI $0, V9.B16
+	LSL $1, R7, R8
+	ADD R4, R8, R4
+	TST $1, R7
+	BEQ piece5
+	SUB $2, R4, R4
+	WORD $0x6e097129 // ext v9.16b, v9.16b, v9.16b, #14
+	VLD1 (R4), V9.H[0]
+
+piece5:
+	TST $2, R7
+	BEQ piece6
+	SUB $4, R4, R4
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	VLD1 (R4), V9.S[0]
+
+piece6:
+	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
+	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
+	ADD $4096, R3, R4
+	PRFM (R4), PLDL1KEEP
+	VMOVI $0, V10.B16
+	LSL $1, R7, R4
+	ADD R3, R4, R3
+	TST $1, R7
+	BEQ piece7
+	SUB $2, R3, R3
+	WORD $0x6e0a714a // ext v10.16b, v10.16b, v10.16b, #14
+	VLD1 (R3), V10.H[0]
+
+piece7:
+	TST $2, R7
+	BEQ piece8
+	SUB $4, R3, R3
+	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
+	VLD1 (R3), V10.S[0]
+
+piece8:
+	WORD $0x2f10a54a // uxtl v10.4s, v10.4h
+	WORD $0x4f30554a // shl v10.4s, v10.4s, #16
+	ADD $4096, R5, R3
+	PRFM (R3), PLDL1KEEP
+	VMOVI $0, V11.B16
+	LSL $1, R7, R3
+	ADD R5, R3, R5
+	TST $1, R7
+	BEQ piece9
+	SUB $2, R5, R5
+	WORD $0x6e0b716b // ext v11.16b, v11.16b, v11.16b, #14
+	VLD1 (R5), V11.H[0]
+
+piece9:
+	TST $2, R7
+	BEQ piece10
+	SUB $4, R5, R5
+	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
+	VLD1 (R5), V11.S[0]
+
+piece10:
+	WORD $0x2f10a56b // uxtl v11.4s, v11.4h
+	WORD $0x4f30556b // shl v11.4s, v11.4s, #16
+	ADD $4096, R6, R3
+	PRFM (R3), PLDL1KEEP
+	VMOVI $0, V12.B16
+	LSL $1, R7, R3
+	ADD R6, R3, R6
+	TST $1, R7
+	BEQ piece11
+	SUB $2, R6, R6
+	WORD $0x6e0c718c // ext v12.16b, v12.16b, v12.16b, #14
+	VLD1 (R6), V12.H[0]
+
+piece11:
+	TST $2, R7
+	BEQ piece12
+	SUB $4, R6, R6
+	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
+	VLD1 (R6), V12.S[0]
+
+piece12:
+	WORD $0x2f10a58c // uxtl v12.4s, v12.4h
+	WORD $0x4f30558c // shl v12.4s, v12.4s, #16
+	WORD $0x6e21dd29 // fmul v9.4s, v9.4s, v1.4s
+	WORD $0x6e22dd4a // fmul v10.4s, v10.4s, v2.4s
+	WORD $0x6e23dd6b // fmul v11.4s, v11.4s, v3.4s
+	WORD $0x6e24dd8c // fmul v12.4s, v12.4s, v4.4s
+	WORD $0x4e29cd25 // fmla v5.4s, v9.4s, v9.4s
+	WORD $0x4e2acd46 // fmla v6.4s, v10.4s, v10.4s
+	WORD $0x4e2bcd67 // fmla v7.4s, v11.4s, v11.4s
+	WORD $0x4e2ccd88 // fmla v8.4s, v12.4s, v12.4s
+
+endif4:
+	WORD $0x4e8638a1 // zip1 v1.4s, v5.4s, v6.4s
+	WORD $0x4e8678a5 // zip2 v5.4s, v5.4s, v6.4s
+	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	WORD $0x4e8838e2 // zip1 v2.4s, v7.4s, v8.4s
+	WORD $0x4e8878e7 // zip2 v7.4s, v7.4s, v8.4s
+	WORD $0x4e27d442 // fadd v2.4s, v2.4s, v7.4s
+	WORD $0x4ec23823 // zip1 v3.2d, v1.2d, v2.2d
+	WORD $0x4ec27821 // zip2 v1.2d, v1.2d, v2.2d
+	WORD $0x4e21d463 // fadd v3.4s, v3.4s, v1.4s
+	MOVD 48(R0), R3
+	ADD R1<<2, R3, R3
+	FMOVQ F3, 0(R3)
+	ADD $3, R1, R3
+	MOVD 8(R0), R4
+	SUB R4, R3, R4
+	ASR $63, R4, R4
+	AND $3, R4, R4
+	ADD $1, R4, R4
+	ADD R4, R1, R1
 	CMP R2, R1
 	BLT loop1
 	RET
@@ -11594,231 +10289,6 @@ endif6:
 	BLT loop1
 	RET
 
-// func foldMomentsShortRowsFloat32NEON(a *ReduceArgs)
-TEXT ·foldMomentsShortRowsFloat32NEON(SB), NOSPLIT, $0-8
-	VMOVI $0, V0.B16
-	VMOVQ $0x0000000100000000, $0x0000000300000002, V1
-	MOVD a+0(FP), R0
-	MOVD $0, R1
-	MOVD 8(R0), R2
-
-loop1:
-	ADD $0, R1, R3
-	MOVD 8(R0), R4
-	SUB $1, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 32(R0), R3
-	MUL R4, R3, R3
-	MOVD 16(R0), R5
-	ADD R5, R3, R5
-	MOVD 64(R0), R3
-	ADD R4<<2, R3, R4
-	VLD1R (R4), [V2.S4]
-	ADD $1, R1, R3
-	MOVD 8(R0), R4
-	SUB $1, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 32(R0), R3
-	MUL R4, R3, R3
-	MOVD 16(R0), R6
-	ADD R6, R3, R6
-	MOVD 64(R0), R3
-	ADD R4<<2, R3, R4
-	VLD1R (R4), [V3.S4]
-	ADD $2, R1, R3
-	MOVD 8(R0), R4
-	SUB $1, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 32(R0), R3
-	MUL R4, R3, R3
-	MOVD 16(R0), R7
-	ADD R7, R3, R7
-	MOVD 64(R0), R3
-	ADD R4<<2, R3, R4
-	VLD1R (R4), [V4.S4]
-	ADD $3, R1, R3
-	MOVD 8(R0), R4
-	SUB $1, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 32(R0), R3
-	MUL R4, R3, R3
-	MOVD 16(R0), R8
-	ADD R8, R3, R8
-	MOVD 64(R0), R3
-	ADD R4<<2, R3, R4
-	VLD1R (R4), [V5.S4]
-	VMOV V0.B16, V6.B16
-	VMOV V0.B16, V7.B16
-	VMOV V0.B16, V8.B16
-	VMOV V0.B16, V9.B16
-	VMOV V0.B16, V10.B16
-	VMOV V0.B16, V11.B16
-	VMOV V0.B16, V12.B16
-	VMOV V0.B16, V13.B16
-	MOVD 0(R0), R3
-	CMP $4, R3
-	BLT endif3
-	PCALIGN $16
-
-loop2:
-	FMOVQ 0(R5), F14
-	ADD $16, R5, R5
-	FMOVQ 0(R6), F15
-	ADD $16, R6, R6
-	FMOVQ 0(R7), F16
-	ADD $16, R7, R7
-	FMOVQ 0(R8), F17
-	ADD $16, R8, R8
-	WORD $0x4ea2d5ce // fsub v14.4s, v14.4s, v2.4s
-	WORD $0x4ea3d5ef // fsub v15.4s, v15.4s, v3.4s
-	WORD $0x4ea4d610 // fsub v16.4s, v16.4s, v4.4s
-	WORD $0x4ea5d631 // fsub v17.4s, v17.4s, v5.4s
-	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
-	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
-	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
-	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
-	WORD $0x4e2ecdca // fmla v10.4s, v14.4s, v14.4s
-	WORD $0x4e2fcdeb // fmla v11.4s, v15.4s, v15.4s
-	WORD $0x4e30ce0c // fmla v12.4s, v16.4s, v16.4s
-	WORD $0x4e31ce2d // fmla v13.4s, v17.4s, v17.4s
-	ADD $-4, R3, R3
-	CMP $4, R3
-	BGE loop2
-
-endif3:
-	CMP $0, R3
-	BLE endif4
-	VMOVI $0, V14.B16
-	LSL $2, R3, R4
-	ADD R5, R4, R5
-	TST $1, R3
-	BEQ piece5
-	SUB $4, R5, R5
-	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
-	VLD1 (R5), V14.S[0]
-
-piece5:
-	TST $2, R3
-	BEQ piece6
-	SUB $8, R5, R5
-	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
-	VLD1 (R5), V14.D[0]
-
-piece6:
-	VMOVI $0, V15.B16
-	LSL $2, R3, R4
-	ADD R6, R4, R6
-	TST $1, R3
-	BEQ piece7
-	SUB $4, R6, R6
-	WORD $0x6e0f61ef // ext v15.16b, v15.16b, v15.16b, #12
-	VLD1 (R6), V15.S[0]
-
-piece7:
-	TST $2, R3
-	BEQ piece8
-	SUB $8, R6, R6
-	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
-	VLD1 (R6), V15.D[0]
-
-piece8:
-	VMOVI $0, V16.B16
-	LSL $2, R3, R4
-	ADD R7, R4, R7
-	TST $1, R3
-	BEQ piece9
-	SUB $4, R7, R7
-	WORD $0x6e106210 // ext v16.16b, v16.16b, v16.16b, #12
-	VLD1 (R7), V16.S[0]
-
-piece9:
-	TST $2, R3
-	BEQ piece10
-	SUB $8, R7, R7
-	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
-	VLD1 (R7), V16.D[0]
-
-piece10:
-	VMOVI $0, V17.B16
-	LSL $2, R3, R4
-	ADD R8, R4, R8
-	TST $1, R3
-	BEQ piece11
-	SUB $4, R8, R8
-	WORD $0x6e116231 // ext v17.16b, v17.16b, v17.16b, #12
-	VLD1 (R8), V17.S[0]
-
-piece11:
-	TST $2, R3
-	BEQ piece12
-	SUB $8, R8, R8
-	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
-	VLD1 (R8), V17.D[0]
-
-piece12:
-	WORD $0x4ea2d5ce // fsub v14.4s, v14.4s, v2.4s
-	WORD $0x4ea3d5ef // fsub v15.4s, v15.4s, v3.4s
-	WORD $0x4ea4d610 // fsub v16.4s, v16.4s, v4.4s
-	WORD $0x4ea5d631 // fsub v17.4s, v17.4s, v5.4s
-	WORD $0x4e2ed4c2 // fadd v2.4s, v6.4s, v14.4s
-	WORD $0x4e2fd4e3 // fadd v3.4s, v7.4s, v15.4s
-	WORD $0x4e30d504 // fadd v4.4s, v8.4s, v16.4s
-	WORD $0x4e31d525 // fadd v5.4s, v9.4s, v17.4s
-	VDUP R3, V18.S4
-	WORD $0x4ea13652 // cmgt v18.4s, v18.4s, v1.4s
-	WORD $0x6eb21c46 // bit v6.16b, v2.16b, v18.16b
-	WORD $0x6eb21c67 // bit v7.16b, v3.16b, v18.16b
-	WORD $0x6eb21c88 // bit v8.16b, v4.16b, v18.16b
-	WORD $0x6eb21ca9 // bit v9.16b, v5.16b, v18.16b
-	VMOV V10.B16, V2.B16
-	WORD $0x4e2ecdc2 // fmla v2.4s, v14.4s, v14.4s
-	VMOV V11.B16, V3.B16
-	WORD $0x4e2fcde3 // fmla v3.4s, v15.4s, v15.4s
-	VMOV V12.B16, V4.B16
-	WORD $0x4e30ce04 // fmla v4.4s, v16.4s, v16.4s
-	VMOV V13.B16, V5.B16
-	WORD $0x4e31ce25 // fmla v5.4s, v17.4s, v17.4s
-	VDUP R3, V14.S4
-	WORD $0x4ea135ce // cmgt v14.4s, v14.4s, v1.4s
-	WORD $0x6eae1c4a // bit v10.16b, v2.16b, v14.16b
-	WORD $0x6eae1c6b // bit v11.16b, v3.16b, v14.16b
-	WORD $0x6eae1c8c // bit v12.16b, v4.16b, v14.16b
-	WORD $0x6eae1cad // bit v13.16b, v5.16b, v14.16b
-
-endif4:
-	WORD $0x4e8738c2 // zip1 v2.4s, v6.4s, v7.4s
-	WORD $0x4e8778c6 // zip2 v6.4s, v6.4s, v7.4s
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	WORD $0x4e893903 // zip1 v3.4s, v8.4s, v9.4s
-	WORD $0x4e897908 // zip2 v8.4s, v8.4s, v9.4s
-	WORD $0x4e28d463 // fadd v3.4s, v3.4s, v8.4s
-	WORD $0x4ec33844 // zip1 v4.2d, v2.2d, v3.2d
-	WORD $0x4ec37842 // zip2 v2.2d, v2.2d, v3.2d
-	WORD $0x4e22d484 // fadd v4.4s, v4.4s, v2.4s
-	MOVD 48(R0), R3
-	ADD R1<<2, R3, R3
-	FMOVQ F4, 0(R3)
-	WORD $0x4e8b3942 // zip1 v2.4s, v10.4s, v11.4s
-	WORD $0x4e8b794a // zip2 v10.4s, v10.4s, v11.4s
-	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
-	WORD $0x4e8d3983 // zip1 v3.4s, v12.4s, v13.4s
-	WORD $0x4e8d798c // zip2 v12.4s, v12.4s, v13.4s
-	WORD $0x4e2cd463 // fadd v3.4s, v3.4s, v12.4s
-	WORD $0x4ec33844 // zip1 v4.2d, v2.2d, v3.2d
-	WORD $0x4ec37842 // zip2 v2.2d, v2.2d, v3.2d
-	WORD $0x4e22d484 // fadd v4.4s, v4.4s, v2.4s
-	MOVD 56(R0), R3
-	ADD R1<<2, R3, R3
-	FMOVQ F4, 0(R3)
-	ADD $4, R1, R1
-	CMP R2, R1
-	BLT loop1
-	RET
-
 // func foldMomentsColumnsFloat32NEON(a *ReduceArgs)
 TEXT ·foldMomentsColumnsFloat32NEON(SB), NOSPLIT, $0-8
 	VMOVI $0, V0.B16
@@ -11878,8 +10348,7 @@ endif4:
 	ADD R7, R6, R7
 	LSL $2, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop5:
 	FMOVQ 0(R7), F13
@@ -11898,9 +10367,10 @@ loop5:
 	WORD $0x4e2ecdc6 // fmla v6.4s, v14.4s, v14.4s
 	WORD $0x4e2fcde7 // fmla v7.4s, v15.4s, v15.4s
 	WORD $0x4e30ce08 // fmla v8.4s, v16.4s, v16.4s
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop5
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
@@ -11950,17 +10420,17 @@ endif8:
 	ADD R7, R6, R7
 	LSL $2, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop9:
 	FMOVQ 0(R7), F4
 	WORD $0x4ea3d484 // fsub v4.4s, v4.4s, v3.4s
 	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
 	WORD $0x4e24cc82 // fmla v2.4s, v4.4s, v4.4s
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop9
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
@@ -12050,33 +10520,33 @@ piece17:
 	ADD R7, R6, R7
 	LSL $2, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop18:
 	VMOVI $0, V4.B16
-	LSL $2, R4, R9
-	ADD R7, R9, R9
+	LSL $2, R4, R8
+	ADD R7, R8, R8
 	TST $1, R4
 	BEQ piece19
-	SUB $4, R9, R9
+	SUB $4, R8, R8
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R9), V4.S[0]
+	VLD1 (R8), V4.S[0]
 
 piece19:
 	TST $2, R4
 	BEQ piece20
-	SUB $8, R9, R9
+	SUB $8, R8, R8
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R9), V4.D[0]
+	VLD1 (R8), V4.D[0]
 
 piece20:
 	WORD $0x4ea3d484 // fsub v4.4s, v4.4s, v3.4s
 	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
 	WORD $0x4e24cc82 // fmla v2.4s, v4.4s, v4.4s
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop18
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
@@ -12111,6 +10581,242 @@ piece24:
 
 endif10:
 	ADD R5, R1, R1
+	CMP R2, R1
+	BLT loop1
+	RET
+
+// func foldMomentsShortRowsFloat32NEON(a *ReduceArgs)
+TEXT ·foldMomentsShortRowsFloat32NEON(SB), NOSPLIT, $0-8
+	VMOVI $0, V0.B16
+	VMOVQ $0x0000000100000000, $0x0000000300000002, V1
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
+	ADD $3, R1, R3
+	MOVD 8(R0), R4
+	SUB R4, R3, R4
+	ASR $63, R4, R4
+	AND $0, R4, R3
+	ADD R1, R3, R3
+	MOVD 64(R0), R5
+	ADD R3<<2, R5, R3
+	VLD1R (R3), [V2.S4]
+	AND $1, R4, R3
+	ADD R1, R3, R3
+	MOVD 64(R0), R5
+	ADD R3<<2, R5, R3
+	VLD1R (R3), [V3.S4]
+	AND $2, R4, R3
+	ADD R1, R3, R3
+	MOVD 64(R0), R5
+	ADD R3<<2, R5, R3
+	VLD1R (R3), [V4.S4]
+	AND $3, R4, R4
+	ADD R1, R4, R4
+	MOVD 64(R0), R3
+	ADD R4<<2, R3, R4
+	VLD1R (R4), [V5.S4]
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 16(R0), R4
+	ADD R4, R3, R4
+	MOVD 32(R0), R3
+	ADD $3, R1, R5
+	MOVD 8(R0), R6
+	SUB R6, R5, R6
+	ASR $63, R6, R6
+	AND R6, R3, R6
+	ADD R6, R4, R3
+	ADD R6, R3, R5
+	ADD R6, R5, R6
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V11.B16
+	VMOV V0.B16, V12.B16
+	VMOV V0.B16, V13.B16
+	MOVD 0(R0), R7
+	CMP $4, R7
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	ADD $4096, R4, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVQ 0(R4), F14
+	ADD $16, R4, R4
+	ADD $4096, R3, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVQ 0(R3), F15
+	ADD $16, R3, R3
+	ADD $4096, R5, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVQ 0(R5), F16
+	ADD $16, R5, R5
+	ADD $4096, R6, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVQ 0(R6), F17
+	ADD $16, R6, R6
+	WORD $0x4ea2d5ce // fsub v14.4s, v14.4s, v2.4s
+	WORD $0x4ea3d5ef // fsub v15.4s, v15.4s, v3.4s
+	WORD $0x4ea4d610 // fsub v16.4s, v16.4s, v4.4s
+	WORD $0x4ea5d631 // fsub v17.4s, v17.4s, v5.4s
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
+	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
+	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
+	WORD $0x4e2ecdca // fmla v10.4s, v14.4s, v14.4s
+	WORD $0x4e2fcdeb // fmla v11.4s, v15.4s, v15.4s
+	WORD $0x4e30ce0c // fmla v12.4s, v16.4s, v16.4s
+	WORD $0x4e31ce2d // fmla v13.4s, v17.4s, v17.4s
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE loop2
+
+endif3:
+	CMP $0, R7
+	BLE endif4
+	ADD $4096, R4, R8
+	PRFM (R8), PLDL1KEEP
+	VMOVI $0, V14.B16
+	LSL $2, R7, R8
+	ADD R4, R8, R4
+	TST $1, R7
+	BEQ piece5
+	SUB $4, R4, R4
+	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
+	VLD1 (R4), V14.S[0]
+
+piece5:
+	TST $2, R7
+	BEQ piece6
+	SUB $8, R4, R4
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R4), V14.D[0]
+
+piece6:
+	ADD $4096, R3, R4
+	PRFM (R4), PLDL1KEEP
+	VMOVI $0, V15.B16
+	LSL $2, R7, R4
+	ADD R3, R4, R3
+	TST $1, R7
+	BEQ piece7
+	SUB $4, R3, R3
+	WORD $0x6e0f61ef // ext v15.16b, v15.16b, v15.16b, #12
+	VLD1 (R3), V15.S[0]
+
+piece7:
+	TST $2, R7
+	BEQ piece8
+	SUB $8, R3, R3
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VLD1 (R3), V15.D[0]
+
+piece8:
+	ADD $4096, R5, R3
+	PRFM (R3), PLDL1KEEP
+	VMOVI $0, V16.B16
+	LSL $2, R7, R3
+	ADD R5, R3, R5
+	TST $1, R7
+	BEQ piece9
+	SUB $4, R5, R5
+	WORD $0x6e106210 // ext v16.16b, v16.16b, v16.16b, #12
+	VLD1 (R5), V16.S[0]
+
+piece9:
+	TST $2, R7
+	BEQ piece10
+	SUB $8, R5, R5
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R5), V16.D[0]
+
+piece10:
+	ADD $4096, R6, R3
+	PRFM (R3), PLDL1KEEP
+	VMOVI $0, V17.B16
+	LSL $2, R7, R3
+	ADD R6, R3, R6
+	TST $1, R7
+	BEQ piece11
+	SUB $4, R6, R6
+	WORD $0x6e116231 // ext v17.16b, v17.16b, v17.16b, #12
+	VLD1 (R6), V17.S[0]
+
+piece11:
+	TST $2, R7
+	BEQ piece12
+	SUB $8, R6, R6
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	VLD1 (R6), V17.D[0]
+
+piece12:
+	WORD $0x4ea2d5ce // fsub v14.4s, v14.4s, v2.4s
+	WORD $0x4ea3d5ef // fsub v15.4s, v15.4s, v3.4s
+	WORD $0x4ea4d610 // fsub v16.4s, v16.4s, v4.4s
+	WORD $0x4ea5d631 // fsub v17.4s, v17.4s, v5.4s
+	WORD $0x4e2ed4c2 // fadd v2.4s, v6.4s, v14.4s
+	WORD $0x4e2fd4e3 // fadd v3.4s, v7.4s, v15.4s
+	WORD $0x4e30d504 // fadd v4.4s, v8.4s, v16.4s
+	WORD $0x4e31d525 // fadd v5.4s, v9.4s, v17.4s
+	VDUP R7, V18.S4
+	WORD $0x4ea13652 // cmgt v18.4s, v18.4s, v1.4s
+	WORD $0x6eb21c46 // bit v6.16b, v2.16b, v18.16b
+	WORD $0x6eb21c67 // bit v7.16b, v3.16b, v18.16b
+	WORD $0x6eb21c88 // bit v8.16b, v4.16b, v18.16b
+	WORD $0x6eb21ca9 // bit v9.16b, v5.16b, v18.16b
+	VMOV V10.B16, V2.B16
+	WORD $0x4e2ecdc2 // fmla v2.4s, v14.4s, v14.4s
+	VMOV V11.B16, V3.B16
+	WORD $0x4e2fcde3 // fmla v3.4s, v15.4s, v15.4s
+	VMOV V12.B16, V4.B16
+	WORD $0x4e30ce04 // fmla v4.4s, v16.4s, v16.4s
+	VMOV V13.B16, V5.B16
+	WORD $0x4e31ce25 // fmla v5.4s, v17.4s, v17.4s
+	VDUP R7, V14.S4
+	WORD $0x4ea135ce // cmgt v14.4s, v14.4s, v1.4s
+	WORD $0x6eae1c4a // bit v10.16b, v2.16b, v14.16b
+	WORD $0x6eae1c6b // bit v11.16b, v3.16b, v14.16b
+	WORD $0x6eae1c8c // bit v12.16b, v4.16b, v14.16b
+	WORD $0x6eae1cad // bit v13.16b, v5.16b, v14.16b
+
+endif4:
+	WORD $0x4e8738c2 // zip1 v2.4s, v6.4s, v7.4s
+	WORD $0x4e8778c6 // zip2 v6.4s, v6.4s, v7.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e893903 // zip1 v3.4s, v8.4s, v9.4s
+	WORD $0x4e897908 // zip2 v8.4s, v8.4s, v9.4s
+	WORD $0x4e28d463 // fadd v3.4s, v3.4s, v8.4s
+	WORD $0x4ec33844 // zip1 v4.2d, v2.2d, v3.2d
+	WORD $0x4ec37842 // zip2 v2.2d, v2.2d, v3.2d
+	WORD $0x4e22d484 // fadd v4.4s, v4.4s, v2.4s
+	MOVD 48(R0), R3
+	ADD R1<<2, R3, R3
+	FMOVQ F4, 0(R3)
+	WORD $0x4e8b3942 // zip1 v2.4s, v10.4s, v11.4s
+	WORD $0x4e8b794a // zip2 v10.4s, v10.4s, v11.4s
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e8d3983 // zip1 v3.4s, v12.4s, v13.4s
+	WORD $0x4e8d798c // zip2 v12.4s, v12.4s, v13.4s
+	WORD $0x4e2cd463 // fadd v3.4s, v3.4s, v12.4s
+	WORD $0x4ec33844 // zip1 v4.2d, v2.2d, v3.2d
+	WORD $0x4ec37842 // zip2 v2.2d, v2.2d, v3.2d
+	WORD $0x4e22d484 // fadd v4.4s, v4.4s, v2.4s
+	MOVD 56(R0), R3
+	ADD R1<<2, R3, R3
+	FMOVQ F4, 0(R3)
+	ADD $3, R1, R3
+	MOVD 8(R0), R4
+	SUB R4, R3, R4
+	ASR $63, R4, R4
+	AND $3, R4, R4
+	ADD $1, R4, R4
+	ADD R4, R1, R1
 	CMP R2, R1
 	BLT loop1
 	RET
@@ -12226,201 +10932,6 @@ endif6:
 	BLT loop1
 	RET
 
-// func foldMomentsShortRowsFloat64NEON(a *ReduceArgs)
-TEXT ·foldMomentsShortRowsFloat64NEON(SB), NOSPLIT, $0-8
-	VMOVI $0, V0.B16
-	VMOVQ $0x0000000000000000, $0x0000000000000001, V1
-	MOVD a+0(FP), R0
-	MOVD $0, R1
-	MOVD 8(R0), R2
-
-loop1:
-	ADD $0, R1, R3
-	MOVD 8(R0), R4
-	SUB $1, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 32(R0), R3
-	MUL R4, R3, R3
-	MOVD 16(R0), R5
-	ADD R5, R3, R5
-	MOVD 64(R0), R3
-	ADD R4<<3, R3, R4
-	VLD1R (R4), [V2.D2]
-	ADD $1, R1, R3
-	MOVD 8(R0), R4
-	SUB $1, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 32(R0), R3
-	MUL R4, R3, R3
-	MOVD 16(R0), R6
-	ADD R6, R3, R6
-	MOVD 64(R0), R3
-	ADD R4<<3, R3, R4
-	VLD1R (R4), [V3.D2]
-	ADD $2, R1, R3
-	MOVD 8(R0), R4
-	SUB $1, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 32(R0), R3
-	MUL R4, R3, R3
-	MOVD 16(R0), R7
-	ADD R7, R3, R7
-	MOVD 64(R0), R3
-	ADD R4<<3, R3, R4
-	VLD1R (R4), [V4.D2]
-	ADD $3, R1, R3
-	MOVD 8(R0), R4
-	SUB $1, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 32(R0), R3
-	MUL R4, R3, R3
-	MOVD 16(R0), R8
-	ADD R8, R3, R8
-	MOVD 64(R0), R3
-	ADD R4<<3, R3, R4
-	VLD1R (R4), [V5.D2]
-	VMOV V0.B16, V6.B16
-	VMOV V0.B16, V7.B16
-	VMOV V0.B16, V8.B16
-	VMOV V0.B16, V9.B16
-	VMOV V0.B16, V10.B16
-	VMOV V0.B16, V11.B16
-	VMOV V0.B16, V12.B16
-	VMOV V0.B16, V13.B16
-	MOVD 0(R0), R3
-	CMP $2, R3
-	BLT endif3
-	PCALIGN $16
-
-loop2:
-	FMOVQ 0(R5), F14
-	ADD $16, R5, R5
-	FMOVQ 0(R6), F15
-	ADD $16, R6, R6
-	FMOVQ 0(R7), F16
-	ADD $16, R7, R7
-	FMOVQ 0(R8), F17
-	ADD $16, R8, R8
-	WORD $0x4ee2d5ce // fsub v14.2d, v14.2d, v2.2d
-	WORD $0x4ee3d5ef // fsub v15.2d, v15.2d, v3.2d
-	WORD $0x4ee4d610 // fsub v16.2d, v16.2d, v4.2d
-	WORD $0x4ee5d631 // fsub v17.2d, v17.2d, v5.2d
-	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
-	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
-	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
-	WORD $0x4e71d529 // fadd v9.2d, v9.2d, v17.2d
-	WORD $0x4e6ecdca // fmla v10.2d, v14.2d, v14.2d
-	WORD $0x4e6fcdeb // fmla v11.2d, v15.2d, v15.2d
-	WORD $0x4e70ce0c // fmla v12.2d, v16.2d, v16.2d
-	WORD $0x4e71ce2d // fmla v13.2d, v17.2d, v17.2d
-	ADD $-2, R3, R3
-	CMP $2, R3
-	BGE loop2
-
-endif3:
-	CMP $0, R3
-	BLE endif4
-	VMOVI $0, V14.B16
-	LSL $3, R3, R4
-	ADD R5, R4, R5
-	TST $1, R3
-	BEQ piece5
-	SUB $8, R5, R5
-	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
-	VLD1 (R5), V14.D[0]
-
-piece5:
-	VMOVI $0, V15.B16
-	LSL $3, R3, R4
-	ADD R6, R4, R6
-	TST $1, R3
-	BEQ piece6
-	SUB $8, R6, R6
-	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
-	VLD1 (R6), V15.D[0]
-
-piece6:
-	VMOVI $0, V16.B16
-	LSL $3, R3, R4
-	ADD R7, R4, R7
-	TST $1, R3
-	BEQ piece7
-	SUB $8, R7, R7
-	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
-	VLD1 (R7), V16.D[0]
-
-piece7:
-	VMOVI $0, V17.B16
-	LSL $3, R3, R4
-	ADD R8, R4, R8
-	TST $1, R3
-	BEQ piece8
-	SUB $8, R8, R8
-	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
-	VLD1 (R8), V17.D[0]
-
-piece8:
-	WORD $0x4ee2d5ce // fsub v14.2d, v14.2d, v2.2d
-	WORD $0x4ee3d5ef // fsub v15.2d, v15.2d, v3.2d
-	WORD $0x4ee4d610 // fsub v16.2d, v16.2d, v4.2d
-	WORD $0x4ee5d631 // fsub v17.2d, v17.2d, v5.2d
-	WORD $0x4e6ed4c2 // fadd v2.2d, v6.2d, v14.2d
-	WORD $0x4e6fd4e3 // fadd v3.2d, v7.2d, v15.2d
-	WORD $0x4e70d504 // fadd v4.2d, v8.2d, v16.2d
-	WORD $0x4e71d525 // fadd v5.2d, v9.2d, v17.2d
-	VDUP R3, V18.D2
-	WORD $0x4ee13652 // cmgt v18.2d, v18.2d, v1.2d
-	WORD $0x6eb21c46 // bit v6.16b, v2.16b, v18.16b
-	WORD $0x6eb21c67 // bit v7.16b, v3.16b, v18.16b
-	WORD $0x6eb21c88 // bit v8.16b, v4.16b, v18.16b
-	WORD $0x6eb21ca9 // bit v9.16b, v5.16b, v18.16b
-	VMOV V10.B16, V2.B16
-	WORD $0x4e6ecdc2 // fmla v2.2d, v14.2d, v14.2d
-	VMOV V11.B16, V3.B16
-	WORD $0x4e6fcde3 // fmla v3.2d, v15.2d, v15.2d
-	VMOV V12.B16, V4.B16
-	WORD $0x4e70ce04 // fmla v4.2d, v16.2d, v16.2d
-	VMOV V13.B16, V5.B16
-	WORD $0x4e71ce25 // fmla v5.2d, v17.2d, v17.2d
-	VDUP R3, V14.D2
-	WORD $0x4ee135ce // cmgt v14.2d, v14.2d, v1.2d
-	WORD $0x6eae1c4a // bit v10.16b, v2.16b, v14.16b
-	WORD $0x6eae1c6b // bit v11.16b, v3.16b, v14.16b
-	WORD $0x6eae1c8c // bit v12.16b, v4.16b, v14.16b
-	WORD $0x6eae1cad // bit v13.16b, v5.16b, v14.16b
-
-endif4:
-	WORD $0x4ec738c2 // zip1 v2.2d, v6.2d, v7.2d
-	WORD $0x4ec778c6 // zip2 v6.2d, v6.2d, v7.2d
-	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	WORD $0x4ec93903 // zip1 v3.2d, v8.2d, v9.2d
-	WORD $0x4ec97908 // zip2 v8.2d, v8.2d, v9.2d
-	WORD $0x4e68d463 // fadd v3.2d, v3.2d, v8.2d
-	MOVD 48(R0), R3
-	ADD R1<<3, R3, R4
-	FMOVQ F2, 0(R4)
-	ADD R1<<3, R3, R3
-	FMOVQ F3, 16(R3)
-	WORD $0x4ecb3942 // zip1 v2.2d, v10.2d, v11.2d
-	WORD $0x4ecb794a // zip2 v10.2d, v10.2d, v11.2d
-	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
-	WORD $0x4ecd3983 // zip1 v3.2d, v12.2d, v13.2d
-	WORD $0x4ecd798c // zip2 v12.2d, v12.2d, v13.2d
-	WORD $0x4e6cd463 // fadd v3.2d, v3.2d, v12.2d
-	MOVD 56(R0), R3
-	ADD R1<<3, R3, R4
-	FMOVQ F2, 0(R4)
-	ADD R1<<3, R3, R3
-	FMOVQ F3, 16(R3)
-	ADD $4, R1, R1
-	CMP R2, R1
-	BLT loop1
-	RET
-
 // func foldMomentsColumnsFloat64NEON(a *ReduceArgs)
 TEXT ·foldMomentsColumnsFloat64NEON(SB), NOSPLIT, $0-8
 	VMOVI $0, V0.B16
@@ -12480,8 +10991,7 @@ endif4:
 	ADD R7, R6, R7
 	LSL $3, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop5:
 	FMOVQ 0(R7), F13
@@ -12500,9 +11010,10 @@ loop5:
 	WORD $0x4e6ecdc6 // fmla v6.2d, v14.2d, v14.2d
 	WORD $0x4e6fcde7 // fmla v7.2d, v15.2d, v15.2d
 	WORD $0x4e70ce08 // fmla v8.2d, v16.2d, v16.2d
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop5
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
@@ -12552,17 +11063,17 @@ endif8:
 	ADD R7, R6, R7
 	LSL $3, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop9:
 	FMOVQ 0(R7), F4
 	WORD $0x4ee3d484 // fsub v4.2d, v4.2d, v3.2d
 	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
 	WORD $0x4e64cc82 // fmla v2.2d, v4.2d, v4.2d
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop9
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
@@ -12631,26 +11142,26 @@ piece14:
 	ADD R7, R6, R7
 	LSL $3, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop15:
 	VMOVI $0, V4.B16
-	LSL $3, R4, R9
-	ADD R7, R9, R9
+	LSL $3, R4, R8
+	ADD R7, R8, R8
 	TST $1, R4
 	BEQ piece16
-	SUB $8, R9, R9
+	SUB $8, R8, R8
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R9), V4.D[0]
+	VLD1 (R8), V4.D[0]
 
 piece16:
 	WORD $0x4ee3d484 // fsub v4.2d, v4.2d, v3.2d
 	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
 	WORD $0x4e64cc82 // fmla v2.2d, v4.2d, v4.2d
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop15
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
@@ -12671,6 +11182,1374 @@ piece18:
 
 endif10:
 	ADD R5, R1, R1
+	CMP R2, R1
+	BLT loop1
+	RET
+
+// func foldMomentsRowsFloat16NEON(a *ReduceArgs)
+TEXT ·foldMomentsRowsFloat16NEON(SB), NOSPLIT, $0-8
+	VMOVI $0, V0.B16
+	VMOVQ $0x0000000100000000, $0x0000000300000002, V1
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 16(R0), R4
+	ADD R4, R3, R4
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	MOVD 64(R0), R3
+	ADD R1<<2, R3, R3
+	VLD1R (R3), [V10.S4]
+	MOVD 0(R0), R3
+	CMP $16, R3
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	FMOVD 0(R4), F11
+	FMOVD 8(R4), F12
+	FMOVD 16(R4), F13
+	FMOVD 24(R4), F14
+	ADD $32, R4, R4
+	WORD $0x0e21796b // fcvtl v11.4s, v11.4h
+	WORD $0x0e21798c // fcvtl v12.4s, v12.4h
+	WORD $0x0e2179ad // fcvtl v13.4s, v13.4h
+	WORD $0x0e2179ce // fcvtl v14.4s, v14.4h
+	WORD $0x4eaad56b // fsub v11.4s, v11.4s, v10.4s
+	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x4eaad5ad // fsub v13.4s, v13.4s, v10.4s
+	WORD $0x4eaad5ce // fsub v14.4s, v14.4s, v10.4s
+	WORD $0x4e2bd442 // fadd v2.4s, v2.4s, v11.4s
+	WORD $0x4e2cd463 // fadd v3.4s, v3.4s, v12.4s
+	WORD $0x4e2dd484 // fadd v4.4s, v4.4s, v13.4s
+	WORD $0x4e2ed4a5 // fadd v5.4s, v5.4s, v14.4s
+	WORD $0x4e2bcd66 // fmla v6.4s, v11.4s, v11.4s
+	WORD $0x4e2ccd87 // fmla v7.4s, v12.4s, v12.4s
+	WORD $0x4e2dcda8 // fmla v8.4s, v13.4s, v13.4s
+	WORD $0x4e2ecdc9 // fmla v9.4s, v14.4s, v14.4s
+	ADD $-16, R3, R3
+	CMP $16, R3
+	BGE loop2
+
+endif3:
+	CMP $4, R3
+	BLT endif4
+
+loop5:
+	FMOVD 0(R4), F11
+	ADD $8, R4, R4
+	WORD $0x0e21796b // fcvtl v11.4s, v11.4h
+	WORD $0x4eaad56b // fsub v11.4s, v11.4s, v10.4s
+	WORD $0x4e2bd442 // fadd v2.4s, v2.4s, v11.4s
+	WORD $0x4e2bcd66 // fmla v6.4s, v11.4s, v11.4s
+	ADD $-4, R3, R3
+	CMP $4, R3
+	BGE loop5
+
+endif4:
+	CMP $0, R3
+	BLE endif6
+	VMOVI $0, V11.B16
+	LSL $1, R3, R5
+	ADD R4, R5, R4
+	TST $1, R3
+	BEQ piece7
+	SUB $2, R4, R4
+	WORD $0x6e0b716b // ext v11.16b, v11.16b, v11.16b, #14
+	VLD1 (R4), V11.H[0]
+
+piece7:
+	TST $2, R3
+	BEQ piece8
+	SUB $4, R4, R4
+	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
+	VLD1 (R4), V11.S[0]
+
+piece8:
+	WORD $0x0e21796b // fcvtl v11.4s, v11.4h
+	WORD $0x4eaad56b // fsub v11.4s, v11.4s, v10.4s
+	WORD $0x4e2bd44a // fadd v10.4s, v2.4s, v11.4s
+	VDUP R3, V12.S4
+	WORD $0x4ea1358c // cmgt v12.4s, v12.4s, v1.4s
+	WORD $0x6eac1d42 // bit v2.16b, v10.16b, v12.16b
+	VMOV V6.B16, V10.B16
+	WORD $0x4e2bcd6a // fmla v10.4s, v11.4s, v11.4s
+	VDUP R3, V11.S4
+	WORD $0x4ea1356b // cmgt v11.4s, v11.4s, v1.4s
+	WORD $0x6eab1d46 // bit v6.16b, v10.16b, v11.16b
+
+endif6:
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	MOVD 48(R0), R3
+	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	WORD $0x4ea00843 // rev64 v3.4s, v2.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	ADD R1<<2, R3, R3
+	FMOVS F2, 0(R3)
+	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
+	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
+	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
+	MOVD 56(R0), R3
+	WORD $0x6e0640c2 // ext v2.16b, v6.16b, v6.16b, #8
+	WORD $0x4e22d4c6 // fadd v6.4s, v6.4s, v2.4s
+	WORD $0x4ea008c2 // rev64 v2.4s, v6.4s
+	WORD $0x4e22d4c6 // fadd v6.4s, v6.4s, v2.4s
+	ADD R1<<2, R3, R3
+	FMOVS F6, 0(R3)
+	ADD $1, R1, R1
+	CMP R2, R1
+	BLT loop1
+	RET
+
+// func foldMomentsColumnsFloat16NEON(a *ReduceArgs)
+TEXT ·foldMomentsColumnsFloat16NEON(SB), NOSPLIT, $0-8
+	VMOVI $0, V0.B16
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
+	MOVD $0, R3
+	MOVD 8(R0), R4
+	SUB R1, R4, R4
+	MOVD 104(R0), R5
+	CMP R5, R4
+	CSEL LT, R4, R5, R5
+	MOVD 0(R0), R4
+	CMP $16, R4
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	CMP $0, R1
+	BLE endif4
+	MOVD 48(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F1
+	FMOVQ 16(R6), F2
+	FMOVQ 32(R6), F3
+	FMOVQ 48(R6), F4
+	MOVD 56(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F5
+	FMOVQ 16(R6), F6
+	FMOVQ 32(R6), F7
+	FMOVQ 48(R6), F8
+
+endif4:
+	MOVD 64(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F9
+	FMOVQ 16(R6), F10
+	FMOVQ 32(R6), F11
+	FMOVQ 48(R6), F12
+	MOVD 32(R0), R6
+	MUL R1, R6, R6
+	MOVD 16(R0), R7
+	ADD R7, R6, R7
+	LSL $1, R3, R6
+	ADD R7, R6, R7
+	MOVD R5, R6
+
+loop5:
+	FMOVD 0(R7), F13
+	FMOVD 8(R7), F14
+	FMOVD 16(R7), F15
+	FMOVD 24(R7), F16
+	WORD $0x0e2179ad // fcvtl v13.4s, v13.4h
+	WORD $0x0e2179ce // fcvtl v14.4s, v14.4h
+	WORD $0x0e2179ef // fcvtl v15.4s, v15.4h
+	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
+	WORD $0x4ea9d5ad // fsub v13.4s, v13.4s, v9.4s
+	WORD $0x4eaad5ce // fsub v14.4s, v14.4s, v10.4s
+	WORD $0x4eabd5ef // fsub v15.4s, v15.4s, v11.4s
+	WORD $0x4eacd610 // fsub v16.4s, v16.4s, v12.4s
+	WORD $0x4e2dd421 // fadd v1.4s, v1.4s, v13.4s
+	WORD $0x4e2ed442 // fadd v2.4s, v2.4s, v14.4s
+	WORD $0x4e2fd463 // fadd v3.4s, v3.4s, v15.4s
+	WORD $0x4e30d484 // fadd v4.4s, v4.4s, v16.4s
+	WORD $0x4e2dcda5 // fmla v5.4s, v13.4s, v13.4s
+	WORD $0x4e2ecdc6 // fmla v6.4s, v14.4s, v14.4s
+	WORD $0x4e2fcde7 // fmla v7.4s, v15.4s, v15.4s
+	WORD $0x4e30ce08 // fmla v8.4s, v16.4s, v16.4s
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop5
+	MOVD 48(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ F1, 0(R6)
+	FMOVQ F2, 16(R6)
+	FMOVQ F3, 32(R6)
+	FMOVQ F4, 48(R6)
+	MOVD 56(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ F5, 0(R6)
+	FMOVQ F6, 16(R6)
+	FMOVQ F7, 32(R6)
+	FMOVQ F8, 48(R6)
+	ADD $16, R3, R3
+	ADD $-16, R4, R4
+	CMP $16, R4
+	BGE loop2
+
+endif3:
+	CMP $4, R4
+	BLT endif6
+
+loop7:
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	CMP $0, R1
+	BLE endif8
+	MOVD 48(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F1
+	MOVD 56(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F2
+
+endif8:
+	MOVD 64(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F3
+	MOVD 32(R0), R6
+	MUL R1, R6, R6
+	MOVD 16(R0), R7
+	ADD R7, R6, R7
+	LSL $1, R3, R6
+	ADD R7, R6, R7
+	MOVD R5, R6
+
+loop9:
+	FMOVD 0(R7), F4
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	WORD $0x4ea3d484 // fsub v4.4s, v4.4s, v3.4s
+	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
+	WORD $0x4e24cc82 // fmla v2.4s, v4.4s, v4.4s
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop9
+	MOVD 48(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ F1, 0(R6)
+	MOVD 56(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ F2, 0(R6)
+	ADD $4, R3, R3
+	ADD $-4, R4, R4
+	CMP $4, R4
+	BGE loop7
+
+endif6:
+	CMP $0, R4
+	BLE endif10
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	CMP $0, R1
+	BLE endif11
+	MOVD 48(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	VMOVI $0, V1.B16
+	LSL $2, R4, R7
+	ADD R6, R7, R6
+	TST $1, R4
+	BEQ piece12
+	SUB $4, R6, R6
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R6), V1.S[0]
+
+piece12:
+	TST $2, R4
+	BEQ piece13
+	SUB $8, R6, R6
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R6), V1.D[0]
+
+piece13:
+	MOVD 56(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	VMOVI $0, V2.B16
+	LSL $2, R4, R7
+	ADD R6, R7, R6
+	TST $1, R4
+	BEQ piece14
+	SUB $4, R6, R6
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R6), V2.S[0]
+
+piece14:
+	TST $2, R4
+	BEQ piece15
+	SUB $8, R6, R6
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R6), V2.D[0]
+
+piece15:
+
+endif11:
+	MOVD 64(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	VMOVI $0, V3.B16
+	LSL $2, R4, R7
+	ADD R6, R7, R6
+	TST $1, R4
+	BEQ piece16
+	SUB $4, R6, R6
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R6), V3.S[0]
+
+piece16:
+	TST $2, R4
+	BEQ piece17
+	SUB $8, R6, R6
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R6), V3.D[0]
+
+piece17:
+	MOVD 32(R0), R6
+	MUL R1, R6, R6
+	MOVD 16(R0), R7
+	ADD R7, R6, R7
+	LSL $1, R3, R6
+	ADD R7, R6, R7
+	MOVD R5, R6
+
+loop18:
+	VMOVI $0, V4.B16
+	LSL $1, R4, R8
+	ADD R7, R8, R8
+	TST $1, R4
+	BEQ piece19
+	SUB $2, R8, R8
+	WORD $0x6e047084 // ext v4.16b, v4.16b, v4.16b, #14
+	VLD1 (R8), V4.H[0]
+
+piece19:
+	TST $2, R4
+	BEQ piece20
+	SUB $4, R8, R8
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R8), V4.S[0]
+
+piece20:
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	WORD $0x4ea3d484 // fsub v4.4s, v4.4s, v3.4s
+	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
+	WORD $0x4e24cc82 // fmla v2.4s, v4.4s, v4.4s
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop18
+	MOVD 48(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	TST $2, R4
+	BEQ piece21
+	FMOVD F1, 0(R6)
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R6, R6
+
+piece21:
+	TST $1, R4
+	BEQ piece22
+	FMOVS F1, 0(R6)
+
+piece22:
+	MOVD 56(R0), R6
+	LSL $2, R3, R3
+	ADD R6, R3, R6
+	TST $2, R4
+	BEQ piece23
+	FMOVD F2, 0(R6)
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	ADD $8, R6, R6
+
+piece23:
+	TST $1, R4
+	BEQ piece24
+	FMOVS F2, 0(R6)
+
+piece24:
+
+endif10:
+	ADD R5, R1, R1
+	CMP R2, R1
+	BLT loop1
+	RET
+
+// func foldMomentsShortRowsFloat16NEON(a *ReduceArgs)
+TEXT ·foldMomentsShortRowsFloat16NEON(SB), NOSPLIT, $0-8
+	VMOVI $0, V0.B16
+	VMOVQ $0x0000000100000000, $0x0000000300000002, V1
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
+	ADD $3, R1, R3
+	MOVD 8(R0), R4
+	SUB R4, R3, R4
+	ASR $63, R4, R4
+	AND $0, R4, R3
+	ADD R1, R3, R3
+	MOVD 64(R0), R5
+	ADD R3<<2, R5, R3
+	VLD1R (R3), [V2.S4]
+	AND $1, R4, R3
+	ADD R1, R3, R3
+	MOVD 64(R0), R5
+	ADD R3<<2, R5, R3
+	VLD1R (R3), [V3.S4]
+	AND $2, R4, R3
+	ADD R1, R3, R3
+	MOVD 64(R0), R5
+	ADD R3<<2, R5, R3
+	VLD1R (R3), [V4.S4]
+	AND $3, R4, R4
+	ADD R1, R4, R4
+	MOVD 64(R0), R3
+	ADD R4<<2, R3, R4
+	VLD1R (R4), [V5.S4]
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 16(R0), R4
+	ADD R4, R3, R4
+	MOVD 32(R0), R3
+	ADD $3, R1, R5
+	MOVD 8(R0), R6
+	SUB R6, R5, R6
+	ASR $63, R6, R6
+	AND R6, R3, R6
+	ADD R6, R4, R3
+	ADD R6, R3, R5
+	ADD R6, R5, R6
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V11.B16
+	VMOV V0.B16, V12.B16
+	VMOV V0.B16, V13.B16
+	MOVD 0(R0), R7
+	CMP $4, R7
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	ADD $4096, R4, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVD 0(R4), F14
+	ADD $8, R4, R4
+	WORD $0x0e2179ce // fcvtl v14.4s, v14.4h
+	ADD $4096, R3, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVD 0(R3), F15
+	ADD $8, R3, R3
+	WORD $0x0e2179ef // fcvtl v15.4s, v15.4h
+	ADD $4096, R5, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVD 0(R5), F16
+	ADD $8, R5, R5
+	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
+	ADD $4096, R6, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVD 0(R6), F17
+	ADD $8, R6, R6
+	WORD $0x0e217a31 // fcvtl v17.4s, v17.4h
+	WORD $0x4ea2d5ce // fsub v14.4s, v14.4s, v2.4s
+	WORD $0x4ea3d5ef // fsub v15.4s, v15.4s, v3.4s
+	WORD $0x4ea4d610 // fsub v16.4s, v16.4s, v4.4s
+	WORD $0x4ea5d631 // fsub v17.4s, v17.4s, v5.4s
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
+	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
+	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
+	WORD $0x4e2ecdca // fmla v10.4s, v14.4s, v14.4s
+	WORD $0x4e2fcdeb // fmla v11.4s, v15.4s, v15.4s
+	WORD $0x4e30ce0c // fmla v12.4s, v16.4s, v16.4s
+	WORD $0x4e31ce2d // fmla v13.4s, v17.4s, v17.4s
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE loop2
+
+endif3:
+	CMP $0, R7
+	BLE endif4
+	ADD $4096, R4, R8
+	PRFM (R8), PLDL1KEEP
+	VMOVI $0, V14.B16
+	LSL $1, R7, R8
+	ADD R4, R8, R4
+	TST $1, R7
+	BEQ piece5
+	SUB $2, R4, R4
+	WORD $0x6e0e71ce // ext v14.16b, v14.16b, v14.16b, #14
+	VLD1 (R4), V14.H[0]
+
+piece5:
+	TST $2, R7
+	BEQ piece6
+	SUB $4, R4, R4
+	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
+	VLD1 (R4), V14.S[0]
+
+piece6:
+	WORD $0x0e2179ce // fcvtl v14.4s, v14.4h
+	ADD $4096, R3, R4
+	PRFM (R4), PLDL1KEEP
+	VMOVI $0, V15.B16
+	LSL $1, R7, R4
+	ADD R3, R4, R3
+	TST $1, R7
+	BEQ piece7
+	SUB $2, R3, R3
+	WORD $0x6e0f71ef // ext v15.16b, v15.16b, v15.16b, #14
+	VLD1 (R3), V15.H[0]
+
+piece7:
+	TST $2, R7
+	BEQ piece8
+	SUB $4, R3, R3
+	WORD $0x6e0f61ef // ext v15.16b, v15.16b, v15.16b, #12
+	VLD1 (R3), V15.S[0]
+
+piece8:
+	WORD $0x0e2179ef // fcvtl v15.4s, v15.4h
+	ADD $4096, R5, R3
+	PRFM (R3), PLDL1KEEP
+	VMOVI $0, V16.B16
+	LSL $1, R7, R3
+	ADD R5, R3, R5
+	TST $1, R7
+	BEQ piece9
+	SUB $2, R5, R5
+	WORD $0x6e107210 // ext v16.16b, v16.16b, v16.16b, #14
+	VLD1 (R5), V16.H[0]
+
+piece9:
+	TST $2, R7
+	BEQ piece10
+	SUB $4, R5, R5
+	WORD $0x6e106210 // ext v16.16b, v16.16b, v16.16b, #12
+	VLD1 (R5), V16.S[0]
+
+piece10:
+	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
+	ADD $4096, R6, R3
+	PRFM (R3), PLDL1KEEP
+	VMOVI $0, V17.B16
+	LSL $1, R7, R3
+	ADD R6, R3, R6
+	TST $1, R7
+	BEQ piece11
+	SUB $2, R6, R6
+	WORD $0x6e117231 // ext v17.16b, v17.16b, v17.16b, #14
+	VLD1 (R6), V17.H[0]
+
+piece11:
+	TST $2, R7
+	BEQ piece12
+	SUB $4, R6, R6
+	WORD $0x6e116231 // ext v17.16b, v17.16b, v17.16b, #12
+	VLD1 (R6), V17.S[0]
+
+piece12:
+	WORD $0x0e217a31 // fcvtl v17.4s, v17.4h
+	WORD $0x4ea2d5ce // fsub v14.4s, v14.4s, v2.4s
+	WORD $0x4ea3d5ef // fsub v15.4s, v15.4s, v3.4s
+	WORD $0x4ea4d610 // fsub v16.4s, v16.4s, v4.4s
+	WORD $0x4ea5d631 // fsub v17.4s, v17.4s, v5.4s
+	WORD $0x4e2ed4c2 // fadd v2.4s, v6.4s, v14.4s
+	WORD $0x4e2fd4e3 // fadd v3.4s, v7.4s, v15.4s
+	WORD $0x4e30d504 // fadd v4.4s, v8.4s, v16.4s
+	WORD $0x4e31d525 // fadd v5.4s, v9.4s, v17.4s
+	VDUP R7, V18.S4
+	WORD $0x4ea13652 // cmgt v18.4s, v18.4s, v1.4s
+	WORD $0x6eb21c46 // bit v6.16b, v2.16b, v18.16b
+	WORD $0x6eb21c67 // bit v7.16b, v3.16b, v18.16b
+	WORD $0x6eb21c88 // bit v8.16b, v4.16b, v18.16b
+	WORD $0x6eb21ca9 // bit v9.16b, v5.16b, v18.16b
+	VMOV V10.B16, V2.B16
+	WORD $0x4e2ecdc2 // fmla v2.4s, v14.4s, v14.4s
+	VMOV V11.B16, V3.B16
+	WORD $0x4e2fcde3 // fmla v3.4s, v15.4s, v15.4s
+	VMOV V12.B16, V4.B16
+	WORD $0x4e30ce04 // fmla v4.4s, v16.4s, v16.4s
+	VMOV V13.B16, V5.B16
+	WORD $0x4e31ce25 // fmla v5.4s, v17.4s, v17.4s
+	VDUP R7, V14.S4
+	WORD $0x4ea135ce // cmgt v14.4s, v14.4s, v1.4s
+	WORD $0x6eae1c4a // bit v10.16b, v2.16b, v14.16b
+	WORD $0x6eae1c6b // bit v11.16b, v3.16b, v14.16b
+	WORD $0x6eae1c8c // bit v12.16b, v4.16b, v14.16b
+	WORD $0x6eae1cad // bit v13.16b, v5.16b, v14.16b
+
+endif4:
+	WORD $0x4e8738c2 // zip1 v2.4s, v6.4s, v7.4s
+	WORD $0x4e8778c6 // zip2 v6.4s, v6.4s, v7.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e893903 // zip1 v3.4s, v8.4s, v9.4s
+	WORD $0x4e897908 // zip2 v8.4s, v8.4s, v9.4s
+	WORD $0x4e28d463 // fadd v3.4s, v3.4s, v8.4s
+	WORD $0x4ec33844 // zip1 v4.2d, v2.2d, v3.2d
+	WORD $0x4ec37842 // zip2 v2.2d, v2.2d, v3.2d
+	WORD $0x4e22d484 // fadd v4.4s, v4.4s, v2.4s
+	MOVD 48(R0), R3
+	ADD R1<<2, R3, R3
+	FMOVQ F4, 0(R3)
+	WORD $0x4e8b3942 // zip1 v2.4s, v10.4s, v11.4s
+	WORD $0x4e8b794a // zip2 v10.4s, v10.4s, v11.4s
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e8d3983 // zip1 v3.4s, v12.4s, v13.4s
+	WORD $0x4e8d798c // zip2 v12.4s, v12.4s, v13.4s
+	WORD $0x4e2cd463 // fadd v3.4s, v3.4s, v12.4s
+	WORD $0x4ec33844 // zip1 v4.2d, v2.2d, v3.2d
+	WORD $0x4ec37842 // zip2 v2.2d, v2.2d, v3.2d
+	WORD $0x4e22d484 // fadd v4.4s, v4.4s, v2.4s
+	MOVD 56(R0), R3
+	ADD R1<<2, R3, R3
+	FMOVQ F4, 0(R3)
+	ADD $3, R1, R3
+	MOVD 8(R0), R4
+	SUB R4, R3, R4
+	ASR $63, R4, R4
+	AND $3, R4, R4
+	ADD $1, R4, R4
+	ADD R4, R1, R1
+	CMP R2, R1
+	BLT loop1
+	RET
+
+// func foldMomentsRowsBFloat16NEON(a *ReduceArgs)
+TEXT ·foldMomentsRowsBFloat16NEON(SB), NOSPLIT, $0-8
+	VMOVI $0, V0.B16
+	VMOVQ $0x0000000100000000, $0x0000000300000002, V1
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 16(R0), R4
+	ADD R4, R3, R4
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	MOVD 64(R0), R3
+	ADD R1<<2, R3, R3
+	VLD1R (R3), [V10.S4]
+	MOVD 0(R0), R3
+	CMP $16, R3
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	FMOVD 0(R4), F11
+	FMOVD 8(R4), F12
+	FMOVD 16(R4), F13
+	FMOVD 24(R4), F14
+	ADD $32, R4, R4
+	WORD $0x2f10a56b // uxtl v11.4s, v11.4h
+	WORD $0x2f10a58c // uxtl v12.4s, v12.4h
+	WORD $0x2f10a5ad // uxtl v13.4s, v13.4h
+	WORD $0x2f10a5ce // uxtl v14.4s, v14.4h
+	WORD $0x4f30556b // shl v11.4s, v11.4s, #16
+	WORD $0x4f30558c // shl v12.4s, v12.4s, #16
+	WORD $0x4f3055ad // shl v13.4s, v13.4s, #16
+	WORD $0x4f3055ce // shl v14.4s, v14.4s, #16
+	WORD $0x4eaad56b // fsub v11.4s, v11.4s, v10.4s
+	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x4eaad5ad // fsub v13.4s, v13.4s, v10.4s
+	WORD $0x4eaad5ce // fsub v14.4s, v14.4s, v10.4s
+	WORD $0x4e2bd442 // fadd v2.4s, v2.4s, v11.4s
+	WORD $0x4e2cd463 // fadd v3.4s, v3.4s, v12.4s
+	WORD $0x4e2dd484 // fadd v4.4s, v4.4s, v13.4s
+	WORD $0x4e2ed4a5 // fadd v5.4s, v5.4s, v14.4s
+	WORD $0x4e2bcd66 // fmla v6.4s, v11.4s, v11.4s
+	WORD $0x4e2ccd87 // fmla v7.4s, v12.4s, v12.4s
+	WORD $0x4e2dcda8 // fmla v8.4s, v13.4s, v13.4s
+	WORD $0x4e2ecdc9 // fmla v9.4s, v14.4s, v14.4s
+	ADD $-16, R3, R3
+	CMP $16, R3
+	BGE loop2
+
+endif3:
+	CMP $4, R3
+	BLT endif4
+
+loop5:
+	FMOVD 0(R4), F11
+	ADD $8, R4, R4
+	WORD $0x2f10a56b // uxtl v11.4s, v11.4h
+	WORD $0x4f30556b // shl v11.4s, v11.4s, #16
+	WORD $0x4eaad56b // fsub v11.4s, v11.4s, v10.4s
+	WORD $0x4e2bd442 // fadd v2.4s, v2.4s, v11.4s
+	WORD $0x4e2bcd66 // fmla v6.4s, v11.4s, v11.4s
+	ADD $-4, R3, R3
+	CMP $4, R3
+	BGE loop5
+
+endif4:
+	CMP $0, R3
+	BLE endif6
+	VMOVI $0, V11.B16
+	LSL $1, R3, R5
+	ADD R4, R5, R4
+	TST $1, R3
+	BEQ piece7
+	SUB $2, R4, R4
+	WORD $0x6e0b716b // ext v11.16b, v11.16b, v11.16b, #14
+	VLD1 (R4), V11.H[0]
+
+piece7:
+	TST $2, R3
+	BEQ piece8
+	SUB $4, R4, R4
+	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
+	VLD1 (R4), V11.S[0]
+
+piece8:
+	WORD $0x2f10a56b // uxtl v11.4s, v11.4h
+	WORD $0x4f30556b // shl v11.4s, v11.4s, #16
+	WORD $0x4eaad56b // fsub v11.4s, v11.4s, v10.4s
+	WORD $0x4e2bd44a // fadd v10.4s, v2.4s, v11.4s
+	VDUP R3, V12.S4
+	WORD $0x4ea1358c // cmgt v12.4s, v12.4s, v1.4s
+	WORD $0x6eac1d42 // bit v2.16b, v10.16b, v12.16b
+	VMOV V6.B16, V10.B16
+	WORD $0x4e2bcd6a // fmla v10.4s, v11.4s, v11.4s
+	VDUP R3, V11.S4
+	WORD $0x4ea1356b // cmgt v11.4s, v11.4s, v1.4s
+	WORD $0x6eab1d46 // bit v6.16b, v10.16b, v11.16b
+
+endif6:
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	MOVD 48(R0), R3
+	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	WORD $0x4ea00843 // rev64 v3.4s, v2.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	ADD R1<<2, R3, R3
+	FMOVS F2, 0(R3)
+	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
+	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
+	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
+	MOVD 56(R0), R3
+	WORD $0x6e0640c2 // ext v2.16b, v6.16b, v6.16b, #8
+	WORD $0x4e22d4c6 // fadd v6.4s, v6.4s, v2.4s
+	WORD $0x4ea008c2 // rev64 v2.4s, v6.4s
+	WORD $0x4e22d4c6 // fadd v6.4s, v6.4s, v2.4s
+	ADD R1<<2, R3, R3
+	FMOVS F6, 0(R3)
+	ADD $1, R1, R1
+	CMP R2, R1
+	BLT loop1
+	RET
+
+// func foldMomentsColumnsBFloat16NEON(a *ReduceArgs)
+TEXT ·foldMomentsColumnsBFloat16NEON(SB), NOSPLIT, $0-8
+	VMOVI $0, V0.B16
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
+	MOVD $0, R3
+	MOVD 8(R0), R4
+	SUB R1, R4, R4
+	MOVD 104(R0), R5
+	CMP R5, R4
+	CSEL LT, R4, R5, R5
+	MOVD 0(R0), R4
+	CMP $16, R4
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	CMP $0, R1
+	BLE endif4
+	MOVD 48(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F1
+	FMOVQ 16(R6), F2
+	FMOVQ 32(R6), F3
+	FMOVQ 48(R6), F4
+	MOVD 56(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F5
+	FMOVQ 16(R6), F6
+	FMOVQ 32(R6), F7
+	FMOVQ 48(R6), F8
+
+endif4:
+	MOVD 64(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F9
+	FMOVQ 16(R6), F10
+	FMOVQ 32(R6), F11
+	FMOVQ 48(R6), F12
+	MOVD 32(R0), R6
+	MUL R1, R6, R6
+	MOVD 16(R0), R7
+	ADD R7, R6, R7
+	LSL $1, R3, R6
+	ADD R7, R6, R7
+	MOVD R5, R6
+
+loop5:
+	FMOVD 0(R7), F13
+	FMOVD 8(R7), F14
+	FMOVD 16(R7), F15
+	FMOVD 24(R7), F16
+	WORD $0x2f10a5ad // uxtl v13.4s, v13.4h
+	WORD $0x2f10a5ce // uxtl v14.4s, v14.4h
+	WORD $0x2f10a5ef // uxtl v15.4s, v15.4h
+	WORD $0x2f10a610 // uxtl v16.4s, v16.4h
+	WORD $0x4f3055ad // shl v13.4s, v13.4s, #16
+	WORD $0x4f3055ce // shl v14.4s, v14.4s, #16
+	WORD $0x4f3055ef // shl v15.4s, v15.4s, #16
+	WORD $0x4f305610 // shl v16.4s, v16.4s, #16
+	WORD $0x4ea9d5ad // fsub v13.4s, v13.4s, v9.4s
+	WORD $0x4eaad5ce // fsub v14.4s, v14.4s, v10.4s
+	WORD $0x4eabd5ef // fsub v15.4s, v15.4s, v11.4s
+	WORD $0x4eacd610 // fsub v16.4s, v16.4s, v12.4s
+	WORD $0x4e2dd421 // fadd v1.4s, v1.4s, v13.4s
+	WORD $0x4e2ed442 // fadd v2.4s, v2.4s, v14.4s
+	WORD $0x4e2fd463 // fadd v3.4s, v3.4s, v15.4s
+	WORD $0x4e30d484 // fadd v4.4s, v4.4s, v16.4s
+	WORD $0x4e2dcda5 // fmla v5.4s, v13.4s, v13.4s
+	WORD $0x4e2ecdc6 // fmla v6.4s, v14.4s, v14.4s
+	WORD $0x4e2fcde7 // fmla v7.4s, v15.4s, v15.4s
+	WORD $0x4e30ce08 // fmla v8.4s, v16.4s, v16.4s
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop5
+	MOVD 48(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ F1, 0(R6)
+	FMOVQ F2, 16(R6)
+	FMOVQ F3, 32(R6)
+	FMOVQ F4, 48(R6)
+	MOVD 56(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ F5, 0(R6)
+	FMOVQ F6, 16(R6)
+	FMOVQ F7, 32(R6)
+	FMOVQ F8, 48(R6)
+	ADD $16, R3, R3
+	ADD $-16, R4, R4
+	CMP $16, R4
+	BGE loop2
+
+endif3:
+	CMP $4, R4
+	BLT endif6
+
+loop7:
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	CMP $0, R1
+	BLE endif8
+	MOVD 48(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F1
+	MOVD 56(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F2
+
+endif8:
+	MOVD 64(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F3
+	MOVD 32(R0), R6
+	MUL R1, R6, R6
+	MOVD 16(R0), R7
+	ADD R7, R6, R7
+	LSL $1, R3, R6
+	ADD R7, R6, R7
+	MOVD R5, R6
+
+loop9:
+	FMOVD 0(R7), F4
+	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
+	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
+	WORD $0x4ea3d484 // fsub v4.4s, v4.4s, v3.4s
+	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
+	WORD $0x4e24cc82 // fmla v2.4s, v4.4s, v4.4s
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop9
+	MOVD 48(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ F1, 0(R6)
+	MOVD 56(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ F2, 0(R6)
+	ADD $4, R3, R3
+	ADD $-4, R4, R4
+	CMP $4, R4
+	BGE loop7
+
+endif6:
+	CMP $0, R4
+	BLE endif10
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	CMP $0, R1
+	BLE endif11
+	MOVD 48(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	VMOVI $0, V1.B16
+	LSL $2, R4, R7
+	ADD R6, R7, R6
+	TST $1, R4
+	BEQ piece12
+	SUB $4, R6, R6
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R6), V1.S[0]
+
+piece12:
+	TST $2, R4
+	BEQ piece13
+	SUB $8, R6, R6
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R6), V1.D[0]
+
+piece13:
+	MOVD 56(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	VMOVI $0, V2.B16
+	LSL $2, R4, R7
+	ADD R6, R7, R6
+	TST $1, R4
+	BEQ piece14
+	SUB $4, R6, R6
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R6), V2.S[0]
+
+piece14:
+	TST $2, R4
+	BEQ piece15
+	SUB $8, R6, R6
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R6), V2.D[0]
+
+piece15:
+
+endif11:
+	MOVD 64(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	VMOVI $0, V3.B16
+	LSL $2, R4, R7
+	ADD R6, R7, R6
+	TST $1, R4
+	BEQ piece16
+	SUB $4, R6, R6
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R6), V3.S[0]
+
+piece16:
+	TST $2, R4
+	BEQ piece17
+	SUB $8, R6, R6
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R6), V3.D[0]
+
+piece17:
+	MOVD 32(R0), R6
+	MUL R1, R6, R6
+	MOVD 16(R0), R7
+	ADD R7, R6, R7
+	LSL $1, R3, R6
+	ADD R7, R6, R7
+	MOVD R5, R6
+
+loop18:
+	VMOVI $0, V4.B16
+	LSL $1, R4, R8
+	ADD R7, R8, R8
+	TST $1, R4
+	BEQ piece19
+	SUB $2, R8, R8
+	WORD $0x6e047084 // ext v4.16b, v4.16b, v4.16b, #14
+	VLD1 (R8), V4.H[0]
+
+piece19:
+	TST $2, R4
+	BEQ piece20
+	SUB $4, R8, R8
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R8), V4.S[0]
+
+piece20:
+	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
+	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
+	WORD $0x4ea3d484 // fsub v4.4s, v4.4s, v3.4s
+	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
+	WORD $0x4e24cc82 // fmla v2.4s, v4.4s, v4.4s
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop18
+	MOVD 48(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	TST $2, R4
+	BEQ piece21
+	FMOVD F1, 0(R6)
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R6, R6
+
+piece21:
+	TST $1, R4
+	BEQ piece22
+	FMOVS F1, 0(R6)
+
+piece22:
+	MOVD 56(R0), R6
+	LSL $2, R3, R3
+	ADD R6, R3, R6
+	TST $2, R4
+	BEQ piece23
+	FMOVD F2, 0(R6)
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	ADD $8, R6, R6
+
+piece23:
+	TST $1, R4
+	BEQ piece24
+	FMOVS F2, 0(R6)
+
+piece24:
+
+endif10:
+	ADD R5, R1, R1
+	CMP R2, R1
+	BLT loop1
+	RET
+
+// func foldMomentsShortRowsBFloat16NEON(a *ReduceArgs)
+TEXT ·foldMomentsShortRowsBFloat16NEON(SB), NOSPLIT, $0-8
+	VMOVI $0, V0.B16
+	VMOVQ $0x0000000100000000, $0x0000000300000002, V1
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
+	ADD $3, R1, R3
+	MOVD 8(R0), R4
+	SUB R4, R3, R4
+	ASR $63, R4, R4
+	AND $0, R4, R3
+	ADD R1, R3, R3
+	MOVD 64(R0), R5
+	ADD R3<<2, R5, R3
+	VLD1R (R3), [V2.S4]
+	AND $1, R4, R3
+	ADD R1, R3, R3
+	MOVD 64(R0), R5
+	ADD R3<<2, R5, R3
+	VLD1R (R3), [V3.S4]
+	AND $2, R4, R3
+	ADD R1, R3, R3
+	MOVD 64(R0), R5
+	ADD R3<<2, R5, R3
+	VLD1R (R3), [V4.S4]
+	AND $3, R4, R4
+	ADD R1, R4, R4
+	MOVD 64(R0), R3
+	ADD R4<<2, R3, R4
+	VLD1R (R4), [V5.S4]
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 16(R0), R4
+	ADD R4, R3, R4
+	MOVD 32(R0), R3
+	ADD $3, R1, R5
+	MOVD 8(R0), R6
+	SUB R6, R5, R6
+	ASR $63, R6, R6
+	AND R6, R3, R6
+	ADD R6, R4, R3
+	ADD R6, R3, R5
+	ADD R6, R5, R6
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V11.B16
+	VMOV V0.B16, V12.B16
+	VMOV V0.B16, V13.B16
+	MOVD 0(R0), R7
+	CMP $4, R7
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	ADD $4096, R4, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVD 0(R4), F14
+	ADD $8, R4, R4
+	WORD $0x2f10a5ce // uxtl v14.4s, v14.4h
+	WORD $0x4f3055ce // shl v14.4s, v14.4s, #16
+	ADD $4096, R3, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVD 0(R3), F15
+	ADD $8, R3, R3
+	WORD $0x2f10a5ef // uxtl v15.4s, v15.4h
+	WORD $0x4f3055ef // shl v15.4s, v15.4s, #16
+	ADD $4096, R5, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVD 0(R5), F16
+	ADD $8, R5, R5
+	WORD $0x2f10a610 // uxtl v16.4s, v16.4h
+	WORD $0x4f305610 // shl v16.4s, v16.4s, #16
+	ADD $4096, R6, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVD 0(R6), F17
+	ADD $8, R6, R6
+	WORD $0x2f10a631 // uxtl v17.4s, v17.4h
+	WORD $0x4f305631 // shl v17.4s, v17.4s, #16
+	WORD $0x4ea2d5ce // fsub v14.4s, v14.4s, v2.4s
+	WORD $0x4ea3d5ef // fsub v15.4s, v15.4s, v3.4s
+	WORD $0x4ea4d610 // fsub v16.4s, v16.4s, v4.4s
+	WORD $0x4ea5d631 // fsub v17.4s, v17.4s, v5.4s
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
+	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
+	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
+	WORD $0x4e2ecdca // fmla v10.4s, v14.4s, v14.4s
+	WORD $0x4e2fcdeb // fmla v11.4s, v15.4s, v15.4s
+	WORD $0x4e30ce0c // fmla v12.4s, v16.4s, v16.4s
+	WORD $0x4e31ce2d // fmla v13.4s, v17.4s, v17.4s
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE loop2
+
+endif3:
+	CMP $0, R7
+	BLE endif4
+	ADD $4096, R4, R8
+	PRFM (R8), PLDL1KEEP
+	VMOVI $0, V14.B16
+	LSL $1, R7, R8
+	ADD R4, R8, R4
+	TST $1, R7
+	BEQ piece5
+	SUB $2, R4, R4
+	WORD $0x6e0e71ce // ext v14.16b, v14.16b, v14.16b, #14
+	VLD1 (R4), V14.H[0]
+
+piece5:
+	TST $2, R7
+	BEQ piece6
+	SUB $4, R4, R4
+	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
+	VLD1 (R4), V14.S[0]
+
+piece6:
+	WORD $0x2f10a5ce // uxtl v14.4s, v14.4h
+	WORD $0x4f3055ce // shl v14.4s, v14.4s, #16
+	ADD $4096, R3, R4
+	PRFM (R4), PLDL1KEEP
+	VMOVI $0, V15.B16
+	LSL $1, R7, R4
+	ADD R3, R4, R3
+	TST $1, R7
+	BEQ piece7
+	SUB $2, R3, R3
+	WORD $0x6e0f71ef // ext v15.16b, v15.16b, v15.16b, #14
+	VLD1 (R3), V15.H[0]
+
+piece7:
+	TST $2, R7
+	BEQ piece8
+	SUB $4, R3, R3
+	WORD $0x6e0f61ef // ext v15.16b, v15.16b, v15.16b, #12
+	VLD1 (R3), V15.S[0]
+
+piece8:
+	WORD $0x2f10a5ef // uxtl v15.4s, v15.4h
+	WORD $0x4f3055ef // shl v15.4s, v15.4s, #16
+	ADD $4096, R5, R3
+	PRFM (R3), PLDL1KEEP
+	VMOVI $0, V16.B16
+	LSL $1, R7, R3
+	ADD R5, R3, R5
+	TST $1, R7
+	BEQ piece9
+	SUB $2, R5, R5
+	WORD $0x6e107210 // ext v16.16b, v16.16b, v16.16b, #14
+	VLD1 (R5), V16.H[0]
+
+piece9:
+	TST $2, R7
+	BEQ piece10
+	SUB $4, R5, R5
+	WORD $0x6e106210 // ext v16.16b, v16.16b, v16.16b, #12
+	VLD1 (R5), V16.S[0]
+
+piece10:
+	WORD $0x2f10a610 // uxtl v16.4s, v16.4h
+	WORD $0x4f305610 // shl v16.4s, v16.4s, #16
+	ADD $4096, R6, R3
+	PRFM (R3), PLDL1KEEP
+	VMOVI $0, V17.B16
+	LSL $1, R7, R3
+	ADD R6, R3, R6
+	TST $1, R7
+	BEQ piece11
+	SUB $2, R6, R6
+	WORD $0x6e117231 // ext v17.16b, v17.16b, v17.16b, #14
+	VLD1 (R6), V17.H[0]
+
+piece11:
+	TST $2, R7
+	BEQ piece12
+	SUB $4, R6, R6
+	WORD $0x6e116231 // ext v17.16b, v17.16b, v17.16b, #12
+	VLD1 (R6), V17.S[0]
+
+piece12:
+	WORD $0x2f10a631 // uxtl v17.4s, v17.4h
+	WORD $0x4f305631 // shl v17.4s, v17.4s, #16
+	WORD $0x4ea2d5ce // fsub v14.4s, v14.4s, v2.4s
+	WORD $0x4ea3d5ef // fsub v15.4s, v15.4s, v3.4s
+	WORD $0x4ea4d610 // fsub v16.4s, v16.4s, v4.4s
+	WORD $0x4ea5d631 // fsub v17.4s, v17.4s, v5.4s
+	WORD $0x4e2ed4c2 // fadd v2.4s, v6.4s, v14.4s
+	WORD $0x4e2fd4e3 // fadd v3.4s, v7.4s, v15.4s
+	WORD $0x4e30d504 // fadd v4.4s, v8.4s, v16.4s
+	WORD $0x4e31d525 // fadd v5.4s, v9.4s, v17.4s
+	VDUP R7, V18.S4
+	WORD $0x4ea13652 // cmgt v18.4s, v18.4s, v1.4s
+	WORD $0x6eb21c46 // bit v6.16b, v2.16b, v18.16b
+	WORD $0x6eb21c67 // bit v7.16b, v3.16b, v18.16b
+	WORD $0x6eb21c88 // bit v8.16b, v4.16b, v18.16b
+	WORD $0x6eb21ca9 // bit v9.16b, v5.16b, v18.16b
+	VMOV V10.B16, V2.B16
+	WORD $0x4e2ecdc2 // fmla v2.4s, v14.4s, v14.4s
+	VMOV V11.B16, V3.B16
+	WORD $0x4e2fcde3 // fmla v3.4s, v15.4s, v15.4s
+	VMOV V12.B16, V4.B16
+	WORD $0x4e30ce04 // fmla v4.4s, v16.4s, v16.4s
+	VMOV V13.B16, V5.B16
+	WORD $0x4e31ce25 // fmla v5.4s, v17.4s, v17.4s
+	VDUP R7, V14.S4
+	WORD $0x4ea135ce // cmgt v14.4s, v14.4s, v1.4s
+	WORD $0x6eae1c4a // bit v10.16b, v2.16b, v14.16b
+	WORD $0x6eae1c6b // bit v11.16b, v3.16b, v14.16b
+	WORD $0x6eae1c8c // bit v12.16b, v4.16b, v14.16b
+	WORD $0x6eae1cad // bit v13.16b, v5.16b, v14.16b
+
+endif4:
+	WORD $0x4e8738c2 // zip1 v2.4s, v6.4s, v7.4s
+	WORD $0x4e8778c6 // zip2 v6.4s, v6.4s, v7.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e893903 // zip1 v3.4s, v8.4s, v9.4s
+	WORD $0x4e897908 // zip2 v8.4s, v8.4s, v9.4s
+	WORD $0x4e28d463 // fadd v3.4s, v3.4s, v8.4s
+	WORD $0x4ec33844 // zip1 v4.2d, v2.2d, v3.2d
+	WORD $0x4ec37842 // zip2 v2.2d, v2.2d, v3.2d
+	WORD $0x4e22d484 // fadd v4.4s, v4.4s, v2.4s
+	MOVD 48(R0), R3
+	ADD R1<<2, R3, R3
+	FMOVQ F4, 0(R3)
+	WORD $0x4e8b3942 // zip1 v2.4s, v10.4s, v11.4s
+	WORD $0x4e8b794a // zip2 v10.4s, v10.4s, v11.4s
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e8d3983 // zip1 v3.4s, v12.4s, v13.4s
+	WORD $0x4e8d798c // zip2 v12.4s, v12.4s, v13.4s
+	WORD $0x4e2cd463 // fadd v3.4s, v3.4s, v12.4s
+	WORD $0x4ec33844 // zip1 v4.2d, v2.2d, v3.2d
+	WORD $0x4ec37842 // zip2 v2.2d, v2.2d, v3.2d
+	WORD $0x4e22d484 // fadd v4.4s, v4.4s, v2.4s
+	MOVD 56(R0), R3
+	ADD R1<<2, R3, R3
+	FMOVQ F4, 0(R3)
+	ADD $3, R1, R3
+	MOVD 8(R0), R4
+	SUB R4, R3, R4
+	ASR $63, R4, R4
+	AND $3, R4, R4
+	ADD $1, R4, R4
+	ADD R4, R1, R1
 	CMP R2, R1
 	BLT loop1
 	RET
@@ -12891,351 +12770,6 @@ endif6:
 	BLT loop1
 	RET
 
-// func foldExpShortRowsFloat32NEON(a *ReduceArgs)
-TEXT ·foldExpShortRowsFloat32NEON(SB), NOSPLIT, $0-8
-	VMOVI $0, V0.B16
-	VMOVQ $0x0000000100000000, $0x0000000300000002, V1
-	VMOVQ $0xc2b00f34c2b00f34, $0xc2b00f34c2b00f34, V2
-	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V3
-	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V4
-	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V5
-	VMOVQ $0x3c07cf6c3c07cf6c, $0x3c07cf6c3c07cf6c, V6
-	VMOVQ $0x3d2b9e2d3d2b9e2d, $0x3d2b9e2d3d2b9e2d, V7
-	VMOVQ $0x3e2aad423e2aad42, $0x3e2aad423e2aad42, V8
-	VMOVQ $0x3efffee03efffee0, $0x3efffee03efffee0, V9
-	MOVD a+0(FP), R0
-	MOVD $0, R1
-	MOVD 8(R0), R2
-
-loop1:
-	ADD $0, R1, R3
-	MOVD 8(R0), R4
-	SUB $1, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 32(R0), R3
-	MUL R4, R3, R3
-	MOVD 16(R0), R5
-	ADD R5, R3, R5
-	MOVD 64(R0), R3
-	ADD R4<<2, R3, R4
-	VLD1R (R4), [V10.S4]
-	ADD $1, R1, R3
-	MOVD 8(R0), R4
-	SUB $1, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 32(R0), R3
-	MUL R4, R3, R3
-	MOVD 16(R0), R6
-	ADD R6, R3, R6
-	MOVD 64(R0), R3
-	ADD R4<<2, R3, R4
-	VLD1R (R4), [V11.S4]
-	ADD $2, R1, R3
-	MOVD 8(R0), R4
-	SUB $1, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 32(R0), R3
-	MUL R4, R3, R3
-	MOVD 16(R0), R7
-	ADD R7, R3, R7
-	MOVD 64(R0), R3
-	ADD R4<<2, R3, R4
-	VLD1R (R4), [V12.S4]
-	ADD $3, R1, R3
-	MOVD 8(R0), R4
-	SUB $1, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 32(R0), R3
-	MUL R4, R3, R3
-	MOVD 16(R0), R8
-	ADD R8, R3, R8
-	MOVD 64(R0), R3
-	ADD R4<<2, R3, R4
-	VLD1R (R4), [V13.S4]
-	VMOV V0.B16, V14.B16
-	VMOV V0.B16, V15.B16
-	VMOV V0.B16, V16.B16
-	VMOV V0.B16, V17.B16
-	MOVD 0(R0), R3
-	CMP $4, R3
-	BLT endif3
-	PCALIGN $16
-
-loop2:
-	FMOVQ 0(R5), F18
-	ADD $16, R5, R5
-	FMOVQ 0(R6), F19
-	ADD $16, R6, R6
-	FMOVQ 0(R7), F20
-	ADD $16, R7, R7
-	FMOVQ 0(R8), F21
-	ADD $16, R8, R8
-	WORD $0x4eaad652 // fsub v18.4s, v18.4s, v10.4s
-	WORD $0x4eabd673 // fsub v19.4s, v19.4s, v11.4s
-	WORD $0x4eacd694 // fsub v20.4s, v20.4s, v12.4s
-	WORD $0x4eadd6b5 // fsub v21.4s, v21.4s, v13.4s
-	WORD $0x4e32f452 // fmax v18.4s, v2.4s, v18.4s
-	WORD $0x4e33f453 // fmax v19.4s, v2.4s, v19.4s
-	WORD $0x4e34f454 // fmax v20.4s, v2.4s, v20.4s
-	WORD $0x4e35f455 // fmax v21.4s, v2.4s, v21.4s
-	VMOV V4.B16, V22.B16
-	WORD $0x4e23ce56 // fmla v22.4s, v18.4s, v3.4s
-	VMOV V4.B16, V23.B16
-	WORD $0x4e23ce77 // fmla v23.4s, v19.4s, v3.4s
-	VMOV V4.B16, V24.B16
-	WORD $0x4e23ce98 // fmla v24.4s, v20.4s, v3.4s
-	VMOV V4.B16, V25.B16
-	WORD $0x4e23ceb9 // fmla v25.4s, v21.4s, v3.4s
-	WORD $0x4ea4d6da // fsub v26.4s, v22.4s, v4.4s
-	WORD $0x4ea4d6fb // fsub v27.4s, v23.4s, v4.4s
-	WORD $0x4ea4d71c // fsub v28.4s, v24.4s, v4.4s
-	WORD $0x4ea4d73d // fsub v29.4s, v25.4s, v4.4s
-	WORD $0x4ea5cf52 // fmls v18.4s, v26.4s, v5.4s
-	WORD $0x4ea5cf73 // fmls v19.4s, v27.4s, v5.4s
-	WORD $0x4ea5cf94 // fmls v20.4s, v28.4s, v5.4s
-	WORD $0x4ea5cfb5 // fmls v21.4s, v29.4s, v5.4s
-	VMOV V7.B16, V26.B16
-	WORD $0x4e32ccda // fmla v26.4s, v6.4s, v18.4s
-	VMOV V7.B16, V27.B16
-	WORD $0x4e33ccdb // fmla v27.4s, v6.4s, v19.4s
-	VMOV V7.B16, V28.B16
-	WORD $0x4e34ccdc // fmla v28.4s, v6.4s, v20.4s
-	VMOV V7.B16, V29.B16
-	WORD $0x4e35ccdd // fmla v29.4s, v6.4s, v21.4s
-	VMOV V8.B16, V30.B16
-	WORD $0x4e32cf5e // fmla v30.4s, v26.4s, v18.4s
-	VMOV V8.B16, V26.B16
-	WORD $0x4e33cf7a // fmla v26.4s, v27.4s, v19.4s
-	VMOV V8.B16, V27.B16
-	WORD $0x4e34cf9b // fmla v27.4s, v28.4s, v20.4s
-	VMOV V8.B16, V28.B16
-	WORD $0x4e35cfbc // fmla v28.4s, v29.4s, v21.4s
-	VMOV V9.B16, V29.B16
-	WORD $0x4e32cfdd // fmla v29.4s, v30.4s, v18.4s
-	VMOV V9.B16, V30.B16
-	WORD $0x4e33cf5e // fmla v30.4s, v26.4s, v19.4s
-	VMOV V9.B16, V26.B16
-	WORD $0x4e34cf7a // fmla v26.4s, v27.4s, v20.4s
-	VMOV V9.B16, V27.B16
-	WORD $0x4e35cf9b // fmla v27.4s, v28.4s, v21.4s
-	VMOVQ $0x3f7ffffb3f7ffffb, $0x3f7ffffb3f7ffffb, V28
-	VMOV V28.B16, V31.B16
-	WORD $0x4e32cfbf // fmla v31.4s, v29.4s, v18.4s
-	VMOV V28.B16, V29.B16
-	WORD $0x4e33cfdd // fmla v29.4s, v30.4s, v19.4s
-	VMOV V28.B16, V30.B16
-	WORD $0x4e34cf5e // fmla v30.4s, v26.4s, v20.4s
-	WORD $0x4e35cf7c // fmla v28.4s, v27.4s, v21.4s
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V26
-	VMOV V26.B16, V27.B16
-	WORD $0x4e32cffb // fmla v27.4s, v31.4s, v18.4s
-	VMOV V26.B16, V18.B16
-	WORD $0x4e33cfb2 // fmla v18.4s, v29.4s, v19.4s
-	VMOV V26.B16, V19.B16
-	WORD $0x4e34cfd3 // fmla v19.4s, v30.4s, v20.4s
-	WORD $0x4e35cf9a // fmla v26.4s, v28.4s, v21.4s
-	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
-	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
-	WORD $0x4f375718 // shl v24.4s, v24.4s, #23
-	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V20
-	WORD $0x4eb486d6 // add v22.4s, v22.4s, v20.4s
-	WORD $0x4eb486f7 // add v23.4s, v23.4s, v20.4s
-	WORD $0x4eb48718 // add v24.4s, v24.4s, v20.4s
-	WORD $0x4eb48739 // add v25.4s, v25.4s, v20.4s
-	WORD $0x6e36df7b // fmul v27.4s, v27.4s, v22.4s
-	WORD $0x6e37de52 // fmul v18.4s, v18.4s, v23.4s
-	WORD $0x6e38de73 // fmul v19.4s, v19.4s, v24.4s
-	WORD $0x6e39df5a // fmul v26.4s, v26.4s, v25.4s
-	WORD $0x4e3bd5ce // fadd v14.4s, v14.4s, v27.4s
-	WORD $0x4e32d5ef // fadd v15.4s, v15.4s, v18.4s
-	WORD $0x4e33d610 // fadd v16.4s, v16.4s, v19.4s
-	WORD $0x4e3ad631 // fadd v17.4s, v17.4s, v26.4s
-	ADD $-4, R3, R3
-	CMP $4, R3
-	BGE loop2
-
-endif3:
-	CMP $0, R3
-	BLE endif4
-	VMOVI $0, V18.B16
-	LSL $2, R3, R4
-	ADD R5, R4, R5
-	TST $1, R3
-	BEQ piece5
-	SUB $4, R5, R5
-	WORD $0x6e126252 // ext v18.16b, v18.16b, v18.16b, #12
-	VLD1 (R5), V18.S[0]
-
-piece5:
-	TST $2, R3
-	BEQ piece6
-	SUB $8, R5, R5
-	WORD $0x6e124252 // ext v18.16b, v18.16b, v18.16b, #8
-	VLD1 (R5), V18.D[0]
-
-piece6:
-	VMOVI $0, V19.B16
-	LSL $2, R3, R4
-	ADD R6, R4, R6
-	TST $1, R3
-	BEQ piece7
-	SUB $4, R6, R6
-	WORD $0x6e136273 // ext v19.16b, v19.16b, v19.16b, #12
-	VLD1 (R6), V19.S[0]
-
-piece7:
-	TST $2, R3
-	BEQ piece8
-	SUB $8, R6, R6
-	WORD $0x6e134273 // ext v19.16b, v19.16b, v19.16b, #8
-	VLD1 (R6), V19.D[0]
-
-piece8:
-	VMOVI $0, V20.B16
-	LSL $2, R3, R4
-	ADD R7, R4, R7
-	TST $1, R3
-	BEQ piece9
-	SUB $4, R7, R7
-	WORD $0x6e146294 // ext v20.16b, v20.16b, v20.16b, #12
-	VLD1 (R7), V20.S[0]
-
-piece9:
-	TST $2, R3
-	BEQ piece10
-	SUB $8, R7, R7
-	WORD $0x6e144294 // ext v20.16b, v20.16b, v20.16b, #8
-	VLD1 (R7), V20.D[0]
-
-piece10:
-	VMOVI $0, V21.B16
-	LSL $2, R3, R4
-	ADD R8, R4, R8
-	TST $1, R3
-	BEQ piece11
-	SUB $4, R8, R8
-	WORD $0x6e1562b5 // ext v21.16b, v21.16b, v21.16b, #12
-	VLD1 (R8), V21.S[0]
-
-piece11:
-	TST $2, R3
-	BEQ piece12
-	SUB $8, R8, R8
-	WORD $0x6e1542b5 // ext v21.16b, v21.16b, v21.16b, #8
-	VLD1 (R8), V21.D[0]
-
-piece12:
-	WORD $0x4eaad652 // fsub v18.4s, v18.4s, v10.4s
-	WORD $0x4eabd673 // fsub v19.4s, v19.4s, v11.4s
-	WORD $0x4eacd694 // fsub v20.4s, v20.4s, v12.4s
-	WORD $0x4eadd6b5 // fsub v21.4s, v21.4s, v13.4s
-	WORD $0x4e32f452 // fmax v18.4s, v2.4s, v18.4s
-	WORD $0x4e33f453 // fmax v19.4s, v2.4s, v19.4s
-	WORD $0x4e34f454 // fmax v20.4s, v2.4s, v20.4s
-	WORD $0x4e35f455 // fmax v21.4s, v2.4s, v21.4s
-	VMOV V4.B16, V10.B16
-	WORD $0x4e23ce4a // fmla v10.4s, v18.4s, v3.4s
-	VMOV V4.B16, V11.B16
-	WORD $0x4e23ce6b // fmla v11.4s, v19.4s, v3.4s
-	VMOV V4.B16, V12.B16
-	WORD $0x4e23ce8c // fmla v12.4s, v20.4s, v3.4s
-	VMOV V4.B16, V13.B16
-	WORD $0x4e23cead // fmla v13.4s, v21.4s, v3.4s
-	WORD $0x4ea4d556 // fsub v22.4s, v10.4s, v4.4s
-	WORD $0x4ea4d577 // fsub v23.4s, v11.4s, v4.4s
-	WORD $0x4ea4d598 // fsub v24.4s, v12.4s, v4.4s
-	WORD $0x4ea4d5b9 // fsub v25.4s, v13.4s, v4.4s
-	WORD $0x4ea5ced2 // fmls v18.4s, v22.4s, v5.4s
-	WORD $0x4ea5cef3 // fmls v19.4s, v23.4s, v5.4s
-	WORD $0x4ea5cf14 // fmls v20.4s, v24.4s, v5.4s
-	WORD $0x4ea5cf35 // fmls v21.4s, v25.4s, v5.4s
-	VMOV V7.B16, V22.B16
-	WORD $0x4e32ccd6 // fmla v22.4s, v6.4s, v18.4s
-	VMOV V7.B16, V23.B16
-	WORD $0x4e33ccd7 // fmla v23.4s, v6.4s, v19.4s
-	VMOV V7.B16, V24.B16
-	WORD $0x4e34ccd8 // fmla v24.4s, v6.4s, v20.4s
-	VMOV V7.B16, V25.B16
-	WORD $0x4e35ccd9 // fmla v25.4s, v6.4s, v21.4s
-	VMOV V8.B16, V26.B16
-	WORD $0x4e32ceda // fmla v26.4s, v22.4s, v18.4s
-	VMOV V8.B16, V22.B16
-	WORD $0x4e33cef6 // fmla v22.4s, v23.4s, v19.4s
-	VMOV V8.B16, V23.B16
-	WORD $0x4e34cf17 // fmla v23.4s, v24.4s, v20.4s
-	VMOV V8.B16, V24.B16
-	WORD $0x4e35cf38 // fmla v24.4s, v25.4s, v21.4s
-	VMOV V9.B16, V25.B16
-	WORD $0x4e32cf59 // fmla v25.4s, v26.4s, v18.4s
-	VMOV V9.B16, V26.B16
-	WORD $0x4e33ceda // fmla v26.4s, v22.4s, v19.4s
-	VMOV V9.B16, V22.B16
-	WORD $0x4e34cef6 // fmla v22.4s, v23.4s, v20.4s
-	VMOV V9.B16, V23.B16
-	WORD $0x4e35cf17 // fmla v23.4s, v24.4s, v21.4s
-	VMOVQ $0x3f7ffffb3f7ffffb, $0x3f7ffffb3f7ffffb, V24
-	VMOV V24.B16, V27.B16
-	WORD $0x4e32cf3b // fmla v27.4s, v25.4s, v18.4s
-	VMOV V24.B16, V25.B16
-	WORD $0x4e33cf59 // fmla v25.4s, v26.4s, v19.4s
-	VMOV V24.B16, V26.B16
-	WORD $0x4e34ceda // fmla v26.4s, v22.4s, v20.4s
-	WORD $0x4e35cef8 // fmla v24.4s, v23.4s, v21.4s
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V22
-	VMOV V22.B16, V23.B16
-	WORD $0x4e32cf77 // fmla v23.4s, v27.4s, v18.4s
-	VMOV V22.B16, V18.B16
-	WORD $0x4e33cf32 // fmla v18.4s, v25.4s, v19.4s
-	VMOV V22.B16, V19.B16
-	WORD $0x4e34cf53 // fmla v19.4s, v26.4s, v20.4s
-	WORD $0x4e35cf16 // fmla v22.4s, v24.4s, v21.4s
-	WORD $0x4f37554a // shl v10.4s, v10.4s, #23
-	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
-	WORD $0x4f37558c // shl v12.4s, v12.4s, #23
-	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V20
-	WORD $0x4eb4854a // add v10.4s, v10.4s, v20.4s
-	WORD $0x4eb4856b // add v11.4s, v11.4s, v20.4s
-	WORD $0x4eb4858c // add v12.4s, v12.4s, v20.4s
-	WORD $0x4eb485ad // add v13.4s, v13.4s, v20.4s
-	WORD $0x6e2adef7 // fmul v23.4s, v23.4s, v10.4s
-	WORD $0x6e2bde52 // fmul v18.4s, v18.4s, v11.4s
-	WORD $0x6e2cde73 // fmul v19.4s, v19.4s, v12.4s
-	WORD $0x6e2dded6 // fmul v22.4s, v22.4s, v13.4s
-	WORD $0x4e37d5d7 // fadd v23.4s, v14.4s, v23.4s
-	WORD $0x4e32d5f2 // fadd v18.4s, v15.4s, v18.4s
-	WORD $0x4e33d613 // fadd v19.4s, v16.4s, v19.4s
-	WORD $0x4e36d636 // fadd v22.4s, v17.4s, v22.4s
-	VDUP R3, V10.S4
-	WORD $0x4ea1354a // cmgt v10.4s, v10.4s, v1.4s
-	WORD $0x6eaa1eee // bit v14.16b, v23.16b, v10.16b
-	WORD $0x6eaa1e4f // bit v15.16b, v18.16b, v10.16b
-	WORD $0x6eaa1e70 // bit v16.16b, v19.16b, v10.16b
-	WORD $0x6eaa1ed1 // bit v17.16b, v22.16b, v10.16b
-
-endif4:
-	WORD $0x4e8f39ca // zip1 v10.4s, v14.4s, v15.4s
-	WORD $0x4e8f79ce // zip2 v14.4s, v14.4s, v15.4s
-	WORD $0x4e2ed54a // fadd v10.4s, v10.4s, v14.4s
-	WORD $0x4e913a0b // zip1 v11.4s, v16.4s, v17.4s
-	WORD $0x4e917a10 // zip2 v16.4s, v16.4s, v17.4s
-	WORD $0x4e30d56b // fadd v11.4s, v11.4s, v16.4s
-	WORD $0x4ecb394c // zip1 v12.2d, v10.2d, v11.2d
-	WORD $0x4ecb794a // zip2 v10.2d, v10.2d, v11.2d
-	WORD $0x4e2ad58c // fadd v12.4s, v12.4s, v10.4s
-	MOVD 48(R0), R3
-	ADD R1<<2, R3, R3
-	FMOVQ F12, 0(R3)
-	ADD $4, R1, R1
-	CMP R2, R1
-	BLT loop1
-	RET
-
 // func foldExpColumnsFloat32NEON(a *ReduceArgs)
 TEXT ·foldExpColumnsFloat32NEON(SB), NOSPLIT, $0-8
 	VMOVI $0, V0.B16
@@ -13294,8 +12828,7 @@ endif4:
 	ADD R7, R6, R7
 	LSL $2, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop5:
 	FMOVQ 0(R7), F19
@@ -13382,9 +12915,10 @@ loop5:
 	WORD $0x4e33d58c // fadd v12.4s, v12.4s, v19.4s
 	WORD $0x4e34d5ad // fadd v13.4s, v13.4s, v20.4s
 	WORD $0x4e35d5ce // fadd v14.4s, v14.4s, v21.4s
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop5
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
@@ -13422,8 +12956,7 @@ endif8:
 	ADD R7, R6, R7
 	LSL $2, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop9:
 	FMOVQ 0(R7), F13
@@ -13447,9 +12980,10 @@ loop9:
 	WORD $0x4eaa85ce // add v14.4s, v14.4s, v10.4s
 	WORD $0x6e2eddef // fmul v15.4s, v15.4s, v14.4s
 	WORD $0x4e2fd56b // fadd v11.4s, v11.4s, v15.4s
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop9
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
@@ -13514,25 +13048,24 @@ piece15:
 	ADD R7, R6, R7
 	LSL $2, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop16:
 	VMOVI $0, V13.B16
-	LSL $2, R4, R9
-	ADD R7, R9, R9
+	LSL $2, R4, R8
+	ADD R7, R8, R8
 	TST $1, R4
 	BEQ piece17
-	SUB $4, R9, R9
+	SUB $4, R8, R8
 	WORD $0x6e0d61ad // ext v13.16b, v13.16b, v13.16b, #12
-	VLD1 (R9), V13.S[0]
+	VLD1 (R8), V13.S[0]
 
 piece17:
 	TST $2, R4
 	BEQ piece18
-	SUB $8, R9, R9
+	SUB $8, R8, R8
 	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
-	VLD1 (R9), V13.D[0]
+	VLD1 (R8), V13.D[0]
 
 piece18:
 	WORD $0x4eacd5ad // fsub v13.4s, v13.4s, v12.4s
@@ -13555,9 +13088,10 @@ piece18:
 	WORD $0x4eaa85ce // add v14.4s, v14.4s, v10.4s
 	WORD $0x6e2eddef // fmul v15.4s, v15.4s, v14.4s
 	WORD $0x4e2fd56b // fadd v11.4s, v11.4s, v15.4s
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop16
 	MOVD 48(R0), R6
 	LSL $2, R3, R3
@@ -13577,6 +13111,362 @@ piece20:
 
 endif10:
 	ADD R5, R1, R1
+	CMP R2, R1
+	BLT loop1
+	RET
+
+// func foldExpShortRowsFloat32NEON(a *ReduceArgs)
+TEXT ·foldExpShortRowsFloat32NEON(SB), NOSPLIT, $0-8
+	VMOVI $0, V0.B16
+	VMOVQ $0x0000000100000000, $0x0000000300000002, V1
+	VMOVQ $0xc2b00f34c2b00f34, $0xc2b00f34c2b00f34, V2
+	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V3
+	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V4
+	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V5
+	VMOVQ $0x3c07cf6c3c07cf6c, $0x3c07cf6c3c07cf6c, V6
+	VMOVQ $0x3d2b9e2d3d2b9e2d, $0x3d2b9e2d3d2b9e2d, V7
+	VMOVQ $0x3e2aad423e2aad42, $0x3e2aad423e2aad42, V8
+	VMOVQ $0x3efffee03efffee0, $0x3efffee03efffee0, V9
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
+	ADD $3, R1, R3
+	MOVD 8(R0), R4
+	SUB R4, R3, R4
+	ASR $63, R4, R4
+	AND $0, R4, R3
+	ADD R1, R3, R3
+	MOVD 64(R0), R5
+	ADD R3<<2, R5, R3
+	VLD1R (R3), [V10.S4]
+	AND $1, R4, R3
+	ADD R1, R3, R3
+	MOVD 64(R0), R5
+	ADD R3<<2, R5, R3
+	VLD1R (R3), [V11.S4]
+	AND $2, R4, R3
+	ADD R1, R3, R3
+	MOVD 64(R0), R5
+	ADD R3<<2, R5, R3
+	VLD1R (R3), [V12.S4]
+	AND $3, R4, R4
+	ADD R1, R4, R4
+	MOVD 64(R0), R3
+	ADD R4<<2, R3, R4
+	VLD1R (R4), [V13.S4]
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 16(R0), R4
+	ADD R4, R3, R4
+	MOVD 32(R0), R3
+	ADD $3, R1, R5
+	MOVD 8(R0), R6
+	SUB R6, R5, R6
+	ASR $63, R6, R6
+	AND R6, R3, R6
+	ADD R6, R4, R3
+	ADD R6, R3, R5
+	ADD R6, R5, R6
+	VMOV V0.B16, V14.B16
+	VMOV V0.B16, V15.B16
+	VMOV V0.B16, V16.B16
+	VMOV V0.B16, V17.B16
+	MOVD 0(R0), R7
+	CMP $4, R7
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	ADD $4096, R4, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVQ 0(R4), F18
+	ADD $16, R4, R4
+	ADD $4096, R3, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVQ 0(R3), F19
+	ADD $16, R3, R3
+	ADD $4096, R5, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVQ 0(R5), F20
+	ADD $16, R5, R5
+	ADD $4096, R6, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVQ 0(R6), F21
+	ADD $16, R6, R6
+	WORD $0x4eaad652 // fsub v18.4s, v18.4s, v10.4s
+	WORD $0x4eabd673 // fsub v19.4s, v19.4s, v11.4s
+	WORD $0x4eacd694 // fsub v20.4s, v20.4s, v12.4s
+	WORD $0x4eadd6b5 // fsub v21.4s, v21.4s, v13.4s
+	WORD $0x4e32f452 // fmax v18.4s, v2.4s, v18.4s
+	WORD $0x4e33f453 // fmax v19.4s, v2.4s, v19.4s
+	WORD $0x4e34f454 // fmax v20.4s, v2.4s, v20.4s
+	WORD $0x4e35f455 // fmax v21.4s, v2.4s, v21.4s
+	VMOV V4.B16, V22.B16
+	WORD $0x4e23ce56 // fmla v22.4s, v18.4s, v3.4s
+	VMOV V4.B16, V23.B16
+	WORD $0x4e23ce77 // fmla v23.4s, v19.4s, v3.4s
+	VMOV V4.B16, V24.B16
+	WORD $0x4e23ce98 // fmla v24.4s, v20.4s, v3.4s
+	VMOV V4.B16, V25.B16
+	WORD $0x4e23ceb9 // fmla v25.4s, v21.4s, v3.4s
+	WORD $0x4ea4d6da // fsub v26.4s, v22.4s, v4.4s
+	WORD $0x4ea4d6fb // fsub v27.4s, v23.4s, v4.4s
+	WORD $0x4ea4d71c // fsub v28.4s, v24.4s, v4.4s
+	WORD $0x4ea4d73d // fsub v29.4s, v25.4s, v4.4s
+	WORD $0x4ea5cf52 // fmls v18.4s, v26.4s, v5.4s
+	WORD $0x4ea5cf73 // fmls v19.4s, v27.4s, v5.4s
+	WORD $0x4ea5cf94 // fmls v20.4s, v28.4s, v5.4s
+	WORD $0x4ea5cfb5 // fmls v21.4s, v29.4s, v5.4s
+	VMOV V7.B16, V26.B16
+	WORD $0x4e32ccda // fmla v26.4s, v6.4s, v18.4s
+	VMOV V7.B16, V27.B16
+	WORD $0x4e33ccdb // fmla v27.4s, v6.4s, v19.4s
+	VMOV V7.B16, V28.B16
+	WORD $0x4e34ccdc // fmla v28.4s, v6.4s, v20.4s
+	VMOV V7.B16, V29.B16
+	WORD $0x4e35ccdd // fmla v29.4s, v6.4s, v21.4s
+	VMOV V8.B16, V30.B16
+	WORD $0x4e32cf5e // fmla v30.4s, v26.4s, v18.4s
+	VMOV V8.B16, V26.B16
+	WORD $0x4e33cf7a // fmla v26.4s, v27.4s, v19.4s
+	VMOV V8.B16, V27.B16
+	WORD $0x4e34cf9b // fmla v27.4s, v28.4s, v20.4s
+	VMOV V8.B16, V28.B16
+	WORD $0x4e35cfbc // fmla v28.4s, v29.4s, v21.4s
+	VMOV V9.B16, V29.B16
+	WORD $0x4e32cfdd // fmla v29.4s, v30.4s, v18.4s
+	VMOV V9.B16, V30.B16
+	WORD $0x4e33cf5e // fmla v30.4s, v26.4s, v19.4s
+	VMOV V9.B16, V26.B16
+	WORD $0x4e34cf7a // fmla v26.4s, v27.4s, v20.4s
+	VMOV V9.B16, V27.B16
+	WORD $0x4e35cf9b // fmla v27.4s, v28.4s, v21.4s
+	VMOVQ $0x3f7ffffb3f7ffffb, $0x3f7ffffb3f7ffffb, V28
+	VMOV V28.B16, V31.B16
+	WORD $0x4e32cfbf // fmla v31.4s, v29.4s, v18.4s
+	VMOV V28.B16, V29.B16
+	WORD $0x4e33cfdd // fmla v29.4s, v30.4s, v19.4s
+	VMOV V28.B16, V30.B16
+	WORD $0x4e34cf5e // fmla v30.4s, v26.4s, v20.4s
+	WORD $0x4e35cf7c // fmla v28.4s, v27.4s, v21.4s
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V26
+	VMOV V26.B16, V27.B16
+	WORD $0x4e32cffb // fmla v27.4s, v31.4s, v18.4s
+	VMOV V26.B16, V18.B16
+	WORD $0x4e33cfb2 // fmla v18.4s, v29.4s, v19.4s
+	VMOV V26.B16, V19.B16
+	WORD $0x4e34cfd3 // fmla v19.4s, v30.4s, v20.4s
+	WORD $0x4e35cf9a // fmla v26.4s, v28.4s, v21.4s
+	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
+	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
+	WORD $0x4f375718 // shl v24.4s, v24.4s, #23
+	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V20
+	WORD $0x4eb486d6 // add v22.4s, v22.4s, v20.4s
+	WORD $0x4eb486f7 // add v23.4s, v23.4s, v20.4s
+	WORD $0x4eb48718 // add v24.4s, v24.4s, v20.4s
+	WORD $0x4eb48739 // add v25.4s, v25.4s, v20.4s
+	WORD $0x6e36df7b // fmul v27.4s, v27.4s, v22.4s
+	WORD $0x6e37de52 // fmul v18.4s, v18.4s, v23.4s
+	WORD $0x6e38de73 // fmul v19.4s, v19.4s, v24.4s
+	WORD $0x6e39df5a // fmul v26.4s, v26.4s, v25.4s
+	WORD $0x4e3bd5ce // fadd v14.4s, v14.4s, v27.4s
+	WORD $0x4e32d5ef // fadd v15.4s, v15.4s, v18.4s
+	WORD $0x4e33d610 // fadd v16.4s, v16.4s, v19.4s
+	WORD $0x4e3ad631 // fadd v17.4s, v17.4s, v26.4s
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE loop2
+
+endif3:
+	CMP $0, R7
+	BLE endif4
+	ADD $4096, R4, R8
+	PRFM (R8), PLDL1KEEP
+	VMOVI $0, V18.B16
+	LSL $2, R7, R8
+	ADD R4, R8, R4
+	TST $1, R7
+	BEQ piece5
+	SUB $4, R4, R4
+	WORD $0x6e126252 // ext v18.16b, v18.16b, v18.16b, #12
+	VLD1 (R4), V18.S[0]
+
+piece5:
+	TST $2, R7
+	BEQ piece6
+	SUB $8, R4, R4
+	WORD $0x6e124252 // ext v18.16b, v18.16b, v18.16b, #8
+	VLD1 (R4), V18.D[0]
+
+piece6:
+	ADD $4096, R3, R4
+	PRFM (R4), PLDL1KEEP
+	VMOVI $0, V19.B16
+	LSL $2, R7, R4
+	ADD R3, R4, R3
+	TST $1, R7
+	BEQ piece7
+	SUB $4, R3, R3
+	WORD $0x6e136273 // ext v19.16b, v19.16b, v19.16b, #12
+	VLD1 (R3), V19.S[0]
+
+piece7:
+	TST $2, R7
+	BEQ piece8
+	SUB $8, R3, R3
+	WORD $0x6e134273 // ext v19.16b, v19.16b, v19.16b, #8
+	VLD1 (R3), V19.D[0]
+
+piece8:
+	ADD $4096, R5, R3
+	PRFM (R3), PLDL1KEEP
+	VMOVI $0, V20.B16
+	LSL $2, R7, R3
+	ADD R5, R3, R5
+	TST $1, R7
+	BEQ piece9
+	SUB $4, R5, R5
+	WORD $0x6e146294 // ext v20.16b, v20.16b, v20.16b, #12
+	VLD1 (R5), V20.S[0]
+
+piece9:
+	TST $2, R7
+	BEQ piece10
+	SUB $8, R5, R5
+	WORD $0x6e144294 // ext v20.16b, v20.16b, v20.16b, #8
+	VLD1 (R5), V20.D[0]
+
+piece10:
+	ADD $4096, R6, R3
+	PRFM (R3), PLDL1KEEP
+	VMOVI $0, V21.B16
+	LSL $2, R7, R3
+	ADD R6, R3, R6
+	TST $1, R7
+	BEQ piece11
+	SUB $4, R6, R6
+	WORD $0x6e1562b5 // ext v21.16b, v21.16b, v21.16b, #12
+	VLD1 (R6), V21.S[0]
+
+piece11:
+	TST $2, R7
+	BEQ piece12
+	SUB $8, R6, R6
+	WORD $0x6e1542b5 // ext v21.16b, v21.16b, v21.16b, #8
+	VLD1 (R6), V21.D[0]
+
+piece12:
+	WORD $0x4eaad652 // fsub v18.4s, v18.4s, v10.4s
+	WORD $0x4eabd673 // fsub v19.4s, v19.4s, v11.4s
+	WORD $0x4eacd694 // fsub v20.4s, v20.4s, v12.4s
+	WORD $0x4eadd6b5 // fsub v21.4s, v21.4s, v13.4s
+	WORD $0x4e32f452 // fmax v18.4s, v2.4s, v18.4s
+	WORD $0x4e33f453 // fmax v19.4s, v2.4s, v19.4s
+	WORD $0x4e34f454 // fmax v20.4s, v2.4s, v20.4s
+	WORD $0x4e35f455 // fmax v21.4s, v2.4s, v21.4s
+	VMOV V4.B16, V10.B16
+	WORD $0x4e23ce4a // fmla v10.4s, v18.4s, v3.4s
+	VMOV V4.B16, V11.B16
+	WORD $0x4e23ce6b // fmla v11.4s, v19.4s, v3.4s
+	VMOV V4.B16, V12.B16
+	WORD $0x4e23ce8c // fmla v12.4s, v20.4s, v3.4s
+	VMOV V4.B16, V13.B16
+	WORD $0x4e23cead // fmla v13.4s, v21.4s, v3.4s
+	WORD $0x4ea4d556 // fsub v22.4s, v10.4s, v4.4s
+	WORD $0x4ea4d577 // fsub v23.4s, v11.4s, v4.4s
+	WORD $0x4ea4d598 // fsub v24.4s, v12.4s, v4.4s
+	WORD $0x4ea4d5b9 // fsub v25.4s, v13.4s, v4.4s
+	WORD $0x4ea5ced2 // fmls v18.4s, v22.4s, v5.4s
+	WORD $0x4ea5cef3 // fmls v19.4s, v23.4s, v5.4s
+	WORD $0x4ea5cf14 // fmls v20.4s, v24.4s, v5.4s
+	WORD $0x4ea5cf35 // fmls v21.4s, v25.4s, v5.4s
+	VMOV V7.B16, V22.B16
+	WORD $0x4e32ccd6 // fmla v22.4s, v6.4s, v18.4s
+	VMOV V7.B16, V23.B16
+	WORD $0x4e33ccd7 // fmla v23.4s, v6.4s, v19.4s
+	VMOV V7.B16, V24.B16
+	WORD $0x4e34ccd8 // fmla v24.4s, v6.4s, v20.4s
+	VMOV V7.B16, V25.B16
+	WORD $0x4e35ccd9 // fmla v25.4s, v6.4s, v21.4s
+	VMOV V8.B16, V26.B16
+	WORD $0x4e32ceda // fmla v26.4s, v22.4s, v18.4s
+	VMOV V8.B16, V22.B16
+	WORD $0x4e33cef6 // fmla v22.4s, v23.4s, v19.4s
+	VMOV V8.B16, V23.B16
+	WORD $0x4e34cf17 // fmla v23.4s, v24.4s, v20.4s
+	VMOV V8.B16, V24.B16
+	WORD $0x4e35cf38 // fmla v24.4s, v25.4s, v21.4s
+	VMOV V9.B16, V25.B16
+	WORD $0x4e32cf59 // fmla v25.4s, v26.4s, v18.4s
+	VMOV V9.B16, V26.B16
+	WORD $0x4e33ceda // fmla v26.4s, v22.4s, v19.4s
+	VMOV V9.B16, V22.B16
+	WORD $0x4e34cef6 // fmla v22.4s, v23.4s, v20.4s
+	VMOV V9.B16, V23.B16
+	WORD $0x4e35cf17 // fmla v23.4s, v24.4s, v21.4s
+	VMOVQ $0x3f7ffffb3f7ffffb, $0x3f7ffffb3f7ffffb, V24
+	VMOV V24.B16, V27.B16
+	WORD $0x4e32cf3b // fmla v27.4s, v25.4s, v18.4s
+	VMOV V24.B16, V25.B16
+	WORD $0x4e33cf59 // fmla v25.4s, v26.4s, v19.4s
+	VMOV V24.B16, V26.B16
+	WORD $0x4e34ceda // fmla v26.4s, v22.4s, v20.4s
+	WORD $0x4e35cef8 // fmla v24.4s, v23.4s, v21.4s
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V22
+	VMOV V22.B16, V23.B16
+	WORD $0x4e32cf77 // fmla v23.4s, v27.4s, v18.4s
+	VMOV V22.B16, V18.B16
+	WORD $0x4e33cf32 // fmla v18.4s, v25.4s, v19.4s
+	VMOV V22.B16, V19.B16
+	WORD $0x4e34cf53 // fmla v19.4s, v26.4s, v20.4s
+	WORD $0x4e35cf16 // fmla v22.4s, v24.4s, v21.4s
+	WORD $0x4f37554a // shl v10.4s, v10.4s, #23
+	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
+	WORD $0x4f37558c // shl v12.4s, v12.4s, #23
+	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V20
+	WORD $0x4eb4854a // add v10.4s, v10.4s, v20.4s
+	WORD $0x4eb4856b // add v11.4s, v11.4s, v20.4s
+	WORD $0x4eb4858c // add v12.4s, v12.4s, v20.4s
+	WORD $0x4eb485ad // add v13.4s, v13.4s, v20.4s
+	WORD $0x6e2adef7 // fmul v23.4s, v23.4s, v10.4s
+	WORD $0x6e2bde52 // fmul v18.4s, v18.4s, v11.4s
+	WORD $0x6e2cde73 // fmul v19.4s, v19.4s, v12.4s
+	WORD $0x6e2dded6 // fmul v22.4s, v22.4s, v13.4s
+	WORD $0x4e37d5d7 // fadd v23.4s, v14.4s, v23.4s
+	WORD $0x4e32d5f2 // fadd v18.4s, v15.4s, v18.4s
+	WORD $0x4e33d613 // fadd v19.4s, v16.4s, v19.4s
+	WORD $0x4e36d636 // fadd v22.4s, v17.4s, v22.4s
+	VDUP R7, V10.S4
+	WORD $0x4ea1354a // cmgt v10.4s, v10.4s, v1.4s
+	WORD $0x6eaa1eee // bit v14.16b, v23.16b, v10.16b
+	WORD $0x6eaa1e4f // bit v15.16b, v18.16b, v10.16b
+	WORD $0x6eaa1e70 // bit v16.16b, v19.16b, v10.16b
+	WORD $0x6eaa1ed1 // bit v17.16b, v22.16b, v10.16b
+
+endif4:
+	WORD $0x4e8f39ca // zip1 v10.4s, v14.4s, v15.4s
+	WORD $0x4e8f79ce // zip2 v14.4s, v14.4s, v15.4s
+	WORD $0x4e2ed54a // fadd v10.4s, v10.4s, v14.4s
+	WORD $0x4e913a0b // zip1 v11.4s, v16.4s, v17.4s
+	WORD $0x4e917a10 // zip2 v16.4s, v16.4s, v17.4s
+	WORD $0x4e30d56b // fadd v11.4s, v11.4s, v16.4s
+	WORD $0x4ecb394c // zip1 v12.2d, v10.2d, v11.2d
+	WORD $0x4ecb794a // zip2 v10.2d, v10.2d, v11.2d
+	WORD $0x4e2ad58c // fadd v12.4s, v12.4s, v10.4s
+	MOVD 48(R0), R3
+	ADD R1<<2, R3, R3
+	FMOVQ F12, 0(R3)
+	ADD $3, R1, R3
+	MOVD 8(R0), R4
+	SUB R4, R3, R4
+	ASR $63, R4, R4
+	AND $3, R4, R4
+	ADD $1, R4, R4
+	ADD R4, R1, R1
 	CMP R2, R1
 	BLT loop1
 	RET
@@ -13864,418 +13754,6 @@ endif6:
 	BLT loop1
 	RET
 
-// func foldExpShortRowsFloat64NEON(a *ReduceArgs)
-TEXT ·foldExpShortRowsFloat64NEON(SB), NOSPLIT, $0-8
-	VMOVI $0, V0.B16
-	VMOVQ $0x0000000000000000, $0x0000000000000001, V1
-	VMOVQ $0xc08628b76e3a7b61, $0xc08628b76e3a7b61, V2
-	VMOVQ $0x3ff71547652b82fe, $0x3ff71547652b82fe, V3
-	VMOVQ $0x4338000000000000, $0x4338000000000000, V4
-	VMOVQ $0x3fe62e42fefa39ef, $0x3fe62e42fefa39ef, V5
-	VMOVQ $0x3e5ada306b85d11e, $0x3e5ada306b85d11e, V6
-	VMOVQ $0x3e928ae6c39eac07, $0x3e928ae6c39eac07, V7
-	VMOVQ $0x3ec71df0efb1bc8c, $0x3ec71df0efb1bc8c, V8
-	VMOVQ $0x3efa01998fac4340, $0x3efa01998fac4340, V9
-	MOVD a+0(FP), R0
-	MOVD $0, R1
-	MOVD 8(R0), R2
-
-loop1:
-	ADD $0, R1, R3
-	MOVD 8(R0), R4
-	SUB $1, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 32(R0), R3
-	MUL R4, R3, R3
-	MOVD 16(R0), R5
-	ADD R5, R3, R5
-	MOVD 64(R0), R3
-	ADD R4<<3, R3, R4
-	VLD1R (R4), [V10.D2]
-	ADD $1, R1, R3
-	MOVD 8(R0), R4
-	SUB $1, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 32(R0), R3
-	MUL R4, R3, R3
-	MOVD 16(R0), R6
-	ADD R6, R3, R6
-	MOVD 64(R0), R3
-	ADD R4<<3, R3, R4
-	VLD1R (R4), [V11.D2]
-	ADD $2, R1, R3
-	MOVD 8(R0), R4
-	SUB $1, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 32(R0), R3
-	MUL R4, R3, R3
-	MOVD 16(R0), R7
-	ADD R7, R3, R7
-	MOVD 64(R0), R3
-	ADD R4<<3, R3, R4
-	VLD1R (R4), [V12.D2]
-	ADD $3, R1, R3
-	MOVD 8(R0), R4
-	SUB $1, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 32(R0), R3
-	MUL R4, R3, R3
-	MOVD 16(R0), R8
-	ADD R8, R3, R8
-	MOVD 64(R0), R3
-	ADD R4<<3, R3, R4
-	VLD1R (R4), [V13.D2]
-	VMOV V0.B16, V14.B16
-	VMOV V0.B16, V15.B16
-	VMOV V0.B16, V16.B16
-	VMOV V0.B16, V17.B16
-	MOVD 0(R0), R3
-	CMP $2, R3
-	BLT endif3
-	PCALIGN $16
-
-loop2:
-	FMOVQ 0(R5), F18
-	ADD $16, R5, R5
-	FMOVQ 0(R6), F19
-	ADD $16, R6, R6
-	FMOVQ 0(R7), F20
-	ADD $16, R7, R7
-	FMOVQ 0(R8), F21
-	ADD $16, R8, R8
-	WORD $0x4eead652 // fsub v18.2d, v18.2d, v10.2d
-	WORD $0x4eebd673 // fsub v19.2d, v19.2d, v11.2d
-	WORD $0x4eecd694 // fsub v20.2d, v20.2d, v12.2d
-	WORD $0x4eedd6b5 // fsub v21.2d, v21.2d, v13.2d
-	WORD $0x4e72f452 // fmax v18.2d, v2.2d, v18.2d
-	WORD $0x4e73f453 // fmax v19.2d, v2.2d, v19.2d
-	WORD $0x4e74f454 // fmax v20.2d, v2.2d, v20.2d
-	WORD $0x4e75f455 // fmax v21.2d, v2.2d, v21.2d
-	VMOV V4.B16, V22.B16
-	WORD $0x4e63ce56 // fmla v22.2d, v18.2d, v3.2d
-	VMOV V4.B16, V23.B16
-	WORD $0x4e63ce77 // fmla v23.2d, v19.2d, v3.2d
-	VMOV V4.B16, V24.B16
-	WORD $0x4e63ce98 // fmla v24.2d, v20.2d, v3.2d
-	VMOV V4.B16, V25.B16
-	WORD $0x4e63ceb9 // fmla v25.2d, v21.2d, v3.2d
-	WORD $0x4ee4d6da // fsub v26.2d, v22.2d, v4.2d
-	WORD $0x4ee4d6fb // fsub v27.2d, v23.2d, v4.2d
-	WORD $0x4ee4d71c // fsub v28.2d, v24.2d, v4.2d
-	WORD $0x4ee4d73d // fsub v29.2d, v25.2d, v4.2d
-	WORD $0x4ee5cf52 // fmls v18.2d, v26.2d, v5.2d
-	WORD $0x4ee5cf73 // fmls v19.2d, v27.2d, v5.2d
-	WORD $0x4ee5cf94 // fmls v20.2d, v28.2d, v5.2d
-	WORD $0x4ee5cfb5 // fmls v21.2d, v29.2d, v5.2d
-	VMOV V7.B16, V26.B16
-	WORD $0x4e72ccda // fmla v26.2d, v6.2d, v18.2d
-	VMOV V7.B16, V27.B16
-	WORD $0x4e73ccdb // fmla v27.2d, v6.2d, v19.2d
-	VMOV V7.B16, V28.B16
-	WORD $0x4e74ccdc // fmla v28.2d, v6.2d, v20.2d
-	VMOV V7.B16, V29.B16
-	WORD $0x4e75ccdd // fmla v29.2d, v6.2d, v21.2d
-	VMOV V8.B16, V30.B16
-	WORD $0x4e72cf5e // fmla v30.2d, v26.2d, v18.2d
-	VMOV V8.B16, V26.B16
-	WORD $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
-	VMOV V8.B16, V27.B16
-	WORD $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
-	VMOV V8.B16, V28.B16
-	WORD $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
-	VMOV V9.B16, V29.B16
-	WORD $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
-	VMOV V9.B16, V30.B16
-	WORD $0x4e73cf5e // fmla v30.2d, v26.2d, v19.2d
-	VMOV V9.B16, V26.B16
-	WORD $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
-	VMOV V9.B16, V27.B16
-	WORD $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
-	VMOVQ $0x3f2a01a01346cd41, $0x3f2a01a01346cd41, V28
-	VMOV V28.B16, V31.B16
-	WORD $0x4e72cfbf // fmla v31.2d, v29.2d, v18.2d
-	VMOV V28.B16, V29.B16
-	WORD $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
-	VMOV V28.B16, V30.B16
-	WORD $0x4e74cf5e // fmla v30.2d, v26.2d, v20.2d
-	WORD $0x4e75cf7c // fmla v28.2d, v27.2d, v21.2d
-	VMOVQ $0x3f56c16c18492c47, $0x3f56c16c18492c47, V26
-	VMOV V26.B16, V27.B16
-	WORD $0x4e72cffb // fmla v27.2d, v31.2d, v18.2d
-	VMOV V26.B16, V31.B16
-	WORD $0x4e73cfbf // fmla v31.2d, v29.2d, v19.2d
-	VMOV V26.B16, V29.B16
-	WORD $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
-	WORD $0x4e75cf9a // fmla v26.2d, v28.2d, v21.2d
-	VMOVQ $0x3f81111111125d2a, $0x3f81111111125d2a, V28
-	VMOV V28.B16, V30.B16
-	WORD $0x4e72cf7e // fmla v30.2d, v27.2d, v18.2d
-	VMOV V28.B16, V27.B16
-	WORD $0x4e73cffb // fmla v27.2d, v31.2d, v19.2d
-	VMOV V28.B16, V31.B16
-	WORD $0x4e74cfbf // fmla v31.2d, v29.2d, v20.2d
-	WORD $0x4e75cf5c // fmla v28.2d, v26.2d, v21.2d
-	VMOVQ $0x3fa5555555550673, $0x3fa5555555550673, V26
-	VMOV V26.B16, V29.B16
-	WORD $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
-	VMOV V26.B16, V30.B16
-	WORD $0x4e73cf7e // fmla v30.2d, v27.2d, v19.2d
-	VMOV V26.B16, V27.B16
-	WORD $0x4e74cffb // fmla v27.2d, v31.2d, v20.2d
-	WORD $0x4e75cf9a // fmla v26.2d, v28.2d, v21.2d
-	VMOVQ $0x3fc5555555555502, $0x3fc5555555555502, V28
-	VMOV V28.B16, V31.B16
-	WORD $0x4e72cfbf // fmla v31.2d, v29.2d, v18.2d
-	VMOV V28.B16, V29.B16
-	WORD $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
-	VMOV V28.B16, V30.B16
-	WORD $0x4e74cf7e // fmla v30.2d, v27.2d, v20.2d
-	WORD $0x4e75cf5c // fmla v28.2d, v26.2d, v21.2d
-	VMOVQ $0x3fe000000000000a, $0x3fe000000000000a, V26
-	VMOV V26.B16, V27.B16
-	WORD $0x4e72cffb // fmla v27.2d, v31.2d, v18.2d
-	VMOV V26.B16, V31.B16
-	WORD $0x4e73cfbf // fmla v31.2d, v29.2d, v19.2d
-	VMOV V26.B16, V29.B16
-	WORD $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
-	WORD $0x4e75cf9a // fmla v26.2d, v28.2d, v21.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V28
-	VMOV V28.B16, V30.B16
-	WORD $0x4e72cf7e // fmla v30.2d, v27.2d, v18.2d
-	VMOV V28.B16, V27.B16
-	WORD $0x4e73cffb // fmla v27.2d, v31.2d, v19.2d
-	VMOV V28.B16, V31.B16
-	WORD $0x4e74cfbf // fmla v31.2d, v29.2d, v20.2d
-	WORD $0x4e75cf5c // fmla v28.2d, v26.2d, v21.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V26
-	VMOV V26.B16, V29.B16
-	WORD $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
-	VMOV V26.B16, V18.B16
-	WORD $0x4e73cf72 // fmla v18.2d, v27.2d, v19.2d
-	VMOV V26.B16, V19.B16
-	WORD $0x4e74cff3 // fmla v19.2d, v31.2d, v20.2d
-	WORD $0x4e75cf9a // fmla v26.2d, v28.2d, v21.2d
-	WORD $0x4f7456d6 // shl v22.2d, v22.2d, #52
-	WORD $0x4f7456f7 // shl v23.2d, v23.2d, #52
-	WORD $0x4f745718 // shl v24.2d, v24.2d, #52
-	WORD $0x4f745739 // shl v25.2d, v25.2d, #52
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V20
-	WORD $0x4ef486d6 // add v22.2d, v22.2d, v20.2d
-	WORD $0x4ef486f7 // add v23.2d, v23.2d, v20.2d
-	WORD $0x4ef48718 // add v24.2d, v24.2d, v20.2d
-	WORD $0x4ef48739 // add v25.2d, v25.2d, v20.2d
-	WORD $0x6e76dfbd // fmul v29.2d, v29.2d, v22.2d
-	WORD $0x6e77de52 // fmul v18.2d, v18.2d, v23.2d
-	WORD $0x6e78de73 // fmul v19.2d, v19.2d, v24.2d
-	WORD $0x6e79df5a // fmul v26.2d, v26.2d, v25.2d
-	WORD $0x4e7dd5ce // fadd v14.2d, v14.2d, v29.2d
-	WORD $0x4e72d5ef // fadd v15.2d, v15.2d, v18.2d
-	WORD $0x4e73d610 // fadd v16.2d, v16.2d, v19.2d
-	WORD $0x4e7ad631 // fadd v17.2d, v17.2d, v26.2d
-	ADD $-2, R3, R3
-	CMP $2, R3
-	BGE loop2
-
-endif3:
-	CMP $0, R3
-	BLE endif4
-	VMOVI $0, V18.B16
-	LSL $3, R3, R4
-	ADD R5, R4, R5
-	TST $1, R3
-	BEQ piece5
-	SUB $8, R5, R5
-	WORD $0x6e124252 // ext v18.16b, v18.16b, v18.16b, #8
-	VLD1 (R5), V18.D[0]
-
-piece5:
-	VMOVI $0, V19.B16
-	LSL $3, R3, R4
-	ADD R6, R4, R6
-	TST $1, R3
-	BEQ piece6
-	SUB $8, R6, R6
-	WORD $0x6e134273 // ext v19.16b, v19.16b, v19.16b, #8
-	VLD1 (R6), V19.D[0]
-
-piece6:
-	VMOVI $0, V20.B16
-	LSL $3, R3, R4
-	ADD R7, R4, R7
-	TST $1, R3
-	BEQ piece7
-	SUB $8, R7, R7
-	WORD $0x6e144294 // ext v20.16b, v20.16b, v20.16b, #8
-	VLD1 (R7), V20.D[0]
-
-piece7:
-	VMOVI $0, V21.B16
-	LSL $3, R3, R4
-	ADD R8, R4, R8
-	TST $1, R3
-	BEQ piece8
-	SUB $8, R8, R8
-	WORD $0x6e1542b5 // ext v21.16b, v21.16b, v21.16b, #8
-	VLD1 (R8), V21.D[0]
-
-piece8:
-	WORD $0x4eead652 // fsub v18.2d, v18.2d, v10.2d
-	WORD $0x4eebd673 // fsub v19.2d, v19.2d, v11.2d
-	WORD $0x4eecd694 // fsub v20.2d, v20.2d, v12.2d
-	WORD $0x4eedd6b5 // fsub v21.2d, v21.2d, v13.2d
-	WORD $0x4e72f452 // fmax v18.2d, v2.2d, v18.2d
-	WORD $0x4e73f453 // fmax v19.2d, v2.2d, v19.2d
-	WORD $0x4e74f454 // fmax v20.2d, v2.2d, v20.2d
-	WORD $0x4e75f455 // fmax v21.2d, v2.2d, v21.2d
-	VMOV V4.B16, V10.B16
-	WORD $0x4e63ce4a // fmla v10.2d, v18.2d, v3.2d
-	VMOV V4.B16, V11.B16
-	WORD $0x4e63ce6b // fmla v11.2d, v19.2d, v3.2d
-	VMOV V4.B16, V12.B16
-	WORD $0x4e63ce8c // fmla v12.2d, v20.2d, v3.2d
-	VMOV V4.B16, V13.B16
-	WORD $0x4e63cead // fmla v13.2d, v21.2d, v3.2d
-	WORD $0x4ee4d556 // fsub v22.2d, v10.2d, v4.2d
-	WORD $0x4ee4d577 // fsub v23.2d, v11.2d, v4.2d
-	WORD $0x4ee4d598 // fsub v24.2d, v12.2d, v4.2d
-	WORD $0x4ee4d5b9 // fsub v25.2d, v13.2d, v4.2d
-	WORD $0x4ee5ced2 // fmls v18.2d, v22.2d, v5.2d
-	WORD $0x4ee5cef3 // fmls v19.2d, v23.2d, v5.2d
-	WORD $0x4ee5cf14 // fmls v20.2d, v24.2d, v5.2d
-	WORD $0x4ee5cf35 // fmls v21.2d, v25.2d, v5.2d
-	VMOV V7.B16, V22.B16
-	WORD $0x4e72ccd6 // fmla v22.2d, v6.2d, v18.2d
-	VMOV V7.B16, V23.B16
-	WORD $0x4e73ccd7 // fmla v23.2d, v6.2d, v19.2d
-	VMOV V7.B16, V24.B16
-	WORD $0x4e74ccd8 // fmla v24.2d, v6.2d, v20.2d
-	VMOV V7.B16, V25.B16
-	WORD $0x4e75ccd9 // fmla v25.2d, v6.2d, v21.2d
-	VMOV V8.B16, V26.B16
-	WORD $0x4e72ceda // fmla v26.2d, v22.2d, v18.2d
-	VMOV V8.B16, V22.B16
-	WORD $0x4e73cef6 // fmla v22.2d, v23.2d, v19.2d
-	VMOV V8.B16, V23.B16
-	WORD $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
-	VMOV V8.B16, V24.B16
-	WORD $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	VMOV V9.B16, V25.B16
-	WORD $0x4e72cf59 // fmla v25.2d, v26.2d, v18.2d
-	VMOV V9.B16, V26.B16
-	WORD $0x4e73ceda // fmla v26.2d, v22.2d, v19.2d
-	VMOV V9.B16, V22.B16
-	WORD $0x4e74cef6 // fmla v22.2d, v23.2d, v20.2d
-	VMOV V9.B16, V23.B16
-	WORD $0x4e75cf17 // fmla v23.2d, v24.2d, v21.2d
-	VMOVQ $0x3f2a01a01346cd41, $0x3f2a01a01346cd41, V24
-	VMOV V24.B16, V27.B16
-	WORD $0x4e72cf3b // fmla v27.2d, v25.2d, v18.2d
-	VMOV V24.B16, V25.B16
-	WORD $0x4e73cf59 // fmla v25.2d, v26.2d, v19.2d
-	VMOV V24.B16, V26.B16
-	WORD $0x4e74ceda // fmla v26.2d, v22.2d, v20.2d
-	WORD $0x4e75cef8 // fmla v24.2d, v23.2d, v21.2d
-	VMOVQ $0x3f56c16c18492c47, $0x3f56c16c18492c47, V22
-	VMOV V22.B16, V23.B16
-	WORD $0x4e72cf77 // fmla v23.2d, v27.2d, v18.2d
-	VMOV V22.B16, V27.B16
-	WORD $0x4e73cf3b // fmla v27.2d, v25.2d, v19.2d
-	VMOV V22.B16, V25.B16
-	WORD $0x4e74cf59 // fmla v25.2d, v26.2d, v20.2d
-	WORD $0x4e75cf16 // fmla v22.2d, v24.2d, v21.2d
-	VMOVQ $0x3f81111111125d2a, $0x3f81111111125d2a, V24
-	VMOV V24.B16, V26.B16
-	WORD $0x4e72cefa // fmla v26.2d, v23.2d, v18.2d
-	VMOV V24.B16, V23.B16
-	WORD $0x4e73cf77 // fmla v23.2d, v27.2d, v19.2d
-	VMOV V24.B16, V27.B16
-	WORD $0x4e74cf3b // fmla v27.2d, v25.2d, v20.2d
-	WORD $0x4e75ced8 // fmla v24.2d, v22.2d, v21.2d
-	VMOVQ $0x3fa5555555550673, $0x3fa5555555550673, V22
-	VMOV V22.B16, V25.B16
-	WORD $0x4e72cf59 // fmla v25.2d, v26.2d, v18.2d
-	VMOV V22.B16, V26.B16
-	WORD $0x4e73cefa // fmla v26.2d, v23.2d, v19.2d
-	VMOV V22.B16, V23.B16
-	WORD $0x4e74cf77 // fmla v23.2d, v27.2d, v20.2d
-	WORD $0x4e75cf16 // fmla v22.2d, v24.2d, v21.2d
-	VMOVQ $0x3fc5555555555502, $0x3fc5555555555502, V24
-	VMOV V24.B16, V27.B16
-	WORD $0x4e72cf3b // fmla v27.2d, v25.2d, v18.2d
-	VMOV V24.B16, V25.B16
-	WORD $0x4e73cf59 // fmla v25.2d, v26.2d, v19.2d
-	VMOV V24.B16, V26.B16
-	WORD $0x4e74cefa // fmla v26.2d, v23.2d, v20.2d
-	WORD $0x4e75ced8 // fmla v24.2d, v22.2d, v21.2d
-	VMOVQ $0x3fe000000000000a, $0x3fe000000000000a, V22
-	VMOV V22.B16, V23.B16
-	WORD $0x4e72cf77 // fmla v23.2d, v27.2d, v18.2d
-	VMOV V22.B16, V27.B16
-	WORD $0x4e73cf3b // fmla v27.2d, v25.2d, v19.2d
-	VMOV V22.B16, V25.B16
-	WORD $0x4e74cf59 // fmla v25.2d, v26.2d, v20.2d
-	WORD $0x4e75cf16 // fmla v22.2d, v24.2d, v21.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V24
-	VMOV V24.B16, V26.B16
-	WORD $0x4e72cefa // fmla v26.2d, v23.2d, v18.2d
-	VMOV V24.B16, V23.B16
-	WORD $0x4e73cf77 // fmla v23.2d, v27.2d, v19.2d
-	VMOV V24.B16, V27.B16
-	WORD $0x4e74cf3b // fmla v27.2d, v25.2d, v20.2d
-	WORD $0x4e75ced8 // fmla v24.2d, v22.2d, v21.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V22
-	VMOV V22.B16, V25.B16
-	WORD $0x4e72cf59 // fmla v25.2d, v26.2d, v18.2d
-	VMOV V22.B16, V18.B16
-	WORD $0x4e73cef2 // fmla v18.2d, v23.2d, v19.2d
-	VMOV V22.B16, V19.B16
-	WORD $0x4e74cf73 // fmla v19.2d, v27.2d, v20.2d
-	WORD $0x4e75cf16 // fmla v22.2d, v24.2d, v21.2d
-	WORD $0x4f74554a // shl v10.2d, v10.2d, #52
-	WORD $0x4f74556b // shl v11.2d, v11.2d, #52
-	WORD $0x4f74558c // shl v12.2d, v12.2d, #52
-	WORD $0x4f7455ad // shl v13.2d, v13.2d, #52
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V20
-	WORD $0x4ef4854a // add v10.2d, v10.2d, v20.2d
-	WORD $0x4ef4856b // add v11.2d, v11.2d, v20.2d
-	WORD $0x4ef4858c // add v12.2d, v12.2d, v20.2d
-	WORD $0x4ef485ad // add v13.2d, v13.2d, v20.2d
-	WORD $0x6e6adf39 // fmul v25.2d, v25.2d, v10.2d
-	WORD $0x6e6bde52 // fmul v18.2d, v18.2d, v11.2d
-	WORD $0x6e6cde73 // fmul v19.2d, v19.2d, v12.2d
-	WORD $0x6e6dded6 // fmul v22.2d, v22.2d, v13.2d
-	WORD $0x4e79d5d9 // fadd v25.2d, v14.2d, v25.2d
-	WORD $0x4e72d5f2 // fadd v18.2d, v15.2d, v18.2d
-	WORD $0x4e73d613 // fadd v19.2d, v16.2d, v19.2d
-	WORD $0x4e76d636 // fadd v22.2d, v17.2d, v22.2d
-	VDUP R3, V10.D2
-	WORD $0x4ee1354a // cmgt v10.2d, v10.2d, v1.2d
-	WORD $0x6eaa1f2e // bit v14.16b, v25.16b, v10.16b
-	WORD $0x6eaa1e4f // bit v15.16b, v18.16b, v10.16b
-	WORD $0x6eaa1e70 // bit v16.16b, v19.16b, v10.16b
-	WORD $0x6eaa1ed1 // bit v17.16b, v22.16b, v10.16b
-
-endif4:
-	WORD $0x4ecf39ca // zip1 v10.2d, v14.2d, v15.2d
-	WORD $0x4ecf79ce // zip2 v14.2d, v14.2d, v15.2d
-	WORD $0x4e6ed54a // fadd v10.2d, v10.2d, v14.2d
-	WORD $0x4ed13a0b // zip1 v11.2d, v16.2d, v17.2d
-	WORD $0x4ed17a10 // zip2 v16.2d, v16.2d, v17.2d
-	WORD $0x4e70d56b // fadd v11.2d, v11.2d, v16.2d
-	MOVD 48(R0), R3
-	ADD R1<<3, R3, R4
-	FMOVQ F10, 0(R4)
-	ADD R1<<3, R3, R3
-	FMOVQ F11, 16(R3)
-	ADD $4, R1, R1
-	CMP R2, R1
-	BLT loop1
-	RET
-
 // func foldExpColumnsFloat64NEON(a *ReduceArgs)
 TEXT ·foldExpColumnsFloat64NEON(SB), NOSPLIT, $0-8
 	VMOVI $0, V0.B16
@@ -14333,8 +13811,7 @@ endif4:
 	ADD R7, R6, R7
 	LSL $3, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop5:
 	FMOVQ 0(R7), F18
@@ -14470,9 +13947,10 @@ loop5:
 	WORD $0x4e72d56b // fadd v11.2d, v11.2d, v18.2d
 	WORD $0x4e73d58c // fadd v12.2d, v12.2d, v19.2d
 	WORD $0x4e7bd5ad // fadd v13.2d, v13.2d, v27.2d
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop5
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
@@ -14510,8 +13988,7 @@ endif8:
 	ADD R7, R6, R7
 	LSL $3, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop9:
 	FMOVQ 0(R7), F12
@@ -14548,9 +14025,10 @@ loop9:
 	WORD $0x4eec85ad // add v13.2d, v13.2d, v12.2d
 	WORD $0x6e6dddce // fmul v14.2d, v14.2d, v13.2d
 	WORD $0x4e6ed54a // fadd v10.2d, v10.2d, v14.2d
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop9
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
@@ -14601,18 +14079,17 @@ piece13:
 	ADD R7, R6, R7
 	LSL $3, R3, R6
 	ADD R7, R6, R7
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop14:
 	VMOVI $0, V12.B16
-	LSL $3, R4, R9
-	ADD R7, R9, R9
+	LSL $3, R4, R8
+	ADD R7, R8, R8
 	TST $1, R4
 	BEQ piece15
-	SUB $8, R9, R9
+	SUB $8, R8, R8
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
-	VLD1 (R9), V12.D[0]
+	VLD1 (R8), V12.D[0]
 
 piece15:
 	WORD $0x4eebd58c // fsub v12.2d, v12.2d, v11.2d
@@ -14648,9 +14125,10 @@ piece15:
 	WORD $0x4eec85ad // add v13.2d, v13.2d, v12.2d
 	WORD $0x6e6dddce // fmul v14.2d, v14.2d, v13.2d
 	WORD $0x4e6ed54a // fadd v10.2d, v10.2d, v14.2d
-	ADD R6, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop14
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
@@ -14906,423 +14384,6 @@ endif6:
 	BLT loop1
 	RET
 
-// func foldExpOutShortRowsFloat32NEON(a *ReduceArgs)
-TEXT ·foldExpOutShortRowsFloat32NEON(SB), NOSPLIT, $0-8
-	VMOVI $0, V0.B16
-	VMOVQ $0x0000000100000000, $0x0000000300000002, V1
-	VMOVQ $0xc2b00f34c2b00f34, $0xc2b00f34c2b00f34, V2
-	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V3
-	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V4
-	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V5
-	VMOVQ $0x3c07cf6c3c07cf6c, $0x3c07cf6c3c07cf6c, V6
-	VMOVQ $0x3d2b9e2d3d2b9e2d, $0x3d2b9e2d3d2b9e2d, V7
-	VMOVQ $0x3e2aad423e2aad42, $0x3e2aad423e2aad42, V8
-	VMOVQ $0x3efffee03efffee0, $0x3efffee03efffee0, V9
-	MOVD a+0(FP), R0
-	MOVD $0, R1
-	MOVD 8(R0), R2
-
-loop1:
-	ADD $0, R1, R3
-	MOVD 8(R0), R4
-	SUB $1, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 32(R0), R3
-	MUL R4, R3, R3
-	MOVD 16(R0), R5
-	ADD R5, R3, R5
-	MOVD 64(R0), R3
-	ADD R4<<2, R3, R3
-	VLD1R (R3), [V10.S4]
-	MOVD 40(R0), R3
-	MUL R4, R3, R4
-	MOVD 24(R0), R3
-	ADD R3, R4, R3
-	ADD $1, R1, R4
-	MOVD 8(R0), R6
-	SUB $1, R6, R6
-	CMP R6, R4
-	CSEL LT, R4, R6, R6
-	MOVD 32(R0), R4
-	MUL R6, R4, R4
-	MOVD 16(R0), R7
-	ADD R7, R4, R7
-	MOVD 64(R0), R4
-	ADD R6<<2, R4, R4
-	VLD1R (R4), [V11.S4]
-	MOVD 40(R0), R4
-	MUL R6, R4, R6
-	MOVD 24(R0), R4
-	ADD R4, R6, R4
-	ADD $2, R1, R6
-	MOVD 8(R0), R8
-	SUB $1, R8, R8
-	CMP R8, R6
-	CSEL LT, R6, R8, R8
-	MOVD 32(R0), R6
-	MUL R8, R6, R6
-	MOVD 16(R0), R9
-	ADD R9, R6, R9
-	MOVD 64(R0), R6
-	ADD R8<<2, R6, R6
-	VLD1R (R6), [V12.S4]
-	MOVD 40(R0), R6
-	MUL R8, R6, R8
-	MOVD 24(R0), R6
-	ADD R6, R8, R6
-	ADD $3, R1, R8
-	MOVD 8(R0), R10
-	SUB $1, R10, R10
-	CMP R10, R8
-	CSEL LT, R8, R10, R10
-	MOVD 32(R0), R8
-	MUL R10, R8, R8
-	MOVD 16(R0), R11
-	ADD R11, R8, R11
-	MOVD 64(R0), R8
-	ADD R10<<2, R8, R8
-	VLD1R (R8), [V13.S4]
-	MOVD 40(R0), R8
-	MUL R10, R8, R10
-	MOVD 24(R0), R8
-	ADD R8, R10, R8
-	VMOV V0.B16, V14.B16
-	VMOV V0.B16, V15.B16
-	VMOV V0.B16, V16.B16
-	VMOV V0.B16, V17.B16
-	MOVD 0(R0), R10
-	CMP $4, R10
-	BLT endif3
-	PCALIGN $16
-
-loop2:
-	FMOVQ 0(R5), F18
-	ADD $16, R5, R5
-	FMOVQ 0(R7), F19
-	ADD $16, R7, R7
-	FMOVQ 0(R9), F20
-	ADD $16, R9, R9
-	FMOVQ 0(R11), F21
-	ADD $16, R11, R11
-	WORD $0x4eaad652 // fsub v18.4s, v18.4s, v10.4s
-	WORD $0x4eabd673 // fsub v19.4s, v19.4s, v11.4s
-	WORD $0x4eacd694 // fsub v20.4s, v20.4s, v12.4s
-	WORD $0x4eadd6b5 // fsub v21.4s, v21.4s, v13.4s
-	WORD $0x4e32f452 // fmax v18.4s, v2.4s, v18.4s
-	WORD $0x4e33f453 // fmax v19.4s, v2.4s, v19.4s
-	WORD $0x4e34f454 // fmax v20.4s, v2.4s, v20.4s
-	WORD $0x4e35f455 // fmax v21.4s, v2.4s, v21.4s
-	VMOV V4.B16, V22.B16
-	WORD $0x4e23ce56 // fmla v22.4s, v18.4s, v3.4s
-	VMOV V4.B16, V23.B16
-	WORD $0x4e23ce77 // fmla v23.4s, v19.4s, v3.4s
-	VMOV V4.B16, V24.B16
-	WORD $0x4e23ce98 // fmla v24.4s, v20.4s, v3.4s
-	VMOV V4.B16, V25.B16
-	WORD $0x4e23ceb9 // fmla v25.4s, v21.4s, v3.4s
-	WORD $0x4ea4d6da // fsub v26.4s, v22.4s, v4.4s
-	WORD $0x4ea4d6fb // fsub v27.4s, v23.4s, v4.4s
-	WORD $0x4ea4d71c // fsub v28.4s, v24.4s, v4.4s
-	WORD $0x4ea4d73d // fsub v29.4s, v25.4s, v4.4s
-	WORD $0x4ea5cf52 // fmls v18.4s, v26.4s, v5.4s
-	WORD $0x4ea5cf73 // fmls v19.4s, v27.4s, v5.4s
-	WORD $0x4ea5cf94 // fmls v20.4s, v28.4s, v5.4s
-	WORD $0x4ea5cfb5 // fmls v21.4s, v29.4s, v5.4s
-	VMOV V7.B16, V26.B16
-	WORD $0x4e32ccda // fmla v26.4s, v6.4s, v18.4s
-	VMOV V7.B16, V27.B16
-	WORD $0x4e33ccdb // fmla v27.4s, v6.4s, v19.4s
-	VMOV V7.B16, V28.B16
-	WORD $0x4e34ccdc // fmla v28.4s, v6.4s, v20.4s
-	VMOV V7.B16, V29.B16
-	WORD $0x4e35ccdd // fmla v29.4s, v6.4s, v21.4s
-	VMOV V8.B16, V30.B16
-	WORD $0x4e32cf5e // fmla v30.4s, v26.4s, v18.4s
-	VMOV V8.B16, V26.B16
-	WORD $0x4e33cf7a // fmla v26.4s, v27.4s, v19.4s
-	VMOV V8.B16, V27.B16
-	WORD $0x4e34cf9b // fmla v27.4s, v28.4s, v20.4s
-	VMOV V8.B16, V28.B16
-	WORD $0x4e35cfbc // fmla v28.4s, v29.4s, v21.4s
-	VMOV V9.B16, V29.B16
-	WORD $0x4e32cfdd // fmla v29.4s, v30.4s, v18.4s
-	VMOV V9.B16, V30.B16
-	WORD $0x4e33cf5e // fmla v30.4s, v26.4s, v19.4s
-	VMOV V9.B16, V26.B16
-	WORD $0x4e34cf7a // fmla v26.4s, v27.4s, v20.4s
-	VMOV V9.B16, V27.B16
-	WORD $0x4e35cf9b // fmla v27.4s, v28.4s, v21.4s
-	VMOVQ $0x3f7ffffb3f7ffffb, $0x3f7ffffb3f7ffffb, V28
-	VMOV V28.B16, V31.B16
-	WORD $0x4e32cfbf // fmla v31.4s, v29.4s, v18.4s
-	VMOV V28.B16, V29.B16
-	WORD $0x4e33cfdd // fmla v29.4s, v30.4s, v19.4s
-	VMOV V28.B16, V30.B16
-	WORD $0x4e34cf5e // fmla v30.4s, v26.4s, v20.4s
-	WORD $0x4e35cf7c // fmla v28.4s, v27.4s, v21.4s
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V26
-	VMOV V26.B16, V27.B16
-	WORD $0x4e32cffb // fmla v27.4s, v31.4s, v18.4s
-	VMOV V26.B16, V18.B16
-	WORD $0x4e33cfb2 // fmla v18.4s, v29.4s, v19.4s
-	VMOV V26.B16, V19.B16
-	WORD $0x4e34cfd3 // fmla v19.4s, v30.4s, v20.4s
-	WORD $0x4e35cf9a // fmla v26.4s, v28.4s, v21.4s
-	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
-	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
-	WORD $0x4f375718 // shl v24.4s, v24.4s, #23
-	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V20
-	WORD $0x4eb486d6 // add v22.4s, v22.4s, v20.4s
-	WORD $0x4eb486f7 // add v23.4s, v23.4s, v20.4s
-	WORD $0x4eb48718 // add v24.4s, v24.4s, v20.4s
-	WORD $0x4eb48739 // add v25.4s, v25.4s, v20.4s
-	WORD $0x6e36df7b // fmul v27.4s, v27.4s, v22.4s
-	WORD $0x6e37de52 // fmul v18.4s, v18.4s, v23.4s
-	WORD $0x6e38de73 // fmul v19.4s, v19.4s, v24.4s
-	WORD $0x6e39df5a // fmul v26.4s, v26.4s, v25.4s
-	WORD $0x4e3bd5ce // fadd v14.4s, v14.4s, v27.4s
-	WORD $0x4e32d5ef // fadd v15.4s, v15.4s, v18.4s
-	WORD $0x4e33d610 // fadd v16.4s, v16.4s, v19.4s
-	WORD $0x4e3ad631 // fadd v17.4s, v17.4s, v26.4s
-	FMOVQ F27, 0(R3)
-	ADD $16, R3, R3
-	FMOVQ F18, 0(R4)
-	ADD $16, R4, R4
-	FMOVQ F19, 0(R6)
-	ADD $16, R6, R6
-	FMOVQ F26, 0(R8)
-	ADD $16, R8, R8
-	ADD $-4, R10, R10
-	CMP $4, R10
-	BGE loop2
-
-endif3:
-	CMP $0, R10
-	BLE endif4
-	VMOVI $0, V18.B16
-	LSL $2, R10, R12
-	ADD R5, R12, R5
-	TST $1, R10
-	BEQ piece5
-	SUB $4, R5, R5
-	WORD $0x6e126252 // ext v18.16b, v18.16b, v18.16b, #12
-	VLD1 (R5), V18.S[0]
-
-piece5:
-	TST $2, R10
-	BEQ piece6
-	SUB $8, R5, R5
-	WORD $0x6e124252 // ext v18.16b, v18.16b, v18.16b, #8
-	VLD1 (R5), V18.D[0]
-
-piece6:
-	VMOVI $0, V19.B16
-	LSL $2, R10, R5
-	ADD R7, R5, R7
-	TST $1, R10
-	BEQ piece7
-	SUB $4, R7, R7
-	WORD $0x6e136273 // ext v19.16b, v19.16b, v19.16b, #12
-	VLD1 (R7), V19.S[0]
-
-piece7:
-	TST $2, R10
-	BEQ piece8
-	SUB $8, R7, R7
-	WORD $0x6e134273 // ext v19.16b, v19.16b, v19.16b, #8
-	VLD1 (R7), V19.D[0]
-
-piece8:
-	VMOVI $0, V20.B16
-	LSL $2, R10, R5
-	ADD R9, R5, R9
-	TST $1, R10
-	BEQ piece9
-	SUB $4, R9, R9
-	WORD $0x6e146294 // ext v20.16b, v20.16b, v20.16b, #12
-	VLD1 (R9), V20.S[0]
-
-piece9:
-	TST $2, R10
-	BEQ piece10
-	SUB $8, R9, R9
-	WORD $0x6e144294 // ext v20.16b, v20.16b, v20.16b, #8
-	VLD1 (R9), V20.D[0]
-
-piece10:
-	VMOVI $0, V21.B16
-	LSL $2, R10, R5
-	ADD R11, R5, R11
-	TST $1, R10
-	BEQ piece11
-	SUB $4, R11, R11
-	WORD $0x6e1562b5 // ext v21.16b, v21.16b, v21.16b, #12
-	VLD1 (R11), V21.S[0]
-
-piece11:
-	TST $2, R10
-	BEQ piece12
-	SUB $8, R11, R11
-	WORD $0x6e1542b5 // ext v21.16b, v21.16b, v21.16b, #8
-	VLD1 (R11), V21.D[0]
-
-piece12:
-	WORD $0x4eaad652 // fsub v18.4s, v18.4s, v10.4s
-	WORD $0x4eabd673 // fsub v19.4s, v19.4s, v11.4s
-	WORD $0x4eacd694 // fsub v20.4s, v20.4s, v12.4s
-	WORD $0x4eadd6b5 // fsub v21.4s, v21.4s, v13.4s
-	WORD $0x4e32f452 // fmax v18.4s, v2.4s, v18.4s
-	WORD $0x4e33f453 // fmax v19.4s, v2.4s, v19.4s
-	WORD $0x4e34f454 // fmax v20.4s, v2.4s, v20.4s
-	WORD $0x4e35f455 // fmax v21.4s, v2.4s, v21.4s
-	VMOV V4.B16, V10.B16
-	WORD $0x4e23ce4a // fmla v10.4s, v18.4s, v3.4s
-	VMOV V4.B16, V11.B16
-	WORD $0x4e23ce6b // fmla v11.4s, v19.4s, v3.4s
-	VMOV V4.B16, V12.B16
-	WORD $0x4e23ce8c // fmla v12.4s, v20.4s, v3.4s
-	VMOV V4.B16, V13.B16
-	WORD $0x4e23cead // fmla v13.4s, v21.4s, v3.4s
-	WORD $0x4ea4d556 // fsub v22.4s, v10.4s, v4.4s
-	WORD $0x4ea4d577 // fsub v23.4s, v11.4s, v4.4s
-	WORD $0x4ea4d598 // fsub v24.4s, v12.4s, v4.4s
-	WORD $0x4ea4d5b9 // fsub v25.4s, v13.4s, v4.4s
-	WORD $0x4ea5ced2 // fmls v18.4s, v22.4s, v5.4s
-	WORD $0x4ea5cef3 // fmls v19.4s, v23.4s, v5.4s
-	WORD $0x4ea5cf14 // fmls v20.4s, v24.4s, v5.4s
-	WORD $0x4ea5cf35 // fmls v21.4s, v25.4s, v5.4s
-	VMOV V7.B16, V22.B16
-	WORD $0x4e32ccd6 // fmla v22.4s, v6.4s, v18.4s
-	VMOV V7.B16, V23.B16
-	WORD $0x4e33ccd7 // fmla v23.4s, v6.4s, v19.4s
-	VMOV V7.B16, V24.B16
-	WORD $0x4e34ccd8 // fmla v24.4s, v6.4s, v20.4s
-	VMOV V7.B16, V25.B16
-	WORD $0x4e35ccd9 // fmla v25.4s, v6.4s, v21.4s
-	VMOV V8.B16, V26.B16
-	WORD $0x4e32ceda // fmla v26.4s, v22.4s, v18.4s
-	VMOV V8.B16, V22.B16
-	WORD $0x4e33cef6 // fmla v22.4s, v23.4s, v19.4s
-	VMOV V8.B16, V23.B16
-	WORD $0x4e34cf17 // fmla v23.4s, v24.4s, v20.4s
-	VMOV V8.B16, V24.B16
-	WORD $0x4e35cf38 // fmla v24.4s, v25.4s, v21.4s
-	VMOV V9.B16, V25.B16
-	WORD $0x4e32cf59 // fmla v25.4s, v26.4s, v18.4s
-	VMOV V9.B16, V26.B16
-	WORD $0x4e33ceda // fmla v26.4s, v22.4s, v19.4s
-	VMOV V9.B16, V22.B16
-	WORD $0x4e34cef6 // fmla v22.4s, v23.4s, v20.4s
-	VMOV V9.B16, V23.B16
-	WORD $0x4e35cf17 // fmla v23.4s, v24.4s, v21.4s
-	VMOVQ $0x3f7ffffb3f7ffffb, $0x3f7ffffb3f7ffffb, V24
-	VMOV V24.B16, V27.B16
-	WORD $0x4e32cf3b // fmla v27.4s, v25.4s, v18.4s
-	VMOV V24.B16, V25.B16
-	WORD $0x4e33cf59 // fmla v25.4s, v26.4s, v19.4s
-	VMOV V24.B16, V26.B16
-	WORD $0x4e34ceda // fmla v26.4s, v22.4s, v20.4s
-	WORD $0x4e35cef8 // fmla v24.4s, v23.4s, v21.4s
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V22
-	VMOV V22.B16, V23.B16
-	WORD $0x4e32cf77 // fmla v23.4s, v27.4s, v18.4s
-	VMOV V22.B16, V18.B16
-	WORD $0x4e33cf32 // fmla v18.4s, v25.4s, v19.4s
-	VMOV V22.B16, V19.B16
-	WORD $0x4e34cf53 // fmla v19.4s, v26.4s, v20.4s
-	WORD $0x4e35cf16 // fmla v22.4s, v24.4s, v21.4s
-	WORD $0x4f37554a // shl v10.4s, v10.4s, #23
-	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
-	WORD $0x4f37558c // shl v12.4s, v12.4s, #23
-	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V20
-	WORD $0x4eb4854a // add v10.4s, v10.4s, v20.4s
-	WORD $0x4eb4856b // add v11.4s, v11.4s, v20.4s
-	WORD $0x4eb4858c // add v12.4s, v12.4s, v20.4s
-	WORD $0x4eb485ad // add v13.4s, v13.4s, v20.4s
-	WORD $0x6e2adef7 // fmul v23.4s, v23.4s, v10.4s
-	WORD $0x6e2bde52 // fmul v18.4s, v18.4s, v11.4s
-	WORD $0x6e2cde73 // fmul v19.4s, v19.4s, v12.4s
-	WORD $0x6e2dded6 // fmul v22.4s, v22.4s, v13.4s
-	WORD $0x4e37d5ca // fadd v10.4s, v14.4s, v23.4s
-	WORD $0x4e32d5eb // fadd v11.4s, v15.4s, v18.4s
-	WORD $0x4e33d60c // fadd v12.4s, v16.4s, v19.4s
-	WORD $0x4e36d62d // fadd v13.4s, v17.4s, v22.4s
-	VDUP R10, V20.S4
-	WORD $0x4ea13694 // cmgt v20.4s, v20.4s, v1.4s
-	WORD $0x6eb41d4e // bit v14.16b, v10.16b, v20.16b
-	WORD $0x6eb41d6f // bit v15.16b, v11.16b, v20.16b
-	WORD $0x6eb41d90 // bit v16.16b, v12.16b, v20.16b
-	WORD $0x6eb41db1 // bit v17.16b, v13.16b, v20.16b
-	TST $2, R10
-	BEQ piece13
-	FMOVD F23, 0(R3)
-	WORD $0x6e1742f7 // ext v23.16b, v23.16b, v23.16b, #8
-	ADD $8, R3, R3
-
-piece13:
-	TST $1, R10
-	BEQ piece14
-	FMOVS F23, 0(R3)
-
-piece14:
-	TST $2, R10
-	BEQ piece15
-	FMOVD F18, 0(R4)
-	WORD $0x6e124252 // ext v18.16b, v18.16b, v18.16b, #8
-	ADD $8, R4, R4
-
-piece15:
-	TST $1, R10
-	BEQ piece16
-	FMOVS F18, 0(R4)
-
-piece16:
-	TST $2, R10
-	BEQ piece17
-	FMOVD F19, 0(R6)
-	WORD $0x6e134273 // ext v19.16b, v19.16b, v19.16b, #8
-	ADD $8, R6, R6
-
-piece17:
-	TST $1, R10
-	BEQ piece18
-	FMOVS F19, 0(R6)
-
-piece18:
-	TST $2, R10
-	BEQ piece19
-	FMOVD F22, 0(R8)
-	WORD $0x6e1642d6 // ext v22.16b, v22.16b, v22.16b, #8
-	ADD $8, R8, R8
-
-piece19:
-	TST $1, R10
-	BEQ piece20
-	FMOVS F22, 0(R8)
-
-piece20:
-
-endif4:
-	WORD $0x4e8f39ca // zip1 v10.4s, v14.4s, v15.4s
-	WORD $0x4e8f79ce // zip2 v14.4s, v14.4s, v15.4s
-	WORD $0x4e2ed54a // fadd v10.4s, v10.4s, v14.4s
-	WORD $0x4e913a0b // zip1 v11.4s, v16.4s, v17.4s
-	WORD $0x4e917a10 // zip2 v16.4s, v16.4s, v17.4s
-	WORD $0x4e30d56b // fadd v11.4s, v11.4s, v16.4s
-	WORD $0x4ecb394c // zip1 v12.2d, v10.2d, v11.2d
-	WORD $0x4ecb794a // zip2 v10.2d, v10.2d, v11.2d
-	WORD $0x4e2ad58c // fadd v12.4s, v12.4s, v10.4s
-	MOVD 48(R0), R3
-	ADD R1<<2, R3, R3
-	FMOVQ F12, 0(R3)
-	ADD $4, R1, R1
-	CMP R2, R1
-	BLT loop1
-	RET
-
 // func foldExpOutColumnsFloat32NEON(a *ReduceArgs)
 TEXT ·foldExpOutColumnsFloat32NEON(SB), NOSPLIT, $0-8
 	VMOVI $0, V0.B16
@@ -15387,8 +14448,7 @@ endif4:
 	ADD R8, R6, R8
 	LSL $2, R3, R6
 	ADD R8, R6, R8
-	MOVD 32(R0), R6
-	MOVD R5, R9
+	MOVD R5, R6
 
 loop5:
 	FMOVQ 0(R7), F19
@@ -15479,11 +14539,12 @@ loop5:
 	FMOVQ F19, 16(R8)
 	FMOVQ F20, 32(R8)
 	FMOVQ F21, 48(R8)
-	ADD R6, R7, R7
-	MOVD 40(R0), R10
-	ADD R10, R8, R8
-	ADD $-1, R9, R9
-	CMP $0, R9
+	MOVD 32(R0), R9
+	ADD R9, R7, R7
+	MOVD 40(R0), R9
+	ADD R9, R8, R8
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop5
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
@@ -15527,8 +14588,7 @@ endif8:
 	ADD R8, R6, R8
 	LSL $2, R3, R6
 	ADD R8, R6, R8
-	MOVD 32(R0), R6
-	MOVD R5, R9
+	MOVD R5, R6
 
 loop9:
 	FMOVQ 0(R7), F13
@@ -15553,11 +14613,12 @@ loop9:
 	WORD $0x6e2eddef // fmul v15.4s, v15.4s, v14.4s
 	WORD $0x4e2fd56b // fadd v11.4s, v11.4s, v15.4s
 	FMOVQ F15, 0(R8)
-	ADD R6, R7, R7
-	MOVD 40(R0), R10
-	ADD R10, R8, R8
-	ADD $-1, R9, R9
-	CMP $0, R9
+	MOVD 32(R0), R9
+	ADD R9, R7, R7
+	MOVD 40(R0), R9
+	ADD R9, R8, R8
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop9
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
@@ -15628,25 +14689,24 @@ piece15:
 	ADD R8, R6, R8
 	LSL $2, R3, R6
 	ADD R8, R6, R8
-	MOVD 32(R0), R6
-	MOVD R5, R9
+	MOVD R5, R6
 
 loop16:
 	VMOVI $0, V13.B16
-	LSL $2, R4, R10
-	ADD R7, R10, R10
+	LSL $2, R4, R9
+	ADD R7, R9, R9
 	TST $1, R4
 	BEQ piece17
-	SUB $4, R10, R10
+	SUB $4, R9, R9
 	WORD $0x6e0d61ad // ext v13.16b, v13.16b, v13.16b, #12
-	VLD1 (R10), V13.S[0]
+	VLD1 (R9), V13.S[0]
 
 piece17:
 	TST $2, R4
 	BEQ piece18
-	SUB $8, R10, R10
+	SUB $8, R9, R9
 	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
-	VLD1 (R10), V13.D[0]
+	VLD1 (R9), V13.D[0]
 
 piece18:
 	WORD $0x4eacd5ad // fsub v13.4s, v13.4s, v12.4s
@@ -15669,24 +14729,25 @@ piece18:
 	WORD $0x4eaa85ce // add v14.4s, v14.4s, v10.4s
 	WORD $0x6e2eddef // fmul v15.4s, v15.4s, v14.4s
 	WORD $0x4e2fd56b // fadd v11.4s, v11.4s, v15.4s
-	MOVD R8, R10
+	MOVD R8, R9
 	TST $2, R4
 	BEQ piece19
-	FMOVD F15, 0(R10)
+	FMOVD F15, 0(R9)
 	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
-	ADD $8, R10, R10
+	ADD $8, R9, R9
 
 piece19:
 	TST $1, R4
 	BEQ piece20
-	FMOVS F15, 0(R10)
+	FMOVS F15, 0(R9)
 
 piece20:
-	ADD R6, R7, R7
-	MOVD 40(R0), R10
-	ADD R10, R8, R8
-	ADD $-1, R9, R9
-	CMP $0, R9
+	MOVD 32(R0), R9
+	ADD R9, R7, R7
+	MOVD 40(R0), R9
+	ADD R9, R8, R8
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop16
 	MOVD 48(R0), R6
 	LSL $2, R3, R3
@@ -15706,6 +14767,431 @@ piece22:
 
 endif10:
 	ADD R5, R1, R1
+	CMP R2, R1
+	BLT loop1
+	RET
+
+// func foldExpOutShortRowsFloat32NEON(a *ReduceArgs)
+TEXT ·foldExpOutShortRowsFloat32NEON(SB), NOSPLIT, $0-8
+	VMOVI $0, V0.B16
+	VMOVQ $0x0000000100000000, $0x0000000300000002, V1
+	VMOVQ $0xc2b00f34c2b00f34, $0xc2b00f34c2b00f34, V2
+	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V3
+	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V4
+	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V5
+	VMOVQ $0x3c07cf6c3c07cf6c, $0x3c07cf6c3c07cf6c, V6
+	VMOVQ $0x3d2b9e2d3d2b9e2d, $0x3d2b9e2d3d2b9e2d, V7
+	VMOVQ $0x3e2aad423e2aad42, $0x3e2aad423e2aad42, V8
+	VMOVQ $0x3efffee03efffee0, $0x3efffee03efffee0, V9
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
+	ADD $3, R1, R3
+	MOVD 8(R0), R4
+	SUB R4, R3, R4
+	ASR $63, R4, R4
+	AND $0, R4, R3
+	ADD R1, R3, R3
+	MOVD 64(R0), R5
+	ADD R3<<2, R5, R3
+	VLD1R (R3), [V10.S4]
+	AND $1, R4, R3
+	ADD R1, R3, R3
+	MOVD 64(R0), R5
+	ADD R3<<2, R5, R3
+	VLD1R (R3), [V11.S4]
+	AND $2, R4, R3
+	ADD R1, R3, R3
+	MOVD 64(R0), R5
+	ADD R3<<2, R5, R3
+	VLD1R (R3), [V12.S4]
+	AND $3, R4, R4
+	ADD R1, R4, R4
+	MOVD 64(R0), R3
+	ADD R4<<2, R3, R4
+	VLD1R (R4), [V13.S4]
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 16(R0), R4
+	ADD R4, R3, R4
+	MOVD 32(R0), R3
+	ADD $3, R1, R5
+	MOVD 8(R0), R6
+	SUB R6, R5, R6
+	ASR $63, R6, R6
+	AND R6, R3, R6
+	ADD R6, R4, R3
+	ADD R6, R3, R5
+	ADD R6, R5, R6
+	MOVD 40(R0), R7
+	MUL R1, R7, R7
+	MOVD 24(R0), R8
+	ADD R8, R7, R8
+	MOVD 40(R0), R7
+	ADD $3, R1, R9
+	MOVD 8(R0), R10
+	SUB R10, R9, R10
+	ASR $63, R10, R10
+	AND R10, R7, R10
+	ADD R10, R8, R7
+	ADD R10, R7, R9
+	ADD R10, R9, R10
+	VMOV V0.B16, V14.B16
+	VMOV V0.B16, V15.B16
+	VMOV V0.B16, V16.B16
+	VMOV V0.B16, V17.B16
+	MOVD 0(R0), R11
+	CMP $4, R11
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	ADD $4096, R4, R12
+	PRFM (R12), PLDL1KEEP
+	FMOVQ 0(R4), F18
+	ADD $16, R4, R4
+	ADD $4096, R3, R12
+	PRFM (R12), PLDL1KEEP
+	FMOVQ 0(R3), F19
+	ADD $16, R3, R3
+	ADD $4096, R5, R12
+	PRFM (R12), PLDL1KEEP
+	FMOVQ 0(R5), F20
+	ADD $16, R5, R5
+	ADD $4096, R6, R12
+	PRFM (R12), PLDL1KEEP
+	FMOVQ 0(R6), F21
+	ADD $16, R6, R6
+	WORD $0x4eaad652 // fsub v18.4s, v18.4s, v10.4s
+	WORD $0x4eabd673 // fsub v19.4s, v19.4s, v11.4s
+	WORD $0x4eacd694 // fsub v20.4s, v20.4s, v12.4s
+	WORD $0x4eadd6b5 // fsub v21.4s, v21.4s, v13.4s
+	WORD $0x4e32f452 // fmax v18.4s, v2.4s, v18.4s
+	WORD $0x4e33f453 // fmax v19.4s, v2.4s, v19.4s
+	WORD $0x4e34f454 // fmax v20.4s, v2.4s, v20.4s
+	WORD $0x4e35f455 // fmax v21.4s, v2.4s, v21.4s
+	VMOV V4.B16, V22.B16
+	WORD $0x4e23ce56 // fmla v22.4s, v18.4s, v3.4s
+	VMOV V4.B16, V23.B16
+	WORD $0x4e23ce77 // fmla v23.4s, v19.4s, v3.4s
+	VMOV V4.B16, V24.B16
+	WORD $0x4e23ce98 // fmla v24.4s, v20.4s, v3.4s
+	VMOV V4.B16, V25.B16
+	WORD $0x4e23ceb9 // fmla v25.4s, v21.4s, v3.4s
+	WORD $0x4ea4d6da // fsub v26.4s, v22.4s, v4.4s
+	WORD $0x4ea4d6fb // fsub v27.4s, v23.4s, v4.4s
+	WORD $0x4ea4d71c // fsub v28.4s, v24.4s, v4.4s
+	WORD $0x4ea4d73d // fsub v29.4s, v25.4s, v4.4s
+	WORD $0x4ea5cf52 // fmls v18.4s, v26.4s, v5.4s
+	WORD $0x4ea5cf73 // fmls v19.4s, v27.4s, v5.4s
+	WORD $0x4ea5cf94 // fmls v20.4s, v28.4s, v5.4s
+	WORD $0x4ea5cfb5 // fmls v21.4s, v29.4s, v5.4s
+	VMOV V7.B16, V26.B16
+	WORD $0x4e32ccda // fmla v26.4s, v6.4s, v18.4s
+	VMOV V7.B16, V27.B16
+	WORD $0x4e33ccdb // fmla v27.4s, v6.4s, v19.4s
+	VMOV V7.B16, V28.B16
+	WORD $0x4e34ccdc // fmla v28.4s, v6.4s, v20.4s
+	VMOV V7.B16, V29.B16
+	WORD $0x4e35ccdd // fmla v29.4s, v6.4s, v21.4s
+	VMOV V8.B16, V30.B16
+	WORD $0x4e32cf5e // fmla v30.4s, v26.4s, v18.4s
+	VMOV V8.B16, V26.B16
+	WORD $0x4e33cf7a // fmla v26.4s, v27.4s, v19.4s
+	VMOV V8.B16, V27.B16
+	WORD $0x4e34cf9b // fmla v27.4s, v28.4s, v20.4s
+	VMOV V8.B16, V28.B16
+	WORD $0x4e35cfbc // fmla v28.4s, v29.4s, v21.4s
+	VMOV V9.B16, V29.B16
+	WORD $0x4e32cfdd // fmla v29.4s, v30.4s, v18.4s
+	VMOV V9.B16, V30.B16
+	WORD $0x4e33cf5e // fmla v30.4s, v26.4s, v19.4s
+	VMOV V9.B16, V26.B16
+	WORD $0x4e34cf7a // fmla v26.4s, v27.4s, v20.4s
+	VMOV V9.B16, V27.B16
+	WORD $0x4e35cf9b // fmla v27.4s, v28.4s, v21.4s
+	VMOVQ $0x3f7ffffb3f7ffffb, $0x3f7ffffb3f7ffffb, V28
+	VMOV V28.B16, V31.B16
+	WORD $0x4e32cfbf // fmla v31.4s, v29.4s, v18.4s
+	VMOV V28.B16, V29.B16
+	WORD $0x4e33cfdd // fmla v29.4s, v30.4s, v19.4s
+	VMOV V28.B16, V30.B16
+	WORD $0x4e34cf5e // fmla v30.4s, v26.4s, v20.4s
+	WORD $0x4e35cf7c // fmla v28.4s, v27.4s, v21.4s
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V26
+	VMOV V26.B16, V27.B16
+	WORD $0x4e32cffb // fmla v27.4s, v31.4s, v18.4s
+	VMOV V26.B16, V18.B16
+	WORD $0x4e33cfb2 // fmla v18.4s, v29.4s, v19.4s
+	VMOV V26.B16, V19.B16
+	WORD $0x4e34cfd3 // fmla v19.4s, v30.4s, v20.4s
+	WORD $0x4e35cf9a // fmla v26.4s, v28.4s, v21.4s
+	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
+	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
+	WORD $0x4f375718 // shl v24.4s, v24.4s, #23
+	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V20
+	WORD $0x4eb486d6 // add v22.4s, v22.4s, v20.4s
+	WORD $0x4eb486f7 // add v23.4s, v23.4s, v20.4s
+	WORD $0x4eb48718 // add v24.4s, v24.4s, v20.4s
+	WORD $0x4eb48739 // add v25.4s, v25.4s, v20.4s
+	WORD $0x6e36df7b // fmul v27.4s, v27.4s, v22.4s
+	WORD $0x6e37de52 // fmul v18.4s, v18.4s, v23.4s
+	WORD $0x6e38de73 // fmul v19.4s, v19.4s, v24.4s
+	WORD $0x6e39df5a // fmul v26.4s, v26.4s, v25.4s
+	WORD $0x4e3bd5ce // fadd v14.4s, v14.4s, v27.4s
+	WORD $0x4e32d5ef // fadd v15.4s, v15.4s, v18.4s
+	WORD $0x4e33d610 // fadd v16.4s, v16.4s, v19.4s
+	WORD $0x4e3ad631 // fadd v17.4s, v17.4s, v26.4s
+	FMOVQ F27, 0(R8)
+	ADD $16, R8, R8
+	FMOVQ F18, 0(R7)
+	ADD $16, R7, R7
+	FMOVQ F19, 0(R9)
+	ADD $16, R9, R9
+	FMOVQ F26, 0(R10)
+	ADD $16, R10, R10
+	ADD $-4, R11, R11
+	CMP $4, R11
+	BGE loop2
+
+endif3:
+	CMP $0, R11
+	BLE endif4
+	ADD $4096, R4, R12
+	PRFM (R12), PLDL1KEEP
+	VMOVI $0, V18.B16
+	LSL $2, R11, R12
+	ADD R4, R12, R4
+	TST $1, R11
+	BEQ piece5
+	SUB $4, R4, R4
+	WORD $0x6e126252 // ext v18.16b, v18.16b, v18.16b, #12
+	VLD1 (R4), V18.S[0]
+
+piece5:
+	TST $2, R11
+	BEQ piece6
+	SUB $8, R4, R4
+	WORD $0x6e124252 // ext v18.16b, v18.16b, v18.16b, #8
+	VLD1 (R4), V18.D[0]
+
+piece6:
+	ADD $4096, R3, R4
+	PRFM (R4), PLDL1KEEP
+	VMOVI $0, V19.B16
+	LSL $2, R11, R4
+	ADD R3, R4, R3
+	TST $1, R11
+	BEQ piece7
+	SUB $4, R3, R3
+	WORD $0x6e136273 // ext v19.16b, v19.16b, v19.16b, #12
+	VLD1 (R3), V19.S[0]
+
+piece7:
+	TST $2, R11
+	BEQ piece8
+	SUB $8, R3, R3
+	WORD $0x6e134273 // ext v19.16b, v19.16b, v19.16b, #8
+	VLD1 (R3), V19.D[0]
+
+piece8:
+	ADD $4096, R5, R3
+	PRFM (R3), PLDL1KEEP
+	VMOVI $0, V20.B16
+	LSL $2, R11, R3
+	ADD R5, R3, R5
+	TST $1, R11
+	BEQ piece9
+	SUB $4, R5, R5
+	WORD $0x6e146294 // ext v20.16b, v20.16b, v20.16b, #12
+	VLD1 (R5), V20.S[0]
+
+piece9:
+	TST $2, R11
+	BEQ piece10
+	SUB $8, R5, R5
+	WORD $0x6e144294 // ext v20.16b, v20.16b, v20.16b, #8
+	VLD1 (R5), V20.D[0]
+
+piece10:
+	ADD $4096, R6, R3
+	PRFM (R3), PLDL1KEEP
+	VMOVI $0, V21.B16
+	LSL $2, R11, R3
+	ADD R6, R3, R6
+	TST $1, R11
+	BEQ piece11
+	SUB $4, R6, R6
+	WORD $0x6e1562b5 // ext v21.16b, v21.16b, v21.16b, #12
+	VLD1 (R6), V21.S[0]
+
+piece11:
+	TST $2, R11
+	BEQ piece12
+	SUB $8, R6, R6
+	WORD $0x6e1542b5 // ext v21.16b, v21.16b, v21.16b, #8
+	VLD1 (R6), V21.D[0]
+
+piece12:
+	WORD $0x4eaad652 // fsub v18.4s, v18.4s, v10.4s
+	WORD $0x4eabd673 // fsub v19.4s, v19.4s, v11.4s
+	WORD $0x4eacd694 // fsub v20.4s, v20.4s, v12.4s
+	WORD $0x4eadd6b5 // fsub v21.4s, v21.4s, v13.4s
+	WORD $0x4e32f452 // fmax v18.4s, v2.4s, v18.4s
+	WORD $0x4e33f453 // fmax v19.4s, v2.4s, v19.4s
+	WORD $0x4e34f454 // fmax v20.4s, v2.4s, v20.4s
+	WORD $0x4e35f455 // fmax v21.4s, v2.4s, v21.4s
+	VMOV V4.B16, V10.B16
+	WORD $0x4e23ce4a // fmla v10.4s, v18.4s, v3.4s
+	VMOV V4.B16, V11.B16
+	WORD $0x4e23ce6b // fmla v11.4s, v19.4s, v3.4s
+	VMOV V4.B16, V12.B16
+	WORD $0x4e23ce8c // fmla v12.4s, v20.4s, v3.4s
+	VMOV V4.B16, V13.B16
+	WORD $0x4e23cead // fmla v13.4s, v21.4s, v3.4s
+	WORD $0x4ea4d556 // fsub v22.4s, v10.4s, v4.4s
+	WORD $0x4ea4d577 // fsub v23.4s, v11.4s, v4.4s
+	WORD $0x4ea4d598 // fsub v24.4s, v12.4s, v4.4s
+	WORD $0x4ea4d5b9 // fsub v25.4s, v13.4s, v4.4s
+	WORD $0x4ea5ced2 // fmls v18.4s, v22.4s, v5.4s
+	WORD $0x4ea5cef3 // fmls v19.4s, v23.4s, v5.4s
+	WORD $0x4ea5cf14 // fmls v20.4s, v24.4s, v5.4s
+	WORD $0x4ea5cf35 // fmls v21.4s, v25.4s, v5.4s
+	VMOV V7.B16, V22.B16
+	WORD $0x4e32ccd6 // fmla v22.4s, v6.4s, v18.4s
+	VMOV V7.B16, V23.B16
+	WORD $0x4e33ccd7 // fmla v23.4s, v6.4s, v19.4s
+	VMOV V7.B16, V24.B16
+	WORD $0x4e34ccd8 // fmla v24.4s, v6.4s, v20.4s
+	VMOV V7.B16, V25.B16
+	WORD $0x4e35ccd9 // fmla v25.4s, v6.4s, v21.4s
+	VMOV V8.B16, V26.B16
+	WORD $0x4e32ceda // fmla v26.4s, v22.4s, v18.4s
+	VMOV V8.B16, V22.B16
+	WORD $0x4e33cef6 // fmla v22.4s, v23.4s, v19.4s
+	VMOV V8.B16, V23.B16
+	WORD $0x4e34cf17 // fmla v23.4s, v24.4s, v20.4s
+	VMOV V8.B16, V24.B16
+	WORD $0x4e35cf38 // fmla v24.4s, v25.4s, v21.4s
+	VMOV V9.B16, V25.B16
+	WORD $0x4e32cf59 // fmla v25.4s, v26.4s, v18.4s
+	VMOV V9.B16, V26.B16
+	WORD $0x4e33ceda // fmla v26.4s, v22.4s, v19.4s
+	VMOV V9.B16, V22.B16
+	WORD $0x4e34cef6 // fmla v22.4s, v23.4s, v20.4s
+	VMOV V9.B16, V23.B16
+	WORD $0x4e35cf17 // fmla v23.4s, v24.4s, v21.4s
+	VMOVQ $0x3f7ffffb3f7ffffb, $0x3f7ffffb3f7ffffb, V24
+	VMOV V24.B16, V27.B16
+	WORD $0x4e32cf3b // fmla v27.4s, v25.4s, v18.4s
+	VMOV V24.B16, V25.B16
+	WORD $0x4e33cf59 // fmla v25.4s, v26.4s, v19.4s
+	VMOV V24.B16, V26.B16
+	WORD $0x4e34ceda // fmla v26.4s, v22.4s, v20.4s
+	WORD $0x4e35cef8 // fmla v24.4s, v23.4s, v21.4s
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V22
+	VMOV V22.B16, V23.B16
+	WORD $0x4e32cf77 // fmla v23.4s, v27.4s, v18.4s
+	VMOV V22.B16, V18.B16
+	WORD $0x4e33cf32 // fmla v18.4s, v25.4s, v19.4s
+	VMOV V22.B16, V19.B16
+	WORD $0x4e34cf53 // fmla v19.4s, v26.4s, v20.4s
+	WORD $0x4e35cf16 // fmla v22.4s, v24.4s, v21.4s
+	WORD $0x4f37554a // shl v10.4s, v10.4s, #23
+	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
+	WORD $0x4f37558c // shl v12.4s, v12.4s, #23
+	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V20
+	WORD $0x4eb4854a // add v10.4s, v10.4s, v20.4s
+	WORD $0x4eb4856b // add v11.4s, v11.4s, v20.4s
+	WORD $0x4eb4858c // add v12.4s, v12.4s, v20.4s
+	WORD $0x4eb485ad // add v13.4s, v13.4s, v20.4s
+	WORD $0x6e2adef7 // fmul v23.4s, v23.4s, v10.4s
+	WORD $0x6e2bde52 // fmul v18.4s, v18.4s, v11.4s
+	WORD $0x6e2cde73 // fmul v19.4s, v19.4s, v12.4s
+	WORD $0x6e2dded6 // fmul v22.4s, v22.4s, v13.4s
+	WORD $0x4e37d5ca // fadd v10.4s, v14.4s, v23.4s
+	WORD $0x4e32d5eb // fadd v11.4s, v15.4s, v18.4s
+	WORD $0x4e33d60c // fadd v12.4s, v16.4s, v19.4s
+	WORD $0x4e36d62d // fadd v13.4s, v17.4s, v22.4s
+	VDUP R11, V20.S4
+	WORD $0x4ea13694 // cmgt v20.4s, v20.4s, v1.4s
+	WORD $0x6eb41d4e // bit v14.16b, v10.16b, v20.16b
+	WORD $0x6eb41d6f // bit v15.16b, v11.16b, v20.16b
+	WORD $0x6eb41d90 // bit v16.16b, v12.16b, v20.16b
+	WORD $0x6eb41db1 // bit v17.16b, v13.16b, v20.16b
+	TST $2, R11
+	BEQ piece13
+	FMOVD F23, 0(R8)
+	WORD $0x6e1742f7 // ext v23.16b, v23.16b, v23.16b, #8
+	ADD $8, R8, R8
+
+piece13:
+	TST $1, R11
+	BEQ piece14
+	FMOVS F23, 0(R8)
+
+piece14:
+	TST $2, R11
+	BEQ piece15
+	FMOVD F18, 0(R7)
+	WORD $0x6e124252 // ext v18.16b, v18.16b, v18.16b, #8
+	ADD $8, R7, R7
+
+piece15:
+	TST $1, R11
+	BEQ piece16
+	FMOVS F18, 0(R7)
+
+piece16:
+	TST $2, R11
+	BEQ piece17
+	FMOVD F19, 0(R9)
+	WORD $0x6e134273 // ext v19.16b, v19.16b, v19.16b, #8
+	ADD $8, R9, R9
+
+piece17:
+	TST $1, R11
+	BEQ piece18
+	FMOVS F19, 0(R9)
+
+piece18:
+	TST $2, R11
+	BEQ piece19
+	FMOVD F22, 0(R10)
+	WORD $0x6e1642d6 // ext v22.16b, v22.16b, v22.16b, #8
+	ADD $8, R10, R10
+
+piece19:
+	TST $1, R11
+	BEQ piece20
+	FMOVS F22, 0(R10)
+
+piece20:
+
+endif4:
+	WORD $0x4e8f39ca // zip1 v10.4s, v14.4s, v15.4s
+	WORD $0x4e8f79ce // zip2 v14.4s, v14.4s, v15.4s
+	WORD $0x4e2ed54a // fadd v10.4s, v10.4s, v14.4s
+	WORD $0x4e913a0b // zip1 v11.4s, v16.4s, v17.4s
+	WORD $0x4e917a10 // zip2 v16.4s, v16.4s, v17.4s
+	WORD $0x4e30d56b // fadd v11.4s, v11.4s, v16.4s
+	WORD $0x4ecb394c // zip1 v12.2d, v10.2d, v11.2d
+	WORD $0x4ecb794a // zip2 v10.2d, v10.2d, v11.2d
+	WORD $0x4e2ad58c // fadd v12.4s, v12.4s, v10.4s
+	MOVD 48(R0), R3
+	ADD R1<<2, R3, R3
+	FMOVQ F12, 0(R3)
+	ADD $3, R1, R3
+	MOVD 8(R0), R4
+	SUB R4, R3, R4
+	ASR $63, R4, R4
+	AND $3, R4, R4
+	ADD $1, R4, R4
+	ADD R4, R1, R1
 	CMP R2, R1
 	BLT loop1
 	RET
@@ -16009,462 +15495,6 @@ endif6:
 	BLT loop1
 	RET
 
-// func foldExpOutShortRowsFloat64NEON(a *ReduceArgs)
-TEXT ·foldExpOutShortRowsFloat64NEON(SB), NOSPLIT, $0-8
-	VMOVI $0, V0.B16
-	VMOVQ $0x0000000000000000, $0x0000000000000001, V1
-	VMOVQ $0xc08628b76e3a7b61, $0xc08628b76e3a7b61, V2
-	VMOVQ $0x3ff71547652b82fe, $0x3ff71547652b82fe, V3
-	VMOVQ $0x4338000000000000, $0x4338000000000000, V4
-	VMOVQ $0x3fe62e42fefa39ef, $0x3fe62e42fefa39ef, V5
-	VMOVQ $0x3e5ada306b85d11e, $0x3e5ada306b85d11e, V6
-	VMOVQ $0x3e928ae6c39eac07, $0x3e928ae6c39eac07, V7
-	VMOVQ $0x3ec71df0efb1bc8c, $0x3ec71df0efb1bc8c, V8
-	VMOVQ $0x3efa01998fac4340, $0x3efa01998fac4340, V9
-	MOVD a+0(FP), R0
-	MOVD $0, R1
-	MOVD 8(R0), R2
-
-loop1:
-	ADD $0, R1, R3
-	MOVD 8(R0), R4
-	SUB $1, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 32(R0), R3
-	MUL R4, R3, R3
-	MOVD 16(R0), R5
-	ADD R5, R3, R5
-	MOVD 64(R0), R3
-	ADD R4<<3, R3, R3
-	VLD1R (R3), [V10.D2]
-	MOVD 40(R0), R3
-	MUL R4, R3, R4
-	MOVD 24(R0), R3
-	ADD R3, R4, R3
-	ADD $1, R1, R4
-	MOVD 8(R0), R6
-	SUB $1, R6, R6
-	CMP R6, R4
-	CSEL LT, R4, R6, R6
-	MOVD 32(R0), R4
-	MUL R6, R4, R4
-	MOVD 16(R0), R7
-	ADD R7, R4, R7
-	MOVD 64(R0), R4
-	ADD R6<<3, R4, R4
-	VLD1R (R4), [V11.D2]
-	MOVD 40(R0), R4
-	MUL R6, R4, R6
-	MOVD 24(R0), R4
-	ADD R4, R6, R4
-	ADD $2, R1, R6
-	MOVD 8(R0), R8
-	SUB $1, R8, R8
-	CMP R8, R6
-	CSEL LT, R6, R8, R8
-	MOVD 32(R0), R6
-	MUL R8, R6, R6
-	MOVD 16(R0), R9
-	ADD R9, R6, R9
-	MOVD 64(R0), R6
-	ADD R8<<3, R6, R6
-	VLD1R (R6), [V12.D2]
-	MOVD 40(R0), R6
-	MUL R8, R6, R8
-	MOVD 24(R0), R6
-	ADD R6, R8, R6
-	ADD $3, R1, R8
-	MOVD 8(R0), R10
-	SUB $1, R10, R10
-	CMP R10, R8
-	CSEL LT, R8, R10, R10
-	MOVD 32(R0), R8
-	MUL R10, R8, R8
-	MOVD 16(R0), R11
-	ADD R11, R8, R11
-	MOVD 64(R0), R8
-	ADD R10<<3, R8, R8
-	VLD1R (R8), [V13.D2]
-	MOVD 40(R0), R8
-	MUL R10, R8, R10
-	MOVD 24(R0), R8
-	ADD R8, R10, R8
-	VMOV V0.B16, V14.B16
-	VMOV V0.B16, V15.B16
-	VMOV V0.B16, V16.B16
-	VMOV V0.B16, V17.B16
-	MOVD 0(R0), R10
-	CMP $2, R10
-	BLT endif3
-	PCALIGN $16
-
-loop2:
-	FMOVQ 0(R5), F18
-	ADD $16, R5, R5
-	FMOVQ 0(R7), F19
-	ADD $16, R7, R7
-	FMOVQ 0(R9), F20
-	ADD $16, R9, R9
-	FMOVQ 0(R11), F21
-	ADD $16, R11, R11
-	WORD $0x4eead652 // fsub v18.2d, v18.2d, v10.2d
-	WORD $0x4eebd673 // fsub v19.2d, v19.2d, v11.2d
-	WORD $0x4eecd694 // fsub v20.2d, v20.2d, v12.2d
-	WORD $0x4eedd6b5 // fsub v21.2d, v21.2d, v13.2d
-	WORD $0x4e72f452 // fmax v18.2d, v2.2d, v18.2d
-	WORD $0x4e73f453 // fmax v19.2d, v2.2d, v19.2d
-	WORD $0x4e74f454 // fmax v20.2d, v2.2d, v20.2d
-	WORD $0x4e75f455 // fmax v21.2d, v2.2d, v21.2d
-	VMOV V4.B16, V22.B16
-	WORD $0x4e63ce56 // fmla v22.2d, v18.2d, v3.2d
-	VMOV V4.B16, V23.B16
-	WORD $0x4e63ce77 // fmla v23.2d, v19.2d, v3.2d
-	VMOV V4.B16, V24.B16
-	WORD $0x4e63ce98 // fmla v24.2d, v20.2d, v3.2d
-	VMOV V4.B16, V25.B16
-	WORD $0x4e63ceb9 // fmla v25.2d, v21.2d, v3.2d
-	WORD $0x4ee4d6da // fsub v26.2d, v22.2d, v4.2d
-	WORD $0x4ee4d6fb // fsub v27.2d, v23.2d, v4.2d
-	WORD $0x4ee4d71c // fsub v28.2d, v24.2d, v4.2d
-	WORD $0x4ee4d73d // fsub v29.2d, v25.2d, v4.2d
-	WORD $0x4ee5cf52 // fmls v18.2d, v26.2d, v5.2d
-	WORD $0x4ee5cf73 // fmls v19.2d, v27.2d, v5.2d
-	WORD $0x4ee5cf94 // fmls v20.2d, v28.2d, v5.2d
-	WORD $0x4ee5cfb5 // fmls v21.2d, v29.2d, v5.2d
-	VMOV V7.B16, V26.B16
-	WORD $0x4e72ccda // fmla v26.2d, v6.2d, v18.2d
-	VMOV V7.B16, V27.B16
-	WORD $0x4e73ccdb // fmla v27.2d, v6.2d, v19.2d
-	VMOV V7.B16, V28.B16
-	WORD $0x4e74ccdc // fmla v28.2d, v6.2d, v20.2d
-	VMOV V7.B16, V29.B16
-	WORD $0x4e75ccdd // fmla v29.2d, v6.2d, v21.2d
-	VMOV V8.B16, V30.B16
-	WORD $0x4e72cf5e // fmla v30.2d, v26.2d, v18.2d
-	VMOV V8.B16, V26.B16
-	WORD $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
-	VMOV V8.B16, V27.B16
-	WORD $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
-	VMOV V8.B16, V28.B16
-	WORD $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
-	VMOV V9.B16, V29.B16
-	WORD $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
-	VMOV V9.B16, V30.B16
-	WORD $0x4e73cf5e // fmla v30.2d, v26.2d, v19.2d
-	VMOV V9.B16, V26.B16
-	WORD $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
-	VMOV V9.B16, V27.B16
-	WORD $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
-	VMOVQ $0x3f2a01a01346cd41, $0x3f2a01a01346cd41, V28
-	VMOV V28.B16, V31.B16
-	WORD $0x4e72cfbf // fmla v31.2d, v29.2d, v18.2d
-	VMOV V28.B16, V29.B16
-	WORD $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
-	VMOV V28.B16, V30.B16
-	WORD $0x4e74cf5e // fmla v30.2d, v26.2d, v20.2d
-	WORD $0x4e75cf7c // fmla v28.2d, v27.2d, v21.2d
-	VMOVQ $0x3f56c16c18492c47, $0x3f56c16c18492c47, V26
-	VMOV V26.B16, V27.B16
-	WORD $0x4e72cffb // fmla v27.2d, v31.2d, v18.2d
-	VMOV V26.B16, V31.B16
-	WORD $0x4e73cfbf // fmla v31.2d, v29.2d, v19.2d
-	VMOV V26.B16, V29.B16
-	WORD $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
-	WORD $0x4e75cf9a // fmla v26.2d, v28.2d, v21.2d
-	VMOVQ $0x3f81111111125d2a, $0x3f81111111125d2a, V28
-	VMOV V28.B16, V30.B16
-	WORD $0x4e72cf7e // fmla v30.2d, v27.2d, v18.2d
-	VMOV V28.B16, V27.B16
-	WORD $0x4e73cffb // fmla v27.2d, v31.2d, v19.2d
-	VMOV V28.B16, V31.B16
-	WORD $0x4e74cfbf // fmla v31.2d, v29.2d, v20.2d
-	WORD $0x4e75cf5c // fmla v28.2d, v26.2d, v21.2d
-	VMOVQ $0x3fa5555555550673, $0x3fa5555555550673, V26
-	VMOV V26.B16, V29.B16
-	WORD $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
-	VMOV V26.B16, V30.B16
-	WORD $0x4e73cf7e // fmla v30.2d, v27.2d, v19.2d
-	VMOV V26.B16, V27.B16
-	WORD $0x4e74cffb // fmla v27.2d, v31.2d, v20.2d
-	WORD $0x4e75cf9a // fmla v26.2d, v28.2d, v21.2d
-	VMOVQ $0x3fc5555555555502, $0x3fc5555555555502, V28
-	VMOV V28.B16, V31.B16
-	WORD $0x4e72cfbf // fmla v31.2d, v29.2d, v18.2d
-	VMOV V28.B16, V29.B16
-	WORD $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
-	VMOV V28.B16, V30.B16
-	WORD $0x4e74cf7e // fmla v30.2d, v27.2d, v20.2d
-	WORD $0x4e75cf5c // fmla v28.2d, v26.2d, v21.2d
-	VMOVQ $0x3fe000000000000a, $0x3fe000000000000a, V26
-	VMOV V26.B16, V27.B16
-	WORD $0x4e72cffb // fmla v27.2d, v31.2d, v18.2d
-	VMOV V26.B16, V31.B16
-	WORD $0x4e73cfbf // fmla v31.2d, v29.2d, v19.2d
-	VMOV V26.B16, V29.B16
-	WORD $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
-	WORD $0x4e75cf9a // fmla v26.2d, v28.2d, v21.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V28
-	VMOV V28.B16, V30.B16
-	WORD $0x4e72cf7e // fmla v30.2d, v27.2d, v18.2d
-	VMOV V28.B16, V27.B16
-	WORD $0x4e73cffb // fmla v27.2d, v31.2d, v19.2d
-	VMOV V28.B16, V31.B16
-	WORD $0x4e74cfbf // fmla v31.2d, v29.2d, v20.2d
-	WORD $0x4e75cf5c // fmla v28.2d, v26.2d, v21.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V26
-	VMOV V26.B16, V29.B16
-	WORD $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
-	VMOV V26.B16, V18.B16
-	WORD $0x4e73cf72 // fmla v18.2d, v27.2d, v19.2d
-	VMOV V26.B16, V19.B16
-	WORD $0x4e74cff3 // fmla v19.2d, v31.2d, v20.2d
-	WORD $0x4e75cf9a // fmla v26.2d, v28.2d, v21.2d
-	WORD $0x4f7456d6 // shl v22.2d, v22.2d, #52
-	WORD $0x4f7456f7 // shl v23.2d, v23.2d, #52
-	WORD $0x4f745718 // shl v24.2d, v24.2d, #52
-	WORD $0x4f745739 // shl v25.2d, v25.2d, #52
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V20
-	WORD $0x4ef486d6 // add v22.2d, v22.2d, v20.2d
-	WORD $0x4ef486f7 // add v23.2d, v23.2d, v20.2d
-	WORD $0x4ef48718 // add v24.2d, v24.2d, v20.2d
-	WORD $0x4ef48739 // add v25.2d, v25.2d, v20.2d
-	WORD $0x6e76dfbd // fmul v29.2d, v29.2d, v22.2d
-	WORD $0x6e77de52 // fmul v18.2d, v18.2d, v23.2d
-	WORD $0x6e78de73 // fmul v19.2d, v19.2d, v24.2d
-	WORD $0x6e79df5a // fmul v26.2d, v26.2d, v25.2d
-	WORD $0x4e7dd5ce // fadd v14.2d, v14.2d, v29.2d
-	WORD $0x4e72d5ef // fadd v15.2d, v15.2d, v18.2d
-	WORD $0x4e73d610 // fadd v16.2d, v16.2d, v19.2d
-	WORD $0x4e7ad631 // fadd v17.2d, v17.2d, v26.2d
-	FMOVQ F29, 0(R3)
-	ADD $16, R3, R3
-	FMOVQ F18, 0(R4)
-	ADD $16, R4, R4
-	FMOVQ F19, 0(R6)
-	ADD $16, R6, R6
-	FMOVQ F26, 0(R8)
-	ADD $16, R8, R8
-	ADD $-2, R10, R10
-	CMP $2, R10
-	BGE loop2
-
-endif3:
-	CMP $0, R10
-	BLE endif4
-	VMOVI $0, V18.B16
-	LSL $3, R10, R12
-	ADD R5, R12, R5
-	TST $1, R10
-	BEQ piece5
-	SUB $8, R5, R5
-	WORD $0x6e124252 // ext v18.16b, v18.16b, v18.16b, #8
-	VLD1 (R5), V18.D[0]
-
-piece5:
-	VMOVI $0, V19.B16
-	LSL $3, R10, R5
-	ADD R7, R5, R7
-	TST $1, R10
-	BEQ piece6
-	SUB $8, R7, R7
-	WORD $0x6e134273 // ext v19.16b, v19.16b, v19.16b, #8
-	VLD1 (R7), V19.D[0]
-
-piece6:
-	VMOVI $0, V20.B16
-	LSL $3, R10, R5
-	ADD R9, R5, R9
-	TST $1, R10
-	BEQ piece7
-	SUB $8, R9, R9
-	WORD $0x6e144294 // ext v20.16b, v20.16b, v20.16b, #8
-	VLD1 (R9), V20.D[0]
-
-piece7:
-	VMOVI $0, V21.B16
-	LSL $3, R10, R5
-	ADD R11, R5, R11
-	TST $1, R10
-	BEQ piece8
-	SUB $8, R11, R11
-	WORD $0x6e1542b5 // ext v21.16b, v21.16b, v21.16b, #8
-	VLD1 (R11), V21.D[0]
-
-piece8:
-	WORD $0x4eead652 // fsub v18.2d, v18.2d, v10.2d
-	WORD $0x4eebd673 // fsub v19.2d, v19.2d, v11.2d
-	WORD $0x4eecd694 // fsub v20.2d, v20.2d, v12.2d
-	WORD $0x4eedd6b5 // fsub v21.2d, v21.2d, v13.2d
-	WORD $0x4e72f452 // fmax v18.2d, v2.2d, v18.2d
-	WORD $0x4e73f453 // fmax v19.2d, v2.2d, v19.2d
-	WORD $0x4e74f454 // fmax v20.2d, v2.2d, v20.2d
-	WORD $0x4e75f455 // fmax v21.2d, v2.2d, v21.2d
-	VMOV V4.B16, V10.B16
-	WORD $0x4e63ce4a // fmla v10.2d, v18.2d, v3.2d
-	VMOV V4.B16, V11.B16
-	WORD $0x4e63ce6b // fmla v11.2d, v19.2d, v3.2d
-	VMOV V4.B16, V12.B16
-	WORD $0x4e63ce8c // fmla v12.2d, v20.2d, v3.2d
-	VMOV V4.B16, V13.B16
-	WORD $0x4e63cead // fmla v13.2d, v21.2d, v3.2d
-	WORD $0x4ee4d556 // fsub v22.2d, v10.2d, v4.2d
-	WORD $0x4ee4d577 // fsub v23.2d, v11.2d, v4.2d
-	WORD $0x4ee4d598 // fsub v24.2d, v12.2d, v4.2d
-	WORD $0x4ee4d5b9 // fsub v25.2d, v13.2d, v4.2d
-	WORD $0x4ee5ced2 // fmls v18.2d, v22.2d, v5.2d
-	WORD $0x4ee5cef3 // fmls v19.2d, v23.2d, v5.2d
-	WORD $0x4ee5cf14 // fmls v20.2d, v24.2d, v5.2d
-	WORD $0x4ee5cf35 // fmls v21.2d, v25.2d, v5.2d
-	VMOV V7.B16, V22.B16
-	WORD $0x4e72ccd6 // fmla v22.2d, v6.2d, v18.2d
-	VMOV V7.B16, V23.B16
-	WORD $0x4e73ccd7 // fmla v23.2d, v6.2d, v19.2d
-	VMOV V7.B16, V24.B16
-	WORD $0x4e74ccd8 // fmla v24.2d, v6.2d, v20.2d
-	VMOV V7.B16, V25.B16
-	WORD $0x4e75ccd9 // fmla v25.2d, v6.2d, v21.2d
-	VMOV V8.B16, V26.B16
-	WORD $0x4e72ceda // fmla v26.2d, v22.2d, v18.2d
-	VMOV V8.B16, V22.B16
-	WORD $0x4e73cef6 // fmla v22.2d, v23.2d, v19.2d
-	VMOV V8.B16, V23.B16
-	WORD $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
-	VMOV V8.B16, V24.B16
-	WORD $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	VMOV V9.B16, V25.B16
-	WORD $0x4e72cf59 // fmla v25.2d, v26.2d, v18.2d
-	VMOV V9.B16, V26.B16
-	WORD $0x4e73ceda // fmla v26.2d, v22.2d, v19.2d
-	VMOV V9.B16, V22.B16
-	WORD $0x4e74cef6 // fmla v22.2d, v23.2d, v20.2d
-	VMOV V9.B16, V23.B16
-	WORD $0x4e75cf17 // fmla v23.2d, v24.2d, v21.2d
-	VMOVQ $0x3f2a01a01346cd41, $0x3f2a01a01346cd41, V24
-	VMOV V24.B16, V27.B16
-	WORD $0x4e72cf3b // fmla v27.2d, v25.2d, v18.2d
-	VMOV V24.B16, V25.B16
-	WORD $0x4e73cf59 // fmla v25.2d, v26.2d, v19.2d
-	VMOV V24.B16, V26.B16
-	WORD $0x4e74ceda // fmla v26.2d, v22.2d, v20.2d
-	WORD $0x4e75cef8 // fmla v24.2d, v23.2d, v21.2d
-	VMOVQ $0x3f56c16c18492c47, $0x3f56c16c18492c47, V22
-	VMOV V22.B16, V23.B16
-	WORD $0x4e72cf77 // fmla v23.2d, v27.2d, v18.2d
-	VMOV V22.B16, V27.B16
-	WORD $0x4e73cf3b // fmla v27.2d, v25.2d, v19.2d
-	VMOV V22.B16, V25.B16
-	WORD $0x4e74cf59 // fmla v25.2d, v26.2d, v20.2d
-	WORD $0x4e75cf16 // fmla v22.2d, v24.2d, v21.2d
-	VMOVQ $0x3f81111111125d2a, $0x3f81111111125d2a, V24
-	VMOV V24.B16, V26.B16
-	WORD $0x4e72cefa // fmla v26.2d, v23.2d, v18.2d
-	VMOV V24.B16, V23.B16
-	WORD $0x4e73cf77 // fmla v23.2d, v27.2d, v19.2d
-	VMOV V24.B16, V27.B16
-	WORD $0x4e74cf3b // fmla v27.2d, v25.2d, v20.2d
-	WORD $0x4e75ced8 // fmla v24.2d, v22.2d, v21.2d
-	VMOVQ $0x3fa5555555550673, $0x3fa5555555550673, V22
-	VMOV V22.B16, V25.B16
-	WORD $0x4e72cf59 // fmla v25.2d, v26.2d, v18.2d
-	VMOV V22.B16, V26.B16
-	WORD $0x4e73cefa // fmla v26.2d, v23.2d, v19.2d
-	VMOV V22.B16, V23.B16
-	WORD $0x4e74cf77 // fmla v23.2d, v27.2d, v20.2d
-	WORD $0x4e75cf16 // fmla v22.2d, v24.2d, v21.2d
-	VMOVQ $0x3fc5555555555502, $0x3fc5555555555502, V24
-	VMOV V24.B16, V27.B16
-	WORD $0x4e72cf3b // fmla v27.2d, v25.2d, v18.2d
-	VMOV V24.B16, V25.B16
-	WORD $0x4e73cf59 // fmla v25.2d, v26.2d, v19.2d
-	VMOV V24.B16, V26.B16
-	WORD $0x4e74cefa // fmla v26.2d, v23.2d, v20.2d
-	WORD $0x4e75ced8 // fmla v24.2d, v22.2d, v21.2d
-	VMOVQ $0x3fe000000000000a, $0x3fe000000000000a, V22
-	VMOV V22.B16, V23.B16
-	WORD $0x4e72cf77 // fmla v23.2d, v27.2d, v18.2d
-	VMOV V22.B16, V27.B16
-	WORD $0x4e73cf3b // fmla v27.2d, v25.2d, v19.2d
-	VMOV V22.B16, V25.B16
-	WORD $0x4e74cf59 // fmla v25.2d, v26.2d, v20.2d
-	WORD $0x4e75cf16 // fmla v22.2d, v24.2d, v21.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V24
-	VMOV V24.B16, V26.B16
-	WORD $0x4e72cefa // fmla v26.2d, v23.2d, v18.2d
-	VMOV V24.B16, V23.B16
-	WORD $0x4e73cf77 // fmla v23.2d, v27.2d, v19.2d
-	VMOV V24.B16, V27.B16
-	WORD $0x4e74cf3b // fmla v27.2d, v25.2d, v20.2d
-	WORD $0x4e75ced8 // fmla v24.2d, v22.2d, v21.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V22
-	VMOV V22.B16, V25.B16
-	WORD $0x4e72cf59 // fmla v25.2d, v26.2d, v18.2d
-	VMOV V22.B16, V18.B16
-	WORD $0x4e73cef2 // fmla v18.2d, v23.2d, v19.2d
-	VMOV V22.B16, V19.B16
-	WORD $0x4e74cf73 // fmla v19.2d, v27.2d, v20.2d
-	WORD $0x4e75cf16 // fmla v22.2d, v24.2d, v21.2d
-	WORD $0x4f74554a // shl v10.2d, v10.2d, #52
-	WORD $0x4f74556b // shl v11.2d, v11.2d, #52
-	WORD $0x4f74558c // shl v12.2d, v12.2d, #52
-	WORD $0x4f7455ad // shl v13.2d, v13.2d, #52
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V20
-	WORD $0x4ef4854a // add v10.2d, v10.2d, v20.2d
-	WORD $0x4ef4856b // add v11.2d, v11.2d, v20.2d
-	WORD $0x4ef4858c // add v12.2d, v12.2d, v20.2d
-	WORD $0x4ef485ad // add v13.2d, v13.2d, v20.2d
-	WORD $0x6e6adf39 // fmul v25.2d, v25.2d, v10.2d
-	WORD $0x6e6bde52 // fmul v18.2d, v18.2d, v11.2d
-	WORD $0x6e6cde73 // fmul v19.2d, v19.2d, v12.2d
-	WORD $0x6e6dded6 // fmul v22.2d, v22.2d, v13.2d
-	WORD $0x4e79d5ca // fadd v10.2d, v14.2d, v25.2d
-	WORD $0x4e72d5eb // fadd v11.2d, v15.2d, v18.2d
-	WORD $0x4e73d60c // fadd v12.2d, v16.2d, v19.2d
-	WORD $0x4e76d62d // fadd v13.2d, v17.2d, v22.2d
-	VDUP R10, V20.D2
-	WORD $0x4ee13694 // cmgt v20.2d, v20.2d, v1.2d
-	WORD $0x6eb41d4e // bit v14.16b, v10.16b, v20.16b
-	WORD $0x6eb41d6f // bit v15.16b, v11.16b, v20.16b
-	WORD $0x6eb41d90 // bit v16.16b, v12.16b, v20.16b
-	WORD $0x6eb41db1 // bit v17.16b, v13.16b, v20.16b
-	TST $1, R10
-	BEQ piece9
-	FMOVD F25, 0(R3)
-
-piece9:
-	TST $1, R10
-	BEQ piece10
-	FMOVD F18, 0(R4)
-
-piece10:
-	TST $1, R10
-	BEQ piece11
-	FMOVD F19, 0(R6)
-
-piece11:
-	TST $1, R10
-	BEQ piece12
-	FMOVD F22, 0(R8)
-
-piece12:
-
-endif4:
-	WORD $0x4ecf39ca // zip1 v10.2d, v14.2d, v15.2d
-	WORD $0x4ecf79ce // zip2 v14.2d, v14.2d, v15.2d
-	WORD $0x4e6ed54a // fadd v10.2d, v10.2d, v14.2d
-	WORD $0x4ed13a0b // zip1 v11.2d, v16.2d, v17.2d
-	WORD $0x4ed17a10 // zip2 v16.2d, v16.2d, v17.2d
-	WORD $0x4e70d56b // fadd v11.2d, v11.2d, v16.2d
-	MOVD 48(R0), R3
-	ADD R1<<3, R3, R4
-	FMOVQ F10, 0(R4)
-	ADD R1<<3, R3, R3
-	FMOVQ F11, 16(R3)
-	ADD $4, R1, R1
-	CMP R2, R1
-	BLT loop1
-	RET
-
 // func foldExpOutColumnsFloat64NEON(a *ReduceArgs)
 TEXT ·foldExpOutColumnsFloat64NEON(SB), NOSPLIT, $0-8
 	VMOVI $0, V0.B16
@@ -16528,8 +15558,7 @@ endif4:
 	ADD R8, R6, R8
 	LSL $3, R3, R6
 	ADD R8, R6, R8
-	MOVD 32(R0), R6
-	MOVD R5, R9
+	MOVD R5, R6
 
 loop5:
 	FMOVQ 0(R7), F18
@@ -16669,11 +15698,12 @@ loop5:
 	FMOVQ F18, 16(R8)
 	FMOVQ F19, 32(R8)
 	FMOVQ F27, 48(R8)
-	ADD R6, R7, R7
-	MOVD 40(R0), R10
-	ADD R10, R8, R8
-	ADD $-1, R9, R9
-	CMP $0, R9
+	MOVD 32(R0), R9
+	ADD R9, R7, R7
+	MOVD 40(R0), R9
+	ADD R9, R8, R8
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop5
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
@@ -16717,8 +15747,7 @@ endif8:
 	ADD R8, R6, R8
 	LSL $3, R3, R6
 	ADD R8, R6, R8
-	MOVD 32(R0), R6
-	MOVD R5, R9
+	MOVD R5, R6
 
 loop9:
 	FMOVQ 0(R7), F12
@@ -16756,11 +15785,12 @@ loop9:
 	WORD $0x6e6dddce // fmul v14.2d, v14.2d, v13.2d
 	WORD $0x4e6ed54a // fadd v10.2d, v10.2d, v14.2d
 	FMOVQ F14, 0(R8)
-	ADD R6, R7, R7
-	MOVD 40(R0), R10
-	ADD R10, R8, R8
-	ADD $-1, R9, R9
-	CMP $0, R9
+	MOVD 32(R0), R9
+	ADD R9, R7, R7
+	MOVD 40(R0), R9
+	ADD R9, R8, R8
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop9
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
@@ -16817,18 +15847,17 @@ piece13:
 	ADD R8, R6, R8
 	LSL $3, R3, R6
 	ADD R8, R6, R8
-	MOVD 32(R0), R6
-	MOVD R5, R9
+	MOVD R5, R6
 
 loop14:
 	VMOVI $0, V12.B16
-	LSL $3, R4, R10
-	ADD R7, R10, R10
+	LSL $3, R4, R9
+	ADD R7, R9, R9
 	TST $1, R4
 	BEQ piece15
-	SUB $8, R10, R10
+	SUB $8, R9, R9
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
-	VLD1 (R10), V12.D[0]
+	VLD1 (R9), V12.D[0]
 
 piece15:
 	WORD $0x4eebd58c // fsub v12.2d, v12.2d, v11.2d
@@ -16864,17 +15893,18 @@ piece15:
 	WORD $0x4eec85ad // add v13.2d, v13.2d, v12.2d
 	WORD $0x6e6dddce // fmul v14.2d, v14.2d, v13.2d
 	WORD $0x4e6ed54a // fadd v10.2d, v10.2d, v14.2d
-	MOVD R8, R10
+	MOVD R8, R9
 	TST $1, R4
 	BEQ piece16
-	FMOVD F14, 0(R10)
+	FMOVD F14, 0(R9)
 
 piece16:
-	ADD R6, R7, R7
-	MOVD 40(R0), R10
-	ADD R10, R8, R8
-	ADD $-1, R9, R9
-	CMP $0, R9
+	MOVD 32(R0), R9
+	ADD R9, R7, R7
+	MOVD 40(R0), R9
+	ADD R9, R8, R8
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop14
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
@@ -17025,232 +16055,6 @@ endif6:
 	BLT loop1
 	RET
 
-// func foldFindShortRowsFloat32NEON(a *ReduceArgs)
-TEXT ·foldFindShortRowsFloat32NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x7fffffff7fffffff, $0x7fffffff7fffffff, V0
-	VMOVQ $0x0000000100000000, $0x0000000300000002, V1
-	VMOVQ $0x0000000400000004, $0x0000000400000004, V2
-	MOVD a+0(FP), R0
-	MOVD $0, R1
-	MOVD 8(R0), R2
-
-loop1:
-	ADD $0, R1, R3
-	MOVD 8(R0), R4
-	SUB $1, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 32(R0), R3
-	MUL R4, R3, R3
-	MOVD 16(R0), R5
-	ADD R5, R3, R5
-	MOVD 64(R0), R3
-	ADD R4<<2, R3, R4
-	VLD1R (R4), [V3.S4]
-	ADD $1, R1, R3
-	MOVD 8(R0), R4
-	SUB $1, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 32(R0), R3
-	MUL R4, R3, R3
-	MOVD 16(R0), R6
-	ADD R6, R3, R6
-	MOVD 64(R0), R3
-	ADD R4<<2, R3, R4
-	VLD1R (R4), [V4.S4]
-	ADD $2, R1, R3
-	MOVD 8(R0), R4
-	SUB $1, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 32(R0), R3
-	MUL R4, R3, R3
-	MOVD 16(R0), R7
-	ADD R7, R3, R7
-	MOVD 64(R0), R3
-	ADD R4<<2, R3, R4
-	VLD1R (R4), [V5.S4]
-	ADD $3, R1, R3
-	MOVD 8(R0), R4
-	SUB $1, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 32(R0), R3
-	MUL R4, R3, R3
-	MOVD 16(R0), R8
-	ADD R8, R3, R8
-	MOVD 64(R0), R3
-	ADD R4<<2, R3, R4
-	VLD1R (R4), [V6.S4]
-	VMOV V0.B16, V7.B16
-	VMOV V0.B16, V8.B16
-	VMOV V0.B16, V9.B16
-	VMOV V0.B16, V10.B16
-	VMOV V1.B16, V11.B16
-	MOVD 0(R0), R3
-	CMP $4, R3
-	BLT endif3
-	PCALIGN $16
-
-loop2:
-	FMOVQ 0(R5), F12
-	ADD $16, R5, R5
-	FMOVQ 0(R6), F13
-	ADD $16, R6, R6
-	FMOVQ 0(R7), F14
-	ADD $16, R7, R7
-	FMOVQ 0(R8), F15
-	ADD $16, R8, R8
-	WORD $0x4e2ce470 // fcmeq v16.4s, v3.4s, v12.4s
-	WORD $0x4e2de491 // fcmeq v17.4s, v4.4s, v13.4s
-	WORD $0x4e2ee4b2 // fcmeq v18.4s, v5.4s, v14.4s
-	WORD $0x4e2fe4d3 // fcmeq v19.4s, v6.4s, v15.4s
-	WORD $0x4e2ce58c // fcmeq v12.4s, v12.4s, v12.4s
-	WORD $0x6e20598c // mvn v12.16b, v12.16b
-	WORD $0x4e2de5ad // fcmeq v13.4s, v13.4s, v13.4s
-	WORD $0x6e2059ad // mvn v13.16b, v13.16b
-	WORD $0x4e2ee5ce // fcmeq v14.4s, v14.4s, v14.4s
-	WORD $0x6e2059ce // mvn v14.16b, v14.16b
-	WORD $0x4e2fe5ef // fcmeq v15.4s, v15.4s, v15.4s
-	WORD $0x6e2059ef // mvn v15.16b, v15.16b
-	WORD $0x4eac1e10 // orr v16.16b, v16.16b, v12.16b
-	WORD $0x4ead1e31 // orr v17.16b, v17.16b, v13.16b
-	WORD $0x4eae1e52 // orr v18.16b, v18.16b, v14.16b
-	WORD $0x4eaf1e73 // orr v19.16b, v19.16b, v15.16b
-	WORD $0x6e601d70 // bsl v16.16b, v11.16b, v0.16b
-	WORD $0x6e601d71 // bsl v17.16b, v11.16b, v0.16b
-	WORD $0x6e601d72 // bsl v18.16b, v11.16b, v0.16b
-	WORD $0x6e601d73 // bsl v19.16b, v11.16b, v0.16b
-	WORD $0x4ea76e07 // smin v7.4s, v16.4s, v7.4s
-	WORD $0x4ea86e28 // smin v8.4s, v17.4s, v8.4s
-	WORD $0x4ea96e49 // smin v9.4s, v18.4s, v9.4s
-	WORD $0x4eaa6e6a // smin v10.4s, v19.4s, v10.4s
-	WORD $0x4ea2856b // add v11.4s, v11.4s, v2.4s
-	ADD $-4, R3, R3
-	CMP $4, R3
-	BGE loop2
-
-endif3:
-	CMP $0, R3
-	BLE endif4
-	VMOVI $0, V12.B16
-	LSL $2, R3, R4
-	ADD R5, R4, R5
-	TST $1, R3
-	BEQ piece5
-	SUB $4, R5, R5
-	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
-	VLD1 (R5), V12.S[0]
-
-piece5:
-	TST $2, R3
-	BEQ piece6
-	SUB $8, R5, R5
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
-	VLD1 (R5), V12.D[0]
-
-piece6:
-	VMOVI $0, V13.B16
-	LSL $2, R3, R4
-	ADD R6, R4, R6
-	TST $1, R3
-	BEQ piece7
-	SUB $4, R6, R6
-	WORD $0x6e0d61ad // ext v13.16b, v13.16b, v13.16b, #12
-	VLD1 (R6), V13.S[0]
-
-piece7:
-	TST $2, R3
-	BEQ piece8
-	SUB $8, R6, R6
-	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
-	VLD1 (R6), V13.D[0]
-
-piece8:
-	VMOVI $0, V14.B16
-	LSL $2, R3, R4
-	ADD R7, R4, R7
-	TST $1, R3
-	BEQ piece9
-	SUB $4, R7, R7
-	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
-	VLD1 (R7), V14.S[0]
-
-piece9:
-	TST $2, R3
-	BEQ piece10
-	SUB $8, R7, R7
-	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
-	VLD1 (R7), V14.D[0]
-
-piece10:
-	VMOVI $0, V15.B16
-	LSL $2, R3, R4
-	ADD R8, R4, R8
-	TST $1, R3
-	BEQ piece11
-	SUB $4, R8, R8
-	WORD $0x6e0f61ef // ext v15.16b, v15.16b, v15.16b, #12
-	VLD1 (R8), V15.S[0]
-
-piece11:
-	TST $2, R3
-	BEQ piece12
-	SUB $8, R8, R8
-	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
-	VLD1 (R8), V15.D[0]
-
-piece12:
-	WORD $0x4e2ce463 // fcmeq v3.4s, v3.4s, v12.4s
-	WORD $0x4e2de484 // fcmeq v4.4s, v4.4s, v13.4s
-	WORD $0x4e2ee4a5 // fcmeq v5.4s, v5.4s, v14.4s
-	WORD $0x4e2fe4c6 // fcmeq v6.4s, v6.4s, v15.4s
-	WORD $0x4e2ce58c // fcmeq v12.4s, v12.4s, v12.4s
-	WORD $0x6e20598c // mvn v12.16b, v12.16b
-	WORD $0x4e2de5ad // fcmeq v13.4s, v13.4s, v13.4s
-	WORD $0x6e2059ad // mvn v13.16b, v13.16b
-	WORD $0x4e2ee5ce // fcmeq v14.4s, v14.4s, v14.4s
-	WORD $0x6e2059ce // mvn v14.16b, v14.16b
-	WORD $0x4e2fe5ef // fcmeq v15.4s, v15.4s, v15.4s
-	WORD $0x6e2059ef // mvn v15.16b, v15.16b
-	WORD $0x4eac1c63 // orr v3.16b, v3.16b, v12.16b
-	WORD $0x4ead1c84 // orr v4.16b, v4.16b, v13.16b
-	WORD $0x4eae1ca5 // orr v5.16b, v5.16b, v14.16b
-	WORD $0x4eaf1cc6 // orr v6.16b, v6.16b, v15.16b
-	WORD $0x6e601d63 // bsl v3.16b, v11.16b, v0.16b
-	WORD $0x6e601d64 // bsl v4.16b, v11.16b, v0.16b
-	WORD $0x6e601d65 // bsl v5.16b, v11.16b, v0.16b
-	WORD $0x6ee61c0b // bif v11.16b, v0.16b, v6.16b
-	WORD $0x4ea76c63 // smin v3.4s, v3.4s, v7.4s
-	WORD $0x4ea86c84 // smin v4.4s, v4.4s, v8.4s
-	WORD $0x4ea96ca5 // smin v5.4s, v5.4s, v9.4s
-	WORD $0x4eaa6d6b // smin v11.4s, v11.4s, v10.4s
-	VDUP R3, V6.S4
-	WORD $0x4ea134c6 // cmgt v6.4s, v6.4s, v1.4s
-	WORD $0x6ea61c67 // bit v7.16b, v3.16b, v6.16b
-	WORD $0x6ea61c88 // bit v8.16b, v4.16b, v6.16b
-	WORD $0x6ea61ca9 // bit v9.16b, v5.16b, v6.16b
-	WORD $0x6ea61d6a // bit v10.16b, v11.16b, v6.16b
-
-endif4:
-	WORD $0x4e8838e3 // zip1 v3.4s, v7.4s, v8.4s
-	WORD $0x4e8878e7 // zip2 v7.4s, v7.4s, v8.4s
-	WORD $0x4ea36ce7 // smin v7.4s, v7.4s, v3.4s
-	WORD $0x4e8a3923 // zip1 v3.4s, v9.4s, v10.4s
-	WORD $0x4e8a7929 // zip2 v9.4s, v9.4s, v10.4s
-	WORD $0x4ea36d29 // smin v9.4s, v9.4s, v3.4s
-	WORD $0x4ec938e3 // zip1 v3.2d, v7.2d, v9.2d
-	WORD $0x4ec978e7 // zip2 v7.2d, v7.2d, v9.2d
-	WORD $0x4ea36ce7 // smin v7.4s, v7.4s, v3.4s
-	MOVD 48(R0), R3
-	ADD R1<<2, R3, R3
-	FMOVQ F7, 0(R3)
-	ADD $4, R1, R1
-	CMP R2, R1
-	BLT loop1
-	RET
-
 // func foldFindColumnsFloat32NEON(a *ReduceArgs)
 TEXT ·foldFindColumnsFloat32NEON(SB), NOSPLIT, $0-8
 	VMOVQ $0x7fffffff7fffffff, $0x7fffffff7fffffff, V0
@@ -17294,15 +16098,14 @@ endif4:
 	FMOVQ 16(R6), F7
 	FMOVQ 32(R6), F8
 	FMOVQ 48(R6), F9
+	VDUP R1, V10.S4
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
 	ADD R7, R6, R7
 	LSL $2, R3, R6
 	ADD R7, R6, R7
-	VDUP R1, V10.S4
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop5:
 	FMOVQ 0(R7), F11
@@ -17333,10 +16136,11 @@ loop5:
 	WORD $0x4ea36e03 // smin v3.4s, v16.4s, v3.4s
 	WORD $0x4ea46e24 // smin v4.4s, v17.4s, v4.4s
 	WORD $0x4ea56e45 // smin v5.4s, v18.4s, v5.4s
-	ADD R6, R7, R7
 	WORD $0x4ea1854a // add v10.4s, v10.4s, v1.4s
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop5
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
@@ -17368,15 +16172,14 @@ endif8:
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	FMOVQ 0(R6), F3
+	VDUP R1, V4.S4
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
 	ADD R7, R6, R7
 	LSL $2, R3, R6
 	ADD R7, R6, R7
-	VDUP R1, V4.S4
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop9:
 	FMOVQ 0(R7), F5
@@ -17386,10 +16189,11 @@ loop9:
 	WORD $0x4ea51cc6 // orr v6.16b, v6.16b, v5.16b
 	WORD $0x6e601c86 // bsl v6.16b, v4.16b, v0.16b
 	WORD $0x4ea26cc2 // smin v2.4s, v6.4s, v2.4s
-	ADD R6, R7, R7
 	WORD $0x4ea18484 // add v4.4s, v4.4s, v1.4s
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop9
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
@@ -17448,32 +16252,31 @@ piece14:
 	VLD1 (R6), V3.D[0]
 
 piece15:
+	VDUP R1, V4.S4
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
 	ADD R7, R6, R7
 	LSL $2, R3, R6
 	ADD R7, R6, R7
-	VDUP R1, V4.S4
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop16:
 	VMOVI $0, V5.B16
-	LSL $2, R4, R9
-	ADD R7, R9, R9
+	LSL $2, R4, R8
+	ADD R7, R8, R8
 	TST $1, R4
 	BEQ piece17
-	SUB $4, R9, R9
+	SUB $4, R8, R8
 	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	VLD1 (R9), V5.S[0]
+	VLD1 (R8), V5.S[0]
 
 piece17:
 	TST $2, R4
 	BEQ piece18
-	SUB $8, R9, R9
+	SUB $8, R8, R8
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R9), V5.D[0]
+	VLD1 (R8), V5.D[0]
 
 piece18:
 	WORD $0x4e25e466 // fcmeq v6.4s, v3.4s, v5.4s
@@ -17482,10 +16285,11 @@ piece18:
 	WORD $0x4ea51cc6 // orr v6.16b, v6.16b, v5.16b
 	WORD $0x6e601c86 // bsl v6.16b, v4.16b, v0.16b
 	WORD $0x4ea26cc2 // smin v2.4s, v6.4s, v2.4s
-	ADD R6, R7, R7
 	WORD $0x4ea18484 // add v4.4s, v4.4s, v1.4s
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop16
 	MOVD 48(R0), R6
 	LSL $2, R3, R3
@@ -17505,6 +16309,243 @@ piece20:
 
 endif10:
 	ADD R5, R1, R1
+	CMP R2, R1
+	BLT loop1
+	RET
+
+// func foldFindShortRowsFloat32NEON(a *ReduceArgs)
+TEXT ·foldFindShortRowsFloat32NEON(SB), NOSPLIT, $0-8
+	VMOVQ $0x7fffffff7fffffff, $0x7fffffff7fffffff, V0
+	VMOVQ $0x0000000100000000, $0x0000000300000002, V1
+	VMOVQ $0x0000000400000004, $0x0000000400000004, V2
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
+	ADD $3, R1, R3
+	MOVD 8(R0), R4
+	SUB R4, R3, R4
+	ASR $63, R4, R4
+	AND $0, R4, R3
+	ADD R1, R3, R3
+	MOVD 64(R0), R5
+	ADD R3<<2, R5, R3
+	VLD1R (R3), [V3.S4]
+	AND $1, R4, R3
+	ADD R1, R3, R3
+	MOVD 64(R0), R5
+	ADD R3<<2, R5, R3
+	VLD1R (R3), [V4.S4]
+	AND $2, R4, R3
+	ADD R1, R3, R3
+	MOVD 64(R0), R5
+	ADD R3<<2, R5, R3
+	VLD1R (R3), [V5.S4]
+	AND $3, R4, R4
+	ADD R1, R4, R4
+	MOVD 64(R0), R3
+	ADD R4<<2, R3, R4
+	VLD1R (R4), [V6.S4]
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 16(R0), R4
+	ADD R4, R3, R4
+	MOVD 32(R0), R3
+	ADD $3, R1, R5
+	MOVD 8(R0), R6
+	SUB R6, R5, R6
+	ASR $63, R6, R6
+	AND R6, R3, R6
+	ADD R6, R4, R3
+	ADD R6, R3, R5
+	ADD R6, R5, R6
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V1.B16, V11.B16
+	MOVD 0(R0), R7
+	CMP $4, R7
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	ADD $4096, R4, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVQ 0(R4), F12
+	ADD $16, R4, R4
+	ADD $4096, R3, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVQ 0(R3), F13
+	ADD $16, R3, R3
+	ADD $4096, R5, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVQ 0(R5), F14
+	ADD $16, R5, R5
+	ADD $4096, R6, R8
+	PRFM (R8), PLDL1KEEP
+	FMOVQ 0(R6), F15
+	ADD $16, R6, R6
+	WORD $0x4e2ce470 // fcmeq v16.4s, v3.4s, v12.4s
+	WORD $0x4e2de491 // fcmeq v17.4s, v4.4s, v13.4s
+	WORD $0x4e2ee4b2 // fcmeq v18.4s, v5.4s, v14.4s
+	WORD $0x4e2fe4d3 // fcmeq v19.4s, v6.4s, v15.4s
+	WORD $0x4e2ce58c // fcmeq v12.4s, v12.4s, v12.4s
+	WORD $0x6e20598c // mvn v12.16b, v12.16b
+	WORD $0x4e2de5ad // fcmeq v13.4s, v13.4s, v13.4s
+	WORD $0x6e2059ad // mvn v13.16b, v13.16b
+	WORD $0x4e2ee5ce // fcmeq v14.4s, v14.4s, v14.4s
+	WORD $0x6e2059ce // mvn v14.16b, v14.16b
+	WORD $0x4e2fe5ef // fcmeq v15.4s, v15.4s, v15.4s
+	WORD $0x6e2059ef // mvn v15.16b, v15.16b
+	WORD $0x4eac1e10 // orr v16.16b, v16.16b, v12.16b
+	WORD $0x4ead1e31 // orr v17.16b, v17.16b, v13.16b
+	WORD $0x4eae1e52 // orr v18.16b, v18.16b, v14.16b
+	WORD $0x4eaf1e73 // orr v19.16b, v19.16b, v15.16b
+	WORD $0x6e601d70 // bsl v16.16b, v11.16b, v0.16b
+	WORD $0x6e601d71 // bsl v17.16b, v11.16b, v0.16b
+	WORD $0x6e601d72 // bsl v18.16b, v11.16b, v0.16b
+	WORD $0x6e601d73 // bsl v19.16b, v11.16b, v0.16b
+	WORD $0x4ea76e07 // smin v7.4s, v16.4s, v7.4s
+	WORD $0x4ea86e28 // smin v8.4s, v17.4s, v8.4s
+	WORD $0x4ea96e49 // smin v9.4s, v18.4s, v9.4s
+	WORD $0x4eaa6e6a // smin v10.4s, v19.4s, v10.4s
+	WORD $0x4ea2856b // add v11.4s, v11.4s, v2.4s
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE loop2
+
+endif3:
+	CMP $0, R7
+	BLE endif4
+	ADD $4096, R4, R8
+	PRFM (R8), PLDL1KEEP
+	VMOVI $0, V12.B16
+	LSL $2, R7, R8
+	ADD R4, R8, R4
+	TST $1, R7
+	BEQ piece5
+	SUB $4, R4, R4
+	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
+	VLD1 (R4), V12.S[0]
+
+piece5:
+	TST $2, R7
+	BEQ piece6
+	SUB $8, R4, R4
+	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	VLD1 (R4), V12.D[0]
+
+piece6:
+	ADD $4096, R3, R4
+	PRFM (R4), PLDL1KEEP
+	VMOVI $0, V13.B16
+	LSL $2, R7, R4
+	ADD R3, R4, R3
+	TST $1, R7
+	BEQ piece7
+	SUB $4, R3, R3
+	WORD $0x6e0d61ad // ext v13.16b, v13.16b, v13.16b, #12
+	VLD1 (R3), V13.S[0]
+
+piece7:
+	TST $2, R7
+	BEQ piece8
+	SUB $8, R3, R3
+	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
+	VLD1 (R3), V13.D[0]
+
+piece8:
+	ADD $4096, R5, R3
+	PRFM (R3), PLDL1KEEP
+	VMOVI $0, V14.B16
+	LSL $2, R7, R3
+	ADD R5, R3, R5
+	TST $1, R7
+	BEQ piece9
+	SUB $4, R5, R5
+	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
+	VLD1 (R5), V14.S[0]
+
+piece9:
+	TST $2, R7
+	BEQ piece10
+	SUB $8, R5, R5
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R5), V14.D[0]
+
+piece10:
+	ADD $4096, R6, R3
+	PRFM (R3), PLDL1KEEP
+	VMOVI $0, V15.B16
+	LSL $2, R7, R3
+	ADD R6, R3, R6
+	TST $1, R7
+	BEQ piece11
+	SUB $4, R6, R6
+	WORD $0x6e0f61ef // ext v15.16b, v15.16b, v15.16b, #12
+	VLD1 (R6), V15.S[0]
+
+piece11:
+	TST $2, R7
+	BEQ piece12
+	SUB $8, R6, R6
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VLD1 (R6), V15.D[0]
+
+piece12:
+	WORD $0x4e2ce463 // fcmeq v3.4s, v3.4s, v12.4s
+	WORD $0x4e2de484 // fcmeq v4.4s, v4.4s, v13.4s
+	WORD $0x4e2ee4a5 // fcmeq v5.4s, v5.4s, v14.4s
+	WORD $0x4e2fe4c6 // fcmeq v6.4s, v6.4s, v15.4s
+	WORD $0x4e2ce58c // fcmeq v12.4s, v12.4s, v12.4s
+	WORD $0x6e20598c // mvn v12.16b, v12.16b
+	WORD $0x4e2de5ad // fcmeq v13.4s, v13.4s, v13.4s
+	WORD $0x6e2059ad // mvn v13.16b, v13.16b
+	WORD $0x4e2ee5ce // fcmeq v14.4s, v14.4s, v14.4s
+	WORD $0x6e2059ce // mvn v14.16b, v14.16b
+	WORD $0x4e2fe5ef // fcmeq v15.4s, v15.4s, v15.4s
+	WORD $0x6e2059ef // mvn v15.16b, v15.16b
+	WORD $0x4eac1c63 // orr v3.16b, v3.16b, v12.16b
+	WORD $0x4ead1c84 // orr v4.16b, v4.16b, v13.16b
+	WORD $0x4eae1ca5 // orr v5.16b, v5.16b, v14.16b
+	WORD $0x4eaf1cc6 // orr v6.16b, v6.16b, v15.16b
+	WORD $0x6e601d63 // bsl v3.16b, v11.16b, v0.16b
+	WORD $0x6e601d64 // bsl v4.16b, v11.16b, v0.16b
+	WORD $0x6e601d65 // bsl v5.16b, v11.16b, v0.16b
+	WORD $0x6ee61c0b // bif v11.16b, v0.16b, v6.16b
+	WORD $0x4ea76c63 // smin v3.4s, v3.4s, v7.4s
+	WORD $0x4ea86c84 // smin v4.4s, v4.4s, v8.4s
+	WORD $0x4ea96ca5 // smin v5.4s, v5.4s, v9.4s
+	WORD $0x4eaa6d6b // smin v11.4s, v11.4s, v10.4s
+	VDUP R7, V6.S4
+	WORD $0x4ea134c6 // cmgt v6.4s, v6.4s, v1.4s
+	WORD $0x6ea61c67 // bit v7.16b, v3.16b, v6.16b
+	WORD $0x6ea61c88 // bit v8.16b, v4.16b, v6.16b
+	WORD $0x6ea61ca9 // bit v9.16b, v5.16b, v6.16b
+	WORD $0x6ea61d6a // bit v10.16b, v11.16b, v6.16b
+
+endif4:
+	WORD $0x4e8838e3 // zip1 v3.4s, v7.4s, v8.4s
+	WORD $0x4e8878e7 // zip2 v7.4s, v7.4s, v8.4s
+	WORD $0x4ea36ce7 // smin v7.4s, v7.4s, v3.4s
+	WORD $0x4e8a3923 // zip1 v3.4s, v9.4s, v10.4s
+	WORD $0x4e8a7929 // zip2 v9.4s, v9.4s, v10.4s
+	WORD $0x4ea36d29 // smin v9.4s, v9.4s, v3.4s
+	WORD $0x4ec938e3 // zip1 v3.2d, v7.2d, v9.2d
+	WORD $0x4ec978e7 // zip2 v7.2d, v7.2d, v9.2d
+	WORD $0x4ea36ce7 // smin v7.4s, v7.4s, v3.4s
+	MOVD 48(R0), R3
+	ADD R1<<2, R3, R3
+	FMOVQ F7, 0(R3)
+	ADD $3, R1, R3
+	MOVD 8(R0), R4
+	SUB R4, R3, R4
+	ASR $63, R4, R4
+	AND $3, R4, R4
+	ADD $1, R4, R4
+	ADD R4, R1, R1
 	CMP R2, R1
 	BLT loop1
 	RET
@@ -17644,213 +16685,6 @@ endif6:
 	BLT loop1
 	RET
 
-// func foldFindShortRowsFloat64NEON(a *ReduceArgs)
-TEXT ·foldFindShortRowsFloat64NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x7fffffffffffffff, $0x7fffffffffffffff, V0
-	VMOVQ $0x0000000000000000, $0x0000000000000001, V1
-	VMOVQ $0x0000000000000002, $0x0000000000000002, V2
-	MOVD a+0(FP), R0
-	MOVD $0, R1
-	MOVD 8(R0), R2
-
-loop1:
-	ADD $0, R1, R3
-	MOVD 8(R0), R4
-	SUB $1, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 32(R0), R3
-	MUL R4, R3, R3
-	MOVD 16(R0), R5
-	ADD R5, R3, R5
-	MOVD 64(R0), R3
-	ADD R4<<3, R3, R4
-	VLD1R (R4), [V3.D2]
-	ADD $1, R1, R3
-	MOVD 8(R0), R4
-	SUB $1, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 32(R0), R3
-	MUL R4, R3, R3
-	MOVD 16(R0), R6
-	ADD R6, R3, R6
-	MOVD 64(R0), R3
-	ADD R4<<3, R3, R4
-	VLD1R (R4), [V4.D2]
-	ADD $2, R1, R3
-	MOVD 8(R0), R4
-	SUB $1, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 32(R0), R3
-	MUL R4, R3, R3
-	MOVD 16(R0), R7
-	ADD R7, R3, R7
-	MOVD 64(R0), R3
-	ADD R4<<3, R3, R4
-	VLD1R (R4), [V5.D2]
-	ADD $3, R1, R3
-	MOVD 8(R0), R4
-	SUB $1, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 32(R0), R3
-	MUL R4, R3, R3
-	MOVD 16(R0), R8
-	ADD R8, R3, R8
-	MOVD 64(R0), R3
-	ADD R4<<3, R3, R4
-	VLD1R (R4), [V6.D2]
-	VMOV V0.B16, V7.B16
-	VMOV V0.B16, V8.B16
-	VMOV V0.B16, V9.B16
-	VMOV V0.B16, V10.B16
-	VMOV V1.B16, V11.B16
-	MOVD 0(R0), R3
-	CMP $2, R3
-	BLT endif3
-	PCALIGN $16
-
-loop2:
-	FMOVQ 0(R5), F12
-	ADD $16, R5, R5
-	FMOVQ 0(R6), F13
-	ADD $16, R6, R6
-	FMOVQ 0(R7), F14
-	ADD $16, R7, R7
-	FMOVQ 0(R8), F15
-	ADD $16, R8, R8
-	WORD $0x4e6ce470 // fcmeq v16.2d, v3.2d, v12.2d
-	WORD $0x4e6de491 // fcmeq v17.2d, v4.2d, v13.2d
-	WORD $0x4e6ee4b2 // fcmeq v18.2d, v5.2d, v14.2d
-	WORD $0x4e6fe4d3 // fcmeq v19.2d, v6.2d, v15.2d
-	WORD $0x4e6ce58c // fcmeq v12.2d, v12.2d, v12.2d
-	WORD $0x6e20598c // mvn v12.16b, v12.16b
-	WORD $0x4e6de5ad // fcmeq v13.2d, v13.2d, v13.2d
-	WORD $0x6e2059ad // mvn v13.16b, v13.16b
-	WORD $0x4e6ee5ce // fcmeq v14.2d, v14.2d, v14.2d
-	WORD $0x6e2059ce // mvn v14.16b, v14.16b
-	WORD $0x4e6fe5ef // fcmeq v15.2d, v15.2d, v15.2d
-	WORD $0x6e2059ef // mvn v15.16b, v15.16b
-	WORD $0x4eac1e10 // orr v16.16b, v16.16b, v12.16b
-	WORD $0x4ead1e31 // orr v17.16b, v17.16b, v13.16b
-	WORD $0x4eae1e52 // orr v18.16b, v18.16b, v14.16b
-	WORD $0x4eaf1e73 // orr v19.16b, v19.16b, v15.16b
-	WORD $0x6e601d70 // bsl v16.16b, v11.16b, v0.16b
-	WORD $0x6e601d71 // bsl v17.16b, v11.16b, v0.16b
-	WORD $0x6e601d72 // bsl v18.16b, v11.16b, v0.16b
-	WORD $0x6e601d73 // bsl v19.16b, v11.16b, v0.16b
-	WORD $0x4ef034ec // cmgt v12.2d, v7.2d, v16.2d
-	WORD $0x4ef1350d // cmgt v13.2d, v8.2d, v17.2d
-	WORD $0x4ef2352e // cmgt v14.2d, v9.2d, v18.2d
-	WORD $0x4ef3354f // cmgt v15.2d, v10.2d, v19.2d
-	WORD $0x6eac1e07 // bit v7.16b, v16.16b, v12.16b
-	WORD $0x6ead1e28 // bit v8.16b, v17.16b, v13.16b
-	WORD $0x6eae1e49 // bit v9.16b, v18.16b, v14.16b
-	WORD $0x6eaf1e6a // bit v10.16b, v19.16b, v15.16b
-	WORD $0x4ee2856b // add v11.2d, v11.2d, v2.2d
-	ADD $-2, R3, R3
-	CMP $2, R3
-	BGE loop2
-
-endif3:
-	CMP $0, R3
-	BLE endif4
-	VMOVI $0, V12.B16
-	LSL $3, R3, R4
-	ADD R5, R4, R5
-	TST $1, R3
-	BEQ piece5
-	SUB $8, R5, R5
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
-	VLD1 (R5), V12.D[0]
-
-piece5:
-	VMOVI $0, V13.B16
-	LSL $3, R3, R4
-	ADD R6, R4, R6
-	TST $1, R3
-	BEQ piece6
-	SUB $8, R6, R6
-	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
-	VLD1 (R6), V13.D[0]
-
-piece6:
-	VMOVI $0, V14.B16
-	LSL $3, R3, R4
-	ADD R7, R4, R7
-	TST $1, R3
-	BEQ piece7
-	SUB $8, R7, R7
-	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
-	VLD1 (R7), V14.D[0]
-
-piece7:
-	VMOVI $0, V15.B16
-	LSL $3, R3, R4
-	ADD R8, R4, R8
-	TST $1, R3
-	BEQ piece8
-	SUB $8, R8, R8
-	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
-	VLD1 (R8), V15.D[0]
-
-piece8:
-	WORD $0x4e6ce463 // fcmeq v3.2d, v3.2d, v12.2d
-	WORD $0x4e6de484 // fcmeq v4.2d, v4.2d, v13.2d
-	WORD $0x4e6ee4a5 // fcmeq v5.2d, v5.2d, v14.2d
-	WORD $0x4e6fe4c6 // fcmeq v6.2d, v6.2d, v15.2d
-	WORD $0x4e6ce58c // fcmeq v12.2d, v12.2d, v12.2d
-	WORD $0x6e20598c // mvn v12.16b, v12.16b
-	WORD $0x4e6de5ad // fcmeq v13.2d, v13.2d, v13.2d
-	WORD $0x6e2059ad // mvn v13.16b, v13.16b
-	WORD $0x4e6ee5ce // fcmeq v14.2d, v14.2d, v14.2d
-	WORD $0x6e2059ce // mvn v14.16b, v14.16b
-	WORD $0x4e6fe5ef // fcmeq v15.2d, v15.2d, v15.2d
-	WORD $0x6e2059ef // mvn v15.16b, v15.16b
-	WORD $0x4eac1c63 // orr v3.16b, v3.16b, v12.16b
-	WORD $0x4ead1c84 // orr v4.16b, v4.16b, v13.16b
-	WORD $0x4eae1ca5 // orr v5.16b, v5.16b, v14.16b
-	WORD $0x4eaf1cc6 // orr v6.16b, v6.16b, v15.16b
-	WORD $0x6e601d63 // bsl v3.16b, v11.16b, v0.16b
-	WORD $0x6e601d64 // bsl v4.16b, v11.16b, v0.16b
-	WORD $0x6e601d65 // bsl v5.16b, v11.16b, v0.16b
-	WORD $0x6ee61c0b // bif v11.16b, v0.16b, v6.16b
-	WORD $0x4ee334e6 // cmgt v6.2d, v7.2d, v3.2d
-	WORD $0x4ee4350c // cmgt v12.2d, v8.2d, v4.2d
-	WORD $0x4ee5352d // cmgt v13.2d, v9.2d, v5.2d
-	WORD $0x4eeb354e // cmgt v14.2d, v10.2d, v11.2d
-	WORD $0x6ee61ce3 // bif v3.16b, v7.16b, v6.16b
-	WORD $0x6eec1d04 // bif v4.16b, v8.16b, v12.16b
-	WORD $0x6eed1d25 // bif v5.16b, v9.16b, v13.16b
-	WORD $0x6eee1d4b // bif v11.16b, v10.16b, v14.16b
-	VDUP R3, V6.D2
-	WORD $0x4ee134c6 // cmgt v6.2d, v6.2d, v1.2d
-	WORD $0x6ea61c67 // bit v7.16b, v3.16b, v6.16b
-	WORD $0x6ea61c88 // bit v8.16b, v4.16b, v6.16b
-	WORD $0x6ea61ca9 // bit v9.16b, v5.16b, v6.16b
-	WORD $0x6ea61d6a // bit v10.16b, v11.16b, v6.16b
-
-endif4:
-	WORD $0x4ec838e3 // zip1 v3.2d, v7.2d, v8.2d
-	WORD $0x4ec878e7 // zip2 v7.2d, v7.2d, v8.2d
-	WORD $0x4ee73464 // cmgt v4.2d, v3.2d, v7.2d
-	WORD $0x6ea41ce3 // bit v3.16b, v7.16b, v4.16b
-	WORD $0x4eca3924 // zip1 v4.2d, v9.2d, v10.2d
-	WORD $0x4eca7929 // zip2 v9.2d, v9.2d, v10.2d
-	WORD $0x4ee93485 // cmgt v5.2d, v4.2d, v9.2d
-	WORD $0x6ea51d24 // bit v4.16b, v9.16b, v5.16b
-	MOVD 48(R0), R3
-	ADD R1<<3, R3, R4
-	FMOVQ F3, 0(R4)
-	ADD R1<<3, R3, R3
-	FMOVQ F4, 16(R3)
-	ADD $4, R1, R1
-	CMP R2, R1
-	BLT loop1
-	RET
-
 // func foldFindColumnsFloat64NEON(a *ReduceArgs)
 TEXT ·foldFindColumnsFloat64NEON(SB), NOSPLIT, $0-8
 	VMOVQ $0x7fffffffffffffff, $0x7fffffffffffffff, V0
@@ -17894,15 +16728,14 @@ endif4:
 	FMOVQ 16(R6), F7
 	FMOVQ 32(R6), F8
 	FMOVQ 48(R6), F9
+	VDUP R1, V10.D2
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
 	ADD R7, R6, R7
 	LSL $3, R3, R6
 	ADD R7, R6, R7
-	VDUP R1, V10.D2
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop5:
 	FMOVQ 0(R7), F11
@@ -17937,10 +16770,11 @@ loop5:
 	WORD $0x6eac1e03 // bit v3.16b, v16.16b, v12.16b
 	WORD $0x6ead1e24 // bit v4.16b, v17.16b, v13.16b
 	WORD $0x6eae1e45 // bit v5.16b, v18.16b, v14.16b
-	ADD R6, R7, R7
 	WORD $0x4ee1854a // add v10.2d, v10.2d, v1.2d
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop5
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
@@ -17972,15 +16806,14 @@ endif8:
 	LSL $3, R3, R7
 	ADD R6, R7, R6
 	FMOVQ 0(R6), F3
+	VDUP R1, V4.D2
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
 	ADD R7, R6, R7
 	LSL $3, R3, R6
 	ADD R7, R6, R7
-	VDUP R1, V4.D2
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop9:
 	FMOVQ 0(R7), F5
@@ -17991,10 +16824,11 @@ loop9:
 	WORD $0x6e601c86 // bsl v6.16b, v4.16b, v0.16b
 	WORD $0x4ee63445 // cmgt v5.2d, v2.2d, v6.2d
 	WORD $0x6ea51cc2 // bit v2.16b, v6.16b, v5.16b
-	ADD R6, R7, R7
 	WORD $0x4ee18484 // add v4.2d, v4.2d, v1.2d
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop9
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
@@ -18039,25 +16873,24 @@ endif11:
 	VLD1 (R6), V3.D[0]
 
 piece13:
+	VDUP R1, V4.D2
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
 	ADD R7, R6, R7
 	LSL $3, R3, R6
 	ADD R7, R6, R7
-	VDUP R1, V4.D2
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop14:
 	VMOVI $0, V5.B16
-	LSL $3, R4, R9
-	ADD R7, R9, R9
+	LSL $3, R4, R8
+	ADD R7, R8, R8
 	TST $1, R4
 	BEQ piece15
-	SUB $8, R9, R9
+	SUB $8, R8, R8
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R9), V5.D[0]
+	VLD1 (R8), V5.D[0]
 
 piece15:
 	WORD $0x4e65e466 // fcmeq v6.2d, v3.2d, v5.2d
@@ -18067,10 +16900,11 @@ piece15:
 	WORD $0x6e601c86 // bsl v6.16b, v4.16b, v0.16b
 	WORD $0x4ee63445 // cmgt v5.2d, v2.2d, v6.2d
 	WORD $0x6ea51cc2 // bit v2.16b, v6.16b, v5.16b
-	ADD R6, R7, R7
 	WORD $0x4ee18484 // add v4.2d, v4.2d, v1.2d
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop14
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
@@ -18203,208 +17037,6 @@ endif6:
 	BLT loop1
 	RET
 
-// func foldFindShortRowsInt32NEON(a *ReduceArgs)
-TEXT ·foldFindShortRowsInt32NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x7fffffff7fffffff, $0x7fffffff7fffffff, V0
-	VMOVQ $0x0000000100000000, $0x0000000300000002, V1
-	VMOVQ $0x0000000400000004, $0x0000000400000004, V2
-	MOVD a+0(FP), R0
-	MOVD $0, R1
-	MOVD 8(R0), R2
-
-loop1:
-	ADD $0, R1, R3
-	MOVD 8(R0), R4
-	SUB $1, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 32(R0), R3
-	MUL R4, R3, R3
-	MOVD 16(R0), R5
-	ADD R5, R3, R5
-	MOVD 64(R0), R3
-	ADD R4<<2, R3, R4
-	VLD1R (R4), [V3.S4]
-	ADD $1, R1, R3
-	MOVD 8(R0), R4
-	SUB $1, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 32(R0), R3
-	MUL R4, R3, R3
-	MOVD 16(R0), R6
-	ADD R6, R3, R6
-	MOVD 64(R0), R3
-	ADD R4<<2, R3, R4
-	VLD1R (R4), [V4.S4]
-	ADD $2, R1, R3
-	MOVD 8(R0), R4
-	SUB $1, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 32(R0), R3
-	MUL R4, R3, R3
-	MOVD 16(R0), R7
-	ADD R7, R3, R7
-	MOVD 64(R0), R3
-	ADD R4<<2, R3, R4
-	VLD1R (R4), [V5.S4]
-	ADD $3, R1, R3
-	MOVD 8(R0), R4
-	SUB $1, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 32(R0), R3
-	MUL R4, R3, R3
-	MOVD 16(R0), R8
-	ADD R8, R3, R8
-	MOVD 64(R0), R3
-	ADD R4<<2, R3, R4
-	VLD1R (R4), [V6.S4]
-	VMOV V0.B16, V7.B16
-	VMOV V0.B16, V8.B16
-	VMOV V0.B16, V9.B16
-	VMOV V0.B16, V10.B16
-	VMOV V1.B16, V11.B16
-	MOVD 0(R0), R3
-	CMP $4, R3
-	BLT endif3
-	PCALIGN $16
-
-loop2:
-	FMOVQ 0(R5), F12
-	ADD $16, R5, R5
-	FMOVQ 0(R6), F13
-	ADD $16, R6, R6
-	FMOVQ 0(R7), F14
-	ADD $16, R7, R7
-	FMOVQ 0(R8), F15
-	ADD $16, R8, R8
-	WORD $0x6eac8c6c // cmeq v12.4s, v3.4s, v12.4s
-	WORD $0x6ead8c8d // cmeq v13.4s, v4.4s, v13.4s
-	WORD $0x6eae8cae // cmeq v14.4s, v5.4s, v14.4s
-	WORD $0x6eaf8ccf // cmeq v15.4s, v6.4s, v15.4s
-	WORD $0x6e601d6c // bsl v12.16b, v11.16b, v0.16b
-	WORD $0x6e601d6d // bsl v13.16b, v11.16b, v0.16b
-	WORD $0x6e601d6e // bsl v14.16b, v11.16b, v0.16b
-	WORD $0x6e601d6f // bsl v15.16b, v11.16b, v0.16b
-	WORD $0x4ea76d87 // smin v7.4s, v12.4s, v7.4s
-	WORD $0x4ea86da8 // smin v8.4s, v13.4s, v8.4s
-	WORD $0x4ea96dc9 // smin v9.4s, v14.4s, v9.4s
-	WORD $0x4eaa6dea // smin v10.4s, v15.4s, v10.4s
-	WORD $0x4ea2856b // add v11.4s, v11.4s, v2.4s
-	ADD $-4, R3, R3
-	CMP $4, R3
-	BGE loop2
-
-endif3:
-	CMP $0, R3
-	BLE endif4
-	VMOVI $0, V12.B16
-	LSL $2, R3, R4
-	ADD R5, R4, R5
-	TST $1, R3
-	BEQ piece5
-	SUB $4, R5, R5
-	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
-	VLD1 (R5), V12.S[0]
-
-piece5:
-	TST $2, R3
-	BEQ piece6
-	SUB $8, R5, R5
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
-	VLD1 (R5), V12.D[0]
-
-piece6:
-	VMOVI $0, V13.B16
-	LSL $2, R3, R4
-	ADD R6, R4, R6
-	TST $1, R3
-	BEQ piece7
-	SUB $4, R6, R6
-	WORD $0x6e0d61ad // ext v13.16b, v13.16b, v13.16b, #12
-	VLD1 (R6), V13.S[0]
-
-piece7:
-	TST $2, R3
-	BEQ piece8
-	SUB $8, R6, R6
-	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
-	VLD1 (R6), V13.D[0]
-
-piece8:
-	VMOVI $0, V14.B16
-	LSL $2, R3, R4
-	ADD R7, R4, R7
-	TST $1, R3
-	BEQ piece9
-	SUB $4, R7, R7
-	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
-	VLD1 (R7), V14.S[0]
-
-piece9:
-	TST $2, R3
-	BEQ piece10
-	SUB $8, R7, R7
-	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
-	VLD1 (R7), V14.D[0]
-
-piece10:
-	VMOVI $0, V15.B16
-	LSL $2, R3, R4
-	ADD R8, R4, R8
-	TST $1, R3
-	BEQ piece11
-	SUB $4, R8, R8
-	WORD $0x6e0f61ef // ext v15.16b, v15.16b, v15.16b, #12
-	VLD1 (R8), V15.S[0]
-
-piece11:
-	TST $2, R3
-	BEQ piece12
-	SUB $8, R8, R8
-	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
-	VLD1 (R8), V15.D[0]
-
-piece12:
-	WORD $0x6eac8c63 // cmeq v3.4s, v3.4s, v12.4s
-	WORD $0x6ead8c84 // cmeq v4.4s, v4.4s, v13.4s
-	WORD $0x6eae8ca5 // cmeq v5.4s, v5.4s, v14.4s
-	WORD $0x6eaf8cc6 // cmeq v6.4s, v6.4s, v15.4s
-	WORD $0x6e601d63 // bsl v3.16b, v11.16b, v0.16b
-	WORD $0x6e601d64 // bsl v4.16b, v11.16b, v0.16b
-	WORD $0x6e601d65 // bsl v5.16b, v11.16b, v0.16b
-	WORD $0x6ee61c0b // bif v11.16b, v0.16b, v6.16b
-	WORD $0x4ea76c63 // smin v3.4s, v3.4s, v7.4s
-	WORD $0x4ea86c84 // smin v4.4s, v4.4s, v8.4s
-	WORD $0x4ea96ca5 // smin v5.4s, v5.4s, v9.4s
-	WORD $0x4eaa6d6b // smin v11.4s, v11.4s, v10.4s
-	VDUP R3, V6.S4
-	WORD $0x4ea134c6 // cmgt v6.4s, v6.4s, v1.4s
-	WORD $0x6ea61c67 // bit v7.16b, v3.16b, v6.16b
-	WORD $0x6ea61c88 // bit v8.16b, v4.16b, v6.16b
-	WORD $0x6ea61ca9 // bit v9.16b, v5.16b, v6.16b
-	WORD $0x6ea61d6a // bit v10.16b, v11.16b, v6.16b
-
-endif4:
-	WORD $0x4e8838e3 // zip1 v3.4s, v7.4s, v8.4s
-	WORD $0x4e8878e7 // zip2 v7.4s, v7.4s, v8.4s
-	WORD $0x4ea36ce7 // smin v7.4s, v7.4s, v3.4s
-	WORD $0x4e8a3923 // zip1 v3.4s, v9.4s, v10.4s
-	WORD $0x4e8a7929 // zip2 v9.4s, v9.4s, v10.4s
-	WORD $0x4ea36d29 // smin v9.4s, v9.4s, v3.4s
-	WORD $0x4ec938e3 // zip1 v3.2d, v7.2d, v9.2d
-	WORD $0x4ec978e7 // zip2 v7.2d, v7.2d, v9.2d
-	WORD $0x4ea36ce7 // smin v7.4s, v7.4s, v3.4s
-	MOVD 48(R0), R3
-	ADD R1<<2, R3, R3
-	FMOVQ F7, 0(R3)
-	ADD $4, R1, R1
-	CMP R2, R1
-	BLT loop1
-	RET
-
 // func foldFindColumnsInt32NEON(a *ReduceArgs)
 TEXT ·foldFindColumnsInt32NEON(SB), NOSPLIT, $0-8
 	VMOVQ $0x7fffffff7fffffff, $0x7fffffff7fffffff, V0
@@ -18448,15 +17080,14 @@ endif4:
 	FMOVQ 16(R6), F7
 	FMOVQ 32(R6), F8
 	FMOVQ 48(R6), F9
+	VDUP R1, V10.S4
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
 	ADD R7, R6, R7
 	LSL $2, R3, R6
 	ADD R7, R6, R7
-	VDUP R1, V10.S4
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop5:
 	FMOVQ 0(R7), F11
@@ -18475,10 +17106,11 @@ loop5:
 	WORD $0x4ea36d83 // smin v3.4s, v12.4s, v3.4s
 	WORD $0x4ea46da4 // smin v4.4s, v13.4s, v4.4s
 	WORD $0x4ea56dc5 // smin v5.4s, v14.4s, v5.4s
-	ADD R6, R7, R7
 	WORD $0x4ea1854a // add v10.4s, v10.4s, v1.4s
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop5
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
@@ -18510,25 +17142,25 @@ endif8:
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	FMOVQ 0(R6), F3
+	VDUP R1, V4.S4
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
 	ADD R7, R6, R7
 	LSL $2, R3, R6
 	ADD R7, R6, R7
-	VDUP R1, V4.S4
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop9:
 	FMOVQ 0(R7), F5
 	WORD $0x6ea58c65 // cmeq v5.4s, v3.4s, v5.4s
 	WORD $0x6e601c85 // bsl v5.16b, v4.16b, v0.16b
 	WORD $0x4ea26ca2 // smin v2.4s, v5.4s, v2.4s
-	ADD R6, R7, R7
 	WORD $0x4ea18484 // add v4.4s, v4.4s, v1.4s
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop9
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
@@ -18587,41 +17219,41 @@ piece14:
 	VLD1 (R6), V3.D[0]
 
 piece15:
+	VDUP R1, V4.S4
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
 	ADD R7, R6, R7
 	LSL $2, R3, R6
 	ADD R7, R6, R7
-	VDUP R1, V4.S4
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop16:
 	VMOVI $0, V5.B16
-	LSL $2, R4, R9
-	ADD R7, R9, R9
+	LSL $2, R4, R8
+	ADD R7, R8, R8
 	TST $1, R4
 	BEQ piece17
-	SUB $4, R9, R9
+	SUB $4, R8, R8
 	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	VLD1 (R9), V5.S[0]
+	VLD1 (R8), V5.S[0]
 
 piece17:
 	TST $2, R4
 	BEQ piece18
-	SUB $8, R9, R9
+	SUB $8, R8, R8
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R9), V5.D[0]
+	VLD1 (R8), V5.D[0]
 
 piece18:
 	WORD $0x6ea58c65 // cmeq v5.4s, v3.4s, v5.4s
 	WORD $0x6e601c85 // bsl v5.16b, v4.16b, v0.16b
 	WORD $0x4ea26ca2 // smin v2.4s, v5.4s, v2.4s
-	ADD R6, R7, R7
 	WORD $0x4ea18484 // add v4.4s, v4.4s, v1.4s
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop16
 	MOVD 48(R0), R6
 	LSL $2, R3, R3
@@ -18762,189 +17394,6 @@ endif6:
 	BLT loop1
 	RET
 
-// func foldFindShortRowsInt64NEON(a *ReduceArgs)
-TEXT ·foldFindShortRowsInt64NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x7fffffffffffffff, $0x7fffffffffffffff, V0
-	VMOVQ $0x0000000000000000, $0x0000000000000001, V1
-	VMOVQ $0x0000000000000002, $0x0000000000000002, V2
-	MOVD a+0(FP), R0
-	MOVD $0, R1
-	MOVD 8(R0), R2
-
-loop1:
-	ADD $0, R1, R3
-	MOVD 8(R0), R4
-	SUB $1, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 32(R0), R3
-	MUL R4, R3, R3
-	MOVD 16(R0), R5
-	ADD R5, R3, R5
-	MOVD 64(R0), R3
-	ADD R4<<3, R3, R4
-	VLD1R (R4), [V3.D2]
-	ADD $1, R1, R3
-	MOVD 8(R0), R4
-	SUB $1, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 32(R0), R3
-	MUL R4, R3, R3
-	MOVD 16(R0), R6
-	ADD R6, R3, R6
-	MOVD 64(R0), R3
-	ADD R4<<3, R3, R4
-	VLD1R (R4), [V4.D2]
-	ADD $2, R1, R3
-	MOVD 8(R0), R4
-	SUB $1, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 32(R0), R3
-	MUL R4, R3, R3
-	MOVD 16(R0), R7
-	ADD R7, R3, R7
-	MOVD 64(R0), R3
-	ADD R4<<3, R3, R4
-	VLD1R (R4), [V5.D2]
-	ADD $3, R1, R3
-	MOVD 8(R0), R4
-	SUB $1, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 32(R0), R3
-	MUL R4, R3, R3
-	MOVD 16(R0), R8
-	ADD R8, R3, R8
-	MOVD 64(R0), R3
-	ADD R4<<3, R3, R4
-	VLD1R (R4), [V6.D2]
-	VMOV V0.B16, V7.B16
-	VMOV V0.B16, V8.B16
-	VMOV V0.B16, V9.B16
-	VMOV V0.B16, V10.B16
-	VMOV V1.B16, V11.B16
-	MOVD 0(R0), R3
-	CMP $2, R3
-	BLT endif3
-	PCALIGN $16
-
-loop2:
-	FMOVQ 0(R5), F12
-	ADD $16, R5, R5
-	FMOVQ 0(R6), F13
-	ADD $16, R6, R6
-	FMOVQ 0(R7), F14
-	ADD $16, R7, R7
-	FMOVQ 0(R8), F15
-	ADD $16, R8, R8
-	WORD $0x6eec8c6c // cmeq v12.2d, v3.2d, v12.2d
-	WORD $0x6eed8c8d // cmeq v13.2d, v4.2d, v13.2d
-	WORD $0x6eee8cae // cmeq v14.2d, v5.2d, v14.2d
-	WORD $0x6eef8ccf // cmeq v15.2d, v6.2d, v15.2d
-	WORD $0x6e601d6c // bsl v12.16b, v11.16b, v0.16b
-	WORD $0x6e601d6d // bsl v13.16b, v11.16b, v0.16b
-	WORD $0x6e601d6e // bsl v14.16b, v11.16b, v0.16b
-	WORD $0x6e601d6f // bsl v15.16b, v11.16b, v0.16b
-	WORD $0x4eec34f0 // cmgt v16.2d, v7.2d, v12.2d
-	WORD $0x4eed3511 // cmgt v17.2d, v8.2d, v13.2d
-	WORD $0x4eee3532 // cmgt v18.2d, v9.2d, v14.2d
-	WORD $0x4eef3553 // cmgt v19.2d, v10.2d, v15.2d
-	WORD $0x6eb01d87 // bit v7.16b, v12.16b, v16.16b
-	WORD $0x6eb11da8 // bit v8.16b, v13.16b, v17.16b
-	WORD $0x6eb21dc9 // bit v9.16b, v14.16b, v18.16b
-	WORD $0x6eb31dea // bit v10.16b, v15.16b, v19.16b
-	WORD $0x4ee2856b // add v11.2d, v11.2d, v2.2d
-	ADD $-2, R3, R3
-	CMP $2, R3
-	BGE loop2
-
-endif3:
-	CMP $0, R3
-	BLE endif4
-	VMOVI $0, V12.B16
-	LSL $3, R3, R4
-	ADD R5, R4, R5
-	TST $1, R3
-	BEQ piece5
-	SUB $8, R5, R5
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
-	VLD1 (R5), V12.D[0]
-
-piece5:
-	VMOVI $0, V13.B16
-	LSL $3, R3, R4
-	ADD R6, R4, R6
-	TST $1, R3
-	BEQ piece6
-	SUB $8, R6, R6
-	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
-	VLD1 (R6), V13.D[0]
-
-piece6:
-	VMOVI $0, V14.B16
-	LSL $3, R3, R4
-	ADD R7, R4, R7
-	TST $1, R3
-	BEQ piece7
-	SUB $8, R7, R7
-	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
-	VLD1 (R7), V14.D[0]
-
-piece7:
-	VMOVI $0, V15.B16
-	LSL $3, R3, R4
-	ADD R8, R4, R8
-	TST $1, R3
-	BEQ piece8
-	SUB $8, R8, R8
-	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
-	VLD1 (R8), V15.D[0]
-
-piece8:
-	WORD $0x6eec8c63 // cmeq v3.2d, v3.2d, v12.2d
-	WORD $0x6eed8c84 // cmeq v4.2d, v4.2d, v13.2d
-	WORD $0x6eee8ca5 // cmeq v5.2d, v5.2d, v14.2d
-	WORD $0x6eef8cc6 // cmeq v6.2d, v6.2d, v15.2d
-	WORD $0x6e601d63 // bsl v3.16b, v11.16b, v0.16b
-	WORD $0x6e601d64 // bsl v4.16b, v11.16b, v0.16b
-	WORD $0x6e601d65 // bsl v5.16b, v11.16b, v0.16b
-	WORD $0x6ee61c0b // bif v11.16b, v0.16b, v6.16b
-	WORD $0x4ee334e6 // cmgt v6.2d, v7.2d, v3.2d
-	WORD $0x4ee4350c // cmgt v12.2d, v8.2d, v4.2d
-	WORD $0x4ee5352d // cmgt v13.2d, v9.2d, v5.2d
-	WORD $0x4eeb354e // cmgt v14.2d, v10.2d, v11.2d
-	WORD $0x6ee61ce3 // bif v3.16b, v7.16b, v6.16b
-	WORD $0x6eec1d04 // bif v4.16b, v8.16b, v12.16b
-	WORD $0x6eed1d25 // bif v5.16b, v9.16b, v13.16b
-	WORD $0x6eee1d4b // bif v11.16b, v10.16b, v14.16b
-	VDUP R3, V6.D2
-	WORD $0x4ee134c6 // cmgt v6.2d, v6.2d, v1.2d
-	WORD $0x6ea61c67 // bit v7.16b, v3.16b, v6.16b
-	WORD $0x6ea61c88 // bit v8.16b, v4.16b, v6.16b
-	WORD $0x6ea61ca9 // bit v9.16b, v5.16b, v6.16b
-	WORD $0x6ea61d6a // bit v10.16b, v11.16b, v6.16b
-
-endif4:
-	WORD $0x4ec838e3 // zip1 v3.2d, v7.2d, v8.2d
-	WORD $0x4ec878e7 // zip2 v7.2d, v7.2d, v8.2d
-	WORD $0x4ee73464 // cmgt v4.2d, v3.2d, v7.2d
-	WORD $0x6ea41ce3 // bit v3.16b, v7.16b, v4.16b
-	WORD $0x4eca3924 // zip1 v4.2d, v9.2d, v10.2d
-	WORD $0x4eca7929 // zip2 v9.2d, v9.2d, v10.2d
-	WORD $0x4ee93485 // cmgt v5.2d, v4.2d, v9.2d
-	WORD $0x6ea51d24 // bit v4.16b, v9.16b, v5.16b
-	MOVD 48(R0), R3
-	ADD R1<<3, R3, R4
-	FMOVQ F3, 0(R4)
-	ADD R1<<3, R3, R3
-	FMOVQ F4, 16(R3)
-	ADD $4, R1, R1
-	CMP R2, R1
-	BLT loop1
-	RET
-
 // func foldFindColumnsInt64NEON(a *ReduceArgs)
 TEXT ·foldFindColumnsInt64NEON(SB), NOSPLIT, $0-8
 	VMOVQ $0x7fffffffffffffff, $0x7fffffffffffffff, V0
@@ -18988,15 +17437,14 @@ endif4:
 	FMOVQ 16(R6), F7
 	FMOVQ 32(R6), F8
 	FMOVQ 48(R6), F9
+	VDUP R1, V10.D2
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
 	ADD R7, R6, R7
 	LSL $3, R3, R6
 	ADD R7, R6, R7
-	VDUP R1, V10.D2
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop5:
 	FMOVQ 0(R7), F11
@@ -19019,10 +17467,11 @@ loop5:
 	WORD $0x6eb01d83 // bit v3.16b, v12.16b, v16.16b
 	WORD $0x6eb11da4 // bit v4.16b, v13.16b, v17.16b
 	WORD $0x6eb21dc5 // bit v5.16b, v14.16b, v18.16b
-	ADD R6, R7, R7
 	WORD $0x4ee1854a // add v10.2d, v10.2d, v1.2d
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop5
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
@@ -19054,15 +17503,14 @@ endif8:
 	LSL $3, R3, R7
 	ADD R6, R7, R6
 	FMOVQ 0(R6), F3
+	VDUP R1, V4.D2
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
 	ADD R7, R6, R7
 	LSL $3, R3, R6
 	ADD R7, R6, R7
-	VDUP R1, V4.D2
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop9:
 	FMOVQ 0(R7), F5
@@ -19070,10 +17518,11 @@ loop9:
 	WORD $0x6e601c85 // bsl v5.16b, v4.16b, v0.16b
 	WORD $0x4ee53446 // cmgt v6.2d, v2.2d, v5.2d
 	WORD $0x6ea61ca2 // bit v2.16b, v5.16b, v6.16b
-	ADD R6, R7, R7
 	WORD $0x4ee18484 // add v4.2d, v4.2d, v1.2d
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop9
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
@@ -19118,35 +17567,35 @@ endif11:
 	VLD1 (R6), V3.D[0]
 
 piece13:
+	VDUP R1, V4.D2
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
 	ADD R7, R6, R7
 	LSL $3, R3, R6
 	ADD R7, R6, R7
-	VDUP R1, V4.D2
-	MOVD 32(R0), R6
-	MOVD R5, R8
+	MOVD R5, R6
 
 loop14:
 	VMOVI $0, V5.B16
-	LSL $3, R4, R9
-	ADD R7, R9, R9
+	LSL $3, R4, R8
+	ADD R7, R8, R8
 	TST $1, R4
 	BEQ piece15
-	SUB $8, R9, R9
+	SUB $8, R8, R8
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R9), V5.D[0]
+	VLD1 (R8), V5.D[0]
 
 piece15:
 	WORD $0x6ee58c65 // cmeq v5.2d, v3.2d, v5.2d
 	WORD $0x6e601c85 // bsl v5.16b, v4.16b, v0.16b
 	WORD $0x4ee53446 // cmgt v6.2d, v2.2d, v5.2d
 	WORD $0x6ea61ca2 // bit v2.16b, v5.16b, v6.16b
-	ADD R6, R7, R7
 	WORD $0x4ee18484 // add v4.2d, v4.2d, v1.2d
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD 32(R0), R8
+	ADD R8, R7, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop14
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
@@ -19377,8 +17826,7 @@ endif4:
 	ADD R8, R6, R8
 	LSL $2, R3, R6
 	ADD R8, R6, R8
-	MOVD 32(R0), R6
-	MOVD R5, R9
+	MOVD R5, R6
 
 loop5:
 	FMOVQ 0(R7), F9
@@ -19397,11 +17845,12 @@ loop5:
 	FMOVQ F10, 16(R8)
 	FMOVQ F11, 32(R8)
 	FMOVQ F12, 48(R8)
-	ADD R6, R7, R7
-	MOVD 40(R0), R10
-	ADD R10, R8, R8
-	ADD $-1, R9, R9
-	CMP $0, R9
+	MOVD 32(R0), R9
+	ADD R9, R7, R7
+	MOVD 40(R0), R9
+	ADD R9, R8, R8
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop5
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
@@ -19445,19 +17894,19 @@ endif8:
 	ADD R8, R6, R8
 	LSL $2, R3, R6
 	ADD R8, R6, R8
-	MOVD 32(R0), R6
-	MOVD R5, R9
+	MOVD R5, R6
 
 loop9:
 	FMOVQ 0(R7), F3
 	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
 	WORD $0x4e22d423 // fadd v3.4s, v1.4s, v2.4s
 	FMOVQ F3, 0(R8)
-	ADD R6, R7, R7
-	MOVD 40(R0), R10
-	ADD R10, R8, R8
-	ADD $-1, R9, R9
-	CMP $0, R9
+	MOVD 32(R0), R9
+	ADD R9, R7, R7
+	MOVD 40(R0), R9
+	ADD R9, R8, R8
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop9
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
@@ -19528,47 +17977,47 @@ piece15:
 	ADD R8, R6, R8
 	LSL $2, R3, R6
 	ADD R8, R6, R8
-	MOVD 32(R0), R6
-	MOVD R5, R9
+	MOVD R5, R6
 
 loop16:
 	VMOVI $0, V3.B16
-	LSL $2, R4, R10
-	ADD R7, R10, R10
+	LSL $2, R4, R9
+	ADD R7, R9, R9
 	TST $1, R4
 	BEQ piece17
-	SUB $4, R10, R10
+	SUB $4, R9, R9
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
-	VLD1 (R10), V3.S[0]
+	VLD1 (R9), V3.S[0]
 
 piece17:
 	TST $2, R4
 	BEQ piece18
-	SUB $8, R10, R10
+	SUB $8, R9, R9
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	VLD1 (R10), V3.D[0]
+	VLD1 (R9), V3.D[0]
 
 piece18:
 	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
 	WORD $0x4e22d423 // fadd v3.4s, v1.4s, v2.4s
-	MOVD R8, R10
+	MOVD R8, R9
 	TST $2, R4
 	BEQ piece19
-	FMOVD F3, 0(R10)
+	FMOVD F3, 0(R9)
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	ADD $8, R10, R10
+	ADD $8, R9, R9
 
 piece19:
 	TST $1, R4
 	BEQ piece20
-	FMOVS F3, 0(R10)
+	FMOVS F3, 0(R9)
 
 piece20:
-	ADD R6, R7, R7
-	MOVD 40(R0), R10
-	ADD R10, R8, R8
-	ADD $-1, R9, R9
-	CMP $0, R9
+	MOVD 32(R0), R9
+	ADD R9, R7, R7
+	MOVD 40(R0), R9
+	ADD R9, R8, R8
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop16
 	MOVD 48(R0), R6
 	LSL $2, R3, R3
@@ -19772,8 +18221,7 @@ endif4:
 	ADD R8, R6, R8
 	LSL $3, R3, R6
 	ADD R8, R6, R8
-	MOVD 32(R0), R6
-	MOVD R5, R9
+	MOVD R5, R6
 
 loop5:
 	FMOVQ 0(R7), F9
@@ -19792,11 +18240,12 @@ loop5:
 	FMOVQ F10, 16(R8)
 	FMOVQ F11, 32(R8)
 	FMOVQ F12, 48(R8)
-	ADD R6, R7, R7
-	MOVD 40(R0), R10
-	ADD R10, R8, R8
-	ADD $-1, R9, R9
-	CMP $0, R9
+	MOVD 32(R0), R9
+	ADD R9, R7, R7
+	MOVD 40(R0), R9
+	ADD R9, R8, R8
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop5
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
@@ -19840,19 +18289,19 @@ endif8:
 	ADD R8, R6, R8
 	LSL $3, R3, R6
 	ADD R8, R6, R8
-	MOVD 32(R0), R6
-	MOVD R5, R9
+	MOVD R5, R6
 
 loop9:
 	FMOVQ 0(R7), F3
 	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
 	WORD $0x4e62d423 // fadd v3.2d, v1.2d, v2.2d
 	FMOVQ F3, 0(R8)
-	ADD R6, R7, R7
-	MOVD 40(R0), R10
-	ADD R10, R8, R8
-	ADD $-1, R9, R9
-	CMP $0, R9
+	MOVD 32(R0), R9
+	ADD R9, R7, R7
+	MOVD 40(R0), R9
+	ADD R9, R8, R8
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop9
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
@@ -19909,33 +18358,33 @@ piece13:
 	ADD R8, R6, R8
 	LSL $3, R3, R6
 	ADD R8, R6, R8
-	MOVD 32(R0), R6
-	MOVD R5, R9
+	MOVD R5, R6
 
 loop14:
 	VMOVI $0, V3.B16
-	LSL $3, R4, R10
-	ADD R7, R10, R10
+	LSL $3, R4, R9
+	ADD R7, R9, R9
 	TST $1, R4
 	BEQ piece15
-	SUB $8, R10, R10
+	SUB $8, R9, R9
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	VLD1 (R10), V3.D[0]
+	VLD1 (R9), V3.D[0]
 
 piece15:
 	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
 	WORD $0x4e62d423 // fadd v3.2d, v1.2d, v2.2d
-	MOVD R8, R10
+	MOVD R8, R9
 	TST $1, R4
 	BEQ piece16
-	FMOVD F3, 0(R10)
+	FMOVD F3, 0(R9)
 
 piece16:
-	ADD R6, R7, R7
-	MOVD 40(R0), R10
-	ADD R10, R8, R8
-	ADD $-1, R9, R9
-	CMP $0, R9
+	MOVD 32(R0), R9
+	ADD R9, R7, R7
+	MOVD 40(R0), R9
+	ADD R9, R8, R8
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop14
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
@@ -20132,8 +18581,7 @@ endif4:
 	ADD R8, R6, R8
 	LSL $3, R3, R6
 	ADD R8, R6, R8
-	MOVD 32(R0), R6
-	MOVD R5, R9
+	MOVD R5, R6
 
 loop5:
 	FMOVQ 0(R7), F9
@@ -20152,11 +18600,12 @@ loop5:
 	FMOVQ F10, 16(R8)
 	FMOVQ F11, 32(R8)
 	FMOVQ F12, 48(R8)
-	ADD R6, R7, R7
-	MOVD 40(R0), R10
-	ADD R10, R8, R8
-	ADD $-1, R9, R9
-	CMP $0, R9
+	MOVD 32(R0), R9
+	ADD R9, R7, R7
+	MOVD 40(R0), R9
+	ADD R9, R8, R8
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop5
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
@@ -20200,19 +18649,19 @@ endif8:
 	ADD R8, R6, R8
 	LSL $3, R3, R6
 	ADD R8, R6, R8
-	MOVD 32(R0), R6
-	MOVD R5, R9
+	MOVD R5, R6
 
 loop9:
 	FMOVQ 0(R7), F3
 	WORD $0x4ee38421 // add v1.2d, v1.2d, v3.2d
 	WORD $0x4ee28423 // add v3.2d, v1.2d, v2.2d
 	FMOVQ F3, 0(R8)
-	ADD R6, R7, R7
-	MOVD 40(R0), R10
-	ADD R10, R8, R8
-	ADD $-1, R9, R9
-	CMP $0, R9
+	MOVD 32(R0), R9
+	ADD R9, R7, R7
+	MOVD 40(R0), R9
+	ADD R9, R8, R8
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop9
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
@@ -20269,33 +18718,33 @@ piece13:
 	ADD R8, R6, R8
 	LSL $3, R3, R6
 	ADD R8, R6, R8
-	MOVD 32(R0), R6
-	MOVD R5, R9
+	MOVD R5, R6
 
 loop14:
 	VMOVI $0, V3.B16
-	LSL $3, R4, R10
-	ADD R7, R10, R10
+	LSL $3, R4, R9
+	ADD R7, R9, R9
 	TST $1, R4
 	BEQ piece15
-	SUB $8, R10, R10
+	SUB $8, R9, R9
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	VLD1 (R10), V3.D[0]
+	VLD1 (R9), V3.D[0]
 
 piece15:
 	WORD $0x4ee38421 // add v1.2d, v1.2d, v3.2d
 	WORD $0x4ee28423 // add v3.2d, v1.2d, v2.2d
-	MOVD R8, R10
+	MOVD R8, R9
 	TST $1, R4
 	BEQ piece16
-	FMOVD F3, 0(R10)
+	FMOVD F3, 0(R9)
 
 piece16:
-	ADD R6, R7, R7
-	MOVD 40(R0), R10
-	ADD R10, R8, R8
-	ADD $-1, R9, R9
-	CMP $0, R9
+	MOVD 32(R0), R9
+	ADD R9, R7, R7
+	MOVD 40(R0), R9
+	ADD R9, R8, R8
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop14
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
@@ -20415,113 +18864,198 @@ TEXT ·mapScaleColumnsFloat32NEON(SB), NOSPLIT, $0-8
 	MOVD 8(R0), R2
 
 loop1:
-	MOVD 32(R0), R3
-	MUL R1, R3, R3
-	MOVD 16(R0), R4
-	ADD R4, R3, R4
-	MOVD 40(R0), R3
-	MUL R1, R3, R3
-	MOVD 24(R0), R5
-	ADD R5, R3, R5
-	MOVD 72(R0), R3
-	MOVD 0(R0), R6
-	CMP $16, R6
+	MOVD $0, R3
+	MOVD 8(R0), R4
+	SUB R1, R4, R4
+	MOVD 104(R0), R5
+	CMP R5, R4
+	CSEL LT, R4, R5, R5
+	MOVD 0(R0), R4
+	CMP $16, R4
 	BLT endif3
 	PCALIGN $16
 
 loop2:
-	FMOVQ 0(R4), F0
-	FMOVQ 16(R4), F1
-	FMOVQ 32(R4), F2
-	FMOVQ 48(R4), F3
-	ADD $64, R4, R4
-	FMOVQ 0(R3), F4
-	FMOVQ 16(R3), F5
-	FMOVQ 32(R3), F6
-	FMOVQ 48(R3), F7
-	ADD $64, R3, R3
-	WORD $0x6e24dc00 // fmul v0.4s, v0.4s, v4.4s
-	WORD $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
-	WORD $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
-	WORD $0x6e27dc63 // fmul v3.4s, v3.4s, v7.4s
-	FMOVQ F0, 0(R5)
-	FMOVQ F1, 16(R5)
-	FMOVQ F2, 32(R5)
-	FMOVQ F3, 48(R5)
-	ADD $64, R5, R5
-	ADD $-16, R6, R6
-	CMP $16, R6
+	MOVD 72(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F0
+	FMOVQ 16(R6), F1
+	FMOVQ 32(R6), F2
+	FMOVQ 48(R6), F3
+	MOVD 32(R0), R6
+	MUL R1, R6, R6
+	MOVD 16(R0), R7
+	ADD R7, R6, R7
+	LSL $2, R3, R6
+	ADD R7, R6, R7
+	MOVD 40(R0), R6
+	MUL R1, R6, R6
+	MOVD 24(R0), R8
+	ADD R8, R6, R8
+	LSL $2, R3, R6
+	ADD R8, R6, R8
+	MOVD R5, R6
+
+loop4:
+	FMOVQ 0(R7), F4
+	FMOVQ 16(R7), F5
+	FMOVQ 32(R7), F6
+	FMOVQ 48(R7), F7
+	WORD $0x6e20dc84 // fmul v4.4s, v4.4s, v0.4s
+	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
+	WORD $0x6e22dcc6 // fmul v6.4s, v6.4s, v2.4s
+	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
+	FMOVQ F4, 0(R8)
+	FMOVQ F5, 16(R8)
+	FMOVQ F6, 32(R8)
+	FMOVQ F7, 48(R8)
+	MOVD 32(R0), R9
+	ADD R9, R7, R7
+	MOVD 40(R0), R9
+	ADD R9, R8, R8
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop4
+	ADD $16, R3, R3
+	ADD $-16, R4, R4
+	CMP $16, R4
 	BGE loop2
 
 endif3:
-	CMP $4, R6
-	BLT endif4
+	CMP $4, R4
+	BLT endif5
 
-loop5:
-	FMOVQ 0(R4), F0
-	ADD $16, R4, R4
-	FMOVQ 0(R3), F1
-	ADD $16, R3, R3
-	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
-	FMOVQ F0, 0(R5)
-	ADD $16, R5, R5
-	ADD $-4, R6, R6
-	CMP $4, R6
-	BGE loop5
+loop6:
+	MOVD 72(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F0
+	MOVD 32(R0), R6
+	MUL R1, R6, R6
+	MOVD 16(R0), R7
+	ADD R7, R6, R7
+	LSL $2, R3, R6
+	ADD R7, R6, R7
+	MOVD 40(R0), R6
+	MUL R1, R6, R6
+	MOVD 24(R0), R8
+	ADD R8, R6, R8
+	LSL $2, R3, R6
+	ADD R8, R6, R8
+	MOVD R5, R6
 
-endif4:
+loop7:
+	FMOVQ 0(R7), F1
+	WORD $0x6e20dc21 // fmul v1.4s, v1.4s, v0.4s
+	FMOVQ F1, 0(R8)
+	MOVD 32(R0), R9
+	ADD R9, R7, R7
+	MOVD 40(R0), R9
+	ADD R9, R8, R8
+	ADD $-1, R6, R6
 	CMP $0, R6
-	BLE endif6
-	VMOVI $0, V0.B16
-	LSL $2, R6, R7
-	ADD R4, R7, R4
-	TST $1, R6
-	BEQ piece7
-	SUB $4, R4, R4
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R4), V0.S[0]
+	BGT loop7
+	ADD $4, R3, R3
+	ADD $-4, R4, R4
+	CMP $4, R4
+	BGE loop6
 
-piece7:
-	TST $2, R6
-	BEQ piece8
-	SUB $8, R4, R4
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R4), V0.D[0]
-
-piece8:
-	VMOVI $0, V1.B16
-	LSL $2, R6, R4
-	ADD R3, R4, R3
-	TST $1, R6
+endif5:
+	CMP $0, R4
+	BLE endif8
+	TST $1, R4
 	BEQ piece9
-	SUB $4, R3, R3
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R3), V1.S[0]
 
 piece9:
-	TST $2, R6
+	TST $2, R4
 	BEQ piece10
-	SUB $8, R3, R3
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R3), V1.D[0]
 
 piece10:
-	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
-	TST $2, R6
+	MOVD 72(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	VMOVI $0, V0.B16
+	LSL $2, R4, R7
+	ADD R6, R7, R6
+	TST $1, R4
 	BEQ piece11
-	FMOVD F0, 0(R5)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R5, R5
+	SUB $4, R6, R6
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R6), V0.S[0]
 
 piece11:
-	TST $1, R6
+	TST $2, R4
 	BEQ piece12
-	FMOVS F0, 0(R5)
+	SUB $8, R6, R6
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R6), V0.D[0]
 
 piece12:
+	TST $1, R4
+	BEQ piece13
 
-endif6:
-	ADD $1, R1, R1
+piece13:
+	TST $2, R4
+	BEQ piece14
+
+piece14:
+	MOVD 32(R0), R6
+	MUL R1, R6, R6
+	MOVD 16(R0), R7
+	ADD R7, R6, R7
+	LSL $2, R3, R6
+	ADD R7, R6, R7
+	MOVD 40(R0), R6
+	MUL R1, R6, R6
+	MOVD 24(R0), R8
+	ADD R8, R6, R8
+	LSL $2, R3, R3
+	ADD R8, R3, R8
+	MOVD R5, R3
+
+loop15:
+	VMOVI $0, V1.B16
+	LSL $2, R4, R6
+	ADD R7, R6, R6
+	TST $1, R4
+	BEQ piece16
+	SUB $4, R6, R6
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R6), V1.S[0]
+
+piece16:
+	TST $2, R4
+	BEQ piece17
+	SUB $8, R6, R6
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R6), V1.D[0]
+
+piece17:
+	WORD $0x6e20dc21 // fmul v1.4s, v1.4s, v0.4s
+	MOVD R8, R6
+	TST $2, R4
+	BEQ piece18
+	FMOVD F1, 0(R6)
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R6, R6
+
+piece18:
+	TST $1, R4
+	BEQ piece19
+	FMOVS F1, 0(R6)
+
+piece19:
+	MOVD 32(R0), R6
+	ADD R6, R7, R7
+	MOVD 40(R0), R6
+	ADD R6, R8, R8
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BGT loop15
+
+endif8:
+	ADD R5, R1, R1
 	CMP R2, R1
 	BLT loop1
 	RET
@@ -20615,92 +19149,169 @@ TEXT ·mapScaleColumnsFloat64NEON(SB), NOSPLIT, $0-8
 	MOVD 8(R0), R2
 
 loop1:
-	MOVD 32(R0), R3
-	MUL R1, R3, R3
-	MOVD 16(R0), R4
-	ADD R4, R3, R4
-	MOVD 40(R0), R3
-	MUL R1, R3, R3
-	MOVD 24(R0), R5
-	ADD R5, R3, R5
-	MOVD 72(R0), R3
-	MOVD 0(R0), R6
-	CMP $8, R6
+	MOVD $0, R3
+	MOVD 8(R0), R4
+	SUB R1, R4, R4
+	MOVD 104(R0), R5
+	CMP R5, R4
+	CSEL LT, R4, R5, R5
+	MOVD 0(R0), R4
+	CMP $8, R4
 	BLT endif3
 	PCALIGN $16
 
 loop2:
-	FMOVQ 0(R4), F0
-	FMOVQ 16(R4), F1
-	FMOVQ 32(R4), F2
-	FMOVQ 48(R4), F3
-	ADD $64, R4, R4
-	FMOVQ 0(R3), F4
-	FMOVQ 16(R3), F5
-	FMOVQ 32(R3), F6
-	FMOVQ 48(R3), F7
-	ADD $64, R3, R3
-	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
-	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
-	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
-	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
-	FMOVQ F0, 0(R5)
-	FMOVQ F1, 16(R5)
-	FMOVQ F2, 32(R5)
-	FMOVQ F3, 48(R5)
-	ADD $64, R5, R5
-	ADD $-8, R6, R6
-	CMP $8, R6
+	MOVD 72(R0), R6
+	LSL $3, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F0
+	FMOVQ 16(R6), F1
+	FMOVQ 32(R6), F2
+	FMOVQ 48(R6), F3
+	MOVD 32(R0), R6
+	MUL R1, R6, R6
+	MOVD 16(R0), R7
+	ADD R7, R6, R7
+	LSL $3, R3, R6
+	ADD R7, R6, R7
+	MOVD 40(R0), R6
+	MUL R1, R6, R6
+	MOVD 24(R0), R8
+	ADD R8, R6, R8
+	LSL $3, R3, R6
+	ADD R8, R6, R8
+	MOVD R5, R6
+
+loop4:
+	FMOVQ 0(R7), F4
+	FMOVQ 16(R7), F5
+	FMOVQ 32(R7), F6
+	FMOVQ 48(R7), F7
+	WORD $0x6e60dc84 // fmul v4.2d, v4.2d, v0.2d
+	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
+	WORD $0x6e62dcc6 // fmul v6.2d, v6.2d, v2.2d
+	WORD $0x6e63dce7 // fmul v7.2d, v7.2d, v3.2d
+	FMOVQ F4, 0(R8)
+	FMOVQ F5, 16(R8)
+	FMOVQ F6, 32(R8)
+	FMOVQ F7, 48(R8)
+	MOVD 32(R0), R9
+	ADD R9, R7, R7
+	MOVD 40(R0), R9
+	ADD R9, R8, R8
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop4
+	ADD $8, R3, R3
+	ADD $-8, R4, R4
+	CMP $8, R4
 	BGE loop2
 
 endif3:
-	CMP $2, R6
-	BLT endif4
+	CMP $2, R4
+	BLT endif5
 
-loop5:
-	FMOVQ 0(R4), F0
-	ADD $16, R4, R4
-	FMOVQ 0(R3), F1
-	ADD $16, R3, R3
-	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
-	FMOVQ F0, 0(R5)
-	ADD $16, R5, R5
-	ADD $-2, R6, R6
-	CMP $2, R6
-	BGE loop5
+loop6:
+	MOVD 72(R0), R6
+	LSL $3, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F0
+	MOVD 32(R0), R6
+	MUL R1, R6, R6
+	MOVD 16(R0), R7
+	ADD R7, R6, R7
+	LSL $3, R3, R6
+	ADD R7, R6, R7
+	MOVD 40(R0), R6
+	MUL R1, R6, R6
+	MOVD 24(R0), R8
+	ADD R8, R6, R8
+	LSL $3, R3, R6
+	ADD R8, R6, R8
+	MOVD R5, R6
 
-endif4:
+loop7:
+	FMOVQ 0(R7), F1
+	WORD $0x6e60dc21 // fmul v1.2d, v1.2d, v0.2d
+	FMOVQ F1, 0(R8)
+	MOVD 32(R0), R9
+	ADD R9, R7, R7
+	MOVD 40(R0), R9
+	ADD R9, R8, R8
+	ADD $-1, R6, R6
 	CMP $0, R6
-	BLE endif6
-	VMOVI $0, V0.B16
-	LSL $3, R6, R7
-	ADD R4, R7, R4
-	TST $1, R6
-	BEQ piece7
-	SUB $8, R4, R4
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R4), V0.D[0]
+	BGT loop7
+	ADD $2, R3, R3
+	ADD $-2, R4, R4
+	CMP $2, R4
+	BGE loop6
 
-piece7:
-	VMOVI $0, V1.B16
-	LSL $3, R6, R4
-	ADD R3, R4, R3
-	TST $1, R6
-	BEQ piece8
-	SUB $8, R3, R3
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R3), V1.D[0]
-
-piece8:
-	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
-	TST $1, R6
+endif5:
+	CMP $0, R4
+	BLE endif8
+	TST $1, R4
 	BEQ piece9
-	FMOVD F0, 0(R5)
 
 piece9:
+	MOVD 72(R0), R6
+	LSL $3, R3, R7
+	ADD R6, R7, R6
+	VMOVI $0, V0.B16
+	LSL $3, R4, R7
+	ADD R6, R7, R6
+	TST $1, R4
+	BEQ piece10
+	SUB $8, R6, R6
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R6), V0.D[0]
 
-endif6:
-	ADD $1, R1, R1
+piece10:
+	TST $1, R4
+	BEQ piece11
+
+piece11:
+	MOVD 32(R0), R6
+	MUL R1, R6, R6
+	MOVD 16(R0), R7
+	ADD R7, R6, R7
+	LSL $3, R3, R6
+	ADD R7, R6, R7
+	MOVD 40(R0), R6
+	MUL R1, R6, R6
+	MOVD 24(R0), R8
+	ADD R8, R6, R8
+	LSL $3, R3, R3
+	ADD R8, R3, R8
+	MOVD R5, R3
+
+loop12:
+	VMOVI $0, V1.B16
+	LSL $3, R4, R6
+	ADD R7, R6, R6
+	TST $1, R4
+	BEQ piece13
+	SUB $8, R6, R6
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R6), V1.D[0]
+
+piece13:
+	WORD $0x6e60dc21 // fmul v1.2d, v1.2d, v0.2d
+	MOVD R8, R6
+	TST $1, R4
+	BEQ piece14
+	FMOVD F1, 0(R6)
+
+piece14:
+	MOVD 32(R0), R6
+	ADD R6, R7, R7
+	MOVD 40(R0), R6
+	ADD R6, R8, R8
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BGT loop12
+
+endif8:
+	ADD R5, R1, R1
 	CMP R2, R1
 	BLT loop1
 	RET
@@ -20825,169 +19436,256 @@ TEXT ·mapAffineColumnsFloat32NEON(SB), NOSPLIT, $0-8
 	MOVD 8(R0), R2
 
 loop1:
-	MOVD 32(R0), R3
-	MUL R1, R3, R3
-	MOVD 16(R0), R4
-	ADD R4, R3, R4
-	MOVD 40(R0), R3
-	MUL R1, R3, R3
-	MOVD 24(R0), R5
-	ADD R5, R3, R5
-	MOVD 64(R0), R3
-	MOVD 72(R0), R6
-	MOVD 80(R0), R7
-	MOVD 0(R0), R8
-	CMP $16, R8
+	MOVD $0, R3
+	MOVD 8(R0), R4
+	SUB R1, R4, R4
+	MOVD 104(R0), R5
+	CMP R5, R4
+	CSEL LT, R4, R5, R5
+	MOVD 0(R0), R4
+	CMP $16, R4
 	BLT endif3
 	PCALIGN $16
 
 loop2:
-	FMOVQ 0(R4), F0
-	FMOVQ 16(R4), F1
-	FMOVQ 32(R4), F2
-	FMOVQ 48(R4), F3
-	ADD $64, R4, R4
-	FMOVQ 0(R3), F4
-	FMOVQ 16(R3), F5
-	FMOVQ 32(R3), F6
-	FMOVQ 48(R3), F7
-	ADD $64, R3, R3
-	WORD $0x4ea4d400 // fsub v0.4s, v0.4s, v4.4s
-	WORD $0x4ea5d421 // fsub v1.4s, v1.4s, v5.4s
-	WORD $0x4ea6d442 // fsub v2.4s, v2.4s, v6.4s
-	WORD $0x4ea7d463 // fsub v3.4s, v3.4s, v7.4s
+	MOVD 64(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F0
+	FMOVQ 16(R6), F1
+	FMOVQ 32(R6), F2
+	FMOVQ 48(R6), F3
+	MOVD 72(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
 	FMOVQ 0(R6), F4
 	FMOVQ 16(R6), F5
 	FMOVQ 32(R6), F6
 	FMOVQ 48(R6), F7
-	ADD $64, R6, R6
-	FMOVQ 0(R7), F8
-	FMOVQ 16(R7), F9
-	FMOVQ 32(R7), F10
-	FMOVQ 48(R7), F11
-	ADD $64, R7, R7
-	WORD $0x4e24cc08 // fmla v8.4s, v0.4s, v4.4s
-	WORD $0x4e25cc29 // fmla v9.4s, v1.4s, v5.4s
-	WORD $0x4e26cc4a // fmla v10.4s, v2.4s, v6.4s
-	WORD $0x4e27cc6b // fmla v11.4s, v3.4s, v7.4s
-	FMOVQ F8, 0(R5)
-	FMOVQ F9, 16(R5)
-	FMOVQ F10, 32(R5)
-	FMOVQ F11, 48(R5)
-	ADD $64, R5, R5
-	ADD $-16, R8, R8
-	CMP $16, R8
+	MOVD 80(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F8
+	FMOVQ 16(R6), F9
+	FMOVQ 32(R6), F10
+	FMOVQ 48(R6), F11
+	MOVD 32(R0), R6
+	MUL R1, R6, R6
+	MOVD 16(R0), R7
+	ADD R7, R6, R7
+	LSL $2, R3, R6
+	ADD R7, R6, R7
+	MOVD 40(R0), R6
+	MUL R1, R6, R6
+	MOVD 24(R0), R8
+	ADD R8, R6, R8
+	LSL $2, R3, R6
+	ADD R8, R6, R8
+	MOVD R5, R6
+
+loop4:
+	FMOVQ 0(R7), F12
+	FMOVQ 16(R7), F13
+	FMOVQ 32(R7), F14
+	FMOVQ 48(R7), F15
+	WORD $0x4ea0d58c // fsub v12.4s, v12.4s, v0.4s
+	WORD $0x4ea1d5ad // fsub v13.4s, v13.4s, v1.4s
+	WORD $0x4ea2d5ce // fsub v14.4s, v14.4s, v2.4s
+	WORD $0x4ea3d5ef // fsub v15.4s, v15.4s, v3.4s
+	VMOV V8.B16, V16.B16
+	WORD $0x4e24cd90 // fmla v16.4s, v12.4s, v4.4s
+	VMOV V9.B16, V12.B16
+	WORD $0x4e25cdac // fmla v12.4s, v13.4s, v5.4s
+	VMOV V10.B16, V13.B16
+	WORD $0x4e26cdcd // fmla v13.4s, v14.4s, v6.4s
+	VMOV V11.B16, V14.B16
+	WORD $0x4e27cdee // fmla v14.4s, v15.4s, v7.4s
+	FMOVQ F16, 0(R8)
+	FMOVQ F12, 16(R8)
+	FMOVQ F13, 32(R8)
+	FMOVQ F14, 48(R8)
+	MOVD 32(R0), R9
+	ADD R9, R7, R7
+	MOVD 40(R0), R9
+	ADD R9, R8, R8
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop4
+	ADD $16, R3, R3
+	ADD $-16, R4, R4
+	CMP $16, R4
 	BGE loop2
 
 endif3:
-	CMP $4, R8
-	BLT endif4
+	CMP $4, R4
+	BLT endif5
 
-loop5:
-	FMOVQ 0(R4), F0
-	ADD $16, R4, R4
-	FMOVQ 0(R3), F1
-	ADD $16, R3, R3
-	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
+loop6:
+	MOVD 64(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F0
+	MOVD 72(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
 	FMOVQ 0(R6), F1
-	ADD $16, R6, R6
-	FMOVQ 0(R7), F2
-	ADD $16, R7, R7
-	WORD $0x4e21cc02 // fmla v2.4s, v0.4s, v1.4s
-	FMOVQ F2, 0(R5)
-	ADD $16, R5, R5
-	ADD $-4, R8, R8
-	CMP $4, R8
-	BGE loop5
+	MOVD 80(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F2
+	MOVD 32(R0), R6
+	MUL R1, R6, R6
+	MOVD 16(R0), R7
+	ADD R7, R6, R7
+	LSL $2, R3, R6
+	ADD R7, R6, R7
+	MOVD 40(R0), R6
+	MUL R1, R6, R6
+	MOVD 24(R0), R8
+	ADD R8, R6, R8
+	LSL $2, R3, R6
+	ADD R8, R6, R8
+	MOVD R5, R6
 
-endif4:
-	CMP $0, R8
-	BLE endif6
+loop7:
+	FMOVQ 0(R7), F3
+	WORD $0x4ea0d463 // fsub v3.4s, v3.4s, v0.4s
+	VMOV V2.B16, V4.B16
+	WORD $0x4e21cc64 // fmla v4.4s, v3.4s, v1.4s
+	FMOVQ F4, 0(R8)
+	MOVD 32(R0), R9
+	ADD R9, R7, R7
+	MOVD 40(R0), R9
+	ADD R9, R8, R8
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop7
+	ADD $4, R3, R3
+	ADD $-4, R4, R4
+	CMP $4, R4
+	BGE loop6
+
+endif5:
+	CMP $0, R4
+	BLE endif8
+	MOVD 64(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
 	VMOVI $0, V0.B16
-	LSL $2, R8, R9
-	ADD R4, R9, R4
-	TST $1, R8
-	BEQ piece7
-	SUB $4, R4, R4
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R4), V0.S[0]
-
-piece7:
-	TST $2, R8
-	BEQ piece8
-	SUB $8, R4, R4
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R4), V0.D[0]
-
-piece8:
-	VMOVI $0, V1.B16
-	LSL $2, R8, R4
-	ADD R3, R4, R3
-	TST $1, R8
+	LSL $2, R4, R7
+	ADD R6, R7, R6
+	TST $1, R4
 	BEQ piece9
-	SUB $4, R3, R3
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R3), V1.S[0]
+	SUB $4, R6, R6
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R6), V0.S[0]
 
 piece9:
-	TST $2, R8
+	TST $2, R4
 	BEQ piece10
-	SUB $8, R3, R3
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R3), V1.D[0]
+	SUB $8, R6, R6
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R6), V0.D[0]
 
 piece10:
-	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
+	MOVD 72(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
 	VMOVI $0, V1.B16
-	LSL $2, R8, R3
-	ADD R6, R3, R6
-	TST $1, R8
+	LSL $2, R4, R7
+	ADD R6, R7, R6
+	TST $1, R4
 	BEQ piece11
 	SUB $4, R6, R6
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R6), V1.S[0]
 
 piece11:
-	TST $2, R8
+	TST $2, R4
 	BEQ piece12
 	SUB $8, R6, R6
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
 piece12:
+	MOVD 80(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
 	VMOVI $0, V2.B16
-	LSL $2, R8, R3
-	ADD R7, R3, R7
-	TST $1, R8
+	LSL $2, R4, R7
+	ADD R6, R7, R6
+	TST $1, R4
 	BEQ piece13
-	SUB $4, R7, R7
+	SUB $4, R6, R6
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R7), V2.S[0]
+	VLD1 (R6), V2.S[0]
 
 piece13:
-	TST $2, R8
+	TST $2, R4
 	BEQ piece14
-	SUB $8, R7, R7
+	SUB $8, R6, R6
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R7), V2.D[0]
+	VLD1 (R6), V2.D[0]
 
 piece14:
-	WORD $0x4e21cc02 // fmla v2.4s, v0.4s, v1.4s
-	TST $2, R8
-	BEQ piece15
-	FMOVD F2, 0(R5)
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	ADD $8, R5, R5
+	MOVD 32(R0), R6
+	MUL R1, R6, R6
+	MOVD 16(R0), R7
+	ADD R7, R6, R7
+	LSL $2, R3, R6
+	ADD R7, R6, R7
+	MOVD 40(R0), R6
+	MUL R1, R6, R6
+	MOVD 24(R0), R8
+	ADD R8, R6, R8
+	LSL $2, R3, R3
+	ADD R8, R3, R8
+	MOVD R5, R3
 
-piece15:
-	TST $1, R8
+loop15:
+	VMOVI $0, V3.B16
+	LSL $2, R4, R6
+	ADD R7, R6, R6
+	TST $1, R4
 	BEQ piece16
-	FMOVS F2, 0(R5)
+	SUB $4, R6, R6
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R6), V3.S[0]
 
 piece16:
+	TST $2, R4
+	BEQ piece17
+	SUB $8, R6, R6
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R6), V3.D[0]
 
-endif6:
-	ADD $1, R1, R1
+piece17:
+	WORD $0x4ea0d463 // fsub v3.4s, v3.4s, v0.4s
+	VMOV V2.B16, V4.B16
+	WORD $0x4e21cc64 // fmla v4.4s, v3.4s, v1.4s
+	MOVD R8, R6
+	TST $2, R4
+	BEQ piece18
+	FMOVD F4, 0(R6)
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	ADD $8, R6, R6
+
+piece18:
+	TST $1, R4
+	BEQ piece19
+	FMOVS F4, 0(R6)
+
+piece19:
+	MOVD 32(R0), R6
+	ADD R6, R7, R7
+	MOVD 40(R0), R6
+	ADD R6, R8, R8
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BGT loop15
+
+endif8:
+	ADD R5, R1, R1
 	CMP R2, R1
 	BLT loop1
 	RET
@@ -21098,6 +19796,232 @@ TEXT ·mapAffineColumnsFloat64NEON(SB), NOSPLIT, $0-8
 	MOVD 8(R0), R2
 
 loop1:
+	MOVD $0, R3
+	MOVD 8(R0), R4
+	SUB R1, R4, R4
+	MOVD 104(R0), R5
+	CMP R5, R4
+	CSEL LT, R4, R5, R5
+	MOVD 0(R0), R4
+	CMP $8, R4
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	MOVD 64(R0), R6
+	LSL $3, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F0
+	FMOVQ 16(R6), F1
+	FMOVQ 32(R6), F2
+	FMOVQ 48(R6), F3
+	MOVD 72(R0), R6
+	LSL $3, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F4
+	FMOVQ 16(R6), F5
+	FMOVQ 32(R6), F6
+	FMOVQ 48(R6), F7
+	MOVD 80(R0), R6
+	LSL $3, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F8
+	FMOVQ 16(R6), F9
+	FMOVQ 32(R6), F10
+	FMOVQ 48(R6), F11
+	MOVD 32(R0), R6
+	MUL R1, R6, R6
+	MOVD 16(R0), R7
+	ADD R7, R6, R7
+	LSL $3, R3, R6
+	ADD R7, R6, R7
+	MOVD 40(R0), R6
+	MUL R1, R6, R6
+	MOVD 24(R0), R8
+	ADD R8, R6, R8
+	LSL $3, R3, R6
+	ADD R8, R6, R8
+	MOVD R5, R6
+
+loop4:
+	FMOVQ 0(R7), F12
+	FMOVQ 16(R7), F13
+	FMOVQ 32(R7), F14
+	FMOVQ 48(R7), F15
+	WORD $0x4ee0d58c // fsub v12.2d, v12.2d, v0.2d
+	WORD $0x4ee1d5ad // fsub v13.2d, v13.2d, v1.2d
+	WORD $0x4ee2d5ce // fsub v14.2d, v14.2d, v2.2d
+	WORD $0x4ee3d5ef // fsub v15.2d, v15.2d, v3.2d
+	VMOV V8.B16, V16.B16
+	WORD $0x4e64cd90 // fmla v16.2d, v12.2d, v4.2d
+	VMOV V9.B16, V12.B16
+	WORD $0x4e65cdac // fmla v12.2d, v13.2d, v5.2d
+	VMOV V10.B16, V13.B16
+	WORD $0x4e66cdcd // fmla v13.2d, v14.2d, v6.2d
+	VMOV V11.B16, V14.B16
+	WORD $0x4e67cdee // fmla v14.2d, v15.2d, v7.2d
+	FMOVQ F16, 0(R8)
+	FMOVQ F12, 16(R8)
+	FMOVQ F13, 32(R8)
+	FMOVQ F14, 48(R8)
+	MOVD 32(R0), R9
+	ADD R9, R7, R7
+	MOVD 40(R0), R9
+	ADD R9, R8, R8
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop4
+	ADD $8, R3, R3
+	ADD $-8, R4, R4
+	CMP $8, R4
+	BGE loop2
+
+endif3:
+	CMP $2, R4
+	BLT endif5
+
+loop6:
+	MOVD 64(R0), R6
+	LSL $3, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F0
+	MOVD 72(R0), R6
+	LSL $3, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F1
+	MOVD 80(R0), R6
+	LSL $3, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F2
+	MOVD 32(R0), R6
+	MUL R1, R6, R6
+	MOVD 16(R0), R7
+	ADD R7, R6, R7
+	LSL $3, R3, R6
+	ADD R7, R6, R7
+	MOVD 40(R0), R6
+	MUL R1, R6, R6
+	MOVD 24(R0), R8
+	ADD R8, R6, R8
+	LSL $3, R3, R6
+	ADD R8, R6, R8
+	MOVD R5, R6
+
+loop7:
+	FMOVQ 0(R7), F3
+	WORD $0x4ee0d463 // fsub v3.2d, v3.2d, v0.2d
+	VMOV V2.B16, V4.B16
+	WORD $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
+	FMOVQ F4, 0(R8)
+	MOVD 32(R0), R9
+	ADD R9, R7, R7
+	MOVD 40(R0), R9
+	ADD R9, R8, R8
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop7
+	ADD $2, R3, R3
+	ADD $-2, R4, R4
+	CMP $2, R4
+	BGE loop6
+
+endif5:
+	CMP $0, R4
+	BLE endif8
+	MOVD 64(R0), R6
+	LSL $3, R3, R7
+	ADD R6, R7, R6
+	VMOVI $0, V0.B16
+	LSL $3, R4, R7
+	ADD R6, R7, R6
+	TST $1, R4
+	BEQ piece9
+	SUB $8, R6, R6
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R6), V0.D[0]
+
+piece9:
+	MOVD 72(R0), R6
+	LSL $3, R3, R7
+	ADD R6, R7, R6
+	VMOVI $0, V1.B16
+	LSL $3, R4, R7
+	ADD R6, R7, R6
+	TST $1, R4
+	BEQ piece10
+	SUB $8, R6, R6
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R6), V1.D[0]
+
+piece10:
+	MOVD 80(R0), R6
+	LSL $3, R3, R7
+	ADD R6, R7, R6
+	VMOVI $0, V2.B16
+	LSL $3, R4, R7
+	ADD R6, R7, R6
+	TST $1, R4
+	BEQ piece11
+	SUB $8, R6, R6
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R6), V2.D[0]
+
+piece11:
+	MOVD 32(R0), R6
+	MUL R1, R6, R6
+	MOVD 16(R0), R7
+	ADD R7, R6, R7
+	LSL $3, R3, R6
+	ADD R7, R6, R7
+	MOVD 40(R0), R6
+	MUL R1, R6, R6
+	MOVD 24(R0), R8
+	ADD R8, R6, R8
+	LSL $3, R3, R3
+	ADD R8, R3, R8
+	MOVD R5, R3
+
+loop12:
+	VMOVI $0, V3.B16
+	LSL $3, R4, R6
+	ADD R7, R6, R6
+	TST $1, R4
+	BEQ piece13
+	SUB $8, R6, R6
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R6), V3.D[0]
+
+piece13:
+	WORD $0x4ee0d463 // fsub v3.2d, v3.2d, v0.2d
+	VMOV V2.B16, V4.B16
+	WORD $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
+	MOVD R8, R6
+	TST $1, R4
+	BEQ piece14
+	FMOVD F4, 0(R6)
+
+piece14:
+	MOVD 32(R0), R6
+	ADD R6, R7, R7
+	MOVD 40(R0), R6
+	ADD R6, R8, R8
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BGT loop12
+
+endif8:
+	ADD R5, R1, R1
+	CMP R2, R1
+	BLT loop1
+	RET
+
+// func mapAffineRowsFloat16NEON(a *ReduceArgs)
+TEXT ·mapAffineRowsFloat16NEON(SB), NOSPLIT, $0-8
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
 	MOVD 16(R0), R4
@@ -21107,125 +20031,884 @@ loop1:
 	MOVD 24(R0), R5
 	ADD R5, R3, R5
 	MOVD 64(R0), R3
-	MOVD 72(R0), R6
-	MOVD 80(R0), R7
-	MOVD 0(R0), R8
-	CMP $8, R8
+	ADD R1<<2, R3, R3
+	VLD1R (R3), [V0.S4]
+	MOVD 72(R0), R3
+	ADD R1<<2, R3, R3
+	VLD1R (R3), [V1.S4]
+	MOVD 80(R0), R3
+	ADD R1<<2, R3, R3
+	VLD1R (R3), [V2.S4]
+	MOVD 0(R0), R3
+	CMP $16, R3
 	BLT endif3
 	PCALIGN $16
 
 loop2:
-	FMOVQ 0(R4), F0
-	FMOVQ 16(R4), F1
-	FMOVQ 32(R4), F2
-	FMOVQ 48(R4), F3
-	ADD $64, R4, R4
-	FMOVQ 0(R3), F4
-	FMOVQ 16(R3), F5
-	FMOVQ 32(R3), F6
-	FMOVQ 48(R3), F7
-	ADD $64, R3, R3
-	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
-	WORD $0x4ee5d421 // fsub v1.2d, v1.2d, v5.2d
-	WORD $0x4ee6d442 // fsub v2.2d, v2.2d, v6.2d
-	WORD $0x4ee7d463 // fsub v3.2d, v3.2d, v7.2d
+	FMOVD 0(R4), F3
+	FMOVD 8(R4), F4
+	FMOVD 16(R4), F5
+	FMOVD 24(R4), F6
+	ADD $32, R4, R4
+	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	WORD $0x4ea0d463 // fsub v3.4s, v3.4s, v0.4s
+	WORD $0x4ea0d484 // fsub v4.4s, v4.4s, v0.4s
+	WORD $0x4ea0d4a5 // fsub v5.4s, v5.4s, v0.4s
+	WORD $0x4ea0d4c6 // fsub v6.4s, v6.4s, v0.4s
+	VMOV V2.B16, V7.B16
+	WORD $0x4e21cc67 // fmla v7.4s, v3.4s, v1.4s
+	VMOV V2.B16, V3.B16
+	WORD $0x4e21cc83 // fmla v3.4s, v4.4s, v1.4s
+	VMOV V2.B16, V4.B16
+	WORD $0x4e21cca4 // fmla v4.4s, v5.4s, v1.4s
+	VMOV V2.B16, V5.B16
+	WORD $0x4e21ccc5 // fmla v5.4s, v6.4s, v1.4s
+	WORD $0x0e2168e7 // fcvtn v7.4h, v7.4s
+	WORD $0x0e216863 // fcvtn v3.4h, v3.4s
+	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
+	WORD $0x0e2168a5 // fcvtn v5.4h, v5.4s
+	FMOVD F7, 0(R5)
+	FMOVD F3, 8(R5)
+	FMOVD F4, 16(R5)
+	FMOVD F5, 24(R5)
+	ADD $32, R5, R5
+	ADD $-16, R3, R3
+	CMP $16, R3
+	BGE loop2
+
+endif3:
+	CMP $4, R3
+	BLT endif4
+
+loop5:
+	FMOVD 0(R4), F3
+	ADD $8, R4, R4
+	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
+	WORD $0x4ea0d463 // fsub v3.4s, v3.4s, v0.4s
+	VMOV V2.B16, V4.B16
+	WORD $0x4e21cc64 // fmla v4.4s, v3.4s, v1.4s
+	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
+	FMOVD F4, 0(R5)
+	ADD $8, R5, R5
+	ADD $-4, R3, R3
+	CMP $4, R3
+	BGE loop5
+
+endif4:
+	CMP $0, R3
+	BLE endif6
+	VMOVI $0, V3.B16
+	LSL $1, R3, R6
+	ADD R4, R6, R4
+	TST $1, R3
+	BEQ piece7
+	SUB $2, R4, R4
+	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
+	VLD1 (R4), V3.H[0]
+
+piece7:
+	TST $2, R3
+	BEQ piece8
+	SUB $4, R4, R4
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R4), V3.S[0]
+
+piece8:
+	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
+	WORD $0x4ea0d463 // fsub v3.4s, v3.4s, v0.4s
+	WORD $0x4e21cc62 // fmla v2.4s, v3.4s, v1.4s
+	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
+	TST $2, R3
+	BEQ piece9
+	FMOVS F2, 0(R5)
+	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
+	ADD $4, R5, R5
+
+piece9:
+	TST $1, R3
+	BEQ piece10
+	VST1 V2.H[0], (R5)
+
+piece10:
+
+endif6:
+	ADD $1, R1, R1
+	CMP R2, R1
+	BLT loop1
+	RET
+
+// func mapAffineColumnsFloat16NEON(a *ReduceArgs)
+TEXT ·mapAffineColumnsFloat16NEON(SB), NOSPLIT, $0-8
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
+	MOVD $0, R3
+	MOVD 8(R0), R4
+	SUB R1, R4, R4
+	MOVD 104(R0), R5
+	CMP R5, R4
+	CSEL LT, R4, R5, R5
+	MOVD 0(R0), R4
+	CMP $16, R4
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	MOVD 64(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F0
+	FMOVQ 16(R6), F1
+	FMOVQ 32(R6), F2
+	FMOVQ 48(R6), F3
+	MOVD 72(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
 	FMOVQ 0(R6), F4
 	FMOVQ 16(R6), F5
 	FMOVQ 32(R6), F6
 	FMOVQ 48(R6), F7
-	ADD $64, R6, R6
-	FMOVQ 0(R7), F8
-	FMOVQ 16(R7), F9
-	FMOVQ 32(R7), F10
-	FMOVQ 48(R7), F11
-	ADD $64, R7, R7
-	WORD $0x4e64cc08 // fmla v8.2d, v0.2d, v4.2d
-	WORD $0x4e65cc29 // fmla v9.2d, v1.2d, v5.2d
-	WORD $0x4e66cc4a // fmla v10.2d, v2.2d, v6.2d
-	WORD $0x4e67cc6b // fmla v11.2d, v3.2d, v7.2d
-	FMOVQ F8, 0(R5)
-	FMOVQ F9, 16(R5)
-	FMOVQ F10, 32(R5)
-	FMOVQ F11, 48(R5)
-	ADD $64, R5, R5
-	ADD $-8, R8, R8
-	CMP $8, R8
+	MOVD 80(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F8
+	FMOVQ 16(R6), F9
+	FMOVQ 32(R6), F10
+	FMOVQ 48(R6), F11
+	MOVD 32(R0), R6
+	MUL R1, R6, R6
+	MOVD 16(R0), R7
+	ADD R7, R6, R7
+	LSL $1, R3, R6
+	ADD R7, R6, R7
+	MOVD 40(R0), R6
+	MUL R1, R6, R6
+	MOVD 24(R0), R8
+	ADD R8, R6, R8
+	LSL $1, R3, R6
+	ADD R8, R6, R8
+	MOVD R5, R6
+
+loop4:
+	FMOVD 0(R7), F12
+	FMOVD 8(R7), F13
+	FMOVD 16(R7), F14
+	FMOVD 24(R7), F15
+	WORD $0x0e21798c // fcvtl v12.4s, v12.4h
+	WORD $0x0e2179ad // fcvtl v13.4s, v13.4h
+	WORD $0x0e2179ce // fcvtl v14.4s, v14.4h
+	WORD $0x0e2179ef // fcvtl v15.4s, v15.4h
+	WORD $0x4ea0d58c // fsub v12.4s, v12.4s, v0.4s
+	WORD $0x4ea1d5ad // fsub v13.4s, v13.4s, v1.4s
+	WORD $0x4ea2d5ce // fsub v14.4s, v14.4s, v2.4s
+	WORD $0x4ea3d5ef // fsub v15.4s, v15.4s, v3.4s
+	VMOV V8.B16, V16.B16
+	WORD $0x4e24cd90 // fmla v16.4s, v12.4s, v4.4s
+	VMOV V9.B16, V12.B16
+	WORD $0x4e25cdac // fmla v12.4s, v13.4s, v5.4s
+	VMOV V10.B16, V13.B16
+	WORD $0x4e26cdcd // fmla v13.4s, v14.4s, v6.4s
+	VMOV V11.B16, V14.B16
+	WORD $0x4e27cdee // fmla v14.4s, v15.4s, v7.4s
+	WORD $0x0e216a10 // fcvtn v16.4h, v16.4s
+	WORD $0x0e21698c // fcvtn v12.4h, v12.4s
+	WORD $0x0e2169ad // fcvtn v13.4h, v13.4s
+	WORD $0x0e2169ce // fcvtn v14.4h, v14.4s
+	FMOVD F16, 0(R8)
+	FMOVD F12, 8(R8)
+	FMOVD F13, 16(R8)
+	FMOVD F14, 24(R8)
+	MOVD 32(R0), R9
+	ADD R9, R7, R7
+	MOVD 40(R0), R9
+	ADD R9, R8, R8
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop4
+	ADD $16, R3, R3
+	ADD $-16, R4, R4
+	CMP $16, R4
 	BGE loop2
 
 endif3:
-	CMP $2, R8
-	BLT endif4
+	CMP $4, R4
+	BLT endif5
 
-loop5:
-	FMOVQ 0(R4), F0
-	ADD $16, R4, R4
-	FMOVQ 0(R3), F1
-	ADD $16, R3, R3
-	WORD $0x4ee1d400 // fsub v0.2d, v0.2d, v1.2d
+loop6:
+	MOVD 64(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F0
+	MOVD 72(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
 	FMOVQ 0(R6), F1
-	ADD $16, R6, R6
-	FMOVQ 0(R7), F2
-	ADD $16, R7, R7
-	WORD $0x4e61cc02 // fmla v2.2d, v0.2d, v1.2d
-	FMOVQ F2, 0(R5)
-	ADD $16, R5, R5
-	ADD $-2, R8, R8
-	CMP $2, R8
-	BGE loop5
+	MOVD 80(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F2
+	MOVD 32(R0), R6
+	MUL R1, R6, R6
+	MOVD 16(R0), R7
+	ADD R7, R6, R7
+	LSL $1, R3, R6
+	ADD R7, R6, R7
+	MOVD 40(R0), R6
+	MUL R1, R6, R6
+	MOVD 24(R0), R8
+	ADD R8, R6, R8
+	LSL $1, R3, R6
+	ADD R8, R6, R8
+	MOVD R5, R6
 
-endif4:
-	CMP $0, R8
-	BLE endif6
+loop7:
+	FMOVD 0(R7), F3
+	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
+	WORD $0x4ea0d463 // fsub v3.4s, v3.4s, v0.4s
+	VMOV V2.B16, V4.B16
+	WORD $0x4e21cc64 // fmla v4.4s, v3.4s, v1.4s
+	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
+	FMOVD F4, 0(R8)
+	MOVD 32(R0), R9
+	ADD R9, R7, R7
+	MOVD 40(R0), R9
+	ADD R9, R8, R8
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop7
+	ADD $4, R3, R3
+	ADD $-4, R4, R4
+	CMP $4, R4
+	BGE loop6
+
+endif5:
+	CMP $0, R4
+	BLE endif8
+	MOVD 64(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
 	VMOVI $0, V0.B16
-	LSL $3, R8, R9
-	ADD R4, R9, R4
-	TST $1, R8
-	BEQ piece7
-	SUB $8, R4, R4
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R4), V0.D[0]
-
-piece7:
-	VMOVI $0, V1.B16
-	LSL $3, R8, R4
-	ADD R3, R4, R3
-	TST $1, R8
-	BEQ piece8
-	SUB $8, R3, R3
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R3), V1.D[0]
-
-piece8:
-	WORD $0x4ee1d400 // fsub v0.2d, v0.2d, v1.2d
-	VMOVI $0, V1.B16
-	LSL $3, R8, R3
-	ADD R6, R3, R6
-	TST $1, R8
+	LSL $2, R4, R7
+	ADD R6, R7, R6
+	TST $1, R4
 	BEQ piece9
+	SUB $4, R6, R6
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R6), V0.S[0]
+
+piece9:
+	TST $2, R4
+	BEQ piece10
+	SUB $8, R6, R6
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R6), V0.D[0]
+
+piece10:
+	MOVD 72(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	VMOVI $0, V1.B16
+	LSL $2, R4, R7
+	ADD R6, R7, R6
+	TST $1, R4
+	BEQ piece11
+	SUB $4, R6, R6
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R6), V1.S[0]
+
+piece11:
+	TST $2, R4
+	BEQ piece12
 	SUB $8, R6, R6
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
-piece9:
+piece12:
+	MOVD 80(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
 	VMOVI $0, V2.B16
-	LSL $3, R8, R3
-	ADD R7, R3, R7
-	TST $1, R8
-	BEQ piece10
-	SUB $8, R7, R7
+	LSL $2, R4, R7
+	ADD R6, R7, R6
+	TST $1, R4
+	BEQ piece13
+	SUB $4, R6, R6
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R6), V2.S[0]
+
+piece13:
+	TST $2, R4
+	BEQ piece14
+	SUB $8, R6, R6
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R7), V2.D[0]
+	VLD1 (R6), V2.D[0]
+
+piece14:
+	MOVD 32(R0), R6
+	MUL R1, R6, R6
+	MOVD 16(R0), R7
+	ADD R7, R6, R7
+	LSL $1, R3, R6
+	ADD R7, R6, R7
+	MOVD 40(R0), R6
+	MUL R1, R6, R6
+	MOVD 24(R0), R8
+	ADD R8, R6, R8
+	LSL $1, R3, R3
+	ADD R8, R3, R8
+	MOVD R5, R3
+
+loop15:
+	VMOVI $0, V3.B16
+	LSL $1, R4, R6
+	ADD R7, R6, R6
+	TST $1, R4
+	BEQ piece16
+	SUB $2, R6, R6
+	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
+	VLD1 (R6), V3.H[0]
+
+piece16:
+	TST $2, R4
+	BEQ piece17
+	SUB $4, R6, R6
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R6), V3.S[0]
+
+piece17:
+	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
+	WORD $0x4ea0d463 // fsub v3.4s, v3.4s, v0.4s
+	VMOV V2.B16, V4.B16
+	WORD $0x4e21cc64 // fmla v4.4s, v3.4s, v1.4s
+	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
+	MOVD R8, R6
+	TST $2, R4
+	BEQ piece18
+	FMOVS F4, 0(R6)
+	WORD $0x6e042084 // ext v4.16b, v4.16b, v4.16b, #4
+	ADD $4, R6, R6
+
+piece18:
+	TST $1, R4
+	BEQ piece19
+	VST1 V4.H[0], (R6)
+
+piece19:
+	MOVD 32(R0), R6
+	ADD R6, R7, R7
+	MOVD 40(R0), R6
+	ADD R6, R8, R8
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BGT loop15
+
+endif8:
+	ADD R5, R1, R1
+	CMP R2, R1
+	BLT loop1
+	RET
+
+// func mapAffineRowsBFloat16NEON(a *ReduceArgs)
+TEXT ·mapAffineRowsBFloat16NEON(SB), NOSPLIT, $0-8
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V0
+	VMOVQ $0x0000000100000001, $0x0000000100000001, V1
+	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V2
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 16(R0), R4
+	ADD R4, R3, R4
+	MOVD 40(R0), R3
+	MUL R1, R3, R3
+	MOVD 24(R0), R5
+	ADD R5, R3, R5
+	MOVD 64(R0), R3
+	ADD R1<<2, R3, R3
+	VLD1R (R3), [V3.S4]
+	MOVD 72(R0), R3
+	ADD R1<<2, R3, R3
+	VLD1R (R3), [V4.S4]
+	MOVD 80(R0), R3
+	ADD R1<<2, R3, R3
+	VLD1R (R3), [V5.S4]
+	MOVD 0(R0), R3
+	CMP $16, R3
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	FMOVD 0(R4), F6
+	FMOVD 8(R4), F7
+	FMOVD 16(R4), F8
+	FMOVD 24(R4), F9
+	ADD $32, R4, R4
+	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
+	WORD $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
+	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
+	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
+	WORD $0x4f3054e7 // shl v7.4s, v7.4s, #16
+	WORD $0x4f305508 // shl v8.4s, v8.4s, #16
+	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
+	WORD $0x4ea3d4c6 // fsub v6.4s, v6.4s, v3.4s
+	WORD $0x4ea3d4e7 // fsub v7.4s, v7.4s, v3.4s
+	WORD $0x4ea3d508 // fsub v8.4s, v8.4s, v3.4s
+	WORD $0x4ea3d529 // fsub v9.4s, v9.4s, v3.4s
+	VMOV V5.B16, V10.B16
+	WORD $0x4e24ccca // fmla v10.4s, v6.4s, v4.4s
+	VMOV V5.B16, V6.B16
+	WORD $0x4e24cce6 // fmla v6.4s, v7.4s, v4.4s
+	VMOV V5.B16, V7.B16
+	WORD $0x4e24cd07 // fmla v7.4s, v8.4s, v4.4s
+	VMOV V5.B16, V8.B16
+	WORD $0x4e24cd28 // fmla v8.4s, v9.4s, v4.4s
+	WORD $0x4e2ae549 // fcmeq v9.4s, v10.4s, v10.4s
+	WORD $0x6e205929 // mvn v9.16b, v9.16b
+	WORD $0x4e26e4cb // fcmeq v11.4s, v6.4s, v6.4s
+	WORD $0x6e20596b // mvn v11.16b, v11.16b
+	WORD $0x4e27e4ec // fcmeq v12.4s, v7.4s, v7.4s
+	WORD $0x6e20598c // mvn v12.16b, v12.16b
+	WORD $0x4e28e50d // fcmeq v13.4s, v8.4s, v8.4s
+	WORD $0x6e2059ad // mvn v13.16b, v13.16b
+	WORD $0x6ea91c0a // bit v10.16b, v0.16b, v9.16b
+	WORD $0x6eab1c06 // bit v6.16b, v0.16b, v11.16b
+	WORD $0x6eac1c07 // bit v7.16b, v0.16b, v12.16b
+	WORD $0x6ead1c08 // bit v8.16b, v0.16b, v13.16b
+	WORD $0x6f300549 // ushr v9.4s, v10.4s, #16
+	WORD $0x6f3004cb // ushr v11.4s, v6.4s, #16
+	WORD $0x6f3004ec // ushr v12.4s, v7.4s, #16
+	WORD $0x6f30050d // ushr v13.4s, v8.4s, #16
+	WORD $0x4e211d29 // and v9.16b, v9.16b, v1.16b
+	WORD $0x4e211d6b // and v11.16b, v11.16b, v1.16b
+	WORD $0x4e211d8c // and v12.16b, v12.16b, v1.16b
+	WORD $0x4e211dad // and v13.16b, v13.16b, v1.16b
+	WORD $0x4ea2854a // add v10.4s, v10.4s, v2.4s
+	WORD $0x4ea284c6 // add v6.4s, v6.4s, v2.4s
+	WORD $0x4ea284e7 // add v7.4s, v7.4s, v2.4s
+	WORD $0x4ea28508 // add v8.4s, v8.4s, v2.4s
+	WORD $0x4eaa8529 // add v9.4s, v9.4s, v10.4s
+	WORD $0x4ea6856b // add v11.4s, v11.4s, v6.4s
+	WORD $0x4ea7858c // add v12.4s, v12.4s, v7.4s
+	WORD $0x4ea885ad // add v13.4s, v13.4s, v8.4s
+	WORD $0x0f108529 // shrn v9.4h, v9.4s, #16
+	WORD $0x0f10856b // shrn v11.4h, v11.4s, #16
+	WORD $0x0f10858c // shrn v12.4h, v12.4s, #16
+	WORD $0x0f1085ad // shrn v13.4h, v13.4s, #16
+	FMOVD F9, 0(R5)
+	FMOVD F11, 8(R5)
+	FMOVD F12, 16(R5)
+	FMOVD F13, 24(R5)
+	ADD $32, R5, R5
+	ADD $-16, R3, R3
+	CMP $16, R3
+	BGE loop2
+
+endif3:
+	CMP $4, R3
+	BLT endif4
+
+loop5:
+	FMOVD 0(R4), F6
+	ADD $8, R4, R4
+	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
+	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
+	WORD $0x4ea3d4c6 // fsub v6.4s, v6.4s, v3.4s
+	VMOV V5.B16, V7.B16
+	WORD $0x4e24ccc7 // fmla v7.4s, v6.4s, v4.4s
+	WORD $0x4e27e4e6 // fcmeq v6.4s, v7.4s, v7.4s
+	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
+	WORD $0x6ea61c07 // bit v7.16b, v0.16b, v6.16b
+	WORD $0x6f3004e6 // ushr v6.4s, v7.4s, #16
+	WORD $0x4e211cc6 // and v6.16b, v6.16b, v1.16b
+	WORD $0x4ea284e7 // add v7.4s, v7.4s, v2.4s
+	WORD $0x4ea784c6 // add v6.4s, v6.4s, v7.4s
+	WORD $0x0f1084c6 // shrn v6.4h, v6.4s, #16
+	FMOVD F6, 0(R5)
+	ADD $8, R5, R5
+	ADD $-4, R3, R3
+	CMP $4, R3
+	BGE loop5
+
+endif4:
+	CMP $0, R3
+	BLE endif6
+	VMOVI $0, V6.B16
+	LSL $1, R3, R6
+	ADD R4, R6, R4
+	TST $1, R3
+	BEQ piece7
+	SUB $2, R4, R4
+	WORD $0x6e0670c6 // ext v6.16b, v6.16b, v6.16b, #14
+	VLD1 (R4), V6.H[0]
+
+piece7:
+	TST $2, R3
+	BEQ piece8
+	SUB $4, R4, R4
+	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	VLD1 (R4), V6.S[0]
+
+piece8:
+	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
+	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
+	WORD $0x4ea3d4c6 // fsub v6.4s, v6.4s, v3.4s
+	WORD $0x4e24ccc5 // fmla v5.4s, v6.4s, v4.4s
+	WORD $0x4e25e4a3 // fcmeq v3.4s, v5.4s, v5.4s
+	WORD $0x6e205863 // mvn v3.16b, v3.16b
+	WORD $0x6ea31c05 // bit v5.16b, v0.16b, v3.16b
+	WORD $0x6f3004a3 // ushr v3.4s, v5.4s, #16
+	WORD $0x4e211c63 // and v3.16b, v3.16b, v1.16b
+	WORD $0x4ea284a5 // add v5.4s, v5.4s, v2.4s
+	WORD $0x4ea58463 // add v3.4s, v3.4s, v5.4s
+	WORD $0x0f108463 // shrn v3.4h, v3.4s, #16
+	TST $2, R3
+	BEQ piece9
+	FMOVS F3, 0(R5)
+	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
+	ADD $4, R5, R5
+
+piece9:
+	TST $1, R3
+	BEQ piece10
+	VST1 V3.H[0], (R5)
 
 piece10:
-	WORD $0x4e61cc02 // fmla v2.2d, v0.2d, v1.2d
-	TST $1, R8
-	BEQ piece11
-	FMOVD F2, 0(R5)
-
-piece11:
 
 endif6:
 	ADD $1, R1, R1
+	CMP R2, R1
+	BLT loop1
+	RET
+
+// func mapAffineColumnsBFloat16NEON(a *ReduceArgs)
+TEXT ·mapAffineColumnsBFloat16NEON(SB), NOSPLIT, $0-8
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V0
+	VMOVQ $0x0000000100000001, $0x0000000100000001, V1
+	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V2
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
+	MOVD $0, R3
+	MOVD 8(R0), R4
+	SUB R1, R4, R4
+	MOVD 104(R0), R5
+	CMP R5, R4
+	CSEL LT, R4, R5, R5
+	MOVD 0(R0), R4
+	CMP $16, R4
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	MOVD 64(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F3
+	FMOVQ 16(R6), F4
+	FMOVQ 32(R6), F5
+	FMOVQ 48(R6), F6
+	MOVD 72(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F7
+	FMOVQ 16(R6), F8
+	FMOVQ 32(R6), F9
+	FMOVQ 48(R6), F10
+	MOVD 80(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F11
+	FMOVQ 16(R6), F12
+	FMOVQ 32(R6), F13
+	FMOVQ 48(R6), F14
+	MOVD 32(R0), R6
+	MUL R1, R6, R6
+	MOVD 16(R0), R7
+	ADD R7, R6, R7
+	LSL $1, R3, R6
+	ADD R7, R6, R7
+	MOVD 40(R0), R6
+	MUL R1, R6, R6
+	MOVD 24(R0), R8
+	ADD R8, R6, R8
+	LSL $1, R3, R6
+	ADD R8, R6, R8
+	MOVD R5, R6
+
+loop4:
+	FMOVD 0(R7), F15
+	FMOVD 8(R7), F16
+	FMOVD 16(R7), F17
+	FMOVD 24(R7), F18
+	WORD $0x2f10a5ef // uxtl v15.4s, v15.4h
+	WORD $0x2f10a610 // uxtl v16.4s, v16.4h
+	WORD $0x2f10a631 // uxtl v17.4s, v17.4h
+	WORD $0x2f10a652 // uxtl v18.4s, v18.4h
+	WORD $0x4f3055ef // shl v15.4s, v15.4s, #16
+	WORD $0x4f305610 // shl v16.4s, v16.4s, #16
+	WORD $0x4f305631 // shl v17.4s, v17.4s, #16
+	WORD $0x4f305652 // shl v18.4s, v18.4s, #16
+	WORD $0x4ea3d5ef // fsub v15.4s, v15.4s, v3.4s
+	WORD $0x4ea4d610 // fsub v16.4s, v16.4s, v4.4s
+	WORD $0x4ea5d631 // fsub v17.4s, v17.4s, v5.4s
+	WORD $0x4ea6d652 // fsub v18.4s, v18.4s, v6.4s
+	VMOV V11.B16, V19.B16
+	WORD $0x4e27cdf3 // fmla v19.4s, v15.4s, v7.4s
+	VMOV V12.B16, V15.B16
+	WORD $0x4e28ce0f // fmla v15.4s, v16.4s, v8.4s
+	VMOV V13.B16, V16.B16
+	WORD $0x4e29ce30 // fmla v16.4s, v17.4s, v9.4s
+	VMOV V14.B16, V17.B16
+	WORD $0x4e2ace51 // fmla v17.4s, v18.4s, v10.4s
+	WORD $0x4e33e672 // fcmeq v18.4s, v19.4s, v19.4s
+	WORD $0x6e205a52 // mvn v18.16b, v18.16b
+	WORD $0x4e2fe5f4 // fcmeq v20.4s, v15.4s, v15.4s
+	WORD $0x6e205a94 // mvn v20.16b, v20.16b
+	WORD $0x4e30e615 // fcmeq v21.4s, v16.4s, v16.4s
+	WORD $0x6e205ab5 // mvn v21.16b, v21.16b
+	WORD $0x4e31e636 // fcmeq v22.4s, v17.4s, v17.4s
+	WORD $0x6e205ad6 // mvn v22.16b, v22.16b
+	WORD $0x6eb21c13 // bit v19.16b, v0.16b, v18.16b
+	WORD $0x6eb41c0f // bit v15.16b, v0.16b, v20.16b
+	WORD $0x6eb51c10 // bit v16.16b, v0.16b, v21.16b
+	WORD $0x6eb61c11 // bit v17.16b, v0.16b, v22.16b
+	WORD $0x6f300672 // ushr v18.4s, v19.4s, #16
+	WORD $0x6f3005f4 // ushr v20.4s, v15.4s, #16
+	WORD $0x6f300615 // ushr v21.4s, v16.4s, #16
+	WORD $0x6f300636 // ushr v22.4s, v17.4s, #16
+	WORD $0x4e211e52 // and v18.16b, v18.16b, v1.16b
+	WORD $0x4e211e94 // and v20.16b, v20.16b, v1.16b
+	WORD $0x4e211eb5 // and v21.16b, v21.16b, v1.16b
+	WORD $0x4e211ed6 // and v22.16b, v22.16b, v1.16b
+	WORD $0x4ea28673 // add v19.4s, v19.4s, v2.4s
+	WORD $0x4ea285ef // add v15.4s, v15.4s, v2.4s
+	WORD $0x4ea28610 // add v16.4s, v16.4s, v2.4s
+	WORD $0x4ea28631 // add v17.4s, v17.4s, v2.4s
+	WORD $0x4eb38652 // add v18.4s, v18.4s, v19.4s
+	WORD $0x4eaf8694 // add v20.4s, v20.4s, v15.4s
+	WORD $0x4eb086b5 // add v21.4s, v21.4s, v16.4s
+	WORD $0x4eb186d6 // add v22.4s, v22.4s, v17.4s
+	WORD $0x0f108652 // shrn v18.4h, v18.4s, #16
+	WORD $0x0f108694 // shrn v20.4h, v20.4s, #16
+	WORD $0x0f1086b5 // shrn v21.4h, v21.4s, #16
+	WORD $0x0f1086d6 // shrn v22.4h, v22.4s, #16
+	FMOVD F18, 0(R8)
+	FMOVD F20, 8(R8)
+	FMOVD F21, 16(R8)
+	FMOVD F22, 24(R8)
+	MOVD 32(R0), R9
+	ADD R9, R7, R7
+	MOVD 40(R0), R9
+	ADD R9, R8, R8
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop4
+	ADD $16, R3, R3
+	ADD $-16, R4, R4
+	CMP $16, R4
+	BGE loop2
+
+endif3:
+	CMP $4, R4
+	BLT endif5
+
+loop6:
+	MOVD 64(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F3
+	MOVD 72(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F4
+	MOVD 80(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F5
+	MOVD 32(R0), R6
+	MUL R1, R6, R6
+	MOVD 16(R0), R7
+	ADD R7, R6, R7
+	LSL $1, R3, R6
+	ADD R7, R6, R7
+	MOVD 40(R0), R6
+	MUL R1, R6, R6
+	MOVD 24(R0), R8
+	ADD R8, R6, R8
+	LSL $1, R3, R6
+	ADD R8, R6, R8
+	MOVD R5, R6
+
+loop7:
+	FMOVD 0(R7), F6
+	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
+	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
+	WORD $0x4ea3d4c6 // fsub v6.4s, v6.4s, v3.4s
+	VMOV V5.B16, V7.B16
+	WORD $0x4e24ccc7 // fmla v7.4s, v6.4s, v4.4s
+	WORD $0x4e27e4e6 // fcmeq v6.4s, v7.4s, v7.4s
+	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
+	WORD $0x6ea61c07 // bit v7.16b, v0.16b, v6.16b
+	WORD $0x6f3004e6 // ushr v6.4s, v7.4s, #16
+	WORD $0x4e211cc6 // and v6.16b, v6.16b, v1.16b
+	WORD $0x4ea284e7 // add v7.4s, v7.4s, v2.4s
+	WORD $0x4ea784c6 // add v6.4s, v6.4s, v7.4s
+	WORD $0x0f1084c6 // shrn v6.4h, v6.4s, #16
+	FMOVD F6, 0(R8)
+	MOVD 32(R0), R9
+	ADD R9, R7, R7
+	MOVD 40(R0), R9
+	ADD R9, R8, R8
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop7
+	ADD $4, R3, R3
+	ADD $-4, R4, R4
+	CMP $4, R4
+	BGE loop6
+
+endif5:
+	CMP $0, R4
+	BLE endif8
+	MOVD 64(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	VMOVI $0, V3.B16
+	LSL $2, R4, R7
+	ADD R6, R7, R6
+	TST $1, R4
+	BEQ piece9
+	SUB $4, R6, R6
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R6), V3.S[0]
+
+piece9:
+	TST $2, R4
+	BEQ piece10
+	SUB $8, R6, R6
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R6), V3.D[0]
+
+piece10:
+	MOVD 72(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	VMOVI $0, V4.B16
+	LSL $2, R4, R7
+	ADD R6, R7, R6
+	TST $1, R4
+	BEQ piece11
+	SUB $4, R6, R6
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R6), V4.S[0]
+
+piece11:
+	TST $2, R4
+	BEQ piece12
+	SUB $8, R6, R6
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R6), V4.D[0]
+
+piece12:
+	MOVD 80(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	VMOVI $0, V5.B16
+	LSL $2, R4, R7
+	ADD R6, R7, R6
+	TST $1, R4
+	BEQ piece13
+	SUB $4, R6, R6
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VLD1 (R6), V5.S[0]
+
+piece13:
+	TST $2, R4
+	BEQ piece14
+	SUB $8, R6, R6
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R6), V5.D[0]
+
+piece14:
+	MOVD 32(R0), R6
+	MUL R1, R6, R6
+	MOVD 16(R0), R7
+	ADD R7, R6, R7
+	LSL $1, R3, R6
+	ADD R7, R6, R7
+	MOVD 40(R0), R6
+	MUL R1, R6, R6
+	MOVD 24(R0), R8
+	ADD R8, R6, R8
+	LSL $1, R3, R3
+	ADD R8, R3, R8
+	MOVD R5, R3
+
+loop15:
+	VMOVI $0, V6.B16
+	LSL $1, R4, R6
+	ADD R7, R6, R6
+	TST $1, R4
+	BEQ piece16
+	SUB $2, R6, R6
+	WORD $0x6e0670c6 // ext v6.16b, v6.16b, v6.16b, #14
+	VLD1 (R6), V6.H[0]
+
+piece16:
+	TST $2, R4
+	BEQ piece17
+	SUB $4, R6, R6
+	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	VLD1 (R6), V6.S[0]
+
+piece17:
+	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
+	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
+	WORD $0x4ea3d4c6 // fsub v6.4s, v6.4s, v3.4s
+	VMOV V5.B16, V7.B16
+	WORD $0x4e24ccc7 // fmla v7.4s, v6.4s, v4.4s
+	WORD $0x4e27e4e6 // fcmeq v6.4s, v7.4s, v7.4s
+	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
+	WORD $0x6ea61c07 // bit v7.16b, v0.16b, v6.16b
+	WORD $0x6f3004e6 // ushr v6.4s, v7.4s, #16
+	WORD $0x4e211cc6 // and v6.16b, v6.16b, v1.16b
+	WORD $0x4ea284e7 // add v7.4s, v7.4s, v2.4s
+	WORD $0x4ea784c6 // add v6.4s, v6.4s, v7.4s
+	WORD $0x0f1084c6 // shrn v6.4h, v6.4s, #16
+	MOVD R8, R6
+	TST $2, R4
+	BEQ piece18
+	FMOVS F6, 0(R6)
+	WORD $0x6e0620c6 // ext v6.16b, v6.16b, v6.16b, #4
+	ADD $4, R6, R6
+
+piece18:
+	TST $1, R4
+	BEQ piece19
+	VST1 V6.H[0], (R6)
+
+piece19:
+	MOVD 32(R0), R6
+	ADD R6, R7, R7
+	MOVD 40(R0), R6
+	ADD R6, R8, R8
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BGT loop15
+
+endif8:
+	ADD R5, R1, R1
 	CMP R2, R1
 	BLT loop1
 	RET
@@ -21364,122 +21047,219 @@ TEXT ·mapWeightColumnsFloat32NEON(SB), NOSPLIT, $0-8
 	MOVD 8(R0), R2
 
 loop1:
-	MOVD 32(R0), R3
-	MUL R1, R3, R3
-	MOVD 16(R0), R4
-	ADD R4, R3, R4
-	MOVD 40(R0), R3
-	MUL R1, R3, R3
-	MOVD 24(R0), R5
-	ADD R5, R3, R5
-	MOVD 88(R0), R3
-	ADD R1<<2, R3, R3
-	VLD1R (R3), [V0.S4]
-	MOVD 72(R0), R3
-	MOVD 0(R0), R6
-	CMP $16, R6
+	MOVD $0, R3
+	MOVD 8(R0), R4
+	SUB R1, R4, R4
+	MOVD 104(R0), R5
+	CMP R5, R4
+	CSEL LT, R4, R5, R5
+	MOVD 0(R0), R4
+	CMP $16, R4
 	BLT endif3
 	PCALIGN $16
 
 loop2:
-	FMOVQ 0(R4), F1
-	FMOVQ 16(R4), F2
-	FMOVQ 32(R4), F3
-	FMOVQ 48(R4), F4
-	ADD $64, R4, R4
-	FMOVQ 0(R3), F5
-	FMOVQ 16(R3), F6
-	FMOVQ 32(R3), F7
-	FMOVQ 48(R3), F8
-	ADD $64, R3, R3
-	WORD $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
-	WORD $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
-	WORD $0x6e27dc63 // fmul v3.4s, v3.4s, v7.4s
-	WORD $0x6e28dc84 // fmul v4.4s, v4.4s, v8.4s
-	WORD $0x6e20dc21 // fmul v1.4s, v1.4s, v0.4s
-	WORD $0x6e20dc42 // fmul v2.4s, v2.4s, v0.4s
-	WORD $0x6e20dc63 // fmul v3.4s, v3.4s, v0.4s
+	MOVD R1, R6
+	MOVD 72(R0), R7
+	LSL $2, R3, R8
+	ADD R7, R8, R7
+	FMOVQ 0(R7), F0
+	FMOVQ 16(R7), F1
+	FMOVQ 32(R7), F2
+	FMOVQ 48(R7), F3
+	MOVD 32(R0), R7
+	MUL R1, R7, R7
+	MOVD 16(R0), R8
+	ADD R8, R7, R8
+	LSL $2, R3, R7
+	ADD R8, R7, R8
+	MOVD 40(R0), R7
+	MUL R1, R7, R7
+	MOVD 24(R0), R9
+	ADD R9, R7, R9
+	LSL $2, R3, R7
+	ADD R9, R7, R9
+	MOVD R5, R7
+
+loop4:
+	FMOVQ 0(R8), F4
+	FMOVQ 16(R8), F5
+	FMOVQ 32(R8), F6
+	FMOVQ 48(R8), F7
 	WORD $0x6e20dc84 // fmul v4.4s, v4.4s, v0.4s
-	FMOVQ F1, 0(R5)
-	FMOVQ F2, 16(R5)
-	FMOVQ F3, 32(R5)
-	FMOVQ F4, 48(R5)
-	ADD $64, R5, R5
-	ADD $-16, R6, R6
-	CMP $16, R6
+	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
+	WORD $0x6e22dcc6 // fmul v6.4s, v6.4s, v2.4s
+	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
+	MOVD 88(R0), R10
+	ADD R6<<2, R10, R10
+	VLD1R (R10), [V8.S4]
+	WORD $0x6e28dc84 // fmul v4.4s, v4.4s, v8.4s
+	WORD $0x6e28dca5 // fmul v5.4s, v5.4s, v8.4s
+	WORD $0x6e28dcc6 // fmul v6.4s, v6.4s, v8.4s
+	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
+	FMOVQ F4, 0(R9)
+	FMOVQ F5, 16(R9)
+	FMOVQ F6, 32(R9)
+	FMOVQ F7, 48(R9)
+	ADD $1, R6, R6
+	MOVD 32(R0), R10
+	ADD R10, R8, R8
+	MOVD 40(R0), R10
+	ADD R10, R9, R9
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop4
+	ADD $16, R3, R3
+	ADD $-16, R4, R4
+	CMP $16, R4
 	BGE loop2
 
 endif3:
-	CMP $4, R6
-	BLT endif4
+	CMP $4, R4
+	BLT endif5
 
-loop5:
-	FMOVQ 0(R4), F1
-	ADD $16, R4, R4
-	FMOVQ 0(R3), F2
-	ADD $16, R3, R3
-	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
+loop6:
+	MOVD R1, R6
+	MOVD 72(R0), R7
+	LSL $2, R3, R8
+	ADD R7, R8, R7
+	FMOVQ 0(R7), F0
+	MOVD 32(R0), R7
+	MUL R1, R7, R7
+	MOVD 16(R0), R8
+	ADD R8, R7, R8
+	LSL $2, R3, R7
+	ADD R8, R7, R8
+	MOVD 40(R0), R7
+	MUL R1, R7, R7
+	MOVD 24(R0), R9
+	ADD R9, R7, R9
+	LSL $2, R3, R7
+	ADD R9, R7, R9
+	MOVD R5, R7
+
+loop7:
+	FMOVQ 0(R8), F1
 	WORD $0x6e20dc21 // fmul v1.4s, v1.4s, v0.4s
-	FMOVQ F1, 0(R5)
-	ADD $16, R5, R5
-	ADD $-4, R6, R6
-	CMP $4, R6
-	BGE loop5
+	MOVD 88(R0), R10
+	ADD R6<<2, R10, R10
+	VLD1R (R10), [V2.S4]
+	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
+	FMOVQ F1, 0(R9)
+	ADD $1, R6, R6
+	MOVD 32(R0), R10
+	ADD R10, R8, R8
+	MOVD 40(R0), R10
+	ADD R10, R9, R9
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop7
+	ADD $4, R3, R3
+	ADD $-4, R4, R4
+	CMP $4, R4
+	BGE loop6
 
-endif4:
-	CMP $0, R6
-	BLE endif6
-	VMOVI $0, V1.B16
-	LSL $2, R6, R7
-	ADD R4, R7, R4
-	TST $1, R6
-	BEQ piece7
-	SUB $4, R4, R4
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R4), V1.S[0]
-
-piece7:
-	TST $2, R6
-	BEQ piece8
-	SUB $8, R4, R4
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R4), V1.D[0]
-
-piece8:
-	VMOVI $0, V2.B16
-	LSL $2, R6, R4
-	ADD R3, R4, R3
-	TST $1, R6
+endif5:
+	CMP $0, R4
+	BLE endif8
+	MOVD R1, R6
+	TST $1, R4
 	BEQ piece9
-	SUB $4, R3, R3
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R3), V2.S[0]
 
 piece9:
-	TST $2, R6
+	TST $2, R4
 	BEQ piece10
-	SUB $8, R3, R3
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R3), V2.D[0]
 
 piece10:
-	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
-	WORD $0x6e20dc21 // fmul v1.4s, v1.4s, v0.4s
-	TST $2, R6
+	MOVD 72(R0), R7
+	LSL $2, R3, R8
+	ADD R7, R8, R7
+	VMOVI $0, V0.B16
+	LSL $2, R4, R8
+	ADD R7, R8, R7
+	TST $1, R4
 	BEQ piece11
-	FMOVD F1, 0(R5)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R5, R5
+	SUB $4, R7, R7
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R7), V0.S[0]
 
 piece11:
-	TST $1, R6
+	TST $2, R4
 	BEQ piece12
-	FMOVS F1, 0(R5)
+	SUB $8, R7, R7
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R7), V0.D[0]
 
 piece12:
+	TST $1, R4
+	BEQ piece13
 
-endif6:
-	ADD $1, R1, R1
+piece13:
+	TST $2, R4
+	BEQ piece14
+
+piece14:
+	MOVD 32(R0), R7
+	MUL R1, R7, R7
+	MOVD 16(R0), R8
+	ADD R8, R7, R8
+	LSL $2, R3, R7
+	ADD R8, R7, R8
+	MOVD 40(R0), R7
+	MUL R1, R7, R7
+	MOVD 24(R0), R9
+	ADD R9, R7, R9
+	LSL $2, R3, R3
+	ADD R9, R3, R9
+	MOVD R5, R3
+
+loop15:
+	VMOVI $0, V1.B16
+	LSL $2, R4, R7
+	ADD R8, R7, R7
+	TST $1, R4
+	BEQ piece16
+	SUB $4, R7, R7
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R7), V1.S[0]
+
+piece16:
+	TST $2, R4
+	BEQ piece17
+	SUB $8, R7, R7
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R7), V1.D[0]
+
+piece17:
+	WORD $0x6e20dc21 // fmul v1.4s, v1.4s, v0.4s
+	MOVD 88(R0), R7
+	ADD R6<<2, R7, R7
+	VLD1R (R7), [V2.S4]
+	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
+	MOVD R9, R7
+	TST $2, R4
+	BEQ piece18
+	FMOVD F1, 0(R7)
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R7, R7
+
+piece18:
+	TST $1, R4
+	BEQ piece19
+	FMOVS F1, 0(R7)
+
+piece19:
+	ADD $1, R6, R6
+	MOVD 32(R0), R7
+	ADD R7, R8, R8
+	MOVD 40(R0), R7
+	ADD R7, R9, R9
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BGT loop15
+
+endif8:
+	ADD R5, R1, R1
 	CMP R2, R1
 	BLT loop1
 	RET
@@ -21597,6 +21377,201 @@ TEXT ·mapWeightColumnsFloat64NEON(SB), NOSPLIT, $0-8
 	MOVD 8(R0), R2
 
 loop1:
+	MOVD $0, R3
+	MOVD 8(R0), R4
+	SUB R1, R4, R4
+	MOVD 104(R0), R5
+	CMP R5, R4
+	CSEL LT, R4, R5, R5
+	MOVD 0(R0), R4
+	CMP $8, R4
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	MOVD R1, R6
+	MOVD 72(R0), R7
+	LSL $3, R3, R8
+	ADD R7, R8, R7
+	FMOVQ 0(R7), F0
+	FMOVQ 16(R7), F1
+	FMOVQ 32(R7), F2
+	FMOVQ 48(R7), F3
+	MOVD 32(R0), R7
+	MUL R1, R7, R7
+	MOVD 16(R0), R8
+	ADD R8, R7, R8
+	LSL $3, R3, R7
+	ADD R8, R7, R8
+	MOVD 40(R0), R7
+	MUL R1, R7, R7
+	MOVD 24(R0), R9
+	ADD R9, R7, R9
+	LSL $3, R3, R7
+	ADD R9, R7, R9
+	MOVD R5, R7
+
+loop4:
+	FMOVQ 0(R8), F4
+	FMOVQ 16(R8), F5
+	FMOVQ 32(R8), F6
+	FMOVQ 48(R8), F7
+	WORD $0x6e60dc84 // fmul v4.2d, v4.2d, v0.2d
+	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
+	WORD $0x6e62dcc6 // fmul v6.2d, v6.2d, v2.2d
+	WORD $0x6e63dce7 // fmul v7.2d, v7.2d, v3.2d
+	MOVD 88(R0), R10
+	ADD R6<<3, R10, R10
+	VLD1R (R10), [V8.D2]
+	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
+	WORD $0x6e68dca5 // fmul v5.2d, v5.2d, v8.2d
+	WORD $0x6e68dcc6 // fmul v6.2d, v6.2d, v8.2d
+	WORD $0x6e68dce7 // fmul v7.2d, v7.2d, v8.2d
+	FMOVQ F4, 0(R9)
+	FMOVQ F5, 16(R9)
+	FMOVQ F6, 32(R9)
+	FMOVQ F7, 48(R9)
+	ADD $1, R6, R6
+	MOVD 32(R0), R10
+	ADD R10, R8, R8
+	MOVD 40(R0), R10
+	ADD R10, R9, R9
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop4
+	ADD $8, R3, R3
+	ADD $-8, R4, R4
+	CMP $8, R4
+	BGE loop2
+
+endif3:
+	CMP $2, R4
+	BLT endif5
+
+loop6:
+	MOVD R1, R6
+	MOVD 72(R0), R7
+	LSL $3, R3, R8
+	ADD R7, R8, R7
+	FMOVQ 0(R7), F0
+	MOVD 32(R0), R7
+	MUL R1, R7, R7
+	MOVD 16(R0), R8
+	ADD R8, R7, R8
+	LSL $3, R3, R7
+	ADD R8, R7, R8
+	MOVD 40(R0), R7
+	MUL R1, R7, R7
+	MOVD 24(R0), R9
+	ADD R9, R7, R9
+	LSL $3, R3, R7
+	ADD R9, R7, R9
+	MOVD R5, R7
+
+loop7:
+	FMOVQ 0(R8), F1
+	WORD $0x6e60dc21 // fmul v1.2d, v1.2d, v0.2d
+	MOVD 88(R0), R10
+	ADD R6<<3, R10, R10
+	VLD1R (R10), [V2.D2]
+	WORD $0x6e62dc21 // fmul v1.2d, v1.2d, v2.2d
+	FMOVQ F1, 0(R9)
+	ADD $1, R6, R6
+	MOVD 32(R0), R10
+	ADD R10, R8, R8
+	MOVD 40(R0), R10
+	ADD R10, R9, R9
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop7
+	ADD $2, R3, R3
+	ADD $-2, R4, R4
+	CMP $2, R4
+	BGE loop6
+
+endif5:
+	CMP $0, R4
+	BLE endif8
+	MOVD R1, R6
+	TST $1, R4
+	BEQ piece9
+
+piece9:
+	MOVD 72(R0), R7
+	LSL $3, R3, R8
+	ADD R7, R8, R7
+	VMOVI $0, V0.B16
+	LSL $3, R4, R8
+	ADD R7, R8, R7
+	TST $1, R4
+	BEQ piece10
+	SUB $8, R7, R7
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R7), V0.D[0]
+
+piece10:
+	TST $1, R4
+	BEQ piece11
+
+piece11:
+	MOVD 32(R0), R7
+	MUL R1, R7, R7
+	MOVD 16(R0), R8
+	ADD R8, R7, R8
+	LSL $3, R3, R7
+	ADD R8, R7, R8
+	MOVD 40(R0), R7
+	MUL R1, R7, R7
+	MOVD 24(R0), R9
+	ADD R9, R7, R9
+	LSL $3, R3, R3
+	ADD R9, R3, R9
+	MOVD R5, R3
+
+loop12:
+	VMOVI $0, V1.B16
+	LSL $3, R4, R7
+	ADD R8, R7, R7
+	TST $1, R4
+	BEQ piece13
+	SUB $8, R7, R7
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R7), V1.D[0]
+
+piece13:
+	WORD $0x6e60dc21 // fmul v1.2d, v1.2d, v0.2d
+	MOVD 88(R0), R7
+	ADD R6<<3, R7, R7
+	VLD1R (R7), [V2.D2]
+	WORD $0x6e62dc21 // fmul v1.2d, v1.2d, v2.2d
+	MOVD R9, R7
+	TST $1, R4
+	BEQ piece14
+	FMOVD F1, 0(R7)
+
+piece14:
+	ADD $1, R6, R6
+	MOVD 32(R0), R7
+	ADD R7, R8, R8
+	MOVD 40(R0), R7
+	ADD R7, R9, R9
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BGT loop12
+
+endif8:
+	ADD R5, R1, R1
+	CMP R2, R1
+	BLT loop1
+	RET
+
+// func mapWeightRowsFloat16NEON(a *ReduceArgs)
+TEXT ·mapWeightRowsFloat16NEON(SB), NOSPLIT, $0-8
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
 	MOVD 16(R0), R4
@@ -21605,93 +21580,839 @@ loop1:
 	MUL R1, R3, R3
 	MOVD 24(R0), R5
 	ADD R5, R3, R5
-	MOVD 88(R0), R3
-	ADD R1<<3, R3, R3
-	VLD1R (R3), [V0.D2]
 	MOVD 72(R0), R3
+	ADD R1<<2, R3, R3
+	VLD1R (R3), [V0.S4]
+	MOVD 88(R0), R3
 	MOVD 0(R0), R6
-	CMP $8, R6
+	CMP $16, R6
 	BLT endif3
 	PCALIGN $16
 
 loop2:
-	FMOVQ 0(R4), F1
-	FMOVQ 16(R4), F2
-	FMOVQ 32(R4), F3
-	FMOVQ 48(R4), F4
-	ADD $64, R4, R4
+	FMOVD 0(R4), F1
+	FMOVD 8(R4), F2
+	FMOVD 16(R4), F3
+	FMOVD 24(R4), F4
+	ADD $32, R4, R4
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
+	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	WORD $0x6e20dc21 // fmul v1.4s, v1.4s, v0.4s
+	WORD $0x6e20dc42 // fmul v2.4s, v2.4s, v0.4s
+	WORD $0x6e20dc63 // fmul v3.4s, v3.4s, v0.4s
+	WORD $0x6e20dc84 // fmul v4.4s, v4.4s, v0.4s
 	FMOVQ 0(R3), F5
 	FMOVQ 16(R3), F6
 	FMOVQ 32(R3), F7
 	FMOVQ 48(R3), F8
 	ADD $64, R3, R3
-	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
-	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
-	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
-	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
-	WORD $0x6e60dc21 // fmul v1.2d, v1.2d, v0.2d
-	WORD $0x6e60dc42 // fmul v2.2d, v2.2d, v0.2d
-	WORD $0x6e60dc63 // fmul v3.2d, v3.2d, v0.2d
-	WORD $0x6e60dc84 // fmul v4.2d, v4.2d, v0.2d
-	FMOVQ F1, 0(R5)
-	FMOVQ F2, 16(R5)
-	FMOVQ F3, 32(R5)
-	FMOVQ F4, 48(R5)
-	ADD $64, R5, R5
-	ADD $-8, R6, R6
-	CMP $8, R6
+	WORD $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
+	WORD $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
+	WORD $0x6e27dc63 // fmul v3.4s, v3.4s, v7.4s
+	WORD $0x6e28dc84 // fmul v4.4s, v4.4s, v8.4s
+	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
+	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
+	WORD $0x0e216863 // fcvtn v3.4h, v3.4s
+	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
+	FMOVD F1, 0(R5)
+	FMOVD F2, 8(R5)
+	FMOVD F3, 16(R5)
+	FMOVD F4, 24(R5)
+	ADD $32, R5, R5
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop2
 
 endif3:
-	CMP $2, R6
+	CMP $4, R6
 	BLT endif4
 
 loop5:
-	FMOVQ 0(R4), F1
-	ADD $16, R4, R4
+	FMOVD 0(R4), F1
+	ADD $8, R4, R4
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	WORD $0x6e20dc21 // fmul v1.4s, v1.4s, v0.4s
 	FMOVQ 0(R3), F2
 	ADD $16, R3, R3
-	WORD $0x6e62dc21 // fmul v1.2d, v1.2d, v2.2d
-	WORD $0x6e60dc21 // fmul v1.2d, v1.2d, v0.2d
-	FMOVQ F1, 0(R5)
-	ADD $16, R5, R5
-	ADD $-2, R6, R6
-	CMP $2, R6
+	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
+	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
+	FMOVD F1, 0(R5)
+	ADD $8, R5, R5
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop5
 
 endif4:
 	CMP $0, R6
 	BLE endif6
 	VMOVI $0, V1.B16
-	LSL $3, R6, R7
+	LSL $1, R6, R7
 	ADD R4, R7, R4
 	TST $1, R6
 	BEQ piece7
-	SUB $8, R4, R4
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R4), V1.D[0]
+	SUB $2, R4, R4
+	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VLD1 (R4), V1.H[0]
 
 piece7:
-	VMOVI $0, V2.B16
-	LSL $3, R6, R4
-	ADD R3, R4, R3
-	TST $1, R6
+	TST $2, R6
 	BEQ piece8
-	SUB $8, R3, R3
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R3), V2.D[0]
+	SUB $4, R4, R4
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R4), V1.S[0]
 
 piece8:
-	WORD $0x6e62dc21 // fmul v1.2d, v1.2d, v2.2d
-	WORD $0x6e60dc21 // fmul v1.2d, v1.2d, v0.2d
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	WORD $0x6e20dc21 // fmul v1.4s, v1.4s, v0.4s
+	VMOVI $0, V0.B16
+	LSL $2, R6, R4
+	ADD R3, R4, R3
 	TST $1, R6
 	BEQ piece9
-	FMOVD F1, 0(R5)
+	SUB $4, R3, R3
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R3), V0.S[0]
 
 piece9:
+	TST $2, R6
+	BEQ piece10
+	SUB $8, R3, R3
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R3), V0.D[0]
+
+piece10:
+	WORD $0x6e20dc21 // fmul v1.4s, v1.4s, v0.4s
+	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
+	TST $2, R6
+	BEQ piece11
+	FMOVS F1, 0(R5)
+	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	ADD $4, R5, R5
+
+piece11:
+	TST $1, R6
+	BEQ piece12
+	VST1 V1.H[0], (R5)
+
+piece12:
 
 endif6:
 	ADD $1, R1, R1
+	CMP R2, R1
+	BLT loop1
+	RET
+
+// func mapWeightColumnsFloat16NEON(a *ReduceArgs)
+TEXT ·mapWeightColumnsFloat16NEON(SB), NOSPLIT, $0-8
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
+	MOVD $0, R3
+	MOVD 8(R0), R4
+	SUB R1, R4, R4
+	MOVD 104(R0), R5
+	CMP R5, R4
+	CSEL LT, R4, R5, R5
+	MOVD 0(R0), R4
+	CMP $16, R4
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	MOVD R1, R6
+	MOVD 72(R0), R7
+	LSL $2, R3, R8
+	ADD R7, R8, R7
+	FMOVQ 0(R7), F0
+	FMOVQ 16(R7), F1
+	FMOVQ 32(R7), F2
+	FMOVQ 48(R7), F3
+	MOVD 32(R0), R7
+	MUL R1, R7, R7
+	MOVD 16(R0), R8
+	ADD R8, R7, R8
+	LSL $1, R3, R7
+	ADD R8, R7, R8
+	MOVD 40(R0), R7
+	MUL R1, R7, R7
+	MOVD 24(R0), R9
+	ADD R9, R7, R9
+	LSL $1, R3, R7
+	ADD R9, R7, R9
+	MOVD R5, R7
+
+loop4:
+	FMOVD 0(R8), F4
+	FMOVD 8(R8), F5
+	FMOVD 16(R8), F6
+	FMOVD 24(R8), F7
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
+	WORD $0x6e20dc84 // fmul v4.4s, v4.4s, v0.4s
+	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
+	WORD $0x6e22dcc6 // fmul v6.4s, v6.4s, v2.4s
+	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
+	MOVD 88(R0), R10
+	ADD R6<<2, R10, R10
+	VLD1R (R10), [V8.S4]
+	WORD $0x6e28dc84 // fmul v4.4s, v4.4s, v8.4s
+	WORD $0x6e28dca5 // fmul v5.4s, v5.4s, v8.4s
+	WORD $0x6e28dcc6 // fmul v6.4s, v6.4s, v8.4s
+	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
+	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
+	WORD $0x0e2168a5 // fcvtn v5.4h, v5.4s
+	WORD $0x0e2168c6 // fcvtn v6.4h, v6.4s
+	WORD $0x0e2168e7 // fcvtn v7.4h, v7.4s
+	FMOVD F4, 0(R9)
+	FMOVD F5, 8(R9)
+	FMOVD F6, 16(R9)
+	FMOVD F7, 24(R9)
+	ADD $1, R6, R6
+	MOVD 32(R0), R10
+	ADD R10, R8, R8
+	MOVD 40(R0), R10
+	ADD R10, R9, R9
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop4
+	ADD $16, R3, R3
+	ADD $-16, R4, R4
+	CMP $16, R4
+	BGE loop2
+
+endif3:
+	CMP $4, R4
+	BLT endif5
+
+loop6:
+	MOVD R1, R6
+	MOVD 72(R0), R7
+	LSL $2, R3, R8
+	ADD R7, R8, R7
+	FMOVQ 0(R7), F0
+	MOVD 32(R0), R7
+	MUL R1, R7, R7
+	MOVD 16(R0), R8
+	ADD R8, R7, R8
+	LSL $1, R3, R7
+	ADD R8, R7, R8
+	MOVD 40(R0), R7
+	MUL R1, R7, R7
+	MOVD 24(R0), R9
+	ADD R9, R7, R9
+	LSL $1, R3, R7
+	ADD R9, R7, R9
+	MOVD R5, R7
+
+loop7:
+	FMOVD 0(R8), F1
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	WORD $0x6e20dc21 // fmul v1.4s, v1.4s, v0.4s
+	MOVD 88(R0), R10
+	ADD R6<<2, R10, R10
+	VLD1R (R10), [V2.S4]
+	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
+	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
+	FMOVD F1, 0(R9)
+	ADD $1, R6, R6
+	MOVD 32(R0), R10
+	ADD R10, R8, R8
+	MOVD 40(R0), R10
+	ADD R10, R9, R9
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop7
+	ADD $4, R3, R3
+	ADD $-4, R4, R4
+	CMP $4, R4
+	BGE loop6
+
+endif5:
+	CMP $0, R4
+	BLE endif8
+	MOVD R1, R6
+	TST $1, R4
+	BEQ piece9
+
+piece9:
+	TST $2, R4
+	BEQ piece10
+
+piece10:
+	MOVD 72(R0), R7
+	LSL $2, R3, R8
+	ADD R7, R8, R7
+	VMOVI $0, V0.B16
+	LSL $2, R4, R8
+	ADD R7, R8, R7
+	TST $1, R4
+	BEQ piece11
+	SUB $4, R7, R7
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R7), V0.S[0]
+
+piece11:
+	TST $2, R4
+	BEQ piece12
+	SUB $8, R7, R7
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R7), V0.D[0]
+
+piece12:
+	TST $1, R4
+	BEQ piece13
+
+piece13:
+	TST $2, R4
+	BEQ piece14
+
+piece14:
+	MOVD 32(R0), R7
+	MUL R1, R7, R7
+	MOVD 16(R0), R8
+	ADD R8, R7, R8
+	LSL $1, R3, R7
+	ADD R8, R7, R8
+	MOVD 40(R0), R7
+	MUL R1, R7, R7
+	MOVD 24(R0), R9
+	ADD R9, R7, R9
+	LSL $1, R3, R3
+	ADD R9, R3, R9
+	MOVD R5, R3
+
+loop15:
+	VMOVI $0, V1.B16
+	LSL $1, R4, R7
+	ADD R8, R7, R7
+	TST $1, R4
+	BEQ piece16
+	SUB $2, R7, R7
+	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VLD1 (R7), V1.H[0]
+
+piece16:
+	TST $2, R4
+	BEQ piece17
+	SUB $4, R7, R7
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R7), V1.S[0]
+
+piece17:
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	WORD $0x6e20dc21 // fmul v1.4s, v1.4s, v0.4s
+	MOVD 88(R0), R7
+	ADD R6<<2, R7, R7
+	VLD1R (R7), [V2.S4]
+	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
+	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
+	MOVD R9, R7
+	TST $2, R4
+	BEQ piece18
+	FMOVS F1, 0(R7)
+	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	ADD $4, R7, R7
+
+piece18:
+	TST $1, R4
+	BEQ piece19
+	VST1 V1.H[0], (R7)
+
+piece19:
+	ADD $1, R6, R6
+	MOVD 32(R0), R7
+	ADD R7, R8, R8
+	MOVD 40(R0), R7
+	ADD R7, R9, R9
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BGT loop15
+
+endif8:
+	ADD R5, R1, R1
+	CMP R2, R1
+	BLT loop1
+	RET
+
+// func mapWeightRowsBFloat16NEON(a *ReduceArgs)
+TEXT ·mapWeightRowsBFloat16NEON(SB), NOSPLIT, $0-8
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V0
+	VMOVQ $0x0000000100000001, $0x0000000100000001, V1
+	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V2
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 16(R0), R4
+	ADD R4, R3, R4
+	MOVD 40(R0), R3
+	MUL R1, R3, R3
+	MOVD 24(R0), R5
+	ADD R5, R3, R5
+	MOVD 72(R0), R3
+	ADD R1<<2, R3, R3
+	VLD1R (R3), [V3.S4]
+	MOVD 88(R0), R3
+	MOVD 0(R0), R6
+	CMP $16, R6
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	FMOVD 0(R4), F4
+	FMOVD 8(R4), F5
+	FMOVD 16(R4), F6
+	FMOVD 24(R4), F7
+	ADD $32, R4, R4
+	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
+	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
+	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
+	WORD $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
+	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
+	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
+	WORD $0x4f3054e7 // shl v7.4s, v7.4s, #16
+	WORD $0x6e23dc84 // fmul v4.4s, v4.4s, v3.4s
+	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
+	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
+	FMOVQ 0(R3), F8
+	FMOVQ 16(R3), F9
+	FMOVQ 32(R3), F10
+	FMOVQ 48(R3), F11
+	ADD $64, R3, R3
+	WORD $0x6e28dc84 // fmul v4.4s, v4.4s, v8.4s
+	WORD $0x6e29dca5 // fmul v5.4s, v5.4s, v9.4s
+	WORD $0x6e2adcc6 // fmul v6.4s, v6.4s, v10.4s
+	WORD $0x6e2bdce7 // fmul v7.4s, v7.4s, v11.4s
+	WORD $0x4e24e488 // fcmeq v8.4s, v4.4s, v4.4s
+	WORD $0x6e205908 // mvn v8.16b, v8.16b
+	WORD $0x4e25e4a9 // fcmeq v9.4s, v5.4s, v5.4s
+	WORD $0x6e205929 // mvn v9.16b, v9.16b
+	WORD $0x4e26e4ca // fcmeq v10.4s, v6.4s, v6.4s
+	WORD $0x6e20594a // mvn v10.16b, v10.16b
+	WORD $0x4e27e4eb // fcmeq v11.4s, v7.4s, v7.4s
+	WORD $0x6e20596b // mvn v11.16b, v11.16b
+	WORD $0x6ea81c04 // bit v4.16b, v0.16b, v8.16b
+	WORD $0x6ea91c05 // bit v5.16b, v0.16b, v9.16b
+	WORD $0x6eaa1c06 // bit v6.16b, v0.16b, v10.16b
+	WORD $0x6eab1c07 // bit v7.16b, v0.16b, v11.16b
+	WORD $0x6f300488 // ushr v8.4s, v4.4s, #16
+	WORD $0x6f3004a9 // ushr v9.4s, v5.4s, #16
+	WORD $0x6f3004ca // ushr v10.4s, v6.4s, #16
+	WORD $0x6f3004eb // ushr v11.4s, v7.4s, #16
+	WORD $0x4e211d08 // and v8.16b, v8.16b, v1.16b
+	WORD $0x4e211d29 // and v9.16b, v9.16b, v1.16b
+	WORD $0x4e211d4a // and v10.16b, v10.16b, v1.16b
+	WORD $0x4e211d6b // and v11.16b, v11.16b, v1.16b
+	WORD $0x4ea28484 // add v4.4s, v4.4s, v2.4s
+	WORD $0x4ea284a5 // add v5.4s, v5.4s, v2.4s
+	WORD $0x4ea284c6 // add v6.4s, v6.4s, v2.4s
+	WORD $0x4ea284e7 // add v7.4s, v7.4s, v2.4s
+	WORD $0x4ea48508 // add v8.4s, v8.4s, v4.4s
+	WORD $0x4ea58529 // add v9.4s, v9.4s, v5.4s
+	WORD $0x4ea6854a // add v10.4s, v10.4s, v6.4s
+	WORD $0x4ea7856b // add v11.4s, v11.4s, v7.4s
+	WORD $0x0f108508 // shrn v8.4h, v8.4s, #16
+	WORD $0x0f108529 // shrn v9.4h, v9.4s, #16
+	WORD $0x0f10854a // shrn v10.4h, v10.4s, #16
+	WORD $0x0f10856b // shrn v11.4h, v11.4s, #16
+	FMOVD F8, 0(R5)
+	FMOVD F9, 8(R5)
+	FMOVD F10, 16(R5)
+	FMOVD F11, 24(R5)
+	ADD $32, R5, R5
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop2
+
+endif3:
+	CMP $4, R6
+	BLT endif4
+
+loop5:
+	FMOVD 0(R4), F4
+	ADD $8, R4, R4
+	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
+	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
+	WORD $0x6e23dc84 // fmul v4.4s, v4.4s, v3.4s
+	FMOVQ 0(R3), F5
+	ADD $16, R3, R3
+	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
+	WORD $0x4e24e485 // fcmeq v5.4s, v4.4s, v4.4s
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD $0x6ea51c04 // bit v4.16b, v0.16b, v5.16b
+	WORD $0x6f300485 // ushr v5.4s, v4.4s, #16
+	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
+	WORD $0x4ea28484 // add v4.4s, v4.4s, v2.4s
+	WORD $0x4ea484a5 // add v5.4s, v5.4s, v4.4s
+	WORD $0x0f1084a5 // shrn v5.4h, v5.4s, #16
+	FMOVD F5, 0(R5)
+	ADD $8, R5, R5
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop5
+
+endif4:
+	CMP $0, R6
+	BLE endif6
+	VMOVI $0, V4.B16
+	LSL $1, R6, R7
+	ADD R4, R7, R4
+	TST $1, R6
+	BEQ piece7
+	SUB $2, R4, R4
+	WORD $0x6e047084 // ext v4.16b, v4.16b, v4.16b, #14
+	VLD1 (R4), V4.H[0]
+
+piece7:
+	TST $2, R6
+	BEQ piece8
+	SUB $4, R4, R4
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R4), V4.S[0]
+
+piece8:
+	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
+	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
+	WORD $0x6e23dc84 // fmul v4.4s, v4.4s, v3.4s
+	VMOVI $0, V3.B16
+	LSL $2, R6, R4
+	ADD R3, R4, R3
+	TST $1, R6
+	BEQ piece9
+	SUB $4, R3, R3
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R3), V3.S[0]
+
+piece9:
+	TST $2, R6
+	BEQ piece10
+	SUB $8, R3, R3
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R3), V3.D[0]
+
+piece10:
+	WORD $0x6e23dc84 // fmul v4.4s, v4.4s, v3.4s
+	WORD $0x4e24e483 // fcmeq v3.4s, v4.4s, v4.4s
+	WORD $0x6e205863 // mvn v3.16b, v3.16b
+	WORD $0x6ea31c04 // bit v4.16b, v0.16b, v3.16b
+	WORD $0x6f300483 // ushr v3.4s, v4.4s, #16
+	WORD $0x4e211c63 // and v3.16b, v3.16b, v1.16b
+	WORD $0x4ea28484 // add v4.4s, v4.4s, v2.4s
+	WORD $0x4ea48463 // add v3.4s, v3.4s, v4.4s
+	WORD $0x0f108463 // shrn v3.4h, v3.4s, #16
+	TST $2, R6
+	BEQ piece11
+	FMOVS F3, 0(R5)
+	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
+	ADD $4, R5, R5
+
+piece11:
+	TST $1, R6
+	BEQ piece12
+	VST1 V3.H[0], (R5)
+
+piece12:
+
+endif6:
+	ADD $1, R1, R1
+	CMP R2, R1
+	BLT loop1
+	RET
+
+// func mapWeightColumnsBFloat16NEON(a *ReduceArgs)
+TEXT ·mapWeightColumnsBFloat16NEON(SB), NOSPLIT, $0-8
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V0
+	VMOVQ $0x0000000100000001, $0x0000000100000001, V1
+	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V2
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
+	MOVD $0, R3
+	MOVD 8(R0), R4
+	SUB R1, R4, R4
+	MOVD 104(R0), R5
+	CMP R5, R4
+	CSEL LT, R4, R5, R5
+	MOVD 0(R0), R4
+	CMP $16, R4
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	MOVD R1, R6
+	MOVD 72(R0), R7
+	LSL $2, R3, R8
+	ADD R7, R8, R7
+	FMOVQ 0(R7), F3
+	FMOVQ 16(R7), F4
+	FMOVQ 32(R7), F5
+	FMOVQ 48(R7), F6
+	MOVD 32(R0), R7
+	MUL R1, R7, R7
+	MOVD 16(R0), R8
+	ADD R8, R7, R8
+	LSL $1, R3, R7
+	ADD R8, R7, R8
+	MOVD 40(R0), R7
+	MUL R1, R7, R7
+	MOVD 24(R0), R9
+	ADD R9, R7, R9
+	LSL $1, R3, R7
+	ADD R9, R7, R9
+	MOVD R5, R7
+
+loop4:
+	FMOVD 0(R8), F7
+	FMOVD 8(R8), F8
+	FMOVD 16(R8), F9
+	FMOVD 24(R8), F10
+	WORD $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
+	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
+	WORD $0x2f10a54a // uxtl v10.4s, v10.4h
+	WORD $0x4f3054e7 // shl v7.4s, v7.4s, #16
+	WORD $0x4f305508 // shl v8.4s, v8.4s, #16
+	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
+	WORD $0x4f30554a // shl v10.4s, v10.4s, #16
+	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
+	WORD $0x6e24dd08 // fmul v8.4s, v8.4s, v4.4s
+	WORD $0x6e25dd29 // fmul v9.4s, v9.4s, v5.4s
+	WORD $0x6e26dd4a // fmul v10.4s, v10.4s, v6.4s
+	MOVD 88(R0), R10
+	ADD R6<<2, R10, R10
+	VLD1R (R10), [V11.S4]
+	WORD $0x6e2bdce7 // fmul v7.4s, v7.4s, v11.4s
+	WORD $0x6e2bdd08 // fmul v8.4s, v8.4s, v11.4s
+	WORD $0x6e2bdd29 // fmul v9.4s, v9.4s, v11.4s
+	WORD $0x6e2bdd4a // fmul v10.4s, v10.4s, v11.4s
+	WORD $0x4e27e4eb // fcmeq v11.4s, v7.4s, v7.4s
+	WORD $0x6e20596b // mvn v11.16b, v11.16b
+	WORD $0x4e28e50c // fcmeq v12.4s, v8.4s, v8.4s
+	WORD $0x6e20598c // mvn v12.16b, v12.16b
+	WORD $0x4e29e52d // fcmeq v13.4s, v9.4s, v9.4s
+	WORD $0x6e2059ad // mvn v13.16b, v13.16b
+	WORD $0x4e2ae54e // fcmeq v14.4s, v10.4s, v10.4s
+	WORD $0x6e2059ce // mvn v14.16b, v14.16b
+	WORD $0x6eab1c07 // bit v7.16b, v0.16b, v11.16b
+	WORD $0x6eac1c08 // bit v8.16b, v0.16b, v12.16b
+	WORD $0x6ead1c09 // bit v9.16b, v0.16b, v13.16b
+	WORD $0x6eae1c0a // bit v10.16b, v0.16b, v14.16b
+	WORD $0x6f3004eb // ushr v11.4s, v7.4s, #16
+	WORD $0x6f30050c // ushr v12.4s, v8.4s, #16
+	WORD $0x6f30052d // ushr v13.4s, v9.4s, #16
+	WORD $0x6f30054e // ushr v14.4s, v10.4s, #16
+	WORD $0x4e211d6b // and v11.16b, v11.16b, v1.16b
+	WORD $0x4e211d8c // and v12.16b, v12.16b, v1.16b
+	WORD $0x4e211dad // and v13.16b, v13.16b, v1.16b
+	WORD $0x4e211dce // and v14.16b, v14.16b, v1.16b
+	WORD $0x4ea284e7 // add v7.4s, v7.4s, v2.4s
+	WORD $0x4ea28508 // add v8.4s, v8.4s, v2.4s
+	WORD $0x4ea28529 // add v9.4s, v9.4s, v2.4s
+	WORD $0x4ea2854a // add v10.4s, v10.4s, v2.4s
+	WORD $0x4ea7856b // add v11.4s, v11.4s, v7.4s
+	WORD $0x4ea8858c // add v12.4s, v12.4s, v8.4s
+	WORD $0x4ea985ad // add v13.4s, v13.4s, v9.4s
+	WORD $0x4eaa85ce // add v14.4s, v14.4s, v10.4s
+	WORD $0x0f10856b // shrn v11.4h, v11.4s, #16
+	WORD $0x0f10858c // shrn v12.4h, v12.4s, #16
+	WORD $0x0f1085ad // shrn v13.4h, v13.4s, #16
+	WORD $0x0f1085ce // shrn v14.4h, v14.4s, #16
+	FMOVD F11, 0(R9)
+	FMOVD F12, 8(R9)
+	FMOVD F13, 16(R9)
+	FMOVD F14, 24(R9)
+	ADD $1, R6, R6
+	MOVD 32(R0), R10
+	ADD R10, R8, R8
+	MOVD 40(R0), R10
+	ADD R10, R9, R9
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop4
+	ADD $16, R3, R3
+	ADD $-16, R4, R4
+	CMP $16, R4
+	BGE loop2
+
+endif3:
+	CMP $4, R4
+	BLT endif5
+
+loop6:
+	MOVD R1, R6
+	MOVD 72(R0), R7
+	LSL $2, R3, R8
+	ADD R7, R8, R7
+	FMOVQ 0(R7), F3
+	MOVD 32(R0), R7
+	MUL R1, R7, R7
+	MOVD 16(R0), R8
+	ADD R8, R7, R8
+	LSL $1, R3, R7
+	ADD R8, R7, R8
+	MOVD 40(R0), R7
+	MUL R1, R7, R7
+	MOVD 24(R0), R9
+	ADD R9, R7, R9
+	LSL $1, R3, R7
+	ADD R9, R7, R9
+	MOVD R5, R7
+
+loop7:
+	FMOVD 0(R8), F4
+	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
+	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
+	WORD $0x6e23dc84 // fmul v4.4s, v4.4s, v3.4s
+	MOVD 88(R0), R10
+	ADD R6<<2, R10, R10
+	VLD1R (R10), [V5.S4]
+	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
+	WORD $0x4e24e485 // fcmeq v5.4s, v4.4s, v4.4s
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD $0x6ea51c04 // bit v4.16b, v0.16b, v5.16b
+	WORD $0x6f300485 // ushr v5.4s, v4.4s, #16
+	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
+	WORD $0x4ea28484 // add v4.4s, v4.4s, v2.4s
+	WORD $0x4ea484a5 // add v5.4s, v5.4s, v4.4s
+	WORD $0x0f1084a5 // shrn v5.4h, v5.4s, #16
+	FMOVD F5, 0(R9)
+	ADD $1, R6, R6
+	MOVD 32(R0), R10
+	ADD R10, R8, R8
+	MOVD 40(R0), R10
+	ADD R10, R9, R9
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop7
+	ADD $4, R3, R3
+	ADD $-4, R4, R4
+	CMP $4, R4
+	BGE loop6
+
+endif5:
+	CMP $0, R4
+	BLE endif8
+	MOVD R1, R6
+	TST $1, R4
+	BEQ piece9
+
+piece9:
+	TST $2, R4
+	BEQ piece10
+
+piece10:
+	MOVD 72(R0), R7
+	LSL $2, R3, R8
+	ADD R7, R8, R7
+	VMOVI $0, V3.B16
+	LSL $2, R4, R8
+	ADD R7, R8, R7
+	TST $1, R4
+	BEQ piece11
+	SUB $4, R7, R7
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R7), V3.S[0]
+
+piece11:
+	TST $2, R4
+	BEQ piece12
+	SUB $8, R7, R7
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R7), V3.D[0]
+
+piece12:
+	TST $1, R4
+	BEQ piece13
+
+piece13:
+	TST $2, R4
+	BEQ piece14
+
+piece14:
+	MOVD 32(R0), R7
+	MUL R1, R7, R7
+	MOVD 16(R0), R8
+	ADD R8, R7, R8
+	LSL $1, R3, R7
+	ADD R8, R7, R8
+	MOVD 40(R0), R7
+	MUL R1, R7, R7
+	MOVD 24(R0), R9
+	ADD R9, R7, R9
+	LSL $1, R3, R3
+	ADD R9, R3, R9
+	MOVD R5, R3
+
+loop15:
+	VMOVI $0, V4.B16
+	LSL $1, R4, R7
+	ADD R8, R7, R7
+	TST $1, R4
+	BEQ piece16
+	SUB $2, R7, R7
+	WORD $0x6e047084 // ext v4.16b, v4.16b, v4.16b, #14
+	VLD1 (R7), V4.H[0]
+
+piece16:
+	TST $2, R4
+	BEQ piece17
+	SUB $4, R7, R7
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R7), V4.S[0]
+
+piece17:
+	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
+	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
+	WORD $0x6e23dc84 // fmul v4.4s, v4.4s, v3.4s
+	MOVD 88(R0), R7
+	ADD R6<<2, R7, R7
+	VLD1R (R7), [V5.S4]
+	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
+	WORD $0x4e24e485 // fcmeq v5.4s, v4.4s, v4.4s
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD $0x6ea51c04 // bit v4.16b, v0.16b, v5.16b
+	WORD $0x6f300485 // ushr v5.4s, v4.4s, #16
+	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
+	WORD $0x4ea28484 // add v4.4s, v4.4s, v2.4s
+	WORD $0x4ea484a5 // add v5.4s, v5.4s, v4.4s
+	WORD $0x0f1084a5 // shrn v5.4h, v5.4s, #16
+	MOVD R9, R7
+	TST $2, R4
+	BEQ piece18
+	FMOVS F5, 0(R7)
+	WORD $0x6e0520a5 // ext v5.16b, v5.16b, v5.16b, #4
+	ADD $4, R7, R7
+
+piece18:
+	TST $1, R4
+	BEQ piece19
+	VST1 V5.H[0], (R7)
+
+piece19:
+	ADD $1, R6, R6
+	MOVD 32(R0), R7
+	ADD R7, R8, R8
+	MOVD 40(R0), R7
+	ADD R7, R9, R9
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BGT loop15
+
+endif8:
+	ADD R5, R1, R1
 	CMP R2, R1
 	BLT loop1
 	RET
@@ -21864,161 +22585,260 @@ TEXT ·mapWeightBiasColumnsFloat32NEON(SB), NOSPLIT, $0-8
 	MOVD 8(R0), R2
 
 loop1:
-	MOVD 32(R0), R3
-	MUL R1, R3, R3
-	MOVD 16(R0), R4
-	ADD R4, R3, R4
-	MOVD 40(R0), R3
-	MUL R1, R3, R3
-	MOVD 24(R0), R5
-	ADD R5, R3, R5
-	MOVD 88(R0), R3
-	ADD R1<<2, R3, R3
-	VLD1R (R3), [V0.S4]
-	MOVD 96(R0), R3
-	ADD R1<<2, R3, R3
-	VLD1R (R3), [V1.S4]
-	MOVD 64(R0), R3
-	MOVD 72(R0), R6
-	MOVD 0(R0), R7
-	CMP $16, R7
+	MOVD $0, R3
+	MOVD 8(R0), R4
+	SUB R1, R4, R4
+	MOVD 104(R0), R5
+	CMP R5, R4
+	CSEL LT, R4, R5, R5
+	MOVD 0(R0), R4
+	CMP $16, R4
 	BLT endif3
 	PCALIGN $16
 
 loop2:
-	FMOVQ 0(R4), F2
-	FMOVQ 16(R4), F3
-	FMOVQ 32(R4), F4
-	FMOVQ 48(R4), F5
-	ADD $64, R4, R4
-	FMOVQ 0(R3), F6
-	FMOVQ 16(R3), F7
-	FMOVQ 32(R3), F8
-	FMOVQ 48(R3), F9
-	ADD $64, R3, R3
-	WORD $0x4ea6d442 // fsub v2.4s, v2.4s, v6.4s
-	WORD $0x4ea7d463 // fsub v3.4s, v3.4s, v7.4s
-	WORD $0x4ea8d484 // fsub v4.4s, v4.4s, v8.4s
-	WORD $0x4ea9d4a5 // fsub v5.4s, v5.4s, v9.4s
-	FMOVQ 0(R6), F6
-	FMOVQ 16(R6), F7
-	FMOVQ 32(R6), F8
-	FMOVQ 48(R6), F9
-	ADD $64, R6, R6
-	WORD $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
-	WORD $0x6e27dc63 // fmul v3.4s, v3.4s, v7.4s
-	WORD $0x6e28dc84 // fmul v4.4s, v4.4s, v8.4s
-	WORD $0x6e29dca5 // fmul v5.4s, v5.4s, v9.4s
-	VMOV V1.B16, V6.B16
-	WORD $0x4e20cc46 // fmla v6.4s, v2.4s, v0.4s
-	VMOV V1.B16, V2.B16
-	WORD $0x4e20cc62 // fmla v2.4s, v3.4s, v0.4s
-	VMOV V1.B16, V3.B16
-	WORD $0x4e20cc83 // fmla v3.4s, v4.4s, v0.4s
-	VMOV V1.B16, V4.B16
-	WORD $0x4e20cca4 // fmla v4.4s, v5.4s, v0.4s
-	FMOVQ F6, 0(R5)
-	FMOVQ F2, 16(R5)
-	FMOVQ F3, 32(R5)
-	FMOVQ F4, 48(R5)
-	ADD $64, R5, R5
-	ADD $-16, R7, R7
-	CMP $16, R7
+	MOVD R1, R6
+	MOVD 64(R0), R7
+	LSL $2, R3, R8
+	ADD R7, R8, R7
+	FMOVQ 0(R7), F0
+	FMOVQ 16(R7), F1
+	FMOVQ 32(R7), F2
+	FMOVQ 48(R7), F3
+	MOVD 72(R0), R7
+	LSL $2, R3, R8
+	ADD R7, R8, R7
+	FMOVQ 0(R7), F4
+	FMOVQ 16(R7), F5
+	FMOVQ 32(R7), F6
+	FMOVQ 48(R7), F7
+	MOVD 32(R0), R7
+	MUL R1, R7, R7
+	MOVD 16(R0), R8
+	ADD R8, R7, R8
+	LSL $2, R3, R7
+	ADD R8, R7, R8
+	MOVD 40(R0), R7
+	MUL R1, R7, R7
+	MOVD 24(R0), R9
+	ADD R9, R7, R9
+	LSL $2, R3, R7
+	ADD R9, R7, R9
+	MOVD R5, R7
+
+loop4:
+	FMOVQ 0(R8), F8
+	FMOVQ 16(R8), F9
+	FMOVQ 32(R8), F10
+	FMOVQ 48(R8), F11
+	WORD $0x4ea0d508 // fsub v8.4s, v8.4s, v0.4s
+	WORD $0x4ea1d529 // fsub v9.4s, v9.4s, v1.4s
+	WORD $0x4ea2d54a // fsub v10.4s, v10.4s, v2.4s
+	WORD $0x4ea3d56b // fsub v11.4s, v11.4s, v3.4s
+	WORD $0x6e24dd08 // fmul v8.4s, v8.4s, v4.4s
+	WORD $0x6e25dd29 // fmul v9.4s, v9.4s, v5.4s
+	WORD $0x6e26dd4a // fmul v10.4s, v10.4s, v6.4s
+	WORD $0x6e27dd6b // fmul v11.4s, v11.4s, v7.4s
+	MOVD 88(R0), R10
+	ADD R6<<2, R10, R10
+	VLD1R (R10), [V12.S4]
+	MOVD 96(R0), R10
+	ADD R6<<2, R10, R10
+	VLD1R (R10), [V13.S4]
+	VMOV V13.B16, V14.B16
+	WORD $0x4e2ccd0e // fmla v14.4s, v8.4s, v12.4s
+	VMOV V13.B16, V8.B16
+	WORD $0x4e2ccd28 // fmla v8.4s, v9.4s, v12.4s
+	VMOV V13.B16, V9.B16
+	WORD $0x4e2ccd49 // fmla v9.4s, v10.4s, v12.4s
+	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
+	FMOVQ F14, 0(R9)
+	FMOVQ F8, 16(R9)
+	FMOVQ F9, 32(R9)
+	FMOVQ F13, 48(R9)
+	ADD $1, R6, R6
+	MOVD 32(R0), R10
+	ADD R10, R8, R8
+	MOVD 40(R0), R10
+	ADD R10, R9, R9
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop4
+	ADD $16, R3, R3
+	ADD $-16, R4, R4
+	CMP $16, R4
 	BGE loop2
 
 endif3:
-	CMP $4, R7
-	BLT endif4
+	CMP $4, R4
+	BLT endif5
 
-loop5:
-	FMOVQ 0(R4), F2
-	ADD $16, R4, R4
-	FMOVQ 0(R3), F3
-	ADD $16, R3, R3
-	WORD $0x4ea3d442 // fsub v2.4s, v2.4s, v3.4s
-	FMOVQ 0(R6), F3
-	ADD $16, R6, R6
-	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
-	VMOV V1.B16, V3.B16
-	WORD $0x4e20cc43 // fmla v3.4s, v2.4s, v0.4s
-	FMOVQ F3, 0(R5)
-	ADD $16, R5, R5
-	ADD $-4, R7, R7
-	CMP $4, R7
-	BGE loop5
+loop6:
+	MOVD R1, R6
+	MOVD 64(R0), R7
+	LSL $2, R3, R8
+	ADD R7, R8, R7
+	FMOVQ 0(R7), F0
+	MOVD 72(R0), R7
+	LSL $2, R3, R8
+	ADD R7, R8, R7
+	FMOVQ 0(R7), F1
+	MOVD 32(R0), R7
+	MUL R1, R7, R7
+	MOVD 16(R0), R8
+	ADD R8, R7, R8
+	LSL $2, R3, R7
+	ADD R8, R7, R8
+	MOVD 40(R0), R7
+	MUL R1, R7, R7
+	MOVD 24(R0), R9
+	ADD R9, R7, R9
+	LSL $2, R3, R7
+	ADD R9, R7, R9
+	MOVD R5, R7
 
-endif4:
+loop7:
+	FMOVQ 0(R8), F2
+	WORD $0x4ea0d442 // fsub v2.4s, v2.4s, v0.4s
+	WORD $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
+	MOVD 88(R0), R10
+	ADD R6<<2, R10, R10
+	VLD1R (R10), [V3.S4]
+	MOVD 96(R0), R10
+	ADD R6<<2, R10, R10
+	VLD1R (R10), [V4.S4]
+	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
+	FMOVQ F4, 0(R9)
+	ADD $1, R6, R6
+	MOVD 32(R0), R10
+	ADD R10, R8, R8
+	MOVD 40(R0), R10
+	ADD R10, R9, R9
+	ADD $-1, R7, R7
 	CMP $0, R7
-	BLE endif6
-	VMOVI $0, V2.B16
-	LSL $2, R7, R8
-	ADD R4, R8, R4
-	TST $1, R7
-	BEQ piece7
-	SUB $4, R4, R4
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R4), V2.S[0]
+	BGT loop7
+	ADD $4, R3, R3
+	ADD $-4, R4, R4
+	CMP $4, R4
+	BGE loop6
 
-piece7:
-	TST $2, R7
-	BEQ piece8
-	SUB $8, R4, R4
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R4), V2.D[0]
-
-piece8:
-	VMOVI $0, V3.B16
-	LSL $2, R7, R4
-	ADD R3, R4, R3
-	TST $1, R7
+endif5:
+	CMP $0, R4
+	BLE endif8
+	MOVD R1, R6
+	MOVD 64(R0), R7
+	LSL $2, R3, R8
+	ADD R7, R8, R7
+	VMOVI $0, V0.B16
+	LSL $2, R4, R8
+	ADD R7, R8, R7
+	TST $1, R4
 	BEQ piece9
-	SUB $4, R3, R3
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
-	VLD1 (R3), V3.S[0]
+	SUB $4, R7, R7
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R7), V0.S[0]
 
 piece9:
-	TST $2, R7
+	TST $2, R4
 	BEQ piece10
-	SUB $8, R3, R3
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	VLD1 (R3), V3.D[0]
+	SUB $8, R7, R7
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R7), V0.D[0]
 
 piece10:
-	WORD $0x4ea3d442 // fsub v2.4s, v2.4s, v3.4s
-	VMOVI $0, V3.B16
-	LSL $2, R7, R3
-	ADD R6, R3, R6
-	TST $1, R7
+	MOVD 72(R0), R7
+	LSL $2, R3, R8
+	ADD R7, R8, R7
+	VMOVI $0, V1.B16
+	LSL $2, R4, R8
+	ADD R7, R8, R7
+	TST $1, R4
 	BEQ piece11
-	SUB $4, R6, R6
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
-	VLD1 (R6), V3.S[0]
+	SUB $4, R7, R7
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R7), V1.S[0]
 
 piece11:
-	TST $2, R7
+	TST $2, R4
 	BEQ piece12
-	SUB $8, R6, R6
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	VLD1 (R6), V3.D[0]
+	SUB $8, R7, R7
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R7), V1.D[0]
 
 piece12:
-	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
-	WORD $0x4e20cc41 // fmla v1.4s, v2.4s, v0.4s
-	TST $2, R7
+	TST $1, R4
 	BEQ piece13
-	FMOVD F1, 0(R5)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R5, R5
 
 piece13:
-	TST $1, R7
+	TST $2, R4
 	BEQ piece14
-	FMOVS F1, 0(R5)
 
 piece14:
+	MOVD 32(R0), R7
+	MUL R1, R7, R7
+	MOVD 16(R0), R8
+	ADD R8, R7, R8
+	LSL $2, R3, R7
+	ADD R8, R7, R8
+	MOVD 40(R0), R7
+	MUL R1, R7, R7
+	MOVD 24(R0), R9
+	ADD R9, R7, R9
+	LSL $2, R3, R3
+	ADD R9, R3, R9
+	MOVD R5, R3
 
-endif6:
-	ADD $1, R1, R1
+loop15:
+	VMOVI $0, V2.B16
+	LSL $2, R4, R7
+	ADD R8, R7, R7
+	TST $1, R4
+	BEQ piece16
+	SUB $4, R7, R7
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R7), V2.S[0]
+
+piece16:
+	TST $2, R4
+	BEQ piece17
+	SUB $8, R7, R7
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R7), V2.D[0]
+
+piece17:
+	WORD $0x4ea0d442 // fsub v2.4s, v2.4s, v0.4s
+	WORD $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
+	MOVD 88(R0), R7
+	ADD R6<<2, R7, R7
+	VLD1R (R7), [V3.S4]
+	MOVD 96(R0), R7
+	ADD R6<<2, R7, R7
+	VLD1R (R7), [V4.S4]
+	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
+	MOVD R9, R7
+	TST $2, R4
+	BEQ piece18
+	FMOVD F4, 0(R7)
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	ADD $8, R7, R7
+
+piece18:
+	TST $1, R4
+	BEQ piece19
+	FMOVS F4, 0(R7)
+
+piece19:
+	ADD $1, R6, R6
+	MOVD 32(R0), R7
+	ADD R7, R8, R8
+	MOVD 40(R0), R7
+	ADD R7, R9, R9
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BGT loop15
+
+endif8:
+	ADD R5, R1, R1
 	CMP R2, R1
 	BLT loop1
 	RET
@@ -22163,6 +22983,239 @@ TEXT ·mapWeightBiasColumnsFloat64NEON(SB), NOSPLIT, $0-8
 	MOVD 8(R0), R2
 
 loop1:
+	MOVD $0, R3
+	MOVD 8(R0), R4
+	SUB R1, R4, R4
+	MOVD 104(R0), R5
+	CMP R5, R4
+	CSEL LT, R4, R5, R5
+	MOVD 0(R0), R4
+	CMP $8, R4
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	MOVD R1, R6
+	MOVD 64(R0), R7
+	LSL $3, R3, R8
+	ADD R7, R8, R7
+	FMOVQ 0(R7), F0
+	FMOVQ 16(R7), F1
+	FMOVQ 32(R7), F2
+	FMOVQ 48(R7), F3
+	MOVD 72(R0), R7
+	LSL $3, R3, R8
+	ADD R7, R8, R7
+	FMOVQ 0(R7), F4
+	FMOVQ 16(R7), F5
+	FMOVQ 32(R7), F6
+	FMOVQ 48(R7), F7
+	MOVD 32(R0), R7
+	MUL R1, R7, R7
+	MOVD 16(R0), R8
+	ADD R8, R7, R8
+	LSL $3, R3, R7
+	ADD R8, R7, R8
+	MOVD 40(R0), R7
+	MUL R1, R7, R7
+	MOVD 24(R0), R9
+	ADD R9, R7, R9
+	LSL $3, R3, R7
+	ADD R9, R7, R9
+	MOVD R5, R7
+
+loop4:
+	FMOVQ 0(R8), F8
+	FMOVQ 16(R8), F9
+	FMOVQ 32(R8), F10
+	FMOVQ 48(R8), F11
+	WORD $0x4ee0d508 // fsub v8.2d, v8.2d, v0.2d
+	WORD $0x4ee1d529 // fsub v9.2d, v9.2d, v1.2d
+	WORD $0x4ee2d54a // fsub v10.2d, v10.2d, v2.2d
+	WORD $0x4ee3d56b // fsub v11.2d, v11.2d, v3.2d
+	WORD $0x6e64dd08 // fmul v8.2d, v8.2d, v4.2d
+	WORD $0x6e65dd29 // fmul v9.2d, v9.2d, v5.2d
+	WORD $0x6e66dd4a // fmul v10.2d, v10.2d, v6.2d
+	WORD $0x6e67dd6b // fmul v11.2d, v11.2d, v7.2d
+	MOVD 88(R0), R10
+	ADD R6<<3, R10, R10
+	VLD1R (R10), [V12.D2]
+	MOVD 96(R0), R10
+	ADD R6<<3, R10, R10
+	VLD1R (R10), [V13.D2]
+	VMOV V13.B16, V14.B16
+	WORD $0x4e6ccd0e // fmla v14.2d, v8.2d, v12.2d
+	VMOV V13.B16, V8.B16
+	WORD $0x4e6ccd28 // fmla v8.2d, v9.2d, v12.2d
+	VMOV V13.B16, V9.B16
+	WORD $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
+	WORD $0x4e6ccd6d // fmla v13.2d, v11.2d, v12.2d
+	FMOVQ F14, 0(R9)
+	FMOVQ F8, 16(R9)
+	FMOVQ F9, 32(R9)
+	FMOVQ F13, 48(R9)
+	ADD $1, R6, R6
+	MOVD 32(R0), R10
+	ADD R10, R8, R8
+	MOVD 40(R0), R10
+	ADD R10, R9, R9
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop4
+	ADD $8, R3, R3
+	ADD $-8, R4, R4
+	CMP $8, R4
+	BGE loop2
+
+endif3:
+	CMP $2, R4
+	BLT endif5
+
+loop6:
+	MOVD R1, R6
+	MOVD 64(R0), R7
+	LSL $3, R3, R8
+	ADD R7, R8, R7
+	FMOVQ 0(R7), F0
+	MOVD 72(R0), R7
+	LSL $3, R3, R8
+	ADD R7, R8, R7
+	FMOVQ 0(R7), F1
+	MOVD 32(R0), R7
+	MUL R1, R7, R7
+	MOVD 16(R0), R8
+	ADD R8, R7, R8
+	LSL $3, R3, R7
+	ADD R8, R7, R8
+	MOVD 40(R0), R7
+	MUL R1, R7, R7
+	MOVD 24(R0), R9
+	ADD R9, R7, R9
+	LSL $3, R3, R7
+	ADD R9, R7, R9
+	MOVD R5, R7
+
+loop7:
+	FMOVQ 0(R8), F2
+	WORD $0x4ee0d442 // fsub v2.2d, v2.2d, v0.2d
+	WORD $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
+	MOVD 88(R0), R10
+	ADD R6<<3, R10, R10
+	VLD1R (R10), [V3.D2]
+	MOVD 96(R0), R10
+	ADD R6<<3, R10, R10
+	VLD1R (R10), [V4.D2]
+	WORD $0x4e63cc44 // fmla v4.2d, v2.2d, v3.2d
+	FMOVQ F4, 0(R9)
+	ADD $1, R6, R6
+	MOVD 32(R0), R10
+	ADD R10, R8, R8
+	MOVD 40(R0), R10
+	ADD R10, R9, R9
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop7
+	ADD $2, R3, R3
+	ADD $-2, R4, R4
+	CMP $2, R4
+	BGE loop6
+
+endif5:
+	CMP $0, R4
+	BLE endif8
+	MOVD R1, R6
+	MOVD 64(R0), R7
+	LSL $3, R3, R8
+	ADD R7, R8, R7
+	VMOVI $0, V0.B16
+	LSL $3, R4, R8
+	ADD R7, R8, R7
+	TST $1, R4
+	BEQ piece9
+	SUB $8, R7, R7
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R7), V0.D[0]
+
+piece9:
+	MOVD 72(R0), R7
+	LSL $3, R3, R8
+	ADD R7, R8, R7
+	VMOVI $0, V1.B16
+	LSL $3, R4, R8
+	ADD R7, R8, R7
+	TST $1, R4
+	BEQ piece10
+	SUB $8, R7, R7
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R7), V1.D[0]
+
+piece10:
+	TST $1, R4
+	BEQ piece11
+
+piece11:
+	MOVD 32(R0), R7
+	MUL R1, R7, R7
+	MOVD 16(R0), R8
+	ADD R8, R7, R8
+	LSL $3, R3, R7
+	ADD R8, R7, R8
+	MOVD 40(R0), R7
+	MUL R1, R7, R7
+	MOVD 24(R0), R9
+	ADD R9, R7, R9
+	LSL $3, R3, R3
+	ADD R9, R3, R9
+	MOVD R5, R3
+
+loop12:
+	VMOVI $0, V2.B16
+	LSL $3, R4, R7
+	ADD R8, R7, R7
+	TST $1, R4
+	BEQ piece13
+	SUB $8, R7, R7
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R7), V2.D[0]
+
+piece13:
+	WORD $0x4ee0d442 // fsub v2.2d, v2.2d, v0.2d
+	WORD $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
+	MOVD 88(R0), R7
+	ADD R6<<3, R7, R7
+	VLD1R (R7), [V3.D2]
+	MOVD 96(R0), R7
+	ADD R6<<3, R7, R7
+	VLD1R (R7), [V4.D2]
+	WORD $0x4e63cc44 // fmla v4.2d, v2.2d, v3.2d
+	MOVD R9, R7
+	TST $1, R4
+	BEQ piece14
+	FMOVD F4, 0(R7)
+
+piece14:
+	ADD $1, R6, R6
+	MOVD 32(R0), R7
+	ADD R7, R8, R8
+	MOVD 40(R0), R7
+	ADD R7, R9, R9
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BGT loop12
+
+endif8:
+	ADD R5, R1, R1
+	CMP R2, R1
+	BLT loop1
+	RET
+
+// func mapWeightBiasRowsFloat16NEON(a *ReduceArgs)
+TEXT ·mapWeightBiasRowsFloat16NEON(SB), NOSPLIT, $0-8
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
 	MOVD 16(R0), R4
@@ -22171,125 +23224,989 @@ loop1:
 	MUL R1, R3, R3
 	MOVD 24(R0), R5
 	ADD R5, R3, R5
-	MOVD 88(R0), R3
-	ADD R1<<3, R3, R3
-	VLD1R (R3), [V0.D2]
-	MOVD 96(R0), R3
-	ADD R1<<3, R3, R3
-	VLD1R (R3), [V1.D2]
 	MOVD 64(R0), R3
-	MOVD 72(R0), R6
+	ADD R1<<2, R3, R3
+	VLD1R (R3), [V0.S4]
+	MOVD 72(R0), R3
+	ADD R1<<2, R3, R3
+	VLD1R (R3), [V1.S4]
+	MOVD 88(R0), R3
+	MOVD 96(R0), R6
 	MOVD 0(R0), R7
-	CMP $8, R7
+	CMP $16, R7
 	BLT endif3
 	PCALIGN $16
 
 loop2:
-	FMOVQ 0(R4), F2
-	FMOVQ 16(R4), F3
-	FMOVQ 32(R4), F4
-	FMOVQ 48(R4), F5
-	ADD $64, R4, R4
+	FMOVD 0(R4), F2
+	FMOVD 8(R4), F3
+	FMOVD 16(R4), F4
+	FMOVD 24(R4), F5
+	ADD $32, R4, R4
+	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
+	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	WORD $0x4ea0d442 // fsub v2.4s, v2.4s, v0.4s
+	WORD $0x4ea0d463 // fsub v3.4s, v3.4s, v0.4s
+	WORD $0x4ea0d484 // fsub v4.4s, v4.4s, v0.4s
+	WORD $0x4ea0d4a5 // fsub v5.4s, v5.4s, v0.4s
+	WORD $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
+	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
+	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
+	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
 	FMOVQ 0(R3), F6
 	FMOVQ 16(R3), F7
 	FMOVQ 32(R3), F8
 	FMOVQ 48(R3), F9
 	ADD $64, R3, R3
-	WORD $0x4ee6d442 // fsub v2.2d, v2.2d, v6.2d
-	WORD $0x4ee7d463 // fsub v3.2d, v3.2d, v7.2d
-	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
-	WORD $0x4ee9d4a5 // fsub v5.2d, v5.2d, v9.2d
-	FMOVQ 0(R6), F6
-	FMOVQ 16(R6), F7
-	FMOVQ 32(R6), F8
-	FMOVQ 48(R6), F9
+	FMOVQ 0(R6), F10
+	FMOVQ 16(R6), F11
+	FMOVQ 32(R6), F12
+	FMOVQ 48(R6), F13
 	ADD $64, R6, R6
-	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
-	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
-	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
-	WORD $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
-	VMOV V1.B16, V6.B16
-	WORD $0x4e60cc46 // fmla v6.2d, v2.2d, v0.2d
-	VMOV V1.B16, V2.B16
-	WORD $0x4e60cc62 // fmla v2.2d, v3.2d, v0.2d
-	VMOV V1.B16, V3.B16
-	WORD $0x4e60cc83 // fmla v3.2d, v4.2d, v0.2d
-	VMOV V1.B16, V4.B16
-	WORD $0x4e60cca4 // fmla v4.2d, v5.2d, v0.2d
-	FMOVQ F6, 0(R5)
-	FMOVQ F2, 16(R5)
-	FMOVQ F3, 32(R5)
-	FMOVQ F4, 48(R5)
-	ADD $64, R5, R5
-	ADD $-8, R7, R7
-	CMP $8, R7
+	WORD $0x4e26cc4a // fmla v10.4s, v2.4s, v6.4s
+	WORD $0x4e27cc6b // fmla v11.4s, v3.4s, v7.4s
+	WORD $0x4e28cc8c // fmla v12.4s, v4.4s, v8.4s
+	WORD $0x4e29ccad // fmla v13.4s, v5.4s, v9.4s
+	WORD $0x0e21694a // fcvtn v10.4h, v10.4s
+	WORD $0x0e21696b // fcvtn v11.4h, v11.4s
+	WORD $0x0e21698c // fcvtn v12.4h, v12.4s
+	WORD $0x0e2169ad // fcvtn v13.4h, v13.4s
+	FMOVD F10, 0(R5)
+	FMOVD F11, 8(R5)
+	FMOVD F12, 16(R5)
+	FMOVD F13, 24(R5)
+	ADD $32, R5, R5
+	ADD $-16, R7, R7
+	CMP $16, R7
 	BGE loop2
 
 endif3:
-	CMP $2, R7
+	CMP $4, R7
 	BLT endif4
 
 loop5:
-	FMOVQ 0(R4), F2
-	ADD $16, R4, R4
+	FMOVD 0(R4), F2
+	ADD $8, R4, R4
+	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
+	WORD $0x4ea0d442 // fsub v2.4s, v2.4s, v0.4s
+	WORD $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
 	FMOVQ 0(R3), F3
 	ADD $16, R3, R3
-	WORD $0x4ee3d442 // fsub v2.2d, v2.2d, v3.2d
-	FMOVQ 0(R6), F3
+	FMOVQ 0(R6), F4
 	ADD $16, R6, R6
-	WORD $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
-	VMOV V1.B16, V3.B16
-	WORD $0x4e60cc43 // fmla v3.2d, v2.2d, v0.2d
-	FMOVQ F3, 0(R5)
-	ADD $16, R5, R5
-	ADD $-2, R7, R7
-	CMP $2, R7
+	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
+	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
+	FMOVD F4, 0(R5)
+	ADD $8, R5, R5
+	ADD $-4, R7, R7
+	CMP $4, R7
 	BGE loop5
 
 endif4:
 	CMP $0, R7
 	BLE endif6
 	VMOVI $0, V2.B16
-	LSL $3, R7, R8
+	LSL $1, R7, R8
 	ADD R4, R8, R4
 	TST $1, R7
 	BEQ piece7
-	SUB $8, R4, R4
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R4), V2.D[0]
+	SUB $2, R4, R4
+	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
+	VLD1 (R4), V2.H[0]
 
 piece7:
-	VMOVI $0, V3.B16
-	LSL $3, R7, R4
+	TST $2, R7
+	BEQ piece8
+	SUB $4, R4, R4
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R4), V2.S[0]
+
+piece8:
+	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
+	WORD $0x4ea0d442 // fsub v2.4s, v2.4s, v0.4s
+	WORD $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
+	VMOVI $0, V0.B16
+	LSL $2, R7, R4
 	ADD R3, R4, R3
 	TST $1, R7
+	BEQ piece9
+	SUB $4, R3, R3
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R3), V0.S[0]
+
+piece9:
+	TST $2, R7
+	BEQ piece10
+	SUB $8, R3, R3
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R3), V0.D[0]
+
+piece10:
+	VMOVI $0, V1.B16
+	LSL $2, R7, R3
+	ADD R6, R3, R6
+	TST $1, R7
+	BEQ piece11
+	SUB $4, R6, R6
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R6), V1.S[0]
+
+piece11:
+	TST $2, R7
+	BEQ piece12
+	SUB $8, R6, R6
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R6), V1.D[0]
+
+piece12:
+	WORD $0x4e20cc41 // fmla v1.4s, v2.4s, v0.4s
+	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
+	TST $2, R7
+	BEQ piece13
+	FMOVS F1, 0(R5)
+	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	ADD $4, R5, R5
+
+piece13:
+	TST $1, R7
+	BEQ piece14
+	VST1 V1.H[0], (R5)
+
+piece14:
+
+endif6:
+	ADD $1, R1, R1
+	CMP R2, R1
+	BLT loop1
+	RET
+
+// func mapWeightBiasColumnsFloat16NEON(a *ReduceArgs)
+TEXT ·mapWeightBiasColumnsFloat16NEON(SB), NOSPLIT, $0-8
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
+	MOVD $0, R3
+	MOVD 8(R0), R4
+	SUB R1, R4, R4
+	MOVD 104(R0), R5
+	CMP R5, R4
+	CSEL LT, R4, R5, R5
+	MOVD 0(R0), R4
+	CMP $16, R4
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	MOVD R1, R6
+	MOVD 64(R0), R7
+	LSL $2, R3, R8
+	ADD R7, R8, R7
+	FMOVQ 0(R7), F0
+	FMOVQ 16(R7), F1
+	FMOVQ 32(R7), F2
+	FMOVQ 48(R7), F3
+	MOVD 72(R0), R7
+	LSL $2, R3, R8
+	ADD R7, R8, R7
+	FMOVQ 0(R7), F4
+	FMOVQ 16(R7), F5
+	FMOVQ 32(R7), F6
+	FMOVQ 48(R7), F7
+	MOVD 32(R0), R7
+	MUL R1, R7, R7
+	MOVD 16(R0), R8
+	ADD R8, R7, R8
+	LSL $1, R3, R7
+	ADD R8, R7, R8
+	MOVD 40(R0), R7
+	MUL R1, R7, R7
+	MOVD 24(R0), R9
+	ADD R9, R7, R9
+	LSL $1, R3, R7
+	ADD R9, R7, R9
+	MOVD R5, R7
+
+loop4:
+	FMOVD 0(R8), F8
+	FMOVD 8(R8), F9
+	FMOVD 16(R8), F10
+	FMOVD 24(R8), F11
+	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
+	WORD $0x0e21796b // fcvtl v11.4s, v11.4h
+	WORD $0x4ea0d508 // fsub v8.4s, v8.4s, v0.4s
+	WORD $0x4ea1d529 // fsub v9.4s, v9.4s, v1.4s
+	WORD $0x4ea2d54a // fsub v10.4s, v10.4s, v2.4s
+	WORD $0x4ea3d56b // fsub v11.4s, v11.4s, v3.4s
+	WORD $0x6e24dd08 // fmul v8.4s, v8.4s, v4.4s
+	WORD $0x6e25dd29 // fmul v9.4s, v9.4s, v5.4s
+	WORD $0x6e26dd4a // fmul v10.4s, v10.4s, v6.4s
+	WORD $0x6e27dd6b // fmul v11.4s, v11.4s, v7.4s
+	MOVD 88(R0), R10
+	ADD R6<<2, R10, R10
+	VLD1R (R10), [V12.S4]
+	MOVD 96(R0), R10
+	ADD R6<<2, R10, R10
+	VLD1R (R10), [V13.S4]
+	VMOV V13.B16, V14.B16
+	WORD $0x4e2ccd0e // fmla v14.4s, v8.4s, v12.4s
+	VMOV V13.B16, V8.B16
+	WORD $0x4e2ccd28 // fmla v8.4s, v9.4s, v12.4s
+	VMOV V13.B16, V9.B16
+	WORD $0x4e2ccd49 // fmla v9.4s, v10.4s, v12.4s
+	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
+	WORD $0x0e2169ce // fcvtn v14.4h, v14.4s
+	WORD $0x0e216908 // fcvtn v8.4h, v8.4s
+	WORD $0x0e216929 // fcvtn v9.4h, v9.4s
+	WORD $0x0e2169ad // fcvtn v13.4h, v13.4s
+	FMOVD F14, 0(R9)
+	FMOVD F8, 8(R9)
+	FMOVD F9, 16(R9)
+	FMOVD F13, 24(R9)
+	ADD $1, R6, R6
+	MOVD 32(R0), R10
+	ADD R10, R8, R8
+	MOVD 40(R0), R10
+	ADD R10, R9, R9
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop4
+	ADD $16, R3, R3
+	ADD $-16, R4, R4
+	CMP $16, R4
+	BGE loop2
+
+endif3:
+	CMP $4, R4
+	BLT endif5
+
+loop6:
+	MOVD R1, R6
+	MOVD 64(R0), R7
+	LSL $2, R3, R8
+	ADD R7, R8, R7
+	FMOVQ 0(R7), F0
+	MOVD 72(R0), R7
+	LSL $2, R3, R8
+	ADD R7, R8, R7
+	FMOVQ 0(R7), F1
+	MOVD 32(R0), R7
+	MUL R1, R7, R7
+	MOVD 16(R0), R8
+	ADD R8, R7, R8
+	LSL $1, R3, R7
+	ADD R8, R7, R8
+	MOVD 40(R0), R7
+	MUL R1, R7, R7
+	MOVD 24(R0), R9
+	ADD R9, R7, R9
+	LSL $1, R3, R7
+	ADD R9, R7, R9
+	MOVD R5, R7
+
+loop7:
+	FMOVD 0(R8), F2
+	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
+	WORD $0x4ea0d442 // fsub v2.4s, v2.4s, v0.4s
+	WORD $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
+	MOVD 88(R0), R10
+	ADD R6<<2, R10, R10
+	VLD1R (R10), [V3.S4]
+	MOVD 96(R0), R10
+	ADD R6<<2, R10, R10
+	VLD1R (R10), [V4.S4]
+	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
+	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
+	FMOVD F4, 0(R9)
+	ADD $1, R6, R6
+	MOVD 32(R0), R10
+	ADD R10, R8, R8
+	MOVD 40(R0), R10
+	ADD R10, R9, R9
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop7
+	ADD $4, R3, R3
+	ADD $-4, R4, R4
+	CMP $4, R4
+	BGE loop6
+
+endif5:
+	CMP $0, R4
+	BLE endif8
+	MOVD R1, R6
+	MOVD 64(R0), R7
+	LSL $2, R3, R8
+	ADD R7, R8, R7
+	VMOVI $0, V0.B16
+	LSL $2, R4, R8
+	ADD R7, R8, R7
+	TST $1, R4
+	BEQ piece9
+	SUB $4, R7, R7
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R7), V0.S[0]
+
+piece9:
+	TST $2, R4
+	BEQ piece10
+	SUB $8, R7, R7
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R7), V0.D[0]
+
+piece10:
+	MOVD 72(R0), R7
+	LSL $2, R3, R8
+	ADD R7, R8, R7
+	VMOVI $0, V1.B16
+	LSL $2, R4, R8
+	ADD R7, R8, R7
+	TST $1, R4
+	BEQ piece11
+	SUB $4, R7, R7
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R7), V1.S[0]
+
+piece11:
+	TST $2, R4
+	BEQ piece12
+	SUB $8, R7, R7
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R7), V1.D[0]
+
+piece12:
+	TST $1, R4
+	BEQ piece13
+
+piece13:
+	TST $2, R4
+	BEQ piece14
+
+piece14:
+	MOVD 32(R0), R7
+	MUL R1, R7, R7
+	MOVD 16(R0), R8
+	ADD R8, R7, R8
+	LSL $1, R3, R7
+	ADD R8, R7, R8
+	MOVD 40(R0), R7
+	MUL R1, R7, R7
+	MOVD 24(R0), R9
+	ADD R9, R7, R9
+	LSL $1, R3, R3
+	ADD R9, R3, R9
+	MOVD R5, R3
+
+loop15:
+	VMOVI $0, V2.B16
+	LSL $1, R4, R7
+	ADD R8, R7, R7
+	TST $1, R4
+	BEQ piece16
+	SUB $2, R7, R7
+	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
+	VLD1 (R7), V2.H[0]
+
+piece16:
+	TST $2, R4
+	BEQ piece17
+	SUB $4, R7, R7
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R7), V2.S[0]
+
+piece17:
+	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
+	WORD $0x4ea0d442 // fsub v2.4s, v2.4s, v0.4s
+	WORD $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
+	MOVD 88(R0), R7
+	ADD R6<<2, R7, R7
+	VLD1R (R7), [V3.S4]
+	MOVD 96(R0), R7
+	ADD R6<<2, R7, R7
+	VLD1R (R7), [V4.S4]
+	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
+	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
+	MOVD R9, R7
+	TST $2, R4
+	BEQ piece18
+	FMOVS F4, 0(R7)
+	WORD $0x6e042084 // ext v4.16b, v4.16b, v4.16b, #4
+	ADD $4, R7, R7
+
+piece18:
+	TST $1, R4
+	BEQ piece19
+	VST1 V4.H[0], (R7)
+
+piece19:
+	ADD $1, R6, R6
+	MOVD 32(R0), R7
+	ADD R7, R8, R8
+	MOVD 40(R0), R7
+	ADD R7, R9, R9
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BGT loop15
+
+endif8:
+	ADD R5, R1, R1
+	CMP R2, R1
+	BLT loop1
+	RET
+
+// func mapWeightBiasRowsBFloat16NEON(a *ReduceArgs)
+TEXT ·mapWeightBiasRowsBFloat16NEON(SB), NOSPLIT, $0-8
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V0
+	VMOVQ $0x0000000100000001, $0x0000000100000001, V1
+	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V2
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 16(R0), R4
+	ADD R4, R3, R4
+	MOVD 40(R0), R3
+	MUL R1, R3, R3
+	MOVD 24(R0), R5
+	ADD R5, R3, R5
+	MOVD 64(R0), R3
+	ADD R1<<2, R3, R3
+	VLD1R (R3), [V3.S4]
+	MOVD 72(R0), R3
+	ADD R1<<2, R3, R3
+	VLD1R (R3), [V4.S4]
+	MOVD 88(R0), R3
+	MOVD 96(R0), R6
+	MOVD 0(R0), R7
+	CMP $16, R7
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	FMOVD 0(R4), F5
+	FMOVD 8(R4), F6
+	FMOVD 16(R4), F7
+	FMOVD 24(R4), F8
+	ADD $32, R4, R4
+	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
+	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
+	WORD $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
+	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
+	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
+	WORD $0x4f3054e7 // shl v7.4s, v7.4s, #16
+	WORD $0x4f305508 // shl v8.4s, v8.4s, #16
+	WORD $0x4ea3d4a5 // fsub v5.4s, v5.4s, v3.4s
+	WORD $0x4ea3d4c6 // fsub v6.4s, v6.4s, v3.4s
+	WORD $0x4ea3d4e7 // fsub v7.4s, v7.4s, v3.4s
+	WORD $0x4ea3d508 // fsub v8.4s, v8.4s, v3.4s
+	WORD $0x6e24dca5 // fmul v5.4s, v5.4s, v4.4s
+	WORD $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
+	WORD $0x6e24dce7 // fmul v7.4s, v7.4s, v4.4s
+	WORD $0x6e24dd08 // fmul v8.4s, v8.4s, v4.4s
+	FMOVQ 0(R3), F9
+	FMOVQ 16(R3), F10
+	FMOVQ 32(R3), F11
+	FMOVQ 48(R3), F12
+	ADD $64, R3, R3
+	FMOVQ 0(R6), F13
+	FMOVQ 16(R6), F14
+	FMOVQ 32(R6), F15
+	FMOVQ 48(R6), F16
+	ADD $64, R6, R6
+	WORD $0x4e29ccad // fmla v13.4s, v5.4s, v9.4s
+	WORD $0x4e2accce // fmla v14.4s, v6.4s, v10.4s
+	WORD $0x4e2bccef // fmla v15.4s, v7.4s, v11.4s
+	WORD $0x4e2ccd10 // fmla v16.4s, v8.4s, v12.4s
+	WORD $0x4e2de5a5 // fcmeq v5.4s, v13.4s, v13.4s
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD $0x4e2ee5c6 // fcmeq v6.4s, v14.4s, v14.4s
+	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
+	WORD $0x4e2fe5e7 // fcmeq v7.4s, v15.4s, v15.4s
+	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
+	WORD $0x4e30e608 // fcmeq v8.4s, v16.4s, v16.4s
+	WORD $0x6e205908 // mvn v8.16b, v8.16b
+	WORD $0x6ea51c0d // bit v13.16b, v0.16b, v5.16b
+	WORD $0x6ea61c0e // bit v14.16b, v0.16b, v6.16b
+	WORD $0x6ea71c0f // bit v15.16b, v0.16b, v7.16b
+	WORD $0x6ea81c10 // bit v16.16b, v0.16b, v8.16b
+	WORD $0x6f3005a5 // ushr v5.4s, v13.4s, #16
+	WORD $0x6f3005c6 // ushr v6.4s, v14.4s, #16
+	WORD $0x6f3005e7 // ushr v7.4s, v15.4s, #16
+	WORD $0x6f300608 // ushr v8.4s, v16.4s, #16
+	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
+	WORD $0x4e211cc6 // and v6.16b, v6.16b, v1.16b
+	WORD $0x4e211ce7 // and v7.16b, v7.16b, v1.16b
+	WORD $0x4e211d08 // and v8.16b, v8.16b, v1.16b
+	WORD $0x4ea285ad // add v13.4s, v13.4s, v2.4s
+	WORD $0x4ea285ce // add v14.4s, v14.4s, v2.4s
+	WORD $0x4ea285ef // add v15.4s, v15.4s, v2.4s
+	WORD $0x4ea28610 // add v16.4s, v16.4s, v2.4s
+	WORD $0x4ead84a5 // add v5.4s, v5.4s, v13.4s
+	WORD $0x4eae84c6 // add v6.4s, v6.4s, v14.4s
+	WORD $0x4eaf84e7 // add v7.4s, v7.4s, v15.4s
+	WORD $0x4eb08508 // add v8.4s, v8.4s, v16.4s
+	WORD $0x0f1084a5 // shrn v5.4h, v5.4s, #16
+	WORD $0x0f1084c6 // shrn v6.4h, v6.4s, #16
+	WORD $0x0f1084e7 // shrn v7.4h, v7.4s, #16
+	WORD $0x0f108508 // shrn v8.4h, v8.4s, #16
+	FMOVD F5, 0(R5)
+	FMOVD F6, 8(R5)
+	FMOVD F7, 16(R5)
+	FMOVD F8, 24(R5)
+	ADD $32, R5, R5
+	ADD $-16, R7, R7
+	CMP $16, R7
+	BGE loop2
+
+endif3:
+	CMP $4, R7
+	BLT endif4
+
+loop5:
+	FMOVD 0(R4), F5
+	ADD $8, R4, R4
+	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
+	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
+	WORD $0x4ea3d4a5 // fsub v5.4s, v5.4s, v3.4s
+	WORD $0x6e24dca5 // fmul v5.4s, v5.4s, v4.4s
+	FMOVQ 0(R3), F6
+	ADD $16, R3, R3
+	FMOVQ 0(R6), F7
+	ADD $16, R6, R6
+	WORD $0x4e26cca7 // fmla v7.4s, v5.4s, v6.4s
+	WORD $0x4e27e4e5 // fcmeq v5.4s, v7.4s, v7.4s
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD $0x6ea51c07 // bit v7.16b, v0.16b, v5.16b
+	WORD $0x6f3004e5 // ushr v5.4s, v7.4s, #16
+	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
+	WORD $0x4ea284e7 // add v7.4s, v7.4s, v2.4s
+	WORD $0x4ea784a5 // add v5.4s, v5.4s, v7.4s
+	WORD $0x0f1084a5 // shrn v5.4h, v5.4s, #16
+	FMOVD F5, 0(R5)
+	ADD $8, R5, R5
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE loop5
+
+endif4:
+	CMP $0, R7
+	BLE endif6
+	VMOVI $0, V5.B16
+	LSL $1, R7, R8
+	ADD R4, R8, R4
+	TST $1, R7
+	BEQ piece7
+	SUB $2, R4, R4
+	WORD $0x6e0570a5 // ext v5.16b, v5.16b, v5.16b, #14
+	VLD1 (R4), V5.H[0]
+
+piece7:
+	TST $2, R7
 	BEQ piece8
+	SUB $4, R4, R4
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VLD1 (R4), V5.S[0]
+
+piece8:
+	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
+	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
+	WORD $0x4ea3d4a5 // fsub v5.4s, v5.4s, v3.4s
+	WORD $0x6e24dca5 // fmul v5.4s, v5.4s, v4.4s
+	VMOVI $0, V3.B16
+	LSL $2, R7, R4
+	ADD R3, R4, R3
+	TST $1, R7
+	BEQ piece9
+	SUB $4, R3, R3
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R3), V3.S[0]
+
+piece9:
+	TST $2, R7
+	BEQ piece10
 	SUB $8, R3, R3
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R3), V3.D[0]
 
-piece8:
-	WORD $0x4ee3d442 // fsub v2.2d, v2.2d, v3.2d
-	VMOVI $0, V3.B16
-	LSL $3, R7, R3
+piece10:
+	VMOVI $0, V4.B16
+	LSL $2, R7, R3
 	ADD R6, R3, R6
 	TST $1, R7
-	BEQ piece9
+	BEQ piece11
+	SUB $4, R6, R6
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R6), V4.S[0]
+
+piece11:
+	TST $2, R7
+	BEQ piece12
 	SUB $8, R6, R6
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	VLD1 (R6), V3.D[0]
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R6), V4.D[0]
 
-piece9:
-	WORD $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
-	WORD $0x4e60cc41 // fmla v1.2d, v2.2d, v0.2d
+piece12:
+	WORD $0x4e23cca4 // fmla v4.4s, v5.4s, v3.4s
+	WORD $0x4e24e483 // fcmeq v3.4s, v4.4s, v4.4s
+	WORD $0x6e205863 // mvn v3.16b, v3.16b
+	WORD $0x6ea31c04 // bit v4.16b, v0.16b, v3.16b
+	WORD $0x6f300483 // ushr v3.4s, v4.4s, #16
+	WORD $0x4e211c63 // and v3.16b, v3.16b, v1.16b
+	WORD $0x4ea28484 // add v4.4s, v4.4s, v2.4s
+	WORD $0x4ea48463 // add v3.4s, v3.4s, v4.4s
+	WORD $0x0f108463 // shrn v3.4h, v3.4s, #16
+	TST $2, R7
+	BEQ piece13
+	FMOVS F3, 0(R5)
+	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
+	ADD $4, R5, R5
+
+piece13:
 	TST $1, R7
-	BEQ piece10
-	FMOVD F1, 0(R5)
+	BEQ piece14
+	VST1 V3.H[0], (R5)
 
-piece10:
+piece14:
 
 endif6:
 	ADD $1, R1, R1
+	CMP R2, R1
+	BLT loop1
+	RET
+
+// func mapWeightBiasColumnsBFloat16NEON(a *ReduceArgs)
+TEXT ·mapWeightBiasColumnsBFloat16NEON(SB), NOSPLIT, $0-8
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V0
+	VMOVQ $0x0000000100000001, $0x0000000100000001, V1
+	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V2
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 8(R0), R2
+
+loop1:
+	MOVD $0, R3
+	MOVD 8(R0), R4
+	SUB R1, R4, R4
+	MOVD 104(R0), R5
+	CMP R5, R4
+	CSEL LT, R4, R5, R5
+	MOVD 0(R0), R4
+	CMP $16, R4
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	MOVD R1, R6
+	MOVD 64(R0), R7
+	LSL $2, R3, R8
+	ADD R7, R8, R7
+	FMOVQ 0(R7), F3
+	FMOVQ 16(R7), F4
+	FMOVQ 32(R7), F5
+	FMOVQ 48(R7), F6
+	MOVD 72(R0), R7
+	LSL $2, R3, R8
+	ADD R7, R8, R7
+	FMOVQ 0(R7), F7
+	FMOVQ 16(R7), F8
+	FMOVQ 32(R7), F9
+	FMOVQ 48(R7), F10
+	MOVD 32(R0), R7
+	MUL R1, R7, R7
+	MOVD 16(R0), R8
+	ADD R8, R7, R8
+	LSL $1, R3, R7
+	ADD R8, R7, R8
+	MOVD 40(R0), R7
+	MUL R1, R7, R7
+	MOVD 24(R0), R9
+	ADD R9, R7, R9
+	LSL $1, R3, R7
+	ADD R9, R7, R9
+	MOVD R5, R7
+
+loop4:
+	FMOVD 0(R8), F11
+	FMOVD 8(R8), F12
+	FMOVD 16(R8), F13
+	FMOVD 24(R8), F14
+	WORD $0x2f10a56b // uxtl v11.4s, v11.4h
+	WORD $0x2f10a58c // uxtl v12.4s, v12.4h
+	WORD $0x2f10a5ad // uxtl v13.4s, v13.4h
+	WORD $0x2f10a5ce // uxtl v14.4s, v14.4h
+	WORD $0x4f30556b // shl v11.4s, v11.4s, #16
+	WORD $0x4f30558c // shl v12.4s, v12.4s, #16
+	WORD $0x4f3055ad // shl v13.4s, v13.4s, #16
+	WORD $0x4f3055ce // shl v14.4s, v14.4s, #16
+	WORD $0x4ea3d56b // fsub v11.4s, v11.4s, v3.4s
+	WORD $0x4ea4d58c // fsub v12.4s, v12.4s, v4.4s
+	WORD $0x4ea5d5ad // fsub v13.4s, v13.4s, v5.4s
+	WORD $0x4ea6d5ce // fsub v14.4s, v14.4s, v6.4s
+	WORD $0x6e27dd6b // fmul v11.4s, v11.4s, v7.4s
+	WORD $0x6e28dd8c // fmul v12.4s, v12.4s, v8.4s
+	WORD $0x6e29ddad // fmul v13.4s, v13.4s, v9.4s
+	WORD $0x6e2addce // fmul v14.4s, v14.4s, v10.4s
+	MOVD 88(R0), R10
+	ADD R6<<2, R10, R10
+	VLD1R (R10), [V15.S4]
+	MOVD 96(R0), R10
+	ADD R6<<2, R10, R10
+	VLD1R (R10), [V16.S4]
+	VMOV V16.B16, V17.B16
+	WORD $0x4e2fcd71 // fmla v17.4s, v11.4s, v15.4s
+	VMOV V16.B16, V11.B16
+	WORD $0x4e2fcd8b // fmla v11.4s, v12.4s, v15.4s
+	VMOV V16.B16, V12.B16
+	WORD $0x4e2fcdac // fmla v12.4s, v13.4s, v15.4s
+	WORD $0x4e2fcdd0 // fmla v16.4s, v14.4s, v15.4s
+	WORD $0x4e31e62d // fcmeq v13.4s, v17.4s, v17.4s
+	WORD $0x6e2059ad // mvn v13.16b, v13.16b
+	WORD $0x4e2be56e // fcmeq v14.4s, v11.4s, v11.4s
+	WORD $0x6e2059ce // mvn v14.16b, v14.16b
+	WORD $0x4e2ce58f // fcmeq v15.4s, v12.4s, v12.4s
+	WORD $0x6e2059ef // mvn v15.16b, v15.16b
+	WORD $0x4e30e612 // fcmeq v18.4s, v16.4s, v16.4s
+	WORD $0x6e205a52 // mvn v18.16b, v18.16b
+	WORD $0x6ead1c11 // bit v17.16b, v0.16b, v13.16b
+	WORD $0x6eae1c0b // bit v11.16b, v0.16b, v14.16b
+	WORD $0x6eaf1c0c // bit v12.16b, v0.16b, v15.16b
+	WORD $0x6eb21c10 // bit v16.16b, v0.16b, v18.16b
+	WORD $0x6f30062d // ushr v13.4s, v17.4s, #16
+	WORD $0x6f30056e // ushr v14.4s, v11.4s, #16
+	WORD $0x6f30058f // ushr v15.4s, v12.4s, #16
+	WORD $0x6f300612 // ushr v18.4s, v16.4s, #16
+	WORD $0x4e211dad // and v13.16b, v13.16b, v1.16b
+	WORD $0x4e211dce // and v14.16b, v14.16b, v1.16b
+	WORD $0x4e211def // and v15.16b, v15.16b, v1.16b
+	WORD $0x4e211e52 // and v18.16b, v18.16b, v1.16b
+	WORD $0x4ea28631 // add v17.4s, v17.4s, v2.4s
+	WORD $0x4ea2856b // add v11.4s, v11.4s, v2.4s
+	WORD $0x4ea2858c // add v12.4s, v12.4s, v2.4s
+	WORD $0x4ea28610 // add v16.4s, v16.4s, v2.4s
+	WORD $0x4eb185ad // add v13.4s, v13.4s, v17.4s
+	WORD $0x4eab85ce // add v14.4s, v14.4s, v11.4s
+	WORD $0x4eac85ef // add v15.4s, v15.4s, v12.4s
+	WORD $0x4eb08652 // add v18.4s, v18.4s, v16.4s
+	WORD $0x0f1085ad // shrn v13.4h, v13.4s, #16
+	WORD $0x0f1085ce // shrn v14.4h, v14.4s, #16
+	WORD $0x0f1085ef // shrn v15.4h, v15.4s, #16
+	WORD $0x0f108652 // shrn v18.4h, v18.4s, #16
+	FMOVD F13, 0(R9)
+	FMOVD F14, 8(R9)
+	FMOVD F15, 16(R9)
+	FMOVD F18, 24(R9)
+	ADD $1, R6, R6
+	MOVD 32(R0), R10
+	ADD R10, R8, R8
+	MOVD 40(R0), R10
+	ADD R10, R9, R9
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop4
+	ADD $16, R3, R3
+	ADD $-16, R4, R4
+	CMP $16, R4
+	BGE loop2
+
+endif3:
+	CMP $4, R4
+	BLT endif5
+
+loop6:
+	MOVD R1, R6
+	MOVD 64(R0), R7
+	LSL $2, R3, R8
+	ADD R7, R8, R7
+	FMOVQ 0(R7), F3
+	MOVD 72(R0), R7
+	LSL $2, R3, R8
+	ADD R7, R8, R7
+	FMOVQ 0(R7), F4
+	MOVD 32(R0), R7
+	MUL R1, R7, R7
+	MOVD 16(R0), R8
+	ADD R8, R7, R8
+	LSL $1, R3, R7
+	ADD R8, R7, R8
+	MOVD 40(R0), R7
+	MUL R1, R7, R7
+	MOVD 24(R0), R9
+	ADD R9, R7, R9
+	LSL $1, R3, R7
+	ADD R9, R7, R9
+	MOVD R5, R7
+
+loop7:
+	FMOVD 0(R8), F5
+	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
+	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
+	WORD $0x4ea3d4a5 // fsub v5.4s, v5.4s, v3.4s
+	WORD $0x6e24dca5 // fmul v5.4s, v5.4s, v4.4s
+	MOVD 88(R0), R10
+	ADD R6<<2, R10, R10
+	VLD1R (R10), [V6.S4]
+	MOVD 96(R0), R10
+	ADD R6<<2, R10, R10
+	VLD1R (R10), [V7.S4]
+	WORD $0x4e26cca7 // fmla v7.4s, v5.4s, v6.4s
+	WORD $0x4e27e4e5 // fcmeq v5.4s, v7.4s, v7.4s
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD $0x6ea51c07 // bit v7.16b, v0.16b, v5.16b
+	WORD $0x6f3004e5 // ushr v5.4s, v7.4s, #16
+	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
+	WORD $0x4ea284e7 // add v7.4s, v7.4s, v2.4s
+	WORD $0x4ea784a5 // add v5.4s, v5.4s, v7.4s
+	WORD $0x0f1084a5 // shrn v5.4h, v5.4s, #16
+	FMOVD F5, 0(R9)
+	ADD $1, R6, R6
+	MOVD 32(R0), R10
+	ADD R10, R8, R8
+	MOVD 40(R0), R10
+	ADD R10, R9, R9
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop7
+	ADD $4, R3, R3
+	ADD $-4, R4, R4
+	CMP $4, R4
+	BGE loop6
+
+endif5:
+	CMP $0, R4
+	BLE endif8
+	MOVD R1, R6
+	MOVD 64(R0), R7
+	LSL $2, R3, R8
+	ADD R7, R8, R7
+	VMOVI $0, V3.B16
+	LSL $2, R4, R8
+	ADD R7, R8, R7
+	TST $1, R4
+	BEQ piece9
+	SUB $4, R7, R7
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R7), V3.S[0]
+
+piece9:
+	TST $2, R4
+	BEQ piece10
+	SUB $8, R7, R7
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R7), V3.D[0]
+
+piece10:
+	MOVD 72(R0), R7
+	LSL $2, R3, R8
+	ADD R7, R8, R7
+	VMOVI $0, V4.B16
+	LSL $2, R4, R8
+	ADD R7, R8, R7
+	TST $1, R4
+	BEQ piece11
+	SUB $4, R7, R7
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R7), V4.S[0]
+
+piece11:
+	TST $2, R4
+	BEQ piece12
+	SUB $8, R7, R7
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R7), V4.D[0]
+
+piece12:
+	TST $1, R4
+	BEQ piece13
+
+piece13:
+	TST $2, R4
+	BEQ piece14
+
+piece14:
+	MOVD 32(R0), R7
+	MUL R1, R7, R7
+	MOVD 16(R0), R8
+	ADD R8, R7, R8
+	LSL $1, R3, R7
+	ADD R8, R7, R8
+	MOVD 40(R0), R7
+	MUL R1, R7, R7
+	MOVD 24(R0), R9
+	ADD R9, R7, R9
+	LSL $1, R3, R3
+	ADD R9, R3, R9
+	MOVD R5, R3
+
+loop15:
+	VMOVI $0, V5.B16
+	LSL $1, R4, R7
+	ADD R8, R7, R7
+	TST $1, R4
+	BEQ piece16
+	SUB $2, R7, R7
+	WORD $0x6e0570a5 // ext v5.16b, v5.16b, v5.16b, #14
+	VLD1 (R7), V5.H[0]
+
+piece16:
+	TST $2, R4
+	BEQ piece17
+	SUB $4, R7, R7
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VLD1 (R7), V5.S[0]
+
+piece17:
+	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
+	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
+	WORD $0x4ea3d4a5 // fsub v5.4s, v5.4s, v3.4s
+	WORD $0x6e24dca5 // fmul v5.4s, v5.4s, v4.4s
+	MOVD 88(R0), R7
+	ADD R6<<2, R7, R7
+	VLD1R (R7), [V6.S4]
+	MOVD 96(R0), R7
+	ADD R6<<2, R7, R7
+	VLD1R (R7), [V7.S4]
+	WORD $0x4e26cca7 // fmla v7.4s, v5.4s, v6.4s
+	WORD $0x4e27e4e5 // fcmeq v5.4s, v7.4s, v7.4s
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD $0x6ea51c07 // bit v7.16b, v0.16b, v5.16b
+	WORD $0x6f3004e5 // ushr v5.4s, v7.4s, #16
+	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
+	WORD $0x4ea284e7 // add v7.4s, v7.4s, v2.4s
+	WORD $0x4ea784a5 // add v5.4s, v5.4s, v7.4s
+	WORD $0x0f1084a5 // shrn v5.4h, v5.4s, #16
+	MOVD R9, R7
+	TST $2, R4
+	BEQ piece18
+	FMOVS F5, 0(R7)
+	WORD $0x6e0520a5 // ext v5.16b, v5.16b, v5.16b, #4
+	ADD $4, R7, R7
+
+piece18:
+	TST $1, R4
+	BEQ piece19
+	VST1 V5.H[0], (R7)
+
+piece19:
+	ADD $1, R6, R6
+	MOVD 32(R0), R7
+	ADD R7, R8, R8
+	MOVD 40(R0), R7
+	ADD R7, R9, R9
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BGT loop15
+
+endif8:
+	ADD R5, R1, R1
 	CMP R2, R1
 	BLT loop1
 	RET

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/stridewise/stridewise/gen/abi"
+	"github.com/stridewise/stridewise/gen/loop"
 	"github.com/stridewise/stridewise/gen/machine"
 	"github.com/stridewise/stridewise/gen/output"
 	"github.com/stridewise/stridewise/gen/vec"
@@ -18,6 +19,25 @@ func reduceFiles() []output.File {
 type lineLoop struct {
 	field    string
 	describe func(f *vec.Func, d dtype)
+	// only, if not nil, lists the dtypes for which an optional loop is worth its code.
+	only []dtype
+}
+
+// loadedAs reads a span of a tile, as lanes of type t, and moves past it.
+func loadedAs(t vec.Type, s loop.Span, d dtype, from vec.Int) vec.Value {
+	x := s.Load(loop.Cursor{Type: d.lane, Ptr: from})
+	if d.lane == t {
+		return x
+	}
+	return convert(x, d, realType("", t))
+}
+
+// arithmeticLane returns the type in which floats of a dtype are computed.
+func arithmeticLane(d dtype) vec.Type {
+	if d.isNarrow() {
+		return vec.F32
+	}
+	return d.lane
 }
 
 func lineOp(name, doc string, dtypes []dtype, loops ...lineLoop) output.Descriptor {
@@ -29,7 +49,9 @@ func lineOp(name, doc string, dtypes []dtype, loops ...lineLoop) output.Descript
 			}
 			var entry output.Literal
 			for _, l := range loops {
-				entry.Set(l.field, compile(b, name+l.field+d.name, func(f *vec.Func) { l.describe(f, d) }))
+				if l.only == nil || slices.Contains(l.only, d) {
+					entry.Set(l.field, compile(b, name+l.field+d.name, func(f *vec.Func) { l.describe(f, d) }))
+				}
 			}
 			table.Set(d.name, entry)
 			if d.twin != "" {
@@ -61,11 +83,11 @@ func lineFolds() []output.Descriptor {
 		lineFold{
 			given: "Scale", term: func(e lineElement) vec.Value { return e.x.Mul(e.given) },
 			steps: []foldStep{addSquare}, merge: vec.Value.Add, ignoresZeros: true,
-		}.op("FoldSquares", "sets Result[0] to the sum of (x*Scale)².", floats),
+		}.op("FoldSquares", "sets Result[0] to the sum of (x*Scale)².", slices.Concat(floats, narrow)),
 		lineFold{
 			given: "Shift", term: func(e lineElement) vec.Value { return e.x.Sub(e.given) },
 			steps: []foldStep{add, addSquare}, merge: vec.Value.Add,
-		}.op("FoldMoments", "sets Result to the sums of x-Shift and of its square.", floats),
+		}.op("FoldMoments", "sets Result to the sums of x-Shift and of its square.", slices.Concat(floats, narrow)),
 		lineFold{given: "Shift", term: shiftedExp, merge: vec.Value.Add}.op(
 			"FoldExp", "sets Result[0] to the sum of exp(x-Shift). No x is above Shift.", floats),
 		lineFold{
@@ -77,11 +99,11 @@ func lineFolds() []output.Descriptor {
 				"// largest value. Places are signed integers of an element's size.",
 			slices.Concat(floats, []dtype{i32, i64.and(u64)})),
 		lineOp("FoldScan", "sets Out to Shift plus the running sum of each line, and Result[0] to that sum's end.", words,
-			lineLoop{"Rows", scanRows},
+			lineLoop{"Rows", scanRows, nil},
 			lineLoop{"Columns", lineFold{
 				given: "Shift", merge: vec.Value.Add,
 				emit: func(e lineElement, _, sum vec.Value) vec.Value { return sum.Add(e.given) },
-			}.columns}),
+			}.columns, nil}),
 	}
 }
 
@@ -119,14 +141,14 @@ func mirrors(f *vec.Func, t vec.Type) bool { return t.IsFloat() && !f.Has(machin
 func lineMaps() []output.Descriptor {
 	return []output.Descriptor{
 		lineMap(func(x vec.Value, get fieldReader) vec.Value { return x.Mul(get("Scale")) }).op(
-			"MapScale", "sets Out to x*Scale."),
+			"MapScale", "sets Out to x*Scale.", floats),
 		lineMap(func(x vec.Value, get fieldReader) vec.Value {
 			return x.Sub(get("Shift")).MulAdd(get("Scale"), get("Offset"))
-		}).op("MapAffine", "sets Out to (x-Shift)*Scale + Offset."),
+		}).op("MapAffine", "sets Out to (x-Shift)*Scale + Offset.", floats, narrow),
 		lineMap(func(x vec.Value, get fieldReader) vec.Value { return x.Mul(get("Scale")).Mul(get("Weight")) }).op(
-			"MapWeight", "sets Out to x*Scale*Weight."),
+			"MapWeight", "sets Out to x*Scale*Weight.", floats, narrow),
 		lineMap(func(x vec.Value, get fieldReader) vec.Value {
 			return x.Sub(get("Shift")).Mul(get("Scale")).MulAdd(get("Weight"), get("Bias"))
-		}).op("MapWeightBias", "sets Out to (x-Shift)*Scale*Weight + Bias."),
+		}).op("MapWeightBias", "sets Out to (x-Shift)*Scale*Weight + Bias.", floats, narrow),
 	}
 }

@@ -25,7 +25,7 @@ type lineFold struct {
 	// mirror, if set, is a fold that gives the negative result on negative elements.
 	mirror *lineFold
 
-	widens       bool // elements become float32s or int64s
+	widens       bool // integers become int64s
 	indices      bool // results are places in the line
 	ignoresZeros bool // a tail needs no mask
 }
@@ -37,8 +37,14 @@ type foldStep func(result, term vec.Value) vec.Value
 type lineElement struct{ x, given, place vec.Value }
 
 func (fold lineFold) op(name, doc string, dtypes []dtype) output.Descriptor {
-	return lineOp(name, doc, dtypes,
-		lineLoop{"Rows", fold.rows}, lineLoop{"ShortRows", fold.shortRows}, lineLoop{"Columns", fold.columns})
+	loops := []lineLoop{
+		{"Rows", fold.rows, nil}, {"Columns", fold.columns, nil},
+		{"ShortRows", fold.shortRows, []dtype{f32, f16, bf16}},
+	}
+	if fold.term == nil {
+		loops = append(loops, lineLoop{"TinyRows", fold.tinyRows, []dtype{f32}})
+	}
+	return lineOp(name, doc, dtypes, loops...)
 }
 
 // A folder writes one of a fold's loops.
@@ -51,12 +57,10 @@ type folder struct {
 }
 
 func (fold lineFold) on(f *vec.Func, d dtype) folder {
-	o := folder{lineFold: fold, f: f, read: d, lane: d.lane}
+	o := folder{lineFold: fold, f: f, read: d, lane: arithmeticLane(d)}
 	switch {
 	case fold.mirror != nil && mirrors(f, d.lane):
 		o.lineFold, o.negated = *fold.mirror, true
-	case fold.widens && d.isNarrow():
-		o.lane = vec.F32
 	case fold.widens && !d.lane.IsFloat():
 		o.lane = vec.I64
 	}
@@ -70,17 +74,23 @@ func (fold lineFold) on(f *vec.Func, d dtype) folder {
 	return o
 }
 
+func (o folder) identity() vec.Value {
+	if o.start == nil {
+		return o.f.Const(o.results, 0)
+	}
+	return o.f.Const(o.results, o.start(o.results))
+}
+
 // begin returns a variable for each result: a bundle of vectors that hold the identity.
 func (o folder) begin(vectors int) (partials []vec.Value) {
-	identity := o.f.Const(o.results, 0)
-	if o.start != nil {
-		identity = identity.Like(o.start(o.results))
-	}
 	for range o.steps {
-		partials = append(partials, vec.Bundle(slices.Repeat([]vec.Value{identity}, vectors)...).Var())
+		partials = append(partials, vec.Bundle(slices.Repeat([]vec.Value{o.identity()}, vectors)...).Var())
 	}
 	return partials
 }
+
+// load reads a span of X, and moves past it.
+func (o folder) load(s loop.Span, x vec.Int) vec.Value { return loadedAs(o.lane, s, o.read, x) }
 
 // turned undoes, or does, the negation of a mirrored fold.
 func (o folder) turned(x vec.Value) vec.Value {
@@ -93,9 +103,6 @@ func (o folder) turned(x vec.Value) vec.Value {
 // take adds elements to the partial results, and hands what the fold emits to
 // store. If live is set, it counts the lanes that hold elements of the line.
 func (o folder) take(partials []vec.Value, e lineElement, live *vec.Int, store func(vec.Value)) {
-	if o.widens {
-		e.x = convert(e.x, o.read, realType("", o.lane))
-	}
 	term := o.turned(e.x)
 	if o.term != nil {
 		term = o.term(e)
@@ -137,8 +144,11 @@ func eachTileRow(f *vec.Func, step int, body func(row vec.Int)) {
 // rows folds one row at a time, into several vectors.
 func (fold lineFold) rows(f *vec.Func, d dtype) {
 	o := fold.on(f, d)
+	if fold.term == nil && d.lane.IsFloat() && f.Vectors > 16 {
+		f.Unroll *= 2 // so light a step waits for its own result
+	}
 	eachTileRow(f, 1, func(row vec.Int) {
-		x := loop.Cursor{Type: d.lane, Ptr: rowStart(f, "X", row)}
+		x := rowStart(f, "X", row)
 		out := loop.Cursor{Type: o.lane, Ptr: rowStart(f, "Out", row)}
 		partials, given, next, n := o.begin(f.Unroll), o.givenFor(row), lanePlaces(f, o.lane).Var(), f.Arg("N")
 		loop.Run(f, n, func(s loop.Span) {
@@ -154,7 +164,8 @@ func (fold lineFold) rows(f *vec.Func, d dtype) {
 			if s.Tail != nil {
 				live = &n
 			}
-			o.take(some, lineElement{s.Load(x), given, vec.Bundle(places...)}, live, func(y vec.Value) { s.Store(out, y) })
+			e := lineElement{o.load(s, x), given, vec.Bundle(places...)}
+			o.take(some, e, live, func(y vec.Value) { s.Store(out, y) })
 		})
 		for i, p := range partials {
 			vectors := p.Split()
@@ -166,23 +177,34 @@ func (fold lineFold) rows(f *vec.Func, d dtype) {
 	})
 }
 
-// shortRows folds several rows at a time, each into one vector, so that they
-// share the shuffles that join its lanes. Past the last row, it does that one again.
+// shortRowsAhead is the bytes at which short rows are prefetched. Hardware loses track of several read side by side.
+const shortRowsAhead = 4096
+
+// shortRows folds several rows at a time, each into one vector, so that they share
+// the shuffles that join its lanes. Each of the last few takes the places of them all.
 func (fold lineFold) shortRows(f *vec.Func, d dtype) {
-	o := fold.on(f, d)
-	eachTileRow(f, f.Unroll, func(first vec.Int) {
-		var xs, outs []vec.Int
-		var givens []vec.Value
-		for i := range f.Unroll {
-			row := first.Add(i).Min(f.Arg("Rows").Sub(1))
-			xs, givens = append(xs, rowStart(f, "X", row)), append(givens, o.givenFor(row))
-			outs = append(outs, rowStart(f, "Out", row))
+	o, first := fold.on(f, d), f.Int(0)
+	f.DoWhile(first.Below(f.Arg("Rows")), func() {
+		// apart is all ones if a whole group of rows is left, and otherwise 0.
+		apart := func() vec.Int { return first.Add(f.Unroll - 1).Sub(f.Arg("Rows")).Shr(63) }
+		starts := func(field string) []vec.Int {
+			rows, stride := []vec.Int{rowStart(f, field, first)}, f.Arg(field+"Stride").And(apart())
+			for i := range f.Unroll - 1 {
+				rows = append(rows, rows[i].Add(stride))
+			}
+			return rows
 		}
+		var givens []vec.Value
+		for i, some := 0, apart(); i < f.Unroll; i++ {
+			givens = append(givens, o.givenFor(some.And(i).Add(first)))
+		}
+		xs, outs := starts("X"), starts("Out")
 		partials, place, n := o.begin(f.Unroll), lanePlaces(f, o.lane).Var(), f.Arg("N")
 		turn := func(s loop.Span, live *vec.Int) {
 			var vectors []vec.Value
 			for _, x := range xs {
-				vectors = append(vectors, s.Load(loop.Cursor{Type: d.lane, Ptr: x}))
+				f.Prefetch(x.At(shortRowsAhead), 1)
+				vectors = append(vectors, o.load(s, x))
 			}
 			o.take(partials, lineElement{vec.Bundle(vectors...), vec.Bundle(givens...), place}, live, func(y vec.Value) {
 				for i, v := range y.Split() {
@@ -195,6 +217,34 @@ func (fold lineFold) shortRows(f *vec.Func, d dtype) {
 		for i, p := range partials {
 			o.storeRows(i, first, p.Split())
 		}
+		first.Advance(apart().And(f.Unroll - 1).Add(1))
+	})
+}
+
+// tinyRows gives each row a Block of its own, filled up with the identity, and joins the Blocks of four vectors at once.
+func (fold lineFold) tinyRows(f *vec.Func, d dtype) {
+	o := fold.on(f, d)
+	side, blocks := vec.Block/d.lane.Size(), f.Bytes/vec.Block
+	n := f.Arg("N").Splat(vec.I32)
+	place := f.Table(vec.I32, func(i int) any { return i % side })
+	live, source := place.Less(n), f.Table(vec.I32, func(i int) any { return i / side }).Mul(n).Add(place)
+	x, to, stride := f.Arg("X"), f.Arg("Result", 0), f.Arg("XStride").Mul(blocks)
+	f.Repeat(f.Arg("Rows").Shr(loop.Log2(f.Lanes)), func() {
+		var rows []vec.Value
+		for range side {
+			f.Prefetch(x.At(shortRowsAhead), 1)
+			v := o.turned(f.Load(d.lane, x.At(0)))
+			if x.Advance(stride); blocks > 1 {
+				v = v.Shuffle(source)
+			}
+			rows = append(rows, live.Select(v, o.identity()))
+		}
+		rows, _ = o.zipRows(rows)
+		if blocks > 1 {
+			rows[0] = spreadLanes(rows[0], func(row int) int { return row%blocks*side + row/blocks })
+		}
+		o.turned(o.merge(rows[0], o.identity())).Store(to.At(0))
+		to.Advance(f.Bytes)
 	})
 }
 
@@ -211,10 +261,10 @@ func runSingly(f *vec.Func, n vec.Int, body func(s loop.Span, live *vec.Int)) {
 	})
 }
 
-// storeRows joins the lanes of a vector for each of some rows, and stores one of their results.
-func (o folder) storeRows(result int, first vec.Int, rows []vec.Value) {
-	bytes := o.results.Size() // that hold one lane of each row in a vector
-	for ; len(rows) > 1 && bytes < vec.Block; bytes *= 2 {
+// zipRows interleaves the vectors of some rows, and merges the lanes that meet, for as long as
+// a Block can hold a lane of each. It returns what is left, and the bytes that hold one lane of each row.
+func (o folder) zipRows(rows []vec.Value) (_ []vec.Value, bytes int) {
+	for bytes = o.results.Size(); len(rows) > 1 && bytes < vec.Block; bytes *= 2 {
 		var pairs []vec.Value
 		for pair := range slices.Chunk(rows, 2) {
 			lane := machine.Unsigned(bytes)
@@ -223,6 +273,12 @@ func (o folder) storeRows(result int, first vec.Int, rows []vec.Value) {
 		}
 		rows = pairs
 	}
+	return rows, bytes
+}
+
+// storeRows joins the lanes of a vector for each of some rows, and stores one of their results.
+func (o folder) storeRows(result int, first vec.Int, rows []vec.Value) {
+	rows, bytes := o.zipRows(rows)
 	to := o.f.Arg("Result", result).Indexed(first, o.results.Size())
 	for i, x := range rows {
 		for apart := o.f.Bytes / 2; apart >= bytes; apart /= 2 {
@@ -235,44 +291,61 @@ func (o folder) storeRows(result int, first vec.Int, rows []vec.Value) {
 // columns folds a band of rows at a time, a few vectors wide, and keeps the partial results in Result between bands.
 func (fold lineFold) columns(f *vec.Func, d dtype) {
 	o := fold.on(f, d)
+	eachStrip(f, func(s tileStrip) {
+		partials, given := o.begin(s.Vectors), f.Const(o.lane, 0)
+		f.If(s.top.Above(0), func() {
+			for i, p := range partials {
+				p.Set(o.turned(s.Load(s.at(o.results, f.Arg("Result", i)))))
+			}
+		})
+		if o.given != "" {
+			given = s.Load(s.at(o.lane, f.Arg(o.given)))
+		}
+		place := s.top.Splat(o.lane.Signed()).Var()
+		s.down(d.lane, o.lane, func(x vec.Int, out loop.Cursor) {
+			o.take(partials, lineElement{o.load(s.Span, x), given, place}, nil, func(y vec.Value) { s.Store(out, y) })
+			place.Set(place.Add(1))
+		})
+		for i, p := range partials {
+			s.Store(s.at(o.results, f.Arg("Result", i)), o.turned(p))
+		}
+	})
+}
+
+// A tileStrip is a span of columns in a band of rows.
+type tileStrip struct {
+	loop.Span
+	f                   *vec.Func
+	top, height, column vec.Int
+}
+
+// eachStrip covers a tile with strips, one band after another.
+func eachStrip(f *vec.Func, body func(tileStrip)) {
 	top := f.Int(0)
 	f.DoWhile(top.Below(f.Arg("Rows")), func() {
 		column, height := f.Int(0), f.Arg("Rows").Sub(top).Min(f.Arg("Band"))
-		at := func(t vec.Type, start vec.Int) loop.Cursor {
-			return loop.Cursor{Type: t, Ptr: column.Shl(t.Log()).Add(start)}
-		}
 		loop.Run(f, f.Arg("N"), func(s loop.Span) {
-			partials, given := o.begin(s.Vectors), f.Const(o.lane, 0)
-			f.If(top.Above(0), func() {
-				for i, p := range partials {
-					p.Set(o.turned(s.Load(at(o.results, f.Arg("Result", i)))))
-				}
-			})
-			if o.given != "" {
-				given = s.Load(at(o.lane, f.Arg(o.given)))
-			}
-			x, out := at(d.lane, rowStart(f, "X", top)), at(o.lane, rowStart(f, "Out", top))
-			place, stride := top.Splat(o.lane.Signed()).Var(), f.Arg("XStride")
-			f.Repeat(height.Copy(), func() {
-				e := lineElement{s.Load(heldCursor(x)), given, place}
-				o.take(partials, e, nil, func(y vec.Value) { s.Store(heldCursor(out), y) })
-				x.Ptr.Advance(stride)
-				out.Ptr.Advance(f.Arg("OutStride"))
-				place.Set(place.Add(1))
-			})
-			for i, p := range partials {
-				s.Store(at(o.results, f.Arg("Result", i)), o.turned(p))
-			}
+			body(tileStrip{s, f, top, height, column})
 			column.Advance(s.Vectors * f.Lanes)
 		})
 		top.Advance(height)
 	})
 }
 
-// heldCursor returns a cursor that a span may move in c's stead.
-func heldCursor(c loop.Cursor) loop.Cursor {
-	c.Ptr = c.Ptr.Copy()
-	return c
+// at returns the strip's part of an array that has an element for each column.
+func (s tileStrip) at(t vec.Type, start vec.Int) loop.Cursor {
+	return loop.Cursor{Type: t, Ptr: s.column.Shl(t.Log()).Add(start)}
+}
+
+// down runs body on each of the strip's rows in X and in Out, which have the given types.
+func (s tileStrip) down(in, out vec.Type, body func(x vec.Int, out loop.Cursor)) {
+	f := s.f
+	from, to := s.at(in, rowStart(f, "X", s.top)).Ptr, s.at(out, rowStart(f, "Out", s.top)).Ptr
+	f.Repeat(s.height.Copy(), func() {
+		body(from.Copy(), loop.Cursor{Type: out, Ptr: to.Copy()})
+		from.Advance(f.Arg("XStride"))
+		to.Advance(f.Arg("OutStride"))
+	})
 }
 
 // scanRows writes the running sums of rows.

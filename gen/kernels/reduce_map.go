@@ -2,6 +2,7 @@ package kernels
 
 import (
 	"math"
+	"slices"
 
 	"github.com/stridewise/stridewise/gen/loop"
 	"github.com/stridewise/stridewise/gen/output"
@@ -19,32 +20,57 @@ var (
 	placeFields = []string{"Weight", "Bias"}
 )
 
-func (m lineMap) op(name, doc string) output.Descriptor {
-	return lineOp(name, doc, floats,
-		lineLoop{"Rows", func(f *vec.Func, d dtype) { m.describe(f, d.lane, lineFields, placeFields) }},
-		lineLoop{"Columns", func(f *vec.Func, d dtype) { m.describe(f, d.lane, placeFields, lineFields) }})
+// op returns a map's descriptor. Out has the dtype of X.
+func (m lineMap) op(name, doc string, dtypes ...[]dtype) output.Descriptor {
+	return lineOp(name, doc, slices.Concat(dtypes...), lineLoop{"Rows", m.rows, nil}, lineLoop{"Columns", m.columns, nil})
 }
 
-// describe walks row by row. What the map does not read is dropped as dead code.
-func (m lineMap) describe(f *vec.Func, t vec.Type, byRow, byColumn []string) {
+// In both loops, the fields that a map does not read are dropped as dead code.
+
+func (m lineMap) rows(f *vec.Func, d dtype) {
+	t := arithmeticLane(d)
 	f.Fit(t)
 	eachTileRow(f, 1, func(row vec.Int) {
-		x, out := loop.Cursor{Type: t, Ptr: rowStart(f, "X", row)}, loop.Cursor{Type: t, Ptr: rowStart(f, "Out", row)}
-		splats, cursors := map[string]vec.Value{}, map[string]loop.Cursor{}
-		for _, field := range byRow {
-			splats[field] = f.LoadSplat(t, f.Arg(field).Indexed(row, t.Size()))
+		x, out := rowStart(f, "X", row), loop.Cursor{Type: d.lane, Ptr: rowStart(f, "Out", row)}
+		held, places := map[string]vec.Value{}, map[string]vec.Int{}
+		for _, field := range lineFields {
+			held[field] = f.LoadSplat(t, f.Arg(field).Indexed(row, t.Size()))
 		}
-		for _, field := range byColumn {
-			cursors[field] = loop.Cursor{Type: t, Ptr: f.Arg(field)}
+		for _, field := range placeFields {
+			places[field] = f.Arg(field)
 		}
 		loop.Run(f, f.Arg("N"), func(s loop.Span) {
-			s.Store(out, m(s.Load(x), func(field string) vec.Value {
-				if c, ok := cursors[field]; ok {
-					return s.Load(c)
-				}
-				return splats[field]
-			}))
+			s.Store(out, m.of(loadedAs(t, s, d, x), held, func(field string) vec.Value {
+				return s.Load(loop.Cursor{Type: t, Ptr: places[field]})
+			}).To(d.lane))
 		})
+	})
+}
+
+func (m lineMap) columns(f *vec.Func, d dtype) {
+	t := arithmeticLane(d)
+	f.Fit(t)
+	eachStrip(f, func(s tileStrip) {
+		held, place := map[string]vec.Value{}, s.top.Copy()
+		for _, field := range lineFields {
+			held[field] = s.Load(s.at(t, f.Arg(field)))
+		}
+		s.down(d.lane, d.lane, func(x vec.Int, out loop.Cursor) {
+			s.Store(out, m.of(loadedAs(t, s.Span, d, x), held, func(field string) vec.Value {
+				return f.LoadSplat(t, f.Arg(field).Indexed(place, t.Size()))
+			}).To(d.lane))
+			place.Advance(1)
+		})
+	})
+}
+
+// of applies the map, given the lines' values and a way to read those that change along a line.
+func (m lineMap) of(x vec.Value, held map[string]vec.Value, changing fieldReader) vec.Value {
+	return m(x, func(field string) vec.Value {
+		if v, ok := held[field]; ok {
+			return v
+		}
+		return changing(field)
 	})
 }
 
@@ -114,7 +140,7 @@ func lineStatistic(name, doc string, body func(lineValues)) output.Descriptor {
 			body(lineValues{f, d.lane, s, first, live})
 			first.Advance(f.Bytes)
 		})
-	}})
+	}, nil})
 }
 
 func (l lineValues) cursor(field string, index ...int) loop.Cursor {

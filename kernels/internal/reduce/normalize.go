@@ -14,12 +14,16 @@ var (
 
 func softmax(p *panel) {
 	p.fold(&foldPeak, p.shift)
-	// The exponentials wait in the output, or in its buffer. Where neither can hold them, they are computed twice.
-	sum, scale := &foldExpOut, pass{then: &mapScale, rereads: true}
-	if !p.ports[output].direct && p.reduced.tiles > 1 {
-		sum, scale = &foldExp, pass{fold: &foldExpOut, then: &mapScale}
+	// The exponentials wait in the output, or in its buffer.
+	sum, scale := pass{fold: &foldExpOut}, pass{then: &mapScale, rereads: true}
+	switch direct, whole := p.ports[output].direct, p.reduced.tiles == 1; {
+	case !direct && !whole: // neither can hold them, so they are computed twice
+		sum, scale = pass{fold: &foldExp}, pass{fold: &foldExpOut, then: &mapScale}
+	case direct && whole && !p.columns && p.reduced.length%p.lanes != 0:
+		// In place, each row's first load would wait for the part of a vector that the row before it stored.
+		sum.aside, scale.aside = true, true
 	}
-	p.fold(sum, p.result)
+	p.sweep(sum, p.result)
 	p.update(&statInvert)
 	p.sweep(scale, p.result)
 }

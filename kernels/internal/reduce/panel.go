@@ -32,9 +32,9 @@ type panel struct {
 	result, second, shift, scale, offset unsafe.Pointer
 	pitch                                int
 	// These are made when first needed.
-	ones     unsafe.Pointer
-	partials [maxDepth]unsafe.Pointer
-	best     unsafe.Pointer
+	ones        unsafe.Pointer
+	partials    [maxDepth]unsafe.Pointer
+	best, terms unsafe.Pointer
 }
 
 // A pass is what is done to each tile of a panel: a fold, a map, or a map of what the fold emits.
@@ -42,6 +42,8 @@ type pass struct {
 	fold, then *step
 	// rereads says that the map's input is what an earlier fold emitted.
 	rereads bool
+	// aside says that what the fold emits goes to the panel's terms, and not to the output.
+	aside bool
 }
 
 func (p *panel) open(j *job, w *dispatch.Worker) {
@@ -59,7 +61,7 @@ func (p *panel) open(j *job, w *dispatch.Worker) {
 		case j.Op.selects:
 			p.ports[o].direct = true
 		case o == output && j.Op.maps:
-			p.connect(o, j.Compute, run, rows)
+			p.connect(o, j.read, run, rows)
 		case o == output:
 			p.connect(o, j.resultType(), &j.kept, nil)
 		case j.Op.byChannel:
@@ -87,7 +89,7 @@ func (p *panel) close() {
 		p.ports[o].close()
 	}
 	p.job, p.w, p.args = nil, nil, asm.ReduceArgs{}
-	p.ones, p.partials, p.best = nil, [maxDepth]unsafe.Pointer{}, nil
+	p.ones, p.best, p.terms, p.partials = nil, nil, nil, [maxDepth]unsafe.Pointer{}
 }
 
 func (p *panel) placeOn(s *side) *place {
@@ -225,20 +227,34 @@ func (p *panel) loadTile(tile int) {
 
 // visit does the pass on one tile.
 func (p *panel) visit(tile int, results unsafe.Pointer) {
+	if p.pass.fold == nil && p.Op.revisits && !p.shared {
+		tile = p.reduced.tiles - 1 - tile // what was read last is the likeliest to be in cache
+	}
 	p.loadTile(tile)
-	a, out := &p.args, &p.ports[output]
-	if p.Op.maps {
-		a.Out, a.OutStride = out.target(p.address(output)), out.stride
+	a := &p.args
+	if p.pass.aside {
+		p.pointAside()
+	} else if p.Op.maps {
+		p.pointAtOutput()
 	}
 	if p.pass.fold != nil {
 		a.Result = [2]unsafe.Pointer{results, unsafe.Add(results, p.pitch)}
+		if p.tiny {
+			p.foldTinyRows()
+		}
 		p.call(p.pass.fold, p.read)
 	}
-	if p.pass.then == nil {
-		return
+	if p.pass.then != nil {
+		p.mapTile()
 	}
+}
+
+// mapTile writes the tile at hand to the output.
+func (p *panel) mapTile() {
+	a := &p.args
 	if p.pass.fold != nil || p.pass.rereads {
 		a.X, a.XStride = a.Out, a.OutStride
+		p.pointAtOutput()
 	}
 	if p.count > weight && !p.Op.byChannel {
 		a.Weight = p.perPlace(weight)
@@ -246,8 +262,34 @@ func (p *panel) visit(tile int, results unsafe.Pointer) {
 			a.Bias = p.perPlace(bias)
 		}
 	}
-	p.call(p.pass.then, p.Compute)
+	p.call(p.pass.then, p.read)
 	p.flush()
+}
+
+func (p *panel) pointAtOutput() {
+	out := &p.ports[output]
+	p.args.Out, p.args.OutStride = out.target(p.address(output)), out.stride
+}
+
+// pointAside makes the loops write rows that each start on a cache line of scratch.
+func (p *panel) pointAside() {
+	stride := ceilDiv(p.reduced.span()*p.Compute.Size(), cacheLine) * cacheLine
+	if p.terms == nil {
+		p.terms = p.w.Scratch(p.kept.span() * stride)
+	}
+	p.args.Out, p.args.OutStride = p.terms, stride
+}
+
+// foldTinyRows folds all the rows that it can without reading past the tile, and leaves the rest in the arguments.
+func (p *panel) foldTinyRows() {
+	a, rows := &p.args, p.args.Rows
+	if a.Rows = (rows - p.lanes/2) &^ (p.lanes - 1); a.Rows <= 0 {
+		a.Rows = rows
+		return
+	}
+	dispatch.Call(p.pass.fold.vector[p.w.ISA][p.read].TinyRows, a)
+	a.X, a.Result[0] = unsafe.Add(a.X, a.Rows*a.XStride), unsafe.Add(a.Result[0], a.Rows*p.Compute.Size())
+	a.Rows = rows - a.Rows
 }
 
 // perPlace returns an operand that has an element for each place along the tile's lines.

@@ -13,20 +13,14 @@ type step struct {
 
 	mergesItself bool // its partial results are joined by the same step, and not by a sum
 	pair         bool // it has two results
-	widens       bool // its vector loops may read a narrower dtype than they compute on
 }
 
 type loops [asm.DTypes]func(*asm.ReduceArgs)
 
-// widensTo returns the dtype that a loop which reads x would widen it to, or 0 if there is none.
-func (s *step) widensTo(x strided.DType, isa dispatch.ISA) strided.DType {
-	switch {
-	case !s.widens || s.vector[isa][x].Columns == nil || x.Size() == 8:
-		return 0
-	case x.Kind() == strided.KindFloat:
-		return strided.Float32
-	}
-	return strided.Int64
+// reads reports whether the step has a vector loop that reads x, and widens it to compute.
+func (s *step) reads(x, compute strided.DType, isa dispatch.ISA) bool {
+	widens := x.Kind() == strided.KindFloat && compute == f32 || s == &foldSum && x.Kind() <= strided.KindInt && compute == i64
+	return widens && s.vector[isa][x].Columns != nil
 }
 
 const (
@@ -36,7 +30,7 @@ const (
 )
 
 var (
-	foldSum     = step{vector: &asm.FoldSum, widens: true, scalar: loops{f32: sum[float32], f64: sum[float64], i64: sum[int64]}}
+	foldSum     = step{vector: &asm.FoldSum, scalar: loops{f32: sum[float32], f64: sum[float64], i64: sum[int64]}}
 	foldProduct = step{vector: &asm.FoldProduct, mergesItself: true, scalar: loops{
 		f32: product[float32], f64: product[float64], i64: product[int64], strided.Complex128: product[complex128],
 	}}

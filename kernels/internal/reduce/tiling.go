@@ -20,6 +20,8 @@ const (
 	maxLines = 1024
 	// shortRow is the most vectors in a row that is folded together with others.
 	shortRow = 16
+	// tinyRow is the most elements in a row that shares its vector with others.
+	tinyRow = 4
 )
 
 // A tiling cuts the input into panels, and those into tiles.
@@ -27,8 +29,10 @@ type tiling struct {
 	kept, reduced side
 	// columns says that a tile's lines are its columns, so that each has a lane.
 	columns bool
-	lanes   int
-	// read is the dtype in which the loops take the input.
+	// tiny says that the lines are adjacent rows, of which a vector holds several.
+	tiny  bool
+	lanes int
+	// read is the dtype in which the loops take the input, and a map writes the output.
 	read strided.DType
 	// channels is the size of a group, and together how many panels in a row it takes. They make up one part.
 	channels, together int
@@ -44,12 +48,21 @@ func (t *tiling) sides() (rows, run *side) {
 
 func (j *job) cut(e *dispatch.Executor) {
 	j.lanes, j.read, j.together = max(e.VectorBytes()/j.Compute.Size(), 1), j.Compute, 1
-	if x := j.operands[input].dtype; j.Op.first.widensTo(x, e.ISA) == j.Compute {
+	if x := j.operands[input].dtype; j.Op.first.reads(x, j.Compute, e.ISA) && (!j.Op.maps || j.operands[output].dtype == x) {
 		j.read = x
 	}
-	j.orient()
-	staged := j.stages(input, j.read) || j.Op.maps && j.stages(output, j.Compute)
+	if j.tiny = j.hasTinyRows(e.ISA); j.tiny {
+		j.columns = false
+	} else {
+		j.orient()
+	}
+	staged := j.stages(input, j.read) || j.Op.maps && j.stages(output, j.read)
 
+	// A panel stays in L1 if it goes through scratch, and otherwise in L2.
+	bytes := min(e.Caches.L2/8, longTile)
+	if staged {
+		bytes = e.Caches.L1 / 3
+	}
 	var lines int
 	switch {
 	case j.Op.selects:
@@ -58,26 +71,49 @@ func (j *job) cut(e *dispatch.Executor) {
 			lines = min(max(stagedTile/8/j.reduced.length, j.lanes), longTile/j.reduced.length)
 		}
 	case j.columns:
-		lines = j.cutColumns(e.Caches, staged)
+		lines = j.cutColumns(bytes, staged)
 	default:
-		lines = j.cutRows(e.Caches, staged)
+		lines = j.cutRows(bytes)
 	}
-	lines = max(min(lines, maxLines), 1)
+	lines = max(min(lines, maxLines, j.fairShare(e.Threads)), 1)
 
 	switch {
 	case j.Groups > 0:
 		j.cutGroups(lines)
-	case j.columns:
+	case j.columns || j.tiny:
 		j.kept.cut(lines, 4*j.lanes)
 	default:
 		j.kept.cut(lines, 4)
 	}
 }
 
+// fairShare returns how many lines a panel may have, if each thread is to get a few.
+// Columns are not cut into slivers, as long ones can be shared by their tiles.
+func (j *job) fairShare(threads int) int {
+	if threads == 1 || j.reduced.tiles >= 2*threads && (j.columns || j.interleaved()) {
+		return maxLines
+	}
+	least := ceilDiv(stagedTile/j.read.Size(), j.reduced.length)
+	if j.columns || j.interleaved() {
+		least = max(least, 4*j.lanes)
+	}
+	return max(ceilDiv(j.kept.length, 4*threads), least)
+}
+
+// interleaved reports whether neighbouring lines are nearer in memory than a line's elements.
+func (j *job) interleaved() bool { return j.kept.dims[0].reach() < j.reduced.dims[0].reach() }
+
+func (j *job) hasTinyRows(isa dispatch.ISA) bool {
+	line, size := &j.reduced.dims[0], j.read.Size()
+	return line.size == j.reduced.length && line.size > 1 && line.size <= tinyRow && line.stride[input] == size &&
+		j.kept.dims[0].stride[input] == line.size*size && j.kept.dims[0].size >= 4*j.lanes &&
+		j.operands[input].dtype == j.read && j.Op.first.vector[isa][j.read].TinyRows != nil && !j.Op.revisits && !j.Op.selects
+}
+
 // orient decides which way the lines lie in a tile, and which dims it spans.
 func (j *job) orient() {
 	short := max(j.lanes/2, 3)
-	j.columns = j.kept.dims[0].reach() < j.reduced.dims[0].reach() || j.reduced.length == 1
+	j.columns = j.interleaved() || j.reduced.length == 1
 	rows, run := j.sides()
 	// A run too short for the lanes is transposed, unless its side goes on and the other is short too.
 	if n, other := run.dims[0].size, rows.dims[0].size; n <= short && other > n && (other >= 2*j.lanes || run.length <= short) {
@@ -103,7 +139,7 @@ func (j *job) stages(o int, dtype strided.DType) bool {
 }
 
 // cutRows cuts the lines, which are rows, and returns how many a panel should have.
-func (j *job) cutRows(caches dispatch.Caches, staged bool) (lines int) {
+func (j *job) cutRows(bytes int) (lines int) {
 	size, longest := j.Compute.Size(), 4*chain*j.lanes
 	if j.lanes == 1 {
 		longest = chain
@@ -112,19 +148,12 @@ func (j *job) cutRows(caches dispatch.Caches, staged bool) (lines int) {
 		longest = min(longest, stagedTile/size) // a tile is searched again
 	}
 	lines = 1
-	if j.kept.dims[0].reach() < j.reduced.dims[0].reach() { // interleaved lines are read together
+	if j.interleaved() { // they are read together
 		lines = min(j.kept.span0(), 4*j.lanes)
 		longest = min(longest, max(stagedTile/size/lines, 4*j.lanes))
 	}
 	j.reduced.cut(longest, 4*j.lanes)
 
-	bytes := caches.L1 / 3
-	switch {
-	case !staged && !j.Op.revisits:
-		bytes = caches.L2 / 8
-	case !staged && j.reduced.span() < smallTile && j.reduced.tiles > 1:
-		bytes = caches.L1
-	}
 	return max(lines, bytes/size/j.reduced.span())
 }
 
@@ -137,7 +166,7 @@ func (s *side) span0() int {
 }
 
 // cutColumns is cutRows for lines that are columns.
-func (j *job) cutColumns(caches dispatch.Caches, staged bool) (lines int) {
+func (j *job) cutColumns(bytes int, staged bool) (lines int) {
 	size := j.Compute.Size()
 	if staged && j.reduced.length > chain {
 		j.reduced.cut(chain/2, j.lanes)
@@ -147,7 +176,7 @@ func (j *job) cutColumns(caches dispatch.Caches, staged bool) (lines int) {
 	if !staged && (!j.Op.revisits || j.reduced.tiles > 1) {
 		return maxLines
 	}
-	return max(caches.L1/3/size/j.reduced.span(), 256/size)
+	return max(bytes/size/j.reduced.span(), 4*cacheLine/size)
 }
 
 // cutGroups gives a panel whole groups of channels, or else gives a group whole panels.

@@ -15,7 +15,7 @@ var (
 )
 
 // maxBlocks bounds the blocks in a tile. A block's extreme tells whether it needs reading.
-const maxBlocks = 1024
+const maxBlocks = 4096
 
 func pick(p *panel) {
 	switch p.Compute {

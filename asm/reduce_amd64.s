@@ -123,16 +123,21 @@ loop2:
 	VMOVUPS 96(R9), Y4
 
 endif4:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x02, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Y5
 	VMOVUPS 32(R9), Y6
 	VMOVUPS 64(R9), Y7
@@ -141,11 +146,11 @@ loop5:
 	VADDPS  Y6, Y2, Y2
 	VADDPS  Y7, Y3, Y3
 	VADDPS  Y8, Y4, Y4
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
 	JGT     loop5
+
+endif6:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
@@ -161,36 +166,41 @@ loop5:
 
 endif3:
 	CMPQ DI, $+8
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Y0, Y1
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Y1
 
-endif8:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x02, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+endif9:
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Y2
 	VADDPS  Y2, Y1, Y1
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
-	JGT     loop9
+	JGT     loop10
+
+endif11:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
@@ -199,48 +209,53 @@ loop9:
 	ADDQ    $+8, DX
 	ADDQ    $-8, DI
 	CMPQ    DI, $+8
-	JGE     loop7
+	JGE     loop8
 
-endif6:
+endif7:
 	CMPQ         DI, $+0
-	JLE          endif10
+	JLE          endif12
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
 	VMOVAPS      Y0, Y1
 	CMPQ         BX, $+0
-	JLE          endif11
+	JLE          endif13
 	MOVQ         48(AX), DI
 	MOVQ         DX, R8
 	SHLQ         $0x02, R8
 	ADDQ         DI, R8
 	VMASKMOVPS   (R8), Y2, Y1
 
-endif11:
-	MOVQ  32(AX), DI
-	IMULQ BX, DI
-	MOVQ  16(AX), R8
-	ADDQ  R8, DI
-	MOVQ  DX, R8
-	SHLQ  $0x02, R8
-	ADDQ  DI, R8
-	MOVQ  SI, DI
+endif13:
+	MOVQ    32(AX), DI
+	IMULQ   BX, DI
+	MOVQ    16(AX), R8
+	ADDQ    R8, DI
+	MOVQ    DX, R8
+	SHLQ    $0x02, R8
+	ADDQ    DI, R8
+	MOVQ    SI, DI
+	MOVQ    32(AX), R9
+	CMPQ    DI, $+0
+	JLE     endif15
+	PCALIGN $0x20
 
-loop12:
+loop14:
+	ADDQ       $-1, DI
 	VMASKMOVPS (R8), Y2, Y3
 	VADDPS     Y3, Y1, Y1
-	MOVQ       32(AX), R9
 	ADDQ       R9, R8
-	ADDQ       $-1, DI
 	CMPQ       DI, $+0
-	JGT        loop12
+	JGT        loop14
+
+endif15:
 	MOVQ       48(AX), DI
 	SHLQ       $0x02, DX
 	ADDQ       DI, DX
 	VMASKMOVPS Y1, Y2, (DX)
 
-endif10:
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -546,16 +561,21 @@ loop2:
 	VMOVUPS 96(R9), Y4
 
 endif4:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x03, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Y5
 	VMOVUPS 32(R9), Y6
 	VMOVUPS 64(R9), Y7
@@ -564,11 +584,11 @@ loop5:
 	VADDPD  Y6, Y2, Y2
 	VADDPD  Y7, Y3, Y3
 	VADDPD  Y8, Y4, Y4
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
 	JGT     loop5
+
+endif6:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
@@ -584,36 +604,41 @@ loop5:
 
 endif3:
 	CMPQ DI, $+4
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Y0, Y1
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Y1
 
-endif8:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x03, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+endif9:
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Y2
 	VADDPD  Y2, Y1, Y1
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
-	JGT     loop9
+	JGT     loop10
+
+endif11:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
@@ -622,48 +647,53 @@ loop9:
 	ADDQ    $+4, DX
 	ADDQ    $-4, DI
 	CMPQ    DI, $+4
-	JGE     loop7
+	JGE     loop8
 
-endif6:
+endif7:
 	CMPQ         DI, $+0
-	JLE          endif10
+	JLE          endif12
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
 	VMOVAPS      Y0, Y1
 	CMPQ         BX, $+0
-	JLE          endif11
+	JLE          endif13
 	MOVQ         48(AX), DI
 	MOVQ         DX, R8
 	SHLQ         $0x03, R8
 	ADDQ         DI, R8
 	VMASKMOVPS   (R8), Y2, Y1
 
-endif11:
-	MOVQ  32(AX), DI
-	IMULQ BX, DI
-	MOVQ  16(AX), R8
-	ADDQ  R8, DI
-	MOVQ  DX, R8
-	SHLQ  $0x03, R8
-	ADDQ  DI, R8
-	MOVQ  SI, DI
+endif13:
+	MOVQ    32(AX), DI
+	IMULQ   BX, DI
+	MOVQ    16(AX), R8
+	ADDQ    R8, DI
+	MOVQ    DX, R8
+	SHLQ    $0x03, R8
+	ADDQ    DI, R8
+	MOVQ    SI, DI
+	MOVQ    32(AX), R9
+	CMPQ    DI, $+0
+	JLE     endif15
+	PCALIGN $0x20
 
-loop12:
+loop14:
+	ADDQ       $-1, DI
 	VMASKMOVPS (R8), Y2, Y3
 	VADDPD     Y3, Y1, Y1
-	MOVQ       32(AX), R9
 	ADDQ       R9, R8
-	ADDQ       $-1, DI
 	CMPQ       DI, $+0
-	JGT        loop12
+	JGT        loop14
+
+endif15:
 	MOVQ       48(AX), DI
 	SHLQ       $0x03, DX
 	ADDQ       DI, DX
 	VMASKMOVPS Y1, Y2, (DX)
 
-endif10:
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -781,16 +811,21 @@ loop2:
 	VMOVUPS 96(R9), Y4
 
 endif4:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x03, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Y5
 	VMOVUPS 32(R9), Y6
 	VMOVUPS 64(R9), Y7
@@ -799,11 +834,11 @@ loop5:
 	VPADDQ  Y6, Y2, Y2
 	VPADDQ  Y7, Y3, Y3
 	VPADDQ  Y8, Y4, Y4
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
 	JGT     loop5
+
+endif6:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
@@ -819,36 +854,41 @@ loop5:
 
 endif3:
 	CMPQ DI, $+4
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Y0, Y1
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Y1
 
-endif8:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x03, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+endif9:
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Y2
 	VPADDQ  Y2, Y1, Y1
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
-	JGT     loop9
+	JGT     loop10
+
+endif11:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
@@ -857,48 +897,53 @@ loop9:
 	ADDQ    $+4, DX
 	ADDQ    $-4, DI
 	CMPQ    DI, $+4
-	JGE     loop7
+	JGE     loop8
 
-endif6:
+endif7:
 	CMPQ         DI, $+0
-	JLE          endif10
+	JLE          endif12
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
 	VMOVAPS      Y0, Y1
 	CMPQ         BX, $+0
-	JLE          endif11
+	JLE          endif13
 	MOVQ         48(AX), DI
 	MOVQ         DX, R8
 	SHLQ         $0x03, R8
 	ADDQ         DI, R8
 	VMASKMOVPS   (R8), Y2, Y1
 
-endif11:
-	MOVQ  32(AX), DI
-	IMULQ BX, DI
-	MOVQ  16(AX), R8
-	ADDQ  R8, DI
-	MOVQ  DX, R8
-	SHLQ  $0x03, R8
-	ADDQ  DI, R8
-	MOVQ  SI, DI
+endif13:
+	MOVQ    32(AX), DI
+	IMULQ   BX, DI
+	MOVQ    16(AX), R8
+	ADDQ    R8, DI
+	MOVQ    DX, R8
+	SHLQ    $0x03, R8
+	ADDQ    DI, R8
+	MOVQ    SI, DI
+	MOVQ    32(AX), R9
+	CMPQ    DI, $+0
+	JLE     endif15
+	PCALIGN $0x20
 
-loop12:
+loop14:
+	ADDQ       $-1, DI
 	VMASKMOVPS (R8), Y2, Y3
 	VPADDQ     Y3, Y1, Y1
-	MOVQ       32(AX), R9
 	ADDQ       R9, R8
-	ADDQ       $-1, DI
 	CMPQ       DI, $+0
-	JGT        loop12
+	JGT        loop14
+
+endif15:
 	MOVQ       48(AX), DI
 	SHLQ       $0x03, DX
 	ADDQ       DI, DX
 	VMASKMOVPS Y1, Y2, (DX)
 
-endif10:
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -1044,16 +1089,21 @@ loop2:
 	VMOVUPS 96(R9), Y4
 
 endif4:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x01, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x01, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ      $-1, R8
 	VMOVUPS   (R9), X5
 	VMOVUPS   16(R9), X6
 	VMOVUPS   32(R9), X7
@@ -1066,132 +1116,142 @@ loop5:
 	VADDPS    Y6, Y2, Y2
 	VADDPS    Y7, Y3, Y3
 	VADDPS    Y8, Y4, Y4
-	MOVQ      32(AX), R10
 	ADDQ      R10, R9
-	ADDQ      $-1, R8
 	CMPQ      R8, $+0
 	JGT       loop5
-	MOVQ      48(AX), R8
-	MOVQ      DX, R9
-	SHLQ      $0x02, R9
-	ADDQ      R8, R9
-	VMOVUPS   Y1, (R9)
-	VMOVUPS   Y2, 32(R9)
-	VMOVUPS   Y3, 64(R9)
-	VMOVUPS   Y4, 96(R9)
-	ADDQ      $+32, DX
-	ADDQ      $-32, DI
-	CMPQ      DI, $+32
-	JGE       loop2
+
+endif6:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Y1, (R9)
+	VMOVUPS Y2, 32(R9)
+	VMOVUPS Y3, 64(R9)
+	VMOVUPS Y4, 96(R9)
+	ADDQ    $+32, DX
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
+	JGE     loop2
 
 endif3:
 	CMPQ DI, $+8
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Y0, Y1
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Y1
 
-endif8:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x01, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+endif9:
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x01, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ      $-1, R8
 	VMOVUPS   (R9), X2
 	VCVTPH2PS X2, Y2
 	VADDPS    Y2, Y1, Y1
-	MOVQ      32(AX), R10
 	ADDQ      R10, R9
-	ADDQ      $-1, R8
 	CMPQ      R8, $+0
-	JGT       loop9
-	MOVQ      48(AX), R8
-	MOVQ      DX, R9
-	SHLQ      $0x02, R9
-	ADDQ      R8, R9
-	VMOVUPS   Y1, (R9)
-	ADDQ      $+8, DX
-	ADDQ      $-8, DI
-	CMPQ      DI, $+8
-	JGE       loop7
+	JGT       loop10
 
-endif6:
+endif11:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Y1, (R9)
+	ADDQ    $+8, DX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop8
+
+endif7:
 	CMPQ         DI, $+0
-	JLE          endif10
+	JLE          endif12
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
 	VMOVAPS      Y0, Y1
 	CMPQ         BX, $+0
-	JLE          endif11
+	JLE          endif13
 	MOVQ         48(AX), R8
 	MOVQ         DX, R9
 	SHLQ         $0x02, R9
 	ADDQ         R8, R9
 	VMASKMOVPS   (R9), Y2, Y1
 
-endif11:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x01, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+endif13:
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x01, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif15
+	PCALIGN $0x20
 
-loop12:
+loop14:
+	ADDQ    $-1, R8
 	VXORPS  X3, X3, X3
-	MOVQ    DI, R10
-	SHLQ    $0x01, R10
-	ADDQ    R9, R10
+	MOVQ    DI, R11
+	SHLQ    $0x01, R11
+	ADDQ    R9, R11
 	TESTQ   $+1, DI
-	JEQ     piece13
-	SUBQ    $+2, R10
+	JEQ     piece16
+	SUBQ    $+2, R11
 	VPSLLDQ $0x02, X3, X3
-	VPINSRW $0x00, (R10), X3, X3
+	VPINSRW $0x00, (R11), X3, X3
 
-piece13:
+piece16:
 	TESTQ   $+2, DI
-	JEQ     piece14
-	SUBQ    $+4, R10
+	JEQ     piece17
+	SUBQ    $+4, R11
 	VPSLLDQ $0x04, X3, X3
-	VPINSRD $0x00, (R10), X3, X3
+	VPINSRD $0x00, (R11), X3, X3
 
-piece14:
+piece17:
 	TESTQ   $+4, DI
-	JEQ     piece15
-	SUBQ    $+8, R10
+	JEQ     piece18
+	SUBQ    $+8, R11
 	VPSLLDQ $0x08, X3, X3
-	VPINSRQ $0x00, (R10), X3, X3
+	VPINSRQ $0x00, (R11), X3, X3
 
-piece15:
-	VCVTPH2PS  X3, Y3
-	VADDPS     Y3, Y1, Y1
-	MOVQ       32(AX), R10
-	ADDQ       R10, R9
-	ADDQ       $-1, R8
-	CMPQ       R8, $+0
-	JGT        loop12
+piece18:
+	VCVTPH2PS X3, Y3
+	VADDPS    Y3, Y1, Y1
+	ADDQ      R10, R9
+	CMPQ      R8, $+0
+	JGT       loop14
+
+endif15:
 	MOVQ       48(AX), DI
 	SHLQ       $0x02, DX
 	ADDQ       DI, DX
 	VMASKMOVPS Y1, Y2, (DX)
 
-endif10:
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -1546,16 +1606,21 @@ loop2:
 	VMOVUPS 96(R9), Y4
 
 endif4:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x01, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x01, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ      $-1, R8
 	VMOVUPS   (R9), X5
 	VMOVUPS   16(R9), X6
 	VMOVUPS   32(R9), X7
@@ -1572,134 +1637,144 @@ loop5:
 	VADDPS    Y6, Y2, Y2
 	VADDPS    Y7, Y3, Y3
 	VADDPS    Y8, Y4, Y4
-	MOVQ      32(AX), R10
 	ADDQ      R10, R9
-	ADDQ      $-1, R8
 	CMPQ      R8, $+0
 	JGT       loop5
-	MOVQ      48(AX), R8
-	MOVQ      DX, R9
-	SHLQ      $0x02, R9
-	ADDQ      R8, R9
-	VMOVUPS   Y1, (R9)
-	VMOVUPS   Y2, 32(R9)
-	VMOVUPS   Y3, 64(R9)
-	VMOVUPS   Y4, 96(R9)
-	ADDQ      $+32, DX
-	ADDQ      $-32, DI
-	CMPQ      DI, $+32
-	JGE       loop2
+
+endif6:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Y1, (R9)
+	VMOVUPS Y2, 32(R9)
+	VMOVUPS Y3, 64(R9)
+	VMOVUPS Y4, 96(R9)
+	ADDQ    $+32, DX
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
+	JGE     loop2
 
 endif3:
 	CMPQ DI, $+8
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Y0, Y1
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Y1
 
-endif8:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x01, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+endif9:
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x01, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ      $-1, R8
 	VMOVUPS   (R9), X2
 	VPMOVZXWD X2, Y2
 	VPSLLD    $0x10, Y2, Y2
 	VADDPS    Y2, Y1, Y1
-	MOVQ      32(AX), R10
 	ADDQ      R10, R9
-	ADDQ      $-1, R8
 	CMPQ      R8, $+0
-	JGT       loop9
-	MOVQ      48(AX), R8
-	MOVQ      DX, R9
-	SHLQ      $0x02, R9
-	ADDQ      R8, R9
-	VMOVUPS   Y1, (R9)
-	ADDQ      $+8, DX
-	ADDQ      $-8, DI
-	CMPQ      DI, $+8
-	JGE       loop7
+	JGT       loop10
 
-endif6:
+endif11:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Y1, (R9)
+	ADDQ    $+8, DX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop8
+
+endif7:
 	CMPQ         DI, $+0
-	JLE          endif10
+	JLE          endif12
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
 	VMOVAPS      Y0, Y1
 	CMPQ         BX, $+0
-	JLE          endif11
+	JLE          endif13
 	MOVQ         48(AX), R8
 	MOVQ         DX, R9
 	SHLQ         $0x02, R9
 	ADDQ         R8, R9
 	VMASKMOVPS   (R9), Y2, Y1
 
-endif11:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x01, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+endif13:
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x01, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif15
+	PCALIGN $0x20
 
-loop12:
+loop14:
+	ADDQ    $-1, R8
 	VXORPS  X3, X3, X3
-	MOVQ    DI, R10
-	SHLQ    $0x01, R10
-	ADDQ    R9, R10
+	MOVQ    DI, R11
+	SHLQ    $0x01, R11
+	ADDQ    R9, R11
 	TESTQ   $+1, DI
-	JEQ     piece13
-	SUBQ    $+2, R10
+	JEQ     piece16
+	SUBQ    $+2, R11
 	VPSLLDQ $0x02, X3, X3
-	VPINSRW $0x00, (R10), X3, X3
+	VPINSRW $0x00, (R11), X3, X3
 
-piece13:
+piece16:
 	TESTQ   $+2, DI
-	JEQ     piece14
-	SUBQ    $+4, R10
+	JEQ     piece17
+	SUBQ    $+4, R11
 	VPSLLDQ $0x04, X3, X3
-	VPINSRD $0x00, (R10), X3, X3
+	VPINSRD $0x00, (R11), X3, X3
 
-piece14:
+piece17:
 	TESTQ   $+4, DI
-	JEQ     piece15
-	SUBQ    $+8, R10
+	JEQ     piece18
+	SUBQ    $+8, R11
 	VPSLLDQ $0x08, X3, X3
-	VPINSRQ $0x00, (R10), X3, X3
+	VPINSRQ $0x00, (R11), X3, X3
 
-piece15:
-	VPMOVZXWD  X3, Y3
-	VPSLLD     $0x10, Y3, Y3
-	VADDPS     Y3, Y1, Y1
-	MOVQ       32(AX), R10
-	ADDQ       R10, R9
-	ADDQ       $-1, R8
-	CMPQ       R8, $+0
-	JGT        loop12
+piece18:
+	VPMOVZXWD X3, Y3
+	VPSLLD    $0x10, Y3, Y3
+	VADDPS    Y3, Y1, Y1
+	ADDQ      R10, R9
+	CMPQ      R8, $+0
+	JGT       loop14
+
+endif15:
 	MOVQ       48(AX), DI
 	SHLQ       $0x02, DX
 	ADDQ       DI, DX
 	VMASKMOVPS Y1, Y2, (DX)
 
-endif10:
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -2057,15 +2132,20 @@ loop2:
 	VMOVUPS 96(R9), Y5
 
 endif4:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ      $-1, R8
 	VMOVD     (R9), X6
 	VMOVD     4(R9), X7
 	VMOVD     8(R9), X8
@@ -2082,124 +2162,134 @@ loop5:
 	VPADDQ    Y7, Y3, Y3
 	VPADDQ    Y8, Y4, Y4
 	VPADDQ    Y9, Y5, Y5
-	MOVQ      32(AX), R10
 	ADDQ      R10, R9
-	ADDQ      $-1, R8
 	CMPQ      R8, $+0
 	JGT       loop5
-	MOVQ      48(AX), R8
-	MOVQ      DX, R9
-	SHLQ      $0x03, R9
-	ADDQ      R8, R9
-	VMOVUPS   Y2, (R9)
-	VMOVUPS   Y3, 32(R9)
-	VMOVUPS   Y4, 64(R9)
-	VMOVUPS   Y5, 96(R9)
-	ADDQ      $+16, DX
-	ADDQ      $-16, DI
-	CMPQ      DI, $+16
-	JGE       loop2
+
+endif6:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS Y2, (R9)
+	VMOVUPS Y3, 32(R9)
+	VMOVUPS Y4, 64(R9)
+	VMOVUPS Y5, 96(R9)
+	ADDQ    $+16, DX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop2
 
 endif3:
 	CMPQ DI, $+4
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Y0, Y2
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Y2
 
-endif8:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+endif9:
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ      $-1, R8
 	VMOVD     (R9), X3
 	VPMINUB   Y3, Y1, Y3
 	VPMOVZXBQ X3, Y3
 	VPADDQ    Y3, Y2, Y2
-	MOVQ      32(AX), R10
 	ADDQ      R10, R9
-	ADDQ      $-1, R8
 	CMPQ      R8, $+0
-	JGT       loop9
-	MOVQ      48(AX), R8
-	MOVQ      DX, R9
-	SHLQ      $0x03, R9
-	ADDQ      R8, R9
-	VMOVUPS   Y2, (R9)
-	ADDQ      $+4, DX
-	ADDQ      $-4, DI
-	CMPQ      DI, $+4
-	JGE       loop7
+	JGT       loop10
 
-endif6:
+endif11:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS Y2, (R9)
+	ADDQ    $+4, DX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop8
+
+endif7:
 	CMPQ         DI, $+0
-	JLE          endif10
+	JLE          endif12
 	VMOVQ        DI, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
 	VPCMPGTD     Y3, Y2, Y3
 	VMOVAPS      Y0, Y2
 	CMPQ         BX, $+0
-	JLE          endif11
+	JLE          endif13
 	MOVQ         48(AX), R8
 	MOVQ         DX, R9
 	SHLQ         $0x03, R9
 	ADDQ         R8, R9
 	VMASKMOVPS   (R9), Y3, Y2
 
-endif11:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+endif13:
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif15
+	PCALIGN $0x20
 
-loop12:
+loop14:
+	ADDQ    $-1, R8
 	VXORPS  X4, X4, X4
-	MOVQ    DI, R10
-	ADDQ    R9, R10
+	MOVQ    DI, R11
+	ADDQ    R9, R11
 	TESTQ   $+1, DI
-	JEQ     piece13
-	SUBQ    $+1, R10
+	JEQ     piece16
+	SUBQ    $+1, R11
 	VPSLLDQ $0x01, X4, X4
-	VPINSRB $0x00, (R10), X4, X4
+	VPINSRB $0x00, (R11), X4, X4
 
-piece13:
+piece16:
 	TESTQ   $+2, DI
-	JEQ     piece14
-	SUBQ    $+2, R10
+	JEQ     piece17
+	SUBQ    $+2, R11
 	VPSLLDQ $0x02, X4, X4
-	VPINSRW $0x00, (R10), X4, X4
+	VPINSRW $0x00, (R11), X4, X4
 
-piece14:
-	VPMINUB    Y4, Y1, Y4
-	VPMOVZXBQ  X4, Y4
-	VPADDQ     Y4, Y2, Y2
-	MOVQ       32(AX), R10
-	ADDQ       R10, R9
-	ADDQ       $-1, R8
-	CMPQ       R8, $+0
-	JGT        loop12
+piece17:
+	VPMINUB   Y4, Y1, Y4
+	VPMOVZXBQ X4, Y4
+	VPADDQ    Y4, Y2, Y2
+	ADDQ      R10, R9
+	CMPQ      R8, $+0
+	JGT       loop14
+
+endif15:
 	MOVQ       48(AX), DI
 	SHLQ       $0x03, DX
 	ADDQ       DI, DX
 	VMASKMOVPS Y2, Y3, (DX)
 
-endif10:
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -2335,15 +2425,20 @@ loop2:
 	VMOVUPS 96(R9), Y4
 
 endif4:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ      $-1, R8
 	VMOVD     (R9), X5
 	VMOVD     4(R9), X6
 	VMOVD     8(R9), X7
@@ -2356,122 +2451,132 @@ loop5:
 	VPADDQ    Y6, Y2, Y2
 	VPADDQ    Y7, Y3, Y3
 	VPADDQ    Y8, Y4, Y4
-	MOVQ      32(AX), R10
 	ADDQ      R10, R9
-	ADDQ      $-1, R8
 	CMPQ      R8, $+0
 	JGT       loop5
-	MOVQ      48(AX), R8
-	MOVQ      DX, R9
-	SHLQ      $0x03, R9
-	ADDQ      R8, R9
-	VMOVUPS   Y1, (R9)
-	VMOVUPS   Y2, 32(R9)
-	VMOVUPS   Y3, 64(R9)
-	VMOVUPS   Y4, 96(R9)
-	ADDQ      $+16, DX
-	ADDQ      $-16, DI
-	CMPQ      DI, $+16
-	JGE       loop2
+
+endif6:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS Y1, (R9)
+	VMOVUPS Y2, 32(R9)
+	VMOVUPS Y3, 64(R9)
+	VMOVUPS Y4, 96(R9)
+	ADDQ    $+16, DX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop2
 
 endif3:
 	CMPQ DI, $+4
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Y0, Y1
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Y1
 
-endif8:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+endif9:
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ      $-1, R8
 	VMOVD     (R9), X2
 	VPMOVZXBQ X2, Y2
 	VPADDQ    Y2, Y1, Y1
-	MOVQ      32(AX), R10
 	ADDQ      R10, R9
-	ADDQ      $-1, R8
 	CMPQ      R8, $+0
-	JGT       loop9
-	MOVQ      48(AX), R8
-	MOVQ      DX, R9
-	SHLQ      $0x03, R9
-	ADDQ      R8, R9
-	VMOVUPS   Y1, (R9)
-	ADDQ      $+4, DX
-	ADDQ      $-4, DI
-	CMPQ      DI, $+4
-	JGE       loop7
+	JGT       loop10
 
-endif6:
+endif11:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS Y1, (R9)
+	ADDQ    $+4, DX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop8
+
+endif7:
 	CMPQ         DI, $+0
-	JLE          endif10
+	JLE          endif12
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
 	VMOVAPS      Y0, Y1
 	CMPQ         BX, $+0
-	JLE          endif11
+	JLE          endif13
 	MOVQ         48(AX), R8
 	MOVQ         DX, R9
 	SHLQ         $0x03, R9
 	ADDQ         R8, R9
 	VMASKMOVPS   (R9), Y2, Y1
 
-endif11:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+endif13:
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif15
+	PCALIGN $0x20
 
-loop12:
+loop14:
+	ADDQ    $-1, R8
 	VXORPS  X3, X3, X3
-	MOVQ    DI, R10
-	ADDQ    R9, R10
+	MOVQ    DI, R11
+	ADDQ    R9, R11
 	TESTQ   $+1, DI
-	JEQ     piece13
-	SUBQ    $+1, R10
+	JEQ     piece16
+	SUBQ    $+1, R11
 	VPSLLDQ $0x01, X3, X3
-	VPINSRB $0x00, (R10), X3, X3
+	VPINSRB $0x00, (R11), X3, X3
 
-piece13:
+piece16:
 	TESTQ   $+2, DI
-	JEQ     piece14
-	SUBQ    $+2, R10
+	JEQ     piece17
+	SUBQ    $+2, R11
 	VPSLLDQ $0x02, X3, X3
-	VPINSRW $0x00, (R10), X3, X3
+	VPINSRW $0x00, (R11), X3, X3
 
-piece14:
-	VPMOVZXBQ  X3, Y3
-	VPADDQ     Y3, Y1, Y1
-	MOVQ       32(AX), R10
-	ADDQ       R10, R9
-	ADDQ       $-1, R8
-	CMPQ       R8, $+0
-	JGT        loop12
+piece17:
+	VPMOVZXBQ X3, Y3
+	VPADDQ    Y3, Y1, Y1
+	ADDQ      R10, R9
+	CMPQ      R8, $+0
+	JGT       loop14
+
+endif15:
 	MOVQ       48(AX), DI
 	SHLQ       $0x03, DX
 	ADDQ       DI, DX
 	VMASKMOVPS Y1, Y2, (DX)
 
-endif10:
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -2595,16 +2700,21 @@ loop2:
 	VMOVUPS 96(R9), Y4
 
 endif4:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x02, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ      $-1, R8
 	VMOVUPS   (R9), X5
 	VMOVUPS   16(R9), X6
 	VMOVUPS   32(R9), X7
@@ -2617,70 +2727,75 @@ loop5:
 	VPADDQ    Y6, Y2, Y2
 	VPADDQ    Y7, Y3, Y3
 	VPADDQ    Y8, Y4, Y4
-	MOVQ      32(AX), R10
 	ADDQ      R10, R9
-	ADDQ      $-1, R8
 	CMPQ      R8, $+0
 	JGT       loop5
-	MOVQ      48(AX), R8
-	MOVQ      DX, R9
-	SHLQ      $0x03, R9
-	ADDQ      R8, R9
-	VMOVUPS   Y1, (R9)
-	VMOVUPS   Y2, 32(R9)
-	VMOVUPS   Y3, 64(R9)
-	VMOVUPS   Y4, 96(R9)
-	ADDQ      $+16, DX
-	ADDQ      $-16, DI
-	CMPQ      DI, $+16
-	JGE       loop2
+
+endif6:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS Y1, (R9)
+	VMOVUPS Y2, 32(R9)
+	VMOVUPS Y3, 64(R9)
+	VMOVUPS Y4, 96(R9)
+	ADDQ    $+16, DX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop2
 
 endif3:
 	CMPQ DI, $+4
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Y0, Y1
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Y1
 
-endif8:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x02, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+endif9:
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ      $-1, R8
 	VMOVUPS   (R9), X2
 	VPMOVSXDQ X2, Y2
 	VPADDQ    Y2, Y1, Y1
-	MOVQ      32(AX), R10
 	ADDQ      R10, R9
-	ADDQ      $-1, R8
 	CMPQ      R8, $+0
-	JGT       loop9
-	MOVQ      48(AX), R8
-	MOVQ      DX, R9
-	SHLQ      $0x03, R9
-	ADDQ      R8, R9
-	VMOVUPS   Y1, (R9)
-	ADDQ      $+4, DX
-	ADDQ      $-4, DI
-	CMPQ      DI, $+4
-	JGE       loop7
+	JGT       loop10
 
-endif6:
+endif11:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS Y1, (R9)
+	ADDQ    $+4, DX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop8
+
+endif7:
 	CMPQ         DI, $+0
-	JLE          endif10
+	JLE          endif12
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
@@ -2689,38 +2804,43 @@ endif6:
 	VPCMPGTD     Y3, Y1, Y3
 	VMOVAPS      Y0, Y1
 	CMPQ         BX, $+0
-	JLE          endif11
+	JLE          endif13
 	MOVQ         48(AX), DI
 	MOVQ         DX, R8
 	SHLQ         $0x03, R8
 	ADDQ         DI, R8
 	VMASKMOVPS   (R8), Y3, Y1
 
-endif11:
-	MOVQ  32(AX), DI
-	IMULQ BX, DI
-	MOVQ  16(AX), R8
-	ADDQ  R8, DI
-	MOVQ  DX, R8
-	SHLQ  $0x02, R8
-	ADDQ  DI, R8
-	MOVQ  SI, DI
+endif13:
+	MOVQ    32(AX), DI
+	IMULQ   BX, DI
+	MOVQ    16(AX), R8
+	ADDQ    R8, DI
+	MOVQ    DX, R8
+	SHLQ    $0x02, R8
+	ADDQ    DI, R8
+	MOVQ    SI, DI
+	MOVQ    32(AX), R9
+	CMPQ    DI, $+0
+	JLE     endif15
+	PCALIGN $0x20
 
-loop12:
+loop14:
+	ADDQ       $-1, DI
 	VMASKMOVPS (R8), X2, X4
 	VPMOVSXDQ  X4, Y4
 	VPADDQ     Y4, Y1, Y1
-	MOVQ       32(AX), R9
 	ADDQ       R9, R8
-	ADDQ       $-1, DI
 	CMPQ       DI, $+0
-	JGT        loop12
+	JGT        loop14
+
+endif15:
 	MOVQ       48(AX), DI
 	SHLQ       $0x03, DX
 	ADDQ       DI, DX
 	VMASKMOVPS Y1, Y3, (DX)
 
-endif10:
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -2857,16 +2977,21 @@ loop2:
 	VMOVUPS 192(R9), Z4
 
 endif4:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x02, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Z5
 	VMOVUPS 64(R9), Z6
 	VMOVUPS 128(R9), Z7
@@ -2875,11 +3000,11 @@ loop5:
 	VADDPS  Z6, Z2, Z2
 	VADDPS  Z7, Z3, Z3
 	VADDPS  Z8, Z4, Z4
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
 	JGT     loop5
+
+endif6:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
@@ -2895,36 +3020,41 @@ loop5:
 
 endif3:
 	CMPQ DI, $+16
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Z0, Z1
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Z1
 
-endif8:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x02, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+endif9:
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Z2
 	VADDPS  Z2, Z1, Z1
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
-	JGT     loop9
+	JGT     loop10
+
+endif11:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
@@ -2933,47 +3063,52 @@ loop9:
 	ADDQ    $+16, DX
 	ADDQ    $-16, DI
 	CMPQ    DI, $+16
-	JGE     loop7
+	JGE     loop8
 
-endif6:
+endif7:
 	CMPQ        DI, $+0
-	JLE         endif10
+	JLE         endif12
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
 	VMOVAPS     Z0, Z1
 	CMPQ        BX, $+0
-	JLE         endif11
+	JLE         endif13
 	MOVQ        48(AX), DI
 	MOVQ        DX, R8
 	SHLQ        $0x02, R8
 	ADDQ        DI, R8
 	VMOVDQU32.Z (R8), K1, Z1
 
-endif11:
-	MOVQ  32(AX), DI
-	IMULQ BX, DI
-	MOVQ  16(AX), R8
-	ADDQ  R8, DI
-	MOVQ  DX, R8
-	SHLQ  $0x02, R8
-	ADDQ  DI, R8
-	MOVQ  SI, DI
+endif13:
+	MOVQ    32(AX), DI
+	IMULQ   BX, DI
+	MOVQ    16(AX), R8
+	ADDQ    R8, DI
+	MOVQ    DX, R8
+	SHLQ    $0x02, R8
+	ADDQ    DI, R8
+	MOVQ    SI, DI
+	MOVQ    32(AX), R9
+	CMPQ    DI, $+0
+	JLE     endif15
+	PCALIGN $0x20
 
-loop12:
+loop14:
+	ADDQ        $-1, DI
 	VMOVDQU32.Z (R8), K1, Z2
 	VADDPS      Z2, Z1, Z1
-	MOVQ        32(AX), R9
 	ADDQ        R9, R8
-	ADDQ        $-1, DI
 	CMPQ        DI, $+0
-	JGT         loop12
-	MOVQ        48(AX), DI
-	SHLQ        $0x02, DX
-	ADDQ        DI, DX
-	VMOVDQU32   Z1, K1, (DX)
+	JGT         loop14
 
-endif10:
+endif15:
+	MOVQ      48(AX), DI
+	SHLQ      $0x02, DX
+	ADDQ      DI, DX
+	VMOVDQU32 Z1, K1, (DX)
+
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -3303,16 +3438,21 @@ loop2:
 	VMOVUPS 192(R9), Z4
 
 endif4:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x03, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Z5
 	VMOVUPS 64(R9), Z6
 	VMOVUPS 128(R9), Z7
@@ -3321,11 +3461,11 @@ loop5:
 	VADDPD  Z6, Z2, Z2
 	VADDPD  Z7, Z3, Z3
 	VADDPD  Z8, Z4, Z4
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
 	JGT     loop5
+
+endif6:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
@@ -3341,36 +3481,41 @@ loop5:
 
 endif3:
 	CMPQ DI, $+8
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Z0, Z1
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Z1
 
-endif8:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x03, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+endif9:
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Z2
 	VADDPD  Z2, Z1, Z1
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
-	JGT     loop9
+	JGT     loop10
+
+endif11:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
@@ -3379,47 +3524,52 @@ loop9:
 	ADDQ    $+8, DX
 	ADDQ    $-8, DI
 	CMPQ    DI, $+8
-	JGE     loop7
+	JGE     loop8
 
-endif6:
+endif7:
 	CMPQ        DI, $+0
-	JLE         endif10
+	JLE         endif12
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
 	VMOVAPS     Z0, Z1
 	CMPQ        BX, $+0
-	JLE         endif11
+	JLE         endif13
 	MOVQ        48(AX), DI
 	MOVQ        DX, R8
 	SHLQ        $0x03, R8
 	ADDQ        DI, R8
 	VMOVDQU64.Z (R8), K1, Z1
 
-endif11:
-	MOVQ  32(AX), DI
-	IMULQ BX, DI
-	MOVQ  16(AX), R8
-	ADDQ  R8, DI
-	MOVQ  DX, R8
-	SHLQ  $0x03, R8
-	ADDQ  DI, R8
-	MOVQ  SI, DI
+endif13:
+	MOVQ    32(AX), DI
+	IMULQ   BX, DI
+	MOVQ    16(AX), R8
+	ADDQ    R8, DI
+	MOVQ    DX, R8
+	SHLQ    $0x03, R8
+	ADDQ    DI, R8
+	MOVQ    SI, DI
+	MOVQ    32(AX), R9
+	CMPQ    DI, $+0
+	JLE     endif15
+	PCALIGN $0x20
 
-loop12:
+loop14:
+	ADDQ        $-1, DI
 	VMOVDQU64.Z (R8), K1, Z2
 	VADDPD      Z2, Z1, Z1
-	MOVQ        32(AX), R9
 	ADDQ        R9, R8
-	ADDQ        $-1, DI
 	CMPQ        DI, $+0
-	JGT         loop12
-	MOVQ        48(AX), DI
-	SHLQ        $0x03, DX
-	ADDQ        DI, DX
-	VMOVDQU64   Z1, K1, (DX)
+	JGT         loop14
 
-endif10:
+endif15:
+	MOVQ      48(AX), DI
+	SHLQ      $0x03, DX
+	ADDQ      DI, DX
+	VMOVDQU64 Z1, K1, (DX)
+
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -3538,16 +3688,21 @@ loop2:
 	VMOVUPS 192(R9), Z4
 
 endif4:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x03, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Z5
 	VMOVUPS 64(R9), Z6
 	VMOVUPS 128(R9), Z7
@@ -3556,11 +3711,11 @@ loop5:
 	VPADDQ  Z6, Z2, Z2
 	VPADDQ  Z7, Z3, Z3
 	VPADDQ  Z8, Z4, Z4
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
 	JGT     loop5
+
+endif6:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
@@ -3576,36 +3731,41 @@ loop5:
 
 endif3:
 	CMPQ DI, $+8
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Z0, Z1
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Z1
 
-endif8:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x03, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+endif9:
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Z2
 	VPADDQ  Z2, Z1, Z1
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
-	JGT     loop9
+	JGT     loop10
+
+endif11:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
@@ -3614,47 +3774,52 @@ loop9:
 	ADDQ    $+8, DX
 	ADDQ    $-8, DI
 	CMPQ    DI, $+8
-	JGE     loop7
+	JGE     loop8
 
-endif6:
+endif7:
 	CMPQ        DI, $+0
-	JLE         endif10
+	JLE         endif12
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
 	VMOVAPS     Z0, Z1
 	CMPQ        BX, $+0
-	JLE         endif11
+	JLE         endif13
 	MOVQ        48(AX), DI
 	MOVQ        DX, R8
 	SHLQ        $0x03, R8
 	ADDQ        DI, R8
 	VMOVDQU64.Z (R8), K1, Z1
 
-endif11:
-	MOVQ  32(AX), DI
-	IMULQ BX, DI
-	MOVQ  16(AX), R8
-	ADDQ  R8, DI
-	MOVQ  DX, R8
-	SHLQ  $0x03, R8
-	ADDQ  DI, R8
-	MOVQ  SI, DI
+endif13:
+	MOVQ    32(AX), DI
+	IMULQ   BX, DI
+	MOVQ    16(AX), R8
+	ADDQ    R8, DI
+	MOVQ    DX, R8
+	SHLQ    $0x03, R8
+	ADDQ    DI, R8
+	MOVQ    SI, DI
+	MOVQ    32(AX), R9
+	CMPQ    DI, $+0
+	JLE     endif15
+	PCALIGN $0x20
 
-loop12:
+loop14:
+	ADDQ        $-1, DI
 	VMOVDQU64.Z (R8), K1, Z2
 	VPADDQ      Z2, Z1, Z1
-	MOVQ        32(AX), R9
 	ADDQ        R9, R8
-	ADDQ        $-1, DI
 	CMPQ        DI, $+0
-	JGT         loop12
-	MOVQ        48(AX), DI
-	SHLQ        $0x03, DX
-	ADDQ        DI, DX
-	VMOVDQU64   Z1, K1, (DX)
+	JGT         loop14
 
-endif10:
+endif15:
+	MOVQ      48(AX), DI
+	SHLQ      $0x03, DX
+	ADDQ      DI, DX
+	VMOVDQU64 Z1, K1, (DX)
+
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -3801,16 +3966,21 @@ loop2:
 	VMOVUPS 192(R9), Z4
 
 endif4:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x01, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x01, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ      $-1, R8
 	VMOVUPS   (R9), Y5
 	VMOVUPS   32(R9), Y6
 	VMOVUPS   64(R9), Y7
@@ -3823,107 +3993,117 @@ loop5:
 	VADDPS    Z6, Z2, Z2
 	VADDPS    Z7, Z3, Z3
 	VADDPS    Z8, Z4, Z4
-	MOVQ      32(AX), R10
 	ADDQ      R10, R9
-	ADDQ      $-1, R8
 	CMPQ      R8, $+0
 	JGT       loop5
-	MOVQ      48(AX), R8
-	MOVQ      DX, R9
-	SHLQ      $0x02, R9
-	ADDQ      R8, R9
-	VMOVUPS   Z1, (R9)
-	VMOVUPS   Z2, 64(R9)
-	VMOVUPS   Z3, 128(R9)
-	VMOVUPS   Z4, 192(R9)
-	ADDQ      $+64, DX
-	ADDQ      $-64, DI
-	CMPQ      DI, $+64
-	JGE       loop2
+
+endif6:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Z1, (R9)
+	VMOVUPS Z2, 64(R9)
+	VMOVUPS Z3, 128(R9)
+	VMOVUPS Z4, 192(R9)
+	ADDQ    $+64, DX
+	ADDQ    $-64, DI
+	CMPQ    DI, $+64
+	JGE     loop2
 
 endif3:
 	CMPQ DI, $+16
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Z0, Z1
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Z1
 
-endif8:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x01, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+endif9:
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x01, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ      $-1, R8
 	VMOVUPS   (R9), Y2
 	VCVTPH2PS Y2, Z2
 	VADDPS    Z2, Z1, Z1
-	MOVQ      32(AX), R10
 	ADDQ      R10, R9
-	ADDQ      $-1, R8
 	CMPQ      R8, $+0
-	JGT       loop9
-	MOVQ      48(AX), R8
-	MOVQ      DX, R9
-	SHLQ      $0x02, R9
-	ADDQ      R8, R9
-	VMOVUPS   Z1, (R9)
-	ADDQ      $+16, DX
-	ADDQ      $-16, DI
-	CMPQ      DI, $+16
-	JGE       loop7
+	JGT       loop10
 
-endif6:
+endif11:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Z1, (R9)
+	ADDQ    $+16, DX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop8
+
+endif7:
 	CMPQ        DI, $+0
-	JLE         endif10
+	JLE         endif12
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
 	VMOVAPS     Z0, Z1
 	CMPQ        BX, $+0
-	JLE         endif11
+	JLE         endif13
 	MOVQ        48(AX), DI
 	MOVQ        DX, R8
 	SHLQ        $0x02, R8
 	ADDQ        DI, R8
 	VMOVDQU32.Z (R8), K1, Z1
 
-endif11:
-	MOVQ  32(AX), DI
-	IMULQ BX, DI
-	MOVQ  16(AX), R8
-	ADDQ  R8, DI
-	MOVQ  DX, R8
-	SHLQ  $0x01, R8
-	ADDQ  DI, R8
-	MOVQ  SI, DI
+endif13:
+	MOVQ    32(AX), DI
+	IMULQ   BX, DI
+	MOVQ    16(AX), R8
+	ADDQ    R8, DI
+	MOVQ    DX, R8
+	SHLQ    $0x01, R8
+	ADDQ    DI, R8
+	MOVQ    SI, DI
+	MOVQ    32(AX), R9
+	CMPQ    DI, $+0
+	JLE     endif15
+	PCALIGN $0x20
 
-loop12:
+loop14:
+	ADDQ        $-1, DI
 	VMOVDQU16.Z (R8), K1, Y2
 	VCVTPH2PS   Y2, Z2
 	VADDPS      Z2, Z1, Z1
-	MOVQ        32(AX), R9
 	ADDQ        R9, R8
-	ADDQ        $-1, DI
 	CMPQ        DI, $+0
-	JGT         loop12
-	MOVQ        48(AX), DI
-	SHLQ        $0x02, DX
-	ADDQ        DI, DX
-	VMOVDQU32   Z1, K1, (DX)
+	JGT         loop14
 
-endif10:
+endif15:
+	MOVQ      48(AX), DI
+	SHLQ      $0x02, DX
+	ADDQ      DI, DX
+	VMOVDQU32 Z1, K1, (DX)
+
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -4192,16 +4372,21 @@ loop2:
 	VMOVUPS 192(R9), Z4
 
 endif4:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x01, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x01, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ      $-1, R8
 	VMOVUPS   (R9), Y5
 	VMOVUPS   32(R9), Y6
 	VMOVUPS   64(R9), Y7
@@ -4218,109 +4403,119 @@ loop5:
 	VADDPS    Z6, Z2, Z2
 	VADDPS    Z7, Z3, Z3
 	VADDPS    Z8, Z4, Z4
-	MOVQ      32(AX), R10
 	ADDQ      R10, R9
-	ADDQ      $-1, R8
 	CMPQ      R8, $+0
 	JGT       loop5
-	MOVQ      48(AX), R8
-	MOVQ      DX, R9
-	SHLQ      $0x02, R9
-	ADDQ      R8, R9
-	VMOVUPS   Z1, (R9)
-	VMOVUPS   Z2, 64(R9)
-	VMOVUPS   Z3, 128(R9)
-	VMOVUPS   Z4, 192(R9)
-	ADDQ      $+64, DX
-	ADDQ      $-64, DI
-	CMPQ      DI, $+64
-	JGE       loop2
+
+endif6:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Z1, (R9)
+	VMOVUPS Z2, 64(R9)
+	VMOVUPS Z3, 128(R9)
+	VMOVUPS Z4, 192(R9)
+	ADDQ    $+64, DX
+	ADDQ    $-64, DI
+	CMPQ    DI, $+64
+	JGE     loop2
 
 endif3:
 	CMPQ DI, $+16
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Z0, Z1
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Z1
 
-endif8:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x01, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+endif9:
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x01, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ      $-1, R8
 	VMOVUPS   (R9), Y2
 	VPMOVZXWD Y2, Z2
 	VPSLLD    $0x10, Z2, Z2
 	VADDPS    Z2, Z1, Z1
-	MOVQ      32(AX), R10
 	ADDQ      R10, R9
-	ADDQ      $-1, R8
 	CMPQ      R8, $+0
-	JGT       loop9
-	MOVQ      48(AX), R8
-	MOVQ      DX, R9
-	SHLQ      $0x02, R9
-	ADDQ      R8, R9
-	VMOVUPS   Z1, (R9)
-	ADDQ      $+16, DX
-	ADDQ      $-16, DI
-	CMPQ      DI, $+16
-	JGE       loop7
+	JGT       loop10
 
-endif6:
+endif11:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Z1, (R9)
+	ADDQ    $+16, DX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop8
+
+endif7:
 	CMPQ        DI, $+0
-	JLE         endif10
+	JLE         endif12
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
 	VMOVAPS     Z0, Z1
 	CMPQ        BX, $+0
-	JLE         endif11
+	JLE         endif13
 	MOVQ        48(AX), DI
 	MOVQ        DX, R8
 	SHLQ        $0x02, R8
 	ADDQ        DI, R8
 	VMOVDQU32.Z (R8), K1, Z1
 
-endif11:
-	MOVQ  32(AX), DI
-	IMULQ BX, DI
-	MOVQ  16(AX), R8
-	ADDQ  R8, DI
-	MOVQ  DX, R8
-	SHLQ  $0x01, R8
-	ADDQ  DI, R8
-	MOVQ  SI, DI
+endif13:
+	MOVQ    32(AX), DI
+	IMULQ   BX, DI
+	MOVQ    16(AX), R8
+	ADDQ    R8, DI
+	MOVQ    DX, R8
+	SHLQ    $0x01, R8
+	ADDQ    DI, R8
+	MOVQ    SI, DI
+	MOVQ    32(AX), R9
+	CMPQ    DI, $+0
+	JLE     endif15
+	PCALIGN $0x20
 
-loop12:
+loop14:
+	ADDQ        $-1, DI
 	VMOVDQU16.Z (R8), K1, Y2
 	VPMOVZXWD   Y2, Z2
 	VPSLLD      $0x10, Z2, Z2
 	VADDPS      Z2, Z1, Z1
-	MOVQ        32(AX), R9
 	ADDQ        R9, R8
-	ADDQ        $-1, DI
 	CMPQ        DI, $+0
-	JGT         loop12
-	MOVQ        48(AX), DI
-	SHLQ        $0x02, DX
-	ADDQ        DI, DX
-	VMOVDQU32   Z1, K1, (DX)
+	JGT         loop14
 
-endif10:
+endif15:
+	MOVQ      48(AX), DI
+	SHLQ      $0x02, DX
+	ADDQ      DI, DX
+	VMOVDQU32 Z1, K1, (DX)
+
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -4573,15 +4768,20 @@ loop2:
 	VMOVUPS 192(R9), Z5
 
 endif4:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ      $-1, R8
 	VMOVQ     (R9), X6
 	VMOVQ     8(R9), X7
 	VMOVQ     16(R9), X8
@@ -4598,107 +4798,117 @@ loop5:
 	VPADDQ    Z7, Z3, Z3
 	VPADDQ    Z8, Z4, Z4
 	VPADDQ    Z9, Z5, Z5
-	MOVQ      32(AX), R10
 	ADDQ      R10, R9
-	ADDQ      $-1, R8
 	CMPQ      R8, $+0
 	JGT       loop5
-	MOVQ      48(AX), R8
-	MOVQ      DX, R9
-	SHLQ      $0x03, R9
-	ADDQ      R8, R9
-	VMOVUPS   Z2, (R9)
-	VMOVUPS   Z3, 64(R9)
-	VMOVUPS   Z4, 128(R9)
-	VMOVUPS   Z5, 192(R9)
-	ADDQ      $+32, DX
-	ADDQ      $-32, DI
-	CMPQ      DI, $+32
-	JGE       loop2
+
+endif6:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS Z2, (R9)
+	VMOVUPS Z3, 64(R9)
+	VMOVUPS Z4, 128(R9)
+	VMOVUPS Z5, 192(R9)
+	ADDQ    $+32, DX
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
+	JGE     loop2
 
 endif3:
 	CMPQ DI, $+8
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Z0, Z2
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Z2
 
-endif8:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+endif9:
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ      $-1, R8
 	VMOVQ     (R9), X3
 	VPMINUB   Z3, Z1, Z3
 	VPMOVZXBQ X3, Z3
 	VPADDQ    Z3, Z2, Z2
-	MOVQ      32(AX), R10
 	ADDQ      R10, R9
-	ADDQ      $-1, R8
 	CMPQ      R8, $+0
-	JGT       loop9
-	MOVQ      48(AX), R8
-	MOVQ      DX, R9
-	SHLQ      $0x03, R9
-	ADDQ      R8, R9
-	VMOVUPS   Z2, (R9)
-	ADDQ      $+8, DX
-	ADDQ      $-8, DI
-	CMPQ      DI, $+8
-	JGE       loop7
+	JGT       loop10
 
-endif6:
+endif11:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS Z2, (R9)
+	ADDQ    $+8, DX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop8
+
+endif7:
 	CMPQ        DI, $+0
-	JLE         endif10
+	JLE         endif12
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
 	VMOVAPS     Z0, Z2
 	CMPQ        BX, $+0
-	JLE         endif11
+	JLE         endif13
 	MOVQ        48(AX), DI
 	MOVQ        DX, R8
 	SHLQ        $0x03, R8
 	ADDQ        DI, R8
 	VMOVDQU64.Z (R8), K1, Z2
 
-endif11:
-	MOVQ  32(AX), DI
-	IMULQ BX, DI
-	MOVQ  16(AX), R8
-	ADDQ  R8, DI
-	MOVQ  DX, R8
-	ADDQ  DI, R8
-	MOVQ  SI, DI
+endif13:
+	MOVQ    32(AX), DI
+	IMULQ   BX, DI
+	MOVQ    16(AX), R8
+	ADDQ    R8, DI
+	MOVQ    DX, R8
+	ADDQ    DI, R8
+	MOVQ    SI, DI
+	MOVQ    32(AX), R9
+	CMPQ    DI, $+0
+	JLE     endif15
+	PCALIGN $0x20
 
-loop12:
+loop14:
+	ADDQ       $-1, DI
 	VMOVDQU8.Z (R8), K1, X3
 	VPMINUB    Z3, Z1, Z3
 	VPMOVZXBQ  X3, Z3
 	VPADDQ     Z3, Z2, Z2
-	MOVQ       32(AX), R9
 	ADDQ       R9, R8
-	ADDQ       $-1, DI
 	CMPQ       DI, $+0
-	JGT        loop12
-	MOVQ       48(AX), DI
-	SHLQ       $0x03, DX
-	ADDQ       DI, DX
-	VMOVDQU64  Z2, K1, (DX)
+	JGT        loop14
 
-endif10:
+endif15:
+	MOVQ      48(AX), DI
+	SHLQ      $0x03, DX
+	ADDQ      DI, DX
+	VMOVDQU64 Z2, K1, (DX)
+
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -4823,15 +5033,20 @@ loop2:
 	VMOVUPS 192(R9), Z4
 
 endif4:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ      $-1, R8
 	VMOVQ     (R9), X5
 	VMOVQ     8(R9), X6
 	VMOVQ     16(R9), X7
@@ -4844,105 +5059,115 @@ loop5:
 	VPADDQ    Z6, Z2, Z2
 	VPADDQ    Z7, Z3, Z3
 	VPADDQ    Z8, Z4, Z4
-	MOVQ      32(AX), R10
 	ADDQ      R10, R9
-	ADDQ      $-1, R8
 	CMPQ      R8, $+0
 	JGT       loop5
-	MOVQ      48(AX), R8
-	MOVQ      DX, R9
-	SHLQ      $0x03, R9
-	ADDQ      R8, R9
-	VMOVUPS   Z1, (R9)
-	VMOVUPS   Z2, 64(R9)
-	VMOVUPS   Z3, 128(R9)
-	VMOVUPS   Z4, 192(R9)
-	ADDQ      $+32, DX
-	ADDQ      $-32, DI
-	CMPQ      DI, $+32
-	JGE       loop2
+
+endif6:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS Z1, (R9)
+	VMOVUPS Z2, 64(R9)
+	VMOVUPS Z3, 128(R9)
+	VMOVUPS Z4, 192(R9)
+	ADDQ    $+32, DX
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
+	JGE     loop2
 
 endif3:
 	CMPQ DI, $+8
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Z0, Z1
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Z1
 
-endif8:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+endif9:
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ      $-1, R8
 	VMOVQ     (R9), X2
 	VPMOVZXBQ X2, Z2
 	VPADDQ    Z2, Z1, Z1
-	MOVQ      32(AX), R10
 	ADDQ      R10, R9
-	ADDQ      $-1, R8
 	CMPQ      R8, $+0
-	JGT       loop9
-	MOVQ      48(AX), R8
-	MOVQ      DX, R9
-	SHLQ      $0x03, R9
-	ADDQ      R8, R9
-	VMOVUPS   Z1, (R9)
-	ADDQ      $+8, DX
-	ADDQ      $-8, DI
-	CMPQ      DI, $+8
-	JGE       loop7
+	JGT       loop10
 
-endif6:
+endif11:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS Z1, (R9)
+	ADDQ    $+8, DX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop8
+
+endif7:
 	CMPQ        DI, $+0
-	JLE         endif10
+	JLE         endif12
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
 	VMOVAPS     Z0, Z1
 	CMPQ        BX, $+0
-	JLE         endif11
+	JLE         endif13
 	MOVQ        48(AX), DI
 	MOVQ        DX, R8
 	SHLQ        $0x03, R8
 	ADDQ        DI, R8
 	VMOVDQU64.Z (R8), K1, Z1
 
-endif11:
-	MOVQ  32(AX), DI
-	IMULQ BX, DI
-	MOVQ  16(AX), R8
-	ADDQ  R8, DI
-	MOVQ  DX, R8
-	ADDQ  DI, R8
-	MOVQ  SI, DI
+endif13:
+	MOVQ    32(AX), DI
+	IMULQ   BX, DI
+	MOVQ    16(AX), R8
+	ADDQ    R8, DI
+	MOVQ    DX, R8
+	ADDQ    DI, R8
+	MOVQ    SI, DI
+	MOVQ    32(AX), R9
+	CMPQ    DI, $+0
+	JLE     endif15
+	PCALIGN $0x20
 
-loop12:
+loop14:
+	ADDQ       $-1, DI
 	VMOVDQU8.Z (R8), K1, X2
 	VPMOVZXBQ  X2, Z2
 	VPADDQ     Z2, Z1, Z1
-	MOVQ       32(AX), R9
 	ADDQ       R9, R8
-	ADDQ       $-1, DI
 	CMPQ       DI, $+0
-	JGT        loop12
-	MOVQ       48(AX), DI
-	SHLQ       $0x03, DX
-	ADDQ       DI, DX
-	VMOVDQU64  Z1, K1, (DX)
+	JGT        loop14
 
-endif10:
+endif15:
+	MOVQ      48(AX), DI
+	SHLQ      $0x03, DX
+	ADDQ      DI, DX
+	VMOVDQU64 Z1, K1, (DX)
+
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -5067,16 +5292,21 @@ loop2:
 	VMOVUPS 192(R9), Z4
 
 endif4:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x02, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ      $-1, R8
 	VMOVUPS   (R9), Y5
 	VMOVUPS   32(R9), Y6
 	VMOVUPS   64(R9), Y7
@@ -5089,107 +5319,117 @@ loop5:
 	VPADDQ    Z6, Z2, Z2
 	VPADDQ    Z7, Z3, Z3
 	VPADDQ    Z8, Z4, Z4
-	MOVQ      32(AX), R10
 	ADDQ      R10, R9
-	ADDQ      $-1, R8
 	CMPQ      R8, $+0
 	JGT       loop5
-	MOVQ      48(AX), R8
-	MOVQ      DX, R9
-	SHLQ      $0x03, R9
-	ADDQ      R8, R9
-	VMOVUPS   Z1, (R9)
-	VMOVUPS   Z2, 64(R9)
-	VMOVUPS   Z3, 128(R9)
-	VMOVUPS   Z4, 192(R9)
-	ADDQ      $+32, DX
-	ADDQ      $-32, DI
-	CMPQ      DI, $+32
-	JGE       loop2
+
+endif6:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS Z1, (R9)
+	VMOVUPS Z2, 64(R9)
+	VMOVUPS Z3, 128(R9)
+	VMOVUPS Z4, 192(R9)
+	ADDQ    $+32, DX
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
+	JGE     loop2
 
 endif3:
 	CMPQ DI, $+8
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Z0, Z1
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Z1
 
-endif8:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x02, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+endif9:
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ      $-1, R8
 	VMOVUPS   (R9), Y2
 	VPMOVSXDQ Y2, Z2
 	VPADDQ    Z2, Z1, Z1
-	MOVQ      32(AX), R10
 	ADDQ      R10, R9
-	ADDQ      $-1, R8
 	CMPQ      R8, $+0
-	JGT       loop9
-	MOVQ      48(AX), R8
-	MOVQ      DX, R9
-	SHLQ      $0x03, R9
-	ADDQ      R8, R9
-	VMOVUPS   Z1, (R9)
-	ADDQ      $+8, DX
-	ADDQ      $-8, DI
-	CMPQ      DI, $+8
-	JGE       loop7
+	JGT       loop10
 
-endif6:
+endif11:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS Z1, (R9)
+	ADDQ    $+8, DX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop8
+
+endif7:
 	CMPQ        DI, $+0
-	JLE         endif10
+	JLE         endif12
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
 	VMOVAPS     Z0, Z1
 	CMPQ        BX, $+0
-	JLE         endif11
+	JLE         endif13
 	MOVQ        48(AX), DI
 	MOVQ        DX, R8
 	SHLQ        $0x03, R8
 	ADDQ        DI, R8
 	VMOVDQU64.Z (R8), K1, Z1
 
-endif11:
-	MOVQ  32(AX), DI
-	IMULQ BX, DI
-	MOVQ  16(AX), R8
-	ADDQ  R8, DI
-	MOVQ  DX, R8
-	SHLQ  $0x02, R8
-	ADDQ  DI, R8
-	MOVQ  SI, DI
+endif13:
+	MOVQ    32(AX), DI
+	IMULQ   BX, DI
+	MOVQ    16(AX), R8
+	ADDQ    R8, DI
+	MOVQ    DX, R8
+	SHLQ    $0x02, R8
+	ADDQ    DI, R8
+	MOVQ    SI, DI
+	MOVQ    32(AX), R9
+	CMPQ    DI, $+0
+	JLE     endif15
+	PCALIGN $0x20
 
-loop12:
+loop14:
+	ADDQ        $-1, DI
 	VMOVDQU32.Z (R8), K1, Y2
 	VPMOVSXDQ   Y2, Z2
 	VPADDQ      Z2, Z1, Z1
-	MOVQ        32(AX), R9
 	ADDQ        R9, R8
-	ADDQ        $-1, DI
 	CMPQ        DI, $+0
-	JGT         loop12
-	MOVQ        48(AX), DI
-	SHLQ        $0x03, DX
-	ADDQ        DI, DX
-	VMOVDQU64   Z1, K1, (DX)
+	JGT         loop14
 
-endif10:
+endif15:
+	MOVQ      48(AX), DI
+	SHLQ      $0x03, DX
+	ADDQ      DI, DX
+	VMOVDQU64 Z1, K1, (DX)
+
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -5317,16 +5557,21 @@ loop2:
 	VMOVUPS 96(R9), Y4
 
 endif4:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x02, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Y5
 	VMOVUPS 32(R9), Y6
 	VMOVUPS 64(R9), Y7
@@ -5335,11 +5580,11 @@ loop5:
 	VMULPS  Y6, Y2, Y2
 	VMULPS  Y7, Y3, Y3
 	VMULPS  Y8, Y4, Y4
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
 	JGT     loop5
+
+endif6:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
@@ -5355,36 +5600,41 @@ loop5:
 
 endif3:
 	CMPQ DI, $+8
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Y0, Y1
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Y1
 
-endif8:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x02, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+endif9:
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Y2
 	VMULPS  Y2, Y1, Y1
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
-	JGT     loop9
+	JGT     loop10
+
+endif11:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
@@ -5393,48 +5643,53 @@ loop9:
 	ADDQ    $+8, DX
 	ADDQ    $-8, DI
 	CMPQ    DI, $+8
-	JGE     loop7
+	JGE     loop8
 
-endif6:
+endif7:
 	CMPQ         DI, $+0
-	JLE          endif10
+	JLE          endif12
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
 	VMOVAPS      Y0, Y1
 	CMPQ         BX, $+0
-	JLE          endif11
+	JLE          endif13
 	MOVQ         48(AX), DI
 	MOVQ         DX, R8
 	SHLQ         $0x02, R8
 	ADDQ         DI, R8
 	VMASKMOVPS   (R8), Y2, Y1
 
-endif11:
-	MOVQ  32(AX), DI
-	IMULQ BX, DI
-	MOVQ  16(AX), R8
-	ADDQ  R8, DI
-	MOVQ  DX, R8
-	SHLQ  $0x02, R8
-	ADDQ  DI, R8
-	MOVQ  SI, DI
+endif13:
+	MOVQ    32(AX), DI
+	IMULQ   BX, DI
+	MOVQ    16(AX), R8
+	ADDQ    R8, DI
+	MOVQ    DX, R8
+	SHLQ    $0x02, R8
+	ADDQ    DI, R8
+	MOVQ    SI, DI
+	MOVQ    32(AX), R9
+	CMPQ    DI, $+0
+	JLE     endif15
+	PCALIGN $0x20
 
-loop12:
+loop14:
+	ADDQ       $-1, DI
 	VMASKMOVPS (R8), Y2, Y3
 	VMULPS     Y3, Y1, Y1
-	MOVQ       32(AX), R9
 	ADDQ       R9, R8
-	ADDQ       $-1, DI
 	CMPQ       DI, $+0
-	JGT        loop12
+	JGT        loop14
+
+endif15:
 	MOVQ       48(AX), DI
 	SHLQ       $0x02, DX
 	ADDQ       DI, DX
 	VMASKMOVPS Y1, Y2, (DX)
 
-endif10:
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -5738,16 +5993,21 @@ loop2:
 	VMOVUPS 96(R9), Y4
 
 endif4:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x03, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Y5
 	VMOVUPS 32(R9), Y6
 	VMOVUPS 64(R9), Y7
@@ -5756,11 +6016,11 @@ loop5:
 	VMULPD  Y6, Y2, Y2
 	VMULPD  Y7, Y3, Y3
 	VMULPD  Y8, Y4, Y4
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
 	JGT     loop5
+
+endif6:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
@@ -5776,36 +6036,41 @@ loop5:
 
 endif3:
 	CMPQ DI, $+4
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Y0, Y1
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Y1
 
-endif8:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x03, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+endif9:
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Y2
 	VMULPD  Y2, Y1, Y1
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
-	JGT     loop9
+	JGT     loop10
+
+endif11:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
@@ -5814,48 +6079,53 @@ loop9:
 	ADDQ    $+4, DX
 	ADDQ    $-4, DI
 	CMPQ    DI, $+4
-	JGE     loop7
+	JGE     loop8
 
-endif6:
+endif7:
 	CMPQ         DI, $+0
-	JLE          endif10
+	JLE          endif12
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
 	VMOVAPS      Y0, Y1
 	CMPQ         BX, $+0
-	JLE          endif11
+	JLE          endif13
 	MOVQ         48(AX), DI
 	MOVQ         DX, R8
 	SHLQ         $0x03, R8
 	ADDQ         DI, R8
 	VMASKMOVPS   (R8), Y2, Y1
 
-endif11:
-	MOVQ  32(AX), DI
-	IMULQ BX, DI
-	MOVQ  16(AX), R8
-	ADDQ  R8, DI
-	MOVQ  DX, R8
-	SHLQ  $0x03, R8
-	ADDQ  DI, R8
-	MOVQ  SI, DI
+endif13:
+	MOVQ    32(AX), DI
+	IMULQ   BX, DI
+	MOVQ    16(AX), R8
+	ADDQ    R8, DI
+	MOVQ    DX, R8
+	SHLQ    $0x03, R8
+	ADDQ    DI, R8
+	MOVQ    SI, DI
+	MOVQ    32(AX), R9
+	CMPQ    DI, $+0
+	JLE     endif15
+	PCALIGN $0x20
 
-loop12:
+loop14:
+	ADDQ       $-1, DI
 	VMASKMOVPS (R8), Y2, Y3
 	VMULPD     Y3, Y1, Y1
-	MOVQ       32(AX), R9
 	ADDQ       R9, R8
-	ADDQ       $-1, DI
 	CMPQ       DI, $+0
-	JGT        loop12
+	JGT        loop14
+
+endif15:
 	MOVQ       48(AX), DI
 	SHLQ       $0x03, DX
 	ADDQ       DI, DX
 	VMASKMOVPS Y1, Y2, (DX)
 
-endif10:
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -6007,16 +6277,21 @@ loop2:
 	VMOVUPS 192(R9), Z4
 
 endif4:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x02, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Z5
 	VMOVUPS 64(R9), Z6
 	VMOVUPS 128(R9), Z7
@@ -6025,11 +6300,11 @@ loop5:
 	VMULPS  Z6, Z2, Z2
 	VMULPS  Z7, Z3, Z3
 	VMULPS  Z8, Z4, Z4
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
 	JGT     loop5
+
+endif6:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
@@ -6045,36 +6320,41 @@ loop5:
 
 endif3:
 	CMPQ DI, $+16
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Z0, Z1
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Z1
 
-endif8:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x02, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+endif9:
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Z2
 	VMULPS  Z2, Z1, Z1
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
-	JGT     loop9
+	JGT     loop10
+
+endif11:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
@@ -6083,47 +6363,52 @@ loop9:
 	ADDQ    $+16, DX
 	ADDQ    $-16, DI
 	CMPQ    DI, $+16
-	JGE     loop7
+	JGE     loop8
 
-endif6:
+endif7:
 	CMPQ        DI, $+0
-	JLE         endif10
+	JLE         endif12
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
 	VMOVAPS     Z0, Z1
 	CMPQ        BX, $+0
-	JLE         endif11
+	JLE         endif13
 	MOVQ        48(AX), DI
 	MOVQ        DX, R8
 	SHLQ        $0x02, R8
 	ADDQ        DI, R8
 	VMOVDQU32.Z (R8), K1, Z1
 
-endif11:
-	MOVQ  32(AX), DI
-	IMULQ BX, DI
-	MOVQ  16(AX), R8
-	ADDQ  R8, DI
-	MOVQ  DX, R8
-	SHLQ  $0x02, R8
-	ADDQ  DI, R8
-	MOVQ  SI, DI
+endif13:
+	MOVQ    32(AX), DI
+	IMULQ   BX, DI
+	MOVQ    16(AX), R8
+	ADDQ    R8, DI
+	MOVQ    DX, R8
+	SHLQ    $0x02, R8
+	ADDQ    DI, R8
+	MOVQ    SI, DI
+	MOVQ    32(AX), R9
+	CMPQ    DI, $+0
+	JLE     endif15
+	PCALIGN $0x20
 
-loop12:
+loop14:
+	ADDQ        $-1, DI
 	VMOVDQU32.Z (R8), K1, Z2
 	VMULPS      Z2, Z1, Z1
-	MOVQ        32(AX), R9
 	ADDQ        R9, R8
-	ADDQ        $-1, DI
 	CMPQ        DI, $+0
-	JGT         loop12
-	MOVQ        48(AX), DI
-	SHLQ        $0x02, DX
-	ADDQ        DI, DX
-	VMOVDQU32   Z1, K1, (DX)
+	JGT         loop14
 
-endif10:
+endif15:
+	MOVQ      48(AX), DI
+	SHLQ      $0x02, DX
+	ADDQ      DI, DX
+	VMOVDQU32 Z1, K1, (DX)
+
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -6446,16 +6731,21 @@ loop2:
 	VMOVUPS 192(R9), Z4
 
 endif4:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x03, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Z5
 	VMOVUPS 64(R9), Z6
 	VMOVUPS 128(R9), Z7
@@ -6464,11 +6754,11 @@ loop5:
 	VMULPD  Z6, Z2, Z2
 	VMULPD  Z7, Z3, Z3
 	VMULPD  Z8, Z4, Z4
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
 	JGT     loop5
+
+endif6:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
@@ -6484,36 +6774,41 @@ loop5:
 
 endif3:
 	CMPQ DI, $+8
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Z0, Z1
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Z1
 
-endif8:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x03, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+endif9:
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Z2
 	VMULPD  Z2, Z1, Z1
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
-	JGT     loop9
+	JGT     loop10
+
+endif11:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
@@ -6522,47 +6817,52 @@ loop9:
 	ADDQ    $+8, DX
 	ADDQ    $-8, DI
 	CMPQ    DI, $+8
-	JGE     loop7
+	JGE     loop8
 
-endif6:
+endif7:
 	CMPQ        DI, $+0
-	JLE         endif10
+	JLE         endif12
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
 	VMOVAPS     Z0, Z1
 	CMPQ        BX, $+0
-	JLE         endif11
+	JLE         endif13
 	MOVQ        48(AX), DI
 	MOVQ        DX, R8
 	SHLQ        $0x03, R8
 	ADDQ        DI, R8
 	VMOVDQU64.Z (R8), K1, Z1
 
-endif11:
-	MOVQ  32(AX), DI
-	IMULQ BX, DI
-	MOVQ  16(AX), R8
-	ADDQ  R8, DI
-	MOVQ  DX, R8
-	SHLQ  $0x03, R8
-	ADDQ  DI, R8
-	MOVQ  SI, DI
+endif13:
+	MOVQ    32(AX), DI
+	IMULQ   BX, DI
+	MOVQ    16(AX), R8
+	ADDQ    R8, DI
+	MOVQ    DX, R8
+	SHLQ    $0x03, R8
+	ADDQ    DI, R8
+	MOVQ    SI, DI
+	MOVQ    32(AX), R9
+	CMPQ    DI, $+0
+	JLE     endif15
+	PCALIGN $0x20
 
-loop12:
+loop14:
+	ADDQ        $-1, DI
 	VMOVDQU64.Z (R8), K1, Z2
 	VMULPD      Z2, Z1, Z1
-	MOVQ        32(AX), R9
 	ADDQ        R9, R8
-	ADDQ        $-1, DI
 	CMPQ        DI, $+0
-	JGT         loop12
-	MOVQ        48(AX), DI
-	SHLQ        $0x03, DX
-	ADDQ        DI, DX
-	VMOVDQU64   Z1, K1, (DX)
+	JGT         loop14
 
-endif10:
+endif15:
+	MOVQ      48(AX), DI
+	SHLQ      $0x03, DX
+	ADDQ      DI, DX
+	VMOVDQU64 Z1, K1, (DX)
+
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -6689,16 +6989,21 @@ loop2:
 	VMOVUPS 192(R9), Z4
 
 endif4:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x03, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Z5
 	VMOVUPS 64(R9), Z6
 	VMOVUPS 128(R9), Z7
@@ -6707,11 +7012,11 @@ loop5:
 	VPMULLQ Z6, Z2, Z2
 	VPMULLQ Z7, Z3, Z3
 	VPMULLQ Z8, Z4, Z4
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
 	JGT     loop5
+
+endif6:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
@@ -6727,36 +7032,41 @@ loop5:
 
 endif3:
 	CMPQ DI, $+8
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Z0, Z1
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Z1
 
-endif8:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x03, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+endif9:
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Z2
 	VPMULLQ Z2, Z1, Z1
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
-	JGT     loop9
+	JGT     loop10
+
+endif11:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
@@ -6765,47 +7075,52 @@ loop9:
 	ADDQ    $+8, DX
 	ADDQ    $-8, DI
 	CMPQ    DI, $+8
-	JGE     loop7
+	JGE     loop8
 
-endif6:
+endif7:
 	CMPQ        DI, $+0
-	JLE         endif10
+	JLE         endif12
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
 	VMOVAPS     Z0, Z1
 	CMPQ        BX, $+0
-	JLE         endif11
+	JLE         endif13
 	MOVQ        48(AX), DI
 	MOVQ        DX, R8
 	SHLQ        $0x03, R8
 	ADDQ        DI, R8
 	VMOVDQU64.Z (R8), K1, Z1
 
-endif11:
-	MOVQ  32(AX), DI
-	IMULQ BX, DI
-	MOVQ  16(AX), R8
-	ADDQ  R8, DI
-	MOVQ  DX, R8
-	SHLQ  $0x03, R8
-	ADDQ  DI, R8
-	MOVQ  SI, DI
+endif13:
+	MOVQ    32(AX), DI
+	IMULQ   BX, DI
+	MOVQ    16(AX), R8
+	ADDQ    R8, DI
+	MOVQ    DX, R8
+	SHLQ    $0x03, R8
+	ADDQ    DI, R8
+	MOVQ    SI, DI
+	MOVQ    32(AX), R9
+	CMPQ    DI, $+0
+	JLE     endif15
+	PCALIGN $0x20
 
-loop12:
+loop14:
+	ADDQ        $-1, DI
 	VMOVDQU64.Z (R8), K1, Z2
 	VPMULLQ     Z2, Z1, Z1
-	MOVQ        32(AX), R9
 	ADDQ        R9, R8
-	ADDQ        $-1, DI
 	CMPQ        DI, $+0
-	JGT         loop12
-	MOVQ        48(AX), DI
-	SHLQ        $0x03, DX
-	ADDQ        DI, DX
-	VMOVDQU64   Z1, K1, (DX)
+	JGT         loop14
 
-endif10:
+endif15:
+	MOVQ      48(AX), DI
+	SHLQ      $0x03, DX
+	ADDQ      DI, DX
+	VMOVDQU64 Z1, K1, (DX)
+
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -6973,16 +7288,21 @@ loop2:
 	VXORPS  Y5, Y1, Y5
 
 endif4:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x02, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Y6
 	VMOVUPS 32(R9), Y7
 	VMOVUPS 64(R9), Y8
@@ -7003,11 +7323,11 @@ loop5:
 	VORPS   Y11, Y7, Y3
 	VORPS   Y12, Y8, Y4
 	VORPS   Y13, Y9, Y5
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
 	JGT     loop5
+
+endif6:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
@@ -7027,12 +7347,12 @@ loop5:
 
 endif3:
 	CMPQ DI, $+8
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Y0, Y2
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
@@ -7040,27 +7360,32 @@ loop7:
 	VMOVUPS (R9), Y2
 	VXORPS  Y2, Y1, Y2
 
-endif8:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x02, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+endif9:
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Y3
 	VXORPS  Y3, Y1, Y3
 	VMINPS  Y2, Y3, Y4
 	VMINPS  Y3, Y2, Y3
 	VORPS   Y4, Y3, Y2
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
-	JGT     loop9
+	JGT     loop10
+
+endif11:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
@@ -7070,18 +7395,18 @@ loop9:
 	ADDQ    $+8, DX
 	ADDQ    $-8, DI
 	CMPQ    DI, $+8
-	JGE     loop7
+	JGE     loop8
 
-endif6:
+endif7:
 	CMPQ         DI, $+0
-	JLE          endif10
+	JLE          endif12
 	VMOVQ        DI, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
 	VPCMPGTD     Y3, Y2, Y3
 	VMOVAPS      Y0, Y2
 	CMPQ         BX, $+0
-	JLE          endif11
+	JLE          endif13
 	MOVQ         48(AX), DI
 	MOVQ         DX, R8
 	SHLQ         $0x02, R8
@@ -7089,34 +7414,39 @@ endif6:
 	VMASKMOVPS   (R8), Y3, Y2
 	VXORPS       Y2, Y1, Y2
 
-endif11:
-	MOVQ  32(AX), DI
-	IMULQ BX, DI
-	MOVQ  16(AX), R8
-	ADDQ  R8, DI
-	MOVQ  DX, R8
-	SHLQ  $0x02, R8
-	ADDQ  DI, R8
-	MOVQ  SI, DI
+endif13:
+	MOVQ    32(AX), DI
+	IMULQ   BX, DI
+	MOVQ    16(AX), R8
+	ADDQ    R8, DI
+	MOVQ    DX, R8
+	SHLQ    $0x02, R8
+	ADDQ    DI, R8
+	MOVQ    SI, DI
+	MOVQ    32(AX), R9
+	CMPQ    DI, $+0
+	JLE     endif15
+	PCALIGN $0x20
 
-loop12:
+loop14:
+	ADDQ       $-1, DI
 	VMASKMOVPS (R8), Y3, Y4
 	VXORPS     Y4, Y1, Y4
 	VMINPS     Y2, Y4, Y5
 	VMINPS     Y4, Y2, Y4
 	VORPS      Y5, Y4, Y2
-	MOVQ       32(AX), R9
 	ADDQ       R9, R8
-	ADDQ       $-1, DI
 	CMPQ       DI, $+0
-	JGT        loop12
+	JGT        loop14
+
+endif15:
 	MOVQ       48(AX), DI
 	SHLQ       $0x02, DX
 	ADDQ       DI, DX
 	VXORPS     Y2, Y1, Y2
 	VMASKMOVPS Y2, Y3, (DX)
 
-endif10:
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -7500,16 +7830,21 @@ loop2:
 	VXORPS  Y5, Y1, Y5
 
 endif4:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x03, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Y6
 	VMOVUPS 32(R9), Y7
 	VMOVUPS 64(R9), Y8
@@ -7530,11 +7865,11 @@ loop5:
 	VORPS   Y11, Y7, Y3
 	VORPS   Y12, Y8, Y4
 	VORPS   Y13, Y9, Y5
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
 	JGT     loop5
+
+endif6:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
@@ -7554,12 +7889,12 @@ loop5:
 
 endif3:
 	CMPQ DI, $+4
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Y0, Y2
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
@@ -7567,27 +7902,32 @@ loop7:
 	VMOVUPS (R9), Y2
 	VXORPS  Y2, Y1, Y2
 
-endif8:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x03, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+endif9:
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Y3
 	VXORPS  Y3, Y1, Y3
 	VMINPD  Y2, Y3, Y4
 	VMINPD  Y3, Y2, Y3
 	VORPS   Y4, Y3, Y2
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
-	JGT     loop9
+	JGT     loop10
+
+endif11:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
@@ -7597,18 +7937,18 @@ loop9:
 	ADDQ    $+4, DX
 	ADDQ    $-4, DI
 	CMPQ    DI, $+4
-	JGE     loop7
+	JGE     loop8
 
-endif6:
+endif7:
 	CMPQ         DI, $+0
-	JLE          endif10
+	JLE          endif12
 	VMOVQ        DI, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
 	VPCMPGTD     Y3, Y2, Y3
 	VMOVAPS      Y0, Y2
 	CMPQ         BX, $+0
-	JLE          endif11
+	JLE          endif13
 	MOVQ         48(AX), DI
 	MOVQ         DX, R8
 	SHLQ         $0x03, R8
@@ -7616,34 +7956,39 @@ endif6:
 	VMASKMOVPS   (R8), Y3, Y2
 	VXORPS       Y2, Y1, Y2
 
-endif11:
-	MOVQ  32(AX), DI
-	IMULQ BX, DI
-	MOVQ  16(AX), R8
-	ADDQ  R8, DI
-	MOVQ  DX, R8
-	SHLQ  $0x03, R8
-	ADDQ  DI, R8
-	MOVQ  SI, DI
+endif13:
+	MOVQ    32(AX), DI
+	IMULQ   BX, DI
+	MOVQ    16(AX), R8
+	ADDQ    R8, DI
+	MOVQ    DX, R8
+	SHLQ    $0x03, R8
+	ADDQ    DI, R8
+	MOVQ    SI, DI
+	MOVQ    32(AX), R9
+	CMPQ    DI, $+0
+	JLE     endif15
+	PCALIGN $0x20
 
-loop12:
+loop14:
+	ADDQ       $-1, DI
 	VMASKMOVPS (R8), Y3, Y4
 	VXORPS     Y4, Y1, Y4
 	VMINPD     Y2, Y4, Y5
 	VMINPD     Y4, Y2, Y4
 	VORPS      Y5, Y4, Y2
-	MOVQ       32(AX), R9
 	ADDQ       R9, R8
-	ADDQ       $-1, DI
 	CMPQ       DI, $+0
-	JGT        loop12
+	JGT        loop14
+
+endif15:
 	MOVQ       48(AX), DI
 	SHLQ       $0x03, DX
 	ADDQ       DI, DX
 	VXORPS     Y2, Y1, Y2
 	VMASKMOVPS Y2, Y3, (DX)
 
-endif10:
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -7820,15 +8165,20 @@ loop2:
 	VMOVUPS 96(R9), Y4
 
 endif4:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Y5
 	VMOVUPS 32(R9), Y6
 	VMOVUPS 64(R9), Y7
@@ -7837,11 +8187,11 @@ loop5:
 	VPMAXUB Y2, Y6, Y2
 	VPMAXUB Y3, Y7, Y3
 	VPMAXUB Y4, Y8, Y4
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
 	JGT     loop5
+
+endif6:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	ADDQ    R8, R9
@@ -7856,34 +8206,39 @@ loop5:
 
 endif3:
 	CMPQ DI, $+32
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Y0, Y1
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Y1
 
-endif8:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+endif9:
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Y2
 	VPMAXUB Y1, Y2, Y1
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
-	JGT     loop9
+	JGT     loop10
+
+endif11:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	ADDQ    R8, R9
@@ -7891,14 +8246,14 @@ loop9:
 	ADDQ    $+32, DX
 	ADDQ    $-32, DI
 	CMPQ    DI, $+32
-	JGE     loop7
+	JGE     loop8
 
-endif6:
+endif7:
 	CMPQ    DI, $+0
-	JLE     endif10
+	JLE     endif12
 	VMOVAPS Y0, Y1
 	CMPQ    BX, $+0
-	JLE     endif11
+	JLE     endif13
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	ADDQ    R8, R9
@@ -7906,130 +8261,135 @@ endif6:
 	MOVQ    DI, R8
 	ADDQ    R9, R8
 	TESTQ   $+1, DI
-	JEQ     piece12
+	JEQ     piece14
 	SUBQ    $+1, R8
 	VPSLLDQ $0x01, X1, X1
 	VPINSRB $0x00, (R8), X1, X1
 
-piece12:
+piece14:
 	TESTQ   $+2, DI
-	JEQ     piece13
+	JEQ     piece15
 	SUBQ    $+2, R8
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R8), X1, X1
 
-piece13:
+piece15:
 	TESTQ   $+4, DI
-	JEQ     piece14
+	JEQ     piece16
 	SUBQ    $+4, R8
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R8), X1, X1
 
-piece14:
+piece16:
 	TESTQ   $+8, DI
-	JEQ     piece15
+	JEQ     piece17
 	SUBQ    $+8, R8
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R8), X1, X1
 
-piece15:
+piece17:
 	TESTQ       $+16, DI
-	JEQ         piece16
+	JEQ         piece18
 	SUBQ        $+16, R8
 	VMOVUPS     (R8), X2
 	VINSERTI128 $0x01, X1, Y2, Y1
 
-piece16:
-endif11:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
-
-loop17:
-	VXORPS  X2, X2, X2
-	MOVQ    DI, R10
-	ADDQ    R9, R10
-	TESTQ   $+1, DI
-	JEQ     piece18
-	SUBQ    $+1, R10
-	VPSLLDQ $0x01, X2, X2
-	VPINSRB $0x00, (R10), X2, X2
-
 piece18:
-	TESTQ   $+2, DI
-	JEQ     piece19
-	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X2, X2
-	VPINSRW $0x00, (R10), X2, X2
+endif13:
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif20
+	PCALIGN $0x20
 
-piece19:
-	TESTQ   $+4, DI
-	JEQ     piece20
-	SUBQ    $+4, R10
-	VPSLLDQ $0x04, X2, X2
-	VPINSRD $0x00, (R10), X2, X2
-
-piece20:
-	TESTQ   $+8, DI
+loop19:
+	ADDQ    $-1, R8
+	VXORPS  X2, X2, X2
+	MOVQ    DI, R11
+	ADDQ    R9, R11
+	TESTQ   $+1, DI
 	JEQ     piece21
-	SUBQ    $+8, R10
-	VPSLLDQ $0x08, X2, X2
-	VPINSRQ $0x00, (R10), X2, X2
+	SUBQ    $+1, R11
+	VPSLLDQ $0x01, X2, X2
+	VPINSRB $0x00, (R11), X2, X2
 
 piece21:
-	TESTQ       $+16, DI
-	JEQ         piece22
-	SUBQ        $+16, R10
-	VMOVUPS     (R10), X3
-	VINSERTI128 $0x01, X2, Y3, Y2
+	TESTQ   $+2, DI
+	JEQ     piece22
+	SUBQ    $+2, R11
+	VPSLLDQ $0x02, X2, X2
+	VPINSRW $0x00, (R11), X2, X2
 
 piece22:
-	VPMAXUB      Y1, Y2, Y1
-	MOVQ         32(AX), R10
-	ADDQ         R10, R9
-	ADDQ         $-1, R8
-	CMPQ         R8, $+0
-	JGT          loop17
-	MOVQ         48(AX), R8
-	ADDQ         R8, DX
-	TESTQ        $+16, DI
-	JEQ          piece23
-	VMOVUPS      X1, (DX)
-	VEXTRACTI128 $0x01, Y1, X1
-	ADDQ         $+16, DX
+	TESTQ   $+4, DI
+	JEQ     piece23
+	SUBQ    $+4, R11
+	VPSLLDQ $0x04, X2, X2
+	VPINSRD $0x00, (R11), X2, X2
 
 piece23:
 	TESTQ   $+8, DI
 	JEQ     piece24
+	SUBQ    $+8, R11
+	VPSLLDQ $0x08, X2, X2
+	VPINSRQ $0x00, (R11), X2, X2
+
+piece24:
+	TESTQ       $+16, DI
+	JEQ         piece25
+	SUBQ        $+16, R11
+	VMOVUPS     (R11), X3
+	VINSERTI128 $0x01, X2, Y3, Y2
+
+piece25:
+	VPMAXUB Y1, Y2, Y1
+	ADDQ    R10, R9
+	CMPQ    R8, $+0
+	JGT     loop19
+
+endif20:
+	MOVQ         48(AX), R8
+	ADDQ         R8, DX
+	TESTQ        $+16, DI
+	JEQ          piece26
+	VMOVUPS      X1, (DX)
+	VEXTRACTI128 $0x01, Y1, X1
+	ADDQ         $+16, DX
+
+piece26:
+	TESTQ   $+8, DI
+	JEQ     piece27
 	VMOVQ   X1, (DX)
 	VPSRLDQ $0x08, X1, X1
 	ADDQ    $+8, DX
 
-piece24:
+piece27:
 	TESTQ   $+4, DI
-	JEQ     piece25
+	JEQ     piece28
 	VMOVD   X1, (DX)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, DX
 
-piece25:
+piece28:
 	TESTQ   $+2, DI
-	JEQ     piece26
+	JEQ     piece29
 	VPEXTRW $0x00, X1, (DX)
 	VPSRLDQ $0x02, X1, X1
 	ADDQ    $+2, DX
 
-piece26:
+piece29:
 	TESTQ   $+1, DI
-	JEQ     piece27
+	JEQ     piece30
 	VPEXTRB $0x00, X1, (DX)
 
-piece27:
-endif10:
+piece30:
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -8154,16 +8514,21 @@ loop2:
 	VMOVUPS 96(R9), Y4
 
 endif4:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x02, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Y5
 	VMOVUPS 32(R9), Y6
 	VMOVUPS 64(R9), Y7
@@ -8172,11 +8537,11 @@ loop5:
 	VPMAXSD Y2, Y6, Y2
 	VPMAXSD Y3, Y7, Y3
 	VPMAXSD Y4, Y8, Y4
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
 	JGT     loop5
+
+endif6:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
@@ -8192,36 +8557,41 @@ loop5:
 
 endif3:
 	CMPQ DI, $+8
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Y0, Y1
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Y1
 
-endif8:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x02, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+endif9:
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Y2
 	VPMAXSD Y1, Y2, Y1
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
-	JGT     loop9
+	JGT     loop10
+
+endif11:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
@@ -8230,48 +8600,53 @@ loop9:
 	ADDQ    $+8, DX
 	ADDQ    $-8, DI
 	CMPQ    DI, $+8
-	JGE     loop7
+	JGE     loop8
 
-endif6:
+endif7:
 	CMPQ         DI, $+0
-	JLE          endif10
+	JLE          endif12
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
 	VMOVAPS      Y0, Y1
 	CMPQ         BX, $+0
-	JLE          endif11
+	JLE          endif13
 	MOVQ         48(AX), DI
 	MOVQ         DX, R8
 	SHLQ         $0x02, R8
 	ADDQ         DI, R8
 	VMASKMOVPS   (R8), Y2, Y1
 
-endif11:
-	MOVQ  32(AX), DI
-	IMULQ BX, DI
-	MOVQ  16(AX), R8
-	ADDQ  R8, DI
-	MOVQ  DX, R8
-	SHLQ  $0x02, R8
-	ADDQ  DI, R8
-	MOVQ  SI, DI
+endif13:
+	MOVQ    32(AX), DI
+	IMULQ   BX, DI
+	MOVQ    16(AX), R8
+	ADDQ    R8, DI
+	MOVQ    DX, R8
+	SHLQ    $0x02, R8
+	ADDQ    DI, R8
+	MOVQ    SI, DI
+	MOVQ    32(AX), R9
+	CMPQ    DI, $+0
+	JLE     endif15
+	PCALIGN $0x20
 
-loop12:
+loop14:
+	ADDQ       $-1, DI
 	VMASKMOVPS (R8), Y2, Y3
 	VPMAXSD    Y1, Y3, Y1
-	MOVQ       32(AX), R9
 	ADDQ       R9, R8
-	ADDQ       $-1, DI
 	CMPQ       DI, $+0
-	JGT        loop12
+	JGT        loop14
+
+endif15:
 	MOVQ       48(AX), DI
 	SHLQ       $0x02, DX
 	ADDQ       DI, DX
 	VMASKMOVPS Y1, Y2, (DX)
 
-endif10:
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -8405,16 +8780,21 @@ loop2:
 	VMOVUPS 96(R9), Y4
 
 endif4:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x03, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ      $-1, R8
 	VMOVUPS   (R9), Y5
 	VMOVUPS   32(R9), Y6
 	VMOVUPS   64(R9), Y7
@@ -8427,108 +8807,118 @@ loop5:
 	VBLENDVPS Y10, Y6, Y2, Y2
 	VBLENDVPS Y11, Y7, Y3, Y3
 	VBLENDVPS Y12, Y8, Y4, Y4
-	MOVQ      32(AX), R10
 	ADDQ      R10, R9
-	ADDQ      $-1, R8
 	CMPQ      R8, $+0
 	JGT       loop5
-	MOVQ      48(AX), R8
-	MOVQ      DX, R9
-	SHLQ      $0x03, R9
-	ADDQ      R8, R9
-	VMOVUPS   Y1, (R9)
-	VMOVUPS   Y2, 32(R9)
-	VMOVUPS   Y3, 64(R9)
-	VMOVUPS   Y4, 96(R9)
-	ADDQ      $+16, DX
-	ADDQ      $-16, DI
-	CMPQ      DI, $+16
-	JGE       loop2
+
+endif6:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS Y1, (R9)
+	VMOVUPS Y2, 32(R9)
+	VMOVUPS Y3, 64(R9)
+	VMOVUPS Y4, 96(R9)
+	ADDQ    $+16, DX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop2
 
 endif3:
 	CMPQ DI, $+4
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Y0, Y1
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Y1
 
-endif8:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x03, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+endif9:
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ      $-1, R8
 	VMOVUPS   (R9), Y2
 	VPCMPGTQ  Y1, Y2, Y3
 	VBLENDVPS Y3, Y2, Y1, Y1
-	MOVQ      32(AX), R10
 	ADDQ      R10, R9
-	ADDQ      $-1, R8
 	CMPQ      R8, $+0
-	JGT       loop9
-	MOVQ      48(AX), R8
-	MOVQ      DX, R9
-	SHLQ      $0x03, R9
-	ADDQ      R8, R9
-	VMOVUPS   Y1, (R9)
-	ADDQ      $+4, DX
-	ADDQ      $-4, DI
-	CMPQ      DI, $+4
-	JGE       loop7
+	JGT       loop10
 
-endif6:
+endif11:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS Y1, (R9)
+	ADDQ    $+4, DX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop8
+
+endif7:
 	CMPQ         DI, $+0
-	JLE          endif10
+	JLE          endif12
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
 	VMOVAPS      Y0, Y1
 	CMPQ         BX, $+0
-	JLE          endif11
+	JLE          endif13
 	MOVQ         48(AX), DI
 	MOVQ         DX, R8
 	SHLQ         $0x03, R8
 	ADDQ         DI, R8
 	VMASKMOVPS   (R8), Y2, Y1
 
-endif11:
-	MOVQ  32(AX), DI
-	IMULQ BX, DI
-	MOVQ  16(AX), R8
-	ADDQ  R8, DI
-	MOVQ  DX, R8
-	SHLQ  $0x03, R8
-	ADDQ  DI, R8
-	MOVQ  SI, DI
+endif13:
+	MOVQ    32(AX), DI
+	IMULQ   BX, DI
+	MOVQ    16(AX), R8
+	ADDQ    R8, DI
+	MOVQ    DX, R8
+	SHLQ    $0x03, R8
+	ADDQ    DI, R8
+	MOVQ    SI, DI
+	MOVQ    32(AX), R9
+	CMPQ    DI, $+0
+	JLE     endif15
+	PCALIGN $0x20
 
-loop12:
+loop14:
+	ADDQ       $-1, DI
 	VMASKMOVPS (R8), Y2, Y3
 	VPCMPGTQ   Y1, Y3, Y4
 	VBLENDVPS  Y4, Y3, Y1, Y1
-	MOVQ       32(AX), R9
 	ADDQ       R9, R8
-	ADDQ       $-1, DI
 	CMPQ       DI, $+0
-	JGT        loop12
+	JGT        loop14
+
+endif15:
 	MOVQ       48(AX), DI
 	SHLQ       $0x03, DX
 	ADDQ       DI, DX
 	VMASKMOVPS Y1, Y2, (DX)
 
-endif10:
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -8686,16 +9076,21 @@ loop2:
 	VMOVUPS 96(R9), Y5
 
 endif4:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x03, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ      $-1, R8
 	VMOVUPS   (R9), Y6
 	VMOVUPS   32(R9), Y7
 	VMOVUPS   64(R9), Y8
@@ -8716,112 +9111,122 @@ loop5:
 	VBLENDVPS Y11, Y7, Y3, Y3
 	VBLENDVPS Y12, Y8, Y4, Y4
 	VBLENDVPS Y13, Y9, Y5, Y5
-	MOVQ      32(AX), R10
 	ADDQ      R10, R9
-	ADDQ      $-1, R8
 	CMPQ      R8, $+0
 	JGT       loop5
-	MOVQ      48(AX), R8
-	MOVQ      DX, R9
-	SHLQ      $0x03, R9
-	ADDQ      R8, R9
-	VMOVUPS   Y2, (R9)
-	VMOVUPS   Y3, 32(R9)
-	VMOVUPS   Y4, 64(R9)
-	VMOVUPS   Y5, 96(R9)
-	ADDQ      $+16, DX
-	ADDQ      $-16, DI
-	CMPQ      DI, $+16
-	JGE       loop2
+
+endif6:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS Y2, (R9)
+	VMOVUPS Y3, 32(R9)
+	VMOVUPS Y4, 64(R9)
+	VMOVUPS Y5, 96(R9)
+	ADDQ    $+16, DX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop2
 
 endif3:
 	CMPQ DI, $+4
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Y0, Y2
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Y2
 
-endif8:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x03, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+endif9:
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ      $-1, R8
 	VMOVUPS   (R9), Y3
 	VXORPS    Y2, Y1, Y4
 	VXORPS    Y3, Y1, Y5
 	VPCMPGTQ  Y4, Y5, Y4
 	VBLENDVPS Y4, Y3, Y2, Y2
-	MOVQ      32(AX), R10
 	ADDQ      R10, R9
-	ADDQ      $-1, R8
 	CMPQ      R8, $+0
-	JGT       loop9
-	MOVQ      48(AX), R8
-	MOVQ      DX, R9
-	SHLQ      $0x03, R9
-	ADDQ      R8, R9
-	VMOVUPS   Y2, (R9)
-	ADDQ      $+4, DX
-	ADDQ      $-4, DI
-	CMPQ      DI, $+4
-	JGE       loop7
+	JGT       loop10
 
-endif6:
+endif11:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS Y2, (R9)
+	ADDQ    $+4, DX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop8
+
+endif7:
 	CMPQ         DI, $+0
-	JLE          endif10
+	JLE          endif12
 	VMOVQ        DI, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
 	VPCMPGTD     Y3, Y2, Y3
 	VMOVAPS      Y0, Y2
 	CMPQ         BX, $+0
-	JLE          endif11
+	JLE          endif13
 	MOVQ         48(AX), DI
 	MOVQ         DX, R8
 	SHLQ         $0x03, R8
 	ADDQ         DI, R8
 	VMASKMOVPS   (R8), Y3, Y2
 
-endif11:
-	MOVQ  32(AX), DI
-	IMULQ BX, DI
-	MOVQ  16(AX), R8
-	ADDQ  R8, DI
-	MOVQ  DX, R8
-	SHLQ  $0x03, R8
-	ADDQ  DI, R8
-	MOVQ  SI, DI
+endif13:
+	MOVQ    32(AX), DI
+	IMULQ   BX, DI
+	MOVQ    16(AX), R8
+	ADDQ    R8, DI
+	MOVQ    DX, R8
+	SHLQ    $0x03, R8
+	ADDQ    DI, R8
+	MOVQ    SI, DI
+	MOVQ    32(AX), R9
+	CMPQ    DI, $+0
+	JLE     endif15
+	PCALIGN $0x20
 
-loop12:
+loop14:
+	ADDQ       $-1, DI
 	VMASKMOVPS (R8), Y3, Y4
 	VXORPS     Y2, Y1, Y5
 	VXORPS     Y4, Y1, Y6
 	VPCMPGTQ   Y5, Y6, Y5
 	VBLENDVPS  Y5, Y4, Y2, Y2
-	MOVQ       32(AX), R9
 	ADDQ       R9, R8
-	ADDQ       $-1, DI
 	CMPQ       DI, $+0
-	JGT        loop12
+	JGT        loop14
+
+endif15:
 	MOVQ       48(AX), DI
 	SHLQ       $0x03, DX
 	ADDQ       DI, DX
 	VMASKMOVPS Y2, Y3, (DX)
 
-endif10:
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -9022,16 +9427,21 @@ loop2:
 	VXORPS  Z5, Z1, Z5
 
 endif4:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x02, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Z6
 	VMOVUPS 64(R9), Z7
 	VMOVUPS 128(R9), Z8
@@ -9052,11 +9462,11 @@ loop5:
 	VORPS   Z11, Z7, Z3
 	VORPS   Z12, Z8, Z4
 	VORPS   Z13, Z9, Z5
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
 	JGT     loop5
+
+endif6:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
@@ -9076,12 +9486,12 @@ loop5:
 
 endif3:
 	CMPQ DI, $+16
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Z0, Z2
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
@@ -9089,27 +9499,32 @@ loop7:
 	VMOVUPS (R9), Z2
 	VXORPS  Z2, Z1, Z2
 
-endif8:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x02, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+endif9:
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Z3
 	VXORPS  Z3, Z1, Z3
 	VMINPS  Z2, Z3, Z4
 	VMINPS  Z3, Z2, Z3
 	VORPS   Z4, Z3, Z2
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
-	JGT     loop9
+	JGT     loop10
+
+endif11:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
@@ -9119,17 +9534,17 @@ loop9:
 	ADDQ    $+16, DX
 	ADDQ    $-16, DI
 	CMPQ    DI, $+16
-	JGE     loop7
+	JGE     loop8
 
-endif6:
+endif7:
 	CMPQ        DI, $+0
-	JLE         endif10
+	JLE         endif12
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
 	VMOVAPS     Z0, Z2
 	CMPQ        BX, $+0
-	JLE         endif11
+	JLE         endif13
 	MOVQ        48(AX), DI
 	MOVQ        DX, R8
 	SHLQ        $0x02, R8
@@ -9137,34 +9552,39 @@ endif6:
 	VMOVDQU32.Z (R8), K1, Z2
 	VXORPS      Z2, Z1, Z2
 
-endif11:
-	MOVQ  32(AX), DI
-	IMULQ BX, DI
-	MOVQ  16(AX), R8
-	ADDQ  R8, DI
-	MOVQ  DX, R8
-	SHLQ  $0x02, R8
-	ADDQ  DI, R8
-	MOVQ  SI, DI
+endif13:
+	MOVQ    32(AX), DI
+	IMULQ   BX, DI
+	MOVQ    16(AX), R8
+	ADDQ    R8, DI
+	MOVQ    DX, R8
+	SHLQ    $0x02, R8
+	ADDQ    DI, R8
+	MOVQ    SI, DI
+	MOVQ    32(AX), R9
+	CMPQ    DI, $+0
+	JLE     endif15
+	PCALIGN $0x20
 
-loop12:
+loop14:
+	ADDQ        $-1, DI
 	VMOVDQU32.Z (R8), K1, Z3
 	VXORPS      Z3, Z1, Z3
 	VMINPS      Z2, Z3, Z4
 	VMINPS      Z3, Z2, Z3
 	VORPS       Z4, Z3, Z2
-	MOVQ        32(AX), R9
 	ADDQ        R9, R8
-	ADDQ        $-1, DI
 	CMPQ        DI, $+0
-	JGT         loop12
-	MOVQ        48(AX), DI
-	SHLQ        $0x02, DX
-	ADDQ        DI, DX
-	VXORPS      Z2, Z1, Z2
-	VMOVDQU32   Z2, K1, (DX)
+	JGT         loop14
 
-endif10:
+endif15:
+	MOVQ      48(AX), DI
+	SHLQ      $0x02, DX
+	ADDQ      DI, DX
+	VXORPS    Z2, Z1, Z2
+	VMOVDQU32 Z2, K1, (DX)
+
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -9584,16 +10004,21 @@ loop2:
 	VXORPS  Z5, Z1, Z5
 
 endif4:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x03, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Z6
 	VMOVUPS 64(R9), Z7
 	VMOVUPS 128(R9), Z8
@@ -9614,11 +10039,11 @@ loop5:
 	VORPS   Z11, Z7, Z3
 	VORPS   Z12, Z8, Z4
 	VORPS   Z13, Z9, Z5
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
 	JGT     loop5
+
+endif6:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
@@ -9638,12 +10063,12 @@ loop5:
 
 endif3:
 	CMPQ DI, $+8
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Z0, Z2
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
@@ -9651,27 +10076,32 @@ loop7:
 	VMOVUPS (R9), Z2
 	VXORPS  Z2, Z1, Z2
 
-endif8:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x03, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+endif9:
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Z3
 	VXORPS  Z3, Z1, Z3
 	VMINPD  Z2, Z3, Z4
 	VMINPD  Z3, Z2, Z3
 	VORPS   Z4, Z3, Z2
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
-	JGT     loop9
+	JGT     loop10
+
+endif11:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
@@ -9681,17 +10111,17 @@ loop9:
 	ADDQ    $+8, DX
 	ADDQ    $-8, DI
 	CMPQ    DI, $+8
-	JGE     loop7
+	JGE     loop8
 
-endif6:
+endif7:
 	CMPQ        DI, $+0
-	JLE         endif10
+	JLE         endif12
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
 	VMOVAPS     Z0, Z2
 	CMPQ        BX, $+0
-	JLE         endif11
+	JLE         endif13
 	MOVQ        48(AX), DI
 	MOVQ        DX, R8
 	SHLQ        $0x03, R8
@@ -9699,34 +10129,39 @@ endif6:
 	VMOVDQU64.Z (R8), K1, Z2
 	VXORPS      Z2, Z1, Z2
 
-endif11:
-	MOVQ  32(AX), DI
-	IMULQ BX, DI
-	MOVQ  16(AX), R8
-	ADDQ  R8, DI
-	MOVQ  DX, R8
-	SHLQ  $0x03, R8
-	ADDQ  DI, R8
-	MOVQ  SI, DI
+endif13:
+	MOVQ    32(AX), DI
+	IMULQ   BX, DI
+	MOVQ    16(AX), R8
+	ADDQ    R8, DI
+	MOVQ    DX, R8
+	SHLQ    $0x03, R8
+	ADDQ    DI, R8
+	MOVQ    SI, DI
+	MOVQ    32(AX), R9
+	CMPQ    DI, $+0
+	JLE     endif15
+	PCALIGN $0x20
 
-loop12:
+loop14:
+	ADDQ        $-1, DI
 	VMOVDQU64.Z (R8), K1, Z3
 	VXORPS      Z3, Z1, Z3
 	VMINPD      Z2, Z3, Z4
 	VMINPD      Z3, Z2, Z3
 	VORPS       Z4, Z3, Z2
-	MOVQ        32(AX), R9
 	ADDQ        R9, R8
-	ADDQ        $-1, DI
 	CMPQ        DI, $+0
-	JGT         loop12
-	MOVQ        48(AX), DI
-	SHLQ        $0x03, DX
-	ADDQ        DI, DX
-	VXORPS      Z2, Z1, Z2
-	VMOVDQU64   Z2, K1, (DX)
+	JGT         loop14
 
-endif10:
+endif15:
+	MOVQ      48(AX), DI
+	SHLQ      $0x03, DX
+	ADDQ      DI, DX
+	VXORPS    Z2, Z1, Z2
+	VMOVDQU64 Z2, K1, (DX)
+
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -9867,15 +10302,20 @@ loop2:
 	VMOVUPS 192(R9), Z4
 
 endif4:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Z5
 	VMOVUPS 64(R9), Z6
 	VMOVUPS 128(R9), Z7
@@ -9884,11 +10324,11 @@ loop5:
 	VPMAXUB Z2, Z6, Z2
 	VPMAXUB Z3, Z7, Z3
 	VPMAXUB Z4, Z8, Z4
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
 	JGT     loop5
+
+endif6:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	ADDQ    R8, R9
@@ -9903,34 +10343,39 @@ loop5:
 
 endif3:
 	CMPQ DI, $+64
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Z0, Z1
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Z1
 
-endif8:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+endif9:
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Z2
 	VPMAXUB Z1, Z2, Z1
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
-	JGT     loop9
+	JGT     loop10
+
+endif11:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	ADDQ    R8, R9
@@ -9938,44 +10383,49 @@ loop9:
 	ADDQ    $+64, DX
 	ADDQ    $-64, DI
 	CMPQ    DI, $+64
-	JGE     loop7
+	JGE     loop8
 
-endif6:
+endif7:
 	CMPQ       DI, $+0
-	JLE        endif10
+	JLE        endif12
 	MOVQ       $-1, R8
 	BZHIQ      DI, R8, DI
 	KMOVQ      DI, K1
 	VMOVAPS    Z0, Z1
 	CMPQ       BX, $+0
-	JLE        endif11
+	JLE        endif13
 	MOVQ       48(AX), DI
 	MOVQ       DX, R8
 	ADDQ       DI, R8
 	VMOVDQU8.Z (R8), K1, Z1
 
-endif11:
-	MOVQ  32(AX), DI
-	IMULQ BX, DI
-	MOVQ  16(AX), R8
-	ADDQ  R8, DI
-	MOVQ  DX, R8
-	ADDQ  DI, R8
-	MOVQ  SI, DI
+endif13:
+	MOVQ    32(AX), DI
+	IMULQ   BX, DI
+	MOVQ    16(AX), R8
+	ADDQ    R8, DI
+	MOVQ    DX, R8
+	ADDQ    DI, R8
+	MOVQ    SI, DI
+	MOVQ    32(AX), R9
+	CMPQ    DI, $+0
+	JLE     endif15
+	PCALIGN $0x20
 
-loop12:
+loop14:
+	ADDQ       $-1, DI
 	VMOVDQU8.Z (R8), K1, Z2
 	VPMAXUB    Z1, Z2, Z1
-	MOVQ       32(AX), R9
 	ADDQ       R9, R8
-	ADDQ       $-1, DI
 	CMPQ       DI, $+0
-	JGT        loop12
-	MOVQ       48(AX), DI
-	ADDQ       DI, DX
-	VMOVDQU8   Z1, K1, (DX)
+	JGT        loop14
 
-endif10:
+endif15:
+	MOVQ     48(AX), DI
+	ADDQ     DI, DX
+	VMOVDQU8 Z1, K1, (DX)
+
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -10101,16 +10551,21 @@ loop2:
 	VMOVUPS 192(R9), Z4
 
 endif4:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x02, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Z5
 	VMOVUPS 64(R9), Z6
 	VMOVUPS 128(R9), Z7
@@ -10119,11 +10574,11 @@ loop5:
 	VPMAXSD Z2, Z6, Z2
 	VPMAXSD Z3, Z7, Z3
 	VPMAXSD Z4, Z8, Z4
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
 	JGT     loop5
+
+endif6:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
@@ -10139,36 +10594,41 @@ loop5:
 
 endif3:
 	CMPQ DI, $+16
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Z0, Z1
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Z1
 
-endif8:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x02, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+endif9:
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Z2
 	VPMAXSD Z1, Z2, Z1
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
-	JGT     loop9
+	JGT     loop10
+
+endif11:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
@@ -10177,47 +10637,52 @@ loop9:
 	ADDQ    $+16, DX
 	ADDQ    $-16, DI
 	CMPQ    DI, $+16
-	JGE     loop7
+	JGE     loop8
 
-endif6:
+endif7:
 	CMPQ        DI, $+0
-	JLE         endif10
+	JLE         endif12
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
 	VMOVAPS     Z0, Z1
 	CMPQ        BX, $+0
-	JLE         endif11
+	JLE         endif13
 	MOVQ        48(AX), DI
 	MOVQ        DX, R8
 	SHLQ        $0x02, R8
 	ADDQ        DI, R8
 	VMOVDQU32.Z (R8), K1, Z1
 
-endif11:
-	MOVQ  32(AX), DI
-	IMULQ BX, DI
-	MOVQ  16(AX), R8
-	ADDQ  R8, DI
-	MOVQ  DX, R8
-	SHLQ  $0x02, R8
-	ADDQ  DI, R8
-	MOVQ  SI, DI
+endif13:
+	MOVQ    32(AX), DI
+	IMULQ   BX, DI
+	MOVQ    16(AX), R8
+	ADDQ    R8, DI
+	MOVQ    DX, R8
+	SHLQ    $0x02, R8
+	ADDQ    DI, R8
+	MOVQ    SI, DI
+	MOVQ    32(AX), R9
+	CMPQ    DI, $+0
+	JLE     endif15
+	PCALIGN $0x20
 
-loop12:
+loop14:
+	ADDQ        $-1, DI
 	VMOVDQU32.Z (R8), K1, Z2
 	VPMAXSD     Z1, Z2, Z1
-	MOVQ        32(AX), R9
 	ADDQ        R9, R8
-	ADDQ        $-1, DI
 	CMPQ        DI, $+0
-	JGT         loop12
-	MOVQ        48(AX), DI
-	SHLQ        $0x02, DX
-	ADDQ        DI, DX
-	VMOVDQU32   Z1, K1, (DX)
+	JGT         loop14
 
-endif10:
+endif15:
+	MOVQ      48(AX), DI
+	SHLQ      $0x02, DX
+	ADDQ      DI, DX
+	VMOVDQU32 Z1, K1, (DX)
+
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -10341,16 +10806,21 @@ loop2:
 	VMOVUPS 192(R9), Z4
 
 endif4:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x03, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Z5
 	VMOVUPS 64(R9), Z6
 	VMOVUPS 128(R9), Z7
@@ -10359,11 +10829,11 @@ loop5:
 	VPMAXSQ Z2, Z6, Z2
 	VPMAXSQ Z3, Z7, Z3
 	VPMAXSQ Z4, Z8, Z4
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
 	JGT     loop5
+
+endif6:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
@@ -10379,36 +10849,41 @@ loop5:
 
 endif3:
 	CMPQ DI, $+8
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Z0, Z1
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Z1
 
-endif8:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x03, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+endif9:
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Z2
 	VPMAXSQ Z1, Z2, Z1
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
-	JGT     loop9
+	JGT     loop10
+
+endif11:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
@@ -10417,47 +10892,52 @@ loop9:
 	ADDQ    $+8, DX
 	ADDQ    $-8, DI
 	CMPQ    DI, $+8
-	JGE     loop7
+	JGE     loop8
 
-endif6:
+endif7:
 	CMPQ        DI, $+0
-	JLE         endif10
+	JLE         endif12
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
 	VMOVAPS     Z0, Z1
 	CMPQ        BX, $+0
-	JLE         endif11
+	JLE         endif13
 	MOVQ        48(AX), DI
 	MOVQ        DX, R8
 	SHLQ        $0x03, R8
 	ADDQ        DI, R8
 	VMOVDQU64.Z (R8), K1, Z1
 
-endif11:
-	MOVQ  32(AX), DI
-	IMULQ BX, DI
-	MOVQ  16(AX), R8
-	ADDQ  R8, DI
-	MOVQ  DX, R8
-	SHLQ  $0x03, R8
-	ADDQ  DI, R8
-	MOVQ  SI, DI
+endif13:
+	MOVQ    32(AX), DI
+	IMULQ   BX, DI
+	MOVQ    16(AX), R8
+	ADDQ    R8, DI
+	MOVQ    DX, R8
+	SHLQ    $0x03, R8
+	ADDQ    DI, R8
+	MOVQ    SI, DI
+	MOVQ    32(AX), R9
+	CMPQ    DI, $+0
+	JLE     endif15
+	PCALIGN $0x20
 
-loop12:
+loop14:
+	ADDQ        $-1, DI
 	VMOVDQU64.Z (R8), K1, Z2
 	VPMAXSQ     Z1, Z2, Z1
-	MOVQ        32(AX), R9
 	ADDQ        R9, R8
-	ADDQ        $-1, DI
 	CMPQ        DI, $+0
-	JGT         loop12
-	MOVQ        48(AX), DI
-	SHLQ        $0x03, DX
-	ADDQ        DI, DX
-	VMOVDQU64   Z1, K1, (DX)
+	JGT         loop14
 
-endif10:
+endif15:
+	MOVQ      48(AX), DI
+	SHLQ      $0x03, DX
+	ADDQ      DI, DX
+	VMOVDQU64 Z1, K1, (DX)
+
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -10581,16 +11061,21 @@ loop2:
 	VMOVUPS 192(R9), Z4
 
 endif4:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x03, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Z5
 	VMOVUPS 64(R9), Z6
 	VMOVUPS 128(R9), Z7
@@ -10599,11 +11084,11 @@ loop5:
 	VPMAXUQ Z2, Z6, Z2
 	VPMAXUQ Z3, Z7, Z3
 	VPMAXUQ Z4, Z8, Z4
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
 	JGT     loop5
+
+endif6:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
@@ -10619,36 +11104,41 @@ loop5:
 
 endif3:
 	CMPQ DI, $+8
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Z0, Z1
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Z1
 
-endif8:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x03, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+endif9:
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Z2
 	VPMAXUQ Z1, Z2, Z1
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
-	JGT     loop9
+	JGT     loop10
+
+endif11:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
@@ -10657,47 +11147,52 @@ loop9:
 	ADDQ    $+8, DX
 	ADDQ    $-8, DI
 	CMPQ    DI, $+8
-	JGE     loop7
+	JGE     loop8
 
-endif6:
+endif7:
 	CMPQ        DI, $+0
-	JLE         endif10
+	JLE         endif12
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
 	VMOVAPS     Z0, Z1
 	CMPQ        BX, $+0
-	JLE         endif11
+	JLE         endif13
 	MOVQ        48(AX), DI
 	MOVQ        DX, R8
 	SHLQ        $0x03, R8
 	ADDQ        DI, R8
 	VMOVDQU64.Z (R8), K1, Z1
 
-endif11:
-	MOVQ  32(AX), DI
-	IMULQ BX, DI
-	MOVQ  16(AX), R8
-	ADDQ  R8, DI
-	MOVQ  DX, R8
-	SHLQ  $0x03, R8
-	ADDQ  DI, R8
-	MOVQ  SI, DI
+endif13:
+	MOVQ    32(AX), DI
+	IMULQ   BX, DI
+	MOVQ    16(AX), R8
+	ADDQ    R8, DI
+	MOVQ    DX, R8
+	SHLQ    $0x03, R8
+	ADDQ    DI, R8
+	MOVQ    SI, DI
+	MOVQ    32(AX), R9
+	CMPQ    DI, $+0
+	JLE     endif15
+	PCALIGN $0x20
 
-loop12:
+loop14:
+	ADDQ        $-1, DI
 	VMOVDQU64.Z (R8), K1, Z2
 	VPMAXUQ     Z1, Z2, Z1
-	MOVQ        32(AX), R9
 	ADDQ        R9, R8
-	ADDQ        $-1, DI
 	CMPQ        DI, $+0
-	JGT         loop12
-	MOVQ        48(AX), DI
-	SHLQ        $0x03, DX
-	ADDQ        DI, DX
-	VMOVDQU64   Z1, K1, (DX)
+	JGT         loop14
 
-endif10:
+endif15:
+	MOVQ      48(AX), DI
+	SHLQ      $0x03, DX
+	ADDQ      DI, DX
+	VMOVDQU64 Z1, K1, (DX)
+
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -10846,16 +11341,21 @@ loop2:
 	VMOVUPS 96(R9), Y4
 
 endif4:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x02, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Y5
 	VMOVUPS 32(R9), Y6
 	VMOVUPS 64(R9), Y7
@@ -10872,11 +11372,11 @@ loop5:
 	VORPS   Y10, Y6, Y2
 	VORPS   Y11, Y7, Y3
 	VORPS   Y12, Y8, Y4
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
 	JGT     loop5
+
+endif6:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
@@ -10892,38 +11392,43 @@ loop5:
 
 endif3:
 	CMPQ DI, $+8
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Y0, Y1
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Y1
 
-endif8:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x02, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+endif9:
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Y2
 	VMINPS  Y1, Y2, Y3
 	VMINPS  Y2, Y1, Y2
 	VORPS   Y3, Y2, Y1
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
-	JGT     loop9
+	JGT     loop10
+
+endif11:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
@@ -10932,50 +11437,55 @@ loop9:
 	ADDQ    $+8, DX
 	ADDQ    $-8, DI
 	CMPQ    DI, $+8
-	JGE     loop7
+	JGE     loop8
 
-endif6:
+endif7:
 	CMPQ         DI, $+0
-	JLE          endif10
+	JLE          endif12
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
 	VMOVAPS      Y0, Y1
 	CMPQ         BX, $+0
-	JLE          endif11
+	JLE          endif13
 	MOVQ         48(AX), DI
 	MOVQ         DX, R8
 	SHLQ         $0x02, R8
 	ADDQ         DI, R8
 	VMASKMOVPS   (R8), Y2, Y1
 
-endif11:
-	MOVQ  32(AX), DI
-	IMULQ BX, DI
-	MOVQ  16(AX), R8
-	ADDQ  R8, DI
-	MOVQ  DX, R8
-	SHLQ  $0x02, R8
-	ADDQ  DI, R8
-	MOVQ  SI, DI
+endif13:
+	MOVQ    32(AX), DI
+	IMULQ   BX, DI
+	MOVQ    16(AX), R8
+	ADDQ    R8, DI
+	MOVQ    DX, R8
+	SHLQ    $0x02, R8
+	ADDQ    DI, R8
+	MOVQ    SI, DI
+	MOVQ    32(AX), R9
+	CMPQ    DI, $+0
+	JLE     endif15
+	PCALIGN $0x20
 
-loop12:
+loop14:
+	ADDQ       $-1, DI
 	VMASKMOVPS (R8), Y2, Y3
 	VMINPS     Y1, Y3, Y4
 	VMINPS     Y3, Y1, Y3
 	VORPS      Y4, Y3, Y1
-	MOVQ       32(AX), R9
 	ADDQ       R9, R8
-	ADDQ       $-1, DI
 	CMPQ       DI, $+0
-	JGT        loop12
+	JGT        loop14
+
+endif15:
 	MOVQ       48(AX), DI
 	SHLQ       $0x02, DX
 	ADDQ       DI, DX
 	VMASKMOVPS Y1, Y2, (DX)
 
-endif10:
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -11324,16 +11834,21 @@ loop2:
 	VMOVUPS 96(R9), Y4
 
 endif4:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x03, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Y5
 	VMOVUPS 32(R9), Y6
 	VMOVUPS 64(R9), Y7
@@ -11350,11 +11865,11 @@ loop5:
 	VORPS   Y10, Y6, Y2
 	VORPS   Y11, Y7, Y3
 	VORPS   Y12, Y8, Y4
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
 	JGT     loop5
+
+endif6:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
@@ -11370,38 +11885,43 @@ loop5:
 
 endif3:
 	CMPQ DI, $+4
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Y0, Y1
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Y1
 
-endif8:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x03, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+endif9:
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Y2
 	VMINPD  Y1, Y2, Y3
 	VMINPD  Y2, Y1, Y2
 	VORPS   Y3, Y2, Y1
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
-	JGT     loop9
+	JGT     loop10
+
+endif11:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
@@ -11410,50 +11930,55 @@ loop9:
 	ADDQ    $+4, DX
 	ADDQ    $-4, DI
 	CMPQ    DI, $+4
-	JGE     loop7
+	JGE     loop8
 
-endif6:
+endif7:
 	CMPQ         DI, $+0
-	JLE          endif10
+	JLE          endif12
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
 	VMOVAPS      Y0, Y1
 	CMPQ         BX, $+0
-	JLE          endif11
+	JLE          endif13
 	MOVQ         48(AX), DI
 	MOVQ         DX, R8
 	SHLQ         $0x03, R8
 	ADDQ         DI, R8
 	VMASKMOVPS   (R8), Y2, Y1
 
-endif11:
-	MOVQ  32(AX), DI
-	IMULQ BX, DI
-	MOVQ  16(AX), R8
-	ADDQ  R8, DI
-	MOVQ  DX, R8
-	SHLQ  $0x03, R8
-	ADDQ  DI, R8
-	MOVQ  SI, DI
+endif13:
+	MOVQ    32(AX), DI
+	IMULQ   BX, DI
+	MOVQ    16(AX), R8
+	ADDQ    R8, DI
+	MOVQ    DX, R8
+	SHLQ    $0x03, R8
+	ADDQ    DI, R8
+	MOVQ    SI, DI
+	MOVQ    32(AX), R9
+	CMPQ    DI, $+0
+	JLE     endif15
+	PCALIGN $0x20
 
-loop12:
+loop14:
+	ADDQ       $-1, DI
 	VMASKMOVPS (R8), Y2, Y3
 	VMINPD     Y1, Y3, Y4
 	VMINPD     Y3, Y1, Y3
 	VORPS      Y4, Y3, Y1
-	MOVQ       32(AX), R9
 	ADDQ       R9, R8
-	ADDQ       $-1, DI
 	CMPQ       DI, $+0
-	JGT        loop12
+	JGT        loop14
+
+endif15:
 	MOVQ       48(AX), DI
 	SHLQ       $0x03, DX
 	ADDQ       DI, DX
 	VMASKMOVPS Y1, Y2, (DX)
 
-endif10:
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -11619,15 +12144,20 @@ loop2:
 	VMOVUPS 96(R9), Y4
 
 endif4:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Y5
 	VMOVUPS 32(R9), Y6
 	VMOVUPS 64(R9), Y7
@@ -11636,11 +12166,11 @@ loop5:
 	VPMINUB Y2, Y6, Y2
 	VPMINUB Y3, Y7, Y3
 	VPMINUB Y4, Y8, Y4
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
 	JGT     loop5
+
+endif6:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	ADDQ    R8, R9
@@ -11655,34 +12185,39 @@ loop5:
 
 endif3:
 	CMPQ DI, $+32
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Y0, Y1
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Y1
 
-endif8:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+endif9:
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Y2
 	VPMINUB Y1, Y2, Y1
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
-	JGT     loop9
+	JGT     loop10
+
+endif11:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	ADDQ    R8, R9
@@ -11690,14 +12225,14 @@ loop9:
 	ADDQ    $+32, DX
 	ADDQ    $-32, DI
 	CMPQ    DI, $+32
-	JGE     loop7
+	JGE     loop8
 
-endif6:
+endif7:
 	CMPQ    DI, $+0
-	JLE     endif10
+	JLE     endif12
 	VMOVAPS Y0, Y1
 	CMPQ    BX, $+0
-	JLE     endif11
+	JLE     endif13
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	ADDQ    R8, R9
@@ -11705,130 +12240,135 @@ endif6:
 	MOVQ    DI, R8
 	ADDQ    R9, R8
 	TESTQ   $+1, DI
-	JEQ     piece12
+	JEQ     piece14
 	SUBQ    $+1, R8
 	VPSLLDQ $0x01, X1, X1
 	VPINSRB $0x00, (R8), X1, X1
 
-piece12:
+piece14:
 	TESTQ   $+2, DI
-	JEQ     piece13
+	JEQ     piece15
 	SUBQ    $+2, R8
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R8), X1, X1
 
-piece13:
+piece15:
 	TESTQ   $+4, DI
-	JEQ     piece14
+	JEQ     piece16
 	SUBQ    $+4, R8
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R8), X1, X1
 
-piece14:
+piece16:
 	TESTQ   $+8, DI
-	JEQ     piece15
+	JEQ     piece17
 	SUBQ    $+8, R8
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R8), X1, X1
 
-piece15:
+piece17:
 	TESTQ       $+16, DI
-	JEQ         piece16
+	JEQ         piece18
 	SUBQ        $+16, R8
 	VMOVUPS     (R8), X2
 	VINSERTI128 $0x01, X1, Y2, Y1
 
-piece16:
-endif11:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
-
-loop17:
-	VXORPS  X2, X2, X2
-	MOVQ    DI, R10
-	ADDQ    R9, R10
-	TESTQ   $+1, DI
-	JEQ     piece18
-	SUBQ    $+1, R10
-	VPSLLDQ $0x01, X2, X2
-	VPINSRB $0x00, (R10), X2, X2
-
 piece18:
-	TESTQ   $+2, DI
-	JEQ     piece19
-	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X2, X2
-	VPINSRW $0x00, (R10), X2, X2
+endif13:
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif20
+	PCALIGN $0x20
 
-piece19:
-	TESTQ   $+4, DI
-	JEQ     piece20
-	SUBQ    $+4, R10
-	VPSLLDQ $0x04, X2, X2
-	VPINSRD $0x00, (R10), X2, X2
-
-piece20:
-	TESTQ   $+8, DI
+loop19:
+	ADDQ    $-1, R8
+	VXORPS  X2, X2, X2
+	MOVQ    DI, R11
+	ADDQ    R9, R11
+	TESTQ   $+1, DI
 	JEQ     piece21
-	SUBQ    $+8, R10
-	VPSLLDQ $0x08, X2, X2
-	VPINSRQ $0x00, (R10), X2, X2
+	SUBQ    $+1, R11
+	VPSLLDQ $0x01, X2, X2
+	VPINSRB $0x00, (R11), X2, X2
 
 piece21:
-	TESTQ       $+16, DI
-	JEQ         piece22
-	SUBQ        $+16, R10
-	VMOVUPS     (R10), X3
-	VINSERTI128 $0x01, X2, Y3, Y2
+	TESTQ   $+2, DI
+	JEQ     piece22
+	SUBQ    $+2, R11
+	VPSLLDQ $0x02, X2, X2
+	VPINSRW $0x00, (R11), X2, X2
 
 piece22:
-	VPMINUB      Y1, Y2, Y1
-	MOVQ         32(AX), R10
-	ADDQ         R10, R9
-	ADDQ         $-1, R8
-	CMPQ         R8, $+0
-	JGT          loop17
-	MOVQ         48(AX), R8
-	ADDQ         R8, DX
-	TESTQ        $+16, DI
-	JEQ          piece23
-	VMOVUPS      X1, (DX)
-	VEXTRACTI128 $0x01, Y1, X1
-	ADDQ         $+16, DX
+	TESTQ   $+4, DI
+	JEQ     piece23
+	SUBQ    $+4, R11
+	VPSLLDQ $0x04, X2, X2
+	VPINSRD $0x00, (R11), X2, X2
 
 piece23:
 	TESTQ   $+8, DI
 	JEQ     piece24
+	SUBQ    $+8, R11
+	VPSLLDQ $0x08, X2, X2
+	VPINSRQ $0x00, (R11), X2, X2
+
+piece24:
+	TESTQ       $+16, DI
+	JEQ         piece25
+	SUBQ        $+16, R11
+	VMOVUPS     (R11), X3
+	VINSERTI128 $0x01, X2, Y3, Y2
+
+piece25:
+	VPMINUB Y1, Y2, Y1
+	ADDQ    R10, R9
+	CMPQ    R8, $+0
+	JGT     loop19
+
+endif20:
+	MOVQ         48(AX), R8
+	ADDQ         R8, DX
+	TESTQ        $+16, DI
+	JEQ          piece26
+	VMOVUPS      X1, (DX)
+	VEXTRACTI128 $0x01, Y1, X1
+	ADDQ         $+16, DX
+
+piece26:
+	TESTQ   $+8, DI
+	JEQ     piece27
 	VMOVQ   X1, (DX)
 	VPSRLDQ $0x08, X1, X1
 	ADDQ    $+8, DX
 
-piece24:
+piece27:
 	TESTQ   $+4, DI
-	JEQ     piece25
+	JEQ     piece28
 	VMOVD   X1, (DX)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, DX
 
-piece25:
+piece28:
 	TESTQ   $+2, DI
-	JEQ     piece26
+	JEQ     piece29
 	VPEXTRW $0x00, X1, (DX)
 	VPSRLDQ $0x02, X1, X1
 	ADDQ    $+2, DX
 
-piece26:
+piece29:
 	TESTQ   $+1, DI
-	JEQ     piece27
+	JEQ     piece30
 	VPEXTRB $0x00, X1, (DX)
 
-piece27:
-endif10:
+piece30:
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -11956,16 +12496,21 @@ loop2:
 	VMOVUPS 96(R9), Y4
 
 endif4:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x02, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Y5
 	VMOVUPS 32(R9), Y6
 	VMOVUPS 64(R9), Y7
@@ -11974,11 +12519,11 @@ loop5:
 	VPMINSD Y2, Y6, Y2
 	VPMINSD Y3, Y7, Y3
 	VPMINSD Y4, Y8, Y4
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
 	JGT     loop5
+
+endif6:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
@@ -11994,36 +12539,41 @@ loop5:
 
 endif3:
 	CMPQ DI, $+8
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Y0, Y1
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Y1
 
-endif8:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x02, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+endif9:
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Y2
 	VPMINSD Y1, Y2, Y1
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
-	JGT     loop9
+	JGT     loop10
+
+endif11:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
@@ -12032,48 +12582,53 @@ loop9:
 	ADDQ    $+8, DX
 	ADDQ    $-8, DI
 	CMPQ    DI, $+8
-	JGE     loop7
+	JGE     loop8
 
-endif6:
+endif7:
 	CMPQ         DI, $+0
-	JLE          endif10
+	JLE          endif12
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
 	VMOVAPS      Y0, Y1
 	CMPQ         BX, $+0
-	JLE          endif11
+	JLE          endif13
 	MOVQ         48(AX), DI
 	MOVQ         DX, R8
 	SHLQ         $0x02, R8
 	ADDQ         DI, R8
 	VMASKMOVPS   (R8), Y2, Y1
 
-endif11:
-	MOVQ  32(AX), DI
-	IMULQ BX, DI
-	MOVQ  16(AX), R8
-	ADDQ  R8, DI
-	MOVQ  DX, R8
-	SHLQ  $0x02, R8
-	ADDQ  DI, R8
-	MOVQ  SI, DI
+endif13:
+	MOVQ    32(AX), DI
+	IMULQ   BX, DI
+	MOVQ    16(AX), R8
+	ADDQ    R8, DI
+	MOVQ    DX, R8
+	SHLQ    $0x02, R8
+	ADDQ    DI, R8
+	MOVQ    SI, DI
+	MOVQ    32(AX), R9
+	CMPQ    DI, $+0
+	JLE     endif15
+	PCALIGN $0x20
 
-loop12:
+loop14:
+	ADDQ       $-1, DI
 	VMASKMOVPS (R8), Y2, Y3
 	VPMINSD    Y1, Y3, Y1
-	MOVQ       32(AX), R9
 	ADDQ       R9, R8
-	ADDQ       $-1, DI
 	CMPQ       DI, $+0
-	JGT        loop12
+	JGT        loop14
+
+endif15:
 	MOVQ       48(AX), DI
 	SHLQ       $0x02, DX
 	ADDQ       DI, DX
 	VMASKMOVPS Y1, Y2, (DX)
 
-endif10:
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -12210,16 +12765,21 @@ loop2:
 	VMOVUPS 96(R9), Y4
 
 endif4:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x03, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ      $-1, R8
 	VMOVUPS   (R9), Y5
 	VMOVUPS   32(R9), Y6
 	VMOVUPS   64(R9), Y7
@@ -12232,108 +12792,118 @@ loop5:
 	VBLENDVPS Y10, Y6, Y2, Y2
 	VBLENDVPS Y11, Y7, Y3, Y3
 	VBLENDVPS Y12, Y8, Y4, Y4
-	MOVQ      32(AX), R10
 	ADDQ      R10, R9
-	ADDQ      $-1, R8
 	CMPQ      R8, $+0
 	JGT       loop5
-	MOVQ      48(AX), R8
-	MOVQ      DX, R9
-	SHLQ      $0x03, R9
-	ADDQ      R8, R9
-	VMOVUPS   Y1, (R9)
-	VMOVUPS   Y2, 32(R9)
-	VMOVUPS   Y3, 64(R9)
-	VMOVUPS   Y4, 96(R9)
-	ADDQ      $+16, DX
-	ADDQ      $-16, DI
-	CMPQ      DI, $+16
-	JGE       loop2
+
+endif6:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS Y1, (R9)
+	VMOVUPS Y2, 32(R9)
+	VMOVUPS Y3, 64(R9)
+	VMOVUPS Y4, 96(R9)
+	ADDQ    $+16, DX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop2
 
 endif3:
 	CMPQ DI, $+4
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Y0, Y1
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Y1
 
-endif8:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x03, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+endif9:
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ      $-1, R8
 	VMOVUPS   (R9), Y2
 	VPCMPGTQ  Y2, Y1, Y3
 	VBLENDVPS Y3, Y2, Y1, Y1
-	MOVQ      32(AX), R10
 	ADDQ      R10, R9
-	ADDQ      $-1, R8
 	CMPQ      R8, $+0
-	JGT       loop9
-	MOVQ      48(AX), R8
-	MOVQ      DX, R9
-	SHLQ      $0x03, R9
-	ADDQ      R8, R9
-	VMOVUPS   Y1, (R9)
-	ADDQ      $+4, DX
-	ADDQ      $-4, DI
-	CMPQ      DI, $+4
-	JGE       loop7
+	JGT       loop10
 
-endif6:
+endif11:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS Y1, (R9)
+	ADDQ    $+4, DX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop8
+
+endif7:
 	CMPQ         DI, $+0
-	JLE          endif10
+	JLE          endif12
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
 	VMOVAPS      Y0, Y1
 	CMPQ         BX, $+0
-	JLE          endif11
+	JLE          endif13
 	MOVQ         48(AX), DI
 	MOVQ         DX, R8
 	SHLQ         $0x03, R8
 	ADDQ         DI, R8
 	VMASKMOVPS   (R8), Y2, Y1
 
-endif11:
-	MOVQ  32(AX), DI
-	IMULQ BX, DI
-	MOVQ  16(AX), R8
-	ADDQ  R8, DI
-	MOVQ  DX, R8
-	SHLQ  $0x03, R8
-	ADDQ  DI, R8
-	MOVQ  SI, DI
+endif13:
+	MOVQ    32(AX), DI
+	IMULQ   BX, DI
+	MOVQ    16(AX), R8
+	ADDQ    R8, DI
+	MOVQ    DX, R8
+	SHLQ    $0x03, R8
+	ADDQ    DI, R8
+	MOVQ    SI, DI
+	MOVQ    32(AX), R9
+	CMPQ    DI, $+0
+	JLE     endif15
+	PCALIGN $0x20
 
-loop12:
+loop14:
+	ADDQ       $-1, DI
 	VMASKMOVPS (R8), Y2, Y3
 	VPCMPGTQ   Y3, Y1, Y4
 	VBLENDVPS  Y4, Y3, Y1, Y1
-	MOVQ       32(AX), R9
 	ADDQ       R9, R8
-	ADDQ       $-1, DI
 	CMPQ       DI, $+0
-	JGT        loop12
+	JGT        loop14
+
+endif15:
 	MOVQ       48(AX), DI
 	SHLQ       $0x03, DX
 	ADDQ       DI, DX
 	VMASKMOVPS Y1, Y2, (DX)
 
-endif10:
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -12494,16 +13064,21 @@ loop2:
 	VMOVUPS 96(R9), Y5
 
 endif4:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x03, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ      $-1, R8
 	VMOVUPS   (R9), Y6
 	VMOVUPS   32(R9), Y7
 	VMOVUPS   64(R9), Y8
@@ -12524,112 +13099,122 @@ loop5:
 	VBLENDVPS Y11, Y7, Y3, Y3
 	VBLENDVPS Y12, Y8, Y4, Y4
 	VBLENDVPS Y13, Y9, Y5, Y5
-	MOVQ      32(AX), R10
 	ADDQ      R10, R9
-	ADDQ      $-1, R8
 	CMPQ      R8, $+0
 	JGT       loop5
-	MOVQ      48(AX), R8
-	MOVQ      DX, R9
-	SHLQ      $0x03, R9
-	ADDQ      R8, R9
-	VMOVUPS   Y2, (R9)
-	VMOVUPS   Y3, 32(R9)
-	VMOVUPS   Y4, 64(R9)
-	VMOVUPS   Y5, 96(R9)
-	ADDQ      $+16, DX
-	ADDQ      $-16, DI
-	CMPQ      DI, $+16
-	JGE       loop2
+
+endif6:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS Y2, (R9)
+	VMOVUPS Y3, 32(R9)
+	VMOVUPS Y4, 64(R9)
+	VMOVUPS Y5, 96(R9)
+	ADDQ    $+16, DX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop2
 
 endif3:
 	CMPQ DI, $+4
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Y0, Y2
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Y2
 
-endif8:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x03, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+endif9:
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ      $-1, R8
 	VMOVUPS   (R9), Y3
 	VXORPS    Y3, Y1, Y4
 	VXORPS    Y2, Y1, Y5
 	VPCMPGTQ  Y4, Y5, Y4
 	VBLENDVPS Y4, Y3, Y2, Y2
-	MOVQ      32(AX), R10
 	ADDQ      R10, R9
-	ADDQ      $-1, R8
 	CMPQ      R8, $+0
-	JGT       loop9
-	MOVQ      48(AX), R8
-	MOVQ      DX, R9
-	SHLQ      $0x03, R9
-	ADDQ      R8, R9
-	VMOVUPS   Y2, (R9)
-	ADDQ      $+4, DX
-	ADDQ      $-4, DI
-	CMPQ      DI, $+4
-	JGE       loop7
+	JGT       loop10
 
-endif6:
+endif11:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS Y2, (R9)
+	ADDQ    $+4, DX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop8
+
+endif7:
 	CMPQ         DI, $+0
-	JLE          endif10
+	JLE          endif12
 	VMOVQ        DI, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
 	VPCMPGTD     Y3, Y2, Y3
 	VMOVAPS      Y0, Y2
 	CMPQ         BX, $+0
-	JLE          endif11
+	JLE          endif13
 	MOVQ         48(AX), DI
 	MOVQ         DX, R8
 	SHLQ         $0x03, R8
 	ADDQ         DI, R8
 	VMASKMOVPS   (R8), Y3, Y2
 
-endif11:
-	MOVQ  32(AX), DI
-	IMULQ BX, DI
-	MOVQ  16(AX), R8
-	ADDQ  R8, DI
-	MOVQ  DX, R8
-	SHLQ  $0x03, R8
-	ADDQ  DI, R8
-	MOVQ  SI, DI
+endif13:
+	MOVQ    32(AX), DI
+	IMULQ   BX, DI
+	MOVQ    16(AX), R8
+	ADDQ    R8, DI
+	MOVQ    DX, R8
+	SHLQ    $0x03, R8
+	ADDQ    DI, R8
+	MOVQ    SI, DI
+	MOVQ    32(AX), R9
+	CMPQ    DI, $+0
+	JLE     endif15
+	PCALIGN $0x20
 
-loop12:
+loop14:
+	ADDQ       $-1, DI
 	VMASKMOVPS (R8), Y3, Y4
 	VXORPS     Y4, Y1, Y5
 	VXORPS     Y2, Y1, Y6
 	VPCMPGTQ   Y5, Y6, Y5
 	VBLENDVPS  Y5, Y4, Y2, Y2
-	MOVQ       32(AX), R9
 	ADDQ       R9, R8
-	ADDQ       $-1, DI
 	CMPQ       DI, $+0
-	JGT        loop12
+	JGT        loop14
+
+endif15:
 	MOVQ       48(AX), DI
 	SHLQ       $0x03, DX
 	ADDQ       DI, DX
 	VMASKMOVPS Y2, Y3, (DX)
 
-endif10:
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -12813,16 +13398,21 @@ loop2:
 	VMOVUPS 192(R9), Z4
 
 endif4:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x02, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Z5
 	VMOVUPS 64(R9), Z6
 	VMOVUPS 128(R9), Z7
@@ -12839,11 +13429,11 @@ loop5:
 	VORPS   Z10, Z6, Z2
 	VORPS   Z11, Z7, Z3
 	VORPS   Z12, Z8, Z4
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
 	JGT     loop5
+
+endif6:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
@@ -12859,38 +13449,43 @@ loop5:
 
 endif3:
 	CMPQ DI, $+16
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Z0, Z1
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Z1
 
-endif8:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x02, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+endif9:
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Z2
 	VMINPS  Z1, Z2, Z3
 	VMINPS  Z2, Z1, Z2
 	VORPS   Z3, Z2, Z1
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
-	JGT     loop9
+	JGT     loop10
+
+endif11:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
@@ -12899,49 +13494,54 @@ loop9:
 	ADDQ    $+16, DX
 	ADDQ    $-16, DI
 	CMPQ    DI, $+16
-	JGE     loop7
+	JGE     loop8
 
-endif6:
+endif7:
 	CMPQ        DI, $+0
-	JLE         endif10
+	JLE         endif12
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
 	VMOVAPS     Z0, Z1
 	CMPQ        BX, $+0
-	JLE         endif11
+	JLE         endif13
 	MOVQ        48(AX), DI
 	MOVQ        DX, R8
 	SHLQ        $0x02, R8
 	ADDQ        DI, R8
 	VMOVDQU32.Z (R8), K1, Z1
 
-endif11:
-	MOVQ  32(AX), DI
-	IMULQ BX, DI
-	MOVQ  16(AX), R8
-	ADDQ  R8, DI
-	MOVQ  DX, R8
-	SHLQ  $0x02, R8
-	ADDQ  DI, R8
-	MOVQ  SI, DI
+endif13:
+	MOVQ    32(AX), DI
+	IMULQ   BX, DI
+	MOVQ    16(AX), R8
+	ADDQ    R8, DI
+	MOVQ    DX, R8
+	SHLQ    $0x02, R8
+	ADDQ    DI, R8
+	MOVQ    SI, DI
+	MOVQ    32(AX), R9
+	CMPQ    DI, $+0
+	JLE     endif15
+	PCALIGN $0x20
 
-loop12:
+loop14:
+	ADDQ        $-1, DI
 	VMOVDQU32.Z (R8), K1, Z2
 	VMINPS      Z1, Z2, Z3
 	VMINPS      Z2, Z1, Z2
 	VORPS       Z3, Z2, Z1
-	MOVQ        32(AX), R9
 	ADDQ        R9, R8
-	ADDQ        $-1, DI
 	CMPQ        DI, $+0
-	JGT         loop12
-	MOVQ        48(AX), DI
-	SHLQ        $0x02, DX
-	ADDQ        DI, DX
-	VMOVDQU32   Z1, K1, (DX)
+	JGT         loop14
 
-endif10:
+endif15:
+	MOVQ      48(AX), DI
+	SHLQ      $0x02, DX
+	ADDQ      DI, DX
+	VMOVDQU32 Z1, K1, (DX)
+
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -13328,16 +13928,21 @@ loop2:
 	VMOVUPS 192(R9), Z4
 
 endif4:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x03, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Z5
 	VMOVUPS 64(R9), Z6
 	VMOVUPS 128(R9), Z7
@@ -13354,11 +13959,11 @@ loop5:
 	VORPS   Z10, Z6, Z2
 	VORPS   Z11, Z7, Z3
 	VORPS   Z12, Z8, Z4
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
 	JGT     loop5
+
+endif6:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
@@ -13374,38 +13979,43 @@ loop5:
 
 endif3:
 	CMPQ DI, $+8
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Z0, Z1
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Z1
 
-endif8:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x03, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+endif9:
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Z2
 	VMINPD  Z1, Z2, Z3
 	VMINPD  Z2, Z1, Z2
 	VORPS   Z3, Z2, Z1
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
-	JGT     loop9
+	JGT     loop10
+
+endif11:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
@@ -13414,49 +14024,54 @@ loop9:
 	ADDQ    $+8, DX
 	ADDQ    $-8, DI
 	CMPQ    DI, $+8
-	JGE     loop7
+	JGE     loop8
 
-endif6:
+endif7:
 	CMPQ        DI, $+0
-	JLE         endif10
+	JLE         endif12
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
 	VMOVAPS     Z0, Z1
 	CMPQ        BX, $+0
-	JLE         endif11
+	JLE         endif13
 	MOVQ        48(AX), DI
 	MOVQ        DX, R8
 	SHLQ        $0x03, R8
 	ADDQ        DI, R8
 	VMOVDQU64.Z (R8), K1, Z1
 
-endif11:
-	MOVQ  32(AX), DI
-	IMULQ BX, DI
-	MOVQ  16(AX), R8
-	ADDQ  R8, DI
-	MOVQ  DX, R8
-	SHLQ  $0x03, R8
-	ADDQ  DI, R8
-	MOVQ  SI, DI
+endif13:
+	MOVQ    32(AX), DI
+	IMULQ   BX, DI
+	MOVQ    16(AX), R8
+	ADDQ    R8, DI
+	MOVQ    DX, R8
+	SHLQ    $0x03, R8
+	ADDQ    DI, R8
+	MOVQ    SI, DI
+	MOVQ    32(AX), R9
+	CMPQ    DI, $+0
+	JLE     endif15
+	PCALIGN $0x20
 
-loop12:
+loop14:
+	ADDQ        $-1, DI
 	VMOVDQU64.Z (R8), K1, Z2
 	VMINPD      Z1, Z2, Z3
 	VMINPD      Z2, Z1, Z2
 	VORPS       Z3, Z2, Z1
-	MOVQ        32(AX), R9
 	ADDQ        R9, R8
-	ADDQ        $-1, DI
 	CMPQ        DI, $+0
-	JGT         loop12
-	MOVQ        48(AX), DI
-	SHLQ        $0x03, DX
-	ADDQ        DI, DX
-	VMOVDQU64   Z1, K1, (DX)
+	JGT         loop14
 
-endif10:
+endif15:
+	MOVQ      48(AX), DI
+	SHLQ      $0x03, DX
+	ADDQ      DI, DX
+	VMOVDQU64 Z1, K1, (DX)
+
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -13587,15 +14202,20 @@ loop2:
 	VMOVUPS 192(R9), Z4
 
 endif4:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Z5
 	VMOVUPS 64(R9), Z6
 	VMOVUPS 128(R9), Z7
@@ -13604,11 +14224,11 @@ loop5:
 	VPMINUB Z2, Z6, Z2
 	VPMINUB Z3, Z7, Z3
 	VPMINUB Z4, Z8, Z4
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
 	JGT     loop5
+
+endif6:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	ADDQ    R8, R9
@@ -13623,34 +14243,39 @@ loop5:
 
 endif3:
 	CMPQ DI, $+64
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Z0, Z1
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Z1
 
-endif8:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+endif9:
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Z2
 	VPMINUB Z1, Z2, Z1
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
-	JGT     loop9
+	JGT     loop10
+
+endif11:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	ADDQ    R8, R9
@@ -13658,44 +14283,49 @@ loop9:
 	ADDQ    $+64, DX
 	ADDQ    $-64, DI
 	CMPQ    DI, $+64
-	JGE     loop7
+	JGE     loop8
 
-endif6:
+endif7:
 	CMPQ       DI, $+0
-	JLE        endif10
+	JLE        endif12
 	MOVQ       $-1, R8
 	BZHIQ      DI, R8, DI
 	KMOVQ      DI, K1
 	VMOVAPS    Z0, Z1
 	CMPQ       BX, $+0
-	JLE        endif11
+	JLE        endif13
 	MOVQ       48(AX), DI
 	MOVQ       DX, R8
 	ADDQ       DI, R8
 	VMOVDQU8.Z (R8), K1, Z1
 
-endif11:
-	MOVQ  32(AX), DI
-	IMULQ BX, DI
-	MOVQ  16(AX), R8
-	ADDQ  R8, DI
-	MOVQ  DX, R8
-	ADDQ  DI, R8
-	MOVQ  SI, DI
+endif13:
+	MOVQ    32(AX), DI
+	IMULQ   BX, DI
+	MOVQ    16(AX), R8
+	ADDQ    R8, DI
+	MOVQ    DX, R8
+	ADDQ    DI, R8
+	MOVQ    SI, DI
+	MOVQ    32(AX), R9
+	CMPQ    DI, $+0
+	JLE     endif15
+	PCALIGN $0x20
 
-loop12:
+loop14:
+	ADDQ       $-1, DI
 	VMOVDQU8.Z (R8), K1, Z2
 	VPMINUB    Z1, Z2, Z1
-	MOVQ       32(AX), R9
 	ADDQ       R9, R8
-	ADDQ       $-1, DI
 	CMPQ       DI, $+0
-	JGT        loop12
-	MOVQ       48(AX), DI
-	ADDQ       DI, DX
-	VMOVDQU8   Z1, K1, (DX)
+	JGT        loop14
 
-endif10:
+endif15:
+	MOVQ     48(AX), DI
+	ADDQ     DI, DX
+	VMOVDQU8 Z1, K1, (DX)
+
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -13821,16 +14451,21 @@ loop2:
 	VMOVUPS 192(R9), Z4
 
 endif4:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x02, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Z5
 	VMOVUPS 64(R9), Z6
 	VMOVUPS 128(R9), Z7
@@ -13839,11 +14474,11 @@ loop5:
 	VPMINSD Z2, Z6, Z2
 	VPMINSD Z3, Z7, Z3
 	VPMINSD Z4, Z8, Z4
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
 	JGT     loop5
+
+endif6:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
@@ -13859,36 +14494,41 @@ loop5:
 
 endif3:
 	CMPQ DI, $+16
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Z0, Z1
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Z1
 
-endif8:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x02, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+endif9:
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Z2
 	VPMINSD Z1, Z2, Z1
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
-	JGT     loop9
+	JGT     loop10
+
+endif11:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
@@ -13897,47 +14537,52 @@ loop9:
 	ADDQ    $+16, DX
 	ADDQ    $-16, DI
 	CMPQ    DI, $+16
-	JGE     loop7
+	JGE     loop8
 
-endif6:
+endif7:
 	CMPQ        DI, $+0
-	JLE         endif10
+	JLE         endif12
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
 	VMOVAPS     Z0, Z1
 	CMPQ        BX, $+0
-	JLE         endif11
+	JLE         endif13
 	MOVQ        48(AX), DI
 	MOVQ        DX, R8
 	SHLQ        $0x02, R8
 	ADDQ        DI, R8
 	VMOVDQU32.Z (R8), K1, Z1
 
-endif11:
-	MOVQ  32(AX), DI
-	IMULQ BX, DI
-	MOVQ  16(AX), R8
-	ADDQ  R8, DI
-	MOVQ  DX, R8
-	SHLQ  $0x02, R8
-	ADDQ  DI, R8
-	MOVQ  SI, DI
+endif13:
+	MOVQ    32(AX), DI
+	IMULQ   BX, DI
+	MOVQ    16(AX), R8
+	ADDQ    R8, DI
+	MOVQ    DX, R8
+	SHLQ    $0x02, R8
+	ADDQ    DI, R8
+	MOVQ    SI, DI
+	MOVQ    32(AX), R9
+	CMPQ    DI, $+0
+	JLE     endif15
+	PCALIGN $0x20
 
-loop12:
+loop14:
+	ADDQ        $-1, DI
 	VMOVDQU32.Z (R8), K1, Z2
 	VPMINSD     Z1, Z2, Z1
-	MOVQ        32(AX), R9
 	ADDQ        R9, R8
-	ADDQ        $-1, DI
 	CMPQ        DI, $+0
-	JGT         loop12
-	MOVQ        48(AX), DI
-	SHLQ        $0x02, DX
-	ADDQ        DI, DX
-	VMOVDQU32   Z1, K1, (DX)
+	JGT         loop14
 
-endif10:
+endif15:
+	MOVQ      48(AX), DI
+	SHLQ      $0x02, DX
+	ADDQ      DI, DX
+	VMOVDQU32 Z1, K1, (DX)
+
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -14061,16 +14706,21 @@ loop2:
 	VMOVUPS 192(R9), Z4
 
 endif4:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x03, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Z5
 	VMOVUPS 64(R9), Z6
 	VMOVUPS 128(R9), Z7
@@ -14079,11 +14729,11 @@ loop5:
 	VPMINSQ Z2, Z6, Z2
 	VPMINSQ Z3, Z7, Z3
 	VPMINSQ Z4, Z8, Z4
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
 	JGT     loop5
+
+endif6:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
@@ -14099,36 +14749,41 @@ loop5:
 
 endif3:
 	CMPQ DI, $+8
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Z0, Z1
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Z1
 
-endif8:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x03, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+endif9:
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Z2
 	VPMINSQ Z1, Z2, Z1
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
-	JGT     loop9
+	JGT     loop10
+
+endif11:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
@@ -14137,47 +14792,52 @@ loop9:
 	ADDQ    $+8, DX
 	ADDQ    $-8, DI
 	CMPQ    DI, $+8
-	JGE     loop7
+	JGE     loop8
 
-endif6:
+endif7:
 	CMPQ        DI, $+0
-	JLE         endif10
+	JLE         endif12
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
 	VMOVAPS     Z0, Z1
 	CMPQ        BX, $+0
-	JLE         endif11
+	JLE         endif13
 	MOVQ        48(AX), DI
 	MOVQ        DX, R8
 	SHLQ        $0x03, R8
 	ADDQ        DI, R8
 	VMOVDQU64.Z (R8), K1, Z1
 
-endif11:
-	MOVQ  32(AX), DI
-	IMULQ BX, DI
-	MOVQ  16(AX), R8
-	ADDQ  R8, DI
-	MOVQ  DX, R8
-	SHLQ  $0x03, R8
-	ADDQ  DI, R8
-	MOVQ  SI, DI
+endif13:
+	MOVQ    32(AX), DI
+	IMULQ   BX, DI
+	MOVQ    16(AX), R8
+	ADDQ    R8, DI
+	MOVQ    DX, R8
+	SHLQ    $0x03, R8
+	ADDQ    DI, R8
+	MOVQ    SI, DI
+	MOVQ    32(AX), R9
+	CMPQ    DI, $+0
+	JLE     endif15
+	PCALIGN $0x20
 
-loop12:
+loop14:
+	ADDQ        $-1, DI
 	VMOVDQU64.Z (R8), K1, Z2
 	VPMINSQ     Z1, Z2, Z1
-	MOVQ        32(AX), R9
 	ADDQ        R9, R8
-	ADDQ        $-1, DI
 	CMPQ        DI, $+0
-	JGT         loop12
-	MOVQ        48(AX), DI
-	SHLQ        $0x03, DX
-	ADDQ        DI, DX
-	VMOVDQU64   Z1, K1, (DX)
+	JGT         loop14
 
-endif10:
+endif15:
+	MOVQ      48(AX), DI
+	SHLQ      $0x03, DX
+	ADDQ      DI, DX
+	VMOVDQU64 Z1, K1, (DX)
+
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -14301,16 +14961,21 @@ loop2:
 	VMOVUPS 192(R9), Z4
 
 endif4:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x03, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Z5
 	VMOVUPS 64(R9), Z6
 	VMOVUPS 128(R9), Z7
@@ -14319,11 +14984,11 @@ loop5:
 	VPMINUQ Z2, Z6, Z2
 	VPMINUQ Z3, Z7, Z3
 	VPMINUQ Z4, Z8, Z4
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
 	JGT     loop5
+
+endif6:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
@@ -14339,36 +15004,41 @@ loop5:
 
 endif3:
 	CMPQ DI, $+8
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Z0, Z1
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Z1
 
-endif8:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x03, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+endif9:
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Z2
 	VPMINUQ Z1, Z2, Z1
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
-	JGT     loop9
+	JGT     loop10
+
+endif11:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
@@ -14377,47 +15047,52 @@ loop9:
 	ADDQ    $+8, DX
 	ADDQ    $-8, DI
 	CMPQ    DI, $+8
-	JGE     loop7
+	JGE     loop8
 
-endif6:
+endif7:
 	CMPQ        DI, $+0
-	JLE         endif10
+	JLE         endif12
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
 	VMOVAPS     Z0, Z1
 	CMPQ        BX, $+0
-	JLE         endif11
+	JLE         endif13
 	MOVQ        48(AX), DI
 	MOVQ        DX, R8
 	SHLQ        $0x03, R8
 	ADDQ        DI, R8
 	VMOVDQU64.Z (R8), K1, Z1
 
-endif11:
-	MOVQ  32(AX), DI
-	IMULQ BX, DI
-	MOVQ  16(AX), R8
-	ADDQ  R8, DI
-	MOVQ  DX, R8
-	SHLQ  $0x03, R8
-	ADDQ  DI, R8
-	MOVQ  SI, DI
+endif13:
+	MOVQ    32(AX), DI
+	IMULQ   BX, DI
+	MOVQ    16(AX), R8
+	ADDQ    R8, DI
+	MOVQ    DX, R8
+	SHLQ    $0x03, R8
+	ADDQ    DI, R8
+	MOVQ    SI, DI
+	MOVQ    32(AX), R9
+	CMPQ    DI, $+0
+	JLE     endif15
+	PCALIGN $0x20
 
-loop12:
+loop14:
+	ADDQ        $-1, DI
 	VMOVDQU64.Z (R8), K1, Z2
 	VPMINUQ     Z1, Z2, Z1
-	MOVQ        32(AX), R9
 	ADDQ        R9, R8
-	ADDQ        $-1, DI
 	CMPQ        DI, $+0
-	JGT         loop12
-	MOVQ        48(AX), DI
-	SHLQ        $0x03, DX
-	ADDQ        DI, DX
-	VMOVDQU64   Z1, K1, (DX)
+	JGT         loop14
 
-endif10:
+endif15:
+	MOVQ      48(AX), DI
+	SHLQ      $0x03, DX
+	ADDQ      DI, DX
+	VMOVDQU64 Z1, K1, (DX)
+
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -14545,16 +15220,21 @@ loop2:
 	VMOVUPS 96(R9), Y4
 
 endif4:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x02, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Y5
 	VMOVUPS 32(R9), Y6
 	VMOVUPS 64(R9), Y7
@@ -14563,11 +15243,11 @@ loop5:
 	VMAXPS  Y2, Y6, Y2
 	VMAXPS  Y3, Y7, Y3
 	VMAXPS  Y4, Y8, Y4
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
 	JGT     loop5
+
+endif6:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
@@ -14583,36 +15263,41 @@ loop5:
 
 endif3:
 	CMPQ DI, $+8
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Y0, Y1
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Y1
 
-endif8:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x02, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+endif9:
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Y2
 	VMAXPS  Y1, Y2, Y1
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
-	JGT     loop9
+	JGT     loop10
+
+endif11:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
@@ -14621,48 +15306,53 @@ loop9:
 	ADDQ    $+8, DX
 	ADDQ    $-8, DI
 	CMPQ    DI, $+8
-	JGE     loop7
+	JGE     loop8
 
-endif6:
+endif7:
 	CMPQ         DI, $+0
-	JLE          endif10
+	JLE          endif12
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
 	VMOVAPS      Y0, Y1
 	CMPQ         BX, $+0
-	JLE          endif11
+	JLE          endif13
 	MOVQ         48(AX), DI
 	MOVQ         DX, R8
 	SHLQ         $0x02, R8
 	ADDQ         DI, R8
 	VMASKMOVPS   (R8), Y2, Y1
 
-endif11:
-	MOVQ  32(AX), DI
-	IMULQ BX, DI
-	MOVQ  16(AX), R8
-	ADDQ  R8, DI
-	MOVQ  DX, R8
-	SHLQ  $0x02, R8
-	ADDQ  DI, R8
-	MOVQ  SI, DI
+endif13:
+	MOVQ    32(AX), DI
+	IMULQ   BX, DI
+	MOVQ    16(AX), R8
+	ADDQ    R8, DI
+	MOVQ    DX, R8
+	SHLQ    $0x02, R8
+	ADDQ    DI, R8
+	MOVQ    SI, DI
+	MOVQ    32(AX), R9
+	CMPQ    DI, $+0
+	JLE     endif15
+	PCALIGN $0x20
 
-loop12:
+loop14:
+	ADDQ       $-1, DI
 	VMASKMOVPS (R8), Y2, Y3
 	VMAXPS     Y1, Y3, Y1
-	MOVQ       32(AX), R9
 	ADDQ       R9, R8
-	ADDQ       $-1, DI
 	CMPQ       DI, $+0
-	JGT        loop12
+	JGT        loop14
+
+endif15:
 	MOVQ       48(AX), DI
 	SHLQ       $0x02, DX
 	ADDQ       DI, DX
 	VMASKMOVPS Y1, Y2, (DX)
 
-endif10:
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -14960,16 +15650,21 @@ loop2:
 	VMOVUPS 96(R9), Y4
 
 endif4:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x03, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Y5
 	VMOVUPS 32(R9), Y6
 	VMOVUPS 64(R9), Y7
@@ -14978,11 +15673,11 @@ loop5:
 	VMAXPD  Y2, Y6, Y2
 	VMAXPD  Y3, Y7, Y3
 	VMAXPD  Y4, Y8, Y4
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
 	JGT     loop5
+
+endif6:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
@@ -14998,36 +15693,41 @@ loop5:
 
 endif3:
 	CMPQ DI, $+4
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Y0, Y1
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Y1
 
-endif8:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x03, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+endif9:
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Y2
 	VMAXPD  Y1, Y2, Y1
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
-	JGT     loop9
+	JGT     loop10
+
+endif11:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
@@ -15036,48 +15736,53 @@ loop9:
 	ADDQ    $+4, DX
 	ADDQ    $-4, DI
 	CMPQ    DI, $+4
-	JGE     loop7
+	JGE     loop8
 
-endif6:
+endif7:
 	CMPQ         DI, $+0
-	JLE          endif10
+	JLE          endif12
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
 	VMOVAPS      Y0, Y1
 	CMPQ         BX, $+0
-	JLE          endif11
+	JLE          endif13
 	MOVQ         48(AX), DI
 	MOVQ         DX, R8
 	SHLQ         $0x03, R8
 	ADDQ         DI, R8
 	VMASKMOVPS   (R8), Y2, Y1
 
-endif11:
-	MOVQ  32(AX), DI
-	IMULQ BX, DI
-	MOVQ  16(AX), R8
-	ADDQ  R8, DI
-	MOVQ  DX, R8
-	SHLQ  $0x03, R8
-	ADDQ  DI, R8
-	MOVQ  SI, DI
+endif13:
+	MOVQ    32(AX), DI
+	IMULQ   BX, DI
+	MOVQ    16(AX), R8
+	ADDQ    R8, DI
+	MOVQ    DX, R8
+	SHLQ    $0x03, R8
+	ADDQ    DI, R8
+	MOVQ    SI, DI
+	MOVQ    32(AX), R9
+	CMPQ    DI, $+0
+	JLE     endif15
+	PCALIGN $0x20
 
-loop12:
+loop14:
+	ADDQ       $-1, DI
 	VMASKMOVPS (R8), Y2, Y3
 	VMAXPD     Y1, Y3, Y1
-	MOVQ       32(AX), R9
 	ADDQ       R9, R8
-	ADDQ       $-1, DI
 	CMPQ       DI, $+0
-	JGT        loop12
+	JGT        loop14
+
+endif15:
 	MOVQ       48(AX), DI
 	SHLQ       $0x03, DX
 	ADDQ       DI, DX
 	VMASKMOVPS Y1, Y2, (DX)
 
-endif10:
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -15219,16 +15924,21 @@ loop2:
 	VMOVUPS 192(R9), Z4
 
 endif4:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x02, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Z5
 	VMOVUPS 64(R9), Z6
 	VMOVUPS 128(R9), Z7
@@ -15237,11 +15947,11 @@ loop5:
 	VMAXPS  Z2, Z6, Z2
 	VMAXPS  Z3, Z7, Z3
 	VMAXPS  Z4, Z8, Z4
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
 	JGT     loop5
+
+endif6:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
@@ -15257,36 +15967,41 @@ loop5:
 
 endif3:
 	CMPQ DI, $+16
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Z0, Z1
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Z1
 
-endif8:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x02, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+endif9:
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Z2
 	VMAXPS  Z1, Z2, Z1
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
-	JGT     loop9
+	JGT     loop10
+
+endif11:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
@@ -15295,47 +16010,52 @@ loop9:
 	ADDQ    $+16, DX
 	ADDQ    $-16, DI
 	CMPQ    DI, $+16
-	JGE     loop7
+	JGE     loop8
 
-endif6:
+endif7:
 	CMPQ        DI, $+0
-	JLE         endif10
+	JLE         endif12
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
 	VMOVAPS     Z0, Z1
 	CMPQ        BX, $+0
-	JLE         endif11
+	JLE         endif13
 	MOVQ        48(AX), DI
 	MOVQ        DX, R8
 	SHLQ        $0x02, R8
 	ADDQ        DI, R8
 	VMOVDQU32.Z (R8), K1, Z1
 
-endif11:
-	MOVQ  32(AX), DI
-	IMULQ BX, DI
-	MOVQ  16(AX), R8
-	ADDQ  R8, DI
-	MOVQ  DX, R8
-	SHLQ  $0x02, R8
-	ADDQ  DI, R8
-	MOVQ  SI, DI
+endif13:
+	MOVQ    32(AX), DI
+	IMULQ   BX, DI
+	MOVQ    16(AX), R8
+	ADDQ    R8, DI
+	MOVQ    DX, R8
+	SHLQ    $0x02, R8
+	ADDQ    DI, R8
+	MOVQ    SI, DI
+	MOVQ    32(AX), R9
+	CMPQ    DI, $+0
+	JLE     endif15
+	PCALIGN $0x20
 
-loop12:
+loop14:
+	ADDQ        $-1, DI
 	VMOVDQU32.Z (R8), K1, Z2
 	VMAXPS      Z1, Z2, Z1
-	MOVQ        32(AX), R9
 	ADDQ        R9, R8
-	ADDQ        $-1, DI
 	CMPQ        DI, $+0
-	JGT         loop12
-	MOVQ        48(AX), DI
-	SHLQ        $0x02, DX
-	ADDQ        DI, DX
-	VMOVDQU32   Z1, K1, (DX)
+	JGT         loop14
 
-endif10:
+endif15:
+	MOVQ      48(AX), DI
+	SHLQ      $0x02, DX
+	ADDQ      DI, DX
+	VMOVDQU32 Z1, K1, (DX)
+
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -15648,16 +16368,21 @@ loop2:
 	VMOVUPS 192(R9), Z4
 
 endif4:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x03, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Z5
 	VMOVUPS 64(R9), Z6
 	VMOVUPS 128(R9), Z7
@@ -15666,11 +16391,11 @@ loop5:
 	VMAXPD  Z2, Z6, Z2
 	VMAXPD  Z3, Z7, Z3
 	VMAXPD  Z4, Z8, Z4
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
 	JGT     loop5
+
+endif6:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
@@ -15686,36 +16411,41 @@ loop5:
 
 endif3:
 	CMPQ DI, $+8
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Z0, Z1
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Z1
 
-endif8:
-	MOVQ  32(AX), R8
-	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
-	MOVQ  DX, R9
-	SHLQ  $0x03, R9
-	ADDQ  R8, R9
-	MOVQ  SI, R8
+endif9:
+	MOVQ    32(AX), R8
+	IMULQ   BX, R8
+	MOVQ    16(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Z2
 	VMAXPD  Z1, Z2, Z1
-	MOVQ    32(AX), R10
 	ADDQ    R10, R9
-	ADDQ    $-1, R8
 	CMPQ    R8, $+0
-	JGT     loop9
+	JGT     loop10
+
+endif11:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
@@ -15724,47 +16454,52 @@ loop9:
 	ADDQ    $+8, DX
 	ADDQ    $-8, DI
 	CMPQ    DI, $+8
-	JGE     loop7
+	JGE     loop8
 
-endif6:
+endif7:
 	CMPQ        DI, $+0
-	JLE         endif10
+	JLE         endif12
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
 	VMOVAPS     Z0, Z1
 	CMPQ        BX, $+0
-	JLE         endif11
+	JLE         endif13
 	MOVQ        48(AX), DI
 	MOVQ        DX, R8
 	SHLQ        $0x03, R8
 	ADDQ        DI, R8
 	VMOVDQU64.Z (R8), K1, Z1
 
-endif11:
-	MOVQ  32(AX), DI
-	IMULQ BX, DI
-	MOVQ  16(AX), R8
-	ADDQ  R8, DI
-	MOVQ  DX, R8
-	SHLQ  $0x03, R8
-	ADDQ  DI, R8
-	MOVQ  SI, DI
+endif13:
+	MOVQ    32(AX), DI
+	IMULQ   BX, DI
+	MOVQ    16(AX), R8
+	ADDQ    R8, DI
+	MOVQ    DX, R8
+	SHLQ    $0x03, R8
+	ADDQ    DI, R8
+	MOVQ    SI, DI
+	MOVQ    32(AX), R9
+	CMPQ    DI, $+0
+	JLE     endif15
+	PCALIGN $0x20
 
-loop12:
+loop14:
+	ADDQ        $-1, DI
 	VMOVDQU64.Z (R8), K1, Z2
 	VMAXPD      Z1, Z2, Z1
-	MOVQ        32(AX), R9
 	ADDQ        R9, R8
-	ADDQ        $-1, DI
 	CMPQ        DI, $+0
-	JGT         loop12
-	MOVQ        48(AX), DI
-	SHLQ        $0x03, DX
-	ADDQ        DI, DX
-	VMOVDQU64   Z1, K1, (DX)
+	JGT         loop14
 
-endif10:
+endif15:
+	MOVQ      48(AX), DI
+	SHLQ      $0x03, DX
+	ADDQ      DI, DX
+	VMOVDQU64 Z1, K1, (DX)
+
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -15908,8 +16643,13 @@ endif4:
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
 	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ        $-1, R8
 	VMOVUPS     (R9), Y9
 	VMOVUPS     32(R9), Y10
 	VMOVUPS     64(R9), Y11
@@ -15922,39 +16662,39 @@ loop5:
 	VFMADD231PS Y10, Y10, Y2
 	VFMADD231PS Y11, Y11, Y3
 	VFMADD231PS Y12, Y12, Y4
-	MOVQ        32(AX), R10
 	ADDQ        R10, R9
-	ADDQ        $-1, R8
 	CMPQ        R8, $+0
 	JGT         loop5
-	MOVQ        48(AX), R8
-	MOVQ        DX, R9
-	SHLQ        $0x02, R9
-	ADDQ        R8, R9
-	VMOVUPS     Y1, (R9)
-	VMOVUPS     Y2, 32(R9)
-	VMOVUPS     Y3, 64(R9)
-	VMOVUPS     Y4, 96(R9)
-	ADDQ        $+32, DX
-	ADDQ        $-32, DI
-	CMPQ        DI, $+32
-	JGE         loop2
+
+endif6:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Y1, (R9)
+	VMOVUPS Y2, 32(R9)
+	VMOVUPS Y3, 64(R9)
+	VMOVUPS Y4, 96(R9)
+	ADDQ    $+32, DX
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
+	JGE     loop2
 
 endif3:
 	CMPQ DI, $+8
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Y0, Y1
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Y1
 
-endif8:
+endif9:
 	MOVQ    72(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
@@ -15968,43 +16708,48 @@ endif8:
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
 	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ        $-1, R8
 	VMOVUPS     (R9), Y3
 	VMULPS      Y2, Y3, Y3
 	VFMADD231PS Y3, Y3, Y1
-	MOVQ        32(AX), R10
 	ADDQ        R10, R9
-	ADDQ        $-1, R8
 	CMPQ        R8, $+0
-	JGT         loop9
-	MOVQ        48(AX), R8
-	MOVQ        DX, R9
-	SHLQ        $0x02, R9
-	ADDQ        R8, R9
-	VMOVUPS     Y1, (R9)
-	ADDQ        $+8, DX
-	ADDQ        $-8, DI
-	CMPQ        DI, $+8
-	JGE         loop7
+	JGT         loop10
 
-endif6:
+endif11:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Y1, (R9)
+	ADDQ    $+8, DX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop8
+
+endif7:
 	CMPQ         DI, $+0
-	JLE          endif10
+	JLE          endif12
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
 	VMOVAPS      Y0, Y1
 	CMPQ         BX, $+0
-	JLE          endif11
+	JLE          endif13
 	MOVQ         48(AX), DI
 	MOVQ         DX, R8
 	SHLQ         $0x02, R8
 	ADDQ         DI, R8
 	VMASKMOVPS   (R8), Y2, Y1
 
-endif11:
+endif13:
 	MOVQ       72(AX), DI
 	MOVQ       DX, R8
 	SHLQ       $0x02, R8
@@ -16018,22 +16763,27 @@ endif11:
 	SHLQ       $0x02, R8
 	ADDQ       DI, R8
 	MOVQ       SI, DI
+	MOVQ       32(AX), R9
+	CMPQ       DI, $+0
+	JLE        endif15
+	PCALIGN    $0x20
 
-loop12:
+loop14:
+	ADDQ        $-1, DI
 	VMASKMOVPS  (R8), Y2, Y4
 	VMULPS      Y3, Y4, Y4
 	VFMADD231PS Y4, Y4, Y1
-	MOVQ        32(AX), R9
 	ADDQ        R9, R8
-	ADDQ        $-1, DI
 	CMPQ        DI, $+0
-	JGT         loop12
-	MOVQ        48(AX), DI
-	SHLQ        $0x02, DX
-	ADDQ        DI, DX
-	VMASKMOVPS  Y1, Y2, (DX)
+	JGT         loop14
 
-endif10:
+endif15:
+	MOVQ       48(AX), DI
+	SHLQ       $0x02, DX
+	ADDQ       DI, DX
+	VMASKMOVPS Y1, Y2, (DX)
+
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -16310,8 +17060,13 @@ endif4:
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
 	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ        $-1, R8
 	VMOVUPS     (R9), Y9
 	VMOVUPS     32(R9), Y10
 	VMOVUPS     64(R9), Y11
@@ -16324,39 +17079,39 @@ loop5:
 	VFMADD231PD Y10, Y10, Y2
 	VFMADD231PD Y11, Y11, Y3
 	VFMADD231PD Y12, Y12, Y4
-	MOVQ        32(AX), R10
 	ADDQ        R10, R9
-	ADDQ        $-1, R8
 	CMPQ        R8, $+0
 	JGT         loop5
-	MOVQ        48(AX), R8
-	MOVQ        DX, R9
-	SHLQ        $0x03, R9
-	ADDQ        R8, R9
-	VMOVUPS     Y1, (R9)
-	VMOVUPS     Y2, 32(R9)
-	VMOVUPS     Y3, 64(R9)
-	VMOVUPS     Y4, 96(R9)
-	ADDQ        $+16, DX
-	ADDQ        $-16, DI
-	CMPQ        DI, $+16
-	JGE         loop2
+
+endif6:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS Y1, (R9)
+	VMOVUPS Y2, 32(R9)
+	VMOVUPS Y3, 64(R9)
+	VMOVUPS Y4, 96(R9)
+	ADDQ    $+16, DX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop2
 
 endif3:
 	CMPQ DI, $+4
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Y0, Y1
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Y1
 
-endif8:
+endif9:
 	MOVQ    72(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
@@ -16370,43 +17125,48 @@ endif8:
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
 	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ        $-1, R8
 	VMOVUPS     (R9), Y3
 	VMULPD      Y2, Y3, Y3
 	VFMADD231PD Y3, Y3, Y1
-	MOVQ        32(AX), R10
 	ADDQ        R10, R9
-	ADDQ        $-1, R8
 	CMPQ        R8, $+0
-	JGT         loop9
-	MOVQ        48(AX), R8
-	MOVQ        DX, R9
-	SHLQ        $0x03, R9
-	ADDQ        R8, R9
-	VMOVUPS     Y1, (R9)
-	ADDQ        $+4, DX
-	ADDQ        $-4, DI
-	CMPQ        DI, $+4
-	JGE         loop7
+	JGT         loop10
 
-endif6:
+endif11:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS Y1, (R9)
+	ADDQ    $+4, DX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop8
+
+endif7:
 	CMPQ         DI, $+0
-	JLE          endif10
+	JLE          endif12
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
 	VMOVAPS      Y0, Y1
 	CMPQ         BX, $+0
-	JLE          endif11
+	JLE          endif13
 	MOVQ         48(AX), DI
 	MOVQ         DX, R8
 	SHLQ         $0x03, R8
 	ADDQ         DI, R8
 	VMASKMOVPS   (R8), Y2, Y1
 
-endif11:
+endif13:
 	MOVQ       72(AX), DI
 	MOVQ       DX, R8
 	SHLQ       $0x03, R8
@@ -16420,22 +17180,27 @@ endif11:
 	SHLQ       $0x03, R8
 	ADDQ       DI, R8
 	MOVQ       SI, DI
+	MOVQ       32(AX), R9
+	CMPQ       DI, $+0
+	JLE        endif15
+	PCALIGN    $0x20
 
-loop12:
+loop14:
+	ADDQ        $-1, DI
 	VMASKMOVPS  (R8), Y2, Y4
 	VMULPD      Y3, Y4, Y4
 	VFMADD231PD Y4, Y4, Y1
-	MOVQ        32(AX), R9
 	ADDQ        R9, R8
-	ADDQ        $-1, DI
 	CMPQ        DI, $+0
-	JGT         loop12
-	MOVQ        48(AX), DI
-	SHLQ        $0x03, DX
-	ADDQ        DI, DX
-	VMASKMOVPS  Y1, Y2, (DX)
+	JGT         loop14
 
-endif10:
+endif15:
+	MOVQ       48(AX), DI
+	SHLQ       $0x03, DX
+	ADDQ       DI, DX
+	VMASKMOVPS Y1, Y2, (DX)
+
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -16605,8 +17370,13 @@ endif4:
 	SHLQ    $0x01, R9
 	ADDQ    R8, R9
 	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ        $-1, R8
 	VMOVUPS     (R9), X9
 	VMOVUPS     16(R9), X10
 	VMOVUPS     32(R9), X11
@@ -16623,39 +17393,39 @@ loop5:
 	VFMADD231PS Y10, Y10, Y2
 	VFMADD231PS Y11, Y11, Y3
 	VFMADD231PS Y12, Y12, Y4
-	MOVQ        32(AX), R10
 	ADDQ        R10, R9
-	ADDQ        $-1, R8
 	CMPQ        R8, $+0
 	JGT         loop5
-	MOVQ        48(AX), R8
-	MOVQ        DX, R9
-	SHLQ        $0x02, R9
-	ADDQ        R8, R9
-	VMOVUPS     Y1, (R9)
-	VMOVUPS     Y2, 32(R9)
-	VMOVUPS     Y3, 64(R9)
-	VMOVUPS     Y4, 96(R9)
-	ADDQ        $+32, DX
-	ADDQ        $-32, DI
-	CMPQ        DI, $+32
-	JGE         loop2
+
+endif6:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Y1, (R9)
+	VMOVUPS Y2, 32(R9)
+	VMOVUPS Y3, 64(R9)
+	VMOVUPS Y4, 96(R9)
+	ADDQ    $+32, DX
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
+	JGE     loop2
 
 endif3:
 	CMPQ DI, $+8
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Y0, Y1
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Y1
 
-endif8:
+endif9:
 	MOVQ    72(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
@@ -16669,44 +17439,49 @@ endif8:
 	SHLQ    $0x01, R9
 	ADDQ    R8, R9
 	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ        $-1, R8
 	VMOVUPS     (R9), X3
 	VCVTPH2PS   X3, Y3
 	VMULPS      Y2, Y3, Y3
 	VFMADD231PS Y3, Y3, Y1
-	MOVQ        32(AX), R10
 	ADDQ        R10, R9
-	ADDQ        $-1, R8
 	CMPQ        R8, $+0
-	JGT         loop9
-	MOVQ        48(AX), R8
-	MOVQ        DX, R9
-	SHLQ        $0x02, R9
-	ADDQ        R8, R9
-	VMOVUPS     Y1, (R9)
-	ADDQ        $+8, DX
-	ADDQ        $-8, DI
-	CMPQ        DI, $+8
-	JGE         loop7
+	JGT         loop10
 
-endif6:
+endif11:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Y1, (R9)
+	ADDQ    $+8, DX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop8
+
+endif7:
 	CMPQ         DI, $+0
-	JLE          endif10
+	JLE          endif12
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
 	VMOVAPS      Y0, Y1
 	CMPQ         BX, $+0
-	JLE          endif11
+	JLE          endif13
 	MOVQ         48(AX), R8
 	MOVQ         DX, R9
 	SHLQ         $0x02, R9
 	ADDQ         R8, R9
 	VMASKMOVPS   (R9), Y2, Y1
 
-endif11:
+endif13:
 	MOVQ       72(AX), R8
 	MOVQ       DX, R9
 	SHLQ       $0x02, R9
@@ -16720,47 +17495,52 @@ endif11:
 	SHLQ       $0x01, R9
 	ADDQ       R8, R9
 	MOVQ       SI, R8
+	MOVQ       32(AX), R10
+	CMPQ       R8, $+0
+	JLE        endif15
+	PCALIGN    $0x20
 
-loop12:
+loop14:
+	ADDQ    $-1, R8
 	VXORPS  X4, X4, X4
-	MOVQ    DI, R10
-	SHLQ    $0x01, R10
-	ADDQ    R9, R10
+	MOVQ    DI, R11
+	SHLQ    $0x01, R11
+	ADDQ    R9, R11
 	TESTQ   $+1, DI
-	JEQ     piece13
-	SUBQ    $+2, R10
+	JEQ     piece16
+	SUBQ    $+2, R11
 	VPSLLDQ $0x02, X4, X4
-	VPINSRW $0x00, (R10), X4, X4
+	VPINSRW $0x00, (R11), X4, X4
 
-piece13:
+piece16:
 	TESTQ   $+2, DI
-	JEQ     piece14
-	SUBQ    $+4, R10
+	JEQ     piece17
+	SUBQ    $+4, R11
 	VPSLLDQ $0x04, X4, X4
-	VPINSRD $0x00, (R10), X4, X4
+	VPINSRD $0x00, (R11), X4, X4
 
-piece14:
+piece17:
 	TESTQ   $+4, DI
-	JEQ     piece15
-	SUBQ    $+8, R10
+	JEQ     piece18
+	SUBQ    $+8, R11
 	VPSLLDQ $0x08, X4, X4
-	VPINSRQ $0x00, (R10), X4, X4
+	VPINSRQ $0x00, (R11), X4, X4
 
-piece15:
+piece18:
 	VCVTPH2PS   X4, Y4
 	VMULPS      Y3, Y4, Y4
 	VFMADD231PS Y4, Y4, Y1
-	MOVQ        32(AX), R10
 	ADDQ        R10, R9
-	ADDQ        $-1, R8
 	CMPQ        R8, $+0
-	JGT         loop12
-	MOVQ        48(AX), DI
-	SHLQ        $0x02, DX
-	ADDQ        DI, DX
-	VMASKMOVPS  Y1, Y2, (DX)
+	JGT         loop14
 
-endif10:
+endif15:
+	MOVQ       48(AX), DI
+	SHLQ       $0x02, DX
+	ADDQ       DI, DX
+	VMASKMOVPS Y1, Y2, (DX)
+
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -17171,8 +17951,13 @@ endif4:
 	SHLQ    $0x01, R9
 	ADDQ    R8, R9
 	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ        $-1, R8
 	VMOVUPS     (R9), X9
 	VMOVUPS     16(R9), X10
 	VMOVUPS     32(R9), X11
@@ -17193,39 +17978,39 @@ loop5:
 	VFMADD231PS Y10, Y10, Y2
 	VFMADD231PS Y11, Y11, Y3
 	VFMADD231PS Y12, Y12, Y4
-	MOVQ        32(AX), R10
 	ADDQ        R10, R9
-	ADDQ        $-1, R8
 	CMPQ        R8, $+0
 	JGT         loop5
-	MOVQ        48(AX), R8
-	MOVQ        DX, R9
-	SHLQ        $0x02, R9
-	ADDQ        R8, R9
-	VMOVUPS     Y1, (R9)
-	VMOVUPS     Y2, 32(R9)
-	VMOVUPS     Y3, 64(R9)
-	VMOVUPS     Y4, 96(R9)
-	ADDQ        $+32, DX
-	ADDQ        $-32, DI
-	CMPQ        DI, $+32
-	JGE         loop2
+
+endif6:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Y1, (R9)
+	VMOVUPS Y2, 32(R9)
+	VMOVUPS Y3, 64(R9)
+	VMOVUPS Y4, 96(R9)
+	ADDQ    $+32, DX
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
+	JGE     loop2
 
 endif3:
 	CMPQ DI, $+8
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Y0, Y1
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Y1
 
-endif8:
+endif9:
 	MOVQ    72(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
@@ -17239,45 +18024,50 @@ endif8:
 	SHLQ    $0x01, R9
 	ADDQ    R8, R9
 	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ        $-1, R8
 	VMOVUPS     (R9), X3
 	VPMOVZXWD   X3, Y3
 	VPSLLD      $0x10, Y3, Y3
 	VMULPS      Y2, Y3, Y3
 	VFMADD231PS Y3, Y3, Y1
-	MOVQ        32(AX), R10
 	ADDQ        R10, R9
-	ADDQ        $-1, R8
 	CMPQ        R8, $+0
-	JGT         loop9
-	MOVQ        48(AX), R8
-	MOVQ        DX, R9
-	SHLQ        $0x02, R9
-	ADDQ        R8, R9
-	VMOVUPS     Y1, (R9)
-	ADDQ        $+8, DX
-	ADDQ        $-8, DI
-	CMPQ        DI, $+8
-	JGE         loop7
+	JGT         loop10
 
-endif6:
+endif11:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Y1, (R9)
+	ADDQ    $+8, DX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop8
+
+endif7:
 	CMPQ         DI, $+0
-	JLE          endif10
+	JLE          endif12
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
 	VMOVAPS      Y0, Y1
 	CMPQ         BX, $+0
-	JLE          endif11
+	JLE          endif13
 	MOVQ         48(AX), R8
 	MOVQ         DX, R9
 	SHLQ         $0x02, R9
 	ADDQ         R8, R9
 	VMASKMOVPS   (R9), Y2, Y1
 
-endif11:
+endif13:
 	MOVQ       72(AX), R8
 	MOVQ       DX, R9
 	SHLQ       $0x02, R9
@@ -17291,48 +18081,53 @@ endif11:
 	SHLQ       $0x01, R9
 	ADDQ       R8, R9
 	MOVQ       SI, R8
+	MOVQ       32(AX), R10
+	CMPQ       R8, $+0
+	JLE        endif15
+	PCALIGN    $0x20
 
-loop12:
+loop14:
+	ADDQ    $-1, R8
 	VXORPS  X4, X4, X4
-	MOVQ    DI, R10
-	SHLQ    $0x01, R10
-	ADDQ    R9, R10
+	MOVQ    DI, R11
+	SHLQ    $0x01, R11
+	ADDQ    R9, R11
 	TESTQ   $+1, DI
-	JEQ     piece13
-	SUBQ    $+2, R10
+	JEQ     piece16
+	SUBQ    $+2, R11
 	VPSLLDQ $0x02, X4, X4
-	VPINSRW $0x00, (R10), X4, X4
+	VPINSRW $0x00, (R11), X4, X4
 
-piece13:
+piece16:
 	TESTQ   $+2, DI
-	JEQ     piece14
-	SUBQ    $+4, R10
+	JEQ     piece17
+	SUBQ    $+4, R11
 	VPSLLDQ $0x04, X4, X4
-	VPINSRD $0x00, (R10), X4, X4
+	VPINSRD $0x00, (R11), X4, X4
 
-piece14:
+piece17:
 	TESTQ   $+4, DI
-	JEQ     piece15
-	SUBQ    $+8, R10
+	JEQ     piece18
+	SUBQ    $+8, R11
 	VPSLLDQ $0x08, X4, X4
-	VPINSRQ $0x00, (R10), X4, X4
+	VPINSRQ $0x00, (R11), X4, X4
 
-piece15:
+piece18:
 	VPMOVZXWD   X4, Y4
 	VPSLLD      $0x10, Y4, Y4
 	VMULPS      Y3, Y4, Y4
 	VFMADD231PS Y4, Y4, Y1
-	MOVQ        32(AX), R10
 	ADDQ        R10, R9
-	ADDQ        $-1, R8
 	CMPQ        R8, $+0
-	JGT         loop12
-	MOVQ        48(AX), DI
-	SHLQ        $0x02, DX
-	ADDQ        DI, DX
-	VMASKMOVPS  Y1, Y2, (DX)
+	JGT         loop14
 
-endif10:
+endif15:
+	MOVQ       48(AX), DI
+	SHLQ       $0x02, DX
+	ADDQ       DI, DX
+	VMASKMOVPS Y1, Y2, (DX)
+
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -17720,8 +18515,13 @@ endif4:
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
 	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ        $-1, R8
 	VMOVUPS     (R9), Z9
 	VMOVUPS     64(R9), Z10
 	VMOVUPS     128(R9), Z11
@@ -17734,39 +18534,39 @@ loop5:
 	VFMADD231PS Z10, Z10, Z2
 	VFMADD231PS Z11, Z11, Z3
 	VFMADD231PS Z12, Z12, Z4
-	MOVQ        32(AX), R10
 	ADDQ        R10, R9
-	ADDQ        $-1, R8
 	CMPQ        R8, $+0
 	JGT         loop5
-	MOVQ        48(AX), R8
-	MOVQ        DX, R9
-	SHLQ        $0x02, R9
-	ADDQ        R8, R9
-	VMOVUPS     Z1, (R9)
-	VMOVUPS     Z2, 64(R9)
-	VMOVUPS     Z3, 128(R9)
-	VMOVUPS     Z4, 192(R9)
-	ADDQ        $+64, DX
-	ADDQ        $-64, DI
-	CMPQ        DI, $+64
-	JGE         loop2
+
+endif6:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Z1, (R9)
+	VMOVUPS Z2, 64(R9)
+	VMOVUPS Z3, 128(R9)
+	VMOVUPS Z4, 192(R9)
+	ADDQ    $+64, DX
+	ADDQ    $-64, DI
+	CMPQ    DI, $+64
+	JGE     loop2
 
 endif3:
 	CMPQ DI, $+16
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Z0, Z1
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Z1
 
-endif8:
+endif9:
 	MOVQ    72(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
@@ -17780,42 +18580,47 @@ endif8:
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
 	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ        $-1, R8
 	VMOVUPS     (R9), Z3
 	VMULPS      Z2, Z3, Z3
 	VFMADD231PS Z3, Z3, Z1
-	MOVQ        32(AX), R10
 	ADDQ        R10, R9
-	ADDQ        $-1, R8
 	CMPQ        R8, $+0
-	JGT         loop9
-	MOVQ        48(AX), R8
-	MOVQ        DX, R9
-	SHLQ        $0x02, R9
-	ADDQ        R8, R9
-	VMOVUPS     Z1, (R9)
-	ADDQ        $+16, DX
-	ADDQ        $-16, DI
-	CMPQ        DI, $+16
-	JGE         loop7
+	JGT         loop10
 
-endif6:
+endif11:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Z1, (R9)
+	ADDQ    $+16, DX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop8
+
+endif7:
 	CMPQ        DI, $+0
-	JLE         endif10
+	JLE         endif12
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
 	VMOVAPS     Z0, Z1
 	CMPQ        BX, $+0
-	JLE         endif11
+	JLE         endif13
 	MOVQ        48(AX), DI
 	MOVQ        DX, R8
 	SHLQ        $0x02, R8
 	ADDQ        DI, R8
 	VMOVDQU32.Z (R8), K1, Z1
 
-endif11:
+endif13:
 	MOVQ        72(AX), DI
 	MOVQ        DX, R8
 	SHLQ        $0x02, R8
@@ -17829,22 +18634,27 @@ endif11:
 	SHLQ        $0x02, R8
 	ADDQ        DI, R8
 	MOVQ        SI, DI
+	MOVQ        32(AX), R9
+	CMPQ        DI, $+0
+	JLE         endif15
+	PCALIGN     $0x20
 
-loop12:
+loop14:
+	ADDQ        $-1, DI
 	VMOVDQU32.Z (R8), K1, Z3
 	VMULPS      Z2, Z3, Z3
 	VFMADD231PS Z3, Z3, Z1
-	MOVQ        32(AX), R9
 	ADDQ        R9, R8
-	ADDQ        $-1, DI
 	CMPQ        DI, $+0
-	JGT         loop12
-	MOVQ        48(AX), DI
-	SHLQ        $0x02, DX
-	ADDQ        DI, DX
-	VMOVDQU32   Z1, K1, (DX)
+	JGT         loop14
 
-endif10:
+endif15:
+	MOVQ      48(AX), DI
+	SHLQ      $0x02, DX
+	ADDQ      DI, DX
+	VMOVDQU32 Z1, K1, (DX)
+
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -18123,8 +18933,13 @@ endif4:
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
 	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ        $-1, R8
 	VMOVUPS     (R9), Z9
 	VMOVUPS     64(R9), Z10
 	VMOVUPS     128(R9), Z11
@@ -18137,39 +18952,39 @@ loop5:
 	VFMADD231PD Z10, Z10, Z2
 	VFMADD231PD Z11, Z11, Z3
 	VFMADD231PD Z12, Z12, Z4
-	MOVQ        32(AX), R10
 	ADDQ        R10, R9
-	ADDQ        $-1, R8
 	CMPQ        R8, $+0
 	JGT         loop5
-	MOVQ        48(AX), R8
-	MOVQ        DX, R9
-	SHLQ        $0x03, R9
-	ADDQ        R8, R9
-	VMOVUPS     Z1, (R9)
-	VMOVUPS     Z2, 64(R9)
-	VMOVUPS     Z3, 128(R9)
-	VMOVUPS     Z4, 192(R9)
-	ADDQ        $+32, DX
-	ADDQ        $-32, DI
-	CMPQ        DI, $+32
-	JGE         loop2
+
+endif6:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS Z1, (R9)
+	VMOVUPS Z2, 64(R9)
+	VMOVUPS Z3, 128(R9)
+	VMOVUPS Z4, 192(R9)
+	ADDQ    $+32, DX
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
+	JGE     loop2
 
 endif3:
 	CMPQ DI, $+8
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Z0, Z1
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Z1
 
-endif8:
+endif9:
 	MOVQ    72(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
@@ -18183,42 +18998,47 @@ endif8:
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
 	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ        $-1, R8
 	VMOVUPS     (R9), Z3
 	VMULPD      Z2, Z3, Z3
 	VFMADD231PD Z3, Z3, Z1
-	MOVQ        32(AX), R10
 	ADDQ        R10, R9
-	ADDQ        $-1, R8
 	CMPQ        R8, $+0
-	JGT         loop9
-	MOVQ        48(AX), R8
-	MOVQ        DX, R9
-	SHLQ        $0x03, R9
-	ADDQ        R8, R9
-	VMOVUPS     Z1, (R9)
-	ADDQ        $+8, DX
-	ADDQ        $-8, DI
-	CMPQ        DI, $+8
-	JGE         loop7
+	JGT         loop10
 
-endif6:
+endif11:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS Z1, (R9)
+	ADDQ    $+8, DX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop8
+
+endif7:
 	CMPQ        DI, $+0
-	JLE         endif10
+	JLE         endif12
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
 	VMOVAPS     Z0, Z1
 	CMPQ        BX, $+0
-	JLE         endif11
+	JLE         endif13
 	MOVQ        48(AX), DI
 	MOVQ        DX, R8
 	SHLQ        $0x03, R8
 	ADDQ        DI, R8
 	VMOVDQU64.Z (R8), K1, Z1
 
-endif11:
+endif13:
 	MOVQ        72(AX), DI
 	MOVQ        DX, R8
 	SHLQ        $0x03, R8
@@ -18232,22 +19052,27 @@ endif11:
 	SHLQ        $0x03, R8
 	ADDQ        DI, R8
 	MOVQ        SI, DI
+	MOVQ        32(AX), R9
+	CMPQ        DI, $+0
+	JLE         endif15
+	PCALIGN     $0x20
 
-loop12:
+loop14:
+	ADDQ        $-1, DI
 	VMOVDQU64.Z (R8), K1, Z3
 	VMULPD      Z2, Z3, Z3
 	VFMADD231PD Z3, Z3, Z1
-	MOVQ        32(AX), R9
 	ADDQ        R9, R8
-	ADDQ        $-1, DI
 	CMPQ        DI, $+0
-	JGT         loop12
-	MOVQ        48(AX), DI
-	SHLQ        $0x03, DX
-	ADDQ        DI, DX
-	VMOVDQU64   Z1, K1, (DX)
+	JGT         loop14
 
-endif10:
+endif15:
+	MOVQ      48(AX), DI
+	SHLQ      $0x03, DX
+	ADDQ      DI, DX
+	VMOVDQU64 Z1, K1, (DX)
+
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -18398,8 +19223,13 @@ endif4:
 	SHLQ    $0x01, R9
 	ADDQ    R8, R9
 	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ        $-1, R8
 	VMOVUPS     (R9), Y9
 	VMOVUPS     32(R9), Y10
 	VMOVUPS     64(R9), Y11
@@ -18416,39 +19246,39 @@ loop5:
 	VFMADD231PS Z10, Z10, Z2
 	VFMADD231PS Z11, Z11, Z3
 	VFMADD231PS Z12, Z12, Z4
-	MOVQ        32(AX), R10
 	ADDQ        R10, R9
-	ADDQ        $-1, R8
 	CMPQ        R8, $+0
 	JGT         loop5
-	MOVQ        48(AX), R8
-	MOVQ        DX, R9
-	SHLQ        $0x02, R9
-	ADDQ        R8, R9
-	VMOVUPS     Z1, (R9)
-	VMOVUPS     Z2, 64(R9)
-	VMOVUPS     Z3, 128(R9)
-	VMOVUPS     Z4, 192(R9)
-	ADDQ        $+64, DX
-	ADDQ        $-64, DI
-	CMPQ        DI, $+64
-	JGE         loop2
+
+endif6:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Z1, (R9)
+	VMOVUPS Z2, 64(R9)
+	VMOVUPS Z3, 128(R9)
+	VMOVUPS Z4, 192(R9)
+	ADDQ    $+64, DX
+	ADDQ    $-64, DI
+	CMPQ    DI, $+64
+	JGE     loop2
 
 endif3:
 	CMPQ DI, $+16
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Z0, Z1
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Z1
 
-endif8:
+endif9:
 	MOVQ    72(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
@@ -18462,43 +19292,48 @@ endif8:
 	SHLQ    $0x01, R9
 	ADDQ    R8, R9
 	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ        $-1, R8
 	VMOVUPS     (R9), Y3
 	VCVTPH2PS   Y3, Z3
 	VMULPS      Z2, Z3, Z3
 	VFMADD231PS Z3, Z3, Z1
-	MOVQ        32(AX), R10
 	ADDQ        R10, R9
-	ADDQ        $-1, R8
 	CMPQ        R8, $+0
-	JGT         loop9
-	MOVQ        48(AX), R8
-	MOVQ        DX, R9
-	SHLQ        $0x02, R9
-	ADDQ        R8, R9
-	VMOVUPS     Z1, (R9)
-	ADDQ        $+16, DX
-	ADDQ        $-16, DI
-	CMPQ        DI, $+16
-	JGE         loop7
+	JGT         loop10
 
-endif6:
+endif11:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Z1, (R9)
+	ADDQ    $+16, DX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop8
+
+endif7:
 	CMPQ        DI, $+0
-	JLE         endif10
+	JLE         endif12
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
 	VMOVAPS     Z0, Z1
 	CMPQ        BX, $+0
-	JLE         endif11
+	JLE         endif13
 	MOVQ        48(AX), DI
 	MOVQ        DX, R8
 	SHLQ        $0x02, R8
 	ADDQ        DI, R8
 	VMOVDQU32.Z (R8), K1, Z1
 
-endif11:
+endif13:
 	MOVQ        72(AX), DI
 	MOVQ        DX, R8
 	SHLQ        $0x02, R8
@@ -18512,23 +19347,28 @@ endif11:
 	SHLQ        $0x01, R8
 	ADDQ        DI, R8
 	MOVQ        SI, DI
+	MOVQ        32(AX), R9
+	CMPQ        DI, $+0
+	JLE         endif15
+	PCALIGN     $0x20
 
-loop12:
+loop14:
+	ADDQ        $-1, DI
 	VMOVDQU16.Z (R8), K1, Y3
 	VCVTPH2PS   Y3, Z3
 	VMULPS      Z2, Z3, Z3
 	VFMADD231PS Z3, Z3, Z1
-	MOVQ        32(AX), R9
 	ADDQ        R9, R8
-	ADDQ        $-1, DI
 	CMPQ        DI, $+0
-	JGT         loop12
-	MOVQ        48(AX), DI
-	SHLQ        $0x02, DX
-	ADDQ        DI, DX
-	VMOVDQU32   Z1, K1, (DX)
+	JGT         loop14
 
-endif10:
+endif15:
+	MOVQ      48(AX), DI
+	SHLQ      $0x02, DX
+	ADDQ      DI, DX
+	VMOVDQU32 Z1, K1, (DX)
+
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -18829,8 +19669,13 @@ endif4:
 	SHLQ    $0x01, R9
 	ADDQ    R8, R9
 	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ        $-1, R8
 	VMOVUPS     (R9), Y9
 	VMOVUPS     32(R9), Y10
 	VMOVUPS     64(R9), Y11
@@ -18851,39 +19696,39 @@ loop5:
 	VFMADD231PS Z10, Z10, Z2
 	VFMADD231PS Z11, Z11, Z3
 	VFMADD231PS Z12, Z12, Z4
-	MOVQ        32(AX), R10
 	ADDQ        R10, R9
-	ADDQ        $-1, R8
 	CMPQ        R8, $+0
 	JGT         loop5
-	MOVQ        48(AX), R8
-	MOVQ        DX, R9
-	SHLQ        $0x02, R9
-	ADDQ        R8, R9
-	VMOVUPS     Z1, (R9)
-	VMOVUPS     Z2, 64(R9)
-	VMOVUPS     Z3, 128(R9)
-	VMOVUPS     Z4, 192(R9)
-	ADDQ        $+64, DX
-	ADDQ        $-64, DI
-	CMPQ        DI, $+64
-	JGE         loop2
+
+endif6:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Z1, (R9)
+	VMOVUPS Z2, 64(R9)
+	VMOVUPS Z3, 128(R9)
+	VMOVUPS Z4, 192(R9)
+	ADDQ    $+64, DX
+	ADDQ    $-64, DI
+	CMPQ    DI, $+64
+	JGE     loop2
 
 endif3:
 	CMPQ DI, $+16
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Z0, Z1
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Z1
 
-endif8:
+endif9:
 	MOVQ    72(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
@@ -18897,44 +19742,49 @@ endif8:
 	SHLQ    $0x01, R9
 	ADDQ    R8, R9
 	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ        $-1, R8
 	VMOVUPS     (R9), Y3
 	VPMOVZXWD   Y3, Z3
 	VPSLLD      $0x10, Z3, Z3
 	VMULPS      Z2, Z3, Z3
 	VFMADD231PS Z3, Z3, Z1
-	MOVQ        32(AX), R10
 	ADDQ        R10, R9
-	ADDQ        $-1, R8
 	CMPQ        R8, $+0
-	JGT         loop9
-	MOVQ        48(AX), R8
-	MOVQ        DX, R9
-	SHLQ        $0x02, R9
-	ADDQ        R8, R9
-	VMOVUPS     Z1, (R9)
-	ADDQ        $+16, DX
-	ADDQ        $-16, DI
-	CMPQ        DI, $+16
-	JGE         loop7
+	JGT         loop10
 
-endif6:
+endif11:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Z1, (R9)
+	ADDQ    $+16, DX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop8
+
+endif7:
 	CMPQ        DI, $+0
-	JLE         endif10
+	JLE         endif12
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
 	VMOVAPS     Z0, Z1
 	CMPQ        BX, $+0
-	JLE         endif11
+	JLE         endif13
 	MOVQ        48(AX), DI
 	MOVQ        DX, R8
 	SHLQ        $0x02, R8
 	ADDQ        DI, R8
 	VMOVDQU32.Z (R8), K1, Z1
 
-endif11:
+endif13:
 	MOVQ        72(AX), DI
 	MOVQ        DX, R8
 	SHLQ        $0x02, R8
@@ -18948,24 +19798,29 @@ endif11:
 	SHLQ        $0x01, R8
 	ADDQ        DI, R8
 	MOVQ        SI, DI
+	MOVQ        32(AX), R9
+	CMPQ        DI, $+0
+	JLE         endif15
+	PCALIGN     $0x20
 
-loop12:
+loop14:
+	ADDQ        $-1, DI
 	VMOVDQU16.Z (R8), K1, Y3
 	VPMOVZXWD   Y3, Z3
 	VPSLLD      $0x10, Z3, Z3
 	VMULPS      Z2, Z3, Z3
 	VFMADD231PS Z3, Z3, Z1
-	MOVQ        32(AX), R9
 	ADDQ        R9, R8
-	ADDQ        $-1, DI
 	CMPQ        DI, $+0
-	JGT         loop12
-	MOVQ        48(AX), DI
-	SHLQ        $0x02, DX
-	ADDQ        DI, DX
-	VMOVDQU32   Z1, K1, (DX)
+	JGT         loop14
 
-endif10:
+endif15:
+	MOVQ      48(AX), DI
+	SHLQ      $0x02, DX
+	ADDQ      DI, DX
+	VMOVDQU32 Z1, K1, (DX)
+
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -19302,8 +20157,13 @@ endif4:
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
 	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ        $-1, R8
 	VMOVUPS     (R9), Y12
 	VMOVUPS     32(R9), Y13
 	VMOVUPS     64(R9), Y14
@@ -19320,41 +20180,41 @@ loop5:
 	VFMADD231PS Y13, Y13, Y5
 	VFMADD231PS Y14, Y14, Y6
 	VFMADD231PS Y15, Y15, Y7
-	MOVQ        32(AX), R10
 	ADDQ        R10, R9
-	ADDQ        $-1, R8
 	CMPQ        R8, $+0
 	JGT         loop5
-	MOVQ        48(AX), R8
-	MOVQ        DX, R9
-	SHLQ        $0x02, R9
-	ADDQ        R8, R9
-	VMOVUPS     Y0, (R9)
-	VMOVUPS     Y1, 32(R9)
-	VMOVUPS     Y2, 64(R9)
-	VMOVUPS     Y3, 96(R9)
-	MOVQ        56(AX), R8
-	MOVQ        DX, R9
-	SHLQ        $0x02, R9
-	ADDQ        R8, R9
-	VMOVUPS     Y4, (R9)
-	VMOVUPS     Y5, 32(R9)
-	VMOVUPS     Y6, 64(R9)
-	VMOVUPS     Y7, 96(R9)
-	ADDQ        $+32, DX
-	ADDQ        $-32, DI
-	CMPQ        DI, $+32
-	JGE         loop2
+
+endif6:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, 32(R9)
+	VMOVUPS Y2, 64(R9)
+	VMOVUPS Y3, 96(R9)
+	MOVQ    56(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, 32(R9)
+	VMOVUPS Y6, 64(R9)
+	VMOVUPS Y7, 96(R9)
+	ADDQ    $+32, DX
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
+	JGE     loop2
 
 endif3:
 	CMPQ DI, $+8
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
@@ -19366,7 +20226,7 @@ loop7:
 	ADDQ    R8, R9
 	VMOVUPS (R9), Y1
 
-endif8:
+endif9:
 	MOVQ    64(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
@@ -19380,35 +20240,40 @@ endif8:
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
 	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ        $-1, R8
 	VMOVUPS     (R9), Y3
 	VSUBPS      Y2, Y3, Y3
 	VADDPS      Y3, Y0, Y0
 	VFMADD231PS Y3, Y3, Y1
-	MOVQ        32(AX), R10
 	ADDQ        R10, R9
-	ADDQ        $-1, R8
 	CMPQ        R8, $+0
-	JGT         loop9
-	MOVQ        48(AX), R8
-	MOVQ        DX, R9
-	SHLQ        $0x02, R9
-	ADDQ        R8, R9
-	VMOVUPS     Y0, (R9)
-	MOVQ        56(AX), R8
-	MOVQ        DX, R9
-	SHLQ        $0x02, R9
-	ADDQ        R8, R9
-	VMOVUPS     Y1, (R9)
-	ADDQ        $+8, DX
-	ADDQ        $-8, DI
-	CMPQ        DI, $+8
-	JGE         loop7
+	JGT         loop10
 
-endif6:
+endif11:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Y0, (R9)
+	MOVQ    56(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Y1, (R9)
+	ADDQ    $+8, DX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop8
+
+endif7:
 	CMPQ         DI, $+0
-	JLE          endif10
+	JLE          endif12
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -19416,7 +20281,7 @@ endif6:
 	VXORPS       X0, X0, X0
 	VXORPS       X2, X2, X2
 	CMPQ         BX, $+0
-	JLE          endif11
+	JLE          endif13
 	MOVQ         48(AX), DI
 	MOVQ         DX, R8
 	SHLQ         $0x02, R8
@@ -19428,7 +20293,7 @@ endif6:
 	ADDQ         DI, R8
 	VMASKMOVPS   (R8), Y1, Y2
 
-endif11:
+endif13:
 	MOVQ       64(AX), DI
 	MOVQ       DX, R8
 	SHLQ       $0x02, R8
@@ -19442,28 +20307,33 @@ endif11:
 	SHLQ       $0x02, R8
 	ADDQ       DI, R8
 	MOVQ       SI, DI
+	MOVQ       32(AX), R9
+	CMPQ       DI, $+0
+	JLE        endif15
+	PCALIGN    $0x20
 
-loop12:
+loop14:
+	ADDQ        $-1, DI
 	VMASKMOVPS  (R8), Y1, Y4
 	VSUBPS      Y3, Y4, Y4
 	VADDPS      Y4, Y0, Y0
 	VFMADD231PS Y4, Y4, Y2
-	MOVQ        32(AX), R9
 	ADDQ        R9, R8
-	ADDQ        $-1, DI
 	CMPQ        DI, $+0
-	JGT         loop12
-	MOVQ        48(AX), DI
-	MOVQ        DX, R8
-	SHLQ        $0x02, R8
-	ADDQ        DI, R8
-	VMASKMOVPS  Y0, Y1, (R8)
-	MOVQ        56(AX), DI
-	SHLQ        $0x02, DX
-	ADDQ        DI, DX
-	VMASKMOVPS  Y2, Y1, (DX)
+	JGT         loop14
 
-endif10:
+endif15:
+	MOVQ       48(AX), DI
+	MOVQ       DX, R8
+	SHLQ       $0x02, R8
+	ADDQ       DI, R8
+	VMASKMOVPS Y0, Y1, (R8)
+	MOVQ       56(AX), DI
+	SHLQ       $0x02, DX
+	ADDQ       DI, DX
+	VMASKMOVPS Y2, Y1, (DX)
+
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -19767,8 +20637,13 @@ endif4:
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
 	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ        $-1, R8
 	VMOVUPS     (R9), Y12
 	VMOVUPS     32(R9), Y13
 	VMOVUPS     64(R9), Y14
@@ -19785,41 +20660,41 @@ loop5:
 	VFMADD231PD Y13, Y13, Y5
 	VFMADD231PD Y14, Y14, Y6
 	VFMADD231PD Y15, Y15, Y7
-	MOVQ        32(AX), R10
 	ADDQ        R10, R9
-	ADDQ        $-1, R8
 	CMPQ        R8, $+0
 	JGT         loop5
-	MOVQ        48(AX), R8
-	MOVQ        DX, R9
-	SHLQ        $0x03, R9
-	ADDQ        R8, R9
-	VMOVUPS     Y0, (R9)
-	VMOVUPS     Y1, 32(R9)
-	VMOVUPS     Y2, 64(R9)
-	VMOVUPS     Y3, 96(R9)
-	MOVQ        56(AX), R8
-	MOVQ        DX, R9
-	SHLQ        $0x03, R9
-	ADDQ        R8, R9
-	VMOVUPS     Y4, (R9)
-	VMOVUPS     Y5, 32(R9)
-	VMOVUPS     Y6, 64(R9)
-	VMOVUPS     Y7, 96(R9)
-	ADDQ        $+16, DX
-	ADDQ        $-16, DI
-	CMPQ        DI, $+16
-	JGE         loop2
+
+endif6:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, 32(R9)
+	VMOVUPS Y2, 64(R9)
+	VMOVUPS Y3, 96(R9)
+	MOVQ    56(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, 32(R9)
+	VMOVUPS Y6, 64(R9)
+	VMOVUPS Y7, 96(R9)
+	ADDQ    $+16, DX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop2
 
 endif3:
 	CMPQ DI, $+4
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
@@ -19831,7 +20706,7 @@ loop7:
 	ADDQ    R8, R9
 	VMOVUPS (R9), Y1
 
-endif8:
+endif9:
 	MOVQ    64(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
@@ -19845,35 +20720,40 @@ endif8:
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
 	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ        $-1, R8
 	VMOVUPS     (R9), Y3
 	VSUBPD      Y2, Y3, Y3
 	VADDPD      Y3, Y0, Y0
 	VFMADD231PD Y3, Y3, Y1
-	MOVQ        32(AX), R10
 	ADDQ        R10, R9
-	ADDQ        $-1, R8
 	CMPQ        R8, $+0
-	JGT         loop9
-	MOVQ        48(AX), R8
-	MOVQ        DX, R9
-	SHLQ        $0x03, R9
-	ADDQ        R8, R9
-	VMOVUPS     Y0, (R9)
-	MOVQ        56(AX), R8
-	MOVQ        DX, R9
-	SHLQ        $0x03, R9
-	ADDQ        R8, R9
-	VMOVUPS     Y1, (R9)
-	ADDQ        $+4, DX
-	ADDQ        $-4, DI
-	CMPQ        DI, $+4
-	JGE         loop7
+	JGT         loop10
 
-endif6:
+endif11:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS Y0, (R9)
+	MOVQ    56(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS Y1, (R9)
+	ADDQ    $+4, DX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop8
+
+endif7:
 	CMPQ         DI, $+0
-	JLE          endif10
+	JLE          endif12
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
@@ -19881,7 +20761,7 @@ endif6:
 	VXORPS       X0, X0, X0
 	VXORPS       X2, X2, X2
 	CMPQ         BX, $+0
-	JLE          endif11
+	JLE          endif13
 	MOVQ         48(AX), DI
 	MOVQ         DX, R8
 	SHLQ         $0x03, R8
@@ -19893,7 +20773,7 @@ endif6:
 	ADDQ         DI, R8
 	VMASKMOVPS   (R8), Y1, Y2
 
-endif11:
+endif13:
 	MOVQ       64(AX), DI
 	MOVQ       DX, R8
 	SHLQ       $0x03, R8
@@ -19907,28 +20787,33 @@ endif11:
 	SHLQ       $0x03, R8
 	ADDQ       DI, R8
 	MOVQ       SI, DI
+	MOVQ       32(AX), R9
+	CMPQ       DI, $+0
+	JLE        endif15
+	PCALIGN    $0x20
 
-loop12:
+loop14:
+	ADDQ        $-1, DI
 	VMASKMOVPS  (R8), Y1, Y4
 	VSUBPD      Y3, Y4, Y4
 	VADDPD      Y4, Y0, Y0
 	VFMADD231PD Y4, Y4, Y2
-	MOVQ        32(AX), R9
 	ADDQ        R9, R8
-	ADDQ        $-1, DI
 	CMPQ        DI, $+0
-	JGT         loop12
-	MOVQ        48(AX), DI
-	MOVQ        DX, R8
-	SHLQ        $0x03, R8
-	ADDQ        DI, R8
-	VMASKMOVPS  Y0, Y1, (R8)
-	MOVQ        56(AX), DI
-	SHLQ        $0x03, DX
-	ADDQ        DI, DX
-	VMASKMOVPS  Y2, Y1, (DX)
+	JGT         loop14
 
-endif10:
+endif15:
+	MOVQ       48(AX), DI
+	MOVQ       DX, R8
+	SHLQ       $0x03, R8
+	ADDQ       DI, R8
+	VMASKMOVPS Y0, Y1, (R8)
+	MOVQ       56(AX), DI
+	SHLQ       $0x03, DX
+	ADDQ       DI, DX
+	VMASKMOVPS Y2, Y1, (DX)
+
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -20139,8 +21024,13 @@ endif4:
 	SHLQ    $0x01, R9
 	ADDQ    R8, R9
 	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ        $-1, R8
 	VMOVUPS     (R9), X12
 	VMOVUPS     16(R9), X13
 	VMOVUPS     32(R9), X14
@@ -20161,41 +21051,41 @@ loop5:
 	VFMADD231PS Y13, Y13, Y5
 	VFMADD231PS Y14, Y14, Y6
 	VFMADD231PS Y15, Y15, Y7
-	MOVQ        32(AX), R10
 	ADDQ        R10, R9
-	ADDQ        $-1, R8
 	CMPQ        R8, $+0
 	JGT         loop5
-	MOVQ        48(AX), R8
-	MOVQ        DX, R9
-	SHLQ        $0x02, R9
-	ADDQ        R8, R9
-	VMOVUPS     Y0, (R9)
-	VMOVUPS     Y1, 32(R9)
-	VMOVUPS     Y2, 64(R9)
-	VMOVUPS     Y3, 96(R9)
-	MOVQ        56(AX), R8
-	MOVQ        DX, R9
-	SHLQ        $0x02, R9
-	ADDQ        R8, R9
-	VMOVUPS     Y4, (R9)
-	VMOVUPS     Y5, 32(R9)
-	VMOVUPS     Y6, 64(R9)
-	VMOVUPS     Y7, 96(R9)
-	ADDQ        $+32, DX
-	ADDQ        $-32, DI
-	CMPQ        DI, $+32
-	JGE         loop2
+
+endif6:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, 32(R9)
+	VMOVUPS Y2, 64(R9)
+	VMOVUPS Y3, 96(R9)
+	MOVQ    56(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, 32(R9)
+	VMOVUPS Y6, 64(R9)
+	VMOVUPS Y7, 96(R9)
+	ADDQ    $+32, DX
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
+	JGE     loop2
 
 endif3:
 	CMPQ DI, $+8
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
@@ -20207,7 +21097,7 @@ loop7:
 	ADDQ    R8, R9
 	VMOVUPS (R9), Y1
 
-endif8:
+endif9:
 	MOVQ    64(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
@@ -20221,36 +21111,41 @@ endif8:
 	SHLQ    $0x01, R9
 	ADDQ    R8, R9
 	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ        $-1, R8
 	VMOVUPS     (R9), X3
 	VCVTPH2PS   X3, Y3
 	VSUBPS      Y2, Y3, Y3
 	VADDPS      Y3, Y0, Y0
 	VFMADD231PS Y3, Y3, Y1
-	MOVQ        32(AX), R10
 	ADDQ        R10, R9
-	ADDQ        $-1, R8
 	CMPQ        R8, $+0
-	JGT         loop9
-	MOVQ        48(AX), R8
-	MOVQ        DX, R9
-	SHLQ        $0x02, R9
-	ADDQ        R8, R9
-	VMOVUPS     Y0, (R9)
-	MOVQ        56(AX), R8
-	MOVQ        DX, R9
-	SHLQ        $0x02, R9
-	ADDQ        R8, R9
-	VMOVUPS     Y1, (R9)
-	ADDQ        $+8, DX
-	ADDQ        $-8, DI
-	CMPQ        DI, $+8
-	JGE         loop7
+	JGT         loop10
 
-endif6:
+endif11:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Y0, (R9)
+	MOVQ    56(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Y1, (R9)
+	ADDQ    $+8, DX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop8
+
+endif7:
 	CMPQ         DI, $+0
-	JLE          endif10
+	JLE          endif12
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -20258,7 +21153,7 @@ endif6:
 	VXORPS       X0, X0, X0
 	VXORPS       X2, X2, X2
 	CMPQ         BX, $+0
-	JLE          endif11
+	JLE          endif13
 	MOVQ         48(AX), R8
 	MOVQ         DX, R9
 	SHLQ         $0x02, R9
@@ -20270,7 +21165,7 @@ endif6:
 	ADDQ         R8, R9
 	VMASKMOVPS   (R9), Y1, Y2
 
-endif11:
+endif13:
 	MOVQ       64(AX), R8
 	MOVQ       DX, R9
 	SHLQ       $0x02, R9
@@ -20284,53 +21179,58 @@ endif11:
 	SHLQ       $0x01, R9
 	ADDQ       R8, R9
 	MOVQ       SI, R8
+	MOVQ       32(AX), R10
+	CMPQ       R8, $+0
+	JLE        endif15
+	PCALIGN    $0x20
 
-loop12:
+loop14:
+	ADDQ    $-1, R8
 	VXORPS  X4, X4, X4
-	MOVQ    DI, R10
-	SHLQ    $0x01, R10
-	ADDQ    R9, R10
+	MOVQ    DI, R11
+	SHLQ    $0x01, R11
+	ADDQ    R9, R11
 	TESTQ   $+1, DI
-	JEQ     piece13
-	SUBQ    $+2, R10
+	JEQ     piece16
+	SUBQ    $+2, R11
 	VPSLLDQ $0x02, X4, X4
-	VPINSRW $0x00, (R10), X4, X4
+	VPINSRW $0x00, (R11), X4, X4
 
-piece13:
+piece16:
 	TESTQ   $+2, DI
-	JEQ     piece14
-	SUBQ    $+4, R10
+	JEQ     piece17
+	SUBQ    $+4, R11
 	VPSLLDQ $0x04, X4, X4
-	VPINSRD $0x00, (R10), X4, X4
+	VPINSRD $0x00, (R11), X4, X4
 
-piece14:
+piece17:
 	TESTQ   $+4, DI
-	JEQ     piece15
-	SUBQ    $+8, R10
+	JEQ     piece18
+	SUBQ    $+8, R11
 	VPSLLDQ $0x08, X4, X4
-	VPINSRQ $0x00, (R10), X4, X4
+	VPINSRQ $0x00, (R11), X4, X4
 
-piece15:
+piece18:
 	VCVTPH2PS   X4, Y4
 	VSUBPS      Y3, Y4, Y4
 	VADDPS      Y4, Y0, Y0
 	VFMADD231PS Y4, Y4, Y2
-	MOVQ        32(AX), R10
 	ADDQ        R10, R9
-	ADDQ        $-1, R8
 	CMPQ        R8, $+0
-	JGT         loop12
-	MOVQ        48(AX), DI
-	MOVQ        DX, R8
-	SHLQ        $0x02, R8
-	ADDQ        DI, R8
-	VMASKMOVPS  Y0, Y1, (R8)
-	MOVQ        56(AX), DI
-	SHLQ        $0x02, DX
-	ADDQ        DI, DX
-	VMASKMOVPS  Y2, Y1, (DX)
+	JGT         loop14
 
-endif10:
+endif15:
+	MOVQ       48(AX), DI
+	MOVQ       DX, R8
+	SHLQ       $0x02, R8
+	ADDQ       DI, R8
+	VMASKMOVPS Y0, Y1, (R8)
+	MOVQ       56(AX), DI
+	SHLQ       $0x02, DX
+	ADDQ       DI, DX
+	VMASKMOVPS Y2, Y1, (DX)
+
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -20718,8 +21618,13 @@ endif4:
 	SHLQ    $0x01, R9
 	ADDQ    R8, R9
 	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ        $-1, R8
 	VMOVUPS     (R9), X12
 	VMOVUPS     16(R9), X13
 	VMOVUPS     32(R9), X14
@@ -20744,41 +21649,41 @@ loop5:
 	VFMADD231PS Y13, Y13, Y5
 	VFMADD231PS Y14, Y14, Y6
 	VFMADD231PS Y15, Y15, Y7
-	MOVQ        32(AX), R10
 	ADDQ        R10, R9
-	ADDQ        $-1, R8
 	CMPQ        R8, $+0
 	JGT         loop5
-	MOVQ        48(AX), R8
-	MOVQ        DX, R9
-	SHLQ        $0x02, R9
-	ADDQ        R8, R9
-	VMOVUPS     Y0, (R9)
-	VMOVUPS     Y1, 32(R9)
-	VMOVUPS     Y2, 64(R9)
-	VMOVUPS     Y3, 96(R9)
-	MOVQ        56(AX), R8
-	MOVQ        DX, R9
-	SHLQ        $0x02, R9
-	ADDQ        R8, R9
-	VMOVUPS     Y4, (R9)
-	VMOVUPS     Y5, 32(R9)
-	VMOVUPS     Y6, 64(R9)
-	VMOVUPS     Y7, 96(R9)
-	ADDQ        $+32, DX
-	ADDQ        $-32, DI
-	CMPQ        DI, $+32
-	JGE         loop2
+
+endif6:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, 32(R9)
+	VMOVUPS Y2, 64(R9)
+	VMOVUPS Y3, 96(R9)
+	MOVQ    56(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, 32(R9)
+	VMOVUPS Y6, 64(R9)
+	VMOVUPS Y7, 96(R9)
+	ADDQ    $+32, DX
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
+	JGE     loop2
 
 endif3:
 	CMPQ DI, $+8
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
@@ -20790,7 +21695,7 @@ loop7:
 	ADDQ    R8, R9
 	VMOVUPS (R9), Y1
 
-endif8:
+endif9:
 	MOVQ    64(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
@@ -20804,37 +21709,42 @@ endif8:
 	SHLQ    $0x01, R9
 	ADDQ    R8, R9
 	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ        $-1, R8
 	VMOVUPS     (R9), X3
 	VPMOVZXWD   X3, Y3
 	VPSLLD      $0x10, Y3, Y3
 	VSUBPS      Y2, Y3, Y3
 	VADDPS      Y3, Y0, Y0
 	VFMADD231PS Y3, Y3, Y1
-	MOVQ        32(AX), R10
 	ADDQ        R10, R9
-	ADDQ        $-1, R8
 	CMPQ        R8, $+0
-	JGT         loop9
-	MOVQ        48(AX), R8
-	MOVQ        DX, R9
-	SHLQ        $0x02, R9
-	ADDQ        R8, R9
-	VMOVUPS     Y0, (R9)
-	MOVQ        56(AX), R8
-	MOVQ        DX, R9
-	SHLQ        $0x02, R9
-	ADDQ        R8, R9
-	VMOVUPS     Y1, (R9)
-	ADDQ        $+8, DX
-	ADDQ        $-8, DI
-	CMPQ        DI, $+8
-	JGE         loop7
+	JGT         loop10
 
-endif6:
+endif11:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Y0, (R9)
+	MOVQ    56(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Y1, (R9)
+	ADDQ    $+8, DX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop8
+
+endif7:
 	CMPQ         DI, $+0
-	JLE          endif10
+	JLE          endif12
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -20842,7 +21752,7 @@ endif6:
 	VXORPS       X0, X0, X0
 	VXORPS       X2, X2, X2
 	CMPQ         BX, $+0
-	JLE          endif11
+	JLE          endif13
 	MOVQ         48(AX), R8
 	MOVQ         DX, R9
 	SHLQ         $0x02, R9
@@ -20854,7 +21764,7 @@ endif6:
 	ADDQ         R8, R9
 	VMASKMOVPS   (R9), Y1, Y2
 
-endif11:
+endif13:
 	MOVQ       64(AX), R8
 	MOVQ       DX, R9
 	SHLQ       $0x02, R9
@@ -20868,54 +21778,59 @@ endif11:
 	SHLQ       $0x01, R9
 	ADDQ       R8, R9
 	MOVQ       SI, R8
+	MOVQ       32(AX), R10
+	CMPQ       R8, $+0
+	JLE        endif15
+	PCALIGN    $0x20
 
-loop12:
+loop14:
+	ADDQ    $-1, R8
 	VXORPS  X4, X4, X4
-	MOVQ    DI, R10
-	SHLQ    $0x01, R10
-	ADDQ    R9, R10
+	MOVQ    DI, R11
+	SHLQ    $0x01, R11
+	ADDQ    R9, R11
 	TESTQ   $+1, DI
-	JEQ     piece13
-	SUBQ    $+2, R10
+	JEQ     piece16
+	SUBQ    $+2, R11
 	VPSLLDQ $0x02, X4, X4
-	VPINSRW $0x00, (R10), X4, X4
+	VPINSRW $0x00, (R11), X4, X4
 
-piece13:
+piece16:
 	TESTQ   $+2, DI
-	JEQ     piece14
-	SUBQ    $+4, R10
+	JEQ     piece17
+	SUBQ    $+4, R11
 	VPSLLDQ $0x04, X4, X4
-	VPINSRD $0x00, (R10), X4, X4
+	VPINSRD $0x00, (R11), X4, X4
 
-piece14:
+piece17:
 	TESTQ   $+4, DI
-	JEQ     piece15
-	SUBQ    $+8, R10
+	JEQ     piece18
+	SUBQ    $+8, R11
 	VPSLLDQ $0x08, X4, X4
-	VPINSRQ $0x00, (R10), X4, X4
+	VPINSRQ $0x00, (R11), X4, X4
 
-piece15:
+piece18:
 	VPMOVZXWD   X4, Y4
 	VPSLLD      $0x10, Y4, Y4
 	VSUBPS      Y3, Y4, Y4
 	VADDPS      Y4, Y0, Y0
 	VFMADD231PS Y4, Y4, Y2
-	MOVQ        32(AX), R10
 	ADDQ        R10, R9
-	ADDQ        $-1, R8
 	CMPQ        R8, $+0
-	JGT         loop12
-	MOVQ        48(AX), DI
-	MOVQ        DX, R8
-	SHLQ        $0x02, R8
-	ADDQ        DI, R8
-	VMASKMOVPS  Y0, Y1, (R8)
-	MOVQ        56(AX), DI
-	SHLQ        $0x02, DX
-	ADDQ        DI, DX
-	VMASKMOVPS  Y2, Y1, (DX)
+	JGT         loop14
 
-endif10:
+endif15:
+	MOVQ       48(AX), DI
+	MOVQ       DX, R8
+	SHLQ       $0x02, R8
+	ADDQ       DI, R8
+	VMASKMOVPS Y0, Y1, (R8)
+	MOVQ       56(AX), DI
+	SHLQ       $0x02, DX
+	ADDQ       DI, DX
+	VMASKMOVPS Y2, Y1, (DX)
+
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -21279,8 +22194,13 @@ endif4:
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
 	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ        $-1, R8
 	VMOVUPS     (R9), Z13
 	VMOVUPS     64(R9), Z14
 	VMOVUPS     128(R9), Z15
@@ -21297,41 +22217,41 @@ loop5:
 	VFMADD231PS Z14, Z14, Z6
 	VFMADD231PS Z15, Z15, Z7
 	VFMADD231PS Z16, Z16, Z8
-	MOVQ        32(AX), R10
 	ADDQ        R10, R9
-	ADDQ        $-1, R8
 	CMPQ        R8, $+0
 	JGT         loop5
-	MOVQ        48(AX), R8
-	MOVQ        DX, R9
-	SHLQ        $0x02, R9
-	ADDQ        R8, R9
-	VMOVUPS     Z1, (R9)
-	VMOVUPS     Z2, 64(R9)
-	VMOVUPS     Z3, 128(R9)
-	VMOVUPS     Z4, 192(R9)
-	MOVQ        56(AX), R8
-	MOVQ        DX, R9
-	SHLQ        $0x02, R9
-	ADDQ        R8, R9
-	VMOVUPS     Z5, (R9)
-	VMOVUPS     Z6, 64(R9)
-	VMOVUPS     Z7, 128(R9)
-	VMOVUPS     Z8, 192(R9)
-	ADDQ        $+64, DX
-	ADDQ        $-64, DI
-	CMPQ        DI, $+64
-	JGE         loop2
+
+endif6:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Z1, (R9)
+	VMOVUPS Z2, 64(R9)
+	VMOVUPS Z3, 128(R9)
+	VMOVUPS Z4, 192(R9)
+	MOVQ    56(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Z5, (R9)
+	VMOVUPS Z6, 64(R9)
+	VMOVUPS Z7, 128(R9)
+	VMOVUPS Z8, 192(R9)
+	ADDQ    $+64, DX
+	ADDQ    $-64, DI
+	CMPQ    DI, $+64
+	JGE     loop2
 
 endif3:
 	CMPQ DI, $+16
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Z0, Z1
 	VMOVAPS Z0, Z2
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
@@ -21343,7 +22263,7 @@ loop7:
 	ADDQ    R8, R9
 	VMOVUPS (R9), Z2
 
-endif8:
+endif9:
 	MOVQ    64(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
@@ -21357,42 +22277,47 @@ endif8:
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
 	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ        $-1, R8
 	VMOVUPS     (R9), Z4
 	VSUBPS      Z3, Z4, Z4
 	VADDPS      Z4, Z1, Z1
 	VFMADD231PS Z4, Z4, Z2
-	MOVQ        32(AX), R10
 	ADDQ        R10, R9
-	ADDQ        $-1, R8
 	CMPQ        R8, $+0
-	JGT         loop9
-	MOVQ        48(AX), R8
-	MOVQ        DX, R9
-	SHLQ        $0x02, R9
-	ADDQ        R8, R9
-	VMOVUPS     Z1, (R9)
-	MOVQ        56(AX), R8
-	MOVQ        DX, R9
-	SHLQ        $0x02, R9
-	ADDQ        R8, R9
-	VMOVUPS     Z2, (R9)
-	ADDQ        $+16, DX
-	ADDQ        $-16, DI
-	CMPQ        DI, $+16
-	JGE         loop7
+	JGT         loop10
 
-endif6:
+endif11:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Z1, (R9)
+	MOVQ    56(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Z2, (R9)
+	ADDQ    $+16, DX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop8
+
+endif7:
 	CMPQ        DI, $+0
-	JLE         endif10
+	JLE         endif12
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
 	VMOVAPS     Z0, Z1
 	VMOVAPS     Z0, Z2
 	CMPQ        BX, $+0
-	JLE         endif11
+	JLE         endif13
 	MOVQ        48(AX), DI
 	MOVQ        DX, R8
 	SHLQ        $0x02, R8
@@ -21404,7 +22329,7 @@ endif6:
 	ADDQ        DI, R8
 	VMOVDQU32.Z (R8), K1, Z2
 
-endif11:
+endif13:
 	MOVQ        64(AX), DI
 	MOVQ        DX, R8
 	SHLQ        $0x02, R8
@@ -21418,28 +22343,33 @@ endif11:
 	SHLQ        $0x02, R8
 	ADDQ        DI, R8
 	MOVQ        SI, DI
+	MOVQ        32(AX), R9
+	CMPQ        DI, $+0
+	JLE         endif15
+	PCALIGN     $0x20
 
-loop12:
+loop14:
+	ADDQ        $-1, DI
 	VMOVDQU32.Z (R8), K1, Z4
 	VSUBPS      Z3, Z4, Z4
 	VADDPS      Z4, Z1, Z1
 	VFMADD231PS Z4, Z4, Z2
-	MOVQ        32(AX), R9
 	ADDQ        R9, R8
-	ADDQ        $-1, DI
 	CMPQ        DI, $+0
-	JGT         loop12
-	MOVQ        48(AX), DI
-	MOVQ        DX, R8
-	SHLQ        $0x02, R8
-	ADDQ        DI, R8
-	VMOVDQU32   Z1, K1, (R8)
-	MOVQ        56(AX), DI
-	SHLQ        $0x02, DX
-	ADDQ        DI, DX
-	VMOVDQU32   Z2, K1, (DX)
+	JGT         loop14
 
-endif10:
+endif15:
+	MOVQ      48(AX), DI
+	MOVQ      DX, R8
+	SHLQ      $0x02, R8
+	ADDQ      DI, R8
+	VMOVDQU32 Z1, K1, (R8)
+	MOVQ      56(AX), DI
+	SHLQ      $0x02, DX
+	ADDQ      DI, DX
+	VMOVDQU32 Z2, K1, (DX)
+
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -21802,8 +22732,13 @@ endif4:
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
 	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ        $-1, R8
 	VMOVUPS     (R9), Z13
 	VMOVUPS     64(R9), Z14
 	VMOVUPS     128(R9), Z15
@@ -21820,41 +22755,41 @@ loop5:
 	VFMADD231PD Z14, Z14, Z6
 	VFMADD231PD Z15, Z15, Z7
 	VFMADD231PD Z16, Z16, Z8
-	MOVQ        32(AX), R10
 	ADDQ        R10, R9
-	ADDQ        $-1, R8
 	CMPQ        R8, $+0
 	JGT         loop5
-	MOVQ        48(AX), R8
-	MOVQ        DX, R9
-	SHLQ        $0x03, R9
-	ADDQ        R8, R9
-	VMOVUPS     Z1, (R9)
-	VMOVUPS     Z2, 64(R9)
-	VMOVUPS     Z3, 128(R9)
-	VMOVUPS     Z4, 192(R9)
-	MOVQ        56(AX), R8
-	MOVQ        DX, R9
-	SHLQ        $0x03, R9
-	ADDQ        R8, R9
-	VMOVUPS     Z5, (R9)
-	VMOVUPS     Z6, 64(R9)
-	VMOVUPS     Z7, 128(R9)
-	VMOVUPS     Z8, 192(R9)
-	ADDQ        $+32, DX
-	ADDQ        $-32, DI
-	CMPQ        DI, $+32
-	JGE         loop2
+
+endif6:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS Z1, (R9)
+	VMOVUPS Z2, 64(R9)
+	VMOVUPS Z3, 128(R9)
+	VMOVUPS Z4, 192(R9)
+	MOVQ    56(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS Z5, (R9)
+	VMOVUPS Z6, 64(R9)
+	VMOVUPS Z7, 128(R9)
+	VMOVUPS Z8, 192(R9)
+	ADDQ    $+32, DX
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
+	JGE     loop2
 
 endif3:
 	CMPQ DI, $+8
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Z0, Z1
 	VMOVAPS Z0, Z2
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
@@ -21866,7 +22801,7 @@ loop7:
 	ADDQ    R8, R9
 	VMOVUPS (R9), Z2
 
-endif8:
+endif9:
 	MOVQ    64(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
@@ -21880,42 +22815,47 @@ endif8:
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
 	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ        $-1, R8
 	VMOVUPS     (R9), Z4
 	VSUBPD      Z3, Z4, Z4
 	VADDPD      Z4, Z1, Z1
 	VFMADD231PD Z4, Z4, Z2
-	MOVQ        32(AX), R10
 	ADDQ        R10, R9
-	ADDQ        $-1, R8
 	CMPQ        R8, $+0
-	JGT         loop9
-	MOVQ        48(AX), R8
-	MOVQ        DX, R9
-	SHLQ        $0x03, R9
-	ADDQ        R8, R9
-	VMOVUPS     Z1, (R9)
-	MOVQ        56(AX), R8
-	MOVQ        DX, R9
-	SHLQ        $0x03, R9
-	ADDQ        R8, R9
-	VMOVUPS     Z2, (R9)
-	ADDQ        $+8, DX
-	ADDQ        $-8, DI
-	CMPQ        DI, $+8
-	JGE         loop7
+	JGT         loop10
 
-endif6:
+endif11:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS Z1, (R9)
+	MOVQ    56(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS Z2, (R9)
+	ADDQ    $+8, DX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop8
+
+endif7:
 	CMPQ        DI, $+0
-	JLE         endif10
+	JLE         endif12
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
 	VMOVAPS     Z0, Z1
 	VMOVAPS     Z0, Z2
 	CMPQ        BX, $+0
-	JLE         endif11
+	JLE         endif13
 	MOVQ        48(AX), DI
 	MOVQ        DX, R8
 	SHLQ        $0x03, R8
@@ -21927,7 +22867,7 @@ endif6:
 	ADDQ        DI, R8
 	VMOVDQU64.Z (R8), K1, Z2
 
-endif11:
+endif13:
 	MOVQ        64(AX), DI
 	MOVQ        DX, R8
 	SHLQ        $0x03, R8
@@ -21941,28 +22881,33 @@ endif11:
 	SHLQ        $0x03, R8
 	ADDQ        DI, R8
 	MOVQ        SI, DI
+	MOVQ        32(AX), R9
+	CMPQ        DI, $+0
+	JLE         endif15
+	PCALIGN     $0x20
 
-loop12:
+loop14:
+	ADDQ        $-1, DI
 	VMOVDQU64.Z (R8), K1, Z4
 	VSUBPD      Z3, Z4, Z4
 	VADDPD      Z4, Z1, Z1
 	VFMADD231PD Z4, Z4, Z2
-	MOVQ        32(AX), R9
 	ADDQ        R9, R8
-	ADDQ        $-1, DI
 	CMPQ        DI, $+0
-	JGT         loop12
-	MOVQ        48(AX), DI
-	MOVQ        DX, R8
-	SHLQ        $0x03, R8
-	ADDQ        DI, R8
-	VMOVDQU64   Z1, K1, (R8)
-	MOVQ        56(AX), DI
-	SHLQ        $0x03, DX
-	ADDQ        DI, DX
-	VMOVDQU64   Z2, K1, (DX)
+	JGT         loop14
 
-endif10:
+endif15:
+	MOVQ      48(AX), DI
+	MOVQ      DX, R8
+	SHLQ      $0x03, R8
+	ADDQ      DI, R8
+	VMOVDQU64 Z1, K1, (R8)
+	MOVQ      56(AX), DI
+	SHLQ      $0x03, DX
+	ADDQ      DI, DX
+	VMOVDQU64 Z2, K1, (DX)
+
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -22157,8 +23102,13 @@ endif4:
 	SHLQ    $0x01, R9
 	ADDQ    R8, R9
 	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ        $-1, R8
 	VMOVUPS     (R9), Y13
 	VMOVUPS     32(R9), Y14
 	VMOVUPS     64(R9), Y15
@@ -22179,41 +23129,41 @@ loop5:
 	VFMADD231PS Z14, Z14, Z6
 	VFMADD231PS Z15, Z15, Z7
 	VFMADD231PS Z16, Z16, Z8
-	MOVQ        32(AX), R10
 	ADDQ        R10, R9
-	ADDQ        $-1, R8
 	CMPQ        R8, $+0
 	JGT         loop5
-	MOVQ        48(AX), R8
-	MOVQ        DX, R9
-	SHLQ        $0x02, R9
-	ADDQ        R8, R9
-	VMOVUPS     Z1, (R9)
-	VMOVUPS     Z2, 64(R9)
-	VMOVUPS     Z3, 128(R9)
-	VMOVUPS     Z4, 192(R9)
-	MOVQ        56(AX), R8
-	MOVQ        DX, R9
-	SHLQ        $0x02, R9
-	ADDQ        R8, R9
-	VMOVUPS     Z5, (R9)
-	VMOVUPS     Z6, 64(R9)
-	VMOVUPS     Z7, 128(R9)
-	VMOVUPS     Z8, 192(R9)
-	ADDQ        $+64, DX
-	ADDQ        $-64, DI
-	CMPQ        DI, $+64
-	JGE         loop2
+
+endif6:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Z1, (R9)
+	VMOVUPS Z2, 64(R9)
+	VMOVUPS Z3, 128(R9)
+	VMOVUPS Z4, 192(R9)
+	MOVQ    56(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Z5, (R9)
+	VMOVUPS Z6, 64(R9)
+	VMOVUPS Z7, 128(R9)
+	VMOVUPS Z8, 192(R9)
+	ADDQ    $+64, DX
+	ADDQ    $-64, DI
+	CMPQ    DI, $+64
+	JGE     loop2
 
 endif3:
 	CMPQ DI, $+16
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Z0, Z1
 	VMOVAPS Z0, Z2
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
@@ -22225,7 +23175,7 @@ loop7:
 	ADDQ    R8, R9
 	VMOVUPS (R9), Z2
 
-endif8:
+endif9:
 	MOVQ    64(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
@@ -22239,43 +23189,48 @@ endif8:
 	SHLQ    $0x01, R9
 	ADDQ    R8, R9
 	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ        $-1, R8
 	VMOVUPS     (R9), Y4
 	VCVTPH2PS   Y4, Z4
 	VSUBPS      Z3, Z4, Z4
 	VADDPS      Z4, Z1, Z1
 	VFMADD231PS Z4, Z4, Z2
-	MOVQ        32(AX), R10
 	ADDQ        R10, R9
-	ADDQ        $-1, R8
 	CMPQ        R8, $+0
-	JGT         loop9
-	MOVQ        48(AX), R8
-	MOVQ        DX, R9
-	SHLQ        $0x02, R9
-	ADDQ        R8, R9
-	VMOVUPS     Z1, (R9)
-	MOVQ        56(AX), R8
-	MOVQ        DX, R9
-	SHLQ        $0x02, R9
-	ADDQ        R8, R9
-	VMOVUPS     Z2, (R9)
-	ADDQ        $+16, DX
-	ADDQ        $-16, DI
-	CMPQ        DI, $+16
-	JGE         loop7
+	JGT         loop10
 
-endif6:
+endif11:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Z1, (R9)
+	MOVQ    56(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Z2, (R9)
+	ADDQ    $+16, DX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop8
+
+endif7:
 	CMPQ        DI, $+0
-	JLE         endif10
+	JLE         endif12
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
 	VMOVAPS     Z0, Z1
 	VMOVAPS     Z0, Z2
 	CMPQ        BX, $+0
-	JLE         endif11
+	JLE         endif13
 	MOVQ        48(AX), DI
 	MOVQ        DX, R8
 	SHLQ        $0x02, R8
@@ -22287,7 +23242,7 @@ endif6:
 	ADDQ        DI, R8
 	VMOVDQU32.Z (R8), K1, Z2
 
-endif11:
+endif13:
 	MOVQ        64(AX), DI
 	MOVQ        DX, R8
 	SHLQ        $0x02, R8
@@ -22301,29 +23256,34 @@ endif11:
 	SHLQ        $0x01, R8
 	ADDQ        DI, R8
 	MOVQ        SI, DI
+	MOVQ        32(AX), R9
+	CMPQ        DI, $+0
+	JLE         endif15
+	PCALIGN     $0x20
 
-loop12:
+loop14:
+	ADDQ        $-1, DI
 	VMOVDQU16.Z (R8), K1, Y4
 	VCVTPH2PS   Y4, Z4
 	VSUBPS      Z3, Z4, Z4
 	VADDPS      Z4, Z1, Z1
 	VFMADD231PS Z4, Z4, Z2
-	MOVQ        32(AX), R9
 	ADDQ        R9, R8
-	ADDQ        $-1, DI
 	CMPQ        DI, $+0
-	JGT         loop12
-	MOVQ        48(AX), DI
-	MOVQ        DX, R8
-	SHLQ        $0x02, R8
-	ADDQ        DI, R8
-	VMOVDQU32   Z1, K1, (R8)
-	MOVQ        56(AX), DI
-	SHLQ        $0x02, DX
-	ADDQ        DI, DX
-	VMOVDQU32   Z2, K1, (DX)
+	JGT         loop14
 
-endif10:
+endif15:
+	MOVQ      48(AX), DI
+	MOVQ      DX, R8
+	SHLQ      $0x02, R8
+	ADDQ      DI, R8
+	VMOVDQU32 Z1, K1, (R8)
+	MOVQ      56(AX), DI
+	SHLQ      $0x02, DX
+	ADDQ      DI, DX
+	VMOVDQU32 Z2, K1, (DX)
+
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -22710,8 +23670,13 @@ endif4:
 	SHLQ    $0x01, R9
 	ADDQ    R8, R9
 	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ        $-1, R8
 	VMOVUPS     (R9), Y13
 	VMOVUPS     32(R9), Y14
 	VMOVUPS     64(R9), Y15
@@ -22736,41 +23701,41 @@ loop5:
 	VFMADD231PS Z14, Z14, Z6
 	VFMADD231PS Z15, Z15, Z7
 	VFMADD231PS Z16, Z16, Z8
-	MOVQ        32(AX), R10
 	ADDQ        R10, R9
-	ADDQ        $-1, R8
 	CMPQ        R8, $+0
 	JGT         loop5
-	MOVQ        48(AX), R8
-	MOVQ        DX, R9
-	SHLQ        $0x02, R9
-	ADDQ        R8, R9
-	VMOVUPS     Z1, (R9)
-	VMOVUPS     Z2, 64(R9)
-	VMOVUPS     Z3, 128(R9)
-	VMOVUPS     Z4, 192(R9)
-	MOVQ        56(AX), R8
-	MOVQ        DX, R9
-	SHLQ        $0x02, R9
-	ADDQ        R8, R9
-	VMOVUPS     Z5, (R9)
-	VMOVUPS     Z6, 64(R9)
-	VMOVUPS     Z7, 128(R9)
-	VMOVUPS     Z8, 192(R9)
-	ADDQ        $+64, DX
-	ADDQ        $-64, DI
-	CMPQ        DI, $+64
-	JGE         loop2
+
+endif6:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Z1, (R9)
+	VMOVUPS Z2, 64(R9)
+	VMOVUPS Z3, 128(R9)
+	VMOVUPS Z4, 192(R9)
+	MOVQ    56(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Z5, (R9)
+	VMOVUPS Z6, 64(R9)
+	VMOVUPS Z7, 128(R9)
+	VMOVUPS Z8, 192(R9)
+	ADDQ    $+64, DX
+	ADDQ    $-64, DI
+	CMPQ    DI, $+64
+	JGE     loop2
 
 endif3:
 	CMPQ DI, $+16
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Z0, Z1
 	VMOVAPS Z0, Z2
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
@@ -22782,7 +23747,7 @@ loop7:
 	ADDQ    R8, R9
 	VMOVUPS (R9), Z2
 
-endif8:
+endif9:
 	MOVQ    64(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
@@ -22796,44 +23761,49 @@ endif8:
 	SHLQ    $0x01, R9
 	ADDQ    R8, R9
 	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ        $-1, R8
 	VMOVUPS     (R9), Y4
 	VPMOVZXWD   Y4, Z4
 	VPSLLD      $0x10, Z4, Z4
 	VSUBPS      Z3, Z4, Z4
 	VADDPS      Z4, Z1, Z1
 	VFMADD231PS Z4, Z4, Z2
-	MOVQ        32(AX), R10
 	ADDQ        R10, R9
-	ADDQ        $-1, R8
 	CMPQ        R8, $+0
-	JGT         loop9
-	MOVQ        48(AX), R8
-	MOVQ        DX, R9
-	SHLQ        $0x02, R9
-	ADDQ        R8, R9
-	VMOVUPS     Z1, (R9)
-	MOVQ        56(AX), R8
-	MOVQ        DX, R9
-	SHLQ        $0x02, R9
-	ADDQ        R8, R9
-	VMOVUPS     Z2, (R9)
-	ADDQ        $+16, DX
-	ADDQ        $-16, DI
-	CMPQ        DI, $+16
-	JGE         loop7
+	JGT         loop10
 
-endif6:
+endif11:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Z1, (R9)
+	MOVQ    56(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Z2, (R9)
+	ADDQ    $+16, DX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop8
+
+endif7:
 	CMPQ        DI, $+0
-	JLE         endif10
+	JLE         endif12
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
 	VMOVAPS     Z0, Z1
 	VMOVAPS     Z0, Z2
 	CMPQ        BX, $+0
-	JLE         endif11
+	JLE         endif13
 	MOVQ        48(AX), DI
 	MOVQ        DX, R8
 	SHLQ        $0x02, R8
@@ -22845,7 +23815,7 @@ endif6:
 	ADDQ        DI, R8
 	VMOVDQU32.Z (R8), K1, Z2
 
-endif11:
+endif13:
 	MOVQ        64(AX), DI
 	MOVQ        DX, R8
 	SHLQ        $0x02, R8
@@ -22859,30 +23829,35 @@ endif11:
 	SHLQ        $0x01, R8
 	ADDQ        DI, R8
 	MOVQ        SI, DI
+	MOVQ        32(AX), R9
+	CMPQ        DI, $+0
+	JLE         endif15
+	PCALIGN     $0x20
 
-loop12:
+loop14:
+	ADDQ        $-1, DI
 	VMOVDQU16.Z (R8), K1, Y4
 	VPMOVZXWD   Y4, Z4
 	VPSLLD      $0x10, Z4, Z4
 	VSUBPS      Z3, Z4, Z4
 	VADDPS      Z4, Z1, Z1
 	VFMADD231PS Z4, Z4, Z2
-	MOVQ        32(AX), R9
 	ADDQ        R9, R8
-	ADDQ        $-1, DI
 	CMPQ        DI, $+0
-	JGT         loop12
-	MOVQ        48(AX), DI
-	MOVQ        DX, R8
-	SHLQ        $0x02, R8
-	ADDQ        DI, R8
-	VMOVDQU32   Z1, K1, (R8)
-	MOVQ        56(AX), DI
-	SHLQ        $0x02, DX
-	ADDQ        DI, DX
-	VMOVDQU32   Z2, K1, (DX)
+	JGT         loop14
 
-endif10:
+endif15:
+	MOVQ      48(AX), DI
+	MOVQ      DX, R8
+	SHLQ      $0x02, R8
+	ADDQ      DI, R8
+	VMOVDQU32 Z1, K1, (R8)
+	MOVQ      56(AX), DI
+	SHLQ      $0x02, DX
+	ADDQ      DI, DX
+	VMOVDQU32 Z2, K1, (DX)
+
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -23305,8 +24280,13 @@ endif4:
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
 	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ         $-1, R8
 	VMOVUPS      (R9), Y9
 	VMOVUPS      32(R9), Y10
 	VSUBPS       Y7, Y9, Y9
@@ -23343,37 +24323,37 @@ loop5:
 	VMULPS       Y9, Y14, Y9
 	VADDPS       Y10, Y5, Y5
 	VADDPS       Y9, Y6, Y6
-	MOVQ         32(AX), R10
 	ADDQ         R10, R9
-	ADDQ         $-1, R8
 	CMPQ         R8, $+0
 	JGT          loop5
-	MOVQ         48(AX), R8
-	MOVQ         DX, R9
-	SHLQ         $0x02, R9
-	ADDQ         R8, R9
-	VMOVUPS      Y5, (R9)
-	VMOVUPS      Y6, 32(R9)
-	ADDQ         $+16, DX
-	ADDQ         $-16, DI
-	CMPQ         DI, $+16
-	JGE          loop2
+
+endif6:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Y5, (R9)
+	VMOVUPS Y6, 32(R9)
+	ADDQ    $+16, DX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop2
 
 endif3:
 	CMPQ DI, $+8
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Y0, Y5
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Y5
 
-endif8:
+endif9:
 	MOVQ    64(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
@@ -23387,8 +24367,13 @@ endif8:
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
 	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ         $-1, R8
 	VMOVUPS      (R9), Y7
 	VSUBPS       Y6, Y7, Y7
 	VMAXPS       Y7, Y1, Y7
@@ -23409,38 +24394,38 @@ loop9:
 	VPADDD       Y7, Y8, Y7
 	VMULPS       Y7, Y10, Y7
 	VADDPS       Y7, Y5, Y5
-	MOVQ         32(AX), R10
 	ADDQ         R10, R9
-	ADDQ         $-1, R8
 	CMPQ         R8, $+0
-	JGT          loop9
-	MOVQ         48(AX), R8
-	MOVQ         DX, R9
-	SHLQ         $0x02, R9
-	ADDQ         R8, R9
-	VMOVUPS      Y5, (R9)
-	ADDQ         $+8, DX
-	ADDQ         $-8, DI
-	CMPQ         DI, $+8
-	JGE          loop7
+	JGT          loop10
 
-endif6:
+endif11:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Y5, (R9)
+	ADDQ    $+8, DX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop8
+
+endif7:
 	CMPQ         DI, $+0
-	JLE          endif10
+	JLE          endif12
 	VMOVQ        DI, X5
 	VPBROADCASTD X5, Y5
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
 	VPCMPGTD     Y6, Y5, Y6
 	VMOVAPS      Y0, Y5
 	CMPQ         BX, $+0
-	JLE          endif11
+	JLE          endif13
 	MOVQ         48(AX), DI
 	MOVQ         DX, R8
 	SHLQ         $0x02, R8
 	ADDQ         DI, R8
 	VMASKMOVPS   (R8), Y6, Y5
 
-endif11:
+endif13:
 	MOVQ       64(AX), DI
 	MOVQ       DX, R8
 	SHLQ       $0x02, R8
@@ -23454,8 +24439,13 @@ endif11:
 	SHLQ       $0x02, R8
 	ADDQ       DI, R8
 	MOVQ       SI, DI
+	MOVQ       32(AX), R9
+	CMPQ       DI, $+0
+	JLE        endif15
+	PCALIGN    $0x20
 
-loop12:
+loop14:
+	ADDQ         $-1, DI
 	VMASKMOVPS   (R8), Y6, Y8
 	VSUBPS       Y7, Y8, Y8
 	VMAXPS       Y8, Y1, Y8
@@ -23476,17 +24466,17 @@ loop12:
 	VPADDD       Y8, Y9, Y8
 	VMULPS       Y8, Y11, Y8
 	VADDPS       Y8, Y5, Y5
-	MOVQ         32(AX), R9
 	ADDQ         R9, R8
-	ADDQ         $-1, DI
 	CMPQ         DI, $+0
-	JGT          loop12
-	MOVQ         48(AX), DI
-	SHLQ         $0x02, DX
-	ADDQ         DI, DX
-	VMASKMOVPS   Y5, Y6, (DX)
+	JGT          loop14
 
-endif10:
+endif15:
+	MOVQ       48(AX), DI
+	SHLQ       $0x02, DX
+	ADDQ       DI, DX
+	VMASKMOVPS Y5, Y6, (DX)
+
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -23951,8 +24941,13 @@ endif4:
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
 	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ         $-1, R8
 	VMOVUPS      (R9), Y9
 	VMOVUPS      32(R9), Y10
 	VSUBPD       Y7, Y9, Y9
@@ -24011,37 +25006,37 @@ loop5:
 	VMULPD       Y9, Y14, Y9
 	VADDPD       Y11, Y5, Y5
 	VADDPD       Y9, Y6, Y6
-	MOVQ         32(AX), R10
 	ADDQ         R10, R9
-	ADDQ         $-1, R8
 	CMPQ         R8, $+0
 	JGT          loop5
-	MOVQ         48(AX), R8
-	MOVQ         DX, R9
-	SHLQ         $0x03, R9
-	ADDQ         R8, R9
-	VMOVUPS      Y5, (R9)
-	VMOVUPS      Y6, 32(R9)
-	ADDQ         $+8, DX
-	ADDQ         $-8, DI
-	CMPQ         DI, $+8
-	JGE          loop2
+
+endif6:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS Y5, (R9)
+	VMOVUPS Y6, 32(R9)
+	ADDQ    $+8, DX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop2
 
 endif3:
 	CMPQ DI, $+4
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Y0, Y5
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Y5
 
-endif8:
+endif9:
 	MOVQ    64(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
@@ -24055,8 +25050,13 @@ endif8:
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
 	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ         $-1, R8
 	VMOVUPS      (R9), Y7
 	VSUBPD       Y6, Y7, Y7
 	VMAXPD       Y7, Y1, Y7
@@ -24092,38 +25092,38 @@ loop9:
 	VPADDQ       Y7, Y8, Y7
 	VMULPD       Y7, Y10, Y7
 	VADDPD       Y7, Y5, Y5
-	MOVQ         32(AX), R10
 	ADDQ         R10, R9
-	ADDQ         $-1, R8
 	CMPQ         R8, $+0
-	JGT          loop9
-	MOVQ         48(AX), R8
-	MOVQ         DX, R9
-	SHLQ         $0x03, R9
-	ADDQ         R8, R9
-	VMOVUPS      Y5, (R9)
-	ADDQ         $+4, DX
-	ADDQ         $-4, DI
-	CMPQ         DI, $+4
-	JGE          loop7
+	JGT          loop10
 
-endif6:
+endif11:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS Y5, (R9)
+	ADDQ    $+4, DX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop8
+
+endif7:
 	CMPQ         DI, $+0
-	JLE          endif10
+	JLE          endif12
 	VMOVQ        DI, X5
 	VPBROADCASTD X5, Y5
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y6
 	VPCMPGTD     Y6, Y5, Y6
 	VMOVAPS      Y0, Y5
 	CMPQ         BX, $+0
-	JLE          endif11
+	JLE          endif13
 	MOVQ         48(AX), DI
 	MOVQ         DX, R8
 	SHLQ         $0x03, R8
 	ADDQ         DI, R8
 	VMASKMOVPS   (R8), Y6, Y5
 
-endif11:
+endif13:
 	MOVQ       64(AX), DI
 	MOVQ       DX, R8
 	SHLQ       $0x03, R8
@@ -24137,8 +25137,13 @@ endif11:
 	SHLQ       $0x03, R8
 	ADDQ       DI, R8
 	MOVQ       SI, DI
+	MOVQ       32(AX), R9
+	CMPQ       DI, $+0
+	JLE        endif15
+	PCALIGN    $0x20
 
-loop12:
+loop14:
+	ADDQ         $-1, DI
 	VMASKMOVPS   (R8), Y6, Y8
 	VSUBPD       Y7, Y8, Y8
 	VMAXPD       Y8, Y1, Y8
@@ -24174,17 +25179,17 @@ loop12:
 	VPADDQ       Y8, Y9, Y8
 	VMULPD       Y8, Y11, Y8
 	VADDPD       Y8, Y5, Y5
-	MOVQ         32(AX), R9
 	ADDQ         R9, R8
-	ADDQ         $-1, DI
 	CMPQ         DI, $+0
-	JGT          loop12
-	MOVQ         48(AX), DI
-	SHLQ         $0x03, DX
-	ADDQ         DI, DX
-	VMASKMOVPS   Y5, Y6, (DX)
+	JGT          loop14
 
-endif10:
+endif15:
+	MOVQ       48(AX), DI
+	SHLQ       $0x03, DX
+	ADDQ       DI, DX
+	VMASKMOVPS Y5, Y6, (DX)
+
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -24448,8 +25453,13 @@ endif4:
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
 	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ         $-1, R8
 	VMOVUPS      (R9), Z16
 	VMOVUPS      64(R9), Z17
 	VMOVUPS      128(R9), Z18
@@ -24508,39 +25518,39 @@ loop5:
 	VADDPS       Z25, Z9, Z9
 	VADDPS       Z26, Z10, Z10
 	VADDPS       Z27, Z11, Z11
-	MOVQ         32(AX), R10
 	ADDQ         R10, R9
-	ADDQ         $-1, R8
 	CMPQ         R8, $+0
 	JGT          loop5
-	MOVQ         48(AX), R8
-	MOVQ         DX, R9
-	SHLQ         $0x02, R9
-	ADDQ         R8, R9
-	VMOVUPS      Z8, (R9)
-	VMOVUPS      Z9, 64(R9)
-	VMOVUPS      Z10, 128(R9)
-	VMOVUPS      Z11, 192(R9)
-	ADDQ         $+64, DX
-	ADDQ         $-64, DI
-	CMPQ         DI, $+64
-	JGE          loop2
+
+endif6:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Z8, (R9)
+	VMOVUPS Z9, 64(R9)
+	VMOVUPS Z10, 128(R9)
+	VMOVUPS Z11, 192(R9)
+	ADDQ    $+64, DX
+	ADDQ    $-64, DI
+	CMPQ    DI, $+64
+	JGE     loop2
 
 endif3:
 	CMPQ DI, $+16
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Z0, Z8
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Z8
 
-endif8:
+endif9:
 	MOVQ    64(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
@@ -24554,8 +25564,13 @@ endif8:
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
 	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ         $-1, R8
 	VMOVUPS      (R9), Z10
 	VSUBPS       Z9, Z10, Z10
 	VMAXPS       Z10, Z1, Z10
@@ -24572,37 +25587,37 @@ loop9:
 	VSCALEFPS    Z12, Z11, Z12
 	VMULPS       Z12, Z13, Z12
 	VADDPS       Z12, Z8, Z8
-	MOVQ         32(AX), R10
 	ADDQ         R10, R9
-	ADDQ         $-1, R8
 	CMPQ         R8, $+0
-	JGT          loop9
-	MOVQ         48(AX), R8
-	MOVQ         DX, R9
-	SHLQ         $0x02, R9
-	ADDQ         R8, R9
-	VMOVUPS      Z8, (R9)
-	ADDQ         $+16, DX
-	ADDQ         $-16, DI
-	CMPQ         DI, $+16
-	JGE          loop7
+	JGT          loop10
 
-endif6:
+endif11:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Z8, (R9)
+	ADDQ    $+16, DX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop8
+
+endif7:
 	CMPQ        DI, $+0
-	JLE         endif10
+	JLE         endif12
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
 	VMOVAPS     Z0, Z8
 	CMPQ        BX, $+0
-	JLE         endif11
+	JLE         endif13
 	MOVQ        48(AX), DI
 	MOVQ        DX, R8
 	SHLQ        $0x02, R8
 	ADDQ        DI, R8
 	VMOVDQU32.Z (R8), K1, Z8
 
-endif11:
+endif13:
 	MOVQ        64(AX), DI
 	MOVQ        DX, R8
 	SHLQ        $0x02, R8
@@ -24616,8 +25631,13 @@ endif11:
 	SHLQ        $0x02, R8
 	ADDQ        DI, R8
 	MOVQ        SI, DI
+	MOVQ        32(AX), R9
+	CMPQ        DI, $+0
+	JLE         endif15
+	PCALIGN     $0x20
 
-loop12:
+loop14:
+	ADDQ         $-1, DI
 	VMOVDQU32.Z  (R8), K1, Z10
 	VSUBPS       Z9, Z10, Z10
 	VMAXPS       Z10, Z1, Z10
@@ -24634,17 +25654,17 @@ loop12:
 	VSCALEFPS    Z12, Z11, Z12
 	VMULPS       Z12, Z13, Z12
 	VADDPS       Z12, Z8, Z8
-	MOVQ         32(AX), R9
 	ADDQ         R9, R8
-	ADDQ         $-1, DI
 	CMPQ         DI, $+0
-	JGT          loop12
-	MOVQ         48(AX), DI
-	SHLQ         $0x02, DX
-	ADDQ         DI, DX
-	VMOVDQU32    Z8, K1, (DX)
+	JGT          loop14
 
-endif10:
+endif15:
+	MOVQ      48(AX), DI
+	SHLQ      $0x02, DX
+	ADDQ      DI, DX
+	VMOVDQU32 Z8, K1, (DX)
+
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -25198,8 +26218,13 @@ endif4:
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
 	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ         $-1, R8
 	VMOVUPS      (R9), Z15
 	VMOVUPS      64(R9), Z16
 	VMOVUPS      128(R9), Z17
@@ -25279,39 +26304,39 @@ loop5:
 	VADDPD       Z24, Z8, Z8
 	VADDPD       Z25, Z9, Z9
 	VADDPD       Z26, Z10, Z10
-	MOVQ         32(AX), R10
 	ADDQ         R10, R9
-	ADDQ         $-1, R8
 	CMPQ         R8, $+0
 	JGT          loop5
-	MOVQ         48(AX), R8
-	MOVQ         DX, R9
-	SHLQ         $0x03, R9
-	ADDQ         R8, R9
-	VMOVUPS      Z7, (R9)
-	VMOVUPS      Z8, 64(R9)
-	VMOVUPS      Z9, 128(R9)
-	VMOVUPS      Z10, 192(R9)
-	ADDQ         $+32, DX
-	ADDQ         $-32, DI
-	CMPQ         DI, $+32
-	JGE          loop2
+
+endif6:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS Z7, (R9)
+	VMOVUPS Z8, 64(R9)
+	VMOVUPS Z9, 128(R9)
+	VMOVUPS Z10, 192(R9)
+	ADDQ    $+32, DX
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
+	JGE     loop2
 
 endif3:
 	CMPQ DI, $+8
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Z0, Z7
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Z7
 
-endif8:
+endif9:
 	MOVQ    64(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
@@ -25325,8 +26350,13 @@ endif8:
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
 	MOVQ    SI, R8
+	MOVQ    32(AX), R10
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ         $-1, R8
 	VMOVUPS      (R9), Z9
 	VSUBPD       Z8, Z9, Z9
 	VMAXPD       Z9, Z1, Z9
@@ -25352,37 +26382,37 @@ loop9:
 	VSCALEFPD    Z11, Z10, Z11
 	VMULPD       Z11, Z13, Z11
 	VADDPD       Z11, Z7, Z7
-	MOVQ         32(AX), R10
 	ADDQ         R10, R9
-	ADDQ         $-1, R8
 	CMPQ         R8, $+0
-	JGT          loop9
-	MOVQ         48(AX), R8
-	MOVQ         DX, R9
-	SHLQ         $0x03, R9
-	ADDQ         R8, R9
-	VMOVUPS      Z7, (R9)
-	ADDQ         $+8, DX
-	ADDQ         $-8, DI
-	CMPQ         DI, $+8
-	JGE          loop7
+	JGT          loop10
 
-endif6:
+endif11:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS Z7, (R9)
+	ADDQ    $+8, DX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop8
+
+endif7:
 	CMPQ        DI, $+0
-	JLE         endif10
+	JLE         endif12
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
 	VMOVAPS     Z0, Z7
 	CMPQ        BX, $+0
-	JLE         endif11
+	JLE         endif13
 	MOVQ        48(AX), DI
 	MOVQ        DX, R8
 	SHLQ        $0x03, R8
 	ADDQ        DI, R8
 	VMOVDQU64.Z (R8), K1, Z7
 
-endif11:
+endif13:
 	MOVQ        64(AX), DI
 	MOVQ        DX, R8
 	SHLQ        $0x03, R8
@@ -25396,8 +26426,13 @@ endif11:
 	SHLQ        $0x03, R8
 	ADDQ        DI, R8
 	MOVQ        SI, DI
+	MOVQ        32(AX), R9
+	CMPQ        DI, $+0
+	JLE         endif15
+	PCALIGN     $0x20
 
-loop12:
+loop14:
+	ADDQ         $-1, DI
 	VMOVDQU64.Z  (R8), K1, Z9
 	VSUBPD       Z8, Z9, Z9
 	VMAXPD       Z9, Z1, Z9
@@ -25423,17 +26458,17 @@ loop12:
 	VSCALEFPD    Z11, Z10, Z11
 	VMULPD       Z11, Z13, Z11
 	VADDPD       Z11, Z7, Z7
-	MOVQ         32(AX), R9
 	ADDQ         R9, R8
-	ADDQ         $-1, DI
 	CMPQ         DI, $+0
-	JGT          loop12
-	MOVQ         48(AX), DI
-	SHLQ         $0x03, DX
-	ADDQ         DI, DX
-	VMOVDQU64    Z7, K1, (DX)
+	JGT          loop14
 
-endif10:
+endif15:
+	MOVQ      48(AX), DI
+	SHLQ      $0x03, DX
+	ADDQ      DI, DX
+	VMOVDQU64 Z7, K1, (DX)
+
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -25655,8 +26690,14 @@ endif4:
 	SHLQ    $0x02, R10
 	ADDQ    R8, R10
 	MOVQ    SI, R8
+	MOVQ    32(AX), R11
+	MOVQ    40(AX), R12
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ         $-1, R8
 	VMOVUPS      (R9), Y9
 	VMOVUPS      32(R9), Y10
 	VSUBPS       Y7, Y9, Y9
@@ -25695,39 +26736,38 @@ loop5:
 	VADDPS       Y9, Y6, Y6
 	VMOVUPS      Y10, (R10)
 	VMOVUPS      Y9, 32(R10)
-	MOVQ         32(AX), R11
 	ADDQ         R11, R9
-	MOVQ         40(AX), R11
-	ADDQ         R11, R10
-	ADDQ         $-1, R8
+	ADDQ         R12, R10
 	CMPQ         R8, $+0
 	JGT          loop5
-	MOVQ         48(AX), R8
-	MOVQ         DX, R9
-	SHLQ         $0x02, R9
-	ADDQ         R8, R9
-	VMOVUPS      Y5, (R9)
-	VMOVUPS      Y6, 32(R9)
-	ADDQ         $+16, DX
-	ADDQ         $-16, DI
-	CMPQ         DI, $+16
-	JGE          loop2
+
+endif6:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Y5, (R9)
+	VMOVUPS Y6, 32(R9)
+	ADDQ    $+16, DX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop2
 
 endif3:
 	CMPQ DI, $+8
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Y0, Y5
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Y5
 
-endif8:
+endif9:
 	MOVQ    64(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
@@ -25748,8 +26788,14 @@ endif8:
 	SHLQ    $0x02, R10
 	ADDQ    R8, R10
 	MOVQ    SI, R8
+	MOVQ    32(AX), R11
+	MOVQ    40(AX), R12
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ         $-1, R8
 	VMOVUPS      (R9), Y7
 	VSUBPS       Y6, Y7, Y7
 	VMAXPS       Y7, Y1, Y7
@@ -25771,40 +26817,39 @@ loop9:
 	VMULPS       Y7, Y10, Y7
 	VADDPS       Y7, Y5, Y5
 	VMOVUPS      Y7, (R10)
-	MOVQ         32(AX), R11
 	ADDQ         R11, R9
-	MOVQ         40(AX), R11
-	ADDQ         R11, R10
-	ADDQ         $-1, R8
+	ADDQ         R12, R10
 	CMPQ         R8, $+0
-	JGT          loop9
-	MOVQ         48(AX), R8
-	MOVQ         DX, R9
-	SHLQ         $0x02, R9
-	ADDQ         R8, R9
-	VMOVUPS      Y5, (R9)
-	ADDQ         $+8, DX
-	ADDQ         $-8, DI
-	CMPQ         DI, $+8
-	JGE          loop7
+	JGT          loop10
 
-endif6:
+endif11:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Y5, (R9)
+	ADDQ    $+8, DX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop8
+
+endif7:
 	CMPQ         DI, $+0
-	JLE          endif10
+	JLE          endif12
 	VMOVQ        DI, X5
 	VPBROADCASTD X5, Y5
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
 	VPCMPGTD     Y6, Y5, Y6
 	VMOVAPS      Y0, Y5
 	CMPQ         BX, $+0
-	JLE          endif11
+	JLE          endif13
 	MOVQ         48(AX), DI
 	MOVQ         DX, R8
 	SHLQ         $0x02, R8
 	ADDQ         DI, R8
 	VMASKMOVPS   (R8), Y6, Y5
 
-endif11:
+endif13:
 	MOVQ       64(AX), DI
 	MOVQ       DX, R8
 	SHLQ       $0x02, R8
@@ -25825,8 +26870,14 @@ endif11:
 	SHLQ       $0x02, R9
 	ADDQ       DI, R9
 	MOVQ       SI, DI
+	MOVQ       32(AX), R10
+	MOVQ       40(AX), R11
+	CMPQ       DI, $+0
+	JLE        endif15
+	PCALIGN    $0x20
 
-loop12:
+loop14:
+	ADDQ         $-1, DI
 	VMASKMOVPS   (R8), Y6, Y8
 	VSUBPS       Y7, Y8, Y8
 	VMAXPS       Y8, Y1, Y8
@@ -25848,19 +26899,18 @@ loop12:
 	VMULPS       Y8, Y11, Y8
 	VADDPS       Y8, Y5, Y5
 	VMASKMOVPS   Y8, Y6, (R9)
-	MOVQ         32(AX), R10
 	ADDQ         R10, R8
-	MOVQ         40(AX), R10
-	ADDQ         R10, R9
-	ADDQ         $-1, DI
+	ADDQ         R11, R9
 	CMPQ         DI, $+0
-	JGT          loop12
-	MOVQ         48(AX), DI
-	SHLQ         $0x02, DX
-	ADDQ         DI, DX
-	VMASKMOVPS   Y5, Y6, (DX)
+	JGT          loop14
 
-endif10:
+endif15:
+	MOVQ       48(AX), DI
+	SHLQ       $0x02, DX
+	ADDQ       DI, DX
+	VMASKMOVPS Y5, Y6, (DX)
+
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -26319,8 +27369,14 @@ endif4:
 	SHLQ    $0x03, R10
 	ADDQ    R8, R10
 	MOVQ    SI, R8
+	MOVQ    32(AX), R11
+	MOVQ    40(AX), R12
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ         $-1, R8
 	VMOVUPS      (R9), Y9
 	VMOVUPS      32(R9), Y10
 	VSUBPD       Y7, Y9, Y9
@@ -26381,39 +27437,38 @@ loop5:
 	VADDPD       Y9, Y6, Y6
 	VMOVUPS      Y11, (R10)
 	VMOVUPS      Y9, 32(R10)
-	MOVQ         32(AX), R11
 	ADDQ         R11, R9
-	MOVQ         40(AX), R11
-	ADDQ         R11, R10
-	ADDQ         $-1, R8
+	ADDQ         R12, R10
 	CMPQ         R8, $+0
 	JGT          loop5
-	MOVQ         48(AX), R8
-	MOVQ         DX, R9
-	SHLQ         $0x03, R9
-	ADDQ         R8, R9
-	VMOVUPS      Y5, (R9)
-	VMOVUPS      Y6, 32(R9)
-	ADDQ         $+8, DX
-	ADDQ         $-8, DI
-	CMPQ         DI, $+8
-	JGE          loop2
+
+endif6:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS Y5, (R9)
+	VMOVUPS Y6, 32(R9)
+	ADDQ    $+8, DX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop2
 
 endif3:
 	CMPQ DI, $+4
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Y0, Y5
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Y5
 
-endif8:
+endif9:
 	MOVQ    64(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
@@ -26434,8 +27489,14 @@ endif8:
 	SHLQ    $0x03, R10
 	ADDQ    R8, R10
 	MOVQ    SI, R8
+	MOVQ    32(AX), R11
+	MOVQ    40(AX), R12
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ         $-1, R8
 	VMOVUPS      (R9), Y7
 	VSUBPD       Y6, Y7, Y7
 	VMAXPD       Y7, Y1, Y7
@@ -26472,40 +27533,39 @@ loop9:
 	VMULPD       Y7, Y10, Y7
 	VADDPD       Y7, Y5, Y5
 	VMOVUPS      Y7, (R10)
-	MOVQ         32(AX), R11
 	ADDQ         R11, R9
-	MOVQ         40(AX), R11
-	ADDQ         R11, R10
-	ADDQ         $-1, R8
+	ADDQ         R12, R10
 	CMPQ         R8, $+0
-	JGT          loop9
-	MOVQ         48(AX), R8
-	MOVQ         DX, R9
-	SHLQ         $0x03, R9
-	ADDQ         R8, R9
-	VMOVUPS      Y5, (R9)
-	ADDQ         $+4, DX
-	ADDQ         $-4, DI
-	CMPQ         DI, $+4
-	JGE          loop7
+	JGT          loop10
 
-endif6:
+endif11:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS Y5, (R9)
+	ADDQ    $+4, DX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop8
+
+endif7:
 	CMPQ         DI, $+0
-	JLE          endif10
+	JLE          endif12
 	VMOVQ        DI, X5
 	VPBROADCASTD X5, Y5
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y6
 	VPCMPGTD     Y6, Y5, Y6
 	VMOVAPS      Y0, Y5
 	CMPQ         BX, $+0
-	JLE          endif11
+	JLE          endif13
 	MOVQ         48(AX), DI
 	MOVQ         DX, R8
 	SHLQ         $0x03, R8
 	ADDQ         DI, R8
 	VMASKMOVPS   (R8), Y6, Y5
 
-endif11:
+endif13:
 	MOVQ       64(AX), DI
 	MOVQ       DX, R8
 	SHLQ       $0x03, R8
@@ -26526,8 +27586,14 @@ endif11:
 	SHLQ       $0x03, R9
 	ADDQ       DI, R9
 	MOVQ       SI, DI
+	MOVQ       32(AX), R10
+	MOVQ       40(AX), R11
+	CMPQ       DI, $+0
+	JLE        endif15
+	PCALIGN    $0x20
 
-loop12:
+loop14:
+	ADDQ         $-1, DI
 	VMASKMOVPS   (R8), Y6, Y8
 	VSUBPD       Y7, Y8, Y8
 	VMAXPD       Y8, Y1, Y8
@@ -26564,19 +27630,18 @@ loop12:
 	VMULPD       Y8, Y11, Y8
 	VADDPD       Y8, Y5, Y5
 	VMASKMOVPS   Y8, Y6, (R9)
-	MOVQ         32(AX), R10
 	ADDQ         R10, R8
-	MOVQ         40(AX), R10
-	ADDQ         R10, R9
-	ADDQ         $-1, DI
+	ADDQ         R11, R9
 	CMPQ         DI, $+0
-	JGT          loop12
-	MOVQ         48(AX), DI
-	SHLQ         $0x03, DX
-	ADDQ         DI, DX
-	VMASKMOVPS   Y5, Y6, (DX)
+	JGT          loop14
 
-endif10:
+endif15:
+	MOVQ       48(AX), DI
+	SHLQ       $0x03, DX
+	ADDQ       DI, DX
+	VMASKMOVPS Y5, Y6, (DX)
+
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -26827,8 +27892,14 @@ endif4:
 	SHLQ    $0x02, R10
 	ADDQ    R8, R10
 	MOVQ    SI, R8
+	MOVQ    32(AX), R11
+	MOVQ    40(AX), R12
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ         $-1, R8
 	VMOVUPS      (R9), Z16
 	VMOVUPS      64(R9), Z17
 	VMOVUPS      128(R9), Z18
@@ -26891,41 +27962,40 @@ loop5:
 	VMOVUPS      Z25, 64(R10)
 	VMOVUPS      Z26, 128(R10)
 	VMOVUPS      Z27, 192(R10)
-	MOVQ         32(AX), R11
 	ADDQ         R11, R9
-	MOVQ         40(AX), R11
-	ADDQ         R11, R10
-	ADDQ         $-1, R8
+	ADDQ         R12, R10
 	CMPQ         R8, $+0
 	JGT          loop5
-	MOVQ         48(AX), R8
-	MOVQ         DX, R9
-	SHLQ         $0x02, R9
-	ADDQ         R8, R9
-	VMOVUPS      Z8, (R9)
-	VMOVUPS      Z9, 64(R9)
-	VMOVUPS      Z10, 128(R9)
-	VMOVUPS      Z11, 192(R9)
-	ADDQ         $+64, DX
-	ADDQ         $-64, DI
-	CMPQ         DI, $+64
-	JGE          loop2
+
+endif6:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Z8, (R9)
+	VMOVUPS Z9, 64(R9)
+	VMOVUPS Z10, 128(R9)
+	VMOVUPS Z11, 192(R9)
+	ADDQ    $+64, DX
+	ADDQ    $-64, DI
+	CMPQ    DI, $+64
+	JGE     loop2
 
 endif3:
 	CMPQ DI, $+16
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Z0, Z8
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Z8
 
-endif8:
+endif9:
 	MOVQ    64(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
@@ -26946,8 +28016,14 @@ endif8:
 	SHLQ    $0x02, R10
 	ADDQ    R8, R10
 	MOVQ    SI, R8
+	MOVQ    32(AX), R11
+	MOVQ    40(AX), R12
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ         $-1, R8
 	VMOVUPS      (R9), Z10
 	VSUBPS       Z9, Z10, Z10
 	VMAXPS       Z10, Z1, Z10
@@ -26965,39 +28041,38 @@ loop9:
 	VMULPS       Z12, Z13, Z12
 	VADDPS       Z12, Z8, Z8
 	VMOVUPS      Z12, (R10)
-	MOVQ         32(AX), R11
 	ADDQ         R11, R9
-	MOVQ         40(AX), R11
-	ADDQ         R11, R10
-	ADDQ         $-1, R8
+	ADDQ         R12, R10
 	CMPQ         R8, $+0
-	JGT          loop9
-	MOVQ         48(AX), R8
-	MOVQ         DX, R9
-	SHLQ         $0x02, R9
-	ADDQ         R8, R9
-	VMOVUPS      Z8, (R9)
-	ADDQ         $+16, DX
-	ADDQ         $-16, DI
-	CMPQ         DI, $+16
-	JGE          loop7
+	JGT          loop10
 
-endif6:
+endif11:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Z8, (R9)
+	ADDQ    $+16, DX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop8
+
+endif7:
 	CMPQ        DI, $+0
-	JLE         endif10
+	JLE         endif12
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
 	VMOVAPS     Z0, Z8
 	CMPQ        BX, $+0
-	JLE         endif11
+	JLE         endif13
 	MOVQ        48(AX), DI
 	MOVQ        DX, R8
 	SHLQ        $0x02, R8
 	ADDQ        DI, R8
 	VMOVDQU32.Z (R8), K1, Z8
 
-endif11:
+endif13:
 	MOVQ        64(AX), DI
 	MOVQ        DX, R8
 	SHLQ        $0x02, R8
@@ -27018,8 +28093,14 @@ endif11:
 	SHLQ        $0x02, R9
 	ADDQ        DI, R9
 	MOVQ        SI, DI
+	MOVQ        32(AX), R10
+	MOVQ        40(AX), R11
+	CMPQ        DI, $+0
+	JLE         endif15
+	PCALIGN     $0x20
 
-loop12:
+loop14:
+	ADDQ         $-1, DI
 	VMOVDQU32.Z  (R8), K1, Z10
 	VSUBPS       Z9, Z10, Z10
 	VMAXPS       Z10, Z1, Z10
@@ -27037,19 +28118,18 @@ loop12:
 	VMULPS       Z12, Z13, Z12
 	VADDPS       Z12, Z8, Z8
 	VMOVDQU32    Z12, K1, (R9)
-	MOVQ         32(AX), R10
 	ADDQ         R10, R8
-	MOVQ         40(AX), R10
-	ADDQ         R10, R9
-	ADDQ         $-1, DI
+	ADDQ         R11, R9
 	CMPQ         DI, $+0
-	JGT          loop12
-	MOVQ         48(AX), DI
-	SHLQ         $0x02, DX
-	ADDQ         DI, DX
-	VMOVDQU32    Z8, K1, (DX)
+	JGT          loop14
 
-endif10:
+endif15:
+	MOVQ      48(AX), DI
+	SHLQ      $0x02, DX
+	ADDQ      DI, DX
+	VMOVDQU32 Z8, K1, (DX)
+
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -27607,8 +28687,14 @@ endif4:
 	SHLQ    $0x03, R10
 	ADDQ    R8, R10
 	MOVQ    SI, R8
+	MOVQ    32(AX), R11
+	MOVQ    40(AX), R12
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ         $-1, R8
 	VMOVUPS      (R9), Z15
 	VMOVUPS      64(R9), Z16
 	VMOVUPS      128(R9), Z17
@@ -27692,41 +28778,40 @@ loop5:
 	VMOVUPS      Z24, 64(R10)
 	VMOVUPS      Z25, 128(R10)
 	VMOVUPS      Z26, 192(R10)
-	MOVQ         32(AX), R11
 	ADDQ         R11, R9
-	MOVQ         40(AX), R11
-	ADDQ         R11, R10
-	ADDQ         $-1, R8
+	ADDQ         R12, R10
 	CMPQ         R8, $+0
 	JGT          loop5
-	MOVQ         48(AX), R8
-	MOVQ         DX, R9
-	SHLQ         $0x03, R9
-	ADDQ         R8, R9
-	VMOVUPS      Z7, (R9)
-	VMOVUPS      Z8, 64(R9)
-	VMOVUPS      Z9, 128(R9)
-	VMOVUPS      Z10, 192(R9)
-	ADDQ         $+32, DX
-	ADDQ         $-32, DI
-	CMPQ         DI, $+32
-	JGE          loop2
+
+endif6:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS Z7, (R9)
+	VMOVUPS Z8, 64(R9)
+	VMOVUPS Z9, 128(R9)
+	VMOVUPS Z10, 192(R9)
+	ADDQ    $+32, DX
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
+	JGE     loop2
 
 endif3:
 	CMPQ DI, $+8
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Z0, Z7
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Z7
 
-endif8:
+endif9:
 	MOVQ    64(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
@@ -27747,8 +28832,14 @@ endif8:
 	SHLQ    $0x03, R10
 	ADDQ    R8, R10
 	MOVQ    SI, R8
+	MOVQ    32(AX), R11
+	MOVQ    40(AX), R12
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ         $-1, R8
 	VMOVUPS      (R9), Z9
 	VSUBPD       Z8, Z9, Z9
 	VMAXPD       Z9, Z1, Z9
@@ -27775,39 +28866,38 @@ loop9:
 	VMULPD       Z11, Z13, Z11
 	VADDPD       Z11, Z7, Z7
 	VMOVUPS      Z11, (R10)
-	MOVQ         32(AX), R11
 	ADDQ         R11, R9
-	MOVQ         40(AX), R11
-	ADDQ         R11, R10
-	ADDQ         $-1, R8
+	ADDQ         R12, R10
 	CMPQ         R8, $+0
-	JGT          loop9
-	MOVQ         48(AX), R8
-	MOVQ         DX, R9
-	SHLQ         $0x03, R9
-	ADDQ         R8, R9
-	VMOVUPS      Z7, (R9)
-	ADDQ         $+8, DX
-	ADDQ         $-8, DI
-	CMPQ         DI, $+8
-	JGE          loop7
+	JGT          loop10
 
-endif6:
+endif11:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS Z7, (R9)
+	ADDQ    $+8, DX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop8
+
+endif7:
 	CMPQ        DI, $+0
-	JLE         endif10
+	JLE         endif12
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
 	VMOVAPS     Z0, Z7
 	CMPQ        BX, $+0
-	JLE         endif11
+	JLE         endif13
 	MOVQ        48(AX), DI
 	MOVQ        DX, R8
 	SHLQ        $0x03, R8
 	ADDQ        DI, R8
 	VMOVDQU64.Z (R8), K1, Z7
 
-endif11:
+endif13:
 	MOVQ        64(AX), DI
 	MOVQ        DX, R8
 	SHLQ        $0x03, R8
@@ -27828,8 +28918,14 @@ endif11:
 	SHLQ        $0x03, R9
 	ADDQ        DI, R9
 	MOVQ        SI, DI
+	MOVQ        32(AX), R10
+	MOVQ        40(AX), R11
+	CMPQ        DI, $+0
+	JLE         endif15
+	PCALIGN     $0x20
 
-loop12:
+loop14:
+	ADDQ         $-1, DI
 	VMOVDQU64.Z  (R8), K1, Z9
 	VSUBPD       Z8, Z9, Z9
 	VMAXPD       Z9, Z1, Z9
@@ -27856,19 +28952,18 @@ loop12:
 	VMULPD       Z11, Z13, Z11
 	VADDPD       Z11, Z7, Z7
 	VMOVDQU64    Z11, K1, (R9)
-	MOVQ         32(AX), R10
 	ADDQ         R10, R8
-	MOVQ         40(AX), R10
-	ADDQ         R10, R9
-	ADDQ         $-1, DI
+	ADDQ         R11, R9
 	CMPQ         DI, $+0
-	JGT          loop12
-	MOVQ         48(AX), DI
-	SHLQ         $0x03, DX
-	ADDQ         DI, DX
-	VMOVDQU64    Z7, K1, (DX)
+	JGT          loop14
 
-endif10:
+endif15:
+	MOVQ      48(AX), DI
+	SHLQ      $0x03, DX
+	ADDQ      DI, DX
+	VMOVDQU64 Z7, K1, (DX)
+
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -28027,8 +29122,13 @@ endif4:
 	SHLQ         $0x02, R9
 	ADDQ         R8, R9
 	MOVQ         SI, R8
+	MOVQ         32(AX), R10
+	CMPQ         R8, $+0
+	JLE          endif6
+	PCALIGN      $0x20
 
 loop5:
+	ADDQ      $-1, R8
 	VMOVUPS   (R9), Y7
 	VMOVUPS   32(R9), Y8
 	VCMPPS    $0x00, Y4, Y7, Y9
@@ -28042,37 +29142,37 @@ loop5:
 	VPMINSD   Y2, Y9, Y2
 	VPMINSD   Y3, Y10, Y3
 	VPADDD    Y1, Y6, Y6
-	MOVQ      32(AX), R10
 	ADDQ      R10, R9
-	ADDQ      $-1, R8
 	CMPQ      R8, $+0
 	JGT       loop5
-	MOVQ      48(AX), R8
-	MOVQ      DX, R9
-	SHLQ      $0x02, R9
-	ADDQ      R8, R9
-	VMOVUPS   Y2, (R9)
-	VMOVUPS   Y3, 32(R9)
-	ADDQ      $+16, DX
-	ADDQ      $-16, DI
-	CMPQ      DI, $+16
-	JGE       loop2
+
+endif6:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Y2, (R9)
+	VMOVUPS Y3, 32(R9)
+	ADDQ    $+16, DX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop2
 
 endif3:
 	CMPQ DI, $+8
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Y0, Y2
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Y2
 
-endif8:
+endif9:
 	MOVQ         64(AX), R8
 	MOVQ         DX, R9
 	SHLQ         $0x02, R9
@@ -28088,8 +29188,13 @@ endif8:
 	SHLQ         $0x02, R9
 	ADDQ         R8, R9
 	MOVQ         SI, R8
+	MOVQ         32(AX), R10
+	CMPQ         R8, $+0
+	JLE          endif11
+	PCALIGN      $0x20
 
-loop9:
+loop10:
+	ADDQ      $-1, R8
 	VMOVUPS   (R9), Y5
 	VCMPPS    $0x00, Y3, Y5, Y6
 	VCMPPS    $0x04, Y5, Y5, Y5
@@ -28097,38 +29202,38 @@ loop9:
 	VBLENDVPS Y6, Y4, Y0, Y6
 	VPMINSD   Y2, Y6, Y2
 	VPADDD    Y1, Y4, Y4
-	MOVQ      32(AX), R10
 	ADDQ      R10, R9
-	ADDQ      $-1, R8
 	CMPQ      R8, $+0
-	JGT       loop9
-	MOVQ      48(AX), R8
-	MOVQ      DX, R9
-	SHLQ      $0x02, R9
-	ADDQ      R8, R9
-	VMOVUPS   Y2, (R9)
-	ADDQ      $+8, DX
-	ADDQ      $-8, DI
-	CMPQ      DI, $+8
-	JGE       loop7
+	JGT       loop10
 
-endif6:
+endif11:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Y2, (R9)
+	ADDQ    $+8, DX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop8
+
+endif7:
 	CMPQ         DI, $+0
-	JLE          endif10
+	JLE          endif12
 	VMOVQ        DI, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
 	VPCMPGTD     Y3, Y2, Y3
 	VMOVAPS      Y0, Y2
 	CMPQ         BX, $+0
-	JLE          endif11
+	JLE          endif13
 	MOVQ         48(AX), DI
 	MOVQ         DX, R8
 	SHLQ         $0x02, R8
 	ADDQ         DI, R8
 	VMASKMOVPS   (R8), Y3, Y2
 
-endif11:
+endif13:
 	MOVQ         64(AX), DI
 	MOVQ         DX, R8
 	SHLQ         $0x02, R8
@@ -28144,8 +29249,13 @@ endif11:
 	SHLQ         $0x02, R8
 	ADDQ         DI, R8
 	MOVQ         SI, DI
+	MOVQ         32(AX), R9
+	CMPQ         DI, $+0
+	JLE          endif15
+	PCALIGN      $0x20
 
-loop12:
+loop14:
+	ADDQ       $-1, DI
 	VMASKMOVPS (R8), Y3, Y6
 	VCMPPS     $0x00, Y4, Y6, Y7
 	VCMPPS     $0x04, Y6, Y6, Y6
@@ -28153,17 +29263,17 @@ loop12:
 	VBLENDVPS  Y7, Y5, Y0, Y7
 	VPMINSD    Y2, Y7, Y2
 	VPADDD     Y1, Y5, Y5
-	MOVQ       32(AX), R9
 	ADDQ       R9, R8
-	ADDQ       $-1, DI
 	CMPQ       DI, $+0
-	JGT        loop12
+	JGT        loop14
+
+endif15:
 	MOVQ       48(AX), DI
 	SHLQ       $0x02, DX
 	ADDQ       DI, DX
 	VMASKMOVPS Y2, Y3, (DX)
 
-endif10:
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -28448,8 +29558,13 @@ endif4:
 	SHLQ         $0x03, R9
 	ADDQ         R8, R9
 	MOVQ         SI, R8
+	MOVQ         32(AX), R10
+	CMPQ         R8, $+0
+	JLE          endif6
+	PCALIGN      $0x20
 
 loop5:
+	ADDQ      $-1, R8
 	VMOVUPS   (R9), Y7
 	VMOVUPS   32(R9), Y8
 	VCMPPD    $0x00, Y4, Y7, Y9
@@ -28465,37 +29580,37 @@ loop5:
 	VBLENDVPS Y7, Y9, Y2, Y2
 	VBLENDVPS Y8, Y10, Y3, Y3
 	VPADDQ    Y1, Y6, Y6
-	MOVQ      32(AX), R10
 	ADDQ      R10, R9
-	ADDQ      $-1, R8
 	CMPQ      R8, $+0
 	JGT       loop5
-	MOVQ      48(AX), R8
-	MOVQ      DX, R9
-	SHLQ      $0x03, R9
-	ADDQ      R8, R9
-	VMOVUPS   Y2, (R9)
-	VMOVUPS   Y3, 32(R9)
-	ADDQ      $+8, DX
-	ADDQ      $-8, DI
-	CMPQ      DI, $+8
-	JGE       loop2
+
+endif6:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS Y2, (R9)
+	VMOVUPS Y3, 32(R9)
+	ADDQ    $+8, DX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop2
 
 endif3:
 	CMPQ DI, $+4
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Y0, Y2
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Y2
 
-endif8:
+endif9:
 	MOVQ         64(AX), R8
 	MOVQ         DX, R9
 	SHLQ         $0x03, R9
@@ -28511,8 +29626,13 @@ endif8:
 	SHLQ         $0x03, R9
 	ADDQ         R8, R9
 	MOVQ         SI, R8
+	MOVQ         32(AX), R10
+	CMPQ         R8, $+0
+	JLE          endif11
+	PCALIGN      $0x20
 
-loop9:
+loop10:
+	ADDQ      $-1, R8
 	VMOVUPS   (R9), Y5
 	VCMPPD    $0x00, Y3, Y5, Y6
 	VCMPPD    $0x04, Y5, Y5, Y5
@@ -28521,38 +29641,38 @@ loop9:
 	VPCMPGTQ  Y6, Y2, Y5
 	VBLENDVPS Y5, Y6, Y2, Y2
 	VPADDQ    Y1, Y4, Y4
-	MOVQ      32(AX), R10
 	ADDQ      R10, R9
-	ADDQ      $-1, R8
 	CMPQ      R8, $+0
-	JGT       loop9
-	MOVQ      48(AX), R8
-	MOVQ      DX, R9
-	SHLQ      $0x03, R9
-	ADDQ      R8, R9
-	VMOVUPS   Y2, (R9)
-	ADDQ      $+4, DX
-	ADDQ      $-4, DI
-	CMPQ      DI, $+4
-	JGE       loop7
+	JGT       loop10
 
-endif6:
+endif11:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS Y2, (R9)
+	ADDQ    $+4, DX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop8
+
+endif7:
 	CMPQ         DI, $+0
-	JLE          endif10
+	JLE          endif12
 	VMOVQ        DI, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
 	VPCMPGTD     Y3, Y2, Y3
 	VMOVAPS      Y0, Y2
 	CMPQ         BX, $+0
-	JLE          endif11
+	JLE          endif13
 	MOVQ         48(AX), DI
 	MOVQ         DX, R8
 	SHLQ         $0x03, R8
 	ADDQ         DI, R8
 	VMASKMOVPS   (R8), Y3, Y2
 
-endif11:
+endif13:
 	MOVQ         64(AX), DI
 	MOVQ         DX, R8
 	SHLQ         $0x03, R8
@@ -28568,8 +29688,13 @@ endif11:
 	SHLQ         $0x03, R8
 	ADDQ         DI, R8
 	MOVQ         SI, DI
+	MOVQ         32(AX), R9
+	CMPQ         DI, $+0
+	JLE          endif15
+	PCALIGN      $0x20
 
-loop12:
+loop14:
+	ADDQ       $-1, DI
 	VMASKMOVPS (R8), Y3, Y6
 	VCMPPD     $0x00, Y4, Y6, Y7
 	VCMPPD     $0x04, Y6, Y6, Y6
@@ -28578,17 +29703,17 @@ loop12:
 	VPCMPGTQ   Y7, Y2, Y6
 	VBLENDVPS  Y6, Y7, Y2, Y2
 	VPADDQ     Y1, Y5, Y5
-	MOVQ       32(AX), R9
 	ADDQ       R9, R8
-	ADDQ       $-1, DI
 	CMPQ       DI, $+0
-	JGT        loop12
+	JGT        loop14
+
+endif15:
 	MOVQ       48(AX), DI
 	SHLQ       $0x03, DX
 	ADDQ       DI, DX
 	VMASKMOVPS Y2, Y3, (DX)
 
-endif10:
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -28762,8 +29887,13 @@ endif4:
 	SHLQ         $0x02, R9
 	ADDQ         R8, R9
 	MOVQ         SI, R8
+	MOVQ         32(AX), R10
+	CMPQ         R8, $+0
+	JLE          endif6
+	PCALIGN      $0x20
 
 loop5:
+	ADDQ      $-1, R8
 	VMOVUPS   (R9), Y11
 	VMOVUPS   32(R9), Y12
 	VMOVUPS   64(R9), Y13
@@ -28781,39 +29911,39 @@ loop5:
 	VPMINSD   Y4, Y13, Y4
 	VPMINSD   Y5, Y14, Y5
 	VPADDD    Y1, Y10, Y10
-	MOVQ      32(AX), R10
 	ADDQ      R10, R9
-	ADDQ      $-1, R8
 	CMPQ      R8, $+0
 	JGT       loop5
-	MOVQ      48(AX), R8
-	MOVQ      DX, R9
-	SHLQ      $0x02, R9
-	ADDQ      R8, R9
-	VMOVUPS   Y2, (R9)
-	VMOVUPS   Y3, 32(R9)
-	VMOVUPS   Y4, 64(R9)
-	VMOVUPS   Y5, 96(R9)
-	ADDQ      $+32, DX
-	ADDQ      $-32, DI
-	CMPQ      DI, $+32
-	JGE       loop2
+
+endif6:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Y2, (R9)
+	VMOVUPS Y3, 32(R9)
+	VMOVUPS Y4, 64(R9)
+	VMOVUPS Y5, 96(R9)
+	ADDQ    $+32, DX
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
+	JGE     loop2
 
 endif3:
 	CMPQ DI, $+8
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Y0, Y2
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Y2
 
-endif8:
+endif9:
 	MOVQ         64(AX), R8
 	MOVQ         DX, R9
 	SHLQ         $0x02, R9
@@ -28829,45 +29959,50 @@ endif8:
 	SHLQ         $0x02, R9
 	ADDQ         R8, R9
 	MOVQ         SI, R8
+	MOVQ         32(AX), R10
+	CMPQ         R8, $+0
+	JLE          endif11
+	PCALIGN      $0x20
 
-loop9:
+loop10:
+	ADDQ      $-1, R8
 	VMOVUPS   (R9), Y5
 	VPCMPEQD  Y3, Y5, Y5
 	VBLENDVPS Y5, Y4, Y0, Y5
 	VPMINSD   Y2, Y5, Y2
 	VPADDD    Y1, Y4, Y4
-	MOVQ      32(AX), R10
 	ADDQ      R10, R9
-	ADDQ      $-1, R8
 	CMPQ      R8, $+0
-	JGT       loop9
-	MOVQ      48(AX), R8
-	MOVQ      DX, R9
-	SHLQ      $0x02, R9
-	ADDQ      R8, R9
-	VMOVUPS   Y2, (R9)
-	ADDQ      $+8, DX
-	ADDQ      $-8, DI
-	CMPQ      DI, $+8
-	JGE       loop7
+	JGT       loop10
 
-endif6:
+endif11:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Y2, (R9)
+	ADDQ    $+8, DX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop8
+
+endif7:
 	CMPQ         DI, $+0
-	JLE          endif10
+	JLE          endif12
 	VMOVQ        DI, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
 	VPCMPGTD     Y3, Y2, Y3
 	VMOVAPS      Y0, Y2
 	CMPQ         BX, $+0
-	JLE          endif11
+	JLE          endif13
 	MOVQ         48(AX), DI
 	MOVQ         DX, R8
 	SHLQ         $0x02, R8
 	ADDQ         DI, R8
 	VMASKMOVPS   (R8), Y3, Y2
 
-endif11:
+endif13:
 	MOVQ         64(AX), DI
 	MOVQ         DX, R8
 	SHLQ         $0x02, R8
@@ -28883,24 +30018,29 @@ endif11:
 	SHLQ         $0x02, R8
 	ADDQ         DI, R8
 	MOVQ         SI, DI
+	MOVQ         32(AX), R9
+	CMPQ         DI, $+0
+	JLE          endif15
+	PCALIGN      $0x20
 
-loop12:
+loop14:
+	ADDQ       $-1, DI
 	VMASKMOVPS (R8), Y3, Y6
 	VPCMPEQD   Y4, Y6, Y6
 	VBLENDVPS  Y6, Y5, Y0, Y6
 	VPMINSD    Y2, Y6, Y2
 	VPADDD     Y1, Y5, Y5
-	MOVQ       32(AX), R9
 	ADDQ       R9, R8
-	ADDQ       $-1, DI
 	CMPQ       DI, $+0
-	JGT        loop12
+	JGT        loop14
+
+endif15:
 	MOVQ       48(AX), DI
 	SHLQ       $0x02, DX
 	ADDQ       DI, DX
 	VMASKMOVPS Y2, Y3, (DX)
 
-endif10:
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -29077,8 +30217,13 @@ endif4:
 	SHLQ         $0x03, R9
 	ADDQ         R8, R9
 	MOVQ         SI, R8
+	MOVQ         32(AX), R10
+	CMPQ         R8, $+0
+	JLE          endif6
+	PCALIGN      $0x20
 
 loop5:
+	ADDQ      $-1, R8
 	VMOVUPS   (R9), Y7
 	VMOVUPS   32(R9), Y8
 	VPCMPEQQ  Y4, Y7, Y7
@@ -29090,37 +30235,37 @@ loop5:
 	VBLENDVPS Y9, Y7, Y2, Y2
 	VBLENDVPS Y10, Y8, Y3, Y3
 	VPADDQ    Y1, Y6, Y6
-	MOVQ      32(AX), R10
 	ADDQ      R10, R9
-	ADDQ      $-1, R8
 	CMPQ      R8, $+0
 	JGT       loop5
-	MOVQ      48(AX), R8
-	MOVQ      DX, R9
-	SHLQ      $0x03, R9
-	ADDQ      R8, R9
-	VMOVUPS   Y2, (R9)
-	VMOVUPS   Y3, 32(R9)
-	ADDQ      $+8, DX
-	ADDQ      $-8, DI
-	CMPQ      DI, $+8
-	JGE       loop2
+
+endif6:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS Y2, (R9)
+	VMOVUPS Y3, 32(R9)
+	ADDQ    $+8, DX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop2
 
 endif3:
 	CMPQ DI, $+4
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Y0, Y2
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Y2
 
-endif8:
+endif9:
 	MOVQ         64(AX), R8
 	MOVQ         DX, R9
 	SHLQ         $0x03, R9
@@ -29136,46 +30281,51 @@ endif8:
 	SHLQ         $0x03, R9
 	ADDQ         R8, R9
 	MOVQ         SI, R8
+	MOVQ         32(AX), R10
+	CMPQ         R8, $+0
+	JLE          endif11
+	PCALIGN      $0x20
 
-loop9:
+loop10:
+	ADDQ      $-1, R8
 	VMOVUPS   (R9), Y5
 	VPCMPEQQ  Y3, Y5, Y5
 	VBLENDVPS Y5, Y4, Y0, Y5
 	VPCMPGTQ  Y5, Y2, Y6
 	VBLENDVPS Y6, Y5, Y2, Y2
 	VPADDQ    Y1, Y4, Y4
-	MOVQ      32(AX), R10
 	ADDQ      R10, R9
-	ADDQ      $-1, R8
 	CMPQ      R8, $+0
-	JGT       loop9
-	MOVQ      48(AX), R8
-	MOVQ      DX, R9
-	SHLQ      $0x03, R9
-	ADDQ      R8, R9
-	VMOVUPS   Y2, (R9)
-	ADDQ      $+4, DX
-	ADDQ      $-4, DI
-	CMPQ      DI, $+4
-	JGE       loop7
+	JGT       loop10
 
-endif6:
+endif11:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS Y2, (R9)
+	ADDQ    $+4, DX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop8
+
+endif7:
 	CMPQ         DI, $+0
-	JLE          endif10
+	JLE          endif12
 	VMOVQ        DI, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
 	VPCMPGTD     Y3, Y2, Y3
 	VMOVAPS      Y0, Y2
 	CMPQ         BX, $+0
-	JLE          endif11
+	JLE          endif13
 	MOVQ         48(AX), DI
 	MOVQ         DX, R8
 	SHLQ         $0x03, R8
 	ADDQ         DI, R8
 	VMASKMOVPS   (R8), Y3, Y2
 
-endif11:
+endif13:
 	MOVQ         64(AX), DI
 	MOVQ         DX, R8
 	SHLQ         $0x03, R8
@@ -29191,25 +30341,30 @@ endif11:
 	SHLQ         $0x03, R8
 	ADDQ         DI, R8
 	MOVQ         SI, DI
+	MOVQ         32(AX), R9
+	CMPQ         DI, $+0
+	JLE          endif15
+	PCALIGN      $0x20
 
-loop12:
+loop14:
+	ADDQ       $-1, DI
 	VMASKMOVPS (R8), Y3, Y6
 	VPCMPEQQ   Y4, Y6, Y6
 	VBLENDVPS  Y6, Y5, Y0, Y6
 	VPCMPGTQ   Y6, Y2, Y7
 	VBLENDVPS  Y7, Y6, Y2, Y2
 	VPADDQ     Y1, Y5, Y5
-	MOVQ       32(AX), R9
 	ADDQ       R9, R8
-	ADDQ       $-1, DI
 	CMPQ       DI, $+0
-	JGT        loop12
+	JGT        loop14
+
+endif15:
 	MOVQ       48(AX), DI
 	SHLQ       $0x03, DX
 	ADDQ       DI, DX
 	VMASKMOVPS Y2, Y3, (DX)
 
-endif10:
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -29369,8 +30524,13 @@ endif4:
 	SHLQ         $0x02, R9
 	ADDQ         R8, R9
 	MOVQ         SI, R8
+	MOVQ         32(AX), R10
+	CMPQ         R8, $+0
+	JLE          endif6
+	PCALIGN      $0x20
 
 loop5:
+	ADDQ      $-1, R8
 	VMOVUPS   (R9), Z7
 	VMOVUPS   64(R9), Z8
 	VCMPPS    $0x00, Z4, Z7, K1
@@ -29384,37 +30544,37 @@ loop5:
 	VPMINSD   Z2, Z7, Z2
 	VPMINSD   Z3, Z8, Z3
 	VPADDD    Z1, Z6, Z6
-	MOVQ      32(AX), R10
 	ADDQ      R10, R9
-	ADDQ      $-1, R8
 	CMPQ      R8, $+0
 	JGT       loop5
-	MOVQ      48(AX), R8
-	MOVQ      DX, R9
-	SHLQ      $0x02, R9
-	ADDQ      R8, R9
-	VMOVUPS   Z2, (R9)
-	VMOVUPS   Z3, 64(R9)
-	ADDQ      $+32, DX
-	ADDQ      $-32, DI
-	CMPQ      DI, $+32
-	JGE       loop2
+
+endif6:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Z2, (R9)
+	VMOVUPS Z3, 64(R9)
+	ADDQ    $+32, DX
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
+	JGE     loop2
 
 endif3:
 	CMPQ DI, $+16
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Z0, Z2
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Z2
 
-endif8:
+endif9:
 	MOVQ         64(AX), R8
 	MOVQ         DX, R9
 	SHLQ         $0x02, R9
@@ -29430,8 +30590,13 @@ endif8:
 	SHLQ         $0x02, R9
 	ADDQ         R8, R9
 	MOVQ         SI, R8
+	MOVQ         32(AX), R10
+	CMPQ         R8, $+0
+	JLE          endif11
+	PCALIGN      $0x20
 
-loop9:
+loop10:
+	ADDQ      $-1, R8
 	VMOVUPS   (R9), Z5
 	VCMPPS    $0x00, Z3, Z5, K1
 	VCMPPS    $0x04, Z5, Z5, K2
@@ -29439,37 +30604,37 @@ loop9:
 	VPBLENDMD Z4, Z0, K1, Z5
 	VPMINSD   Z2, Z5, Z2
 	VPADDD    Z1, Z4, Z4
-	MOVQ      32(AX), R10
 	ADDQ      R10, R9
-	ADDQ      $-1, R8
 	CMPQ      R8, $+0
-	JGT       loop9
-	MOVQ      48(AX), R8
-	MOVQ      DX, R9
-	SHLQ      $0x02, R9
-	ADDQ      R8, R9
-	VMOVUPS   Z2, (R9)
-	ADDQ      $+16, DX
-	ADDQ      $-16, DI
-	CMPQ      DI, $+16
-	JGE       loop7
+	JGT       loop10
 
-endif6:
+endif11:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Z2, (R9)
+	ADDQ    $+16, DX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop8
+
+endif7:
 	CMPQ        DI, $+0
-	JLE         endif10
+	JLE         endif12
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
 	VMOVAPS     Z0, Z2
 	CMPQ        BX, $+0
-	JLE         endif11
+	JLE         endif13
 	MOVQ        48(AX), DI
 	MOVQ        DX, R8
 	SHLQ        $0x02, R8
 	ADDQ        DI, R8
 	VMOVDQU32.Z (R8), K1, Z2
 
-endif11:
+endif13:
 	MOVQ         64(AX), DI
 	MOVQ         DX, R8
 	SHLQ         $0x02, R8
@@ -29485,8 +30650,13 @@ endif11:
 	SHLQ         $0x02, R8
 	ADDQ         DI, R8
 	MOVQ         SI, DI
+	MOVQ         32(AX), R9
+	CMPQ         DI, $+0
+	JLE          endif15
+	PCALIGN      $0x20
 
-loop12:
+loop14:
+	ADDQ        $-1, DI
 	VMOVDQU32.Z (R8), K1, Z5
 	VCMPPS      $0x00, Z3, Z5, K2
 	VCMPPS      $0x04, Z5, Z5, K3
@@ -29494,17 +30664,17 @@ loop12:
 	VPBLENDMD   Z4, Z0, K2, Z5
 	VPMINSD     Z2, Z5, Z2
 	VPADDD      Z1, Z4, Z4
-	MOVQ        32(AX), R9
 	ADDQ        R9, R8
-	ADDQ        $-1, DI
 	CMPQ        DI, $+0
-	JGT         loop12
-	MOVQ        48(AX), DI
-	SHLQ        $0x02, DX
-	ADDQ        DI, DX
-	VMOVDQU32   Z2, K1, (DX)
+	JGT         loop14
 
-endif10:
+endif15:
+	MOVQ      48(AX), DI
+	SHLQ      $0x02, DX
+	ADDQ      DI, DX
+	VMOVDQU32 Z2, K1, (DX)
+
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -29781,8 +30951,13 @@ endif4:
 	SHLQ         $0x03, R9
 	ADDQ         R8, R9
 	MOVQ         SI, R8
+	MOVQ         32(AX), R10
+	CMPQ         R8, $+0
+	JLE          endif6
+	PCALIGN      $0x20
 
 loop5:
+	ADDQ      $-1, R8
 	VMOVUPS   (R9), Z7
 	VMOVUPS   64(R9), Z8
 	VCMPPD    $0x00, Z4, Z7, K1
@@ -29796,37 +30971,37 @@ loop5:
 	VPMINSQ   Z2, Z7, Z2
 	VPMINSQ   Z3, Z8, Z3
 	VPADDQ    Z1, Z6, Z6
-	MOVQ      32(AX), R10
 	ADDQ      R10, R9
-	ADDQ      $-1, R8
 	CMPQ      R8, $+0
 	JGT       loop5
-	MOVQ      48(AX), R8
-	MOVQ      DX, R9
-	SHLQ      $0x03, R9
-	ADDQ      R8, R9
-	VMOVUPS   Z2, (R9)
-	VMOVUPS   Z3, 64(R9)
-	ADDQ      $+16, DX
-	ADDQ      $-16, DI
-	CMPQ      DI, $+16
-	JGE       loop2
+
+endif6:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS Z2, (R9)
+	VMOVUPS Z3, 64(R9)
+	ADDQ    $+16, DX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop2
 
 endif3:
 	CMPQ DI, $+8
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Z0, Z2
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Z2
 
-endif8:
+endif9:
 	MOVQ         64(AX), R8
 	MOVQ         DX, R9
 	SHLQ         $0x03, R9
@@ -29842,8 +31017,13 @@ endif8:
 	SHLQ         $0x03, R9
 	ADDQ         R8, R9
 	MOVQ         SI, R8
+	MOVQ         32(AX), R10
+	CMPQ         R8, $+0
+	JLE          endif11
+	PCALIGN      $0x20
 
-loop9:
+loop10:
+	ADDQ      $-1, R8
 	VMOVUPS   (R9), Z5
 	VCMPPD    $0x00, Z3, Z5, K1
 	VCMPPD    $0x04, Z5, Z5, K2
@@ -29851,37 +31031,37 @@ loop9:
 	VPBLENDMQ Z4, Z0, K1, Z5
 	VPMINSQ   Z2, Z5, Z2
 	VPADDQ    Z1, Z4, Z4
-	MOVQ      32(AX), R10
 	ADDQ      R10, R9
-	ADDQ      $-1, R8
 	CMPQ      R8, $+0
-	JGT       loop9
-	MOVQ      48(AX), R8
-	MOVQ      DX, R9
-	SHLQ      $0x03, R9
-	ADDQ      R8, R9
-	VMOVUPS   Z2, (R9)
-	ADDQ      $+8, DX
-	ADDQ      $-8, DI
-	CMPQ      DI, $+8
-	JGE       loop7
+	JGT       loop10
 
-endif6:
+endif11:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS Z2, (R9)
+	ADDQ    $+8, DX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop8
+
+endif7:
 	CMPQ        DI, $+0
-	JLE         endif10
+	JLE         endif12
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
 	VMOVAPS     Z0, Z2
 	CMPQ        BX, $+0
-	JLE         endif11
+	JLE         endif13
 	MOVQ        48(AX), DI
 	MOVQ        DX, R8
 	SHLQ        $0x03, R8
 	ADDQ        DI, R8
 	VMOVDQU64.Z (R8), K1, Z2
 
-endif11:
+endif13:
 	MOVQ         64(AX), DI
 	MOVQ         DX, R8
 	SHLQ         $0x03, R8
@@ -29897,8 +31077,13 @@ endif11:
 	SHLQ         $0x03, R8
 	ADDQ         DI, R8
 	MOVQ         SI, DI
+	MOVQ         32(AX), R9
+	CMPQ         DI, $+0
+	JLE          endif15
+	PCALIGN      $0x20
 
-loop12:
+loop14:
+	ADDQ        $-1, DI
 	VMOVDQU64.Z (R8), K1, Z5
 	VCMPPD      $0x00, Z3, Z5, K2
 	VCMPPD      $0x04, Z5, Z5, K3
@@ -29906,17 +31091,17 @@ loop12:
 	VPBLENDMQ   Z4, Z0, K2, Z5
 	VPMINSQ     Z2, Z5, Z2
 	VPADDQ      Z1, Z4, Z4
-	MOVQ        32(AX), R9
 	ADDQ        R9, R8
-	ADDQ        $-1, DI
 	CMPQ        DI, $+0
-	JGT         loop12
-	MOVQ        48(AX), DI
-	SHLQ        $0x03, DX
-	ADDQ        DI, DX
-	VMOVDQU64   Z2, K1, (DX)
+	JGT         loop14
 
-endif10:
+endif15:
+	MOVQ      48(AX), DI
+	SHLQ      $0x03, DX
+	ADDQ      DI, DX
+	VMOVDQU64 Z2, K1, (DX)
+
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -30087,8 +31272,13 @@ endif4:
 	SHLQ         $0x02, R9
 	ADDQ         R8, R9
 	MOVQ         SI, R8
+	MOVQ         32(AX), R10
+	CMPQ         R8, $+0
+	JLE          endif6
+	PCALIGN      $0x20
 
 loop5:
+	ADDQ      $-1, R8
 	VMOVUPS   (R9), Z11
 	VMOVUPS   64(R9), Z12
 	VMOVUPS   128(R9), Z13
@@ -30106,39 +31296,39 @@ loop5:
 	VPMINSD   Z4, Z13, Z4
 	VPMINSD   Z5, Z14, Z5
 	VPADDD    Z1, Z10, Z10
-	MOVQ      32(AX), R10
 	ADDQ      R10, R9
-	ADDQ      $-1, R8
 	CMPQ      R8, $+0
 	JGT       loop5
-	MOVQ      48(AX), R8
-	MOVQ      DX, R9
-	SHLQ      $0x02, R9
-	ADDQ      R8, R9
-	VMOVUPS   Z2, (R9)
-	VMOVUPS   Z3, 64(R9)
-	VMOVUPS   Z4, 128(R9)
-	VMOVUPS   Z5, 192(R9)
-	ADDQ      $+64, DX
-	ADDQ      $-64, DI
-	CMPQ      DI, $+64
-	JGE       loop2
+
+endif6:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Z2, (R9)
+	VMOVUPS Z3, 64(R9)
+	VMOVUPS Z4, 128(R9)
+	VMOVUPS Z5, 192(R9)
+	ADDQ    $+64, DX
+	ADDQ    $-64, DI
+	CMPQ    DI, $+64
+	JGE     loop2
 
 endif3:
 	CMPQ DI, $+16
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Z0, Z2
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Z2
 
-endif8:
+endif9:
 	MOVQ         64(AX), R8
 	MOVQ         DX, R9
 	SHLQ         $0x02, R9
@@ -30154,44 +31344,49 @@ endif8:
 	SHLQ         $0x02, R9
 	ADDQ         R8, R9
 	MOVQ         SI, R8
+	MOVQ         32(AX), R10
+	CMPQ         R8, $+0
+	JLE          endif11
+	PCALIGN      $0x20
 
-loop9:
+loop10:
+	ADDQ      $-1, R8
 	VMOVUPS   (R9), Z5
 	VPCMPD    $0x00, Z3, Z5, K1
 	VPBLENDMD Z4, Z0, K1, Z5
 	VPMINSD   Z2, Z5, Z2
 	VPADDD    Z1, Z4, Z4
-	MOVQ      32(AX), R10
 	ADDQ      R10, R9
-	ADDQ      $-1, R8
 	CMPQ      R8, $+0
-	JGT       loop9
-	MOVQ      48(AX), R8
-	MOVQ      DX, R9
-	SHLQ      $0x02, R9
-	ADDQ      R8, R9
-	VMOVUPS   Z2, (R9)
-	ADDQ      $+16, DX
-	ADDQ      $-16, DI
-	CMPQ      DI, $+16
-	JGE       loop7
+	JGT       loop10
 
-endif6:
+endif11:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x02, R9
+	ADDQ    R8, R9
+	VMOVUPS Z2, (R9)
+	ADDQ    $+16, DX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop8
+
+endif7:
 	CMPQ        DI, $+0
-	JLE         endif10
+	JLE         endif12
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
 	VMOVAPS     Z0, Z2
 	CMPQ        BX, $+0
-	JLE         endif11
+	JLE         endif13
 	MOVQ        48(AX), DI
 	MOVQ        DX, R8
 	SHLQ        $0x02, R8
 	ADDQ        DI, R8
 	VMOVDQU32.Z (R8), K1, Z2
 
-endif11:
+endif13:
 	MOVQ         64(AX), DI
 	MOVQ         DX, R8
 	SHLQ         $0x02, R8
@@ -30207,24 +31402,29 @@ endif11:
 	SHLQ         $0x02, R8
 	ADDQ         DI, R8
 	MOVQ         SI, DI
+	MOVQ         32(AX), R9
+	CMPQ         DI, $+0
+	JLE          endif15
+	PCALIGN      $0x20
 
-loop12:
+loop14:
+	ADDQ        $-1, DI
 	VMOVDQU32.Z (R8), K1, Z5
 	VPCMPD      $0x00, Z3, Z5, K2
 	VPBLENDMD   Z4, Z0, K2, Z5
 	VPMINSD     Z2, Z5, Z2
 	VPADDD      Z1, Z4, Z4
-	MOVQ        32(AX), R9
 	ADDQ        R9, R8
-	ADDQ        $-1, DI
 	CMPQ        DI, $+0
-	JGT         loop12
-	MOVQ        48(AX), DI
-	SHLQ        $0x02, DX
-	ADDQ        DI, DX
-	VMOVDQU32   Z2, K1, (DX)
+	JGT         loop14
 
-endif10:
+endif15:
+	MOVQ      48(AX), DI
+	SHLQ      $0x02, DX
+	ADDQ      DI, DX
+	VMOVDQU32 Z2, K1, (DX)
+
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -30393,8 +31593,13 @@ endif4:
 	SHLQ         $0x03, R9
 	ADDQ         R8, R9
 	MOVQ         SI, R8
+	MOVQ         32(AX), R10
+	CMPQ         R8, $+0
+	JLE          endif6
+	PCALIGN      $0x20
 
 loop5:
+	ADDQ      $-1, R8
 	VMOVUPS   (R9), Z11
 	VMOVUPS   64(R9), Z12
 	VMOVUPS   128(R9), Z13
@@ -30412,39 +31617,39 @@ loop5:
 	VPMINSQ   Z4, Z13, Z4
 	VPMINSQ   Z5, Z14, Z5
 	VPADDQ    Z1, Z10, Z10
-	MOVQ      32(AX), R10
 	ADDQ      R10, R9
-	ADDQ      $-1, R8
 	CMPQ      R8, $+0
 	JGT       loop5
-	MOVQ      48(AX), R8
-	MOVQ      DX, R9
-	SHLQ      $0x03, R9
-	ADDQ      R8, R9
-	VMOVUPS   Z2, (R9)
-	VMOVUPS   Z3, 64(R9)
-	VMOVUPS   Z4, 128(R9)
-	VMOVUPS   Z5, 192(R9)
-	ADDQ      $+32, DX
-	ADDQ      $-32, DI
-	CMPQ      DI, $+32
-	JGE       loop2
+
+endif6:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS Z2, (R9)
+	VMOVUPS Z3, 64(R9)
+	VMOVUPS Z4, 128(R9)
+	VMOVUPS Z5, 192(R9)
+	ADDQ    $+32, DX
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
+	JGE     loop2
 
 endif3:
 	CMPQ DI, $+8
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Z0, Z2
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Z2
 
-endif8:
+endif9:
 	MOVQ         64(AX), R8
 	MOVQ         DX, R9
 	SHLQ         $0x03, R9
@@ -30460,44 +31665,49 @@ endif8:
 	SHLQ         $0x03, R9
 	ADDQ         R8, R9
 	MOVQ         SI, R8
+	MOVQ         32(AX), R10
+	CMPQ         R8, $+0
+	JLE          endif11
+	PCALIGN      $0x20
 
-loop9:
+loop10:
+	ADDQ      $-1, R8
 	VMOVUPS   (R9), Z5
 	VPCMPQ    $0x00, Z3, Z5, K1
 	VPBLENDMQ Z4, Z0, K1, Z5
 	VPMINSQ   Z2, Z5, Z2
 	VPADDQ    Z1, Z4, Z4
-	MOVQ      32(AX), R10
 	ADDQ      R10, R9
-	ADDQ      $-1, R8
 	CMPQ      R8, $+0
-	JGT       loop9
-	MOVQ      48(AX), R8
-	MOVQ      DX, R9
-	SHLQ      $0x03, R9
-	ADDQ      R8, R9
-	VMOVUPS   Z2, (R9)
-	ADDQ      $+8, DX
-	ADDQ      $-8, DI
-	CMPQ      DI, $+8
-	JGE       loop7
+	JGT       loop10
 
-endif6:
+endif11:
+	MOVQ    48(AX), R8
+	MOVQ    DX, R9
+	SHLQ    $0x03, R9
+	ADDQ    R8, R9
+	VMOVUPS Z2, (R9)
+	ADDQ    $+8, DX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop8
+
+endif7:
 	CMPQ        DI, $+0
-	JLE         endif10
+	JLE         endif12
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
 	VMOVAPS     Z0, Z2
 	CMPQ        BX, $+0
-	JLE         endif11
+	JLE         endif13
 	MOVQ        48(AX), DI
 	MOVQ        DX, R8
 	SHLQ        $0x03, R8
 	ADDQ        DI, R8
 	VMOVDQU64.Z (R8), K1, Z2
 
-endif11:
+endif13:
 	MOVQ         64(AX), DI
 	MOVQ         DX, R8
 	SHLQ         $0x03, R8
@@ -30513,24 +31723,29 @@ endif11:
 	SHLQ         $0x03, R8
 	ADDQ         DI, R8
 	MOVQ         SI, DI
+	MOVQ         32(AX), R9
+	CMPQ         DI, $+0
+	JLE          endif15
+	PCALIGN      $0x20
 
-loop12:
+loop14:
+	ADDQ        $-1, DI
 	VMOVDQU64.Z (R8), K1, Z5
 	VPCMPQ      $0x00, Z3, Z5, K2
 	VPBLENDMQ   Z4, Z0, K2, Z5
 	VPMINSQ     Z2, Z5, Z2
 	VPADDQ      Z1, Z4, Z4
-	MOVQ        32(AX), R9
 	ADDQ        R9, R8
-	ADDQ        $-1, DI
 	CMPQ        DI, $+0
-	JGT         loop12
-	MOVQ        48(AX), DI
-	SHLQ        $0x03, DX
-	ADDQ        DI, DX
-	VMOVDQU64   Z2, K1, (DX)
+	JGT         loop14
 
-endif10:
+endif15:
+	MOVQ      48(AX), DI
+	SHLQ      $0x03, DX
+	ADDQ      DI, DX
+	VMOVDQU64 Z2, K1, (DX)
+
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -30805,8 +32020,14 @@ endif4:
 	SHLQ    $0x02, R10
 	ADDQ    R8, R10
 	MOVQ    SI, R8
+	MOVQ    32(AX), R11
+	MOVQ    40(AX), R12
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Y9
 	VMOVUPS 32(R9), Y10
 	VMOVUPS 64(R9), Y11
@@ -30823,13 +32044,12 @@ loop5:
 	VMOVUPS Y10, 32(R10)
 	VMOVUPS Y11, 64(R10)
 	VMOVUPS Y12, 96(R10)
-	MOVQ    32(AX), R11
 	ADDQ    R11, R9
-	MOVQ    40(AX), R11
-	ADDQ    R11, R10
-	ADDQ    $-1, R8
+	ADDQ    R12, R10
 	CMPQ    R8, $+0
 	JGT     loop5
+
+endif6:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
@@ -30845,19 +32065,19 @@ loop5:
 
 endif3:
 	CMPQ DI, $+8
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Y0, Y1
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Y1
 
-endif8:
+endif9:
 	MOVQ    64(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
@@ -30878,19 +32098,24 @@ endif8:
 	SHLQ    $0x02, R10
 	ADDQ    R8, R10
 	MOVQ    SI, R8
+	MOVQ    32(AX), R11
+	MOVQ    40(AX), R12
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Y3
 	VADDPS  Y3, Y1, Y1
 	VADDPS  Y2, Y1, Y3
 	VMOVUPS Y3, (R10)
-	MOVQ    32(AX), R11
 	ADDQ    R11, R9
-	MOVQ    40(AX), R11
-	ADDQ    R11, R10
-	ADDQ    $-1, R8
+	ADDQ    R12, R10
 	CMPQ    R8, $+0
-	JGT     loop9
+	JGT     loop10
+
+endif11:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
@@ -30899,25 +32124,25 @@ loop9:
 	ADDQ    $+8, DX
 	ADDQ    $-8, DI
 	CMPQ    DI, $+8
-	JGE     loop7
+	JGE     loop8
 
-endif6:
+endif7:
 	CMPQ         DI, $+0
-	JLE          endif10
+	JLE          endif12
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
 	VMOVAPS      Y0, Y1
 	CMPQ         BX, $+0
-	JLE          endif11
+	JLE          endif13
 	MOVQ         48(AX), DI
 	MOVQ         DX, R8
 	SHLQ         $0x02, R8
 	ADDQ         DI, R8
 	VMASKMOVPS   (R8), Y2, Y1
 
-endif11:
+endif13:
 	MOVQ       64(AX), DI
 	MOVQ       DX, R8
 	SHLQ       $0x02, R8
@@ -30938,25 +32163,30 @@ endif11:
 	SHLQ       $0x02, R9
 	ADDQ       DI, R9
 	MOVQ       SI, DI
+	MOVQ       32(AX), R10
+	MOVQ       40(AX), R11
+	CMPQ       DI, $+0
+	JLE        endif15
+	PCALIGN    $0x20
 
-loop12:
+loop14:
+	ADDQ       $-1, DI
 	VMASKMOVPS (R8), Y2, Y4
 	VADDPS     Y4, Y1, Y1
 	VADDPS     Y3, Y1, Y4
 	VMASKMOVPS Y4, Y2, (R9)
-	MOVQ       32(AX), R10
 	ADDQ       R10, R8
-	MOVQ       40(AX), R10
-	ADDQ       R10, R9
-	ADDQ       $-1, DI
+	ADDQ       R11, R9
 	CMPQ       DI, $+0
-	JGT        loop12
+	JGT        loop14
+
+endif15:
 	MOVQ       48(AX), DI
 	SHLQ       $0x02, DX
 	ADDQ       DI, DX
 	VMASKMOVPS Y1, Y2, (DX)
 
-endif10:
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -31178,8 +32408,14 @@ endif4:
 	SHLQ    $0x03, R10
 	ADDQ    R8, R10
 	MOVQ    SI, R8
+	MOVQ    32(AX), R11
+	MOVQ    40(AX), R12
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Y9
 	VMOVUPS 32(R9), Y10
 	VMOVUPS 64(R9), Y11
@@ -31196,13 +32432,12 @@ loop5:
 	VMOVUPS Y10, 32(R10)
 	VMOVUPS Y11, 64(R10)
 	VMOVUPS Y12, 96(R10)
-	MOVQ    32(AX), R11
 	ADDQ    R11, R9
-	MOVQ    40(AX), R11
-	ADDQ    R11, R10
-	ADDQ    $-1, R8
+	ADDQ    R12, R10
 	CMPQ    R8, $+0
 	JGT     loop5
+
+endif6:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
@@ -31218,19 +32453,19 @@ loop5:
 
 endif3:
 	CMPQ DI, $+4
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Y0, Y1
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Y1
 
-endif8:
+endif9:
 	MOVQ    64(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
@@ -31251,19 +32486,24 @@ endif8:
 	SHLQ    $0x03, R10
 	ADDQ    R8, R10
 	MOVQ    SI, R8
+	MOVQ    32(AX), R11
+	MOVQ    40(AX), R12
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Y3
 	VADDPD  Y3, Y1, Y1
 	VADDPD  Y2, Y1, Y3
 	VMOVUPS Y3, (R10)
-	MOVQ    32(AX), R11
 	ADDQ    R11, R9
-	MOVQ    40(AX), R11
-	ADDQ    R11, R10
-	ADDQ    $-1, R8
+	ADDQ    R12, R10
 	CMPQ    R8, $+0
-	JGT     loop9
+	JGT     loop10
+
+endif11:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
@@ -31272,25 +32512,25 @@ loop9:
 	ADDQ    $+4, DX
 	ADDQ    $-4, DI
 	CMPQ    DI, $+4
-	JGE     loop7
+	JGE     loop8
 
-endif6:
+endif7:
 	CMPQ         DI, $+0
-	JLE          endif10
+	JLE          endif12
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
 	VMOVAPS      Y0, Y1
 	CMPQ         BX, $+0
-	JLE          endif11
+	JLE          endif13
 	MOVQ         48(AX), DI
 	MOVQ         DX, R8
 	SHLQ         $0x03, R8
 	ADDQ         DI, R8
 	VMASKMOVPS   (R8), Y2, Y1
 
-endif11:
+endif13:
 	MOVQ       64(AX), DI
 	MOVQ       DX, R8
 	SHLQ       $0x03, R8
@@ -31311,25 +32551,30 @@ endif11:
 	SHLQ       $0x03, R9
 	ADDQ       DI, R9
 	MOVQ       SI, DI
+	MOVQ       32(AX), R10
+	MOVQ       40(AX), R11
+	CMPQ       DI, $+0
+	JLE        endif15
+	PCALIGN    $0x20
 
-loop12:
+loop14:
+	ADDQ       $-1, DI
 	VMASKMOVPS (R8), Y2, Y4
 	VADDPD     Y4, Y1, Y1
 	VADDPD     Y3, Y1, Y4
 	VMASKMOVPS Y4, Y2, (R9)
-	MOVQ       32(AX), R10
 	ADDQ       R10, R8
-	MOVQ       40(AX), R10
-	ADDQ       R10, R9
-	ADDQ       $-1, DI
+	ADDQ       R11, R9
 	CMPQ       DI, $+0
-	JGT        loop12
+	JGT        loop14
+
+endif15:
 	MOVQ       48(AX), DI
 	SHLQ       $0x03, DX
 	ADDQ       DI, DX
 	VMASKMOVPS Y1, Y2, (DX)
 
-endif10:
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -31533,8 +32778,14 @@ endif4:
 	SHLQ    $0x03, R10
 	ADDQ    R8, R10
 	MOVQ    SI, R8
+	MOVQ    32(AX), R11
+	MOVQ    40(AX), R12
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Y9
 	VMOVUPS 32(R9), Y10
 	VMOVUPS 64(R9), Y11
@@ -31551,13 +32802,12 @@ loop5:
 	VMOVUPS Y10, 32(R10)
 	VMOVUPS Y11, 64(R10)
 	VMOVUPS Y12, 96(R10)
-	MOVQ    32(AX), R11
 	ADDQ    R11, R9
-	MOVQ    40(AX), R11
-	ADDQ    R11, R10
-	ADDQ    $-1, R8
+	ADDQ    R12, R10
 	CMPQ    R8, $+0
 	JGT     loop5
+
+endif6:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
@@ -31573,19 +32823,19 @@ loop5:
 
 endif3:
 	CMPQ DI, $+4
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Y0, Y1
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Y1
 
-endif8:
+endif9:
 	MOVQ    64(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
@@ -31606,19 +32856,24 @@ endif8:
 	SHLQ    $0x03, R10
 	ADDQ    R8, R10
 	MOVQ    SI, R8
+	MOVQ    32(AX), R11
+	MOVQ    40(AX), R12
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Y3
 	VPADDQ  Y3, Y1, Y1
 	VPADDQ  Y2, Y1, Y3
 	VMOVUPS Y3, (R10)
-	MOVQ    32(AX), R11
 	ADDQ    R11, R9
-	MOVQ    40(AX), R11
-	ADDQ    R11, R10
-	ADDQ    $-1, R8
+	ADDQ    R12, R10
 	CMPQ    R8, $+0
-	JGT     loop9
+	JGT     loop10
+
+endif11:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
@@ -31627,25 +32882,25 @@ loop9:
 	ADDQ    $+4, DX
 	ADDQ    $-4, DI
 	CMPQ    DI, $+4
-	JGE     loop7
+	JGE     loop8
 
-endif6:
+endif7:
 	CMPQ         DI, $+0
-	JLE          endif10
+	JLE          endif12
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
 	VMOVAPS      Y0, Y1
 	CMPQ         BX, $+0
-	JLE          endif11
+	JLE          endif13
 	MOVQ         48(AX), DI
 	MOVQ         DX, R8
 	SHLQ         $0x03, R8
 	ADDQ         DI, R8
 	VMASKMOVPS   (R8), Y2, Y1
 
-endif11:
+endif13:
 	MOVQ       64(AX), DI
 	MOVQ       DX, R8
 	SHLQ       $0x03, R8
@@ -31666,25 +32921,30 @@ endif11:
 	SHLQ       $0x03, R9
 	ADDQ       DI, R9
 	MOVQ       SI, DI
+	MOVQ       32(AX), R10
+	MOVQ       40(AX), R11
+	CMPQ       DI, $+0
+	JLE        endif15
+	PCALIGN    $0x20
 
-loop12:
+loop14:
+	ADDQ       $-1, DI
 	VMASKMOVPS (R8), Y2, Y4
 	VPADDQ     Y4, Y1, Y1
 	VPADDQ     Y3, Y1, Y4
 	VMASKMOVPS Y4, Y2, (R9)
-	MOVQ       32(AX), R10
 	ADDQ       R10, R8
-	MOVQ       40(AX), R10
-	ADDQ       R10, R9
-	ADDQ       $-1, DI
+	ADDQ       R11, R9
 	CMPQ       DI, $+0
-	JGT        loop12
+	JGT        loop14
+
+endif15:
 	MOVQ       48(AX), DI
 	SHLQ       $0x03, DX
 	ADDQ       DI, DX
 	VMASKMOVPS Y1, Y2, (DX)
 
-endif10:
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -32017,8 +33277,14 @@ endif4:
 	SHLQ    $0x02, R10
 	ADDQ    R8, R10
 	MOVQ    SI, R8
+	MOVQ    32(AX), R11
+	MOVQ    40(AX), R12
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Z9
 	VMOVUPS 64(R9), Z10
 	VMOVUPS 128(R9), Z11
@@ -32035,13 +33301,12 @@ loop5:
 	VMOVUPS Z10, 64(R10)
 	VMOVUPS Z11, 128(R10)
 	VMOVUPS Z12, 192(R10)
-	MOVQ    32(AX), R11
 	ADDQ    R11, R9
-	MOVQ    40(AX), R11
-	ADDQ    R11, R10
-	ADDQ    $-1, R8
+	ADDQ    R12, R10
 	CMPQ    R8, $+0
 	JGT     loop5
+
+endif6:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
@@ -32057,19 +33322,19 @@ loop5:
 
 endif3:
 	CMPQ DI, $+16
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Z0, Z1
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Z1
 
-endif8:
+endif9:
 	MOVQ    64(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
@@ -32090,19 +33355,24 @@ endif8:
 	SHLQ    $0x02, R10
 	ADDQ    R8, R10
 	MOVQ    SI, R8
+	MOVQ    32(AX), R11
+	MOVQ    40(AX), R12
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Z3
 	VADDPS  Z3, Z1, Z1
 	VADDPS  Z2, Z1, Z3
 	VMOVUPS Z3, (R10)
-	MOVQ    32(AX), R11
 	ADDQ    R11, R9
-	MOVQ    40(AX), R11
-	ADDQ    R11, R10
-	ADDQ    $-1, R8
+	ADDQ    R12, R10
 	CMPQ    R8, $+0
-	JGT     loop9
+	JGT     loop10
+
+endif11:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
@@ -32111,24 +33381,24 @@ loop9:
 	ADDQ    $+16, DX
 	ADDQ    $-16, DI
 	CMPQ    DI, $+16
-	JGE     loop7
+	JGE     loop8
 
-endif6:
+endif7:
 	CMPQ        DI, $+0
-	JLE         endif10
+	JLE         endif12
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
 	VMOVAPS     Z0, Z1
 	CMPQ        BX, $+0
-	JLE         endif11
+	JLE         endif13
 	MOVQ        48(AX), DI
 	MOVQ        DX, R8
 	SHLQ        $0x02, R8
 	ADDQ        DI, R8
 	VMOVDQU32.Z (R8), K1, Z1
 
-endif11:
+endif13:
 	MOVQ        64(AX), DI
 	MOVQ        DX, R8
 	SHLQ        $0x02, R8
@@ -32149,25 +33419,30 @@ endif11:
 	SHLQ        $0x02, R9
 	ADDQ        DI, R9
 	MOVQ        SI, DI
+	MOVQ        32(AX), R10
+	MOVQ        40(AX), R11
+	CMPQ        DI, $+0
+	JLE         endif15
+	PCALIGN     $0x20
 
-loop12:
+loop14:
+	ADDQ        $-1, DI
 	VMOVDQU32.Z (R8), K1, Z3
 	VADDPS      Z3, Z1, Z1
 	VADDPS      Z2, Z1, Z3
 	VMOVDQU32   Z3, K1, (R9)
-	MOVQ        32(AX), R10
 	ADDQ        R10, R8
-	MOVQ        40(AX), R10
-	ADDQ        R10, R9
-	ADDQ        $-1, DI
+	ADDQ        R11, R9
 	CMPQ        DI, $+0
-	JGT         loop12
-	MOVQ        48(AX), DI
-	SHLQ        $0x02, DX
-	ADDQ        DI, DX
-	VMOVDQU32   Z1, K1, (DX)
+	JGT         loop14
 
-endif10:
+endif15:
+	MOVQ      48(AX), DI
+	SHLQ      $0x02, DX
+	ADDQ      DI, DX
+	VMOVDQU32 Z1, K1, (DX)
+
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -32430,8 +33705,14 @@ endif4:
 	SHLQ    $0x03, R10
 	ADDQ    R8, R10
 	MOVQ    SI, R8
+	MOVQ    32(AX), R11
+	MOVQ    40(AX), R12
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Z9
 	VMOVUPS 64(R9), Z10
 	VMOVUPS 128(R9), Z11
@@ -32448,13 +33729,12 @@ loop5:
 	VMOVUPS Z10, 64(R10)
 	VMOVUPS Z11, 128(R10)
 	VMOVUPS Z12, 192(R10)
-	MOVQ    32(AX), R11
 	ADDQ    R11, R9
-	MOVQ    40(AX), R11
-	ADDQ    R11, R10
-	ADDQ    $-1, R8
+	ADDQ    R12, R10
 	CMPQ    R8, $+0
 	JGT     loop5
+
+endif6:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
@@ -32470,19 +33750,19 @@ loop5:
 
 endif3:
 	CMPQ DI, $+8
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Z0, Z1
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Z1
 
-endif8:
+endif9:
 	MOVQ    64(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
@@ -32503,19 +33783,24 @@ endif8:
 	SHLQ    $0x03, R10
 	ADDQ    R8, R10
 	MOVQ    SI, R8
+	MOVQ    32(AX), R11
+	MOVQ    40(AX), R12
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Z3
 	VADDPD  Z3, Z1, Z1
 	VADDPD  Z2, Z1, Z3
 	VMOVUPS Z3, (R10)
-	MOVQ    32(AX), R11
 	ADDQ    R11, R9
-	MOVQ    40(AX), R11
-	ADDQ    R11, R10
-	ADDQ    $-1, R8
+	ADDQ    R12, R10
 	CMPQ    R8, $+0
-	JGT     loop9
+	JGT     loop10
+
+endif11:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
@@ -32524,24 +33809,24 @@ loop9:
 	ADDQ    $+8, DX
 	ADDQ    $-8, DI
 	CMPQ    DI, $+8
-	JGE     loop7
+	JGE     loop8
 
-endif6:
+endif7:
 	CMPQ        DI, $+0
-	JLE         endif10
+	JLE         endif12
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
 	VMOVAPS     Z0, Z1
 	CMPQ        BX, $+0
-	JLE         endif11
+	JLE         endif13
 	MOVQ        48(AX), DI
 	MOVQ        DX, R8
 	SHLQ        $0x03, R8
 	ADDQ        DI, R8
 	VMOVDQU64.Z (R8), K1, Z1
 
-endif11:
+endif13:
 	MOVQ        64(AX), DI
 	MOVQ        DX, R8
 	SHLQ        $0x03, R8
@@ -32562,25 +33847,30 @@ endif11:
 	SHLQ        $0x03, R9
 	ADDQ        DI, R9
 	MOVQ        SI, DI
+	MOVQ        32(AX), R10
+	MOVQ        40(AX), R11
+	CMPQ        DI, $+0
+	JLE         endif15
+	PCALIGN     $0x20
 
-loop12:
+loop14:
+	ADDQ        $-1, DI
 	VMOVDQU64.Z (R8), K1, Z3
 	VADDPD      Z3, Z1, Z1
 	VADDPD      Z2, Z1, Z3
 	VMOVDQU64   Z3, K1, (R9)
-	MOVQ        32(AX), R10
 	ADDQ        R10, R8
-	MOVQ        40(AX), R10
-	ADDQ        R10, R9
-	ADDQ        $-1, DI
+	ADDQ        R11, R9
 	CMPQ        DI, $+0
-	JGT         loop12
-	MOVQ        48(AX), DI
-	SHLQ        $0x03, DX
-	ADDQ        DI, DX
-	VMOVDQU64   Z1, K1, (DX)
+	JGT         loop14
 
-endif10:
+endif15:
+	MOVQ      48(AX), DI
+	SHLQ      $0x03, DX
+	ADDQ      DI, DX
+	VMOVDQU64 Z1, K1, (DX)
+
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -32803,8 +34093,14 @@ endif4:
 	SHLQ    $0x03, R10
 	ADDQ    R8, R10
 	MOVQ    SI, R8
+	MOVQ    32(AX), R11
+	MOVQ    40(AX), R12
+	CMPQ    R8, $+0
+	JLE     endif6
+	PCALIGN $0x20
 
 loop5:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Z9
 	VMOVUPS 64(R9), Z10
 	VMOVUPS 128(R9), Z11
@@ -32821,13 +34117,12 @@ loop5:
 	VMOVUPS Z10, 64(R10)
 	VMOVUPS Z11, 128(R10)
 	VMOVUPS Z12, 192(R10)
-	MOVQ    32(AX), R11
 	ADDQ    R11, R9
-	MOVQ    40(AX), R11
-	ADDQ    R11, R10
-	ADDQ    $-1, R8
+	ADDQ    R12, R10
 	CMPQ    R8, $+0
 	JGT     loop5
+
+endif6:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
@@ -32843,19 +34138,19 @@ loop5:
 
 endif3:
 	CMPQ DI, $+8
-	JLT  endif6
+	JLT  endif7
 
-loop7:
+loop8:
 	VMOVAPS Z0, Z1
 	CMPQ    BX, $+0
-	JLE     endif8
+	JLE     endif9
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
 	ADDQ    R8, R9
 	VMOVUPS (R9), Z1
 
-endif8:
+endif9:
 	MOVQ    64(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
@@ -32876,19 +34171,24 @@ endif8:
 	SHLQ    $0x03, R10
 	ADDQ    R8, R10
 	MOVQ    SI, R8
+	MOVQ    32(AX), R11
+	MOVQ    40(AX), R12
+	CMPQ    R8, $+0
+	JLE     endif11
+	PCALIGN $0x20
 
-loop9:
+loop10:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Z3
 	VPADDQ  Z3, Z1, Z1
 	VPADDQ  Z2, Z1, Z3
 	VMOVUPS Z3, (R10)
-	MOVQ    32(AX), R11
 	ADDQ    R11, R9
-	MOVQ    40(AX), R11
-	ADDQ    R11, R10
-	ADDQ    $-1, R8
+	ADDQ    R12, R10
 	CMPQ    R8, $+0
-	JGT     loop9
+	JGT     loop10
+
+endif11:
 	MOVQ    48(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
@@ -32897,24 +34197,24 @@ loop9:
 	ADDQ    $+8, DX
 	ADDQ    $-8, DI
 	CMPQ    DI, $+8
-	JGE     loop7
+	JGE     loop8
 
-endif6:
+endif7:
 	CMPQ        DI, $+0
-	JLE         endif10
+	JLE         endif12
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
 	VMOVAPS     Z0, Z1
 	CMPQ        BX, $+0
-	JLE         endif11
+	JLE         endif13
 	MOVQ        48(AX), DI
 	MOVQ        DX, R8
 	SHLQ        $0x03, R8
 	ADDQ        DI, R8
 	VMOVDQU64.Z (R8), K1, Z1
 
-endif11:
+endif13:
 	MOVQ        64(AX), DI
 	MOVQ        DX, R8
 	SHLQ        $0x03, R8
@@ -32935,25 +34235,30 @@ endif11:
 	SHLQ        $0x03, R9
 	ADDQ        DI, R9
 	MOVQ        SI, DI
+	MOVQ        32(AX), R10
+	MOVQ        40(AX), R11
+	CMPQ        DI, $+0
+	JLE         endif15
+	PCALIGN     $0x20
 
-loop12:
+loop14:
+	ADDQ        $-1, DI
 	VMOVDQU64.Z (R8), K1, Z3
 	VPADDQ      Z3, Z1, Z1
 	VPADDQ      Z2, Z1, Z3
 	VMOVDQU64   Z3, K1, (R9)
-	MOVQ        32(AX), R10
 	ADDQ        R10, R8
-	MOVQ        40(AX), R10
-	ADDQ        R10, R9
-	ADDQ        $-1, DI
+	ADDQ        R11, R9
 	CMPQ        DI, $+0
-	JGT         loop12
-	MOVQ        48(AX), DI
-	SHLQ        $0x03, DX
-	ADDQ        DI, DX
-	VMOVDQU64   Z1, K1, (DX)
+	JGT         loop14
 
-endif10:
+endif15:
+	MOVQ      48(AX), DI
+	SHLQ      $0x03, DX
+	ADDQ      DI, DX
+	VMOVDQU64 Z1, K1, (DX)
+
+endif12:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -33077,8 +34382,14 @@ loop2:
 	SHLQ    $0x02, R10
 	ADDQ    R8, R10
 	MOVQ    SI, R8
+	MOVQ    32(AX), R11
+	MOVQ    40(AX), R12
+	CMPQ    R8, $+0
+	JLE     endif5
+	PCALIGN $0x20
 
 loop4:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Y4
 	VMOVUPS 32(R9), Y5
 	VMOVUPS 64(R9), Y6
@@ -33091,23 +34402,22 @@ loop4:
 	VMOVUPS Y5, 32(R10)
 	VMOVUPS Y6, 64(R10)
 	VMOVUPS Y7, 96(R10)
-	MOVQ    32(AX), R11
 	ADDQ    R11, R9
-	MOVQ    40(AX), R11
-	ADDQ    R11, R10
-	ADDQ    $-1, R8
+	ADDQ    R12, R10
 	CMPQ    R8, $+0
 	JGT     loop4
-	ADDQ    $+32, DX
-	ADDQ    $-32, DI
-	CMPQ    DI, $+32
-	JGE     loop2
+
+endif5:
+	ADDQ $+32, DX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop2
 
 endif3:
 	CMPQ DI, $+8
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	MOVQ    72(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
@@ -33128,26 +34438,31 @@ loop6:
 	SHLQ    $0x02, R10
 	ADDQ    R8, R10
 	MOVQ    SI, R8
+	MOVQ    32(AX), R11
+	MOVQ    40(AX), R12
+	CMPQ    R8, $+0
+	JLE     endif9
+	PCALIGN $0x20
 
-loop7:
+loop8:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Y1
 	VMULPS  Y0, Y1, Y1
 	VMOVUPS Y1, (R10)
-	MOVQ    32(AX), R11
 	ADDQ    R11, R9
-	MOVQ    40(AX), R11
-	ADDQ    R11, R10
-	ADDQ    $-1, R8
+	ADDQ    R12, R10
 	CMPQ    R8, $+0
-	JGT     loop7
-	ADDQ    $+8, DX
-	ADDQ    $-8, DI
-	CMPQ    DI, $+8
-	JGE     loop6
+	JGT     loop8
 
-endif5:
+endif9:
+	ADDQ $+8, DX
+	ADDQ $-8, DI
+	CMPQ DI, $+8
+	JGE  loop7
+
+endif6:
 	CMPQ         DI, $+0
-	JLE          endif8
+	JLE          endif10
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -33171,20 +34486,24 @@ endif5:
 	SHLQ         $0x02, DX
 	ADDQ         DI, DX
 	MOVQ         SI, DI
+	MOVQ         32(AX), R9
+	MOVQ         40(AX), R10
+	CMPQ         DI, $+0
+	JLE          endif12
+	PCALIGN      $0x20
 
-loop9:
+loop11:
+	ADDQ       $-1, DI
 	VMASKMOVPS (R8), Y1, Y2
 	VMULPS     Y0, Y2, Y2
 	VMASKMOVPS Y2, Y1, (DX)
-	MOVQ       32(AX), R9
 	ADDQ       R9, R8
-	MOVQ       40(AX), R9
-	ADDQ       R9, DX
-	ADDQ       $-1, DI
+	ADDQ       R10, DX
 	CMPQ       DI, $+0
-	JGT        loop9
+	JGT        loop11
 
-endif8:
+endif12:
+endif10:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -33308,8 +34627,14 @@ loop2:
 	SHLQ    $0x03, R10
 	ADDQ    R8, R10
 	MOVQ    SI, R8
+	MOVQ    32(AX), R11
+	MOVQ    40(AX), R12
+	CMPQ    R8, $+0
+	JLE     endif5
+	PCALIGN $0x20
 
 loop4:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Y4
 	VMOVUPS 32(R9), Y5
 	VMOVUPS 64(R9), Y6
@@ -33322,23 +34647,22 @@ loop4:
 	VMOVUPS Y5, 32(R10)
 	VMOVUPS Y6, 64(R10)
 	VMOVUPS Y7, 96(R10)
-	MOVQ    32(AX), R11
 	ADDQ    R11, R9
-	MOVQ    40(AX), R11
-	ADDQ    R11, R10
-	ADDQ    $-1, R8
+	ADDQ    R12, R10
 	CMPQ    R8, $+0
 	JGT     loop4
-	ADDQ    $+16, DX
-	ADDQ    $-16, DI
-	CMPQ    DI, $+16
-	JGE     loop2
+
+endif5:
+	ADDQ $+16, DX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop2
 
 endif3:
 	CMPQ DI, $+4
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	MOVQ    72(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
@@ -33359,26 +34683,31 @@ loop6:
 	SHLQ    $0x03, R10
 	ADDQ    R8, R10
 	MOVQ    SI, R8
+	MOVQ    32(AX), R11
+	MOVQ    40(AX), R12
+	CMPQ    R8, $+0
+	JLE     endif9
+	PCALIGN $0x20
 
-loop7:
+loop8:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Y1
 	VMULPD  Y0, Y1, Y1
 	VMOVUPS Y1, (R10)
-	MOVQ    32(AX), R11
 	ADDQ    R11, R9
-	MOVQ    40(AX), R11
-	ADDQ    R11, R10
-	ADDQ    $-1, R8
+	ADDQ    R12, R10
 	CMPQ    R8, $+0
-	JGT     loop7
-	ADDQ    $+4, DX
-	ADDQ    $-4, DI
-	CMPQ    DI, $+4
-	JGE     loop6
+	JGT     loop8
 
-endif5:
+endif9:
+	ADDQ $+4, DX
+	ADDQ $-4, DI
+	CMPQ DI, $+4
+	JGE  loop7
+
+endif6:
 	CMPQ         DI, $+0
-	JLE          endif8
+	JLE          endif10
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
@@ -33402,20 +34731,24 @@ endif5:
 	SHLQ         $0x03, DX
 	ADDQ         DI, DX
 	MOVQ         SI, DI
+	MOVQ         32(AX), R9
+	MOVQ         40(AX), R10
+	CMPQ         DI, $+0
+	JLE          endif12
+	PCALIGN      $0x20
 
-loop9:
+loop11:
+	ADDQ       $-1, DI
 	VMASKMOVPS (R8), Y1, Y2
 	VMULPD     Y0, Y2, Y2
 	VMASKMOVPS Y2, Y1, (DX)
-	MOVQ       32(AX), R9
 	ADDQ       R9, R8
-	MOVQ       40(AX), R9
-	ADDQ       R9, DX
-	ADDQ       $-1, DI
+	ADDQ       R10, DX
 	CMPQ       DI, $+0
-	JGT        loop9
+	JGT        loop11
 
-endif8:
+endif12:
+endif10:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -33538,8 +34871,14 @@ loop2:
 	SHLQ    $0x02, R10
 	ADDQ    R8, R10
 	MOVQ    SI, R8
+	MOVQ    32(AX), R11
+	MOVQ    40(AX), R12
+	CMPQ    R8, $+0
+	JLE     endif5
+	PCALIGN $0x20
 
 loop4:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Z4
 	VMOVUPS 64(R9), Z5
 	VMOVUPS 128(R9), Z6
@@ -33552,23 +34891,22 @@ loop4:
 	VMOVUPS Z5, 64(R10)
 	VMOVUPS Z6, 128(R10)
 	VMOVUPS Z7, 192(R10)
-	MOVQ    32(AX), R11
 	ADDQ    R11, R9
-	MOVQ    40(AX), R11
-	ADDQ    R11, R10
-	ADDQ    $-1, R8
+	ADDQ    R12, R10
 	CMPQ    R8, $+0
 	JGT     loop4
-	ADDQ    $+64, DX
-	ADDQ    $-64, DI
-	CMPQ    DI, $+64
-	JGE     loop2
+
+endif5:
+	ADDQ $+64, DX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop2
 
 endif3:
 	CMPQ DI, $+16
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	MOVQ    72(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
@@ -33589,26 +34927,31 @@ loop6:
 	SHLQ    $0x02, R10
 	ADDQ    R8, R10
 	MOVQ    SI, R8
+	MOVQ    32(AX), R11
+	MOVQ    40(AX), R12
+	CMPQ    R8, $+0
+	JLE     endif9
+	PCALIGN $0x20
 
-loop7:
+loop8:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Z1
 	VMULPS  Z0, Z1, Z1
 	VMOVUPS Z1, (R10)
-	MOVQ    32(AX), R11
 	ADDQ    R11, R9
-	MOVQ    40(AX), R11
-	ADDQ    R11, R10
-	ADDQ    $-1, R8
+	ADDQ    R12, R10
 	CMPQ    R8, $+0
-	JGT     loop7
-	ADDQ    $+16, DX
-	ADDQ    $-16, DI
-	CMPQ    DI, $+16
-	JGE     loop6
+	JGT     loop8
 
-endif5:
+endif9:
+	ADDQ $+16, DX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop7
+
+endif6:
 	CMPQ        DI, $+0
-	JLE         endif8
+	JLE         endif10
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
@@ -33631,20 +34974,24 @@ endif5:
 	SHLQ        $0x02, DX
 	ADDQ        DI, DX
 	MOVQ        SI, DI
+	MOVQ        32(AX), R9
+	MOVQ        40(AX), R10
+	CMPQ        DI, $+0
+	JLE         endif12
+	PCALIGN     $0x20
 
-loop9:
+loop11:
+	ADDQ        $-1, DI
 	VMOVDQU32.Z (R8), K1, Z1
 	VMULPS      Z0, Z1, Z1
 	VMOVDQU32   Z1, K1, (DX)
-	MOVQ        32(AX), R9
 	ADDQ        R9, R8
-	MOVQ        40(AX), R9
-	ADDQ        R9, DX
-	ADDQ        $-1, DI
+	ADDQ        R10, DX
 	CMPQ        DI, $+0
-	JGT         loop9
+	JGT         loop11
 
-endif8:
+endif12:
+endif10:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -33767,8 +35114,14 @@ loop2:
 	SHLQ    $0x03, R10
 	ADDQ    R8, R10
 	MOVQ    SI, R8
+	MOVQ    32(AX), R11
+	MOVQ    40(AX), R12
+	CMPQ    R8, $+0
+	JLE     endif5
+	PCALIGN $0x20
 
 loop4:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Z4
 	VMOVUPS 64(R9), Z5
 	VMOVUPS 128(R9), Z6
@@ -33781,23 +35134,22 @@ loop4:
 	VMOVUPS Z5, 64(R10)
 	VMOVUPS Z6, 128(R10)
 	VMOVUPS Z7, 192(R10)
-	MOVQ    32(AX), R11
 	ADDQ    R11, R9
-	MOVQ    40(AX), R11
-	ADDQ    R11, R10
-	ADDQ    $-1, R8
+	ADDQ    R12, R10
 	CMPQ    R8, $+0
 	JGT     loop4
-	ADDQ    $+32, DX
-	ADDQ    $-32, DI
-	CMPQ    DI, $+32
-	JGE     loop2
+
+endif5:
+	ADDQ $+32, DX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop2
 
 endif3:
 	CMPQ DI, $+8
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	MOVQ    72(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
@@ -33818,26 +35170,31 @@ loop6:
 	SHLQ    $0x03, R10
 	ADDQ    R8, R10
 	MOVQ    SI, R8
+	MOVQ    32(AX), R11
+	MOVQ    40(AX), R12
+	CMPQ    R8, $+0
+	JLE     endif9
+	PCALIGN $0x20
 
-loop7:
+loop8:
+	ADDQ    $-1, R8
 	VMOVUPS (R9), Z1
 	VMULPD  Z0, Z1, Z1
 	VMOVUPS Z1, (R10)
-	MOVQ    32(AX), R11
 	ADDQ    R11, R9
-	MOVQ    40(AX), R11
-	ADDQ    R11, R10
-	ADDQ    $-1, R8
+	ADDQ    R12, R10
 	CMPQ    R8, $+0
-	JGT     loop7
-	ADDQ    $+8, DX
-	ADDQ    $-8, DI
-	CMPQ    DI, $+8
-	JGE     loop6
+	JGT     loop8
 
-endif5:
+endif9:
+	ADDQ $+8, DX
+	ADDQ $-8, DI
+	CMPQ DI, $+8
+	JGE  loop7
+
+endif6:
 	CMPQ        DI, $+0
-	JLE         endif8
+	JLE         endif10
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
@@ -33860,20 +35217,24 @@ endif5:
 	SHLQ        $0x03, DX
 	ADDQ        DI, DX
 	MOVQ        SI, DI
+	MOVQ        32(AX), R9
+	MOVQ        40(AX), R10
+	CMPQ        DI, $+0
+	JLE         endif12
+	PCALIGN     $0x20
 
-loop9:
+loop11:
+	ADDQ        $-1, DI
 	VMOVDQU64.Z (R8), K1, Z1
 	VMULPD      Z0, Z1, Z1
 	VMOVDQU64   Z1, K1, (DX)
-	MOVQ        32(AX), R9
 	ADDQ        R9, R8
-	MOVQ        40(AX), R9
-	ADDQ        R9, DX
-	ADDQ        $-1, DI
+	ADDQ        R10, DX
 	CMPQ        DI, $+0
-	JGT         loop9
+	JGT         loop11
 
-endif8:
+endif12:
+endif10:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -34023,8 +35384,14 @@ loop2:
 	SHLQ    $0x02, R10
 	ADDQ    R8, R10
 	MOVQ    SI, R8
+	MOVQ    32(AX), R11
+	MOVQ    40(AX), R12
+	CMPQ    R8, $+0
+	JLE     endif5
+	PCALIGN $0x20
 
 loop4:
+	ADDQ        $-1, R8
 	VMOVUPS     (R9), Y12
 	VMOVUPS     32(R9), Y13
 	VMOVUPS     64(R9), Y14
@@ -34041,23 +35408,22 @@ loop4:
 	VMOVUPS     Y13, 32(R10)
 	VMOVUPS     Y14, 64(R10)
 	VMOVUPS     Y15, 96(R10)
-	MOVQ        32(AX), R11
 	ADDQ        R11, R9
-	MOVQ        40(AX), R11
-	ADDQ        R11, R10
-	ADDQ        $-1, R8
+	ADDQ        R12, R10
 	CMPQ        R8, $+0
 	JGT         loop4
-	ADDQ        $+32, DX
-	ADDQ        $-32, DI
-	CMPQ        DI, $+32
-	JGE         loop2
+
+endif5:
+	ADDQ $+32, DX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop2
 
 endif3:
 	CMPQ DI, $+8
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	MOVQ    64(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
@@ -34088,27 +35454,32 @@ loop6:
 	SHLQ    $0x02, R10
 	ADDQ    R8, R10
 	MOVQ    SI, R8
+	MOVQ    32(AX), R11
+	MOVQ    40(AX), R12
+	CMPQ    R8, $+0
+	JLE     endif9
+	PCALIGN $0x20
 
-loop7:
+loop8:
+	ADDQ        $-1, R8
 	VMOVUPS     (R9), Y3
 	VSUBPS      Y0, Y3, Y3
 	VFMADD213PS Y2, Y1, Y3
 	VMOVUPS     Y3, (R10)
-	MOVQ        32(AX), R11
 	ADDQ        R11, R9
-	MOVQ        40(AX), R11
-	ADDQ        R11, R10
-	ADDQ        $-1, R8
+	ADDQ        R12, R10
 	CMPQ        R8, $+0
-	JGT         loop7
-	ADDQ        $+8, DX
-	ADDQ        $-8, DI
-	CMPQ        DI, $+8
-	JGE         loop6
+	JGT         loop8
 
-endif5:
+endif9:
+	ADDQ $+8, DX
+	ADDQ $-8, DI
+	CMPQ DI, $+8
+	JGE  loop7
+
+endif6:
 	CMPQ         DI, $+0
-	JLE          endif8
+	JLE          endif10
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -34142,21 +35513,25 @@ endif5:
 	SHLQ         $0x02, DX
 	ADDQ         DI, DX
 	MOVQ         SI, DI
+	MOVQ         32(AX), R9
+	MOVQ         40(AX), R10
+	CMPQ         DI, $+0
+	JLE          endif12
+	PCALIGN      $0x20
 
-loop9:
+loop11:
+	ADDQ        $-1, DI
 	VMASKMOVPS  (R8), Y1, Y4
 	VSUBPS      Y0, Y4, Y4
 	VFMADD213PS Y3, Y2, Y4
 	VMASKMOVPS  Y4, Y1, (DX)
-	MOVQ        32(AX), R9
 	ADDQ        R9, R8
-	MOVQ        40(AX), R9
-	ADDQ        R9, DX
-	ADDQ        $-1, DI
+	ADDQ        R10, DX
 	CMPQ        DI, $+0
-	JGT         loop9
+	JGT         loop11
 
-endif8:
+endif12:
+endif10:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -34306,8 +35681,14 @@ loop2:
 	SHLQ    $0x03, R10
 	ADDQ    R8, R10
 	MOVQ    SI, R8
+	MOVQ    32(AX), R11
+	MOVQ    40(AX), R12
+	CMPQ    R8, $+0
+	JLE     endif5
+	PCALIGN $0x20
 
 loop4:
+	ADDQ        $-1, R8
 	VMOVUPS     (R9), Y12
 	VMOVUPS     32(R9), Y13
 	VMOVUPS     64(R9), Y14
@@ -34324,23 +35705,22 @@ loop4:
 	VMOVUPS     Y13, 32(R10)
 	VMOVUPS     Y14, 64(R10)
 	VMOVUPS     Y15, 96(R10)
-	MOVQ        32(AX), R11
 	ADDQ        R11, R9
-	MOVQ        40(AX), R11
-	ADDQ        R11, R10
-	ADDQ        $-1, R8
+	ADDQ        R12, R10
 	CMPQ        R8, $+0
 	JGT         loop4
-	ADDQ        $+16, DX
-	ADDQ        $-16, DI
-	CMPQ        DI, $+16
-	JGE         loop2
+
+endif5:
+	ADDQ $+16, DX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop2
 
 endif3:
 	CMPQ DI, $+4
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	MOVQ    64(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
@@ -34371,27 +35751,32 @@ loop6:
 	SHLQ    $0x03, R10
 	ADDQ    R8, R10
 	MOVQ    SI, R8
+	MOVQ    32(AX), R11
+	MOVQ    40(AX), R12
+	CMPQ    R8, $+0
+	JLE     endif9
+	PCALIGN $0x20
 
-loop7:
+loop8:
+	ADDQ        $-1, R8
 	VMOVUPS     (R9), Y3
 	VSUBPD      Y0, Y3, Y3
 	VFMADD213PD Y2, Y1, Y3
 	VMOVUPS     Y3, (R10)
-	MOVQ        32(AX), R11
 	ADDQ        R11, R9
-	MOVQ        40(AX), R11
-	ADDQ        R11, R10
-	ADDQ        $-1, R8
+	ADDQ        R12, R10
 	CMPQ        R8, $+0
-	JGT         loop7
-	ADDQ        $+4, DX
-	ADDQ        $-4, DI
-	CMPQ        DI, $+4
-	JGE         loop6
+	JGT         loop8
 
-endif5:
+endif9:
+	ADDQ $+4, DX
+	ADDQ $-4, DI
+	CMPQ DI, $+4
+	JGE  loop7
+
+endif6:
 	CMPQ         DI, $+0
-	JLE          endif8
+	JLE          endif10
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
@@ -34425,21 +35810,25 @@ endif5:
 	SHLQ         $0x03, DX
 	ADDQ         DI, DX
 	MOVQ         SI, DI
+	MOVQ         32(AX), R9
+	MOVQ         40(AX), R10
+	CMPQ         DI, $+0
+	JLE          endif12
+	PCALIGN      $0x20
 
-loop9:
+loop11:
+	ADDQ        $-1, DI
 	VMASKMOVPS  (R8), Y1, Y4
 	VSUBPD      Y0, Y4, Y4
 	VFMADD213PD Y3, Y2, Y4
 	VMASKMOVPS  Y4, Y1, (DX)
-	MOVQ        32(AX), R9
 	ADDQ        R9, R8
-	MOVQ        40(AX), R9
-	ADDQ        R9, DX
-	ADDQ        $-1, DI
+	ADDQ        R10, DX
 	CMPQ        DI, $+0
-	JGT         loop9
+	JGT         loop11
 
-endif8:
+endif12:
+endif10:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -34638,8 +36027,14 @@ loop2:
 	SHLQ    $0x01, R10
 	ADDQ    R8, R10
 	MOVQ    SI, R8
+	MOVQ    32(AX), R11
+	MOVQ    40(AX), R12
+	CMPQ    R8, $+0
+	JLE     endif5
+	PCALIGN $0x20
 
 loop4:
+	ADDQ        $-1, R8
 	VMOVUPS     (R9), X12
 	VMOVUPS     16(R9), X13
 	VMOVUPS     32(R9), X14
@@ -34664,23 +36059,22 @@ loop4:
 	VMOVUPS     X13, 16(R10)
 	VMOVUPS     X14, 32(R10)
 	VMOVUPS     X15, 48(R10)
-	MOVQ        32(AX), R11
 	ADDQ        R11, R9
-	MOVQ        40(AX), R11
-	ADDQ        R11, R10
-	ADDQ        $-1, R8
+	ADDQ        R12, R10
 	CMPQ        R8, $+0
 	JGT         loop4
-	ADDQ        $+32, DX
-	ADDQ        $-32, DI
-	CMPQ        DI, $+32
-	JGE         loop2
+
+endif5:
+	ADDQ $+32, DX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop2
 
 endif3:
 	CMPQ DI, $+8
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	MOVQ    64(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
@@ -34711,29 +36105,34 @@ loop6:
 	SHLQ    $0x01, R10
 	ADDQ    R8, R10
 	MOVQ    SI, R8
+	MOVQ    32(AX), R11
+	MOVQ    40(AX), R12
+	CMPQ    R8, $+0
+	JLE     endif9
+	PCALIGN $0x20
 
-loop7:
+loop8:
+	ADDQ        $-1, R8
 	VMOVUPS     (R9), X3
 	VCVTPH2PS   X3, Y3
 	VSUBPS      Y0, Y3, Y3
 	VFMADD213PS Y2, Y1, Y3
 	VCVTPS2PH   $0x00, Y3, X3
 	VMOVUPS     X3, (R10)
-	MOVQ        32(AX), R11
 	ADDQ        R11, R9
-	MOVQ        40(AX), R11
-	ADDQ        R11, R10
-	ADDQ        $-1, R8
+	ADDQ        R12, R10
 	CMPQ        R8, $+0
-	JGT         loop7
-	ADDQ        $+8, DX
-	ADDQ        $-8, DI
-	CMPQ        DI, $+8
-	JGE         loop6
+	JGT         loop8
 
-endif5:
+endif9:
+	ADDQ $+8, DX
+	ADDQ $-8, DI
+	CMPQ DI, $+8
+	JGE  loop7
+
+endif6:
 	CMPQ         DI, $+0
-	JLE          endif8
+	JLE          endif10
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -34767,66 +36166,70 @@ endif5:
 	SHLQ         $0x01, DX
 	ADDQ         R8, DX
 	MOVQ         SI, R8
+	MOVQ         32(AX), R10
+	MOVQ         40(AX), R11
+	CMPQ         R8, $+0
+	JLE          endif12
+	PCALIGN      $0x20
 
-loop9:
+loop11:
+	ADDQ    $-1, R8
 	VXORPS  X3, X3, X3
-	MOVQ    DI, R10
-	SHLQ    $0x01, R10
-	ADDQ    R9, R10
+	MOVQ    DI, R12
+	SHLQ    $0x01, R12
+	ADDQ    R9, R12
 	TESTQ   $+1, DI
-	JEQ     piece10
-	SUBQ    $+2, R10
+	JEQ     piece13
+	SUBQ    $+2, R12
 	VPSLLDQ $0x02, X3, X3
-	VPINSRW $0x00, (R10), X3, X3
-
-piece10:
-	TESTQ   $+2, DI
-	JEQ     piece11
-	SUBQ    $+4, R10
-	VPSLLDQ $0x04, X3, X3
-	VPINSRD $0x00, (R10), X3, X3
-
-piece11:
-	TESTQ   $+4, DI
-	JEQ     piece12
-	SUBQ    $+8, R10
-	VPSLLDQ $0x08, X3, X3
-	VPINSRQ $0x00, (R10), X3, X3
-
-piece12:
-	VCVTPH2PS   X3, Y3
-	VSUBPS      Y0, Y3, Y3
-	VFMADD213PS Y1, Y2, Y3
-	VCVTPS2PH   $0x00, Y3, X3
-	MOVQ        DX, R10
-	TESTQ       $+4, DI
-	JEQ         piece13
-	VMOVQ       X3, (R10)
-	VPSRLDQ     $0x08, X3, X3
-	ADDQ        $+8, R10
+	VPINSRW $0x00, (R12), X3, X3
 
 piece13:
 	TESTQ   $+2, DI
 	JEQ     piece14
-	VMOVD   X3, (R10)
-	VPSRLDQ $0x04, X3, X3
-	ADDQ    $+4, R10
+	SUBQ    $+4, R12
+	VPSLLDQ $0x04, X3, X3
+	VPINSRD $0x00, (R12), X3, X3
 
 piece14:
-	TESTQ   $+1, DI
+	TESTQ   $+4, DI
 	JEQ     piece15
-	VPEXTRW $0x00, X3, (R10)
+	SUBQ    $+8, R12
+	VPSLLDQ $0x08, X3, X3
+	VPINSRQ $0x00, (R12), X3, X3
 
 piece15:
-	MOVQ 32(AX), R10
-	ADDQ R10, R9
-	MOVQ 40(AX), R10
-	ADDQ R10, DX
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop9
+	VCVTPH2PS   X3, Y3
+	VSUBPS      Y0, Y3, Y3
+	VFMADD213PS Y1, Y2, Y3
+	VCVTPS2PH   $0x00, Y3, X3
+	MOVQ        DX, R12
+	TESTQ       $+4, DI
+	JEQ         piece16
+	VMOVQ       X3, (R12)
+	VPSRLDQ     $0x08, X3, X3
+	ADDQ        $+8, R12
 
-endif8:
+piece16:
+	TESTQ   $+2, DI
+	JEQ     piece17
+	VMOVD   X3, (R12)
+	VPSRLDQ $0x04, X3, X3
+	ADDQ    $+4, R12
+
+piece17:
+	TESTQ   $+1, DI
+	JEQ     piece18
+	VPEXTRW $0x00, X3, (R12)
+
+piece18:
+	ADDQ R10, R9
+	ADDQ R11, DX
+	CMPQ R8, $+0
+	JGT  loop11
+
+endif12:
+endif10:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -35093,8 +36496,14 @@ loop2:
 	SHLQ    $0x01, R10
 	ADDQ    R8, R10
 	MOVQ    SI, R8
+	MOVQ    32(AX), R11
+	MOVQ    40(AX), R12
+	CMPQ    R8, $+0
+	JLE     endif5
+	PCALIGN $0x20
 
 loop4:
+	ADDQ         $-1, R8
 	VMOVUPS      (R9), X10
 	VMOVUPS      16(R9), X11
 	VPMOVZXWD    X10, Y10
@@ -35125,23 +36534,22 @@ loop4:
 	VPOR         X11, X13, X11
 	VMOVUPS      X10, (R10)
 	VMOVUPS      X11, 16(R10)
-	MOVQ         32(AX), R11
 	ADDQ         R11, R9
-	MOVQ         40(AX), R11
-	ADDQ         R11, R10
-	ADDQ         $-1, R8
+	ADDQ         R12, R10
 	CMPQ         R8, $+0
 	JGT          loop4
-	ADDQ         $+16, DX
-	ADDQ         $-16, DI
-	CMPQ         DI, $+16
-	JGE          loop2
+
+endif5:
+	ADDQ $+16, DX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop2
 
 endif3:
 	CMPQ DI, $+8
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	MOVQ    64(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
@@ -35172,8 +36580,14 @@ loop6:
 	SHLQ    $0x01, R10
 	ADDQ    R8, R10
 	MOVQ    SI, R8
+	MOVQ    32(AX), R11
+	MOVQ    40(AX), R12
+	CMPQ    R8, $+0
+	JLE     endif9
+	PCALIGN $0x20
 
-loop7:
+loop8:
+	ADDQ         $-1, R8
 	VMOVUPS      (R9), X7
 	VPMOVZXWD    X7, Y7
 	VPSLLD       $0x10, Y7, Y7
@@ -35189,21 +36603,20 @@ loop7:
 	VEXTRACTI128 $0x01, Y8, X7
 	VPOR         X7, X8, X7
 	VMOVUPS      X7, (R10)
-	MOVQ         32(AX), R11
 	ADDQ         R11, R9
-	MOVQ         40(AX), R11
-	ADDQ         R11, R10
-	ADDQ         $-1, R8
+	ADDQ         R12, R10
 	CMPQ         R8, $+0
-	JGT          loop7
-	ADDQ         $+8, DX
-	ADDQ         $-8, DI
-	CMPQ         DI, $+8
-	JGE          loop6
+	JGT          loop8
 
-endif5:
+endif9:
+	ADDQ $+8, DX
+	ADDQ $-8, DI
+	CMPQ DI, $+8
+	JGE  loop7
+
+endif6:
 	CMPQ         DI, $+0
-	JLE          endif8
+	JLE          endif10
 	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
@@ -35237,33 +36650,39 @@ endif5:
 	SHLQ         $0x01, DX
 	ADDQ         R8, DX
 	MOVQ         SI, R8
+	MOVQ         32(AX), R10
+	MOVQ         40(AX), R11
+	CMPQ         R8, $+0
+	JLE          endif12
+	PCALIGN      $0x20
 
-loop9:
+loop11:
+	ADDQ    $-1, R8
 	VXORPS  X7, X7, X7
-	MOVQ    DI, R10
-	SHLQ    $0x01, R10
-	ADDQ    R9, R10
+	MOVQ    DI, R12
+	SHLQ    $0x01, R12
+	ADDQ    R9, R12
 	TESTQ   $+1, DI
-	JEQ     piece10
-	SUBQ    $+2, R10
+	JEQ     piece13
+	SUBQ    $+2, R12
 	VPSLLDQ $0x02, X7, X7
-	VPINSRW $0x00, (R10), X7, X7
+	VPINSRW $0x00, (R12), X7, X7
 
-piece10:
+piece13:
 	TESTQ   $+2, DI
-	JEQ     piece11
-	SUBQ    $+4, R10
+	JEQ     piece14
+	SUBQ    $+4, R12
 	VPSLLDQ $0x04, X7, X7
-	VPINSRD $0x00, (R10), X7, X7
+	VPINSRD $0x00, (R12), X7, X7
 
-piece11:
+piece14:
 	TESTQ   $+4, DI
-	JEQ     piece12
-	SUBQ    $+8, R10
+	JEQ     piece15
+	SUBQ    $+8, R12
 	VPSLLDQ $0x08, X7, X7
-	VPINSRQ $0x00, (R10), X7, X7
+	VPINSRQ $0x00, (R12), X7, X7
 
-piece12:
+piece15:
 	VPMOVZXWD    X7, Y7
 	VPSLLD       $0x10, Y7, Y7
 	VSUBPS       Y4, Y7, Y7
@@ -35277,35 +36696,33 @@ piece12:
 	VPSHUFB      Y3, Y8, Y8
 	VEXTRACTI128 $0x01, Y8, X7
 	VPOR         X7, X8, X7
-	MOVQ         DX, R10
+	MOVQ         DX, R12
 	TESTQ        $+4, DI
-	JEQ          piece13
-	VMOVQ        X7, (R10)
+	JEQ          piece16
+	VMOVQ        X7, (R12)
 	VPSRLDQ      $0x08, X7, X7
-	ADDQ         $+8, R10
+	ADDQ         $+8, R12
 
-piece13:
+piece16:
 	TESTQ   $+2, DI
-	JEQ     piece14
-	VMOVD   X7, (R10)
+	JEQ     piece17
+	VMOVD   X7, (R12)
 	VPSRLDQ $0x04, X7, X7
-	ADDQ    $+4, R10
+	ADDQ    $+4, R12
 
-piece14:
+piece17:
 	TESTQ   $+1, DI
-	JEQ     piece15
-	VPEXTRW $0x00, X7, (R10)
+	JEQ     piece18
+	VPEXTRW $0x00, X7, (R12)
 
-piece15:
-	MOVQ 32(AX), R10
+piece18:
 	ADDQ R10, R9
-	MOVQ 40(AX), R10
-	ADDQ R10, DX
-	ADDQ $-1, R8
+	ADDQ R11, DX
 	CMPQ R8, $+0
-	JGT  loop9
+	JGT  loop11
 
-endif8:
+endif12:
+endif10:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -35454,8 +36871,14 @@ loop2:
 	SHLQ    $0x02, R10
 	ADDQ    R8, R10
 	MOVQ    SI, R8
+	MOVQ    32(AX), R11
+	MOVQ    40(AX), R12
+	CMPQ    R8, $+0
+	JLE     endif5
+	PCALIGN $0x20
 
 loop4:
+	ADDQ        $-1, R8
 	VMOVUPS     (R9), Z12
 	VMOVUPS     64(R9), Z13
 	VMOVUPS     128(R9), Z14
@@ -35472,23 +36895,22 @@ loop4:
 	VMOVUPS     Z13, 64(R10)
 	VMOVUPS     Z14, 128(R10)
 	VMOVUPS     Z15, 192(R10)
-	MOVQ        32(AX), R11
 	ADDQ        R11, R9
-	MOVQ        40(AX), R11
-	ADDQ        R11, R10
-	ADDQ        $-1, R8
+	ADDQ        R12, R10
 	CMPQ        R8, $+0
 	JGT         loop4
-	ADDQ        $+64, DX
-	ADDQ        $-64, DI
-	CMPQ        DI, $+64
-	JGE         loop2
+
+endif5:
+	ADDQ $+64, DX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop2
 
 endif3:
 	CMPQ DI, $+16
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	MOVQ    64(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
@@ -35519,27 +36941,32 @@ loop6:
 	SHLQ    $0x02, R10
 	ADDQ    R8, R10
 	MOVQ    SI, R8
+	MOVQ    32(AX), R11
+	MOVQ    40(AX), R12
+	CMPQ    R8, $+0
+	JLE     endif9
+	PCALIGN $0x20
 
-loop7:
+loop8:
+	ADDQ        $-1, R8
 	VMOVUPS     (R9), Z3
 	VSUBPS      Z0, Z3, Z3
 	VFMADD213PS Z2, Z1, Z3
 	VMOVUPS     Z3, (R10)
-	MOVQ        32(AX), R11
 	ADDQ        R11, R9
-	MOVQ        40(AX), R11
-	ADDQ        R11, R10
-	ADDQ        $-1, R8
+	ADDQ        R12, R10
 	CMPQ        R8, $+0
-	JGT         loop7
-	ADDQ        $+16, DX
-	ADDQ        $-16, DI
-	CMPQ        DI, $+16
-	JGE         loop6
+	JGT         loop8
 
-endif5:
+endif9:
+	ADDQ $+16, DX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop7
+
+endif6:
 	CMPQ        DI, $+0
-	JLE         endif8
+	JLE         endif10
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
@@ -35572,21 +36999,25 @@ endif5:
 	SHLQ        $0x02, DX
 	ADDQ        DI, DX
 	MOVQ        SI, DI
+	MOVQ        32(AX), R9
+	MOVQ        40(AX), R10
+	CMPQ        DI, $+0
+	JLE         endif12
+	PCALIGN     $0x20
 
-loop9:
+loop11:
+	ADDQ        $-1, DI
 	VMOVDQU32.Z (R8), K1, Z3
 	VSUBPS      Z0, Z3, Z3
 	VFMADD213PS Z2, Z1, Z3
 	VMOVDQU32   Z3, K1, (DX)
-	MOVQ        32(AX), R9
 	ADDQ        R9, R8
-	MOVQ        40(AX), R9
-	ADDQ        R9, DX
-	ADDQ        $-1, DI
+	ADDQ        R10, DX
 	CMPQ        DI, $+0
-	JGT         loop9
+	JGT         loop11
 
-endif8:
+endif12:
+endif10:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -35735,8 +37166,14 @@ loop2:
 	SHLQ    $0x03, R10
 	ADDQ    R8, R10
 	MOVQ    SI, R8
+	MOVQ    32(AX), R11
+	MOVQ    40(AX), R12
+	CMPQ    R8, $+0
+	JLE     endif5
+	PCALIGN $0x20
 
 loop4:
+	ADDQ        $-1, R8
 	VMOVUPS     (R9), Z12
 	VMOVUPS     64(R9), Z13
 	VMOVUPS     128(R9), Z14
@@ -35753,23 +37190,22 @@ loop4:
 	VMOVUPS     Z13, 64(R10)
 	VMOVUPS     Z14, 128(R10)
 	VMOVUPS     Z15, 192(R10)
-	MOVQ        32(AX), R11
 	ADDQ        R11, R9
-	MOVQ        40(AX), R11
-	ADDQ        R11, R10
-	ADDQ        $-1, R8
+	ADDQ        R12, R10
 	CMPQ        R8, $+0
 	JGT         loop4
-	ADDQ        $+32, DX
-	ADDQ        $-32, DI
-	CMPQ        DI, $+32
-	JGE         loop2
+
+endif5:
+	ADDQ $+32, DX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop2
 
 endif3:
 	CMPQ DI, $+8
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	MOVQ    64(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x03, R9
@@ -35800,27 +37236,32 @@ loop6:
 	SHLQ    $0x03, R10
 	ADDQ    R8, R10
 	MOVQ    SI, R8
+	MOVQ    32(AX), R11
+	MOVQ    40(AX), R12
+	CMPQ    R8, $+0
+	JLE     endif9
+	PCALIGN $0x20
 
-loop7:
+loop8:
+	ADDQ        $-1, R8
 	VMOVUPS     (R9), Z3
 	VSUBPD      Z0, Z3, Z3
 	VFMADD213PD Z2, Z1, Z3
 	VMOVUPS     Z3, (R10)
-	MOVQ        32(AX), R11
 	ADDQ        R11, R9
-	MOVQ        40(AX), R11
-	ADDQ        R11, R10
-	ADDQ        $-1, R8
+	ADDQ        R12, R10
 	CMPQ        R8, $+0
-	JGT         loop7
-	ADDQ        $+8, DX
-	ADDQ        $-8, DI
-	CMPQ        DI, $+8
-	JGE         loop6
+	JGT         loop8
 
-endif5:
+endif9:
+	ADDQ $+8, DX
+	ADDQ $-8, DI
+	CMPQ DI, $+8
+	JGE  loop7
+
+endif6:
 	CMPQ        DI, $+0
-	JLE         endif8
+	JLE         endif10
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
@@ -35853,21 +37294,25 @@ endif5:
 	SHLQ        $0x03, DX
 	ADDQ        DI, DX
 	MOVQ        SI, DI
+	MOVQ        32(AX), R9
+	MOVQ        40(AX), R10
+	CMPQ        DI, $+0
+	JLE         endif12
+	PCALIGN     $0x20
 
-loop9:
+loop11:
+	ADDQ        $-1, DI
 	VMOVDQU64.Z (R8), K1, Z3
 	VSUBPD      Z0, Z3, Z3
 	VFMADD213PD Z2, Z1, Z3
 	VMOVDQU64   Z3, K1, (DX)
-	MOVQ        32(AX), R9
 	ADDQ        R9, R8
-	MOVQ        40(AX), R9
-	ADDQ        R9, DX
-	ADDQ        $-1, DI
+	ADDQ        R10, DX
 	CMPQ        DI, $+0
-	JGT         loop9
+	JGT         loop11
 
-endif8:
+endif12:
+endif10:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -36028,8 +37473,14 @@ loop2:
 	SHLQ    $0x01, R10
 	ADDQ    R8, R10
 	MOVQ    SI, R8
+	MOVQ    32(AX), R11
+	MOVQ    40(AX), R12
+	CMPQ    R8, $+0
+	JLE     endif5
+	PCALIGN $0x20
 
 loop4:
+	ADDQ        $-1, R8
 	VMOVUPS     (R9), Y12
 	VMOVUPS     32(R9), Y13
 	VMOVUPS     64(R9), Y14
@@ -36054,23 +37505,22 @@ loop4:
 	VMOVUPS     Y13, 32(R10)
 	VMOVUPS     Y14, 64(R10)
 	VMOVUPS     Y15, 96(R10)
-	MOVQ        32(AX), R11
 	ADDQ        R11, R9
-	MOVQ        40(AX), R11
-	ADDQ        R11, R10
-	ADDQ        $-1, R8
+	ADDQ        R12, R10
 	CMPQ        R8, $+0
 	JGT         loop4
-	ADDQ        $+64, DX
-	ADDQ        $-64, DI
-	CMPQ        DI, $+64
-	JGE         loop2
+
+endif5:
+	ADDQ $+64, DX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop2
 
 endif3:
 	CMPQ DI, $+16
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	MOVQ    64(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
@@ -36101,29 +37551,34 @@ loop6:
 	SHLQ    $0x01, R10
 	ADDQ    R8, R10
 	MOVQ    SI, R8
+	MOVQ    32(AX), R11
+	MOVQ    40(AX), R12
+	CMPQ    R8, $+0
+	JLE     endif9
+	PCALIGN $0x20
 
-loop7:
+loop8:
+	ADDQ        $-1, R8
 	VMOVUPS     (R9), Y3
 	VCVTPH2PS   Y3, Z3
 	VSUBPS      Z0, Z3, Z3
 	VFMADD213PS Z2, Z1, Z3
 	VCVTPS2PH   $0x00, Z3, Y3
 	VMOVUPS     Y3, (R10)
-	MOVQ        32(AX), R11
 	ADDQ        R11, R9
-	MOVQ        40(AX), R11
-	ADDQ        R11, R10
-	ADDQ        $-1, R8
+	ADDQ        R12, R10
 	CMPQ        R8, $+0
-	JGT         loop7
-	ADDQ        $+16, DX
-	ADDQ        $-16, DI
-	CMPQ        DI, $+16
-	JGE         loop6
+	JGT         loop8
 
-endif5:
+endif9:
+	ADDQ $+16, DX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop7
+
+endif6:
 	CMPQ        DI, $+0
-	JLE         endif8
+	JLE         endif10
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
@@ -36156,23 +37611,27 @@ endif5:
 	SHLQ        $0x01, DX
 	ADDQ        DI, DX
 	MOVQ        SI, DI
+	MOVQ        32(AX), R9
+	MOVQ        40(AX), R10
+	CMPQ        DI, $+0
+	JLE         endif12
+	PCALIGN     $0x20
 
-loop9:
+loop11:
+	ADDQ        $-1, DI
 	VMOVDQU16.Z (R8), K1, Y3
 	VCVTPH2PS   Y3, Z3
 	VSUBPS      Z0, Z3, Z3
 	VFMADD213PS Z2, Z1, Z3
 	VCVTPS2PH   $0x00, Z3, Y3
 	VMOVDQU16   Y3, K1, (DX)
-	MOVQ        32(AX), R9
 	ADDQ        R9, R8
-	MOVQ        40(AX), R9
-	ADDQ        R9, DX
-	ADDQ        $-1, DI
+	ADDQ        R10, DX
 	CMPQ        DI, $+0
-	JGT         loop9
+	JGT         loop11
 
-endif8:
+endif12:
+endif10:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -36389,8 +37848,14 @@ loop2:
 	SHLQ    $0x01, R10
 	ADDQ    R8, R10
 	MOVQ    SI, R8
+	MOVQ    32(AX), R11
+	MOVQ    40(AX), R12
+	CMPQ    R8, $+0
+	JLE     endif5
+	PCALIGN $0x20
 
 loop4:
+	ADDQ        $-1, R8
 	VMOVUPS     (R9), Y16
 	VMOVUPS     32(R9), Y17
 	VMOVUPS     64(R9), Y18
@@ -36443,23 +37908,22 @@ loop4:
 	VMOVUPS     Y17, 32(R10)
 	VMOVUPS     Y18, 64(R10)
 	VMOVUPS     Y19, 96(R10)
-	MOVQ        32(AX), R11
 	ADDQ        R11, R9
-	MOVQ        40(AX), R11
-	ADDQ        R11, R10
-	ADDQ        $-1, R8
+	ADDQ        R12, R10
 	CMPQ        R8, $+0
 	JGT         loop4
-	ADDQ        $+64, DX
-	ADDQ        $-64, DI
-	CMPQ        DI, $+64
-	JGE         loop2
+
+endif5:
+	ADDQ $+64, DX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop2
 
 endif3:
 	CMPQ DI, $+16
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	MOVQ    64(AX), R8
 	MOVQ    DX, R9
 	SHLQ    $0x02, R9
@@ -36490,8 +37954,14 @@ loop6:
 	SHLQ    $0x01, R10
 	ADDQ    R8, R10
 	MOVQ    SI, R8
+	MOVQ    32(AX), R11
+	MOVQ    40(AX), R12
+	CMPQ    R8, $+0
+	JLE     endif9
+	PCALIGN $0x20
 
-loop7:
+loop8:
+	ADDQ        $-1, R8
 	VMOVUPS     (R9), Y7
 	VPMOVZXWD   Y7, Z7
 	VPSLLD      $0x10, Z7, Z7
@@ -36505,21 +37975,20 @@ loop7:
 	VPADDD      Z7, Z8, Z7
 	VPERMW      Z7, Z3, Z7
 	VMOVUPS     Y7, (R10)
-	MOVQ        32(AX), R11
 	ADDQ        R11, R9
-	MOVQ        40(AX), R11
-	ADDQ        R11, R10
-	ADDQ        $-1, R8
+	ADDQ        R12, R10
 	CMPQ        R8, $+0
-	JGT         loop7
-	ADDQ        $+16, DX
-	ADDQ        $-16, DI
-	CMPQ        DI, $+16
-	JGE         loop6
+	JGT         loop8
 
-endif5:
+endif9:
+	ADDQ $+16, DX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop7
+
+endif6:
 	CMPQ        DI, $+0
-	JLE         endif8
+	JLE         endif10
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
@@ -36552,8 +38021,14 @@ endif5:
 	SHLQ        $0x01, DX
 	ADDQ        DI, DX
 	MOVQ        SI, DI
+	MOVQ        32(AX), R9
+	MOVQ        40(AX), R10
+	CMPQ        DI, $+0
+	JLE         endif12
+	PCALIGN     $0x20
 
-loop9:
+loop11:
+	ADDQ        $-1, DI
 	VMOVDQU16.Z (R8), K1, Y7
 	VPMOVZXWD   Y7, Z7
 	VPSLLD      $0x10, Z7, Z7
@@ -36567,15 +38042,13 @@ loop9:
 	VPADDD      Z7, Z8, Z7
 	VPERMW      Z7, Z3, Z7
 	VMOVDQU16   Y7, K1, (DX)
-	MOVQ        32(AX), R9
 	ADDQ        R9, R8
-	MOVQ        40(AX), R9
-	ADDQ        R9, DX
-	ADDQ        $-1, DI
+	ADDQ        R10, DX
 	CMPQ        DI, $+0
-	JGT         loop9
+	JGT         loop11
 
-endif8:
+endif12:
+endif10:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -36715,8 +38188,14 @@ loop2:
 	SHLQ    $0x02, R11
 	ADDQ    R9, R11
 	MOVQ    SI, R9
+	MOVQ    32(AX), R12
+	MOVQ    40(AX), R13
+	CMPQ    R9, $+0
+	JLE     endif5
+	PCALIGN $0x20
 
 loop4:
+	ADDQ         $-1, R9
 	VMOVUPS      (R10), Y4
 	VMOVUPS      32(R10), Y5
 	VMOVUPS      64(R10), Y6
@@ -36725,8 +38204,8 @@ loop4:
 	VMULPS       Y1, Y5, Y5
 	VMULPS       Y2, Y6, Y6
 	VMULPS       Y3, Y7, Y7
-	MOVQ         88(AX), R12
-	VBROADCASTSS (R12)(R8*4), Y8
+	MOVQ         88(AX), R14
+	VBROADCASTSS (R14)(R8*4), Y8
 	VMULPS       Y8, Y4, Y4
 	VMULPS       Y8, Y5, Y5
 	VMULPS       Y8, Y6, Y6
@@ -36736,23 +38215,22 @@ loop4:
 	VMOVUPS      Y6, 64(R11)
 	VMOVUPS      Y8, 96(R11)
 	ADDQ         $+1, R8
-	MOVQ         32(AX), R12
 	ADDQ         R12, R10
-	MOVQ         40(AX), R12
-	ADDQ         R12, R11
-	ADDQ         $-1, R9
+	ADDQ         R13, R11
 	CMPQ         R9, $+0
 	JGT          loop4
-	ADDQ         $+32, DX
-	ADDQ         $-32, DI
-	CMPQ         DI, $+32
-	JGE          loop2
+
+endif5:
+	ADDQ $+32, DX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop2
 
 endif3:
 	CMPQ DI, $+8
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	MOVQ    BX, R8
 	MOVQ    72(AX), R9
 	MOVQ    DX, R10
@@ -36774,30 +38252,35 @@ loop6:
 	SHLQ    $0x02, R11
 	ADDQ    R9, R11
 	MOVQ    SI, R9
+	MOVQ    32(AX), R12
+	MOVQ    40(AX), R13
+	CMPQ    R9, $+0
+	JLE     endif9
+	PCALIGN $0x20
 
-loop7:
+loop8:
+	ADDQ         $-1, R9
 	VMOVUPS      (R10), Y1
 	VMULPS       Y0, Y1, Y1
-	MOVQ         88(AX), R12
-	VBROADCASTSS (R12)(R8*4), Y2
+	MOVQ         88(AX), R14
+	VBROADCASTSS (R14)(R8*4), Y2
 	VMULPS       Y2, Y1, Y2
 	VMOVUPS      Y2, (R11)
 	ADDQ         $+1, R8
-	MOVQ         32(AX), R12
 	ADDQ         R12, R10
-	MOVQ         40(AX), R12
-	ADDQ         R12, R11
-	ADDQ         $-1, R9
+	ADDQ         R13, R11
 	CMPQ         R9, $+0
-	JGT          loop7
-	ADDQ         $+8, DX
-	ADDQ         $-8, DI
-	CMPQ         DI, $+8
-	JGE          loop6
+	JGT          loop8
 
-endif5:
+endif9:
+	ADDQ $+8, DX
+	ADDQ $-8, DI
+	CMPQ DI, $+8
+	JGE  loop7
+
+endif6:
 	CMPQ         DI, $+0
-	JLE          endif8
+	JLE          endif10
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -36822,24 +38305,28 @@ endif5:
 	SHLQ         $0x02, DX
 	ADDQ         R8, DX
 	MOVQ         SI, R8
+	MOVQ         32(AX), R10
+	MOVQ         40(AX), R11
+	CMPQ         R8, $+0
+	JLE          endif12
+	PCALIGN      $0x20
 
-loop9:
+loop11:
+	ADDQ         $-1, R8
 	VMASKMOVPS   (R9), Y1, Y2
 	VMULPS       Y0, Y2, Y2
-	MOVQ         88(AX), R10
-	VBROADCASTSS (R10)(DI*4), Y3
+	MOVQ         88(AX), R12
+	VBROADCASTSS (R12)(DI*4), Y3
 	VMULPS       Y3, Y2, Y3
 	VMASKMOVPS   Y3, Y1, (DX)
 	ADDQ         $+1, DI
-	MOVQ         32(AX), R10
 	ADDQ         R10, R9
-	MOVQ         40(AX), R10
-	ADDQ         R10, DX
-	ADDQ         $-1, R8
+	ADDQ         R11, DX
 	CMPQ         R8, $+0
-	JGT          loop9
+	JGT          loop11
 
-endif8:
+endif12:
+endif10:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -36979,8 +38466,14 @@ loop2:
 	SHLQ    $0x03, R11
 	ADDQ    R9, R11
 	MOVQ    SI, R9
+	MOVQ    32(AX), R12
+	MOVQ    40(AX), R13
+	CMPQ    R9, $+0
+	JLE     endif5
+	PCALIGN $0x20
 
 loop4:
+	ADDQ         $-1, R9
 	VMOVUPS      (R10), Y4
 	VMOVUPS      32(R10), Y5
 	VMOVUPS      64(R10), Y6
@@ -36989,8 +38482,8 @@ loop4:
 	VMULPD       Y1, Y5, Y5
 	VMULPD       Y2, Y6, Y6
 	VMULPD       Y3, Y7, Y7
-	MOVQ         88(AX), R12
-	VPBROADCASTQ (R12)(R8*8), Y8
+	MOVQ         88(AX), R14
+	VPBROADCASTQ (R14)(R8*8), Y8
 	VMULPD       Y8, Y4, Y4
 	VMULPD       Y8, Y5, Y5
 	VMULPD       Y8, Y6, Y6
@@ -37000,23 +38493,22 @@ loop4:
 	VMOVUPS      Y6, 64(R11)
 	VMOVUPS      Y8, 96(R11)
 	ADDQ         $+1, R8
-	MOVQ         32(AX), R12
 	ADDQ         R12, R10
-	MOVQ         40(AX), R12
-	ADDQ         R12, R11
-	ADDQ         $-1, R9
+	ADDQ         R13, R11
 	CMPQ         R9, $+0
 	JGT          loop4
-	ADDQ         $+16, DX
-	ADDQ         $-16, DI
-	CMPQ         DI, $+16
-	JGE          loop2
+
+endif5:
+	ADDQ $+16, DX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop2
 
 endif3:
 	CMPQ DI, $+4
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	MOVQ    BX, R8
 	MOVQ    72(AX), R9
 	MOVQ    DX, R10
@@ -37038,30 +38530,35 @@ loop6:
 	SHLQ    $0x03, R11
 	ADDQ    R9, R11
 	MOVQ    SI, R9
+	MOVQ    32(AX), R12
+	MOVQ    40(AX), R13
+	CMPQ    R9, $+0
+	JLE     endif9
+	PCALIGN $0x20
 
-loop7:
+loop8:
+	ADDQ         $-1, R9
 	VMOVUPS      (R10), Y1
 	VMULPD       Y0, Y1, Y1
-	MOVQ         88(AX), R12
-	VPBROADCASTQ (R12)(R8*8), Y2
+	MOVQ         88(AX), R14
+	VPBROADCASTQ (R14)(R8*8), Y2
 	VMULPD       Y2, Y1, Y2
 	VMOVUPS      Y2, (R11)
 	ADDQ         $+1, R8
-	MOVQ         32(AX), R12
 	ADDQ         R12, R10
-	MOVQ         40(AX), R12
-	ADDQ         R12, R11
-	ADDQ         $-1, R9
+	ADDQ         R13, R11
 	CMPQ         R9, $+0
-	JGT          loop7
-	ADDQ         $+4, DX
-	ADDQ         $-4, DI
-	CMPQ         DI, $+4
-	JGE          loop6
+	JGT          loop8
 
-endif5:
+endif9:
+	ADDQ $+4, DX
+	ADDQ $-4, DI
+	CMPQ DI, $+4
+	JGE  loop7
+
+endif6:
 	CMPQ         DI, $+0
-	JLE          endif8
+	JLE          endif10
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
@@ -37086,24 +38583,28 @@ endif5:
 	SHLQ         $0x03, DX
 	ADDQ         R8, DX
 	MOVQ         SI, R8
+	MOVQ         32(AX), R10
+	MOVQ         40(AX), R11
+	CMPQ         R8, $+0
+	JLE          endif12
+	PCALIGN      $0x20
 
-loop9:
+loop11:
+	ADDQ         $-1, R8
 	VMASKMOVPS   (R9), Y1, Y2
 	VMULPD       Y0, Y2, Y2
-	MOVQ         88(AX), R10
-	VPBROADCASTQ (R10)(DI*8), Y3
+	MOVQ         88(AX), R12
+	VPBROADCASTQ (R12)(DI*8), Y3
 	VMULPD       Y3, Y2, Y3
 	VMASKMOVPS   Y3, Y1, (DX)
 	ADDQ         $+1, DI
-	MOVQ         32(AX), R10
 	ADDQ         R10, R9
-	MOVQ         40(AX), R10
-	ADDQ         R10, DX
-	ADDQ         $-1, R8
+	ADDQ         R11, DX
 	CMPQ         R8, $+0
-	JGT          loop9
+	JGT          loop11
 
-endif8:
+endif12:
+endif10:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -37296,8 +38797,14 @@ loop2:
 	SHLQ    $0x01, R11
 	ADDQ    R9, R11
 	MOVQ    SI, R9
+	MOVQ    32(AX), R12
+	MOVQ    40(AX), R13
+	CMPQ    R9, $+0
+	JLE     endif5
+	PCALIGN $0x20
 
 loop4:
+	ADDQ         $-1, R9
 	VMOVUPS      (R10), X4
 	VMOVUPS      16(R10), X5
 	VMOVUPS      32(R10), X6
@@ -37310,8 +38817,8 @@ loop4:
 	VMULPS       Y1, Y5, Y5
 	VMULPS       Y2, Y6, Y6
 	VMULPS       Y3, Y7, Y7
-	MOVQ         88(AX), R12
-	VBROADCASTSS (R12)(R8*4), Y8
+	MOVQ         88(AX), R14
+	VBROADCASTSS (R14)(R8*4), Y8
 	VMULPS       Y8, Y4, Y4
 	VMULPS       Y8, Y5, Y5
 	VMULPS       Y8, Y6, Y6
@@ -37325,23 +38832,22 @@ loop4:
 	VMOVUPS      X6, 32(R11)
 	VMOVUPS      X8, 48(R11)
 	ADDQ         $+1, R8
-	MOVQ         32(AX), R12
 	ADDQ         R12, R10
-	MOVQ         40(AX), R12
-	ADDQ         R12, R11
-	ADDQ         $-1, R9
+	ADDQ         R13, R11
 	CMPQ         R9, $+0
 	JGT          loop4
-	ADDQ         $+32, DX
-	ADDQ         $-32, DI
-	CMPQ         DI, $+32
-	JGE          loop2
+
+endif5:
+	ADDQ $+32, DX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop2
 
 endif3:
 	CMPQ DI, $+8
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	MOVQ    BX, R8
 	MOVQ    72(AX), R9
 	MOVQ    DX, R10
@@ -37363,32 +38869,37 @@ loop6:
 	SHLQ    $0x01, R11
 	ADDQ    R9, R11
 	MOVQ    SI, R9
+	MOVQ    32(AX), R12
+	MOVQ    40(AX), R13
+	CMPQ    R9, $+0
+	JLE     endif9
+	PCALIGN $0x20
 
-loop7:
+loop8:
+	ADDQ         $-1, R9
 	VMOVUPS      (R10), X1
 	VCVTPH2PS    X1, Y1
 	VMULPS       Y0, Y1, Y1
-	MOVQ         88(AX), R12
-	VBROADCASTSS (R12)(R8*4), Y2
+	MOVQ         88(AX), R14
+	VBROADCASTSS (R14)(R8*4), Y2
 	VMULPS       Y2, Y1, Y2
 	VCVTPS2PH    $0x00, Y2, X2
 	VMOVUPS      X2, (R11)
 	ADDQ         $+1, R8
-	MOVQ         32(AX), R12
 	ADDQ         R12, R10
-	MOVQ         40(AX), R12
-	ADDQ         R12, R11
-	ADDQ         $-1, R9
+	ADDQ         R13, R11
 	CMPQ         R9, $+0
-	JGT          loop7
-	ADDQ         $+8, DX
-	ADDQ         $-8, DI
-	CMPQ         DI, $+8
-	JGE          loop6
+	JGT          loop8
 
-endif5:
+endif9:
+	ADDQ $+8, DX
+	ADDQ $-8, DI
+	CMPQ DI, $+8
+	JGE  loop7
+
+endif6:
 	CMPQ         DI, $+0
-	JLE          endif8
+	JLE          endif10
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -37413,69 +38924,73 @@ endif5:
 	SHLQ         $0x01, DX
 	ADDQ         R9, DX
 	MOVQ         SI, R9
+	MOVQ         32(AX), R11
+	MOVQ         40(AX), R12
+	CMPQ         R9, $+0
+	JLE          endif12
+	PCALIGN      $0x20
 
-loop9:
+loop11:
+	ADDQ    $-1, R9
 	VXORPS  X0, X0, X0
-	MOVQ    DI, R11
-	SHLQ    $0x01, R11
-	ADDQ    R10, R11
+	MOVQ    DI, R13
+	SHLQ    $0x01, R13
+	ADDQ    R10, R13
 	TESTQ   $+1, DI
-	JEQ     piece10
-	SUBQ    $+2, R11
+	JEQ     piece13
+	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R11), X0, X0
-
-piece10:
-	TESTQ   $+2, DI
-	JEQ     piece11
-	SUBQ    $+4, R11
-	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R11), X0, X0
-
-piece11:
-	TESTQ   $+4, DI
-	JEQ     piece12
-	SUBQ    $+8, R11
-	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R11), X0, X0
-
-piece12:
-	VCVTPH2PS    X0, Y0
-	VMULPS       Y1, Y0, Y0
-	MOVQ         88(AX), R11
-	VBROADCASTSS (R11)(R8*4), Y2
-	VMULPS       Y2, Y0, Y2
-	VCVTPS2PH    $0x00, Y2, X2
-	MOVQ         DX, R11
-	TESTQ        $+4, DI
-	JEQ          piece13
-	VMOVQ        X2, (R11)
-	VPSRLDQ      $0x08, X2, X2
-	ADDQ         $+8, R11
+	VPINSRW $0x00, (R13), X0, X0
 
 piece13:
 	TESTQ   $+2, DI
 	JEQ     piece14
-	VMOVD   X2, (R11)
-	VPSRLDQ $0x04, X2, X2
-	ADDQ    $+4, R11
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R13), X0, X0
 
 piece14:
-	TESTQ   $+1, DI
+	TESTQ   $+4, DI
 	JEQ     piece15
-	VPEXTRW $0x00, X2, (R11)
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R13), X0, X0
 
 piece15:
-	ADDQ $+1, R8
-	MOVQ 32(AX), R11
-	ADDQ R11, R10
-	MOVQ 40(AX), R11
-	ADDQ R11, DX
-	ADDQ $-1, R9
-	CMPQ R9, $+0
-	JGT  loop9
+	VCVTPH2PS    X0, Y0
+	VMULPS       Y1, Y0, Y0
+	MOVQ         88(AX), R13
+	VBROADCASTSS (R13)(R8*4), Y2
+	VMULPS       Y2, Y0, Y2
+	VCVTPS2PH    $0x00, Y2, X2
+	MOVQ         DX, R13
+	TESTQ        $+4, DI
+	JEQ          piece16
+	VMOVQ        X2, (R13)
+	VPSRLDQ      $0x08, X2, X2
+	ADDQ         $+8, R13
 
-endif8:
+piece16:
+	TESTQ   $+2, DI
+	JEQ     piece17
+	VMOVD   X2, (R13)
+	VPSRLDQ $0x04, X2, X2
+	ADDQ    $+4, R13
+
+piece17:
+	TESTQ   $+1, DI
+	JEQ     piece18
+	VPEXTRW $0x00, X2, (R13)
+
+piece18:
+	ADDQ $+1, R8
+	ADDQ R11, R10
+	ADDQ R12, DX
+	CMPQ R9, $+0
+	JGT  loop11
+
+endif12:
+endif10:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -37730,8 +39245,14 @@ loop2:
 	SHLQ    $0x01, R11
 	ADDQ    R9, R11
 	MOVQ    SI, R9
+	MOVQ    32(AX), R12
+	MOVQ    40(AX), R13
+	CMPQ    R9, $+0
+	JLE     endif5
+	PCALIGN $0x20
 
 loop4:
+	ADDQ         $-1, R9
 	VMOVUPS      (R10), X8
 	VMOVUPS      16(R10), X9
 	VMOVUPS      32(R10), X10
@@ -37748,8 +39269,8 @@ loop4:
 	VMULPS       Y5, Y9, Y9
 	VMULPS       Y6, Y10, Y10
 	VMULPS       Y7, Y11, Y11
-	MOVQ         88(AX), R12
-	VBROADCASTSS (R12)(R8*4), Y12
+	MOVQ         88(AX), R14
+	VBROADCASTSS (R14)(R8*4), Y12
 	VMULPS       Y12, Y8, Y8
 	VMULPS       Y12, Y9, Y9
 	VMULPS       Y12, Y10, Y10
@@ -37795,23 +39316,22 @@ loop4:
 	VMOVUPS      X10, 32(R11)
 	VMOVUPS      X11, 48(R11)
 	ADDQ         $+1, R8
-	MOVQ         32(AX), R12
 	ADDQ         R12, R10
-	MOVQ         40(AX), R12
-	ADDQ         R12, R11
-	ADDQ         $-1, R9
+	ADDQ         R13, R11
 	CMPQ         R9, $+0
 	JGT          loop4
-	ADDQ         $+32, DX
-	ADDQ         $-32, DI
-	CMPQ         DI, $+32
-	JGE          loop2
+
+endif5:
+	ADDQ $+32, DX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop2
 
 endif3:
 	CMPQ DI, $+8
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	MOVQ    BX, R8
 	MOVQ    72(AX), R9
 	MOVQ    DX, R10
@@ -37833,14 +39353,20 @@ loop6:
 	SHLQ    $0x01, R11
 	ADDQ    R9, R11
 	MOVQ    SI, R9
+	MOVQ    32(AX), R12
+	MOVQ    40(AX), R13
+	CMPQ    R9, $+0
+	JLE     endif9
+	PCALIGN $0x20
 
-loop7:
+loop8:
+	ADDQ         $-1, R9
 	VMOVUPS      (R10), X5
 	VPMOVZXWD    X5, Y5
 	VPSLLD       $0x10, Y5, Y5
 	VMULPS       Y4, Y5, Y5
-	MOVQ         88(AX), R12
-	VBROADCASTSS (R12)(R8*4), Y6
+	MOVQ         88(AX), R14
+	VBROADCASTSS (R14)(R8*4), Y6
 	VMULPS       Y6, Y5, Y6
 	VCMPPS       $0x04, Y6, Y6, Y5
 	VBLENDVPS    Y5, Y0, Y6, Y5
@@ -37853,21 +39379,20 @@ loop7:
 	VPOR         X6, X5, X6
 	VMOVUPS      X6, (R11)
 	ADDQ         $+1, R8
-	MOVQ         32(AX), R12
 	ADDQ         R12, R10
-	MOVQ         40(AX), R12
-	ADDQ         R12, R11
-	ADDQ         $-1, R9
+	ADDQ         R13, R11
 	CMPQ         R9, $+0
-	JGT          loop7
-	ADDQ         $+8, DX
-	ADDQ         $-8, DI
-	CMPQ         DI, $+8
-	JGE          loop6
+	JGT          loop8
 
-endif5:
+endif9:
+	ADDQ $+8, DX
+	ADDQ $-8, DI
+	CMPQ DI, $+8
+	JGE  loop7
+
+endif6:
 	CMPQ         DI, $+0
-	JLE          endif8
+	JLE          endif10
 	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
@@ -37892,38 +39417,44 @@ endif5:
 	SHLQ         $0x01, DX
 	ADDQ         R9, DX
 	MOVQ         SI, R9
+	MOVQ         32(AX), R11
+	MOVQ         40(AX), R12
+	CMPQ         R9, $+0
+	JLE          endif12
+	PCALIGN      $0x20
 
-loop9:
+loop11:
+	ADDQ    $-1, R9
 	VXORPS  X4, X4, X4
-	MOVQ    DI, R11
-	SHLQ    $0x01, R11
-	ADDQ    R10, R11
+	MOVQ    DI, R13
+	SHLQ    $0x01, R13
+	ADDQ    R10, R13
 	TESTQ   $+1, DI
-	JEQ     piece10
-	SUBQ    $+2, R11
+	JEQ     piece13
+	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X4, X4
-	VPINSRW $0x00, (R11), X4, X4
+	VPINSRW $0x00, (R13), X4, X4
 
-piece10:
+piece13:
 	TESTQ   $+2, DI
-	JEQ     piece11
-	SUBQ    $+4, R11
+	JEQ     piece14
+	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X4, X4
-	VPINSRD $0x00, (R11), X4, X4
+	VPINSRD $0x00, (R13), X4, X4
 
-piece11:
+piece14:
 	TESTQ   $+4, DI
-	JEQ     piece12
-	SUBQ    $+8, R11
+	JEQ     piece15
+	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X4, X4
-	VPINSRQ $0x00, (R11), X4, X4
+	VPINSRQ $0x00, (R13), X4, X4
 
-piece12:
+piece15:
 	VPMOVZXWD    X4, Y4
 	VPSLLD       $0x10, Y4, Y4
 	VMULPS       Y5, Y4, Y4
-	MOVQ         88(AX), R11
-	VBROADCASTSS (R11)(R8*4), Y6
+	MOVQ         88(AX), R13
+	VBROADCASTSS (R13)(R8*4), Y6
 	VMULPS       Y6, Y4, Y6
 	VCMPPS       $0x04, Y6, Y6, Y4
 	VBLENDVPS    Y4, Y0, Y6, Y4
@@ -37934,36 +39465,34 @@ piece12:
 	VPSHUFB      Y3, Y4, Y4
 	VEXTRACTI128 $0x01, Y4, X6
 	VPOR         X6, X4, X6
-	MOVQ         DX, R11
+	MOVQ         DX, R13
 	TESTQ        $+4, DI
-	JEQ          piece13
-	VMOVQ        X6, (R11)
+	JEQ          piece16
+	VMOVQ        X6, (R13)
 	VPSRLDQ      $0x08, X6, X6
-	ADDQ         $+8, R11
+	ADDQ         $+8, R13
 
-piece13:
+piece16:
 	TESTQ   $+2, DI
-	JEQ     piece14
-	VMOVD   X6, (R11)
+	JEQ     piece17
+	VMOVD   X6, (R13)
 	VPSRLDQ $0x04, X6, X6
-	ADDQ    $+4, R11
+	ADDQ    $+4, R13
 
-piece14:
+piece17:
 	TESTQ   $+1, DI
-	JEQ     piece15
-	VPEXTRW $0x00, X6, (R11)
+	JEQ     piece18
+	VPEXTRW $0x00, X6, (R13)
 
-piece15:
+piece18:
 	ADDQ $+1, R8
-	MOVQ 32(AX), R11
 	ADDQ R11, R10
-	MOVQ 40(AX), R11
-	ADDQ R11, DX
-	ADDQ $-1, R9
+	ADDQ R12, DX
 	CMPQ R9, $+0
-	JGT  loop9
+	JGT  loop11
 
-endif8:
+endif12:
+endif10:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -38102,8 +39631,14 @@ loop2:
 	SHLQ    $0x02, R11
 	ADDQ    R9, R11
 	MOVQ    SI, R9
+	MOVQ    32(AX), R12
+	MOVQ    40(AX), R13
+	CMPQ    R9, $+0
+	JLE     endif5
+	PCALIGN $0x20
 
 loop4:
+	ADDQ         $-1, R9
 	VMOVUPS      (R10), Z4
 	VMOVUPS      64(R10), Z5
 	VMOVUPS      128(R10), Z6
@@ -38112,8 +39647,8 @@ loop4:
 	VMULPS       Z1, Z5, Z5
 	VMULPS       Z2, Z6, Z6
 	VMULPS       Z3, Z7, Z7
-	MOVQ         88(AX), R12
-	VBROADCASTSS (R12)(R8*4), Z8
+	MOVQ         88(AX), R14
+	VBROADCASTSS (R14)(R8*4), Z8
 	VMULPS       Z8, Z4, Z4
 	VMULPS       Z8, Z5, Z5
 	VMULPS       Z8, Z6, Z6
@@ -38123,23 +39658,22 @@ loop4:
 	VMOVUPS      Z6, 128(R11)
 	VMOVUPS      Z8, 192(R11)
 	ADDQ         $+1, R8
-	MOVQ         32(AX), R12
 	ADDQ         R12, R10
-	MOVQ         40(AX), R12
-	ADDQ         R12, R11
-	ADDQ         $-1, R9
+	ADDQ         R13, R11
 	CMPQ         R9, $+0
 	JGT          loop4
-	ADDQ         $+64, DX
-	ADDQ         $-64, DI
-	CMPQ         DI, $+64
-	JGE          loop2
+
+endif5:
+	ADDQ $+64, DX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop2
 
 endif3:
 	CMPQ DI, $+16
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	MOVQ    BX, R8
 	MOVQ    72(AX), R9
 	MOVQ    DX, R10
@@ -38161,30 +39695,35 @@ loop6:
 	SHLQ    $0x02, R11
 	ADDQ    R9, R11
 	MOVQ    SI, R9
+	MOVQ    32(AX), R12
+	MOVQ    40(AX), R13
+	CMPQ    R9, $+0
+	JLE     endif9
+	PCALIGN $0x20
 
-loop7:
+loop8:
+	ADDQ         $-1, R9
 	VMOVUPS      (R10), Z1
 	VMULPS       Z0, Z1, Z1
-	MOVQ         88(AX), R12
-	VBROADCASTSS (R12)(R8*4), Z2
+	MOVQ         88(AX), R14
+	VBROADCASTSS (R14)(R8*4), Z2
 	VMULPS       Z2, Z1, Z2
 	VMOVUPS      Z2, (R11)
 	ADDQ         $+1, R8
-	MOVQ         32(AX), R12
 	ADDQ         R12, R10
-	MOVQ         40(AX), R12
-	ADDQ         R12, R11
-	ADDQ         $-1, R9
+	ADDQ         R13, R11
 	CMPQ         R9, $+0
-	JGT          loop7
-	ADDQ         $+16, DX
-	ADDQ         $-16, DI
-	CMPQ         DI, $+16
-	JGE          loop6
+	JGT          loop8
 
-endif5:
+endif9:
+	ADDQ $+16, DX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop7
+
+endif6:
 	CMPQ        DI, $+0
-	JLE         endif8
+	JLE         endif10
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
@@ -38208,24 +39747,28 @@ endif5:
 	SHLQ        $0x02, DX
 	ADDQ        R8, DX
 	MOVQ        SI, R8
+	MOVQ        32(AX), R10
+	MOVQ        40(AX), R11
+	CMPQ        R8, $+0
+	JLE         endif12
+	PCALIGN     $0x20
 
-loop9:
+loop11:
+	ADDQ         $-1, R8
 	VMOVDQU32.Z  (R9), K1, Z1
 	VMULPS       Z0, Z1, Z1
-	MOVQ         88(AX), R10
-	VBROADCASTSS (R10)(DI*4), Z2
+	MOVQ         88(AX), R12
+	VBROADCASTSS (R12)(DI*4), Z2
 	VMULPS       Z2, Z1, Z2
 	VMOVDQU32    Z2, K1, (DX)
 	ADDQ         $+1, DI
-	MOVQ         32(AX), R10
 	ADDQ         R10, R9
-	MOVQ         40(AX), R10
-	ADDQ         R10, DX
-	ADDQ         $-1, R8
+	ADDQ         R11, DX
 	CMPQ         R8, $+0
-	JGT          loop9
+	JGT          loop11
 
-endif8:
+endif12:
+endif10:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -38364,8 +39907,14 @@ loop2:
 	SHLQ    $0x03, R11
 	ADDQ    R9, R11
 	MOVQ    SI, R9
+	MOVQ    32(AX), R12
+	MOVQ    40(AX), R13
+	CMPQ    R9, $+0
+	JLE     endif5
+	PCALIGN $0x20
 
 loop4:
+	ADDQ         $-1, R9
 	VMOVUPS      (R10), Z4
 	VMOVUPS      64(R10), Z5
 	VMOVUPS      128(R10), Z6
@@ -38374,8 +39923,8 @@ loop4:
 	VMULPD       Z1, Z5, Z5
 	VMULPD       Z2, Z6, Z6
 	VMULPD       Z3, Z7, Z7
-	MOVQ         88(AX), R12
-	VPBROADCASTQ (R12)(R8*8), Z8
+	MOVQ         88(AX), R14
+	VPBROADCASTQ (R14)(R8*8), Z8
 	VMULPD       Z8, Z4, Z4
 	VMULPD       Z8, Z5, Z5
 	VMULPD       Z8, Z6, Z6
@@ -38385,23 +39934,22 @@ loop4:
 	VMOVUPS      Z6, 128(R11)
 	VMOVUPS      Z8, 192(R11)
 	ADDQ         $+1, R8
-	MOVQ         32(AX), R12
 	ADDQ         R12, R10
-	MOVQ         40(AX), R12
-	ADDQ         R12, R11
-	ADDQ         $-1, R9
+	ADDQ         R13, R11
 	CMPQ         R9, $+0
 	JGT          loop4
-	ADDQ         $+32, DX
-	ADDQ         $-32, DI
-	CMPQ         DI, $+32
-	JGE          loop2
+
+endif5:
+	ADDQ $+32, DX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop2
 
 endif3:
 	CMPQ DI, $+8
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	MOVQ    BX, R8
 	MOVQ    72(AX), R9
 	MOVQ    DX, R10
@@ -38423,30 +39971,35 @@ loop6:
 	SHLQ    $0x03, R11
 	ADDQ    R9, R11
 	MOVQ    SI, R9
+	MOVQ    32(AX), R12
+	MOVQ    40(AX), R13
+	CMPQ    R9, $+0
+	JLE     endif9
+	PCALIGN $0x20
 
-loop7:
+loop8:
+	ADDQ         $-1, R9
 	VMOVUPS      (R10), Z1
 	VMULPD       Z0, Z1, Z1
-	MOVQ         88(AX), R12
-	VPBROADCASTQ (R12)(R8*8), Z2
+	MOVQ         88(AX), R14
+	VPBROADCASTQ (R14)(R8*8), Z2
 	VMULPD       Z2, Z1, Z2
 	VMOVUPS      Z2, (R11)
 	ADDQ         $+1, R8
-	MOVQ         32(AX), R12
 	ADDQ         R12, R10
-	MOVQ         40(AX), R12
-	ADDQ         R12, R11
-	ADDQ         $-1, R9
+	ADDQ         R13, R11
 	CMPQ         R9, $+0
-	JGT          loop7
-	ADDQ         $+8, DX
-	ADDQ         $-8, DI
-	CMPQ         DI, $+8
-	JGE          loop6
+	JGT          loop8
 
-endif5:
+endif9:
+	ADDQ $+8, DX
+	ADDQ $-8, DI
+	CMPQ DI, $+8
+	JGE  loop7
+
+endif6:
 	CMPQ        DI, $+0
-	JLE         endif8
+	JLE         endif10
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
@@ -38470,24 +40023,28 @@ endif5:
 	SHLQ        $0x03, DX
 	ADDQ        R8, DX
 	MOVQ        SI, R8
+	MOVQ        32(AX), R10
+	MOVQ        40(AX), R11
+	CMPQ        R8, $+0
+	JLE         endif12
+	PCALIGN     $0x20
 
-loop9:
+loop11:
+	ADDQ         $-1, R8
 	VMOVDQU64.Z  (R9), K1, Z1
 	VMULPD       Z0, Z1, Z1
-	MOVQ         88(AX), R10
-	VPBROADCASTQ (R10)(DI*8), Z2
+	MOVQ         88(AX), R12
+	VPBROADCASTQ (R12)(DI*8), Z2
 	VMULPD       Z2, Z1, Z2
 	VMOVDQU64    Z2, K1, (DX)
 	ADDQ         $+1, DI
-	MOVQ         32(AX), R10
 	ADDQ         R10, R9
-	MOVQ         40(AX), R10
-	ADDQ         R10, DX
-	ADDQ         $-1, R8
+	ADDQ         R11, DX
 	CMPQ         R8, $+0
-	JGT          loop9
+	JGT          loop11
 
-endif8:
+endif12:
+endif10:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -38638,8 +40195,14 @@ loop2:
 	SHLQ    $0x01, R11
 	ADDQ    R9, R11
 	MOVQ    SI, R9
+	MOVQ    32(AX), R12
+	MOVQ    40(AX), R13
+	CMPQ    R9, $+0
+	JLE     endif5
+	PCALIGN $0x20
 
 loop4:
+	ADDQ         $-1, R9
 	VMOVUPS      (R10), Y4
 	VMOVUPS      32(R10), Y5
 	VMOVUPS      64(R10), Y6
@@ -38652,8 +40215,8 @@ loop4:
 	VMULPS       Z1, Z5, Z5
 	VMULPS       Z2, Z6, Z6
 	VMULPS       Z3, Z7, Z7
-	MOVQ         88(AX), R12
-	VBROADCASTSS (R12)(R8*4), Z8
+	MOVQ         88(AX), R14
+	VBROADCASTSS (R14)(R8*4), Z8
 	VMULPS       Z8, Z4, Z4
 	VMULPS       Z8, Z5, Z5
 	VMULPS       Z8, Z6, Z6
@@ -38667,23 +40230,22 @@ loop4:
 	VMOVUPS      Y6, 64(R11)
 	VMOVUPS      Y8, 96(R11)
 	ADDQ         $+1, R8
-	MOVQ         32(AX), R12
 	ADDQ         R12, R10
-	MOVQ         40(AX), R12
-	ADDQ         R12, R11
-	ADDQ         $-1, R9
+	ADDQ         R13, R11
 	CMPQ         R9, $+0
 	JGT          loop4
-	ADDQ         $+64, DX
-	ADDQ         $-64, DI
-	CMPQ         DI, $+64
-	JGE          loop2
+
+endif5:
+	ADDQ $+64, DX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop2
 
 endif3:
 	CMPQ DI, $+16
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	MOVQ    BX, R8
 	MOVQ    72(AX), R9
 	MOVQ    DX, R10
@@ -38705,32 +40267,37 @@ loop6:
 	SHLQ    $0x01, R11
 	ADDQ    R9, R11
 	MOVQ    SI, R9
+	MOVQ    32(AX), R12
+	MOVQ    40(AX), R13
+	CMPQ    R9, $+0
+	JLE     endif9
+	PCALIGN $0x20
 
-loop7:
+loop8:
+	ADDQ         $-1, R9
 	VMOVUPS      (R10), Y1
 	VCVTPH2PS    Y1, Z1
 	VMULPS       Z0, Z1, Z1
-	MOVQ         88(AX), R12
-	VBROADCASTSS (R12)(R8*4), Z2
+	MOVQ         88(AX), R14
+	VBROADCASTSS (R14)(R8*4), Z2
 	VMULPS       Z2, Z1, Z2
 	VCVTPS2PH    $0x00, Z2, Y2
 	VMOVUPS      Y2, (R11)
 	ADDQ         $+1, R8
-	MOVQ         32(AX), R12
 	ADDQ         R12, R10
-	MOVQ         40(AX), R12
-	ADDQ         R12, R11
-	ADDQ         $-1, R9
+	ADDQ         R13, R11
 	CMPQ         R9, $+0
-	JGT          loop7
-	ADDQ         $+16, DX
-	ADDQ         $-16, DI
-	CMPQ         DI, $+16
-	JGE          loop6
+	JGT          loop8
 
-endif5:
+endif9:
+	ADDQ $+16, DX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop7
+
+endif6:
 	CMPQ        DI, $+0
-	JLE         endif8
+	JLE         endif10
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
@@ -38754,26 +40321,30 @@ endif5:
 	SHLQ        $0x01, DX
 	ADDQ        R8, DX
 	MOVQ        SI, R8
+	MOVQ        32(AX), R10
+	MOVQ        40(AX), R11
+	CMPQ        R8, $+0
+	JLE         endif12
+	PCALIGN     $0x20
 
-loop9:
+loop11:
+	ADDQ         $-1, R8
 	VMOVDQU16.Z  (R9), K1, Y1
 	VCVTPH2PS    Y1, Z1
 	VMULPS       Z0, Z1, Z1
-	MOVQ         88(AX), R10
-	VBROADCASTSS (R10)(DI*4), Z2
+	MOVQ         88(AX), R12
+	VBROADCASTSS (R12)(DI*4), Z2
 	VMULPS       Z2, Z1, Z2
 	VCVTPS2PH    $0x00, Z2, Y2
 	VMOVDQU16    Y2, K1, (DX)
 	ADDQ         $+1, DI
-	MOVQ         32(AX), R10
 	ADDQ         R10, R9
-	MOVQ         40(AX), R10
-	ADDQ         R10, DX
-	ADDQ         $-1, R8
+	ADDQ         R11, DX
 	CMPQ         R8, $+0
-	JGT          loop9
+	JGT          loop11
 
-endif8:
+endif12:
+endif10:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -38974,8 +40545,14 @@ loop2:
 	SHLQ    $0x01, R11
 	ADDQ    R9, R11
 	MOVQ    SI, R9
+	MOVQ    32(AX), R12
+	MOVQ    40(AX), R13
+	CMPQ    R9, $+0
+	JLE     endif5
+	PCALIGN $0x20
 
 loop4:
+	ADDQ         $-1, R9
 	VMOVUPS      (R10), Y8
 	VMOVUPS      32(R10), Y9
 	VMOVUPS      64(R10), Y10
@@ -38992,8 +40569,8 @@ loop4:
 	VMULPS       Z5, Z9, Z9
 	VMULPS       Z6, Z10, Z10
 	VMULPS       Z7, Z11, Z11
-	MOVQ         88(AX), R12
-	VBROADCASTSS (R12)(R8*4), Z12
+	MOVQ         88(AX), R14
+	VBROADCASTSS (R14)(R8*4), Z12
 	VMULPS       Z12, Z8, Z8
 	VMULPS       Z12, Z9, Z9
 	VMULPS       Z12, Z10, Z10
@@ -39031,23 +40608,22 @@ loop4:
 	VMOVUPS      Y10, 64(R11)
 	VMOVUPS      Y12, 96(R11)
 	ADDQ         $+1, R8
-	MOVQ         32(AX), R12
 	ADDQ         R12, R10
-	MOVQ         40(AX), R12
-	ADDQ         R12, R11
-	ADDQ         $-1, R9
+	ADDQ         R13, R11
 	CMPQ         R9, $+0
 	JGT          loop4
-	ADDQ         $+64, DX
-	ADDQ         $-64, DI
-	CMPQ         DI, $+64
-	JGE          loop2
+
+endif5:
+	ADDQ $+64, DX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop2
 
 endif3:
 	CMPQ DI, $+16
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	MOVQ    BX, R8
 	MOVQ    72(AX), R9
 	MOVQ    DX, R10
@@ -39069,14 +40645,20 @@ loop6:
 	SHLQ    $0x01, R11
 	ADDQ    R9, R11
 	MOVQ    SI, R9
+	MOVQ    32(AX), R12
+	MOVQ    40(AX), R13
+	CMPQ    R9, $+0
+	JLE     endif9
+	PCALIGN $0x20
 
-loop7:
+loop8:
+	ADDQ         $-1, R9
 	VMOVUPS      (R10), Y5
 	VPMOVZXWD    Y5, Z5
 	VPSLLD       $0x10, Z5, Z5
 	VMULPS       Z4, Z5, Z5
-	MOVQ         88(AX), R12
-	VBROADCASTSS (R12)(R8*4), Z6
+	MOVQ         88(AX), R14
+	VBROADCASTSS (R14)(R8*4), Z6
 	VMULPS       Z6, Z5, Z6
 	VCMPPS       $0x04, Z6, Z6, K1
 	VPBLENDMD    Z0, Z6, K1, Z6
@@ -39087,21 +40669,20 @@ loop7:
 	VPERMW       Z6, Z3, Z6
 	VMOVUPS      Y6, (R11)
 	ADDQ         $+1, R8
-	MOVQ         32(AX), R12
 	ADDQ         R12, R10
-	MOVQ         40(AX), R12
-	ADDQ         R12, R11
-	ADDQ         $-1, R9
+	ADDQ         R13, R11
 	CMPQ         R9, $+0
-	JGT          loop7
-	ADDQ         $+16, DX
-	ADDQ         $-16, DI
-	CMPQ         DI, $+16
-	JGE          loop6
+	JGT          loop8
 
-endif5:
+endif9:
+	ADDQ $+16, DX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop7
+
+endif6:
 	CMPQ        DI, $+0
-	JLE         endif8
+	JLE         endif10
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
@@ -39125,14 +40706,20 @@ endif5:
 	SHLQ        $0x01, DX
 	ADDQ        R8, DX
 	MOVQ        SI, R8
+	MOVQ        32(AX), R10
+	MOVQ        40(AX), R11
+	CMPQ        R8, $+0
+	JLE         endif12
+	PCALIGN     $0x20
 
-loop9:
+loop11:
+	ADDQ         $-1, R8
 	VMOVDQU16.Z  (R9), K1, Y5
 	VPMOVZXWD    Y5, Z5
 	VPSLLD       $0x10, Z5, Z5
 	VMULPS       Z4, Z5, Z5
-	MOVQ         88(AX), R10
-	VBROADCASTSS (R10)(DI*4), Z6
+	MOVQ         88(AX), R12
+	VBROADCASTSS (R12)(DI*4), Z6
 	VMULPS       Z6, Z5, Z6
 	VCMPPS       $0x04, Z6, Z6, K2
 	VPBLENDMD    Z0, Z6, K2, Z6
@@ -39143,15 +40730,13 @@ loop9:
 	VPERMW       Z6, Z3, Z6
 	VMOVDQU16    Y6, K1, (DX)
 	ADDQ         $+1, DI
-	MOVQ         32(AX), R10
 	ADDQ         R10, R9
-	MOVQ         40(AX), R10
-	ADDQ         R10, DX
-	ADDQ         $-1, R8
+	ADDQ         R11, DX
 	CMPQ         R8, $+0
-	JGT          loop9
+	JGT          loop11
 
-endif8:
+endif12:
+endif10:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -39316,8 +40901,14 @@ loop2:
 	SHLQ    $0x02, R11
 	ADDQ    R9, R11
 	MOVQ    SI, R9
+	MOVQ    32(AX), R12
+	MOVQ    40(AX), R13
+	CMPQ    R9, $+0
+	JLE     endif5
+	PCALIGN $0x20
 
 loop4:
+	ADDQ         $-1, R9
 	VMOVUPS      (R10), Y8
 	VMOVUPS      32(R10), Y9
 	VMOVUPS      64(R10), Y10
@@ -39330,10 +40921,10 @@ loop4:
 	VMULPS       Y5, Y9, Y9
 	VMULPS       Y6, Y10, Y10
 	VMULPS       Y7, Y11, Y11
-	MOVQ         88(AX), R12
-	VBROADCASTSS (R12)(R8*4), Y12
-	MOVQ         96(AX), R12
-	VBROADCASTSS (R12)(R8*4), Y13
+	MOVQ         88(AX), R14
+	VBROADCASTSS (R14)(R8*4), Y12
+	MOVQ         96(AX), R14
+	VBROADCASTSS (R14)(R8*4), Y13
 	VFMADD213PS  Y13, Y12, Y8
 	VFMADD213PS  Y13, Y12, Y9
 	VFMADD213PS  Y13, Y12, Y10
@@ -39343,23 +40934,22 @@ loop4:
 	VMOVUPS      Y10, 64(R11)
 	VMOVUPS      Y13, 96(R11)
 	ADDQ         $+1, R8
-	MOVQ         32(AX), R12
 	ADDQ         R12, R10
-	MOVQ         40(AX), R12
-	ADDQ         R12, R11
-	ADDQ         $-1, R9
+	ADDQ         R13, R11
 	CMPQ         R9, $+0
 	JGT          loop4
-	ADDQ         $+32, DX
-	ADDQ         $-32, DI
-	CMPQ         DI, $+32
-	JGE          loop2
+
+endif5:
+	ADDQ $+32, DX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop2
 
 endif3:
 	CMPQ DI, $+8
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	MOVQ    BX, R8
 	MOVQ    64(AX), R9
 	MOVQ    DX, R10
@@ -39386,33 +40976,38 @@ loop6:
 	SHLQ    $0x02, R11
 	ADDQ    R9, R11
 	MOVQ    SI, R9
+	MOVQ    32(AX), R12
+	MOVQ    40(AX), R13
+	CMPQ    R9, $+0
+	JLE     endif9
+	PCALIGN $0x20
 
-loop7:
+loop8:
+	ADDQ         $-1, R9
 	VMOVUPS      (R10), Y2
 	VSUBPS       Y0, Y2, Y2
 	VMULPS       Y1, Y2, Y2
-	MOVQ         88(AX), R12
-	VBROADCASTSS (R12)(R8*4), Y3
-	MOVQ         96(AX), R12
-	VBROADCASTSS (R12)(R8*4), Y4
+	MOVQ         88(AX), R14
+	VBROADCASTSS (R14)(R8*4), Y3
+	MOVQ         96(AX), R14
+	VBROADCASTSS (R14)(R8*4), Y4
 	VFMADD231PS  Y3, Y2, Y4
 	VMOVUPS      Y4, (R11)
 	ADDQ         $+1, R8
-	MOVQ         32(AX), R12
 	ADDQ         R12, R10
-	MOVQ         40(AX), R12
-	ADDQ         R12, R11
-	ADDQ         $-1, R9
+	ADDQ         R13, R11
 	CMPQ         R9, $+0
-	JGT          loop7
-	ADDQ         $+8, DX
-	ADDQ         $-8, DI
-	CMPQ         DI, $+8
-	JGE          loop6
+	JGT          loop8
 
-endif5:
+endif9:
+	ADDQ $+8, DX
+	ADDQ $-8, DI
+	CMPQ DI, $+8
+	JGE  loop7
+
+endif6:
 	CMPQ         DI, $+0
-	JLE          endif8
+	JLE          endif10
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -39442,27 +41037,31 @@ endif5:
 	SHLQ         $0x02, DX
 	ADDQ         R8, DX
 	MOVQ         SI, R8
+	MOVQ         32(AX), R10
+	MOVQ         40(AX), R11
+	CMPQ         R8, $+0
+	JLE          endif12
+	PCALIGN      $0x20
 
-loop9:
+loop11:
+	ADDQ         $-1, R8
 	VMASKMOVPS   (R9), Y1, Y3
 	VSUBPS       Y0, Y3, Y3
 	VMULPS       Y2, Y3, Y3
-	MOVQ         88(AX), R10
-	VBROADCASTSS (R10)(DI*4), Y4
-	MOVQ         96(AX), R10
-	VBROADCASTSS (R10)(DI*4), Y5
+	MOVQ         88(AX), R12
+	VBROADCASTSS (R12)(DI*4), Y4
+	MOVQ         96(AX), R12
+	VBROADCASTSS (R12)(DI*4), Y5
 	VFMADD231PS  Y4, Y3, Y5
 	VMASKMOVPS   Y5, Y1, (DX)
 	ADDQ         $+1, DI
-	MOVQ         32(AX), R10
 	ADDQ         R10, R9
-	MOVQ         40(AX), R10
-	ADDQ         R10, DX
-	ADDQ         $-1, R8
+	ADDQ         R11, DX
 	CMPQ         R8, $+0
-	JGT          loop9
+	JGT          loop11
 
-endif8:
+endif12:
+endif10:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -39627,8 +41226,14 @@ loop2:
 	SHLQ    $0x03, R11
 	ADDQ    R9, R11
 	MOVQ    SI, R9
+	MOVQ    32(AX), R12
+	MOVQ    40(AX), R13
+	CMPQ    R9, $+0
+	JLE     endif5
+	PCALIGN $0x20
 
 loop4:
+	ADDQ         $-1, R9
 	VMOVUPS      (R10), Y8
 	VMOVUPS      32(R10), Y9
 	VMOVUPS      64(R10), Y10
@@ -39641,10 +41246,10 @@ loop4:
 	VMULPD       Y5, Y9, Y9
 	VMULPD       Y6, Y10, Y10
 	VMULPD       Y7, Y11, Y11
-	MOVQ         88(AX), R12
-	VPBROADCASTQ (R12)(R8*8), Y12
-	MOVQ         96(AX), R12
-	VPBROADCASTQ (R12)(R8*8), Y13
+	MOVQ         88(AX), R14
+	VPBROADCASTQ (R14)(R8*8), Y12
+	MOVQ         96(AX), R14
+	VPBROADCASTQ (R14)(R8*8), Y13
 	VFMADD213PD  Y13, Y12, Y8
 	VFMADD213PD  Y13, Y12, Y9
 	VFMADD213PD  Y13, Y12, Y10
@@ -39654,23 +41259,22 @@ loop4:
 	VMOVUPS      Y10, 64(R11)
 	VMOVUPS      Y13, 96(R11)
 	ADDQ         $+1, R8
-	MOVQ         32(AX), R12
 	ADDQ         R12, R10
-	MOVQ         40(AX), R12
-	ADDQ         R12, R11
-	ADDQ         $-1, R9
+	ADDQ         R13, R11
 	CMPQ         R9, $+0
 	JGT          loop4
-	ADDQ         $+16, DX
-	ADDQ         $-16, DI
-	CMPQ         DI, $+16
-	JGE          loop2
+
+endif5:
+	ADDQ $+16, DX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop2
 
 endif3:
 	CMPQ DI, $+4
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	MOVQ    BX, R8
 	MOVQ    64(AX), R9
 	MOVQ    DX, R10
@@ -39697,33 +41301,38 @@ loop6:
 	SHLQ    $0x03, R11
 	ADDQ    R9, R11
 	MOVQ    SI, R9
+	MOVQ    32(AX), R12
+	MOVQ    40(AX), R13
+	CMPQ    R9, $+0
+	JLE     endif9
+	PCALIGN $0x20
 
-loop7:
+loop8:
+	ADDQ         $-1, R9
 	VMOVUPS      (R10), Y2
 	VSUBPD       Y0, Y2, Y2
 	VMULPD       Y1, Y2, Y2
-	MOVQ         88(AX), R12
-	VPBROADCASTQ (R12)(R8*8), Y3
-	MOVQ         96(AX), R12
-	VPBROADCASTQ (R12)(R8*8), Y4
+	MOVQ         88(AX), R14
+	VPBROADCASTQ (R14)(R8*8), Y3
+	MOVQ         96(AX), R14
+	VPBROADCASTQ (R14)(R8*8), Y4
 	VFMADD231PD  Y3, Y2, Y4
 	VMOVUPS      Y4, (R11)
 	ADDQ         $+1, R8
-	MOVQ         32(AX), R12
 	ADDQ         R12, R10
-	MOVQ         40(AX), R12
-	ADDQ         R12, R11
-	ADDQ         $-1, R9
+	ADDQ         R13, R11
 	CMPQ         R9, $+0
-	JGT          loop7
-	ADDQ         $+4, DX
-	ADDQ         $-4, DI
-	CMPQ         DI, $+4
-	JGE          loop6
+	JGT          loop8
 
-endif5:
+endif9:
+	ADDQ $+4, DX
+	ADDQ $-4, DI
+	CMPQ DI, $+4
+	JGE  loop7
+
+endif6:
 	CMPQ         DI, $+0
-	JLE          endif8
+	JLE          endif10
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
@@ -39753,27 +41362,31 @@ endif5:
 	SHLQ         $0x03, DX
 	ADDQ         R8, DX
 	MOVQ         SI, R8
+	MOVQ         32(AX), R10
+	MOVQ         40(AX), R11
+	CMPQ         R8, $+0
+	JLE          endif12
+	PCALIGN      $0x20
 
-loop9:
+loop11:
+	ADDQ         $-1, R8
 	VMASKMOVPS   (R9), Y1, Y3
 	VSUBPD       Y0, Y3, Y3
 	VMULPD       Y2, Y3, Y3
-	MOVQ         88(AX), R10
-	VPBROADCASTQ (R10)(DI*8), Y4
-	MOVQ         96(AX), R10
-	VPBROADCASTQ (R10)(DI*8), Y5
+	MOVQ         88(AX), R12
+	VPBROADCASTQ (R12)(DI*8), Y4
+	MOVQ         96(AX), R12
+	VPBROADCASTQ (R12)(DI*8), Y5
 	VFMADD231PD  Y4, Y3, Y5
 	VMASKMOVPS   Y5, Y1, (DX)
 	ADDQ         $+1, DI
-	MOVQ         32(AX), R10
 	ADDQ         R10, R9
-	MOVQ         40(AX), R10
-	ADDQ         R10, DX
-	ADDQ         $-1, R8
+	ADDQ         R11, DX
 	CMPQ         R8, $+0
-	JGT          loop9
+	JGT          loop11
 
-endif8:
+endif12:
+endif10:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -39991,8 +41604,14 @@ loop2:
 	SHLQ    $0x01, R11
 	ADDQ    R9, R11
 	MOVQ    SI, R9
+	MOVQ    32(AX), R12
+	MOVQ    40(AX), R13
+	CMPQ    R9, $+0
+	JLE     endif5
+	PCALIGN $0x20
 
 loop4:
+	ADDQ         $-1, R9
 	VMOVUPS      (R10), X8
 	VMOVUPS      16(R10), X9
 	VMOVUPS      32(R10), X10
@@ -40009,10 +41628,10 @@ loop4:
 	VMULPS       Y5, Y9, Y9
 	VMULPS       Y6, Y10, Y10
 	VMULPS       Y7, Y11, Y11
-	MOVQ         88(AX), R12
-	VBROADCASTSS (R12)(R8*4), Y12
-	MOVQ         96(AX), R12
-	VBROADCASTSS (R12)(R8*4), Y13
+	MOVQ         88(AX), R14
+	VBROADCASTSS (R14)(R8*4), Y12
+	MOVQ         96(AX), R14
+	VBROADCASTSS (R14)(R8*4), Y13
 	VFMADD213PS  Y13, Y12, Y8
 	VFMADD213PS  Y13, Y12, Y9
 	VFMADD213PS  Y13, Y12, Y10
@@ -40026,23 +41645,22 @@ loop4:
 	VMOVUPS      X10, 32(R11)
 	VMOVUPS      X13, 48(R11)
 	ADDQ         $+1, R8
-	MOVQ         32(AX), R12
 	ADDQ         R12, R10
-	MOVQ         40(AX), R12
-	ADDQ         R12, R11
-	ADDQ         $-1, R9
+	ADDQ         R13, R11
 	CMPQ         R9, $+0
 	JGT          loop4
-	ADDQ         $+32, DX
-	ADDQ         $-32, DI
-	CMPQ         DI, $+32
-	JGE          loop2
+
+endif5:
+	ADDQ $+32, DX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop2
 
 endif3:
 	CMPQ DI, $+8
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	MOVQ    BX, R8
 	MOVQ    64(AX), R9
 	MOVQ    DX, R10
@@ -40069,35 +41687,40 @@ loop6:
 	SHLQ    $0x01, R11
 	ADDQ    R9, R11
 	MOVQ    SI, R9
+	MOVQ    32(AX), R12
+	MOVQ    40(AX), R13
+	CMPQ    R9, $+0
+	JLE     endif9
+	PCALIGN $0x20
 
-loop7:
+loop8:
+	ADDQ         $-1, R9
 	VMOVUPS      (R10), X2
 	VCVTPH2PS    X2, Y2
 	VSUBPS       Y0, Y2, Y2
 	VMULPS       Y1, Y2, Y2
-	MOVQ         88(AX), R12
-	VBROADCASTSS (R12)(R8*4), Y3
-	MOVQ         96(AX), R12
-	VBROADCASTSS (R12)(R8*4), Y4
+	MOVQ         88(AX), R14
+	VBROADCASTSS (R14)(R8*4), Y3
+	MOVQ         96(AX), R14
+	VBROADCASTSS (R14)(R8*4), Y4
 	VFMADD231PS  Y3, Y2, Y4
 	VCVTPS2PH    $0x00, Y4, X4
 	VMOVUPS      X4, (R11)
 	ADDQ         $+1, R8
-	MOVQ         32(AX), R12
 	ADDQ         R12, R10
-	MOVQ         40(AX), R12
-	ADDQ         R12, R11
-	ADDQ         $-1, R9
+	ADDQ         R13, R11
 	CMPQ         R9, $+0
-	JGT          loop7
-	ADDQ         $+8, DX
-	ADDQ         $-8, DI
-	CMPQ         DI, $+8
-	JGE          loop6
+	JGT          loop8
 
-endif5:
+endif9:
+	ADDQ $+8, DX
+	ADDQ $-8, DI
+	CMPQ DI, $+8
+	JGE  loop7
+
+endif6:
 	CMPQ         DI, $+0
-	JLE          endif8
+	JLE          endif10
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -40127,72 +41750,76 @@ endif5:
 	SHLQ         $0x01, DX
 	ADDQ         R9, DX
 	MOVQ         SI, R9
+	MOVQ         32(AX), R11
+	MOVQ         40(AX), R12
+	CMPQ         R9, $+0
+	JLE          endif12
+	PCALIGN      $0x20
 
-loop9:
+loop11:
+	ADDQ    $-1, R9
 	VXORPS  X2, X2, X2
-	MOVQ    DI, R11
-	SHLQ    $0x01, R11
-	ADDQ    R10, R11
+	MOVQ    DI, R13
+	SHLQ    $0x01, R13
+	ADDQ    R10, R13
 	TESTQ   $+1, DI
-	JEQ     piece10
-	SUBQ    $+2, R11
+	JEQ     piece13
+	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X2, X2
-	VPINSRW $0x00, (R11), X2, X2
-
-piece10:
-	TESTQ   $+2, DI
-	JEQ     piece11
-	SUBQ    $+4, R11
-	VPSLLDQ $0x04, X2, X2
-	VPINSRD $0x00, (R11), X2, X2
-
-piece11:
-	TESTQ   $+4, DI
-	JEQ     piece12
-	SUBQ    $+8, R11
-	VPSLLDQ $0x08, X2, X2
-	VPINSRQ $0x00, (R11), X2, X2
-
-piece12:
-	VCVTPH2PS    X2, Y2
-	VSUBPS       Y0, Y2, Y2
-	VMULPS       Y1, Y2, Y2
-	MOVQ         88(AX), R11
-	VBROADCASTSS (R11)(R8*4), Y3
-	MOVQ         96(AX), R11
-	VBROADCASTSS (R11)(R8*4), Y4
-	VFMADD231PS  Y3, Y2, Y4
-	VCVTPS2PH    $0x00, Y4, X4
-	MOVQ         DX, R11
-	TESTQ        $+4, DI
-	JEQ          piece13
-	VMOVQ        X4, (R11)
-	VPSRLDQ      $0x08, X4, X4
-	ADDQ         $+8, R11
+	VPINSRW $0x00, (R13), X2, X2
 
 piece13:
 	TESTQ   $+2, DI
 	JEQ     piece14
-	VMOVD   X4, (R11)
-	VPSRLDQ $0x04, X4, X4
-	ADDQ    $+4, R11
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X2, X2
+	VPINSRD $0x00, (R13), X2, X2
 
 piece14:
-	TESTQ   $+1, DI
+	TESTQ   $+4, DI
 	JEQ     piece15
-	VPEXTRW $0x00, X4, (R11)
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X2, X2
+	VPINSRQ $0x00, (R13), X2, X2
 
 piece15:
-	ADDQ $+1, R8
-	MOVQ 32(AX), R11
-	ADDQ R11, R10
-	MOVQ 40(AX), R11
-	ADDQ R11, DX
-	ADDQ $-1, R9
-	CMPQ R9, $+0
-	JGT  loop9
+	VCVTPH2PS    X2, Y2
+	VSUBPS       Y0, Y2, Y2
+	VMULPS       Y1, Y2, Y2
+	MOVQ         88(AX), R13
+	VBROADCASTSS (R13)(R8*4), Y3
+	MOVQ         96(AX), R13
+	VBROADCASTSS (R13)(R8*4), Y4
+	VFMADD231PS  Y3, Y2, Y4
+	VCVTPS2PH    $0x00, Y4, X4
+	MOVQ         DX, R13
+	TESTQ        $+4, DI
+	JEQ          piece16
+	VMOVQ        X4, (R13)
+	VPSRLDQ      $0x08, X4, X4
+	ADDQ         $+8, R13
 
-endif8:
+piece16:
+	TESTQ   $+2, DI
+	JEQ     piece17
+	VMOVD   X4, (R13)
+	VPSRLDQ $0x04, X4, X4
+	ADDQ    $+4, R13
+
+piece17:
+	TESTQ   $+1, DI
+	JEQ     piece18
+	VPEXTRW $0x00, X4, (R13)
+
+piece18:
+	ADDQ $+1, R8
+	ADDQ R11, R10
+	ADDQ R12, DX
+	CMPQ R9, $+0
+	JGT  loop11
+
+endif12:
+endif10:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -40475,8 +42102,14 @@ loop2:
 	SHLQ    $0x01, R11
 	ADDQ    R9, R11
 	MOVQ    SI, R9
+	MOVQ    32(AX), R12
+	MOVQ    40(AX), R13
+	CMPQ    R9, $+0
+	JLE     endif5
+	PCALIGN $0x20
 
 loop4:
+	ADDQ         $-1, R9
 	VMOVUPS      (R10), X8
 	VMOVUPS      16(R10), X9
 	VPMOVZXWD    X8, Y8
@@ -40487,10 +42120,10 @@ loop4:
 	VSUBPS       Y5, Y9, Y9
 	VMULPS       Y6, Y8, Y8
 	VMULPS       Y7, Y9, Y9
-	MOVQ         88(AX), R12
-	VBROADCASTSS (R12)(R8*4), Y10
-	MOVQ         96(AX), R12
-	VBROADCASTSS (R12)(R8*4), Y11
+	MOVQ         88(AX), R14
+	VBROADCASTSS (R14)(R8*4), Y10
+	MOVQ         96(AX), R14
+	VBROADCASTSS (R14)(R8*4), Y11
 	VFMADD213PS  Y11, Y10, Y8
 	VFMADD231PS  Y10, Y9, Y11
 	VCMPPS       $0x04, Y8, Y8, Y9
@@ -40514,23 +42147,22 @@ loop4:
 	VMOVUPS      X8, (R11)
 	VMOVUPS      X9, 16(R11)
 	ADDQ         $+1, R8
-	MOVQ         32(AX), R12
 	ADDQ         R12, R10
-	MOVQ         40(AX), R12
-	ADDQ         R12, R11
-	ADDQ         $-1, R9
+	ADDQ         R13, R11
 	CMPQ         R9, $+0
 	JGT          loop4
-	ADDQ         $+16, DX
-	ADDQ         $-16, DI
-	CMPQ         DI, $+16
-	JGE          loop2
+
+endif5:
+	ADDQ $+16, DX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop2
 
 endif3:
 	CMPQ DI, $+8
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	MOVQ    BX, R8
 	MOVQ    64(AX), R9
 	MOVQ    DX, R10
@@ -40557,17 +42189,23 @@ loop6:
 	SHLQ    $0x01, R11
 	ADDQ    R9, R11
 	MOVQ    SI, R9
+	MOVQ    32(AX), R12
+	MOVQ    40(AX), R13
+	CMPQ    R9, $+0
+	JLE     endif9
+	PCALIGN $0x20
 
-loop7:
+loop8:
+	ADDQ         $-1, R9
 	VMOVUPS      (R10), X6
 	VPMOVZXWD    X6, Y6
 	VPSLLD       $0x10, Y6, Y6
 	VSUBPS       Y4, Y6, Y6
 	VMULPS       Y5, Y6, Y6
-	MOVQ         88(AX), R12
-	VBROADCASTSS (R12)(R8*4), Y7
-	MOVQ         96(AX), R12
-	VBROADCASTSS (R12)(R8*4), Y8
+	MOVQ         88(AX), R14
+	VBROADCASTSS (R14)(R8*4), Y7
+	MOVQ         96(AX), R14
+	VBROADCASTSS (R14)(R8*4), Y8
 	VFMADD231PS  Y7, Y6, Y8
 	VCMPPS       $0x04, Y8, Y8, Y6
 	VBLENDVPS    Y6, Y0, Y8, Y6
@@ -40580,21 +42218,20 @@ loop7:
 	VPOR         X7, X6, X7
 	VMOVUPS      X7, (R11)
 	ADDQ         $+1, R8
-	MOVQ         32(AX), R12
 	ADDQ         R12, R10
-	MOVQ         40(AX), R12
-	ADDQ         R12, R11
-	ADDQ         $-1, R9
+	ADDQ         R13, R11
 	CMPQ         R9, $+0
-	JGT          loop7
-	ADDQ         $+8, DX
-	ADDQ         $-8, DI
-	CMPQ         DI, $+8
-	JGE          loop6
+	JGT          loop8
 
-endif5:
+endif9:
+	ADDQ $+8, DX
+	ADDQ $-8, DI
+	CMPQ DI, $+8
+	JGE  loop7
+
+endif6:
 	CMPQ         DI, $+0
-	JLE          endif8
+	JLE          endif10
 	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
@@ -40624,41 +42261,47 @@ endif5:
 	SHLQ         $0x01, DX
 	ADDQ         R9, DX
 	MOVQ         SI, R9
+	MOVQ         32(AX), R11
+	MOVQ         40(AX), R12
+	CMPQ         R9, $+0
+	JLE          endif12
+	PCALIGN      $0x20
 
-loop9:
+loop11:
+	ADDQ    $-1, R9
 	VXORPS  X6, X6, X6
-	MOVQ    DI, R11
-	SHLQ    $0x01, R11
-	ADDQ    R10, R11
+	MOVQ    DI, R13
+	SHLQ    $0x01, R13
+	ADDQ    R10, R13
 	TESTQ   $+1, DI
-	JEQ     piece10
-	SUBQ    $+2, R11
+	JEQ     piece13
+	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X6, X6
-	VPINSRW $0x00, (R11), X6, X6
+	VPINSRW $0x00, (R13), X6, X6
 
-piece10:
+piece13:
 	TESTQ   $+2, DI
-	JEQ     piece11
-	SUBQ    $+4, R11
+	JEQ     piece14
+	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X6, X6
-	VPINSRD $0x00, (R11), X6, X6
+	VPINSRD $0x00, (R13), X6, X6
 
-piece11:
+piece14:
 	TESTQ   $+4, DI
-	JEQ     piece12
-	SUBQ    $+8, R11
+	JEQ     piece15
+	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X6, X6
-	VPINSRQ $0x00, (R11), X6, X6
+	VPINSRQ $0x00, (R13), X6, X6
 
-piece12:
+piece15:
 	VPMOVZXWD    X6, Y6
 	VPSLLD       $0x10, Y6, Y6
 	VSUBPS       Y4, Y6, Y6
 	VMULPS       Y5, Y6, Y6
-	MOVQ         88(AX), R11
-	VBROADCASTSS (R11)(R8*4), Y7
-	MOVQ         96(AX), R11
-	VBROADCASTSS (R11)(R8*4), Y8
+	MOVQ         88(AX), R13
+	VBROADCASTSS (R13)(R8*4), Y7
+	MOVQ         96(AX), R13
+	VBROADCASTSS (R13)(R8*4), Y8
 	VFMADD231PS  Y7, Y6, Y8
 	VCMPPS       $0x04, Y8, Y8, Y6
 	VBLENDVPS    Y6, Y0, Y8, Y6
@@ -40669,36 +42312,34 @@ piece12:
 	VPSHUFB      Y3, Y6, Y6
 	VEXTRACTI128 $0x01, Y6, X7
 	VPOR         X7, X6, X7
-	MOVQ         DX, R11
+	MOVQ         DX, R13
 	TESTQ        $+4, DI
-	JEQ          piece13
-	VMOVQ        X7, (R11)
+	JEQ          piece16
+	VMOVQ        X7, (R13)
 	VPSRLDQ      $0x08, X7, X7
-	ADDQ         $+8, R11
+	ADDQ         $+8, R13
 
-piece13:
+piece16:
 	TESTQ   $+2, DI
-	JEQ     piece14
-	VMOVD   X7, (R11)
+	JEQ     piece17
+	VMOVD   X7, (R13)
 	VPSRLDQ $0x04, X7, X7
-	ADDQ    $+4, R11
+	ADDQ    $+4, R13
 
-piece14:
+piece17:
 	TESTQ   $+1, DI
-	JEQ     piece15
-	VPEXTRW $0x00, X7, (R11)
+	JEQ     piece18
+	VPEXTRW $0x00, X7, (R13)
 
-piece15:
+piece18:
 	ADDQ $+1, R8
-	MOVQ 32(AX), R11
 	ADDQ R11, R10
-	MOVQ 40(AX), R11
-	ADDQ R11, DX
-	ADDQ $-1, R9
+	ADDQ R12, DX
 	CMPQ R9, $+0
-	JGT  loop9
+	JGT  loop11
 
-endif8:
+endif12:
+endif10:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -40862,8 +42503,14 @@ loop2:
 	SHLQ    $0x02, R11
 	ADDQ    R9, R11
 	MOVQ    SI, R9
+	MOVQ    32(AX), R12
+	MOVQ    40(AX), R13
+	CMPQ    R9, $+0
+	JLE     endif5
+	PCALIGN $0x20
 
 loop4:
+	ADDQ         $-1, R9
 	VMOVUPS      (R10), Z8
 	VMOVUPS      64(R10), Z9
 	VMOVUPS      128(R10), Z10
@@ -40876,10 +42523,10 @@ loop4:
 	VMULPS       Z5, Z9, Z9
 	VMULPS       Z6, Z10, Z10
 	VMULPS       Z7, Z11, Z11
-	MOVQ         88(AX), R12
-	VBROADCASTSS (R12)(R8*4), Z12
-	MOVQ         96(AX), R12
-	VBROADCASTSS (R12)(R8*4), Z13
+	MOVQ         88(AX), R14
+	VBROADCASTSS (R14)(R8*4), Z12
+	MOVQ         96(AX), R14
+	VBROADCASTSS (R14)(R8*4), Z13
 	VFMADD213PS  Z13, Z12, Z8
 	VFMADD213PS  Z13, Z12, Z9
 	VFMADD213PS  Z13, Z12, Z10
@@ -40889,23 +42536,22 @@ loop4:
 	VMOVUPS      Z10, 128(R11)
 	VMOVUPS      Z13, 192(R11)
 	ADDQ         $+1, R8
-	MOVQ         32(AX), R12
 	ADDQ         R12, R10
-	MOVQ         40(AX), R12
-	ADDQ         R12, R11
-	ADDQ         $-1, R9
+	ADDQ         R13, R11
 	CMPQ         R9, $+0
 	JGT          loop4
-	ADDQ         $+64, DX
-	ADDQ         $-64, DI
-	CMPQ         DI, $+64
-	JGE          loop2
+
+endif5:
+	ADDQ $+64, DX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop2
 
 endif3:
 	CMPQ DI, $+16
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	MOVQ    BX, R8
 	MOVQ    64(AX), R9
 	MOVQ    DX, R10
@@ -40932,33 +42578,38 @@ loop6:
 	SHLQ    $0x02, R11
 	ADDQ    R9, R11
 	MOVQ    SI, R9
+	MOVQ    32(AX), R12
+	MOVQ    40(AX), R13
+	CMPQ    R9, $+0
+	JLE     endif9
+	PCALIGN $0x20
 
-loop7:
+loop8:
+	ADDQ         $-1, R9
 	VMOVUPS      (R10), Z2
 	VSUBPS       Z0, Z2, Z2
 	VMULPS       Z1, Z2, Z2
-	MOVQ         88(AX), R12
-	VBROADCASTSS (R12)(R8*4), Z3
-	MOVQ         96(AX), R12
-	VBROADCASTSS (R12)(R8*4), Z4
+	MOVQ         88(AX), R14
+	VBROADCASTSS (R14)(R8*4), Z3
+	MOVQ         96(AX), R14
+	VBROADCASTSS (R14)(R8*4), Z4
 	VFMADD231PS  Z3, Z2, Z4
 	VMOVUPS      Z4, (R11)
 	ADDQ         $+1, R8
-	MOVQ         32(AX), R12
 	ADDQ         R12, R10
-	MOVQ         40(AX), R12
-	ADDQ         R12, R11
-	ADDQ         $-1, R9
+	ADDQ         R13, R11
 	CMPQ         R9, $+0
-	JGT          loop7
-	ADDQ         $+16, DX
-	ADDQ         $-16, DI
-	CMPQ         DI, $+16
-	JGE          loop6
+	JGT          loop8
 
-endif5:
+endif9:
+	ADDQ $+16, DX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop7
+
+endif6:
 	CMPQ        DI, $+0
-	JLE         endif8
+	JLE         endif10
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
@@ -40987,27 +42638,31 @@ endif5:
 	SHLQ        $0x02, DX
 	ADDQ        R8, DX
 	MOVQ        SI, R8
+	MOVQ        32(AX), R10
+	MOVQ        40(AX), R11
+	CMPQ        R8, $+0
+	JLE         endif12
+	PCALIGN     $0x20
 
-loop9:
+loop11:
+	ADDQ         $-1, R8
 	VMOVDQU32.Z  (R9), K1, Z2
 	VSUBPS       Z0, Z2, Z2
 	VMULPS       Z1, Z2, Z2
-	MOVQ         88(AX), R10
-	VBROADCASTSS (R10)(DI*4), Z3
-	MOVQ         96(AX), R10
-	VBROADCASTSS (R10)(DI*4), Z4
+	MOVQ         88(AX), R12
+	VBROADCASTSS (R12)(DI*4), Z3
+	MOVQ         96(AX), R12
+	VBROADCASTSS (R12)(DI*4), Z4
 	VFMADD231PS  Z3, Z2, Z4
 	VMOVDQU32    Z4, K1, (DX)
 	ADDQ         $+1, DI
-	MOVQ         32(AX), R10
 	ADDQ         R10, R9
-	MOVQ         40(AX), R10
-	ADDQ         R10, DX
-	ADDQ         $-1, R8
+	ADDQ         R11, DX
 	CMPQ         R8, $+0
-	JGT          loop9
+	JGT          loop11
 
-endif8:
+endif12:
+endif10:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -41171,8 +42826,14 @@ loop2:
 	SHLQ    $0x03, R11
 	ADDQ    R9, R11
 	MOVQ    SI, R9
+	MOVQ    32(AX), R12
+	MOVQ    40(AX), R13
+	CMPQ    R9, $+0
+	JLE     endif5
+	PCALIGN $0x20
 
 loop4:
+	ADDQ         $-1, R9
 	VMOVUPS      (R10), Z8
 	VMOVUPS      64(R10), Z9
 	VMOVUPS      128(R10), Z10
@@ -41185,10 +42846,10 @@ loop4:
 	VMULPD       Z5, Z9, Z9
 	VMULPD       Z6, Z10, Z10
 	VMULPD       Z7, Z11, Z11
-	MOVQ         88(AX), R12
-	VPBROADCASTQ (R12)(R8*8), Z12
-	MOVQ         96(AX), R12
-	VPBROADCASTQ (R12)(R8*8), Z13
+	MOVQ         88(AX), R14
+	VPBROADCASTQ (R14)(R8*8), Z12
+	MOVQ         96(AX), R14
+	VPBROADCASTQ (R14)(R8*8), Z13
 	VFMADD213PD  Z13, Z12, Z8
 	VFMADD213PD  Z13, Z12, Z9
 	VFMADD213PD  Z13, Z12, Z10
@@ -41198,23 +42859,22 @@ loop4:
 	VMOVUPS      Z10, 128(R11)
 	VMOVUPS      Z13, 192(R11)
 	ADDQ         $+1, R8
-	MOVQ         32(AX), R12
 	ADDQ         R12, R10
-	MOVQ         40(AX), R12
-	ADDQ         R12, R11
-	ADDQ         $-1, R9
+	ADDQ         R13, R11
 	CMPQ         R9, $+0
 	JGT          loop4
-	ADDQ         $+32, DX
-	ADDQ         $-32, DI
-	CMPQ         DI, $+32
-	JGE          loop2
+
+endif5:
+	ADDQ $+32, DX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop2
 
 endif3:
 	CMPQ DI, $+8
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	MOVQ    BX, R8
 	MOVQ    64(AX), R9
 	MOVQ    DX, R10
@@ -41241,33 +42901,38 @@ loop6:
 	SHLQ    $0x03, R11
 	ADDQ    R9, R11
 	MOVQ    SI, R9
+	MOVQ    32(AX), R12
+	MOVQ    40(AX), R13
+	CMPQ    R9, $+0
+	JLE     endif9
+	PCALIGN $0x20
 
-loop7:
+loop8:
+	ADDQ         $-1, R9
 	VMOVUPS      (R10), Z2
 	VSUBPD       Z0, Z2, Z2
 	VMULPD       Z1, Z2, Z2
-	MOVQ         88(AX), R12
-	VPBROADCASTQ (R12)(R8*8), Z3
-	MOVQ         96(AX), R12
-	VPBROADCASTQ (R12)(R8*8), Z4
+	MOVQ         88(AX), R14
+	VPBROADCASTQ (R14)(R8*8), Z3
+	MOVQ         96(AX), R14
+	VPBROADCASTQ (R14)(R8*8), Z4
 	VFMADD231PD  Z3, Z2, Z4
 	VMOVUPS      Z4, (R11)
 	ADDQ         $+1, R8
-	MOVQ         32(AX), R12
 	ADDQ         R12, R10
-	MOVQ         40(AX), R12
-	ADDQ         R12, R11
-	ADDQ         $-1, R9
+	ADDQ         R13, R11
 	CMPQ         R9, $+0
-	JGT          loop7
-	ADDQ         $+8, DX
-	ADDQ         $-8, DI
-	CMPQ         DI, $+8
-	JGE          loop6
+	JGT          loop8
 
-endif5:
+endif9:
+	ADDQ $+8, DX
+	ADDQ $-8, DI
+	CMPQ DI, $+8
+	JGE  loop7
+
+endif6:
 	CMPQ        DI, $+0
-	JLE         endif8
+	JLE         endif10
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
@@ -41296,27 +42961,31 @@ endif5:
 	SHLQ        $0x03, DX
 	ADDQ        R8, DX
 	MOVQ        SI, R8
+	MOVQ        32(AX), R10
+	MOVQ        40(AX), R11
+	CMPQ        R8, $+0
+	JLE         endif12
+	PCALIGN     $0x20
 
-loop9:
+loop11:
+	ADDQ         $-1, R8
 	VMOVDQU64.Z  (R9), K1, Z2
 	VSUBPD       Z0, Z2, Z2
 	VMULPD       Z1, Z2, Z2
-	MOVQ         88(AX), R10
-	VPBROADCASTQ (R10)(DI*8), Z3
-	MOVQ         96(AX), R10
-	VPBROADCASTQ (R10)(DI*8), Z4
+	MOVQ         88(AX), R12
+	VPBROADCASTQ (R12)(DI*8), Z3
+	MOVQ         96(AX), R12
+	VPBROADCASTQ (R12)(DI*8), Z4
 	VFMADD231PD  Z3, Z2, Z4
 	VMOVDQU64    Z4, K1, (DX)
 	ADDQ         $+1, DI
-	MOVQ         32(AX), R10
 	ADDQ         R10, R9
-	MOVQ         40(AX), R10
-	ADDQ         R10, DX
-	ADDQ         $-1, R8
+	ADDQ         R11, DX
 	CMPQ         R8, $+0
-	JGT          loop9
+	JGT          loop11
 
-endif8:
+endif12:
+endif10:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -41492,8 +43161,14 @@ loop2:
 	SHLQ    $0x01, R11
 	ADDQ    R9, R11
 	MOVQ    SI, R9
+	MOVQ    32(AX), R12
+	MOVQ    40(AX), R13
+	CMPQ    R9, $+0
+	JLE     endif5
+	PCALIGN $0x20
 
 loop4:
+	ADDQ         $-1, R9
 	VMOVUPS      (R10), Y8
 	VMOVUPS      32(R10), Y9
 	VMOVUPS      64(R10), Y10
@@ -41510,10 +43185,10 @@ loop4:
 	VMULPS       Z5, Z9, Z9
 	VMULPS       Z6, Z10, Z10
 	VMULPS       Z7, Z11, Z11
-	MOVQ         88(AX), R12
-	VBROADCASTSS (R12)(R8*4), Z12
-	MOVQ         96(AX), R12
-	VBROADCASTSS (R12)(R8*4), Z13
+	MOVQ         88(AX), R14
+	VBROADCASTSS (R14)(R8*4), Z12
+	MOVQ         96(AX), R14
+	VBROADCASTSS (R14)(R8*4), Z13
 	VFMADD213PS  Z13, Z12, Z8
 	VFMADD213PS  Z13, Z12, Z9
 	VFMADD213PS  Z13, Z12, Z10
@@ -41527,23 +43202,22 @@ loop4:
 	VMOVUPS      Y10, 64(R11)
 	VMOVUPS      Y13, 96(R11)
 	ADDQ         $+1, R8
-	MOVQ         32(AX), R12
 	ADDQ         R12, R10
-	MOVQ         40(AX), R12
-	ADDQ         R12, R11
-	ADDQ         $-1, R9
+	ADDQ         R13, R11
 	CMPQ         R9, $+0
 	JGT          loop4
-	ADDQ         $+64, DX
-	ADDQ         $-64, DI
-	CMPQ         DI, $+64
-	JGE          loop2
+
+endif5:
+	ADDQ $+64, DX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop2
 
 endif3:
 	CMPQ DI, $+16
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	MOVQ    BX, R8
 	MOVQ    64(AX), R9
 	MOVQ    DX, R10
@@ -41570,35 +43244,40 @@ loop6:
 	SHLQ    $0x01, R11
 	ADDQ    R9, R11
 	MOVQ    SI, R9
+	MOVQ    32(AX), R12
+	MOVQ    40(AX), R13
+	CMPQ    R9, $+0
+	JLE     endif9
+	PCALIGN $0x20
 
-loop7:
+loop8:
+	ADDQ         $-1, R9
 	VMOVUPS      (R10), Y2
 	VCVTPH2PS    Y2, Z2
 	VSUBPS       Z0, Z2, Z2
 	VMULPS       Z1, Z2, Z2
-	MOVQ         88(AX), R12
-	VBROADCASTSS (R12)(R8*4), Z3
-	MOVQ         96(AX), R12
-	VBROADCASTSS (R12)(R8*4), Z4
+	MOVQ         88(AX), R14
+	VBROADCASTSS (R14)(R8*4), Z3
+	MOVQ         96(AX), R14
+	VBROADCASTSS (R14)(R8*4), Z4
 	VFMADD231PS  Z3, Z2, Z4
 	VCVTPS2PH    $0x00, Z4, Y4
 	VMOVUPS      Y4, (R11)
 	ADDQ         $+1, R8
-	MOVQ         32(AX), R12
 	ADDQ         R12, R10
-	MOVQ         40(AX), R12
-	ADDQ         R12, R11
-	ADDQ         $-1, R9
+	ADDQ         R13, R11
 	CMPQ         R9, $+0
-	JGT          loop7
-	ADDQ         $+16, DX
-	ADDQ         $-16, DI
-	CMPQ         DI, $+16
-	JGE          loop6
+	JGT          loop8
 
-endif5:
+endif9:
+	ADDQ $+16, DX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop7
+
+endif6:
 	CMPQ        DI, $+0
-	JLE         endif8
+	JLE         endif10
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
@@ -41627,29 +43306,33 @@ endif5:
 	SHLQ        $0x01, DX
 	ADDQ        R8, DX
 	MOVQ        SI, R8
+	MOVQ        32(AX), R10
+	MOVQ        40(AX), R11
+	CMPQ        R8, $+0
+	JLE         endif12
+	PCALIGN     $0x20
 
-loop9:
+loop11:
+	ADDQ         $-1, R8
 	VMOVDQU16.Z  (R9), K1, Y2
 	VCVTPH2PS    Y2, Z2
 	VSUBPS       Z0, Z2, Z2
 	VMULPS       Z1, Z2, Z2
-	MOVQ         88(AX), R10
-	VBROADCASTSS (R10)(DI*4), Z3
-	MOVQ         96(AX), R10
-	VBROADCASTSS (R10)(DI*4), Z4
+	MOVQ         88(AX), R12
+	VBROADCASTSS (R12)(DI*4), Z3
+	MOVQ         96(AX), R12
+	VBROADCASTSS (R12)(DI*4), Z4
 	VFMADD231PS  Z3, Z2, Z4
 	VCVTPS2PH    $0x00, Z4, Y4
 	VMOVDQU16    Y4, K1, (DX)
 	ADDQ         $+1, DI
-	MOVQ         32(AX), R10
 	ADDQ         R10, R9
-	MOVQ         40(AX), R10
-	ADDQ         R10, DX
-	ADDQ         $-1, R8
+	ADDQ         R11, DX
 	CMPQ         R8, $+0
-	JGT          loop9
+	JGT          loop11
 
-endif8:
+endif12:
+endif10:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1
@@ -41875,8 +43558,14 @@ loop2:
 	SHLQ    $0x01, R11
 	ADDQ    R9, R11
 	MOVQ    SI, R9
+	MOVQ    32(AX), R12
+	MOVQ    40(AX), R13
+	CMPQ    R9, $+0
+	JLE     endif5
+	PCALIGN $0x20
 
 loop4:
+	ADDQ         $-1, R9
 	VMOVUPS      (R10), Y12
 	VMOVUPS      32(R10), Y13
 	VMOVUPS      64(R10), Y14
@@ -41897,10 +43586,10 @@ loop4:
 	VMULPS       Z9, Z13, Z13
 	VMULPS       Z10, Z14, Z14
 	VMULPS       Z11, Z15, Z15
-	MOVQ         88(AX), R12
-	VBROADCASTSS (R12)(R8*4), Z16
-	MOVQ         96(AX), R12
-	VBROADCASTSS (R12)(R8*4), Z17
+	MOVQ         88(AX), R14
+	VBROADCASTSS (R14)(R8*4), Z16
+	MOVQ         96(AX), R14
+	VBROADCASTSS (R14)(R8*4), Z17
 	VFMADD213PS  Z17, Z16, Z12
 	VFMADD213PS  Z17, Z16, Z13
 	VFMADD213PS  Z17, Z16, Z14
@@ -41938,23 +43627,22 @@ loop4:
 	VMOVUPS      Y14, 64(R11)
 	VMOVUPS      Y17, 96(R11)
 	ADDQ         $+1, R8
-	MOVQ         32(AX), R12
 	ADDQ         R12, R10
-	MOVQ         40(AX), R12
-	ADDQ         R12, R11
-	ADDQ         $-1, R9
+	ADDQ         R13, R11
 	CMPQ         R9, $+0
 	JGT          loop4
-	ADDQ         $+64, DX
-	ADDQ         $-64, DI
-	CMPQ         DI, $+64
-	JGE          loop2
+
+endif5:
+	ADDQ $+64, DX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop2
 
 endif3:
 	CMPQ DI, $+16
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	MOVQ    BX, R8
 	MOVQ    64(AX), R9
 	MOVQ    DX, R10
@@ -41981,17 +43669,23 @@ loop6:
 	SHLQ    $0x01, R11
 	ADDQ    R9, R11
 	MOVQ    SI, R9
+	MOVQ    32(AX), R12
+	MOVQ    40(AX), R13
+	CMPQ    R9, $+0
+	JLE     endif9
+	PCALIGN $0x20
 
-loop7:
+loop8:
+	ADDQ         $-1, R9
 	VMOVUPS      (R10), Y6
 	VPMOVZXWD    Y6, Z6
 	VPSLLD       $0x10, Z6, Z6
 	VSUBPS       Z4, Z6, Z6
 	VMULPS       Z5, Z6, Z6
-	MOVQ         88(AX), R12
-	VBROADCASTSS (R12)(R8*4), Z7
-	MOVQ         96(AX), R12
-	VBROADCASTSS (R12)(R8*4), Z8
+	MOVQ         88(AX), R14
+	VBROADCASTSS (R14)(R8*4), Z7
+	MOVQ         96(AX), R14
+	VBROADCASTSS (R14)(R8*4), Z8
 	VFMADD231PS  Z7, Z6, Z8
 	VCMPPS       $0x04, Z8, Z8, K1
 	VPBLENDMD    Z0, Z8, K1, Z8
@@ -42002,21 +43696,20 @@ loop7:
 	VPERMW       Z8, Z3, Z8
 	VMOVUPS      Y8, (R11)
 	ADDQ         $+1, R8
-	MOVQ         32(AX), R12
 	ADDQ         R12, R10
-	MOVQ         40(AX), R12
-	ADDQ         R12, R11
-	ADDQ         $-1, R9
+	ADDQ         R13, R11
 	CMPQ         R9, $+0
-	JGT          loop7
-	ADDQ         $+16, DX
-	ADDQ         $-16, DI
-	CMPQ         DI, $+16
-	JGE          loop6
+	JGT          loop8
 
-endif5:
+endif9:
+	ADDQ $+16, DX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop7
+
+endif6:
 	CMPQ        DI, $+0
-	JLE         endif8
+	JLE         endif10
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
@@ -42045,17 +43738,23 @@ endif5:
 	SHLQ        $0x01, DX
 	ADDQ        R8, DX
 	MOVQ        SI, R8
+	MOVQ        32(AX), R10
+	MOVQ        40(AX), R11
+	CMPQ        R8, $+0
+	JLE         endif12
+	PCALIGN     $0x20
 
-loop9:
+loop11:
+	ADDQ         $-1, R8
 	VMOVDQU16.Z  (R9), K1, Y6
 	VPMOVZXWD    Y6, Z6
 	VPSLLD       $0x10, Z6, Z6
 	VSUBPS       Z4, Z6, Z6
 	VMULPS       Z5, Z6, Z6
-	MOVQ         88(AX), R10
-	VBROADCASTSS (R10)(DI*4), Z7
-	MOVQ         96(AX), R10
-	VBROADCASTSS (R10)(DI*4), Z8
+	MOVQ         88(AX), R12
+	VBROADCASTSS (R12)(DI*4), Z7
+	MOVQ         96(AX), R12
+	VBROADCASTSS (R12)(DI*4), Z8
 	VFMADD231PS  Z7, Z6, Z8
 	VCMPPS       $0x04, Z8, Z8, K2
 	VPBLENDMD    Z0, Z8, K2, Z8
@@ -42066,15 +43765,13 @@ loop9:
 	VPERMW       Z8, Z3, Z8
 	VMOVDQU16    Y8, K1, (DX)
 	ADDQ         $+1, DI
-	MOVQ         32(AX), R10
 	ADDQ         R10, R9
-	MOVQ         40(AX), R10
-	ADDQ         R10, DX
-	ADDQ         $-1, R8
+	ADDQ         R11, DX
 	CMPQ         R8, $+0
-	JGT          loop9
+	JGT          loop11
 
-endif8:
+endif12:
+endif10:
 	ADDQ SI, BX
 	CMPQ BX, CX
 	JLT  loop1

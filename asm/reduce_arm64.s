@@ -147,8 +147,13 @@ endif4:
 	LSL $2, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif6
+	PCALIGN $16
 
 loop5:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F5
 	FMOVQ 16(R7), F6
 	FMOVQ 32(R7), F7
@@ -157,11 +162,11 @@ loop5:
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
 	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
 	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop5
+
+endif6:
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -176,18 +181,18 @@ loop5:
 
 endif3:
 	CMP $4, R4
-	BLT endif6
+	BLT endif7
 
-loop7:
+loop8:
 	VMOV V0.B16, V1.B16
 	CMP $0, R1
-	BLE endif8
+	BLE endif9
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	FMOVQ 0(R6), F1
 
-endif8:
+endif9:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -195,15 +200,20 @@ endif8:
 	LSL $2, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif11
+	PCALIGN $16
 
-loop9:
+loop10:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F2
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop9
+	BGT loop10
+
+endif11:
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -211,14 +221,14 @@ loop9:
 	ADD $4, R3, R3
 	ADD $-4, R4, R4
 	CMP $4, R4
-	BGE loop7
+	BGE loop8
 
-endif6:
+endif7:
 	CMP $0, R4
-	BLE endif10
+	BLE endif12
 	VMOV V0.B16, V1.B16
 	CMP $0, R1
-	BLE endif11
+	BLE endif13
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -226,21 +236,21 @@ endif6:
 	LSL $2, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece12
+	BEQ piece14
 	SUB $4, R6, R6
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R6), V1.S[0]
 
-piece12:
+piece14:
 	TST $2, R4
-	BEQ piece13
+	BEQ piece15
 	SUB $8, R6, R6
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
-piece13:
+piece15:
 
-endif11:
+endif13:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -248,48 +258,53 @@ endif11:
 	LSL $2, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
-
-loop14:
-	VMOVI $0, V2.B16
-	LSL $2, R4, R8
-	ADD R7, R8, R8
-	TST $1, R4
-	BEQ piece15
-	SUB $4, R8, R8
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R8), V2.S[0]
-
-piece15:
-	TST $2, R4
-	BEQ piece16
-	SUB $8, R8, R8
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R8), V2.D[0]
-
-piece16:
-	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
 	MOVD 32(R0), R8
-	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop14
+	BLE endif17
+	PCALIGN $16
+
+loop16:
+	ADD $-1, R6, R6
+	VMOVI $0, V2.B16
+	LSL $2, R4, R9
+	ADD R7, R9, R9
+	TST $1, R4
+	BEQ piece18
+	SUB $4, R9, R9
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R9), V2.S[0]
+
+piece18:
+	TST $2, R4
+	BEQ piece19
+	SUB $8, R9, R9
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R9), V2.D[0]
+
+piece19:
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	ADD R8, R7, R7
+	CMP $0, R6
+	BGT loop16
+
+endif17:
 	MOVD 48(R0), R6
 	LSL $2, R3, R3
 	ADD R6, R3, R6
 	TST $2, R4
-	BEQ piece17
+	BEQ piece20
 	FMOVD F1, 0(R6)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R6, R6
 
-piece17:
+piece20:
 	TST $1, R4
-	BEQ piece18
+	BEQ piece21
 	FMOVS F1, 0(R6)
 
-piece18:
+piece21:
 
-endif10:
+endif12:
 	ADD R5, R1, R1
 	CMP R2, R1
 	BLT loop1
@@ -646,8 +661,13 @@ endif4:
 	LSL $3, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif6
+	PCALIGN $16
 
 loop5:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F5
 	FMOVQ 16(R7), F6
 	FMOVQ 32(R7), F7
@@ -656,11 +676,11 @@ loop5:
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
 	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
 	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop5
+
+endif6:
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -675,18 +695,18 @@ loop5:
 
 endif3:
 	CMP $2, R4
-	BLT endif6
+	BLT endif7
 
-loop7:
+loop8:
 	VMOV V0.B16, V1.B16
 	CMP $0, R1
-	BLE endif8
+	BLE endif9
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
 	FMOVQ 0(R6), F1
 
-endif8:
+endif9:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -694,15 +714,20 @@ endif8:
 	LSL $3, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif11
+	PCALIGN $16
 
-loop9:
+loop10:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F2
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop9
+	BGT loop10
+
+endif11:
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -710,14 +735,14 @@ loop9:
 	ADD $2, R3, R3
 	ADD $-2, R4, R4
 	CMP $2, R4
-	BGE loop7
+	BGE loop8
 
-endif6:
+endif7:
 	CMP $0, R4
-	BLE endif10
+	BLE endif12
 	VMOV V0.B16, V1.B16
 	CMP $0, R1
-	BLE endif11
+	BLE endif13
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -725,14 +750,14 @@ endif6:
 	LSL $3, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece12
+	BEQ piece14
 	SUB $8, R6, R6
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
-piece12:
+piece14:
 
-endif11:
+endif13:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -740,34 +765,39 @@ endif11:
 	LSL $3, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
-
-loop13:
-	VMOVI $0, V2.B16
-	LSL $3, R4, R8
-	ADD R7, R8, R8
-	TST $1, R4
-	BEQ piece14
-	SUB $8, R8, R8
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R8), V2.D[0]
-
-piece14:
-	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
 	MOVD 32(R0), R8
-	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop13
+	BLE endif16
+	PCALIGN $16
+
+loop15:
+	ADD $-1, R6, R6
+	VMOVI $0, V2.B16
+	LSL $3, R4, R9
+	ADD R7, R9, R9
+	TST $1, R4
+	BEQ piece17
+	SUB $8, R9, R9
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R9), V2.D[0]
+
+piece17:
+	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
+	ADD R8, R7, R7
+	CMP $0, R6
+	BGT loop15
+
+endif16:
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
 	ADD R6, R3, R6
 	TST $1, R4
-	BEQ piece15
+	BEQ piece18
 	FMOVD F1, 0(R6)
 
-piece15:
+piece18:
 
-endif10:
+endif12:
 	ADD R5, R1, R1
 	CMP R2, R1
 	BLT loop1
@@ -891,8 +921,13 @@ endif4:
 	LSL $3, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif6
+	PCALIGN $16
 
 loop5:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F5
 	FMOVQ 16(R7), F6
 	FMOVQ 32(R7), F7
@@ -901,11 +936,11 @@ loop5:
 	WORD $0x4ee68442 // add v2.2d, v2.2d, v6.2d
 	WORD $0x4ee78463 // add v3.2d, v3.2d, v7.2d
 	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop5
+
+endif6:
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -920,18 +955,18 @@ loop5:
 
 endif3:
 	CMP $2, R4
-	BLT endif6
+	BLT endif7
 
-loop7:
+loop8:
 	VMOV V0.B16, V1.B16
 	CMP $0, R1
-	BLE endif8
+	BLE endif9
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
 	FMOVQ 0(R6), F1
 
-endif8:
+endif9:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -939,15 +974,20 @@ endif8:
 	LSL $3, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif11
+	PCALIGN $16
 
-loop9:
+loop10:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F2
 	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop9
+	BGT loop10
+
+endif11:
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -955,14 +995,14 @@ loop9:
 	ADD $2, R3, R3
 	ADD $-2, R4, R4
 	CMP $2, R4
-	BGE loop7
+	BGE loop8
 
-endif6:
+endif7:
 	CMP $0, R4
-	BLE endif10
+	BLE endif12
 	VMOV V0.B16, V1.B16
 	CMP $0, R1
-	BLE endif11
+	BLE endif13
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -970,14 +1010,14 @@ endif6:
 	LSL $3, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece12
+	BEQ piece14
 	SUB $8, R6, R6
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
-piece12:
+piece14:
 
-endif11:
+endif13:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -985,34 +1025,39 @@ endif11:
 	LSL $3, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
-
-loop13:
-	VMOVI $0, V2.B16
-	LSL $3, R4, R8
-	ADD R7, R8, R8
-	TST $1, R4
-	BEQ piece14
-	SUB $8, R8, R8
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R8), V2.D[0]
-
-piece14:
-	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
 	MOVD 32(R0), R8
-	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop13
+	BLE endif16
+	PCALIGN $16
+
+loop15:
+	ADD $-1, R6, R6
+	VMOVI $0, V2.B16
+	LSL $3, R4, R9
+	ADD R7, R9, R9
+	TST $1, R4
+	BEQ piece17
+	SUB $8, R9, R9
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R9), V2.D[0]
+
+piece17:
+	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
+	ADD R8, R7, R7
+	CMP $0, R6
+	BGT loop15
+
+endif16:
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
 	ADD R6, R3, R6
 	TST $1, R4
-	BEQ piece15
+	BEQ piece18
 	FMOVD F1, 0(R6)
 
-piece15:
+piece18:
 
-endif10:
+endif12:
 	ADD R5, R1, R1
 	CMP R2, R1
 	BLT loop1
@@ -1171,8 +1216,13 @@ endif4:
 	LSL $1, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif6
+	PCALIGN $16
 
 loop5:
+	ADD $-1, R6, R6
 	FMOVD 0(R7), F5
 	FMOVD 8(R7), F6
 	FMOVD 16(R7), F7
@@ -1185,11 +1235,11 @@ loop5:
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
 	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
 	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop5
+
+endif6:
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -1204,18 +1254,18 @@ loop5:
 
 endif3:
 	CMP $4, R4
-	BLT endif6
+	BLT endif7
 
-loop7:
+loop8:
 	VMOV V0.B16, V1.B16
 	CMP $0, R1
-	BLE endif8
+	BLE endif9
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	FMOVQ 0(R6), F1
 
-endif8:
+endif9:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -1223,16 +1273,21 @@ endif8:
 	LSL $1, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif11
+	PCALIGN $16
 
-loop9:
+loop10:
+	ADD $-1, R6, R6
 	FMOVD 0(R7), F2
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop9
+	BGT loop10
+
+endif11:
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -1240,14 +1295,14 @@ loop9:
 	ADD $4, R3, R3
 	ADD $-4, R4, R4
 	CMP $4, R4
-	BGE loop7
+	BGE loop8
 
-endif6:
+endif7:
 	CMP $0, R4
-	BLE endif10
+	BLE endif12
 	VMOV V0.B16, V1.B16
 	CMP $0, R1
-	BLE endif11
+	BLE endif13
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -1255,21 +1310,21 @@ endif6:
 	LSL $2, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece12
+	BEQ piece14
 	SUB $4, R6, R6
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R6), V1.S[0]
 
-piece12:
+piece14:
 	TST $2, R4
-	BEQ piece13
+	BEQ piece15
 	SUB $8, R6, R6
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
-piece13:
+piece15:
 
-endif11:
+endif13:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -1277,49 +1332,54 @@ endif11:
 	LSL $1, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif17
+	PCALIGN $16
 
-loop14:
+loop16:
+	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
-	LSL $1, R4, R8
-	ADD R7, R8, R8
+	LSL $1, R4, R9
+	ADD R7, R9, R9
 	TST $1, R4
-	BEQ piece15
-	SUB $2, R8, R8
+	BEQ piece18
+	SUB $2, R9, R9
 	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
-	VLD1 (R8), V2.H[0]
+	VLD1 (R9), V2.H[0]
 
-piece15:
+piece18:
 	TST $2, R4
-	BEQ piece16
-	SUB $4, R8, R8
+	BEQ piece19
+	SUB $4, R9, R9
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R8), V2.S[0]
+	VLD1 (R9), V2.S[0]
 
-piece16:
+piece19:
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop14
+	BGT loop16
+
+endif17:
 	MOVD 48(R0), R6
 	LSL $2, R3, R3
 	ADD R6, R3, R6
 	TST $2, R4
-	BEQ piece17
+	BEQ piece20
 	FMOVD F1, 0(R6)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R6, R6
 
-piece17:
+piece20:
 	TST $1, R4
-	BEQ piece18
+	BEQ piece21
 	FMOVS F1, 0(R6)
 
-piece18:
+piece21:
 
-endif10:
+endif12:
 	ADD R5, R1, R1
 	CMP R2, R1
 	BLT loop1
@@ -1659,8 +1719,13 @@ endif4:
 	LSL $1, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif6
+	PCALIGN $16
 
 loop5:
+	ADD $-1, R6, R6
 	FMOVD 0(R7), F5
 	FMOVD 8(R7), F6
 	FMOVD 16(R7), F7
@@ -1677,11 +1742,11 @@ loop5:
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
 	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
 	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop5
+
+endif6:
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -1696,18 +1761,18 @@ loop5:
 
 endif3:
 	CMP $4, R4
-	BLT endif6
+	BLT endif7
 
-loop7:
+loop8:
 	VMOV V0.B16, V1.B16
 	CMP $0, R1
-	BLE endif8
+	BLE endif9
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	FMOVQ 0(R6), F1
 
-endif8:
+endif9:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -1715,17 +1780,22 @@ endif8:
 	LSL $1, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif11
+	PCALIGN $16
 
-loop9:
+loop10:
+	ADD $-1, R6, R6
 	FMOVD 0(R7), F2
 	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
 	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop9
+	BGT loop10
+
+endif11:
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -1733,14 +1803,14 @@ loop9:
 	ADD $4, R3, R3
 	ADD $-4, R4, R4
 	CMP $4, R4
-	BGE loop7
+	BGE loop8
 
-endif6:
+endif7:
 	CMP $0, R4
-	BLE endif10
+	BLE endif12
 	VMOV V0.B16, V1.B16
 	CMP $0, R1
-	BLE endif11
+	BLE endif13
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -1748,21 +1818,21 @@ endif6:
 	LSL $2, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece12
+	BEQ piece14
 	SUB $4, R6, R6
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R6), V1.S[0]
 
-piece12:
+piece14:
 	TST $2, R4
-	BEQ piece13
+	BEQ piece15
 	SUB $8, R6, R6
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
-piece13:
+piece15:
 
-endif11:
+endif13:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -1770,50 +1840,55 @@ endif11:
 	LSL $1, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif17
+	PCALIGN $16
 
-loop14:
+loop16:
+	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
-	LSL $1, R4, R8
-	ADD R7, R8, R8
+	LSL $1, R4, R9
+	ADD R7, R9, R9
 	TST $1, R4
-	BEQ piece15
-	SUB $2, R8, R8
+	BEQ piece18
+	SUB $2, R9, R9
 	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
-	VLD1 (R8), V2.H[0]
+	VLD1 (R9), V2.H[0]
 
-piece15:
+piece18:
 	TST $2, R4
-	BEQ piece16
-	SUB $4, R8, R8
+	BEQ piece19
+	SUB $4, R9, R9
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R8), V2.S[0]
+	VLD1 (R9), V2.S[0]
 
-piece16:
+piece19:
 	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
 	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop14
+	BGT loop16
+
+endif17:
 	MOVD 48(R0), R6
 	LSL $2, R3, R3
 	ADD R6, R3, R6
 	TST $2, R4
-	BEQ piece17
+	BEQ piece20
 	FMOVD F1, 0(R6)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R6, R6
 
-piece17:
+piece20:
 	TST $1, R4
-	BEQ piece18
+	BEQ piece21
 	FMOVS F1, 0(R6)
 
-piece18:
+piece21:
 
-endif10:
+endif12:
 	ADD R5, R1, R1
 	CMP R2, R1
 	BLT loop1
@@ -2145,15 +2220,20 @@ endif4:
 	LSL $0, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif6
+	PCALIGN $16
 
 loop5:
+	ADD $-1, R6, R6
 	VLD1R (R7), [V6.H8]
-	ADD $2, R7, R8
-	VLD1R (R8), [V7.H8]
-	ADD $4, R7, R8
-	VLD1R (R8), [V8.H8]
-	ADD $6, R7, R8
-	VLD1R (R8), [V9.H8]
+	ADD $2, R7, R9
+	VLD1R (R9), [V7.H8]
+	ADD $4, R7, R9
+	VLD1R (R9), [V8.H8]
+	ADD $6, R7, R9
+	VLD1R (R9), [V9.H8]
 	WORD $0x6e266c26 // umin v6.16b, v1.16b, v6.16b
 	WORD $0x6e276c27 // umin v7.16b, v1.16b, v7.16b
 	WORD $0x6e286c28 // umin v8.16b, v1.16b, v8.16b
@@ -2174,11 +2254,11 @@ loop5:
 	WORD $0x4ee78463 // add v3.2d, v3.2d, v7.2d
 	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
 	WORD $0x4ee984a5 // add v5.2d, v5.2d, v9.2d
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop5
+
+endif6:
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -2193,18 +2273,18 @@ loop5:
 
 endif3:
 	CMP $2, R4
-	BLT endif6
+	BLT endif7
 
-loop7:
+loop8:
 	VMOV V0.B16, V2.B16
 	CMP $0, R1
-	BLE endif8
+	BLE endif9
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
 	FMOVQ 0(R6), F2
 
-endif8:
+endif9:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -2212,19 +2292,24 @@ endif8:
 	LSL $0, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif11
+	PCALIGN $16
 
-loop9:
+loop10:
+	ADD $-1, R6, R6
 	VLD1R (R7), [V3.H8]
 	WORD $0x6e236c23 // umin v3.16b, v1.16b, v3.16b
 	WORD $0x2f08a463 // uxtl v3.8h, v3.8b
 	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
 	WORD $0x2f20a463 // uxtl v3.2d, v3.2s
 	WORD $0x4ee38442 // add v2.2d, v2.2d, v3.2d
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop9
+	BGT loop10
+
+endif11:
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -2232,14 +2317,14 @@ loop9:
 	ADD $2, R3, R3
 	ADD $-2, R4, R4
 	CMP $2, R4
-	BGE loop7
+	BGE loop8
 
-endif6:
+endif7:
 	CMP $0, R4
-	BLE endif10
+	BLE endif12
 	VMOV V0.B16, V2.B16
 	CMP $0, R1
-	BLE endif11
+	BLE endif13
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -2247,14 +2332,14 @@ endif6:
 	LSL $3, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece12
+	BEQ piece14
 	SUB $8, R6, R6
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R6), V2.D[0]
 
-piece12:
+piece14:
 
-endif11:
+endif13:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -2262,38 +2347,43 @@ endif11:
 	LSL $0, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif16
+	PCALIGN $16
 
-loop13:
+loop15:
+	ADD $-1, R6, R6
 	VMOVI $0, V3.B16
-	LSL $0, R4, R8
-	ADD R7, R8, R8
+	LSL $0, R4, R9
+	ADD R7, R9, R9
 	TST $1, R4
-	BEQ piece14
-	SUB $1, R8, R8
+	BEQ piece17
+	SUB $1, R9, R9
 	WORD $0x6e037863 // ext v3.16b, v3.16b, v3.16b, #15
-	VLD1 (R8), V3.B[0]
+	VLD1 (R9), V3.B[0]
 
-piece14:
+piece17:
 	WORD $0x6e236c23 // umin v3.16b, v1.16b, v3.16b
 	WORD $0x2f08a463 // uxtl v3.8h, v3.8b
 	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
 	WORD $0x2f20a463 // uxtl v3.2d, v3.2s
 	WORD $0x4ee38442 // add v2.2d, v2.2d, v3.2d
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop13
+	BGT loop15
+
+endif16:
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
 	ADD R6, R3, R6
 	TST $1, R4
-	BEQ piece15
+	BEQ piece18
 	FMOVD F2, 0(R6)
 
-piece15:
+piece18:
 
-endif10:
+endif12:
 	ADD R5, R1, R1
 	CMP R2, R1
 	BLT loop1
@@ -2438,15 +2528,20 @@ endif4:
 	LSL $0, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif6
+	PCALIGN $16
 
 loop5:
+	ADD $-1, R6, R6
 	VLD1R (R7), [V5.H8]
-	ADD $2, R7, R8
-	VLD1R (R8), [V6.H8]
-	ADD $4, R7, R8
-	VLD1R (R8), [V7.H8]
-	ADD $6, R7, R8
-	VLD1R (R8), [V8.H8]
+	ADD $2, R7, R9
+	VLD1R (R9), [V6.H8]
+	ADD $4, R7, R9
+	VLD1R (R9), [V7.H8]
+	ADD $6, R7, R9
+	VLD1R (R9), [V8.H8]
 	WORD $0x2f08a4a5 // uxtl v5.8h, v5.8b
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
 	WORD $0x2f20a4a5 // uxtl v5.2d, v5.2s
@@ -2463,11 +2558,11 @@ loop5:
 	WORD $0x4ee68442 // add v2.2d, v2.2d, v6.2d
 	WORD $0x4ee78463 // add v3.2d, v3.2d, v7.2d
 	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop5
+
+endif6:
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -2482,18 +2577,18 @@ loop5:
 
 endif3:
 	CMP $2, R4
-	BLT endif6
+	BLT endif7
 
-loop7:
+loop8:
 	VMOV V0.B16, V1.B16
 	CMP $0, R1
-	BLE endif8
+	BLE endif9
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
 	FMOVQ 0(R6), F1
 
-endif8:
+endif9:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -2501,18 +2596,23 @@ endif8:
 	LSL $0, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif11
+	PCALIGN $16
 
-loop9:
+loop10:
+	ADD $-1, R6, R6
 	VLD1R (R7), [V2.H8]
 	WORD $0x2f08a442 // uxtl v2.8h, v2.8b
 	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
 	WORD $0x2f20a442 // uxtl v2.2d, v2.2s
 	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop9
+	BGT loop10
+
+endif11:
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -2520,14 +2620,14 @@ loop9:
 	ADD $2, R3, R3
 	ADD $-2, R4, R4
 	CMP $2, R4
-	BGE loop7
+	BGE loop8
 
-endif6:
+endif7:
 	CMP $0, R4
-	BLE endif10
+	BLE endif12
 	VMOV V0.B16, V1.B16
 	CMP $0, R1
-	BLE endif11
+	BLE endif13
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -2535,14 +2635,14 @@ endif6:
 	LSL $3, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece12
+	BEQ piece14
 	SUB $8, R6, R6
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
-piece12:
+piece14:
 
-endif11:
+endif13:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -2550,37 +2650,42 @@ endif11:
 	LSL $0, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif16
+	PCALIGN $16
 
-loop13:
+loop15:
+	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
-	LSL $0, R4, R8
-	ADD R7, R8, R8
+	LSL $0, R4, R9
+	ADD R7, R9, R9
 	TST $1, R4
-	BEQ piece14
-	SUB $1, R8, R8
+	BEQ piece17
+	SUB $1, R9, R9
 	WORD $0x6e027842 // ext v2.16b, v2.16b, v2.16b, #15
-	VLD1 (R8), V2.B[0]
+	VLD1 (R9), V2.B[0]
 
-piece14:
+piece17:
 	WORD $0x2f08a442 // uxtl v2.8h, v2.8b
 	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
 	WORD $0x2f20a442 // uxtl v2.2d, v2.2s
 	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop13
+	BGT loop15
+
+endif16:
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
 	ADD R6, R3, R6
 	TST $1, R4
-	BEQ piece15
+	BEQ piece18
 	FMOVD F1, 0(R6)
 
-piece15:
+piece18:
 
-endif10:
+endif12:
 	ADD R5, R1, R1
 	CMP R2, R1
 	BLT loop1
@@ -2710,8 +2815,13 @@ endif4:
 	LSL $2, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif6
+	PCALIGN $16
 
 loop5:
+	ADD $-1, R6, R6
 	FMOVD 0(R7), F5
 	FMOVD 8(R7), F6
 	FMOVD 16(R7), F7
@@ -2724,11 +2834,11 @@ loop5:
 	WORD $0x4ee68442 // add v2.2d, v2.2d, v6.2d
 	WORD $0x4ee78463 // add v3.2d, v3.2d, v7.2d
 	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop5
+
+endif6:
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -2743,18 +2853,18 @@ loop5:
 
 endif3:
 	CMP $2, R4
-	BLT endif6
+	BLT endif7
 
-loop7:
+loop8:
 	VMOV V0.B16, V1.B16
 	CMP $0, R1
-	BLE endif8
+	BLE endif9
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
 	FMOVQ 0(R6), F1
 
-endif8:
+endif9:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -2762,16 +2872,21 @@ endif8:
 	LSL $2, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif11
+	PCALIGN $16
 
-loop9:
+loop10:
+	ADD $-1, R6, R6
 	FMOVD 0(R7), F2
 	WORD $0x0f20a442 // sxtl v2.2d, v2.2s
 	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop9
+	BGT loop10
+
+endif11:
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -2779,14 +2894,14 @@ loop9:
 	ADD $2, R3, R3
 	ADD $-2, R4, R4
 	CMP $2, R4
-	BGE loop7
+	BGE loop8
 
-endif6:
+endif7:
 	CMP $0, R4
-	BLE endif10
+	BLE endif12
 	VMOV V0.B16, V1.B16
 	CMP $0, R1
-	BLE endif11
+	BLE endif13
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -2794,14 +2909,14 @@ endif6:
 	LSL $3, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece12
+	BEQ piece14
 	SUB $8, R6, R6
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
-piece12:
+piece14:
 
-endif11:
+endif13:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -2809,35 +2924,40 @@ endif11:
 	LSL $2, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif16
+	PCALIGN $16
 
-loop13:
+loop15:
+	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
-	LSL $2, R4, R8
-	ADD R7, R8, R8
+	LSL $2, R4, R9
+	ADD R7, R9, R9
 	TST $1, R4
-	BEQ piece14
-	SUB $4, R8, R8
+	BEQ piece17
+	SUB $4, R9, R9
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R8), V2.S[0]
+	VLD1 (R9), V2.S[0]
 
-piece14:
+piece17:
 	WORD $0x0f20a442 // sxtl v2.2d, v2.2s
 	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop13
+	BGT loop15
+
+endif16:
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
 	ADD R6, R3, R6
 	TST $1, R4
-	BEQ piece15
+	BEQ piece18
 	FMOVD F1, 0(R6)
 
-piece15:
+piece18:
 
-endif10:
+endif12:
 	ADD R5, R1, R1
 	CMP R2, R1
 	BLT loop1
@@ -2990,8 +3110,13 @@ endif4:
 	LSL $2, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif6
+	PCALIGN $16
 
 loop5:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F5
 	FMOVQ 16(R7), F6
 	FMOVQ 32(R7), F7
@@ -3000,11 +3125,11 @@ loop5:
 	WORD $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
 	WORD $0x6e27dc63 // fmul v3.4s, v3.4s, v7.4s
 	WORD $0x6e28dc84 // fmul v4.4s, v4.4s, v8.4s
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop5
+
+endif6:
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -3019,18 +3144,18 @@ loop5:
 
 endif3:
 	CMP $4, R4
-	BLT endif6
+	BLT endif7
 
-loop7:
+loop8:
 	VMOV V0.B16, V1.B16
 	CMP $0, R1
-	BLE endif8
+	BLE endif9
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	FMOVQ 0(R6), F1
 
-endif8:
+endif9:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -3038,15 +3163,20 @@ endif8:
 	LSL $2, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif11
+	PCALIGN $16
 
-loop9:
+loop10:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F2
 	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop9
+	BGT loop10
+
+endif11:
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -3054,14 +3184,14 @@ loop9:
 	ADD $4, R3, R3
 	ADD $-4, R4, R4
 	CMP $4, R4
-	BGE loop7
+	BGE loop8
 
-endif6:
+endif7:
 	CMP $0, R4
-	BLE endif10
+	BLE endif12
 	VMOV V0.B16, V1.B16
 	CMP $0, R1
-	BLE endif11
+	BLE endif13
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -3069,21 +3199,21 @@ endif6:
 	LSL $2, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece12
+	BEQ piece14
 	SUB $4, R6, R6
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R6), V1.S[0]
 
-piece12:
+piece14:
 	TST $2, R4
-	BEQ piece13
+	BEQ piece15
 	SUB $8, R6, R6
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
-piece13:
+piece15:
 
-endif11:
+endif13:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -3091,48 +3221,53 @@ endif11:
 	LSL $2, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
-
-loop14:
-	VMOVI $0, V2.B16
-	LSL $2, R4, R8
-	ADD R7, R8, R8
-	TST $1, R4
-	BEQ piece15
-	SUB $4, R8, R8
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R8), V2.S[0]
-
-piece15:
-	TST $2, R4
-	BEQ piece16
-	SUB $8, R8, R8
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R8), V2.D[0]
-
-piece16:
-	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
 	MOVD 32(R0), R8
-	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop14
+	BLE endif17
+	PCALIGN $16
+
+loop16:
+	ADD $-1, R6, R6
+	VMOVI $0, V2.B16
+	LSL $2, R4, R9
+	ADD R7, R9, R9
+	TST $1, R4
+	BEQ piece18
+	SUB $4, R9, R9
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R9), V2.S[0]
+
+piece18:
+	TST $2, R4
+	BEQ piece19
+	SUB $8, R9, R9
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R9), V2.D[0]
+
+piece19:
+	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
+	ADD R8, R7, R7
+	CMP $0, R6
+	BGT loop16
+
+endif17:
 	MOVD 48(R0), R6
 	LSL $2, R3, R3
 	ADD R6, R3, R6
 	TST $2, R4
-	BEQ piece17
+	BEQ piece20
 	FMOVD F1, 0(R6)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R6, R6
 
-piece17:
+piece20:
 	TST $1, R4
-	BEQ piece18
+	BEQ piece21
 	FMOVS F1, 0(R6)
 
-piece18:
+piece21:
 
-endif10:
+endif12:
 	ADD R5, R1, R1
 	CMP R2, R1
 	BLT loop1
@@ -3500,8 +3635,13 @@ endif4:
 	LSL $3, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif6
+	PCALIGN $16
 
 loop5:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F5
 	FMOVQ 16(R7), F6
 	FMOVQ 32(R7), F7
@@ -3510,11 +3650,11 @@ loop5:
 	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
 	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
 	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop5
+
+endif6:
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -3529,18 +3669,18 @@ loop5:
 
 endif3:
 	CMP $2, R4
-	BLT endif6
+	BLT endif7
 
-loop7:
+loop8:
 	VMOV V0.B16, V1.B16
 	CMP $0, R1
-	BLE endif8
+	BLE endif9
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
 	FMOVQ 0(R6), F1
 
-endif8:
+endif9:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -3548,15 +3688,20 @@ endif8:
 	LSL $3, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif11
+	PCALIGN $16
 
-loop9:
+loop10:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F2
 	WORD $0x6e62dc21 // fmul v1.2d, v1.2d, v2.2d
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop9
+	BGT loop10
+
+endif11:
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -3564,14 +3709,14 @@ loop9:
 	ADD $2, R3, R3
 	ADD $-2, R4, R4
 	CMP $2, R4
-	BGE loop7
+	BGE loop8
 
-endif6:
+endif7:
 	CMP $0, R4
-	BLE endif10
+	BLE endif12
 	VMOV V0.B16, V1.B16
 	CMP $0, R1
-	BLE endif11
+	BLE endif13
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -3579,14 +3724,14 @@ endif6:
 	LSL $3, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece12
+	BEQ piece14
 	SUB $8, R6, R6
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
-piece12:
+piece14:
 
-endif11:
+endif13:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -3594,34 +3739,39 @@ endif11:
 	LSL $3, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
-
-loop13:
-	VMOVI $0, V2.B16
-	LSL $3, R4, R8
-	ADD R7, R8, R8
-	TST $1, R4
-	BEQ piece14
-	SUB $8, R8, R8
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R8), V2.D[0]
-
-piece14:
-	WORD $0x6e62dc21 // fmul v1.2d, v1.2d, v2.2d
 	MOVD 32(R0), R8
-	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop13
+	BLE endif16
+	PCALIGN $16
+
+loop15:
+	ADD $-1, R6, R6
+	VMOVI $0, V2.B16
+	LSL $3, R4, R9
+	ADD R7, R9, R9
+	TST $1, R4
+	BEQ piece17
+	SUB $8, R9, R9
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R9), V2.D[0]
+
+piece17:
+	WORD $0x6e62dc21 // fmul v1.2d, v1.2d, v2.2d
+	ADD R8, R7, R7
+	CMP $0, R6
+	BGT loop15
+
+endif16:
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
 	ADD R6, R3, R6
 	TST $1, R4
-	BEQ piece15
+	BEQ piece18
 	FMOVD F1, 0(R6)
 
-piece15:
+piece18:
 
-endif10:
+endif12:
 	ADD R5, R1, R1
 	CMP R2, R1
 	BLT loop1
@@ -3774,8 +3924,13 @@ endif4:
 	LSL $2, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif6
+	PCALIGN $16
 
 loop5:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F5
 	FMOVQ 16(R7), F6
 	FMOVQ 32(R7), F7
@@ -3784,11 +3939,11 @@ loop5:
 	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
 	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
 	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop5
+
+endif6:
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -3803,18 +3958,18 @@ loop5:
 
 endif3:
 	CMP $4, R4
-	BLT endif6
+	BLT endif7
 
-loop7:
+loop8:
 	VMOV V0.B16, V1.B16
 	CMP $0, R1
-	BLE endif8
+	BLE endif9
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	FMOVQ 0(R6), F1
 
-endif8:
+endif9:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -3822,15 +3977,20 @@ endif8:
 	LSL $2, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif11
+	PCALIGN $16
 
-loop9:
+loop10:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F2
 	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop9
+	BGT loop10
+
+endif11:
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -3838,14 +3998,14 @@ loop9:
 	ADD $4, R3, R3
 	ADD $-4, R4, R4
 	CMP $4, R4
-	BGE loop7
+	BGE loop8
 
-endif6:
+endif7:
 	CMP $0, R4
-	BLE endif10
+	BLE endif12
 	VMOV V0.B16, V1.B16
 	CMP $0, R1
-	BLE endif11
+	BLE endif13
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -3853,21 +4013,21 @@ endif6:
 	LSL $2, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece12
+	BEQ piece14
 	SUB $4, R6, R6
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R6), V1.S[0]
 
-piece12:
+piece14:
 	TST $2, R4
-	BEQ piece13
+	BEQ piece15
 	SUB $8, R6, R6
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
-piece13:
+piece15:
 
-endif11:
+endif13:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -3875,48 +4035,53 @@ endif11:
 	LSL $2, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
-
-loop14:
-	VMOVI $0, V2.B16
-	LSL $2, R4, R8
-	ADD R7, R8, R8
-	TST $1, R4
-	BEQ piece15
-	SUB $4, R8, R8
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R8), V2.S[0]
-
-piece15:
-	TST $2, R4
-	BEQ piece16
-	SUB $8, R8, R8
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R8), V2.D[0]
-
-piece16:
-	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
 	MOVD 32(R0), R8
-	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop14
+	BLE endif17
+	PCALIGN $16
+
+loop16:
+	ADD $-1, R6, R6
+	VMOVI $0, V2.B16
+	LSL $2, R4, R9
+	ADD R7, R9, R9
+	TST $1, R4
+	BEQ piece18
+	SUB $4, R9, R9
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R9), V2.S[0]
+
+piece18:
+	TST $2, R4
+	BEQ piece19
+	SUB $8, R9, R9
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R9), V2.D[0]
+
+piece19:
+	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+	ADD R8, R7, R7
+	CMP $0, R6
+	BGT loop16
+
+endif17:
 	MOVD 48(R0), R6
 	LSL $2, R3, R3
 	ADD R6, R3, R6
 	TST $2, R4
-	BEQ piece17
+	BEQ piece20
 	FMOVD F1, 0(R6)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R6, R6
 
-piece17:
+piece20:
 	TST $1, R4
-	BEQ piece18
+	BEQ piece21
 	FMOVS F1, 0(R6)
 
-piece18:
+piece21:
 
-endif10:
+endif12:
 	ADD R5, R1, R1
 	CMP R2, R1
 	BLT loop1
@@ -4284,8 +4449,13 @@ endif4:
 	LSL $3, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif6
+	PCALIGN $16
 
 loop5:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F5
 	FMOVQ 16(R7), F6
 	FMOVQ 32(R7), F7
@@ -4294,11 +4464,11 @@ loop5:
 	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
 	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
 	WORD $0x4e68f484 // fmax v4.2d, v4.2d, v8.2d
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop5
+
+endif6:
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -4313,18 +4483,18 @@ loop5:
 
 endif3:
 	CMP $2, R4
-	BLT endif6
+	BLT endif7
 
-loop7:
+loop8:
 	VMOV V0.B16, V1.B16
 	CMP $0, R1
-	BLE endif8
+	BLE endif9
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
 	FMOVQ 0(R6), F1
 
-endif8:
+endif9:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -4332,15 +4502,20 @@ endif8:
 	LSL $3, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif11
+	PCALIGN $16
 
-loop9:
+loop10:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F2
 	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop9
+	BGT loop10
+
+endif11:
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -4348,14 +4523,14 @@ loop9:
 	ADD $2, R3, R3
 	ADD $-2, R4, R4
 	CMP $2, R4
-	BGE loop7
+	BGE loop8
 
-endif6:
+endif7:
 	CMP $0, R4
-	BLE endif10
+	BLE endif12
 	VMOV V0.B16, V1.B16
 	CMP $0, R1
-	BLE endif11
+	BLE endif13
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -4363,14 +4538,14 @@ endif6:
 	LSL $3, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece12
+	BEQ piece14
 	SUB $8, R6, R6
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
-piece12:
+piece14:
 
-endif11:
+endif13:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -4378,34 +4553,39 @@ endif11:
 	LSL $3, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
-
-loop13:
-	VMOVI $0, V2.B16
-	LSL $3, R4, R8
-	ADD R7, R8, R8
-	TST $1, R4
-	BEQ piece14
-	SUB $8, R8, R8
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R8), V2.D[0]
-
-piece14:
-	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
 	MOVD 32(R0), R8
-	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop13
+	BLE endif16
+	PCALIGN $16
+
+loop15:
+	ADD $-1, R6, R6
+	VMOVI $0, V2.B16
+	LSL $3, R4, R9
+	ADD R7, R9, R9
+	TST $1, R4
+	BEQ piece17
+	SUB $8, R9, R9
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R9), V2.D[0]
+
+piece17:
+	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
+	ADD R8, R7, R7
+	CMP $0, R6
+	BGT loop15
+
+endif16:
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
 	ADD R6, R3, R6
 	TST $1, R4
-	BEQ piece15
+	BEQ piece18
 	FMOVD F1, 0(R6)
 
-piece15:
+piece18:
 
-endif10:
+endif12:
 	ADD R5, R1, R1
 	CMP R2, R1
 	BLT loop1
@@ -4560,8 +4740,13 @@ endif4:
 	LSL $0, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif6
+	PCALIGN $16
 
 loop5:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F5
 	FMOVQ 16(R7), F6
 	FMOVQ 32(R7), F7
@@ -4570,11 +4755,11 @@ loop5:
 	WORD $0x6e2264c2 // umax v2.16b, v6.16b, v2.16b
 	WORD $0x6e2364e3 // umax v3.16b, v7.16b, v3.16b
 	WORD $0x6e246504 // umax v4.16b, v8.16b, v4.16b
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop5
+
+endif6:
 	MOVD 48(R0), R6
 	LSL $0, R3, R7
 	ADD R6, R7, R6
@@ -4589,18 +4774,18 @@ loop5:
 
 endif3:
 	CMP $16, R4
-	BLT endif6
+	BLT endif7
 
-loop7:
+loop8:
 	VMOV V0.B16, V1.B16
 	CMP $0, R1
-	BLE endif8
+	BLE endif9
 	MOVD 48(R0), R6
 	LSL $0, R3, R7
 	ADD R6, R7, R6
 	FMOVQ 0(R6), F1
 
-endif8:
+endif9:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -4608,15 +4793,20 @@ endif8:
 	LSL $0, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif11
+	PCALIGN $16
 
-loop9:
+loop10:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F2
 	WORD $0x6e216441 // umax v1.16b, v2.16b, v1.16b
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop9
+	BGT loop10
+
+endif11:
 	MOVD 48(R0), R6
 	LSL $0, R3, R7
 	ADD R6, R7, R6
@@ -4624,14 +4814,14 @@ loop9:
 	ADD $16, R3, R3
 	ADD $-16, R4, R4
 	CMP $16, R4
-	BGE loop7
+	BGE loop8
 
-endif6:
+endif7:
 	CMP $0, R4
-	BLE endif10
+	BLE endif12
 	VMOV V0.B16, V1.B16
 	CMP $0, R1
-	BLE endif11
+	BLE endif13
 	MOVD 48(R0), R6
 	LSL $0, R3, R7
 	ADD R6, R7, R6
@@ -4639,35 +4829,35 @@ endif6:
 	LSL $0, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece12
+	BEQ piece14
 	SUB $1, R6, R6
 	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
 	VLD1 (R6), V1.B[0]
 
-piece12:
+piece14:
 	TST $2, R4
-	BEQ piece13
+	BEQ piece15
 	SUB $2, R6, R6
 	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R6), V1.H[0]
 
-piece13:
+piece15:
 	TST $4, R4
-	BEQ piece14
+	BEQ piece16
 	SUB $4, R6, R6
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R6), V1.S[0]
 
-piece14:
+piece16:
 	TST $8, R4
-	BEQ piece15
+	BEQ piece17
 	SUB $8, R6, R6
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
-piece15:
+piece17:
 
-endif11:
+endif13:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -4675,76 +4865,81 @@ endif11:
 	LSL $0, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif19
+	PCALIGN $16
 
-loop16:
+loop18:
+	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
-	LSL $0, R4, R8
-	ADD R7, R8, R8
+	LSL $0, R4, R9
+	ADD R7, R9, R9
 	TST $1, R4
-	BEQ piece17
-	SUB $1, R8, R8
-	WORD $0x6e027842 // ext v2.16b, v2.16b, v2.16b, #15
-	VLD1 (R8), V2.B[0]
-
-piece17:
-	TST $2, R4
-	BEQ piece18
-	SUB $2, R8, R8
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
-	VLD1 (R8), V2.H[0]
-
-piece18:
-	TST $4, R4
-	BEQ piece19
-	SUB $4, R8, R8
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R8), V2.S[0]
-
-piece19:
-	TST $8, R4
 	BEQ piece20
-	SUB $8, R8, R8
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R8), V2.D[0]
+	SUB $1, R9, R9
+	WORD $0x6e027842 // ext v2.16b, v2.16b, v2.16b, #15
+	VLD1 (R9), V2.B[0]
 
 piece20:
-	WORD $0x6e216441 // umax v1.16b, v2.16b, v1.16b
-	MOVD 32(R0), R8
-	ADD R8, R7, R7
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop16
-	MOVD 48(R0), R6
-	LSL $0, R3, R3
-	ADD R6, R3, R6
-	TST $8, R4
+	TST $2, R4
 	BEQ piece21
-	FMOVD F1, 0(R6)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R6, R6
+	SUB $2, R9, R9
+	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
+	VLD1 (R9), V2.H[0]
 
 piece21:
 	TST $4, R4
 	BEQ piece22
+	SUB $4, R9, R9
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R9), V2.S[0]
+
+piece22:
+	TST $8, R4
+	BEQ piece23
+	SUB $8, R9, R9
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R9), V2.D[0]
+
+piece23:
+	WORD $0x6e216441 // umax v1.16b, v2.16b, v1.16b
+	ADD R8, R7, R7
+	CMP $0, R6
+	BGT loop18
+
+endif19:
+	MOVD 48(R0), R6
+	LSL $0, R3, R3
+	ADD R6, R3, R6
+	TST $8, R4
+	BEQ piece24
+	FMOVD F1, 0(R6)
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R6, R6
+
+piece24:
+	TST $4, R4
+	BEQ piece25
 	FMOVS F1, 0(R6)
 	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
 	ADD $4, R6, R6
 
-piece22:
+piece25:
 	TST $2, R4
-	BEQ piece23
+	BEQ piece26
 	VST1 V1.H[0], (R6)
 	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
 	ADD $2, R6, R6
 
-piece23:
+piece26:
 	TST $1, R4
-	BEQ piece24
+	BEQ piece27
 	VST1 V1.B[0], (R6)
 
-piece24:
+piece27:
 
-endif10:
+endif12:
 	ADD R5, R1, R1
 	CMP R2, R1
 	BLT loop1
@@ -4881,8 +5076,13 @@ endif4:
 	LSL $2, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif6
+	PCALIGN $16
 
 loop5:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F5
 	FMOVQ 16(R7), F6
 	FMOVQ 32(R7), F7
@@ -4891,11 +5091,11 @@ loop5:
 	WORD $0x4ea264c2 // smax v2.4s, v6.4s, v2.4s
 	WORD $0x4ea364e3 // smax v3.4s, v7.4s, v3.4s
 	WORD $0x4ea46504 // smax v4.4s, v8.4s, v4.4s
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop5
+
+endif6:
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -4910,18 +5110,18 @@ loop5:
 
 endif3:
 	CMP $4, R4
-	BLT endif6
+	BLT endif7
 
-loop7:
+loop8:
 	VMOV V0.B16, V1.B16
 	CMP $0, R1
-	BLE endif8
+	BLE endif9
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	FMOVQ 0(R6), F1
 
-endif8:
+endif9:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -4929,15 +5129,20 @@ endif8:
 	LSL $2, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif11
+	PCALIGN $16
 
-loop9:
+loop10:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F2
 	WORD $0x4ea16441 // smax v1.4s, v2.4s, v1.4s
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop9
+	BGT loop10
+
+endif11:
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -4945,14 +5150,14 @@ loop9:
 	ADD $4, R3, R3
 	ADD $-4, R4, R4
 	CMP $4, R4
-	BGE loop7
+	BGE loop8
 
-endif6:
+endif7:
 	CMP $0, R4
-	BLE endif10
+	BLE endif12
 	VMOV V0.B16, V1.B16
 	CMP $0, R1
-	BLE endif11
+	BLE endif13
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -4960,21 +5165,21 @@ endif6:
 	LSL $2, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece12
+	BEQ piece14
 	SUB $4, R6, R6
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R6), V1.S[0]
 
-piece12:
+piece14:
 	TST $2, R4
-	BEQ piece13
+	BEQ piece15
 	SUB $8, R6, R6
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
-piece13:
+piece15:
 
-endif11:
+endif13:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -4982,48 +5187,53 @@ endif11:
 	LSL $2, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
-
-loop14:
-	VMOVI $0, V2.B16
-	LSL $2, R4, R8
-	ADD R7, R8, R8
-	TST $1, R4
-	BEQ piece15
-	SUB $4, R8, R8
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R8), V2.S[0]
-
-piece15:
-	TST $2, R4
-	BEQ piece16
-	SUB $8, R8, R8
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R8), V2.D[0]
-
-piece16:
-	WORD $0x4ea16441 // smax v1.4s, v2.4s, v1.4s
 	MOVD 32(R0), R8
-	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop14
+	BLE endif17
+	PCALIGN $16
+
+loop16:
+	ADD $-1, R6, R6
+	VMOVI $0, V2.B16
+	LSL $2, R4, R9
+	ADD R7, R9, R9
+	TST $1, R4
+	BEQ piece18
+	SUB $4, R9, R9
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R9), V2.S[0]
+
+piece18:
+	TST $2, R4
+	BEQ piece19
+	SUB $8, R9, R9
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R9), V2.D[0]
+
+piece19:
+	WORD $0x4ea16441 // smax v1.4s, v2.4s, v1.4s
+	ADD R8, R7, R7
+	CMP $0, R6
+	BGT loop16
+
+endif17:
 	MOVD 48(R0), R6
 	LSL $2, R3, R3
 	ADD R6, R3, R6
 	TST $2, R4
-	BEQ piece17
+	BEQ piece20
 	FMOVD F1, 0(R6)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R6, R6
 
-piece17:
+piece20:
 	TST $1, R4
-	BEQ piece18
+	BEQ piece21
 	FMOVS F1, 0(R6)
 
-piece18:
+piece21:
 
-endif10:
+endif12:
 	ADD R5, R1, R1
 	CMP R2, R1
 	BLT loop1
@@ -5161,8 +5371,13 @@ endif4:
 	LSL $3, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif6
+	PCALIGN $16
 
 loop5:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F5
 	FMOVQ 16(R7), F6
 	FMOVQ 32(R7), F7
@@ -5175,11 +5390,11 @@ loop5:
 	WORD $0x6eaa1cc2 // bit v2.16b, v6.16b, v10.16b
 	WORD $0x6eab1ce3 // bit v3.16b, v7.16b, v11.16b
 	WORD $0x6eac1d04 // bit v4.16b, v8.16b, v12.16b
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop5
+
+endif6:
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -5194,18 +5409,18 @@ loop5:
 
 endif3:
 	CMP $2, R4
-	BLT endif6
+	BLT endif7
 
-loop7:
+loop8:
 	VMOV V0.B16, V1.B16
 	CMP $0, R1
-	BLE endif8
+	BLE endif9
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
 	FMOVQ 0(R6), F1
 
-endif8:
+endif9:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -5213,16 +5428,21 @@ endif8:
 	LSL $3, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif11
+	PCALIGN $16
 
-loop9:
+loop10:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F2
 	WORD $0x4ee13443 // cmgt v3.2d, v2.2d, v1.2d
 	WORD $0x6ea31c41 // bit v1.16b, v2.16b, v3.16b
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop9
+	BGT loop10
+
+endif11:
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -5230,14 +5450,14 @@ loop9:
 	ADD $2, R3, R3
 	ADD $-2, R4, R4
 	CMP $2, R4
-	BGE loop7
+	BGE loop8
 
-endif6:
+endif7:
 	CMP $0, R4
-	BLE endif10
+	BLE endif12
 	VMOV V0.B16, V1.B16
 	CMP $0, R1
-	BLE endif11
+	BLE endif13
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -5245,14 +5465,14 @@ endif6:
 	LSL $3, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece12
+	BEQ piece14
 	SUB $8, R6, R6
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
-piece12:
+piece14:
 
-endif11:
+endif13:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -5260,35 +5480,40 @@ endif11:
 	LSL $3, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif16
+	PCALIGN $16
 
-loop13:
+loop15:
+	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
-	LSL $3, R4, R8
-	ADD R7, R8, R8
+	LSL $3, R4, R9
+	ADD R7, R9, R9
 	TST $1, R4
-	BEQ piece14
-	SUB $8, R8, R8
+	BEQ piece17
+	SUB $8, R9, R9
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R8), V2.D[0]
+	VLD1 (R9), V2.D[0]
 
-piece14:
+piece17:
 	WORD $0x4ee13443 // cmgt v3.2d, v2.2d, v1.2d
 	WORD $0x6ea31c41 // bit v1.16b, v2.16b, v3.16b
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop13
+	BGT loop15
+
+endif16:
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
 	ADD R6, R3, R6
 	TST $1, R4
-	BEQ piece15
+	BEQ piece18
 	FMOVD F1, 0(R6)
 
-piece15:
+piece18:
 
-endif10:
+endif12:
 	ADD R5, R1, R1
 	CMP R2, R1
 	BLT loop1
@@ -5426,8 +5651,13 @@ endif4:
 	LSL $3, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif6
+	PCALIGN $16
 
 loop5:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F5
 	FMOVQ 16(R7), F6
 	FMOVQ 32(R7), F7
@@ -5440,11 +5670,11 @@ loop5:
 	WORD $0x6eaa1cc2 // bit v2.16b, v6.16b, v10.16b
 	WORD $0x6eab1ce3 // bit v3.16b, v7.16b, v11.16b
 	WORD $0x6eac1d04 // bit v4.16b, v8.16b, v12.16b
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop5
+
+endif6:
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -5459,18 +5689,18 @@ loop5:
 
 endif3:
 	CMP $2, R4
-	BLT endif6
+	BLT endif7
 
-loop7:
+loop8:
 	VMOV V0.B16, V1.B16
 	CMP $0, R1
-	BLE endif8
+	BLE endif9
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
 	FMOVQ 0(R6), F1
 
-endif8:
+endif9:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -5478,16 +5708,21 @@ endif8:
 	LSL $3, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif11
+	PCALIGN $16
 
-loop9:
+loop10:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F2
 	WORD $0x6ee13443 // cmhi v3.2d, v2.2d, v1.2d
 	WORD $0x6ea31c41 // bit v1.16b, v2.16b, v3.16b
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop9
+	BGT loop10
+
+endif11:
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -5495,14 +5730,14 @@ loop9:
 	ADD $2, R3, R3
 	ADD $-2, R4, R4
 	CMP $2, R4
-	BGE loop7
+	BGE loop8
 
-endif6:
+endif7:
 	CMP $0, R4
-	BLE endif10
+	BLE endif12
 	VMOV V0.B16, V1.B16
 	CMP $0, R1
-	BLE endif11
+	BLE endif13
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -5510,14 +5745,14 @@ endif6:
 	LSL $3, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece12
+	BEQ piece14
 	SUB $8, R6, R6
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
-piece12:
+piece14:
 
-endif11:
+endif13:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -5525,35 +5760,40 @@ endif11:
 	LSL $3, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif16
+	PCALIGN $16
 
-loop13:
+loop15:
+	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
-	LSL $3, R4, R8
-	ADD R7, R8, R8
+	LSL $3, R4, R9
+	ADD R7, R9, R9
 	TST $1, R4
-	BEQ piece14
-	SUB $8, R8, R8
+	BEQ piece17
+	SUB $8, R9, R9
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R8), V2.D[0]
+	VLD1 (R9), V2.D[0]
 
-piece14:
+piece17:
 	WORD $0x6ee13443 // cmhi v3.2d, v2.2d, v1.2d
 	WORD $0x6ea31c41 // bit v1.16b, v2.16b, v3.16b
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop13
+	BGT loop15
+
+endif16:
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
 	ADD R6, R3, R6
 	TST $1, R4
-	BEQ piece15
+	BEQ piece18
 	FMOVD F1, 0(R6)
 
-piece15:
+piece18:
 
-endif10:
+endif12:
 	ADD R5, R1, R1
 	CMP R2, R1
 	BLT loop1
@@ -5706,8 +5946,13 @@ endif4:
 	LSL $2, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif6
+	PCALIGN $16
 
 loop5:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F5
 	FMOVQ 16(R7), F6
 	FMOVQ 32(R7), F7
@@ -5716,11 +5961,11 @@ loop5:
 	WORD $0x4ea6f442 // fmin v2.4s, v2.4s, v6.4s
 	WORD $0x4ea7f463 // fmin v3.4s, v3.4s, v7.4s
 	WORD $0x4ea8f484 // fmin v4.4s, v4.4s, v8.4s
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop5
+
+endif6:
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -5735,18 +5980,18 @@ loop5:
 
 endif3:
 	CMP $4, R4
-	BLT endif6
+	BLT endif7
 
-loop7:
+loop8:
 	VMOV V0.B16, V1.B16
 	CMP $0, R1
-	BLE endif8
+	BLE endif9
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	FMOVQ 0(R6), F1
 
-endif8:
+endif9:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -5754,15 +5999,20 @@ endif8:
 	LSL $2, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif11
+	PCALIGN $16
 
-loop9:
+loop10:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F2
 	WORD $0x4ea2f421 // fmin v1.4s, v1.4s, v2.4s
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop9
+	BGT loop10
+
+endif11:
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -5770,14 +6020,14 @@ loop9:
 	ADD $4, R3, R3
 	ADD $-4, R4, R4
 	CMP $4, R4
-	BGE loop7
+	BGE loop8
 
-endif6:
+endif7:
 	CMP $0, R4
-	BLE endif10
+	BLE endif12
 	VMOV V0.B16, V1.B16
 	CMP $0, R1
-	BLE endif11
+	BLE endif13
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -5785,21 +6035,21 @@ endif6:
 	LSL $2, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece12
+	BEQ piece14
 	SUB $4, R6, R6
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R6), V1.S[0]
 
-piece12:
+piece14:
 	TST $2, R4
-	BEQ piece13
+	BEQ piece15
 	SUB $8, R6, R6
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
-piece13:
+piece15:
 
-endif11:
+endif13:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -5807,48 +6057,53 @@ endif11:
 	LSL $2, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
-
-loop14:
-	VMOVI $0, V2.B16
-	LSL $2, R4, R8
-	ADD R7, R8, R8
-	TST $1, R4
-	BEQ piece15
-	SUB $4, R8, R8
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R8), V2.S[0]
-
-piece15:
-	TST $2, R4
-	BEQ piece16
-	SUB $8, R8, R8
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R8), V2.D[0]
-
-piece16:
-	WORD $0x4ea2f421 // fmin v1.4s, v1.4s, v2.4s
 	MOVD 32(R0), R8
-	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop14
+	BLE endif17
+	PCALIGN $16
+
+loop16:
+	ADD $-1, R6, R6
+	VMOVI $0, V2.B16
+	LSL $2, R4, R9
+	ADD R7, R9, R9
+	TST $1, R4
+	BEQ piece18
+	SUB $4, R9, R9
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R9), V2.S[0]
+
+piece18:
+	TST $2, R4
+	BEQ piece19
+	SUB $8, R9, R9
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R9), V2.D[0]
+
+piece19:
+	WORD $0x4ea2f421 // fmin v1.4s, v1.4s, v2.4s
+	ADD R8, R7, R7
+	CMP $0, R6
+	BGT loop16
+
+endif17:
 	MOVD 48(R0), R6
 	LSL $2, R3, R3
 	ADD R6, R3, R6
 	TST $2, R4
-	BEQ piece17
+	BEQ piece20
 	FMOVD F1, 0(R6)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R6, R6
 
-piece17:
+piece20:
 	TST $1, R4
-	BEQ piece18
+	BEQ piece21
 	FMOVS F1, 0(R6)
 
-piece18:
+piece21:
 
-endif10:
+endif12:
 	ADD R5, R1, R1
 	CMP R2, R1
 	BLT loop1
@@ -6216,8 +6471,13 @@ endif4:
 	LSL $3, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif6
+	PCALIGN $16
 
 loop5:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F5
 	FMOVQ 16(R7), F6
 	FMOVQ 32(R7), F7
@@ -6226,11 +6486,11 @@ loop5:
 	WORD $0x4ee6f442 // fmin v2.2d, v2.2d, v6.2d
 	WORD $0x4ee7f463 // fmin v3.2d, v3.2d, v7.2d
 	WORD $0x4ee8f484 // fmin v4.2d, v4.2d, v8.2d
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop5
+
+endif6:
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -6245,18 +6505,18 @@ loop5:
 
 endif3:
 	CMP $2, R4
-	BLT endif6
+	BLT endif7
 
-loop7:
+loop8:
 	VMOV V0.B16, V1.B16
 	CMP $0, R1
-	BLE endif8
+	BLE endif9
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
 	FMOVQ 0(R6), F1
 
-endif8:
+endif9:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -6264,15 +6524,20 @@ endif8:
 	LSL $3, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif11
+	PCALIGN $16
 
-loop9:
+loop10:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F2
 	WORD $0x4ee2f421 // fmin v1.2d, v1.2d, v2.2d
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop9
+	BGT loop10
+
+endif11:
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -6280,14 +6545,14 @@ loop9:
 	ADD $2, R3, R3
 	ADD $-2, R4, R4
 	CMP $2, R4
-	BGE loop7
+	BGE loop8
 
-endif6:
+endif7:
 	CMP $0, R4
-	BLE endif10
+	BLE endif12
 	VMOV V0.B16, V1.B16
 	CMP $0, R1
-	BLE endif11
+	BLE endif13
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -6295,14 +6560,14 @@ endif6:
 	LSL $3, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece12
+	BEQ piece14
 	SUB $8, R6, R6
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
-piece12:
+piece14:
 
-endif11:
+endif13:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -6310,34 +6575,39 @@ endif11:
 	LSL $3, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
-
-loop13:
-	VMOVI $0, V2.B16
-	LSL $3, R4, R8
-	ADD R7, R8, R8
-	TST $1, R4
-	BEQ piece14
-	SUB $8, R8, R8
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R8), V2.D[0]
-
-piece14:
-	WORD $0x4ee2f421 // fmin v1.2d, v1.2d, v2.2d
 	MOVD 32(R0), R8
-	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop13
+	BLE endif16
+	PCALIGN $16
+
+loop15:
+	ADD $-1, R6, R6
+	VMOVI $0, V2.B16
+	LSL $3, R4, R9
+	ADD R7, R9, R9
+	TST $1, R4
+	BEQ piece17
+	SUB $8, R9, R9
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R9), V2.D[0]
+
+piece17:
+	WORD $0x4ee2f421 // fmin v1.2d, v1.2d, v2.2d
+	ADD R8, R7, R7
+	CMP $0, R6
+	BGT loop15
+
+endif16:
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
 	ADD R6, R3, R6
 	TST $1, R4
-	BEQ piece15
+	BEQ piece18
 	FMOVD F1, 0(R6)
 
-piece15:
+piece18:
 
-endif10:
+endif12:
 	ADD R5, R1, R1
 	CMP R2, R1
 	BLT loop1
@@ -6492,8 +6762,13 @@ endif4:
 	LSL $0, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif6
+	PCALIGN $16
 
 loop5:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F5
 	FMOVQ 16(R7), F6
 	FMOVQ 32(R7), F7
@@ -6502,11 +6777,11 @@ loop5:
 	WORD $0x6e226cc2 // umin v2.16b, v6.16b, v2.16b
 	WORD $0x6e236ce3 // umin v3.16b, v7.16b, v3.16b
 	WORD $0x6e246d04 // umin v4.16b, v8.16b, v4.16b
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop5
+
+endif6:
 	MOVD 48(R0), R6
 	LSL $0, R3, R7
 	ADD R6, R7, R6
@@ -6521,18 +6796,18 @@ loop5:
 
 endif3:
 	CMP $16, R4
-	BLT endif6
+	BLT endif7
 
-loop7:
+loop8:
 	VMOV V0.B16, V1.B16
 	CMP $0, R1
-	BLE endif8
+	BLE endif9
 	MOVD 48(R0), R6
 	LSL $0, R3, R7
 	ADD R6, R7, R6
 	FMOVQ 0(R6), F1
 
-endif8:
+endif9:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -6540,15 +6815,20 @@ endif8:
 	LSL $0, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif11
+	PCALIGN $16
 
-loop9:
+loop10:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F2
 	WORD $0x6e216c41 // umin v1.16b, v2.16b, v1.16b
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop9
+	BGT loop10
+
+endif11:
 	MOVD 48(R0), R6
 	LSL $0, R3, R7
 	ADD R6, R7, R6
@@ -6556,14 +6836,14 @@ loop9:
 	ADD $16, R3, R3
 	ADD $-16, R4, R4
 	CMP $16, R4
-	BGE loop7
+	BGE loop8
 
-endif6:
+endif7:
 	CMP $0, R4
-	BLE endif10
+	BLE endif12
 	VMOV V0.B16, V1.B16
 	CMP $0, R1
-	BLE endif11
+	BLE endif13
 	MOVD 48(R0), R6
 	LSL $0, R3, R7
 	ADD R6, R7, R6
@@ -6571,35 +6851,35 @@ endif6:
 	LSL $0, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece12
+	BEQ piece14
 	SUB $1, R6, R6
 	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
 	VLD1 (R6), V1.B[0]
 
-piece12:
+piece14:
 	TST $2, R4
-	BEQ piece13
+	BEQ piece15
 	SUB $2, R6, R6
 	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R6), V1.H[0]
 
-piece13:
+piece15:
 	TST $4, R4
-	BEQ piece14
+	BEQ piece16
 	SUB $4, R6, R6
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R6), V1.S[0]
 
-piece14:
+piece16:
 	TST $8, R4
-	BEQ piece15
+	BEQ piece17
 	SUB $8, R6, R6
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
-piece15:
+piece17:
 
-endif11:
+endif13:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -6607,76 +6887,81 @@ endif11:
 	LSL $0, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif19
+	PCALIGN $16
 
-loop16:
+loop18:
+	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
-	LSL $0, R4, R8
-	ADD R7, R8, R8
+	LSL $0, R4, R9
+	ADD R7, R9, R9
 	TST $1, R4
-	BEQ piece17
-	SUB $1, R8, R8
-	WORD $0x6e027842 // ext v2.16b, v2.16b, v2.16b, #15
-	VLD1 (R8), V2.B[0]
-
-piece17:
-	TST $2, R4
-	BEQ piece18
-	SUB $2, R8, R8
-	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
-	VLD1 (R8), V2.H[0]
-
-piece18:
-	TST $4, R4
-	BEQ piece19
-	SUB $4, R8, R8
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R8), V2.S[0]
-
-piece19:
-	TST $8, R4
 	BEQ piece20
-	SUB $8, R8, R8
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R8), V2.D[0]
+	SUB $1, R9, R9
+	WORD $0x6e027842 // ext v2.16b, v2.16b, v2.16b, #15
+	VLD1 (R9), V2.B[0]
 
 piece20:
-	WORD $0x6e216c41 // umin v1.16b, v2.16b, v1.16b
-	MOVD 32(R0), R8
-	ADD R8, R7, R7
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop16
-	MOVD 48(R0), R6
-	LSL $0, R3, R3
-	ADD R6, R3, R6
-	TST $8, R4
+	TST $2, R4
 	BEQ piece21
-	FMOVD F1, 0(R6)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R6, R6
+	SUB $2, R9, R9
+	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
+	VLD1 (R9), V2.H[0]
 
 piece21:
 	TST $4, R4
 	BEQ piece22
+	SUB $4, R9, R9
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R9), V2.S[0]
+
+piece22:
+	TST $8, R4
+	BEQ piece23
+	SUB $8, R9, R9
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R9), V2.D[0]
+
+piece23:
+	WORD $0x6e216c41 // umin v1.16b, v2.16b, v1.16b
+	ADD R8, R7, R7
+	CMP $0, R6
+	BGT loop18
+
+endif19:
+	MOVD 48(R0), R6
+	LSL $0, R3, R3
+	ADD R6, R3, R6
+	TST $8, R4
+	BEQ piece24
+	FMOVD F1, 0(R6)
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R6, R6
+
+piece24:
+	TST $4, R4
+	BEQ piece25
 	FMOVS F1, 0(R6)
 	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
 	ADD $4, R6, R6
 
-piece22:
+piece25:
 	TST $2, R4
-	BEQ piece23
+	BEQ piece26
 	VST1 V1.H[0], (R6)
 	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
 	ADD $2, R6, R6
 
-piece23:
+piece26:
 	TST $1, R4
-	BEQ piece24
+	BEQ piece27
 	VST1 V1.B[0], (R6)
 
-piece24:
+piece27:
 
-endif10:
+endif12:
 	ADD R5, R1, R1
 	CMP R2, R1
 	BLT loop1
@@ -6813,8 +7098,13 @@ endif4:
 	LSL $2, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif6
+	PCALIGN $16
 
 loop5:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F5
 	FMOVQ 16(R7), F6
 	FMOVQ 32(R7), F7
@@ -6823,11 +7113,11 @@ loop5:
 	WORD $0x4ea26cc2 // smin v2.4s, v6.4s, v2.4s
 	WORD $0x4ea36ce3 // smin v3.4s, v7.4s, v3.4s
 	WORD $0x4ea46d04 // smin v4.4s, v8.4s, v4.4s
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop5
+
+endif6:
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -6842,18 +7132,18 @@ loop5:
 
 endif3:
 	CMP $4, R4
-	BLT endif6
+	BLT endif7
 
-loop7:
+loop8:
 	VMOV V0.B16, V1.B16
 	CMP $0, R1
-	BLE endif8
+	BLE endif9
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	FMOVQ 0(R6), F1
 
-endif8:
+endif9:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -6861,15 +7151,20 @@ endif8:
 	LSL $2, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif11
+	PCALIGN $16
 
-loop9:
+loop10:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F2
 	WORD $0x4ea16c41 // smin v1.4s, v2.4s, v1.4s
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop9
+	BGT loop10
+
+endif11:
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -6877,14 +7172,14 @@ loop9:
 	ADD $4, R3, R3
 	ADD $-4, R4, R4
 	CMP $4, R4
-	BGE loop7
+	BGE loop8
 
-endif6:
+endif7:
 	CMP $0, R4
-	BLE endif10
+	BLE endif12
 	VMOV V0.B16, V1.B16
 	CMP $0, R1
-	BLE endif11
+	BLE endif13
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -6892,21 +7187,21 @@ endif6:
 	LSL $2, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece12
+	BEQ piece14
 	SUB $4, R6, R6
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R6), V1.S[0]
 
-piece12:
+piece14:
 	TST $2, R4
-	BEQ piece13
+	BEQ piece15
 	SUB $8, R6, R6
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
-piece13:
+piece15:
 
-endif11:
+endif13:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -6914,48 +7209,53 @@ endif11:
 	LSL $2, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
-
-loop14:
-	VMOVI $0, V2.B16
-	LSL $2, R4, R8
-	ADD R7, R8, R8
-	TST $1, R4
-	BEQ piece15
-	SUB $4, R8, R8
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R8), V2.S[0]
-
-piece15:
-	TST $2, R4
-	BEQ piece16
-	SUB $8, R8, R8
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R8), V2.D[0]
-
-piece16:
-	WORD $0x4ea16c41 // smin v1.4s, v2.4s, v1.4s
 	MOVD 32(R0), R8
-	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop14
+	BLE endif17
+	PCALIGN $16
+
+loop16:
+	ADD $-1, R6, R6
+	VMOVI $0, V2.B16
+	LSL $2, R4, R9
+	ADD R7, R9, R9
+	TST $1, R4
+	BEQ piece18
+	SUB $4, R9, R9
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R9), V2.S[0]
+
+piece18:
+	TST $2, R4
+	BEQ piece19
+	SUB $8, R9, R9
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R9), V2.D[0]
+
+piece19:
+	WORD $0x4ea16c41 // smin v1.4s, v2.4s, v1.4s
+	ADD R8, R7, R7
+	CMP $0, R6
+	BGT loop16
+
+endif17:
 	MOVD 48(R0), R6
 	LSL $2, R3, R3
 	ADD R6, R3, R6
 	TST $2, R4
-	BEQ piece17
+	BEQ piece20
 	FMOVD F1, 0(R6)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R6, R6
 
-piece17:
+piece20:
 	TST $1, R4
-	BEQ piece18
+	BEQ piece21
 	FMOVS F1, 0(R6)
 
-piece18:
+piece21:
 
-endif10:
+endif12:
 	ADD R5, R1, R1
 	CMP R2, R1
 	BLT loop1
@@ -7093,8 +7393,13 @@ endif4:
 	LSL $3, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif6
+	PCALIGN $16
 
 loop5:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F5
 	FMOVQ 16(R7), F6
 	FMOVQ 32(R7), F7
@@ -7107,11 +7412,11 @@ loop5:
 	WORD $0x6eaa1cc2 // bit v2.16b, v6.16b, v10.16b
 	WORD $0x6eab1ce3 // bit v3.16b, v7.16b, v11.16b
 	WORD $0x6eac1d04 // bit v4.16b, v8.16b, v12.16b
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop5
+
+endif6:
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -7126,18 +7431,18 @@ loop5:
 
 endif3:
 	CMP $2, R4
-	BLT endif6
+	BLT endif7
 
-loop7:
+loop8:
 	VMOV V0.B16, V1.B16
 	CMP $0, R1
-	BLE endif8
+	BLE endif9
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
 	FMOVQ 0(R6), F1
 
-endif8:
+endif9:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -7145,16 +7450,21 @@ endif8:
 	LSL $3, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif11
+	PCALIGN $16
 
-loop9:
+loop10:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F2
 	WORD $0x4ee23423 // cmgt v3.2d, v1.2d, v2.2d
 	WORD $0x6ea31c41 // bit v1.16b, v2.16b, v3.16b
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop9
+	BGT loop10
+
+endif11:
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -7162,14 +7472,14 @@ loop9:
 	ADD $2, R3, R3
 	ADD $-2, R4, R4
 	CMP $2, R4
-	BGE loop7
+	BGE loop8
 
-endif6:
+endif7:
 	CMP $0, R4
-	BLE endif10
+	BLE endif12
 	VMOV V0.B16, V1.B16
 	CMP $0, R1
-	BLE endif11
+	BLE endif13
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -7177,14 +7487,14 @@ endif6:
 	LSL $3, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece12
+	BEQ piece14
 	SUB $8, R6, R6
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
-piece12:
+piece14:
 
-endif11:
+endif13:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -7192,35 +7502,40 @@ endif11:
 	LSL $3, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif16
+	PCALIGN $16
 
-loop13:
+loop15:
+	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
-	LSL $3, R4, R8
-	ADD R7, R8, R8
+	LSL $3, R4, R9
+	ADD R7, R9, R9
 	TST $1, R4
-	BEQ piece14
-	SUB $8, R8, R8
+	BEQ piece17
+	SUB $8, R9, R9
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R8), V2.D[0]
+	VLD1 (R9), V2.D[0]
 
-piece14:
+piece17:
 	WORD $0x4ee23423 // cmgt v3.2d, v1.2d, v2.2d
 	WORD $0x6ea31c41 // bit v1.16b, v2.16b, v3.16b
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop13
+	BGT loop15
+
+endif16:
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
 	ADD R6, R3, R6
 	TST $1, R4
-	BEQ piece15
+	BEQ piece18
 	FMOVD F1, 0(R6)
 
-piece15:
+piece18:
 
-endif10:
+endif12:
 	ADD R5, R1, R1
 	CMP R2, R1
 	BLT loop1
@@ -7358,8 +7673,13 @@ endif4:
 	LSL $3, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif6
+	PCALIGN $16
 
 loop5:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F5
 	FMOVQ 16(R7), F6
 	FMOVQ 32(R7), F7
@@ -7372,11 +7692,11 @@ loop5:
 	WORD $0x6eaa1cc2 // bit v2.16b, v6.16b, v10.16b
 	WORD $0x6eab1ce3 // bit v3.16b, v7.16b, v11.16b
 	WORD $0x6eac1d04 // bit v4.16b, v8.16b, v12.16b
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop5
+
+endif6:
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -7391,18 +7711,18 @@ loop5:
 
 endif3:
 	CMP $2, R4
-	BLT endif6
+	BLT endif7
 
-loop7:
+loop8:
 	VMOV V0.B16, V1.B16
 	CMP $0, R1
-	BLE endif8
+	BLE endif9
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
 	FMOVQ 0(R6), F1
 
-endif8:
+endif9:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -7410,16 +7730,21 @@ endif8:
 	LSL $3, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif11
+	PCALIGN $16
 
-loop9:
+loop10:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F2
 	WORD $0x6ee23423 // cmhi v3.2d, v1.2d, v2.2d
 	WORD $0x6ea31c41 // bit v1.16b, v2.16b, v3.16b
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop9
+	BGT loop10
+
+endif11:
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -7427,14 +7752,14 @@ loop9:
 	ADD $2, R3, R3
 	ADD $-2, R4, R4
 	CMP $2, R4
-	BGE loop7
+	BGE loop8
 
-endif6:
+endif7:
 	CMP $0, R4
-	BLE endif10
+	BLE endif12
 	VMOV V0.B16, V1.B16
 	CMP $0, R1
-	BLE endif11
+	BLE endif13
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -7442,14 +7767,14 @@ endif6:
 	LSL $3, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece12
+	BEQ piece14
 	SUB $8, R6, R6
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
-piece12:
+piece14:
 
-endif11:
+endif13:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -7457,35 +7782,40 @@ endif11:
 	LSL $3, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif16
+	PCALIGN $16
 
-loop13:
+loop15:
+	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
-	LSL $3, R4, R8
-	ADD R7, R8, R8
+	LSL $3, R4, R9
+	ADD R7, R9, R9
 	TST $1, R4
-	BEQ piece14
-	SUB $8, R8, R8
+	BEQ piece17
+	SUB $8, R9, R9
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R8), V2.D[0]
+	VLD1 (R9), V2.D[0]
 
-piece14:
+piece17:
 	WORD $0x6ee23423 // cmhi v3.2d, v1.2d, v2.2d
 	WORD $0x6ea31c41 // bit v1.16b, v2.16b, v3.16b
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop13
+	BGT loop15
+
+endif16:
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
 	ADD R6, R3, R6
 	TST $1, R4
-	BEQ piece15
+	BEQ piece18
 	FMOVD F1, 0(R6)
 
-piece15:
+piece18:
 
-endif10:
+endif12:
 	ADD R5, R1, R1
 	CMP R2, R1
 	BLT loop1
@@ -7638,8 +7968,13 @@ endif4:
 	LSL $2, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif6
+	PCALIGN $16
 
 loop5:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F5
 	FMOVQ 16(R7), F6
 	FMOVQ 32(R7), F7
@@ -7648,11 +7983,11 @@ loop5:
 	WORD $0x4e22f4c2 // fmax v2.4s, v6.4s, v2.4s
 	WORD $0x4e23f4e3 // fmax v3.4s, v7.4s, v3.4s
 	WORD $0x4e24f504 // fmax v4.4s, v8.4s, v4.4s
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop5
+
+endif6:
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -7667,18 +8002,18 @@ loop5:
 
 endif3:
 	CMP $4, R4
-	BLT endif6
+	BLT endif7
 
-loop7:
+loop8:
 	VMOV V0.B16, V1.B16
 	CMP $0, R1
-	BLE endif8
+	BLE endif9
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	FMOVQ 0(R6), F1
 
-endif8:
+endif9:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -7686,15 +8021,20 @@ endif8:
 	LSL $2, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif11
+	PCALIGN $16
 
-loop9:
+loop10:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F2
 	WORD $0x4e21f441 // fmax v1.4s, v2.4s, v1.4s
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop9
+	BGT loop10
+
+endif11:
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -7702,14 +8042,14 @@ loop9:
 	ADD $4, R3, R3
 	ADD $-4, R4, R4
 	CMP $4, R4
-	BGE loop7
+	BGE loop8
 
-endif6:
+endif7:
 	CMP $0, R4
-	BLE endif10
+	BLE endif12
 	VMOV V0.B16, V1.B16
 	CMP $0, R1
-	BLE endif11
+	BLE endif13
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -7717,21 +8057,21 @@ endif6:
 	LSL $2, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece12
+	BEQ piece14
 	SUB $4, R6, R6
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R6), V1.S[0]
 
-piece12:
+piece14:
 	TST $2, R4
-	BEQ piece13
+	BEQ piece15
 	SUB $8, R6, R6
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
-piece13:
+piece15:
 
-endif11:
+endif13:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -7739,48 +8079,53 @@ endif11:
 	LSL $2, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
-
-loop14:
-	VMOVI $0, V2.B16
-	LSL $2, R4, R8
-	ADD R7, R8, R8
-	TST $1, R4
-	BEQ piece15
-	SUB $4, R8, R8
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R8), V2.S[0]
-
-piece15:
-	TST $2, R4
-	BEQ piece16
-	SUB $8, R8, R8
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R8), V2.D[0]
-
-piece16:
-	WORD $0x4e21f441 // fmax v1.4s, v2.4s, v1.4s
 	MOVD 32(R0), R8
-	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop14
+	BLE endif17
+	PCALIGN $16
+
+loop16:
+	ADD $-1, R6, R6
+	VMOVI $0, V2.B16
+	LSL $2, R4, R9
+	ADD R7, R9, R9
+	TST $1, R4
+	BEQ piece18
+	SUB $4, R9, R9
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R9), V2.S[0]
+
+piece18:
+	TST $2, R4
+	BEQ piece19
+	SUB $8, R9, R9
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R9), V2.D[0]
+
+piece19:
+	WORD $0x4e21f441 // fmax v1.4s, v2.4s, v1.4s
+	ADD R8, R7, R7
+	CMP $0, R6
+	BGT loop16
+
+endif17:
 	MOVD 48(R0), R6
 	LSL $2, R3, R3
 	ADD R6, R3, R6
 	TST $2, R4
-	BEQ piece17
+	BEQ piece20
 	FMOVD F1, 0(R6)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R6, R6
 
-piece17:
+piece20:
 	TST $1, R4
-	BEQ piece18
+	BEQ piece21
 	FMOVS F1, 0(R6)
 
-piece18:
+piece21:
 
-endif10:
+endif12:
 	ADD R5, R1, R1
 	CMP R2, R1
 	BLT loop1
@@ -8148,8 +8493,13 @@ endif4:
 	LSL $3, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif6
+	PCALIGN $16
 
 loop5:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F5
 	FMOVQ 16(R7), F6
 	FMOVQ 32(R7), F7
@@ -8158,11 +8508,11 @@ loop5:
 	WORD $0x4e62f4c2 // fmax v2.2d, v6.2d, v2.2d
 	WORD $0x4e63f4e3 // fmax v3.2d, v7.2d, v3.2d
 	WORD $0x4e64f504 // fmax v4.2d, v8.2d, v4.2d
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop5
+
+endif6:
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -8177,18 +8527,18 @@ loop5:
 
 endif3:
 	CMP $2, R4
-	BLT endif6
+	BLT endif7
 
-loop7:
+loop8:
 	VMOV V0.B16, V1.B16
 	CMP $0, R1
-	BLE endif8
+	BLE endif9
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
 	FMOVQ 0(R6), F1
 
-endif8:
+endif9:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -8196,15 +8546,20 @@ endif8:
 	LSL $3, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif11
+	PCALIGN $16
 
-loop9:
+loop10:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F2
 	WORD $0x4e61f441 // fmax v1.2d, v2.2d, v1.2d
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop9
+	BGT loop10
+
+endif11:
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -8212,14 +8567,14 @@ loop9:
 	ADD $2, R3, R3
 	ADD $-2, R4, R4
 	CMP $2, R4
-	BGE loop7
+	BGE loop8
 
-endif6:
+endif7:
 	CMP $0, R4
-	BLE endif10
+	BLE endif12
 	VMOV V0.B16, V1.B16
 	CMP $0, R1
-	BLE endif11
+	BLE endif13
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -8227,14 +8582,14 @@ endif6:
 	LSL $3, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece12
+	BEQ piece14
 	SUB $8, R6, R6
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
-piece12:
+piece14:
 
-endif11:
+endif13:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -8242,34 +8597,39 @@ endif11:
 	LSL $3, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
-
-loop13:
-	VMOVI $0, V2.B16
-	LSL $3, R4, R8
-	ADD R7, R8, R8
-	TST $1, R4
-	BEQ piece14
-	SUB $8, R8, R8
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R8), V2.D[0]
-
-piece14:
-	WORD $0x4e61f441 // fmax v1.2d, v2.2d, v1.2d
 	MOVD 32(R0), R8
-	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop13
+	BLE endif16
+	PCALIGN $16
+
+loop15:
+	ADD $-1, R6, R6
+	VMOVI $0, V2.B16
+	LSL $3, R4, R9
+	ADD R7, R9, R9
+	TST $1, R4
+	BEQ piece17
+	SUB $8, R9, R9
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R9), V2.D[0]
+
+piece17:
+	WORD $0x4e61f441 // fmax v1.2d, v2.2d, v1.2d
+	ADD R8, R7, R7
+	CMP $0, R6
+	BGT loop15
+
+endif16:
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
 	ADD R6, R3, R6
 	TST $1, R4
-	BEQ piece15
+	BEQ piece18
 	FMOVD F1, 0(R6)
 
-piece15:
+piece18:
 
-endif10:
+endif12:
 	ADD R5, R1, R1
 	CMP R2, R1
 	BLT loop1
@@ -8418,8 +8778,13 @@ endif4:
 	LSL $2, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif6
+	PCALIGN $16
 
 loop5:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F9
 	FMOVQ 16(R7), F10
 	FMOVQ 32(R7), F11
@@ -8432,11 +8797,11 @@ loop5:
 	WORD $0x4e2acd42 // fmla v2.4s, v10.4s, v10.4s
 	WORD $0x4e2bcd63 // fmla v3.4s, v11.4s, v11.4s
 	WORD $0x4e2ccd84 // fmla v4.4s, v12.4s, v12.4s
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop5
+
+endif6:
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -8451,18 +8816,18 @@ loop5:
 
 endif3:
 	CMP $4, R4
-	BLT endif6
+	BLT endif7
 
-loop7:
+loop8:
 	VMOV V0.B16, V1.B16
 	CMP $0, R1
-	BLE endif8
+	BLE endif9
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	FMOVQ 0(R6), F1
 
-endif8:
+endif9:
 	MOVD 72(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -8474,16 +8839,21 @@ endif8:
 	LSL $2, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif11
+	PCALIGN $16
 
-loop9:
+loop10:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F3
 	WORD $0x6e22dc63 // fmul v3.4s, v3.4s, v2.4s
 	WORD $0x4e23cc61 // fmla v1.4s, v3.4s, v3.4s
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop9
+	BGT loop10
+
+endif11:
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -8491,14 +8861,14 @@ loop9:
 	ADD $4, R3, R3
 	ADD $-4, R4, R4
 	CMP $4, R4
-	BGE loop7
+	BGE loop8
 
-endif6:
+endif7:
 	CMP $0, R4
-	BLE endif10
+	BLE endif12
 	VMOV V0.B16, V1.B16
 	CMP $0, R1
-	BLE endif11
+	BLE endif13
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -8506,21 +8876,21 @@ endif6:
 	LSL $2, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece12
+	BEQ piece14
 	SUB $4, R6, R6
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R6), V1.S[0]
 
-piece12:
+piece14:
 	TST $2, R4
-	BEQ piece13
+	BEQ piece15
 	SUB $8, R6, R6
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
-piece13:
+piece15:
 
-endif11:
+endif13:
 	MOVD 72(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -8528,19 +8898,19 @@ endif11:
 	LSL $2, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece14
+	BEQ piece16
 	SUB $4, R6, R6
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R6), V2.S[0]
 
-piece14:
+piece16:
 	TST $2, R4
-	BEQ piece15
+	BEQ piece17
 	SUB $8, R6, R6
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R6), V2.D[0]
 
-piece15:
+piece17:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -8548,49 +8918,54 @@ piece15:
 	LSL $2, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif19
+	PCALIGN $16
 
-loop16:
+loop18:
+	ADD $-1, R6, R6
 	VMOVI $0, V3.B16
-	LSL $2, R4, R8
-	ADD R7, R8, R8
+	LSL $2, R4, R9
+	ADD R7, R9, R9
 	TST $1, R4
-	BEQ piece17
-	SUB $4, R8, R8
+	BEQ piece20
+	SUB $4, R9, R9
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
-	VLD1 (R8), V3.S[0]
+	VLD1 (R9), V3.S[0]
 
-piece17:
+piece20:
 	TST $2, R4
-	BEQ piece18
-	SUB $8, R8, R8
+	BEQ piece21
+	SUB $8, R9, R9
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	VLD1 (R8), V3.D[0]
+	VLD1 (R9), V3.D[0]
 
-piece18:
+piece21:
 	WORD $0x6e22dc63 // fmul v3.4s, v3.4s, v2.4s
 	WORD $0x4e23cc61 // fmla v1.4s, v3.4s, v3.4s
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop16
+	BGT loop18
+
+endif19:
 	MOVD 48(R0), R6
 	LSL $2, R3, R3
 	ADD R6, R3, R6
 	TST $2, R4
-	BEQ piece19
+	BEQ piece22
 	FMOVD F1, 0(R6)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R6, R6
 
-piece19:
+piece22:
 	TST $1, R4
-	BEQ piece20
+	BEQ piece23
 	FMOVS F1, 0(R6)
 
-piece20:
+piece23:
 
-endif10:
+endif12:
 	ADD R5, R1, R1
 	CMP R2, R1
 	BLT loop1
@@ -8925,8 +9300,13 @@ endif4:
 	LSL $3, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif6
+	PCALIGN $16
 
 loop5:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F9
 	FMOVQ 16(R7), F10
 	FMOVQ 32(R7), F11
@@ -8939,11 +9319,11 @@ loop5:
 	WORD $0x4e6acd42 // fmla v2.2d, v10.2d, v10.2d
 	WORD $0x4e6bcd63 // fmla v3.2d, v11.2d, v11.2d
 	WORD $0x4e6ccd84 // fmla v4.2d, v12.2d, v12.2d
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop5
+
+endif6:
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -8958,18 +9338,18 @@ loop5:
 
 endif3:
 	CMP $2, R4
-	BLT endif6
+	BLT endif7
 
-loop7:
+loop8:
 	VMOV V0.B16, V1.B16
 	CMP $0, R1
-	BLE endif8
+	BLE endif9
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
 	FMOVQ 0(R6), F1
 
-endif8:
+endif9:
 	MOVD 72(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -8981,16 +9361,21 @@ endif8:
 	LSL $3, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif11
+	PCALIGN $16
 
-loop9:
+loop10:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F3
 	WORD $0x6e62dc63 // fmul v3.2d, v3.2d, v2.2d
 	WORD $0x4e63cc61 // fmla v1.2d, v3.2d, v3.2d
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop9
+	BGT loop10
+
+endif11:
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -8998,14 +9383,14 @@ loop9:
 	ADD $2, R3, R3
 	ADD $-2, R4, R4
 	CMP $2, R4
-	BGE loop7
+	BGE loop8
 
-endif6:
+endif7:
 	CMP $0, R4
-	BLE endif10
+	BLE endif12
 	VMOV V0.B16, V1.B16
 	CMP $0, R1
-	BLE endif11
+	BLE endif13
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -9013,14 +9398,14 @@ endif6:
 	LSL $3, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece12
+	BEQ piece14
 	SUB $8, R6, R6
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
-piece12:
+piece14:
 
-endif11:
+endif13:
 	MOVD 72(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -9028,12 +9413,12 @@ endif11:
 	LSL $3, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece13
+	BEQ piece15
 	SUB $8, R6, R6
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R6), V2.D[0]
 
-piece13:
+piece15:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -9041,35 +9426,40 @@ piece13:
 	LSL $3, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif17
+	PCALIGN $16
 
-loop14:
+loop16:
+	ADD $-1, R6, R6
 	VMOVI $0, V3.B16
-	LSL $3, R4, R8
-	ADD R7, R8, R8
+	LSL $3, R4, R9
+	ADD R7, R9, R9
 	TST $1, R4
-	BEQ piece15
-	SUB $8, R8, R8
+	BEQ piece18
+	SUB $8, R9, R9
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	VLD1 (R8), V3.D[0]
+	VLD1 (R9), V3.D[0]
 
-piece15:
+piece18:
 	WORD $0x6e62dc63 // fmul v3.2d, v3.2d, v2.2d
 	WORD $0x4e63cc61 // fmla v1.2d, v3.2d, v3.2d
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop14
+	BGT loop16
+
+endif17:
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
 	ADD R6, R3, R6
 	TST $1, R4
-	BEQ piece16
+	BEQ piece19
 	FMOVD F1, 0(R6)
 
-piece16:
+piece19:
 
-endif10:
+endif12:
 	ADD R5, R1, R1
 	CMP R2, R1
 	BLT loop1
@@ -9224,8 +9614,13 @@ endif4:
 	LSL $1, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif6
+	PCALIGN $16
 
 loop5:
+	ADD $-1, R6, R6
 	FMOVD 0(R7), F9
 	FMOVD 8(R7), F10
 	FMOVD 16(R7), F11
@@ -9242,11 +9637,11 @@ loop5:
 	WORD $0x4e2acd42 // fmla v2.4s, v10.4s, v10.4s
 	WORD $0x4e2bcd63 // fmla v3.4s, v11.4s, v11.4s
 	WORD $0x4e2ccd84 // fmla v4.4s, v12.4s, v12.4s
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop5
+
+endif6:
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -9261,18 +9656,18 @@ loop5:
 
 endif3:
 	CMP $4, R4
-	BLT endif6
+	BLT endif7
 
-loop7:
+loop8:
 	VMOV V0.B16, V1.B16
 	CMP $0, R1
-	BLE endif8
+	BLE endif9
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	FMOVQ 0(R6), F1
 
-endif8:
+endif9:
 	MOVD 72(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -9284,17 +9679,22 @@ endif8:
 	LSL $1, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif11
+	PCALIGN $16
 
-loop9:
+loop10:
+	ADD $-1, R6, R6
 	FMOVD 0(R7), F3
 	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
 	WORD $0x6e22dc63 // fmul v3.4s, v3.4s, v2.4s
 	WORD $0x4e23cc61 // fmla v1.4s, v3.4s, v3.4s
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop9
+	BGT loop10
+
+endif11:
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -9302,14 +9702,14 @@ loop9:
 	ADD $4, R3, R3
 	ADD $-4, R4, R4
 	CMP $4, R4
-	BGE loop7
+	BGE loop8
 
-endif6:
+endif7:
 	CMP $0, R4
-	BLE endif10
+	BLE endif12
 	VMOV V0.B16, V1.B16
 	CMP $0, R1
-	BLE endif11
+	BLE endif13
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -9317,21 +9717,21 @@ endif6:
 	LSL $2, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece12
+	BEQ piece14
 	SUB $4, R6, R6
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R6), V1.S[0]
 
-piece12:
+piece14:
 	TST $2, R4
-	BEQ piece13
+	BEQ piece15
 	SUB $8, R6, R6
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
-piece13:
+piece15:
 
-endif11:
+endif13:
 	MOVD 72(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -9339,19 +9739,19 @@ endif11:
 	LSL $2, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece14
+	BEQ piece16
 	SUB $4, R6, R6
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R6), V2.S[0]
 
-piece14:
+piece16:
 	TST $2, R4
-	BEQ piece15
+	BEQ piece17
 	SUB $8, R6, R6
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R6), V2.D[0]
 
-piece15:
+piece17:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -9359,50 +9759,55 @@ piece15:
 	LSL $1, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif19
+	PCALIGN $16
 
-loop16:
+loop18:
+	ADD $-1, R6, R6
 	VMOVI $0, V3.B16
-	LSL $1, R4, R8
-	ADD R7, R8, R8
+	LSL $1, R4, R9
+	ADD R7, R9, R9
 	TST $1, R4
-	BEQ piece17
-	SUB $2, R8, R8
+	BEQ piece20
+	SUB $2, R9, R9
 	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
-	VLD1 (R8), V3.H[0]
+	VLD1 (R9), V3.H[0]
 
-piece17:
+piece20:
 	TST $2, R4
-	BEQ piece18
-	SUB $4, R8, R8
+	BEQ piece21
+	SUB $4, R9, R9
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
-	VLD1 (R8), V3.S[0]
+	VLD1 (R9), V3.S[0]
 
-piece18:
+piece21:
 	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
 	WORD $0x6e22dc63 // fmul v3.4s, v3.4s, v2.4s
 	WORD $0x4e23cc61 // fmla v1.4s, v3.4s, v3.4s
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop16
+	BGT loop18
+
+endif19:
 	MOVD 48(R0), R6
 	LSL $2, R3, R3
 	ADD R6, R3, R6
 	TST $2, R4
-	BEQ piece19
+	BEQ piece22
 	FMOVD F1, 0(R6)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R6, R6
 
-piece19:
+piece22:
 	TST $1, R4
-	BEQ piece20
+	BEQ piece23
 	FMOVS F1, 0(R6)
 
-piece20:
+piece23:
 
-endif10:
+endif12:
 	ADD R5, R1, R1
 	CMP R2, R1
 	BLT loop1
@@ -9766,8 +10171,13 @@ endif4:
 	LSL $1, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif6
+	PCALIGN $16
 
 loop5:
+	ADD $-1, R6, R6
 	FMOVD 0(R7), F9
 	FMOVD 8(R7), F10
 	FMOVD 16(R7), F11
@@ -9788,11 +10198,11 @@ loop5:
 	WORD $0x4e2acd42 // fmla v2.4s, v10.4s, v10.4s
 	WORD $0x4e2bcd63 // fmla v3.4s, v11.4s, v11.4s
 	WORD $0x4e2ccd84 // fmla v4.4s, v12.4s, v12.4s
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop5
+
+endif6:
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -9807,18 +10217,18 @@ loop5:
 
 endif3:
 	CMP $4, R4
-	BLT endif6
+	BLT endif7
 
-loop7:
+loop8:
 	VMOV V0.B16, V1.B16
 	CMP $0, R1
-	BLE endif8
+	BLE endif9
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	FMOVQ 0(R6), F1
 
-endif8:
+endif9:
 	MOVD 72(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -9830,18 +10240,23 @@ endif8:
 	LSL $1, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif11
+	PCALIGN $16
 
-loop9:
+loop10:
+	ADD $-1, R6, R6
 	FMOVD 0(R7), F3
 	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
 	WORD $0x4f305463 // shl v3.4s, v3.4s, #16
 	WORD $0x6e22dc63 // fmul v3.4s, v3.4s, v2.4s
 	WORD $0x4e23cc61 // fmla v1.4s, v3.4s, v3.4s
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop9
+	BGT loop10
+
+endif11:
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -9849,14 +10264,14 @@ loop9:
 	ADD $4, R3, R3
 	ADD $-4, R4, R4
 	CMP $4, R4
-	BGE loop7
+	BGE loop8
 
-endif6:
+endif7:
 	CMP $0, R4
-	BLE endif10
+	BLE endif12
 	VMOV V0.B16, V1.B16
 	CMP $0, R1
-	BLE endif11
+	BLE endif13
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -9864,21 +10279,21 @@ endif6:
 	LSL $2, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece12
+	BEQ piece14
 	SUB $4, R6, R6
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R6), V1.S[0]
 
-piece12:
+piece14:
 	TST $2, R4
-	BEQ piece13
+	BEQ piece15
 	SUB $8, R6, R6
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
-piece13:
+piece15:
 
-endif11:
+endif13:
 	MOVD 72(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -9886,19 +10301,19 @@ endif11:
 	LSL $2, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece14
+	BEQ piece16
 	SUB $4, R6, R6
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R6), V2.S[0]
 
-piece14:
+piece16:
 	TST $2, R4
-	BEQ piece15
+	BEQ piece17
 	SUB $8, R6, R6
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R6), V2.D[0]
 
-piece15:
+piece17:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -9906,51 +10321,56 @@ piece15:
 	LSL $1, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif19
+	PCALIGN $16
 
-loop16:
+loop18:
+	ADD $-1, R6, R6
 	VMOVI $0, V3.B16
-	LSL $1, R4, R8
-	ADD R7, R8, R8
+	LSL $1, R4, R9
+	ADD R7, R9, R9
 	TST $1, R4
-	BEQ piece17
-	SUB $2, R8, R8
+	BEQ piece20
+	SUB $2, R9, R9
 	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
-	VLD1 (R8), V3.H[0]
+	VLD1 (R9), V3.H[0]
 
-piece17:
+piece20:
 	TST $2, R4
-	BEQ piece18
-	SUB $4, R8, R8
+	BEQ piece21
+	SUB $4, R9, R9
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
-	VLD1 (R8), V3.S[0]
+	VLD1 (R9), V3.S[0]
 
-piece18:
+piece21:
 	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
 	WORD $0x4f305463 // shl v3.4s, v3.4s, #16
 	WORD $0x6e22dc63 // fmul v3.4s, v3.4s, v2.4s
 	WORD $0x4e23cc61 // fmla v1.4s, v3.4s, v3.4s
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop16
+	BGT loop18
+
+endif19:
 	MOVD 48(R0), R6
 	LSL $2, R3, R3
 	ADD R6, R3, R6
 	TST $2, R4
-	BEQ piece19
+	BEQ piece22
 	FMOVD F1, 0(R6)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R6, R6
 
-piece19:
+piece22:
 	TST $1, R4
-	BEQ piece20
+	BEQ piece23
 	FMOVS F1, 0(R6)
 
-piece20:
+piece23:
 
-endif10:
+endif12:
 	ADD R5, R1, R1
 	CMP R2, R1
 	BLT loop1
@@ -10349,8 +10769,13 @@ endif4:
 	LSL $2, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif6
+	PCALIGN $16
 
 loop5:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F13
 	FMOVQ 16(R7), F14
 	FMOVQ 32(R7), F15
@@ -10367,11 +10792,11 @@ loop5:
 	WORD $0x4e2ecdc6 // fmla v6.4s, v14.4s, v14.4s
 	WORD $0x4e2fcde7 // fmla v7.4s, v15.4s, v15.4s
 	WORD $0x4e30ce08 // fmla v8.4s, v16.4s, v16.4s
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop5
+
+endif6:
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -10393,13 +10818,13 @@ loop5:
 
 endif3:
 	CMP $4, R4
-	BLT endif6
+	BLT endif7
 
-loop7:
+loop8:
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	CMP $0, R1
-	BLE endif8
+	BLE endif9
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -10409,7 +10834,7 @@ loop7:
 	ADD R6, R7, R6
 	FMOVQ 0(R6), F2
 
-endif8:
+endif9:
 	MOVD 64(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -10421,17 +10846,22 @@ endif8:
 	LSL $2, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif11
+	PCALIGN $16
 
-loop9:
+loop10:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F4
 	WORD $0x4ea3d484 // fsub v4.4s, v4.4s, v3.4s
 	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
 	WORD $0x4e24cc82 // fmla v2.4s, v4.4s, v4.4s
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop9
+	BGT loop10
+
+endif11:
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -10443,15 +10873,15 @@ loop9:
 	ADD $4, R3, R3
 	ADD $-4, R4, R4
 	CMP $4, R4
-	BGE loop7
+	BGE loop8
 
-endif6:
+endif7:
 	CMP $0, R4
-	BLE endif10
+	BLE endif12
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	CMP $0, R1
-	BLE endif11
+	BLE endif13
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -10459,19 +10889,19 @@ endif6:
 	LSL $2, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece12
+	BEQ piece14
 	SUB $4, R6, R6
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R6), V1.S[0]
 
-piece12:
+piece14:
 	TST $2, R4
-	BEQ piece13
+	BEQ piece15
 	SUB $8, R6, R6
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
-piece13:
+piece15:
 	MOVD 56(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -10479,21 +10909,21 @@ piece13:
 	LSL $2, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece14
+	BEQ piece16
 	SUB $4, R6, R6
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R6), V2.S[0]
 
-piece14:
+piece16:
 	TST $2, R4
-	BEQ piece15
+	BEQ piece17
 	SUB $8, R6, R6
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R6), V2.D[0]
 
-piece15:
+piece17:
 
-endif11:
+endif13:
 	MOVD 64(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -10501,19 +10931,19 @@ endif11:
 	LSL $2, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece16
+	BEQ piece18
 	SUB $4, R6, R6
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R6), V3.S[0]
 
-piece16:
+piece18:
 	TST $2, R4
-	BEQ piece17
+	BEQ piece19
 	SUB $8, R6, R6
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R6), V3.D[0]
 
-piece17:
+piece19:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -10521,65 +10951,70 @@ piece17:
 	LSL $2, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif21
+	PCALIGN $16
 
-loop18:
+loop20:
+	ADD $-1, R6, R6
 	VMOVI $0, V4.B16
-	LSL $2, R4, R8
-	ADD R7, R8, R8
+	LSL $2, R4, R9
+	ADD R7, R9, R9
 	TST $1, R4
-	BEQ piece19
-	SUB $4, R8, R8
+	BEQ piece22
+	SUB $4, R9, R9
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R8), V4.S[0]
+	VLD1 (R9), V4.S[0]
 
-piece19:
+piece22:
 	TST $2, R4
-	BEQ piece20
-	SUB $8, R8, R8
+	BEQ piece23
+	SUB $8, R9, R9
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R8), V4.D[0]
+	VLD1 (R9), V4.D[0]
 
-piece20:
+piece23:
 	WORD $0x4ea3d484 // fsub v4.4s, v4.4s, v3.4s
 	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
 	WORD $0x4e24cc82 // fmla v2.4s, v4.4s, v4.4s
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop18
+	BGT loop20
+
+endif21:
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	TST $2, R4
-	BEQ piece21
+	BEQ piece24
 	FMOVD F1, 0(R6)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R6, R6
 
-piece21:
+piece24:
 	TST $1, R4
-	BEQ piece22
+	BEQ piece25
 	FMOVS F1, 0(R6)
 
-piece22:
+piece25:
 	MOVD 56(R0), R6
 	LSL $2, R3, R3
 	ADD R6, R3, R6
 	TST $2, R4
-	BEQ piece23
+	BEQ piece26
 	FMOVD F2, 0(R6)
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	ADD $8, R6, R6
 
-piece23:
+piece26:
 	TST $1, R4
-	BEQ piece24
+	BEQ piece27
 	FMOVS F2, 0(R6)
 
-piece24:
+piece27:
 
-endif10:
+endif12:
 	ADD R5, R1, R1
 	CMP R2, R1
 	BLT loop1
@@ -10992,8 +11427,13 @@ endif4:
 	LSL $3, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif6
+	PCALIGN $16
 
 loop5:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F13
 	FMOVQ 16(R7), F14
 	FMOVQ 32(R7), F15
@@ -11010,11 +11450,11 @@ loop5:
 	WORD $0x4e6ecdc6 // fmla v6.2d, v14.2d, v14.2d
 	WORD $0x4e6fcde7 // fmla v7.2d, v15.2d, v15.2d
 	WORD $0x4e70ce08 // fmla v8.2d, v16.2d, v16.2d
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop5
+
+endif6:
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -11036,13 +11476,13 @@ loop5:
 
 endif3:
 	CMP $2, R4
-	BLT endif6
+	BLT endif7
 
-loop7:
+loop8:
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	CMP $0, R1
-	BLE endif8
+	BLE endif9
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -11052,7 +11492,7 @@ loop7:
 	ADD R6, R7, R6
 	FMOVQ 0(R6), F2
 
-endif8:
+endif9:
 	MOVD 64(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -11064,17 +11504,22 @@ endif8:
 	LSL $3, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif11
+	PCALIGN $16
 
-loop9:
+loop10:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F4
 	WORD $0x4ee3d484 // fsub v4.2d, v4.2d, v3.2d
 	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
 	WORD $0x4e64cc82 // fmla v2.2d, v4.2d, v4.2d
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop9
+	BGT loop10
+
+endif11:
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -11086,15 +11531,15 @@ loop9:
 	ADD $2, R3, R3
 	ADD $-2, R4, R4
 	CMP $2, R4
-	BGE loop7
+	BGE loop8
 
-endif6:
+endif7:
 	CMP $0, R4
-	BLE endif10
+	BLE endif12
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	CMP $0, R1
-	BLE endif11
+	BLE endif13
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -11102,12 +11547,12 @@ endif6:
 	LSL $3, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece12
+	BEQ piece14
 	SUB $8, R6, R6
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
-piece12:
+piece14:
 	MOVD 56(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -11115,14 +11560,14 @@ piece12:
 	LSL $3, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece13
+	BEQ piece15
 	SUB $8, R6, R6
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R6), V2.D[0]
 
-piece13:
+piece15:
 
-endif11:
+endif13:
 	MOVD 64(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -11130,12 +11575,12 @@ endif11:
 	LSL $3, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece14
+	BEQ piece16
 	SUB $8, R6, R6
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R6), V3.D[0]
 
-piece14:
+piece16:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -11143,44 +11588,49 @@ piece14:
 	LSL $3, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif18
+	PCALIGN $16
 
-loop15:
+loop17:
+	ADD $-1, R6, R6
 	VMOVI $0, V4.B16
-	LSL $3, R4, R8
-	ADD R7, R8, R8
+	LSL $3, R4, R9
+	ADD R7, R9, R9
 	TST $1, R4
-	BEQ piece16
-	SUB $8, R8, R8
+	BEQ piece19
+	SUB $8, R9, R9
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R8), V4.D[0]
+	VLD1 (R9), V4.D[0]
 
-piece16:
+piece19:
 	WORD $0x4ee3d484 // fsub v4.2d, v4.2d, v3.2d
 	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
 	WORD $0x4e64cc82 // fmla v2.2d, v4.2d, v4.2d
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop15
+	BGT loop17
+
+endif18:
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece17
+	BEQ piece20
 	FMOVD F1, 0(R6)
 
-piece17:
+piece20:
 	MOVD 56(R0), R6
 	LSL $3, R3, R3
 	ADD R6, R3, R6
 	TST $1, R4
-	BEQ piece18
+	BEQ piece21
 	FMOVD F2, 0(R6)
 
-piece18:
+piece21:
 
-endif10:
+endif12:
 	ADD R5, R1, R1
 	CMP R2, R1
 	BLT loop1
@@ -11374,8 +11824,13 @@ endif4:
 	LSL $1, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif6
+	PCALIGN $16
 
 loop5:
+	ADD $-1, R6, R6
 	FMOVD 0(R7), F13
 	FMOVD 8(R7), F14
 	FMOVD 16(R7), F15
@@ -11396,11 +11851,11 @@ loop5:
 	WORD $0x4e2ecdc6 // fmla v6.4s, v14.4s, v14.4s
 	WORD $0x4e2fcde7 // fmla v7.4s, v15.4s, v15.4s
 	WORD $0x4e30ce08 // fmla v8.4s, v16.4s, v16.4s
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop5
+
+endif6:
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -11422,13 +11877,13 @@ loop5:
 
 endif3:
 	CMP $4, R4
-	BLT endif6
+	BLT endif7
 
-loop7:
+loop8:
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	CMP $0, R1
-	BLE endif8
+	BLE endif9
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -11438,7 +11893,7 @@ loop7:
 	ADD R6, R7, R6
 	FMOVQ 0(R6), F2
 
-endif8:
+endif9:
 	MOVD 64(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -11450,18 +11905,23 @@ endif8:
 	LSL $1, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif11
+	PCALIGN $16
 
-loop9:
+loop10:
+	ADD $-1, R6, R6
 	FMOVD 0(R7), F4
 	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
 	WORD $0x4ea3d484 // fsub v4.4s, v4.4s, v3.4s
 	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
 	WORD $0x4e24cc82 // fmla v2.4s, v4.4s, v4.4s
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop9
+	BGT loop10
+
+endif11:
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -11473,15 +11933,15 @@ loop9:
 	ADD $4, R3, R3
 	ADD $-4, R4, R4
 	CMP $4, R4
-	BGE loop7
+	BGE loop8
 
-endif6:
+endif7:
 	CMP $0, R4
-	BLE endif10
+	BLE endif12
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	CMP $0, R1
-	BLE endif11
+	BLE endif13
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -11489,19 +11949,19 @@ endif6:
 	LSL $2, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece12
+	BEQ piece14
 	SUB $4, R6, R6
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R6), V1.S[0]
 
-piece12:
+piece14:
 	TST $2, R4
-	BEQ piece13
+	BEQ piece15
 	SUB $8, R6, R6
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
-piece13:
+piece15:
 	MOVD 56(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -11509,21 +11969,21 @@ piece13:
 	LSL $2, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece14
+	BEQ piece16
 	SUB $4, R6, R6
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R6), V2.S[0]
 
-piece14:
+piece16:
 	TST $2, R4
-	BEQ piece15
+	BEQ piece17
 	SUB $8, R6, R6
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R6), V2.D[0]
 
-piece15:
+piece17:
 
-endif11:
+endif13:
 	MOVD 64(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -11531,19 +11991,19 @@ endif11:
 	LSL $2, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece16
+	BEQ piece18
 	SUB $4, R6, R6
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R6), V3.S[0]
 
-piece16:
+piece18:
 	TST $2, R4
-	BEQ piece17
+	BEQ piece19
 	SUB $8, R6, R6
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R6), V3.D[0]
 
-piece17:
+piece19:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -11551,66 +12011,71 @@ piece17:
 	LSL $1, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif21
+	PCALIGN $16
 
-loop18:
+loop20:
+	ADD $-1, R6, R6
 	VMOVI $0, V4.B16
-	LSL $1, R4, R8
-	ADD R7, R8, R8
+	LSL $1, R4, R9
+	ADD R7, R9, R9
 	TST $1, R4
-	BEQ piece19
-	SUB $2, R8, R8
+	BEQ piece22
+	SUB $2, R9, R9
 	WORD $0x6e047084 // ext v4.16b, v4.16b, v4.16b, #14
-	VLD1 (R8), V4.H[0]
+	VLD1 (R9), V4.H[0]
 
-piece19:
+piece22:
 	TST $2, R4
-	BEQ piece20
-	SUB $4, R8, R8
+	BEQ piece23
+	SUB $4, R9, R9
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R8), V4.S[0]
+	VLD1 (R9), V4.S[0]
 
-piece20:
+piece23:
 	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
 	WORD $0x4ea3d484 // fsub v4.4s, v4.4s, v3.4s
 	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
 	WORD $0x4e24cc82 // fmla v2.4s, v4.4s, v4.4s
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop18
+	BGT loop20
+
+endif21:
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	TST $2, R4
-	BEQ piece21
+	BEQ piece24
 	FMOVD F1, 0(R6)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R6, R6
 
-piece21:
+piece24:
 	TST $1, R4
-	BEQ piece22
+	BEQ piece25
 	FMOVS F1, 0(R6)
 
-piece22:
+piece25:
 	MOVD 56(R0), R6
 	LSL $2, R3, R3
 	ADD R6, R3, R6
 	TST $2, R4
-	BEQ piece23
+	BEQ piece26
 	FMOVD F2, 0(R6)
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	ADD $8, R6, R6
 
-piece23:
+piece26:
 	TST $1, R4
-	BEQ piece24
+	BEQ piece27
 	FMOVS F2, 0(R6)
 
-piece24:
+piece27:
 
-endif10:
+endif12:
 	ADD R5, R1, R1
 	CMP R2, R1
 	BLT loop1
@@ -12054,8 +12519,13 @@ endif4:
 	LSL $1, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif6
+	PCALIGN $16
 
 loop5:
+	ADD $-1, R6, R6
 	FMOVD 0(R7), F13
 	FMOVD 8(R7), F14
 	FMOVD 16(R7), F15
@@ -12080,11 +12550,11 @@ loop5:
 	WORD $0x4e2ecdc6 // fmla v6.4s, v14.4s, v14.4s
 	WORD $0x4e2fcde7 // fmla v7.4s, v15.4s, v15.4s
 	WORD $0x4e30ce08 // fmla v8.4s, v16.4s, v16.4s
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop5
+
+endif6:
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -12106,13 +12576,13 @@ loop5:
 
 endif3:
 	CMP $4, R4
-	BLT endif6
+	BLT endif7
 
-loop7:
+loop8:
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	CMP $0, R1
-	BLE endif8
+	BLE endif9
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -12122,7 +12592,7 @@ loop7:
 	ADD R6, R7, R6
 	FMOVQ 0(R6), F2
 
-endif8:
+endif9:
 	MOVD 64(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -12134,19 +12604,24 @@ endif8:
 	LSL $1, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif11
+	PCALIGN $16
 
-loop9:
+loop10:
+	ADD $-1, R6, R6
 	FMOVD 0(R7), F4
 	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
 	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
 	WORD $0x4ea3d484 // fsub v4.4s, v4.4s, v3.4s
 	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
 	WORD $0x4e24cc82 // fmla v2.4s, v4.4s, v4.4s
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop9
+	BGT loop10
+
+endif11:
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -12158,15 +12633,15 @@ loop9:
 	ADD $4, R3, R3
 	ADD $-4, R4, R4
 	CMP $4, R4
-	BGE loop7
+	BGE loop8
 
-endif6:
+endif7:
 	CMP $0, R4
-	BLE endif10
+	BLE endif12
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	CMP $0, R1
-	BLE endif11
+	BLE endif13
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -12174,19 +12649,19 @@ endif6:
 	LSL $2, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece12
+	BEQ piece14
 	SUB $4, R6, R6
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R6), V1.S[0]
 
-piece12:
+piece14:
 	TST $2, R4
-	BEQ piece13
+	BEQ piece15
 	SUB $8, R6, R6
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
-piece13:
+piece15:
 	MOVD 56(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -12194,21 +12669,21 @@ piece13:
 	LSL $2, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece14
+	BEQ piece16
 	SUB $4, R6, R6
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R6), V2.S[0]
 
-piece14:
+piece16:
 	TST $2, R4
-	BEQ piece15
+	BEQ piece17
 	SUB $8, R6, R6
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R6), V2.D[0]
 
-piece15:
+piece17:
 
-endif11:
+endif13:
 	MOVD 64(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -12216,19 +12691,19 @@ endif11:
 	LSL $2, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece16
+	BEQ piece18
 	SUB $4, R6, R6
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R6), V3.S[0]
 
-piece16:
+piece18:
 	TST $2, R4
-	BEQ piece17
+	BEQ piece19
 	SUB $8, R6, R6
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R6), V3.D[0]
 
-piece17:
+piece19:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -12236,67 +12711,72 @@ piece17:
 	LSL $1, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif21
+	PCALIGN $16
 
-loop18:
+loop20:
+	ADD $-1, R6, R6
 	VMOVI $0, V4.B16
-	LSL $1, R4, R8
-	ADD R7, R8, R8
+	LSL $1, R4, R9
+	ADD R7, R9, R9
 	TST $1, R4
-	BEQ piece19
-	SUB $2, R8, R8
+	BEQ piece22
+	SUB $2, R9, R9
 	WORD $0x6e047084 // ext v4.16b, v4.16b, v4.16b, #14
-	VLD1 (R8), V4.H[0]
+	VLD1 (R9), V4.H[0]
 
-piece19:
+piece22:
 	TST $2, R4
-	BEQ piece20
-	SUB $4, R8, R8
+	BEQ piece23
+	SUB $4, R9, R9
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R8), V4.S[0]
+	VLD1 (R9), V4.S[0]
 
-piece20:
+piece23:
 	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
 	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
 	WORD $0x4ea3d484 // fsub v4.4s, v4.4s, v3.4s
 	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
 	WORD $0x4e24cc82 // fmla v2.4s, v4.4s, v4.4s
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop18
+	BGT loop20
+
+endif21:
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	TST $2, R4
-	BEQ piece21
+	BEQ piece24
 	FMOVD F1, 0(R6)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R6, R6
 
-piece21:
+piece24:
 	TST $1, R4
-	BEQ piece22
+	BEQ piece25
 	FMOVS F1, 0(R6)
 
-piece22:
+piece25:
 	MOVD 56(R0), R6
 	LSL $2, R3, R3
 	ADD R6, R3, R6
 	TST $2, R4
-	BEQ piece23
+	BEQ piece26
 	FMOVD F2, 0(R6)
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	ADD $8, R6, R6
 
-piece23:
+piece26:
 	TST $1, R4
-	BEQ piece24
+	BEQ piece27
 	FMOVS F2, 0(R6)
 
-piece24:
+piece27:
 
-endif10:
+endif12:
 	ADD R5, R1, R1
 	CMP R2, R1
 	BLT loop1
@@ -12829,8 +13309,13 @@ endif4:
 	LSL $2, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif6
+	PCALIGN $16
 
 loop5:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F19
 	FMOVQ 16(R7), F20
 	FMOVQ 32(R7), F21
@@ -12915,11 +13400,11 @@ loop5:
 	WORD $0x4e33d58c // fadd v12.4s, v12.4s, v19.4s
 	WORD $0x4e34d5ad // fadd v13.4s, v13.4s, v20.4s
 	WORD $0x4e35d5ce // fadd v14.4s, v14.4s, v21.4s
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop5
+
+endif6:
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -12934,18 +13419,18 @@ loop5:
 
 endif3:
 	CMP $4, R4
-	BLT endif6
+	BLT endif7
 
-loop7:
+loop8:
 	VMOV V0.B16, V11.B16
 	CMP $0, R1
-	BLE endif8
+	BLE endif9
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	FMOVQ 0(R6), F11
 
-endif8:
+endif9:
 	MOVD 64(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -12957,8 +13442,13 @@ endif8:
 	LSL $2, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif11
+	PCALIGN $16
 
-loop9:
+loop10:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F13
 	WORD $0x4eacd5ad // fsub v13.4s, v13.4s, v12.4s
 	WORD $0x4e2df42d // fmax v13.4s, v1.4s, v13.4s
@@ -12980,11 +13470,11 @@ loop9:
 	WORD $0x4eaa85ce // add v14.4s, v14.4s, v10.4s
 	WORD $0x6e2eddef // fmul v15.4s, v15.4s, v14.4s
 	WORD $0x4e2fd56b // fadd v11.4s, v11.4s, v15.4s
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop9
+	BGT loop10
+
+endif11:
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -12992,14 +13482,14 @@ loop9:
 	ADD $4, R3, R3
 	ADD $-4, R4, R4
 	CMP $4, R4
-	BGE loop7
+	BGE loop8
 
-endif6:
+endif7:
 	CMP $0, R4
-	BLE endif10
+	BLE endif12
 	VMOV V0.B16, V11.B16
 	CMP $0, R1
-	BLE endif11
+	BLE endif13
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -13007,21 +13497,21 @@ endif6:
 	LSL $2, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece12
+	BEQ piece14
 	SUB $4, R6, R6
 	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
 	VLD1 (R6), V11.S[0]
 
-piece12:
+piece14:
 	TST $2, R4
-	BEQ piece13
+	BEQ piece15
 	SUB $8, R6, R6
 	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
 	VLD1 (R6), V11.D[0]
 
-piece13:
+piece15:
 
-endif11:
+endif13:
 	MOVD 64(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -13029,19 +13519,19 @@ endif11:
 	LSL $2, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece14
+	BEQ piece16
 	SUB $4, R6, R6
 	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
 	VLD1 (R6), V12.S[0]
 
-piece14:
+piece16:
 	TST $2, R4
-	BEQ piece15
+	BEQ piece17
 	SUB $8, R6, R6
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	VLD1 (R6), V12.D[0]
 
-piece15:
+piece17:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -13049,25 +13539,30 @@ piece15:
 	LSL $2, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif19
+	PCALIGN $16
 
-loop16:
+loop18:
+	ADD $-1, R6, R6
 	VMOVI $0, V13.B16
-	LSL $2, R4, R8
-	ADD R7, R8, R8
+	LSL $2, R4, R9
+	ADD R7, R9, R9
 	TST $1, R4
-	BEQ piece17
-	SUB $4, R8, R8
+	BEQ piece20
+	SUB $4, R9, R9
 	WORD $0x6e0d61ad // ext v13.16b, v13.16b, v13.16b, #12
-	VLD1 (R8), V13.S[0]
+	VLD1 (R9), V13.S[0]
 
-piece17:
+piece20:
 	TST $2, R4
-	BEQ piece18
-	SUB $8, R8, R8
+	BEQ piece21
+	SUB $8, R9, R9
 	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
-	VLD1 (R8), V13.D[0]
+	VLD1 (R9), V13.D[0]
 
-piece18:
+piece21:
 	WORD $0x4eacd5ad // fsub v13.4s, v13.4s, v12.4s
 	WORD $0x4e2df42d // fmax v13.4s, v1.4s, v13.4s
 	VMOV V3.B16, V14.B16
@@ -13088,28 +13583,28 @@ piece18:
 	WORD $0x4eaa85ce // add v14.4s, v14.4s, v10.4s
 	WORD $0x6e2eddef // fmul v15.4s, v15.4s, v14.4s
 	WORD $0x4e2fd56b // fadd v11.4s, v11.4s, v15.4s
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop16
+	BGT loop18
+
+endif19:
 	MOVD 48(R0), R6
 	LSL $2, R3, R3
 	ADD R6, R3, R6
 	TST $2, R4
-	BEQ piece19
+	BEQ piece22
 	FMOVD F11, 0(R6)
 	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
 	ADD $8, R6, R6
 
-piece19:
+piece22:
 	TST $1, R4
-	BEQ piece20
+	BEQ piece23
 	FMOVS F11, 0(R6)
 
-piece20:
+piece23:
 
-endif10:
+endif12:
 	ADD R5, R1, R1
 	CMP R2, R1
 	BLT loop1
@@ -13812,8 +14307,13 @@ endif4:
 	LSL $3, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif6
+	PCALIGN $16
 
 loop5:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F18
 	FMOVQ 16(R7), F19
 	FMOVQ 32(R7), F20
@@ -13947,11 +14447,11 @@ loop5:
 	WORD $0x4e72d56b // fadd v11.2d, v11.2d, v18.2d
 	WORD $0x4e73d58c // fadd v12.2d, v12.2d, v19.2d
 	WORD $0x4e7bd5ad // fadd v13.2d, v13.2d, v27.2d
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop5
+
+endif6:
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -13966,18 +14466,18 @@ loop5:
 
 endif3:
 	CMP $2, R4
-	BLT endif6
+	BLT endif7
 
-loop7:
+loop8:
 	VMOV V0.B16, V10.B16
 	CMP $0, R1
-	BLE endif8
+	BLE endif9
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
 	FMOVQ 0(R6), F10
 
-endif8:
+endif9:
 	MOVD 64(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -13989,8 +14489,13 @@ endif8:
 	LSL $3, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif11
+	PCALIGN $16
 
-loop9:
+loop10:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F12
 	WORD $0x4eebd58c // fsub v12.2d, v12.2d, v11.2d
 	WORD $0x4e6cf42c // fmax v12.2d, v1.2d, v12.2d
@@ -14025,11 +14530,11 @@ loop9:
 	WORD $0x4eec85ad // add v13.2d, v13.2d, v12.2d
 	WORD $0x6e6dddce // fmul v14.2d, v14.2d, v13.2d
 	WORD $0x4e6ed54a // fadd v10.2d, v10.2d, v14.2d
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop9
+	BGT loop10
+
+endif11:
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -14037,14 +14542,14 @@ loop9:
 	ADD $2, R3, R3
 	ADD $-2, R4, R4
 	CMP $2, R4
-	BGE loop7
+	BGE loop8
 
-endif6:
+endif7:
 	CMP $0, R4
-	BLE endif10
+	BLE endif12
 	VMOV V0.B16, V10.B16
 	CMP $0, R1
-	BLE endif11
+	BLE endif13
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -14052,14 +14557,14 @@ endif6:
 	LSL $3, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece12
+	BEQ piece14
 	SUB $8, R6, R6
 	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
 	VLD1 (R6), V10.D[0]
 
-piece12:
+piece14:
 
-endif11:
+endif13:
 	MOVD 64(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -14067,12 +14572,12 @@ endif11:
 	LSL $3, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece13
+	BEQ piece15
 	SUB $8, R6, R6
 	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
 	VLD1 (R6), V11.D[0]
 
-piece13:
+piece15:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -14080,18 +14585,23 @@ piece13:
 	LSL $3, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif17
+	PCALIGN $16
 
-loop14:
+loop16:
+	ADD $-1, R6, R6
 	VMOVI $0, V12.B16
-	LSL $3, R4, R8
-	ADD R7, R8, R8
+	LSL $3, R4, R9
+	ADD R7, R9, R9
 	TST $1, R4
-	BEQ piece15
-	SUB $8, R8, R8
+	BEQ piece18
+	SUB $8, R9, R9
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
-	VLD1 (R8), V12.D[0]
+	VLD1 (R9), V12.D[0]
 
-piece15:
+piece18:
 	WORD $0x4eebd58c // fsub v12.2d, v12.2d, v11.2d
 	WORD $0x4e6cf42c // fmax v12.2d, v1.2d, v12.2d
 	VMOV V3.B16, V13.B16
@@ -14125,21 +14635,21 @@ piece15:
 	WORD $0x4eec85ad // add v13.2d, v13.2d, v12.2d
 	WORD $0x6e6dddce // fmul v14.2d, v14.2d, v13.2d
 	WORD $0x4e6ed54a // fadd v10.2d, v10.2d, v14.2d
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop14
+	BGT loop16
+
+endif17:
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
 	ADD R6, R3, R6
 	TST $1, R4
-	BEQ piece16
+	BEQ piece19
 	FMOVD F10, 0(R6)
 
-piece16:
+piece19:
 
-endif10:
+endif12:
 	ADD R5, R1, R1
 	CMP R2, R1
 	BLT loop1
@@ -14449,8 +14959,14 @@ endif4:
 	LSL $2, R3, R6
 	ADD R8, R6, R8
 	MOVD R5, R6
+	MOVD 32(R0), R9
+	MOVD 40(R0), R10
+	CMP $0, R6
+	BLE endif6
+	PCALIGN $16
 
 loop5:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F19
 	FMOVQ 16(R7), F20
 	FMOVQ 32(R7), F21
@@ -14539,13 +15055,12 @@ loop5:
 	FMOVQ F19, 16(R8)
 	FMOVQ F20, 32(R8)
 	FMOVQ F21, 48(R8)
-	MOVD 32(R0), R9
 	ADD R9, R7, R7
-	MOVD 40(R0), R9
-	ADD R9, R8, R8
-	ADD $-1, R6, R6
+	ADD R10, R8, R8
 	CMP $0, R6
 	BGT loop5
+
+endif6:
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -14560,18 +15075,18 @@ loop5:
 
 endif3:
 	CMP $4, R4
-	BLT endif6
+	BLT endif7
 
-loop7:
+loop8:
 	VMOV V0.B16, V11.B16
 	CMP $0, R1
-	BLE endif8
+	BLE endif9
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	FMOVQ 0(R6), F11
 
-endif8:
+endif9:
 	MOVD 64(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -14589,8 +15104,14 @@ endif8:
 	LSL $2, R3, R6
 	ADD R8, R6, R8
 	MOVD R5, R6
+	MOVD 32(R0), R9
+	MOVD 40(R0), R10
+	CMP $0, R6
+	BLE endif11
+	PCALIGN $16
 
-loop9:
+loop10:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F13
 	WORD $0x4eacd5ad // fsub v13.4s, v13.4s, v12.4s
 	WORD $0x4e2df42d // fmax v13.4s, v1.4s, v13.4s
@@ -14613,13 +15134,12 @@ loop9:
 	WORD $0x6e2eddef // fmul v15.4s, v15.4s, v14.4s
 	WORD $0x4e2fd56b // fadd v11.4s, v11.4s, v15.4s
 	FMOVQ F15, 0(R8)
-	MOVD 32(R0), R9
 	ADD R9, R7, R7
-	MOVD 40(R0), R9
-	ADD R9, R8, R8
-	ADD $-1, R6, R6
+	ADD R10, R8, R8
 	CMP $0, R6
-	BGT loop9
+	BGT loop10
+
+endif11:
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -14627,14 +15147,14 @@ loop9:
 	ADD $4, R3, R3
 	ADD $-4, R4, R4
 	CMP $4, R4
-	BGE loop7
+	BGE loop8
 
-endif6:
+endif7:
 	CMP $0, R4
-	BLE endif10
+	BLE endif12
 	VMOV V0.B16, V11.B16
 	CMP $0, R1
-	BLE endif11
+	BLE endif13
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -14642,21 +15162,21 @@ endif6:
 	LSL $2, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece12
+	BEQ piece14
 	SUB $4, R6, R6
 	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
 	VLD1 (R6), V11.S[0]
 
-piece12:
+piece14:
 	TST $2, R4
-	BEQ piece13
+	BEQ piece15
 	SUB $8, R6, R6
 	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
 	VLD1 (R6), V11.D[0]
 
-piece13:
+piece15:
 
-endif11:
+endif13:
 	MOVD 64(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -14664,19 +15184,19 @@ endif11:
 	LSL $2, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece14
+	BEQ piece16
 	SUB $4, R6, R6
 	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
 	VLD1 (R6), V12.S[0]
 
-piece14:
+piece16:
 	TST $2, R4
-	BEQ piece15
+	BEQ piece17
 	SUB $8, R6, R6
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	VLD1 (R6), V12.D[0]
 
-piece15:
+piece17:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -14690,25 +15210,31 @@ piece15:
 	LSL $2, R3, R6
 	ADD R8, R6, R8
 	MOVD R5, R6
+	MOVD 32(R0), R9
+	MOVD 40(R0), R10
+	CMP $0, R6
+	BLE endif19
+	PCALIGN $16
 
-loop16:
+loop18:
+	ADD $-1, R6, R6
 	VMOVI $0, V13.B16
-	LSL $2, R4, R9
-	ADD R7, R9, R9
+	LSL $2, R4, R11
+	ADD R7, R11, R11
 	TST $1, R4
-	BEQ piece17
-	SUB $4, R9, R9
+	BEQ piece20
+	SUB $4, R11, R11
 	WORD $0x6e0d61ad // ext v13.16b, v13.16b, v13.16b, #12
-	VLD1 (R9), V13.S[0]
+	VLD1 (R11), V13.S[0]
 
-piece17:
+piece20:
 	TST $2, R4
-	BEQ piece18
-	SUB $8, R9, R9
+	BEQ piece21
+	SUB $8, R11, R11
 	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
-	VLD1 (R9), V13.D[0]
+	VLD1 (R11), V13.D[0]
 
-piece18:
+piece21:
 	WORD $0x4eacd5ad // fsub v13.4s, v13.4s, v12.4s
 	WORD $0x4e2df42d // fmax v13.4s, v1.4s, v13.4s
 	VMOV V3.B16, V14.B16
@@ -14729,43 +15255,42 @@ piece18:
 	WORD $0x4eaa85ce // add v14.4s, v14.4s, v10.4s
 	WORD $0x6e2eddef // fmul v15.4s, v15.4s, v14.4s
 	WORD $0x4e2fd56b // fadd v11.4s, v11.4s, v15.4s
-	MOVD R8, R9
+	MOVD R8, R11
 	TST $2, R4
-	BEQ piece19
-	FMOVD F15, 0(R9)
+	BEQ piece22
+	FMOVD F15, 0(R11)
 	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
-	ADD $8, R9, R9
+	ADD $8, R11, R11
 
-piece19:
+piece22:
 	TST $1, R4
-	BEQ piece20
-	FMOVS F15, 0(R9)
+	BEQ piece23
+	FMOVS F15, 0(R11)
 
-piece20:
-	MOVD 32(R0), R9
+piece23:
 	ADD R9, R7, R7
-	MOVD 40(R0), R9
-	ADD R9, R8, R8
-	ADD $-1, R6, R6
+	ADD R10, R8, R8
 	CMP $0, R6
-	BGT loop16
+	BGT loop18
+
+endif19:
 	MOVD 48(R0), R6
 	LSL $2, R3, R3
 	ADD R6, R3, R6
 	TST $2, R4
-	BEQ piece21
+	BEQ piece24
 	FMOVD F11, 0(R6)
 	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
 	ADD $8, R6, R6
 
-piece21:
+piece24:
 	TST $1, R4
-	BEQ piece22
+	BEQ piece25
 	FMOVS F11, 0(R6)
 
-piece22:
+piece25:
 
-endif10:
+endif12:
 	ADD R5, R1, R1
 	CMP R2, R1
 	BLT loop1
@@ -15559,8 +16084,14 @@ endif4:
 	LSL $3, R3, R6
 	ADD R8, R6, R8
 	MOVD R5, R6
+	MOVD 32(R0), R9
+	MOVD 40(R0), R10
+	CMP $0, R6
+	BLE endif6
+	PCALIGN $16
 
 loop5:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F18
 	FMOVQ 16(R7), F19
 	FMOVQ 32(R7), F20
@@ -15698,13 +16229,12 @@ loop5:
 	FMOVQ F18, 16(R8)
 	FMOVQ F19, 32(R8)
 	FMOVQ F27, 48(R8)
-	MOVD 32(R0), R9
 	ADD R9, R7, R7
-	MOVD 40(R0), R9
-	ADD R9, R8, R8
-	ADD $-1, R6, R6
+	ADD R10, R8, R8
 	CMP $0, R6
 	BGT loop5
+
+endif6:
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -15719,18 +16249,18 @@ loop5:
 
 endif3:
 	CMP $2, R4
-	BLT endif6
+	BLT endif7
 
-loop7:
+loop8:
 	VMOV V0.B16, V10.B16
 	CMP $0, R1
-	BLE endif8
+	BLE endif9
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
 	FMOVQ 0(R6), F10
 
-endif8:
+endif9:
 	MOVD 64(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -15748,8 +16278,14 @@ endif8:
 	LSL $3, R3, R6
 	ADD R8, R6, R8
 	MOVD R5, R6
+	MOVD 32(R0), R9
+	MOVD 40(R0), R10
+	CMP $0, R6
+	BLE endif11
+	PCALIGN $16
 
-loop9:
+loop10:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F12
 	WORD $0x4eebd58c // fsub v12.2d, v12.2d, v11.2d
 	WORD $0x4e6cf42c // fmax v12.2d, v1.2d, v12.2d
@@ -15785,13 +16321,12 @@ loop9:
 	WORD $0x6e6dddce // fmul v14.2d, v14.2d, v13.2d
 	WORD $0x4e6ed54a // fadd v10.2d, v10.2d, v14.2d
 	FMOVQ F14, 0(R8)
-	MOVD 32(R0), R9
 	ADD R9, R7, R7
-	MOVD 40(R0), R9
-	ADD R9, R8, R8
-	ADD $-1, R6, R6
+	ADD R10, R8, R8
 	CMP $0, R6
-	BGT loop9
+	BGT loop10
+
+endif11:
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -15799,14 +16334,14 @@ loop9:
 	ADD $2, R3, R3
 	ADD $-2, R4, R4
 	CMP $2, R4
-	BGE loop7
+	BGE loop8
 
-endif6:
+endif7:
 	CMP $0, R4
-	BLE endif10
+	BLE endif12
 	VMOV V0.B16, V10.B16
 	CMP $0, R1
-	BLE endif11
+	BLE endif13
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -15814,14 +16349,14 @@ endif6:
 	LSL $3, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece12
+	BEQ piece14
 	SUB $8, R6, R6
 	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
 	VLD1 (R6), V10.D[0]
 
-piece12:
+piece14:
 
-endif11:
+endif13:
 	MOVD 64(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -15829,12 +16364,12 @@ endif11:
 	LSL $3, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece13
+	BEQ piece15
 	SUB $8, R6, R6
 	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
 	VLD1 (R6), V11.D[0]
 
-piece13:
+piece15:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -15848,18 +16383,24 @@ piece13:
 	LSL $3, R3, R6
 	ADD R8, R6, R8
 	MOVD R5, R6
+	MOVD 32(R0), R9
+	MOVD 40(R0), R10
+	CMP $0, R6
+	BLE endif17
+	PCALIGN $16
 
-loop14:
+loop16:
+	ADD $-1, R6, R6
 	VMOVI $0, V12.B16
-	LSL $3, R4, R9
-	ADD R7, R9, R9
+	LSL $3, R4, R11
+	ADD R7, R11, R11
 	TST $1, R4
-	BEQ piece15
-	SUB $8, R9, R9
+	BEQ piece18
+	SUB $8, R11, R11
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
-	VLD1 (R9), V12.D[0]
+	VLD1 (R11), V12.D[0]
 
-piece15:
+piece18:
 	WORD $0x4eebd58c // fsub v12.2d, v12.2d, v11.2d
 	WORD $0x4e6cf42c // fmax v12.2d, v1.2d, v12.2d
 	VMOV V3.B16, V13.B16
@@ -15893,29 +16434,28 @@ piece15:
 	WORD $0x4eec85ad // add v13.2d, v13.2d, v12.2d
 	WORD $0x6e6dddce // fmul v14.2d, v14.2d, v13.2d
 	WORD $0x4e6ed54a // fadd v10.2d, v10.2d, v14.2d
-	MOVD R8, R9
+	MOVD R8, R11
 	TST $1, R4
-	BEQ piece16
-	FMOVD F14, 0(R9)
+	BEQ piece19
+	FMOVD F14, 0(R11)
 
-piece16:
-	MOVD 32(R0), R9
+piece19:
 	ADD R9, R7, R7
-	MOVD 40(R0), R9
-	ADD R9, R8, R8
-	ADD $-1, R6, R6
+	ADD R10, R8, R8
 	CMP $0, R6
-	BGT loop14
+	BGT loop16
+
+endif17:
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
 	ADD R6, R3, R6
 	TST $1, R4
-	BEQ piece17
+	BEQ piece20
 	FMOVD F10, 0(R6)
 
-piece17:
+piece20:
 
-endif10:
+endif12:
 	ADD R5, R1, R1
 	CMP R2, R1
 	BLT loop1
@@ -16106,8 +16646,13 @@ endif4:
 	LSL $2, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif6
+	PCALIGN $16
 
 loop5:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F11
 	FMOVQ 16(R7), F12
 	FMOVQ 32(R7), F13
@@ -16137,11 +16682,11 @@ loop5:
 	WORD $0x4ea46e24 // smin v4.4s, v17.4s, v4.4s
 	WORD $0x4ea56e45 // smin v5.4s, v18.4s, v5.4s
 	WORD $0x4ea1854a // add v10.4s, v10.4s, v1.4s
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop5
+
+endif6:
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -16156,18 +16701,18 @@ loop5:
 
 endif3:
 	CMP $4, R4
-	BLT endif6
+	BLT endif7
 
-loop7:
+loop8:
 	VMOV V0.B16, V2.B16
 	CMP $0, R1
-	BLE endif8
+	BLE endif9
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	FMOVQ 0(R6), F2
 
-endif8:
+endif9:
 	MOVD 64(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -16180,8 +16725,13 @@ endif8:
 	LSL $2, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif11
+	PCALIGN $16
 
-loop9:
+loop10:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F5
 	WORD $0x4e25e466 // fcmeq v6.4s, v3.4s, v5.4s
 	WORD $0x4e25e4a5 // fcmeq v5.4s, v5.4s, v5.4s
@@ -16190,11 +16740,11 @@ loop9:
 	WORD $0x6e601c86 // bsl v6.16b, v4.16b, v0.16b
 	WORD $0x4ea26cc2 // smin v2.4s, v6.4s, v2.4s
 	WORD $0x4ea18484 // add v4.4s, v4.4s, v1.4s
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop9
+	BGT loop10
+
+endif11:
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -16202,14 +16752,14 @@ loop9:
 	ADD $4, R3, R3
 	ADD $-4, R4, R4
 	CMP $4, R4
-	BGE loop7
+	BGE loop8
 
-endif6:
+endif7:
 	CMP $0, R4
-	BLE endif10
+	BLE endif12
 	VMOV V0.B16, V2.B16
 	CMP $0, R1
-	BLE endif11
+	BLE endif13
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -16217,21 +16767,21 @@ endif6:
 	LSL $2, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece12
+	BEQ piece14
 	SUB $4, R6, R6
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R6), V2.S[0]
 
-piece12:
+piece14:
 	TST $2, R4
-	BEQ piece13
+	BEQ piece15
 	SUB $8, R6, R6
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R6), V2.D[0]
 
-piece13:
+piece15:
 
-endif11:
+endif13:
 	MOVD 64(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -16239,19 +16789,19 @@ endif11:
 	LSL $2, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece14
+	BEQ piece16
 	SUB $4, R6, R6
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R6), V3.S[0]
 
-piece14:
+piece16:
 	TST $2, R4
-	BEQ piece15
+	BEQ piece17
 	SUB $8, R6, R6
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R6), V3.D[0]
 
-piece15:
+piece17:
 	VDUP R1, V4.S4
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
@@ -16260,25 +16810,30 @@ piece15:
 	LSL $2, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif19
+	PCALIGN $16
 
-loop16:
+loop18:
+	ADD $-1, R6, R6
 	VMOVI $0, V5.B16
-	LSL $2, R4, R8
-	ADD R7, R8, R8
+	LSL $2, R4, R9
+	ADD R7, R9, R9
 	TST $1, R4
-	BEQ piece17
-	SUB $4, R8, R8
+	BEQ piece20
+	SUB $4, R9, R9
 	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	VLD1 (R8), V5.S[0]
+	VLD1 (R9), V5.S[0]
 
-piece17:
+piece20:
 	TST $2, R4
-	BEQ piece18
-	SUB $8, R8, R8
+	BEQ piece21
+	SUB $8, R9, R9
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R8), V5.D[0]
+	VLD1 (R9), V5.D[0]
 
-piece18:
+piece21:
 	WORD $0x4e25e466 // fcmeq v6.4s, v3.4s, v5.4s
 	WORD $0x4e25e4a5 // fcmeq v5.4s, v5.4s, v5.4s
 	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
@@ -16286,28 +16841,28 @@ piece18:
 	WORD $0x6e601c86 // bsl v6.16b, v4.16b, v0.16b
 	WORD $0x4ea26cc2 // smin v2.4s, v6.4s, v2.4s
 	WORD $0x4ea18484 // add v4.4s, v4.4s, v1.4s
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop16
+	BGT loop18
+
+endif19:
 	MOVD 48(R0), R6
 	LSL $2, R3, R3
 	ADD R6, R3, R6
 	TST $2, R4
-	BEQ piece19
+	BEQ piece22
 	FMOVD F2, 0(R6)
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	ADD $8, R6, R6
 
-piece19:
+piece22:
 	TST $1, R4
-	BEQ piece20
+	BEQ piece23
 	FMOVS F2, 0(R6)
 
-piece20:
+piece23:
 
-endif10:
+endif12:
 	ADD R5, R1, R1
 	CMP R2, R1
 	BLT loop1
@@ -16736,8 +17291,13 @@ endif4:
 	LSL $3, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif6
+	PCALIGN $16
 
 loop5:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F11
 	FMOVQ 16(R7), F12
 	FMOVQ 32(R7), F13
@@ -16771,11 +17331,11 @@ loop5:
 	WORD $0x6ead1e24 // bit v4.16b, v17.16b, v13.16b
 	WORD $0x6eae1e45 // bit v5.16b, v18.16b, v14.16b
 	WORD $0x4ee1854a // add v10.2d, v10.2d, v1.2d
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop5
+
+endif6:
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -16790,18 +17350,18 @@ loop5:
 
 endif3:
 	CMP $2, R4
-	BLT endif6
+	BLT endif7
 
-loop7:
+loop8:
 	VMOV V0.B16, V2.B16
 	CMP $0, R1
-	BLE endif8
+	BLE endif9
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
 	FMOVQ 0(R6), F2
 
-endif8:
+endif9:
 	MOVD 64(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -16814,8 +17374,13 @@ endif8:
 	LSL $3, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif11
+	PCALIGN $16
 
-loop9:
+loop10:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F5
 	WORD $0x4e65e466 // fcmeq v6.2d, v3.2d, v5.2d
 	WORD $0x4e65e4a5 // fcmeq v5.2d, v5.2d, v5.2d
@@ -16825,11 +17390,11 @@ loop9:
 	WORD $0x4ee63445 // cmgt v5.2d, v2.2d, v6.2d
 	WORD $0x6ea51cc2 // bit v2.16b, v6.16b, v5.16b
 	WORD $0x4ee18484 // add v4.2d, v4.2d, v1.2d
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop9
+	BGT loop10
+
+endif11:
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -16837,14 +17402,14 @@ loop9:
 	ADD $2, R3, R3
 	ADD $-2, R4, R4
 	CMP $2, R4
-	BGE loop7
+	BGE loop8
 
-endif6:
+endif7:
 	CMP $0, R4
-	BLE endif10
+	BLE endif12
 	VMOV V0.B16, V2.B16
 	CMP $0, R1
-	BLE endif11
+	BLE endif13
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -16852,14 +17417,14 @@ endif6:
 	LSL $3, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece12
+	BEQ piece14
 	SUB $8, R6, R6
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R6), V2.D[0]
 
-piece12:
+piece14:
 
-endif11:
+endif13:
 	MOVD 64(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -16867,12 +17432,12 @@ endif11:
 	LSL $3, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece13
+	BEQ piece15
 	SUB $8, R6, R6
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R6), V3.D[0]
 
-piece13:
+piece15:
 	VDUP R1, V4.D2
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
@@ -16881,18 +17446,23 @@ piece13:
 	LSL $3, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif17
+	PCALIGN $16
 
-loop14:
+loop16:
+	ADD $-1, R6, R6
 	VMOVI $0, V5.B16
-	LSL $3, R4, R8
-	ADD R7, R8, R8
+	LSL $3, R4, R9
+	ADD R7, R9, R9
 	TST $1, R4
-	BEQ piece15
-	SUB $8, R8, R8
+	BEQ piece18
+	SUB $8, R9, R9
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R8), V5.D[0]
+	VLD1 (R9), V5.D[0]
 
-piece15:
+piece18:
 	WORD $0x4e65e466 // fcmeq v6.2d, v3.2d, v5.2d
 	WORD $0x4e65e4a5 // fcmeq v5.2d, v5.2d, v5.2d
 	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
@@ -16901,21 +17471,21 @@ piece15:
 	WORD $0x4ee63445 // cmgt v5.2d, v2.2d, v6.2d
 	WORD $0x6ea51cc2 // bit v2.16b, v6.16b, v5.16b
 	WORD $0x4ee18484 // add v4.2d, v4.2d, v1.2d
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop14
+	BGT loop16
+
+endif17:
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
 	ADD R6, R3, R6
 	TST $1, R4
-	BEQ piece16
+	BEQ piece19
 	FMOVD F2, 0(R6)
 
-piece16:
+piece19:
 
-endif10:
+endif12:
 	ADD R5, R1, R1
 	CMP R2, R1
 	BLT loop1
@@ -17088,8 +17658,13 @@ endif4:
 	LSL $2, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif6
+	PCALIGN $16
 
 loop5:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F11
 	FMOVQ 16(R7), F12
 	FMOVQ 32(R7), F13
@@ -17107,11 +17682,11 @@ loop5:
 	WORD $0x4ea46da4 // smin v4.4s, v13.4s, v4.4s
 	WORD $0x4ea56dc5 // smin v5.4s, v14.4s, v5.4s
 	WORD $0x4ea1854a // add v10.4s, v10.4s, v1.4s
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop5
+
+endif6:
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -17126,18 +17701,18 @@ loop5:
 
 endif3:
 	CMP $4, R4
-	BLT endif6
+	BLT endif7
 
-loop7:
+loop8:
 	VMOV V0.B16, V2.B16
 	CMP $0, R1
-	BLE endif8
+	BLE endif9
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	FMOVQ 0(R6), F2
 
-endif8:
+endif9:
 	MOVD 64(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -17150,18 +17725,23 @@ endif8:
 	LSL $2, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif11
+	PCALIGN $16
 
-loop9:
+loop10:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F5
 	WORD $0x6ea58c65 // cmeq v5.4s, v3.4s, v5.4s
 	WORD $0x6e601c85 // bsl v5.16b, v4.16b, v0.16b
 	WORD $0x4ea26ca2 // smin v2.4s, v5.4s, v2.4s
 	WORD $0x4ea18484 // add v4.4s, v4.4s, v1.4s
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop9
+	BGT loop10
+
+endif11:
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -17169,14 +17749,14 @@ loop9:
 	ADD $4, R3, R3
 	ADD $-4, R4, R4
 	CMP $4, R4
-	BGE loop7
+	BGE loop8
 
-endif6:
+endif7:
 	CMP $0, R4
-	BLE endif10
+	BLE endif12
 	VMOV V0.B16, V2.B16
 	CMP $0, R1
-	BLE endif11
+	BLE endif13
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -17184,21 +17764,21 @@ endif6:
 	LSL $2, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece12
+	BEQ piece14
 	SUB $4, R6, R6
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R6), V2.S[0]
 
-piece12:
+piece14:
 	TST $2, R4
-	BEQ piece13
+	BEQ piece15
 	SUB $8, R6, R6
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R6), V2.D[0]
 
-piece13:
+piece15:
 
-endif11:
+endif13:
 	MOVD 64(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -17206,19 +17786,19 @@ endif11:
 	LSL $2, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece14
+	BEQ piece16
 	SUB $4, R6, R6
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R6), V3.S[0]
 
-piece14:
+piece16:
 	TST $2, R4
-	BEQ piece15
+	BEQ piece17
 	SUB $8, R6, R6
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R6), V3.D[0]
 
-piece15:
+piece17:
 	VDUP R1, V4.S4
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
@@ -17227,51 +17807,56 @@ piece15:
 	LSL $2, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif19
+	PCALIGN $16
 
-loop16:
+loop18:
+	ADD $-1, R6, R6
 	VMOVI $0, V5.B16
-	LSL $2, R4, R8
-	ADD R7, R8, R8
+	LSL $2, R4, R9
+	ADD R7, R9, R9
 	TST $1, R4
-	BEQ piece17
-	SUB $4, R8, R8
+	BEQ piece20
+	SUB $4, R9, R9
 	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	VLD1 (R8), V5.S[0]
+	VLD1 (R9), V5.S[0]
 
-piece17:
+piece20:
 	TST $2, R4
-	BEQ piece18
-	SUB $8, R8, R8
+	BEQ piece21
+	SUB $8, R9, R9
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R8), V5.D[0]
+	VLD1 (R9), V5.D[0]
 
-piece18:
+piece21:
 	WORD $0x6ea58c65 // cmeq v5.4s, v3.4s, v5.4s
 	WORD $0x6e601c85 // bsl v5.16b, v4.16b, v0.16b
 	WORD $0x4ea26ca2 // smin v2.4s, v5.4s, v2.4s
 	WORD $0x4ea18484 // add v4.4s, v4.4s, v1.4s
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop16
+	BGT loop18
+
+endif19:
 	MOVD 48(R0), R6
 	LSL $2, R3, R3
 	ADD R6, R3, R6
 	TST $2, R4
-	BEQ piece19
+	BEQ piece22
 	FMOVD F2, 0(R6)
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	ADD $8, R6, R6
 
-piece19:
+piece22:
 	TST $1, R4
-	BEQ piece20
+	BEQ piece23
 	FMOVS F2, 0(R6)
 
-piece20:
+piece23:
 
-endif10:
+endif12:
 	ADD R5, R1, R1
 	CMP R2, R1
 	BLT loop1
@@ -17445,8 +18030,13 @@ endif4:
 	LSL $3, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif6
+	PCALIGN $16
 
 loop5:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F11
 	FMOVQ 16(R7), F12
 	FMOVQ 32(R7), F13
@@ -17468,11 +18058,11 @@ loop5:
 	WORD $0x6eb11da4 // bit v4.16b, v13.16b, v17.16b
 	WORD $0x6eb21dc5 // bit v5.16b, v14.16b, v18.16b
 	WORD $0x4ee1854a // add v10.2d, v10.2d, v1.2d
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop5
+
+endif6:
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -17487,18 +18077,18 @@ loop5:
 
 endif3:
 	CMP $2, R4
-	BLT endif6
+	BLT endif7
 
-loop7:
+loop8:
 	VMOV V0.B16, V2.B16
 	CMP $0, R1
-	BLE endif8
+	BLE endif9
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
 	FMOVQ 0(R6), F2
 
-endif8:
+endif9:
 	MOVD 64(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -17511,19 +18101,24 @@ endif8:
 	LSL $3, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif11
+	PCALIGN $16
 
-loop9:
+loop10:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F5
 	WORD $0x6ee58c65 // cmeq v5.2d, v3.2d, v5.2d
 	WORD $0x6e601c85 // bsl v5.16b, v4.16b, v0.16b
 	WORD $0x4ee53446 // cmgt v6.2d, v2.2d, v5.2d
 	WORD $0x6ea61ca2 // bit v2.16b, v5.16b, v6.16b
 	WORD $0x4ee18484 // add v4.2d, v4.2d, v1.2d
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop9
+	BGT loop10
+
+endif11:
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -17531,14 +18126,14 @@ loop9:
 	ADD $2, R3, R3
 	ADD $-2, R4, R4
 	CMP $2, R4
-	BGE loop7
+	BGE loop8
 
-endif6:
+endif7:
 	CMP $0, R4
-	BLE endif10
+	BLE endif12
 	VMOV V0.B16, V2.B16
 	CMP $0, R1
-	BLE endif11
+	BLE endif13
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -17546,14 +18141,14 @@ endif6:
 	LSL $3, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece12
+	BEQ piece14
 	SUB $8, R6, R6
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R6), V2.D[0]
 
-piece12:
+piece14:
 
-endif11:
+endif13:
 	MOVD 64(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -17561,12 +18156,12 @@ endif11:
 	LSL $3, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece13
+	BEQ piece15
 	SUB $8, R6, R6
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R6), V3.D[0]
 
-piece13:
+piece15:
 	VDUP R1, V4.D2
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
@@ -17575,38 +18170,43 @@ piece13:
 	LSL $3, R3, R6
 	ADD R7, R6, R7
 	MOVD R5, R6
+	MOVD 32(R0), R8
+	CMP $0, R6
+	BLE endif17
+	PCALIGN $16
 
-loop14:
+loop16:
+	ADD $-1, R6, R6
 	VMOVI $0, V5.B16
-	LSL $3, R4, R8
-	ADD R7, R8, R8
+	LSL $3, R4, R9
+	ADD R7, R9, R9
 	TST $1, R4
-	BEQ piece15
-	SUB $8, R8, R8
+	BEQ piece18
+	SUB $8, R9, R9
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R8), V5.D[0]
+	VLD1 (R9), V5.D[0]
 
-piece15:
+piece18:
 	WORD $0x6ee58c65 // cmeq v5.2d, v3.2d, v5.2d
 	WORD $0x6e601c85 // bsl v5.16b, v4.16b, v0.16b
 	WORD $0x4ee53446 // cmgt v6.2d, v2.2d, v5.2d
 	WORD $0x6ea61ca2 // bit v2.16b, v5.16b, v6.16b
 	WORD $0x4ee18484 // add v4.2d, v4.2d, v1.2d
-	MOVD 32(R0), R8
 	ADD R8, R7, R7
-	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop14
+	BGT loop16
+
+endif17:
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
 	ADD R6, R3, R6
 	TST $1, R4
-	BEQ piece16
+	BEQ piece19
 	FMOVD F2, 0(R6)
 
-piece16:
+piece19:
 
-endif10:
+endif12:
 	ADD R5, R1, R1
 	CMP R2, R1
 	BLT loop1
@@ -17827,8 +18427,14 @@ endif4:
 	LSL $2, R3, R6
 	ADD R8, R6, R8
 	MOVD R5, R6
+	MOVD 32(R0), R9
+	MOVD 40(R0), R10
+	CMP $0, R6
+	BLE endif6
+	PCALIGN $16
 
 loop5:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F9
 	FMOVQ 16(R7), F10
 	FMOVQ 32(R7), F11
@@ -17845,13 +18451,12 @@ loop5:
 	FMOVQ F10, 16(R8)
 	FMOVQ F11, 32(R8)
 	FMOVQ F12, 48(R8)
-	MOVD 32(R0), R9
 	ADD R9, R7, R7
-	MOVD 40(R0), R9
-	ADD R9, R8, R8
-	ADD $-1, R6, R6
+	ADD R10, R8, R8
 	CMP $0, R6
 	BGT loop5
+
+endif6:
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -17866,18 +18471,18 @@ loop5:
 
 endif3:
 	CMP $4, R4
-	BLT endif6
+	BLT endif7
 
-loop7:
+loop8:
 	VMOV V0.B16, V1.B16
 	CMP $0, R1
-	BLE endif8
+	BLE endif9
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	FMOVQ 0(R6), F1
 
-endif8:
+endif9:
 	MOVD 64(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -17895,19 +18500,24 @@ endif8:
 	LSL $2, R3, R6
 	ADD R8, R6, R8
 	MOVD R5, R6
+	MOVD 32(R0), R9
+	MOVD 40(R0), R10
+	CMP $0, R6
+	BLE endif11
+	PCALIGN $16
 
-loop9:
+loop10:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F3
 	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
 	WORD $0x4e22d423 // fadd v3.4s, v1.4s, v2.4s
 	FMOVQ F3, 0(R8)
-	MOVD 32(R0), R9
 	ADD R9, R7, R7
-	MOVD 40(R0), R9
-	ADD R9, R8, R8
-	ADD $-1, R6, R6
+	ADD R10, R8, R8
 	CMP $0, R6
-	BGT loop9
+	BGT loop10
+
+endif11:
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -17915,14 +18525,14 @@ loop9:
 	ADD $4, R3, R3
 	ADD $-4, R4, R4
 	CMP $4, R4
-	BGE loop7
+	BGE loop8
 
-endif6:
+endif7:
 	CMP $0, R4
-	BLE endif10
+	BLE endif12
 	VMOV V0.B16, V1.B16
 	CMP $0, R1
-	BLE endif11
+	BLE endif13
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -17930,21 +18540,21 @@ endif6:
 	LSL $2, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece12
+	BEQ piece14
 	SUB $4, R6, R6
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R6), V1.S[0]
 
-piece12:
+piece14:
 	TST $2, R4
-	BEQ piece13
+	BEQ piece15
 	SUB $8, R6, R6
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
-piece13:
+piece15:
 
-endif11:
+endif13:
 	MOVD 64(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -17952,19 +18562,19 @@ endif11:
 	LSL $2, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece14
+	BEQ piece16
 	SUB $4, R6, R6
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R6), V2.S[0]
 
-piece14:
+piece16:
 	TST $2, R4
-	BEQ piece15
+	BEQ piece17
 	SUB $8, R6, R6
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R6), V2.D[0]
 
-piece15:
+piece17:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -17978,64 +18588,69 @@ piece15:
 	LSL $2, R3, R6
 	ADD R8, R6, R8
 	MOVD R5, R6
+	MOVD 32(R0), R9
+	MOVD 40(R0), R10
+	CMP $0, R6
+	BLE endif19
+	PCALIGN $16
 
-loop16:
+loop18:
+	ADD $-1, R6, R6
 	VMOVI $0, V3.B16
-	LSL $2, R4, R9
-	ADD R7, R9, R9
-	TST $1, R4
-	BEQ piece17
-	SUB $4, R9, R9
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
-	VLD1 (R9), V3.S[0]
-
-piece17:
-	TST $2, R4
-	BEQ piece18
-	SUB $8, R9, R9
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	VLD1 (R9), V3.D[0]
-
-piece18:
-	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
-	WORD $0x4e22d423 // fadd v3.4s, v1.4s, v2.4s
-	MOVD R8, R9
-	TST $2, R4
-	BEQ piece19
-	FMOVD F3, 0(R9)
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	ADD $8, R9, R9
-
-piece19:
+	LSL $2, R4, R11
+	ADD R7, R11, R11
 	TST $1, R4
 	BEQ piece20
-	FMOVS F3, 0(R9)
+	SUB $4, R11, R11
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R11), V3.S[0]
 
 piece20:
-	MOVD 32(R0), R9
+	TST $2, R4
+	BEQ piece21
+	SUB $8, R11, R11
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R11), V3.D[0]
+
+piece21:
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	WORD $0x4e22d423 // fadd v3.4s, v1.4s, v2.4s
+	MOVD R8, R11
+	TST $2, R4
+	BEQ piece22
+	FMOVD F3, 0(R11)
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	ADD $8, R11, R11
+
+piece22:
+	TST $1, R4
+	BEQ piece23
+	FMOVS F3, 0(R11)
+
+piece23:
 	ADD R9, R7, R7
-	MOVD 40(R0), R9
-	ADD R9, R8, R8
-	ADD $-1, R6, R6
+	ADD R10, R8, R8
 	CMP $0, R6
-	BGT loop16
+	BGT loop18
+
+endif19:
 	MOVD 48(R0), R6
 	LSL $2, R3, R3
 	ADD R6, R3, R6
 	TST $2, R4
-	BEQ piece21
+	BEQ piece24
 	FMOVD F1, 0(R6)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R6, R6
 
-piece21:
+piece24:
 	TST $1, R4
-	BEQ piece22
+	BEQ piece25
 	FMOVS F1, 0(R6)
 
-piece22:
+piece25:
 
-endif10:
+endif12:
 	ADD R5, R1, R1
 	CMP R2, R1
 	BLT loop1
@@ -18222,8 +18837,14 @@ endif4:
 	LSL $3, R3, R6
 	ADD R8, R6, R8
 	MOVD R5, R6
+	MOVD 32(R0), R9
+	MOVD 40(R0), R10
+	CMP $0, R6
+	BLE endif6
+	PCALIGN $16
 
 loop5:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F9
 	FMOVQ 16(R7), F10
 	FMOVQ 32(R7), F11
@@ -18240,13 +18861,12 @@ loop5:
 	FMOVQ F10, 16(R8)
 	FMOVQ F11, 32(R8)
 	FMOVQ F12, 48(R8)
-	MOVD 32(R0), R9
 	ADD R9, R7, R7
-	MOVD 40(R0), R9
-	ADD R9, R8, R8
-	ADD $-1, R6, R6
+	ADD R10, R8, R8
 	CMP $0, R6
 	BGT loop5
+
+endif6:
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -18261,18 +18881,18 @@ loop5:
 
 endif3:
 	CMP $2, R4
-	BLT endif6
+	BLT endif7
 
-loop7:
+loop8:
 	VMOV V0.B16, V1.B16
 	CMP $0, R1
-	BLE endif8
+	BLE endif9
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
 	FMOVQ 0(R6), F1
 
-endif8:
+endif9:
 	MOVD 64(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -18290,19 +18910,24 @@ endif8:
 	LSL $3, R3, R6
 	ADD R8, R6, R8
 	MOVD R5, R6
+	MOVD 32(R0), R9
+	MOVD 40(R0), R10
+	CMP $0, R6
+	BLE endif11
+	PCALIGN $16
 
-loop9:
+loop10:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F3
 	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
 	WORD $0x4e62d423 // fadd v3.2d, v1.2d, v2.2d
 	FMOVQ F3, 0(R8)
-	MOVD 32(R0), R9
 	ADD R9, R7, R7
-	MOVD 40(R0), R9
-	ADD R9, R8, R8
-	ADD $-1, R6, R6
+	ADD R10, R8, R8
 	CMP $0, R6
-	BGT loop9
+	BGT loop10
+
+endif11:
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -18310,14 +18935,14 @@ loop9:
 	ADD $2, R3, R3
 	ADD $-2, R4, R4
 	CMP $2, R4
-	BGE loop7
+	BGE loop8
 
-endif6:
+endif7:
 	CMP $0, R4
-	BLE endif10
+	BLE endif12
 	VMOV V0.B16, V1.B16
 	CMP $0, R1
-	BLE endif11
+	BLE endif13
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -18325,14 +18950,14 @@ endif6:
 	LSL $3, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece12
+	BEQ piece14
 	SUB $8, R6, R6
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
-piece12:
+piece14:
 
-endif11:
+endif13:
 	MOVD 64(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -18340,12 +18965,12 @@ endif11:
 	LSL $3, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece13
+	BEQ piece15
 	SUB $8, R6, R6
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R6), V2.D[0]
 
-piece13:
+piece15:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -18359,43 +18984,48 @@ piece13:
 	LSL $3, R3, R6
 	ADD R8, R6, R8
 	MOVD R5, R6
+	MOVD 32(R0), R9
+	MOVD 40(R0), R10
+	CMP $0, R6
+	BLE endif17
+	PCALIGN $16
 
-loop14:
+loop16:
+	ADD $-1, R6, R6
 	VMOVI $0, V3.B16
-	LSL $3, R4, R9
-	ADD R7, R9, R9
+	LSL $3, R4, R11
+	ADD R7, R11, R11
 	TST $1, R4
-	BEQ piece15
-	SUB $8, R9, R9
+	BEQ piece18
+	SUB $8, R11, R11
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	VLD1 (R9), V3.D[0]
+	VLD1 (R11), V3.D[0]
 
-piece15:
+piece18:
 	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
 	WORD $0x4e62d423 // fadd v3.2d, v1.2d, v2.2d
-	MOVD R8, R9
+	MOVD R8, R11
 	TST $1, R4
-	BEQ piece16
-	FMOVD F3, 0(R9)
+	BEQ piece19
+	FMOVD F3, 0(R11)
 
-piece16:
-	MOVD 32(R0), R9
+piece19:
 	ADD R9, R7, R7
-	MOVD 40(R0), R9
-	ADD R9, R8, R8
-	ADD $-1, R6, R6
+	ADD R10, R8, R8
 	CMP $0, R6
-	BGT loop14
+	BGT loop16
+
+endif17:
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
 	ADD R6, R3, R6
 	TST $1, R4
-	BEQ piece17
+	BEQ piece20
 	FMOVD F1, 0(R6)
 
-piece17:
+piece20:
 
-endif10:
+endif12:
 	ADD R5, R1, R1
 	CMP R2, R1
 	BLT loop1
@@ -18582,8 +19212,14 @@ endif4:
 	LSL $3, R3, R6
 	ADD R8, R6, R8
 	MOVD R5, R6
+	MOVD 32(R0), R9
+	MOVD 40(R0), R10
+	CMP $0, R6
+	BLE endif6
+	PCALIGN $16
 
 loop5:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F9
 	FMOVQ 16(R7), F10
 	FMOVQ 32(R7), F11
@@ -18600,13 +19236,12 @@ loop5:
 	FMOVQ F10, 16(R8)
 	FMOVQ F11, 32(R8)
 	FMOVQ F12, 48(R8)
-	MOVD 32(R0), R9
 	ADD R9, R7, R7
-	MOVD 40(R0), R9
-	ADD R9, R8, R8
-	ADD $-1, R6, R6
+	ADD R10, R8, R8
 	CMP $0, R6
 	BGT loop5
+
+endif6:
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -18621,18 +19256,18 @@ loop5:
 
 endif3:
 	CMP $2, R4
-	BLT endif6
+	BLT endif7
 
-loop7:
+loop8:
 	VMOV V0.B16, V1.B16
 	CMP $0, R1
-	BLE endif8
+	BLE endif9
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
 	FMOVQ 0(R6), F1
 
-endif8:
+endif9:
 	MOVD 64(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -18650,19 +19285,24 @@ endif8:
 	LSL $3, R3, R6
 	ADD R8, R6, R8
 	MOVD R5, R6
+	MOVD 32(R0), R9
+	MOVD 40(R0), R10
+	CMP $0, R6
+	BLE endif11
+	PCALIGN $16
 
-loop9:
+loop10:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F3
 	WORD $0x4ee38421 // add v1.2d, v1.2d, v3.2d
 	WORD $0x4ee28423 // add v3.2d, v1.2d, v2.2d
 	FMOVQ F3, 0(R8)
-	MOVD 32(R0), R9
 	ADD R9, R7, R7
-	MOVD 40(R0), R9
-	ADD R9, R8, R8
-	ADD $-1, R6, R6
+	ADD R10, R8, R8
 	CMP $0, R6
-	BGT loop9
+	BGT loop10
+
+endif11:
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -18670,14 +19310,14 @@ loop9:
 	ADD $2, R3, R3
 	ADD $-2, R4, R4
 	CMP $2, R4
-	BGE loop7
+	BGE loop8
 
-endif6:
+endif7:
 	CMP $0, R4
-	BLE endif10
+	BLE endif12
 	VMOV V0.B16, V1.B16
 	CMP $0, R1
-	BLE endif11
+	BLE endif13
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -18685,14 +19325,14 @@ endif6:
 	LSL $3, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece12
+	BEQ piece14
 	SUB $8, R6, R6
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
-piece12:
+piece14:
 
-endif11:
+endif13:
 	MOVD 64(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -18700,12 +19340,12 @@ endif11:
 	LSL $3, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece13
+	BEQ piece15
 	SUB $8, R6, R6
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R6), V2.D[0]
 
-piece13:
+piece15:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -18719,43 +19359,48 @@ piece13:
 	LSL $3, R3, R6
 	ADD R8, R6, R8
 	MOVD R5, R6
+	MOVD 32(R0), R9
+	MOVD 40(R0), R10
+	CMP $0, R6
+	BLE endif17
+	PCALIGN $16
 
-loop14:
+loop16:
+	ADD $-1, R6, R6
 	VMOVI $0, V3.B16
-	LSL $3, R4, R9
-	ADD R7, R9, R9
+	LSL $3, R4, R11
+	ADD R7, R11, R11
 	TST $1, R4
-	BEQ piece15
-	SUB $8, R9, R9
+	BEQ piece18
+	SUB $8, R11, R11
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	VLD1 (R9), V3.D[0]
+	VLD1 (R11), V3.D[0]
 
-piece15:
+piece18:
 	WORD $0x4ee38421 // add v1.2d, v1.2d, v3.2d
 	WORD $0x4ee28423 // add v3.2d, v1.2d, v2.2d
-	MOVD R8, R9
+	MOVD R8, R11
 	TST $1, R4
-	BEQ piece16
-	FMOVD F3, 0(R9)
+	BEQ piece19
+	FMOVD F3, 0(R11)
 
-piece16:
-	MOVD 32(R0), R9
+piece19:
 	ADD R9, R7, R7
-	MOVD 40(R0), R9
-	ADD R9, R8, R8
-	ADD $-1, R6, R6
+	ADD R10, R8, R8
 	CMP $0, R6
-	BGT loop14
+	BGT loop16
+
+endif17:
 	MOVD 48(R0), R6
 	LSL $3, R3, R3
 	ADD R6, R3, R6
 	TST $1, R4
-	BEQ piece17
+	BEQ piece20
 	FMOVD F1, 0(R6)
 
-piece17:
+piece20:
 
-endif10:
+endif12:
 	ADD R5, R1, R1
 	CMP R2, R1
 	BLT loop1
@@ -18896,8 +19541,14 @@ loop2:
 	LSL $2, R3, R6
 	ADD R8, R6, R8
 	MOVD R5, R6
+	MOVD 32(R0), R9
+	MOVD 40(R0), R10
+	CMP $0, R6
+	BLE endif5
+	PCALIGN $16
 
 loop4:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F4
 	FMOVQ 16(R7), F5
 	FMOVQ 32(R7), F6
@@ -18910,13 +19561,12 @@ loop4:
 	FMOVQ F5, 16(R8)
 	FMOVQ F6, 32(R8)
 	FMOVQ F7, 48(R8)
-	MOVD 32(R0), R9
 	ADD R9, R7, R7
-	MOVD 40(R0), R9
-	ADD R9, R8, R8
-	ADD $-1, R6, R6
+	ADD R10, R8, R8
 	CMP $0, R6
 	BGT loop4
+
+endif5:
 	ADD $16, R3, R3
 	ADD $-16, R4, R4
 	CMP $16, R4
@@ -18924,9 +19574,9 @@ loop4:
 
 endif3:
 	CMP $4, R4
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	MOVD 72(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -18944,34 +19594,39 @@ loop6:
 	LSL $2, R3, R6
 	ADD R8, R6, R8
 	MOVD R5, R6
+	MOVD 32(R0), R9
+	MOVD 40(R0), R10
+	CMP $0, R6
+	BLE endif9
+	PCALIGN $16
 
-loop7:
+loop8:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F1
 	WORD $0x6e20dc21 // fmul v1.4s, v1.4s, v0.4s
 	FMOVQ F1, 0(R8)
-	MOVD 32(R0), R9
 	ADD R9, R7, R7
-	MOVD 40(R0), R9
-	ADD R9, R8, R8
-	ADD $-1, R6, R6
+	ADD R10, R8, R8
 	CMP $0, R6
-	BGT loop7
+	BGT loop8
+
+endif9:
 	ADD $4, R3, R3
 	ADD $-4, R4, R4
 	CMP $4, R4
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R4
-	BLE endif8
+	BLE endif10
 	TST $1, R4
-	BEQ piece9
+	BEQ piece11
 
-piece9:
+piece11:
 	TST $2, R4
-	BEQ piece10
+	BEQ piece12
 
-piece10:
+piece12:
 	MOVD 72(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -18979,27 +19634,27 @@ piece10:
 	LSL $2, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece11
+	BEQ piece13
 	SUB $4, R6, R6
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R6), V0.S[0]
 
-piece11:
+piece13:
 	TST $2, R4
-	BEQ piece12
+	BEQ piece14
 	SUB $8, R6, R6
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R6), V0.D[0]
 
-piece12:
-	TST $1, R4
-	BEQ piece13
-
-piece13:
-	TST $2, R4
-	BEQ piece14
-
 piece14:
+	TST $1, R4
+	BEQ piece15
+
+piece15:
+	TST $2, R4
+	BEQ piece16
+
+piece16:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -19013,48 +19668,53 @@ piece14:
 	LSL $2, R3, R3
 	ADD R8, R3, R8
 	MOVD R5, R3
+	MOVD 32(R0), R6
+	MOVD 40(R0), R9
+	CMP $0, R3
+	BLE endif18
+	PCALIGN $16
 
-loop15:
+loop17:
+	ADD $-1, R3, R3
 	VMOVI $0, V1.B16
-	LSL $2, R4, R6
-	ADD R7, R6, R6
-	TST $1, R4
-	BEQ piece16
-	SUB $4, R6, R6
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R6), V1.S[0]
-
-piece16:
-	TST $2, R4
-	BEQ piece17
-	SUB $8, R6, R6
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R6), V1.D[0]
-
-piece17:
-	WORD $0x6e20dc21 // fmul v1.4s, v1.4s, v0.4s
-	MOVD R8, R6
-	TST $2, R4
-	BEQ piece18
-	FMOVD F1, 0(R6)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R6, R6
-
-piece18:
+	LSL $2, R4, R10
+	ADD R7, R10, R10
 	TST $1, R4
 	BEQ piece19
-	FMOVS F1, 0(R6)
+	SUB $4, R10, R10
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R10), V1.S[0]
 
 piece19:
-	MOVD 32(R0), R6
-	ADD R6, R7, R7
-	MOVD 40(R0), R6
-	ADD R6, R8, R8
-	ADD $-1, R3, R3
-	CMP $0, R3
-	BGT loop15
+	TST $2, R4
+	BEQ piece20
+	SUB $8, R10, R10
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R10), V1.D[0]
 
-endif8:
+piece20:
+	WORD $0x6e20dc21 // fmul v1.4s, v1.4s, v0.4s
+	MOVD R8, R10
+	TST $2, R4
+	BEQ piece21
+	FMOVD F1, 0(R10)
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R10, R10
+
+piece21:
+	TST $1, R4
+	BEQ piece22
+	FMOVS F1, 0(R10)
+
+piece22:
+	ADD R6, R7, R7
+	ADD R9, R8, R8
+	CMP $0, R3
+	BGT loop17
+
+endif18:
+
+endif10:
 	ADD R5, R1, R1
 	CMP R2, R1
 	BLT loop1
@@ -19181,8 +19841,14 @@ loop2:
 	LSL $3, R3, R6
 	ADD R8, R6, R8
 	MOVD R5, R6
+	MOVD 32(R0), R9
+	MOVD 40(R0), R10
+	CMP $0, R6
+	BLE endif5
+	PCALIGN $16
 
 loop4:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F4
 	FMOVQ 16(R7), F5
 	FMOVQ 32(R7), F6
@@ -19195,13 +19861,12 @@ loop4:
 	FMOVQ F5, 16(R8)
 	FMOVQ F6, 32(R8)
 	FMOVQ F7, 48(R8)
-	MOVD 32(R0), R9
 	ADD R9, R7, R7
-	MOVD 40(R0), R9
-	ADD R9, R8, R8
-	ADD $-1, R6, R6
+	ADD R10, R8, R8
 	CMP $0, R6
 	BGT loop4
+
+endif5:
 	ADD $8, R3, R3
 	ADD $-8, R4, R4
 	CMP $8, R4
@@ -19209,9 +19874,9 @@ loop4:
 
 endif3:
 	CMP $2, R4
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	MOVD 72(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -19229,30 +19894,35 @@ loop6:
 	LSL $3, R3, R6
 	ADD R8, R6, R8
 	MOVD R5, R6
+	MOVD 32(R0), R9
+	MOVD 40(R0), R10
+	CMP $0, R6
+	BLE endif9
+	PCALIGN $16
 
-loop7:
+loop8:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F1
 	WORD $0x6e60dc21 // fmul v1.2d, v1.2d, v0.2d
 	FMOVQ F1, 0(R8)
-	MOVD 32(R0), R9
 	ADD R9, R7, R7
-	MOVD 40(R0), R9
-	ADD R9, R8, R8
-	ADD $-1, R6, R6
+	ADD R10, R8, R8
 	CMP $0, R6
-	BGT loop7
+	BGT loop8
+
+endif9:
 	ADD $2, R3, R3
 	ADD $-2, R4, R4
 	CMP $2, R4
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R4
-	BLE endif8
+	BLE endif10
 	TST $1, R4
-	BEQ piece9
+	BEQ piece11
 
-piece9:
+piece11:
 	MOVD 72(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -19260,16 +19930,16 @@ piece9:
 	LSL $3, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece10
+	BEQ piece12
 	SUB $8, R6, R6
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R6), V0.D[0]
 
-piece10:
+piece12:
 	TST $1, R4
-	BEQ piece11
+	BEQ piece13
 
-piece11:
+piece13:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -19283,34 +19953,39 @@ piece11:
 	LSL $3, R3, R3
 	ADD R8, R3, R8
 	MOVD R5, R3
-
-loop12:
-	VMOVI $0, V1.B16
-	LSL $3, R4, R6
-	ADD R7, R6, R6
-	TST $1, R4
-	BEQ piece13
-	SUB $8, R6, R6
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R6), V1.D[0]
-
-piece13:
-	WORD $0x6e60dc21 // fmul v1.2d, v1.2d, v0.2d
-	MOVD R8, R6
-	TST $1, R4
-	BEQ piece14
-	FMOVD F1, 0(R6)
-
-piece14:
 	MOVD 32(R0), R6
-	ADD R6, R7, R7
-	MOVD 40(R0), R6
-	ADD R6, R8, R8
-	ADD $-1, R3, R3
+	MOVD 40(R0), R9
 	CMP $0, R3
-	BGT loop12
+	BLE endif15
+	PCALIGN $16
 
-endif8:
+loop14:
+	ADD $-1, R3, R3
+	VMOVI $0, V1.B16
+	LSL $3, R4, R10
+	ADD R7, R10, R10
+	TST $1, R4
+	BEQ piece16
+	SUB $8, R10, R10
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R10), V1.D[0]
+
+piece16:
+	WORD $0x6e60dc21 // fmul v1.2d, v1.2d, v0.2d
+	MOVD R8, R10
+	TST $1, R4
+	BEQ piece17
+	FMOVD F1, 0(R10)
+
+piece17:
+	ADD R6, R7, R7
+	ADD R9, R8, R8
+	CMP $0, R3
+	BGT loop14
+
+endif15:
+
+endif10:
 	ADD R5, R1, R1
 	CMP R2, R1
 	BLT loop1
@@ -19482,8 +20157,14 @@ loop2:
 	LSL $2, R3, R6
 	ADD R8, R6, R8
 	MOVD R5, R6
+	MOVD 32(R0), R9
+	MOVD 40(R0), R10
+	CMP $0, R6
+	BLE endif5
+	PCALIGN $16
 
 loop4:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F12
 	FMOVQ 16(R7), F13
 	FMOVQ 32(R7), F14
@@ -19504,13 +20185,12 @@ loop4:
 	FMOVQ F12, 16(R8)
 	FMOVQ F13, 32(R8)
 	FMOVQ F14, 48(R8)
-	MOVD 32(R0), R9
 	ADD R9, R7, R7
-	MOVD 40(R0), R9
-	ADD R9, R8, R8
-	ADD $-1, R6, R6
+	ADD R10, R8, R8
 	CMP $0, R6
 	BGT loop4
+
+endif5:
 	ADD $16, R3, R3
 	ADD $-16, R4, R4
 	CMP $16, R4
@@ -19518,9 +20198,9 @@ loop4:
 
 endif3:
 	CMP $4, R4
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	MOVD 64(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -19546,28 +20226,33 @@ loop6:
 	LSL $2, R3, R6
 	ADD R8, R6, R8
 	MOVD R5, R6
+	MOVD 32(R0), R9
+	MOVD 40(R0), R10
+	CMP $0, R6
+	BLE endif9
+	PCALIGN $16
 
-loop7:
+loop8:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F3
 	WORD $0x4ea0d463 // fsub v3.4s, v3.4s, v0.4s
 	VMOV V2.B16, V4.B16
 	WORD $0x4e21cc64 // fmla v4.4s, v3.4s, v1.4s
 	FMOVQ F4, 0(R8)
-	MOVD 32(R0), R9
 	ADD R9, R7, R7
-	MOVD 40(R0), R9
-	ADD R9, R8, R8
-	ADD $-1, R6, R6
+	ADD R10, R8, R8
 	CMP $0, R6
-	BGT loop7
+	BGT loop8
+
+endif9:
 	ADD $4, R3, R3
 	ADD $-4, R4, R4
 	CMP $4, R4
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R4
-	BLE endif8
+	BLE endif10
 	MOVD 64(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -19575,19 +20260,19 @@ endif5:
 	LSL $2, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece9
+	BEQ piece11
 	SUB $4, R6, R6
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R6), V0.S[0]
 
-piece9:
+piece11:
 	TST $2, R4
-	BEQ piece10
+	BEQ piece12
 	SUB $8, R6, R6
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R6), V0.D[0]
 
-piece10:
+piece12:
 	MOVD 72(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -19595,19 +20280,19 @@ piece10:
 	LSL $2, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece11
+	BEQ piece13
 	SUB $4, R6, R6
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R6), V1.S[0]
 
-piece11:
+piece13:
 	TST $2, R4
-	BEQ piece12
+	BEQ piece14
 	SUB $8, R6, R6
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
-piece12:
+piece14:
 	MOVD 80(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -19615,19 +20300,19 @@ piece12:
 	LSL $2, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece13
+	BEQ piece15
 	SUB $4, R6, R6
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R6), V2.S[0]
 
-piece13:
+piece15:
 	TST $2, R4
-	BEQ piece14
+	BEQ piece16
 	SUB $8, R6, R6
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R6), V2.D[0]
 
-piece14:
+piece16:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -19641,50 +20326,55 @@ piece14:
 	LSL $2, R3, R3
 	ADD R8, R3, R8
 	MOVD R5, R3
+	MOVD 32(R0), R6
+	MOVD 40(R0), R9
+	CMP $0, R3
+	BLE endif18
+	PCALIGN $16
 
-loop15:
+loop17:
+	ADD $-1, R3, R3
 	VMOVI $0, V3.B16
-	LSL $2, R4, R6
-	ADD R7, R6, R6
+	LSL $2, R4, R10
+	ADD R7, R10, R10
 	TST $1, R4
-	BEQ piece16
-	SUB $4, R6, R6
+	BEQ piece19
+	SUB $4, R10, R10
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
-	VLD1 (R6), V3.S[0]
+	VLD1 (R10), V3.S[0]
 
-piece16:
+piece19:
 	TST $2, R4
-	BEQ piece17
-	SUB $8, R6, R6
+	BEQ piece20
+	SUB $8, R10, R10
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	VLD1 (R6), V3.D[0]
+	VLD1 (R10), V3.D[0]
 
-piece17:
+piece20:
 	WORD $0x4ea0d463 // fsub v3.4s, v3.4s, v0.4s
 	VMOV V2.B16, V4.B16
 	WORD $0x4e21cc64 // fmla v4.4s, v3.4s, v1.4s
-	MOVD R8, R6
+	MOVD R8, R10
 	TST $2, R4
-	BEQ piece18
-	FMOVD F4, 0(R6)
+	BEQ piece21
+	FMOVD F4, 0(R10)
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	ADD $8, R6, R6
+	ADD $8, R10, R10
 
-piece18:
+piece21:
 	TST $1, R4
-	BEQ piece19
-	FMOVS F4, 0(R6)
+	BEQ piece22
+	FMOVS F4, 0(R10)
 
-piece19:
-	MOVD 32(R0), R6
+piece22:
 	ADD R6, R7, R7
-	MOVD 40(R0), R6
-	ADD R6, R8, R8
-	ADD $-1, R3, R3
+	ADD R9, R8, R8
 	CMP $0, R3
-	BGT loop15
+	BGT loop17
 
-endif8:
+endif18:
+
+endif10:
 	ADD R5, R1, R1
 	CMP R2, R1
 	BLT loop1
@@ -19842,8 +20532,14 @@ loop2:
 	LSL $3, R3, R6
 	ADD R8, R6, R8
 	MOVD R5, R6
+	MOVD 32(R0), R9
+	MOVD 40(R0), R10
+	CMP $0, R6
+	BLE endif5
+	PCALIGN $16
 
 loop4:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F12
 	FMOVQ 16(R7), F13
 	FMOVQ 32(R7), F14
@@ -19864,13 +20560,12 @@ loop4:
 	FMOVQ F12, 16(R8)
 	FMOVQ F13, 32(R8)
 	FMOVQ F14, 48(R8)
-	MOVD 32(R0), R9
 	ADD R9, R7, R7
-	MOVD 40(R0), R9
-	ADD R9, R8, R8
-	ADD $-1, R6, R6
+	ADD R10, R8, R8
 	CMP $0, R6
 	BGT loop4
+
+endif5:
 	ADD $8, R3, R3
 	ADD $-8, R4, R4
 	CMP $8, R4
@@ -19878,9 +20573,9 @@ loop4:
 
 endif3:
 	CMP $2, R4
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	MOVD 64(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -19906,28 +20601,33 @@ loop6:
 	LSL $3, R3, R6
 	ADD R8, R6, R8
 	MOVD R5, R6
+	MOVD 32(R0), R9
+	MOVD 40(R0), R10
+	CMP $0, R6
+	BLE endif9
+	PCALIGN $16
 
-loop7:
+loop8:
+	ADD $-1, R6, R6
 	FMOVQ 0(R7), F3
 	WORD $0x4ee0d463 // fsub v3.2d, v3.2d, v0.2d
 	VMOV V2.B16, V4.B16
 	WORD $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
 	FMOVQ F4, 0(R8)
-	MOVD 32(R0), R9
 	ADD R9, R7, R7
-	MOVD 40(R0), R9
-	ADD R9, R8, R8
-	ADD $-1, R6, R6
+	ADD R10, R8, R8
 	CMP $0, R6
-	BGT loop7
+	BGT loop8
+
+endif9:
 	ADD $2, R3, R3
 	ADD $-2, R4, R4
 	CMP $2, R4
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R4
-	BLE endif8
+	BLE endif10
 	MOVD 64(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -19935,12 +20635,12 @@ endif5:
 	LSL $3, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece9
+	BEQ piece11
 	SUB $8, R6, R6
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R6), V0.D[0]
 
-piece9:
+piece11:
 	MOVD 72(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -19948,12 +20648,12 @@ piece9:
 	LSL $3, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece10
+	BEQ piece12
 	SUB $8, R6, R6
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
-piece10:
+piece12:
 	MOVD 80(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
@@ -19961,12 +20661,12 @@ piece10:
 	LSL $3, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece11
+	BEQ piece13
 	SUB $8, R6, R6
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R6), V2.D[0]
 
-piece11:
+piece13:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -19980,36 +20680,41 @@ piece11:
 	LSL $3, R3, R3
 	ADD R8, R3, R8
 	MOVD R5, R3
+	MOVD 32(R0), R6
+	MOVD 40(R0), R9
+	CMP $0, R3
+	BLE endif15
+	PCALIGN $16
 
-loop12:
+loop14:
+	ADD $-1, R3, R3
 	VMOVI $0, V3.B16
-	LSL $3, R4, R6
-	ADD R7, R6, R6
+	LSL $3, R4, R10
+	ADD R7, R10, R10
 	TST $1, R4
-	BEQ piece13
-	SUB $8, R6, R6
+	BEQ piece16
+	SUB $8, R10, R10
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	VLD1 (R6), V3.D[0]
+	VLD1 (R10), V3.D[0]
 
-piece13:
+piece16:
 	WORD $0x4ee0d463 // fsub v3.2d, v3.2d, v0.2d
 	VMOV V2.B16, V4.B16
 	WORD $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
-	MOVD R8, R6
+	MOVD R8, R10
 	TST $1, R4
-	BEQ piece14
-	FMOVD F4, 0(R6)
+	BEQ piece17
+	FMOVD F4, 0(R10)
 
-piece14:
-	MOVD 32(R0), R6
+piece17:
 	ADD R6, R7, R7
-	MOVD 40(R0), R6
-	ADD R6, R8, R8
-	ADD $-1, R3, R3
+	ADD R9, R8, R8
 	CMP $0, R3
-	BGT loop12
+	BGT loop14
 
-endif8:
+endif15:
+
+endif10:
 	ADD R5, R1, R1
 	CMP R2, R1
 	BLT loop1
@@ -20193,8 +20898,14 @@ loop2:
 	LSL $1, R3, R6
 	ADD R8, R6, R8
 	MOVD R5, R6
+	MOVD 32(R0), R9
+	MOVD 40(R0), R10
+	CMP $0, R6
+	BLE endif5
+	PCALIGN $16
 
 loop4:
+	ADD $-1, R6, R6
 	FMOVD 0(R7), F12
 	FMOVD 8(R7), F13
 	FMOVD 16(R7), F14
@@ -20223,13 +20934,12 @@ loop4:
 	FMOVD F12, 8(R8)
 	FMOVD F13, 16(R8)
 	FMOVD F14, 24(R8)
-	MOVD 32(R0), R9
 	ADD R9, R7, R7
-	MOVD 40(R0), R9
-	ADD R9, R8, R8
-	ADD $-1, R6, R6
+	ADD R10, R8, R8
 	CMP $0, R6
 	BGT loop4
+
+endif5:
 	ADD $16, R3, R3
 	ADD $-16, R4, R4
 	CMP $16, R4
@@ -20237,9 +20947,9 @@ loop4:
 
 endif3:
 	CMP $4, R4
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	MOVD 64(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -20265,8 +20975,14 @@ loop6:
 	LSL $1, R3, R6
 	ADD R8, R6, R8
 	MOVD R5, R6
+	MOVD 32(R0), R9
+	MOVD 40(R0), R10
+	CMP $0, R6
+	BLE endif9
+	PCALIGN $16
 
-loop7:
+loop8:
+	ADD $-1, R6, R6
 	FMOVD 0(R7), F3
 	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
 	WORD $0x4ea0d463 // fsub v3.4s, v3.4s, v0.4s
@@ -20274,21 +20990,20 @@ loop7:
 	WORD $0x4e21cc64 // fmla v4.4s, v3.4s, v1.4s
 	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
 	FMOVD F4, 0(R8)
-	MOVD 32(R0), R9
 	ADD R9, R7, R7
-	MOVD 40(R0), R9
-	ADD R9, R8, R8
-	ADD $-1, R6, R6
+	ADD R10, R8, R8
 	CMP $0, R6
-	BGT loop7
+	BGT loop8
+
+endif9:
 	ADD $4, R3, R3
 	ADD $-4, R4, R4
 	CMP $4, R4
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R4
-	BLE endif8
+	BLE endif10
 	MOVD 64(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -20296,19 +21011,19 @@ endif5:
 	LSL $2, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece9
+	BEQ piece11
 	SUB $4, R6, R6
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R6), V0.S[0]
 
-piece9:
+piece11:
 	TST $2, R4
-	BEQ piece10
+	BEQ piece12
 	SUB $8, R6, R6
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R6), V0.D[0]
 
-piece10:
+piece12:
 	MOVD 72(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -20316,19 +21031,19 @@ piece10:
 	LSL $2, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece11
+	BEQ piece13
 	SUB $4, R6, R6
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R6), V1.S[0]
 
-piece11:
+piece13:
 	TST $2, R4
-	BEQ piece12
+	BEQ piece14
 	SUB $8, R6, R6
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R6), V1.D[0]
 
-piece12:
+piece14:
 	MOVD 80(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -20336,19 +21051,19 @@ piece12:
 	LSL $2, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece13
+	BEQ piece15
 	SUB $4, R6, R6
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R6), V2.S[0]
 
-piece13:
+piece15:
 	TST $2, R4
-	BEQ piece14
+	BEQ piece16
 	SUB $8, R6, R6
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R6), V2.D[0]
 
-piece14:
+piece16:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -20362,52 +21077,57 @@ piece14:
 	LSL $1, R3, R3
 	ADD R8, R3, R8
 	MOVD R5, R3
+	MOVD 32(R0), R6
+	MOVD 40(R0), R9
+	CMP $0, R3
+	BLE endif18
+	PCALIGN $16
 
-loop15:
+loop17:
+	ADD $-1, R3, R3
 	VMOVI $0, V3.B16
-	LSL $1, R4, R6
-	ADD R7, R6, R6
+	LSL $1, R4, R10
+	ADD R7, R10, R10
 	TST $1, R4
-	BEQ piece16
-	SUB $2, R6, R6
+	BEQ piece19
+	SUB $2, R10, R10
 	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
-	VLD1 (R6), V3.H[0]
+	VLD1 (R10), V3.H[0]
 
-piece16:
+piece19:
 	TST $2, R4
-	BEQ piece17
-	SUB $4, R6, R6
+	BEQ piece20
+	SUB $4, R10, R10
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
-	VLD1 (R6), V3.S[0]
+	VLD1 (R10), V3.S[0]
 
-piece17:
+piece20:
 	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
 	WORD $0x4ea0d463 // fsub v3.4s, v3.4s, v0.4s
 	VMOV V2.B16, V4.B16
 	WORD $0x4e21cc64 // fmla v4.4s, v3.4s, v1.4s
 	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
-	MOVD R8, R6
+	MOVD R8, R10
 	TST $2, R4
-	BEQ piece18
-	FMOVS F4, 0(R6)
+	BEQ piece21
+	FMOVS F4, 0(R10)
 	WORD $0x6e042084 // ext v4.16b, v4.16b, v4.16b, #4
-	ADD $4, R6, R6
+	ADD $4, R10, R10
 
-piece18:
+piece21:
 	TST $1, R4
-	BEQ piece19
-	VST1 V4.H[0], (R6)
+	BEQ piece22
+	VST1 V4.H[0], (R10)
 
-piece19:
-	MOVD 32(R0), R6
+piece22:
 	ADD R6, R7, R7
-	MOVD 40(R0), R6
-	ADD R6, R8, R8
-	ADD $-1, R3, R3
+	ADD R9, R8, R8
 	CMP $0, R3
-	BGT loop15
+	BGT loop17
 
-endif8:
+endif18:
+
+endif10:
 	ADD R5, R1, R1
 	CMP R2, R1
 	BLT loop1
@@ -20645,8 +21365,14 @@ loop2:
 	LSL $1, R3, R6
 	ADD R8, R6, R8
 	MOVD R5, R6
+	MOVD 32(R0), R9
+	MOVD 40(R0), R10
+	CMP $0, R6
+	BLE endif5
+	PCALIGN $16
 
 loop4:
+	ADD $-1, R6, R6
 	FMOVD 0(R7), F15
 	FMOVD 8(R7), F16
 	FMOVD 16(R7), F17
@@ -20707,13 +21433,12 @@ loop4:
 	FMOVD F20, 8(R8)
 	FMOVD F21, 16(R8)
 	FMOVD F22, 24(R8)
-	MOVD 32(R0), R9
 	ADD R9, R7, R7
-	MOVD 40(R0), R9
-	ADD R9, R8, R8
-	ADD $-1, R6, R6
+	ADD R10, R8, R8
 	CMP $0, R6
 	BGT loop4
+
+endif5:
 	ADD $16, R3, R3
 	ADD $-16, R4, R4
 	CMP $16, R4
@@ -20721,9 +21446,9 @@ loop4:
 
 endif3:
 	CMP $4, R4
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	MOVD 64(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -20749,8 +21474,14 @@ loop6:
 	LSL $1, R3, R6
 	ADD R8, R6, R8
 	MOVD R5, R6
+	MOVD 32(R0), R9
+	MOVD 40(R0), R10
+	CMP $0, R6
+	BLE endif9
+	PCALIGN $16
 
-loop7:
+loop8:
+	ADD $-1, R6, R6
 	FMOVD 0(R7), F6
 	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
 	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
@@ -20766,21 +21497,20 @@ loop7:
 	WORD $0x4ea784c6 // add v6.4s, v6.4s, v7.4s
 	WORD $0x0f1084c6 // shrn v6.4h, v6.4s, #16
 	FMOVD F6, 0(R8)
-	MOVD 32(R0), R9
 	ADD R9, R7, R7
-	MOVD 40(R0), R9
-	ADD R9, R8, R8
-	ADD $-1, R6, R6
+	ADD R10, R8, R8
 	CMP $0, R6
-	BGT loop7
+	BGT loop8
+
+endif9:
 	ADD $4, R3, R3
 	ADD $-4, R4, R4
 	CMP $4, R4
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R4
-	BLE endif8
+	BLE endif10
 	MOVD 64(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -20788,19 +21518,19 @@ endif5:
 	LSL $2, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece9
+	BEQ piece11
 	SUB $4, R6, R6
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R6), V3.S[0]
 
-piece9:
+piece11:
 	TST $2, R4
-	BEQ piece10
+	BEQ piece12
 	SUB $8, R6, R6
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R6), V3.D[0]
 
-piece10:
+piece12:
 	MOVD 72(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -20808,19 +21538,19 @@ piece10:
 	LSL $2, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece11
+	BEQ piece13
 	SUB $4, R6, R6
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R6), V4.S[0]
 
-piece11:
+piece13:
 	TST $2, R4
-	BEQ piece12
+	BEQ piece14
 	SUB $8, R6, R6
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R6), V4.D[0]
 
-piece12:
+piece14:
 	MOVD 80(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
@@ -20828,19 +21558,19 @@ piece12:
 	LSL $2, R4, R7
 	ADD R6, R7, R6
 	TST $1, R4
-	BEQ piece13
+	BEQ piece15
 	SUB $4, R6, R6
 	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
 	VLD1 (R6), V5.S[0]
 
-piece13:
+piece15:
 	TST $2, R4
-	BEQ piece14
+	BEQ piece16
 	SUB $8, R6, R6
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	VLD1 (R6), V5.D[0]
 
-piece14:
+piece16:
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -20854,25 +21584,31 @@ piece14:
 	LSL $1, R3, R3
 	ADD R8, R3, R8
 	MOVD R5, R3
+	MOVD 32(R0), R6
+	MOVD 40(R0), R9
+	CMP $0, R3
+	BLE endif18
+	PCALIGN $16
 
-loop15:
+loop17:
+	ADD $-1, R3, R3
 	VMOVI $0, V6.B16
-	LSL $1, R4, R6
-	ADD R7, R6, R6
+	LSL $1, R4, R10
+	ADD R7, R10, R10
 	TST $1, R4
-	BEQ piece16
-	SUB $2, R6, R6
+	BEQ piece19
+	SUB $2, R10, R10
 	WORD $0x6e0670c6 // ext v6.16b, v6.16b, v6.16b, #14
-	VLD1 (R6), V6.H[0]
+	VLD1 (R10), V6.H[0]
 
-piece16:
+piece19:
 	TST $2, R4
-	BEQ piece17
-	SUB $4, R6, R6
+	BEQ piece20
+	SUB $4, R10, R10
 	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
-	VLD1 (R6), V6.S[0]
+	VLD1 (R10), V6.S[0]
 
-piece17:
+piece20:
 	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
 	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
 	WORD $0x4ea3d4c6 // fsub v6.4s, v6.4s, v3.4s
@@ -20886,28 +21622,27 @@ piece17:
 	WORD $0x4ea284e7 // add v7.4s, v7.4s, v2.4s
 	WORD $0x4ea784c6 // add v6.4s, v6.4s, v7.4s
 	WORD $0x0f1084c6 // shrn v6.4h, v6.4s, #16
-	MOVD R8, R6
+	MOVD R8, R10
 	TST $2, R4
-	BEQ piece18
-	FMOVS F6, 0(R6)
+	BEQ piece21
+	FMOVS F6, 0(R10)
 	WORD $0x6e0620c6 // ext v6.16b, v6.16b, v6.16b, #4
-	ADD $4, R6, R6
+	ADD $4, R10, R10
 
-piece18:
+piece21:
 	TST $1, R4
-	BEQ piece19
-	VST1 V6.H[0], (R6)
+	BEQ piece22
+	VST1 V6.H[0], (R10)
 
-piece19:
-	MOVD 32(R0), R6
+piece22:
 	ADD R6, R7, R7
-	MOVD 40(R0), R6
-	ADD R6, R8, R8
-	ADD $-1, R3, R3
+	ADD R9, R8, R8
 	CMP $0, R3
-	BGT loop15
+	BGT loop17
 
-endif8:
+endif18:
+
+endif10:
 	ADD R5, R1, R1
 	CMP R2, R1
 	BLT loop1
@@ -21080,8 +21815,14 @@ loop2:
 	LSL $2, R3, R7
 	ADD R9, R7, R9
 	MOVD R5, R7
+	MOVD 32(R0), R10
+	MOVD 40(R0), R11
+	CMP $0, R7
+	BLE endif5
+	PCALIGN $16
 
 loop4:
+	ADD $-1, R7, R7
 	FMOVQ 0(R8), F4
 	FMOVQ 16(R8), F5
 	FMOVQ 32(R8), F6
@@ -21090,9 +21831,9 @@ loop4:
 	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
 	WORD $0x6e22dcc6 // fmul v6.4s, v6.4s, v2.4s
 	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
-	MOVD 88(R0), R10
-	ADD R6<<2, R10, R10
-	VLD1R (R10), [V8.S4]
+	MOVD 88(R0), R12
+	ADD R6<<2, R12, R12
+	VLD1R (R12), [V8.S4]
 	WORD $0x6e28dc84 // fmul v4.4s, v4.4s, v8.4s
 	WORD $0x6e28dca5 // fmul v5.4s, v5.4s, v8.4s
 	WORD $0x6e28dcc6 // fmul v6.4s, v6.4s, v8.4s
@@ -21102,13 +21843,12 @@ loop4:
 	FMOVQ F6, 32(R9)
 	FMOVQ F7, 48(R9)
 	ADD $1, R6, R6
-	MOVD 32(R0), R10
 	ADD R10, R8, R8
-	MOVD 40(R0), R10
-	ADD R10, R9, R9
-	ADD $-1, R7, R7
+	ADD R11, R9, R9
 	CMP $0, R7
 	BGT loop4
+
+endif5:
 	ADD $16, R3, R3
 	ADD $-16, R4, R4
 	CMP $16, R4
@@ -21116,9 +21856,9 @@ loop4:
 
 endif3:
 	CMP $4, R4
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	MOVD R1, R6
 	MOVD 72(R0), R7
 	LSL $2, R3, R8
@@ -21137,40 +21877,45 @@ loop6:
 	LSL $2, R3, R7
 	ADD R9, R7, R9
 	MOVD R5, R7
+	MOVD 32(R0), R10
+	MOVD 40(R0), R11
+	CMP $0, R7
+	BLE endif9
+	PCALIGN $16
 
-loop7:
+loop8:
+	ADD $-1, R7, R7
 	FMOVQ 0(R8), F1
 	WORD $0x6e20dc21 // fmul v1.4s, v1.4s, v0.4s
-	MOVD 88(R0), R10
-	ADD R6<<2, R10, R10
-	VLD1R (R10), [V2.S4]
+	MOVD 88(R0), R12
+	ADD R6<<2, R12, R12
+	VLD1R (R12), [V2.S4]
 	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
 	FMOVQ F1, 0(R9)
 	ADD $1, R6, R6
-	MOVD 32(R0), R10
 	ADD R10, R8, R8
-	MOVD 40(R0), R10
-	ADD R10, R9, R9
-	ADD $-1, R7, R7
+	ADD R11, R9, R9
 	CMP $0, R7
-	BGT loop7
+	BGT loop8
+
+endif9:
 	ADD $4, R3, R3
 	ADD $-4, R4, R4
 	CMP $4, R4
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R4
-	BLE endif8
+	BLE endif10
 	MOVD R1, R6
 	TST $1, R4
-	BEQ piece9
+	BEQ piece11
 
-piece9:
+piece11:
 	TST $2, R4
-	BEQ piece10
+	BEQ piece12
 
-piece10:
+piece12:
 	MOVD 72(R0), R7
 	LSL $2, R3, R8
 	ADD R7, R8, R7
@@ -21178,27 +21923,27 @@ piece10:
 	LSL $2, R4, R8
 	ADD R7, R8, R7
 	TST $1, R4
-	BEQ piece11
+	BEQ piece13
 	SUB $4, R7, R7
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R7), V0.S[0]
 
-piece11:
+piece13:
 	TST $2, R4
-	BEQ piece12
+	BEQ piece14
 	SUB $8, R7, R7
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R7), V0.D[0]
 
-piece12:
-	TST $1, R4
-	BEQ piece13
-
-piece13:
-	TST $2, R4
-	BEQ piece14
-
 piece14:
+	TST $1, R4
+	BEQ piece15
+
+piece15:
+	TST $2, R4
+	BEQ piece16
+
+piece16:
 	MOVD 32(R0), R7
 	MUL R1, R7, R7
 	MOVD 16(R0), R8
@@ -21212,53 +21957,58 @@ piece14:
 	LSL $2, R3, R3
 	ADD R9, R3, R9
 	MOVD R5, R3
+	MOVD 32(R0), R7
+	MOVD 40(R0), R10
+	CMP $0, R3
+	BLE endif18
+	PCALIGN $16
 
-loop15:
+loop17:
+	ADD $-1, R3, R3
 	VMOVI $0, V1.B16
-	LSL $2, R4, R7
-	ADD R8, R7, R7
-	TST $1, R4
-	BEQ piece16
-	SUB $4, R7, R7
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R7), V1.S[0]
-
-piece16:
-	TST $2, R4
-	BEQ piece17
-	SUB $8, R7, R7
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R7), V1.D[0]
-
-piece17:
-	WORD $0x6e20dc21 // fmul v1.4s, v1.4s, v0.4s
-	MOVD 88(R0), R7
-	ADD R6<<2, R7, R7
-	VLD1R (R7), [V2.S4]
-	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
-	MOVD R9, R7
-	TST $2, R4
-	BEQ piece18
-	FMOVD F1, 0(R7)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R7, R7
-
-piece18:
+	LSL $2, R4, R11
+	ADD R8, R11, R11
 	TST $1, R4
 	BEQ piece19
-	FMOVS F1, 0(R7)
+	SUB $4, R11, R11
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R11), V1.S[0]
 
 piece19:
-	ADD $1, R6, R6
-	MOVD 32(R0), R7
-	ADD R7, R8, R8
-	MOVD 40(R0), R7
-	ADD R7, R9, R9
-	ADD $-1, R3, R3
-	CMP $0, R3
-	BGT loop15
+	TST $2, R4
+	BEQ piece20
+	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
 
-endif8:
+piece20:
+	WORD $0x6e20dc21 // fmul v1.4s, v1.4s, v0.4s
+	MOVD 88(R0), R11
+	ADD R6<<2, R11, R11
+	VLD1R (R11), [V2.S4]
+	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
+	MOVD R9, R11
+	TST $2, R4
+	BEQ piece21
+	FMOVD F1, 0(R11)
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R11, R11
+
+piece21:
+	TST $1, R4
+	BEQ piece22
+	FMOVS F1, 0(R11)
+
+piece22:
+	ADD $1, R6, R6
+	ADD R7, R8, R8
+	ADD R10, R9, R9
+	CMP $0, R3
+	BGT loop17
+
+endif18:
+
+endif10:
 	ADD R5, R1, R1
 	CMP R2, R1
 	BLT loop1
@@ -21410,8 +22160,14 @@ loop2:
 	LSL $3, R3, R7
 	ADD R9, R7, R9
 	MOVD R5, R7
+	MOVD 32(R0), R10
+	MOVD 40(R0), R11
+	CMP $0, R7
+	BLE endif5
+	PCALIGN $16
 
 loop4:
+	ADD $-1, R7, R7
 	FMOVQ 0(R8), F4
 	FMOVQ 16(R8), F5
 	FMOVQ 32(R8), F6
@@ -21420,9 +22176,9 @@ loop4:
 	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
 	WORD $0x6e62dcc6 // fmul v6.2d, v6.2d, v2.2d
 	WORD $0x6e63dce7 // fmul v7.2d, v7.2d, v3.2d
-	MOVD 88(R0), R10
-	ADD R6<<3, R10, R10
-	VLD1R (R10), [V8.D2]
+	MOVD 88(R0), R12
+	ADD R6<<3, R12, R12
+	VLD1R (R12), [V8.D2]
 	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
 	WORD $0x6e68dca5 // fmul v5.2d, v5.2d, v8.2d
 	WORD $0x6e68dcc6 // fmul v6.2d, v6.2d, v8.2d
@@ -21432,13 +22188,12 @@ loop4:
 	FMOVQ F6, 32(R9)
 	FMOVQ F7, 48(R9)
 	ADD $1, R6, R6
-	MOVD 32(R0), R10
 	ADD R10, R8, R8
-	MOVD 40(R0), R10
-	ADD R10, R9, R9
-	ADD $-1, R7, R7
+	ADD R11, R9, R9
 	CMP $0, R7
 	BGT loop4
+
+endif5:
 	ADD $8, R3, R3
 	ADD $-8, R4, R4
 	CMP $8, R4
@@ -21446,9 +22201,9 @@ loop4:
 
 endif3:
 	CMP $2, R4
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	MOVD R1, R6
 	MOVD 72(R0), R7
 	LSL $3, R3, R8
@@ -21467,36 +22222,41 @@ loop6:
 	LSL $3, R3, R7
 	ADD R9, R7, R9
 	MOVD R5, R7
+	MOVD 32(R0), R10
+	MOVD 40(R0), R11
+	CMP $0, R7
+	BLE endif9
+	PCALIGN $16
 
-loop7:
+loop8:
+	ADD $-1, R7, R7
 	FMOVQ 0(R8), F1
 	WORD $0x6e60dc21 // fmul v1.2d, v1.2d, v0.2d
-	MOVD 88(R0), R10
-	ADD R6<<3, R10, R10
-	VLD1R (R10), [V2.D2]
+	MOVD 88(R0), R12
+	ADD R6<<3, R12, R12
+	VLD1R (R12), [V2.D2]
 	WORD $0x6e62dc21 // fmul v1.2d, v1.2d, v2.2d
 	FMOVQ F1, 0(R9)
 	ADD $1, R6, R6
-	MOVD 32(R0), R10
 	ADD R10, R8, R8
-	MOVD 40(R0), R10
-	ADD R10, R9, R9
-	ADD $-1, R7, R7
+	ADD R11, R9, R9
 	CMP $0, R7
-	BGT loop7
+	BGT loop8
+
+endif9:
 	ADD $2, R3, R3
 	ADD $-2, R4, R4
 	CMP $2, R4
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R4
-	BLE endif8
+	BLE endif10
 	MOVD R1, R6
 	TST $1, R4
-	BEQ piece9
+	BEQ piece11
 
-piece9:
+piece11:
 	MOVD 72(R0), R7
 	LSL $3, R3, R8
 	ADD R7, R8, R7
@@ -21504,16 +22264,16 @@ piece9:
 	LSL $3, R4, R8
 	ADD R7, R8, R7
 	TST $1, R4
-	BEQ piece10
+	BEQ piece12
 	SUB $8, R7, R7
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R7), V0.D[0]
 
-piece10:
+piece12:
 	TST $1, R4
-	BEQ piece11
+	BEQ piece13
 
-piece11:
+piece13:
 	MOVD 32(R0), R7
 	MUL R1, R7, R7
 	MOVD 16(R0), R8
@@ -21527,39 +22287,44 @@ piece11:
 	LSL $3, R3, R3
 	ADD R9, R3, R9
 	MOVD R5, R3
-
-loop12:
-	VMOVI $0, V1.B16
-	LSL $3, R4, R7
-	ADD R8, R7, R7
-	TST $1, R4
-	BEQ piece13
-	SUB $8, R7, R7
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R7), V1.D[0]
-
-piece13:
-	WORD $0x6e60dc21 // fmul v1.2d, v1.2d, v0.2d
-	MOVD 88(R0), R7
-	ADD R6<<3, R7, R7
-	VLD1R (R7), [V2.D2]
-	WORD $0x6e62dc21 // fmul v1.2d, v1.2d, v2.2d
-	MOVD R9, R7
-	TST $1, R4
-	BEQ piece14
-	FMOVD F1, 0(R7)
-
-piece14:
-	ADD $1, R6, R6
 	MOVD 32(R0), R7
-	ADD R7, R8, R8
-	MOVD 40(R0), R7
-	ADD R7, R9, R9
-	ADD $-1, R3, R3
+	MOVD 40(R0), R10
 	CMP $0, R3
-	BGT loop12
+	BLE endif15
+	PCALIGN $16
 
-endif8:
+loop14:
+	ADD $-1, R3, R3
+	VMOVI $0, V1.B16
+	LSL $3, R4, R11
+	ADD R8, R11, R11
+	TST $1, R4
+	BEQ piece16
+	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece16:
+	WORD $0x6e60dc21 // fmul v1.2d, v1.2d, v0.2d
+	MOVD 88(R0), R11
+	ADD R6<<3, R11, R11
+	VLD1R (R11), [V2.D2]
+	WORD $0x6e62dc21 // fmul v1.2d, v1.2d, v2.2d
+	MOVD R9, R11
+	TST $1, R4
+	BEQ piece17
+	FMOVD F1, 0(R11)
+
+piece17:
+	ADD $1, R6, R6
+	ADD R7, R8, R8
+	ADD R10, R9, R9
+	CMP $0, R3
+	BGT loop14
+
+endif15:
+
+endif10:
 	ADD R5, R1, R1
 	CMP R2, R1
 	BLT loop1
@@ -21744,8 +22509,14 @@ loop2:
 	LSL $1, R3, R7
 	ADD R9, R7, R9
 	MOVD R5, R7
+	MOVD 32(R0), R10
+	MOVD 40(R0), R11
+	CMP $0, R7
+	BLE endif5
+	PCALIGN $16
 
 loop4:
+	ADD $-1, R7, R7
 	FMOVD 0(R8), F4
 	FMOVD 8(R8), F5
 	FMOVD 16(R8), F6
@@ -21758,9 +22529,9 @@ loop4:
 	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
 	WORD $0x6e22dcc6 // fmul v6.4s, v6.4s, v2.4s
 	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
-	MOVD 88(R0), R10
-	ADD R6<<2, R10, R10
-	VLD1R (R10), [V8.S4]
+	MOVD 88(R0), R12
+	ADD R6<<2, R12, R12
+	VLD1R (R12), [V8.S4]
 	WORD $0x6e28dc84 // fmul v4.4s, v4.4s, v8.4s
 	WORD $0x6e28dca5 // fmul v5.4s, v5.4s, v8.4s
 	WORD $0x6e28dcc6 // fmul v6.4s, v6.4s, v8.4s
@@ -21774,13 +22545,12 @@ loop4:
 	FMOVD F6, 16(R9)
 	FMOVD F7, 24(R9)
 	ADD $1, R6, R6
-	MOVD 32(R0), R10
 	ADD R10, R8, R8
-	MOVD 40(R0), R10
-	ADD R10, R9, R9
-	ADD $-1, R7, R7
+	ADD R11, R9, R9
 	CMP $0, R7
 	BGT loop4
+
+endif5:
 	ADD $16, R3, R3
 	ADD $-16, R4, R4
 	CMP $16, R4
@@ -21788,9 +22558,9 @@ loop4:
 
 endif3:
 	CMP $4, R4
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	MOVD R1, R6
 	MOVD 72(R0), R7
 	LSL $2, R3, R8
@@ -21809,42 +22579,47 @@ loop6:
 	LSL $1, R3, R7
 	ADD R9, R7, R9
 	MOVD R5, R7
+	MOVD 32(R0), R10
+	MOVD 40(R0), R11
+	CMP $0, R7
+	BLE endif9
+	PCALIGN $16
 
-loop7:
+loop8:
+	ADD $-1, R7, R7
 	FMOVD 0(R8), F1
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x6e20dc21 // fmul v1.4s, v1.4s, v0.4s
-	MOVD 88(R0), R10
-	ADD R6<<2, R10, R10
-	VLD1R (R10), [V2.S4]
+	MOVD 88(R0), R12
+	ADD R6<<2, R12, R12
+	VLD1R (R12), [V2.S4]
 	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
 	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
 	FMOVD F1, 0(R9)
 	ADD $1, R6, R6
-	MOVD 32(R0), R10
 	ADD R10, R8, R8
-	MOVD 40(R0), R10
-	ADD R10, R9, R9
-	ADD $-1, R7, R7
+	ADD R11, R9, R9
 	CMP $0, R7
-	BGT loop7
+	BGT loop8
+
+endif9:
 	ADD $4, R3, R3
 	ADD $-4, R4, R4
 	CMP $4, R4
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R4
-	BLE endif8
+	BLE endif10
 	MOVD R1, R6
 	TST $1, R4
-	BEQ piece9
+	BEQ piece11
 
-piece9:
+piece11:
 	TST $2, R4
-	BEQ piece10
+	BEQ piece12
 
-piece10:
+piece12:
 	MOVD 72(R0), R7
 	LSL $2, R3, R8
 	ADD R7, R8, R7
@@ -21852,27 +22627,27 @@ piece10:
 	LSL $2, R4, R8
 	ADD R7, R8, R7
 	TST $1, R4
-	BEQ piece11
+	BEQ piece13
 	SUB $4, R7, R7
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R7), V0.S[0]
 
-piece11:
+piece13:
 	TST $2, R4
-	BEQ piece12
+	BEQ piece14
 	SUB $8, R7, R7
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R7), V0.D[0]
 
-piece12:
-	TST $1, R4
-	BEQ piece13
-
-piece13:
-	TST $2, R4
-	BEQ piece14
-
 piece14:
+	TST $1, R4
+	BEQ piece15
+
+piece15:
+	TST $2, R4
+	BEQ piece16
+
+piece16:
 	MOVD 32(R0), R7
 	MUL R1, R7, R7
 	MOVD 16(R0), R8
@@ -21886,55 +22661,60 @@ piece14:
 	LSL $1, R3, R3
 	ADD R9, R3, R9
 	MOVD R5, R3
+	MOVD 32(R0), R7
+	MOVD 40(R0), R10
+	CMP $0, R3
+	BLE endif18
+	PCALIGN $16
 
-loop15:
+loop17:
+	ADD $-1, R3, R3
 	VMOVI $0, V1.B16
-	LSL $1, R4, R7
-	ADD R8, R7, R7
-	TST $1, R4
-	BEQ piece16
-	SUB $2, R7, R7
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R7), V1.H[0]
-
-piece16:
-	TST $2, R4
-	BEQ piece17
-	SUB $4, R7, R7
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R7), V1.S[0]
-
-piece17:
-	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
-	WORD $0x6e20dc21 // fmul v1.4s, v1.4s, v0.4s
-	MOVD 88(R0), R7
-	ADD R6<<2, R7, R7
-	VLD1R (R7), [V2.S4]
-	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
-	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
-	MOVD R9, R7
-	TST $2, R4
-	BEQ piece18
-	FMOVS F1, 0(R7)
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
-	ADD $4, R7, R7
-
-piece18:
+	LSL $1, R4, R11
+	ADD R8, R11, R11
 	TST $1, R4
 	BEQ piece19
-	VST1 V1.H[0], (R7)
+	SUB $2, R11, R11
+	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VLD1 (R11), V1.H[0]
 
 piece19:
-	ADD $1, R6, R6
-	MOVD 32(R0), R7
-	ADD R7, R8, R8
-	MOVD 40(R0), R7
-	ADD R7, R9, R9
-	ADD $-1, R3, R3
-	CMP $0, R3
-	BGT loop15
+	TST $2, R4
+	BEQ piece20
+	SUB $4, R11, R11
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R11), V1.S[0]
 
-endif8:
+piece20:
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	WORD $0x6e20dc21 // fmul v1.4s, v1.4s, v0.4s
+	MOVD 88(R0), R11
+	ADD R6<<2, R11, R11
+	VLD1R (R11), [V2.S4]
+	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
+	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
+	MOVD R9, R11
+	TST $2, R4
+	BEQ piece21
+	FMOVS F1, 0(R11)
+	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	ADD $4, R11, R11
+
+piece21:
+	TST $1, R4
+	BEQ piece22
+	VST1 V1.H[0], (R11)
+
+piece22:
+	ADD $1, R6, R6
+	ADD R7, R8, R8
+	ADD R10, R9, R9
+	CMP $0, R3
+	BGT loop17
+
+endif18:
+
+endif10:
 	ADD R5, R1, R1
 	CMP R2, R1
 	BLT loop1
@@ -22173,8 +22953,14 @@ loop2:
 	LSL $1, R3, R7
 	ADD R9, R7, R9
 	MOVD R5, R7
+	MOVD 32(R0), R10
+	MOVD 40(R0), R11
+	CMP $0, R7
+	BLE endif5
+	PCALIGN $16
 
 loop4:
+	ADD $-1, R7, R7
 	FMOVD 0(R8), F7
 	FMOVD 8(R8), F8
 	FMOVD 16(R8), F9
@@ -22191,9 +22977,9 @@ loop4:
 	WORD $0x6e24dd08 // fmul v8.4s, v8.4s, v4.4s
 	WORD $0x6e25dd29 // fmul v9.4s, v9.4s, v5.4s
 	WORD $0x6e26dd4a // fmul v10.4s, v10.4s, v6.4s
-	MOVD 88(R0), R10
-	ADD R6<<2, R10, R10
-	VLD1R (R10), [V11.S4]
+	MOVD 88(R0), R12
+	ADD R6<<2, R12, R12
+	VLD1R (R12), [V11.S4]
 	WORD $0x6e2bdce7 // fmul v7.4s, v7.4s, v11.4s
 	WORD $0x6e2bdd08 // fmul v8.4s, v8.4s, v11.4s
 	WORD $0x6e2bdd29 // fmul v9.4s, v9.4s, v11.4s
@@ -22235,13 +23021,12 @@ loop4:
 	FMOVD F13, 16(R9)
 	FMOVD F14, 24(R9)
 	ADD $1, R6, R6
-	MOVD 32(R0), R10
 	ADD R10, R8, R8
-	MOVD 40(R0), R10
-	ADD R10, R9, R9
-	ADD $-1, R7, R7
+	ADD R11, R9, R9
 	CMP $0, R7
 	BGT loop4
+
+endif5:
 	ADD $16, R3, R3
 	ADD $-16, R4, R4
 	CMP $16, R4
@@ -22249,9 +23034,9 @@ loop4:
 
 endif3:
 	CMP $4, R4
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	MOVD R1, R6
 	MOVD 72(R0), R7
 	LSL $2, R3, R8
@@ -22270,15 +23055,21 @@ loop6:
 	LSL $1, R3, R7
 	ADD R9, R7, R9
 	MOVD R5, R7
+	MOVD 32(R0), R10
+	MOVD 40(R0), R11
+	CMP $0, R7
+	BLE endif9
+	PCALIGN $16
 
-loop7:
+loop8:
+	ADD $-1, R7, R7
 	FMOVD 0(R8), F4
 	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
 	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
 	WORD $0x6e23dc84 // fmul v4.4s, v4.4s, v3.4s
-	MOVD 88(R0), R10
-	ADD R6<<2, R10, R10
-	VLD1R (R10), [V5.S4]
+	MOVD 88(R0), R12
+	ADD R6<<2, R12, R12
+	VLD1R (R12), [V5.S4]
 	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
 	WORD $0x4e24e485 // fcmeq v5.4s, v4.4s, v4.4s
 	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
@@ -22290,30 +23081,29 @@ loop7:
 	WORD $0x0f1084a5 // shrn v5.4h, v5.4s, #16
 	FMOVD F5, 0(R9)
 	ADD $1, R6, R6
-	MOVD 32(R0), R10
 	ADD R10, R8, R8
-	MOVD 40(R0), R10
-	ADD R10, R9, R9
-	ADD $-1, R7, R7
+	ADD R11, R9, R9
 	CMP $0, R7
-	BGT loop7
+	BGT loop8
+
+endif9:
 	ADD $4, R3, R3
 	ADD $-4, R4, R4
 	CMP $4, R4
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R4
-	BLE endif8
+	BLE endif10
 	MOVD R1, R6
 	TST $1, R4
-	BEQ piece9
+	BEQ piece11
 
-piece9:
+piece11:
 	TST $2, R4
-	BEQ piece10
+	BEQ piece12
 
-piece10:
+piece12:
 	MOVD 72(R0), R7
 	LSL $2, R3, R8
 	ADD R7, R8, R7
@@ -22321,27 +23111,27 @@ piece10:
 	LSL $2, R4, R8
 	ADD R7, R8, R7
 	TST $1, R4
-	BEQ piece11
+	BEQ piece13
 	SUB $4, R7, R7
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R7), V3.S[0]
 
-piece11:
+piece13:
 	TST $2, R4
-	BEQ piece12
+	BEQ piece14
 	SUB $8, R7, R7
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R7), V3.D[0]
 
-piece12:
-	TST $1, R4
-	BEQ piece13
-
-piece13:
-	TST $2, R4
-	BEQ piece14
-
 piece14:
+	TST $1, R4
+	BEQ piece15
+
+piece15:
+	TST $2, R4
+	BEQ piece16
+
+piece16:
 	MOVD 32(R0), R7
 	MUL R1, R7, R7
 	MOVD 16(R0), R8
@@ -22355,31 +23145,37 @@ piece14:
 	LSL $1, R3, R3
 	ADD R9, R3, R9
 	MOVD R5, R3
+	MOVD 32(R0), R7
+	MOVD 40(R0), R10
+	CMP $0, R3
+	BLE endif18
+	PCALIGN $16
 
-loop15:
+loop17:
+	ADD $-1, R3, R3
 	VMOVI $0, V4.B16
-	LSL $1, R4, R7
-	ADD R8, R7, R7
+	LSL $1, R4, R11
+	ADD R8, R11, R11
 	TST $1, R4
-	BEQ piece16
-	SUB $2, R7, R7
+	BEQ piece19
+	SUB $2, R11, R11
 	WORD $0x6e047084 // ext v4.16b, v4.16b, v4.16b, #14
-	VLD1 (R7), V4.H[0]
+	VLD1 (R11), V4.H[0]
 
-piece16:
+piece19:
 	TST $2, R4
-	BEQ piece17
-	SUB $4, R7, R7
+	BEQ piece20
+	SUB $4, R11, R11
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R7), V4.S[0]
+	VLD1 (R11), V4.S[0]
 
-piece17:
+piece20:
 	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
 	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
 	WORD $0x6e23dc84 // fmul v4.4s, v4.4s, v3.4s
-	MOVD 88(R0), R7
-	ADD R6<<2, R7, R7
-	VLD1R (R7), [V5.S4]
+	MOVD 88(R0), R11
+	ADD R6<<2, R11, R11
+	VLD1R (R11), [V5.S4]
 	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
 	WORD $0x4e24e485 // fcmeq v5.4s, v4.4s, v4.4s
 	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
@@ -22389,29 +23185,28 @@ piece17:
 	WORD $0x4ea28484 // add v4.4s, v4.4s, v2.4s
 	WORD $0x4ea484a5 // add v5.4s, v5.4s, v4.4s
 	WORD $0x0f1084a5 // shrn v5.4h, v5.4s, #16
-	MOVD R9, R7
+	MOVD R9, R11
 	TST $2, R4
-	BEQ piece18
-	FMOVS F5, 0(R7)
+	BEQ piece21
+	FMOVS F5, 0(R11)
 	WORD $0x6e0520a5 // ext v5.16b, v5.16b, v5.16b, #4
-	ADD $4, R7, R7
+	ADD $4, R11, R11
 
-piece18:
+piece21:
 	TST $1, R4
-	BEQ piece19
-	VST1 V5.H[0], (R7)
+	BEQ piece22
+	VST1 V5.H[0], (R11)
 
-piece19:
+piece22:
 	ADD $1, R6, R6
-	MOVD 32(R0), R7
 	ADD R7, R8, R8
-	MOVD 40(R0), R7
-	ADD R7, R9, R9
-	ADD $-1, R3, R3
+	ADD R10, R9, R9
 	CMP $0, R3
-	BGT loop15
+	BGT loop17
 
-endif8:
+endif18:
+
+endif10:
 	ADD R5, R1, R1
 	CMP R2, R1
 	BLT loop1
@@ -22625,8 +23420,14 @@ loop2:
 	LSL $2, R3, R7
 	ADD R9, R7, R9
 	MOVD R5, R7
+	MOVD 32(R0), R10
+	MOVD 40(R0), R11
+	CMP $0, R7
+	BLE endif5
+	PCALIGN $16
 
 loop4:
+	ADD $-1, R7, R7
 	FMOVQ 0(R8), F8
 	FMOVQ 16(R8), F9
 	FMOVQ 32(R8), F10
@@ -22639,12 +23440,12 @@ loop4:
 	WORD $0x6e25dd29 // fmul v9.4s, v9.4s, v5.4s
 	WORD $0x6e26dd4a // fmul v10.4s, v10.4s, v6.4s
 	WORD $0x6e27dd6b // fmul v11.4s, v11.4s, v7.4s
-	MOVD 88(R0), R10
-	ADD R6<<2, R10, R10
-	VLD1R (R10), [V12.S4]
-	MOVD 96(R0), R10
-	ADD R6<<2, R10, R10
-	VLD1R (R10), [V13.S4]
+	MOVD 88(R0), R12
+	ADD R6<<2, R12, R12
+	VLD1R (R12), [V12.S4]
+	MOVD 96(R0), R12
+	ADD R6<<2, R12, R12
+	VLD1R (R12), [V13.S4]
 	VMOV V13.B16, V14.B16
 	WORD $0x4e2ccd0e // fmla v14.4s, v8.4s, v12.4s
 	VMOV V13.B16, V8.B16
@@ -22657,13 +23458,12 @@ loop4:
 	FMOVQ F9, 32(R9)
 	FMOVQ F13, 48(R9)
 	ADD $1, R6, R6
-	MOVD 32(R0), R10
 	ADD R10, R8, R8
-	MOVD 40(R0), R10
-	ADD R10, R9, R9
-	ADD $-1, R7, R7
+	ADD R11, R9, R9
 	CMP $0, R7
 	BGT loop4
+
+endif5:
 	ADD $16, R3, R3
 	ADD $-16, R4, R4
 	CMP $16, R4
@@ -22671,9 +23471,9 @@ loop4:
 
 endif3:
 	CMP $4, R4
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	MOVD R1, R6
 	MOVD 64(R0), R7
 	LSL $2, R3, R8
@@ -22696,35 +23496,40 @@ loop6:
 	LSL $2, R3, R7
 	ADD R9, R7, R9
 	MOVD R5, R7
+	MOVD 32(R0), R10
+	MOVD 40(R0), R11
+	CMP $0, R7
+	BLE endif9
+	PCALIGN $16
 
-loop7:
+loop8:
+	ADD $-1, R7, R7
 	FMOVQ 0(R8), F2
 	WORD $0x4ea0d442 // fsub v2.4s, v2.4s, v0.4s
 	WORD $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
-	MOVD 88(R0), R10
-	ADD R6<<2, R10, R10
-	VLD1R (R10), [V3.S4]
-	MOVD 96(R0), R10
-	ADD R6<<2, R10, R10
-	VLD1R (R10), [V4.S4]
+	MOVD 88(R0), R12
+	ADD R6<<2, R12, R12
+	VLD1R (R12), [V3.S4]
+	MOVD 96(R0), R12
+	ADD R6<<2, R12, R12
+	VLD1R (R12), [V4.S4]
 	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
 	FMOVQ F4, 0(R9)
 	ADD $1, R6, R6
-	MOVD 32(R0), R10
 	ADD R10, R8, R8
-	MOVD 40(R0), R10
-	ADD R10, R9, R9
-	ADD $-1, R7, R7
+	ADD R11, R9, R9
 	CMP $0, R7
-	BGT loop7
+	BGT loop8
+
+endif9:
 	ADD $4, R3, R3
 	ADD $-4, R4, R4
 	CMP $4, R4
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R4
-	BLE endif8
+	BLE endif10
 	MOVD R1, R6
 	MOVD 64(R0), R7
 	LSL $2, R3, R8
@@ -22733,19 +23538,19 @@ endif5:
 	LSL $2, R4, R8
 	ADD R7, R8, R7
 	TST $1, R4
-	BEQ piece9
+	BEQ piece11
 	SUB $4, R7, R7
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R7), V0.S[0]
 
-piece9:
+piece11:
 	TST $2, R4
-	BEQ piece10
+	BEQ piece12
 	SUB $8, R7, R7
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R7), V0.D[0]
 
-piece10:
+piece12:
 	MOVD 72(R0), R7
 	LSL $2, R3, R8
 	ADD R7, R8, R7
@@ -22753,27 +23558,27 @@ piece10:
 	LSL $2, R4, R8
 	ADD R7, R8, R7
 	TST $1, R4
-	BEQ piece11
+	BEQ piece13
 	SUB $4, R7, R7
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R7), V1.S[0]
 
-piece11:
+piece13:
 	TST $2, R4
-	BEQ piece12
+	BEQ piece14
 	SUB $8, R7, R7
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R7), V1.D[0]
 
-piece12:
-	TST $1, R4
-	BEQ piece13
-
-piece13:
-	TST $2, R4
-	BEQ piece14
-
 piece14:
+	TST $1, R4
+	BEQ piece15
+
+piece15:
+	TST $2, R4
+	BEQ piece16
+
+piece16:
 	MOVD 32(R0), R7
 	MUL R1, R7, R7
 	MOVD 16(R0), R8
@@ -22787,57 +23592,62 @@ piece14:
 	LSL $2, R3, R3
 	ADD R9, R3, R9
 	MOVD R5, R3
+	MOVD 32(R0), R7
+	MOVD 40(R0), R10
+	CMP $0, R3
+	BLE endif18
+	PCALIGN $16
 
-loop15:
+loop17:
+	ADD $-1, R3, R3
 	VMOVI $0, V2.B16
-	LSL $2, R4, R7
-	ADD R8, R7, R7
-	TST $1, R4
-	BEQ piece16
-	SUB $4, R7, R7
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R7), V2.S[0]
-
-piece16:
-	TST $2, R4
-	BEQ piece17
-	SUB $8, R7, R7
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R7), V2.D[0]
-
-piece17:
-	WORD $0x4ea0d442 // fsub v2.4s, v2.4s, v0.4s
-	WORD $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
-	MOVD 88(R0), R7
-	ADD R6<<2, R7, R7
-	VLD1R (R7), [V3.S4]
-	MOVD 96(R0), R7
-	ADD R6<<2, R7, R7
-	VLD1R (R7), [V4.S4]
-	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
-	MOVD R9, R7
-	TST $2, R4
-	BEQ piece18
-	FMOVD F4, 0(R7)
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	ADD $8, R7, R7
-
-piece18:
+	LSL $2, R4, R11
+	ADD R8, R11, R11
 	TST $1, R4
 	BEQ piece19
-	FMOVS F4, 0(R7)
+	SUB $4, R11, R11
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R11), V2.S[0]
 
 piece19:
-	ADD $1, R6, R6
-	MOVD 32(R0), R7
-	ADD R7, R8, R8
-	MOVD 40(R0), R7
-	ADD R7, R9, R9
-	ADD $-1, R3, R3
-	CMP $0, R3
-	BGT loop15
+	TST $2, R4
+	BEQ piece20
+	SUB $8, R11, R11
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R11), V2.D[0]
 
-endif8:
+piece20:
+	WORD $0x4ea0d442 // fsub v2.4s, v2.4s, v0.4s
+	WORD $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
+	MOVD 88(R0), R11
+	ADD R6<<2, R11, R11
+	VLD1R (R11), [V3.S4]
+	MOVD 96(R0), R11
+	ADD R6<<2, R11, R11
+	VLD1R (R11), [V4.S4]
+	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
+	MOVD R9, R11
+	TST $2, R4
+	BEQ piece21
+	FMOVD F4, 0(R11)
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	ADD $8, R11, R11
+
+piece21:
+	TST $1, R4
+	BEQ piece22
+	FMOVS F4, 0(R11)
+
+piece22:
+	ADD $1, R6, R6
+	ADD R7, R8, R8
+	ADD R10, R9, R9
+	CMP $0, R3
+	BGT loop17
+
+endif18:
+
+endif10:
 	ADD R5, R1, R1
 	CMP R2, R1
 	BLT loop1
@@ -23023,8 +23833,14 @@ loop2:
 	LSL $3, R3, R7
 	ADD R9, R7, R9
 	MOVD R5, R7
+	MOVD 32(R0), R10
+	MOVD 40(R0), R11
+	CMP $0, R7
+	BLE endif5
+	PCALIGN $16
 
 loop4:
+	ADD $-1, R7, R7
 	FMOVQ 0(R8), F8
 	FMOVQ 16(R8), F9
 	FMOVQ 32(R8), F10
@@ -23037,12 +23853,12 @@ loop4:
 	WORD $0x6e65dd29 // fmul v9.2d, v9.2d, v5.2d
 	WORD $0x6e66dd4a // fmul v10.2d, v10.2d, v6.2d
 	WORD $0x6e67dd6b // fmul v11.2d, v11.2d, v7.2d
-	MOVD 88(R0), R10
-	ADD R6<<3, R10, R10
-	VLD1R (R10), [V12.D2]
-	MOVD 96(R0), R10
-	ADD R6<<3, R10, R10
-	VLD1R (R10), [V13.D2]
+	MOVD 88(R0), R12
+	ADD R6<<3, R12, R12
+	VLD1R (R12), [V12.D2]
+	MOVD 96(R0), R12
+	ADD R6<<3, R12, R12
+	VLD1R (R12), [V13.D2]
 	VMOV V13.B16, V14.B16
 	WORD $0x4e6ccd0e // fmla v14.2d, v8.2d, v12.2d
 	VMOV V13.B16, V8.B16
@@ -23055,13 +23871,12 @@ loop4:
 	FMOVQ F9, 32(R9)
 	FMOVQ F13, 48(R9)
 	ADD $1, R6, R6
-	MOVD 32(R0), R10
 	ADD R10, R8, R8
-	MOVD 40(R0), R10
-	ADD R10, R9, R9
-	ADD $-1, R7, R7
+	ADD R11, R9, R9
 	CMP $0, R7
 	BGT loop4
+
+endif5:
 	ADD $8, R3, R3
 	ADD $-8, R4, R4
 	CMP $8, R4
@@ -23069,9 +23884,9 @@ loop4:
 
 endif3:
 	CMP $2, R4
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	MOVD R1, R6
 	MOVD 64(R0), R7
 	LSL $3, R3, R8
@@ -23094,35 +23909,40 @@ loop6:
 	LSL $3, R3, R7
 	ADD R9, R7, R9
 	MOVD R5, R7
+	MOVD 32(R0), R10
+	MOVD 40(R0), R11
+	CMP $0, R7
+	BLE endif9
+	PCALIGN $16
 
-loop7:
+loop8:
+	ADD $-1, R7, R7
 	FMOVQ 0(R8), F2
 	WORD $0x4ee0d442 // fsub v2.2d, v2.2d, v0.2d
 	WORD $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
-	MOVD 88(R0), R10
-	ADD R6<<3, R10, R10
-	VLD1R (R10), [V3.D2]
-	MOVD 96(R0), R10
-	ADD R6<<3, R10, R10
-	VLD1R (R10), [V4.D2]
+	MOVD 88(R0), R12
+	ADD R6<<3, R12, R12
+	VLD1R (R12), [V3.D2]
+	MOVD 96(R0), R12
+	ADD R6<<3, R12, R12
+	VLD1R (R12), [V4.D2]
 	WORD $0x4e63cc44 // fmla v4.2d, v2.2d, v3.2d
 	FMOVQ F4, 0(R9)
 	ADD $1, R6, R6
-	MOVD 32(R0), R10
 	ADD R10, R8, R8
-	MOVD 40(R0), R10
-	ADD R10, R9, R9
-	ADD $-1, R7, R7
+	ADD R11, R9, R9
 	CMP $0, R7
-	BGT loop7
+	BGT loop8
+
+endif9:
 	ADD $2, R3, R3
 	ADD $-2, R4, R4
 	CMP $2, R4
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R4
-	BLE endif8
+	BLE endif10
 	MOVD R1, R6
 	MOVD 64(R0), R7
 	LSL $3, R3, R8
@@ -23131,12 +23951,12 @@ endif5:
 	LSL $3, R4, R8
 	ADD R7, R8, R7
 	TST $1, R4
-	BEQ piece9
+	BEQ piece11
 	SUB $8, R7, R7
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R7), V0.D[0]
 
-piece9:
+piece11:
 	MOVD 72(R0), R7
 	LSL $3, R3, R8
 	ADD R7, R8, R7
@@ -23144,16 +23964,16 @@ piece9:
 	LSL $3, R4, R8
 	ADD R7, R8, R7
 	TST $1, R4
-	BEQ piece10
+	BEQ piece12
 	SUB $8, R7, R7
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R7), V1.D[0]
 
-piece10:
+piece12:
 	TST $1, R4
-	BEQ piece11
+	BEQ piece13
 
-piece11:
+piece13:
 	MOVD 32(R0), R7
 	MUL R1, R7, R7
 	MOVD 16(R0), R8
@@ -23167,43 +23987,48 @@ piece11:
 	LSL $3, R3, R3
 	ADD R9, R3, R9
 	MOVD R5, R3
+	MOVD 32(R0), R7
+	MOVD 40(R0), R10
+	CMP $0, R3
+	BLE endif15
+	PCALIGN $16
 
-loop12:
+loop14:
+	ADD $-1, R3, R3
 	VMOVI $0, V2.B16
-	LSL $3, R4, R7
-	ADD R8, R7, R7
+	LSL $3, R4, R11
+	ADD R8, R11, R11
 	TST $1, R4
-	BEQ piece13
-	SUB $8, R7, R7
+	BEQ piece16
+	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R7), V2.D[0]
+	VLD1 (R11), V2.D[0]
 
-piece13:
+piece16:
 	WORD $0x4ee0d442 // fsub v2.2d, v2.2d, v0.2d
 	WORD $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
-	MOVD 88(R0), R7
-	ADD R6<<3, R7, R7
-	VLD1R (R7), [V3.D2]
-	MOVD 96(R0), R7
-	ADD R6<<3, R7, R7
-	VLD1R (R7), [V4.D2]
+	MOVD 88(R0), R11
+	ADD R6<<3, R11, R11
+	VLD1R (R11), [V3.D2]
+	MOVD 96(R0), R11
+	ADD R6<<3, R11, R11
+	VLD1R (R11), [V4.D2]
 	WORD $0x4e63cc44 // fmla v4.2d, v2.2d, v3.2d
-	MOVD R9, R7
+	MOVD R9, R11
 	TST $1, R4
-	BEQ piece14
-	FMOVD F4, 0(R7)
+	BEQ piece17
+	FMOVD F4, 0(R11)
 
-piece14:
+piece17:
 	ADD $1, R6, R6
-	MOVD 32(R0), R7
 	ADD R7, R8, R8
-	MOVD 40(R0), R7
-	ADD R7, R9, R9
-	ADD $-1, R3, R3
+	ADD R10, R9, R9
 	CMP $0, R3
-	BGT loop12
+	BGT loop14
 
-endif8:
+endif15:
+
+endif10:
 	ADD R5, R1, R1
 	CMP R2, R1
 	BLT loop1
@@ -23429,8 +24254,14 @@ loop2:
 	LSL $1, R3, R7
 	ADD R9, R7, R9
 	MOVD R5, R7
+	MOVD 32(R0), R10
+	MOVD 40(R0), R11
+	CMP $0, R7
+	BLE endif5
+	PCALIGN $16
 
 loop4:
+	ADD $-1, R7, R7
 	FMOVD 0(R8), F8
 	FMOVD 8(R8), F9
 	FMOVD 16(R8), F10
@@ -23447,12 +24278,12 @@ loop4:
 	WORD $0x6e25dd29 // fmul v9.4s, v9.4s, v5.4s
 	WORD $0x6e26dd4a // fmul v10.4s, v10.4s, v6.4s
 	WORD $0x6e27dd6b // fmul v11.4s, v11.4s, v7.4s
-	MOVD 88(R0), R10
-	ADD R6<<2, R10, R10
-	VLD1R (R10), [V12.S4]
-	MOVD 96(R0), R10
-	ADD R6<<2, R10, R10
-	VLD1R (R10), [V13.S4]
+	MOVD 88(R0), R12
+	ADD R6<<2, R12, R12
+	VLD1R (R12), [V12.S4]
+	MOVD 96(R0), R12
+	ADD R6<<2, R12, R12
+	VLD1R (R12), [V13.S4]
 	VMOV V13.B16, V14.B16
 	WORD $0x4e2ccd0e // fmla v14.4s, v8.4s, v12.4s
 	VMOV V13.B16, V8.B16
@@ -23469,13 +24300,12 @@ loop4:
 	FMOVD F9, 16(R9)
 	FMOVD F13, 24(R9)
 	ADD $1, R6, R6
-	MOVD 32(R0), R10
 	ADD R10, R8, R8
-	MOVD 40(R0), R10
-	ADD R10, R9, R9
-	ADD $-1, R7, R7
+	ADD R11, R9, R9
 	CMP $0, R7
 	BGT loop4
+
+endif5:
 	ADD $16, R3, R3
 	ADD $-16, R4, R4
 	CMP $16, R4
@@ -23483,9 +24313,9 @@ loop4:
 
 endif3:
 	CMP $4, R4
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	MOVD R1, R6
 	MOVD 64(R0), R7
 	LSL $2, R3, R8
@@ -23508,37 +24338,42 @@ loop6:
 	LSL $1, R3, R7
 	ADD R9, R7, R9
 	MOVD R5, R7
+	MOVD 32(R0), R10
+	MOVD 40(R0), R11
+	CMP $0, R7
+	BLE endif9
+	PCALIGN $16
 
-loop7:
+loop8:
+	ADD $-1, R7, R7
 	FMOVD 0(R8), F2
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
 	WORD $0x4ea0d442 // fsub v2.4s, v2.4s, v0.4s
 	WORD $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
-	MOVD 88(R0), R10
-	ADD R6<<2, R10, R10
-	VLD1R (R10), [V3.S4]
-	MOVD 96(R0), R10
-	ADD R6<<2, R10, R10
-	VLD1R (R10), [V4.S4]
+	MOVD 88(R0), R12
+	ADD R6<<2, R12, R12
+	VLD1R (R12), [V3.S4]
+	MOVD 96(R0), R12
+	ADD R6<<2, R12, R12
+	VLD1R (R12), [V4.S4]
 	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
 	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
 	FMOVD F4, 0(R9)
 	ADD $1, R6, R6
-	MOVD 32(R0), R10
 	ADD R10, R8, R8
-	MOVD 40(R0), R10
-	ADD R10, R9, R9
-	ADD $-1, R7, R7
+	ADD R11, R9, R9
 	CMP $0, R7
-	BGT loop7
+	BGT loop8
+
+endif9:
 	ADD $4, R3, R3
 	ADD $-4, R4, R4
 	CMP $4, R4
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R4
-	BLE endif8
+	BLE endif10
 	MOVD R1, R6
 	MOVD 64(R0), R7
 	LSL $2, R3, R8
@@ -23547,19 +24382,19 @@ endif5:
 	LSL $2, R4, R8
 	ADD R7, R8, R7
 	TST $1, R4
-	BEQ piece9
+	BEQ piece11
 	SUB $4, R7, R7
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R7), V0.S[0]
 
-piece9:
+piece11:
 	TST $2, R4
-	BEQ piece10
+	BEQ piece12
 	SUB $8, R7, R7
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R7), V0.D[0]
 
-piece10:
+piece12:
 	MOVD 72(R0), R7
 	LSL $2, R3, R8
 	ADD R7, R8, R7
@@ -23567,27 +24402,27 @@ piece10:
 	LSL $2, R4, R8
 	ADD R7, R8, R7
 	TST $1, R4
-	BEQ piece11
+	BEQ piece13
 	SUB $4, R7, R7
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R7), V1.S[0]
 
-piece11:
+piece13:
 	TST $2, R4
-	BEQ piece12
+	BEQ piece14
 	SUB $8, R7, R7
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R7), V1.D[0]
 
-piece12:
-	TST $1, R4
-	BEQ piece13
-
-piece13:
-	TST $2, R4
-	BEQ piece14
-
 piece14:
+	TST $1, R4
+	BEQ piece15
+
+piece15:
+	TST $2, R4
+	BEQ piece16
+
+piece16:
 	MOVD 32(R0), R7
 	MUL R1, R7, R7
 	MOVD 16(R0), R8
@@ -23601,59 +24436,64 @@ piece14:
 	LSL $1, R3, R3
 	ADD R9, R3, R9
 	MOVD R5, R3
+	MOVD 32(R0), R7
+	MOVD 40(R0), R10
+	CMP $0, R3
+	BLE endif18
+	PCALIGN $16
 
-loop15:
+loop17:
+	ADD $-1, R3, R3
 	VMOVI $0, V2.B16
-	LSL $1, R4, R7
-	ADD R8, R7, R7
+	LSL $1, R4, R11
+	ADD R8, R11, R11
 	TST $1, R4
-	BEQ piece16
-	SUB $2, R7, R7
+	BEQ piece19
+	SUB $2, R11, R11
 	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
-	VLD1 (R7), V2.H[0]
+	VLD1 (R11), V2.H[0]
 
-piece16:
+piece19:
 	TST $2, R4
-	BEQ piece17
-	SUB $4, R7, R7
+	BEQ piece20
+	SUB $4, R11, R11
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R7), V2.S[0]
+	VLD1 (R11), V2.S[0]
 
-piece17:
+piece20:
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
 	WORD $0x4ea0d442 // fsub v2.4s, v2.4s, v0.4s
 	WORD $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
-	MOVD 88(R0), R7
-	ADD R6<<2, R7, R7
-	VLD1R (R7), [V3.S4]
-	MOVD 96(R0), R7
-	ADD R6<<2, R7, R7
-	VLD1R (R7), [V4.S4]
+	MOVD 88(R0), R11
+	ADD R6<<2, R11, R11
+	VLD1R (R11), [V3.S4]
+	MOVD 96(R0), R11
+	ADD R6<<2, R11, R11
+	VLD1R (R11), [V4.S4]
 	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
 	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
-	MOVD R9, R7
+	MOVD R9, R11
 	TST $2, R4
-	BEQ piece18
-	FMOVS F4, 0(R7)
+	BEQ piece21
+	FMOVS F4, 0(R11)
 	WORD $0x6e042084 // ext v4.16b, v4.16b, v4.16b, #4
-	ADD $4, R7, R7
+	ADD $4, R11, R11
 
-piece18:
+piece21:
 	TST $1, R4
-	BEQ piece19
-	VST1 V4.H[0], (R7)
+	BEQ piece22
+	VST1 V4.H[0], (R11)
 
-piece19:
+piece22:
 	ADD $1, R6, R6
-	MOVD 32(R0), R7
 	ADD R7, R8, R8
-	MOVD 40(R0), R7
-	ADD R7, R9, R9
-	ADD $-1, R3, R3
+	ADD R10, R9, R9
 	CMP $0, R3
-	BGT loop15
+	BGT loop17
 
-endif8:
+endif18:
+
+endif10:
 	ADD R5, R1, R1
 	CMP R2, R1
 	BLT loop1
@@ -23933,8 +24773,14 @@ loop2:
 	LSL $1, R3, R7
 	ADD R9, R7, R9
 	MOVD R5, R7
+	MOVD 32(R0), R10
+	MOVD 40(R0), R11
+	CMP $0, R7
+	BLE endif5
+	PCALIGN $16
 
 loop4:
+	ADD $-1, R7, R7
 	FMOVD 0(R8), F11
 	FMOVD 8(R8), F12
 	FMOVD 16(R8), F13
@@ -23955,12 +24801,12 @@ loop4:
 	WORD $0x6e28dd8c // fmul v12.4s, v12.4s, v8.4s
 	WORD $0x6e29ddad // fmul v13.4s, v13.4s, v9.4s
 	WORD $0x6e2addce // fmul v14.4s, v14.4s, v10.4s
-	MOVD 88(R0), R10
-	ADD R6<<2, R10, R10
-	VLD1R (R10), [V15.S4]
-	MOVD 96(R0), R10
-	ADD R6<<2, R10, R10
-	VLD1R (R10), [V16.S4]
+	MOVD 88(R0), R12
+	ADD R6<<2, R12, R12
+	VLD1R (R12), [V15.S4]
+	MOVD 96(R0), R12
+	ADD R6<<2, R12, R12
+	VLD1R (R12), [V16.S4]
 	VMOV V16.B16, V17.B16
 	WORD $0x4e2fcd71 // fmla v17.4s, v11.4s, v15.4s
 	VMOV V16.B16, V11.B16
@@ -24005,13 +24851,12 @@ loop4:
 	FMOVD F15, 16(R9)
 	FMOVD F18, 24(R9)
 	ADD $1, R6, R6
-	MOVD 32(R0), R10
 	ADD R10, R8, R8
-	MOVD 40(R0), R10
-	ADD R10, R9, R9
-	ADD $-1, R7, R7
+	ADD R11, R9, R9
 	CMP $0, R7
 	BGT loop4
+
+endif5:
 	ADD $16, R3, R3
 	ADD $-16, R4, R4
 	CMP $16, R4
@@ -24019,9 +24864,9 @@ loop4:
 
 endif3:
 	CMP $4, R4
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	MOVD R1, R6
 	MOVD 64(R0), R7
 	LSL $2, R3, R8
@@ -24044,19 +24889,25 @@ loop6:
 	LSL $1, R3, R7
 	ADD R9, R7, R9
 	MOVD R5, R7
+	MOVD 32(R0), R10
+	MOVD 40(R0), R11
+	CMP $0, R7
+	BLE endif9
+	PCALIGN $16
 
-loop7:
+loop8:
+	ADD $-1, R7, R7
 	FMOVD 0(R8), F5
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
 	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
 	WORD $0x4ea3d4a5 // fsub v5.4s, v5.4s, v3.4s
 	WORD $0x6e24dca5 // fmul v5.4s, v5.4s, v4.4s
-	MOVD 88(R0), R10
-	ADD R6<<2, R10, R10
-	VLD1R (R10), [V6.S4]
-	MOVD 96(R0), R10
-	ADD R6<<2, R10, R10
-	VLD1R (R10), [V7.S4]
+	MOVD 88(R0), R12
+	ADD R6<<2, R12, R12
+	VLD1R (R12), [V6.S4]
+	MOVD 96(R0), R12
+	ADD R6<<2, R12, R12
+	VLD1R (R12), [V7.S4]
 	WORD $0x4e26cca7 // fmla v7.4s, v5.4s, v6.4s
 	WORD $0x4e27e4e5 // fcmeq v5.4s, v7.4s, v7.4s
 	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
@@ -24068,21 +24919,20 @@ loop7:
 	WORD $0x0f1084a5 // shrn v5.4h, v5.4s, #16
 	FMOVD F5, 0(R9)
 	ADD $1, R6, R6
-	MOVD 32(R0), R10
 	ADD R10, R8, R8
-	MOVD 40(R0), R10
-	ADD R10, R9, R9
-	ADD $-1, R7, R7
+	ADD R11, R9, R9
 	CMP $0, R7
-	BGT loop7
+	BGT loop8
+
+endif9:
 	ADD $4, R3, R3
 	ADD $-4, R4, R4
 	CMP $4, R4
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R4
-	BLE endif8
+	BLE endif10
 	MOVD R1, R6
 	MOVD 64(R0), R7
 	LSL $2, R3, R8
@@ -24091,19 +24941,19 @@ endif5:
 	LSL $2, R4, R8
 	ADD R7, R8, R7
 	TST $1, R4
-	BEQ piece9
+	BEQ piece11
 	SUB $4, R7, R7
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R7), V3.S[0]
 
-piece9:
+piece11:
 	TST $2, R4
-	BEQ piece10
+	BEQ piece12
 	SUB $8, R7, R7
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R7), V3.D[0]
 
-piece10:
+piece12:
 	MOVD 72(R0), R7
 	LSL $2, R3, R8
 	ADD R7, R8, R7
@@ -24111,27 +24961,27 @@ piece10:
 	LSL $2, R4, R8
 	ADD R7, R8, R7
 	TST $1, R4
-	BEQ piece11
+	BEQ piece13
 	SUB $4, R7, R7
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R7), V4.S[0]
 
-piece11:
+piece13:
 	TST $2, R4
-	BEQ piece12
+	BEQ piece14
 	SUB $8, R7, R7
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R7), V4.D[0]
 
-piece12:
-	TST $1, R4
-	BEQ piece13
-
-piece13:
-	TST $2, R4
-	BEQ piece14
-
 piece14:
+	TST $1, R4
+	BEQ piece15
+
+piece15:
+	TST $2, R4
+	BEQ piece16
+
+piece16:
 	MOVD 32(R0), R7
 	MUL R1, R7, R7
 	MOVD 16(R0), R8
@@ -24145,35 +24995,41 @@ piece14:
 	LSL $1, R3, R3
 	ADD R9, R3, R9
 	MOVD R5, R3
+	MOVD 32(R0), R7
+	MOVD 40(R0), R10
+	CMP $0, R3
+	BLE endif18
+	PCALIGN $16
 
-loop15:
+loop17:
+	ADD $-1, R3, R3
 	VMOVI $0, V5.B16
-	LSL $1, R4, R7
-	ADD R8, R7, R7
+	LSL $1, R4, R11
+	ADD R8, R11, R11
 	TST $1, R4
-	BEQ piece16
-	SUB $2, R7, R7
+	BEQ piece19
+	SUB $2, R11, R11
 	WORD $0x6e0570a5 // ext v5.16b, v5.16b, v5.16b, #14
-	VLD1 (R7), V5.H[0]
+	VLD1 (R11), V5.H[0]
 
-piece16:
+piece19:
 	TST $2, R4
-	BEQ piece17
-	SUB $4, R7, R7
+	BEQ piece20
+	SUB $4, R11, R11
 	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	VLD1 (R7), V5.S[0]
+	VLD1 (R11), V5.S[0]
 
-piece17:
+piece20:
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
 	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
 	WORD $0x4ea3d4a5 // fsub v5.4s, v5.4s, v3.4s
 	WORD $0x6e24dca5 // fmul v5.4s, v5.4s, v4.4s
-	MOVD 88(R0), R7
-	ADD R6<<2, R7, R7
-	VLD1R (R7), [V6.S4]
-	MOVD 96(R0), R7
-	ADD R6<<2, R7, R7
-	VLD1R (R7), [V7.S4]
+	MOVD 88(R0), R11
+	ADD R6<<2, R11, R11
+	VLD1R (R11), [V6.S4]
+	MOVD 96(R0), R11
+	ADD R6<<2, R11, R11
+	VLD1R (R11), [V7.S4]
 	WORD $0x4e26cca7 // fmla v7.4s, v5.4s, v6.4s
 	WORD $0x4e27e4e5 // fcmeq v5.4s, v7.4s, v7.4s
 	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
@@ -24183,29 +25039,28 @@ piece17:
 	WORD $0x4ea284e7 // add v7.4s, v7.4s, v2.4s
 	WORD $0x4ea784a5 // add v5.4s, v5.4s, v7.4s
 	WORD $0x0f1084a5 // shrn v5.4h, v5.4s, #16
-	MOVD R9, R7
+	MOVD R9, R11
 	TST $2, R4
-	BEQ piece18
-	FMOVS F5, 0(R7)
+	BEQ piece21
+	FMOVS F5, 0(R11)
 	WORD $0x6e0520a5 // ext v5.16b, v5.16b, v5.16b, #4
-	ADD $4, R7, R7
+	ADD $4, R11, R11
 
-piece18:
+piece21:
 	TST $1, R4
-	BEQ piece19
-	VST1 V5.H[0], (R7)
+	BEQ piece22
+	VST1 V5.H[0], (R11)
 
-piece19:
+piece22:
 	ADD $1, R6, R6
-	MOVD 32(R0), R7
 	ADD R7, R8, R8
-	MOVD 40(R0), R7
-	ADD R7, R9, R9
-	ADD $-1, R3, R3
+	ADD R10, R9, R9
 	CMP $0, R3
-	BGT loop15
+	BGT loop17
 
-endif8:
+endif18:
+
+endif10:
 	ADD R5, R1, R1
 	CMP R2, R1
 	BLT loop1

@@ -341,10 +341,12 @@ func (s tileStrip) at(t vec.Type, start vec.Int) loop.Cursor {
 func (s tileStrip) down(in, out vec.Type, body func(x vec.Int, out loop.Cursor)) {
 	f := s.f
 	from, to := s.at(in, rowStart(f, "X", s.top)).Ptr, s.at(out, rowStart(f, "Out", s.top)).Ptr
-	f.Repeat(s.height.Copy(), func() {
+	left, inStride, outStride := s.height.Copy(), f.Arg("XStride"), f.Arg("OutStride")
+	f.While(left.Above(0), func() {
+		left.Advance(-1)
 		body(from.Copy(), loop.Cursor{Type: out, Ptr: to.Copy()})
-		from.Advance(f.Arg("XStride"))
-		to.Advance(f.Arg("OutStride"))
+		from.Advance(inStride)
+		to.Advance(outStride)
 	})
 }
 

@@ -1,0 +1,175 @@
+package kernels_test
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/stridewise/stridewise/dispatch"
+	"github.com/stridewise/stridewise/kernels"
+	"github.com/stridewise/stridewise/strided"
+)
+
+// A productRig makes tensors in random layouts, for products too large for the op table's reference.
+type productRig struct {
+	*testing.T
+	*rand.Rand
+	engines []*kernels.Engine // each back end, on one thread and then on three
+}
+
+func newProductRig(t *testing.T) productRig {
+	r := productRig{T: t, Rand: rand.New(rand.NewPCG(3, 4))}
+	for _, isa := range dispatch.Available() {
+		for _, threads := range []int{1, 3} {
+			k, err := kernels.New(kernels.Options{ISA: isa, Threads: threads})
+			r.must(err)
+			r.engines = append(r.engines, k)
+		}
+	}
+	return r
+}
+
+func (r productRig) must(errs ...error) {
+	r.Helper()
+	if err := cmp.Or(errs...); err != nil {
+		r.Fatal(err)
+	}
+}
+
+// tensor returns values from -1 to 1 in steps of a half, whose sums are exact.
+func (r productRig) tensor(dtype strided.DType, shape ...int) *strided.Tensor {
+	t := strided.NewInOrder(dtype, r.Perm(len(shape)), shape...)
+	values := make([]float32, t.Len())
+	for i := range values {
+		values[i] = float32(r.IntN(5)-2) / 2
+	}
+	r.must(r.engines[0].Copy(t, strided.FromSlice(values, shape...)))
+	return t
+}
+
+func (r productRig) values(t *strided.Tensor) []float64 {
+	wide := strided.New(strided.Float64, t.Shape()...)
+	r.must(r.engines[0].Copy(wide, t))
+	values, err := strided.Data[float64](wide)
+	r.must(err)
+	return values
+}
+
+// Each shape takes several blocks in some dim.
+func TestLinearInBlocks(t *testing.T) {
+	r := newProductRig(t)
+	shapes := [][3]int{{1, 1100, 70}, {1, 7000, 3}, {5, 1600, 67}, {7, 70, 700}, {30, 600, 300}, {410, 530, 20}, {200, 9, 750}, {700, 40, 2}}
+	trials := 6 * len(shapes)
+	if testing.Short() {
+		trials = 2
+	}
+	for trial := range trials {
+		rows, depth, features := shapes[trial%len(shapes)][0], shapes[trial%len(shapes)][1], shapes[trial%len(shapes)][2]
+		dtypes := [][2]strided.DType{
+			{strided.Float32, strided.Float32}, {strided.Float32, strided.BFloat16}, {strided.Float16, strided.Float16}, {strided.Float64, strided.Float64},
+		}[r.IntN(4)]
+		x, w, bias := r.tensor(dtypes[0], rows, depth), r.tensor(dtypes[1], features, depth), r.tensor(dtypes[1], features)
+		residual := r.tensor(dtypes[0], rows, features)
+		want, xs, ws, biases := r.values(residual), r.values(x), r.values(w), r.values(bias)
+		for i := range want {
+			for k, weight := range ws[i%features*depth:][:depth] {
+				want[i] += xs[i/features*depth+k] * weight
+			}
+			want[i] = min(max(want[i]+biases[i%features], -20), 30)
+		}
+		for _, k := range r.engines {
+			out, weights := strided.NewInOrder(dtypes[0], r.Perm(2), rows, features), w
+			if r.IntN(2) == 0 {
+				weights = k.PackLinear(w)
+			}
+			r.must(k.Copy(out, residual), k.Linear(out, x, weights, bias, out, kernels.LinearOptions{Activation: kernels.ClampActivation(-20, 30)}))
+			if !slices.Equal(r.values(out), want) {
+				t.Errorf("%v on %d threads: wrong for %v %d×%d×%d, with strides %v <- %v, %v",
+					k.ISA(), k.Threads(), dtypes, rows, depth, features, out.Strides(), x.Strides(), w.Strides())
+			}
+		}
+	}
+}
+
+func TestPackedWeightsAreAnOrdinaryTensor(t *testing.T) {
+	r := newProductRig(t)
+	x, w := r.tensor(strided.Float32, 30, 20), r.tensor(strided.Float32, 20, 20)
+	best := r.engines[len(r.engines)-1]
+	turned, err := best.PackLinear(w).TransposeInPlace(0, 1)
+	r.must(err)
+	for name, pair := range map[string][2]*strided.Tensor{
+		"as it is":            {best.PackLinear(w), w},
+		"a view":              {best.PackLinear(w).Transpose(0, 1), w.Transpose(0, 1)},
+		"transposed in place": {turned, w.Transpose(0, 1)},
+	} {
+		for _, k := range r.engines {
+			for _, dtype := range []strided.DType{strided.Float32, strided.Float64} {
+				var results [2][]float64
+				for i, weights := range pair {
+					out := strided.Auto(dtype)
+					r.must(k.Linear(out, x, weights, nil, nil, kernels.LinearOptions{}), k.MatMul(out, out, weights))
+					results[i] = r.values(out)
+				}
+				if !slices.Equal(results[0], results[1]) {
+					t.Errorf("%s, on %v in %v: packing changed the result", name, k.ISA(), dtype)
+				}
+			}
+		}
+	}
+	if err := best.Relu(best.PackLinear(w), w); !errors.Is(err, strided.ErrReadOnly) {
+		t.Errorf("writing to packed weights: got %v", err)
+	}
+}
+
+func TestPackLinearRefuses(t *testing.T) {
+	for want, w := range map[error]*strided.Tensor{
+		strided.ErrInvalid:  nil,
+		strided.ErrShape:    strided.New(strided.Float32, 3),
+		strided.ErrDType:    strided.New(strided.Int8, 3, 3),
+		strided.ErrTooLarge: strided.Scalar(float32(1)).Expand(1, strided.MaxAlloc/8),
+	} {
+		if err := kernels.Default().PackLinear(w).Err(); !errors.Is(err, want) {
+			t.Errorf("got %v, want %v", err, want)
+		}
+	}
+}
+
+// Each shape takes several blocks of keys. The last key and value are NaN, which only the last query may see.
+func TestAttentionInBlocks(t *testing.T) {
+	r := newProductRig(t)
+	shapes := [][4]int{{2, 700, 4, 20}, {70, 520, 24, 9}, {300, 260, 8, 8}, {1, 900, 64, 70}}
+	if testing.Short() {
+		shapes = shapes[:1]
+	}
+	for _, shape := range shapes {
+		queries, keys, depth, features := shape[0], shape[1], shape[2], shape[3]
+		q, key, value := r.tensor(strided.Float32, 2, queries, depth), r.tensor(strided.Float32, 1, keys, depth), r.tensor(strided.Float16, 1, keys, features)
+		mask, k := r.tensor(strided.Float32, queries, keys), r.engines[0]
+
+		scores, seen, product := strided.Auto(strided.Float64), strided.New(strided.Bool, queries, keys), strided.Auto(strided.Float64)
+		r.must(k.Fill(seen, strided.Scalar(true)), k.Tril(seen, seen, keys-queries), k.MatMul(scores, q, key.Transpose(1, 2)))
+		r.must(k.Add(scores, scores, mask), k.Where(scores, seen, scores, strided.Scalar(math.Inf(-1))), k.Softmax(scores, scores, -1), k.MatMul(product, scores, value))
+		want := r.values(product)
+		r.must(k.Fill(key.Select(1, -1), strided.Scalar(math.NaN())), k.Fill(value.Select(1, -1), strided.Scalar(math.NaN())))
+
+		for _, k := range r.engines {
+			out := strided.Auto(strided.Float32)
+			r.must(k.Attention(out, q, key, value, mask, kernels.AttentionOptions{Causal: true, Scale: 1}))
+			for i, got := range r.values(out) {
+				query := i / features % queries
+				switch where := fmt.Sprint(k.ISA(), shape); {
+				case query == queries-1 && !math.IsNaN(got):
+					t.Fatalf("%s: the last query lost its NaN", where)
+				case query < queries-keys && got != 0:
+					t.Fatalf("%s: query %d sees no key, but gives %v", where, query, got)
+				case query >= queries-keys && query < queries-1 && !(math.Abs(got-want[i]) < 1e-5):
+					t.Fatalf("%s: query %d gives %v, want %v", where, query, got, want[i])
+				}
+			}
+		}
+	}
+}

@@ -3266,7 +3266,7 @@ TEXT ·winograd1FinishF32AVX2(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_3e7a0000<>+0(SB), Y6
 	MOVQ         a+0(FP), AX
 	VMOVAPS      Y0, Y7
-	MOVQ         208(AX), BX
+	MOVQ         256(AX), BX
 	MOVQ         $+0, CX
 
 loop1:
@@ -3285,7 +3285,7 @@ loop2:
 	MOVQ        24(AX), DI
 	ADDQ        DI, SI
 	ADDQ        DX, SI
-	MOVQ        184(AX), DI
+	MOVQ        232(AX), DI
 	VMOVUPS     (SI), Y8
 	ADDQ        DI, SI
 	VMOVUPS     (SI), Y9
@@ -3327,7 +3327,7 @@ loop2:
 	MOVQ        120(AX), DI
 	ADDQ        DI, SI
 	ADDQ        DX, SI
-	MOVQ        200(AX), DI
+	MOVQ        248(AX), DI
 	VMOVUPS     (SI), Y11
 	VADDPS      Y11, Y13, Y13
 	CMPQ        BX, $+1
@@ -3370,7 +3370,7 @@ endif8:
 	MOVQ    64(AX), DI
 	ADDQ    DI, SI
 	ADDQ    DX, SI
-	MOVQ    192(AX), DI
+	MOVQ    240(AX), DI
 	VMOVUPS Y13, (SI)
 	CMPQ    BX, $+1
 	JLE     endif9
@@ -3412,7 +3412,7 @@ endif3:
 	MOVQ         24(AX), DI
 	ADDQ         DI, SI
 	ADDQ         DX, SI
-	MOVQ         184(AX), DI
+	MOVQ         232(AX), DI
 	VMASKMOVPS   (SI), Y9, Y8
 	ADDQ         DI, SI
 	VMASKMOVPS   (SI), Y9, Y10
@@ -3454,7 +3454,7 @@ endif3:
 	MOVQ         120(AX), DI
 	ADDQ         DI, SI
 	ADDQ         DX, SI
-	MOVQ         200(AX), DI
+	MOVQ         248(AX), DI
 	VMASKMOVPS   (SI), Y9, Y12
 	VADDPS       Y12, Y14, Y14
 	CMPQ         BX, $+1
@@ -3497,7 +3497,7 @@ endif17:
 	MOVQ       64(AX), DI
 	ADDQ       DI, SI
 	ADDQ       DX, SI
-	MOVQ       192(AX), DX
+	MOVQ       240(AX), DX
 	VMASKMOVPS Y14, Y9, (SI)
 	CMPQ       BX, $+1
 	JLE        endif18
@@ -3524,7 +3524,7 @@ endif12:
 	VPTEST Y7, Y7
 	JEQ    endif21
 	MOVQ   $+1, BX
-	MOVQ   BX, 216(AX)
+	MOVQ   BX, 264(AX)
 
 endif21:
 	VZEROUPPER
@@ -3837,7 +3837,7 @@ TEXT ·winograd2FinishF32AVX2(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_40100000<>+0(SB), Y3
 	MOVQ         a+0(FP), AX
 	VMOVAPS      Y0, Y4
-	MOVQ         208(AX), BX
+	MOVQ         256(AX), BX
 	MOVQ         $+0, CX
 
 loop1:
@@ -3856,7 +3856,7 @@ loop2:
 	MOVQ         24(AX), DI
 	ADDQ         DI, SI
 	ADDQ         DX, SI
-	MOVQ         184(AX), DI
+	MOVQ         232(AX), DI
 	VMOVUPS      (SI), Y5
 	ADDQ         DI, SI
 	VMOVUPS      (SI), Y6
@@ -3908,7 +3908,7 @@ loop2:
 	MOVQ         120(AX), DI
 	ADDQ         DI, SI
 	ADDQ         DX, SI
-	MOVQ         200(AX), DI
+	MOVQ         248(AX), DI
 	VMOVUPS      (SI), Y6
 	VADDPS       Y6, Y10, Y10
 	CMPQ         BX, $+1
@@ -3951,7 +3951,7 @@ endif8:
 	MOVQ    64(AX), DI
 	ADDQ    DI, SI
 	ADDQ    DX, SI
-	MOVQ    192(AX), DI
+	MOVQ    240(AX), DI
 	VMOVUPS Y10, (SI)
 	CMPQ    BX, $+1
 	JLE     endif9
@@ -3993,7 +3993,7 @@ endif3:
 	MOVQ         24(AX), DI
 	ADDQ         DI, SI
 	ADDQ         DX, SI
-	MOVQ         184(AX), DI
+	MOVQ         232(AX), DI
 	VMASKMOVPS   (SI), Y6, Y5
 	ADDQ         DI, SI
 	VMASKMOVPS   (SI), Y6, Y7
@@ -4045,7 +4045,7 @@ endif3:
 	MOVQ         120(AX), DI
 	ADDQ         DI, SI
 	ADDQ         DX, SI
-	MOVQ         200(AX), DI
+	MOVQ         248(AX), DI
 	VMASKMOVPS   (SI), Y6, Y7
 	VADDPS       Y7, Y11, Y11
 	CMPQ         BX, $+1
@@ -4088,7 +4088,7 @@ endif17:
 	MOVQ       64(AX), DI
 	ADDQ       DI, SI
 	ADDQ       DX, SI
-	MOVQ       192(AX), DX
+	MOVQ       240(AX), DX
 	VMASKMOVPS Y11, Y6, (SI)
 	CMPQ       BX, $+1
 	JLE        endif18
@@ -4115,7 +4115,7 @@ endif12:
 	VPTEST Y4, Y4
 	JEQ    endif21
 	MOVQ   $+1, BX
-	MOVQ   BX, 216(AX)
+	MOVQ   BX, 264(AX)
 
 endif21:
 	VZEROUPPER
@@ -7329,7 +7329,7 @@ TEXT ·winograd1FinishF32AVX512(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_3e7a0000<>+0(SB), Z6
 	MOVQ         a+0(FP), AX
 	VMOVAPS      Z0, Z7
-	MOVQ         208(AX), BX
+	MOVQ         256(AX), BX
 	MOVQ         $+0, CX
 
 loop1:
@@ -7348,7 +7348,7 @@ loop2:
 	MOVQ        24(AX), DI
 	ADDQ        DI, SI
 	ADDQ        DX, SI
-	MOVQ        184(AX), DI
+	MOVQ        232(AX), DI
 	VMOVUPS     (SI), Z8
 	ADDQ        DI, SI
 	VMOVUPS     (SI), Z9
@@ -7390,7 +7390,7 @@ loop2:
 	MOVQ        120(AX), DI
 	ADDQ        DI, SI
 	ADDQ        DX, SI
-	MOVQ        200(AX), DI
+	MOVQ        248(AX), DI
 	VMOVUPS     (SI), Z11
 	VADDPS      Z11, Z13, Z13
 	CMPQ        BX, $+1
@@ -7433,7 +7433,7 @@ endif8:
 	MOVQ    64(AX), DI
 	ADDQ    DI, SI
 	ADDQ    DX, SI
-	MOVQ    192(AX), DI
+	MOVQ    240(AX), DI
 	VMOVUPS Z13, (SI)
 	CMPQ    BX, $+1
 	JLE     endif9
@@ -7474,7 +7474,7 @@ endif3:
 	MOVQ        24(AX), DI
 	ADDQ        DI, SI
 	ADDQ        DX, SI
-	MOVQ        184(AX), DI
+	MOVQ        232(AX), DI
 	VMOVDQU32.Z (SI), K1, Z8
 	ADDQ        DI, SI
 	VMOVDQU32.Z (SI), K1, Z9
@@ -7516,7 +7516,7 @@ endif3:
 	MOVQ        120(AX), DI
 	ADDQ        DI, SI
 	ADDQ        DX, SI
-	MOVQ        200(AX), DI
+	MOVQ        248(AX), DI
 	VMOVDQU32.Z (SI), K1, Z11
 	VADDPS      Z11, Z13, Z13
 	CMPQ        BX, $+1
@@ -7559,7 +7559,7 @@ endif17:
 	MOVQ      64(AX), DI
 	ADDQ      DI, SI
 	ADDQ      DX, SI
-	MOVQ      192(AX), DX
+	MOVQ      240(AX), DX
 	VMOVDQU32 Z13, K1, (SI)
 	CMPQ      BX, $+1
 	JLE       endif18
@@ -7586,7 +7586,7 @@ endif12:
 	KORTESTW K1, K1
 	JEQ      endif21
 	MOVQ     $+1, BX
-	MOVQ     BX, 216(AX)
+	MOVQ     BX, 264(AX)
 
 endif21:
 	VZEROUPPER
@@ -7890,7 +7890,7 @@ TEXT ·winograd2FinishF32AVX512(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_3e7a0000<>+0(SB), Z6
 	MOVQ         a+0(FP), AX
 	VMOVAPS      Z0, Z7
-	MOVQ         208(AX), BX
+	MOVQ         256(AX), BX
 	MOVQ         $+0, CX
 
 loop1:
@@ -7909,7 +7909,7 @@ loop2:
 	MOVQ        24(AX), DI
 	ADDQ        DI, SI
 	ADDQ        DX, SI
-	MOVQ        184(AX), DI
+	MOVQ        232(AX), DI
 	VMOVUPS     (SI), Z8
 	ADDQ        DI, SI
 	VMOVUPS     (SI), Z9
@@ -7958,7 +7958,7 @@ loop2:
 	MOVQ        120(AX), DI
 	ADDQ        DI, SI
 	ADDQ        DX, SI
-	MOVQ        200(AX), DI
+	MOVQ        248(AX), DI
 	VMOVUPS     (SI), Z9
 	VADDPS      Z9, Z13, Z13
 	CMPQ        BX, $+1
@@ -8001,7 +8001,7 @@ endif8:
 	MOVQ    64(AX), DI
 	ADDQ    DI, SI
 	ADDQ    DX, SI
-	MOVQ    192(AX), DI
+	MOVQ    240(AX), DI
 	VMOVUPS Z13, (SI)
 	CMPQ    BX, $+1
 	JLE     endif9
@@ -8042,7 +8042,7 @@ endif3:
 	MOVQ        24(AX), DI
 	ADDQ        DI, SI
 	ADDQ        DX, SI
-	MOVQ        184(AX), DI
+	MOVQ        232(AX), DI
 	VMOVDQU32.Z (SI), K1, Z8
 	ADDQ        DI, SI
 	VMOVDQU32.Z (SI), K1, Z9
@@ -8091,7 +8091,7 @@ endif3:
 	MOVQ        120(AX), DI
 	ADDQ        DI, SI
 	ADDQ        DX, SI
-	MOVQ        200(AX), DI
+	MOVQ        248(AX), DI
 	VMOVDQU32.Z (SI), K1, Z9
 	VADDPS      Z9, Z13, Z13
 	CMPQ        BX, $+1
@@ -8134,7 +8134,7 @@ endif17:
 	MOVQ      64(AX), DI
 	ADDQ      DI, SI
 	ADDQ      DX, SI
-	MOVQ      192(AX), DX
+	MOVQ      240(AX), DX
 	VMOVDQU32 Z13, K1, (SI)
 	CMPQ      BX, $+1
 	JLE       endif18
@@ -8161,7 +8161,7 @@ endif12:
 	KORTESTW K1, K1
 	JEQ      endif21
 	MOVQ     $+1, BX
-	MOVQ     BX, 216(AX)
+	MOVQ     BX, 264(AX)
 
 endif21:
 	VZEROUPPER
@@ -11429,7 +11429,7 @@ TEXT ·winograd1FinishF64AVX2(SB), NOSPLIT, $0-8
 	VPBROADCASTQ bits_3fcf400000000000<>+0(SB), Y6
 	MOVQ         a+0(FP), AX
 	VMOVAPS      Y0, Y7
-	MOVQ         208(AX), BX
+	MOVQ         256(AX), BX
 	MOVQ         $+0, CX
 
 loop1:
@@ -11448,7 +11448,7 @@ loop2:
 	MOVQ        24(AX), DI
 	ADDQ        DI, SI
 	ADDQ        DX, SI
-	MOVQ        184(AX), DI
+	MOVQ        232(AX), DI
 	VMOVUPS     (SI), Y8
 	ADDQ        DI, SI
 	VMOVUPS     (SI), Y9
@@ -11490,7 +11490,7 @@ loop2:
 	MOVQ        120(AX), DI
 	ADDQ        DI, SI
 	ADDQ        DX, SI
-	MOVQ        200(AX), DI
+	MOVQ        248(AX), DI
 	VMOVUPS     (SI), Y11
 	VADDPD      Y11, Y13, Y13
 	CMPQ        BX, $+1
@@ -11533,7 +11533,7 @@ endif8:
 	MOVQ    64(AX), DI
 	ADDQ    DI, SI
 	ADDQ    DX, SI
-	MOVQ    192(AX), DI
+	MOVQ    240(AX), DI
 	VMOVUPS Y13, (SI)
 	CMPQ    BX, $+1
 	JLE     endif9
@@ -11575,7 +11575,7 @@ endif3:
 	MOVQ         24(AX), DI
 	ADDQ         DI, SI
 	ADDQ         DX, SI
-	MOVQ         184(AX), DI
+	MOVQ         232(AX), DI
 	VMASKMOVPS   (SI), Y9, Y8
 	ADDQ         DI, SI
 	VMASKMOVPS   (SI), Y9, Y10
@@ -11617,7 +11617,7 @@ endif3:
 	MOVQ         120(AX), DI
 	ADDQ         DI, SI
 	ADDQ         DX, SI
-	MOVQ         200(AX), DI
+	MOVQ         248(AX), DI
 	VMASKMOVPS   (SI), Y9, Y12
 	VADDPD       Y12, Y14, Y14
 	CMPQ         BX, $+1
@@ -11660,7 +11660,7 @@ endif17:
 	MOVQ       64(AX), DI
 	ADDQ       DI, SI
 	ADDQ       DX, SI
-	MOVQ       192(AX), DX
+	MOVQ       240(AX), DX
 	VMASKMOVPS Y14, Y9, (SI)
 	CMPQ       BX, $+1
 	JLE        endif18
@@ -11687,7 +11687,7 @@ endif12:
 	VPTEST Y7, Y7
 	JEQ    endif21
 	MOVQ   $+1, BX
-	MOVQ   BX, 216(AX)
+	MOVQ   BX, 264(AX)
 
 endif21:
 	VZEROUPPER
@@ -12000,7 +12000,7 @@ TEXT ·winograd2FinishF64AVX2(SB), NOSPLIT, $0-8
 	VPBROADCASTQ bits_4002000000000000<>+0(SB), Y3
 	MOVQ         a+0(FP), AX
 	VMOVAPS      Y0, Y4
-	MOVQ         208(AX), BX
+	MOVQ         256(AX), BX
 	MOVQ         $+0, CX
 
 loop1:
@@ -12019,7 +12019,7 @@ loop2:
 	MOVQ         24(AX), DI
 	ADDQ         DI, SI
 	ADDQ         DX, SI
-	MOVQ         184(AX), DI
+	MOVQ         232(AX), DI
 	VMOVUPS      (SI), Y5
 	ADDQ         DI, SI
 	VMOVUPS      (SI), Y6
@@ -12071,7 +12071,7 @@ loop2:
 	MOVQ         120(AX), DI
 	ADDQ         DI, SI
 	ADDQ         DX, SI
-	MOVQ         200(AX), DI
+	MOVQ         248(AX), DI
 	VMOVUPS      (SI), Y6
 	VADDPD       Y6, Y10, Y10
 	CMPQ         BX, $+1
@@ -12114,7 +12114,7 @@ endif8:
 	MOVQ    64(AX), DI
 	ADDQ    DI, SI
 	ADDQ    DX, SI
-	MOVQ    192(AX), DI
+	MOVQ    240(AX), DI
 	VMOVUPS Y10, (SI)
 	CMPQ    BX, $+1
 	JLE     endif9
@@ -12156,7 +12156,7 @@ endif3:
 	MOVQ         24(AX), DI
 	ADDQ         DI, SI
 	ADDQ         DX, SI
-	MOVQ         184(AX), DI
+	MOVQ         232(AX), DI
 	VMASKMOVPS   (SI), Y6, Y5
 	ADDQ         DI, SI
 	VMASKMOVPS   (SI), Y6, Y7
@@ -12208,7 +12208,7 @@ endif3:
 	MOVQ         120(AX), DI
 	ADDQ         DI, SI
 	ADDQ         DX, SI
-	MOVQ         200(AX), DI
+	MOVQ         248(AX), DI
 	VMASKMOVPS   (SI), Y6, Y7
 	VADDPD       Y7, Y11, Y11
 	CMPQ         BX, $+1
@@ -12251,7 +12251,7 @@ endif17:
 	MOVQ       64(AX), DI
 	ADDQ       DI, SI
 	ADDQ       DX, SI
-	MOVQ       192(AX), DX
+	MOVQ       240(AX), DX
 	VMASKMOVPS Y11, Y6, (SI)
 	CMPQ       BX, $+1
 	JLE        endif18
@@ -12278,7 +12278,7 @@ endif12:
 	VPTEST Y4, Y4
 	JEQ    endif21
 	MOVQ   $+1, BX
-	MOVQ   BX, 216(AX)
+	MOVQ   BX, 264(AX)
 
 endif21:
 	VZEROUPPER
@@ -15492,7 +15492,7 @@ TEXT ·winograd1FinishF64AVX512(SB), NOSPLIT, $0-8
 	VPBROADCASTQ bits_3fcf400000000000<>+0(SB), Z6
 	MOVQ         a+0(FP), AX
 	VMOVAPS      Z0, Z7
-	MOVQ         208(AX), BX
+	MOVQ         256(AX), BX
 	MOVQ         $+0, CX
 
 loop1:
@@ -15511,7 +15511,7 @@ loop2:
 	MOVQ        24(AX), DI
 	ADDQ        DI, SI
 	ADDQ        DX, SI
-	MOVQ        184(AX), DI
+	MOVQ        232(AX), DI
 	VMOVUPS     (SI), Z8
 	ADDQ        DI, SI
 	VMOVUPS     (SI), Z9
@@ -15553,7 +15553,7 @@ loop2:
 	MOVQ        120(AX), DI
 	ADDQ        DI, SI
 	ADDQ        DX, SI
-	MOVQ        200(AX), DI
+	MOVQ        248(AX), DI
 	VMOVUPS     (SI), Z11
 	VADDPD      Z11, Z13, Z13
 	CMPQ        BX, $+1
@@ -15596,7 +15596,7 @@ endif8:
 	MOVQ    64(AX), DI
 	ADDQ    DI, SI
 	ADDQ    DX, SI
-	MOVQ    192(AX), DI
+	MOVQ    240(AX), DI
 	VMOVUPS Z13, (SI)
 	CMPQ    BX, $+1
 	JLE     endif9
@@ -15637,7 +15637,7 @@ endif3:
 	MOVQ        24(AX), DI
 	ADDQ        DI, SI
 	ADDQ        DX, SI
-	MOVQ        184(AX), DI
+	MOVQ        232(AX), DI
 	VMOVDQU64.Z (SI), K1, Z8
 	ADDQ        DI, SI
 	VMOVDQU64.Z (SI), K1, Z9
@@ -15679,7 +15679,7 @@ endif3:
 	MOVQ        120(AX), DI
 	ADDQ        DI, SI
 	ADDQ        DX, SI
-	MOVQ        200(AX), DI
+	MOVQ        248(AX), DI
 	VMOVDQU64.Z (SI), K1, Z11
 	VADDPD      Z11, Z13, Z13
 	CMPQ        BX, $+1
@@ -15722,7 +15722,7 @@ endif17:
 	MOVQ      64(AX), DI
 	ADDQ      DI, SI
 	ADDQ      DX, SI
-	MOVQ      192(AX), DX
+	MOVQ      240(AX), DX
 	VMOVDQU64 Z13, K1, (SI)
 	CMPQ      BX, $+1
 	JLE       endif18
@@ -15749,7 +15749,7 @@ endif12:
 	KORTESTB K1, K1
 	JEQ      endif21
 	MOVQ     $+1, BX
-	MOVQ     BX, 216(AX)
+	MOVQ     BX, 264(AX)
 
 endif21:
 	VZEROUPPER
@@ -16053,7 +16053,7 @@ TEXT ·winograd2FinishF64AVX512(SB), NOSPLIT, $0-8
 	VPBROADCASTQ bits_3fcf400000000000<>+0(SB), Z6
 	MOVQ         a+0(FP), AX
 	VMOVAPS      Z0, Z7
-	MOVQ         208(AX), BX
+	MOVQ         256(AX), BX
 	MOVQ         $+0, CX
 
 loop1:
@@ -16072,7 +16072,7 @@ loop2:
 	MOVQ        24(AX), DI
 	ADDQ        DI, SI
 	ADDQ        DX, SI
-	MOVQ        184(AX), DI
+	MOVQ        232(AX), DI
 	VMOVUPS     (SI), Z8
 	ADDQ        DI, SI
 	VMOVUPS     (SI), Z9
@@ -16121,7 +16121,7 @@ loop2:
 	MOVQ        120(AX), DI
 	ADDQ        DI, SI
 	ADDQ        DX, SI
-	MOVQ        200(AX), DI
+	MOVQ        248(AX), DI
 	VMOVUPS     (SI), Z9
 	VADDPD      Z9, Z13, Z13
 	CMPQ        BX, $+1
@@ -16164,7 +16164,7 @@ endif8:
 	MOVQ    64(AX), DI
 	ADDQ    DI, SI
 	ADDQ    DX, SI
-	MOVQ    192(AX), DI
+	MOVQ    240(AX), DI
 	VMOVUPS Z13, (SI)
 	CMPQ    BX, $+1
 	JLE     endif9
@@ -16205,7 +16205,7 @@ endif3:
 	MOVQ        24(AX), DI
 	ADDQ        DI, SI
 	ADDQ        DX, SI
-	MOVQ        184(AX), DI
+	MOVQ        232(AX), DI
 	VMOVDQU64.Z (SI), K1, Z8
 	ADDQ        DI, SI
 	VMOVDQU64.Z (SI), K1, Z9
@@ -16254,7 +16254,7 @@ endif3:
 	MOVQ        120(AX), DI
 	ADDQ        DI, SI
 	ADDQ        DX, SI
-	MOVQ        200(AX), DI
+	MOVQ        248(AX), DI
 	VMOVDQU64.Z (SI), K1, Z9
 	VADDPD      Z9, Z13, Z13
 	CMPQ        BX, $+1
@@ -16297,7 +16297,7 @@ endif17:
 	MOVQ      64(AX), DI
 	ADDQ      DI, SI
 	ADDQ      DX, SI
-	MOVQ      192(AX), DX
+	MOVQ      240(AX), DX
 	VMOVDQU64 Z13, K1, (SI)
 	CMPQ      BX, $+1
 	JLE       endif18
@@ -16324,7 +16324,7 @@ endif12:
 	KORTESTB K1, K1
 	JEQ      endif21
 	MOVQ     $+1, BX
-	MOVQ     BX, 216(AX)
+	MOVQ     BX, 264(AX)
 
 endif21:
 	VZEROUPPER

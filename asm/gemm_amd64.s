@@ -7,16 +7,18 @@
 // func tileFloat32By1AVX2(a *TileArgs)
 // Requires: AVX, FMA3
 TEXT ·tileFloat32By1AVX2(SB), NOSPLIT, $0-8
-	MOVQ    a+0(FP), AX
-	MOVQ    $+0, BX
+	MOVQ a+0(FP), AX
+	MOVQ $+0, BX
+
+loop1:
 	MOVQ    BX, CX
 	ADDQ    $+12, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif2
+	JGT     endif3
 	PCALIGN $0x20
 
-loop1:
+loop2:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
@@ -31,10 +33,10 @@ loop1:
 	VXORPS       X11, X11, X11
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif3
+	JEQ          endif4
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif5
+	JNE          endif6
 	MOVQ         104(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -63,9 +65,9 @@ loop1:
 	VBROADCASTSS (DX), Y10
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Y11
-	JMP          endif4
+	JMP          endif5
 
-endif5:
+endif6:
 	MOVQ    104(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -95,14 +97,14 @@ endif5:
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y11
 
+endif5:
 endif4:
-endif3:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
 	IMUL3Q $+3, CX, SI
 	IMUL3Q $+5, CX, DI
 
-loop6:
+loop7:
 	MOVQ    DX, R8
 	SHLQ    $0x04, R8
 	MOVQ    80(AX), R9
@@ -124,7 +126,7 @@ loop6:
 	MOVQ    8(AX), R13
 	PCALIGN $0x20
 
-loop7:
+loop8:
 	VMOVUPS      (R10), Y12
 	VBROADCASTSS (R9), Y13
 	VFMADD231PS  Y13, Y12, Y0
@@ -154,14 +156,14 @@ loop7:
 	ADDQ         R11, R8
 	ADDQ         R12, R10
 	DECQ         R13
-	JNE          loop7
+	JNE          loop8
 	ADDQ         $+1, DX
 	MOVQ         88(AX), R8
 	CMPQ         DX, R8
-	JLT          loop6
+	JLT          loop7
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif8
+	JEQ          endif9
 	MOVQ         128(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -203,10 +205,10 @@ loop7:
 	VMOVUPS      (DX), Y12
 	VADDPS       Y12, Y11, Y11
 
-endif8:
+endif9:
 	MOVQ         136(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif9
+	JLE          endif10
 	VBROADCASTSS 144(AX), Y12
 	VBROADCASTSS 148(AX), Y13
 	VMAXPS       Y0, Y12, Y0
@@ -234,7 +236,7 @@ endif8:
 	VMAXPS       Y11, Y12, Y11
 	VMINPS       Y11, Y13, Y11
 
-endif9:
+endif10:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -268,17 +270,17 @@ endif9:
 	ADDQ    $+12, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JLE     loop1
+	JLE     loop2
 
-endif2:
+endif3:
 	MOVQ    BX, CX
 	ADDQ    $+8, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif11
+	JGT     endif12
 	PCALIGN $0x20
 
-loop10:
+loop11:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
@@ -289,10 +291,10 @@ loop10:
 	VXORPS       X7, X7, X7
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif12
+	JEQ          endif13
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif14
+	JNE          endif15
 	MOVQ         104(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -313,9 +315,9 @@ loop10:
 	VBROADCASTSS (DX), Y6
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Y7
-	JMP          endif13
+	JMP          endif14
 
-endif14:
+endif15:
 	MOVQ    104(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -337,14 +339,14 @@ endif14:
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y7
 
+endif14:
 endif13:
-endif12:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
 	IMUL3Q $+3, CX, SI
 	IMUL3Q $+5, CX, DI
 
-loop15:
+loop16:
 	MOVQ    DX, R8
 	SHLQ    $0x04, R8
 	MOVQ    80(AX), R9
@@ -366,7 +368,7 @@ loop15:
 	MOVQ    8(AX), R13
 	PCALIGN $0x20
 
-loop16:
+loop17:
 	VMOVUPS      (R10), Y8
 	VBROADCASTSS (R9), Y9
 	VFMADD231PS  Y9, Y8, Y0
@@ -388,14 +390,14 @@ loop16:
 	ADDQ         R11, R8
 	ADDQ         R12, R10
 	DECQ         R13
-	JNE          loop16
+	JNE          loop17
 	ADDQ         $+1, DX
 	MOVQ         88(AX), R8
 	CMPQ         DX, R8
-	JLT          loop15
+	JLT          loop16
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif17
+	JEQ          endif18
 	MOVQ         128(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -425,10 +427,10 @@ loop16:
 	VMOVUPS      (DX), Y8
 	VADDPS       Y8, Y7, Y7
 
-endif17:
+endif18:
 	MOVQ         136(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif18
+	JLE          endif19
 	VBROADCASTSS 144(AX), Y8
 	VBROADCASTSS 148(AX), Y9
 	VMAXPS       Y0, Y8, Y0
@@ -448,7 +450,7 @@ endif17:
 	VMAXPS       Y7, Y8, Y7
 	VMINPS       Y7, Y9, Y7
 
-endif18:
+endif19:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -474,27 +476,27 @@ endif18:
 	ADDQ    $+8, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JLE     loop10
+	JLE     loop11
 
-endif11:
+endif12:
 	MOVQ    BX, CX
 	ADDQ    $+4, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif20
+	JGT     endif21
 	PCALIGN $0x20
 
-loop19:
+loop20:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif21
+	JEQ          endif22
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif23
+	JNE          endif24
 	MOVQ         104(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -507,9 +509,9 @@ loop19:
 	VBROADCASTSS (DX), Y2
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Y3
-	JMP          endif22
+	JMP          endif23
 
-endif23:
+endif24:
 	MOVQ    104(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -523,13 +525,13 @@ endif23:
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y3
 
+endif23:
 endif22:
-endif21:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
 	IMUL3Q $+3, CX, SI
 
-loop24:
+loop25:
 	MOVQ    DX, DI
 	SHLQ    $0x04, DI
 	MOVQ    80(AX), R8
@@ -548,7 +550,7 @@ loop24:
 	MOVQ    8(AX), R11
 	PCALIGN $0x20
 
-loop25:
+loop26:
 	VMOVUPS      (R9), Y4
 	VBROADCASTSS (R8), Y5
 	VFMADD231PS  Y5, Y4, Y0
@@ -561,14 +563,14 @@ loop25:
 	ADDQ         DI, R8
 	ADDQ         R10, R9
 	DECQ         R11
-	JNE          loop25
+	JNE          loop26
 	ADDQ         $+1, DX
 	MOVQ         88(AX), DI
 	CMPQ         DX, DI
-	JLT          loop24
+	JLT          loop25
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif26
+	JEQ          endif27
 	MOVQ         128(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -586,10 +588,10 @@ loop25:
 	VMOVUPS      (DX), Y4
 	VADDPS       Y4, Y3, Y3
 
-endif26:
+endif27:
 	MOVQ         136(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif27
+	JLE          endif28
 	VBROADCASTSS 144(AX), Y4
 	VBROADCASTSS 148(AX), Y5
 	VMAXPS       Y0, Y4, Y0
@@ -601,7 +603,7 @@ endif26:
 	VMAXPS       Y3, Y4, Y3
 	VMINPS       Y3, Y5, Y3
 
-endif27:
+endif28:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -619,25 +621,25 @@ endif27:
 	ADDQ    $+4, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JLE     loop19
+	JLE     loop20
 
-endif20:
+endif21:
 	MOVQ    BX, CX
 	ADDQ    $+2, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif29
+	JGT     endif30
 	PCALIGN $0x20
 
-loop28:
+loop29:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif30
+	JEQ          endif31
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif32
+	JNE          endif33
 	MOVQ         104(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -646,9 +648,9 @@ loop28:
 	VBROADCASTSS (DX), Y0
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Y1
-	JMP          endif31
+	JMP          endif32
 
-endif32:
+endif33:
 	MOVQ    104(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -658,12 +660,12 @@ endif32:
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y1
 
+endif32:
 endif31:
-endif30:
 	MOVQ 32(AX), CX
 	MOVQ $+0, DX
 
-loop33:
+loop34:
 	MOVQ    DX, SI
 	SHLQ    $0x04, SI
 	MOVQ    80(AX), DI
@@ -682,7 +684,7 @@ loop33:
 	MOVQ    8(AX), R10
 	PCALIGN $0x20
 
-loop34:
+loop35:
 	VMOVUPS      (R8), Y2
 	VBROADCASTSS (DI), Y3
 	VFMADD231PS  Y3, Y2, Y0
@@ -691,14 +693,14 @@ loop34:
 	ADDQ         SI, DI
 	ADDQ         R9, R8
 	DECQ         R10
-	JNE          loop34
+	JNE          loop35
 	ADDQ         $+1, DX
 	MOVQ         88(AX), SI
 	CMPQ         DX, SI
-	JLT          loop33
+	JLT          loop34
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif35
+	JEQ          endif36
 	MOVQ         128(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -710,10 +712,10 @@ loop34:
 	VMOVUPS      (DX), Y2
 	VADDPS       Y2, Y1, Y1
 
-endif35:
+endif36:
 	MOVQ         136(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif36
+	JLE          endif37
 	VBROADCASTSS 144(AX), Y2
 	VBROADCASTSS 148(AX), Y3
 	VMAXPS       Y0, Y2, Y0
@@ -721,7 +723,7 @@ endif35:
 	VMAXPS       Y1, Y2, Y1
 	VMINPS       Y1, Y3, Y1
 
-endif36:
+endif37:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -735,44 +737,44 @@ endif36:
 	ADDQ    $+2, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JLE     loop28
+	JLE     loop29
 
-endif29:
+endif30:
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif38
+	JGT     endif39
 	PCALIGN $0x20
 
-loop37:
+loop38:
 	VXORPS       X0, X0, X0
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif39
+	JEQ          endif40
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif41
+	JNE          endif42
 	MOVQ         104(AX), CX
 	IMULQ        BX, CX
 	MOVQ         96(AX), DX
 	ADDQ         DX, CX
 	VBROADCASTSS (CX), Y0
-	JMP          endif40
+	JMP          endif41
 
-endif41:
+endif42:
 	MOVQ    104(AX), CX
 	IMULQ   BX, CX
 	MOVQ    96(AX), DX
 	ADDQ    DX, CX
 	VMOVUPS (CX), Y0
 
+endif41:
 endif40:
-endif39:
 	MOVQ 32(AX), CX
 	MOVQ $+0, DX
 
-loop42:
+loop43:
 	MOVQ    DX, SI
 	SHLQ    $0x04, SI
 	MOVQ    80(AX), DI
@@ -791,21 +793,21 @@ loop42:
 	MOVQ    8(AX), R10
 	PCALIGN $0x20
 
-loop43:
+loop44:
 	VMOVUPS      (R8), Y1
 	VBROADCASTSS (DI), Y2
 	VFMADD231PS  Y2, Y1, Y0
 	ADDQ         SI, DI
 	ADDQ         R9, R8
 	DECQ         R10
-	JNE          loop43
+	JNE          loop44
 	ADDQ         $+1, DX
 	MOVQ         88(AX), SI
 	CMPQ         DX, SI
-	JLT          loop42
+	JLT          loop43
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif44
+	JEQ          endif45
 	MOVQ         128(AX), CX
 	IMULQ        BX, CX
 	MOVQ         120(AX), DX
@@ -813,16 +815,16 @@ loop43:
 	VMOVUPS      (CX), Y1
 	VADDPS       Y1, Y0, Y0
 
-endif44:
+endif45:
 	MOVQ         136(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif45
+	JLE          endif46
 	VBROADCASTSS 144(AX), Y1
 	VBROADCASTSS 148(AX), Y2
 	VMAXPS       Y0, Y1, Y0
 	VMINPS       Y0, Y2, Y0
 
-endif45:
+endif46:
 	MOVQ    72(AX), CX
 	IMULQ   BX, CX
 	MOVQ    64(AX), DX
@@ -833,26 +835,78 @@ endif45:
 	ADDQ    $+1, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JLE     loop37
+	JLE     loop38
 
-endif38:
+endif39:
+	MOVQ 168(AX), CX
+	SUBQ $+1, CX
+	MOVQ CX, 168(AX)
+	MOVQ $+0, BX
+	CMPQ CX, $+0
+	JLT  endif47
+	MOVQ 24(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif48
+	MOVQ 176(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 24(AX)
+
+endif48:
+	MOVQ 48(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif49
+	MOVQ 184(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 48(AX)
+
+endif49:
+	MOVQ 64(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif50
+	MOVQ 192(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 64(AX)
+
+endif50:
+	MOVQ 96(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif51
+	MOVQ 200(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 96(AX)
+
+endif51:
+	MOVQ 120(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif52
+	MOVQ 208(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 120(AX)
+
+endif52:
+endif47:
+	MOVQ 168(AX), CX
+	CMPQ CX, $+0
+	JGE  loop1
 	VZEROUPPER
 	RET
 
 // func tileFloat32By2AVX2(a *TileArgs)
 // Requires: AVX, FMA3, MMX+
 TEXT ·tileFloat32By2AVX2(SB), NOSPLIT, $0-8
-	MOVQ    a+0(FP), AX
-	MOVQ    $+0, BX
-	MOVQ    168(AX), CX
+	MOVQ a+0(FP), AX
+	MOVQ $+0, BX
+	MOVQ 216(AX), CX
+
+loop1:
 	MOVQ    BX, DX
 	ADDQ    $+6, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JGT     endif2
+	JGT     endif3
 	PCALIGN $0x20
 
-loop1:
+loop2:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
@@ -867,10 +921,10 @@ loop1:
 	VXORPS       X11, X11, X11
 	MOVQ         96(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif3
+	JEQ          endif4
 	MOVQ         112(AX), DX
 	CMPQ         DX, $+0
-	JNE          endif5
+	JNE          endif6
 	MOVQ         104(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
@@ -893,9 +947,9 @@ loop1:
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Y10
 	VMOVAPS      Y10, Y11
-	JMP          endif4
+	JMP          endif5
 
-endif5:
+endif6:
 	MOVQ    104(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
@@ -919,14 +973,14 @@ endif5:
 	VMOVUPS (SI), Y10
 	VMOVUPS 32(SI), Y11
 
+endif5:
 endif4:
-endif3:
 	MOVQ   32(AX), DX
 	MOVQ   $+0, SI
 	IMUL3Q $+3, DX, DI
 	IMUL3Q $+5, DX, R8
 
-loop6:
+loop7:
 	MOVQ    SI, R9
 	SHLQ    $0x04, R9
 	MOVQ    80(AX), R10
@@ -945,7 +999,7 @@ loop6:
 	MOVQ    8(AX), R13
 	PCALIGN $0x20
 
-loop7:
+loop8:
 	VMOVUPS      (R11), Y12
 	VMOVUPS      32(R11), Y13
 	VBROADCASTSS (R10), Y14
@@ -967,19 +1021,19 @@ loop7:
 	VFMADD231PS  Y14, Y12, Y10
 	VFMADD231PS  Y14, Y13, Y11
 	PREFETCHT1   (CX)
-	MOVQ         176(AX), R14
+	MOVQ         224(AX), R14
 	ADDQ         R14, CX
 	ADDQ         R9, R10
 	ADDQ         R12, R11
 	DECQ         R13
-	JNE          loop7
+	JNE          loop8
 	ADDQ         $+1, SI
 	MOVQ         88(AX), R9
 	CMPQ         SI, R9
-	JLT          loop6
+	JLT          loop7
 	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif8
+	JEQ          endif9
 	MOVQ         128(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
@@ -1015,10 +1069,10 @@ loop7:
 	VADDPS       Y12, Y10, Y10
 	VADDPS       Y13, Y11, Y11
 
-endif8:
+endif9:
 	MOVQ         136(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif9
+	JLE          endif10
 	VBROADCASTSS 144(AX), Y12
 	VBROADCASTSS 148(AX), Y13
 	VMAXPS       Y0, Y12, Y0
@@ -1046,7 +1100,7 @@ endif8:
 	VMAXPS       Y11, Y12, Y11
 	VMINPS       Y11, Y13, Y11
 
-endif9:
+endif10:
 	MOVQ    72(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
@@ -1074,17 +1128,17 @@ endif9:
 	ADDQ    $+6, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JLE     loop1
+	JLE     loop2
 
-endif2:
+endif3:
 	MOVQ    BX, DX
 	ADDQ    $+4, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JGT     endif11
+	JGT     endif12
 	PCALIGN $0x20
 
-loop10:
+loop11:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
@@ -1095,10 +1149,10 @@ loop10:
 	VXORPS       X7, X7, X7
 	MOVQ         96(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif12
+	JEQ          endif13
 	MOVQ         112(AX), DX
 	CMPQ         DX, $+0
-	JNE          endif14
+	JNE          endif15
 	MOVQ         104(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
@@ -1115,9 +1169,9 @@ loop10:
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Y6
 	VMOVAPS      Y6, Y7
-	JMP          endif13
+	JMP          endif14
 
-endif14:
+endif15:
 	MOVQ    104(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
@@ -1135,13 +1189,13 @@ endif14:
 	VMOVUPS (SI), Y6
 	VMOVUPS 32(SI), Y7
 
+endif14:
 endif13:
-endif12:
 	MOVQ   32(AX), DX
 	MOVQ   $+0, SI
 	IMUL3Q $+3, DX, DI
 
-loop15:
+loop16:
 	MOVQ    SI, R8
 	SHLQ    $0x04, R8
 	MOVQ    80(AX), R9
@@ -1160,7 +1214,7 @@ loop15:
 	MOVQ    8(AX), R12
 	PCALIGN $0x20
 
-loop16:
+loop17:
 	VMOVUPS      (R10), Y8
 	VMOVUPS      32(R10), Y9
 	VBROADCASTSS (R9), Y10
@@ -1176,19 +1230,19 @@ loop16:
 	VFMADD231PS  Y10, Y8, Y6
 	VFMADD231PS  Y10, Y9, Y7
 	PREFETCHT1   (CX)
-	MOVQ         176(AX), R13
+	MOVQ         224(AX), R13
 	ADDQ         R13, CX
 	ADDQ         R8, R9
 	ADDQ         R11, R10
 	DECQ         R12
-	JNE          loop16
+	JNE          loop17
 	ADDQ         $+1, SI
 	MOVQ         88(AX), R8
 	CMPQ         SI, R8
-	JLT          loop15
+	JLT          loop16
 	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif17
+	JEQ          endif18
 	MOVQ         128(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
@@ -1214,10 +1268,10 @@ loop16:
 	VADDPS       Y8, Y6, Y6
 	VADDPS       Y9, Y7, Y7
 
-endif17:
+endif18:
 	MOVQ         136(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif18
+	JLE          endif19
 	VBROADCASTSS 144(AX), Y8
 	VBROADCASTSS 148(AX), Y9
 	VMAXPS       Y0, Y8, Y0
@@ -1237,7 +1291,7 @@ endif17:
 	VMAXPS       Y7, Y8, Y7
 	VMINPS       Y7, Y9, Y7
 
-endif18:
+endif19:
 	MOVQ    72(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
@@ -1259,27 +1313,27 @@ endif18:
 	ADDQ    $+4, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JLE     loop10
+	JLE     loop11
 
-endif11:
+endif12:
 	MOVQ    BX, DX
 	ADDQ    $+2, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JGT     endif20
+	JGT     endif21
 	PCALIGN $0x20
 
-loop19:
+loop20:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
 	MOVQ         96(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif21
+	JEQ          endif22
 	MOVQ         112(AX), DX
 	CMPQ         DX, $+0
-	JNE          endif23
+	JNE          endif24
 	MOVQ         104(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
@@ -1290,9 +1344,9 @@ loop19:
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Y2
 	VMOVAPS      Y2, Y3
-	JMP          endif22
+	JMP          endif23
 
-endif23:
+endif24:
 	MOVQ    104(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
@@ -1304,12 +1358,12 @@ endif23:
 	VMOVUPS (SI), Y2
 	VMOVUPS 32(SI), Y3
 
+endif23:
 endif22:
-endif21:
 	MOVQ 32(AX), DX
 	MOVQ $+0, SI
 
-loop24:
+loop25:
 	MOVQ    SI, DI
 	SHLQ    $0x04, DI
 	MOVQ    80(AX), R8
@@ -1328,7 +1382,7 @@ loop24:
 	MOVQ    8(AX), R11
 	PCALIGN $0x20
 
-loop25:
+loop26:
 	VMOVUPS      (R9), Y4
 	VMOVUPS      32(R9), Y5
 	VBROADCASTSS (R8), Y6
@@ -1338,19 +1392,19 @@ loop25:
 	VFMADD231PS  Y6, Y4, Y2
 	VFMADD231PS  Y6, Y5, Y3
 	PREFETCHT1   (CX)
-	MOVQ         176(AX), R12
+	MOVQ         224(AX), R12
 	ADDQ         R12, CX
 	ADDQ         DI, R8
 	ADDQ         R10, R9
 	DECQ         R11
-	JNE          loop25
+	JNE          loop26
 	ADDQ         $+1, SI
 	MOVQ         88(AX), DI
 	CMPQ         SI, DI
-	JLT          loop24
+	JLT          loop25
 	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif26
+	JEQ          endif27
 	MOVQ         128(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
@@ -1366,10 +1420,10 @@ loop25:
 	VADDPS       Y4, Y2, Y2
 	VADDPS       Y5, Y3, Y3
 
-endif26:
+endif27:
 	MOVQ         136(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif27
+	JLE          endif28
 	VBROADCASTSS 144(AX), Y4
 	VBROADCASTSS 148(AX), Y5
 	VMAXPS       Y0, Y4, Y0
@@ -1381,7 +1435,7 @@ endif26:
 	VMAXPS       Y3, Y4, Y3
 	VMINPS       Y3, Y5, Y3
 
-endif27:
+endif28:
 	MOVQ    72(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
@@ -1397,34 +1451,34 @@ endif27:
 	ADDQ    $+2, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JLE     loop19
+	JLE     loop20
 
-endif20:
+endif21:
 	MOVQ    BX, DX
 	ADDQ    $+1, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JGT     endif29
+	JGT     endif30
 	PCALIGN $0x20
 
-loop28:
+loop29:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	MOVQ         96(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif30
+	JEQ          endif31
 	MOVQ         112(AX), DX
 	CMPQ         DX, $+0
-	JNE          endif32
+	JNE          endif33
 	MOVQ         104(AX), DX
 	IMULQ        BX, DX
 	MOVQ         96(AX), SI
 	ADDQ         SI, DX
 	VBROADCASTSS (DX), Y0
 	VMOVAPS      Y0, Y1
-	JMP          endif31
+	JMP          endif32
 
-endif32:
+endif33:
 	MOVQ    104(AX), DX
 	IMULQ   BX, DX
 	MOVQ    96(AX), SI
@@ -1432,12 +1486,12 @@ endif32:
 	VMOVUPS (DX), Y0
 	VMOVUPS 32(DX), Y1
 
+endif32:
 endif31:
-endif30:
 	MOVQ 32(AX), DX
 	MOVQ $+0, SI
 
-loop33:
+loop34:
 	MOVQ    SI, DI
 	SHLQ    $0x04, DI
 	MOVQ    80(AX), R8
@@ -1456,26 +1510,26 @@ loop33:
 	MOVQ    8(AX), R11
 	PCALIGN $0x20
 
-loop34:
+loop35:
 	VMOVUPS      (R9), Y2
 	VMOVUPS      32(R9), Y3
 	VBROADCASTSS (R8), Y4
 	VFMADD231PS  Y4, Y2, Y0
 	VFMADD231PS  Y4, Y3, Y1
 	PREFETCHT1   (CX)
-	MOVQ         176(AX), R12
+	MOVQ         224(AX), R12
 	ADDQ         R12, CX
 	ADDQ         DI, R8
 	ADDQ         R10, R9
 	DECQ         R11
-	JNE          loop34
+	JNE          loop35
 	ADDQ         $+1, SI
 	MOVQ         88(AX), DI
 	CMPQ         SI, DI
-	JLT          loop33
+	JLT          loop34
 	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif35
+	JEQ          endif36
 	MOVQ         128(AX), DX
 	IMULQ        BX, DX
 	MOVQ         120(AX), SI
@@ -1485,10 +1539,10 @@ loop34:
 	VADDPS       Y2, Y0, Y0
 	VADDPS       Y3, Y1, Y1
 
-endif35:
+endif36:
 	MOVQ         136(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif36
+	JLE          endif37
 	VBROADCASTSS 144(AX), Y2
 	VBROADCASTSS 148(AX), Y3
 	VMAXPS       Y0, Y2, Y0
@@ -1496,7 +1550,7 @@ endif35:
 	VMAXPS       Y1, Y2, Y1
 	VMINPS       Y1, Y3, Y1
 
-endif36:
+endif37:
 	MOVQ    72(AX), DX
 	IMULQ   BX, DX
 	MOVQ    64(AX), SI
@@ -1508,9 +1562,59 @@ endif36:
 	ADDQ    $+1, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JLE     loop28
+	JLE     loop29
 
-endif29:
+endif30:
+	MOVQ 168(AX), DX
+	SUBQ $+1, DX
+	MOVQ DX, 168(AX)
+	MOVQ $+0, BX
+	CMPQ DX, $+0
+	JLT  endif38
+	MOVQ 24(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif39
+	MOVQ 176(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 24(AX)
+
+endif39:
+	MOVQ 48(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif40
+	MOVQ 184(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 48(AX)
+
+endif40:
+	MOVQ 64(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif41
+	MOVQ 192(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 64(AX)
+
+endif41:
+	MOVQ 96(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif42
+	MOVQ 200(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 96(AX)
+
+endif42:
+	MOVQ 120(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif43
+	MOVQ 208(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 120(AX)
+
+endif43:
+endif38:
+	MOVQ 168(AX), DX
+	CMPQ DX, $+0
+	JGE  loop1
 	VZEROUPPER
 	RET
 
@@ -1524,14 +1628,16 @@ TEXT ·tileFloat32PartAVX2(SB), NOSPLIT, $0-8
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	MOVQ         BX, CX
-	ADDQ         $+12, CX
-	MOVQ         (AX), DX
-	CMPQ         CX, DX
-	JGT          endif2
-	PCALIGN      $0x20
 
 loop1:
+	MOVQ    BX, CX
+	ADDQ    $+12, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif3
+	PCALIGN $0x20
+
+loop2:
 	VXORPS       X0, X0, X0
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
@@ -1546,10 +1652,10 @@ loop1:
 	VXORPS       X12, X12, X12
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif3
+	JEQ          endif4
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif5
+	JNE          endif6
 	MOVQ         104(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -1578,9 +1684,9 @@ loop1:
 	VBROADCASTSS (DX), Y11
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Y12
-	JMP          endif4
+	JMP          endif5
 
-endif5:
+endif6:
 	MOVQ       104(AX), CX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
@@ -1610,14 +1716,14 @@ endif5:
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y1, Y12
 
+endif5:
 endif4:
-endif3:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
 	IMUL3Q $+3, CX, SI
 	IMUL3Q $+5, CX, DI
 
-loop6:
+loop7:
 	MOVQ    DX, R8
 	SHLQ    $0x04, R8
 	MOVQ    80(AX), R9
@@ -1639,7 +1745,7 @@ loop6:
 	MOVQ    8(AX), R13
 	PCALIGN $0x20
 
-loop7:
+loop8:
 	VMASKMOVPS   (R10), Y1, Y13
 	VBROADCASTSS (R9), Y14
 	VFMADD231PS  Y14, Y13, Y0
@@ -1669,14 +1775,14 @@ loop7:
 	ADDQ         R11, R8
 	ADDQ         R12, R10
 	DECQ         R13
-	JNE          loop7
+	JNE          loop8
 	ADDQ         $+1, DX
 	MOVQ         88(AX), R8
 	CMPQ         DX, R8
-	JLT          loop6
+	JLT          loop7
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif8
+	JEQ          endif9
 	MOVQ         128(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -1718,10 +1824,10 @@ loop7:
 	VMASKMOVPS   (DX), Y1, Y13
 	VADDPS       Y13, Y12, Y12
 
-endif8:
+endif9:
 	MOVQ         136(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif9
+	JLE          endif10
 	VBROADCASTSS 144(AX), Y13
 	VBROADCASTSS 148(AX), Y14
 	VMAXPS       Y0, Y13, Y0
@@ -1749,7 +1855,7 @@ endif8:
 	VMAXPS       Y12, Y13, Y12
 	VMINPS       Y12, Y14, Y12
 
-endif9:
+endif10:
 	MOVQ       72(AX), CX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
@@ -1783,17 +1889,17 @@ endif9:
 	ADDQ       $+12, CX
 	MOVQ       (AX), DX
 	CMPQ       CX, DX
-	JLE        loop1
+	JLE        loop2
 
-endif2:
+endif3:
 	MOVQ    BX, CX
 	ADDQ    $+8, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif11
+	JGT     endif12
 	PCALIGN $0x20
 
-loop10:
+loop11:
 	VXORPS       X0, X0, X0
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
@@ -1804,10 +1910,10 @@ loop10:
 	VXORPS       X8, X8, X8
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif12
+	JEQ          endif13
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif14
+	JNE          endif15
 	MOVQ         104(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -1828,9 +1934,9 @@ loop10:
 	VBROADCASTSS (DX), Y7
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Y8
-	JMP          endif13
+	JMP          endif14
 
-endif14:
+endif15:
 	MOVQ       104(AX), CX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
@@ -1852,14 +1958,14 @@ endif14:
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y1, Y8
 
+endif14:
 endif13:
-endif12:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
 	IMUL3Q $+3, CX, SI
 	IMUL3Q $+5, CX, DI
 
-loop15:
+loop16:
 	MOVQ    DX, R8
 	SHLQ    $0x04, R8
 	MOVQ    80(AX), R9
@@ -1881,7 +1987,7 @@ loop15:
 	MOVQ    8(AX), R13
 	PCALIGN $0x20
 
-loop16:
+loop17:
 	VMASKMOVPS   (R10), Y1, Y9
 	VBROADCASTSS (R9), Y10
 	VFMADD231PS  Y10, Y9, Y0
@@ -1903,14 +2009,14 @@ loop16:
 	ADDQ         R11, R8
 	ADDQ         R12, R10
 	DECQ         R13
-	JNE          loop16
+	JNE          loop17
 	ADDQ         $+1, DX
 	MOVQ         88(AX), R8
 	CMPQ         DX, R8
-	JLT          loop15
+	JLT          loop16
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif17
+	JEQ          endif18
 	MOVQ         128(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -1940,10 +2046,10 @@ loop16:
 	VMASKMOVPS   (DX), Y1, Y9
 	VADDPS       Y9, Y8, Y8
 
-endif17:
+endif18:
 	MOVQ         136(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif18
+	JLE          endif19
 	VBROADCASTSS 144(AX), Y9
 	VBROADCASTSS 148(AX), Y10
 	VMAXPS       Y0, Y9, Y0
@@ -1963,7 +2069,7 @@ endif17:
 	VMAXPS       Y8, Y9, Y8
 	VMINPS       Y8, Y10, Y8
 
-endif18:
+endif19:
 	MOVQ       72(AX), CX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
@@ -1989,27 +2095,27 @@ endif18:
 	ADDQ       $+8, CX
 	MOVQ       (AX), DX
 	CMPQ       CX, DX
-	JLE        loop10
+	JLE        loop11
 
-endif11:
+endif12:
 	MOVQ    BX, CX
 	ADDQ    $+4, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif20
+	JGT     endif21
 	PCALIGN $0x20
 
-loop19:
+loop20:
 	VXORPS       X0, X0, X0
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
 	VXORPS       X4, X4, X4
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif21
+	JEQ          endif22
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif23
+	JNE          endif24
 	MOVQ         104(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -2022,9 +2128,9 @@ loop19:
 	VBROADCASTSS (DX), Y3
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Y4
-	JMP          endif22
+	JMP          endif23
 
-endif23:
+endif24:
 	MOVQ       104(AX), CX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
@@ -2038,13 +2144,13 @@ endif23:
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y1, Y4
 
+endif23:
 endif22:
-endif21:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
 	IMUL3Q $+3, CX, SI
 
-loop24:
+loop25:
 	MOVQ    DX, DI
 	SHLQ    $0x04, DI
 	MOVQ    80(AX), R8
@@ -2063,7 +2169,7 @@ loop24:
 	MOVQ    8(AX), R11
 	PCALIGN $0x20
 
-loop25:
+loop26:
 	VMASKMOVPS   (R9), Y1, Y5
 	VBROADCASTSS (R8), Y6
 	VFMADD231PS  Y6, Y5, Y0
@@ -2076,14 +2182,14 @@ loop25:
 	ADDQ         DI, R8
 	ADDQ         R10, R9
 	DECQ         R11
-	JNE          loop25
+	JNE          loop26
 	ADDQ         $+1, DX
 	MOVQ         88(AX), DI
 	CMPQ         DX, DI
-	JLT          loop24
+	JLT          loop25
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif26
+	JEQ          endif27
 	MOVQ         128(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -2101,10 +2207,10 @@ loop25:
 	VMASKMOVPS   (DX), Y1, Y5
 	VADDPS       Y5, Y4, Y4
 
-endif26:
+endif27:
 	MOVQ         136(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif27
+	JLE          endif28
 	VBROADCASTSS 144(AX), Y5
 	VBROADCASTSS 148(AX), Y6
 	VMAXPS       Y0, Y5, Y0
@@ -2116,7 +2222,7 @@ endif26:
 	VMAXPS       Y4, Y5, Y4
 	VMINPS       Y4, Y6, Y4
 
-endif27:
+endif28:
 	MOVQ       72(AX), CX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
@@ -2134,25 +2240,25 @@ endif27:
 	ADDQ       $+4, CX
 	MOVQ       (AX), DX
 	CMPQ       CX, DX
-	JLE        loop19
+	JLE        loop20
 
-endif20:
+endif21:
 	MOVQ    BX, CX
 	ADDQ    $+2, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif29
+	JGT     endif30
 	PCALIGN $0x20
 
-loop28:
+loop29:
 	VXORPS       X0, X0, X0
 	VXORPS       X2, X2, X2
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif30
+	JEQ          endif31
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif32
+	JNE          endif33
 	MOVQ         104(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -2161,9 +2267,9 @@ loop28:
 	VBROADCASTSS (DX), Y0
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Y2
-	JMP          endif31
+	JMP          endif32
 
-endif32:
+endif33:
 	MOVQ       104(AX), CX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
@@ -2173,12 +2279,12 @@ endif32:
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y1, Y2
 
+endif32:
 endif31:
-endif30:
 	MOVQ 32(AX), CX
 	MOVQ $+0, DX
 
-loop33:
+loop34:
 	MOVQ    DX, SI
 	SHLQ    $0x04, SI
 	MOVQ    80(AX), DI
@@ -2197,7 +2303,7 @@ loop33:
 	MOVQ    8(AX), R10
 	PCALIGN $0x20
 
-loop34:
+loop35:
 	VMASKMOVPS   (R8), Y1, Y3
 	VBROADCASTSS (DI), Y4
 	VFMADD231PS  Y4, Y3, Y0
@@ -2206,14 +2312,14 @@ loop34:
 	ADDQ         SI, DI
 	ADDQ         R9, R8
 	DECQ         R10
-	JNE          loop34
+	JNE          loop35
 	ADDQ         $+1, DX
 	MOVQ         88(AX), SI
 	CMPQ         DX, SI
-	JLT          loop33
+	JLT          loop34
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif35
+	JEQ          endif36
 	MOVQ         128(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -2225,10 +2331,10 @@ loop34:
 	VMASKMOVPS   (DX), Y1, Y3
 	VADDPS       Y3, Y2, Y2
 
-endif35:
+endif36:
 	MOVQ         136(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif36
+	JLE          endif37
 	VBROADCASTSS 144(AX), Y3
 	VBROADCASTSS 148(AX), Y4
 	VMAXPS       Y0, Y3, Y0
@@ -2236,7 +2342,7 @@ endif35:
 	VMAXPS       Y2, Y3, Y2
 	VMINPS       Y2, Y4, Y2
 
-endif36:
+endif37:
 	MOVQ       72(AX), CX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
@@ -2250,44 +2356,44 @@ endif36:
 	ADDQ       $+2, CX
 	MOVQ       (AX), DX
 	CMPQ       CX, DX
-	JLE        loop28
+	JLE        loop29
 
-endif29:
+endif30:
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif38
+	JGT     endif39
 	PCALIGN $0x20
 
-loop37:
+loop38:
 	VXORPS       X0, X0, X0
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif39
+	JEQ          endif40
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif41
+	JNE          endif42
 	MOVQ         104(AX), CX
 	IMULQ        BX, CX
 	MOVQ         96(AX), DX
 	ADDQ         DX, CX
 	VBROADCASTSS (CX), Y0
-	JMP          endif40
+	JMP          endif41
 
-endif41:
+endif42:
 	MOVQ       104(AX), CX
 	IMULQ      BX, CX
 	MOVQ       96(AX), DX
 	ADDQ       DX, CX
 	VMASKMOVPS (CX), Y1, Y0
 
+endif41:
 endif40:
-endif39:
 	MOVQ 32(AX), CX
 	MOVQ $+0, DX
 
-loop42:
+loop43:
 	MOVQ    DX, SI
 	SHLQ    $0x04, SI
 	MOVQ    80(AX), DI
@@ -2306,21 +2412,21 @@ loop42:
 	MOVQ    8(AX), R10
 	PCALIGN $0x20
 
-loop43:
+loop44:
 	VMASKMOVPS   (R8), Y1, Y2
 	VBROADCASTSS (DI), Y3
 	VFMADD231PS  Y3, Y2, Y0
 	ADDQ         SI, DI
 	ADDQ         R9, R8
 	DECQ         R10
-	JNE          loop43
+	JNE          loop44
 	ADDQ         $+1, DX
 	MOVQ         88(AX), SI
 	CMPQ         DX, SI
-	JLT          loop42
+	JLT          loop43
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif44
+	JEQ          endif45
 	MOVQ         128(AX), CX
 	IMULQ        BX, CX
 	MOVQ         120(AX), DX
@@ -2328,16 +2434,16 @@ loop43:
 	VMASKMOVPS   (CX), Y1, Y2
 	VADDPS       Y2, Y0, Y0
 
-endif44:
+endif45:
 	MOVQ         136(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif45
+	JLE          endif46
 	VBROADCASTSS 144(AX), Y2
 	VBROADCASTSS 148(AX), Y3
 	VMAXPS       Y0, Y2, Y0
 	VMINPS       Y0, Y3, Y0
 
-endif45:
+endif46:
 	MOVQ       72(AX), CX
 	IMULQ      BX, CX
 	MOVQ       64(AX), DX
@@ -2348,9 +2454,59 @@ endif45:
 	ADDQ       $+1, CX
 	MOVQ       (AX), DX
 	CMPQ       CX, DX
-	JLE        loop37
+	JLE        loop38
 
-endif38:
+endif39:
+	MOVQ 168(AX), CX
+	SUBQ $+1, CX
+	MOVQ CX, 168(AX)
+	MOVQ $+0, BX
+	CMPQ CX, $+0
+	JLT  endif47
+	MOVQ 24(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif48
+	MOVQ 176(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 24(AX)
+
+endif48:
+	MOVQ 48(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif49
+	MOVQ 184(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 48(AX)
+
+endif49:
+	MOVQ 64(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif50
+	MOVQ 192(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 64(AX)
+
+endif50:
+	MOVQ 96(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif51
+	MOVQ 200(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 96(AX)
+
+endif51:
+	MOVQ 120(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif52
+	MOVQ 208(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 120(AX)
+
+endif52:
+endif47:
+	MOVQ 168(AX), CX
+	CMPQ CX, $+0
+	JGE  loop1
 	VZEROUPPER
 	RET
 
@@ -2363,16 +2519,18 @@ GLOBL table_ff1f6ee5d674<>(SB), RODATA|NOPTR, $32
 // func tileFloat64By1AVX2(a *TileArgs)
 // Requires: AVX, AVX2, FMA3
 TEXT ·tileFloat64By1AVX2(SB), NOSPLIT, $0-8
-	MOVQ    a+0(FP), AX
-	MOVQ    $+0, BX
+	MOVQ a+0(FP), AX
+	MOVQ $+0, BX
+
+loop1:
 	MOVQ    BX, CX
 	ADDQ    $+12, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif2
+	JGT     endif3
 	PCALIGN $0x20
 
-loop1:
+loop2:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
@@ -2387,10 +2545,10 @@ loop1:
 	VXORPS       X11, X11, X11
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif3
+	JEQ          endif4
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif5
+	JNE          endif6
 	MOVQ         104(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -2419,9 +2577,9 @@ loop1:
 	VPBROADCASTQ (DX), Y10
 	ADDQ         CX, DX
 	VPBROADCASTQ (DX), Y11
-	JMP          endif4
+	JMP          endif5
 
-endif5:
+endif6:
 	MOVQ    104(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -2451,14 +2609,14 @@ endif5:
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y11
 
+endif5:
 endif4:
-endif3:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
 	IMUL3Q $+3, CX, SI
 	IMUL3Q $+5, CX, DI
 
-loop6:
+loop7:
 	MOVQ    DX, R8
 	SHLQ    $0x04, R8
 	MOVQ    80(AX), R9
@@ -2480,7 +2638,7 @@ loop6:
 	MOVQ    8(AX), R13
 	PCALIGN $0x20
 
-loop7:
+loop8:
 	VMOVUPS      (R10), Y12
 	VPBROADCASTQ (R9), Y13
 	VFMADD231PD  Y13, Y12, Y0
@@ -2510,14 +2668,14 @@ loop7:
 	ADDQ         R11, R8
 	ADDQ         R12, R10
 	DECQ         R13
-	JNE          loop7
+	JNE          loop8
 	ADDQ         $+1, DX
 	MOVQ         88(AX), R8
 	CMPQ         DX, R8
-	JLT          loop6
+	JLT          loop7
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif8
+	JEQ          endif9
 	MOVQ         128(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -2559,10 +2717,10 @@ loop7:
 	VMOVUPS      (DX), Y12
 	VADDPD       Y12, Y11, Y11
 
-endif8:
+endif9:
 	MOVQ         136(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif9
+	JLE          endif10
 	VPBROADCASTQ 152(AX), Y12
 	VPBROADCASTQ 160(AX), Y13
 	VMAXPD       Y0, Y12, Y0
@@ -2590,7 +2748,7 @@ endif8:
 	VMAXPD       Y11, Y12, Y11
 	VMINPD       Y11, Y13, Y11
 
-endif9:
+endif10:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -2624,17 +2782,17 @@ endif9:
 	ADDQ    $+12, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JLE     loop1
+	JLE     loop2
 
-endif2:
+endif3:
 	MOVQ    BX, CX
 	ADDQ    $+8, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif11
+	JGT     endif12
 	PCALIGN $0x20
 
-loop10:
+loop11:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
@@ -2645,10 +2803,10 @@ loop10:
 	VXORPS       X7, X7, X7
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif12
+	JEQ          endif13
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif14
+	JNE          endif15
 	MOVQ         104(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -2669,9 +2827,9 @@ loop10:
 	VPBROADCASTQ (DX), Y6
 	ADDQ         CX, DX
 	VPBROADCASTQ (DX), Y7
-	JMP          endif13
+	JMP          endif14
 
-endif14:
+endif15:
 	MOVQ    104(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -2693,14 +2851,14 @@ endif14:
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y7
 
+endif14:
 endif13:
-endif12:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
 	IMUL3Q $+3, CX, SI
 	IMUL3Q $+5, CX, DI
 
-loop15:
+loop16:
 	MOVQ    DX, R8
 	SHLQ    $0x04, R8
 	MOVQ    80(AX), R9
@@ -2722,7 +2880,7 @@ loop15:
 	MOVQ    8(AX), R13
 	PCALIGN $0x20
 
-loop16:
+loop17:
 	VMOVUPS      (R10), Y8
 	VPBROADCASTQ (R9), Y9
 	VFMADD231PD  Y9, Y8, Y0
@@ -2744,14 +2902,14 @@ loop16:
 	ADDQ         R11, R8
 	ADDQ         R12, R10
 	DECQ         R13
-	JNE          loop16
+	JNE          loop17
 	ADDQ         $+1, DX
 	MOVQ         88(AX), R8
 	CMPQ         DX, R8
-	JLT          loop15
+	JLT          loop16
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif17
+	JEQ          endif18
 	MOVQ         128(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -2781,10 +2939,10 @@ loop16:
 	VMOVUPS      (DX), Y8
 	VADDPD       Y8, Y7, Y7
 
-endif17:
+endif18:
 	MOVQ         136(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif18
+	JLE          endif19
 	VPBROADCASTQ 152(AX), Y8
 	VPBROADCASTQ 160(AX), Y9
 	VMAXPD       Y0, Y8, Y0
@@ -2804,7 +2962,7 @@ endif17:
 	VMAXPD       Y7, Y8, Y7
 	VMINPD       Y7, Y9, Y7
 
-endif18:
+endif19:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -2830,27 +2988,27 @@ endif18:
 	ADDQ    $+8, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JLE     loop10
+	JLE     loop11
 
-endif11:
+endif12:
 	MOVQ    BX, CX
 	ADDQ    $+4, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif20
+	JGT     endif21
 	PCALIGN $0x20
 
-loop19:
+loop20:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif21
+	JEQ          endif22
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif23
+	JNE          endif24
 	MOVQ         104(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -2863,9 +3021,9 @@ loop19:
 	VPBROADCASTQ (DX), Y2
 	ADDQ         CX, DX
 	VPBROADCASTQ (DX), Y3
-	JMP          endif22
+	JMP          endif23
 
-endif23:
+endif24:
 	MOVQ    104(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -2879,13 +3037,13 @@ endif23:
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y3
 
+endif23:
 endif22:
-endif21:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
 	IMUL3Q $+3, CX, SI
 
-loop24:
+loop25:
 	MOVQ    DX, DI
 	SHLQ    $0x04, DI
 	MOVQ    80(AX), R8
@@ -2904,7 +3062,7 @@ loop24:
 	MOVQ    8(AX), R11
 	PCALIGN $0x20
 
-loop25:
+loop26:
 	VMOVUPS      (R9), Y4
 	VPBROADCASTQ (R8), Y5
 	VFMADD231PD  Y5, Y4, Y0
@@ -2917,14 +3075,14 @@ loop25:
 	ADDQ         DI, R8
 	ADDQ         R10, R9
 	DECQ         R11
-	JNE          loop25
+	JNE          loop26
 	ADDQ         $+1, DX
 	MOVQ         88(AX), DI
 	CMPQ         DX, DI
-	JLT          loop24
+	JLT          loop25
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif26
+	JEQ          endif27
 	MOVQ         128(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -2942,10 +3100,10 @@ loop25:
 	VMOVUPS      (DX), Y4
 	VADDPD       Y4, Y3, Y3
 
-endif26:
+endif27:
 	MOVQ         136(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif27
+	JLE          endif28
 	VPBROADCASTQ 152(AX), Y4
 	VPBROADCASTQ 160(AX), Y5
 	VMAXPD       Y0, Y4, Y0
@@ -2957,7 +3115,7 @@ endif26:
 	VMAXPD       Y3, Y4, Y3
 	VMINPD       Y3, Y5, Y3
 
-endif27:
+endif28:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -2975,25 +3133,25 @@ endif27:
 	ADDQ    $+4, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JLE     loop19
+	JLE     loop20
 
-endif20:
+endif21:
 	MOVQ    BX, CX
 	ADDQ    $+2, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif29
+	JGT     endif30
 	PCALIGN $0x20
 
-loop28:
+loop29:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif30
+	JEQ          endif31
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif32
+	JNE          endif33
 	MOVQ         104(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -3002,9 +3160,9 @@ loop28:
 	VPBROADCASTQ (DX), Y0
 	ADDQ         CX, DX
 	VPBROADCASTQ (DX), Y1
-	JMP          endif31
+	JMP          endif32
 
-endif32:
+endif33:
 	MOVQ    104(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -3014,12 +3172,12 @@ endif32:
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y1
 
+endif32:
 endif31:
-endif30:
 	MOVQ 32(AX), CX
 	MOVQ $+0, DX
 
-loop33:
+loop34:
 	MOVQ    DX, SI
 	SHLQ    $0x04, SI
 	MOVQ    80(AX), DI
@@ -3038,7 +3196,7 @@ loop33:
 	MOVQ    8(AX), R10
 	PCALIGN $0x20
 
-loop34:
+loop35:
 	VMOVUPS      (R8), Y2
 	VPBROADCASTQ (DI), Y3
 	VFMADD231PD  Y3, Y2, Y0
@@ -3047,14 +3205,14 @@ loop34:
 	ADDQ         SI, DI
 	ADDQ         R9, R8
 	DECQ         R10
-	JNE          loop34
+	JNE          loop35
 	ADDQ         $+1, DX
 	MOVQ         88(AX), SI
 	CMPQ         DX, SI
-	JLT          loop33
+	JLT          loop34
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif35
+	JEQ          endif36
 	MOVQ         128(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -3066,10 +3224,10 @@ loop34:
 	VMOVUPS      (DX), Y2
 	VADDPD       Y2, Y1, Y1
 
-endif35:
+endif36:
 	MOVQ         136(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif36
+	JLE          endif37
 	VPBROADCASTQ 152(AX), Y2
 	VPBROADCASTQ 160(AX), Y3
 	VMAXPD       Y0, Y2, Y0
@@ -3077,7 +3235,7 @@ endif35:
 	VMAXPD       Y1, Y2, Y1
 	VMINPD       Y1, Y3, Y1
 
-endif36:
+endif37:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -3091,44 +3249,44 @@ endif36:
 	ADDQ    $+2, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JLE     loop28
+	JLE     loop29
 
-endif29:
+endif30:
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif38
+	JGT     endif39
 	PCALIGN $0x20
 
-loop37:
+loop38:
 	VXORPS       X0, X0, X0
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif39
+	JEQ          endif40
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif41
+	JNE          endif42
 	MOVQ         104(AX), CX
 	IMULQ        BX, CX
 	MOVQ         96(AX), DX
 	ADDQ         DX, CX
 	VPBROADCASTQ (CX), Y0
-	JMP          endif40
+	JMP          endif41
 
-endif41:
+endif42:
 	MOVQ    104(AX), CX
 	IMULQ   BX, CX
 	MOVQ    96(AX), DX
 	ADDQ    DX, CX
 	VMOVUPS (CX), Y0
 
+endif41:
 endif40:
-endif39:
 	MOVQ 32(AX), CX
 	MOVQ $+0, DX
 
-loop42:
+loop43:
 	MOVQ    DX, SI
 	SHLQ    $0x04, SI
 	MOVQ    80(AX), DI
@@ -3147,21 +3305,21 @@ loop42:
 	MOVQ    8(AX), R10
 	PCALIGN $0x20
 
-loop43:
+loop44:
 	VMOVUPS      (R8), Y1
 	VPBROADCASTQ (DI), Y2
 	VFMADD231PD  Y2, Y1, Y0
 	ADDQ         SI, DI
 	ADDQ         R9, R8
 	DECQ         R10
-	JNE          loop43
+	JNE          loop44
 	ADDQ         $+1, DX
 	MOVQ         88(AX), SI
 	CMPQ         DX, SI
-	JLT          loop42
+	JLT          loop43
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif44
+	JEQ          endif45
 	MOVQ         128(AX), CX
 	IMULQ        BX, CX
 	MOVQ         120(AX), DX
@@ -3169,16 +3327,16 @@ loop43:
 	VMOVUPS      (CX), Y1
 	VADDPD       Y1, Y0, Y0
 
-endif44:
+endif45:
 	MOVQ         136(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif45
+	JLE          endif46
 	VPBROADCASTQ 152(AX), Y1
 	VPBROADCASTQ 160(AX), Y2
 	VMAXPD       Y0, Y1, Y0
 	VMINPD       Y0, Y2, Y0
 
-endif45:
+endif46:
 	MOVQ    72(AX), CX
 	IMULQ   BX, CX
 	MOVQ    64(AX), DX
@@ -3189,26 +3347,78 @@ endif45:
 	ADDQ    $+1, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JLE     loop37
+	JLE     loop38
 
-endif38:
+endif39:
+	MOVQ 168(AX), CX
+	SUBQ $+1, CX
+	MOVQ CX, 168(AX)
+	MOVQ $+0, BX
+	CMPQ CX, $+0
+	JLT  endif47
+	MOVQ 24(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif48
+	MOVQ 176(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 24(AX)
+
+endif48:
+	MOVQ 48(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif49
+	MOVQ 184(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 48(AX)
+
+endif49:
+	MOVQ 64(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif50
+	MOVQ 192(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 64(AX)
+
+endif50:
+	MOVQ 96(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif51
+	MOVQ 200(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 96(AX)
+
+endif51:
+	MOVQ 120(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif52
+	MOVQ 208(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 120(AX)
+
+endif52:
+endif47:
+	MOVQ 168(AX), CX
+	CMPQ CX, $+0
+	JGE  loop1
 	VZEROUPPER
 	RET
 
 // func tileFloat64By2AVX2(a *TileArgs)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·tileFloat64By2AVX2(SB), NOSPLIT, $0-8
-	MOVQ    a+0(FP), AX
-	MOVQ    $+0, BX
-	MOVQ    168(AX), CX
+	MOVQ a+0(FP), AX
+	MOVQ $+0, BX
+	MOVQ 216(AX), CX
+
+loop1:
 	MOVQ    BX, DX
 	ADDQ    $+6, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JGT     endif2
+	JGT     endif3
 	PCALIGN $0x20
 
-loop1:
+loop2:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
@@ -3223,10 +3433,10 @@ loop1:
 	VXORPS       X11, X11, X11
 	MOVQ         96(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif3
+	JEQ          endif4
 	MOVQ         112(AX), DX
 	CMPQ         DX, $+0
-	JNE          endif5
+	JNE          endif6
 	MOVQ         104(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
@@ -3249,9 +3459,9 @@ loop1:
 	ADDQ         DX, SI
 	VPBROADCASTQ (SI), Y10
 	VMOVAPS      Y10, Y11
-	JMP          endif4
+	JMP          endif5
 
-endif5:
+endif6:
 	MOVQ    104(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
@@ -3275,14 +3485,14 @@ endif5:
 	VMOVUPS (SI), Y10
 	VMOVUPS 32(SI), Y11
 
+endif5:
 endif4:
-endif3:
 	MOVQ   32(AX), DX
 	MOVQ   $+0, SI
 	IMUL3Q $+3, DX, DI
 	IMUL3Q $+5, DX, R8
 
-loop6:
+loop7:
 	MOVQ    SI, R9
 	SHLQ    $0x04, R9
 	MOVQ    80(AX), R10
@@ -3301,7 +3511,7 @@ loop6:
 	MOVQ    8(AX), R13
 	PCALIGN $0x20
 
-loop7:
+loop8:
 	VMOVUPS      (R11), Y12
 	VMOVUPS      32(R11), Y13
 	VPBROADCASTQ (R10), Y14
@@ -3323,19 +3533,19 @@ loop7:
 	VFMADD231PD  Y14, Y12, Y10
 	VFMADD231PD  Y14, Y13, Y11
 	PREFETCHT1   (CX)
-	MOVQ         176(AX), R14
+	MOVQ         224(AX), R14
 	ADDQ         R14, CX
 	ADDQ         R9, R10
 	ADDQ         R12, R11
 	DECQ         R13
-	JNE          loop7
+	JNE          loop8
 	ADDQ         $+1, SI
 	MOVQ         88(AX), R9
 	CMPQ         SI, R9
-	JLT          loop6
+	JLT          loop7
 	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif8
+	JEQ          endif9
 	MOVQ         128(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
@@ -3371,10 +3581,10 @@ loop7:
 	VADDPD       Y12, Y10, Y10
 	VADDPD       Y13, Y11, Y11
 
-endif8:
+endif9:
 	MOVQ         136(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif9
+	JLE          endif10
 	VPBROADCASTQ 152(AX), Y12
 	VPBROADCASTQ 160(AX), Y13
 	VMAXPD       Y0, Y12, Y0
@@ -3402,7 +3612,7 @@ endif8:
 	VMAXPD       Y11, Y12, Y11
 	VMINPD       Y11, Y13, Y11
 
-endif9:
+endif10:
 	MOVQ    72(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
@@ -3430,17 +3640,17 @@ endif9:
 	ADDQ    $+6, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JLE     loop1
+	JLE     loop2
 
-endif2:
+endif3:
 	MOVQ    BX, DX
 	ADDQ    $+4, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JGT     endif11
+	JGT     endif12
 	PCALIGN $0x20
 
-loop10:
+loop11:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
@@ -3451,10 +3661,10 @@ loop10:
 	VXORPS       X7, X7, X7
 	MOVQ         96(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif12
+	JEQ          endif13
 	MOVQ         112(AX), DX
 	CMPQ         DX, $+0
-	JNE          endif14
+	JNE          endif15
 	MOVQ         104(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
@@ -3471,9 +3681,9 @@ loop10:
 	ADDQ         DX, SI
 	VPBROADCASTQ (SI), Y6
 	VMOVAPS      Y6, Y7
-	JMP          endif13
+	JMP          endif14
 
-endif14:
+endif15:
 	MOVQ    104(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
@@ -3491,13 +3701,13 @@ endif14:
 	VMOVUPS (SI), Y6
 	VMOVUPS 32(SI), Y7
 
+endif14:
 endif13:
-endif12:
 	MOVQ   32(AX), DX
 	MOVQ   $+0, SI
 	IMUL3Q $+3, DX, DI
 
-loop15:
+loop16:
 	MOVQ    SI, R8
 	SHLQ    $0x04, R8
 	MOVQ    80(AX), R9
@@ -3516,7 +3726,7 @@ loop15:
 	MOVQ    8(AX), R12
 	PCALIGN $0x20
 
-loop16:
+loop17:
 	VMOVUPS      (R10), Y8
 	VMOVUPS      32(R10), Y9
 	VPBROADCASTQ (R9), Y10
@@ -3532,19 +3742,19 @@ loop16:
 	VFMADD231PD  Y10, Y8, Y6
 	VFMADD231PD  Y10, Y9, Y7
 	PREFETCHT1   (CX)
-	MOVQ         176(AX), R13
+	MOVQ         224(AX), R13
 	ADDQ         R13, CX
 	ADDQ         R8, R9
 	ADDQ         R11, R10
 	DECQ         R12
-	JNE          loop16
+	JNE          loop17
 	ADDQ         $+1, SI
 	MOVQ         88(AX), R8
 	CMPQ         SI, R8
-	JLT          loop15
+	JLT          loop16
 	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif17
+	JEQ          endif18
 	MOVQ         128(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
@@ -3570,10 +3780,10 @@ loop16:
 	VADDPD       Y8, Y6, Y6
 	VADDPD       Y9, Y7, Y7
 
-endif17:
+endif18:
 	MOVQ         136(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif18
+	JLE          endif19
 	VPBROADCASTQ 152(AX), Y8
 	VPBROADCASTQ 160(AX), Y9
 	VMAXPD       Y0, Y8, Y0
@@ -3593,7 +3803,7 @@ endif17:
 	VMAXPD       Y7, Y8, Y7
 	VMINPD       Y7, Y9, Y7
 
-endif18:
+endif19:
 	MOVQ    72(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
@@ -3615,27 +3825,27 @@ endif18:
 	ADDQ    $+4, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JLE     loop10
+	JLE     loop11
 
-endif11:
+endif12:
 	MOVQ    BX, DX
 	ADDQ    $+2, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JGT     endif20
+	JGT     endif21
 	PCALIGN $0x20
 
-loop19:
+loop20:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
 	MOVQ         96(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif21
+	JEQ          endif22
 	MOVQ         112(AX), DX
 	CMPQ         DX, $+0
-	JNE          endif23
+	JNE          endif24
 	MOVQ         104(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
@@ -3646,9 +3856,9 @@ loop19:
 	ADDQ         DX, SI
 	VPBROADCASTQ (SI), Y2
 	VMOVAPS      Y2, Y3
-	JMP          endif22
+	JMP          endif23
 
-endif23:
+endif24:
 	MOVQ    104(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
@@ -3660,12 +3870,12 @@ endif23:
 	VMOVUPS (SI), Y2
 	VMOVUPS 32(SI), Y3
 
+endif23:
 endif22:
-endif21:
 	MOVQ 32(AX), DX
 	MOVQ $+0, SI
 
-loop24:
+loop25:
 	MOVQ    SI, DI
 	SHLQ    $0x04, DI
 	MOVQ    80(AX), R8
@@ -3684,7 +3894,7 @@ loop24:
 	MOVQ    8(AX), R11
 	PCALIGN $0x20
 
-loop25:
+loop26:
 	VMOVUPS      (R9), Y4
 	VMOVUPS      32(R9), Y5
 	VPBROADCASTQ (R8), Y6
@@ -3694,19 +3904,19 @@ loop25:
 	VFMADD231PD  Y6, Y4, Y2
 	VFMADD231PD  Y6, Y5, Y3
 	PREFETCHT1   (CX)
-	MOVQ         176(AX), R12
+	MOVQ         224(AX), R12
 	ADDQ         R12, CX
 	ADDQ         DI, R8
 	ADDQ         R10, R9
 	DECQ         R11
-	JNE          loop25
+	JNE          loop26
 	ADDQ         $+1, SI
 	MOVQ         88(AX), DI
 	CMPQ         SI, DI
-	JLT          loop24
+	JLT          loop25
 	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif26
+	JEQ          endif27
 	MOVQ         128(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
@@ -3722,10 +3932,10 @@ loop25:
 	VADDPD       Y4, Y2, Y2
 	VADDPD       Y5, Y3, Y3
 
-endif26:
+endif27:
 	MOVQ         136(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif27
+	JLE          endif28
 	VPBROADCASTQ 152(AX), Y4
 	VPBROADCASTQ 160(AX), Y5
 	VMAXPD       Y0, Y4, Y0
@@ -3737,7 +3947,7 @@ endif26:
 	VMAXPD       Y3, Y4, Y3
 	VMINPD       Y3, Y5, Y3
 
-endif27:
+endif28:
 	MOVQ    72(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
@@ -3753,34 +3963,34 @@ endif27:
 	ADDQ    $+2, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JLE     loop19
+	JLE     loop20
 
-endif20:
+endif21:
 	MOVQ    BX, DX
 	ADDQ    $+1, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JGT     endif29
+	JGT     endif30
 	PCALIGN $0x20
 
-loop28:
+loop29:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	MOVQ         96(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif30
+	JEQ          endif31
 	MOVQ         112(AX), DX
 	CMPQ         DX, $+0
-	JNE          endif32
+	JNE          endif33
 	MOVQ         104(AX), DX
 	IMULQ        BX, DX
 	MOVQ         96(AX), SI
 	ADDQ         SI, DX
 	VPBROADCASTQ (DX), Y0
 	VMOVAPS      Y0, Y1
-	JMP          endif31
+	JMP          endif32
 
-endif32:
+endif33:
 	MOVQ    104(AX), DX
 	IMULQ   BX, DX
 	MOVQ    96(AX), SI
@@ -3788,12 +3998,12 @@ endif32:
 	VMOVUPS (DX), Y0
 	VMOVUPS 32(DX), Y1
 
+endif32:
 endif31:
-endif30:
 	MOVQ 32(AX), DX
 	MOVQ $+0, SI
 
-loop33:
+loop34:
 	MOVQ    SI, DI
 	SHLQ    $0x04, DI
 	MOVQ    80(AX), R8
@@ -3812,26 +4022,26 @@ loop33:
 	MOVQ    8(AX), R11
 	PCALIGN $0x20
 
-loop34:
+loop35:
 	VMOVUPS      (R9), Y2
 	VMOVUPS      32(R9), Y3
 	VPBROADCASTQ (R8), Y4
 	VFMADD231PD  Y4, Y2, Y0
 	VFMADD231PD  Y4, Y3, Y1
 	PREFETCHT1   (CX)
-	MOVQ         176(AX), R12
+	MOVQ         224(AX), R12
 	ADDQ         R12, CX
 	ADDQ         DI, R8
 	ADDQ         R10, R9
 	DECQ         R11
-	JNE          loop34
+	JNE          loop35
 	ADDQ         $+1, SI
 	MOVQ         88(AX), DI
 	CMPQ         SI, DI
-	JLT          loop33
+	JLT          loop34
 	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif35
+	JEQ          endif36
 	MOVQ         128(AX), DX
 	IMULQ        BX, DX
 	MOVQ         120(AX), SI
@@ -3841,10 +4051,10 @@ loop34:
 	VADDPD       Y2, Y0, Y0
 	VADDPD       Y3, Y1, Y1
 
-endif35:
+endif36:
 	MOVQ         136(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif36
+	JLE          endif37
 	VPBROADCASTQ 152(AX), Y2
 	VPBROADCASTQ 160(AX), Y3
 	VMAXPD       Y0, Y2, Y0
@@ -3852,7 +4062,7 @@ endif35:
 	VMAXPD       Y1, Y2, Y1
 	VMINPD       Y1, Y3, Y1
 
-endif36:
+endif37:
 	MOVQ    72(AX), DX
 	IMULQ   BX, DX
 	MOVQ    64(AX), SI
@@ -3864,9 +4074,59 @@ endif36:
 	ADDQ    $+1, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JLE     loop28
+	JLE     loop29
 
-endif29:
+endif30:
+	MOVQ 168(AX), DX
+	SUBQ $+1, DX
+	MOVQ DX, 168(AX)
+	MOVQ $+0, BX
+	CMPQ DX, $+0
+	JLT  endif38
+	MOVQ 24(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif39
+	MOVQ 176(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 24(AX)
+
+endif39:
+	MOVQ 48(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif40
+	MOVQ 184(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 48(AX)
+
+endif40:
+	MOVQ 64(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif41
+	MOVQ 192(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 64(AX)
+
+endif41:
+	MOVQ 96(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif42
+	MOVQ 200(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 96(AX)
+
+endif42:
+	MOVQ 120(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif43
+	MOVQ 208(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 120(AX)
+
+endif43:
+endif38:
+	MOVQ 168(AX), DX
+	CMPQ DX, $+0
+	JGE  loop1
 	VZEROUPPER
 	RET
 
@@ -3880,14 +4140,16 @@ TEXT ·tileFloat64PartAVX2(SB), NOSPLIT, $0-8
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	MOVQ         BX, CX
-	ADDQ         $+12, CX
-	MOVQ         (AX), DX
-	CMPQ         CX, DX
-	JGT          endif2
-	PCALIGN      $0x20
 
 loop1:
+	MOVQ    BX, CX
+	ADDQ    $+12, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif3
+	PCALIGN $0x20
+
+loop2:
 	VXORPS       X0, X0, X0
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
@@ -3902,10 +4164,10 @@ loop1:
 	VXORPS       X12, X12, X12
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif3
+	JEQ          endif4
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif5
+	JNE          endif6
 	MOVQ         104(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -3934,9 +4196,9 @@ loop1:
 	VPBROADCASTQ (DX), Y11
 	ADDQ         CX, DX
 	VPBROADCASTQ (DX), Y12
-	JMP          endif4
+	JMP          endif5
 
-endif5:
+endif6:
 	MOVQ       104(AX), CX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
@@ -3966,14 +4228,14 @@ endif5:
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y1, Y12
 
+endif5:
 endif4:
-endif3:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
 	IMUL3Q $+3, CX, SI
 	IMUL3Q $+5, CX, DI
 
-loop6:
+loop7:
 	MOVQ    DX, R8
 	SHLQ    $0x04, R8
 	MOVQ    80(AX), R9
@@ -3995,7 +4257,7 @@ loop6:
 	MOVQ    8(AX), R13
 	PCALIGN $0x20
 
-loop7:
+loop8:
 	VMASKMOVPS   (R10), Y1, Y13
 	VPBROADCASTQ (R9), Y14
 	VFMADD231PD  Y14, Y13, Y0
@@ -4025,14 +4287,14 @@ loop7:
 	ADDQ         R11, R8
 	ADDQ         R12, R10
 	DECQ         R13
-	JNE          loop7
+	JNE          loop8
 	ADDQ         $+1, DX
 	MOVQ         88(AX), R8
 	CMPQ         DX, R8
-	JLT          loop6
+	JLT          loop7
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif8
+	JEQ          endif9
 	MOVQ         128(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -4074,10 +4336,10 @@ loop7:
 	VMASKMOVPS   (DX), Y1, Y13
 	VADDPD       Y13, Y12, Y12
 
-endif8:
+endif9:
 	MOVQ         136(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif9
+	JLE          endif10
 	VPBROADCASTQ 152(AX), Y13
 	VPBROADCASTQ 160(AX), Y14
 	VMAXPD       Y0, Y13, Y0
@@ -4105,7 +4367,7 @@ endif8:
 	VMAXPD       Y12, Y13, Y12
 	VMINPD       Y12, Y14, Y12
 
-endif9:
+endif10:
 	MOVQ       72(AX), CX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
@@ -4139,17 +4401,17 @@ endif9:
 	ADDQ       $+12, CX
 	MOVQ       (AX), DX
 	CMPQ       CX, DX
-	JLE        loop1
+	JLE        loop2
 
-endif2:
+endif3:
 	MOVQ    BX, CX
 	ADDQ    $+8, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif11
+	JGT     endif12
 	PCALIGN $0x20
 
-loop10:
+loop11:
 	VXORPS       X0, X0, X0
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
@@ -4160,10 +4422,10 @@ loop10:
 	VXORPS       X8, X8, X8
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif12
+	JEQ          endif13
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif14
+	JNE          endif15
 	MOVQ         104(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -4184,9 +4446,9 @@ loop10:
 	VPBROADCASTQ (DX), Y7
 	ADDQ         CX, DX
 	VPBROADCASTQ (DX), Y8
-	JMP          endif13
+	JMP          endif14
 
-endif14:
+endif15:
 	MOVQ       104(AX), CX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
@@ -4208,14 +4470,14 @@ endif14:
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y1, Y8
 
+endif14:
 endif13:
-endif12:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
 	IMUL3Q $+3, CX, SI
 	IMUL3Q $+5, CX, DI
 
-loop15:
+loop16:
 	MOVQ    DX, R8
 	SHLQ    $0x04, R8
 	MOVQ    80(AX), R9
@@ -4237,7 +4499,7 @@ loop15:
 	MOVQ    8(AX), R13
 	PCALIGN $0x20
 
-loop16:
+loop17:
 	VMASKMOVPS   (R10), Y1, Y9
 	VPBROADCASTQ (R9), Y10
 	VFMADD231PD  Y10, Y9, Y0
@@ -4259,14 +4521,14 @@ loop16:
 	ADDQ         R11, R8
 	ADDQ         R12, R10
 	DECQ         R13
-	JNE          loop16
+	JNE          loop17
 	ADDQ         $+1, DX
 	MOVQ         88(AX), R8
 	CMPQ         DX, R8
-	JLT          loop15
+	JLT          loop16
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif17
+	JEQ          endif18
 	MOVQ         128(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -4296,10 +4558,10 @@ loop16:
 	VMASKMOVPS   (DX), Y1, Y9
 	VADDPD       Y9, Y8, Y8
 
-endif17:
+endif18:
 	MOVQ         136(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif18
+	JLE          endif19
 	VPBROADCASTQ 152(AX), Y9
 	VPBROADCASTQ 160(AX), Y10
 	VMAXPD       Y0, Y9, Y0
@@ -4319,7 +4581,7 @@ endif17:
 	VMAXPD       Y8, Y9, Y8
 	VMINPD       Y8, Y10, Y8
 
-endif18:
+endif19:
 	MOVQ       72(AX), CX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
@@ -4345,27 +4607,27 @@ endif18:
 	ADDQ       $+8, CX
 	MOVQ       (AX), DX
 	CMPQ       CX, DX
-	JLE        loop10
+	JLE        loop11
 
-endif11:
+endif12:
 	MOVQ    BX, CX
 	ADDQ    $+4, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif20
+	JGT     endif21
 	PCALIGN $0x20
 
-loop19:
+loop20:
 	VXORPS       X0, X0, X0
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
 	VXORPS       X4, X4, X4
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif21
+	JEQ          endif22
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif23
+	JNE          endif24
 	MOVQ         104(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -4378,9 +4640,9 @@ loop19:
 	VPBROADCASTQ (DX), Y3
 	ADDQ         CX, DX
 	VPBROADCASTQ (DX), Y4
-	JMP          endif22
+	JMP          endif23
 
-endif23:
+endif24:
 	MOVQ       104(AX), CX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
@@ -4394,13 +4656,13 @@ endif23:
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y1, Y4
 
+endif23:
 endif22:
-endif21:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
 	IMUL3Q $+3, CX, SI
 
-loop24:
+loop25:
 	MOVQ    DX, DI
 	SHLQ    $0x04, DI
 	MOVQ    80(AX), R8
@@ -4419,7 +4681,7 @@ loop24:
 	MOVQ    8(AX), R11
 	PCALIGN $0x20
 
-loop25:
+loop26:
 	VMASKMOVPS   (R9), Y1, Y5
 	VPBROADCASTQ (R8), Y6
 	VFMADD231PD  Y6, Y5, Y0
@@ -4432,14 +4694,14 @@ loop25:
 	ADDQ         DI, R8
 	ADDQ         R10, R9
 	DECQ         R11
-	JNE          loop25
+	JNE          loop26
 	ADDQ         $+1, DX
 	MOVQ         88(AX), DI
 	CMPQ         DX, DI
-	JLT          loop24
+	JLT          loop25
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif26
+	JEQ          endif27
 	MOVQ         128(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -4457,10 +4719,10 @@ loop25:
 	VMASKMOVPS   (DX), Y1, Y5
 	VADDPD       Y5, Y4, Y4
 
-endif26:
+endif27:
 	MOVQ         136(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif27
+	JLE          endif28
 	VPBROADCASTQ 152(AX), Y5
 	VPBROADCASTQ 160(AX), Y6
 	VMAXPD       Y0, Y5, Y0
@@ -4472,7 +4734,7 @@ endif26:
 	VMAXPD       Y4, Y5, Y4
 	VMINPD       Y4, Y6, Y4
 
-endif27:
+endif28:
 	MOVQ       72(AX), CX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
@@ -4490,25 +4752,25 @@ endif27:
 	ADDQ       $+4, CX
 	MOVQ       (AX), DX
 	CMPQ       CX, DX
-	JLE        loop19
+	JLE        loop20
 
-endif20:
+endif21:
 	MOVQ    BX, CX
 	ADDQ    $+2, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif29
+	JGT     endif30
 	PCALIGN $0x20
 
-loop28:
+loop29:
 	VXORPS       X0, X0, X0
 	VXORPS       X2, X2, X2
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif30
+	JEQ          endif31
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif32
+	JNE          endif33
 	MOVQ         104(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -4517,9 +4779,9 @@ loop28:
 	VPBROADCASTQ (DX), Y0
 	ADDQ         CX, DX
 	VPBROADCASTQ (DX), Y2
-	JMP          endif31
+	JMP          endif32
 
-endif32:
+endif33:
 	MOVQ       104(AX), CX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
@@ -4529,12 +4791,12 @@ endif32:
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y1, Y2
 
+endif32:
 endif31:
-endif30:
 	MOVQ 32(AX), CX
 	MOVQ $+0, DX
 
-loop33:
+loop34:
 	MOVQ    DX, SI
 	SHLQ    $0x04, SI
 	MOVQ    80(AX), DI
@@ -4553,7 +4815,7 @@ loop33:
 	MOVQ    8(AX), R10
 	PCALIGN $0x20
 
-loop34:
+loop35:
 	VMASKMOVPS   (R8), Y1, Y3
 	VPBROADCASTQ (DI), Y4
 	VFMADD231PD  Y4, Y3, Y0
@@ -4562,14 +4824,14 @@ loop34:
 	ADDQ         SI, DI
 	ADDQ         R9, R8
 	DECQ         R10
-	JNE          loop34
+	JNE          loop35
 	ADDQ         $+1, DX
 	MOVQ         88(AX), SI
 	CMPQ         DX, SI
-	JLT          loop33
+	JLT          loop34
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif35
+	JEQ          endif36
 	MOVQ         128(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -4581,10 +4843,10 @@ loop34:
 	VMASKMOVPS   (DX), Y1, Y3
 	VADDPD       Y3, Y2, Y2
 
-endif35:
+endif36:
 	MOVQ         136(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif36
+	JLE          endif37
 	VPBROADCASTQ 152(AX), Y3
 	VPBROADCASTQ 160(AX), Y4
 	VMAXPD       Y0, Y3, Y0
@@ -4592,7 +4854,7 @@ endif35:
 	VMAXPD       Y2, Y3, Y2
 	VMINPD       Y2, Y4, Y2
 
-endif36:
+endif37:
 	MOVQ       72(AX), CX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
@@ -4606,44 +4868,44 @@ endif36:
 	ADDQ       $+2, CX
 	MOVQ       (AX), DX
 	CMPQ       CX, DX
-	JLE        loop28
+	JLE        loop29
 
-endif29:
+endif30:
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif38
+	JGT     endif39
 	PCALIGN $0x20
 
-loop37:
+loop38:
 	VXORPS       X0, X0, X0
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif39
+	JEQ          endif40
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif41
+	JNE          endif42
 	MOVQ         104(AX), CX
 	IMULQ        BX, CX
 	MOVQ         96(AX), DX
 	ADDQ         DX, CX
 	VPBROADCASTQ (CX), Y0
-	JMP          endif40
+	JMP          endif41
 
-endif41:
+endif42:
 	MOVQ       104(AX), CX
 	IMULQ      BX, CX
 	MOVQ       96(AX), DX
 	ADDQ       DX, CX
 	VMASKMOVPS (CX), Y1, Y0
 
+endif41:
 endif40:
-endif39:
 	MOVQ 32(AX), CX
 	MOVQ $+0, DX
 
-loop42:
+loop43:
 	MOVQ    DX, SI
 	SHLQ    $0x04, SI
 	MOVQ    80(AX), DI
@@ -4662,21 +4924,21 @@ loop42:
 	MOVQ    8(AX), R10
 	PCALIGN $0x20
 
-loop43:
+loop44:
 	VMASKMOVPS   (R8), Y1, Y2
 	VPBROADCASTQ (DI), Y3
 	VFMADD231PD  Y3, Y2, Y0
 	ADDQ         SI, DI
 	ADDQ         R9, R8
 	DECQ         R10
-	JNE          loop43
+	JNE          loop44
 	ADDQ         $+1, DX
 	MOVQ         88(AX), SI
 	CMPQ         DX, SI
-	JLT          loop42
+	JLT          loop43
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif44
+	JEQ          endif45
 	MOVQ         128(AX), CX
 	IMULQ        BX, CX
 	MOVQ         120(AX), DX
@@ -4684,16 +4946,16 @@ loop43:
 	VMASKMOVPS   (CX), Y1, Y2
 	VADDPD       Y2, Y0, Y0
 
-endif44:
+endif45:
 	MOVQ         136(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif45
+	JLE          endif46
 	VPBROADCASTQ 152(AX), Y2
 	VPBROADCASTQ 160(AX), Y3
 	VMAXPD       Y0, Y2, Y0
 	VMINPD       Y0, Y3, Y0
 
-endif45:
+endif46:
 	MOVQ       72(AX), CX
 	IMULQ      BX, CX
 	MOVQ       64(AX), DX
@@ -4704,9 +4966,59 @@ endif45:
 	ADDQ       $+1, CX
 	MOVQ       (AX), DX
 	CMPQ       CX, DX
-	JLE        loop37
+	JLE        loop38
 
-endif38:
+endif39:
+	MOVQ 168(AX), CX
+	SUBQ $+1, CX
+	MOVQ CX, 168(AX)
+	MOVQ $+0, BX
+	CMPQ CX, $+0
+	JLT  endif47
+	MOVQ 24(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif48
+	MOVQ 176(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 24(AX)
+
+endif48:
+	MOVQ 48(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif49
+	MOVQ 184(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 48(AX)
+
+endif49:
+	MOVQ 64(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif50
+	MOVQ 192(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 64(AX)
+
+endif50:
+	MOVQ 96(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif51
+	MOVQ 200(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 96(AX)
+
+endif51:
+	MOVQ 120(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif52
+	MOVQ 208(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 120(AX)
+
+endif52:
+endif47:
+	MOVQ 168(AX), CX
+	CMPQ CX, $+0
+	JGE  loop1
 	VZEROUPPER
 	RET
 
@@ -4719,26 +5031,28 @@ GLOBL table_daa961c1c1d1<>(SB), RODATA|NOPTR, $32
 // func tileFloat16By1AVX2(a *TileArgs)
 // Requires: AVX, F16C, FMA3
 TEXT ·tileFloat16By1AVX2(SB), NOSPLIT, $0-8
-	MOVQ    a+0(FP), AX
-	MOVQ    $+0, BX
+	MOVQ a+0(FP), AX
+	MOVQ $+0, BX
+
+loop1:
 	MOVQ    BX, CX
 	ADDQ    $+4, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif2
+	JGT     endif3
 	PCALIGN $0x20
 
-loop1:
+loop2:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif3
+	JEQ          endif4
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif5
+	JNE          endif6
 	MOVQ         104(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -4751,9 +5065,9 @@ loop1:
 	VBROADCASTSS (DX), Y2
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Y3
-	JMP          endif4
+	JMP          endif5
 
-endif5:
+endif6:
 	MOVQ    104(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -4767,13 +5081,13 @@ endif5:
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y3
 
+endif5:
 endif4:
-endif3:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
 	IMUL3Q $+3, CX, SI
 
-loop6:
+loop7:
 	MOVQ    DX, DI
 	SHLQ    $0x04, DI
 	MOVQ    80(AX), R8
@@ -4792,7 +5106,7 @@ loop6:
 	MOVQ    8(AX), R11
 	PCALIGN $0x20
 
-loop7:
+loop8:
 	VMOVUPS      (R9), X4
 	VCVTPH2PS    X4, Y4
 	VBROADCASTSS (R8), Y5
@@ -4806,14 +5120,14 @@ loop7:
 	ADDQ         DI, R8
 	ADDQ         R10, R9
 	DECQ         R11
-	JNE          loop7
+	JNE          loop8
 	ADDQ         $+1, DX
 	MOVQ         88(AX), DI
 	CMPQ         DX, DI
-	JLT          loop6
+	JLT          loop7
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif8
+	JEQ          endif9
 	MOVQ         128(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -4831,10 +5145,10 @@ loop7:
 	VMOVUPS      (DX), Y4
 	VADDPS       Y4, Y3, Y3
 
-endif8:
+endif9:
 	MOVQ         136(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif9
+	JLE          endif10
 	VBROADCASTSS 144(AX), Y4
 	VBROADCASTSS 148(AX), Y5
 	VMAXPS       Y0, Y4, Y0
@@ -4846,7 +5160,7 @@ endif8:
 	VMAXPS       Y3, Y4, Y3
 	VMINPS       Y3, Y5, Y3
 
-endif9:
+endif10:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -4864,44 +5178,44 @@ endif9:
 	ADDQ    $+4, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JLE     loop1
+	JLE     loop2
 
-endif2:
+endif3:
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif11
+	JGT     endif12
 	PCALIGN $0x20
 
-loop10:
+loop11:
 	VXORPS       X0, X0, X0
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif12
+	JEQ          endif13
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif14
+	JNE          endif15
 	MOVQ         104(AX), CX
 	IMULQ        BX, CX
 	MOVQ         96(AX), DX
 	ADDQ         DX, CX
 	VBROADCASTSS (CX), Y0
-	JMP          endif13
+	JMP          endif14
 
-endif14:
+endif15:
 	MOVQ    104(AX), CX
 	IMULQ   BX, CX
 	MOVQ    96(AX), DX
 	ADDQ    DX, CX
 	VMOVUPS (CX), Y0
 
+endif14:
 endif13:
-endif12:
 	MOVQ 32(AX), CX
 	MOVQ $+0, DX
 
-loop15:
+loop16:
 	MOVQ    DX, SI
 	SHLQ    $0x04, SI
 	MOVQ    80(AX), DI
@@ -4920,7 +5234,7 @@ loop15:
 	MOVQ    8(AX), R10
 	PCALIGN $0x20
 
-loop16:
+loop17:
 	VMOVUPS      (R8), X1
 	VCVTPH2PS    X1, Y1
 	VBROADCASTSS (DI), Y2
@@ -4928,14 +5242,14 @@ loop16:
 	ADDQ         SI, DI
 	ADDQ         R9, R8
 	DECQ         R10
-	JNE          loop16
+	JNE          loop17
 	ADDQ         $+1, DX
 	MOVQ         88(AX), SI
 	CMPQ         DX, SI
-	JLT          loop15
+	JLT          loop16
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif17
+	JEQ          endif18
 	MOVQ         128(AX), CX
 	IMULQ        BX, CX
 	MOVQ         120(AX), DX
@@ -4943,16 +5257,16 @@ loop16:
 	VMOVUPS      (CX), Y1
 	VADDPS       Y1, Y0, Y0
 
-endif17:
+endif18:
 	MOVQ         136(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif18
+	JLE          endif19
 	VBROADCASTSS 144(AX), Y1
 	VBROADCASTSS 148(AX), Y2
 	VMAXPS       Y0, Y1, Y0
 	VMINPS       Y0, Y2, Y0
 
-endif18:
+endif19:
 	MOVQ    72(AX), CX
 	IMULQ   BX, CX
 	MOVQ    64(AX), DX
@@ -4963,26 +5277,78 @@ endif18:
 	ADDQ    $+1, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JLE     loop10
+	JLE     loop11
 
-endif11:
+endif12:
+	MOVQ 168(AX), CX
+	SUBQ $+1, CX
+	MOVQ CX, 168(AX)
+	MOVQ $+0, BX
+	CMPQ CX, $+0
+	JLT  endif20
+	MOVQ 24(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif21
+	MOVQ 176(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 24(AX)
+
+endif21:
+	MOVQ 48(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif22
+	MOVQ 184(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 48(AX)
+
+endif22:
+	MOVQ 64(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif23
+	MOVQ 192(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 64(AX)
+
+endif23:
+	MOVQ 96(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif24
+	MOVQ 200(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 96(AX)
+
+endif24:
+	MOVQ 120(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif25
+	MOVQ 208(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 120(AX)
+
+endif25:
+endif20:
+	MOVQ 168(AX), CX
+	CMPQ CX, $+0
+	JGE  loop1
 	VZEROUPPER
 	RET
 
 // func tileFloat16By2AVX2(a *TileArgs)
 // Requires: AVX, F16C, FMA3, MMX+
 TEXT ·tileFloat16By2AVX2(SB), NOSPLIT, $0-8
-	MOVQ    a+0(FP), AX
-	MOVQ    $+0, BX
-	MOVQ    168(AX), CX
+	MOVQ a+0(FP), AX
+	MOVQ $+0, BX
+	MOVQ 216(AX), CX
+
+loop1:
 	MOVQ    BX, DX
 	ADDQ    $+6, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JGT     endif2
+	JGT     endif3
 	PCALIGN $0x20
 
-loop1:
+loop2:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
@@ -4997,10 +5363,10 @@ loop1:
 	VXORPS       X11, X11, X11
 	MOVQ         96(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif3
+	JEQ          endif4
 	MOVQ         112(AX), DX
 	CMPQ         DX, $+0
-	JNE          endif5
+	JNE          endif6
 	MOVQ         104(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
@@ -5023,9 +5389,9 @@ loop1:
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Y10
 	VMOVAPS      Y10, Y11
-	JMP          endif4
+	JMP          endif5
 
-endif5:
+endif6:
 	MOVQ    104(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
@@ -5049,14 +5415,14 @@ endif5:
 	VMOVUPS (SI), Y10
 	VMOVUPS 32(SI), Y11
 
+endif5:
 endif4:
-endif3:
 	MOVQ   32(AX), DX
 	MOVQ   $+0, SI
 	IMUL3Q $+3, DX, DI
 	IMUL3Q $+5, DX, R8
 
-loop6:
+loop7:
 	MOVQ    SI, R9
 	SHLQ    $0x04, R9
 	MOVQ    80(AX), R10
@@ -5075,7 +5441,7 @@ loop6:
 	MOVQ    8(AX), R13
 	PCALIGN $0x20
 
-loop7:
+loop8:
 	VMOVUPS      (R11), X12
 	VCVTPH2PS    X12, Y12
 	VMOVUPS      16(R11), X13
@@ -5099,19 +5465,19 @@ loop7:
 	VFMADD231PS  Y14, Y12, Y10
 	VFMADD231PS  Y14, Y13, Y11
 	PREFETCHT1   (CX)
-	MOVQ         176(AX), R14
+	MOVQ         224(AX), R14
 	ADDQ         R14, CX
 	ADDQ         R9, R10
 	ADDQ         R12, R11
 	DECQ         R13
-	JNE          loop7
+	JNE          loop8
 	ADDQ         $+1, SI
 	MOVQ         88(AX), R9
 	CMPQ         SI, R9
-	JLT          loop6
+	JLT          loop7
 	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif8
+	JEQ          endif9
 	MOVQ         128(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
@@ -5147,10 +5513,10 @@ loop7:
 	VADDPS       Y12, Y10, Y10
 	VADDPS       Y13, Y11, Y11
 
-endif8:
+endif9:
 	MOVQ         136(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif9
+	JLE          endif10
 	VBROADCASTSS 144(AX), Y12
 	VBROADCASTSS 148(AX), Y13
 	VMAXPS       Y0, Y12, Y0
@@ -5178,7 +5544,7 @@ endif8:
 	VMAXPS       Y11, Y12, Y11
 	VMINPS       Y11, Y13, Y11
 
-endif9:
+endif10:
 	MOVQ    72(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
@@ -5206,17 +5572,17 @@ endif9:
 	ADDQ    $+6, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JLE     loop1
+	JLE     loop2
 
-endif2:
+endif3:
 	MOVQ    BX, DX
 	ADDQ    $+4, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JGT     endif11
+	JGT     endif12
 	PCALIGN $0x20
 
-loop10:
+loop11:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
@@ -5227,10 +5593,10 @@ loop10:
 	VXORPS       X7, X7, X7
 	MOVQ         96(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif12
+	JEQ          endif13
 	MOVQ         112(AX), DX
 	CMPQ         DX, $+0
-	JNE          endif14
+	JNE          endif15
 	MOVQ         104(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
@@ -5247,9 +5613,9 @@ loop10:
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Y6
 	VMOVAPS      Y6, Y7
-	JMP          endif13
+	JMP          endif14
 
-endif14:
+endif15:
 	MOVQ    104(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
@@ -5267,13 +5633,13 @@ endif14:
 	VMOVUPS (SI), Y6
 	VMOVUPS 32(SI), Y7
 
+endif14:
 endif13:
-endif12:
 	MOVQ   32(AX), DX
 	MOVQ   $+0, SI
 	IMUL3Q $+3, DX, DI
 
-loop15:
+loop16:
 	MOVQ    SI, R8
 	SHLQ    $0x04, R8
 	MOVQ    80(AX), R9
@@ -5292,7 +5658,7 @@ loop15:
 	MOVQ    8(AX), R12
 	PCALIGN $0x20
 
-loop16:
+loop17:
 	VMOVUPS      (R10), X8
 	VCVTPH2PS    X8, Y8
 	VMOVUPS      16(R10), X9
@@ -5310,19 +5676,19 @@ loop16:
 	VFMADD231PS  Y10, Y8, Y6
 	VFMADD231PS  Y10, Y9, Y7
 	PREFETCHT1   (CX)
-	MOVQ         176(AX), R13
+	MOVQ         224(AX), R13
 	ADDQ         R13, CX
 	ADDQ         R8, R9
 	ADDQ         R11, R10
 	DECQ         R12
-	JNE          loop16
+	JNE          loop17
 	ADDQ         $+1, SI
 	MOVQ         88(AX), R8
 	CMPQ         SI, R8
-	JLT          loop15
+	JLT          loop16
 	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif17
+	JEQ          endif18
 	MOVQ         128(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
@@ -5348,10 +5714,10 @@ loop16:
 	VADDPS       Y8, Y6, Y6
 	VADDPS       Y9, Y7, Y7
 
-endif17:
+endif18:
 	MOVQ         136(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif18
+	JLE          endif19
 	VBROADCASTSS 144(AX), Y8
 	VBROADCASTSS 148(AX), Y9
 	VMAXPS       Y0, Y8, Y0
@@ -5371,7 +5737,7 @@ endif17:
 	VMAXPS       Y7, Y8, Y7
 	VMINPS       Y7, Y9, Y7
 
-endif18:
+endif19:
 	MOVQ    72(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
@@ -5393,27 +5759,27 @@ endif18:
 	ADDQ    $+4, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JLE     loop10
+	JLE     loop11
 
-endif11:
+endif12:
 	MOVQ    BX, DX
 	ADDQ    $+2, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JGT     endif20
+	JGT     endif21
 	PCALIGN $0x20
 
-loop19:
+loop20:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
 	MOVQ         96(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif21
+	JEQ          endif22
 	MOVQ         112(AX), DX
 	CMPQ         DX, $+0
-	JNE          endif23
+	JNE          endif24
 	MOVQ         104(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
@@ -5424,9 +5790,9 @@ loop19:
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Y2
 	VMOVAPS      Y2, Y3
-	JMP          endif22
+	JMP          endif23
 
-endif23:
+endif24:
 	MOVQ    104(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
@@ -5438,12 +5804,12 @@ endif23:
 	VMOVUPS (SI), Y2
 	VMOVUPS 32(SI), Y3
 
+endif23:
 endif22:
-endif21:
 	MOVQ 32(AX), DX
 	MOVQ $+0, SI
 
-loop24:
+loop25:
 	MOVQ    SI, DI
 	SHLQ    $0x04, DI
 	MOVQ    80(AX), R8
@@ -5462,7 +5828,7 @@ loop24:
 	MOVQ    8(AX), R11
 	PCALIGN $0x20
 
-loop25:
+loop26:
 	VMOVUPS      (R9), X4
 	VCVTPH2PS    X4, Y4
 	VMOVUPS      16(R9), X5
@@ -5474,19 +5840,19 @@ loop25:
 	VFMADD231PS  Y6, Y4, Y2
 	VFMADD231PS  Y6, Y5, Y3
 	PREFETCHT1   (CX)
-	MOVQ         176(AX), R12
+	MOVQ         224(AX), R12
 	ADDQ         R12, CX
 	ADDQ         DI, R8
 	ADDQ         R10, R9
 	DECQ         R11
-	JNE          loop25
+	JNE          loop26
 	ADDQ         $+1, SI
 	MOVQ         88(AX), DI
 	CMPQ         SI, DI
-	JLT          loop24
+	JLT          loop25
 	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif26
+	JEQ          endif27
 	MOVQ         128(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
@@ -5502,10 +5868,10 @@ loop25:
 	VADDPS       Y4, Y2, Y2
 	VADDPS       Y5, Y3, Y3
 
-endif26:
+endif27:
 	MOVQ         136(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif27
+	JLE          endif28
 	VBROADCASTSS 144(AX), Y4
 	VBROADCASTSS 148(AX), Y5
 	VMAXPS       Y0, Y4, Y0
@@ -5517,7 +5883,7 @@ endif26:
 	VMAXPS       Y3, Y4, Y3
 	VMINPS       Y3, Y5, Y3
 
-endif27:
+endif28:
 	MOVQ    72(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
@@ -5533,34 +5899,34 @@ endif27:
 	ADDQ    $+2, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JLE     loop19
+	JLE     loop20
 
-endif20:
+endif21:
 	MOVQ    BX, DX
 	ADDQ    $+1, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JGT     endif29
+	JGT     endif30
 	PCALIGN $0x20
 
-loop28:
+loop29:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	MOVQ         96(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif30
+	JEQ          endif31
 	MOVQ         112(AX), DX
 	CMPQ         DX, $+0
-	JNE          endif32
+	JNE          endif33
 	MOVQ         104(AX), DX
 	IMULQ        BX, DX
 	MOVQ         96(AX), SI
 	ADDQ         SI, DX
 	VBROADCASTSS (DX), Y0
 	VMOVAPS      Y0, Y1
-	JMP          endif31
+	JMP          endif32
 
-endif32:
+endif33:
 	MOVQ    104(AX), DX
 	IMULQ   BX, DX
 	MOVQ    96(AX), SI
@@ -5568,12 +5934,12 @@ endif32:
 	VMOVUPS (DX), Y0
 	VMOVUPS 32(DX), Y1
 
+endif32:
 endif31:
-endif30:
 	MOVQ 32(AX), DX
 	MOVQ $+0, SI
 
-loop33:
+loop34:
 	MOVQ    SI, DI
 	SHLQ    $0x04, DI
 	MOVQ    80(AX), R8
@@ -5592,7 +5958,7 @@ loop33:
 	MOVQ    8(AX), R11
 	PCALIGN $0x20
 
-loop34:
+loop35:
 	VMOVUPS      (R9), X2
 	VCVTPH2PS    X2, Y2
 	VMOVUPS      16(R9), X3
@@ -5601,19 +5967,19 @@ loop34:
 	VFMADD231PS  Y4, Y2, Y0
 	VFMADD231PS  Y4, Y3, Y1
 	PREFETCHT1   (CX)
-	MOVQ         176(AX), R12
+	MOVQ         224(AX), R12
 	ADDQ         R12, CX
 	ADDQ         DI, R8
 	ADDQ         R10, R9
 	DECQ         R11
-	JNE          loop34
+	JNE          loop35
 	ADDQ         $+1, SI
 	MOVQ         88(AX), DI
 	CMPQ         SI, DI
-	JLT          loop33
+	JLT          loop34
 	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif35
+	JEQ          endif36
 	MOVQ         128(AX), DX
 	IMULQ        BX, DX
 	MOVQ         120(AX), SI
@@ -5623,10 +5989,10 @@ loop34:
 	VADDPS       Y2, Y0, Y0
 	VADDPS       Y3, Y1, Y1
 
-endif35:
+endif36:
 	MOVQ         136(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif36
+	JLE          endif37
 	VBROADCASTSS 144(AX), Y2
 	VBROADCASTSS 148(AX), Y3
 	VMAXPS       Y0, Y2, Y0
@@ -5634,7 +6000,7 @@ endif35:
 	VMAXPS       Y1, Y2, Y1
 	VMINPS       Y1, Y3, Y1
 
-endif36:
+endif37:
 	MOVQ    72(AX), DX
 	IMULQ   BX, DX
 	MOVQ    64(AX), SI
@@ -5646,9 +6012,59 @@ endif36:
 	ADDQ    $+1, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JLE     loop28
+	JLE     loop29
 
-endif29:
+endif30:
+	MOVQ 168(AX), DX
+	SUBQ $+1, DX
+	MOVQ DX, 168(AX)
+	MOVQ $+0, BX
+	CMPQ DX, $+0
+	JLT  endif38
+	MOVQ 24(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif39
+	MOVQ 176(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 24(AX)
+
+endif39:
+	MOVQ 48(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif40
+	MOVQ 184(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 48(AX)
+
+endif40:
+	MOVQ 64(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif41
+	MOVQ 192(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 64(AX)
+
+endif41:
+	MOVQ 96(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif42
+	MOVQ 200(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 96(AX)
+
+endif42:
+	MOVQ 120(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif43
+	MOVQ 208(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 120(AX)
+
+endif43:
+endif38:
+	MOVQ 168(AX), DX
+	CMPQ DX, $+0
+	JGE  loop1
 	VZEROUPPER
 	RET
 
@@ -5662,24 +6078,26 @@ TEXT ·tileFloat16PartAVX2(SB), NOSPLIT, $0-8
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	MOVQ         BX, DX
-	ADDQ         $+4, DX
-	MOVQ         (AX), SI
-	CMPQ         DX, SI
-	JGT          endif2
-	PCALIGN      $0x20
 
 loop1:
+	MOVQ    BX, DX
+	ADDQ    $+4, DX
+	MOVQ    (AX), SI
+	CMPQ    DX, SI
+	JGT     endif3
+	PCALIGN $0x20
+
+loop2:
 	VXORPS       X0, X0, X0
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
 	VXORPS       X4, X4, X4
 	MOVQ         96(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif3
+	JEQ          endif4
 	MOVQ         112(AX), DX
 	CMPQ         DX, $+0
-	JNE          endif5
+	JNE          endif6
 	MOVQ         104(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
@@ -5692,9 +6110,9 @@ loop1:
 	VBROADCASTSS (SI), Y3
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Y4
-	JMP          endif4
+	JMP          endif5
 
-endif5:
+endif6:
 	MOVQ       104(AX), DX
 	MOVQ       DX, SI
 	IMULQ      BX, SI
@@ -5708,13 +6126,13 @@ endif5:
 	ADDQ       DX, SI
 	VMASKMOVPS (SI), Y1, Y4
 
+endif5:
 endif4:
-endif3:
 	MOVQ   32(AX), DX
 	MOVQ   $+0, SI
 	IMUL3Q $+3, DX, DI
 
-loop6:
+loop7:
 	MOVQ    SI, R8
 	SHLQ    $0x04, R8
 	MOVQ    80(AX), R9
@@ -5733,32 +6151,32 @@ loop6:
 	MOVQ    8(AX), R12
 	PCALIGN $0x20
 
-loop7:
+loop8:
 	VXORPS  X5, X5, X5
 	MOVQ    CX, R13
 	SHLQ    $0x01, R13
 	ADDQ    R10, R13
 	TESTQ   $+1, CX
-	JEQ     piece8
+	JEQ     piece9
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X5, X5
 	VPINSRW $0x00, (R13), X5, X5
 
-piece8:
+piece9:
 	TESTQ   $+2, CX
-	JEQ     piece9
+	JEQ     piece10
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X5, X5
 	VPINSRD $0x00, (R13), X5, X5
 
-piece9:
+piece10:
 	TESTQ   $+4, CX
-	JEQ     piece10
+	JEQ     piece11
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X5, X5
 	VPINSRQ $0x00, (R13), X5, X5
 
-piece10:
+piece11:
 	VCVTPH2PS    X5, Y5
 	VBROADCASTSS (R9), Y6
 	VFMADD231PS  Y6, Y5, Y0
@@ -5771,14 +6189,14 @@ piece10:
 	ADDQ         R8, R9
 	ADDQ         R11, R10
 	DECQ         R12
-	JNE          loop7
+	JNE          loop8
 	ADDQ         $+1, SI
 	MOVQ         88(AX), R8
 	CMPQ         SI, R8
-	JLT          loop6
+	JLT          loop7
 	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif11
+	JEQ          endif12
 	MOVQ         128(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
@@ -5796,10 +6214,10 @@ piece10:
 	VMASKMOVPS   (SI), Y1, Y5
 	VADDPS       Y5, Y4, Y4
 
-endif11:
+endif12:
 	MOVQ         136(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif12
+	JLE          endif13
 	VBROADCASTSS 144(AX), Y5
 	VBROADCASTSS 148(AX), Y6
 	VMAXPS       Y0, Y5, Y0
@@ -5811,7 +6229,7 @@ endif11:
 	VMAXPS       Y4, Y5, Y4
 	VMINPS       Y4, Y6, Y4
 
-endif12:
+endif13:
 	MOVQ       72(AX), DX
 	MOVQ       DX, SI
 	IMULQ      BX, SI
@@ -5829,44 +6247,44 @@ endif12:
 	ADDQ       $+4, DX
 	MOVQ       (AX), SI
 	CMPQ       DX, SI
-	JLE        loop1
+	JLE        loop2
 
-endif2:
+endif3:
 	MOVQ    BX, DX
 	ADDQ    $+1, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JGT     endif14
+	JGT     endif15
 	PCALIGN $0x20
 
-loop13:
+loop14:
 	VXORPS       X0, X0, X0
 	MOVQ         96(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif15
+	JEQ          endif16
 	MOVQ         112(AX), DX
 	CMPQ         DX, $+0
-	JNE          endif17
+	JNE          endif18
 	MOVQ         104(AX), DX
 	IMULQ        BX, DX
 	MOVQ         96(AX), SI
 	ADDQ         SI, DX
 	VBROADCASTSS (DX), Y0
-	JMP          endif16
+	JMP          endif17
 
-endif17:
+endif18:
 	MOVQ       104(AX), DX
 	IMULQ      BX, DX
 	MOVQ       96(AX), SI
 	ADDQ       SI, DX
 	VMASKMOVPS (DX), Y1, Y0
 
+endif17:
 endif16:
-endif15:
 	MOVQ 32(AX), DX
 	MOVQ $+0, SI
 
-loop18:
+loop19:
 	MOVQ    SI, DI
 	SHLQ    $0x04, DI
 	MOVQ    80(AX), R8
@@ -5885,46 +6303,46 @@ loop18:
 	MOVQ    8(AX), R11
 	PCALIGN $0x20
 
-loop19:
+loop20:
 	VXORPS  X2, X2, X2
 	MOVQ    CX, R12
 	SHLQ    $0x01, R12
 	ADDQ    R9, R12
 	TESTQ   $+1, CX
-	JEQ     piece20
+	JEQ     piece21
 	SUBQ    $+2, R12
 	VPSLLDQ $0x02, X2, X2
 	VPINSRW $0x00, (R12), X2, X2
 
-piece20:
+piece21:
 	TESTQ   $+2, CX
-	JEQ     piece21
+	JEQ     piece22
 	SUBQ    $+4, R12
 	VPSLLDQ $0x04, X2, X2
 	VPINSRD $0x00, (R12), X2, X2
 
-piece21:
+piece22:
 	TESTQ   $+4, CX
-	JEQ     piece22
+	JEQ     piece23
 	SUBQ    $+8, R12
 	VPSLLDQ $0x08, X2, X2
 	VPINSRQ $0x00, (R12), X2, X2
 
-piece22:
+piece23:
 	VCVTPH2PS    X2, Y2
 	VBROADCASTSS (R8), Y3
 	VFMADD231PS  Y3, Y2, Y0
 	ADDQ         DI, R8
 	ADDQ         R10, R9
 	DECQ         R11
-	JNE          loop19
+	JNE          loop20
 	ADDQ         $+1, SI
 	MOVQ         88(AX), DI
 	CMPQ         SI, DI
-	JLT          loop18
+	JLT          loop19
 	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif23
+	JEQ          endif24
 	MOVQ         128(AX), DX
 	IMULQ        BX, DX
 	MOVQ         120(AX), SI
@@ -5932,16 +6350,16 @@ piece22:
 	VMASKMOVPS   (DX), Y1, Y2
 	VADDPS       Y2, Y0, Y0
 
-endif23:
+endif24:
 	MOVQ         136(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif24
+	JLE          endif25
 	VBROADCASTSS 144(AX), Y2
 	VBROADCASTSS 148(AX), Y3
 	VMAXPS       Y0, Y2, Y0
 	VMINPS       Y0, Y3, Y0
 
-endif24:
+endif25:
 	MOVQ       72(AX), DX
 	IMULQ      BX, DX
 	MOVQ       64(AX), SI
@@ -5952,35 +6370,87 @@ endif24:
 	ADDQ       $+1, DX
 	MOVQ       (AX), SI
 	CMPQ       DX, SI
-	JLE        loop13
+	JLE        loop14
 
-endif14:
+endif15:
+	MOVQ 168(AX), DX
+	SUBQ $+1, DX
+	MOVQ DX, 168(AX)
+	MOVQ $+0, BX
+	CMPQ DX, $+0
+	JLT  endif26
+	MOVQ 24(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif27
+	MOVQ 176(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 24(AX)
+
+endif27:
+	MOVQ 48(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif28
+	MOVQ 184(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 48(AX)
+
+endif28:
+	MOVQ 64(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif29
+	MOVQ 192(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 64(AX)
+
+endif29:
+	MOVQ 96(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif30
+	MOVQ 200(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 96(AX)
+
+endif30:
+	MOVQ 120(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif31
+	MOVQ 208(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 120(AX)
+
+endif31:
+endif26:
+	MOVQ 168(AX), DX
+	CMPQ DX, $+0
+	JGE  loop1
 	VZEROUPPER
 	RET
 
 // func tileBFloat16By1AVX2(a *TileArgs)
 // Requires: AVX, AVX2, FMA3
 TEXT ·tileBFloat16By1AVX2(SB), NOSPLIT, $0-8
-	MOVQ    a+0(FP), AX
-	MOVQ    $+0, BX
+	MOVQ a+0(FP), AX
+	MOVQ $+0, BX
+
+loop1:
 	MOVQ    BX, CX
 	ADDQ    $+4, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif2
+	JGT     endif3
 	PCALIGN $0x20
 
-loop1:
+loop2:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif3
+	JEQ          endif4
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif5
+	JNE          endif6
 	MOVQ         104(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -5993,9 +6463,9 @@ loop1:
 	VBROADCASTSS (DX), Y2
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Y3
-	JMP          endif4
+	JMP          endif5
 
-endif5:
+endif6:
 	MOVQ    104(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -6009,13 +6479,13 @@ endif5:
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y3
 
+endif5:
 endif4:
-endif3:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
 	IMUL3Q $+3, CX, SI
 
-loop6:
+loop7:
 	MOVQ    DX, DI
 	SHLQ    $0x04, DI
 	MOVQ    80(AX), R8
@@ -6034,7 +6504,7 @@ loop6:
 	MOVQ    8(AX), R11
 	PCALIGN $0x20
 
-loop7:
+loop8:
 	VMOVUPS      (R9), X4
 	VPMOVZXWD    X4, Y4
 	VPSLLD       $0x10, Y4, Y4
@@ -6049,14 +6519,14 @@ loop7:
 	ADDQ         DI, R8
 	ADDQ         R10, R9
 	DECQ         R11
-	JNE          loop7
+	JNE          loop8
 	ADDQ         $+1, DX
 	MOVQ         88(AX), DI
 	CMPQ         DX, DI
-	JLT          loop6
+	JLT          loop7
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif8
+	JEQ          endif9
 	MOVQ         128(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -6074,10 +6544,10 @@ loop7:
 	VMOVUPS      (DX), Y4
 	VADDPS       Y4, Y3, Y3
 
-endif8:
+endif9:
 	MOVQ         136(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif9
+	JLE          endif10
 	VBROADCASTSS 144(AX), Y4
 	VBROADCASTSS 148(AX), Y5
 	VMAXPS       Y0, Y4, Y0
@@ -6089,7 +6559,7 @@ endif8:
 	VMAXPS       Y3, Y4, Y3
 	VMINPS       Y3, Y5, Y3
 
-endif9:
+endif10:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -6107,44 +6577,44 @@ endif9:
 	ADDQ    $+4, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JLE     loop1
+	JLE     loop2
 
-endif2:
+endif3:
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif11
+	JGT     endif12
 	PCALIGN $0x20
 
-loop10:
+loop11:
 	VXORPS       X0, X0, X0
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif12
+	JEQ          endif13
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif14
+	JNE          endif15
 	MOVQ         104(AX), CX
 	IMULQ        BX, CX
 	MOVQ         96(AX), DX
 	ADDQ         DX, CX
 	VBROADCASTSS (CX), Y0
-	JMP          endif13
+	JMP          endif14
 
-endif14:
+endif15:
 	MOVQ    104(AX), CX
 	IMULQ   BX, CX
 	MOVQ    96(AX), DX
 	ADDQ    DX, CX
 	VMOVUPS (CX), Y0
 
+endif14:
 endif13:
-endif12:
 	MOVQ 32(AX), CX
 	MOVQ $+0, DX
 
-loop15:
+loop16:
 	MOVQ    DX, SI
 	SHLQ    $0x04, SI
 	MOVQ    80(AX), DI
@@ -6163,7 +6633,7 @@ loop15:
 	MOVQ    8(AX), R10
 	PCALIGN $0x20
 
-loop16:
+loop17:
 	VMOVUPS      (R8), X1
 	VPMOVZXWD    X1, Y1
 	VPSLLD       $0x10, Y1, Y1
@@ -6172,14 +6642,14 @@ loop16:
 	ADDQ         SI, DI
 	ADDQ         R9, R8
 	DECQ         R10
-	JNE          loop16
+	JNE          loop17
 	ADDQ         $+1, DX
 	MOVQ         88(AX), SI
 	CMPQ         DX, SI
-	JLT          loop15
+	JLT          loop16
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif17
+	JEQ          endif18
 	MOVQ         128(AX), CX
 	IMULQ        BX, CX
 	MOVQ         120(AX), DX
@@ -6187,16 +6657,16 @@ loop16:
 	VMOVUPS      (CX), Y1
 	VADDPS       Y1, Y0, Y0
 
-endif17:
+endif18:
 	MOVQ         136(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif18
+	JLE          endif19
 	VBROADCASTSS 144(AX), Y1
 	VBROADCASTSS 148(AX), Y2
 	VMAXPS       Y0, Y1, Y0
 	VMINPS       Y0, Y2, Y0
 
-endif18:
+endif19:
 	MOVQ    72(AX), CX
 	IMULQ   BX, CX
 	MOVQ    64(AX), DX
@@ -6207,26 +6677,78 @@ endif18:
 	ADDQ    $+1, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JLE     loop10
+	JLE     loop11
 
-endif11:
+endif12:
+	MOVQ 168(AX), CX
+	SUBQ $+1, CX
+	MOVQ CX, 168(AX)
+	MOVQ $+0, BX
+	CMPQ CX, $+0
+	JLT  endif20
+	MOVQ 24(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif21
+	MOVQ 176(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 24(AX)
+
+endif21:
+	MOVQ 48(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif22
+	MOVQ 184(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 48(AX)
+
+endif22:
+	MOVQ 64(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif23
+	MOVQ 192(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 64(AX)
+
+endif23:
+	MOVQ 96(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif24
+	MOVQ 200(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 96(AX)
+
+endif24:
+	MOVQ 120(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif25
+	MOVQ 208(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 120(AX)
+
+endif25:
+endif20:
+	MOVQ 168(AX), CX
+	CMPQ CX, $+0
+	JGE  loop1
 	VZEROUPPER
 	RET
 
 // func tileBFloat16By2AVX2(a *TileArgs)
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·tileBFloat16By2AVX2(SB), NOSPLIT, $0-8
-	MOVQ    a+0(FP), AX
-	MOVQ    $+0, BX
-	MOVQ    168(AX), CX
+	MOVQ a+0(FP), AX
+	MOVQ $+0, BX
+	MOVQ 216(AX), CX
+
+loop1:
 	MOVQ    BX, DX
 	ADDQ    $+6, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JGT     endif2
+	JGT     endif3
 	PCALIGN $0x20
 
-loop1:
+loop2:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
@@ -6241,10 +6763,10 @@ loop1:
 	VXORPS       X11, X11, X11
 	MOVQ         96(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif3
+	JEQ          endif4
 	MOVQ         112(AX), DX
 	CMPQ         DX, $+0
-	JNE          endif5
+	JNE          endif6
 	MOVQ         104(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
@@ -6267,9 +6789,9 @@ loop1:
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Y10
 	VMOVAPS      Y10, Y11
-	JMP          endif4
+	JMP          endif5
 
-endif5:
+endif6:
 	MOVQ    104(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
@@ -6293,14 +6815,14 @@ endif5:
 	VMOVUPS (SI), Y10
 	VMOVUPS 32(SI), Y11
 
+endif5:
 endif4:
-endif3:
 	MOVQ   32(AX), DX
 	MOVQ   $+0, SI
 	IMUL3Q $+3, DX, DI
 	IMUL3Q $+5, DX, R8
 
-loop6:
+loop7:
 	MOVQ    SI, R9
 	SHLQ    $0x04, R9
 	MOVQ    80(AX), R10
@@ -6319,7 +6841,7 @@ loop6:
 	MOVQ    8(AX), R13
 	PCALIGN $0x20
 
-loop7:
+loop8:
 	VMOVUPS      (R11), X12
 	VPMOVZXWD    X12, Y12
 	VPSLLD       $0x10, Y12, Y12
@@ -6345,19 +6867,19 @@ loop7:
 	VFMADD231PS  Y14, Y12, Y10
 	VFMADD231PS  Y14, Y13, Y11
 	PREFETCHT1   (CX)
-	MOVQ         176(AX), R14
+	MOVQ         224(AX), R14
 	ADDQ         R14, CX
 	ADDQ         R9, R10
 	ADDQ         R12, R11
 	DECQ         R13
-	JNE          loop7
+	JNE          loop8
 	ADDQ         $+1, SI
 	MOVQ         88(AX), R9
 	CMPQ         SI, R9
-	JLT          loop6
+	JLT          loop7
 	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif8
+	JEQ          endif9
 	MOVQ         128(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
@@ -6393,10 +6915,10 @@ loop7:
 	VADDPS       Y12, Y10, Y10
 	VADDPS       Y13, Y11, Y11
 
-endif8:
+endif9:
 	MOVQ         136(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif9
+	JLE          endif10
 	VBROADCASTSS 144(AX), Y12
 	VBROADCASTSS 148(AX), Y13
 	VMAXPS       Y0, Y12, Y0
@@ -6424,7 +6946,7 @@ endif8:
 	VMAXPS       Y11, Y12, Y11
 	VMINPS       Y11, Y13, Y11
 
-endif9:
+endif10:
 	MOVQ    72(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
@@ -6452,17 +6974,17 @@ endif9:
 	ADDQ    $+6, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JLE     loop1
+	JLE     loop2
 
-endif2:
+endif3:
 	MOVQ    BX, DX
 	ADDQ    $+4, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JGT     endif11
+	JGT     endif12
 	PCALIGN $0x20
 
-loop10:
+loop11:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
@@ -6473,10 +6995,10 @@ loop10:
 	VXORPS       X7, X7, X7
 	MOVQ         96(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif12
+	JEQ          endif13
 	MOVQ         112(AX), DX
 	CMPQ         DX, $+0
-	JNE          endif14
+	JNE          endif15
 	MOVQ         104(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
@@ -6493,9 +7015,9 @@ loop10:
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Y6
 	VMOVAPS      Y6, Y7
-	JMP          endif13
+	JMP          endif14
 
-endif14:
+endif15:
 	MOVQ    104(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
@@ -6513,13 +7035,13 @@ endif14:
 	VMOVUPS (SI), Y6
 	VMOVUPS 32(SI), Y7
 
+endif14:
 endif13:
-endif12:
 	MOVQ   32(AX), DX
 	MOVQ   $+0, SI
 	IMUL3Q $+3, DX, DI
 
-loop15:
+loop16:
 	MOVQ    SI, R8
 	SHLQ    $0x04, R8
 	MOVQ    80(AX), R9
@@ -6538,7 +7060,7 @@ loop15:
 	MOVQ    8(AX), R12
 	PCALIGN $0x20
 
-loop16:
+loop17:
 	VMOVUPS      (R10), X8
 	VPMOVZXWD    X8, Y8
 	VPSLLD       $0x10, Y8, Y8
@@ -6558,19 +7080,19 @@ loop16:
 	VFMADD231PS  Y10, Y8, Y6
 	VFMADD231PS  Y10, Y9, Y7
 	PREFETCHT1   (CX)
-	MOVQ         176(AX), R13
+	MOVQ         224(AX), R13
 	ADDQ         R13, CX
 	ADDQ         R8, R9
 	ADDQ         R11, R10
 	DECQ         R12
-	JNE          loop16
+	JNE          loop17
 	ADDQ         $+1, SI
 	MOVQ         88(AX), R8
 	CMPQ         SI, R8
-	JLT          loop15
+	JLT          loop16
 	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif17
+	JEQ          endif18
 	MOVQ         128(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
@@ -6596,10 +7118,10 @@ loop16:
 	VADDPS       Y8, Y6, Y6
 	VADDPS       Y9, Y7, Y7
 
-endif17:
+endif18:
 	MOVQ         136(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif18
+	JLE          endif19
 	VBROADCASTSS 144(AX), Y8
 	VBROADCASTSS 148(AX), Y9
 	VMAXPS       Y0, Y8, Y0
@@ -6619,7 +7141,7 @@ endif17:
 	VMAXPS       Y7, Y8, Y7
 	VMINPS       Y7, Y9, Y7
 
-endif18:
+endif19:
 	MOVQ    72(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
@@ -6641,27 +7163,27 @@ endif18:
 	ADDQ    $+4, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JLE     loop10
+	JLE     loop11
 
-endif11:
+endif12:
 	MOVQ    BX, DX
 	ADDQ    $+2, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JGT     endif20
+	JGT     endif21
 	PCALIGN $0x20
 
-loop19:
+loop20:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
 	MOVQ         96(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif21
+	JEQ          endif22
 	MOVQ         112(AX), DX
 	CMPQ         DX, $+0
-	JNE          endif23
+	JNE          endif24
 	MOVQ         104(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
@@ -6672,9 +7194,9 @@ loop19:
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Y2
 	VMOVAPS      Y2, Y3
-	JMP          endif22
+	JMP          endif23
 
-endif23:
+endif24:
 	MOVQ    104(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
@@ -6686,12 +7208,12 @@ endif23:
 	VMOVUPS (SI), Y2
 	VMOVUPS 32(SI), Y3
 
+endif23:
 endif22:
-endif21:
 	MOVQ 32(AX), DX
 	MOVQ $+0, SI
 
-loop24:
+loop25:
 	MOVQ    SI, DI
 	SHLQ    $0x04, DI
 	MOVQ    80(AX), R8
@@ -6710,7 +7232,7 @@ loop24:
 	MOVQ    8(AX), R11
 	PCALIGN $0x20
 
-loop25:
+loop26:
 	VMOVUPS      (R9), X4
 	VPMOVZXWD    X4, Y4
 	VPSLLD       $0x10, Y4, Y4
@@ -6724,19 +7246,19 @@ loop25:
 	VFMADD231PS  Y6, Y4, Y2
 	VFMADD231PS  Y6, Y5, Y3
 	PREFETCHT1   (CX)
-	MOVQ         176(AX), R12
+	MOVQ         224(AX), R12
 	ADDQ         R12, CX
 	ADDQ         DI, R8
 	ADDQ         R10, R9
 	DECQ         R11
-	JNE          loop25
+	JNE          loop26
 	ADDQ         $+1, SI
 	MOVQ         88(AX), DI
 	CMPQ         SI, DI
-	JLT          loop24
+	JLT          loop25
 	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif26
+	JEQ          endif27
 	MOVQ         128(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
@@ -6752,10 +7274,10 @@ loop25:
 	VADDPS       Y4, Y2, Y2
 	VADDPS       Y5, Y3, Y3
 
-endif26:
+endif27:
 	MOVQ         136(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif27
+	JLE          endif28
 	VBROADCASTSS 144(AX), Y4
 	VBROADCASTSS 148(AX), Y5
 	VMAXPS       Y0, Y4, Y0
@@ -6767,7 +7289,7 @@ endif26:
 	VMAXPS       Y3, Y4, Y3
 	VMINPS       Y3, Y5, Y3
 
-endif27:
+endif28:
 	MOVQ    72(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
@@ -6783,34 +7305,34 @@ endif27:
 	ADDQ    $+2, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JLE     loop19
+	JLE     loop20
 
-endif20:
+endif21:
 	MOVQ    BX, DX
 	ADDQ    $+1, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JGT     endif29
+	JGT     endif30
 	PCALIGN $0x20
 
-loop28:
+loop29:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	MOVQ         96(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif30
+	JEQ          endif31
 	MOVQ         112(AX), DX
 	CMPQ         DX, $+0
-	JNE          endif32
+	JNE          endif33
 	MOVQ         104(AX), DX
 	IMULQ        BX, DX
 	MOVQ         96(AX), SI
 	ADDQ         SI, DX
 	VBROADCASTSS (DX), Y0
 	VMOVAPS      Y0, Y1
-	JMP          endif31
+	JMP          endif32
 
-endif32:
+endif33:
 	MOVQ    104(AX), DX
 	IMULQ   BX, DX
 	MOVQ    96(AX), SI
@@ -6818,12 +7340,12 @@ endif32:
 	VMOVUPS (DX), Y0
 	VMOVUPS 32(DX), Y1
 
+endif32:
 endif31:
-endif30:
 	MOVQ 32(AX), DX
 	MOVQ $+0, SI
 
-loop33:
+loop34:
 	MOVQ    SI, DI
 	SHLQ    $0x04, DI
 	MOVQ    80(AX), R8
@@ -6842,7 +7364,7 @@ loop33:
 	MOVQ    8(AX), R11
 	PCALIGN $0x20
 
-loop34:
+loop35:
 	VMOVUPS      (R9), X2
 	VPMOVZXWD    X2, Y2
 	VPSLLD       $0x10, Y2, Y2
@@ -6853,19 +7375,19 @@ loop34:
 	VFMADD231PS  Y4, Y2, Y0
 	VFMADD231PS  Y4, Y3, Y1
 	PREFETCHT1   (CX)
-	MOVQ         176(AX), R12
+	MOVQ         224(AX), R12
 	ADDQ         R12, CX
 	ADDQ         DI, R8
 	ADDQ         R10, R9
 	DECQ         R11
-	JNE          loop34
+	JNE          loop35
 	ADDQ         $+1, SI
 	MOVQ         88(AX), DI
 	CMPQ         SI, DI
-	JLT          loop33
+	JLT          loop34
 	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif35
+	JEQ          endif36
 	MOVQ         128(AX), DX
 	IMULQ        BX, DX
 	MOVQ         120(AX), SI
@@ -6875,10 +7397,10 @@ loop34:
 	VADDPS       Y2, Y0, Y0
 	VADDPS       Y3, Y1, Y1
 
-endif35:
+endif36:
 	MOVQ         136(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif36
+	JLE          endif37
 	VBROADCASTSS 144(AX), Y2
 	VBROADCASTSS 148(AX), Y3
 	VMAXPS       Y0, Y2, Y0
@@ -6886,7 +7408,7 @@ endif35:
 	VMAXPS       Y1, Y2, Y1
 	VMINPS       Y1, Y3, Y1
 
-endif36:
+endif37:
 	MOVQ    72(AX), DX
 	IMULQ   BX, DX
 	MOVQ    64(AX), SI
@@ -6898,9 +7420,59 @@ endif36:
 	ADDQ    $+1, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JLE     loop28
+	JLE     loop29
 
-endif29:
+endif30:
+	MOVQ 168(AX), DX
+	SUBQ $+1, DX
+	MOVQ DX, 168(AX)
+	MOVQ $+0, BX
+	CMPQ DX, $+0
+	JLT  endif38
+	MOVQ 24(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif39
+	MOVQ 176(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 24(AX)
+
+endif39:
+	MOVQ 48(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif40
+	MOVQ 184(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 48(AX)
+
+endif40:
+	MOVQ 64(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif41
+	MOVQ 192(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 64(AX)
+
+endif41:
+	MOVQ 96(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif42
+	MOVQ 200(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 96(AX)
+
+endif42:
+	MOVQ 120(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif43
+	MOVQ 208(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 120(AX)
+
+endif43:
+endif38:
+	MOVQ 168(AX), DX
+	CMPQ DX, $+0
+	JGE  loop1
 	VZEROUPPER
 	RET
 
@@ -6914,24 +7486,26 @@ TEXT ·tileBFloat16PartAVX2(SB), NOSPLIT, $0-8
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	MOVQ         BX, DX
-	ADDQ         $+4, DX
-	MOVQ         (AX), SI
-	CMPQ         DX, SI
-	JGT          endif2
-	PCALIGN      $0x20
 
 loop1:
+	MOVQ    BX, DX
+	ADDQ    $+4, DX
+	MOVQ    (AX), SI
+	CMPQ    DX, SI
+	JGT     endif3
+	PCALIGN $0x20
+
+loop2:
 	VXORPS       X0, X0, X0
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
 	VXORPS       X4, X4, X4
 	MOVQ         96(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif3
+	JEQ          endif4
 	MOVQ         112(AX), DX
 	CMPQ         DX, $+0
-	JNE          endif5
+	JNE          endif6
 	MOVQ         104(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
@@ -6944,9 +7518,9 @@ loop1:
 	VBROADCASTSS (SI), Y3
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Y4
-	JMP          endif4
+	JMP          endif5
 
-endif5:
+endif6:
 	MOVQ       104(AX), DX
 	MOVQ       DX, SI
 	IMULQ      BX, SI
@@ -6960,13 +7534,13 @@ endif5:
 	ADDQ       DX, SI
 	VMASKMOVPS (SI), Y1, Y4
 
+endif5:
 endif4:
-endif3:
 	MOVQ   32(AX), DX
 	MOVQ   $+0, SI
 	IMUL3Q $+3, DX, DI
 
-loop6:
+loop7:
 	MOVQ    SI, R8
 	SHLQ    $0x04, R8
 	MOVQ    80(AX), R9
@@ -6985,32 +7559,32 @@ loop6:
 	MOVQ    8(AX), R12
 	PCALIGN $0x20
 
-loop7:
+loop8:
 	VXORPS  X5, X5, X5
 	MOVQ    CX, R13
 	SHLQ    $0x01, R13
 	ADDQ    R10, R13
 	TESTQ   $+1, CX
-	JEQ     piece8
+	JEQ     piece9
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X5, X5
 	VPINSRW $0x00, (R13), X5, X5
 
-piece8:
+piece9:
 	TESTQ   $+2, CX
-	JEQ     piece9
+	JEQ     piece10
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X5, X5
 	VPINSRD $0x00, (R13), X5, X5
 
-piece9:
+piece10:
 	TESTQ   $+4, CX
-	JEQ     piece10
+	JEQ     piece11
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X5, X5
 	VPINSRQ $0x00, (R13), X5, X5
 
-piece10:
+piece11:
 	VPMOVZXWD    X5, Y5
 	VPSLLD       $0x10, Y5, Y5
 	VBROADCASTSS (R9), Y6
@@ -7024,14 +7598,14 @@ piece10:
 	ADDQ         R8, R9
 	ADDQ         R11, R10
 	DECQ         R12
-	JNE          loop7
+	JNE          loop8
 	ADDQ         $+1, SI
 	MOVQ         88(AX), R8
 	CMPQ         SI, R8
-	JLT          loop6
+	JLT          loop7
 	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif11
+	JEQ          endif12
 	MOVQ         128(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
@@ -7049,10 +7623,10 @@ piece10:
 	VMASKMOVPS   (SI), Y1, Y5
 	VADDPS       Y5, Y4, Y4
 
-endif11:
+endif12:
 	MOVQ         136(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif12
+	JLE          endif13
 	VBROADCASTSS 144(AX), Y5
 	VBROADCASTSS 148(AX), Y6
 	VMAXPS       Y0, Y5, Y0
@@ -7064,7 +7638,7 @@ endif11:
 	VMAXPS       Y4, Y5, Y4
 	VMINPS       Y4, Y6, Y4
 
-endif12:
+endif13:
 	MOVQ       72(AX), DX
 	MOVQ       DX, SI
 	IMULQ      BX, SI
@@ -7082,44 +7656,44 @@ endif12:
 	ADDQ       $+4, DX
 	MOVQ       (AX), SI
 	CMPQ       DX, SI
-	JLE        loop1
+	JLE        loop2
 
-endif2:
+endif3:
 	MOVQ    BX, DX
 	ADDQ    $+1, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JGT     endif14
+	JGT     endif15
 	PCALIGN $0x20
 
-loop13:
+loop14:
 	VXORPS       X0, X0, X0
 	MOVQ         96(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif15
+	JEQ          endif16
 	MOVQ         112(AX), DX
 	CMPQ         DX, $+0
-	JNE          endif17
+	JNE          endif18
 	MOVQ         104(AX), DX
 	IMULQ        BX, DX
 	MOVQ         96(AX), SI
 	ADDQ         SI, DX
 	VBROADCASTSS (DX), Y0
-	JMP          endif16
+	JMP          endif17
 
-endif17:
+endif18:
 	MOVQ       104(AX), DX
 	IMULQ      BX, DX
 	MOVQ       96(AX), SI
 	ADDQ       SI, DX
 	VMASKMOVPS (DX), Y1, Y0
 
+endif17:
 endif16:
-endif15:
 	MOVQ 32(AX), DX
 	MOVQ $+0, SI
 
-loop18:
+loop19:
 	MOVQ    SI, DI
 	SHLQ    $0x04, DI
 	MOVQ    80(AX), R8
@@ -7138,32 +7712,32 @@ loop18:
 	MOVQ    8(AX), R11
 	PCALIGN $0x20
 
-loop19:
+loop20:
 	VXORPS  X2, X2, X2
 	MOVQ    CX, R12
 	SHLQ    $0x01, R12
 	ADDQ    R9, R12
 	TESTQ   $+1, CX
-	JEQ     piece20
+	JEQ     piece21
 	SUBQ    $+2, R12
 	VPSLLDQ $0x02, X2, X2
 	VPINSRW $0x00, (R12), X2, X2
 
-piece20:
+piece21:
 	TESTQ   $+2, CX
-	JEQ     piece21
+	JEQ     piece22
 	SUBQ    $+4, R12
 	VPSLLDQ $0x04, X2, X2
 	VPINSRD $0x00, (R12), X2, X2
 
-piece21:
+piece22:
 	TESTQ   $+4, CX
-	JEQ     piece22
+	JEQ     piece23
 	SUBQ    $+8, R12
 	VPSLLDQ $0x08, X2, X2
 	VPINSRQ $0x00, (R12), X2, X2
 
-piece22:
+piece23:
 	VPMOVZXWD    X2, Y2
 	VPSLLD       $0x10, Y2, Y2
 	VBROADCASTSS (R8), Y3
@@ -7171,14 +7745,14 @@ piece22:
 	ADDQ         DI, R8
 	ADDQ         R10, R9
 	DECQ         R11
-	JNE          loop19
+	JNE          loop20
 	ADDQ         $+1, SI
 	MOVQ         88(AX), DI
 	CMPQ         SI, DI
-	JLT          loop18
+	JLT          loop19
 	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif23
+	JEQ          endif24
 	MOVQ         128(AX), DX
 	IMULQ        BX, DX
 	MOVQ         120(AX), SI
@@ -7186,16 +7760,16 @@ piece22:
 	VMASKMOVPS   (DX), Y1, Y2
 	VADDPS       Y2, Y0, Y0
 
-endif23:
+endif24:
 	MOVQ         136(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif24
+	JLE          endif25
 	VBROADCASTSS 144(AX), Y2
 	VBROADCASTSS 148(AX), Y3
 	VMAXPS       Y0, Y2, Y0
 	VMINPS       Y0, Y3, Y0
 
-endif24:
+endif25:
 	MOVQ       72(AX), DX
 	IMULQ      BX, DX
 	MOVQ       64(AX), SI
@@ -7206,35 +7780,87 @@ endif24:
 	ADDQ       $+1, DX
 	MOVQ       (AX), SI
 	CMPQ       DX, SI
-	JLE        loop13
+	JLE        loop14
 
-endif14:
+endif15:
+	MOVQ 168(AX), DX
+	SUBQ $+1, DX
+	MOVQ DX, 168(AX)
+	MOVQ $+0, BX
+	CMPQ DX, $+0
+	JLT  endif26
+	MOVQ 24(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif27
+	MOVQ 176(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 24(AX)
+
+endif27:
+	MOVQ 48(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif28
+	MOVQ 184(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 48(AX)
+
+endif28:
+	MOVQ 64(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif29
+	MOVQ 192(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 64(AX)
+
+endif29:
+	MOVQ 96(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif30
+	MOVQ 200(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 96(AX)
+
+endif30:
+	MOVQ 120(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif31
+	MOVQ 208(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 120(AX)
+
+endif31:
+endif26:
+	MOVQ 168(AX), DX
+	CMPQ DX, $+0
+	JGE  loop1
 	VZEROUPPER
 	RET
 
 // func tileInt32By1AVX2(a *TileArgs)
 // Requires: AVX, AVX2
 TEXT ·tileInt32By1AVX2(SB), NOSPLIT, $0-8
-	MOVQ    a+0(FP), AX
-	MOVQ    $+0, BX
+	MOVQ a+0(FP), AX
+	MOVQ $+0, BX
+
+loop1:
 	MOVQ    BX, CX
 	ADDQ    $+4, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif2
+	JGT     endif3
 	PCALIGN $0x20
 
-loop1:
+loop2:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif3
+	JEQ          endif4
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif5
+	JNE          endif6
 	MOVQ         104(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -7247,9 +7873,9 @@ loop1:
 	VBROADCASTSS (DX), Y2
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Y3
-	JMP          endif4
+	JMP          endif5
 
-endif5:
+endif6:
 	MOVQ    104(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -7263,13 +7889,13 @@ endif5:
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y3
 
+endif5:
 endif4:
-endif3:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
 	IMUL3Q $+3, CX, SI
 
-loop6:
+loop7:
 	MOVQ    DX, DI
 	SHLQ    $0x04, DI
 	MOVQ    80(AX), R8
@@ -7288,7 +7914,7 @@ loop6:
 	MOVQ    8(AX), R11
 	PCALIGN $0x20
 
-loop7:
+loop8:
 	VMOVUPS      (R9), Y4
 	VBROADCASTSS (R8), Y5
 	VPMULLD      Y5, Y4, Y5
@@ -7305,14 +7931,14 @@ loop7:
 	ADDQ         DI, R8
 	ADDQ         R10, R9
 	DECQ         R11
-	JNE          loop7
+	JNE          loop8
 	ADDQ         $+1, DX
 	MOVQ         88(AX), DI
 	CMPQ         DX, DI
-	JLT          loop6
+	JLT          loop7
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif8
+	JEQ          endif9
 	MOVQ         128(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -7330,7 +7956,7 @@ loop7:
 	VMOVUPS      (DX), Y4
 	VPADDD       Y4, Y3, Y3
 
-endif8:
+endif9:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -7348,44 +7974,44 @@ endif8:
 	ADDQ    $+4, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JLE     loop1
+	JLE     loop2
 
-endif2:
+endif3:
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif10
+	JGT     endif11
 	PCALIGN $0x20
 
-loop9:
+loop10:
 	VXORPS       X0, X0, X0
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif11
+	JEQ          endif12
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif13
+	JNE          endif14
 	MOVQ         104(AX), CX
 	IMULQ        BX, CX
 	MOVQ         96(AX), DX
 	ADDQ         DX, CX
 	VBROADCASTSS (CX), Y0
-	JMP          endif12
+	JMP          endif13
 
-endif13:
+endif14:
 	MOVQ    104(AX), CX
 	IMULQ   BX, CX
 	MOVQ    96(AX), DX
 	ADDQ    DX, CX
 	VMOVUPS (CX), Y0
 
+endif13:
 endif12:
-endif11:
 	MOVQ 32(AX), CX
 	MOVQ $+0, DX
 
-loop14:
+loop15:
 	MOVQ    DX, SI
 	SHLQ    $0x04, SI
 	MOVQ    80(AX), DI
@@ -7404,7 +8030,7 @@ loop14:
 	MOVQ    8(AX), R10
 	PCALIGN $0x20
 
-loop15:
+loop16:
 	VMOVUPS      (R8), Y1
 	VBROADCASTSS (DI), Y2
 	VPMULLD      Y2, Y1, Y2
@@ -7412,14 +8038,14 @@ loop15:
 	ADDQ         SI, DI
 	ADDQ         R9, R8
 	DECQ         R10
-	JNE          loop15
+	JNE          loop16
 	ADDQ         $+1, DX
 	MOVQ         88(AX), SI
 	CMPQ         DX, SI
-	JLT          loop14
+	JLT          loop15
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif16
+	JEQ          endif17
 	MOVQ         128(AX), CX
 	IMULQ        BX, CX
 	MOVQ         120(AX), DX
@@ -7427,7 +8053,7 @@ loop15:
 	VMOVUPS      (CX), Y1
 	VPADDD       Y1, Y0, Y0
 
-endif16:
+endif17:
 	MOVQ    72(AX), CX
 	IMULQ   BX, CX
 	MOVQ    64(AX), DX
@@ -7438,26 +8064,78 @@ endif16:
 	ADDQ    $+1, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JLE     loop9
+	JLE     loop10
 
-endif10:
+endif11:
+	MOVQ 168(AX), CX
+	SUBQ $+1, CX
+	MOVQ CX, 168(AX)
+	MOVQ $+0, BX
+	CMPQ CX, $+0
+	JLT  endif18
+	MOVQ 24(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif19
+	MOVQ 176(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 24(AX)
+
+endif19:
+	MOVQ 48(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif20
+	MOVQ 184(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 48(AX)
+
+endif20:
+	MOVQ 64(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif21
+	MOVQ 192(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 64(AX)
+
+endif21:
+	MOVQ 96(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif22
+	MOVQ 200(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 96(AX)
+
+endif22:
+	MOVQ 120(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif23
+	MOVQ 208(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 120(AX)
+
+endif23:
+endif18:
+	MOVQ 168(AX), CX
+	CMPQ CX, $+0
+	JGE  loop1
 	VZEROUPPER
 	RET
 
 // func tileInt32By2AVX2(a *TileArgs)
 // Requires: AVX, AVX2, MMX+
 TEXT ·tileInt32By2AVX2(SB), NOSPLIT, $0-8
-	MOVQ    a+0(FP), AX
-	MOVQ    $+0, BX
-	MOVQ    168(AX), CX
+	MOVQ a+0(FP), AX
+	MOVQ $+0, BX
+	MOVQ 216(AX), CX
+
+loop1:
 	MOVQ    BX, DX
 	ADDQ    $+4, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JGT     endif2
+	JGT     endif3
 	PCALIGN $0x20
 
-loop1:
+loop2:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
@@ -7468,10 +8146,10 @@ loop1:
 	VXORPS       X7, X7, X7
 	MOVQ         96(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif3
+	JEQ          endif4
 	MOVQ         112(AX), DX
 	CMPQ         DX, $+0
-	JNE          endif5
+	JNE          endif6
 	MOVQ         104(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
@@ -7488,9 +8166,9 @@ loop1:
 	ADDQ         DX, SI
 	VBROADCASTSS (SI), Y6
 	VMOVAPS      Y6, Y7
-	JMP          endif4
+	JMP          endif5
 
-endif5:
+endif6:
 	MOVQ    104(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
@@ -7508,13 +8186,13 @@ endif5:
 	VMOVUPS (SI), Y6
 	VMOVUPS 32(SI), Y7
 
+endif5:
 endif4:
-endif3:
 	MOVQ   32(AX), DX
 	MOVQ   $+0, SI
 	IMUL3Q $+3, DX, DI
 
-loop6:
+loop7:
 	MOVQ    SI, R8
 	SHLQ    $0x04, R8
 	MOVQ    80(AX), R9
@@ -7533,7 +8211,7 @@ loop6:
 	MOVQ    8(AX), R12
 	PCALIGN $0x20
 
-loop7:
+loop8:
 	VMOVUPS      (R10), Y8
 	VMOVUPS      32(R10), Y9
 	VBROADCASTSS (R9), Y10
@@ -7557,19 +8235,19 @@ loop7:
 	VPMULLD      Y10, Y9, Y10
 	VPADDD       Y10, Y7, Y7
 	PREFETCHT1   (CX)
-	MOVQ         176(AX), R13
+	MOVQ         224(AX), R13
 	ADDQ         R13, CX
 	ADDQ         R8, R9
 	ADDQ         R11, R10
 	DECQ         R12
-	JNE          loop7
+	JNE          loop8
 	ADDQ         $+1, SI
 	MOVQ         88(AX), R8
 	CMPQ         SI, R8
-	JLT          loop6
+	JLT          loop7
 	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif8
+	JEQ          endif9
 	MOVQ         128(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
@@ -7595,7 +8273,7 @@ loop7:
 	VPADDD       Y8, Y6, Y6
 	VPADDD       Y9, Y7, Y7
 
-endif8:
+endif9:
 	MOVQ    72(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
@@ -7617,34 +8295,34 @@ endif8:
 	ADDQ    $+4, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JLE     loop1
+	JLE     loop2
 
-endif2:
+endif3:
 	MOVQ    BX, DX
 	ADDQ    $+1, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JGT     endif10
+	JGT     endif11
 	PCALIGN $0x20
 
-loop9:
+loop10:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	MOVQ         96(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif11
+	JEQ          endif12
 	MOVQ         112(AX), DX
 	CMPQ         DX, $+0
-	JNE          endif13
+	JNE          endif14
 	MOVQ         104(AX), DX
 	IMULQ        BX, DX
 	MOVQ         96(AX), SI
 	ADDQ         SI, DX
 	VBROADCASTSS (DX), Y0
 	VMOVAPS      Y0, Y1
-	JMP          endif12
+	JMP          endif13
 
-endif13:
+endif14:
 	MOVQ    104(AX), DX
 	IMULQ   BX, DX
 	MOVQ    96(AX), SI
@@ -7652,12 +8330,12 @@ endif13:
 	VMOVUPS (DX), Y0
 	VMOVUPS 32(DX), Y1
 
+endif13:
 endif12:
-endif11:
 	MOVQ 32(AX), DX
 	MOVQ $+0, SI
 
-loop14:
+loop15:
 	MOVQ    SI, DI
 	SHLQ    $0x04, DI
 	MOVQ    80(AX), R8
@@ -7676,7 +8354,7 @@ loop14:
 	MOVQ    8(AX), R11
 	PCALIGN $0x20
 
-loop15:
+loop16:
 	VMOVUPS      (R9), Y2
 	VMOVUPS      32(R9), Y3
 	VBROADCASTSS (R8), Y4
@@ -7685,19 +8363,19 @@ loop15:
 	VPMULLD      Y4, Y3, Y4
 	VPADDD       Y4, Y1, Y1
 	PREFETCHT1   (CX)
-	MOVQ         176(AX), R12
+	MOVQ         224(AX), R12
 	ADDQ         R12, CX
 	ADDQ         DI, R8
 	ADDQ         R10, R9
 	DECQ         R11
-	JNE          loop15
+	JNE          loop16
 	ADDQ         $+1, SI
 	MOVQ         88(AX), DI
 	CMPQ         SI, DI
-	JLT          loop14
+	JLT          loop15
 	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif16
+	JEQ          endif17
 	MOVQ         128(AX), DX
 	IMULQ        BX, DX
 	MOVQ         120(AX), SI
@@ -7707,7 +8385,7 @@ loop15:
 	VPADDD       Y2, Y0, Y0
 	VPADDD       Y3, Y1, Y1
 
-endif16:
+endif17:
 	MOVQ    72(AX), DX
 	IMULQ   BX, DX
 	MOVQ    64(AX), SI
@@ -7719,9 +8397,59 @@ endif16:
 	ADDQ    $+1, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JLE     loop9
+	JLE     loop10
 
-endif10:
+endif11:
+	MOVQ 168(AX), DX
+	SUBQ $+1, DX
+	MOVQ DX, 168(AX)
+	MOVQ $+0, BX
+	CMPQ DX, $+0
+	JLT  endif18
+	MOVQ 24(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif19
+	MOVQ 176(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 24(AX)
+
+endif19:
+	MOVQ 48(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif20
+	MOVQ 184(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 48(AX)
+
+endif20:
+	MOVQ 64(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif21
+	MOVQ 192(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 64(AX)
+
+endif21:
+	MOVQ 96(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif22
+	MOVQ 200(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 96(AX)
+
+endif22:
+	MOVQ 120(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif23
+	MOVQ 208(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 120(AX)
+
+endif23:
+endif18:
+	MOVQ 168(AX), DX
+	CMPQ DX, $+0
+	JGE  loop1
 	VZEROUPPER
 	RET
 
@@ -7735,24 +8463,26 @@ TEXT ·tileInt32PartAVX2(SB), NOSPLIT, $0-8
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	MOVQ         BX, CX
-	ADDQ         $+4, CX
-	MOVQ         (AX), DX
-	CMPQ         CX, DX
-	JGT          endif2
-	PCALIGN      $0x20
 
 loop1:
+	MOVQ    BX, CX
+	ADDQ    $+4, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif3
+	PCALIGN $0x20
+
+loop2:
 	VXORPS       X0, X0, X0
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
 	VXORPS       X4, X4, X4
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif3
+	JEQ          endif4
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif5
+	JNE          endif6
 	MOVQ         104(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -7765,9 +8495,9 @@ loop1:
 	VBROADCASTSS (DX), Y3
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Y4
-	JMP          endif4
+	JMP          endif5
 
-endif5:
+endif6:
 	MOVQ       104(AX), CX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
@@ -7781,13 +8511,13 @@ endif5:
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y1, Y4
 
+endif5:
 endif4:
-endif3:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
 	IMUL3Q $+3, CX, SI
 
-loop6:
+loop7:
 	MOVQ    DX, DI
 	SHLQ    $0x04, DI
 	MOVQ    80(AX), R8
@@ -7806,7 +8536,7 @@ loop6:
 	MOVQ    8(AX), R11
 	PCALIGN $0x20
 
-loop7:
+loop8:
 	VMASKMOVPS   (R9), Y1, Y5
 	VBROADCASTSS (R8), Y6
 	VPMULLD      Y6, Y5, Y6
@@ -7823,14 +8553,14 @@ loop7:
 	ADDQ         DI, R8
 	ADDQ         R10, R9
 	DECQ         R11
-	JNE          loop7
+	JNE          loop8
 	ADDQ         $+1, DX
 	MOVQ         88(AX), DI
 	CMPQ         DX, DI
-	JLT          loop6
+	JLT          loop7
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif8
+	JEQ          endif9
 	MOVQ         128(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -7848,7 +8578,7 @@ loop7:
 	VMASKMOVPS   (DX), Y1, Y5
 	VPADDD       Y5, Y4, Y4
 
-endif8:
+endif9:
 	MOVQ       72(AX), CX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
@@ -7866,44 +8596,44 @@ endif8:
 	ADDQ       $+4, CX
 	MOVQ       (AX), DX
 	CMPQ       CX, DX
-	JLE        loop1
+	JLE        loop2
 
-endif2:
+endif3:
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif10
+	JGT     endif11
 	PCALIGN $0x20
 
-loop9:
+loop10:
 	VXORPS       X0, X0, X0
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif11
+	JEQ          endif12
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif13
+	JNE          endif14
 	MOVQ         104(AX), CX
 	IMULQ        BX, CX
 	MOVQ         96(AX), DX
 	ADDQ         DX, CX
 	VBROADCASTSS (CX), Y0
-	JMP          endif12
+	JMP          endif13
 
-endif13:
+endif14:
 	MOVQ       104(AX), CX
 	IMULQ      BX, CX
 	MOVQ       96(AX), DX
 	ADDQ       DX, CX
 	VMASKMOVPS (CX), Y1, Y0
 
+endif13:
 endif12:
-endif11:
 	MOVQ 32(AX), CX
 	MOVQ $+0, DX
 
-loop14:
+loop15:
 	MOVQ    DX, SI
 	SHLQ    $0x04, SI
 	MOVQ    80(AX), DI
@@ -7922,7 +8652,7 @@ loop14:
 	MOVQ    8(AX), R10
 	PCALIGN $0x20
 
-loop15:
+loop16:
 	VMASKMOVPS   (R8), Y1, Y2
 	VBROADCASTSS (DI), Y3
 	VPMULLD      Y3, Y2, Y3
@@ -7930,14 +8660,14 @@ loop15:
 	ADDQ         SI, DI
 	ADDQ         R9, R8
 	DECQ         R10
-	JNE          loop15
+	JNE          loop16
 	ADDQ         $+1, DX
 	MOVQ         88(AX), SI
 	CMPQ         DX, SI
-	JLT          loop14
+	JLT          loop15
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif16
+	JEQ          endif17
 	MOVQ         128(AX), CX
 	IMULQ        BX, CX
 	MOVQ         120(AX), DX
@@ -7945,7 +8675,7 @@ loop15:
 	VMASKMOVPS   (CX), Y1, Y2
 	VPADDD       Y2, Y0, Y0
 
-endif16:
+endif17:
 	MOVQ       72(AX), CX
 	IMULQ      BX, CX
 	MOVQ       64(AX), DX
@@ -7956,25 +8686,77 @@ endif16:
 	ADDQ       $+1, CX
 	MOVQ       (AX), DX
 	CMPQ       CX, DX
-	JLE        loop9
+	JLE        loop10
 
-endif10:
+endif11:
+	MOVQ 168(AX), CX
+	SUBQ $+1, CX
+	MOVQ CX, 168(AX)
+	MOVQ $+0, BX
+	CMPQ CX, $+0
+	JLT  endif18
+	MOVQ 24(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif19
+	MOVQ 176(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 24(AX)
+
+endif19:
+	MOVQ 48(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif20
+	MOVQ 184(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 48(AX)
+
+endif20:
+	MOVQ 64(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif21
+	MOVQ 192(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 64(AX)
+
+endif21:
+	MOVQ 96(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif22
+	MOVQ 200(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 96(AX)
+
+endif22:
+	MOVQ 120(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif23
+	MOVQ 208(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 120(AX)
+
+endif23:
+endif18:
+	MOVQ 168(AX), CX
+	CMPQ CX, $+0
+	JGE  loop1
 	VZEROUPPER
 	RET
 
 // func tileFloat32By1AVX512(a *TileArgs)
 // Requires: AVX, AVX512F
 TEXT ·tileFloat32By1AVX512(SB), NOSPLIT, $0-8
-	MOVQ    a+0(FP), AX
-	MOVQ    $+0, BX
+	MOVQ a+0(FP), AX
+	MOVQ $+0, BX
+
+loop1:
 	MOVQ    BX, CX
 	ADDQ    $+12, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif2
+	JGT     endif3
 	PCALIGN $0x20
 
-loop1:
+loop2:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
@@ -7989,10 +8771,10 @@ loop1:
 	VXORPS       X11, X11, X11
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif3
+	JEQ          endif4
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif5
+	JNE          endif6
 	MOVQ         104(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -8021,9 +8803,9 @@ loop1:
 	VBROADCASTSS (DX), Z10
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z11
-	JMP          endif4
+	JMP          endif5
 
-endif5:
+endif6:
 	MOVQ    104(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -8053,14 +8835,14 @@ endif5:
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z11
 
+endif5:
 endif4:
-endif3:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
 	IMUL3Q $+3, CX, SI
 	IMUL3Q $+5, CX, DI
 
-loop6:
+loop7:
 	MOVQ    DX, R8
 	SHLQ    $0x04, R8
 	MOVQ    80(AX), R9
@@ -8082,7 +8864,7 @@ loop6:
 	MOVQ    8(AX), R13
 	PCALIGN $0x20
 
-loop7:
+loop8:
 	VMOVUPS      (R10), Z12
 	VBROADCASTSS (R9), Z13
 	VFMADD231PS  Z13, Z12, Z0
@@ -8112,14 +8894,14 @@ loop7:
 	ADDQ         R11, R8
 	ADDQ         R12, R10
 	DECQ         R13
-	JNE          loop7
+	JNE          loop8
 	ADDQ         $+1, DX
 	MOVQ         88(AX), R8
 	CMPQ         DX, R8
-	JLT          loop6
+	JLT          loop7
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif8
+	JEQ          endif9
 	MOVQ         128(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -8161,10 +8943,10 @@ loop7:
 	VMOVUPS      (DX), Z12
 	VADDPS       Z12, Z11, Z11
 
-endif8:
+endif9:
 	MOVQ         136(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif9
+	JLE          endif10
 	VBROADCASTSS 144(AX), Z12
 	VBROADCASTSS 148(AX), Z13
 	VMAXPS       Z0, Z12, Z0
@@ -8192,7 +8974,7 @@ endif8:
 	VMAXPS       Z11, Z12, Z11
 	VMINPS       Z11, Z13, Z11
 
-endif9:
+endif10:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -8226,17 +9008,17 @@ endif9:
 	ADDQ    $+12, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JLE     loop1
+	JLE     loop2
 
-endif2:
+endif3:
 	MOVQ    BX, CX
 	ADDQ    $+8, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif11
+	JGT     endif12
 	PCALIGN $0x20
 
-loop10:
+loop11:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
@@ -8247,10 +9029,10 @@ loop10:
 	VXORPS       X7, X7, X7
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif12
+	JEQ          endif13
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif14
+	JNE          endif15
 	MOVQ         104(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -8271,9 +9053,9 @@ loop10:
 	VBROADCASTSS (DX), Z6
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z7
-	JMP          endif13
+	JMP          endif14
 
-endif14:
+endif15:
 	MOVQ    104(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -8295,14 +9077,14 @@ endif14:
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z7
 
+endif14:
 endif13:
-endif12:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
 	IMUL3Q $+3, CX, SI
 	IMUL3Q $+5, CX, DI
 
-loop15:
+loop16:
 	MOVQ    DX, R8
 	SHLQ    $0x04, R8
 	MOVQ    80(AX), R9
@@ -8324,7 +9106,7 @@ loop15:
 	MOVQ    8(AX), R13
 	PCALIGN $0x20
 
-loop16:
+loop17:
 	VMOVUPS      (R10), Z8
 	VBROADCASTSS (R9), Z9
 	VFMADD231PS  Z9, Z8, Z0
@@ -8346,14 +9128,14 @@ loop16:
 	ADDQ         R11, R8
 	ADDQ         R12, R10
 	DECQ         R13
-	JNE          loop16
+	JNE          loop17
 	ADDQ         $+1, DX
 	MOVQ         88(AX), R8
 	CMPQ         DX, R8
-	JLT          loop15
+	JLT          loop16
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif17
+	JEQ          endif18
 	MOVQ         128(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -8383,10 +9165,10 @@ loop16:
 	VMOVUPS      (DX), Z8
 	VADDPS       Z8, Z7, Z7
 
-endif17:
+endif18:
 	MOVQ         136(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif18
+	JLE          endif19
 	VBROADCASTSS 144(AX), Z8
 	VBROADCASTSS 148(AX), Z9
 	VMAXPS       Z0, Z8, Z0
@@ -8406,7 +9188,7 @@ endif17:
 	VMAXPS       Z7, Z8, Z7
 	VMINPS       Z7, Z9, Z7
 
-endif18:
+endif19:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -8432,27 +9214,27 @@ endif18:
 	ADDQ    $+8, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JLE     loop10
+	JLE     loop11
 
-endif11:
+endif12:
 	MOVQ    BX, CX
 	ADDQ    $+4, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif20
+	JGT     endif21
 	PCALIGN $0x20
 
-loop19:
+loop20:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif21
+	JEQ          endif22
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif23
+	JNE          endif24
 	MOVQ         104(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -8465,9 +9247,9 @@ loop19:
 	VBROADCASTSS (DX), Z2
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z3
-	JMP          endif22
+	JMP          endif23
 
-endif23:
+endif24:
 	MOVQ    104(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -8481,13 +9263,13 @@ endif23:
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z3
 
+endif23:
 endif22:
-endif21:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
 	IMUL3Q $+3, CX, SI
 
-loop24:
+loop25:
 	MOVQ    DX, DI
 	SHLQ    $0x04, DI
 	MOVQ    80(AX), R8
@@ -8506,7 +9288,7 @@ loop24:
 	MOVQ    8(AX), R11
 	PCALIGN $0x20
 
-loop25:
+loop26:
 	VMOVUPS      (R9), Z4
 	VBROADCASTSS (R8), Z5
 	VFMADD231PS  Z5, Z4, Z0
@@ -8519,14 +9301,14 @@ loop25:
 	ADDQ         DI, R8
 	ADDQ         R10, R9
 	DECQ         R11
-	JNE          loop25
+	JNE          loop26
 	ADDQ         $+1, DX
 	MOVQ         88(AX), DI
 	CMPQ         DX, DI
-	JLT          loop24
+	JLT          loop25
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif26
+	JEQ          endif27
 	MOVQ         128(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -8544,10 +9326,10 @@ loop25:
 	VMOVUPS      (DX), Z4
 	VADDPS       Z4, Z3, Z3
 
-endif26:
+endif27:
 	MOVQ         136(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif27
+	JLE          endif28
 	VBROADCASTSS 144(AX), Z4
 	VBROADCASTSS 148(AX), Z5
 	VMAXPS       Z0, Z4, Z0
@@ -8559,7 +9341,7 @@ endif26:
 	VMAXPS       Z3, Z4, Z3
 	VMINPS       Z3, Z5, Z3
 
-endif27:
+endif28:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -8577,25 +9359,25 @@ endif27:
 	ADDQ    $+4, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JLE     loop19
+	JLE     loop20
 
-endif20:
+endif21:
 	MOVQ    BX, CX
 	ADDQ    $+2, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif29
+	JGT     endif30
 	PCALIGN $0x20
 
-loop28:
+loop29:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif30
+	JEQ          endif31
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif32
+	JNE          endif33
 	MOVQ         104(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -8604,9 +9386,9 @@ loop28:
 	VBROADCASTSS (DX), Z0
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z1
-	JMP          endif31
+	JMP          endif32
 
-endif32:
+endif33:
 	MOVQ    104(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -8616,12 +9398,12 @@ endif32:
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z1
 
+endif32:
 endif31:
-endif30:
 	MOVQ 32(AX), CX
 	MOVQ $+0, DX
 
-loop33:
+loop34:
 	MOVQ    DX, SI
 	SHLQ    $0x04, SI
 	MOVQ    80(AX), DI
@@ -8640,7 +9422,7 @@ loop33:
 	MOVQ    8(AX), R10
 	PCALIGN $0x20
 
-loop34:
+loop35:
 	VMOVUPS      (R8), Z2
 	VBROADCASTSS (DI), Z3
 	VFMADD231PS  Z3, Z2, Z0
@@ -8649,14 +9431,14 @@ loop34:
 	ADDQ         SI, DI
 	ADDQ         R9, R8
 	DECQ         R10
-	JNE          loop34
+	JNE          loop35
 	ADDQ         $+1, DX
 	MOVQ         88(AX), SI
 	CMPQ         DX, SI
-	JLT          loop33
+	JLT          loop34
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif35
+	JEQ          endif36
 	MOVQ         128(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -8668,10 +9450,10 @@ loop34:
 	VMOVUPS      (DX), Z2
 	VADDPS       Z2, Z1, Z1
 
-endif35:
+endif36:
 	MOVQ         136(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif36
+	JLE          endif37
 	VBROADCASTSS 144(AX), Z2
 	VBROADCASTSS 148(AX), Z3
 	VMAXPS       Z0, Z2, Z0
@@ -8679,7 +9461,7 @@ endif35:
 	VMAXPS       Z1, Z2, Z1
 	VMINPS       Z1, Z3, Z1
 
-endif36:
+endif37:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -8693,44 +9475,44 @@ endif36:
 	ADDQ    $+2, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JLE     loop28
+	JLE     loop29
 
-endif29:
+endif30:
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif38
+	JGT     endif39
 	PCALIGN $0x20
 
-loop37:
+loop38:
 	VXORPS       X0, X0, X0
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif39
+	JEQ          endif40
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif41
+	JNE          endif42
 	MOVQ         104(AX), CX
 	IMULQ        BX, CX
 	MOVQ         96(AX), DX
 	ADDQ         DX, CX
 	VBROADCASTSS (CX), Z0
-	JMP          endif40
+	JMP          endif41
 
-endif41:
+endif42:
 	MOVQ    104(AX), CX
 	IMULQ   BX, CX
 	MOVQ    96(AX), DX
 	ADDQ    DX, CX
 	VMOVUPS (CX), Z0
 
+endif41:
 endif40:
-endif39:
 	MOVQ 32(AX), CX
 	MOVQ $+0, DX
 
-loop42:
+loop43:
 	MOVQ    DX, SI
 	SHLQ    $0x04, SI
 	MOVQ    80(AX), DI
@@ -8749,21 +9531,21 @@ loop42:
 	MOVQ    8(AX), R10
 	PCALIGN $0x20
 
-loop43:
+loop44:
 	VMOVUPS      (R8), Z1
 	VBROADCASTSS (DI), Z2
 	VFMADD231PS  Z2, Z1, Z0
 	ADDQ         SI, DI
 	ADDQ         R9, R8
 	DECQ         R10
-	JNE          loop43
+	JNE          loop44
 	ADDQ         $+1, DX
 	MOVQ         88(AX), SI
 	CMPQ         DX, SI
-	JLT          loop42
+	JLT          loop43
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif44
+	JEQ          endif45
 	MOVQ         128(AX), CX
 	IMULQ        BX, CX
 	MOVQ         120(AX), DX
@@ -8771,16 +9553,16 @@ loop43:
 	VMOVUPS      (CX), Z1
 	VADDPS       Z1, Z0, Z0
 
-endif44:
+endif45:
 	MOVQ         136(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif45
+	JLE          endif46
 	VBROADCASTSS 144(AX), Z1
 	VBROADCASTSS 148(AX), Z2
 	VMAXPS       Z0, Z1, Z0
 	VMINPS       Z0, Z2, Z0
 
-endif45:
+endif46:
 	MOVQ    72(AX), CX
 	IMULQ   BX, CX
 	MOVQ    64(AX), DX
@@ -8791,25 +9573,77 @@ endif45:
 	ADDQ    $+1, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JLE     loop37
+	JLE     loop38
 
-endif38:
+endif39:
+	MOVQ 168(AX), CX
+	SUBQ $+1, CX
+	MOVQ CX, 168(AX)
+	MOVQ $+0, BX
+	CMPQ CX, $+0
+	JLT  endif47
+	MOVQ 24(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif48
+	MOVQ 176(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 24(AX)
+
+endif48:
+	MOVQ 48(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif49
+	MOVQ 184(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 48(AX)
+
+endif49:
+	MOVQ 64(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif50
+	MOVQ 192(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 64(AX)
+
+endif50:
+	MOVQ 96(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif51
+	MOVQ 200(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 96(AX)
+
+endif51:
+	MOVQ 120(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif52
+	MOVQ 208(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 120(AX)
+
+endif52:
+endif47:
+	MOVQ 168(AX), CX
+	CMPQ CX, $+0
+	JGE  loop1
 	VZEROUPPER
 	RET
 
 // func tileFloat32By2AVX512(a *TileArgs)
 // Requires: AVX, AVX512F
 TEXT ·tileFloat32By2AVX512(SB), NOSPLIT, $0-8
-	MOVQ    a+0(FP), AX
-	MOVQ    $+0, BX
+	MOVQ a+0(FP), AX
+	MOVQ $+0, BX
+
+loop1:
 	MOVQ    BX, CX
 	ADDQ    $+12, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif2
+	JGT     endif3
 	PCALIGN $0x20
 
-loop1:
+loop2:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
@@ -8836,10 +9670,10 @@ loop1:
 	VXORPS       X23, X23, X23
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif3
+	JEQ          endif4
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif5
+	JNE          endif6
 	MOVQ         104(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -8880,9 +9714,9 @@ loop1:
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z22
 	VMOVAPS      Z22, Z23
-	JMP          endif4
+	JMP          endif5
 
-endif5:
+endif6:
 	MOVQ    104(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -8924,14 +9758,14 @@ endif5:
 	VMOVUPS (DX), Z22
 	VMOVUPS 64(DX), Z23
 
+endif5:
 endif4:
-endif3:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
 	IMUL3Q $+3, CX, SI
 	IMUL3Q $+5, CX, DI
 
-loop6:
+loop7:
 	MOVQ    DX, R8
 	SHLQ    $0x04, R8
 	MOVQ    80(AX), R9
@@ -8953,7 +9787,7 @@ loop6:
 	MOVQ    8(AX), R13
 	PCALIGN $0x20
 
-loop7:
+loop8:
 	VMOVUPS      (R10), Z24
 	VMOVUPS      64(R10), Z25
 	VBROADCASTSS (R9), Z26
@@ -8996,14 +9830,14 @@ loop7:
 	ADDQ         R11, R8
 	ADDQ         R12, R10
 	DECQ         R13
-	JNE          loop7
+	JNE          loop8
 	ADDQ         $+1, DX
 	MOVQ         88(AX), R8
 	CMPQ         DX, R8
-	JLT          loop6
+	JLT          loop7
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif8
+	JEQ          endif9
 	MOVQ         128(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -9069,10 +9903,10 @@ loop7:
 	VADDPS       Z24, Z22, Z22
 	VADDPS       Z25, Z23, Z23
 
-endif8:
+endif9:
 	MOVQ         136(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif9
+	JLE          endif10
 	VBROADCASTSS 144(AX), Z24
 	VBROADCASTSS 148(AX), Z25
 	VMAXPS       Z0, Z24, Z0
@@ -9124,7 +9958,7 @@ endif8:
 	VMAXPS       Z23, Z24, Z23
 	VMINPS       Z23, Z25, Z23
 
-endif9:
+endif10:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -9170,17 +10004,17 @@ endif9:
 	ADDQ    $+12, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JLE     loop1
+	JLE     loop2
 
-endif2:
+endif3:
 	MOVQ    BX, CX
 	ADDQ    $+8, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif11
+	JGT     endif12
 	PCALIGN $0x20
 
-loop10:
+loop11:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
@@ -9199,10 +10033,10 @@ loop10:
 	VXORPS       X15, X15, X15
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif12
+	JEQ          endif13
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif14
+	JNE          endif15
 	MOVQ         104(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -9231,9 +10065,9 @@ loop10:
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z14
 	VMOVAPS      Z14, Z15
-	JMP          endif13
+	JMP          endif14
 
-endif14:
+endif15:
 	MOVQ    104(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -9263,14 +10097,14 @@ endif14:
 	VMOVUPS (DX), Z14
 	VMOVUPS 64(DX), Z15
 
+endif14:
 endif13:
-endif12:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
 	IMUL3Q $+3, CX, SI
 	IMUL3Q $+5, CX, DI
 
-loop15:
+loop16:
 	MOVQ    DX, R8
 	SHLQ    $0x04, R8
 	MOVQ    80(AX), R9
@@ -9292,7 +10126,7 @@ loop15:
 	MOVQ    8(AX), R13
 	PCALIGN $0x20
 
-loop16:
+loop17:
 	VMOVUPS      (R10), Z16
 	VMOVUPS      64(R10), Z17
 	VBROADCASTSS (R9), Z18
@@ -9323,14 +10157,14 @@ loop16:
 	ADDQ         R11, R8
 	ADDQ         R12, R10
 	DECQ         R13
-	JNE          loop16
+	JNE          loop17
 	ADDQ         $+1, DX
 	MOVQ         88(AX), R8
 	CMPQ         DX, R8
-	JLT          loop15
+	JLT          loop16
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif17
+	JEQ          endif18
 	MOVQ         128(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -9376,10 +10210,10 @@ loop16:
 	VADDPS       Z16, Z14, Z14
 	VADDPS       Z17, Z15, Z15
 
-endif17:
+endif18:
 	MOVQ         136(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif18
+	JLE          endif19
 	VBROADCASTSS 144(AX), Z16
 	VBROADCASTSS 148(AX), Z17
 	VMAXPS       Z0, Z16, Z0
@@ -9415,7 +10249,7 @@ endif17:
 	VMAXPS       Z15, Z16, Z15
 	VMINPS       Z15, Z17, Z15
 
-endif18:
+endif19:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -9449,17 +10283,17 @@ endif18:
 	ADDQ    $+8, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JLE     loop10
+	JLE     loop11
 
-endif11:
+endif12:
 	MOVQ    BX, CX
 	ADDQ    $+4, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif20
+	JGT     endif21
 	PCALIGN $0x20
 
-loop19:
+loop20:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
@@ -9470,10 +10304,10 @@ loop19:
 	VXORPS       X7, X7, X7
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif21
+	JEQ          endif22
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif23
+	JNE          endif24
 	MOVQ         104(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -9490,9 +10324,9 @@ loop19:
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z6
 	VMOVAPS      Z6, Z7
-	JMP          endif22
+	JMP          endif23
 
-endif23:
+endif24:
 	MOVQ    104(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -9510,13 +10344,13 @@ endif23:
 	VMOVUPS (DX), Z6
 	VMOVUPS 64(DX), Z7
 
+endif23:
 endif22:
-endif21:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
 	IMUL3Q $+3, CX, SI
 
-loop24:
+loop25:
 	MOVQ    DX, DI
 	SHLQ    $0x04, DI
 	MOVQ    80(AX), R8
@@ -9535,7 +10369,7 @@ loop24:
 	MOVQ    8(AX), R11
 	PCALIGN $0x20
 
-loop25:
+loop26:
 	VMOVUPS      (R9), Z8
 	VMOVUPS      64(R9), Z9
 	VBROADCASTSS (R8), Z10
@@ -9553,14 +10387,14 @@ loop25:
 	ADDQ         DI, R8
 	ADDQ         R10, R9
 	DECQ         R11
-	JNE          loop25
+	JNE          loop26
 	ADDQ         $+1, DX
 	MOVQ         88(AX), DI
 	CMPQ         DX, DI
-	JLT          loop24
+	JLT          loop25
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif26
+	JEQ          endif27
 	MOVQ         128(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -9586,10 +10420,10 @@ loop25:
 	VADDPS       Z8, Z6, Z6
 	VADDPS       Z9, Z7, Z7
 
-endif26:
+endif27:
 	MOVQ         136(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif27
+	JLE          endif28
 	VBROADCASTSS 144(AX), Z8
 	VBROADCASTSS 148(AX), Z9
 	VMAXPS       Z0, Z8, Z0
@@ -9609,7 +10443,7 @@ endif26:
 	VMAXPS       Z7, Z8, Z7
 	VMINPS       Z7, Z9, Z7
 
-endif27:
+endif28:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -9631,27 +10465,27 @@ endif27:
 	ADDQ    $+4, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JLE     loop19
+	JLE     loop20
 
-endif20:
+endif21:
 	MOVQ    BX, CX
 	ADDQ    $+2, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif29
+	JGT     endif30
 	PCALIGN $0x20
 
-loop28:
+loop29:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif30
+	JEQ          endif31
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif32
+	JNE          endif33
 	MOVQ         104(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -9662,9 +10496,9 @@ loop28:
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z2
 	VMOVAPS      Z2, Z3
-	JMP          endif31
+	JMP          endif32
 
-endif32:
+endif33:
 	MOVQ    104(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -9676,12 +10510,12 @@ endif32:
 	VMOVUPS (DX), Z2
 	VMOVUPS 64(DX), Z3
 
+endif32:
 endif31:
-endif30:
 	MOVQ 32(AX), CX
 	MOVQ $+0, DX
 
-loop33:
+loop34:
 	MOVQ    DX, SI
 	SHLQ    $0x04, SI
 	MOVQ    80(AX), DI
@@ -9700,7 +10534,7 @@ loop33:
 	MOVQ    8(AX), R10
 	PCALIGN $0x20
 
-loop34:
+loop35:
 	VMOVUPS      (R8), Z4
 	VMOVUPS      64(R8), Z5
 	VBROADCASTSS (DI), Z6
@@ -9712,14 +10546,14 @@ loop34:
 	ADDQ         SI, DI
 	ADDQ         R9, R8
 	DECQ         R10
-	JNE          loop34
+	JNE          loop35
 	ADDQ         $+1, DX
 	MOVQ         88(AX), SI
 	CMPQ         DX, SI
-	JLT          loop33
+	JLT          loop34
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif35
+	JEQ          endif36
 	MOVQ         128(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -9735,10 +10569,10 @@ loop34:
 	VADDPS       Z4, Z2, Z2
 	VADDPS       Z5, Z3, Z3
 
-endif35:
+endif36:
 	MOVQ         136(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif36
+	JLE          endif37
 	VBROADCASTSS 144(AX), Z4
 	VBROADCASTSS 148(AX), Z5
 	VMAXPS       Z0, Z4, Z0
@@ -9750,7 +10584,7 @@ endif35:
 	VMAXPS       Z3, Z4, Z3
 	VMINPS       Z3, Z5, Z3
 
-endif36:
+endif37:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -9766,34 +10600,34 @@ endif36:
 	ADDQ    $+2, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JLE     loop28
+	JLE     loop29
 
-endif29:
+endif30:
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif38
+	JGT     endif39
 	PCALIGN $0x20
 
-loop37:
+loop38:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif39
+	JEQ          endif40
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif41
+	JNE          endif42
 	MOVQ         104(AX), CX
 	IMULQ        BX, CX
 	MOVQ         96(AX), DX
 	ADDQ         DX, CX
 	VBROADCASTSS (CX), Z0
 	VMOVAPS      Z0, Z1
-	JMP          endif40
+	JMP          endif41
 
-endif41:
+endif42:
 	MOVQ    104(AX), CX
 	IMULQ   BX, CX
 	MOVQ    96(AX), DX
@@ -9801,12 +10635,12 @@ endif41:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 
+endif41:
 endif40:
-endif39:
 	MOVQ 32(AX), CX
 	MOVQ $+0, DX
 
-loop42:
+loop43:
 	MOVQ    DX, SI
 	SHLQ    $0x04, SI
 	MOVQ    80(AX), DI
@@ -9825,7 +10659,7 @@ loop42:
 	MOVQ    8(AX), R10
 	PCALIGN $0x20
 
-loop43:
+loop44:
 	VMOVUPS      (R8), Z2
 	VMOVUPS      64(R8), Z3
 	VBROADCASTSS (DI), Z4
@@ -9834,14 +10668,14 @@ loop43:
 	ADDQ         SI, DI
 	ADDQ         R9, R8
 	DECQ         R10
-	JNE          loop43
+	JNE          loop44
 	ADDQ         $+1, DX
 	MOVQ         88(AX), SI
 	CMPQ         DX, SI
-	JLT          loop42
+	JLT          loop43
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif44
+	JEQ          endif45
 	MOVQ         128(AX), CX
 	IMULQ        BX, CX
 	MOVQ         120(AX), DX
@@ -9851,10 +10685,10 @@ loop43:
 	VADDPS       Z2, Z0, Z0
 	VADDPS       Z3, Z1, Z1
 
-endif44:
+endif45:
 	MOVQ         136(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif45
+	JLE          endif46
 	VBROADCASTSS 144(AX), Z2
 	VBROADCASTSS 148(AX), Z3
 	VMAXPS       Z0, Z2, Z0
@@ -9862,7 +10696,7 @@ endif44:
 	VMAXPS       Z1, Z2, Z1
 	VMINPS       Z1, Z3, Z1
 
-endif45:
+endif46:
 	MOVQ    72(AX), CX
 	IMULQ   BX, CX
 	MOVQ    64(AX), DX
@@ -9874,26 +10708,78 @@ endif45:
 	ADDQ    $+1, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JLE     loop37
+	JLE     loop38
 
-endif38:
+endif39:
+	MOVQ 168(AX), CX
+	SUBQ $+1, CX
+	MOVQ CX, 168(AX)
+	MOVQ $+0, BX
+	CMPQ CX, $+0
+	JLT  endif47
+	MOVQ 24(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif48
+	MOVQ 176(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 24(AX)
+
+endif48:
+	MOVQ 48(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif49
+	MOVQ 184(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 48(AX)
+
+endif49:
+	MOVQ 64(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif50
+	MOVQ 192(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 64(AX)
+
+endif50:
+	MOVQ 96(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif51
+	MOVQ 200(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 96(AX)
+
+endif51:
+	MOVQ 120(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif52
+	MOVQ 208(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 120(AX)
+
+endif52:
+endif47:
+	MOVQ 168(AX), CX
+	CMPQ CX, $+0
+	JGE  loop1
 	VZEROUPPER
 	RET
 
 // func tileFloat32By4AVX512(a *TileArgs)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·tileFloat32By4AVX512(SB), NOSPLIT, $0-8
-	MOVQ    a+0(FP), AX
-	MOVQ    $+0, BX
-	MOVQ    168(AX), CX
+	MOVQ a+0(FP), AX
+	MOVQ $+0, BX
+	MOVQ 216(AX), CX
+
+loop1:
 	MOVQ    BX, DX
 	ADDQ    $+6, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JGT     endif2
+	JGT     endif3
 	PCALIGN $0x20
 
-loop1:
+loop2:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
@@ -9920,10 +10806,10 @@ loop1:
 	VXORPS       X23, X23, X23
 	MOVQ         96(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif3
+	JEQ          endif4
 	MOVQ         112(AX), DX
 	CMPQ         DX, $+0
-	JNE          endif5
+	JNE          endif6
 	MOVQ         104(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
@@ -9958,9 +10844,9 @@ loop1:
 	VMOVAPS      Z20, Z21
 	VMOVAPS      Z20, Z22
 	VMOVAPS      Z20, Z23
-	JMP          endif4
+	JMP          endif5
 
-endif5:
+endif6:
 	MOVQ    104(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
@@ -9996,14 +10882,14 @@ endif5:
 	VMOVUPS 128(SI), Z22
 	VMOVUPS 192(SI), Z23
 
+endif5:
 endif4:
-endif3:
 	MOVQ   32(AX), DX
 	MOVQ   $+0, SI
 	IMUL3Q $+3, DX, DI
 	IMUL3Q $+5, DX, R8
 
-loop6:
+loop7:
 	MOVQ    SI, R9
 	SHLQ    $0x04, R9
 	MOVQ    80(AX), R10
@@ -10022,7 +10908,7 @@ loop6:
 	MOVQ    8(AX), R13
 	PCALIGN $0x20
 
-loop7:
+loop8:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	VMOVUPS      128(R11), Z26
@@ -10058,19 +10944,19 @@ loop7:
 	VFMADD231PS  Z28, Z26, Z22
 	VFMADD231PS  Z28, Z27, Z23
 	PREFETCHT1   (CX)
-	MOVQ         176(AX), R14
+	MOVQ         224(AX), R14
 	ADDQ         R14, CX
 	ADDQ         R9, R10
 	ADDQ         R12, R11
 	DECQ         R13
-	JNE          loop7
+	JNE          loop8
 	ADDQ         $+1, SI
 	MOVQ         88(AX), R9
 	CMPQ         SI, R9
-	JLT          loop6
+	JLT          loop7
 	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif8
+	JEQ          endif9
 	MOVQ         128(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
@@ -10130,10 +11016,10 @@ loop7:
 	VADDPS       Z26, Z22, Z22
 	VADDPS       Z27, Z23, Z23
 
-endif8:
+endif9:
 	MOVQ         136(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif9
+	JLE          endif10
 	VBROADCASTSS 144(AX), Z24
 	VBROADCASTSS 148(AX), Z25
 	VMAXPS       Z0, Z24, Z0
@@ -10185,7 +11071,7 @@ endif8:
 	VMAXPS       Z23, Z24, Z23
 	VMINPS       Z23, Z25, Z23
 
-endif9:
+endif10:
 	MOVQ    72(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
@@ -10225,17 +11111,17 @@ endif9:
 	ADDQ    $+6, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JLE     loop1
+	JLE     loop2
 
-endif2:
+endif3:
 	MOVQ    BX, DX
 	ADDQ    $+4, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JGT     endif11
+	JGT     endif12
 	PCALIGN $0x20
 
-loop10:
+loop11:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
@@ -10254,10 +11140,10 @@ loop10:
 	VXORPS       X15, X15, X15
 	MOVQ         96(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif12
+	JEQ          endif13
 	MOVQ         112(AX), DX
 	CMPQ         DX, $+0
-	JNE          endif14
+	JNE          endif15
 	MOVQ         104(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
@@ -10282,9 +11168,9 @@ loop10:
 	VMOVAPS      Z12, Z13
 	VMOVAPS      Z12, Z14
 	VMOVAPS      Z12, Z15
-	JMP          endif13
+	JMP          endif14
 
-endif14:
+endif15:
 	MOVQ    104(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
@@ -10310,13 +11196,13 @@ endif14:
 	VMOVUPS 128(SI), Z14
 	VMOVUPS 192(SI), Z15
 
+endif14:
 endif13:
-endif12:
 	MOVQ   32(AX), DX
 	MOVQ   $+0, SI
 	IMUL3Q $+3, DX, DI
 
-loop15:
+loop16:
 	MOVQ    SI, R8
 	SHLQ    $0x04, R8
 	MOVQ    80(AX), R9
@@ -10335,7 +11221,7 @@ loop15:
 	MOVQ    8(AX), R12
 	PCALIGN $0x20
 
-loop16:
+loop17:
 	VMOVUPS      (R10), Z16
 	VMOVUPS      64(R10), Z17
 	VMOVUPS      128(R10), Z18
@@ -10361,19 +11247,19 @@ loop16:
 	VFMADD231PS  Z20, Z18, Z14
 	VFMADD231PS  Z20, Z19, Z15
 	PREFETCHT1   (CX)
-	MOVQ         176(AX), R13
+	MOVQ         224(AX), R13
 	ADDQ         R13, CX
 	ADDQ         R8, R9
 	ADDQ         R11, R10
 	DECQ         R12
-	JNE          loop16
+	JNE          loop17
 	ADDQ         $+1, SI
 	MOVQ         88(AX), R8
 	CMPQ         SI, R8
-	JLT          loop15
+	JLT          loop16
 	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif17
+	JEQ          endif18
 	MOVQ         128(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
@@ -10415,10 +11301,10 @@ loop16:
 	VADDPS       Z18, Z14, Z14
 	VADDPS       Z19, Z15, Z15
 
-endif17:
+endif18:
 	MOVQ         136(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif18
+	JLE          endif19
 	VBROADCASTSS 144(AX), Z16
 	VBROADCASTSS 148(AX), Z17
 	VMAXPS       Z0, Z16, Z0
@@ -10454,7 +11340,7 @@ endif17:
 	VMAXPS       Z15, Z16, Z15
 	VMINPS       Z15, Z17, Z15
 
-endif18:
+endif19:
 	MOVQ    72(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
@@ -10484,17 +11370,17 @@ endif18:
 	ADDQ    $+4, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JLE     loop10
+	JLE     loop11
 
-endif11:
+endif12:
 	MOVQ    BX, DX
 	ADDQ    $+2, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JGT     endif20
+	JGT     endif21
 	PCALIGN $0x20
 
-loop19:
+loop20:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
@@ -10505,10 +11391,10 @@ loop19:
 	VXORPS       X7, X7, X7
 	MOVQ         96(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif21
+	JEQ          endif22
 	MOVQ         112(AX), DX
 	CMPQ         DX, $+0
-	JNE          endif23
+	JNE          endif24
 	MOVQ         104(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
@@ -10523,9 +11409,9 @@ loop19:
 	VMOVAPS      Z4, Z5
 	VMOVAPS      Z4, Z6
 	VMOVAPS      Z4, Z7
-	JMP          endif22
+	JMP          endif23
 
-endif23:
+endif24:
 	MOVQ    104(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
@@ -10541,12 +11427,12 @@ endif23:
 	VMOVUPS 128(SI), Z6
 	VMOVUPS 192(SI), Z7
 
+endif23:
 endif22:
-endif21:
 	MOVQ 32(AX), DX
 	MOVQ $+0, SI
 
-loop24:
+loop25:
 	MOVQ    SI, DI
 	SHLQ    $0x04, DI
 	MOVQ    80(AX), R8
@@ -10565,7 +11451,7 @@ loop24:
 	MOVQ    8(AX), R11
 	PCALIGN $0x20
 
-loop25:
+loop26:
 	VMOVUPS      (R9), Z8
 	VMOVUPS      64(R9), Z9
 	VMOVUPS      128(R9), Z10
@@ -10581,19 +11467,19 @@ loop25:
 	VFMADD231PS  Z12, Z10, Z6
 	VFMADD231PS  Z12, Z11, Z7
 	PREFETCHT1   (CX)
-	MOVQ         176(AX), R12
+	MOVQ         224(AX), R12
 	ADDQ         R12, CX
 	ADDQ         DI, R8
 	ADDQ         R10, R9
 	DECQ         R11
-	JNE          loop25
+	JNE          loop26
 	ADDQ         $+1, SI
 	MOVQ         88(AX), DI
 	CMPQ         SI, DI
-	JLT          loop24
+	JLT          loop25
 	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif26
+	JEQ          endif27
 	MOVQ         128(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
@@ -10617,10 +11503,10 @@ loop25:
 	VADDPS       Z10, Z6, Z6
 	VADDPS       Z11, Z7, Z7
 
-endif26:
+endif27:
 	MOVQ         136(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif27
+	JLE          endif28
 	VBROADCASTSS 144(AX), Z8
 	VBROADCASTSS 148(AX), Z9
 	VMAXPS       Z0, Z8, Z0
@@ -10640,7 +11526,7 @@ endif26:
 	VMAXPS       Z7, Z8, Z7
 	VMINPS       Z7, Z9, Z7
 
-endif27:
+endif28:
 	MOVQ    72(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
@@ -10660,27 +11546,27 @@ endif27:
 	ADDQ    $+2, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JLE     loop19
+	JLE     loop20
 
-endif20:
+endif21:
 	MOVQ    BX, DX
 	ADDQ    $+1, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JGT     endif29
+	JGT     endif30
 	PCALIGN $0x20
 
-loop28:
+loop29:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
 	MOVQ         96(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif30
+	JEQ          endif31
 	MOVQ         112(AX), DX
 	CMPQ         DX, $+0
-	JNE          endif32
+	JNE          endif33
 	MOVQ         104(AX), DX
 	IMULQ        BX, DX
 	MOVQ         96(AX), SI
@@ -10689,9 +11575,9 @@ loop28:
 	VMOVAPS      Z0, Z1
 	VMOVAPS      Z0, Z2
 	VMOVAPS      Z0, Z3
-	JMP          endif31
+	JMP          endif32
 
-endif32:
+endif33:
 	MOVQ    104(AX), DX
 	IMULQ   BX, DX
 	MOVQ    96(AX), SI
@@ -10701,12 +11587,12 @@ endif32:
 	VMOVUPS 128(DX), Z2
 	VMOVUPS 192(DX), Z3
 
+endif32:
 endif31:
-endif30:
 	MOVQ 32(AX), DX
 	MOVQ $+0, SI
 
-loop33:
+loop34:
 	MOVQ    SI, DI
 	SHLQ    $0x04, DI
 	MOVQ    80(AX), R8
@@ -10725,7 +11611,7 @@ loop33:
 	MOVQ    8(AX), R11
 	PCALIGN $0x20
 
-loop34:
+loop35:
 	VMOVUPS      (R9), Z4
 	VMOVUPS      64(R9), Z5
 	VMOVUPS      128(R9), Z6
@@ -10736,19 +11622,19 @@ loop34:
 	VFMADD231PS  Z8, Z6, Z2
 	VFMADD231PS  Z8, Z7, Z3
 	PREFETCHT1   (CX)
-	MOVQ         176(AX), R12
+	MOVQ         224(AX), R12
 	ADDQ         R12, CX
 	ADDQ         DI, R8
 	ADDQ         R10, R9
 	DECQ         R11
-	JNE          loop34
+	JNE          loop35
 	ADDQ         $+1, SI
 	MOVQ         88(AX), DI
 	CMPQ         SI, DI
-	JLT          loop33
+	JLT          loop34
 	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif35
+	JEQ          endif36
 	MOVQ         128(AX), DX
 	IMULQ        BX, DX
 	MOVQ         120(AX), SI
@@ -10762,10 +11648,10 @@ loop34:
 	VADDPS       Z6, Z2, Z2
 	VADDPS       Z7, Z3, Z3
 
-endif35:
+endif36:
 	MOVQ         136(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif36
+	JLE          endif37
 	VBROADCASTSS 144(AX), Z4
 	VBROADCASTSS 148(AX), Z5
 	VMAXPS       Z0, Z4, Z0
@@ -10777,7 +11663,7 @@ endif35:
 	VMAXPS       Z3, Z4, Z3
 	VMINPS       Z3, Z5, Z3
 
-endif36:
+endif37:
 	MOVQ    72(AX), DX
 	IMULQ   BX, DX
 	MOVQ    64(AX), SI
@@ -10791,29 +11677,81 @@ endif36:
 	ADDQ    $+1, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JLE     loop28
+	JLE     loop29
 
-endif29:
+endif30:
+	MOVQ 168(AX), DX
+	SUBQ $+1, DX
+	MOVQ DX, 168(AX)
+	MOVQ $+0, BX
+	CMPQ DX, $+0
+	JLT  endif38
+	MOVQ 24(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif39
+	MOVQ 176(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 24(AX)
+
+endif39:
+	MOVQ 48(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif40
+	MOVQ 184(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 48(AX)
+
+endif40:
+	MOVQ 64(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif41
+	MOVQ 192(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 64(AX)
+
+endif41:
+	MOVQ 96(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif42
+	MOVQ 200(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 96(AX)
+
+endif42:
+	MOVQ 120(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif43
+	MOVQ 208(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 120(AX)
+
+endif43:
+endif38:
+	MOVQ 168(AX), DX
+	CMPQ DX, $+0
+	JGE  loop1
 	VZEROUPPER
 	RET
 
 // func tileFloat32PartAVX512(a *TileArgs)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·tileFloat32PartAVX512(SB), NOSPLIT, $0-8
-	MOVQ    a+0(FP), AX
-	MOVQ    $+0, BX
-	MOVQ    16(AX), CX
-	MOVQ    $-1, DX
-	BZHIQ   CX, DX, CX
-	KMOVQ   CX, K1
+	MOVQ  a+0(FP), AX
+	MOVQ  $+0, BX
+	MOVQ  16(AX), CX
+	MOVQ  $-1, DX
+	BZHIQ CX, DX, CX
+	KMOVQ CX, K1
+
+loop1:
 	MOVQ    BX, CX
 	ADDQ    $+12, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif2
+	JGT     endif3
 	PCALIGN $0x20
 
-loop1:
+loop2:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
@@ -10828,10 +11766,10 @@ loop1:
 	VXORPS       X11, X11, X11
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif3
+	JEQ          endif4
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif5
+	JNE          endif6
 	MOVQ         104(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -10860,9 +11798,9 @@ loop1:
 	VBROADCASTSS (DX), Z10
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z11
-	JMP          endif4
+	JMP          endif5
 
-endif5:
+endif6:
 	MOVQ        104(AX), CX
 	MOVQ        CX, DX
 	IMULQ       BX, DX
@@ -10892,14 +11830,14 @@ endif5:
 	ADDQ        CX, DX
 	VMOVDQU32.Z (DX), K1, Z11
 
+endif5:
 endif4:
-endif3:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
 	IMUL3Q $+3, CX, SI
 	IMUL3Q $+5, CX, DI
 
-loop6:
+loop7:
 	MOVQ    DX, R8
 	SHLQ    $0x04, R8
 	MOVQ    80(AX), R9
@@ -10921,7 +11859,7 @@ loop6:
 	MOVQ    8(AX), R13
 	PCALIGN $0x20
 
-loop7:
+loop8:
 	VMOVDQU32.Z  (R10), K1, Z12
 	VBROADCASTSS (R9), Z13
 	VFMADD231PS  Z13, Z12, Z0
@@ -10951,14 +11889,14 @@ loop7:
 	ADDQ         R11, R8
 	ADDQ         R12, R10
 	DECQ         R13
-	JNE          loop7
+	JNE          loop8
 	ADDQ         $+1, DX
 	MOVQ         88(AX), R8
 	CMPQ         DX, R8
-	JLT          loop6
+	JLT          loop7
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif8
+	JEQ          endif9
 	MOVQ         128(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -11000,10 +11938,10 @@ loop7:
 	VMOVDQU32.Z  (DX), K1, Z12
 	VADDPS       Z12, Z11, Z11
 
-endif8:
+endif9:
 	MOVQ         136(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif9
+	JLE          endif10
 	VBROADCASTSS 144(AX), Z12
 	VBROADCASTSS 148(AX), Z13
 	VMAXPS       Z0, Z12, Z0
@@ -11031,7 +11969,7 @@ endif8:
 	VMAXPS       Z11, Z12, Z11
 	VMINPS       Z11, Z13, Z11
 
-endif9:
+endif10:
 	MOVQ      72(AX), CX
 	MOVQ      CX, DX
 	IMULQ     BX, DX
@@ -11065,17 +12003,17 @@ endif9:
 	ADDQ      $+12, CX
 	MOVQ      (AX), DX
 	CMPQ      CX, DX
-	JLE       loop1
+	JLE       loop2
 
-endif2:
+endif3:
 	MOVQ    BX, CX
 	ADDQ    $+8, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif11
+	JGT     endif12
 	PCALIGN $0x20
 
-loop10:
+loop11:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
@@ -11086,10 +12024,10 @@ loop10:
 	VXORPS       X7, X7, X7
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif12
+	JEQ          endif13
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif14
+	JNE          endif15
 	MOVQ         104(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -11110,9 +12048,9 @@ loop10:
 	VBROADCASTSS (DX), Z6
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z7
-	JMP          endif13
+	JMP          endif14
 
-endif14:
+endif15:
 	MOVQ        104(AX), CX
 	MOVQ        CX, DX
 	IMULQ       BX, DX
@@ -11134,14 +12072,14 @@ endif14:
 	ADDQ        CX, DX
 	VMOVDQU32.Z (DX), K1, Z7
 
+endif14:
 endif13:
-endif12:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
 	IMUL3Q $+3, CX, SI
 	IMUL3Q $+5, CX, DI
 
-loop15:
+loop16:
 	MOVQ    DX, R8
 	SHLQ    $0x04, R8
 	MOVQ    80(AX), R9
@@ -11163,7 +12101,7 @@ loop15:
 	MOVQ    8(AX), R13
 	PCALIGN $0x20
 
-loop16:
+loop17:
 	VMOVDQU32.Z  (R10), K1, Z8
 	VBROADCASTSS (R9), Z9
 	VFMADD231PS  Z9, Z8, Z0
@@ -11185,14 +12123,14 @@ loop16:
 	ADDQ         R11, R8
 	ADDQ         R12, R10
 	DECQ         R13
-	JNE          loop16
+	JNE          loop17
 	ADDQ         $+1, DX
 	MOVQ         88(AX), R8
 	CMPQ         DX, R8
-	JLT          loop15
+	JLT          loop16
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif17
+	JEQ          endif18
 	MOVQ         128(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -11222,10 +12160,10 @@ loop16:
 	VMOVDQU32.Z  (DX), K1, Z8
 	VADDPS       Z8, Z7, Z7
 
-endif17:
+endif18:
 	MOVQ         136(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif18
+	JLE          endif19
 	VBROADCASTSS 144(AX), Z8
 	VBROADCASTSS 148(AX), Z9
 	VMAXPS       Z0, Z8, Z0
@@ -11245,7 +12183,7 @@ endif17:
 	VMAXPS       Z7, Z8, Z7
 	VMINPS       Z7, Z9, Z7
 
-endif18:
+endif19:
 	MOVQ      72(AX), CX
 	MOVQ      CX, DX
 	IMULQ     BX, DX
@@ -11271,27 +12209,27 @@ endif18:
 	ADDQ      $+8, CX
 	MOVQ      (AX), DX
 	CMPQ      CX, DX
-	JLE       loop10
+	JLE       loop11
 
-endif11:
+endif12:
 	MOVQ    BX, CX
 	ADDQ    $+4, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif20
+	JGT     endif21
 	PCALIGN $0x20
 
-loop19:
+loop20:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif21
+	JEQ          endif22
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif23
+	JNE          endif24
 	MOVQ         104(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -11304,9 +12242,9 @@ loop19:
 	VBROADCASTSS (DX), Z2
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z3
-	JMP          endif22
+	JMP          endif23
 
-endif23:
+endif24:
 	MOVQ        104(AX), CX
 	MOVQ        CX, DX
 	IMULQ       BX, DX
@@ -11320,13 +12258,13 @@ endif23:
 	ADDQ        CX, DX
 	VMOVDQU32.Z (DX), K1, Z3
 
+endif23:
 endif22:
-endif21:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
 	IMUL3Q $+3, CX, SI
 
-loop24:
+loop25:
 	MOVQ    DX, DI
 	SHLQ    $0x04, DI
 	MOVQ    80(AX), R8
@@ -11345,7 +12283,7 @@ loop24:
 	MOVQ    8(AX), R11
 	PCALIGN $0x20
 
-loop25:
+loop26:
 	VMOVDQU32.Z  (R9), K1, Z4
 	VBROADCASTSS (R8), Z5
 	VFMADD231PS  Z5, Z4, Z0
@@ -11358,14 +12296,14 @@ loop25:
 	ADDQ         DI, R8
 	ADDQ         R10, R9
 	DECQ         R11
-	JNE          loop25
+	JNE          loop26
 	ADDQ         $+1, DX
 	MOVQ         88(AX), DI
 	CMPQ         DX, DI
-	JLT          loop24
+	JLT          loop25
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif26
+	JEQ          endif27
 	MOVQ         128(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -11383,10 +12321,10 @@ loop25:
 	VMOVDQU32.Z  (DX), K1, Z4
 	VADDPS       Z4, Z3, Z3
 
-endif26:
+endif27:
 	MOVQ         136(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif27
+	JLE          endif28
 	VBROADCASTSS 144(AX), Z4
 	VBROADCASTSS 148(AX), Z5
 	VMAXPS       Z0, Z4, Z0
@@ -11398,7 +12336,7 @@ endif26:
 	VMAXPS       Z3, Z4, Z3
 	VMINPS       Z3, Z5, Z3
 
-endif27:
+endif28:
 	MOVQ      72(AX), CX
 	MOVQ      CX, DX
 	IMULQ     BX, DX
@@ -11416,25 +12354,25 @@ endif27:
 	ADDQ      $+4, CX
 	MOVQ      (AX), DX
 	CMPQ      CX, DX
-	JLE       loop19
+	JLE       loop20
 
-endif20:
+endif21:
 	MOVQ    BX, CX
 	ADDQ    $+2, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif29
+	JGT     endif30
 	PCALIGN $0x20
 
-loop28:
+loop29:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif30
+	JEQ          endif31
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif32
+	JNE          endif33
 	MOVQ         104(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -11443,9 +12381,9 @@ loop28:
 	VBROADCASTSS (DX), Z0
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z1
-	JMP          endif31
+	JMP          endif32
 
-endif32:
+endif33:
 	MOVQ        104(AX), CX
 	MOVQ        CX, DX
 	IMULQ       BX, DX
@@ -11455,12 +12393,12 @@ endif32:
 	ADDQ        CX, DX
 	VMOVDQU32.Z (DX), K1, Z1
 
+endif32:
 endif31:
-endif30:
 	MOVQ 32(AX), CX
 	MOVQ $+0, DX
 
-loop33:
+loop34:
 	MOVQ    DX, SI
 	SHLQ    $0x04, SI
 	MOVQ    80(AX), DI
@@ -11479,7 +12417,7 @@ loop33:
 	MOVQ    8(AX), R10
 	PCALIGN $0x20
 
-loop34:
+loop35:
 	VMOVDQU32.Z  (R8), K1, Z2
 	VBROADCASTSS (DI), Z3
 	VFMADD231PS  Z3, Z2, Z0
@@ -11488,14 +12426,14 @@ loop34:
 	ADDQ         SI, DI
 	ADDQ         R9, R8
 	DECQ         R10
-	JNE          loop34
+	JNE          loop35
 	ADDQ         $+1, DX
 	MOVQ         88(AX), SI
 	CMPQ         DX, SI
-	JLT          loop33
+	JLT          loop34
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif35
+	JEQ          endif36
 	MOVQ         128(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -11507,10 +12445,10 @@ loop34:
 	VMOVDQU32.Z  (DX), K1, Z2
 	VADDPS       Z2, Z1, Z1
 
-endif35:
+endif36:
 	MOVQ         136(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif36
+	JLE          endif37
 	VBROADCASTSS 144(AX), Z2
 	VBROADCASTSS 148(AX), Z3
 	VMAXPS       Z0, Z2, Z0
@@ -11518,7 +12456,7 @@ endif35:
 	VMAXPS       Z1, Z2, Z1
 	VMINPS       Z1, Z3, Z1
 
-endif36:
+endif37:
 	MOVQ      72(AX), CX
 	MOVQ      CX, DX
 	IMULQ     BX, DX
@@ -11532,44 +12470,44 @@ endif36:
 	ADDQ      $+2, CX
 	MOVQ      (AX), DX
 	CMPQ      CX, DX
-	JLE       loop28
+	JLE       loop29
 
-endif29:
+endif30:
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif38
+	JGT     endif39
 	PCALIGN $0x20
 
-loop37:
+loop38:
 	VXORPS       X0, X0, X0
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif39
+	JEQ          endif40
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif41
+	JNE          endif42
 	MOVQ         104(AX), CX
 	IMULQ        BX, CX
 	MOVQ         96(AX), DX
 	ADDQ         DX, CX
 	VBROADCASTSS (CX), Z0
-	JMP          endif40
+	JMP          endif41
 
-endif41:
+endif42:
 	MOVQ        104(AX), CX
 	IMULQ       BX, CX
 	MOVQ        96(AX), DX
 	ADDQ        DX, CX
 	VMOVDQU32.Z (CX), K1, Z0
 
+endif41:
 endif40:
-endif39:
 	MOVQ 32(AX), CX
 	MOVQ $+0, DX
 
-loop42:
+loop43:
 	MOVQ    DX, SI
 	SHLQ    $0x04, SI
 	MOVQ    80(AX), DI
@@ -11588,21 +12526,21 @@ loop42:
 	MOVQ    8(AX), R10
 	PCALIGN $0x20
 
-loop43:
+loop44:
 	VMOVDQU32.Z  (R8), K1, Z1
 	VBROADCASTSS (DI), Z2
 	VFMADD231PS  Z2, Z1, Z0
 	ADDQ         SI, DI
 	ADDQ         R9, R8
 	DECQ         R10
-	JNE          loop43
+	JNE          loop44
 	ADDQ         $+1, DX
 	MOVQ         88(AX), SI
 	CMPQ         DX, SI
-	JLT          loop42
+	JLT          loop43
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif44
+	JEQ          endif45
 	MOVQ         128(AX), CX
 	IMULQ        BX, CX
 	MOVQ         120(AX), DX
@@ -11610,16 +12548,16 @@ loop43:
 	VMOVDQU32.Z  (CX), K1, Z1
 	VADDPS       Z1, Z0, Z0
 
-endif44:
+endif45:
 	MOVQ         136(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif45
+	JLE          endif46
 	VBROADCASTSS 144(AX), Z1
 	VBROADCASTSS 148(AX), Z2
 	VMAXPS       Z0, Z1, Z0
 	VMINPS       Z0, Z2, Z0
 
-endif45:
+endif46:
 	MOVQ      72(AX), CX
 	IMULQ     BX, CX
 	MOVQ      64(AX), DX
@@ -11630,25 +12568,77 @@ endif45:
 	ADDQ      $+1, CX
 	MOVQ      (AX), DX
 	CMPQ      CX, DX
-	JLE       loop37
+	JLE       loop38
 
-endif38:
+endif39:
+	MOVQ 168(AX), CX
+	SUBQ $+1, CX
+	MOVQ CX, 168(AX)
+	MOVQ $+0, BX
+	CMPQ CX, $+0
+	JLT  endif47
+	MOVQ 24(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif48
+	MOVQ 176(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 24(AX)
+
+endif48:
+	MOVQ 48(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif49
+	MOVQ 184(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 48(AX)
+
+endif49:
+	MOVQ 64(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif50
+	MOVQ 192(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 64(AX)
+
+endif50:
+	MOVQ 96(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif51
+	MOVQ 200(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 96(AX)
+
+endif51:
+	MOVQ 120(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif52
+	MOVQ 208(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 120(AX)
+
+endif52:
+endif47:
+	MOVQ 168(AX), CX
+	CMPQ CX, $+0
+	JGE  loop1
 	VZEROUPPER
 	RET
 
 // func tileFloat64By1AVX512(a *TileArgs)
 // Requires: AVX, AVX512F
 TEXT ·tileFloat64By1AVX512(SB), NOSPLIT, $0-8
-	MOVQ    a+0(FP), AX
-	MOVQ    $+0, BX
+	MOVQ a+0(FP), AX
+	MOVQ $+0, BX
+
+loop1:
 	MOVQ    BX, CX
 	ADDQ    $+12, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif2
+	JGT     endif3
 	PCALIGN $0x20
 
-loop1:
+loop2:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
@@ -11663,10 +12653,10 @@ loop1:
 	VXORPS       X11, X11, X11
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif3
+	JEQ          endif4
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif5
+	JNE          endif6
 	MOVQ         104(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -11695,9 +12685,9 @@ loop1:
 	VPBROADCASTQ (DX), Z10
 	ADDQ         CX, DX
 	VPBROADCASTQ (DX), Z11
-	JMP          endif4
+	JMP          endif5
 
-endif5:
+endif6:
 	MOVQ    104(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -11727,14 +12717,14 @@ endif5:
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z11
 
+endif5:
 endif4:
-endif3:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
 	IMUL3Q $+3, CX, SI
 	IMUL3Q $+5, CX, DI
 
-loop6:
+loop7:
 	MOVQ    DX, R8
 	SHLQ    $0x04, R8
 	MOVQ    80(AX), R9
@@ -11756,7 +12746,7 @@ loop6:
 	MOVQ    8(AX), R13
 	PCALIGN $0x20
 
-loop7:
+loop8:
 	VMOVUPS      (R10), Z12
 	VPBROADCASTQ (R9), Z13
 	VFMADD231PD  Z13, Z12, Z0
@@ -11786,14 +12776,14 @@ loop7:
 	ADDQ         R11, R8
 	ADDQ         R12, R10
 	DECQ         R13
-	JNE          loop7
+	JNE          loop8
 	ADDQ         $+1, DX
 	MOVQ         88(AX), R8
 	CMPQ         DX, R8
-	JLT          loop6
+	JLT          loop7
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif8
+	JEQ          endif9
 	MOVQ         128(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -11835,10 +12825,10 @@ loop7:
 	VMOVUPS      (DX), Z12
 	VADDPD       Z12, Z11, Z11
 
-endif8:
+endif9:
 	MOVQ         136(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif9
+	JLE          endif10
 	VPBROADCASTQ 152(AX), Z12
 	VPBROADCASTQ 160(AX), Z13
 	VMAXPD       Z0, Z12, Z0
@@ -11866,7 +12856,7 @@ endif8:
 	VMAXPD       Z11, Z12, Z11
 	VMINPD       Z11, Z13, Z11
 
-endif9:
+endif10:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -11900,17 +12890,17 @@ endif9:
 	ADDQ    $+12, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JLE     loop1
+	JLE     loop2
 
-endif2:
+endif3:
 	MOVQ    BX, CX
 	ADDQ    $+8, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif11
+	JGT     endif12
 	PCALIGN $0x20
 
-loop10:
+loop11:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
@@ -11921,10 +12911,10 @@ loop10:
 	VXORPS       X7, X7, X7
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif12
+	JEQ          endif13
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif14
+	JNE          endif15
 	MOVQ         104(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -11945,9 +12935,9 @@ loop10:
 	VPBROADCASTQ (DX), Z6
 	ADDQ         CX, DX
 	VPBROADCASTQ (DX), Z7
-	JMP          endif13
+	JMP          endif14
 
-endif14:
+endif15:
 	MOVQ    104(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -11969,14 +12959,14 @@ endif14:
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z7
 
+endif14:
 endif13:
-endif12:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
 	IMUL3Q $+3, CX, SI
 	IMUL3Q $+5, CX, DI
 
-loop15:
+loop16:
 	MOVQ    DX, R8
 	SHLQ    $0x04, R8
 	MOVQ    80(AX), R9
@@ -11998,7 +12988,7 @@ loop15:
 	MOVQ    8(AX), R13
 	PCALIGN $0x20
 
-loop16:
+loop17:
 	VMOVUPS      (R10), Z8
 	VPBROADCASTQ (R9), Z9
 	VFMADD231PD  Z9, Z8, Z0
@@ -12020,14 +13010,14 @@ loop16:
 	ADDQ         R11, R8
 	ADDQ         R12, R10
 	DECQ         R13
-	JNE          loop16
+	JNE          loop17
 	ADDQ         $+1, DX
 	MOVQ         88(AX), R8
 	CMPQ         DX, R8
-	JLT          loop15
+	JLT          loop16
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif17
+	JEQ          endif18
 	MOVQ         128(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -12057,10 +13047,10 @@ loop16:
 	VMOVUPS      (DX), Z8
 	VADDPD       Z8, Z7, Z7
 
-endif17:
+endif18:
 	MOVQ         136(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif18
+	JLE          endif19
 	VPBROADCASTQ 152(AX), Z8
 	VPBROADCASTQ 160(AX), Z9
 	VMAXPD       Z0, Z8, Z0
@@ -12080,7 +13070,7 @@ endif17:
 	VMAXPD       Z7, Z8, Z7
 	VMINPD       Z7, Z9, Z7
 
-endif18:
+endif19:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -12106,27 +13096,27 @@ endif18:
 	ADDQ    $+8, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JLE     loop10
+	JLE     loop11
 
-endif11:
+endif12:
 	MOVQ    BX, CX
 	ADDQ    $+4, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif20
+	JGT     endif21
 	PCALIGN $0x20
 
-loop19:
+loop20:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif21
+	JEQ          endif22
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif23
+	JNE          endif24
 	MOVQ         104(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -12139,9 +13129,9 @@ loop19:
 	VPBROADCASTQ (DX), Z2
 	ADDQ         CX, DX
 	VPBROADCASTQ (DX), Z3
-	JMP          endif22
+	JMP          endif23
 
-endif23:
+endif24:
 	MOVQ    104(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -12155,13 +13145,13 @@ endif23:
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z3
 
+endif23:
 endif22:
-endif21:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
 	IMUL3Q $+3, CX, SI
 
-loop24:
+loop25:
 	MOVQ    DX, DI
 	SHLQ    $0x04, DI
 	MOVQ    80(AX), R8
@@ -12180,7 +13170,7 @@ loop24:
 	MOVQ    8(AX), R11
 	PCALIGN $0x20
 
-loop25:
+loop26:
 	VMOVUPS      (R9), Z4
 	VPBROADCASTQ (R8), Z5
 	VFMADD231PD  Z5, Z4, Z0
@@ -12193,14 +13183,14 @@ loop25:
 	ADDQ         DI, R8
 	ADDQ         R10, R9
 	DECQ         R11
-	JNE          loop25
+	JNE          loop26
 	ADDQ         $+1, DX
 	MOVQ         88(AX), DI
 	CMPQ         DX, DI
-	JLT          loop24
+	JLT          loop25
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif26
+	JEQ          endif27
 	MOVQ         128(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -12218,10 +13208,10 @@ loop25:
 	VMOVUPS      (DX), Z4
 	VADDPD       Z4, Z3, Z3
 
-endif26:
+endif27:
 	MOVQ         136(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif27
+	JLE          endif28
 	VPBROADCASTQ 152(AX), Z4
 	VPBROADCASTQ 160(AX), Z5
 	VMAXPD       Z0, Z4, Z0
@@ -12233,7 +13223,7 @@ endif26:
 	VMAXPD       Z3, Z4, Z3
 	VMINPD       Z3, Z5, Z3
 
-endif27:
+endif28:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -12251,25 +13241,25 @@ endif27:
 	ADDQ    $+4, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JLE     loop19
+	JLE     loop20
 
-endif20:
+endif21:
 	MOVQ    BX, CX
 	ADDQ    $+2, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif29
+	JGT     endif30
 	PCALIGN $0x20
 
-loop28:
+loop29:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif30
+	JEQ          endif31
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif32
+	JNE          endif33
 	MOVQ         104(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -12278,9 +13268,9 @@ loop28:
 	VPBROADCASTQ (DX), Z0
 	ADDQ         CX, DX
 	VPBROADCASTQ (DX), Z1
-	JMP          endif31
+	JMP          endif32
 
-endif32:
+endif33:
 	MOVQ    104(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -12290,12 +13280,12 @@ endif32:
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z1
 
+endif32:
 endif31:
-endif30:
 	MOVQ 32(AX), CX
 	MOVQ $+0, DX
 
-loop33:
+loop34:
 	MOVQ    DX, SI
 	SHLQ    $0x04, SI
 	MOVQ    80(AX), DI
@@ -12314,7 +13304,7 @@ loop33:
 	MOVQ    8(AX), R10
 	PCALIGN $0x20
 
-loop34:
+loop35:
 	VMOVUPS      (R8), Z2
 	VPBROADCASTQ (DI), Z3
 	VFMADD231PD  Z3, Z2, Z0
@@ -12323,14 +13313,14 @@ loop34:
 	ADDQ         SI, DI
 	ADDQ         R9, R8
 	DECQ         R10
-	JNE          loop34
+	JNE          loop35
 	ADDQ         $+1, DX
 	MOVQ         88(AX), SI
 	CMPQ         DX, SI
-	JLT          loop33
+	JLT          loop34
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif35
+	JEQ          endif36
 	MOVQ         128(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -12342,10 +13332,10 @@ loop34:
 	VMOVUPS      (DX), Z2
 	VADDPD       Z2, Z1, Z1
 
-endif35:
+endif36:
 	MOVQ         136(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif36
+	JLE          endif37
 	VPBROADCASTQ 152(AX), Z2
 	VPBROADCASTQ 160(AX), Z3
 	VMAXPD       Z0, Z2, Z0
@@ -12353,7 +13343,7 @@ endif35:
 	VMAXPD       Z1, Z2, Z1
 	VMINPD       Z1, Z3, Z1
 
-endif36:
+endif37:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -12367,44 +13357,44 @@ endif36:
 	ADDQ    $+2, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JLE     loop28
+	JLE     loop29
 
-endif29:
+endif30:
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif38
+	JGT     endif39
 	PCALIGN $0x20
 
-loop37:
+loop38:
 	VXORPS       X0, X0, X0
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif39
+	JEQ          endif40
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif41
+	JNE          endif42
 	MOVQ         104(AX), CX
 	IMULQ        BX, CX
 	MOVQ         96(AX), DX
 	ADDQ         DX, CX
 	VPBROADCASTQ (CX), Z0
-	JMP          endif40
+	JMP          endif41
 
-endif41:
+endif42:
 	MOVQ    104(AX), CX
 	IMULQ   BX, CX
 	MOVQ    96(AX), DX
 	ADDQ    DX, CX
 	VMOVUPS (CX), Z0
 
+endif41:
 endif40:
-endif39:
 	MOVQ 32(AX), CX
 	MOVQ $+0, DX
 
-loop42:
+loop43:
 	MOVQ    DX, SI
 	SHLQ    $0x04, SI
 	MOVQ    80(AX), DI
@@ -12423,21 +13413,21 @@ loop42:
 	MOVQ    8(AX), R10
 	PCALIGN $0x20
 
-loop43:
+loop44:
 	VMOVUPS      (R8), Z1
 	VPBROADCASTQ (DI), Z2
 	VFMADD231PD  Z2, Z1, Z0
 	ADDQ         SI, DI
 	ADDQ         R9, R8
 	DECQ         R10
-	JNE          loop43
+	JNE          loop44
 	ADDQ         $+1, DX
 	MOVQ         88(AX), SI
 	CMPQ         DX, SI
-	JLT          loop42
+	JLT          loop43
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif44
+	JEQ          endif45
 	MOVQ         128(AX), CX
 	IMULQ        BX, CX
 	MOVQ         120(AX), DX
@@ -12445,16 +13435,16 @@ loop43:
 	VMOVUPS      (CX), Z1
 	VADDPD       Z1, Z0, Z0
 
-endif44:
+endif45:
 	MOVQ         136(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif45
+	JLE          endif46
 	VPBROADCASTQ 152(AX), Z1
 	VPBROADCASTQ 160(AX), Z2
 	VMAXPD       Z0, Z1, Z0
 	VMINPD       Z0, Z2, Z0
 
-endif45:
+endif46:
 	MOVQ    72(AX), CX
 	IMULQ   BX, CX
 	MOVQ    64(AX), DX
@@ -12465,25 +13455,77 @@ endif45:
 	ADDQ    $+1, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JLE     loop37
+	JLE     loop38
 
-endif38:
+endif39:
+	MOVQ 168(AX), CX
+	SUBQ $+1, CX
+	MOVQ CX, 168(AX)
+	MOVQ $+0, BX
+	CMPQ CX, $+0
+	JLT  endif47
+	MOVQ 24(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif48
+	MOVQ 176(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 24(AX)
+
+endif48:
+	MOVQ 48(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif49
+	MOVQ 184(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 48(AX)
+
+endif49:
+	MOVQ 64(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif50
+	MOVQ 192(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 64(AX)
+
+endif50:
+	MOVQ 96(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif51
+	MOVQ 200(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 96(AX)
+
+endif51:
+	MOVQ 120(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif52
+	MOVQ 208(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 120(AX)
+
+endif52:
+endif47:
+	MOVQ 168(AX), CX
+	CMPQ CX, $+0
+	JGE  loop1
 	VZEROUPPER
 	RET
 
 // func tileFloat64By2AVX512(a *TileArgs)
 // Requires: AVX, AVX512F
 TEXT ·tileFloat64By2AVX512(SB), NOSPLIT, $0-8
-	MOVQ    a+0(FP), AX
-	MOVQ    $+0, BX
+	MOVQ a+0(FP), AX
+	MOVQ $+0, BX
+
+loop1:
 	MOVQ    BX, CX
 	ADDQ    $+12, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif2
+	JGT     endif3
 	PCALIGN $0x20
 
-loop1:
+loop2:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
@@ -12510,10 +13552,10 @@ loop1:
 	VXORPS       X23, X23, X23
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif3
+	JEQ          endif4
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif5
+	JNE          endif6
 	MOVQ         104(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -12554,9 +13596,9 @@ loop1:
 	ADDQ         CX, DX
 	VPBROADCASTQ (DX), Z22
 	VMOVAPS      Z22, Z23
-	JMP          endif4
+	JMP          endif5
 
-endif5:
+endif6:
 	MOVQ    104(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -12598,14 +13640,14 @@ endif5:
 	VMOVUPS (DX), Z22
 	VMOVUPS 64(DX), Z23
 
+endif5:
 endif4:
-endif3:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
 	IMUL3Q $+3, CX, SI
 	IMUL3Q $+5, CX, DI
 
-loop6:
+loop7:
 	MOVQ    DX, R8
 	SHLQ    $0x04, R8
 	MOVQ    80(AX), R9
@@ -12627,7 +13669,7 @@ loop6:
 	MOVQ    8(AX), R13
 	PCALIGN $0x20
 
-loop7:
+loop8:
 	VMOVUPS      (R10), Z24
 	VMOVUPS      64(R10), Z25
 	VPBROADCASTQ (R9), Z26
@@ -12670,14 +13712,14 @@ loop7:
 	ADDQ         R11, R8
 	ADDQ         R12, R10
 	DECQ         R13
-	JNE          loop7
+	JNE          loop8
 	ADDQ         $+1, DX
 	MOVQ         88(AX), R8
 	CMPQ         DX, R8
-	JLT          loop6
+	JLT          loop7
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif8
+	JEQ          endif9
 	MOVQ         128(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -12743,10 +13785,10 @@ loop7:
 	VADDPD       Z24, Z22, Z22
 	VADDPD       Z25, Z23, Z23
 
-endif8:
+endif9:
 	MOVQ         136(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif9
+	JLE          endif10
 	VPBROADCASTQ 152(AX), Z24
 	VPBROADCASTQ 160(AX), Z25
 	VMAXPD       Z0, Z24, Z0
@@ -12798,7 +13840,7 @@ endif8:
 	VMAXPD       Z23, Z24, Z23
 	VMINPD       Z23, Z25, Z23
 
-endif9:
+endif10:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -12844,17 +13886,17 @@ endif9:
 	ADDQ    $+12, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JLE     loop1
+	JLE     loop2
 
-endif2:
+endif3:
 	MOVQ    BX, CX
 	ADDQ    $+8, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif11
+	JGT     endif12
 	PCALIGN $0x20
 
-loop10:
+loop11:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
@@ -12873,10 +13915,10 @@ loop10:
 	VXORPS       X15, X15, X15
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif12
+	JEQ          endif13
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif14
+	JNE          endif15
 	MOVQ         104(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -12905,9 +13947,9 @@ loop10:
 	ADDQ         CX, DX
 	VPBROADCASTQ (DX), Z14
 	VMOVAPS      Z14, Z15
-	JMP          endif13
+	JMP          endif14
 
-endif14:
+endif15:
 	MOVQ    104(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -12937,14 +13979,14 @@ endif14:
 	VMOVUPS (DX), Z14
 	VMOVUPS 64(DX), Z15
 
+endif14:
 endif13:
-endif12:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
 	IMUL3Q $+3, CX, SI
 	IMUL3Q $+5, CX, DI
 
-loop15:
+loop16:
 	MOVQ    DX, R8
 	SHLQ    $0x04, R8
 	MOVQ    80(AX), R9
@@ -12966,7 +14008,7 @@ loop15:
 	MOVQ    8(AX), R13
 	PCALIGN $0x20
 
-loop16:
+loop17:
 	VMOVUPS      (R10), Z16
 	VMOVUPS      64(R10), Z17
 	VPBROADCASTQ (R9), Z18
@@ -12997,14 +14039,14 @@ loop16:
 	ADDQ         R11, R8
 	ADDQ         R12, R10
 	DECQ         R13
-	JNE          loop16
+	JNE          loop17
 	ADDQ         $+1, DX
 	MOVQ         88(AX), R8
 	CMPQ         DX, R8
-	JLT          loop15
+	JLT          loop16
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif17
+	JEQ          endif18
 	MOVQ         128(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -13050,10 +14092,10 @@ loop16:
 	VADDPD       Z16, Z14, Z14
 	VADDPD       Z17, Z15, Z15
 
-endif17:
+endif18:
 	MOVQ         136(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif18
+	JLE          endif19
 	VPBROADCASTQ 152(AX), Z16
 	VPBROADCASTQ 160(AX), Z17
 	VMAXPD       Z0, Z16, Z0
@@ -13089,7 +14131,7 @@ endif17:
 	VMAXPD       Z15, Z16, Z15
 	VMINPD       Z15, Z17, Z15
 
-endif18:
+endif19:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -13123,17 +14165,17 @@ endif18:
 	ADDQ    $+8, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JLE     loop10
+	JLE     loop11
 
-endif11:
+endif12:
 	MOVQ    BX, CX
 	ADDQ    $+4, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif20
+	JGT     endif21
 	PCALIGN $0x20
 
-loop19:
+loop20:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
@@ -13144,10 +14186,10 @@ loop19:
 	VXORPS       X7, X7, X7
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif21
+	JEQ          endif22
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif23
+	JNE          endif24
 	MOVQ         104(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -13164,9 +14206,9 @@ loop19:
 	ADDQ         CX, DX
 	VPBROADCASTQ (DX), Z6
 	VMOVAPS      Z6, Z7
-	JMP          endif22
+	JMP          endif23
 
-endif23:
+endif24:
 	MOVQ    104(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -13184,13 +14226,13 @@ endif23:
 	VMOVUPS (DX), Z6
 	VMOVUPS 64(DX), Z7
 
+endif23:
 endif22:
-endif21:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
 	IMUL3Q $+3, CX, SI
 
-loop24:
+loop25:
 	MOVQ    DX, DI
 	SHLQ    $0x04, DI
 	MOVQ    80(AX), R8
@@ -13209,7 +14251,7 @@ loop24:
 	MOVQ    8(AX), R11
 	PCALIGN $0x20
 
-loop25:
+loop26:
 	VMOVUPS      (R9), Z8
 	VMOVUPS      64(R9), Z9
 	VPBROADCASTQ (R8), Z10
@@ -13227,14 +14269,14 @@ loop25:
 	ADDQ         DI, R8
 	ADDQ         R10, R9
 	DECQ         R11
-	JNE          loop25
+	JNE          loop26
 	ADDQ         $+1, DX
 	MOVQ         88(AX), DI
 	CMPQ         DX, DI
-	JLT          loop24
+	JLT          loop25
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif26
+	JEQ          endif27
 	MOVQ         128(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -13260,10 +14302,10 @@ loop25:
 	VADDPD       Z8, Z6, Z6
 	VADDPD       Z9, Z7, Z7
 
-endif26:
+endif27:
 	MOVQ         136(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif27
+	JLE          endif28
 	VPBROADCASTQ 152(AX), Z8
 	VPBROADCASTQ 160(AX), Z9
 	VMAXPD       Z0, Z8, Z0
@@ -13283,7 +14325,7 @@ endif26:
 	VMAXPD       Z7, Z8, Z7
 	VMINPD       Z7, Z9, Z7
 
-endif27:
+endif28:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -13305,27 +14347,27 @@ endif27:
 	ADDQ    $+4, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JLE     loop19
+	JLE     loop20
 
-endif20:
+endif21:
 	MOVQ    BX, CX
 	ADDQ    $+2, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif29
+	JGT     endif30
 	PCALIGN $0x20
 
-loop28:
+loop29:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif30
+	JEQ          endif31
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif32
+	JNE          endif33
 	MOVQ         104(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -13336,9 +14378,9 @@ loop28:
 	ADDQ         CX, DX
 	VPBROADCASTQ (DX), Z2
 	VMOVAPS      Z2, Z3
-	JMP          endif31
+	JMP          endif32
 
-endif32:
+endif33:
 	MOVQ    104(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -13350,12 +14392,12 @@ endif32:
 	VMOVUPS (DX), Z2
 	VMOVUPS 64(DX), Z3
 
+endif32:
 endif31:
-endif30:
 	MOVQ 32(AX), CX
 	MOVQ $+0, DX
 
-loop33:
+loop34:
 	MOVQ    DX, SI
 	SHLQ    $0x04, SI
 	MOVQ    80(AX), DI
@@ -13374,7 +14416,7 @@ loop33:
 	MOVQ    8(AX), R10
 	PCALIGN $0x20
 
-loop34:
+loop35:
 	VMOVUPS      (R8), Z4
 	VMOVUPS      64(R8), Z5
 	VPBROADCASTQ (DI), Z6
@@ -13386,14 +14428,14 @@ loop34:
 	ADDQ         SI, DI
 	ADDQ         R9, R8
 	DECQ         R10
-	JNE          loop34
+	JNE          loop35
 	ADDQ         $+1, DX
 	MOVQ         88(AX), SI
 	CMPQ         DX, SI
-	JLT          loop33
+	JLT          loop34
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif35
+	JEQ          endif36
 	MOVQ         128(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -13409,10 +14451,10 @@ loop34:
 	VADDPD       Z4, Z2, Z2
 	VADDPD       Z5, Z3, Z3
 
-endif35:
+endif36:
 	MOVQ         136(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif36
+	JLE          endif37
 	VPBROADCASTQ 152(AX), Z4
 	VPBROADCASTQ 160(AX), Z5
 	VMAXPD       Z0, Z4, Z0
@@ -13424,7 +14466,7 @@ endif35:
 	VMAXPD       Z3, Z4, Z3
 	VMINPD       Z3, Z5, Z3
 
-endif36:
+endif37:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -13440,34 +14482,34 @@ endif36:
 	ADDQ    $+2, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JLE     loop28
+	JLE     loop29
 
-endif29:
+endif30:
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif38
+	JGT     endif39
 	PCALIGN $0x20
 
-loop37:
+loop38:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif39
+	JEQ          endif40
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif41
+	JNE          endif42
 	MOVQ         104(AX), CX
 	IMULQ        BX, CX
 	MOVQ         96(AX), DX
 	ADDQ         DX, CX
 	VPBROADCASTQ (CX), Z0
 	VMOVAPS      Z0, Z1
-	JMP          endif40
+	JMP          endif41
 
-endif41:
+endif42:
 	MOVQ    104(AX), CX
 	IMULQ   BX, CX
 	MOVQ    96(AX), DX
@@ -13475,12 +14517,12 @@ endif41:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 
+endif41:
 endif40:
-endif39:
 	MOVQ 32(AX), CX
 	MOVQ $+0, DX
 
-loop42:
+loop43:
 	MOVQ    DX, SI
 	SHLQ    $0x04, SI
 	MOVQ    80(AX), DI
@@ -13499,7 +14541,7 @@ loop42:
 	MOVQ    8(AX), R10
 	PCALIGN $0x20
 
-loop43:
+loop44:
 	VMOVUPS      (R8), Z2
 	VMOVUPS      64(R8), Z3
 	VPBROADCASTQ (DI), Z4
@@ -13508,14 +14550,14 @@ loop43:
 	ADDQ         SI, DI
 	ADDQ         R9, R8
 	DECQ         R10
-	JNE          loop43
+	JNE          loop44
 	ADDQ         $+1, DX
 	MOVQ         88(AX), SI
 	CMPQ         DX, SI
-	JLT          loop42
+	JLT          loop43
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif44
+	JEQ          endif45
 	MOVQ         128(AX), CX
 	IMULQ        BX, CX
 	MOVQ         120(AX), DX
@@ -13525,10 +14567,10 @@ loop43:
 	VADDPD       Z2, Z0, Z0
 	VADDPD       Z3, Z1, Z1
 
-endif44:
+endif45:
 	MOVQ         136(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif45
+	JLE          endif46
 	VPBROADCASTQ 152(AX), Z2
 	VPBROADCASTQ 160(AX), Z3
 	VMAXPD       Z0, Z2, Z0
@@ -13536,7 +14578,7 @@ endif44:
 	VMAXPD       Z1, Z2, Z1
 	VMINPD       Z1, Z3, Z1
 
-endif45:
+endif46:
 	MOVQ    72(AX), CX
 	IMULQ   BX, CX
 	MOVQ    64(AX), DX
@@ -13548,26 +14590,78 @@ endif45:
 	ADDQ    $+1, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JLE     loop37
+	JLE     loop38
 
-endif38:
+endif39:
+	MOVQ 168(AX), CX
+	SUBQ $+1, CX
+	MOVQ CX, 168(AX)
+	MOVQ $+0, BX
+	CMPQ CX, $+0
+	JLT  endif47
+	MOVQ 24(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif48
+	MOVQ 176(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 24(AX)
+
+endif48:
+	MOVQ 48(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif49
+	MOVQ 184(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 48(AX)
+
+endif49:
+	MOVQ 64(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif50
+	MOVQ 192(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 64(AX)
+
+endif50:
+	MOVQ 96(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif51
+	MOVQ 200(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 96(AX)
+
+endif51:
+	MOVQ 120(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif52
+	MOVQ 208(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 120(AX)
+
+endif52:
+endif47:
+	MOVQ 168(AX), CX
+	CMPQ CX, $+0
+	JGE  loop1
 	VZEROUPPER
 	RET
 
 // func tileFloat64By4AVX512(a *TileArgs)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·tileFloat64By4AVX512(SB), NOSPLIT, $0-8
-	MOVQ    a+0(FP), AX
-	MOVQ    $+0, BX
-	MOVQ    168(AX), CX
+	MOVQ a+0(FP), AX
+	MOVQ $+0, BX
+	MOVQ 216(AX), CX
+
+loop1:
 	MOVQ    BX, DX
 	ADDQ    $+6, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JGT     endif2
+	JGT     endif3
 	PCALIGN $0x20
 
-loop1:
+loop2:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
@@ -13594,10 +14688,10 @@ loop1:
 	VXORPS       X23, X23, X23
 	MOVQ         96(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif3
+	JEQ          endif4
 	MOVQ         112(AX), DX
 	CMPQ         DX, $+0
-	JNE          endif5
+	JNE          endif6
 	MOVQ         104(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
@@ -13632,9 +14726,9 @@ loop1:
 	VMOVAPS      Z20, Z21
 	VMOVAPS      Z20, Z22
 	VMOVAPS      Z20, Z23
-	JMP          endif4
+	JMP          endif5
 
-endif5:
+endif6:
 	MOVQ    104(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
@@ -13670,14 +14764,14 @@ endif5:
 	VMOVUPS 128(SI), Z22
 	VMOVUPS 192(SI), Z23
 
+endif5:
 endif4:
-endif3:
 	MOVQ   32(AX), DX
 	MOVQ   $+0, SI
 	IMUL3Q $+3, DX, DI
 	IMUL3Q $+5, DX, R8
 
-loop6:
+loop7:
 	MOVQ    SI, R9
 	SHLQ    $0x04, R9
 	MOVQ    80(AX), R10
@@ -13696,7 +14790,7 @@ loop6:
 	MOVQ    8(AX), R13
 	PCALIGN $0x20
 
-loop7:
+loop8:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	VMOVUPS      128(R11), Z26
@@ -13732,19 +14826,19 @@ loop7:
 	VFMADD231PD  Z28, Z26, Z22
 	VFMADD231PD  Z28, Z27, Z23
 	PREFETCHT1   (CX)
-	MOVQ         176(AX), R14
+	MOVQ         224(AX), R14
 	ADDQ         R14, CX
 	ADDQ         R9, R10
 	ADDQ         R12, R11
 	DECQ         R13
-	JNE          loop7
+	JNE          loop8
 	ADDQ         $+1, SI
 	MOVQ         88(AX), R9
 	CMPQ         SI, R9
-	JLT          loop6
+	JLT          loop7
 	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif8
+	JEQ          endif9
 	MOVQ         128(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
@@ -13804,10 +14898,10 @@ loop7:
 	VADDPD       Z26, Z22, Z22
 	VADDPD       Z27, Z23, Z23
 
-endif8:
+endif9:
 	MOVQ         136(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif9
+	JLE          endif10
 	VPBROADCASTQ 152(AX), Z24
 	VPBROADCASTQ 160(AX), Z25
 	VMAXPD       Z0, Z24, Z0
@@ -13859,7 +14953,7 @@ endif8:
 	VMAXPD       Z23, Z24, Z23
 	VMINPD       Z23, Z25, Z23
 
-endif9:
+endif10:
 	MOVQ    72(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
@@ -13899,17 +14993,17 @@ endif9:
 	ADDQ    $+6, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JLE     loop1
+	JLE     loop2
 
-endif2:
+endif3:
 	MOVQ    BX, DX
 	ADDQ    $+4, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JGT     endif11
+	JGT     endif12
 	PCALIGN $0x20
 
-loop10:
+loop11:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
@@ -13928,10 +15022,10 @@ loop10:
 	VXORPS       X15, X15, X15
 	MOVQ         96(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif12
+	JEQ          endif13
 	MOVQ         112(AX), DX
 	CMPQ         DX, $+0
-	JNE          endif14
+	JNE          endif15
 	MOVQ         104(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
@@ -13956,9 +15050,9 @@ loop10:
 	VMOVAPS      Z12, Z13
 	VMOVAPS      Z12, Z14
 	VMOVAPS      Z12, Z15
-	JMP          endif13
+	JMP          endif14
 
-endif14:
+endif15:
 	MOVQ    104(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
@@ -13984,13 +15078,13 @@ endif14:
 	VMOVUPS 128(SI), Z14
 	VMOVUPS 192(SI), Z15
 
+endif14:
 endif13:
-endif12:
 	MOVQ   32(AX), DX
 	MOVQ   $+0, SI
 	IMUL3Q $+3, DX, DI
 
-loop15:
+loop16:
 	MOVQ    SI, R8
 	SHLQ    $0x04, R8
 	MOVQ    80(AX), R9
@@ -14009,7 +15103,7 @@ loop15:
 	MOVQ    8(AX), R12
 	PCALIGN $0x20
 
-loop16:
+loop17:
 	VMOVUPS      (R10), Z16
 	VMOVUPS      64(R10), Z17
 	VMOVUPS      128(R10), Z18
@@ -14035,19 +15129,19 @@ loop16:
 	VFMADD231PD  Z20, Z18, Z14
 	VFMADD231PD  Z20, Z19, Z15
 	PREFETCHT1   (CX)
-	MOVQ         176(AX), R13
+	MOVQ         224(AX), R13
 	ADDQ         R13, CX
 	ADDQ         R8, R9
 	ADDQ         R11, R10
 	DECQ         R12
-	JNE          loop16
+	JNE          loop17
 	ADDQ         $+1, SI
 	MOVQ         88(AX), R8
 	CMPQ         SI, R8
-	JLT          loop15
+	JLT          loop16
 	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif17
+	JEQ          endif18
 	MOVQ         128(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
@@ -14089,10 +15183,10 @@ loop16:
 	VADDPD       Z18, Z14, Z14
 	VADDPD       Z19, Z15, Z15
 
-endif17:
+endif18:
 	MOVQ         136(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif18
+	JLE          endif19
 	VPBROADCASTQ 152(AX), Z16
 	VPBROADCASTQ 160(AX), Z17
 	VMAXPD       Z0, Z16, Z0
@@ -14128,7 +15222,7 @@ endif17:
 	VMAXPD       Z15, Z16, Z15
 	VMINPD       Z15, Z17, Z15
 
-endif18:
+endif19:
 	MOVQ    72(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
@@ -14158,17 +15252,17 @@ endif18:
 	ADDQ    $+4, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JLE     loop10
+	JLE     loop11
 
-endif11:
+endif12:
 	MOVQ    BX, DX
 	ADDQ    $+2, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JGT     endif20
+	JGT     endif21
 	PCALIGN $0x20
 
-loop19:
+loop20:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
@@ -14179,10 +15273,10 @@ loop19:
 	VXORPS       X7, X7, X7
 	MOVQ         96(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif21
+	JEQ          endif22
 	MOVQ         112(AX), DX
 	CMPQ         DX, $+0
-	JNE          endif23
+	JNE          endif24
 	MOVQ         104(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
@@ -14197,9 +15291,9 @@ loop19:
 	VMOVAPS      Z4, Z5
 	VMOVAPS      Z4, Z6
 	VMOVAPS      Z4, Z7
-	JMP          endif22
+	JMP          endif23
 
-endif23:
+endif24:
 	MOVQ    104(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
@@ -14215,12 +15309,12 @@ endif23:
 	VMOVUPS 128(SI), Z6
 	VMOVUPS 192(SI), Z7
 
+endif23:
 endif22:
-endif21:
 	MOVQ 32(AX), DX
 	MOVQ $+0, SI
 
-loop24:
+loop25:
 	MOVQ    SI, DI
 	SHLQ    $0x04, DI
 	MOVQ    80(AX), R8
@@ -14239,7 +15333,7 @@ loop24:
 	MOVQ    8(AX), R11
 	PCALIGN $0x20
 
-loop25:
+loop26:
 	VMOVUPS      (R9), Z8
 	VMOVUPS      64(R9), Z9
 	VMOVUPS      128(R9), Z10
@@ -14255,19 +15349,19 @@ loop25:
 	VFMADD231PD  Z12, Z10, Z6
 	VFMADD231PD  Z12, Z11, Z7
 	PREFETCHT1   (CX)
-	MOVQ         176(AX), R12
+	MOVQ         224(AX), R12
 	ADDQ         R12, CX
 	ADDQ         DI, R8
 	ADDQ         R10, R9
 	DECQ         R11
-	JNE          loop25
+	JNE          loop26
 	ADDQ         $+1, SI
 	MOVQ         88(AX), DI
 	CMPQ         SI, DI
-	JLT          loop24
+	JLT          loop25
 	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif26
+	JEQ          endif27
 	MOVQ         128(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
@@ -14291,10 +15385,10 @@ loop25:
 	VADDPD       Z10, Z6, Z6
 	VADDPD       Z11, Z7, Z7
 
-endif26:
+endif27:
 	MOVQ         136(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif27
+	JLE          endif28
 	VPBROADCASTQ 152(AX), Z8
 	VPBROADCASTQ 160(AX), Z9
 	VMAXPD       Z0, Z8, Z0
@@ -14314,7 +15408,7 @@ endif26:
 	VMAXPD       Z7, Z8, Z7
 	VMINPD       Z7, Z9, Z7
 
-endif27:
+endif28:
 	MOVQ    72(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
@@ -14334,27 +15428,27 @@ endif27:
 	ADDQ    $+2, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JLE     loop19
+	JLE     loop20
 
-endif20:
+endif21:
 	MOVQ    BX, DX
 	ADDQ    $+1, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JGT     endif29
+	JGT     endif30
 	PCALIGN $0x20
 
-loop28:
+loop29:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
 	MOVQ         96(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif30
+	JEQ          endif31
 	MOVQ         112(AX), DX
 	CMPQ         DX, $+0
-	JNE          endif32
+	JNE          endif33
 	MOVQ         104(AX), DX
 	IMULQ        BX, DX
 	MOVQ         96(AX), SI
@@ -14363,9 +15457,9 @@ loop28:
 	VMOVAPS      Z0, Z1
 	VMOVAPS      Z0, Z2
 	VMOVAPS      Z0, Z3
-	JMP          endif31
+	JMP          endif32
 
-endif32:
+endif33:
 	MOVQ    104(AX), DX
 	IMULQ   BX, DX
 	MOVQ    96(AX), SI
@@ -14375,12 +15469,12 @@ endif32:
 	VMOVUPS 128(DX), Z2
 	VMOVUPS 192(DX), Z3
 
+endif32:
 endif31:
-endif30:
 	MOVQ 32(AX), DX
 	MOVQ $+0, SI
 
-loop33:
+loop34:
 	MOVQ    SI, DI
 	SHLQ    $0x04, DI
 	MOVQ    80(AX), R8
@@ -14399,7 +15493,7 @@ loop33:
 	MOVQ    8(AX), R11
 	PCALIGN $0x20
 
-loop34:
+loop35:
 	VMOVUPS      (R9), Z4
 	VMOVUPS      64(R9), Z5
 	VMOVUPS      128(R9), Z6
@@ -14410,19 +15504,19 @@ loop34:
 	VFMADD231PD  Z8, Z6, Z2
 	VFMADD231PD  Z8, Z7, Z3
 	PREFETCHT1   (CX)
-	MOVQ         176(AX), R12
+	MOVQ         224(AX), R12
 	ADDQ         R12, CX
 	ADDQ         DI, R8
 	ADDQ         R10, R9
 	DECQ         R11
-	JNE          loop34
+	JNE          loop35
 	ADDQ         $+1, SI
 	MOVQ         88(AX), DI
 	CMPQ         SI, DI
-	JLT          loop33
+	JLT          loop34
 	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif35
+	JEQ          endif36
 	MOVQ         128(AX), DX
 	IMULQ        BX, DX
 	MOVQ         120(AX), SI
@@ -14436,10 +15530,10 @@ loop34:
 	VADDPD       Z6, Z2, Z2
 	VADDPD       Z7, Z3, Z3
 
-endif35:
+endif36:
 	MOVQ         136(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif36
+	JLE          endif37
 	VPBROADCASTQ 152(AX), Z4
 	VPBROADCASTQ 160(AX), Z5
 	VMAXPD       Z0, Z4, Z0
@@ -14451,7 +15545,7 @@ endif35:
 	VMAXPD       Z3, Z4, Z3
 	VMINPD       Z3, Z5, Z3
 
-endif36:
+endif37:
 	MOVQ    72(AX), DX
 	IMULQ   BX, DX
 	MOVQ    64(AX), SI
@@ -14465,29 +15559,81 @@ endif36:
 	ADDQ    $+1, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JLE     loop28
+	JLE     loop29
 
-endif29:
+endif30:
+	MOVQ 168(AX), DX
+	SUBQ $+1, DX
+	MOVQ DX, 168(AX)
+	MOVQ $+0, BX
+	CMPQ DX, $+0
+	JLT  endif38
+	MOVQ 24(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif39
+	MOVQ 176(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 24(AX)
+
+endif39:
+	MOVQ 48(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif40
+	MOVQ 184(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 48(AX)
+
+endif40:
+	MOVQ 64(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif41
+	MOVQ 192(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 64(AX)
+
+endif41:
+	MOVQ 96(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif42
+	MOVQ 200(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 96(AX)
+
+endif42:
+	MOVQ 120(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif43
+	MOVQ 208(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 120(AX)
+
+endif43:
+endif38:
+	MOVQ 168(AX), DX
+	CMPQ DX, $+0
+	JGE  loop1
 	VZEROUPPER
 	RET
 
 // func tileFloat64PartAVX512(a *TileArgs)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·tileFloat64PartAVX512(SB), NOSPLIT, $0-8
-	MOVQ    a+0(FP), AX
-	MOVQ    $+0, BX
-	MOVQ    16(AX), CX
-	MOVQ    $-1, DX
-	BZHIQ   CX, DX, CX
-	KMOVQ   CX, K1
+	MOVQ  a+0(FP), AX
+	MOVQ  $+0, BX
+	MOVQ  16(AX), CX
+	MOVQ  $-1, DX
+	BZHIQ CX, DX, CX
+	KMOVQ CX, K1
+
+loop1:
 	MOVQ    BX, CX
 	ADDQ    $+12, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif2
+	JGT     endif3
 	PCALIGN $0x20
 
-loop1:
+loop2:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
@@ -14502,10 +15648,10 @@ loop1:
 	VXORPS       X11, X11, X11
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif3
+	JEQ          endif4
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif5
+	JNE          endif6
 	MOVQ         104(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -14534,9 +15680,9 @@ loop1:
 	VPBROADCASTQ (DX), Z10
 	ADDQ         CX, DX
 	VPBROADCASTQ (DX), Z11
-	JMP          endif4
+	JMP          endif5
 
-endif5:
+endif6:
 	MOVQ        104(AX), CX
 	MOVQ        CX, DX
 	IMULQ       BX, DX
@@ -14566,14 +15712,14 @@ endif5:
 	ADDQ        CX, DX
 	VMOVDQU64.Z (DX), K1, Z11
 
+endif5:
 endif4:
-endif3:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
 	IMUL3Q $+3, CX, SI
 	IMUL3Q $+5, CX, DI
 
-loop6:
+loop7:
 	MOVQ    DX, R8
 	SHLQ    $0x04, R8
 	MOVQ    80(AX), R9
@@ -14595,7 +15741,7 @@ loop6:
 	MOVQ    8(AX), R13
 	PCALIGN $0x20
 
-loop7:
+loop8:
 	VMOVDQU64.Z  (R10), K1, Z12
 	VPBROADCASTQ (R9), Z13
 	VFMADD231PD  Z13, Z12, Z0
@@ -14625,14 +15771,14 @@ loop7:
 	ADDQ         R11, R8
 	ADDQ         R12, R10
 	DECQ         R13
-	JNE          loop7
+	JNE          loop8
 	ADDQ         $+1, DX
 	MOVQ         88(AX), R8
 	CMPQ         DX, R8
-	JLT          loop6
+	JLT          loop7
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif8
+	JEQ          endif9
 	MOVQ         128(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -14674,10 +15820,10 @@ loop7:
 	VMOVDQU64.Z  (DX), K1, Z12
 	VADDPD       Z12, Z11, Z11
 
-endif8:
+endif9:
 	MOVQ         136(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif9
+	JLE          endif10
 	VPBROADCASTQ 152(AX), Z12
 	VPBROADCASTQ 160(AX), Z13
 	VMAXPD       Z0, Z12, Z0
@@ -14705,7 +15851,7 @@ endif8:
 	VMAXPD       Z11, Z12, Z11
 	VMINPD       Z11, Z13, Z11
 
-endif9:
+endif10:
 	MOVQ      72(AX), CX
 	MOVQ      CX, DX
 	IMULQ     BX, DX
@@ -14739,17 +15885,17 @@ endif9:
 	ADDQ      $+12, CX
 	MOVQ      (AX), DX
 	CMPQ      CX, DX
-	JLE       loop1
+	JLE       loop2
 
-endif2:
+endif3:
 	MOVQ    BX, CX
 	ADDQ    $+8, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif11
+	JGT     endif12
 	PCALIGN $0x20
 
-loop10:
+loop11:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
@@ -14760,10 +15906,10 @@ loop10:
 	VXORPS       X7, X7, X7
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif12
+	JEQ          endif13
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif14
+	JNE          endif15
 	MOVQ         104(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -14784,9 +15930,9 @@ loop10:
 	VPBROADCASTQ (DX), Z6
 	ADDQ         CX, DX
 	VPBROADCASTQ (DX), Z7
-	JMP          endif13
+	JMP          endif14
 
-endif14:
+endif15:
 	MOVQ        104(AX), CX
 	MOVQ        CX, DX
 	IMULQ       BX, DX
@@ -14808,14 +15954,14 @@ endif14:
 	ADDQ        CX, DX
 	VMOVDQU64.Z (DX), K1, Z7
 
+endif14:
 endif13:
-endif12:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
 	IMUL3Q $+3, CX, SI
 	IMUL3Q $+5, CX, DI
 
-loop15:
+loop16:
 	MOVQ    DX, R8
 	SHLQ    $0x04, R8
 	MOVQ    80(AX), R9
@@ -14837,7 +15983,7 @@ loop15:
 	MOVQ    8(AX), R13
 	PCALIGN $0x20
 
-loop16:
+loop17:
 	VMOVDQU64.Z  (R10), K1, Z8
 	VPBROADCASTQ (R9), Z9
 	VFMADD231PD  Z9, Z8, Z0
@@ -14859,14 +16005,14 @@ loop16:
 	ADDQ         R11, R8
 	ADDQ         R12, R10
 	DECQ         R13
-	JNE          loop16
+	JNE          loop17
 	ADDQ         $+1, DX
 	MOVQ         88(AX), R8
 	CMPQ         DX, R8
-	JLT          loop15
+	JLT          loop16
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif17
+	JEQ          endif18
 	MOVQ         128(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -14896,10 +16042,10 @@ loop16:
 	VMOVDQU64.Z  (DX), K1, Z8
 	VADDPD       Z8, Z7, Z7
 
-endif17:
+endif18:
 	MOVQ         136(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif18
+	JLE          endif19
 	VPBROADCASTQ 152(AX), Z8
 	VPBROADCASTQ 160(AX), Z9
 	VMAXPD       Z0, Z8, Z0
@@ -14919,7 +16065,7 @@ endif17:
 	VMAXPD       Z7, Z8, Z7
 	VMINPD       Z7, Z9, Z7
 
-endif18:
+endif19:
 	MOVQ      72(AX), CX
 	MOVQ      CX, DX
 	IMULQ     BX, DX
@@ -14945,27 +16091,27 @@ endif18:
 	ADDQ      $+8, CX
 	MOVQ      (AX), DX
 	CMPQ      CX, DX
-	JLE       loop10
+	JLE       loop11
 
-endif11:
+endif12:
 	MOVQ    BX, CX
 	ADDQ    $+4, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif20
+	JGT     endif21
 	PCALIGN $0x20
 
-loop19:
+loop20:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif21
+	JEQ          endif22
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif23
+	JNE          endif24
 	MOVQ         104(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -14978,9 +16124,9 @@ loop19:
 	VPBROADCASTQ (DX), Z2
 	ADDQ         CX, DX
 	VPBROADCASTQ (DX), Z3
-	JMP          endif22
+	JMP          endif23
 
-endif23:
+endif24:
 	MOVQ        104(AX), CX
 	MOVQ        CX, DX
 	IMULQ       BX, DX
@@ -14994,13 +16140,13 @@ endif23:
 	ADDQ        CX, DX
 	VMOVDQU64.Z (DX), K1, Z3
 
+endif23:
 endif22:
-endif21:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
 	IMUL3Q $+3, CX, SI
 
-loop24:
+loop25:
 	MOVQ    DX, DI
 	SHLQ    $0x04, DI
 	MOVQ    80(AX), R8
@@ -15019,7 +16165,7 @@ loop24:
 	MOVQ    8(AX), R11
 	PCALIGN $0x20
 
-loop25:
+loop26:
 	VMOVDQU64.Z  (R9), K1, Z4
 	VPBROADCASTQ (R8), Z5
 	VFMADD231PD  Z5, Z4, Z0
@@ -15032,14 +16178,14 @@ loop25:
 	ADDQ         DI, R8
 	ADDQ         R10, R9
 	DECQ         R11
-	JNE          loop25
+	JNE          loop26
 	ADDQ         $+1, DX
 	MOVQ         88(AX), DI
 	CMPQ         DX, DI
-	JLT          loop24
+	JLT          loop25
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif26
+	JEQ          endif27
 	MOVQ         128(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -15057,10 +16203,10 @@ loop25:
 	VMOVDQU64.Z  (DX), K1, Z4
 	VADDPD       Z4, Z3, Z3
 
-endif26:
+endif27:
 	MOVQ         136(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif27
+	JLE          endif28
 	VPBROADCASTQ 152(AX), Z4
 	VPBROADCASTQ 160(AX), Z5
 	VMAXPD       Z0, Z4, Z0
@@ -15072,7 +16218,7 @@ endif26:
 	VMAXPD       Z3, Z4, Z3
 	VMINPD       Z3, Z5, Z3
 
-endif27:
+endif28:
 	MOVQ      72(AX), CX
 	MOVQ      CX, DX
 	IMULQ     BX, DX
@@ -15090,25 +16236,25 @@ endif27:
 	ADDQ      $+4, CX
 	MOVQ      (AX), DX
 	CMPQ      CX, DX
-	JLE       loop19
+	JLE       loop20
 
-endif20:
+endif21:
 	MOVQ    BX, CX
 	ADDQ    $+2, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif29
+	JGT     endif30
 	PCALIGN $0x20
 
-loop28:
+loop29:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif30
+	JEQ          endif31
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif32
+	JNE          endif33
 	MOVQ         104(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -15117,9 +16263,9 @@ loop28:
 	VPBROADCASTQ (DX), Z0
 	ADDQ         CX, DX
 	VPBROADCASTQ (DX), Z1
-	JMP          endif31
+	JMP          endif32
 
-endif32:
+endif33:
 	MOVQ        104(AX), CX
 	MOVQ        CX, DX
 	IMULQ       BX, DX
@@ -15129,12 +16275,12 @@ endif32:
 	ADDQ        CX, DX
 	VMOVDQU64.Z (DX), K1, Z1
 
+endif32:
 endif31:
-endif30:
 	MOVQ 32(AX), CX
 	MOVQ $+0, DX
 
-loop33:
+loop34:
 	MOVQ    DX, SI
 	SHLQ    $0x04, SI
 	MOVQ    80(AX), DI
@@ -15153,7 +16299,7 @@ loop33:
 	MOVQ    8(AX), R10
 	PCALIGN $0x20
 
-loop34:
+loop35:
 	VMOVDQU64.Z  (R8), K1, Z2
 	VPBROADCASTQ (DI), Z3
 	VFMADD231PD  Z3, Z2, Z0
@@ -15162,14 +16308,14 @@ loop34:
 	ADDQ         SI, DI
 	ADDQ         R9, R8
 	DECQ         R10
-	JNE          loop34
+	JNE          loop35
 	ADDQ         $+1, DX
 	MOVQ         88(AX), SI
 	CMPQ         DX, SI
-	JLT          loop33
+	JLT          loop34
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif35
+	JEQ          endif36
 	MOVQ         128(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -15181,10 +16327,10 @@ loop34:
 	VMOVDQU64.Z  (DX), K1, Z2
 	VADDPD       Z2, Z1, Z1
 
-endif35:
+endif36:
 	MOVQ         136(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif36
+	JLE          endif37
 	VPBROADCASTQ 152(AX), Z2
 	VPBROADCASTQ 160(AX), Z3
 	VMAXPD       Z0, Z2, Z0
@@ -15192,7 +16338,7 @@ endif35:
 	VMAXPD       Z1, Z2, Z1
 	VMINPD       Z1, Z3, Z1
 
-endif36:
+endif37:
 	MOVQ      72(AX), CX
 	MOVQ      CX, DX
 	IMULQ     BX, DX
@@ -15206,44 +16352,44 @@ endif36:
 	ADDQ      $+2, CX
 	MOVQ      (AX), DX
 	CMPQ      CX, DX
-	JLE       loop28
+	JLE       loop29
 
-endif29:
+endif30:
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif38
+	JGT     endif39
 	PCALIGN $0x20
 
-loop37:
+loop38:
 	VXORPS       X0, X0, X0
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif39
+	JEQ          endif40
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif41
+	JNE          endif42
 	MOVQ         104(AX), CX
 	IMULQ        BX, CX
 	MOVQ         96(AX), DX
 	ADDQ         DX, CX
 	VPBROADCASTQ (CX), Z0
-	JMP          endif40
+	JMP          endif41
 
-endif41:
+endif42:
 	MOVQ        104(AX), CX
 	IMULQ       BX, CX
 	MOVQ        96(AX), DX
 	ADDQ        DX, CX
 	VMOVDQU64.Z (CX), K1, Z0
 
+endif41:
 endif40:
-endif39:
 	MOVQ 32(AX), CX
 	MOVQ $+0, DX
 
-loop42:
+loop43:
 	MOVQ    DX, SI
 	SHLQ    $0x04, SI
 	MOVQ    80(AX), DI
@@ -15262,21 +16408,21 @@ loop42:
 	MOVQ    8(AX), R10
 	PCALIGN $0x20
 
-loop43:
+loop44:
 	VMOVDQU64.Z  (R8), K1, Z1
 	VPBROADCASTQ (DI), Z2
 	VFMADD231PD  Z2, Z1, Z0
 	ADDQ         SI, DI
 	ADDQ         R9, R8
 	DECQ         R10
-	JNE          loop43
+	JNE          loop44
 	ADDQ         $+1, DX
 	MOVQ         88(AX), SI
 	CMPQ         DX, SI
-	JLT          loop42
+	JLT          loop43
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif44
+	JEQ          endif45
 	MOVQ         128(AX), CX
 	IMULQ        BX, CX
 	MOVQ         120(AX), DX
@@ -15284,16 +16430,16 @@ loop43:
 	VMOVDQU64.Z  (CX), K1, Z1
 	VADDPD       Z1, Z0, Z0
 
-endif44:
+endif45:
 	MOVQ         136(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif45
+	JLE          endif46
 	VPBROADCASTQ 152(AX), Z1
 	VPBROADCASTQ 160(AX), Z2
 	VMAXPD       Z0, Z1, Z0
 	VMINPD       Z0, Z2, Z0
 
-endif45:
+endif46:
 	MOVQ      72(AX), CX
 	IMULQ     BX, CX
 	MOVQ      64(AX), DX
@@ -15304,35 +16450,87 @@ endif45:
 	ADDQ      $+1, CX
 	MOVQ      (AX), DX
 	CMPQ      CX, DX
-	JLE       loop37
+	JLE       loop38
 
-endif38:
+endif39:
+	MOVQ 168(AX), CX
+	SUBQ $+1, CX
+	MOVQ CX, 168(AX)
+	MOVQ $+0, BX
+	CMPQ CX, $+0
+	JLT  endif47
+	MOVQ 24(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif48
+	MOVQ 176(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 24(AX)
+
+endif48:
+	MOVQ 48(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif49
+	MOVQ 184(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 48(AX)
+
+endif49:
+	MOVQ 64(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif50
+	MOVQ 192(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 64(AX)
+
+endif50:
+	MOVQ 96(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif51
+	MOVQ 200(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 96(AX)
+
+endif51:
+	MOVQ 120(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif52
+	MOVQ 208(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 120(AX)
+
+endif52:
+endif47:
+	MOVQ 168(AX), CX
+	CMPQ CX, $+0
+	JGE  loop1
 	VZEROUPPER
 	RET
 
 // func tileFloat16By1AVX512(a *TileArgs)
 // Requires: AVX, AVX512F
 TEXT ·tileFloat16By1AVX512(SB), NOSPLIT, $0-8
-	MOVQ    a+0(FP), AX
-	MOVQ    $+0, BX
+	MOVQ a+0(FP), AX
+	MOVQ $+0, BX
+
+loop1:
 	MOVQ    BX, CX
 	ADDQ    $+4, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif2
+	JGT     endif3
 	PCALIGN $0x20
 
-loop1:
+loop2:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif3
+	JEQ          endif4
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif5
+	JNE          endif6
 	MOVQ         104(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -15345,9 +16543,9 @@ loop1:
 	VBROADCASTSS (DX), Z2
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z3
-	JMP          endif4
+	JMP          endif5
 
-endif5:
+endif6:
 	MOVQ    104(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -15361,13 +16559,13 @@ endif5:
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z3
 
+endif5:
 endif4:
-endif3:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
 	IMUL3Q $+3, CX, SI
 
-loop6:
+loop7:
 	MOVQ    DX, DI
 	SHLQ    $0x04, DI
 	MOVQ    80(AX), R8
@@ -15386,7 +16584,7 @@ loop6:
 	MOVQ    8(AX), R11
 	PCALIGN $0x20
 
-loop7:
+loop8:
 	VMOVUPS      (R9), Y4
 	VCVTPH2PS    Y4, Z4
 	VBROADCASTSS (R8), Z5
@@ -15400,14 +16598,14 @@ loop7:
 	ADDQ         DI, R8
 	ADDQ         R10, R9
 	DECQ         R11
-	JNE          loop7
+	JNE          loop8
 	ADDQ         $+1, DX
 	MOVQ         88(AX), DI
 	CMPQ         DX, DI
-	JLT          loop6
+	JLT          loop7
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif8
+	JEQ          endif9
 	MOVQ         128(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -15425,10 +16623,10 @@ loop7:
 	VMOVUPS      (DX), Z4
 	VADDPS       Z4, Z3, Z3
 
-endif8:
+endif9:
 	MOVQ         136(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif9
+	JLE          endif10
 	VBROADCASTSS 144(AX), Z4
 	VBROADCASTSS 148(AX), Z5
 	VMAXPS       Z0, Z4, Z0
@@ -15440,7 +16638,7 @@ endif8:
 	VMAXPS       Z3, Z4, Z3
 	VMINPS       Z3, Z5, Z3
 
-endif9:
+endif10:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -15458,44 +16656,44 @@ endif9:
 	ADDQ    $+4, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JLE     loop1
+	JLE     loop2
 
-endif2:
+endif3:
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif11
+	JGT     endif12
 	PCALIGN $0x20
 
-loop10:
+loop11:
 	VXORPS       X0, X0, X0
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif12
+	JEQ          endif13
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif14
+	JNE          endif15
 	MOVQ         104(AX), CX
 	IMULQ        BX, CX
 	MOVQ         96(AX), DX
 	ADDQ         DX, CX
 	VBROADCASTSS (CX), Z0
-	JMP          endif13
+	JMP          endif14
 
-endif14:
+endif15:
 	MOVQ    104(AX), CX
 	IMULQ   BX, CX
 	MOVQ    96(AX), DX
 	ADDQ    DX, CX
 	VMOVUPS (CX), Z0
 
+endif14:
 endif13:
-endif12:
 	MOVQ 32(AX), CX
 	MOVQ $+0, DX
 
-loop15:
+loop16:
 	MOVQ    DX, SI
 	SHLQ    $0x04, SI
 	MOVQ    80(AX), DI
@@ -15514,7 +16712,7 @@ loop15:
 	MOVQ    8(AX), R10
 	PCALIGN $0x20
 
-loop16:
+loop17:
 	VMOVUPS      (R8), Y1
 	VCVTPH2PS    Y1, Z1
 	VBROADCASTSS (DI), Z2
@@ -15522,14 +16720,14 @@ loop16:
 	ADDQ         SI, DI
 	ADDQ         R9, R8
 	DECQ         R10
-	JNE          loop16
+	JNE          loop17
 	ADDQ         $+1, DX
 	MOVQ         88(AX), SI
 	CMPQ         DX, SI
-	JLT          loop15
+	JLT          loop16
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif17
+	JEQ          endif18
 	MOVQ         128(AX), CX
 	IMULQ        BX, CX
 	MOVQ         120(AX), DX
@@ -15537,16 +16735,16 @@ loop16:
 	VMOVUPS      (CX), Z1
 	VADDPS       Z1, Z0, Z0
 
-endif17:
+endif18:
 	MOVQ         136(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif18
+	JLE          endif19
 	VBROADCASTSS 144(AX), Z1
 	VBROADCASTSS 148(AX), Z2
 	VMAXPS       Z0, Z1, Z0
 	VMINPS       Z0, Z2, Z0
 
-endif18:
+endif19:
 	MOVQ    72(AX), CX
 	IMULQ   BX, CX
 	MOVQ    64(AX), DX
@@ -15557,25 +16755,77 @@ endif18:
 	ADDQ    $+1, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JLE     loop10
+	JLE     loop11
 
-endif11:
+endif12:
+	MOVQ 168(AX), CX
+	SUBQ $+1, CX
+	MOVQ CX, 168(AX)
+	MOVQ $+0, BX
+	CMPQ CX, $+0
+	JLT  endif20
+	MOVQ 24(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif21
+	MOVQ 176(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 24(AX)
+
+endif21:
+	MOVQ 48(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif22
+	MOVQ 184(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 48(AX)
+
+endif22:
+	MOVQ 64(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif23
+	MOVQ 192(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 64(AX)
+
+endif23:
+	MOVQ 96(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif24
+	MOVQ 200(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 96(AX)
+
+endif24:
+	MOVQ 120(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif25
+	MOVQ 208(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 120(AX)
+
+endif25:
+endif20:
+	MOVQ 168(AX), CX
+	CMPQ CX, $+0
+	JGE  loop1
 	VZEROUPPER
 	RET
 
 // func tileFloat16By2AVX512(a *TileArgs)
 // Requires: AVX, AVX512F
 TEXT ·tileFloat16By2AVX512(SB), NOSPLIT, $0-8
-	MOVQ    a+0(FP), AX
-	MOVQ    $+0, BX
+	MOVQ a+0(FP), AX
+	MOVQ $+0, BX
+
+loop1:
 	MOVQ    BX, CX
 	ADDQ    $+4, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif2
+	JGT     endif3
 	PCALIGN $0x20
 
-loop1:
+loop2:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
@@ -15586,10 +16836,10 @@ loop1:
 	VXORPS       X7, X7, X7
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif3
+	JEQ          endif4
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif5
+	JNE          endif6
 	MOVQ         104(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -15606,9 +16856,9 @@ loop1:
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z6
 	VMOVAPS      Z6, Z7
-	JMP          endif4
+	JMP          endif5
 
-endif5:
+endif6:
 	MOVQ    104(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -15626,13 +16876,13 @@ endif5:
 	VMOVUPS (DX), Z6
 	VMOVUPS 64(DX), Z7
 
+endif5:
 endif4:
-endif3:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
 	IMUL3Q $+3, CX, SI
 
-loop6:
+loop7:
 	MOVQ    DX, DI
 	SHLQ    $0x04, DI
 	MOVQ    80(AX), R8
@@ -15651,7 +16901,7 @@ loop6:
 	MOVQ    8(AX), R11
 	PCALIGN $0x20
 
-loop7:
+loop8:
 	VMOVUPS      (R9), Y8
 	VCVTPH2PS    Y8, Z8
 	VMOVUPS      32(R9), Y9
@@ -15671,14 +16921,14 @@ loop7:
 	ADDQ         DI, R8
 	ADDQ         R10, R9
 	DECQ         R11
-	JNE          loop7
+	JNE          loop8
 	ADDQ         $+1, DX
 	MOVQ         88(AX), DI
 	CMPQ         DX, DI
-	JLT          loop6
+	JLT          loop7
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif8
+	JEQ          endif9
 	MOVQ         128(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -15704,10 +16954,10 @@ loop7:
 	VADDPS       Z8, Z6, Z6
 	VADDPS       Z9, Z7, Z7
 
-endif8:
+endif9:
 	MOVQ         136(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif9
+	JLE          endif10
 	VBROADCASTSS 144(AX), Z8
 	VBROADCASTSS 148(AX), Z9
 	VMAXPS       Z0, Z8, Z0
@@ -15727,7 +16977,7 @@ endif8:
 	VMAXPS       Z7, Z8, Z7
 	VMINPS       Z7, Z9, Z7
 
-endif9:
+endif10:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -15749,34 +16999,34 @@ endif9:
 	ADDQ    $+4, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JLE     loop1
+	JLE     loop2
 
-endif2:
+endif3:
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif11
+	JGT     endif12
 	PCALIGN $0x20
 
-loop10:
+loop11:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif12
+	JEQ          endif13
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif14
+	JNE          endif15
 	MOVQ         104(AX), CX
 	IMULQ        BX, CX
 	MOVQ         96(AX), DX
 	ADDQ         DX, CX
 	VBROADCASTSS (CX), Z0
 	VMOVAPS      Z0, Z1
-	JMP          endif13
+	JMP          endif14
 
-endif14:
+endif15:
 	MOVQ    104(AX), CX
 	IMULQ   BX, CX
 	MOVQ    96(AX), DX
@@ -15784,12 +17034,12 @@ endif14:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 
+endif14:
 endif13:
-endif12:
 	MOVQ 32(AX), CX
 	MOVQ $+0, DX
 
-loop15:
+loop16:
 	MOVQ    DX, SI
 	SHLQ    $0x04, SI
 	MOVQ    80(AX), DI
@@ -15808,7 +17058,7 @@ loop15:
 	MOVQ    8(AX), R10
 	PCALIGN $0x20
 
-loop16:
+loop17:
 	VMOVUPS      (R8), Y2
 	VCVTPH2PS    Y2, Z2
 	VMOVUPS      32(R8), Y3
@@ -15819,14 +17069,14 @@ loop16:
 	ADDQ         SI, DI
 	ADDQ         R9, R8
 	DECQ         R10
-	JNE          loop16
+	JNE          loop17
 	ADDQ         $+1, DX
 	MOVQ         88(AX), SI
 	CMPQ         DX, SI
-	JLT          loop15
+	JLT          loop16
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif17
+	JEQ          endif18
 	MOVQ         128(AX), CX
 	IMULQ        BX, CX
 	MOVQ         120(AX), DX
@@ -15836,10 +17086,10 @@ loop16:
 	VADDPS       Z2, Z0, Z0
 	VADDPS       Z3, Z1, Z1
 
-endif17:
+endif18:
 	MOVQ         136(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif18
+	JLE          endif19
 	VBROADCASTSS 144(AX), Z2
 	VBROADCASTSS 148(AX), Z3
 	VMAXPS       Z0, Z2, Z0
@@ -15847,7 +17097,7 @@ endif17:
 	VMAXPS       Z1, Z2, Z1
 	VMINPS       Z1, Z3, Z1
 
-endif18:
+endif19:
 	MOVQ    72(AX), CX
 	IMULQ   BX, CX
 	MOVQ    64(AX), DX
@@ -15859,26 +17109,78 @@ endif18:
 	ADDQ    $+1, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JLE     loop10
+	JLE     loop11
 
-endif11:
+endif12:
+	MOVQ 168(AX), CX
+	SUBQ $+1, CX
+	MOVQ CX, 168(AX)
+	MOVQ $+0, BX
+	CMPQ CX, $+0
+	JLT  endif20
+	MOVQ 24(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif21
+	MOVQ 176(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 24(AX)
+
+endif21:
+	MOVQ 48(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif22
+	MOVQ 184(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 48(AX)
+
+endif22:
+	MOVQ 64(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif23
+	MOVQ 192(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 64(AX)
+
+endif23:
+	MOVQ 96(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif24
+	MOVQ 200(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 96(AX)
+
+endif24:
+	MOVQ 120(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif25
+	MOVQ 208(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 120(AX)
+
+endif25:
+endif20:
+	MOVQ 168(AX), CX
+	CMPQ CX, $+0
+	JGE  loop1
 	VZEROUPPER
 	RET
 
 // func tileFloat16By4AVX512(a *TileArgs)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·tileFloat16By4AVX512(SB), NOSPLIT, $0-8
-	MOVQ    a+0(FP), AX
-	MOVQ    $+0, BX
-	MOVQ    168(AX), CX
+	MOVQ a+0(FP), AX
+	MOVQ $+0, BX
+	MOVQ 216(AX), CX
+
+loop1:
 	MOVQ    BX, DX
 	ADDQ    $+6, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JGT     endif2
+	JGT     endif3
 	PCALIGN $0x20
 
-loop1:
+loop2:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
@@ -15905,10 +17207,10 @@ loop1:
 	VXORPS       X23, X23, X23
 	MOVQ         96(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif3
+	JEQ          endif4
 	MOVQ         112(AX), DX
 	CMPQ         DX, $+0
-	JNE          endif5
+	JNE          endif6
 	MOVQ         104(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
@@ -15943,9 +17245,9 @@ loop1:
 	VMOVAPS      Z20, Z21
 	VMOVAPS      Z20, Z22
 	VMOVAPS      Z20, Z23
-	JMP          endif4
+	JMP          endif5
 
-endif5:
+endif6:
 	MOVQ    104(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
@@ -15981,14 +17283,14 @@ endif5:
 	VMOVUPS 128(SI), Z22
 	VMOVUPS 192(SI), Z23
 
+endif5:
 endif4:
-endif3:
 	MOVQ   32(AX), DX
 	MOVQ   $+0, SI
 	IMUL3Q $+3, DX, DI
 	IMUL3Q $+5, DX, R8
 
-loop6:
+loop7:
 	MOVQ    SI, R9
 	SHLQ    $0x04, R9
 	MOVQ    80(AX), R10
@@ -16007,7 +17309,7 @@ loop6:
 	MOVQ    8(AX), R13
 	PCALIGN $0x20
 
-loop7:
+loop8:
 	VMOVUPS      (R11), Y24
 	VCVTPH2PS    Y24, Z24
 	VMOVUPS      32(R11), Y25
@@ -16047,19 +17349,19 @@ loop7:
 	VFMADD231PS  Z28, Z26, Z22
 	VFMADD231PS  Z28, Z27, Z23
 	PREFETCHT1   (CX)
-	MOVQ         176(AX), R14
+	MOVQ         224(AX), R14
 	ADDQ         R14, CX
 	ADDQ         R9, R10
 	ADDQ         R12, R11
 	DECQ         R13
-	JNE          loop7
+	JNE          loop8
 	ADDQ         $+1, SI
 	MOVQ         88(AX), R9
 	CMPQ         SI, R9
-	JLT          loop6
+	JLT          loop7
 	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif8
+	JEQ          endif9
 	MOVQ         128(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
@@ -16119,10 +17421,10 @@ loop7:
 	VADDPS       Z26, Z22, Z22
 	VADDPS       Z27, Z23, Z23
 
-endif8:
+endif9:
 	MOVQ         136(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif9
+	JLE          endif10
 	VBROADCASTSS 144(AX), Z24
 	VBROADCASTSS 148(AX), Z25
 	VMAXPS       Z0, Z24, Z0
@@ -16174,7 +17476,7 @@ endif8:
 	VMAXPS       Z23, Z24, Z23
 	VMINPS       Z23, Z25, Z23
 
-endif9:
+endif10:
 	MOVQ    72(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
@@ -16214,17 +17516,17 @@ endif9:
 	ADDQ    $+6, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JLE     loop1
+	JLE     loop2
 
-endif2:
+endif3:
 	MOVQ    BX, DX
 	ADDQ    $+4, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JGT     endif11
+	JGT     endif12
 	PCALIGN $0x20
 
-loop10:
+loop11:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
@@ -16243,10 +17545,10 @@ loop10:
 	VXORPS       X15, X15, X15
 	MOVQ         96(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif12
+	JEQ          endif13
 	MOVQ         112(AX), DX
 	CMPQ         DX, $+0
-	JNE          endif14
+	JNE          endif15
 	MOVQ         104(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
@@ -16271,9 +17573,9 @@ loop10:
 	VMOVAPS      Z12, Z13
 	VMOVAPS      Z12, Z14
 	VMOVAPS      Z12, Z15
-	JMP          endif13
+	JMP          endif14
 
-endif14:
+endif15:
 	MOVQ    104(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
@@ -16299,13 +17601,13 @@ endif14:
 	VMOVUPS 128(SI), Z14
 	VMOVUPS 192(SI), Z15
 
+endif14:
 endif13:
-endif12:
 	MOVQ   32(AX), DX
 	MOVQ   $+0, SI
 	IMUL3Q $+3, DX, DI
 
-loop15:
+loop16:
 	MOVQ    SI, R8
 	SHLQ    $0x04, R8
 	MOVQ    80(AX), R9
@@ -16324,7 +17626,7 @@ loop15:
 	MOVQ    8(AX), R12
 	PCALIGN $0x20
 
-loop16:
+loop17:
 	VMOVUPS      (R10), Y16
 	VCVTPH2PS    Y16, Z16
 	VMOVUPS      32(R10), Y17
@@ -16354,19 +17656,19 @@ loop16:
 	VFMADD231PS  Z20, Z18, Z14
 	VFMADD231PS  Z20, Z19, Z15
 	PREFETCHT1   (CX)
-	MOVQ         176(AX), R13
+	MOVQ         224(AX), R13
 	ADDQ         R13, CX
 	ADDQ         R8, R9
 	ADDQ         R11, R10
 	DECQ         R12
-	JNE          loop16
+	JNE          loop17
 	ADDQ         $+1, SI
 	MOVQ         88(AX), R8
 	CMPQ         SI, R8
-	JLT          loop15
+	JLT          loop16
 	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif17
+	JEQ          endif18
 	MOVQ         128(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
@@ -16408,10 +17710,10 @@ loop16:
 	VADDPS       Z18, Z14, Z14
 	VADDPS       Z19, Z15, Z15
 
-endif17:
+endif18:
 	MOVQ         136(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif18
+	JLE          endif19
 	VBROADCASTSS 144(AX), Z16
 	VBROADCASTSS 148(AX), Z17
 	VMAXPS       Z0, Z16, Z0
@@ -16447,7 +17749,7 @@ endif17:
 	VMAXPS       Z15, Z16, Z15
 	VMINPS       Z15, Z17, Z15
 
-endif18:
+endif19:
 	MOVQ    72(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
@@ -16477,17 +17779,17 @@ endif18:
 	ADDQ    $+4, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JLE     loop10
+	JLE     loop11
 
-endif11:
+endif12:
 	MOVQ    BX, DX
 	ADDQ    $+2, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JGT     endif20
+	JGT     endif21
 	PCALIGN $0x20
 
-loop19:
+loop20:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
@@ -16498,10 +17800,10 @@ loop19:
 	VXORPS       X7, X7, X7
 	MOVQ         96(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif21
+	JEQ          endif22
 	MOVQ         112(AX), DX
 	CMPQ         DX, $+0
-	JNE          endif23
+	JNE          endif24
 	MOVQ         104(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
@@ -16516,9 +17818,9 @@ loop19:
 	VMOVAPS      Z4, Z5
 	VMOVAPS      Z4, Z6
 	VMOVAPS      Z4, Z7
-	JMP          endif22
+	JMP          endif23
 
-endif23:
+endif24:
 	MOVQ    104(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
@@ -16534,12 +17836,12 @@ endif23:
 	VMOVUPS 128(SI), Z6
 	VMOVUPS 192(SI), Z7
 
+endif23:
 endif22:
-endif21:
 	MOVQ 32(AX), DX
 	MOVQ $+0, SI
 
-loop24:
+loop25:
 	MOVQ    SI, DI
 	SHLQ    $0x04, DI
 	MOVQ    80(AX), R8
@@ -16558,7 +17860,7 @@ loop24:
 	MOVQ    8(AX), R11
 	PCALIGN $0x20
 
-loop25:
+loop26:
 	VMOVUPS      (R9), Y8
 	VCVTPH2PS    Y8, Z8
 	VMOVUPS      32(R9), Y9
@@ -16578,19 +17880,19 @@ loop25:
 	VFMADD231PS  Z12, Z10, Z6
 	VFMADD231PS  Z12, Z11, Z7
 	PREFETCHT1   (CX)
-	MOVQ         176(AX), R12
+	MOVQ         224(AX), R12
 	ADDQ         R12, CX
 	ADDQ         DI, R8
 	ADDQ         R10, R9
 	DECQ         R11
-	JNE          loop25
+	JNE          loop26
 	ADDQ         $+1, SI
 	MOVQ         88(AX), DI
 	CMPQ         SI, DI
-	JLT          loop24
+	JLT          loop25
 	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif26
+	JEQ          endif27
 	MOVQ         128(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
@@ -16614,10 +17916,10 @@ loop25:
 	VADDPS       Z10, Z6, Z6
 	VADDPS       Z11, Z7, Z7
 
-endif26:
+endif27:
 	MOVQ         136(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif27
+	JLE          endif28
 	VBROADCASTSS 144(AX), Z8
 	VBROADCASTSS 148(AX), Z9
 	VMAXPS       Z0, Z8, Z0
@@ -16637,7 +17939,7 @@ endif26:
 	VMAXPS       Z7, Z8, Z7
 	VMINPS       Z7, Z9, Z7
 
-endif27:
+endif28:
 	MOVQ    72(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
@@ -16657,27 +17959,27 @@ endif27:
 	ADDQ    $+2, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JLE     loop19
+	JLE     loop20
 
-endif20:
+endif21:
 	MOVQ    BX, DX
 	ADDQ    $+1, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JGT     endif29
+	JGT     endif30
 	PCALIGN $0x20
 
-loop28:
+loop29:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
 	MOVQ         96(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif30
+	JEQ          endif31
 	MOVQ         112(AX), DX
 	CMPQ         DX, $+0
-	JNE          endif32
+	JNE          endif33
 	MOVQ         104(AX), DX
 	IMULQ        BX, DX
 	MOVQ         96(AX), SI
@@ -16686,9 +17988,9 @@ loop28:
 	VMOVAPS      Z0, Z1
 	VMOVAPS      Z0, Z2
 	VMOVAPS      Z0, Z3
-	JMP          endif31
+	JMP          endif32
 
-endif32:
+endif33:
 	MOVQ    104(AX), DX
 	IMULQ   BX, DX
 	MOVQ    96(AX), SI
@@ -16698,12 +18000,12 @@ endif32:
 	VMOVUPS 128(DX), Z2
 	VMOVUPS 192(DX), Z3
 
+endif32:
 endif31:
-endif30:
 	MOVQ 32(AX), DX
 	MOVQ $+0, SI
 
-loop33:
+loop34:
 	MOVQ    SI, DI
 	SHLQ    $0x04, DI
 	MOVQ    80(AX), R8
@@ -16722,7 +18024,7 @@ loop33:
 	MOVQ    8(AX), R11
 	PCALIGN $0x20
 
-loop34:
+loop35:
 	VMOVUPS      (R9), Y4
 	VCVTPH2PS    Y4, Z4
 	VMOVUPS      32(R9), Y5
@@ -16737,19 +18039,19 @@ loop34:
 	VFMADD231PS  Z8, Z6, Z2
 	VFMADD231PS  Z8, Z7, Z3
 	PREFETCHT1   (CX)
-	MOVQ         176(AX), R12
+	MOVQ         224(AX), R12
 	ADDQ         R12, CX
 	ADDQ         DI, R8
 	ADDQ         R10, R9
 	DECQ         R11
-	JNE          loop34
+	JNE          loop35
 	ADDQ         $+1, SI
 	MOVQ         88(AX), DI
 	CMPQ         SI, DI
-	JLT          loop33
+	JLT          loop34
 	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif35
+	JEQ          endif36
 	MOVQ         128(AX), DX
 	IMULQ        BX, DX
 	MOVQ         120(AX), SI
@@ -16763,10 +18065,10 @@ loop34:
 	VADDPS       Z6, Z2, Z2
 	VADDPS       Z7, Z3, Z3
 
-endif35:
+endif36:
 	MOVQ         136(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif36
+	JLE          endif37
 	VBROADCASTSS 144(AX), Z4
 	VBROADCASTSS 148(AX), Z5
 	VMAXPS       Z0, Z4, Z0
@@ -16778,7 +18080,7 @@ endif35:
 	VMAXPS       Z3, Z4, Z3
 	VMINPS       Z3, Z5, Z3
 
-endif36:
+endif37:
 	MOVQ    72(AX), DX
 	IMULQ   BX, DX
 	MOVQ    64(AX), SI
@@ -16792,39 +18094,91 @@ endif36:
 	ADDQ    $+1, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JLE     loop28
+	JLE     loop29
 
-endif29:
+endif30:
+	MOVQ 168(AX), DX
+	SUBQ $+1, DX
+	MOVQ DX, 168(AX)
+	MOVQ $+0, BX
+	CMPQ DX, $+0
+	JLT  endif38
+	MOVQ 24(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif39
+	MOVQ 176(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 24(AX)
+
+endif39:
+	MOVQ 48(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif40
+	MOVQ 184(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 48(AX)
+
+endif40:
+	MOVQ 64(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif41
+	MOVQ 192(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 64(AX)
+
+endif41:
+	MOVQ 96(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif42
+	MOVQ 200(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 96(AX)
+
+endif42:
+	MOVQ 120(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif43
+	MOVQ 208(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 120(AX)
+
+endif43:
+endif38:
+	MOVQ 168(AX), DX
+	CMPQ DX, $+0
+	JGE  loop1
 	VZEROUPPER
 	RET
 
 // func tileFloat16PartAVX512(a *TileArgs)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·tileFloat16PartAVX512(SB), NOSPLIT, $0-8
-	MOVQ    a+0(FP), AX
-	MOVQ    $+0, BX
-	MOVQ    16(AX), CX
-	MOVQ    $-1, DX
-	BZHIQ   CX, DX, CX
-	KMOVQ   CX, K1
+	MOVQ  a+0(FP), AX
+	MOVQ  $+0, BX
+	MOVQ  16(AX), CX
+	MOVQ  $-1, DX
+	BZHIQ CX, DX, CX
+	KMOVQ CX, K1
+
+loop1:
 	MOVQ    BX, CX
 	ADDQ    $+4, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif2
+	JGT     endif3
 	PCALIGN $0x20
 
-loop1:
+loop2:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif3
+	JEQ          endif4
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif5
+	JNE          endif6
 	MOVQ         104(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -16837,9 +18191,9 @@ loop1:
 	VBROADCASTSS (DX), Z2
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z3
-	JMP          endif4
+	JMP          endif5
 
-endif5:
+endif6:
 	MOVQ        104(AX), CX
 	MOVQ        CX, DX
 	IMULQ       BX, DX
@@ -16853,13 +18207,13 @@ endif5:
 	ADDQ        CX, DX
 	VMOVDQU32.Z (DX), K1, Z3
 
+endif5:
 endif4:
-endif3:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
 	IMUL3Q $+3, CX, SI
 
-loop6:
+loop7:
 	MOVQ    DX, DI
 	SHLQ    $0x04, DI
 	MOVQ    80(AX), R8
@@ -16878,7 +18232,7 @@ loop6:
 	MOVQ    8(AX), R11
 	PCALIGN $0x20
 
-loop7:
+loop8:
 	VMOVDQU16.Z  (R9), K1, Y4
 	VCVTPH2PS    Y4, Z4
 	VBROADCASTSS (R8), Z5
@@ -16892,14 +18246,14 @@ loop7:
 	ADDQ         DI, R8
 	ADDQ         R10, R9
 	DECQ         R11
-	JNE          loop7
+	JNE          loop8
 	ADDQ         $+1, DX
 	MOVQ         88(AX), DI
 	CMPQ         DX, DI
-	JLT          loop6
+	JLT          loop7
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif8
+	JEQ          endif9
 	MOVQ         128(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -16917,10 +18271,10 @@ loop7:
 	VMOVDQU32.Z  (DX), K1, Z4
 	VADDPS       Z4, Z3, Z3
 
-endif8:
+endif9:
 	MOVQ         136(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif9
+	JLE          endif10
 	VBROADCASTSS 144(AX), Z4
 	VBROADCASTSS 148(AX), Z5
 	VMAXPS       Z0, Z4, Z0
@@ -16932,7 +18286,7 @@ endif8:
 	VMAXPS       Z3, Z4, Z3
 	VMINPS       Z3, Z5, Z3
 
-endif9:
+endif10:
 	MOVQ      72(AX), CX
 	MOVQ      CX, DX
 	IMULQ     BX, DX
@@ -16950,44 +18304,44 @@ endif9:
 	ADDQ      $+4, CX
 	MOVQ      (AX), DX
 	CMPQ      CX, DX
-	JLE       loop1
+	JLE       loop2
 
-endif2:
+endif3:
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif11
+	JGT     endif12
 	PCALIGN $0x20
 
-loop10:
+loop11:
 	VXORPS       X0, X0, X0
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif12
+	JEQ          endif13
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif14
+	JNE          endif15
 	MOVQ         104(AX), CX
 	IMULQ        BX, CX
 	MOVQ         96(AX), DX
 	ADDQ         DX, CX
 	VBROADCASTSS (CX), Z0
-	JMP          endif13
+	JMP          endif14
 
-endif14:
+endif15:
 	MOVQ        104(AX), CX
 	IMULQ       BX, CX
 	MOVQ        96(AX), DX
 	ADDQ        DX, CX
 	VMOVDQU32.Z (CX), K1, Z0
 
+endif14:
 endif13:
-endif12:
 	MOVQ 32(AX), CX
 	MOVQ $+0, DX
 
-loop15:
+loop16:
 	MOVQ    DX, SI
 	SHLQ    $0x04, SI
 	MOVQ    80(AX), DI
@@ -17006,7 +18360,7 @@ loop15:
 	MOVQ    8(AX), R10
 	PCALIGN $0x20
 
-loop16:
+loop17:
 	VMOVDQU16.Z  (R8), K1, Y1
 	VCVTPH2PS    Y1, Z1
 	VBROADCASTSS (DI), Z2
@@ -17014,14 +18368,14 @@ loop16:
 	ADDQ         SI, DI
 	ADDQ         R9, R8
 	DECQ         R10
-	JNE          loop16
+	JNE          loop17
 	ADDQ         $+1, DX
 	MOVQ         88(AX), SI
 	CMPQ         DX, SI
-	JLT          loop15
+	JLT          loop16
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif17
+	JEQ          endif18
 	MOVQ         128(AX), CX
 	IMULQ        BX, CX
 	MOVQ         120(AX), DX
@@ -17029,16 +18383,16 @@ loop16:
 	VMOVDQU32.Z  (CX), K1, Z1
 	VADDPS       Z1, Z0, Z0
 
-endif17:
+endif18:
 	MOVQ         136(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif18
+	JLE          endif19
 	VBROADCASTSS 144(AX), Z1
 	VBROADCASTSS 148(AX), Z2
 	VMAXPS       Z0, Z1, Z0
 	VMINPS       Z0, Z2, Z0
 
-endif18:
+endif19:
 	MOVQ      72(AX), CX
 	IMULQ     BX, CX
 	MOVQ      64(AX), DX
@@ -17049,35 +18403,87 @@ endif18:
 	ADDQ      $+1, CX
 	MOVQ      (AX), DX
 	CMPQ      CX, DX
-	JLE       loop10
+	JLE       loop11
 
-endif11:
+endif12:
+	MOVQ 168(AX), CX
+	SUBQ $+1, CX
+	MOVQ CX, 168(AX)
+	MOVQ $+0, BX
+	CMPQ CX, $+0
+	JLT  endif20
+	MOVQ 24(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif21
+	MOVQ 176(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 24(AX)
+
+endif21:
+	MOVQ 48(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif22
+	MOVQ 184(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 48(AX)
+
+endif22:
+	MOVQ 64(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif23
+	MOVQ 192(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 64(AX)
+
+endif23:
+	MOVQ 96(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif24
+	MOVQ 200(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 96(AX)
+
+endif24:
+	MOVQ 120(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif25
+	MOVQ 208(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 120(AX)
+
+endif25:
+endif20:
+	MOVQ 168(AX), CX
+	CMPQ CX, $+0
+	JGE  loop1
 	VZEROUPPER
 	RET
 
 // func tileBFloat16By1AVX512(a *TileArgs)
 // Requires: AVX, AVX512F
 TEXT ·tileBFloat16By1AVX512(SB), NOSPLIT, $0-8
-	MOVQ    a+0(FP), AX
-	MOVQ    $+0, BX
+	MOVQ a+0(FP), AX
+	MOVQ $+0, BX
+
+loop1:
 	MOVQ    BX, CX
 	ADDQ    $+4, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif2
+	JGT     endif3
 	PCALIGN $0x20
 
-loop1:
+loop2:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif3
+	JEQ          endif4
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif5
+	JNE          endif6
 	MOVQ         104(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -17090,9 +18496,9 @@ loop1:
 	VBROADCASTSS (DX), Z2
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z3
-	JMP          endif4
+	JMP          endif5
 
-endif5:
+endif6:
 	MOVQ    104(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -17106,13 +18512,13 @@ endif5:
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z3
 
+endif5:
 endif4:
-endif3:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
 	IMUL3Q $+3, CX, SI
 
-loop6:
+loop7:
 	MOVQ    DX, DI
 	SHLQ    $0x04, DI
 	MOVQ    80(AX), R8
@@ -17131,7 +18537,7 @@ loop6:
 	MOVQ    8(AX), R11
 	PCALIGN $0x20
 
-loop7:
+loop8:
 	VMOVUPS      (R9), Y4
 	VPMOVZXWD    Y4, Z4
 	VPSLLD       $0x10, Z4, Z4
@@ -17146,14 +18552,14 @@ loop7:
 	ADDQ         DI, R8
 	ADDQ         R10, R9
 	DECQ         R11
-	JNE          loop7
+	JNE          loop8
 	ADDQ         $+1, DX
 	MOVQ         88(AX), DI
 	CMPQ         DX, DI
-	JLT          loop6
+	JLT          loop7
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif8
+	JEQ          endif9
 	MOVQ         128(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -17171,10 +18577,10 @@ loop7:
 	VMOVUPS      (DX), Z4
 	VADDPS       Z4, Z3, Z3
 
-endif8:
+endif9:
 	MOVQ         136(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif9
+	JLE          endif10
 	VBROADCASTSS 144(AX), Z4
 	VBROADCASTSS 148(AX), Z5
 	VMAXPS       Z0, Z4, Z0
@@ -17186,7 +18592,7 @@ endif8:
 	VMAXPS       Z3, Z4, Z3
 	VMINPS       Z3, Z5, Z3
 
-endif9:
+endif10:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -17204,44 +18610,44 @@ endif9:
 	ADDQ    $+4, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JLE     loop1
+	JLE     loop2
 
-endif2:
+endif3:
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif11
+	JGT     endif12
 	PCALIGN $0x20
 
-loop10:
+loop11:
 	VXORPS       X0, X0, X0
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif12
+	JEQ          endif13
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif14
+	JNE          endif15
 	MOVQ         104(AX), CX
 	IMULQ        BX, CX
 	MOVQ         96(AX), DX
 	ADDQ         DX, CX
 	VBROADCASTSS (CX), Z0
-	JMP          endif13
+	JMP          endif14
 
-endif14:
+endif15:
 	MOVQ    104(AX), CX
 	IMULQ   BX, CX
 	MOVQ    96(AX), DX
 	ADDQ    DX, CX
 	VMOVUPS (CX), Z0
 
+endif14:
 endif13:
-endif12:
 	MOVQ 32(AX), CX
 	MOVQ $+0, DX
 
-loop15:
+loop16:
 	MOVQ    DX, SI
 	SHLQ    $0x04, SI
 	MOVQ    80(AX), DI
@@ -17260,7 +18666,7 @@ loop15:
 	MOVQ    8(AX), R10
 	PCALIGN $0x20
 
-loop16:
+loop17:
 	VMOVUPS      (R8), Y1
 	VPMOVZXWD    Y1, Z1
 	VPSLLD       $0x10, Z1, Z1
@@ -17269,14 +18675,14 @@ loop16:
 	ADDQ         SI, DI
 	ADDQ         R9, R8
 	DECQ         R10
-	JNE          loop16
+	JNE          loop17
 	ADDQ         $+1, DX
 	MOVQ         88(AX), SI
 	CMPQ         DX, SI
-	JLT          loop15
+	JLT          loop16
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif17
+	JEQ          endif18
 	MOVQ         128(AX), CX
 	IMULQ        BX, CX
 	MOVQ         120(AX), DX
@@ -17284,16 +18690,16 @@ loop16:
 	VMOVUPS      (CX), Z1
 	VADDPS       Z1, Z0, Z0
 
-endif17:
+endif18:
 	MOVQ         136(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif18
+	JLE          endif19
 	VBROADCASTSS 144(AX), Z1
 	VBROADCASTSS 148(AX), Z2
 	VMAXPS       Z0, Z1, Z0
 	VMINPS       Z0, Z2, Z0
 
-endif18:
+endif19:
 	MOVQ    72(AX), CX
 	IMULQ   BX, CX
 	MOVQ    64(AX), DX
@@ -17304,25 +18710,77 @@ endif18:
 	ADDQ    $+1, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JLE     loop10
+	JLE     loop11
 
-endif11:
+endif12:
+	MOVQ 168(AX), CX
+	SUBQ $+1, CX
+	MOVQ CX, 168(AX)
+	MOVQ $+0, BX
+	CMPQ CX, $+0
+	JLT  endif20
+	MOVQ 24(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif21
+	MOVQ 176(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 24(AX)
+
+endif21:
+	MOVQ 48(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif22
+	MOVQ 184(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 48(AX)
+
+endif22:
+	MOVQ 64(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif23
+	MOVQ 192(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 64(AX)
+
+endif23:
+	MOVQ 96(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif24
+	MOVQ 200(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 96(AX)
+
+endif24:
+	MOVQ 120(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif25
+	MOVQ 208(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 120(AX)
+
+endif25:
+endif20:
+	MOVQ 168(AX), CX
+	CMPQ CX, $+0
+	JGE  loop1
 	VZEROUPPER
 	RET
 
 // func tileBFloat16By2AVX512(a *TileArgs)
 // Requires: AVX, AVX512F
 TEXT ·tileBFloat16By2AVX512(SB), NOSPLIT, $0-8
-	MOVQ    a+0(FP), AX
-	MOVQ    $+0, BX
+	MOVQ a+0(FP), AX
+	MOVQ $+0, BX
+
+loop1:
 	MOVQ    BX, CX
 	ADDQ    $+4, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif2
+	JGT     endif3
 	PCALIGN $0x20
 
-loop1:
+loop2:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
@@ -17333,10 +18791,10 @@ loop1:
 	VXORPS       X7, X7, X7
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif3
+	JEQ          endif4
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif5
+	JNE          endif6
 	MOVQ         104(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -17353,9 +18811,9 @@ loop1:
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z6
 	VMOVAPS      Z6, Z7
-	JMP          endif4
+	JMP          endif5
 
-endif5:
+endif6:
 	MOVQ    104(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -17373,13 +18831,13 @@ endif5:
 	VMOVUPS (DX), Z6
 	VMOVUPS 64(DX), Z7
 
+endif5:
 endif4:
-endif3:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
 	IMUL3Q $+3, CX, SI
 
-loop6:
+loop7:
 	MOVQ    DX, DI
 	SHLQ    $0x04, DI
 	MOVQ    80(AX), R8
@@ -17398,7 +18856,7 @@ loop6:
 	MOVQ    8(AX), R11
 	PCALIGN $0x20
 
-loop7:
+loop8:
 	VMOVUPS      (R9), Y8
 	VPMOVZXWD    Y8, Z8
 	VPSLLD       $0x10, Z8, Z8
@@ -17420,14 +18878,14 @@ loop7:
 	ADDQ         DI, R8
 	ADDQ         R10, R9
 	DECQ         R11
-	JNE          loop7
+	JNE          loop8
 	ADDQ         $+1, DX
 	MOVQ         88(AX), DI
 	CMPQ         DX, DI
-	JLT          loop6
+	JLT          loop7
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif8
+	JEQ          endif9
 	MOVQ         128(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -17453,10 +18911,10 @@ loop7:
 	VADDPS       Z8, Z6, Z6
 	VADDPS       Z9, Z7, Z7
 
-endif8:
+endif9:
 	MOVQ         136(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif9
+	JLE          endif10
 	VBROADCASTSS 144(AX), Z8
 	VBROADCASTSS 148(AX), Z9
 	VMAXPS       Z0, Z8, Z0
@@ -17476,7 +18934,7 @@ endif8:
 	VMAXPS       Z7, Z8, Z7
 	VMINPS       Z7, Z9, Z7
 
-endif9:
+endif10:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
@@ -17498,34 +18956,34 @@ endif9:
 	ADDQ    $+4, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JLE     loop1
+	JLE     loop2
 
-endif2:
+endif3:
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif11
+	JGT     endif12
 	PCALIGN $0x20
 
-loop10:
+loop11:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif12
+	JEQ          endif13
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif14
+	JNE          endif15
 	MOVQ         104(AX), CX
 	IMULQ        BX, CX
 	MOVQ         96(AX), DX
 	ADDQ         DX, CX
 	VBROADCASTSS (CX), Z0
 	VMOVAPS      Z0, Z1
-	JMP          endif13
+	JMP          endif14
 
-endif14:
+endif15:
 	MOVQ    104(AX), CX
 	IMULQ   BX, CX
 	MOVQ    96(AX), DX
@@ -17533,12 +18991,12 @@ endif14:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 
+endif14:
 endif13:
-endif12:
 	MOVQ 32(AX), CX
 	MOVQ $+0, DX
 
-loop15:
+loop16:
 	MOVQ    DX, SI
 	SHLQ    $0x04, SI
 	MOVQ    80(AX), DI
@@ -17557,7 +19015,7 @@ loop15:
 	MOVQ    8(AX), R10
 	PCALIGN $0x20
 
-loop16:
+loop17:
 	VMOVUPS      (R8), Y2
 	VPMOVZXWD    Y2, Z2
 	VPSLLD       $0x10, Z2, Z2
@@ -17570,14 +19028,14 @@ loop16:
 	ADDQ         SI, DI
 	ADDQ         R9, R8
 	DECQ         R10
-	JNE          loop16
+	JNE          loop17
 	ADDQ         $+1, DX
 	MOVQ         88(AX), SI
 	CMPQ         DX, SI
-	JLT          loop15
+	JLT          loop16
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif17
+	JEQ          endif18
 	MOVQ         128(AX), CX
 	IMULQ        BX, CX
 	MOVQ         120(AX), DX
@@ -17587,10 +19045,10 @@ loop16:
 	VADDPS       Z2, Z0, Z0
 	VADDPS       Z3, Z1, Z1
 
-endif17:
+endif18:
 	MOVQ         136(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif18
+	JLE          endif19
 	VBROADCASTSS 144(AX), Z2
 	VBROADCASTSS 148(AX), Z3
 	VMAXPS       Z0, Z2, Z0
@@ -17598,7 +19056,7 @@ endif17:
 	VMAXPS       Z1, Z2, Z1
 	VMINPS       Z1, Z3, Z1
 
-endif18:
+endif19:
 	MOVQ    72(AX), CX
 	IMULQ   BX, CX
 	MOVQ    64(AX), DX
@@ -17610,26 +19068,78 @@ endif18:
 	ADDQ    $+1, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JLE     loop10
+	JLE     loop11
 
-endif11:
+endif12:
+	MOVQ 168(AX), CX
+	SUBQ $+1, CX
+	MOVQ CX, 168(AX)
+	MOVQ $+0, BX
+	CMPQ CX, $+0
+	JLT  endif20
+	MOVQ 24(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif21
+	MOVQ 176(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 24(AX)
+
+endif21:
+	MOVQ 48(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif22
+	MOVQ 184(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 48(AX)
+
+endif22:
+	MOVQ 64(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif23
+	MOVQ 192(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 64(AX)
+
+endif23:
+	MOVQ 96(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif24
+	MOVQ 200(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 96(AX)
+
+endif24:
+	MOVQ 120(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif25
+	MOVQ 208(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 120(AX)
+
+endif25:
+endif20:
+	MOVQ 168(AX), CX
+	CMPQ CX, $+0
+	JGE  loop1
 	VZEROUPPER
 	RET
 
 // func tileBFloat16By4AVX512(a *TileArgs)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·tileBFloat16By4AVX512(SB), NOSPLIT, $0-8
-	MOVQ    a+0(FP), AX
-	MOVQ    $+0, BX
-	MOVQ    168(AX), CX
+	MOVQ a+0(FP), AX
+	MOVQ $+0, BX
+	MOVQ 216(AX), CX
+
+loop1:
 	MOVQ    BX, DX
 	ADDQ    $+6, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JGT     endif2
+	JGT     endif3
 	PCALIGN $0x20
 
-loop1:
+loop2:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
@@ -17656,10 +19166,10 @@ loop1:
 	VXORPS       X23, X23, X23
 	MOVQ         96(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif3
+	JEQ          endif4
 	MOVQ         112(AX), DX
 	CMPQ         DX, $+0
-	JNE          endif5
+	JNE          endif6
 	MOVQ         104(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
@@ -17694,9 +19204,9 @@ loop1:
 	VMOVAPS      Z20, Z21
 	VMOVAPS      Z20, Z22
 	VMOVAPS      Z20, Z23
-	JMP          endif4
+	JMP          endif5
 
-endif5:
+endif6:
 	MOVQ    104(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
@@ -17732,14 +19242,14 @@ endif5:
 	VMOVUPS 128(SI), Z22
 	VMOVUPS 192(SI), Z23
 
+endif5:
 endif4:
-endif3:
 	MOVQ   32(AX), DX
 	MOVQ   $+0, SI
 	IMUL3Q $+3, DX, DI
 	IMUL3Q $+5, DX, R8
 
-loop6:
+loop7:
 	MOVQ    SI, R9
 	SHLQ    $0x04, R9
 	MOVQ    80(AX), R10
@@ -17758,7 +19268,7 @@ loop6:
 	MOVQ    8(AX), R13
 	PCALIGN $0x20
 
-loop7:
+loop8:
 	VMOVUPS      (R11), Y24
 	VPMOVZXWD    Y24, Z24
 	VPSLLD       $0x10, Z24, Z24
@@ -17802,19 +19312,19 @@ loop7:
 	VFMADD231PS  Z28, Z26, Z22
 	VFMADD231PS  Z28, Z27, Z23
 	PREFETCHT1   (CX)
-	MOVQ         176(AX), R14
+	MOVQ         224(AX), R14
 	ADDQ         R14, CX
 	ADDQ         R9, R10
 	ADDQ         R12, R11
 	DECQ         R13
-	JNE          loop7
+	JNE          loop8
 	ADDQ         $+1, SI
 	MOVQ         88(AX), R9
 	CMPQ         SI, R9
-	JLT          loop6
+	JLT          loop7
 	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif8
+	JEQ          endif9
 	MOVQ         128(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
@@ -17874,10 +19384,10 @@ loop7:
 	VADDPS       Z26, Z22, Z22
 	VADDPS       Z27, Z23, Z23
 
-endif8:
+endif9:
 	MOVQ         136(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif9
+	JLE          endif10
 	VBROADCASTSS 144(AX), Z24
 	VBROADCASTSS 148(AX), Z25
 	VMAXPS       Z0, Z24, Z0
@@ -17929,7 +19439,7 @@ endif8:
 	VMAXPS       Z23, Z24, Z23
 	VMINPS       Z23, Z25, Z23
 
-endif9:
+endif10:
 	MOVQ    72(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
@@ -17969,17 +19479,17 @@ endif9:
 	ADDQ    $+6, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JLE     loop1
+	JLE     loop2
 
-endif2:
+endif3:
 	MOVQ    BX, DX
 	ADDQ    $+4, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JGT     endif11
+	JGT     endif12
 	PCALIGN $0x20
 
-loop10:
+loop11:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
@@ -17998,10 +19508,10 @@ loop10:
 	VXORPS       X15, X15, X15
 	MOVQ         96(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif12
+	JEQ          endif13
 	MOVQ         112(AX), DX
 	CMPQ         DX, $+0
-	JNE          endif14
+	JNE          endif15
 	MOVQ         104(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
@@ -18026,9 +19536,9 @@ loop10:
 	VMOVAPS      Z12, Z13
 	VMOVAPS      Z12, Z14
 	VMOVAPS      Z12, Z15
-	JMP          endif13
+	JMP          endif14
 
-endif14:
+endif15:
 	MOVQ    104(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
@@ -18054,13 +19564,13 @@ endif14:
 	VMOVUPS 128(SI), Z14
 	VMOVUPS 192(SI), Z15
 
+endif14:
 endif13:
-endif12:
 	MOVQ   32(AX), DX
 	MOVQ   $+0, SI
 	IMUL3Q $+3, DX, DI
 
-loop15:
+loop16:
 	MOVQ    SI, R8
 	SHLQ    $0x04, R8
 	MOVQ    80(AX), R9
@@ -18079,7 +19589,7 @@ loop15:
 	MOVQ    8(AX), R12
 	PCALIGN $0x20
 
-loop16:
+loop17:
 	VMOVUPS      (R10), Y16
 	VPMOVZXWD    Y16, Z16
 	VPSLLD       $0x10, Z16, Z16
@@ -18113,19 +19623,19 @@ loop16:
 	VFMADD231PS  Z20, Z18, Z14
 	VFMADD231PS  Z20, Z19, Z15
 	PREFETCHT1   (CX)
-	MOVQ         176(AX), R13
+	MOVQ         224(AX), R13
 	ADDQ         R13, CX
 	ADDQ         R8, R9
 	ADDQ         R11, R10
 	DECQ         R12
-	JNE          loop16
+	JNE          loop17
 	ADDQ         $+1, SI
 	MOVQ         88(AX), R8
 	CMPQ         SI, R8
-	JLT          loop15
+	JLT          loop16
 	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif17
+	JEQ          endif18
 	MOVQ         128(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
@@ -18167,10 +19677,10 @@ loop16:
 	VADDPS       Z18, Z14, Z14
 	VADDPS       Z19, Z15, Z15
 
-endif17:
+endif18:
 	MOVQ         136(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif18
+	JLE          endif19
 	VBROADCASTSS 144(AX), Z16
 	VBROADCASTSS 148(AX), Z17
 	VMAXPS       Z0, Z16, Z0
@@ -18206,7 +19716,7 @@ endif17:
 	VMAXPS       Z15, Z16, Z15
 	VMINPS       Z15, Z17, Z15
 
-endif18:
+endif19:
 	MOVQ    72(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
@@ -18236,17 +19746,17 @@ endif18:
 	ADDQ    $+4, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JLE     loop10
+	JLE     loop11
 
-endif11:
+endif12:
 	MOVQ    BX, DX
 	ADDQ    $+2, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JGT     endif20
+	JGT     endif21
 	PCALIGN $0x20
 
-loop19:
+loop20:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
@@ -18257,10 +19767,10 @@ loop19:
 	VXORPS       X7, X7, X7
 	MOVQ         96(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif21
+	JEQ          endif22
 	MOVQ         112(AX), DX
 	CMPQ         DX, $+0
-	JNE          endif23
+	JNE          endif24
 	MOVQ         104(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
@@ -18275,9 +19785,9 @@ loop19:
 	VMOVAPS      Z4, Z5
 	VMOVAPS      Z4, Z6
 	VMOVAPS      Z4, Z7
-	JMP          endif22
+	JMP          endif23
 
-endif23:
+endif24:
 	MOVQ    104(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
@@ -18293,12 +19803,12 @@ endif23:
 	VMOVUPS 128(SI), Z6
 	VMOVUPS 192(SI), Z7
 
+endif23:
 endif22:
-endif21:
 	MOVQ 32(AX), DX
 	MOVQ $+0, SI
 
-loop24:
+loop25:
 	MOVQ    SI, DI
 	SHLQ    $0x04, DI
 	MOVQ    80(AX), R8
@@ -18317,7 +19827,7 @@ loop24:
 	MOVQ    8(AX), R11
 	PCALIGN $0x20
 
-loop25:
+loop26:
 	VMOVUPS      (R9), Y8
 	VPMOVZXWD    Y8, Z8
 	VPSLLD       $0x10, Z8, Z8
@@ -18341,19 +19851,19 @@ loop25:
 	VFMADD231PS  Z12, Z10, Z6
 	VFMADD231PS  Z12, Z11, Z7
 	PREFETCHT1   (CX)
-	MOVQ         176(AX), R12
+	MOVQ         224(AX), R12
 	ADDQ         R12, CX
 	ADDQ         DI, R8
 	ADDQ         R10, R9
 	DECQ         R11
-	JNE          loop25
+	JNE          loop26
 	ADDQ         $+1, SI
 	MOVQ         88(AX), DI
 	CMPQ         SI, DI
-	JLT          loop24
+	JLT          loop25
 	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif26
+	JEQ          endif27
 	MOVQ         128(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
@@ -18377,10 +19887,10 @@ loop25:
 	VADDPS       Z10, Z6, Z6
 	VADDPS       Z11, Z7, Z7
 
-endif26:
+endif27:
 	MOVQ         136(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif27
+	JLE          endif28
 	VBROADCASTSS 144(AX), Z8
 	VBROADCASTSS 148(AX), Z9
 	VMAXPS       Z0, Z8, Z0
@@ -18400,7 +19910,7 @@ endif26:
 	VMAXPS       Z7, Z8, Z7
 	VMINPS       Z7, Z9, Z7
 
-endif27:
+endif28:
 	MOVQ    72(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
@@ -18420,27 +19930,27 @@ endif27:
 	ADDQ    $+2, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JLE     loop19
+	JLE     loop20
 
-endif20:
+endif21:
 	MOVQ    BX, DX
 	ADDQ    $+1, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JGT     endif29
+	JGT     endif30
 	PCALIGN $0x20
 
-loop28:
+loop29:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
 	MOVQ         96(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif30
+	JEQ          endif31
 	MOVQ         112(AX), DX
 	CMPQ         DX, $+0
-	JNE          endif32
+	JNE          endif33
 	MOVQ         104(AX), DX
 	IMULQ        BX, DX
 	MOVQ         96(AX), SI
@@ -18449,9 +19959,9 @@ loop28:
 	VMOVAPS      Z0, Z1
 	VMOVAPS      Z0, Z2
 	VMOVAPS      Z0, Z3
-	JMP          endif31
+	JMP          endif32
 
-endif32:
+endif33:
 	MOVQ    104(AX), DX
 	IMULQ   BX, DX
 	MOVQ    96(AX), SI
@@ -18461,12 +19971,12 @@ endif32:
 	VMOVUPS 128(DX), Z2
 	VMOVUPS 192(DX), Z3
 
+endif32:
 endif31:
-endif30:
 	MOVQ 32(AX), DX
 	MOVQ $+0, SI
 
-loop33:
+loop34:
 	MOVQ    SI, DI
 	SHLQ    $0x04, DI
 	MOVQ    80(AX), R8
@@ -18485,7 +19995,7 @@ loop33:
 	MOVQ    8(AX), R11
 	PCALIGN $0x20
 
-loop34:
+loop35:
 	VMOVUPS      (R9), Y4
 	VPMOVZXWD    Y4, Z4
 	VPSLLD       $0x10, Z4, Z4
@@ -18504,19 +20014,19 @@ loop34:
 	VFMADD231PS  Z8, Z6, Z2
 	VFMADD231PS  Z8, Z7, Z3
 	PREFETCHT1   (CX)
-	MOVQ         176(AX), R12
+	MOVQ         224(AX), R12
 	ADDQ         R12, CX
 	ADDQ         DI, R8
 	ADDQ         R10, R9
 	DECQ         R11
-	JNE          loop34
+	JNE          loop35
 	ADDQ         $+1, SI
 	MOVQ         88(AX), DI
 	CMPQ         SI, DI
-	JLT          loop33
+	JLT          loop34
 	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
-	JEQ          endif35
+	JEQ          endif36
 	MOVQ         128(AX), DX
 	IMULQ        BX, DX
 	MOVQ         120(AX), SI
@@ -18530,10 +20040,10 @@ loop34:
 	VADDPS       Z6, Z2, Z2
 	VADDPS       Z7, Z3, Z3
 
-endif35:
+endif36:
 	MOVQ         136(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif36
+	JLE          endif37
 	VBROADCASTSS 144(AX), Z4
 	VBROADCASTSS 148(AX), Z5
 	VMAXPS       Z0, Z4, Z0
@@ -18545,7 +20055,7 @@ endif35:
 	VMAXPS       Z3, Z4, Z3
 	VMINPS       Z3, Z5, Z3
 
-endif36:
+endif37:
 	MOVQ    72(AX), DX
 	IMULQ   BX, DX
 	MOVQ    64(AX), SI
@@ -18559,39 +20069,91 @@ endif36:
 	ADDQ    $+1, DX
 	MOVQ    (AX), SI
 	CMPQ    DX, SI
-	JLE     loop28
+	JLE     loop29
 
-endif29:
+endif30:
+	MOVQ 168(AX), DX
+	SUBQ $+1, DX
+	MOVQ DX, 168(AX)
+	MOVQ $+0, BX
+	CMPQ DX, $+0
+	JLT  endif38
+	MOVQ 24(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif39
+	MOVQ 176(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 24(AX)
+
+endif39:
+	MOVQ 48(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif40
+	MOVQ 184(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 48(AX)
+
+endif40:
+	MOVQ 64(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif41
+	MOVQ 192(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 64(AX)
+
+endif41:
+	MOVQ 96(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif42
+	MOVQ 200(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 96(AX)
+
+endif42:
+	MOVQ 120(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif43
+	MOVQ 208(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 120(AX)
+
+endif43:
+endif38:
+	MOVQ 168(AX), DX
+	CMPQ DX, $+0
+	JGE  loop1
 	VZEROUPPER
 	RET
 
 // func tileBFloat16PartAVX512(a *TileArgs)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·tileBFloat16PartAVX512(SB), NOSPLIT, $0-8
-	MOVQ    a+0(FP), AX
-	MOVQ    $+0, BX
-	MOVQ    16(AX), CX
-	MOVQ    $-1, DX
-	BZHIQ   CX, DX, CX
-	KMOVQ   CX, K1
+	MOVQ  a+0(FP), AX
+	MOVQ  $+0, BX
+	MOVQ  16(AX), CX
+	MOVQ  $-1, DX
+	BZHIQ CX, DX, CX
+	KMOVQ CX, K1
+
+loop1:
 	MOVQ    BX, CX
 	ADDQ    $+4, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif2
+	JGT     endif3
 	PCALIGN $0x20
 
-loop1:
+loop2:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
 	MOVQ         96(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif3
+	JEQ          endif4
 	MOVQ         112(AX), CX
 	CMPQ         CX, $+0
-	JNE          endif5
+	JNE          endif6
 	MOVQ         104(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -18604,9 +20166,9 @@ loop1:
 	VBROADCASTSS (DX), Z2
 	ADDQ         CX, DX
 	VBROADCASTSS (DX), Z3
-	JMP          endif4
+	JMP          endif5
 
-endif5:
+endif6:
 	MOVQ        104(AX), CX
 	MOVQ        CX, DX
 	IMULQ       BX, DX
@@ -18620,13 +20182,13 @@ endif5:
 	ADDQ        CX, DX
 	VMOVDQU32.Z (DX), K1, Z3
 
+endif5:
 endif4:
-endif3:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
 	IMUL3Q $+3, CX, SI
 
-loop6:
+loop7:
 	MOVQ    DX, DI
 	SHLQ    $0x04, DI
 	MOVQ    80(AX), R8
@@ -18645,7 +20207,7 @@ loop6:
 	MOVQ    8(AX), R11
 	PCALIGN $0x20
 
-loop7:
+loop8:
 	VMOVDQU16.Z  (R9), K1, Y4
 	VPMOVZXWD    Y4, Z4
 	VPSLLD       $0x10, Z4, Z4
@@ -18660,14 +20222,14 @@ loop7:
 	ADDQ         DI, R8
 	ADDQ         R10, R9
 	DECQ         R11
-	JNE          loop7
+	JNE          loop8
 	ADDQ         $+1, DX
 	MOVQ         88(AX), DI
 	CMPQ         DX, DI
-	JLT          loop6
+	JLT          loop7
 	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
-	JEQ          endif8
+	JEQ          endif9
 	MOVQ         128(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
@@ -18685,10 +20247,10 @@ loop7:
 	VMOVDQU32.Z  (DX), K1, Z4
 	VADDPS       Z4, Z3, Z3
 
-endif8:
+endif9:
 	MOVQ         136(AX), CX
 	CMPQ         CX, $+0
-	JLE          endif9
+	JLE          endif10
 	VBROADCASTSS 144(AX), Z4
 	VBROADCASTSS 148(AX), Z5
 	VMAXPS       Z0, Z4, Z0
@@ -18699,6 +20261,1331 @@ endif8:
 	VMINPS       Z2, Z5, Z2
 	VMAXPS       Z3, Z4, Z3
 	VMINPS       Z3, Z5, Z3
+
+endif10:
+	MOVQ      72(AX), CX
+	MOVQ      CX, DX
+	IMULQ     BX, DX
+	MOVQ      64(AX), SI
+	ADDQ      SI, DX
+	VMOVDQU32 Z0, K1, (DX)
+	ADDQ      CX, DX
+	VMOVDQU32 Z1, K1, (DX)
+	ADDQ      CX, DX
+	VMOVDQU32 Z2, K1, (DX)
+	ADDQ      CX, DX
+	VMOVDQU32 Z3, K1, (DX)
+	ADDQ      $+4, BX
+	MOVQ      BX, CX
+	ADDQ      $+4, CX
+	MOVQ      (AX), DX
+	CMPQ      CX, DX
+	JLE       loop2
+
+endif3:
+	MOVQ    BX, CX
+	ADDQ    $+1, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif12
+	PCALIGN $0x20
+
+loop11:
+	VXORPS       X0, X0, X0
+	MOVQ         96(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif13
+	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif15
+	MOVQ         104(AX), CX
+	IMULQ        BX, CX
+	MOVQ         96(AX), DX
+	ADDQ         DX, CX
+	VBROADCASTSS (CX), Z0
+	JMP          endif14
+
+endif15:
+	MOVQ        104(AX), CX
+	IMULQ       BX, CX
+	MOVQ        96(AX), DX
+	ADDQ        DX, CX
+	VMOVDQU32.Z (CX), K1, Z0
+
+endif14:
+endif13:
+	MOVQ 32(AX), CX
+	MOVQ $+0, DX
+
+loop16:
+	MOVQ    DX, SI
+	SHLQ    $0x04, SI
+	MOVQ    80(AX), DI
+	ADDQ    DI, SI
+	MOVQ    CX, DI
+	IMULQ   BX, DI
+	MOVQ    24(AX), R8
+	ADDQ    R8, DI
+	MOVQ    (SI), R8
+	ADDQ    R8, DI
+	MOVQ    48(AX), R8
+	MOVQ    8(SI), SI
+	ADDQ    SI, R8
+	MOVQ    40(AX), SI
+	MOVQ    56(AX), R9
+	MOVQ    8(AX), R10
+	PCALIGN $0x20
+
+loop17:
+	VMOVDQU16.Z  (R8), K1, Y1
+	VPMOVZXWD    Y1, Z1
+	VPSLLD       $0x10, Z1, Z1
+	VBROADCASTSS (DI), Z2
+	VFMADD231PS  Z2, Z1, Z0
+	ADDQ         SI, DI
+	ADDQ         R9, R8
+	DECQ         R10
+	JNE          loop17
+	ADDQ         $+1, DX
+	MOVQ         88(AX), SI
+	CMPQ         DX, SI
+	JLT          loop16
+	MOVQ         120(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif18
+	MOVQ         128(AX), CX
+	IMULQ        BX, CX
+	MOVQ         120(AX), DX
+	ADDQ         DX, CX
+	VMOVDQU32.Z  (CX), K1, Z1
+	VADDPS       Z1, Z0, Z0
+
+endif18:
+	MOVQ         136(AX), CX
+	CMPQ         CX, $+0
+	JLE          endif19
+	VBROADCASTSS 144(AX), Z1
+	VBROADCASTSS 148(AX), Z2
+	VMAXPS       Z0, Z1, Z0
+	VMINPS       Z0, Z2, Z0
+
+endif19:
+	MOVQ      72(AX), CX
+	IMULQ     BX, CX
+	MOVQ      64(AX), DX
+	ADDQ      DX, CX
+	VMOVDQU32 Z0, K1, (CX)
+	ADDQ      $+1, BX
+	MOVQ      BX, CX
+	ADDQ      $+1, CX
+	MOVQ      (AX), DX
+	CMPQ      CX, DX
+	JLE       loop11
+
+endif12:
+	MOVQ 168(AX), CX
+	SUBQ $+1, CX
+	MOVQ CX, 168(AX)
+	MOVQ $+0, BX
+	CMPQ CX, $+0
+	JLT  endif20
+	MOVQ 24(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif21
+	MOVQ 176(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 24(AX)
+
+endif21:
+	MOVQ 48(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif22
+	MOVQ 184(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 48(AX)
+
+endif22:
+	MOVQ 64(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif23
+	MOVQ 192(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 64(AX)
+
+endif23:
+	MOVQ 96(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif24
+	MOVQ 200(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 96(AX)
+
+endif24:
+	MOVQ 120(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif25
+	MOVQ 208(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 120(AX)
+
+endif25:
+endif20:
+	MOVQ 168(AX), CX
+	CMPQ CX, $+0
+	JGE  loop1
+	VZEROUPPER
+	RET
+
+// func tileInt32By1AVX512(a *TileArgs)
+// Requires: AVX, AVX512F
+TEXT ·tileInt32By1AVX512(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ $+0, BX
+
+loop1:
+	MOVQ    BX, CX
+	ADDQ    $+4, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif3
+	PCALIGN $0x20
+
+loop2:
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	MOVQ         96(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif4
+	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif6
+	MOVQ         104(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         96(AX), SI
+	ADDQ         SI, DX
+	VBROADCASTSS (DX), Z0
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z1
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z2
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z3
+	JMP          endif5
+
+endif6:
+	MOVQ    104(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    96(AX), SI
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z0
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z1
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z2
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z3
+
+endif5:
+endif4:
+	MOVQ   32(AX), CX
+	MOVQ   $+0, DX
+	IMUL3Q $+3, CX, SI
+
+loop7:
+	MOVQ    DX, DI
+	SHLQ    $0x04, DI
+	MOVQ    80(AX), R8
+	ADDQ    R8, DI
+	MOVQ    CX, R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R9
+	ADDQ    R9, R8
+	MOVQ    (DI), R9
+	ADDQ    R9, R8
+	MOVQ    48(AX), R9
+	MOVQ    8(DI), DI
+	ADDQ    DI, R9
+	MOVQ    40(AX), DI
+	MOVQ    56(AX), R10
+	MOVQ    8(AX), R11
+	PCALIGN $0x20
+
+loop8:
+	VMOVUPS      (R9), Z4
+	VBROADCASTSS (R8), Z5
+	VPMULLD      Z5, Z4, Z5
+	VPADDD       Z5, Z0, Z0
+	VBROADCASTSS (R8)(CX*1), Z5
+	VPMULLD      Z5, Z4, Z5
+	VPADDD       Z5, Z1, Z1
+	VBROADCASTSS (R8)(CX*2), Z5
+	VPMULLD      Z5, Z4, Z5
+	VPADDD       Z5, Z2, Z2
+	VBROADCASTSS (R8)(SI*1), Z5
+	VPMULLD      Z5, Z4, Z5
+	VPADDD       Z5, Z3, Z3
+	ADDQ         DI, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop8
+	ADDQ         $+1, DX
+	MOVQ         88(AX), DI
+	CMPQ         DX, DI
+	JLT          loop7
+	MOVQ         120(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif9
+	MOVQ         128(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         120(AX), SI
+	ADDQ         SI, DX
+	VMOVUPS      (DX), Z4
+	VPADDD       Z4, Z0, Z0
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z4
+	VPADDD       Z4, Z1, Z1
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z4
+	VPADDD       Z4, Z2, Z2
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z4
+	VPADDD       Z4, Z3, Z3
+
+endif9:
+	MOVQ    72(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	VMOVUPS Z0, (DX)
+	ADDQ    CX, DX
+	VMOVUPS Z1, (DX)
+	ADDQ    CX, DX
+	VMOVUPS Z2, (DX)
+	ADDQ    CX, DX
+	VMOVUPS Z3, (DX)
+	ADDQ    $+4, BX
+	MOVQ    BX, CX
+	ADDQ    $+4, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JLE     loop2
+
+endif3:
+	MOVQ    BX, CX
+	ADDQ    $+1, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif11
+	PCALIGN $0x20
+
+loop10:
+	VXORPS       X0, X0, X0
+	MOVQ         96(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif12
+	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif14
+	MOVQ         104(AX), CX
+	IMULQ        BX, CX
+	MOVQ         96(AX), DX
+	ADDQ         DX, CX
+	VBROADCASTSS (CX), Z0
+	JMP          endif13
+
+endif14:
+	MOVQ    104(AX), CX
+	IMULQ   BX, CX
+	MOVQ    96(AX), DX
+	ADDQ    DX, CX
+	VMOVUPS (CX), Z0
+
+endif13:
+endif12:
+	MOVQ 32(AX), CX
+	MOVQ $+0, DX
+
+loop15:
+	MOVQ    DX, SI
+	SHLQ    $0x04, SI
+	MOVQ    80(AX), DI
+	ADDQ    DI, SI
+	MOVQ    CX, DI
+	IMULQ   BX, DI
+	MOVQ    24(AX), R8
+	ADDQ    R8, DI
+	MOVQ    (SI), R8
+	ADDQ    R8, DI
+	MOVQ    48(AX), R8
+	MOVQ    8(SI), SI
+	ADDQ    SI, R8
+	MOVQ    40(AX), SI
+	MOVQ    56(AX), R9
+	MOVQ    8(AX), R10
+	PCALIGN $0x20
+
+loop16:
+	VMOVUPS      (R8), Z1
+	VBROADCASTSS (DI), Z2
+	VPMULLD      Z2, Z1, Z2
+	VPADDD       Z2, Z0, Z0
+	ADDQ         SI, DI
+	ADDQ         R9, R8
+	DECQ         R10
+	JNE          loop16
+	ADDQ         $+1, DX
+	MOVQ         88(AX), SI
+	CMPQ         DX, SI
+	JLT          loop15
+	MOVQ         120(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif17
+	MOVQ         128(AX), CX
+	IMULQ        BX, CX
+	MOVQ         120(AX), DX
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z1
+	VPADDD       Z1, Z0, Z0
+
+endif17:
+	MOVQ    72(AX), CX
+	IMULQ   BX, CX
+	MOVQ    64(AX), DX
+	ADDQ    DX, CX
+	VMOVUPS Z0, (CX)
+	ADDQ    $+1, BX
+	MOVQ    BX, CX
+	ADDQ    $+1, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JLE     loop10
+
+endif11:
+	MOVQ 168(AX), CX
+	SUBQ $+1, CX
+	MOVQ CX, 168(AX)
+	MOVQ $+0, BX
+	CMPQ CX, $+0
+	JLT  endif18
+	MOVQ 24(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif19
+	MOVQ 176(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 24(AX)
+
+endif19:
+	MOVQ 48(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif20
+	MOVQ 184(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 48(AX)
+
+endif20:
+	MOVQ 64(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif21
+	MOVQ 192(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 64(AX)
+
+endif21:
+	MOVQ 96(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif22
+	MOVQ 200(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 96(AX)
+
+endif22:
+	MOVQ 120(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif23
+	MOVQ 208(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 120(AX)
+
+endif23:
+endif18:
+	MOVQ 168(AX), CX
+	CMPQ CX, $+0
+	JGE  loop1
+	VZEROUPPER
+	RET
+
+// func tileInt32By2AVX512(a *TileArgs)
+// Requires: AVX, AVX512F
+TEXT ·tileInt32By2AVX512(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ $+0, BX
+
+loop1:
+	MOVQ    BX, CX
+	ADDQ    $+4, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif3
+	PCALIGN $0x20
+
+loop2:
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	VXORPS       X4, X4, X4
+	VXORPS       X5, X5, X5
+	VXORPS       X6, X6, X6
+	VXORPS       X7, X7, X7
+	MOVQ         96(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif4
+	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif6
+	MOVQ         104(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         96(AX), SI
+	ADDQ         SI, DX
+	VBROADCASTSS (DX), Z0
+	VMOVAPS      Z0, Z1
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z2
+	VMOVAPS      Z2, Z3
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z4
+	VMOVAPS      Z4, Z5
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z6
+	VMOVAPS      Z6, Z7
+	JMP          endif5
+
+endif6:
+	MOVQ    104(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    96(AX), SI
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z2
+	VMOVUPS 64(DX), Z3
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z4
+	VMOVUPS 64(DX), Z5
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z6
+	VMOVUPS 64(DX), Z7
+
+endif5:
+endif4:
+	MOVQ   32(AX), CX
+	MOVQ   $+0, DX
+	IMUL3Q $+3, CX, SI
+
+loop7:
+	MOVQ    DX, DI
+	SHLQ    $0x04, DI
+	MOVQ    80(AX), R8
+	ADDQ    R8, DI
+	MOVQ    CX, R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R9
+	ADDQ    R9, R8
+	MOVQ    (DI), R9
+	ADDQ    R9, R8
+	MOVQ    48(AX), R9
+	MOVQ    8(DI), DI
+	ADDQ    DI, R9
+	MOVQ    40(AX), DI
+	MOVQ    56(AX), R10
+	MOVQ    8(AX), R11
+	PCALIGN $0x20
+
+loop8:
+	VMOVUPS      (R9), Z8
+	VMOVUPS      64(R9), Z9
+	VBROADCASTSS (R8), Z10
+	VPMULLD      Z10, Z8, Z11
+	VPADDD       Z11, Z0, Z0
+	VPMULLD      Z10, Z9, Z10
+	VPADDD       Z10, Z1, Z1
+	VBROADCASTSS (R8)(CX*1), Z10
+	VPMULLD      Z10, Z8, Z11
+	VPADDD       Z11, Z2, Z2
+	VPMULLD      Z10, Z9, Z10
+	VPADDD       Z10, Z3, Z3
+	VBROADCASTSS (R8)(CX*2), Z10
+	VPMULLD      Z10, Z8, Z11
+	VPADDD       Z11, Z4, Z4
+	VPMULLD      Z10, Z9, Z10
+	VPADDD       Z10, Z5, Z5
+	VBROADCASTSS (R8)(SI*1), Z10
+	VPMULLD      Z10, Z8, Z8
+	VPADDD       Z8, Z6, Z6
+	VPMULLD      Z10, Z9, Z10
+	VPADDD       Z10, Z7, Z7
+	ADDQ         DI, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop8
+	ADDQ         $+1, DX
+	MOVQ         88(AX), DI
+	CMPQ         DX, DI
+	JLT          loop7
+	MOVQ         120(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif9
+	MOVQ         128(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         120(AX), SI
+	ADDQ         SI, DX
+	VMOVUPS      (DX), Z8
+	VMOVUPS      64(DX), Z9
+	VPADDD       Z8, Z0, Z0
+	VPADDD       Z9, Z1, Z1
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z8
+	VMOVUPS      64(DX), Z9
+	VPADDD       Z8, Z2, Z2
+	VPADDD       Z9, Z3, Z3
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z8
+	VMOVUPS      64(DX), Z9
+	VPADDD       Z8, Z4, Z4
+	VPADDD       Z9, Z5, Z5
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z8
+	VMOVUPS      64(DX), Z9
+	VPADDD       Z8, Z6, Z6
+	VPADDD       Z9, Z7, Z7
+
+endif9:
+	MOVQ    72(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, 64(DX)
+	ADDQ    CX, DX
+	VMOVUPS Z2, (DX)
+	VMOVUPS Z3, 64(DX)
+	ADDQ    CX, DX
+	VMOVUPS Z4, (DX)
+	VMOVUPS Z5, 64(DX)
+	ADDQ    CX, DX
+	VMOVUPS Z6, (DX)
+	VMOVUPS Z7, 64(DX)
+	ADDQ    $+4, BX
+	MOVQ    BX, CX
+	ADDQ    $+4, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JLE     loop2
+
+endif3:
+	MOVQ    BX, CX
+	ADDQ    $+1, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif11
+	PCALIGN $0x20
+
+loop10:
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	MOVQ         96(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif12
+	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif14
+	MOVQ         104(AX), CX
+	IMULQ        BX, CX
+	MOVQ         96(AX), DX
+	ADDQ         DX, CX
+	VBROADCASTSS (CX), Z0
+	VMOVAPS      Z0, Z1
+	JMP          endif13
+
+endif14:
+	MOVQ    104(AX), CX
+	IMULQ   BX, CX
+	MOVQ    96(AX), DX
+	ADDQ    DX, CX
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+
+endif13:
+endif12:
+	MOVQ 32(AX), CX
+	MOVQ $+0, DX
+
+loop15:
+	MOVQ    DX, SI
+	SHLQ    $0x04, SI
+	MOVQ    80(AX), DI
+	ADDQ    DI, SI
+	MOVQ    CX, DI
+	IMULQ   BX, DI
+	MOVQ    24(AX), R8
+	ADDQ    R8, DI
+	MOVQ    (SI), R8
+	ADDQ    R8, DI
+	MOVQ    48(AX), R8
+	MOVQ    8(SI), SI
+	ADDQ    SI, R8
+	MOVQ    40(AX), SI
+	MOVQ    56(AX), R9
+	MOVQ    8(AX), R10
+	PCALIGN $0x20
+
+loop16:
+	VMOVUPS      (R8), Z2
+	VMOVUPS      64(R8), Z3
+	VBROADCASTSS (DI), Z4
+	VPMULLD      Z4, Z2, Z2
+	VPADDD       Z2, Z0, Z0
+	VPMULLD      Z4, Z3, Z4
+	VPADDD       Z4, Z1, Z1
+	ADDQ         SI, DI
+	ADDQ         R9, R8
+	DECQ         R10
+	JNE          loop16
+	ADDQ         $+1, DX
+	MOVQ         88(AX), SI
+	CMPQ         DX, SI
+	JLT          loop15
+	MOVQ         120(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif17
+	MOVQ         128(AX), CX
+	IMULQ        BX, CX
+	MOVQ         120(AX), DX
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z2
+	VMOVUPS      64(CX), Z3
+	VPADDD       Z2, Z0, Z0
+	VPADDD       Z3, Z1, Z1
+
+endif17:
+	MOVQ    72(AX), CX
+	IMULQ   BX, CX
+	MOVQ    64(AX), DX
+	ADDQ    DX, CX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	ADDQ    $+1, BX
+	MOVQ    BX, CX
+	ADDQ    $+1, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JLE     loop10
+
+endif11:
+	MOVQ 168(AX), CX
+	SUBQ $+1, CX
+	MOVQ CX, 168(AX)
+	MOVQ $+0, BX
+	CMPQ CX, $+0
+	JLT  endif18
+	MOVQ 24(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif19
+	MOVQ 176(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 24(AX)
+
+endif19:
+	MOVQ 48(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif20
+	MOVQ 184(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 48(AX)
+
+endif20:
+	MOVQ 64(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif21
+	MOVQ 192(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 64(AX)
+
+endif21:
+	MOVQ 96(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif22
+	MOVQ 200(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 96(AX)
+
+endif22:
+	MOVQ 120(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif23
+	MOVQ 208(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 120(AX)
+
+endif23:
+endif18:
+	MOVQ 168(AX), CX
+	CMPQ CX, $+0
+	JGE  loop1
+	VZEROUPPER
+	RET
+
+// func tileInt32By4AVX512(a *TileArgs)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·tileInt32By4AVX512(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ $+0, BX
+	MOVQ 216(AX), CX
+
+loop1:
+	MOVQ    BX, DX
+	ADDQ    $+4, DX
+	MOVQ    (AX), SI
+	CMPQ    DX, SI
+	JGT     endif3
+	PCALIGN $0x20
+
+loop2:
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	VXORPS       X4, X4, X4
+	VXORPS       X5, X5, X5
+	VXORPS       X6, X6, X6
+	VXORPS       X7, X7, X7
+	VXORPS       X8, X8, X8
+	VXORPS       X9, X9, X9
+	VXORPS       X10, X10, X10
+	VXORPS       X11, X11, X11
+	VXORPS       X12, X12, X12
+	VXORPS       X13, X13, X13
+	VXORPS       X14, X14, X14
+	VXORPS       X15, X15, X15
+	MOVQ         96(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif4
+	MOVQ         112(AX), DX
+	CMPQ         DX, $+0
+	JNE          endif6
+	MOVQ         104(AX), DX
+	MOVQ         DX, SI
+	IMULQ        BX, SI
+	MOVQ         96(AX), DI
+	ADDQ         DI, SI
+	VBROADCASTSS (SI), Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	VMOVAPS      Z0, Z3
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Z4
+	VMOVAPS      Z4, Z5
+	VMOVAPS      Z4, Z6
+	VMOVAPS      Z4, Z7
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Z8
+	VMOVAPS      Z8, Z9
+	VMOVAPS      Z8, Z10
+	VMOVAPS      Z8, Z11
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Z12
+	VMOVAPS      Z12, Z13
+	VMOVAPS      Z12, Z14
+	VMOVAPS      Z12, Z15
+	JMP          endif5
+
+endif6:
+	MOVQ    104(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    96(AX), DI
+	ADDQ    DI, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	VMOVUPS 128(SI), Z2
+	VMOVUPS 192(SI), Z3
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z4
+	VMOVUPS 64(SI), Z5
+	VMOVUPS 128(SI), Z6
+	VMOVUPS 192(SI), Z7
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z8
+	VMOVUPS 64(SI), Z9
+	VMOVUPS 128(SI), Z10
+	VMOVUPS 192(SI), Z11
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z12
+	VMOVUPS 64(SI), Z13
+	VMOVUPS 128(SI), Z14
+	VMOVUPS 192(SI), Z15
+
+endif5:
+endif4:
+	MOVQ   32(AX), DX
+	MOVQ   $+0, SI
+	IMUL3Q $+3, DX, DI
+
+loop7:
+	MOVQ    SI, R8
+	SHLQ    $0x04, R8
+	MOVQ    80(AX), R9
+	ADDQ    R9, R8
+	MOVQ    DX, R9
+	IMULQ   BX, R9
+	MOVQ    24(AX), R10
+	ADDQ    R10, R9
+	MOVQ    (R8), R10
+	ADDQ    R10, R9
+	MOVQ    48(AX), R10
+	MOVQ    8(R8), R8
+	ADDQ    R8, R10
+	MOVQ    40(AX), R8
+	MOVQ    56(AX), R11
+	MOVQ    8(AX), R12
+	PCALIGN $0x20
+
+loop8:
+	VMOVUPS      (R10), Z16
+	VMOVUPS      64(R10), Z17
+	VMOVUPS      128(R10), Z18
+	VMOVUPS      192(R10), Z19
+	VBROADCASTSS (R9), Z20
+	VPMULLD      Z20, Z16, Z21
+	VPADDD       Z21, Z0, Z0
+	VPMULLD      Z20, Z17, Z21
+	VPADDD       Z21, Z1, Z1
+	VPMULLD      Z20, Z18, Z21
+	VPADDD       Z21, Z2, Z2
+	VPMULLD      Z20, Z19, Z20
+	VPADDD       Z20, Z3, Z3
+	VBROADCASTSS (R9)(DX*1), Z20
+	VPMULLD      Z20, Z16, Z21
+	VPADDD       Z21, Z4, Z4
+	VPMULLD      Z20, Z17, Z21
+	VPADDD       Z21, Z5, Z5
+	VPMULLD      Z20, Z18, Z21
+	VPADDD       Z21, Z6, Z6
+	VPMULLD      Z20, Z19, Z20
+	VPADDD       Z20, Z7, Z7
+	VBROADCASTSS (R9)(DX*2), Z20
+	VPMULLD      Z20, Z16, Z21
+	VPADDD       Z21, Z8, Z8
+	VPMULLD      Z20, Z17, Z21
+	VPADDD       Z21, Z9, Z9
+	VPMULLD      Z20, Z18, Z21
+	VPADDD       Z21, Z10, Z10
+	VPMULLD      Z20, Z19, Z20
+	VPADDD       Z20, Z11, Z11
+	VBROADCASTSS (R9)(DI*1), Z20
+	VPMULLD      Z20, Z16, Z16
+	VPADDD       Z16, Z12, Z12
+	VPMULLD      Z20, Z17, Z17
+	VPADDD       Z17, Z13, Z13
+	VPMULLD      Z20, Z18, Z18
+	VPADDD       Z18, Z14, Z14
+	VPMULLD      Z20, Z19, Z20
+	VPADDD       Z20, Z15, Z15
+	PREFETCHT1   (CX)
+	MOVQ         224(AX), R13
+	ADDQ         R13, CX
+	ADDQ         R8, R9
+	ADDQ         R11, R10
+	DECQ         R12
+	JNE          loop8
+	ADDQ         $+1, SI
+	MOVQ         88(AX), R8
+	CMPQ         SI, R8
+	JLT          loop7
+	MOVQ         120(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif9
+	MOVQ         128(AX), DX
+	MOVQ         DX, SI
+	IMULQ        BX, SI
+	MOVQ         120(AX), DI
+	ADDQ         DI, SI
+	VMOVUPS      (SI), Z16
+	VMOVUPS      64(SI), Z17
+	VMOVUPS      128(SI), Z18
+	VMOVUPS      192(SI), Z19
+	VPADDD       Z16, Z0, Z0
+	VPADDD       Z17, Z1, Z1
+	VPADDD       Z18, Z2, Z2
+	VPADDD       Z19, Z3, Z3
+	ADDQ         DX, SI
+	VMOVUPS      (SI), Z16
+	VMOVUPS      64(SI), Z17
+	VMOVUPS      128(SI), Z18
+	VMOVUPS      192(SI), Z19
+	VPADDD       Z16, Z4, Z4
+	VPADDD       Z17, Z5, Z5
+	VPADDD       Z18, Z6, Z6
+	VPADDD       Z19, Z7, Z7
+	ADDQ         DX, SI
+	VMOVUPS      (SI), Z16
+	VMOVUPS      64(SI), Z17
+	VMOVUPS      128(SI), Z18
+	VMOVUPS      192(SI), Z19
+	VPADDD       Z16, Z8, Z8
+	VPADDD       Z17, Z9, Z9
+	VPADDD       Z18, Z10, Z10
+	VPADDD       Z19, Z11, Z11
+	ADDQ         DX, SI
+	VMOVUPS      (SI), Z16
+	VMOVUPS      64(SI), Z17
+	VMOVUPS      128(SI), Z18
+	VMOVUPS      192(SI), Z19
+	VPADDD       Z16, Z12, Z12
+	VPADDD       Z17, Z13, Z13
+	VPADDD       Z18, Z14, Z14
+	VPADDD       Z19, Z15, Z15
+
+endif9:
+	MOVQ    72(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    64(AX), DI
+	ADDQ    DI, SI
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z1, 64(SI)
+	VMOVUPS Z2, 128(SI)
+	VMOVUPS Z3, 192(SI)
+	ADDQ    DX, SI
+	VMOVUPS Z4, (SI)
+	VMOVUPS Z5, 64(SI)
+	VMOVUPS Z6, 128(SI)
+	VMOVUPS Z7, 192(SI)
+	ADDQ    DX, SI
+	VMOVUPS Z8, (SI)
+	VMOVUPS Z9, 64(SI)
+	VMOVUPS Z10, 128(SI)
+	VMOVUPS Z11, 192(SI)
+	ADDQ    DX, SI
+	VMOVUPS Z12, (SI)
+	VMOVUPS Z13, 64(SI)
+	VMOVUPS Z14, 128(SI)
+	VMOVUPS Z15, 192(SI)
+	ADDQ    $+4, BX
+	MOVQ    BX, DX
+	ADDQ    $+4, DX
+	MOVQ    (AX), SI
+	CMPQ    DX, SI
+	JLE     loop2
+
+endif3:
+	MOVQ    BX, DX
+	ADDQ    $+1, DX
+	MOVQ    (AX), SI
+	CMPQ    DX, SI
+	JGT     endif11
+	PCALIGN $0x20
+
+loop10:
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	MOVQ         96(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif12
+	MOVQ         112(AX), DX
+	CMPQ         DX, $+0
+	JNE          endif14
+	MOVQ         104(AX), DX
+	IMULQ        BX, DX
+	MOVQ         96(AX), SI
+	ADDQ         SI, DX
+	VBROADCASTSS (DX), Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	VMOVAPS      Z0, Z3
+	JMP          endif13
+
+endif14:
+	MOVQ    104(AX), DX
+	IMULQ   BX, DX
+	MOVQ    96(AX), SI
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	VMOVUPS 192(DX), Z3
+
+endif13:
+endif12:
+	MOVQ 32(AX), DX
+	MOVQ $+0, SI
+
+loop15:
+	MOVQ    SI, DI
+	SHLQ    $0x04, DI
+	MOVQ    80(AX), R8
+	ADDQ    R8, DI
+	MOVQ    DX, R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R9
+	ADDQ    R9, R8
+	MOVQ    (DI), R9
+	ADDQ    R9, R8
+	MOVQ    48(AX), R9
+	MOVQ    8(DI), DI
+	ADDQ    DI, R9
+	MOVQ    40(AX), DI
+	MOVQ    56(AX), R10
+	MOVQ    8(AX), R11
+	PCALIGN $0x20
+
+loop16:
+	VMOVUPS      (R9), Z4
+	VMOVUPS      64(R9), Z5
+	VMOVUPS      128(R9), Z6
+	VMOVUPS      192(R9), Z7
+	VBROADCASTSS (R8), Z8
+	VPMULLD      Z8, Z4, Z4
+	VPADDD       Z4, Z0, Z0
+	VPMULLD      Z8, Z5, Z5
+	VPADDD       Z5, Z1, Z1
+	VPMULLD      Z8, Z6, Z6
+	VPADDD       Z6, Z2, Z2
+	VPMULLD      Z8, Z7, Z8
+	VPADDD       Z8, Z3, Z3
+	PREFETCHT1   (CX)
+	MOVQ         224(AX), R12
+	ADDQ         R12, CX
+	ADDQ         DI, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop16
+	ADDQ         $+1, SI
+	MOVQ         88(AX), DI
+	CMPQ         SI, DI
+	JLT          loop15
+	MOVQ         120(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif17
+	MOVQ         128(AX), DX
+	IMULQ        BX, DX
+	MOVQ         120(AX), SI
+	ADDQ         SI, DX
+	VMOVUPS      (DX), Z4
+	VMOVUPS      64(DX), Z5
+	VMOVUPS      128(DX), Z6
+	VMOVUPS      192(DX), Z7
+	VPADDD       Z4, Z0, Z0
+	VPADDD       Z5, Z1, Z1
+	VPADDD       Z6, Z2, Z2
+	VPADDD       Z7, Z3, Z3
+
+endif17:
+	MOVQ    72(AX), DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, 64(DX)
+	VMOVUPS Z2, 128(DX)
+	VMOVUPS Z3, 192(DX)
+	ADDQ    $+1, BX
+	MOVQ    BX, DX
+	ADDQ    $+1, DX
+	MOVQ    (AX), SI
+	CMPQ    DX, SI
+	JLE     loop10
+
+endif11:
+	MOVQ 168(AX), DX
+	SUBQ $+1, DX
+	MOVQ DX, 168(AX)
+	MOVQ $+0, BX
+	CMPQ DX, $+0
+	JLT  endif18
+	MOVQ 24(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif19
+	MOVQ 176(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 24(AX)
+
+endif19:
+	MOVQ 48(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif20
+	MOVQ 184(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 48(AX)
+
+endif20:
+	MOVQ 64(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif21
+	MOVQ 192(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 64(AX)
+
+endif21:
+	MOVQ 96(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif22
+	MOVQ 200(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 96(AX)
+
+endif22:
+	MOVQ 120(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif23
+	MOVQ 208(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 120(AX)
+
+endif23:
+endif18:
+	MOVQ 168(AX), DX
+	CMPQ DX, $+0
+	JGE  loop1
+	VZEROUPPER
+	RET
+
+// func tileInt32PartAVX512(a *TileArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·tileInt32PartAVX512(SB), NOSPLIT, $0-8
+	MOVQ  a+0(FP), AX
+	MOVQ  $+0, BX
+	MOVQ  16(AX), CX
+	MOVQ  $-1, DX
+	BZHIQ CX, DX, CX
+	KMOVQ CX, K1
+
+loop1:
+	MOVQ    BX, CX
+	ADDQ    $+4, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif3
+	PCALIGN $0x20
+
+loop2:
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	MOVQ         96(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif4
+	MOVQ         112(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif6
+	MOVQ         104(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         96(AX), SI
+	ADDQ         SI, DX
+	VBROADCASTSS (DX), Z0
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z1
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z2
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z3
+	JMP          endif5
+
+endif6:
+	MOVQ        104(AX), CX
+	MOVQ        CX, DX
+	IMULQ       BX, DX
+	MOVQ        96(AX), SI
+	ADDQ        SI, DX
+	VMOVDQU32.Z (DX), K1, Z0
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z1
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z2
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z3
+
+endif5:
+endif4:
+	MOVQ   32(AX), CX
+	MOVQ   $+0, DX
+	IMUL3Q $+3, CX, SI
+
+loop7:
+	MOVQ    DX, DI
+	SHLQ    $0x04, DI
+	MOVQ    80(AX), R8
+	ADDQ    R8, DI
+	MOVQ    CX, R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R9
+	ADDQ    R9, R8
+	MOVQ    (DI), R9
+	ADDQ    R9, R8
+	MOVQ    48(AX), R9
+	MOVQ    8(DI), DI
+	ADDQ    DI, R9
+	MOVQ    40(AX), DI
+	MOVQ    56(AX), R10
+	MOVQ    8(AX), R11
+	PCALIGN $0x20
+
+loop8:
+	VMOVDQU32.Z  (R9), K1, Z4
+	VBROADCASTSS (R8), Z5
+	VPMULLD      Z5, Z4, Z5
+	VPADDD       Z5, Z0, Z0
+	VBROADCASTSS (R8)(CX*1), Z5
+	VPMULLD      Z5, Z4, Z5
+	VPADDD       Z5, Z1, Z1
+	VBROADCASTSS (R8)(CX*2), Z5
+	VPMULLD      Z5, Z4, Z5
+	VPADDD       Z5, Z2, Z2
+	VBROADCASTSS (R8)(SI*1), Z5
+	VPMULLD      Z5, Z4, Z5
+	VPADDD       Z5, Z3, Z3
+	ADDQ         DI, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop8
+	ADDQ         $+1, DX
+	MOVQ         88(AX), DI
+	CMPQ         DX, DI
+	JLT          loop7
+	MOVQ         120(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif9
+	MOVQ         128(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         120(AX), SI
+	ADDQ         SI, DX
+	VMOVDQU32.Z  (DX), K1, Z4
+	VPADDD       Z4, Z0, Z0
+	ADDQ         CX, DX
+	VMOVDQU32.Z  (DX), K1, Z4
+	VPADDD       Z4, Z1, Z1
+	ADDQ         CX, DX
+	VMOVDQU32.Z  (DX), K1, Z4
+	VPADDD       Z4, Z2, Z2
+	ADDQ         CX, DX
+	VMOVDQU32.Z  (DX), K1, Z4
+	VPADDD       Z4, Z3, Z3
 
 endif9:
 	MOVQ      72(AX), CX
@@ -18718,9 +21605,9 @@ endif9:
 	ADDQ      $+4, CX
 	MOVQ      (AX), DX
 	CMPQ      CX, DX
-	JLE       loop1
+	JLE       loop2
 
-endif2:
+endif3:
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
 	MOVQ    (AX), DX
@@ -18775,11 +21662,10 @@ loop15:
 	PCALIGN $0x20
 
 loop16:
-	VMOVDQU16.Z  (R8), K1, Y1
-	VPMOVZXWD    Y1, Z1
-	VPSLLD       $0x10, Z1, Z1
+	VMOVDQU32.Z  (R8), K1, Z1
 	VBROADCASTSS (DI), Z2
-	VFMADD231PS  Z2, Z1, Z0
+	VPMULLD      Z2, Z1, Z2
+	VPADDD       Z2, Z0, Z0
 	ADDQ         SI, DI
 	ADDQ         R9, R8
 	DECQ         R10
@@ -18796,18 +21682,9 @@ loop16:
 	MOVQ         120(AX), DX
 	ADDQ         DX, CX
 	VMOVDQU32.Z  (CX), K1, Z1
-	VADDPS       Z1, Z0, Z0
+	VPADDD       Z1, Z0, Z0
 
 endif17:
-	MOVQ         136(AX), CX
-	CMPQ         CX, $+0
-	JLE          endif18
-	VBROADCASTSS 144(AX), Z1
-	VBROADCASTSS 148(AX), Z2
-	VMAXPS       Z0, Z1, Z0
-	VMINPS       Z0, Z2, Z0
-
-endif18:
 	MOVQ      72(AX), CX
 	IMULQ     BX, CX
 	MOVQ      64(AX), DX
@@ -18821,1113 +21698,56 @@ endif18:
 	JLE       loop10
 
 endif11:
-	VZEROUPPER
-	RET
+	MOVQ 168(AX), CX
+	SUBQ $+1, CX
+	MOVQ CX, 168(AX)
+	MOVQ $+0, BX
+	CMPQ CX, $+0
+	JLT  endif18
+	MOVQ 24(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif19
+	MOVQ 176(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 24(AX)
 
-// func tileInt32By1AVX512(a *TileArgs)
-// Requires: AVX, AVX512F
-TEXT ·tileInt32By1AVX512(SB), NOSPLIT, $0-8
-	MOVQ    a+0(FP), AX
-	MOVQ    $+0, BX
-	MOVQ    BX, CX
-	ADDQ    $+4, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif2
-	PCALIGN $0x20
+endif19:
+	MOVQ 48(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif20
+	MOVQ 184(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 48(AX)
 
-loop1:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	MOVQ         96(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif3
-	MOVQ         112(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif5
-	MOVQ         104(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         96(AX), SI
-	ADDQ         SI, DX
-	VBROADCASTSS (DX), Z0
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Z1
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Z2
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Z3
-	JMP          endif4
+endif20:
+	MOVQ 64(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif21
+	MOVQ 192(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 64(AX)
 
-endif5:
-	MOVQ    104(AX), CX
-	MOVQ    CX, DX
-	IMULQ   BX, DX
-	MOVQ    96(AX), SI
-	ADDQ    SI, DX
-	VMOVUPS (DX), Z0
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z1
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z2
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z3
+endif21:
+	MOVQ 96(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif22
+	MOVQ 200(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 96(AX)
 
-endif4:
-endif3:
-	MOVQ   32(AX), CX
-	MOVQ   $+0, DX
-	IMUL3Q $+3, CX, SI
+endif22:
+	MOVQ 120(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif23
+	MOVQ 208(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 120(AX)
 
-loop6:
-	MOVQ    DX, DI
-	SHLQ    $0x04, DI
-	MOVQ    80(AX), R8
-	ADDQ    R8, DI
-	MOVQ    CX, R8
-	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (DI), R9
-	ADDQ    R9, R8
-	MOVQ    48(AX), R9
-	MOVQ    8(DI), DI
-	ADDQ    DI, R9
-	MOVQ    40(AX), DI
-	MOVQ    56(AX), R10
-	MOVQ    8(AX), R11
-	PCALIGN $0x20
-
-loop7:
-	VMOVUPS      (R9), Z4
-	VBROADCASTSS (R8), Z5
-	VPMULLD      Z5, Z4, Z5
-	VPADDD       Z5, Z0, Z0
-	VBROADCASTSS (R8)(CX*1), Z5
-	VPMULLD      Z5, Z4, Z5
-	VPADDD       Z5, Z1, Z1
-	VBROADCASTSS (R8)(CX*2), Z5
-	VPMULLD      Z5, Z4, Z5
-	VPADDD       Z5, Z2, Z2
-	VBROADCASTSS (R8)(SI*1), Z5
-	VPMULLD      Z5, Z4, Z5
-	VPADDD       Z5, Z3, Z3
-	ADDQ         DI, R8
-	ADDQ         R10, R9
-	DECQ         R11
-	JNE          loop7
-	ADDQ         $+1, DX
-	MOVQ         88(AX), DI
-	CMPQ         DX, DI
-	JLT          loop6
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif8
-	MOVQ         128(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         120(AX), SI
-	ADDQ         SI, DX
-	VMOVUPS      (DX), Z4
-	VPADDD       Z4, Z0, Z0
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z4
-	VPADDD       Z4, Z1, Z1
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z4
-	VPADDD       Z4, Z2, Z2
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z4
-	VPADDD       Z4, Z3, Z3
-
-endif8:
-	MOVQ    72(AX), CX
-	MOVQ    CX, DX
-	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
-	VMOVUPS Z0, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Z1, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Z2, (DX)
-	ADDQ    CX, DX
-	VMOVUPS Z3, (DX)
-	ADDQ    $+4, BX
-	MOVQ    BX, CX
-	ADDQ    $+4, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JLE     loop1
-
-endif2:
-	MOVQ    BX, CX
-	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif10
-	PCALIGN $0x20
-
-loop9:
-	VXORPS       X0, X0, X0
-	MOVQ         96(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif11
-	MOVQ         112(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif13
-	MOVQ         104(AX), CX
-	IMULQ        BX, CX
-	MOVQ         96(AX), DX
-	ADDQ         DX, CX
-	VBROADCASTSS (CX), Z0
-	JMP          endif12
-
-endif13:
-	MOVQ    104(AX), CX
-	IMULQ   BX, CX
-	MOVQ    96(AX), DX
-	ADDQ    DX, CX
-	VMOVUPS (CX), Z0
-
-endif12:
-endif11:
-	MOVQ 32(AX), CX
-	MOVQ $+0, DX
-
-loop14:
-	MOVQ    DX, SI
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), DI
-	ADDQ    DI, SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (SI), R8
-	ADDQ    R8, DI
-	MOVQ    48(AX), R8
-	MOVQ    8(SI), SI
-	ADDQ    SI, R8
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R9
-	MOVQ    8(AX), R10
-	PCALIGN $0x20
-
-loop15:
-	VMOVUPS      (R8), Z1
-	VBROADCASTSS (DI), Z2
-	VPMULLD      Z2, Z1, Z2
-	VPADDD       Z2, Z0, Z0
-	ADDQ         SI, DI
-	ADDQ         R9, R8
-	DECQ         R10
-	JNE          loop15
-	ADDQ         $+1, DX
-	MOVQ         88(AX), SI
-	CMPQ         DX, SI
-	JLT          loop14
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif16
-	MOVQ         128(AX), CX
-	IMULQ        BX, CX
-	MOVQ         120(AX), DX
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z1
-	VPADDD       Z1, Z0, Z0
-
-endif16:
-	MOVQ    72(AX), CX
-	IMULQ   BX, CX
-	MOVQ    64(AX), DX
-	ADDQ    DX, CX
-	VMOVUPS Z0, (CX)
-	ADDQ    $+1, BX
-	MOVQ    BX, CX
-	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JLE     loop9
-
-endif10:
-	VZEROUPPER
-	RET
-
-// func tileInt32By2AVX512(a *TileArgs)
-// Requires: AVX, AVX512F
-TEXT ·tileInt32By2AVX512(SB), NOSPLIT, $0-8
-	MOVQ    a+0(FP), AX
-	MOVQ    $+0, BX
-	MOVQ    BX, CX
-	ADDQ    $+4, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif2
-	PCALIGN $0x20
-
-loop1:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	VXORPS       X4, X4, X4
-	VXORPS       X5, X5, X5
-	VXORPS       X6, X6, X6
-	VXORPS       X7, X7, X7
-	MOVQ         96(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif3
-	MOVQ         112(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif5
-	MOVQ         104(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         96(AX), SI
-	ADDQ         SI, DX
-	VBROADCASTSS (DX), Z0
-	VMOVAPS      Z0, Z1
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Z2
-	VMOVAPS      Z2, Z3
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Z4
-	VMOVAPS      Z4, Z5
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Z6
-	VMOVAPS      Z6, Z7
-	JMP          endif4
-
-endif5:
-	MOVQ    104(AX), CX
-	MOVQ    CX, DX
-	IMULQ   BX, DX
-	MOVQ    96(AX), SI
-	ADDQ    SI, DX
-	VMOVUPS (DX), Z0
-	VMOVUPS 64(DX), Z1
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z2
-	VMOVUPS 64(DX), Z3
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z4
-	VMOVUPS 64(DX), Z5
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z6
-	VMOVUPS 64(DX), Z7
-
-endif4:
-endif3:
-	MOVQ   32(AX), CX
-	MOVQ   $+0, DX
-	IMUL3Q $+3, CX, SI
-
-loop6:
-	MOVQ    DX, DI
-	SHLQ    $0x04, DI
-	MOVQ    80(AX), R8
-	ADDQ    R8, DI
-	MOVQ    CX, R8
-	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (DI), R9
-	ADDQ    R9, R8
-	MOVQ    48(AX), R9
-	MOVQ    8(DI), DI
-	ADDQ    DI, R9
-	MOVQ    40(AX), DI
-	MOVQ    56(AX), R10
-	MOVQ    8(AX), R11
-	PCALIGN $0x20
-
-loop7:
-	VMOVUPS      (R9), Z8
-	VMOVUPS      64(R9), Z9
-	VBROADCASTSS (R8), Z10
-	VPMULLD      Z10, Z8, Z11
-	VPADDD       Z11, Z0, Z0
-	VPMULLD      Z10, Z9, Z10
-	VPADDD       Z10, Z1, Z1
-	VBROADCASTSS (R8)(CX*1), Z10
-	VPMULLD      Z10, Z8, Z11
-	VPADDD       Z11, Z2, Z2
-	VPMULLD      Z10, Z9, Z10
-	VPADDD       Z10, Z3, Z3
-	VBROADCASTSS (R8)(CX*2), Z10
-	VPMULLD      Z10, Z8, Z11
-	VPADDD       Z11, Z4, Z4
-	VPMULLD      Z10, Z9, Z10
-	VPADDD       Z10, Z5, Z5
-	VBROADCASTSS (R8)(SI*1), Z10
-	VPMULLD      Z10, Z8, Z8
-	VPADDD       Z8, Z6, Z6
-	VPMULLD      Z10, Z9, Z10
-	VPADDD       Z10, Z7, Z7
-	ADDQ         DI, R8
-	ADDQ         R10, R9
-	DECQ         R11
-	JNE          loop7
-	ADDQ         $+1, DX
-	MOVQ         88(AX), DI
-	CMPQ         DX, DI
-	JLT          loop6
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif8
-	MOVQ         128(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         120(AX), SI
-	ADDQ         SI, DX
-	VMOVUPS      (DX), Z8
-	VMOVUPS      64(DX), Z9
-	VPADDD       Z8, Z0, Z0
-	VPADDD       Z9, Z1, Z1
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z8
-	VMOVUPS      64(DX), Z9
-	VPADDD       Z8, Z2, Z2
-	VPADDD       Z9, Z3, Z3
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z8
-	VMOVUPS      64(DX), Z9
-	VPADDD       Z8, Z4, Z4
-	VPADDD       Z9, Z5, Z5
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Z8
-	VMOVUPS      64(DX), Z9
-	VPADDD       Z8, Z6, Z6
-	VPADDD       Z9, Z7, Z7
-
-endif8:
-	MOVQ    72(AX), CX
-	MOVQ    CX, DX
-	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
-	VMOVUPS Z0, (DX)
-	VMOVUPS Z1, 64(DX)
-	ADDQ    CX, DX
-	VMOVUPS Z2, (DX)
-	VMOVUPS Z3, 64(DX)
-	ADDQ    CX, DX
-	VMOVUPS Z4, (DX)
-	VMOVUPS Z5, 64(DX)
-	ADDQ    CX, DX
-	VMOVUPS Z6, (DX)
-	VMOVUPS Z7, 64(DX)
-	ADDQ    $+4, BX
-	MOVQ    BX, CX
-	ADDQ    $+4, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JLE     loop1
-
-endif2:
-	MOVQ    BX, CX
-	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif10
-	PCALIGN $0x20
-
-loop9:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	MOVQ         96(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif11
-	MOVQ         112(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif13
-	MOVQ         104(AX), CX
-	IMULQ        BX, CX
-	MOVQ         96(AX), DX
-	ADDQ         DX, CX
-	VBROADCASTSS (CX), Z0
-	VMOVAPS      Z0, Z1
-	JMP          endif12
-
-endif13:
-	MOVQ    104(AX), CX
-	IMULQ   BX, CX
-	MOVQ    96(AX), DX
-	ADDQ    DX, CX
-	VMOVUPS (CX), Z0
-	VMOVUPS 64(CX), Z1
-
-endif12:
-endif11:
-	MOVQ 32(AX), CX
-	MOVQ $+0, DX
-
-loop14:
-	MOVQ    DX, SI
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), DI
-	ADDQ    DI, SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (SI), R8
-	ADDQ    R8, DI
-	MOVQ    48(AX), R8
-	MOVQ    8(SI), SI
-	ADDQ    SI, R8
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R9
-	MOVQ    8(AX), R10
-	PCALIGN $0x20
-
-loop15:
-	VMOVUPS      (R8), Z2
-	VMOVUPS      64(R8), Z3
-	VBROADCASTSS (DI), Z4
-	VPMULLD      Z4, Z2, Z2
-	VPADDD       Z2, Z0, Z0
-	VPMULLD      Z4, Z3, Z4
-	VPADDD       Z4, Z1, Z1
-	ADDQ         SI, DI
-	ADDQ         R9, R8
-	DECQ         R10
-	JNE          loop15
-	ADDQ         $+1, DX
-	MOVQ         88(AX), SI
-	CMPQ         DX, SI
-	JLT          loop14
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif16
-	MOVQ         128(AX), CX
-	IMULQ        BX, CX
-	MOVQ         120(AX), DX
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Z2
-	VMOVUPS      64(CX), Z3
-	VPADDD       Z2, Z0, Z0
-	VPADDD       Z3, Z1, Z1
-
-endif16:
-	MOVQ    72(AX), CX
-	IMULQ   BX, CX
-	MOVQ    64(AX), DX
-	ADDQ    DX, CX
-	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, 64(CX)
-	ADDQ    $+1, BX
-	MOVQ    BX, CX
-	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JLE     loop9
-
-endif10:
-	VZEROUPPER
-	RET
-
-// func tileInt32By4AVX512(a *TileArgs)
-// Requires: AVX, AVX512F, MMX+
-TEXT ·tileInt32By4AVX512(SB), NOSPLIT, $0-8
-	MOVQ    a+0(FP), AX
-	MOVQ    $+0, BX
-	MOVQ    168(AX), CX
-	MOVQ    BX, DX
-	ADDQ    $+4, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JGT     endif2
-	PCALIGN $0x20
-
-loop1:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	VXORPS       X4, X4, X4
-	VXORPS       X5, X5, X5
-	VXORPS       X6, X6, X6
-	VXORPS       X7, X7, X7
-	VXORPS       X8, X8, X8
-	VXORPS       X9, X9, X9
-	VXORPS       X10, X10, X10
-	VXORPS       X11, X11, X11
-	VXORPS       X12, X12, X12
-	VXORPS       X13, X13, X13
-	VXORPS       X14, X14, X14
-	VXORPS       X15, X15, X15
-	MOVQ         96(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif3
-	MOVQ         112(AX), DX
-	CMPQ         DX, $+0
-	JNE          endif5
-	MOVQ         104(AX), DX
-	MOVQ         DX, SI
-	IMULQ        BX, SI
-	MOVQ         96(AX), DI
-	ADDQ         DI, SI
-	VBROADCASTSS (SI), Z0
-	VMOVAPS      Z0, Z1
-	VMOVAPS      Z0, Z2
-	VMOVAPS      Z0, Z3
-	ADDQ         DX, SI
-	VBROADCASTSS (SI), Z4
-	VMOVAPS      Z4, Z5
-	VMOVAPS      Z4, Z6
-	VMOVAPS      Z4, Z7
-	ADDQ         DX, SI
-	VBROADCASTSS (SI), Z8
-	VMOVAPS      Z8, Z9
-	VMOVAPS      Z8, Z10
-	VMOVAPS      Z8, Z11
-	ADDQ         DX, SI
-	VBROADCASTSS (SI), Z12
-	VMOVAPS      Z12, Z13
-	VMOVAPS      Z12, Z14
-	VMOVAPS      Z12, Z15
-	JMP          endif4
-
-endif5:
-	MOVQ    104(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    96(AX), DI
-	ADDQ    DI, SI
-	VMOVUPS (SI), Z0
-	VMOVUPS 64(SI), Z1
-	VMOVUPS 128(SI), Z2
-	VMOVUPS 192(SI), Z3
-	ADDQ    DX, SI
-	VMOVUPS (SI), Z4
-	VMOVUPS 64(SI), Z5
-	VMOVUPS 128(SI), Z6
-	VMOVUPS 192(SI), Z7
-	ADDQ    DX, SI
-	VMOVUPS (SI), Z8
-	VMOVUPS 64(SI), Z9
-	VMOVUPS 128(SI), Z10
-	VMOVUPS 192(SI), Z11
-	ADDQ    DX, SI
-	VMOVUPS (SI), Z12
-	VMOVUPS 64(SI), Z13
-	VMOVUPS 128(SI), Z14
-	VMOVUPS 192(SI), Z15
-
-endif4:
-endif3:
-	MOVQ   32(AX), DX
-	MOVQ   $+0, SI
-	IMUL3Q $+3, DX, DI
-
-loop6:
-	MOVQ    SI, R8
-	SHLQ    $0x04, R8
-	MOVQ    80(AX), R9
-	ADDQ    R9, R8
-	MOVQ    DX, R9
-	IMULQ   BX, R9
-	MOVQ    24(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (R8), R10
-	ADDQ    R10, R9
-	MOVQ    48(AX), R10
-	MOVQ    8(R8), R8
-	ADDQ    R8, R10
-	MOVQ    40(AX), R8
-	MOVQ    56(AX), R11
-	MOVQ    8(AX), R12
-	PCALIGN $0x20
-
-loop7:
-	VMOVUPS      (R10), Z16
-	VMOVUPS      64(R10), Z17
-	VMOVUPS      128(R10), Z18
-	VMOVUPS      192(R10), Z19
-	VBROADCASTSS (R9), Z20
-	VPMULLD      Z20, Z16, Z21
-	VPADDD       Z21, Z0, Z0
-	VPMULLD      Z20, Z17, Z21
-	VPADDD       Z21, Z1, Z1
-	VPMULLD      Z20, Z18, Z21
-	VPADDD       Z21, Z2, Z2
-	VPMULLD      Z20, Z19, Z20
-	VPADDD       Z20, Z3, Z3
-	VBROADCASTSS (R9)(DX*1), Z20
-	VPMULLD      Z20, Z16, Z21
-	VPADDD       Z21, Z4, Z4
-	VPMULLD      Z20, Z17, Z21
-	VPADDD       Z21, Z5, Z5
-	VPMULLD      Z20, Z18, Z21
-	VPADDD       Z21, Z6, Z6
-	VPMULLD      Z20, Z19, Z20
-	VPADDD       Z20, Z7, Z7
-	VBROADCASTSS (R9)(DX*2), Z20
-	VPMULLD      Z20, Z16, Z21
-	VPADDD       Z21, Z8, Z8
-	VPMULLD      Z20, Z17, Z21
-	VPADDD       Z21, Z9, Z9
-	VPMULLD      Z20, Z18, Z21
-	VPADDD       Z21, Z10, Z10
-	VPMULLD      Z20, Z19, Z20
-	VPADDD       Z20, Z11, Z11
-	VBROADCASTSS (R9)(DI*1), Z20
-	VPMULLD      Z20, Z16, Z16
-	VPADDD       Z16, Z12, Z12
-	VPMULLD      Z20, Z17, Z17
-	VPADDD       Z17, Z13, Z13
-	VPMULLD      Z20, Z18, Z18
-	VPADDD       Z18, Z14, Z14
-	VPMULLD      Z20, Z19, Z20
-	VPADDD       Z20, Z15, Z15
-	PREFETCHT1   (CX)
-	MOVQ         176(AX), R13
-	ADDQ         R13, CX
-	ADDQ         R8, R9
-	ADDQ         R11, R10
-	DECQ         R12
-	JNE          loop7
-	ADDQ         $+1, SI
-	MOVQ         88(AX), R8
-	CMPQ         SI, R8
-	JLT          loop6
-	MOVQ         120(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif8
-	MOVQ         128(AX), DX
-	MOVQ         DX, SI
-	IMULQ        BX, SI
-	MOVQ         120(AX), DI
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Z16
-	VMOVUPS      64(SI), Z17
-	VMOVUPS      128(SI), Z18
-	VMOVUPS      192(SI), Z19
-	VPADDD       Z16, Z0, Z0
-	VPADDD       Z17, Z1, Z1
-	VPADDD       Z18, Z2, Z2
-	VPADDD       Z19, Z3, Z3
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Z16
-	VMOVUPS      64(SI), Z17
-	VMOVUPS      128(SI), Z18
-	VMOVUPS      192(SI), Z19
-	VPADDD       Z16, Z4, Z4
-	VPADDD       Z17, Z5, Z5
-	VPADDD       Z18, Z6, Z6
-	VPADDD       Z19, Z7, Z7
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Z16
-	VMOVUPS      64(SI), Z17
-	VMOVUPS      128(SI), Z18
-	VMOVUPS      192(SI), Z19
-	VPADDD       Z16, Z8, Z8
-	VPADDD       Z17, Z9, Z9
-	VPADDD       Z18, Z10, Z10
-	VPADDD       Z19, Z11, Z11
-	ADDQ         DX, SI
-	VMOVUPS      (SI), Z16
-	VMOVUPS      64(SI), Z17
-	VMOVUPS      128(SI), Z18
-	VMOVUPS      192(SI), Z19
-	VPADDD       Z16, Z12, Z12
-	VPADDD       Z17, Z13, Z13
-	VPADDD       Z18, Z14, Z14
-	VPADDD       Z19, Z15, Z15
-
-endif8:
-	MOVQ    72(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    64(AX), DI
-	ADDQ    DI, SI
-	VMOVUPS Z0, (SI)
-	VMOVUPS Z1, 64(SI)
-	VMOVUPS Z2, 128(SI)
-	VMOVUPS Z3, 192(SI)
-	ADDQ    DX, SI
-	VMOVUPS Z4, (SI)
-	VMOVUPS Z5, 64(SI)
-	VMOVUPS Z6, 128(SI)
-	VMOVUPS Z7, 192(SI)
-	ADDQ    DX, SI
-	VMOVUPS Z8, (SI)
-	VMOVUPS Z9, 64(SI)
-	VMOVUPS Z10, 128(SI)
-	VMOVUPS Z11, 192(SI)
-	ADDQ    DX, SI
-	VMOVUPS Z12, (SI)
-	VMOVUPS Z13, 64(SI)
-	VMOVUPS Z14, 128(SI)
-	VMOVUPS Z15, 192(SI)
-	ADDQ    $+4, BX
-	MOVQ    BX, DX
-	ADDQ    $+4, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JLE     loop1
-
-endif2:
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JGT     endif10
-	PCALIGN $0x20
-
-loop9:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	MOVQ         96(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif11
-	MOVQ         112(AX), DX
-	CMPQ         DX, $+0
-	JNE          endif13
-	MOVQ         104(AX), DX
-	IMULQ        BX, DX
-	MOVQ         96(AX), SI
-	ADDQ         SI, DX
-	VBROADCASTSS (DX), Z0
-	VMOVAPS      Z0, Z1
-	VMOVAPS      Z0, Z2
-	VMOVAPS      Z0, Z3
-	JMP          endif12
-
-endif13:
-	MOVQ    104(AX), DX
-	IMULQ   BX, DX
-	MOVQ    96(AX), SI
-	ADDQ    SI, DX
-	VMOVUPS (DX), Z0
-	VMOVUPS 64(DX), Z1
-	VMOVUPS 128(DX), Z2
-	VMOVUPS 192(DX), Z3
-
-endif12:
-endif11:
-	MOVQ 32(AX), DX
-	MOVQ $+0, SI
-
-loop14:
-	MOVQ    SI, DI
-	SHLQ    $0x04, DI
-	MOVQ    80(AX), R8
-	ADDQ    R8, DI
-	MOVQ    DX, R8
-	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (DI), R9
-	ADDQ    R9, R8
-	MOVQ    48(AX), R9
-	MOVQ    8(DI), DI
-	ADDQ    DI, R9
-	MOVQ    40(AX), DI
-	MOVQ    56(AX), R10
-	MOVQ    8(AX), R11
-	PCALIGN $0x20
-
-loop15:
-	VMOVUPS      (R9), Z4
-	VMOVUPS      64(R9), Z5
-	VMOVUPS      128(R9), Z6
-	VMOVUPS      192(R9), Z7
-	VBROADCASTSS (R8), Z8
-	VPMULLD      Z8, Z4, Z4
-	VPADDD       Z4, Z0, Z0
-	VPMULLD      Z8, Z5, Z5
-	VPADDD       Z5, Z1, Z1
-	VPMULLD      Z8, Z6, Z6
-	VPADDD       Z6, Z2, Z2
-	VPMULLD      Z8, Z7, Z8
-	VPADDD       Z8, Z3, Z3
-	PREFETCHT1   (CX)
-	MOVQ         176(AX), R12
-	ADDQ         R12, CX
-	ADDQ         DI, R8
-	ADDQ         R10, R9
-	DECQ         R11
-	JNE          loop15
-	ADDQ         $+1, SI
-	MOVQ         88(AX), DI
-	CMPQ         SI, DI
-	JLT          loop14
-	MOVQ         120(AX), DX
-	CMPQ         DX, $+0
-	JEQ          endif16
-	MOVQ         128(AX), DX
-	IMULQ        BX, DX
-	MOVQ         120(AX), SI
-	ADDQ         SI, DX
-	VMOVUPS      (DX), Z4
-	VMOVUPS      64(DX), Z5
-	VMOVUPS      128(DX), Z6
-	VMOVUPS      192(DX), Z7
-	VPADDD       Z4, Z0, Z0
-	VPADDD       Z5, Z1, Z1
-	VPADDD       Z6, Z2, Z2
-	VPADDD       Z7, Z3, Z3
-
-endif16:
-	MOVQ    72(AX), DX
-	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
-	VMOVUPS Z0, (DX)
-	VMOVUPS Z1, 64(DX)
-	VMOVUPS Z2, 128(DX)
-	VMOVUPS Z3, 192(DX)
-	ADDQ    $+1, BX
-	MOVQ    BX, DX
-	ADDQ    $+1, DX
-	MOVQ    (AX), SI
-	CMPQ    DX, SI
-	JLE     loop9
-
-endif10:
-	VZEROUPPER
-	RET
-
-// func tileInt32PartAVX512(a *TileArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·tileInt32PartAVX512(SB), NOSPLIT, $0-8
-	MOVQ    a+0(FP), AX
-	MOVQ    $+0, BX
-	MOVQ    16(AX), CX
-	MOVQ    $-1, DX
-	BZHIQ   CX, DX, CX
-	KMOVQ   CX, K1
-	MOVQ    BX, CX
-	ADDQ    $+4, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif2
-	PCALIGN $0x20
-
-loop1:
-	VXORPS       X0, X0, X0
-	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	MOVQ         96(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif3
-	MOVQ         112(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif5
-	MOVQ         104(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         96(AX), SI
-	ADDQ         SI, DX
-	VBROADCASTSS (DX), Z0
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Z1
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Z2
-	ADDQ         CX, DX
-	VBROADCASTSS (DX), Z3
-	JMP          endif4
-
-endif5:
-	MOVQ        104(AX), CX
-	MOVQ        CX, DX
-	IMULQ       BX, DX
-	MOVQ        96(AX), SI
-	ADDQ        SI, DX
-	VMOVDQU32.Z (DX), K1, Z0
-	ADDQ        CX, DX
-	VMOVDQU32.Z (DX), K1, Z1
-	ADDQ        CX, DX
-	VMOVDQU32.Z (DX), K1, Z2
-	ADDQ        CX, DX
-	VMOVDQU32.Z (DX), K1, Z3
-
-endif4:
-endif3:
-	MOVQ   32(AX), CX
-	MOVQ   $+0, DX
-	IMUL3Q $+3, CX, SI
-
-loop6:
-	MOVQ    DX, DI
-	SHLQ    $0x04, DI
-	MOVQ    80(AX), R8
-	ADDQ    R8, DI
-	MOVQ    CX, R8
-	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (DI), R9
-	ADDQ    R9, R8
-	MOVQ    48(AX), R9
-	MOVQ    8(DI), DI
-	ADDQ    DI, R9
-	MOVQ    40(AX), DI
-	MOVQ    56(AX), R10
-	MOVQ    8(AX), R11
-	PCALIGN $0x20
-
-loop7:
-	VMOVDQU32.Z  (R9), K1, Z4
-	VBROADCASTSS (R8), Z5
-	VPMULLD      Z5, Z4, Z5
-	VPADDD       Z5, Z0, Z0
-	VBROADCASTSS (R8)(CX*1), Z5
-	VPMULLD      Z5, Z4, Z5
-	VPADDD       Z5, Z1, Z1
-	VBROADCASTSS (R8)(CX*2), Z5
-	VPMULLD      Z5, Z4, Z5
-	VPADDD       Z5, Z2, Z2
-	VBROADCASTSS (R8)(SI*1), Z5
-	VPMULLD      Z5, Z4, Z5
-	VPADDD       Z5, Z3, Z3
-	ADDQ         DI, R8
-	ADDQ         R10, R9
-	DECQ         R11
-	JNE          loop7
-	ADDQ         $+1, DX
-	MOVQ         88(AX), DI
-	CMPQ         DX, DI
-	JLT          loop6
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif8
-	MOVQ         128(AX), CX
-	MOVQ         CX, DX
-	IMULQ        BX, DX
-	MOVQ         120(AX), SI
-	ADDQ         SI, DX
-	VMOVDQU32.Z  (DX), K1, Z4
-	VPADDD       Z4, Z0, Z0
-	ADDQ         CX, DX
-	VMOVDQU32.Z  (DX), K1, Z4
-	VPADDD       Z4, Z1, Z1
-	ADDQ         CX, DX
-	VMOVDQU32.Z  (DX), K1, Z4
-	VPADDD       Z4, Z2, Z2
-	ADDQ         CX, DX
-	VMOVDQU32.Z  (DX), K1, Z4
-	VPADDD       Z4, Z3, Z3
-
-endif8:
-	MOVQ      72(AX), CX
-	MOVQ      CX, DX
-	IMULQ     BX, DX
-	MOVQ      64(AX), SI
-	ADDQ      SI, DX
-	VMOVDQU32 Z0, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU32 Z1, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU32 Z2, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU32 Z3, K1, (DX)
-	ADDQ      $+4, BX
-	MOVQ      BX, CX
-	ADDQ      $+4, CX
-	MOVQ      (AX), DX
-	CMPQ      CX, DX
-	JLE       loop1
-
-endif2:
-	MOVQ    BX, CX
-	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif10
-	PCALIGN $0x20
-
-loop9:
-	VXORPS       X0, X0, X0
-	MOVQ         96(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif11
-	MOVQ         112(AX), CX
-	CMPQ         CX, $+0
-	JNE          endif13
-	MOVQ         104(AX), CX
-	IMULQ        BX, CX
-	MOVQ         96(AX), DX
-	ADDQ         DX, CX
-	VBROADCASTSS (CX), Z0
-	JMP          endif12
-
-endif13:
-	MOVQ        104(AX), CX
-	IMULQ       BX, CX
-	MOVQ        96(AX), DX
-	ADDQ        DX, CX
-	VMOVDQU32.Z (CX), K1, Z0
-
-endif12:
-endif11:
-	MOVQ 32(AX), CX
-	MOVQ $+0, DX
-
-loop14:
-	MOVQ    DX, SI
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), DI
-	ADDQ    DI, SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (SI), R8
-	ADDQ    R8, DI
-	MOVQ    48(AX), R8
-	MOVQ    8(SI), SI
-	ADDQ    SI, R8
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R9
-	MOVQ    8(AX), R10
-	PCALIGN $0x20
-
-loop15:
-	VMOVDQU32.Z  (R8), K1, Z1
-	VBROADCASTSS (DI), Z2
-	VPMULLD      Z2, Z1, Z2
-	VPADDD       Z2, Z0, Z0
-	ADDQ         SI, DI
-	ADDQ         R9, R8
-	DECQ         R10
-	JNE          loop15
-	ADDQ         $+1, DX
-	MOVQ         88(AX), SI
-	CMPQ         DX, SI
-	JLT          loop14
-	MOVQ         120(AX), CX
-	CMPQ         CX, $+0
-	JEQ          endif16
-	MOVQ         128(AX), CX
-	IMULQ        BX, CX
-	MOVQ         120(AX), DX
-	ADDQ         DX, CX
-	VMOVDQU32.Z  (CX), K1, Z1
-	VPADDD       Z1, Z0, Z0
-
-endif16:
-	MOVQ      72(AX), CX
-	IMULQ     BX, CX
-	MOVQ      64(AX), DX
-	ADDQ      DX, CX
-	VMOVDQU32 Z0, K1, (CX)
-	ADDQ      $+1, BX
-	MOVQ      BX, CX
-	ADDQ      $+1, CX
-	MOVQ      (AX), DX
-	CMPQ      CX, DX
-	JLE       loop9
-
-endif10:
+endif23:
+endif18:
+	MOVQ 168(AX), CX
+	CMPQ CX, $+0
+	JGE  loop1
 	VZEROUPPER
 	RET
 
@@ -19945,11 +21765,10 @@ TEXT ·dotFloat32AVX2(SB), NOSPLIT, $0-8
 
 loop1:
 	MOVQ    $+0, CX
-	MOVQ    CX, DX
-	ADDQ    $+4, DX
-	MOVQ    8(AX), SI
-	CMPQ    DX, SI
-	JGT     endif4
+	MOVQ    8(AX), DX
+	SARQ    $0x02, DX
+	CMPQ    CX, DX
+	JGE     endif4
 	PCALIGN $0x20
 
 loop3:
@@ -19962,38 +21781,41 @@ loop3:
 	VXORPS  X6, X6, X6
 	VXORPS  X7, X7, X7
 	MOVQ    48(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	MOVQ    56(AX), SI
+	IMULQ   CX, SI
+	MOVQ    32(AX), DI
 	ADDQ    DI, SI
-	MOVQ    56(AX), DI
-	MOVQ    DI, R8
-	IMULQ   CX, R8
-	MOVQ    32(AX), R9
-	ADDQ    R9, R8
-	IMUL3Q  $+3, DI, R9
+	MOVQ    48(AX), DI
+	MOVQ    56(AX), R8
+	MOVQ    8(AX), R9
+	SARQ    $0x02, R9
+	IMULQ   R9, R8
+	IMUL3Q  $+3, R8, R9
 	MOVQ    16(AX), R10
 	CMPQ    R10, $+8
 	JLT     endif6
 	PCALIGN $0x20
 
 loop5:
-	VMOVUPS     (SI), Y8
-	VMOVUPS     (SI)(DX*1), Y9
-	VMOVUPS     (R8), Y10
+	VMOVUPS     (DX), Y8
+	VMOVUPS     (DX)(DI*1), Y9
+	VMOVUPS     (SI), Y10
 	VFMADD231PS Y10, Y8, Y0
 	VFMADD231PS Y10, Y9, Y4
-	VMOVUPS     (R8)(DI*1), Y10
+	VMOVUPS     (SI)(R8*1), Y10
 	VFMADD231PS Y10, Y8, Y1
 	VFMADD231PS Y10, Y9, Y5
-	VMOVUPS     (R8)(DI*2), Y10
+	VMOVUPS     (SI)(R8*2), Y10
 	VFMADD231PS Y10, Y8, Y2
 	VFMADD231PS Y10, Y9, Y6
-	VMOVUPS     (R8)(R9*1), Y10
+	VMOVUPS     (SI)(R9*1), Y10
 	VFMADD231PS Y10, Y8, Y3
 	VFMADD231PS Y10, Y9, Y7
+	ADDQ        $+32, DX
 	ADDQ        $+32, SI
-	ADDQ        $+32, R8
 	ADDQ        $-8, R10
 	CMPQ        R10, $+8
 	JGE         loop5
@@ -20005,18 +21827,18 @@ endif6:
 	VPBROADCASTD X8, Y8
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y9
 	VPCMPGTD     Y9, Y8, Y9
-	VMASKMOVPS   (SI), Y9, Y8
-	VMASKMOVPS   (SI)(DX*1), Y9, Y10
-	VMASKMOVPS   (R8), Y9, Y11
+	VMASKMOVPS   (DX), Y9, Y8
+	VMASKMOVPS   (DX)(DI*1), Y9, Y10
+	VMASKMOVPS   (SI), Y9, Y11
 	VFMADD231PS  Y11, Y8, Y0
 	VFMADD231PS  Y11, Y10, Y4
-	VMASKMOVPS   (R8)(DI*1), Y9, Y11
+	VMASKMOVPS   (SI)(R8*1), Y9, Y11
 	VFMADD231PS  Y11, Y8, Y1
 	VFMADD231PS  Y11, Y10, Y5
-	VMASKMOVPS   (R8)(DI*2), Y9, Y11
+	VMASKMOVPS   (SI)(R8*2), Y9, Y11
 	VFMADD231PS  Y11, Y8, Y2
 	VFMADD231PS  Y11, Y10, Y6
-	VMASKMOVPS   (R8)(R9*1), Y9, Y9
+	VMASKMOVPS   (SI)(R9*1), Y9, Y9
 	VFMADD231PS  Y9, Y8, Y3
 	VFMADD231PS  Y9, Y10, Y7
 
@@ -20029,6 +21851,10 @@ endif7:
 	ADDQ       DI, SI
 	MOVQ       40(AX), DI
 	ADDQ       DI, SI
+	MOVQ       8(AX), DI
+	SARQ       $0x02, DI
+	SHLQ       $0x02, DI
+	IMUL3Q     $+3, DI, R8
 	VPUNPCKLDQ Y2, Y0, Y8
 	VPUNPCKHDQ Y2, Y0, Y2
 	VADDPS     Y2, Y8, Y2
@@ -20040,7 +21866,13 @@ endif7:
 	VADDPS     Y3, Y0, Y3
 	VPERMPD    $0x4e, Y3, Y0
 	VADDPS     Y0, Y3, Y0
-	VMOVUPS    X0, (SI)
+	VSHUFPS    $0xb1, Y0, Y0, Y1
+	VSHUFPS    $0x4e, Y0, Y0, Y2
+	VSHUFPS    $0x4e, Y1, Y1, Y3
+	VMOVD      X0, (SI)
+	VMOVD      X1, (SI)(DI*1)
+	VMOVD      X2, (SI)(DI*2)
+	VMOVD      X3, (SI)(R8*1)
 	ADDQ       DX, SI
 	VPUNPCKLDQ Y6, Y4, Y0
 	VPUNPCKHDQ Y6, Y4, Y6
@@ -20053,47 +21885,51 @@ endif7:
 	VADDPS     Y7, Y0, Y7
 	VPERMPD    $0x4e, Y7, Y0
 	VADDPS     Y0, Y7, Y0
-	VMOVUPS    X0, (SI)
-	ADDQ       $+4, CX
-	MOVQ       CX, DX
-	ADDQ       $+4, DX
-	MOVQ       8(AX), SI
-	CMPQ       DX, SI
-	JLE        loop3
+	VSHUFPS    $0xb1, Y0, Y0, Y1
+	VSHUFPS    $0x4e, Y0, Y0, Y2
+	VSHUFPS    $0x4e, Y1, Y1, Y3
+	VMOVD      X0, (SI)
+	VMOVD      X1, (SI)(DI*1)
+	VMOVD      X2, (SI)(DI*2)
+	VMOVD      X3, (SI)(R8*1)
+	ADDQ       $+1, CX
+	MOVQ       8(AX), DX
+	SARQ       $0x02, DX
+	CMPQ       CX, DX
+	JLT        loop3
 
 endif4:
-	MOVQ    CX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), SI
-	CMPQ    DX, SI
-	JGT     endif9
+	IMUL3Q  $+4, CX, CX
+	MOVQ    8(AX), DX
+	CMPQ    CX, DX
+	JGE     endif9
 	PCALIGN $0x20
 
 loop8:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	MOVQ    48(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	MOVQ    56(AX), SI
+	IMULQ   CX, SI
+	MOVQ    32(AX), DI
 	ADDQ    DI, SI
-	MOVQ    56(AX), DI
-	IMULQ   CX, DI
-	MOVQ    32(AX), R8
-	ADDQ    R8, DI
+	MOVQ    48(AX), DI
 	MOVQ    16(AX), R8
 	CMPQ    R8, $+8
 	JLT     endif11
 	PCALIGN $0x20
 
 loop10:
-	VMOVUPS     (SI), Y2
-	VMOVUPS     (SI)(DX*1), Y3
-	VMOVUPS     (DI), Y4
+	VMOVUPS     (DX), Y2
+	VMOVUPS     (DX)(DI*1), Y3
+	VMOVUPS     (SI), Y4
 	VFMADD231PS Y4, Y2, Y0
 	VFMADD231PS Y4, Y3, Y1
+	ADDQ        $+32, DX
 	ADDQ        $+32, SI
-	ADDQ        $+32, DI
 	ADDQ        $-8, R8
 	CMPQ        R8, $+8
 	JGE         loop10
@@ -20105,9 +21941,9 @@ endif11:
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
 	VPCMPGTD     Y3, Y2, Y3
-	VMASKMOVPS   (SI), Y3, Y2
-	VMASKMOVPS   (SI)(DX*1), Y3, Y4
-	VMASKMOVPS   (DI), Y3, Y3
+	VMASKMOVPS   (DX), Y3, Y2
+	VMASKMOVPS   (DX)(DI*1), Y3, Y4
+	VMASKMOVPS   (SI), Y3, Y3
 	VFMADD231PS  Y3, Y2, Y0
 	VFMADD231PS  Y3, Y4, Y1
 
@@ -20140,11 +21976,9 @@ endif12:
 	VADDPS     Y0, Y1, Y0
 	VMOVD      X0, (SI)
 	ADDQ       $+1, CX
-	MOVQ       CX, DX
-	ADDQ       $+1, DX
-	MOVQ       8(AX), SI
-	CMPQ       DX, SI
-	JLE        loop8
+	MOVQ       8(AX), DX
+	CMPQ       CX, DX
+	JLT        loop8
 
 endif9:
 	ADDQ $+2, BX
@@ -20164,11 +21998,10 @@ endif2:
 
 loop13:
 	MOVQ    $+0, CX
-	MOVQ    CX, DX
-	ADDQ    $+8, DX
-	MOVQ    8(AX), SI
-	CMPQ    DX, SI
-	JGT     endif16
+	MOVQ    8(AX), DX
+	SARQ    $0x02, DX
+	CMPQ    CX, DX
+	JGE     endif16
 	PCALIGN $0x20
 
 loop15:
@@ -20176,77 +22009,56 @@ loop15:
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
 	VXORPS  X3, X3, X3
-	VXORPS  X4, X4, X4
-	VXORPS  X5, X5, X5
-	VXORPS  X6, X6, X6
-	VXORPS  X7, X7, X7
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
 	MOVQ    24(AX), SI
 	ADDQ    SI, DX
 	MOVQ    56(AX), SI
-	MOVQ    SI, DI
-	IMULQ   CX, DI
-	MOVQ    32(AX), R8
-	ADDQ    R8, DI
-	IMUL3Q  $+3, SI, R8
-	MOVQ    SI, R9
-	SHLQ    $0x02, R9
-	ADDQ    DI, R9
-	MOVQ    16(AX), R10
-	CMPQ    R10, $+8
+	IMULQ   CX, SI
+	MOVQ    32(AX), DI
+	ADDQ    DI, SI
+	MOVQ    56(AX), DI
+	MOVQ    8(AX), R8
+	SARQ    $0x02, R8
+	IMULQ   R8, DI
+	IMUL3Q  $+3, DI, R8
+	MOVQ    16(AX), R9
+	CMPQ    R9, $+8
 	JLT     endif18
 	PCALIGN $0x20
 
 loop17:
-	VMOVUPS     (DX), Y8
-	VMOVUPS     (DI), Y9
-	VFMADD231PS Y9, Y8, Y0
-	VMOVUPS     (DI)(SI*1), Y9
-	VFMADD231PS Y9, Y8, Y1
-	VMOVUPS     (DI)(SI*2), Y9
-	VFMADD231PS Y9, Y8, Y2
-	VMOVUPS     (DI)(R8*1), Y9
-	VFMADD231PS Y9, Y8, Y3
-	VMOVUPS     (R9), Y9
-	VFMADD231PS Y9, Y8, Y4
-	VMOVUPS     (R9)(SI*1), Y9
-	VFMADD231PS Y9, Y8, Y5
-	VMOVUPS     (R9)(SI*2), Y9
-	VFMADD231PS Y9, Y8, Y6
-	VMOVUPS     (R9)(R8*1), Y9
-	VFMADD231PS Y9, Y8, Y7
+	VMOVUPS     (DX), Y4
+	VMOVUPS     (SI), Y5
+	VFMADD231PS Y5, Y4, Y0
+	VMOVUPS     (SI)(DI*1), Y5
+	VFMADD231PS Y5, Y4, Y1
+	VMOVUPS     (SI)(DI*2), Y5
+	VFMADD231PS Y5, Y4, Y2
+	VMOVUPS     (SI)(R8*1), Y5
+	VFMADD231PS Y5, Y4, Y3
 	ADDQ        $+32, DX
-	ADDQ        $+32, DI
-	ADDQ        $+32, R9
-	ADDQ        $-8, R10
-	CMPQ        R10, $+8
+	ADDQ        $+32, SI
+	ADDQ        $-8, R9
+	CMPQ        R9, $+8
 	JGE         loop17
 
 endif18:
-	CMPQ         R10, $+0
+	CMPQ         R9, $+0
 	JLE          endif19
-	VMOVQ        R10, X8
-	VPBROADCASTD X8, Y8
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y9
-	VPCMPGTD     Y9, Y8, Y9
-	VMASKMOVPS   (DX), Y9, Y8
-	VMASKMOVPS   (DI), Y9, Y10
-	VFMADD231PS  Y10, Y8, Y0
-	VMASKMOVPS   (DI)(SI*1), Y9, Y10
-	VFMADD231PS  Y10, Y8, Y1
-	VMASKMOVPS   (DI)(SI*2), Y9, Y10
-	VFMADD231PS  Y10, Y8, Y2
-	VMASKMOVPS   (DI)(R8*1), Y9, Y10
-	VFMADD231PS  Y10, Y8, Y3
-	VMASKMOVPS   (R9), Y9, Y10
-	VFMADD231PS  Y10, Y8, Y4
-	VMASKMOVPS   (R9)(SI*1), Y9, Y10
-	VFMADD231PS  Y10, Y8, Y5
-	VMASKMOVPS   (R9)(SI*2), Y9, Y10
-	VFMADD231PS  Y10, Y8, Y6
-	VMASKMOVPS   (R9)(R8*1), Y9, Y9
-	VFMADD231PS  Y9, Y8, Y7
+	VMOVQ        R9, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
+	VPCMPGTD     Y5, Y4, Y5
+	VMASKMOVPS   (DX), Y5, Y4
+	VMASKMOVPS   (SI), Y5, Y6
+	VFMADD231PS  Y6, Y4, Y0
+	VMASKMOVPS   (SI)(DI*1), Y5, Y6
+	VFMADD231PS  Y6, Y4, Y1
+	VMASKMOVPS   (SI)(DI*2), Y5, Y6
+	VFMADD231PS  Y6, Y4, Y2
+	VMASKMOVPS   (SI)(R8*1), Y5, Y5
+	VFMADD231PS  Y5, Y4, Y3
 
 endif19:
 	MOVQ       64(AX), DX
@@ -20256,9 +22068,13 @@ endif19:
 	ADDQ       SI, DX
 	MOVQ       40(AX), SI
 	ADDQ       SI, DX
-	VPUNPCKLDQ Y2, Y0, Y8
+	MOVQ       8(AX), SI
+	SARQ       $0x02, SI
+	SHLQ       $0x02, SI
+	IMUL3Q     $+3, SI, DI
+	VPUNPCKLDQ Y2, Y0, Y4
 	VPUNPCKHDQ Y2, Y0, Y2
-	VADDPS     Y2, Y8, Y2
+	VADDPS     Y2, Y4, Y2
 	VPUNPCKLDQ Y3, Y1, Y0
 	VPUNPCKHDQ Y3, Y1, Y3
 	VADDPS     Y3, Y0, Y3
@@ -20267,32 +22083,24 @@ endif19:
 	VADDPS     Y3, Y0, Y3
 	VPERMPD    $0x4e, Y3, Y0
 	VADDPS     Y0, Y3, Y0
-	VMOVUPS    X0, (DX)
-	VPUNPCKLDQ Y6, Y4, Y0
-	VPUNPCKHDQ Y6, Y4, Y6
-	VADDPS     Y6, Y0, Y6
-	VPUNPCKLDQ Y7, Y5, Y0
-	VPUNPCKHDQ Y7, Y5, Y7
-	VADDPS     Y7, Y0, Y7
-	VPUNPCKLDQ Y7, Y6, Y0
-	VPUNPCKHDQ Y7, Y6, Y7
-	VADDPS     Y7, Y0, Y7
-	VPERMPD    $0x4e, Y7, Y0
-	VADDPS     Y0, Y7, Y0
-	VMOVUPS    X0, 16(DX)
-	ADDQ       $+8, CX
-	MOVQ       CX, DX
-	ADDQ       $+8, DX
-	MOVQ       8(AX), SI
-	CMPQ       DX, SI
-	JLE        loop15
+	VSHUFPS    $0xb1, Y0, Y0, Y1
+	VSHUFPS    $0x4e, Y0, Y0, Y2
+	VSHUFPS    $0x4e, Y1, Y1, Y3
+	VMOVD      X0, (DX)
+	VMOVD      X1, (DX)(SI*1)
+	VMOVD      X2, (DX)(SI*2)
+	VMOVD      X3, (DX)(DI*1)
+	ADDQ       $+1, CX
+	MOVQ       8(AX), DX
+	SARQ       $0x02, DX
+	CMPQ       CX, DX
+	JLT        loop15
 
 endif16:
-	MOVQ    CX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), SI
-	CMPQ    DX, SI
-	JGT     endif21
+	IMUL3Q  $+4, CX, CX
+	MOVQ    8(AX), DX
+	CMPQ    CX, DX
+	JGE     endif21
 	PCALIGN $0x20
 
 loop20:
@@ -20349,11 +22157,9 @@ endif24:
 	VADDPS     Y1, Y0, Y1
 	VMOVD      X1, (DX)
 	ADDQ       $+1, CX
-	MOVQ       CX, DX
-	ADDQ       $+1, DX
-	MOVQ       8(AX), SI
-	CMPQ       DX, SI
-	JLE        loop20
+	MOVQ       8(AX), DX
+	CMPQ       CX, DX
+	JLT        loop20
 
 endif21:
 	ADDQ $+1, BX
@@ -20381,11 +22187,10 @@ TEXT ·dotFloat64AVX2(SB), NOSPLIT, $0-8
 
 loop1:
 	MOVQ    $+0, CX
-	MOVQ    CX, DX
-	ADDQ    $+4, DX
-	MOVQ    8(AX), SI
-	CMPQ    DX, SI
-	JGT     endif4
+	MOVQ    8(AX), DX
+	SARQ    $0x02, DX
+	CMPQ    CX, DX
+	JGE     endif4
 	PCALIGN $0x20
 
 loop3:
@@ -20398,38 +22203,41 @@ loop3:
 	VXORPS  X6, X6, X6
 	VXORPS  X7, X7, X7
 	MOVQ    48(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	MOVQ    56(AX), SI
+	IMULQ   CX, SI
+	MOVQ    32(AX), DI
 	ADDQ    DI, SI
-	MOVQ    56(AX), DI
-	MOVQ    DI, R8
-	IMULQ   CX, R8
-	MOVQ    32(AX), R9
-	ADDQ    R9, R8
-	IMUL3Q  $+3, DI, R9
+	MOVQ    48(AX), DI
+	MOVQ    56(AX), R8
+	MOVQ    8(AX), R9
+	SARQ    $0x02, R9
+	IMULQ   R9, R8
+	IMUL3Q  $+3, R8, R9
 	MOVQ    16(AX), R10
 	CMPQ    R10, $+4
 	JLT     endif6
 	PCALIGN $0x20
 
 loop5:
-	VMOVUPS     (SI), Y8
-	VMOVUPS     (SI)(DX*1), Y9
-	VMOVUPS     (R8), Y10
+	VMOVUPS     (DX), Y8
+	VMOVUPS     (DX)(DI*1), Y9
+	VMOVUPS     (SI), Y10
 	VFMADD231PD Y10, Y8, Y0
 	VFMADD231PD Y10, Y9, Y4
-	VMOVUPS     (R8)(DI*1), Y10
+	VMOVUPS     (SI)(R8*1), Y10
 	VFMADD231PD Y10, Y8, Y1
 	VFMADD231PD Y10, Y9, Y5
-	VMOVUPS     (R8)(DI*2), Y10
+	VMOVUPS     (SI)(R8*2), Y10
 	VFMADD231PD Y10, Y8, Y2
 	VFMADD231PD Y10, Y9, Y6
-	VMOVUPS     (R8)(R9*1), Y10
+	VMOVUPS     (SI)(R9*1), Y10
 	VFMADD231PD Y10, Y8, Y3
 	VFMADD231PD Y10, Y9, Y7
+	ADDQ        $+32, DX
 	ADDQ        $+32, SI
-	ADDQ        $+32, R8
 	ADDQ        $-4, R10
 	CMPQ        R10, $+4
 	JGE         loop5
@@ -20441,18 +22249,18 @@ endif6:
 	VPBROADCASTD X8, Y8
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y9
 	VPCMPGTD     Y9, Y8, Y9
-	VMASKMOVPS   (SI), Y9, Y8
-	VMASKMOVPS   (SI)(DX*1), Y9, Y10
-	VMASKMOVPS   (R8), Y9, Y11
+	VMASKMOVPS   (DX), Y9, Y8
+	VMASKMOVPS   (DX)(DI*1), Y9, Y10
+	VMASKMOVPS   (SI), Y9, Y11
 	VFMADD231PD  Y11, Y8, Y0
 	VFMADD231PD  Y11, Y10, Y4
-	VMASKMOVPS   (R8)(DI*1), Y9, Y11
+	VMASKMOVPS   (SI)(R8*1), Y9, Y11
 	VFMADD231PD  Y11, Y8, Y1
 	VFMADD231PD  Y11, Y10, Y5
-	VMASKMOVPS   (R8)(DI*2), Y9, Y11
+	VMASKMOVPS   (SI)(R8*2), Y9, Y11
 	VFMADD231PD  Y11, Y8, Y2
 	VFMADD231PD  Y11, Y10, Y6
-	VMASKMOVPS   (R8)(R9*1), Y9, Y9
+	VMASKMOVPS   (SI)(R9*1), Y9, Y9
 	VFMADD231PD  Y9, Y8, Y3
 	VFMADD231PD  Y9, Y10, Y7
 
@@ -20465,71 +22273,81 @@ endif7:
 	ADDQ        DI, SI
 	MOVQ        40(AX), DI
 	ADDQ        DI, SI
+	MOVQ        8(AX), DI
+	SARQ        $0x02, DI
+	SHLQ        $0x03, DI
+	IMUL3Q      $+3, DI, R8
 	VPUNPCKLQDQ Y1, Y0, Y8
 	VPUNPCKHQDQ Y1, Y0, Y1
 	VADDPD      Y1, Y8, Y1
 	VPERMPD     $0x4e, Y1, Y0
 	VADDPD      Y0, Y1, Y0
-	VMOVUPS     X0, (SI)
-	VPUNPCKLQDQ Y3, Y2, Y0
+	VSHUFPS     $0x4e, Y0, Y0, Y1
+	VPUNPCKLQDQ Y3, Y2, Y8
 	VPUNPCKHQDQ Y3, Y2, Y3
-	VADDPD      Y3, Y0, Y3
-	VPERMPD     $0x4e, Y3, Y0
-	VADDPD      Y0, Y3, Y0
-	VMOVUPS     X0, 16(SI)
+	VADDPD      Y3, Y8, Y3
+	VPERMPD     $0x4e, Y3, Y2
+	VADDPD      Y2, Y3, Y2
+	VSHUFPS     $0x4e, Y2, Y2, Y3
+	VMOVQ       X0, (SI)
+	VMOVQ       X1, (SI)(DI*1)
+	VMOVQ       X2, (SI)(DI*2)
+	VMOVQ       X3, (SI)(R8*1)
 	ADDQ        DX, SI
 	VPUNPCKLQDQ Y5, Y4, Y0
 	VPUNPCKHQDQ Y5, Y4, Y5
 	VADDPD      Y5, Y0, Y5
 	VPERMPD     $0x4e, Y5, Y0
 	VADDPD      Y0, Y5, Y0
-	VMOVUPS     X0, (SI)
-	VPUNPCKLQDQ Y7, Y6, Y0
+	VSHUFPS     $0x4e, Y0, Y0, Y1
+	VPUNPCKLQDQ Y7, Y6, Y2
 	VPUNPCKHQDQ Y7, Y6, Y7
-	VADDPD      Y7, Y0, Y7
-	VPERMPD     $0x4e, Y7, Y0
-	VADDPD      Y0, Y7, Y0
-	VMOVUPS     X0, 16(SI)
-	ADDQ        $+4, CX
-	MOVQ        CX, DX
-	ADDQ        $+4, DX
-	MOVQ        8(AX), SI
-	CMPQ        DX, SI
-	JLE         loop3
+	VADDPD      Y7, Y2, Y7
+	VPERMPD     $0x4e, Y7, Y2
+	VADDPD      Y2, Y7, Y2
+	VSHUFPS     $0x4e, Y2, Y2, Y3
+	VMOVQ       X0, (SI)
+	VMOVQ       X1, (SI)(DI*1)
+	VMOVQ       X2, (SI)(DI*2)
+	VMOVQ       X3, (SI)(R8*1)
+	ADDQ        $+1, CX
+	MOVQ        8(AX), DX
+	SARQ        $0x02, DX
+	CMPQ        CX, DX
+	JLT         loop3
 
 endif4:
-	MOVQ    CX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), SI
-	CMPQ    DX, SI
-	JGT     endif9
+	IMUL3Q  $+4, CX, CX
+	MOVQ    8(AX), DX
+	CMPQ    CX, DX
+	JGE     endif9
 	PCALIGN $0x20
 
 loop8:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	MOVQ    48(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	MOVQ    56(AX), SI
+	IMULQ   CX, SI
+	MOVQ    32(AX), DI
 	ADDQ    DI, SI
-	MOVQ    56(AX), DI
-	IMULQ   CX, DI
-	MOVQ    32(AX), R8
-	ADDQ    R8, DI
+	MOVQ    48(AX), DI
 	MOVQ    16(AX), R8
 	CMPQ    R8, $+4
 	JLT     endif11
 	PCALIGN $0x20
 
 loop10:
-	VMOVUPS     (SI), Y2
-	VMOVUPS     (SI)(DX*1), Y3
-	VMOVUPS     (DI), Y4
+	VMOVUPS     (DX), Y2
+	VMOVUPS     (DX)(DI*1), Y3
+	VMOVUPS     (SI), Y4
 	VFMADD231PD Y4, Y2, Y0
 	VFMADD231PD Y4, Y3, Y1
+	ADDQ        $+32, DX
 	ADDQ        $+32, SI
-	ADDQ        $+32, DI
 	ADDQ        $-4, R8
 	CMPQ        R8, $+4
 	JGE         loop10
@@ -20541,9 +22359,9 @@ endif11:
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
 	VPCMPGTD     Y3, Y2, Y3
-	VMASKMOVPS   (SI), Y3, Y2
-	VMASKMOVPS   (SI)(DX*1), Y3, Y4
-	VMASKMOVPS   (DI), Y3, Y3
+	VMASKMOVPS   (DX), Y3, Y2
+	VMASKMOVPS   (DX)(DI*1), Y3, Y4
+	VMASKMOVPS   (SI), Y3, Y3
 	VFMADD231PD  Y3, Y2, Y0
 	VFMADD231PD  Y3, Y4, Y1
 
@@ -20570,11 +22388,9 @@ endif12:
 	VADDPD      Y0, Y1, Y0
 	VMOVQ       X0, (SI)
 	ADDQ        $+1, CX
-	MOVQ        CX, DX
-	ADDQ        $+1, DX
-	MOVQ        8(AX), SI
-	CMPQ        DX, SI
-	JLE         loop8
+	MOVQ        8(AX), DX
+	CMPQ        CX, DX
+	JLT         loop8
 
 endif9:
 	ADDQ $+2, BX
@@ -20594,11 +22410,10 @@ endif2:
 
 loop13:
 	MOVQ    $+0, CX
-	MOVQ    CX, DX
-	ADDQ    $+8, DX
-	MOVQ    8(AX), SI
-	CMPQ    DX, SI
-	JGT     endif16
+	MOVQ    8(AX), DX
+	SARQ    $0x02, DX
+	CMPQ    CX, DX
+	JGE     endif16
 	PCALIGN $0x20
 
 loop15:
@@ -20606,77 +22421,56 @@ loop15:
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
 	VXORPS  X3, X3, X3
-	VXORPS  X4, X4, X4
-	VXORPS  X5, X5, X5
-	VXORPS  X6, X6, X6
-	VXORPS  X7, X7, X7
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
 	MOVQ    24(AX), SI
 	ADDQ    SI, DX
 	MOVQ    56(AX), SI
-	MOVQ    SI, DI
-	IMULQ   CX, DI
-	MOVQ    32(AX), R8
-	ADDQ    R8, DI
-	IMUL3Q  $+3, SI, R8
-	MOVQ    SI, R9
-	SHLQ    $0x02, R9
-	ADDQ    DI, R9
-	MOVQ    16(AX), R10
-	CMPQ    R10, $+4
+	IMULQ   CX, SI
+	MOVQ    32(AX), DI
+	ADDQ    DI, SI
+	MOVQ    56(AX), DI
+	MOVQ    8(AX), R8
+	SARQ    $0x02, R8
+	IMULQ   R8, DI
+	IMUL3Q  $+3, DI, R8
+	MOVQ    16(AX), R9
+	CMPQ    R9, $+4
 	JLT     endif18
 	PCALIGN $0x20
 
 loop17:
-	VMOVUPS     (DX), Y8
-	VMOVUPS     (DI), Y9
-	VFMADD231PD Y9, Y8, Y0
-	VMOVUPS     (DI)(SI*1), Y9
-	VFMADD231PD Y9, Y8, Y1
-	VMOVUPS     (DI)(SI*2), Y9
-	VFMADD231PD Y9, Y8, Y2
-	VMOVUPS     (DI)(R8*1), Y9
-	VFMADD231PD Y9, Y8, Y3
-	VMOVUPS     (R9), Y9
-	VFMADD231PD Y9, Y8, Y4
-	VMOVUPS     (R9)(SI*1), Y9
-	VFMADD231PD Y9, Y8, Y5
-	VMOVUPS     (R9)(SI*2), Y9
-	VFMADD231PD Y9, Y8, Y6
-	VMOVUPS     (R9)(R8*1), Y9
-	VFMADD231PD Y9, Y8, Y7
+	VMOVUPS     (DX), Y4
+	VMOVUPS     (SI), Y5
+	VFMADD231PD Y5, Y4, Y0
+	VMOVUPS     (SI)(DI*1), Y5
+	VFMADD231PD Y5, Y4, Y1
+	VMOVUPS     (SI)(DI*2), Y5
+	VFMADD231PD Y5, Y4, Y2
+	VMOVUPS     (SI)(R8*1), Y5
+	VFMADD231PD Y5, Y4, Y3
 	ADDQ        $+32, DX
-	ADDQ        $+32, DI
-	ADDQ        $+32, R9
-	ADDQ        $-4, R10
-	CMPQ        R10, $+4
+	ADDQ        $+32, SI
+	ADDQ        $-4, R9
+	CMPQ        R9, $+4
 	JGE         loop17
 
 endif18:
-	CMPQ         R10, $+0
+	CMPQ         R9, $+0
 	JLE          endif19
-	VMOVQ        R10, X8
-	VPBROADCASTD X8, Y8
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y9
-	VPCMPGTD     Y9, Y8, Y9
-	VMASKMOVPS   (DX), Y9, Y8
-	VMASKMOVPS   (DI), Y9, Y10
-	VFMADD231PD  Y10, Y8, Y0
-	VMASKMOVPS   (DI)(SI*1), Y9, Y10
-	VFMADD231PD  Y10, Y8, Y1
-	VMASKMOVPS   (DI)(SI*2), Y9, Y10
-	VFMADD231PD  Y10, Y8, Y2
-	VMASKMOVPS   (DI)(R8*1), Y9, Y10
-	VFMADD231PD  Y10, Y8, Y3
-	VMASKMOVPS   (R9), Y9, Y10
-	VFMADD231PD  Y10, Y8, Y4
-	VMASKMOVPS   (R9)(SI*1), Y9, Y10
-	VFMADD231PD  Y10, Y8, Y5
-	VMASKMOVPS   (R9)(SI*2), Y9, Y10
-	VFMADD231PD  Y10, Y8, Y6
-	VMASKMOVPS   (R9)(R8*1), Y9, Y9
-	VFMADD231PD  Y9, Y8, Y7
+	VMOVQ        R9, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
+	VPCMPGTD     Y5, Y4, Y5
+	VMASKMOVPS   (DX), Y5, Y4
+	VMASKMOVPS   (SI), Y5, Y6
+	VFMADD231PD  Y6, Y4, Y0
+	VMASKMOVPS   (SI)(DI*1), Y5, Y6
+	VFMADD231PD  Y6, Y4, Y1
+	VMASKMOVPS   (SI)(DI*2), Y5, Y6
+	VFMADD231PD  Y6, Y4, Y2
+	VMASKMOVPS   (SI)(R8*1), Y5, Y5
+	VFMADD231PD  Y5, Y4, Y3
 
 endif19:
 	MOVQ        64(AX), DX
@@ -20686,43 +22480,37 @@ endif19:
 	ADDQ        SI, DX
 	MOVQ        40(AX), SI
 	ADDQ        SI, DX
-	VPUNPCKLQDQ Y1, Y0, Y8
+	MOVQ        8(AX), SI
+	SARQ        $0x02, SI
+	SHLQ        $0x03, SI
+	IMUL3Q      $+3, SI, DI
+	VPUNPCKLQDQ Y1, Y0, Y4
 	VPUNPCKHQDQ Y1, Y0, Y1
-	VADDPD      Y1, Y8, Y1
+	VADDPD      Y1, Y4, Y1
 	VPERMPD     $0x4e, Y1, Y0
 	VADDPD      Y0, Y1, Y0
-	VMOVUPS     X0, (DX)
-	VPUNPCKLQDQ Y3, Y2, Y0
+	VSHUFPS     $0x4e, Y0, Y0, Y1
+	VPUNPCKLQDQ Y3, Y2, Y4
 	VPUNPCKHQDQ Y3, Y2, Y3
-	VADDPD      Y3, Y0, Y3
-	VPERMPD     $0x4e, Y3, Y0
-	VADDPD      Y0, Y3, Y0
-	VMOVUPS     X0, 16(DX)
-	VPUNPCKLQDQ Y5, Y4, Y0
-	VPUNPCKHQDQ Y5, Y4, Y5
-	VADDPD      Y5, Y0, Y5
-	VPERMPD     $0x4e, Y5, Y0
-	VADDPD      Y0, Y5, Y0
-	VMOVUPS     X0, 32(DX)
-	VPUNPCKLQDQ Y7, Y6, Y0
-	VPUNPCKHQDQ Y7, Y6, Y7
-	VADDPD      Y7, Y0, Y7
-	VPERMPD     $0x4e, Y7, Y0
-	VADDPD      Y0, Y7, Y0
-	VMOVUPS     X0, 48(DX)
-	ADDQ        $+8, CX
-	MOVQ        CX, DX
-	ADDQ        $+8, DX
-	MOVQ        8(AX), SI
-	CMPQ        DX, SI
-	JLE         loop15
+	VADDPD      Y3, Y4, Y3
+	VPERMPD     $0x4e, Y3, Y2
+	VADDPD      Y2, Y3, Y2
+	VSHUFPS     $0x4e, Y2, Y2, Y3
+	VMOVQ       X0, (DX)
+	VMOVQ       X1, (DX)(SI*1)
+	VMOVQ       X2, (DX)(SI*2)
+	VMOVQ       X3, (DX)(DI*1)
+	ADDQ        $+1, CX
+	MOVQ        8(AX), DX
+	SARQ        $0x02, DX
+	CMPQ        CX, DX
+	JLT         loop15
 
 endif16:
-	MOVQ    CX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), SI
-	CMPQ    DX, SI
-	JGT     endif21
+	IMUL3Q  $+4, CX, CX
+	MOVQ    8(AX), DX
+	CMPQ    CX, DX
+	JGE     endif21
 	PCALIGN $0x20
 
 loop20:
@@ -20776,11 +22564,9 @@ endif24:
 	VADDPD      Y1, Y0, Y1
 	VMOVQ       X1, (DX)
 	ADDQ        $+1, CX
-	MOVQ        CX, DX
-	ADDQ        $+1, DX
-	MOVQ        8(AX), SI
-	CMPQ        DX, SI
-	JLE         loop20
+	MOVQ        8(AX), DX
+	CMPQ        CX, DX
+	JLT         loop20
 
 endif21:
 	ADDQ $+1, BX
@@ -20808,11 +22594,10 @@ TEXT ·dotFloat16AVX2(SB), NOSPLIT, $0-8
 
 loop1:
 	MOVQ    $+0, CX
-	MOVQ    CX, DX
-	ADDQ    $+4, DX
-	MOVQ    8(AX), SI
-	CMPQ    DX, SI
-	JGT     endif4
+	MOVQ    8(AX), DX
+	SARQ    $0x02, DX
+	CMPQ    CX, DX
+	JGE     endif4
 	PCALIGN $0x20
 
 loop3:
@@ -20825,42 +22610,45 @@ loop3:
 	VXORPS  X6, X6, X6
 	VXORPS  X7, X7, X7
 	MOVQ    48(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	MOVQ    56(AX), SI
+	IMULQ   CX, SI
+	MOVQ    32(AX), DI
 	ADDQ    DI, SI
-	MOVQ    56(AX), DI
-	MOVQ    DI, R8
-	IMULQ   CX, R8
-	MOVQ    32(AX), R9
-	ADDQ    R9, R8
-	IMUL3Q  $+3, DI, R9
+	MOVQ    48(AX), DI
+	MOVQ    56(AX), R8
+	MOVQ    8(AX), R9
+	SARQ    $0x02, R9
+	IMULQ   R9, R8
+	IMUL3Q  $+3, R8, R9
 	MOVQ    16(AX), R10
 	CMPQ    R10, $+8
 	JLT     endif6
 	PCALIGN $0x20
 
 loop5:
-	VMOVUPS     (SI), Y8
-	VMOVUPS     (SI)(DX*1), Y9
-	VMOVUPS     (R8), X10
+	VMOVUPS     (DX), Y8
+	VMOVUPS     (DX)(DI*1), Y9
+	VMOVUPS     (SI), X10
 	VCVTPH2PS   X10, Y10
 	VFMADD231PS Y10, Y8, Y0
 	VFMADD231PS Y10, Y9, Y4
-	VMOVUPS     (R8)(DI*1), X10
+	VMOVUPS     (SI)(R8*1), X10
 	VCVTPH2PS   X10, Y10
 	VFMADD231PS Y10, Y8, Y1
 	VFMADD231PS Y10, Y9, Y5
-	VMOVUPS     (R8)(DI*2), X10
+	VMOVUPS     (SI)(R8*2), X10
 	VCVTPH2PS   X10, Y10
 	VFMADD231PS Y10, Y8, Y2
 	VFMADD231PS Y10, Y9, Y6
-	VMOVUPS     (R8)(R9*1), X10
+	VMOVUPS     (SI)(R9*1), X10
 	VCVTPH2PS   X10, Y10
 	VFMADD231PS Y10, Y8, Y3
 	VFMADD231PS Y10, Y9, Y7
-	ADDQ        $+32, SI
-	ADDQ        $+16, R8
+	ADDQ        $+32, DX
+	ADDQ        $+16, SI
 	ADDQ        $-8, R10
 	CMPQ        R10, $+8
 	JGE         loop5
@@ -20872,12 +22660,12 @@ endif6:
 	VPBROADCASTD X8, Y8
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y9
 	VPCMPGTD     Y9, Y8, Y9
-	VMASKMOVPS   (SI), Y9, Y8
-	VMASKMOVPS   (SI)(DX*1), Y9, Y9
+	VMASKMOVPS   (DX), Y9, Y8
+	VMASKMOVPS   (DX)(DI*1), Y9, Y9
 	VXORPS       X10, X10, X10
 	MOVQ         R10, DX
 	SHLQ         $0x01, DX
-	ADDQ         R8, DX
+	ADDQ         SI, DX
 	TESTQ        $+1, R10
 	JEQ          piece8
 	SUBQ         $+2, DX
@@ -20905,26 +22693,26 @@ piece10:
 	VXORPS      X10, X10, X10
 	MOVQ        R10, DX
 	SHLQ        $0x01, DX
-	ADDQ        R8, DX
+	ADDQ        SI, DX
 	TESTQ       $+1, R10
 	JEQ         piece11
 	SUBQ        $+2, DX
 	VPSLLDQ     $0x02, X10, X10
-	VPINSRW     $0x00, (DX)(DI*1), X10, X10
+	VPINSRW     $0x00, (DX)(R8*1), X10, X10
 
 piece11:
 	TESTQ   $+2, R10
 	JEQ     piece12
 	SUBQ    $+4, DX
 	VPSLLDQ $0x04, X10, X10
-	VPINSRD $0x00, (DX)(DI*1), X10, X10
+	VPINSRD $0x00, (DX)(R8*1), X10, X10
 
 piece12:
 	TESTQ   $+4, R10
 	JEQ     piece13
 	SUBQ    $+8, DX
 	VPSLLDQ $0x08, X10, X10
-	VPINSRQ $0x00, (DX)(DI*1), X10, X10
+	VPINSRQ $0x00, (DX)(R8*1), X10, X10
 
 piece13:
 	VCVTPH2PS   X10, Y10
@@ -20933,26 +22721,26 @@ piece13:
 	VXORPS      X10, X10, X10
 	MOVQ        R10, DX
 	SHLQ        $0x01, DX
-	ADDQ        R8, DX
+	ADDQ        SI, DX
 	TESTQ       $+1, R10
 	JEQ         piece14
 	SUBQ        $+2, DX
 	VPSLLDQ     $0x02, X10, X10
-	VPINSRW     $0x00, (DX)(DI*2), X10, X10
+	VPINSRW     $0x00, (DX)(R8*2), X10, X10
 
 piece14:
 	TESTQ   $+2, R10
 	JEQ     piece15
 	SUBQ    $+4, DX
 	VPSLLDQ $0x04, X10, X10
-	VPINSRD $0x00, (DX)(DI*2), X10, X10
+	VPINSRD $0x00, (DX)(R8*2), X10, X10
 
 piece15:
 	TESTQ   $+4, R10
 	JEQ     piece16
 	SUBQ    $+8, DX
 	VPSLLDQ $0x08, X10, X10
-	VPINSRQ $0x00, (DX)(DI*2), X10, X10
+	VPINSRQ $0x00, (DX)(R8*2), X10, X10
 
 piece16:
 	VCVTPH2PS   X10, Y10
@@ -20961,7 +22749,7 @@ piece16:
 	VXORPS      X10, X10, X10
 	MOVQ        R10, DX
 	SHLQ        $0x01, DX
-	ADDQ        R8, DX
+	ADDQ        SI, DX
 	TESTQ       $+1, R10
 	JEQ         piece17
 	SUBQ        $+2, DX
@@ -20996,6 +22784,10 @@ endif7:
 	ADDQ       DI, SI
 	MOVQ       40(AX), DI
 	ADDQ       DI, SI
+	MOVQ       8(AX), DI
+	SARQ       $0x02, DI
+	SHLQ       $0x02, DI
+	IMUL3Q     $+3, DI, R8
 	VPUNPCKLDQ Y2, Y0, Y8
 	VPUNPCKHDQ Y2, Y0, Y2
 	VADDPS     Y2, Y8, Y2
@@ -21007,7 +22799,13 @@ endif7:
 	VADDPS     Y3, Y0, Y3
 	VPERMPD    $0x4e, Y3, Y0
 	VADDPS     Y0, Y3, Y0
-	VMOVUPS    X0, (SI)
+	VSHUFPS    $0xb1, Y0, Y0, Y1
+	VSHUFPS    $0x4e, Y0, Y0, Y2
+	VSHUFPS    $0x4e, Y1, Y1, Y3
+	VMOVD      X0, (SI)
+	VMOVD      X1, (SI)(DI*1)
+	VMOVD      X2, (SI)(DI*2)
+	VMOVD      X3, (SI)(R8*1)
 	ADDQ       DX, SI
 	VPUNPCKLDQ Y6, Y4, Y0
 	VPUNPCKHDQ Y6, Y4, Y6
@@ -21020,48 +22818,52 @@ endif7:
 	VADDPS     Y7, Y0, Y7
 	VPERMPD    $0x4e, Y7, Y0
 	VADDPS     Y0, Y7, Y0
-	VMOVUPS    X0, (SI)
-	ADDQ       $+4, CX
-	MOVQ       CX, DX
-	ADDQ       $+4, DX
-	MOVQ       8(AX), SI
-	CMPQ       DX, SI
-	JLE        loop3
+	VSHUFPS    $0xb1, Y0, Y0, Y1
+	VSHUFPS    $0x4e, Y0, Y0, Y2
+	VSHUFPS    $0x4e, Y1, Y1, Y3
+	VMOVD      X0, (SI)
+	VMOVD      X1, (SI)(DI*1)
+	VMOVD      X2, (SI)(DI*2)
+	VMOVD      X3, (SI)(R8*1)
+	ADDQ       $+1, CX
+	MOVQ       8(AX), DX
+	SARQ       $0x02, DX
+	CMPQ       CX, DX
+	JLT        loop3
 
 endif4:
-	MOVQ    CX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), SI
-	CMPQ    DX, SI
-	JGT     endif21
+	IMUL3Q  $+4, CX, CX
+	MOVQ    8(AX), DX
+	CMPQ    CX, DX
+	JGE     endif21
 	PCALIGN $0x20
 
 loop20:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	MOVQ    48(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	MOVQ    56(AX), SI
+	IMULQ   CX, SI
+	MOVQ    32(AX), DI
 	ADDQ    DI, SI
-	MOVQ    56(AX), DI
-	IMULQ   CX, DI
-	MOVQ    32(AX), R8
-	ADDQ    R8, DI
+	MOVQ    48(AX), DI
 	MOVQ    16(AX), R8
 	CMPQ    R8, $+8
 	JLT     endif23
 	PCALIGN $0x20
 
 loop22:
-	VMOVUPS     (SI), Y2
-	VMOVUPS     (SI)(DX*1), Y3
-	VMOVUPS     (DI), X4
+	VMOVUPS     (DX), Y2
+	VMOVUPS     (DX)(DI*1), Y3
+	VMOVUPS     (SI), X4
 	VCVTPH2PS   X4, Y4
 	VFMADD231PS Y4, Y2, Y0
 	VFMADD231PS Y4, Y3, Y1
-	ADDQ        $+32, SI
-	ADDQ        $+16, DI
+	ADDQ        $+32, DX
+	ADDQ        $+16, SI
 	ADDQ        $-8, R8
 	CMPQ        R8, $+8
 	JGE         loop22
@@ -21073,12 +22875,12 @@ endif23:
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
 	VPCMPGTD     Y3, Y2, Y3
-	VMASKMOVPS   (SI), Y3, Y2
-	VMASKMOVPS   (SI)(DX*1), Y3, Y3
+	VMASKMOVPS   (DX), Y3, Y2
+	VMASKMOVPS   (DX)(DI*1), Y3, Y3
 	VXORPS       X4, X4, X4
 	MOVQ         R8, DX
 	SHLQ         $0x01, DX
-	ADDQ         DI, DX
+	ADDQ         SI, DX
 	TESTQ        $+1, R8
 	JEQ          piece25
 	SUBQ         $+2, DX
@@ -21133,11 +22935,9 @@ endif24:
 	VADDPS     Y0, Y1, Y0
 	VMOVD      X0, (SI)
 	ADDQ       $+1, CX
-	MOVQ       CX, DX
-	ADDQ       $+1, DX
-	MOVQ       8(AX), SI
-	CMPQ       DX, SI
-	JLE        loop20
+	MOVQ       8(AX), DX
+	CMPQ       CX, DX
+	JLT        loop20
 
 endif21:
 	ADDQ $+2, BX
@@ -21157,11 +22957,10 @@ endif2:
 
 loop28:
 	MOVQ    $+0, CX
-	MOVQ    CX, DX
-	ADDQ    $+8, DX
-	MOVQ    8(AX), SI
-	CMPQ    DX, SI
-	JGT     endif31
+	MOVQ    8(AX), DX
+	SARQ    $0x02, DX
+	CMPQ    CX, DX
+	JGE     endif31
 	PCALIGN $0x20
 
 loop30:
@@ -21169,285 +22968,160 @@ loop30:
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
 	VXORPS  X3, X3, X3
-	VXORPS  X4, X4, X4
-	VXORPS  X5, X5, X5
-	VXORPS  X6, X6, X6
-	VXORPS  X7, X7, X7
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
 	MOVQ    24(AX), SI
 	ADDQ    SI, DX
 	MOVQ    56(AX), SI
-	MOVQ    SI, DI
-	IMULQ   CX, DI
-	MOVQ    32(AX), R8
-	ADDQ    R8, DI
-	IMUL3Q  $+3, SI, R8
-	MOVQ    SI, R9
-	SHLQ    $0x02, R9
-	ADDQ    DI, R9
-	MOVQ    16(AX), R10
-	CMPQ    R10, $+8
+	IMULQ   CX, SI
+	MOVQ    32(AX), DI
+	ADDQ    DI, SI
+	MOVQ    56(AX), DI
+	MOVQ    8(AX), R8
+	SARQ    $0x02, R8
+	IMULQ   R8, DI
+	IMUL3Q  $+3, DI, R8
+	MOVQ    16(AX), R9
+	CMPQ    R9, $+8
 	JLT     endif33
 	PCALIGN $0x20
 
 loop32:
-	VMOVUPS     (DX), Y8
-	VMOVUPS     (DI), X9
-	VCVTPH2PS   X9, Y9
-	VFMADD231PS Y9, Y8, Y0
-	VMOVUPS     (DI)(SI*1), X9
-	VCVTPH2PS   X9, Y9
-	VFMADD231PS Y9, Y8, Y1
-	VMOVUPS     (DI)(SI*2), X9
-	VCVTPH2PS   X9, Y9
-	VFMADD231PS Y9, Y8, Y2
-	VMOVUPS     (DI)(R8*1), X9
-	VCVTPH2PS   X9, Y9
-	VFMADD231PS Y9, Y8, Y3
-	VMOVUPS     (R9), X9
-	VCVTPH2PS   X9, Y9
-	VFMADD231PS Y9, Y8, Y4
-	VMOVUPS     (R9)(SI*1), X9
-	VCVTPH2PS   X9, Y9
-	VFMADD231PS Y9, Y8, Y5
-	VMOVUPS     (R9)(SI*2), X9
-	VCVTPH2PS   X9, Y9
-	VFMADD231PS Y9, Y8, Y6
-	VMOVUPS     (R9)(R8*1), X9
-	VCVTPH2PS   X9, Y9
-	VFMADD231PS Y9, Y8, Y7
+	VMOVUPS     (DX), Y4
+	VMOVUPS     (SI), X5
+	VCVTPH2PS   X5, Y5
+	VFMADD231PS Y5, Y4, Y0
+	VMOVUPS     (SI)(DI*1), X5
+	VCVTPH2PS   X5, Y5
+	VFMADD231PS Y5, Y4, Y1
+	VMOVUPS     (SI)(DI*2), X5
+	VCVTPH2PS   X5, Y5
+	VFMADD231PS Y5, Y4, Y2
+	VMOVUPS     (SI)(R8*1), X5
+	VCVTPH2PS   X5, Y5
+	VFMADD231PS Y5, Y4, Y3
 	ADDQ        $+32, DX
-	ADDQ        $+16, DI
-	ADDQ        $+16, R9
-	ADDQ        $-8, R10
-	CMPQ        R10, $+8
+	ADDQ        $+16, SI
+	ADDQ        $-8, R9
+	CMPQ        R9, $+8
 	JGE         loop32
 
 endif33:
-	CMPQ         R10, $+0
+	CMPQ         R9, $+0
 	JLE          endif34
-	VMOVQ        R10, X8
-	VPBROADCASTD X8, Y8
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y9
-	VPCMPGTD     Y9, Y8, Y9
-	VMASKMOVPS   (DX), Y9, Y9
-	VXORPS       X8, X8, X8
-	MOVQ         R10, DX
+	VMOVQ        R9, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
+	VPCMPGTD     Y5, Y4, Y5
+	VMASKMOVPS   (DX), Y5, Y5
+	VXORPS       X4, X4, X4
+	MOVQ         R9, DX
 	SHLQ         $0x01, DX
-	ADDQ         DI, DX
-	TESTQ        $+1, R10
+	ADDQ         SI, DX
+	TESTQ        $+1, R9
 	JEQ          piece35
 	SUBQ         $+2, DX
-	VPSLLDQ      $0x02, X8, X8
-	VPINSRW      $0x00, (DX), X8, X8
+	VPSLLDQ      $0x02, X4, X4
+	VPINSRW      $0x00, (DX), X4, X4
 
 piece35:
-	TESTQ   $+2, R10
+	TESTQ   $+2, R9
 	JEQ     piece36
 	SUBQ    $+4, DX
-	VPSLLDQ $0x04, X8, X8
-	VPINSRD $0x00, (DX), X8, X8
+	VPSLLDQ $0x04, X4, X4
+	VPINSRD $0x00, (DX), X4, X4
 
 piece36:
-	TESTQ   $+4, R10
+	TESTQ   $+4, R9
 	JEQ     piece37
 	SUBQ    $+8, DX
-	VPSLLDQ $0x08, X8, X8
-	VPINSRQ $0x00, (DX), X8, X8
+	VPSLLDQ $0x08, X4, X4
+	VPINSRQ $0x00, (DX), X4, X4
 
 piece37:
-	VCVTPH2PS   X8, Y8
-	VFMADD231PS Y8, Y9, Y0
-	VXORPS      X8, X8, X8
-	MOVQ        R10, DX
+	VCVTPH2PS   X4, Y4
+	VFMADD231PS Y4, Y5, Y0
+	VXORPS      X4, X4, X4
+	MOVQ        R9, DX
 	SHLQ        $0x01, DX
-	ADDQ        DI, DX
-	TESTQ       $+1, R10
+	ADDQ        SI, DX
+	TESTQ       $+1, R9
 	JEQ         piece38
 	SUBQ        $+2, DX
-	VPSLLDQ     $0x02, X8, X8
-	VPINSRW     $0x00, (DX)(SI*1), X8, X8
+	VPSLLDQ     $0x02, X4, X4
+	VPINSRW     $0x00, (DX)(DI*1), X4, X4
 
 piece38:
-	TESTQ   $+2, R10
+	TESTQ   $+2, R9
 	JEQ     piece39
 	SUBQ    $+4, DX
-	VPSLLDQ $0x04, X8, X8
-	VPINSRD $0x00, (DX)(SI*1), X8, X8
+	VPSLLDQ $0x04, X4, X4
+	VPINSRD $0x00, (DX)(DI*1), X4, X4
 
 piece39:
-	TESTQ   $+4, R10
+	TESTQ   $+4, R9
 	JEQ     piece40
 	SUBQ    $+8, DX
-	VPSLLDQ $0x08, X8, X8
-	VPINSRQ $0x00, (DX)(SI*1), X8, X8
+	VPSLLDQ $0x08, X4, X4
+	VPINSRQ $0x00, (DX)(DI*1), X4, X4
 
 piece40:
-	VCVTPH2PS   X8, Y8
-	VFMADD231PS Y8, Y9, Y1
-	VXORPS      X8, X8, X8
-	MOVQ        R10, DX
+	VCVTPH2PS   X4, Y4
+	VFMADD231PS Y4, Y5, Y1
+	VXORPS      X4, X4, X4
+	MOVQ        R9, DX
 	SHLQ        $0x01, DX
-	ADDQ        DI, DX
-	TESTQ       $+1, R10
+	ADDQ        SI, DX
+	TESTQ       $+1, R9
 	JEQ         piece41
 	SUBQ        $+2, DX
-	VPSLLDQ     $0x02, X8, X8
-	VPINSRW     $0x00, (DX)(SI*2), X8, X8
+	VPSLLDQ     $0x02, X4, X4
+	VPINSRW     $0x00, (DX)(DI*2), X4, X4
 
 piece41:
-	TESTQ   $+2, R10
+	TESTQ   $+2, R9
 	JEQ     piece42
 	SUBQ    $+4, DX
-	VPSLLDQ $0x04, X8, X8
-	VPINSRD $0x00, (DX)(SI*2), X8, X8
+	VPSLLDQ $0x04, X4, X4
+	VPINSRD $0x00, (DX)(DI*2), X4, X4
 
 piece42:
-	TESTQ   $+4, R10
+	TESTQ   $+4, R9
 	JEQ     piece43
 	SUBQ    $+8, DX
-	VPSLLDQ $0x08, X8, X8
-	VPINSRQ $0x00, (DX)(SI*2), X8, X8
+	VPSLLDQ $0x08, X4, X4
+	VPINSRQ $0x00, (DX)(DI*2), X4, X4
 
 piece43:
-	VCVTPH2PS   X8, Y8
-	VFMADD231PS Y8, Y9, Y2
-	VXORPS      X8, X8, X8
-	MOVQ        R10, DX
+	VCVTPH2PS   X4, Y4
+	VFMADD231PS Y4, Y5, Y2
+	VXORPS      X4, X4, X4
+	MOVQ        R9, DX
 	SHLQ        $0x01, DX
-	ADDQ        DI, DX
-	TESTQ       $+1, R10
+	ADDQ        SI, DX
+	TESTQ       $+1, R9
 	JEQ         piece44
 	SUBQ        $+2, DX
-	VPSLLDQ     $0x02, X8, X8
-	VPINSRW     $0x00, (DX)(R8*1), X8, X8
+	VPSLLDQ     $0x02, X4, X4
+	VPINSRW     $0x00, (DX)(R8*1), X4, X4
 
 piece44:
-	TESTQ   $+2, R10
+	TESTQ   $+2, R9
 	JEQ     piece45
 	SUBQ    $+4, DX
-	VPSLLDQ $0x04, X8, X8
-	VPINSRD $0x00, (DX)(R8*1), X8, X8
+	VPSLLDQ $0x04, X4, X4
+	VPINSRD $0x00, (DX)(R8*1), X4, X4
 
 piece45:
-	TESTQ   $+4, R10
+	TESTQ   $+4, R9
 	JEQ     piece46
 	SUBQ    $+8, DX
-	VPSLLDQ $0x08, X8, X8
-	VPINSRQ $0x00, (DX)(R8*1), X8, X8
+	VPSLLDQ $0x08, X4, X4
+	VPINSRQ $0x00, (DX)(R8*1), X4, X4
 
 piece46:
-	VCVTPH2PS   X8, Y8
-	VFMADD231PS Y8, Y9, Y3
-	VXORPS      X8, X8, X8
-	MOVQ        R10, DX
-	SHLQ        $0x01, DX
-	ADDQ        R9, DX
-	TESTQ       $+1, R10
-	JEQ         piece47
-	SUBQ        $+2, DX
-	VPSLLDQ     $0x02, X8, X8
-	VPINSRW     $0x00, (DX), X8, X8
-
-piece47:
-	TESTQ   $+2, R10
-	JEQ     piece48
-	SUBQ    $+4, DX
-	VPSLLDQ $0x04, X8, X8
-	VPINSRD $0x00, (DX), X8, X8
-
-piece48:
-	TESTQ   $+4, R10
-	JEQ     piece49
-	SUBQ    $+8, DX
-	VPSLLDQ $0x08, X8, X8
-	VPINSRQ $0x00, (DX), X8, X8
-
-piece49:
-	VCVTPH2PS   X8, Y8
-	VFMADD231PS Y8, Y9, Y4
-	VXORPS      X8, X8, X8
-	MOVQ        R10, DX
-	SHLQ        $0x01, DX
-	ADDQ        R9, DX
-	TESTQ       $+1, R10
-	JEQ         piece50
-	SUBQ        $+2, DX
-	VPSLLDQ     $0x02, X8, X8
-	VPINSRW     $0x00, (DX)(SI*1), X8, X8
-
-piece50:
-	TESTQ   $+2, R10
-	JEQ     piece51
-	SUBQ    $+4, DX
-	VPSLLDQ $0x04, X8, X8
-	VPINSRD $0x00, (DX)(SI*1), X8, X8
-
-piece51:
-	TESTQ   $+4, R10
-	JEQ     piece52
-	SUBQ    $+8, DX
-	VPSLLDQ $0x08, X8, X8
-	VPINSRQ $0x00, (DX)(SI*1), X8, X8
-
-piece52:
-	VCVTPH2PS   X8, Y8
-	VFMADD231PS Y8, Y9, Y5
-	VXORPS      X8, X8, X8
-	MOVQ        R10, DX
-	SHLQ        $0x01, DX
-	ADDQ        R9, DX
-	TESTQ       $+1, R10
-	JEQ         piece53
-	SUBQ        $+2, DX
-	VPSLLDQ     $0x02, X8, X8
-	VPINSRW     $0x00, (DX)(SI*2), X8, X8
-
-piece53:
-	TESTQ   $+2, R10
-	JEQ     piece54
-	SUBQ    $+4, DX
-	VPSLLDQ $0x04, X8, X8
-	VPINSRD $0x00, (DX)(SI*2), X8, X8
-
-piece54:
-	TESTQ   $+4, R10
-	JEQ     piece55
-	SUBQ    $+8, DX
-	VPSLLDQ $0x08, X8, X8
-	VPINSRQ $0x00, (DX)(SI*2), X8, X8
-
-piece55:
-	VCVTPH2PS   X8, Y8
-	VFMADD231PS Y8, Y9, Y6
-	VXORPS      X8, X8, X8
-	MOVQ        R10, DX
-	SHLQ        $0x01, DX
-	ADDQ        R9, DX
-	TESTQ       $+1, R10
-	JEQ         piece56
-	SUBQ        $+2, DX
-	VPSLLDQ     $0x02, X8, X8
-	VPINSRW     $0x00, (DX)(R8*1), X8, X8
-
-piece56:
-	TESTQ   $+2, R10
-	JEQ     piece57
-	SUBQ    $+4, DX
-	VPSLLDQ $0x04, X8, X8
-	VPINSRD $0x00, (DX)(R8*1), X8, X8
-
-piece57:
-	TESTQ   $+4, R10
-	JEQ     piece58
-	SUBQ    $+8, DX
-	VPSLLDQ $0x08, X8, X8
-	VPINSRQ $0x00, (DX)(R8*1), X8, X8
-
-piece58:
-	VCVTPH2PS   X8, Y8
-	VFMADD231PS Y8, Y9, Y7
+	VCVTPH2PS   X4, Y4
+	VFMADD231PS Y4, Y5, Y3
 
 endif34:
 	MOVQ       64(AX), DX
@@ -21457,9 +23131,13 @@ endif34:
 	ADDQ       SI, DX
 	MOVQ       40(AX), SI
 	ADDQ       SI, DX
-	VPUNPCKLDQ Y2, Y0, Y8
+	MOVQ       8(AX), SI
+	SARQ       $0x02, SI
+	SHLQ       $0x02, SI
+	IMUL3Q     $+3, SI, DI
+	VPUNPCKLDQ Y2, Y0, Y4
 	VPUNPCKHDQ Y2, Y0, Y2
-	VADDPS     Y2, Y8, Y2
+	VADDPS     Y2, Y4, Y2
 	VPUNPCKLDQ Y3, Y1, Y0
 	VPUNPCKHDQ Y3, Y1, Y3
 	VADDPS     Y3, Y0, Y3
@@ -21468,35 +23146,27 @@ endif34:
 	VADDPS     Y3, Y0, Y3
 	VPERMPD    $0x4e, Y3, Y0
 	VADDPS     Y0, Y3, Y0
-	VMOVUPS    X0, (DX)
-	VPUNPCKLDQ Y6, Y4, Y0
-	VPUNPCKHDQ Y6, Y4, Y6
-	VADDPS     Y6, Y0, Y6
-	VPUNPCKLDQ Y7, Y5, Y0
-	VPUNPCKHDQ Y7, Y5, Y7
-	VADDPS     Y7, Y0, Y7
-	VPUNPCKLDQ Y7, Y6, Y0
-	VPUNPCKHDQ Y7, Y6, Y7
-	VADDPS     Y7, Y0, Y7
-	VPERMPD    $0x4e, Y7, Y0
-	VADDPS     Y0, Y7, Y0
-	VMOVUPS    X0, 16(DX)
-	ADDQ       $+8, CX
-	MOVQ       CX, DX
-	ADDQ       $+8, DX
-	MOVQ       8(AX), SI
-	CMPQ       DX, SI
-	JLE        loop30
+	VSHUFPS    $0xb1, Y0, Y0, Y1
+	VSHUFPS    $0x4e, Y0, Y0, Y2
+	VSHUFPS    $0x4e, Y1, Y1, Y3
+	VMOVD      X0, (DX)
+	VMOVD      X1, (DX)(SI*1)
+	VMOVD      X2, (DX)(SI*2)
+	VMOVD      X3, (DX)(DI*1)
+	ADDQ       $+1, CX
+	MOVQ       8(AX), DX
+	SARQ       $0x02, DX
+	CMPQ       CX, DX
+	JLT        loop30
 
 endif31:
-	MOVQ    CX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), SI
-	CMPQ    DX, SI
-	JGT     endif60
+	IMUL3Q  $+4, CX, CX
+	MOVQ    8(AX), DX
+	CMPQ    CX, DX
+	JGE     endif48
 	PCALIGN $0x20
 
-loop59:
+loop47:
 	VXORPS  X0, X0, X0
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
@@ -21508,10 +23178,10 @@ loop59:
 	ADDQ    DI, SI
 	MOVQ    16(AX), DI
 	CMPQ    DI, $+8
-	JLT     endif62
+	JLT     endif50
 	PCALIGN $0x20
 
-loop61:
+loop49:
 	VMOVUPS     (DX), Y1
 	VMOVUPS     (SI), X2
 	VCVTPH2PS   X2, Y2
@@ -21520,11 +23190,11 @@ loop61:
 	ADDQ        $+16, SI
 	ADDQ        $-8, DI
 	CMPQ        DI, $+8
-	JGE         loop61
+	JGE         loop49
 
-endif62:
+endif50:
 	CMPQ         DI, $+0
-	JLE          endif63
+	JLE          endif51
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
@@ -21535,30 +23205,30 @@ endif62:
 	SHLQ         $0x01, DX
 	ADDQ         SI, DX
 	TESTQ        $+1, DI
-	JEQ          piece64
+	JEQ          piece52
 	SUBQ         $+2, DX
 	VPSLLDQ      $0x02, X1, X1
 	VPINSRW      $0x00, (DX), X1, X1
 
-piece64:
+piece52:
 	TESTQ   $+2, DI
-	JEQ     piece65
+	JEQ     piece53
 	SUBQ    $+4, DX
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (DX), X1, X1
 
-piece65:
+piece53:
 	TESTQ   $+4, DI
-	JEQ     piece66
+	JEQ     piece54
 	SUBQ    $+8, DX
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (DX), X1, X1
 
-piece66:
+piece54:
 	VCVTPH2PS   X1, Y1
 	VFMADD231PS Y1, Y2, Y0
 
-endif63:
+endif51:
 	MOVQ       64(AX), DX
 	IMULQ      BX, DX
 	MOVQ       CX, SI
@@ -21576,13 +23246,11 @@ endif63:
 	VADDPS     Y1, Y0, Y1
 	VMOVD      X1, (DX)
 	ADDQ       $+1, CX
-	MOVQ       CX, DX
-	ADDQ       $+1, DX
-	MOVQ       8(AX), SI
-	CMPQ       DX, SI
-	JLE        loop59
+	MOVQ       8(AX), DX
+	CMPQ       CX, DX
+	JLT        loop47
 
-endif60:
+endif48:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
@@ -21608,11 +23276,10 @@ TEXT ·dotBFloat16AVX2(SB), NOSPLIT, $0-8
 
 loop1:
 	MOVQ    $+0, CX
-	MOVQ    CX, DX
-	ADDQ    $+4, DX
-	MOVQ    8(AX), SI
-	CMPQ    DX, SI
-	JGT     endif4
+	MOVQ    8(AX), DX
+	SARQ    $0x02, DX
+	CMPQ    CX, DX
+	JGE     endif4
 	PCALIGN $0x20
 
 loop3:
@@ -21625,46 +23292,49 @@ loop3:
 	VXORPS  X6, X6, X6
 	VXORPS  X7, X7, X7
 	MOVQ    48(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	MOVQ    56(AX), SI
+	IMULQ   CX, SI
+	MOVQ    32(AX), DI
 	ADDQ    DI, SI
-	MOVQ    56(AX), DI
-	MOVQ    DI, R8
-	IMULQ   CX, R8
-	MOVQ    32(AX), R9
-	ADDQ    R9, R8
-	IMUL3Q  $+3, DI, R9
+	MOVQ    48(AX), DI
+	MOVQ    56(AX), R8
+	MOVQ    8(AX), R9
+	SARQ    $0x02, R9
+	IMULQ   R9, R8
+	IMUL3Q  $+3, R8, R9
 	MOVQ    16(AX), R10
 	CMPQ    R10, $+8
 	JLT     endif6
 	PCALIGN $0x20
 
 loop5:
-	VMOVUPS     (SI), Y8
-	VMOVUPS     (SI)(DX*1), Y9
-	VMOVUPS     (R8), X10
+	VMOVUPS     (DX), Y8
+	VMOVUPS     (DX)(DI*1), Y9
+	VMOVUPS     (SI), X10
 	VPMOVZXWD   X10, Y10
 	VPSLLD      $0x10, Y10, Y10
 	VFMADD231PS Y10, Y8, Y0
 	VFMADD231PS Y10, Y9, Y4
-	VMOVUPS     (R8)(DI*1), X10
+	VMOVUPS     (SI)(R8*1), X10
 	VPMOVZXWD   X10, Y10
 	VPSLLD      $0x10, Y10, Y10
 	VFMADD231PS Y10, Y8, Y1
 	VFMADD231PS Y10, Y9, Y5
-	VMOVUPS     (R8)(DI*2), X10
+	VMOVUPS     (SI)(R8*2), X10
 	VPMOVZXWD   X10, Y10
 	VPSLLD      $0x10, Y10, Y10
 	VFMADD231PS Y10, Y8, Y2
 	VFMADD231PS Y10, Y9, Y6
-	VMOVUPS     (R8)(R9*1), X10
+	VMOVUPS     (SI)(R9*1), X10
 	VPMOVZXWD   X10, Y10
 	VPSLLD      $0x10, Y10, Y10
 	VFMADD231PS Y10, Y8, Y3
 	VFMADD231PS Y10, Y9, Y7
-	ADDQ        $+32, SI
-	ADDQ        $+16, R8
+	ADDQ        $+32, DX
+	ADDQ        $+16, SI
 	ADDQ        $-8, R10
 	CMPQ        R10, $+8
 	JGE         loop5
@@ -21676,12 +23346,12 @@ endif6:
 	VPBROADCASTD X8, Y8
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y9
 	VPCMPGTD     Y9, Y8, Y9
-	VMASKMOVPS   (SI), Y9, Y8
-	VMASKMOVPS   (SI)(DX*1), Y9, Y9
+	VMASKMOVPS   (DX), Y9, Y8
+	VMASKMOVPS   (DX)(DI*1), Y9, Y9
 	VXORPS       X10, X10, X10
 	MOVQ         R10, DX
 	SHLQ         $0x01, DX
-	ADDQ         R8, DX
+	ADDQ         SI, DX
 	TESTQ        $+1, R10
 	JEQ          piece8
 	SUBQ         $+2, DX
@@ -21710,26 +23380,26 @@ piece10:
 	VXORPS      X10, X10, X10
 	MOVQ        R10, DX
 	SHLQ        $0x01, DX
-	ADDQ        R8, DX
+	ADDQ        SI, DX
 	TESTQ       $+1, R10
 	JEQ         piece11
 	SUBQ        $+2, DX
 	VPSLLDQ     $0x02, X10, X10
-	VPINSRW     $0x00, (DX)(DI*1), X10, X10
+	VPINSRW     $0x00, (DX)(R8*1), X10, X10
 
 piece11:
 	TESTQ   $+2, R10
 	JEQ     piece12
 	SUBQ    $+4, DX
 	VPSLLDQ $0x04, X10, X10
-	VPINSRD $0x00, (DX)(DI*1), X10, X10
+	VPINSRD $0x00, (DX)(R8*1), X10, X10
 
 piece12:
 	TESTQ   $+4, R10
 	JEQ     piece13
 	SUBQ    $+8, DX
 	VPSLLDQ $0x08, X10, X10
-	VPINSRQ $0x00, (DX)(DI*1), X10, X10
+	VPINSRQ $0x00, (DX)(R8*1), X10, X10
 
 piece13:
 	VPMOVZXWD   X10, Y10
@@ -21739,26 +23409,26 @@ piece13:
 	VXORPS      X10, X10, X10
 	MOVQ        R10, DX
 	SHLQ        $0x01, DX
-	ADDQ        R8, DX
+	ADDQ        SI, DX
 	TESTQ       $+1, R10
 	JEQ         piece14
 	SUBQ        $+2, DX
 	VPSLLDQ     $0x02, X10, X10
-	VPINSRW     $0x00, (DX)(DI*2), X10, X10
+	VPINSRW     $0x00, (DX)(R8*2), X10, X10
 
 piece14:
 	TESTQ   $+2, R10
 	JEQ     piece15
 	SUBQ    $+4, DX
 	VPSLLDQ $0x04, X10, X10
-	VPINSRD $0x00, (DX)(DI*2), X10, X10
+	VPINSRD $0x00, (DX)(R8*2), X10, X10
 
 piece15:
 	TESTQ   $+4, R10
 	JEQ     piece16
 	SUBQ    $+8, DX
 	VPSLLDQ $0x08, X10, X10
-	VPINSRQ $0x00, (DX)(DI*2), X10, X10
+	VPINSRQ $0x00, (DX)(R8*2), X10, X10
 
 piece16:
 	VPMOVZXWD   X10, Y10
@@ -21768,7 +23438,7 @@ piece16:
 	VXORPS      X10, X10, X10
 	MOVQ        R10, DX
 	SHLQ        $0x01, DX
-	ADDQ        R8, DX
+	ADDQ        SI, DX
 	TESTQ       $+1, R10
 	JEQ         piece17
 	SUBQ        $+2, DX
@@ -21804,6 +23474,10 @@ endif7:
 	ADDQ       DI, SI
 	MOVQ       40(AX), DI
 	ADDQ       DI, SI
+	MOVQ       8(AX), DI
+	SARQ       $0x02, DI
+	SHLQ       $0x02, DI
+	IMUL3Q     $+3, DI, R8
 	VPUNPCKLDQ Y2, Y0, Y8
 	VPUNPCKHDQ Y2, Y0, Y2
 	VADDPS     Y2, Y8, Y2
@@ -21815,7 +23489,13 @@ endif7:
 	VADDPS     Y3, Y0, Y3
 	VPERMPD    $0x4e, Y3, Y0
 	VADDPS     Y0, Y3, Y0
-	VMOVUPS    X0, (SI)
+	VSHUFPS    $0xb1, Y0, Y0, Y1
+	VSHUFPS    $0x4e, Y0, Y0, Y2
+	VSHUFPS    $0x4e, Y1, Y1, Y3
+	VMOVD      X0, (SI)
+	VMOVD      X1, (SI)(DI*1)
+	VMOVD      X2, (SI)(DI*2)
+	VMOVD      X3, (SI)(R8*1)
 	ADDQ       DX, SI
 	VPUNPCKLDQ Y6, Y4, Y0
 	VPUNPCKHDQ Y6, Y4, Y6
@@ -21828,49 +23508,53 @@ endif7:
 	VADDPS     Y7, Y0, Y7
 	VPERMPD    $0x4e, Y7, Y0
 	VADDPS     Y0, Y7, Y0
-	VMOVUPS    X0, (SI)
-	ADDQ       $+4, CX
-	MOVQ       CX, DX
-	ADDQ       $+4, DX
-	MOVQ       8(AX), SI
-	CMPQ       DX, SI
-	JLE        loop3
+	VSHUFPS    $0xb1, Y0, Y0, Y1
+	VSHUFPS    $0x4e, Y0, Y0, Y2
+	VSHUFPS    $0x4e, Y1, Y1, Y3
+	VMOVD      X0, (SI)
+	VMOVD      X1, (SI)(DI*1)
+	VMOVD      X2, (SI)(DI*2)
+	VMOVD      X3, (SI)(R8*1)
+	ADDQ       $+1, CX
+	MOVQ       8(AX), DX
+	SARQ       $0x02, DX
+	CMPQ       CX, DX
+	JLT        loop3
 
 endif4:
-	MOVQ    CX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), SI
-	CMPQ    DX, SI
-	JGT     endif21
+	IMUL3Q  $+4, CX, CX
+	MOVQ    8(AX), DX
+	CMPQ    CX, DX
+	JGE     endif21
 	PCALIGN $0x20
 
 loop20:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	MOVQ    48(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	MOVQ    56(AX), SI
+	IMULQ   CX, SI
+	MOVQ    32(AX), DI
 	ADDQ    DI, SI
-	MOVQ    56(AX), DI
-	IMULQ   CX, DI
-	MOVQ    32(AX), R8
-	ADDQ    R8, DI
+	MOVQ    48(AX), DI
 	MOVQ    16(AX), R8
 	CMPQ    R8, $+8
 	JLT     endif23
 	PCALIGN $0x20
 
 loop22:
-	VMOVUPS     (SI), Y2
-	VMOVUPS     (SI)(DX*1), Y3
-	VMOVUPS     (DI), X4
+	VMOVUPS     (DX), Y2
+	VMOVUPS     (DX)(DI*1), Y3
+	VMOVUPS     (SI), X4
 	VPMOVZXWD   X4, Y4
 	VPSLLD      $0x10, Y4, Y4
 	VFMADD231PS Y4, Y2, Y0
 	VFMADD231PS Y4, Y3, Y1
-	ADDQ        $+32, SI
-	ADDQ        $+16, DI
+	ADDQ        $+32, DX
+	ADDQ        $+16, SI
 	ADDQ        $-8, R8
 	CMPQ        R8, $+8
 	JGE         loop22
@@ -21882,12 +23566,12 @@ endif23:
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
 	VPCMPGTD     Y3, Y2, Y3
-	VMASKMOVPS   (SI), Y3, Y2
-	VMASKMOVPS   (SI)(DX*1), Y3, Y3
+	VMASKMOVPS   (DX), Y3, Y2
+	VMASKMOVPS   (DX)(DI*1), Y3, Y3
 	VXORPS       X4, X4, X4
 	MOVQ         R8, DX
 	SHLQ         $0x01, DX
-	ADDQ         DI, DX
+	ADDQ         SI, DX
 	TESTQ        $+1, R8
 	JEQ          piece25
 	SUBQ         $+2, DX
@@ -21943,11 +23627,9 @@ endif24:
 	VADDPS     Y0, Y1, Y0
 	VMOVD      X0, (SI)
 	ADDQ       $+1, CX
-	MOVQ       CX, DX
-	ADDQ       $+1, DX
-	MOVQ       8(AX), SI
-	CMPQ       DX, SI
-	JLE        loop20
+	MOVQ       8(AX), DX
+	CMPQ       CX, DX
+	JLT        loop20
 
 endif21:
 	ADDQ $+2, BX
@@ -21967,11 +23649,10 @@ endif2:
 
 loop28:
 	MOVQ    $+0, CX
-	MOVQ    CX, DX
-	ADDQ    $+8, DX
-	MOVQ    8(AX), SI
-	CMPQ    DX, SI
-	JGT     endif31
+	MOVQ    8(AX), DX
+	SARQ    $0x02, DX
+	CMPQ    CX, DX
+	JGE     endif31
 	PCALIGN $0x20
 
 loop30:
@@ -21979,301 +23660,168 @@ loop30:
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
 	VXORPS  X3, X3, X3
-	VXORPS  X4, X4, X4
-	VXORPS  X5, X5, X5
-	VXORPS  X6, X6, X6
-	VXORPS  X7, X7, X7
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
 	MOVQ    24(AX), SI
 	ADDQ    SI, DX
 	MOVQ    56(AX), SI
-	MOVQ    SI, DI
-	IMULQ   CX, DI
-	MOVQ    32(AX), R8
-	ADDQ    R8, DI
-	IMUL3Q  $+3, SI, R8
-	MOVQ    SI, R9
-	SHLQ    $0x02, R9
-	ADDQ    DI, R9
-	MOVQ    16(AX), R10
-	CMPQ    R10, $+8
+	IMULQ   CX, SI
+	MOVQ    32(AX), DI
+	ADDQ    DI, SI
+	MOVQ    56(AX), DI
+	MOVQ    8(AX), R8
+	SARQ    $0x02, R8
+	IMULQ   R8, DI
+	IMUL3Q  $+3, DI, R8
+	MOVQ    16(AX), R9
+	CMPQ    R9, $+8
 	JLT     endif33
 	PCALIGN $0x20
 
 loop32:
-	VMOVUPS     (DX), Y8
-	VMOVUPS     (DI), X9
-	VPMOVZXWD   X9, Y9
-	VPSLLD      $0x10, Y9, Y9
-	VFMADD231PS Y9, Y8, Y0
-	VMOVUPS     (DI)(SI*1), X9
-	VPMOVZXWD   X9, Y9
-	VPSLLD      $0x10, Y9, Y9
-	VFMADD231PS Y9, Y8, Y1
-	VMOVUPS     (DI)(SI*2), X9
-	VPMOVZXWD   X9, Y9
-	VPSLLD      $0x10, Y9, Y9
-	VFMADD231PS Y9, Y8, Y2
-	VMOVUPS     (DI)(R8*1), X9
-	VPMOVZXWD   X9, Y9
-	VPSLLD      $0x10, Y9, Y9
-	VFMADD231PS Y9, Y8, Y3
-	VMOVUPS     (R9), X9
-	VPMOVZXWD   X9, Y9
-	VPSLLD      $0x10, Y9, Y9
-	VFMADD231PS Y9, Y8, Y4
-	VMOVUPS     (R9)(SI*1), X9
-	VPMOVZXWD   X9, Y9
-	VPSLLD      $0x10, Y9, Y9
-	VFMADD231PS Y9, Y8, Y5
-	VMOVUPS     (R9)(SI*2), X9
-	VPMOVZXWD   X9, Y9
-	VPSLLD      $0x10, Y9, Y9
-	VFMADD231PS Y9, Y8, Y6
-	VMOVUPS     (R9)(R8*1), X9
-	VPMOVZXWD   X9, Y9
-	VPSLLD      $0x10, Y9, Y9
-	VFMADD231PS Y9, Y8, Y7
+	VMOVUPS     (DX), Y4
+	VMOVUPS     (SI), X5
+	VPMOVZXWD   X5, Y5
+	VPSLLD      $0x10, Y5, Y5
+	VFMADD231PS Y5, Y4, Y0
+	VMOVUPS     (SI)(DI*1), X5
+	VPMOVZXWD   X5, Y5
+	VPSLLD      $0x10, Y5, Y5
+	VFMADD231PS Y5, Y4, Y1
+	VMOVUPS     (SI)(DI*2), X5
+	VPMOVZXWD   X5, Y5
+	VPSLLD      $0x10, Y5, Y5
+	VFMADD231PS Y5, Y4, Y2
+	VMOVUPS     (SI)(R8*1), X5
+	VPMOVZXWD   X5, Y5
+	VPSLLD      $0x10, Y5, Y5
+	VFMADD231PS Y5, Y4, Y3
 	ADDQ        $+32, DX
-	ADDQ        $+16, DI
-	ADDQ        $+16, R9
-	ADDQ        $-8, R10
-	CMPQ        R10, $+8
+	ADDQ        $+16, SI
+	ADDQ        $-8, R9
+	CMPQ        R9, $+8
 	JGE         loop32
 
 endif33:
-	CMPQ         R10, $+0
+	CMPQ         R9, $+0
 	JLE          endif34
-	VMOVQ        R10, X8
-	VPBROADCASTD X8, Y8
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y9
-	VPCMPGTD     Y9, Y8, Y9
-	VMASKMOVPS   (DX), Y9, Y9
-	VXORPS       X8, X8, X8
-	MOVQ         R10, DX
+	VMOVQ        R9, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
+	VPCMPGTD     Y5, Y4, Y5
+	VMASKMOVPS   (DX), Y5, Y5
+	VXORPS       X4, X4, X4
+	MOVQ         R9, DX
 	SHLQ         $0x01, DX
-	ADDQ         DI, DX
-	TESTQ        $+1, R10
+	ADDQ         SI, DX
+	TESTQ        $+1, R9
 	JEQ          piece35
 	SUBQ         $+2, DX
-	VPSLLDQ      $0x02, X8, X8
-	VPINSRW      $0x00, (DX), X8, X8
+	VPSLLDQ      $0x02, X4, X4
+	VPINSRW      $0x00, (DX), X4, X4
 
 piece35:
-	TESTQ   $+2, R10
+	TESTQ   $+2, R9
 	JEQ     piece36
 	SUBQ    $+4, DX
-	VPSLLDQ $0x04, X8, X8
-	VPINSRD $0x00, (DX), X8, X8
+	VPSLLDQ $0x04, X4, X4
+	VPINSRD $0x00, (DX), X4, X4
 
 piece36:
-	TESTQ   $+4, R10
+	TESTQ   $+4, R9
 	JEQ     piece37
 	SUBQ    $+8, DX
-	VPSLLDQ $0x08, X8, X8
-	VPINSRQ $0x00, (DX), X8, X8
+	VPSLLDQ $0x08, X4, X4
+	VPINSRQ $0x00, (DX), X4, X4
 
 piece37:
-	VPMOVZXWD   X8, Y8
-	VPSLLD      $0x10, Y8, Y8
-	VFMADD231PS Y8, Y9, Y0
-	VXORPS      X8, X8, X8
-	MOVQ        R10, DX
+	VPMOVZXWD   X4, Y4
+	VPSLLD      $0x10, Y4, Y4
+	VFMADD231PS Y4, Y5, Y0
+	VXORPS      X4, X4, X4
+	MOVQ        R9, DX
 	SHLQ        $0x01, DX
-	ADDQ        DI, DX
-	TESTQ       $+1, R10
+	ADDQ        SI, DX
+	TESTQ       $+1, R9
 	JEQ         piece38
 	SUBQ        $+2, DX
-	VPSLLDQ     $0x02, X8, X8
-	VPINSRW     $0x00, (DX)(SI*1), X8, X8
+	VPSLLDQ     $0x02, X4, X4
+	VPINSRW     $0x00, (DX)(DI*1), X4, X4
 
 piece38:
-	TESTQ   $+2, R10
+	TESTQ   $+2, R9
 	JEQ     piece39
 	SUBQ    $+4, DX
-	VPSLLDQ $0x04, X8, X8
-	VPINSRD $0x00, (DX)(SI*1), X8, X8
+	VPSLLDQ $0x04, X4, X4
+	VPINSRD $0x00, (DX)(DI*1), X4, X4
 
 piece39:
-	TESTQ   $+4, R10
+	TESTQ   $+4, R9
 	JEQ     piece40
 	SUBQ    $+8, DX
-	VPSLLDQ $0x08, X8, X8
-	VPINSRQ $0x00, (DX)(SI*1), X8, X8
+	VPSLLDQ $0x08, X4, X4
+	VPINSRQ $0x00, (DX)(DI*1), X4, X4
 
 piece40:
-	VPMOVZXWD   X8, Y8
-	VPSLLD      $0x10, Y8, Y8
-	VFMADD231PS Y8, Y9, Y1
-	VXORPS      X8, X8, X8
-	MOVQ        R10, DX
+	VPMOVZXWD   X4, Y4
+	VPSLLD      $0x10, Y4, Y4
+	VFMADD231PS Y4, Y5, Y1
+	VXORPS      X4, X4, X4
+	MOVQ        R9, DX
 	SHLQ        $0x01, DX
-	ADDQ        DI, DX
-	TESTQ       $+1, R10
+	ADDQ        SI, DX
+	TESTQ       $+1, R9
 	JEQ         piece41
 	SUBQ        $+2, DX
-	VPSLLDQ     $0x02, X8, X8
-	VPINSRW     $0x00, (DX)(SI*2), X8, X8
+	VPSLLDQ     $0x02, X4, X4
+	VPINSRW     $0x00, (DX)(DI*2), X4, X4
 
 piece41:
-	TESTQ   $+2, R10
+	TESTQ   $+2, R9
 	JEQ     piece42
 	SUBQ    $+4, DX
-	VPSLLDQ $0x04, X8, X8
-	VPINSRD $0x00, (DX)(SI*2), X8, X8
+	VPSLLDQ $0x04, X4, X4
+	VPINSRD $0x00, (DX)(DI*2), X4, X4
 
 piece42:
-	TESTQ   $+4, R10
+	TESTQ   $+4, R9
 	JEQ     piece43
 	SUBQ    $+8, DX
-	VPSLLDQ $0x08, X8, X8
-	VPINSRQ $0x00, (DX)(SI*2), X8, X8
+	VPSLLDQ $0x08, X4, X4
+	VPINSRQ $0x00, (DX)(DI*2), X4, X4
 
 piece43:
-	VPMOVZXWD   X8, Y8
-	VPSLLD      $0x10, Y8, Y8
-	VFMADD231PS Y8, Y9, Y2
-	VXORPS      X8, X8, X8
-	MOVQ        R10, DX
+	VPMOVZXWD   X4, Y4
+	VPSLLD      $0x10, Y4, Y4
+	VFMADD231PS Y4, Y5, Y2
+	VXORPS      X4, X4, X4
+	MOVQ        R9, DX
 	SHLQ        $0x01, DX
-	ADDQ        DI, DX
-	TESTQ       $+1, R10
+	ADDQ        SI, DX
+	TESTQ       $+1, R9
 	JEQ         piece44
 	SUBQ        $+2, DX
-	VPSLLDQ     $0x02, X8, X8
-	VPINSRW     $0x00, (DX)(R8*1), X8, X8
+	VPSLLDQ     $0x02, X4, X4
+	VPINSRW     $0x00, (DX)(R8*1), X4, X4
 
 piece44:
-	TESTQ   $+2, R10
+	TESTQ   $+2, R9
 	JEQ     piece45
 	SUBQ    $+4, DX
-	VPSLLDQ $0x04, X8, X8
-	VPINSRD $0x00, (DX)(R8*1), X8, X8
+	VPSLLDQ $0x04, X4, X4
+	VPINSRD $0x00, (DX)(R8*1), X4, X4
 
 piece45:
-	TESTQ   $+4, R10
+	TESTQ   $+4, R9
 	JEQ     piece46
 	SUBQ    $+8, DX
-	VPSLLDQ $0x08, X8, X8
-	VPINSRQ $0x00, (DX)(R8*1), X8, X8
+	VPSLLDQ $0x08, X4, X4
+	VPINSRQ $0x00, (DX)(R8*1), X4, X4
 
 piece46:
-	VPMOVZXWD   X8, Y8
-	VPSLLD      $0x10, Y8, Y8
-	VFMADD231PS Y8, Y9, Y3
-	VXORPS      X8, X8, X8
-	MOVQ        R10, DX
-	SHLQ        $0x01, DX
-	ADDQ        R9, DX
-	TESTQ       $+1, R10
-	JEQ         piece47
-	SUBQ        $+2, DX
-	VPSLLDQ     $0x02, X8, X8
-	VPINSRW     $0x00, (DX), X8, X8
-
-piece47:
-	TESTQ   $+2, R10
-	JEQ     piece48
-	SUBQ    $+4, DX
-	VPSLLDQ $0x04, X8, X8
-	VPINSRD $0x00, (DX), X8, X8
-
-piece48:
-	TESTQ   $+4, R10
-	JEQ     piece49
-	SUBQ    $+8, DX
-	VPSLLDQ $0x08, X8, X8
-	VPINSRQ $0x00, (DX), X8, X8
-
-piece49:
-	VPMOVZXWD   X8, Y8
-	VPSLLD      $0x10, Y8, Y8
-	VFMADD231PS Y8, Y9, Y4
-	VXORPS      X8, X8, X8
-	MOVQ        R10, DX
-	SHLQ        $0x01, DX
-	ADDQ        R9, DX
-	TESTQ       $+1, R10
-	JEQ         piece50
-	SUBQ        $+2, DX
-	VPSLLDQ     $0x02, X8, X8
-	VPINSRW     $0x00, (DX)(SI*1), X8, X8
-
-piece50:
-	TESTQ   $+2, R10
-	JEQ     piece51
-	SUBQ    $+4, DX
-	VPSLLDQ $0x04, X8, X8
-	VPINSRD $0x00, (DX)(SI*1), X8, X8
-
-piece51:
-	TESTQ   $+4, R10
-	JEQ     piece52
-	SUBQ    $+8, DX
-	VPSLLDQ $0x08, X8, X8
-	VPINSRQ $0x00, (DX)(SI*1), X8, X8
-
-piece52:
-	VPMOVZXWD   X8, Y8
-	VPSLLD      $0x10, Y8, Y8
-	VFMADD231PS Y8, Y9, Y5
-	VXORPS      X8, X8, X8
-	MOVQ        R10, DX
-	SHLQ        $0x01, DX
-	ADDQ        R9, DX
-	TESTQ       $+1, R10
-	JEQ         piece53
-	SUBQ        $+2, DX
-	VPSLLDQ     $0x02, X8, X8
-	VPINSRW     $0x00, (DX)(SI*2), X8, X8
-
-piece53:
-	TESTQ   $+2, R10
-	JEQ     piece54
-	SUBQ    $+4, DX
-	VPSLLDQ $0x04, X8, X8
-	VPINSRD $0x00, (DX)(SI*2), X8, X8
-
-piece54:
-	TESTQ   $+4, R10
-	JEQ     piece55
-	SUBQ    $+8, DX
-	VPSLLDQ $0x08, X8, X8
-	VPINSRQ $0x00, (DX)(SI*2), X8, X8
-
-piece55:
-	VPMOVZXWD   X8, Y8
-	VPSLLD      $0x10, Y8, Y8
-	VFMADD231PS Y8, Y9, Y6
-	VXORPS      X8, X8, X8
-	MOVQ        R10, DX
-	SHLQ        $0x01, DX
-	ADDQ        R9, DX
-	TESTQ       $+1, R10
-	JEQ         piece56
-	SUBQ        $+2, DX
-	VPSLLDQ     $0x02, X8, X8
-	VPINSRW     $0x00, (DX)(R8*1), X8, X8
-
-piece56:
-	TESTQ   $+2, R10
-	JEQ     piece57
-	SUBQ    $+4, DX
-	VPSLLDQ $0x04, X8, X8
-	VPINSRD $0x00, (DX)(R8*1), X8, X8
-
-piece57:
-	TESTQ   $+4, R10
-	JEQ     piece58
-	SUBQ    $+8, DX
-	VPSLLDQ $0x08, X8, X8
-	VPINSRQ $0x00, (DX)(R8*1), X8, X8
-
-piece58:
-	VPMOVZXWD   X8, Y8
-	VPSLLD      $0x10, Y8, Y8
-	VFMADD231PS Y8, Y9, Y7
+	VPMOVZXWD   X4, Y4
+	VPSLLD      $0x10, Y4, Y4
+	VFMADD231PS Y4, Y5, Y3
 
 endif34:
 	MOVQ       64(AX), DX
@@ -22283,9 +23831,13 @@ endif34:
 	ADDQ       SI, DX
 	MOVQ       40(AX), SI
 	ADDQ       SI, DX
-	VPUNPCKLDQ Y2, Y0, Y8
+	MOVQ       8(AX), SI
+	SARQ       $0x02, SI
+	SHLQ       $0x02, SI
+	IMUL3Q     $+3, SI, DI
+	VPUNPCKLDQ Y2, Y0, Y4
 	VPUNPCKHDQ Y2, Y0, Y2
-	VADDPS     Y2, Y8, Y2
+	VADDPS     Y2, Y4, Y2
 	VPUNPCKLDQ Y3, Y1, Y0
 	VPUNPCKHDQ Y3, Y1, Y3
 	VADDPS     Y3, Y0, Y3
@@ -22294,35 +23846,27 @@ endif34:
 	VADDPS     Y3, Y0, Y3
 	VPERMPD    $0x4e, Y3, Y0
 	VADDPS     Y0, Y3, Y0
-	VMOVUPS    X0, (DX)
-	VPUNPCKLDQ Y6, Y4, Y0
-	VPUNPCKHDQ Y6, Y4, Y6
-	VADDPS     Y6, Y0, Y6
-	VPUNPCKLDQ Y7, Y5, Y0
-	VPUNPCKHDQ Y7, Y5, Y7
-	VADDPS     Y7, Y0, Y7
-	VPUNPCKLDQ Y7, Y6, Y0
-	VPUNPCKHDQ Y7, Y6, Y7
-	VADDPS     Y7, Y0, Y7
-	VPERMPD    $0x4e, Y7, Y0
-	VADDPS     Y0, Y7, Y0
-	VMOVUPS    X0, 16(DX)
-	ADDQ       $+8, CX
-	MOVQ       CX, DX
-	ADDQ       $+8, DX
-	MOVQ       8(AX), SI
-	CMPQ       DX, SI
-	JLE        loop30
+	VSHUFPS    $0xb1, Y0, Y0, Y1
+	VSHUFPS    $0x4e, Y0, Y0, Y2
+	VSHUFPS    $0x4e, Y1, Y1, Y3
+	VMOVD      X0, (DX)
+	VMOVD      X1, (DX)(SI*1)
+	VMOVD      X2, (DX)(SI*2)
+	VMOVD      X3, (DX)(DI*1)
+	ADDQ       $+1, CX
+	MOVQ       8(AX), DX
+	SARQ       $0x02, DX
+	CMPQ       CX, DX
+	JLT        loop30
 
 endif31:
-	MOVQ    CX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), SI
-	CMPQ    DX, SI
-	JGT     endif60
+	IMUL3Q  $+4, CX, CX
+	MOVQ    8(AX), DX
+	CMPQ    CX, DX
+	JGE     endif48
 	PCALIGN $0x20
 
-loop59:
+loop47:
 	VXORPS  X0, X0, X0
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
@@ -22334,10 +23878,10 @@ loop59:
 	ADDQ    DI, SI
 	MOVQ    16(AX), DI
 	CMPQ    DI, $+8
-	JLT     endif62
+	JLT     endif50
 	PCALIGN $0x20
 
-loop61:
+loop49:
 	VMOVUPS     (DX), Y1
 	VMOVUPS     (SI), X2
 	VPMOVZXWD   X2, Y2
@@ -22347,11 +23891,11 @@ loop61:
 	ADDQ        $+16, SI
 	ADDQ        $-8, DI
 	CMPQ        DI, $+8
-	JGE         loop61
+	JGE         loop49
 
-endif62:
+endif50:
 	CMPQ         DI, $+0
-	JLE          endif63
+	JLE          endif51
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
@@ -22362,31 +23906,31 @@ endif62:
 	SHLQ         $0x01, DX
 	ADDQ         SI, DX
 	TESTQ        $+1, DI
-	JEQ          piece64
+	JEQ          piece52
 	SUBQ         $+2, DX
 	VPSLLDQ      $0x02, X1, X1
 	VPINSRW      $0x00, (DX), X1, X1
 
-piece64:
+piece52:
 	TESTQ   $+2, DI
-	JEQ     piece65
+	JEQ     piece53
 	SUBQ    $+4, DX
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (DX), X1, X1
 
-piece65:
+piece53:
 	TESTQ   $+4, DI
-	JEQ     piece66
+	JEQ     piece54
 	SUBQ    $+8, DX
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (DX), X1, X1
 
-piece66:
+piece54:
 	VPMOVZXWD   X1, Y1
 	VPSLLD      $0x10, Y1, Y1
 	VFMADD231PS Y1, Y2, Y0
 
-endif63:
+endif51:
 	MOVQ       64(AX), DX
 	IMULQ      BX, DX
 	MOVQ       CX, SI
@@ -22404,13 +23948,11 @@ endif63:
 	VADDPS     Y1, Y0, Y1
 	VMOVD      X1, (DX)
 	ADDQ       $+1, CX
-	MOVQ       CX, DX
-	ADDQ       $+1, DX
-	MOVQ       8(AX), SI
-	CMPQ       DX, SI
-	JLE        loop59
+	MOVQ       8(AX), DX
+	CMPQ       CX, DX
+	JLT        loop47
 
-endif60:
+endif48:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
@@ -22436,11 +23978,10 @@ TEXT ·dotFloat32AVX512(SB), NOSPLIT, $0-8
 
 loop1:
 	MOVQ    $+0, CX
-	MOVQ    CX, DX
-	ADDQ    $+4, DX
-	MOVQ    8(AX), SI
-	CMPQ    DX, SI
-	JGT     endif4
+	MOVQ    8(AX), DX
+	SARQ    $0x02, DX
+	CMPQ    CX, DX
+	JGE     endif4
 	PCALIGN $0x20
 
 loop3:
@@ -22461,49 +24002,52 @@ loop3:
 	VXORPS  X14, X14, X14
 	VXORPS  X15, X15, X15
 	MOVQ    48(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	MOVQ    56(AX), SI
+	IMULQ   CX, SI
+	MOVQ    32(AX), DI
 	ADDQ    DI, SI
-	IMUL3Q  $+3, DX, DI
-	MOVQ    56(AX), R8
-	MOVQ    R8, R9
-	IMULQ   CX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	IMUL3Q  $+3, R8, R10
+	MOVQ    48(AX), DI
+	IMUL3Q  $+3, DI, R8
+	MOVQ    56(AX), R9
+	MOVQ    8(AX), R10
+	SARQ    $0x02, R10
+	IMULQ   R10, R9
+	IMUL3Q  $+3, R9, R10
 	MOVQ    16(AX), R11
 	CMPQ    R11, $+16
 	JLT     endif6
 	PCALIGN $0x20
 
 loop5:
-	VMOVUPS     (SI), Z16
-	VMOVUPS     (SI)(DX*1), Z17
-	VMOVUPS     (SI)(DX*2), Z18
-	VMOVUPS     (SI)(DI*1), Z19
-	VMOVUPS     (R9), Z20
+	VMOVUPS     (DX), Z16
+	VMOVUPS     (DX)(DI*1), Z17
+	VMOVUPS     (DX)(DI*2), Z18
+	VMOVUPS     (DX)(R8*1), Z19
+	VMOVUPS     (SI), Z20
 	VFMADD231PS Z20, Z16, Z0
 	VFMADD231PS Z20, Z17, Z4
 	VFMADD231PS Z20, Z18, Z8
 	VFMADD231PS Z20, Z19, Z12
-	VMOVUPS     (R9)(R8*1), Z20
+	VMOVUPS     (SI)(R9*1), Z20
 	VFMADD231PS Z20, Z16, Z1
 	VFMADD231PS Z20, Z17, Z5
 	VFMADD231PS Z20, Z18, Z9
 	VFMADD231PS Z20, Z19, Z13
-	VMOVUPS     (R9)(R8*2), Z20
+	VMOVUPS     (SI)(R9*2), Z20
 	VFMADD231PS Z20, Z16, Z2
 	VFMADD231PS Z20, Z17, Z6
 	VFMADD231PS Z20, Z18, Z10
 	VFMADD231PS Z20, Z19, Z14
-	VMOVUPS     (R9)(R10*1), Z20
+	VMOVUPS     (SI)(R10*1), Z20
 	VFMADD231PS Z20, Z16, Z3
 	VFMADD231PS Z20, Z17, Z7
 	VFMADD231PS Z20, Z18, Z11
 	VFMADD231PS Z20, Z19, Z15
+	ADDQ        $+64, DX
 	ADDQ        $+64, SI
-	ADDQ        $+64, R9
 	ADDQ        $-16, R11
 	CMPQ        R11, $+16
 	JGE         loop5
@@ -22514,26 +24058,26 @@ endif6:
 	MOVQ        $-1, R12
 	BZHIQ       R11, R12, R11
 	KMOVQ       R11, K1
-	VMOVDQU32.Z (SI), K1, Z16
-	VMOVDQU32.Z (SI)(DX*1), K1, Z17
-	VMOVDQU32.Z (SI)(DX*2), K1, Z18
-	VMOVDQU32.Z (SI)(DI*1), K1, Z19
-	VMOVDQU32.Z (R9), K1, Z20
+	VMOVDQU32.Z (DX), K1, Z16
+	VMOVDQU32.Z (DX)(DI*1), K1, Z17
+	VMOVDQU32.Z (DX)(DI*2), K1, Z18
+	VMOVDQU32.Z (DX)(R8*1), K1, Z19
+	VMOVDQU32.Z (SI), K1, Z20
 	VFMADD231PS Z20, Z16, Z0
 	VFMADD231PS Z20, Z17, Z4
 	VFMADD231PS Z20, Z18, Z8
 	VFMADD231PS Z20, Z19, Z12
-	VMOVDQU32.Z (R9)(R8*1), K1, Z20
+	VMOVDQU32.Z (SI)(R9*1), K1, Z20
 	VFMADD231PS Z20, Z16, Z1
 	VFMADD231PS Z20, Z17, Z5
 	VFMADD231PS Z20, Z18, Z9
 	VFMADD231PS Z20, Z19, Z13
-	VMOVDQU32.Z (R9)(R8*2), K1, Z20
+	VMOVDQU32.Z (SI)(R9*2), K1, Z20
 	VFMADD231PS Z20, Z16, Z2
 	VFMADD231PS Z20, Z17, Z6
 	VFMADD231PS Z20, Z18, Z10
 	VFMADD231PS Z20, Z19, Z14
-	VMOVDQU32.Z (R9)(R10*1), K1, Z20
+	VMOVDQU32.Z (SI)(R10*1), K1, Z20
 	VFMADD231PS Z20, Z16, Z3
 	VFMADD231PS Z20, Z17, Z7
 	VFMADD231PS Z20, Z18, Z11
@@ -22548,6 +24092,10 @@ endif7:
 	ADDQ       DI, SI
 	MOVQ       40(AX), DI
 	ADDQ       DI, SI
+	MOVQ       8(AX), DI
+	SARQ       $0x02, DI
+	SHLQ       $0x02, DI
+	IMUL3Q     $+3, DI, R8
 	VPUNPCKLDQ Z2, Z0, Z16
 	VPUNPCKHDQ Z2, Z0, Z2
 	VADDPS     Z2, Z16, Z2
@@ -22561,7 +24109,13 @@ endif7:
 	VADDPS     Z0, Z3, Z0
 	VSHUFF64X2 $0xb1, Z0, Z0, Z1
 	VADDPS     Z1, Z0, Z1
-	VMOVUPS    X1, (SI)
+	VSHUFPS    $0xb1, Z1, Z1, Z0
+	VSHUFPS    $0x4e, Z1, Z1, Z2
+	VSHUFPS    $0x4e, Z0, Z0, Z3
+	VMOVD      X1, (SI)
+	VMOVD      X0, (SI)(DI*1)
+	VMOVD      X2, (SI)(DI*2)
+	VMOVD      X3, (SI)(R8*1)
 	ADDQ       DX, SI
 	VPUNPCKLDQ Z6, Z4, Z0
 	VPUNPCKHDQ Z6, Z4, Z6
@@ -22576,7 +24130,13 @@ endif7:
 	VADDPS     Z0, Z7, Z0
 	VSHUFF64X2 $0xb1, Z0, Z0, Z1
 	VADDPS     Z1, Z0, Z1
-	VMOVUPS    X1, (SI)
+	VSHUFPS    $0xb1, Z1, Z1, Z0
+	VSHUFPS    $0x4e, Z1, Z1, Z2
+	VSHUFPS    $0x4e, Z0, Z0, Z3
+	VMOVD      X1, (SI)
+	VMOVD      X0, (SI)(DI*1)
+	VMOVD      X2, (SI)(DI*2)
+	VMOVD      X3, (SI)(R8*1)
 	ADDQ       DX, SI
 	VPUNPCKLDQ Z10, Z8, Z0
 	VPUNPCKHDQ Z10, Z8, Z10
@@ -22591,7 +24151,13 @@ endif7:
 	VADDPS     Z0, Z11, Z0
 	VSHUFF64X2 $0xb1, Z0, Z0, Z1
 	VADDPS     Z1, Z0, Z1
-	VMOVUPS    X1, (SI)
+	VSHUFPS    $0xb1, Z1, Z1, Z0
+	VSHUFPS    $0x4e, Z1, Z1, Z2
+	VSHUFPS    $0x4e, Z0, Z0, Z3
+	VMOVD      X1, (SI)
+	VMOVD      X0, (SI)(DI*1)
+	VMOVD      X2, (SI)(DI*2)
+	VMOVD      X3, (SI)(R8*1)
 	ADDQ       DX, SI
 	VPUNPCKLDQ Z14, Z12, Z0
 	VPUNPCKHDQ Z14, Z12, Z14
@@ -22606,20 +24172,24 @@ endif7:
 	VADDPS     Z0, Z15, Z0
 	VSHUFF64X2 $0xb1, Z0, Z0, Z1
 	VADDPS     Z1, Z0, Z1
-	VMOVUPS    X1, (SI)
-	ADDQ       $+4, CX
-	MOVQ       CX, DX
-	ADDQ       $+4, DX
-	MOVQ       8(AX), SI
-	CMPQ       DX, SI
-	JLE        loop3
+	VSHUFPS    $0xb1, Z1, Z1, Z0
+	VSHUFPS    $0x4e, Z1, Z1, Z2
+	VSHUFPS    $0x4e, Z0, Z0, Z3
+	VMOVD      X1, (SI)
+	VMOVD      X0, (SI)(DI*1)
+	VMOVD      X2, (SI)(DI*2)
+	VMOVD      X3, (SI)(R8*1)
+	ADDQ       $+1, CX
+	MOVQ       8(AX), DX
+	SARQ       $0x02, DX
+	CMPQ       CX, DX
+	JLT        loop3
 
 endif4:
-	MOVQ    CX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), SI
-	CMPQ    DX, SI
-	JGT     endif9
+	IMUL3Q  $+4, CX, CX
+	MOVQ    8(AX), DX
+	CMPQ    CX, DX
+	JGE     endif9
 	PCALIGN $0x20
 
 loop8:
@@ -22628,32 +24198,32 @@ loop8:
 	VXORPS  X2, X2, X2
 	VXORPS  X3, X3, X3
 	MOVQ    48(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	MOVQ    56(AX), SI
+	IMULQ   CX, SI
+	MOVQ    32(AX), DI
 	ADDQ    DI, SI
-	IMUL3Q  $+3, DX, DI
-	MOVQ    56(AX), R8
-	IMULQ   CX, R8
-	MOVQ    32(AX), R9
-	ADDQ    R9, R8
+	MOVQ    48(AX), DI
+	IMUL3Q  $+3, DI, R8
 	MOVQ    16(AX), R9
 	CMPQ    R9, $+16
 	JLT     endif11
 	PCALIGN $0x20
 
 loop10:
-	VMOVUPS     (SI), Z4
-	VMOVUPS     (SI)(DX*1), Z5
-	VMOVUPS     (SI)(DX*2), Z6
-	VMOVUPS     (SI)(DI*1), Z7
-	VMOVUPS     (R8), Z8
+	VMOVUPS     (DX), Z4
+	VMOVUPS     (DX)(DI*1), Z5
+	VMOVUPS     (DX)(DI*2), Z6
+	VMOVUPS     (DX)(R8*1), Z7
+	VMOVUPS     (SI), Z8
 	VFMADD231PS Z8, Z4, Z0
 	VFMADD231PS Z8, Z5, Z1
 	VFMADD231PS Z8, Z6, Z2
 	VFMADD231PS Z8, Z7, Z3
+	ADDQ        $+64, DX
 	ADDQ        $+64, SI
-	ADDQ        $+64, R8
 	ADDQ        $-16, R9
 	CMPQ        R9, $+16
 	JGE         loop10
@@ -22664,11 +24234,11 @@ endif11:
 	MOVQ        $-1, R10
 	BZHIQ       R9, R10, R9
 	KMOVQ       R9, K1
-	VMOVDQU32.Z (SI), K1, Z4
-	VMOVDQU32.Z (SI)(DX*1), K1, Z5
-	VMOVDQU32.Z (SI)(DX*2), K1, Z6
-	VMOVDQU32.Z (SI)(DI*1), K1, Z7
-	VMOVDQU32.Z (R8), K1, Z8
+	VMOVDQU32.Z (DX), K1, Z4
+	VMOVDQU32.Z (DX)(DI*1), K1, Z5
+	VMOVDQU32.Z (DX)(DI*2), K1, Z6
+	VMOVDQU32.Z (DX)(R8*1), K1, Z7
+	VMOVDQU32.Z (SI), K1, Z8
 	VFMADD231PS Z8, Z4, Z0
 	VFMADD231PS Z8, Z5, Z1
 	VFMADD231PS Z8, Z6, Z2
@@ -22731,11 +24301,9 @@ endif12:
 	VADDPS     Z1, Z0, Z1
 	VMOVD      X1, (SI)
 	ADDQ       $+1, CX
-	MOVQ       CX, DX
-	ADDQ       $+1, DX
-	MOVQ       8(AX), SI
-	CMPQ       DX, SI
-	JLE        loop8
+	MOVQ       8(AX), DX
+	CMPQ       CX, DX
+	JLT        loop8
 
 endif9:
 	ADDQ $+4, BX
@@ -22755,11 +24323,10 @@ endif2:
 
 loop13:
 	MOVQ    $+0, CX
-	MOVQ    CX, DX
-	ADDQ    $+4, DX
-	MOVQ    8(AX), SI
-	CMPQ    DX, SI
-	JGT     endif16
+	MOVQ    8(AX), DX
+	SARQ    $0x02, DX
+	CMPQ    CX, DX
+	JGE     endif16
 	PCALIGN $0x20
 
 loop15:
@@ -22772,38 +24339,41 @@ loop15:
 	VXORPS  X6, X6, X6
 	VXORPS  X7, X7, X7
 	MOVQ    48(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	MOVQ    56(AX), SI
+	IMULQ   CX, SI
+	MOVQ    32(AX), DI
 	ADDQ    DI, SI
-	MOVQ    56(AX), DI
-	MOVQ    DI, R8
-	IMULQ   CX, R8
-	MOVQ    32(AX), R9
-	ADDQ    R9, R8
-	IMUL3Q  $+3, DI, R9
+	MOVQ    48(AX), DI
+	MOVQ    56(AX), R8
+	MOVQ    8(AX), R9
+	SARQ    $0x02, R9
+	IMULQ   R9, R8
+	IMUL3Q  $+3, R8, R9
 	MOVQ    16(AX), R10
 	CMPQ    R10, $+16
 	JLT     endif18
 	PCALIGN $0x20
 
 loop17:
-	VMOVUPS     (SI), Z8
-	VMOVUPS     (SI)(DX*1), Z9
-	VMOVUPS     (R8), Z10
+	VMOVUPS     (DX), Z8
+	VMOVUPS     (DX)(DI*1), Z9
+	VMOVUPS     (SI), Z10
 	VFMADD231PS Z10, Z8, Z0
 	VFMADD231PS Z10, Z9, Z4
-	VMOVUPS     (R8)(DI*1), Z10
+	VMOVUPS     (SI)(R8*1), Z10
 	VFMADD231PS Z10, Z8, Z1
 	VFMADD231PS Z10, Z9, Z5
-	VMOVUPS     (R8)(DI*2), Z10
+	VMOVUPS     (SI)(R8*2), Z10
 	VFMADD231PS Z10, Z8, Z2
 	VFMADD231PS Z10, Z9, Z6
-	VMOVUPS     (R8)(R9*1), Z10
+	VMOVUPS     (SI)(R9*1), Z10
 	VFMADD231PS Z10, Z8, Z3
 	VFMADD231PS Z10, Z9, Z7
+	ADDQ        $+64, DX
 	ADDQ        $+64, SI
-	ADDQ        $+64, R8
 	ADDQ        $-16, R10
 	CMPQ        R10, $+16
 	JGE         loop17
@@ -22814,18 +24384,18 @@ endif18:
 	MOVQ        $-1, R11
 	BZHIQ       R10, R11, R10
 	KMOVQ       R10, K1
-	VMOVDQU32.Z (SI), K1, Z8
-	VMOVDQU32.Z (SI)(DX*1), K1, Z9
-	VMOVDQU32.Z (R8), K1, Z10
+	VMOVDQU32.Z (DX), K1, Z8
+	VMOVDQU32.Z (DX)(DI*1), K1, Z9
+	VMOVDQU32.Z (SI), K1, Z10
 	VFMADD231PS Z10, Z8, Z0
 	VFMADD231PS Z10, Z9, Z4
-	VMOVDQU32.Z (R8)(DI*1), K1, Z10
+	VMOVDQU32.Z (SI)(R8*1), K1, Z10
 	VFMADD231PS Z10, Z8, Z1
 	VFMADD231PS Z10, Z9, Z5
-	VMOVDQU32.Z (R8)(DI*2), K1, Z10
+	VMOVDQU32.Z (SI)(R8*2), K1, Z10
 	VFMADD231PS Z10, Z8, Z2
 	VFMADD231PS Z10, Z9, Z6
-	VMOVDQU32.Z (R8)(R9*1), K1, Z10
+	VMOVDQU32.Z (SI)(R9*1), K1, Z10
 	VFMADD231PS Z10, Z8, Z3
 	VFMADD231PS Z10, Z9, Z7
 
@@ -22838,6 +24408,10 @@ endif19:
 	ADDQ       DI, SI
 	MOVQ       40(AX), DI
 	ADDQ       DI, SI
+	MOVQ       8(AX), DI
+	SARQ       $0x02, DI
+	SHLQ       $0x02, DI
+	IMUL3Q     $+3, DI, R8
 	VPUNPCKLDQ Z2, Z0, Z8
 	VPUNPCKHDQ Z2, Z0, Z2
 	VADDPS     Z2, Z8, Z2
@@ -22851,7 +24425,13 @@ endif19:
 	VADDPS     Z0, Z3, Z0
 	VSHUFF64X2 $0xb1, Z0, Z0, Z1
 	VADDPS     Z1, Z0, Z1
-	VMOVUPS    X1, (SI)
+	VSHUFPS    $0xb1, Z1, Z1, Z0
+	VSHUFPS    $0x4e, Z1, Z1, Z2
+	VSHUFPS    $0x4e, Z0, Z0, Z3
+	VMOVD      X1, (SI)
+	VMOVD      X0, (SI)(DI*1)
+	VMOVD      X2, (SI)(DI*2)
+	VMOVD      X3, (SI)(R8*1)
 	ADDQ       DX, SI
 	VPUNPCKLDQ Z6, Z4, Z0
 	VPUNPCKHDQ Z6, Z4, Z6
@@ -22866,47 +24446,51 @@ endif19:
 	VADDPS     Z0, Z7, Z0
 	VSHUFF64X2 $0xb1, Z0, Z0, Z1
 	VADDPS     Z1, Z0, Z1
-	VMOVUPS    X1, (SI)
-	ADDQ       $+4, CX
-	MOVQ       CX, DX
-	ADDQ       $+4, DX
-	MOVQ       8(AX), SI
-	CMPQ       DX, SI
-	JLE        loop15
+	VSHUFPS    $0xb1, Z1, Z1, Z0
+	VSHUFPS    $0x4e, Z1, Z1, Z2
+	VSHUFPS    $0x4e, Z0, Z0, Z3
+	VMOVD      X1, (SI)
+	VMOVD      X0, (SI)(DI*1)
+	VMOVD      X2, (SI)(DI*2)
+	VMOVD      X3, (SI)(R8*1)
+	ADDQ       $+1, CX
+	MOVQ       8(AX), DX
+	SARQ       $0x02, DX
+	CMPQ       CX, DX
+	JLT        loop15
 
 endif16:
-	MOVQ    CX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), SI
-	CMPQ    DX, SI
-	JGT     endif21
+	IMUL3Q  $+4, CX, CX
+	MOVQ    8(AX), DX
+	CMPQ    CX, DX
+	JGE     endif21
 	PCALIGN $0x20
 
 loop20:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	MOVQ    48(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	MOVQ    56(AX), SI
+	IMULQ   CX, SI
+	MOVQ    32(AX), DI
 	ADDQ    DI, SI
-	MOVQ    56(AX), DI
-	IMULQ   CX, DI
-	MOVQ    32(AX), R8
-	ADDQ    R8, DI
+	MOVQ    48(AX), DI
 	MOVQ    16(AX), R8
 	CMPQ    R8, $+16
 	JLT     endif23
 	PCALIGN $0x20
 
 loop22:
-	VMOVUPS     (SI), Z2
-	VMOVUPS     (SI)(DX*1), Z3
-	VMOVUPS     (DI), Z4
+	VMOVUPS     (DX), Z2
+	VMOVUPS     (DX)(DI*1), Z3
+	VMOVUPS     (SI), Z4
 	VFMADD231PS Z4, Z2, Z0
 	VFMADD231PS Z4, Z3, Z1
+	ADDQ        $+64, DX
 	ADDQ        $+64, SI
-	ADDQ        $+64, DI
 	ADDQ        $-16, R8
 	CMPQ        R8, $+16
 	JGE         loop22
@@ -22917,9 +24501,9 @@ endif23:
 	MOVQ        $-1, R9
 	BZHIQ       R8, R9, R8
 	KMOVQ       R8, K1
-	VMOVDQU32.Z (SI), K1, Z2
-	VMOVDQU32.Z (SI)(DX*1), K1, Z3
-	VMOVDQU32.Z (DI), K1, Z4
+	VMOVDQU32.Z (DX), K1, Z2
+	VMOVDQU32.Z (DX)(DI*1), K1, Z3
+	VMOVDQU32.Z (SI), K1, Z4
 	VFMADD231PS Z4, Z2, Z0
 	VFMADD231PS Z4, Z3, Z1
 
@@ -22956,11 +24540,9 @@ endif24:
 	VADDPS     Z1, Z0, Z1
 	VMOVD      X1, (SI)
 	ADDQ       $+1, CX
-	MOVQ       CX, DX
-	ADDQ       $+1, DX
-	MOVQ       8(AX), SI
-	CMPQ       DX, SI
-	JLE        loop20
+	MOVQ       8(AX), DX
+	CMPQ       CX, DX
+	JLT        loop20
 
 endif21:
 	ADDQ $+2, BX
@@ -22980,11 +24562,10 @@ endif14:
 
 loop25:
 	MOVQ    $+0, CX
-	MOVQ    CX, DX
-	ADDQ    $+8, DX
-	MOVQ    8(AX), SI
-	CMPQ    DX, SI
-	JGT     endif28
+	MOVQ    8(AX), DX
+	SARQ    $0x02, DX
+	CMPQ    CX, DX
+	JGE     endif28
 	PCALIGN $0x20
 
 loop27:
@@ -22992,76 +24573,55 @@ loop27:
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
 	VXORPS  X3, X3, X3
-	VXORPS  X4, X4, X4
-	VXORPS  X5, X5, X5
-	VXORPS  X6, X6, X6
-	VXORPS  X7, X7, X7
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
 	MOVQ    24(AX), SI
 	ADDQ    SI, DX
 	MOVQ    56(AX), SI
-	MOVQ    SI, DI
-	IMULQ   CX, DI
-	MOVQ    32(AX), R8
-	ADDQ    R8, DI
-	IMUL3Q  $+3, SI, R8
-	MOVQ    SI, R9
-	SHLQ    $0x02, R9
-	ADDQ    DI, R9
-	MOVQ    16(AX), R10
-	CMPQ    R10, $+16
+	IMULQ   CX, SI
+	MOVQ    32(AX), DI
+	ADDQ    DI, SI
+	MOVQ    56(AX), DI
+	MOVQ    8(AX), R8
+	SARQ    $0x02, R8
+	IMULQ   R8, DI
+	IMUL3Q  $+3, DI, R8
+	MOVQ    16(AX), R9
+	CMPQ    R9, $+16
 	JLT     endif30
 	PCALIGN $0x20
 
 loop29:
-	VMOVUPS     (DX), Z8
-	VMOVUPS     (DI), Z9
-	VFMADD231PS Z9, Z8, Z0
-	VMOVUPS     (DI)(SI*1), Z9
-	VFMADD231PS Z9, Z8, Z1
-	VMOVUPS     (DI)(SI*2), Z9
-	VFMADD231PS Z9, Z8, Z2
-	VMOVUPS     (DI)(R8*1), Z9
-	VFMADD231PS Z9, Z8, Z3
-	VMOVUPS     (R9), Z9
-	VFMADD231PS Z9, Z8, Z4
-	VMOVUPS     (R9)(SI*1), Z9
-	VFMADD231PS Z9, Z8, Z5
-	VMOVUPS     (R9)(SI*2), Z9
-	VFMADD231PS Z9, Z8, Z6
-	VMOVUPS     (R9)(R8*1), Z9
-	VFMADD231PS Z9, Z8, Z7
+	VMOVUPS     (DX), Z4
+	VMOVUPS     (SI), Z5
+	VFMADD231PS Z5, Z4, Z0
+	VMOVUPS     (SI)(DI*1), Z5
+	VFMADD231PS Z5, Z4, Z1
+	VMOVUPS     (SI)(DI*2), Z5
+	VFMADD231PS Z5, Z4, Z2
+	VMOVUPS     (SI)(R8*1), Z5
+	VFMADD231PS Z5, Z4, Z3
 	ADDQ        $+64, DX
-	ADDQ        $+64, DI
-	ADDQ        $+64, R9
-	ADDQ        $-16, R10
-	CMPQ        R10, $+16
+	ADDQ        $+64, SI
+	ADDQ        $-16, R9
+	CMPQ        R9, $+16
 	JGE         loop29
 
 endif30:
-	CMPQ        R10, $+0
+	CMPQ        R9, $+0
 	JLE         endif31
-	MOVQ        $-1, R11
-	BZHIQ       R10, R11, R10
-	KMOVQ       R10, K1
-	VMOVDQU32.Z (DX), K1, Z8
-	VMOVDQU32.Z (DI), K1, Z9
-	VFMADD231PS Z9, Z8, Z0
-	VMOVDQU32.Z (DI)(SI*1), K1, Z9
-	VFMADD231PS Z9, Z8, Z1
-	VMOVDQU32.Z (DI)(SI*2), K1, Z9
-	VFMADD231PS Z9, Z8, Z2
-	VMOVDQU32.Z (DI)(R8*1), K1, Z9
-	VFMADD231PS Z9, Z8, Z3
-	VMOVDQU32.Z (R9), K1, Z9
-	VFMADD231PS Z9, Z8, Z4
-	VMOVDQU32.Z (R9)(SI*1), K1, Z9
-	VFMADD231PS Z9, Z8, Z5
-	VMOVDQU32.Z (R9)(SI*2), K1, Z9
-	VFMADD231PS Z9, Z8, Z6
-	VMOVDQU32.Z (R9)(R8*1), K1, Z9
-	VFMADD231PS Z9, Z8, Z7
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU32.Z (DX), K1, Z4
+	VMOVDQU32.Z (SI), K1, Z5
+	VFMADD231PS Z5, Z4, Z0
+	VMOVDQU32.Z (SI)(DI*1), K1, Z5
+	VFMADD231PS Z5, Z4, Z1
+	VMOVDQU32.Z (SI)(DI*2), K1, Z5
+	VFMADD231PS Z5, Z4, Z2
+	VMOVDQU32.Z (SI)(R8*1), K1, Z5
+	VFMADD231PS Z5, Z4, Z3
 
 endif31:
 	MOVQ       64(AX), DX
@@ -23071,9 +24631,13 @@ endif31:
 	ADDQ       SI, DX
 	MOVQ       40(AX), SI
 	ADDQ       SI, DX
-	VPUNPCKLDQ Z2, Z0, Z8
+	MOVQ       8(AX), SI
+	SARQ       $0x02, SI
+	SHLQ       $0x02, SI
+	IMUL3Q     $+3, SI, DI
+	VPUNPCKLDQ Z2, Z0, Z4
 	VPUNPCKHDQ Z2, Z0, Z2
-	VADDPS     Z2, Z8, Z2
+	VADDPS     Z2, Z4, Z2
 	VPUNPCKLDQ Z3, Z1, Z0
 	VPUNPCKHDQ Z3, Z1, Z3
 	VADDPS     Z3, Z0, Z3
@@ -23084,34 +24648,24 @@ endif31:
 	VADDPS     Z0, Z3, Z0
 	VSHUFF64X2 $0xb1, Z0, Z0, Z1
 	VADDPS     Z1, Z0, Z1
-	VMOVUPS    X1, (DX)
-	VPUNPCKLDQ Z6, Z4, Z0
-	VPUNPCKHDQ Z6, Z4, Z6
-	VADDPS     Z6, Z0, Z6
-	VPUNPCKLDQ Z7, Z5, Z0
-	VPUNPCKHDQ Z7, Z5, Z7
-	VADDPS     Z7, Z0, Z7
-	VPUNPCKLDQ Z7, Z6, Z0
-	VPUNPCKHDQ Z7, Z6, Z7
-	VADDPS     Z7, Z0, Z7
-	VSHUFF64X2 $0x4e, Z7, Z7, Z0
-	VADDPS     Z0, Z7, Z0
-	VSHUFF64X2 $0xb1, Z0, Z0, Z1
-	VADDPS     Z1, Z0, Z1
-	VMOVUPS    X1, 16(DX)
-	ADDQ       $+8, CX
-	MOVQ       CX, DX
-	ADDQ       $+8, DX
-	MOVQ       8(AX), SI
-	CMPQ       DX, SI
-	JLE        loop27
+	VSHUFPS    $0xb1, Z1, Z1, Z0
+	VSHUFPS    $0x4e, Z1, Z1, Z2
+	VSHUFPS    $0x4e, Z0, Z0, Z3
+	VMOVD      X1, (DX)
+	VMOVD      X0, (DX)(SI*1)
+	VMOVD      X2, (DX)(SI*2)
+	VMOVD      X3, (DX)(DI*1)
+	ADDQ       $+1, CX
+	MOVQ       8(AX), DX
+	SARQ       $0x02, DX
+	CMPQ       CX, DX
+	JLT        loop27
 
 endif28:
-	MOVQ    CX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), SI
-	CMPQ    DX, SI
-	JGT     endif33
+	IMUL3Q  $+4, CX, CX
+	MOVQ    8(AX), DX
+	CMPQ    CX, DX
+	JGE     endif33
 	PCALIGN $0x20
 
 loop32:
@@ -23169,11 +24723,9 @@ endif36:
 	VADDPS     Z0, Z1, Z0
 	VMOVD      X0, (DX)
 	ADDQ       $+1, CX
-	MOVQ       CX, DX
-	ADDQ       $+1, DX
-	MOVQ       8(AX), SI
-	CMPQ       DX, SI
-	JLE        loop32
+	MOVQ       8(AX), DX
+	CMPQ       CX, DX
+	JLT        loop32
 
 endif33:
 	ADDQ $+1, BX
@@ -23201,11 +24753,10 @@ TEXT ·dotFloat64AVX512(SB), NOSPLIT, $0-8
 
 loop1:
 	MOVQ    $+0, CX
-	MOVQ    CX, DX
-	ADDQ    $+4, DX
-	MOVQ    8(AX), SI
-	CMPQ    DX, SI
-	JGT     endif4
+	MOVQ    8(AX), DX
+	SARQ    $0x02, DX
+	CMPQ    CX, DX
+	JGE     endif4
 	PCALIGN $0x20
 
 loop3:
@@ -23226,49 +24777,52 @@ loop3:
 	VXORPS  X14, X14, X14
 	VXORPS  X15, X15, X15
 	MOVQ    48(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	MOVQ    56(AX), SI
+	IMULQ   CX, SI
+	MOVQ    32(AX), DI
 	ADDQ    DI, SI
-	IMUL3Q  $+3, DX, DI
-	MOVQ    56(AX), R8
-	MOVQ    R8, R9
-	IMULQ   CX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	IMUL3Q  $+3, R8, R10
+	MOVQ    48(AX), DI
+	IMUL3Q  $+3, DI, R8
+	MOVQ    56(AX), R9
+	MOVQ    8(AX), R10
+	SARQ    $0x02, R10
+	IMULQ   R10, R9
+	IMUL3Q  $+3, R9, R10
 	MOVQ    16(AX), R11
 	CMPQ    R11, $+8
 	JLT     endif6
 	PCALIGN $0x20
 
 loop5:
-	VMOVUPS     (SI), Z16
-	VMOVUPS     (SI)(DX*1), Z17
-	VMOVUPS     (SI)(DX*2), Z18
-	VMOVUPS     (SI)(DI*1), Z19
-	VMOVUPS     (R9), Z20
+	VMOVUPS     (DX), Z16
+	VMOVUPS     (DX)(DI*1), Z17
+	VMOVUPS     (DX)(DI*2), Z18
+	VMOVUPS     (DX)(R8*1), Z19
+	VMOVUPS     (SI), Z20
 	VFMADD231PD Z20, Z16, Z0
 	VFMADD231PD Z20, Z17, Z4
 	VFMADD231PD Z20, Z18, Z8
 	VFMADD231PD Z20, Z19, Z12
-	VMOVUPS     (R9)(R8*1), Z20
+	VMOVUPS     (SI)(R9*1), Z20
 	VFMADD231PD Z20, Z16, Z1
 	VFMADD231PD Z20, Z17, Z5
 	VFMADD231PD Z20, Z18, Z9
 	VFMADD231PD Z20, Z19, Z13
-	VMOVUPS     (R9)(R8*2), Z20
+	VMOVUPS     (SI)(R9*2), Z20
 	VFMADD231PD Z20, Z16, Z2
 	VFMADD231PD Z20, Z17, Z6
 	VFMADD231PD Z20, Z18, Z10
 	VFMADD231PD Z20, Z19, Z14
-	VMOVUPS     (R9)(R10*1), Z20
+	VMOVUPS     (SI)(R10*1), Z20
 	VFMADD231PD Z20, Z16, Z3
 	VFMADD231PD Z20, Z17, Z7
 	VFMADD231PD Z20, Z18, Z11
 	VFMADD231PD Z20, Z19, Z15
+	ADDQ        $+64, DX
 	ADDQ        $+64, SI
-	ADDQ        $+64, R9
 	ADDQ        $-8, R11
 	CMPQ        R11, $+8
 	JGE         loop5
@@ -23279,26 +24833,26 @@ endif6:
 	MOVQ        $-1, R12
 	BZHIQ       R11, R12, R11
 	KMOVQ       R11, K1
-	VMOVDQU64.Z (SI), K1, Z16
-	VMOVDQU64.Z (SI)(DX*1), K1, Z17
-	VMOVDQU64.Z (SI)(DX*2), K1, Z18
-	VMOVDQU64.Z (SI)(DI*1), K1, Z19
-	VMOVDQU64.Z (R9), K1, Z20
+	VMOVDQU64.Z (DX), K1, Z16
+	VMOVDQU64.Z (DX)(DI*1), K1, Z17
+	VMOVDQU64.Z (DX)(DI*2), K1, Z18
+	VMOVDQU64.Z (DX)(R8*1), K1, Z19
+	VMOVDQU64.Z (SI), K1, Z20
 	VFMADD231PD Z20, Z16, Z0
 	VFMADD231PD Z20, Z17, Z4
 	VFMADD231PD Z20, Z18, Z8
 	VFMADD231PD Z20, Z19, Z12
-	VMOVDQU64.Z (R9)(R8*1), K1, Z20
+	VMOVDQU64.Z (SI)(R9*1), K1, Z20
 	VFMADD231PD Z20, Z16, Z1
 	VFMADD231PD Z20, Z17, Z5
 	VFMADD231PD Z20, Z18, Z9
 	VFMADD231PD Z20, Z19, Z13
-	VMOVDQU64.Z (R9)(R8*2), K1, Z20
+	VMOVDQU64.Z (SI)(R9*2), K1, Z20
 	VFMADD231PD Z20, Z16, Z2
 	VFMADD231PD Z20, Z17, Z6
 	VFMADD231PD Z20, Z18, Z10
 	VFMADD231PD Z20, Z19, Z14
-	VMOVDQU64.Z (R9)(R10*1), K1, Z20
+	VMOVDQU64.Z (SI)(R10*1), K1, Z20
 	VFMADD231PD Z20, Z16, Z3
 	VFMADD231PD Z20, Z17, Z7
 	VFMADD231PD Z20, Z18, Z11
@@ -23313,6 +24867,10 @@ endif7:
 	ADDQ        DI, SI
 	MOVQ        40(AX), DI
 	ADDQ        DI, SI
+	MOVQ        8(AX), DI
+	SARQ        $0x02, DI
+	SHLQ        $0x03, DI
+	IMUL3Q      $+3, DI, R8
 	VPUNPCKLQDQ Z1, Z0, Z16
 	VPUNPCKHQDQ Z1, Z0, Z1
 	VADDPD      Z1, Z16, Z1
@@ -23320,15 +24878,19 @@ endif7:
 	VADDPD      Z0, Z1, Z0
 	VSHUFF64X2  $0xb1, Z0, Z0, Z1
 	VADDPD      Z1, Z0, Z1
-	VMOVUPS     X1, (SI)
-	VPUNPCKLQDQ Z3, Z2, Z0
+	VSHUFPS     $0x4e, Z1, Z1, Z0
+	VPUNPCKLQDQ Z3, Z2, Z16
 	VPUNPCKHQDQ Z3, Z2, Z3
-	VADDPD      Z3, Z0, Z3
-	VSHUFF64X2  $0x4e, Z3, Z3, Z0
-	VADDPD      Z0, Z3, Z0
-	VSHUFF64X2  $0xb1, Z0, Z0, Z1
-	VADDPD      Z1, Z0, Z1
-	VMOVUPS     X1, 16(SI)
+	VADDPD      Z3, Z16, Z3
+	VSHUFF64X2  $0x4e, Z3, Z3, Z2
+	VADDPD      Z2, Z3, Z2
+	VSHUFF64X2  $0xb1, Z2, Z2, Z3
+	VADDPD      Z3, Z2, Z3
+	VSHUFPS     $0x4e, Z3, Z3, Z2
+	VMOVQ       X1, (SI)
+	VMOVQ       X0, (SI)(DI*1)
+	VMOVQ       X3, (SI)(DI*2)
+	VMOVQ       X2, (SI)(R8*1)
 	ADDQ        DX, SI
 	VPUNPCKLQDQ Z5, Z4, Z0
 	VPUNPCKHQDQ Z5, Z4, Z5
@@ -23337,15 +24899,19 @@ endif7:
 	VADDPD      Z0, Z5, Z0
 	VSHUFF64X2  $0xb1, Z0, Z0, Z1
 	VADDPD      Z1, Z0, Z1
-	VMOVUPS     X1, (SI)
-	VPUNPCKLQDQ Z7, Z6, Z0
+	VSHUFPS     $0x4e, Z1, Z1, Z0
+	VPUNPCKLQDQ Z7, Z6, Z2
 	VPUNPCKHQDQ Z7, Z6, Z7
-	VADDPD      Z7, Z0, Z7
-	VSHUFF64X2  $0x4e, Z7, Z7, Z0
-	VADDPD      Z0, Z7, Z0
-	VSHUFF64X2  $0xb1, Z0, Z0, Z1
-	VADDPD      Z1, Z0, Z1
-	VMOVUPS     X1, 16(SI)
+	VADDPD      Z7, Z2, Z7
+	VSHUFF64X2  $0x4e, Z7, Z7, Z2
+	VADDPD      Z2, Z7, Z2
+	VSHUFF64X2  $0xb1, Z2, Z2, Z3
+	VADDPD      Z3, Z2, Z3
+	VSHUFPS     $0x4e, Z3, Z3, Z2
+	VMOVQ       X1, (SI)
+	VMOVQ       X0, (SI)(DI*1)
+	VMOVQ       X3, (SI)(DI*2)
+	VMOVQ       X2, (SI)(R8*1)
 	ADDQ        DX, SI
 	VPUNPCKLQDQ Z9, Z8, Z0
 	VPUNPCKHQDQ Z9, Z8, Z9
@@ -23354,15 +24920,19 @@ endif7:
 	VADDPD      Z0, Z9, Z0
 	VSHUFF64X2  $0xb1, Z0, Z0, Z1
 	VADDPD      Z1, Z0, Z1
-	VMOVUPS     X1, (SI)
-	VPUNPCKLQDQ Z11, Z10, Z0
+	VSHUFPS     $0x4e, Z1, Z1, Z0
+	VPUNPCKLQDQ Z11, Z10, Z2
 	VPUNPCKHQDQ Z11, Z10, Z11
-	VADDPD      Z11, Z0, Z11
-	VSHUFF64X2  $0x4e, Z11, Z11, Z0
-	VADDPD      Z0, Z11, Z0
-	VSHUFF64X2  $0xb1, Z0, Z0, Z1
-	VADDPD      Z1, Z0, Z1
-	VMOVUPS     X1, 16(SI)
+	VADDPD      Z11, Z2, Z11
+	VSHUFF64X2  $0x4e, Z11, Z11, Z2
+	VADDPD      Z2, Z11, Z2
+	VSHUFF64X2  $0xb1, Z2, Z2, Z3
+	VADDPD      Z3, Z2, Z3
+	VSHUFPS     $0x4e, Z3, Z3, Z2
+	VMOVQ       X1, (SI)
+	VMOVQ       X0, (SI)(DI*1)
+	VMOVQ       X3, (SI)(DI*2)
+	VMOVQ       X2, (SI)(R8*1)
 	ADDQ        DX, SI
 	VPUNPCKLQDQ Z13, Z12, Z0
 	VPUNPCKHQDQ Z13, Z12, Z13
@@ -23371,28 +24941,30 @@ endif7:
 	VADDPD      Z0, Z13, Z0
 	VSHUFF64X2  $0xb1, Z0, Z0, Z1
 	VADDPD      Z1, Z0, Z1
-	VMOVUPS     X1, (SI)
-	VPUNPCKLQDQ Z15, Z14, Z0
+	VSHUFPS     $0x4e, Z1, Z1, Z0
+	VPUNPCKLQDQ Z15, Z14, Z2
 	VPUNPCKHQDQ Z15, Z14, Z15
-	VADDPD      Z15, Z0, Z15
-	VSHUFF64X2  $0x4e, Z15, Z15, Z0
-	VADDPD      Z0, Z15, Z0
-	VSHUFF64X2  $0xb1, Z0, Z0, Z1
-	VADDPD      Z1, Z0, Z1
-	VMOVUPS     X1, 16(SI)
-	ADDQ        $+4, CX
-	MOVQ        CX, DX
-	ADDQ        $+4, DX
-	MOVQ        8(AX), SI
-	CMPQ        DX, SI
-	JLE         loop3
+	VADDPD      Z15, Z2, Z15
+	VSHUFF64X2  $0x4e, Z15, Z15, Z2
+	VADDPD      Z2, Z15, Z2
+	VSHUFF64X2  $0xb1, Z2, Z2, Z3
+	VADDPD      Z3, Z2, Z3
+	VSHUFPS     $0x4e, Z3, Z3, Z2
+	VMOVQ       X1, (SI)
+	VMOVQ       X0, (SI)(DI*1)
+	VMOVQ       X3, (SI)(DI*2)
+	VMOVQ       X2, (SI)(R8*1)
+	ADDQ        $+1, CX
+	MOVQ        8(AX), DX
+	SARQ        $0x02, DX
+	CMPQ        CX, DX
+	JLT         loop3
 
 endif4:
-	MOVQ    CX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), SI
-	CMPQ    DX, SI
-	JGT     endif9
+	IMUL3Q  $+4, CX, CX
+	MOVQ    8(AX), DX
+	CMPQ    CX, DX
+	JGE     endif9
 	PCALIGN $0x20
 
 loop8:
@@ -23401,32 +24973,32 @@ loop8:
 	VXORPS  X2, X2, X2
 	VXORPS  X3, X3, X3
 	MOVQ    48(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	MOVQ    56(AX), SI
+	IMULQ   CX, SI
+	MOVQ    32(AX), DI
 	ADDQ    DI, SI
-	IMUL3Q  $+3, DX, DI
-	MOVQ    56(AX), R8
-	IMULQ   CX, R8
-	MOVQ    32(AX), R9
-	ADDQ    R9, R8
+	MOVQ    48(AX), DI
+	IMUL3Q  $+3, DI, R8
 	MOVQ    16(AX), R9
 	CMPQ    R9, $+8
 	JLT     endif11
 	PCALIGN $0x20
 
 loop10:
-	VMOVUPS     (SI), Z4
-	VMOVUPS     (SI)(DX*1), Z5
-	VMOVUPS     (SI)(DX*2), Z6
-	VMOVUPS     (SI)(DI*1), Z7
-	VMOVUPS     (R8), Z8
+	VMOVUPS     (DX), Z4
+	VMOVUPS     (DX)(DI*1), Z5
+	VMOVUPS     (DX)(DI*2), Z6
+	VMOVUPS     (DX)(R8*1), Z7
+	VMOVUPS     (SI), Z8
 	VFMADD231PD Z8, Z4, Z0
 	VFMADD231PD Z8, Z5, Z1
 	VFMADD231PD Z8, Z6, Z2
 	VFMADD231PD Z8, Z7, Z3
+	ADDQ        $+64, DX
 	ADDQ        $+64, SI
-	ADDQ        $+64, R8
 	ADDQ        $-8, R9
 	CMPQ        R9, $+8
 	JGE         loop10
@@ -23437,11 +25009,11 @@ endif11:
 	MOVQ        $-1, R10
 	BZHIQ       R9, R10, R9
 	KMOVQ       R9, K1
-	VMOVDQU64.Z (SI), K1, Z4
-	VMOVDQU64.Z (SI)(DX*1), K1, Z5
-	VMOVDQU64.Z (SI)(DX*2), K1, Z6
-	VMOVDQU64.Z (SI)(DI*1), K1, Z7
-	VMOVDQU64.Z (R8), K1, Z8
+	VMOVDQU64.Z (DX), K1, Z4
+	VMOVDQU64.Z (DX)(DI*1), K1, Z5
+	VMOVDQU64.Z (DX)(DI*2), K1, Z6
+	VMOVDQU64.Z (DX)(R8*1), K1, Z7
+	VMOVDQU64.Z (SI), K1, Z8
 	VFMADD231PD Z8, Z4, Z0
 	VFMADD231PD Z8, Z5, Z1
 	VFMADD231PD Z8, Z6, Z2
@@ -23492,11 +25064,9 @@ endif12:
 	VADDPD      Z1, Z0, Z1
 	VMOVQ       X1, (SI)
 	ADDQ        $+1, CX
-	MOVQ        CX, DX
-	ADDQ        $+1, DX
-	MOVQ        8(AX), SI
-	CMPQ        DX, SI
-	JLE         loop8
+	MOVQ        8(AX), DX
+	CMPQ        CX, DX
+	JLT         loop8
 
 endif9:
 	ADDQ $+4, BX
@@ -23516,11 +25086,10 @@ endif2:
 
 loop13:
 	MOVQ    $+0, CX
-	MOVQ    CX, DX
-	ADDQ    $+4, DX
-	MOVQ    8(AX), SI
-	CMPQ    DX, SI
-	JGT     endif16
+	MOVQ    8(AX), DX
+	SARQ    $0x02, DX
+	CMPQ    CX, DX
+	JGE     endif16
 	PCALIGN $0x20
 
 loop15:
@@ -23533,38 +25102,41 @@ loop15:
 	VXORPS  X6, X6, X6
 	VXORPS  X7, X7, X7
 	MOVQ    48(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	MOVQ    56(AX), SI
+	IMULQ   CX, SI
+	MOVQ    32(AX), DI
 	ADDQ    DI, SI
-	MOVQ    56(AX), DI
-	MOVQ    DI, R8
-	IMULQ   CX, R8
-	MOVQ    32(AX), R9
-	ADDQ    R9, R8
-	IMUL3Q  $+3, DI, R9
+	MOVQ    48(AX), DI
+	MOVQ    56(AX), R8
+	MOVQ    8(AX), R9
+	SARQ    $0x02, R9
+	IMULQ   R9, R8
+	IMUL3Q  $+3, R8, R9
 	MOVQ    16(AX), R10
 	CMPQ    R10, $+8
 	JLT     endif18
 	PCALIGN $0x20
 
 loop17:
-	VMOVUPS     (SI), Z8
-	VMOVUPS     (SI)(DX*1), Z9
-	VMOVUPS     (R8), Z10
+	VMOVUPS     (DX), Z8
+	VMOVUPS     (DX)(DI*1), Z9
+	VMOVUPS     (SI), Z10
 	VFMADD231PD Z10, Z8, Z0
 	VFMADD231PD Z10, Z9, Z4
-	VMOVUPS     (R8)(DI*1), Z10
+	VMOVUPS     (SI)(R8*1), Z10
 	VFMADD231PD Z10, Z8, Z1
 	VFMADD231PD Z10, Z9, Z5
-	VMOVUPS     (R8)(DI*2), Z10
+	VMOVUPS     (SI)(R8*2), Z10
 	VFMADD231PD Z10, Z8, Z2
 	VFMADD231PD Z10, Z9, Z6
-	VMOVUPS     (R8)(R9*1), Z10
+	VMOVUPS     (SI)(R9*1), Z10
 	VFMADD231PD Z10, Z8, Z3
 	VFMADD231PD Z10, Z9, Z7
+	ADDQ        $+64, DX
 	ADDQ        $+64, SI
-	ADDQ        $+64, R8
 	ADDQ        $-8, R10
 	CMPQ        R10, $+8
 	JGE         loop17
@@ -23575,18 +25147,18 @@ endif18:
 	MOVQ        $-1, R11
 	BZHIQ       R10, R11, R10
 	KMOVQ       R10, K1
-	VMOVDQU64.Z (SI), K1, Z8
-	VMOVDQU64.Z (SI)(DX*1), K1, Z9
-	VMOVDQU64.Z (R8), K1, Z10
+	VMOVDQU64.Z (DX), K1, Z8
+	VMOVDQU64.Z (DX)(DI*1), K1, Z9
+	VMOVDQU64.Z (SI), K1, Z10
 	VFMADD231PD Z10, Z8, Z0
 	VFMADD231PD Z10, Z9, Z4
-	VMOVDQU64.Z (R8)(DI*1), K1, Z10
+	VMOVDQU64.Z (SI)(R8*1), K1, Z10
 	VFMADD231PD Z10, Z8, Z1
 	VFMADD231PD Z10, Z9, Z5
-	VMOVDQU64.Z (R8)(DI*2), K1, Z10
+	VMOVDQU64.Z (SI)(R8*2), K1, Z10
 	VFMADD231PD Z10, Z8, Z2
 	VFMADD231PD Z10, Z9, Z6
-	VMOVDQU64.Z (R8)(R9*1), K1, Z10
+	VMOVDQU64.Z (SI)(R9*1), K1, Z10
 	VFMADD231PD Z10, Z8, Z3
 	VFMADD231PD Z10, Z9, Z7
 
@@ -23599,6 +25171,10 @@ endif19:
 	ADDQ        DI, SI
 	MOVQ        40(AX), DI
 	ADDQ        DI, SI
+	MOVQ        8(AX), DI
+	SARQ        $0x02, DI
+	SHLQ        $0x03, DI
+	IMUL3Q      $+3, DI, R8
 	VPUNPCKLQDQ Z1, Z0, Z8
 	VPUNPCKHQDQ Z1, Z0, Z1
 	VADDPD      Z1, Z8, Z1
@@ -23606,15 +25182,19 @@ endif19:
 	VADDPD      Z0, Z1, Z0
 	VSHUFF64X2  $0xb1, Z0, Z0, Z1
 	VADDPD      Z1, Z0, Z1
-	VMOVUPS     X1, (SI)
-	VPUNPCKLQDQ Z3, Z2, Z0
+	VSHUFPS     $0x4e, Z1, Z1, Z0
+	VPUNPCKLQDQ Z3, Z2, Z8
 	VPUNPCKHQDQ Z3, Z2, Z3
-	VADDPD      Z3, Z0, Z3
-	VSHUFF64X2  $0x4e, Z3, Z3, Z0
-	VADDPD      Z0, Z3, Z0
-	VSHUFF64X2  $0xb1, Z0, Z0, Z1
-	VADDPD      Z1, Z0, Z1
-	VMOVUPS     X1, 16(SI)
+	VADDPD      Z3, Z8, Z3
+	VSHUFF64X2  $0x4e, Z3, Z3, Z2
+	VADDPD      Z2, Z3, Z2
+	VSHUFF64X2  $0xb1, Z2, Z2, Z3
+	VADDPD      Z3, Z2, Z3
+	VSHUFPS     $0x4e, Z3, Z3, Z2
+	VMOVQ       X1, (SI)
+	VMOVQ       X0, (SI)(DI*1)
+	VMOVQ       X3, (SI)(DI*2)
+	VMOVQ       X2, (SI)(R8*1)
 	ADDQ        DX, SI
 	VPUNPCKLQDQ Z5, Z4, Z0
 	VPUNPCKHQDQ Z5, Z4, Z5
@@ -23623,55 +25203,57 @@ endif19:
 	VADDPD      Z0, Z5, Z0
 	VSHUFF64X2  $0xb1, Z0, Z0, Z1
 	VADDPD      Z1, Z0, Z1
-	VMOVUPS     X1, (SI)
-	VPUNPCKLQDQ Z7, Z6, Z0
+	VSHUFPS     $0x4e, Z1, Z1, Z0
+	VPUNPCKLQDQ Z7, Z6, Z2
 	VPUNPCKHQDQ Z7, Z6, Z7
-	VADDPD      Z7, Z0, Z7
-	VSHUFF64X2  $0x4e, Z7, Z7, Z0
-	VADDPD      Z0, Z7, Z0
-	VSHUFF64X2  $0xb1, Z0, Z0, Z1
-	VADDPD      Z1, Z0, Z1
-	VMOVUPS     X1, 16(SI)
-	ADDQ        $+4, CX
-	MOVQ        CX, DX
-	ADDQ        $+4, DX
-	MOVQ        8(AX), SI
-	CMPQ        DX, SI
-	JLE         loop15
+	VADDPD      Z7, Z2, Z7
+	VSHUFF64X2  $0x4e, Z7, Z7, Z2
+	VADDPD      Z2, Z7, Z2
+	VSHUFF64X2  $0xb1, Z2, Z2, Z3
+	VADDPD      Z3, Z2, Z3
+	VSHUFPS     $0x4e, Z3, Z3, Z2
+	VMOVQ       X1, (SI)
+	VMOVQ       X0, (SI)(DI*1)
+	VMOVQ       X3, (SI)(DI*2)
+	VMOVQ       X2, (SI)(R8*1)
+	ADDQ        $+1, CX
+	MOVQ        8(AX), DX
+	SARQ        $0x02, DX
+	CMPQ        CX, DX
+	JLT         loop15
 
 endif16:
-	MOVQ    CX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), SI
-	CMPQ    DX, SI
-	JGT     endif21
+	IMUL3Q  $+4, CX, CX
+	MOVQ    8(AX), DX
+	CMPQ    CX, DX
+	JGE     endif21
 	PCALIGN $0x20
 
 loop20:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	MOVQ    48(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	MOVQ    56(AX), SI
+	IMULQ   CX, SI
+	MOVQ    32(AX), DI
 	ADDQ    DI, SI
-	MOVQ    56(AX), DI
-	IMULQ   CX, DI
-	MOVQ    32(AX), R8
-	ADDQ    R8, DI
+	MOVQ    48(AX), DI
 	MOVQ    16(AX), R8
 	CMPQ    R8, $+8
 	JLT     endif23
 	PCALIGN $0x20
 
 loop22:
-	VMOVUPS     (SI), Z2
-	VMOVUPS     (SI)(DX*1), Z3
-	VMOVUPS     (DI), Z4
+	VMOVUPS     (DX), Z2
+	VMOVUPS     (DX)(DI*1), Z3
+	VMOVUPS     (SI), Z4
 	VFMADD231PD Z4, Z2, Z0
 	VFMADD231PD Z4, Z3, Z1
+	ADDQ        $+64, DX
 	ADDQ        $+64, SI
-	ADDQ        $+64, DI
 	ADDQ        $-8, R8
 	CMPQ        R8, $+8
 	JGE         loop22
@@ -23682,9 +25264,9 @@ endif23:
 	MOVQ        $-1, R9
 	BZHIQ       R8, R9, R8
 	KMOVQ       R8, K1
-	VMOVDQU64.Z (SI), K1, Z2
-	VMOVDQU64.Z (SI)(DX*1), K1, Z3
-	VMOVDQU64.Z (DI), K1, Z4
+	VMOVDQU64.Z (DX), K1, Z2
+	VMOVDQU64.Z (DX)(DI*1), K1, Z3
+	VMOVDQU64.Z (SI), K1, Z4
 	VFMADD231PD Z4, Z2, Z0
 	VFMADD231PD Z4, Z3, Z1
 
@@ -23715,11 +25297,9 @@ endif24:
 	VADDPD      Z1, Z0, Z1
 	VMOVQ       X1, (SI)
 	ADDQ        $+1, CX
-	MOVQ        CX, DX
-	ADDQ        $+1, DX
-	MOVQ        8(AX), SI
-	CMPQ        DX, SI
-	JLE         loop20
+	MOVQ        8(AX), DX
+	CMPQ        CX, DX
+	JLT         loop20
 
 endif21:
 	ADDQ $+2, BX
@@ -23739,11 +25319,10 @@ endif14:
 
 loop25:
 	MOVQ    $+0, CX
-	MOVQ    CX, DX
-	ADDQ    $+8, DX
-	MOVQ    8(AX), SI
-	CMPQ    DX, SI
-	JGT     endif28
+	MOVQ    8(AX), DX
+	SARQ    $0x02, DX
+	CMPQ    CX, DX
+	JGE     endif28
 	PCALIGN $0x20
 
 loop27:
@@ -23751,76 +25330,55 @@ loop27:
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
 	VXORPS  X3, X3, X3
-	VXORPS  X4, X4, X4
-	VXORPS  X5, X5, X5
-	VXORPS  X6, X6, X6
-	VXORPS  X7, X7, X7
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
 	MOVQ    24(AX), SI
 	ADDQ    SI, DX
 	MOVQ    56(AX), SI
-	MOVQ    SI, DI
-	IMULQ   CX, DI
-	MOVQ    32(AX), R8
-	ADDQ    R8, DI
-	IMUL3Q  $+3, SI, R8
-	MOVQ    SI, R9
-	SHLQ    $0x02, R9
-	ADDQ    DI, R9
-	MOVQ    16(AX), R10
-	CMPQ    R10, $+8
+	IMULQ   CX, SI
+	MOVQ    32(AX), DI
+	ADDQ    DI, SI
+	MOVQ    56(AX), DI
+	MOVQ    8(AX), R8
+	SARQ    $0x02, R8
+	IMULQ   R8, DI
+	IMUL3Q  $+3, DI, R8
+	MOVQ    16(AX), R9
+	CMPQ    R9, $+8
 	JLT     endif30
 	PCALIGN $0x20
 
 loop29:
-	VMOVUPS     (DX), Z8
-	VMOVUPS     (DI), Z9
-	VFMADD231PD Z9, Z8, Z0
-	VMOVUPS     (DI)(SI*1), Z9
-	VFMADD231PD Z9, Z8, Z1
-	VMOVUPS     (DI)(SI*2), Z9
-	VFMADD231PD Z9, Z8, Z2
-	VMOVUPS     (DI)(R8*1), Z9
-	VFMADD231PD Z9, Z8, Z3
-	VMOVUPS     (R9), Z9
-	VFMADD231PD Z9, Z8, Z4
-	VMOVUPS     (R9)(SI*1), Z9
-	VFMADD231PD Z9, Z8, Z5
-	VMOVUPS     (R9)(SI*2), Z9
-	VFMADD231PD Z9, Z8, Z6
-	VMOVUPS     (R9)(R8*1), Z9
-	VFMADD231PD Z9, Z8, Z7
+	VMOVUPS     (DX), Z4
+	VMOVUPS     (SI), Z5
+	VFMADD231PD Z5, Z4, Z0
+	VMOVUPS     (SI)(DI*1), Z5
+	VFMADD231PD Z5, Z4, Z1
+	VMOVUPS     (SI)(DI*2), Z5
+	VFMADD231PD Z5, Z4, Z2
+	VMOVUPS     (SI)(R8*1), Z5
+	VFMADD231PD Z5, Z4, Z3
 	ADDQ        $+64, DX
-	ADDQ        $+64, DI
-	ADDQ        $+64, R9
-	ADDQ        $-8, R10
-	CMPQ        R10, $+8
+	ADDQ        $+64, SI
+	ADDQ        $-8, R9
+	CMPQ        R9, $+8
 	JGE         loop29
 
 endif30:
-	CMPQ        R10, $+0
+	CMPQ        R9, $+0
 	JLE         endif31
-	MOVQ        $-1, R11
-	BZHIQ       R10, R11, R10
-	KMOVQ       R10, K1
-	VMOVDQU64.Z (DX), K1, Z8
-	VMOVDQU64.Z (DI), K1, Z9
-	VFMADD231PD Z9, Z8, Z0
-	VMOVDQU64.Z (DI)(SI*1), K1, Z9
-	VFMADD231PD Z9, Z8, Z1
-	VMOVDQU64.Z (DI)(SI*2), K1, Z9
-	VFMADD231PD Z9, Z8, Z2
-	VMOVDQU64.Z (DI)(R8*1), K1, Z9
-	VFMADD231PD Z9, Z8, Z3
-	VMOVDQU64.Z (R9), K1, Z9
-	VFMADD231PD Z9, Z8, Z4
-	VMOVDQU64.Z (R9)(SI*1), K1, Z9
-	VFMADD231PD Z9, Z8, Z5
-	VMOVDQU64.Z (R9)(SI*2), K1, Z9
-	VFMADD231PD Z9, Z8, Z6
-	VMOVDQU64.Z (R9)(R8*1), K1, Z9
-	VFMADD231PD Z9, Z8, Z7
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU64.Z (DX), K1, Z4
+	VMOVDQU64.Z (SI), K1, Z5
+	VFMADD231PD Z5, Z4, Z0
+	VMOVDQU64.Z (SI)(DI*1), K1, Z5
+	VFMADD231PD Z5, Z4, Z1
+	VMOVDQU64.Z (SI)(DI*2), K1, Z5
+	VFMADD231PD Z5, Z4, Z2
+	VMOVDQU64.Z (SI)(R8*1), K1, Z5
+	VFMADD231PD Z5, Z4, Z3
 
 endif31:
 	MOVQ        64(AX), DX
@@ -23830,51 +25388,41 @@ endif31:
 	ADDQ        SI, DX
 	MOVQ        40(AX), SI
 	ADDQ        SI, DX
-	VPUNPCKLQDQ Z1, Z0, Z8
+	MOVQ        8(AX), SI
+	SARQ        $0x02, SI
+	SHLQ        $0x03, SI
+	IMUL3Q      $+3, SI, DI
+	VPUNPCKLQDQ Z1, Z0, Z4
 	VPUNPCKHQDQ Z1, Z0, Z1
-	VADDPD      Z1, Z8, Z1
+	VADDPD      Z1, Z4, Z1
 	VSHUFF64X2  $0x4e, Z1, Z1, Z0
 	VADDPD      Z0, Z1, Z0
 	VSHUFF64X2  $0xb1, Z0, Z0, Z1
 	VADDPD      Z1, Z0, Z1
-	VMOVUPS     X1, (DX)
-	VPUNPCKLQDQ Z3, Z2, Z0
+	VSHUFPS     $0x4e, Z1, Z1, Z0
+	VPUNPCKLQDQ Z3, Z2, Z4
 	VPUNPCKHQDQ Z3, Z2, Z3
-	VADDPD      Z3, Z0, Z3
-	VSHUFF64X2  $0x4e, Z3, Z3, Z0
-	VADDPD      Z0, Z3, Z0
-	VSHUFF64X2  $0xb1, Z0, Z0, Z1
-	VADDPD      Z1, Z0, Z1
-	VMOVUPS     X1, 16(DX)
-	VPUNPCKLQDQ Z5, Z4, Z0
-	VPUNPCKHQDQ Z5, Z4, Z5
-	VADDPD      Z5, Z0, Z5
-	VSHUFF64X2  $0x4e, Z5, Z5, Z0
-	VADDPD      Z0, Z5, Z0
-	VSHUFF64X2  $0xb1, Z0, Z0, Z1
-	VADDPD      Z1, Z0, Z1
-	VMOVUPS     X1, 32(DX)
-	VPUNPCKLQDQ Z7, Z6, Z0
-	VPUNPCKHQDQ Z7, Z6, Z7
-	VADDPD      Z7, Z0, Z7
-	VSHUFF64X2  $0x4e, Z7, Z7, Z0
-	VADDPD      Z0, Z7, Z0
-	VSHUFF64X2  $0xb1, Z0, Z0, Z1
-	VADDPD      Z1, Z0, Z1
-	VMOVUPS     X1, 48(DX)
-	ADDQ        $+8, CX
-	MOVQ        CX, DX
-	ADDQ        $+8, DX
-	MOVQ        8(AX), SI
-	CMPQ        DX, SI
-	JLE         loop27
+	VADDPD      Z3, Z4, Z3
+	VSHUFF64X2  $0x4e, Z3, Z3, Z2
+	VADDPD      Z2, Z3, Z2
+	VSHUFF64X2  $0xb1, Z2, Z2, Z3
+	VADDPD      Z3, Z2, Z3
+	VSHUFPS     $0x4e, Z3, Z3, Z2
+	VMOVQ       X1, (DX)
+	VMOVQ       X0, (DX)(SI*1)
+	VMOVQ       X3, (DX)(SI*2)
+	VMOVQ       X2, (DX)(DI*1)
+	ADDQ        $+1, CX
+	MOVQ        8(AX), DX
+	SARQ        $0x02, DX
+	CMPQ        CX, DX
+	JLT         loop27
 
 endif28:
-	MOVQ    CX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), SI
-	CMPQ    DX, SI
-	JGT     endif33
+	IMUL3Q  $+4, CX, CX
+	MOVQ    8(AX), DX
+	CMPQ    CX, DX
+	JGE     endif33
 	PCALIGN $0x20
 
 loop32:
@@ -23929,11 +25477,9 @@ endif36:
 	VADDPD      Z0, Z1, Z0
 	VMOVQ       X0, (DX)
 	ADDQ        $+1, CX
-	MOVQ        CX, DX
-	ADDQ        $+1, DX
-	MOVQ        8(AX), SI
-	CMPQ        DX, SI
-	JLE         loop32
+	MOVQ        8(AX), DX
+	CMPQ        CX, DX
+	JLT         loop32
 
 endif33:
 	ADDQ $+1, BX
@@ -23961,11 +25507,10 @@ TEXT ·dotFloat16AVX512(SB), NOSPLIT, $0-8
 
 loop1:
 	MOVQ    $+0, CX
-	MOVQ    CX, DX
-	ADDQ    $+4, DX
-	MOVQ    8(AX), SI
-	CMPQ    DX, SI
-	JGT     endif4
+	MOVQ    8(AX), DX
+	SARQ    $0x02, DX
+	CMPQ    CX, DX
+	JGE     endif4
 	PCALIGN $0x20
 
 loop3:
@@ -23986,53 +25531,56 @@ loop3:
 	VXORPS  X14, X14, X14
 	VXORPS  X15, X15, X15
 	MOVQ    48(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	MOVQ    56(AX), SI
+	IMULQ   CX, SI
+	MOVQ    32(AX), DI
 	ADDQ    DI, SI
-	IMUL3Q  $+3, DX, DI
-	MOVQ    56(AX), R8
-	MOVQ    R8, R9
-	IMULQ   CX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	IMUL3Q  $+3, R8, R10
+	MOVQ    48(AX), DI
+	IMUL3Q  $+3, DI, R8
+	MOVQ    56(AX), R9
+	MOVQ    8(AX), R10
+	SARQ    $0x02, R10
+	IMULQ   R10, R9
+	IMUL3Q  $+3, R9, R10
 	MOVQ    16(AX), R11
 	CMPQ    R11, $+16
 	JLT     endif6
 	PCALIGN $0x20
 
 loop5:
-	VMOVUPS     (SI), Z16
-	VMOVUPS     (SI)(DX*1), Z17
-	VMOVUPS     (SI)(DX*2), Z18
-	VMOVUPS     (SI)(DI*1), Z19
-	VMOVUPS     (R9), Y20
+	VMOVUPS     (DX), Z16
+	VMOVUPS     (DX)(DI*1), Z17
+	VMOVUPS     (DX)(DI*2), Z18
+	VMOVUPS     (DX)(R8*1), Z19
+	VMOVUPS     (SI), Y20
 	VCVTPH2PS   Y20, Z20
 	VFMADD231PS Z20, Z16, Z0
 	VFMADD231PS Z20, Z17, Z4
 	VFMADD231PS Z20, Z18, Z8
 	VFMADD231PS Z20, Z19, Z12
-	VMOVUPS     (R9)(R8*1), Y20
+	VMOVUPS     (SI)(R9*1), Y20
 	VCVTPH2PS   Y20, Z20
 	VFMADD231PS Z20, Z16, Z1
 	VFMADD231PS Z20, Z17, Z5
 	VFMADD231PS Z20, Z18, Z9
 	VFMADD231PS Z20, Z19, Z13
-	VMOVUPS     (R9)(R8*2), Y20
+	VMOVUPS     (SI)(R9*2), Y20
 	VCVTPH2PS   Y20, Z20
 	VFMADD231PS Z20, Z16, Z2
 	VFMADD231PS Z20, Z17, Z6
 	VFMADD231PS Z20, Z18, Z10
 	VFMADD231PS Z20, Z19, Z14
-	VMOVUPS     (R9)(R10*1), Y20
+	VMOVUPS     (SI)(R10*1), Y20
 	VCVTPH2PS   Y20, Z20
 	VFMADD231PS Z20, Z16, Z3
 	VFMADD231PS Z20, Z17, Z7
 	VFMADD231PS Z20, Z18, Z11
 	VFMADD231PS Z20, Z19, Z15
-	ADDQ        $+64, SI
-	ADDQ        $+32, R9
+	ADDQ        $+64, DX
+	ADDQ        $+32, SI
 	ADDQ        $-16, R11
 	CMPQ        R11, $+16
 	JGE         loop5
@@ -24043,29 +25591,29 @@ endif6:
 	MOVQ        $-1, R12
 	BZHIQ       R11, R12, R11
 	KMOVQ       R11, K1
-	VMOVDQU32.Z (SI), K1, Z16
-	VMOVDQU32.Z (SI)(DX*1), K1, Z17
-	VMOVDQU32.Z (SI)(DX*2), K1, Z18
-	VMOVDQU32.Z (SI)(DI*1), K1, Z19
-	VMOVDQU16.Z (R9), K1, Y20
+	VMOVDQU32.Z (DX), K1, Z16
+	VMOVDQU32.Z (DX)(DI*1), K1, Z17
+	VMOVDQU32.Z (DX)(DI*2), K1, Z18
+	VMOVDQU32.Z (DX)(R8*1), K1, Z19
+	VMOVDQU16.Z (SI), K1, Y20
 	VCVTPH2PS   Y20, Z20
 	VFMADD231PS Z20, Z16, Z0
 	VFMADD231PS Z20, Z17, Z4
 	VFMADD231PS Z20, Z18, Z8
 	VFMADD231PS Z20, Z19, Z12
-	VMOVDQU16.Z (R9)(R8*1), K1, Y20
+	VMOVDQU16.Z (SI)(R9*1), K1, Y20
 	VCVTPH2PS   Y20, Z20
 	VFMADD231PS Z20, Z16, Z1
 	VFMADD231PS Z20, Z17, Z5
 	VFMADD231PS Z20, Z18, Z9
 	VFMADD231PS Z20, Z19, Z13
-	VMOVDQU16.Z (R9)(R8*2), K1, Y20
+	VMOVDQU16.Z (SI)(R9*2), K1, Y20
 	VCVTPH2PS   Y20, Z20
 	VFMADD231PS Z20, Z16, Z2
 	VFMADD231PS Z20, Z17, Z6
 	VFMADD231PS Z20, Z18, Z10
 	VFMADD231PS Z20, Z19, Z14
-	VMOVDQU16.Z (R9)(R10*1), K1, Y20
+	VMOVDQU16.Z (SI)(R10*1), K1, Y20
 	VCVTPH2PS   Y20, Z20
 	VFMADD231PS Z20, Z16, Z3
 	VFMADD231PS Z20, Z17, Z7
@@ -24081,6 +25629,10 @@ endif7:
 	ADDQ       DI, SI
 	MOVQ       40(AX), DI
 	ADDQ       DI, SI
+	MOVQ       8(AX), DI
+	SARQ       $0x02, DI
+	SHLQ       $0x02, DI
+	IMUL3Q     $+3, DI, R8
 	VPUNPCKLDQ Z2, Z0, Z16
 	VPUNPCKHDQ Z2, Z0, Z2
 	VADDPS     Z2, Z16, Z2
@@ -24094,7 +25646,13 @@ endif7:
 	VADDPS     Z0, Z3, Z0
 	VSHUFF64X2 $0xb1, Z0, Z0, Z1
 	VADDPS     Z1, Z0, Z1
-	VMOVUPS    X1, (SI)
+	VSHUFPS    $0xb1, Z1, Z1, Z0
+	VSHUFPS    $0x4e, Z1, Z1, Z2
+	VSHUFPS    $0x4e, Z0, Z0, Z3
+	VMOVD      X1, (SI)
+	VMOVD      X0, (SI)(DI*1)
+	VMOVD      X2, (SI)(DI*2)
+	VMOVD      X3, (SI)(R8*1)
 	ADDQ       DX, SI
 	VPUNPCKLDQ Z6, Z4, Z0
 	VPUNPCKHDQ Z6, Z4, Z6
@@ -24109,7 +25667,13 @@ endif7:
 	VADDPS     Z0, Z7, Z0
 	VSHUFF64X2 $0xb1, Z0, Z0, Z1
 	VADDPS     Z1, Z0, Z1
-	VMOVUPS    X1, (SI)
+	VSHUFPS    $0xb1, Z1, Z1, Z0
+	VSHUFPS    $0x4e, Z1, Z1, Z2
+	VSHUFPS    $0x4e, Z0, Z0, Z3
+	VMOVD      X1, (SI)
+	VMOVD      X0, (SI)(DI*1)
+	VMOVD      X2, (SI)(DI*2)
+	VMOVD      X3, (SI)(R8*1)
 	ADDQ       DX, SI
 	VPUNPCKLDQ Z10, Z8, Z0
 	VPUNPCKHDQ Z10, Z8, Z10
@@ -24124,7 +25688,13 @@ endif7:
 	VADDPS     Z0, Z11, Z0
 	VSHUFF64X2 $0xb1, Z0, Z0, Z1
 	VADDPS     Z1, Z0, Z1
-	VMOVUPS    X1, (SI)
+	VSHUFPS    $0xb1, Z1, Z1, Z0
+	VSHUFPS    $0x4e, Z1, Z1, Z2
+	VSHUFPS    $0x4e, Z0, Z0, Z3
+	VMOVD      X1, (SI)
+	VMOVD      X0, (SI)(DI*1)
+	VMOVD      X2, (SI)(DI*2)
+	VMOVD      X3, (SI)(R8*1)
 	ADDQ       DX, SI
 	VPUNPCKLDQ Z14, Z12, Z0
 	VPUNPCKHDQ Z14, Z12, Z14
@@ -24139,20 +25709,24 @@ endif7:
 	VADDPS     Z0, Z15, Z0
 	VSHUFF64X2 $0xb1, Z0, Z0, Z1
 	VADDPS     Z1, Z0, Z1
-	VMOVUPS    X1, (SI)
-	ADDQ       $+4, CX
-	MOVQ       CX, DX
-	ADDQ       $+4, DX
-	MOVQ       8(AX), SI
-	CMPQ       DX, SI
-	JLE        loop3
+	VSHUFPS    $0xb1, Z1, Z1, Z0
+	VSHUFPS    $0x4e, Z1, Z1, Z2
+	VSHUFPS    $0x4e, Z0, Z0, Z3
+	VMOVD      X1, (SI)
+	VMOVD      X0, (SI)(DI*1)
+	VMOVD      X2, (SI)(DI*2)
+	VMOVD      X3, (SI)(R8*1)
+	ADDQ       $+1, CX
+	MOVQ       8(AX), DX
+	SARQ       $0x02, DX
+	CMPQ       CX, DX
+	JLT        loop3
 
 endif4:
-	MOVQ    CX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), SI
-	CMPQ    DX, SI
-	JGT     endif9
+	IMUL3Q  $+4, CX, CX
+	MOVQ    8(AX), DX
+	CMPQ    CX, DX
+	JGE     endif9
 	PCALIGN $0x20
 
 loop8:
@@ -24161,33 +25735,33 @@ loop8:
 	VXORPS  X2, X2, X2
 	VXORPS  X3, X3, X3
 	MOVQ    48(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	MOVQ    56(AX), SI
+	IMULQ   CX, SI
+	MOVQ    32(AX), DI
 	ADDQ    DI, SI
-	IMUL3Q  $+3, DX, DI
-	MOVQ    56(AX), R8
-	IMULQ   CX, R8
-	MOVQ    32(AX), R9
-	ADDQ    R9, R8
+	MOVQ    48(AX), DI
+	IMUL3Q  $+3, DI, R8
 	MOVQ    16(AX), R9
 	CMPQ    R9, $+16
 	JLT     endif11
 	PCALIGN $0x20
 
 loop10:
-	VMOVUPS     (SI), Z4
-	VMOVUPS     (SI)(DX*1), Z5
-	VMOVUPS     (SI)(DX*2), Z6
-	VMOVUPS     (SI)(DI*1), Z7
-	VMOVUPS     (R8), Y8
+	VMOVUPS     (DX), Z4
+	VMOVUPS     (DX)(DI*1), Z5
+	VMOVUPS     (DX)(DI*2), Z6
+	VMOVUPS     (DX)(R8*1), Z7
+	VMOVUPS     (SI), Y8
 	VCVTPH2PS   Y8, Z8
 	VFMADD231PS Z8, Z4, Z0
 	VFMADD231PS Z8, Z5, Z1
 	VFMADD231PS Z8, Z6, Z2
 	VFMADD231PS Z8, Z7, Z3
-	ADDQ        $+64, SI
-	ADDQ        $+32, R8
+	ADDQ        $+64, DX
+	ADDQ        $+32, SI
 	ADDQ        $-16, R9
 	CMPQ        R9, $+16
 	JGE         loop10
@@ -24198,11 +25772,11 @@ endif11:
 	MOVQ        $-1, R10
 	BZHIQ       R9, R10, R9
 	KMOVQ       R9, K1
-	VMOVDQU32.Z (SI), K1, Z4
-	VMOVDQU32.Z (SI)(DX*1), K1, Z5
-	VMOVDQU32.Z (SI)(DX*2), K1, Z6
-	VMOVDQU32.Z (SI)(DI*1), K1, Z7
-	VMOVDQU16.Z (R8), K1, Y8
+	VMOVDQU32.Z (DX), K1, Z4
+	VMOVDQU32.Z (DX)(DI*1), K1, Z5
+	VMOVDQU32.Z (DX)(DI*2), K1, Z6
+	VMOVDQU32.Z (DX)(R8*1), K1, Z7
+	VMOVDQU16.Z (SI), K1, Y8
 	VCVTPH2PS   Y8, Z8
 	VFMADD231PS Z8, Z4, Z0
 	VFMADD231PS Z8, Z5, Z1
@@ -24266,11 +25840,9 @@ endif12:
 	VADDPS     Z1, Z0, Z1
 	VMOVD      X1, (SI)
 	ADDQ       $+1, CX
-	MOVQ       CX, DX
-	ADDQ       $+1, DX
-	MOVQ       8(AX), SI
-	CMPQ       DX, SI
-	JLE        loop8
+	MOVQ       8(AX), DX
+	CMPQ       CX, DX
+	JLT        loop8
 
 endif9:
 	ADDQ $+4, BX
@@ -24290,11 +25862,10 @@ endif2:
 
 loop13:
 	MOVQ    $+0, CX
-	MOVQ    CX, DX
-	ADDQ    $+4, DX
-	MOVQ    8(AX), SI
-	CMPQ    DX, SI
-	JGT     endif16
+	MOVQ    8(AX), DX
+	SARQ    $0x02, DX
+	CMPQ    CX, DX
+	JGE     endif16
 	PCALIGN $0x20
 
 loop15:
@@ -24307,42 +25878,45 @@ loop15:
 	VXORPS  X6, X6, X6
 	VXORPS  X7, X7, X7
 	MOVQ    48(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	MOVQ    56(AX), SI
+	IMULQ   CX, SI
+	MOVQ    32(AX), DI
 	ADDQ    DI, SI
-	MOVQ    56(AX), DI
-	MOVQ    DI, R8
-	IMULQ   CX, R8
-	MOVQ    32(AX), R9
-	ADDQ    R9, R8
-	IMUL3Q  $+3, DI, R9
+	MOVQ    48(AX), DI
+	MOVQ    56(AX), R8
+	MOVQ    8(AX), R9
+	SARQ    $0x02, R9
+	IMULQ   R9, R8
+	IMUL3Q  $+3, R8, R9
 	MOVQ    16(AX), R10
 	CMPQ    R10, $+16
 	JLT     endif18
 	PCALIGN $0x20
 
 loop17:
-	VMOVUPS     (SI), Z8
-	VMOVUPS     (SI)(DX*1), Z9
-	VMOVUPS     (R8), Y10
+	VMOVUPS     (DX), Z8
+	VMOVUPS     (DX)(DI*1), Z9
+	VMOVUPS     (SI), Y10
 	VCVTPH2PS   Y10, Z10
 	VFMADD231PS Z10, Z8, Z0
 	VFMADD231PS Z10, Z9, Z4
-	VMOVUPS     (R8)(DI*1), Y10
+	VMOVUPS     (SI)(R8*1), Y10
 	VCVTPH2PS   Y10, Z10
 	VFMADD231PS Z10, Z8, Z1
 	VFMADD231PS Z10, Z9, Z5
-	VMOVUPS     (R8)(DI*2), Y10
+	VMOVUPS     (SI)(R8*2), Y10
 	VCVTPH2PS   Y10, Z10
 	VFMADD231PS Z10, Z8, Z2
 	VFMADD231PS Z10, Z9, Z6
-	VMOVUPS     (R8)(R9*1), Y10
+	VMOVUPS     (SI)(R9*1), Y10
 	VCVTPH2PS   Y10, Z10
 	VFMADD231PS Z10, Z8, Z3
 	VFMADD231PS Z10, Z9, Z7
-	ADDQ        $+64, SI
-	ADDQ        $+32, R8
+	ADDQ        $+64, DX
+	ADDQ        $+32, SI
 	ADDQ        $-16, R10
 	CMPQ        R10, $+16
 	JGE         loop17
@@ -24353,21 +25927,21 @@ endif18:
 	MOVQ        $-1, R11
 	BZHIQ       R10, R11, R10
 	KMOVQ       R10, K1
-	VMOVDQU32.Z (SI), K1, Z8
-	VMOVDQU32.Z (SI)(DX*1), K1, Z9
-	VMOVDQU16.Z (R8), K1, Y10
+	VMOVDQU32.Z (DX), K1, Z8
+	VMOVDQU32.Z (DX)(DI*1), K1, Z9
+	VMOVDQU16.Z (SI), K1, Y10
 	VCVTPH2PS   Y10, Z10
 	VFMADD231PS Z10, Z8, Z0
 	VFMADD231PS Z10, Z9, Z4
-	VMOVDQU16.Z (R8)(DI*1), K1, Y10
+	VMOVDQU16.Z (SI)(R8*1), K1, Y10
 	VCVTPH2PS   Y10, Z10
 	VFMADD231PS Z10, Z8, Z1
 	VFMADD231PS Z10, Z9, Z5
-	VMOVDQU16.Z (R8)(DI*2), K1, Y10
+	VMOVDQU16.Z (SI)(R8*2), K1, Y10
 	VCVTPH2PS   Y10, Z10
 	VFMADD231PS Z10, Z8, Z2
 	VFMADD231PS Z10, Z9, Z6
-	VMOVDQU16.Z (R8)(R9*1), K1, Y10
+	VMOVDQU16.Z (SI)(R9*1), K1, Y10
 	VCVTPH2PS   Y10, Z10
 	VFMADD231PS Z10, Z8, Z3
 	VFMADD231PS Z10, Z9, Z7
@@ -24381,6 +25955,10 @@ endif19:
 	ADDQ       DI, SI
 	MOVQ       40(AX), DI
 	ADDQ       DI, SI
+	MOVQ       8(AX), DI
+	SARQ       $0x02, DI
+	SHLQ       $0x02, DI
+	IMUL3Q     $+3, DI, R8
 	VPUNPCKLDQ Z2, Z0, Z8
 	VPUNPCKHDQ Z2, Z0, Z2
 	VADDPS     Z2, Z8, Z2
@@ -24394,7 +25972,13 @@ endif19:
 	VADDPS     Z0, Z3, Z0
 	VSHUFF64X2 $0xb1, Z0, Z0, Z1
 	VADDPS     Z1, Z0, Z1
-	VMOVUPS    X1, (SI)
+	VSHUFPS    $0xb1, Z1, Z1, Z0
+	VSHUFPS    $0x4e, Z1, Z1, Z2
+	VSHUFPS    $0x4e, Z0, Z0, Z3
+	VMOVD      X1, (SI)
+	VMOVD      X0, (SI)(DI*1)
+	VMOVD      X2, (SI)(DI*2)
+	VMOVD      X3, (SI)(R8*1)
 	ADDQ       DX, SI
 	VPUNPCKLDQ Z6, Z4, Z0
 	VPUNPCKHDQ Z6, Z4, Z6
@@ -24409,48 +25993,52 @@ endif19:
 	VADDPS     Z0, Z7, Z0
 	VSHUFF64X2 $0xb1, Z0, Z0, Z1
 	VADDPS     Z1, Z0, Z1
-	VMOVUPS    X1, (SI)
-	ADDQ       $+4, CX
-	MOVQ       CX, DX
-	ADDQ       $+4, DX
-	MOVQ       8(AX), SI
-	CMPQ       DX, SI
-	JLE        loop15
+	VSHUFPS    $0xb1, Z1, Z1, Z0
+	VSHUFPS    $0x4e, Z1, Z1, Z2
+	VSHUFPS    $0x4e, Z0, Z0, Z3
+	VMOVD      X1, (SI)
+	VMOVD      X0, (SI)(DI*1)
+	VMOVD      X2, (SI)(DI*2)
+	VMOVD      X3, (SI)(R8*1)
+	ADDQ       $+1, CX
+	MOVQ       8(AX), DX
+	SARQ       $0x02, DX
+	CMPQ       CX, DX
+	JLT        loop15
 
 endif16:
-	MOVQ    CX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), SI
-	CMPQ    DX, SI
-	JGT     endif21
+	IMUL3Q  $+4, CX, CX
+	MOVQ    8(AX), DX
+	CMPQ    CX, DX
+	JGE     endif21
 	PCALIGN $0x20
 
 loop20:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	MOVQ    48(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	MOVQ    56(AX), SI
+	IMULQ   CX, SI
+	MOVQ    32(AX), DI
 	ADDQ    DI, SI
-	MOVQ    56(AX), DI
-	IMULQ   CX, DI
-	MOVQ    32(AX), R8
-	ADDQ    R8, DI
+	MOVQ    48(AX), DI
 	MOVQ    16(AX), R8
 	CMPQ    R8, $+16
 	JLT     endif23
 	PCALIGN $0x20
 
 loop22:
-	VMOVUPS     (SI), Z2
-	VMOVUPS     (SI)(DX*1), Z3
-	VMOVUPS     (DI), Y4
+	VMOVUPS     (DX), Z2
+	VMOVUPS     (DX)(DI*1), Z3
+	VMOVUPS     (SI), Y4
 	VCVTPH2PS   Y4, Z4
 	VFMADD231PS Z4, Z2, Z0
 	VFMADD231PS Z4, Z3, Z1
-	ADDQ        $+64, SI
-	ADDQ        $+32, DI
+	ADDQ        $+64, DX
+	ADDQ        $+32, SI
 	ADDQ        $-16, R8
 	CMPQ        R8, $+16
 	JGE         loop22
@@ -24461,9 +26049,9 @@ endif23:
 	MOVQ        $-1, R9
 	BZHIQ       R8, R9, R8
 	KMOVQ       R8, K1
-	VMOVDQU32.Z (SI), K1, Z2
-	VMOVDQU32.Z (SI)(DX*1), K1, Z3
-	VMOVDQU16.Z (DI), K1, Y4
+	VMOVDQU32.Z (DX), K1, Z2
+	VMOVDQU32.Z (DX)(DI*1), K1, Z3
+	VMOVDQU16.Z (SI), K1, Y4
 	VCVTPH2PS   Y4, Z4
 	VFMADD231PS Z4, Z2, Z0
 	VFMADD231PS Z4, Z3, Z1
@@ -24501,11 +26089,9 @@ endif24:
 	VADDPS     Z1, Z0, Z1
 	VMOVD      X1, (SI)
 	ADDQ       $+1, CX
-	MOVQ       CX, DX
-	ADDQ       $+1, DX
-	MOVQ       8(AX), SI
-	CMPQ       DX, SI
-	JLE        loop20
+	MOVQ       8(AX), DX
+	CMPQ       CX, DX
+	JLT        loop20
 
 endif21:
 	ADDQ $+2, BX
@@ -24525,11 +26111,10 @@ endif14:
 
 loop25:
 	MOVQ    $+0, CX
-	MOVQ    CX, DX
-	ADDQ    $+8, DX
-	MOVQ    8(AX), SI
-	CMPQ    DX, SI
-	JGT     endif28
+	MOVQ    8(AX), DX
+	SARQ    $0x02, DX
+	CMPQ    CX, DX
+	JGE     endif28
 	PCALIGN $0x20
 
 loop27:
@@ -24537,92 +26122,63 @@ loop27:
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
 	VXORPS  X3, X3, X3
-	VXORPS  X4, X4, X4
-	VXORPS  X5, X5, X5
-	VXORPS  X6, X6, X6
-	VXORPS  X7, X7, X7
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
 	MOVQ    24(AX), SI
 	ADDQ    SI, DX
 	MOVQ    56(AX), SI
-	MOVQ    SI, DI
-	IMULQ   CX, DI
-	MOVQ    32(AX), R8
-	ADDQ    R8, DI
-	IMUL3Q  $+3, SI, R8
-	MOVQ    SI, R9
-	SHLQ    $0x02, R9
-	ADDQ    DI, R9
-	MOVQ    16(AX), R10
-	CMPQ    R10, $+16
+	IMULQ   CX, SI
+	MOVQ    32(AX), DI
+	ADDQ    DI, SI
+	MOVQ    56(AX), DI
+	MOVQ    8(AX), R8
+	SARQ    $0x02, R8
+	IMULQ   R8, DI
+	IMUL3Q  $+3, DI, R8
+	MOVQ    16(AX), R9
+	CMPQ    R9, $+16
 	JLT     endif30
 	PCALIGN $0x20
 
 loop29:
-	VMOVUPS     (DX), Z8
-	VMOVUPS     (DI), Y9
-	VCVTPH2PS   Y9, Z9
-	VFMADD231PS Z9, Z8, Z0
-	VMOVUPS     (DI)(SI*1), Y9
-	VCVTPH2PS   Y9, Z9
-	VFMADD231PS Z9, Z8, Z1
-	VMOVUPS     (DI)(SI*2), Y9
-	VCVTPH2PS   Y9, Z9
-	VFMADD231PS Z9, Z8, Z2
-	VMOVUPS     (DI)(R8*1), Y9
-	VCVTPH2PS   Y9, Z9
-	VFMADD231PS Z9, Z8, Z3
-	VMOVUPS     (R9), Y9
-	VCVTPH2PS   Y9, Z9
-	VFMADD231PS Z9, Z8, Z4
-	VMOVUPS     (R9)(SI*1), Y9
-	VCVTPH2PS   Y9, Z9
-	VFMADD231PS Z9, Z8, Z5
-	VMOVUPS     (R9)(SI*2), Y9
-	VCVTPH2PS   Y9, Z9
-	VFMADD231PS Z9, Z8, Z6
-	VMOVUPS     (R9)(R8*1), Y9
-	VCVTPH2PS   Y9, Z9
-	VFMADD231PS Z9, Z8, Z7
+	VMOVUPS     (DX), Z4
+	VMOVUPS     (SI), Y5
+	VCVTPH2PS   Y5, Z5
+	VFMADD231PS Z5, Z4, Z0
+	VMOVUPS     (SI)(DI*1), Y5
+	VCVTPH2PS   Y5, Z5
+	VFMADD231PS Z5, Z4, Z1
+	VMOVUPS     (SI)(DI*2), Y5
+	VCVTPH2PS   Y5, Z5
+	VFMADD231PS Z5, Z4, Z2
+	VMOVUPS     (SI)(R8*1), Y5
+	VCVTPH2PS   Y5, Z5
+	VFMADD231PS Z5, Z4, Z3
 	ADDQ        $+64, DX
-	ADDQ        $+32, DI
-	ADDQ        $+32, R9
-	ADDQ        $-16, R10
-	CMPQ        R10, $+16
+	ADDQ        $+32, SI
+	ADDQ        $-16, R9
+	CMPQ        R9, $+16
 	JGE         loop29
 
 endif30:
-	CMPQ        R10, $+0
+	CMPQ        R9, $+0
 	JLE         endif31
-	MOVQ        $-1, R11
-	BZHIQ       R10, R11, R10
-	KMOVQ       R10, K1
-	VMOVDQU32.Z (DX), K1, Z8
-	VMOVDQU16.Z (DI), K1, Y9
-	VCVTPH2PS   Y9, Z9
-	VFMADD231PS Z9, Z8, Z0
-	VMOVDQU16.Z (DI)(SI*1), K1, Y9
-	VCVTPH2PS   Y9, Z9
-	VFMADD231PS Z9, Z8, Z1
-	VMOVDQU16.Z (DI)(SI*2), K1, Y9
-	VCVTPH2PS   Y9, Z9
-	VFMADD231PS Z9, Z8, Z2
-	VMOVDQU16.Z (DI)(R8*1), K1, Y9
-	VCVTPH2PS   Y9, Z9
-	VFMADD231PS Z9, Z8, Z3
-	VMOVDQU16.Z (R9), K1, Y9
-	VCVTPH2PS   Y9, Z9
-	VFMADD231PS Z9, Z8, Z4
-	VMOVDQU16.Z (R9)(SI*1), K1, Y9
-	VCVTPH2PS   Y9, Z9
-	VFMADD231PS Z9, Z8, Z5
-	VMOVDQU16.Z (R9)(SI*2), K1, Y9
-	VCVTPH2PS   Y9, Z9
-	VFMADD231PS Z9, Z8, Z6
-	VMOVDQU16.Z (R9)(R8*1), K1, Y9
-	VCVTPH2PS   Y9, Z9
-	VFMADD231PS Z9, Z8, Z7
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU32.Z (DX), K1, Z4
+	VMOVDQU16.Z (SI), K1, Y5
+	VCVTPH2PS   Y5, Z5
+	VFMADD231PS Z5, Z4, Z0
+	VMOVDQU16.Z (SI)(DI*1), K1, Y5
+	VCVTPH2PS   Y5, Z5
+	VFMADD231PS Z5, Z4, Z1
+	VMOVDQU16.Z (SI)(DI*2), K1, Y5
+	VCVTPH2PS   Y5, Z5
+	VFMADD231PS Z5, Z4, Z2
+	VMOVDQU16.Z (SI)(R8*1), K1, Y5
+	VCVTPH2PS   Y5, Z5
+	VFMADD231PS Z5, Z4, Z3
 
 endif31:
 	MOVQ       64(AX), DX
@@ -24632,9 +26188,13 @@ endif31:
 	ADDQ       SI, DX
 	MOVQ       40(AX), SI
 	ADDQ       SI, DX
-	VPUNPCKLDQ Z2, Z0, Z8
+	MOVQ       8(AX), SI
+	SARQ       $0x02, SI
+	SHLQ       $0x02, SI
+	IMUL3Q     $+3, SI, DI
+	VPUNPCKLDQ Z2, Z0, Z4
 	VPUNPCKHDQ Z2, Z0, Z2
-	VADDPS     Z2, Z8, Z2
+	VADDPS     Z2, Z4, Z2
 	VPUNPCKLDQ Z3, Z1, Z0
 	VPUNPCKHDQ Z3, Z1, Z3
 	VADDPS     Z3, Z0, Z3
@@ -24645,34 +26205,24 @@ endif31:
 	VADDPS     Z0, Z3, Z0
 	VSHUFF64X2 $0xb1, Z0, Z0, Z1
 	VADDPS     Z1, Z0, Z1
-	VMOVUPS    X1, (DX)
-	VPUNPCKLDQ Z6, Z4, Z0
-	VPUNPCKHDQ Z6, Z4, Z6
-	VADDPS     Z6, Z0, Z6
-	VPUNPCKLDQ Z7, Z5, Z0
-	VPUNPCKHDQ Z7, Z5, Z7
-	VADDPS     Z7, Z0, Z7
-	VPUNPCKLDQ Z7, Z6, Z0
-	VPUNPCKHDQ Z7, Z6, Z7
-	VADDPS     Z7, Z0, Z7
-	VSHUFF64X2 $0x4e, Z7, Z7, Z0
-	VADDPS     Z0, Z7, Z0
-	VSHUFF64X2 $0xb1, Z0, Z0, Z1
-	VADDPS     Z1, Z0, Z1
-	VMOVUPS    X1, 16(DX)
-	ADDQ       $+8, CX
-	MOVQ       CX, DX
-	ADDQ       $+8, DX
-	MOVQ       8(AX), SI
-	CMPQ       DX, SI
-	JLE        loop27
+	VSHUFPS    $0xb1, Z1, Z1, Z0
+	VSHUFPS    $0x4e, Z1, Z1, Z2
+	VSHUFPS    $0x4e, Z0, Z0, Z3
+	VMOVD      X1, (DX)
+	VMOVD      X0, (DX)(SI*1)
+	VMOVD      X2, (DX)(SI*2)
+	VMOVD      X3, (DX)(DI*1)
+	ADDQ       $+1, CX
+	MOVQ       8(AX), DX
+	SARQ       $0x02, DX
+	CMPQ       CX, DX
+	JLT        loop27
 
 endif28:
-	MOVQ    CX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), SI
-	CMPQ    DX, SI
-	JGT     endif33
+	IMUL3Q  $+4, CX, CX
+	MOVQ    8(AX), DX
+	CMPQ    CX, DX
+	JGE     endif33
 	PCALIGN $0x20
 
 loop32:
@@ -24732,11 +26282,9 @@ endif36:
 	VADDPS     Z0, Z1, Z0
 	VMOVD      X0, (DX)
 	ADDQ       $+1, CX
-	MOVQ       CX, DX
-	ADDQ       $+1, DX
-	MOVQ       8(AX), SI
-	CMPQ       DX, SI
-	JLE        loop32
+	MOVQ       8(AX), DX
+	CMPQ       CX, DX
+	JLT        loop32
 
 endif33:
 	ADDQ $+1, BX
@@ -24764,11 +26312,10 @@ TEXT ·dotBFloat16AVX512(SB), NOSPLIT, $0-8
 
 loop1:
 	MOVQ    $+0, CX
-	MOVQ    CX, DX
-	ADDQ    $+4, DX
-	MOVQ    8(AX), SI
-	CMPQ    DX, SI
-	JGT     endif4
+	MOVQ    8(AX), DX
+	SARQ    $0x02, DX
+	CMPQ    CX, DX
+	JGE     endif4
 	PCALIGN $0x20
 
 loop3:
@@ -24789,57 +26336,60 @@ loop3:
 	VXORPS  X14, X14, X14
 	VXORPS  X15, X15, X15
 	MOVQ    48(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	MOVQ    56(AX), SI
+	IMULQ   CX, SI
+	MOVQ    32(AX), DI
 	ADDQ    DI, SI
-	IMUL3Q  $+3, DX, DI
-	MOVQ    56(AX), R8
-	MOVQ    R8, R9
-	IMULQ   CX, R9
-	MOVQ    32(AX), R10
-	ADDQ    R10, R9
-	IMUL3Q  $+3, R8, R10
+	MOVQ    48(AX), DI
+	IMUL3Q  $+3, DI, R8
+	MOVQ    56(AX), R9
+	MOVQ    8(AX), R10
+	SARQ    $0x02, R10
+	IMULQ   R10, R9
+	IMUL3Q  $+3, R9, R10
 	MOVQ    16(AX), R11
 	CMPQ    R11, $+16
 	JLT     endif6
 	PCALIGN $0x20
 
 loop5:
-	VMOVUPS     (SI), Z16
-	VMOVUPS     (SI)(DX*1), Z17
-	VMOVUPS     (SI)(DX*2), Z18
-	VMOVUPS     (SI)(DI*1), Z19
-	VMOVUPS     (R9), Y20
+	VMOVUPS     (DX), Z16
+	VMOVUPS     (DX)(DI*1), Z17
+	VMOVUPS     (DX)(DI*2), Z18
+	VMOVUPS     (DX)(R8*1), Z19
+	VMOVUPS     (SI), Y20
 	VPMOVZXWD   Y20, Z20
 	VPSLLD      $0x10, Z20, Z20
 	VFMADD231PS Z20, Z16, Z0
 	VFMADD231PS Z20, Z17, Z4
 	VFMADD231PS Z20, Z18, Z8
 	VFMADD231PS Z20, Z19, Z12
-	VMOVUPS     (R9)(R8*1), Y20
+	VMOVUPS     (SI)(R9*1), Y20
 	VPMOVZXWD   Y20, Z20
 	VPSLLD      $0x10, Z20, Z20
 	VFMADD231PS Z20, Z16, Z1
 	VFMADD231PS Z20, Z17, Z5
 	VFMADD231PS Z20, Z18, Z9
 	VFMADD231PS Z20, Z19, Z13
-	VMOVUPS     (R9)(R8*2), Y20
+	VMOVUPS     (SI)(R9*2), Y20
 	VPMOVZXWD   Y20, Z20
 	VPSLLD      $0x10, Z20, Z20
 	VFMADD231PS Z20, Z16, Z2
 	VFMADD231PS Z20, Z17, Z6
 	VFMADD231PS Z20, Z18, Z10
 	VFMADD231PS Z20, Z19, Z14
-	VMOVUPS     (R9)(R10*1), Y20
+	VMOVUPS     (SI)(R10*1), Y20
 	VPMOVZXWD   Y20, Z20
 	VPSLLD      $0x10, Z20, Z20
 	VFMADD231PS Z20, Z16, Z3
 	VFMADD231PS Z20, Z17, Z7
 	VFMADD231PS Z20, Z18, Z11
 	VFMADD231PS Z20, Z19, Z15
-	ADDQ        $+64, SI
-	ADDQ        $+32, R9
+	ADDQ        $+64, DX
+	ADDQ        $+32, SI
 	ADDQ        $-16, R11
 	CMPQ        R11, $+16
 	JGE         loop5
@@ -24850,32 +26400,32 @@ endif6:
 	MOVQ        $-1, R12
 	BZHIQ       R11, R12, R11
 	KMOVQ       R11, K1
-	VMOVDQU32.Z (SI), K1, Z16
-	VMOVDQU32.Z (SI)(DX*1), K1, Z17
-	VMOVDQU32.Z (SI)(DX*2), K1, Z18
-	VMOVDQU32.Z (SI)(DI*1), K1, Z19
-	VMOVDQU16.Z (R9), K1, Y20
+	VMOVDQU32.Z (DX), K1, Z16
+	VMOVDQU32.Z (DX)(DI*1), K1, Z17
+	VMOVDQU32.Z (DX)(DI*2), K1, Z18
+	VMOVDQU32.Z (DX)(R8*1), K1, Z19
+	VMOVDQU16.Z (SI), K1, Y20
 	VPMOVZXWD   Y20, Z20
 	VPSLLD      $0x10, Z20, Z20
 	VFMADD231PS Z20, Z16, Z0
 	VFMADD231PS Z20, Z17, Z4
 	VFMADD231PS Z20, Z18, Z8
 	VFMADD231PS Z20, Z19, Z12
-	VMOVDQU16.Z (R9)(R8*1), K1, Y20
+	VMOVDQU16.Z (SI)(R9*1), K1, Y20
 	VPMOVZXWD   Y20, Z20
 	VPSLLD      $0x10, Z20, Z20
 	VFMADD231PS Z20, Z16, Z1
 	VFMADD231PS Z20, Z17, Z5
 	VFMADD231PS Z20, Z18, Z9
 	VFMADD231PS Z20, Z19, Z13
-	VMOVDQU16.Z (R9)(R8*2), K1, Y20
+	VMOVDQU16.Z (SI)(R9*2), K1, Y20
 	VPMOVZXWD   Y20, Z20
 	VPSLLD      $0x10, Z20, Z20
 	VFMADD231PS Z20, Z16, Z2
 	VFMADD231PS Z20, Z17, Z6
 	VFMADD231PS Z20, Z18, Z10
 	VFMADD231PS Z20, Z19, Z14
-	VMOVDQU16.Z (R9)(R10*1), K1, Y20
+	VMOVDQU16.Z (SI)(R10*1), K1, Y20
 	VPMOVZXWD   Y20, Z20
 	VPSLLD      $0x10, Z20, Z20
 	VFMADD231PS Z20, Z16, Z3
@@ -24892,6 +26442,10 @@ endif7:
 	ADDQ       DI, SI
 	MOVQ       40(AX), DI
 	ADDQ       DI, SI
+	MOVQ       8(AX), DI
+	SARQ       $0x02, DI
+	SHLQ       $0x02, DI
+	IMUL3Q     $+3, DI, R8
 	VPUNPCKLDQ Z2, Z0, Z16
 	VPUNPCKHDQ Z2, Z0, Z2
 	VADDPS     Z2, Z16, Z2
@@ -24905,7 +26459,13 @@ endif7:
 	VADDPS     Z0, Z3, Z0
 	VSHUFF64X2 $0xb1, Z0, Z0, Z1
 	VADDPS     Z1, Z0, Z1
-	VMOVUPS    X1, (SI)
+	VSHUFPS    $0xb1, Z1, Z1, Z0
+	VSHUFPS    $0x4e, Z1, Z1, Z2
+	VSHUFPS    $0x4e, Z0, Z0, Z3
+	VMOVD      X1, (SI)
+	VMOVD      X0, (SI)(DI*1)
+	VMOVD      X2, (SI)(DI*2)
+	VMOVD      X3, (SI)(R8*1)
 	ADDQ       DX, SI
 	VPUNPCKLDQ Z6, Z4, Z0
 	VPUNPCKHDQ Z6, Z4, Z6
@@ -24920,7 +26480,13 @@ endif7:
 	VADDPS     Z0, Z7, Z0
 	VSHUFF64X2 $0xb1, Z0, Z0, Z1
 	VADDPS     Z1, Z0, Z1
-	VMOVUPS    X1, (SI)
+	VSHUFPS    $0xb1, Z1, Z1, Z0
+	VSHUFPS    $0x4e, Z1, Z1, Z2
+	VSHUFPS    $0x4e, Z0, Z0, Z3
+	VMOVD      X1, (SI)
+	VMOVD      X0, (SI)(DI*1)
+	VMOVD      X2, (SI)(DI*2)
+	VMOVD      X3, (SI)(R8*1)
 	ADDQ       DX, SI
 	VPUNPCKLDQ Z10, Z8, Z0
 	VPUNPCKHDQ Z10, Z8, Z10
@@ -24935,7 +26501,13 @@ endif7:
 	VADDPS     Z0, Z11, Z0
 	VSHUFF64X2 $0xb1, Z0, Z0, Z1
 	VADDPS     Z1, Z0, Z1
-	VMOVUPS    X1, (SI)
+	VSHUFPS    $0xb1, Z1, Z1, Z0
+	VSHUFPS    $0x4e, Z1, Z1, Z2
+	VSHUFPS    $0x4e, Z0, Z0, Z3
+	VMOVD      X1, (SI)
+	VMOVD      X0, (SI)(DI*1)
+	VMOVD      X2, (SI)(DI*2)
+	VMOVD      X3, (SI)(R8*1)
 	ADDQ       DX, SI
 	VPUNPCKLDQ Z14, Z12, Z0
 	VPUNPCKHDQ Z14, Z12, Z14
@@ -24950,20 +26522,24 @@ endif7:
 	VADDPS     Z0, Z15, Z0
 	VSHUFF64X2 $0xb1, Z0, Z0, Z1
 	VADDPS     Z1, Z0, Z1
-	VMOVUPS    X1, (SI)
-	ADDQ       $+4, CX
-	MOVQ       CX, DX
-	ADDQ       $+4, DX
-	MOVQ       8(AX), SI
-	CMPQ       DX, SI
-	JLE        loop3
+	VSHUFPS    $0xb1, Z1, Z1, Z0
+	VSHUFPS    $0x4e, Z1, Z1, Z2
+	VSHUFPS    $0x4e, Z0, Z0, Z3
+	VMOVD      X1, (SI)
+	VMOVD      X0, (SI)(DI*1)
+	VMOVD      X2, (SI)(DI*2)
+	VMOVD      X3, (SI)(R8*1)
+	ADDQ       $+1, CX
+	MOVQ       8(AX), DX
+	SARQ       $0x02, DX
+	CMPQ       CX, DX
+	JLT        loop3
 
 endif4:
-	MOVQ    CX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), SI
-	CMPQ    DX, SI
-	JGT     endif9
+	IMUL3Q  $+4, CX, CX
+	MOVQ    8(AX), DX
+	CMPQ    CX, DX
+	JGE     endif9
 	PCALIGN $0x20
 
 loop8:
@@ -24972,34 +26548,34 @@ loop8:
 	VXORPS  X2, X2, X2
 	VXORPS  X3, X3, X3
 	MOVQ    48(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	MOVQ    56(AX), SI
+	IMULQ   CX, SI
+	MOVQ    32(AX), DI
 	ADDQ    DI, SI
-	IMUL3Q  $+3, DX, DI
-	MOVQ    56(AX), R8
-	IMULQ   CX, R8
-	MOVQ    32(AX), R9
-	ADDQ    R9, R8
+	MOVQ    48(AX), DI
+	IMUL3Q  $+3, DI, R8
 	MOVQ    16(AX), R9
 	CMPQ    R9, $+16
 	JLT     endif11
 	PCALIGN $0x20
 
 loop10:
-	VMOVUPS     (SI), Z4
-	VMOVUPS     (SI)(DX*1), Z5
-	VMOVUPS     (SI)(DX*2), Z6
-	VMOVUPS     (SI)(DI*1), Z7
-	VMOVUPS     (R8), Y8
+	VMOVUPS     (DX), Z4
+	VMOVUPS     (DX)(DI*1), Z5
+	VMOVUPS     (DX)(DI*2), Z6
+	VMOVUPS     (DX)(R8*1), Z7
+	VMOVUPS     (SI), Y8
 	VPMOVZXWD   Y8, Z8
 	VPSLLD      $0x10, Z8, Z8
 	VFMADD231PS Z8, Z4, Z0
 	VFMADD231PS Z8, Z5, Z1
 	VFMADD231PS Z8, Z6, Z2
 	VFMADD231PS Z8, Z7, Z3
-	ADDQ        $+64, SI
-	ADDQ        $+32, R8
+	ADDQ        $+64, DX
+	ADDQ        $+32, SI
 	ADDQ        $-16, R9
 	CMPQ        R9, $+16
 	JGE         loop10
@@ -25010,11 +26586,11 @@ endif11:
 	MOVQ        $-1, R10
 	BZHIQ       R9, R10, R9
 	KMOVQ       R9, K1
-	VMOVDQU32.Z (SI), K1, Z4
-	VMOVDQU32.Z (SI)(DX*1), K1, Z5
-	VMOVDQU32.Z (SI)(DX*2), K1, Z6
-	VMOVDQU32.Z (SI)(DI*1), K1, Z7
-	VMOVDQU16.Z (R8), K1, Y8
+	VMOVDQU32.Z (DX), K1, Z4
+	VMOVDQU32.Z (DX)(DI*1), K1, Z5
+	VMOVDQU32.Z (DX)(DI*2), K1, Z6
+	VMOVDQU32.Z (DX)(R8*1), K1, Z7
+	VMOVDQU16.Z (SI), K1, Y8
 	VPMOVZXWD   Y8, Z8
 	VPSLLD      $0x10, Z8, Z8
 	VFMADD231PS Z8, Z4, Z0
@@ -25079,11 +26655,9 @@ endif12:
 	VADDPS     Z1, Z0, Z1
 	VMOVD      X1, (SI)
 	ADDQ       $+1, CX
-	MOVQ       CX, DX
-	ADDQ       $+1, DX
-	MOVQ       8(AX), SI
-	CMPQ       DX, SI
-	JLE        loop8
+	MOVQ       8(AX), DX
+	CMPQ       CX, DX
+	JLT        loop8
 
 endif9:
 	ADDQ $+4, BX
@@ -25103,11 +26677,10 @@ endif2:
 
 loop13:
 	MOVQ    $+0, CX
-	MOVQ    CX, DX
-	ADDQ    $+4, DX
-	MOVQ    8(AX), SI
-	CMPQ    DX, SI
-	JGT     endif16
+	MOVQ    8(AX), DX
+	SARQ    $0x02, DX
+	CMPQ    CX, DX
+	JGE     endif16
 	PCALIGN $0x20
 
 loop15:
@@ -25120,46 +26693,49 @@ loop15:
 	VXORPS  X6, X6, X6
 	VXORPS  X7, X7, X7
 	MOVQ    48(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	MOVQ    56(AX), SI
+	IMULQ   CX, SI
+	MOVQ    32(AX), DI
 	ADDQ    DI, SI
-	MOVQ    56(AX), DI
-	MOVQ    DI, R8
-	IMULQ   CX, R8
-	MOVQ    32(AX), R9
-	ADDQ    R9, R8
-	IMUL3Q  $+3, DI, R9
+	MOVQ    48(AX), DI
+	MOVQ    56(AX), R8
+	MOVQ    8(AX), R9
+	SARQ    $0x02, R9
+	IMULQ   R9, R8
+	IMUL3Q  $+3, R8, R9
 	MOVQ    16(AX), R10
 	CMPQ    R10, $+16
 	JLT     endif18
 	PCALIGN $0x20
 
 loop17:
-	VMOVUPS     (SI), Z8
-	VMOVUPS     (SI)(DX*1), Z9
-	VMOVUPS     (R8), Y10
+	VMOVUPS     (DX), Z8
+	VMOVUPS     (DX)(DI*1), Z9
+	VMOVUPS     (SI), Y10
 	VPMOVZXWD   Y10, Z10
 	VPSLLD      $0x10, Z10, Z10
 	VFMADD231PS Z10, Z8, Z0
 	VFMADD231PS Z10, Z9, Z4
-	VMOVUPS     (R8)(DI*1), Y10
+	VMOVUPS     (SI)(R8*1), Y10
 	VPMOVZXWD   Y10, Z10
 	VPSLLD      $0x10, Z10, Z10
 	VFMADD231PS Z10, Z8, Z1
 	VFMADD231PS Z10, Z9, Z5
-	VMOVUPS     (R8)(DI*2), Y10
+	VMOVUPS     (SI)(R8*2), Y10
 	VPMOVZXWD   Y10, Z10
 	VPSLLD      $0x10, Z10, Z10
 	VFMADD231PS Z10, Z8, Z2
 	VFMADD231PS Z10, Z9, Z6
-	VMOVUPS     (R8)(R9*1), Y10
+	VMOVUPS     (SI)(R9*1), Y10
 	VPMOVZXWD   Y10, Z10
 	VPSLLD      $0x10, Z10, Z10
 	VFMADD231PS Z10, Z8, Z3
 	VFMADD231PS Z10, Z9, Z7
-	ADDQ        $+64, SI
-	ADDQ        $+32, R8
+	ADDQ        $+64, DX
+	ADDQ        $+32, SI
 	ADDQ        $-16, R10
 	CMPQ        R10, $+16
 	JGE         loop17
@@ -25170,24 +26746,24 @@ endif18:
 	MOVQ        $-1, R11
 	BZHIQ       R10, R11, R10
 	KMOVQ       R10, K1
-	VMOVDQU32.Z (SI), K1, Z8
-	VMOVDQU32.Z (SI)(DX*1), K1, Z9
-	VMOVDQU16.Z (R8), K1, Y10
+	VMOVDQU32.Z (DX), K1, Z8
+	VMOVDQU32.Z (DX)(DI*1), K1, Z9
+	VMOVDQU16.Z (SI), K1, Y10
 	VPMOVZXWD   Y10, Z10
 	VPSLLD      $0x10, Z10, Z10
 	VFMADD231PS Z10, Z8, Z0
 	VFMADD231PS Z10, Z9, Z4
-	VMOVDQU16.Z (R8)(DI*1), K1, Y10
+	VMOVDQU16.Z (SI)(R8*1), K1, Y10
 	VPMOVZXWD   Y10, Z10
 	VPSLLD      $0x10, Z10, Z10
 	VFMADD231PS Z10, Z8, Z1
 	VFMADD231PS Z10, Z9, Z5
-	VMOVDQU16.Z (R8)(DI*2), K1, Y10
+	VMOVDQU16.Z (SI)(R8*2), K1, Y10
 	VPMOVZXWD   Y10, Z10
 	VPSLLD      $0x10, Z10, Z10
 	VFMADD231PS Z10, Z8, Z2
 	VFMADD231PS Z10, Z9, Z6
-	VMOVDQU16.Z (R8)(R9*1), K1, Y10
+	VMOVDQU16.Z (SI)(R9*1), K1, Y10
 	VPMOVZXWD   Y10, Z10
 	VPSLLD      $0x10, Z10, Z10
 	VFMADD231PS Z10, Z8, Z3
@@ -25202,6 +26778,10 @@ endif19:
 	ADDQ       DI, SI
 	MOVQ       40(AX), DI
 	ADDQ       DI, SI
+	MOVQ       8(AX), DI
+	SARQ       $0x02, DI
+	SHLQ       $0x02, DI
+	IMUL3Q     $+3, DI, R8
 	VPUNPCKLDQ Z2, Z0, Z8
 	VPUNPCKHDQ Z2, Z0, Z2
 	VADDPS     Z2, Z8, Z2
@@ -25215,7 +26795,13 @@ endif19:
 	VADDPS     Z0, Z3, Z0
 	VSHUFF64X2 $0xb1, Z0, Z0, Z1
 	VADDPS     Z1, Z0, Z1
-	VMOVUPS    X1, (SI)
+	VSHUFPS    $0xb1, Z1, Z1, Z0
+	VSHUFPS    $0x4e, Z1, Z1, Z2
+	VSHUFPS    $0x4e, Z0, Z0, Z3
+	VMOVD      X1, (SI)
+	VMOVD      X0, (SI)(DI*1)
+	VMOVD      X2, (SI)(DI*2)
+	VMOVD      X3, (SI)(R8*1)
 	ADDQ       DX, SI
 	VPUNPCKLDQ Z6, Z4, Z0
 	VPUNPCKHDQ Z6, Z4, Z6
@@ -25230,49 +26816,53 @@ endif19:
 	VADDPS     Z0, Z7, Z0
 	VSHUFF64X2 $0xb1, Z0, Z0, Z1
 	VADDPS     Z1, Z0, Z1
-	VMOVUPS    X1, (SI)
-	ADDQ       $+4, CX
-	MOVQ       CX, DX
-	ADDQ       $+4, DX
-	MOVQ       8(AX), SI
-	CMPQ       DX, SI
-	JLE        loop15
+	VSHUFPS    $0xb1, Z1, Z1, Z0
+	VSHUFPS    $0x4e, Z1, Z1, Z2
+	VSHUFPS    $0x4e, Z0, Z0, Z3
+	VMOVD      X1, (SI)
+	VMOVD      X0, (SI)(DI*1)
+	VMOVD      X2, (SI)(DI*2)
+	VMOVD      X3, (SI)(R8*1)
+	ADDQ       $+1, CX
+	MOVQ       8(AX), DX
+	SARQ       $0x02, DX
+	CMPQ       CX, DX
+	JLT        loop15
 
 endif16:
-	MOVQ    CX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), SI
-	CMPQ    DX, SI
-	JGT     endif21
+	IMUL3Q  $+4, CX, CX
+	MOVQ    8(AX), DX
+	CMPQ    CX, DX
+	JGE     endif21
 	PCALIGN $0x20
 
 loop20:
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
 	MOVQ    48(AX), DX
-	MOVQ    DX, SI
-	IMULQ   BX, SI
-	MOVQ    24(AX), DI
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	MOVQ    56(AX), SI
+	IMULQ   CX, SI
+	MOVQ    32(AX), DI
 	ADDQ    DI, SI
-	MOVQ    56(AX), DI
-	IMULQ   CX, DI
-	MOVQ    32(AX), R8
-	ADDQ    R8, DI
+	MOVQ    48(AX), DI
 	MOVQ    16(AX), R8
 	CMPQ    R8, $+16
 	JLT     endif23
 	PCALIGN $0x20
 
 loop22:
-	VMOVUPS     (SI), Z2
-	VMOVUPS     (SI)(DX*1), Z3
-	VMOVUPS     (DI), Y4
+	VMOVUPS     (DX), Z2
+	VMOVUPS     (DX)(DI*1), Z3
+	VMOVUPS     (SI), Y4
 	VPMOVZXWD   Y4, Z4
 	VPSLLD      $0x10, Z4, Z4
 	VFMADD231PS Z4, Z2, Z0
 	VFMADD231PS Z4, Z3, Z1
-	ADDQ        $+64, SI
-	ADDQ        $+32, DI
+	ADDQ        $+64, DX
+	ADDQ        $+32, SI
 	ADDQ        $-16, R8
 	CMPQ        R8, $+16
 	JGE         loop22
@@ -25283,9 +26873,9 @@ endif23:
 	MOVQ        $-1, R9
 	BZHIQ       R8, R9, R8
 	KMOVQ       R8, K1
-	VMOVDQU32.Z (SI), K1, Z2
-	VMOVDQU32.Z (SI)(DX*1), K1, Z3
-	VMOVDQU16.Z (DI), K1, Y4
+	VMOVDQU32.Z (DX), K1, Z2
+	VMOVDQU32.Z (DX)(DI*1), K1, Z3
+	VMOVDQU16.Z (SI), K1, Y4
 	VPMOVZXWD   Y4, Z4
 	VPSLLD      $0x10, Z4, Z4
 	VFMADD231PS Z4, Z2, Z0
@@ -25324,11 +26914,9 @@ endif24:
 	VADDPS     Z1, Z0, Z1
 	VMOVD      X1, (SI)
 	ADDQ       $+1, CX
-	MOVQ       CX, DX
-	ADDQ       $+1, DX
-	MOVQ       8(AX), SI
-	CMPQ       DX, SI
-	JLE        loop20
+	MOVQ       8(AX), DX
+	CMPQ       CX, DX
+	JLT        loop20
 
 endif21:
 	ADDQ $+2, BX
@@ -25348,11 +26936,10 @@ endif14:
 
 loop25:
 	MOVQ    $+0, CX
-	MOVQ    CX, DX
-	ADDQ    $+8, DX
-	MOVQ    8(AX), SI
-	CMPQ    DX, SI
-	JGT     endif28
+	MOVQ    8(AX), DX
+	SARQ    $0x02, DX
+	CMPQ    CX, DX
+	JGE     endif28
 	PCALIGN $0x20
 
 loop27:
@@ -25360,108 +26947,71 @@ loop27:
 	VXORPS  X1, X1, X1
 	VXORPS  X2, X2, X2
 	VXORPS  X3, X3, X3
-	VXORPS  X4, X4, X4
-	VXORPS  X5, X5, X5
-	VXORPS  X6, X6, X6
-	VXORPS  X7, X7, X7
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
 	MOVQ    24(AX), SI
 	ADDQ    SI, DX
 	MOVQ    56(AX), SI
-	MOVQ    SI, DI
-	IMULQ   CX, DI
-	MOVQ    32(AX), R8
-	ADDQ    R8, DI
-	IMUL3Q  $+3, SI, R8
-	MOVQ    SI, R9
-	SHLQ    $0x02, R9
-	ADDQ    DI, R9
-	MOVQ    16(AX), R10
-	CMPQ    R10, $+16
+	IMULQ   CX, SI
+	MOVQ    32(AX), DI
+	ADDQ    DI, SI
+	MOVQ    56(AX), DI
+	MOVQ    8(AX), R8
+	SARQ    $0x02, R8
+	IMULQ   R8, DI
+	IMUL3Q  $+3, DI, R8
+	MOVQ    16(AX), R9
+	CMPQ    R9, $+16
 	JLT     endif30
 	PCALIGN $0x20
 
 loop29:
-	VMOVUPS     (DX), Z8
-	VMOVUPS     (DI), Y9
-	VPMOVZXWD   Y9, Z9
-	VPSLLD      $0x10, Z9, Z9
-	VFMADD231PS Z9, Z8, Z0
-	VMOVUPS     (DI)(SI*1), Y9
-	VPMOVZXWD   Y9, Z9
-	VPSLLD      $0x10, Z9, Z9
-	VFMADD231PS Z9, Z8, Z1
-	VMOVUPS     (DI)(SI*2), Y9
-	VPMOVZXWD   Y9, Z9
-	VPSLLD      $0x10, Z9, Z9
-	VFMADD231PS Z9, Z8, Z2
-	VMOVUPS     (DI)(R8*1), Y9
-	VPMOVZXWD   Y9, Z9
-	VPSLLD      $0x10, Z9, Z9
-	VFMADD231PS Z9, Z8, Z3
-	VMOVUPS     (R9), Y9
-	VPMOVZXWD   Y9, Z9
-	VPSLLD      $0x10, Z9, Z9
-	VFMADD231PS Z9, Z8, Z4
-	VMOVUPS     (R9)(SI*1), Y9
-	VPMOVZXWD   Y9, Z9
-	VPSLLD      $0x10, Z9, Z9
-	VFMADD231PS Z9, Z8, Z5
-	VMOVUPS     (R9)(SI*2), Y9
-	VPMOVZXWD   Y9, Z9
-	VPSLLD      $0x10, Z9, Z9
-	VFMADD231PS Z9, Z8, Z6
-	VMOVUPS     (R9)(R8*1), Y9
-	VPMOVZXWD   Y9, Z9
-	VPSLLD      $0x10, Z9, Z9
-	VFMADD231PS Z9, Z8, Z7
+	VMOVUPS     (DX), Z4
+	VMOVUPS     (SI), Y5
+	VPMOVZXWD   Y5, Z5
+	VPSLLD      $0x10, Z5, Z5
+	VFMADD231PS Z5, Z4, Z0
+	VMOVUPS     (SI)(DI*1), Y5
+	VPMOVZXWD   Y5, Z5
+	VPSLLD      $0x10, Z5, Z5
+	VFMADD231PS Z5, Z4, Z1
+	VMOVUPS     (SI)(DI*2), Y5
+	VPMOVZXWD   Y5, Z5
+	VPSLLD      $0x10, Z5, Z5
+	VFMADD231PS Z5, Z4, Z2
+	VMOVUPS     (SI)(R8*1), Y5
+	VPMOVZXWD   Y5, Z5
+	VPSLLD      $0x10, Z5, Z5
+	VFMADD231PS Z5, Z4, Z3
 	ADDQ        $+64, DX
-	ADDQ        $+32, DI
-	ADDQ        $+32, R9
-	ADDQ        $-16, R10
-	CMPQ        R10, $+16
+	ADDQ        $+32, SI
+	ADDQ        $-16, R9
+	CMPQ        R9, $+16
 	JGE         loop29
 
 endif30:
-	CMPQ        R10, $+0
+	CMPQ        R9, $+0
 	JLE         endif31
-	MOVQ        $-1, R11
-	BZHIQ       R10, R11, R10
-	KMOVQ       R10, K1
-	VMOVDQU32.Z (DX), K1, Z8
-	VMOVDQU16.Z (DI), K1, Y9
-	VPMOVZXWD   Y9, Z9
-	VPSLLD      $0x10, Z9, Z9
-	VFMADD231PS Z9, Z8, Z0
-	VMOVDQU16.Z (DI)(SI*1), K1, Y9
-	VPMOVZXWD   Y9, Z9
-	VPSLLD      $0x10, Z9, Z9
-	VFMADD231PS Z9, Z8, Z1
-	VMOVDQU16.Z (DI)(SI*2), K1, Y9
-	VPMOVZXWD   Y9, Z9
-	VPSLLD      $0x10, Z9, Z9
-	VFMADD231PS Z9, Z8, Z2
-	VMOVDQU16.Z (DI)(R8*1), K1, Y9
-	VPMOVZXWD   Y9, Z9
-	VPSLLD      $0x10, Z9, Z9
-	VFMADD231PS Z9, Z8, Z3
-	VMOVDQU16.Z (R9), K1, Y9
-	VPMOVZXWD   Y9, Z9
-	VPSLLD      $0x10, Z9, Z9
-	VFMADD231PS Z9, Z8, Z4
-	VMOVDQU16.Z (R9)(SI*1), K1, Y9
-	VPMOVZXWD   Y9, Z9
-	VPSLLD      $0x10, Z9, Z9
-	VFMADD231PS Z9, Z8, Z5
-	VMOVDQU16.Z (R9)(SI*2), K1, Y9
-	VPMOVZXWD   Y9, Z9
-	VPSLLD      $0x10, Z9, Z9
-	VFMADD231PS Z9, Z8, Z6
-	VMOVDQU16.Z (R9)(R8*1), K1, Y9
-	VPMOVZXWD   Y9, Z9
-	VPSLLD      $0x10, Z9, Z9
-	VFMADD231PS Z9, Z8, Z7
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU32.Z (DX), K1, Z4
+	VMOVDQU16.Z (SI), K1, Y5
+	VPMOVZXWD   Y5, Z5
+	VPSLLD      $0x10, Z5, Z5
+	VFMADD231PS Z5, Z4, Z0
+	VMOVDQU16.Z (SI)(DI*1), K1, Y5
+	VPMOVZXWD   Y5, Z5
+	VPSLLD      $0x10, Z5, Z5
+	VFMADD231PS Z5, Z4, Z1
+	VMOVDQU16.Z (SI)(DI*2), K1, Y5
+	VPMOVZXWD   Y5, Z5
+	VPSLLD      $0x10, Z5, Z5
+	VFMADD231PS Z5, Z4, Z2
+	VMOVDQU16.Z (SI)(R8*1), K1, Y5
+	VPMOVZXWD   Y5, Z5
+	VPSLLD      $0x10, Z5, Z5
+	VFMADD231PS Z5, Z4, Z3
 
 endif31:
 	MOVQ       64(AX), DX
@@ -25471,9 +27021,13 @@ endif31:
 	ADDQ       SI, DX
 	MOVQ       40(AX), SI
 	ADDQ       SI, DX
-	VPUNPCKLDQ Z2, Z0, Z8
+	MOVQ       8(AX), SI
+	SARQ       $0x02, SI
+	SHLQ       $0x02, SI
+	IMUL3Q     $+3, SI, DI
+	VPUNPCKLDQ Z2, Z0, Z4
 	VPUNPCKHDQ Z2, Z0, Z2
-	VADDPS     Z2, Z8, Z2
+	VADDPS     Z2, Z4, Z2
 	VPUNPCKLDQ Z3, Z1, Z0
 	VPUNPCKHDQ Z3, Z1, Z3
 	VADDPS     Z3, Z0, Z3
@@ -25484,34 +27038,24 @@ endif31:
 	VADDPS     Z0, Z3, Z0
 	VSHUFF64X2 $0xb1, Z0, Z0, Z1
 	VADDPS     Z1, Z0, Z1
-	VMOVUPS    X1, (DX)
-	VPUNPCKLDQ Z6, Z4, Z0
-	VPUNPCKHDQ Z6, Z4, Z6
-	VADDPS     Z6, Z0, Z6
-	VPUNPCKLDQ Z7, Z5, Z0
-	VPUNPCKHDQ Z7, Z5, Z7
-	VADDPS     Z7, Z0, Z7
-	VPUNPCKLDQ Z7, Z6, Z0
-	VPUNPCKHDQ Z7, Z6, Z7
-	VADDPS     Z7, Z0, Z7
-	VSHUFF64X2 $0x4e, Z7, Z7, Z0
-	VADDPS     Z0, Z7, Z0
-	VSHUFF64X2 $0xb1, Z0, Z0, Z1
-	VADDPS     Z1, Z0, Z1
-	VMOVUPS    X1, 16(DX)
-	ADDQ       $+8, CX
-	MOVQ       CX, DX
-	ADDQ       $+8, DX
-	MOVQ       8(AX), SI
-	CMPQ       DX, SI
-	JLE        loop27
+	VSHUFPS    $0xb1, Z1, Z1, Z0
+	VSHUFPS    $0x4e, Z1, Z1, Z2
+	VSHUFPS    $0x4e, Z0, Z0, Z3
+	VMOVD      X1, (DX)
+	VMOVD      X0, (DX)(SI*1)
+	VMOVD      X2, (DX)(SI*2)
+	VMOVD      X3, (DX)(DI*1)
+	ADDQ       $+1, CX
+	MOVQ       8(AX), DX
+	SARQ       $0x02, DX
+	CMPQ       CX, DX
+	JLT        loop27
 
 endif28:
-	MOVQ    CX, DX
-	ADDQ    $+1, DX
-	MOVQ    8(AX), SI
-	CMPQ    DX, SI
-	JGT     endif33
+	IMUL3Q  $+4, CX, CX
+	MOVQ    8(AX), DX
+	CMPQ    CX, DX
+	JGE     endif33
 	PCALIGN $0x20
 
 loop32:
@@ -25573,11 +27117,9 @@ endif36:
 	VADDPS     Z0, Z1, Z0
 	VMOVD      X0, (DX)
 	ADDQ       $+1, CX
-	MOVQ       CX, DX
-	ADDQ       $+1, DX
-	MOVQ       8(AX), SI
-	CMPQ       DX, SI
-	JLE        loop32
+	MOVQ       8(AX), DX
+	CMPQ       CX, DX
+	JLT        loop32
 
 endif33:
 	ADDQ $+1, BX

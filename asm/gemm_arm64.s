@@ -8,13 +8,15 @@
 TEXT ·tileFloat32By1NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
 	MOVD $0, R1
+
+loop1:
 	ADD $12, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BGT endif2
+	BGT endif3
 	PCALIGN $16
 
-loop1:
+loop2:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -29,10 +31,10 @@ loop1:
 	VMOVI $0, V11.B16
 	MOVD 96(R0), R2
 	CMP $0, R2
-	BEQ endif3
+	BEQ endif4
 	MOVD 112(R0), R2
 	CMP $0, R2
-	BNE endif5
+	BNE endif6
 	MOVD 104(R0), R2
 	MUL R1, R2, R3
 	MOVD 96(R0), R4
@@ -60,9 +62,9 @@ loop1:
 	VLD1R (R4), [V10.S4]
 	ADD R2, R4, R4
 	VLD1R (R4), [V11.S4]
-	B endif4
+	B endif5
 
-endif5:
+endif6:
 	MOVD 104(R0), R2
 	MUL R1, R2, R3
 	MOVD 96(R0), R4
@@ -91,9 +93,9 @@ endif5:
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F11
 
-endif4:
+endif5:
 
-endif3:
+endif4:
 	MOVD 32(R0), R2
 	MOVD $0, R3
 	MOVD $3, R4
@@ -101,7 +103,7 @@ endif3:
 	MOVD $5, R5
 	MUL R5, R2, R5
 
-loop6:
+loop7:
 	LSL $4, R3, R6
 	MOVD 80(R0), R7
 	ADD R7, R6, R7
@@ -120,7 +122,7 @@ loop6:
 	MOVD 8(R0), R11
 	PCALIGN $16
 
-loop7:
+loop8:
 	FMOVQ 0(R7), F12
 	FMOVS 0(R6), F13
 	WORD $0x4f8d1180 // fmla v0.4s, v12.4s, v13.s[0]
@@ -161,14 +163,14 @@ loop7:
 	ADD R10, R7, R7
 	ADD $-1, R11, R11
 	CMP $0, R11
-	BGT loop7
+	BGT loop8
 	ADD $1, R3, R3
 	MOVD 88(R0), R6
 	CMP R6, R3
-	BLT loop6
+	BLT loop7
 	MOVD 120(R0), R2
 	CMP $0, R2
-	BEQ endif8
+	BEQ endif9
 	MOVD 128(R0), R2
 	MUL R1, R2, R3
 	MOVD 120(R0), R4
@@ -209,10 +211,10 @@ loop7:
 	FMOVQ 0(R4), F12
 	WORD $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
 
-endif8:
+endif9:
 	MOVD 136(R0), R2
 	CMP $0, R2
-	BLE endif9
+	BLE endif10
 	ADD $144, R0, R2
 	VLD1R (R2), [V12.S4]
 	ADD $148, R0, R2
@@ -242,7 +244,7 @@ endif8:
 	WORD $0x4e2bf58c // fmax v12.4s, v12.4s, v11.4s
 	WORD $0x4eacf5ab // fmin v11.4s, v13.4s, v12.4s
 
-endif9:
+endif10:
 	MOVD 72(R0), R2
 	MUL R1, R2, R3
 	MOVD 64(R0), R4
@@ -274,16 +276,16 @@ endif9:
 	ADD $12, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BLE loop1
+	BLE loop2
 
-endif2:
+endif3:
 	ADD $8, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BGT endif11
+	BGT endif12
 	PCALIGN $16
 
-loop10:
+loop11:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -294,10 +296,10 @@ loop10:
 	VMOVI $0, V7.B16
 	MOVD 96(R0), R2
 	CMP $0, R2
-	BEQ endif12
+	BEQ endif13
 	MOVD 112(R0), R2
 	CMP $0, R2
-	BNE endif14
+	BNE endif15
 	MOVD 104(R0), R2
 	MUL R1, R2, R3
 	MOVD 96(R0), R4
@@ -317,9 +319,9 @@ loop10:
 	VLD1R (R4), [V6.S4]
 	ADD R2, R4, R4
 	VLD1R (R4), [V7.S4]
-	B endif13
+	B endif14
 
-endif14:
+endif15:
 	MOVD 104(R0), R2
 	MUL R1, R2, R3
 	MOVD 96(R0), R4
@@ -340,9 +342,9 @@ endif14:
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F7
 
-endif13:
+endif14:
 
-endif12:
+endif13:
 	MOVD 32(R0), R2
 	MOVD $0, R3
 	MOVD $3, R4
@@ -350,7 +352,7 @@ endif12:
 	MOVD $5, R5
 	MUL R5, R2, R5
 
-loop15:
+loop16:
 	LSL $4, R3, R6
 	MOVD 80(R0), R7
 	ADD R7, R6, R7
@@ -369,7 +371,7 @@ loop15:
 	MOVD 8(R0), R11
 	PCALIGN $16
 
-loop16:
+loop17:
 	FMOVQ 0(R7), F8
 	FMOVS 0(R6), F9
 	WORD $0x4f891100 // fmla v0.4s, v8.4s, v9.s[0]
@@ -398,14 +400,14 @@ loop16:
 	ADD R10, R7, R7
 	ADD $-1, R11, R11
 	CMP $0, R11
-	BGT loop16
+	BGT loop17
 	ADD $1, R3, R3
 	MOVD 88(R0), R6
 	CMP R6, R3
-	BLT loop15
+	BLT loop16
 	MOVD 120(R0), R2
 	CMP $0, R2
-	BEQ endif17
+	BEQ endif18
 	MOVD 128(R0), R2
 	MUL R1, R2, R3
 	MOVD 120(R0), R4
@@ -434,10 +436,10 @@ loop16:
 	FMOVQ 0(R4), F8
 	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
 
-endif17:
+endif18:
 	MOVD 136(R0), R2
 	CMP $0, R2
-	BLE endif18
+	BLE endif19
 	ADD $144, R0, R2
 	VLD1R (R2), [V8.S4]
 	ADD $148, R0, R2
@@ -459,7 +461,7 @@ endif17:
 	WORD $0x4e27f508 // fmax v8.4s, v8.4s, v7.4s
 	WORD $0x4ea8f527 // fmin v7.4s, v9.4s, v8.4s
 
-endif18:
+endif19:
 	MOVD 72(R0), R2
 	MUL R1, R2, R3
 	MOVD 64(R0), R4
@@ -483,26 +485,26 @@ endif18:
 	ADD $8, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BLE loop10
+	BLE loop11
 
-endif11:
+endif12:
 	ADD $4, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BGT endif20
+	BGT endif21
 	PCALIGN $16
 
-loop19:
+loop20:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD 96(R0), R2
 	CMP $0, R2
-	BEQ endif21
+	BEQ endif22
 	MOVD 112(R0), R2
 	CMP $0, R2
-	BNE endif23
+	BNE endif24
 	MOVD 104(R0), R2
 	MUL R1, R2, R3
 	MOVD 96(R0), R4
@@ -514,9 +516,9 @@ loop19:
 	VLD1R (R4), [V2.S4]
 	ADD R2, R4, R4
 	VLD1R (R4), [V3.S4]
-	B endif22
+	B endif23
 
-endif23:
+endif24:
 	MOVD 104(R0), R2
 	MUL R1, R2, R3
 	MOVD 96(R0), R4
@@ -529,15 +531,15 @@ endif23:
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F3
 
-endif22:
+endif23:
 
-endif21:
+endif22:
 	MOVD 32(R0), R2
 	MOVD $0, R3
 	MOVD $3, R4
 	MUL R4, R2, R4
 
-loop24:
+loop25:
 	LSL $4, R3, R5
 	MOVD 80(R0), R6
 	ADD R6, R5, R6
@@ -554,7 +556,7 @@ loop24:
 	MOVD 8(R0), R9
 	PCALIGN $16
 
-loop25:
+loop26:
 	FMOVQ 0(R6), F4
 	FMOVS 0(R5), F5
 	WORD $0x4f851080 // fmla v0.4s, v4.4s, v5.s[0]
@@ -571,14 +573,14 @@ loop25:
 	ADD R8, R6, R6
 	ADD $-1, R9, R9
 	CMP $0, R9
-	BGT loop25
+	BGT loop26
 	ADD $1, R3, R3
 	MOVD 88(R0), R5
 	CMP R5, R3
-	BLT loop24
+	BLT loop25
 	MOVD 120(R0), R2
 	CMP $0, R2
-	BEQ endif26
+	BEQ endif27
 	MOVD 128(R0), R2
 	MUL R1, R2, R3
 	MOVD 120(R0), R4
@@ -595,10 +597,10 @@ loop25:
 	FMOVQ 0(R4), F4
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 
-endif26:
+endif27:
 	MOVD 136(R0), R2
 	CMP $0, R2
-	BLE endif27
+	BLE endif28
 	ADD $144, R0, R2
 	VLD1R (R2), [V4.S4]
 	ADD $148, R0, R2
@@ -612,7 +614,7 @@ endif26:
 	WORD $0x4e23f484 // fmax v4.4s, v4.4s, v3.4s
 	WORD $0x4ea4f4a3 // fmin v3.4s, v5.4s, v4.4s
 
-endif27:
+endif28:
 	MOVD 72(R0), R2
 	MUL R1, R2, R3
 	MOVD 64(R0), R4
@@ -628,24 +630,24 @@ endif27:
 	ADD $4, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BLE loop19
+	BLE loop20
 
-endif20:
+endif21:
 	ADD $2, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BGT endif29
+	BGT endif30
 	PCALIGN $16
 
-loop28:
+loop29:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	MOVD 96(R0), R2
 	CMP $0, R2
-	BEQ endif30
+	BEQ endif31
 	MOVD 112(R0), R2
 	CMP $0, R2
-	BNE endif32
+	BNE endif33
 	MOVD 104(R0), R2
 	MUL R1, R2, R3
 	MOVD 96(R0), R4
@@ -653,9 +655,9 @@ loop28:
 	VLD1R (R4), [V0.S4]
 	ADD R2, R4, R4
 	VLD1R (R4), [V1.S4]
-	B endif31
+	B endif32
 
-endif32:
+endif33:
 	MOVD 104(R0), R2
 	MUL R1, R2, R3
 	MOVD 96(R0), R4
@@ -664,13 +666,13 @@ endif32:
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F1
 
-endif31:
+endif32:
 
-endif30:
+endif31:
 	MOVD 32(R0), R2
 	MOVD $0, R3
 
-loop33:
+loop34:
 	LSL $4, R3, R4
 	MOVD 80(R0), R5
 	ADD R5, R4, R5
@@ -687,7 +689,7 @@ loop33:
 	MOVD 8(R0), R8
 	PCALIGN $16
 
-loop34:
+loop35:
 	FMOVQ 0(R5), F2
 	FMOVS 0(R4), F3
 	WORD $0x4f831040 // fmla v0.4s, v2.4s, v3.s[0]
@@ -698,14 +700,14 @@ loop34:
 	ADD R7, R5, R5
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BGT loop34
+	BGT loop35
 	ADD $1, R3, R3
 	MOVD 88(R0), R4
 	CMP R4, R3
-	BLT loop33
+	BLT loop34
 	MOVD 120(R0), R2
 	CMP $0, R2
-	BEQ endif35
+	BEQ endif36
 	MOVD 128(R0), R2
 	MUL R1, R2, R3
 	MOVD 120(R0), R4
@@ -716,10 +718,10 @@ loop34:
 	FMOVQ 0(R4), F2
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
 
-endif35:
+endif36:
 	MOVD 136(R0), R2
 	CMP $0, R2
-	BLE endif36
+	BLE endif37
 	ADD $144, R0, R2
 	VLD1R (R2), [V2.S4]
 	ADD $148, R0, R2
@@ -729,7 +731,7 @@ endif35:
 	WORD $0x4e21f442 // fmax v2.4s, v2.4s, v1.4s
 	WORD $0x4ea2f461 // fmin v1.4s, v3.4s, v2.4s
 
-endif36:
+endif37:
 	MOVD 72(R0), R2
 	MUL R1, R2, R3
 	MOVD 64(R0), R4
@@ -741,44 +743,44 @@ endif36:
 	ADD $2, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BLE loop28
+	BLE loop29
 
-endif29:
+endif30:
 	ADD $1, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BGT endif38
+	BGT endif39
 	PCALIGN $16
 
-loop37:
+loop38:
 	VMOVI $0, V0.B16
 	MOVD 96(R0), R2
 	CMP $0, R2
-	BEQ endif39
+	BEQ endif40
 	MOVD 112(R0), R2
 	CMP $0, R2
-	BNE endif41
+	BNE endif42
 	MOVD 104(R0), R2
 	MUL R1, R2, R2
 	MOVD 96(R0), R3
 	ADD R3, R2, R3
 	VLD1R (R3), [V0.S4]
-	B endif40
+	B endif41
 
-endif41:
+endif42:
 	MOVD 104(R0), R2
 	MUL R1, R2, R2
 	MOVD 96(R0), R3
 	ADD R3, R2, R3
 	FMOVQ 0(R3), F0
 
-endif40:
+endif41:
 
-endif39:
+endif40:
 	MOVD 32(R0), R2
 	MOVD $0, R3
 
-loop42:
+loop43:
 	LSL $4, R3, R4
 	MOVD 80(R0), R5
 	ADD R5, R4, R5
@@ -795,7 +797,7 @@ loop42:
 	MOVD 8(R0), R8
 	PCALIGN $16
 
-loop43:
+loop44:
 	FMOVQ 0(R5), F1
 	FMOVS 0(R4), F2
 	WORD $0x4f821020 // fmla v0.4s, v1.4s, v2.s[0]
@@ -803,14 +805,14 @@ loop43:
 	ADD R7, R5, R5
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BGT loop43
+	BGT loop44
 	ADD $1, R3, R3
 	MOVD 88(R0), R4
 	CMP R4, R3
-	BLT loop42
+	BLT loop43
 	MOVD 120(R0), R2
 	CMP $0, R2
-	BEQ endif44
+	BEQ endif45
 	MOVD 128(R0), R2
 	MUL R1, R2, R2
 	MOVD 120(R0), R3
@@ -818,10 +820,10 @@ loop43:
 	FMOVQ 0(R3), F1
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 
-endif44:
+endif45:
 	MOVD 136(R0), R2
 	CMP $0, R2
-	BLE endif45
+	BLE endif46
 	ADD $144, R0, R2
 	VLD1R (R2), [V1.S4]
 	ADD $148, R0, R2
@@ -829,7 +831,7 @@ endif44:
 	WORD $0x4e20f421 // fmax v1.4s, v1.4s, v0.4s
 	WORD $0x4ea1f440 // fmin v0.4s, v2.4s, v1.4s
 
-endif45:
+endif46:
 	MOVD 72(R0), R2
 	MUL R1, R2, R2
 	MOVD 64(R0), R3
@@ -839,22 +841,75 @@ endif45:
 	ADD $1, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BLE loop37
+	BLE loop38
 
-endif38:
+endif39:
+	MOVD 168(R0), R1
+	SUB $1, R1, R2
+	MOVD R2, 168(R0)
+	MOVD $0, R1
+	CMP $0, R2
+	BLT endif47
+	MOVD 24(R0), R2
+	CMP $0, R2
+	BEQ endif48
+	MOVD 176(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 24(R0)
+
+endif48:
+	MOVD 48(R0), R2
+	CMP $0, R2
+	BEQ endif49
+	MOVD 184(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 48(R0)
+
+endif49:
+	MOVD 64(R0), R2
+	CMP $0, R2
+	BEQ endif50
+	MOVD 192(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 64(R0)
+
+endif50:
+	MOVD 96(R0), R2
+	CMP $0, R2
+	BEQ endif51
+	MOVD 200(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 96(R0)
+
+endif51:
+	MOVD 120(R0), R2
+	CMP $0, R2
+	BEQ endif52
+	MOVD 208(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 120(R0)
+
+endif52:
+
+endif47:
+	MOVD 168(R0), R2
+	CMP $0, R2
+	BGE loop1
 	RET
 
 // func tileFloat32By2NEON(a *TileArgs)
 TEXT ·tileFloat32By2NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
 	MOVD $0, R1
+
+loop1:
 	ADD $12, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BGT endif2
+	BGT endif3
 	PCALIGN $16
 
-loop1:
+loop2:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -881,10 +936,10 @@ loop1:
 	VMOVI $0, V23.B16
 	MOVD 96(R0), R2
 	CMP $0, R2
-	BEQ endif3
+	BEQ endif4
 	MOVD 112(R0), R2
 	CMP $0, R2
-	BNE endif5
+	BNE endif6
 	MOVD 104(R0), R2
 	MUL R1, R2, R3
 	MOVD 96(R0), R4
@@ -924,9 +979,9 @@ loop1:
 	ADD R2, R4, R4
 	VLD1R (R4), [V22.S4]
 	VMOV V22.B16, V23.B16
-	B endif4
+	B endif5
 
-endif5:
+endif6:
 	MOVD 104(R0), R2
 	MUL R1, R2, R3
 	MOVD 96(R0), R4
@@ -967,9 +1022,9 @@ endif5:
 	FMOVQ 0(R4), F22
 	FMOVQ 16(R4), F23
 
-endif4:
+endif5:
 
-endif3:
+endif4:
 	MOVD 32(R0), R2
 	MOVD $0, R3
 	MOVD $3, R4
@@ -977,7 +1032,7 @@ endif3:
 	MOVD $5, R5
 	MUL R5, R2, R5
 
-loop6:
+loop7:
 	LSL $4, R3, R6
 	MOVD 80(R0), R7
 	ADD R7, R6, R7
@@ -996,7 +1051,7 @@ loop6:
 	MOVD 8(R0), R11
 	PCALIGN $16
 
-loop7:
+loop8:
 	FMOVQ 0(R7), F24
 	FMOVQ 16(R7), F25
 	FMOVS 0(R6), F26
@@ -1050,14 +1105,14 @@ loop7:
 	ADD R10, R7, R7
 	ADD $-1, R11, R11
 	CMP $0, R11
-	BGT loop7
+	BGT loop8
 	ADD $1, R3, R3
 	MOVD 88(R0), R6
 	CMP R6, R3
-	BLT loop6
+	BLT loop7
 	MOVD 120(R0), R2
 	CMP $0, R2
-	BEQ endif8
+	BEQ endif9
 	MOVD 128(R0), R2
 	MUL R1, R2, R3
 	MOVD 120(R0), R4
@@ -1122,10 +1177,10 @@ loop7:
 	WORD $0x4e38d6d6 // fadd v22.4s, v22.4s, v24.4s
 	WORD $0x4e39d6f7 // fadd v23.4s, v23.4s, v25.4s
 
-endif8:
+endif9:
 	MOVD 136(R0), R2
 	CMP $0, R2
-	BLE endif9
+	BLE endif10
 	ADD $144, R0, R2
 	VLD1R (R2), [V24.S4]
 	ADD $148, R0, R2
@@ -1179,7 +1234,7 @@ endif8:
 	WORD $0x4e37f718 // fmax v24.4s, v24.4s, v23.4s
 	WORD $0x4eb8f737 // fmin v23.4s, v25.4s, v24.4s
 
-endif9:
+endif10:
 	MOVD 72(R0), R2
 	MUL R1, R2, R3
 	MOVD 64(R0), R4
@@ -1223,16 +1278,16 @@ endif9:
 	ADD $12, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BLE loop1
+	BLE loop2
 
-endif2:
+endif3:
 	ADD $8, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BGT endif11
+	BGT endif12
 	PCALIGN $16
 
-loop10:
+loop11:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -1251,10 +1306,10 @@ loop10:
 	VMOVI $0, V15.B16
 	MOVD 96(R0), R2
 	CMP $0, R2
-	BEQ endif12
+	BEQ endif13
 	MOVD 112(R0), R2
 	CMP $0, R2
-	BNE endif14
+	BNE endif15
 	MOVD 104(R0), R2
 	MUL R1, R2, R3
 	MOVD 96(R0), R4
@@ -1282,9 +1337,9 @@ loop10:
 	ADD R2, R4, R4
 	VLD1R (R4), [V14.S4]
 	VMOV V14.B16, V15.B16
-	B endif13
+	B endif14
 
-endif14:
+endif15:
 	MOVD 104(R0), R2
 	MUL R1, R2, R3
 	MOVD 96(R0), R4
@@ -1313,9 +1368,9 @@ endif14:
 	FMOVQ 0(R4), F14
 	FMOVQ 16(R4), F15
 
-endif13:
+endif14:
 
-endif12:
+endif13:
 	MOVD 32(R0), R2
 	MOVD $0, R3
 	MOVD $3, R4
@@ -1323,7 +1378,7 @@ endif12:
 	MOVD $5, R5
 	MUL R5, R2, R5
 
-loop15:
+loop16:
 	LSL $4, R3, R6
 	MOVD 80(R0), R7
 	ADD R7, R6, R7
@@ -1342,7 +1397,7 @@ loop15:
 	MOVD 8(R0), R11
 	PCALIGN $16
 
-loop16:
+loop17:
 	FMOVQ 0(R7), F16
 	FMOVQ 16(R7), F17
 	FMOVS 0(R6), F18
@@ -1380,14 +1435,14 @@ loop16:
 	ADD R10, R7, R7
 	ADD $-1, R11, R11
 	CMP $0, R11
-	BGT loop16
+	BGT loop17
 	ADD $1, R3, R3
 	MOVD 88(R0), R6
 	CMP R6, R3
-	BLT loop15
+	BLT loop16
 	MOVD 120(R0), R2
 	CMP $0, R2
-	BEQ endif17
+	BEQ endif18
 	MOVD 128(R0), R2
 	MUL R1, R2, R3
 	MOVD 120(R0), R4
@@ -1432,10 +1487,10 @@ loop16:
 	WORD $0x4e30d5ce // fadd v14.4s, v14.4s, v16.4s
 	WORD $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
 
-endif17:
+endif18:
 	MOVD 136(R0), R2
 	CMP $0, R2
-	BLE endif18
+	BLE endif19
 	ADD $144, R0, R2
 	VLD1R (R2), [V16.S4]
 	ADD $148, R0, R2
@@ -1473,7 +1528,7 @@ endif17:
 	WORD $0x4e2ff610 // fmax v16.4s, v16.4s, v15.4s
 	WORD $0x4eb0f62f // fmin v15.4s, v17.4s, v16.4s
 
-endif18:
+endif19:
 	MOVD 72(R0), R2
 	MUL R1, R2, R3
 	MOVD 64(R0), R4
@@ -1505,16 +1560,16 @@ endif18:
 	ADD $8, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BLE loop10
+	BLE loop11
 
-endif11:
+endif12:
 	ADD $4, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BGT endif20
+	BGT endif21
 	PCALIGN $16
 
-loop19:
+loop20:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -1525,10 +1580,10 @@ loop19:
 	VMOVI $0, V7.B16
 	MOVD 96(R0), R2
 	CMP $0, R2
-	BEQ endif21
+	BEQ endif22
 	MOVD 112(R0), R2
 	CMP $0, R2
-	BNE endif23
+	BNE endif24
 	MOVD 104(R0), R2
 	MUL R1, R2, R3
 	MOVD 96(R0), R4
@@ -1544,9 +1599,9 @@ loop19:
 	ADD R2, R4, R4
 	VLD1R (R4), [V6.S4]
 	VMOV V6.B16, V7.B16
-	B endif22
+	B endif23
 
-endif23:
+endif24:
 	MOVD 104(R0), R2
 	MUL R1, R2, R3
 	MOVD 96(R0), R4
@@ -1563,15 +1618,15 @@ endif23:
 	FMOVQ 0(R4), F6
 	FMOVQ 16(R4), F7
 
-endif22:
+endif23:
 
-endif21:
+endif22:
 	MOVD 32(R0), R2
 	MOVD $0, R3
 	MOVD $3, R4
 	MUL R4, R2, R4
 
-loop24:
+loop25:
 	LSL $4, R3, R5
 	MOVD 80(R0), R6
 	ADD R6, R5, R6
@@ -1588,7 +1643,7 @@ loop24:
 	MOVD 8(R0), R9
 	PCALIGN $16
 
-loop25:
+loop26:
 	FMOVQ 0(R6), F8
 	FMOVQ 16(R6), F9
 	FMOVS 0(R5), F10
@@ -1610,14 +1665,14 @@ loop25:
 	ADD R8, R6, R6
 	ADD $-1, R9, R9
 	CMP $0, R9
-	BGT loop25
+	BGT loop26
 	ADD $1, R3, R3
 	MOVD 88(R0), R5
 	CMP R5, R3
-	BLT loop24
+	BLT loop25
 	MOVD 120(R0), R2
 	CMP $0, R2
-	BEQ endif26
+	BEQ endif27
 	MOVD 128(R0), R2
 	MUL R1, R2, R3
 	MOVD 120(R0), R4
@@ -1642,10 +1697,10 @@ loop25:
 	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
 	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
 
-endif26:
+endif27:
 	MOVD 136(R0), R2
 	CMP $0, R2
-	BLE endif27
+	BLE endif28
 	ADD $144, R0, R2
 	VLD1R (R2), [V8.S4]
 	ADD $148, R0, R2
@@ -1667,7 +1722,7 @@ endif26:
 	WORD $0x4e27f508 // fmax v8.4s, v8.4s, v7.4s
 	WORD $0x4ea8f527 // fmin v7.4s, v9.4s, v8.4s
 
-endif27:
+endif28:
 	MOVD 72(R0), R2
 	MUL R1, R2, R3
 	MOVD 64(R0), R4
@@ -1687,26 +1742,26 @@ endif27:
 	ADD $4, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BLE loop19
+	BLE loop20
 
-endif20:
+endif21:
 	ADD $2, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BGT endif29
+	BGT endif30
 	PCALIGN $16
 
-loop28:
+loop29:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD 96(R0), R2
 	CMP $0, R2
-	BEQ endif30
+	BEQ endif31
 	MOVD 112(R0), R2
 	CMP $0, R2
-	BNE endif32
+	BNE endif33
 	MOVD 104(R0), R2
 	MUL R1, R2, R3
 	MOVD 96(R0), R4
@@ -1716,9 +1771,9 @@ loop28:
 	ADD R2, R4, R4
 	VLD1R (R4), [V2.S4]
 	VMOV V2.B16, V3.B16
-	B endif31
+	B endif32
 
-endif32:
+endif33:
 	MOVD 104(R0), R2
 	MUL R1, R2, R3
 	MOVD 96(R0), R4
@@ -1729,13 +1784,13 @@ endif32:
 	FMOVQ 0(R4), F2
 	FMOVQ 16(R4), F3
 
-endif31:
+endif32:
 
-endif30:
+endif31:
 	MOVD 32(R0), R2
 	MOVD $0, R3
 
-loop33:
+loop34:
 	LSL $4, R3, R4
 	MOVD 80(R0), R5
 	ADD R5, R4, R5
@@ -1752,7 +1807,7 @@ loop33:
 	MOVD 8(R0), R8
 	PCALIGN $16
 
-loop34:
+loop35:
 	FMOVQ 0(R5), F4
 	FMOVQ 16(R5), F5
 	FMOVS 0(R4), F6
@@ -1766,14 +1821,14 @@ loop34:
 	ADD R7, R5, R5
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BGT loop34
+	BGT loop35
 	ADD $1, R3, R3
 	MOVD 88(R0), R4
 	CMP R4, R3
-	BLT loop33
+	BLT loop34
 	MOVD 120(R0), R2
 	CMP $0, R2
-	BEQ endif35
+	BEQ endif36
 	MOVD 128(R0), R2
 	MUL R1, R2, R3
 	MOVD 120(R0), R4
@@ -1788,10 +1843,10 @@ loop34:
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
 
-endif35:
+endif36:
 	MOVD 136(R0), R2
 	CMP $0, R2
-	BLE endif36
+	BLE endif37
 	ADD $144, R0, R2
 	VLD1R (R2), [V4.S4]
 	ADD $148, R0, R2
@@ -1805,7 +1860,7 @@ endif35:
 	WORD $0x4e23f484 // fmax v4.4s, v4.4s, v3.4s
 	WORD $0x4ea4f4a3 // fmin v3.4s, v5.4s, v4.4s
 
-endif36:
+endif37:
 	MOVD 72(R0), R2
 	MUL R1, R2, R3
 	MOVD 64(R0), R4
@@ -1819,33 +1874,33 @@ endif36:
 	ADD $2, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BLE loop28
+	BLE loop29
 
-endif29:
+endif30:
 	ADD $1, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BGT endif38
+	BGT endif39
 	PCALIGN $16
 
-loop37:
+loop38:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	MOVD 96(R0), R2
 	CMP $0, R2
-	BEQ endif39
+	BEQ endif40
 	MOVD 112(R0), R2
 	CMP $0, R2
-	BNE endif41
+	BNE endif42
 	MOVD 104(R0), R2
 	MUL R1, R2, R2
 	MOVD 96(R0), R3
 	ADD R3, R2, R3
 	VLD1R (R3), [V0.S4]
 	VMOV V0.B16, V1.B16
-	B endif40
+	B endif41
 
-endif41:
+endif42:
 	MOVD 104(R0), R2
 	MUL R1, R2, R2
 	MOVD 96(R0), R3
@@ -1853,13 +1908,13 @@ endif41:
 	FMOVQ 0(R3), F0
 	FMOVQ 16(R3), F1
 
-endif40:
+endif41:
 
-endif39:
+endif40:
 	MOVD 32(R0), R2
 	MOVD $0, R3
 
-loop42:
+loop43:
 	LSL $4, R3, R4
 	MOVD 80(R0), R5
 	ADD R5, R4, R5
@@ -1876,7 +1931,7 @@ loop42:
 	MOVD 8(R0), R8
 	PCALIGN $16
 
-loop43:
+loop44:
 	FMOVQ 0(R5), F2
 	FMOVQ 16(R5), F3
 	FMOVS 0(R4), F4
@@ -1886,14 +1941,14 @@ loop43:
 	ADD R7, R5, R5
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BGT loop43
+	BGT loop44
 	ADD $1, R3, R3
 	MOVD 88(R0), R4
 	CMP R4, R3
-	BLT loop42
+	BLT loop43
 	MOVD 120(R0), R2
 	CMP $0, R2
-	BEQ endif44
+	BEQ endif45
 	MOVD 128(R0), R2
 	MUL R1, R2, R2
 	MOVD 120(R0), R3
@@ -1903,10 +1958,10 @@ loop43:
 	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
 	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
 
-endif44:
+endif45:
 	MOVD 136(R0), R2
 	CMP $0, R2
-	BLE endif45
+	BLE endif46
 	ADD $144, R0, R2
 	VLD1R (R2), [V2.S4]
 	ADD $148, R0, R2
@@ -1916,7 +1971,7 @@ endif44:
 	WORD $0x4e21f442 // fmax v2.4s, v2.4s, v1.4s
 	WORD $0x4ea2f461 // fmin v1.4s, v3.4s, v2.4s
 
-endif45:
+endif46:
 	MOVD 72(R0), R2
 	MUL R1, R2, R2
 	MOVD 64(R0), R3
@@ -1927,23 +1982,76 @@ endif45:
 	ADD $1, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BLE loop37
+	BLE loop38
 
-endif38:
+endif39:
+	MOVD 168(R0), R1
+	SUB $1, R1, R2
+	MOVD R2, 168(R0)
+	MOVD $0, R1
+	CMP $0, R2
+	BLT endif47
+	MOVD 24(R0), R2
+	CMP $0, R2
+	BEQ endif48
+	MOVD 176(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 24(R0)
+
+endif48:
+	MOVD 48(R0), R2
+	CMP $0, R2
+	BEQ endif49
+	MOVD 184(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 48(R0)
+
+endif49:
+	MOVD 64(R0), R2
+	CMP $0, R2
+	BEQ endif50
+	MOVD 192(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 64(R0)
+
+endif50:
+	MOVD 96(R0), R2
+	CMP $0, R2
+	BEQ endif51
+	MOVD 200(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 96(R0)
+
+endif51:
+	MOVD 120(R0), R2
+	CMP $0, R2
+	BEQ endif52
+	MOVD 208(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 120(R0)
+
+endif52:
+
+endif47:
+	MOVD 168(R0), R2
+	CMP $0, R2
+	BGE loop1
 	RET
 
 // func tileFloat32By4NEON(a *TileArgs)
 TEXT ·tileFloat32By4NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
 	MOVD $0, R1
-	MOVD 168(R0), R2
+	MOVD 216(R0), R2
+
+loop1:
 	ADD $6, R1, R3
 	MOVD 0(R0), R4
 	CMP R4, R3
-	BGT endif2
+	BGT endif3
 	PCALIGN $16
 
-loop1:
+loop2:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -1970,10 +2078,10 @@ loop1:
 	VMOVI $0, V23.B16
 	MOVD 96(R0), R3
 	CMP $0, R3
-	BEQ endif3
+	BEQ endif4
 	MOVD 112(R0), R3
 	CMP $0, R3
-	BNE endif5
+	BNE endif6
 	MOVD 104(R0), R3
 	MUL R1, R3, R4
 	MOVD 96(R0), R5
@@ -2007,9 +2115,9 @@ loop1:
 	VMOV V20.B16, V21.B16
 	VMOV V20.B16, V22.B16
 	VMOV V20.B16, V23.B16
-	B endif4
+	B endif5
 
-endif5:
+endif6:
 	MOVD 104(R0), R3
 	MUL R1, R3, R4
 	MOVD 96(R0), R5
@@ -2044,9 +2152,9 @@ endif5:
 	FMOVQ 32(R5), F22
 	FMOVQ 48(R5), F23
 
-endif4:
+endif5:
 
-endif3:
+endif4:
 	MOVD 32(R0), R3
 	MOVD $0, R4
 	MOVD $3, R5
@@ -2054,7 +2162,7 @@ endif3:
 	MOVD $5, R6
 	MUL R6, R3, R6
 
-loop6:
+loop7:
 	LSL $4, R4, R7
 	MOVD 80(R0), R8
 	ADD R8, R7, R8
@@ -2071,7 +2179,7 @@ loop6:
 	MOVD 8(R0), R11
 	PCALIGN $16
 
-loop7:
+loop8:
 	FMOVQ 0(R8), F24
 	FMOVQ 16(R8), F25
 	FMOVQ 32(R8), F26
@@ -2112,20 +2220,20 @@ loop7:
 	WORD $0x4f9c1356 // fmla v22.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1377 // fmla v23.4s, v27.4s, v28.s[0]
 	PRFM (R2), PLDL2KEEP
-	MOVD 176(R0), R12
+	MOVD 224(R0), R12
 	ADD R12, R2, R2
 	ADD R9, R7, R7
 	ADD R10, R8, R8
 	ADD $-1, R11, R11
 	CMP $0, R11
-	BGT loop7
+	BGT loop8
 	ADD $1, R4, R4
 	MOVD 88(R0), R7
 	CMP R7, R4
-	BLT loop6
+	BLT loop7
 	MOVD 120(R0), R3
 	CMP $0, R3
-	BEQ endif8
+	BEQ endif9
 	MOVD 128(R0), R3
 	MUL R1, R3, R4
 	MOVD 120(R0), R5
@@ -2184,10 +2292,10 @@ loop7:
 	WORD $0x4e3ad6d6 // fadd v22.4s, v22.4s, v26.4s
 	WORD $0x4e3bd6f7 // fadd v23.4s, v23.4s, v27.4s
 
-endif8:
+endif9:
 	MOVD 136(R0), R3
 	CMP $0, R3
-	BLE endif9
+	BLE endif10
 	ADD $144, R0, R3
 	VLD1R (R3), [V24.S4]
 	ADD $148, R0, R3
@@ -2241,7 +2349,7 @@ endif8:
 	WORD $0x4e37f718 // fmax v24.4s, v24.4s, v23.4s
 	WORD $0x4eb8f737 // fmin v23.4s, v25.4s, v24.4s
 
-endif9:
+endif10:
 	MOVD 72(R0), R3
 	MUL R1, R3, R4
 	MOVD 64(R0), R5
@@ -2279,16 +2387,16 @@ endif9:
 	ADD $6, R1, R3
 	MOVD 0(R0), R4
 	CMP R4, R3
-	BLE loop1
+	BLE loop2
 
-endif2:
+endif3:
 	ADD $4, R1, R3
 	MOVD 0(R0), R4
 	CMP R4, R3
-	BGT endif11
+	BGT endif12
 	PCALIGN $16
 
-loop10:
+loop11:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -2307,10 +2415,10 @@ loop10:
 	VMOVI $0, V15.B16
 	MOVD 96(R0), R3
 	CMP $0, R3
-	BEQ endif12
+	BEQ endif13
 	MOVD 112(R0), R3
 	CMP $0, R3
-	BNE endif14
+	BNE endif15
 	MOVD 104(R0), R3
 	MUL R1, R3, R4
 	MOVD 96(R0), R5
@@ -2334,9 +2442,9 @@ loop10:
 	VMOV V12.B16, V13.B16
 	VMOV V12.B16, V14.B16
 	VMOV V12.B16, V15.B16
-	B endif13
+	B endif14
 
-endif14:
+endif15:
 	MOVD 104(R0), R3
 	MUL R1, R3, R4
 	MOVD 96(R0), R5
@@ -2361,15 +2469,15 @@ endif14:
 	FMOVQ 32(R5), F14
 	FMOVQ 48(R5), F15
 
-endif13:
+endif14:
 
-endif12:
+endif13:
 	MOVD 32(R0), R3
 	MOVD $0, R4
 	MOVD $3, R5
 	MUL R5, R3, R5
 
-loop15:
+loop16:
 	LSL $4, R4, R6
 	MOVD 80(R0), R7
 	ADD R7, R6, R7
@@ -2386,7 +2494,7 @@ loop15:
 	MOVD 8(R0), R10
 	PCALIGN $16
 
-loop16:
+loop17:
 	FMOVQ 0(R7), F16
 	FMOVQ 16(R7), F17
 	FMOVQ 32(R7), F18
@@ -2415,20 +2523,20 @@ loop16:
 	WORD $0x4f94124e // fmla v14.4s, v18.4s, v20.s[0]
 	WORD $0x4f94126f // fmla v15.4s, v19.4s, v20.s[0]
 	PRFM (R2), PLDL2KEEP
-	MOVD 176(R0), R11
+	MOVD 224(R0), R11
 	ADD R11, R2, R2
 	ADD R8, R6, R6
 	ADD R9, R7, R7
 	ADD $-1, R10, R10
 	CMP $0, R10
-	BGT loop16
+	BGT loop17
 	ADD $1, R4, R4
 	MOVD 88(R0), R6
 	CMP R6, R4
-	BLT loop15
+	BLT loop16
 	MOVD 120(R0), R3
 	CMP $0, R3
-	BEQ endif17
+	BEQ endif18
 	MOVD 128(R0), R3
 	MUL R1, R3, R4
 	MOVD 120(R0), R5
@@ -2469,10 +2577,10 @@ loop16:
 	WORD $0x4e32d5ce // fadd v14.4s, v14.4s, v18.4s
 	WORD $0x4e33d5ef // fadd v15.4s, v15.4s, v19.4s
 
-endif17:
+endif18:
 	MOVD 136(R0), R3
 	CMP $0, R3
-	BLE endif18
+	BLE endif19
 	ADD $144, R0, R3
 	VLD1R (R3), [V16.S4]
 	ADD $148, R0, R3
@@ -2510,7 +2618,7 @@ endif17:
 	WORD $0x4e2ff610 // fmax v16.4s, v16.4s, v15.4s
 	WORD $0x4eb0f62f // fmin v15.4s, v17.4s, v16.4s
 
-endif18:
+endif19:
 	MOVD 72(R0), R3
 	MUL R1, R3, R4
 	MOVD 64(R0), R5
@@ -2538,16 +2646,16 @@ endif18:
 	ADD $4, R1, R3
 	MOVD 0(R0), R4
 	CMP R4, R3
-	BLE loop10
+	BLE loop11
 
-endif11:
+endif12:
 	ADD $2, R1, R3
 	MOVD 0(R0), R4
 	CMP R4, R3
-	BGT endif20
+	BGT endif21
 	PCALIGN $16
 
-loop19:
+loop20:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -2558,10 +2666,10 @@ loop19:
 	VMOVI $0, V7.B16
 	MOVD 96(R0), R3
 	CMP $0, R3
-	BEQ endif21
+	BEQ endif22
 	MOVD 112(R0), R3
 	CMP $0, R3
-	BNE endif23
+	BNE endif24
 	MOVD 104(R0), R3
 	MUL R1, R3, R4
 	MOVD 96(R0), R5
@@ -2575,9 +2683,9 @@ loop19:
 	VMOV V4.B16, V5.B16
 	VMOV V4.B16, V6.B16
 	VMOV V4.B16, V7.B16
-	B endif22
+	B endif23
 
-endif23:
+endif24:
 	MOVD 104(R0), R3
 	MUL R1, R3, R4
 	MOVD 96(R0), R5
@@ -2592,13 +2700,13 @@ endif23:
 	FMOVQ 32(R5), F6
 	FMOVQ 48(R5), F7
 
-endif22:
+endif23:
 
-endif21:
+endif22:
 	MOVD 32(R0), R3
 	MOVD $0, R4
 
-loop24:
+loop25:
 	LSL $4, R4, R5
 	MOVD 80(R0), R6
 	ADD R6, R5, R6
@@ -2615,7 +2723,7 @@ loop24:
 	MOVD 8(R0), R9
 	PCALIGN $16
 
-loop25:
+loop26:
 	FMOVQ 0(R6), F8
 	FMOVQ 16(R6), F9
 	FMOVQ 32(R6), F10
@@ -2632,20 +2740,20 @@ loop25:
 	WORD $0x4f8c1146 // fmla v6.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1167 // fmla v7.4s, v11.4s, v12.s[0]
 	PRFM (R2), PLDL2KEEP
-	MOVD 176(R0), R10
+	MOVD 224(R0), R10
 	ADD R10, R2, R2
 	ADD R7, R5, R5
 	ADD R8, R6, R6
 	ADD $-1, R9, R9
 	CMP $0, R9
-	BGT loop25
+	BGT loop26
 	ADD $1, R4, R4
 	MOVD 88(R0), R5
 	CMP R5, R4
-	BLT loop24
+	BLT loop25
 	MOVD 120(R0), R3
 	CMP $0, R3
-	BEQ endif26
+	BEQ endif27
 	MOVD 128(R0), R3
 	MUL R1, R3, R4
 	MOVD 120(R0), R5
@@ -2668,10 +2776,10 @@ loop25:
 	WORD $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
 	WORD $0x4e2bd4e7 // fadd v7.4s, v7.4s, v11.4s
 
-endif26:
+endif27:
 	MOVD 136(R0), R3
 	CMP $0, R3
-	BLE endif27
+	BLE endif28
 	ADD $144, R0, R3
 	VLD1R (R3), [V8.S4]
 	ADD $148, R0, R3
@@ -2693,7 +2801,7 @@ endif26:
 	WORD $0x4e27f508 // fmax v8.4s, v8.4s, v7.4s
 	WORD $0x4ea8f527 // fmin v7.4s, v9.4s, v8.4s
 
-endif27:
+endif28:
 	MOVD 72(R0), R3
 	MUL R1, R3, R4
 	MOVD 64(R0), R5
@@ -2711,26 +2819,26 @@ endif27:
 	ADD $2, R1, R3
 	MOVD 0(R0), R4
 	CMP R4, R3
-	BLE loop19
+	BLE loop20
 
-endif20:
+endif21:
 	ADD $1, R1, R3
 	MOVD 0(R0), R4
 	CMP R4, R3
-	BGT endif29
+	BGT endif30
 	PCALIGN $16
 
-loop28:
+loop29:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD 96(R0), R3
 	CMP $0, R3
-	BEQ endif30
+	BEQ endif31
 	MOVD 112(R0), R3
 	CMP $0, R3
-	BNE endif32
+	BNE endif33
 	MOVD 104(R0), R3
 	MUL R1, R3, R3
 	MOVD 96(R0), R4
@@ -2739,9 +2847,9 @@ loop28:
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
-	B endif31
+	B endif32
 
-endif32:
+endif33:
 	MOVD 104(R0), R3
 	MUL R1, R3, R3
 	MOVD 96(R0), R4
@@ -2751,13 +2859,13 @@ endif32:
 	FMOVQ 32(R4), F2
 	FMOVQ 48(R4), F3
 
-endif31:
+endif32:
 
-endif30:
+endif31:
 	MOVD 32(R0), R3
 	MOVD $0, R4
 
-loop33:
+loop34:
 	LSL $4, R4, R5
 	MOVD 80(R0), R6
 	ADD R6, R5, R6
@@ -2774,7 +2882,7 @@ loop33:
 	MOVD 8(R0), R9
 	PCALIGN $16
 
-loop34:
+loop35:
 	FMOVQ 0(R6), F4
 	FMOVQ 16(R6), F5
 	FMOVQ 32(R6), F6
@@ -2785,20 +2893,20 @@ loop34:
 	WORD $0x4f8810c2 // fmla v2.4s, v6.4s, v8.s[0]
 	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
 	PRFM (R2), PLDL2KEEP
-	MOVD 176(R0), R10
+	MOVD 224(R0), R10
 	ADD R10, R2, R2
 	ADD R7, R5, R5
 	ADD R8, R6, R6
 	ADD $-1, R9, R9
 	CMP $0, R9
-	BGT loop34
+	BGT loop35
 	ADD $1, R4, R4
 	MOVD 88(R0), R5
 	CMP R5, R4
-	BLT loop33
+	BLT loop34
 	MOVD 120(R0), R3
 	CMP $0, R3
-	BEQ endif35
+	BEQ endif36
 	MOVD 128(R0), R3
 	MUL R1, R3, R3
 	MOVD 120(R0), R4
@@ -2812,10 +2920,10 @@ loop34:
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
 	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
 
-endif35:
+endif36:
 	MOVD 136(R0), R3
 	CMP $0, R3
-	BLE endif36
+	BLE endif37
 	ADD $144, R0, R3
 	VLD1R (R3), [V4.S4]
 	ADD $148, R0, R3
@@ -2829,7 +2937,7 @@ endif35:
 	WORD $0x4e23f484 // fmax v4.4s, v4.4s, v3.4s
 	WORD $0x4ea4f4a3 // fmin v3.4s, v5.4s, v4.4s
 
-endif36:
+endif37:
 	MOVD 72(R0), R3
 	MUL R1, R3, R3
 	MOVD 64(R0), R4
@@ -2842,9 +2950,60 @@ endif36:
 	ADD $1, R1, R3
 	MOVD 0(R0), R4
 	CMP R4, R3
-	BLE loop28
+	BLE loop29
 
-endif29:
+endif30:
+	MOVD 168(R0), R1
+	SUB $1, R1, R3
+	MOVD R3, 168(R0)
+	MOVD $0, R1
+	CMP $0, R3
+	BLT endif38
+	MOVD 24(R0), R3
+	CMP $0, R3
+	BEQ endif39
+	MOVD 176(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 24(R0)
+
+endif39:
+	MOVD 48(R0), R3
+	CMP $0, R3
+	BEQ endif40
+	MOVD 184(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 48(R0)
+
+endif40:
+	MOVD 64(R0), R3
+	CMP $0, R3
+	BEQ endif41
+	MOVD 192(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 64(R0)
+
+endif41:
+	MOVD 96(R0), R3
+	CMP $0, R3
+	BEQ endif42
+	MOVD 200(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 96(R0)
+
+endif42:
+	MOVD 120(R0), R3
+	CMP $0, R3
+	BEQ endif43
+	MOVD 208(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 120(R0)
+
+endif43:
+
+endif38:
+	MOVD 168(R0), R3
+	CMP $0, R3
+	BGE loop1
 	RET
 
 // func tileFloat32PartNEON(a *TileArgs)
@@ -2852,13 +3011,15 @@ TEXT ·tileFloat32PartNEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 16(R0), R2
+
+loop1:
 	ADD $12, R1, R3
 	MOVD 0(R0), R4
 	CMP R4, R3
-	BGT endif2
+	BGT endif3
 	PCALIGN $16
 
-loop1:
+loop2:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -2873,10 +3034,10 @@ loop1:
 	VMOVI $0, V11.B16
 	MOVD 96(R0), R3
 	CMP $0, R3
-	BEQ endif3
+	BEQ endif4
 	MOVD 112(R0), R3
 	CMP $0, R3
-	BNE endif5
+	BNE endif6
 	MOVD 104(R0), R3
 	MUL R1, R3, R4
 	MOVD 96(R0), R5
@@ -2904,9 +3065,9 @@ loop1:
 	VLD1R (R5), [V10.S4]
 	ADD R3, R5, R5
 	VLD1R (R5), [V11.S4]
-	B endif4
+	B endif5
 
-endif5:
+endif6:
 	MOVD 104(R0), R3
 	MUL R1, R3, R4
 	MOVD 96(R0), R5
@@ -2915,221 +3076,221 @@ endif5:
 	LSL $2, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece6
+	BEQ piece7
 	SUB $4, R4, R4
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R4), V0.S[0]
 
-piece6:
+piece7:
 	TST $2, R2
-	BEQ piece7
+	BEQ piece8
 	SUB $8, R4, R4
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R4), V0.D[0]
 
-piece7:
+piece8:
 	ADD R3, R5, R5
 	VMOVI $0, V1.B16
 	LSL $2, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece8
+	BEQ piece9
 	SUB $4, R4, R4
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R4), V1.S[0]
 
-piece8:
+piece9:
 	TST $2, R2
-	BEQ piece9
+	BEQ piece10
 	SUB $8, R4, R4
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R4), V1.D[0]
 
-piece9:
+piece10:
 	ADD R3, R5, R5
 	VMOVI $0, V2.B16
 	LSL $2, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece10
+	BEQ piece11
 	SUB $4, R4, R4
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R4), V2.S[0]
 
-piece10:
+piece11:
 	TST $2, R2
-	BEQ piece11
+	BEQ piece12
 	SUB $8, R4, R4
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R4), V2.D[0]
 
-piece11:
+piece12:
 	ADD R3, R5, R5
 	VMOVI $0, V3.B16
 	LSL $2, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece12
+	BEQ piece13
 	SUB $4, R4, R4
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R4), V3.S[0]
 
-piece12:
+piece13:
 	TST $2, R2
-	BEQ piece13
+	BEQ piece14
 	SUB $8, R4, R4
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R4), V3.D[0]
 
-piece13:
+piece14:
 	ADD R3, R5, R5
 	VMOVI $0, V4.B16
 	LSL $2, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece14
+	BEQ piece15
 	SUB $4, R4, R4
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R4), V4.S[0]
 
-piece14:
+piece15:
 	TST $2, R2
-	BEQ piece15
+	BEQ piece16
 	SUB $8, R4, R4
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R4), V4.D[0]
 
-piece15:
+piece16:
 	ADD R3, R5, R5
 	VMOVI $0, V5.B16
 	LSL $2, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece16
+	BEQ piece17
 	SUB $4, R4, R4
 	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
 	VLD1 (R4), V5.S[0]
 
-piece16:
+piece17:
 	TST $2, R2
-	BEQ piece17
+	BEQ piece18
 	SUB $8, R4, R4
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	VLD1 (R4), V5.D[0]
 
-piece17:
+piece18:
 	ADD R3, R5, R5
 	VMOVI $0, V6.B16
 	LSL $2, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece18
+	BEQ piece19
 	SUB $4, R4, R4
 	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
 	VLD1 (R4), V6.S[0]
 
-piece18:
+piece19:
 	TST $2, R2
-	BEQ piece19
+	BEQ piece20
 	SUB $8, R4, R4
 	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	VLD1 (R4), V6.D[0]
 
-piece19:
+piece20:
 	ADD R3, R5, R5
 	VMOVI $0, V7.B16
 	LSL $2, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece20
+	BEQ piece21
 	SUB $4, R4, R4
 	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
 	VLD1 (R4), V7.S[0]
 
-piece20:
+piece21:
 	TST $2, R2
-	BEQ piece21
+	BEQ piece22
 	SUB $8, R4, R4
 	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
 	VLD1 (R4), V7.D[0]
 
-piece21:
+piece22:
 	ADD R3, R5, R5
 	VMOVI $0, V8.B16
 	LSL $2, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece22
+	BEQ piece23
 	SUB $4, R4, R4
 	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R4), V8.S[0]
 
-piece22:
+piece23:
 	TST $2, R2
-	BEQ piece23
+	BEQ piece24
 	SUB $8, R4, R4
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R4), V8.D[0]
 
-piece23:
+piece24:
 	ADD R3, R5, R5
 	VMOVI $0, V9.B16
 	LSL $2, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece24
+	BEQ piece25
 	SUB $4, R4, R4
 	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
 	VLD1 (R4), V9.S[0]
 
-piece24:
+piece25:
 	TST $2, R2
-	BEQ piece25
+	BEQ piece26
 	SUB $8, R4, R4
 	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
 	VLD1 (R4), V9.D[0]
 
-piece25:
+piece26:
 	ADD R3, R5, R5
 	VMOVI $0, V10.B16
 	LSL $2, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece26
+	BEQ piece27
 	SUB $4, R4, R4
 	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
 	VLD1 (R4), V10.S[0]
 
-piece26:
+piece27:
 	TST $2, R2
-	BEQ piece27
+	BEQ piece28
 	SUB $8, R4, R4
 	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
 	VLD1 (R4), V10.D[0]
 
-piece27:
+piece28:
 	ADD R3, R5, R5
 	VMOVI $0, V11.B16
 	LSL $2, R2, R3
 	ADD R5, R3, R5
 	TST $1, R2
-	BEQ piece28
+	BEQ piece29
 	SUB $4, R5, R5
 	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
 	VLD1 (R5), V11.S[0]
 
-piece28:
+piece29:
 	TST $2, R2
-	BEQ piece29
+	BEQ piece30
 	SUB $8, R5, R5
 	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
 	VLD1 (R5), V11.D[0]
 
-piece29:
+piece30:
+
+endif5:
 
 endif4:
-
-endif3:
 	MOVD 32(R0), R3
 	MOVD $0, R4
 	MOVD $3, R5
@@ -3137,7 +3298,7 @@ endif3:
 	MOVD $5, R6
 	MUL R6, R3, R6
 
-loop30:
+loop31:
 	LSL $4, R4, R7
 	MOVD 80(R0), R8
 	ADD R8, R7, R8
@@ -3156,24 +3317,24 @@ loop30:
 	MOVD 8(R0), R12
 	PCALIGN $16
 
-loop31:
+loop32:
 	VMOVI $0, V12.B16
 	LSL $2, R2, R13
 	ADD R8, R13, R13
 	TST $1, R2
-	BEQ piece32
+	BEQ piece33
 	SUB $4, R13, R13
 	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
 	VLD1 (R13), V12.S[0]
 
-piece32:
+piece33:
 	TST $2, R2
-	BEQ piece33
+	BEQ piece34
 	SUB $8, R13, R13
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	VLD1 (R13), V12.D[0]
 
-piece33:
+piece34:
 	FMOVS 0(R7), F13
 	WORD $0x4f8d1180 // fmla v0.4s, v12.4s, v13.s[0]
 	ADD R3<<0, R7, R13
@@ -3213,14 +3374,14 @@ piece33:
 	ADD R11, R8, R8
 	ADD $-1, R12, R12
 	CMP $0, R12
-	BGT loop31
+	BGT loop32
 	ADD $1, R4, R4
 	MOVD 88(R0), R7
 	CMP R7, R4
-	BLT loop30
+	BLT loop31
 	MOVD 120(R0), R3
 	CMP $0, R3
-	BEQ endif34
+	BEQ endif35
 	MOVD 128(R0), R3
 	MUL R1, R3, R4
 	MOVD 120(R0), R5
@@ -3229,234 +3390,234 @@ piece33:
 	LSL $2, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece35
+	BEQ piece36
 	SUB $4, R4, R4
 	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
 	VLD1 (R4), V12.S[0]
 
-piece35:
+piece36:
 	TST $2, R2
-	BEQ piece36
+	BEQ piece37
 	SUB $8, R4, R4
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	VLD1 (R4), V12.D[0]
 
-piece36:
+piece37:
 	WORD $0x4e2cd400 // fadd v0.4s, v0.4s, v12.4s
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
 	LSL $2, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece37
+	BEQ piece38
 	SUB $4, R4, R4
 	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
 	VLD1 (R4), V12.S[0]
 
-piece37:
+piece38:
 	TST $2, R2
-	BEQ piece38
+	BEQ piece39
 	SUB $8, R4, R4
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	VLD1 (R4), V12.D[0]
 
-piece38:
+piece39:
 	WORD $0x4e2cd421 // fadd v1.4s, v1.4s, v12.4s
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
 	LSL $2, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece39
+	BEQ piece40
 	SUB $4, R4, R4
 	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
 	VLD1 (R4), V12.S[0]
 
-piece39:
+piece40:
 	TST $2, R2
-	BEQ piece40
+	BEQ piece41
 	SUB $8, R4, R4
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	VLD1 (R4), V12.D[0]
 
-piece40:
+piece41:
 	WORD $0x4e2cd442 // fadd v2.4s, v2.4s, v12.4s
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
 	LSL $2, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece41
+	BEQ piece42
 	SUB $4, R4, R4
 	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
 	VLD1 (R4), V12.S[0]
 
-piece41:
+piece42:
 	TST $2, R2
-	BEQ piece42
+	BEQ piece43
 	SUB $8, R4, R4
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	VLD1 (R4), V12.D[0]
 
-piece42:
+piece43:
 	WORD $0x4e2cd463 // fadd v3.4s, v3.4s, v12.4s
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
 	LSL $2, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece43
+	BEQ piece44
 	SUB $4, R4, R4
 	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
 	VLD1 (R4), V12.S[0]
 
-piece43:
+piece44:
 	TST $2, R2
-	BEQ piece44
+	BEQ piece45
 	SUB $8, R4, R4
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	VLD1 (R4), V12.D[0]
 
-piece44:
+piece45:
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
 	LSL $2, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece45
+	BEQ piece46
 	SUB $4, R4, R4
 	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
 	VLD1 (R4), V12.S[0]
 
-piece45:
+piece46:
 	TST $2, R2
-	BEQ piece46
+	BEQ piece47
 	SUB $8, R4, R4
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	VLD1 (R4), V12.D[0]
 
-piece46:
+piece47:
 	WORD $0x4e2cd4a5 // fadd v5.4s, v5.4s, v12.4s
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
 	LSL $2, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece47
+	BEQ piece48
 	SUB $4, R4, R4
 	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
 	VLD1 (R4), V12.S[0]
 
-piece47:
+piece48:
 	TST $2, R2
-	BEQ piece48
+	BEQ piece49
 	SUB $8, R4, R4
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	VLD1 (R4), V12.D[0]
 
-piece48:
+piece49:
 	WORD $0x4e2cd4c6 // fadd v6.4s, v6.4s, v12.4s
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
 	LSL $2, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece49
+	BEQ piece50
 	SUB $4, R4, R4
 	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
 	VLD1 (R4), V12.S[0]
 
-piece49:
+piece50:
 	TST $2, R2
-	BEQ piece50
+	BEQ piece51
 	SUB $8, R4, R4
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	VLD1 (R4), V12.D[0]
 
-piece50:
+piece51:
 	WORD $0x4e2cd4e7 // fadd v7.4s, v7.4s, v12.4s
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
 	LSL $2, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece51
+	BEQ piece52
 	SUB $4, R4, R4
 	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
 	VLD1 (R4), V12.S[0]
 
-piece51:
+piece52:
 	TST $2, R2
-	BEQ piece52
+	BEQ piece53
 	SUB $8, R4, R4
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	VLD1 (R4), V12.D[0]
 
-piece52:
+piece53:
 	WORD $0x4e2cd508 // fadd v8.4s, v8.4s, v12.4s
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
 	LSL $2, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece53
+	BEQ piece54
 	SUB $4, R4, R4
 	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
 	VLD1 (R4), V12.S[0]
 
-piece53:
+piece54:
 	TST $2, R2
-	BEQ piece54
+	BEQ piece55
 	SUB $8, R4, R4
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	VLD1 (R4), V12.D[0]
 
-piece54:
+piece55:
 	WORD $0x4e2cd529 // fadd v9.4s, v9.4s, v12.4s
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
 	LSL $2, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece55
+	BEQ piece56
 	SUB $4, R4, R4
 	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
 	VLD1 (R4), V12.S[0]
 
-piece55:
+piece56:
 	TST $2, R2
-	BEQ piece56
+	BEQ piece57
 	SUB $8, R4, R4
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	VLD1 (R4), V12.D[0]
 
-piece56:
+piece57:
 	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
 	LSL $2, R2, R3
 	ADD R5, R3, R5
 	TST $1, R2
-	BEQ piece57
+	BEQ piece58
 	SUB $4, R5, R5
 	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
 	VLD1 (R5), V12.S[0]
 
-piece57:
+piece58:
 	TST $2, R2
-	BEQ piece58
+	BEQ piece59
 	SUB $8, R5, R5
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	VLD1 (R5), V12.D[0]
 
-piece58:
+piece59:
 	WORD $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
 
-endif34:
+endif35:
 	MOVD 136(R0), R3
 	CMP $0, R3
-	BLE endif59
+	BLE endif60
 	ADD $144, R0, R3
 	VLD1R (R3), [V12.S4]
 	ADD $148, R0, R3
@@ -3486,191 +3647,191 @@ endif34:
 	WORD $0x4e2bf58c // fmax v12.4s, v12.4s, v11.4s
 	WORD $0x4eacf5ab // fmin v11.4s, v13.4s, v12.4s
 
-endif59:
+endif60:
 	MOVD 72(R0), R3
 	MUL R1, R3, R4
 	MOVD 64(R0), R5
 	ADD R5, R4, R5
 	MOVD R5, R4
 	TST $2, R2
-	BEQ piece60
+	BEQ piece61
 	FMOVD F0, 0(R4)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R4, R4
 
-piece60:
+piece61:
 	TST $1, R2
-	BEQ piece61
+	BEQ piece62
 	FMOVS F0, 0(R4)
 
-piece61:
+piece62:
 	ADD R3, R5, R5
 	MOVD R5, R4
 	TST $2, R2
-	BEQ piece62
+	BEQ piece63
 	FMOVD F1, 0(R4)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R4, R4
 
-piece62:
+piece63:
 	TST $1, R2
-	BEQ piece63
+	BEQ piece64
 	FMOVS F1, 0(R4)
 
-piece63:
+piece64:
 	ADD R3, R5, R5
 	MOVD R5, R4
 	TST $2, R2
-	BEQ piece64
+	BEQ piece65
 	FMOVD F2, 0(R4)
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	ADD $8, R4, R4
 
-piece64:
+piece65:
 	TST $1, R2
-	BEQ piece65
+	BEQ piece66
 	FMOVS F2, 0(R4)
 
-piece65:
+piece66:
 	ADD R3, R5, R5
 	MOVD R5, R4
 	TST $2, R2
-	BEQ piece66
+	BEQ piece67
 	FMOVD F3, 0(R4)
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	ADD $8, R4, R4
 
-piece66:
+piece67:
 	TST $1, R2
-	BEQ piece67
+	BEQ piece68
 	FMOVS F3, 0(R4)
 
-piece67:
+piece68:
 	ADD R3, R5, R5
 	MOVD R5, R4
 	TST $2, R2
-	BEQ piece68
+	BEQ piece69
 	FMOVD F4, 0(R4)
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	ADD $8, R4, R4
 
-piece68:
+piece69:
 	TST $1, R2
-	BEQ piece69
+	BEQ piece70
 	FMOVS F4, 0(R4)
 
-piece69:
+piece70:
 	ADD R3, R5, R5
 	MOVD R5, R4
 	TST $2, R2
-	BEQ piece70
+	BEQ piece71
 	FMOVD F5, 0(R4)
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	ADD $8, R4, R4
 
-piece70:
+piece71:
 	TST $1, R2
-	BEQ piece71
+	BEQ piece72
 	FMOVS F5, 0(R4)
 
-piece71:
+piece72:
 	ADD R3, R5, R5
 	MOVD R5, R4
 	TST $2, R2
-	BEQ piece72
+	BEQ piece73
 	FMOVD F6, 0(R4)
 	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	ADD $8, R4, R4
 
-piece72:
+piece73:
 	TST $1, R2
-	BEQ piece73
+	BEQ piece74
 	FMOVS F6, 0(R4)
 
-piece73:
+piece74:
 	ADD R3, R5, R5
 	MOVD R5, R4
 	TST $2, R2
-	BEQ piece74
+	BEQ piece75
 	FMOVD F7, 0(R4)
 	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
 	ADD $8, R4, R4
 
-piece74:
+piece75:
 	TST $1, R2
-	BEQ piece75
+	BEQ piece76
 	FMOVS F7, 0(R4)
 
-piece75:
+piece76:
 	ADD R3, R5, R5
 	MOVD R5, R4
 	TST $2, R2
-	BEQ piece76
+	BEQ piece77
 	FMOVD F8, 0(R4)
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	ADD $8, R4, R4
 
-piece76:
+piece77:
 	TST $1, R2
-	BEQ piece77
+	BEQ piece78
 	FMOVS F8, 0(R4)
 
-piece77:
+piece78:
 	ADD R3, R5, R5
 	MOVD R5, R4
 	TST $2, R2
-	BEQ piece78
+	BEQ piece79
 	FMOVD F9, 0(R4)
 	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
 	ADD $8, R4, R4
 
-piece78:
+piece79:
 	TST $1, R2
-	BEQ piece79
+	BEQ piece80
 	FMOVS F9, 0(R4)
 
-piece79:
+piece80:
 	ADD R3, R5, R5
 	MOVD R5, R4
 	TST $2, R2
-	BEQ piece80
+	BEQ piece81
 	FMOVD F10, 0(R4)
 	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
 	ADD $8, R4, R4
 
-piece80:
+piece81:
 	TST $1, R2
-	BEQ piece81
+	BEQ piece82
 	FMOVS F10, 0(R4)
 
-piece81:
+piece82:
 	ADD R3, R5, R5
 	TST $2, R2
-	BEQ piece82
+	BEQ piece83
 	FMOVD F11, 0(R5)
 	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
 	ADD $8, R5, R5
 
-piece82:
+piece83:
 	TST $1, R2
-	BEQ piece83
+	BEQ piece84
 	FMOVS F11, 0(R5)
 
-piece83:
+piece84:
 	ADD $12, R1, R1
 	ADD $12, R1, R3
 	MOVD 0(R0), R4
 	CMP R4, R3
-	BLE loop1
+	BLE loop2
 
-endif2:
+endif3:
 	ADD $8, R1, R3
 	MOVD 0(R0), R4
 	CMP R4, R3
-	BGT endif85
+	BGT endif86
 	PCALIGN $16
 
-loop84:
+loop85:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -3681,10 +3842,10 @@ loop84:
 	VMOVI $0, V7.B16
 	MOVD 96(R0), R3
 	CMP $0, R3
-	BEQ endif86
+	BEQ endif87
 	MOVD 112(R0), R3
 	CMP $0, R3
-	BNE endif88
+	BNE endif89
 	MOVD 104(R0), R3
 	MUL R1, R3, R4
 	MOVD 96(R0), R5
@@ -3704,9 +3865,9 @@ loop84:
 	VLD1R (R5), [V6.S4]
 	ADD R3, R5, R5
 	VLD1R (R5), [V7.S4]
-	B endif87
+	B endif88
 
-endif88:
+endif89:
 	MOVD 104(R0), R3
 	MUL R1, R3, R4
 	MOVD 96(R0), R5
@@ -3715,149 +3876,149 @@ endif88:
 	LSL $2, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece89
+	BEQ piece90
 	SUB $4, R4, R4
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R4), V0.S[0]
 
-piece89:
+piece90:
 	TST $2, R2
-	BEQ piece90
+	BEQ piece91
 	SUB $8, R4, R4
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R4), V0.D[0]
 
-piece90:
+piece91:
 	ADD R3, R5, R5
 	VMOVI $0, V1.B16
 	LSL $2, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece91
+	BEQ piece92
 	SUB $4, R4, R4
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R4), V1.S[0]
 
-piece91:
+piece92:
 	TST $2, R2
-	BEQ piece92
+	BEQ piece93
 	SUB $8, R4, R4
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R4), V1.D[0]
 
-piece92:
+piece93:
 	ADD R3, R5, R5
 	VMOVI $0, V2.B16
 	LSL $2, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece93
+	BEQ piece94
 	SUB $4, R4, R4
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R4), V2.S[0]
 
-piece93:
+piece94:
 	TST $2, R2
-	BEQ piece94
+	BEQ piece95
 	SUB $8, R4, R4
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R4), V2.D[0]
 
-piece94:
+piece95:
 	ADD R3, R5, R5
 	VMOVI $0, V3.B16
 	LSL $2, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece95
+	BEQ piece96
 	SUB $4, R4, R4
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R4), V3.S[0]
 
-piece95:
+piece96:
 	TST $2, R2
-	BEQ piece96
+	BEQ piece97
 	SUB $8, R4, R4
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R4), V3.D[0]
 
-piece96:
+piece97:
 	ADD R3, R5, R5
 	VMOVI $0, V4.B16
 	LSL $2, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece97
+	BEQ piece98
 	SUB $4, R4, R4
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R4), V4.S[0]
 
-piece97:
+piece98:
 	TST $2, R2
-	BEQ piece98
+	BEQ piece99
 	SUB $8, R4, R4
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R4), V4.D[0]
 
-piece98:
+piece99:
 	ADD R3, R5, R5
 	VMOVI $0, V5.B16
 	LSL $2, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece99
+	BEQ piece100
 	SUB $4, R4, R4
 	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
 	VLD1 (R4), V5.S[0]
 
-piece99:
+piece100:
 	TST $2, R2
-	BEQ piece100
+	BEQ piece101
 	SUB $8, R4, R4
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	VLD1 (R4), V5.D[0]
 
-piece100:
+piece101:
 	ADD R3, R5, R5
 	VMOVI $0, V6.B16
 	LSL $2, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece101
+	BEQ piece102
 	SUB $4, R4, R4
 	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
 	VLD1 (R4), V6.S[0]
 
-piece101:
+piece102:
 	TST $2, R2
-	BEQ piece102
+	BEQ piece103
 	SUB $8, R4, R4
 	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	VLD1 (R4), V6.D[0]
 
-piece102:
+piece103:
 	ADD R3, R5, R5
 	VMOVI $0, V7.B16
 	LSL $2, R2, R3
 	ADD R5, R3, R5
 	TST $1, R2
-	BEQ piece103
+	BEQ piece104
 	SUB $4, R5, R5
 	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
 	VLD1 (R5), V7.S[0]
 
-piece103:
+piece104:
 	TST $2, R2
-	BEQ piece104
+	BEQ piece105
 	SUB $8, R5, R5
 	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
 	VLD1 (R5), V7.D[0]
 
-piece104:
+piece105:
+
+endif88:
 
 endif87:
-
-endif86:
 	MOVD 32(R0), R3
 	MOVD $0, R4
 	MOVD $3, R5
@@ -3865,7 +4026,7 @@ endif86:
 	MOVD $5, R6
 	MUL R6, R3, R6
 
-loop105:
+loop106:
 	LSL $4, R4, R7
 	MOVD 80(R0), R8
 	ADD R8, R7, R8
@@ -3884,24 +4045,24 @@ loop105:
 	MOVD 8(R0), R12
 	PCALIGN $16
 
-loop106:
+loop107:
 	VMOVI $0, V8.B16
 	LSL $2, R2, R13
 	ADD R8, R13, R13
 	TST $1, R2
-	BEQ piece107
+	BEQ piece108
 	SUB $4, R13, R13
 	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R13), V8.S[0]
 
-piece107:
+piece108:
 	TST $2, R2
-	BEQ piece108
+	BEQ piece109
 	SUB $8, R13, R13
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R13), V8.D[0]
 
-piece108:
+piece109:
 	FMOVS 0(R7), F9
 	WORD $0x4f891100 // fmla v0.4s, v8.4s, v9.s[0]
 	ADD R3<<0, R7, R13
@@ -3929,14 +4090,14 @@ piece108:
 	ADD R11, R8, R8
 	ADD $-1, R12, R12
 	CMP $0, R12
-	BGT loop106
+	BGT loop107
 	ADD $1, R4, R4
 	MOVD 88(R0), R7
 	CMP R7, R4
-	BLT loop105
+	BLT loop106
 	MOVD 120(R0), R3
 	CMP $0, R3
-	BEQ endif109
+	BEQ endif110
 	MOVD 128(R0), R3
 	MUL R1, R3, R4
 	MOVD 120(R0), R5
@@ -3945,158 +4106,158 @@ piece108:
 	LSL $2, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece110
+	BEQ piece111
 	SUB $4, R4, R4
 	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R4), V8.S[0]
 
-piece110:
+piece111:
 	TST $2, R2
-	BEQ piece111
+	BEQ piece112
 	SUB $8, R4, R4
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R4), V8.D[0]
 
-piece111:
+piece112:
 	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
 	ADD R3, R5, R5
 	VMOVI $0, V8.B16
 	LSL $2, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece112
+	BEQ piece113
 	SUB $4, R4, R4
 	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R4), V8.S[0]
 
-piece112:
+piece113:
 	TST $2, R2
-	BEQ piece113
+	BEQ piece114
 	SUB $8, R4, R4
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R4), V8.D[0]
 
-piece113:
+piece114:
 	WORD $0x4e28d421 // fadd v1.4s, v1.4s, v8.4s
 	ADD R3, R5, R5
 	VMOVI $0, V8.B16
 	LSL $2, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece114
+	BEQ piece115
 	SUB $4, R4, R4
 	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R4), V8.S[0]
 
-piece114:
+piece115:
 	TST $2, R2
-	BEQ piece115
+	BEQ piece116
 	SUB $8, R4, R4
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R4), V8.D[0]
 
-piece115:
+piece116:
 	WORD $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
 	ADD R3, R5, R5
 	VMOVI $0, V8.B16
 	LSL $2, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece116
+	BEQ piece117
 	SUB $4, R4, R4
 	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R4), V8.S[0]
 
-piece116:
+piece117:
 	TST $2, R2
-	BEQ piece117
+	BEQ piece118
 	SUB $8, R4, R4
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R4), V8.D[0]
 
-piece117:
+piece118:
 	WORD $0x4e28d463 // fadd v3.4s, v3.4s, v8.4s
 	ADD R3, R5, R5
 	VMOVI $0, V8.B16
 	LSL $2, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece118
+	BEQ piece119
 	SUB $4, R4, R4
 	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R4), V8.S[0]
 
-piece118:
+piece119:
 	TST $2, R2
-	BEQ piece119
+	BEQ piece120
 	SUB $8, R4, R4
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R4), V8.D[0]
 
-piece119:
+piece120:
 	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
 	ADD R3, R5, R5
 	VMOVI $0, V8.B16
 	LSL $2, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece120
+	BEQ piece121
 	SUB $4, R4, R4
 	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R4), V8.S[0]
 
-piece120:
+piece121:
 	TST $2, R2
-	BEQ piece121
+	BEQ piece122
 	SUB $8, R4, R4
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R4), V8.D[0]
 
-piece121:
+piece122:
 	WORD $0x4e28d4a5 // fadd v5.4s, v5.4s, v8.4s
 	ADD R3, R5, R5
 	VMOVI $0, V8.B16
 	LSL $2, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece122
+	BEQ piece123
 	SUB $4, R4, R4
 	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R4), V8.S[0]
 
-piece122:
+piece123:
 	TST $2, R2
-	BEQ piece123
+	BEQ piece124
 	SUB $8, R4, R4
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R4), V8.D[0]
 
-piece123:
+piece124:
 	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
 	ADD R3, R5, R5
 	VMOVI $0, V8.B16
 	LSL $2, R2, R3
 	ADD R5, R3, R5
 	TST $1, R2
-	BEQ piece124
+	BEQ piece125
 	SUB $4, R5, R5
 	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R5), V8.S[0]
 
-piece124:
+piece125:
 	TST $2, R2
-	BEQ piece125
+	BEQ piece126
 	SUB $8, R5, R5
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R5), V8.D[0]
 
-piece125:
+piece126:
 	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
 
-endif109:
+endif110:
 	MOVD 136(R0), R3
 	CMP $0, R3
-	BLE endif126
+	BLE endif127
 	ADD $144, R0, R3
 	VLD1R (R3), [V8.S4]
 	ADD $148, R0, R3
@@ -4118,145 +4279,145 @@ endif109:
 	WORD $0x4e27f508 // fmax v8.4s, v8.4s, v7.4s
 	WORD $0x4ea8f527 // fmin v7.4s, v9.4s, v8.4s
 
-endif126:
+endif127:
 	MOVD 72(R0), R3
 	MUL R1, R3, R4
 	MOVD 64(R0), R5
 	ADD R5, R4, R5
 	MOVD R5, R4
 	TST $2, R2
-	BEQ piece127
+	BEQ piece128
 	FMOVD F0, 0(R4)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R4, R4
 
-piece127:
+piece128:
 	TST $1, R2
-	BEQ piece128
+	BEQ piece129
 	FMOVS F0, 0(R4)
 
-piece128:
+piece129:
 	ADD R3, R5, R5
 	MOVD R5, R4
 	TST $2, R2
-	BEQ piece129
+	BEQ piece130
 	FMOVD F1, 0(R4)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R4, R4
 
-piece129:
+piece130:
 	TST $1, R2
-	BEQ piece130
+	BEQ piece131
 	FMOVS F1, 0(R4)
 
-piece130:
+piece131:
 	ADD R3, R5, R5
 	MOVD R5, R4
 	TST $2, R2
-	BEQ piece131
+	BEQ piece132
 	FMOVD F2, 0(R4)
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	ADD $8, R4, R4
 
-piece131:
+piece132:
 	TST $1, R2
-	BEQ piece132
+	BEQ piece133
 	FMOVS F2, 0(R4)
 
-piece132:
+piece133:
 	ADD R3, R5, R5
 	MOVD R5, R4
 	TST $2, R2
-	BEQ piece133
+	BEQ piece134
 	FMOVD F3, 0(R4)
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	ADD $8, R4, R4
 
-piece133:
+piece134:
 	TST $1, R2
-	BEQ piece134
+	BEQ piece135
 	FMOVS F3, 0(R4)
 
-piece134:
+piece135:
 	ADD R3, R5, R5
 	MOVD R5, R4
 	TST $2, R2
-	BEQ piece135
+	BEQ piece136
 	FMOVD F4, 0(R4)
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	ADD $8, R4, R4
 
-piece135:
+piece136:
 	TST $1, R2
-	BEQ piece136
+	BEQ piece137
 	FMOVS F4, 0(R4)
 
-piece136:
+piece137:
 	ADD R3, R5, R5
 	MOVD R5, R4
 	TST $2, R2
-	BEQ piece137
+	BEQ piece138
 	FMOVD F5, 0(R4)
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	ADD $8, R4, R4
 
-piece137:
+piece138:
 	TST $1, R2
-	BEQ piece138
+	BEQ piece139
 	FMOVS F5, 0(R4)
 
-piece138:
+piece139:
 	ADD R3, R5, R5
 	MOVD R5, R4
 	TST $2, R2
-	BEQ piece139
+	BEQ piece140
 	FMOVD F6, 0(R4)
 	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	ADD $8, R4, R4
 
-piece139:
+piece140:
 	TST $1, R2
-	BEQ piece140
+	BEQ piece141
 	FMOVS F6, 0(R4)
 
-piece140:
+piece141:
 	ADD R3, R5, R5
 	TST $2, R2
-	BEQ piece141
+	BEQ piece142
 	FMOVD F7, 0(R5)
 	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
 	ADD $8, R5, R5
 
-piece141:
+piece142:
 	TST $1, R2
-	BEQ piece142
+	BEQ piece143
 	FMOVS F7, 0(R5)
 
-piece142:
+piece143:
 	ADD $8, R1, R1
 	ADD $8, R1, R3
 	MOVD 0(R0), R4
 	CMP R4, R3
-	BLE loop84
+	BLE loop85
 
-endif85:
+endif86:
 	ADD $4, R1, R3
 	MOVD 0(R0), R4
 	CMP R4, R3
-	BGT endif144
+	BGT endif145
 	PCALIGN $16
 
-loop143:
+loop144:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD 96(R0), R3
 	CMP $0, R3
-	BEQ endif145
+	BEQ endif146
 	MOVD 112(R0), R3
 	CMP $0, R3
-	BNE endif147
+	BNE endif148
 	MOVD 104(R0), R3
 	MUL R1, R3, R4
 	MOVD 96(R0), R5
@@ -4268,9 +4429,9 @@ loop143:
 	VLD1R (R5), [V2.S4]
 	ADD R3, R5, R5
 	VLD1R (R5), [V3.S4]
-	B endif146
+	B endif147
 
-endif147:
+endif148:
 	MOVD 104(R0), R3
 	MUL R1, R3, R4
 	MOVD 96(R0), R5
@@ -4279,83 +4440,83 @@ endif147:
 	LSL $2, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece148
+	BEQ piece149
 	SUB $4, R4, R4
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R4), V0.S[0]
 
-piece148:
+piece149:
 	TST $2, R2
-	BEQ piece149
+	BEQ piece150
 	SUB $8, R4, R4
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R4), V0.D[0]
 
-piece149:
+piece150:
 	ADD R3, R5, R5
 	VMOVI $0, V1.B16
 	LSL $2, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece150
+	BEQ piece151
 	SUB $4, R4, R4
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R4), V1.S[0]
 
-piece150:
+piece151:
 	TST $2, R2
-	BEQ piece151
+	BEQ piece152
 	SUB $8, R4, R4
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R4), V1.D[0]
 
-piece151:
+piece152:
 	ADD R3, R5, R5
 	VMOVI $0, V2.B16
 	LSL $2, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece152
+	BEQ piece153
 	SUB $4, R4, R4
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R4), V2.S[0]
 
-piece152:
+piece153:
 	TST $2, R2
-	BEQ piece153
+	BEQ piece154
 	SUB $8, R4, R4
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R4), V2.D[0]
 
-piece153:
+piece154:
 	ADD R3, R5, R5
 	VMOVI $0, V3.B16
 	LSL $2, R2, R3
 	ADD R5, R3, R5
 	TST $1, R2
-	BEQ piece154
+	BEQ piece155
 	SUB $4, R5, R5
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R5), V3.S[0]
 
-piece154:
+piece155:
 	TST $2, R2
-	BEQ piece155
+	BEQ piece156
 	SUB $8, R5, R5
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R5), V3.D[0]
 
-piece155:
+piece156:
+
+endif147:
 
 endif146:
-
-endif145:
 	MOVD 32(R0), R3
 	MOVD $0, R4
 	MOVD $3, R5
 	MUL R5, R3, R5
 
-loop156:
+loop157:
 	LSL $4, R4, R6
 	MOVD 80(R0), R7
 	ADD R7, R6, R7
@@ -4372,24 +4533,24 @@ loop156:
 	MOVD 8(R0), R10
 	PCALIGN $16
 
-loop157:
+loop158:
 	VMOVI $0, V4.B16
 	LSL $2, R2, R11
 	ADD R7, R11, R11
 	TST $1, R2
-	BEQ piece158
+	BEQ piece159
 	SUB $4, R11, R11
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R11), V4.S[0]
 
-piece158:
+piece159:
 	TST $2, R2
-	BEQ piece159
+	BEQ piece160
 	SUB $8, R11, R11
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R11), V4.D[0]
 
-piece159:
+piece160:
 	FMOVS 0(R6), F5
 	WORD $0x4f851080 // fmla v0.4s, v4.4s, v5.s[0]
 	ADD R3<<0, R6, R11
@@ -4405,14 +4566,14 @@ piece159:
 	ADD R9, R7, R7
 	ADD $-1, R10, R10
 	CMP $0, R10
-	BGT loop157
+	BGT loop158
 	ADD $1, R4, R4
 	MOVD 88(R0), R6
 	CMP R6, R4
-	BLT loop156
+	BLT loop157
 	MOVD 120(R0), R3
 	CMP $0, R3
-	BEQ endif160
+	BEQ endif161
 	MOVD 128(R0), R3
 	MUL R1, R3, R4
 	MOVD 120(R0), R5
@@ -4421,82 +4582,82 @@ piece159:
 	LSL $2, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece161
+	BEQ piece162
 	SUB $4, R4, R4
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R4), V4.S[0]
 
-piece161:
+piece162:
 	TST $2, R2
-	BEQ piece162
+	BEQ piece163
 	SUB $8, R4, R4
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R4), V4.D[0]
 
-piece162:
+piece163:
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
 	ADD R3, R5, R5
 	VMOVI $0, V4.B16
 	LSL $2, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece163
+	BEQ piece164
 	SUB $4, R4, R4
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R4), V4.S[0]
 
-piece163:
+piece164:
 	TST $2, R2
-	BEQ piece164
+	BEQ piece165
 	SUB $8, R4, R4
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R4), V4.D[0]
 
-piece164:
+piece165:
 	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
 	ADD R3, R5, R5
 	VMOVI $0, V4.B16
 	LSL $2, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece165
+	BEQ piece166
 	SUB $4, R4, R4
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R4), V4.S[0]
 
-piece165:
+piece166:
 	TST $2, R2
-	BEQ piece166
+	BEQ piece167
 	SUB $8, R4, R4
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R4), V4.D[0]
 
-piece166:
+piece167:
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	ADD R3, R5, R5
 	VMOVI $0, V4.B16
 	LSL $2, R2, R3
 	ADD R5, R3, R5
 	TST $1, R2
-	BEQ piece167
+	BEQ piece168
 	SUB $4, R5, R5
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R5), V4.S[0]
 
-piece167:
+piece168:
 	TST $2, R2
-	BEQ piece168
+	BEQ piece169
 	SUB $8, R5, R5
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R5), V4.D[0]
 
-piece168:
+piece169:
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 
-endif160:
+endif161:
 	MOVD 136(R0), R3
 	CMP $0, R3
-	BLE endif169
+	BLE endif170
 	ADD $144, R0, R3
 	VLD1R (R3), [V4.S4]
 	ADD $148, R0, R3
@@ -4510,87 +4671,87 @@ endif160:
 	WORD $0x4e23f484 // fmax v4.4s, v4.4s, v3.4s
 	WORD $0x4ea4f4a3 // fmin v3.4s, v5.4s, v4.4s
 
-endif169:
+endif170:
 	MOVD 72(R0), R3
 	MUL R1, R3, R4
 	MOVD 64(R0), R5
 	ADD R5, R4, R5
 	MOVD R5, R4
 	TST $2, R2
-	BEQ piece170
+	BEQ piece171
 	FMOVD F0, 0(R4)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R4, R4
 
-piece170:
+piece171:
 	TST $1, R2
-	BEQ piece171
+	BEQ piece172
 	FMOVS F0, 0(R4)
 
-piece171:
+piece172:
 	ADD R3, R5, R5
 	MOVD R5, R4
 	TST $2, R2
-	BEQ piece172
+	BEQ piece173
 	FMOVD F1, 0(R4)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R4, R4
 
-piece172:
+piece173:
 	TST $1, R2
-	BEQ piece173
+	BEQ piece174
 	FMOVS F1, 0(R4)
 
-piece173:
+piece174:
 	ADD R3, R5, R5
 	MOVD R5, R4
 	TST $2, R2
-	BEQ piece174
+	BEQ piece175
 	FMOVD F2, 0(R4)
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	ADD $8, R4, R4
 
-piece174:
+piece175:
 	TST $1, R2
-	BEQ piece175
+	BEQ piece176
 	FMOVS F2, 0(R4)
 
-piece175:
+piece176:
 	ADD R3, R5, R5
 	TST $2, R2
-	BEQ piece176
+	BEQ piece177
 	FMOVD F3, 0(R5)
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	ADD $8, R5, R5
 
-piece176:
+piece177:
 	TST $1, R2
-	BEQ piece177
+	BEQ piece178
 	FMOVS F3, 0(R5)
 
-piece177:
+piece178:
 	ADD $4, R1, R1
 	ADD $4, R1, R3
 	MOVD 0(R0), R4
 	CMP R4, R3
-	BLE loop143
+	BLE loop144
 
-endif144:
+endif145:
 	ADD $2, R1, R3
 	MOVD 0(R0), R4
 	CMP R4, R3
-	BGT endif179
+	BGT endif180
 	PCALIGN $16
 
-loop178:
+loop179:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	MOVD 96(R0), R3
 	CMP $0, R3
-	BEQ endif180
+	BEQ endif181
 	MOVD 112(R0), R3
 	CMP $0, R3
-	BNE endif182
+	BNE endif183
 	MOVD 104(R0), R3
 	MUL R1, R3, R4
 	MOVD 96(R0), R5
@@ -4598,9 +4759,9 @@ loop178:
 	VLD1R (R5), [V0.S4]
 	ADD R3, R5, R5
 	VLD1R (R5), [V1.S4]
-	B endif181
+	B endif182
 
-endif182:
+endif183:
 	MOVD 104(R0), R3
 	MUL R1, R3, R4
 	MOVD 96(R0), R5
@@ -4609,45 +4770,45 @@ endif182:
 	LSL $2, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece183
+	BEQ piece184
 	SUB $4, R4, R4
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R4), V0.S[0]
 
-piece183:
+piece184:
 	TST $2, R2
-	BEQ piece184
+	BEQ piece185
 	SUB $8, R4, R4
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R4), V0.D[0]
 
-piece184:
+piece185:
 	ADD R3, R5, R5
 	VMOVI $0, V1.B16
 	LSL $2, R2, R3
 	ADD R5, R3, R5
 	TST $1, R2
-	BEQ piece185
+	BEQ piece186
 	SUB $4, R5, R5
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R5), V1.S[0]
 
-piece185:
+piece186:
 	TST $2, R2
-	BEQ piece186
+	BEQ piece187
 	SUB $8, R5, R5
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R5), V1.D[0]
 
-piece186:
+piece187:
+
+endif182:
 
 endif181:
-
-endif180:
 	MOVD 32(R0), R3
 	MOVD $0, R4
 
-loop187:
+loop188:
 	LSL $4, R4, R5
 	MOVD 80(R0), R6
 	ADD R6, R5, R6
@@ -4664,24 +4825,24 @@ loop187:
 	MOVD 8(R0), R9
 	PCALIGN $16
 
-loop188:
+loop189:
 	VMOVI $0, V2.B16
 	LSL $2, R2, R10
 	ADD R6, R10, R10
 	TST $1, R2
-	BEQ piece189
+	BEQ piece190
 	SUB $4, R10, R10
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R10), V2.S[0]
 
-piece189:
+piece190:
 	TST $2, R2
-	BEQ piece190
+	BEQ piece191
 	SUB $8, R10, R10
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R10), V2.D[0]
 
-piece190:
+piece191:
 	FMOVS 0(R5), F3
 	WORD $0x4f831040 // fmla v0.4s, v2.4s, v3.s[0]
 	ADD R3<<0, R5, R10
@@ -4691,14 +4852,14 @@ piece190:
 	ADD R8, R6, R6
 	ADD $-1, R9, R9
 	CMP $0, R9
-	BGT loop188
+	BGT loop189
 	ADD $1, R4, R4
 	MOVD 88(R0), R5
 	CMP R5, R4
-	BLT loop187
+	BLT loop188
 	MOVD 120(R0), R3
 	CMP $0, R3
-	BEQ endif191
+	BEQ endif192
 	MOVD 128(R0), R3
 	MUL R1, R3, R4
 	MOVD 120(R0), R5
@@ -4707,44 +4868,44 @@ piece190:
 	LSL $2, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece192
+	BEQ piece193
 	SUB $4, R4, R4
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R4), V2.S[0]
 
-piece192:
+piece193:
 	TST $2, R2
-	BEQ piece193
+	BEQ piece194
 	SUB $8, R4, R4
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R4), V2.D[0]
 
-piece193:
+piece194:
 	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
 	ADD R3, R5, R5
 	VMOVI $0, V2.B16
 	LSL $2, R2, R3
 	ADD R5, R3, R5
 	TST $1, R2
-	BEQ piece194
+	BEQ piece195
 	SUB $4, R5, R5
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R5), V2.S[0]
 
-piece194:
+piece195:
 	TST $2, R2
-	BEQ piece195
+	BEQ piece196
 	SUB $8, R5, R5
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R5), V2.D[0]
 
-piece195:
+piece196:
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
 
-endif191:
+endif192:
 	MOVD 136(R0), R3
 	CMP $0, R3
-	BLE endif196
+	BLE endif197
 	ADD $144, R0, R3
 	VLD1R (R3), [V2.S4]
 	ADD $148, R0, R3
@@ -4754,66 +4915,66 @@ endif191:
 	WORD $0x4e21f442 // fmax v2.4s, v2.4s, v1.4s
 	WORD $0x4ea2f461 // fmin v1.4s, v3.4s, v2.4s
 
-endif196:
+endif197:
 	MOVD 72(R0), R3
 	MUL R1, R3, R4
 	MOVD 64(R0), R5
 	ADD R5, R4, R5
 	MOVD R5, R4
 	TST $2, R2
-	BEQ piece197
+	BEQ piece198
 	FMOVD F0, 0(R4)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R4, R4
 
-piece197:
+piece198:
 	TST $1, R2
-	BEQ piece198
+	BEQ piece199
 	FMOVS F0, 0(R4)
 
-piece198:
+piece199:
 	ADD R3, R5, R5
 	TST $2, R2
-	BEQ piece199
+	BEQ piece200
 	FMOVD F1, 0(R5)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R5, R5
 
-piece199:
+piece200:
 	TST $1, R2
-	BEQ piece200
+	BEQ piece201
 	FMOVS F1, 0(R5)
 
-piece200:
+piece201:
 	ADD $2, R1, R1
 	ADD $2, R1, R3
 	MOVD 0(R0), R4
 	CMP R4, R3
-	BLE loop178
+	BLE loop179
 
-endif179:
+endif180:
 	ADD $1, R1, R3
 	MOVD 0(R0), R4
 	CMP R4, R3
-	BGT endif202
+	BGT endif203
 	PCALIGN $16
 
-loop201:
+loop202:
 	VMOVI $0, V0.B16
 	MOVD 96(R0), R3
 	CMP $0, R3
-	BEQ endif203
+	BEQ endif204
 	MOVD 112(R0), R3
 	CMP $0, R3
-	BNE endif205
+	BNE endif206
 	MOVD 104(R0), R3
 	MUL R1, R3, R3
 	MOVD 96(R0), R4
 	ADD R4, R3, R4
 	VLD1R (R4), [V0.S4]
-	B endif204
+	B endif205
 
-endif205:
+endif206:
 	MOVD 104(R0), R3
 	MUL R1, R3, R3
 	MOVD 96(R0), R4
@@ -4822,27 +4983,27 @@ endif205:
 	LSL $2, R2, R3
 	ADD R4, R3, R4
 	TST $1, R2
-	BEQ piece206
+	BEQ piece207
 	SUB $4, R4, R4
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R4), V0.S[0]
 
-piece206:
+piece207:
 	TST $2, R2
-	BEQ piece207
+	BEQ piece208
 	SUB $8, R4, R4
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R4), V0.D[0]
 
-piece207:
+piece208:
+
+endif205:
 
 endif204:
-
-endif203:
 	MOVD 32(R0), R3
 	MOVD $0, R4
 
-loop208:
+loop209:
 	LSL $4, R4, R5
 	MOVD 80(R0), R6
 	ADD R6, R5, R6
@@ -4859,38 +5020,38 @@ loop208:
 	MOVD 8(R0), R9
 	PCALIGN $16
 
-loop209:
+loop210:
 	VMOVI $0, V1.B16
 	LSL $2, R2, R10
 	ADD R6, R10, R10
 	TST $1, R2
-	BEQ piece210
+	BEQ piece211
 	SUB $4, R10, R10
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R10), V1.S[0]
 
-piece210:
+piece211:
 	TST $2, R2
-	BEQ piece211
+	BEQ piece212
 	SUB $8, R10, R10
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R10), V1.D[0]
 
-piece211:
+piece212:
 	FMOVS 0(R5), F2
 	WORD $0x4f821020 // fmla v0.4s, v1.4s, v2.s[0]
 	ADD R7, R5, R5
 	ADD R8, R6, R6
 	ADD $-1, R9, R9
 	CMP $0, R9
-	BGT loop209
+	BGT loop210
 	ADD $1, R4, R4
 	MOVD 88(R0), R5
 	CMP R5, R4
-	BLT loop208
+	BLT loop209
 	MOVD 120(R0), R3
 	CMP $0, R3
-	BEQ endif212
+	BEQ endif213
 	MOVD 128(R0), R3
 	MUL R1, R3, R3
 	MOVD 120(R0), R4
@@ -4899,25 +5060,25 @@ piece211:
 	LSL $2, R2, R3
 	ADD R4, R3, R4
 	TST $1, R2
-	BEQ piece213
+	BEQ piece214
 	SUB $4, R4, R4
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R4), V1.S[0]
 
-piece213:
+piece214:
 	TST $2, R2
-	BEQ piece214
+	BEQ piece215
 	SUB $8, R4, R4
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R4), V1.D[0]
 
-piece214:
+piece215:
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 
-endif212:
+endif213:
 	MOVD 136(R0), R3
 	CMP $0, R3
-	BLE endif215
+	BLE endif216
 	ADD $144, R0, R3
 	VLD1R (R3), [V1.S4]
 	ADD $148, R0, R3
@@ -4925,43 +5086,96 @@ endif212:
 	WORD $0x4e20f421 // fmax v1.4s, v1.4s, v0.4s
 	WORD $0x4ea1f440 // fmin v0.4s, v2.4s, v1.4s
 
-endif215:
+endif216:
 	MOVD 72(R0), R3
 	MUL R1, R3, R3
 	MOVD 64(R0), R4
 	ADD R4, R3, R4
 	TST $2, R2
-	BEQ piece216
+	BEQ piece217
 	FMOVD F0, 0(R4)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R4, R4
 
-piece216:
+piece217:
 	TST $1, R2
-	BEQ piece217
+	BEQ piece218
 	FMOVS F0, 0(R4)
 
-piece217:
+piece218:
 	ADD $1, R1, R1
 	ADD $1, R1, R3
 	MOVD 0(R0), R4
 	CMP R4, R3
-	BLE loop201
+	BLE loop202
 
-endif202:
+endif203:
+	MOVD 168(R0), R1
+	SUB $1, R1, R3
+	MOVD R3, 168(R0)
+	MOVD $0, R1
+	CMP $0, R3
+	BLT endif219
+	MOVD 24(R0), R3
+	CMP $0, R3
+	BEQ endif220
+	MOVD 176(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 24(R0)
+
+endif220:
+	MOVD 48(R0), R3
+	CMP $0, R3
+	BEQ endif221
+	MOVD 184(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 48(R0)
+
+endif221:
+	MOVD 64(R0), R3
+	CMP $0, R3
+	BEQ endif222
+	MOVD 192(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 64(R0)
+
+endif222:
+	MOVD 96(R0), R3
+	CMP $0, R3
+	BEQ endif223
+	MOVD 200(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 96(R0)
+
+endif223:
+	MOVD 120(R0), R3
+	CMP $0, R3
+	BEQ endif224
+	MOVD 208(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 120(R0)
+
+endif224:
+
+endif219:
+	MOVD 168(R0), R3
+	CMP $0, R3
+	BGE loop1
 	RET
 
 // func tileFloat64By1NEON(a *TileArgs)
 TEXT ·tileFloat64By1NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
 	MOVD $0, R1
+
+loop1:
 	ADD $12, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BGT endif2
+	BGT endif3
 	PCALIGN $16
 
-loop1:
+loop2:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -4976,10 +5190,10 @@ loop1:
 	VMOVI $0, V11.B16
 	MOVD 96(R0), R2
 	CMP $0, R2
-	BEQ endif3
+	BEQ endif4
 	MOVD 112(R0), R2
 	CMP $0, R2
-	BNE endif5
+	BNE endif6
 	MOVD 104(R0), R2
 	MUL R1, R2, R3
 	MOVD 96(R0), R4
@@ -5007,9 +5221,9 @@ loop1:
 	VLD1R (R4), [V10.D2]
 	ADD R2, R4, R4
 	VLD1R (R4), [V11.D2]
-	B endif4
+	B endif5
 
-endif5:
+endif6:
 	MOVD 104(R0), R2
 	MUL R1, R2, R3
 	MOVD 96(R0), R4
@@ -5038,9 +5252,9 @@ endif5:
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F11
 
-endif4:
+endif5:
 
-endif3:
+endif4:
 	MOVD 32(R0), R2
 	MOVD $0, R3
 	MOVD $3, R4
@@ -5048,7 +5262,7 @@ endif3:
 	MOVD $5, R5
 	MUL R5, R2, R5
 
-loop6:
+loop7:
 	LSL $4, R3, R6
 	MOVD 80(R0), R7
 	ADD R7, R6, R7
@@ -5067,7 +5281,7 @@ loop6:
 	MOVD 8(R0), R11
 	PCALIGN $16
 
-loop7:
+loop8:
 	FMOVQ 0(R7), F12
 	FMOVD 0(R6), F13
 	WORD $0x4fcd1180 // fmla v0.2d, v12.2d, v13.d[0]
@@ -5108,14 +5322,14 @@ loop7:
 	ADD R10, R7, R7
 	ADD $-1, R11, R11
 	CMP $0, R11
-	BGT loop7
+	BGT loop8
 	ADD $1, R3, R3
 	MOVD 88(R0), R6
 	CMP R6, R3
-	BLT loop6
+	BLT loop7
 	MOVD 120(R0), R2
 	CMP $0, R2
-	BEQ endif8
+	BEQ endif9
 	MOVD 128(R0), R2
 	MUL R1, R2, R3
 	MOVD 120(R0), R4
@@ -5156,10 +5370,10 @@ loop7:
 	FMOVQ 0(R4), F12
 	WORD $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
 
-endif8:
+endif9:
 	MOVD 136(R0), R2
 	CMP $0, R2
-	BLE endif9
+	BLE endif10
 	ADD $152, R0, R2
 	VLD1R (R2), [V12.D2]
 	ADD $160, R0, R2
@@ -5189,7 +5403,7 @@ endif8:
 	WORD $0x4e6bf58c // fmax v12.2d, v12.2d, v11.2d
 	WORD $0x4eecf5ab // fmin v11.2d, v13.2d, v12.2d
 
-endif9:
+endif10:
 	MOVD 72(R0), R2
 	MUL R1, R2, R3
 	MOVD 64(R0), R4
@@ -5221,16 +5435,16 @@ endif9:
 	ADD $12, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BLE loop1
+	BLE loop2
 
-endif2:
+endif3:
 	ADD $8, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BGT endif11
+	BGT endif12
 	PCALIGN $16
 
-loop10:
+loop11:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -5241,10 +5455,10 @@ loop10:
 	VMOVI $0, V7.B16
 	MOVD 96(R0), R2
 	CMP $0, R2
-	BEQ endif12
+	BEQ endif13
 	MOVD 112(R0), R2
 	CMP $0, R2
-	BNE endif14
+	BNE endif15
 	MOVD 104(R0), R2
 	MUL R1, R2, R3
 	MOVD 96(R0), R4
@@ -5264,9 +5478,9 @@ loop10:
 	VLD1R (R4), [V6.D2]
 	ADD R2, R4, R4
 	VLD1R (R4), [V7.D2]
-	B endif13
+	B endif14
 
-endif14:
+endif15:
 	MOVD 104(R0), R2
 	MUL R1, R2, R3
 	MOVD 96(R0), R4
@@ -5287,9 +5501,9 @@ endif14:
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F7
 
-endif13:
+endif14:
 
-endif12:
+endif13:
 	MOVD 32(R0), R2
 	MOVD $0, R3
 	MOVD $3, R4
@@ -5297,7 +5511,7 @@ endif12:
 	MOVD $5, R5
 	MUL R5, R2, R5
 
-loop15:
+loop16:
 	LSL $4, R3, R6
 	MOVD 80(R0), R7
 	ADD R7, R6, R7
@@ -5316,7 +5530,7 @@ loop15:
 	MOVD 8(R0), R11
 	PCALIGN $16
 
-loop16:
+loop17:
 	FMOVQ 0(R7), F8
 	FMOVD 0(R6), F9
 	WORD $0x4fc91100 // fmla v0.2d, v8.2d, v9.d[0]
@@ -5345,14 +5559,14 @@ loop16:
 	ADD R10, R7, R7
 	ADD $-1, R11, R11
 	CMP $0, R11
-	BGT loop16
+	BGT loop17
 	ADD $1, R3, R3
 	MOVD 88(R0), R6
 	CMP R6, R3
-	BLT loop15
+	BLT loop16
 	MOVD 120(R0), R2
 	CMP $0, R2
-	BEQ endif17
+	BEQ endif18
 	MOVD 128(R0), R2
 	MUL R1, R2, R3
 	MOVD 120(R0), R4
@@ -5381,10 +5595,10 @@ loop16:
 	FMOVQ 0(R4), F8
 	WORD $0x4e68d4e7 // fadd v7.2d, v7.2d, v8.2d
 
-endif17:
+endif18:
 	MOVD 136(R0), R2
 	CMP $0, R2
-	BLE endif18
+	BLE endif19
 	ADD $152, R0, R2
 	VLD1R (R2), [V8.D2]
 	ADD $160, R0, R2
@@ -5406,7 +5620,7 @@ endif17:
 	WORD $0x4e67f508 // fmax v8.2d, v8.2d, v7.2d
 	WORD $0x4ee8f527 // fmin v7.2d, v9.2d, v8.2d
 
-endif18:
+endif19:
 	MOVD 72(R0), R2
 	MUL R1, R2, R3
 	MOVD 64(R0), R4
@@ -5430,26 +5644,26 @@ endif18:
 	ADD $8, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BLE loop10
+	BLE loop11
 
-endif11:
+endif12:
 	ADD $4, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BGT endif20
+	BGT endif21
 	PCALIGN $16
 
-loop19:
+loop20:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD 96(R0), R2
 	CMP $0, R2
-	BEQ endif21
+	BEQ endif22
 	MOVD 112(R0), R2
 	CMP $0, R2
-	BNE endif23
+	BNE endif24
 	MOVD 104(R0), R2
 	MUL R1, R2, R3
 	MOVD 96(R0), R4
@@ -5461,9 +5675,9 @@ loop19:
 	VLD1R (R4), [V2.D2]
 	ADD R2, R4, R4
 	VLD1R (R4), [V3.D2]
-	B endif22
+	B endif23
 
-endif23:
+endif24:
 	MOVD 104(R0), R2
 	MUL R1, R2, R3
 	MOVD 96(R0), R4
@@ -5476,15 +5690,15 @@ endif23:
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F3
 
-endif22:
+endif23:
 
-endif21:
+endif22:
 	MOVD 32(R0), R2
 	MOVD $0, R3
 	MOVD $3, R4
 	MUL R4, R2, R4
 
-loop24:
+loop25:
 	LSL $4, R3, R5
 	MOVD 80(R0), R6
 	ADD R6, R5, R6
@@ -5501,7 +5715,7 @@ loop24:
 	MOVD 8(R0), R9
 	PCALIGN $16
 
-loop25:
+loop26:
 	FMOVQ 0(R6), F4
 	FMOVD 0(R5), F5
 	WORD $0x4fc51080 // fmla v0.2d, v4.2d, v5.d[0]
@@ -5518,14 +5732,14 @@ loop25:
 	ADD R8, R6, R6
 	ADD $-1, R9, R9
 	CMP $0, R9
-	BGT loop25
+	BGT loop26
 	ADD $1, R3, R3
 	MOVD 88(R0), R5
 	CMP R5, R3
-	BLT loop24
+	BLT loop25
 	MOVD 120(R0), R2
 	CMP $0, R2
-	BEQ endif26
+	BEQ endif27
 	MOVD 128(R0), R2
 	MUL R1, R2, R3
 	MOVD 120(R0), R4
@@ -5542,10 +5756,10 @@ loop25:
 	FMOVQ 0(R4), F4
 	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
 
-endif26:
+endif27:
 	MOVD 136(R0), R2
 	CMP $0, R2
-	BLE endif27
+	BLE endif28
 	ADD $152, R0, R2
 	VLD1R (R2), [V4.D2]
 	ADD $160, R0, R2
@@ -5559,7 +5773,7 @@ endif26:
 	WORD $0x4e63f484 // fmax v4.2d, v4.2d, v3.2d
 	WORD $0x4ee4f4a3 // fmin v3.2d, v5.2d, v4.2d
 
-endif27:
+endif28:
 	MOVD 72(R0), R2
 	MUL R1, R2, R3
 	MOVD 64(R0), R4
@@ -5575,24 +5789,24 @@ endif27:
 	ADD $4, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BLE loop19
+	BLE loop20
 
-endif20:
+endif21:
 	ADD $2, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BGT endif29
+	BGT endif30
 	PCALIGN $16
 
-loop28:
+loop29:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	MOVD 96(R0), R2
 	CMP $0, R2
-	BEQ endif30
+	BEQ endif31
 	MOVD 112(R0), R2
 	CMP $0, R2
-	BNE endif32
+	BNE endif33
 	MOVD 104(R0), R2
 	MUL R1, R2, R3
 	MOVD 96(R0), R4
@@ -5600,9 +5814,9 @@ loop28:
 	VLD1R (R4), [V0.D2]
 	ADD R2, R4, R4
 	VLD1R (R4), [V1.D2]
-	B endif31
+	B endif32
 
-endif32:
+endif33:
 	MOVD 104(R0), R2
 	MUL R1, R2, R3
 	MOVD 96(R0), R4
@@ -5611,13 +5825,13 @@ endif32:
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F1
 
-endif31:
+endif32:
 
-endif30:
+endif31:
 	MOVD 32(R0), R2
 	MOVD $0, R3
 
-loop33:
+loop34:
 	LSL $4, R3, R4
 	MOVD 80(R0), R5
 	ADD R5, R4, R5
@@ -5634,7 +5848,7 @@ loop33:
 	MOVD 8(R0), R8
 	PCALIGN $16
 
-loop34:
+loop35:
 	FMOVQ 0(R5), F2
 	FMOVD 0(R4), F3
 	WORD $0x4fc31040 // fmla v0.2d, v2.2d, v3.d[0]
@@ -5645,14 +5859,14 @@ loop34:
 	ADD R7, R5, R5
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BGT loop34
+	BGT loop35
 	ADD $1, R3, R3
 	MOVD 88(R0), R4
 	CMP R4, R3
-	BLT loop33
+	BLT loop34
 	MOVD 120(R0), R2
 	CMP $0, R2
-	BEQ endif35
+	BEQ endif36
 	MOVD 128(R0), R2
 	MUL R1, R2, R3
 	MOVD 120(R0), R4
@@ -5663,10 +5877,10 @@ loop34:
 	FMOVQ 0(R4), F2
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
 
-endif35:
+endif36:
 	MOVD 136(R0), R2
 	CMP $0, R2
-	BLE endif36
+	BLE endif37
 	ADD $152, R0, R2
 	VLD1R (R2), [V2.D2]
 	ADD $160, R0, R2
@@ -5676,7 +5890,7 @@ endif35:
 	WORD $0x4e61f442 // fmax v2.2d, v2.2d, v1.2d
 	WORD $0x4ee2f461 // fmin v1.2d, v3.2d, v2.2d
 
-endif36:
+endif37:
 	MOVD 72(R0), R2
 	MUL R1, R2, R3
 	MOVD 64(R0), R4
@@ -5688,44 +5902,44 @@ endif36:
 	ADD $2, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BLE loop28
+	BLE loop29
 
-endif29:
+endif30:
 	ADD $1, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BGT endif38
+	BGT endif39
 	PCALIGN $16
 
-loop37:
+loop38:
 	VMOVI $0, V0.B16
 	MOVD 96(R0), R2
 	CMP $0, R2
-	BEQ endif39
+	BEQ endif40
 	MOVD 112(R0), R2
 	CMP $0, R2
-	BNE endif41
+	BNE endif42
 	MOVD 104(R0), R2
 	MUL R1, R2, R2
 	MOVD 96(R0), R3
 	ADD R3, R2, R3
 	VLD1R (R3), [V0.D2]
-	B endif40
+	B endif41
 
-endif41:
+endif42:
 	MOVD 104(R0), R2
 	MUL R1, R2, R2
 	MOVD 96(R0), R3
 	ADD R3, R2, R3
 	FMOVQ 0(R3), F0
 
-endif40:
+endif41:
 
-endif39:
+endif40:
 	MOVD 32(R0), R2
 	MOVD $0, R3
 
-loop42:
+loop43:
 	LSL $4, R3, R4
 	MOVD 80(R0), R5
 	ADD R5, R4, R5
@@ -5742,7 +5956,7 @@ loop42:
 	MOVD 8(R0), R8
 	PCALIGN $16
 
-loop43:
+loop44:
 	FMOVQ 0(R5), F1
 	FMOVD 0(R4), F2
 	WORD $0x4fc21020 // fmla v0.2d, v1.2d, v2.d[0]
@@ -5750,14 +5964,14 @@ loop43:
 	ADD R7, R5, R5
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BGT loop43
+	BGT loop44
 	ADD $1, R3, R3
 	MOVD 88(R0), R4
 	CMP R4, R3
-	BLT loop42
+	BLT loop43
 	MOVD 120(R0), R2
 	CMP $0, R2
-	BEQ endif44
+	BEQ endif45
 	MOVD 128(R0), R2
 	MUL R1, R2, R2
 	MOVD 120(R0), R3
@@ -5765,10 +5979,10 @@ loop43:
 	FMOVQ 0(R3), F1
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 
-endif44:
+endif45:
 	MOVD 136(R0), R2
 	CMP $0, R2
-	BLE endif45
+	BLE endif46
 	ADD $152, R0, R2
 	VLD1R (R2), [V1.D2]
 	ADD $160, R0, R2
@@ -5776,7 +5990,7 @@ endif44:
 	WORD $0x4e60f421 // fmax v1.2d, v1.2d, v0.2d
 	WORD $0x4ee1f440 // fmin v0.2d, v2.2d, v1.2d
 
-endif45:
+endif46:
 	MOVD 72(R0), R2
 	MUL R1, R2, R2
 	MOVD 64(R0), R3
@@ -5786,22 +6000,75 @@ endif45:
 	ADD $1, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BLE loop37
+	BLE loop38
 
-endif38:
+endif39:
+	MOVD 168(R0), R1
+	SUB $1, R1, R2
+	MOVD R2, 168(R0)
+	MOVD $0, R1
+	CMP $0, R2
+	BLT endif47
+	MOVD 24(R0), R2
+	CMP $0, R2
+	BEQ endif48
+	MOVD 176(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 24(R0)
+
+endif48:
+	MOVD 48(R0), R2
+	CMP $0, R2
+	BEQ endif49
+	MOVD 184(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 48(R0)
+
+endif49:
+	MOVD 64(R0), R2
+	CMP $0, R2
+	BEQ endif50
+	MOVD 192(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 64(R0)
+
+endif50:
+	MOVD 96(R0), R2
+	CMP $0, R2
+	BEQ endif51
+	MOVD 200(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 96(R0)
+
+endif51:
+	MOVD 120(R0), R2
+	CMP $0, R2
+	BEQ endif52
+	MOVD 208(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 120(R0)
+
+endif52:
+
+endif47:
+	MOVD 168(R0), R2
+	CMP $0, R2
+	BGE loop1
 	RET
 
 // func tileFloat64By2NEON(a *TileArgs)
 TEXT ·tileFloat64By2NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
 	MOVD $0, R1
+
+loop1:
 	ADD $12, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BGT endif2
+	BGT endif3
 	PCALIGN $16
 
-loop1:
+loop2:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -5828,10 +6095,10 @@ loop1:
 	VMOVI $0, V23.B16
 	MOVD 96(R0), R2
 	CMP $0, R2
-	BEQ endif3
+	BEQ endif4
 	MOVD 112(R0), R2
 	CMP $0, R2
-	BNE endif5
+	BNE endif6
 	MOVD 104(R0), R2
 	MUL R1, R2, R3
 	MOVD 96(R0), R4
@@ -5871,9 +6138,9 @@ loop1:
 	ADD R2, R4, R4
 	VLD1R (R4), [V22.D2]
 	VMOV V22.B16, V23.B16
-	B endif4
+	B endif5
 
-endif5:
+endif6:
 	MOVD 104(R0), R2
 	MUL R1, R2, R3
 	MOVD 96(R0), R4
@@ -5914,9 +6181,9 @@ endif5:
 	FMOVQ 0(R4), F22
 	FMOVQ 16(R4), F23
 
-endif4:
+endif5:
 
-endif3:
+endif4:
 	MOVD 32(R0), R2
 	MOVD $0, R3
 	MOVD $3, R4
@@ -5924,7 +6191,7 @@ endif3:
 	MOVD $5, R5
 	MUL R5, R2, R5
 
-loop6:
+loop7:
 	LSL $4, R3, R6
 	MOVD 80(R0), R7
 	ADD R7, R6, R7
@@ -5943,7 +6210,7 @@ loop6:
 	MOVD 8(R0), R11
 	PCALIGN $16
 
-loop7:
+loop8:
 	FMOVQ 0(R7), F24
 	FMOVQ 16(R7), F25
 	FMOVD 0(R6), F26
@@ -5997,14 +6264,14 @@ loop7:
 	ADD R10, R7, R7
 	ADD $-1, R11, R11
 	CMP $0, R11
-	BGT loop7
+	BGT loop8
 	ADD $1, R3, R3
 	MOVD 88(R0), R6
 	CMP R6, R3
-	BLT loop6
+	BLT loop7
 	MOVD 120(R0), R2
 	CMP $0, R2
-	BEQ endif8
+	BEQ endif9
 	MOVD 128(R0), R2
 	MUL R1, R2, R3
 	MOVD 120(R0), R4
@@ -6069,10 +6336,10 @@ loop7:
 	WORD $0x4e78d6d6 // fadd v22.2d, v22.2d, v24.2d
 	WORD $0x4e79d6f7 // fadd v23.2d, v23.2d, v25.2d
 
-endif8:
+endif9:
 	MOVD 136(R0), R2
 	CMP $0, R2
-	BLE endif9
+	BLE endif10
 	ADD $152, R0, R2
 	VLD1R (R2), [V24.D2]
 	ADD $160, R0, R2
@@ -6126,7 +6393,7 @@ endif8:
 	WORD $0x4e77f718 // fmax v24.2d, v24.2d, v23.2d
 	WORD $0x4ef8f737 // fmin v23.2d, v25.2d, v24.2d
 
-endif9:
+endif10:
 	MOVD 72(R0), R2
 	MUL R1, R2, R3
 	MOVD 64(R0), R4
@@ -6170,16 +6437,16 @@ endif9:
 	ADD $12, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BLE loop1
+	BLE loop2
 
-endif2:
+endif3:
 	ADD $8, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BGT endif11
+	BGT endif12
 	PCALIGN $16
 
-loop10:
+loop11:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -6198,10 +6465,10 @@ loop10:
 	VMOVI $0, V15.B16
 	MOVD 96(R0), R2
 	CMP $0, R2
-	BEQ endif12
+	BEQ endif13
 	MOVD 112(R0), R2
 	CMP $0, R2
-	BNE endif14
+	BNE endif15
 	MOVD 104(R0), R2
 	MUL R1, R2, R3
 	MOVD 96(R0), R4
@@ -6229,9 +6496,9 @@ loop10:
 	ADD R2, R4, R4
 	VLD1R (R4), [V14.D2]
 	VMOV V14.B16, V15.B16
-	B endif13
+	B endif14
 
-endif14:
+endif15:
 	MOVD 104(R0), R2
 	MUL R1, R2, R3
 	MOVD 96(R0), R4
@@ -6260,9 +6527,9 @@ endif14:
 	FMOVQ 0(R4), F14
 	FMOVQ 16(R4), F15
 
-endif13:
+endif14:
 
-endif12:
+endif13:
 	MOVD 32(R0), R2
 	MOVD $0, R3
 	MOVD $3, R4
@@ -6270,7 +6537,7 @@ endif12:
 	MOVD $5, R5
 	MUL R5, R2, R5
 
-loop15:
+loop16:
 	LSL $4, R3, R6
 	MOVD 80(R0), R7
 	ADD R7, R6, R7
@@ -6289,7 +6556,7 @@ loop15:
 	MOVD 8(R0), R11
 	PCALIGN $16
 
-loop16:
+loop17:
 	FMOVQ 0(R7), F16
 	FMOVQ 16(R7), F17
 	FMOVD 0(R6), F18
@@ -6327,14 +6594,14 @@ loop16:
 	ADD R10, R7, R7
 	ADD $-1, R11, R11
 	CMP $0, R11
-	BGT loop16
+	BGT loop17
 	ADD $1, R3, R3
 	MOVD 88(R0), R6
 	CMP R6, R3
-	BLT loop15
+	BLT loop16
 	MOVD 120(R0), R2
 	CMP $0, R2
-	BEQ endif17
+	BEQ endif18
 	MOVD 128(R0), R2
 	MUL R1, R2, R3
 	MOVD 120(R0), R4
@@ -6379,10 +6646,10 @@ loop16:
 	WORD $0x4e70d5ce // fadd v14.2d, v14.2d, v16.2d
 	WORD $0x4e71d5ef // fadd v15.2d, v15.2d, v17.2d
 
-endif17:
+endif18:
 	MOVD 136(R0), R2
 	CMP $0, R2
-	BLE endif18
+	BLE endif19
 	ADD $152, R0, R2
 	VLD1R (R2), [V16.D2]
 	ADD $160, R0, R2
@@ -6420,7 +6687,7 @@ endif17:
 	WORD $0x4e6ff610 // fmax v16.2d, v16.2d, v15.2d
 	WORD $0x4ef0f62f // fmin v15.2d, v17.2d, v16.2d
 
-endif18:
+endif19:
 	MOVD 72(R0), R2
 	MUL R1, R2, R3
 	MOVD 64(R0), R4
@@ -6452,16 +6719,16 @@ endif18:
 	ADD $8, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BLE loop10
+	BLE loop11
 
-endif11:
+endif12:
 	ADD $4, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BGT endif20
+	BGT endif21
 	PCALIGN $16
 
-loop19:
+loop20:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -6472,10 +6739,10 @@ loop19:
 	VMOVI $0, V7.B16
 	MOVD 96(R0), R2
 	CMP $0, R2
-	BEQ endif21
+	BEQ endif22
 	MOVD 112(R0), R2
 	CMP $0, R2
-	BNE endif23
+	BNE endif24
 	MOVD 104(R0), R2
 	MUL R1, R2, R3
 	MOVD 96(R0), R4
@@ -6491,9 +6758,9 @@ loop19:
 	ADD R2, R4, R4
 	VLD1R (R4), [V6.D2]
 	VMOV V6.B16, V7.B16
-	B endif22
+	B endif23
 
-endif23:
+endif24:
 	MOVD 104(R0), R2
 	MUL R1, R2, R3
 	MOVD 96(R0), R4
@@ -6510,15 +6777,15 @@ endif23:
 	FMOVQ 0(R4), F6
 	FMOVQ 16(R4), F7
 
-endif22:
+endif23:
 
-endif21:
+endif22:
 	MOVD 32(R0), R2
 	MOVD $0, R3
 	MOVD $3, R4
 	MUL R4, R2, R4
 
-loop24:
+loop25:
 	LSL $4, R3, R5
 	MOVD 80(R0), R6
 	ADD R6, R5, R6
@@ -6535,7 +6802,7 @@ loop24:
 	MOVD 8(R0), R9
 	PCALIGN $16
 
-loop25:
+loop26:
 	FMOVQ 0(R6), F8
 	FMOVQ 16(R6), F9
 	FMOVD 0(R5), F10
@@ -6557,14 +6824,14 @@ loop25:
 	ADD R8, R6, R6
 	ADD $-1, R9, R9
 	CMP $0, R9
-	BGT loop25
+	BGT loop26
 	ADD $1, R3, R3
 	MOVD 88(R0), R5
 	CMP R5, R3
-	BLT loop24
+	BLT loop25
 	MOVD 120(R0), R2
 	CMP $0, R2
-	BEQ endif26
+	BEQ endif27
 	MOVD 128(R0), R2
 	MUL R1, R2, R3
 	MOVD 120(R0), R4
@@ -6589,10 +6856,10 @@ loop25:
 	WORD $0x4e68d4c6 // fadd v6.2d, v6.2d, v8.2d
 	WORD $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
 
-endif26:
+endif27:
 	MOVD 136(R0), R2
 	CMP $0, R2
-	BLE endif27
+	BLE endif28
 	ADD $152, R0, R2
 	VLD1R (R2), [V8.D2]
 	ADD $160, R0, R2
@@ -6614,7 +6881,7 @@ endif26:
 	WORD $0x4e67f508 // fmax v8.2d, v8.2d, v7.2d
 	WORD $0x4ee8f527 // fmin v7.2d, v9.2d, v8.2d
 
-endif27:
+endif28:
 	MOVD 72(R0), R2
 	MUL R1, R2, R3
 	MOVD 64(R0), R4
@@ -6634,26 +6901,26 @@ endif27:
 	ADD $4, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BLE loop19
+	BLE loop20
 
-endif20:
+endif21:
 	ADD $2, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BGT endif29
+	BGT endif30
 	PCALIGN $16
 
-loop28:
+loop29:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD 96(R0), R2
 	CMP $0, R2
-	BEQ endif30
+	BEQ endif31
 	MOVD 112(R0), R2
 	CMP $0, R2
-	BNE endif32
+	BNE endif33
 	MOVD 104(R0), R2
 	MUL R1, R2, R3
 	MOVD 96(R0), R4
@@ -6663,9 +6930,9 @@ loop28:
 	ADD R2, R4, R4
 	VLD1R (R4), [V2.D2]
 	VMOV V2.B16, V3.B16
-	B endif31
+	B endif32
 
-endif32:
+endif33:
 	MOVD 104(R0), R2
 	MUL R1, R2, R3
 	MOVD 96(R0), R4
@@ -6676,13 +6943,13 @@ endif32:
 	FMOVQ 0(R4), F2
 	FMOVQ 16(R4), F3
 
-endif31:
+endif32:
 
-endif30:
+endif31:
 	MOVD 32(R0), R2
 	MOVD $0, R3
 
-loop33:
+loop34:
 	LSL $4, R3, R4
 	MOVD 80(R0), R5
 	ADD R5, R4, R5
@@ -6699,7 +6966,7 @@ loop33:
 	MOVD 8(R0), R8
 	PCALIGN $16
 
-loop34:
+loop35:
 	FMOVQ 0(R5), F4
 	FMOVQ 16(R5), F5
 	FMOVD 0(R4), F6
@@ -6713,14 +6980,14 @@ loop34:
 	ADD R7, R5, R5
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BGT loop34
+	BGT loop35
 	ADD $1, R3, R3
 	MOVD 88(R0), R4
 	CMP R4, R3
-	BLT loop33
+	BLT loop34
 	MOVD 120(R0), R2
 	CMP $0, R2
-	BEQ endif35
+	BEQ endif36
 	MOVD 128(R0), R2
 	MUL R1, R2, R3
 	MOVD 120(R0), R4
@@ -6735,10 +7002,10 @@ loop34:
 	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
 	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
 
-endif35:
+endif36:
 	MOVD 136(R0), R2
 	CMP $0, R2
-	BLE endif36
+	BLE endif37
 	ADD $152, R0, R2
 	VLD1R (R2), [V4.D2]
 	ADD $160, R0, R2
@@ -6752,7 +7019,7 @@ endif35:
 	WORD $0x4e63f484 // fmax v4.2d, v4.2d, v3.2d
 	WORD $0x4ee4f4a3 // fmin v3.2d, v5.2d, v4.2d
 
-endif36:
+endif37:
 	MOVD 72(R0), R2
 	MUL R1, R2, R3
 	MOVD 64(R0), R4
@@ -6766,33 +7033,33 @@ endif36:
 	ADD $2, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BLE loop28
+	BLE loop29
 
-endif29:
+endif30:
 	ADD $1, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BGT endif38
+	BGT endif39
 	PCALIGN $16
 
-loop37:
+loop38:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	MOVD 96(R0), R2
 	CMP $0, R2
-	BEQ endif39
+	BEQ endif40
 	MOVD 112(R0), R2
 	CMP $0, R2
-	BNE endif41
+	BNE endif42
 	MOVD 104(R0), R2
 	MUL R1, R2, R2
 	MOVD 96(R0), R3
 	ADD R3, R2, R3
 	VLD1R (R3), [V0.D2]
 	VMOV V0.B16, V1.B16
-	B endif40
+	B endif41
 
-endif41:
+endif42:
 	MOVD 104(R0), R2
 	MUL R1, R2, R2
 	MOVD 96(R0), R3
@@ -6800,13 +7067,13 @@ endif41:
 	FMOVQ 0(R3), F0
 	FMOVQ 16(R3), F1
 
-endif40:
+endif41:
 
-endif39:
+endif40:
 	MOVD 32(R0), R2
 	MOVD $0, R3
 
-loop42:
+loop43:
 	LSL $4, R3, R4
 	MOVD 80(R0), R5
 	ADD R5, R4, R5
@@ -6823,7 +7090,7 @@ loop42:
 	MOVD 8(R0), R8
 	PCALIGN $16
 
-loop43:
+loop44:
 	FMOVQ 0(R5), F2
 	FMOVQ 16(R5), F3
 	FMOVD 0(R4), F4
@@ -6833,14 +7100,14 @@ loop43:
 	ADD R7, R5, R5
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BGT loop43
+	BGT loop44
 	ADD $1, R3, R3
 	MOVD 88(R0), R4
 	CMP R4, R3
-	BLT loop42
+	BLT loop43
 	MOVD 120(R0), R2
 	CMP $0, R2
-	BEQ endif44
+	BEQ endif45
 	MOVD 128(R0), R2
 	MUL R1, R2, R2
 	MOVD 120(R0), R3
@@ -6850,10 +7117,10 @@ loop43:
 	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
 	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
 
-endif44:
+endif45:
 	MOVD 136(R0), R2
 	CMP $0, R2
-	BLE endif45
+	BLE endif46
 	ADD $152, R0, R2
 	VLD1R (R2), [V2.D2]
 	ADD $160, R0, R2
@@ -6863,7 +7130,7 @@ endif44:
 	WORD $0x4e61f442 // fmax v2.2d, v2.2d, v1.2d
 	WORD $0x4ee2f461 // fmin v1.2d, v3.2d, v2.2d
 
-endif45:
+endif46:
 	MOVD 72(R0), R2
 	MUL R1, R2, R2
 	MOVD 64(R0), R3
@@ -6874,23 +7141,76 @@ endif45:
 	ADD $1, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BLE loop37
+	BLE loop38
 
-endif38:
+endif39:
+	MOVD 168(R0), R1
+	SUB $1, R1, R2
+	MOVD R2, 168(R0)
+	MOVD $0, R1
+	CMP $0, R2
+	BLT endif47
+	MOVD 24(R0), R2
+	CMP $0, R2
+	BEQ endif48
+	MOVD 176(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 24(R0)
+
+endif48:
+	MOVD 48(R0), R2
+	CMP $0, R2
+	BEQ endif49
+	MOVD 184(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 48(R0)
+
+endif49:
+	MOVD 64(R0), R2
+	CMP $0, R2
+	BEQ endif50
+	MOVD 192(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 64(R0)
+
+endif50:
+	MOVD 96(R0), R2
+	CMP $0, R2
+	BEQ endif51
+	MOVD 200(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 96(R0)
+
+endif51:
+	MOVD 120(R0), R2
+	CMP $0, R2
+	BEQ endif52
+	MOVD 208(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 120(R0)
+
+endif52:
+
+endif47:
+	MOVD 168(R0), R2
+	CMP $0, R2
+	BGE loop1
 	RET
 
 // func tileFloat64By4NEON(a *TileArgs)
 TEXT ·tileFloat64By4NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
 	MOVD $0, R1
-	MOVD 168(R0), R2
+	MOVD 216(R0), R2
+
+loop1:
 	ADD $6, R1, R3
 	MOVD 0(R0), R4
 	CMP R4, R3
-	BGT endif2
+	BGT endif3
 	PCALIGN $16
 
-loop1:
+loop2:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -6917,10 +7237,10 @@ loop1:
 	VMOVI $0, V23.B16
 	MOVD 96(R0), R3
 	CMP $0, R3
-	BEQ endif3
+	BEQ endif4
 	MOVD 112(R0), R3
 	CMP $0, R3
-	BNE endif5
+	BNE endif6
 	MOVD 104(R0), R3
 	MUL R1, R3, R4
 	MOVD 96(R0), R5
@@ -6954,9 +7274,9 @@ loop1:
 	VMOV V20.B16, V21.B16
 	VMOV V20.B16, V22.B16
 	VMOV V20.B16, V23.B16
-	B endif4
+	B endif5
 
-endif5:
+endif6:
 	MOVD 104(R0), R3
 	MUL R1, R3, R4
 	MOVD 96(R0), R5
@@ -6991,9 +7311,9 @@ endif5:
 	FMOVQ 32(R5), F22
 	FMOVQ 48(R5), F23
 
-endif4:
+endif5:
 
-endif3:
+endif4:
 	MOVD 32(R0), R3
 	MOVD $0, R4
 	MOVD $3, R5
@@ -7001,7 +7321,7 @@ endif3:
 	MOVD $5, R6
 	MUL R6, R3, R6
 
-loop6:
+loop7:
 	LSL $4, R4, R7
 	MOVD 80(R0), R8
 	ADD R8, R7, R8
@@ -7018,7 +7338,7 @@ loop6:
 	MOVD 8(R0), R11
 	PCALIGN $16
 
-loop7:
+loop8:
 	FMOVQ 0(R8), F24
 	FMOVQ 16(R8), F25
 	FMOVQ 32(R8), F26
@@ -7059,20 +7379,20 @@ loop7:
 	WORD $0x4fdc1356 // fmla v22.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc1377 // fmla v23.2d, v27.2d, v28.d[0]
 	PRFM (R2), PLDL2KEEP
-	MOVD 176(R0), R12
+	MOVD 224(R0), R12
 	ADD R12, R2, R2
 	ADD R9, R7, R7
 	ADD R10, R8, R8
 	ADD $-1, R11, R11
 	CMP $0, R11
-	BGT loop7
+	BGT loop8
 	ADD $1, R4, R4
 	MOVD 88(R0), R7
 	CMP R7, R4
-	BLT loop6
+	BLT loop7
 	MOVD 120(R0), R3
 	CMP $0, R3
-	BEQ endif8
+	BEQ endif9
 	MOVD 128(R0), R3
 	MUL R1, R3, R4
 	MOVD 120(R0), R5
@@ -7131,10 +7451,10 @@ loop7:
 	WORD $0x4e7ad6d6 // fadd v22.2d, v22.2d, v26.2d
 	WORD $0x4e7bd6f7 // fadd v23.2d, v23.2d, v27.2d
 
-endif8:
+endif9:
 	MOVD 136(R0), R3
 	CMP $0, R3
-	BLE endif9
+	BLE endif10
 	ADD $152, R0, R3
 	VLD1R (R3), [V24.D2]
 	ADD $160, R0, R3
@@ -7188,7 +7508,7 @@ endif8:
 	WORD $0x4e77f718 // fmax v24.2d, v24.2d, v23.2d
 	WORD $0x4ef8f737 // fmin v23.2d, v25.2d, v24.2d
 
-endif9:
+endif10:
 	MOVD 72(R0), R3
 	MUL R1, R3, R4
 	MOVD 64(R0), R5
@@ -7226,16 +7546,16 @@ endif9:
 	ADD $6, R1, R3
 	MOVD 0(R0), R4
 	CMP R4, R3
-	BLE loop1
+	BLE loop2
 
-endif2:
+endif3:
 	ADD $4, R1, R3
 	MOVD 0(R0), R4
 	CMP R4, R3
-	BGT endif11
+	BGT endif12
 	PCALIGN $16
 
-loop10:
+loop11:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -7254,10 +7574,10 @@ loop10:
 	VMOVI $0, V15.B16
 	MOVD 96(R0), R3
 	CMP $0, R3
-	BEQ endif12
+	BEQ endif13
 	MOVD 112(R0), R3
 	CMP $0, R3
-	BNE endif14
+	BNE endif15
 	MOVD 104(R0), R3
 	MUL R1, R3, R4
 	MOVD 96(R0), R5
@@ -7281,9 +7601,9 @@ loop10:
 	VMOV V12.B16, V13.B16
 	VMOV V12.B16, V14.B16
 	VMOV V12.B16, V15.B16
-	B endif13
+	B endif14
 
-endif14:
+endif15:
 	MOVD 104(R0), R3
 	MUL R1, R3, R4
 	MOVD 96(R0), R5
@@ -7308,15 +7628,15 @@ endif14:
 	FMOVQ 32(R5), F14
 	FMOVQ 48(R5), F15
 
-endif13:
+endif14:
 
-endif12:
+endif13:
 	MOVD 32(R0), R3
 	MOVD $0, R4
 	MOVD $3, R5
 	MUL R5, R3, R5
 
-loop15:
+loop16:
 	LSL $4, R4, R6
 	MOVD 80(R0), R7
 	ADD R7, R6, R7
@@ -7333,7 +7653,7 @@ loop15:
 	MOVD 8(R0), R10
 	PCALIGN $16
 
-loop16:
+loop17:
 	FMOVQ 0(R7), F16
 	FMOVQ 16(R7), F17
 	FMOVQ 32(R7), F18
@@ -7362,20 +7682,20 @@ loop16:
 	WORD $0x4fd4124e // fmla v14.2d, v18.2d, v20.d[0]
 	WORD $0x4fd4126f // fmla v15.2d, v19.2d, v20.d[0]
 	PRFM (R2), PLDL2KEEP
-	MOVD 176(R0), R11
+	MOVD 224(R0), R11
 	ADD R11, R2, R2
 	ADD R8, R6, R6
 	ADD R9, R7, R7
 	ADD $-1, R10, R10
 	CMP $0, R10
-	BGT loop16
+	BGT loop17
 	ADD $1, R4, R4
 	MOVD 88(R0), R6
 	CMP R6, R4
-	BLT loop15
+	BLT loop16
 	MOVD 120(R0), R3
 	CMP $0, R3
-	BEQ endif17
+	BEQ endif18
 	MOVD 128(R0), R3
 	MUL R1, R3, R4
 	MOVD 120(R0), R5
@@ -7416,10 +7736,10 @@ loop16:
 	WORD $0x4e72d5ce // fadd v14.2d, v14.2d, v18.2d
 	WORD $0x4e73d5ef // fadd v15.2d, v15.2d, v19.2d
 
-endif17:
+endif18:
 	MOVD 136(R0), R3
 	CMP $0, R3
-	BLE endif18
+	BLE endif19
 	ADD $152, R0, R3
 	VLD1R (R3), [V16.D2]
 	ADD $160, R0, R3
@@ -7457,7 +7777,7 @@ endif17:
 	WORD $0x4e6ff610 // fmax v16.2d, v16.2d, v15.2d
 	WORD $0x4ef0f62f // fmin v15.2d, v17.2d, v16.2d
 
-endif18:
+endif19:
 	MOVD 72(R0), R3
 	MUL R1, R3, R4
 	MOVD 64(R0), R5
@@ -7485,16 +7805,16 @@ endif18:
 	ADD $4, R1, R3
 	MOVD 0(R0), R4
 	CMP R4, R3
-	BLE loop10
+	BLE loop11
 
-endif11:
+endif12:
 	ADD $2, R1, R3
 	MOVD 0(R0), R4
 	CMP R4, R3
-	BGT endif20
+	BGT endif21
 	PCALIGN $16
 
-loop19:
+loop20:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -7505,10 +7825,10 @@ loop19:
 	VMOVI $0, V7.B16
 	MOVD 96(R0), R3
 	CMP $0, R3
-	BEQ endif21
+	BEQ endif22
 	MOVD 112(R0), R3
 	CMP $0, R3
-	BNE endif23
+	BNE endif24
 	MOVD 104(R0), R3
 	MUL R1, R3, R4
 	MOVD 96(R0), R5
@@ -7522,9 +7842,9 @@ loop19:
 	VMOV V4.B16, V5.B16
 	VMOV V4.B16, V6.B16
 	VMOV V4.B16, V7.B16
-	B endif22
+	B endif23
 
-endif23:
+endif24:
 	MOVD 104(R0), R3
 	MUL R1, R3, R4
 	MOVD 96(R0), R5
@@ -7539,13 +7859,13 @@ endif23:
 	FMOVQ 32(R5), F6
 	FMOVQ 48(R5), F7
 
-endif22:
+endif23:
 
-endif21:
+endif22:
 	MOVD 32(R0), R3
 	MOVD $0, R4
 
-loop24:
+loop25:
 	LSL $4, R4, R5
 	MOVD 80(R0), R6
 	ADD R6, R5, R6
@@ -7562,7 +7882,7 @@ loop24:
 	MOVD 8(R0), R9
 	PCALIGN $16
 
-loop25:
+loop26:
 	FMOVQ 0(R6), F8
 	FMOVQ 16(R6), F9
 	FMOVQ 32(R6), F10
@@ -7579,20 +7899,20 @@ loop25:
 	WORD $0x4fcc1146 // fmla v6.2d, v10.2d, v12.d[0]
 	WORD $0x4fcc1167 // fmla v7.2d, v11.2d, v12.d[0]
 	PRFM (R2), PLDL2KEEP
-	MOVD 176(R0), R10
+	MOVD 224(R0), R10
 	ADD R10, R2, R2
 	ADD R7, R5, R5
 	ADD R8, R6, R6
 	ADD $-1, R9, R9
 	CMP $0, R9
-	BGT loop25
+	BGT loop26
 	ADD $1, R4, R4
 	MOVD 88(R0), R5
 	CMP R5, R4
-	BLT loop24
+	BLT loop25
 	MOVD 120(R0), R3
 	CMP $0, R3
-	BEQ endif26
+	BEQ endif27
 	MOVD 128(R0), R3
 	MUL R1, R3, R4
 	MOVD 120(R0), R5
@@ -7615,10 +7935,10 @@ loop25:
 	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
 	WORD $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
 
-endif26:
+endif27:
 	MOVD 136(R0), R3
 	CMP $0, R3
-	BLE endif27
+	BLE endif28
 	ADD $152, R0, R3
 	VLD1R (R3), [V8.D2]
 	ADD $160, R0, R3
@@ -7640,7 +7960,7 @@ endif26:
 	WORD $0x4e67f508 // fmax v8.2d, v8.2d, v7.2d
 	WORD $0x4ee8f527 // fmin v7.2d, v9.2d, v8.2d
 
-endif27:
+endif28:
 	MOVD 72(R0), R3
 	MUL R1, R3, R4
 	MOVD 64(R0), R5
@@ -7658,26 +7978,26 @@ endif27:
 	ADD $2, R1, R3
 	MOVD 0(R0), R4
 	CMP R4, R3
-	BLE loop19
+	BLE loop20
 
-endif20:
+endif21:
 	ADD $1, R1, R3
 	MOVD 0(R0), R4
 	CMP R4, R3
-	BGT endif29
+	BGT endif30
 	PCALIGN $16
 
-loop28:
+loop29:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD 96(R0), R3
 	CMP $0, R3
-	BEQ endif30
+	BEQ endif31
 	MOVD 112(R0), R3
 	CMP $0, R3
-	BNE endif32
+	BNE endif33
 	MOVD 104(R0), R3
 	MUL R1, R3, R3
 	MOVD 96(R0), R4
@@ -7686,9 +8006,9 @@ loop28:
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
-	B endif31
+	B endif32
 
-endif32:
+endif33:
 	MOVD 104(R0), R3
 	MUL R1, R3, R3
 	MOVD 96(R0), R4
@@ -7698,13 +8018,13 @@ endif32:
 	FMOVQ 32(R4), F2
 	FMOVQ 48(R4), F3
 
-endif31:
+endif32:
 
-endif30:
+endif31:
 	MOVD 32(R0), R3
 	MOVD $0, R4
 
-loop33:
+loop34:
 	LSL $4, R4, R5
 	MOVD 80(R0), R6
 	ADD R6, R5, R6
@@ -7721,7 +8041,7 @@ loop33:
 	MOVD 8(R0), R9
 	PCALIGN $16
 
-loop34:
+loop35:
 	FMOVQ 0(R6), F4
 	FMOVQ 16(R6), F5
 	FMOVQ 32(R6), F6
@@ -7732,20 +8052,20 @@ loop34:
 	WORD $0x4fc810c2 // fmla v2.2d, v6.2d, v8.d[0]
 	WORD $0x4fc810e3 // fmla v3.2d, v7.2d, v8.d[0]
 	PRFM (R2), PLDL2KEEP
-	MOVD 176(R0), R10
+	MOVD 224(R0), R10
 	ADD R10, R2, R2
 	ADD R7, R5, R5
 	ADD R8, R6, R6
 	ADD $-1, R9, R9
 	CMP $0, R9
-	BGT loop34
+	BGT loop35
 	ADD $1, R4, R4
 	MOVD 88(R0), R5
 	CMP R5, R4
-	BLT loop33
+	BLT loop34
 	MOVD 120(R0), R3
 	CMP $0, R3
-	BEQ endif35
+	BEQ endif36
 	MOVD 128(R0), R3
 	MUL R1, R3, R3
 	MOVD 120(R0), R4
@@ -7759,10 +8079,10 @@ loop34:
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
 	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
 
-endif35:
+endif36:
 	MOVD 136(R0), R3
 	CMP $0, R3
-	BLE endif36
+	BLE endif37
 	ADD $152, R0, R3
 	VLD1R (R3), [V4.D2]
 	ADD $160, R0, R3
@@ -7776,7 +8096,7 @@ endif35:
 	WORD $0x4e63f484 // fmax v4.2d, v4.2d, v3.2d
 	WORD $0x4ee4f4a3 // fmin v3.2d, v5.2d, v4.2d
 
-endif36:
+endif37:
 	MOVD 72(R0), R3
 	MUL R1, R3, R3
 	MOVD 64(R0), R4
@@ -7789,9 +8109,60 @@ endif36:
 	ADD $1, R1, R3
 	MOVD 0(R0), R4
 	CMP R4, R3
-	BLE loop28
+	BLE loop29
 
-endif29:
+endif30:
+	MOVD 168(R0), R1
+	SUB $1, R1, R3
+	MOVD R3, 168(R0)
+	MOVD $0, R1
+	CMP $0, R3
+	BLT endif38
+	MOVD 24(R0), R3
+	CMP $0, R3
+	BEQ endif39
+	MOVD 176(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 24(R0)
+
+endif39:
+	MOVD 48(R0), R3
+	CMP $0, R3
+	BEQ endif40
+	MOVD 184(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 48(R0)
+
+endif40:
+	MOVD 64(R0), R3
+	CMP $0, R3
+	BEQ endif41
+	MOVD 192(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 64(R0)
+
+endif41:
+	MOVD 96(R0), R3
+	CMP $0, R3
+	BEQ endif42
+	MOVD 200(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 96(R0)
+
+endif42:
+	MOVD 120(R0), R3
+	CMP $0, R3
+	BEQ endif43
+	MOVD 208(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 120(R0)
+
+endif43:
+
+endif38:
+	MOVD 168(R0), R3
+	CMP $0, R3
+	BGE loop1
 	RET
 
 // func tileFloat64PartNEON(a *TileArgs)
@@ -7799,13 +8170,15 @@ TEXT ·tileFloat64PartNEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 16(R0), R2
+
+loop1:
 	ADD $12, R1, R3
 	MOVD 0(R0), R4
 	CMP R4, R3
-	BGT endif2
+	BGT endif3
 	PCALIGN $16
 
-loop1:
+loop2:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -7820,10 +8193,10 @@ loop1:
 	VMOVI $0, V11.B16
 	MOVD 96(R0), R3
 	CMP $0, R3
-	BEQ endif3
+	BEQ endif4
 	MOVD 112(R0), R3
 	CMP $0, R3
-	BNE endif5
+	BNE endif6
 	MOVD 104(R0), R3
 	MUL R1, R3, R4
 	MOVD 96(R0), R5
@@ -7851,9 +8224,9 @@ loop1:
 	VLD1R (R5), [V10.D2]
 	ADD R3, R5, R5
 	VLD1R (R5), [V11.D2]
-	B endif4
+	B endif5
 
-endif5:
+endif6:
 	MOVD 104(R0), R3
 	MUL R1, R3, R4
 	MOVD 96(R0), R5
@@ -7862,137 +8235,137 @@ endif5:
 	LSL $3, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece6
+	BEQ piece7
 	SUB $8, R4, R4
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R4), V0.D[0]
 
-piece6:
+piece7:
 	ADD R3, R5, R5
 	VMOVI $0, V1.B16
 	LSL $3, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece7
+	BEQ piece8
 	SUB $8, R4, R4
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R4), V1.D[0]
 
-piece7:
+piece8:
 	ADD R3, R5, R5
 	VMOVI $0, V2.B16
 	LSL $3, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece8
+	BEQ piece9
 	SUB $8, R4, R4
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R4), V2.D[0]
 
-piece8:
+piece9:
 	ADD R3, R5, R5
 	VMOVI $0, V3.B16
 	LSL $3, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece9
+	BEQ piece10
 	SUB $8, R4, R4
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R4), V3.D[0]
 
-piece9:
+piece10:
 	ADD R3, R5, R5
 	VMOVI $0, V4.B16
 	LSL $3, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece10
+	BEQ piece11
 	SUB $8, R4, R4
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R4), V4.D[0]
 
-piece10:
+piece11:
 	ADD R3, R5, R5
 	VMOVI $0, V5.B16
 	LSL $3, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece11
+	BEQ piece12
 	SUB $8, R4, R4
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	VLD1 (R4), V5.D[0]
 
-piece11:
+piece12:
 	ADD R3, R5, R5
 	VMOVI $0, V6.B16
 	LSL $3, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece12
+	BEQ piece13
 	SUB $8, R4, R4
 	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	VLD1 (R4), V6.D[0]
 
-piece12:
+piece13:
 	ADD R3, R5, R5
 	VMOVI $0, V7.B16
 	LSL $3, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece13
+	BEQ piece14
 	SUB $8, R4, R4
 	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
 	VLD1 (R4), V7.D[0]
 
-piece13:
+piece14:
 	ADD R3, R5, R5
 	VMOVI $0, V8.B16
 	LSL $3, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece14
+	BEQ piece15
 	SUB $8, R4, R4
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R4), V8.D[0]
 
-piece14:
+piece15:
 	ADD R3, R5, R5
 	VMOVI $0, V9.B16
 	LSL $3, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece15
+	BEQ piece16
 	SUB $8, R4, R4
 	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
 	VLD1 (R4), V9.D[0]
 
-piece15:
+piece16:
 	ADD R3, R5, R5
 	VMOVI $0, V10.B16
 	LSL $3, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece16
+	BEQ piece17
 	SUB $8, R4, R4
 	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
 	VLD1 (R4), V10.D[0]
 
-piece16:
+piece17:
 	ADD R3, R5, R5
 	VMOVI $0, V11.B16
 	LSL $3, R2, R3
 	ADD R5, R3, R5
 	TST $1, R2
-	BEQ piece17
+	BEQ piece18
 	SUB $8, R5, R5
 	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
 	VLD1 (R5), V11.D[0]
 
-piece17:
+piece18:
+
+endif5:
 
 endif4:
-
-endif3:
 	MOVD 32(R0), R3
 	MOVD $0, R4
 	MOVD $3, R5
@@ -8000,7 +8373,7 @@ endif3:
 	MOVD $5, R6
 	MUL R6, R3, R6
 
-loop18:
+loop19:
 	LSL $4, R4, R7
 	MOVD 80(R0), R8
 	ADD R8, R7, R8
@@ -8019,17 +8392,17 @@ loop18:
 	MOVD 8(R0), R12
 	PCALIGN $16
 
-loop19:
+loop20:
 	VMOVI $0, V12.B16
 	LSL $3, R2, R13
 	ADD R8, R13, R13
 	TST $1, R2
-	BEQ piece20
+	BEQ piece21
 	SUB $8, R13, R13
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	VLD1 (R13), V12.D[0]
 
-piece20:
+piece21:
 	FMOVD 0(R7), F13
 	WORD $0x4fcd1180 // fmla v0.2d, v12.2d, v13.d[0]
 	ADD R3<<0, R7, R13
@@ -8069,30 +8442,18 @@ piece20:
 	ADD R11, R8, R8
 	ADD $-1, R12, R12
 	CMP $0, R12
-	BGT loop19
+	BGT loop20
 	ADD $1, R4, R4
 	MOVD 88(R0), R7
 	CMP R7, R4
-	BLT loop18
+	BLT loop19
 	MOVD 120(R0), R3
 	CMP $0, R3
-	BEQ endif21
+	BEQ endif22
 	MOVD 128(R0), R3
 	MUL R1, R3, R4
 	MOVD 120(R0), R5
 	ADD R5, R4, R5
-	VMOVI $0, V12.B16
-	LSL $3, R2, R4
-	ADD R5, R4, R4
-	TST $1, R2
-	BEQ piece22
-	SUB $8, R4, R4
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
-	VLD1 (R4), V12.D[0]
-
-piece22:
-	WORD $0x4e6cd400 // fadd v0.2d, v0.2d, v12.2d
-	ADD R3, R5, R5
 	VMOVI $0, V12.B16
 	LSL $3, R2, R4
 	ADD R5, R4, R4
@@ -8103,7 +8464,7 @@ piece22:
 	VLD1 (R4), V12.D[0]
 
 piece23:
-	WORD $0x4e6cd421 // fadd v1.2d, v1.2d, v12.2d
+	WORD $0x4e6cd400 // fadd v0.2d, v0.2d, v12.2d
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
 	LSL $3, R2, R4
@@ -8115,7 +8476,7 @@ piece23:
 	VLD1 (R4), V12.D[0]
 
 piece24:
-	WORD $0x4e6cd442 // fadd v2.2d, v2.2d, v12.2d
+	WORD $0x4e6cd421 // fadd v1.2d, v1.2d, v12.2d
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
 	LSL $3, R2, R4
@@ -8127,7 +8488,7 @@ piece24:
 	VLD1 (R4), V12.D[0]
 
 piece25:
-	WORD $0x4e6cd463 // fadd v3.2d, v3.2d, v12.2d
+	WORD $0x4e6cd442 // fadd v2.2d, v2.2d, v12.2d
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
 	LSL $3, R2, R4
@@ -8139,7 +8500,7 @@ piece25:
 	VLD1 (R4), V12.D[0]
 
 piece26:
-	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6cd463 // fadd v3.2d, v3.2d, v12.2d
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
 	LSL $3, R2, R4
@@ -8151,7 +8512,7 @@ piece26:
 	VLD1 (R4), V12.D[0]
 
 piece27:
-	WORD $0x4e6cd4a5 // fadd v5.2d, v5.2d, v12.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
 	LSL $3, R2, R4
@@ -8163,7 +8524,7 @@ piece27:
 	VLD1 (R4), V12.D[0]
 
 piece28:
-	WORD $0x4e6cd4c6 // fadd v6.2d, v6.2d, v12.2d
+	WORD $0x4e6cd4a5 // fadd v5.2d, v5.2d, v12.2d
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
 	LSL $3, R2, R4
@@ -8175,7 +8536,7 @@ piece28:
 	VLD1 (R4), V12.D[0]
 
 piece29:
-	WORD $0x4e6cd4e7 // fadd v7.2d, v7.2d, v12.2d
+	WORD $0x4e6cd4c6 // fadd v6.2d, v6.2d, v12.2d
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
 	LSL $3, R2, R4
@@ -8187,7 +8548,7 @@ piece29:
 	VLD1 (R4), V12.D[0]
 
 piece30:
-	WORD $0x4e6cd508 // fadd v8.2d, v8.2d, v12.2d
+	WORD $0x4e6cd4e7 // fadd v7.2d, v7.2d, v12.2d
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
 	LSL $3, R2, R4
@@ -8199,7 +8560,7 @@ piece30:
 	VLD1 (R4), V12.D[0]
 
 piece31:
-	WORD $0x4e6cd529 // fadd v9.2d, v9.2d, v12.2d
+	WORD $0x4e6cd508 // fadd v8.2d, v8.2d, v12.2d
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
 	LSL $3, R2, R4
@@ -8211,24 +8572,36 @@ piece31:
 	VLD1 (R4), V12.D[0]
 
 piece32:
+	WORD $0x4e6cd529 // fadd v9.2d, v9.2d, v12.2d
+	ADD R3, R5, R5
+	VMOVI $0, V12.B16
+	LSL $3, R2, R4
+	ADD R5, R4, R4
+	TST $1, R2
+	BEQ piece33
+	SUB $8, R4, R4
+	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	VLD1 (R4), V12.D[0]
+
+piece33:
 	WORD $0x4e6cd54a // fadd v10.2d, v10.2d, v12.2d
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
 	LSL $3, R2, R3
 	ADD R5, R3, R5
 	TST $1, R2
-	BEQ piece33
+	BEQ piece34
 	SUB $8, R5, R5
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	VLD1 (R5), V12.D[0]
 
-piece33:
+piece34:
 	WORD $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
 
-endif21:
+endif22:
 	MOVD 136(R0), R3
 	CMP $0, R3
-	BLE endif34
+	BLE endif35
 	ADD $152, R0, R3
 	VLD1R (R3), [V12.D2]
 	ADD $160, R0, R3
@@ -8258,96 +8631,96 @@ endif21:
 	WORD $0x4e6bf58c // fmax v12.2d, v12.2d, v11.2d
 	WORD $0x4eecf5ab // fmin v11.2d, v13.2d, v12.2d
 
-endif34:
+endif35:
 	MOVD 72(R0), R3
 	MUL R1, R3, R4
 	MOVD 64(R0), R5
 	ADD R5, R4, R5
 	TST $1, R2
-	BEQ piece35
-	FMOVD F0, 0(R5)
-
-piece35:
-	ADD R3, R5, R5
-	TST $1, R2
 	BEQ piece36
-	FMOVD F1, 0(R5)
+	FMOVD F0, 0(R5)
 
 piece36:
 	ADD R3, R5, R5
 	TST $1, R2
 	BEQ piece37
-	FMOVD F2, 0(R5)
+	FMOVD F1, 0(R5)
 
 piece37:
 	ADD R3, R5, R5
 	TST $1, R2
 	BEQ piece38
-	FMOVD F3, 0(R5)
+	FMOVD F2, 0(R5)
 
 piece38:
 	ADD R3, R5, R5
 	TST $1, R2
 	BEQ piece39
-	FMOVD F4, 0(R5)
+	FMOVD F3, 0(R5)
 
 piece39:
 	ADD R3, R5, R5
 	TST $1, R2
 	BEQ piece40
-	FMOVD F5, 0(R5)
+	FMOVD F4, 0(R5)
 
 piece40:
 	ADD R3, R5, R5
 	TST $1, R2
 	BEQ piece41
-	FMOVD F6, 0(R5)
+	FMOVD F5, 0(R5)
 
 piece41:
 	ADD R3, R5, R5
 	TST $1, R2
 	BEQ piece42
-	FMOVD F7, 0(R5)
+	FMOVD F6, 0(R5)
 
 piece42:
 	ADD R3, R5, R5
 	TST $1, R2
 	BEQ piece43
-	FMOVD F8, 0(R5)
+	FMOVD F7, 0(R5)
 
 piece43:
 	ADD R3, R5, R5
 	TST $1, R2
 	BEQ piece44
-	FMOVD F9, 0(R5)
+	FMOVD F8, 0(R5)
 
 piece44:
 	ADD R3, R5, R5
 	TST $1, R2
 	BEQ piece45
-	FMOVD F10, 0(R5)
+	FMOVD F9, 0(R5)
 
 piece45:
 	ADD R3, R5, R5
 	TST $1, R2
 	BEQ piece46
-	FMOVD F11, 0(R5)
+	FMOVD F10, 0(R5)
 
 piece46:
+	ADD R3, R5, R5
+	TST $1, R2
+	BEQ piece47
+	FMOVD F11, 0(R5)
+
+piece47:
 	ADD $12, R1, R1
 	ADD $12, R1, R3
 	MOVD 0(R0), R4
 	CMP R4, R3
-	BLE loop1
+	BLE loop2
 
-endif2:
+endif3:
 	ADD $8, R1, R3
 	MOVD 0(R0), R4
 	CMP R4, R3
-	BGT endif48
+	BGT endif49
 	PCALIGN $16
 
-loop47:
+loop48:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -8358,10 +8731,10 @@ loop47:
 	VMOVI $0, V7.B16
 	MOVD 96(R0), R3
 	CMP $0, R3
-	BEQ endif49
+	BEQ endif50
 	MOVD 112(R0), R3
 	CMP $0, R3
-	BNE endif51
+	BNE endif52
 	MOVD 104(R0), R3
 	MUL R1, R3, R4
 	MOVD 96(R0), R5
@@ -8381,9 +8754,9 @@ loop47:
 	VLD1R (R5), [V6.D2]
 	ADD R3, R5, R5
 	VLD1R (R5), [V7.D2]
-	B endif50
+	B endif51
 
-endif51:
+endif52:
 	MOVD 104(R0), R3
 	MUL R1, R3, R4
 	MOVD 96(R0), R5
@@ -8392,93 +8765,93 @@ endif51:
 	LSL $3, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece52
+	BEQ piece53
 	SUB $8, R4, R4
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R4), V0.D[0]
 
-piece52:
+piece53:
 	ADD R3, R5, R5
 	VMOVI $0, V1.B16
 	LSL $3, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece53
+	BEQ piece54
 	SUB $8, R4, R4
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R4), V1.D[0]
 
-piece53:
+piece54:
 	ADD R3, R5, R5
 	VMOVI $0, V2.B16
 	LSL $3, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece54
+	BEQ piece55
 	SUB $8, R4, R4
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R4), V2.D[0]
 
-piece54:
+piece55:
 	ADD R3, R5, R5
 	VMOVI $0, V3.B16
 	LSL $3, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece55
+	BEQ piece56
 	SUB $8, R4, R4
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R4), V3.D[0]
 
-piece55:
+piece56:
 	ADD R3, R5, R5
 	VMOVI $0, V4.B16
 	LSL $3, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece56
+	BEQ piece57
 	SUB $8, R4, R4
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R4), V4.D[0]
 
-piece56:
+piece57:
 	ADD R3, R5, R5
 	VMOVI $0, V5.B16
 	LSL $3, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece57
+	BEQ piece58
 	SUB $8, R4, R4
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	VLD1 (R4), V5.D[0]
 
-piece57:
+piece58:
 	ADD R3, R5, R5
 	VMOVI $0, V6.B16
 	LSL $3, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece58
+	BEQ piece59
 	SUB $8, R4, R4
 	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	VLD1 (R4), V6.D[0]
 
-piece58:
+piece59:
 	ADD R3, R5, R5
 	VMOVI $0, V7.B16
 	LSL $3, R2, R3
 	ADD R5, R3, R5
 	TST $1, R2
-	BEQ piece59
+	BEQ piece60
 	SUB $8, R5, R5
 	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
 	VLD1 (R5), V7.D[0]
 
-piece59:
+piece60:
+
+endif51:
 
 endif50:
-
-endif49:
 	MOVD 32(R0), R3
 	MOVD $0, R4
 	MOVD $3, R5
@@ -8486,7 +8859,7 @@ endif49:
 	MOVD $5, R6
 	MUL R6, R3, R6
 
-loop60:
+loop61:
 	LSL $4, R4, R7
 	MOVD 80(R0), R8
 	ADD R8, R7, R8
@@ -8505,17 +8878,17 @@ loop60:
 	MOVD 8(R0), R12
 	PCALIGN $16
 
-loop61:
+loop62:
 	VMOVI $0, V8.B16
 	LSL $3, R2, R13
 	ADD R8, R13, R13
 	TST $1, R2
-	BEQ piece62
+	BEQ piece63
 	SUB $8, R13, R13
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R13), V8.D[0]
 
-piece62:
+piece63:
 	FMOVD 0(R7), F9
 	WORD $0x4fc91100 // fmla v0.2d, v8.2d, v9.d[0]
 	ADD R3<<0, R7, R13
@@ -8543,30 +8916,18 @@ piece62:
 	ADD R11, R8, R8
 	ADD $-1, R12, R12
 	CMP $0, R12
-	BGT loop61
+	BGT loop62
 	ADD $1, R4, R4
 	MOVD 88(R0), R7
 	CMP R7, R4
-	BLT loop60
+	BLT loop61
 	MOVD 120(R0), R3
 	CMP $0, R3
-	BEQ endif63
+	BEQ endif64
 	MOVD 128(R0), R3
 	MUL R1, R3, R4
 	MOVD 120(R0), R5
 	ADD R5, R4, R5
-	VMOVI $0, V8.B16
-	LSL $3, R2, R4
-	ADD R5, R4, R4
-	TST $1, R2
-	BEQ piece64
-	SUB $8, R4, R4
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R4), V8.D[0]
-
-piece64:
-	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
-	ADD R3, R5, R5
 	VMOVI $0, V8.B16
 	LSL $3, R2, R4
 	ADD R5, R4, R4
@@ -8577,7 +8938,7 @@ piece64:
 	VLD1 (R4), V8.D[0]
 
 piece65:
-	WORD $0x4e68d421 // fadd v1.2d, v1.2d, v8.2d
+	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
 	ADD R3, R5, R5
 	VMOVI $0, V8.B16
 	LSL $3, R2, R4
@@ -8589,7 +8950,7 @@ piece65:
 	VLD1 (R4), V8.D[0]
 
 piece66:
-	WORD $0x4e68d442 // fadd v2.2d, v2.2d, v8.2d
+	WORD $0x4e68d421 // fadd v1.2d, v1.2d, v8.2d
 	ADD R3, R5, R5
 	VMOVI $0, V8.B16
 	LSL $3, R2, R4
@@ -8601,7 +8962,7 @@ piece66:
 	VLD1 (R4), V8.D[0]
 
 piece67:
-	WORD $0x4e68d463 // fadd v3.2d, v3.2d, v8.2d
+	WORD $0x4e68d442 // fadd v2.2d, v2.2d, v8.2d
 	ADD R3, R5, R5
 	VMOVI $0, V8.B16
 	LSL $3, R2, R4
@@ -8613,7 +8974,7 @@ piece67:
 	VLD1 (R4), V8.D[0]
 
 piece68:
-	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e68d463 // fadd v3.2d, v3.2d, v8.2d
 	ADD R3, R5, R5
 	VMOVI $0, V8.B16
 	LSL $3, R2, R4
@@ -8625,7 +8986,7 @@ piece68:
 	VLD1 (R4), V8.D[0]
 
 piece69:
-	WORD $0x4e68d4a5 // fadd v5.2d, v5.2d, v8.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
 	ADD R3, R5, R5
 	VMOVI $0, V8.B16
 	LSL $3, R2, R4
@@ -8637,24 +8998,36 @@ piece69:
 	VLD1 (R4), V8.D[0]
 
 piece70:
+	WORD $0x4e68d4a5 // fadd v5.2d, v5.2d, v8.2d
+	ADD R3, R5, R5
+	VMOVI $0, V8.B16
+	LSL $3, R2, R4
+	ADD R5, R4, R4
+	TST $1, R2
+	BEQ piece71
+	SUB $8, R4, R4
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R4), V8.D[0]
+
+piece71:
 	WORD $0x4e68d4c6 // fadd v6.2d, v6.2d, v8.2d
 	ADD R3, R5, R5
 	VMOVI $0, V8.B16
 	LSL $3, R2, R3
 	ADD R5, R3, R5
 	TST $1, R2
-	BEQ piece71
+	BEQ piece72
 	SUB $8, R5, R5
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R5), V8.D[0]
 
-piece71:
+piece72:
 	WORD $0x4e68d4e7 // fadd v7.2d, v7.2d, v8.2d
 
-endif63:
+endif64:
 	MOVD 136(R0), R3
 	CMP $0, R3
-	BLE endif72
+	BLE endif73
 	ADD $152, R0, R3
 	VLD1R (R3), [V8.D2]
 	ADD $160, R0, R3
@@ -8676,82 +9049,82 @@ endif63:
 	WORD $0x4e67f508 // fmax v8.2d, v8.2d, v7.2d
 	WORD $0x4ee8f527 // fmin v7.2d, v9.2d, v8.2d
 
-endif72:
+endif73:
 	MOVD 72(R0), R3
 	MUL R1, R3, R4
 	MOVD 64(R0), R5
 	ADD R5, R4, R5
 	TST $1, R2
-	BEQ piece73
-	FMOVD F0, 0(R5)
-
-piece73:
-	ADD R3, R5, R5
-	TST $1, R2
 	BEQ piece74
-	FMOVD F1, 0(R5)
+	FMOVD F0, 0(R5)
 
 piece74:
 	ADD R3, R5, R5
 	TST $1, R2
 	BEQ piece75
-	FMOVD F2, 0(R5)
+	FMOVD F1, 0(R5)
 
 piece75:
 	ADD R3, R5, R5
 	TST $1, R2
 	BEQ piece76
-	FMOVD F3, 0(R5)
+	FMOVD F2, 0(R5)
 
 piece76:
 	ADD R3, R5, R5
 	TST $1, R2
 	BEQ piece77
-	FMOVD F4, 0(R5)
+	FMOVD F3, 0(R5)
 
 piece77:
 	ADD R3, R5, R5
 	TST $1, R2
 	BEQ piece78
-	FMOVD F5, 0(R5)
+	FMOVD F4, 0(R5)
 
 piece78:
 	ADD R3, R5, R5
 	TST $1, R2
 	BEQ piece79
-	FMOVD F6, 0(R5)
+	FMOVD F5, 0(R5)
 
 piece79:
 	ADD R3, R5, R5
 	TST $1, R2
 	BEQ piece80
-	FMOVD F7, 0(R5)
+	FMOVD F6, 0(R5)
 
 piece80:
+	ADD R3, R5, R5
+	TST $1, R2
+	BEQ piece81
+	FMOVD F7, 0(R5)
+
+piece81:
 	ADD $8, R1, R1
 	ADD $8, R1, R3
 	MOVD 0(R0), R4
 	CMP R4, R3
-	BLE loop47
+	BLE loop48
 
-endif48:
+endif49:
 	ADD $4, R1, R3
 	MOVD 0(R0), R4
 	CMP R4, R3
-	BGT endif82
+	BGT endif83
 	PCALIGN $16
 
-loop81:
+loop82:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD 96(R0), R3
 	CMP $0, R3
-	BEQ endif83
+	BEQ endif84
 	MOVD 112(R0), R3
 	CMP $0, R3
-	BNE endif85
+	BNE endif86
 	MOVD 104(R0), R3
 	MUL R1, R3, R4
 	MOVD 96(R0), R5
@@ -8763,9 +9136,9 @@ loop81:
 	VLD1R (R5), [V2.D2]
 	ADD R3, R5, R5
 	VLD1R (R5), [V3.D2]
-	B endif84
+	B endif85
 
-endif85:
+endif86:
 	MOVD 104(R0), R3
 	MUL R1, R3, R4
 	MOVD 96(R0), R5
@@ -8774,55 +9147,55 @@ endif85:
 	LSL $3, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece86
+	BEQ piece87
 	SUB $8, R4, R4
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R4), V0.D[0]
 
-piece86:
+piece87:
 	ADD R3, R5, R5
 	VMOVI $0, V1.B16
 	LSL $3, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece87
+	BEQ piece88
 	SUB $8, R4, R4
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R4), V1.D[0]
 
-piece87:
+piece88:
 	ADD R3, R5, R5
 	VMOVI $0, V2.B16
 	LSL $3, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece88
+	BEQ piece89
 	SUB $8, R4, R4
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R4), V2.D[0]
 
-piece88:
+piece89:
 	ADD R3, R5, R5
 	VMOVI $0, V3.B16
 	LSL $3, R2, R3
 	ADD R5, R3, R5
 	TST $1, R2
-	BEQ piece89
+	BEQ piece90
 	SUB $8, R5, R5
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R5), V3.D[0]
 
-piece89:
+piece90:
+
+endif85:
 
 endif84:
-
-endif83:
 	MOVD 32(R0), R3
 	MOVD $0, R4
 	MOVD $3, R5
 	MUL R5, R3, R5
 
-loop90:
+loop91:
 	LSL $4, R4, R6
 	MOVD 80(R0), R7
 	ADD R7, R6, R7
@@ -8839,17 +9212,17 @@ loop90:
 	MOVD 8(R0), R10
 	PCALIGN $16
 
-loop91:
+loop92:
 	VMOVI $0, V4.B16
 	LSL $3, R2, R11
 	ADD R7, R11, R11
 	TST $1, R2
-	BEQ piece92
+	BEQ piece93
 	SUB $8, R11, R11
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R11), V4.D[0]
 
-piece92:
+piece93:
 	FMOVD 0(R6), F5
 	WORD $0x4fc51080 // fmla v0.2d, v4.2d, v5.d[0]
 	ADD R3<<0, R6, R11
@@ -8865,30 +9238,18 @@ piece92:
 	ADD R9, R7, R7
 	ADD $-1, R10, R10
 	CMP $0, R10
-	BGT loop91
+	BGT loop92
 	ADD $1, R4, R4
 	MOVD 88(R0), R6
 	CMP R6, R4
-	BLT loop90
+	BLT loop91
 	MOVD 120(R0), R3
 	CMP $0, R3
-	BEQ endif93
+	BEQ endif94
 	MOVD 128(R0), R3
 	MUL R1, R3, R4
 	MOVD 120(R0), R5
 	ADD R5, R4, R5
-	VMOVI $0, V4.B16
-	LSL $3, R2, R4
-	ADD R5, R4, R4
-	TST $1, R2
-	BEQ piece94
-	SUB $8, R4, R4
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R4), V4.D[0]
-
-piece94:
-	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
-	ADD R3, R5, R5
 	VMOVI $0, V4.B16
 	LSL $3, R2, R4
 	ADD R5, R4, R4
@@ -8899,7 +9260,7 @@ piece94:
 	VLD1 (R4), V4.D[0]
 
 piece95:
-	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
 	ADD R3, R5, R5
 	VMOVI $0, V4.B16
 	LSL $3, R2, R4
@@ -8911,24 +9272,36 @@ piece95:
 	VLD1 (R4), V4.D[0]
 
 piece96:
+	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
+	ADD R3, R5, R5
+	VMOVI $0, V4.B16
+	LSL $3, R2, R4
+	ADD R5, R4, R4
+	TST $1, R2
+	BEQ piece97
+	SUB $8, R4, R4
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R4), V4.D[0]
+
+piece97:
 	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
 	ADD R3, R5, R5
 	VMOVI $0, V4.B16
 	LSL $3, R2, R3
 	ADD R5, R3, R5
 	TST $1, R2
-	BEQ piece97
+	BEQ piece98
 	SUB $8, R5, R5
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R5), V4.D[0]
 
-piece97:
+piece98:
 	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
 
-endif93:
+endif94:
 	MOVD 136(R0), R3
 	CMP $0, R3
-	BLE endif98
+	BLE endif99
 	ADD $152, R0, R3
 	VLD1R (R3), [V4.D2]
 	ADD $160, R0, R3
@@ -8942,56 +9315,56 @@ endif93:
 	WORD $0x4e63f484 // fmax v4.2d, v4.2d, v3.2d
 	WORD $0x4ee4f4a3 // fmin v3.2d, v5.2d, v4.2d
 
-endif98:
+endif99:
 	MOVD 72(R0), R3
 	MUL R1, R3, R4
 	MOVD 64(R0), R5
 	ADD R5, R4, R5
 	TST $1, R2
-	BEQ piece99
-	FMOVD F0, 0(R5)
-
-piece99:
-	ADD R3, R5, R5
-	TST $1, R2
 	BEQ piece100
-	FMOVD F1, 0(R5)
+	FMOVD F0, 0(R5)
 
 piece100:
 	ADD R3, R5, R5
 	TST $1, R2
 	BEQ piece101
-	FMOVD F2, 0(R5)
+	FMOVD F1, 0(R5)
 
 piece101:
 	ADD R3, R5, R5
 	TST $1, R2
 	BEQ piece102
-	FMOVD F3, 0(R5)
+	FMOVD F2, 0(R5)
 
 piece102:
+	ADD R3, R5, R5
+	TST $1, R2
+	BEQ piece103
+	FMOVD F3, 0(R5)
+
+piece103:
 	ADD $4, R1, R1
 	ADD $4, R1, R3
 	MOVD 0(R0), R4
 	CMP R4, R3
-	BLE loop81
+	BLE loop82
 
-endif82:
+endif83:
 	ADD $2, R1, R3
 	MOVD 0(R0), R4
 	CMP R4, R3
-	BGT endif104
+	BGT endif105
 	PCALIGN $16
 
-loop103:
+loop104:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	MOVD 96(R0), R3
 	CMP $0, R3
-	BEQ endif105
+	BEQ endif106
 	MOVD 112(R0), R3
 	CMP $0, R3
-	BNE endif107
+	BNE endif108
 	MOVD 104(R0), R3
 	MUL R1, R3, R4
 	MOVD 96(R0), R5
@@ -8999,9 +9372,9 @@ loop103:
 	VLD1R (R5), [V0.D2]
 	ADD R3, R5, R5
 	VLD1R (R5), [V1.D2]
-	B endif106
+	B endif107
 
-endif107:
+endif108:
 	MOVD 104(R0), R3
 	MUL R1, R3, R4
 	MOVD 96(R0), R5
@@ -9010,31 +9383,31 @@ endif107:
 	LSL $3, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece108
+	BEQ piece109
 	SUB $8, R4, R4
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R4), V0.D[0]
 
-piece108:
+piece109:
 	ADD R3, R5, R5
 	VMOVI $0, V1.B16
 	LSL $3, R2, R3
 	ADD R5, R3, R5
 	TST $1, R2
-	BEQ piece109
+	BEQ piece110
 	SUB $8, R5, R5
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R5), V1.D[0]
 
-piece109:
+piece110:
+
+endif107:
 
 endif106:
-
-endif105:
 	MOVD 32(R0), R3
 	MOVD $0, R4
 
-loop110:
+loop111:
 	LSL $4, R4, R5
 	MOVD 80(R0), R6
 	ADD R6, R5, R6
@@ -9051,17 +9424,17 @@ loop110:
 	MOVD 8(R0), R9
 	PCALIGN $16
 
-loop111:
+loop112:
 	VMOVI $0, V2.B16
 	LSL $3, R2, R10
 	ADD R6, R10, R10
 	TST $1, R2
-	BEQ piece112
+	BEQ piece113
 	SUB $8, R10, R10
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R10), V2.D[0]
 
-piece112:
+piece113:
 	FMOVD 0(R5), F3
 	WORD $0x4fc31040 // fmla v0.2d, v2.2d, v3.d[0]
 	ADD R3<<0, R5, R10
@@ -9071,14 +9444,14 @@ piece112:
 	ADD R8, R6, R6
 	ADD $-1, R9, R9
 	CMP $0, R9
-	BGT loop111
+	BGT loop112
 	ADD $1, R4, R4
 	MOVD 88(R0), R5
 	CMP R5, R4
-	BLT loop110
+	BLT loop111
 	MOVD 120(R0), R3
 	CMP $0, R3
-	BEQ endif113
+	BEQ endif114
 	MOVD 128(R0), R3
 	MUL R1, R3, R4
 	MOVD 120(R0), R5
@@ -9087,30 +9460,30 @@ piece112:
 	LSL $3, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece114
+	BEQ piece115
 	SUB $8, R4, R4
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R4), V2.D[0]
 
-piece114:
+piece115:
 	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
 	ADD R3, R5, R5
 	VMOVI $0, V2.B16
 	LSL $3, R2, R3
 	ADD R5, R3, R5
 	TST $1, R2
-	BEQ piece115
+	BEQ piece116
 	SUB $8, R5, R5
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R5), V2.D[0]
 
-piece115:
+piece116:
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
 
-endif113:
+endif114:
 	MOVD 136(R0), R3
 	CMP $0, R3
-	BLE endif116
+	BLE endif117
 	ADD $152, R0, R3
 	VLD1R (R3), [V2.D2]
 	ADD $160, R0, R3
@@ -9120,51 +9493,51 @@ endif113:
 	WORD $0x4e61f442 // fmax v2.2d, v2.2d, v1.2d
 	WORD $0x4ee2f461 // fmin v1.2d, v3.2d, v2.2d
 
-endif116:
+endif117:
 	MOVD 72(R0), R3
 	MUL R1, R3, R4
 	MOVD 64(R0), R5
 	ADD R5, R4, R5
 	TST $1, R2
-	BEQ piece117
+	BEQ piece118
 	FMOVD F0, 0(R5)
 
-piece117:
+piece118:
 	ADD R3, R5, R5
 	TST $1, R2
-	BEQ piece118
+	BEQ piece119
 	FMOVD F1, 0(R5)
 
-piece118:
+piece119:
 	ADD $2, R1, R1
 	ADD $2, R1, R3
 	MOVD 0(R0), R4
 	CMP R4, R3
-	BLE loop103
+	BLE loop104
 
-endif104:
+endif105:
 	ADD $1, R1, R3
 	MOVD 0(R0), R4
 	CMP R4, R3
-	BGT endif120
+	BGT endif121
 	PCALIGN $16
 
-loop119:
+loop120:
 	VMOVI $0, V0.B16
 	MOVD 96(R0), R3
 	CMP $0, R3
-	BEQ endif121
+	BEQ endif122
 	MOVD 112(R0), R3
 	CMP $0, R3
-	BNE endif123
+	BNE endif124
 	MOVD 104(R0), R3
 	MUL R1, R3, R3
 	MOVD 96(R0), R4
 	ADD R4, R3, R4
 	VLD1R (R4), [V0.D2]
-	B endif122
+	B endif123
 
-endif123:
+endif124:
 	MOVD 104(R0), R3
 	MUL R1, R3, R3
 	MOVD 96(R0), R4
@@ -9173,20 +9546,20 @@ endif123:
 	LSL $3, R2, R3
 	ADD R4, R3, R4
 	TST $1, R2
-	BEQ piece124
+	BEQ piece125
 	SUB $8, R4, R4
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R4), V0.D[0]
 
-piece124:
+piece125:
+
+endif123:
 
 endif122:
-
-endif121:
 	MOVD 32(R0), R3
 	MOVD $0, R4
 
-loop125:
+loop126:
 	LSL $4, R4, R5
 	MOVD 80(R0), R6
 	ADD R6, R5, R6
@@ -9203,31 +9576,31 @@ loop125:
 	MOVD 8(R0), R9
 	PCALIGN $16
 
-loop126:
+loop127:
 	VMOVI $0, V1.B16
 	LSL $3, R2, R10
 	ADD R6, R10, R10
 	TST $1, R2
-	BEQ piece127
+	BEQ piece128
 	SUB $8, R10, R10
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R10), V1.D[0]
 
-piece127:
+piece128:
 	FMOVD 0(R5), F2
 	WORD $0x4fc21020 // fmla v0.2d, v1.2d, v2.d[0]
 	ADD R7, R5, R5
 	ADD R8, R6, R6
 	ADD $-1, R9, R9
 	CMP $0, R9
-	BGT loop126
+	BGT loop127
 	ADD $1, R4, R4
 	MOVD 88(R0), R5
 	CMP R5, R4
-	BLT loop125
+	BLT loop126
 	MOVD 120(R0), R3
 	CMP $0, R3
-	BEQ endif128
+	BEQ endif129
 	MOVD 128(R0), R3
 	MUL R1, R3, R3
 	MOVD 120(R0), R4
@@ -9236,18 +9609,18 @@ piece127:
 	LSL $3, R2, R3
 	ADD R4, R3, R4
 	TST $1, R2
-	BEQ piece129
+	BEQ piece130
 	SUB $8, R4, R4
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R4), V1.D[0]
 
-piece129:
+piece130:
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 
-endif128:
+endif129:
 	MOVD 136(R0), R3
 	CMP $0, R3
-	BLE endif130
+	BLE endif131
 	ADD $152, R0, R3
 	VLD1R (R3), [V1.D2]
 	ADD $160, R0, R3
@@ -9255,46 +9628,99 @@ endif128:
 	WORD $0x4e60f421 // fmax v1.2d, v1.2d, v0.2d
 	WORD $0x4ee1f440 // fmin v0.2d, v2.2d, v1.2d
 
-endif130:
+endif131:
 	MOVD 72(R0), R3
 	MUL R1, R3, R3
 	MOVD 64(R0), R4
 	ADD R4, R3, R4
 	TST $1, R2
-	BEQ piece131
+	BEQ piece132
 	FMOVD F0, 0(R4)
 
-piece131:
+piece132:
 	ADD $1, R1, R1
 	ADD $1, R1, R3
 	MOVD 0(R0), R4
 	CMP R4, R3
-	BLE loop119
+	BLE loop120
 
-endif120:
+endif121:
+	MOVD 168(R0), R1
+	SUB $1, R1, R3
+	MOVD R3, 168(R0)
+	MOVD $0, R1
+	CMP $0, R3
+	BLT endif133
+	MOVD 24(R0), R3
+	CMP $0, R3
+	BEQ endif134
+	MOVD 176(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 24(R0)
+
+endif134:
+	MOVD 48(R0), R3
+	CMP $0, R3
+	BEQ endif135
+	MOVD 184(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 48(R0)
+
+endif135:
+	MOVD 64(R0), R3
+	CMP $0, R3
+	BEQ endif136
+	MOVD 192(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 64(R0)
+
+endif136:
+	MOVD 96(R0), R3
+	CMP $0, R3
+	BEQ endif137
+	MOVD 200(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 96(R0)
+
+endif137:
+	MOVD 120(R0), R3
+	CMP $0, R3
+	BEQ endif138
+	MOVD 208(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 120(R0)
+
+endif138:
+
+endif133:
+	MOVD 168(R0), R3
+	CMP $0, R3
+	BGE loop1
 	RET
 
 // func tileFloat16By1NEON(a *TileArgs)
 TEXT ·tileFloat16By1NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
 	MOVD $0, R1
+
+loop1:
 	ADD $4, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BGT endif2
+	BGT endif3
 	PCALIGN $16
 
-loop1:
+loop2:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD 96(R0), R2
 	CMP $0, R2
-	BEQ endif3
+	BEQ endif4
 	MOVD 112(R0), R2
 	CMP $0, R2
-	BNE endif5
+	BNE endif6
 	MOVD 104(R0), R2
 	MUL R1, R2, R3
 	MOVD 96(R0), R4
@@ -9306,9 +9732,9 @@ loop1:
 	VLD1R (R4), [V2.S4]
 	ADD R2, R4, R4
 	VLD1R (R4), [V3.S4]
-	B endif4
+	B endif5
 
-endif5:
+endif6:
 	MOVD 104(R0), R2
 	MUL R1, R2, R3
 	MOVD 96(R0), R4
@@ -9321,15 +9747,15 @@ endif5:
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F3
 
-endif4:
+endif5:
 
-endif3:
+endif4:
 	MOVD 32(R0), R2
 	MOVD $0, R3
 	MOVD $3, R4
 	MUL R4, R2, R4
 
-loop6:
+loop7:
 	LSL $4, R3, R5
 	MOVD 80(R0), R6
 	ADD R6, R5, R6
@@ -9346,7 +9772,7 @@ loop6:
 	MOVD 8(R0), R9
 	PCALIGN $16
 
-loop7:
+loop8:
 	FMOVD 0(R6), F4
 	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
 	FMOVS 0(R5), F5
@@ -9364,14 +9790,14 @@ loop7:
 	ADD R8, R6, R6
 	ADD $-1, R9, R9
 	CMP $0, R9
-	BGT loop7
+	BGT loop8
 	ADD $1, R3, R3
 	MOVD 88(R0), R5
 	CMP R5, R3
-	BLT loop6
+	BLT loop7
 	MOVD 120(R0), R2
 	CMP $0, R2
-	BEQ endif8
+	BEQ endif9
 	MOVD 128(R0), R2
 	MUL R1, R2, R3
 	MOVD 120(R0), R4
@@ -9388,10 +9814,10 @@ loop7:
 	FMOVQ 0(R4), F4
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 
-endif8:
+endif9:
 	MOVD 136(R0), R2
 	CMP $0, R2
-	BLE endif9
+	BLE endif10
 	ADD $144, R0, R2
 	VLD1R (R2), [V4.S4]
 	ADD $148, R0, R2
@@ -9405,7 +9831,7 @@ endif8:
 	WORD $0x4e23f484 // fmax v4.4s, v4.4s, v3.4s
 	WORD $0x4ea4f4a3 // fmin v3.4s, v5.4s, v4.4s
 
-endif9:
+endif10:
 	MOVD 72(R0), R2
 	MUL R1, R2, R3
 	MOVD 64(R0), R4
@@ -9421,44 +9847,44 @@ endif9:
 	ADD $4, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BLE loop1
+	BLE loop2
 
-endif2:
+endif3:
 	ADD $1, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BGT endif11
+	BGT endif12
 	PCALIGN $16
 
-loop10:
+loop11:
 	VMOVI $0, V0.B16
 	MOVD 96(R0), R2
 	CMP $0, R2
-	BEQ endif12
+	BEQ endif13
 	MOVD 112(R0), R2
 	CMP $0, R2
-	BNE endif14
+	BNE endif15
 	MOVD 104(R0), R2
 	MUL R1, R2, R2
 	MOVD 96(R0), R3
 	ADD R3, R2, R3
 	VLD1R (R3), [V0.S4]
-	B endif13
+	B endif14
 
-endif14:
+endif15:
 	MOVD 104(R0), R2
 	MUL R1, R2, R2
 	MOVD 96(R0), R3
 	ADD R3, R2, R3
 	FMOVQ 0(R3), F0
 
-endif13:
+endif14:
 
-endif12:
+endif13:
 	MOVD 32(R0), R2
 	MOVD $0, R3
 
-loop15:
+loop16:
 	LSL $4, R3, R4
 	MOVD 80(R0), R5
 	ADD R5, R4, R5
@@ -9475,7 +9901,7 @@ loop15:
 	MOVD 8(R0), R8
 	PCALIGN $16
 
-loop16:
+loop17:
 	FMOVD 0(R5), F1
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	FMOVS 0(R4), F2
@@ -9484,14 +9910,14 @@ loop16:
 	ADD R7, R5, R5
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BGT loop16
+	BGT loop17
 	ADD $1, R3, R3
 	MOVD 88(R0), R4
 	CMP R4, R3
-	BLT loop15
+	BLT loop16
 	MOVD 120(R0), R2
 	CMP $0, R2
-	BEQ endif17
+	BEQ endif18
 	MOVD 128(R0), R2
 	MUL R1, R2, R2
 	MOVD 120(R0), R3
@@ -9499,10 +9925,10 @@ loop16:
 	FMOVQ 0(R3), F1
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 
-endif17:
+endif18:
 	MOVD 136(R0), R2
 	CMP $0, R2
-	BLE endif18
+	BLE endif19
 	ADD $144, R0, R2
 	VLD1R (R2), [V1.S4]
 	ADD $148, R0, R2
@@ -9510,7 +9936,7 @@ endif17:
 	WORD $0x4e20f421 // fmax v1.4s, v1.4s, v0.4s
 	WORD $0x4ea1f440 // fmin v0.4s, v2.4s, v1.4s
 
-endif18:
+endif19:
 	MOVD 72(R0), R2
 	MUL R1, R2, R2
 	MOVD 64(R0), R3
@@ -9520,22 +9946,75 @@ endif18:
 	ADD $1, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BLE loop10
+	BLE loop11
 
-endif11:
+endif12:
+	MOVD 168(R0), R1
+	SUB $1, R1, R2
+	MOVD R2, 168(R0)
+	MOVD $0, R1
+	CMP $0, R2
+	BLT endif20
+	MOVD 24(R0), R2
+	CMP $0, R2
+	BEQ endif21
+	MOVD 176(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 24(R0)
+
+endif21:
+	MOVD 48(R0), R2
+	CMP $0, R2
+	BEQ endif22
+	MOVD 184(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 48(R0)
+
+endif22:
+	MOVD 64(R0), R2
+	CMP $0, R2
+	BEQ endif23
+	MOVD 192(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 64(R0)
+
+endif23:
+	MOVD 96(R0), R2
+	CMP $0, R2
+	BEQ endif24
+	MOVD 200(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 96(R0)
+
+endif24:
+	MOVD 120(R0), R2
+	CMP $0, R2
+	BEQ endif25
+	MOVD 208(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 120(R0)
+
+endif25:
+
+endif20:
+	MOVD 168(R0), R2
+	CMP $0, R2
+	BGE loop1
 	RET
 
 // func tileFloat16By2NEON(a *TileArgs)
 TEXT ·tileFloat16By2NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
 	MOVD $0, R1
+
+loop1:
 	ADD $4, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BGT endif2
+	BGT endif3
 	PCALIGN $16
 
-loop1:
+loop2:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -9546,10 +10025,10 @@ loop1:
 	VMOVI $0, V7.B16
 	MOVD 96(R0), R2
 	CMP $0, R2
-	BEQ endif3
+	BEQ endif4
 	MOVD 112(R0), R2
 	CMP $0, R2
-	BNE endif5
+	BNE endif6
 	MOVD 104(R0), R2
 	MUL R1, R2, R3
 	MOVD 96(R0), R4
@@ -9565,9 +10044,9 @@ loop1:
 	ADD R2, R4, R4
 	VLD1R (R4), [V6.S4]
 	VMOV V6.B16, V7.B16
-	B endif4
+	B endif5
 
-endif5:
+endif6:
 	MOVD 104(R0), R2
 	MUL R1, R2, R3
 	MOVD 96(R0), R4
@@ -9584,15 +10063,15 @@ endif5:
 	FMOVQ 0(R4), F6
 	FMOVQ 16(R4), F7
 
-endif4:
+endif5:
 
-endif3:
+endif4:
 	MOVD 32(R0), R2
 	MOVD $0, R3
 	MOVD $3, R4
 	MUL R4, R2, R4
 
-loop6:
+loop7:
 	LSL $4, R3, R5
 	MOVD 80(R0), R6
 	ADD R6, R5, R6
@@ -9609,7 +10088,7 @@ loop6:
 	MOVD 8(R0), R9
 	PCALIGN $16
 
-loop7:
+loop8:
 	FMOVD 0(R6), F8
 	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
 	FMOVD 8(R6), F9
@@ -9633,14 +10112,14 @@ loop7:
 	ADD R8, R6, R6
 	ADD $-1, R9, R9
 	CMP $0, R9
-	BGT loop7
+	BGT loop8
 	ADD $1, R3, R3
 	MOVD 88(R0), R5
 	CMP R5, R3
-	BLT loop6
+	BLT loop7
 	MOVD 120(R0), R2
 	CMP $0, R2
-	BEQ endif8
+	BEQ endif9
 	MOVD 128(R0), R2
 	MUL R1, R2, R3
 	MOVD 120(R0), R4
@@ -9665,10 +10144,10 @@ loop7:
 	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
 	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
 
-endif8:
+endif9:
 	MOVD 136(R0), R2
 	CMP $0, R2
-	BLE endif9
+	BLE endif10
 	ADD $144, R0, R2
 	VLD1R (R2), [V8.S4]
 	ADD $148, R0, R2
@@ -9690,7 +10169,7 @@ endif8:
 	WORD $0x4e27f508 // fmax v8.4s, v8.4s, v7.4s
 	WORD $0x4ea8f527 // fmin v7.4s, v9.4s, v8.4s
 
-endif9:
+endif10:
 	MOVD 72(R0), R2
 	MUL R1, R2, R3
 	MOVD 64(R0), R4
@@ -9710,33 +10189,33 @@ endif9:
 	ADD $4, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BLE loop1
+	BLE loop2
 
-endif2:
+endif3:
 	ADD $1, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BGT endif11
+	BGT endif12
 	PCALIGN $16
 
-loop10:
+loop11:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	MOVD 96(R0), R2
 	CMP $0, R2
-	BEQ endif12
+	BEQ endif13
 	MOVD 112(R0), R2
 	CMP $0, R2
-	BNE endif14
+	BNE endif15
 	MOVD 104(R0), R2
 	MUL R1, R2, R2
 	MOVD 96(R0), R3
 	ADD R3, R2, R3
 	VLD1R (R3), [V0.S4]
 	VMOV V0.B16, V1.B16
-	B endif13
+	B endif14
 
-endif14:
+endif15:
 	MOVD 104(R0), R2
 	MUL R1, R2, R2
 	MOVD 96(R0), R3
@@ -9744,13 +10223,13 @@ endif14:
 	FMOVQ 0(R3), F0
 	FMOVQ 16(R3), F1
 
-endif13:
+endif14:
 
-endif12:
+endif13:
 	MOVD 32(R0), R2
 	MOVD $0, R3
 
-loop15:
+loop16:
 	LSL $4, R3, R4
 	MOVD 80(R0), R5
 	ADD R5, R4, R5
@@ -9767,7 +10246,7 @@ loop15:
 	MOVD 8(R0), R8
 	PCALIGN $16
 
-loop16:
+loop17:
 	FMOVD 0(R5), F2
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
 	FMOVD 8(R5), F3
@@ -9779,14 +10258,14 @@ loop16:
 	ADD R7, R5, R5
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BGT loop16
+	BGT loop17
 	ADD $1, R3, R3
 	MOVD 88(R0), R4
 	CMP R4, R3
-	BLT loop15
+	BLT loop16
 	MOVD 120(R0), R2
 	CMP $0, R2
-	BEQ endif17
+	BEQ endif18
 	MOVD 128(R0), R2
 	MUL R1, R2, R2
 	MOVD 120(R0), R3
@@ -9796,10 +10275,10 @@ loop16:
 	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
 	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
 
-endif17:
+endif18:
 	MOVD 136(R0), R2
 	CMP $0, R2
-	BLE endif18
+	BLE endif19
 	ADD $144, R0, R2
 	VLD1R (R2), [V2.S4]
 	ADD $148, R0, R2
@@ -9809,7 +10288,7 @@ endif17:
 	WORD $0x4e21f442 // fmax v2.4s, v2.4s, v1.4s
 	WORD $0x4ea2f461 // fmin v1.4s, v3.4s, v2.4s
 
-endif18:
+endif19:
 	MOVD 72(R0), R2
 	MUL R1, R2, R2
 	MOVD 64(R0), R3
@@ -9820,23 +10299,76 @@ endif18:
 	ADD $1, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BLE loop10
+	BLE loop11
 
-endif11:
+endif12:
+	MOVD 168(R0), R1
+	SUB $1, R1, R2
+	MOVD R2, 168(R0)
+	MOVD $0, R1
+	CMP $0, R2
+	BLT endif20
+	MOVD 24(R0), R2
+	CMP $0, R2
+	BEQ endif21
+	MOVD 176(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 24(R0)
+
+endif21:
+	MOVD 48(R0), R2
+	CMP $0, R2
+	BEQ endif22
+	MOVD 184(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 48(R0)
+
+endif22:
+	MOVD 64(R0), R2
+	CMP $0, R2
+	BEQ endif23
+	MOVD 192(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 64(R0)
+
+endif23:
+	MOVD 96(R0), R2
+	CMP $0, R2
+	BEQ endif24
+	MOVD 200(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 96(R0)
+
+endif24:
+	MOVD 120(R0), R2
+	CMP $0, R2
+	BEQ endif25
+	MOVD 208(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 120(R0)
+
+endif25:
+
+endif20:
+	MOVD 168(R0), R2
+	CMP $0, R2
+	BGE loop1
 	RET
 
 // func tileFloat16By4NEON(a *TileArgs)
 TEXT ·tileFloat16By4NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
 	MOVD $0, R1
-	MOVD 168(R0), R2
+	MOVD 216(R0), R2
+
+loop1:
 	ADD $6, R1, R3
 	MOVD 0(R0), R4
 	CMP R4, R3
-	BGT endif2
+	BGT endif3
 	PCALIGN $16
 
-loop1:
+loop2:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -9863,10 +10395,10 @@ loop1:
 	VMOVI $0, V23.B16
 	MOVD 96(R0), R3
 	CMP $0, R3
-	BEQ endif3
+	BEQ endif4
 	MOVD 112(R0), R3
 	CMP $0, R3
-	BNE endif5
+	BNE endif6
 	MOVD 104(R0), R3
 	MUL R1, R3, R4
 	MOVD 96(R0), R5
@@ -9900,9 +10432,9 @@ loop1:
 	VMOV V20.B16, V21.B16
 	VMOV V20.B16, V22.B16
 	VMOV V20.B16, V23.B16
-	B endif4
+	B endif5
 
-endif5:
+endif6:
 	MOVD 104(R0), R3
 	MUL R1, R3, R4
 	MOVD 96(R0), R5
@@ -9937,9 +10469,9 @@ endif5:
 	FMOVQ 32(R5), F22
 	FMOVQ 48(R5), F23
 
-endif4:
+endif5:
 
-endif3:
+endif4:
 	MOVD 32(R0), R3
 	MOVD $0, R4
 	MOVD $3, R5
@@ -9947,7 +10479,7 @@ endif3:
 	MOVD $5, R6
 	MUL R6, R3, R6
 
-loop6:
+loop7:
 	LSL $4, R4, R7
 	MOVD 80(R0), R8
 	ADD R8, R7, R8
@@ -9964,7 +10496,7 @@ loop6:
 	MOVD 8(R0), R11
 	PCALIGN $16
 
-loop7:
+loop8:
 	FMOVD 0(R8), F24
 	WORD $0x0e217b18 // fcvtl v24.4s, v24.4h
 	FMOVD 8(R8), F25
@@ -10009,20 +10541,20 @@ loop7:
 	WORD $0x4f9c1356 // fmla v22.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1377 // fmla v23.4s, v27.4s, v28.s[0]
 	PRFM (R2), PLDL2KEEP
-	MOVD 176(R0), R12
+	MOVD 224(R0), R12
 	ADD R12, R2, R2
 	ADD R9, R7, R7
 	ADD R10, R8, R8
 	ADD $-1, R11, R11
 	CMP $0, R11
-	BGT loop7
+	BGT loop8
 	ADD $1, R4, R4
 	MOVD 88(R0), R7
 	CMP R7, R4
-	BLT loop6
+	BLT loop7
 	MOVD 120(R0), R3
 	CMP $0, R3
-	BEQ endif8
+	BEQ endif9
 	MOVD 128(R0), R3
 	MUL R1, R3, R4
 	MOVD 120(R0), R5
@@ -10081,10 +10613,10 @@ loop7:
 	WORD $0x4e3ad6d6 // fadd v22.4s, v22.4s, v26.4s
 	WORD $0x4e3bd6f7 // fadd v23.4s, v23.4s, v27.4s
 
-endif8:
+endif9:
 	MOVD 136(R0), R3
 	CMP $0, R3
-	BLE endif9
+	BLE endif10
 	ADD $144, R0, R3
 	VLD1R (R3), [V24.S4]
 	ADD $148, R0, R3
@@ -10138,7 +10670,7 @@ endif8:
 	WORD $0x4e37f718 // fmax v24.4s, v24.4s, v23.4s
 	WORD $0x4eb8f737 // fmin v23.4s, v25.4s, v24.4s
 
-endif9:
+endif10:
 	MOVD 72(R0), R3
 	MUL R1, R3, R4
 	MOVD 64(R0), R5
@@ -10176,16 +10708,16 @@ endif9:
 	ADD $6, R1, R3
 	MOVD 0(R0), R4
 	CMP R4, R3
-	BLE loop1
+	BLE loop2
 
-endif2:
+endif3:
 	ADD $4, R1, R3
 	MOVD 0(R0), R4
 	CMP R4, R3
-	BGT endif11
+	BGT endif12
 	PCALIGN $16
 
-loop10:
+loop11:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -10204,10 +10736,10 @@ loop10:
 	VMOVI $0, V15.B16
 	MOVD 96(R0), R3
 	CMP $0, R3
-	BEQ endif12
+	BEQ endif13
 	MOVD 112(R0), R3
 	CMP $0, R3
-	BNE endif14
+	BNE endif15
 	MOVD 104(R0), R3
 	MUL R1, R3, R4
 	MOVD 96(R0), R5
@@ -10231,9 +10763,9 @@ loop10:
 	VMOV V12.B16, V13.B16
 	VMOV V12.B16, V14.B16
 	VMOV V12.B16, V15.B16
-	B endif13
+	B endif14
 
-endif14:
+endif15:
 	MOVD 104(R0), R3
 	MUL R1, R3, R4
 	MOVD 96(R0), R5
@@ -10258,15 +10790,15 @@ endif14:
 	FMOVQ 32(R5), F14
 	FMOVQ 48(R5), F15
 
-endif13:
+endif14:
 
-endif12:
+endif13:
 	MOVD 32(R0), R3
 	MOVD $0, R4
 	MOVD $3, R5
 	MUL R5, R3, R5
 
-loop15:
+loop16:
 	LSL $4, R4, R6
 	MOVD 80(R0), R7
 	ADD R7, R6, R7
@@ -10283,7 +10815,7 @@ loop15:
 	MOVD 8(R0), R10
 	PCALIGN $16
 
-loop16:
+loop17:
 	FMOVD 0(R7), F16
 	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
 	FMOVD 8(R7), F17
@@ -10316,20 +10848,20 @@ loop16:
 	WORD $0x4f94124e // fmla v14.4s, v18.4s, v20.s[0]
 	WORD $0x4f94126f // fmla v15.4s, v19.4s, v20.s[0]
 	PRFM (R2), PLDL2KEEP
-	MOVD 176(R0), R11
+	MOVD 224(R0), R11
 	ADD R11, R2, R2
 	ADD R8, R6, R6
 	ADD R9, R7, R7
 	ADD $-1, R10, R10
 	CMP $0, R10
-	BGT loop16
+	BGT loop17
 	ADD $1, R4, R4
 	MOVD 88(R0), R6
 	CMP R6, R4
-	BLT loop15
+	BLT loop16
 	MOVD 120(R0), R3
 	CMP $0, R3
-	BEQ endif17
+	BEQ endif18
 	MOVD 128(R0), R3
 	MUL R1, R3, R4
 	MOVD 120(R0), R5
@@ -10370,10 +10902,10 @@ loop16:
 	WORD $0x4e32d5ce // fadd v14.4s, v14.4s, v18.4s
 	WORD $0x4e33d5ef // fadd v15.4s, v15.4s, v19.4s
 
-endif17:
+endif18:
 	MOVD 136(R0), R3
 	CMP $0, R3
-	BLE endif18
+	BLE endif19
 	ADD $144, R0, R3
 	VLD1R (R3), [V16.S4]
 	ADD $148, R0, R3
@@ -10411,7 +10943,7 @@ endif17:
 	WORD $0x4e2ff610 // fmax v16.4s, v16.4s, v15.4s
 	WORD $0x4eb0f62f // fmin v15.4s, v17.4s, v16.4s
 
-endif18:
+endif19:
 	MOVD 72(R0), R3
 	MUL R1, R3, R4
 	MOVD 64(R0), R5
@@ -10439,16 +10971,16 @@ endif18:
 	ADD $4, R1, R3
 	MOVD 0(R0), R4
 	CMP R4, R3
-	BLE loop10
+	BLE loop11
 
-endif11:
+endif12:
 	ADD $2, R1, R3
 	MOVD 0(R0), R4
 	CMP R4, R3
-	BGT endif20
+	BGT endif21
 	PCALIGN $16
 
-loop19:
+loop20:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -10459,10 +10991,10 @@ loop19:
 	VMOVI $0, V7.B16
 	MOVD 96(R0), R3
 	CMP $0, R3
-	BEQ endif21
+	BEQ endif22
 	MOVD 112(R0), R3
 	CMP $0, R3
-	BNE endif23
+	BNE endif24
 	MOVD 104(R0), R3
 	MUL R1, R3, R4
 	MOVD 96(R0), R5
@@ -10476,9 +11008,9 @@ loop19:
 	VMOV V4.B16, V5.B16
 	VMOV V4.B16, V6.B16
 	VMOV V4.B16, V7.B16
-	B endif22
+	B endif23
 
-endif23:
+endif24:
 	MOVD 104(R0), R3
 	MUL R1, R3, R4
 	MOVD 96(R0), R5
@@ -10493,13 +11025,13 @@ endif23:
 	FMOVQ 32(R5), F6
 	FMOVQ 48(R5), F7
 
-endif22:
+endif23:
 
-endif21:
+endif22:
 	MOVD 32(R0), R3
 	MOVD $0, R4
 
-loop24:
+loop25:
 	LSL $4, R4, R5
 	MOVD 80(R0), R6
 	ADD R6, R5, R6
@@ -10516,7 +11048,7 @@ loop24:
 	MOVD 8(R0), R9
 	PCALIGN $16
 
-loop25:
+loop26:
 	FMOVD 0(R6), F8
 	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
 	FMOVD 8(R6), F9
@@ -10537,20 +11069,20 @@ loop25:
 	WORD $0x4f8c1146 // fmla v6.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1167 // fmla v7.4s, v11.4s, v12.s[0]
 	PRFM (R2), PLDL2KEEP
-	MOVD 176(R0), R10
+	MOVD 224(R0), R10
 	ADD R10, R2, R2
 	ADD R7, R5, R5
 	ADD R8, R6, R6
 	ADD $-1, R9, R9
 	CMP $0, R9
-	BGT loop25
+	BGT loop26
 	ADD $1, R4, R4
 	MOVD 88(R0), R5
 	CMP R5, R4
-	BLT loop24
+	BLT loop25
 	MOVD 120(R0), R3
 	CMP $0, R3
-	BEQ endif26
+	BEQ endif27
 	MOVD 128(R0), R3
 	MUL R1, R3, R4
 	MOVD 120(R0), R5
@@ -10573,10 +11105,10 @@ loop25:
 	WORD $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
 	WORD $0x4e2bd4e7 // fadd v7.4s, v7.4s, v11.4s
 
-endif26:
+endif27:
 	MOVD 136(R0), R3
 	CMP $0, R3
-	BLE endif27
+	BLE endif28
 	ADD $144, R0, R3
 	VLD1R (R3), [V8.S4]
 	ADD $148, R0, R3
@@ -10598,7 +11130,7 @@ endif26:
 	WORD $0x4e27f508 // fmax v8.4s, v8.4s, v7.4s
 	WORD $0x4ea8f527 // fmin v7.4s, v9.4s, v8.4s
 
-endif27:
+endif28:
 	MOVD 72(R0), R3
 	MUL R1, R3, R4
 	MOVD 64(R0), R5
@@ -10616,26 +11148,26 @@ endif27:
 	ADD $2, R1, R3
 	MOVD 0(R0), R4
 	CMP R4, R3
-	BLE loop19
+	BLE loop20
 
-endif20:
+endif21:
 	ADD $1, R1, R3
 	MOVD 0(R0), R4
 	CMP R4, R3
-	BGT endif29
+	BGT endif30
 	PCALIGN $16
 
-loop28:
+loop29:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD 96(R0), R3
 	CMP $0, R3
-	BEQ endif30
+	BEQ endif31
 	MOVD 112(R0), R3
 	CMP $0, R3
-	BNE endif32
+	BNE endif33
 	MOVD 104(R0), R3
 	MUL R1, R3, R3
 	MOVD 96(R0), R4
@@ -10644,9 +11176,9 @@ loop28:
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
-	B endif31
+	B endif32
 
-endif32:
+endif33:
 	MOVD 104(R0), R3
 	MUL R1, R3, R3
 	MOVD 96(R0), R4
@@ -10656,13 +11188,13 @@ endif32:
 	FMOVQ 32(R4), F2
 	FMOVQ 48(R4), F3
 
-endif31:
+endif32:
 
-endif30:
+endif31:
 	MOVD 32(R0), R3
 	MOVD $0, R4
 
-loop33:
+loop34:
 	LSL $4, R4, R5
 	MOVD 80(R0), R6
 	ADD R6, R5, R6
@@ -10679,7 +11211,7 @@ loop33:
 	MOVD 8(R0), R9
 	PCALIGN $16
 
-loop34:
+loop35:
 	FMOVD 0(R6), F4
 	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
 	FMOVD 8(R6), F5
@@ -10694,20 +11226,20 @@ loop34:
 	WORD $0x4f8810c2 // fmla v2.4s, v6.4s, v8.s[0]
 	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
 	PRFM (R2), PLDL2KEEP
-	MOVD 176(R0), R10
+	MOVD 224(R0), R10
 	ADD R10, R2, R2
 	ADD R7, R5, R5
 	ADD R8, R6, R6
 	ADD $-1, R9, R9
 	CMP $0, R9
-	BGT loop34
+	BGT loop35
 	ADD $1, R4, R4
 	MOVD 88(R0), R5
 	CMP R5, R4
-	BLT loop33
+	BLT loop34
 	MOVD 120(R0), R3
 	CMP $0, R3
-	BEQ endif35
+	BEQ endif36
 	MOVD 128(R0), R3
 	MUL R1, R3, R3
 	MOVD 120(R0), R4
@@ -10721,10 +11253,10 @@ loop34:
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
 	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
 
-endif35:
+endif36:
 	MOVD 136(R0), R3
 	CMP $0, R3
-	BLE endif36
+	BLE endif37
 	ADD $144, R0, R3
 	VLD1R (R3), [V4.S4]
 	ADD $148, R0, R3
@@ -10738,7 +11270,7 @@ endif35:
 	WORD $0x4e23f484 // fmax v4.4s, v4.4s, v3.4s
 	WORD $0x4ea4f4a3 // fmin v3.4s, v5.4s, v4.4s
 
-endif36:
+endif37:
 	MOVD 72(R0), R3
 	MUL R1, R3, R3
 	MOVD 64(R0), R4
@@ -10751,9 +11283,60 @@ endif36:
 	ADD $1, R1, R3
 	MOVD 0(R0), R4
 	CMP R4, R3
-	BLE loop28
+	BLE loop29
 
-endif29:
+endif30:
+	MOVD 168(R0), R1
+	SUB $1, R1, R3
+	MOVD R3, 168(R0)
+	MOVD $0, R1
+	CMP $0, R3
+	BLT endif38
+	MOVD 24(R0), R3
+	CMP $0, R3
+	BEQ endif39
+	MOVD 176(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 24(R0)
+
+endif39:
+	MOVD 48(R0), R3
+	CMP $0, R3
+	BEQ endif40
+	MOVD 184(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 48(R0)
+
+endif40:
+	MOVD 64(R0), R3
+	CMP $0, R3
+	BEQ endif41
+	MOVD 192(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 64(R0)
+
+endif41:
+	MOVD 96(R0), R3
+	CMP $0, R3
+	BEQ endif42
+	MOVD 200(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 96(R0)
+
+endif42:
+	MOVD 120(R0), R3
+	CMP $0, R3
+	BEQ endif43
+	MOVD 208(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 120(R0)
+
+endif43:
+
+endif38:
+	MOVD 168(R0), R3
+	CMP $0, R3
+	BGE loop1
 	RET
 
 // func tileFloat16PartNEON(a *TileArgs)
@@ -10761,23 +11344,25 @@ TEXT ·tileFloat16PartNEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 16(R0), R2
+
+loop1:
 	ADD $4, R1, R3
 	MOVD 0(R0), R4
 	CMP R4, R3
-	BGT endif2
+	BGT endif3
 	PCALIGN $16
 
-loop1:
+loop2:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD 96(R0), R3
 	CMP $0, R3
-	BEQ endif3
+	BEQ endif4
 	MOVD 112(R0), R3
 	CMP $0, R3
-	BNE endif5
+	BNE endif6
 	MOVD 104(R0), R3
 	MUL R1, R3, R4
 	MOVD 96(R0), R5
@@ -10789,9 +11374,9 @@ loop1:
 	VLD1R (R5), [V2.S4]
 	ADD R3, R5, R5
 	VLD1R (R5), [V3.S4]
-	B endif4
+	B endif5
 
-endif5:
+endif6:
 	MOVD 104(R0), R3
 	MUL R1, R3, R4
 	MOVD 96(R0), R5
@@ -10800,83 +11385,83 @@ endif5:
 	LSL $2, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece6
+	BEQ piece7
 	SUB $4, R4, R4
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R4), V0.S[0]
 
-piece6:
+piece7:
 	TST $2, R2
-	BEQ piece7
+	BEQ piece8
 	SUB $8, R4, R4
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R4), V0.D[0]
 
-piece7:
+piece8:
 	ADD R3, R5, R5
 	VMOVI $0, V1.B16
 	LSL $2, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece8
+	BEQ piece9
 	SUB $4, R4, R4
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R4), V1.S[0]
 
-piece8:
+piece9:
 	TST $2, R2
-	BEQ piece9
+	BEQ piece10
 	SUB $8, R4, R4
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R4), V1.D[0]
 
-piece9:
+piece10:
 	ADD R3, R5, R5
 	VMOVI $0, V2.B16
 	LSL $2, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece10
+	BEQ piece11
 	SUB $4, R4, R4
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R4), V2.S[0]
 
-piece10:
+piece11:
 	TST $2, R2
-	BEQ piece11
+	BEQ piece12
 	SUB $8, R4, R4
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R4), V2.D[0]
 
-piece11:
+piece12:
 	ADD R3, R5, R5
 	VMOVI $0, V3.B16
 	LSL $2, R2, R3
 	ADD R5, R3, R5
 	TST $1, R2
-	BEQ piece12
+	BEQ piece13
 	SUB $4, R5, R5
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R5), V3.S[0]
 
-piece12:
+piece13:
 	TST $2, R2
-	BEQ piece13
+	BEQ piece14
 	SUB $8, R5, R5
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R5), V3.D[0]
 
-piece13:
+piece14:
+
+endif5:
 
 endif4:
-
-endif3:
 	MOVD 32(R0), R3
 	MOVD $0, R4
 	MOVD $3, R5
 	MUL R5, R3, R5
 
-loop14:
+loop15:
 	LSL $4, R4, R6
 	MOVD 80(R0), R7
 	ADD R7, R6, R7
@@ -10893,24 +11478,24 @@ loop14:
 	MOVD 8(R0), R10
 	PCALIGN $16
 
-loop15:
+loop16:
 	VMOVI $0, V4.B16
 	LSL $1, R2, R11
 	ADD R7, R11, R11
 	TST $1, R2
-	BEQ piece16
+	BEQ piece17
 	SUB $2, R11, R11
 	WORD $0x6e047084 // ext v4.16b, v4.16b, v4.16b, #14
 	VLD1 (R11), V4.H[0]
 
-piece16:
+piece17:
 	TST $2, R2
-	BEQ piece17
+	BEQ piece18
 	SUB $4, R11, R11
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R11), V4.S[0]
 
-piece17:
+piece18:
 	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
 	FMOVS 0(R6), F5
 	WORD $0x4f851080 // fmla v0.4s, v4.4s, v5.s[0]
@@ -10927,14 +11512,14 @@ piece17:
 	ADD R9, R7, R7
 	ADD $-1, R10, R10
 	CMP $0, R10
-	BGT loop15
+	BGT loop16
 	ADD $1, R4, R4
 	MOVD 88(R0), R6
 	CMP R6, R4
-	BLT loop14
+	BLT loop15
 	MOVD 120(R0), R3
 	CMP $0, R3
-	BEQ endif18
+	BEQ endif19
 	MOVD 128(R0), R3
 	MUL R1, R3, R4
 	MOVD 120(R0), R5
@@ -10943,82 +11528,82 @@ piece17:
 	LSL $2, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece19
+	BEQ piece20
 	SUB $4, R4, R4
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R4), V4.S[0]
 
-piece19:
+piece20:
 	TST $2, R2
-	BEQ piece20
+	BEQ piece21
 	SUB $8, R4, R4
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R4), V4.D[0]
 
-piece20:
+piece21:
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
 	ADD R3, R5, R5
 	VMOVI $0, V4.B16
 	LSL $2, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece21
+	BEQ piece22
 	SUB $4, R4, R4
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R4), V4.S[0]
 
-piece21:
+piece22:
 	TST $2, R2
-	BEQ piece22
+	BEQ piece23
 	SUB $8, R4, R4
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R4), V4.D[0]
 
-piece22:
+piece23:
 	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
 	ADD R3, R5, R5
 	VMOVI $0, V4.B16
 	LSL $2, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece23
+	BEQ piece24
 	SUB $4, R4, R4
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R4), V4.S[0]
 
-piece23:
+piece24:
 	TST $2, R2
-	BEQ piece24
+	BEQ piece25
 	SUB $8, R4, R4
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R4), V4.D[0]
 
-piece24:
+piece25:
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	ADD R3, R5, R5
 	VMOVI $0, V4.B16
 	LSL $2, R2, R3
 	ADD R5, R3, R5
 	TST $1, R2
-	BEQ piece25
+	BEQ piece26
 	SUB $4, R5, R5
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R5), V4.S[0]
 
-piece25:
+piece26:
 	TST $2, R2
-	BEQ piece26
+	BEQ piece27
 	SUB $8, R5, R5
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R5), V4.D[0]
 
-piece26:
+piece27:
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 
-endif18:
+endif19:
 	MOVD 136(R0), R3
 	CMP $0, R3
-	BLE endif27
+	BLE endif28
 	ADD $144, R0, R3
 	VLD1R (R3), [V4.S4]
 	ADD $148, R0, R3
@@ -11032,94 +11617,94 @@ endif18:
 	WORD $0x4e23f484 // fmax v4.4s, v4.4s, v3.4s
 	WORD $0x4ea4f4a3 // fmin v3.4s, v5.4s, v4.4s
 
-endif27:
+endif28:
 	MOVD 72(R0), R3
 	MUL R1, R3, R4
 	MOVD 64(R0), R5
 	ADD R5, R4, R5
 	MOVD R5, R4
 	TST $2, R2
-	BEQ piece28
+	BEQ piece29
 	FMOVD F0, 0(R4)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R4, R4
 
-piece28:
+piece29:
 	TST $1, R2
-	BEQ piece29
+	BEQ piece30
 	FMOVS F0, 0(R4)
 
-piece29:
+piece30:
 	ADD R3, R5, R5
 	MOVD R5, R4
 	TST $2, R2
-	BEQ piece30
+	BEQ piece31
 	FMOVD F1, 0(R4)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R4, R4
 
-piece30:
+piece31:
 	TST $1, R2
-	BEQ piece31
+	BEQ piece32
 	FMOVS F1, 0(R4)
 
-piece31:
+piece32:
 	ADD R3, R5, R5
 	MOVD R5, R4
 	TST $2, R2
-	BEQ piece32
+	BEQ piece33
 	FMOVD F2, 0(R4)
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	ADD $8, R4, R4
 
-piece32:
+piece33:
 	TST $1, R2
-	BEQ piece33
+	BEQ piece34
 	FMOVS F2, 0(R4)
 
-piece33:
+piece34:
 	ADD R3, R5, R5
 	TST $2, R2
-	BEQ piece34
+	BEQ piece35
 	FMOVD F3, 0(R5)
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	ADD $8, R5, R5
 
-piece34:
+piece35:
 	TST $1, R2
-	BEQ piece35
+	BEQ piece36
 	FMOVS F3, 0(R5)
 
-piece35:
+piece36:
 	ADD $4, R1, R1
 	ADD $4, R1, R3
 	MOVD 0(R0), R4
 	CMP R4, R3
-	BLE loop1
+	BLE loop2
 
-endif2:
+endif3:
 	ADD $1, R1, R3
 	MOVD 0(R0), R4
 	CMP R4, R3
-	BGT endif37
+	BGT endif38
 	PCALIGN $16
 
-loop36:
+loop37:
 	VMOVI $0, V0.B16
 	MOVD 96(R0), R3
 	CMP $0, R3
-	BEQ endif38
+	BEQ endif39
 	MOVD 112(R0), R3
 	CMP $0, R3
-	BNE endif40
+	BNE endif41
 	MOVD 104(R0), R3
 	MUL R1, R3, R3
 	MOVD 96(R0), R4
 	ADD R4, R3, R4
 	VLD1R (R4), [V0.S4]
-	B endif39
+	B endif40
 
-endif40:
+endif41:
 	MOVD 104(R0), R3
 	MUL R1, R3, R3
 	MOVD 96(R0), R4
@@ -11128,27 +11713,27 @@ endif40:
 	LSL $2, R2, R3
 	ADD R4, R3, R4
 	TST $1, R2
-	BEQ piece41
+	BEQ piece42
 	SUB $4, R4, R4
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R4), V0.S[0]
 
-piece41:
+piece42:
 	TST $2, R2
-	BEQ piece42
+	BEQ piece43
 	SUB $8, R4, R4
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R4), V0.D[0]
 
-piece42:
+piece43:
+
+endif40:
 
 endif39:
-
-endif38:
 	MOVD 32(R0), R3
 	MOVD $0, R4
 
-loop43:
+loop44:
 	LSL $4, R4, R5
 	MOVD 80(R0), R6
 	ADD R6, R5, R6
@@ -11165,24 +11750,24 @@ loop43:
 	MOVD 8(R0), R9
 	PCALIGN $16
 
-loop44:
+loop45:
 	VMOVI $0, V1.B16
 	LSL $1, R2, R10
 	ADD R6, R10, R10
 	TST $1, R2
-	BEQ piece45
+	BEQ piece46
 	SUB $2, R10, R10
 	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
 	VLD1 (R10), V1.H[0]
 
-piece45:
+piece46:
 	TST $2, R2
-	BEQ piece46
+	BEQ piece47
 	SUB $4, R10, R10
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R10), V1.S[0]
 
-piece46:
+piece47:
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	FMOVS 0(R5), F2
 	WORD $0x4f821020 // fmla v0.4s, v1.4s, v2.s[0]
@@ -11190,14 +11775,14 @@ piece46:
 	ADD R8, R6, R6
 	ADD $-1, R9, R9
 	CMP $0, R9
-	BGT loop44
+	BGT loop45
 	ADD $1, R4, R4
 	MOVD 88(R0), R5
 	CMP R5, R4
-	BLT loop43
+	BLT loop44
 	MOVD 120(R0), R3
 	CMP $0, R3
-	BEQ endif47
+	BEQ endif48
 	MOVD 128(R0), R3
 	MUL R1, R3, R3
 	MOVD 120(R0), R4
@@ -11206,25 +11791,25 @@ piece46:
 	LSL $2, R2, R3
 	ADD R4, R3, R4
 	TST $1, R2
-	BEQ piece48
+	BEQ piece49
 	SUB $4, R4, R4
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R4), V1.S[0]
 
-piece48:
+piece49:
 	TST $2, R2
-	BEQ piece49
+	BEQ piece50
 	SUB $8, R4, R4
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R4), V1.D[0]
 
-piece49:
+piece50:
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 
-endif47:
+endif48:
 	MOVD 136(R0), R3
 	CMP $0, R3
-	BLE endif50
+	BLE endif51
 	ADD $144, R0, R3
 	VLD1R (R3), [V1.S4]
 	ADD $148, R0, R3
@@ -11232,53 +11817,106 @@ endif47:
 	WORD $0x4e20f421 // fmax v1.4s, v1.4s, v0.4s
 	WORD $0x4ea1f440 // fmin v0.4s, v2.4s, v1.4s
 
-endif50:
+endif51:
 	MOVD 72(R0), R3
 	MUL R1, R3, R3
 	MOVD 64(R0), R4
 	ADD R4, R3, R4
 	TST $2, R2
-	BEQ piece51
+	BEQ piece52
 	FMOVD F0, 0(R4)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R4, R4
 
-piece51:
+piece52:
 	TST $1, R2
-	BEQ piece52
+	BEQ piece53
 	FMOVS F0, 0(R4)
 
-piece52:
+piece53:
 	ADD $1, R1, R1
 	ADD $1, R1, R3
 	MOVD 0(R0), R4
 	CMP R4, R3
-	BLE loop36
+	BLE loop37
 
-endif37:
+endif38:
+	MOVD 168(R0), R1
+	SUB $1, R1, R3
+	MOVD R3, 168(R0)
+	MOVD $0, R1
+	CMP $0, R3
+	BLT endif54
+	MOVD 24(R0), R3
+	CMP $0, R3
+	BEQ endif55
+	MOVD 176(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 24(R0)
+
+endif55:
+	MOVD 48(R0), R3
+	CMP $0, R3
+	BEQ endif56
+	MOVD 184(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 48(R0)
+
+endif56:
+	MOVD 64(R0), R3
+	CMP $0, R3
+	BEQ endif57
+	MOVD 192(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 64(R0)
+
+endif57:
+	MOVD 96(R0), R3
+	CMP $0, R3
+	BEQ endif58
+	MOVD 200(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 96(R0)
+
+endif58:
+	MOVD 120(R0), R3
+	CMP $0, R3
+	BEQ endif59
+	MOVD 208(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 120(R0)
+
+endif59:
+
+endif54:
+	MOVD 168(R0), R3
+	CMP $0, R3
+	BGE loop1
 	RET
 
 // func tileBFloat16By1NEON(a *TileArgs)
 TEXT ·tileBFloat16By1NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
 	MOVD $0, R1
+
+loop1:
 	ADD $4, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BGT endif2
+	BGT endif3
 	PCALIGN $16
 
-loop1:
+loop2:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD 96(R0), R2
 	CMP $0, R2
-	BEQ endif3
+	BEQ endif4
 	MOVD 112(R0), R2
 	CMP $0, R2
-	BNE endif5
+	BNE endif6
 	MOVD 104(R0), R2
 	MUL R1, R2, R3
 	MOVD 96(R0), R4
@@ -11290,9 +11928,9 @@ loop1:
 	VLD1R (R4), [V2.S4]
 	ADD R2, R4, R4
 	VLD1R (R4), [V3.S4]
-	B endif4
+	B endif5
 
-endif5:
+endif6:
 	MOVD 104(R0), R2
 	MUL R1, R2, R3
 	MOVD 96(R0), R4
@@ -11305,15 +11943,15 @@ endif5:
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F3
 
-endif4:
+endif5:
 
-endif3:
+endif4:
 	MOVD 32(R0), R2
 	MOVD $0, R3
 	MOVD $3, R4
 	MUL R4, R2, R4
 
-loop6:
+loop7:
 	LSL $4, R3, R5
 	MOVD 80(R0), R6
 	ADD R6, R5, R6
@@ -11330,7 +11968,7 @@ loop6:
 	MOVD 8(R0), R9
 	PCALIGN $16
 
-loop7:
+loop8:
 	FMOVD 0(R6), F4
 	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
 	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
@@ -11349,14 +11987,14 @@ loop7:
 	ADD R8, R6, R6
 	ADD $-1, R9, R9
 	CMP $0, R9
-	BGT loop7
+	BGT loop8
 	ADD $1, R3, R3
 	MOVD 88(R0), R5
 	CMP R5, R3
-	BLT loop6
+	BLT loop7
 	MOVD 120(R0), R2
 	CMP $0, R2
-	BEQ endif8
+	BEQ endif9
 	MOVD 128(R0), R2
 	MUL R1, R2, R3
 	MOVD 120(R0), R4
@@ -11373,10 +12011,10 @@ loop7:
 	FMOVQ 0(R4), F4
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 
-endif8:
+endif9:
 	MOVD 136(R0), R2
 	CMP $0, R2
-	BLE endif9
+	BLE endif10
 	ADD $144, R0, R2
 	VLD1R (R2), [V4.S4]
 	ADD $148, R0, R2
@@ -11390,7 +12028,7 @@ endif8:
 	WORD $0x4e23f484 // fmax v4.4s, v4.4s, v3.4s
 	WORD $0x4ea4f4a3 // fmin v3.4s, v5.4s, v4.4s
 
-endif9:
+endif10:
 	MOVD 72(R0), R2
 	MUL R1, R2, R3
 	MOVD 64(R0), R4
@@ -11406,44 +12044,44 @@ endif9:
 	ADD $4, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BLE loop1
+	BLE loop2
 
-endif2:
+endif3:
 	ADD $1, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BGT endif11
+	BGT endif12
 	PCALIGN $16
 
-loop10:
+loop11:
 	VMOVI $0, V0.B16
 	MOVD 96(R0), R2
 	CMP $0, R2
-	BEQ endif12
+	BEQ endif13
 	MOVD 112(R0), R2
 	CMP $0, R2
-	BNE endif14
+	BNE endif15
 	MOVD 104(R0), R2
 	MUL R1, R2, R2
 	MOVD 96(R0), R3
 	ADD R3, R2, R3
 	VLD1R (R3), [V0.S4]
-	B endif13
+	B endif14
 
-endif14:
+endif15:
 	MOVD 104(R0), R2
 	MUL R1, R2, R2
 	MOVD 96(R0), R3
 	ADD R3, R2, R3
 	FMOVQ 0(R3), F0
 
-endif13:
+endif14:
 
-endif12:
+endif13:
 	MOVD 32(R0), R2
 	MOVD $0, R3
 
-loop15:
+loop16:
 	LSL $4, R3, R4
 	MOVD 80(R0), R5
 	ADD R5, R4, R5
@@ -11460,7 +12098,7 @@ loop15:
 	MOVD 8(R0), R8
 	PCALIGN $16
 
-loop16:
+loop17:
 	FMOVD 0(R5), F1
 	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
 	WORD $0x4f305421 // shl v1.4s, v1.4s, #16
@@ -11470,14 +12108,14 @@ loop16:
 	ADD R7, R5, R5
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BGT loop16
+	BGT loop17
 	ADD $1, R3, R3
 	MOVD 88(R0), R4
 	CMP R4, R3
-	BLT loop15
+	BLT loop16
 	MOVD 120(R0), R2
 	CMP $0, R2
-	BEQ endif17
+	BEQ endif18
 	MOVD 128(R0), R2
 	MUL R1, R2, R2
 	MOVD 120(R0), R3
@@ -11485,10 +12123,10 @@ loop16:
 	FMOVQ 0(R3), F1
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 
-endif17:
+endif18:
 	MOVD 136(R0), R2
 	CMP $0, R2
-	BLE endif18
+	BLE endif19
 	ADD $144, R0, R2
 	VLD1R (R2), [V1.S4]
 	ADD $148, R0, R2
@@ -11496,7 +12134,7 @@ endif17:
 	WORD $0x4e20f421 // fmax v1.4s, v1.4s, v0.4s
 	WORD $0x4ea1f440 // fmin v0.4s, v2.4s, v1.4s
 
-endif18:
+endif19:
 	MOVD 72(R0), R2
 	MUL R1, R2, R2
 	MOVD 64(R0), R3
@@ -11506,22 +12144,75 @@ endif18:
 	ADD $1, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BLE loop10
+	BLE loop11
 
-endif11:
+endif12:
+	MOVD 168(R0), R1
+	SUB $1, R1, R2
+	MOVD R2, 168(R0)
+	MOVD $0, R1
+	CMP $0, R2
+	BLT endif20
+	MOVD 24(R0), R2
+	CMP $0, R2
+	BEQ endif21
+	MOVD 176(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 24(R0)
+
+endif21:
+	MOVD 48(R0), R2
+	CMP $0, R2
+	BEQ endif22
+	MOVD 184(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 48(R0)
+
+endif22:
+	MOVD 64(R0), R2
+	CMP $0, R2
+	BEQ endif23
+	MOVD 192(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 64(R0)
+
+endif23:
+	MOVD 96(R0), R2
+	CMP $0, R2
+	BEQ endif24
+	MOVD 200(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 96(R0)
+
+endif24:
+	MOVD 120(R0), R2
+	CMP $0, R2
+	BEQ endif25
+	MOVD 208(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 120(R0)
+
+endif25:
+
+endif20:
+	MOVD 168(R0), R2
+	CMP $0, R2
+	BGE loop1
 	RET
 
 // func tileBFloat16By2NEON(a *TileArgs)
 TEXT ·tileBFloat16By2NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
 	MOVD $0, R1
+
+loop1:
 	ADD $4, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BGT endif2
+	BGT endif3
 	PCALIGN $16
 
-loop1:
+loop2:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -11532,10 +12223,10 @@ loop1:
 	VMOVI $0, V7.B16
 	MOVD 96(R0), R2
 	CMP $0, R2
-	BEQ endif3
+	BEQ endif4
 	MOVD 112(R0), R2
 	CMP $0, R2
-	BNE endif5
+	BNE endif6
 	MOVD 104(R0), R2
 	MUL R1, R2, R3
 	MOVD 96(R0), R4
@@ -11551,9 +12242,9 @@ loop1:
 	ADD R2, R4, R4
 	VLD1R (R4), [V6.S4]
 	VMOV V6.B16, V7.B16
-	B endif4
+	B endif5
 
-endif5:
+endif6:
 	MOVD 104(R0), R2
 	MUL R1, R2, R3
 	MOVD 96(R0), R4
@@ -11570,15 +12261,15 @@ endif5:
 	FMOVQ 0(R4), F6
 	FMOVQ 16(R4), F7
 
-endif4:
+endif5:
 
-endif3:
+endif4:
 	MOVD 32(R0), R2
 	MOVD $0, R3
 	MOVD $3, R4
 	MUL R4, R2, R4
 
-loop6:
+loop7:
 	LSL $4, R3, R5
 	MOVD 80(R0), R6
 	ADD R6, R5, R6
@@ -11595,7 +12286,7 @@ loop6:
 	MOVD 8(R0), R9
 	PCALIGN $16
 
-loop7:
+loop8:
 	FMOVD 0(R6), F8
 	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
 	WORD $0x4f305508 // shl v8.4s, v8.4s, #16
@@ -11621,14 +12312,14 @@ loop7:
 	ADD R8, R6, R6
 	ADD $-1, R9, R9
 	CMP $0, R9
-	BGT loop7
+	BGT loop8
 	ADD $1, R3, R3
 	MOVD 88(R0), R5
 	CMP R5, R3
-	BLT loop6
+	BLT loop7
 	MOVD 120(R0), R2
 	CMP $0, R2
-	BEQ endif8
+	BEQ endif9
 	MOVD 128(R0), R2
 	MUL R1, R2, R3
 	MOVD 120(R0), R4
@@ -11653,10 +12344,10 @@ loop7:
 	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
 	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
 
-endif8:
+endif9:
 	MOVD 136(R0), R2
 	CMP $0, R2
-	BLE endif9
+	BLE endif10
 	ADD $144, R0, R2
 	VLD1R (R2), [V8.S4]
 	ADD $148, R0, R2
@@ -11678,7 +12369,7 @@ endif8:
 	WORD $0x4e27f508 // fmax v8.4s, v8.4s, v7.4s
 	WORD $0x4ea8f527 // fmin v7.4s, v9.4s, v8.4s
 
-endif9:
+endif10:
 	MOVD 72(R0), R2
 	MUL R1, R2, R3
 	MOVD 64(R0), R4
@@ -11698,33 +12389,33 @@ endif9:
 	ADD $4, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BLE loop1
+	BLE loop2
 
-endif2:
+endif3:
 	ADD $1, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BGT endif11
+	BGT endif12
 	PCALIGN $16
 
-loop10:
+loop11:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	MOVD 96(R0), R2
 	CMP $0, R2
-	BEQ endif12
+	BEQ endif13
 	MOVD 112(R0), R2
 	CMP $0, R2
-	BNE endif14
+	BNE endif15
 	MOVD 104(R0), R2
 	MUL R1, R2, R2
 	MOVD 96(R0), R3
 	ADD R3, R2, R3
 	VLD1R (R3), [V0.S4]
 	VMOV V0.B16, V1.B16
-	B endif13
+	B endif14
 
-endif14:
+endif15:
 	MOVD 104(R0), R2
 	MUL R1, R2, R2
 	MOVD 96(R0), R3
@@ -11732,13 +12423,13 @@ endif14:
 	FMOVQ 0(R3), F0
 	FMOVQ 16(R3), F1
 
-endif13:
+endif14:
 
-endif12:
+endif13:
 	MOVD 32(R0), R2
 	MOVD $0, R3
 
-loop15:
+loop16:
 	LSL $4, R3, R4
 	MOVD 80(R0), R5
 	ADD R5, R4, R5
@@ -11755,7 +12446,7 @@ loop15:
 	MOVD 8(R0), R8
 	PCALIGN $16
 
-loop16:
+loop17:
 	FMOVD 0(R5), F2
 	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
 	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
@@ -11769,14 +12460,14 @@ loop16:
 	ADD R7, R5, R5
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BGT loop16
+	BGT loop17
 	ADD $1, R3, R3
 	MOVD 88(R0), R4
 	CMP R4, R3
-	BLT loop15
+	BLT loop16
 	MOVD 120(R0), R2
 	CMP $0, R2
-	BEQ endif17
+	BEQ endif18
 	MOVD 128(R0), R2
 	MUL R1, R2, R2
 	MOVD 120(R0), R3
@@ -11786,10 +12477,10 @@ loop16:
 	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
 	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
 
-endif17:
+endif18:
 	MOVD 136(R0), R2
 	CMP $0, R2
-	BLE endif18
+	BLE endif19
 	ADD $144, R0, R2
 	VLD1R (R2), [V2.S4]
 	ADD $148, R0, R2
@@ -11799,7 +12490,7 @@ endif17:
 	WORD $0x4e21f442 // fmax v2.4s, v2.4s, v1.4s
 	WORD $0x4ea2f461 // fmin v1.4s, v3.4s, v2.4s
 
-endif18:
+endif19:
 	MOVD 72(R0), R2
 	MUL R1, R2, R2
 	MOVD 64(R0), R3
@@ -11810,23 +12501,76 @@ endif18:
 	ADD $1, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BLE loop10
+	BLE loop11
 
-endif11:
+endif12:
+	MOVD 168(R0), R1
+	SUB $1, R1, R2
+	MOVD R2, 168(R0)
+	MOVD $0, R1
+	CMP $0, R2
+	BLT endif20
+	MOVD 24(R0), R2
+	CMP $0, R2
+	BEQ endif21
+	MOVD 176(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 24(R0)
+
+endif21:
+	MOVD 48(R0), R2
+	CMP $0, R2
+	BEQ endif22
+	MOVD 184(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 48(R0)
+
+endif22:
+	MOVD 64(R0), R2
+	CMP $0, R2
+	BEQ endif23
+	MOVD 192(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 64(R0)
+
+endif23:
+	MOVD 96(R0), R2
+	CMP $0, R2
+	BEQ endif24
+	MOVD 200(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 96(R0)
+
+endif24:
+	MOVD 120(R0), R2
+	CMP $0, R2
+	BEQ endif25
+	MOVD 208(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 120(R0)
+
+endif25:
+
+endif20:
+	MOVD 168(R0), R2
+	CMP $0, R2
+	BGE loop1
 	RET
 
 // func tileBFloat16By4NEON(a *TileArgs)
 TEXT ·tileBFloat16By4NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
 	MOVD $0, R1
-	MOVD 168(R0), R2
+	MOVD 216(R0), R2
+
+loop1:
 	ADD $6, R1, R3
 	MOVD 0(R0), R4
 	CMP R4, R3
-	BGT endif2
+	BGT endif3
 	PCALIGN $16
 
-loop1:
+loop2:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -11853,10 +12597,10 @@ loop1:
 	VMOVI $0, V23.B16
 	MOVD 96(R0), R3
 	CMP $0, R3
-	BEQ endif3
+	BEQ endif4
 	MOVD 112(R0), R3
 	CMP $0, R3
-	BNE endif5
+	BNE endif6
 	MOVD 104(R0), R3
 	MUL R1, R3, R4
 	MOVD 96(R0), R5
@@ -11890,9 +12634,9 @@ loop1:
 	VMOV V20.B16, V21.B16
 	VMOV V20.B16, V22.B16
 	VMOV V20.B16, V23.B16
-	B endif4
+	B endif5
 
-endif5:
+endif6:
 	MOVD 104(R0), R3
 	MUL R1, R3, R4
 	MOVD 96(R0), R5
@@ -11927,9 +12671,9 @@ endif5:
 	FMOVQ 32(R5), F22
 	FMOVQ 48(R5), F23
 
-endif4:
+endif5:
 
-endif3:
+endif4:
 	MOVD 32(R0), R3
 	MOVD $0, R4
 	MOVD $3, R5
@@ -11937,7 +12681,7 @@ endif3:
 	MOVD $5, R6
 	MUL R6, R3, R6
 
-loop6:
+loop7:
 	LSL $4, R4, R7
 	MOVD 80(R0), R8
 	ADD R8, R7, R8
@@ -11954,7 +12698,7 @@ loop6:
 	MOVD 8(R0), R11
 	PCALIGN $16
 
-loop7:
+loop8:
 	FMOVD 0(R8), F24
 	WORD $0x2f10a718 // uxtl v24.4s, v24.4h
 	WORD $0x4f305718 // shl v24.4s, v24.4s, #16
@@ -12003,20 +12747,20 @@ loop7:
 	WORD $0x4f9c1356 // fmla v22.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1377 // fmla v23.4s, v27.4s, v28.s[0]
 	PRFM (R2), PLDL2KEEP
-	MOVD 176(R0), R12
+	MOVD 224(R0), R12
 	ADD R12, R2, R2
 	ADD R9, R7, R7
 	ADD R10, R8, R8
 	ADD $-1, R11, R11
 	CMP $0, R11
-	BGT loop7
+	BGT loop8
 	ADD $1, R4, R4
 	MOVD 88(R0), R7
 	CMP R7, R4
-	BLT loop6
+	BLT loop7
 	MOVD 120(R0), R3
 	CMP $0, R3
-	BEQ endif8
+	BEQ endif9
 	MOVD 128(R0), R3
 	MUL R1, R3, R4
 	MOVD 120(R0), R5
@@ -12075,10 +12819,10 @@ loop7:
 	WORD $0x4e3ad6d6 // fadd v22.4s, v22.4s, v26.4s
 	WORD $0x4e3bd6f7 // fadd v23.4s, v23.4s, v27.4s
 
-endif8:
+endif9:
 	MOVD 136(R0), R3
 	CMP $0, R3
-	BLE endif9
+	BLE endif10
 	ADD $144, R0, R3
 	VLD1R (R3), [V24.S4]
 	ADD $148, R0, R3
@@ -12132,7 +12876,7 @@ endif8:
 	WORD $0x4e37f718 // fmax v24.4s, v24.4s, v23.4s
 	WORD $0x4eb8f737 // fmin v23.4s, v25.4s, v24.4s
 
-endif9:
+endif10:
 	MOVD 72(R0), R3
 	MUL R1, R3, R4
 	MOVD 64(R0), R5
@@ -12170,16 +12914,16 @@ endif9:
 	ADD $6, R1, R3
 	MOVD 0(R0), R4
 	CMP R4, R3
-	BLE loop1
+	BLE loop2
 
-endif2:
+endif3:
 	ADD $4, R1, R3
 	MOVD 0(R0), R4
 	CMP R4, R3
-	BGT endif11
+	BGT endif12
 	PCALIGN $16
 
-loop10:
+loop11:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -12198,10 +12942,10 @@ loop10:
 	VMOVI $0, V15.B16
 	MOVD 96(R0), R3
 	CMP $0, R3
-	BEQ endif12
+	BEQ endif13
 	MOVD 112(R0), R3
 	CMP $0, R3
-	BNE endif14
+	BNE endif15
 	MOVD 104(R0), R3
 	MUL R1, R3, R4
 	MOVD 96(R0), R5
@@ -12225,9 +12969,9 @@ loop10:
 	VMOV V12.B16, V13.B16
 	VMOV V12.B16, V14.B16
 	VMOV V12.B16, V15.B16
-	B endif13
+	B endif14
 
-endif14:
+endif15:
 	MOVD 104(R0), R3
 	MUL R1, R3, R4
 	MOVD 96(R0), R5
@@ -12252,15 +12996,15 @@ endif14:
 	FMOVQ 32(R5), F14
 	FMOVQ 48(R5), F15
 
-endif13:
+endif14:
 
-endif12:
+endif13:
 	MOVD 32(R0), R3
 	MOVD $0, R4
 	MOVD $3, R5
 	MUL R5, R3, R5
 
-loop15:
+loop16:
 	LSL $4, R4, R6
 	MOVD 80(R0), R7
 	ADD R7, R6, R7
@@ -12277,7 +13021,7 @@ loop15:
 	MOVD 8(R0), R10
 	PCALIGN $16
 
-loop16:
+loop17:
 	FMOVD 0(R7), F16
 	WORD $0x2f10a610 // uxtl v16.4s, v16.4h
 	WORD $0x4f305610 // shl v16.4s, v16.4s, #16
@@ -12314,20 +13058,20 @@ loop16:
 	WORD $0x4f94124e // fmla v14.4s, v18.4s, v20.s[0]
 	WORD $0x4f94126f // fmla v15.4s, v19.4s, v20.s[0]
 	PRFM (R2), PLDL2KEEP
-	MOVD 176(R0), R11
+	MOVD 224(R0), R11
 	ADD R11, R2, R2
 	ADD R8, R6, R6
 	ADD R9, R7, R7
 	ADD $-1, R10, R10
 	CMP $0, R10
-	BGT loop16
+	BGT loop17
 	ADD $1, R4, R4
 	MOVD 88(R0), R6
 	CMP R6, R4
-	BLT loop15
+	BLT loop16
 	MOVD 120(R0), R3
 	CMP $0, R3
-	BEQ endif17
+	BEQ endif18
 	MOVD 128(R0), R3
 	MUL R1, R3, R4
 	MOVD 120(R0), R5
@@ -12368,10 +13112,10 @@ loop16:
 	WORD $0x4e32d5ce // fadd v14.4s, v14.4s, v18.4s
 	WORD $0x4e33d5ef // fadd v15.4s, v15.4s, v19.4s
 
-endif17:
+endif18:
 	MOVD 136(R0), R3
 	CMP $0, R3
-	BLE endif18
+	BLE endif19
 	ADD $144, R0, R3
 	VLD1R (R3), [V16.S4]
 	ADD $148, R0, R3
@@ -12409,7 +13153,7 @@ endif17:
 	WORD $0x4e2ff610 // fmax v16.4s, v16.4s, v15.4s
 	WORD $0x4eb0f62f // fmin v15.4s, v17.4s, v16.4s
 
-endif18:
+endif19:
 	MOVD 72(R0), R3
 	MUL R1, R3, R4
 	MOVD 64(R0), R5
@@ -12437,16 +13181,16 @@ endif18:
 	ADD $4, R1, R3
 	MOVD 0(R0), R4
 	CMP R4, R3
-	BLE loop10
+	BLE loop11
 
-endif11:
+endif12:
 	ADD $2, R1, R3
 	MOVD 0(R0), R4
 	CMP R4, R3
-	BGT endif20
+	BGT endif21
 	PCALIGN $16
 
-loop19:
+loop20:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -12457,10 +13201,10 @@ loop19:
 	VMOVI $0, V7.B16
 	MOVD 96(R0), R3
 	CMP $0, R3
-	BEQ endif21
+	BEQ endif22
 	MOVD 112(R0), R3
 	CMP $0, R3
-	BNE endif23
+	BNE endif24
 	MOVD 104(R0), R3
 	MUL R1, R3, R4
 	MOVD 96(R0), R5
@@ -12474,9 +13218,9 @@ loop19:
 	VMOV V4.B16, V5.B16
 	VMOV V4.B16, V6.B16
 	VMOV V4.B16, V7.B16
-	B endif22
+	B endif23
 
-endif23:
+endif24:
 	MOVD 104(R0), R3
 	MUL R1, R3, R4
 	MOVD 96(R0), R5
@@ -12491,13 +13235,13 @@ endif23:
 	FMOVQ 32(R5), F6
 	FMOVQ 48(R5), F7
 
-endif22:
+endif23:
 
-endif21:
+endif22:
 	MOVD 32(R0), R3
 	MOVD $0, R4
 
-loop24:
+loop25:
 	LSL $4, R4, R5
 	MOVD 80(R0), R6
 	ADD R6, R5, R6
@@ -12514,7 +13258,7 @@ loop24:
 	MOVD 8(R0), R9
 	PCALIGN $16
 
-loop25:
+loop26:
 	FMOVD 0(R6), F8
 	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
 	WORD $0x4f305508 // shl v8.4s, v8.4s, #16
@@ -12539,20 +13283,20 @@ loop25:
 	WORD $0x4f8c1146 // fmla v6.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1167 // fmla v7.4s, v11.4s, v12.s[0]
 	PRFM (R2), PLDL2KEEP
-	MOVD 176(R0), R10
+	MOVD 224(R0), R10
 	ADD R10, R2, R2
 	ADD R7, R5, R5
 	ADD R8, R6, R6
 	ADD $-1, R9, R9
 	CMP $0, R9
-	BGT loop25
+	BGT loop26
 	ADD $1, R4, R4
 	MOVD 88(R0), R5
 	CMP R5, R4
-	BLT loop24
+	BLT loop25
 	MOVD 120(R0), R3
 	CMP $0, R3
-	BEQ endif26
+	BEQ endif27
 	MOVD 128(R0), R3
 	MUL R1, R3, R4
 	MOVD 120(R0), R5
@@ -12575,10 +13319,10 @@ loop25:
 	WORD $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
 	WORD $0x4e2bd4e7 // fadd v7.4s, v7.4s, v11.4s
 
-endif26:
+endif27:
 	MOVD 136(R0), R3
 	CMP $0, R3
-	BLE endif27
+	BLE endif28
 	ADD $144, R0, R3
 	VLD1R (R3), [V8.S4]
 	ADD $148, R0, R3
@@ -12600,7 +13344,7 @@ endif26:
 	WORD $0x4e27f508 // fmax v8.4s, v8.4s, v7.4s
 	WORD $0x4ea8f527 // fmin v7.4s, v9.4s, v8.4s
 
-endif27:
+endif28:
 	MOVD 72(R0), R3
 	MUL R1, R3, R4
 	MOVD 64(R0), R5
@@ -12618,26 +13362,26 @@ endif27:
 	ADD $2, R1, R3
 	MOVD 0(R0), R4
 	CMP R4, R3
-	BLE loop19
+	BLE loop20
 
-endif20:
+endif21:
 	ADD $1, R1, R3
 	MOVD 0(R0), R4
 	CMP R4, R3
-	BGT endif29
+	BGT endif30
 	PCALIGN $16
 
-loop28:
+loop29:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD 96(R0), R3
 	CMP $0, R3
-	BEQ endif30
+	BEQ endif31
 	MOVD 112(R0), R3
 	CMP $0, R3
-	BNE endif32
+	BNE endif33
 	MOVD 104(R0), R3
 	MUL R1, R3, R3
 	MOVD 96(R0), R4
@@ -12646,9 +13390,9 @@ loop28:
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
-	B endif31
+	B endif32
 
-endif32:
+endif33:
 	MOVD 104(R0), R3
 	MUL R1, R3, R3
 	MOVD 96(R0), R4
@@ -12658,13 +13402,13 @@ endif32:
 	FMOVQ 32(R4), F2
 	FMOVQ 48(R4), F3
 
-endif31:
+endif32:
 
-endif30:
+endif31:
 	MOVD 32(R0), R3
 	MOVD $0, R4
 
-loop33:
+loop34:
 	LSL $4, R4, R5
 	MOVD 80(R0), R6
 	ADD R6, R5, R6
@@ -12681,7 +13425,7 @@ loop33:
 	MOVD 8(R0), R9
 	PCALIGN $16
 
-loop34:
+loop35:
 	FMOVD 0(R6), F4
 	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
 	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
@@ -12700,20 +13444,20 @@ loop34:
 	WORD $0x4f8810c2 // fmla v2.4s, v6.4s, v8.s[0]
 	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
 	PRFM (R2), PLDL2KEEP
-	MOVD 176(R0), R10
+	MOVD 224(R0), R10
 	ADD R10, R2, R2
 	ADD R7, R5, R5
 	ADD R8, R6, R6
 	ADD $-1, R9, R9
 	CMP $0, R9
-	BGT loop34
+	BGT loop35
 	ADD $1, R4, R4
 	MOVD 88(R0), R5
 	CMP R5, R4
-	BLT loop33
+	BLT loop34
 	MOVD 120(R0), R3
 	CMP $0, R3
-	BEQ endif35
+	BEQ endif36
 	MOVD 128(R0), R3
 	MUL R1, R3, R3
 	MOVD 120(R0), R4
@@ -12727,10 +13471,10 @@ loop34:
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
 	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
 
-endif35:
+endif36:
 	MOVD 136(R0), R3
 	CMP $0, R3
-	BLE endif36
+	BLE endif37
 	ADD $144, R0, R3
 	VLD1R (R3), [V4.S4]
 	ADD $148, R0, R3
@@ -12744,7 +13488,7 @@ endif35:
 	WORD $0x4e23f484 // fmax v4.4s, v4.4s, v3.4s
 	WORD $0x4ea4f4a3 // fmin v3.4s, v5.4s, v4.4s
 
-endif36:
+endif37:
 	MOVD 72(R0), R3
 	MUL R1, R3, R3
 	MOVD 64(R0), R4
@@ -12757,9 +13501,60 @@ endif36:
 	ADD $1, R1, R3
 	MOVD 0(R0), R4
 	CMP R4, R3
-	BLE loop28
+	BLE loop29
 
-endif29:
+endif30:
+	MOVD 168(R0), R1
+	SUB $1, R1, R3
+	MOVD R3, 168(R0)
+	MOVD $0, R1
+	CMP $0, R3
+	BLT endif38
+	MOVD 24(R0), R3
+	CMP $0, R3
+	BEQ endif39
+	MOVD 176(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 24(R0)
+
+endif39:
+	MOVD 48(R0), R3
+	CMP $0, R3
+	BEQ endif40
+	MOVD 184(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 48(R0)
+
+endif40:
+	MOVD 64(R0), R3
+	CMP $0, R3
+	BEQ endif41
+	MOVD 192(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 64(R0)
+
+endif41:
+	MOVD 96(R0), R3
+	CMP $0, R3
+	BEQ endif42
+	MOVD 200(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 96(R0)
+
+endif42:
+	MOVD 120(R0), R3
+	CMP $0, R3
+	BEQ endif43
+	MOVD 208(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 120(R0)
+
+endif43:
+
+endif38:
+	MOVD 168(R0), R3
+	CMP $0, R3
+	BGE loop1
 	RET
 
 // func tileBFloat16PartNEON(a *TileArgs)
@@ -12767,23 +13562,25 @@ TEXT ·tileBFloat16PartNEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 16(R0), R2
+
+loop1:
 	ADD $4, R1, R3
 	MOVD 0(R0), R4
 	CMP R4, R3
-	BGT endif2
+	BGT endif3
 	PCALIGN $16
 
-loop1:
+loop2:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD 96(R0), R3
 	CMP $0, R3
-	BEQ endif3
+	BEQ endif4
 	MOVD 112(R0), R3
 	CMP $0, R3
-	BNE endif5
+	BNE endif6
 	MOVD 104(R0), R3
 	MUL R1, R3, R4
 	MOVD 96(R0), R5
@@ -12795,9 +13592,9 @@ loop1:
 	VLD1R (R5), [V2.S4]
 	ADD R3, R5, R5
 	VLD1R (R5), [V3.S4]
-	B endif4
+	B endif5
 
-endif5:
+endif6:
 	MOVD 104(R0), R3
 	MUL R1, R3, R4
 	MOVD 96(R0), R5
@@ -12806,83 +13603,83 @@ endif5:
 	LSL $2, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece6
+	BEQ piece7
 	SUB $4, R4, R4
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R4), V0.S[0]
 
-piece6:
+piece7:
 	TST $2, R2
-	BEQ piece7
+	BEQ piece8
 	SUB $8, R4, R4
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R4), V0.D[0]
 
-piece7:
+piece8:
 	ADD R3, R5, R5
 	VMOVI $0, V1.B16
 	LSL $2, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece8
+	BEQ piece9
 	SUB $4, R4, R4
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R4), V1.S[0]
 
-piece8:
+piece9:
 	TST $2, R2
-	BEQ piece9
+	BEQ piece10
 	SUB $8, R4, R4
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R4), V1.D[0]
 
-piece9:
+piece10:
 	ADD R3, R5, R5
 	VMOVI $0, V2.B16
 	LSL $2, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece10
+	BEQ piece11
 	SUB $4, R4, R4
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R4), V2.S[0]
 
-piece10:
+piece11:
 	TST $2, R2
-	BEQ piece11
+	BEQ piece12
 	SUB $8, R4, R4
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R4), V2.D[0]
 
-piece11:
+piece12:
 	ADD R3, R5, R5
 	VMOVI $0, V3.B16
 	LSL $2, R2, R3
 	ADD R5, R3, R5
 	TST $1, R2
-	BEQ piece12
+	BEQ piece13
 	SUB $4, R5, R5
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R5), V3.S[0]
 
-piece12:
+piece13:
 	TST $2, R2
-	BEQ piece13
+	BEQ piece14
 	SUB $8, R5, R5
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R5), V3.D[0]
 
-piece13:
+piece14:
+
+endif5:
 
 endif4:
-
-endif3:
 	MOVD 32(R0), R3
 	MOVD $0, R4
 	MOVD $3, R5
 	MUL R5, R3, R5
 
-loop14:
+loop15:
 	LSL $4, R4, R6
 	MOVD 80(R0), R7
 	ADD R7, R6, R7
@@ -12899,24 +13696,24 @@ loop14:
 	MOVD 8(R0), R10
 	PCALIGN $16
 
-loop15:
+loop16:
 	VMOVI $0, V4.B16
 	LSL $1, R2, R11
 	ADD R7, R11, R11
 	TST $1, R2
-	BEQ piece16
+	BEQ piece17
 	SUB $2, R11, R11
 	WORD $0x6e047084 // ext v4.16b, v4.16b, v4.16b, #14
 	VLD1 (R11), V4.H[0]
 
-piece16:
+piece17:
 	TST $2, R2
-	BEQ piece17
+	BEQ piece18
 	SUB $4, R11, R11
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R11), V4.S[0]
 
-piece17:
+piece18:
 	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
 	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
 	FMOVS 0(R6), F5
@@ -12934,14 +13731,14 @@ piece17:
 	ADD R9, R7, R7
 	ADD $-1, R10, R10
 	CMP $0, R10
-	BGT loop15
+	BGT loop16
 	ADD $1, R4, R4
 	MOVD 88(R0), R6
 	CMP R6, R4
-	BLT loop14
+	BLT loop15
 	MOVD 120(R0), R3
 	CMP $0, R3
-	BEQ endif18
+	BEQ endif19
 	MOVD 128(R0), R3
 	MUL R1, R3, R4
 	MOVD 120(R0), R5
@@ -12950,82 +13747,82 @@ piece17:
 	LSL $2, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece19
+	BEQ piece20
 	SUB $4, R4, R4
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R4), V4.S[0]
 
-piece19:
+piece20:
 	TST $2, R2
-	BEQ piece20
+	BEQ piece21
 	SUB $8, R4, R4
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R4), V4.D[0]
 
-piece20:
+piece21:
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
 	ADD R3, R5, R5
 	VMOVI $0, V4.B16
 	LSL $2, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece21
+	BEQ piece22
 	SUB $4, R4, R4
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R4), V4.S[0]
 
-piece21:
+piece22:
 	TST $2, R2
-	BEQ piece22
+	BEQ piece23
 	SUB $8, R4, R4
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R4), V4.D[0]
 
-piece22:
+piece23:
 	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
 	ADD R3, R5, R5
 	VMOVI $0, V4.B16
 	LSL $2, R2, R4
 	ADD R5, R4, R4
 	TST $1, R2
-	BEQ piece23
+	BEQ piece24
 	SUB $4, R4, R4
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R4), V4.S[0]
 
-piece23:
+piece24:
 	TST $2, R2
-	BEQ piece24
+	BEQ piece25
 	SUB $8, R4, R4
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R4), V4.D[0]
 
-piece24:
+piece25:
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	ADD R3, R5, R5
 	VMOVI $0, V4.B16
 	LSL $2, R2, R3
 	ADD R5, R3, R5
 	TST $1, R2
-	BEQ piece25
+	BEQ piece26
 	SUB $4, R5, R5
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R5), V4.S[0]
 
-piece25:
+piece26:
 	TST $2, R2
-	BEQ piece26
+	BEQ piece27
 	SUB $8, R5, R5
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R5), V4.D[0]
 
-piece26:
+piece27:
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 
-endif18:
+endif19:
 	MOVD 136(R0), R3
 	CMP $0, R3
-	BLE endif27
+	BLE endif28
 	ADD $144, R0, R3
 	VLD1R (R3), [V4.S4]
 	ADD $148, R0, R3
@@ -13039,7 +13836,1561 @@ endif18:
 	WORD $0x4e23f484 // fmax v4.4s, v4.4s, v3.4s
 	WORD $0x4ea4f4a3 // fmin v3.4s, v5.4s, v4.4s
 
-endif27:
+endif28:
+	MOVD 72(R0), R3
+	MUL R1, R3, R4
+	MOVD 64(R0), R5
+	ADD R5, R4, R5
+	MOVD R5, R4
+	TST $2, R2
+	BEQ piece29
+	FMOVD F0, 0(R4)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R4, R4
+
+piece29:
+	TST $1, R2
+	BEQ piece30
+	FMOVS F0, 0(R4)
+
+piece30:
+	ADD R3, R5, R5
+	MOVD R5, R4
+	TST $2, R2
+	BEQ piece31
+	FMOVD F1, 0(R4)
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R4, R4
+
+piece31:
+	TST $1, R2
+	BEQ piece32
+	FMOVS F1, 0(R4)
+
+piece32:
+	ADD R3, R5, R5
+	MOVD R5, R4
+	TST $2, R2
+	BEQ piece33
+	FMOVD F2, 0(R4)
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	ADD $8, R4, R4
+
+piece33:
+	TST $1, R2
+	BEQ piece34
+	FMOVS F2, 0(R4)
+
+piece34:
+	ADD R3, R5, R5
+	TST $2, R2
+	BEQ piece35
+	FMOVD F3, 0(R5)
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	ADD $8, R5, R5
+
+piece35:
+	TST $1, R2
+	BEQ piece36
+	FMOVS F3, 0(R5)
+
+piece36:
+	ADD $4, R1, R1
+	ADD $4, R1, R3
+	MOVD 0(R0), R4
+	CMP R4, R3
+	BLE loop2
+
+endif3:
+	ADD $1, R1, R3
+	MOVD 0(R0), R4
+	CMP R4, R3
+	BGT endif38
+	PCALIGN $16
+
+loop37:
+	VMOVI $0, V0.B16
+	MOVD 96(R0), R3
+	CMP $0, R3
+	BEQ endif39
+	MOVD 112(R0), R3
+	CMP $0, R3
+	BNE endif41
+	MOVD 104(R0), R3
+	MUL R1, R3, R3
+	MOVD 96(R0), R4
+	ADD R4, R3, R4
+	VLD1R (R4), [V0.S4]
+	B endif40
+
+endif41:
+	MOVD 104(R0), R3
+	MUL R1, R3, R3
+	MOVD 96(R0), R4
+	ADD R4, R3, R4
+	VMOVI $0, V0.B16
+	LSL $2, R2, R3
+	ADD R4, R3, R4
+	TST $1, R2
+	BEQ piece42
+	SUB $4, R4, R4
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R4), V0.S[0]
+
+piece42:
+	TST $2, R2
+	BEQ piece43
+	SUB $8, R4, R4
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R4), V0.D[0]
+
+piece43:
+
+endif40:
+
+endif39:
+	MOVD 32(R0), R3
+	MOVD $0, R4
+
+loop44:
+	LSL $4, R4, R5
+	MOVD 80(R0), R6
+	ADD R6, R5, R6
+	MUL R1, R3, R5
+	MOVD 24(R0), R7
+	ADD R7, R5, R7
+	MOVD 0(R6), R5
+	ADD R5, R7, R5
+	MOVD 48(R0), R7
+	MOVD 8(R6), R6
+	ADD R6, R7, R6
+	MOVD 40(R0), R7
+	MOVD 56(R0), R8
+	MOVD 8(R0), R9
+	PCALIGN $16
+
+loop45:
+	VMOVI $0, V1.B16
+	LSL $1, R2, R10
+	ADD R6, R10, R10
+	TST $1, R2
+	BEQ piece46
+	SUB $2, R10, R10
+	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VLD1 (R10), V1.H[0]
+
+piece46:
+	TST $2, R2
+	BEQ piece47
+	SUB $4, R10, R10
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R10), V1.S[0]
+
+piece47:
+	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
+	WORD $0x4f305421 // shl v1.4s, v1.4s, #16
+	FMOVS 0(R5), F2
+	WORD $0x4f821020 // fmla v0.4s, v1.4s, v2.s[0]
+	ADD R7, R5, R5
+	ADD R8, R6, R6
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop45
+	ADD $1, R4, R4
+	MOVD 88(R0), R5
+	CMP R5, R4
+	BLT loop44
+	MOVD 120(R0), R3
+	CMP $0, R3
+	BEQ endif48
+	MOVD 128(R0), R3
+	MUL R1, R3, R3
+	MOVD 120(R0), R4
+	ADD R4, R3, R4
+	VMOVI $0, V1.B16
+	LSL $2, R2, R3
+	ADD R4, R3, R4
+	TST $1, R2
+	BEQ piece49
+	SUB $4, R4, R4
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R4), V1.S[0]
+
+piece49:
+	TST $2, R2
+	BEQ piece50
+	SUB $8, R4, R4
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R4), V1.D[0]
+
+piece50:
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+
+endif48:
+	MOVD 136(R0), R3
+	CMP $0, R3
+	BLE endif51
+	ADD $144, R0, R3
+	VLD1R (R3), [V1.S4]
+	ADD $148, R0, R3
+	VLD1R (R3), [V2.S4]
+	WORD $0x4e20f421 // fmax v1.4s, v1.4s, v0.4s
+	WORD $0x4ea1f440 // fmin v0.4s, v2.4s, v1.4s
+
+endif51:
+	MOVD 72(R0), R3
+	MUL R1, R3, R3
+	MOVD 64(R0), R4
+	ADD R4, R3, R4
+	TST $2, R2
+	BEQ piece52
+	FMOVD F0, 0(R4)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R4, R4
+
+piece52:
+	TST $1, R2
+	BEQ piece53
+	FMOVS F0, 0(R4)
+
+piece53:
+	ADD $1, R1, R1
+	ADD $1, R1, R3
+	MOVD 0(R0), R4
+	CMP R4, R3
+	BLE loop37
+
+endif38:
+	MOVD 168(R0), R1
+	SUB $1, R1, R3
+	MOVD R3, 168(R0)
+	MOVD $0, R1
+	CMP $0, R3
+	BLT endif54
+	MOVD 24(R0), R3
+	CMP $0, R3
+	BEQ endif55
+	MOVD 176(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 24(R0)
+
+endif55:
+	MOVD 48(R0), R3
+	CMP $0, R3
+	BEQ endif56
+	MOVD 184(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 48(R0)
+
+endif56:
+	MOVD 64(R0), R3
+	CMP $0, R3
+	BEQ endif57
+	MOVD 192(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 64(R0)
+
+endif57:
+	MOVD 96(R0), R3
+	CMP $0, R3
+	BEQ endif58
+	MOVD 200(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 96(R0)
+
+endif58:
+	MOVD 120(R0), R3
+	CMP $0, R3
+	BEQ endif59
+	MOVD 208(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 120(R0)
+
+endif59:
+
+endif54:
+	MOVD 168(R0), R3
+	CMP $0, R3
+	BGE loop1
+	RET
+
+// func tileInt32By1NEON(a *TileArgs)
+TEXT ·tileInt32By1NEON(SB), NOSPLIT, $0-8
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+
+loop1:
+	ADD $4, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BGT endif3
+	PCALIGN $16
+
+loop2:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD 96(R0), R2
+	CMP $0, R2
+	BEQ endif4
+	MOVD 112(R0), R2
+	CMP $0, R2
+	BNE endif6
+	MOVD 104(R0), R2
+	MUL R1, R2, R3
+	MOVD 96(R0), R4
+	ADD R4, R3, R4
+	VLD1R (R4), [V0.S4]
+	ADD R2, R4, R4
+	VLD1R (R4), [V1.S4]
+	ADD R2, R4, R4
+	VLD1R (R4), [V2.S4]
+	ADD R2, R4, R4
+	VLD1R (R4), [V3.S4]
+	B endif5
+
+endif6:
+	MOVD 104(R0), R2
+	MUL R1, R2, R3
+	MOVD 96(R0), R4
+	ADD R4, R3, R4
+	FMOVQ 0(R4), F0
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F1
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F2
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F3
+
+endif5:
+
+endif4:
+	MOVD 32(R0), R2
+	MOVD $0, R3
+	MOVD $3, R4
+	MUL R4, R2, R4
+
+loop7:
+	LSL $4, R3, R5
+	MOVD 80(R0), R6
+	ADD R6, R5, R6
+	MUL R1, R2, R5
+	MOVD 24(R0), R7
+	ADD R7, R5, R7
+	MOVD 0(R6), R5
+	ADD R5, R7, R5
+	MOVD 48(R0), R7
+	MOVD 8(R6), R6
+	ADD R6, R7, R6
+	MOVD 40(R0), R7
+	MOVD 56(R0), R8
+	MOVD 8(R0), R9
+	PCALIGN $16
+
+loop8:
+	FMOVQ 0(R6), F4
+	VLD1R (R5), [V5.S4]
+	WORD $0x4ea59c85 // mul v5.4s, v4.4s, v5.4s
+	WORD $0x4ea58400 // add v0.4s, v0.4s, v5.4s
+	ADD R2<<0, R5, R10
+	VLD1R (R10), [V5.S4]
+	WORD $0x4ea59c85 // mul v5.4s, v4.4s, v5.4s
+	WORD $0x4ea58421 // add v1.4s, v1.4s, v5.4s
+	ADD R2<<1, R5, R10
+	VLD1R (R10), [V5.S4]
+	WORD $0x4ea59c85 // mul v5.4s, v4.4s, v5.4s
+	WORD $0x4ea58442 // add v2.4s, v2.4s, v5.4s
+	ADD R4<<0, R5, R10
+	VLD1R (R10), [V5.S4]
+	WORD $0x4ea59c84 // mul v4.4s, v4.4s, v5.4s
+	WORD $0x4ea48463 // add v3.4s, v3.4s, v4.4s
+	ADD R7, R5, R5
+	ADD R8, R6, R6
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop8
+	ADD $1, R3, R3
+	MOVD 88(R0), R5
+	CMP R5, R3
+	BLT loop7
+	MOVD 120(R0), R2
+	CMP $0, R2
+	BEQ endif9
+	MOVD 128(R0), R2
+	MUL R1, R2, R3
+	MOVD 120(R0), R4
+	ADD R4, R3, R4
+	FMOVQ 0(R4), F4
+	WORD $0x4ea48400 // add v0.4s, v0.4s, v4.4s
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F4
+	WORD $0x4ea48421 // add v1.4s, v1.4s, v4.4s
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F4
+	WORD $0x4ea48442 // add v2.4s, v2.4s, v4.4s
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F4
+	WORD $0x4ea48463 // add v3.4s, v3.4s, v4.4s
+
+endif9:
+	MOVD 72(R0), R2
+	MUL R1, R2, R3
+	MOVD 64(R0), R4
+	ADD R4, R3, R4
+	FMOVQ F0, 0(R4)
+	ADD R2, R4, R4
+	FMOVQ F1, 0(R4)
+	ADD R2, R4, R4
+	FMOVQ F2, 0(R4)
+	ADD R2, R4, R4
+	FMOVQ F3, 0(R4)
+	ADD $4, R1, R1
+	ADD $4, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BLE loop2
+
+endif3:
+	ADD $1, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BGT endif11
+	PCALIGN $16
+
+loop10:
+	VMOVI $0, V0.B16
+	MOVD 96(R0), R2
+	CMP $0, R2
+	BEQ endif12
+	MOVD 112(R0), R2
+	CMP $0, R2
+	BNE endif14
+	MOVD 104(R0), R2
+	MUL R1, R2, R2
+	MOVD 96(R0), R3
+	ADD R3, R2, R3
+	VLD1R (R3), [V0.S4]
+	B endif13
+
+endif14:
+	MOVD 104(R0), R2
+	MUL R1, R2, R2
+	MOVD 96(R0), R3
+	ADD R3, R2, R3
+	FMOVQ 0(R3), F0
+
+endif13:
+
+endif12:
+	MOVD 32(R0), R2
+	MOVD $0, R3
+
+loop15:
+	LSL $4, R3, R4
+	MOVD 80(R0), R5
+	ADD R5, R4, R5
+	MUL R1, R2, R4
+	MOVD 24(R0), R6
+	ADD R6, R4, R6
+	MOVD 0(R5), R4
+	ADD R4, R6, R4
+	MOVD 48(R0), R6
+	MOVD 8(R5), R5
+	ADD R5, R6, R5
+	MOVD 40(R0), R6
+	MOVD 56(R0), R7
+	MOVD 8(R0), R8
+	PCALIGN $16
+
+loop16:
+	FMOVQ 0(R5), F1
+	VLD1R (R4), [V2.S4]
+	WORD $0x4ea29c21 // mul v1.4s, v1.4s, v2.4s
+	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	ADD R6, R4, R4
+	ADD R7, R5, R5
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop16
+	ADD $1, R3, R3
+	MOVD 88(R0), R4
+	CMP R4, R3
+	BLT loop15
+	MOVD 120(R0), R2
+	CMP $0, R2
+	BEQ endif17
+	MOVD 128(R0), R2
+	MUL R1, R2, R2
+	MOVD 120(R0), R3
+	ADD R3, R2, R3
+	FMOVQ 0(R3), F1
+	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+
+endif17:
+	MOVD 72(R0), R2
+	MUL R1, R2, R2
+	MOVD 64(R0), R3
+	ADD R3, R2, R3
+	FMOVQ F0, 0(R3)
+	ADD $1, R1, R1
+	ADD $1, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BLE loop10
+
+endif11:
+	MOVD 168(R0), R1
+	SUB $1, R1, R2
+	MOVD R2, 168(R0)
+	MOVD $0, R1
+	CMP $0, R2
+	BLT endif18
+	MOVD 24(R0), R2
+	CMP $0, R2
+	BEQ endif19
+	MOVD 176(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 24(R0)
+
+endif19:
+	MOVD 48(R0), R2
+	CMP $0, R2
+	BEQ endif20
+	MOVD 184(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 48(R0)
+
+endif20:
+	MOVD 64(R0), R2
+	CMP $0, R2
+	BEQ endif21
+	MOVD 192(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 64(R0)
+
+endif21:
+	MOVD 96(R0), R2
+	CMP $0, R2
+	BEQ endif22
+	MOVD 200(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 96(R0)
+
+endif22:
+	MOVD 120(R0), R2
+	CMP $0, R2
+	BEQ endif23
+	MOVD 208(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 120(R0)
+
+endif23:
+
+endif18:
+	MOVD 168(R0), R2
+	CMP $0, R2
+	BGE loop1
+	RET
+
+// func tileInt32By2NEON(a *TileArgs)
+TEXT ·tileInt32By2NEON(SB), NOSPLIT, $0-8
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+
+loop1:
+	ADD $4, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BGT endif3
+	PCALIGN $16
+
+loop2:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	MOVD 96(R0), R2
+	CMP $0, R2
+	BEQ endif4
+	MOVD 112(R0), R2
+	CMP $0, R2
+	BNE endif6
+	MOVD 104(R0), R2
+	MUL R1, R2, R3
+	MOVD 96(R0), R4
+	ADD R4, R3, R4
+	VLD1R (R4), [V0.S4]
+	VMOV V0.B16, V1.B16
+	ADD R2, R4, R4
+	VLD1R (R4), [V2.S4]
+	VMOV V2.B16, V3.B16
+	ADD R2, R4, R4
+	VLD1R (R4), [V4.S4]
+	VMOV V4.B16, V5.B16
+	ADD R2, R4, R4
+	VLD1R (R4), [V6.S4]
+	VMOV V6.B16, V7.B16
+	B endif5
+
+endif6:
+	MOVD 104(R0), R2
+	MUL R1, R2, R3
+	MOVD 96(R0), R4
+	ADD R4, R3, R4
+	FMOVQ 0(R4), F0
+	FMOVQ 16(R4), F1
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F2
+	FMOVQ 16(R4), F3
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F6
+	FMOVQ 16(R4), F7
+
+endif5:
+
+endif4:
+	MOVD 32(R0), R2
+	MOVD $0, R3
+	MOVD $3, R4
+	MUL R4, R2, R4
+
+loop7:
+	LSL $4, R3, R5
+	MOVD 80(R0), R6
+	ADD R6, R5, R6
+	MUL R1, R2, R5
+	MOVD 24(R0), R7
+	ADD R7, R5, R7
+	MOVD 0(R6), R5
+	ADD R5, R7, R5
+	MOVD 48(R0), R7
+	MOVD 8(R6), R6
+	ADD R6, R7, R6
+	MOVD 40(R0), R7
+	MOVD 56(R0), R8
+	MOVD 8(R0), R9
+	PCALIGN $16
+
+loop8:
+	FMOVQ 0(R6), F8
+	FMOVQ 16(R6), F9
+	VLD1R (R5), [V10.S4]
+	WORD $0x4eaa9d0b // mul v11.4s, v8.4s, v10.4s
+	WORD $0x4eab8400 // add v0.4s, v0.4s, v11.4s
+	WORD $0x4eaa9d2a // mul v10.4s, v9.4s, v10.4s
+	WORD $0x4eaa8421 // add v1.4s, v1.4s, v10.4s
+	ADD R2<<0, R5, R10
+	VLD1R (R10), [V10.S4]
+	WORD $0x4eaa9d0b // mul v11.4s, v8.4s, v10.4s
+	WORD $0x4eab8442 // add v2.4s, v2.4s, v11.4s
+	WORD $0x4eaa9d2a // mul v10.4s, v9.4s, v10.4s
+	WORD $0x4eaa8463 // add v3.4s, v3.4s, v10.4s
+	ADD R2<<1, R5, R10
+	VLD1R (R10), [V10.S4]
+	WORD $0x4eaa9d0b // mul v11.4s, v8.4s, v10.4s
+	WORD $0x4eab8484 // add v4.4s, v4.4s, v11.4s
+	WORD $0x4eaa9d2a // mul v10.4s, v9.4s, v10.4s
+	WORD $0x4eaa84a5 // add v5.4s, v5.4s, v10.4s
+	ADD R4<<0, R5, R10
+	VLD1R (R10), [V10.S4]
+	WORD $0x4eaa9d08 // mul v8.4s, v8.4s, v10.4s
+	WORD $0x4ea884c6 // add v6.4s, v6.4s, v8.4s
+	WORD $0x4eaa9d29 // mul v9.4s, v9.4s, v10.4s
+	WORD $0x4ea984e7 // add v7.4s, v7.4s, v9.4s
+	ADD R7, R5, R5
+	ADD R8, R6, R6
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop8
+	ADD $1, R3, R3
+	MOVD 88(R0), R5
+	CMP R5, R3
+	BLT loop7
+	MOVD 120(R0), R2
+	CMP $0, R2
+	BEQ endif9
+	MOVD 128(R0), R2
+	MUL R1, R2, R3
+	MOVD 120(R0), R4
+	ADD R4, R3, R4
+	FMOVQ 0(R4), F8
+	FMOVQ 16(R4), F9
+	WORD $0x4ea88400 // add v0.4s, v0.4s, v8.4s
+	WORD $0x4ea98421 // add v1.4s, v1.4s, v9.4s
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F8
+	FMOVQ 16(R4), F9
+	WORD $0x4ea88442 // add v2.4s, v2.4s, v8.4s
+	WORD $0x4ea98463 // add v3.4s, v3.4s, v9.4s
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F8
+	FMOVQ 16(R4), F9
+	WORD $0x4ea88484 // add v4.4s, v4.4s, v8.4s
+	WORD $0x4ea984a5 // add v5.4s, v5.4s, v9.4s
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F8
+	FMOVQ 16(R4), F9
+	WORD $0x4ea884c6 // add v6.4s, v6.4s, v8.4s
+	WORD $0x4ea984e7 // add v7.4s, v7.4s, v9.4s
+
+endif9:
+	MOVD 72(R0), R2
+	MUL R1, R2, R3
+	MOVD 64(R0), R4
+	ADD R4, R3, R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F1, 16(R4)
+	ADD R2, R4, R4
+	FMOVQ F2, 0(R4)
+	FMOVQ F3, 16(R4)
+	ADD R2, R4, R4
+	FMOVQ F4, 0(R4)
+	FMOVQ F5, 16(R4)
+	ADD R2, R4, R4
+	FMOVQ F6, 0(R4)
+	FMOVQ F7, 16(R4)
+	ADD $4, R1, R1
+	ADD $4, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BLE loop2
+
+endif3:
+	ADD $1, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BGT endif11
+	PCALIGN $16
+
+loop10:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	MOVD 96(R0), R2
+	CMP $0, R2
+	BEQ endif12
+	MOVD 112(R0), R2
+	CMP $0, R2
+	BNE endif14
+	MOVD 104(R0), R2
+	MUL R1, R2, R2
+	MOVD 96(R0), R3
+	ADD R3, R2, R3
+	VLD1R (R3), [V0.S4]
+	VMOV V0.B16, V1.B16
+	B endif13
+
+endif14:
+	MOVD 104(R0), R2
+	MUL R1, R2, R2
+	MOVD 96(R0), R3
+	ADD R3, R2, R3
+	FMOVQ 0(R3), F0
+	FMOVQ 16(R3), F1
+
+endif13:
+
+endif12:
+	MOVD 32(R0), R2
+	MOVD $0, R3
+
+loop15:
+	LSL $4, R3, R4
+	MOVD 80(R0), R5
+	ADD R5, R4, R5
+	MUL R1, R2, R4
+	MOVD 24(R0), R6
+	ADD R6, R4, R6
+	MOVD 0(R5), R4
+	ADD R4, R6, R4
+	MOVD 48(R0), R6
+	MOVD 8(R5), R5
+	ADD R5, R6, R5
+	MOVD 40(R0), R6
+	MOVD 56(R0), R7
+	MOVD 8(R0), R8
+	PCALIGN $16
+
+loop16:
+	FMOVQ 0(R5), F2
+	FMOVQ 16(R5), F3
+	VLD1R (R4), [V4.S4]
+	WORD $0x4ea49c42 // mul v2.4s, v2.4s, v4.4s
+	WORD $0x4ea28400 // add v0.4s, v0.4s, v2.4s
+	WORD $0x4ea49c63 // mul v3.4s, v3.4s, v4.4s
+	WORD $0x4ea38421 // add v1.4s, v1.4s, v3.4s
+	ADD R6, R4, R4
+	ADD R7, R5, R5
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop16
+	ADD $1, R3, R3
+	MOVD 88(R0), R4
+	CMP R4, R3
+	BLT loop15
+	MOVD 120(R0), R2
+	CMP $0, R2
+	BEQ endif17
+	MOVD 128(R0), R2
+	MUL R1, R2, R2
+	MOVD 120(R0), R3
+	ADD R3, R2, R3
+	FMOVQ 0(R3), F2
+	FMOVQ 16(R3), F3
+	WORD $0x4ea28400 // add v0.4s, v0.4s, v2.4s
+	WORD $0x4ea38421 // add v1.4s, v1.4s, v3.4s
+
+endif17:
+	MOVD 72(R0), R2
+	MUL R1, R2, R2
+	MOVD 64(R0), R3
+	ADD R3, R2, R3
+	FMOVQ F0, 0(R3)
+	FMOVQ F1, 16(R3)
+	ADD $1, R1, R1
+	ADD $1, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BLE loop10
+
+endif11:
+	MOVD 168(R0), R1
+	SUB $1, R1, R2
+	MOVD R2, 168(R0)
+	MOVD $0, R1
+	CMP $0, R2
+	BLT endif18
+	MOVD 24(R0), R2
+	CMP $0, R2
+	BEQ endif19
+	MOVD 176(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 24(R0)
+
+endif19:
+	MOVD 48(R0), R2
+	CMP $0, R2
+	BEQ endif20
+	MOVD 184(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 48(R0)
+
+endif20:
+	MOVD 64(R0), R2
+	CMP $0, R2
+	BEQ endif21
+	MOVD 192(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 64(R0)
+
+endif21:
+	MOVD 96(R0), R2
+	CMP $0, R2
+	BEQ endif22
+	MOVD 200(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 96(R0)
+
+endif22:
+	MOVD 120(R0), R2
+	CMP $0, R2
+	BEQ endif23
+	MOVD 208(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 120(R0)
+
+endif23:
+
+endif18:
+	MOVD 168(R0), R2
+	CMP $0, R2
+	BGE loop1
+	RET
+
+// func tileInt32By4NEON(a *TileArgs)
+TEXT ·tileInt32By4NEON(SB), NOSPLIT, $0-8
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 216(R0), R2
+
+loop1:
+	ADD $4, R1, R3
+	MOVD 0(R0), R4
+	CMP R4, R3
+	BGT endif3
+	PCALIGN $16
+
+loop2:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	MOVD 96(R0), R3
+	CMP $0, R3
+	BEQ endif4
+	MOVD 112(R0), R3
+	CMP $0, R3
+	BNE endif6
+	MOVD 104(R0), R3
+	MUL R1, R3, R4
+	MOVD 96(R0), R5
+	ADD R5, R4, R5
+	VLD1R (R5), [V0.S4]
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	ADD R3, R5, R5
+	VLD1R (R5), [V4.S4]
+	VMOV V4.B16, V5.B16
+	VMOV V4.B16, V6.B16
+	VMOV V4.B16, V7.B16
+	ADD R3, R5, R5
+	VLD1R (R5), [V8.S4]
+	VMOV V8.B16, V9.B16
+	VMOV V8.B16, V10.B16
+	VMOV V8.B16, V11.B16
+	ADD R3, R5, R5
+	VLD1R (R5), [V12.S4]
+	VMOV V12.B16, V13.B16
+	VMOV V12.B16, V14.B16
+	VMOV V12.B16, V15.B16
+	B endif5
+
+endif6:
+	MOVD 104(R0), R3
+	MUL R1, R3, R4
+	MOVD 96(R0), R5
+	ADD R5, R4, R5
+	FMOVQ 0(R5), F0
+	FMOVQ 16(R5), F1
+	FMOVQ 32(R5), F2
+	FMOVQ 48(R5), F3
+	ADD R3, R5, R5
+	FMOVQ 0(R5), F4
+	FMOVQ 16(R5), F5
+	FMOVQ 32(R5), F6
+	FMOVQ 48(R5), F7
+	ADD R3, R5, R5
+	FMOVQ 0(R5), F8
+	FMOVQ 16(R5), F9
+	FMOVQ 32(R5), F10
+	FMOVQ 48(R5), F11
+	ADD R3, R5, R5
+	FMOVQ 0(R5), F12
+	FMOVQ 16(R5), F13
+	FMOVQ 32(R5), F14
+	FMOVQ 48(R5), F15
+
+endif5:
+
+endif4:
+	MOVD 32(R0), R3
+	MOVD $0, R4
+	MOVD $3, R5
+	MUL R5, R3, R5
+
+loop7:
+	LSL $4, R4, R6
+	MOVD 80(R0), R7
+	ADD R7, R6, R7
+	MUL R1, R3, R6
+	MOVD 24(R0), R8
+	ADD R8, R6, R8
+	MOVD 0(R7), R6
+	ADD R6, R8, R6
+	MOVD 48(R0), R8
+	MOVD 8(R7), R7
+	ADD R7, R8, R7
+	MOVD 40(R0), R8
+	MOVD 56(R0), R9
+	MOVD 8(R0), R10
+	PCALIGN $16
+
+loop8:
+	FMOVQ 0(R7), F16
+	FMOVQ 16(R7), F17
+	FMOVQ 32(R7), F18
+	FMOVQ 48(R7), F19
+	VLD1R (R6), [V20.S4]
+	WORD $0x4eb49e15 // mul v21.4s, v16.4s, v20.4s
+	WORD $0x4eb58400 // add v0.4s, v0.4s, v21.4s
+	WORD $0x4eb49e35 // mul v21.4s, v17.4s, v20.4s
+	WORD $0x4eb58421 // add v1.4s, v1.4s, v21.4s
+	WORD $0x4eb49e55 // mul v21.4s, v18.4s, v20.4s
+	WORD $0x4eb58442 // add v2.4s, v2.4s, v21.4s
+	WORD $0x4eb49e74 // mul v20.4s, v19.4s, v20.4s
+	WORD $0x4eb48463 // add v3.4s, v3.4s, v20.4s
+	ADD R3<<0, R6, R11
+	VLD1R (R11), [V20.S4]
+	WORD $0x4eb49e15 // mul v21.4s, v16.4s, v20.4s
+	WORD $0x4eb58484 // add v4.4s, v4.4s, v21.4s
+	WORD $0x4eb49e35 // mul v21.4s, v17.4s, v20.4s
+	WORD $0x4eb584a5 // add v5.4s, v5.4s, v21.4s
+	WORD $0x4eb49e55 // mul v21.4s, v18.4s, v20.4s
+	WORD $0x4eb584c6 // add v6.4s, v6.4s, v21.4s
+	WORD $0x4eb49e74 // mul v20.4s, v19.4s, v20.4s
+	WORD $0x4eb484e7 // add v7.4s, v7.4s, v20.4s
+	ADD R3<<1, R6, R11
+	VLD1R (R11), [V20.S4]
+	WORD $0x4eb49e15 // mul v21.4s, v16.4s, v20.4s
+	WORD $0x4eb58508 // add v8.4s, v8.4s, v21.4s
+	WORD $0x4eb49e35 // mul v21.4s, v17.4s, v20.4s
+	WORD $0x4eb58529 // add v9.4s, v9.4s, v21.4s
+	WORD $0x4eb49e55 // mul v21.4s, v18.4s, v20.4s
+	WORD $0x4eb5854a // add v10.4s, v10.4s, v21.4s
+	WORD $0x4eb49e74 // mul v20.4s, v19.4s, v20.4s
+	WORD $0x4eb4856b // add v11.4s, v11.4s, v20.4s
+	ADD R5<<0, R6, R11
+	VLD1R (R11), [V20.S4]
+	WORD $0x4eb49e10 // mul v16.4s, v16.4s, v20.4s
+	WORD $0x4eb0858c // add v12.4s, v12.4s, v16.4s
+	WORD $0x4eb49e31 // mul v17.4s, v17.4s, v20.4s
+	WORD $0x4eb185ad // add v13.4s, v13.4s, v17.4s
+	WORD $0x4eb49e52 // mul v18.4s, v18.4s, v20.4s
+	WORD $0x4eb285ce // add v14.4s, v14.4s, v18.4s
+	WORD $0x4eb49e73 // mul v19.4s, v19.4s, v20.4s
+	WORD $0x4eb385ef // add v15.4s, v15.4s, v19.4s
+	PRFM (R2), PLDL2KEEP
+	MOVD 224(R0), R11
+	ADD R11, R2, R2
+	ADD R8, R6, R6
+	ADD R9, R7, R7
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BGT loop8
+	ADD $1, R4, R4
+	MOVD 88(R0), R6
+	CMP R6, R4
+	BLT loop7
+	MOVD 120(R0), R3
+	CMP $0, R3
+	BEQ endif9
+	MOVD 128(R0), R3
+	MUL R1, R3, R4
+	MOVD 120(R0), R5
+	ADD R5, R4, R5
+	FMOVQ 0(R5), F16
+	FMOVQ 16(R5), F17
+	FMOVQ 32(R5), F18
+	FMOVQ 48(R5), F19
+	WORD $0x4eb08400 // add v0.4s, v0.4s, v16.4s
+	WORD $0x4eb18421 // add v1.4s, v1.4s, v17.4s
+	WORD $0x4eb28442 // add v2.4s, v2.4s, v18.4s
+	WORD $0x4eb38463 // add v3.4s, v3.4s, v19.4s
+	ADD R3, R5, R5
+	FMOVQ 0(R5), F16
+	FMOVQ 16(R5), F17
+	FMOVQ 32(R5), F18
+	FMOVQ 48(R5), F19
+	WORD $0x4eb08484 // add v4.4s, v4.4s, v16.4s
+	WORD $0x4eb184a5 // add v5.4s, v5.4s, v17.4s
+	WORD $0x4eb284c6 // add v6.4s, v6.4s, v18.4s
+	WORD $0x4eb384e7 // add v7.4s, v7.4s, v19.4s
+	ADD R3, R5, R5
+	FMOVQ 0(R5), F16
+	FMOVQ 16(R5), F17
+	FMOVQ 32(R5), F18
+	FMOVQ 48(R5), F19
+	WORD $0x4eb08508 // add v8.4s, v8.4s, v16.4s
+	WORD $0x4eb18529 // add v9.4s, v9.4s, v17.4s
+	WORD $0x4eb2854a // add v10.4s, v10.4s, v18.4s
+	WORD $0x4eb3856b // add v11.4s, v11.4s, v19.4s
+	ADD R3, R5, R5
+	FMOVQ 0(R5), F16
+	FMOVQ 16(R5), F17
+	FMOVQ 32(R5), F18
+	FMOVQ 48(R5), F19
+	WORD $0x4eb0858c // add v12.4s, v12.4s, v16.4s
+	WORD $0x4eb185ad // add v13.4s, v13.4s, v17.4s
+	WORD $0x4eb285ce // add v14.4s, v14.4s, v18.4s
+	WORD $0x4eb385ef // add v15.4s, v15.4s, v19.4s
+
+endif9:
+	MOVD 72(R0), R3
+	MUL R1, R3, R4
+	MOVD 64(R0), R5
+	ADD R5, R4, R5
+	FMOVQ F0, 0(R5)
+	FMOVQ F1, 16(R5)
+	FMOVQ F2, 32(R5)
+	FMOVQ F3, 48(R5)
+	ADD R3, R5, R5
+	FMOVQ F4, 0(R5)
+	FMOVQ F5, 16(R5)
+	FMOVQ F6, 32(R5)
+	FMOVQ F7, 48(R5)
+	ADD R3, R5, R5
+	FMOVQ F8, 0(R5)
+	FMOVQ F9, 16(R5)
+	FMOVQ F10, 32(R5)
+	FMOVQ F11, 48(R5)
+	ADD R3, R5, R5
+	FMOVQ F12, 0(R5)
+	FMOVQ F13, 16(R5)
+	FMOVQ F14, 32(R5)
+	FMOVQ F15, 48(R5)
+	ADD $4, R1, R1
+	ADD $4, R1, R3
+	MOVD 0(R0), R4
+	CMP R4, R3
+	BLE loop2
+
+endif3:
+	ADD $1, R1, R3
+	MOVD 0(R0), R4
+	CMP R4, R3
+	BGT endif11
+	PCALIGN $16
+
+loop10:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD 96(R0), R3
+	CMP $0, R3
+	BEQ endif12
+	MOVD 112(R0), R3
+	CMP $0, R3
+	BNE endif14
+	MOVD 104(R0), R3
+	MUL R1, R3, R3
+	MOVD 96(R0), R4
+	ADD R4, R3, R4
+	VLD1R (R4), [V0.S4]
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	B endif13
+
+endif14:
+	MOVD 104(R0), R3
+	MUL R1, R3, R3
+	MOVD 96(R0), R4
+	ADD R4, R3, R4
+	FMOVQ 0(R4), F0
+	FMOVQ 16(R4), F1
+	FMOVQ 32(R4), F2
+	FMOVQ 48(R4), F3
+
+endif13:
+
+endif12:
+	MOVD 32(R0), R3
+	MOVD $0, R4
+
+loop15:
+	LSL $4, R4, R5
+	MOVD 80(R0), R6
+	ADD R6, R5, R6
+	MUL R1, R3, R5
+	MOVD 24(R0), R7
+	ADD R7, R5, R7
+	MOVD 0(R6), R5
+	ADD R5, R7, R5
+	MOVD 48(R0), R7
+	MOVD 8(R6), R6
+	ADD R6, R7, R6
+	MOVD 40(R0), R7
+	MOVD 56(R0), R8
+	MOVD 8(R0), R9
+	PCALIGN $16
+
+loop16:
+	FMOVQ 0(R6), F4
+	FMOVQ 16(R6), F5
+	FMOVQ 32(R6), F6
+	FMOVQ 48(R6), F7
+	VLD1R (R5), [V8.S4]
+	WORD $0x4ea89c84 // mul v4.4s, v4.4s, v8.4s
+	WORD $0x4ea48400 // add v0.4s, v0.4s, v4.4s
+	WORD $0x4ea89ca5 // mul v5.4s, v5.4s, v8.4s
+	WORD $0x4ea58421 // add v1.4s, v1.4s, v5.4s
+	WORD $0x4ea89cc6 // mul v6.4s, v6.4s, v8.4s
+	WORD $0x4ea68442 // add v2.4s, v2.4s, v6.4s
+	WORD $0x4ea89ce7 // mul v7.4s, v7.4s, v8.4s
+	WORD $0x4ea78463 // add v3.4s, v3.4s, v7.4s
+	PRFM (R2), PLDL2KEEP
+	MOVD 224(R0), R10
+	ADD R10, R2, R2
+	ADD R7, R5, R5
+	ADD R8, R6, R6
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop16
+	ADD $1, R4, R4
+	MOVD 88(R0), R5
+	CMP R5, R4
+	BLT loop15
+	MOVD 120(R0), R3
+	CMP $0, R3
+	BEQ endif17
+	MOVD 128(R0), R3
+	MUL R1, R3, R3
+	MOVD 120(R0), R4
+	ADD R4, R3, R4
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F7
+	WORD $0x4ea48400 // add v0.4s, v0.4s, v4.4s
+	WORD $0x4ea58421 // add v1.4s, v1.4s, v5.4s
+	WORD $0x4ea68442 // add v2.4s, v2.4s, v6.4s
+	WORD $0x4ea78463 // add v3.4s, v3.4s, v7.4s
+
+endif17:
+	MOVD 72(R0), R3
+	MUL R1, R3, R3
+	MOVD 64(R0), R4
+	ADD R4, R3, R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F1, 16(R4)
+	FMOVQ F2, 32(R4)
+	FMOVQ F3, 48(R4)
+	ADD $1, R1, R1
+	ADD $1, R1, R3
+	MOVD 0(R0), R4
+	CMP R4, R3
+	BLE loop10
+
+endif11:
+	MOVD 168(R0), R1
+	SUB $1, R1, R3
+	MOVD R3, 168(R0)
+	MOVD $0, R1
+	CMP $0, R3
+	BLT endif18
+	MOVD 24(R0), R3
+	CMP $0, R3
+	BEQ endif19
+	MOVD 176(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 24(R0)
+
+endif19:
+	MOVD 48(R0), R3
+	CMP $0, R3
+	BEQ endif20
+	MOVD 184(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 48(R0)
+
+endif20:
+	MOVD 64(R0), R3
+	CMP $0, R3
+	BEQ endif21
+	MOVD 192(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 64(R0)
+
+endif21:
+	MOVD 96(R0), R3
+	CMP $0, R3
+	BEQ endif22
+	MOVD 200(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 96(R0)
+
+endif22:
+	MOVD 120(R0), R3
+	CMP $0, R3
+	BEQ endif23
+	MOVD 208(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 120(R0)
+
+endif23:
+
+endif18:
+	MOVD 168(R0), R3
+	CMP $0, R3
+	BGE loop1
+	RET
+
+// func tileInt32PartNEON(a *TileArgs)
+TEXT ·tileInt32PartNEON(SB), NOSPLIT, $0-8
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 16(R0), R2
+
+loop1:
+	ADD $4, R1, R3
+	MOVD 0(R0), R4
+	CMP R4, R3
+	BGT endif3
+	PCALIGN $16
+
+loop2:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD 96(R0), R3
+	CMP $0, R3
+	BEQ endif4
+	MOVD 112(R0), R3
+	CMP $0, R3
+	BNE endif6
+	MOVD 104(R0), R3
+	MUL R1, R3, R4
+	MOVD 96(R0), R5
+	ADD R5, R4, R5
+	VLD1R (R5), [V0.S4]
+	ADD R3, R5, R5
+	VLD1R (R5), [V1.S4]
+	ADD R3, R5, R5
+	VLD1R (R5), [V2.S4]
+	ADD R3, R5, R5
+	VLD1R (R5), [V3.S4]
+	B endif5
+
+endif6:
+	MOVD 104(R0), R3
+	MUL R1, R3, R4
+	MOVD 96(R0), R5
+	ADD R5, R4, R5
+	VMOVI $0, V0.B16
+	LSL $2, R2, R4
+	ADD R5, R4, R4
+	TST $1, R2
+	BEQ piece7
+	SUB $4, R4, R4
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R4), V0.S[0]
+
+piece7:
+	TST $2, R2
+	BEQ piece8
+	SUB $8, R4, R4
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R4), V0.D[0]
+
+piece8:
+	ADD R3, R5, R5
+	VMOVI $0, V1.B16
+	LSL $2, R2, R4
+	ADD R5, R4, R4
+	TST $1, R2
+	BEQ piece9
+	SUB $4, R4, R4
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R4), V1.S[0]
+
+piece9:
+	TST $2, R2
+	BEQ piece10
+	SUB $8, R4, R4
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R4), V1.D[0]
+
+piece10:
+	ADD R3, R5, R5
+	VMOVI $0, V2.B16
+	LSL $2, R2, R4
+	ADD R5, R4, R4
+	TST $1, R2
+	BEQ piece11
+	SUB $4, R4, R4
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R4), V2.S[0]
+
+piece11:
+	TST $2, R2
+	BEQ piece12
+	SUB $8, R4, R4
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R4), V2.D[0]
+
+piece12:
+	ADD R3, R5, R5
+	VMOVI $0, V3.B16
+	LSL $2, R2, R3
+	ADD R5, R3, R5
+	TST $1, R2
+	BEQ piece13
+	SUB $4, R5, R5
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R5), V3.S[0]
+
+piece13:
+	TST $2, R2
+	BEQ piece14
+	SUB $8, R5, R5
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R5), V3.D[0]
+
+piece14:
+
+endif5:
+
+endif4:
+	MOVD 32(R0), R3
+	MOVD $0, R4
+	MOVD $3, R5
+	MUL R5, R3, R5
+
+loop15:
+	LSL $4, R4, R6
+	MOVD 80(R0), R7
+	ADD R7, R6, R7
+	MUL R1, R3, R6
+	MOVD 24(R0), R8
+	ADD R8, R6, R8
+	MOVD 0(R7), R6
+	ADD R6, R8, R6
+	MOVD 48(R0), R8
+	MOVD 8(R7), R7
+	ADD R7, R8, R7
+	MOVD 40(R0), R8
+	MOVD 56(R0), R9
+	MOVD 8(R0), R10
+	PCALIGN $16
+
+loop16:
+	VMOVI $0, V4.B16
+	LSL $2, R2, R11
+	ADD R7, R11, R11
+	TST $1, R2
+	BEQ piece17
+	SUB $4, R11, R11
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R11), V4.S[0]
+
+piece17:
+	TST $2, R2
+	BEQ piece18
+	SUB $8, R11, R11
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R11), V4.D[0]
+
+piece18:
+	VLD1R (R6), [V5.S4]
+	WORD $0x4ea59c85 // mul v5.4s, v4.4s, v5.4s
+	WORD $0x4ea58400 // add v0.4s, v0.4s, v5.4s
+	ADD R3<<0, R6, R11
+	VLD1R (R11), [V5.S4]
+	WORD $0x4ea59c85 // mul v5.4s, v4.4s, v5.4s
+	WORD $0x4ea58421 // add v1.4s, v1.4s, v5.4s
+	ADD R3<<1, R6, R11
+	VLD1R (R11), [V5.S4]
+	WORD $0x4ea59c85 // mul v5.4s, v4.4s, v5.4s
+	WORD $0x4ea58442 // add v2.4s, v2.4s, v5.4s
+	ADD R5<<0, R6, R11
+	VLD1R (R11), [V5.S4]
+	WORD $0x4ea59c84 // mul v4.4s, v4.4s, v5.4s
+	WORD $0x4ea48463 // add v3.4s, v3.4s, v4.4s
+	ADD R8, R6, R6
+	ADD R9, R7, R7
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BGT loop16
+	ADD $1, R4, R4
+	MOVD 88(R0), R6
+	CMP R6, R4
+	BLT loop15
+	MOVD 120(R0), R3
+	CMP $0, R3
+	BEQ endif19
+	MOVD 128(R0), R3
+	MUL R1, R3, R4
+	MOVD 120(R0), R5
+	ADD R5, R4, R5
+	VMOVI $0, V4.B16
+	LSL $2, R2, R4
+	ADD R5, R4, R4
+	TST $1, R2
+	BEQ piece20
+	SUB $4, R4, R4
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R4), V4.S[0]
+
+piece20:
+	TST $2, R2
+	BEQ piece21
+	SUB $8, R4, R4
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R4), V4.D[0]
+
+piece21:
+	WORD $0x4ea48400 // add v0.4s, v0.4s, v4.4s
+	ADD R3, R5, R5
+	VMOVI $0, V4.B16
+	LSL $2, R2, R4
+	ADD R5, R4, R4
+	TST $1, R2
+	BEQ piece22
+	SUB $4, R4, R4
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R4), V4.S[0]
+
+piece22:
+	TST $2, R2
+	BEQ piece23
+	SUB $8, R4, R4
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R4), V4.D[0]
+
+piece23:
+	WORD $0x4ea48421 // add v1.4s, v1.4s, v4.4s
+	ADD R3, R5, R5
+	VMOVI $0, V4.B16
+	LSL $2, R2, R4
+	ADD R5, R4, R4
+	TST $1, R2
+	BEQ piece24
+	SUB $4, R4, R4
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R4), V4.S[0]
+
+piece24:
+	TST $2, R2
+	BEQ piece25
+	SUB $8, R4, R4
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R4), V4.D[0]
+
+piece25:
+	WORD $0x4ea48442 // add v2.4s, v2.4s, v4.4s
+	ADD R3, R5, R5
+	VMOVI $0, V4.B16
+	LSL $2, R2, R3
+	ADD R5, R3, R5
+	TST $1, R2
+	BEQ piece26
+	SUB $4, R5, R5
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R5), V4.S[0]
+
+piece26:
+	TST $2, R2
+	BEQ piece27
+	SUB $8, R5, R5
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R5), V4.D[0]
+
+piece27:
+	WORD $0x4ea48463 // add v3.4s, v3.4s, v4.4s
+
+endif19:
 	MOVD 72(R0), R3
 	MUL R1, R3, R4
 	MOVD 64(R0), R5
@@ -13102,9 +15453,9 @@ piece35:
 	ADD $4, R1, R3
 	MOVD 0(R0), R4
 	CMP R4, R3
-	BLE loop1
+	BLE loop2
 
-endif2:
+endif3:
 	ADD $1, R1, R3
 	MOVD 0(R0), R4
 	CMP R4, R3
@@ -13174,26 +15525,25 @@ loop43:
 
 loop44:
 	VMOVI $0, V1.B16
-	LSL $1, R2, R10
+	LSL $2, R2, R10
 	ADD R6, R10, R10
 	TST $1, R2
 	BEQ piece45
-	SUB $2, R10, R10
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R10), V1.H[0]
-
-piece45:
-	TST $2, R2
-	BEQ piece46
 	SUB $4, R10, R10
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R10), V1.S[0]
 
+piece45:
+	TST $2, R2
+	BEQ piece46
+	SUB $8, R10, R10
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R10), V1.D[0]
+
 piece46:
-	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
-	WORD $0x4f305421 // shl v1.4s, v1.4s, #16
-	FMOVS 0(R5), F2
-	WORD $0x4f821020 // fmla v0.4s, v1.4s, v2.s[0]
+	VLD1R (R5), [V2.S4]
+	WORD $0x4ea29c21 // mul v1.4s, v1.4s, v2.4s
+	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
 	ADD R7, R5, R5
 	ADD R8, R6, R6
 	ADD $-1, R9, R9
@@ -13227,36 +15577,25 @@ piece48:
 	VLD1 (R4), V1.D[0]
 
 piece49:
-	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
 
 endif47:
-	MOVD 136(R0), R3
-	CMP $0, R3
-	BLE endif50
-	ADD $144, R0, R3
-	VLD1R (R3), [V1.S4]
-	ADD $148, R0, R3
-	VLD1R (R3), [V2.S4]
-	WORD $0x4e20f421 // fmax v1.4s, v1.4s, v0.4s
-	WORD $0x4ea1f440 // fmin v0.4s, v2.4s, v1.4s
-
-endif50:
 	MOVD 72(R0), R3
 	MUL R1, R3, R3
 	MOVD 64(R0), R4
 	ADD R4, R3, R4
 	TST $2, R2
-	BEQ piece51
+	BEQ piece50
 	FMOVD F0, 0(R4)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R4, R4
 
-piece51:
+piece50:
 	TST $1, R2
-	BEQ piece52
+	BEQ piece51
 	FMOVS F0, 0(R4)
 
-piece52:
+piece51:
 	ADD $1, R1, R1
 	ADD $1, R1, R3
 	MOVD 0(R0), R4
@@ -13264,1336 +15603,57 @@ piece52:
 	BLE loop36
 
 endif37:
-	RET
-
-// func tileInt32By1NEON(a *TileArgs)
-TEXT ·tileInt32By1NEON(SB), NOSPLIT, $0-8
-	MOVD a+0(FP), R0
+	MOVD 168(R0), R1
+	SUB $1, R1, R3
+	MOVD R3, 168(R0)
 	MOVD $0, R1
-	ADD $4, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BGT endif2
-	PCALIGN $16
-
-loop1:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	MOVD 96(R0), R2
-	CMP $0, R2
-	BEQ endif3
-	MOVD 112(R0), R2
-	CMP $0, R2
-	BNE endif5
-	MOVD 104(R0), R2
-	MUL R1, R2, R3
-	MOVD 96(R0), R4
+	CMP $0, R3
+	BLT endif52
+	MOVD 24(R0), R3
+	CMP $0, R3
+	BEQ endif53
+	MOVD 176(R0), R4
 	ADD R4, R3, R4
-	VLD1R (R4), [V0.S4]
-	ADD R2, R4, R4
-	VLD1R (R4), [V1.S4]
-	ADD R2, R4, R4
-	VLD1R (R4), [V2.S4]
-	ADD R2, R4, R4
-	VLD1R (R4), [V3.S4]
-	B endif4
+	MOVD R4, 24(R0)
 
-endif5:
-	MOVD 104(R0), R2
-	MUL R1, R2, R3
-	MOVD 96(R0), R4
+endif53:
+	MOVD 48(R0), R3
+	CMP $0, R3
+	BEQ endif54
+	MOVD 184(R0), R4
 	ADD R4, R3, R4
-	FMOVQ 0(R4), F0
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F1
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F2
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F3
+	MOVD R4, 48(R0)
 
-endif4:
-
-endif3:
-	MOVD 32(R0), R2
-	MOVD $0, R3
-	MOVD $3, R4
-	MUL R4, R2, R4
-
-loop6:
-	LSL $4, R3, R5
-	MOVD 80(R0), R6
-	ADD R6, R5, R6
-	MUL R1, R2, R5
-	MOVD 24(R0), R7
-	ADD R7, R5, R7
-	MOVD 0(R6), R5
-	ADD R5, R7, R5
-	MOVD 48(R0), R7
-	MOVD 8(R6), R6
-	ADD R6, R7, R6
-	MOVD 40(R0), R7
-	MOVD 56(R0), R8
-	MOVD 8(R0), R9
-	PCALIGN $16
-
-loop7:
-	FMOVQ 0(R6), F4
-	VLD1R (R5), [V5.S4]
-	WORD $0x4ea59c85 // mul v5.4s, v4.4s, v5.4s
-	WORD $0x4ea58400 // add v0.4s, v0.4s, v5.4s
-	ADD R2<<0, R5, R10
-	VLD1R (R10), [V5.S4]
-	WORD $0x4ea59c85 // mul v5.4s, v4.4s, v5.4s
-	WORD $0x4ea58421 // add v1.4s, v1.4s, v5.4s
-	ADD R2<<1, R5, R10
-	VLD1R (R10), [V5.S4]
-	WORD $0x4ea59c85 // mul v5.4s, v4.4s, v5.4s
-	WORD $0x4ea58442 // add v2.4s, v2.4s, v5.4s
-	ADD R4<<0, R5, R10
-	VLD1R (R10), [V5.S4]
-	WORD $0x4ea59c84 // mul v4.4s, v4.4s, v5.4s
-	WORD $0x4ea48463 // add v3.4s, v3.4s, v4.4s
-	ADD R7, R5, R5
-	ADD R8, R6, R6
-	ADD $-1, R9, R9
-	CMP $0, R9
-	BGT loop7
-	ADD $1, R3, R3
-	MOVD 88(R0), R5
-	CMP R5, R3
-	BLT loop6
-	MOVD 120(R0), R2
-	CMP $0, R2
-	BEQ endif8
-	MOVD 128(R0), R2
-	MUL R1, R2, R3
-	MOVD 120(R0), R4
-	ADD R4, R3, R4
-	FMOVQ 0(R4), F4
-	WORD $0x4ea48400 // add v0.4s, v0.4s, v4.4s
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F4
-	WORD $0x4ea48421 // add v1.4s, v1.4s, v4.4s
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F4
-	WORD $0x4ea48442 // add v2.4s, v2.4s, v4.4s
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F4
-	WORD $0x4ea48463 // add v3.4s, v3.4s, v4.4s
-
-endif8:
-	MOVD 72(R0), R2
-	MUL R1, R2, R3
-	MOVD 64(R0), R4
-	ADD R4, R3, R4
-	FMOVQ F0, 0(R4)
-	ADD R2, R4, R4
-	FMOVQ F1, 0(R4)
-	ADD R2, R4, R4
-	FMOVQ F2, 0(R4)
-	ADD R2, R4, R4
-	FMOVQ F3, 0(R4)
-	ADD $4, R1, R1
-	ADD $4, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BLE loop1
-
-endif2:
-	ADD $1, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BGT endif10
-	PCALIGN $16
-
-loop9:
-	VMOVI $0, V0.B16
-	MOVD 96(R0), R2
-	CMP $0, R2
-	BEQ endif11
-	MOVD 112(R0), R2
-	CMP $0, R2
-	BNE endif13
-	MOVD 104(R0), R2
-	MUL R1, R2, R2
-	MOVD 96(R0), R3
-	ADD R3, R2, R3
-	VLD1R (R3), [V0.S4]
-	B endif12
-
-endif13:
-	MOVD 104(R0), R2
-	MUL R1, R2, R2
-	MOVD 96(R0), R3
-	ADD R3, R2, R3
-	FMOVQ 0(R3), F0
-
-endif12:
-
-endif11:
-	MOVD 32(R0), R2
-	MOVD $0, R3
-
-loop14:
-	LSL $4, R3, R4
-	MOVD 80(R0), R5
-	ADD R5, R4, R5
-	MUL R1, R2, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R5), R4
-	ADD R4, R6, R4
-	MOVD 48(R0), R6
-	MOVD 8(R5), R5
-	ADD R5, R6, R5
-	MOVD 40(R0), R6
-	MOVD 56(R0), R7
-	MOVD 8(R0), R8
-	PCALIGN $16
-
-loop15:
-	FMOVQ 0(R5), F1
-	VLD1R (R4), [V2.S4]
-	WORD $0x4ea29c21 // mul v1.4s, v1.4s, v2.4s
-	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
-	ADD R6, R4, R4
-	ADD R7, R5, R5
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BGT loop15
-	ADD $1, R3, R3
-	MOVD 88(R0), R4
-	CMP R4, R3
-	BLT loop14
-	MOVD 120(R0), R2
-	CMP $0, R2
-	BEQ endif16
-	MOVD 128(R0), R2
-	MUL R1, R2, R2
-	MOVD 120(R0), R3
-	ADD R3, R2, R3
-	FMOVQ 0(R3), F1
-	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
-
-endif16:
-	MOVD 72(R0), R2
-	MUL R1, R2, R2
+endif54:
 	MOVD 64(R0), R3
-	ADD R3, R2, R3
-	FMOVQ F0, 0(R3)
-	ADD $1, R1, R1
-	ADD $1, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BLE loop9
-
-endif10:
-	RET
-
-// func tileInt32By2NEON(a *TileArgs)
-TEXT ·tileInt32By2NEON(SB), NOSPLIT, $0-8
-	MOVD a+0(FP), R0
-	MOVD $0, R1
-	ADD $4, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BGT endif2
-	PCALIGN $16
-
-loop1:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	MOVD 96(R0), R2
-	CMP $0, R2
-	BEQ endif3
-	MOVD 112(R0), R2
-	CMP $0, R2
-	BNE endif5
-	MOVD 104(R0), R2
-	MUL R1, R2, R3
-	MOVD 96(R0), R4
+	CMP $0, R3
+	BEQ endif55
+	MOVD 192(R0), R4
 	ADD R4, R3, R4
-	VLD1R (R4), [V0.S4]
-	VMOV V0.B16, V1.B16
-	ADD R2, R4, R4
-	VLD1R (R4), [V2.S4]
-	VMOV V2.B16, V3.B16
-	ADD R2, R4, R4
-	VLD1R (R4), [V4.S4]
-	VMOV V4.B16, V5.B16
-	ADD R2, R4, R4
-	VLD1R (R4), [V6.S4]
-	VMOV V6.B16, V7.B16
-	B endif4
+	MOVD R4, 64(R0)
 
-endif5:
-	MOVD 104(R0), R2
-	MUL R1, R2, R3
-	MOVD 96(R0), R4
-	ADD R4, R3, R4
-	FMOVQ 0(R4), F0
-	FMOVQ 16(R4), F1
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F2
-	FMOVQ 16(R4), F3
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F6
-	FMOVQ 16(R4), F7
-
-endif4:
-
-endif3:
-	MOVD 32(R0), R2
-	MOVD $0, R3
-	MOVD $3, R4
-	MUL R4, R2, R4
-
-loop6:
-	LSL $4, R3, R5
-	MOVD 80(R0), R6
-	ADD R6, R5, R6
-	MUL R1, R2, R5
-	MOVD 24(R0), R7
-	ADD R7, R5, R7
-	MOVD 0(R6), R5
-	ADD R5, R7, R5
-	MOVD 48(R0), R7
-	MOVD 8(R6), R6
-	ADD R6, R7, R6
-	MOVD 40(R0), R7
-	MOVD 56(R0), R8
-	MOVD 8(R0), R9
-	PCALIGN $16
-
-loop7:
-	FMOVQ 0(R6), F8
-	FMOVQ 16(R6), F9
-	VLD1R (R5), [V10.S4]
-	WORD $0x4eaa9d0b // mul v11.4s, v8.4s, v10.4s
-	WORD $0x4eab8400 // add v0.4s, v0.4s, v11.4s
-	WORD $0x4eaa9d2a // mul v10.4s, v9.4s, v10.4s
-	WORD $0x4eaa8421 // add v1.4s, v1.4s, v10.4s
-	ADD R2<<0, R5, R10
-	VLD1R (R10), [V10.S4]
-	WORD $0x4eaa9d0b // mul v11.4s, v8.4s, v10.4s
-	WORD $0x4eab8442 // add v2.4s, v2.4s, v11.4s
-	WORD $0x4eaa9d2a // mul v10.4s, v9.4s, v10.4s
-	WORD $0x4eaa8463 // add v3.4s, v3.4s, v10.4s
-	ADD R2<<1, R5, R10
-	VLD1R (R10), [V10.S4]
-	WORD $0x4eaa9d0b // mul v11.4s, v8.4s, v10.4s
-	WORD $0x4eab8484 // add v4.4s, v4.4s, v11.4s
-	WORD $0x4eaa9d2a // mul v10.4s, v9.4s, v10.4s
-	WORD $0x4eaa84a5 // add v5.4s, v5.4s, v10.4s
-	ADD R4<<0, R5, R10
-	VLD1R (R10), [V10.S4]
-	WORD $0x4eaa9d08 // mul v8.4s, v8.4s, v10.4s
-	WORD $0x4ea884c6 // add v6.4s, v6.4s, v8.4s
-	WORD $0x4eaa9d29 // mul v9.4s, v9.4s, v10.4s
-	WORD $0x4ea984e7 // add v7.4s, v7.4s, v9.4s
-	ADD R7, R5, R5
-	ADD R8, R6, R6
-	ADD $-1, R9, R9
-	CMP $0, R9
-	BGT loop7
-	ADD $1, R3, R3
-	MOVD 88(R0), R5
-	CMP R5, R3
-	BLT loop6
-	MOVD 120(R0), R2
-	CMP $0, R2
-	BEQ endif8
-	MOVD 128(R0), R2
-	MUL R1, R2, R3
-	MOVD 120(R0), R4
-	ADD R4, R3, R4
-	FMOVQ 0(R4), F8
-	FMOVQ 16(R4), F9
-	WORD $0x4ea88400 // add v0.4s, v0.4s, v8.4s
-	WORD $0x4ea98421 // add v1.4s, v1.4s, v9.4s
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F8
-	FMOVQ 16(R4), F9
-	WORD $0x4ea88442 // add v2.4s, v2.4s, v8.4s
-	WORD $0x4ea98463 // add v3.4s, v3.4s, v9.4s
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F8
-	FMOVQ 16(R4), F9
-	WORD $0x4ea88484 // add v4.4s, v4.4s, v8.4s
-	WORD $0x4ea984a5 // add v5.4s, v5.4s, v9.4s
-	ADD R2, R4, R4
-	FMOVQ 0(R4), F8
-	FMOVQ 16(R4), F9
-	WORD $0x4ea884c6 // add v6.4s, v6.4s, v8.4s
-	WORD $0x4ea984e7 // add v7.4s, v7.4s, v9.4s
-
-endif8:
-	MOVD 72(R0), R2
-	MUL R1, R2, R3
-	MOVD 64(R0), R4
-	ADD R4, R3, R4
-	FMOVQ F0, 0(R4)
-	FMOVQ F1, 16(R4)
-	ADD R2, R4, R4
-	FMOVQ F2, 0(R4)
-	FMOVQ F3, 16(R4)
-	ADD R2, R4, R4
-	FMOVQ F4, 0(R4)
-	FMOVQ F5, 16(R4)
-	ADD R2, R4, R4
-	FMOVQ F6, 0(R4)
-	FMOVQ F7, 16(R4)
-	ADD $4, R1, R1
-	ADD $4, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BLE loop1
-
-endif2:
-	ADD $1, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BGT endif10
-	PCALIGN $16
-
-loop9:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	MOVD 96(R0), R2
-	CMP $0, R2
-	BEQ endif11
-	MOVD 112(R0), R2
-	CMP $0, R2
-	BNE endif13
-	MOVD 104(R0), R2
-	MUL R1, R2, R2
-	MOVD 96(R0), R3
-	ADD R3, R2, R3
-	VLD1R (R3), [V0.S4]
-	VMOV V0.B16, V1.B16
-	B endif12
-
-endif13:
-	MOVD 104(R0), R2
-	MUL R1, R2, R2
-	MOVD 96(R0), R3
-	ADD R3, R2, R3
-	FMOVQ 0(R3), F0
-	FMOVQ 16(R3), F1
-
-endif12:
-
-endif11:
-	MOVD 32(R0), R2
-	MOVD $0, R3
-
-loop14:
-	LSL $4, R3, R4
-	MOVD 80(R0), R5
-	ADD R5, R4, R5
-	MUL R1, R2, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R5), R4
-	ADD R4, R6, R4
-	MOVD 48(R0), R6
-	MOVD 8(R5), R5
-	ADD R5, R6, R5
-	MOVD 40(R0), R6
-	MOVD 56(R0), R7
-	MOVD 8(R0), R8
-	PCALIGN $16
-
-loop15:
-	FMOVQ 0(R5), F2
-	FMOVQ 16(R5), F3
-	VLD1R (R4), [V4.S4]
-	WORD $0x4ea49c42 // mul v2.4s, v2.4s, v4.4s
-	WORD $0x4ea28400 // add v0.4s, v0.4s, v2.4s
-	WORD $0x4ea49c63 // mul v3.4s, v3.4s, v4.4s
-	WORD $0x4ea38421 // add v1.4s, v1.4s, v3.4s
-	ADD R6, R4, R4
-	ADD R7, R5, R5
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BGT loop15
-	ADD $1, R3, R3
-	MOVD 88(R0), R4
-	CMP R4, R3
-	BLT loop14
-	MOVD 120(R0), R2
-	CMP $0, R2
-	BEQ endif16
-	MOVD 128(R0), R2
-	MUL R1, R2, R2
-	MOVD 120(R0), R3
-	ADD R3, R2, R3
-	FMOVQ 0(R3), F2
-	FMOVQ 16(R3), F3
-	WORD $0x4ea28400 // add v0.4s, v0.4s, v2.4s
-	WORD $0x4ea38421 // add v1.4s, v1.4s, v3.4s
-
-endif16:
-	MOVD 72(R0), R2
-	MUL R1, R2, R2
-	MOVD 64(R0), R3
-	ADD R3, R2, R3
-	FMOVQ F0, 0(R3)
-	FMOVQ F1, 16(R3)
-	ADD $1, R1, R1
-	ADD $1, R1, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BLE loop9
-
-endif10:
-	RET
-
-// func tileInt32By4NEON(a *TileArgs)
-TEXT ·tileInt32By4NEON(SB), NOSPLIT, $0-8
-	MOVD a+0(FP), R0
-	MOVD $0, R1
-	MOVD 168(R0), R2
-	ADD $4, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BGT endif2
-	PCALIGN $16
-
-loop1:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
+endif55:
 	MOVD 96(R0), R3
 	CMP $0, R3
-	BEQ endif3
-	MOVD 112(R0), R3
-	CMP $0, R3
-	BNE endif5
-	MOVD 104(R0), R3
-	MUL R1, R3, R4
-	MOVD 96(R0), R5
-	ADD R5, R4, R5
-	VLD1R (R5), [V0.S4]
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	ADD R3, R5, R5
-	VLD1R (R5), [V4.S4]
-	VMOV V4.B16, V5.B16
-	VMOV V4.B16, V6.B16
-	VMOV V4.B16, V7.B16
-	ADD R3, R5, R5
-	VLD1R (R5), [V8.S4]
-	VMOV V8.B16, V9.B16
-	VMOV V8.B16, V10.B16
-	VMOV V8.B16, V11.B16
-	ADD R3, R5, R5
-	VLD1R (R5), [V12.S4]
-	VMOV V12.B16, V13.B16
-	VMOV V12.B16, V14.B16
-	VMOV V12.B16, V15.B16
-	B endif4
+	BEQ endif56
+	MOVD 200(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 96(R0)
 
-endif5:
-	MOVD 104(R0), R3
-	MUL R1, R3, R4
-	MOVD 96(R0), R5
-	ADD R5, R4, R5
-	FMOVQ 0(R5), F0
-	FMOVQ 16(R5), F1
-	FMOVQ 32(R5), F2
-	FMOVQ 48(R5), F3
-	ADD R3, R5, R5
-	FMOVQ 0(R5), F4
-	FMOVQ 16(R5), F5
-	FMOVQ 32(R5), F6
-	FMOVQ 48(R5), F7
-	ADD R3, R5, R5
-	FMOVQ 0(R5), F8
-	FMOVQ 16(R5), F9
-	FMOVQ 32(R5), F10
-	FMOVQ 48(R5), F11
-	ADD R3, R5, R5
-	FMOVQ 0(R5), F12
-	FMOVQ 16(R5), F13
-	FMOVQ 32(R5), F14
-	FMOVQ 48(R5), F15
-
-endif4:
-
-endif3:
-	MOVD 32(R0), R3
-	MOVD $0, R4
-	MOVD $3, R5
-	MUL R5, R3, R5
-
-loop6:
-	LSL $4, R4, R6
-	MOVD 80(R0), R7
-	ADD R7, R6, R7
-	MUL R1, R3, R6
-	MOVD 24(R0), R8
-	ADD R8, R6, R8
-	MOVD 0(R7), R6
-	ADD R6, R8, R6
-	MOVD 48(R0), R8
-	MOVD 8(R7), R7
-	ADD R7, R8, R7
-	MOVD 40(R0), R8
-	MOVD 56(R0), R9
-	MOVD 8(R0), R10
-	PCALIGN $16
-
-loop7:
-	FMOVQ 0(R7), F16
-	FMOVQ 16(R7), F17
-	FMOVQ 32(R7), F18
-	FMOVQ 48(R7), F19
-	VLD1R (R6), [V20.S4]
-	WORD $0x4eb49e15 // mul v21.4s, v16.4s, v20.4s
-	WORD $0x4eb58400 // add v0.4s, v0.4s, v21.4s
-	WORD $0x4eb49e35 // mul v21.4s, v17.4s, v20.4s
-	WORD $0x4eb58421 // add v1.4s, v1.4s, v21.4s
-	WORD $0x4eb49e55 // mul v21.4s, v18.4s, v20.4s
-	WORD $0x4eb58442 // add v2.4s, v2.4s, v21.4s
-	WORD $0x4eb49e74 // mul v20.4s, v19.4s, v20.4s
-	WORD $0x4eb48463 // add v3.4s, v3.4s, v20.4s
-	ADD R3<<0, R6, R11
-	VLD1R (R11), [V20.S4]
-	WORD $0x4eb49e15 // mul v21.4s, v16.4s, v20.4s
-	WORD $0x4eb58484 // add v4.4s, v4.4s, v21.4s
-	WORD $0x4eb49e35 // mul v21.4s, v17.4s, v20.4s
-	WORD $0x4eb584a5 // add v5.4s, v5.4s, v21.4s
-	WORD $0x4eb49e55 // mul v21.4s, v18.4s, v20.4s
-	WORD $0x4eb584c6 // add v6.4s, v6.4s, v21.4s
-	WORD $0x4eb49e74 // mul v20.4s, v19.4s, v20.4s
-	WORD $0x4eb484e7 // add v7.4s, v7.4s, v20.4s
-	ADD R3<<1, R6, R11
-	VLD1R (R11), [V20.S4]
-	WORD $0x4eb49e15 // mul v21.4s, v16.4s, v20.4s
-	WORD $0x4eb58508 // add v8.4s, v8.4s, v21.4s
-	WORD $0x4eb49e35 // mul v21.4s, v17.4s, v20.4s
-	WORD $0x4eb58529 // add v9.4s, v9.4s, v21.4s
-	WORD $0x4eb49e55 // mul v21.4s, v18.4s, v20.4s
-	WORD $0x4eb5854a // add v10.4s, v10.4s, v21.4s
-	WORD $0x4eb49e74 // mul v20.4s, v19.4s, v20.4s
-	WORD $0x4eb4856b // add v11.4s, v11.4s, v20.4s
-	ADD R5<<0, R6, R11
-	VLD1R (R11), [V20.S4]
-	WORD $0x4eb49e10 // mul v16.4s, v16.4s, v20.4s
-	WORD $0x4eb0858c // add v12.4s, v12.4s, v16.4s
-	WORD $0x4eb49e31 // mul v17.4s, v17.4s, v20.4s
-	WORD $0x4eb185ad // add v13.4s, v13.4s, v17.4s
-	WORD $0x4eb49e52 // mul v18.4s, v18.4s, v20.4s
-	WORD $0x4eb285ce // add v14.4s, v14.4s, v18.4s
-	WORD $0x4eb49e73 // mul v19.4s, v19.4s, v20.4s
-	WORD $0x4eb385ef // add v15.4s, v15.4s, v19.4s
-	PRFM (R2), PLDL2KEEP
-	MOVD 176(R0), R11
-	ADD R11, R2, R2
-	ADD R8, R6, R6
-	ADD R9, R7, R7
-	ADD $-1, R10, R10
-	CMP $0, R10
-	BGT loop7
-	ADD $1, R4, R4
-	MOVD 88(R0), R6
-	CMP R6, R4
-	BLT loop6
+endif56:
 	MOVD 120(R0), R3
 	CMP $0, R3
-	BEQ endif8
-	MOVD 128(R0), R3
-	MUL R1, R3, R4
-	MOVD 120(R0), R5
-	ADD R5, R4, R5
-	FMOVQ 0(R5), F16
-	FMOVQ 16(R5), F17
-	FMOVQ 32(R5), F18
-	FMOVQ 48(R5), F19
-	WORD $0x4eb08400 // add v0.4s, v0.4s, v16.4s
-	WORD $0x4eb18421 // add v1.4s, v1.4s, v17.4s
-	WORD $0x4eb28442 // add v2.4s, v2.4s, v18.4s
-	WORD $0x4eb38463 // add v3.4s, v3.4s, v19.4s
-	ADD R3, R5, R5
-	FMOVQ 0(R5), F16
-	FMOVQ 16(R5), F17
-	FMOVQ 32(R5), F18
-	FMOVQ 48(R5), F19
-	WORD $0x4eb08484 // add v4.4s, v4.4s, v16.4s
-	WORD $0x4eb184a5 // add v5.4s, v5.4s, v17.4s
-	WORD $0x4eb284c6 // add v6.4s, v6.4s, v18.4s
-	WORD $0x4eb384e7 // add v7.4s, v7.4s, v19.4s
-	ADD R3, R5, R5
-	FMOVQ 0(R5), F16
-	FMOVQ 16(R5), F17
-	FMOVQ 32(R5), F18
-	FMOVQ 48(R5), F19
-	WORD $0x4eb08508 // add v8.4s, v8.4s, v16.4s
-	WORD $0x4eb18529 // add v9.4s, v9.4s, v17.4s
-	WORD $0x4eb2854a // add v10.4s, v10.4s, v18.4s
-	WORD $0x4eb3856b // add v11.4s, v11.4s, v19.4s
-	ADD R3, R5, R5
-	FMOVQ 0(R5), F16
-	FMOVQ 16(R5), F17
-	FMOVQ 32(R5), F18
-	FMOVQ 48(R5), F19
-	WORD $0x4eb0858c // add v12.4s, v12.4s, v16.4s
-	WORD $0x4eb185ad // add v13.4s, v13.4s, v17.4s
-	WORD $0x4eb285ce // add v14.4s, v14.4s, v18.4s
-	WORD $0x4eb385ef // add v15.4s, v15.4s, v19.4s
+	BEQ endif57
+	MOVD 208(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 120(R0)
 
-endif8:
-	MOVD 72(R0), R3
-	MUL R1, R3, R4
-	MOVD 64(R0), R5
-	ADD R5, R4, R5
-	FMOVQ F0, 0(R5)
-	FMOVQ F1, 16(R5)
-	FMOVQ F2, 32(R5)
-	FMOVQ F3, 48(R5)
-	ADD R3, R5, R5
-	FMOVQ F4, 0(R5)
-	FMOVQ F5, 16(R5)
-	FMOVQ F6, 32(R5)
-	FMOVQ F7, 48(R5)
-	ADD R3, R5, R5
-	FMOVQ F8, 0(R5)
-	FMOVQ F9, 16(R5)
-	FMOVQ F10, 32(R5)
-	FMOVQ F11, 48(R5)
-	ADD R3, R5, R5
-	FMOVQ F12, 0(R5)
-	FMOVQ F13, 16(R5)
-	FMOVQ F14, 32(R5)
-	FMOVQ F15, 48(R5)
-	ADD $4, R1, R1
-	ADD $4, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BLE loop1
+endif57:
 
-endif2:
-	ADD $1, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BGT endif10
-	PCALIGN $16
-
-loop9:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	MOVD 96(R0), R3
+endif52:
+	MOVD 168(R0), R3
 	CMP $0, R3
-	BEQ endif11
-	MOVD 112(R0), R3
-	CMP $0, R3
-	BNE endif13
-	MOVD 104(R0), R3
-	MUL R1, R3, R3
-	MOVD 96(R0), R4
-	ADD R4, R3, R4
-	VLD1R (R4), [V0.S4]
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	B endif12
-
-endif13:
-	MOVD 104(R0), R3
-	MUL R1, R3, R3
-	MOVD 96(R0), R4
-	ADD R4, R3, R4
-	FMOVQ 0(R4), F0
-	FMOVQ 16(R4), F1
-	FMOVQ 32(R4), F2
-	FMOVQ 48(R4), F3
-
-endif12:
-
-endif11:
-	MOVD 32(R0), R3
-	MOVD $0, R4
-
-loop14:
-	LSL $4, R4, R5
-	MOVD 80(R0), R6
-	ADD R6, R5, R6
-	MUL R1, R3, R5
-	MOVD 24(R0), R7
-	ADD R7, R5, R7
-	MOVD 0(R6), R5
-	ADD R5, R7, R5
-	MOVD 48(R0), R7
-	MOVD 8(R6), R6
-	ADD R6, R7, R6
-	MOVD 40(R0), R7
-	MOVD 56(R0), R8
-	MOVD 8(R0), R9
-	PCALIGN $16
-
-loop15:
-	FMOVQ 0(R6), F4
-	FMOVQ 16(R6), F5
-	FMOVQ 32(R6), F6
-	FMOVQ 48(R6), F7
-	VLD1R (R5), [V8.S4]
-	WORD $0x4ea89c84 // mul v4.4s, v4.4s, v8.4s
-	WORD $0x4ea48400 // add v0.4s, v0.4s, v4.4s
-	WORD $0x4ea89ca5 // mul v5.4s, v5.4s, v8.4s
-	WORD $0x4ea58421 // add v1.4s, v1.4s, v5.4s
-	WORD $0x4ea89cc6 // mul v6.4s, v6.4s, v8.4s
-	WORD $0x4ea68442 // add v2.4s, v2.4s, v6.4s
-	WORD $0x4ea89ce7 // mul v7.4s, v7.4s, v8.4s
-	WORD $0x4ea78463 // add v3.4s, v3.4s, v7.4s
-	PRFM (R2), PLDL2KEEP
-	MOVD 176(R0), R10
-	ADD R10, R2, R2
-	ADD R7, R5, R5
-	ADD R8, R6, R6
-	ADD $-1, R9, R9
-	CMP $0, R9
-	BGT loop15
-	ADD $1, R4, R4
-	MOVD 88(R0), R5
-	CMP R5, R4
-	BLT loop14
-	MOVD 120(R0), R3
-	CMP $0, R3
-	BEQ endif16
-	MOVD 128(R0), R3
-	MUL R1, R3, R3
-	MOVD 120(R0), R4
-	ADD R4, R3, R4
-	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
-	FMOVQ 32(R4), F6
-	FMOVQ 48(R4), F7
-	WORD $0x4ea48400 // add v0.4s, v0.4s, v4.4s
-	WORD $0x4ea58421 // add v1.4s, v1.4s, v5.4s
-	WORD $0x4ea68442 // add v2.4s, v2.4s, v6.4s
-	WORD $0x4ea78463 // add v3.4s, v3.4s, v7.4s
-
-endif16:
-	MOVD 72(R0), R3
-	MUL R1, R3, R3
-	MOVD 64(R0), R4
-	ADD R4, R3, R4
-	FMOVQ F0, 0(R4)
-	FMOVQ F1, 16(R4)
-	FMOVQ F2, 32(R4)
-	FMOVQ F3, 48(R4)
-	ADD $1, R1, R1
-	ADD $1, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BLE loop9
-
-endif10:
-	RET
-
-// func tileInt32PartNEON(a *TileArgs)
-TEXT ·tileInt32PartNEON(SB), NOSPLIT, $0-8
-	MOVD a+0(FP), R0
-	MOVD $0, R1
-	MOVD 16(R0), R2
-	ADD $4, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BGT endif2
-	PCALIGN $16
-
-loop1:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	MOVD 96(R0), R3
-	CMP $0, R3
-	BEQ endif3
-	MOVD 112(R0), R3
-	CMP $0, R3
-	BNE endif5
-	MOVD 104(R0), R3
-	MUL R1, R3, R4
-	MOVD 96(R0), R5
-	ADD R5, R4, R5
-	VLD1R (R5), [V0.S4]
-	ADD R3, R5, R5
-	VLD1R (R5), [V1.S4]
-	ADD R3, R5, R5
-	VLD1R (R5), [V2.S4]
-	ADD R3, R5, R5
-	VLD1R (R5), [V3.S4]
-	B endif4
-
-endif5:
-	MOVD 104(R0), R3
-	MUL R1, R3, R4
-	MOVD 96(R0), R5
-	ADD R5, R4, R5
-	VMOVI $0, V0.B16
-	LSL $2, R2, R4
-	ADD R5, R4, R4
-	TST $1, R2
-	BEQ piece6
-	SUB $4, R4, R4
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R4), V0.S[0]
-
-piece6:
-	TST $2, R2
-	BEQ piece7
-	SUB $8, R4, R4
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R4), V0.D[0]
-
-piece7:
-	ADD R3, R5, R5
-	VMOVI $0, V1.B16
-	LSL $2, R2, R4
-	ADD R5, R4, R4
-	TST $1, R2
-	BEQ piece8
-	SUB $4, R4, R4
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R4), V1.S[0]
-
-piece8:
-	TST $2, R2
-	BEQ piece9
-	SUB $8, R4, R4
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R4), V1.D[0]
-
-piece9:
-	ADD R3, R5, R5
-	VMOVI $0, V2.B16
-	LSL $2, R2, R4
-	ADD R5, R4, R4
-	TST $1, R2
-	BEQ piece10
-	SUB $4, R4, R4
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R4), V2.S[0]
-
-piece10:
-	TST $2, R2
-	BEQ piece11
-	SUB $8, R4, R4
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R4), V2.D[0]
-
-piece11:
-	ADD R3, R5, R5
-	VMOVI $0, V3.B16
-	LSL $2, R2, R3
-	ADD R5, R3, R5
-	TST $1, R2
-	BEQ piece12
-	SUB $4, R5, R5
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
-	VLD1 (R5), V3.S[0]
-
-piece12:
-	TST $2, R2
-	BEQ piece13
-	SUB $8, R5, R5
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	VLD1 (R5), V3.D[0]
-
-piece13:
-
-endif4:
-
-endif3:
-	MOVD 32(R0), R3
-	MOVD $0, R4
-	MOVD $3, R5
-	MUL R5, R3, R5
-
-loop14:
-	LSL $4, R4, R6
-	MOVD 80(R0), R7
-	ADD R7, R6, R7
-	MUL R1, R3, R6
-	MOVD 24(R0), R8
-	ADD R8, R6, R8
-	MOVD 0(R7), R6
-	ADD R6, R8, R6
-	MOVD 48(R0), R8
-	MOVD 8(R7), R7
-	ADD R7, R8, R7
-	MOVD 40(R0), R8
-	MOVD 56(R0), R9
-	MOVD 8(R0), R10
-	PCALIGN $16
-
-loop15:
-	VMOVI $0, V4.B16
-	LSL $2, R2, R11
-	ADD R7, R11, R11
-	TST $1, R2
-	BEQ piece16
-	SUB $4, R11, R11
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R11), V4.S[0]
-
-piece16:
-	TST $2, R2
-	BEQ piece17
-	SUB $8, R11, R11
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R11), V4.D[0]
-
-piece17:
-	VLD1R (R6), [V5.S4]
-	WORD $0x4ea59c85 // mul v5.4s, v4.4s, v5.4s
-	WORD $0x4ea58400 // add v0.4s, v0.4s, v5.4s
-	ADD R3<<0, R6, R11
-	VLD1R (R11), [V5.S4]
-	WORD $0x4ea59c85 // mul v5.4s, v4.4s, v5.4s
-	WORD $0x4ea58421 // add v1.4s, v1.4s, v5.4s
-	ADD R3<<1, R6, R11
-	VLD1R (R11), [V5.S4]
-	WORD $0x4ea59c85 // mul v5.4s, v4.4s, v5.4s
-	WORD $0x4ea58442 // add v2.4s, v2.4s, v5.4s
-	ADD R5<<0, R6, R11
-	VLD1R (R11), [V5.S4]
-	WORD $0x4ea59c84 // mul v4.4s, v4.4s, v5.4s
-	WORD $0x4ea48463 // add v3.4s, v3.4s, v4.4s
-	ADD R8, R6, R6
-	ADD R9, R7, R7
-	ADD $-1, R10, R10
-	CMP $0, R10
-	BGT loop15
-	ADD $1, R4, R4
-	MOVD 88(R0), R6
-	CMP R6, R4
-	BLT loop14
-	MOVD 120(R0), R3
-	CMP $0, R3
-	BEQ endif18
-	MOVD 128(R0), R3
-	MUL R1, R3, R4
-	MOVD 120(R0), R5
-	ADD R5, R4, R5
-	VMOVI $0, V4.B16
-	LSL $2, R2, R4
-	ADD R5, R4, R4
-	TST $1, R2
-	BEQ piece19
-	SUB $4, R4, R4
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R4), V4.S[0]
-
-piece19:
-	TST $2, R2
-	BEQ piece20
-	SUB $8, R4, R4
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R4), V4.D[0]
-
-piece20:
-	WORD $0x4ea48400 // add v0.4s, v0.4s, v4.4s
-	ADD R3, R5, R5
-	VMOVI $0, V4.B16
-	LSL $2, R2, R4
-	ADD R5, R4, R4
-	TST $1, R2
-	BEQ piece21
-	SUB $4, R4, R4
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R4), V4.S[0]
-
-piece21:
-	TST $2, R2
-	BEQ piece22
-	SUB $8, R4, R4
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R4), V4.D[0]
-
-piece22:
-	WORD $0x4ea48421 // add v1.4s, v1.4s, v4.4s
-	ADD R3, R5, R5
-	VMOVI $0, V4.B16
-	LSL $2, R2, R4
-	ADD R5, R4, R4
-	TST $1, R2
-	BEQ piece23
-	SUB $4, R4, R4
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R4), V4.S[0]
-
-piece23:
-	TST $2, R2
-	BEQ piece24
-	SUB $8, R4, R4
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R4), V4.D[0]
-
-piece24:
-	WORD $0x4ea48442 // add v2.4s, v2.4s, v4.4s
-	ADD R3, R5, R5
-	VMOVI $0, V4.B16
-	LSL $2, R2, R3
-	ADD R5, R3, R5
-	TST $1, R2
-	BEQ piece25
-	SUB $4, R5, R5
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R5), V4.S[0]
-
-piece25:
-	TST $2, R2
-	BEQ piece26
-	SUB $8, R5, R5
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R5), V4.D[0]
-
-piece26:
-	WORD $0x4ea48463 // add v3.4s, v3.4s, v4.4s
-
-endif18:
-	MOVD 72(R0), R3
-	MUL R1, R3, R4
-	MOVD 64(R0), R5
-	ADD R5, R4, R5
-	MOVD R5, R4
-	TST $2, R2
-	BEQ piece27
-	FMOVD F0, 0(R4)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R4, R4
-
-piece27:
-	TST $1, R2
-	BEQ piece28
-	FMOVS F0, 0(R4)
-
-piece28:
-	ADD R3, R5, R5
-	MOVD R5, R4
-	TST $2, R2
-	BEQ piece29
-	FMOVD F1, 0(R4)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R4, R4
-
-piece29:
-	TST $1, R2
-	BEQ piece30
-	FMOVS F1, 0(R4)
-
-piece30:
-	ADD R3, R5, R5
-	MOVD R5, R4
-	TST $2, R2
-	BEQ piece31
-	FMOVD F2, 0(R4)
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	ADD $8, R4, R4
-
-piece31:
-	TST $1, R2
-	BEQ piece32
-	FMOVS F2, 0(R4)
-
-piece32:
-	ADD R3, R5, R5
-	TST $2, R2
-	BEQ piece33
-	FMOVD F3, 0(R5)
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	ADD $8, R5, R5
-
-piece33:
-	TST $1, R2
-	BEQ piece34
-	FMOVS F3, 0(R5)
-
-piece34:
-	ADD $4, R1, R1
-	ADD $4, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BLE loop1
-
-endif2:
-	ADD $1, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BGT endif36
-	PCALIGN $16
-
-loop35:
-	VMOVI $0, V0.B16
-	MOVD 96(R0), R3
-	CMP $0, R3
-	BEQ endif37
-	MOVD 112(R0), R3
-	CMP $0, R3
-	BNE endif39
-	MOVD 104(R0), R3
-	MUL R1, R3, R3
-	MOVD 96(R0), R4
-	ADD R4, R3, R4
-	VLD1R (R4), [V0.S4]
-	B endif38
-
-endif39:
-	MOVD 104(R0), R3
-	MUL R1, R3, R3
-	MOVD 96(R0), R4
-	ADD R4, R3, R4
-	VMOVI $0, V0.B16
-	LSL $2, R2, R3
-	ADD R4, R3, R4
-	TST $1, R2
-	BEQ piece40
-	SUB $4, R4, R4
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R4), V0.S[0]
-
-piece40:
-	TST $2, R2
-	BEQ piece41
-	SUB $8, R4, R4
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R4), V0.D[0]
-
-piece41:
-
-endif38:
-
-endif37:
-	MOVD 32(R0), R3
-	MOVD $0, R4
-
-loop42:
-	LSL $4, R4, R5
-	MOVD 80(R0), R6
-	ADD R6, R5, R6
-	MUL R1, R3, R5
-	MOVD 24(R0), R7
-	ADD R7, R5, R7
-	MOVD 0(R6), R5
-	ADD R5, R7, R5
-	MOVD 48(R0), R7
-	MOVD 8(R6), R6
-	ADD R6, R7, R6
-	MOVD 40(R0), R7
-	MOVD 56(R0), R8
-	MOVD 8(R0), R9
-	PCALIGN $16
-
-loop43:
-	VMOVI $0, V1.B16
-	LSL $2, R2, R10
-	ADD R6, R10, R10
-	TST $1, R2
-	BEQ piece44
-	SUB $4, R10, R10
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R10), V1.S[0]
-
-piece44:
-	TST $2, R2
-	BEQ piece45
-	SUB $8, R10, R10
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R10), V1.D[0]
-
-piece45:
-	VLD1R (R5), [V2.S4]
-	WORD $0x4ea29c21 // mul v1.4s, v1.4s, v2.4s
-	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
-	ADD R7, R5, R5
-	ADD R8, R6, R6
-	ADD $-1, R9, R9
-	CMP $0, R9
-	BGT loop43
-	ADD $1, R4, R4
-	MOVD 88(R0), R5
-	CMP R5, R4
-	BLT loop42
-	MOVD 120(R0), R3
-	CMP $0, R3
-	BEQ endif46
-	MOVD 128(R0), R3
-	MUL R1, R3, R3
-	MOVD 120(R0), R4
-	ADD R4, R3, R4
-	VMOVI $0, V1.B16
-	LSL $2, R2, R3
-	ADD R4, R3, R4
-	TST $1, R2
-	BEQ piece47
-	SUB $4, R4, R4
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R4), V1.S[0]
-
-piece47:
-	TST $2, R2
-	BEQ piece48
-	SUB $8, R4, R4
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R4), V1.D[0]
-
-piece48:
-	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
-
-endif46:
-	MOVD 72(R0), R3
-	MUL R1, R3, R3
-	MOVD 64(R0), R4
-	ADD R4, R3, R4
-	TST $2, R2
-	BEQ piece49
-	FMOVD F0, 0(R4)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R4, R4
-
-piece49:
-	TST $1, R2
-	BEQ piece50
-	FMOVS F0, 0(R4)
-
-piece50:
-	ADD $1, R1, R1
-	ADD $1, R1, R3
-	MOVD 0(R0), R4
-	CMP R4, R3
-	BLE loop35
-
-endif36:
+	BGE loop1
 	RET
 
 // func dotFloat32NEON(a *DotArgs)
@@ -14608,10 +15668,10 @@ TEXT ·dotFloat32NEON(SB), NOSPLIT, $0-8
 
 loop1:
 	MOVD $0, R2
-	ADD $4, R2, R3
-	MOVD 8(R0), R4
-	CMP R4, R3
-	BGT endif4
+	MOVD 8(R0), R3
+	ASR $2, R3, R3
+	CMP R3, R2
+	BGE endif4
 	PCALIGN $16
 
 loop3:
@@ -14632,55 +15692,60 @@ loop3:
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
 	MOVD 48(R0), R3
-	MUL R1, R3, R4
-	MOVD 24(R0), R5
-	ADD R5, R4, R5
-	MOVD $3, R4
-	MUL R4, R3, R4
-	MOVD 56(R0), R6
-	MUL R2, R6, R7
-	MOVD 32(R0), R8
-	ADD R8, R7, R8
+	MUL R1, R3, R3
+	MOVD 24(R0), R4
+	ADD R4, R3, R4
+	MOVD 56(R0), R3
+	MUL R2, R3, R3
+	MOVD 32(R0), R5
+	ADD R5, R3, R5
+	MOVD 48(R0), R3
+	MOVD $3, R6
+	MUL R6, R3, R6
+	MOVD 56(R0), R7
+	MOVD 8(R0), R8
+	ASR $2, R8, R8
+	MUL R8, R7, R8
 	MOVD $3, R7
-	MUL R7, R6, R7
+	MUL R7, R8, R7
 	MOVD 16(R0), R9
 	CMP $4, R9
 	BLT endif6
 	PCALIGN $16
 
 loop5:
-	FMOVQ 0(R5), F16
-	ADD R3<<0, R5, R10
+	FMOVQ 0(R4), F16
+	ADD R3<<0, R4, R10
 	FMOVQ 0(R10), F17
-	ADD R3<<1, R5, R10
+	ADD R3<<1, R4, R10
 	FMOVQ 0(R10), F18
-	ADD R4<<0, R5, R10
+	ADD R6<<0, R4, R10
 	FMOVQ 0(R10), F19
-	FMOVQ 0(R8), F20
+	FMOVQ 0(R5), F20
 	WORD $0x4e34ce00 // fmla v0.4s, v16.4s, v20.4s
 	WORD $0x4e34ce24 // fmla v4.4s, v17.4s, v20.4s
 	WORD $0x4e34ce48 // fmla v8.4s, v18.4s, v20.4s
 	WORD $0x4e34ce6c // fmla v12.4s, v19.4s, v20.4s
-	ADD R6<<0, R8, R10
+	ADD R8<<0, R5, R10
 	FMOVQ 0(R10), F20
 	WORD $0x4e34ce01 // fmla v1.4s, v16.4s, v20.4s
 	WORD $0x4e34ce25 // fmla v5.4s, v17.4s, v20.4s
 	WORD $0x4e34ce49 // fmla v9.4s, v18.4s, v20.4s
 	WORD $0x4e34ce6d // fmla v13.4s, v19.4s, v20.4s
-	ADD R6<<1, R8, R10
+	ADD R8<<1, R5, R10
 	FMOVQ 0(R10), F20
 	WORD $0x4e34ce02 // fmla v2.4s, v16.4s, v20.4s
 	WORD $0x4e34ce26 // fmla v6.4s, v17.4s, v20.4s
 	WORD $0x4e34ce4a // fmla v10.4s, v18.4s, v20.4s
 	WORD $0x4e34ce6e // fmla v14.4s, v19.4s, v20.4s
-	ADD R7<<0, R8, R10
+	ADD R7<<0, R5, R10
 	FMOVQ 0(R10), F20
 	WORD $0x4e34ce03 // fmla v3.4s, v16.4s, v20.4s
 	WORD $0x4e34ce27 // fmla v7.4s, v17.4s, v20.4s
 	WORD $0x4e34ce4b // fmla v11.4s, v18.4s, v20.4s
 	WORD $0x4e34ce6f // fmla v15.4s, v19.4s, v20.4s
+	ADD $16, R4, R4
 	ADD $16, R5, R5
-	ADD $16, R8, R8
 	ADD $-4, R9, R9
 	CMP $4, R9
 	BGE loop5
@@ -14690,7 +15755,7 @@ endif6:
 	BLE endif7
 	VMOVI $0, V16.B16
 	LSL $2, R9, R10
-	ADD R5, R10, R10
+	ADD R4, R10, R10
 	TST $1, R9
 	BEQ piece8
 	SUB $4, R10, R10
@@ -14707,7 +15772,7 @@ piece8:
 piece9:
 	VMOVI $0, V17.B16
 	LSL $2, R9, R10
-	ADD R5, R10, R10
+	ADD R4, R10, R10
 	TST $1, R9
 	BEQ piece10
 	SUB $4, R10, R10
@@ -14726,7 +15791,7 @@ piece10:
 piece11:
 	VMOVI $0, V18.B16
 	LSL $2, R9, R10
-	ADD R5, R10, R10
+	ADD R4, R10, R10
 	TST $1, R9
 	BEQ piece12
 	SUB $4, R10, R10
@@ -14745,26 +15810,26 @@ piece12:
 piece13:
 	VMOVI $0, V19.B16
 	LSL $2, R9, R3
-	ADD R5, R3, R5
+	ADD R4, R3, R4
 	TST $1, R9
 	BEQ piece14
-	SUB $4, R5, R5
+	SUB $4, R4, R4
 	WORD $0x6e136273 // ext v19.16b, v19.16b, v19.16b, #12
-	ADD R4<<0, R5, R3
+	ADD R6<<0, R4, R3
 	VLD1 (R3), V19.S[0]
 
 piece14:
 	TST $2, R9
 	BEQ piece15
-	SUB $8, R5, R5
+	SUB $8, R4, R4
 	WORD $0x6e134273 // ext v19.16b, v19.16b, v19.16b, #8
-	ADD R4<<0, R5, R4
-	VLD1 (R4), V19.D[0]
+	ADD R6<<0, R4, R6
+	VLD1 (R6), V19.D[0]
 
 piece15:
 	VMOVI $0, V20.B16
 	LSL $2, R9, R3
-	ADD R8, R3, R3
+	ADD R5, R3, R3
 	TST $1, R9
 	BEQ piece16
 	SUB $4, R3, R3
@@ -14785,12 +15850,12 @@ piece17:
 	WORD $0x4e34ce6c // fmla v12.4s, v19.4s, v20.4s
 	VMOVI $0, V20.B16
 	LSL $2, R9, R3
-	ADD R8, R3, R3
+	ADD R5, R3, R3
 	TST $1, R9
 	BEQ piece18
 	SUB $4, R3, R3
 	WORD $0x6e146294 // ext v20.16b, v20.16b, v20.16b, #12
-	ADD R6<<0, R3, R4
+	ADD R8<<0, R3, R4
 	VLD1 (R4), V20.S[0]
 
 piece18:
@@ -14798,7 +15863,7 @@ piece18:
 	BEQ piece19
 	SUB $8, R3, R3
 	WORD $0x6e144294 // ext v20.16b, v20.16b, v20.16b, #8
-	ADD R6<<0, R3, R3
+	ADD R8<<0, R3, R3
 	VLD1 (R3), V20.D[0]
 
 piece19:
@@ -14808,12 +15873,12 @@ piece19:
 	WORD $0x4e34ce6d // fmla v13.4s, v19.4s, v20.4s
 	VMOVI $0, V20.B16
 	LSL $2, R9, R3
-	ADD R8, R3, R3
+	ADD R5, R3, R3
 	TST $1, R9
 	BEQ piece20
 	SUB $4, R3, R3
 	WORD $0x6e146294 // ext v20.16b, v20.16b, v20.16b, #12
-	ADD R6<<1, R3, R4
+	ADD R8<<1, R3, R4
 	VLD1 (R4), V20.S[0]
 
 piece20:
@@ -14821,8 +15886,8 @@ piece20:
 	BEQ piece21
 	SUB $8, R3, R3
 	WORD $0x6e144294 // ext v20.16b, v20.16b, v20.16b, #8
-	ADD R6<<1, R3, R6
-	VLD1 (R6), V20.D[0]
+	ADD R8<<1, R3, R8
+	VLD1 (R8), V20.D[0]
 
 piece21:
 	WORD $0x4e34ce02 // fmla v2.4s, v16.4s, v20.4s
@@ -14831,20 +15896,20 @@ piece21:
 	WORD $0x4e34ce6e // fmla v14.4s, v19.4s, v20.4s
 	VMOVI $0, V20.B16
 	LSL $2, R9, R3
-	ADD R8, R3, R8
+	ADD R5, R3, R5
 	TST $1, R9
 	BEQ piece22
-	SUB $4, R8, R8
+	SUB $4, R5, R5
 	WORD $0x6e146294 // ext v20.16b, v20.16b, v20.16b, #12
-	ADD R7<<0, R8, R3
+	ADD R7<<0, R5, R3
 	VLD1 (R3), V20.S[0]
 
 piece22:
 	TST $2, R9
 	BEQ piece23
-	SUB $8, R8, R8
+	SUB $8, R5, R5
 	WORD $0x6e144294 // ext v20.16b, v20.16b, v20.16b, #8
-	ADD R7<<0, R8, R7
+	ADD R7<<0, R5, R7
 	VLD1 (R7), V20.D[0]
 
 piece23:
@@ -14860,6 +15925,11 @@ endif7:
 	ADD R5, R4, R5
 	MOVD 40(R0), R4
 	ADD R4, R5, R4
+	MOVD 8(R0), R5
+	ASR $2, R5, R5
+	LSL $2, R5, R5
+	MOVD $3, R6
+	MUL R6, R5, R6
 	WORD $0x4e823810 // zip1 v16.4s, v0.4s, v2.4s
 	WORD $0x4e827800 // zip2 v0.4s, v0.4s, v2.4s
 	WORD $0x4e20d610 // fadd v16.4s, v16.4s, v0.4s
@@ -14869,7 +15939,16 @@ endif7:
 	WORD $0x4e803a01 // zip1 v1.4s, v16.4s, v0.4s
 	WORD $0x4e807a10 // zip2 v16.4s, v16.4s, v0.4s
 	WORD $0x4e30d421 // fadd v1.4s, v1.4s, v16.4s
-	FMOVQ F1, 0(R4)
+	WORD $0x4ea00820 // rev64 v0.4s, v1.4s
+	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
+	WORD $0x6e004003 // ext v3.16b, v0.16b, v0.16b, #8
+	FMOVS F1, 0(R4)
+	ADD R5<<0, R4, R7
+	FMOVS F0, 0(R7)
+	ADD R5<<1, R4, R7
+	FMOVS F2, 0(R7)
+	ADD R6<<0, R4, R7
+	FMOVS F3, 0(R7)
 	ADD R3, R4, R4
 	WORD $0x4e863880 // zip1 v0.4s, v4.4s, v6.4s
 	WORD $0x4e867884 // zip2 v4.4s, v4.4s, v6.4s
@@ -14880,7 +15959,16 @@ endif7:
 	WORD $0x4e813802 // zip1 v2.4s, v0.4s, v1.4s
 	WORD $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
 	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
-	FMOVQ F2, 0(R4)
+	WORD $0x4ea00840 // rev64 v0.4s, v2.4s
+	WORD $0x6e024041 // ext v1.16b, v2.16b, v2.16b, #8
+	WORD $0x6e004003 // ext v3.16b, v0.16b, v0.16b, #8
+	FMOVS F2, 0(R4)
+	ADD R5<<0, R4, R7
+	FMOVS F0, 0(R7)
+	ADD R5<<1, R4, R7
+	FMOVS F1, 0(R7)
+	ADD R6<<0, R4, R7
+	FMOVS F3, 0(R7)
 	ADD R3, R4, R4
 	WORD $0x4e8a3900 // zip1 v0.4s, v8.4s, v10.4s
 	WORD $0x4e8a7908 // zip2 v8.4s, v8.4s, v10.4s
@@ -14891,7 +15979,16 @@ endif7:
 	WORD $0x4e813802 // zip1 v2.4s, v0.4s, v1.4s
 	WORD $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
 	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
-	FMOVQ F2, 0(R4)
+	WORD $0x4ea00840 // rev64 v0.4s, v2.4s
+	WORD $0x6e024041 // ext v1.16b, v2.16b, v2.16b, #8
+	WORD $0x6e004003 // ext v3.16b, v0.16b, v0.16b, #8
+	FMOVS F2, 0(R4)
+	ADD R5<<0, R4, R7
+	FMOVS F0, 0(R7)
+	ADD R5<<1, R4, R7
+	FMOVS F1, 0(R7)
+	ADD R6<<0, R4, R7
+	FMOVS F3, 0(R7)
 	ADD R3, R4, R4
 	WORD $0x4e8e3980 // zip1 v0.4s, v12.4s, v14.4s
 	WORD $0x4e8e798c // zip2 v12.4s, v12.4s, v14.4s
@@ -14902,18 +15999,28 @@ endif7:
 	WORD $0x4e813802 // zip1 v2.4s, v0.4s, v1.4s
 	WORD $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
 	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
-	FMOVQ F2, 0(R4)
-	ADD $4, R2, R2
-	ADD $4, R2, R3
-	MOVD 8(R0), R4
-	CMP R4, R3
-	BLE loop3
+	WORD $0x4ea00840 // rev64 v0.4s, v2.4s
+	WORD $0x6e024041 // ext v1.16b, v2.16b, v2.16b, #8
+	WORD $0x6e004003 // ext v3.16b, v0.16b, v0.16b, #8
+	FMOVS F2, 0(R4)
+	ADD R5<<0, R4, R3
+	FMOVS F0, 0(R3)
+	ADD R5<<1, R4, R5
+	FMOVS F1, 0(R5)
+	ADD R6<<0, R4, R6
+	FMOVS F3, 0(R6)
+	ADD $1, R2, R2
+	MOVD 8(R0), R3
+	ASR $2, R3, R3
+	CMP R3, R2
+	BLT loop3
 
 endif4:
-	ADD $1, R2, R3
-	MOVD 8(R0), R4
-	CMP R4, R3
-	BGT endif25
+	MOVD $4, R3
+	MUL R3, R2, R2
+	MOVD 8(R0), R3
+	CMP R3, R2
+	BGE endif25
 	PCALIGN $16
 
 loop24:
@@ -14922,53 +16029,54 @@ loop24:
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD 48(R0), R3
-	MUL R1, R3, R4
-	MOVD 24(R0), R5
-	ADD R5, R4, R5
-	MOVD $3, R4
-	MUL R4, R3, R4
-	MOVD 56(R0), R6
-	MUL R2, R6, R6
-	MOVD 32(R0), R7
-	ADD R7, R6, R7
-	MOVD 16(R0), R6
-	CMP $4, R6
+	MUL R1, R3, R3
+	MOVD 24(R0), R4
+	ADD R4, R3, R4
+	MOVD 56(R0), R3
+	MUL R2, R3, R3
+	MOVD 32(R0), R5
+	ADD R5, R3, R5
+	MOVD 48(R0), R3
+	MOVD $3, R6
+	MUL R6, R3, R6
+	MOVD 16(R0), R7
+	CMP $4, R7
 	BLT endif27
 	PCALIGN $16
 
 loop26:
-	FMOVQ 0(R5), F4
-	ADD R3<<0, R5, R8
+	FMOVQ 0(R4), F4
+	ADD R3<<0, R4, R8
 	FMOVQ 0(R8), F5
-	ADD R3<<1, R5, R8
+	ADD R3<<1, R4, R8
 	FMOVQ 0(R8), F6
-	ADD R4<<0, R5, R8
+	ADD R6<<0, R4, R8
 	FMOVQ 0(R8), F7
-	FMOVQ 0(R7), F8
+	FMOVQ 0(R5), F8
 	WORD $0x4e28cc80 // fmla v0.4s, v4.4s, v8.4s
 	WORD $0x4e28cca1 // fmla v1.4s, v5.4s, v8.4s
 	WORD $0x4e28ccc2 // fmla v2.4s, v6.4s, v8.4s
 	WORD $0x4e28cce3 // fmla v3.4s, v7.4s, v8.4s
+	ADD $16, R4, R4
 	ADD $16, R5, R5
-	ADD $16, R7, R7
-	ADD $-4, R6, R6
-	CMP $4, R6
+	ADD $-4, R7, R7
+	CMP $4, R7
 	BGE loop26
 
 endif27:
-	CMP $0, R6
+	CMP $0, R7
 	BLE endif28
 	VMOVI $0, V4.B16
-	LSL $2, R6, R8
-	ADD R5, R8, R8
-	TST $1, R6
+	LSL $2, R7, R8
+	ADD R4, R8, R8
+	TST $1, R7
 	BEQ piece29
 	SUB $4, R8, R8
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R8), V4.S[0]
 
 piece29:
-	TST $2, R6
+	TST $2, R7
 	BEQ piece30
 	SUB $8, R8, R8
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
@@ -14976,9 +16084,9 @@ piece29:
 
 piece30:
 	VMOVI $0, V5.B16
-	LSL $2, R6, R8
-	ADD R5, R8, R8
-	TST $1, R6
+	LSL $2, R7, R8
+	ADD R4, R8, R8
+	TST $1, R7
 	BEQ piece31
 	SUB $4, R8, R8
 	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
@@ -14986,7 +16094,7 @@ piece30:
 	VLD1 (R9), V5.S[0]
 
 piece31:
-	TST $2, R6
+	TST $2, R7
 	BEQ piece32
 	SUB $8, R8, R8
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
@@ -14995,9 +16103,9 @@ piece31:
 
 piece32:
 	VMOVI $0, V6.B16
-	LSL $2, R6, R8
-	ADD R5, R8, R8
-	TST $1, R6
+	LSL $2, R7, R8
+	ADD R4, R8, R8
+	TST $1, R7
 	BEQ piece33
 	SUB $4, R8, R8
 	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
@@ -15005,7 +16113,7 @@ piece32:
 	VLD1 (R9), V6.S[0]
 
 piece33:
-	TST $2, R6
+	TST $2, R7
 	BEQ piece34
 	SUB $8, R8, R8
 	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
@@ -15014,39 +16122,39 @@ piece33:
 
 piece34:
 	VMOVI $0, V7.B16
-	LSL $2, R6, R3
-	ADD R5, R3, R5
-	TST $1, R6
+	LSL $2, R7, R3
+	ADD R4, R3, R4
+	TST $1, R7
 	BEQ piece35
-	SUB $4, R5, R5
+	SUB $4, R4, R4
 	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
-	ADD R4<<0, R5, R3
+	ADD R6<<0, R4, R3
 	VLD1 (R3), V7.S[0]
 
 piece35:
-	TST $2, R6
+	TST $2, R7
 	BEQ piece36
-	SUB $8, R5, R5
+	SUB $8, R4, R4
 	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
-	ADD R4<<0, R5, R4
-	VLD1 (R4), V7.D[0]
+	ADD R6<<0, R4, R6
+	VLD1 (R6), V7.D[0]
 
 piece36:
 	VMOVI $0, V8.B16
-	LSL $2, R6, R3
-	ADD R7, R3, R7
-	TST $1, R6
+	LSL $2, R7, R3
+	ADD R5, R3, R5
+	TST $1, R7
 	BEQ piece37
-	SUB $4, R7, R7
+	SUB $4, R5, R5
 	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R7), V8.S[0]
+	VLD1 (R5), V8.S[0]
 
 piece37:
-	TST $2, R6
+	TST $2, R7
 	BEQ piece38
-	SUB $8, R7, R7
+	SUB $8, R5, R5
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R7), V8.D[0]
+	VLD1 (R5), V8.D[0]
 
 piece38:
 	WORD $0x4e28cc80 // fmla v0.4s, v4.4s, v8.4s
@@ -15093,10 +16201,9 @@ endif28:
 	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
 	FMOVS F1, 0(R4)
 	ADD $1, R2, R2
-	ADD $1, R2, R3
-	MOVD 8(R0), R4
-	CMP R4, R3
-	BLE loop24
+	MOVD 8(R0), R3
+	CMP R3, R2
+	BLT loop24
 
 endif25:
 	ADD $4, R1, R1
@@ -15114,10 +16221,10 @@ endif2:
 
 loop39:
 	MOVD $0, R2
-	ADD $4, R2, R3
-	MOVD 8(R0), R4
-	CMP R4, R3
-	BGT endif42
+	MOVD 8(R0), R3
+	ASR $2, R3, R3
+	CMP R3, R2
+	BGE endif42
 	PCALIGN $16
 
 loop41:
@@ -15130,41 +16237,46 @@ loop41:
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
 	MOVD 48(R0), R3
-	MUL R1, R3, R4
-	MOVD 24(R0), R5
-	ADD R5, R4, R5
-	MOVD 56(R0), R4
-	MUL R2, R4, R6
-	MOVD 32(R0), R7
-	ADD R7, R6, R7
+	MUL R1, R3, R3
+	MOVD 24(R0), R4
+	ADD R4, R3, R4
+	MOVD 56(R0), R3
+	MUL R2, R3, R3
+	MOVD 32(R0), R5
+	ADD R5, R3, R5
+	MOVD 48(R0), R3
+	MOVD 56(R0), R6
+	MOVD 8(R0), R7
+	ASR $2, R7, R7
+	MUL R7, R6, R7
 	MOVD $3, R6
-	MUL R6, R4, R6
+	MUL R6, R7, R6
 	MOVD 16(R0), R8
 	CMP $4, R8
 	BLT endif44
 	PCALIGN $16
 
 loop43:
-	FMOVQ 0(R5), F8
-	ADD R3<<0, R5, R9
+	FMOVQ 0(R4), F8
+	ADD R3<<0, R4, R9
 	FMOVQ 0(R9), F9
-	FMOVQ 0(R7), F10
+	FMOVQ 0(R5), F10
 	WORD $0x4e2acd00 // fmla v0.4s, v8.4s, v10.4s
 	WORD $0x4e2acd24 // fmla v4.4s, v9.4s, v10.4s
-	ADD R4<<0, R7, R9
+	ADD R7<<0, R5, R9
 	FMOVQ 0(R9), F10
 	WORD $0x4e2acd01 // fmla v1.4s, v8.4s, v10.4s
 	WORD $0x4e2acd25 // fmla v5.4s, v9.4s, v10.4s
-	ADD R4<<1, R7, R9
+	ADD R7<<1, R5, R9
 	FMOVQ 0(R9), F10
 	WORD $0x4e2acd02 // fmla v2.4s, v8.4s, v10.4s
 	WORD $0x4e2acd26 // fmla v6.4s, v9.4s, v10.4s
-	ADD R6<<0, R7, R9
+	ADD R6<<0, R5, R9
 	FMOVQ 0(R9), F10
 	WORD $0x4e2acd03 // fmla v3.4s, v8.4s, v10.4s
 	WORD $0x4e2acd27 // fmla v7.4s, v9.4s, v10.4s
+	ADD $16, R4, R4
 	ADD $16, R5, R5
-	ADD $16, R7, R7
 	ADD $-4, R8, R8
 	CMP $4, R8
 	BGE loop43
@@ -15174,7 +16286,7 @@ endif44:
 	BLE endif45
 	VMOVI $0, V8.B16
 	LSL $2, R8, R9
-	ADD R5, R9, R9
+	ADD R4, R9, R9
 	TST $1, R8
 	BEQ piece46
 	SUB $4, R9, R9
@@ -15191,26 +16303,26 @@ piece46:
 piece47:
 	VMOVI $0, V9.B16
 	LSL $2, R8, R9
-	ADD R5, R9, R5
+	ADD R4, R9, R4
 	TST $1, R8
 	BEQ piece48
-	SUB $4, R5, R5
+	SUB $4, R4, R4
 	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	ADD R3<<0, R5, R9
+	ADD R3<<0, R4, R9
 	VLD1 (R9), V9.S[0]
 
 piece48:
 	TST $2, R8
 	BEQ piece49
-	SUB $8, R5, R5
+	SUB $8, R4, R4
 	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	ADD R3<<0, R5, R3
+	ADD R3<<0, R4, R3
 	VLD1 (R3), V9.D[0]
 
 piece49:
 	VMOVI $0, V10.B16
 	LSL $2, R8, R3
-	ADD R7, R3, R3
+	ADD R5, R3, R3
 	TST $1, R8
 	BEQ piece50
 	SUB $4, R3, R3
@@ -15229,20 +16341,20 @@ piece51:
 	WORD $0x4e2acd24 // fmla v4.4s, v9.4s, v10.4s
 	VMOVI $0, V10.B16
 	LSL $2, R8, R3
-	ADD R7, R3, R3
+	ADD R5, R3, R3
 	TST $1, R8
 	BEQ piece52
 	SUB $4, R3, R3
 	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
-	ADD R4<<0, R3, R5
-	VLD1 (R5), V10.S[0]
+	ADD R7<<0, R3, R4
+	VLD1 (R4), V10.S[0]
 
 piece52:
 	TST $2, R8
 	BEQ piece53
 	SUB $8, R3, R3
 	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	ADD R4<<0, R3, R3
+	ADD R7<<0, R3, R3
 	VLD1 (R3), V10.D[0]
 
 piece53:
@@ -15250,41 +16362,41 @@ piece53:
 	WORD $0x4e2acd25 // fmla v5.4s, v9.4s, v10.4s
 	VMOVI $0, V10.B16
 	LSL $2, R8, R3
-	ADD R7, R3, R3
+	ADD R5, R3, R3
 	TST $1, R8
 	BEQ piece54
 	SUB $4, R3, R3
 	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
-	ADD R4<<1, R3, R5
-	VLD1 (R5), V10.S[0]
+	ADD R7<<1, R3, R4
+	VLD1 (R4), V10.S[0]
 
 piece54:
 	TST $2, R8
 	BEQ piece55
 	SUB $8, R3, R3
 	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	ADD R4<<1, R3, R4
-	VLD1 (R4), V10.D[0]
+	ADD R7<<1, R3, R7
+	VLD1 (R7), V10.D[0]
 
 piece55:
 	WORD $0x4e2acd02 // fmla v2.4s, v8.4s, v10.4s
 	WORD $0x4e2acd26 // fmla v6.4s, v9.4s, v10.4s
 	VMOVI $0, V10.B16
 	LSL $2, R8, R3
-	ADD R7, R3, R7
+	ADD R5, R3, R5
 	TST $1, R8
 	BEQ piece56
-	SUB $4, R7, R7
+	SUB $4, R5, R5
 	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
-	ADD R6<<0, R7, R3
+	ADD R6<<0, R5, R3
 	VLD1 (R3), V10.S[0]
 
 piece56:
 	TST $2, R8
 	BEQ piece57
-	SUB $8, R7, R7
+	SUB $8, R5, R5
 	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	ADD R6<<0, R7, R6
+	ADD R6<<0, R5, R6
 	VLD1 (R6), V10.D[0]
 
 piece57:
@@ -15298,6 +16410,11 @@ endif45:
 	ADD R5, R4, R5
 	MOVD 40(R0), R4
 	ADD R4, R5, R4
+	MOVD 8(R0), R5
+	ASR $2, R5, R5
+	LSL $2, R5, R5
+	MOVD $3, R6
+	MUL R6, R5, R6
 	WORD $0x4e823808 // zip1 v8.4s, v0.4s, v2.4s
 	WORD $0x4e827800 // zip2 v0.4s, v0.4s, v2.4s
 	WORD $0x4e20d508 // fadd v8.4s, v8.4s, v0.4s
@@ -15307,7 +16424,16 @@ endif45:
 	WORD $0x4e803901 // zip1 v1.4s, v8.4s, v0.4s
 	WORD $0x4e807908 // zip2 v8.4s, v8.4s, v0.4s
 	WORD $0x4e28d421 // fadd v1.4s, v1.4s, v8.4s
-	FMOVQ F1, 0(R4)
+	WORD $0x4ea00820 // rev64 v0.4s, v1.4s
+	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
+	WORD $0x6e004003 // ext v3.16b, v0.16b, v0.16b, #8
+	FMOVS F1, 0(R4)
+	ADD R5<<0, R4, R7
+	FMOVS F0, 0(R7)
+	ADD R5<<1, R4, R7
+	FMOVS F2, 0(R7)
+	ADD R6<<0, R4, R7
+	FMOVS F3, 0(R7)
 	ADD R3, R4, R4
 	WORD $0x4e863880 // zip1 v0.4s, v4.4s, v6.4s
 	WORD $0x4e867884 // zip2 v4.4s, v4.4s, v6.4s
@@ -15318,63 +16444,74 @@ endif45:
 	WORD $0x4e813802 // zip1 v2.4s, v0.4s, v1.4s
 	WORD $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
 	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
-	FMOVQ F2, 0(R4)
-	ADD $4, R2, R2
-	ADD $4, R2, R3
-	MOVD 8(R0), R4
-	CMP R4, R3
-	BLE loop41
+	WORD $0x4ea00840 // rev64 v0.4s, v2.4s
+	WORD $0x6e024041 // ext v1.16b, v2.16b, v2.16b, #8
+	WORD $0x6e004003 // ext v3.16b, v0.16b, v0.16b, #8
+	FMOVS F2, 0(R4)
+	ADD R5<<0, R4, R3
+	FMOVS F0, 0(R3)
+	ADD R5<<1, R4, R5
+	FMOVS F1, 0(R5)
+	ADD R6<<0, R4, R6
+	FMOVS F3, 0(R6)
+	ADD $1, R2, R2
+	MOVD 8(R0), R3
+	ASR $2, R3, R3
+	CMP R3, R2
+	BLT loop41
 
 endif42:
-	ADD $1, R2, R3
-	MOVD 8(R0), R4
-	CMP R4, R3
-	BGT endif59
+	MOVD $4, R3
+	MUL R3, R2, R2
+	MOVD 8(R0), R3
+	CMP R3, R2
+	BGE endif59
 	PCALIGN $16
 
 loop58:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	MOVD 48(R0), R3
-	MUL R1, R3, R4
-	MOVD 24(R0), R5
-	ADD R5, R4, R5
-	MOVD 56(R0), R4
-	MUL R2, R4, R4
-	MOVD 32(R0), R6
-	ADD R6, R4, R6
-	MOVD 16(R0), R4
-	CMP $4, R4
+	MUL R1, R3, R3
+	MOVD 24(R0), R4
+	ADD R4, R3, R4
+	MOVD 56(R0), R3
+	MUL R2, R3, R3
+	MOVD 32(R0), R5
+	ADD R5, R3, R5
+	MOVD 48(R0), R3
+	MOVD 16(R0), R6
+	CMP $4, R6
 	BLT endif61
 	PCALIGN $16
 
 loop60:
-	FMOVQ 0(R5), F2
-	ADD R3<<0, R5, R7
+	FMOVQ 0(R4), F2
+	ADD R3<<0, R4, R7
 	FMOVQ 0(R7), F3
-	FMOVQ 0(R6), F4
+	FMOVQ 0(R5), F4
 	WORD $0x4e24cc40 // fmla v0.4s, v2.4s, v4.4s
 	WORD $0x4e24cc61 // fmla v1.4s, v3.4s, v4.4s
+	ADD $16, R4, R4
 	ADD $16, R5, R5
-	ADD $16, R6, R6
-	ADD $-4, R4, R4
-	CMP $4, R4
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop60
 
 endif61:
-	CMP $0, R4
+	CMP $0, R6
 	BLE endif62
 	VMOVI $0, V2.B16
-	LSL $2, R4, R7
-	ADD R5, R7, R7
-	TST $1, R4
+	LSL $2, R6, R7
+	ADD R4, R7, R7
+	TST $1, R6
 	BEQ piece63
 	SUB $4, R7, R7
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R7), V2.S[0]
 
 piece63:
-	TST $2, R4
+	TST $2, R6
 	BEQ piece64
 	SUB $8, R7, R7
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
@@ -15382,39 +16519,39 @@ piece63:
 
 piece64:
 	VMOVI $0, V3.B16
-	LSL $2, R4, R7
-	ADD R5, R7, R5
-	TST $1, R4
+	LSL $2, R6, R7
+	ADD R4, R7, R4
+	TST $1, R6
 	BEQ piece65
-	SUB $4, R5, R5
+	SUB $4, R4, R4
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
-	ADD R3<<0, R5, R7
+	ADD R3<<0, R4, R7
 	VLD1 (R7), V3.S[0]
 
 piece65:
-	TST $2, R4
+	TST $2, R6
 	BEQ piece66
-	SUB $8, R5, R5
+	SUB $8, R4, R4
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	ADD R3<<0, R5, R3
+	ADD R3<<0, R4, R3
 	VLD1 (R3), V3.D[0]
 
 piece66:
 	VMOVI $0, V4.B16
-	LSL $2, R4, R3
-	ADD R6, R3, R6
-	TST $1, R4
+	LSL $2, R6, R3
+	ADD R5, R3, R5
+	TST $1, R6
 	BEQ piece67
-	SUB $4, R6, R6
+	SUB $4, R5, R5
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R6), V4.S[0]
+	VLD1 (R5), V4.S[0]
 
 piece67:
-	TST $2, R4
+	TST $2, R6
 	BEQ piece68
-	SUB $8, R6, R6
+	SUB $8, R5, R5
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R6), V4.D[0]
+	VLD1 (R5), V4.D[0]
 
 piece68:
 	WORD $0x4e24cc40 // fmla v0.4s, v2.4s, v4.4s
@@ -15443,10 +16580,9 @@ endif62:
 	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
 	FMOVS F1, 0(R4)
 	ADD $1, R2, R2
-	ADD $1, R2, R3
-	MOVD 8(R0), R4
-	CMP R4, R3
-	BLE loop58
+	MOVD 8(R0), R3
+	CMP R3, R2
+	BLT loop58
 
 endif59:
 	ADD $2, R1, R1
@@ -15464,10 +16600,10 @@ endif40:
 
 loop69:
 	MOVD $0, R2
-	ADD $8, R2, R3
-	MOVD 8(R0), R4
-	CMP R4, R3
-	BGT endif72
+	MOVD 8(R0), R3
+	ASR $2, R3, R3
+	CMP R3, R2
+	BGE endif72
 	PCALIGN $16
 
 loop71:
@@ -15475,234 +16611,142 @@ loop71:
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
 	MOVD 48(R0), R3
 	MUL R1, R3, R3
 	MOVD 24(R0), R4
 	ADD R4, R3, R4
 	MOVD 56(R0), R3
-	MUL R2, R3, R5
-	MOVD 32(R0), R6
-	ADD R6, R5, R6
-	MOVD $3, R5
-	MUL R5, R3, R5
-	LSL $2, R3, R7
-	ADD R6, R7, R7
-	MOVD 16(R0), R8
-	CMP $4, R8
+	MUL R2, R3, R3
+	MOVD 32(R0), R5
+	ADD R5, R3, R5
+	MOVD 56(R0), R3
+	MOVD 8(R0), R6
+	ASR $2, R6, R6
+	MUL R6, R3, R6
+	MOVD $3, R3
+	MUL R3, R6, R3
+	MOVD 16(R0), R7
+	CMP $4, R7
 	BLT endif74
 	PCALIGN $16
 
 loop73:
-	FMOVQ 0(R4), F8
-	FMOVQ 0(R6), F9
-	WORD $0x4e29cd00 // fmla v0.4s, v8.4s, v9.4s
-	ADD R3<<0, R6, R9
-	FMOVQ 0(R9), F9
-	WORD $0x4e29cd01 // fmla v1.4s, v8.4s, v9.4s
-	ADD R3<<1, R6, R9
-	FMOVQ 0(R9), F9
-	WORD $0x4e29cd02 // fmla v2.4s, v8.4s, v9.4s
-	ADD R5<<0, R6, R9
-	FMOVQ 0(R9), F9
-	WORD $0x4e29cd03 // fmla v3.4s, v8.4s, v9.4s
-	FMOVQ 0(R7), F9
-	WORD $0x4e29cd04 // fmla v4.4s, v8.4s, v9.4s
-	ADD R3<<0, R7, R9
-	FMOVQ 0(R9), F9
-	WORD $0x4e29cd05 // fmla v5.4s, v8.4s, v9.4s
-	ADD R3<<1, R7, R9
-	FMOVQ 0(R9), F9
-	WORD $0x4e29cd06 // fmla v6.4s, v8.4s, v9.4s
-	ADD R5<<0, R7, R9
-	FMOVQ 0(R9), F9
-	WORD $0x4e29cd07 // fmla v7.4s, v8.4s, v9.4s
+	FMOVQ 0(R4), F4
+	FMOVQ 0(R5), F5
+	WORD $0x4e25cc80 // fmla v0.4s, v4.4s, v5.4s
+	ADD R6<<0, R5, R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e25cc81 // fmla v1.4s, v4.4s, v5.4s
+	ADD R6<<1, R5, R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e25cc82 // fmla v2.4s, v4.4s, v5.4s
+	ADD R3<<0, R5, R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
 	ADD $16, R4, R4
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	ADD $-4, R8, R8
-	CMP $4, R8
+	ADD $16, R5, R5
+	ADD $-4, R7, R7
+	CMP $4, R7
 	BGE loop73
 
 endif74:
-	CMP $0, R8
+	CMP $0, R7
 	BLE endif75
-	VMOVI $0, V8.B16
-	LSL $2, R8, R9
-	ADD R4, R9, R4
-	TST $1, R8
+	VMOVI $0, V4.B16
+	LSL $2, R7, R8
+	ADD R4, R8, R4
+	TST $1, R7
 	BEQ piece76
 	SUB $4, R4, R4
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R4), V8.S[0]
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R4), V4.S[0]
 
 piece76:
-	TST $2, R8
+	TST $2, R7
 	BEQ piece77
 	SUB $8, R4, R4
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R4), V8.D[0]
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R4), V4.D[0]
 
 piece77:
-	VMOVI $0, V9.B16
-	LSL $2, R8, R4
-	ADD R6, R4, R4
-	TST $1, R8
+	VMOVI $0, V5.B16
+	LSL $2, R7, R4
+	ADD R5, R4, R4
+	TST $1, R7
 	BEQ piece78
 	SUB $4, R4, R4
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	VLD1 (R4), V9.S[0]
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VLD1 (R4), V5.S[0]
 
 piece78:
-	TST $2, R8
+	TST $2, R7
 	BEQ piece79
 	SUB $8, R4, R4
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R4), V9.D[0]
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R4), V5.D[0]
 
 piece79:
-	WORD $0x4e29cd00 // fmla v0.4s, v8.4s, v9.4s
-	VMOVI $0, V9.B16
-	LSL $2, R8, R4
-	ADD R6, R4, R4
-	TST $1, R8
+	WORD $0x4e25cc80 // fmla v0.4s, v4.4s, v5.4s
+	VMOVI $0, V5.B16
+	LSL $2, R7, R4
+	ADD R5, R4, R4
+	TST $1, R7
 	BEQ piece80
 	SUB $4, R4, R4
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	ADD R3<<0, R4, R9
-	VLD1 (R9), V9.S[0]
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	ADD R6<<0, R4, R8
+	VLD1 (R8), V5.S[0]
 
 piece80:
-	TST $2, R8
+	TST $2, R7
 	BEQ piece81
 	SUB $8, R4, R4
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	ADD R3<<0, R4, R4
-	VLD1 (R4), V9.D[0]
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	ADD R6<<0, R4, R4
+	VLD1 (R4), V5.D[0]
 
 piece81:
-	WORD $0x4e29cd01 // fmla v1.4s, v8.4s, v9.4s
-	VMOVI $0, V9.B16
-	LSL $2, R8, R4
-	ADD R6, R4, R4
-	TST $1, R8
+	WORD $0x4e25cc81 // fmla v1.4s, v4.4s, v5.4s
+	VMOVI $0, V5.B16
+	LSL $2, R7, R4
+	ADD R5, R4, R4
+	TST $1, R7
 	BEQ piece82
 	SUB $4, R4, R4
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	ADD R3<<1, R4, R9
-	VLD1 (R9), V9.S[0]
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	ADD R6<<1, R4, R8
+	VLD1 (R8), V5.S[0]
 
 piece82:
-	TST $2, R8
+	TST $2, R7
 	BEQ piece83
 	SUB $8, R4, R4
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	ADD R3<<1, R4, R4
-	VLD1 (R4), V9.D[0]
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	ADD R6<<1, R4, R6
+	VLD1 (R6), V5.D[0]
 
 piece83:
-	WORD $0x4e29cd02 // fmla v2.4s, v8.4s, v9.4s
-	VMOVI $0, V9.B16
-	LSL $2, R8, R4
-	ADD R6, R4, R6
-	TST $1, R8
+	WORD $0x4e25cc82 // fmla v2.4s, v4.4s, v5.4s
+	VMOVI $0, V5.B16
+	LSL $2, R7, R4
+	ADD R5, R4, R5
+	TST $1, R7
 	BEQ piece84
-	SUB $4, R6, R6
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	ADD R5<<0, R6, R4
-	VLD1 (R4), V9.S[0]
+	SUB $4, R5, R5
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	ADD R3<<0, R5, R4
+	VLD1 (R4), V5.S[0]
 
 piece84:
-	TST $2, R8
+	TST $2, R7
 	BEQ piece85
-	SUB $8, R6, R6
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	ADD R5<<0, R6, R6
-	VLD1 (R6), V9.D[0]
+	SUB $8, R5, R5
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	ADD R3<<0, R5, R3
+	VLD1 (R3), V5.D[0]
 
 piece85:
-	WORD $0x4e29cd03 // fmla v3.4s, v8.4s, v9.4s
-	VMOVI $0, V9.B16
-	LSL $2, R8, R4
-	ADD R7, R4, R4
-	TST $1, R8
-	BEQ piece86
-	SUB $4, R4, R4
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	VLD1 (R4), V9.S[0]
-
-piece86:
-	TST $2, R8
-	BEQ piece87
-	SUB $8, R4, R4
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R4), V9.D[0]
-
-piece87:
-	WORD $0x4e29cd04 // fmla v4.4s, v8.4s, v9.4s
-	VMOVI $0, V9.B16
-	LSL $2, R8, R4
-	ADD R7, R4, R4
-	TST $1, R8
-	BEQ piece88
-	SUB $4, R4, R4
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	ADD R3<<0, R4, R6
-	VLD1 (R6), V9.S[0]
-
-piece88:
-	TST $2, R8
-	BEQ piece89
-	SUB $8, R4, R4
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	ADD R3<<0, R4, R4
-	VLD1 (R4), V9.D[0]
-
-piece89:
-	WORD $0x4e29cd05 // fmla v5.4s, v8.4s, v9.4s
-	VMOVI $0, V9.B16
-	LSL $2, R8, R4
-	ADD R7, R4, R4
-	TST $1, R8
-	BEQ piece90
-	SUB $4, R4, R4
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	ADD R3<<1, R4, R6
-	VLD1 (R6), V9.S[0]
-
-piece90:
-	TST $2, R8
-	BEQ piece91
-	SUB $8, R4, R4
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	ADD R3<<1, R4, R3
-	VLD1 (R3), V9.D[0]
-
-piece91:
-	WORD $0x4e29cd06 // fmla v6.4s, v8.4s, v9.4s
-	VMOVI $0, V9.B16
-	LSL $2, R8, R3
-	ADD R7, R3, R7
-	TST $1, R8
-	BEQ piece92
-	SUB $4, R7, R7
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	ADD R5<<0, R7, R3
-	VLD1 (R3), V9.S[0]
-
-piece92:
-	TST $2, R8
-	BEQ piece93
-	SUB $8, R7, R7
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	ADD R5<<0, R7, R5
-	VLD1 (R5), V9.D[0]
-
-piece93:
-	WORD $0x4e29cd07 // fmla v7.4s, v8.4s, v9.4s
+	WORD $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
 
 endif75:
 	MOVD 64(R0), R3
@@ -15711,40 +16755,45 @@ endif75:
 	ADD R4, R3, R4
 	MOVD 40(R0), R3
 	ADD R3, R4, R3
-	WORD $0x4e823808 // zip1 v8.4s, v0.4s, v2.4s
+	MOVD 8(R0), R4
+	ASR $2, R4, R4
+	LSL $2, R4, R4
+	MOVD $3, R5
+	MUL R5, R4, R5
+	WORD $0x4e823804 // zip1 v4.4s, v0.4s, v2.4s
 	WORD $0x4e827800 // zip2 v0.4s, v0.4s, v2.4s
-	WORD $0x4e20d508 // fadd v8.4s, v8.4s, v0.4s
+	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
 	WORD $0x4e833820 // zip1 v0.4s, v1.4s, v3.4s
 	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	WORD $0x4e803901 // zip1 v1.4s, v8.4s, v0.4s
-	WORD $0x4e807908 // zip2 v8.4s, v8.4s, v0.4s
-	WORD $0x4e28d421 // fadd v1.4s, v1.4s, v8.4s
-	FMOVQ F1, 0(R3)
-	WORD $0x4e863880 // zip1 v0.4s, v4.4s, v6.4s
-	WORD $0x4e867884 // zip2 v4.4s, v4.4s, v6.4s
-	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
-	WORD $0x4e8738a1 // zip1 v1.4s, v5.4s, v7.4s
-	WORD $0x4e8778a5 // zip2 v5.4s, v5.4s, v7.4s
-	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	WORD $0x4e813802 // zip1 v2.4s, v0.4s, v1.4s
-	WORD $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
-	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
-	FMOVQ F2, 16(R3)
-	ADD $8, R2, R2
-	ADD $8, R2, R3
-	MOVD 8(R0), R4
-	CMP R4, R3
-	BLE loop71
+	WORD $0x4e803881 // zip1 v1.4s, v4.4s, v0.4s
+	WORD $0x4e807884 // zip2 v4.4s, v4.4s, v0.4s
+	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
+	WORD $0x4ea00820 // rev64 v0.4s, v1.4s
+	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
+	WORD $0x6e004003 // ext v3.16b, v0.16b, v0.16b, #8
+	FMOVS F1, 0(R3)
+	ADD R4<<0, R3, R6
+	FMOVS F0, 0(R6)
+	ADD R4<<1, R3, R4
+	FMOVS F2, 0(R4)
+	ADD R5<<0, R3, R5
+	FMOVS F3, 0(R5)
+	ADD $1, R2, R2
+	MOVD 8(R0), R3
+	ASR $2, R3, R3
+	CMP R3, R2
+	BLT loop71
 
 endif72:
-	ADD $1, R2, R3
-	MOVD 8(R0), R4
-	CMP R4, R3
-	BGT endif95
+	MOVD $4, R3
+	MUL R3, R2, R2
+	MOVD 8(R0), R3
+	CMP R3, R2
+	BGE endif87
 	PCALIGN $16
 
-loop94:
+loop86:
 	VMOVI $0, V0.B16
 	MOVD 48(R0), R3
 	MUL R1, R3, R3
@@ -15756,10 +16805,10 @@ loop94:
 	ADD R5, R3, R5
 	MOVD 16(R0), R3
 	CMP $4, R3
-	BLT endif97
+	BLT endif89
 	PCALIGN $16
 
-loop96:
+loop88:
 	FMOVQ 0(R4), F1
 	FMOVQ 0(R5), F2
 	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
@@ -15767,48 +16816,48 @@ loop96:
 	ADD $16, R5, R5
 	ADD $-4, R3, R3
 	CMP $4, R3
-	BGE loop96
+	BGE loop88
 
-endif97:
+endif89:
 	CMP $0, R3
-	BLE endif98
+	BLE endif90
 	VMOVI $0, V1.B16
 	LSL $2, R3, R6
 	ADD R4, R6, R4
 	TST $1, R3
-	BEQ piece99
+	BEQ piece91
 	SUB $4, R4, R4
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R4), V1.S[0]
 
-piece99:
+piece91:
 	TST $2, R3
-	BEQ piece100
+	BEQ piece92
 	SUB $8, R4, R4
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R4), V1.D[0]
 
-piece100:
+piece92:
 	VMOVI $0, V2.B16
 	LSL $2, R3, R4
 	ADD R5, R4, R5
 	TST $1, R3
-	BEQ piece101
+	BEQ piece93
 	SUB $4, R5, R5
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R5), V2.S[0]
 
-piece101:
+piece93:
 	TST $2, R3
-	BEQ piece102
+	BEQ piece94
 	SUB $8, R5, R5
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R5), V2.D[0]
 
-piece102:
+piece94:
 	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
 
-endif98:
+endif90:
 	MOVD 64(R0), R3
 	MUL R1, R3, R3
 	LSL $2, R2, R4
@@ -15823,12 +16872,11 @@ endif98:
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 	FMOVS F0, 0(R3)
 	ADD $1, R2, R2
-	ADD $1, R2, R3
-	MOVD 8(R0), R4
-	CMP R4, R3
-	BLE loop94
+	MOVD 8(R0), R3
+	CMP R3, R2
+	BLT loop86
 
-endif95:
+endif87:
 	ADD $1, R1, R1
 	ADD $1, R1, R2
 	MOVD 0(R0), R3
@@ -15850,10 +16898,10 @@ TEXT ·dotFloat64NEON(SB), NOSPLIT, $0-8
 
 loop1:
 	MOVD $0, R2
-	ADD $4, R2, R3
-	MOVD 8(R0), R4
-	CMP R4, R3
-	BGT endif4
+	MOVD 8(R0), R3
+	ASR $2, R3, R3
+	CMP R3, R2
+	BGE endif4
 	PCALIGN $16
 
 loop3:
@@ -15874,55 +16922,60 @@ loop3:
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
 	MOVD 48(R0), R3
-	MUL R1, R3, R4
-	MOVD 24(R0), R5
-	ADD R5, R4, R5
-	MOVD $3, R4
-	MUL R4, R3, R4
-	MOVD 56(R0), R6
-	MUL R2, R6, R7
-	MOVD 32(R0), R8
-	ADD R8, R7, R8
+	MUL R1, R3, R3
+	MOVD 24(R0), R4
+	ADD R4, R3, R4
+	MOVD 56(R0), R3
+	MUL R2, R3, R3
+	MOVD 32(R0), R5
+	ADD R5, R3, R5
+	MOVD 48(R0), R3
+	MOVD $3, R6
+	MUL R6, R3, R6
+	MOVD 56(R0), R7
+	MOVD 8(R0), R8
+	ASR $2, R8, R8
+	MUL R8, R7, R8
 	MOVD $3, R7
-	MUL R7, R6, R7
+	MUL R7, R8, R7
 	MOVD 16(R0), R9
 	CMP $2, R9
 	BLT endif6
 	PCALIGN $16
 
 loop5:
-	FMOVQ 0(R5), F16
-	ADD R3<<0, R5, R10
+	FMOVQ 0(R4), F16
+	ADD R3<<0, R4, R10
 	FMOVQ 0(R10), F17
-	ADD R3<<1, R5, R10
+	ADD R3<<1, R4, R10
 	FMOVQ 0(R10), F18
-	ADD R4<<0, R5, R10
+	ADD R6<<0, R4, R10
 	FMOVQ 0(R10), F19
-	FMOVQ 0(R8), F20
+	FMOVQ 0(R5), F20
 	WORD $0x4e74ce00 // fmla v0.2d, v16.2d, v20.2d
 	WORD $0x4e74ce24 // fmla v4.2d, v17.2d, v20.2d
 	WORD $0x4e74ce48 // fmla v8.2d, v18.2d, v20.2d
 	WORD $0x4e74ce6c // fmla v12.2d, v19.2d, v20.2d
-	ADD R6<<0, R8, R10
+	ADD R8<<0, R5, R10
 	FMOVQ 0(R10), F20
 	WORD $0x4e74ce01 // fmla v1.2d, v16.2d, v20.2d
 	WORD $0x4e74ce25 // fmla v5.2d, v17.2d, v20.2d
 	WORD $0x4e74ce49 // fmla v9.2d, v18.2d, v20.2d
 	WORD $0x4e74ce6d // fmla v13.2d, v19.2d, v20.2d
-	ADD R6<<1, R8, R10
+	ADD R8<<1, R5, R10
 	FMOVQ 0(R10), F20
 	WORD $0x4e74ce02 // fmla v2.2d, v16.2d, v20.2d
 	WORD $0x4e74ce26 // fmla v6.2d, v17.2d, v20.2d
 	WORD $0x4e74ce4a // fmla v10.2d, v18.2d, v20.2d
 	WORD $0x4e74ce6e // fmla v14.2d, v19.2d, v20.2d
-	ADD R7<<0, R8, R10
+	ADD R7<<0, R5, R10
 	FMOVQ 0(R10), F20
 	WORD $0x4e74ce03 // fmla v3.2d, v16.2d, v20.2d
 	WORD $0x4e74ce27 // fmla v7.2d, v17.2d, v20.2d
 	WORD $0x4e74ce4b // fmla v11.2d, v18.2d, v20.2d
 	WORD $0x4e74ce6f // fmla v15.2d, v19.2d, v20.2d
+	ADD $16, R4, R4
 	ADD $16, R5, R5
-	ADD $16, R8, R8
 	ADD $-2, R9, R9
 	CMP $2, R9
 	BGE loop5
@@ -15932,7 +16985,7 @@ endif6:
 	BLE endif7
 	VMOVI $0, V16.B16
 	LSL $3, R9, R10
-	ADD R5, R10, R10
+	ADD R4, R10, R10
 	TST $1, R9
 	BEQ piece8
 	SUB $8, R10, R10
@@ -15942,7 +16995,7 @@ endif6:
 piece8:
 	VMOVI $0, V17.B16
 	LSL $3, R9, R10
-	ADD R5, R10, R10
+	ADD R4, R10, R10
 	TST $1, R9
 	BEQ piece9
 	SUB $8, R10, R10
@@ -15953,7 +17006,7 @@ piece8:
 piece9:
 	VMOVI $0, V18.B16
 	LSL $3, R9, R10
-	ADD R5, R10, R10
+	ADD R4, R10, R10
 	TST $1, R9
 	BEQ piece10
 	SUB $8, R10, R10
@@ -15964,18 +17017,18 @@ piece9:
 piece10:
 	VMOVI $0, V19.B16
 	LSL $3, R9, R3
-	ADD R5, R3, R5
+	ADD R4, R3, R4
 	TST $1, R9
 	BEQ piece11
-	SUB $8, R5, R5
+	SUB $8, R4, R4
 	WORD $0x6e134273 // ext v19.16b, v19.16b, v19.16b, #8
-	ADD R4<<0, R5, R4
-	VLD1 (R4), V19.D[0]
+	ADD R6<<0, R4, R6
+	VLD1 (R6), V19.D[0]
 
 piece11:
 	VMOVI $0, V20.B16
 	LSL $3, R9, R3
-	ADD R8, R3, R3
+	ADD R5, R3, R3
 	TST $1, R9
 	BEQ piece12
 	SUB $8, R3, R3
@@ -15989,12 +17042,12 @@ piece12:
 	WORD $0x4e74ce6c // fmla v12.2d, v19.2d, v20.2d
 	VMOVI $0, V20.B16
 	LSL $3, R9, R3
-	ADD R8, R3, R3
+	ADD R5, R3, R3
 	TST $1, R9
 	BEQ piece13
 	SUB $8, R3, R3
 	WORD $0x6e144294 // ext v20.16b, v20.16b, v20.16b, #8
-	ADD R6<<0, R3, R3
+	ADD R8<<0, R3, R3
 	VLD1 (R3), V20.D[0]
 
 piece13:
@@ -16004,13 +17057,13 @@ piece13:
 	WORD $0x4e74ce6d // fmla v13.2d, v19.2d, v20.2d
 	VMOVI $0, V20.B16
 	LSL $3, R9, R3
-	ADD R8, R3, R3
+	ADD R5, R3, R3
 	TST $1, R9
 	BEQ piece14
 	SUB $8, R3, R3
 	WORD $0x6e144294 // ext v20.16b, v20.16b, v20.16b, #8
-	ADD R6<<1, R3, R6
-	VLD1 (R6), V20.D[0]
+	ADD R8<<1, R3, R8
+	VLD1 (R8), V20.D[0]
 
 piece14:
 	WORD $0x4e74ce02 // fmla v2.2d, v16.2d, v20.2d
@@ -16019,12 +17072,12 @@ piece14:
 	WORD $0x4e74ce6e // fmla v14.2d, v19.2d, v20.2d
 	VMOVI $0, V20.B16
 	LSL $3, R9, R3
-	ADD R8, R3, R8
+	ADD R5, R3, R5
 	TST $1, R9
 	BEQ piece15
-	SUB $8, R8, R8
+	SUB $8, R5, R5
 	WORD $0x6e144294 // ext v20.16b, v20.16b, v20.16b, #8
-	ADD R7<<0, R8, R7
+	ADD R7<<0, R5, R7
 	VLD1 (R7), V20.D[0]
 
 piece15:
@@ -16040,52 +17093,86 @@ endif7:
 	ADD R5, R4, R5
 	MOVD 40(R0), R4
 	ADD R4, R5, R4
+	MOVD 8(R0), R5
+	ASR $2, R5, R5
+	LSL $3, R5, R5
+	MOVD $3, R6
+	MUL R6, R5, R6
 	WORD $0x4ec13810 // zip1 v16.2d, v0.2d, v1.2d
 	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
 	WORD $0x4e60d610 // fadd v16.2d, v16.2d, v0.2d
-	FMOVQ F16, 0(R4)
-	WORD $0x4ec33840 // zip1 v0.2d, v2.2d, v3.2d
+	WORD $0x6e104200 // ext v0.16b, v16.16b, v16.16b, #8
+	WORD $0x4ec33841 // zip1 v1.2d, v2.2d, v3.2d
 	WORD $0x4ec37842 // zip2 v2.2d, v2.2d, v3.2d
-	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
-	FMOVQ F0, 16(R4)
+	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
+	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
+	FMOVD F16, 0(R4)
+	ADD R5<<0, R4, R7
+	FMOVD F0, 0(R7)
+	ADD R5<<1, R4, R7
+	FMOVD F1, 0(R7)
+	ADD R6<<0, R4, R7
+	FMOVD F2, 0(R7)
 	ADD R3, R4, R4
 	WORD $0x4ec53880 // zip1 v0.2d, v4.2d, v5.2d
 	WORD $0x4ec57884 // zip2 v4.2d, v4.2d, v5.2d
 	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
-	FMOVQ F0, 0(R4)
-	WORD $0x4ec738c0 // zip1 v0.2d, v6.2d, v7.2d
+	WORD $0x6e004001 // ext v1.16b, v0.16b, v0.16b, #8
+	WORD $0x4ec738c2 // zip1 v2.2d, v6.2d, v7.2d
 	WORD $0x4ec778c6 // zip2 v6.2d, v6.2d, v7.2d
-	WORD $0x4e66d400 // fadd v0.2d, v0.2d, v6.2d
-	FMOVQ F0, 16(R4)
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
+	FMOVD F0, 0(R4)
+	ADD R5<<0, R4, R7
+	FMOVD F1, 0(R7)
+	ADD R5<<1, R4, R7
+	FMOVD F2, 0(R7)
+	ADD R6<<0, R4, R7
+	FMOVD F3, 0(R7)
 	ADD R3, R4, R4
 	WORD $0x4ec93900 // zip1 v0.2d, v8.2d, v9.2d
 	WORD $0x4ec97908 // zip2 v8.2d, v8.2d, v9.2d
 	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
-	FMOVQ F0, 0(R4)
-	WORD $0x4ecb3940 // zip1 v0.2d, v10.2d, v11.2d
+	WORD $0x6e004001 // ext v1.16b, v0.16b, v0.16b, #8
+	WORD $0x4ecb3942 // zip1 v2.2d, v10.2d, v11.2d
 	WORD $0x4ecb794a // zip2 v10.2d, v10.2d, v11.2d
-	WORD $0x4e6ad400 // fadd v0.2d, v0.2d, v10.2d
-	FMOVQ F0, 16(R4)
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
+	FMOVD F0, 0(R4)
+	ADD R5<<0, R4, R7
+	FMOVD F1, 0(R7)
+	ADD R5<<1, R4, R7
+	FMOVD F2, 0(R7)
+	ADD R6<<0, R4, R7
+	FMOVD F3, 0(R7)
 	ADD R3, R4, R4
 	WORD $0x4ecd3980 // zip1 v0.2d, v12.2d, v13.2d
 	WORD $0x4ecd798c // zip2 v12.2d, v12.2d, v13.2d
 	WORD $0x4e6cd400 // fadd v0.2d, v0.2d, v12.2d
-	FMOVQ F0, 0(R4)
-	WORD $0x4ecf39c0 // zip1 v0.2d, v14.2d, v15.2d
+	WORD $0x6e004001 // ext v1.16b, v0.16b, v0.16b, #8
+	WORD $0x4ecf39c2 // zip1 v2.2d, v14.2d, v15.2d
 	WORD $0x4ecf79ce // zip2 v14.2d, v14.2d, v15.2d
-	WORD $0x4e6ed400 // fadd v0.2d, v0.2d, v14.2d
-	FMOVQ F0, 16(R4)
-	ADD $4, R2, R2
-	ADD $4, R2, R3
-	MOVD 8(R0), R4
-	CMP R4, R3
-	BLE loop3
+	WORD $0x4e6ed442 // fadd v2.2d, v2.2d, v14.2d
+	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
+	FMOVD F0, 0(R4)
+	ADD R5<<0, R4, R3
+	FMOVD F1, 0(R3)
+	ADD R5<<1, R4, R5
+	FMOVD F2, 0(R5)
+	ADD R6<<0, R4, R6
+	FMOVD F3, 0(R6)
+	ADD $1, R2, R2
+	MOVD 8(R0), R3
+	ASR $2, R3, R3
+	CMP R3, R2
+	BLT loop3
 
 endif4:
-	ADD $1, R2, R3
-	MOVD 8(R0), R4
-	CMP R4, R3
-	BGT endif17
+	MOVD $4, R3
+	MUL R3, R2, R2
+	MOVD 8(R0), R3
+	CMP R3, R2
+	BGE endif17
 	PCALIGN $16
 
 loop16:
@@ -16094,46 +17181,47 @@ loop16:
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD 48(R0), R3
-	MUL R1, R3, R4
-	MOVD 24(R0), R5
-	ADD R5, R4, R5
-	MOVD $3, R4
-	MUL R4, R3, R4
-	MOVD 56(R0), R6
-	MUL R2, R6, R6
-	MOVD 32(R0), R7
-	ADD R7, R6, R7
-	MOVD 16(R0), R6
-	CMP $2, R6
+	MUL R1, R3, R3
+	MOVD 24(R0), R4
+	ADD R4, R3, R4
+	MOVD 56(R0), R3
+	MUL R2, R3, R3
+	MOVD 32(R0), R5
+	ADD R5, R3, R5
+	MOVD 48(R0), R3
+	MOVD $3, R6
+	MUL R6, R3, R6
+	MOVD 16(R0), R7
+	CMP $2, R7
 	BLT endif19
 	PCALIGN $16
 
 loop18:
-	FMOVQ 0(R5), F4
-	ADD R3<<0, R5, R8
+	FMOVQ 0(R4), F4
+	ADD R3<<0, R4, R8
 	FMOVQ 0(R8), F5
-	ADD R3<<1, R5, R8
+	ADD R3<<1, R4, R8
 	FMOVQ 0(R8), F6
-	ADD R4<<0, R5, R8
+	ADD R6<<0, R4, R8
 	FMOVQ 0(R8), F7
-	FMOVQ 0(R7), F8
+	FMOVQ 0(R5), F8
 	WORD $0x4e68cc80 // fmla v0.2d, v4.2d, v8.2d
 	WORD $0x4e68cca1 // fmla v1.2d, v5.2d, v8.2d
 	WORD $0x4e68ccc2 // fmla v2.2d, v6.2d, v8.2d
 	WORD $0x4e68cce3 // fmla v3.2d, v7.2d, v8.2d
+	ADD $16, R4, R4
 	ADD $16, R5, R5
-	ADD $16, R7, R7
-	ADD $-2, R6, R6
-	CMP $2, R6
+	ADD $-2, R7, R7
+	CMP $2, R7
 	BGE loop18
 
 endif19:
-	CMP $0, R6
+	CMP $0, R7
 	BLE endif20
 	VMOVI $0, V4.B16
-	LSL $3, R6, R8
-	ADD R5, R8, R8
-	TST $1, R6
+	LSL $3, R7, R8
+	ADD R4, R8, R8
+	TST $1, R7
 	BEQ piece21
 	SUB $8, R8, R8
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
@@ -16141,9 +17229,9 @@ endif19:
 
 piece21:
 	VMOVI $0, V5.B16
-	LSL $3, R6, R8
-	ADD R5, R8, R8
-	TST $1, R6
+	LSL $3, R7, R8
+	ADD R4, R8, R8
+	TST $1, R7
 	BEQ piece22
 	SUB $8, R8, R8
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
@@ -16152,9 +17240,9 @@ piece21:
 
 piece22:
 	VMOVI $0, V6.B16
-	LSL $3, R6, R8
-	ADD R5, R8, R8
-	TST $1, R6
+	LSL $3, R7, R8
+	ADD R4, R8, R8
+	TST $1, R7
 	BEQ piece23
 	SUB $8, R8, R8
 	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
@@ -16163,24 +17251,24 @@ piece22:
 
 piece23:
 	VMOVI $0, V7.B16
-	LSL $3, R6, R3
-	ADD R5, R3, R5
-	TST $1, R6
+	LSL $3, R7, R3
+	ADD R4, R3, R4
+	TST $1, R7
 	BEQ piece24
-	SUB $8, R5, R5
+	SUB $8, R4, R4
 	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
-	ADD R4<<0, R5, R4
-	VLD1 (R4), V7.D[0]
+	ADD R6<<0, R4, R6
+	VLD1 (R6), V7.D[0]
 
 piece24:
 	VMOVI $0, V8.B16
-	LSL $3, R6, R3
-	ADD R7, R3, R7
-	TST $1, R6
+	LSL $3, R7, R3
+	ADD R5, R3, R5
+	TST $1, R7
 	BEQ piece25
-	SUB $8, R7, R7
+	SUB $8, R5, R5
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R7), V8.D[0]
+	VLD1 (R5), V8.D[0]
 
 piece25:
 	WORD $0x4e68cc80 // fmla v0.2d, v4.2d, v8.2d
@@ -16215,10 +17303,9 @@ endif20:
 	WORD $0x4e63d400 // fadd v0.2d, v0.2d, v3.2d
 	FMOVD F0, 0(R4)
 	ADD $1, R2, R2
-	ADD $1, R2, R3
-	MOVD 8(R0), R4
-	CMP R4, R3
-	BLE loop16
+	MOVD 8(R0), R3
+	CMP R3, R2
+	BLT loop16
 
 endif17:
 	ADD $4, R1, R1
@@ -16236,10 +17323,10 @@ endif2:
 
 loop26:
 	MOVD $0, R2
-	ADD $4, R2, R3
-	MOVD 8(R0), R4
-	CMP R4, R3
-	BGT endif29
+	MOVD 8(R0), R3
+	ASR $2, R3, R3
+	CMP R3, R2
+	BGE endif29
 	PCALIGN $16
 
 loop28:
@@ -16252,41 +17339,46 @@ loop28:
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
 	MOVD 48(R0), R3
-	MUL R1, R3, R4
-	MOVD 24(R0), R5
-	ADD R5, R4, R5
-	MOVD 56(R0), R4
-	MUL R2, R4, R6
-	MOVD 32(R0), R7
-	ADD R7, R6, R7
+	MUL R1, R3, R3
+	MOVD 24(R0), R4
+	ADD R4, R3, R4
+	MOVD 56(R0), R3
+	MUL R2, R3, R3
+	MOVD 32(R0), R5
+	ADD R5, R3, R5
+	MOVD 48(R0), R3
+	MOVD 56(R0), R6
+	MOVD 8(R0), R7
+	ASR $2, R7, R7
+	MUL R7, R6, R7
 	MOVD $3, R6
-	MUL R6, R4, R6
+	MUL R6, R7, R6
 	MOVD 16(R0), R8
 	CMP $2, R8
 	BLT endif31
 	PCALIGN $16
 
 loop30:
-	FMOVQ 0(R5), F8
-	ADD R3<<0, R5, R9
+	FMOVQ 0(R4), F8
+	ADD R3<<0, R4, R9
 	FMOVQ 0(R9), F9
-	FMOVQ 0(R7), F10
+	FMOVQ 0(R5), F10
 	WORD $0x4e6acd00 // fmla v0.2d, v8.2d, v10.2d
 	WORD $0x4e6acd24 // fmla v4.2d, v9.2d, v10.2d
-	ADD R4<<0, R7, R9
+	ADD R7<<0, R5, R9
 	FMOVQ 0(R9), F10
 	WORD $0x4e6acd01 // fmla v1.2d, v8.2d, v10.2d
 	WORD $0x4e6acd25 // fmla v5.2d, v9.2d, v10.2d
-	ADD R4<<1, R7, R9
+	ADD R7<<1, R5, R9
 	FMOVQ 0(R9), F10
 	WORD $0x4e6acd02 // fmla v2.2d, v8.2d, v10.2d
 	WORD $0x4e6acd26 // fmla v6.2d, v9.2d, v10.2d
-	ADD R6<<0, R7, R9
+	ADD R6<<0, R5, R9
 	FMOVQ 0(R9), F10
 	WORD $0x4e6acd03 // fmla v3.2d, v8.2d, v10.2d
 	WORD $0x4e6acd27 // fmla v7.2d, v9.2d, v10.2d
+	ADD $16, R4, R4
 	ADD $16, R5, R5
-	ADD $16, R7, R7
 	ADD $-2, R8, R8
 	CMP $2, R8
 	BGE loop30
@@ -16296,7 +17388,7 @@ endif31:
 	BLE endif32
 	VMOVI $0, V8.B16
 	LSL $3, R8, R9
-	ADD R5, R9, R9
+	ADD R4, R9, R9
 	TST $1, R8
 	BEQ piece33
 	SUB $8, R9, R9
@@ -16306,18 +17398,18 @@ endif31:
 piece33:
 	VMOVI $0, V9.B16
 	LSL $3, R8, R9
-	ADD R5, R9, R5
+	ADD R4, R9, R4
 	TST $1, R8
 	BEQ piece34
-	SUB $8, R5, R5
+	SUB $8, R4, R4
 	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	ADD R3<<0, R5, R3
+	ADD R3<<0, R4, R3
 	VLD1 (R3), V9.D[0]
 
 piece34:
 	VMOVI $0, V10.B16
 	LSL $3, R8, R3
-	ADD R7, R3, R3
+	ADD R5, R3, R3
 	TST $1, R8
 	BEQ piece35
 	SUB $8, R3, R3
@@ -16329,12 +17421,12 @@ piece35:
 	WORD $0x4e6acd24 // fmla v4.2d, v9.2d, v10.2d
 	VMOVI $0, V10.B16
 	LSL $3, R8, R3
-	ADD R7, R3, R3
+	ADD R5, R3, R3
 	TST $1, R8
 	BEQ piece36
 	SUB $8, R3, R3
 	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	ADD R4<<0, R3, R3
+	ADD R7<<0, R3, R3
 	VLD1 (R3), V10.D[0]
 
 piece36:
@@ -16342,25 +17434,25 @@ piece36:
 	WORD $0x4e6acd25 // fmla v5.2d, v9.2d, v10.2d
 	VMOVI $0, V10.B16
 	LSL $3, R8, R3
-	ADD R7, R3, R3
+	ADD R5, R3, R3
 	TST $1, R8
 	BEQ piece37
 	SUB $8, R3, R3
 	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	ADD R4<<1, R3, R4
-	VLD1 (R4), V10.D[0]
+	ADD R7<<1, R3, R7
+	VLD1 (R7), V10.D[0]
 
 piece37:
 	WORD $0x4e6acd02 // fmla v2.2d, v8.2d, v10.2d
 	WORD $0x4e6acd26 // fmla v6.2d, v9.2d, v10.2d
 	VMOVI $0, V10.B16
 	LSL $3, R8, R3
-	ADD R7, R3, R7
+	ADD R5, R3, R5
 	TST $1, R8
 	BEQ piece38
-	SUB $8, R7, R7
+	SUB $8, R5, R5
 	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	ADD R6<<0, R7, R6
+	ADD R6<<0, R5, R6
 	VLD1 (R6), V10.D[0]
 
 piece38:
@@ -16374,72 +17466,93 @@ endif32:
 	ADD R5, R4, R5
 	MOVD 40(R0), R4
 	ADD R4, R5, R4
+	MOVD 8(R0), R5
+	ASR $2, R5, R5
+	LSL $3, R5, R5
+	MOVD $3, R6
+	MUL R6, R5, R6
 	WORD $0x4ec13808 // zip1 v8.2d, v0.2d, v1.2d
 	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
 	WORD $0x4e60d508 // fadd v8.2d, v8.2d, v0.2d
-	FMOVQ F8, 0(R4)
-	WORD $0x4ec33840 // zip1 v0.2d, v2.2d, v3.2d
+	WORD $0x6e084100 // ext v0.16b, v8.16b, v8.16b, #8
+	WORD $0x4ec33841 // zip1 v1.2d, v2.2d, v3.2d
 	WORD $0x4ec37842 // zip2 v2.2d, v2.2d, v3.2d
-	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
-	FMOVQ F0, 16(R4)
+	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
+	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
+	FMOVD F8, 0(R4)
+	ADD R5<<0, R4, R7
+	FMOVD F0, 0(R7)
+	ADD R5<<1, R4, R7
+	FMOVD F1, 0(R7)
+	ADD R6<<0, R4, R7
+	FMOVD F2, 0(R7)
 	ADD R3, R4, R4
 	WORD $0x4ec53880 // zip1 v0.2d, v4.2d, v5.2d
 	WORD $0x4ec57884 // zip2 v4.2d, v4.2d, v5.2d
 	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
-	FMOVQ F0, 0(R4)
-	WORD $0x4ec738c0 // zip1 v0.2d, v6.2d, v7.2d
+	WORD $0x6e004001 // ext v1.16b, v0.16b, v0.16b, #8
+	WORD $0x4ec738c2 // zip1 v2.2d, v6.2d, v7.2d
 	WORD $0x4ec778c6 // zip2 v6.2d, v6.2d, v7.2d
-	WORD $0x4e66d400 // fadd v0.2d, v0.2d, v6.2d
-	FMOVQ F0, 16(R4)
-	ADD $4, R2, R2
-	ADD $4, R2, R3
-	MOVD 8(R0), R4
-	CMP R4, R3
-	BLE loop28
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
+	FMOVD F0, 0(R4)
+	ADD R5<<0, R4, R3
+	FMOVD F1, 0(R3)
+	ADD R5<<1, R4, R5
+	FMOVD F2, 0(R5)
+	ADD R6<<0, R4, R6
+	FMOVD F3, 0(R6)
+	ADD $1, R2, R2
+	MOVD 8(R0), R3
+	ASR $2, R3, R3
+	CMP R3, R2
+	BLT loop28
 
 endif29:
-	ADD $1, R2, R3
-	MOVD 8(R0), R4
-	CMP R4, R3
-	BGT endif40
+	MOVD $4, R3
+	MUL R3, R2, R2
+	MOVD 8(R0), R3
+	CMP R3, R2
+	BGE endif40
 	PCALIGN $16
 
 loop39:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	MOVD 48(R0), R3
-	MUL R1, R3, R4
-	MOVD 24(R0), R5
-	ADD R5, R4, R5
-	MOVD 56(R0), R4
-	MUL R2, R4, R4
-	MOVD 32(R0), R6
-	ADD R6, R4, R6
-	MOVD 16(R0), R4
-	CMP $2, R4
+	MUL R1, R3, R3
+	MOVD 24(R0), R4
+	ADD R4, R3, R4
+	MOVD 56(R0), R3
+	MUL R2, R3, R3
+	MOVD 32(R0), R5
+	ADD R5, R3, R5
+	MOVD 48(R0), R3
+	MOVD 16(R0), R6
+	CMP $2, R6
 	BLT endif42
 	PCALIGN $16
 
 loop41:
-	FMOVQ 0(R5), F2
-	ADD R3<<0, R5, R7
+	FMOVQ 0(R4), F2
+	ADD R3<<0, R4, R7
 	FMOVQ 0(R7), F3
-	FMOVQ 0(R6), F4
+	FMOVQ 0(R5), F4
 	WORD $0x4e64cc40 // fmla v0.2d, v2.2d, v4.2d
 	WORD $0x4e64cc61 // fmla v1.2d, v3.2d, v4.2d
+	ADD $16, R4, R4
 	ADD $16, R5, R5
-	ADD $16, R6, R6
-	ADD $-2, R4, R4
-	CMP $2, R4
+	ADD $-2, R6, R6
+	CMP $2, R6
 	BGE loop41
 
 endif42:
-	CMP $0, R4
+	CMP $0, R6
 	BLE endif43
 	VMOVI $0, V2.B16
-	LSL $3, R4, R7
-	ADD R5, R7, R7
-	TST $1, R4
+	LSL $3, R6, R7
+	ADD R4, R7, R7
+	TST $1, R6
 	BEQ piece44
 	SUB $8, R7, R7
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
@@ -16447,24 +17560,24 @@ endif42:
 
 piece44:
 	VMOVI $0, V3.B16
-	LSL $3, R4, R7
-	ADD R5, R7, R5
-	TST $1, R4
+	LSL $3, R6, R7
+	ADD R4, R7, R4
+	TST $1, R6
 	BEQ piece45
-	SUB $8, R5, R5
+	SUB $8, R4, R4
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	ADD R3<<0, R5, R3
+	ADD R3<<0, R4, R3
 	VLD1 (R3), V3.D[0]
 
 piece45:
 	VMOVI $0, V4.B16
-	LSL $3, R4, R3
-	ADD R6, R3, R6
-	TST $1, R4
+	LSL $3, R6, R3
+	ADD R5, R3, R5
+	TST $1, R6
 	BEQ piece46
-	SUB $8, R6, R6
+	SUB $8, R5, R5
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R6), V4.D[0]
+	VLD1 (R5), V4.D[0]
 
 piece46:
 	WORD $0x4e64cc40 // fmla v0.2d, v2.2d, v4.2d
@@ -16487,10 +17600,9 @@ endif43:
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 	FMOVD F0, 0(R4)
 	ADD $1, R2, R2
-	ADD $1, R2, R3
-	MOVD 8(R0), R4
-	CMP R4, R3
-	BLE loop39
+	MOVD 8(R0), R3
+	CMP R3, R2
+	BLT loop39
 
 endif40:
 	ADD $2, R1, R1
@@ -16508,10 +17620,10 @@ endif27:
 
 loop47:
 	MOVD $0, R2
-	ADD $8, R2, R3
-	MOVD 8(R0), R4
-	CMP R4, R3
-	BGT endif50
+	MOVD 8(R0), R3
+	ASR $2, R3, R3
+	CMP R3, R2
+	BGE endif50
 	PCALIGN $16
 
 loop49:
@@ -16519,165 +17631,104 @@ loop49:
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
 	MOVD 48(R0), R3
 	MUL R1, R3, R3
 	MOVD 24(R0), R4
 	ADD R4, R3, R4
 	MOVD 56(R0), R3
-	MUL R2, R3, R5
-	MOVD 32(R0), R6
-	ADD R6, R5, R6
-	MOVD $3, R5
-	MUL R5, R3, R5
-	LSL $2, R3, R7
-	ADD R6, R7, R7
-	MOVD 16(R0), R8
-	CMP $2, R8
+	MUL R2, R3, R3
+	MOVD 32(R0), R5
+	ADD R5, R3, R5
+	MOVD 56(R0), R3
+	MOVD 8(R0), R6
+	ASR $2, R6, R6
+	MUL R6, R3, R6
+	MOVD $3, R3
+	MUL R3, R6, R3
+	MOVD 16(R0), R7
+	CMP $2, R7
 	BLT endif52
 	PCALIGN $16
 
 loop51:
-	FMOVQ 0(R4), F8
-	FMOVQ 0(R6), F9
-	WORD $0x4e69cd00 // fmla v0.2d, v8.2d, v9.2d
-	ADD R3<<0, R6, R9
-	FMOVQ 0(R9), F9
-	WORD $0x4e69cd01 // fmla v1.2d, v8.2d, v9.2d
-	ADD R3<<1, R6, R9
-	FMOVQ 0(R9), F9
-	WORD $0x4e69cd02 // fmla v2.2d, v8.2d, v9.2d
-	ADD R5<<0, R6, R9
-	FMOVQ 0(R9), F9
-	WORD $0x4e69cd03 // fmla v3.2d, v8.2d, v9.2d
-	FMOVQ 0(R7), F9
-	WORD $0x4e69cd04 // fmla v4.2d, v8.2d, v9.2d
-	ADD R3<<0, R7, R9
-	FMOVQ 0(R9), F9
-	WORD $0x4e69cd05 // fmla v5.2d, v8.2d, v9.2d
-	ADD R3<<1, R7, R9
-	FMOVQ 0(R9), F9
-	WORD $0x4e69cd06 // fmla v6.2d, v8.2d, v9.2d
-	ADD R5<<0, R7, R9
-	FMOVQ 0(R9), F9
-	WORD $0x4e69cd07 // fmla v7.2d, v8.2d, v9.2d
+	FMOVQ 0(R4), F4
+	FMOVQ 0(R5), F5
+	WORD $0x4e65cc80 // fmla v0.2d, v4.2d, v5.2d
+	ADD R6<<0, R5, R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e65cc81 // fmla v1.2d, v4.2d, v5.2d
+	ADD R6<<1, R5, R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e65cc82 // fmla v2.2d, v4.2d, v5.2d
+	ADD R3<<0, R5, R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e65cc83 // fmla v3.2d, v4.2d, v5.2d
 	ADD $16, R4, R4
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	ADD $-2, R8, R8
-	CMP $2, R8
+	ADD $16, R5, R5
+	ADD $-2, R7, R7
+	CMP $2, R7
 	BGE loop51
 
 endif52:
-	CMP $0, R8
+	CMP $0, R7
 	BLE endif53
-	VMOVI $0, V8.B16
-	LSL $3, R8, R9
-	ADD R4, R9, R4
-	TST $1, R8
+	VMOVI $0, V4.B16
+	LSL $3, R7, R8
+	ADD R4, R8, R4
+	TST $1, R7
 	BEQ piece54
 	SUB $8, R4, R4
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R4), V8.D[0]
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R4), V4.D[0]
 
 piece54:
-	VMOVI $0, V9.B16
-	LSL $3, R8, R4
-	ADD R6, R4, R4
-	TST $1, R8
+	VMOVI $0, V5.B16
+	LSL $3, R7, R4
+	ADD R5, R4, R4
+	TST $1, R7
 	BEQ piece55
 	SUB $8, R4, R4
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R4), V9.D[0]
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R4), V5.D[0]
 
 piece55:
-	WORD $0x4e69cd00 // fmla v0.2d, v8.2d, v9.2d
-	VMOVI $0, V9.B16
-	LSL $3, R8, R4
-	ADD R6, R4, R4
-	TST $1, R8
+	WORD $0x4e65cc80 // fmla v0.2d, v4.2d, v5.2d
+	VMOVI $0, V5.B16
+	LSL $3, R7, R4
+	ADD R5, R4, R4
+	TST $1, R7
 	BEQ piece56
 	SUB $8, R4, R4
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	ADD R3<<0, R4, R4
-	VLD1 (R4), V9.D[0]
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	ADD R6<<0, R4, R4
+	VLD1 (R4), V5.D[0]
 
 piece56:
-	WORD $0x4e69cd01 // fmla v1.2d, v8.2d, v9.2d
-	VMOVI $0, V9.B16
-	LSL $3, R8, R4
-	ADD R6, R4, R4
-	TST $1, R8
+	WORD $0x4e65cc81 // fmla v1.2d, v4.2d, v5.2d
+	VMOVI $0, V5.B16
+	LSL $3, R7, R4
+	ADD R5, R4, R4
+	TST $1, R7
 	BEQ piece57
 	SUB $8, R4, R4
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	ADD R3<<1, R4, R4
-	VLD1 (R4), V9.D[0]
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	ADD R6<<1, R4, R6
+	VLD1 (R6), V5.D[0]
 
 piece57:
-	WORD $0x4e69cd02 // fmla v2.2d, v8.2d, v9.2d
-	VMOVI $0, V9.B16
-	LSL $3, R8, R4
-	ADD R6, R4, R6
-	TST $1, R8
+	WORD $0x4e65cc82 // fmla v2.2d, v4.2d, v5.2d
+	VMOVI $0, V5.B16
+	LSL $3, R7, R4
+	ADD R5, R4, R5
+	TST $1, R7
 	BEQ piece58
-	SUB $8, R6, R6
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	ADD R5<<0, R6, R6
-	VLD1 (R6), V9.D[0]
+	SUB $8, R5, R5
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	ADD R3<<0, R5, R3
+	VLD1 (R3), V5.D[0]
 
 piece58:
-	WORD $0x4e69cd03 // fmla v3.2d, v8.2d, v9.2d
-	VMOVI $0, V9.B16
-	LSL $3, R8, R4
-	ADD R7, R4, R4
-	TST $1, R8
-	BEQ piece59
-	SUB $8, R4, R4
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R4), V9.D[0]
-
-piece59:
-	WORD $0x4e69cd04 // fmla v4.2d, v8.2d, v9.2d
-	VMOVI $0, V9.B16
-	LSL $3, R8, R4
-	ADD R7, R4, R4
-	TST $1, R8
-	BEQ piece60
-	SUB $8, R4, R4
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	ADD R3<<0, R4, R4
-	VLD1 (R4), V9.D[0]
-
-piece60:
-	WORD $0x4e69cd05 // fmla v5.2d, v8.2d, v9.2d
-	VMOVI $0, V9.B16
-	LSL $3, R8, R4
-	ADD R7, R4, R4
-	TST $1, R8
-	BEQ piece61
-	SUB $8, R4, R4
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	ADD R3<<1, R4, R3
-	VLD1 (R3), V9.D[0]
-
-piece61:
-	WORD $0x4e69cd06 // fmla v6.2d, v8.2d, v9.2d
-	VMOVI $0, V9.B16
-	LSL $3, R8, R3
-	ADD R7, R3, R7
-	TST $1, R8
-	BEQ piece62
-	SUB $8, R7, R7
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	ADD R5<<0, R7, R5
-	VLD1 (R5), V9.D[0]
-
-piece62:
-	WORD $0x4e69cd07 // fmla v7.2d, v8.2d, v9.2d
+	WORD $0x4e65cc83 // fmla v3.2d, v4.2d, v5.2d
 
 endif53:
 	MOVD 64(R0), R3
@@ -16686,36 +17737,41 @@ endif53:
 	ADD R4, R3, R4
 	MOVD 40(R0), R3
 	ADD R3, R4, R3
-	WORD $0x4ec13808 // zip1 v8.2d, v0.2d, v1.2d
-	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
-	WORD $0x4e60d508 // fadd v8.2d, v8.2d, v0.2d
-	FMOVQ F8, 0(R3)
-	WORD $0x4ec33840 // zip1 v0.2d, v2.2d, v3.2d
-	WORD $0x4ec37842 // zip2 v2.2d, v2.2d, v3.2d
-	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
-	FMOVQ F0, 16(R3)
-	WORD $0x4ec53880 // zip1 v0.2d, v4.2d, v5.2d
-	WORD $0x4ec57884 // zip2 v4.2d, v4.2d, v5.2d
-	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
-	FMOVQ F0, 32(R3)
-	WORD $0x4ec738c0 // zip1 v0.2d, v6.2d, v7.2d
-	WORD $0x4ec778c6 // zip2 v6.2d, v6.2d, v7.2d
-	WORD $0x4e66d400 // fadd v0.2d, v0.2d, v6.2d
-	FMOVQ F0, 48(R3)
-	ADD $8, R2, R2
-	ADD $8, R2, R3
 	MOVD 8(R0), R4
-	CMP R4, R3
-	BLE loop49
+	ASR $2, R4, R4
+	LSL $3, R4, R4
+	MOVD $3, R5
+	MUL R5, R4, R5
+	WORD $0x4ec13804 // zip1 v4.2d, v0.2d, v1.2d
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	WORD $0x4e60d484 // fadd v4.2d, v4.2d, v0.2d
+	WORD $0x6e044080 // ext v0.16b, v4.16b, v4.16b, #8
+	WORD $0x4ec33841 // zip1 v1.2d, v2.2d, v3.2d
+	WORD $0x4ec37842 // zip2 v2.2d, v2.2d, v3.2d
+	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
+	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
+	FMOVD F4, 0(R3)
+	ADD R4<<0, R3, R6
+	FMOVD F0, 0(R6)
+	ADD R4<<1, R3, R4
+	FMOVD F1, 0(R4)
+	ADD R5<<0, R3, R5
+	FMOVD F2, 0(R5)
+	ADD $1, R2, R2
+	MOVD 8(R0), R3
+	ASR $2, R3, R3
+	CMP R3, R2
+	BLT loop49
 
 endif50:
-	ADD $1, R2, R3
-	MOVD 8(R0), R4
-	CMP R4, R3
-	BGT endif64
+	MOVD $4, R3
+	MUL R3, R2, R2
+	MOVD 8(R0), R3
+	CMP R3, R2
+	BGE endif60
 	PCALIGN $16
 
-loop63:
+loop59:
 	VMOVI $0, V0.B16
 	MOVD 48(R0), R3
 	MUL R1, R3, R3
@@ -16727,10 +17783,10 @@ loop63:
 	ADD R5, R3, R5
 	MOVD 16(R0), R3
 	CMP $2, R3
-	BLT endif66
+	BLT endif62
 	PCALIGN $16
 
-loop65:
+loop61:
 	FMOVQ 0(R4), F1
 	FMOVQ 0(R5), F2
 	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
@@ -16738,34 +17794,34 @@ loop65:
 	ADD $16, R5, R5
 	ADD $-2, R3, R3
 	CMP $2, R3
-	BGE loop65
+	BGE loop61
 
-endif66:
+endif62:
 	CMP $0, R3
-	BLE endif67
+	BLE endif63
 	VMOVI $0, V1.B16
 	LSL $3, R3, R6
 	ADD R4, R6, R4
 	TST $1, R3
-	BEQ piece68
+	BEQ piece64
 	SUB $8, R4, R4
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R4), V1.D[0]
 
-piece68:
+piece64:
 	VMOVI $0, V2.B16
 	LSL $3, R3, R4
 	ADD R5, R4, R5
 	TST $1, R3
-	BEQ piece69
+	BEQ piece65
 	SUB $8, R5, R5
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R5), V2.D[0]
 
-piece69:
+piece65:
 	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
 
-endif67:
+endif63:
 	MOVD 64(R0), R3
 	MUL R1, R3, R3
 	LSL $3, R2, R4
@@ -16777,12 +17833,11 @@ endif67:
 	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
 	FMOVD F1, 0(R3)
 	ADD $1, R2, R2
-	ADD $1, R2, R3
-	MOVD 8(R0), R4
-	CMP R4, R3
-	BLE loop63
+	MOVD 8(R0), R3
+	CMP R3, R2
+	BLT loop59
 
-endif64:
+endif60:
 	ADD $1, R1, R1
 	ADD $1, R1, R2
 	MOVD 0(R0), R3
@@ -16804,10 +17859,10 @@ TEXT ·dotFloat16NEON(SB), NOSPLIT, $0-8
 
 loop1:
 	MOVD $0, R2
-	ADD $4, R2, R3
-	MOVD 8(R0), R4
-	CMP R4, R3
-	BGT endif4
+	MOVD 8(R0), R3
+	ASR $2, R3, R3
+	CMP R3, R2
+	BGE endif4
 	PCALIGN $16
 
 loop3:
@@ -16828,59 +17883,64 @@ loop3:
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
 	MOVD 48(R0), R3
-	MUL R1, R3, R4
-	MOVD 24(R0), R5
-	ADD R5, R4, R5
-	MOVD $3, R4
-	MUL R4, R3, R4
-	MOVD 56(R0), R6
-	MUL R2, R6, R7
-	MOVD 32(R0), R8
-	ADD R8, R7, R8
+	MUL R1, R3, R3
+	MOVD 24(R0), R4
+	ADD R4, R3, R4
+	MOVD 56(R0), R3
+	MUL R2, R3, R3
+	MOVD 32(R0), R5
+	ADD R5, R3, R5
+	MOVD 48(R0), R3
+	MOVD $3, R6
+	MUL R6, R3, R6
+	MOVD 56(R0), R7
+	MOVD 8(R0), R8
+	ASR $2, R8, R8
+	MUL R8, R7, R8
 	MOVD $3, R7
-	MUL R7, R6, R7
+	MUL R7, R8, R7
 	MOVD 16(R0), R9
 	CMP $4, R9
 	BLT endif6
 	PCALIGN $16
 
 loop5:
-	FMOVQ 0(R5), F16
-	ADD R3<<0, R5, R10
+	FMOVQ 0(R4), F16
+	ADD R3<<0, R4, R10
 	FMOVQ 0(R10), F17
-	ADD R3<<1, R5, R10
+	ADD R3<<1, R4, R10
 	FMOVQ 0(R10), F18
-	ADD R4<<0, R5, R10
+	ADD R6<<0, R4, R10
 	FMOVQ 0(R10), F19
-	FMOVD 0(R8), F20
+	FMOVD 0(R5), F20
 	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
 	WORD $0x4e34ce00 // fmla v0.4s, v16.4s, v20.4s
 	WORD $0x4e34ce24 // fmla v4.4s, v17.4s, v20.4s
 	WORD $0x4e34ce48 // fmla v8.4s, v18.4s, v20.4s
 	WORD $0x4e34ce6c // fmla v12.4s, v19.4s, v20.4s
-	ADD R6<<0, R8, R10
+	ADD R8<<0, R5, R10
 	FMOVD 0(R10), F20
 	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
 	WORD $0x4e34ce01 // fmla v1.4s, v16.4s, v20.4s
 	WORD $0x4e34ce25 // fmla v5.4s, v17.4s, v20.4s
 	WORD $0x4e34ce49 // fmla v9.4s, v18.4s, v20.4s
 	WORD $0x4e34ce6d // fmla v13.4s, v19.4s, v20.4s
-	ADD R6<<1, R8, R10
+	ADD R8<<1, R5, R10
 	FMOVD 0(R10), F20
 	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
 	WORD $0x4e34ce02 // fmla v2.4s, v16.4s, v20.4s
 	WORD $0x4e34ce26 // fmla v6.4s, v17.4s, v20.4s
 	WORD $0x4e34ce4a // fmla v10.4s, v18.4s, v20.4s
 	WORD $0x4e34ce6e // fmla v14.4s, v19.4s, v20.4s
-	ADD R7<<0, R8, R10
+	ADD R7<<0, R5, R10
 	FMOVD 0(R10), F20
 	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
 	WORD $0x4e34ce03 // fmla v3.4s, v16.4s, v20.4s
 	WORD $0x4e34ce27 // fmla v7.4s, v17.4s, v20.4s
 	WORD $0x4e34ce4b // fmla v11.4s, v18.4s, v20.4s
 	WORD $0x4e34ce6f // fmla v15.4s, v19.4s, v20.4s
-	ADD $16, R5, R5
-	ADD $8, R8, R8
+	ADD $16, R4, R4
+	ADD $8, R5, R5
 	ADD $-4, R9, R9
 	CMP $4, R9
 	BGE loop5
@@ -16890,7 +17950,7 @@ endif6:
 	BLE endif7
 	VMOVI $0, V16.B16
 	LSL $2, R9, R10
-	ADD R5, R10, R10
+	ADD R4, R10, R10
 	TST $1, R9
 	BEQ piece8
 	SUB $4, R10, R10
@@ -16907,7 +17967,7 @@ piece8:
 piece9:
 	VMOVI $0, V17.B16
 	LSL $2, R9, R10
-	ADD R5, R10, R10
+	ADD R4, R10, R10
 	TST $1, R9
 	BEQ piece10
 	SUB $4, R10, R10
@@ -16926,7 +17986,7 @@ piece10:
 piece11:
 	VMOVI $0, V18.B16
 	LSL $2, R9, R10
-	ADD R5, R10, R10
+	ADD R4, R10, R10
 	TST $1, R9
 	BEQ piece12
 	SUB $4, R10, R10
@@ -16945,26 +18005,26 @@ piece12:
 piece13:
 	VMOVI $0, V19.B16
 	LSL $2, R9, R3
-	ADD R5, R3, R5
+	ADD R4, R3, R4
 	TST $1, R9
 	BEQ piece14
-	SUB $4, R5, R5
+	SUB $4, R4, R4
 	WORD $0x6e136273 // ext v19.16b, v19.16b, v19.16b, #12
-	ADD R4<<0, R5, R3
+	ADD R6<<0, R4, R3
 	VLD1 (R3), V19.S[0]
 
 piece14:
 	TST $2, R9
 	BEQ piece15
-	SUB $8, R5, R5
+	SUB $8, R4, R4
 	WORD $0x6e134273 // ext v19.16b, v19.16b, v19.16b, #8
-	ADD R4<<0, R5, R4
-	VLD1 (R4), V19.D[0]
+	ADD R6<<0, R4, R6
+	VLD1 (R6), V19.D[0]
 
 piece15:
 	VMOVI $0, V20.B16
 	LSL $1, R9, R3
-	ADD R8, R3, R3
+	ADD R5, R3, R3
 	TST $1, R9
 	BEQ piece16
 	SUB $2, R3, R3
@@ -16986,12 +18046,12 @@ piece17:
 	WORD $0x4e34ce6c // fmla v12.4s, v19.4s, v20.4s
 	VMOVI $0, V20.B16
 	LSL $1, R9, R3
-	ADD R8, R3, R3
+	ADD R5, R3, R3
 	TST $1, R9
 	BEQ piece18
 	SUB $2, R3, R3
 	WORD $0x6e147294 // ext v20.16b, v20.16b, v20.16b, #14
-	ADD R6<<0, R3, R4
+	ADD R8<<0, R3, R4
 	VLD1 (R4), V20.H[0]
 
 piece18:
@@ -16999,7 +18059,7 @@ piece18:
 	BEQ piece19
 	SUB $4, R3, R3
 	WORD $0x6e146294 // ext v20.16b, v20.16b, v20.16b, #12
-	ADD R6<<0, R3, R3
+	ADD R8<<0, R3, R3
 	VLD1 (R3), V20.S[0]
 
 piece19:
@@ -17010,12 +18070,12 @@ piece19:
 	WORD $0x4e34ce6d // fmla v13.4s, v19.4s, v20.4s
 	VMOVI $0, V20.B16
 	LSL $1, R9, R3
-	ADD R8, R3, R3
+	ADD R5, R3, R3
 	TST $1, R9
 	BEQ piece20
 	SUB $2, R3, R3
 	WORD $0x6e147294 // ext v20.16b, v20.16b, v20.16b, #14
-	ADD R6<<1, R3, R4
+	ADD R8<<1, R3, R4
 	VLD1 (R4), V20.H[0]
 
 piece20:
@@ -17023,8 +18083,8 @@ piece20:
 	BEQ piece21
 	SUB $4, R3, R3
 	WORD $0x6e146294 // ext v20.16b, v20.16b, v20.16b, #12
-	ADD R6<<1, R3, R6
-	VLD1 (R6), V20.S[0]
+	ADD R8<<1, R3, R8
+	VLD1 (R8), V20.S[0]
 
 piece21:
 	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
@@ -17034,20 +18094,20 @@ piece21:
 	WORD $0x4e34ce6e // fmla v14.4s, v19.4s, v20.4s
 	VMOVI $0, V20.B16
 	LSL $1, R9, R3
-	ADD R8, R3, R8
+	ADD R5, R3, R5
 	TST $1, R9
 	BEQ piece22
-	SUB $2, R8, R8
+	SUB $2, R5, R5
 	WORD $0x6e147294 // ext v20.16b, v20.16b, v20.16b, #14
-	ADD R7<<0, R8, R3
+	ADD R7<<0, R5, R3
 	VLD1 (R3), V20.H[0]
 
 piece22:
 	TST $2, R9
 	BEQ piece23
-	SUB $4, R8, R8
+	SUB $4, R5, R5
 	WORD $0x6e146294 // ext v20.16b, v20.16b, v20.16b, #12
-	ADD R7<<0, R8, R7
+	ADD R7<<0, R5, R7
 	VLD1 (R7), V20.S[0]
 
 piece23:
@@ -17064,6 +18124,11 @@ endif7:
 	ADD R5, R4, R5
 	MOVD 40(R0), R4
 	ADD R4, R5, R4
+	MOVD 8(R0), R5
+	ASR $2, R5, R5
+	LSL $2, R5, R5
+	MOVD $3, R6
+	MUL R6, R5, R6
 	WORD $0x4e823810 // zip1 v16.4s, v0.4s, v2.4s
 	WORD $0x4e827800 // zip2 v0.4s, v0.4s, v2.4s
 	WORD $0x4e20d610 // fadd v16.4s, v16.4s, v0.4s
@@ -17073,7 +18138,16 @@ endif7:
 	WORD $0x4e803a01 // zip1 v1.4s, v16.4s, v0.4s
 	WORD $0x4e807a10 // zip2 v16.4s, v16.4s, v0.4s
 	WORD $0x4e30d421 // fadd v1.4s, v1.4s, v16.4s
-	FMOVQ F1, 0(R4)
+	WORD $0x4ea00820 // rev64 v0.4s, v1.4s
+	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
+	WORD $0x6e004003 // ext v3.16b, v0.16b, v0.16b, #8
+	FMOVS F1, 0(R4)
+	ADD R5<<0, R4, R7
+	FMOVS F0, 0(R7)
+	ADD R5<<1, R4, R7
+	FMOVS F2, 0(R7)
+	ADD R6<<0, R4, R7
+	FMOVS F3, 0(R7)
 	ADD R3, R4, R4
 	WORD $0x4e863880 // zip1 v0.4s, v4.4s, v6.4s
 	WORD $0x4e867884 // zip2 v4.4s, v4.4s, v6.4s
@@ -17084,7 +18158,16 @@ endif7:
 	WORD $0x4e813802 // zip1 v2.4s, v0.4s, v1.4s
 	WORD $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
 	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
-	FMOVQ F2, 0(R4)
+	WORD $0x4ea00840 // rev64 v0.4s, v2.4s
+	WORD $0x6e024041 // ext v1.16b, v2.16b, v2.16b, #8
+	WORD $0x6e004003 // ext v3.16b, v0.16b, v0.16b, #8
+	FMOVS F2, 0(R4)
+	ADD R5<<0, R4, R7
+	FMOVS F0, 0(R7)
+	ADD R5<<1, R4, R7
+	FMOVS F1, 0(R7)
+	ADD R6<<0, R4, R7
+	FMOVS F3, 0(R7)
 	ADD R3, R4, R4
 	WORD $0x4e8a3900 // zip1 v0.4s, v8.4s, v10.4s
 	WORD $0x4e8a7908 // zip2 v8.4s, v8.4s, v10.4s
@@ -17095,7 +18178,16 @@ endif7:
 	WORD $0x4e813802 // zip1 v2.4s, v0.4s, v1.4s
 	WORD $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
 	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
-	FMOVQ F2, 0(R4)
+	WORD $0x4ea00840 // rev64 v0.4s, v2.4s
+	WORD $0x6e024041 // ext v1.16b, v2.16b, v2.16b, #8
+	WORD $0x6e004003 // ext v3.16b, v0.16b, v0.16b, #8
+	FMOVS F2, 0(R4)
+	ADD R5<<0, R4, R7
+	FMOVS F0, 0(R7)
+	ADD R5<<1, R4, R7
+	FMOVS F1, 0(R7)
+	ADD R6<<0, R4, R7
+	FMOVS F3, 0(R7)
 	ADD R3, R4, R4
 	WORD $0x4e8e3980 // zip1 v0.4s, v12.4s, v14.4s
 	WORD $0x4e8e798c // zip2 v12.4s, v12.4s, v14.4s
@@ -17106,18 +18198,28 @@ endif7:
 	WORD $0x4e813802 // zip1 v2.4s, v0.4s, v1.4s
 	WORD $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
 	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
-	FMOVQ F2, 0(R4)
-	ADD $4, R2, R2
-	ADD $4, R2, R3
-	MOVD 8(R0), R4
-	CMP R4, R3
-	BLE loop3
+	WORD $0x4ea00840 // rev64 v0.4s, v2.4s
+	WORD $0x6e024041 // ext v1.16b, v2.16b, v2.16b, #8
+	WORD $0x6e004003 // ext v3.16b, v0.16b, v0.16b, #8
+	FMOVS F2, 0(R4)
+	ADD R5<<0, R4, R3
+	FMOVS F0, 0(R3)
+	ADD R5<<1, R4, R5
+	FMOVS F1, 0(R5)
+	ADD R6<<0, R4, R6
+	FMOVS F3, 0(R6)
+	ADD $1, R2, R2
+	MOVD 8(R0), R3
+	ASR $2, R3, R3
+	CMP R3, R2
+	BLT loop3
 
 endif4:
-	ADD $1, R2, R3
-	MOVD 8(R0), R4
-	CMP R4, R3
-	BGT endif25
+	MOVD $4, R3
+	MUL R3, R2, R2
+	MOVD 8(R0), R3
+	CMP R3, R2
+	BGE endif25
 	PCALIGN $16
 
 loop24:
@@ -17126,54 +18228,55 @@ loop24:
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD 48(R0), R3
-	MUL R1, R3, R4
-	MOVD 24(R0), R5
-	ADD R5, R4, R5
-	MOVD $3, R4
-	MUL R4, R3, R4
-	MOVD 56(R0), R6
-	MUL R2, R6, R6
-	MOVD 32(R0), R7
-	ADD R7, R6, R7
-	MOVD 16(R0), R6
-	CMP $4, R6
+	MUL R1, R3, R3
+	MOVD 24(R0), R4
+	ADD R4, R3, R4
+	MOVD 56(R0), R3
+	MUL R2, R3, R3
+	MOVD 32(R0), R5
+	ADD R5, R3, R5
+	MOVD 48(R0), R3
+	MOVD $3, R6
+	MUL R6, R3, R6
+	MOVD 16(R0), R7
+	CMP $4, R7
 	BLT endif27
 	PCALIGN $16
 
 loop26:
-	FMOVQ 0(R5), F4
-	ADD R3<<0, R5, R8
+	FMOVQ 0(R4), F4
+	ADD R3<<0, R4, R8
 	FMOVQ 0(R8), F5
-	ADD R3<<1, R5, R8
+	ADD R3<<1, R4, R8
 	FMOVQ 0(R8), F6
-	ADD R4<<0, R5, R8
+	ADD R6<<0, R4, R8
 	FMOVQ 0(R8), F7
-	FMOVD 0(R7), F8
+	FMOVD 0(R5), F8
 	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
 	WORD $0x4e28cc80 // fmla v0.4s, v4.4s, v8.4s
 	WORD $0x4e28cca1 // fmla v1.4s, v5.4s, v8.4s
 	WORD $0x4e28ccc2 // fmla v2.4s, v6.4s, v8.4s
 	WORD $0x4e28cce3 // fmla v3.4s, v7.4s, v8.4s
-	ADD $16, R5, R5
-	ADD $8, R7, R7
-	ADD $-4, R6, R6
-	CMP $4, R6
+	ADD $16, R4, R4
+	ADD $8, R5, R5
+	ADD $-4, R7, R7
+	CMP $4, R7
 	BGE loop26
 
 endif27:
-	CMP $0, R6
+	CMP $0, R7
 	BLE endif28
 	VMOVI $0, V4.B16
-	LSL $2, R6, R8
-	ADD R5, R8, R8
-	TST $1, R6
+	LSL $2, R7, R8
+	ADD R4, R8, R8
+	TST $1, R7
 	BEQ piece29
 	SUB $4, R8, R8
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R8), V4.S[0]
 
 piece29:
-	TST $2, R6
+	TST $2, R7
 	BEQ piece30
 	SUB $8, R8, R8
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
@@ -17181,9 +18284,9 @@ piece29:
 
 piece30:
 	VMOVI $0, V5.B16
-	LSL $2, R6, R8
-	ADD R5, R8, R8
-	TST $1, R6
+	LSL $2, R7, R8
+	ADD R4, R8, R8
+	TST $1, R7
 	BEQ piece31
 	SUB $4, R8, R8
 	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
@@ -17191,7 +18294,7 @@ piece30:
 	VLD1 (R9), V5.S[0]
 
 piece31:
-	TST $2, R6
+	TST $2, R7
 	BEQ piece32
 	SUB $8, R8, R8
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
@@ -17200,9 +18303,9 @@ piece31:
 
 piece32:
 	VMOVI $0, V6.B16
-	LSL $2, R6, R8
-	ADD R5, R8, R8
-	TST $1, R6
+	LSL $2, R7, R8
+	ADD R4, R8, R8
+	TST $1, R7
 	BEQ piece33
 	SUB $4, R8, R8
 	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
@@ -17210,7 +18313,7 @@ piece32:
 	VLD1 (R9), V6.S[0]
 
 piece33:
-	TST $2, R6
+	TST $2, R7
 	BEQ piece34
 	SUB $8, R8, R8
 	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
@@ -17219,39 +18322,39 @@ piece33:
 
 piece34:
 	VMOVI $0, V7.B16
-	LSL $2, R6, R3
-	ADD R5, R3, R5
-	TST $1, R6
+	LSL $2, R7, R3
+	ADD R4, R3, R4
+	TST $1, R7
 	BEQ piece35
-	SUB $4, R5, R5
+	SUB $4, R4, R4
 	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
-	ADD R4<<0, R5, R3
+	ADD R6<<0, R4, R3
 	VLD1 (R3), V7.S[0]
 
 piece35:
-	TST $2, R6
+	TST $2, R7
 	BEQ piece36
-	SUB $8, R5, R5
+	SUB $8, R4, R4
 	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
-	ADD R4<<0, R5, R4
-	VLD1 (R4), V7.D[0]
+	ADD R6<<0, R4, R6
+	VLD1 (R6), V7.D[0]
 
 piece36:
 	VMOVI $0, V8.B16
-	LSL $1, R6, R3
-	ADD R7, R3, R7
-	TST $1, R6
+	LSL $1, R7, R3
+	ADD R5, R3, R5
+	TST $1, R7
 	BEQ piece37
-	SUB $2, R7, R7
+	SUB $2, R5, R5
 	WORD $0x6e087108 // ext v8.16b, v8.16b, v8.16b, #14
-	VLD1 (R7), V8.H[0]
+	VLD1 (R5), V8.H[0]
 
 piece37:
-	TST $2, R6
+	TST $2, R7
 	BEQ piece38
-	SUB $4, R7, R7
+	SUB $4, R5, R5
 	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R7), V8.S[0]
+	VLD1 (R5), V8.S[0]
 
 piece38:
 	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
@@ -17299,10 +18402,9 @@ endif28:
 	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
 	FMOVS F1, 0(R4)
 	ADD $1, R2, R2
-	ADD $1, R2, R3
-	MOVD 8(R0), R4
-	CMP R4, R3
-	BLE loop24
+	MOVD 8(R0), R3
+	CMP R3, R2
+	BLT loop24
 
 endif25:
 	ADD $4, R1, R1
@@ -17320,10 +18422,10 @@ endif2:
 
 loop39:
 	MOVD $0, R2
-	ADD $4, R2, R3
-	MOVD 8(R0), R4
-	CMP R4, R3
-	BGT endif42
+	MOVD 8(R0), R3
+	ASR $2, R3, R3
+	CMP R3, R2
+	BGE endif42
 	PCALIGN $16
 
 loop41:
@@ -17336,45 +18438,50 @@ loop41:
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
 	MOVD 48(R0), R3
-	MUL R1, R3, R4
-	MOVD 24(R0), R5
-	ADD R5, R4, R5
-	MOVD 56(R0), R4
-	MUL R2, R4, R6
-	MOVD 32(R0), R7
-	ADD R7, R6, R7
+	MUL R1, R3, R3
+	MOVD 24(R0), R4
+	ADD R4, R3, R4
+	MOVD 56(R0), R3
+	MUL R2, R3, R3
+	MOVD 32(R0), R5
+	ADD R5, R3, R5
+	MOVD 48(R0), R3
+	MOVD 56(R0), R6
+	MOVD 8(R0), R7
+	ASR $2, R7, R7
+	MUL R7, R6, R7
 	MOVD $3, R6
-	MUL R6, R4, R6
+	MUL R6, R7, R6
 	MOVD 16(R0), R8
 	CMP $4, R8
 	BLT endif44
 	PCALIGN $16
 
 loop43:
-	FMOVQ 0(R5), F8
-	ADD R3<<0, R5, R9
+	FMOVQ 0(R4), F8
+	ADD R3<<0, R4, R9
 	FMOVQ 0(R9), F9
-	FMOVD 0(R7), F10
+	FMOVD 0(R5), F10
 	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
 	WORD $0x4e2acd00 // fmla v0.4s, v8.4s, v10.4s
 	WORD $0x4e2acd24 // fmla v4.4s, v9.4s, v10.4s
-	ADD R4<<0, R7, R9
+	ADD R7<<0, R5, R9
 	FMOVD 0(R9), F10
 	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
 	WORD $0x4e2acd01 // fmla v1.4s, v8.4s, v10.4s
 	WORD $0x4e2acd25 // fmla v5.4s, v9.4s, v10.4s
-	ADD R4<<1, R7, R9
+	ADD R7<<1, R5, R9
 	FMOVD 0(R9), F10
 	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
 	WORD $0x4e2acd02 // fmla v2.4s, v8.4s, v10.4s
 	WORD $0x4e2acd26 // fmla v6.4s, v9.4s, v10.4s
-	ADD R6<<0, R7, R9
+	ADD R6<<0, R5, R9
 	FMOVD 0(R9), F10
 	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
 	WORD $0x4e2acd03 // fmla v3.4s, v8.4s, v10.4s
 	WORD $0x4e2acd27 // fmla v7.4s, v9.4s, v10.4s
-	ADD $16, R5, R5
-	ADD $8, R7, R7
+	ADD $16, R4, R4
+	ADD $8, R5, R5
 	ADD $-4, R8, R8
 	CMP $4, R8
 	BGE loop43
@@ -17384,7 +18491,7 @@ endif44:
 	BLE endif45
 	VMOVI $0, V8.B16
 	LSL $2, R8, R9
-	ADD R5, R9, R9
+	ADD R4, R9, R9
 	TST $1, R8
 	BEQ piece46
 	SUB $4, R9, R9
@@ -17401,26 +18508,26 @@ piece46:
 piece47:
 	VMOVI $0, V9.B16
 	LSL $2, R8, R9
-	ADD R5, R9, R5
+	ADD R4, R9, R4
 	TST $1, R8
 	BEQ piece48
-	SUB $4, R5, R5
+	SUB $4, R4, R4
 	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	ADD R3<<0, R5, R9
+	ADD R3<<0, R4, R9
 	VLD1 (R9), V9.S[0]
 
 piece48:
 	TST $2, R8
 	BEQ piece49
-	SUB $8, R5, R5
+	SUB $8, R4, R4
 	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	ADD R3<<0, R5, R3
+	ADD R3<<0, R4, R3
 	VLD1 (R3), V9.D[0]
 
 piece49:
 	VMOVI $0, V10.B16
 	LSL $1, R8, R3
-	ADD R7, R3, R3
+	ADD R5, R3, R3
 	TST $1, R8
 	BEQ piece50
 	SUB $2, R3, R3
@@ -17440,20 +18547,20 @@ piece51:
 	WORD $0x4e2acd24 // fmla v4.4s, v9.4s, v10.4s
 	VMOVI $0, V10.B16
 	LSL $1, R8, R3
-	ADD R7, R3, R3
+	ADD R5, R3, R3
 	TST $1, R8
 	BEQ piece52
 	SUB $2, R3, R3
 	WORD $0x6e0a714a // ext v10.16b, v10.16b, v10.16b, #14
-	ADD R4<<0, R3, R5
-	VLD1 (R5), V10.H[0]
+	ADD R7<<0, R3, R4
+	VLD1 (R4), V10.H[0]
 
 piece52:
 	TST $2, R8
 	BEQ piece53
 	SUB $4, R3, R3
 	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
-	ADD R4<<0, R3, R3
+	ADD R7<<0, R3, R3
 	VLD1 (R3), V10.S[0]
 
 piece53:
@@ -17462,21 +18569,21 @@ piece53:
 	WORD $0x4e2acd25 // fmla v5.4s, v9.4s, v10.4s
 	VMOVI $0, V10.B16
 	LSL $1, R8, R3
-	ADD R7, R3, R3
+	ADD R5, R3, R3
 	TST $1, R8
 	BEQ piece54
 	SUB $2, R3, R3
 	WORD $0x6e0a714a // ext v10.16b, v10.16b, v10.16b, #14
-	ADD R4<<1, R3, R5
-	VLD1 (R5), V10.H[0]
+	ADD R7<<1, R3, R4
+	VLD1 (R4), V10.H[0]
 
 piece54:
 	TST $2, R8
 	BEQ piece55
 	SUB $4, R3, R3
 	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
-	ADD R4<<1, R3, R4
-	VLD1 (R4), V10.S[0]
+	ADD R7<<1, R3, R7
+	VLD1 (R7), V10.S[0]
 
 piece55:
 	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
@@ -17484,20 +18591,20 @@ piece55:
 	WORD $0x4e2acd26 // fmla v6.4s, v9.4s, v10.4s
 	VMOVI $0, V10.B16
 	LSL $1, R8, R3
-	ADD R7, R3, R7
+	ADD R5, R3, R5
 	TST $1, R8
 	BEQ piece56
-	SUB $2, R7, R7
+	SUB $2, R5, R5
 	WORD $0x6e0a714a // ext v10.16b, v10.16b, v10.16b, #14
-	ADD R6<<0, R7, R3
+	ADD R6<<0, R5, R3
 	VLD1 (R3), V10.H[0]
 
 piece56:
 	TST $2, R8
 	BEQ piece57
-	SUB $4, R7, R7
+	SUB $4, R5, R5
 	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
-	ADD R6<<0, R7, R6
+	ADD R6<<0, R5, R6
 	VLD1 (R6), V10.S[0]
 
 piece57:
@@ -17512,6 +18619,11 @@ endif45:
 	ADD R5, R4, R5
 	MOVD 40(R0), R4
 	ADD R4, R5, R4
+	MOVD 8(R0), R5
+	ASR $2, R5, R5
+	LSL $2, R5, R5
+	MOVD $3, R6
+	MUL R6, R5, R6
 	WORD $0x4e823808 // zip1 v8.4s, v0.4s, v2.4s
 	WORD $0x4e827800 // zip2 v0.4s, v0.4s, v2.4s
 	WORD $0x4e20d508 // fadd v8.4s, v8.4s, v0.4s
@@ -17521,7 +18633,16 @@ endif45:
 	WORD $0x4e803901 // zip1 v1.4s, v8.4s, v0.4s
 	WORD $0x4e807908 // zip2 v8.4s, v8.4s, v0.4s
 	WORD $0x4e28d421 // fadd v1.4s, v1.4s, v8.4s
-	FMOVQ F1, 0(R4)
+	WORD $0x4ea00820 // rev64 v0.4s, v1.4s
+	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
+	WORD $0x6e004003 // ext v3.16b, v0.16b, v0.16b, #8
+	FMOVS F1, 0(R4)
+	ADD R5<<0, R4, R7
+	FMOVS F0, 0(R7)
+	ADD R5<<1, R4, R7
+	FMOVS F2, 0(R7)
+	ADD R6<<0, R4, R7
+	FMOVS F3, 0(R7)
 	ADD R3, R4, R4
 	WORD $0x4e863880 // zip1 v0.4s, v4.4s, v6.4s
 	WORD $0x4e867884 // zip2 v4.4s, v4.4s, v6.4s
@@ -17532,64 +18653,75 @@ endif45:
 	WORD $0x4e813802 // zip1 v2.4s, v0.4s, v1.4s
 	WORD $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
 	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
-	FMOVQ F2, 0(R4)
-	ADD $4, R2, R2
-	ADD $4, R2, R3
-	MOVD 8(R0), R4
-	CMP R4, R3
-	BLE loop41
+	WORD $0x4ea00840 // rev64 v0.4s, v2.4s
+	WORD $0x6e024041 // ext v1.16b, v2.16b, v2.16b, #8
+	WORD $0x6e004003 // ext v3.16b, v0.16b, v0.16b, #8
+	FMOVS F2, 0(R4)
+	ADD R5<<0, R4, R3
+	FMOVS F0, 0(R3)
+	ADD R5<<1, R4, R5
+	FMOVS F1, 0(R5)
+	ADD R6<<0, R4, R6
+	FMOVS F3, 0(R6)
+	ADD $1, R2, R2
+	MOVD 8(R0), R3
+	ASR $2, R3, R3
+	CMP R3, R2
+	BLT loop41
 
 endif42:
-	ADD $1, R2, R3
-	MOVD 8(R0), R4
-	CMP R4, R3
-	BGT endif59
+	MOVD $4, R3
+	MUL R3, R2, R2
+	MOVD 8(R0), R3
+	CMP R3, R2
+	BGE endif59
 	PCALIGN $16
 
 loop58:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	MOVD 48(R0), R3
-	MUL R1, R3, R4
-	MOVD 24(R0), R5
-	ADD R5, R4, R5
-	MOVD 56(R0), R4
-	MUL R2, R4, R4
-	MOVD 32(R0), R6
-	ADD R6, R4, R6
-	MOVD 16(R0), R4
-	CMP $4, R4
+	MUL R1, R3, R3
+	MOVD 24(R0), R4
+	ADD R4, R3, R4
+	MOVD 56(R0), R3
+	MUL R2, R3, R3
+	MOVD 32(R0), R5
+	ADD R5, R3, R5
+	MOVD 48(R0), R3
+	MOVD 16(R0), R6
+	CMP $4, R6
 	BLT endif61
 	PCALIGN $16
 
 loop60:
-	FMOVQ 0(R5), F2
-	ADD R3<<0, R5, R7
+	FMOVQ 0(R4), F2
+	ADD R3<<0, R4, R7
 	FMOVQ 0(R7), F3
-	FMOVD 0(R6), F4
+	FMOVD 0(R5), F4
 	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
 	WORD $0x4e24cc40 // fmla v0.4s, v2.4s, v4.4s
 	WORD $0x4e24cc61 // fmla v1.4s, v3.4s, v4.4s
-	ADD $16, R5, R5
-	ADD $8, R6, R6
-	ADD $-4, R4, R4
-	CMP $4, R4
+	ADD $16, R4, R4
+	ADD $8, R5, R5
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop60
 
 endif61:
-	CMP $0, R4
+	CMP $0, R6
 	BLE endif62
 	VMOVI $0, V2.B16
-	LSL $2, R4, R7
-	ADD R5, R7, R7
-	TST $1, R4
+	LSL $2, R6, R7
+	ADD R4, R7, R7
+	TST $1, R6
 	BEQ piece63
 	SUB $4, R7, R7
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R7), V2.S[0]
 
 piece63:
-	TST $2, R4
+	TST $2, R6
 	BEQ piece64
 	SUB $8, R7, R7
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
@@ -17597,39 +18729,39 @@ piece63:
 
 piece64:
 	VMOVI $0, V3.B16
-	LSL $2, R4, R7
-	ADD R5, R7, R5
-	TST $1, R4
+	LSL $2, R6, R7
+	ADD R4, R7, R4
+	TST $1, R6
 	BEQ piece65
-	SUB $4, R5, R5
+	SUB $4, R4, R4
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
-	ADD R3<<0, R5, R7
+	ADD R3<<0, R4, R7
 	VLD1 (R7), V3.S[0]
 
 piece65:
-	TST $2, R4
+	TST $2, R6
 	BEQ piece66
-	SUB $8, R5, R5
+	SUB $8, R4, R4
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	ADD R3<<0, R5, R3
+	ADD R3<<0, R4, R3
 	VLD1 (R3), V3.D[0]
 
 piece66:
 	VMOVI $0, V4.B16
-	LSL $1, R4, R3
-	ADD R6, R3, R6
-	TST $1, R4
+	LSL $1, R6, R3
+	ADD R5, R3, R5
+	TST $1, R6
 	BEQ piece67
-	SUB $2, R6, R6
+	SUB $2, R5, R5
 	WORD $0x6e047084 // ext v4.16b, v4.16b, v4.16b, #14
-	VLD1 (R6), V4.H[0]
+	VLD1 (R5), V4.H[0]
 
 piece67:
-	TST $2, R4
+	TST $2, R6
 	BEQ piece68
-	SUB $4, R6, R6
+	SUB $4, R5, R5
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R6), V4.S[0]
+	VLD1 (R5), V4.S[0]
 
 piece68:
 	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
@@ -17659,10 +18791,9 @@ endif62:
 	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
 	FMOVS F1, 0(R4)
 	ADD $1, R2, R2
-	ADD $1, R2, R3
-	MOVD 8(R0), R4
-	CMP R4, R3
-	BLE loop58
+	MOVD 8(R0), R3
+	CMP R3, R2
+	BLT loop58
 
 endif59:
 	ADD $2, R1, R1
@@ -17680,10 +18811,10 @@ endif40:
 
 loop69:
 	MOVD $0, R2
-	ADD $8, R2, R3
-	MOVD 8(R0), R4
-	CMP R4, R3
-	BGT endif72
+	MOVD 8(R0), R3
+	ASR $2, R3, R3
+	CMP R3, R2
+	BGE endif72
 	PCALIGN $16
 
 loop71:
@@ -17691,250 +18822,150 @@ loop71:
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
 	MOVD 48(R0), R3
 	MUL R1, R3, R3
 	MOVD 24(R0), R4
 	ADD R4, R3, R4
 	MOVD 56(R0), R3
-	MUL R2, R3, R5
-	MOVD 32(R0), R6
-	ADD R6, R5, R6
-	MOVD $3, R5
-	MUL R5, R3, R5
-	LSL $2, R3, R7
-	ADD R6, R7, R7
-	MOVD 16(R0), R8
-	CMP $4, R8
+	MUL R2, R3, R3
+	MOVD 32(R0), R5
+	ADD R5, R3, R5
+	MOVD 56(R0), R3
+	MOVD 8(R0), R6
+	ASR $2, R6, R6
+	MUL R6, R3, R6
+	MOVD $3, R3
+	MUL R3, R6, R3
+	MOVD 16(R0), R7
+	CMP $4, R7
 	BLT endif74
 	PCALIGN $16
 
 loop73:
-	FMOVQ 0(R4), F8
-	FMOVD 0(R6), F9
-	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
-	WORD $0x4e29cd00 // fmla v0.4s, v8.4s, v9.4s
-	ADD R3<<0, R6, R9
-	FMOVD 0(R9), F9
-	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
-	WORD $0x4e29cd01 // fmla v1.4s, v8.4s, v9.4s
-	ADD R3<<1, R6, R9
-	FMOVD 0(R9), F9
-	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
-	WORD $0x4e29cd02 // fmla v2.4s, v8.4s, v9.4s
-	ADD R5<<0, R6, R9
-	FMOVD 0(R9), F9
-	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
-	WORD $0x4e29cd03 // fmla v3.4s, v8.4s, v9.4s
-	FMOVD 0(R7), F9
-	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
-	WORD $0x4e29cd04 // fmla v4.4s, v8.4s, v9.4s
-	ADD R3<<0, R7, R9
-	FMOVD 0(R9), F9
-	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
-	WORD $0x4e29cd05 // fmla v5.4s, v8.4s, v9.4s
-	ADD R3<<1, R7, R9
-	FMOVD 0(R9), F9
-	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
-	WORD $0x4e29cd06 // fmla v6.4s, v8.4s, v9.4s
-	ADD R5<<0, R7, R9
-	FMOVD 0(R9), F9
-	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
-	WORD $0x4e29cd07 // fmla v7.4s, v8.4s, v9.4s
+	FMOVQ 0(R4), F4
+	FMOVD 0(R5), F5
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	WORD $0x4e25cc80 // fmla v0.4s, v4.4s, v5.4s
+	ADD R6<<0, R5, R8
+	FMOVD 0(R8), F5
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	WORD $0x4e25cc81 // fmla v1.4s, v4.4s, v5.4s
+	ADD R6<<1, R5, R8
+	FMOVD 0(R8), F5
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	WORD $0x4e25cc82 // fmla v2.4s, v4.4s, v5.4s
+	ADD R3<<0, R5, R8
+	FMOVD 0(R8), F5
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	WORD $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
 	ADD $16, R4, R4
-	ADD $8, R6, R6
-	ADD $8, R7, R7
-	ADD $-4, R8, R8
-	CMP $4, R8
+	ADD $8, R5, R5
+	ADD $-4, R7, R7
+	CMP $4, R7
 	BGE loop73
 
 endif74:
-	CMP $0, R8
+	CMP $0, R7
 	BLE endif75
-	VMOVI $0, V8.B16
-	LSL $2, R8, R9
-	ADD R4, R9, R4
-	TST $1, R8
+	VMOVI $0, V4.B16
+	LSL $2, R7, R8
+	ADD R4, R8, R4
+	TST $1, R7
 	BEQ piece76
 	SUB $4, R4, R4
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R4), V8.S[0]
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R4), V4.S[0]
 
 piece76:
-	TST $2, R8
+	TST $2, R7
 	BEQ piece77
 	SUB $8, R4, R4
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R4), V8.D[0]
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R4), V4.D[0]
 
 piece77:
-	VMOVI $0, V9.B16
-	LSL $1, R8, R4
-	ADD R6, R4, R4
-	TST $1, R8
+	VMOVI $0, V5.B16
+	LSL $1, R7, R4
+	ADD R5, R4, R4
+	TST $1, R7
 	BEQ piece78
 	SUB $2, R4, R4
-	WORD $0x6e097129 // ext v9.16b, v9.16b, v9.16b, #14
-	VLD1 (R4), V9.H[0]
+	WORD $0x6e0570a5 // ext v5.16b, v5.16b, v5.16b, #14
+	VLD1 (R4), V5.H[0]
 
 piece78:
-	TST $2, R8
+	TST $2, R7
 	BEQ piece79
 	SUB $4, R4, R4
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	VLD1 (R4), V9.S[0]
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VLD1 (R4), V5.S[0]
 
 piece79:
-	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
-	WORD $0x4e29cd00 // fmla v0.4s, v8.4s, v9.4s
-	VMOVI $0, V9.B16
-	LSL $1, R8, R4
-	ADD R6, R4, R4
-	TST $1, R8
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	WORD $0x4e25cc80 // fmla v0.4s, v4.4s, v5.4s
+	VMOVI $0, V5.B16
+	LSL $1, R7, R4
+	ADD R5, R4, R4
+	TST $1, R7
 	BEQ piece80
 	SUB $2, R4, R4
-	WORD $0x6e097129 // ext v9.16b, v9.16b, v9.16b, #14
-	ADD R3<<0, R4, R9
-	VLD1 (R9), V9.H[0]
+	WORD $0x6e0570a5 // ext v5.16b, v5.16b, v5.16b, #14
+	ADD R6<<0, R4, R8
+	VLD1 (R8), V5.H[0]
 
 piece80:
-	TST $2, R8
+	TST $2, R7
 	BEQ piece81
 	SUB $4, R4, R4
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	ADD R3<<0, R4, R4
-	VLD1 (R4), V9.S[0]
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	ADD R6<<0, R4, R4
+	VLD1 (R4), V5.S[0]
 
 piece81:
-	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
-	WORD $0x4e29cd01 // fmla v1.4s, v8.4s, v9.4s
-	VMOVI $0, V9.B16
-	LSL $1, R8, R4
-	ADD R6, R4, R4
-	TST $1, R8
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	WORD $0x4e25cc81 // fmla v1.4s, v4.4s, v5.4s
+	VMOVI $0, V5.B16
+	LSL $1, R7, R4
+	ADD R5, R4, R4
+	TST $1, R7
 	BEQ piece82
 	SUB $2, R4, R4
-	WORD $0x6e097129 // ext v9.16b, v9.16b, v9.16b, #14
-	ADD R3<<1, R4, R9
-	VLD1 (R9), V9.H[0]
+	WORD $0x6e0570a5 // ext v5.16b, v5.16b, v5.16b, #14
+	ADD R6<<1, R4, R8
+	VLD1 (R8), V5.H[0]
 
 piece82:
-	TST $2, R8
+	TST $2, R7
 	BEQ piece83
 	SUB $4, R4, R4
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	ADD R3<<1, R4, R4
-	VLD1 (R4), V9.S[0]
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	ADD R6<<1, R4, R6
+	VLD1 (R6), V5.S[0]
 
 piece83:
-	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
-	WORD $0x4e29cd02 // fmla v2.4s, v8.4s, v9.4s
-	VMOVI $0, V9.B16
-	LSL $1, R8, R4
-	ADD R6, R4, R6
-	TST $1, R8
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	WORD $0x4e25cc82 // fmla v2.4s, v4.4s, v5.4s
+	VMOVI $0, V5.B16
+	LSL $1, R7, R4
+	ADD R5, R4, R5
+	TST $1, R7
 	BEQ piece84
-	SUB $2, R6, R6
-	WORD $0x6e097129 // ext v9.16b, v9.16b, v9.16b, #14
-	ADD R5<<0, R6, R4
-	VLD1 (R4), V9.H[0]
+	SUB $2, R5, R5
+	WORD $0x6e0570a5 // ext v5.16b, v5.16b, v5.16b, #14
+	ADD R3<<0, R5, R4
+	VLD1 (R4), V5.H[0]
 
 piece84:
-	TST $2, R8
+	TST $2, R7
 	BEQ piece85
-	SUB $4, R6, R6
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	ADD R5<<0, R6, R6
-	VLD1 (R6), V9.S[0]
+	SUB $4, R5, R5
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	ADD R3<<0, R5, R3
+	VLD1 (R3), V5.S[0]
 
 piece85:
-	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
-	WORD $0x4e29cd03 // fmla v3.4s, v8.4s, v9.4s
-	VMOVI $0, V9.B16
-	LSL $1, R8, R4
-	ADD R7, R4, R4
-	TST $1, R8
-	BEQ piece86
-	SUB $2, R4, R4
-	WORD $0x6e097129 // ext v9.16b, v9.16b, v9.16b, #14
-	VLD1 (R4), V9.H[0]
-
-piece86:
-	TST $2, R8
-	BEQ piece87
-	SUB $4, R4, R4
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	VLD1 (R4), V9.S[0]
-
-piece87:
-	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
-	WORD $0x4e29cd04 // fmla v4.4s, v8.4s, v9.4s
-	VMOVI $0, V9.B16
-	LSL $1, R8, R4
-	ADD R7, R4, R4
-	TST $1, R8
-	BEQ piece88
-	SUB $2, R4, R4
-	WORD $0x6e097129 // ext v9.16b, v9.16b, v9.16b, #14
-	ADD R3<<0, R4, R6
-	VLD1 (R6), V9.H[0]
-
-piece88:
-	TST $2, R8
-	BEQ piece89
-	SUB $4, R4, R4
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	ADD R3<<0, R4, R4
-	VLD1 (R4), V9.S[0]
-
-piece89:
-	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
-	WORD $0x4e29cd05 // fmla v5.4s, v8.4s, v9.4s
-	VMOVI $0, V9.B16
-	LSL $1, R8, R4
-	ADD R7, R4, R4
-	TST $1, R8
-	BEQ piece90
-	SUB $2, R4, R4
-	WORD $0x6e097129 // ext v9.16b, v9.16b, v9.16b, #14
-	ADD R3<<1, R4, R6
-	VLD1 (R6), V9.H[0]
-
-piece90:
-	TST $2, R8
-	BEQ piece91
-	SUB $4, R4, R4
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	ADD R3<<1, R4, R3
-	VLD1 (R3), V9.S[0]
-
-piece91:
-	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
-	WORD $0x4e29cd06 // fmla v6.4s, v8.4s, v9.4s
-	VMOVI $0, V9.B16
-	LSL $1, R8, R3
-	ADD R7, R3, R7
-	TST $1, R8
-	BEQ piece92
-	SUB $2, R7, R7
-	WORD $0x6e097129 // ext v9.16b, v9.16b, v9.16b, #14
-	ADD R5<<0, R7, R3
-	VLD1 (R3), V9.H[0]
-
-piece92:
-	TST $2, R8
-	BEQ piece93
-	SUB $4, R7, R7
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	ADD R5<<0, R7, R5
-	VLD1 (R5), V9.S[0]
-
-piece93:
-	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
-	WORD $0x4e29cd07 // fmla v7.4s, v8.4s, v9.4s
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	WORD $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
 
 endif75:
 	MOVD 64(R0), R3
@@ -17943,40 +18974,45 @@ endif75:
 	ADD R4, R3, R4
 	MOVD 40(R0), R3
 	ADD R3, R4, R3
-	WORD $0x4e823808 // zip1 v8.4s, v0.4s, v2.4s
+	MOVD 8(R0), R4
+	ASR $2, R4, R4
+	LSL $2, R4, R4
+	MOVD $3, R5
+	MUL R5, R4, R5
+	WORD $0x4e823804 // zip1 v4.4s, v0.4s, v2.4s
 	WORD $0x4e827800 // zip2 v0.4s, v0.4s, v2.4s
-	WORD $0x4e20d508 // fadd v8.4s, v8.4s, v0.4s
+	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
 	WORD $0x4e833820 // zip1 v0.4s, v1.4s, v3.4s
 	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	WORD $0x4e803901 // zip1 v1.4s, v8.4s, v0.4s
-	WORD $0x4e807908 // zip2 v8.4s, v8.4s, v0.4s
-	WORD $0x4e28d421 // fadd v1.4s, v1.4s, v8.4s
-	FMOVQ F1, 0(R3)
-	WORD $0x4e863880 // zip1 v0.4s, v4.4s, v6.4s
-	WORD $0x4e867884 // zip2 v4.4s, v4.4s, v6.4s
-	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
-	WORD $0x4e8738a1 // zip1 v1.4s, v5.4s, v7.4s
-	WORD $0x4e8778a5 // zip2 v5.4s, v5.4s, v7.4s
-	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	WORD $0x4e813802 // zip1 v2.4s, v0.4s, v1.4s
-	WORD $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
-	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
-	FMOVQ F2, 16(R3)
-	ADD $8, R2, R2
-	ADD $8, R2, R3
-	MOVD 8(R0), R4
-	CMP R4, R3
-	BLE loop71
+	WORD $0x4e803881 // zip1 v1.4s, v4.4s, v0.4s
+	WORD $0x4e807884 // zip2 v4.4s, v4.4s, v0.4s
+	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
+	WORD $0x4ea00820 // rev64 v0.4s, v1.4s
+	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
+	WORD $0x6e004003 // ext v3.16b, v0.16b, v0.16b, #8
+	FMOVS F1, 0(R3)
+	ADD R4<<0, R3, R6
+	FMOVS F0, 0(R6)
+	ADD R4<<1, R3, R4
+	FMOVS F2, 0(R4)
+	ADD R5<<0, R3, R5
+	FMOVS F3, 0(R5)
+	ADD $1, R2, R2
+	MOVD 8(R0), R3
+	ASR $2, R3, R3
+	CMP R3, R2
+	BLT loop71
 
 endif72:
-	ADD $1, R2, R3
-	MOVD 8(R0), R4
-	CMP R4, R3
-	BGT endif95
+	MOVD $4, R3
+	MUL R3, R2, R2
+	MOVD 8(R0), R3
+	CMP R3, R2
+	BGE endif87
 	PCALIGN $16
 
-loop94:
+loop86:
 	VMOVI $0, V0.B16
 	MOVD 48(R0), R3
 	MUL R1, R3, R3
@@ -17988,10 +19024,10 @@ loop94:
 	ADD R5, R3, R5
 	MOVD 16(R0), R3
 	CMP $4, R3
-	BLT endif97
+	BLT endif89
 	PCALIGN $16
 
-loop96:
+loop88:
 	FMOVQ 0(R4), F1
 	FMOVD 0(R5), F2
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
@@ -18000,49 +19036,49 @@ loop96:
 	ADD $8, R5, R5
 	ADD $-4, R3, R3
 	CMP $4, R3
-	BGE loop96
+	BGE loop88
 
-endif97:
+endif89:
 	CMP $0, R3
-	BLE endif98
+	BLE endif90
 	VMOVI $0, V1.B16
 	LSL $2, R3, R6
 	ADD R4, R6, R4
 	TST $1, R3
-	BEQ piece99
+	BEQ piece91
 	SUB $4, R4, R4
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R4), V1.S[0]
 
-piece99:
+piece91:
 	TST $2, R3
-	BEQ piece100
+	BEQ piece92
 	SUB $8, R4, R4
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R4), V1.D[0]
 
-piece100:
+piece92:
 	VMOVI $0, V2.B16
 	LSL $1, R3, R4
 	ADD R5, R4, R5
 	TST $1, R3
-	BEQ piece101
+	BEQ piece93
 	SUB $2, R5, R5
 	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R5), V2.H[0]
 
-piece101:
+piece93:
 	TST $2, R3
-	BEQ piece102
+	BEQ piece94
 	SUB $4, R5, R5
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R5), V2.S[0]
 
-piece102:
+piece94:
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
 	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
 
-endif98:
+endif90:
 	MOVD 64(R0), R3
 	MUL R1, R3, R3
 	LSL $2, R2, R4
@@ -18057,12 +19093,11 @@ endif98:
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 	FMOVS F0, 0(R3)
 	ADD $1, R2, R2
-	ADD $1, R2, R3
-	MOVD 8(R0), R4
-	CMP R4, R3
-	BLE loop94
+	MOVD 8(R0), R3
+	CMP R3, R2
+	BLT loop86
 
-endif95:
+endif87:
 	ADD $1, R1, R1
 	ADD $1, R1, R2
 	MOVD 0(R0), R3
@@ -18084,10 +19119,10 @@ TEXT ·dotBFloat16NEON(SB), NOSPLIT, $0-8
 
 loop1:
 	MOVD $0, R2
-	ADD $4, R2, R3
-	MOVD 8(R0), R4
-	CMP R4, R3
-	BGT endif4
+	MOVD 8(R0), R3
+	ASR $2, R3, R3
+	CMP R3, R2
+	BGE endif4
 	PCALIGN $16
 
 loop3:
@@ -18108,38 +19143,43 @@ loop3:
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
 	MOVD 48(R0), R3
-	MUL R1, R3, R4
-	MOVD 24(R0), R5
-	ADD R5, R4, R5
-	MOVD $3, R4
-	MUL R4, R3, R4
-	MOVD 56(R0), R6
-	MUL R2, R6, R7
-	MOVD 32(R0), R8
-	ADD R8, R7, R8
+	MUL R1, R3, R3
+	MOVD 24(R0), R4
+	ADD R4, R3, R4
+	MOVD 56(R0), R3
+	MUL R2, R3, R3
+	MOVD 32(R0), R5
+	ADD R5, R3, R5
+	MOVD 48(R0), R3
+	MOVD $3, R6
+	MUL R6, R3, R6
+	MOVD 56(R0), R7
+	MOVD 8(R0), R8
+	ASR $2, R8, R8
+	MUL R8, R7, R8
 	MOVD $3, R7
-	MUL R7, R6, R7
+	MUL R7, R8, R7
 	MOVD 16(R0), R9
 	CMP $4, R9
 	BLT endif6
 	PCALIGN $16
 
 loop5:
-	FMOVQ 0(R5), F16
-	ADD R3<<0, R5, R10
+	FMOVQ 0(R4), F16
+	ADD R3<<0, R4, R10
 	FMOVQ 0(R10), F17
-	ADD R3<<1, R5, R10
+	ADD R3<<1, R4, R10
 	FMOVQ 0(R10), F18
-	ADD R4<<0, R5, R10
+	ADD R6<<0, R4, R10
 	FMOVQ 0(R10), F19
-	FMOVD 0(R8), F20
+	FMOVD 0(R5), F20
 	WORD $0x2f10a694 // uxtl v20.4s, v20.4h
 	WORD $0x4f305694 // shl v20.4s, v20.4s, #16
 	WORD $0x4e34ce00 // fmla v0.4s, v16.4s, v20.4s
 	WORD $0x4e34ce24 // fmla v4.4s, v17.4s, v20.4s
 	WORD $0x4e34ce48 // fmla v8.4s, v18.4s, v20.4s
 	WORD $0x4e34ce6c // fmla v12.4s, v19.4s, v20.4s
-	ADD R6<<0, R8, R10
+	ADD R8<<0, R5, R10
 	FMOVD 0(R10), F20
 	WORD $0x2f10a694 // uxtl v20.4s, v20.4h
 	WORD $0x4f305694 // shl v20.4s, v20.4s, #16
@@ -18147,7 +19187,7 @@ loop5:
 	WORD $0x4e34ce25 // fmla v5.4s, v17.4s, v20.4s
 	WORD $0x4e34ce49 // fmla v9.4s, v18.4s, v20.4s
 	WORD $0x4e34ce6d // fmla v13.4s, v19.4s, v20.4s
-	ADD R6<<1, R8, R10
+	ADD R8<<1, R5, R10
 	FMOVD 0(R10), F20
 	WORD $0x2f10a694 // uxtl v20.4s, v20.4h
 	WORD $0x4f305694 // shl v20.4s, v20.4s, #16
@@ -18155,7 +19195,7 @@ loop5:
 	WORD $0x4e34ce26 // fmla v6.4s, v17.4s, v20.4s
 	WORD $0x4e34ce4a // fmla v10.4s, v18.4s, v20.4s
 	WORD $0x4e34ce6e // fmla v14.4s, v19.4s, v20.4s
-	ADD R7<<0, R8, R10
+	ADD R7<<0, R5, R10
 	FMOVD 0(R10), F20
 	WORD $0x2f10a694 // uxtl v20.4s, v20.4h
 	WORD $0x4f305694 // shl v20.4s, v20.4s, #16
@@ -18163,8 +19203,8 @@ loop5:
 	WORD $0x4e34ce27 // fmla v7.4s, v17.4s, v20.4s
 	WORD $0x4e34ce4b // fmla v11.4s, v18.4s, v20.4s
 	WORD $0x4e34ce6f // fmla v15.4s, v19.4s, v20.4s
-	ADD $16, R5, R5
-	ADD $8, R8, R8
+	ADD $16, R4, R4
+	ADD $8, R5, R5
 	ADD $-4, R9, R9
 	CMP $4, R9
 	BGE loop5
@@ -18174,7 +19214,7 @@ endif6:
 	BLE endif7
 	VMOVI $0, V16.B16
 	LSL $2, R9, R10
-	ADD R5, R10, R10
+	ADD R4, R10, R10
 	TST $1, R9
 	BEQ piece8
 	SUB $4, R10, R10
@@ -18191,7 +19231,7 @@ piece8:
 piece9:
 	VMOVI $0, V17.B16
 	LSL $2, R9, R10
-	ADD R5, R10, R10
+	ADD R4, R10, R10
 	TST $1, R9
 	BEQ piece10
 	SUB $4, R10, R10
@@ -18210,7 +19250,7 @@ piece10:
 piece11:
 	VMOVI $0, V18.B16
 	LSL $2, R9, R10
-	ADD R5, R10, R10
+	ADD R4, R10, R10
 	TST $1, R9
 	BEQ piece12
 	SUB $4, R10, R10
@@ -18229,26 +19269,26 @@ piece12:
 piece13:
 	VMOVI $0, V19.B16
 	LSL $2, R9, R3
-	ADD R5, R3, R5
+	ADD R4, R3, R4
 	TST $1, R9
 	BEQ piece14
-	SUB $4, R5, R5
+	SUB $4, R4, R4
 	WORD $0x6e136273 // ext v19.16b, v19.16b, v19.16b, #12
-	ADD R4<<0, R5, R3
+	ADD R6<<0, R4, R3
 	VLD1 (R3), V19.S[0]
 
 piece14:
 	TST $2, R9
 	BEQ piece15
-	SUB $8, R5, R5
+	SUB $8, R4, R4
 	WORD $0x6e134273 // ext v19.16b, v19.16b, v19.16b, #8
-	ADD R4<<0, R5, R4
-	VLD1 (R4), V19.D[0]
+	ADD R6<<0, R4, R6
+	VLD1 (R6), V19.D[0]
 
 piece15:
 	VMOVI $0, V20.B16
 	LSL $1, R9, R3
-	ADD R8, R3, R3
+	ADD R5, R3, R3
 	TST $1, R9
 	BEQ piece16
 	SUB $2, R3, R3
@@ -18271,12 +19311,12 @@ piece17:
 	WORD $0x4e34ce6c // fmla v12.4s, v19.4s, v20.4s
 	VMOVI $0, V20.B16
 	LSL $1, R9, R3
-	ADD R8, R3, R3
+	ADD R5, R3, R3
 	TST $1, R9
 	BEQ piece18
 	SUB $2, R3, R3
 	WORD $0x6e147294 // ext v20.16b, v20.16b, v20.16b, #14
-	ADD R6<<0, R3, R4
+	ADD R8<<0, R3, R4
 	VLD1 (R4), V20.H[0]
 
 piece18:
@@ -18284,7 +19324,7 @@ piece18:
 	BEQ piece19
 	SUB $4, R3, R3
 	WORD $0x6e146294 // ext v20.16b, v20.16b, v20.16b, #12
-	ADD R6<<0, R3, R3
+	ADD R8<<0, R3, R3
 	VLD1 (R3), V20.S[0]
 
 piece19:
@@ -18296,12 +19336,12 @@ piece19:
 	WORD $0x4e34ce6d // fmla v13.4s, v19.4s, v20.4s
 	VMOVI $0, V20.B16
 	LSL $1, R9, R3
-	ADD R8, R3, R3
+	ADD R5, R3, R3
 	TST $1, R9
 	BEQ piece20
 	SUB $2, R3, R3
 	WORD $0x6e147294 // ext v20.16b, v20.16b, v20.16b, #14
-	ADD R6<<1, R3, R4
+	ADD R8<<1, R3, R4
 	VLD1 (R4), V20.H[0]
 
 piece20:
@@ -18309,8 +19349,8 @@ piece20:
 	BEQ piece21
 	SUB $4, R3, R3
 	WORD $0x6e146294 // ext v20.16b, v20.16b, v20.16b, #12
-	ADD R6<<1, R3, R6
-	VLD1 (R6), V20.S[0]
+	ADD R8<<1, R3, R8
+	VLD1 (R8), V20.S[0]
 
 piece21:
 	WORD $0x2f10a694 // uxtl v20.4s, v20.4h
@@ -18321,20 +19361,20 @@ piece21:
 	WORD $0x4e34ce6e // fmla v14.4s, v19.4s, v20.4s
 	VMOVI $0, V20.B16
 	LSL $1, R9, R3
-	ADD R8, R3, R8
+	ADD R5, R3, R5
 	TST $1, R9
 	BEQ piece22
-	SUB $2, R8, R8
+	SUB $2, R5, R5
 	WORD $0x6e147294 // ext v20.16b, v20.16b, v20.16b, #14
-	ADD R7<<0, R8, R3
+	ADD R7<<0, R5, R3
 	VLD1 (R3), V20.H[0]
 
 piece22:
 	TST $2, R9
 	BEQ piece23
-	SUB $4, R8, R8
+	SUB $4, R5, R5
 	WORD $0x6e146294 // ext v20.16b, v20.16b, v20.16b, #12
-	ADD R7<<0, R8, R7
+	ADD R7<<0, R5, R7
 	VLD1 (R7), V20.S[0]
 
 piece23:
@@ -18352,6 +19392,11 @@ endif7:
 	ADD R5, R4, R5
 	MOVD 40(R0), R4
 	ADD R4, R5, R4
+	MOVD 8(R0), R5
+	ASR $2, R5, R5
+	LSL $2, R5, R5
+	MOVD $3, R6
+	MUL R6, R5, R6
 	WORD $0x4e823810 // zip1 v16.4s, v0.4s, v2.4s
 	WORD $0x4e827800 // zip2 v0.4s, v0.4s, v2.4s
 	WORD $0x4e20d610 // fadd v16.4s, v16.4s, v0.4s
@@ -18361,7 +19406,16 @@ endif7:
 	WORD $0x4e803a01 // zip1 v1.4s, v16.4s, v0.4s
 	WORD $0x4e807a10 // zip2 v16.4s, v16.4s, v0.4s
 	WORD $0x4e30d421 // fadd v1.4s, v1.4s, v16.4s
-	FMOVQ F1, 0(R4)
+	WORD $0x4ea00820 // rev64 v0.4s, v1.4s
+	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
+	WORD $0x6e004003 // ext v3.16b, v0.16b, v0.16b, #8
+	FMOVS F1, 0(R4)
+	ADD R5<<0, R4, R7
+	FMOVS F0, 0(R7)
+	ADD R5<<1, R4, R7
+	FMOVS F2, 0(R7)
+	ADD R6<<0, R4, R7
+	FMOVS F3, 0(R7)
 	ADD R3, R4, R4
 	WORD $0x4e863880 // zip1 v0.4s, v4.4s, v6.4s
 	WORD $0x4e867884 // zip2 v4.4s, v4.4s, v6.4s
@@ -18372,7 +19426,16 @@ endif7:
 	WORD $0x4e813802 // zip1 v2.4s, v0.4s, v1.4s
 	WORD $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
 	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
-	FMOVQ F2, 0(R4)
+	WORD $0x4ea00840 // rev64 v0.4s, v2.4s
+	WORD $0x6e024041 // ext v1.16b, v2.16b, v2.16b, #8
+	WORD $0x6e004003 // ext v3.16b, v0.16b, v0.16b, #8
+	FMOVS F2, 0(R4)
+	ADD R5<<0, R4, R7
+	FMOVS F0, 0(R7)
+	ADD R5<<1, R4, R7
+	FMOVS F1, 0(R7)
+	ADD R6<<0, R4, R7
+	FMOVS F3, 0(R7)
 	ADD R3, R4, R4
 	WORD $0x4e8a3900 // zip1 v0.4s, v8.4s, v10.4s
 	WORD $0x4e8a7908 // zip2 v8.4s, v8.4s, v10.4s
@@ -18383,7 +19446,16 @@ endif7:
 	WORD $0x4e813802 // zip1 v2.4s, v0.4s, v1.4s
 	WORD $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
 	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
-	FMOVQ F2, 0(R4)
+	WORD $0x4ea00840 // rev64 v0.4s, v2.4s
+	WORD $0x6e024041 // ext v1.16b, v2.16b, v2.16b, #8
+	WORD $0x6e004003 // ext v3.16b, v0.16b, v0.16b, #8
+	FMOVS F2, 0(R4)
+	ADD R5<<0, R4, R7
+	FMOVS F0, 0(R7)
+	ADD R5<<1, R4, R7
+	FMOVS F1, 0(R7)
+	ADD R6<<0, R4, R7
+	FMOVS F3, 0(R7)
 	ADD R3, R4, R4
 	WORD $0x4e8e3980 // zip1 v0.4s, v12.4s, v14.4s
 	WORD $0x4e8e798c // zip2 v12.4s, v12.4s, v14.4s
@@ -18394,18 +19466,28 @@ endif7:
 	WORD $0x4e813802 // zip1 v2.4s, v0.4s, v1.4s
 	WORD $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
 	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
-	FMOVQ F2, 0(R4)
-	ADD $4, R2, R2
-	ADD $4, R2, R3
-	MOVD 8(R0), R4
-	CMP R4, R3
-	BLE loop3
+	WORD $0x4ea00840 // rev64 v0.4s, v2.4s
+	WORD $0x6e024041 // ext v1.16b, v2.16b, v2.16b, #8
+	WORD $0x6e004003 // ext v3.16b, v0.16b, v0.16b, #8
+	FMOVS F2, 0(R4)
+	ADD R5<<0, R4, R3
+	FMOVS F0, 0(R3)
+	ADD R5<<1, R4, R5
+	FMOVS F1, 0(R5)
+	ADD R6<<0, R4, R6
+	FMOVS F3, 0(R6)
+	ADD $1, R2, R2
+	MOVD 8(R0), R3
+	ASR $2, R3, R3
+	CMP R3, R2
+	BLT loop3
 
 endif4:
-	ADD $1, R2, R3
-	MOVD 8(R0), R4
-	CMP R4, R3
-	BGT endif25
+	MOVD $4, R3
+	MUL R3, R2, R2
+	MOVD 8(R0), R3
+	CMP R3, R2
+	BGE endif25
 	PCALIGN $16
 
 loop24:
@@ -18414,55 +19496,56 @@ loop24:
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD 48(R0), R3
-	MUL R1, R3, R4
-	MOVD 24(R0), R5
-	ADD R5, R4, R5
-	MOVD $3, R4
-	MUL R4, R3, R4
-	MOVD 56(R0), R6
-	MUL R2, R6, R6
-	MOVD 32(R0), R7
-	ADD R7, R6, R7
-	MOVD 16(R0), R6
-	CMP $4, R6
+	MUL R1, R3, R3
+	MOVD 24(R0), R4
+	ADD R4, R3, R4
+	MOVD 56(R0), R3
+	MUL R2, R3, R3
+	MOVD 32(R0), R5
+	ADD R5, R3, R5
+	MOVD 48(R0), R3
+	MOVD $3, R6
+	MUL R6, R3, R6
+	MOVD 16(R0), R7
+	CMP $4, R7
 	BLT endif27
 	PCALIGN $16
 
 loop26:
-	FMOVQ 0(R5), F4
-	ADD R3<<0, R5, R8
+	FMOVQ 0(R4), F4
+	ADD R3<<0, R4, R8
 	FMOVQ 0(R8), F5
-	ADD R3<<1, R5, R8
+	ADD R3<<1, R4, R8
 	FMOVQ 0(R8), F6
-	ADD R4<<0, R5, R8
+	ADD R6<<0, R4, R8
 	FMOVQ 0(R8), F7
-	FMOVD 0(R7), F8
+	FMOVD 0(R5), F8
 	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
 	WORD $0x4f305508 // shl v8.4s, v8.4s, #16
 	WORD $0x4e28cc80 // fmla v0.4s, v4.4s, v8.4s
 	WORD $0x4e28cca1 // fmla v1.4s, v5.4s, v8.4s
 	WORD $0x4e28ccc2 // fmla v2.4s, v6.4s, v8.4s
 	WORD $0x4e28cce3 // fmla v3.4s, v7.4s, v8.4s
-	ADD $16, R5, R5
-	ADD $8, R7, R7
-	ADD $-4, R6, R6
-	CMP $4, R6
+	ADD $16, R4, R4
+	ADD $8, R5, R5
+	ADD $-4, R7, R7
+	CMP $4, R7
 	BGE loop26
 
 endif27:
-	CMP $0, R6
+	CMP $0, R7
 	BLE endif28
 	VMOVI $0, V4.B16
-	LSL $2, R6, R8
-	ADD R5, R8, R8
-	TST $1, R6
+	LSL $2, R7, R8
+	ADD R4, R8, R8
+	TST $1, R7
 	BEQ piece29
 	SUB $4, R8, R8
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R8), V4.S[0]
 
 piece29:
-	TST $2, R6
+	TST $2, R7
 	BEQ piece30
 	SUB $8, R8, R8
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
@@ -18470,9 +19553,9 @@ piece29:
 
 piece30:
 	VMOVI $0, V5.B16
-	LSL $2, R6, R8
-	ADD R5, R8, R8
-	TST $1, R6
+	LSL $2, R7, R8
+	ADD R4, R8, R8
+	TST $1, R7
 	BEQ piece31
 	SUB $4, R8, R8
 	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
@@ -18480,7 +19563,7 @@ piece30:
 	VLD1 (R9), V5.S[0]
 
 piece31:
-	TST $2, R6
+	TST $2, R7
 	BEQ piece32
 	SUB $8, R8, R8
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
@@ -18489,9 +19572,9 @@ piece31:
 
 piece32:
 	VMOVI $0, V6.B16
-	LSL $2, R6, R8
-	ADD R5, R8, R8
-	TST $1, R6
+	LSL $2, R7, R8
+	ADD R4, R8, R8
+	TST $1, R7
 	BEQ piece33
 	SUB $4, R8, R8
 	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
@@ -18499,7 +19582,7 @@ piece32:
 	VLD1 (R9), V6.S[0]
 
 piece33:
-	TST $2, R6
+	TST $2, R7
 	BEQ piece34
 	SUB $8, R8, R8
 	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
@@ -18508,39 +19591,39 @@ piece33:
 
 piece34:
 	VMOVI $0, V7.B16
-	LSL $2, R6, R3
-	ADD R5, R3, R5
-	TST $1, R6
+	LSL $2, R7, R3
+	ADD R4, R3, R4
+	TST $1, R7
 	BEQ piece35
-	SUB $4, R5, R5
+	SUB $4, R4, R4
 	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
-	ADD R4<<0, R5, R3
+	ADD R6<<0, R4, R3
 	VLD1 (R3), V7.S[0]
 
 piece35:
-	TST $2, R6
+	TST $2, R7
 	BEQ piece36
-	SUB $8, R5, R5
+	SUB $8, R4, R4
 	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
-	ADD R4<<0, R5, R4
-	VLD1 (R4), V7.D[0]
+	ADD R6<<0, R4, R6
+	VLD1 (R6), V7.D[0]
 
 piece36:
 	VMOVI $0, V8.B16
-	LSL $1, R6, R3
-	ADD R7, R3, R7
-	TST $1, R6
+	LSL $1, R7, R3
+	ADD R5, R3, R5
+	TST $1, R7
 	BEQ piece37
-	SUB $2, R7, R7
+	SUB $2, R5, R5
 	WORD $0x6e087108 // ext v8.16b, v8.16b, v8.16b, #14
-	VLD1 (R7), V8.H[0]
+	VLD1 (R5), V8.H[0]
 
 piece37:
-	TST $2, R6
+	TST $2, R7
 	BEQ piece38
-	SUB $4, R7, R7
+	SUB $4, R5, R5
 	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R7), V8.S[0]
+	VLD1 (R5), V8.S[0]
 
 piece38:
 	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
@@ -18589,10 +19672,9 @@ endif28:
 	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
 	FMOVS F1, 0(R4)
 	ADD $1, R2, R2
-	ADD $1, R2, R3
-	MOVD 8(R0), R4
-	CMP R4, R3
-	BLE loop24
+	MOVD 8(R0), R3
+	CMP R3, R2
+	BLT loop24
 
 endif25:
 	ADD $4, R1, R1
@@ -18610,10 +19692,10 @@ endif2:
 
 loop39:
 	MOVD $0, R2
-	ADD $4, R2, R3
-	MOVD 8(R0), R4
-	CMP R4, R3
-	BGT endif42
+	MOVD 8(R0), R3
+	ASR $2, R3, R3
+	CMP R3, R2
+	BGE endif42
 	PCALIGN $16
 
 loop41:
@@ -18626,49 +19708,54 @@ loop41:
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
 	MOVD 48(R0), R3
-	MUL R1, R3, R4
-	MOVD 24(R0), R5
-	ADD R5, R4, R5
-	MOVD 56(R0), R4
-	MUL R2, R4, R6
-	MOVD 32(R0), R7
-	ADD R7, R6, R7
+	MUL R1, R3, R3
+	MOVD 24(R0), R4
+	ADD R4, R3, R4
+	MOVD 56(R0), R3
+	MUL R2, R3, R3
+	MOVD 32(R0), R5
+	ADD R5, R3, R5
+	MOVD 48(R0), R3
+	MOVD 56(R0), R6
+	MOVD 8(R0), R7
+	ASR $2, R7, R7
+	MUL R7, R6, R7
 	MOVD $3, R6
-	MUL R6, R4, R6
+	MUL R6, R7, R6
 	MOVD 16(R0), R8
 	CMP $4, R8
 	BLT endif44
 	PCALIGN $16
 
 loop43:
-	FMOVQ 0(R5), F8
-	ADD R3<<0, R5, R9
+	FMOVQ 0(R4), F8
+	ADD R3<<0, R4, R9
 	FMOVQ 0(R9), F9
-	FMOVD 0(R7), F10
+	FMOVD 0(R5), F10
 	WORD $0x2f10a54a // uxtl v10.4s, v10.4h
 	WORD $0x4f30554a // shl v10.4s, v10.4s, #16
 	WORD $0x4e2acd00 // fmla v0.4s, v8.4s, v10.4s
 	WORD $0x4e2acd24 // fmla v4.4s, v9.4s, v10.4s
-	ADD R4<<0, R7, R9
+	ADD R7<<0, R5, R9
 	FMOVD 0(R9), F10
 	WORD $0x2f10a54a // uxtl v10.4s, v10.4h
 	WORD $0x4f30554a // shl v10.4s, v10.4s, #16
 	WORD $0x4e2acd01 // fmla v1.4s, v8.4s, v10.4s
 	WORD $0x4e2acd25 // fmla v5.4s, v9.4s, v10.4s
-	ADD R4<<1, R7, R9
+	ADD R7<<1, R5, R9
 	FMOVD 0(R9), F10
 	WORD $0x2f10a54a // uxtl v10.4s, v10.4h
 	WORD $0x4f30554a // shl v10.4s, v10.4s, #16
 	WORD $0x4e2acd02 // fmla v2.4s, v8.4s, v10.4s
 	WORD $0x4e2acd26 // fmla v6.4s, v9.4s, v10.4s
-	ADD R6<<0, R7, R9
+	ADD R6<<0, R5, R9
 	FMOVD 0(R9), F10
 	WORD $0x2f10a54a // uxtl v10.4s, v10.4h
 	WORD $0x4f30554a // shl v10.4s, v10.4s, #16
 	WORD $0x4e2acd03 // fmla v3.4s, v8.4s, v10.4s
 	WORD $0x4e2acd27 // fmla v7.4s, v9.4s, v10.4s
-	ADD $16, R5, R5
-	ADD $8, R7, R7
+	ADD $16, R4, R4
+	ADD $8, R5, R5
 	ADD $-4, R8, R8
 	CMP $4, R8
 	BGE loop43
@@ -18678,7 +19765,7 @@ endif44:
 	BLE endif45
 	VMOVI $0, V8.B16
 	LSL $2, R8, R9
-	ADD R5, R9, R9
+	ADD R4, R9, R9
 	TST $1, R8
 	BEQ piece46
 	SUB $4, R9, R9
@@ -18695,26 +19782,26 @@ piece46:
 piece47:
 	VMOVI $0, V9.B16
 	LSL $2, R8, R9
-	ADD R5, R9, R5
+	ADD R4, R9, R4
 	TST $1, R8
 	BEQ piece48
-	SUB $4, R5, R5
+	SUB $4, R4, R4
 	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	ADD R3<<0, R5, R9
+	ADD R3<<0, R4, R9
 	VLD1 (R9), V9.S[0]
 
 piece48:
 	TST $2, R8
 	BEQ piece49
-	SUB $8, R5, R5
+	SUB $8, R4, R4
 	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	ADD R3<<0, R5, R3
+	ADD R3<<0, R4, R3
 	VLD1 (R3), V9.D[0]
 
 piece49:
 	VMOVI $0, V10.B16
 	LSL $1, R8, R3
-	ADD R7, R3, R3
+	ADD R5, R3, R3
 	TST $1, R8
 	BEQ piece50
 	SUB $2, R3, R3
@@ -18735,20 +19822,20 @@ piece51:
 	WORD $0x4e2acd24 // fmla v4.4s, v9.4s, v10.4s
 	VMOVI $0, V10.B16
 	LSL $1, R8, R3
-	ADD R7, R3, R3
+	ADD R5, R3, R3
 	TST $1, R8
 	BEQ piece52
 	SUB $2, R3, R3
 	WORD $0x6e0a714a // ext v10.16b, v10.16b, v10.16b, #14
-	ADD R4<<0, R3, R5
-	VLD1 (R5), V10.H[0]
+	ADD R7<<0, R3, R4
+	VLD1 (R4), V10.H[0]
 
 piece52:
 	TST $2, R8
 	BEQ piece53
 	SUB $4, R3, R3
 	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
-	ADD R4<<0, R3, R3
+	ADD R7<<0, R3, R3
 	VLD1 (R3), V10.S[0]
 
 piece53:
@@ -18758,21 +19845,21 @@ piece53:
 	WORD $0x4e2acd25 // fmla v5.4s, v9.4s, v10.4s
 	VMOVI $0, V10.B16
 	LSL $1, R8, R3
-	ADD R7, R3, R3
+	ADD R5, R3, R3
 	TST $1, R8
 	BEQ piece54
 	SUB $2, R3, R3
 	WORD $0x6e0a714a // ext v10.16b, v10.16b, v10.16b, #14
-	ADD R4<<1, R3, R5
-	VLD1 (R5), V10.H[0]
+	ADD R7<<1, R3, R4
+	VLD1 (R4), V10.H[0]
 
 piece54:
 	TST $2, R8
 	BEQ piece55
 	SUB $4, R3, R3
 	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
-	ADD R4<<1, R3, R4
-	VLD1 (R4), V10.S[0]
+	ADD R7<<1, R3, R7
+	VLD1 (R7), V10.S[0]
 
 piece55:
 	WORD $0x2f10a54a // uxtl v10.4s, v10.4h
@@ -18781,20 +19868,20 @@ piece55:
 	WORD $0x4e2acd26 // fmla v6.4s, v9.4s, v10.4s
 	VMOVI $0, V10.B16
 	LSL $1, R8, R3
-	ADD R7, R3, R7
+	ADD R5, R3, R5
 	TST $1, R8
 	BEQ piece56
-	SUB $2, R7, R7
+	SUB $2, R5, R5
 	WORD $0x6e0a714a // ext v10.16b, v10.16b, v10.16b, #14
-	ADD R6<<0, R7, R3
+	ADD R6<<0, R5, R3
 	VLD1 (R3), V10.H[0]
 
 piece56:
 	TST $2, R8
 	BEQ piece57
-	SUB $4, R7, R7
+	SUB $4, R5, R5
 	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
-	ADD R6<<0, R7, R6
+	ADD R6<<0, R5, R6
 	VLD1 (R6), V10.S[0]
 
 piece57:
@@ -18810,6 +19897,11 @@ endif45:
 	ADD R5, R4, R5
 	MOVD 40(R0), R4
 	ADD R4, R5, R4
+	MOVD 8(R0), R5
+	ASR $2, R5, R5
+	LSL $2, R5, R5
+	MOVD $3, R6
+	MUL R6, R5, R6
 	WORD $0x4e823808 // zip1 v8.4s, v0.4s, v2.4s
 	WORD $0x4e827800 // zip2 v0.4s, v0.4s, v2.4s
 	WORD $0x4e20d508 // fadd v8.4s, v8.4s, v0.4s
@@ -18819,7 +19911,16 @@ endif45:
 	WORD $0x4e803901 // zip1 v1.4s, v8.4s, v0.4s
 	WORD $0x4e807908 // zip2 v8.4s, v8.4s, v0.4s
 	WORD $0x4e28d421 // fadd v1.4s, v1.4s, v8.4s
-	FMOVQ F1, 0(R4)
+	WORD $0x4ea00820 // rev64 v0.4s, v1.4s
+	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
+	WORD $0x6e004003 // ext v3.16b, v0.16b, v0.16b, #8
+	FMOVS F1, 0(R4)
+	ADD R5<<0, R4, R7
+	FMOVS F0, 0(R7)
+	ADD R5<<1, R4, R7
+	FMOVS F2, 0(R7)
+	ADD R6<<0, R4, R7
+	FMOVS F3, 0(R7)
 	ADD R3, R4, R4
 	WORD $0x4e863880 // zip1 v0.4s, v4.4s, v6.4s
 	WORD $0x4e867884 // zip2 v4.4s, v4.4s, v6.4s
@@ -18830,65 +19931,76 @@ endif45:
 	WORD $0x4e813802 // zip1 v2.4s, v0.4s, v1.4s
 	WORD $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
 	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
-	FMOVQ F2, 0(R4)
-	ADD $4, R2, R2
-	ADD $4, R2, R3
-	MOVD 8(R0), R4
-	CMP R4, R3
-	BLE loop41
+	WORD $0x4ea00840 // rev64 v0.4s, v2.4s
+	WORD $0x6e024041 // ext v1.16b, v2.16b, v2.16b, #8
+	WORD $0x6e004003 // ext v3.16b, v0.16b, v0.16b, #8
+	FMOVS F2, 0(R4)
+	ADD R5<<0, R4, R3
+	FMOVS F0, 0(R3)
+	ADD R5<<1, R4, R5
+	FMOVS F1, 0(R5)
+	ADD R6<<0, R4, R6
+	FMOVS F3, 0(R6)
+	ADD $1, R2, R2
+	MOVD 8(R0), R3
+	ASR $2, R3, R3
+	CMP R3, R2
+	BLT loop41
 
 endif42:
-	ADD $1, R2, R3
-	MOVD 8(R0), R4
-	CMP R4, R3
-	BGT endif59
+	MOVD $4, R3
+	MUL R3, R2, R2
+	MOVD 8(R0), R3
+	CMP R3, R2
+	BGE endif59
 	PCALIGN $16
 
 loop58:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	MOVD 48(R0), R3
-	MUL R1, R3, R4
-	MOVD 24(R0), R5
-	ADD R5, R4, R5
-	MOVD 56(R0), R4
-	MUL R2, R4, R4
-	MOVD 32(R0), R6
-	ADD R6, R4, R6
-	MOVD 16(R0), R4
-	CMP $4, R4
+	MUL R1, R3, R3
+	MOVD 24(R0), R4
+	ADD R4, R3, R4
+	MOVD 56(R0), R3
+	MUL R2, R3, R3
+	MOVD 32(R0), R5
+	ADD R5, R3, R5
+	MOVD 48(R0), R3
+	MOVD 16(R0), R6
+	CMP $4, R6
 	BLT endif61
 	PCALIGN $16
 
 loop60:
-	FMOVQ 0(R5), F2
-	ADD R3<<0, R5, R7
+	FMOVQ 0(R4), F2
+	ADD R3<<0, R4, R7
 	FMOVQ 0(R7), F3
-	FMOVD 0(R6), F4
+	FMOVD 0(R5), F4
 	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
 	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
 	WORD $0x4e24cc40 // fmla v0.4s, v2.4s, v4.4s
 	WORD $0x4e24cc61 // fmla v1.4s, v3.4s, v4.4s
-	ADD $16, R5, R5
-	ADD $8, R6, R6
-	ADD $-4, R4, R4
-	CMP $4, R4
+	ADD $16, R4, R4
+	ADD $8, R5, R5
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop60
 
 endif61:
-	CMP $0, R4
+	CMP $0, R6
 	BLE endif62
 	VMOVI $0, V2.B16
-	LSL $2, R4, R7
-	ADD R5, R7, R7
-	TST $1, R4
+	LSL $2, R6, R7
+	ADD R4, R7, R7
+	TST $1, R6
 	BEQ piece63
 	SUB $4, R7, R7
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R7), V2.S[0]
 
 piece63:
-	TST $2, R4
+	TST $2, R6
 	BEQ piece64
 	SUB $8, R7, R7
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
@@ -18896,39 +20008,39 @@ piece63:
 
 piece64:
 	VMOVI $0, V3.B16
-	LSL $2, R4, R7
-	ADD R5, R7, R5
-	TST $1, R4
+	LSL $2, R6, R7
+	ADD R4, R7, R4
+	TST $1, R6
 	BEQ piece65
-	SUB $4, R5, R5
+	SUB $4, R4, R4
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
-	ADD R3<<0, R5, R7
+	ADD R3<<0, R4, R7
 	VLD1 (R7), V3.S[0]
 
 piece65:
-	TST $2, R4
+	TST $2, R6
 	BEQ piece66
-	SUB $8, R5, R5
+	SUB $8, R4, R4
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	ADD R3<<0, R5, R3
+	ADD R3<<0, R4, R3
 	VLD1 (R3), V3.D[0]
 
 piece66:
 	VMOVI $0, V4.B16
-	LSL $1, R4, R3
-	ADD R6, R3, R6
-	TST $1, R4
+	LSL $1, R6, R3
+	ADD R5, R3, R5
+	TST $1, R6
 	BEQ piece67
-	SUB $2, R6, R6
+	SUB $2, R5, R5
 	WORD $0x6e047084 // ext v4.16b, v4.16b, v4.16b, #14
-	VLD1 (R6), V4.H[0]
+	VLD1 (R5), V4.H[0]
 
 piece67:
-	TST $2, R4
+	TST $2, R6
 	BEQ piece68
-	SUB $4, R6, R6
+	SUB $4, R5, R5
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R6), V4.S[0]
+	VLD1 (R5), V4.S[0]
 
 piece68:
 	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
@@ -18959,10 +20071,9 @@ endif62:
 	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
 	FMOVS F1, 0(R4)
 	ADD $1, R2, R2
-	ADD $1, R2, R3
-	MOVD 8(R0), R4
-	CMP R4, R3
-	BLE loop58
+	MOVD 8(R0), R3
+	CMP R3, R2
+	BLT loop58
 
 endif59:
 	ADD $2, R1, R1
@@ -18980,10 +20091,10 @@ endif40:
 
 loop69:
 	MOVD $0, R2
-	ADD $8, R2, R3
-	MOVD 8(R0), R4
-	CMP R4, R3
-	BGT endif72
+	MOVD 8(R0), R3
+	ASR $2, R3, R3
+	CMP R3, R2
+	BGE endif72
 	PCALIGN $16
 
 loop71:
@@ -18991,266 +20102,158 @@ loop71:
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
 	MOVD 48(R0), R3
 	MUL R1, R3, R3
 	MOVD 24(R0), R4
 	ADD R4, R3, R4
 	MOVD 56(R0), R3
-	MUL R2, R3, R5
-	MOVD 32(R0), R6
-	ADD R6, R5, R6
-	MOVD $3, R5
-	MUL R5, R3, R5
-	LSL $2, R3, R7
-	ADD R6, R7, R7
-	MOVD 16(R0), R8
-	CMP $4, R8
+	MUL R2, R3, R3
+	MOVD 32(R0), R5
+	ADD R5, R3, R5
+	MOVD 56(R0), R3
+	MOVD 8(R0), R6
+	ASR $2, R6, R6
+	MUL R6, R3, R6
+	MOVD $3, R3
+	MUL R3, R6, R3
+	MOVD 16(R0), R7
+	CMP $4, R7
 	BLT endif74
 	PCALIGN $16
 
 loop73:
-	FMOVQ 0(R4), F8
-	FMOVD 0(R6), F9
-	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
-	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
-	WORD $0x4e29cd00 // fmla v0.4s, v8.4s, v9.4s
-	ADD R3<<0, R6, R9
-	FMOVD 0(R9), F9
-	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
-	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
-	WORD $0x4e29cd01 // fmla v1.4s, v8.4s, v9.4s
-	ADD R3<<1, R6, R9
-	FMOVD 0(R9), F9
-	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
-	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
-	WORD $0x4e29cd02 // fmla v2.4s, v8.4s, v9.4s
-	ADD R5<<0, R6, R9
-	FMOVD 0(R9), F9
-	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
-	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
-	WORD $0x4e29cd03 // fmla v3.4s, v8.4s, v9.4s
-	FMOVD 0(R7), F9
-	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
-	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
-	WORD $0x4e29cd04 // fmla v4.4s, v8.4s, v9.4s
-	ADD R3<<0, R7, R9
-	FMOVD 0(R9), F9
-	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
-	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
-	WORD $0x4e29cd05 // fmla v5.4s, v8.4s, v9.4s
-	ADD R3<<1, R7, R9
-	FMOVD 0(R9), F9
-	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
-	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
-	WORD $0x4e29cd06 // fmla v6.4s, v8.4s, v9.4s
-	ADD R5<<0, R7, R9
-	FMOVD 0(R9), F9
-	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
-	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
-	WORD $0x4e29cd07 // fmla v7.4s, v8.4s, v9.4s
+	FMOVQ 0(R4), F4
+	FMOVD 0(R5), F5
+	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
+	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
+	WORD $0x4e25cc80 // fmla v0.4s, v4.4s, v5.4s
+	ADD R6<<0, R5, R8
+	FMOVD 0(R8), F5
+	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
+	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
+	WORD $0x4e25cc81 // fmla v1.4s, v4.4s, v5.4s
+	ADD R6<<1, R5, R8
+	FMOVD 0(R8), F5
+	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
+	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
+	WORD $0x4e25cc82 // fmla v2.4s, v4.4s, v5.4s
+	ADD R3<<0, R5, R8
+	FMOVD 0(R8), F5
+	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
+	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
+	WORD $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
 	ADD $16, R4, R4
-	ADD $8, R6, R6
-	ADD $8, R7, R7
-	ADD $-4, R8, R8
-	CMP $4, R8
+	ADD $8, R5, R5
+	ADD $-4, R7, R7
+	CMP $4, R7
 	BGE loop73
 
 endif74:
-	CMP $0, R8
+	CMP $0, R7
 	BLE endif75
-	VMOVI $0, V8.B16
-	LSL $2, R8, R9
-	ADD R4, R9, R4
-	TST $1, R8
+	VMOVI $0, V4.B16
+	LSL $2, R7, R8
+	ADD R4, R8, R4
+	TST $1, R7
 	BEQ piece76
 	SUB $4, R4, R4
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R4), V8.S[0]
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R4), V4.S[0]
 
 piece76:
-	TST $2, R8
+	TST $2, R7
 	BEQ piece77
 	SUB $8, R4, R4
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R4), V8.D[0]
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R4), V4.D[0]
 
 piece77:
-	VMOVI $0, V9.B16
-	LSL $1, R8, R4
-	ADD R6, R4, R4
-	TST $1, R8
+	VMOVI $0, V5.B16
+	LSL $1, R7, R4
+	ADD R5, R4, R4
+	TST $1, R7
 	BEQ piece78
 	SUB $2, R4, R4
-	WORD $0x6e097129 // ext v9.16b, v9.16b, v9.16b, #14
-	VLD1 (R4), V9.H[0]
+	WORD $0x6e0570a5 // ext v5.16b, v5.16b, v5.16b, #14
+	VLD1 (R4), V5.H[0]
 
 piece78:
-	TST $2, R8
+	TST $2, R7
 	BEQ piece79
 	SUB $4, R4, R4
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	VLD1 (R4), V9.S[0]
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VLD1 (R4), V5.S[0]
 
 piece79:
-	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
-	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
-	WORD $0x4e29cd00 // fmla v0.4s, v8.4s, v9.4s
-	VMOVI $0, V9.B16
-	LSL $1, R8, R4
-	ADD R6, R4, R4
-	TST $1, R8
+	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
+	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
+	WORD $0x4e25cc80 // fmla v0.4s, v4.4s, v5.4s
+	VMOVI $0, V5.B16
+	LSL $1, R7, R4
+	ADD R5, R4, R4
+	TST $1, R7
 	BEQ piece80
 	SUB $2, R4, R4
-	WORD $0x6e097129 // ext v9.16b, v9.16b, v9.16b, #14
-	ADD R3<<0, R4, R9
-	VLD1 (R9), V9.H[0]
+	WORD $0x6e0570a5 // ext v5.16b, v5.16b, v5.16b, #14
+	ADD R6<<0, R4, R8
+	VLD1 (R8), V5.H[0]
 
 piece80:
-	TST $2, R8
+	TST $2, R7
 	BEQ piece81
 	SUB $4, R4, R4
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	ADD R3<<0, R4, R4
-	VLD1 (R4), V9.S[0]
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	ADD R6<<0, R4, R4
+	VLD1 (R4), V5.S[0]
 
 piece81:
-	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
-	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
-	WORD $0x4e29cd01 // fmla v1.4s, v8.4s, v9.4s
-	VMOVI $0, V9.B16
-	LSL $1, R8, R4
-	ADD R6, R4, R4
-	TST $1, R8
+	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
+	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
+	WORD $0x4e25cc81 // fmla v1.4s, v4.4s, v5.4s
+	VMOVI $0, V5.B16
+	LSL $1, R7, R4
+	ADD R5, R4, R4
+	TST $1, R7
 	BEQ piece82
 	SUB $2, R4, R4
-	WORD $0x6e097129 // ext v9.16b, v9.16b, v9.16b, #14
-	ADD R3<<1, R4, R9
-	VLD1 (R9), V9.H[0]
+	WORD $0x6e0570a5 // ext v5.16b, v5.16b, v5.16b, #14
+	ADD R6<<1, R4, R8
+	VLD1 (R8), V5.H[0]
 
 piece82:
-	TST $2, R8
+	TST $2, R7
 	BEQ piece83
 	SUB $4, R4, R4
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	ADD R3<<1, R4, R4
-	VLD1 (R4), V9.S[0]
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	ADD R6<<1, R4, R6
+	VLD1 (R6), V5.S[0]
 
 piece83:
-	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
-	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
-	WORD $0x4e29cd02 // fmla v2.4s, v8.4s, v9.4s
-	VMOVI $0, V9.B16
-	LSL $1, R8, R4
-	ADD R6, R4, R6
-	TST $1, R8
+	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
+	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
+	WORD $0x4e25cc82 // fmla v2.4s, v4.4s, v5.4s
+	VMOVI $0, V5.B16
+	LSL $1, R7, R4
+	ADD R5, R4, R5
+	TST $1, R7
 	BEQ piece84
-	SUB $2, R6, R6
-	WORD $0x6e097129 // ext v9.16b, v9.16b, v9.16b, #14
-	ADD R5<<0, R6, R4
-	VLD1 (R4), V9.H[0]
+	SUB $2, R5, R5
+	WORD $0x6e0570a5 // ext v5.16b, v5.16b, v5.16b, #14
+	ADD R3<<0, R5, R4
+	VLD1 (R4), V5.H[0]
 
 piece84:
-	TST $2, R8
+	TST $2, R7
 	BEQ piece85
-	SUB $4, R6, R6
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	ADD R5<<0, R6, R6
-	VLD1 (R6), V9.S[0]
+	SUB $4, R5, R5
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	ADD R3<<0, R5, R3
+	VLD1 (R3), V5.S[0]
 
 piece85:
-	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
-	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
-	WORD $0x4e29cd03 // fmla v3.4s, v8.4s, v9.4s
-	VMOVI $0, V9.B16
-	LSL $1, R8, R4
-	ADD R7, R4, R4
-	TST $1, R8
-	BEQ piece86
-	SUB $2, R4, R4
-	WORD $0x6e097129 // ext v9.16b, v9.16b, v9.16b, #14
-	VLD1 (R4), V9.H[0]
-
-piece86:
-	TST $2, R8
-	BEQ piece87
-	SUB $4, R4, R4
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	VLD1 (R4), V9.S[0]
-
-piece87:
-	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
-	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
-	WORD $0x4e29cd04 // fmla v4.4s, v8.4s, v9.4s
-	VMOVI $0, V9.B16
-	LSL $1, R8, R4
-	ADD R7, R4, R4
-	TST $1, R8
-	BEQ piece88
-	SUB $2, R4, R4
-	WORD $0x6e097129 // ext v9.16b, v9.16b, v9.16b, #14
-	ADD R3<<0, R4, R6
-	VLD1 (R6), V9.H[0]
-
-piece88:
-	TST $2, R8
-	BEQ piece89
-	SUB $4, R4, R4
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	ADD R3<<0, R4, R4
-	VLD1 (R4), V9.S[0]
-
-piece89:
-	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
-	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
-	WORD $0x4e29cd05 // fmla v5.4s, v8.4s, v9.4s
-	VMOVI $0, V9.B16
-	LSL $1, R8, R4
-	ADD R7, R4, R4
-	TST $1, R8
-	BEQ piece90
-	SUB $2, R4, R4
-	WORD $0x6e097129 // ext v9.16b, v9.16b, v9.16b, #14
-	ADD R3<<1, R4, R6
-	VLD1 (R6), V9.H[0]
-
-piece90:
-	TST $2, R8
-	BEQ piece91
-	SUB $4, R4, R4
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	ADD R3<<1, R4, R3
-	VLD1 (R3), V9.S[0]
-
-piece91:
-	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
-	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
-	WORD $0x4e29cd06 // fmla v6.4s, v8.4s, v9.4s
-	VMOVI $0, V9.B16
-	LSL $1, R8, R3
-	ADD R7, R3, R7
-	TST $1, R8
-	BEQ piece92
-	SUB $2, R7, R7
-	WORD $0x6e097129 // ext v9.16b, v9.16b, v9.16b, #14
-	ADD R5<<0, R7, R3
-	VLD1 (R3), V9.H[0]
-
-piece92:
-	TST $2, R8
-	BEQ piece93
-	SUB $4, R7, R7
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	ADD R5<<0, R7, R5
-	VLD1 (R5), V9.S[0]
-
-piece93:
-	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
-	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
-	WORD $0x4e29cd07 // fmla v7.4s, v8.4s, v9.4s
+	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
+	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
+	WORD $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
 
 endif75:
 	MOVD 64(R0), R3
@@ -19259,40 +20262,45 @@ endif75:
 	ADD R4, R3, R4
 	MOVD 40(R0), R3
 	ADD R3, R4, R3
-	WORD $0x4e823808 // zip1 v8.4s, v0.4s, v2.4s
+	MOVD 8(R0), R4
+	ASR $2, R4, R4
+	LSL $2, R4, R4
+	MOVD $3, R5
+	MUL R5, R4, R5
+	WORD $0x4e823804 // zip1 v4.4s, v0.4s, v2.4s
 	WORD $0x4e827800 // zip2 v0.4s, v0.4s, v2.4s
-	WORD $0x4e20d508 // fadd v8.4s, v8.4s, v0.4s
+	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
 	WORD $0x4e833820 // zip1 v0.4s, v1.4s, v3.4s
 	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	WORD $0x4e803901 // zip1 v1.4s, v8.4s, v0.4s
-	WORD $0x4e807908 // zip2 v8.4s, v8.4s, v0.4s
-	WORD $0x4e28d421 // fadd v1.4s, v1.4s, v8.4s
-	FMOVQ F1, 0(R3)
-	WORD $0x4e863880 // zip1 v0.4s, v4.4s, v6.4s
-	WORD $0x4e867884 // zip2 v4.4s, v4.4s, v6.4s
-	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
-	WORD $0x4e8738a1 // zip1 v1.4s, v5.4s, v7.4s
-	WORD $0x4e8778a5 // zip2 v5.4s, v5.4s, v7.4s
-	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	WORD $0x4e813802 // zip1 v2.4s, v0.4s, v1.4s
-	WORD $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
-	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
-	FMOVQ F2, 16(R3)
-	ADD $8, R2, R2
-	ADD $8, R2, R3
-	MOVD 8(R0), R4
-	CMP R4, R3
-	BLE loop71
+	WORD $0x4e803881 // zip1 v1.4s, v4.4s, v0.4s
+	WORD $0x4e807884 // zip2 v4.4s, v4.4s, v0.4s
+	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
+	WORD $0x4ea00820 // rev64 v0.4s, v1.4s
+	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
+	WORD $0x6e004003 // ext v3.16b, v0.16b, v0.16b, #8
+	FMOVS F1, 0(R3)
+	ADD R4<<0, R3, R6
+	FMOVS F0, 0(R6)
+	ADD R4<<1, R3, R4
+	FMOVS F2, 0(R4)
+	ADD R5<<0, R3, R5
+	FMOVS F3, 0(R5)
+	ADD $1, R2, R2
+	MOVD 8(R0), R3
+	ASR $2, R3, R3
+	CMP R3, R2
+	BLT loop71
 
 endif72:
-	ADD $1, R2, R3
-	MOVD 8(R0), R4
-	CMP R4, R3
-	BGT endif95
+	MOVD $4, R3
+	MUL R3, R2, R2
+	MOVD 8(R0), R3
+	CMP R3, R2
+	BGE endif87
 	PCALIGN $16
 
-loop94:
+loop86:
 	VMOVI $0, V0.B16
 	MOVD 48(R0), R3
 	MUL R1, R3, R3
@@ -19304,10 +20312,10 @@ loop94:
 	ADD R5, R3, R5
 	MOVD 16(R0), R3
 	CMP $4, R3
-	BLT endif97
+	BLT endif89
 	PCALIGN $16
 
-loop96:
+loop88:
 	FMOVQ 0(R4), F1
 	FMOVD 0(R5), F2
 	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
@@ -19317,50 +20325,50 @@ loop96:
 	ADD $8, R5, R5
 	ADD $-4, R3, R3
 	CMP $4, R3
-	BGE loop96
+	BGE loop88
 
-endif97:
+endif89:
 	CMP $0, R3
-	BLE endif98
+	BLE endif90
 	VMOVI $0, V1.B16
 	LSL $2, R3, R6
 	ADD R4, R6, R4
 	TST $1, R3
-	BEQ piece99
+	BEQ piece91
 	SUB $4, R4, R4
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R4), V1.S[0]
 
-piece99:
+piece91:
 	TST $2, R3
-	BEQ piece100
+	BEQ piece92
 	SUB $8, R4, R4
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R4), V1.D[0]
 
-piece100:
+piece92:
 	VMOVI $0, V2.B16
 	LSL $1, R3, R4
 	ADD R5, R4, R5
 	TST $1, R3
-	BEQ piece101
+	BEQ piece93
 	SUB $2, R5, R5
 	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
 	VLD1 (R5), V2.H[0]
 
-piece101:
+piece93:
 	TST $2, R3
-	BEQ piece102
+	BEQ piece94
 	SUB $4, R5, R5
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R5), V2.S[0]
 
-piece102:
+piece94:
 	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
 	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
 	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
 
-endif98:
+endif90:
 	MOVD 64(R0), R3
 	MUL R1, R3, R3
 	LSL $2, R2, R4
@@ -19375,12 +20383,11 @@ endif98:
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 	FMOVS F0, 0(R3)
 	ADD $1, R2, R2
-	ADD $1, R2, R3
-	MOVD 8(R0), R4
-	CMP R4, R3
-	BLE loop94
+	MOVD 8(R0), R3
+	CMP R3, R2
+	BLT loop86
 
-endif95:
+endif87:
 	ADD $1, R1, R1
 	ADD $1, R1, R2
 	MOVD 0(R0), R3

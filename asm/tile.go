@@ -45,6 +45,10 @@ type TileArgs struct {
 	Limits32 [2]float32
 	Limits64 [2]float64
 
+	// The loop runs Repeats more times. Before each, it adds to the pointers here, if they are not nil.
+	Repeats                                      int
+	ANext, BNext, CNext, StartNext, ResidualNext int
+
 	// The widest loop asks for the memory from Ahead on, AheadStep bytes for each step of a tile's sum.
 	// That memory need not exist, so the collector must not take its address for a pointer.
 	Ahead     uintptr

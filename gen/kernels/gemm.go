@@ -81,16 +81,32 @@ func (s strip) describe(f *vec.Func) {
 	if s.partial {
 		s.part = f.Part(f.Arg("Columns"))
 	}
-	for _, height := range s.heights {
-		fits := f.Lazily(func() vec.Condition { return s.row.Add(height).AtMost(f.Arg("Rows")) })
-		f.While(fits, func() {
-			sums := make([]vec.Value, height)
-			s.start(sums)
-			s.accumulate(sums)
-			s.finish(sums)
-			s.row.Advance(height)
-		})
-	}
+	f.DoWhile(f.Lazily(func() vec.Condition { return f.Arg("Repeats").AtLeast(0) }), func() {
+		for _, height := range s.heights {
+			f.While(f.Lazily(func() vec.Condition { return s.row.Add(height).AtMost(f.Arg("Rows")) }), func() {
+				sums := make([]vec.Value, height)
+				s.start(sums)
+				s.accumulate(sums)
+				s.finish(sums)
+				s.row.Advance(height)
+			})
+		}
+		s.moveOn()
+	})
+}
+
+// moveOn changes the argument itself, since the tiles leave no registers free.
+func (s strip) moveOn() {
+	f := s.f
+	left := f.Arg("Repeats").Sub(1)
+	left.Store(vec.I64, f.Field("Repeats"))
+	s.row.Set(f.Int(0))
+	f.If(left.AtLeast(0), func() {
+		for _, matrix := range []string{"A", "B", "C", "Start", "Residual"} {
+			at := f.Arg(matrix)
+			f.If(at.Is(0).Not(), func() { at.Add(f.Arg(matrix+"Next")).Store(vec.I64, f.Field(matrix)) })
+		}
+	})
 }
 
 // load returns one row of the strip, as a bundle.

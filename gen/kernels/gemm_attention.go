@@ -54,10 +54,10 @@ func (g queryGroup) walk(strip string, body func(x vec.Value, store func(vec.Val
 		return f.LoadInt(vec.I64, f.Field(strip).Plus(int(field.Offset)))
 	}
 	at, left, stride := arg("Next").Mul(g.index).Add(arg("Ptr")), arg("Count"), arg("Stride")
-	thrice := stride.Mul(3)
+	four := fourPlaces(at, stride)
 	for _, n := range []int{f.Unroll, 1} {
 		f.While(left.AtLeast(n), func() {
-			places := []vec.Addr{at.At(0), at.Indexed(stride, 1), at.Indexed(stride, 2), at.Indexed(thrice, 1)}[:n]
+			places := four[:n]
 			vectors := make([]vec.Value, n)
 			for i, place := range places {
 				vectors[i] = f.Load(g.t, place)

@@ -16,19 +16,26 @@ func dotLoops(b *output.Backend) (loops output.Literal) {
 	return loops
 }
 
-// dots covers the result with blocks that have enough sums to hide the latency of each.
+// dotStreams is how many rows of B are read at once. They are spread evenly over B, so that
+// each stream runs on from one row into the next, and the hardware goes on prefetching it.
+const dotStreams = 4
+
+// dots covers the result with blocks of dotStreams columns, and then with single columns.
 func dots(f *vec.Func, stored dtype) {
 	d := dotBlock{f: f, t: summedIn(stored), stored: stored.lane, row: f.Int(0)}
 	f.Fit(d.t)
 	for height := f.Vectors / 8; height > 0; height /= 2 {
 		f.While(f.Lazily(func() vec.Condition { return d.row.Add(height).AtMost(f.Arg("Rows")) }), func() {
 			d.column = f.Int(0)
-			for _, width := range []int{max(8/height, 4), 1} {
-				f.While(f.Lazily(func() vec.Condition { return d.column.Add(width).AtMost(f.Arg("Columns")) }), func() {
+			cover := func(width int, end func() vec.Int) {
+				f.While(f.Lazily(func() vec.Condition { return d.column.Below(end()) }), func() {
 					d.store(d.accumulate(height, width))
-					d.column.Advance(width)
+					d.column.Advance(1)
 				})
 			}
+			cover(dotStreams, d.spread)
+			d.column.Set(d.column.Mul(dotStreams))
+			cover(1, func() vec.Int { return f.Arg("Columns") })
 			d.row.Advance(height)
 		})
 	}
@@ -41,30 +48,12 @@ type dotBlock struct {
 	row, column vec.Int
 }
 
-// rowCursor reaches several rows of a matrix, four from each pointer.
-type rowCursor struct {
-	pointers       []vec.Int
-	stride, thrice vec.Int
-}
+// spread returns the columns from one of a block's to the next.
+func (d dotBlock) spread() vec.Int { return d.f.Arg("Columns").Shr(loop.Log2(dotStreams)) }
 
-func newRowCursor(f *vec.Func, matrix string, first vec.Int, rows int) rowCursor {
-	stride := f.Arg(matrix + "Stride")
-	c := rowCursor{[]vec.Int{stride.Mul(first).Add(f.Arg(matrix))}, stride, stride.Mul(3)}
-	if rows > 4 {
-		c.pointers = append(c.pointers, stride.Shl(2).Add(c.pointers[0]))
-	}
-	return c
-}
-
-func (c rowCursor) at(row int) vec.Addr {
-	p := c.pointers[row/4]
-	return [...]vec.Addr{p.At(0), p.Indexed(c.stride, 1), p.Indexed(c.stride, 2), p.Indexed(c.thrice, 1)}[row%4]
-}
-
-func (c rowCursor) advance(bytes int) {
-	for _, p := range c.pointers {
-		p.Advance(bytes)
-	}
+// fourPlaces returns the addresses that are 0 to 3 strides past a pointer, and that move with it.
+func fourPlaces(p, stride vec.Int) []vec.Addr {
+	return []vec.Addr{p.At(0), p.Indexed(stride, 1), p.Indexed(stride, 2), p.Indexed(stride.Mul(3), 1)}
 }
 
 // accumulate returns the partial sums, by row and then by column.
@@ -76,14 +65,15 @@ func (d dotBlock) accumulate(height, width int) [][]vec.Value {
 			sums[r] = append(sums[r], f.Zero(d.t))
 		}
 	}
-	a, b, left := newRowCursor(f, "A", d.row, height), newRowCursor(f, "B", d.column, width), f.Arg("Depth")
+	a, b := f.Arg("AStride").Mul(d.row).Add(f.Arg("A")), f.Arg("BStride").Mul(d.column).Add(f.Arg("B"))
+	rows, columns, left := fourPlaces(a, f.Arg("AStride")), fourPlaces(b, f.Arg("BStride").Mul(d.spread())), f.Arg("Depth")
 	step := func(load func(vec.Type, vec.Addr) vec.Value) {
 		x := make([]vec.Value, height)
 		for r := range x {
-			x[r] = load(d.t, a.at(r))
+			x[r] = load(d.t, rows[r])
 		}
 		for c := range width {
-			y := load(d.stored, b.at(c)).To(d.t)
+			y := load(d.stored, columns[c]).To(d.t)
 			for r := range x {
 				sums[r][c].Set(x[r].MulAdd(y, sums[r][c]))
 			}
@@ -91,8 +81,8 @@ func (d dotBlock) accumulate(height, width int) [][]vec.Value {
 	}
 	f.While(left.AtLeast(f.Lanes), func() {
 		step(f.Load)
-		a.advance(f.Bytes)
-		b.advance(f.Lanes * d.stored.Size())
+		a.Advance(f.Bytes)
+		b.Advance(f.Lanes * d.stored.Size())
 		left.Advance(-f.Lanes)
 	})
 	loop.Tail(f, left, func(s loop.Span) { step(s.Tail.Load) })
@@ -104,15 +94,22 @@ func (d dotBlock) store(sums [][]vec.Value) {
 	f, size := d.f, d.t.Size()
 	stride := f.Arg("CStride")
 	at := stride.Mul(d.row).Add(d.column.Shl(d.t.Log())).Add(f.Arg("C"))
+	results := fourPlaces(at, d.spread().Shl(d.t.Log()))
 	for _, row := range sums {
-		offset := 0
+		var totals []vec.Value // each has a result in its first lane
 		for group := range slices.Chunk(row, vec.Block/size) {
 			total := sumWithinBlocks(group, vec.Block/size)
 			for bytes := f.Bytes / 2; bytes >= vec.Block; bytes /= 2 {
 				total = total.Add(total.Swap(bytes))
 			}
-			total.StoreBytes(at.At(offset), len(group)*size)
-			offset += vec.Block
+			lanes := []vec.Value{total}
+			for n := 1; n < len(group); n *= 2 {
+				lanes = append(lanes, vec.Bundle(lanes...).Swap(n*size).Split()...)
+			}
+			totals = append(totals, lanes...)
+		}
+		for c, total := range totals {
+			total.StoreBytes(results[c], size)
 		}
 		at.Advance(stride)
 	}

@@ -45,6 +45,7 @@ type job struct {
 	few                     bool
 	staged                  [operands]bool
 	blockQueries, blockKeys int
+	stretch                 int // of a block's values, that are summed at a time
 	blocks                  int // of queries, in a head
 
 	own thread // the caller's
@@ -124,16 +125,22 @@ func (j *job) choose(e *dispatch.Executor) {
 	j.few = j.queries <= max(j.lanes/2, 2)
 	j.staged = [operands]bool{out: true, query: true, key: k.DType != j.Compute, value: v.DType != j.Compute}
 	j.blockQueries = min(j.queries, j.shape.Width)
+	if j.staged[key] || j.staged[value] { // each block of queries widens them all
+		j.blockQueries = min(j.queries, max(j.shape.Width, 64))
+	}
 	keys := e.Caches.L1 / 256
 	if j.few {
 		j.staged[key] = !gemm.Reads(e.ISA, j.Compute, k.DType) || k.Step != k.DType.Size() && j.depth > 1
 		j.staged[value] = !gemm.Reads(e.ISA, j.Compute, v.DType) || v.Step != v.DType.Size() && j.outputs > 1
-		// The values are read once for each panel of features, and so should stay in the nearest cache.
-		keys = min(e.Caches.L1/2/(j.outputs*size), 512)
+		keys = 1024 // the dot products read a block as a few streams, which should be long
 	}
 	keys = max(min(keys, e.Caches.L2/4/(max(j.depth, j.outputs)*size)), 16)
 	if j.blockKeys = max(j.keys, 1); j.keys > keys+keys/4 {
 		j.blockKeys = gemm.Even(j.keys, keys, j.keyUnit())
+	}
+	if j.stretch = j.blockKeys; j.few && j.outputs > j.shape.Width {
+		// Each panel of features reads a part of every value, so a stretch of them should stay in the nearest cache.
+		j.stretch = max(e.Caches.L1/2/(j.outputs*size), 16)
 	}
 	j.blocks = (j.queries-1)/j.blockQueries + 1
 }

@@ -185,16 +185,19 @@ func (t *thread) listSeen(keys int, v gemm.Matrix) bool {
 // sum adds a block of values, by their weights, to the sums.
 func (t *thread) sum(queries, keys int, v gemm.Matrix, started bool) {
 	j := t.job
-	p := gemm.Product{Rows: queries, Columns: j.outputs, Depth: keys, A: t.scores, B: t.tiles.InPlace(v), C: t.room[out]}
-	if !j.few {
-		p.Rows, p.Columns = j.outputs, j.vectors(queries)*j.lanes
-		p.A, p.B, p.C = v.T(), t.tiles.InPlace(t.scores.T()), p.C.T()
+	for k := 0; k < keys; k += j.stretch {
+		weights, v := t.scores.At(0, k), v.At(k, 0)
+		p := gemm.Product{Rows: queries, Columns: j.outputs, Depth: min(j.stretch, keys-k), A: weights, B: t.tiles.InPlace(v), C: t.room[out]}
+		if !j.few {
+			p.Rows, p.Columns = j.outputs, j.vectors(queries)*j.lanes
+			p.A, p.B, p.C = v.T(), t.tiles.InPlace(weights.T()), p.C.T()
+		}
+		if started || k > 0 {
+			p.Start = p.C
+		}
+		if len(t.taps) > 0 { // they cover the whole block
+			p.Depth, p.Taps, keys = 1, t.taps, 0
+		}
+		t.tiles.Run(&p)
 	}
-	if started {
-		p.Start = p.C
-	}
-	if len(t.taps) > 0 {
-		p.Depth, p.Taps = 1, t.taps
-	}
-	t.tiles.Run(&p)
 }

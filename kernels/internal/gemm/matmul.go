@@ -145,7 +145,7 @@ func (j *job) report(e *dispatch.Executor) dispatch.Plan {
 		Shape: []int{j.batch.Len(), j.rows, j.depth, j.columns},
 		Tile:  []int{j.group, j.blockRows, j.blockDepth, j.blockColumns},
 	}
-	if familyFor(e.ISA, j.Compute).Whole[0] == nil {
+	if j.own.tiles.isScalar() {
 		p.ISA = dispatch.Scalar
 	}
 	order := [operands]int{out, left, right, bias, residual}

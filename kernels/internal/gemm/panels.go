@@ -37,7 +37,7 @@ func (p Panels) Of(dtype strided.DType) Layout { return Layout{dtype, p.Stride, 
 func (s Shape) Pack(m *Mover, dst Panels, src Matrix, depth, columns int) {
 	band := depth
 	if columns > s.Width && abs(src.Step) < abs(src.Stride) { // read a few rows from end to end
-		band = streamDepth / 2
+		band = 2 * streams
 	}
 	for row := 0; row < depth; row += band {
 		for panel, column := 0, 0; column < columns; panel, column = panel+1, column+s.Width {

@@ -39,8 +39,8 @@ type plan struct {
 const (
 	// fewRows is the most rows for which the right-hand matrix is worth neither packing nor keeping in a cache.
 	fewRows = 24
-	// streamDepth is how many rows of a wide matrix the hardware can prefetch at once.
-	streamDepth = 32
+	// streams is how many rows of a wide matrix the hardware prefetches well at once.
+	streams = 8
 	// farApart is the bytes beyond which evenly spaced lines crowd into few of a cache's sets.
 	farApart = 512
 	// tallChunk is a multiple of every tile's height.
@@ -169,13 +169,17 @@ func (j *job) cut(caches dispatch.Caches) {
 	depth, room := s.depthFor(caches), caches.L2/2
 	switch {
 	case j.method == byDots:
-		depth, room = max(caches.L1/2/min(j.rows, 4)/s.Size, 256), 0
+		depth, room = max(caches.L1/2/min(j.rows, 4)/s.Size, 256), caches.L2/4
+		if j.rows <= 2 { // b is read only once, and the longer its runs the better
+			room = 4 << 20
+		}
 	case j.method == byWeights:
 		room = caches.L2 / 4 // the next block needs room too
 	case j.rows <= fewRows && j.isWide() && b.Step == b.DType.Size():
-		depth = streamDepth // each row of b is read in long runs, and the sums wait in the cache
+		// Each row of b is read in long runs, and the sums wait in the cache. Reloading those costs more for more rows.
+		depth = min(j.rows*streams, 4*streams)
 	}
-	if j.blockDepth = Even(j.depth, depth, s.Lanes); j.method == byWeights {
+	if j.blockDepth = Even(j.depth, depth, min(s.Lanes, depth)); j.method == byWeights {
 		j.blockDepth = j.packed.depth
 	}
 	panels := min(room/j.blockDepth, caches.L2/2/j.chunkRows) / panelRow

@@ -69,6 +69,9 @@ type Tiles struct {
 	args   asm.TileArgs
 	stored int // bytes in an element of B
 	only   Tap
+
+	rows, repeats int // the most in one call
+	fetched       int // bytes of the product's Ahead
 }
 
 // Shape describes the register tiles of one back end, for one dtype.
@@ -121,6 +124,28 @@ const stepsPerCall = 1 << 16
 
 // Run does a product, a panel at a time.
 func (t *Tiles) Run(p *Product) {
+	a, count := &t.args, max(p.Count, 1)
+	t.describe(p)
+	// One call takes several small products, or else several panels.
+	if p.Columns <= t.Width {
+		a.ANext, a.BNext, a.CNext, a.StartNext, a.ResidualNext = p.Next.A, p.Next.B, p.Next.C, 0, p.Next.Residual
+		for i := 0; i < count; i += t.repeats {
+			t.panel(p, i, 0, p.Columns, min(t.repeats, count-i))
+		}
+		return
+	}
+	a.ANext, a.BNext, a.CNext, a.StartNext, a.ResidualNext = 0, p.B.Next, t.Width*t.Size, t.Width*p.Start.Step, t.Width*t.Size
+	whole := p.Columns / t.Width
+	for i := range count {
+		for panel := 0; panel < whole; panel += t.repeats {
+			t.panel(p, i, panel, t.Width, min(t.repeats, whole-panel))
+		}
+		t.panel(p, i, whole, p.Columns-whole*t.Width, 1)
+	}
+}
+
+// describe sets the arguments that hold for a whole product, and decides how much one call takes.
+func (t *Tiles) describe(p *Product) {
 	a := &t.args
 	a.Depth, a.Taps, a.TapCount = p.Depth, &t.only, 1
 	if len(p.Taps) > 0 {
@@ -129,60 +154,52 @@ func (t *Tiles) Run(p *Product) {
 	a.AStride, a.AStep, a.BStride, a.CStride = p.A.Stride, p.A.Step, p.B.Stride, p.C.Stride
 	a.StartStride, a.StartStep, a.ResidualStride = p.Start.Stride, p.Start.Step, p.Residual.Stride
 	p.Clamp.Set(a)
-	steps, rows := p.Depth*a.TapCount, p.Rows
-	if steps > stepsPerCall || rows > stepsPerCall || int64(rows)*int64(steps) > stepsPerCall {
-		rows = max(stepsPerCall/steps/(2*t.Height), 1) * 2 * t.Height
+
+	const writing = 16 // the steps that a row of results is worth, if it misses the caches
+	steps := p.Depth * a.TapCount
+	rows := stepsPerCall / (steps + writing)
+	if t.rows, t.repeats = p.Rows, 1; p.Rows > rows {
+		t.rows = max(rows/(2*t.Height), 1) * 2 * t.Height
+	} else if !t.isScalar() {
+		t.repeats = max(rows/(p.Rows+2*t.Height), 1) // few rows are bound by reading B
 	}
-	ahead := 0
-	a.AheadStep = t.aheadStep(p, steps)
-	for i := range max(p.Count, 1) {
-		for column, panel := 0, i*p.Next.B; column < p.Columns; column, panel = column+t.Width, panel+p.B.Next {
-			for row := 0; row < p.Rows; row += rows {
-				a.Rows = min(rows, p.Rows-row)
-				a.A = unsafe.Add(p.A.Ptr, i*p.Next.A+row*p.A.Stride)
-				a.B = unsafe.Add(p.B.Ptr, panel)
-				a.C = unsafe.Add(p.C.Ptr, i*p.Next.C+row*p.C.Stride+column*t.Size)
-				a.Start = p.Start.At(row, column).Ptr
-				a.Residual = p.Residual.Plus(i*p.Next.Residual + row*p.Residual.Stride + column*t.Size).Ptr
-				if a.Ahead = uintptr(a.B); ahead < p.AheadBytes {
-					a.Ahead = uintptr(p.Ahead) + uintptr(ahead)
-					ahead += ceilDiv(a.Rows, t.Height) * steps * a.AheadStep
-				}
-				t.panel(min(t.Width, p.Columns-column))
-			}
-		}
+
+	// Fetching is spread over the whole product.
+	if a.AheadStep, t.fetched = 0, 0; p.AheadBytes > 0 {
+		const line = 64
+		tiles := ceilDiv(p.Rows, t.Height) * ceilDiv(p.Columns, t.Width) * max(p.Count, 1)
+		a.AheadStep = min(ceilDiv(ceilDiv(p.AheadBytes, tiles), steps), line)
 	}
 }
 
-// aheadStep spreads the fetching of p.Ahead over the whole product.
-func (t *Tiles) aheadStep(p *Product, steps int) int {
-	const line = 64
-	if p.AheadBytes == 0 {
-		return 0
-	}
-	tiles := ceilDiv(p.Rows, t.Height) * ceilDiv(p.Columns, t.Width) * max(p.Count, 1)
-	return min(ceilDiv(ceilDiv(p.AheadBytes, tiles), steps), line)
-}
+// isScalar reports whether the loops are plain Go. Those do not repeat.
+func (t *Tiles) isScalar() bool { return t.family.Whole[0] == nil }
 
-// panel covers up to Width columns with the widest strips that fit.
-func (t *Tiles) panel(columns int) {
+// panel covers some columns of one panel of product i, and of the next few, with the widest strips that fit.
+func (t *Tiles) panel(p *Product, i, panel, columns, times int) {
 	a := &t.args
-	for {
-		loop, width := t.family.Part, columns
-		for i, whole := range t.family.Whole {
-			if whole != nil && t.Lanes<<i <= columns {
-				loop, width = whole, t.Lanes<<i
+	for done := 0; done < columns; done += a.Columns {
+		loop := t.family.Part
+		a.Columns = columns - done
+		for log, whole := range &t.family.Whole {
+			if whole != nil && t.Lanes<<log <= columns-done {
+				loop, a.Columns = whole, t.Lanes<<log
 			}
 		}
-		a.Columns = width
-		dispatch.Call(loop, a)
-		if columns -= width; columns == 0 {
-			return
+		column := panel*t.Width + done
+		for row := 0; row < p.Rows; row += t.rows {
+			a.Rows, a.Repeats = min(t.rows, p.Rows-row), times-1
+			a.A = unsafe.Add(p.A.Ptr, i*p.Next.A+row*p.A.Stride)
+			a.B = unsafe.Add(p.B.Ptr, i*p.Next.B+panel*p.B.Next+done*t.stored)
+			a.C = unsafe.Add(p.C.Ptr, i*p.Next.C+row*p.C.Stride+column*t.Size)
+			a.Start = p.Start.At(row, column).Ptr
+			a.Residual = p.Residual.Plus(i*p.Next.Residual + row*p.Residual.Stride + column*t.Size).Ptr
+			if a.Ahead = uintptr(a.B); t.fetched < p.AheadBytes {
+				a.Ahead = uintptr(p.Ahead) + uintptr(t.fetched)
+				t.fetched += times * ceilDiv(a.Rows, t.Height) * a.Depth * a.TapCount * a.AheadStep
+			}
+			dispatch.Call(loop, a)
 		}
-		bytes := width * t.Size
-		a.B, a.C = unsafe.Add(a.B, width*t.stored), unsafe.Add(a.C, bytes)
-		a.Start = Matrix{Ptr: a.Start}.Plus(width * a.StartStep).Ptr
-		a.Residual = Matrix{Ptr: a.Residual}.Plus(bytes).Ptr
 	}
 }
 

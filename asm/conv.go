@@ -27,6 +27,9 @@ type Convolutions struct {
 	Winograd [2]Transforms
 }
 
+// DepthwiseRows is a number of rows that those two loops take at their full speed.
+const DepthwiseRows = 14
+
 // WinogradTile is how many outputs along an axis come of one set of points.
 const WinogradTile = 4
 

@@ -8,7 +8,7 @@
 TEXT ·depthwiseF32NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
 	MOVD $0, R1
-	ADD $8, R1, R2
+	ADD $14, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
 	BGT endif2
@@ -34,6 +34,12 @@ loop3:
 	VMOV V0.B16, V5.B16
 	VMOV V0.B16, V6.B16
 	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V11.B16
+	VMOV V0.B16, V12.B16
+	VMOV V0.B16, V13.B16
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
 	MOVD 24(R0), R4
@@ -57,60 +63,90 @@ loop5:
 	PCALIGN $16
 
 loop6:
-	FMOVQ 0(R9), F8
+	FMOVQ 0(R9), F14
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
-	FMOVQ 0(R9), F9
+	FMOVQ 0(R9), F15
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
-	FMOVQ 0(R9), F10
+	FMOVQ 0(R9), F16
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
 	MOVD R7, R10
-	FMOVQ 0(R10), F11
-	WORD $0x4e28cd60 // fmla v0.4s, v11.4s, v8.4s
+	FMOVQ 0(R10), F17
+	WORD $0x4e2ece20 // fmla v0.4s, v17.4s, v14.4s
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F11
-	WORD $0x4e28cd61 // fmla v1.4s, v11.4s, v8.4s
-	WORD $0x4e29cd60 // fmla v0.4s, v11.4s, v9.4s
+	FMOVQ 0(R10), F17
+	WORD $0x4e2ece21 // fmla v1.4s, v17.4s, v14.4s
+	WORD $0x4e2fce20 // fmla v0.4s, v17.4s, v15.4s
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F11
-	WORD $0x4e28cd62 // fmla v2.4s, v11.4s, v8.4s
-	WORD $0x4e29cd61 // fmla v1.4s, v11.4s, v9.4s
-	WORD $0x4e2acd60 // fmla v0.4s, v11.4s, v10.4s
+	FMOVQ 0(R10), F17
+	WORD $0x4e2ece22 // fmla v2.4s, v17.4s, v14.4s
+	WORD $0x4e2fce21 // fmla v1.4s, v17.4s, v15.4s
+	WORD $0x4e30ce20 // fmla v0.4s, v17.4s, v16.4s
 	ADD R3, R10, R10
 	MOVD R10, R7
-	FMOVQ 0(R10), F11
-	WORD $0x4e28cd63 // fmla v3.4s, v11.4s, v8.4s
-	WORD $0x4e29cd62 // fmla v2.4s, v11.4s, v9.4s
-	WORD $0x4e2acd61 // fmla v1.4s, v11.4s, v10.4s
+	FMOVQ 0(R10), F17
+	WORD $0x4e2ece23 // fmla v3.4s, v17.4s, v14.4s
+	WORD $0x4e2fce22 // fmla v2.4s, v17.4s, v15.4s
+	WORD $0x4e30ce21 // fmla v1.4s, v17.4s, v16.4s
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F11
-	WORD $0x4e28cd64 // fmla v4.4s, v11.4s, v8.4s
-	WORD $0x4e29cd63 // fmla v3.4s, v11.4s, v9.4s
-	WORD $0x4e2acd62 // fmla v2.4s, v11.4s, v10.4s
+	FMOVQ 0(R10), F17
+	WORD $0x4e2ece24 // fmla v4.4s, v17.4s, v14.4s
+	WORD $0x4e2fce23 // fmla v3.4s, v17.4s, v15.4s
+	WORD $0x4e30ce22 // fmla v2.4s, v17.4s, v16.4s
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F11
-	WORD $0x4e28cd65 // fmla v5.4s, v11.4s, v8.4s
-	WORD $0x4e29cd64 // fmla v4.4s, v11.4s, v9.4s
-	WORD $0x4e2acd63 // fmla v3.4s, v11.4s, v10.4s
+	FMOVQ 0(R10), F17
+	WORD $0x4e2ece25 // fmla v5.4s, v17.4s, v14.4s
+	WORD $0x4e2fce24 // fmla v4.4s, v17.4s, v15.4s
+	WORD $0x4e30ce23 // fmla v3.4s, v17.4s, v16.4s
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F11
-	WORD $0x4e28cd66 // fmla v6.4s, v11.4s, v8.4s
-	WORD $0x4e29cd65 // fmla v5.4s, v11.4s, v9.4s
-	WORD $0x4e2acd64 // fmla v4.4s, v11.4s, v10.4s
+	FMOVQ 0(R10), F17
+	WORD $0x4e2ece26 // fmla v6.4s, v17.4s, v14.4s
+	WORD $0x4e2fce25 // fmla v5.4s, v17.4s, v15.4s
+	WORD $0x4e30ce24 // fmla v4.4s, v17.4s, v16.4s
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F11
-	WORD $0x4e28cd67 // fmla v7.4s, v11.4s, v8.4s
-	WORD $0x4e29cd66 // fmla v6.4s, v11.4s, v9.4s
-	WORD $0x4e2acd65 // fmla v5.4s, v11.4s, v10.4s
+	FMOVQ 0(R10), F17
+	WORD $0x4e2ece27 // fmla v7.4s, v17.4s, v14.4s
+	WORD $0x4e2fce26 // fmla v6.4s, v17.4s, v15.4s
+	WORD $0x4e30ce25 // fmla v5.4s, v17.4s, v16.4s
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F8
-	WORD $0x4e29cd07 // fmla v7.4s, v8.4s, v9.4s
-	WORD $0x4e2acd06 // fmla v6.4s, v8.4s, v10.4s
+	FMOVQ 0(R10), F17
+	WORD $0x4e2ece28 // fmla v8.4s, v17.4s, v14.4s
+	WORD $0x4e2fce27 // fmla v7.4s, v17.4s, v15.4s
+	WORD $0x4e30ce26 // fmla v6.4s, v17.4s, v16.4s
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F8
-	WORD $0x4e2acd07 // fmla v7.4s, v8.4s, v10.4s
+	FMOVQ 0(R10), F17
+	WORD $0x4e2ece29 // fmla v9.4s, v17.4s, v14.4s
+	WORD $0x4e2fce28 // fmla v8.4s, v17.4s, v15.4s
+	WORD $0x4e30ce27 // fmla v7.4s, v17.4s, v16.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F17
+	WORD $0x4e2ece2a // fmla v10.4s, v17.4s, v14.4s
+	WORD $0x4e2fce29 // fmla v9.4s, v17.4s, v15.4s
+	WORD $0x4e30ce28 // fmla v8.4s, v17.4s, v16.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F17
+	WORD $0x4e2ece2b // fmla v11.4s, v17.4s, v14.4s
+	WORD $0x4e2fce2a // fmla v10.4s, v17.4s, v15.4s
+	WORD $0x4e30ce29 // fmla v9.4s, v17.4s, v16.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F17
+	WORD $0x4e2ece2c // fmla v12.4s, v17.4s, v14.4s
+	WORD $0x4e2fce2b // fmla v11.4s, v17.4s, v15.4s
+	WORD $0x4e30ce2a // fmla v10.4s, v17.4s, v16.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F17
+	WORD $0x4e2ece2d // fmla v13.4s, v17.4s, v14.4s
+	WORD $0x4e2fce2c // fmla v12.4s, v17.4s, v15.4s
+	WORD $0x4e30ce2b // fmla v11.4s, v17.4s, v16.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F14
+	WORD $0x4e2fcdcd // fmla v13.4s, v14.4s, v15.4s
+	WORD $0x4e30cdcc // fmla v12.4s, v14.4s, v16.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F14
+	WORD $0x4e30cdcd // fmla v13.4s, v14.4s, v16.4s
 	ADD $-3, R8, R8
 	CMP $3, R8
 	BGE loop6
@@ -118,75 +154,117 @@ loop6:
 endif7:
 	CMP $2, R8
 	BNE endif8
-	FMOVQ 0(R9), F8
+	FMOVQ 0(R9), F14
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
-	FMOVQ 0(R9), F9
+	FMOVQ 0(R9), F15
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
 	MOVD R7, R10
-	FMOVQ 0(R10), F10
-	WORD $0x4e28cd40 // fmla v0.4s, v10.4s, v8.4s
+	FMOVQ 0(R10), F16
+	WORD $0x4e2ece00 // fmla v0.4s, v16.4s, v14.4s
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F10
-	WORD $0x4e28cd41 // fmla v1.4s, v10.4s, v8.4s
-	WORD $0x4e29cd40 // fmla v0.4s, v10.4s, v9.4s
+	FMOVQ 0(R10), F16
+	WORD $0x4e2ece01 // fmla v1.4s, v16.4s, v14.4s
+	WORD $0x4e2fce00 // fmla v0.4s, v16.4s, v15.4s
 	ADD R3, R10, R10
 	MOVD R10, R7
-	FMOVQ 0(R10), F10
-	WORD $0x4e28cd42 // fmla v2.4s, v10.4s, v8.4s
-	WORD $0x4e29cd41 // fmla v1.4s, v10.4s, v9.4s
+	FMOVQ 0(R10), F16
+	WORD $0x4e2ece02 // fmla v2.4s, v16.4s, v14.4s
+	WORD $0x4e2fce01 // fmla v1.4s, v16.4s, v15.4s
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F10
-	WORD $0x4e28cd43 // fmla v3.4s, v10.4s, v8.4s
-	WORD $0x4e29cd42 // fmla v2.4s, v10.4s, v9.4s
+	FMOVQ 0(R10), F16
+	WORD $0x4e2ece03 // fmla v3.4s, v16.4s, v14.4s
+	WORD $0x4e2fce02 // fmla v2.4s, v16.4s, v15.4s
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F10
-	WORD $0x4e28cd44 // fmla v4.4s, v10.4s, v8.4s
-	WORD $0x4e29cd43 // fmla v3.4s, v10.4s, v9.4s
+	FMOVQ 0(R10), F16
+	WORD $0x4e2ece04 // fmla v4.4s, v16.4s, v14.4s
+	WORD $0x4e2fce03 // fmla v3.4s, v16.4s, v15.4s
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F10
-	WORD $0x4e28cd45 // fmla v5.4s, v10.4s, v8.4s
-	WORD $0x4e29cd44 // fmla v4.4s, v10.4s, v9.4s
+	FMOVQ 0(R10), F16
+	WORD $0x4e2ece05 // fmla v5.4s, v16.4s, v14.4s
+	WORD $0x4e2fce04 // fmla v4.4s, v16.4s, v15.4s
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F10
-	WORD $0x4e28cd46 // fmla v6.4s, v10.4s, v8.4s
-	WORD $0x4e29cd45 // fmla v5.4s, v10.4s, v9.4s
+	FMOVQ 0(R10), F16
+	WORD $0x4e2ece06 // fmla v6.4s, v16.4s, v14.4s
+	WORD $0x4e2fce05 // fmla v5.4s, v16.4s, v15.4s
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F10
-	WORD $0x4e28cd47 // fmla v7.4s, v10.4s, v8.4s
-	WORD $0x4e29cd46 // fmla v6.4s, v10.4s, v9.4s
+	FMOVQ 0(R10), F16
+	WORD $0x4e2ece07 // fmla v7.4s, v16.4s, v14.4s
+	WORD $0x4e2fce06 // fmla v6.4s, v16.4s, v15.4s
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F8
-	WORD $0x4e29cd07 // fmla v7.4s, v8.4s, v9.4s
+	FMOVQ 0(R10), F16
+	WORD $0x4e2ece08 // fmla v8.4s, v16.4s, v14.4s
+	WORD $0x4e2fce07 // fmla v7.4s, v16.4s, v15.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F16
+	WORD $0x4e2ece09 // fmla v9.4s, v16.4s, v14.4s
+	WORD $0x4e2fce08 // fmla v8.4s, v16.4s, v15.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F16
+	WORD $0x4e2ece0a // fmla v10.4s, v16.4s, v14.4s
+	WORD $0x4e2fce09 // fmla v9.4s, v16.4s, v15.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F16
+	WORD $0x4e2ece0b // fmla v11.4s, v16.4s, v14.4s
+	WORD $0x4e2fce0a // fmla v10.4s, v16.4s, v15.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F16
+	WORD $0x4e2ece0c // fmla v12.4s, v16.4s, v14.4s
+	WORD $0x4e2fce0b // fmla v11.4s, v16.4s, v15.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F16
+	WORD $0x4e2ece0d // fmla v13.4s, v16.4s, v14.4s
+	WORD $0x4e2fce0c // fmla v12.4s, v16.4s, v15.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F14
+	WORD $0x4e2fcdcd // fmla v13.4s, v14.4s, v15.4s
 
 endif8:
 	CMP $1, R8
 	BNE endif9
-	FMOVQ 0(R9), F8
-	FMOVQ 0(R7), F9
-	WORD $0x4e28cd20 // fmla v0.4s, v9.4s, v8.4s
+	FMOVQ 0(R9), F14
+	FMOVQ 0(R7), F15
+	WORD $0x4e2ecde0 // fmla v0.4s, v15.4s, v14.4s
 	ADD R3, R7, R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e28cd21 // fmla v1.4s, v9.4s, v8.4s
+	FMOVQ 0(R7), F15
+	WORD $0x4e2ecde1 // fmla v1.4s, v15.4s, v14.4s
 	ADD R3, R7, R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e28cd22 // fmla v2.4s, v9.4s, v8.4s
+	FMOVQ 0(R7), F15
+	WORD $0x4e2ecde2 // fmla v2.4s, v15.4s, v14.4s
 	ADD R3, R7, R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e28cd23 // fmla v3.4s, v9.4s, v8.4s
+	FMOVQ 0(R7), F15
+	WORD $0x4e2ecde3 // fmla v3.4s, v15.4s, v14.4s
 	ADD R3, R7, R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e28cd24 // fmla v4.4s, v9.4s, v8.4s
+	FMOVQ 0(R7), F15
+	WORD $0x4e2ecde4 // fmla v4.4s, v15.4s, v14.4s
 	ADD R3, R7, R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e28cd25 // fmla v5.4s, v9.4s, v8.4s
+	FMOVQ 0(R7), F15
+	WORD $0x4e2ecde5 // fmla v5.4s, v15.4s, v14.4s
 	ADD R3, R7, R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e28cd26 // fmla v6.4s, v9.4s, v8.4s
+	FMOVQ 0(R7), F15
+	WORD $0x4e2ecde6 // fmla v6.4s, v15.4s, v14.4s
 	ADD R3, R7, R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e28cd27 // fmla v7.4s, v9.4s, v8.4s
+	FMOVQ 0(R7), F15
+	WORD $0x4e2ecde7 // fmla v7.4s, v15.4s, v14.4s
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F15
+	WORD $0x4e2ecde8 // fmla v8.4s, v15.4s, v14.4s
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F15
+	WORD $0x4e2ecde9 // fmla v9.4s, v15.4s, v14.4s
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F15
+	WORD $0x4e2ecdea // fmla v10.4s, v15.4s, v14.4s
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F15
+	WORD $0x4e2ecdeb // fmla v11.4s, v15.4s, v14.4s
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F15
+	WORD $0x4e2ecdec // fmla v12.4s, v15.4s, v14.4s
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F15
+	WORD $0x4e2ecded // fmla v13.4s, v15.4s, v14.4s
 
 endif9:
 	ADD $16, R5, R5
@@ -202,54 +280,84 @@ endif9:
 	ADD R4, R3, R4
 	ADD R2, R4, R4
 	MOVD 128(R0), R3
-	FMOVQ 0(R4), F8
-	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	FMOVQ 0(R4), F14
+	WORD $0x4e2ed400 // fadd v0.4s, v0.4s, v14.4s
 	ADD R3, R4, R4
-	FMOVQ 0(R4), F8
-	WORD $0x4e28d421 // fadd v1.4s, v1.4s, v8.4s
+	FMOVQ 0(R4), F14
+	WORD $0x4e2ed421 // fadd v1.4s, v1.4s, v14.4s
 	ADD R3, R4, R4
-	FMOVQ 0(R4), F8
-	WORD $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
+	FMOVQ 0(R4), F14
+	WORD $0x4e2ed442 // fadd v2.4s, v2.4s, v14.4s
 	ADD R3, R4, R4
-	FMOVQ 0(R4), F8
-	WORD $0x4e28d463 // fadd v3.4s, v3.4s, v8.4s
+	FMOVQ 0(R4), F14
+	WORD $0x4e2ed463 // fadd v3.4s, v3.4s, v14.4s
 	ADD R3, R4, R4
-	FMOVQ 0(R4), F8
-	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	FMOVQ 0(R4), F14
+	WORD $0x4e2ed484 // fadd v4.4s, v4.4s, v14.4s
 	ADD R3, R4, R4
-	FMOVQ 0(R4), F8
-	WORD $0x4e28d4a5 // fadd v5.4s, v5.4s, v8.4s
+	FMOVQ 0(R4), F14
+	WORD $0x4e2ed4a5 // fadd v5.4s, v5.4s, v14.4s
 	ADD R3, R4, R4
-	FMOVQ 0(R4), F8
-	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
+	FMOVQ 0(R4), F14
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
 	ADD R3, R4, R4
-	FMOVQ 0(R4), F8
-	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
+	FMOVQ 0(R4), F14
+	WORD $0x4e2ed4e7 // fadd v7.4s, v7.4s, v14.4s
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F14
+	WORD $0x4e2ed508 // fadd v8.4s, v8.4s, v14.4s
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F14
+	WORD $0x4e2ed529 // fadd v9.4s, v9.4s, v14.4s
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F14
+	WORD $0x4e2ed54a // fadd v10.4s, v10.4s, v14.4s
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F14
+	WORD $0x4e2ed56b // fadd v11.4s, v11.4s, v14.4s
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F14
+	WORD $0x4e2ed58c // fadd v12.4s, v12.4s, v14.4s
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F14
+	WORD $0x4e2ed5ad // fadd v13.4s, v13.4s, v14.4s
 
 endif10:
 	MOVD 136(R0), R3
 	CMP $0, R3
 	BLE endif11
 	ADD $144, R0, R3
-	VLD1R (R3), [V8.S4]
+	VLD1R (R3), [V14.S4]
 	ADD $148, R0, R3
-	VLD1R (R3), [V9.S4]
-	WORD $0x4e20f500 // fmax v0.4s, v8.4s, v0.4s
-	WORD $0x4ea0f520 // fmin v0.4s, v9.4s, v0.4s
-	WORD $0x4e21f501 // fmax v1.4s, v8.4s, v1.4s
-	WORD $0x4ea1f521 // fmin v1.4s, v9.4s, v1.4s
-	WORD $0x4e22f502 // fmax v2.4s, v8.4s, v2.4s
-	WORD $0x4ea2f522 // fmin v2.4s, v9.4s, v2.4s
-	WORD $0x4e23f503 // fmax v3.4s, v8.4s, v3.4s
-	WORD $0x4ea3f523 // fmin v3.4s, v9.4s, v3.4s
-	WORD $0x4e24f504 // fmax v4.4s, v8.4s, v4.4s
-	WORD $0x4ea4f524 // fmin v4.4s, v9.4s, v4.4s
-	WORD $0x4e25f505 // fmax v5.4s, v8.4s, v5.4s
-	WORD $0x4ea5f525 // fmin v5.4s, v9.4s, v5.4s
-	WORD $0x4e26f506 // fmax v6.4s, v8.4s, v6.4s
-	WORD $0x4ea6f526 // fmin v6.4s, v9.4s, v6.4s
-	WORD $0x4e27f508 // fmax v8.4s, v8.4s, v7.4s
-	WORD $0x4ea8f527 // fmin v7.4s, v9.4s, v8.4s
+	VLD1R (R3), [V15.S4]
+	WORD $0x4e20f5c0 // fmax v0.4s, v14.4s, v0.4s
+	WORD $0x4ea0f5e0 // fmin v0.4s, v15.4s, v0.4s
+	WORD $0x4e21f5c1 // fmax v1.4s, v14.4s, v1.4s
+	WORD $0x4ea1f5e1 // fmin v1.4s, v15.4s, v1.4s
+	WORD $0x4e22f5c2 // fmax v2.4s, v14.4s, v2.4s
+	WORD $0x4ea2f5e2 // fmin v2.4s, v15.4s, v2.4s
+	WORD $0x4e23f5c3 // fmax v3.4s, v14.4s, v3.4s
+	WORD $0x4ea3f5e3 // fmin v3.4s, v15.4s, v3.4s
+	WORD $0x4e24f5c4 // fmax v4.4s, v14.4s, v4.4s
+	WORD $0x4ea4f5e4 // fmin v4.4s, v15.4s, v4.4s
+	WORD $0x4e25f5c5 // fmax v5.4s, v14.4s, v5.4s
+	WORD $0x4ea5f5e5 // fmin v5.4s, v15.4s, v5.4s
+	WORD $0x4e26f5c6 // fmax v6.4s, v14.4s, v6.4s
+	WORD $0x4ea6f5e6 // fmin v6.4s, v15.4s, v6.4s
+	WORD $0x4e27f5c7 // fmax v7.4s, v14.4s, v7.4s
+	WORD $0x4ea7f5e7 // fmin v7.4s, v15.4s, v7.4s
+	WORD $0x4e28f5c8 // fmax v8.4s, v14.4s, v8.4s
+	WORD $0x4ea8f5e8 // fmin v8.4s, v15.4s, v8.4s
+	WORD $0x4e29f5c9 // fmax v9.4s, v14.4s, v9.4s
+	WORD $0x4ea9f5e9 // fmin v9.4s, v15.4s, v9.4s
+	WORD $0x4e2af5ca // fmax v10.4s, v14.4s, v10.4s
+	WORD $0x4eaaf5ea // fmin v10.4s, v15.4s, v10.4s
+	WORD $0x4e2bf5cb // fmax v11.4s, v14.4s, v11.4s
+	WORD $0x4eabf5eb // fmin v11.4s, v15.4s, v11.4s
+	WORD $0x4e2cf5cc // fmax v12.4s, v14.4s, v12.4s
+	WORD $0x4eacf5ec // fmin v12.4s, v15.4s, v12.4s
+	WORD $0x4e2df5ce // fmax v14.4s, v14.4s, v13.4s
+	WORD $0x4eaef5ed // fmin v13.4s, v15.4s, v14.4s
 
 endif11:
 	MOVD 72(R0), R3
@@ -273,6 +381,18 @@ endif11:
 	FMOVQ F6, 0(R4)
 	ADD R3, R4, R4
 	FMOVQ F7, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F8, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F9, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F10, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F11, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F12, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F13, 0(R4)
 	ADD $16, R2, R2
 	MOVD 16(R0), R3
 	ASR $2, R2, R4
@@ -312,6 +432,12 @@ piece14:
 	VMOV V0.B16, V5.B16
 	VMOV V0.B16, V6.B16
 	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V11.B16
+	VMOV V0.B16, V12.B16
+	VMOV V0.B16, V13.B16
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
 	MOVD 24(R0), R5
@@ -335,857 +461,1343 @@ loop15:
 	PCALIGN $16
 
 loop16:
-	VMOVI $0, V8.B16
+	VMOVI $0, V14.B16
 	LSL $2, R4, R11
 	ADD R10, R11, R11
 	TST $1, R4
 	BEQ piece18
 	SUB $4, R11, R11
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R11), V8.S[0]
+	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
+	VLD1 (R11), V14.S[0]
 
 piece18:
 	TST $2, R4
 	BEQ piece19
 	SUB $8, R11, R11
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R11), V8.D[0]
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R11), V14.D[0]
 
 piece19:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
-	VMOVI $0, V9.B16
+	VMOVI $0, V15.B16
 	LSL $2, R4, R11
 	ADD R10, R11, R11
 	TST $1, R4
 	BEQ piece20
 	SUB $4, R11, R11
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	VLD1 (R11), V9.S[0]
+	WORD $0x6e0f61ef // ext v15.16b, v15.16b, v15.16b, #12
+	VLD1 (R11), V15.S[0]
 
 piece20:
 	TST $2, R4
 	BEQ piece21
 	SUB $8, R11, R11
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R11), V9.D[0]
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VLD1 (R11), V15.D[0]
 
 piece21:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
-	VMOVI $0, V10.B16
+	VMOVI $0, V16.B16
 	LSL $2, R4, R11
 	ADD R10, R11, R11
 	TST $1, R4
 	BEQ piece22
 	SUB $4, R11, R11
-	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
-	VLD1 (R11), V10.S[0]
+	WORD $0x6e106210 // ext v16.16b, v16.16b, v16.16b, #12
+	VLD1 (R11), V16.S[0]
 
 piece22:
 	TST $2, R4
 	BEQ piece23
 	SUB $8, R11, R11
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	VLD1 (R11), V10.D[0]
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R11), V16.D[0]
 
 piece23:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	MOVD R8, R11
-	VMOVI $0, V11.B16
+	VMOVI $0, V17.B16
 	LSL $2, R4, R8
 	ADD R11, R8, R8
 	TST $1, R4
 	BEQ piece24
 	SUB $4, R8, R8
-	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
-	VLD1 (R8), V11.S[0]
+	WORD $0x6e116231 // ext v17.16b, v17.16b, v17.16b, #12
+	VLD1 (R8), V17.S[0]
 
 piece24:
 	TST $2, R4
 	BEQ piece25
 	SUB $8, R8, R8
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R8), V11.D[0]
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	VLD1 (R8), V17.D[0]
 
 piece25:
-	WORD $0x4e28cd60 // fmla v0.4s, v11.4s, v8.4s
+	WORD $0x4e2ece20 // fmla v0.4s, v17.4s, v14.4s
 	ADD R3, R11, R11
-	VMOVI $0, V11.B16
+	VMOVI $0, V17.B16
 	LSL $2, R4, R8
 	ADD R11, R8, R8
 	TST $1, R4
 	BEQ piece26
 	SUB $4, R8, R8
-	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
-	VLD1 (R8), V11.S[0]
+	WORD $0x6e116231 // ext v17.16b, v17.16b, v17.16b, #12
+	VLD1 (R8), V17.S[0]
 
 piece26:
 	TST $2, R4
 	BEQ piece27
 	SUB $8, R8, R8
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R8), V11.D[0]
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	VLD1 (R8), V17.D[0]
 
 piece27:
-	WORD $0x4e28cd61 // fmla v1.4s, v11.4s, v8.4s
-	WORD $0x4e29cd60 // fmla v0.4s, v11.4s, v9.4s
+	WORD $0x4e2ece21 // fmla v1.4s, v17.4s, v14.4s
+	WORD $0x4e2fce20 // fmla v0.4s, v17.4s, v15.4s
 	ADD R3, R11, R11
-	VMOVI $0, V11.B16
+	VMOVI $0, V17.B16
 	LSL $2, R4, R8
 	ADD R11, R8, R8
 	TST $1, R4
 	BEQ piece28
 	SUB $4, R8, R8
-	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
-	VLD1 (R8), V11.S[0]
+	WORD $0x6e116231 // ext v17.16b, v17.16b, v17.16b, #12
+	VLD1 (R8), V17.S[0]
 
 piece28:
 	TST $2, R4
 	BEQ piece29
 	SUB $8, R8, R8
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R8), V11.D[0]
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	VLD1 (R8), V17.D[0]
 
 piece29:
-	WORD $0x4e28cd62 // fmla v2.4s, v11.4s, v8.4s
-	WORD $0x4e29cd61 // fmla v1.4s, v11.4s, v9.4s
-	WORD $0x4e2acd60 // fmla v0.4s, v11.4s, v10.4s
+	WORD $0x4e2ece22 // fmla v2.4s, v17.4s, v14.4s
+	WORD $0x4e2fce21 // fmla v1.4s, v17.4s, v15.4s
+	WORD $0x4e30ce20 // fmla v0.4s, v17.4s, v16.4s
 	ADD R3, R11, R11
 	MOVD R11, R8
-	VMOVI $0, V11.B16
+	VMOVI $0, V17.B16
 	LSL $2, R4, R12
 	ADD R11, R12, R12
 	TST $1, R4
 	BEQ piece30
 	SUB $4, R12, R12
-	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
-	VLD1 (R12), V11.S[0]
+	WORD $0x6e116231 // ext v17.16b, v17.16b, v17.16b, #12
+	VLD1 (R12), V17.S[0]
 
 piece30:
 	TST $2, R4
 	BEQ piece31
 	SUB $8, R12, R12
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R12), V11.D[0]
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	VLD1 (R12), V17.D[0]
 
 piece31:
-	WORD $0x4e28cd63 // fmla v3.4s, v11.4s, v8.4s
-	WORD $0x4e29cd62 // fmla v2.4s, v11.4s, v9.4s
-	WORD $0x4e2acd61 // fmla v1.4s, v11.4s, v10.4s
+	WORD $0x4e2ece23 // fmla v3.4s, v17.4s, v14.4s
+	WORD $0x4e2fce22 // fmla v2.4s, v17.4s, v15.4s
+	WORD $0x4e30ce21 // fmla v1.4s, v17.4s, v16.4s
 	ADD R3, R11, R11
-	VMOVI $0, V11.B16
+	VMOVI $0, V17.B16
 	LSL $2, R4, R12
 	ADD R11, R12, R12
 	TST $1, R4
 	BEQ piece32
 	SUB $4, R12, R12
-	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
-	VLD1 (R12), V11.S[0]
+	WORD $0x6e116231 // ext v17.16b, v17.16b, v17.16b, #12
+	VLD1 (R12), V17.S[0]
 
 piece32:
 	TST $2, R4
 	BEQ piece33
 	SUB $8, R12, R12
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R12), V11.D[0]
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	VLD1 (R12), V17.D[0]
 
 piece33:
-	WORD $0x4e28cd64 // fmla v4.4s, v11.4s, v8.4s
-	WORD $0x4e29cd63 // fmla v3.4s, v11.4s, v9.4s
-	WORD $0x4e2acd62 // fmla v2.4s, v11.4s, v10.4s
+	WORD $0x4e2ece24 // fmla v4.4s, v17.4s, v14.4s
+	WORD $0x4e2fce23 // fmla v3.4s, v17.4s, v15.4s
+	WORD $0x4e30ce22 // fmla v2.4s, v17.4s, v16.4s
 	ADD R3, R11, R11
-	VMOVI $0, V11.B16
+	VMOVI $0, V17.B16
 	LSL $2, R4, R12
 	ADD R11, R12, R12
 	TST $1, R4
 	BEQ piece34
 	SUB $4, R12, R12
-	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
-	VLD1 (R12), V11.S[0]
+	WORD $0x6e116231 // ext v17.16b, v17.16b, v17.16b, #12
+	VLD1 (R12), V17.S[0]
 
 piece34:
 	TST $2, R4
 	BEQ piece35
 	SUB $8, R12, R12
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R12), V11.D[0]
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	VLD1 (R12), V17.D[0]
 
 piece35:
-	WORD $0x4e28cd65 // fmla v5.4s, v11.4s, v8.4s
-	WORD $0x4e29cd64 // fmla v4.4s, v11.4s, v9.4s
-	WORD $0x4e2acd63 // fmla v3.4s, v11.4s, v10.4s
+	WORD $0x4e2ece25 // fmla v5.4s, v17.4s, v14.4s
+	WORD $0x4e2fce24 // fmla v4.4s, v17.4s, v15.4s
+	WORD $0x4e30ce23 // fmla v3.4s, v17.4s, v16.4s
 	ADD R3, R11, R11
-	VMOVI $0, V11.B16
+	VMOVI $0, V17.B16
 	LSL $2, R4, R12
 	ADD R11, R12, R12
 	TST $1, R4
 	BEQ piece36
 	SUB $4, R12, R12
-	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
-	VLD1 (R12), V11.S[0]
+	WORD $0x6e116231 // ext v17.16b, v17.16b, v17.16b, #12
+	VLD1 (R12), V17.S[0]
 
 piece36:
 	TST $2, R4
 	BEQ piece37
 	SUB $8, R12, R12
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R12), V11.D[0]
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	VLD1 (R12), V17.D[0]
 
 piece37:
-	WORD $0x4e28cd66 // fmla v6.4s, v11.4s, v8.4s
-	WORD $0x4e29cd65 // fmla v5.4s, v11.4s, v9.4s
-	WORD $0x4e2acd64 // fmla v4.4s, v11.4s, v10.4s
+	WORD $0x4e2ece26 // fmla v6.4s, v17.4s, v14.4s
+	WORD $0x4e2fce25 // fmla v5.4s, v17.4s, v15.4s
+	WORD $0x4e30ce24 // fmla v4.4s, v17.4s, v16.4s
 	ADD R3, R11, R11
-	VMOVI $0, V11.B16
+	VMOVI $0, V17.B16
 	LSL $2, R4, R12
 	ADD R11, R12, R12
 	TST $1, R4
 	BEQ piece38
 	SUB $4, R12, R12
-	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
-	VLD1 (R12), V11.S[0]
+	WORD $0x6e116231 // ext v17.16b, v17.16b, v17.16b, #12
+	VLD1 (R12), V17.S[0]
 
 piece38:
 	TST $2, R4
 	BEQ piece39
 	SUB $8, R12, R12
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R12), V11.D[0]
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	VLD1 (R12), V17.D[0]
 
 piece39:
-	WORD $0x4e28cd67 // fmla v7.4s, v11.4s, v8.4s
-	WORD $0x4e29cd66 // fmla v6.4s, v11.4s, v9.4s
-	WORD $0x4e2acd65 // fmla v5.4s, v11.4s, v10.4s
+	WORD $0x4e2ece27 // fmla v7.4s, v17.4s, v14.4s
+	WORD $0x4e2fce26 // fmla v6.4s, v17.4s, v15.4s
+	WORD $0x4e30ce25 // fmla v5.4s, v17.4s, v16.4s
 	ADD R3, R11, R11
-	VMOVI $0, V8.B16
+	VMOVI $0, V17.B16
 	LSL $2, R4, R12
 	ADD R11, R12, R12
 	TST $1, R4
 	BEQ piece40
 	SUB $4, R12, R12
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R12), V8.S[0]
+	WORD $0x6e116231 // ext v17.16b, v17.16b, v17.16b, #12
+	VLD1 (R12), V17.S[0]
 
 piece40:
 	TST $2, R4
 	BEQ piece41
 	SUB $8, R12, R12
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R12), V8.D[0]
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	VLD1 (R12), V17.D[0]
 
 piece41:
-	WORD $0x4e29cd07 // fmla v7.4s, v8.4s, v9.4s
-	WORD $0x4e2acd06 // fmla v6.4s, v8.4s, v10.4s
+	WORD $0x4e2ece28 // fmla v8.4s, v17.4s, v14.4s
+	WORD $0x4e2fce27 // fmla v7.4s, v17.4s, v15.4s
+	WORD $0x4e30ce26 // fmla v6.4s, v17.4s, v16.4s
 	ADD R3, R11, R11
-	VMOVI $0, V8.B16
+	VMOVI $0, V17.B16
 	LSL $2, R4, R12
-	ADD R11, R12, R11
+	ADD R11, R12, R12
 	TST $1, R4
 	BEQ piece42
-	SUB $4, R11, R11
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R11), V8.S[0]
+	SUB $4, R12, R12
+	WORD $0x6e116231 // ext v17.16b, v17.16b, v17.16b, #12
+	VLD1 (R12), V17.S[0]
 
 piece42:
 	TST $2, R4
 	BEQ piece43
-	SUB $8, R11, R11
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R11), V8.D[0]
+	SUB $8, R12, R12
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	VLD1 (R12), V17.D[0]
 
 piece43:
-	WORD $0x4e2acd07 // fmla v7.4s, v8.4s, v10.4s
+	WORD $0x4e2ece29 // fmla v9.4s, v17.4s, v14.4s
+	WORD $0x4e2fce28 // fmla v8.4s, v17.4s, v15.4s
+	WORD $0x4e30ce27 // fmla v7.4s, v17.4s, v16.4s
+	ADD R3, R11, R11
+	VMOVI $0, V17.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece44
+	SUB $4, R12, R12
+	WORD $0x6e116231 // ext v17.16b, v17.16b, v17.16b, #12
+	VLD1 (R12), V17.S[0]
+
+piece44:
+	TST $2, R4
+	BEQ piece45
+	SUB $8, R12, R12
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	VLD1 (R12), V17.D[0]
+
+piece45:
+	WORD $0x4e2ece2a // fmla v10.4s, v17.4s, v14.4s
+	WORD $0x4e2fce29 // fmla v9.4s, v17.4s, v15.4s
+	WORD $0x4e30ce28 // fmla v8.4s, v17.4s, v16.4s
+	ADD R3, R11, R11
+	VMOVI $0, V17.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece46
+	SUB $4, R12, R12
+	WORD $0x6e116231 // ext v17.16b, v17.16b, v17.16b, #12
+	VLD1 (R12), V17.S[0]
+
+piece46:
+	TST $2, R4
+	BEQ piece47
+	SUB $8, R12, R12
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	VLD1 (R12), V17.D[0]
+
+piece47:
+	WORD $0x4e2ece2b // fmla v11.4s, v17.4s, v14.4s
+	WORD $0x4e2fce2a // fmla v10.4s, v17.4s, v15.4s
+	WORD $0x4e30ce29 // fmla v9.4s, v17.4s, v16.4s
+	ADD R3, R11, R11
+	VMOVI $0, V17.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece48
+	SUB $4, R12, R12
+	WORD $0x6e116231 // ext v17.16b, v17.16b, v17.16b, #12
+	VLD1 (R12), V17.S[0]
+
+piece48:
+	TST $2, R4
+	BEQ piece49
+	SUB $8, R12, R12
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	VLD1 (R12), V17.D[0]
+
+piece49:
+	WORD $0x4e2ece2c // fmla v12.4s, v17.4s, v14.4s
+	WORD $0x4e2fce2b // fmla v11.4s, v17.4s, v15.4s
+	WORD $0x4e30ce2a // fmla v10.4s, v17.4s, v16.4s
+	ADD R3, R11, R11
+	VMOVI $0, V17.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece50
+	SUB $4, R12, R12
+	WORD $0x6e116231 // ext v17.16b, v17.16b, v17.16b, #12
+	VLD1 (R12), V17.S[0]
+
+piece50:
+	TST $2, R4
+	BEQ piece51
+	SUB $8, R12, R12
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	VLD1 (R12), V17.D[0]
+
+piece51:
+	WORD $0x4e2ece2d // fmla v13.4s, v17.4s, v14.4s
+	WORD $0x4e2fce2c // fmla v12.4s, v17.4s, v15.4s
+	WORD $0x4e30ce2b // fmla v11.4s, v17.4s, v16.4s
+	ADD R3, R11, R11
+	VMOVI $0, V14.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece52
+	SUB $4, R12, R12
+	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
+	VLD1 (R12), V14.S[0]
+
+piece52:
+	TST $2, R4
+	BEQ piece53
+	SUB $8, R12, R12
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R12), V14.D[0]
+
+piece53:
+	WORD $0x4e2fcdcd // fmla v13.4s, v14.4s, v15.4s
+	WORD $0x4e30cdcc // fmla v12.4s, v14.4s, v16.4s
+	ADD R3, R11, R11
+	VMOVI $0, V14.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R11
+	TST $1, R4
+	BEQ piece54
+	SUB $4, R11, R11
+	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
+	VLD1 (R11), V14.S[0]
+
+piece54:
+	TST $2, R4
+	BEQ piece55
+	SUB $8, R11, R11
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R11), V14.D[0]
+
+piece55:
+	WORD $0x4e30cdcd // fmla v13.4s, v14.4s, v16.4s
 	ADD $-3, R9, R9
 	CMP $3, R9
 	BGE loop16
 
 endif17:
 	CMP $2, R9
-	BNE endif44
-	VMOVI $0, V8.B16
+	BNE endif56
+	VMOVI $0, V14.B16
 	LSL $2, R4, R11
 	ADD R10, R11, R11
-	TST $1, R4
-	BEQ piece45
-	SUB $4, R11, R11
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R11), V8.S[0]
-
-piece45:
-	TST $2, R4
-	BEQ piece46
-	SUB $8, R11, R11
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R11), V8.D[0]
-
-piece46:
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	VMOVI $0, V9.B16
-	LSL $2, R4, R11
-	ADD R10, R11, R11
-	TST $1, R4
-	BEQ piece47
-	SUB $4, R11, R11
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	VLD1 (R11), V9.S[0]
-
-piece47:
-	TST $2, R4
-	BEQ piece48
-	SUB $8, R11, R11
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R11), V9.D[0]
-
-piece48:
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	MOVD R8, R11
-	VMOVI $0, V10.B16
-	LSL $2, R4, R8
-	ADD R11, R8, R8
-	TST $1, R4
-	BEQ piece49
-	SUB $4, R8, R8
-	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
-	VLD1 (R8), V10.S[0]
-
-piece49:
-	TST $2, R4
-	BEQ piece50
-	SUB $8, R8, R8
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	VLD1 (R8), V10.D[0]
-
-piece50:
-	WORD $0x4e28cd40 // fmla v0.4s, v10.4s, v8.4s
-	ADD R3, R11, R11
-	VMOVI $0, V10.B16
-	LSL $2, R4, R8
-	ADD R11, R8, R8
-	TST $1, R4
-	BEQ piece51
-	SUB $4, R8, R8
-	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
-	VLD1 (R8), V10.S[0]
-
-piece51:
-	TST $2, R4
-	BEQ piece52
-	SUB $8, R8, R8
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	VLD1 (R8), V10.D[0]
-
-piece52:
-	WORD $0x4e28cd41 // fmla v1.4s, v10.4s, v8.4s
-	WORD $0x4e29cd40 // fmla v0.4s, v10.4s, v9.4s
-	ADD R3, R11, R11
-	MOVD R11, R8
-	VMOVI $0, V10.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
-	TST $1, R4
-	BEQ piece53
-	SUB $4, R12, R12
-	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
-	VLD1 (R12), V10.S[0]
-
-piece53:
-	TST $2, R4
-	BEQ piece54
-	SUB $8, R12, R12
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	VLD1 (R12), V10.D[0]
-
-piece54:
-	WORD $0x4e28cd42 // fmla v2.4s, v10.4s, v8.4s
-	WORD $0x4e29cd41 // fmla v1.4s, v10.4s, v9.4s
-	ADD R3, R11, R11
-	VMOVI $0, V10.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
-	TST $1, R4
-	BEQ piece55
-	SUB $4, R12, R12
-	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
-	VLD1 (R12), V10.S[0]
-
-piece55:
-	TST $2, R4
-	BEQ piece56
-	SUB $8, R12, R12
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	VLD1 (R12), V10.D[0]
-
-piece56:
-	WORD $0x4e28cd43 // fmla v3.4s, v10.4s, v8.4s
-	WORD $0x4e29cd42 // fmla v2.4s, v10.4s, v9.4s
-	ADD R3, R11, R11
-	VMOVI $0, V10.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
 	TST $1, R4
 	BEQ piece57
-	SUB $4, R12, R12
-	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
-	VLD1 (R12), V10.S[0]
+	SUB $4, R11, R11
+	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
+	VLD1 (R11), V14.S[0]
 
 piece57:
 	TST $2, R4
 	BEQ piece58
-	SUB $8, R12, R12
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	VLD1 (R12), V10.D[0]
+	SUB $8, R11, R11
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R11), V14.D[0]
 
 piece58:
-	WORD $0x4e28cd44 // fmla v4.4s, v10.4s, v8.4s
-	WORD $0x4e29cd43 // fmla v3.4s, v10.4s, v9.4s
-	ADD R3, R11, R11
-	VMOVI $0, V10.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	VMOVI $0, V15.B16
+	LSL $2, R4, R11
+	ADD R10, R11, R11
 	TST $1, R4
 	BEQ piece59
-	SUB $4, R12, R12
-	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
-	VLD1 (R12), V10.S[0]
+	SUB $4, R11, R11
+	WORD $0x6e0f61ef // ext v15.16b, v15.16b, v15.16b, #12
+	VLD1 (R11), V15.S[0]
 
 piece59:
 	TST $2, R4
 	BEQ piece60
-	SUB $8, R12, R12
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	VLD1 (R12), V10.D[0]
+	SUB $8, R11, R11
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VLD1 (R11), V15.D[0]
 
 piece60:
-	WORD $0x4e28cd45 // fmla v5.4s, v10.4s, v8.4s
-	WORD $0x4e29cd44 // fmla v4.4s, v10.4s, v9.4s
-	ADD R3, R11, R11
-	VMOVI $0, V10.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	MOVD R8, R11
+	VMOVI $0, V16.B16
+	LSL $2, R4, R8
+	ADD R11, R8, R8
 	TST $1, R4
 	BEQ piece61
-	SUB $4, R12, R12
-	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
-	VLD1 (R12), V10.S[0]
+	SUB $4, R8, R8
+	WORD $0x6e106210 // ext v16.16b, v16.16b, v16.16b, #12
+	VLD1 (R8), V16.S[0]
 
 piece61:
 	TST $2, R4
 	BEQ piece62
-	SUB $8, R12, R12
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	VLD1 (R12), V10.D[0]
+	SUB $8, R8, R8
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R8), V16.D[0]
 
 piece62:
-	WORD $0x4e28cd46 // fmla v6.4s, v10.4s, v8.4s
-	WORD $0x4e29cd45 // fmla v5.4s, v10.4s, v9.4s
+	WORD $0x4e2ece00 // fmla v0.4s, v16.4s, v14.4s
 	ADD R3, R11, R11
-	VMOVI $0, V10.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	VMOVI $0, V16.B16
+	LSL $2, R4, R8
+	ADD R11, R8, R8
 	TST $1, R4
 	BEQ piece63
-	SUB $4, R12, R12
-	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
-	VLD1 (R12), V10.S[0]
+	SUB $4, R8, R8
+	WORD $0x6e106210 // ext v16.16b, v16.16b, v16.16b, #12
+	VLD1 (R8), V16.S[0]
 
 piece63:
 	TST $2, R4
 	BEQ piece64
-	SUB $8, R12, R12
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	VLD1 (R12), V10.D[0]
+	SUB $8, R8, R8
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R8), V16.D[0]
 
 piece64:
-	WORD $0x4e28cd47 // fmla v7.4s, v10.4s, v8.4s
-	WORD $0x4e29cd46 // fmla v6.4s, v10.4s, v9.4s
+	WORD $0x4e2ece01 // fmla v1.4s, v16.4s, v14.4s
+	WORD $0x4e2fce00 // fmla v0.4s, v16.4s, v15.4s
 	ADD R3, R11, R11
-	VMOVI $0, V8.B16
+	MOVD R11, R8
+	VMOVI $0, V16.B16
 	LSL $2, R4, R12
-	ADD R11, R12, R11
+	ADD R11, R12, R12
 	TST $1, R4
 	BEQ piece65
-	SUB $4, R11, R11
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R11), V8.S[0]
+	SUB $4, R12, R12
+	WORD $0x6e106210 // ext v16.16b, v16.16b, v16.16b, #12
+	VLD1 (R12), V16.S[0]
 
 piece65:
 	TST $2, R4
 	BEQ piece66
-	SUB $8, R11, R11
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R11), V8.D[0]
+	SUB $8, R12, R12
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R12), V16.D[0]
 
 piece66:
-	WORD $0x4e29cd07 // fmla v7.4s, v8.4s, v9.4s
+	WORD $0x4e2ece02 // fmla v2.4s, v16.4s, v14.4s
+	WORD $0x4e2fce01 // fmla v1.4s, v16.4s, v15.4s
+	ADD R3, R11, R11
+	VMOVI $0, V16.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece67
+	SUB $4, R12, R12
+	WORD $0x6e106210 // ext v16.16b, v16.16b, v16.16b, #12
+	VLD1 (R12), V16.S[0]
 
-endif44:
+piece67:
+	TST $2, R4
+	BEQ piece68
+	SUB $8, R12, R12
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R12), V16.D[0]
+
+piece68:
+	WORD $0x4e2ece03 // fmla v3.4s, v16.4s, v14.4s
+	WORD $0x4e2fce02 // fmla v2.4s, v16.4s, v15.4s
+	ADD R3, R11, R11
+	VMOVI $0, V16.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece69
+	SUB $4, R12, R12
+	WORD $0x6e106210 // ext v16.16b, v16.16b, v16.16b, #12
+	VLD1 (R12), V16.S[0]
+
+piece69:
+	TST $2, R4
+	BEQ piece70
+	SUB $8, R12, R12
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R12), V16.D[0]
+
+piece70:
+	WORD $0x4e2ece04 // fmla v4.4s, v16.4s, v14.4s
+	WORD $0x4e2fce03 // fmla v3.4s, v16.4s, v15.4s
+	ADD R3, R11, R11
+	VMOVI $0, V16.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece71
+	SUB $4, R12, R12
+	WORD $0x6e106210 // ext v16.16b, v16.16b, v16.16b, #12
+	VLD1 (R12), V16.S[0]
+
+piece71:
+	TST $2, R4
+	BEQ piece72
+	SUB $8, R12, R12
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R12), V16.D[0]
+
+piece72:
+	WORD $0x4e2ece05 // fmla v5.4s, v16.4s, v14.4s
+	WORD $0x4e2fce04 // fmla v4.4s, v16.4s, v15.4s
+	ADD R3, R11, R11
+	VMOVI $0, V16.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece73
+	SUB $4, R12, R12
+	WORD $0x6e106210 // ext v16.16b, v16.16b, v16.16b, #12
+	VLD1 (R12), V16.S[0]
+
+piece73:
+	TST $2, R4
+	BEQ piece74
+	SUB $8, R12, R12
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R12), V16.D[0]
+
+piece74:
+	WORD $0x4e2ece06 // fmla v6.4s, v16.4s, v14.4s
+	WORD $0x4e2fce05 // fmla v5.4s, v16.4s, v15.4s
+	ADD R3, R11, R11
+	VMOVI $0, V16.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece75
+	SUB $4, R12, R12
+	WORD $0x6e106210 // ext v16.16b, v16.16b, v16.16b, #12
+	VLD1 (R12), V16.S[0]
+
+piece75:
+	TST $2, R4
+	BEQ piece76
+	SUB $8, R12, R12
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R12), V16.D[0]
+
+piece76:
+	WORD $0x4e2ece07 // fmla v7.4s, v16.4s, v14.4s
+	WORD $0x4e2fce06 // fmla v6.4s, v16.4s, v15.4s
+	ADD R3, R11, R11
+	VMOVI $0, V16.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece77
+	SUB $4, R12, R12
+	WORD $0x6e106210 // ext v16.16b, v16.16b, v16.16b, #12
+	VLD1 (R12), V16.S[0]
+
+piece77:
+	TST $2, R4
+	BEQ piece78
+	SUB $8, R12, R12
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R12), V16.D[0]
+
+piece78:
+	WORD $0x4e2ece08 // fmla v8.4s, v16.4s, v14.4s
+	WORD $0x4e2fce07 // fmla v7.4s, v16.4s, v15.4s
+	ADD R3, R11, R11
+	VMOVI $0, V16.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece79
+	SUB $4, R12, R12
+	WORD $0x6e106210 // ext v16.16b, v16.16b, v16.16b, #12
+	VLD1 (R12), V16.S[0]
+
+piece79:
+	TST $2, R4
+	BEQ piece80
+	SUB $8, R12, R12
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R12), V16.D[0]
+
+piece80:
+	WORD $0x4e2ece09 // fmla v9.4s, v16.4s, v14.4s
+	WORD $0x4e2fce08 // fmla v8.4s, v16.4s, v15.4s
+	ADD R3, R11, R11
+	VMOVI $0, V16.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece81
+	SUB $4, R12, R12
+	WORD $0x6e106210 // ext v16.16b, v16.16b, v16.16b, #12
+	VLD1 (R12), V16.S[0]
+
+piece81:
+	TST $2, R4
+	BEQ piece82
+	SUB $8, R12, R12
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R12), V16.D[0]
+
+piece82:
+	WORD $0x4e2ece0a // fmla v10.4s, v16.4s, v14.4s
+	WORD $0x4e2fce09 // fmla v9.4s, v16.4s, v15.4s
+	ADD R3, R11, R11
+	VMOVI $0, V16.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece83
+	SUB $4, R12, R12
+	WORD $0x6e106210 // ext v16.16b, v16.16b, v16.16b, #12
+	VLD1 (R12), V16.S[0]
+
+piece83:
+	TST $2, R4
+	BEQ piece84
+	SUB $8, R12, R12
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R12), V16.D[0]
+
+piece84:
+	WORD $0x4e2ece0b // fmla v11.4s, v16.4s, v14.4s
+	WORD $0x4e2fce0a // fmla v10.4s, v16.4s, v15.4s
+	ADD R3, R11, R11
+	VMOVI $0, V16.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece85
+	SUB $4, R12, R12
+	WORD $0x6e106210 // ext v16.16b, v16.16b, v16.16b, #12
+	VLD1 (R12), V16.S[0]
+
+piece85:
+	TST $2, R4
+	BEQ piece86
+	SUB $8, R12, R12
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R12), V16.D[0]
+
+piece86:
+	WORD $0x4e2ece0c // fmla v12.4s, v16.4s, v14.4s
+	WORD $0x4e2fce0b // fmla v11.4s, v16.4s, v15.4s
+	ADD R3, R11, R11
+	VMOVI $0, V16.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece87
+	SUB $4, R12, R12
+	WORD $0x6e106210 // ext v16.16b, v16.16b, v16.16b, #12
+	VLD1 (R12), V16.S[0]
+
+piece87:
+	TST $2, R4
+	BEQ piece88
+	SUB $8, R12, R12
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R12), V16.D[0]
+
+piece88:
+	WORD $0x4e2ece0d // fmla v13.4s, v16.4s, v14.4s
+	WORD $0x4e2fce0c // fmla v12.4s, v16.4s, v15.4s
+	ADD R3, R11, R11
+	VMOVI $0, V14.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R11
+	TST $1, R4
+	BEQ piece89
+	SUB $4, R11, R11
+	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
+	VLD1 (R11), V14.S[0]
+
+piece89:
+	TST $2, R4
+	BEQ piece90
+	SUB $8, R11, R11
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R11), V14.D[0]
+
+piece90:
+	WORD $0x4e2fcdcd // fmla v13.4s, v14.4s, v15.4s
+
+endif56:
 	CMP $1, R9
-	BNE endif67
-	VMOVI $0, V8.B16
+	BNE endif91
+	VMOVI $0, V14.B16
 	LSL $2, R4, R9
 	ADD R10, R9, R10
 	TST $1, R4
-	BEQ piece68
+	BEQ piece92
 	SUB $4, R10, R10
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R10), V8.S[0]
+	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
+	VLD1 (R10), V14.S[0]
 
-piece68:
+piece92:
 	TST $2, R4
-	BEQ piece69
+	BEQ piece93
 	SUB $8, R10, R10
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R10), V8.D[0]
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R10), V14.D[0]
 
-piece69:
-	VMOVI $0, V9.B16
+piece93:
+	VMOVI $0, V15.B16
 	LSL $2, R4, R9
 	ADD R8, R9, R9
 	TST $1, R4
-	BEQ piece70
+	BEQ piece94
 	SUB $4, R9, R9
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	VLD1 (R9), V9.S[0]
+	WORD $0x6e0f61ef // ext v15.16b, v15.16b, v15.16b, #12
+	VLD1 (R9), V15.S[0]
 
-piece70:
+piece94:
 	TST $2, R4
-	BEQ piece71
+	BEQ piece95
 	SUB $8, R9, R9
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R9), V9.D[0]
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VLD1 (R9), V15.D[0]
 
-piece71:
-	WORD $0x4e28cd20 // fmla v0.4s, v9.4s, v8.4s
+piece95:
+	WORD $0x4e2ecde0 // fmla v0.4s, v15.4s, v14.4s
 	ADD R3, R8, R8
-	VMOVI $0, V9.B16
+	VMOVI $0, V15.B16
 	LSL $2, R4, R9
 	ADD R8, R9, R9
 	TST $1, R4
-	BEQ piece72
+	BEQ piece96
 	SUB $4, R9, R9
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	VLD1 (R9), V9.S[0]
+	WORD $0x6e0f61ef // ext v15.16b, v15.16b, v15.16b, #12
+	VLD1 (R9), V15.S[0]
 
-piece72:
+piece96:
 	TST $2, R4
-	BEQ piece73
+	BEQ piece97
 	SUB $8, R9, R9
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R9), V9.D[0]
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VLD1 (R9), V15.D[0]
 
-piece73:
-	WORD $0x4e28cd21 // fmla v1.4s, v9.4s, v8.4s
+piece97:
+	WORD $0x4e2ecde1 // fmla v1.4s, v15.4s, v14.4s
 	ADD R3, R8, R8
-	VMOVI $0, V9.B16
+	VMOVI $0, V15.B16
 	LSL $2, R4, R9
 	ADD R8, R9, R9
 	TST $1, R4
-	BEQ piece74
+	BEQ piece98
 	SUB $4, R9, R9
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	VLD1 (R9), V9.S[0]
+	WORD $0x6e0f61ef // ext v15.16b, v15.16b, v15.16b, #12
+	VLD1 (R9), V15.S[0]
 
-piece74:
+piece98:
 	TST $2, R4
-	BEQ piece75
+	BEQ piece99
 	SUB $8, R9, R9
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R9), V9.D[0]
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VLD1 (R9), V15.D[0]
 
-piece75:
-	WORD $0x4e28cd22 // fmla v2.4s, v9.4s, v8.4s
+piece99:
+	WORD $0x4e2ecde2 // fmla v2.4s, v15.4s, v14.4s
 	ADD R3, R8, R8
-	VMOVI $0, V9.B16
+	VMOVI $0, V15.B16
 	LSL $2, R4, R9
 	ADD R8, R9, R9
 	TST $1, R4
-	BEQ piece76
+	BEQ piece100
 	SUB $4, R9, R9
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	VLD1 (R9), V9.S[0]
+	WORD $0x6e0f61ef // ext v15.16b, v15.16b, v15.16b, #12
+	VLD1 (R9), V15.S[0]
 
-piece76:
+piece100:
 	TST $2, R4
-	BEQ piece77
+	BEQ piece101
 	SUB $8, R9, R9
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R9), V9.D[0]
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VLD1 (R9), V15.D[0]
 
-piece77:
-	WORD $0x4e28cd23 // fmla v3.4s, v9.4s, v8.4s
+piece101:
+	WORD $0x4e2ecde3 // fmla v3.4s, v15.4s, v14.4s
 	ADD R3, R8, R8
-	VMOVI $0, V9.B16
+	VMOVI $0, V15.B16
 	LSL $2, R4, R9
 	ADD R8, R9, R9
 	TST $1, R4
-	BEQ piece78
+	BEQ piece102
 	SUB $4, R9, R9
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	VLD1 (R9), V9.S[0]
+	WORD $0x6e0f61ef // ext v15.16b, v15.16b, v15.16b, #12
+	VLD1 (R9), V15.S[0]
 
-piece78:
+piece102:
 	TST $2, R4
-	BEQ piece79
+	BEQ piece103
 	SUB $8, R9, R9
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R9), V9.D[0]
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VLD1 (R9), V15.D[0]
 
-piece79:
-	WORD $0x4e28cd24 // fmla v4.4s, v9.4s, v8.4s
+piece103:
+	WORD $0x4e2ecde4 // fmla v4.4s, v15.4s, v14.4s
 	ADD R3, R8, R8
-	VMOVI $0, V9.B16
+	VMOVI $0, V15.B16
 	LSL $2, R4, R9
 	ADD R8, R9, R9
 	TST $1, R4
-	BEQ piece80
+	BEQ piece104
 	SUB $4, R9, R9
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	VLD1 (R9), V9.S[0]
+	WORD $0x6e0f61ef // ext v15.16b, v15.16b, v15.16b, #12
+	VLD1 (R9), V15.S[0]
 
-piece80:
+piece104:
 	TST $2, R4
-	BEQ piece81
+	BEQ piece105
 	SUB $8, R9, R9
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R9), V9.D[0]
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VLD1 (R9), V15.D[0]
 
-piece81:
-	WORD $0x4e28cd25 // fmla v5.4s, v9.4s, v8.4s
+piece105:
+	WORD $0x4e2ecde5 // fmla v5.4s, v15.4s, v14.4s
 	ADD R3, R8, R8
-	VMOVI $0, V9.B16
+	VMOVI $0, V15.B16
 	LSL $2, R4, R9
 	ADD R8, R9, R9
 	TST $1, R4
-	BEQ piece82
+	BEQ piece106
 	SUB $4, R9, R9
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	VLD1 (R9), V9.S[0]
+	WORD $0x6e0f61ef // ext v15.16b, v15.16b, v15.16b, #12
+	VLD1 (R9), V15.S[0]
 
-piece82:
+piece106:
 	TST $2, R4
-	BEQ piece83
+	BEQ piece107
 	SUB $8, R9, R9
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R9), V9.D[0]
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VLD1 (R9), V15.D[0]
 
-piece83:
-	WORD $0x4e28cd26 // fmla v6.4s, v9.4s, v8.4s
+piece107:
+	WORD $0x4e2ecde6 // fmla v6.4s, v15.4s, v14.4s
 	ADD R3, R8, R8
-	VMOVI $0, V9.B16
+	VMOVI $0, V15.B16
+	LSL $2, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece108
+	SUB $4, R9, R9
+	WORD $0x6e0f61ef // ext v15.16b, v15.16b, v15.16b, #12
+	VLD1 (R9), V15.S[0]
+
+piece108:
+	TST $2, R4
+	BEQ piece109
+	SUB $8, R9, R9
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VLD1 (R9), V15.D[0]
+
+piece109:
+	WORD $0x4e2ecde7 // fmla v7.4s, v15.4s, v14.4s
+	ADD R3, R8, R8
+	VMOVI $0, V15.B16
+	LSL $2, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece110
+	SUB $4, R9, R9
+	WORD $0x6e0f61ef // ext v15.16b, v15.16b, v15.16b, #12
+	VLD1 (R9), V15.S[0]
+
+piece110:
+	TST $2, R4
+	BEQ piece111
+	SUB $8, R9, R9
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VLD1 (R9), V15.D[0]
+
+piece111:
+	WORD $0x4e2ecde8 // fmla v8.4s, v15.4s, v14.4s
+	ADD R3, R8, R8
+	VMOVI $0, V15.B16
+	LSL $2, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece112
+	SUB $4, R9, R9
+	WORD $0x6e0f61ef // ext v15.16b, v15.16b, v15.16b, #12
+	VLD1 (R9), V15.S[0]
+
+piece112:
+	TST $2, R4
+	BEQ piece113
+	SUB $8, R9, R9
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VLD1 (R9), V15.D[0]
+
+piece113:
+	WORD $0x4e2ecde9 // fmla v9.4s, v15.4s, v14.4s
+	ADD R3, R8, R8
+	VMOVI $0, V15.B16
+	LSL $2, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece114
+	SUB $4, R9, R9
+	WORD $0x6e0f61ef // ext v15.16b, v15.16b, v15.16b, #12
+	VLD1 (R9), V15.S[0]
+
+piece114:
+	TST $2, R4
+	BEQ piece115
+	SUB $8, R9, R9
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VLD1 (R9), V15.D[0]
+
+piece115:
+	WORD $0x4e2ecdea // fmla v10.4s, v15.4s, v14.4s
+	ADD R3, R8, R8
+	VMOVI $0, V15.B16
+	LSL $2, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece116
+	SUB $4, R9, R9
+	WORD $0x6e0f61ef // ext v15.16b, v15.16b, v15.16b, #12
+	VLD1 (R9), V15.S[0]
+
+piece116:
+	TST $2, R4
+	BEQ piece117
+	SUB $8, R9, R9
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VLD1 (R9), V15.D[0]
+
+piece117:
+	WORD $0x4e2ecdeb // fmla v11.4s, v15.4s, v14.4s
+	ADD R3, R8, R8
+	VMOVI $0, V15.B16
+	LSL $2, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece118
+	SUB $4, R9, R9
+	WORD $0x6e0f61ef // ext v15.16b, v15.16b, v15.16b, #12
+	VLD1 (R9), V15.S[0]
+
+piece118:
+	TST $2, R4
+	BEQ piece119
+	SUB $8, R9, R9
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VLD1 (R9), V15.D[0]
+
+piece119:
+	WORD $0x4e2ecdec // fmla v12.4s, v15.4s, v14.4s
+	ADD R3, R8, R8
+	VMOVI $0, V15.B16
 	LSL $2, R4, R9
 	ADD R8, R9, R8
 	TST $1, R4
-	BEQ piece84
+	BEQ piece120
 	SUB $4, R8, R8
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	VLD1 (R8), V9.S[0]
+	WORD $0x6e0f61ef // ext v15.16b, v15.16b, v15.16b, #12
+	VLD1 (R8), V15.S[0]
 
-piece84:
+piece120:
 	TST $2, R4
-	BEQ piece85
+	BEQ piece121
 	SUB $8, R8, R8
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R8), V9.D[0]
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VLD1 (R8), V15.D[0]
 
-piece85:
-	WORD $0x4e28cd27 // fmla v7.4s, v9.4s, v8.4s
+piece121:
+	WORD $0x4e2ecded // fmla v13.4s, v15.4s, v14.4s
 
-endif67:
+endif91:
 	ADD $16, R6, R6
 	ADD $-1, R7, R7
 	CMP $0, R7
 	BGT loop15
 	MOVD 120(R0), R3
 	CMP $0, R3
-	BEQ endif86
+	BEQ endif122
 	MOVD 128(R0), R3
 	MUL R1, R3, R3
 	MOVD 120(R0), R5
 	ADD R5, R3, R5
 	ADD R2, R5, R5
 	MOVD 128(R0), R3
-	VMOVI $0, V8.B16
+	VMOVI $0, V14.B16
 	LSL $2, R4, R6
 	ADD R5, R6, R6
 	TST $1, R4
-	BEQ piece87
+	BEQ piece123
 	SUB $4, R6, R6
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R6), V8.S[0]
+	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
+	VLD1 (R6), V14.S[0]
 
-piece87:
+piece123:
 	TST $2, R4
-	BEQ piece88
+	BEQ piece124
 	SUB $8, R6, R6
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R6), V8.D[0]
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R6), V14.D[0]
 
-piece88:
-	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+piece124:
+	WORD $0x4e2ed400 // fadd v0.4s, v0.4s, v14.4s
 	ADD R3, R5, R5
-	VMOVI $0, V8.B16
+	VMOVI $0, V14.B16
 	LSL $2, R4, R6
 	ADD R5, R6, R6
 	TST $1, R4
-	BEQ piece89
+	BEQ piece125
 	SUB $4, R6, R6
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R6), V8.S[0]
+	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
+	VLD1 (R6), V14.S[0]
 
-piece89:
+piece125:
 	TST $2, R4
-	BEQ piece90
+	BEQ piece126
 	SUB $8, R6, R6
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R6), V8.D[0]
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R6), V14.D[0]
 
-piece90:
-	WORD $0x4e28d421 // fadd v1.4s, v1.4s, v8.4s
+piece126:
+	WORD $0x4e2ed421 // fadd v1.4s, v1.4s, v14.4s
 	ADD R3, R5, R5
-	VMOVI $0, V8.B16
+	VMOVI $0, V14.B16
 	LSL $2, R4, R6
 	ADD R5, R6, R6
 	TST $1, R4
-	BEQ piece91
+	BEQ piece127
 	SUB $4, R6, R6
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R6), V8.S[0]
+	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
+	VLD1 (R6), V14.S[0]
 
-piece91:
+piece127:
 	TST $2, R4
-	BEQ piece92
+	BEQ piece128
 	SUB $8, R6, R6
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R6), V8.D[0]
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R6), V14.D[0]
 
-piece92:
-	WORD $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
+piece128:
+	WORD $0x4e2ed442 // fadd v2.4s, v2.4s, v14.4s
 	ADD R3, R5, R5
-	VMOVI $0, V8.B16
+	VMOVI $0, V14.B16
 	LSL $2, R4, R6
 	ADD R5, R6, R6
 	TST $1, R4
-	BEQ piece93
+	BEQ piece129
 	SUB $4, R6, R6
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R6), V8.S[0]
+	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
+	VLD1 (R6), V14.S[0]
 
-piece93:
+piece129:
 	TST $2, R4
-	BEQ piece94
+	BEQ piece130
 	SUB $8, R6, R6
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R6), V8.D[0]
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R6), V14.D[0]
 
-piece94:
-	WORD $0x4e28d463 // fadd v3.4s, v3.4s, v8.4s
+piece130:
+	WORD $0x4e2ed463 // fadd v3.4s, v3.4s, v14.4s
 	ADD R3, R5, R5
-	VMOVI $0, V8.B16
+	VMOVI $0, V14.B16
 	LSL $2, R4, R6
 	ADD R5, R6, R6
 	TST $1, R4
-	BEQ piece95
+	BEQ piece131
 	SUB $4, R6, R6
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R6), V8.S[0]
+	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
+	VLD1 (R6), V14.S[0]
 
-piece95:
+piece131:
 	TST $2, R4
-	BEQ piece96
+	BEQ piece132
 	SUB $8, R6, R6
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R6), V8.D[0]
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R6), V14.D[0]
 
-piece96:
-	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+piece132:
+	WORD $0x4e2ed484 // fadd v4.4s, v4.4s, v14.4s
 	ADD R3, R5, R5
-	VMOVI $0, V8.B16
+	VMOVI $0, V14.B16
 	LSL $2, R4, R6
 	ADD R5, R6, R6
 	TST $1, R4
-	BEQ piece97
+	BEQ piece133
 	SUB $4, R6, R6
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R6), V8.S[0]
+	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
+	VLD1 (R6), V14.S[0]
 
-piece97:
+piece133:
 	TST $2, R4
-	BEQ piece98
+	BEQ piece134
 	SUB $8, R6, R6
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R6), V8.D[0]
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R6), V14.D[0]
 
-piece98:
-	WORD $0x4e28d4a5 // fadd v5.4s, v5.4s, v8.4s
+piece134:
+	WORD $0x4e2ed4a5 // fadd v5.4s, v5.4s, v14.4s
 	ADD R3, R5, R5
-	VMOVI $0, V8.B16
+	VMOVI $0, V14.B16
 	LSL $2, R4, R6
 	ADD R5, R6, R6
 	TST $1, R4
-	BEQ piece99
+	BEQ piece135
 	SUB $4, R6, R6
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R6), V8.S[0]
+	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
+	VLD1 (R6), V14.S[0]
 
-piece99:
+piece135:
 	TST $2, R4
-	BEQ piece100
+	BEQ piece136
 	SUB $8, R6, R6
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R6), V8.D[0]
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R6), V14.D[0]
 
-piece100:
-	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
+piece136:
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
 	ADD R3, R5, R5
-	VMOVI $0, V8.B16
+	VMOVI $0, V14.B16
+	LSL $2, R4, R6
+	ADD R5, R6, R6
+	TST $1, R4
+	BEQ piece137
+	SUB $4, R6, R6
+	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
+	VLD1 (R6), V14.S[0]
+
+piece137:
+	TST $2, R4
+	BEQ piece138
+	SUB $8, R6, R6
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R6), V14.D[0]
+
+piece138:
+	WORD $0x4e2ed4e7 // fadd v7.4s, v7.4s, v14.4s
+	ADD R3, R5, R5
+	VMOVI $0, V14.B16
+	LSL $2, R4, R6
+	ADD R5, R6, R6
+	TST $1, R4
+	BEQ piece139
+	SUB $4, R6, R6
+	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
+	VLD1 (R6), V14.S[0]
+
+piece139:
+	TST $2, R4
+	BEQ piece140
+	SUB $8, R6, R6
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R6), V14.D[0]
+
+piece140:
+	WORD $0x4e2ed508 // fadd v8.4s, v8.4s, v14.4s
+	ADD R3, R5, R5
+	VMOVI $0, V14.B16
+	LSL $2, R4, R6
+	ADD R5, R6, R6
+	TST $1, R4
+	BEQ piece141
+	SUB $4, R6, R6
+	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
+	VLD1 (R6), V14.S[0]
+
+piece141:
+	TST $2, R4
+	BEQ piece142
+	SUB $8, R6, R6
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R6), V14.D[0]
+
+piece142:
+	WORD $0x4e2ed529 // fadd v9.4s, v9.4s, v14.4s
+	ADD R3, R5, R5
+	VMOVI $0, V14.B16
+	LSL $2, R4, R6
+	ADD R5, R6, R6
+	TST $1, R4
+	BEQ piece143
+	SUB $4, R6, R6
+	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
+	VLD1 (R6), V14.S[0]
+
+piece143:
+	TST $2, R4
+	BEQ piece144
+	SUB $8, R6, R6
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R6), V14.D[0]
+
+piece144:
+	WORD $0x4e2ed54a // fadd v10.4s, v10.4s, v14.4s
+	ADD R3, R5, R5
+	VMOVI $0, V14.B16
+	LSL $2, R4, R6
+	ADD R5, R6, R6
+	TST $1, R4
+	BEQ piece145
+	SUB $4, R6, R6
+	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
+	VLD1 (R6), V14.S[0]
+
+piece145:
+	TST $2, R4
+	BEQ piece146
+	SUB $8, R6, R6
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R6), V14.D[0]
+
+piece146:
+	WORD $0x4e2ed56b // fadd v11.4s, v11.4s, v14.4s
+	ADD R3, R5, R5
+	VMOVI $0, V14.B16
+	LSL $2, R4, R6
+	ADD R5, R6, R6
+	TST $1, R4
+	BEQ piece147
+	SUB $4, R6, R6
+	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
+	VLD1 (R6), V14.S[0]
+
+piece147:
+	TST $2, R4
+	BEQ piece148
+	SUB $8, R6, R6
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R6), V14.D[0]
+
+piece148:
+	WORD $0x4e2ed58c // fadd v12.4s, v12.4s, v14.4s
+	ADD R3, R5, R5
+	VMOVI $0, V14.B16
 	LSL $2, R4, R3
 	ADD R5, R3, R5
 	TST $1, R4
-	BEQ piece101
+	BEQ piece149
 	SUB $4, R5, R5
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R5), V8.S[0]
+	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
+	VLD1 (R5), V14.S[0]
 
-piece101:
+piece149:
 	TST $2, R4
-	BEQ piece102
+	BEQ piece150
 	SUB $8, R5, R5
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R5), V8.D[0]
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R5), V14.D[0]
 
-piece102:
-	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
+piece150:
+	WORD $0x4e2ed5ad // fadd v13.4s, v13.4s, v14.4s
 
-endif86:
+endif122:
 	MOVD 136(R0), R3
 	CMP $0, R3
-	BLE endif103
+	BLE endif151
 	ADD $144, R0, R3
-	VLD1R (R3), [V8.S4]
+	VLD1R (R3), [V14.S4]
 	ADD $148, R0, R3
-	VLD1R (R3), [V9.S4]
-	WORD $0x4e20f500 // fmax v0.4s, v8.4s, v0.4s
-	WORD $0x4ea0f520 // fmin v0.4s, v9.4s, v0.4s
-	WORD $0x4e21f501 // fmax v1.4s, v8.4s, v1.4s
-	WORD $0x4ea1f521 // fmin v1.4s, v9.4s, v1.4s
-	WORD $0x4e22f502 // fmax v2.4s, v8.4s, v2.4s
-	WORD $0x4ea2f522 // fmin v2.4s, v9.4s, v2.4s
-	WORD $0x4e23f503 // fmax v3.4s, v8.4s, v3.4s
-	WORD $0x4ea3f523 // fmin v3.4s, v9.4s, v3.4s
-	WORD $0x4e24f504 // fmax v4.4s, v8.4s, v4.4s
-	WORD $0x4ea4f524 // fmin v4.4s, v9.4s, v4.4s
-	WORD $0x4e25f505 // fmax v5.4s, v8.4s, v5.4s
-	WORD $0x4ea5f525 // fmin v5.4s, v9.4s, v5.4s
-	WORD $0x4e26f506 // fmax v6.4s, v8.4s, v6.4s
-	WORD $0x4ea6f526 // fmin v6.4s, v9.4s, v6.4s
-	WORD $0x4e27f508 // fmax v8.4s, v8.4s, v7.4s
-	WORD $0x4ea8f527 // fmin v7.4s, v9.4s, v8.4s
+	VLD1R (R3), [V15.S4]
+	WORD $0x4e20f5c0 // fmax v0.4s, v14.4s, v0.4s
+	WORD $0x4ea0f5e0 // fmin v0.4s, v15.4s, v0.4s
+	WORD $0x4e21f5c1 // fmax v1.4s, v14.4s, v1.4s
+	WORD $0x4ea1f5e1 // fmin v1.4s, v15.4s, v1.4s
+	WORD $0x4e22f5c2 // fmax v2.4s, v14.4s, v2.4s
+	WORD $0x4ea2f5e2 // fmin v2.4s, v15.4s, v2.4s
+	WORD $0x4e23f5c3 // fmax v3.4s, v14.4s, v3.4s
+	WORD $0x4ea3f5e3 // fmin v3.4s, v15.4s, v3.4s
+	WORD $0x4e24f5c4 // fmax v4.4s, v14.4s, v4.4s
+	WORD $0x4ea4f5e4 // fmin v4.4s, v15.4s, v4.4s
+	WORD $0x4e25f5c5 // fmax v5.4s, v14.4s, v5.4s
+	WORD $0x4ea5f5e5 // fmin v5.4s, v15.4s, v5.4s
+	WORD $0x4e26f5c6 // fmax v6.4s, v14.4s, v6.4s
+	WORD $0x4ea6f5e6 // fmin v6.4s, v15.4s, v6.4s
+	WORD $0x4e27f5c7 // fmax v7.4s, v14.4s, v7.4s
+	WORD $0x4ea7f5e7 // fmin v7.4s, v15.4s, v7.4s
+	WORD $0x4e28f5c8 // fmax v8.4s, v14.4s, v8.4s
+	WORD $0x4ea8f5e8 // fmin v8.4s, v15.4s, v8.4s
+	WORD $0x4e29f5c9 // fmax v9.4s, v14.4s, v9.4s
+	WORD $0x4ea9f5e9 // fmin v9.4s, v15.4s, v9.4s
+	WORD $0x4e2af5ca // fmax v10.4s, v14.4s, v10.4s
+	WORD $0x4eaaf5ea // fmin v10.4s, v15.4s, v10.4s
+	WORD $0x4e2bf5cb // fmax v11.4s, v14.4s, v11.4s
+	WORD $0x4eabf5eb // fmin v11.4s, v15.4s, v11.4s
+	WORD $0x4e2cf5cc // fmax v12.4s, v14.4s, v12.4s
+	WORD $0x4eacf5ec // fmin v12.4s, v15.4s, v12.4s
+	WORD $0x4e2df5ce // fmax v14.4s, v14.4s, v13.4s
+	WORD $0x4eaef5ed // fmin v13.4s, v15.4s, v14.4s
 
-endif103:
+endif151:
 	MOVD 72(R0), R3
 	MUL R1, R3, R3
 	MOVD 64(R0), R5
@@ -1194,145 +1806,232 @@ endif103:
 	MOVD 72(R0), R3
 	MOVD R2, R5
 	TST $2, R4
-	BEQ piece104
+	BEQ piece152
 	FMOVD F0, 0(R5)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R5, R5
 
-piece104:
+piece152:
 	TST $1, R4
-	BEQ piece105
+	BEQ piece153
 	FMOVS F0, 0(R5)
 
-piece105:
+piece153:
 	ADD R3, R2, R2
 	MOVD R2, R5
 	TST $2, R4
-	BEQ piece106
+	BEQ piece154
 	FMOVD F1, 0(R5)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R5, R5
 
-piece106:
+piece154:
 	TST $1, R4
-	BEQ piece107
+	BEQ piece155
 	FMOVS F1, 0(R5)
 
-piece107:
+piece155:
 	ADD R3, R2, R2
 	MOVD R2, R5
 	TST $2, R4
-	BEQ piece108
+	BEQ piece156
 	FMOVD F2, 0(R5)
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	ADD $8, R5, R5
 
-piece108:
+piece156:
 	TST $1, R4
-	BEQ piece109
+	BEQ piece157
 	FMOVS F2, 0(R5)
 
-piece109:
+piece157:
 	ADD R3, R2, R2
 	MOVD R2, R5
 	TST $2, R4
-	BEQ piece110
+	BEQ piece158
 	FMOVD F3, 0(R5)
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	ADD $8, R5, R5
 
-piece110:
+piece158:
 	TST $1, R4
-	BEQ piece111
+	BEQ piece159
 	FMOVS F3, 0(R5)
 
-piece111:
+piece159:
 	ADD R3, R2, R2
 	MOVD R2, R5
 	TST $2, R4
-	BEQ piece112
+	BEQ piece160
 	FMOVD F4, 0(R5)
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	ADD $8, R5, R5
 
-piece112:
+piece160:
 	TST $1, R4
-	BEQ piece113
+	BEQ piece161
 	FMOVS F4, 0(R5)
 
-piece113:
+piece161:
 	ADD R3, R2, R2
 	MOVD R2, R5
 	TST $2, R4
-	BEQ piece114
+	BEQ piece162
 	FMOVD F5, 0(R5)
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	ADD $8, R5, R5
 
-piece114:
+piece162:
 	TST $1, R4
-	BEQ piece115
+	BEQ piece163
 	FMOVS F5, 0(R5)
 
-piece115:
+piece163:
 	ADD R3, R2, R2
 	MOVD R2, R5
 	TST $2, R4
-	BEQ piece116
+	BEQ piece164
 	FMOVD F6, 0(R5)
 	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	ADD $8, R5, R5
 
-piece116:
+piece164:
 	TST $1, R4
-	BEQ piece117
+	BEQ piece165
 	FMOVS F6, 0(R5)
 
-piece117:
+piece165:
+	ADD R3, R2, R2
+	MOVD R2, R5
+	TST $2, R4
+	BEQ piece166
+	FMOVD F7, 0(R5)
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	ADD $8, R5, R5
+
+piece166:
+	TST $1, R4
+	BEQ piece167
+	FMOVS F7, 0(R5)
+
+piece167:
+	ADD R3, R2, R2
+	MOVD R2, R5
+	TST $2, R4
+	BEQ piece168
+	FMOVD F8, 0(R5)
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	ADD $8, R5, R5
+
+piece168:
+	TST $1, R4
+	BEQ piece169
+	FMOVS F8, 0(R5)
+
+piece169:
+	ADD R3, R2, R2
+	MOVD R2, R5
+	TST $2, R4
+	BEQ piece170
+	FMOVD F9, 0(R5)
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	ADD $8, R5, R5
+
+piece170:
+	TST $1, R4
+	BEQ piece171
+	FMOVS F9, 0(R5)
+
+piece171:
+	ADD R3, R2, R2
+	MOVD R2, R5
+	TST $2, R4
+	BEQ piece172
+	FMOVD F10, 0(R5)
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	ADD $8, R5, R5
+
+piece172:
+	TST $1, R4
+	BEQ piece173
+	FMOVS F10, 0(R5)
+
+piece173:
+	ADD R3, R2, R2
+	MOVD R2, R5
+	TST $2, R4
+	BEQ piece174
+	FMOVD F11, 0(R5)
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	ADD $8, R5, R5
+
+piece174:
+	TST $1, R4
+	BEQ piece175
+	FMOVS F11, 0(R5)
+
+piece175:
+	ADD R3, R2, R2
+	MOVD R2, R5
+	TST $2, R4
+	BEQ piece176
+	FMOVD F12, 0(R5)
+	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	ADD $8, R5, R5
+
+piece176:
+	TST $1, R4
+	BEQ piece177
+	FMOVS F12, 0(R5)
+
+piece177:
 	ADD R3, R2, R2
 	TST $2, R4
-	BEQ piece118
-	FMOVD F7, 0(R2)
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	BEQ piece178
+	FMOVD F13, 0(R2)
+	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
 	ADD $8, R2, R2
 
-piece118:
+piece178:
 	TST $1, R4
-	BEQ piece119
-	FMOVS F7, 0(R2)
+	BEQ piece179
+	FMOVS F13, 0(R2)
 
-piece119:
+piece179:
 
 endif12:
-	ADD $8, R1, R1
-	ADD $8, R1, R2
+	ADD $14, R1, R1
+	ADD $14, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
 	BLE loop1
 
 endif2:
-	ADD $4, R1, R2
+	ADD $7, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BGT endif121
+	BGT endif181
 	PCALIGN $16
 
-loop120:
+loop180:
 	MOVD $0, R2
 	MOVD 16(R0), R3
 	ASR $2, R2, R4
 	SUB R4, R3, R4
 	CMP $4, R4
-	BLT endif123
+	BLT endif183
 	PCALIGN $16
 
-loop122:
+loop182:
 	MOVD 96(R0), R3
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F0
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
 	MOVD 24(R0), R4
@@ -1343,7 +2042,7 @@ loop122:
 	MOVD 88(R0), R6
 	PCALIGN $16
 
-loop124:
+loop184:
 	MOVD 0(R5), R7
 	ADD R7, R4, R7
 	MOVD 48(R0), R8
@@ -1352,137 +2051,188 @@ loop124:
 	ADD R9, R8, R9
 	MOVD 8(R0), R8
 	CMP $3, R8
-	BLT endif126
+	BLT endif186
 	PCALIGN $16
 
-loop125:
-	FMOVQ 0(R9), F4
+loop185:
+	FMOVQ 0(R9), F7
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
-	FMOVQ 0(R9), F5
+	FMOVQ 0(R9), F8
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
-	FMOVQ 0(R9), F6
+	FMOVQ 0(R9), F9
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
 	MOVD R7, R10
-	FMOVQ 0(R10), F7
-	WORD $0x4e24cce0 // fmla v0.4s, v7.4s, v4.4s
+	FMOVQ 0(R10), F10
+	WORD $0x4e27cd40 // fmla v0.4s, v10.4s, v7.4s
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F7
-	WORD $0x4e24cce1 // fmla v1.4s, v7.4s, v4.4s
-	WORD $0x4e25cce0 // fmla v0.4s, v7.4s, v5.4s
+	FMOVQ 0(R10), F10
+	WORD $0x4e27cd41 // fmla v1.4s, v10.4s, v7.4s
+	WORD $0x4e28cd40 // fmla v0.4s, v10.4s, v8.4s
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F7
-	WORD $0x4e24cce2 // fmla v2.4s, v7.4s, v4.4s
-	WORD $0x4e25cce1 // fmla v1.4s, v7.4s, v5.4s
-	WORD $0x4e26cce0 // fmla v0.4s, v7.4s, v6.4s
+	FMOVQ 0(R10), F10
+	WORD $0x4e27cd42 // fmla v2.4s, v10.4s, v7.4s
+	WORD $0x4e28cd41 // fmla v1.4s, v10.4s, v8.4s
+	WORD $0x4e29cd40 // fmla v0.4s, v10.4s, v9.4s
 	ADD R3, R10, R10
 	MOVD R10, R7
+	FMOVQ 0(R10), F10
+	WORD $0x4e27cd43 // fmla v3.4s, v10.4s, v7.4s
+	WORD $0x4e28cd42 // fmla v2.4s, v10.4s, v8.4s
+	WORD $0x4e29cd41 // fmla v1.4s, v10.4s, v9.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e27cd44 // fmla v4.4s, v10.4s, v7.4s
+	WORD $0x4e28cd43 // fmla v3.4s, v10.4s, v8.4s
+	WORD $0x4e29cd42 // fmla v2.4s, v10.4s, v9.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e27cd45 // fmla v5.4s, v10.4s, v7.4s
+	WORD $0x4e28cd44 // fmla v4.4s, v10.4s, v8.4s
+	WORD $0x4e29cd43 // fmla v3.4s, v10.4s, v9.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e27cd46 // fmla v6.4s, v10.4s, v7.4s
+	WORD $0x4e28cd45 // fmla v5.4s, v10.4s, v8.4s
+	WORD $0x4e29cd44 // fmla v4.4s, v10.4s, v9.4s
+	ADD R3, R10, R10
 	FMOVQ 0(R10), F7
-	WORD $0x4e24cce3 // fmla v3.4s, v7.4s, v4.4s
-	WORD $0x4e25cce2 // fmla v2.4s, v7.4s, v5.4s
-	WORD $0x4e26cce1 // fmla v1.4s, v7.4s, v6.4s
+	WORD $0x4e28cce6 // fmla v6.4s, v7.4s, v8.4s
+	WORD $0x4e29cce5 // fmla v5.4s, v7.4s, v9.4s
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F4
-	WORD $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
-	WORD $0x4e26cc82 // fmla v2.4s, v4.4s, v6.4s
-	ADD R3, R10, R10
-	FMOVQ 0(R10), F4
-	WORD $0x4e26cc83 // fmla v3.4s, v4.4s, v6.4s
+	FMOVQ 0(R10), F7
+	WORD $0x4e29cce6 // fmla v6.4s, v7.4s, v9.4s
 	ADD $-3, R8, R8
 	CMP $3, R8
-	BGE loop125
+	BGE loop185
 
-endif126:
+endif186:
 	CMP $2, R8
-	BNE endif127
-	FMOVQ 0(R9), F4
+	BNE endif187
+	FMOVQ 0(R9), F7
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
-	FMOVQ 0(R9), F5
+	FMOVQ 0(R9), F8
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
 	MOVD R7, R10
-	FMOVQ 0(R10), F6
-	WORD $0x4e24ccc0 // fmla v0.4s, v6.4s, v4.4s
+	FMOVQ 0(R10), F9
+	WORD $0x4e27cd20 // fmla v0.4s, v9.4s, v7.4s
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F6
-	WORD $0x4e24ccc1 // fmla v1.4s, v6.4s, v4.4s
-	WORD $0x4e25ccc0 // fmla v0.4s, v6.4s, v5.4s
+	FMOVQ 0(R10), F9
+	WORD $0x4e27cd21 // fmla v1.4s, v9.4s, v7.4s
+	WORD $0x4e28cd20 // fmla v0.4s, v9.4s, v8.4s
 	ADD R3, R10, R10
 	MOVD R10, R7
-	FMOVQ 0(R10), F6
-	WORD $0x4e24ccc2 // fmla v2.4s, v6.4s, v4.4s
-	WORD $0x4e25ccc1 // fmla v1.4s, v6.4s, v5.4s
+	FMOVQ 0(R10), F9
+	WORD $0x4e27cd22 // fmla v2.4s, v9.4s, v7.4s
+	WORD $0x4e28cd21 // fmla v1.4s, v9.4s, v8.4s
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F6
-	WORD $0x4e24ccc3 // fmla v3.4s, v6.4s, v4.4s
-	WORD $0x4e25ccc2 // fmla v2.4s, v6.4s, v5.4s
+	FMOVQ 0(R10), F9
+	WORD $0x4e27cd23 // fmla v3.4s, v9.4s, v7.4s
+	WORD $0x4e28cd22 // fmla v2.4s, v9.4s, v8.4s
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F4
-	WORD $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
+	FMOVQ 0(R10), F9
+	WORD $0x4e27cd24 // fmla v4.4s, v9.4s, v7.4s
+	WORD $0x4e28cd23 // fmla v3.4s, v9.4s, v8.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F9
+	WORD $0x4e27cd25 // fmla v5.4s, v9.4s, v7.4s
+	WORD $0x4e28cd24 // fmla v4.4s, v9.4s, v8.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F9
+	WORD $0x4e27cd26 // fmla v6.4s, v9.4s, v7.4s
+	WORD $0x4e28cd25 // fmla v5.4s, v9.4s, v8.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F7
+	WORD $0x4e28cce6 // fmla v6.4s, v7.4s, v8.4s
 
-endif127:
+endif187:
 	CMP $1, R8
-	BNE endif128
-	FMOVQ 0(R9), F4
-	FMOVQ 0(R7), F5
-	WORD $0x4e24cca0 // fmla v0.4s, v5.4s, v4.4s
+	BNE endif188
+	FMOVQ 0(R9), F7
+	FMOVQ 0(R7), F8
+	WORD $0x4e27cd00 // fmla v0.4s, v8.4s, v7.4s
 	ADD R3, R7, R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e24cca1 // fmla v1.4s, v5.4s, v4.4s
+	FMOVQ 0(R7), F8
+	WORD $0x4e27cd01 // fmla v1.4s, v8.4s, v7.4s
 	ADD R3, R7, R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e24cca2 // fmla v2.4s, v5.4s, v4.4s
+	FMOVQ 0(R7), F8
+	WORD $0x4e27cd02 // fmla v2.4s, v8.4s, v7.4s
 	ADD R3, R7, R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e24cca3 // fmla v3.4s, v5.4s, v4.4s
+	FMOVQ 0(R7), F8
+	WORD $0x4e27cd03 // fmla v3.4s, v8.4s, v7.4s
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F8
+	WORD $0x4e27cd04 // fmla v4.4s, v8.4s, v7.4s
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F8
+	WORD $0x4e27cd05 // fmla v5.4s, v8.4s, v7.4s
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F8
+	WORD $0x4e27cd06 // fmla v6.4s, v8.4s, v7.4s
 
-endif128:
+endif188:
 	ADD $16, R5, R5
 	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop124
+	BGT loop184
 	MOVD 120(R0), R3
 	CMP $0, R3
-	BEQ endif129
+	BEQ endif189
 	MOVD 128(R0), R3
 	MUL R1, R3, R3
 	MOVD 120(R0), R4
 	ADD R4, R3, R4
 	ADD R2, R4, R4
 	MOVD 128(R0), R3
-	FMOVQ 0(R4), F4
-	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	FMOVQ 0(R4), F7
+	WORD $0x4e27d400 // fadd v0.4s, v0.4s, v7.4s
 	ADD R3, R4, R4
-	FMOVQ 0(R4), F4
-	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
+	FMOVQ 0(R4), F7
+	WORD $0x4e27d421 // fadd v1.4s, v1.4s, v7.4s
 	ADD R3, R4, R4
-	FMOVQ 0(R4), F4
-	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	FMOVQ 0(R4), F7
+	WORD $0x4e27d442 // fadd v2.4s, v2.4s, v7.4s
 	ADD R3, R4, R4
-	FMOVQ 0(R4), F4
-	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+	FMOVQ 0(R4), F7
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F7
+	WORD $0x4e27d484 // fadd v4.4s, v4.4s, v7.4s
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F7
+	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F7
+	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
 
-endif129:
+endif189:
 	MOVD 136(R0), R3
 	CMP $0, R3
-	BLE endif130
+	BLE endif190
 	ADD $144, R0, R3
-	VLD1R (R3), [V4.S4]
+	VLD1R (R3), [V7.S4]
 	ADD $148, R0, R3
-	VLD1R (R3), [V5.S4]
-	WORD $0x4e20f480 // fmax v0.4s, v4.4s, v0.4s
-	WORD $0x4ea0f4a0 // fmin v0.4s, v5.4s, v0.4s
-	WORD $0x4e21f481 // fmax v1.4s, v4.4s, v1.4s
-	WORD $0x4ea1f4a1 // fmin v1.4s, v5.4s, v1.4s
-	WORD $0x4e22f482 // fmax v2.4s, v4.4s, v2.4s
-	WORD $0x4ea2f4a2 // fmin v2.4s, v5.4s, v2.4s
-	WORD $0x4e23f484 // fmax v4.4s, v4.4s, v3.4s
-	WORD $0x4ea4f4a3 // fmin v3.4s, v5.4s, v4.4s
+	VLD1R (R3), [V8.S4]
+	WORD $0x4e20f4e0 // fmax v0.4s, v7.4s, v0.4s
+	WORD $0x4ea0f500 // fmin v0.4s, v8.4s, v0.4s
+	WORD $0x4e21f4e1 // fmax v1.4s, v7.4s, v1.4s
+	WORD $0x4ea1f501 // fmin v1.4s, v8.4s, v1.4s
+	WORD $0x4e22f4e2 // fmax v2.4s, v7.4s, v2.4s
+	WORD $0x4ea2f502 // fmin v2.4s, v8.4s, v2.4s
+	WORD $0x4e23f4e3 // fmax v3.4s, v7.4s, v3.4s
+	WORD $0x4ea3f503 // fmin v3.4s, v8.4s, v3.4s
+	WORD $0x4e24f4e4 // fmax v4.4s, v7.4s, v4.4s
+	WORD $0x4ea4f504 // fmin v4.4s, v8.4s, v4.4s
+	WORD $0x4e25f4e5 // fmax v5.4s, v7.4s, v5.4s
+	WORD $0x4ea5f505 // fmin v5.4s, v8.4s, v5.4s
+	WORD $0x4e26f4e7 // fmax v7.4s, v7.4s, v6.4s
+	WORD $0x4ea7f506 // fmin v6.4s, v8.4s, v7.4s
 
-endif130:
+endif190:
 	MOVD 72(R0), R3
 	MUL R1, R3, R3
 	MOVD 64(R0), R4
@@ -1496,41 +2246,50 @@ endif130:
 	FMOVQ F2, 0(R4)
 	ADD R3, R4, R4
 	FMOVQ F3, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F4, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F5, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F6, 0(R4)
 	ADD $16, R2, R2
 	MOVD 16(R0), R3
 	ASR $2, R2, R4
 	SUB R4, R3, R4
 	CMP $4, R4
-	BGE loop122
+	BGE loop182
 
-endif123:
+endif183:
 	MOVD 16(R0), R3
 	ASR $2, R2, R4
 	SUB R4, R3, R4
 	CMP $0, R4
-	BLE endif131
+	BLE endif191
 	MOVD 96(R0), R3
 	ADD R2, R3, R3
 	VMOVI $0, V0.B16
 	LSL $2, R4, R5
 	ADD R3, R5, R3
 	TST $1, R4
-	BEQ piece132
+	BEQ piece192
 	SUB $4, R3, R3
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R3), V0.S[0]
 
-piece132:
+piece192:
 	TST $2, R4
-	BEQ piece133
+	BEQ piece193
 	SUB $8, R3, R3
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R3), V0.D[0]
 
-piece133:
+piece193:
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
 	MOVD 24(R0), R5
@@ -1541,7 +2300,7 @@ piece133:
 	MOVD 88(R0), R7
 	PCALIGN $16
 
-loop134:
+loop194:
 	MOVD 0(R6), R8
 	ADD R8, R5, R8
 	MOVD 48(R0), R9
@@ -1550,537 +2309,780 @@ loop134:
 	ADD R10, R9, R10
 	MOVD 8(R0), R9
 	CMP $3, R9
-	BLT endif136
+	BLT endif196
 	PCALIGN $16
 
-loop135:
-	VMOVI $0, V4.B16
+loop195:
+	VMOVI $0, V7.B16
 	LSL $2, R4, R11
 	ADD R10, R11, R11
 	TST $1, R4
-	BEQ piece137
+	BEQ piece197
 	SUB $4, R11, R11
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R11), V4.S[0]
+	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
+	VLD1 (R11), V7.S[0]
 
-piece137:
+piece197:
 	TST $2, R4
-	BEQ piece138
+	BEQ piece198
 	SUB $8, R11, R11
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R11), V4.D[0]
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R11), V7.D[0]
 
-piece138:
+piece198:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
-	VMOVI $0, V5.B16
+	VMOVI $0, V8.B16
 	LSL $2, R4, R11
 	ADD R10, R11, R11
 	TST $1, R4
-	BEQ piece139
+	BEQ piece199
 	SUB $4, R11, R11
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	VLD1 (R11), V5.S[0]
+	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
+	VLD1 (R11), V8.S[0]
 
-piece139:
+piece199:
 	TST $2, R4
-	BEQ piece140
+	BEQ piece200
 	SUB $8, R11, R11
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R11), V5.D[0]
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R11), V8.D[0]
 
-piece140:
+piece200:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
-	VMOVI $0, V6.B16
+	VMOVI $0, V9.B16
 	LSL $2, R4, R11
 	ADD R10, R11, R11
 	TST $1, R4
-	BEQ piece141
+	BEQ piece201
 	SUB $4, R11, R11
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
-	VLD1 (R11), V6.S[0]
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	VLD1 (R11), V9.S[0]
 
-piece141:
+piece201:
 	TST $2, R4
-	BEQ piece142
+	BEQ piece202
 	SUB $8, R11, R11
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	VLD1 (R11), V6.D[0]
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R11), V9.D[0]
 
-piece142:
+piece202:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	MOVD R8, R11
-	VMOVI $0, V7.B16
+	VMOVI $0, V10.B16
 	LSL $2, R4, R8
 	ADD R11, R8, R8
 	TST $1, R4
-	BEQ piece143
+	BEQ piece203
 	SUB $4, R8, R8
-	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
-	VLD1 (R8), V7.S[0]
+	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
+	VLD1 (R8), V10.S[0]
 
-piece143:
+piece203:
 	TST $2, R4
-	BEQ piece144
+	BEQ piece204
 	SUB $8, R8, R8
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
-	VLD1 (R8), V7.D[0]
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R8), V10.D[0]
 
-piece144:
-	WORD $0x4e24cce0 // fmla v0.4s, v7.4s, v4.4s
+piece204:
+	WORD $0x4e27cd40 // fmla v0.4s, v10.4s, v7.4s
 	ADD R3, R11, R11
-	VMOVI $0, V7.B16
+	VMOVI $0, V10.B16
 	LSL $2, R4, R8
 	ADD R11, R8, R8
 	TST $1, R4
-	BEQ piece145
+	BEQ piece205
 	SUB $4, R8, R8
-	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
-	VLD1 (R8), V7.S[0]
+	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
+	VLD1 (R8), V10.S[0]
 
-piece145:
+piece205:
 	TST $2, R4
-	BEQ piece146
+	BEQ piece206
 	SUB $8, R8, R8
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
-	VLD1 (R8), V7.D[0]
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R8), V10.D[0]
 
-piece146:
-	WORD $0x4e24cce1 // fmla v1.4s, v7.4s, v4.4s
-	WORD $0x4e25cce0 // fmla v0.4s, v7.4s, v5.4s
+piece206:
+	WORD $0x4e27cd41 // fmla v1.4s, v10.4s, v7.4s
+	WORD $0x4e28cd40 // fmla v0.4s, v10.4s, v8.4s
 	ADD R3, R11, R11
-	VMOVI $0, V7.B16
+	VMOVI $0, V10.B16
 	LSL $2, R4, R8
 	ADD R11, R8, R8
 	TST $1, R4
-	BEQ piece147
+	BEQ piece207
 	SUB $4, R8, R8
-	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
-	VLD1 (R8), V7.S[0]
+	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
+	VLD1 (R8), V10.S[0]
 
-piece147:
+piece207:
 	TST $2, R4
-	BEQ piece148
+	BEQ piece208
 	SUB $8, R8, R8
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
-	VLD1 (R8), V7.D[0]
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R8), V10.D[0]
 
-piece148:
-	WORD $0x4e24cce2 // fmla v2.4s, v7.4s, v4.4s
-	WORD $0x4e25cce1 // fmla v1.4s, v7.4s, v5.4s
-	WORD $0x4e26cce0 // fmla v0.4s, v7.4s, v6.4s
+piece208:
+	WORD $0x4e27cd42 // fmla v2.4s, v10.4s, v7.4s
+	WORD $0x4e28cd41 // fmla v1.4s, v10.4s, v8.4s
+	WORD $0x4e29cd40 // fmla v0.4s, v10.4s, v9.4s
 	ADD R3, R11, R11
 	MOVD R11, R8
+	VMOVI $0, V10.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece209
+	SUB $4, R12, R12
+	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
+	VLD1 (R12), V10.S[0]
+
+piece209:
+	TST $2, R4
+	BEQ piece210
+	SUB $8, R12, R12
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R12), V10.D[0]
+
+piece210:
+	WORD $0x4e27cd43 // fmla v3.4s, v10.4s, v7.4s
+	WORD $0x4e28cd42 // fmla v2.4s, v10.4s, v8.4s
+	WORD $0x4e29cd41 // fmla v1.4s, v10.4s, v9.4s
+	ADD R3, R11, R11
+	VMOVI $0, V10.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece211
+	SUB $4, R12, R12
+	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
+	VLD1 (R12), V10.S[0]
+
+piece211:
+	TST $2, R4
+	BEQ piece212
+	SUB $8, R12, R12
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R12), V10.D[0]
+
+piece212:
+	WORD $0x4e27cd44 // fmla v4.4s, v10.4s, v7.4s
+	WORD $0x4e28cd43 // fmla v3.4s, v10.4s, v8.4s
+	WORD $0x4e29cd42 // fmla v2.4s, v10.4s, v9.4s
+	ADD R3, R11, R11
+	VMOVI $0, V10.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece213
+	SUB $4, R12, R12
+	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
+	VLD1 (R12), V10.S[0]
+
+piece213:
+	TST $2, R4
+	BEQ piece214
+	SUB $8, R12, R12
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R12), V10.D[0]
+
+piece214:
+	WORD $0x4e27cd45 // fmla v5.4s, v10.4s, v7.4s
+	WORD $0x4e28cd44 // fmla v4.4s, v10.4s, v8.4s
+	WORD $0x4e29cd43 // fmla v3.4s, v10.4s, v9.4s
+	ADD R3, R11, R11
+	VMOVI $0, V10.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece215
+	SUB $4, R12, R12
+	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
+	VLD1 (R12), V10.S[0]
+
+piece215:
+	TST $2, R4
+	BEQ piece216
+	SUB $8, R12, R12
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R12), V10.D[0]
+
+piece216:
+	WORD $0x4e27cd46 // fmla v6.4s, v10.4s, v7.4s
+	WORD $0x4e28cd45 // fmla v5.4s, v10.4s, v8.4s
+	WORD $0x4e29cd44 // fmla v4.4s, v10.4s, v9.4s
+	ADD R3, R11, R11
 	VMOVI $0, V7.B16
 	LSL $2, R4, R12
 	ADD R11, R12, R12
 	TST $1, R4
-	BEQ piece149
+	BEQ piece217
 	SUB $4, R12, R12
 	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
 	VLD1 (R12), V7.S[0]
 
-piece149:
+piece217:
 	TST $2, R4
-	BEQ piece150
+	BEQ piece218
 	SUB $8, R12, R12
 	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
 	VLD1 (R12), V7.D[0]
 
-piece150:
-	WORD $0x4e24cce3 // fmla v3.4s, v7.4s, v4.4s
-	WORD $0x4e25cce2 // fmla v2.4s, v7.4s, v5.4s
-	WORD $0x4e26cce1 // fmla v1.4s, v7.4s, v6.4s
+piece218:
+	WORD $0x4e28cce6 // fmla v6.4s, v7.4s, v8.4s
+	WORD $0x4e29cce5 // fmla v5.4s, v7.4s, v9.4s
 	ADD R3, R11, R11
-	VMOVI $0, V4.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
-	TST $1, R4
-	BEQ piece151
-	SUB $4, R12, R12
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R12), V4.S[0]
-
-piece151:
-	TST $2, R4
-	BEQ piece152
-	SUB $8, R12, R12
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R12), V4.D[0]
-
-piece152:
-	WORD $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
-	WORD $0x4e26cc82 // fmla v2.4s, v4.4s, v6.4s
-	ADD R3, R11, R11
-	VMOVI $0, V4.B16
+	VMOVI $0, V7.B16
 	LSL $2, R4, R12
 	ADD R11, R12, R11
 	TST $1, R4
-	BEQ piece153
+	BEQ piece219
 	SUB $4, R11, R11
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R11), V4.S[0]
+	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
+	VLD1 (R11), V7.S[0]
 
-piece153:
+piece219:
 	TST $2, R4
-	BEQ piece154
+	BEQ piece220
 	SUB $8, R11, R11
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R11), V4.D[0]
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R11), V7.D[0]
 
-piece154:
-	WORD $0x4e26cc83 // fmla v3.4s, v4.4s, v6.4s
+piece220:
+	WORD $0x4e29cce6 // fmla v6.4s, v7.4s, v9.4s
 	ADD $-3, R9, R9
 	CMP $3, R9
-	BGE loop135
+	BGE loop195
 
-endif136:
+endif196:
 	CMP $2, R9
-	BNE endif155
-	VMOVI $0, V4.B16
+	BNE endif221
+	VMOVI $0, V7.B16
 	LSL $2, R4, R11
 	ADD R10, R11, R11
 	TST $1, R4
-	BEQ piece156
+	BEQ piece222
 	SUB $4, R11, R11
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R11), V4.S[0]
+	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
+	VLD1 (R11), V7.S[0]
 
-piece156:
+piece222:
 	TST $2, R4
-	BEQ piece157
+	BEQ piece223
 	SUB $8, R11, R11
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R11), V4.D[0]
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R11), V7.D[0]
 
-piece157:
+piece223:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
-	VMOVI $0, V5.B16
+	VMOVI $0, V8.B16
 	LSL $2, R4, R11
 	ADD R10, R11, R11
 	TST $1, R4
-	BEQ piece158
+	BEQ piece224
 	SUB $4, R11, R11
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	VLD1 (R11), V5.S[0]
+	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
+	VLD1 (R11), V8.S[0]
 
-piece158:
+piece224:
 	TST $2, R4
-	BEQ piece159
+	BEQ piece225
 	SUB $8, R11, R11
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R11), V5.D[0]
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R11), V8.D[0]
 
-piece159:
+piece225:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	MOVD R8, R11
-	VMOVI $0, V6.B16
+	VMOVI $0, V9.B16
 	LSL $2, R4, R8
 	ADD R11, R8, R8
 	TST $1, R4
-	BEQ piece160
+	BEQ piece226
 	SUB $4, R8, R8
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
-	VLD1 (R8), V6.S[0]
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	VLD1 (R8), V9.S[0]
 
-piece160:
+piece226:
 	TST $2, R4
-	BEQ piece161
+	BEQ piece227
 	SUB $8, R8, R8
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	VLD1 (R8), V6.D[0]
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R8), V9.D[0]
 
-piece161:
-	WORD $0x4e24ccc0 // fmla v0.4s, v6.4s, v4.4s
+piece227:
+	WORD $0x4e27cd20 // fmla v0.4s, v9.4s, v7.4s
 	ADD R3, R11, R11
-	VMOVI $0, V6.B16
+	VMOVI $0, V9.B16
 	LSL $2, R4, R8
 	ADD R11, R8, R8
 	TST $1, R4
-	BEQ piece162
+	BEQ piece228
 	SUB $4, R8, R8
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
-	VLD1 (R8), V6.S[0]
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	VLD1 (R8), V9.S[0]
 
-piece162:
+piece228:
 	TST $2, R4
-	BEQ piece163
+	BEQ piece229
 	SUB $8, R8, R8
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	VLD1 (R8), V6.D[0]
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R8), V9.D[0]
 
-piece163:
-	WORD $0x4e24ccc1 // fmla v1.4s, v6.4s, v4.4s
-	WORD $0x4e25ccc0 // fmla v0.4s, v6.4s, v5.4s
+piece229:
+	WORD $0x4e27cd21 // fmla v1.4s, v9.4s, v7.4s
+	WORD $0x4e28cd20 // fmla v0.4s, v9.4s, v8.4s
 	ADD R3, R11, R11
 	MOVD R11, R8
-	VMOVI $0, V6.B16
+	VMOVI $0, V9.B16
 	LSL $2, R4, R12
 	ADD R11, R12, R12
 	TST $1, R4
-	BEQ piece164
+	BEQ piece230
 	SUB $4, R12, R12
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
-	VLD1 (R12), V6.S[0]
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	VLD1 (R12), V9.S[0]
 
-piece164:
+piece230:
 	TST $2, R4
-	BEQ piece165
+	BEQ piece231
 	SUB $8, R12, R12
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	VLD1 (R12), V6.D[0]
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R12), V9.D[0]
 
-piece165:
-	WORD $0x4e24ccc2 // fmla v2.4s, v6.4s, v4.4s
-	WORD $0x4e25ccc1 // fmla v1.4s, v6.4s, v5.4s
+piece231:
+	WORD $0x4e27cd22 // fmla v2.4s, v9.4s, v7.4s
+	WORD $0x4e28cd21 // fmla v1.4s, v9.4s, v8.4s
 	ADD R3, R11, R11
-	VMOVI $0, V6.B16
+	VMOVI $0, V9.B16
 	LSL $2, R4, R12
 	ADD R11, R12, R12
 	TST $1, R4
-	BEQ piece166
+	BEQ piece232
 	SUB $4, R12, R12
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
-	VLD1 (R12), V6.S[0]
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	VLD1 (R12), V9.S[0]
 
-piece166:
+piece232:
 	TST $2, R4
-	BEQ piece167
+	BEQ piece233
 	SUB $8, R12, R12
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	VLD1 (R12), V6.D[0]
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R12), V9.D[0]
 
-piece167:
-	WORD $0x4e24ccc3 // fmla v3.4s, v6.4s, v4.4s
-	WORD $0x4e25ccc2 // fmla v2.4s, v6.4s, v5.4s
+piece233:
+	WORD $0x4e27cd23 // fmla v3.4s, v9.4s, v7.4s
+	WORD $0x4e28cd22 // fmla v2.4s, v9.4s, v8.4s
 	ADD R3, R11, R11
-	VMOVI $0, V4.B16
+	VMOVI $0, V9.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece234
+	SUB $4, R12, R12
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	VLD1 (R12), V9.S[0]
+
+piece234:
+	TST $2, R4
+	BEQ piece235
+	SUB $8, R12, R12
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R12), V9.D[0]
+
+piece235:
+	WORD $0x4e27cd24 // fmla v4.4s, v9.4s, v7.4s
+	WORD $0x4e28cd23 // fmla v3.4s, v9.4s, v8.4s
+	ADD R3, R11, R11
+	VMOVI $0, V9.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece236
+	SUB $4, R12, R12
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	VLD1 (R12), V9.S[0]
+
+piece236:
+	TST $2, R4
+	BEQ piece237
+	SUB $8, R12, R12
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R12), V9.D[0]
+
+piece237:
+	WORD $0x4e27cd25 // fmla v5.4s, v9.4s, v7.4s
+	WORD $0x4e28cd24 // fmla v4.4s, v9.4s, v8.4s
+	ADD R3, R11, R11
+	VMOVI $0, V9.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece238
+	SUB $4, R12, R12
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	VLD1 (R12), V9.S[0]
+
+piece238:
+	TST $2, R4
+	BEQ piece239
+	SUB $8, R12, R12
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R12), V9.D[0]
+
+piece239:
+	WORD $0x4e27cd26 // fmla v6.4s, v9.4s, v7.4s
+	WORD $0x4e28cd25 // fmla v5.4s, v9.4s, v8.4s
+	ADD R3, R11, R11
+	VMOVI $0, V7.B16
 	LSL $2, R4, R12
 	ADD R11, R12, R11
 	TST $1, R4
-	BEQ piece168
+	BEQ piece240
 	SUB $4, R11, R11
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R11), V4.S[0]
+	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
+	VLD1 (R11), V7.S[0]
 
-piece168:
+piece240:
 	TST $2, R4
-	BEQ piece169
+	BEQ piece241
 	SUB $8, R11, R11
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R11), V4.D[0]
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R11), V7.D[0]
 
-piece169:
-	WORD $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
+piece241:
+	WORD $0x4e28cce6 // fmla v6.4s, v7.4s, v8.4s
 
-endif155:
+endif221:
 	CMP $1, R9
-	BNE endif170
-	VMOVI $0, V4.B16
+	BNE endif242
+	VMOVI $0, V7.B16
 	LSL $2, R4, R9
 	ADD R10, R9, R10
 	TST $1, R4
-	BEQ piece171
+	BEQ piece243
 	SUB $4, R10, R10
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R10), V4.S[0]
+	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
+	VLD1 (R10), V7.S[0]
 
-piece171:
+piece243:
 	TST $2, R4
-	BEQ piece172
+	BEQ piece244
 	SUB $8, R10, R10
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R10), V4.D[0]
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R10), V7.D[0]
 
-piece172:
-	VMOVI $0, V5.B16
+piece244:
+	VMOVI $0, V8.B16
 	LSL $2, R4, R9
 	ADD R8, R9, R9
 	TST $1, R4
-	BEQ piece173
+	BEQ piece245
 	SUB $4, R9, R9
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	VLD1 (R9), V5.S[0]
+	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
+	VLD1 (R9), V8.S[0]
 
-piece173:
+piece245:
 	TST $2, R4
-	BEQ piece174
+	BEQ piece246
 	SUB $8, R9, R9
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R9), V5.D[0]
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R9), V8.D[0]
 
-piece174:
-	WORD $0x4e24cca0 // fmla v0.4s, v5.4s, v4.4s
+piece246:
+	WORD $0x4e27cd00 // fmla v0.4s, v8.4s, v7.4s
 	ADD R3, R8, R8
-	VMOVI $0, V5.B16
+	VMOVI $0, V8.B16
 	LSL $2, R4, R9
 	ADD R8, R9, R9
 	TST $1, R4
-	BEQ piece175
+	BEQ piece247
 	SUB $4, R9, R9
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	VLD1 (R9), V5.S[0]
+	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
+	VLD1 (R9), V8.S[0]
 
-piece175:
+piece247:
 	TST $2, R4
-	BEQ piece176
+	BEQ piece248
 	SUB $8, R9, R9
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R9), V5.D[0]
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R9), V8.D[0]
 
-piece176:
-	WORD $0x4e24cca1 // fmla v1.4s, v5.4s, v4.4s
+piece248:
+	WORD $0x4e27cd01 // fmla v1.4s, v8.4s, v7.4s
 	ADD R3, R8, R8
-	VMOVI $0, V5.B16
+	VMOVI $0, V8.B16
 	LSL $2, R4, R9
 	ADD R8, R9, R9
 	TST $1, R4
-	BEQ piece177
+	BEQ piece249
 	SUB $4, R9, R9
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	VLD1 (R9), V5.S[0]
+	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
+	VLD1 (R9), V8.S[0]
 
-piece177:
+piece249:
 	TST $2, R4
-	BEQ piece178
+	BEQ piece250
 	SUB $8, R9, R9
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R9), V5.D[0]
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R9), V8.D[0]
 
-piece178:
-	WORD $0x4e24cca2 // fmla v2.4s, v5.4s, v4.4s
+piece250:
+	WORD $0x4e27cd02 // fmla v2.4s, v8.4s, v7.4s
 	ADD R3, R8, R8
-	VMOVI $0, V5.B16
+	VMOVI $0, V8.B16
+	LSL $2, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece251
+	SUB $4, R9, R9
+	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
+	VLD1 (R9), V8.S[0]
+
+piece251:
+	TST $2, R4
+	BEQ piece252
+	SUB $8, R9, R9
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R9), V8.D[0]
+
+piece252:
+	WORD $0x4e27cd03 // fmla v3.4s, v8.4s, v7.4s
+	ADD R3, R8, R8
+	VMOVI $0, V8.B16
+	LSL $2, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece253
+	SUB $4, R9, R9
+	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
+	VLD1 (R9), V8.S[0]
+
+piece253:
+	TST $2, R4
+	BEQ piece254
+	SUB $8, R9, R9
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R9), V8.D[0]
+
+piece254:
+	WORD $0x4e27cd04 // fmla v4.4s, v8.4s, v7.4s
+	ADD R3, R8, R8
+	VMOVI $0, V8.B16
+	LSL $2, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece255
+	SUB $4, R9, R9
+	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
+	VLD1 (R9), V8.S[0]
+
+piece255:
+	TST $2, R4
+	BEQ piece256
+	SUB $8, R9, R9
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R9), V8.D[0]
+
+piece256:
+	WORD $0x4e27cd05 // fmla v5.4s, v8.4s, v7.4s
+	ADD R3, R8, R8
+	VMOVI $0, V8.B16
 	LSL $2, R4, R9
 	ADD R8, R9, R8
 	TST $1, R4
-	BEQ piece179
+	BEQ piece257
 	SUB $4, R8, R8
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	VLD1 (R8), V5.S[0]
+	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
+	VLD1 (R8), V8.S[0]
 
-piece179:
+piece257:
 	TST $2, R4
-	BEQ piece180
+	BEQ piece258
 	SUB $8, R8, R8
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R8), V5.D[0]
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R8), V8.D[0]
 
-piece180:
-	WORD $0x4e24cca3 // fmla v3.4s, v5.4s, v4.4s
+piece258:
+	WORD $0x4e27cd06 // fmla v6.4s, v8.4s, v7.4s
 
-endif170:
+endif242:
 	ADD $16, R6, R6
 	ADD $-1, R7, R7
 	CMP $0, R7
-	BGT loop134
+	BGT loop194
 	MOVD 120(R0), R3
 	CMP $0, R3
-	BEQ endif181
+	BEQ endif259
 	MOVD 128(R0), R3
 	MUL R1, R3, R3
 	MOVD 120(R0), R5
 	ADD R5, R3, R5
 	ADD R2, R5, R5
 	MOVD 128(R0), R3
-	VMOVI $0, V4.B16
+	VMOVI $0, V7.B16
 	LSL $2, R4, R6
 	ADD R5, R6, R6
 	TST $1, R4
-	BEQ piece182
+	BEQ piece260
 	SUB $4, R6, R6
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R6), V4.S[0]
+	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
+	VLD1 (R6), V7.S[0]
 
-piece182:
+piece260:
 	TST $2, R4
-	BEQ piece183
+	BEQ piece261
 	SUB $8, R6, R6
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R6), V4.D[0]
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R6), V7.D[0]
 
-piece183:
-	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+piece261:
+	WORD $0x4e27d400 // fadd v0.4s, v0.4s, v7.4s
 	ADD R3, R5, R5
-	VMOVI $0, V4.B16
+	VMOVI $0, V7.B16
 	LSL $2, R4, R6
 	ADD R5, R6, R6
 	TST $1, R4
-	BEQ piece184
+	BEQ piece262
 	SUB $4, R6, R6
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R6), V4.S[0]
+	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
+	VLD1 (R6), V7.S[0]
 
-piece184:
+piece262:
 	TST $2, R4
-	BEQ piece185
+	BEQ piece263
 	SUB $8, R6, R6
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R6), V4.D[0]
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R6), V7.D[0]
 
-piece185:
-	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
+piece263:
+	WORD $0x4e27d421 // fadd v1.4s, v1.4s, v7.4s
 	ADD R3, R5, R5
-	VMOVI $0, V4.B16
+	VMOVI $0, V7.B16
 	LSL $2, R4, R6
 	ADD R5, R6, R6
 	TST $1, R4
-	BEQ piece186
+	BEQ piece264
 	SUB $4, R6, R6
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R6), V4.S[0]
+	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
+	VLD1 (R6), V7.S[0]
 
-piece186:
+piece264:
 	TST $2, R4
-	BEQ piece187
+	BEQ piece265
 	SUB $8, R6, R6
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R6), V4.D[0]
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R6), V7.D[0]
 
-piece187:
-	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+piece265:
+	WORD $0x4e27d442 // fadd v2.4s, v2.4s, v7.4s
 	ADD R3, R5, R5
-	VMOVI $0, V4.B16
+	VMOVI $0, V7.B16
+	LSL $2, R4, R6
+	ADD R5, R6, R6
+	TST $1, R4
+	BEQ piece266
+	SUB $4, R6, R6
+	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
+	VLD1 (R6), V7.S[0]
+
+piece266:
+	TST $2, R4
+	BEQ piece267
+	SUB $8, R6, R6
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R6), V7.D[0]
+
+piece267:
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	ADD R3, R5, R5
+	VMOVI $0, V7.B16
+	LSL $2, R4, R6
+	ADD R5, R6, R6
+	TST $1, R4
+	BEQ piece268
+	SUB $4, R6, R6
+	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
+	VLD1 (R6), V7.S[0]
+
+piece268:
+	TST $2, R4
+	BEQ piece269
+	SUB $8, R6, R6
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R6), V7.D[0]
+
+piece269:
+	WORD $0x4e27d484 // fadd v4.4s, v4.4s, v7.4s
+	ADD R3, R5, R5
+	VMOVI $0, V7.B16
+	LSL $2, R4, R6
+	ADD R5, R6, R6
+	TST $1, R4
+	BEQ piece270
+	SUB $4, R6, R6
+	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
+	VLD1 (R6), V7.S[0]
+
+piece270:
+	TST $2, R4
+	BEQ piece271
+	SUB $8, R6, R6
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R6), V7.D[0]
+
+piece271:
+	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
+	ADD R3, R5, R5
+	VMOVI $0, V7.B16
 	LSL $2, R4, R3
 	ADD R5, R3, R5
 	TST $1, R4
-	BEQ piece188
+	BEQ piece272
 	SUB $4, R5, R5
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R5), V4.S[0]
+	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
+	VLD1 (R5), V7.S[0]
 
-piece188:
+piece272:
 	TST $2, R4
-	BEQ piece189
+	BEQ piece273
 	SUB $8, R5, R5
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R5), V4.D[0]
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R5), V7.D[0]
 
-piece189:
-	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+piece273:
+	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
 
-endif181:
+endif259:
 	MOVD 136(R0), R3
 	CMP $0, R3
-	BLE endif190
+	BLE endif274
 	ADD $144, R0, R3
-	VLD1R (R3), [V4.S4]
+	VLD1R (R3), [V7.S4]
 	ADD $148, R0, R3
-	VLD1R (R3), [V5.S4]
-	WORD $0x4e20f480 // fmax v0.4s, v4.4s, v0.4s
-	WORD $0x4ea0f4a0 // fmin v0.4s, v5.4s, v0.4s
-	WORD $0x4e21f481 // fmax v1.4s, v4.4s, v1.4s
-	WORD $0x4ea1f4a1 // fmin v1.4s, v5.4s, v1.4s
-	WORD $0x4e22f482 // fmax v2.4s, v4.4s, v2.4s
-	WORD $0x4ea2f4a2 // fmin v2.4s, v5.4s, v2.4s
-	WORD $0x4e23f484 // fmax v4.4s, v4.4s, v3.4s
-	WORD $0x4ea4f4a3 // fmin v3.4s, v5.4s, v4.4s
+	VLD1R (R3), [V8.S4]
+	WORD $0x4e20f4e0 // fmax v0.4s, v7.4s, v0.4s
+	WORD $0x4ea0f500 // fmin v0.4s, v8.4s, v0.4s
+	WORD $0x4e21f4e1 // fmax v1.4s, v7.4s, v1.4s
+	WORD $0x4ea1f501 // fmin v1.4s, v8.4s, v1.4s
+	WORD $0x4e22f4e2 // fmax v2.4s, v7.4s, v2.4s
+	WORD $0x4ea2f502 // fmin v2.4s, v8.4s, v2.4s
+	WORD $0x4e23f4e3 // fmax v3.4s, v7.4s, v3.4s
+	WORD $0x4ea3f503 // fmin v3.4s, v8.4s, v3.4s
+	WORD $0x4e24f4e4 // fmax v4.4s, v7.4s, v4.4s
+	WORD $0x4ea4f504 // fmin v4.4s, v8.4s, v4.4s
+	WORD $0x4e25f4e5 // fmax v5.4s, v7.4s, v5.4s
+	WORD $0x4ea5f505 // fmin v5.4s, v8.4s, v5.4s
+	WORD $0x4e26f4e7 // fmax v7.4s, v7.4s, v6.4s
+	WORD $0x4ea7f506 // fmin v6.4s, v8.4s, v7.4s
 
-endif190:
+endif274:
 	MOVD 72(R0), R3
 	MUL R1, R3, R3
 	MOVD 64(R0), R5
@@ -2089,87 +3091,130 @@ endif190:
 	MOVD 72(R0), R3
 	MOVD R2, R5
 	TST $2, R4
-	BEQ piece191
+	BEQ piece275
 	FMOVD F0, 0(R5)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R5, R5
 
-piece191:
+piece275:
 	TST $1, R4
-	BEQ piece192
+	BEQ piece276
 	FMOVS F0, 0(R5)
 
-piece192:
+piece276:
 	ADD R3, R2, R2
 	MOVD R2, R5
 	TST $2, R4
-	BEQ piece193
+	BEQ piece277
 	FMOVD F1, 0(R5)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R5, R5
 
-piece193:
+piece277:
 	TST $1, R4
-	BEQ piece194
+	BEQ piece278
 	FMOVS F1, 0(R5)
 
-piece194:
+piece278:
 	ADD R3, R2, R2
 	MOVD R2, R5
 	TST $2, R4
-	BEQ piece195
+	BEQ piece279
 	FMOVD F2, 0(R5)
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	ADD $8, R5, R5
 
-piece195:
+piece279:
 	TST $1, R4
-	BEQ piece196
+	BEQ piece280
 	FMOVS F2, 0(R5)
 
-piece196:
+piece280:
+	ADD R3, R2, R2
+	MOVD R2, R5
+	TST $2, R4
+	BEQ piece281
+	FMOVD F3, 0(R5)
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	ADD $8, R5, R5
+
+piece281:
+	TST $1, R4
+	BEQ piece282
+	FMOVS F3, 0(R5)
+
+piece282:
+	ADD R3, R2, R2
+	MOVD R2, R5
+	TST $2, R4
+	BEQ piece283
+	FMOVD F4, 0(R5)
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	ADD $8, R5, R5
+
+piece283:
+	TST $1, R4
+	BEQ piece284
+	FMOVS F4, 0(R5)
+
+piece284:
+	ADD R3, R2, R2
+	MOVD R2, R5
+	TST $2, R4
+	BEQ piece285
+	FMOVD F5, 0(R5)
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	ADD $8, R5, R5
+
+piece285:
+	TST $1, R4
+	BEQ piece286
+	FMOVS F5, 0(R5)
+
+piece286:
 	ADD R3, R2, R2
 	TST $2, R4
-	BEQ piece197
-	FMOVD F3, 0(R2)
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	BEQ piece287
+	FMOVD F6, 0(R2)
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	ADD $8, R2, R2
 
-piece197:
+piece287:
 	TST $1, R4
-	BEQ piece198
-	FMOVS F3, 0(R2)
+	BEQ piece288
+	FMOVS F6, 0(R2)
 
-piece198:
+piece288:
 
-endif131:
-	ADD $4, R1, R1
-	ADD $4, R1, R2
+endif191:
+	ADD $7, R1, R1
+	ADD $7, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BLE loop120
+	BLE loop180
 
-endif121:
-	ADD $2, R1, R2
+endif181:
+	ADD $3, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BGT endif200
+	BGT endif290
 	PCALIGN $16
 
-loop199:
+loop289:
 	MOVD $0, R2
 	MOVD 16(R0), R3
 	ASR $2, R2, R4
 	SUB R4, R3, R4
 	CMP $4, R4
-	BLT endif202
+	BLT endif292
 	PCALIGN $16
 
-loop201:
+loop291:
 	MOVD 96(R0), R3
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F0
 	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
 	MOVD 24(R0), R4
@@ -2180,7 +3225,7 @@ loop201:
 	MOVD 88(R0), R6
 	PCALIGN $16
 
-loop203:
+loop293:
 	MOVD 0(R5), R7
 	ADD R7, R4, R7
 	MOVD 48(R0), R8
@@ -2189,99 +3234,120 @@ loop203:
 	ADD R9, R8, R9
 	MOVD 8(R0), R8
 	CMP $3, R8
-	BLT endif205
+	BLT endif295
 	PCALIGN $16
 
-loop204:
-	FMOVQ 0(R9), F2
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
+loop294:
 	FMOVQ 0(R9), F3
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
 	FMOVQ 0(R9), F4
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
-	FMOVQ 0(R7), F5
-	WORD $0x4e22cca0 // fmla v0.4s, v5.4s, v2.4s
-	ADD R3, R7, R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e22cca1 // fmla v1.4s, v5.4s, v2.4s
-	WORD $0x4e23cca0 // fmla v0.4s, v5.4s, v3.4s
-	ADD R3, R7, R7
-	FMOVQ 0(R7), F2
-	WORD $0x4e23cc41 // fmla v1.4s, v2.4s, v3.4s
-	WORD $0x4e24cc40 // fmla v0.4s, v2.4s, v4.4s
-	ADD R3, R7, R7
-	FMOVQ 0(R7), F2
-	WORD $0x4e24cc41 // fmla v1.4s, v2.4s, v4.4s
-	ADD $-3, R8, R8
-	CMP $3, R8
-	BGE loop204
-
-endif205:
-	CMP $2, R8
-	BNE endif206
-	FMOVQ 0(R9), F2
+	FMOVQ 0(R9), F5
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
+	MOVD R7, R10
+	FMOVQ 0(R10), F6
+	WORD $0x4e23ccc0 // fmla v0.4s, v6.4s, v3.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F6
+	WORD $0x4e23ccc1 // fmla v1.4s, v6.4s, v3.4s
+	WORD $0x4e24ccc0 // fmla v0.4s, v6.4s, v4.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F6
+	WORD $0x4e23ccc2 // fmla v2.4s, v6.4s, v3.4s
+	WORD $0x4e24ccc1 // fmla v1.4s, v6.4s, v4.4s
+	WORD $0x4e25ccc0 // fmla v0.4s, v6.4s, v5.4s
+	ADD R3, R10, R10
+	MOVD R10, R7
+	FMOVQ 0(R10), F3
+	WORD $0x4e24cc62 // fmla v2.4s, v3.4s, v4.4s
+	WORD $0x4e25cc61 // fmla v1.4s, v3.4s, v5.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F3
+	WORD $0x4e25cc62 // fmla v2.4s, v3.4s, v5.4s
+	ADD $-3, R8, R8
+	CMP $3, R8
+	BGE loop294
+
+endif295:
+	CMP $2, R8
+	BNE endif296
 	FMOVQ 0(R9), F3
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
+	FMOVQ 0(R9), F4
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	MOVD R7, R10
+	FMOVQ 0(R10), F5
+	WORD $0x4e23cca0 // fmla v0.4s, v5.4s, v3.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F5
+	WORD $0x4e23cca1 // fmla v1.4s, v5.4s, v3.4s
+	WORD $0x4e24cca0 // fmla v0.4s, v5.4s, v4.4s
+	ADD R3, R10, R10
+	MOVD R10, R7
+	FMOVQ 0(R10), F5
+	WORD $0x4e23cca2 // fmla v2.4s, v5.4s, v3.4s
+	WORD $0x4e24cca1 // fmla v1.4s, v5.4s, v4.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F3
+	WORD $0x4e24cc62 // fmla v2.4s, v3.4s, v4.4s
+
+endif296:
+	CMP $1, R8
+	BNE endif297
+	FMOVQ 0(R9), F3
 	FMOVQ 0(R7), F4
-	WORD $0x4e22cc80 // fmla v0.4s, v4.4s, v2.4s
-	ADD R3, R7, R7
-	FMOVQ 0(R7), F4
-	WORD $0x4e22cc81 // fmla v1.4s, v4.4s, v2.4s
 	WORD $0x4e23cc80 // fmla v0.4s, v4.4s, v3.4s
 	ADD R3, R7, R7
-	FMOVQ 0(R7), F2
-	WORD $0x4e23cc41 // fmla v1.4s, v2.4s, v3.4s
-
-endif206:
-	CMP $1, R8
-	BNE endif207
-	FMOVQ 0(R9), F2
-	FMOVQ 0(R7), F3
-	WORD $0x4e22cc60 // fmla v0.4s, v3.4s, v2.4s
+	FMOVQ 0(R7), F4
+	WORD $0x4e23cc81 // fmla v1.4s, v4.4s, v3.4s
 	ADD R3, R7, R7
-	FMOVQ 0(R7), F3
-	WORD $0x4e22cc61 // fmla v1.4s, v3.4s, v2.4s
+	FMOVQ 0(R7), F4
+	WORD $0x4e23cc82 // fmla v2.4s, v4.4s, v3.4s
 
-endif207:
+endif297:
 	ADD $16, R5, R5
 	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop203
+	BGT loop293
 	MOVD 120(R0), R3
 	CMP $0, R3
-	BEQ endif208
+	BEQ endif298
 	MOVD 128(R0), R3
 	MUL R1, R3, R3
 	MOVD 120(R0), R4
 	ADD R4, R3, R4
 	ADD R2, R4, R4
 	MOVD 128(R0), R3
-	FMOVQ 0(R4), F2
-	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	FMOVQ 0(R4), F3
+	WORD $0x4e23d400 // fadd v0.4s, v0.4s, v3.4s
 	ADD R3, R4, R4
-	FMOVQ 0(R4), F2
-	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	FMOVQ 0(R4), F3
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F3
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
 
-endif208:
+endif298:
 	MOVD 136(R0), R3
 	CMP $0, R3
-	BLE endif209
+	BLE endif299
 	ADD $144, R0, R3
-	VLD1R (R3), [V2.S4]
-	ADD $148, R0, R3
 	VLD1R (R3), [V3.S4]
-	WORD $0x4e20f440 // fmax v0.4s, v2.4s, v0.4s
-	WORD $0x4ea0f460 // fmin v0.4s, v3.4s, v0.4s
-	WORD $0x4e21f442 // fmax v2.4s, v2.4s, v1.4s
-	WORD $0x4ea2f461 // fmin v1.4s, v3.4s, v2.4s
+	ADD $148, R0, R3
+	VLD1R (R3), [V4.S4]
+	WORD $0x4e20f460 // fmax v0.4s, v3.4s, v0.4s
+	WORD $0x4ea0f480 // fmin v0.4s, v4.4s, v0.4s
+	WORD $0x4e21f461 // fmax v1.4s, v3.4s, v1.4s
+	WORD $0x4ea1f481 // fmin v1.4s, v4.4s, v1.4s
+	WORD $0x4e22f463 // fmax v3.4s, v3.4s, v2.4s
+	WORD $0x4ea3f482 // fmin v2.4s, v4.4s, v3.4s
 
-endif209:
+endif299:
 	MOVD 72(R0), R3
 	MUL R1, R3, R3
 	MOVD 64(R0), R4
@@ -2291,39 +3357,42 @@ endif209:
 	FMOVQ F0, 0(R4)
 	ADD R3, R4, R4
 	FMOVQ F1, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F2, 0(R4)
 	ADD $16, R2, R2
 	MOVD 16(R0), R3
 	ASR $2, R2, R4
 	SUB R4, R3, R4
 	CMP $4, R4
-	BGE loop201
+	BGE loop291
 
-endif202:
+endif292:
 	MOVD 16(R0), R3
 	ASR $2, R2, R4
 	SUB R4, R3, R4
 	CMP $0, R4
-	BLE endif210
+	BLE endif300
 	MOVD 96(R0), R3
 	ADD R2, R3, R3
 	VMOVI $0, V0.B16
 	LSL $2, R4, R5
 	ADD R3, R5, R3
 	TST $1, R4
-	BEQ piece211
+	BEQ piece301
 	SUB $4, R3, R3
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R3), V0.S[0]
 
-piece211:
+piece301:
 	TST $2, R4
-	BEQ piece212
+	BEQ piece302
 	SUB $8, R3, R3
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R3), V0.D[0]
 
-piece212:
+piece302:
 	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
 	MOVD 24(R0), R5
@@ -2334,7 +3403,7 @@ piece212:
 	MOVD 88(R0), R7
 	PCALIGN $16
 
-loop213:
+loop303:
 	MOVD 0(R6), R8
 	ADD R8, R5, R8
 	MOVD 48(R0), R9
@@ -2343,371 +3412,456 @@ loop213:
 	ADD R10, R9, R10
 	MOVD 8(R0), R9
 	CMP $3, R9
-	BLT endif215
+	BLT endif305
 	PCALIGN $16
 
-loop214:
-	VMOVI $0, V2.B16
-	LSL $2, R4, R11
-	ADD R10, R11, R11
-	TST $1, R4
-	BEQ piece216
-	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R11), V2.S[0]
-
-piece216:
-	TST $2, R4
-	BEQ piece217
-	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R11), V2.D[0]
-
-piece217:
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
+loop304:
 	VMOVI $0, V3.B16
 	LSL $2, R4, R11
 	ADD R10, R11, R11
 	TST $1, R4
-	BEQ piece218
+	BEQ piece306
 	SUB $4, R11, R11
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R11), V3.S[0]
 
-piece218:
+piece306:
 	TST $2, R4
-	BEQ piece219
+	BEQ piece307
 	SUB $8, R11, R11
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R11), V3.D[0]
 
-piece219:
+piece307:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	VMOVI $0, V4.B16
 	LSL $2, R4, R11
 	ADD R10, R11, R11
 	TST $1, R4
-	BEQ piece220
+	BEQ piece308
 	SUB $4, R11, R11
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R11), V4.S[0]
 
-piece220:
+piece308:
 	TST $2, R4
-	BEQ piece221
+	BEQ piece309
 	SUB $8, R11, R11
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R11), V4.D[0]
 
-piece221:
+piece309:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	VMOVI $0, V5.B16
 	LSL $2, R4, R11
-	ADD R8, R11, R11
+	ADD R10, R11, R11
 	TST $1, R4
-	BEQ piece222
+	BEQ piece310
 	SUB $4, R11, R11
 	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
 	VLD1 (R11), V5.S[0]
 
-piece222:
+piece310:
 	TST $2, R4
-	BEQ piece223
+	BEQ piece311
 	SUB $8, R11, R11
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	VLD1 (R11), V5.D[0]
 
-piece223:
-	WORD $0x4e22cca0 // fmla v0.4s, v5.4s, v2.4s
-	ADD R3, R8, R8
-	VMOVI $0, V5.B16
-	LSL $2, R4, R11
-	ADD R8, R11, R11
+piece311:
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	MOVD R8, R11
+	VMOVI $0, V6.B16
+	LSL $2, R4, R8
+	ADD R11, R8, R8
 	TST $1, R4
-	BEQ piece224
-	SUB $4, R11, R11
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	VLD1 (R11), V5.S[0]
+	BEQ piece312
+	SUB $4, R8, R8
+	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	VLD1 (R8), V6.S[0]
 
-piece224:
+piece312:
 	TST $2, R4
-	BEQ piece225
-	SUB $8, R11, R11
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R11), V5.D[0]
+	BEQ piece313
+	SUB $8, R8, R8
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R8), V6.D[0]
 
-piece225:
-	WORD $0x4e22cca1 // fmla v1.4s, v5.4s, v2.4s
-	WORD $0x4e23cca0 // fmla v0.4s, v5.4s, v3.4s
-	ADD R3, R8, R8
-	VMOVI $0, V2.B16
-	LSL $2, R4, R11
-	ADD R8, R11, R11
+piece313:
+	WORD $0x4e23ccc0 // fmla v0.4s, v6.4s, v3.4s
+	ADD R3, R11, R11
+	VMOVI $0, V6.B16
+	LSL $2, R4, R8
+	ADD R11, R8, R8
 	TST $1, R4
-	BEQ piece226
-	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R11), V2.S[0]
+	BEQ piece314
+	SUB $4, R8, R8
+	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	VLD1 (R8), V6.S[0]
 
-piece226:
+piece314:
 	TST $2, R4
-	BEQ piece227
-	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R11), V2.D[0]
+	BEQ piece315
+	SUB $8, R8, R8
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R8), V6.D[0]
 
-piece227:
-	WORD $0x4e23cc41 // fmla v1.4s, v2.4s, v3.4s
-	WORD $0x4e24cc40 // fmla v0.4s, v2.4s, v4.4s
-	ADD R3, R8, R8
-	VMOVI $0, V2.B16
-	LSL $2, R4, R11
-	ADD R8, R11, R11
+piece315:
+	WORD $0x4e23ccc1 // fmla v1.4s, v6.4s, v3.4s
+	WORD $0x4e24ccc0 // fmla v0.4s, v6.4s, v4.4s
+	ADD R3, R11, R11
+	VMOVI $0, V6.B16
+	LSL $2, R4, R8
+	ADD R11, R8, R8
 	TST $1, R4
-	BEQ piece228
-	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R11), V2.S[0]
+	BEQ piece316
+	SUB $4, R8, R8
+	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	VLD1 (R8), V6.S[0]
 
-piece228:
+piece316:
 	TST $2, R4
-	BEQ piece229
-	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R11), V2.D[0]
+	BEQ piece317
+	SUB $8, R8, R8
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R8), V6.D[0]
 
-piece229:
-	WORD $0x4e24cc41 // fmla v1.4s, v2.4s, v4.4s
+piece317:
+	WORD $0x4e23ccc2 // fmla v2.4s, v6.4s, v3.4s
+	WORD $0x4e24ccc1 // fmla v1.4s, v6.4s, v4.4s
+	WORD $0x4e25ccc0 // fmla v0.4s, v6.4s, v5.4s
+	ADD R3, R11, R11
+	MOVD R11, R8
+	VMOVI $0, V3.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece318
+	SUB $4, R12, R12
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R12), V3.S[0]
+
+piece318:
+	TST $2, R4
+	BEQ piece319
+	SUB $8, R12, R12
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R12), V3.D[0]
+
+piece319:
+	WORD $0x4e24cc62 // fmla v2.4s, v3.4s, v4.4s
+	WORD $0x4e25cc61 // fmla v1.4s, v3.4s, v5.4s
+	ADD R3, R11, R11
+	VMOVI $0, V3.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R11
+	TST $1, R4
+	BEQ piece320
+	SUB $4, R11, R11
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R11), V3.S[0]
+
+piece320:
+	TST $2, R4
+	BEQ piece321
+	SUB $8, R11, R11
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R11), V3.D[0]
+
+piece321:
+	WORD $0x4e25cc62 // fmla v2.4s, v3.4s, v5.4s
 	ADD $-3, R9, R9
 	CMP $3, R9
-	BGE loop214
+	BGE loop304
 
-endif215:
+endif305:
 	CMP $2, R9
-	BNE endif230
-	VMOVI $0, V2.B16
-	LSL $2, R4, R11
-	ADD R10, R11, R11
-	TST $1, R4
-	BEQ piece231
-	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R11), V2.S[0]
-
-piece231:
-	TST $2, R4
-	BEQ piece232
-	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R11), V2.D[0]
-
-piece232:
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
+	BNE endif322
 	VMOVI $0, V3.B16
 	LSL $2, R4, R11
 	ADD R10, R11, R11
 	TST $1, R4
-	BEQ piece233
+	BEQ piece323
 	SUB $4, R11, R11
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R11), V3.S[0]
 
-piece233:
+piece323:
 	TST $2, R4
-	BEQ piece234
+	BEQ piece324
 	SUB $8, R11, R11
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R11), V3.D[0]
 
-piece234:
+piece324:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	VMOVI $0, V4.B16
 	LSL $2, R4, R11
-	ADD R8, R11, R11
+	ADD R10, R11, R11
 	TST $1, R4
-	BEQ piece235
+	BEQ piece325
 	SUB $4, R11, R11
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R11), V4.S[0]
 
-piece235:
+piece325:
 	TST $2, R4
-	BEQ piece236
+	BEQ piece326
 	SUB $8, R11, R11
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R11), V4.D[0]
 
-piece236:
-	WORD $0x4e22cc80 // fmla v0.4s, v4.4s, v2.4s
-	ADD R3, R8, R8
-	VMOVI $0, V4.B16
-	LSL $2, R4, R11
-	ADD R8, R11, R11
+piece326:
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	MOVD R8, R11
+	VMOVI $0, V5.B16
+	LSL $2, R4, R8
+	ADD R11, R8, R8
 	TST $1, R4
-	BEQ piece237
-	SUB $4, R11, R11
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R11), V4.S[0]
+	BEQ piece327
+	SUB $4, R8, R8
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VLD1 (R8), V5.S[0]
 
-piece237:
+piece327:
 	TST $2, R4
-	BEQ piece238
-	SUB $8, R11, R11
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R11), V4.D[0]
+	BEQ piece328
+	SUB $8, R8, R8
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R8), V5.D[0]
 
-piece238:
-	WORD $0x4e22cc81 // fmla v1.4s, v4.4s, v2.4s
-	WORD $0x4e23cc80 // fmla v0.4s, v4.4s, v3.4s
-	ADD R3, R8, R8
-	VMOVI $0, V2.B16
-	LSL $2, R4, R11
-	ADD R8, R11, R11
+piece328:
+	WORD $0x4e23cca0 // fmla v0.4s, v5.4s, v3.4s
+	ADD R3, R11, R11
+	VMOVI $0, V5.B16
+	LSL $2, R4, R8
+	ADD R11, R8, R8
 	TST $1, R4
-	BEQ piece239
-	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R11), V2.S[0]
+	BEQ piece329
+	SUB $4, R8, R8
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VLD1 (R8), V5.S[0]
 
-piece239:
+piece329:
 	TST $2, R4
-	BEQ piece240
+	BEQ piece330
+	SUB $8, R8, R8
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R8), V5.D[0]
+
+piece330:
+	WORD $0x4e23cca1 // fmla v1.4s, v5.4s, v3.4s
+	WORD $0x4e24cca0 // fmla v0.4s, v5.4s, v4.4s
+	ADD R3, R11, R11
+	MOVD R11, R8
+	VMOVI $0, V5.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece331
+	SUB $4, R12, R12
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VLD1 (R12), V5.S[0]
+
+piece331:
+	TST $2, R4
+	BEQ piece332
+	SUB $8, R12, R12
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R12), V5.D[0]
+
+piece332:
+	WORD $0x4e23cca2 // fmla v2.4s, v5.4s, v3.4s
+	WORD $0x4e24cca1 // fmla v1.4s, v5.4s, v4.4s
+	ADD R3, R11, R11
+	VMOVI $0, V3.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R11
+	TST $1, R4
+	BEQ piece333
+	SUB $4, R11, R11
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R11), V3.S[0]
+
+piece333:
+	TST $2, R4
+	BEQ piece334
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R11), V2.D[0]
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R11), V3.D[0]
 
-piece240:
-	WORD $0x4e23cc41 // fmla v1.4s, v2.4s, v3.4s
+piece334:
+	WORD $0x4e24cc62 // fmla v2.4s, v3.4s, v4.4s
 
-endif230:
+endif322:
 	CMP $1, R9
-	BNE endif241
-	VMOVI $0, V2.B16
+	BNE endif335
+	VMOVI $0, V3.B16
 	LSL $2, R4, R9
 	ADD R10, R9, R10
 	TST $1, R4
-	BEQ piece242
+	BEQ piece336
 	SUB $4, R10, R10
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R10), V2.S[0]
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R10), V3.S[0]
 
-piece242:
+piece336:
 	TST $2, R4
-	BEQ piece243
+	BEQ piece337
 	SUB $8, R10, R10
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R10), V2.D[0]
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R10), V3.D[0]
 
-piece243:
-	VMOVI $0, V3.B16
+piece337:
+	VMOVI $0, V4.B16
 	LSL $2, R4, R9
 	ADD R8, R9, R9
 	TST $1, R4
-	BEQ piece244
+	BEQ piece338
 	SUB $4, R9, R9
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
-	VLD1 (R9), V3.S[0]
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R9), V4.S[0]
 
-piece244:
+piece338:
 	TST $2, R4
-	BEQ piece245
+	BEQ piece339
 	SUB $8, R9, R9
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	VLD1 (R9), V3.D[0]
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R9), V4.D[0]
 
-piece245:
-	WORD $0x4e22cc60 // fmla v0.4s, v3.4s, v2.4s
+piece339:
+	WORD $0x4e23cc80 // fmla v0.4s, v4.4s, v3.4s
 	ADD R3, R8, R8
-	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	LSL $2, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece340
+	SUB $4, R9, R9
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R9), V4.S[0]
+
+piece340:
+	TST $2, R4
+	BEQ piece341
+	SUB $8, R9, R9
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R9), V4.D[0]
+
+piece341:
+	WORD $0x4e23cc81 // fmla v1.4s, v4.4s, v3.4s
+	ADD R3, R8, R8
+	VMOVI $0, V4.B16
 	LSL $2, R4, R9
 	ADD R8, R9, R8
 	TST $1, R4
-	BEQ piece246
+	BEQ piece342
 	SUB $4, R8, R8
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
-	VLD1 (R8), V3.S[0]
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R8), V4.S[0]
 
-piece246:
+piece342:
 	TST $2, R4
-	BEQ piece247
+	BEQ piece343
 	SUB $8, R8, R8
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	VLD1 (R8), V3.D[0]
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R8), V4.D[0]
 
-piece247:
-	WORD $0x4e22cc61 // fmla v1.4s, v3.4s, v2.4s
+piece343:
+	WORD $0x4e23cc82 // fmla v2.4s, v4.4s, v3.4s
 
-endif241:
+endif335:
 	ADD $16, R6, R6
 	ADD $-1, R7, R7
 	CMP $0, R7
-	BGT loop213
+	BGT loop303
 	MOVD 120(R0), R3
 	CMP $0, R3
-	BEQ endif248
+	BEQ endif344
 	MOVD 128(R0), R3
 	MUL R1, R3, R3
 	MOVD 120(R0), R5
 	ADD R5, R3, R5
 	ADD R2, R5, R5
 	MOVD 128(R0), R3
-	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
 	LSL $2, R4, R6
 	ADD R5, R6, R6
 	TST $1, R4
-	BEQ piece249
+	BEQ piece345
 	SUB $4, R6, R6
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R6), V2.S[0]
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R6), V3.S[0]
 
-piece249:
+piece345:
 	TST $2, R4
-	BEQ piece250
+	BEQ piece346
 	SUB $8, R6, R6
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R6), V2.D[0]
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R6), V3.D[0]
 
-piece250:
-	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+piece346:
+	WORD $0x4e23d400 // fadd v0.4s, v0.4s, v3.4s
 	ADD R3, R5, R5
-	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	LSL $2, R4, R6
+	ADD R5, R6, R6
+	TST $1, R4
+	BEQ piece347
+	SUB $4, R6, R6
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R6), V3.S[0]
+
+piece347:
+	TST $2, R4
+	BEQ piece348
+	SUB $8, R6, R6
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R6), V3.D[0]
+
+piece348:
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	ADD R3, R5, R5
+	VMOVI $0, V3.B16
 	LSL $2, R4, R3
 	ADD R5, R3, R5
 	TST $1, R4
-	BEQ piece251
+	BEQ piece349
 	SUB $4, R5, R5
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R5), V2.S[0]
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R5), V3.S[0]
 
-piece251:
+piece349:
 	TST $2, R4
-	BEQ piece252
+	BEQ piece350
 	SUB $8, R5, R5
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R5), V2.D[0]
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R5), V3.D[0]
 
-piece252:
-	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+piece350:
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
 
-endif248:
+endif344:
 	MOVD 136(R0), R3
 	CMP $0, R3
-	BLE endif253
+	BLE endif351
 	ADD $144, R0, R3
-	VLD1R (R3), [V2.S4]
-	ADD $148, R0, R3
 	VLD1R (R3), [V3.S4]
-	WORD $0x4e20f440 // fmax v0.4s, v2.4s, v0.4s
-	WORD $0x4ea0f460 // fmin v0.4s, v3.4s, v0.4s
-	WORD $0x4e21f442 // fmax v2.4s, v2.4s, v1.4s
-	WORD $0x4ea2f461 // fmin v1.4s, v3.4s, v2.4s
+	ADD $148, R0, R3
+	VLD1R (R3), [V4.S4]
+	WORD $0x4e20f460 // fmax v0.4s, v3.4s, v0.4s
+	WORD $0x4ea0f480 // fmin v0.4s, v4.4s, v0.4s
+	WORD $0x4e21f461 // fmax v1.4s, v3.4s, v1.4s
+	WORD $0x4ea1f481 // fmin v1.4s, v4.4s, v1.4s
+	WORD $0x4e22f463 // fmax v3.4s, v3.4s, v2.4s
+	WORD $0x4ea3f482 // fmin v2.4s, v4.4s, v3.4s
 
-endif253:
+endif351:
 	MOVD 72(R0), R3
 	MUL R1, R3, R3
 	MOVD 64(R0), R5
@@ -2716,55 +3870,69 @@ endif253:
 	MOVD 72(R0), R3
 	MOVD R2, R5
 	TST $2, R4
-	BEQ piece254
+	BEQ piece352
 	FMOVD F0, 0(R5)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R5, R5
 
-piece254:
+piece352:
 	TST $1, R4
-	BEQ piece255
+	BEQ piece353
 	FMOVS F0, 0(R5)
 
-piece255:
+piece353:
+	ADD R3, R2, R2
+	MOVD R2, R5
+	TST $2, R4
+	BEQ piece354
+	FMOVD F1, 0(R5)
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R5, R5
+
+piece354:
+	TST $1, R4
+	BEQ piece355
+	FMOVS F1, 0(R5)
+
+piece355:
 	ADD R3, R2, R2
 	TST $2, R4
-	BEQ piece256
-	FMOVD F1, 0(R2)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	BEQ piece356
+	FMOVD F2, 0(R2)
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	ADD $8, R2, R2
 
-piece256:
+piece356:
 	TST $1, R4
-	BEQ piece257
-	FMOVS F1, 0(R2)
+	BEQ piece357
+	FMOVS F2, 0(R2)
 
-piece257:
+piece357:
 
-endif210:
-	ADD $2, R1, R1
-	ADD $2, R1, R2
+endif300:
+	ADD $3, R1, R1
+	ADD $3, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BLE loop199
+	BLE loop289
 
-endif200:
+endif290:
 	ADD $1, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BGT endif259
+	BGT endif359
 	PCALIGN $16
 
-loop258:
+loop358:
 	MOVD $0, R2
 	MOVD 16(R0), R3
 	ASR $2, R2, R4
 	SUB R4, R3, R4
 	CMP $4, R4
-	BLT endif261
+	BLT endif361
 	PCALIGN $16
 
-loop260:
+loop360:
 	MOVD 96(R0), R3
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F0
@@ -2778,7 +3946,7 @@ loop260:
 	MOVD 88(R0), R6
 	PCALIGN $16
 
-loop262:
+loop362:
 	MOVD 0(R5), R7
 	ADD R7, R4, R7
 	MOVD 48(R0), R8
@@ -2787,10 +3955,10 @@ loop262:
 	ADD R9, R8, R9
 	MOVD 8(R0), R8
 	CMP $3, R8
-	BLT endif264
+	BLT endif364
 	PCALIGN $16
 
-loop263:
+loop363:
 	FMOVQ 0(R9), F1
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
@@ -2811,11 +3979,11 @@ loop263:
 	ADD R3, R7, R7
 	ADD $-3, R8, R8
 	CMP $3, R8
-	BGE loop263
+	BGE loop363
 
-endif264:
+endif364:
 	CMP $2, R8
-	BNE endif265
+	BNE endif365
 	FMOVQ 0(R9), F1
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
@@ -2829,21 +3997,21 @@ endif264:
 	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
 	ADD R3, R7, R7
 
-endif265:
+endif365:
 	CMP $1, R8
-	BNE endif266
+	BNE endif366
 	FMOVQ 0(R9), F1
 	FMOVQ 0(R7), F2
 	WORD $0x4e21cc40 // fmla v0.4s, v2.4s, v1.4s
 
-endif266:
+endif366:
 	ADD $16, R5, R5
 	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop262
+	BGT loop362
 	MOVD 120(R0), R3
 	CMP $0, R3
-	BEQ endif267
+	BEQ endif367
 	MOVD 128(R0), R3
 	MUL R1, R3, R3
 	MOVD 120(R0), R4
@@ -2852,10 +4020,10 @@ endif266:
 	FMOVQ 0(R4), F1
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 
-endif267:
+endif367:
 	MOVD 136(R0), R3
 	CMP $0, R3
-	BLE endif268
+	BLE endif368
 	ADD $144, R0, R3
 	VLD1R (R3), [V1.S4]
 	ADD $148, R0, R3
@@ -2863,7 +4031,7 @@ endif267:
 	WORD $0x4e20f421 // fmax v1.4s, v1.4s, v0.4s
 	WORD $0x4ea1f440 // fmin v0.4s, v2.4s, v1.4s
 
-endif268:
+endif368:
 	MOVD 72(R0), R3
 	MUL R1, R3, R3
 	MOVD 64(R0), R4
@@ -2875,33 +4043,33 @@ endif268:
 	ASR $2, R2, R4
 	SUB R4, R3, R4
 	CMP $4, R4
-	BGE loop260
+	BGE loop360
 
-endif261:
+endif361:
 	MOVD 16(R0), R3
 	ASR $2, R2, R4
 	SUB R4, R3, R4
 	CMP $0, R4
-	BLE endif269
+	BLE endif369
 	MOVD 96(R0), R3
 	ADD R2, R3, R3
 	VMOVI $0, V0.B16
 	LSL $2, R4, R5
 	ADD R3, R5, R3
 	TST $1, R4
-	BEQ piece270
+	BEQ piece370
 	SUB $4, R3, R3
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R3), V0.S[0]
 
-piece270:
+piece370:
 	TST $2, R4
-	BEQ piece271
+	BEQ piece371
 	SUB $8, R3, R3
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R3), V0.D[0]
 
-piece271:
+piece371:
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
 	MOVD 24(R0), R5
@@ -2912,7 +4080,7 @@ piece271:
 	MOVD 88(R0), R7
 	PCALIGN $16
 
-loop272:
+loop372:
 	MOVD 0(R6), R8
 	ADD R8, R5, R8
 	MOVD 48(R0), R9
@@ -2921,255 +4089,255 @@ loop272:
 	ADD R10, R9, R10
 	MOVD 8(R0), R9
 	CMP $3, R9
-	BLT endif274
+	BLT endif374
 	PCALIGN $16
 
-loop273:
+loop373:
 	VMOVI $0, V1.B16
 	LSL $2, R4, R11
 	ADD R10, R11, R11
 	TST $1, R4
-	BEQ piece275
+	BEQ piece375
 	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
-piece275:
+piece375:
 	TST $2, R4
-	BEQ piece276
+	BEQ piece376
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece276:
+piece376:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	VMOVI $0, V2.B16
 	LSL $2, R4, R11
 	ADD R10, R11, R11
 	TST $1, R4
-	BEQ piece277
+	BEQ piece377
 	SUB $4, R11, R11
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R11), V2.S[0]
 
-piece277:
+piece377:
 	TST $2, R4
-	BEQ piece278
+	BEQ piece378
 	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
-piece278:
+piece378:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	VMOVI $0, V3.B16
 	LSL $2, R4, R11
 	ADD R10, R11, R11
 	TST $1, R4
-	BEQ piece279
+	BEQ piece379
 	SUB $4, R11, R11
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R11), V3.S[0]
 
-piece279:
+piece379:
 	TST $2, R4
-	BEQ piece280
+	BEQ piece380
 	SUB $8, R11, R11
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R11), V3.D[0]
 
-piece280:
+piece380:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	VMOVI $0, V4.B16
 	LSL $2, R4, R11
 	ADD R8, R11, R11
 	TST $1, R4
-	BEQ piece281
+	BEQ piece381
 	SUB $4, R11, R11
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R11), V4.S[0]
 
-piece281:
+piece381:
 	TST $2, R4
-	BEQ piece282
+	BEQ piece382
 	SUB $8, R11, R11
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R11), V4.D[0]
 
-piece282:
+piece382:
 	WORD $0x4e21cc80 // fmla v0.4s, v4.4s, v1.4s
 	ADD R3, R8, R8
 	VMOVI $0, V1.B16
 	LSL $2, R4, R11
 	ADD R8, R11, R11
 	TST $1, R4
-	BEQ piece283
+	BEQ piece383
 	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
-piece283:
+piece383:
 	TST $2, R4
-	BEQ piece284
+	BEQ piece384
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece284:
+piece384:
 	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
 	ADD R3, R8, R8
 	VMOVI $0, V1.B16
 	LSL $2, R4, R11
 	ADD R8, R11, R11
 	TST $1, R4
-	BEQ piece285
+	BEQ piece385
 	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
-piece285:
+piece385:
 	TST $2, R4
-	BEQ piece286
+	BEQ piece386
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece286:
+piece386:
 	WORD $0x4e23cc20 // fmla v0.4s, v1.4s, v3.4s
 	ADD R3, R8, R8
 	ADD $-3, R9, R9
 	CMP $3, R9
-	BGE loop273
+	BGE loop373
 
-endif274:
+endif374:
 	CMP $2, R9
-	BNE endif287
+	BNE endif387
 	VMOVI $0, V1.B16
 	LSL $2, R4, R11
 	ADD R10, R11, R11
 	TST $1, R4
-	BEQ piece288
+	BEQ piece388
 	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
-piece288:
+piece388:
 	TST $2, R4
-	BEQ piece289
+	BEQ piece389
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece289:
+piece389:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	VMOVI $0, V2.B16
 	LSL $2, R4, R11
 	ADD R10, R11, R11
 	TST $1, R4
-	BEQ piece290
+	BEQ piece390
 	SUB $4, R11, R11
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R11), V2.S[0]
 
-piece290:
+piece390:
 	TST $2, R4
-	BEQ piece291
+	BEQ piece391
 	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
-piece291:
+piece391:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	VMOVI $0, V3.B16
 	LSL $2, R4, R11
 	ADD R8, R11, R11
 	TST $1, R4
-	BEQ piece292
+	BEQ piece392
 	SUB $4, R11, R11
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R11), V3.S[0]
 
-piece292:
+piece392:
 	TST $2, R4
-	BEQ piece293
+	BEQ piece393
 	SUB $8, R11, R11
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R11), V3.D[0]
 
-piece293:
+piece393:
 	WORD $0x4e21cc60 // fmla v0.4s, v3.4s, v1.4s
 	ADD R3, R8, R8
 	VMOVI $0, V1.B16
 	LSL $2, R4, R11
 	ADD R8, R11, R11
 	TST $1, R4
-	BEQ piece294
+	BEQ piece394
 	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
-piece294:
+piece394:
 	TST $2, R4
-	BEQ piece295
+	BEQ piece395
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece295:
+piece395:
 	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
 	ADD R3, R8, R8
 
-endif287:
+endif387:
 	CMP $1, R9
-	BNE endif296
+	BNE endif396
 	VMOVI $0, V1.B16
 	LSL $2, R4, R9
 	ADD R10, R9, R10
 	TST $1, R4
-	BEQ piece297
+	BEQ piece397
 	SUB $4, R10, R10
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R10), V1.S[0]
 
-piece297:
+piece397:
 	TST $2, R4
-	BEQ piece298
+	BEQ piece398
 	SUB $8, R10, R10
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R10), V1.D[0]
 
-piece298:
+piece398:
 	VMOVI $0, V2.B16
 	LSL $2, R4, R9
 	ADD R8, R9, R8
 	TST $1, R4
-	BEQ piece299
+	BEQ piece399
 	SUB $4, R8, R8
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R8), V2.S[0]
 
-piece299:
+piece399:
 	TST $2, R4
-	BEQ piece300
+	BEQ piece400
 	SUB $8, R8, R8
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R8), V2.D[0]
 
-piece300:
+piece400:
 	WORD $0x4e21cc40 // fmla v0.4s, v2.4s, v1.4s
 
-endif296:
+endif396:
 	ADD $16, R6, R6
 	ADD $-1, R7, R7
 	CMP $0, R7
-	BGT loop272
+	BGT loop372
 	MOVD 120(R0), R3
 	CMP $0, R3
-	BEQ endif301
+	BEQ endif401
 	MOVD 128(R0), R3
 	MUL R1, R3, R3
 	MOVD 120(R0), R5
@@ -3179,25 +4347,25 @@ endif296:
 	LSL $2, R4, R3
 	ADD R5, R3, R5
 	TST $1, R4
-	BEQ piece302
+	BEQ piece402
 	SUB $4, R5, R5
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R5), V1.S[0]
 
-piece302:
+piece402:
 	TST $2, R4
-	BEQ piece303
+	BEQ piece403
 	SUB $8, R5, R5
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R5), V1.D[0]
 
-piece303:
+piece403:
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 
-endif301:
+endif401:
 	MOVD 136(R0), R3
 	CMP $0, R3
-	BLE endif304
+	BLE endif404
 	ADD $144, R0, R3
 	VLD1R (R3), [V1.S4]
 	ADD $148, R0, R3
@@ -3205,40 +4373,40 @@ endif301:
 	WORD $0x4e20f421 // fmax v1.4s, v1.4s, v0.4s
 	WORD $0x4ea1f440 // fmin v0.4s, v2.4s, v1.4s
 
-endif304:
+endif404:
 	MOVD 72(R0), R3
 	MUL R1, R3, R3
 	MOVD 64(R0), R5
 	ADD R5, R3, R5
 	ADD R2, R5, R2
 	TST $2, R4
-	BEQ piece305
+	BEQ piece405
 	FMOVD F0, 0(R2)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R2, R2
 
-piece305:
+piece405:
 	TST $1, R4
-	BEQ piece306
+	BEQ piece406
 	FMOVS F0, 0(R2)
 
-piece306:
+piece406:
 
-endif269:
+endif369:
 	ADD $1, R1, R1
 	ADD $1, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BLE loop258
+	BLE loop358
 
-endif259:
+endif359:
 	RET
 
 // func planarF32NEON(a *TileArgs)
 TEXT ·planarF32NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
 	MOVD $0, R1
-	ADD $8, R1, R2
+	ADD $14, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
 	BGT endif2
@@ -3263,6 +4431,12 @@ loop3:
 	VMOV V0.B16, V5.B16
 	VMOV V0.B16, V6.B16
 	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V11.B16
+	VMOV V0.B16, V12.B16
+	VMOV V0.B16, V13.B16
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
 	MOVD 24(R0), R4
@@ -3285,60 +4459,90 @@ loop5:
 	PCALIGN $16
 
 loop6:
-	VLD1R (R9), [V8.S4]
+	VLD1R (R9), [V14.S4]
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
-	VLD1R (R9), [V9.S4]
+	VLD1R (R9), [V15.S4]
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
-	VLD1R (R9), [V10.S4]
+	VLD1R (R9), [V16.S4]
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
 	MOVD R7, R10
-	FMOVQ 0(R10), F11
-	WORD $0x4e28cd60 // fmla v0.4s, v11.4s, v8.4s
+	FMOVQ 0(R10), F17
+	WORD $0x4e2ece20 // fmla v0.4s, v17.4s, v14.4s
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F11
-	WORD $0x4e28cd61 // fmla v1.4s, v11.4s, v8.4s
-	WORD $0x4e29cd60 // fmla v0.4s, v11.4s, v9.4s
+	FMOVQ 0(R10), F17
+	WORD $0x4e2ece21 // fmla v1.4s, v17.4s, v14.4s
+	WORD $0x4e2fce20 // fmla v0.4s, v17.4s, v15.4s
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F11
-	WORD $0x4e28cd62 // fmla v2.4s, v11.4s, v8.4s
-	WORD $0x4e29cd61 // fmla v1.4s, v11.4s, v9.4s
-	WORD $0x4e2acd60 // fmla v0.4s, v11.4s, v10.4s
+	FMOVQ 0(R10), F17
+	WORD $0x4e2ece22 // fmla v2.4s, v17.4s, v14.4s
+	WORD $0x4e2fce21 // fmla v1.4s, v17.4s, v15.4s
+	WORD $0x4e30ce20 // fmla v0.4s, v17.4s, v16.4s
 	ADD R3, R10, R10
 	MOVD R10, R7
-	FMOVQ 0(R10), F11
-	WORD $0x4e28cd63 // fmla v3.4s, v11.4s, v8.4s
-	WORD $0x4e29cd62 // fmla v2.4s, v11.4s, v9.4s
-	WORD $0x4e2acd61 // fmla v1.4s, v11.4s, v10.4s
+	FMOVQ 0(R10), F17
+	WORD $0x4e2ece23 // fmla v3.4s, v17.4s, v14.4s
+	WORD $0x4e2fce22 // fmla v2.4s, v17.4s, v15.4s
+	WORD $0x4e30ce21 // fmla v1.4s, v17.4s, v16.4s
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F11
-	WORD $0x4e28cd64 // fmla v4.4s, v11.4s, v8.4s
-	WORD $0x4e29cd63 // fmla v3.4s, v11.4s, v9.4s
-	WORD $0x4e2acd62 // fmla v2.4s, v11.4s, v10.4s
+	FMOVQ 0(R10), F17
+	WORD $0x4e2ece24 // fmla v4.4s, v17.4s, v14.4s
+	WORD $0x4e2fce23 // fmla v3.4s, v17.4s, v15.4s
+	WORD $0x4e30ce22 // fmla v2.4s, v17.4s, v16.4s
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F11
-	WORD $0x4e28cd65 // fmla v5.4s, v11.4s, v8.4s
-	WORD $0x4e29cd64 // fmla v4.4s, v11.4s, v9.4s
-	WORD $0x4e2acd63 // fmla v3.4s, v11.4s, v10.4s
+	FMOVQ 0(R10), F17
+	WORD $0x4e2ece25 // fmla v5.4s, v17.4s, v14.4s
+	WORD $0x4e2fce24 // fmla v4.4s, v17.4s, v15.4s
+	WORD $0x4e30ce23 // fmla v3.4s, v17.4s, v16.4s
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F11
-	WORD $0x4e28cd66 // fmla v6.4s, v11.4s, v8.4s
-	WORD $0x4e29cd65 // fmla v5.4s, v11.4s, v9.4s
-	WORD $0x4e2acd64 // fmla v4.4s, v11.4s, v10.4s
+	FMOVQ 0(R10), F17
+	WORD $0x4e2ece26 // fmla v6.4s, v17.4s, v14.4s
+	WORD $0x4e2fce25 // fmla v5.4s, v17.4s, v15.4s
+	WORD $0x4e30ce24 // fmla v4.4s, v17.4s, v16.4s
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F11
-	WORD $0x4e28cd67 // fmla v7.4s, v11.4s, v8.4s
-	WORD $0x4e29cd66 // fmla v6.4s, v11.4s, v9.4s
-	WORD $0x4e2acd65 // fmla v5.4s, v11.4s, v10.4s
+	FMOVQ 0(R10), F17
+	WORD $0x4e2ece27 // fmla v7.4s, v17.4s, v14.4s
+	WORD $0x4e2fce26 // fmla v6.4s, v17.4s, v15.4s
+	WORD $0x4e30ce25 // fmla v5.4s, v17.4s, v16.4s
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F8
-	WORD $0x4e29cd07 // fmla v7.4s, v8.4s, v9.4s
-	WORD $0x4e2acd06 // fmla v6.4s, v8.4s, v10.4s
+	FMOVQ 0(R10), F17
+	WORD $0x4e2ece28 // fmla v8.4s, v17.4s, v14.4s
+	WORD $0x4e2fce27 // fmla v7.4s, v17.4s, v15.4s
+	WORD $0x4e30ce26 // fmla v6.4s, v17.4s, v16.4s
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F8
-	WORD $0x4e2acd07 // fmla v7.4s, v8.4s, v10.4s
+	FMOVQ 0(R10), F17
+	WORD $0x4e2ece29 // fmla v9.4s, v17.4s, v14.4s
+	WORD $0x4e2fce28 // fmla v8.4s, v17.4s, v15.4s
+	WORD $0x4e30ce27 // fmla v7.4s, v17.4s, v16.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F17
+	WORD $0x4e2ece2a // fmla v10.4s, v17.4s, v14.4s
+	WORD $0x4e2fce29 // fmla v9.4s, v17.4s, v15.4s
+	WORD $0x4e30ce28 // fmla v8.4s, v17.4s, v16.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F17
+	WORD $0x4e2ece2b // fmla v11.4s, v17.4s, v14.4s
+	WORD $0x4e2fce2a // fmla v10.4s, v17.4s, v15.4s
+	WORD $0x4e30ce29 // fmla v9.4s, v17.4s, v16.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F17
+	WORD $0x4e2ece2c // fmla v12.4s, v17.4s, v14.4s
+	WORD $0x4e2fce2b // fmla v11.4s, v17.4s, v15.4s
+	WORD $0x4e30ce2a // fmla v10.4s, v17.4s, v16.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F17
+	WORD $0x4e2ece2d // fmla v13.4s, v17.4s, v14.4s
+	WORD $0x4e2fce2c // fmla v12.4s, v17.4s, v15.4s
+	WORD $0x4e30ce2b // fmla v11.4s, v17.4s, v16.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F14
+	WORD $0x4e2fcdcd // fmla v13.4s, v14.4s, v15.4s
+	WORD $0x4e30cdcc // fmla v12.4s, v14.4s, v16.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F14
+	WORD $0x4e30cdcd // fmla v13.4s, v14.4s, v16.4s
 	ADD $-3, R8, R8
 	CMP $3, R8
 	BGE loop6
@@ -3346,75 +4550,117 @@ loop6:
 endif7:
 	CMP $2, R8
 	BNE endif8
-	VLD1R (R9), [V8.S4]
+	VLD1R (R9), [V14.S4]
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
-	VLD1R (R9), [V9.S4]
+	VLD1R (R9), [V15.S4]
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
 	MOVD R7, R10
-	FMOVQ 0(R10), F10
-	WORD $0x4e28cd40 // fmla v0.4s, v10.4s, v8.4s
+	FMOVQ 0(R10), F16
+	WORD $0x4e2ece00 // fmla v0.4s, v16.4s, v14.4s
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F10
-	WORD $0x4e28cd41 // fmla v1.4s, v10.4s, v8.4s
-	WORD $0x4e29cd40 // fmla v0.4s, v10.4s, v9.4s
+	FMOVQ 0(R10), F16
+	WORD $0x4e2ece01 // fmla v1.4s, v16.4s, v14.4s
+	WORD $0x4e2fce00 // fmla v0.4s, v16.4s, v15.4s
 	ADD R3, R10, R10
 	MOVD R10, R7
-	FMOVQ 0(R10), F10
-	WORD $0x4e28cd42 // fmla v2.4s, v10.4s, v8.4s
-	WORD $0x4e29cd41 // fmla v1.4s, v10.4s, v9.4s
+	FMOVQ 0(R10), F16
+	WORD $0x4e2ece02 // fmla v2.4s, v16.4s, v14.4s
+	WORD $0x4e2fce01 // fmla v1.4s, v16.4s, v15.4s
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F10
-	WORD $0x4e28cd43 // fmla v3.4s, v10.4s, v8.4s
-	WORD $0x4e29cd42 // fmla v2.4s, v10.4s, v9.4s
+	FMOVQ 0(R10), F16
+	WORD $0x4e2ece03 // fmla v3.4s, v16.4s, v14.4s
+	WORD $0x4e2fce02 // fmla v2.4s, v16.4s, v15.4s
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F10
-	WORD $0x4e28cd44 // fmla v4.4s, v10.4s, v8.4s
-	WORD $0x4e29cd43 // fmla v3.4s, v10.4s, v9.4s
+	FMOVQ 0(R10), F16
+	WORD $0x4e2ece04 // fmla v4.4s, v16.4s, v14.4s
+	WORD $0x4e2fce03 // fmla v3.4s, v16.4s, v15.4s
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F10
-	WORD $0x4e28cd45 // fmla v5.4s, v10.4s, v8.4s
-	WORD $0x4e29cd44 // fmla v4.4s, v10.4s, v9.4s
+	FMOVQ 0(R10), F16
+	WORD $0x4e2ece05 // fmla v5.4s, v16.4s, v14.4s
+	WORD $0x4e2fce04 // fmla v4.4s, v16.4s, v15.4s
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F10
-	WORD $0x4e28cd46 // fmla v6.4s, v10.4s, v8.4s
-	WORD $0x4e29cd45 // fmla v5.4s, v10.4s, v9.4s
+	FMOVQ 0(R10), F16
+	WORD $0x4e2ece06 // fmla v6.4s, v16.4s, v14.4s
+	WORD $0x4e2fce05 // fmla v5.4s, v16.4s, v15.4s
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F10
-	WORD $0x4e28cd47 // fmla v7.4s, v10.4s, v8.4s
-	WORD $0x4e29cd46 // fmla v6.4s, v10.4s, v9.4s
+	FMOVQ 0(R10), F16
+	WORD $0x4e2ece07 // fmla v7.4s, v16.4s, v14.4s
+	WORD $0x4e2fce06 // fmla v6.4s, v16.4s, v15.4s
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F8
-	WORD $0x4e29cd07 // fmla v7.4s, v8.4s, v9.4s
+	FMOVQ 0(R10), F16
+	WORD $0x4e2ece08 // fmla v8.4s, v16.4s, v14.4s
+	WORD $0x4e2fce07 // fmla v7.4s, v16.4s, v15.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F16
+	WORD $0x4e2ece09 // fmla v9.4s, v16.4s, v14.4s
+	WORD $0x4e2fce08 // fmla v8.4s, v16.4s, v15.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F16
+	WORD $0x4e2ece0a // fmla v10.4s, v16.4s, v14.4s
+	WORD $0x4e2fce09 // fmla v9.4s, v16.4s, v15.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F16
+	WORD $0x4e2ece0b // fmla v11.4s, v16.4s, v14.4s
+	WORD $0x4e2fce0a // fmla v10.4s, v16.4s, v15.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F16
+	WORD $0x4e2ece0c // fmla v12.4s, v16.4s, v14.4s
+	WORD $0x4e2fce0b // fmla v11.4s, v16.4s, v15.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F16
+	WORD $0x4e2ece0d // fmla v13.4s, v16.4s, v14.4s
+	WORD $0x4e2fce0c // fmla v12.4s, v16.4s, v15.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F14
+	WORD $0x4e2fcdcd // fmla v13.4s, v14.4s, v15.4s
 
 endif8:
 	CMP $1, R8
 	BNE endif9
-	VLD1R (R9), [V8.S4]
-	FMOVQ 0(R7), F9
-	WORD $0x4e28cd20 // fmla v0.4s, v9.4s, v8.4s
+	VLD1R (R9), [V14.S4]
+	FMOVQ 0(R7), F15
+	WORD $0x4e2ecde0 // fmla v0.4s, v15.4s, v14.4s
 	ADD R3, R7, R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e28cd21 // fmla v1.4s, v9.4s, v8.4s
+	FMOVQ 0(R7), F15
+	WORD $0x4e2ecde1 // fmla v1.4s, v15.4s, v14.4s
 	ADD R3, R7, R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e28cd22 // fmla v2.4s, v9.4s, v8.4s
+	FMOVQ 0(R7), F15
+	WORD $0x4e2ecde2 // fmla v2.4s, v15.4s, v14.4s
 	ADD R3, R7, R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e28cd23 // fmla v3.4s, v9.4s, v8.4s
+	FMOVQ 0(R7), F15
+	WORD $0x4e2ecde3 // fmla v3.4s, v15.4s, v14.4s
 	ADD R3, R7, R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e28cd24 // fmla v4.4s, v9.4s, v8.4s
+	FMOVQ 0(R7), F15
+	WORD $0x4e2ecde4 // fmla v4.4s, v15.4s, v14.4s
 	ADD R3, R7, R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e28cd25 // fmla v5.4s, v9.4s, v8.4s
+	FMOVQ 0(R7), F15
+	WORD $0x4e2ecde5 // fmla v5.4s, v15.4s, v14.4s
 	ADD R3, R7, R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e28cd26 // fmla v6.4s, v9.4s, v8.4s
+	FMOVQ 0(R7), F15
+	WORD $0x4e2ecde6 // fmla v6.4s, v15.4s, v14.4s
 	ADD R3, R7, R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e28cd27 // fmla v7.4s, v9.4s, v8.4s
+	FMOVQ 0(R7), F15
+	WORD $0x4e2ecde7 // fmla v7.4s, v15.4s, v14.4s
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F15
+	WORD $0x4e2ecde8 // fmla v8.4s, v15.4s, v14.4s
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F15
+	WORD $0x4e2ecde9 // fmla v9.4s, v15.4s, v14.4s
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F15
+	WORD $0x4e2ecdea // fmla v10.4s, v15.4s, v14.4s
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F15
+	WORD $0x4e2ecdeb // fmla v11.4s, v15.4s, v14.4s
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F15
+	WORD $0x4e2ecdec // fmla v12.4s, v15.4s, v14.4s
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F15
+	WORD $0x4e2ecded // fmla v13.4s, v15.4s, v14.4s
 
 endif9:
 	ADD $16, R5, R5
@@ -3430,54 +4676,84 @@ endif9:
 	ADD R4, R3, R4
 	ADD R2, R4, R4
 	MOVD 128(R0), R3
-	FMOVQ 0(R4), F8
-	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	FMOVQ 0(R4), F14
+	WORD $0x4e2ed400 // fadd v0.4s, v0.4s, v14.4s
 	ADD R3, R4, R4
-	FMOVQ 0(R4), F8
-	WORD $0x4e28d421 // fadd v1.4s, v1.4s, v8.4s
+	FMOVQ 0(R4), F14
+	WORD $0x4e2ed421 // fadd v1.4s, v1.4s, v14.4s
 	ADD R3, R4, R4
-	FMOVQ 0(R4), F8
-	WORD $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
+	FMOVQ 0(R4), F14
+	WORD $0x4e2ed442 // fadd v2.4s, v2.4s, v14.4s
 	ADD R3, R4, R4
-	FMOVQ 0(R4), F8
-	WORD $0x4e28d463 // fadd v3.4s, v3.4s, v8.4s
+	FMOVQ 0(R4), F14
+	WORD $0x4e2ed463 // fadd v3.4s, v3.4s, v14.4s
 	ADD R3, R4, R4
-	FMOVQ 0(R4), F8
-	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	FMOVQ 0(R4), F14
+	WORD $0x4e2ed484 // fadd v4.4s, v4.4s, v14.4s
 	ADD R3, R4, R4
-	FMOVQ 0(R4), F8
-	WORD $0x4e28d4a5 // fadd v5.4s, v5.4s, v8.4s
+	FMOVQ 0(R4), F14
+	WORD $0x4e2ed4a5 // fadd v5.4s, v5.4s, v14.4s
 	ADD R3, R4, R4
-	FMOVQ 0(R4), F8
-	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
+	FMOVQ 0(R4), F14
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
 	ADD R3, R4, R4
-	FMOVQ 0(R4), F8
-	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
+	FMOVQ 0(R4), F14
+	WORD $0x4e2ed4e7 // fadd v7.4s, v7.4s, v14.4s
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F14
+	WORD $0x4e2ed508 // fadd v8.4s, v8.4s, v14.4s
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F14
+	WORD $0x4e2ed529 // fadd v9.4s, v9.4s, v14.4s
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F14
+	WORD $0x4e2ed54a // fadd v10.4s, v10.4s, v14.4s
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F14
+	WORD $0x4e2ed56b // fadd v11.4s, v11.4s, v14.4s
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F14
+	WORD $0x4e2ed58c // fadd v12.4s, v12.4s, v14.4s
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F14
+	WORD $0x4e2ed5ad // fadd v13.4s, v13.4s, v14.4s
 
 endif10:
 	MOVD 136(R0), R3
 	CMP $0, R3
 	BLE endif11
 	ADD $144, R0, R3
-	VLD1R (R3), [V8.S4]
+	VLD1R (R3), [V14.S4]
 	ADD $148, R0, R3
-	VLD1R (R3), [V9.S4]
-	WORD $0x4e20f500 // fmax v0.4s, v8.4s, v0.4s
-	WORD $0x4ea0f520 // fmin v0.4s, v9.4s, v0.4s
-	WORD $0x4e21f501 // fmax v1.4s, v8.4s, v1.4s
-	WORD $0x4ea1f521 // fmin v1.4s, v9.4s, v1.4s
-	WORD $0x4e22f502 // fmax v2.4s, v8.4s, v2.4s
-	WORD $0x4ea2f522 // fmin v2.4s, v9.4s, v2.4s
-	WORD $0x4e23f503 // fmax v3.4s, v8.4s, v3.4s
-	WORD $0x4ea3f523 // fmin v3.4s, v9.4s, v3.4s
-	WORD $0x4e24f504 // fmax v4.4s, v8.4s, v4.4s
-	WORD $0x4ea4f524 // fmin v4.4s, v9.4s, v4.4s
-	WORD $0x4e25f505 // fmax v5.4s, v8.4s, v5.4s
-	WORD $0x4ea5f525 // fmin v5.4s, v9.4s, v5.4s
-	WORD $0x4e26f506 // fmax v6.4s, v8.4s, v6.4s
-	WORD $0x4ea6f526 // fmin v6.4s, v9.4s, v6.4s
-	WORD $0x4e27f508 // fmax v8.4s, v8.4s, v7.4s
-	WORD $0x4ea8f527 // fmin v7.4s, v9.4s, v8.4s
+	VLD1R (R3), [V15.S4]
+	WORD $0x4e20f5c0 // fmax v0.4s, v14.4s, v0.4s
+	WORD $0x4ea0f5e0 // fmin v0.4s, v15.4s, v0.4s
+	WORD $0x4e21f5c1 // fmax v1.4s, v14.4s, v1.4s
+	WORD $0x4ea1f5e1 // fmin v1.4s, v15.4s, v1.4s
+	WORD $0x4e22f5c2 // fmax v2.4s, v14.4s, v2.4s
+	WORD $0x4ea2f5e2 // fmin v2.4s, v15.4s, v2.4s
+	WORD $0x4e23f5c3 // fmax v3.4s, v14.4s, v3.4s
+	WORD $0x4ea3f5e3 // fmin v3.4s, v15.4s, v3.4s
+	WORD $0x4e24f5c4 // fmax v4.4s, v14.4s, v4.4s
+	WORD $0x4ea4f5e4 // fmin v4.4s, v15.4s, v4.4s
+	WORD $0x4e25f5c5 // fmax v5.4s, v14.4s, v5.4s
+	WORD $0x4ea5f5e5 // fmin v5.4s, v15.4s, v5.4s
+	WORD $0x4e26f5c6 // fmax v6.4s, v14.4s, v6.4s
+	WORD $0x4ea6f5e6 // fmin v6.4s, v15.4s, v6.4s
+	WORD $0x4e27f5c7 // fmax v7.4s, v14.4s, v7.4s
+	WORD $0x4ea7f5e7 // fmin v7.4s, v15.4s, v7.4s
+	WORD $0x4e28f5c8 // fmax v8.4s, v14.4s, v8.4s
+	WORD $0x4ea8f5e8 // fmin v8.4s, v15.4s, v8.4s
+	WORD $0x4e29f5c9 // fmax v9.4s, v14.4s, v9.4s
+	WORD $0x4ea9f5e9 // fmin v9.4s, v15.4s, v9.4s
+	WORD $0x4e2af5ca // fmax v10.4s, v14.4s, v10.4s
+	WORD $0x4eaaf5ea // fmin v10.4s, v15.4s, v10.4s
+	WORD $0x4e2bf5cb // fmax v11.4s, v14.4s, v11.4s
+	WORD $0x4eabf5eb // fmin v11.4s, v15.4s, v11.4s
+	WORD $0x4e2cf5cc // fmax v12.4s, v14.4s, v12.4s
+	WORD $0x4eacf5ec // fmin v12.4s, v15.4s, v12.4s
+	WORD $0x4e2df5ce // fmax v14.4s, v14.4s, v13.4s
+	WORD $0x4eaef5ed // fmin v13.4s, v15.4s, v14.4s
 
 endif11:
 	MOVD 72(R0), R3
@@ -3501,6 +4777,18 @@ endif11:
 	FMOVQ F6, 0(R4)
 	ADD R3, R4, R4
 	FMOVQ F7, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F8, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F9, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F10, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F11, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F12, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F13, 0(R4)
 	ADD $16, R2, R2
 	MOVD 16(R0), R3
 	ASR $2, R2, R4
@@ -3523,6 +4811,12 @@ endif4:
 	VMOV V0.B16, V5.B16
 	VMOV V0.B16, V6.B16
 	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V11.B16
+	VMOV V0.B16, V12.B16
+	VMOV V0.B16, V13.B16
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
 	MOVD 24(R0), R5
@@ -3545,761 +4839,1247 @@ loop13:
 	PCALIGN $16
 
 loop14:
-	VLD1R (R10), [V8.S4]
+	VLD1R (R10), [V14.S4]
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
-	VLD1R (R10), [V9.S4]
+	VLD1R (R10), [V15.S4]
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
-	VLD1R (R10), [V10.S4]
+	VLD1R (R10), [V16.S4]
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	MOVD R8, R11
-	VMOVI $0, V11.B16
+	VMOVI $0, V17.B16
 	LSL $2, R4, R8
 	ADD R11, R8, R8
 	TST $1, R4
 	BEQ piece16
 	SUB $4, R8, R8
-	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
-	VLD1 (R8), V11.S[0]
+	WORD $0x6e116231 // ext v17.16b, v17.16b, v17.16b, #12
+	VLD1 (R8), V17.S[0]
 
 piece16:
 	TST $2, R4
 	BEQ piece17
 	SUB $8, R8, R8
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R8), V11.D[0]
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	VLD1 (R8), V17.D[0]
 
 piece17:
-	WORD $0x4e28cd60 // fmla v0.4s, v11.4s, v8.4s
+	WORD $0x4e2ece20 // fmla v0.4s, v17.4s, v14.4s
 	ADD R3, R11, R11
-	VMOVI $0, V11.B16
+	VMOVI $0, V17.B16
 	LSL $2, R4, R8
 	ADD R11, R8, R8
 	TST $1, R4
 	BEQ piece18
 	SUB $4, R8, R8
-	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
-	VLD1 (R8), V11.S[0]
+	WORD $0x6e116231 // ext v17.16b, v17.16b, v17.16b, #12
+	VLD1 (R8), V17.S[0]
 
 piece18:
 	TST $2, R4
 	BEQ piece19
 	SUB $8, R8, R8
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R8), V11.D[0]
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	VLD1 (R8), V17.D[0]
 
 piece19:
-	WORD $0x4e28cd61 // fmla v1.4s, v11.4s, v8.4s
-	WORD $0x4e29cd60 // fmla v0.4s, v11.4s, v9.4s
+	WORD $0x4e2ece21 // fmla v1.4s, v17.4s, v14.4s
+	WORD $0x4e2fce20 // fmla v0.4s, v17.4s, v15.4s
 	ADD R3, R11, R11
-	VMOVI $0, V11.B16
+	VMOVI $0, V17.B16
 	LSL $2, R4, R8
 	ADD R11, R8, R8
 	TST $1, R4
 	BEQ piece20
 	SUB $4, R8, R8
-	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
-	VLD1 (R8), V11.S[0]
+	WORD $0x6e116231 // ext v17.16b, v17.16b, v17.16b, #12
+	VLD1 (R8), V17.S[0]
 
 piece20:
 	TST $2, R4
 	BEQ piece21
 	SUB $8, R8, R8
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R8), V11.D[0]
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	VLD1 (R8), V17.D[0]
 
 piece21:
-	WORD $0x4e28cd62 // fmla v2.4s, v11.4s, v8.4s
-	WORD $0x4e29cd61 // fmla v1.4s, v11.4s, v9.4s
-	WORD $0x4e2acd60 // fmla v0.4s, v11.4s, v10.4s
+	WORD $0x4e2ece22 // fmla v2.4s, v17.4s, v14.4s
+	WORD $0x4e2fce21 // fmla v1.4s, v17.4s, v15.4s
+	WORD $0x4e30ce20 // fmla v0.4s, v17.4s, v16.4s
 	ADD R3, R11, R11
 	MOVD R11, R8
-	VMOVI $0, V11.B16
+	VMOVI $0, V17.B16
 	LSL $2, R4, R12
 	ADD R11, R12, R12
 	TST $1, R4
 	BEQ piece22
 	SUB $4, R12, R12
-	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
-	VLD1 (R12), V11.S[0]
+	WORD $0x6e116231 // ext v17.16b, v17.16b, v17.16b, #12
+	VLD1 (R12), V17.S[0]
 
 piece22:
 	TST $2, R4
 	BEQ piece23
 	SUB $8, R12, R12
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R12), V11.D[0]
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	VLD1 (R12), V17.D[0]
 
 piece23:
-	WORD $0x4e28cd63 // fmla v3.4s, v11.4s, v8.4s
-	WORD $0x4e29cd62 // fmla v2.4s, v11.4s, v9.4s
-	WORD $0x4e2acd61 // fmla v1.4s, v11.4s, v10.4s
+	WORD $0x4e2ece23 // fmla v3.4s, v17.4s, v14.4s
+	WORD $0x4e2fce22 // fmla v2.4s, v17.4s, v15.4s
+	WORD $0x4e30ce21 // fmla v1.4s, v17.4s, v16.4s
 	ADD R3, R11, R11
-	VMOVI $0, V11.B16
+	VMOVI $0, V17.B16
 	LSL $2, R4, R12
 	ADD R11, R12, R12
 	TST $1, R4
 	BEQ piece24
 	SUB $4, R12, R12
-	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
-	VLD1 (R12), V11.S[0]
+	WORD $0x6e116231 // ext v17.16b, v17.16b, v17.16b, #12
+	VLD1 (R12), V17.S[0]
 
 piece24:
 	TST $2, R4
 	BEQ piece25
 	SUB $8, R12, R12
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R12), V11.D[0]
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	VLD1 (R12), V17.D[0]
 
 piece25:
-	WORD $0x4e28cd64 // fmla v4.4s, v11.4s, v8.4s
-	WORD $0x4e29cd63 // fmla v3.4s, v11.4s, v9.4s
-	WORD $0x4e2acd62 // fmla v2.4s, v11.4s, v10.4s
+	WORD $0x4e2ece24 // fmla v4.4s, v17.4s, v14.4s
+	WORD $0x4e2fce23 // fmla v3.4s, v17.4s, v15.4s
+	WORD $0x4e30ce22 // fmla v2.4s, v17.4s, v16.4s
 	ADD R3, R11, R11
-	VMOVI $0, V11.B16
+	VMOVI $0, V17.B16
 	LSL $2, R4, R12
 	ADD R11, R12, R12
 	TST $1, R4
 	BEQ piece26
 	SUB $4, R12, R12
-	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
-	VLD1 (R12), V11.S[0]
+	WORD $0x6e116231 // ext v17.16b, v17.16b, v17.16b, #12
+	VLD1 (R12), V17.S[0]
 
 piece26:
 	TST $2, R4
 	BEQ piece27
 	SUB $8, R12, R12
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R12), V11.D[0]
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	VLD1 (R12), V17.D[0]
 
 piece27:
-	WORD $0x4e28cd65 // fmla v5.4s, v11.4s, v8.4s
-	WORD $0x4e29cd64 // fmla v4.4s, v11.4s, v9.4s
-	WORD $0x4e2acd63 // fmla v3.4s, v11.4s, v10.4s
+	WORD $0x4e2ece25 // fmla v5.4s, v17.4s, v14.4s
+	WORD $0x4e2fce24 // fmla v4.4s, v17.4s, v15.4s
+	WORD $0x4e30ce23 // fmla v3.4s, v17.4s, v16.4s
 	ADD R3, R11, R11
-	VMOVI $0, V11.B16
+	VMOVI $0, V17.B16
 	LSL $2, R4, R12
 	ADD R11, R12, R12
 	TST $1, R4
 	BEQ piece28
 	SUB $4, R12, R12
-	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
-	VLD1 (R12), V11.S[0]
+	WORD $0x6e116231 // ext v17.16b, v17.16b, v17.16b, #12
+	VLD1 (R12), V17.S[0]
 
 piece28:
 	TST $2, R4
 	BEQ piece29
 	SUB $8, R12, R12
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R12), V11.D[0]
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	VLD1 (R12), V17.D[0]
 
 piece29:
-	WORD $0x4e28cd66 // fmla v6.4s, v11.4s, v8.4s
-	WORD $0x4e29cd65 // fmla v5.4s, v11.4s, v9.4s
-	WORD $0x4e2acd64 // fmla v4.4s, v11.4s, v10.4s
+	WORD $0x4e2ece26 // fmla v6.4s, v17.4s, v14.4s
+	WORD $0x4e2fce25 // fmla v5.4s, v17.4s, v15.4s
+	WORD $0x4e30ce24 // fmla v4.4s, v17.4s, v16.4s
 	ADD R3, R11, R11
-	VMOVI $0, V11.B16
+	VMOVI $0, V17.B16
 	LSL $2, R4, R12
 	ADD R11, R12, R12
 	TST $1, R4
 	BEQ piece30
 	SUB $4, R12, R12
-	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
-	VLD1 (R12), V11.S[0]
+	WORD $0x6e116231 // ext v17.16b, v17.16b, v17.16b, #12
+	VLD1 (R12), V17.S[0]
 
 piece30:
 	TST $2, R4
 	BEQ piece31
 	SUB $8, R12, R12
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R12), V11.D[0]
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	VLD1 (R12), V17.D[0]
 
 piece31:
-	WORD $0x4e28cd67 // fmla v7.4s, v11.4s, v8.4s
-	WORD $0x4e29cd66 // fmla v6.4s, v11.4s, v9.4s
-	WORD $0x4e2acd65 // fmla v5.4s, v11.4s, v10.4s
+	WORD $0x4e2ece27 // fmla v7.4s, v17.4s, v14.4s
+	WORD $0x4e2fce26 // fmla v6.4s, v17.4s, v15.4s
+	WORD $0x4e30ce25 // fmla v5.4s, v17.4s, v16.4s
 	ADD R3, R11, R11
-	VMOVI $0, V8.B16
+	VMOVI $0, V17.B16
 	LSL $2, R4, R12
 	ADD R11, R12, R12
 	TST $1, R4
 	BEQ piece32
 	SUB $4, R12, R12
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R12), V8.S[0]
+	WORD $0x6e116231 // ext v17.16b, v17.16b, v17.16b, #12
+	VLD1 (R12), V17.S[0]
 
 piece32:
 	TST $2, R4
 	BEQ piece33
 	SUB $8, R12, R12
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R12), V8.D[0]
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	VLD1 (R12), V17.D[0]
 
 piece33:
-	WORD $0x4e29cd07 // fmla v7.4s, v8.4s, v9.4s
-	WORD $0x4e2acd06 // fmla v6.4s, v8.4s, v10.4s
+	WORD $0x4e2ece28 // fmla v8.4s, v17.4s, v14.4s
+	WORD $0x4e2fce27 // fmla v7.4s, v17.4s, v15.4s
+	WORD $0x4e30ce26 // fmla v6.4s, v17.4s, v16.4s
 	ADD R3, R11, R11
-	VMOVI $0, V8.B16
+	VMOVI $0, V17.B16
 	LSL $2, R4, R12
-	ADD R11, R12, R11
+	ADD R11, R12, R12
 	TST $1, R4
 	BEQ piece34
-	SUB $4, R11, R11
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R11), V8.S[0]
+	SUB $4, R12, R12
+	WORD $0x6e116231 // ext v17.16b, v17.16b, v17.16b, #12
+	VLD1 (R12), V17.S[0]
 
 piece34:
 	TST $2, R4
 	BEQ piece35
-	SUB $8, R11, R11
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R11), V8.D[0]
+	SUB $8, R12, R12
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	VLD1 (R12), V17.D[0]
 
 piece35:
-	WORD $0x4e2acd07 // fmla v7.4s, v8.4s, v10.4s
+	WORD $0x4e2ece29 // fmla v9.4s, v17.4s, v14.4s
+	WORD $0x4e2fce28 // fmla v8.4s, v17.4s, v15.4s
+	WORD $0x4e30ce27 // fmla v7.4s, v17.4s, v16.4s
+	ADD R3, R11, R11
+	VMOVI $0, V17.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece36
+	SUB $4, R12, R12
+	WORD $0x6e116231 // ext v17.16b, v17.16b, v17.16b, #12
+	VLD1 (R12), V17.S[0]
+
+piece36:
+	TST $2, R4
+	BEQ piece37
+	SUB $8, R12, R12
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	VLD1 (R12), V17.D[0]
+
+piece37:
+	WORD $0x4e2ece2a // fmla v10.4s, v17.4s, v14.4s
+	WORD $0x4e2fce29 // fmla v9.4s, v17.4s, v15.4s
+	WORD $0x4e30ce28 // fmla v8.4s, v17.4s, v16.4s
+	ADD R3, R11, R11
+	VMOVI $0, V17.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece38
+	SUB $4, R12, R12
+	WORD $0x6e116231 // ext v17.16b, v17.16b, v17.16b, #12
+	VLD1 (R12), V17.S[0]
+
+piece38:
+	TST $2, R4
+	BEQ piece39
+	SUB $8, R12, R12
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	VLD1 (R12), V17.D[0]
+
+piece39:
+	WORD $0x4e2ece2b // fmla v11.4s, v17.4s, v14.4s
+	WORD $0x4e2fce2a // fmla v10.4s, v17.4s, v15.4s
+	WORD $0x4e30ce29 // fmla v9.4s, v17.4s, v16.4s
+	ADD R3, R11, R11
+	VMOVI $0, V17.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece40
+	SUB $4, R12, R12
+	WORD $0x6e116231 // ext v17.16b, v17.16b, v17.16b, #12
+	VLD1 (R12), V17.S[0]
+
+piece40:
+	TST $2, R4
+	BEQ piece41
+	SUB $8, R12, R12
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	VLD1 (R12), V17.D[0]
+
+piece41:
+	WORD $0x4e2ece2c // fmla v12.4s, v17.4s, v14.4s
+	WORD $0x4e2fce2b // fmla v11.4s, v17.4s, v15.4s
+	WORD $0x4e30ce2a // fmla v10.4s, v17.4s, v16.4s
+	ADD R3, R11, R11
+	VMOVI $0, V17.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece42
+	SUB $4, R12, R12
+	WORD $0x6e116231 // ext v17.16b, v17.16b, v17.16b, #12
+	VLD1 (R12), V17.S[0]
+
+piece42:
+	TST $2, R4
+	BEQ piece43
+	SUB $8, R12, R12
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	VLD1 (R12), V17.D[0]
+
+piece43:
+	WORD $0x4e2ece2d // fmla v13.4s, v17.4s, v14.4s
+	WORD $0x4e2fce2c // fmla v12.4s, v17.4s, v15.4s
+	WORD $0x4e30ce2b // fmla v11.4s, v17.4s, v16.4s
+	ADD R3, R11, R11
+	VMOVI $0, V14.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece44
+	SUB $4, R12, R12
+	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
+	VLD1 (R12), V14.S[0]
+
+piece44:
+	TST $2, R4
+	BEQ piece45
+	SUB $8, R12, R12
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R12), V14.D[0]
+
+piece45:
+	WORD $0x4e2fcdcd // fmla v13.4s, v14.4s, v15.4s
+	WORD $0x4e30cdcc // fmla v12.4s, v14.4s, v16.4s
+	ADD R3, R11, R11
+	VMOVI $0, V14.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R11
+	TST $1, R4
+	BEQ piece46
+	SUB $4, R11, R11
+	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
+	VLD1 (R11), V14.S[0]
+
+piece46:
+	TST $2, R4
+	BEQ piece47
+	SUB $8, R11, R11
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R11), V14.D[0]
+
+piece47:
+	WORD $0x4e30cdcd // fmla v13.4s, v14.4s, v16.4s
 	ADD $-3, R9, R9
 	CMP $3, R9
 	BGE loop14
 
 endif15:
 	CMP $2, R9
-	BNE endif36
-	VLD1R (R10), [V8.S4]
+	BNE endif48
+	VLD1R (R10), [V14.S4]
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
-	VLD1R (R10), [V9.S4]
+	VLD1R (R10), [V15.S4]
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	MOVD R8, R11
-	VMOVI $0, V10.B16
+	VMOVI $0, V16.B16
 	LSL $2, R4, R8
 	ADD R11, R8, R8
-	TST $1, R4
-	BEQ piece37
-	SUB $4, R8, R8
-	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
-	VLD1 (R8), V10.S[0]
-
-piece37:
-	TST $2, R4
-	BEQ piece38
-	SUB $8, R8, R8
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	VLD1 (R8), V10.D[0]
-
-piece38:
-	WORD $0x4e28cd40 // fmla v0.4s, v10.4s, v8.4s
-	ADD R3, R11, R11
-	VMOVI $0, V10.B16
-	LSL $2, R4, R8
-	ADD R11, R8, R8
-	TST $1, R4
-	BEQ piece39
-	SUB $4, R8, R8
-	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
-	VLD1 (R8), V10.S[0]
-
-piece39:
-	TST $2, R4
-	BEQ piece40
-	SUB $8, R8, R8
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	VLD1 (R8), V10.D[0]
-
-piece40:
-	WORD $0x4e28cd41 // fmla v1.4s, v10.4s, v8.4s
-	WORD $0x4e29cd40 // fmla v0.4s, v10.4s, v9.4s
-	ADD R3, R11, R11
-	MOVD R11, R8
-	VMOVI $0, V10.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
-	TST $1, R4
-	BEQ piece41
-	SUB $4, R12, R12
-	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
-	VLD1 (R12), V10.S[0]
-
-piece41:
-	TST $2, R4
-	BEQ piece42
-	SUB $8, R12, R12
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	VLD1 (R12), V10.D[0]
-
-piece42:
-	WORD $0x4e28cd42 // fmla v2.4s, v10.4s, v8.4s
-	WORD $0x4e29cd41 // fmla v1.4s, v10.4s, v9.4s
-	ADD R3, R11, R11
-	VMOVI $0, V10.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
-	TST $1, R4
-	BEQ piece43
-	SUB $4, R12, R12
-	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
-	VLD1 (R12), V10.S[0]
-
-piece43:
-	TST $2, R4
-	BEQ piece44
-	SUB $8, R12, R12
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	VLD1 (R12), V10.D[0]
-
-piece44:
-	WORD $0x4e28cd43 // fmla v3.4s, v10.4s, v8.4s
-	WORD $0x4e29cd42 // fmla v2.4s, v10.4s, v9.4s
-	ADD R3, R11, R11
-	VMOVI $0, V10.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
-	TST $1, R4
-	BEQ piece45
-	SUB $4, R12, R12
-	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
-	VLD1 (R12), V10.S[0]
-
-piece45:
-	TST $2, R4
-	BEQ piece46
-	SUB $8, R12, R12
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	VLD1 (R12), V10.D[0]
-
-piece46:
-	WORD $0x4e28cd44 // fmla v4.4s, v10.4s, v8.4s
-	WORD $0x4e29cd43 // fmla v3.4s, v10.4s, v9.4s
-	ADD R3, R11, R11
-	VMOVI $0, V10.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
-	TST $1, R4
-	BEQ piece47
-	SUB $4, R12, R12
-	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
-	VLD1 (R12), V10.S[0]
-
-piece47:
-	TST $2, R4
-	BEQ piece48
-	SUB $8, R12, R12
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	VLD1 (R12), V10.D[0]
-
-piece48:
-	WORD $0x4e28cd45 // fmla v5.4s, v10.4s, v8.4s
-	WORD $0x4e29cd44 // fmla v4.4s, v10.4s, v9.4s
-	ADD R3, R11, R11
-	VMOVI $0, V10.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
 	TST $1, R4
 	BEQ piece49
-	SUB $4, R12, R12
-	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
-	VLD1 (R12), V10.S[0]
+	SUB $4, R8, R8
+	WORD $0x6e106210 // ext v16.16b, v16.16b, v16.16b, #12
+	VLD1 (R8), V16.S[0]
 
 piece49:
 	TST $2, R4
 	BEQ piece50
-	SUB $8, R12, R12
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	VLD1 (R12), V10.D[0]
+	SUB $8, R8, R8
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R8), V16.D[0]
 
 piece50:
-	WORD $0x4e28cd46 // fmla v6.4s, v10.4s, v8.4s
-	WORD $0x4e29cd45 // fmla v5.4s, v10.4s, v9.4s
+	WORD $0x4e2ece00 // fmla v0.4s, v16.4s, v14.4s
 	ADD R3, R11, R11
-	VMOVI $0, V10.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	VMOVI $0, V16.B16
+	LSL $2, R4, R8
+	ADD R11, R8, R8
 	TST $1, R4
 	BEQ piece51
-	SUB $4, R12, R12
-	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
-	VLD1 (R12), V10.S[0]
+	SUB $4, R8, R8
+	WORD $0x6e106210 // ext v16.16b, v16.16b, v16.16b, #12
+	VLD1 (R8), V16.S[0]
 
 piece51:
 	TST $2, R4
 	BEQ piece52
-	SUB $8, R12, R12
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	VLD1 (R12), V10.D[0]
+	SUB $8, R8, R8
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R8), V16.D[0]
 
 piece52:
-	WORD $0x4e28cd47 // fmla v7.4s, v10.4s, v8.4s
-	WORD $0x4e29cd46 // fmla v6.4s, v10.4s, v9.4s
+	WORD $0x4e2ece01 // fmla v1.4s, v16.4s, v14.4s
+	WORD $0x4e2fce00 // fmla v0.4s, v16.4s, v15.4s
 	ADD R3, R11, R11
-	VMOVI $0, V8.B16
+	MOVD R11, R8
+	VMOVI $0, V16.B16
 	LSL $2, R4, R12
-	ADD R11, R12, R11
+	ADD R11, R12, R12
 	TST $1, R4
 	BEQ piece53
-	SUB $4, R11, R11
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R11), V8.S[0]
+	SUB $4, R12, R12
+	WORD $0x6e106210 // ext v16.16b, v16.16b, v16.16b, #12
+	VLD1 (R12), V16.S[0]
 
 piece53:
 	TST $2, R4
 	BEQ piece54
-	SUB $8, R11, R11
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R11), V8.D[0]
+	SUB $8, R12, R12
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R12), V16.D[0]
 
 piece54:
-	WORD $0x4e29cd07 // fmla v7.4s, v8.4s, v9.4s
-
-endif36:
-	CMP $1, R9
-	BNE endif55
-	VLD1R (R10), [V8.S4]
-	VMOVI $0, V9.B16
-	LSL $2, R4, R9
-	ADD R8, R9, R9
+	WORD $0x4e2ece02 // fmla v2.4s, v16.4s, v14.4s
+	WORD $0x4e2fce01 // fmla v1.4s, v16.4s, v15.4s
+	ADD R3, R11, R11
+	VMOVI $0, V16.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
 	TST $1, R4
+	BEQ piece55
+	SUB $4, R12, R12
+	WORD $0x6e106210 // ext v16.16b, v16.16b, v16.16b, #12
+	VLD1 (R12), V16.S[0]
+
+piece55:
+	TST $2, R4
 	BEQ piece56
-	SUB $4, R9, R9
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	VLD1 (R9), V9.S[0]
+	SUB $8, R12, R12
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R12), V16.D[0]
 
 piece56:
-	TST $2, R4
+	WORD $0x4e2ece03 // fmla v3.4s, v16.4s, v14.4s
+	WORD $0x4e2fce02 // fmla v2.4s, v16.4s, v15.4s
+	ADD R3, R11, R11
+	VMOVI $0, V16.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
 	BEQ piece57
-	SUB $8, R9, R9
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R9), V9.D[0]
+	SUB $4, R12, R12
+	WORD $0x6e106210 // ext v16.16b, v16.16b, v16.16b, #12
+	VLD1 (R12), V16.S[0]
 
 piece57:
-	WORD $0x4e28cd20 // fmla v0.4s, v9.4s, v8.4s
-	ADD R3, R8, R8
-	VMOVI $0, V9.B16
-	LSL $2, R4, R9
-	ADD R8, R9, R9
-	TST $1, R4
+	TST $2, R4
 	BEQ piece58
-	SUB $4, R9, R9
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	VLD1 (R9), V9.S[0]
+	SUB $8, R12, R12
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R12), V16.D[0]
 
 piece58:
-	TST $2, R4
+	WORD $0x4e2ece04 // fmla v4.4s, v16.4s, v14.4s
+	WORD $0x4e2fce03 // fmla v3.4s, v16.4s, v15.4s
+	ADD R3, R11, R11
+	VMOVI $0, V16.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
 	BEQ piece59
-	SUB $8, R9, R9
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R9), V9.D[0]
+	SUB $4, R12, R12
+	WORD $0x6e106210 // ext v16.16b, v16.16b, v16.16b, #12
+	VLD1 (R12), V16.S[0]
 
 piece59:
-	WORD $0x4e28cd21 // fmla v1.4s, v9.4s, v8.4s
-	ADD R3, R8, R8
-	VMOVI $0, V9.B16
-	LSL $2, R4, R9
-	ADD R8, R9, R9
-	TST $1, R4
+	TST $2, R4
 	BEQ piece60
-	SUB $4, R9, R9
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	VLD1 (R9), V9.S[0]
+	SUB $8, R12, R12
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R12), V16.D[0]
 
 piece60:
-	TST $2, R4
+	WORD $0x4e2ece05 // fmla v5.4s, v16.4s, v14.4s
+	WORD $0x4e2fce04 // fmla v4.4s, v16.4s, v15.4s
+	ADD R3, R11, R11
+	VMOVI $0, V16.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
 	BEQ piece61
-	SUB $8, R9, R9
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R9), V9.D[0]
+	SUB $4, R12, R12
+	WORD $0x6e106210 // ext v16.16b, v16.16b, v16.16b, #12
+	VLD1 (R12), V16.S[0]
 
 piece61:
-	WORD $0x4e28cd22 // fmla v2.4s, v9.4s, v8.4s
-	ADD R3, R8, R8
-	VMOVI $0, V9.B16
-	LSL $2, R4, R9
-	ADD R8, R9, R9
-	TST $1, R4
+	TST $2, R4
 	BEQ piece62
-	SUB $4, R9, R9
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	VLD1 (R9), V9.S[0]
+	SUB $8, R12, R12
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R12), V16.D[0]
 
 piece62:
-	TST $2, R4
+	WORD $0x4e2ece06 // fmla v6.4s, v16.4s, v14.4s
+	WORD $0x4e2fce05 // fmla v5.4s, v16.4s, v15.4s
+	ADD R3, R11, R11
+	VMOVI $0, V16.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
 	BEQ piece63
-	SUB $8, R9, R9
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R9), V9.D[0]
+	SUB $4, R12, R12
+	WORD $0x6e106210 // ext v16.16b, v16.16b, v16.16b, #12
+	VLD1 (R12), V16.S[0]
 
 piece63:
-	WORD $0x4e28cd23 // fmla v3.4s, v9.4s, v8.4s
-	ADD R3, R8, R8
-	VMOVI $0, V9.B16
-	LSL $2, R4, R9
-	ADD R8, R9, R9
-	TST $1, R4
+	TST $2, R4
 	BEQ piece64
-	SUB $4, R9, R9
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	VLD1 (R9), V9.S[0]
+	SUB $8, R12, R12
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R12), V16.D[0]
 
 piece64:
-	TST $2, R4
+	WORD $0x4e2ece07 // fmla v7.4s, v16.4s, v14.4s
+	WORD $0x4e2fce06 // fmla v6.4s, v16.4s, v15.4s
+	ADD R3, R11, R11
+	VMOVI $0, V16.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
 	BEQ piece65
-	SUB $8, R9, R9
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R9), V9.D[0]
+	SUB $4, R12, R12
+	WORD $0x6e106210 // ext v16.16b, v16.16b, v16.16b, #12
+	VLD1 (R12), V16.S[0]
 
 piece65:
-	WORD $0x4e28cd24 // fmla v4.4s, v9.4s, v8.4s
-	ADD R3, R8, R8
-	VMOVI $0, V9.B16
-	LSL $2, R4, R9
-	ADD R8, R9, R9
-	TST $1, R4
+	TST $2, R4
 	BEQ piece66
-	SUB $4, R9, R9
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	VLD1 (R9), V9.S[0]
+	SUB $8, R12, R12
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R12), V16.D[0]
 
 piece66:
-	TST $2, R4
+	WORD $0x4e2ece08 // fmla v8.4s, v16.4s, v14.4s
+	WORD $0x4e2fce07 // fmla v7.4s, v16.4s, v15.4s
+	ADD R3, R11, R11
+	VMOVI $0, V16.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
 	BEQ piece67
-	SUB $8, R9, R9
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R9), V9.D[0]
+	SUB $4, R12, R12
+	WORD $0x6e106210 // ext v16.16b, v16.16b, v16.16b, #12
+	VLD1 (R12), V16.S[0]
 
 piece67:
-	WORD $0x4e28cd25 // fmla v5.4s, v9.4s, v8.4s
-	ADD R3, R8, R8
-	VMOVI $0, V9.B16
+	TST $2, R4
+	BEQ piece68
+	SUB $8, R12, R12
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R12), V16.D[0]
+
+piece68:
+	WORD $0x4e2ece09 // fmla v9.4s, v16.4s, v14.4s
+	WORD $0x4e2fce08 // fmla v8.4s, v16.4s, v15.4s
+	ADD R3, R11, R11
+	VMOVI $0, V16.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece69
+	SUB $4, R12, R12
+	WORD $0x6e106210 // ext v16.16b, v16.16b, v16.16b, #12
+	VLD1 (R12), V16.S[0]
+
+piece69:
+	TST $2, R4
+	BEQ piece70
+	SUB $8, R12, R12
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R12), V16.D[0]
+
+piece70:
+	WORD $0x4e2ece0a // fmla v10.4s, v16.4s, v14.4s
+	WORD $0x4e2fce09 // fmla v9.4s, v16.4s, v15.4s
+	ADD R3, R11, R11
+	VMOVI $0, V16.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece71
+	SUB $4, R12, R12
+	WORD $0x6e106210 // ext v16.16b, v16.16b, v16.16b, #12
+	VLD1 (R12), V16.S[0]
+
+piece71:
+	TST $2, R4
+	BEQ piece72
+	SUB $8, R12, R12
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R12), V16.D[0]
+
+piece72:
+	WORD $0x4e2ece0b // fmla v11.4s, v16.4s, v14.4s
+	WORD $0x4e2fce0a // fmla v10.4s, v16.4s, v15.4s
+	ADD R3, R11, R11
+	VMOVI $0, V16.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece73
+	SUB $4, R12, R12
+	WORD $0x6e106210 // ext v16.16b, v16.16b, v16.16b, #12
+	VLD1 (R12), V16.S[0]
+
+piece73:
+	TST $2, R4
+	BEQ piece74
+	SUB $8, R12, R12
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R12), V16.D[0]
+
+piece74:
+	WORD $0x4e2ece0c // fmla v12.4s, v16.4s, v14.4s
+	WORD $0x4e2fce0b // fmla v11.4s, v16.4s, v15.4s
+	ADD R3, R11, R11
+	VMOVI $0, V16.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece75
+	SUB $4, R12, R12
+	WORD $0x6e106210 // ext v16.16b, v16.16b, v16.16b, #12
+	VLD1 (R12), V16.S[0]
+
+piece75:
+	TST $2, R4
+	BEQ piece76
+	SUB $8, R12, R12
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R12), V16.D[0]
+
+piece76:
+	WORD $0x4e2ece0d // fmla v13.4s, v16.4s, v14.4s
+	WORD $0x4e2fce0c // fmla v12.4s, v16.4s, v15.4s
+	ADD R3, R11, R11
+	VMOVI $0, V14.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R11
+	TST $1, R4
+	BEQ piece77
+	SUB $4, R11, R11
+	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
+	VLD1 (R11), V14.S[0]
+
+piece77:
+	TST $2, R4
+	BEQ piece78
+	SUB $8, R11, R11
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R11), V14.D[0]
+
+piece78:
+	WORD $0x4e2fcdcd // fmla v13.4s, v14.4s, v15.4s
+
+endif48:
+	CMP $1, R9
+	BNE endif79
+	VLD1R (R10), [V14.S4]
+	VMOVI $0, V15.B16
 	LSL $2, R4, R9
 	ADD R8, R9, R9
 	TST $1, R4
-	BEQ piece68
+	BEQ piece80
 	SUB $4, R9, R9
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	VLD1 (R9), V9.S[0]
+	WORD $0x6e0f61ef // ext v15.16b, v15.16b, v15.16b, #12
+	VLD1 (R9), V15.S[0]
 
-piece68:
+piece80:
 	TST $2, R4
-	BEQ piece69
+	BEQ piece81
 	SUB $8, R9, R9
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R9), V9.D[0]
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VLD1 (R9), V15.D[0]
 
-piece69:
-	WORD $0x4e28cd26 // fmla v6.4s, v9.4s, v8.4s
+piece81:
+	WORD $0x4e2ecde0 // fmla v0.4s, v15.4s, v14.4s
 	ADD R3, R8, R8
-	VMOVI $0, V9.B16
+	VMOVI $0, V15.B16
+	LSL $2, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece82
+	SUB $4, R9, R9
+	WORD $0x6e0f61ef // ext v15.16b, v15.16b, v15.16b, #12
+	VLD1 (R9), V15.S[0]
+
+piece82:
+	TST $2, R4
+	BEQ piece83
+	SUB $8, R9, R9
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VLD1 (R9), V15.D[0]
+
+piece83:
+	WORD $0x4e2ecde1 // fmla v1.4s, v15.4s, v14.4s
+	ADD R3, R8, R8
+	VMOVI $0, V15.B16
+	LSL $2, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece84
+	SUB $4, R9, R9
+	WORD $0x6e0f61ef // ext v15.16b, v15.16b, v15.16b, #12
+	VLD1 (R9), V15.S[0]
+
+piece84:
+	TST $2, R4
+	BEQ piece85
+	SUB $8, R9, R9
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VLD1 (R9), V15.D[0]
+
+piece85:
+	WORD $0x4e2ecde2 // fmla v2.4s, v15.4s, v14.4s
+	ADD R3, R8, R8
+	VMOVI $0, V15.B16
+	LSL $2, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece86
+	SUB $4, R9, R9
+	WORD $0x6e0f61ef // ext v15.16b, v15.16b, v15.16b, #12
+	VLD1 (R9), V15.S[0]
+
+piece86:
+	TST $2, R4
+	BEQ piece87
+	SUB $8, R9, R9
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VLD1 (R9), V15.D[0]
+
+piece87:
+	WORD $0x4e2ecde3 // fmla v3.4s, v15.4s, v14.4s
+	ADD R3, R8, R8
+	VMOVI $0, V15.B16
+	LSL $2, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece88
+	SUB $4, R9, R9
+	WORD $0x6e0f61ef // ext v15.16b, v15.16b, v15.16b, #12
+	VLD1 (R9), V15.S[0]
+
+piece88:
+	TST $2, R4
+	BEQ piece89
+	SUB $8, R9, R9
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VLD1 (R9), V15.D[0]
+
+piece89:
+	WORD $0x4e2ecde4 // fmla v4.4s, v15.4s, v14.4s
+	ADD R3, R8, R8
+	VMOVI $0, V15.B16
+	LSL $2, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece90
+	SUB $4, R9, R9
+	WORD $0x6e0f61ef // ext v15.16b, v15.16b, v15.16b, #12
+	VLD1 (R9), V15.S[0]
+
+piece90:
+	TST $2, R4
+	BEQ piece91
+	SUB $8, R9, R9
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VLD1 (R9), V15.D[0]
+
+piece91:
+	WORD $0x4e2ecde5 // fmla v5.4s, v15.4s, v14.4s
+	ADD R3, R8, R8
+	VMOVI $0, V15.B16
+	LSL $2, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece92
+	SUB $4, R9, R9
+	WORD $0x6e0f61ef // ext v15.16b, v15.16b, v15.16b, #12
+	VLD1 (R9), V15.S[0]
+
+piece92:
+	TST $2, R4
+	BEQ piece93
+	SUB $8, R9, R9
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VLD1 (R9), V15.D[0]
+
+piece93:
+	WORD $0x4e2ecde6 // fmla v6.4s, v15.4s, v14.4s
+	ADD R3, R8, R8
+	VMOVI $0, V15.B16
+	LSL $2, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece94
+	SUB $4, R9, R9
+	WORD $0x6e0f61ef // ext v15.16b, v15.16b, v15.16b, #12
+	VLD1 (R9), V15.S[0]
+
+piece94:
+	TST $2, R4
+	BEQ piece95
+	SUB $8, R9, R9
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VLD1 (R9), V15.D[0]
+
+piece95:
+	WORD $0x4e2ecde7 // fmla v7.4s, v15.4s, v14.4s
+	ADD R3, R8, R8
+	VMOVI $0, V15.B16
+	LSL $2, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece96
+	SUB $4, R9, R9
+	WORD $0x6e0f61ef // ext v15.16b, v15.16b, v15.16b, #12
+	VLD1 (R9), V15.S[0]
+
+piece96:
+	TST $2, R4
+	BEQ piece97
+	SUB $8, R9, R9
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VLD1 (R9), V15.D[0]
+
+piece97:
+	WORD $0x4e2ecde8 // fmla v8.4s, v15.4s, v14.4s
+	ADD R3, R8, R8
+	VMOVI $0, V15.B16
+	LSL $2, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece98
+	SUB $4, R9, R9
+	WORD $0x6e0f61ef // ext v15.16b, v15.16b, v15.16b, #12
+	VLD1 (R9), V15.S[0]
+
+piece98:
+	TST $2, R4
+	BEQ piece99
+	SUB $8, R9, R9
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VLD1 (R9), V15.D[0]
+
+piece99:
+	WORD $0x4e2ecde9 // fmla v9.4s, v15.4s, v14.4s
+	ADD R3, R8, R8
+	VMOVI $0, V15.B16
+	LSL $2, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece100
+	SUB $4, R9, R9
+	WORD $0x6e0f61ef // ext v15.16b, v15.16b, v15.16b, #12
+	VLD1 (R9), V15.S[0]
+
+piece100:
+	TST $2, R4
+	BEQ piece101
+	SUB $8, R9, R9
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VLD1 (R9), V15.D[0]
+
+piece101:
+	WORD $0x4e2ecdea // fmla v10.4s, v15.4s, v14.4s
+	ADD R3, R8, R8
+	VMOVI $0, V15.B16
+	LSL $2, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece102
+	SUB $4, R9, R9
+	WORD $0x6e0f61ef // ext v15.16b, v15.16b, v15.16b, #12
+	VLD1 (R9), V15.S[0]
+
+piece102:
+	TST $2, R4
+	BEQ piece103
+	SUB $8, R9, R9
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VLD1 (R9), V15.D[0]
+
+piece103:
+	WORD $0x4e2ecdeb // fmla v11.4s, v15.4s, v14.4s
+	ADD R3, R8, R8
+	VMOVI $0, V15.B16
+	LSL $2, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece104
+	SUB $4, R9, R9
+	WORD $0x6e0f61ef // ext v15.16b, v15.16b, v15.16b, #12
+	VLD1 (R9), V15.S[0]
+
+piece104:
+	TST $2, R4
+	BEQ piece105
+	SUB $8, R9, R9
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VLD1 (R9), V15.D[0]
+
+piece105:
+	WORD $0x4e2ecdec // fmla v12.4s, v15.4s, v14.4s
+	ADD R3, R8, R8
+	VMOVI $0, V15.B16
 	LSL $2, R4, R9
 	ADD R8, R9, R8
 	TST $1, R4
-	BEQ piece70
+	BEQ piece106
 	SUB $4, R8, R8
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	VLD1 (R8), V9.S[0]
+	WORD $0x6e0f61ef // ext v15.16b, v15.16b, v15.16b, #12
+	VLD1 (R8), V15.S[0]
 
-piece70:
+piece106:
 	TST $2, R4
-	BEQ piece71
+	BEQ piece107
 	SUB $8, R8, R8
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R8), V9.D[0]
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VLD1 (R8), V15.D[0]
 
-piece71:
-	WORD $0x4e28cd27 // fmla v7.4s, v9.4s, v8.4s
+piece107:
+	WORD $0x4e2ecded // fmla v13.4s, v15.4s, v14.4s
 
-endif55:
+endif79:
 	ADD $16, R6, R6
 	ADD $-1, R7, R7
 	CMP $0, R7
 	BGT loop13
 	MOVD 120(R0), R3
 	CMP $0, R3
-	BEQ endif72
+	BEQ endif108
 	MOVD 128(R0), R3
 	MUL R1, R3, R3
 	MOVD 120(R0), R5
 	ADD R5, R3, R5
 	ADD R2, R5, R5
 	MOVD 128(R0), R3
-	VMOVI $0, V8.B16
+	VMOVI $0, V14.B16
 	LSL $2, R4, R6
 	ADD R5, R6, R6
 	TST $1, R4
-	BEQ piece73
+	BEQ piece109
 	SUB $4, R6, R6
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R6), V8.S[0]
+	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
+	VLD1 (R6), V14.S[0]
 
-piece73:
+piece109:
 	TST $2, R4
-	BEQ piece74
+	BEQ piece110
 	SUB $8, R6, R6
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R6), V8.D[0]
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R6), V14.D[0]
 
-piece74:
-	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+piece110:
+	WORD $0x4e2ed400 // fadd v0.4s, v0.4s, v14.4s
 	ADD R3, R5, R5
-	VMOVI $0, V8.B16
+	VMOVI $0, V14.B16
 	LSL $2, R4, R6
 	ADD R5, R6, R6
 	TST $1, R4
-	BEQ piece75
+	BEQ piece111
 	SUB $4, R6, R6
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R6), V8.S[0]
+	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
+	VLD1 (R6), V14.S[0]
 
-piece75:
+piece111:
 	TST $2, R4
-	BEQ piece76
+	BEQ piece112
 	SUB $8, R6, R6
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R6), V8.D[0]
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R6), V14.D[0]
 
-piece76:
-	WORD $0x4e28d421 // fadd v1.4s, v1.4s, v8.4s
+piece112:
+	WORD $0x4e2ed421 // fadd v1.4s, v1.4s, v14.4s
 	ADD R3, R5, R5
-	VMOVI $0, V8.B16
+	VMOVI $0, V14.B16
 	LSL $2, R4, R6
 	ADD R5, R6, R6
 	TST $1, R4
-	BEQ piece77
+	BEQ piece113
 	SUB $4, R6, R6
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R6), V8.S[0]
+	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
+	VLD1 (R6), V14.S[0]
 
-piece77:
+piece113:
 	TST $2, R4
-	BEQ piece78
+	BEQ piece114
 	SUB $8, R6, R6
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R6), V8.D[0]
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R6), V14.D[0]
 
-piece78:
-	WORD $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
+piece114:
+	WORD $0x4e2ed442 // fadd v2.4s, v2.4s, v14.4s
 	ADD R3, R5, R5
-	VMOVI $0, V8.B16
+	VMOVI $0, V14.B16
 	LSL $2, R4, R6
 	ADD R5, R6, R6
 	TST $1, R4
-	BEQ piece79
+	BEQ piece115
 	SUB $4, R6, R6
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R6), V8.S[0]
+	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
+	VLD1 (R6), V14.S[0]
 
-piece79:
+piece115:
 	TST $2, R4
-	BEQ piece80
+	BEQ piece116
 	SUB $8, R6, R6
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R6), V8.D[0]
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R6), V14.D[0]
 
-piece80:
-	WORD $0x4e28d463 // fadd v3.4s, v3.4s, v8.4s
+piece116:
+	WORD $0x4e2ed463 // fadd v3.4s, v3.4s, v14.4s
 	ADD R3, R5, R5
-	VMOVI $0, V8.B16
+	VMOVI $0, V14.B16
 	LSL $2, R4, R6
 	ADD R5, R6, R6
 	TST $1, R4
-	BEQ piece81
+	BEQ piece117
 	SUB $4, R6, R6
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R6), V8.S[0]
+	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
+	VLD1 (R6), V14.S[0]
 
-piece81:
+piece117:
 	TST $2, R4
-	BEQ piece82
+	BEQ piece118
 	SUB $8, R6, R6
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R6), V8.D[0]
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R6), V14.D[0]
 
-piece82:
-	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+piece118:
+	WORD $0x4e2ed484 // fadd v4.4s, v4.4s, v14.4s
 	ADD R3, R5, R5
-	VMOVI $0, V8.B16
+	VMOVI $0, V14.B16
 	LSL $2, R4, R6
 	ADD R5, R6, R6
 	TST $1, R4
-	BEQ piece83
+	BEQ piece119
 	SUB $4, R6, R6
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R6), V8.S[0]
+	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
+	VLD1 (R6), V14.S[0]
 
-piece83:
+piece119:
 	TST $2, R4
-	BEQ piece84
+	BEQ piece120
 	SUB $8, R6, R6
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R6), V8.D[0]
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R6), V14.D[0]
 
-piece84:
-	WORD $0x4e28d4a5 // fadd v5.4s, v5.4s, v8.4s
+piece120:
+	WORD $0x4e2ed4a5 // fadd v5.4s, v5.4s, v14.4s
 	ADD R3, R5, R5
-	VMOVI $0, V8.B16
+	VMOVI $0, V14.B16
 	LSL $2, R4, R6
 	ADD R5, R6, R6
 	TST $1, R4
-	BEQ piece85
+	BEQ piece121
 	SUB $4, R6, R6
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R6), V8.S[0]
+	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
+	VLD1 (R6), V14.S[0]
 
-piece85:
+piece121:
 	TST $2, R4
-	BEQ piece86
+	BEQ piece122
 	SUB $8, R6, R6
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R6), V8.D[0]
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R6), V14.D[0]
 
-piece86:
-	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
+piece122:
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
 	ADD R3, R5, R5
-	VMOVI $0, V8.B16
+	VMOVI $0, V14.B16
+	LSL $2, R4, R6
+	ADD R5, R6, R6
+	TST $1, R4
+	BEQ piece123
+	SUB $4, R6, R6
+	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
+	VLD1 (R6), V14.S[0]
+
+piece123:
+	TST $2, R4
+	BEQ piece124
+	SUB $8, R6, R6
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R6), V14.D[0]
+
+piece124:
+	WORD $0x4e2ed4e7 // fadd v7.4s, v7.4s, v14.4s
+	ADD R3, R5, R5
+	VMOVI $0, V14.B16
+	LSL $2, R4, R6
+	ADD R5, R6, R6
+	TST $1, R4
+	BEQ piece125
+	SUB $4, R6, R6
+	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
+	VLD1 (R6), V14.S[0]
+
+piece125:
+	TST $2, R4
+	BEQ piece126
+	SUB $8, R6, R6
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R6), V14.D[0]
+
+piece126:
+	WORD $0x4e2ed508 // fadd v8.4s, v8.4s, v14.4s
+	ADD R3, R5, R5
+	VMOVI $0, V14.B16
+	LSL $2, R4, R6
+	ADD R5, R6, R6
+	TST $1, R4
+	BEQ piece127
+	SUB $4, R6, R6
+	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
+	VLD1 (R6), V14.S[0]
+
+piece127:
+	TST $2, R4
+	BEQ piece128
+	SUB $8, R6, R6
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R6), V14.D[0]
+
+piece128:
+	WORD $0x4e2ed529 // fadd v9.4s, v9.4s, v14.4s
+	ADD R3, R5, R5
+	VMOVI $0, V14.B16
+	LSL $2, R4, R6
+	ADD R5, R6, R6
+	TST $1, R4
+	BEQ piece129
+	SUB $4, R6, R6
+	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
+	VLD1 (R6), V14.S[0]
+
+piece129:
+	TST $2, R4
+	BEQ piece130
+	SUB $8, R6, R6
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R6), V14.D[0]
+
+piece130:
+	WORD $0x4e2ed54a // fadd v10.4s, v10.4s, v14.4s
+	ADD R3, R5, R5
+	VMOVI $0, V14.B16
+	LSL $2, R4, R6
+	ADD R5, R6, R6
+	TST $1, R4
+	BEQ piece131
+	SUB $4, R6, R6
+	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
+	VLD1 (R6), V14.S[0]
+
+piece131:
+	TST $2, R4
+	BEQ piece132
+	SUB $8, R6, R6
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R6), V14.D[0]
+
+piece132:
+	WORD $0x4e2ed56b // fadd v11.4s, v11.4s, v14.4s
+	ADD R3, R5, R5
+	VMOVI $0, V14.B16
+	LSL $2, R4, R6
+	ADD R5, R6, R6
+	TST $1, R4
+	BEQ piece133
+	SUB $4, R6, R6
+	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
+	VLD1 (R6), V14.S[0]
+
+piece133:
+	TST $2, R4
+	BEQ piece134
+	SUB $8, R6, R6
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R6), V14.D[0]
+
+piece134:
+	WORD $0x4e2ed58c // fadd v12.4s, v12.4s, v14.4s
+	ADD R3, R5, R5
+	VMOVI $0, V14.B16
 	LSL $2, R4, R3
 	ADD R5, R3, R5
 	TST $1, R4
-	BEQ piece87
+	BEQ piece135
 	SUB $4, R5, R5
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R5), V8.S[0]
+	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
+	VLD1 (R5), V14.S[0]
 
-piece87:
+piece135:
 	TST $2, R4
-	BEQ piece88
+	BEQ piece136
 	SUB $8, R5, R5
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R5), V8.D[0]
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R5), V14.D[0]
 
-piece88:
-	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
+piece136:
+	WORD $0x4e2ed5ad // fadd v13.4s, v13.4s, v14.4s
 
-endif72:
+endif108:
 	MOVD 136(R0), R3
 	CMP $0, R3
-	BLE endif89
+	BLE endif137
 	ADD $144, R0, R3
-	VLD1R (R3), [V8.S4]
+	VLD1R (R3), [V14.S4]
 	ADD $148, R0, R3
-	VLD1R (R3), [V9.S4]
-	WORD $0x4e20f500 // fmax v0.4s, v8.4s, v0.4s
-	WORD $0x4ea0f520 // fmin v0.4s, v9.4s, v0.4s
-	WORD $0x4e21f501 // fmax v1.4s, v8.4s, v1.4s
-	WORD $0x4ea1f521 // fmin v1.4s, v9.4s, v1.4s
-	WORD $0x4e22f502 // fmax v2.4s, v8.4s, v2.4s
-	WORD $0x4ea2f522 // fmin v2.4s, v9.4s, v2.4s
-	WORD $0x4e23f503 // fmax v3.4s, v8.4s, v3.4s
-	WORD $0x4ea3f523 // fmin v3.4s, v9.4s, v3.4s
-	WORD $0x4e24f504 // fmax v4.4s, v8.4s, v4.4s
-	WORD $0x4ea4f524 // fmin v4.4s, v9.4s, v4.4s
-	WORD $0x4e25f505 // fmax v5.4s, v8.4s, v5.4s
-	WORD $0x4ea5f525 // fmin v5.4s, v9.4s, v5.4s
-	WORD $0x4e26f506 // fmax v6.4s, v8.4s, v6.4s
-	WORD $0x4ea6f526 // fmin v6.4s, v9.4s, v6.4s
-	WORD $0x4e27f508 // fmax v8.4s, v8.4s, v7.4s
-	WORD $0x4ea8f527 // fmin v7.4s, v9.4s, v8.4s
+	VLD1R (R3), [V15.S4]
+	WORD $0x4e20f5c0 // fmax v0.4s, v14.4s, v0.4s
+	WORD $0x4ea0f5e0 // fmin v0.4s, v15.4s, v0.4s
+	WORD $0x4e21f5c1 // fmax v1.4s, v14.4s, v1.4s
+	WORD $0x4ea1f5e1 // fmin v1.4s, v15.4s, v1.4s
+	WORD $0x4e22f5c2 // fmax v2.4s, v14.4s, v2.4s
+	WORD $0x4ea2f5e2 // fmin v2.4s, v15.4s, v2.4s
+	WORD $0x4e23f5c3 // fmax v3.4s, v14.4s, v3.4s
+	WORD $0x4ea3f5e3 // fmin v3.4s, v15.4s, v3.4s
+	WORD $0x4e24f5c4 // fmax v4.4s, v14.4s, v4.4s
+	WORD $0x4ea4f5e4 // fmin v4.4s, v15.4s, v4.4s
+	WORD $0x4e25f5c5 // fmax v5.4s, v14.4s, v5.4s
+	WORD $0x4ea5f5e5 // fmin v5.4s, v15.4s, v5.4s
+	WORD $0x4e26f5c6 // fmax v6.4s, v14.4s, v6.4s
+	WORD $0x4ea6f5e6 // fmin v6.4s, v15.4s, v6.4s
+	WORD $0x4e27f5c7 // fmax v7.4s, v14.4s, v7.4s
+	WORD $0x4ea7f5e7 // fmin v7.4s, v15.4s, v7.4s
+	WORD $0x4e28f5c8 // fmax v8.4s, v14.4s, v8.4s
+	WORD $0x4ea8f5e8 // fmin v8.4s, v15.4s, v8.4s
+	WORD $0x4e29f5c9 // fmax v9.4s, v14.4s, v9.4s
+	WORD $0x4ea9f5e9 // fmin v9.4s, v15.4s, v9.4s
+	WORD $0x4e2af5ca // fmax v10.4s, v14.4s, v10.4s
+	WORD $0x4eaaf5ea // fmin v10.4s, v15.4s, v10.4s
+	WORD $0x4e2bf5cb // fmax v11.4s, v14.4s, v11.4s
+	WORD $0x4eabf5eb // fmin v11.4s, v15.4s, v11.4s
+	WORD $0x4e2cf5cc // fmax v12.4s, v14.4s, v12.4s
+	WORD $0x4eacf5ec // fmin v12.4s, v15.4s, v12.4s
+	WORD $0x4e2df5ce // fmax v14.4s, v14.4s, v13.4s
+	WORD $0x4eaef5ed // fmin v13.4s, v15.4s, v14.4s
 
-endif89:
+endif137:
 	MOVD 72(R0), R3
 	MUL R1, R3, R3
 	MOVD 64(R0), R5
@@ -4308,144 +6088,231 @@ endif89:
 	MOVD 72(R0), R3
 	MOVD R2, R5
 	TST $2, R4
-	BEQ piece90
+	BEQ piece138
 	FMOVD F0, 0(R5)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R5, R5
 
-piece90:
+piece138:
 	TST $1, R4
-	BEQ piece91
+	BEQ piece139
 	FMOVS F0, 0(R5)
 
-piece91:
+piece139:
 	ADD R3, R2, R2
 	MOVD R2, R5
 	TST $2, R4
-	BEQ piece92
+	BEQ piece140
 	FMOVD F1, 0(R5)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R5, R5
 
-piece92:
+piece140:
 	TST $1, R4
-	BEQ piece93
+	BEQ piece141
 	FMOVS F1, 0(R5)
 
-piece93:
+piece141:
 	ADD R3, R2, R2
 	MOVD R2, R5
 	TST $2, R4
-	BEQ piece94
+	BEQ piece142
 	FMOVD F2, 0(R5)
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	ADD $8, R5, R5
 
-piece94:
+piece142:
 	TST $1, R4
-	BEQ piece95
+	BEQ piece143
 	FMOVS F2, 0(R5)
 
-piece95:
+piece143:
 	ADD R3, R2, R2
 	MOVD R2, R5
 	TST $2, R4
-	BEQ piece96
+	BEQ piece144
 	FMOVD F3, 0(R5)
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	ADD $8, R5, R5
 
-piece96:
+piece144:
 	TST $1, R4
-	BEQ piece97
+	BEQ piece145
 	FMOVS F3, 0(R5)
 
-piece97:
+piece145:
 	ADD R3, R2, R2
 	MOVD R2, R5
 	TST $2, R4
-	BEQ piece98
+	BEQ piece146
 	FMOVD F4, 0(R5)
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	ADD $8, R5, R5
 
-piece98:
+piece146:
 	TST $1, R4
-	BEQ piece99
+	BEQ piece147
 	FMOVS F4, 0(R5)
 
-piece99:
+piece147:
 	ADD R3, R2, R2
 	MOVD R2, R5
 	TST $2, R4
-	BEQ piece100
+	BEQ piece148
 	FMOVD F5, 0(R5)
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	ADD $8, R5, R5
 
-piece100:
+piece148:
 	TST $1, R4
-	BEQ piece101
+	BEQ piece149
 	FMOVS F5, 0(R5)
 
-piece101:
+piece149:
 	ADD R3, R2, R2
 	MOVD R2, R5
 	TST $2, R4
-	BEQ piece102
+	BEQ piece150
 	FMOVD F6, 0(R5)
 	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	ADD $8, R5, R5
 
-piece102:
+piece150:
 	TST $1, R4
-	BEQ piece103
+	BEQ piece151
 	FMOVS F6, 0(R5)
 
-piece103:
+piece151:
+	ADD R3, R2, R2
+	MOVD R2, R5
+	TST $2, R4
+	BEQ piece152
+	FMOVD F7, 0(R5)
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	ADD $8, R5, R5
+
+piece152:
+	TST $1, R4
+	BEQ piece153
+	FMOVS F7, 0(R5)
+
+piece153:
+	ADD R3, R2, R2
+	MOVD R2, R5
+	TST $2, R4
+	BEQ piece154
+	FMOVD F8, 0(R5)
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	ADD $8, R5, R5
+
+piece154:
+	TST $1, R4
+	BEQ piece155
+	FMOVS F8, 0(R5)
+
+piece155:
+	ADD R3, R2, R2
+	MOVD R2, R5
+	TST $2, R4
+	BEQ piece156
+	FMOVD F9, 0(R5)
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	ADD $8, R5, R5
+
+piece156:
+	TST $1, R4
+	BEQ piece157
+	FMOVS F9, 0(R5)
+
+piece157:
+	ADD R3, R2, R2
+	MOVD R2, R5
+	TST $2, R4
+	BEQ piece158
+	FMOVD F10, 0(R5)
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	ADD $8, R5, R5
+
+piece158:
+	TST $1, R4
+	BEQ piece159
+	FMOVS F10, 0(R5)
+
+piece159:
+	ADD R3, R2, R2
+	MOVD R2, R5
+	TST $2, R4
+	BEQ piece160
+	FMOVD F11, 0(R5)
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	ADD $8, R5, R5
+
+piece160:
+	TST $1, R4
+	BEQ piece161
+	FMOVS F11, 0(R5)
+
+piece161:
+	ADD R3, R2, R2
+	MOVD R2, R5
+	TST $2, R4
+	BEQ piece162
+	FMOVD F12, 0(R5)
+	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	ADD $8, R5, R5
+
+piece162:
+	TST $1, R4
+	BEQ piece163
+	FMOVS F12, 0(R5)
+
+piece163:
 	ADD R3, R2, R2
 	TST $2, R4
-	BEQ piece104
-	FMOVD F7, 0(R2)
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	BEQ piece164
+	FMOVD F13, 0(R2)
+	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
 	ADD $8, R2, R2
 
-piece104:
+piece164:
 	TST $1, R4
-	BEQ piece105
-	FMOVS F7, 0(R2)
+	BEQ piece165
+	FMOVS F13, 0(R2)
 
-piece105:
+piece165:
 
 endif12:
-	ADD $8, R1, R1
-	ADD $8, R1, R2
+	ADD $14, R1, R1
+	ADD $14, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
 	BLE loop1
 
 endif2:
-	ADD $4, R1, R2
+	ADD $7, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BGT endif107
+	BGT endif167
 	PCALIGN $16
 
-loop106:
+loop166:
 	MOVD $0, R2
 	MOVD 16(R0), R3
 	ASR $2, R2, R4
 	SUB R4, R3, R4
 	CMP $4, R4
-	BLT endif109
+	BLT endif169
 	PCALIGN $16
 
-loop108:
+loop168:
 	MOVD 96(R0), R3
 	VLD1R (R3), [V0.S4]
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
 	MOVD 24(R0), R4
@@ -4456,7 +6323,7 @@ loop108:
 	MOVD 88(R0), R6
 	PCALIGN $16
 
-loop110:
+loop170:
 	MOVD 0(R5), R7
 	ADD R7, R4, R7
 	MOVD 48(R0), R8
@@ -4464,137 +6331,188 @@ loop110:
 	ADD R9, R8, R9
 	MOVD 8(R0), R8
 	CMP $3, R8
-	BLT endif112
+	BLT endif172
 	PCALIGN $16
 
-loop111:
-	VLD1R (R9), [V4.S4]
+loop171:
+	VLD1R (R9), [V7.S4]
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
-	VLD1R (R9), [V5.S4]
+	VLD1R (R9), [V8.S4]
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
-	VLD1R (R9), [V6.S4]
+	VLD1R (R9), [V9.S4]
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
 	MOVD R7, R10
-	FMOVQ 0(R10), F7
-	WORD $0x4e24cce0 // fmla v0.4s, v7.4s, v4.4s
+	FMOVQ 0(R10), F10
+	WORD $0x4e27cd40 // fmla v0.4s, v10.4s, v7.4s
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F7
-	WORD $0x4e24cce1 // fmla v1.4s, v7.4s, v4.4s
-	WORD $0x4e25cce0 // fmla v0.4s, v7.4s, v5.4s
+	FMOVQ 0(R10), F10
+	WORD $0x4e27cd41 // fmla v1.4s, v10.4s, v7.4s
+	WORD $0x4e28cd40 // fmla v0.4s, v10.4s, v8.4s
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F7
-	WORD $0x4e24cce2 // fmla v2.4s, v7.4s, v4.4s
-	WORD $0x4e25cce1 // fmla v1.4s, v7.4s, v5.4s
-	WORD $0x4e26cce0 // fmla v0.4s, v7.4s, v6.4s
+	FMOVQ 0(R10), F10
+	WORD $0x4e27cd42 // fmla v2.4s, v10.4s, v7.4s
+	WORD $0x4e28cd41 // fmla v1.4s, v10.4s, v8.4s
+	WORD $0x4e29cd40 // fmla v0.4s, v10.4s, v9.4s
 	ADD R3, R10, R10
 	MOVD R10, R7
+	FMOVQ 0(R10), F10
+	WORD $0x4e27cd43 // fmla v3.4s, v10.4s, v7.4s
+	WORD $0x4e28cd42 // fmla v2.4s, v10.4s, v8.4s
+	WORD $0x4e29cd41 // fmla v1.4s, v10.4s, v9.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e27cd44 // fmla v4.4s, v10.4s, v7.4s
+	WORD $0x4e28cd43 // fmla v3.4s, v10.4s, v8.4s
+	WORD $0x4e29cd42 // fmla v2.4s, v10.4s, v9.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e27cd45 // fmla v5.4s, v10.4s, v7.4s
+	WORD $0x4e28cd44 // fmla v4.4s, v10.4s, v8.4s
+	WORD $0x4e29cd43 // fmla v3.4s, v10.4s, v9.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e27cd46 // fmla v6.4s, v10.4s, v7.4s
+	WORD $0x4e28cd45 // fmla v5.4s, v10.4s, v8.4s
+	WORD $0x4e29cd44 // fmla v4.4s, v10.4s, v9.4s
+	ADD R3, R10, R10
 	FMOVQ 0(R10), F7
-	WORD $0x4e24cce3 // fmla v3.4s, v7.4s, v4.4s
-	WORD $0x4e25cce2 // fmla v2.4s, v7.4s, v5.4s
-	WORD $0x4e26cce1 // fmla v1.4s, v7.4s, v6.4s
+	WORD $0x4e28cce6 // fmla v6.4s, v7.4s, v8.4s
+	WORD $0x4e29cce5 // fmla v5.4s, v7.4s, v9.4s
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F4
-	WORD $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
-	WORD $0x4e26cc82 // fmla v2.4s, v4.4s, v6.4s
-	ADD R3, R10, R10
-	FMOVQ 0(R10), F4
-	WORD $0x4e26cc83 // fmla v3.4s, v4.4s, v6.4s
+	FMOVQ 0(R10), F7
+	WORD $0x4e29cce6 // fmla v6.4s, v7.4s, v9.4s
 	ADD $-3, R8, R8
 	CMP $3, R8
-	BGE loop111
+	BGE loop171
 
-endif112:
+endif172:
 	CMP $2, R8
-	BNE endif113
-	VLD1R (R9), [V4.S4]
+	BNE endif173
+	VLD1R (R9), [V7.S4]
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
-	VLD1R (R9), [V5.S4]
+	VLD1R (R9), [V8.S4]
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
 	MOVD R7, R10
-	FMOVQ 0(R10), F6
-	WORD $0x4e24ccc0 // fmla v0.4s, v6.4s, v4.4s
+	FMOVQ 0(R10), F9
+	WORD $0x4e27cd20 // fmla v0.4s, v9.4s, v7.4s
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F6
-	WORD $0x4e24ccc1 // fmla v1.4s, v6.4s, v4.4s
-	WORD $0x4e25ccc0 // fmla v0.4s, v6.4s, v5.4s
+	FMOVQ 0(R10), F9
+	WORD $0x4e27cd21 // fmla v1.4s, v9.4s, v7.4s
+	WORD $0x4e28cd20 // fmla v0.4s, v9.4s, v8.4s
 	ADD R3, R10, R10
 	MOVD R10, R7
-	FMOVQ 0(R10), F6
-	WORD $0x4e24ccc2 // fmla v2.4s, v6.4s, v4.4s
-	WORD $0x4e25ccc1 // fmla v1.4s, v6.4s, v5.4s
+	FMOVQ 0(R10), F9
+	WORD $0x4e27cd22 // fmla v2.4s, v9.4s, v7.4s
+	WORD $0x4e28cd21 // fmla v1.4s, v9.4s, v8.4s
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F6
-	WORD $0x4e24ccc3 // fmla v3.4s, v6.4s, v4.4s
-	WORD $0x4e25ccc2 // fmla v2.4s, v6.4s, v5.4s
+	FMOVQ 0(R10), F9
+	WORD $0x4e27cd23 // fmla v3.4s, v9.4s, v7.4s
+	WORD $0x4e28cd22 // fmla v2.4s, v9.4s, v8.4s
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F4
-	WORD $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
+	FMOVQ 0(R10), F9
+	WORD $0x4e27cd24 // fmla v4.4s, v9.4s, v7.4s
+	WORD $0x4e28cd23 // fmla v3.4s, v9.4s, v8.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F9
+	WORD $0x4e27cd25 // fmla v5.4s, v9.4s, v7.4s
+	WORD $0x4e28cd24 // fmla v4.4s, v9.4s, v8.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F9
+	WORD $0x4e27cd26 // fmla v6.4s, v9.4s, v7.4s
+	WORD $0x4e28cd25 // fmla v5.4s, v9.4s, v8.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F7
+	WORD $0x4e28cce6 // fmla v6.4s, v7.4s, v8.4s
 
-endif113:
+endif173:
 	CMP $1, R8
-	BNE endif114
-	VLD1R (R9), [V4.S4]
-	FMOVQ 0(R7), F5
-	WORD $0x4e24cca0 // fmla v0.4s, v5.4s, v4.4s
+	BNE endif174
+	VLD1R (R9), [V7.S4]
+	FMOVQ 0(R7), F8
+	WORD $0x4e27cd00 // fmla v0.4s, v8.4s, v7.4s
 	ADD R3, R7, R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e24cca1 // fmla v1.4s, v5.4s, v4.4s
+	FMOVQ 0(R7), F8
+	WORD $0x4e27cd01 // fmla v1.4s, v8.4s, v7.4s
 	ADD R3, R7, R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e24cca2 // fmla v2.4s, v5.4s, v4.4s
+	FMOVQ 0(R7), F8
+	WORD $0x4e27cd02 // fmla v2.4s, v8.4s, v7.4s
 	ADD R3, R7, R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e24cca3 // fmla v3.4s, v5.4s, v4.4s
+	FMOVQ 0(R7), F8
+	WORD $0x4e27cd03 // fmla v3.4s, v8.4s, v7.4s
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F8
+	WORD $0x4e27cd04 // fmla v4.4s, v8.4s, v7.4s
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F8
+	WORD $0x4e27cd05 // fmla v5.4s, v8.4s, v7.4s
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F8
+	WORD $0x4e27cd06 // fmla v6.4s, v8.4s, v7.4s
 
-endif114:
+endif174:
 	ADD $16, R5, R5
 	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop110
+	BGT loop170
 	MOVD 120(R0), R3
 	CMP $0, R3
-	BEQ endif115
+	BEQ endif175
 	MOVD 128(R0), R3
 	MUL R1, R3, R3
 	MOVD 120(R0), R4
 	ADD R4, R3, R4
 	ADD R2, R4, R4
 	MOVD 128(R0), R3
-	FMOVQ 0(R4), F4
-	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	FMOVQ 0(R4), F7
+	WORD $0x4e27d400 // fadd v0.4s, v0.4s, v7.4s
 	ADD R3, R4, R4
-	FMOVQ 0(R4), F4
-	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
+	FMOVQ 0(R4), F7
+	WORD $0x4e27d421 // fadd v1.4s, v1.4s, v7.4s
 	ADD R3, R4, R4
-	FMOVQ 0(R4), F4
-	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	FMOVQ 0(R4), F7
+	WORD $0x4e27d442 // fadd v2.4s, v2.4s, v7.4s
 	ADD R3, R4, R4
-	FMOVQ 0(R4), F4
-	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+	FMOVQ 0(R4), F7
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F7
+	WORD $0x4e27d484 // fadd v4.4s, v4.4s, v7.4s
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F7
+	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F7
+	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
 
-endif115:
+endif175:
 	MOVD 136(R0), R3
 	CMP $0, R3
-	BLE endif116
+	BLE endif176
 	ADD $144, R0, R3
-	VLD1R (R3), [V4.S4]
+	VLD1R (R3), [V7.S4]
 	ADD $148, R0, R3
-	VLD1R (R3), [V5.S4]
-	WORD $0x4e20f480 // fmax v0.4s, v4.4s, v0.4s
-	WORD $0x4ea0f4a0 // fmin v0.4s, v5.4s, v0.4s
-	WORD $0x4e21f481 // fmax v1.4s, v4.4s, v1.4s
-	WORD $0x4ea1f4a1 // fmin v1.4s, v5.4s, v1.4s
-	WORD $0x4e22f482 // fmax v2.4s, v4.4s, v2.4s
-	WORD $0x4ea2f4a2 // fmin v2.4s, v5.4s, v2.4s
-	WORD $0x4e23f484 // fmax v4.4s, v4.4s, v3.4s
-	WORD $0x4ea4f4a3 // fmin v3.4s, v5.4s, v4.4s
+	VLD1R (R3), [V8.S4]
+	WORD $0x4e20f4e0 // fmax v0.4s, v7.4s, v0.4s
+	WORD $0x4ea0f500 // fmin v0.4s, v8.4s, v0.4s
+	WORD $0x4e21f4e1 // fmax v1.4s, v7.4s, v1.4s
+	WORD $0x4ea1f501 // fmin v1.4s, v8.4s, v1.4s
+	WORD $0x4e22f4e2 // fmax v2.4s, v7.4s, v2.4s
+	WORD $0x4ea2f502 // fmin v2.4s, v8.4s, v2.4s
+	WORD $0x4e23f4e3 // fmax v3.4s, v7.4s, v3.4s
+	WORD $0x4ea3f503 // fmin v3.4s, v8.4s, v3.4s
+	WORD $0x4e24f4e4 // fmax v4.4s, v7.4s, v4.4s
+	WORD $0x4ea4f504 // fmin v4.4s, v8.4s, v4.4s
+	WORD $0x4e25f4e5 // fmax v5.4s, v7.4s, v5.4s
+	WORD $0x4ea5f505 // fmin v5.4s, v8.4s, v5.4s
+	WORD $0x4e26f4e7 // fmax v7.4s, v7.4s, v6.4s
+	WORD $0x4ea7f506 // fmin v6.4s, v8.4s, v7.4s
 
-endif116:
+endif176:
 	MOVD 72(R0), R3
 	MUL R1, R3, R3
 	MOVD 64(R0), R4
@@ -4608,24 +6526,33 @@ endif116:
 	FMOVQ F2, 0(R4)
 	ADD R3, R4, R4
 	FMOVQ F3, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F4, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F5, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F6, 0(R4)
 	ADD $16, R2, R2
 	MOVD 16(R0), R3
 	ASR $2, R2, R4
 	SUB R4, R3, R4
 	CMP $4, R4
-	BGE loop108
+	BGE loop168
 
-endif109:
+endif169:
 	MOVD 16(R0), R3
 	ASR $2, R2, R4
 	SUB R4, R3, R4
 	CMP $0, R4
-	BLE endif117
+	BLE endif177
 	MOVD 96(R0), R3
 	VLD1R (R3), [V0.S4]
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
 	MOVD 24(R0), R5
@@ -4636,7 +6563,7 @@ endif109:
 	MOVD 88(R0), R7
 	PCALIGN $16
 
-loop118:
+loop178:
 	MOVD 0(R6), R8
 	ADD R8, R5, R8
 	MOVD 48(R0), R9
@@ -4644,441 +6571,684 @@ loop118:
 	ADD R10, R9, R10
 	MOVD 8(R0), R9
 	CMP $3, R9
-	BLT endif120
+	BLT endif180
 	PCALIGN $16
 
-loop119:
-	VLD1R (R10), [V4.S4]
+loop179:
+	VLD1R (R10), [V7.S4]
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
-	VLD1R (R10), [V5.S4]
+	VLD1R (R10), [V8.S4]
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
-	VLD1R (R10), [V6.S4]
+	VLD1R (R10), [V9.S4]
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	MOVD R8, R11
-	VMOVI $0, V7.B16
+	VMOVI $0, V10.B16
 	LSL $2, R4, R8
 	ADD R11, R8, R8
 	TST $1, R4
-	BEQ piece121
+	BEQ piece181
 	SUB $4, R8, R8
-	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
-	VLD1 (R8), V7.S[0]
+	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
+	VLD1 (R8), V10.S[0]
 
-piece121:
+piece181:
 	TST $2, R4
-	BEQ piece122
+	BEQ piece182
 	SUB $8, R8, R8
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
-	VLD1 (R8), V7.D[0]
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R8), V10.D[0]
 
-piece122:
-	WORD $0x4e24cce0 // fmla v0.4s, v7.4s, v4.4s
+piece182:
+	WORD $0x4e27cd40 // fmla v0.4s, v10.4s, v7.4s
 	ADD R3, R11, R11
-	VMOVI $0, V7.B16
+	VMOVI $0, V10.B16
 	LSL $2, R4, R8
 	ADD R11, R8, R8
 	TST $1, R4
-	BEQ piece123
+	BEQ piece183
 	SUB $4, R8, R8
-	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
-	VLD1 (R8), V7.S[0]
+	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
+	VLD1 (R8), V10.S[0]
 
-piece123:
+piece183:
 	TST $2, R4
-	BEQ piece124
+	BEQ piece184
 	SUB $8, R8, R8
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
-	VLD1 (R8), V7.D[0]
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R8), V10.D[0]
 
-piece124:
-	WORD $0x4e24cce1 // fmla v1.4s, v7.4s, v4.4s
-	WORD $0x4e25cce0 // fmla v0.4s, v7.4s, v5.4s
+piece184:
+	WORD $0x4e27cd41 // fmla v1.4s, v10.4s, v7.4s
+	WORD $0x4e28cd40 // fmla v0.4s, v10.4s, v8.4s
 	ADD R3, R11, R11
-	VMOVI $0, V7.B16
+	VMOVI $0, V10.B16
 	LSL $2, R4, R8
 	ADD R11, R8, R8
 	TST $1, R4
-	BEQ piece125
+	BEQ piece185
 	SUB $4, R8, R8
-	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
-	VLD1 (R8), V7.S[0]
+	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
+	VLD1 (R8), V10.S[0]
 
-piece125:
+piece185:
 	TST $2, R4
-	BEQ piece126
+	BEQ piece186
 	SUB $8, R8, R8
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
-	VLD1 (R8), V7.D[0]
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R8), V10.D[0]
 
-piece126:
-	WORD $0x4e24cce2 // fmla v2.4s, v7.4s, v4.4s
-	WORD $0x4e25cce1 // fmla v1.4s, v7.4s, v5.4s
-	WORD $0x4e26cce0 // fmla v0.4s, v7.4s, v6.4s
+piece186:
+	WORD $0x4e27cd42 // fmla v2.4s, v10.4s, v7.4s
+	WORD $0x4e28cd41 // fmla v1.4s, v10.4s, v8.4s
+	WORD $0x4e29cd40 // fmla v0.4s, v10.4s, v9.4s
 	ADD R3, R11, R11
 	MOVD R11, R8
+	VMOVI $0, V10.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece187
+	SUB $4, R12, R12
+	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
+	VLD1 (R12), V10.S[0]
+
+piece187:
+	TST $2, R4
+	BEQ piece188
+	SUB $8, R12, R12
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R12), V10.D[0]
+
+piece188:
+	WORD $0x4e27cd43 // fmla v3.4s, v10.4s, v7.4s
+	WORD $0x4e28cd42 // fmla v2.4s, v10.4s, v8.4s
+	WORD $0x4e29cd41 // fmla v1.4s, v10.4s, v9.4s
+	ADD R3, R11, R11
+	VMOVI $0, V10.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece189
+	SUB $4, R12, R12
+	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
+	VLD1 (R12), V10.S[0]
+
+piece189:
+	TST $2, R4
+	BEQ piece190
+	SUB $8, R12, R12
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R12), V10.D[0]
+
+piece190:
+	WORD $0x4e27cd44 // fmla v4.4s, v10.4s, v7.4s
+	WORD $0x4e28cd43 // fmla v3.4s, v10.4s, v8.4s
+	WORD $0x4e29cd42 // fmla v2.4s, v10.4s, v9.4s
+	ADD R3, R11, R11
+	VMOVI $0, V10.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece191
+	SUB $4, R12, R12
+	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
+	VLD1 (R12), V10.S[0]
+
+piece191:
+	TST $2, R4
+	BEQ piece192
+	SUB $8, R12, R12
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R12), V10.D[0]
+
+piece192:
+	WORD $0x4e27cd45 // fmla v5.4s, v10.4s, v7.4s
+	WORD $0x4e28cd44 // fmla v4.4s, v10.4s, v8.4s
+	WORD $0x4e29cd43 // fmla v3.4s, v10.4s, v9.4s
+	ADD R3, R11, R11
+	VMOVI $0, V10.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece193
+	SUB $4, R12, R12
+	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
+	VLD1 (R12), V10.S[0]
+
+piece193:
+	TST $2, R4
+	BEQ piece194
+	SUB $8, R12, R12
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R12), V10.D[0]
+
+piece194:
+	WORD $0x4e27cd46 // fmla v6.4s, v10.4s, v7.4s
+	WORD $0x4e28cd45 // fmla v5.4s, v10.4s, v8.4s
+	WORD $0x4e29cd44 // fmla v4.4s, v10.4s, v9.4s
+	ADD R3, R11, R11
 	VMOVI $0, V7.B16
 	LSL $2, R4, R12
 	ADD R11, R12, R12
 	TST $1, R4
-	BEQ piece127
+	BEQ piece195
 	SUB $4, R12, R12
 	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
 	VLD1 (R12), V7.S[0]
 
-piece127:
+piece195:
 	TST $2, R4
-	BEQ piece128
+	BEQ piece196
 	SUB $8, R12, R12
 	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
 	VLD1 (R12), V7.D[0]
 
-piece128:
-	WORD $0x4e24cce3 // fmla v3.4s, v7.4s, v4.4s
-	WORD $0x4e25cce2 // fmla v2.4s, v7.4s, v5.4s
-	WORD $0x4e26cce1 // fmla v1.4s, v7.4s, v6.4s
+piece196:
+	WORD $0x4e28cce6 // fmla v6.4s, v7.4s, v8.4s
+	WORD $0x4e29cce5 // fmla v5.4s, v7.4s, v9.4s
 	ADD R3, R11, R11
-	VMOVI $0, V4.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
-	TST $1, R4
-	BEQ piece129
-	SUB $4, R12, R12
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R12), V4.S[0]
-
-piece129:
-	TST $2, R4
-	BEQ piece130
-	SUB $8, R12, R12
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R12), V4.D[0]
-
-piece130:
-	WORD $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
-	WORD $0x4e26cc82 // fmla v2.4s, v4.4s, v6.4s
-	ADD R3, R11, R11
-	VMOVI $0, V4.B16
+	VMOVI $0, V7.B16
 	LSL $2, R4, R12
 	ADD R11, R12, R11
 	TST $1, R4
-	BEQ piece131
+	BEQ piece197
 	SUB $4, R11, R11
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R11), V4.S[0]
+	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
+	VLD1 (R11), V7.S[0]
 
-piece131:
+piece197:
 	TST $2, R4
-	BEQ piece132
+	BEQ piece198
 	SUB $8, R11, R11
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R11), V4.D[0]
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R11), V7.D[0]
 
-piece132:
-	WORD $0x4e26cc83 // fmla v3.4s, v4.4s, v6.4s
+piece198:
+	WORD $0x4e29cce6 // fmla v6.4s, v7.4s, v9.4s
 	ADD $-3, R9, R9
 	CMP $3, R9
-	BGE loop119
+	BGE loop179
 
-endif120:
+endif180:
 	CMP $2, R9
-	BNE endif133
-	VLD1R (R10), [V4.S4]
+	BNE endif199
+	VLD1R (R10), [V7.S4]
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
-	VLD1R (R10), [V5.S4]
+	VLD1R (R10), [V8.S4]
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	MOVD R8, R11
-	VMOVI $0, V6.B16
+	VMOVI $0, V9.B16
 	LSL $2, R4, R8
 	ADD R11, R8, R8
 	TST $1, R4
-	BEQ piece134
+	BEQ piece200
 	SUB $4, R8, R8
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
-	VLD1 (R8), V6.S[0]
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	VLD1 (R8), V9.S[0]
 
-piece134:
+piece200:
 	TST $2, R4
-	BEQ piece135
+	BEQ piece201
 	SUB $8, R8, R8
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	VLD1 (R8), V6.D[0]
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R8), V9.D[0]
 
-piece135:
-	WORD $0x4e24ccc0 // fmla v0.4s, v6.4s, v4.4s
+piece201:
+	WORD $0x4e27cd20 // fmla v0.4s, v9.4s, v7.4s
 	ADD R3, R11, R11
-	VMOVI $0, V6.B16
+	VMOVI $0, V9.B16
 	LSL $2, R4, R8
 	ADD R11, R8, R8
 	TST $1, R4
-	BEQ piece136
+	BEQ piece202
 	SUB $4, R8, R8
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
-	VLD1 (R8), V6.S[0]
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	VLD1 (R8), V9.S[0]
 
-piece136:
+piece202:
 	TST $2, R4
-	BEQ piece137
+	BEQ piece203
 	SUB $8, R8, R8
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	VLD1 (R8), V6.D[0]
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R8), V9.D[0]
 
-piece137:
-	WORD $0x4e24ccc1 // fmla v1.4s, v6.4s, v4.4s
-	WORD $0x4e25ccc0 // fmla v0.4s, v6.4s, v5.4s
+piece203:
+	WORD $0x4e27cd21 // fmla v1.4s, v9.4s, v7.4s
+	WORD $0x4e28cd20 // fmla v0.4s, v9.4s, v8.4s
 	ADD R3, R11, R11
 	MOVD R11, R8
-	VMOVI $0, V6.B16
+	VMOVI $0, V9.B16
 	LSL $2, R4, R12
 	ADD R11, R12, R12
 	TST $1, R4
-	BEQ piece138
+	BEQ piece204
 	SUB $4, R12, R12
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
-	VLD1 (R12), V6.S[0]
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	VLD1 (R12), V9.S[0]
 
-piece138:
+piece204:
 	TST $2, R4
-	BEQ piece139
+	BEQ piece205
 	SUB $8, R12, R12
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	VLD1 (R12), V6.D[0]
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R12), V9.D[0]
 
-piece139:
-	WORD $0x4e24ccc2 // fmla v2.4s, v6.4s, v4.4s
-	WORD $0x4e25ccc1 // fmla v1.4s, v6.4s, v5.4s
+piece205:
+	WORD $0x4e27cd22 // fmla v2.4s, v9.4s, v7.4s
+	WORD $0x4e28cd21 // fmla v1.4s, v9.4s, v8.4s
 	ADD R3, R11, R11
-	VMOVI $0, V6.B16
+	VMOVI $0, V9.B16
 	LSL $2, R4, R12
 	ADD R11, R12, R12
 	TST $1, R4
-	BEQ piece140
+	BEQ piece206
 	SUB $4, R12, R12
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
-	VLD1 (R12), V6.S[0]
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	VLD1 (R12), V9.S[0]
 
-piece140:
+piece206:
 	TST $2, R4
-	BEQ piece141
+	BEQ piece207
 	SUB $8, R12, R12
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	VLD1 (R12), V6.D[0]
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R12), V9.D[0]
 
-piece141:
-	WORD $0x4e24ccc3 // fmla v3.4s, v6.4s, v4.4s
-	WORD $0x4e25ccc2 // fmla v2.4s, v6.4s, v5.4s
+piece207:
+	WORD $0x4e27cd23 // fmla v3.4s, v9.4s, v7.4s
+	WORD $0x4e28cd22 // fmla v2.4s, v9.4s, v8.4s
 	ADD R3, R11, R11
-	VMOVI $0, V4.B16
+	VMOVI $0, V9.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece208
+	SUB $4, R12, R12
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	VLD1 (R12), V9.S[0]
+
+piece208:
+	TST $2, R4
+	BEQ piece209
+	SUB $8, R12, R12
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R12), V9.D[0]
+
+piece209:
+	WORD $0x4e27cd24 // fmla v4.4s, v9.4s, v7.4s
+	WORD $0x4e28cd23 // fmla v3.4s, v9.4s, v8.4s
+	ADD R3, R11, R11
+	VMOVI $0, V9.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece210
+	SUB $4, R12, R12
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	VLD1 (R12), V9.S[0]
+
+piece210:
+	TST $2, R4
+	BEQ piece211
+	SUB $8, R12, R12
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R12), V9.D[0]
+
+piece211:
+	WORD $0x4e27cd25 // fmla v5.4s, v9.4s, v7.4s
+	WORD $0x4e28cd24 // fmla v4.4s, v9.4s, v8.4s
+	ADD R3, R11, R11
+	VMOVI $0, V9.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece212
+	SUB $4, R12, R12
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	VLD1 (R12), V9.S[0]
+
+piece212:
+	TST $2, R4
+	BEQ piece213
+	SUB $8, R12, R12
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R12), V9.D[0]
+
+piece213:
+	WORD $0x4e27cd26 // fmla v6.4s, v9.4s, v7.4s
+	WORD $0x4e28cd25 // fmla v5.4s, v9.4s, v8.4s
+	ADD R3, R11, R11
+	VMOVI $0, V7.B16
 	LSL $2, R4, R12
 	ADD R11, R12, R11
 	TST $1, R4
-	BEQ piece142
+	BEQ piece214
 	SUB $4, R11, R11
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R11), V4.S[0]
+	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
+	VLD1 (R11), V7.S[0]
 
-piece142:
+piece214:
 	TST $2, R4
-	BEQ piece143
+	BEQ piece215
 	SUB $8, R11, R11
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R11), V4.D[0]
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R11), V7.D[0]
 
-piece143:
-	WORD $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
+piece215:
+	WORD $0x4e28cce6 // fmla v6.4s, v7.4s, v8.4s
 
-endif133:
+endif199:
 	CMP $1, R9
-	BNE endif144
-	VLD1R (R10), [V4.S4]
-	VMOVI $0, V5.B16
+	BNE endif216
+	VLD1R (R10), [V7.S4]
+	VMOVI $0, V8.B16
 	LSL $2, R4, R9
 	ADD R8, R9, R9
 	TST $1, R4
-	BEQ piece145
+	BEQ piece217
 	SUB $4, R9, R9
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	VLD1 (R9), V5.S[0]
+	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
+	VLD1 (R9), V8.S[0]
 
-piece145:
+piece217:
 	TST $2, R4
-	BEQ piece146
+	BEQ piece218
 	SUB $8, R9, R9
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R9), V5.D[0]
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R9), V8.D[0]
 
-piece146:
-	WORD $0x4e24cca0 // fmla v0.4s, v5.4s, v4.4s
+piece218:
+	WORD $0x4e27cd00 // fmla v0.4s, v8.4s, v7.4s
 	ADD R3, R8, R8
-	VMOVI $0, V5.B16
+	VMOVI $0, V8.B16
 	LSL $2, R4, R9
 	ADD R8, R9, R9
 	TST $1, R4
-	BEQ piece147
+	BEQ piece219
 	SUB $4, R9, R9
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	VLD1 (R9), V5.S[0]
+	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
+	VLD1 (R9), V8.S[0]
 
-piece147:
+piece219:
 	TST $2, R4
-	BEQ piece148
+	BEQ piece220
 	SUB $8, R9, R9
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R9), V5.D[0]
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R9), V8.D[0]
 
-piece148:
-	WORD $0x4e24cca1 // fmla v1.4s, v5.4s, v4.4s
+piece220:
+	WORD $0x4e27cd01 // fmla v1.4s, v8.4s, v7.4s
 	ADD R3, R8, R8
-	VMOVI $0, V5.B16
+	VMOVI $0, V8.B16
 	LSL $2, R4, R9
 	ADD R8, R9, R9
 	TST $1, R4
-	BEQ piece149
+	BEQ piece221
 	SUB $4, R9, R9
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	VLD1 (R9), V5.S[0]
+	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
+	VLD1 (R9), V8.S[0]
 
-piece149:
+piece221:
 	TST $2, R4
-	BEQ piece150
+	BEQ piece222
 	SUB $8, R9, R9
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R9), V5.D[0]
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R9), V8.D[0]
 
-piece150:
-	WORD $0x4e24cca2 // fmla v2.4s, v5.4s, v4.4s
+piece222:
+	WORD $0x4e27cd02 // fmla v2.4s, v8.4s, v7.4s
 	ADD R3, R8, R8
-	VMOVI $0, V5.B16
+	VMOVI $0, V8.B16
+	LSL $2, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece223
+	SUB $4, R9, R9
+	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
+	VLD1 (R9), V8.S[0]
+
+piece223:
+	TST $2, R4
+	BEQ piece224
+	SUB $8, R9, R9
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R9), V8.D[0]
+
+piece224:
+	WORD $0x4e27cd03 // fmla v3.4s, v8.4s, v7.4s
+	ADD R3, R8, R8
+	VMOVI $0, V8.B16
+	LSL $2, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece225
+	SUB $4, R9, R9
+	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
+	VLD1 (R9), V8.S[0]
+
+piece225:
+	TST $2, R4
+	BEQ piece226
+	SUB $8, R9, R9
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R9), V8.D[0]
+
+piece226:
+	WORD $0x4e27cd04 // fmla v4.4s, v8.4s, v7.4s
+	ADD R3, R8, R8
+	VMOVI $0, V8.B16
+	LSL $2, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece227
+	SUB $4, R9, R9
+	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
+	VLD1 (R9), V8.S[0]
+
+piece227:
+	TST $2, R4
+	BEQ piece228
+	SUB $8, R9, R9
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R9), V8.D[0]
+
+piece228:
+	WORD $0x4e27cd05 // fmla v5.4s, v8.4s, v7.4s
+	ADD R3, R8, R8
+	VMOVI $0, V8.B16
 	LSL $2, R4, R9
 	ADD R8, R9, R8
 	TST $1, R4
-	BEQ piece151
+	BEQ piece229
 	SUB $4, R8, R8
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	VLD1 (R8), V5.S[0]
+	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
+	VLD1 (R8), V8.S[0]
 
-piece151:
+piece229:
 	TST $2, R4
-	BEQ piece152
+	BEQ piece230
 	SUB $8, R8, R8
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R8), V5.D[0]
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R8), V8.D[0]
 
-piece152:
-	WORD $0x4e24cca3 // fmla v3.4s, v5.4s, v4.4s
+piece230:
+	WORD $0x4e27cd06 // fmla v6.4s, v8.4s, v7.4s
 
-endif144:
+endif216:
 	ADD $16, R6, R6
 	ADD $-1, R7, R7
 	CMP $0, R7
-	BGT loop118
+	BGT loop178
 	MOVD 120(R0), R3
 	CMP $0, R3
-	BEQ endif153
+	BEQ endif231
 	MOVD 128(R0), R3
 	MUL R1, R3, R3
 	MOVD 120(R0), R5
 	ADD R5, R3, R5
 	ADD R2, R5, R5
 	MOVD 128(R0), R3
-	VMOVI $0, V4.B16
+	VMOVI $0, V7.B16
 	LSL $2, R4, R6
 	ADD R5, R6, R6
 	TST $1, R4
-	BEQ piece154
+	BEQ piece232
 	SUB $4, R6, R6
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R6), V4.S[0]
+	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
+	VLD1 (R6), V7.S[0]
 
-piece154:
+piece232:
 	TST $2, R4
-	BEQ piece155
+	BEQ piece233
 	SUB $8, R6, R6
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R6), V4.D[0]
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R6), V7.D[0]
 
-piece155:
-	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+piece233:
+	WORD $0x4e27d400 // fadd v0.4s, v0.4s, v7.4s
 	ADD R3, R5, R5
-	VMOVI $0, V4.B16
+	VMOVI $0, V7.B16
 	LSL $2, R4, R6
 	ADD R5, R6, R6
 	TST $1, R4
-	BEQ piece156
+	BEQ piece234
 	SUB $4, R6, R6
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R6), V4.S[0]
+	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
+	VLD1 (R6), V7.S[0]
 
-piece156:
+piece234:
 	TST $2, R4
-	BEQ piece157
+	BEQ piece235
 	SUB $8, R6, R6
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R6), V4.D[0]
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R6), V7.D[0]
 
-piece157:
-	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
+piece235:
+	WORD $0x4e27d421 // fadd v1.4s, v1.4s, v7.4s
 	ADD R3, R5, R5
-	VMOVI $0, V4.B16
+	VMOVI $0, V7.B16
 	LSL $2, R4, R6
 	ADD R5, R6, R6
 	TST $1, R4
-	BEQ piece158
+	BEQ piece236
 	SUB $4, R6, R6
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R6), V4.S[0]
+	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
+	VLD1 (R6), V7.S[0]
 
-piece158:
+piece236:
 	TST $2, R4
-	BEQ piece159
+	BEQ piece237
 	SUB $8, R6, R6
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R6), V4.D[0]
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R6), V7.D[0]
 
-piece159:
-	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+piece237:
+	WORD $0x4e27d442 // fadd v2.4s, v2.4s, v7.4s
 	ADD R3, R5, R5
-	VMOVI $0, V4.B16
+	VMOVI $0, V7.B16
+	LSL $2, R4, R6
+	ADD R5, R6, R6
+	TST $1, R4
+	BEQ piece238
+	SUB $4, R6, R6
+	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
+	VLD1 (R6), V7.S[0]
+
+piece238:
+	TST $2, R4
+	BEQ piece239
+	SUB $8, R6, R6
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R6), V7.D[0]
+
+piece239:
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	ADD R3, R5, R5
+	VMOVI $0, V7.B16
+	LSL $2, R4, R6
+	ADD R5, R6, R6
+	TST $1, R4
+	BEQ piece240
+	SUB $4, R6, R6
+	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
+	VLD1 (R6), V7.S[0]
+
+piece240:
+	TST $2, R4
+	BEQ piece241
+	SUB $8, R6, R6
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R6), V7.D[0]
+
+piece241:
+	WORD $0x4e27d484 // fadd v4.4s, v4.4s, v7.4s
+	ADD R3, R5, R5
+	VMOVI $0, V7.B16
+	LSL $2, R4, R6
+	ADD R5, R6, R6
+	TST $1, R4
+	BEQ piece242
+	SUB $4, R6, R6
+	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
+	VLD1 (R6), V7.S[0]
+
+piece242:
+	TST $2, R4
+	BEQ piece243
+	SUB $8, R6, R6
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R6), V7.D[0]
+
+piece243:
+	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
+	ADD R3, R5, R5
+	VMOVI $0, V7.B16
 	LSL $2, R4, R3
 	ADD R5, R3, R5
 	TST $1, R4
-	BEQ piece160
+	BEQ piece244
 	SUB $4, R5, R5
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R5), V4.S[0]
+	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
+	VLD1 (R5), V7.S[0]
 
-piece160:
+piece244:
 	TST $2, R4
-	BEQ piece161
+	BEQ piece245
 	SUB $8, R5, R5
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R5), V4.D[0]
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R5), V7.D[0]
 
-piece161:
-	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+piece245:
+	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
 
-endif153:
+endif231:
 	MOVD 136(R0), R3
 	CMP $0, R3
-	BLE endif162
+	BLE endif246
 	ADD $144, R0, R3
-	VLD1R (R3), [V4.S4]
+	VLD1R (R3), [V7.S4]
 	ADD $148, R0, R3
-	VLD1R (R3), [V5.S4]
-	WORD $0x4e20f480 // fmax v0.4s, v4.4s, v0.4s
-	WORD $0x4ea0f4a0 // fmin v0.4s, v5.4s, v0.4s
-	WORD $0x4e21f481 // fmax v1.4s, v4.4s, v1.4s
-	WORD $0x4ea1f4a1 // fmin v1.4s, v5.4s, v1.4s
-	WORD $0x4e22f482 // fmax v2.4s, v4.4s, v2.4s
-	WORD $0x4ea2f4a2 // fmin v2.4s, v5.4s, v2.4s
-	WORD $0x4e23f484 // fmax v4.4s, v4.4s, v3.4s
-	WORD $0x4ea4f4a3 // fmin v3.4s, v5.4s, v4.4s
+	VLD1R (R3), [V8.S4]
+	WORD $0x4e20f4e0 // fmax v0.4s, v7.4s, v0.4s
+	WORD $0x4ea0f500 // fmin v0.4s, v8.4s, v0.4s
+	WORD $0x4e21f4e1 // fmax v1.4s, v7.4s, v1.4s
+	WORD $0x4ea1f501 // fmin v1.4s, v8.4s, v1.4s
+	WORD $0x4e22f4e2 // fmax v2.4s, v7.4s, v2.4s
+	WORD $0x4ea2f502 // fmin v2.4s, v8.4s, v2.4s
+	WORD $0x4e23f4e3 // fmax v3.4s, v7.4s, v3.4s
+	WORD $0x4ea3f503 // fmin v3.4s, v8.4s, v3.4s
+	WORD $0x4e24f4e4 // fmax v4.4s, v7.4s, v4.4s
+	WORD $0x4ea4f504 // fmin v4.4s, v8.4s, v4.4s
+	WORD $0x4e25f4e5 // fmax v5.4s, v7.4s, v5.4s
+	WORD $0x4ea5f505 // fmin v5.4s, v8.4s, v5.4s
+	WORD $0x4e26f4e7 // fmax v7.4s, v7.4s, v6.4s
+	WORD $0x4ea7f506 // fmin v6.4s, v8.4s, v7.4s
 
-endif162:
+endif246:
 	MOVD 72(R0), R3
 	MUL R1, R3, R3
 	MOVD 64(R0), R5
@@ -5087,86 +7257,129 @@ endif162:
 	MOVD 72(R0), R3
 	MOVD R2, R5
 	TST $2, R4
-	BEQ piece163
+	BEQ piece247
 	FMOVD F0, 0(R5)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R5, R5
 
-piece163:
+piece247:
 	TST $1, R4
-	BEQ piece164
+	BEQ piece248
 	FMOVS F0, 0(R5)
 
-piece164:
+piece248:
 	ADD R3, R2, R2
 	MOVD R2, R5
 	TST $2, R4
-	BEQ piece165
+	BEQ piece249
 	FMOVD F1, 0(R5)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R5, R5
 
-piece165:
+piece249:
 	TST $1, R4
-	BEQ piece166
+	BEQ piece250
 	FMOVS F1, 0(R5)
 
-piece166:
+piece250:
 	ADD R3, R2, R2
 	MOVD R2, R5
 	TST $2, R4
-	BEQ piece167
+	BEQ piece251
 	FMOVD F2, 0(R5)
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	ADD $8, R5, R5
 
-piece167:
+piece251:
 	TST $1, R4
-	BEQ piece168
+	BEQ piece252
 	FMOVS F2, 0(R5)
 
-piece168:
+piece252:
+	ADD R3, R2, R2
+	MOVD R2, R5
+	TST $2, R4
+	BEQ piece253
+	FMOVD F3, 0(R5)
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	ADD $8, R5, R5
+
+piece253:
+	TST $1, R4
+	BEQ piece254
+	FMOVS F3, 0(R5)
+
+piece254:
+	ADD R3, R2, R2
+	MOVD R2, R5
+	TST $2, R4
+	BEQ piece255
+	FMOVD F4, 0(R5)
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	ADD $8, R5, R5
+
+piece255:
+	TST $1, R4
+	BEQ piece256
+	FMOVS F4, 0(R5)
+
+piece256:
+	ADD R3, R2, R2
+	MOVD R2, R5
+	TST $2, R4
+	BEQ piece257
+	FMOVD F5, 0(R5)
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	ADD $8, R5, R5
+
+piece257:
+	TST $1, R4
+	BEQ piece258
+	FMOVS F5, 0(R5)
+
+piece258:
 	ADD R3, R2, R2
 	TST $2, R4
-	BEQ piece169
-	FMOVD F3, 0(R2)
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	BEQ piece259
+	FMOVD F6, 0(R2)
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	ADD $8, R2, R2
 
-piece169:
+piece259:
 	TST $1, R4
-	BEQ piece170
-	FMOVS F3, 0(R2)
+	BEQ piece260
+	FMOVS F6, 0(R2)
 
-piece170:
+piece260:
 
-endif117:
-	ADD $4, R1, R1
-	ADD $4, R1, R2
+endif177:
+	ADD $7, R1, R1
+	ADD $7, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BLE loop106
+	BLE loop166
 
-endif107:
-	ADD $2, R1, R2
+endif167:
+	ADD $3, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BGT endif172
+	BGT endif262
 	PCALIGN $16
 
-loop171:
+loop261:
 	MOVD $0, R2
 	MOVD 16(R0), R3
 	ASR $2, R2, R4
 	SUB R4, R3, R4
 	CMP $4, R4
-	BLT endif174
+	BLT endif264
 	PCALIGN $16
 
-loop173:
+loop263:
 	MOVD 96(R0), R3
 	VLD1R (R3), [V0.S4]
 	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
 	MOVD 24(R0), R4
@@ -5177,7 +7390,7 @@ loop173:
 	MOVD 88(R0), R6
 	PCALIGN $16
 
-loop175:
+loop265:
 	MOVD 0(R5), R7
 	ADD R7, R4, R7
 	MOVD 48(R0), R8
@@ -5185,99 +7398,120 @@ loop175:
 	ADD R9, R8, R9
 	MOVD 8(R0), R8
 	CMP $3, R8
-	BLT endif177
+	BLT endif267
 	PCALIGN $16
 
-loop176:
-	VLD1R (R9), [V2.S4]
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
+loop266:
 	VLD1R (R9), [V3.S4]
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
 	VLD1R (R9), [V4.S4]
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
-	FMOVQ 0(R7), F5
-	WORD $0x4e22cca0 // fmla v0.4s, v5.4s, v2.4s
-	ADD R3, R7, R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e22cca1 // fmla v1.4s, v5.4s, v2.4s
-	WORD $0x4e23cca0 // fmla v0.4s, v5.4s, v3.4s
-	ADD R3, R7, R7
-	FMOVQ 0(R7), F2
-	WORD $0x4e23cc41 // fmla v1.4s, v2.4s, v3.4s
-	WORD $0x4e24cc40 // fmla v0.4s, v2.4s, v4.4s
-	ADD R3, R7, R7
-	FMOVQ 0(R7), F2
-	WORD $0x4e24cc41 // fmla v1.4s, v2.4s, v4.4s
-	ADD $-3, R8, R8
-	CMP $3, R8
-	BGE loop176
-
-endif177:
-	CMP $2, R8
-	BNE endif178
-	VLD1R (R9), [V2.S4]
+	VLD1R (R9), [V5.S4]
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
+	MOVD R7, R10
+	FMOVQ 0(R10), F6
+	WORD $0x4e23ccc0 // fmla v0.4s, v6.4s, v3.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F6
+	WORD $0x4e23ccc1 // fmla v1.4s, v6.4s, v3.4s
+	WORD $0x4e24ccc0 // fmla v0.4s, v6.4s, v4.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F6
+	WORD $0x4e23ccc2 // fmla v2.4s, v6.4s, v3.4s
+	WORD $0x4e24ccc1 // fmla v1.4s, v6.4s, v4.4s
+	WORD $0x4e25ccc0 // fmla v0.4s, v6.4s, v5.4s
+	ADD R3, R10, R10
+	MOVD R10, R7
+	FMOVQ 0(R10), F3
+	WORD $0x4e24cc62 // fmla v2.4s, v3.4s, v4.4s
+	WORD $0x4e25cc61 // fmla v1.4s, v3.4s, v5.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F3
+	WORD $0x4e25cc62 // fmla v2.4s, v3.4s, v5.4s
+	ADD $-3, R8, R8
+	CMP $3, R8
+	BGE loop266
+
+endif267:
+	CMP $2, R8
+	BNE endif268
 	VLD1R (R9), [V3.S4]
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
+	VLD1R (R9), [V4.S4]
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	MOVD R7, R10
+	FMOVQ 0(R10), F5
+	WORD $0x4e23cca0 // fmla v0.4s, v5.4s, v3.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F5
+	WORD $0x4e23cca1 // fmla v1.4s, v5.4s, v3.4s
+	WORD $0x4e24cca0 // fmla v0.4s, v5.4s, v4.4s
+	ADD R3, R10, R10
+	MOVD R10, R7
+	FMOVQ 0(R10), F5
+	WORD $0x4e23cca2 // fmla v2.4s, v5.4s, v3.4s
+	WORD $0x4e24cca1 // fmla v1.4s, v5.4s, v4.4s
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F3
+	WORD $0x4e24cc62 // fmla v2.4s, v3.4s, v4.4s
+
+endif268:
+	CMP $1, R8
+	BNE endif269
+	VLD1R (R9), [V3.S4]
 	FMOVQ 0(R7), F4
-	WORD $0x4e22cc80 // fmla v0.4s, v4.4s, v2.4s
-	ADD R3, R7, R7
-	FMOVQ 0(R7), F4
-	WORD $0x4e22cc81 // fmla v1.4s, v4.4s, v2.4s
 	WORD $0x4e23cc80 // fmla v0.4s, v4.4s, v3.4s
 	ADD R3, R7, R7
-	FMOVQ 0(R7), F2
-	WORD $0x4e23cc41 // fmla v1.4s, v2.4s, v3.4s
-
-endif178:
-	CMP $1, R8
-	BNE endif179
-	VLD1R (R9), [V2.S4]
-	FMOVQ 0(R7), F3
-	WORD $0x4e22cc60 // fmla v0.4s, v3.4s, v2.4s
+	FMOVQ 0(R7), F4
+	WORD $0x4e23cc81 // fmla v1.4s, v4.4s, v3.4s
 	ADD R3, R7, R7
-	FMOVQ 0(R7), F3
-	WORD $0x4e22cc61 // fmla v1.4s, v3.4s, v2.4s
+	FMOVQ 0(R7), F4
+	WORD $0x4e23cc82 // fmla v2.4s, v4.4s, v3.4s
 
-endif179:
+endif269:
 	ADD $16, R5, R5
 	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop175
+	BGT loop265
 	MOVD 120(R0), R3
 	CMP $0, R3
-	BEQ endif180
+	BEQ endif270
 	MOVD 128(R0), R3
 	MUL R1, R3, R3
 	MOVD 120(R0), R4
 	ADD R4, R3, R4
 	ADD R2, R4, R4
 	MOVD 128(R0), R3
-	FMOVQ 0(R4), F2
-	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	FMOVQ 0(R4), F3
+	WORD $0x4e23d400 // fadd v0.4s, v0.4s, v3.4s
 	ADD R3, R4, R4
-	FMOVQ 0(R4), F2
-	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	FMOVQ 0(R4), F3
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F3
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
 
-endif180:
+endif270:
 	MOVD 136(R0), R3
 	CMP $0, R3
-	BLE endif181
+	BLE endif271
 	ADD $144, R0, R3
-	VLD1R (R3), [V2.S4]
-	ADD $148, R0, R3
 	VLD1R (R3), [V3.S4]
-	WORD $0x4e20f440 // fmax v0.4s, v2.4s, v0.4s
-	WORD $0x4ea0f460 // fmin v0.4s, v3.4s, v0.4s
-	WORD $0x4e21f442 // fmax v2.4s, v2.4s, v1.4s
-	WORD $0x4ea2f461 // fmin v1.4s, v3.4s, v2.4s
+	ADD $148, R0, R3
+	VLD1R (R3), [V4.S4]
+	WORD $0x4e20f460 // fmax v0.4s, v3.4s, v0.4s
+	WORD $0x4ea0f480 // fmin v0.4s, v4.4s, v0.4s
+	WORD $0x4e21f461 // fmax v1.4s, v3.4s, v1.4s
+	WORD $0x4ea1f481 // fmin v1.4s, v4.4s, v1.4s
+	WORD $0x4e22f463 // fmax v3.4s, v3.4s, v2.4s
+	WORD $0x4ea3f482 // fmin v2.4s, v4.4s, v3.4s
 
-endif181:
+endif271:
 	MOVD 72(R0), R3
 	MUL R1, R3, R3
 	MOVD 64(R0), R4
@@ -5287,22 +7521,25 @@ endif181:
 	FMOVQ F0, 0(R4)
 	ADD R3, R4, R4
 	FMOVQ F1, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F2, 0(R4)
 	ADD $16, R2, R2
 	MOVD 16(R0), R3
 	ASR $2, R2, R4
 	SUB R4, R3, R4
 	CMP $4, R4
-	BGE loop173
+	BGE loop263
 
-endif174:
+endif264:
 	MOVD 16(R0), R3
 	ASR $2, R2, R4
 	SUB R4, R3, R4
 	CMP $0, R4
-	BLE endif182
+	BLE endif272
 	MOVD 96(R0), R3
 	VLD1R (R3), [V0.S4]
 	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
 	MOVD 24(R0), R5
@@ -5313,7 +7550,7 @@ endif174:
 	MOVD 88(R0), R7
 	PCALIGN $16
 
-loop183:
+loop273:
 	MOVD 0(R6), R8
 	ADD R8, R5, R8
 	MOVD 48(R0), R9
@@ -5321,275 +7558,360 @@ loop183:
 	ADD R10, R9, R10
 	MOVD 8(R0), R9
 	CMP $3, R9
-	BLT endif185
+	BLT endif275
 	PCALIGN $16
 
-loop184:
-	VLD1R (R10), [V2.S4]
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
+loop274:
 	VLD1R (R10), [V3.S4]
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	VLD1R (R10), [V4.S4]
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
-	VMOVI $0, V5.B16
-	LSL $2, R4, R11
-	ADD R8, R11, R11
-	TST $1, R4
-	BEQ piece186
-	SUB $4, R11, R11
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	VLD1 (R11), V5.S[0]
-
-piece186:
-	TST $2, R4
-	BEQ piece187
-	SUB $8, R11, R11
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R11), V5.D[0]
-
-piece187:
-	WORD $0x4e22cca0 // fmla v0.4s, v5.4s, v2.4s
-	ADD R3, R8, R8
-	VMOVI $0, V5.B16
-	LSL $2, R4, R11
-	ADD R8, R11, R11
-	TST $1, R4
-	BEQ piece188
-	SUB $4, R11, R11
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	VLD1 (R11), V5.S[0]
-
-piece188:
-	TST $2, R4
-	BEQ piece189
-	SUB $8, R11, R11
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R11), V5.D[0]
-
-piece189:
-	WORD $0x4e22cca1 // fmla v1.4s, v5.4s, v2.4s
-	WORD $0x4e23cca0 // fmla v0.4s, v5.4s, v3.4s
-	ADD R3, R8, R8
-	VMOVI $0, V2.B16
-	LSL $2, R4, R11
-	ADD R8, R11, R11
-	TST $1, R4
-	BEQ piece190
-	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R11), V2.S[0]
-
-piece190:
-	TST $2, R4
-	BEQ piece191
-	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R11), V2.D[0]
-
-piece191:
-	WORD $0x4e23cc41 // fmla v1.4s, v2.4s, v3.4s
-	WORD $0x4e24cc40 // fmla v0.4s, v2.4s, v4.4s
-	ADD R3, R8, R8
-	VMOVI $0, V2.B16
-	LSL $2, R4, R11
-	ADD R8, R11, R11
-	TST $1, R4
-	BEQ piece192
-	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R11), V2.S[0]
-
-piece192:
-	TST $2, R4
-	BEQ piece193
-	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R11), V2.D[0]
-
-piece193:
-	WORD $0x4e24cc41 // fmla v1.4s, v2.4s, v4.4s
-	ADD $-3, R9, R9
-	CMP $3, R9
-	BGE loop184
-
-endif185:
-	CMP $2, R9
-	BNE endif194
-	VLD1R (R10), [V2.S4]
+	VLD1R (R10), [V5.S4]
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
+	MOVD R8, R11
+	VMOVI $0, V6.B16
+	LSL $2, R4, R8
+	ADD R11, R8, R8
+	TST $1, R4
+	BEQ piece276
+	SUB $4, R8, R8
+	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	VLD1 (R8), V6.S[0]
+
+piece276:
+	TST $2, R4
+	BEQ piece277
+	SUB $8, R8, R8
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R8), V6.D[0]
+
+piece277:
+	WORD $0x4e23ccc0 // fmla v0.4s, v6.4s, v3.4s
+	ADD R3, R11, R11
+	VMOVI $0, V6.B16
+	LSL $2, R4, R8
+	ADD R11, R8, R8
+	TST $1, R4
+	BEQ piece278
+	SUB $4, R8, R8
+	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	VLD1 (R8), V6.S[0]
+
+piece278:
+	TST $2, R4
+	BEQ piece279
+	SUB $8, R8, R8
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R8), V6.D[0]
+
+piece279:
+	WORD $0x4e23ccc1 // fmla v1.4s, v6.4s, v3.4s
+	WORD $0x4e24ccc0 // fmla v0.4s, v6.4s, v4.4s
+	ADD R3, R11, R11
+	VMOVI $0, V6.B16
+	LSL $2, R4, R8
+	ADD R11, R8, R8
+	TST $1, R4
+	BEQ piece280
+	SUB $4, R8, R8
+	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	VLD1 (R8), V6.S[0]
+
+piece280:
+	TST $2, R4
+	BEQ piece281
+	SUB $8, R8, R8
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R8), V6.D[0]
+
+piece281:
+	WORD $0x4e23ccc2 // fmla v2.4s, v6.4s, v3.4s
+	WORD $0x4e24ccc1 // fmla v1.4s, v6.4s, v4.4s
+	WORD $0x4e25ccc0 // fmla v0.4s, v6.4s, v5.4s
+	ADD R3, R11, R11
+	MOVD R11, R8
+	VMOVI $0, V3.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece282
+	SUB $4, R12, R12
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R12), V3.S[0]
+
+piece282:
+	TST $2, R4
+	BEQ piece283
+	SUB $8, R12, R12
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R12), V3.D[0]
+
+piece283:
+	WORD $0x4e24cc62 // fmla v2.4s, v3.4s, v4.4s
+	WORD $0x4e25cc61 // fmla v1.4s, v3.4s, v5.4s
+	ADD R3, R11, R11
+	VMOVI $0, V3.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R11
+	TST $1, R4
+	BEQ piece284
+	SUB $4, R11, R11
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R11), V3.S[0]
+
+piece284:
+	TST $2, R4
+	BEQ piece285
+	SUB $8, R11, R11
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R11), V3.D[0]
+
+piece285:
+	WORD $0x4e25cc62 // fmla v2.4s, v3.4s, v5.4s
+	ADD $-3, R9, R9
+	CMP $3, R9
+	BGE loop274
+
+endif275:
+	CMP $2, R9
+	BNE endif286
 	VLD1R (R10), [V3.S4]
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
-	VMOVI $0, V4.B16
-	LSL $2, R4, R11
-	ADD R8, R11, R11
+	VLD1R (R10), [V4.S4]
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	MOVD R8, R11
+	VMOVI $0, V5.B16
+	LSL $2, R4, R8
+	ADD R11, R8, R8
 	TST $1, R4
-	BEQ piece195
-	SUB $4, R11, R11
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R11), V4.S[0]
+	BEQ piece287
+	SUB $4, R8, R8
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VLD1 (R8), V5.S[0]
 
-piece195:
+piece287:
 	TST $2, R4
-	BEQ piece196
-	SUB $8, R11, R11
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R11), V4.D[0]
+	BEQ piece288
+	SUB $8, R8, R8
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R8), V5.D[0]
 
-piece196:
-	WORD $0x4e22cc80 // fmla v0.4s, v4.4s, v2.4s
-	ADD R3, R8, R8
-	VMOVI $0, V4.B16
-	LSL $2, R4, R11
-	ADD R8, R11, R11
+piece288:
+	WORD $0x4e23cca0 // fmla v0.4s, v5.4s, v3.4s
+	ADD R3, R11, R11
+	VMOVI $0, V5.B16
+	LSL $2, R4, R8
+	ADD R11, R8, R8
 	TST $1, R4
-	BEQ piece197
-	SUB $4, R11, R11
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R11), V4.S[0]
+	BEQ piece289
+	SUB $4, R8, R8
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VLD1 (R8), V5.S[0]
 
-piece197:
+piece289:
 	TST $2, R4
-	BEQ piece198
-	SUB $8, R11, R11
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R11), V4.D[0]
+	BEQ piece290
+	SUB $8, R8, R8
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R8), V5.D[0]
 
-piece198:
-	WORD $0x4e22cc81 // fmla v1.4s, v4.4s, v2.4s
-	WORD $0x4e23cc80 // fmla v0.4s, v4.4s, v3.4s
-	ADD R3, R8, R8
-	VMOVI $0, V2.B16
-	LSL $2, R4, R11
-	ADD R8, R11, R11
+piece290:
+	WORD $0x4e23cca1 // fmla v1.4s, v5.4s, v3.4s
+	WORD $0x4e24cca0 // fmla v0.4s, v5.4s, v4.4s
+	ADD R3, R11, R11
+	MOVD R11, R8
+	VMOVI $0, V5.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R12
 	TST $1, R4
-	BEQ piece199
-	SUB $4, R11, R11
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R11), V2.S[0]
+	BEQ piece291
+	SUB $4, R12, R12
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VLD1 (R12), V5.S[0]
 
-piece199:
+piece291:
 	TST $2, R4
-	BEQ piece200
-	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R11), V2.D[0]
+	BEQ piece292
+	SUB $8, R12, R12
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R12), V5.D[0]
 
-piece200:
-	WORD $0x4e23cc41 // fmla v1.4s, v2.4s, v3.4s
-
-endif194:
-	CMP $1, R9
-	BNE endif201
-	VLD1R (R10), [V2.S4]
+piece292:
+	WORD $0x4e23cca2 // fmla v2.4s, v5.4s, v3.4s
+	WORD $0x4e24cca1 // fmla v1.4s, v5.4s, v4.4s
+	ADD R3, R11, R11
 	VMOVI $0, V3.B16
+	LSL $2, R4, R12
+	ADD R11, R12, R11
+	TST $1, R4
+	BEQ piece293
+	SUB $4, R11, R11
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R11), V3.S[0]
+
+piece293:
+	TST $2, R4
+	BEQ piece294
+	SUB $8, R11, R11
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R11), V3.D[0]
+
+piece294:
+	WORD $0x4e24cc62 // fmla v2.4s, v3.4s, v4.4s
+
+endif286:
+	CMP $1, R9
+	BNE endif295
+	VLD1R (R10), [V3.S4]
+	VMOVI $0, V4.B16
 	LSL $2, R4, R9
 	ADD R8, R9, R9
 	TST $1, R4
-	BEQ piece202
+	BEQ piece296
 	SUB $4, R9, R9
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
-	VLD1 (R9), V3.S[0]
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R9), V4.S[0]
 
-piece202:
+piece296:
 	TST $2, R4
-	BEQ piece203
+	BEQ piece297
 	SUB $8, R9, R9
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	VLD1 (R9), V3.D[0]
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R9), V4.D[0]
 
-piece203:
-	WORD $0x4e22cc60 // fmla v0.4s, v3.4s, v2.4s
+piece297:
+	WORD $0x4e23cc80 // fmla v0.4s, v4.4s, v3.4s
 	ADD R3, R8, R8
-	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	LSL $2, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece298
+	SUB $4, R9, R9
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R9), V4.S[0]
+
+piece298:
+	TST $2, R4
+	BEQ piece299
+	SUB $8, R9, R9
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R9), V4.D[0]
+
+piece299:
+	WORD $0x4e23cc81 // fmla v1.4s, v4.4s, v3.4s
+	ADD R3, R8, R8
+	VMOVI $0, V4.B16
 	LSL $2, R4, R9
 	ADD R8, R9, R8
 	TST $1, R4
-	BEQ piece204
+	BEQ piece300
 	SUB $4, R8, R8
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
-	VLD1 (R8), V3.S[0]
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R8), V4.S[0]
 
-piece204:
+piece300:
 	TST $2, R4
-	BEQ piece205
+	BEQ piece301
 	SUB $8, R8, R8
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	VLD1 (R8), V3.D[0]
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R8), V4.D[0]
 
-piece205:
-	WORD $0x4e22cc61 // fmla v1.4s, v3.4s, v2.4s
+piece301:
+	WORD $0x4e23cc82 // fmla v2.4s, v4.4s, v3.4s
 
-endif201:
+endif295:
 	ADD $16, R6, R6
 	ADD $-1, R7, R7
 	CMP $0, R7
-	BGT loop183
+	BGT loop273
 	MOVD 120(R0), R3
 	CMP $0, R3
-	BEQ endif206
+	BEQ endif302
 	MOVD 128(R0), R3
 	MUL R1, R3, R3
 	MOVD 120(R0), R5
 	ADD R5, R3, R5
 	ADD R2, R5, R5
 	MOVD 128(R0), R3
-	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
 	LSL $2, R4, R6
 	ADD R5, R6, R6
 	TST $1, R4
-	BEQ piece207
+	BEQ piece303
 	SUB $4, R6, R6
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R6), V2.S[0]
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R6), V3.S[0]
 
-piece207:
+piece303:
 	TST $2, R4
-	BEQ piece208
+	BEQ piece304
 	SUB $8, R6, R6
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R6), V2.D[0]
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R6), V3.D[0]
 
-piece208:
-	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+piece304:
+	WORD $0x4e23d400 // fadd v0.4s, v0.4s, v3.4s
 	ADD R3, R5, R5
-	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	LSL $2, R4, R6
+	ADD R5, R6, R6
+	TST $1, R4
+	BEQ piece305
+	SUB $4, R6, R6
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R6), V3.S[0]
+
+piece305:
+	TST $2, R4
+	BEQ piece306
+	SUB $8, R6, R6
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R6), V3.D[0]
+
+piece306:
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	ADD R3, R5, R5
+	VMOVI $0, V3.B16
 	LSL $2, R4, R3
 	ADD R5, R3, R5
 	TST $1, R4
-	BEQ piece209
+	BEQ piece307
 	SUB $4, R5, R5
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R5), V2.S[0]
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R5), V3.S[0]
 
-piece209:
+piece307:
 	TST $2, R4
-	BEQ piece210
+	BEQ piece308
 	SUB $8, R5, R5
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R5), V2.D[0]
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R5), V3.D[0]
 
-piece210:
-	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+piece308:
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
 
-endif206:
+endif302:
 	MOVD 136(R0), R3
 	CMP $0, R3
-	BLE endif211
+	BLE endif309
 	ADD $144, R0, R3
-	VLD1R (R3), [V2.S4]
-	ADD $148, R0, R3
 	VLD1R (R3), [V3.S4]
-	WORD $0x4e20f440 // fmax v0.4s, v2.4s, v0.4s
-	WORD $0x4ea0f460 // fmin v0.4s, v3.4s, v0.4s
-	WORD $0x4e21f442 // fmax v2.4s, v2.4s, v1.4s
-	WORD $0x4ea2f461 // fmin v1.4s, v3.4s, v2.4s
+	ADD $148, R0, R3
+	VLD1R (R3), [V4.S4]
+	WORD $0x4e20f460 // fmax v0.4s, v3.4s, v0.4s
+	WORD $0x4ea0f480 // fmin v0.4s, v4.4s, v0.4s
+	WORD $0x4e21f461 // fmax v1.4s, v3.4s, v1.4s
+	WORD $0x4ea1f481 // fmin v1.4s, v4.4s, v1.4s
+	WORD $0x4e22f463 // fmax v3.4s, v3.4s, v2.4s
+	WORD $0x4ea3f482 // fmin v2.4s, v4.4s, v3.4s
 
-endif211:
+endif309:
 	MOVD 72(R0), R3
 	MUL R1, R3, R3
 	MOVD 64(R0), R5
@@ -5598,55 +7920,69 @@ endif211:
 	MOVD 72(R0), R3
 	MOVD R2, R5
 	TST $2, R4
-	BEQ piece212
+	BEQ piece310
 	FMOVD F0, 0(R5)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R5, R5
 
-piece212:
+piece310:
 	TST $1, R4
-	BEQ piece213
+	BEQ piece311
 	FMOVS F0, 0(R5)
 
-piece213:
+piece311:
+	ADD R3, R2, R2
+	MOVD R2, R5
+	TST $2, R4
+	BEQ piece312
+	FMOVD F1, 0(R5)
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R5, R5
+
+piece312:
+	TST $1, R4
+	BEQ piece313
+	FMOVS F1, 0(R5)
+
+piece313:
 	ADD R3, R2, R2
 	TST $2, R4
-	BEQ piece214
-	FMOVD F1, 0(R2)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	BEQ piece314
+	FMOVD F2, 0(R2)
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	ADD $8, R2, R2
 
-piece214:
+piece314:
 	TST $1, R4
-	BEQ piece215
-	FMOVS F1, 0(R2)
+	BEQ piece315
+	FMOVS F2, 0(R2)
 
-piece215:
+piece315:
 
-endif182:
-	ADD $2, R1, R1
-	ADD $2, R1, R2
+endif272:
+	ADD $3, R1, R1
+	ADD $3, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BLE loop171
+	BLE loop261
 
-endif172:
+endif262:
 	ADD $1, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BGT endif217
+	BGT endif317
 	PCALIGN $16
 
-loop216:
+loop316:
 	MOVD $0, R2
 	MOVD 16(R0), R3
 	ASR $2, R2, R4
 	SUB R4, R3, R4
 	CMP $4, R4
-	BLT endif219
+	BLT endif319
 	PCALIGN $16
 
-loop218:
+loop318:
 	MOVD 96(R0), R3
 	VLD1R (R3), [V0.S4]
 	MOVD 32(R0), R3
@@ -5659,7 +7995,7 @@ loop218:
 	MOVD 88(R0), R6
 	PCALIGN $16
 
-loop220:
+loop320:
 	MOVD 0(R5), R7
 	ADD R7, R4, R7
 	MOVD 48(R0), R8
@@ -5667,10 +8003,10 @@ loop220:
 	ADD R9, R8, R9
 	MOVD 8(R0), R8
 	CMP $3, R8
-	BLT endif222
+	BLT endif322
 	PCALIGN $16
 
-loop221:
+loop321:
 	VLD1R (R9), [V1.S4]
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
@@ -5691,11 +8027,11 @@ loop221:
 	ADD R3, R7, R7
 	ADD $-3, R8, R8
 	CMP $3, R8
-	BGE loop221
+	BGE loop321
 
-endif222:
+endif322:
 	CMP $2, R8
-	BNE endif223
+	BNE endif323
 	VLD1R (R9), [V1.S4]
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
@@ -5709,21 +8045,21 @@ endif222:
 	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
 	ADD R3, R7, R7
 
-endif223:
+endif323:
 	CMP $1, R8
-	BNE endif224
+	BNE endif324
 	VLD1R (R9), [V1.S4]
 	FMOVQ 0(R7), F2
 	WORD $0x4e21cc40 // fmla v0.4s, v2.4s, v1.4s
 
-endif224:
+endif324:
 	ADD $16, R5, R5
 	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop220
+	BGT loop320
 	MOVD 120(R0), R3
 	CMP $0, R3
-	BEQ endif225
+	BEQ endif325
 	MOVD 128(R0), R3
 	MUL R1, R3, R3
 	MOVD 120(R0), R4
@@ -5732,10 +8068,10 @@ endif224:
 	FMOVQ 0(R4), F1
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 
-endif225:
+endif325:
 	MOVD 136(R0), R3
 	CMP $0, R3
-	BLE endif226
+	BLE endif326
 	ADD $144, R0, R3
 	VLD1R (R3), [V1.S4]
 	ADD $148, R0, R3
@@ -5743,7 +8079,7 @@ endif225:
 	WORD $0x4e20f421 // fmax v1.4s, v1.4s, v0.4s
 	WORD $0x4ea1f440 // fmin v0.4s, v2.4s, v1.4s
 
-endif226:
+endif326:
 	MOVD 72(R0), R3
 	MUL R1, R3, R3
 	MOVD 64(R0), R4
@@ -5755,14 +8091,14 @@ endif226:
 	ASR $2, R2, R4
 	SUB R4, R3, R4
 	CMP $4, R4
-	BGE loop218
+	BGE loop318
 
-endif219:
+endif319:
 	MOVD 16(R0), R3
 	ASR $2, R2, R4
 	SUB R4, R3, R4
 	CMP $0, R4
-	BLE endif227
+	BLE endif327
 	MOVD 96(R0), R3
 	VLD1R (R3), [V0.S4]
 	MOVD 32(R0), R3
@@ -5775,7 +8111,7 @@ endif219:
 	MOVD 88(R0), R7
 	PCALIGN $16
 
-loop228:
+loop328:
 	MOVD 0(R6), R8
 	ADD R8, R5, R8
 	MOVD 48(R0), R9
@@ -5783,10 +8119,10 @@ loop228:
 	ADD R10, R9, R10
 	MOVD 8(R0), R9
 	CMP $3, R9
-	BLT endif230
+	BLT endif330
 	PCALIGN $16
 
-loop229:
+loop329:
 	VLD1R (R10), [V1.S4]
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
@@ -5800,66 +8136,66 @@ loop229:
 	LSL $2, R4, R11
 	ADD R8, R11, R11
 	TST $1, R4
-	BEQ piece231
+	BEQ piece331
 	SUB $4, R11, R11
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R11), V4.S[0]
 
-piece231:
+piece331:
 	TST $2, R4
-	BEQ piece232
+	BEQ piece332
 	SUB $8, R11, R11
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R11), V4.D[0]
 
-piece232:
+piece332:
 	WORD $0x4e21cc80 // fmla v0.4s, v4.4s, v1.4s
 	ADD R3, R8, R8
 	VMOVI $0, V1.B16
 	LSL $2, R4, R11
 	ADD R8, R11, R11
 	TST $1, R4
-	BEQ piece233
+	BEQ piece333
 	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
-piece233:
+piece333:
 	TST $2, R4
-	BEQ piece234
+	BEQ piece334
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece234:
+piece334:
 	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
 	ADD R3, R8, R8
 	VMOVI $0, V1.B16
 	LSL $2, R4, R11
 	ADD R8, R11, R11
 	TST $1, R4
-	BEQ piece235
+	BEQ piece335
 	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
-piece235:
+piece335:
 	TST $2, R4
-	BEQ piece236
+	BEQ piece336
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece236:
+piece336:
 	WORD $0x4e23cc20 // fmla v0.4s, v1.4s, v3.4s
 	ADD R3, R8, R8
 	ADD $-3, R9, R9
 	CMP $3, R9
-	BGE loop229
+	BGE loop329
 
-endif230:
+endif330:
 	CMP $2, R9
-	BNE endif237
+	BNE endif337
 	VLD1R (R10), [V1.S4]
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
@@ -5870,72 +8206,72 @@ endif230:
 	LSL $2, R4, R11
 	ADD R8, R11, R11
 	TST $1, R4
-	BEQ piece238
+	BEQ piece338
 	SUB $4, R11, R11
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R11), V3.S[0]
 
-piece238:
+piece338:
 	TST $2, R4
-	BEQ piece239
+	BEQ piece339
 	SUB $8, R11, R11
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R11), V3.D[0]
 
-piece239:
+piece339:
 	WORD $0x4e21cc60 // fmla v0.4s, v3.4s, v1.4s
 	ADD R3, R8, R8
 	VMOVI $0, V1.B16
 	LSL $2, R4, R11
 	ADD R8, R11, R11
 	TST $1, R4
-	BEQ piece240
+	BEQ piece340
 	SUB $4, R11, R11
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R11), V1.S[0]
 
-piece240:
+piece340:
 	TST $2, R4
-	BEQ piece241
+	BEQ piece341
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece241:
+piece341:
 	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
 	ADD R3, R8, R8
 
-endif237:
+endif337:
 	CMP $1, R9
-	BNE endif242
+	BNE endif342
 	VLD1R (R10), [V1.S4]
 	VMOVI $0, V2.B16
 	LSL $2, R4, R9
 	ADD R8, R9, R8
 	TST $1, R4
-	BEQ piece243
+	BEQ piece343
 	SUB $4, R8, R8
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R8), V2.S[0]
 
-piece243:
+piece343:
 	TST $2, R4
-	BEQ piece244
+	BEQ piece344
 	SUB $8, R8, R8
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R8), V2.D[0]
 
-piece244:
+piece344:
 	WORD $0x4e21cc40 // fmla v0.4s, v2.4s, v1.4s
 
-endif242:
+endif342:
 	ADD $16, R6, R6
 	ADD $-1, R7, R7
 	CMP $0, R7
-	BGT loop228
+	BGT loop328
 	MOVD 120(R0), R3
 	CMP $0, R3
-	BEQ endif245
+	BEQ endif345
 	MOVD 128(R0), R3
 	MUL R1, R3, R3
 	MOVD 120(R0), R5
@@ -5945,25 +8281,25 @@ endif242:
 	LSL $2, R4, R3
 	ADD R5, R3, R5
 	TST $1, R4
-	BEQ piece246
+	BEQ piece346
 	SUB $4, R5, R5
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R5), V1.S[0]
 
-piece246:
+piece346:
 	TST $2, R4
-	BEQ piece247
+	BEQ piece347
 	SUB $8, R5, R5
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R5), V1.D[0]
 
-piece247:
+piece347:
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 
-endif245:
+endif345:
 	MOVD 136(R0), R3
 	CMP $0, R3
-	BLE endif248
+	BLE endif348
 	ADD $144, R0, R3
 	VLD1R (R3), [V1.S4]
 	ADD $148, R0, R3
@@ -5971,33 +8307,33 @@ endif245:
 	WORD $0x4e20f421 // fmax v1.4s, v1.4s, v0.4s
 	WORD $0x4ea1f440 // fmin v0.4s, v2.4s, v1.4s
 
-endif248:
+endif348:
 	MOVD 72(R0), R3
 	MUL R1, R3, R3
 	MOVD 64(R0), R5
 	ADD R5, R3, R5
 	ADD R2, R5, R2
 	TST $2, R4
-	BEQ piece249
+	BEQ piece349
 	FMOVD F0, 0(R2)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R2, R2
 
-piece249:
+piece349:
 	TST $1, R4
-	BEQ piece250
+	BEQ piece350
 	FMOVS F0, 0(R2)
 
-piece250:
+piece350:
 
-endif227:
+endif327:
 	ADD $1, R1, R1
 	ADD $1, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BLE loop216
+	BLE loop316
 
-endif217:
+endif317:
 	RET
 
 // func winograd1InputF32NEON(a *TransformArgs)
@@ -7640,7 +9976,7 @@ endif57:
 TEXT ·depthwiseF64NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
 	MOVD $0, R1
-	ADD $8, R1, R2
+	ADD $14, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
 	BGT endif2
@@ -7666,6 +10002,12 @@ loop3:
 	VMOV V0.B16, V5.B16
 	VMOV V0.B16, V6.B16
 	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V11.B16
+	VMOV V0.B16, V12.B16
+	VMOV V0.B16, V13.B16
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
 	MOVD 24(R0), R4
@@ -7689,60 +10031,90 @@ loop5:
 	PCALIGN $16
 
 loop6:
-	FMOVQ 0(R9), F8
+	FMOVQ 0(R9), F14
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
-	FMOVQ 0(R9), F9
+	FMOVQ 0(R9), F15
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
-	FMOVQ 0(R9), F10
+	FMOVQ 0(R9), F16
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
 	MOVD R7, R10
-	FMOVQ 0(R10), F11
-	WORD $0x4e68cd60 // fmla v0.2d, v11.2d, v8.2d
+	FMOVQ 0(R10), F17
+	WORD $0x4e6ece20 // fmla v0.2d, v17.2d, v14.2d
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F11
-	WORD $0x4e68cd61 // fmla v1.2d, v11.2d, v8.2d
-	WORD $0x4e69cd60 // fmla v0.2d, v11.2d, v9.2d
+	FMOVQ 0(R10), F17
+	WORD $0x4e6ece21 // fmla v1.2d, v17.2d, v14.2d
+	WORD $0x4e6fce20 // fmla v0.2d, v17.2d, v15.2d
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F11
-	WORD $0x4e68cd62 // fmla v2.2d, v11.2d, v8.2d
-	WORD $0x4e69cd61 // fmla v1.2d, v11.2d, v9.2d
-	WORD $0x4e6acd60 // fmla v0.2d, v11.2d, v10.2d
+	FMOVQ 0(R10), F17
+	WORD $0x4e6ece22 // fmla v2.2d, v17.2d, v14.2d
+	WORD $0x4e6fce21 // fmla v1.2d, v17.2d, v15.2d
+	WORD $0x4e70ce20 // fmla v0.2d, v17.2d, v16.2d
 	ADD R3, R10, R10
 	MOVD R10, R7
-	FMOVQ 0(R10), F11
-	WORD $0x4e68cd63 // fmla v3.2d, v11.2d, v8.2d
-	WORD $0x4e69cd62 // fmla v2.2d, v11.2d, v9.2d
-	WORD $0x4e6acd61 // fmla v1.2d, v11.2d, v10.2d
+	FMOVQ 0(R10), F17
+	WORD $0x4e6ece23 // fmla v3.2d, v17.2d, v14.2d
+	WORD $0x4e6fce22 // fmla v2.2d, v17.2d, v15.2d
+	WORD $0x4e70ce21 // fmla v1.2d, v17.2d, v16.2d
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F11
-	WORD $0x4e68cd64 // fmla v4.2d, v11.2d, v8.2d
-	WORD $0x4e69cd63 // fmla v3.2d, v11.2d, v9.2d
-	WORD $0x4e6acd62 // fmla v2.2d, v11.2d, v10.2d
+	FMOVQ 0(R10), F17
+	WORD $0x4e6ece24 // fmla v4.2d, v17.2d, v14.2d
+	WORD $0x4e6fce23 // fmla v3.2d, v17.2d, v15.2d
+	WORD $0x4e70ce22 // fmla v2.2d, v17.2d, v16.2d
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F11
-	WORD $0x4e68cd65 // fmla v5.2d, v11.2d, v8.2d
-	WORD $0x4e69cd64 // fmla v4.2d, v11.2d, v9.2d
-	WORD $0x4e6acd63 // fmla v3.2d, v11.2d, v10.2d
+	FMOVQ 0(R10), F17
+	WORD $0x4e6ece25 // fmla v5.2d, v17.2d, v14.2d
+	WORD $0x4e6fce24 // fmla v4.2d, v17.2d, v15.2d
+	WORD $0x4e70ce23 // fmla v3.2d, v17.2d, v16.2d
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F11
-	WORD $0x4e68cd66 // fmla v6.2d, v11.2d, v8.2d
-	WORD $0x4e69cd65 // fmla v5.2d, v11.2d, v9.2d
-	WORD $0x4e6acd64 // fmla v4.2d, v11.2d, v10.2d
+	FMOVQ 0(R10), F17
+	WORD $0x4e6ece26 // fmla v6.2d, v17.2d, v14.2d
+	WORD $0x4e6fce25 // fmla v5.2d, v17.2d, v15.2d
+	WORD $0x4e70ce24 // fmla v4.2d, v17.2d, v16.2d
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F11
-	WORD $0x4e68cd67 // fmla v7.2d, v11.2d, v8.2d
-	WORD $0x4e69cd66 // fmla v6.2d, v11.2d, v9.2d
-	WORD $0x4e6acd65 // fmla v5.2d, v11.2d, v10.2d
+	FMOVQ 0(R10), F17
+	WORD $0x4e6ece27 // fmla v7.2d, v17.2d, v14.2d
+	WORD $0x4e6fce26 // fmla v6.2d, v17.2d, v15.2d
+	WORD $0x4e70ce25 // fmla v5.2d, v17.2d, v16.2d
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F8
-	WORD $0x4e69cd07 // fmla v7.2d, v8.2d, v9.2d
-	WORD $0x4e6acd06 // fmla v6.2d, v8.2d, v10.2d
+	FMOVQ 0(R10), F17
+	WORD $0x4e6ece28 // fmla v8.2d, v17.2d, v14.2d
+	WORD $0x4e6fce27 // fmla v7.2d, v17.2d, v15.2d
+	WORD $0x4e70ce26 // fmla v6.2d, v17.2d, v16.2d
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F8
-	WORD $0x4e6acd07 // fmla v7.2d, v8.2d, v10.2d
+	FMOVQ 0(R10), F17
+	WORD $0x4e6ece29 // fmla v9.2d, v17.2d, v14.2d
+	WORD $0x4e6fce28 // fmla v8.2d, v17.2d, v15.2d
+	WORD $0x4e70ce27 // fmla v7.2d, v17.2d, v16.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F17
+	WORD $0x4e6ece2a // fmla v10.2d, v17.2d, v14.2d
+	WORD $0x4e6fce29 // fmla v9.2d, v17.2d, v15.2d
+	WORD $0x4e70ce28 // fmla v8.2d, v17.2d, v16.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F17
+	WORD $0x4e6ece2b // fmla v11.2d, v17.2d, v14.2d
+	WORD $0x4e6fce2a // fmla v10.2d, v17.2d, v15.2d
+	WORD $0x4e70ce29 // fmla v9.2d, v17.2d, v16.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F17
+	WORD $0x4e6ece2c // fmla v12.2d, v17.2d, v14.2d
+	WORD $0x4e6fce2b // fmla v11.2d, v17.2d, v15.2d
+	WORD $0x4e70ce2a // fmla v10.2d, v17.2d, v16.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F17
+	WORD $0x4e6ece2d // fmla v13.2d, v17.2d, v14.2d
+	WORD $0x4e6fce2c // fmla v12.2d, v17.2d, v15.2d
+	WORD $0x4e70ce2b // fmla v11.2d, v17.2d, v16.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F14
+	WORD $0x4e6fcdcd // fmla v13.2d, v14.2d, v15.2d
+	WORD $0x4e70cdcc // fmla v12.2d, v14.2d, v16.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F14
+	WORD $0x4e70cdcd // fmla v13.2d, v14.2d, v16.2d
 	ADD $-3, R8, R8
 	CMP $3, R8
 	BGE loop6
@@ -7750,75 +10122,117 @@ loop6:
 endif7:
 	CMP $2, R8
 	BNE endif8
-	FMOVQ 0(R9), F8
+	FMOVQ 0(R9), F14
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
-	FMOVQ 0(R9), F9
+	FMOVQ 0(R9), F15
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
 	MOVD R7, R10
-	FMOVQ 0(R10), F10
-	WORD $0x4e68cd40 // fmla v0.2d, v10.2d, v8.2d
+	FMOVQ 0(R10), F16
+	WORD $0x4e6ece00 // fmla v0.2d, v16.2d, v14.2d
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F10
-	WORD $0x4e68cd41 // fmla v1.2d, v10.2d, v8.2d
-	WORD $0x4e69cd40 // fmla v0.2d, v10.2d, v9.2d
+	FMOVQ 0(R10), F16
+	WORD $0x4e6ece01 // fmla v1.2d, v16.2d, v14.2d
+	WORD $0x4e6fce00 // fmla v0.2d, v16.2d, v15.2d
 	ADD R3, R10, R10
 	MOVD R10, R7
-	FMOVQ 0(R10), F10
-	WORD $0x4e68cd42 // fmla v2.2d, v10.2d, v8.2d
-	WORD $0x4e69cd41 // fmla v1.2d, v10.2d, v9.2d
+	FMOVQ 0(R10), F16
+	WORD $0x4e6ece02 // fmla v2.2d, v16.2d, v14.2d
+	WORD $0x4e6fce01 // fmla v1.2d, v16.2d, v15.2d
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F10
-	WORD $0x4e68cd43 // fmla v3.2d, v10.2d, v8.2d
-	WORD $0x4e69cd42 // fmla v2.2d, v10.2d, v9.2d
+	FMOVQ 0(R10), F16
+	WORD $0x4e6ece03 // fmla v3.2d, v16.2d, v14.2d
+	WORD $0x4e6fce02 // fmla v2.2d, v16.2d, v15.2d
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F10
-	WORD $0x4e68cd44 // fmla v4.2d, v10.2d, v8.2d
-	WORD $0x4e69cd43 // fmla v3.2d, v10.2d, v9.2d
+	FMOVQ 0(R10), F16
+	WORD $0x4e6ece04 // fmla v4.2d, v16.2d, v14.2d
+	WORD $0x4e6fce03 // fmla v3.2d, v16.2d, v15.2d
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F10
-	WORD $0x4e68cd45 // fmla v5.2d, v10.2d, v8.2d
-	WORD $0x4e69cd44 // fmla v4.2d, v10.2d, v9.2d
+	FMOVQ 0(R10), F16
+	WORD $0x4e6ece05 // fmla v5.2d, v16.2d, v14.2d
+	WORD $0x4e6fce04 // fmla v4.2d, v16.2d, v15.2d
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F10
-	WORD $0x4e68cd46 // fmla v6.2d, v10.2d, v8.2d
-	WORD $0x4e69cd45 // fmla v5.2d, v10.2d, v9.2d
+	FMOVQ 0(R10), F16
+	WORD $0x4e6ece06 // fmla v6.2d, v16.2d, v14.2d
+	WORD $0x4e6fce05 // fmla v5.2d, v16.2d, v15.2d
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F10
-	WORD $0x4e68cd47 // fmla v7.2d, v10.2d, v8.2d
-	WORD $0x4e69cd46 // fmla v6.2d, v10.2d, v9.2d
+	FMOVQ 0(R10), F16
+	WORD $0x4e6ece07 // fmla v7.2d, v16.2d, v14.2d
+	WORD $0x4e6fce06 // fmla v6.2d, v16.2d, v15.2d
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F8
-	WORD $0x4e69cd07 // fmla v7.2d, v8.2d, v9.2d
+	FMOVQ 0(R10), F16
+	WORD $0x4e6ece08 // fmla v8.2d, v16.2d, v14.2d
+	WORD $0x4e6fce07 // fmla v7.2d, v16.2d, v15.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F16
+	WORD $0x4e6ece09 // fmla v9.2d, v16.2d, v14.2d
+	WORD $0x4e6fce08 // fmla v8.2d, v16.2d, v15.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F16
+	WORD $0x4e6ece0a // fmla v10.2d, v16.2d, v14.2d
+	WORD $0x4e6fce09 // fmla v9.2d, v16.2d, v15.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F16
+	WORD $0x4e6ece0b // fmla v11.2d, v16.2d, v14.2d
+	WORD $0x4e6fce0a // fmla v10.2d, v16.2d, v15.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F16
+	WORD $0x4e6ece0c // fmla v12.2d, v16.2d, v14.2d
+	WORD $0x4e6fce0b // fmla v11.2d, v16.2d, v15.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F16
+	WORD $0x4e6ece0d // fmla v13.2d, v16.2d, v14.2d
+	WORD $0x4e6fce0c // fmla v12.2d, v16.2d, v15.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F14
+	WORD $0x4e6fcdcd // fmla v13.2d, v14.2d, v15.2d
 
 endif8:
 	CMP $1, R8
 	BNE endif9
-	FMOVQ 0(R9), F8
-	FMOVQ 0(R7), F9
-	WORD $0x4e68cd20 // fmla v0.2d, v9.2d, v8.2d
+	FMOVQ 0(R9), F14
+	FMOVQ 0(R7), F15
+	WORD $0x4e6ecde0 // fmla v0.2d, v15.2d, v14.2d
 	ADD R3, R7, R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e68cd21 // fmla v1.2d, v9.2d, v8.2d
+	FMOVQ 0(R7), F15
+	WORD $0x4e6ecde1 // fmla v1.2d, v15.2d, v14.2d
 	ADD R3, R7, R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e68cd22 // fmla v2.2d, v9.2d, v8.2d
+	FMOVQ 0(R7), F15
+	WORD $0x4e6ecde2 // fmla v2.2d, v15.2d, v14.2d
 	ADD R3, R7, R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e68cd23 // fmla v3.2d, v9.2d, v8.2d
+	FMOVQ 0(R7), F15
+	WORD $0x4e6ecde3 // fmla v3.2d, v15.2d, v14.2d
 	ADD R3, R7, R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e68cd24 // fmla v4.2d, v9.2d, v8.2d
+	FMOVQ 0(R7), F15
+	WORD $0x4e6ecde4 // fmla v4.2d, v15.2d, v14.2d
 	ADD R3, R7, R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e68cd25 // fmla v5.2d, v9.2d, v8.2d
+	FMOVQ 0(R7), F15
+	WORD $0x4e6ecde5 // fmla v5.2d, v15.2d, v14.2d
 	ADD R3, R7, R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e68cd26 // fmla v6.2d, v9.2d, v8.2d
+	FMOVQ 0(R7), F15
+	WORD $0x4e6ecde6 // fmla v6.2d, v15.2d, v14.2d
 	ADD R3, R7, R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e68cd27 // fmla v7.2d, v9.2d, v8.2d
+	FMOVQ 0(R7), F15
+	WORD $0x4e6ecde7 // fmla v7.2d, v15.2d, v14.2d
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F15
+	WORD $0x4e6ecde8 // fmla v8.2d, v15.2d, v14.2d
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F15
+	WORD $0x4e6ecde9 // fmla v9.2d, v15.2d, v14.2d
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F15
+	WORD $0x4e6ecdea // fmla v10.2d, v15.2d, v14.2d
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F15
+	WORD $0x4e6ecdeb // fmla v11.2d, v15.2d, v14.2d
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F15
+	WORD $0x4e6ecdec // fmla v12.2d, v15.2d, v14.2d
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F15
+	WORD $0x4e6ecded // fmla v13.2d, v15.2d, v14.2d
 
 endif9:
 	ADD $16, R5, R5
@@ -7834,54 +10248,84 @@ endif9:
 	ADD R4, R3, R4
 	ADD R2, R4, R4
 	MOVD 128(R0), R3
-	FMOVQ 0(R4), F8
-	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
+	FMOVQ 0(R4), F14
+	WORD $0x4e6ed400 // fadd v0.2d, v0.2d, v14.2d
 	ADD R3, R4, R4
-	FMOVQ 0(R4), F8
-	WORD $0x4e68d421 // fadd v1.2d, v1.2d, v8.2d
+	FMOVQ 0(R4), F14
+	WORD $0x4e6ed421 // fadd v1.2d, v1.2d, v14.2d
 	ADD R3, R4, R4
-	FMOVQ 0(R4), F8
-	WORD $0x4e68d442 // fadd v2.2d, v2.2d, v8.2d
+	FMOVQ 0(R4), F14
+	WORD $0x4e6ed442 // fadd v2.2d, v2.2d, v14.2d
 	ADD R3, R4, R4
-	FMOVQ 0(R4), F8
-	WORD $0x4e68d463 // fadd v3.2d, v3.2d, v8.2d
+	FMOVQ 0(R4), F14
+	WORD $0x4e6ed463 // fadd v3.2d, v3.2d, v14.2d
 	ADD R3, R4, R4
-	FMOVQ 0(R4), F8
-	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	FMOVQ 0(R4), F14
+	WORD $0x4e6ed484 // fadd v4.2d, v4.2d, v14.2d
 	ADD R3, R4, R4
-	FMOVQ 0(R4), F8
-	WORD $0x4e68d4a5 // fadd v5.2d, v5.2d, v8.2d
+	FMOVQ 0(R4), F14
+	WORD $0x4e6ed4a5 // fadd v5.2d, v5.2d, v14.2d
 	ADD R3, R4, R4
-	FMOVQ 0(R4), F8
-	WORD $0x4e68d4c6 // fadd v6.2d, v6.2d, v8.2d
+	FMOVQ 0(R4), F14
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
 	ADD R3, R4, R4
-	FMOVQ 0(R4), F8
-	WORD $0x4e68d4e7 // fadd v7.2d, v7.2d, v8.2d
+	FMOVQ 0(R4), F14
+	WORD $0x4e6ed4e7 // fadd v7.2d, v7.2d, v14.2d
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F14
+	WORD $0x4e6ed508 // fadd v8.2d, v8.2d, v14.2d
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F14
+	WORD $0x4e6ed529 // fadd v9.2d, v9.2d, v14.2d
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F14
+	WORD $0x4e6ed54a // fadd v10.2d, v10.2d, v14.2d
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F14
+	WORD $0x4e6ed56b // fadd v11.2d, v11.2d, v14.2d
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F14
+	WORD $0x4e6ed58c // fadd v12.2d, v12.2d, v14.2d
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F14
+	WORD $0x4e6ed5ad // fadd v13.2d, v13.2d, v14.2d
 
 endif10:
 	MOVD 136(R0), R3
 	CMP $0, R3
 	BLE endif11
 	ADD $152, R0, R3
-	VLD1R (R3), [V8.D2]
+	VLD1R (R3), [V14.D2]
 	ADD $160, R0, R3
-	VLD1R (R3), [V9.D2]
-	WORD $0x4e60f500 // fmax v0.2d, v8.2d, v0.2d
-	WORD $0x4ee0f520 // fmin v0.2d, v9.2d, v0.2d
-	WORD $0x4e61f501 // fmax v1.2d, v8.2d, v1.2d
-	WORD $0x4ee1f521 // fmin v1.2d, v9.2d, v1.2d
-	WORD $0x4e62f502 // fmax v2.2d, v8.2d, v2.2d
-	WORD $0x4ee2f522 // fmin v2.2d, v9.2d, v2.2d
-	WORD $0x4e63f503 // fmax v3.2d, v8.2d, v3.2d
-	WORD $0x4ee3f523 // fmin v3.2d, v9.2d, v3.2d
-	WORD $0x4e64f504 // fmax v4.2d, v8.2d, v4.2d
-	WORD $0x4ee4f524 // fmin v4.2d, v9.2d, v4.2d
-	WORD $0x4e65f505 // fmax v5.2d, v8.2d, v5.2d
-	WORD $0x4ee5f525 // fmin v5.2d, v9.2d, v5.2d
-	WORD $0x4e66f506 // fmax v6.2d, v8.2d, v6.2d
-	WORD $0x4ee6f526 // fmin v6.2d, v9.2d, v6.2d
-	WORD $0x4e67f508 // fmax v8.2d, v8.2d, v7.2d
-	WORD $0x4ee8f527 // fmin v7.2d, v9.2d, v8.2d
+	VLD1R (R3), [V15.D2]
+	WORD $0x4e60f5c0 // fmax v0.2d, v14.2d, v0.2d
+	WORD $0x4ee0f5e0 // fmin v0.2d, v15.2d, v0.2d
+	WORD $0x4e61f5c1 // fmax v1.2d, v14.2d, v1.2d
+	WORD $0x4ee1f5e1 // fmin v1.2d, v15.2d, v1.2d
+	WORD $0x4e62f5c2 // fmax v2.2d, v14.2d, v2.2d
+	WORD $0x4ee2f5e2 // fmin v2.2d, v15.2d, v2.2d
+	WORD $0x4e63f5c3 // fmax v3.2d, v14.2d, v3.2d
+	WORD $0x4ee3f5e3 // fmin v3.2d, v15.2d, v3.2d
+	WORD $0x4e64f5c4 // fmax v4.2d, v14.2d, v4.2d
+	WORD $0x4ee4f5e4 // fmin v4.2d, v15.2d, v4.2d
+	WORD $0x4e65f5c5 // fmax v5.2d, v14.2d, v5.2d
+	WORD $0x4ee5f5e5 // fmin v5.2d, v15.2d, v5.2d
+	WORD $0x4e66f5c6 // fmax v6.2d, v14.2d, v6.2d
+	WORD $0x4ee6f5e6 // fmin v6.2d, v15.2d, v6.2d
+	WORD $0x4e67f5c7 // fmax v7.2d, v14.2d, v7.2d
+	WORD $0x4ee7f5e7 // fmin v7.2d, v15.2d, v7.2d
+	WORD $0x4e68f5c8 // fmax v8.2d, v14.2d, v8.2d
+	WORD $0x4ee8f5e8 // fmin v8.2d, v15.2d, v8.2d
+	WORD $0x4e69f5c9 // fmax v9.2d, v14.2d, v9.2d
+	WORD $0x4ee9f5e9 // fmin v9.2d, v15.2d, v9.2d
+	WORD $0x4e6af5ca // fmax v10.2d, v14.2d, v10.2d
+	WORD $0x4eeaf5ea // fmin v10.2d, v15.2d, v10.2d
+	WORD $0x4e6bf5cb // fmax v11.2d, v14.2d, v11.2d
+	WORD $0x4eebf5eb // fmin v11.2d, v15.2d, v11.2d
+	WORD $0x4e6cf5cc // fmax v12.2d, v14.2d, v12.2d
+	WORD $0x4eecf5ec // fmin v12.2d, v15.2d, v12.2d
+	WORD $0x4e6df5ce // fmax v14.2d, v14.2d, v13.2d
+	WORD $0x4eeef5ed // fmin v13.2d, v15.2d, v14.2d
 
 endif11:
 	MOVD 72(R0), R3
@@ -7905,6 +10349,18 @@ endif11:
 	FMOVQ F6, 0(R4)
 	ADD R3, R4, R4
 	FMOVQ F7, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F8, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F9, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F10, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F11, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F12, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F13, 0(R4)
 	ADD $16, R2, R2
 	MOVD 16(R0), R3
 	ASR $3, R2, R4
@@ -7937,6 +10393,12 @@ piece13:
 	VMOV V0.B16, V5.B16
 	VMOV V0.B16, V6.B16
 	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V11.B16
+	VMOV V0.B16, V12.B16
+	VMOV V0.B16, V13.B16
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
 	MOVD 24(R0), R5
@@ -7960,570 +10422,888 @@ loop14:
 	PCALIGN $16
 
 loop15:
-	VMOVI $0, V8.B16
+	VMOVI $0, V14.B16
 	LSL $3, R4, R11
 	ADD R10, R11, R11
 	TST $1, R4
 	BEQ piece17
 	SUB $8, R11, R11
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R11), V8.D[0]
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R11), V14.D[0]
 
 piece17:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
-	VMOVI $0, V9.B16
+	VMOVI $0, V15.B16
 	LSL $3, R4, R11
 	ADD R10, R11, R11
 	TST $1, R4
 	BEQ piece18
 	SUB $8, R11, R11
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R11), V9.D[0]
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VLD1 (R11), V15.D[0]
 
 piece18:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
-	VMOVI $0, V10.B16
+	VMOVI $0, V16.B16
 	LSL $3, R4, R11
 	ADD R10, R11, R11
 	TST $1, R4
 	BEQ piece19
 	SUB $8, R11, R11
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	VLD1 (R11), V10.D[0]
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R11), V16.D[0]
 
 piece19:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	MOVD R8, R11
-	VMOVI $0, V11.B16
+	VMOVI $0, V17.B16
 	LSL $3, R4, R8
 	ADD R11, R8, R8
 	TST $1, R4
 	BEQ piece20
 	SUB $8, R8, R8
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R8), V11.D[0]
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	VLD1 (R8), V17.D[0]
 
 piece20:
-	WORD $0x4e68cd60 // fmla v0.2d, v11.2d, v8.2d
+	WORD $0x4e6ece20 // fmla v0.2d, v17.2d, v14.2d
 	ADD R3, R11, R11
-	VMOVI $0, V11.B16
+	VMOVI $0, V17.B16
 	LSL $3, R4, R8
 	ADD R11, R8, R8
 	TST $1, R4
 	BEQ piece21
 	SUB $8, R8, R8
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R8), V11.D[0]
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	VLD1 (R8), V17.D[0]
 
 piece21:
-	WORD $0x4e68cd61 // fmla v1.2d, v11.2d, v8.2d
-	WORD $0x4e69cd60 // fmla v0.2d, v11.2d, v9.2d
+	WORD $0x4e6ece21 // fmla v1.2d, v17.2d, v14.2d
+	WORD $0x4e6fce20 // fmla v0.2d, v17.2d, v15.2d
 	ADD R3, R11, R11
-	VMOVI $0, V11.B16
+	VMOVI $0, V17.B16
 	LSL $3, R4, R8
 	ADD R11, R8, R8
 	TST $1, R4
 	BEQ piece22
 	SUB $8, R8, R8
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R8), V11.D[0]
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	VLD1 (R8), V17.D[0]
 
 piece22:
-	WORD $0x4e68cd62 // fmla v2.2d, v11.2d, v8.2d
-	WORD $0x4e69cd61 // fmla v1.2d, v11.2d, v9.2d
-	WORD $0x4e6acd60 // fmla v0.2d, v11.2d, v10.2d
+	WORD $0x4e6ece22 // fmla v2.2d, v17.2d, v14.2d
+	WORD $0x4e6fce21 // fmla v1.2d, v17.2d, v15.2d
+	WORD $0x4e70ce20 // fmla v0.2d, v17.2d, v16.2d
 	ADD R3, R11, R11
 	MOVD R11, R8
-	VMOVI $0, V11.B16
+	VMOVI $0, V17.B16
 	LSL $3, R4, R12
 	ADD R11, R12, R12
 	TST $1, R4
 	BEQ piece23
 	SUB $8, R12, R12
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R12), V11.D[0]
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	VLD1 (R12), V17.D[0]
 
 piece23:
-	WORD $0x4e68cd63 // fmla v3.2d, v11.2d, v8.2d
-	WORD $0x4e69cd62 // fmla v2.2d, v11.2d, v9.2d
-	WORD $0x4e6acd61 // fmla v1.2d, v11.2d, v10.2d
+	WORD $0x4e6ece23 // fmla v3.2d, v17.2d, v14.2d
+	WORD $0x4e6fce22 // fmla v2.2d, v17.2d, v15.2d
+	WORD $0x4e70ce21 // fmla v1.2d, v17.2d, v16.2d
 	ADD R3, R11, R11
-	VMOVI $0, V11.B16
+	VMOVI $0, V17.B16
 	LSL $3, R4, R12
 	ADD R11, R12, R12
 	TST $1, R4
 	BEQ piece24
 	SUB $8, R12, R12
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R12), V11.D[0]
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	VLD1 (R12), V17.D[0]
 
 piece24:
-	WORD $0x4e68cd64 // fmla v4.2d, v11.2d, v8.2d
-	WORD $0x4e69cd63 // fmla v3.2d, v11.2d, v9.2d
-	WORD $0x4e6acd62 // fmla v2.2d, v11.2d, v10.2d
+	WORD $0x4e6ece24 // fmla v4.2d, v17.2d, v14.2d
+	WORD $0x4e6fce23 // fmla v3.2d, v17.2d, v15.2d
+	WORD $0x4e70ce22 // fmla v2.2d, v17.2d, v16.2d
 	ADD R3, R11, R11
-	VMOVI $0, V11.B16
+	VMOVI $0, V17.B16
 	LSL $3, R4, R12
 	ADD R11, R12, R12
 	TST $1, R4
 	BEQ piece25
 	SUB $8, R12, R12
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R12), V11.D[0]
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	VLD1 (R12), V17.D[0]
 
 piece25:
-	WORD $0x4e68cd65 // fmla v5.2d, v11.2d, v8.2d
-	WORD $0x4e69cd64 // fmla v4.2d, v11.2d, v9.2d
-	WORD $0x4e6acd63 // fmla v3.2d, v11.2d, v10.2d
+	WORD $0x4e6ece25 // fmla v5.2d, v17.2d, v14.2d
+	WORD $0x4e6fce24 // fmla v4.2d, v17.2d, v15.2d
+	WORD $0x4e70ce23 // fmla v3.2d, v17.2d, v16.2d
 	ADD R3, R11, R11
-	VMOVI $0, V11.B16
+	VMOVI $0, V17.B16
 	LSL $3, R4, R12
 	ADD R11, R12, R12
 	TST $1, R4
 	BEQ piece26
 	SUB $8, R12, R12
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R12), V11.D[0]
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	VLD1 (R12), V17.D[0]
 
 piece26:
-	WORD $0x4e68cd66 // fmla v6.2d, v11.2d, v8.2d
-	WORD $0x4e69cd65 // fmla v5.2d, v11.2d, v9.2d
-	WORD $0x4e6acd64 // fmla v4.2d, v11.2d, v10.2d
+	WORD $0x4e6ece26 // fmla v6.2d, v17.2d, v14.2d
+	WORD $0x4e6fce25 // fmla v5.2d, v17.2d, v15.2d
+	WORD $0x4e70ce24 // fmla v4.2d, v17.2d, v16.2d
 	ADD R3, R11, R11
-	VMOVI $0, V11.B16
+	VMOVI $0, V17.B16
 	LSL $3, R4, R12
 	ADD R11, R12, R12
 	TST $1, R4
 	BEQ piece27
 	SUB $8, R12, R12
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R12), V11.D[0]
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	VLD1 (R12), V17.D[0]
 
 piece27:
-	WORD $0x4e68cd67 // fmla v7.2d, v11.2d, v8.2d
-	WORD $0x4e69cd66 // fmla v6.2d, v11.2d, v9.2d
-	WORD $0x4e6acd65 // fmla v5.2d, v11.2d, v10.2d
+	WORD $0x4e6ece27 // fmla v7.2d, v17.2d, v14.2d
+	WORD $0x4e6fce26 // fmla v6.2d, v17.2d, v15.2d
+	WORD $0x4e70ce25 // fmla v5.2d, v17.2d, v16.2d
 	ADD R3, R11, R11
-	VMOVI $0, V8.B16
+	VMOVI $0, V17.B16
 	LSL $3, R4, R12
 	ADD R11, R12, R12
 	TST $1, R4
 	BEQ piece28
 	SUB $8, R12, R12
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R12), V8.D[0]
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	VLD1 (R12), V17.D[0]
 
 piece28:
-	WORD $0x4e69cd07 // fmla v7.2d, v8.2d, v9.2d
-	WORD $0x4e6acd06 // fmla v6.2d, v8.2d, v10.2d
+	WORD $0x4e6ece28 // fmla v8.2d, v17.2d, v14.2d
+	WORD $0x4e6fce27 // fmla v7.2d, v17.2d, v15.2d
+	WORD $0x4e70ce26 // fmla v6.2d, v17.2d, v16.2d
 	ADD R3, R11, R11
-	VMOVI $0, V8.B16
+	VMOVI $0, V17.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece29
+	SUB $8, R12, R12
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	VLD1 (R12), V17.D[0]
+
+piece29:
+	WORD $0x4e6ece29 // fmla v9.2d, v17.2d, v14.2d
+	WORD $0x4e6fce28 // fmla v8.2d, v17.2d, v15.2d
+	WORD $0x4e70ce27 // fmla v7.2d, v17.2d, v16.2d
+	ADD R3, R11, R11
+	VMOVI $0, V17.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece30
+	SUB $8, R12, R12
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	VLD1 (R12), V17.D[0]
+
+piece30:
+	WORD $0x4e6ece2a // fmla v10.2d, v17.2d, v14.2d
+	WORD $0x4e6fce29 // fmla v9.2d, v17.2d, v15.2d
+	WORD $0x4e70ce28 // fmla v8.2d, v17.2d, v16.2d
+	ADD R3, R11, R11
+	VMOVI $0, V17.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece31
+	SUB $8, R12, R12
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	VLD1 (R12), V17.D[0]
+
+piece31:
+	WORD $0x4e6ece2b // fmla v11.2d, v17.2d, v14.2d
+	WORD $0x4e6fce2a // fmla v10.2d, v17.2d, v15.2d
+	WORD $0x4e70ce29 // fmla v9.2d, v17.2d, v16.2d
+	ADD R3, R11, R11
+	VMOVI $0, V17.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece32
+	SUB $8, R12, R12
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	VLD1 (R12), V17.D[0]
+
+piece32:
+	WORD $0x4e6ece2c // fmla v12.2d, v17.2d, v14.2d
+	WORD $0x4e6fce2b // fmla v11.2d, v17.2d, v15.2d
+	WORD $0x4e70ce2a // fmla v10.2d, v17.2d, v16.2d
+	ADD R3, R11, R11
+	VMOVI $0, V17.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece33
+	SUB $8, R12, R12
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	VLD1 (R12), V17.D[0]
+
+piece33:
+	WORD $0x4e6ece2d // fmla v13.2d, v17.2d, v14.2d
+	WORD $0x4e6fce2c // fmla v12.2d, v17.2d, v15.2d
+	WORD $0x4e70ce2b // fmla v11.2d, v17.2d, v16.2d
+	ADD R3, R11, R11
+	VMOVI $0, V14.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece34
+	SUB $8, R12, R12
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R12), V14.D[0]
+
+piece34:
+	WORD $0x4e6fcdcd // fmla v13.2d, v14.2d, v15.2d
+	WORD $0x4e70cdcc // fmla v12.2d, v14.2d, v16.2d
+	ADD R3, R11, R11
+	VMOVI $0, V14.B16
 	LSL $3, R4, R12
 	ADD R11, R12, R11
 	TST $1, R4
-	BEQ piece29
+	BEQ piece35
 	SUB $8, R11, R11
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R11), V8.D[0]
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R11), V14.D[0]
 
-piece29:
-	WORD $0x4e6acd07 // fmla v7.2d, v8.2d, v10.2d
+piece35:
+	WORD $0x4e70cdcd // fmla v13.2d, v14.2d, v16.2d
 	ADD $-3, R9, R9
 	CMP $3, R9
 	BGE loop15
 
 endif16:
 	CMP $2, R9
-	BNE endif30
-	VMOVI $0, V8.B16
+	BNE endif36
+	VMOVI $0, V14.B16
 	LSL $3, R4, R11
 	ADD R10, R11, R11
 	TST $1, R4
-	BEQ piece31
+	BEQ piece37
 	SUB $8, R11, R11
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R11), V8.D[0]
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R11), V14.D[0]
 
-piece31:
+piece37:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
-	VMOVI $0, V9.B16
+	VMOVI $0, V15.B16
 	LSL $3, R4, R11
 	ADD R10, R11, R11
 	TST $1, R4
-	BEQ piece32
+	BEQ piece38
 	SUB $8, R11, R11
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R11), V9.D[0]
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VLD1 (R11), V15.D[0]
 
-piece32:
+piece38:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	MOVD R8, R11
-	VMOVI $0, V10.B16
+	VMOVI $0, V16.B16
 	LSL $3, R4, R8
 	ADD R11, R8, R8
-	TST $1, R4
-	BEQ piece33
-	SUB $8, R8, R8
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	VLD1 (R8), V10.D[0]
-
-piece33:
-	WORD $0x4e68cd40 // fmla v0.2d, v10.2d, v8.2d
-	ADD R3, R11, R11
-	VMOVI $0, V10.B16
-	LSL $3, R4, R8
-	ADD R11, R8, R8
-	TST $1, R4
-	BEQ piece34
-	SUB $8, R8, R8
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	VLD1 (R8), V10.D[0]
-
-piece34:
-	WORD $0x4e68cd41 // fmla v1.2d, v10.2d, v8.2d
-	WORD $0x4e69cd40 // fmla v0.2d, v10.2d, v9.2d
-	ADD R3, R11, R11
-	MOVD R11, R8
-	VMOVI $0, V10.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
-	TST $1, R4
-	BEQ piece35
-	SUB $8, R12, R12
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	VLD1 (R12), V10.D[0]
-
-piece35:
-	WORD $0x4e68cd42 // fmla v2.2d, v10.2d, v8.2d
-	WORD $0x4e69cd41 // fmla v1.2d, v10.2d, v9.2d
-	ADD R3, R11, R11
-	VMOVI $0, V10.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
-	TST $1, R4
-	BEQ piece36
-	SUB $8, R12, R12
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	VLD1 (R12), V10.D[0]
-
-piece36:
-	WORD $0x4e68cd43 // fmla v3.2d, v10.2d, v8.2d
-	WORD $0x4e69cd42 // fmla v2.2d, v10.2d, v9.2d
-	ADD R3, R11, R11
-	VMOVI $0, V10.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
-	TST $1, R4
-	BEQ piece37
-	SUB $8, R12, R12
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	VLD1 (R12), V10.D[0]
-
-piece37:
-	WORD $0x4e68cd44 // fmla v4.2d, v10.2d, v8.2d
-	WORD $0x4e69cd43 // fmla v3.2d, v10.2d, v9.2d
-	ADD R3, R11, R11
-	VMOVI $0, V10.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
-	TST $1, R4
-	BEQ piece38
-	SUB $8, R12, R12
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	VLD1 (R12), V10.D[0]
-
-piece38:
-	WORD $0x4e68cd45 // fmla v5.2d, v10.2d, v8.2d
-	WORD $0x4e69cd44 // fmla v4.2d, v10.2d, v9.2d
-	ADD R3, R11, R11
-	VMOVI $0, V10.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
 	TST $1, R4
 	BEQ piece39
-	SUB $8, R12, R12
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	VLD1 (R12), V10.D[0]
+	SUB $8, R8, R8
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R8), V16.D[0]
 
 piece39:
-	WORD $0x4e68cd46 // fmla v6.2d, v10.2d, v8.2d
-	WORD $0x4e69cd45 // fmla v5.2d, v10.2d, v9.2d
+	WORD $0x4e6ece00 // fmla v0.2d, v16.2d, v14.2d
 	ADD R3, R11, R11
-	VMOVI $0, V10.B16
+	VMOVI $0, V16.B16
+	LSL $3, R4, R8
+	ADD R11, R8, R8
+	TST $1, R4
+	BEQ piece40
+	SUB $8, R8, R8
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R8), V16.D[0]
+
+piece40:
+	WORD $0x4e6ece01 // fmla v1.2d, v16.2d, v14.2d
+	WORD $0x4e6fce00 // fmla v0.2d, v16.2d, v15.2d
+	ADD R3, R11, R11
+	MOVD R11, R8
+	VMOVI $0, V16.B16
 	LSL $3, R4, R12
 	ADD R11, R12, R12
 	TST $1, R4
-	BEQ piece40
+	BEQ piece41
 	SUB $8, R12, R12
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	VLD1 (R12), V10.D[0]
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R12), V16.D[0]
 
-piece40:
-	WORD $0x4e68cd47 // fmla v7.2d, v10.2d, v8.2d
-	WORD $0x4e69cd46 // fmla v6.2d, v10.2d, v9.2d
+piece41:
+	WORD $0x4e6ece02 // fmla v2.2d, v16.2d, v14.2d
+	WORD $0x4e6fce01 // fmla v1.2d, v16.2d, v15.2d
 	ADD R3, R11, R11
-	VMOVI $0, V8.B16
+	VMOVI $0, V16.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece42
+	SUB $8, R12, R12
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R12), V16.D[0]
+
+piece42:
+	WORD $0x4e6ece03 // fmla v3.2d, v16.2d, v14.2d
+	WORD $0x4e6fce02 // fmla v2.2d, v16.2d, v15.2d
+	ADD R3, R11, R11
+	VMOVI $0, V16.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece43
+	SUB $8, R12, R12
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R12), V16.D[0]
+
+piece43:
+	WORD $0x4e6ece04 // fmla v4.2d, v16.2d, v14.2d
+	WORD $0x4e6fce03 // fmla v3.2d, v16.2d, v15.2d
+	ADD R3, R11, R11
+	VMOVI $0, V16.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece44
+	SUB $8, R12, R12
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R12), V16.D[0]
+
+piece44:
+	WORD $0x4e6ece05 // fmla v5.2d, v16.2d, v14.2d
+	WORD $0x4e6fce04 // fmla v4.2d, v16.2d, v15.2d
+	ADD R3, R11, R11
+	VMOVI $0, V16.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece45
+	SUB $8, R12, R12
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R12), V16.D[0]
+
+piece45:
+	WORD $0x4e6ece06 // fmla v6.2d, v16.2d, v14.2d
+	WORD $0x4e6fce05 // fmla v5.2d, v16.2d, v15.2d
+	ADD R3, R11, R11
+	VMOVI $0, V16.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece46
+	SUB $8, R12, R12
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R12), V16.D[0]
+
+piece46:
+	WORD $0x4e6ece07 // fmla v7.2d, v16.2d, v14.2d
+	WORD $0x4e6fce06 // fmla v6.2d, v16.2d, v15.2d
+	ADD R3, R11, R11
+	VMOVI $0, V16.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece47
+	SUB $8, R12, R12
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R12), V16.D[0]
+
+piece47:
+	WORD $0x4e6ece08 // fmla v8.2d, v16.2d, v14.2d
+	WORD $0x4e6fce07 // fmla v7.2d, v16.2d, v15.2d
+	ADD R3, R11, R11
+	VMOVI $0, V16.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece48
+	SUB $8, R12, R12
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R12), V16.D[0]
+
+piece48:
+	WORD $0x4e6ece09 // fmla v9.2d, v16.2d, v14.2d
+	WORD $0x4e6fce08 // fmla v8.2d, v16.2d, v15.2d
+	ADD R3, R11, R11
+	VMOVI $0, V16.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece49
+	SUB $8, R12, R12
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R12), V16.D[0]
+
+piece49:
+	WORD $0x4e6ece0a // fmla v10.2d, v16.2d, v14.2d
+	WORD $0x4e6fce09 // fmla v9.2d, v16.2d, v15.2d
+	ADD R3, R11, R11
+	VMOVI $0, V16.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece50
+	SUB $8, R12, R12
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R12), V16.D[0]
+
+piece50:
+	WORD $0x4e6ece0b // fmla v11.2d, v16.2d, v14.2d
+	WORD $0x4e6fce0a // fmla v10.2d, v16.2d, v15.2d
+	ADD R3, R11, R11
+	VMOVI $0, V16.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece51
+	SUB $8, R12, R12
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R12), V16.D[0]
+
+piece51:
+	WORD $0x4e6ece0c // fmla v12.2d, v16.2d, v14.2d
+	WORD $0x4e6fce0b // fmla v11.2d, v16.2d, v15.2d
+	ADD R3, R11, R11
+	VMOVI $0, V16.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece52
+	SUB $8, R12, R12
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R12), V16.D[0]
+
+piece52:
+	WORD $0x4e6ece0d // fmla v13.2d, v16.2d, v14.2d
+	WORD $0x4e6fce0c // fmla v12.2d, v16.2d, v15.2d
+	ADD R3, R11, R11
+	VMOVI $0, V14.B16
 	LSL $3, R4, R12
 	ADD R11, R12, R11
 	TST $1, R4
-	BEQ piece41
+	BEQ piece53
 	SUB $8, R11, R11
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R11), V8.D[0]
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R11), V14.D[0]
 
-piece41:
-	WORD $0x4e69cd07 // fmla v7.2d, v8.2d, v9.2d
+piece53:
+	WORD $0x4e6fcdcd // fmla v13.2d, v14.2d, v15.2d
 
-endif30:
+endif36:
 	CMP $1, R9
-	BNE endif42
-	VMOVI $0, V8.B16
+	BNE endif54
+	VMOVI $0, V14.B16
 	LSL $3, R4, R9
 	ADD R10, R9, R10
 	TST $1, R4
-	BEQ piece43
+	BEQ piece55
 	SUB $8, R10, R10
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R10), V8.D[0]
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R10), V14.D[0]
 
-piece43:
-	VMOVI $0, V9.B16
+piece55:
+	VMOVI $0, V15.B16
 	LSL $3, R4, R9
 	ADD R8, R9, R9
 	TST $1, R4
-	BEQ piece44
+	BEQ piece56
 	SUB $8, R9, R9
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R9), V9.D[0]
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VLD1 (R9), V15.D[0]
 
-piece44:
-	WORD $0x4e68cd20 // fmla v0.2d, v9.2d, v8.2d
+piece56:
+	WORD $0x4e6ecde0 // fmla v0.2d, v15.2d, v14.2d
 	ADD R3, R8, R8
-	VMOVI $0, V9.B16
+	VMOVI $0, V15.B16
 	LSL $3, R4, R9
 	ADD R8, R9, R9
 	TST $1, R4
-	BEQ piece45
+	BEQ piece57
 	SUB $8, R9, R9
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R9), V9.D[0]
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VLD1 (R9), V15.D[0]
 
-piece45:
-	WORD $0x4e68cd21 // fmla v1.2d, v9.2d, v8.2d
+piece57:
+	WORD $0x4e6ecde1 // fmla v1.2d, v15.2d, v14.2d
 	ADD R3, R8, R8
-	VMOVI $0, V9.B16
+	VMOVI $0, V15.B16
 	LSL $3, R4, R9
 	ADD R8, R9, R9
 	TST $1, R4
-	BEQ piece46
+	BEQ piece58
 	SUB $8, R9, R9
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R9), V9.D[0]
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VLD1 (R9), V15.D[0]
 
-piece46:
-	WORD $0x4e68cd22 // fmla v2.2d, v9.2d, v8.2d
+piece58:
+	WORD $0x4e6ecde2 // fmla v2.2d, v15.2d, v14.2d
 	ADD R3, R8, R8
-	VMOVI $0, V9.B16
+	VMOVI $0, V15.B16
 	LSL $3, R4, R9
 	ADD R8, R9, R9
 	TST $1, R4
-	BEQ piece47
+	BEQ piece59
 	SUB $8, R9, R9
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R9), V9.D[0]
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VLD1 (R9), V15.D[0]
 
-piece47:
-	WORD $0x4e68cd23 // fmla v3.2d, v9.2d, v8.2d
+piece59:
+	WORD $0x4e6ecde3 // fmla v3.2d, v15.2d, v14.2d
 	ADD R3, R8, R8
-	VMOVI $0, V9.B16
+	VMOVI $0, V15.B16
 	LSL $3, R4, R9
 	ADD R8, R9, R9
 	TST $1, R4
-	BEQ piece48
+	BEQ piece60
 	SUB $8, R9, R9
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R9), V9.D[0]
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VLD1 (R9), V15.D[0]
 
-piece48:
-	WORD $0x4e68cd24 // fmla v4.2d, v9.2d, v8.2d
+piece60:
+	WORD $0x4e6ecde4 // fmla v4.2d, v15.2d, v14.2d
 	ADD R3, R8, R8
-	VMOVI $0, V9.B16
+	VMOVI $0, V15.B16
 	LSL $3, R4, R9
 	ADD R8, R9, R9
 	TST $1, R4
-	BEQ piece49
+	BEQ piece61
 	SUB $8, R9, R9
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R9), V9.D[0]
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VLD1 (R9), V15.D[0]
 
-piece49:
-	WORD $0x4e68cd25 // fmla v5.2d, v9.2d, v8.2d
+piece61:
+	WORD $0x4e6ecde5 // fmla v5.2d, v15.2d, v14.2d
 	ADD R3, R8, R8
-	VMOVI $0, V9.B16
+	VMOVI $0, V15.B16
 	LSL $3, R4, R9
 	ADD R8, R9, R9
 	TST $1, R4
-	BEQ piece50
+	BEQ piece62
 	SUB $8, R9, R9
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R9), V9.D[0]
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VLD1 (R9), V15.D[0]
 
-piece50:
-	WORD $0x4e68cd26 // fmla v6.2d, v9.2d, v8.2d
+piece62:
+	WORD $0x4e6ecde6 // fmla v6.2d, v15.2d, v14.2d
 	ADD R3, R8, R8
-	VMOVI $0, V9.B16
+	VMOVI $0, V15.B16
+	LSL $3, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece63
+	SUB $8, R9, R9
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VLD1 (R9), V15.D[0]
+
+piece63:
+	WORD $0x4e6ecde7 // fmla v7.2d, v15.2d, v14.2d
+	ADD R3, R8, R8
+	VMOVI $0, V15.B16
+	LSL $3, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece64
+	SUB $8, R9, R9
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VLD1 (R9), V15.D[0]
+
+piece64:
+	WORD $0x4e6ecde8 // fmla v8.2d, v15.2d, v14.2d
+	ADD R3, R8, R8
+	VMOVI $0, V15.B16
+	LSL $3, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece65
+	SUB $8, R9, R9
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VLD1 (R9), V15.D[0]
+
+piece65:
+	WORD $0x4e6ecde9 // fmla v9.2d, v15.2d, v14.2d
+	ADD R3, R8, R8
+	VMOVI $0, V15.B16
+	LSL $3, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece66
+	SUB $8, R9, R9
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VLD1 (R9), V15.D[0]
+
+piece66:
+	WORD $0x4e6ecdea // fmla v10.2d, v15.2d, v14.2d
+	ADD R3, R8, R8
+	VMOVI $0, V15.B16
+	LSL $3, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece67
+	SUB $8, R9, R9
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VLD1 (R9), V15.D[0]
+
+piece67:
+	WORD $0x4e6ecdeb // fmla v11.2d, v15.2d, v14.2d
+	ADD R3, R8, R8
+	VMOVI $0, V15.B16
+	LSL $3, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece68
+	SUB $8, R9, R9
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VLD1 (R9), V15.D[0]
+
+piece68:
+	WORD $0x4e6ecdec // fmla v12.2d, v15.2d, v14.2d
+	ADD R3, R8, R8
+	VMOVI $0, V15.B16
 	LSL $3, R4, R9
 	ADD R8, R9, R8
 	TST $1, R4
-	BEQ piece51
+	BEQ piece69
 	SUB $8, R8, R8
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R8), V9.D[0]
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VLD1 (R8), V15.D[0]
 
-piece51:
-	WORD $0x4e68cd27 // fmla v7.2d, v9.2d, v8.2d
+piece69:
+	WORD $0x4e6ecded // fmla v13.2d, v15.2d, v14.2d
 
-endif42:
+endif54:
 	ADD $16, R6, R6
 	ADD $-1, R7, R7
 	CMP $0, R7
 	BGT loop14
 	MOVD 120(R0), R3
 	CMP $0, R3
-	BEQ endif52
+	BEQ endif70
 	MOVD 128(R0), R3
 	MUL R1, R3, R3
 	MOVD 120(R0), R5
 	ADD R5, R3, R5
 	ADD R2, R5, R5
 	MOVD 128(R0), R3
-	VMOVI $0, V8.B16
+	VMOVI $0, V14.B16
 	LSL $3, R4, R6
 	ADD R5, R6, R6
 	TST $1, R4
-	BEQ piece53
+	BEQ piece71
 	SUB $8, R6, R6
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R6), V8.D[0]
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R6), V14.D[0]
 
-piece53:
-	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
+piece71:
+	WORD $0x4e6ed400 // fadd v0.2d, v0.2d, v14.2d
 	ADD R3, R5, R5
-	VMOVI $0, V8.B16
+	VMOVI $0, V14.B16
 	LSL $3, R4, R6
 	ADD R5, R6, R6
 	TST $1, R4
-	BEQ piece54
+	BEQ piece72
 	SUB $8, R6, R6
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R6), V8.D[0]
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R6), V14.D[0]
 
-piece54:
-	WORD $0x4e68d421 // fadd v1.2d, v1.2d, v8.2d
+piece72:
+	WORD $0x4e6ed421 // fadd v1.2d, v1.2d, v14.2d
 	ADD R3, R5, R5
-	VMOVI $0, V8.B16
+	VMOVI $0, V14.B16
 	LSL $3, R4, R6
 	ADD R5, R6, R6
 	TST $1, R4
-	BEQ piece55
+	BEQ piece73
 	SUB $8, R6, R6
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R6), V8.D[0]
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R6), V14.D[0]
 
-piece55:
-	WORD $0x4e68d442 // fadd v2.2d, v2.2d, v8.2d
+piece73:
+	WORD $0x4e6ed442 // fadd v2.2d, v2.2d, v14.2d
 	ADD R3, R5, R5
-	VMOVI $0, V8.B16
+	VMOVI $0, V14.B16
 	LSL $3, R4, R6
 	ADD R5, R6, R6
 	TST $1, R4
-	BEQ piece56
+	BEQ piece74
 	SUB $8, R6, R6
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R6), V8.D[0]
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R6), V14.D[0]
 
-piece56:
-	WORD $0x4e68d463 // fadd v3.2d, v3.2d, v8.2d
+piece74:
+	WORD $0x4e6ed463 // fadd v3.2d, v3.2d, v14.2d
 	ADD R3, R5, R5
-	VMOVI $0, V8.B16
+	VMOVI $0, V14.B16
 	LSL $3, R4, R6
 	ADD R5, R6, R6
 	TST $1, R4
-	BEQ piece57
+	BEQ piece75
 	SUB $8, R6, R6
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R6), V8.D[0]
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R6), V14.D[0]
 
-piece57:
-	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+piece75:
+	WORD $0x4e6ed484 // fadd v4.2d, v4.2d, v14.2d
 	ADD R3, R5, R5
-	VMOVI $0, V8.B16
+	VMOVI $0, V14.B16
 	LSL $3, R4, R6
 	ADD R5, R6, R6
 	TST $1, R4
-	BEQ piece58
+	BEQ piece76
 	SUB $8, R6, R6
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R6), V8.D[0]
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R6), V14.D[0]
 
-piece58:
-	WORD $0x4e68d4a5 // fadd v5.2d, v5.2d, v8.2d
+piece76:
+	WORD $0x4e6ed4a5 // fadd v5.2d, v5.2d, v14.2d
 	ADD R3, R5, R5
-	VMOVI $0, V8.B16
+	VMOVI $0, V14.B16
 	LSL $3, R4, R6
 	ADD R5, R6, R6
 	TST $1, R4
-	BEQ piece59
+	BEQ piece77
 	SUB $8, R6, R6
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R6), V8.D[0]
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R6), V14.D[0]
 
-piece59:
-	WORD $0x4e68d4c6 // fadd v6.2d, v6.2d, v8.2d
+piece77:
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
 	ADD R3, R5, R5
-	VMOVI $0, V8.B16
+	VMOVI $0, V14.B16
+	LSL $3, R4, R6
+	ADD R5, R6, R6
+	TST $1, R4
+	BEQ piece78
+	SUB $8, R6, R6
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R6), V14.D[0]
+
+piece78:
+	WORD $0x4e6ed4e7 // fadd v7.2d, v7.2d, v14.2d
+	ADD R3, R5, R5
+	VMOVI $0, V14.B16
+	LSL $3, R4, R6
+	ADD R5, R6, R6
+	TST $1, R4
+	BEQ piece79
+	SUB $8, R6, R6
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R6), V14.D[0]
+
+piece79:
+	WORD $0x4e6ed508 // fadd v8.2d, v8.2d, v14.2d
+	ADD R3, R5, R5
+	VMOVI $0, V14.B16
+	LSL $3, R4, R6
+	ADD R5, R6, R6
+	TST $1, R4
+	BEQ piece80
+	SUB $8, R6, R6
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R6), V14.D[0]
+
+piece80:
+	WORD $0x4e6ed529 // fadd v9.2d, v9.2d, v14.2d
+	ADD R3, R5, R5
+	VMOVI $0, V14.B16
+	LSL $3, R4, R6
+	ADD R5, R6, R6
+	TST $1, R4
+	BEQ piece81
+	SUB $8, R6, R6
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R6), V14.D[0]
+
+piece81:
+	WORD $0x4e6ed54a // fadd v10.2d, v10.2d, v14.2d
+	ADD R3, R5, R5
+	VMOVI $0, V14.B16
+	LSL $3, R4, R6
+	ADD R5, R6, R6
+	TST $1, R4
+	BEQ piece82
+	SUB $8, R6, R6
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R6), V14.D[0]
+
+piece82:
+	WORD $0x4e6ed56b // fadd v11.2d, v11.2d, v14.2d
+	ADD R3, R5, R5
+	VMOVI $0, V14.B16
+	LSL $3, R4, R6
+	ADD R5, R6, R6
+	TST $1, R4
+	BEQ piece83
+	SUB $8, R6, R6
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R6), V14.D[0]
+
+piece83:
+	WORD $0x4e6ed58c // fadd v12.2d, v12.2d, v14.2d
+	ADD R3, R5, R5
+	VMOVI $0, V14.B16
 	LSL $3, R4, R3
 	ADD R5, R3, R5
 	TST $1, R4
-	BEQ piece60
+	BEQ piece84
 	SUB $8, R5, R5
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R5), V8.D[0]
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R5), V14.D[0]
 
-piece60:
-	WORD $0x4e68d4e7 // fadd v7.2d, v7.2d, v8.2d
+piece84:
+	WORD $0x4e6ed5ad // fadd v13.2d, v13.2d, v14.2d
 
-endif52:
+endif70:
 	MOVD 136(R0), R3
 	CMP $0, R3
-	BLE endif61
+	BLE endif85
 	ADD $152, R0, R3
-	VLD1R (R3), [V8.D2]
+	VLD1R (R3), [V14.D2]
 	ADD $160, R0, R3
-	VLD1R (R3), [V9.D2]
-	WORD $0x4e60f500 // fmax v0.2d, v8.2d, v0.2d
-	WORD $0x4ee0f520 // fmin v0.2d, v9.2d, v0.2d
-	WORD $0x4e61f501 // fmax v1.2d, v8.2d, v1.2d
-	WORD $0x4ee1f521 // fmin v1.2d, v9.2d, v1.2d
-	WORD $0x4e62f502 // fmax v2.2d, v8.2d, v2.2d
-	WORD $0x4ee2f522 // fmin v2.2d, v9.2d, v2.2d
-	WORD $0x4e63f503 // fmax v3.2d, v8.2d, v3.2d
-	WORD $0x4ee3f523 // fmin v3.2d, v9.2d, v3.2d
-	WORD $0x4e64f504 // fmax v4.2d, v8.2d, v4.2d
-	WORD $0x4ee4f524 // fmin v4.2d, v9.2d, v4.2d
-	WORD $0x4e65f505 // fmax v5.2d, v8.2d, v5.2d
-	WORD $0x4ee5f525 // fmin v5.2d, v9.2d, v5.2d
-	WORD $0x4e66f506 // fmax v6.2d, v8.2d, v6.2d
-	WORD $0x4ee6f526 // fmin v6.2d, v9.2d, v6.2d
-	WORD $0x4e67f508 // fmax v8.2d, v8.2d, v7.2d
-	WORD $0x4ee8f527 // fmin v7.2d, v9.2d, v8.2d
+	VLD1R (R3), [V15.D2]
+	WORD $0x4e60f5c0 // fmax v0.2d, v14.2d, v0.2d
+	WORD $0x4ee0f5e0 // fmin v0.2d, v15.2d, v0.2d
+	WORD $0x4e61f5c1 // fmax v1.2d, v14.2d, v1.2d
+	WORD $0x4ee1f5e1 // fmin v1.2d, v15.2d, v1.2d
+	WORD $0x4e62f5c2 // fmax v2.2d, v14.2d, v2.2d
+	WORD $0x4ee2f5e2 // fmin v2.2d, v15.2d, v2.2d
+	WORD $0x4e63f5c3 // fmax v3.2d, v14.2d, v3.2d
+	WORD $0x4ee3f5e3 // fmin v3.2d, v15.2d, v3.2d
+	WORD $0x4e64f5c4 // fmax v4.2d, v14.2d, v4.2d
+	WORD $0x4ee4f5e4 // fmin v4.2d, v15.2d, v4.2d
+	WORD $0x4e65f5c5 // fmax v5.2d, v14.2d, v5.2d
+	WORD $0x4ee5f5e5 // fmin v5.2d, v15.2d, v5.2d
+	WORD $0x4e66f5c6 // fmax v6.2d, v14.2d, v6.2d
+	WORD $0x4ee6f5e6 // fmin v6.2d, v15.2d, v6.2d
+	WORD $0x4e67f5c7 // fmax v7.2d, v14.2d, v7.2d
+	WORD $0x4ee7f5e7 // fmin v7.2d, v15.2d, v7.2d
+	WORD $0x4e68f5c8 // fmax v8.2d, v14.2d, v8.2d
+	WORD $0x4ee8f5e8 // fmin v8.2d, v15.2d, v8.2d
+	WORD $0x4e69f5c9 // fmax v9.2d, v14.2d, v9.2d
+	WORD $0x4ee9f5e9 // fmin v9.2d, v15.2d, v9.2d
+	WORD $0x4e6af5ca // fmax v10.2d, v14.2d, v10.2d
+	WORD $0x4eeaf5ea // fmin v10.2d, v15.2d, v10.2d
+	WORD $0x4e6bf5cb // fmax v11.2d, v14.2d, v11.2d
+	WORD $0x4eebf5eb // fmin v11.2d, v15.2d, v11.2d
+	WORD $0x4e6cf5cc // fmax v12.2d, v14.2d, v12.2d
+	WORD $0x4eecf5ec // fmin v12.2d, v15.2d, v12.2d
+	WORD $0x4e6df5ce // fmax v14.2d, v14.2d, v13.2d
+	WORD $0x4eeef5ed // fmin v13.2d, v15.2d, v14.2d
 
-endif61:
+endif85:
 	MOVD 72(R0), R3
 	MUL R1, R3, R3
 	MOVD 64(R0), R5
@@ -8531,83 +11311,122 @@ endif61:
 	ADD R2, R5, R2
 	MOVD 72(R0), R3
 	TST $1, R4
-	BEQ piece62
+	BEQ piece86
 	FMOVD F0, 0(R2)
 
-piece62:
+piece86:
 	ADD R3, R2, R2
 	TST $1, R4
-	BEQ piece63
+	BEQ piece87
 	FMOVD F1, 0(R2)
 
-piece63:
+piece87:
 	ADD R3, R2, R2
 	TST $1, R4
-	BEQ piece64
+	BEQ piece88
 	FMOVD F2, 0(R2)
 
-piece64:
+piece88:
 	ADD R3, R2, R2
 	TST $1, R4
-	BEQ piece65
+	BEQ piece89
 	FMOVD F3, 0(R2)
 
-piece65:
+piece89:
 	ADD R3, R2, R2
 	TST $1, R4
-	BEQ piece66
+	BEQ piece90
 	FMOVD F4, 0(R2)
 
-piece66:
+piece90:
 	ADD R3, R2, R2
 	TST $1, R4
-	BEQ piece67
+	BEQ piece91
 	FMOVD F5, 0(R2)
 
-piece67:
+piece91:
 	ADD R3, R2, R2
 	TST $1, R4
-	BEQ piece68
+	BEQ piece92
 	FMOVD F6, 0(R2)
 
-piece68:
+piece92:
 	ADD R3, R2, R2
 	TST $1, R4
-	BEQ piece69
+	BEQ piece93
 	FMOVD F7, 0(R2)
 
-piece69:
+piece93:
+	ADD R3, R2, R2
+	TST $1, R4
+	BEQ piece94
+	FMOVD F8, 0(R2)
+
+piece94:
+	ADD R3, R2, R2
+	TST $1, R4
+	BEQ piece95
+	FMOVD F9, 0(R2)
+
+piece95:
+	ADD R3, R2, R2
+	TST $1, R4
+	BEQ piece96
+	FMOVD F10, 0(R2)
+
+piece96:
+	ADD R3, R2, R2
+	TST $1, R4
+	BEQ piece97
+	FMOVD F11, 0(R2)
+
+piece97:
+	ADD R3, R2, R2
+	TST $1, R4
+	BEQ piece98
+	FMOVD F12, 0(R2)
+
+piece98:
+	ADD R3, R2, R2
+	TST $1, R4
+	BEQ piece99
+	FMOVD F13, 0(R2)
+
+piece99:
 
 endif12:
-	ADD $8, R1, R1
-	ADD $8, R1, R2
+	ADD $14, R1, R1
+	ADD $14, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
 	BLE loop1
 
 endif2:
-	ADD $4, R1, R2
+	ADD $7, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BGT endif71
+	BGT endif101
 	PCALIGN $16
 
-loop70:
+loop100:
 	MOVD $0, R2
 	MOVD 16(R0), R3
 	ASR $3, R2, R4
 	SUB R4, R3, R4
 	CMP $2, R4
-	BLT endif73
+	BLT endif103
 	PCALIGN $16
 
-loop72:
+loop102:
 	MOVD 96(R0), R3
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F0
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
 	MOVD 24(R0), R4
@@ -8618,7 +11437,7 @@ loop72:
 	MOVD 88(R0), R6
 	PCALIGN $16
 
-loop74:
+loop104:
 	MOVD 0(R5), R7
 	ADD R7, R4, R7
 	MOVD 48(R0), R8
@@ -8627,137 +11446,188 @@ loop74:
 	ADD R9, R8, R9
 	MOVD 8(R0), R8
 	CMP $3, R8
-	BLT endif76
+	BLT endif106
 	PCALIGN $16
 
-loop75:
-	FMOVQ 0(R9), F4
+loop105:
+	FMOVQ 0(R9), F7
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
-	FMOVQ 0(R9), F5
+	FMOVQ 0(R9), F8
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
-	FMOVQ 0(R9), F6
+	FMOVQ 0(R9), F9
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
 	MOVD R7, R10
-	FMOVQ 0(R10), F7
-	WORD $0x4e64cce0 // fmla v0.2d, v7.2d, v4.2d
+	FMOVQ 0(R10), F10
+	WORD $0x4e67cd40 // fmla v0.2d, v10.2d, v7.2d
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F7
-	WORD $0x4e64cce1 // fmla v1.2d, v7.2d, v4.2d
-	WORD $0x4e65cce0 // fmla v0.2d, v7.2d, v5.2d
+	FMOVQ 0(R10), F10
+	WORD $0x4e67cd41 // fmla v1.2d, v10.2d, v7.2d
+	WORD $0x4e68cd40 // fmla v0.2d, v10.2d, v8.2d
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F7
-	WORD $0x4e64cce2 // fmla v2.2d, v7.2d, v4.2d
-	WORD $0x4e65cce1 // fmla v1.2d, v7.2d, v5.2d
-	WORD $0x4e66cce0 // fmla v0.2d, v7.2d, v6.2d
+	FMOVQ 0(R10), F10
+	WORD $0x4e67cd42 // fmla v2.2d, v10.2d, v7.2d
+	WORD $0x4e68cd41 // fmla v1.2d, v10.2d, v8.2d
+	WORD $0x4e69cd40 // fmla v0.2d, v10.2d, v9.2d
 	ADD R3, R10, R10
 	MOVD R10, R7
+	FMOVQ 0(R10), F10
+	WORD $0x4e67cd43 // fmla v3.2d, v10.2d, v7.2d
+	WORD $0x4e68cd42 // fmla v2.2d, v10.2d, v8.2d
+	WORD $0x4e69cd41 // fmla v1.2d, v10.2d, v9.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e67cd44 // fmla v4.2d, v10.2d, v7.2d
+	WORD $0x4e68cd43 // fmla v3.2d, v10.2d, v8.2d
+	WORD $0x4e69cd42 // fmla v2.2d, v10.2d, v9.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e67cd45 // fmla v5.2d, v10.2d, v7.2d
+	WORD $0x4e68cd44 // fmla v4.2d, v10.2d, v8.2d
+	WORD $0x4e69cd43 // fmla v3.2d, v10.2d, v9.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e67cd46 // fmla v6.2d, v10.2d, v7.2d
+	WORD $0x4e68cd45 // fmla v5.2d, v10.2d, v8.2d
+	WORD $0x4e69cd44 // fmla v4.2d, v10.2d, v9.2d
+	ADD R3, R10, R10
 	FMOVQ 0(R10), F7
-	WORD $0x4e64cce3 // fmla v3.2d, v7.2d, v4.2d
-	WORD $0x4e65cce2 // fmla v2.2d, v7.2d, v5.2d
-	WORD $0x4e66cce1 // fmla v1.2d, v7.2d, v6.2d
+	WORD $0x4e68cce6 // fmla v6.2d, v7.2d, v8.2d
+	WORD $0x4e69cce5 // fmla v5.2d, v7.2d, v9.2d
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F4
-	WORD $0x4e65cc83 // fmla v3.2d, v4.2d, v5.2d
-	WORD $0x4e66cc82 // fmla v2.2d, v4.2d, v6.2d
-	ADD R3, R10, R10
-	FMOVQ 0(R10), F4
-	WORD $0x4e66cc83 // fmla v3.2d, v4.2d, v6.2d
+	FMOVQ 0(R10), F7
+	WORD $0x4e69cce6 // fmla v6.2d, v7.2d, v9.2d
 	ADD $-3, R8, R8
 	CMP $3, R8
-	BGE loop75
+	BGE loop105
 
-endif76:
+endif106:
 	CMP $2, R8
-	BNE endif77
-	FMOVQ 0(R9), F4
+	BNE endif107
+	FMOVQ 0(R9), F7
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
-	FMOVQ 0(R9), F5
+	FMOVQ 0(R9), F8
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
 	MOVD R7, R10
-	FMOVQ 0(R10), F6
-	WORD $0x4e64ccc0 // fmla v0.2d, v6.2d, v4.2d
+	FMOVQ 0(R10), F9
+	WORD $0x4e67cd20 // fmla v0.2d, v9.2d, v7.2d
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F6
-	WORD $0x4e64ccc1 // fmla v1.2d, v6.2d, v4.2d
-	WORD $0x4e65ccc0 // fmla v0.2d, v6.2d, v5.2d
+	FMOVQ 0(R10), F9
+	WORD $0x4e67cd21 // fmla v1.2d, v9.2d, v7.2d
+	WORD $0x4e68cd20 // fmla v0.2d, v9.2d, v8.2d
 	ADD R3, R10, R10
 	MOVD R10, R7
-	FMOVQ 0(R10), F6
-	WORD $0x4e64ccc2 // fmla v2.2d, v6.2d, v4.2d
-	WORD $0x4e65ccc1 // fmla v1.2d, v6.2d, v5.2d
+	FMOVQ 0(R10), F9
+	WORD $0x4e67cd22 // fmla v2.2d, v9.2d, v7.2d
+	WORD $0x4e68cd21 // fmla v1.2d, v9.2d, v8.2d
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F6
-	WORD $0x4e64ccc3 // fmla v3.2d, v6.2d, v4.2d
-	WORD $0x4e65ccc2 // fmla v2.2d, v6.2d, v5.2d
+	FMOVQ 0(R10), F9
+	WORD $0x4e67cd23 // fmla v3.2d, v9.2d, v7.2d
+	WORD $0x4e68cd22 // fmla v2.2d, v9.2d, v8.2d
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F4
-	WORD $0x4e65cc83 // fmla v3.2d, v4.2d, v5.2d
+	FMOVQ 0(R10), F9
+	WORD $0x4e67cd24 // fmla v4.2d, v9.2d, v7.2d
+	WORD $0x4e68cd23 // fmla v3.2d, v9.2d, v8.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F9
+	WORD $0x4e67cd25 // fmla v5.2d, v9.2d, v7.2d
+	WORD $0x4e68cd24 // fmla v4.2d, v9.2d, v8.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F9
+	WORD $0x4e67cd26 // fmla v6.2d, v9.2d, v7.2d
+	WORD $0x4e68cd25 // fmla v5.2d, v9.2d, v8.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F7
+	WORD $0x4e68cce6 // fmla v6.2d, v7.2d, v8.2d
 
-endif77:
+endif107:
 	CMP $1, R8
-	BNE endif78
-	FMOVQ 0(R9), F4
-	FMOVQ 0(R7), F5
-	WORD $0x4e64cca0 // fmla v0.2d, v5.2d, v4.2d
+	BNE endif108
+	FMOVQ 0(R9), F7
+	FMOVQ 0(R7), F8
+	WORD $0x4e67cd00 // fmla v0.2d, v8.2d, v7.2d
 	ADD R3, R7, R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e64cca1 // fmla v1.2d, v5.2d, v4.2d
+	FMOVQ 0(R7), F8
+	WORD $0x4e67cd01 // fmla v1.2d, v8.2d, v7.2d
 	ADD R3, R7, R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e64cca2 // fmla v2.2d, v5.2d, v4.2d
+	FMOVQ 0(R7), F8
+	WORD $0x4e67cd02 // fmla v2.2d, v8.2d, v7.2d
 	ADD R3, R7, R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e64cca3 // fmla v3.2d, v5.2d, v4.2d
+	FMOVQ 0(R7), F8
+	WORD $0x4e67cd03 // fmla v3.2d, v8.2d, v7.2d
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F8
+	WORD $0x4e67cd04 // fmla v4.2d, v8.2d, v7.2d
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F8
+	WORD $0x4e67cd05 // fmla v5.2d, v8.2d, v7.2d
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F8
+	WORD $0x4e67cd06 // fmla v6.2d, v8.2d, v7.2d
 
-endif78:
+endif108:
 	ADD $16, R5, R5
 	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop74
+	BGT loop104
 	MOVD 120(R0), R3
 	CMP $0, R3
-	BEQ endif79
+	BEQ endif109
 	MOVD 128(R0), R3
 	MUL R1, R3, R3
 	MOVD 120(R0), R4
 	ADD R4, R3, R4
 	ADD R2, R4, R4
 	MOVD 128(R0), R3
-	FMOVQ 0(R4), F4
-	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	FMOVQ 0(R4), F7
+	WORD $0x4e67d400 // fadd v0.2d, v0.2d, v7.2d
 	ADD R3, R4, R4
-	FMOVQ 0(R4), F4
-	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
+	FMOVQ 0(R4), F7
+	WORD $0x4e67d421 // fadd v1.2d, v1.2d, v7.2d
 	ADD R3, R4, R4
-	FMOVQ 0(R4), F4
-	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	FMOVQ 0(R4), F7
+	WORD $0x4e67d442 // fadd v2.2d, v2.2d, v7.2d
 	ADD R3, R4, R4
-	FMOVQ 0(R4), F4
-	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	FMOVQ 0(R4), F7
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F7
+	WORD $0x4e67d484 // fadd v4.2d, v4.2d, v7.2d
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F7
+	WORD $0x4e67d4a5 // fadd v5.2d, v5.2d, v7.2d
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F7
+	WORD $0x4e67d4c6 // fadd v6.2d, v6.2d, v7.2d
 
-endif79:
+endif109:
 	MOVD 136(R0), R3
 	CMP $0, R3
-	BLE endif80
+	BLE endif110
 	ADD $152, R0, R3
-	VLD1R (R3), [V4.D2]
+	VLD1R (R3), [V7.D2]
 	ADD $160, R0, R3
-	VLD1R (R3), [V5.D2]
-	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
-	WORD $0x4ee0f4a0 // fmin v0.2d, v5.2d, v0.2d
-	WORD $0x4e61f481 // fmax v1.2d, v4.2d, v1.2d
-	WORD $0x4ee1f4a1 // fmin v1.2d, v5.2d, v1.2d
-	WORD $0x4e62f482 // fmax v2.2d, v4.2d, v2.2d
-	WORD $0x4ee2f4a2 // fmin v2.2d, v5.2d, v2.2d
-	WORD $0x4e63f484 // fmax v4.2d, v4.2d, v3.2d
-	WORD $0x4ee4f4a3 // fmin v3.2d, v5.2d, v4.2d
+	VLD1R (R3), [V8.D2]
+	WORD $0x4e60f4e0 // fmax v0.2d, v7.2d, v0.2d
+	WORD $0x4ee0f500 // fmin v0.2d, v8.2d, v0.2d
+	WORD $0x4e61f4e1 // fmax v1.2d, v7.2d, v1.2d
+	WORD $0x4ee1f501 // fmin v1.2d, v8.2d, v1.2d
+	WORD $0x4e62f4e2 // fmax v2.2d, v7.2d, v2.2d
+	WORD $0x4ee2f502 // fmin v2.2d, v8.2d, v2.2d
+	WORD $0x4e63f4e3 // fmax v3.2d, v7.2d, v3.2d
+	WORD $0x4ee3f503 // fmin v3.2d, v8.2d, v3.2d
+	WORD $0x4e64f4e4 // fmax v4.2d, v7.2d, v4.2d
+	WORD $0x4ee4f504 // fmin v4.2d, v8.2d, v4.2d
+	WORD $0x4e65f4e5 // fmax v5.2d, v7.2d, v5.2d
+	WORD $0x4ee5f505 // fmin v5.2d, v8.2d, v5.2d
+	WORD $0x4e66f4e7 // fmax v7.2d, v7.2d, v6.2d
+	WORD $0x4ee7f506 // fmin v6.2d, v8.2d, v7.2d
 
-endif80:
+endif110:
 	MOVD 72(R0), R3
 	MUL R1, R3, R3
 	MOVD 64(R0), R4
@@ -8771,34 +11641,43 @@ endif80:
 	FMOVQ F2, 0(R4)
 	ADD R3, R4, R4
 	FMOVQ F3, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F4, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F5, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F6, 0(R4)
 	ADD $16, R2, R2
 	MOVD 16(R0), R3
 	ASR $3, R2, R4
 	SUB R4, R3, R4
 	CMP $2, R4
-	BGE loop72
+	BGE loop102
 
-endif73:
+endif103:
 	MOVD 16(R0), R3
 	ASR $3, R2, R4
 	SUB R4, R3, R4
 	CMP $0, R4
-	BLE endif81
+	BLE endif111
 	MOVD 96(R0), R3
 	ADD R2, R3, R3
 	VMOVI $0, V0.B16
 	LSL $3, R4, R5
 	ADD R3, R5, R3
 	TST $1, R4
-	BEQ piece82
+	BEQ piece112
 	SUB $8, R3, R3
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R3), V0.D[0]
 
-piece82:
+piece112:
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
 	MOVD 24(R0), R5
@@ -8809,7 +11688,7 @@ piece82:
 	MOVD 88(R0), R7
 	PCALIGN $16
 
-loop83:
+loop113:
 	MOVD 0(R6), R8
 	ADD R8, R5, R8
 	MOVD 48(R0), R9
@@ -8818,362 +11697,521 @@ loop83:
 	ADD R10, R9, R10
 	MOVD 8(R0), R9
 	CMP $3, R9
-	BLT endif85
+	BLT endif115
 	PCALIGN $16
 
-loop84:
-	VMOVI $0, V4.B16
+loop114:
+	VMOVI $0, V7.B16
 	LSL $3, R4, R11
 	ADD R10, R11, R11
 	TST $1, R4
-	BEQ piece86
+	BEQ piece116
 	SUB $8, R11, R11
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R11), V4.D[0]
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R11), V7.D[0]
 
-piece86:
+piece116:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
-	VMOVI $0, V5.B16
+	VMOVI $0, V8.B16
 	LSL $3, R4, R11
 	ADD R10, R11, R11
 	TST $1, R4
-	BEQ piece87
+	BEQ piece117
 	SUB $8, R11, R11
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R11), V5.D[0]
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R11), V8.D[0]
 
-piece87:
+piece117:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
-	VMOVI $0, V6.B16
+	VMOVI $0, V9.B16
 	LSL $3, R4, R11
 	ADD R10, R11, R11
 	TST $1, R4
-	BEQ piece88
+	BEQ piece118
 	SUB $8, R11, R11
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	VLD1 (R11), V6.D[0]
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R11), V9.D[0]
 
-piece88:
+piece118:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	MOVD R8, R11
-	VMOVI $0, V7.B16
+	VMOVI $0, V10.B16
 	LSL $3, R4, R8
 	ADD R11, R8, R8
 	TST $1, R4
-	BEQ piece89
+	BEQ piece119
 	SUB $8, R8, R8
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
-	VLD1 (R8), V7.D[0]
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R8), V10.D[0]
 
-piece89:
-	WORD $0x4e64cce0 // fmla v0.2d, v7.2d, v4.2d
+piece119:
+	WORD $0x4e67cd40 // fmla v0.2d, v10.2d, v7.2d
 	ADD R3, R11, R11
-	VMOVI $0, V7.B16
+	VMOVI $0, V10.B16
 	LSL $3, R4, R8
 	ADD R11, R8, R8
 	TST $1, R4
-	BEQ piece90
+	BEQ piece120
 	SUB $8, R8, R8
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
-	VLD1 (R8), V7.D[0]
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R8), V10.D[0]
 
-piece90:
-	WORD $0x4e64cce1 // fmla v1.2d, v7.2d, v4.2d
-	WORD $0x4e65cce0 // fmla v0.2d, v7.2d, v5.2d
+piece120:
+	WORD $0x4e67cd41 // fmla v1.2d, v10.2d, v7.2d
+	WORD $0x4e68cd40 // fmla v0.2d, v10.2d, v8.2d
 	ADD R3, R11, R11
-	VMOVI $0, V7.B16
+	VMOVI $0, V10.B16
 	LSL $3, R4, R8
 	ADD R11, R8, R8
 	TST $1, R4
-	BEQ piece91
+	BEQ piece121
 	SUB $8, R8, R8
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
-	VLD1 (R8), V7.D[0]
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R8), V10.D[0]
 
-piece91:
-	WORD $0x4e64cce2 // fmla v2.2d, v7.2d, v4.2d
-	WORD $0x4e65cce1 // fmla v1.2d, v7.2d, v5.2d
-	WORD $0x4e66cce0 // fmla v0.2d, v7.2d, v6.2d
+piece121:
+	WORD $0x4e67cd42 // fmla v2.2d, v10.2d, v7.2d
+	WORD $0x4e68cd41 // fmla v1.2d, v10.2d, v8.2d
+	WORD $0x4e69cd40 // fmla v0.2d, v10.2d, v9.2d
 	ADD R3, R11, R11
 	MOVD R11, R8
+	VMOVI $0, V10.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece122
+	SUB $8, R12, R12
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R12), V10.D[0]
+
+piece122:
+	WORD $0x4e67cd43 // fmla v3.2d, v10.2d, v7.2d
+	WORD $0x4e68cd42 // fmla v2.2d, v10.2d, v8.2d
+	WORD $0x4e69cd41 // fmla v1.2d, v10.2d, v9.2d
+	ADD R3, R11, R11
+	VMOVI $0, V10.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece123
+	SUB $8, R12, R12
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R12), V10.D[0]
+
+piece123:
+	WORD $0x4e67cd44 // fmla v4.2d, v10.2d, v7.2d
+	WORD $0x4e68cd43 // fmla v3.2d, v10.2d, v8.2d
+	WORD $0x4e69cd42 // fmla v2.2d, v10.2d, v9.2d
+	ADD R3, R11, R11
+	VMOVI $0, V10.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece124
+	SUB $8, R12, R12
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R12), V10.D[0]
+
+piece124:
+	WORD $0x4e67cd45 // fmla v5.2d, v10.2d, v7.2d
+	WORD $0x4e68cd44 // fmla v4.2d, v10.2d, v8.2d
+	WORD $0x4e69cd43 // fmla v3.2d, v10.2d, v9.2d
+	ADD R3, R11, R11
+	VMOVI $0, V10.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece125
+	SUB $8, R12, R12
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R12), V10.D[0]
+
+piece125:
+	WORD $0x4e67cd46 // fmla v6.2d, v10.2d, v7.2d
+	WORD $0x4e68cd45 // fmla v5.2d, v10.2d, v8.2d
+	WORD $0x4e69cd44 // fmla v4.2d, v10.2d, v9.2d
+	ADD R3, R11, R11
 	VMOVI $0, V7.B16
 	LSL $3, R4, R12
 	ADD R11, R12, R12
 	TST $1, R4
-	BEQ piece92
+	BEQ piece126
 	SUB $8, R12, R12
 	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
 	VLD1 (R12), V7.D[0]
 
-piece92:
-	WORD $0x4e64cce3 // fmla v3.2d, v7.2d, v4.2d
-	WORD $0x4e65cce2 // fmla v2.2d, v7.2d, v5.2d
-	WORD $0x4e66cce1 // fmla v1.2d, v7.2d, v6.2d
+piece126:
+	WORD $0x4e68cce6 // fmla v6.2d, v7.2d, v8.2d
+	WORD $0x4e69cce5 // fmla v5.2d, v7.2d, v9.2d
 	ADD R3, R11, R11
-	VMOVI $0, V4.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
-	TST $1, R4
-	BEQ piece93
-	SUB $8, R12, R12
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R12), V4.D[0]
-
-piece93:
-	WORD $0x4e65cc83 // fmla v3.2d, v4.2d, v5.2d
-	WORD $0x4e66cc82 // fmla v2.2d, v4.2d, v6.2d
-	ADD R3, R11, R11
-	VMOVI $0, V4.B16
+	VMOVI $0, V7.B16
 	LSL $3, R4, R12
 	ADD R11, R12, R11
 	TST $1, R4
-	BEQ piece94
+	BEQ piece127
 	SUB $8, R11, R11
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R11), V4.D[0]
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R11), V7.D[0]
 
-piece94:
-	WORD $0x4e66cc83 // fmla v3.2d, v4.2d, v6.2d
+piece127:
+	WORD $0x4e69cce6 // fmla v6.2d, v7.2d, v9.2d
 	ADD $-3, R9, R9
 	CMP $3, R9
-	BGE loop84
+	BGE loop114
 
-endif85:
+endif115:
 	CMP $2, R9
-	BNE endif95
-	VMOVI $0, V4.B16
+	BNE endif128
+	VMOVI $0, V7.B16
 	LSL $3, R4, R11
 	ADD R10, R11, R11
 	TST $1, R4
-	BEQ piece96
+	BEQ piece129
 	SUB $8, R11, R11
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R11), V4.D[0]
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R11), V7.D[0]
 
-piece96:
+piece129:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
-	VMOVI $0, V5.B16
+	VMOVI $0, V8.B16
 	LSL $3, R4, R11
 	ADD R10, R11, R11
 	TST $1, R4
-	BEQ piece97
+	BEQ piece130
 	SUB $8, R11, R11
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R11), V5.D[0]
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R11), V8.D[0]
 
-piece97:
+piece130:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	MOVD R8, R11
-	VMOVI $0, V6.B16
+	VMOVI $0, V9.B16
 	LSL $3, R4, R8
 	ADD R11, R8, R8
 	TST $1, R4
-	BEQ piece98
+	BEQ piece131
 	SUB $8, R8, R8
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	VLD1 (R8), V6.D[0]
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R8), V9.D[0]
 
-piece98:
-	WORD $0x4e64ccc0 // fmla v0.2d, v6.2d, v4.2d
+piece131:
+	WORD $0x4e67cd20 // fmla v0.2d, v9.2d, v7.2d
 	ADD R3, R11, R11
-	VMOVI $0, V6.B16
+	VMOVI $0, V9.B16
 	LSL $3, R4, R8
 	ADD R11, R8, R8
 	TST $1, R4
-	BEQ piece99
+	BEQ piece132
 	SUB $8, R8, R8
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	VLD1 (R8), V6.D[0]
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R8), V9.D[0]
 
-piece99:
-	WORD $0x4e64ccc1 // fmla v1.2d, v6.2d, v4.2d
-	WORD $0x4e65ccc0 // fmla v0.2d, v6.2d, v5.2d
+piece132:
+	WORD $0x4e67cd21 // fmla v1.2d, v9.2d, v7.2d
+	WORD $0x4e68cd20 // fmla v0.2d, v9.2d, v8.2d
 	ADD R3, R11, R11
 	MOVD R11, R8
-	VMOVI $0, V6.B16
+	VMOVI $0, V9.B16
 	LSL $3, R4, R12
 	ADD R11, R12, R12
 	TST $1, R4
-	BEQ piece100
+	BEQ piece133
 	SUB $8, R12, R12
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	VLD1 (R12), V6.D[0]
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R12), V9.D[0]
 
-piece100:
-	WORD $0x4e64ccc2 // fmla v2.2d, v6.2d, v4.2d
-	WORD $0x4e65ccc1 // fmla v1.2d, v6.2d, v5.2d
+piece133:
+	WORD $0x4e67cd22 // fmla v2.2d, v9.2d, v7.2d
+	WORD $0x4e68cd21 // fmla v1.2d, v9.2d, v8.2d
 	ADD R3, R11, R11
-	VMOVI $0, V6.B16
+	VMOVI $0, V9.B16
 	LSL $3, R4, R12
 	ADD R11, R12, R12
 	TST $1, R4
-	BEQ piece101
+	BEQ piece134
 	SUB $8, R12, R12
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	VLD1 (R12), V6.D[0]
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R12), V9.D[0]
 
-piece101:
-	WORD $0x4e64ccc3 // fmla v3.2d, v6.2d, v4.2d
-	WORD $0x4e65ccc2 // fmla v2.2d, v6.2d, v5.2d
+piece134:
+	WORD $0x4e67cd23 // fmla v3.2d, v9.2d, v7.2d
+	WORD $0x4e68cd22 // fmla v2.2d, v9.2d, v8.2d
 	ADD R3, R11, R11
-	VMOVI $0, V4.B16
+	VMOVI $0, V9.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece135
+	SUB $8, R12, R12
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R12), V9.D[0]
+
+piece135:
+	WORD $0x4e67cd24 // fmla v4.2d, v9.2d, v7.2d
+	WORD $0x4e68cd23 // fmla v3.2d, v9.2d, v8.2d
+	ADD R3, R11, R11
+	VMOVI $0, V9.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece136
+	SUB $8, R12, R12
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R12), V9.D[0]
+
+piece136:
+	WORD $0x4e67cd25 // fmla v5.2d, v9.2d, v7.2d
+	WORD $0x4e68cd24 // fmla v4.2d, v9.2d, v8.2d
+	ADD R3, R11, R11
+	VMOVI $0, V9.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece137
+	SUB $8, R12, R12
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R12), V9.D[0]
+
+piece137:
+	WORD $0x4e67cd26 // fmla v6.2d, v9.2d, v7.2d
+	WORD $0x4e68cd25 // fmla v5.2d, v9.2d, v8.2d
+	ADD R3, R11, R11
+	VMOVI $0, V7.B16
 	LSL $3, R4, R12
 	ADD R11, R12, R11
 	TST $1, R4
-	BEQ piece102
+	BEQ piece138
 	SUB $8, R11, R11
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R11), V4.D[0]
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R11), V7.D[0]
 
-piece102:
-	WORD $0x4e65cc83 // fmla v3.2d, v4.2d, v5.2d
+piece138:
+	WORD $0x4e68cce6 // fmla v6.2d, v7.2d, v8.2d
 
-endif95:
+endif128:
 	CMP $1, R9
-	BNE endif103
-	VMOVI $0, V4.B16
+	BNE endif139
+	VMOVI $0, V7.B16
 	LSL $3, R4, R9
 	ADD R10, R9, R10
 	TST $1, R4
-	BEQ piece104
+	BEQ piece140
 	SUB $8, R10, R10
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R10), V4.D[0]
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R10), V7.D[0]
 
-piece104:
-	VMOVI $0, V5.B16
+piece140:
+	VMOVI $0, V8.B16
 	LSL $3, R4, R9
 	ADD R8, R9, R9
 	TST $1, R4
-	BEQ piece105
+	BEQ piece141
 	SUB $8, R9, R9
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R9), V5.D[0]
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R9), V8.D[0]
 
-piece105:
-	WORD $0x4e64cca0 // fmla v0.2d, v5.2d, v4.2d
+piece141:
+	WORD $0x4e67cd00 // fmla v0.2d, v8.2d, v7.2d
 	ADD R3, R8, R8
-	VMOVI $0, V5.B16
+	VMOVI $0, V8.B16
 	LSL $3, R4, R9
 	ADD R8, R9, R9
 	TST $1, R4
-	BEQ piece106
+	BEQ piece142
 	SUB $8, R9, R9
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R9), V5.D[0]
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R9), V8.D[0]
 
-piece106:
-	WORD $0x4e64cca1 // fmla v1.2d, v5.2d, v4.2d
+piece142:
+	WORD $0x4e67cd01 // fmla v1.2d, v8.2d, v7.2d
 	ADD R3, R8, R8
-	VMOVI $0, V5.B16
+	VMOVI $0, V8.B16
 	LSL $3, R4, R9
 	ADD R8, R9, R9
 	TST $1, R4
-	BEQ piece107
+	BEQ piece143
 	SUB $8, R9, R9
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R9), V5.D[0]
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R9), V8.D[0]
 
-piece107:
-	WORD $0x4e64cca2 // fmla v2.2d, v5.2d, v4.2d
+piece143:
+	WORD $0x4e67cd02 // fmla v2.2d, v8.2d, v7.2d
 	ADD R3, R8, R8
-	VMOVI $0, V5.B16
+	VMOVI $0, V8.B16
+	LSL $3, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece144
+	SUB $8, R9, R9
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R9), V8.D[0]
+
+piece144:
+	WORD $0x4e67cd03 // fmla v3.2d, v8.2d, v7.2d
+	ADD R3, R8, R8
+	VMOVI $0, V8.B16
+	LSL $3, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece145
+	SUB $8, R9, R9
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R9), V8.D[0]
+
+piece145:
+	WORD $0x4e67cd04 // fmla v4.2d, v8.2d, v7.2d
+	ADD R3, R8, R8
+	VMOVI $0, V8.B16
+	LSL $3, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece146
+	SUB $8, R9, R9
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R9), V8.D[0]
+
+piece146:
+	WORD $0x4e67cd05 // fmla v5.2d, v8.2d, v7.2d
+	ADD R3, R8, R8
+	VMOVI $0, V8.B16
 	LSL $3, R4, R9
 	ADD R8, R9, R8
 	TST $1, R4
-	BEQ piece108
+	BEQ piece147
 	SUB $8, R8, R8
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R8), V5.D[0]
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R8), V8.D[0]
 
-piece108:
-	WORD $0x4e64cca3 // fmla v3.2d, v5.2d, v4.2d
+piece147:
+	WORD $0x4e67cd06 // fmla v6.2d, v8.2d, v7.2d
 
-endif103:
+endif139:
 	ADD $16, R6, R6
 	ADD $-1, R7, R7
 	CMP $0, R7
-	BGT loop83
+	BGT loop113
 	MOVD 120(R0), R3
 	CMP $0, R3
-	BEQ endif109
+	BEQ endif148
 	MOVD 128(R0), R3
 	MUL R1, R3, R3
 	MOVD 120(R0), R5
 	ADD R5, R3, R5
 	ADD R2, R5, R5
 	MOVD 128(R0), R3
-	VMOVI $0, V4.B16
+	VMOVI $0, V7.B16
 	LSL $3, R4, R6
 	ADD R5, R6, R6
 	TST $1, R4
-	BEQ piece110
+	BEQ piece149
 	SUB $8, R6, R6
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R6), V4.D[0]
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R6), V7.D[0]
 
-piece110:
-	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+piece149:
+	WORD $0x4e67d400 // fadd v0.2d, v0.2d, v7.2d
 	ADD R3, R5, R5
-	VMOVI $0, V4.B16
+	VMOVI $0, V7.B16
 	LSL $3, R4, R6
 	ADD R5, R6, R6
 	TST $1, R4
-	BEQ piece111
+	BEQ piece150
 	SUB $8, R6, R6
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R6), V4.D[0]
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R6), V7.D[0]
 
-piece111:
-	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
+piece150:
+	WORD $0x4e67d421 // fadd v1.2d, v1.2d, v7.2d
 	ADD R3, R5, R5
-	VMOVI $0, V4.B16
+	VMOVI $0, V7.B16
 	LSL $3, R4, R6
 	ADD R5, R6, R6
 	TST $1, R4
-	BEQ piece112
+	BEQ piece151
 	SUB $8, R6, R6
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R6), V4.D[0]
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R6), V7.D[0]
 
-piece112:
-	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+piece151:
+	WORD $0x4e67d442 // fadd v2.2d, v2.2d, v7.2d
 	ADD R3, R5, R5
-	VMOVI $0, V4.B16
+	VMOVI $0, V7.B16
+	LSL $3, R4, R6
+	ADD R5, R6, R6
+	TST $1, R4
+	BEQ piece152
+	SUB $8, R6, R6
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R6), V7.D[0]
+
+piece152:
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	ADD R3, R5, R5
+	VMOVI $0, V7.B16
+	LSL $3, R4, R6
+	ADD R5, R6, R6
+	TST $1, R4
+	BEQ piece153
+	SUB $8, R6, R6
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R6), V7.D[0]
+
+piece153:
+	WORD $0x4e67d484 // fadd v4.2d, v4.2d, v7.2d
+	ADD R3, R5, R5
+	VMOVI $0, V7.B16
+	LSL $3, R4, R6
+	ADD R5, R6, R6
+	TST $1, R4
+	BEQ piece154
+	SUB $8, R6, R6
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R6), V7.D[0]
+
+piece154:
+	WORD $0x4e67d4a5 // fadd v5.2d, v5.2d, v7.2d
+	ADD R3, R5, R5
+	VMOVI $0, V7.B16
 	LSL $3, R4, R3
 	ADD R5, R3, R5
 	TST $1, R4
-	BEQ piece113
+	BEQ piece155
 	SUB $8, R5, R5
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R5), V4.D[0]
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R5), V7.D[0]
 
-piece113:
-	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+piece155:
+	WORD $0x4e67d4c6 // fadd v6.2d, v6.2d, v7.2d
 
-endif109:
+endif148:
 	MOVD 136(R0), R3
 	CMP $0, R3
-	BLE endif114
+	BLE endif156
 	ADD $152, R0, R3
-	VLD1R (R3), [V4.D2]
+	VLD1R (R3), [V7.D2]
 	ADD $160, R0, R3
-	VLD1R (R3), [V5.D2]
-	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
-	WORD $0x4ee0f4a0 // fmin v0.2d, v5.2d, v0.2d
-	WORD $0x4e61f481 // fmax v1.2d, v4.2d, v1.2d
-	WORD $0x4ee1f4a1 // fmin v1.2d, v5.2d, v1.2d
-	WORD $0x4e62f482 // fmax v2.2d, v4.2d, v2.2d
-	WORD $0x4ee2f4a2 // fmin v2.2d, v5.2d, v2.2d
-	WORD $0x4e63f484 // fmax v4.2d, v4.2d, v3.2d
-	WORD $0x4ee4f4a3 // fmin v3.2d, v5.2d, v4.2d
+	VLD1R (R3), [V8.D2]
+	WORD $0x4e60f4e0 // fmax v0.2d, v7.2d, v0.2d
+	WORD $0x4ee0f500 // fmin v0.2d, v8.2d, v0.2d
+	WORD $0x4e61f4e1 // fmax v1.2d, v7.2d, v1.2d
+	WORD $0x4ee1f501 // fmin v1.2d, v8.2d, v1.2d
+	WORD $0x4e62f4e2 // fmax v2.2d, v7.2d, v2.2d
+	WORD $0x4ee2f502 // fmin v2.2d, v8.2d, v2.2d
+	WORD $0x4e63f4e3 // fmax v3.2d, v7.2d, v3.2d
+	WORD $0x4ee3f503 // fmin v3.2d, v8.2d, v3.2d
+	WORD $0x4e64f4e4 // fmax v4.2d, v7.2d, v4.2d
+	WORD $0x4ee4f504 // fmin v4.2d, v8.2d, v4.2d
+	WORD $0x4e65f4e5 // fmax v5.2d, v7.2d, v5.2d
+	WORD $0x4ee5f505 // fmin v5.2d, v8.2d, v5.2d
+	WORD $0x4e66f4e7 // fmax v7.2d, v7.2d, v6.2d
+	WORD $0x4ee7f506 // fmin v6.2d, v8.2d, v7.2d
 
-endif114:
+endif156:
 	MOVD 72(R0), R3
 	MUL R1, R3, R3
 	MOVD 64(R0), R5
@@ -9181,57 +12219,76 @@ endif114:
 	ADD R2, R5, R2
 	MOVD 72(R0), R3
 	TST $1, R4
-	BEQ piece115
+	BEQ piece157
 	FMOVD F0, 0(R2)
 
-piece115:
+piece157:
 	ADD R3, R2, R2
 	TST $1, R4
-	BEQ piece116
+	BEQ piece158
 	FMOVD F1, 0(R2)
 
-piece116:
+piece158:
 	ADD R3, R2, R2
 	TST $1, R4
-	BEQ piece117
+	BEQ piece159
 	FMOVD F2, 0(R2)
 
-piece117:
+piece159:
 	ADD R3, R2, R2
 	TST $1, R4
-	BEQ piece118
+	BEQ piece160
 	FMOVD F3, 0(R2)
 
-piece118:
+piece160:
+	ADD R3, R2, R2
+	TST $1, R4
+	BEQ piece161
+	FMOVD F4, 0(R2)
 
-endif81:
-	ADD $4, R1, R1
-	ADD $4, R1, R2
+piece161:
+	ADD R3, R2, R2
+	TST $1, R4
+	BEQ piece162
+	FMOVD F5, 0(R2)
+
+piece162:
+	ADD R3, R2, R2
+	TST $1, R4
+	BEQ piece163
+	FMOVD F6, 0(R2)
+
+piece163:
+
+endif111:
+	ADD $7, R1, R1
+	ADD $7, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BLE loop70
+	BLE loop100
 
-endif71:
-	ADD $2, R1, R2
+endif101:
+	ADD $3, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BGT endif120
+	BGT endif165
 	PCALIGN $16
 
-loop119:
+loop164:
 	MOVD $0, R2
 	MOVD 16(R0), R3
 	ASR $3, R2, R4
 	SUB R4, R3, R4
 	CMP $2, R4
-	BLT endif122
+	BLT endif167
 	PCALIGN $16
 
-loop121:
+loop166:
 	MOVD 96(R0), R3
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F0
 	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
 	MOVD 24(R0), R4
@@ -9242,7 +12299,7 @@ loop121:
 	MOVD 88(R0), R6
 	PCALIGN $16
 
-loop123:
+loop168:
 	MOVD 0(R5), R7
 	ADD R7, R4, R7
 	MOVD 48(R0), R8
@@ -9251,99 +12308,120 @@ loop123:
 	ADD R9, R8, R9
 	MOVD 8(R0), R8
 	CMP $3, R8
-	BLT endif125
+	BLT endif170
 	PCALIGN $16
 
-loop124:
-	FMOVQ 0(R9), F2
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
+loop169:
 	FMOVQ 0(R9), F3
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
 	FMOVQ 0(R9), F4
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
-	FMOVQ 0(R7), F5
-	WORD $0x4e62cca0 // fmla v0.2d, v5.2d, v2.2d
-	ADD R3, R7, R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e62cca1 // fmla v1.2d, v5.2d, v2.2d
-	WORD $0x4e63cca0 // fmla v0.2d, v5.2d, v3.2d
-	ADD R3, R7, R7
-	FMOVQ 0(R7), F2
-	WORD $0x4e63cc41 // fmla v1.2d, v2.2d, v3.2d
-	WORD $0x4e64cc40 // fmla v0.2d, v2.2d, v4.2d
-	ADD R3, R7, R7
-	FMOVQ 0(R7), F2
-	WORD $0x4e64cc41 // fmla v1.2d, v2.2d, v4.2d
-	ADD $-3, R8, R8
-	CMP $3, R8
-	BGE loop124
-
-endif125:
-	CMP $2, R8
-	BNE endif126
-	FMOVQ 0(R9), F2
+	FMOVQ 0(R9), F5
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
+	MOVD R7, R10
+	FMOVQ 0(R10), F6
+	WORD $0x4e63ccc0 // fmla v0.2d, v6.2d, v3.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F6
+	WORD $0x4e63ccc1 // fmla v1.2d, v6.2d, v3.2d
+	WORD $0x4e64ccc0 // fmla v0.2d, v6.2d, v4.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F6
+	WORD $0x4e63ccc2 // fmla v2.2d, v6.2d, v3.2d
+	WORD $0x4e64ccc1 // fmla v1.2d, v6.2d, v4.2d
+	WORD $0x4e65ccc0 // fmla v0.2d, v6.2d, v5.2d
+	ADD R3, R10, R10
+	MOVD R10, R7
+	FMOVQ 0(R10), F3
+	WORD $0x4e64cc62 // fmla v2.2d, v3.2d, v4.2d
+	WORD $0x4e65cc61 // fmla v1.2d, v3.2d, v5.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F3
+	WORD $0x4e65cc62 // fmla v2.2d, v3.2d, v5.2d
+	ADD $-3, R8, R8
+	CMP $3, R8
+	BGE loop169
+
+endif170:
+	CMP $2, R8
+	BNE endif171
 	FMOVQ 0(R9), F3
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
+	FMOVQ 0(R9), F4
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	MOVD R7, R10
+	FMOVQ 0(R10), F5
+	WORD $0x4e63cca0 // fmla v0.2d, v5.2d, v3.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F5
+	WORD $0x4e63cca1 // fmla v1.2d, v5.2d, v3.2d
+	WORD $0x4e64cca0 // fmla v0.2d, v5.2d, v4.2d
+	ADD R3, R10, R10
+	MOVD R10, R7
+	FMOVQ 0(R10), F5
+	WORD $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
+	WORD $0x4e64cca1 // fmla v1.2d, v5.2d, v4.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F3
+	WORD $0x4e64cc62 // fmla v2.2d, v3.2d, v4.2d
+
+endif171:
+	CMP $1, R8
+	BNE endif172
+	FMOVQ 0(R9), F3
 	FMOVQ 0(R7), F4
-	WORD $0x4e62cc80 // fmla v0.2d, v4.2d, v2.2d
-	ADD R3, R7, R7
-	FMOVQ 0(R7), F4
-	WORD $0x4e62cc81 // fmla v1.2d, v4.2d, v2.2d
 	WORD $0x4e63cc80 // fmla v0.2d, v4.2d, v3.2d
 	ADD R3, R7, R7
-	FMOVQ 0(R7), F2
-	WORD $0x4e63cc41 // fmla v1.2d, v2.2d, v3.2d
-
-endif126:
-	CMP $1, R8
-	BNE endif127
-	FMOVQ 0(R9), F2
-	FMOVQ 0(R7), F3
-	WORD $0x4e62cc60 // fmla v0.2d, v3.2d, v2.2d
+	FMOVQ 0(R7), F4
+	WORD $0x4e63cc81 // fmla v1.2d, v4.2d, v3.2d
 	ADD R3, R7, R7
-	FMOVQ 0(R7), F3
-	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
+	FMOVQ 0(R7), F4
+	WORD $0x4e63cc82 // fmla v2.2d, v4.2d, v3.2d
 
-endif127:
+endif172:
 	ADD $16, R5, R5
 	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop123
+	BGT loop168
 	MOVD 120(R0), R3
 	CMP $0, R3
-	BEQ endif128
+	BEQ endif173
 	MOVD 128(R0), R3
 	MUL R1, R3, R3
 	MOVD 120(R0), R4
 	ADD R4, R3, R4
 	ADD R2, R4, R4
 	MOVD 128(R0), R3
-	FMOVQ 0(R4), F2
-	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	FMOVQ 0(R4), F3
+	WORD $0x4e63d400 // fadd v0.2d, v0.2d, v3.2d
 	ADD R3, R4, R4
-	FMOVQ 0(R4), F2
-	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
+	FMOVQ 0(R4), F3
+	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F3
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
 
-endif128:
+endif173:
 	MOVD 136(R0), R3
 	CMP $0, R3
-	BLE endif129
+	BLE endif174
 	ADD $152, R0, R3
-	VLD1R (R3), [V2.D2]
-	ADD $160, R0, R3
 	VLD1R (R3), [V3.D2]
-	WORD $0x4e60f440 // fmax v0.2d, v2.2d, v0.2d
-	WORD $0x4ee0f460 // fmin v0.2d, v3.2d, v0.2d
-	WORD $0x4e61f442 // fmax v2.2d, v2.2d, v1.2d
-	WORD $0x4ee2f461 // fmin v1.2d, v3.2d, v2.2d
+	ADD $160, R0, R3
+	VLD1R (R3), [V4.D2]
+	WORD $0x4e60f460 // fmax v0.2d, v3.2d, v0.2d
+	WORD $0x4ee0f480 // fmin v0.2d, v4.2d, v0.2d
+	WORD $0x4e61f461 // fmax v1.2d, v3.2d, v1.2d
+	WORD $0x4ee1f481 // fmin v1.2d, v4.2d, v1.2d
+	WORD $0x4e62f463 // fmax v3.2d, v3.2d, v2.2d
+	WORD $0x4ee3f482 // fmin v2.2d, v4.2d, v3.2d
 
-endif129:
+endif174:
 	MOVD 72(R0), R3
 	MUL R1, R3, R3
 	MOVD 64(R0), R4
@@ -9353,32 +12431,35 @@ endif129:
 	FMOVQ F0, 0(R4)
 	ADD R3, R4, R4
 	FMOVQ F1, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F2, 0(R4)
 	ADD $16, R2, R2
 	MOVD 16(R0), R3
 	ASR $3, R2, R4
 	SUB R4, R3, R4
 	CMP $2, R4
-	BGE loop121
+	BGE loop166
 
-endif122:
+endif167:
 	MOVD 16(R0), R3
 	ASR $3, R2, R4
 	SUB R4, R3, R4
 	CMP $0, R4
-	BLE endif130
+	BLE endif175
 	MOVD 96(R0), R3
 	ADD R2, R3, R3
 	VMOVI $0, V0.B16
 	LSL $3, R4, R5
 	ADD R3, R5, R3
 	TST $1, R4
-	BEQ piece131
+	BEQ piece176
 	SUB $8, R3, R3
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R3), V0.D[0]
 
-piece131:
+piece176:
 	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
 	MOVD 24(R0), R5
@@ -9389,7 +12470,7 @@ piece131:
 	MOVD 88(R0), R7
 	PCALIGN $16
 
-loop132:
+loop177:
 	MOVD 0(R6), R8
 	ADD R8, R5, R8
 	MOVD 48(R0), R9
@@ -9398,252 +12479,309 @@ loop132:
 	ADD R10, R9, R10
 	MOVD 8(R0), R9
 	CMP $3, R9
-	BLT endif134
+	BLT endif179
 	PCALIGN $16
 
-loop133:
-	VMOVI $0, V2.B16
-	LSL $3, R4, R11
-	ADD R10, R11, R11
-	TST $1, R4
-	BEQ piece135
-	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R11), V2.D[0]
-
-piece135:
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
+loop178:
 	VMOVI $0, V3.B16
 	LSL $3, R4, R11
 	ADD R10, R11, R11
 	TST $1, R4
-	BEQ piece136
+	BEQ piece180
 	SUB $8, R11, R11
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R11), V3.D[0]
 
-piece136:
+piece180:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	VMOVI $0, V4.B16
 	LSL $3, R4, R11
 	ADD R10, R11, R11
 	TST $1, R4
-	BEQ piece137
+	BEQ piece181
 	SUB $8, R11, R11
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R11), V4.D[0]
 
-piece137:
+piece181:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	VMOVI $0, V5.B16
 	LSL $3, R4, R11
-	ADD R8, R11, R11
+	ADD R10, R11, R11
 	TST $1, R4
-	BEQ piece138
+	BEQ piece182
 	SUB $8, R11, R11
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	VLD1 (R11), V5.D[0]
 
-piece138:
-	WORD $0x4e62cca0 // fmla v0.2d, v5.2d, v2.2d
-	ADD R3, R8, R8
-	VMOVI $0, V5.B16
-	LSL $3, R4, R11
-	ADD R8, R11, R11
+piece182:
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	MOVD R8, R11
+	VMOVI $0, V6.B16
+	LSL $3, R4, R8
+	ADD R11, R8, R8
 	TST $1, R4
-	BEQ piece139
-	SUB $8, R11, R11
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R11), V5.D[0]
+	BEQ piece183
+	SUB $8, R8, R8
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R8), V6.D[0]
 
-piece139:
-	WORD $0x4e62cca1 // fmla v1.2d, v5.2d, v2.2d
-	WORD $0x4e63cca0 // fmla v0.2d, v5.2d, v3.2d
-	ADD R3, R8, R8
-	VMOVI $0, V2.B16
-	LSL $3, R4, R11
-	ADD R8, R11, R11
+piece183:
+	WORD $0x4e63ccc0 // fmla v0.2d, v6.2d, v3.2d
+	ADD R3, R11, R11
+	VMOVI $0, V6.B16
+	LSL $3, R4, R8
+	ADD R11, R8, R8
 	TST $1, R4
-	BEQ piece140
-	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R11), V2.D[0]
+	BEQ piece184
+	SUB $8, R8, R8
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R8), V6.D[0]
 
-piece140:
-	WORD $0x4e63cc41 // fmla v1.2d, v2.2d, v3.2d
-	WORD $0x4e64cc40 // fmla v0.2d, v2.2d, v4.2d
-	ADD R3, R8, R8
-	VMOVI $0, V2.B16
-	LSL $3, R4, R11
-	ADD R8, R11, R11
+piece184:
+	WORD $0x4e63ccc1 // fmla v1.2d, v6.2d, v3.2d
+	WORD $0x4e64ccc0 // fmla v0.2d, v6.2d, v4.2d
+	ADD R3, R11, R11
+	VMOVI $0, V6.B16
+	LSL $3, R4, R8
+	ADD R11, R8, R8
 	TST $1, R4
-	BEQ piece141
-	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R11), V2.D[0]
+	BEQ piece185
+	SUB $8, R8, R8
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R8), V6.D[0]
 
-piece141:
-	WORD $0x4e64cc41 // fmla v1.2d, v2.2d, v4.2d
+piece185:
+	WORD $0x4e63ccc2 // fmla v2.2d, v6.2d, v3.2d
+	WORD $0x4e64ccc1 // fmla v1.2d, v6.2d, v4.2d
+	WORD $0x4e65ccc0 // fmla v0.2d, v6.2d, v5.2d
+	ADD R3, R11, R11
+	MOVD R11, R8
+	VMOVI $0, V3.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece186
+	SUB $8, R12, R12
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R12), V3.D[0]
+
+piece186:
+	WORD $0x4e64cc62 // fmla v2.2d, v3.2d, v4.2d
+	WORD $0x4e65cc61 // fmla v1.2d, v3.2d, v5.2d
+	ADD R3, R11, R11
+	VMOVI $0, V3.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R11
+	TST $1, R4
+	BEQ piece187
+	SUB $8, R11, R11
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R11), V3.D[0]
+
+piece187:
+	WORD $0x4e65cc62 // fmla v2.2d, v3.2d, v5.2d
 	ADD $-3, R9, R9
 	CMP $3, R9
-	BGE loop133
+	BGE loop178
 
-endif134:
+endif179:
 	CMP $2, R9
-	BNE endif142
-	VMOVI $0, V2.B16
-	LSL $3, R4, R11
-	ADD R10, R11, R11
-	TST $1, R4
-	BEQ piece143
-	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R11), V2.D[0]
-
-piece143:
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
+	BNE endif188
 	VMOVI $0, V3.B16
 	LSL $3, R4, R11
 	ADD R10, R11, R11
 	TST $1, R4
-	BEQ piece144
+	BEQ piece189
 	SUB $8, R11, R11
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R11), V3.D[0]
 
-piece144:
+piece189:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	VMOVI $0, V4.B16
 	LSL $3, R4, R11
-	ADD R8, R11, R11
+	ADD R10, R11, R11
 	TST $1, R4
-	BEQ piece145
+	BEQ piece190
 	SUB $8, R11, R11
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R11), V4.D[0]
 
-piece145:
-	WORD $0x4e62cc80 // fmla v0.2d, v4.2d, v2.2d
-	ADD R3, R8, R8
-	VMOVI $0, V4.B16
-	LSL $3, R4, R11
-	ADD R8, R11, R11
+piece190:
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	MOVD R8, R11
+	VMOVI $0, V5.B16
+	LSL $3, R4, R8
+	ADD R11, R8, R8
 	TST $1, R4
-	BEQ piece146
-	SUB $8, R11, R11
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R11), V4.D[0]
+	BEQ piece191
+	SUB $8, R8, R8
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R8), V5.D[0]
 
-piece146:
-	WORD $0x4e62cc81 // fmla v1.2d, v4.2d, v2.2d
-	WORD $0x4e63cc80 // fmla v0.2d, v4.2d, v3.2d
-	ADD R3, R8, R8
-	VMOVI $0, V2.B16
-	LSL $3, R4, R11
-	ADD R8, R11, R11
+piece191:
+	WORD $0x4e63cca0 // fmla v0.2d, v5.2d, v3.2d
+	ADD R3, R11, R11
+	VMOVI $0, V5.B16
+	LSL $3, R4, R8
+	ADD R11, R8, R8
 	TST $1, R4
-	BEQ piece147
+	BEQ piece192
+	SUB $8, R8, R8
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R8), V5.D[0]
+
+piece192:
+	WORD $0x4e63cca1 // fmla v1.2d, v5.2d, v3.2d
+	WORD $0x4e64cca0 // fmla v0.2d, v5.2d, v4.2d
+	ADD R3, R11, R11
+	MOVD R11, R8
+	VMOVI $0, V5.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece193
+	SUB $8, R12, R12
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R12), V5.D[0]
+
+piece193:
+	WORD $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
+	WORD $0x4e64cca1 // fmla v1.2d, v5.2d, v4.2d
+	ADD R3, R11, R11
+	VMOVI $0, V3.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R11
+	TST $1, R4
+	BEQ piece194
 	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R11), V2.D[0]
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R11), V3.D[0]
 
-piece147:
-	WORD $0x4e63cc41 // fmla v1.2d, v2.2d, v3.2d
+piece194:
+	WORD $0x4e64cc62 // fmla v2.2d, v3.2d, v4.2d
 
-endif142:
+endif188:
 	CMP $1, R9
-	BNE endif148
-	VMOVI $0, V2.B16
+	BNE endif195
+	VMOVI $0, V3.B16
 	LSL $3, R4, R9
 	ADD R10, R9, R10
 	TST $1, R4
-	BEQ piece149
+	BEQ piece196
 	SUB $8, R10, R10
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R10), V2.D[0]
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R10), V3.D[0]
 
-piece149:
-	VMOVI $0, V3.B16
+piece196:
+	VMOVI $0, V4.B16
 	LSL $3, R4, R9
 	ADD R8, R9, R9
 	TST $1, R4
-	BEQ piece150
+	BEQ piece197
 	SUB $8, R9, R9
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	VLD1 (R9), V3.D[0]
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R9), V4.D[0]
 
-piece150:
-	WORD $0x4e62cc60 // fmla v0.2d, v3.2d, v2.2d
+piece197:
+	WORD $0x4e63cc80 // fmla v0.2d, v4.2d, v3.2d
 	ADD R3, R8, R8
-	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	LSL $3, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece198
+	SUB $8, R9, R9
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R9), V4.D[0]
+
+piece198:
+	WORD $0x4e63cc81 // fmla v1.2d, v4.2d, v3.2d
+	ADD R3, R8, R8
+	VMOVI $0, V4.B16
 	LSL $3, R4, R9
 	ADD R8, R9, R8
 	TST $1, R4
-	BEQ piece151
+	BEQ piece199
 	SUB $8, R8, R8
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	VLD1 (R8), V3.D[0]
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R8), V4.D[0]
 
-piece151:
-	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
+piece199:
+	WORD $0x4e63cc82 // fmla v2.2d, v4.2d, v3.2d
 
-endif148:
+endif195:
 	ADD $16, R6, R6
 	ADD $-1, R7, R7
 	CMP $0, R7
-	BGT loop132
+	BGT loop177
 	MOVD 120(R0), R3
 	CMP $0, R3
-	BEQ endif152
+	BEQ endif200
 	MOVD 128(R0), R3
 	MUL R1, R3, R3
 	MOVD 120(R0), R5
 	ADD R5, R3, R5
 	ADD R2, R5, R5
 	MOVD 128(R0), R3
-	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
 	LSL $3, R4, R6
 	ADD R5, R6, R6
 	TST $1, R4
-	BEQ piece153
+	BEQ piece201
 	SUB $8, R6, R6
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R6), V2.D[0]
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R6), V3.D[0]
 
-piece153:
-	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+piece201:
+	WORD $0x4e63d400 // fadd v0.2d, v0.2d, v3.2d
 	ADD R3, R5, R5
-	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	LSL $3, R4, R6
+	ADD R5, R6, R6
+	TST $1, R4
+	BEQ piece202
+	SUB $8, R6, R6
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R6), V3.D[0]
+
+piece202:
+	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
+	ADD R3, R5, R5
+	VMOVI $0, V3.B16
 	LSL $3, R4, R3
 	ADD R5, R3, R5
 	TST $1, R4
-	BEQ piece154
+	BEQ piece203
 	SUB $8, R5, R5
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R5), V2.D[0]
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R5), V3.D[0]
 
-piece154:
-	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
+piece203:
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
 
-endif152:
+endif200:
 	MOVD 136(R0), R3
 	CMP $0, R3
-	BLE endif155
+	BLE endif204
 	ADD $152, R0, R3
-	VLD1R (R3), [V2.D2]
-	ADD $160, R0, R3
 	VLD1R (R3), [V3.D2]
-	WORD $0x4e60f440 // fmax v0.2d, v2.2d, v0.2d
-	WORD $0x4ee0f460 // fmin v0.2d, v3.2d, v0.2d
-	WORD $0x4e61f442 // fmax v2.2d, v2.2d, v1.2d
-	WORD $0x4ee2f461 // fmin v1.2d, v3.2d, v2.2d
+	ADD $160, R0, R3
+	VLD1R (R3), [V4.D2]
+	WORD $0x4e60f460 // fmax v0.2d, v3.2d, v0.2d
+	WORD $0x4ee0f480 // fmin v0.2d, v4.2d, v0.2d
+	WORD $0x4e61f461 // fmax v1.2d, v3.2d, v1.2d
+	WORD $0x4ee1f481 // fmin v1.2d, v4.2d, v1.2d
+	WORD $0x4e62f463 // fmax v3.2d, v3.2d, v2.2d
+	WORD $0x4ee3f482 // fmin v2.2d, v4.2d, v3.2d
 
-endif155:
+endif204:
 	MOVD 72(R0), R3
 	MUL R1, R3, R3
 	MOVD 64(R0), R5
@@ -9651,41 +12789,47 @@ endif155:
 	ADD R2, R5, R2
 	MOVD 72(R0), R3
 	TST $1, R4
-	BEQ piece156
+	BEQ piece205
 	FMOVD F0, 0(R2)
 
-piece156:
+piece205:
 	ADD R3, R2, R2
 	TST $1, R4
-	BEQ piece157
+	BEQ piece206
 	FMOVD F1, 0(R2)
 
-piece157:
+piece206:
+	ADD R3, R2, R2
+	TST $1, R4
+	BEQ piece207
+	FMOVD F2, 0(R2)
 
-endif130:
-	ADD $2, R1, R1
-	ADD $2, R1, R2
+piece207:
+
+endif175:
+	ADD $3, R1, R1
+	ADD $3, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BLE loop119
+	BLE loop164
 
-endif120:
+endif165:
 	ADD $1, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BGT endif159
+	BGT endif209
 	PCALIGN $16
 
-loop158:
+loop208:
 	MOVD $0, R2
 	MOVD 16(R0), R3
 	ASR $3, R2, R4
 	SUB R4, R3, R4
 	CMP $2, R4
-	BLT endif161
+	BLT endif211
 	PCALIGN $16
 
-loop160:
+loop210:
 	MOVD 96(R0), R3
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F0
@@ -9699,7 +12843,7 @@ loop160:
 	MOVD 88(R0), R6
 	PCALIGN $16
 
-loop162:
+loop212:
 	MOVD 0(R5), R7
 	ADD R7, R4, R7
 	MOVD 48(R0), R8
@@ -9708,10 +12852,10 @@ loop162:
 	ADD R9, R8, R9
 	MOVD 8(R0), R8
 	CMP $3, R8
-	BLT endif164
+	BLT endif214
 	PCALIGN $16
 
-loop163:
+loop213:
 	FMOVQ 0(R9), F1
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
@@ -9732,11 +12876,11 @@ loop163:
 	ADD R3, R7, R7
 	ADD $-3, R8, R8
 	CMP $3, R8
-	BGE loop163
+	BGE loop213
 
-endif164:
+endif214:
 	CMP $2, R8
-	BNE endif165
+	BNE endif215
 	FMOVQ 0(R9), F1
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
@@ -9750,21 +12894,21 @@ endif164:
 	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
 	ADD R3, R7, R7
 
-endif165:
+endif215:
 	CMP $1, R8
-	BNE endif166
+	BNE endif216
 	FMOVQ 0(R9), F1
 	FMOVQ 0(R7), F2
 	WORD $0x4e61cc40 // fmla v0.2d, v2.2d, v1.2d
 
-endif166:
+endif216:
 	ADD $16, R5, R5
 	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop162
+	BGT loop212
 	MOVD 120(R0), R3
 	CMP $0, R3
-	BEQ endif167
+	BEQ endif217
 	MOVD 128(R0), R3
 	MUL R1, R3, R3
 	MOVD 120(R0), R4
@@ -9773,10 +12917,10 @@ endif166:
 	FMOVQ 0(R4), F1
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 
-endif167:
+endif217:
 	MOVD 136(R0), R3
 	CMP $0, R3
-	BLE endif168
+	BLE endif218
 	ADD $152, R0, R3
 	VLD1R (R3), [V1.D2]
 	ADD $160, R0, R3
@@ -9784,7 +12928,7 @@ endif167:
 	WORD $0x4e60f421 // fmax v1.2d, v1.2d, v0.2d
 	WORD $0x4ee1f440 // fmin v0.2d, v2.2d, v1.2d
 
-endif168:
+endif218:
 	MOVD 72(R0), R3
 	MUL R1, R3, R3
 	MOVD 64(R0), R4
@@ -9796,26 +12940,26 @@ endif168:
 	ASR $3, R2, R4
 	SUB R4, R3, R4
 	CMP $2, R4
-	BGE loop160
+	BGE loop210
 
-endif161:
+endif211:
 	MOVD 16(R0), R3
 	ASR $3, R2, R4
 	SUB R4, R3, R4
 	CMP $0, R4
-	BLE endif169
+	BLE endif219
 	MOVD 96(R0), R3
 	ADD R2, R3, R3
 	VMOVI $0, V0.B16
 	LSL $3, R4, R5
 	ADD R3, R5, R3
 	TST $1, R4
-	BEQ piece170
+	BEQ piece220
 	SUB $8, R3, R3
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R3), V0.D[0]
 
-piece170:
+piece220:
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
 	MOVD 24(R0), R5
@@ -9826,7 +12970,7 @@ piece170:
 	MOVD 88(R0), R7
 	PCALIGN $16
 
-loop171:
+loop221:
 	MOVD 0(R6), R8
 	ADD R8, R5, R8
 	MOVD 48(R0), R9
@@ -9835,171 +12979,171 @@ loop171:
 	ADD R10, R9, R10
 	MOVD 8(R0), R9
 	CMP $3, R9
-	BLT endif173
+	BLT endif223
 	PCALIGN $16
 
-loop172:
+loop222:
 	VMOVI $0, V1.B16
 	LSL $3, R4, R11
 	ADD R10, R11, R11
 	TST $1, R4
-	BEQ piece174
+	BEQ piece224
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece174:
+piece224:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	VMOVI $0, V2.B16
 	LSL $3, R4, R11
 	ADD R10, R11, R11
 	TST $1, R4
-	BEQ piece175
+	BEQ piece225
 	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
-piece175:
+piece225:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	VMOVI $0, V3.B16
 	LSL $3, R4, R11
 	ADD R10, R11, R11
 	TST $1, R4
-	BEQ piece176
+	BEQ piece226
 	SUB $8, R11, R11
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R11), V3.D[0]
 
-piece176:
+piece226:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	VMOVI $0, V4.B16
 	LSL $3, R4, R11
 	ADD R8, R11, R11
 	TST $1, R4
-	BEQ piece177
+	BEQ piece227
 	SUB $8, R11, R11
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R11), V4.D[0]
 
-piece177:
+piece227:
 	WORD $0x4e61cc80 // fmla v0.2d, v4.2d, v1.2d
 	ADD R3, R8, R8
 	VMOVI $0, V1.B16
 	LSL $3, R4, R11
 	ADD R8, R11, R11
 	TST $1, R4
-	BEQ piece178
+	BEQ piece228
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece178:
+piece228:
 	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
 	ADD R3, R8, R8
 	VMOVI $0, V1.B16
 	LSL $3, R4, R11
 	ADD R8, R11, R11
 	TST $1, R4
-	BEQ piece179
+	BEQ piece229
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece179:
+piece229:
 	WORD $0x4e63cc20 // fmla v0.2d, v1.2d, v3.2d
 	ADD R3, R8, R8
 	ADD $-3, R9, R9
 	CMP $3, R9
-	BGE loop172
+	BGE loop222
 
-endif173:
+endif223:
 	CMP $2, R9
-	BNE endif180
+	BNE endif230
 	VMOVI $0, V1.B16
 	LSL $3, R4, R11
 	ADD R10, R11, R11
 	TST $1, R4
-	BEQ piece181
+	BEQ piece231
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece181:
+piece231:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	VMOVI $0, V2.B16
 	LSL $3, R4, R11
 	ADD R10, R11, R11
 	TST $1, R4
-	BEQ piece182
+	BEQ piece232
 	SUB $8, R11, R11
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R11), V2.D[0]
 
-piece182:
+piece232:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	VMOVI $0, V3.B16
 	LSL $3, R4, R11
 	ADD R8, R11, R11
 	TST $1, R4
-	BEQ piece183
+	BEQ piece233
 	SUB $8, R11, R11
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R11), V3.D[0]
 
-piece183:
+piece233:
 	WORD $0x4e61cc60 // fmla v0.2d, v3.2d, v1.2d
 	ADD R3, R8, R8
 	VMOVI $0, V1.B16
 	LSL $3, R4, R11
 	ADD R8, R11, R11
 	TST $1, R4
-	BEQ piece184
+	BEQ piece234
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece184:
+piece234:
 	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
 	ADD R3, R8, R8
 
-endif180:
+endif230:
 	CMP $1, R9
-	BNE endif185
+	BNE endif235
 	VMOVI $0, V1.B16
 	LSL $3, R4, R9
 	ADD R10, R9, R10
 	TST $1, R4
-	BEQ piece186
+	BEQ piece236
 	SUB $8, R10, R10
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R10), V1.D[0]
 
-piece186:
+piece236:
 	VMOVI $0, V2.B16
 	LSL $3, R4, R9
 	ADD R8, R9, R8
 	TST $1, R4
-	BEQ piece187
+	BEQ piece237
 	SUB $8, R8, R8
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R8), V2.D[0]
 
-piece187:
+piece237:
 	WORD $0x4e61cc40 // fmla v0.2d, v2.2d, v1.2d
 
-endif185:
+endif235:
 	ADD $16, R6, R6
 	ADD $-1, R7, R7
 	CMP $0, R7
-	BGT loop171
+	BGT loop221
 	MOVD 120(R0), R3
 	CMP $0, R3
-	BEQ endif188
+	BEQ endif238
 	MOVD 128(R0), R3
 	MUL R1, R3, R3
 	MOVD 120(R0), R5
@@ -10009,18 +13153,18 @@ endif185:
 	LSL $3, R4, R3
 	ADD R5, R3, R5
 	TST $1, R4
-	BEQ piece189
+	BEQ piece239
 	SUB $8, R5, R5
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R5), V1.D[0]
 
-piece189:
+piece239:
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 
-endif188:
+endif238:
 	MOVD 136(R0), R3
 	CMP $0, R3
-	BLE endif190
+	BLE endif240
 	ADD $152, R0, R3
 	VLD1R (R3), [V1.D2]
 	ADD $160, R0, R3
@@ -10028,33 +13172,33 @@ endif188:
 	WORD $0x4e60f421 // fmax v1.2d, v1.2d, v0.2d
 	WORD $0x4ee1f440 // fmin v0.2d, v2.2d, v1.2d
 
-endif190:
+endif240:
 	MOVD 72(R0), R3
 	MUL R1, R3, R3
 	MOVD 64(R0), R5
 	ADD R5, R3, R5
 	ADD R2, R5, R2
 	TST $1, R4
-	BEQ piece191
+	BEQ piece241
 	FMOVD F0, 0(R2)
 
-piece191:
+piece241:
 
-endif169:
+endif219:
 	ADD $1, R1, R1
 	ADD $1, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BLE loop158
+	BLE loop208
 
-endif159:
+endif209:
 	RET
 
 // func planarF64NEON(a *TileArgs)
 TEXT ·planarF64NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
 	MOVD $0, R1
-	ADD $8, R1, R2
+	ADD $14, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
 	BGT endif2
@@ -10079,6 +13223,12 @@ loop3:
 	VMOV V0.B16, V5.B16
 	VMOV V0.B16, V6.B16
 	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V11.B16
+	VMOV V0.B16, V12.B16
+	VMOV V0.B16, V13.B16
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
 	MOVD 24(R0), R4
@@ -10101,60 +13251,90 @@ loop5:
 	PCALIGN $16
 
 loop6:
-	VLD1R (R9), [V8.D2]
+	VLD1R (R9), [V14.D2]
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
-	VLD1R (R9), [V9.D2]
+	VLD1R (R9), [V15.D2]
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
-	VLD1R (R9), [V10.D2]
+	VLD1R (R9), [V16.D2]
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
 	MOVD R7, R10
-	FMOVQ 0(R10), F11
-	WORD $0x4e68cd60 // fmla v0.2d, v11.2d, v8.2d
+	FMOVQ 0(R10), F17
+	WORD $0x4e6ece20 // fmla v0.2d, v17.2d, v14.2d
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F11
-	WORD $0x4e68cd61 // fmla v1.2d, v11.2d, v8.2d
-	WORD $0x4e69cd60 // fmla v0.2d, v11.2d, v9.2d
+	FMOVQ 0(R10), F17
+	WORD $0x4e6ece21 // fmla v1.2d, v17.2d, v14.2d
+	WORD $0x4e6fce20 // fmla v0.2d, v17.2d, v15.2d
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F11
-	WORD $0x4e68cd62 // fmla v2.2d, v11.2d, v8.2d
-	WORD $0x4e69cd61 // fmla v1.2d, v11.2d, v9.2d
-	WORD $0x4e6acd60 // fmla v0.2d, v11.2d, v10.2d
+	FMOVQ 0(R10), F17
+	WORD $0x4e6ece22 // fmla v2.2d, v17.2d, v14.2d
+	WORD $0x4e6fce21 // fmla v1.2d, v17.2d, v15.2d
+	WORD $0x4e70ce20 // fmla v0.2d, v17.2d, v16.2d
 	ADD R3, R10, R10
 	MOVD R10, R7
-	FMOVQ 0(R10), F11
-	WORD $0x4e68cd63 // fmla v3.2d, v11.2d, v8.2d
-	WORD $0x4e69cd62 // fmla v2.2d, v11.2d, v9.2d
-	WORD $0x4e6acd61 // fmla v1.2d, v11.2d, v10.2d
+	FMOVQ 0(R10), F17
+	WORD $0x4e6ece23 // fmla v3.2d, v17.2d, v14.2d
+	WORD $0x4e6fce22 // fmla v2.2d, v17.2d, v15.2d
+	WORD $0x4e70ce21 // fmla v1.2d, v17.2d, v16.2d
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F11
-	WORD $0x4e68cd64 // fmla v4.2d, v11.2d, v8.2d
-	WORD $0x4e69cd63 // fmla v3.2d, v11.2d, v9.2d
-	WORD $0x4e6acd62 // fmla v2.2d, v11.2d, v10.2d
+	FMOVQ 0(R10), F17
+	WORD $0x4e6ece24 // fmla v4.2d, v17.2d, v14.2d
+	WORD $0x4e6fce23 // fmla v3.2d, v17.2d, v15.2d
+	WORD $0x4e70ce22 // fmla v2.2d, v17.2d, v16.2d
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F11
-	WORD $0x4e68cd65 // fmla v5.2d, v11.2d, v8.2d
-	WORD $0x4e69cd64 // fmla v4.2d, v11.2d, v9.2d
-	WORD $0x4e6acd63 // fmla v3.2d, v11.2d, v10.2d
+	FMOVQ 0(R10), F17
+	WORD $0x4e6ece25 // fmla v5.2d, v17.2d, v14.2d
+	WORD $0x4e6fce24 // fmla v4.2d, v17.2d, v15.2d
+	WORD $0x4e70ce23 // fmla v3.2d, v17.2d, v16.2d
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F11
-	WORD $0x4e68cd66 // fmla v6.2d, v11.2d, v8.2d
-	WORD $0x4e69cd65 // fmla v5.2d, v11.2d, v9.2d
-	WORD $0x4e6acd64 // fmla v4.2d, v11.2d, v10.2d
+	FMOVQ 0(R10), F17
+	WORD $0x4e6ece26 // fmla v6.2d, v17.2d, v14.2d
+	WORD $0x4e6fce25 // fmla v5.2d, v17.2d, v15.2d
+	WORD $0x4e70ce24 // fmla v4.2d, v17.2d, v16.2d
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F11
-	WORD $0x4e68cd67 // fmla v7.2d, v11.2d, v8.2d
-	WORD $0x4e69cd66 // fmla v6.2d, v11.2d, v9.2d
-	WORD $0x4e6acd65 // fmla v5.2d, v11.2d, v10.2d
+	FMOVQ 0(R10), F17
+	WORD $0x4e6ece27 // fmla v7.2d, v17.2d, v14.2d
+	WORD $0x4e6fce26 // fmla v6.2d, v17.2d, v15.2d
+	WORD $0x4e70ce25 // fmla v5.2d, v17.2d, v16.2d
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F8
-	WORD $0x4e69cd07 // fmla v7.2d, v8.2d, v9.2d
-	WORD $0x4e6acd06 // fmla v6.2d, v8.2d, v10.2d
+	FMOVQ 0(R10), F17
+	WORD $0x4e6ece28 // fmla v8.2d, v17.2d, v14.2d
+	WORD $0x4e6fce27 // fmla v7.2d, v17.2d, v15.2d
+	WORD $0x4e70ce26 // fmla v6.2d, v17.2d, v16.2d
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F8
-	WORD $0x4e6acd07 // fmla v7.2d, v8.2d, v10.2d
+	FMOVQ 0(R10), F17
+	WORD $0x4e6ece29 // fmla v9.2d, v17.2d, v14.2d
+	WORD $0x4e6fce28 // fmla v8.2d, v17.2d, v15.2d
+	WORD $0x4e70ce27 // fmla v7.2d, v17.2d, v16.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F17
+	WORD $0x4e6ece2a // fmla v10.2d, v17.2d, v14.2d
+	WORD $0x4e6fce29 // fmla v9.2d, v17.2d, v15.2d
+	WORD $0x4e70ce28 // fmla v8.2d, v17.2d, v16.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F17
+	WORD $0x4e6ece2b // fmla v11.2d, v17.2d, v14.2d
+	WORD $0x4e6fce2a // fmla v10.2d, v17.2d, v15.2d
+	WORD $0x4e70ce29 // fmla v9.2d, v17.2d, v16.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F17
+	WORD $0x4e6ece2c // fmla v12.2d, v17.2d, v14.2d
+	WORD $0x4e6fce2b // fmla v11.2d, v17.2d, v15.2d
+	WORD $0x4e70ce2a // fmla v10.2d, v17.2d, v16.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F17
+	WORD $0x4e6ece2d // fmla v13.2d, v17.2d, v14.2d
+	WORD $0x4e6fce2c // fmla v12.2d, v17.2d, v15.2d
+	WORD $0x4e70ce2b // fmla v11.2d, v17.2d, v16.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F14
+	WORD $0x4e6fcdcd // fmla v13.2d, v14.2d, v15.2d
+	WORD $0x4e70cdcc // fmla v12.2d, v14.2d, v16.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F14
+	WORD $0x4e70cdcd // fmla v13.2d, v14.2d, v16.2d
 	ADD $-3, R8, R8
 	CMP $3, R8
 	BGE loop6
@@ -10162,75 +13342,117 @@ loop6:
 endif7:
 	CMP $2, R8
 	BNE endif8
-	VLD1R (R9), [V8.D2]
+	VLD1R (R9), [V14.D2]
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
-	VLD1R (R9), [V9.D2]
+	VLD1R (R9), [V15.D2]
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
 	MOVD R7, R10
-	FMOVQ 0(R10), F10
-	WORD $0x4e68cd40 // fmla v0.2d, v10.2d, v8.2d
+	FMOVQ 0(R10), F16
+	WORD $0x4e6ece00 // fmla v0.2d, v16.2d, v14.2d
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F10
-	WORD $0x4e68cd41 // fmla v1.2d, v10.2d, v8.2d
-	WORD $0x4e69cd40 // fmla v0.2d, v10.2d, v9.2d
+	FMOVQ 0(R10), F16
+	WORD $0x4e6ece01 // fmla v1.2d, v16.2d, v14.2d
+	WORD $0x4e6fce00 // fmla v0.2d, v16.2d, v15.2d
 	ADD R3, R10, R10
 	MOVD R10, R7
-	FMOVQ 0(R10), F10
-	WORD $0x4e68cd42 // fmla v2.2d, v10.2d, v8.2d
-	WORD $0x4e69cd41 // fmla v1.2d, v10.2d, v9.2d
+	FMOVQ 0(R10), F16
+	WORD $0x4e6ece02 // fmla v2.2d, v16.2d, v14.2d
+	WORD $0x4e6fce01 // fmla v1.2d, v16.2d, v15.2d
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F10
-	WORD $0x4e68cd43 // fmla v3.2d, v10.2d, v8.2d
-	WORD $0x4e69cd42 // fmla v2.2d, v10.2d, v9.2d
+	FMOVQ 0(R10), F16
+	WORD $0x4e6ece03 // fmla v3.2d, v16.2d, v14.2d
+	WORD $0x4e6fce02 // fmla v2.2d, v16.2d, v15.2d
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F10
-	WORD $0x4e68cd44 // fmla v4.2d, v10.2d, v8.2d
-	WORD $0x4e69cd43 // fmla v3.2d, v10.2d, v9.2d
+	FMOVQ 0(R10), F16
+	WORD $0x4e6ece04 // fmla v4.2d, v16.2d, v14.2d
+	WORD $0x4e6fce03 // fmla v3.2d, v16.2d, v15.2d
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F10
-	WORD $0x4e68cd45 // fmla v5.2d, v10.2d, v8.2d
-	WORD $0x4e69cd44 // fmla v4.2d, v10.2d, v9.2d
+	FMOVQ 0(R10), F16
+	WORD $0x4e6ece05 // fmla v5.2d, v16.2d, v14.2d
+	WORD $0x4e6fce04 // fmla v4.2d, v16.2d, v15.2d
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F10
-	WORD $0x4e68cd46 // fmla v6.2d, v10.2d, v8.2d
-	WORD $0x4e69cd45 // fmla v5.2d, v10.2d, v9.2d
+	FMOVQ 0(R10), F16
+	WORD $0x4e6ece06 // fmla v6.2d, v16.2d, v14.2d
+	WORD $0x4e6fce05 // fmla v5.2d, v16.2d, v15.2d
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F10
-	WORD $0x4e68cd47 // fmla v7.2d, v10.2d, v8.2d
-	WORD $0x4e69cd46 // fmla v6.2d, v10.2d, v9.2d
+	FMOVQ 0(R10), F16
+	WORD $0x4e6ece07 // fmla v7.2d, v16.2d, v14.2d
+	WORD $0x4e6fce06 // fmla v6.2d, v16.2d, v15.2d
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F8
-	WORD $0x4e69cd07 // fmla v7.2d, v8.2d, v9.2d
+	FMOVQ 0(R10), F16
+	WORD $0x4e6ece08 // fmla v8.2d, v16.2d, v14.2d
+	WORD $0x4e6fce07 // fmla v7.2d, v16.2d, v15.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F16
+	WORD $0x4e6ece09 // fmla v9.2d, v16.2d, v14.2d
+	WORD $0x4e6fce08 // fmla v8.2d, v16.2d, v15.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F16
+	WORD $0x4e6ece0a // fmla v10.2d, v16.2d, v14.2d
+	WORD $0x4e6fce09 // fmla v9.2d, v16.2d, v15.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F16
+	WORD $0x4e6ece0b // fmla v11.2d, v16.2d, v14.2d
+	WORD $0x4e6fce0a // fmla v10.2d, v16.2d, v15.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F16
+	WORD $0x4e6ece0c // fmla v12.2d, v16.2d, v14.2d
+	WORD $0x4e6fce0b // fmla v11.2d, v16.2d, v15.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F16
+	WORD $0x4e6ece0d // fmla v13.2d, v16.2d, v14.2d
+	WORD $0x4e6fce0c // fmla v12.2d, v16.2d, v15.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F14
+	WORD $0x4e6fcdcd // fmla v13.2d, v14.2d, v15.2d
 
 endif8:
 	CMP $1, R8
 	BNE endif9
-	VLD1R (R9), [V8.D2]
-	FMOVQ 0(R7), F9
-	WORD $0x4e68cd20 // fmla v0.2d, v9.2d, v8.2d
+	VLD1R (R9), [V14.D2]
+	FMOVQ 0(R7), F15
+	WORD $0x4e6ecde0 // fmla v0.2d, v15.2d, v14.2d
 	ADD R3, R7, R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e68cd21 // fmla v1.2d, v9.2d, v8.2d
+	FMOVQ 0(R7), F15
+	WORD $0x4e6ecde1 // fmla v1.2d, v15.2d, v14.2d
 	ADD R3, R7, R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e68cd22 // fmla v2.2d, v9.2d, v8.2d
+	FMOVQ 0(R7), F15
+	WORD $0x4e6ecde2 // fmla v2.2d, v15.2d, v14.2d
 	ADD R3, R7, R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e68cd23 // fmla v3.2d, v9.2d, v8.2d
+	FMOVQ 0(R7), F15
+	WORD $0x4e6ecde3 // fmla v3.2d, v15.2d, v14.2d
 	ADD R3, R7, R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e68cd24 // fmla v4.2d, v9.2d, v8.2d
+	FMOVQ 0(R7), F15
+	WORD $0x4e6ecde4 // fmla v4.2d, v15.2d, v14.2d
 	ADD R3, R7, R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e68cd25 // fmla v5.2d, v9.2d, v8.2d
+	FMOVQ 0(R7), F15
+	WORD $0x4e6ecde5 // fmla v5.2d, v15.2d, v14.2d
 	ADD R3, R7, R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e68cd26 // fmla v6.2d, v9.2d, v8.2d
+	FMOVQ 0(R7), F15
+	WORD $0x4e6ecde6 // fmla v6.2d, v15.2d, v14.2d
 	ADD R3, R7, R7
-	FMOVQ 0(R7), F9
-	WORD $0x4e68cd27 // fmla v7.2d, v9.2d, v8.2d
+	FMOVQ 0(R7), F15
+	WORD $0x4e6ecde7 // fmla v7.2d, v15.2d, v14.2d
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F15
+	WORD $0x4e6ecde8 // fmla v8.2d, v15.2d, v14.2d
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F15
+	WORD $0x4e6ecde9 // fmla v9.2d, v15.2d, v14.2d
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F15
+	WORD $0x4e6ecdea // fmla v10.2d, v15.2d, v14.2d
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F15
+	WORD $0x4e6ecdeb // fmla v11.2d, v15.2d, v14.2d
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F15
+	WORD $0x4e6ecdec // fmla v12.2d, v15.2d, v14.2d
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F15
+	WORD $0x4e6ecded // fmla v13.2d, v15.2d, v14.2d
 
 endif9:
 	ADD $16, R5, R5
@@ -10246,54 +13468,84 @@ endif9:
 	ADD R4, R3, R4
 	ADD R2, R4, R4
 	MOVD 128(R0), R3
-	FMOVQ 0(R4), F8
-	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
+	FMOVQ 0(R4), F14
+	WORD $0x4e6ed400 // fadd v0.2d, v0.2d, v14.2d
 	ADD R3, R4, R4
-	FMOVQ 0(R4), F8
-	WORD $0x4e68d421 // fadd v1.2d, v1.2d, v8.2d
+	FMOVQ 0(R4), F14
+	WORD $0x4e6ed421 // fadd v1.2d, v1.2d, v14.2d
 	ADD R3, R4, R4
-	FMOVQ 0(R4), F8
-	WORD $0x4e68d442 // fadd v2.2d, v2.2d, v8.2d
+	FMOVQ 0(R4), F14
+	WORD $0x4e6ed442 // fadd v2.2d, v2.2d, v14.2d
 	ADD R3, R4, R4
-	FMOVQ 0(R4), F8
-	WORD $0x4e68d463 // fadd v3.2d, v3.2d, v8.2d
+	FMOVQ 0(R4), F14
+	WORD $0x4e6ed463 // fadd v3.2d, v3.2d, v14.2d
 	ADD R3, R4, R4
-	FMOVQ 0(R4), F8
-	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	FMOVQ 0(R4), F14
+	WORD $0x4e6ed484 // fadd v4.2d, v4.2d, v14.2d
 	ADD R3, R4, R4
-	FMOVQ 0(R4), F8
-	WORD $0x4e68d4a5 // fadd v5.2d, v5.2d, v8.2d
+	FMOVQ 0(R4), F14
+	WORD $0x4e6ed4a5 // fadd v5.2d, v5.2d, v14.2d
 	ADD R3, R4, R4
-	FMOVQ 0(R4), F8
-	WORD $0x4e68d4c6 // fadd v6.2d, v6.2d, v8.2d
+	FMOVQ 0(R4), F14
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
 	ADD R3, R4, R4
-	FMOVQ 0(R4), F8
-	WORD $0x4e68d4e7 // fadd v7.2d, v7.2d, v8.2d
+	FMOVQ 0(R4), F14
+	WORD $0x4e6ed4e7 // fadd v7.2d, v7.2d, v14.2d
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F14
+	WORD $0x4e6ed508 // fadd v8.2d, v8.2d, v14.2d
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F14
+	WORD $0x4e6ed529 // fadd v9.2d, v9.2d, v14.2d
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F14
+	WORD $0x4e6ed54a // fadd v10.2d, v10.2d, v14.2d
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F14
+	WORD $0x4e6ed56b // fadd v11.2d, v11.2d, v14.2d
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F14
+	WORD $0x4e6ed58c // fadd v12.2d, v12.2d, v14.2d
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F14
+	WORD $0x4e6ed5ad // fadd v13.2d, v13.2d, v14.2d
 
 endif10:
 	MOVD 136(R0), R3
 	CMP $0, R3
 	BLE endif11
 	ADD $152, R0, R3
-	VLD1R (R3), [V8.D2]
+	VLD1R (R3), [V14.D2]
 	ADD $160, R0, R3
-	VLD1R (R3), [V9.D2]
-	WORD $0x4e60f500 // fmax v0.2d, v8.2d, v0.2d
-	WORD $0x4ee0f520 // fmin v0.2d, v9.2d, v0.2d
-	WORD $0x4e61f501 // fmax v1.2d, v8.2d, v1.2d
-	WORD $0x4ee1f521 // fmin v1.2d, v9.2d, v1.2d
-	WORD $0x4e62f502 // fmax v2.2d, v8.2d, v2.2d
-	WORD $0x4ee2f522 // fmin v2.2d, v9.2d, v2.2d
-	WORD $0x4e63f503 // fmax v3.2d, v8.2d, v3.2d
-	WORD $0x4ee3f523 // fmin v3.2d, v9.2d, v3.2d
-	WORD $0x4e64f504 // fmax v4.2d, v8.2d, v4.2d
-	WORD $0x4ee4f524 // fmin v4.2d, v9.2d, v4.2d
-	WORD $0x4e65f505 // fmax v5.2d, v8.2d, v5.2d
-	WORD $0x4ee5f525 // fmin v5.2d, v9.2d, v5.2d
-	WORD $0x4e66f506 // fmax v6.2d, v8.2d, v6.2d
-	WORD $0x4ee6f526 // fmin v6.2d, v9.2d, v6.2d
-	WORD $0x4e67f508 // fmax v8.2d, v8.2d, v7.2d
-	WORD $0x4ee8f527 // fmin v7.2d, v9.2d, v8.2d
+	VLD1R (R3), [V15.D2]
+	WORD $0x4e60f5c0 // fmax v0.2d, v14.2d, v0.2d
+	WORD $0x4ee0f5e0 // fmin v0.2d, v15.2d, v0.2d
+	WORD $0x4e61f5c1 // fmax v1.2d, v14.2d, v1.2d
+	WORD $0x4ee1f5e1 // fmin v1.2d, v15.2d, v1.2d
+	WORD $0x4e62f5c2 // fmax v2.2d, v14.2d, v2.2d
+	WORD $0x4ee2f5e2 // fmin v2.2d, v15.2d, v2.2d
+	WORD $0x4e63f5c3 // fmax v3.2d, v14.2d, v3.2d
+	WORD $0x4ee3f5e3 // fmin v3.2d, v15.2d, v3.2d
+	WORD $0x4e64f5c4 // fmax v4.2d, v14.2d, v4.2d
+	WORD $0x4ee4f5e4 // fmin v4.2d, v15.2d, v4.2d
+	WORD $0x4e65f5c5 // fmax v5.2d, v14.2d, v5.2d
+	WORD $0x4ee5f5e5 // fmin v5.2d, v15.2d, v5.2d
+	WORD $0x4e66f5c6 // fmax v6.2d, v14.2d, v6.2d
+	WORD $0x4ee6f5e6 // fmin v6.2d, v15.2d, v6.2d
+	WORD $0x4e67f5c7 // fmax v7.2d, v14.2d, v7.2d
+	WORD $0x4ee7f5e7 // fmin v7.2d, v15.2d, v7.2d
+	WORD $0x4e68f5c8 // fmax v8.2d, v14.2d, v8.2d
+	WORD $0x4ee8f5e8 // fmin v8.2d, v15.2d, v8.2d
+	WORD $0x4e69f5c9 // fmax v9.2d, v14.2d, v9.2d
+	WORD $0x4ee9f5e9 // fmin v9.2d, v15.2d, v9.2d
+	WORD $0x4e6af5ca // fmax v10.2d, v14.2d, v10.2d
+	WORD $0x4eeaf5ea // fmin v10.2d, v15.2d, v10.2d
+	WORD $0x4e6bf5cb // fmax v11.2d, v14.2d, v11.2d
+	WORD $0x4eebf5eb // fmin v11.2d, v15.2d, v11.2d
+	WORD $0x4e6cf5cc // fmax v12.2d, v14.2d, v12.2d
+	WORD $0x4eecf5ec // fmin v12.2d, v15.2d, v12.2d
+	WORD $0x4e6df5ce // fmax v14.2d, v14.2d, v13.2d
+	WORD $0x4eeef5ed // fmin v13.2d, v15.2d, v14.2d
 
 endif11:
 	MOVD 72(R0), R3
@@ -10317,6 +13569,18 @@ endif11:
 	FMOVQ F6, 0(R4)
 	ADD R3, R4, R4
 	FMOVQ F7, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F8, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F9, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F10, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F11, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F12, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F13, 0(R4)
 	ADD $16, R2, R2
 	MOVD 16(R0), R3
 	ASR $3, R2, R4
@@ -10339,6 +13603,12 @@ endif4:
 	VMOV V0.B16, V5.B16
 	VMOV V0.B16, V6.B16
 	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V11.B16
+	VMOV V0.B16, V12.B16
+	VMOV V0.B16, V13.B16
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
 	MOVD 24(R0), R5
@@ -10361,516 +13631,834 @@ loop13:
 	PCALIGN $16
 
 loop14:
-	VLD1R (R10), [V8.D2]
+	VLD1R (R10), [V14.D2]
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
-	VLD1R (R10), [V9.D2]
+	VLD1R (R10), [V15.D2]
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
-	VLD1R (R10), [V10.D2]
+	VLD1R (R10), [V16.D2]
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	MOVD R8, R11
-	VMOVI $0, V11.B16
+	VMOVI $0, V17.B16
 	LSL $3, R4, R8
 	ADD R11, R8, R8
 	TST $1, R4
 	BEQ piece16
 	SUB $8, R8, R8
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R8), V11.D[0]
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	VLD1 (R8), V17.D[0]
 
 piece16:
-	WORD $0x4e68cd60 // fmla v0.2d, v11.2d, v8.2d
+	WORD $0x4e6ece20 // fmla v0.2d, v17.2d, v14.2d
 	ADD R3, R11, R11
-	VMOVI $0, V11.B16
+	VMOVI $0, V17.B16
 	LSL $3, R4, R8
 	ADD R11, R8, R8
 	TST $1, R4
 	BEQ piece17
 	SUB $8, R8, R8
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R8), V11.D[0]
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	VLD1 (R8), V17.D[0]
 
 piece17:
-	WORD $0x4e68cd61 // fmla v1.2d, v11.2d, v8.2d
-	WORD $0x4e69cd60 // fmla v0.2d, v11.2d, v9.2d
+	WORD $0x4e6ece21 // fmla v1.2d, v17.2d, v14.2d
+	WORD $0x4e6fce20 // fmla v0.2d, v17.2d, v15.2d
 	ADD R3, R11, R11
-	VMOVI $0, V11.B16
+	VMOVI $0, V17.B16
 	LSL $3, R4, R8
 	ADD R11, R8, R8
 	TST $1, R4
 	BEQ piece18
 	SUB $8, R8, R8
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R8), V11.D[0]
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	VLD1 (R8), V17.D[0]
 
 piece18:
-	WORD $0x4e68cd62 // fmla v2.2d, v11.2d, v8.2d
-	WORD $0x4e69cd61 // fmla v1.2d, v11.2d, v9.2d
-	WORD $0x4e6acd60 // fmla v0.2d, v11.2d, v10.2d
+	WORD $0x4e6ece22 // fmla v2.2d, v17.2d, v14.2d
+	WORD $0x4e6fce21 // fmla v1.2d, v17.2d, v15.2d
+	WORD $0x4e70ce20 // fmla v0.2d, v17.2d, v16.2d
 	ADD R3, R11, R11
 	MOVD R11, R8
-	VMOVI $0, V11.B16
+	VMOVI $0, V17.B16
 	LSL $3, R4, R12
 	ADD R11, R12, R12
 	TST $1, R4
 	BEQ piece19
 	SUB $8, R12, R12
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R12), V11.D[0]
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	VLD1 (R12), V17.D[0]
 
 piece19:
-	WORD $0x4e68cd63 // fmla v3.2d, v11.2d, v8.2d
-	WORD $0x4e69cd62 // fmla v2.2d, v11.2d, v9.2d
-	WORD $0x4e6acd61 // fmla v1.2d, v11.2d, v10.2d
+	WORD $0x4e6ece23 // fmla v3.2d, v17.2d, v14.2d
+	WORD $0x4e6fce22 // fmla v2.2d, v17.2d, v15.2d
+	WORD $0x4e70ce21 // fmla v1.2d, v17.2d, v16.2d
 	ADD R3, R11, R11
-	VMOVI $0, V11.B16
+	VMOVI $0, V17.B16
 	LSL $3, R4, R12
 	ADD R11, R12, R12
 	TST $1, R4
 	BEQ piece20
 	SUB $8, R12, R12
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R12), V11.D[0]
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	VLD1 (R12), V17.D[0]
 
 piece20:
-	WORD $0x4e68cd64 // fmla v4.2d, v11.2d, v8.2d
-	WORD $0x4e69cd63 // fmla v3.2d, v11.2d, v9.2d
-	WORD $0x4e6acd62 // fmla v2.2d, v11.2d, v10.2d
+	WORD $0x4e6ece24 // fmla v4.2d, v17.2d, v14.2d
+	WORD $0x4e6fce23 // fmla v3.2d, v17.2d, v15.2d
+	WORD $0x4e70ce22 // fmla v2.2d, v17.2d, v16.2d
 	ADD R3, R11, R11
-	VMOVI $0, V11.B16
+	VMOVI $0, V17.B16
 	LSL $3, R4, R12
 	ADD R11, R12, R12
 	TST $1, R4
 	BEQ piece21
 	SUB $8, R12, R12
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R12), V11.D[0]
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	VLD1 (R12), V17.D[0]
 
 piece21:
-	WORD $0x4e68cd65 // fmla v5.2d, v11.2d, v8.2d
-	WORD $0x4e69cd64 // fmla v4.2d, v11.2d, v9.2d
-	WORD $0x4e6acd63 // fmla v3.2d, v11.2d, v10.2d
+	WORD $0x4e6ece25 // fmla v5.2d, v17.2d, v14.2d
+	WORD $0x4e6fce24 // fmla v4.2d, v17.2d, v15.2d
+	WORD $0x4e70ce23 // fmla v3.2d, v17.2d, v16.2d
 	ADD R3, R11, R11
-	VMOVI $0, V11.B16
+	VMOVI $0, V17.B16
 	LSL $3, R4, R12
 	ADD R11, R12, R12
 	TST $1, R4
 	BEQ piece22
 	SUB $8, R12, R12
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R12), V11.D[0]
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	VLD1 (R12), V17.D[0]
 
 piece22:
-	WORD $0x4e68cd66 // fmla v6.2d, v11.2d, v8.2d
-	WORD $0x4e69cd65 // fmla v5.2d, v11.2d, v9.2d
-	WORD $0x4e6acd64 // fmla v4.2d, v11.2d, v10.2d
+	WORD $0x4e6ece26 // fmla v6.2d, v17.2d, v14.2d
+	WORD $0x4e6fce25 // fmla v5.2d, v17.2d, v15.2d
+	WORD $0x4e70ce24 // fmla v4.2d, v17.2d, v16.2d
 	ADD R3, R11, R11
-	VMOVI $0, V11.B16
+	VMOVI $0, V17.B16
 	LSL $3, R4, R12
 	ADD R11, R12, R12
 	TST $1, R4
 	BEQ piece23
 	SUB $8, R12, R12
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R12), V11.D[0]
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	VLD1 (R12), V17.D[0]
 
 piece23:
-	WORD $0x4e68cd67 // fmla v7.2d, v11.2d, v8.2d
-	WORD $0x4e69cd66 // fmla v6.2d, v11.2d, v9.2d
-	WORD $0x4e6acd65 // fmla v5.2d, v11.2d, v10.2d
+	WORD $0x4e6ece27 // fmla v7.2d, v17.2d, v14.2d
+	WORD $0x4e6fce26 // fmla v6.2d, v17.2d, v15.2d
+	WORD $0x4e70ce25 // fmla v5.2d, v17.2d, v16.2d
 	ADD R3, R11, R11
-	VMOVI $0, V8.B16
+	VMOVI $0, V17.B16
 	LSL $3, R4, R12
 	ADD R11, R12, R12
 	TST $1, R4
 	BEQ piece24
 	SUB $8, R12, R12
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R12), V8.D[0]
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	VLD1 (R12), V17.D[0]
 
 piece24:
-	WORD $0x4e69cd07 // fmla v7.2d, v8.2d, v9.2d
-	WORD $0x4e6acd06 // fmla v6.2d, v8.2d, v10.2d
+	WORD $0x4e6ece28 // fmla v8.2d, v17.2d, v14.2d
+	WORD $0x4e6fce27 // fmla v7.2d, v17.2d, v15.2d
+	WORD $0x4e70ce26 // fmla v6.2d, v17.2d, v16.2d
 	ADD R3, R11, R11
-	VMOVI $0, V8.B16
+	VMOVI $0, V17.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece25
+	SUB $8, R12, R12
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	VLD1 (R12), V17.D[0]
+
+piece25:
+	WORD $0x4e6ece29 // fmla v9.2d, v17.2d, v14.2d
+	WORD $0x4e6fce28 // fmla v8.2d, v17.2d, v15.2d
+	WORD $0x4e70ce27 // fmla v7.2d, v17.2d, v16.2d
+	ADD R3, R11, R11
+	VMOVI $0, V17.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece26
+	SUB $8, R12, R12
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	VLD1 (R12), V17.D[0]
+
+piece26:
+	WORD $0x4e6ece2a // fmla v10.2d, v17.2d, v14.2d
+	WORD $0x4e6fce29 // fmla v9.2d, v17.2d, v15.2d
+	WORD $0x4e70ce28 // fmla v8.2d, v17.2d, v16.2d
+	ADD R3, R11, R11
+	VMOVI $0, V17.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece27
+	SUB $8, R12, R12
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	VLD1 (R12), V17.D[0]
+
+piece27:
+	WORD $0x4e6ece2b // fmla v11.2d, v17.2d, v14.2d
+	WORD $0x4e6fce2a // fmla v10.2d, v17.2d, v15.2d
+	WORD $0x4e70ce29 // fmla v9.2d, v17.2d, v16.2d
+	ADD R3, R11, R11
+	VMOVI $0, V17.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece28
+	SUB $8, R12, R12
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	VLD1 (R12), V17.D[0]
+
+piece28:
+	WORD $0x4e6ece2c // fmla v12.2d, v17.2d, v14.2d
+	WORD $0x4e6fce2b // fmla v11.2d, v17.2d, v15.2d
+	WORD $0x4e70ce2a // fmla v10.2d, v17.2d, v16.2d
+	ADD R3, R11, R11
+	VMOVI $0, V17.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece29
+	SUB $8, R12, R12
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	VLD1 (R12), V17.D[0]
+
+piece29:
+	WORD $0x4e6ece2d // fmla v13.2d, v17.2d, v14.2d
+	WORD $0x4e6fce2c // fmla v12.2d, v17.2d, v15.2d
+	WORD $0x4e70ce2b // fmla v11.2d, v17.2d, v16.2d
+	ADD R3, R11, R11
+	VMOVI $0, V14.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece30
+	SUB $8, R12, R12
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R12), V14.D[0]
+
+piece30:
+	WORD $0x4e6fcdcd // fmla v13.2d, v14.2d, v15.2d
+	WORD $0x4e70cdcc // fmla v12.2d, v14.2d, v16.2d
+	ADD R3, R11, R11
+	VMOVI $0, V14.B16
 	LSL $3, R4, R12
 	ADD R11, R12, R11
 	TST $1, R4
-	BEQ piece25
+	BEQ piece31
 	SUB $8, R11, R11
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R11), V8.D[0]
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R11), V14.D[0]
 
-piece25:
-	WORD $0x4e6acd07 // fmla v7.2d, v8.2d, v10.2d
+piece31:
+	WORD $0x4e70cdcd // fmla v13.2d, v14.2d, v16.2d
 	ADD $-3, R9, R9
 	CMP $3, R9
 	BGE loop14
 
 endif15:
 	CMP $2, R9
-	BNE endif26
-	VLD1R (R10), [V8.D2]
+	BNE endif32
+	VLD1R (R10), [V14.D2]
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
-	VLD1R (R10), [V9.D2]
+	VLD1R (R10), [V15.D2]
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	MOVD R8, R11
-	VMOVI $0, V10.B16
+	VMOVI $0, V16.B16
 	LSL $3, R4, R8
 	ADD R11, R8, R8
-	TST $1, R4
-	BEQ piece27
-	SUB $8, R8, R8
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	VLD1 (R8), V10.D[0]
-
-piece27:
-	WORD $0x4e68cd40 // fmla v0.2d, v10.2d, v8.2d
-	ADD R3, R11, R11
-	VMOVI $0, V10.B16
-	LSL $3, R4, R8
-	ADD R11, R8, R8
-	TST $1, R4
-	BEQ piece28
-	SUB $8, R8, R8
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	VLD1 (R8), V10.D[0]
-
-piece28:
-	WORD $0x4e68cd41 // fmla v1.2d, v10.2d, v8.2d
-	WORD $0x4e69cd40 // fmla v0.2d, v10.2d, v9.2d
-	ADD R3, R11, R11
-	MOVD R11, R8
-	VMOVI $0, V10.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
-	TST $1, R4
-	BEQ piece29
-	SUB $8, R12, R12
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	VLD1 (R12), V10.D[0]
-
-piece29:
-	WORD $0x4e68cd42 // fmla v2.2d, v10.2d, v8.2d
-	WORD $0x4e69cd41 // fmla v1.2d, v10.2d, v9.2d
-	ADD R3, R11, R11
-	VMOVI $0, V10.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
-	TST $1, R4
-	BEQ piece30
-	SUB $8, R12, R12
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	VLD1 (R12), V10.D[0]
-
-piece30:
-	WORD $0x4e68cd43 // fmla v3.2d, v10.2d, v8.2d
-	WORD $0x4e69cd42 // fmla v2.2d, v10.2d, v9.2d
-	ADD R3, R11, R11
-	VMOVI $0, V10.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
-	TST $1, R4
-	BEQ piece31
-	SUB $8, R12, R12
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	VLD1 (R12), V10.D[0]
-
-piece31:
-	WORD $0x4e68cd44 // fmla v4.2d, v10.2d, v8.2d
-	WORD $0x4e69cd43 // fmla v3.2d, v10.2d, v9.2d
-	ADD R3, R11, R11
-	VMOVI $0, V10.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
-	TST $1, R4
-	BEQ piece32
-	SUB $8, R12, R12
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	VLD1 (R12), V10.D[0]
-
-piece32:
-	WORD $0x4e68cd45 // fmla v5.2d, v10.2d, v8.2d
-	WORD $0x4e69cd44 // fmla v4.2d, v10.2d, v9.2d
-	ADD R3, R11, R11
-	VMOVI $0, V10.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
 	TST $1, R4
 	BEQ piece33
-	SUB $8, R12, R12
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	VLD1 (R12), V10.D[0]
+	SUB $8, R8, R8
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R8), V16.D[0]
 
 piece33:
-	WORD $0x4e68cd46 // fmla v6.2d, v10.2d, v8.2d
-	WORD $0x4e69cd45 // fmla v5.2d, v10.2d, v9.2d
+	WORD $0x4e6ece00 // fmla v0.2d, v16.2d, v14.2d
 	ADD R3, R11, R11
-	VMOVI $0, V10.B16
+	VMOVI $0, V16.B16
+	LSL $3, R4, R8
+	ADD R11, R8, R8
+	TST $1, R4
+	BEQ piece34
+	SUB $8, R8, R8
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R8), V16.D[0]
+
+piece34:
+	WORD $0x4e6ece01 // fmla v1.2d, v16.2d, v14.2d
+	WORD $0x4e6fce00 // fmla v0.2d, v16.2d, v15.2d
+	ADD R3, R11, R11
+	MOVD R11, R8
+	VMOVI $0, V16.B16
 	LSL $3, R4, R12
 	ADD R11, R12, R12
 	TST $1, R4
-	BEQ piece34
+	BEQ piece35
 	SUB $8, R12, R12
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	VLD1 (R12), V10.D[0]
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R12), V16.D[0]
 
-piece34:
-	WORD $0x4e68cd47 // fmla v7.2d, v10.2d, v8.2d
-	WORD $0x4e69cd46 // fmla v6.2d, v10.2d, v9.2d
+piece35:
+	WORD $0x4e6ece02 // fmla v2.2d, v16.2d, v14.2d
+	WORD $0x4e6fce01 // fmla v1.2d, v16.2d, v15.2d
 	ADD R3, R11, R11
-	VMOVI $0, V8.B16
+	VMOVI $0, V16.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece36
+	SUB $8, R12, R12
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R12), V16.D[0]
+
+piece36:
+	WORD $0x4e6ece03 // fmla v3.2d, v16.2d, v14.2d
+	WORD $0x4e6fce02 // fmla v2.2d, v16.2d, v15.2d
+	ADD R3, R11, R11
+	VMOVI $0, V16.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece37
+	SUB $8, R12, R12
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R12), V16.D[0]
+
+piece37:
+	WORD $0x4e6ece04 // fmla v4.2d, v16.2d, v14.2d
+	WORD $0x4e6fce03 // fmla v3.2d, v16.2d, v15.2d
+	ADD R3, R11, R11
+	VMOVI $0, V16.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece38
+	SUB $8, R12, R12
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R12), V16.D[0]
+
+piece38:
+	WORD $0x4e6ece05 // fmla v5.2d, v16.2d, v14.2d
+	WORD $0x4e6fce04 // fmla v4.2d, v16.2d, v15.2d
+	ADD R3, R11, R11
+	VMOVI $0, V16.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece39
+	SUB $8, R12, R12
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R12), V16.D[0]
+
+piece39:
+	WORD $0x4e6ece06 // fmla v6.2d, v16.2d, v14.2d
+	WORD $0x4e6fce05 // fmla v5.2d, v16.2d, v15.2d
+	ADD R3, R11, R11
+	VMOVI $0, V16.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece40
+	SUB $8, R12, R12
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R12), V16.D[0]
+
+piece40:
+	WORD $0x4e6ece07 // fmla v7.2d, v16.2d, v14.2d
+	WORD $0x4e6fce06 // fmla v6.2d, v16.2d, v15.2d
+	ADD R3, R11, R11
+	VMOVI $0, V16.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece41
+	SUB $8, R12, R12
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R12), V16.D[0]
+
+piece41:
+	WORD $0x4e6ece08 // fmla v8.2d, v16.2d, v14.2d
+	WORD $0x4e6fce07 // fmla v7.2d, v16.2d, v15.2d
+	ADD R3, R11, R11
+	VMOVI $0, V16.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece42
+	SUB $8, R12, R12
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R12), V16.D[0]
+
+piece42:
+	WORD $0x4e6ece09 // fmla v9.2d, v16.2d, v14.2d
+	WORD $0x4e6fce08 // fmla v8.2d, v16.2d, v15.2d
+	ADD R3, R11, R11
+	VMOVI $0, V16.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece43
+	SUB $8, R12, R12
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R12), V16.D[0]
+
+piece43:
+	WORD $0x4e6ece0a // fmla v10.2d, v16.2d, v14.2d
+	WORD $0x4e6fce09 // fmla v9.2d, v16.2d, v15.2d
+	ADD R3, R11, R11
+	VMOVI $0, V16.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece44
+	SUB $8, R12, R12
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R12), V16.D[0]
+
+piece44:
+	WORD $0x4e6ece0b // fmla v11.2d, v16.2d, v14.2d
+	WORD $0x4e6fce0a // fmla v10.2d, v16.2d, v15.2d
+	ADD R3, R11, R11
+	VMOVI $0, V16.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece45
+	SUB $8, R12, R12
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R12), V16.D[0]
+
+piece45:
+	WORD $0x4e6ece0c // fmla v12.2d, v16.2d, v14.2d
+	WORD $0x4e6fce0b // fmla v11.2d, v16.2d, v15.2d
+	ADD R3, R11, R11
+	VMOVI $0, V16.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece46
+	SUB $8, R12, R12
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R12), V16.D[0]
+
+piece46:
+	WORD $0x4e6ece0d // fmla v13.2d, v16.2d, v14.2d
+	WORD $0x4e6fce0c // fmla v12.2d, v16.2d, v15.2d
+	ADD R3, R11, R11
+	VMOVI $0, V14.B16
 	LSL $3, R4, R12
 	ADD R11, R12, R11
 	TST $1, R4
-	BEQ piece35
+	BEQ piece47
 	SUB $8, R11, R11
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R11), V8.D[0]
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R11), V14.D[0]
 
-piece35:
-	WORD $0x4e69cd07 // fmla v7.2d, v8.2d, v9.2d
+piece47:
+	WORD $0x4e6fcdcd // fmla v13.2d, v14.2d, v15.2d
 
-endif26:
+endif32:
 	CMP $1, R9
-	BNE endif36
-	VLD1R (R10), [V8.D2]
-	VMOVI $0, V9.B16
+	BNE endif48
+	VLD1R (R10), [V14.D2]
+	VMOVI $0, V15.B16
 	LSL $3, R4, R9
 	ADD R8, R9, R9
 	TST $1, R4
-	BEQ piece37
+	BEQ piece49
 	SUB $8, R9, R9
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R9), V9.D[0]
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VLD1 (R9), V15.D[0]
 
-piece37:
-	WORD $0x4e68cd20 // fmla v0.2d, v9.2d, v8.2d
+piece49:
+	WORD $0x4e6ecde0 // fmla v0.2d, v15.2d, v14.2d
 	ADD R3, R8, R8
-	VMOVI $0, V9.B16
+	VMOVI $0, V15.B16
 	LSL $3, R4, R9
 	ADD R8, R9, R9
 	TST $1, R4
-	BEQ piece38
+	BEQ piece50
 	SUB $8, R9, R9
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R9), V9.D[0]
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VLD1 (R9), V15.D[0]
 
-piece38:
-	WORD $0x4e68cd21 // fmla v1.2d, v9.2d, v8.2d
+piece50:
+	WORD $0x4e6ecde1 // fmla v1.2d, v15.2d, v14.2d
 	ADD R3, R8, R8
-	VMOVI $0, V9.B16
+	VMOVI $0, V15.B16
 	LSL $3, R4, R9
 	ADD R8, R9, R9
 	TST $1, R4
-	BEQ piece39
+	BEQ piece51
 	SUB $8, R9, R9
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R9), V9.D[0]
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VLD1 (R9), V15.D[0]
 
-piece39:
-	WORD $0x4e68cd22 // fmla v2.2d, v9.2d, v8.2d
+piece51:
+	WORD $0x4e6ecde2 // fmla v2.2d, v15.2d, v14.2d
 	ADD R3, R8, R8
-	VMOVI $0, V9.B16
+	VMOVI $0, V15.B16
 	LSL $3, R4, R9
 	ADD R8, R9, R9
 	TST $1, R4
-	BEQ piece40
+	BEQ piece52
 	SUB $8, R9, R9
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R9), V9.D[0]
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VLD1 (R9), V15.D[0]
 
-piece40:
-	WORD $0x4e68cd23 // fmla v3.2d, v9.2d, v8.2d
+piece52:
+	WORD $0x4e6ecde3 // fmla v3.2d, v15.2d, v14.2d
 	ADD R3, R8, R8
-	VMOVI $0, V9.B16
+	VMOVI $0, V15.B16
 	LSL $3, R4, R9
 	ADD R8, R9, R9
 	TST $1, R4
-	BEQ piece41
+	BEQ piece53
 	SUB $8, R9, R9
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R9), V9.D[0]
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VLD1 (R9), V15.D[0]
 
-piece41:
-	WORD $0x4e68cd24 // fmla v4.2d, v9.2d, v8.2d
+piece53:
+	WORD $0x4e6ecde4 // fmla v4.2d, v15.2d, v14.2d
 	ADD R3, R8, R8
-	VMOVI $0, V9.B16
+	VMOVI $0, V15.B16
 	LSL $3, R4, R9
 	ADD R8, R9, R9
 	TST $1, R4
-	BEQ piece42
+	BEQ piece54
 	SUB $8, R9, R9
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R9), V9.D[0]
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VLD1 (R9), V15.D[0]
 
-piece42:
-	WORD $0x4e68cd25 // fmla v5.2d, v9.2d, v8.2d
+piece54:
+	WORD $0x4e6ecde5 // fmla v5.2d, v15.2d, v14.2d
 	ADD R3, R8, R8
-	VMOVI $0, V9.B16
+	VMOVI $0, V15.B16
 	LSL $3, R4, R9
 	ADD R8, R9, R9
 	TST $1, R4
-	BEQ piece43
+	BEQ piece55
 	SUB $8, R9, R9
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R9), V9.D[0]
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VLD1 (R9), V15.D[0]
 
-piece43:
-	WORD $0x4e68cd26 // fmla v6.2d, v9.2d, v8.2d
+piece55:
+	WORD $0x4e6ecde6 // fmla v6.2d, v15.2d, v14.2d
 	ADD R3, R8, R8
-	VMOVI $0, V9.B16
+	VMOVI $0, V15.B16
+	LSL $3, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece56
+	SUB $8, R9, R9
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VLD1 (R9), V15.D[0]
+
+piece56:
+	WORD $0x4e6ecde7 // fmla v7.2d, v15.2d, v14.2d
+	ADD R3, R8, R8
+	VMOVI $0, V15.B16
+	LSL $3, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece57
+	SUB $8, R9, R9
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VLD1 (R9), V15.D[0]
+
+piece57:
+	WORD $0x4e6ecde8 // fmla v8.2d, v15.2d, v14.2d
+	ADD R3, R8, R8
+	VMOVI $0, V15.B16
+	LSL $3, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece58
+	SUB $8, R9, R9
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VLD1 (R9), V15.D[0]
+
+piece58:
+	WORD $0x4e6ecde9 // fmla v9.2d, v15.2d, v14.2d
+	ADD R3, R8, R8
+	VMOVI $0, V15.B16
+	LSL $3, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece59
+	SUB $8, R9, R9
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VLD1 (R9), V15.D[0]
+
+piece59:
+	WORD $0x4e6ecdea // fmla v10.2d, v15.2d, v14.2d
+	ADD R3, R8, R8
+	VMOVI $0, V15.B16
+	LSL $3, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece60
+	SUB $8, R9, R9
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VLD1 (R9), V15.D[0]
+
+piece60:
+	WORD $0x4e6ecdeb // fmla v11.2d, v15.2d, v14.2d
+	ADD R3, R8, R8
+	VMOVI $0, V15.B16
+	LSL $3, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece61
+	SUB $8, R9, R9
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VLD1 (R9), V15.D[0]
+
+piece61:
+	WORD $0x4e6ecdec // fmla v12.2d, v15.2d, v14.2d
+	ADD R3, R8, R8
+	VMOVI $0, V15.B16
 	LSL $3, R4, R9
 	ADD R8, R9, R8
 	TST $1, R4
-	BEQ piece44
+	BEQ piece62
 	SUB $8, R8, R8
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R8), V9.D[0]
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	VLD1 (R8), V15.D[0]
 
-piece44:
-	WORD $0x4e68cd27 // fmla v7.2d, v9.2d, v8.2d
+piece62:
+	WORD $0x4e6ecded // fmla v13.2d, v15.2d, v14.2d
 
-endif36:
+endif48:
 	ADD $16, R6, R6
 	ADD $-1, R7, R7
 	CMP $0, R7
 	BGT loop13
 	MOVD 120(R0), R3
 	CMP $0, R3
-	BEQ endif45
+	BEQ endif63
 	MOVD 128(R0), R3
 	MUL R1, R3, R3
 	MOVD 120(R0), R5
 	ADD R5, R3, R5
 	ADD R2, R5, R5
 	MOVD 128(R0), R3
-	VMOVI $0, V8.B16
+	VMOVI $0, V14.B16
 	LSL $3, R4, R6
 	ADD R5, R6, R6
 	TST $1, R4
-	BEQ piece46
+	BEQ piece64
 	SUB $8, R6, R6
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R6), V8.D[0]
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R6), V14.D[0]
 
-piece46:
-	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
+piece64:
+	WORD $0x4e6ed400 // fadd v0.2d, v0.2d, v14.2d
 	ADD R3, R5, R5
-	VMOVI $0, V8.B16
+	VMOVI $0, V14.B16
 	LSL $3, R4, R6
 	ADD R5, R6, R6
 	TST $1, R4
-	BEQ piece47
+	BEQ piece65
 	SUB $8, R6, R6
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R6), V8.D[0]
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R6), V14.D[0]
 
-piece47:
-	WORD $0x4e68d421 // fadd v1.2d, v1.2d, v8.2d
+piece65:
+	WORD $0x4e6ed421 // fadd v1.2d, v1.2d, v14.2d
 	ADD R3, R5, R5
-	VMOVI $0, V8.B16
+	VMOVI $0, V14.B16
 	LSL $3, R4, R6
 	ADD R5, R6, R6
 	TST $1, R4
-	BEQ piece48
+	BEQ piece66
 	SUB $8, R6, R6
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R6), V8.D[0]
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R6), V14.D[0]
 
-piece48:
-	WORD $0x4e68d442 // fadd v2.2d, v2.2d, v8.2d
+piece66:
+	WORD $0x4e6ed442 // fadd v2.2d, v2.2d, v14.2d
 	ADD R3, R5, R5
-	VMOVI $0, V8.B16
+	VMOVI $0, V14.B16
 	LSL $3, R4, R6
 	ADD R5, R6, R6
 	TST $1, R4
-	BEQ piece49
+	BEQ piece67
 	SUB $8, R6, R6
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R6), V8.D[0]
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R6), V14.D[0]
 
-piece49:
-	WORD $0x4e68d463 // fadd v3.2d, v3.2d, v8.2d
+piece67:
+	WORD $0x4e6ed463 // fadd v3.2d, v3.2d, v14.2d
 	ADD R3, R5, R5
-	VMOVI $0, V8.B16
+	VMOVI $0, V14.B16
 	LSL $3, R4, R6
 	ADD R5, R6, R6
 	TST $1, R4
-	BEQ piece50
+	BEQ piece68
 	SUB $8, R6, R6
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R6), V8.D[0]
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R6), V14.D[0]
 
-piece50:
-	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+piece68:
+	WORD $0x4e6ed484 // fadd v4.2d, v4.2d, v14.2d
 	ADD R3, R5, R5
-	VMOVI $0, V8.B16
+	VMOVI $0, V14.B16
 	LSL $3, R4, R6
 	ADD R5, R6, R6
 	TST $1, R4
-	BEQ piece51
+	BEQ piece69
 	SUB $8, R6, R6
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R6), V8.D[0]
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R6), V14.D[0]
 
-piece51:
-	WORD $0x4e68d4a5 // fadd v5.2d, v5.2d, v8.2d
+piece69:
+	WORD $0x4e6ed4a5 // fadd v5.2d, v5.2d, v14.2d
 	ADD R3, R5, R5
-	VMOVI $0, V8.B16
+	VMOVI $0, V14.B16
 	LSL $3, R4, R6
 	ADD R5, R6, R6
 	TST $1, R4
-	BEQ piece52
+	BEQ piece70
 	SUB $8, R6, R6
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R6), V8.D[0]
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R6), V14.D[0]
 
-piece52:
-	WORD $0x4e68d4c6 // fadd v6.2d, v6.2d, v8.2d
+piece70:
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
 	ADD R3, R5, R5
-	VMOVI $0, V8.B16
+	VMOVI $0, V14.B16
+	LSL $3, R4, R6
+	ADD R5, R6, R6
+	TST $1, R4
+	BEQ piece71
+	SUB $8, R6, R6
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R6), V14.D[0]
+
+piece71:
+	WORD $0x4e6ed4e7 // fadd v7.2d, v7.2d, v14.2d
+	ADD R3, R5, R5
+	VMOVI $0, V14.B16
+	LSL $3, R4, R6
+	ADD R5, R6, R6
+	TST $1, R4
+	BEQ piece72
+	SUB $8, R6, R6
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R6), V14.D[0]
+
+piece72:
+	WORD $0x4e6ed508 // fadd v8.2d, v8.2d, v14.2d
+	ADD R3, R5, R5
+	VMOVI $0, V14.B16
+	LSL $3, R4, R6
+	ADD R5, R6, R6
+	TST $1, R4
+	BEQ piece73
+	SUB $8, R6, R6
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R6), V14.D[0]
+
+piece73:
+	WORD $0x4e6ed529 // fadd v9.2d, v9.2d, v14.2d
+	ADD R3, R5, R5
+	VMOVI $0, V14.B16
+	LSL $3, R4, R6
+	ADD R5, R6, R6
+	TST $1, R4
+	BEQ piece74
+	SUB $8, R6, R6
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R6), V14.D[0]
+
+piece74:
+	WORD $0x4e6ed54a // fadd v10.2d, v10.2d, v14.2d
+	ADD R3, R5, R5
+	VMOVI $0, V14.B16
+	LSL $3, R4, R6
+	ADD R5, R6, R6
+	TST $1, R4
+	BEQ piece75
+	SUB $8, R6, R6
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R6), V14.D[0]
+
+piece75:
+	WORD $0x4e6ed56b // fadd v11.2d, v11.2d, v14.2d
+	ADD R3, R5, R5
+	VMOVI $0, V14.B16
+	LSL $3, R4, R6
+	ADD R5, R6, R6
+	TST $1, R4
+	BEQ piece76
+	SUB $8, R6, R6
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R6), V14.D[0]
+
+piece76:
+	WORD $0x4e6ed58c // fadd v12.2d, v12.2d, v14.2d
+	ADD R3, R5, R5
+	VMOVI $0, V14.B16
 	LSL $3, R4, R3
 	ADD R5, R3, R5
 	TST $1, R4
-	BEQ piece53
+	BEQ piece77
 	SUB $8, R5, R5
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R5), V8.D[0]
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R5), V14.D[0]
 
-piece53:
-	WORD $0x4e68d4e7 // fadd v7.2d, v7.2d, v8.2d
+piece77:
+	WORD $0x4e6ed5ad // fadd v13.2d, v13.2d, v14.2d
 
-endif45:
+endif63:
 	MOVD 136(R0), R3
 	CMP $0, R3
-	BLE endif54
+	BLE endif78
 	ADD $152, R0, R3
-	VLD1R (R3), [V8.D2]
+	VLD1R (R3), [V14.D2]
 	ADD $160, R0, R3
-	VLD1R (R3), [V9.D2]
-	WORD $0x4e60f500 // fmax v0.2d, v8.2d, v0.2d
-	WORD $0x4ee0f520 // fmin v0.2d, v9.2d, v0.2d
-	WORD $0x4e61f501 // fmax v1.2d, v8.2d, v1.2d
-	WORD $0x4ee1f521 // fmin v1.2d, v9.2d, v1.2d
-	WORD $0x4e62f502 // fmax v2.2d, v8.2d, v2.2d
-	WORD $0x4ee2f522 // fmin v2.2d, v9.2d, v2.2d
-	WORD $0x4e63f503 // fmax v3.2d, v8.2d, v3.2d
-	WORD $0x4ee3f523 // fmin v3.2d, v9.2d, v3.2d
-	WORD $0x4e64f504 // fmax v4.2d, v8.2d, v4.2d
-	WORD $0x4ee4f524 // fmin v4.2d, v9.2d, v4.2d
-	WORD $0x4e65f505 // fmax v5.2d, v8.2d, v5.2d
-	WORD $0x4ee5f525 // fmin v5.2d, v9.2d, v5.2d
-	WORD $0x4e66f506 // fmax v6.2d, v8.2d, v6.2d
-	WORD $0x4ee6f526 // fmin v6.2d, v9.2d, v6.2d
-	WORD $0x4e67f508 // fmax v8.2d, v8.2d, v7.2d
-	WORD $0x4ee8f527 // fmin v7.2d, v9.2d, v8.2d
+	VLD1R (R3), [V15.D2]
+	WORD $0x4e60f5c0 // fmax v0.2d, v14.2d, v0.2d
+	WORD $0x4ee0f5e0 // fmin v0.2d, v15.2d, v0.2d
+	WORD $0x4e61f5c1 // fmax v1.2d, v14.2d, v1.2d
+	WORD $0x4ee1f5e1 // fmin v1.2d, v15.2d, v1.2d
+	WORD $0x4e62f5c2 // fmax v2.2d, v14.2d, v2.2d
+	WORD $0x4ee2f5e2 // fmin v2.2d, v15.2d, v2.2d
+	WORD $0x4e63f5c3 // fmax v3.2d, v14.2d, v3.2d
+	WORD $0x4ee3f5e3 // fmin v3.2d, v15.2d, v3.2d
+	WORD $0x4e64f5c4 // fmax v4.2d, v14.2d, v4.2d
+	WORD $0x4ee4f5e4 // fmin v4.2d, v15.2d, v4.2d
+	WORD $0x4e65f5c5 // fmax v5.2d, v14.2d, v5.2d
+	WORD $0x4ee5f5e5 // fmin v5.2d, v15.2d, v5.2d
+	WORD $0x4e66f5c6 // fmax v6.2d, v14.2d, v6.2d
+	WORD $0x4ee6f5e6 // fmin v6.2d, v15.2d, v6.2d
+	WORD $0x4e67f5c7 // fmax v7.2d, v14.2d, v7.2d
+	WORD $0x4ee7f5e7 // fmin v7.2d, v15.2d, v7.2d
+	WORD $0x4e68f5c8 // fmax v8.2d, v14.2d, v8.2d
+	WORD $0x4ee8f5e8 // fmin v8.2d, v15.2d, v8.2d
+	WORD $0x4e69f5c9 // fmax v9.2d, v14.2d, v9.2d
+	WORD $0x4ee9f5e9 // fmin v9.2d, v15.2d, v9.2d
+	WORD $0x4e6af5ca // fmax v10.2d, v14.2d, v10.2d
+	WORD $0x4eeaf5ea // fmin v10.2d, v15.2d, v10.2d
+	WORD $0x4e6bf5cb // fmax v11.2d, v14.2d, v11.2d
+	WORD $0x4eebf5eb // fmin v11.2d, v15.2d, v11.2d
+	WORD $0x4e6cf5cc // fmax v12.2d, v14.2d, v12.2d
+	WORD $0x4eecf5ec // fmin v12.2d, v15.2d, v12.2d
+	WORD $0x4e6df5ce // fmax v14.2d, v14.2d, v13.2d
+	WORD $0x4eeef5ed // fmin v13.2d, v15.2d, v14.2d
 
-endif54:
+endif78:
 	MOVD 72(R0), R3
 	MUL R1, R3, R3
 	MOVD 64(R0), R5
@@ -10878,82 +14466,121 @@ endif54:
 	ADD R2, R5, R2
 	MOVD 72(R0), R3
 	TST $1, R4
-	BEQ piece55
+	BEQ piece79
 	FMOVD F0, 0(R2)
 
-piece55:
+piece79:
 	ADD R3, R2, R2
 	TST $1, R4
-	BEQ piece56
+	BEQ piece80
 	FMOVD F1, 0(R2)
 
-piece56:
+piece80:
 	ADD R3, R2, R2
 	TST $1, R4
-	BEQ piece57
+	BEQ piece81
 	FMOVD F2, 0(R2)
 
-piece57:
+piece81:
 	ADD R3, R2, R2
 	TST $1, R4
-	BEQ piece58
+	BEQ piece82
 	FMOVD F3, 0(R2)
 
-piece58:
+piece82:
 	ADD R3, R2, R2
 	TST $1, R4
-	BEQ piece59
+	BEQ piece83
 	FMOVD F4, 0(R2)
 
-piece59:
+piece83:
 	ADD R3, R2, R2
 	TST $1, R4
-	BEQ piece60
+	BEQ piece84
 	FMOVD F5, 0(R2)
 
-piece60:
+piece84:
 	ADD R3, R2, R2
 	TST $1, R4
-	BEQ piece61
+	BEQ piece85
 	FMOVD F6, 0(R2)
 
-piece61:
+piece85:
 	ADD R3, R2, R2
 	TST $1, R4
-	BEQ piece62
+	BEQ piece86
 	FMOVD F7, 0(R2)
 
-piece62:
+piece86:
+	ADD R3, R2, R2
+	TST $1, R4
+	BEQ piece87
+	FMOVD F8, 0(R2)
+
+piece87:
+	ADD R3, R2, R2
+	TST $1, R4
+	BEQ piece88
+	FMOVD F9, 0(R2)
+
+piece88:
+	ADD R3, R2, R2
+	TST $1, R4
+	BEQ piece89
+	FMOVD F10, 0(R2)
+
+piece89:
+	ADD R3, R2, R2
+	TST $1, R4
+	BEQ piece90
+	FMOVD F11, 0(R2)
+
+piece90:
+	ADD R3, R2, R2
+	TST $1, R4
+	BEQ piece91
+	FMOVD F12, 0(R2)
+
+piece91:
+	ADD R3, R2, R2
+	TST $1, R4
+	BEQ piece92
+	FMOVD F13, 0(R2)
+
+piece92:
 
 endif12:
-	ADD $8, R1, R1
-	ADD $8, R1, R2
+	ADD $14, R1, R1
+	ADD $14, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
 	BLE loop1
 
 endif2:
-	ADD $4, R1, R2
+	ADD $7, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BGT endif64
+	BGT endif94
 	PCALIGN $16
 
-loop63:
+loop93:
 	MOVD $0, R2
 	MOVD 16(R0), R3
 	ASR $3, R2, R4
 	SUB R4, R3, R4
 	CMP $2, R4
-	BLT endif66
+	BLT endif96
 	PCALIGN $16
 
-loop65:
+loop95:
 	MOVD 96(R0), R3
 	VLD1R (R3), [V0.D2]
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
 	MOVD 24(R0), R4
@@ -10964,7 +14591,7 @@ loop65:
 	MOVD 88(R0), R6
 	PCALIGN $16
 
-loop67:
+loop97:
 	MOVD 0(R5), R7
 	ADD R7, R4, R7
 	MOVD 48(R0), R8
@@ -10972,137 +14599,188 @@ loop67:
 	ADD R9, R8, R9
 	MOVD 8(R0), R8
 	CMP $3, R8
-	BLT endif69
+	BLT endif99
 	PCALIGN $16
 
-loop68:
-	VLD1R (R9), [V4.D2]
+loop98:
+	VLD1R (R9), [V7.D2]
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
-	VLD1R (R9), [V5.D2]
+	VLD1R (R9), [V8.D2]
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
-	VLD1R (R9), [V6.D2]
+	VLD1R (R9), [V9.D2]
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
 	MOVD R7, R10
-	FMOVQ 0(R10), F7
-	WORD $0x4e64cce0 // fmla v0.2d, v7.2d, v4.2d
+	FMOVQ 0(R10), F10
+	WORD $0x4e67cd40 // fmla v0.2d, v10.2d, v7.2d
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F7
-	WORD $0x4e64cce1 // fmla v1.2d, v7.2d, v4.2d
-	WORD $0x4e65cce0 // fmla v0.2d, v7.2d, v5.2d
+	FMOVQ 0(R10), F10
+	WORD $0x4e67cd41 // fmla v1.2d, v10.2d, v7.2d
+	WORD $0x4e68cd40 // fmla v0.2d, v10.2d, v8.2d
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F7
-	WORD $0x4e64cce2 // fmla v2.2d, v7.2d, v4.2d
-	WORD $0x4e65cce1 // fmla v1.2d, v7.2d, v5.2d
-	WORD $0x4e66cce0 // fmla v0.2d, v7.2d, v6.2d
+	FMOVQ 0(R10), F10
+	WORD $0x4e67cd42 // fmla v2.2d, v10.2d, v7.2d
+	WORD $0x4e68cd41 // fmla v1.2d, v10.2d, v8.2d
+	WORD $0x4e69cd40 // fmla v0.2d, v10.2d, v9.2d
 	ADD R3, R10, R10
 	MOVD R10, R7
+	FMOVQ 0(R10), F10
+	WORD $0x4e67cd43 // fmla v3.2d, v10.2d, v7.2d
+	WORD $0x4e68cd42 // fmla v2.2d, v10.2d, v8.2d
+	WORD $0x4e69cd41 // fmla v1.2d, v10.2d, v9.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e67cd44 // fmla v4.2d, v10.2d, v7.2d
+	WORD $0x4e68cd43 // fmla v3.2d, v10.2d, v8.2d
+	WORD $0x4e69cd42 // fmla v2.2d, v10.2d, v9.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e67cd45 // fmla v5.2d, v10.2d, v7.2d
+	WORD $0x4e68cd44 // fmla v4.2d, v10.2d, v8.2d
+	WORD $0x4e69cd43 // fmla v3.2d, v10.2d, v9.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e67cd46 // fmla v6.2d, v10.2d, v7.2d
+	WORD $0x4e68cd45 // fmla v5.2d, v10.2d, v8.2d
+	WORD $0x4e69cd44 // fmla v4.2d, v10.2d, v9.2d
+	ADD R3, R10, R10
 	FMOVQ 0(R10), F7
-	WORD $0x4e64cce3 // fmla v3.2d, v7.2d, v4.2d
-	WORD $0x4e65cce2 // fmla v2.2d, v7.2d, v5.2d
-	WORD $0x4e66cce1 // fmla v1.2d, v7.2d, v6.2d
+	WORD $0x4e68cce6 // fmla v6.2d, v7.2d, v8.2d
+	WORD $0x4e69cce5 // fmla v5.2d, v7.2d, v9.2d
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F4
-	WORD $0x4e65cc83 // fmla v3.2d, v4.2d, v5.2d
-	WORD $0x4e66cc82 // fmla v2.2d, v4.2d, v6.2d
-	ADD R3, R10, R10
-	FMOVQ 0(R10), F4
-	WORD $0x4e66cc83 // fmla v3.2d, v4.2d, v6.2d
+	FMOVQ 0(R10), F7
+	WORD $0x4e69cce6 // fmla v6.2d, v7.2d, v9.2d
 	ADD $-3, R8, R8
 	CMP $3, R8
-	BGE loop68
+	BGE loop98
 
-endif69:
+endif99:
 	CMP $2, R8
-	BNE endif70
-	VLD1R (R9), [V4.D2]
+	BNE endif100
+	VLD1R (R9), [V7.D2]
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
-	VLD1R (R9), [V5.D2]
+	VLD1R (R9), [V8.D2]
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
 	MOVD R7, R10
-	FMOVQ 0(R10), F6
-	WORD $0x4e64ccc0 // fmla v0.2d, v6.2d, v4.2d
+	FMOVQ 0(R10), F9
+	WORD $0x4e67cd20 // fmla v0.2d, v9.2d, v7.2d
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F6
-	WORD $0x4e64ccc1 // fmla v1.2d, v6.2d, v4.2d
-	WORD $0x4e65ccc0 // fmla v0.2d, v6.2d, v5.2d
+	FMOVQ 0(R10), F9
+	WORD $0x4e67cd21 // fmla v1.2d, v9.2d, v7.2d
+	WORD $0x4e68cd20 // fmla v0.2d, v9.2d, v8.2d
 	ADD R3, R10, R10
 	MOVD R10, R7
-	FMOVQ 0(R10), F6
-	WORD $0x4e64ccc2 // fmla v2.2d, v6.2d, v4.2d
-	WORD $0x4e65ccc1 // fmla v1.2d, v6.2d, v5.2d
+	FMOVQ 0(R10), F9
+	WORD $0x4e67cd22 // fmla v2.2d, v9.2d, v7.2d
+	WORD $0x4e68cd21 // fmla v1.2d, v9.2d, v8.2d
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F6
-	WORD $0x4e64ccc3 // fmla v3.2d, v6.2d, v4.2d
-	WORD $0x4e65ccc2 // fmla v2.2d, v6.2d, v5.2d
+	FMOVQ 0(R10), F9
+	WORD $0x4e67cd23 // fmla v3.2d, v9.2d, v7.2d
+	WORD $0x4e68cd22 // fmla v2.2d, v9.2d, v8.2d
 	ADD R3, R10, R10
-	FMOVQ 0(R10), F4
-	WORD $0x4e65cc83 // fmla v3.2d, v4.2d, v5.2d
+	FMOVQ 0(R10), F9
+	WORD $0x4e67cd24 // fmla v4.2d, v9.2d, v7.2d
+	WORD $0x4e68cd23 // fmla v3.2d, v9.2d, v8.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F9
+	WORD $0x4e67cd25 // fmla v5.2d, v9.2d, v7.2d
+	WORD $0x4e68cd24 // fmla v4.2d, v9.2d, v8.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F9
+	WORD $0x4e67cd26 // fmla v6.2d, v9.2d, v7.2d
+	WORD $0x4e68cd25 // fmla v5.2d, v9.2d, v8.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F7
+	WORD $0x4e68cce6 // fmla v6.2d, v7.2d, v8.2d
 
-endif70:
+endif100:
 	CMP $1, R8
-	BNE endif71
-	VLD1R (R9), [V4.D2]
-	FMOVQ 0(R7), F5
-	WORD $0x4e64cca0 // fmla v0.2d, v5.2d, v4.2d
+	BNE endif101
+	VLD1R (R9), [V7.D2]
+	FMOVQ 0(R7), F8
+	WORD $0x4e67cd00 // fmla v0.2d, v8.2d, v7.2d
 	ADD R3, R7, R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e64cca1 // fmla v1.2d, v5.2d, v4.2d
+	FMOVQ 0(R7), F8
+	WORD $0x4e67cd01 // fmla v1.2d, v8.2d, v7.2d
 	ADD R3, R7, R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e64cca2 // fmla v2.2d, v5.2d, v4.2d
+	FMOVQ 0(R7), F8
+	WORD $0x4e67cd02 // fmla v2.2d, v8.2d, v7.2d
 	ADD R3, R7, R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e64cca3 // fmla v3.2d, v5.2d, v4.2d
+	FMOVQ 0(R7), F8
+	WORD $0x4e67cd03 // fmla v3.2d, v8.2d, v7.2d
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F8
+	WORD $0x4e67cd04 // fmla v4.2d, v8.2d, v7.2d
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F8
+	WORD $0x4e67cd05 // fmla v5.2d, v8.2d, v7.2d
+	ADD R3, R7, R7
+	FMOVQ 0(R7), F8
+	WORD $0x4e67cd06 // fmla v6.2d, v8.2d, v7.2d
 
-endif71:
+endif101:
 	ADD $16, R5, R5
 	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop67
+	BGT loop97
 	MOVD 120(R0), R3
 	CMP $0, R3
-	BEQ endif72
+	BEQ endif102
 	MOVD 128(R0), R3
 	MUL R1, R3, R3
 	MOVD 120(R0), R4
 	ADD R4, R3, R4
 	ADD R2, R4, R4
 	MOVD 128(R0), R3
-	FMOVQ 0(R4), F4
-	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	FMOVQ 0(R4), F7
+	WORD $0x4e67d400 // fadd v0.2d, v0.2d, v7.2d
 	ADD R3, R4, R4
-	FMOVQ 0(R4), F4
-	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
+	FMOVQ 0(R4), F7
+	WORD $0x4e67d421 // fadd v1.2d, v1.2d, v7.2d
 	ADD R3, R4, R4
-	FMOVQ 0(R4), F4
-	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	FMOVQ 0(R4), F7
+	WORD $0x4e67d442 // fadd v2.2d, v2.2d, v7.2d
 	ADD R3, R4, R4
-	FMOVQ 0(R4), F4
-	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	FMOVQ 0(R4), F7
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F7
+	WORD $0x4e67d484 // fadd v4.2d, v4.2d, v7.2d
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F7
+	WORD $0x4e67d4a5 // fadd v5.2d, v5.2d, v7.2d
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F7
+	WORD $0x4e67d4c6 // fadd v6.2d, v6.2d, v7.2d
 
-endif72:
+endif102:
 	MOVD 136(R0), R3
 	CMP $0, R3
-	BLE endif73
+	BLE endif103
 	ADD $152, R0, R3
-	VLD1R (R3), [V4.D2]
+	VLD1R (R3), [V7.D2]
 	ADD $160, R0, R3
-	VLD1R (R3), [V5.D2]
-	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
-	WORD $0x4ee0f4a0 // fmin v0.2d, v5.2d, v0.2d
-	WORD $0x4e61f481 // fmax v1.2d, v4.2d, v1.2d
-	WORD $0x4ee1f4a1 // fmin v1.2d, v5.2d, v1.2d
-	WORD $0x4e62f482 // fmax v2.2d, v4.2d, v2.2d
-	WORD $0x4ee2f4a2 // fmin v2.2d, v5.2d, v2.2d
-	WORD $0x4e63f484 // fmax v4.2d, v4.2d, v3.2d
-	WORD $0x4ee4f4a3 // fmin v3.2d, v5.2d, v4.2d
+	VLD1R (R3), [V8.D2]
+	WORD $0x4e60f4e0 // fmax v0.2d, v7.2d, v0.2d
+	WORD $0x4ee0f500 // fmin v0.2d, v8.2d, v0.2d
+	WORD $0x4e61f4e1 // fmax v1.2d, v7.2d, v1.2d
+	WORD $0x4ee1f501 // fmin v1.2d, v8.2d, v1.2d
+	WORD $0x4e62f4e2 // fmax v2.2d, v7.2d, v2.2d
+	WORD $0x4ee2f502 // fmin v2.2d, v8.2d, v2.2d
+	WORD $0x4e63f4e3 // fmax v3.2d, v7.2d, v3.2d
+	WORD $0x4ee3f503 // fmin v3.2d, v8.2d, v3.2d
+	WORD $0x4e64f4e4 // fmax v4.2d, v7.2d, v4.2d
+	WORD $0x4ee4f504 // fmin v4.2d, v8.2d, v4.2d
+	WORD $0x4e65f4e5 // fmax v5.2d, v7.2d, v5.2d
+	WORD $0x4ee5f505 // fmin v5.2d, v8.2d, v5.2d
+	WORD $0x4e66f4e7 // fmax v7.2d, v7.2d, v6.2d
+	WORD $0x4ee7f506 // fmin v6.2d, v8.2d, v7.2d
 
-endif73:
+endif103:
 	MOVD 72(R0), R3
 	MUL R1, R3, R3
 	MOVD 64(R0), R4
@@ -11116,24 +14794,33 @@ endif73:
 	FMOVQ F2, 0(R4)
 	ADD R3, R4, R4
 	FMOVQ F3, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F4, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F5, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F6, 0(R4)
 	ADD $16, R2, R2
 	MOVD 16(R0), R3
 	ASR $3, R2, R4
 	SUB R4, R3, R4
 	CMP $2, R4
-	BGE loop65
+	BGE loop95
 
-endif66:
+endif96:
 	MOVD 16(R0), R3
 	ASR $3, R2, R4
 	SUB R4, R3, R4
 	CMP $0, R4
-	BLE endif74
+	BLE endif104
 	MOVD 96(R0), R3
 	VLD1R (R3), [V0.D2]
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
 	MOVD 24(R0), R5
@@ -11144,7 +14831,7 @@ endif66:
 	MOVD 88(R0), R7
 	PCALIGN $16
 
-loop75:
+loop105:
 	MOVD 0(R6), R8
 	ADD R8, R5, R8
 	MOVD 48(R0), R9
@@ -11152,308 +14839,467 @@ loop75:
 	ADD R10, R9, R10
 	MOVD 8(R0), R9
 	CMP $3, R9
-	BLT endif77
+	BLT endif107
 	PCALIGN $16
 
-loop76:
-	VLD1R (R10), [V4.D2]
+loop106:
+	VLD1R (R10), [V7.D2]
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
-	VLD1R (R10), [V5.D2]
+	VLD1R (R10), [V8.D2]
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
-	VLD1R (R10), [V6.D2]
+	VLD1R (R10), [V9.D2]
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	MOVD R8, R11
-	VMOVI $0, V7.B16
+	VMOVI $0, V10.B16
 	LSL $3, R4, R8
 	ADD R11, R8, R8
 	TST $1, R4
-	BEQ piece78
+	BEQ piece108
 	SUB $8, R8, R8
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
-	VLD1 (R8), V7.D[0]
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R8), V10.D[0]
 
-piece78:
-	WORD $0x4e64cce0 // fmla v0.2d, v7.2d, v4.2d
+piece108:
+	WORD $0x4e67cd40 // fmla v0.2d, v10.2d, v7.2d
 	ADD R3, R11, R11
-	VMOVI $0, V7.B16
+	VMOVI $0, V10.B16
 	LSL $3, R4, R8
 	ADD R11, R8, R8
 	TST $1, R4
-	BEQ piece79
+	BEQ piece109
 	SUB $8, R8, R8
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
-	VLD1 (R8), V7.D[0]
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R8), V10.D[0]
 
-piece79:
-	WORD $0x4e64cce1 // fmla v1.2d, v7.2d, v4.2d
-	WORD $0x4e65cce0 // fmla v0.2d, v7.2d, v5.2d
+piece109:
+	WORD $0x4e67cd41 // fmla v1.2d, v10.2d, v7.2d
+	WORD $0x4e68cd40 // fmla v0.2d, v10.2d, v8.2d
 	ADD R3, R11, R11
-	VMOVI $0, V7.B16
+	VMOVI $0, V10.B16
 	LSL $3, R4, R8
 	ADD R11, R8, R8
 	TST $1, R4
-	BEQ piece80
+	BEQ piece110
 	SUB $8, R8, R8
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
-	VLD1 (R8), V7.D[0]
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R8), V10.D[0]
 
-piece80:
-	WORD $0x4e64cce2 // fmla v2.2d, v7.2d, v4.2d
-	WORD $0x4e65cce1 // fmla v1.2d, v7.2d, v5.2d
-	WORD $0x4e66cce0 // fmla v0.2d, v7.2d, v6.2d
+piece110:
+	WORD $0x4e67cd42 // fmla v2.2d, v10.2d, v7.2d
+	WORD $0x4e68cd41 // fmla v1.2d, v10.2d, v8.2d
+	WORD $0x4e69cd40 // fmla v0.2d, v10.2d, v9.2d
 	ADD R3, R11, R11
 	MOVD R11, R8
+	VMOVI $0, V10.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece111
+	SUB $8, R12, R12
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R12), V10.D[0]
+
+piece111:
+	WORD $0x4e67cd43 // fmla v3.2d, v10.2d, v7.2d
+	WORD $0x4e68cd42 // fmla v2.2d, v10.2d, v8.2d
+	WORD $0x4e69cd41 // fmla v1.2d, v10.2d, v9.2d
+	ADD R3, R11, R11
+	VMOVI $0, V10.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece112
+	SUB $8, R12, R12
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R12), V10.D[0]
+
+piece112:
+	WORD $0x4e67cd44 // fmla v4.2d, v10.2d, v7.2d
+	WORD $0x4e68cd43 // fmla v3.2d, v10.2d, v8.2d
+	WORD $0x4e69cd42 // fmla v2.2d, v10.2d, v9.2d
+	ADD R3, R11, R11
+	VMOVI $0, V10.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece113
+	SUB $8, R12, R12
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R12), V10.D[0]
+
+piece113:
+	WORD $0x4e67cd45 // fmla v5.2d, v10.2d, v7.2d
+	WORD $0x4e68cd44 // fmla v4.2d, v10.2d, v8.2d
+	WORD $0x4e69cd43 // fmla v3.2d, v10.2d, v9.2d
+	ADD R3, R11, R11
+	VMOVI $0, V10.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece114
+	SUB $8, R12, R12
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R12), V10.D[0]
+
+piece114:
+	WORD $0x4e67cd46 // fmla v6.2d, v10.2d, v7.2d
+	WORD $0x4e68cd45 // fmla v5.2d, v10.2d, v8.2d
+	WORD $0x4e69cd44 // fmla v4.2d, v10.2d, v9.2d
+	ADD R3, R11, R11
 	VMOVI $0, V7.B16
 	LSL $3, R4, R12
 	ADD R11, R12, R12
 	TST $1, R4
-	BEQ piece81
+	BEQ piece115
 	SUB $8, R12, R12
 	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
 	VLD1 (R12), V7.D[0]
 
-piece81:
-	WORD $0x4e64cce3 // fmla v3.2d, v7.2d, v4.2d
-	WORD $0x4e65cce2 // fmla v2.2d, v7.2d, v5.2d
-	WORD $0x4e66cce1 // fmla v1.2d, v7.2d, v6.2d
+piece115:
+	WORD $0x4e68cce6 // fmla v6.2d, v7.2d, v8.2d
+	WORD $0x4e69cce5 // fmla v5.2d, v7.2d, v9.2d
 	ADD R3, R11, R11
-	VMOVI $0, V4.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
-	TST $1, R4
-	BEQ piece82
-	SUB $8, R12, R12
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R12), V4.D[0]
-
-piece82:
-	WORD $0x4e65cc83 // fmla v3.2d, v4.2d, v5.2d
-	WORD $0x4e66cc82 // fmla v2.2d, v4.2d, v6.2d
-	ADD R3, R11, R11
-	VMOVI $0, V4.B16
+	VMOVI $0, V7.B16
 	LSL $3, R4, R12
 	ADD R11, R12, R11
 	TST $1, R4
-	BEQ piece83
+	BEQ piece116
 	SUB $8, R11, R11
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R11), V4.D[0]
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R11), V7.D[0]
 
-piece83:
-	WORD $0x4e66cc83 // fmla v3.2d, v4.2d, v6.2d
+piece116:
+	WORD $0x4e69cce6 // fmla v6.2d, v7.2d, v9.2d
 	ADD $-3, R9, R9
 	CMP $3, R9
-	BGE loop76
+	BGE loop106
 
-endif77:
+endif107:
 	CMP $2, R9
-	BNE endif84
-	VLD1R (R10), [V4.D2]
+	BNE endif117
+	VLD1R (R10), [V7.D2]
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
-	VLD1R (R10), [V5.D2]
+	VLD1R (R10), [V8.D2]
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	MOVD R8, R11
-	VMOVI $0, V6.B16
+	VMOVI $0, V9.B16
 	LSL $3, R4, R8
 	ADD R11, R8, R8
 	TST $1, R4
-	BEQ piece85
+	BEQ piece118
 	SUB $8, R8, R8
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	VLD1 (R8), V6.D[0]
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R8), V9.D[0]
 
-piece85:
-	WORD $0x4e64ccc0 // fmla v0.2d, v6.2d, v4.2d
+piece118:
+	WORD $0x4e67cd20 // fmla v0.2d, v9.2d, v7.2d
 	ADD R3, R11, R11
-	VMOVI $0, V6.B16
+	VMOVI $0, V9.B16
 	LSL $3, R4, R8
 	ADD R11, R8, R8
 	TST $1, R4
-	BEQ piece86
+	BEQ piece119
 	SUB $8, R8, R8
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	VLD1 (R8), V6.D[0]
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R8), V9.D[0]
 
-piece86:
-	WORD $0x4e64ccc1 // fmla v1.2d, v6.2d, v4.2d
-	WORD $0x4e65ccc0 // fmla v0.2d, v6.2d, v5.2d
+piece119:
+	WORD $0x4e67cd21 // fmla v1.2d, v9.2d, v7.2d
+	WORD $0x4e68cd20 // fmla v0.2d, v9.2d, v8.2d
 	ADD R3, R11, R11
 	MOVD R11, R8
-	VMOVI $0, V6.B16
+	VMOVI $0, V9.B16
 	LSL $3, R4, R12
 	ADD R11, R12, R12
 	TST $1, R4
-	BEQ piece87
+	BEQ piece120
 	SUB $8, R12, R12
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	VLD1 (R12), V6.D[0]
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R12), V9.D[0]
 
-piece87:
-	WORD $0x4e64ccc2 // fmla v2.2d, v6.2d, v4.2d
-	WORD $0x4e65ccc1 // fmla v1.2d, v6.2d, v5.2d
+piece120:
+	WORD $0x4e67cd22 // fmla v2.2d, v9.2d, v7.2d
+	WORD $0x4e68cd21 // fmla v1.2d, v9.2d, v8.2d
 	ADD R3, R11, R11
-	VMOVI $0, V6.B16
+	VMOVI $0, V9.B16
 	LSL $3, R4, R12
 	ADD R11, R12, R12
 	TST $1, R4
-	BEQ piece88
+	BEQ piece121
 	SUB $8, R12, R12
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	VLD1 (R12), V6.D[0]
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R12), V9.D[0]
 
-piece88:
-	WORD $0x4e64ccc3 // fmla v3.2d, v6.2d, v4.2d
-	WORD $0x4e65ccc2 // fmla v2.2d, v6.2d, v5.2d
+piece121:
+	WORD $0x4e67cd23 // fmla v3.2d, v9.2d, v7.2d
+	WORD $0x4e68cd22 // fmla v2.2d, v9.2d, v8.2d
 	ADD R3, R11, R11
-	VMOVI $0, V4.B16
+	VMOVI $0, V9.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece122
+	SUB $8, R12, R12
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R12), V9.D[0]
+
+piece122:
+	WORD $0x4e67cd24 // fmla v4.2d, v9.2d, v7.2d
+	WORD $0x4e68cd23 // fmla v3.2d, v9.2d, v8.2d
+	ADD R3, R11, R11
+	VMOVI $0, V9.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece123
+	SUB $8, R12, R12
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R12), V9.D[0]
+
+piece123:
+	WORD $0x4e67cd25 // fmla v5.2d, v9.2d, v7.2d
+	WORD $0x4e68cd24 // fmla v4.2d, v9.2d, v8.2d
+	ADD R3, R11, R11
+	VMOVI $0, V9.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece124
+	SUB $8, R12, R12
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R12), V9.D[0]
+
+piece124:
+	WORD $0x4e67cd26 // fmla v6.2d, v9.2d, v7.2d
+	WORD $0x4e68cd25 // fmla v5.2d, v9.2d, v8.2d
+	ADD R3, R11, R11
+	VMOVI $0, V7.B16
 	LSL $3, R4, R12
 	ADD R11, R12, R11
 	TST $1, R4
-	BEQ piece89
+	BEQ piece125
 	SUB $8, R11, R11
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R11), V4.D[0]
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R11), V7.D[0]
 
-piece89:
-	WORD $0x4e65cc83 // fmla v3.2d, v4.2d, v5.2d
+piece125:
+	WORD $0x4e68cce6 // fmla v6.2d, v7.2d, v8.2d
 
-endif84:
+endif117:
 	CMP $1, R9
-	BNE endif90
-	VLD1R (R10), [V4.D2]
-	VMOVI $0, V5.B16
+	BNE endif126
+	VLD1R (R10), [V7.D2]
+	VMOVI $0, V8.B16
 	LSL $3, R4, R9
 	ADD R8, R9, R9
 	TST $1, R4
-	BEQ piece91
+	BEQ piece127
 	SUB $8, R9, R9
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R9), V5.D[0]
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R9), V8.D[0]
 
-piece91:
-	WORD $0x4e64cca0 // fmla v0.2d, v5.2d, v4.2d
+piece127:
+	WORD $0x4e67cd00 // fmla v0.2d, v8.2d, v7.2d
 	ADD R3, R8, R8
-	VMOVI $0, V5.B16
+	VMOVI $0, V8.B16
 	LSL $3, R4, R9
 	ADD R8, R9, R9
 	TST $1, R4
-	BEQ piece92
+	BEQ piece128
 	SUB $8, R9, R9
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R9), V5.D[0]
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R9), V8.D[0]
 
-piece92:
-	WORD $0x4e64cca1 // fmla v1.2d, v5.2d, v4.2d
+piece128:
+	WORD $0x4e67cd01 // fmla v1.2d, v8.2d, v7.2d
 	ADD R3, R8, R8
-	VMOVI $0, V5.B16
+	VMOVI $0, V8.B16
 	LSL $3, R4, R9
 	ADD R8, R9, R9
 	TST $1, R4
-	BEQ piece93
+	BEQ piece129
 	SUB $8, R9, R9
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R9), V5.D[0]
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R9), V8.D[0]
 
-piece93:
-	WORD $0x4e64cca2 // fmla v2.2d, v5.2d, v4.2d
+piece129:
+	WORD $0x4e67cd02 // fmla v2.2d, v8.2d, v7.2d
 	ADD R3, R8, R8
-	VMOVI $0, V5.B16
+	VMOVI $0, V8.B16
+	LSL $3, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece130
+	SUB $8, R9, R9
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R9), V8.D[0]
+
+piece130:
+	WORD $0x4e67cd03 // fmla v3.2d, v8.2d, v7.2d
+	ADD R3, R8, R8
+	VMOVI $0, V8.B16
+	LSL $3, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece131
+	SUB $8, R9, R9
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R9), V8.D[0]
+
+piece131:
+	WORD $0x4e67cd04 // fmla v4.2d, v8.2d, v7.2d
+	ADD R3, R8, R8
+	VMOVI $0, V8.B16
+	LSL $3, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece132
+	SUB $8, R9, R9
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R9), V8.D[0]
+
+piece132:
+	WORD $0x4e67cd05 // fmla v5.2d, v8.2d, v7.2d
+	ADD R3, R8, R8
+	VMOVI $0, V8.B16
 	LSL $3, R4, R9
 	ADD R8, R9, R8
 	TST $1, R4
-	BEQ piece94
+	BEQ piece133
 	SUB $8, R8, R8
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R8), V5.D[0]
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R8), V8.D[0]
 
-piece94:
-	WORD $0x4e64cca3 // fmla v3.2d, v5.2d, v4.2d
+piece133:
+	WORD $0x4e67cd06 // fmla v6.2d, v8.2d, v7.2d
 
-endif90:
+endif126:
 	ADD $16, R6, R6
 	ADD $-1, R7, R7
 	CMP $0, R7
-	BGT loop75
+	BGT loop105
 	MOVD 120(R0), R3
 	CMP $0, R3
-	BEQ endif95
+	BEQ endif134
 	MOVD 128(R0), R3
 	MUL R1, R3, R3
 	MOVD 120(R0), R5
 	ADD R5, R3, R5
 	ADD R2, R5, R5
 	MOVD 128(R0), R3
-	VMOVI $0, V4.B16
+	VMOVI $0, V7.B16
 	LSL $3, R4, R6
 	ADD R5, R6, R6
 	TST $1, R4
-	BEQ piece96
+	BEQ piece135
 	SUB $8, R6, R6
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R6), V4.D[0]
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R6), V7.D[0]
 
-piece96:
-	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+piece135:
+	WORD $0x4e67d400 // fadd v0.2d, v0.2d, v7.2d
 	ADD R3, R5, R5
-	VMOVI $0, V4.B16
+	VMOVI $0, V7.B16
 	LSL $3, R4, R6
 	ADD R5, R6, R6
 	TST $1, R4
-	BEQ piece97
+	BEQ piece136
 	SUB $8, R6, R6
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R6), V4.D[0]
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R6), V7.D[0]
 
-piece97:
-	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
+piece136:
+	WORD $0x4e67d421 // fadd v1.2d, v1.2d, v7.2d
 	ADD R3, R5, R5
-	VMOVI $0, V4.B16
+	VMOVI $0, V7.B16
 	LSL $3, R4, R6
 	ADD R5, R6, R6
 	TST $1, R4
-	BEQ piece98
+	BEQ piece137
 	SUB $8, R6, R6
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R6), V4.D[0]
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R6), V7.D[0]
 
-piece98:
-	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+piece137:
+	WORD $0x4e67d442 // fadd v2.2d, v2.2d, v7.2d
 	ADD R3, R5, R5
-	VMOVI $0, V4.B16
+	VMOVI $0, V7.B16
+	LSL $3, R4, R6
+	ADD R5, R6, R6
+	TST $1, R4
+	BEQ piece138
+	SUB $8, R6, R6
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R6), V7.D[0]
+
+piece138:
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	ADD R3, R5, R5
+	VMOVI $0, V7.B16
+	LSL $3, R4, R6
+	ADD R5, R6, R6
+	TST $1, R4
+	BEQ piece139
+	SUB $8, R6, R6
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R6), V7.D[0]
+
+piece139:
+	WORD $0x4e67d484 // fadd v4.2d, v4.2d, v7.2d
+	ADD R3, R5, R5
+	VMOVI $0, V7.B16
+	LSL $3, R4, R6
+	ADD R5, R6, R6
+	TST $1, R4
+	BEQ piece140
+	SUB $8, R6, R6
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R6), V7.D[0]
+
+piece140:
+	WORD $0x4e67d4a5 // fadd v5.2d, v5.2d, v7.2d
+	ADD R3, R5, R5
+	VMOVI $0, V7.B16
 	LSL $3, R4, R3
 	ADD R5, R3, R5
 	TST $1, R4
-	BEQ piece99
+	BEQ piece141
 	SUB $8, R5, R5
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R5), V4.D[0]
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R5), V7.D[0]
 
-piece99:
-	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+piece141:
+	WORD $0x4e67d4c6 // fadd v6.2d, v6.2d, v7.2d
 
-endif95:
+endif134:
 	MOVD 136(R0), R3
 	CMP $0, R3
-	BLE endif100
+	BLE endif142
 	ADD $152, R0, R3
-	VLD1R (R3), [V4.D2]
+	VLD1R (R3), [V7.D2]
 	ADD $160, R0, R3
-	VLD1R (R3), [V5.D2]
-	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
-	WORD $0x4ee0f4a0 // fmin v0.2d, v5.2d, v0.2d
-	WORD $0x4e61f481 // fmax v1.2d, v4.2d, v1.2d
-	WORD $0x4ee1f4a1 // fmin v1.2d, v5.2d, v1.2d
-	WORD $0x4e62f482 // fmax v2.2d, v4.2d, v2.2d
-	WORD $0x4ee2f4a2 // fmin v2.2d, v5.2d, v2.2d
-	WORD $0x4e63f484 // fmax v4.2d, v4.2d, v3.2d
-	WORD $0x4ee4f4a3 // fmin v3.2d, v5.2d, v4.2d
+	VLD1R (R3), [V8.D2]
+	WORD $0x4e60f4e0 // fmax v0.2d, v7.2d, v0.2d
+	WORD $0x4ee0f500 // fmin v0.2d, v8.2d, v0.2d
+	WORD $0x4e61f4e1 // fmax v1.2d, v7.2d, v1.2d
+	WORD $0x4ee1f501 // fmin v1.2d, v8.2d, v1.2d
+	WORD $0x4e62f4e2 // fmax v2.2d, v7.2d, v2.2d
+	WORD $0x4ee2f502 // fmin v2.2d, v8.2d, v2.2d
+	WORD $0x4e63f4e3 // fmax v3.2d, v7.2d, v3.2d
+	WORD $0x4ee3f503 // fmin v3.2d, v8.2d, v3.2d
+	WORD $0x4e64f4e4 // fmax v4.2d, v7.2d, v4.2d
+	WORD $0x4ee4f504 // fmin v4.2d, v8.2d, v4.2d
+	WORD $0x4e65f4e5 // fmax v5.2d, v7.2d, v5.2d
+	WORD $0x4ee5f505 // fmin v5.2d, v8.2d, v5.2d
+	WORD $0x4e66f4e7 // fmax v7.2d, v7.2d, v6.2d
+	WORD $0x4ee7f506 // fmin v6.2d, v8.2d, v7.2d
 
-endif100:
+endif142:
 	MOVD 72(R0), R3
 	MUL R1, R3, R3
 	MOVD 64(R0), R5
@@ -11461,56 +15307,75 @@ endif100:
 	ADD R2, R5, R2
 	MOVD 72(R0), R3
 	TST $1, R4
-	BEQ piece101
+	BEQ piece143
 	FMOVD F0, 0(R2)
 
-piece101:
+piece143:
 	ADD R3, R2, R2
 	TST $1, R4
-	BEQ piece102
+	BEQ piece144
 	FMOVD F1, 0(R2)
 
-piece102:
+piece144:
 	ADD R3, R2, R2
 	TST $1, R4
-	BEQ piece103
+	BEQ piece145
 	FMOVD F2, 0(R2)
 
-piece103:
+piece145:
 	ADD R3, R2, R2
 	TST $1, R4
-	BEQ piece104
+	BEQ piece146
 	FMOVD F3, 0(R2)
 
-piece104:
+piece146:
+	ADD R3, R2, R2
+	TST $1, R4
+	BEQ piece147
+	FMOVD F4, 0(R2)
 
-endif74:
-	ADD $4, R1, R1
-	ADD $4, R1, R2
+piece147:
+	ADD R3, R2, R2
+	TST $1, R4
+	BEQ piece148
+	FMOVD F5, 0(R2)
+
+piece148:
+	ADD R3, R2, R2
+	TST $1, R4
+	BEQ piece149
+	FMOVD F6, 0(R2)
+
+piece149:
+
+endif104:
+	ADD $7, R1, R1
+	ADD $7, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BLE loop63
+	BLE loop93
 
-endif64:
-	ADD $2, R1, R2
+endif94:
+	ADD $3, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BGT endif106
+	BGT endif151
 	PCALIGN $16
 
-loop105:
+loop150:
 	MOVD $0, R2
 	MOVD 16(R0), R3
 	ASR $3, R2, R4
 	SUB R4, R3, R4
 	CMP $2, R4
-	BLT endif108
+	BLT endif153
 	PCALIGN $16
 
-loop107:
+loop152:
 	MOVD 96(R0), R3
 	VLD1R (R3), [V0.D2]
 	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
 	MOVD 24(R0), R4
@@ -11521,7 +15386,7 @@ loop107:
 	MOVD 88(R0), R6
 	PCALIGN $16
 
-loop109:
+loop154:
 	MOVD 0(R5), R7
 	ADD R7, R4, R7
 	MOVD 48(R0), R8
@@ -11529,99 +15394,120 @@ loop109:
 	ADD R9, R8, R9
 	MOVD 8(R0), R8
 	CMP $3, R8
-	BLT endif111
+	BLT endif156
 	PCALIGN $16
 
-loop110:
-	VLD1R (R9), [V2.D2]
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
+loop155:
 	VLD1R (R9), [V3.D2]
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
 	VLD1R (R9), [V4.D2]
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
-	FMOVQ 0(R7), F5
-	WORD $0x4e62cca0 // fmla v0.2d, v5.2d, v2.2d
-	ADD R3, R7, R7
-	FMOVQ 0(R7), F5
-	WORD $0x4e62cca1 // fmla v1.2d, v5.2d, v2.2d
-	WORD $0x4e63cca0 // fmla v0.2d, v5.2d, v3.2d
-	ADD R3, R7, R7
-	FMOVQ 0(R7), F2
-	WORD $0x4e63cc41 // fmla v1.2d, v2.2d, v3.2d
-	WORD $0x4e64cc40 // fmla v0.2d, v2.2d, v4.2d
-	ADD R3, R7, R7
-	FMOVQ 0(R7), F2
-	WORD $0x4e64cc41 // fmla v1.2d, v2.2d, v4.2d
-	ADD $-3, R8, R8
-	CMP $3, R8
-	BGE loop110
-
-endif111:
-	CMP $2, R8
-	BNE endif112
-	VLD1R (R9), [V2.D2]
+	VLD1R (R9), [V5.D2]
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
+	MOVD R7, R10
+	FMOVQ 0(R10), F6
+	WORD $0x4e63ccc0 // fmla v0.2d, v6.2d, v3.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F6
+	WORD $0x4e63ccc1 // fmla v1.2d, v6.2d, v3.2d
+	WORD $0x4e64ccc0 // fmla v0.2d, v6.2d, v4.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F6
+	WORD $0x4e63ccc2 // fmla v2.2d, v6.2d, v3.2d
+	WORD $0x4e64ccc1 // fmla v1.2d, v6.2d, v4.2d
+	WORD $0x4e65ccc0 // fmla v0.2d, v6.2d, v5.2d
+	ADD R3, R10, R10
+	MOVD R10, R7
+	FMOVQ 0(R10), F3
+	WORD $0x4e64cc62 // fmla v2.2d, v3.2d, v4.2d
+	WORD $0x4e65cc61 // fmla v1.2d, v3.2d, v5.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F3
+	WORD $0x4e65cc62 // fmla v2.2d, v3.2d, v5.2d
+	ADD $-3, R8, R8
+	CMP $3, R8
+	BGE loop155
+
+endif156:
+	CMP $2, R8
+	BNE endif157
 	VLD1R (R9), [V3.D2]
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
+	VLD1R (R9), [V4.D2]
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	MOVD R7, R10
+	FMOVQ 0(R10), F5
+	WORD $0x4e63cca0 // fmla v0.2d, v5.2d, v3.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F5
+	WORD $0x4e63cca1 // fmla v1.2d, v5.2d, v3.2d
+	WORD $0x4e64cca0 // fmla v0.2d, v5.2d, v4.2d
+	ADD R3, R10, R10
+	MOVD R10, R7
+	FMOVQ 0(R10), F5
+	WORD $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
+	WORD $0x4e64cca1 // fmla v1.2d, v5.2d, v4.2d
+	ADD R3, R10, R10
+	FMOVQ 0(R10), F3
+	WORD $0x4e64cc62 // fmla v2.2d, v3.2d, v4.2d
+
+endif157:
+	CMP $1, R8
+	BNE endif158
+	VLD1R (R9), [V3.D2]
 	FMOVQ 0(R7), F4
-	WORD $0x4e62cc80 // fmla v0.2d, v4.2d, v2.2d
-	ADD R3, R7, R7
-	FMOVQ 0(R7), F4
-	WORD $0x4e62cc81 // fmla v1.2d, v4.2d, v2.2d
 	WORD $0x4e63cc80 // fmla v0.2d, v4.2d, v3.2d
 	ADD R3, R7, R7
-	FMOVQ 0(R7), F2
-	WORD $0x4e63cc41 // fmla v1.2d, v2.2d, v3.2d
-
-endif112:
-	CMP $1, R8
-	BNE endif113
-	VLD1R (R9), [V2.D2]
-	FMOVQ 0(R7), F3
-	WORD $0x4e62cc60 // fmla v0.2d, v3.2d, v2.2d
+	FMOVQ 0(R7), F4
+	WORD $0x4e63cc81 // fmla v1.2d, v4.2d, v3.2d
 	ADD R3, R7, R7
-	FMOVQ 0(R7), F3
-	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
+	FMOVQ 0(R7), F4
+	WORD $0x4e63cc82 // fmla v2.2d, v4.2d, v3.2d
 
-endif113:
+endif158:
 	ADD $16, R5, R5
 	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop109
+	BGT loop154
 	MOVD 120(R0), R3
 	CMP $0, R3
-	BEQ endif114
+	BEQ endif159
 	MOVD 128(R0), R3
 	MUL R1, R3, R3
 	MOVD 120(R0), R4
 	ADD R4, R3, R4
 	ADD R2, R4, R4
 	MOVD 128(R0), R3
-	FMOVQ 0(R4), F2
-	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	FMOVQ 0(R4), F3
+	WORD $0x4e63d400 // fadd v0.2d, v0.2d, v3.2d
 	ADD R3, R4, R4
-	FMOVQ 0(R4), F2
-	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
+	FMOVQ 0(R4), F3
+	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
+	ADD R3, R4, R4
+	FMOVQ 0(R4), F3
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
 
-endif114:
+endif159:
 	MOVD 136(R0), R3
 	CMP $0, R3
-	BLE endif115
+	BLE endif160
 	ADD $152, R0, R3
-	VLD1R (R3), [V2.D2]
-	ADD $160, R0, R3
 	VLD1R (R3), [V3.D2]
-	WORD $0x4e60f440 // fmax v0.2d, v2.2d, v0.2d
-	WORD $0x4ee0f460 // fmin v0.2d, v3.2d, v0.2d
-	WORD $0x4e61f442 // fmax v2.2d, v2.2d, v1.2d
-	WORD $0x4ee2f461 // fmin v1.2d, v3.2d, v2.2d
+	ADD $160, R0, R3
+	VLD1R (R3), [V4.D2]
+	WORD $0x4e60f460 // fmax v0.2d, v3.2d, v0.2d
+	WORD $0x4ee0f480 // fmin v0.2d, v4.2d, v0.2d
+	WORD $0x4e61f461 // fmax v1.2d, v3.2d, v1.2d
+	WORD $0x4ee1f481 // fmin v1.2d, v4.2d, v1.2d
+	WORD $0x4e62f463 // fmax v3.2d, v3.2d, v2.2d
+	WORD $0x4ee3f482 // fmin v2.2d, v4.2d, v3.2d
 
-endif115:
+endif160:
 	MOVD 72(R0), R3
 	MUL R1, R3, R3
 	MOVD 64(R0), R4
@@ -11631,22 +15517,25 @@ endif115:
 	FMOVQ F0, 0(R4)
 	ADD R3, R4, R4
 	FMOVQ F1, 0(R4)
+	ADD R3, R4, R4
+	FMOVQ F2, 0(R4)
 	ADD $16, R2, R2
 	MOVD 16(R0), R3
 	ASR $3, R2, R4
 	SUB R4, R3, R4
 	CMP $2, R4
-	BGE loop107
+	BGE loop152
 
-endif108:
+endif153:
 	MOVD 16(R0), R3
 	ASR $3, R2, R4
 	SUB R4, R3, R4
 	CMP $0, R4
-	BLE endif116
+	BLE endif161
 	MOVD 96(R0), R3
 	VLD1R (R3), [V0.D2]
 	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
 	MOVD 24(R0), R5
@@ -11657,7 +15546,7 @@ endif108:
 	MOVD 88(R0), R7
 	PCALIGN $16
 
-loop117:
+loop162:
 	MOVD 0(R6), R8
 	ADD R8, R5, R8
 	MOVD 48(R0), R9
@@ -11665,198 +15554,255 @@ loop117:
 	ADD R10, R9, R10
 	MOVD 8(R0), R9
 	CMP $3, R9
-	BLT endif119
+	BLT endif164
 	PCALIGN $16
 
-loop118:
-	VLD1R (R10), [V2.D2]
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
+loop163:
 	VLD1R (R10), [V3.D2]
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	VLD1R (R10), [V4.D2]
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
-	VMOVI $0, V5.B16
-	LSL $3, R4, R11
-	ADD R8, R11, R11
-	TST $1, R4
-	BEQ piece120
-	SUB $8, R11, R11
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R11), V5.D[0]
-
-piece120:
-	WORD $0x4e62cca0 // fmla v0.2d, v5.2d, v2.2d
-	ADD R3, R8, R8
-	VMOVI $0, V5.B16
-	LSL $3, R4, R11
-	ADD R8, R11, R11
-	TST $1, R4
-	BEQ piece121
-	SUB $8, R11, R11
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R11), V5.D[0]
-
-piece121:
-	WORD $0x4e62cca1 // fmla v1.2d, v5.2d, v2.2d
-	WORD $0x4e63cca0 // fmla v0.2d, v5.2d, v3.2d
-	ADD R3, R8, R8
-	VMOVI $0, V2.B16
-	LSL $3, R4, R11
-	ADD R8, R11, R11
-	TST $1, R4
-	BEQ piece122
-	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R11), V2.D[0]
-
-piece122:
-	WORD $0x4e63cc41 // fmla v1.2d, v2.2d, v3.2d
-	WORD $0x4e64cc40 // fmla v0.2d, v2.2d, v4.2d
-	ADD R3, R8, R8
-	VMOVI $0, V2.B16
-	LSL $3, R4, R11
-	ADD R8, R11, R11
-	TST $1, R4
-	BEQ piece123
-	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R11), V2.D[0]
-
-piece123:
-	WORD $0x4e64cc41 // fmla v1.2d, v2.2d, v4.2d
-	ADD $-3, R9, R9
-	CMP $3, R9
-	BGE loop118
-
-endif119:
-	CMP $2, R9
-	BNE endif124
-	VLD1R (R10), [V2.D2]
+	VLD1R (R10), [V5.D2]
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
+	MOVD R8, R11
+	VMOVI $0, V6.B16
+	LSL $3, R4, R8
+	ADD R11, R8, R8
+	TST $1, R4
+	BEQ piece165
+	SUB $8, R8, R8
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R8), V6.D[0]
+
+piece165:
+	WORD $0x4e63ccc0 // fmla v0.2d, v6.2d, v3.2d
+	ADD R3, R11, R11
+	VMOVI $0, V6.B16
+	LSL $3, R4, R8
+	ADD R11, R8, R8
+	TST $1, R4
+	BEQ piece166
+	SUB $8, R8, R8
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R8), V6.D[0]
+
+piece166:
+	WORD $0x4e63ccc1 // fmla v1.2d, v6.2d, v3.2d
+	WORD $0x4e64ccc0 // fmla v0.2d, v6.2d, v4.2d
+	ADD R3, R11, R11
+	VMOVI $0, V6.B16
+	LSL $3, R4, R8
+	ADD R11, R8, R8
+	TST $1, R4
+	BEQ piece167
+	SUB $8, R8, R8
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R8), V6.D[0]
+
+piece167:
+	WORD $0x4e63ccc2 // fmla v2.2d, v6.2d, v3.2d
+	WORD $0x4e64ccc1 // fmla v1.2d, v6.2d, v4.2d
+	WORD $0x4e65ccc0 // fmla v0.2d, v6.2d, v5.2d
+	ADD R3, R11, R11
+	MOVD R11, R8
+	VMOVI $0, V3.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
+	TST $1, R4
+	BEQ piece168
+	SUB $8, R12, R12
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R12), V3.D[0]
+
+piece168:
+	WORD $0x4e64cc62 // fmla v2.2d, v3.2d, v4.2d
+	WORD $0x4e65cc61 // fmla v1.2d, v3.2d, v5.2d
+	ADD R3, R11, R11
+	VMOVI $0, V3.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R11
+	TST $1, R4
+	BEQ piece169
+	SUB $8, R11, R11
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R11), V3.D[0]
+
+piece169:
+	WORD $0x4e65cc62 // fmla v2.2d, v3.2d, v5.2d
+	ADD $-3, R9, R9
+	CMP $3, R9
+	BGE loop163
+
+endif164:
+	CMP $2, R9
+	BNE endif170
 	VLD1R (R10), [V3.D2]
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
-	VMOVI $0, V4.B16
-	LSL $3, R4, R11
-	ADD R8, R11, R11
+	VLD1R (R10), [V4.D2]
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	MOVD R8, R11
+	VMOVI $0, V5.B16
+	LSL $3, R4, R8
+	ADD R11, R8, R8
 	TST $1, R4
-	BEQ piece125
-	SUB $8, R11, R11
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R11), V4.D[0]
+	BEQ piece171
+	SUB $8, R8, R8
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R8), V5.D[0]
 
-piece125:
-	WORD $0x4e62cc80 // fmla v0.2d, v4.2d, v2.2d
-	ADD R3, R8, R8
-	VMOVI $0, V4.B16
-	LSL $3, R4, R11
-	ADD R8, R11, R11
+piece171:
+	WORD $0x4e63cca0 // fmla v0.2d, v5.2d, v3.2d
+	ADD R3, R11, R11
+	VMOVI $0, V5.B16
+	LSL $3, R4, R8
+	ADD R11, R8, R8
 	TST $1, R4
-	BEQ piece126
-	SUB $8, R11, R11
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R11), V4.D[0]
+	BEQ piece172
+	SUB $8, R8, R8
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R8), V5.D[0]
 
-piece126:
-	WORD $0x4e62cc81 // fmla v1.2d, v4.2d, v2.2d
-	WORD $0x4e63cc80 // fmla v0.2d, v4.2d, v3.2d
-	ADD R3, R8, R8
-	VMOVI $0, V2.B16
-	LSL $3, R4, R11
-	ADD R8, R11, R11
+piece172:
+	WORD $0x4e63cca1 // fmla v1.2d, v5.2d, v3.2d
+	WORD $0x4e64cca0 // fmla v0.2d, v5.2d, v4.2d
+	ADD R3, R11, R11
+	MOVD R11, R8
+	VMOVI $0, V5.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R12
 	TST $1, R4
-	BEQ piece127
-	SUB $8, R11, R11
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R11), V2.D[0]
+	BEQ piece173
+	SUB $8, R12, R12
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R12), V5.D[0]
 
-piece127:
-	WORD $0x4e63cc41 // fmla v1.2d, v2.2d, v3.2d
-
-endif124:
-	CMP $1, R9
-	BNE endif128
-	VLD1R (R10), [V2.D2]
+piece173:
+	WORD $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
+	WORD $0x4e64cca1 // fmla v1.2d, v5.2d, v4.2d
+	ADD R3, R11, R11
 	VMOVI $0, V3.B16
+	LSL $3, R4, R12
+	ADD R11, R12, R11
+	TST $1, R4
+	BEQ piece174
+	SUB $8, R11, R11
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R11), V3.D[0]
+
+piece174:
+	WORD $0x4e64cc62 // fmla v2.2d, v3.2d, v4.2d
+
+endif170:
+	CMP $1, R9
+	BNE endif175
+	VLD1R (R10), [V3.D2]
+	VMOVI $0, V4.B16
 	LSL $3, R4, R9
 	ADD R8, R9, R9
 	TST $1, R4
-	BEQ piece129
+	BEQ piece176
 	SUB $8, R9, R9
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	VLD1 (R9), V3.D[0]
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R9), V4.D[0]
 
-piece129:
-	WORD $0x4e62cc60 // fmla v0.2d, v3.2d, v2.2d
+piece176:
+	WORD $0x4e63cc80 // fmla v0.2d, v4.2d, v3.2d
 	ADD R3, R8, R8
-	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	LSL $3, R4, R9
+	ADD R8, R9, R9
+	TST $1, R4
+	BEQ piece177
+	SUB $8, R9, R9
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R9), V4.D[0]
+
+piece177:
+	WORD $0x4e63cc81 // fmla v1.2d, v4.2d, v3.2d
+	ADD R3, R8, R8
+	VMOVI $0, V4.B16
 	LSL $3, R4, R9
 	ADD R8, R9, R8
 	TST $1, R4
-	BEQ piece130
+	BEQ piece178
 	SUB $8, R8, R8
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	VLD1 (R8), V3.D[0]
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R8), V4.D[0]
 
-piece130:
-	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
+piece178:
+	WORD $0x4e63cc82 // fmla v2.2d, v4.2d, v3.2d
 
-endif128:
+endif175:
 	ADD $16, R6, R6
 	ADD $-1, R7, R7
 	CMP $0, R7
-	BGT loop117
+	BGT loop162
 	MOVD 120(R0), R3
 	CMP $0, R3
-	BEQ endif131
+	BEQ endif179
 	MOVD 128(R0), R3
 	MUL R1, R3, R3
 	MOVD 120(R0), R5
 	ADD R5, R3, R5
 	ADD R2, R5, R5
 	MOVD 128(R0), R3
-	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
 	LSL $3, R4, R6
 	ADD R5, R6, R6
 	TST $1, R4
-	BEQ piece132
+	BEQ piece180
 	SUB $8, R6, R6
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R6), V2.D[0]
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R6), V3.D[0]
 
-piece132:
-	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+piece180:
+	WORD $0x4e63d400 // fadd v0.2d, v0.2d, v3.2d
 	ADD R3, R5, R5
-	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	LSL $3, R4, R6
+	ADD R5, R6, R6
+	TST $1, R4
+	BEQ piece181
+	SUB $8, R6, R6
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R6), V3.D[0]
+
+piece181:
+	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
+	ADD R3, R5, R5
+	VMOVI $0, V3.B16
 	LSL $3, R4, R3
 	ADD R5, R3, R5
 	TST $1, R4
-	BEQ piece133
+	BEQ piece182
 	SUB $8, R5, R5
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R5), V2.D[0]
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R5), V3.D[0]
 
-piece133:
-	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
+piece182:
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
 
-endif131:
+endif179:
 	MOVD 136(R0), R3
 	CMP $0, R3
-	BLE endif134
+	BLE endif183
 	ADD $152, R0, R3
-	VLD1R (R3), [V2.D2]
-	ADD $160, R0, R3
 	VLD1R (R3), [V3.D2]
-	WORD $0x4e60f440 // fmax v0.2d, v2.2d, v0.2d
-	WORD $0x4ee0f460 // fmin v0.2d, v3.2d, v0.2d
-	WORD $0x4e61f442 // fmax v2.2d, v2.2d, v1.2d
-	WORD $0x4ee2f461 // fmin v1.2d, v3.2d, v2.2d
+	ADD $160, R0, R3
+	VLD1R (R3), [V4.D2]
+	WORD $0x4e60f460 // fmax v0.2d, v3.2d, v0.2d
+	WORD $0x4ee0f480 // fmin v0.2d, v4.2d, v0.2d
+	WORD $0x4e61f461 // fmax v1.2d, v3.2d, v1.2d
+	WORD $0x4ee1f481 // fmin v1.2d, v4.2d, v1.2d
+	WORD $0x4e62f463 // fmax v3.2d, v3.2d, v2.2d
+	WORD $0x4ee3f482 // fmin v2.2d, v4.2d, v3.2d
 
-endif134:
+endif183:
 	MOVD 72(R0), R3
 	MUL R1, R3, R3
 	MOVD 64(R0), R5
@@ -11864,41 +15810,47 @@ endif134:
 	ADD R2, R5, R2
 	MOVD 72(R0), R3
 	TST $1, R4
-	BEQ piece135
+	BEQ piece184
 	FMOVD F0, 0(R2)
 
-piece135:
+piece184:
 	ADD R3, R2, R2
 	TST $1, R4
-	BEQ piece136
+	BEQ piece185
 	FMOVD F1, 0(R2)
 
-piece136:
+piece185:
+	ADD R3, R2, R2
+	TST $1, R4
+	BEQ piece186
+	FMOVD F2, 0(R2)
 
-endif116:
-	ADD $2, R1, R1
-	ADD $2, R1, R2
+piece186:
+
+endif161:
+	ADD $3, R1, R1
+	ADD $3, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BLE loop105
+	BLE loop150
 
-endif106:
+endif151:
 	ADD $1, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BGT endif138
+	BGT endif188
 	PCALIGN $16
 
-loop137:
+loop187:
 	MOVD $0, R2
 	MOVD 16(R0), R3
 	ASR $3, R2, R4
 	SUB R4, R3, R4
 	CMP $2, R4
-	BLT endif140
+	BLT endif190
 	PCALIGN $16
 
-loop139:
+loop189:
 	MOVD 96(R0), R3
 	VLD1R (R3), [V0.D2]
 	MOVD 32(R0), R3
@@ -11911,7 +15863,7 @@ loop139:
 	MOVD 88(R0), R6
 	PCALIGN $16
 
-loop141:
+loop191:
 	MOVD 0(R5), R7
 	ADD R7, R4, R7
 	MOVD 48(R0), R8
@@ -11919,10 +15871,10 @@ loop141:
 	ADD R9, R8, R9
 	MOVD 8(R0), R8
 	CMP $3, R8
-	BLT endif143
+	BLT endif193
 	PCALIGN $16
 
-loop142:
+loop192:
 	VLD1R (R9), [V1.D2]
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
@@ -11943,11 +15895,11 @@ loop142:
 	ADD R3, R7, R7
 	ADD $-3, R8, R8
 	CMP $3, R8
-	BGE loop142
+	BGE loop192
 
-endif143:
+endif193:
 	CMP $2, R8
-	BNE endif144
+	BNE endif194
 	VLD1R (R9), [V1.D2]
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
@@ -11961,21 +15913,21 @@ endif143:
 	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
 	ADD R3, R7, R7
 
-endif144:
+endif194:
 	CMP $1, R8
-	BNE endif145
+	BNE endif195
 	VLD1R (R9), [V1.D2]
 	FMOVQ 0(R7), F2
 	WORD $0x4e61cc40 // fmla v0.2d, v2.2d, v1.2d
 
-endif145:
+endif195:
 	ADD $16, R5, R5
 	ADD $-1, R6, R6
 	CMP $0, R6
-	BGT loop141
+	BGT loop191
 	MOVD 120(R0), R3
 	CMP $0, R3
-	BEQ endif146
+	BEQ endif196
 	MOVD 128(R0), R3
 	MUL R1, R3, R3
 	MOVD 120(R0), R4
@@ -11984,10 +15936,10 @@ endif145:
 	FMOVQ 0(R4), F1
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 
-endif146:
+endif196:
 	MOVD 136(R0), R3
 	CMP $0, R3
-	BLE endif147
+	BLE endif197
 	ADD $152, R0, R3
 	VLD1R (R3), [V1.D2]
 	ADD $160, R0, R3
@@ -11995,7 +15947,7 @@ endif146:
 	WORD $0x4e60f421 // fmax v1.2d, v1.2d, v0.2d
 	WORD $0x4ee1f440 // fmin v0.2d, v2.2d, v1.2d
 
-endif147:
+endif197:
 	MOVD 72(R0), R3
 	MUL R1, R3, R3
 	MOVD 64(R0), R4
@@ -12007,14 +15959,14 @@ endif147:
 	ASR $3, R2, R4
 	SUB R4, R3, R4
 	CMP $2, R4
-	BGE loop139
+	BGE loop189
 
-endif140:
+endif190:
 	MOVD 16(R0), R3
 	ASR $3, R2, R4
 	SUB R4, R3, R4
 	CMP $0, R4
-	BLE endif148
+	BLE endif198
 	MOVD 96(R0), R3
 	VLD1R (R3), [V0.D2]
 	MOVD 32(R0), R3
@@ -12027,7 +15979,7 @@ endif140:
 	MOVD 88(R0), R7
 	PCALIGN $16
 
-loop149:
+loop199:
 	MOVD 0(R6), R8
 	ADD R8, R5, R8
 	MOVD 48(R0), R9
@@ -12035,10 +15987,10 @@ loop149:
 	ADD R10, R9, R10
 	MOVD 8(R0), R9
 	CMP $3, R9
-	BLT endif151
+	BLT endif201
 	PCALIGN $16
 
-loop150:
+loop200:
 	VLD1R (R10), [V1.D2]
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
@@ -12052,45 +16004,45 @@ loop150:
 	LSL $3, R4, R11
 	ADD R8, R11, R11
 	TST $1, R4
-	BEQ piece152
+	BEQ piece202
 	SUB $8, R11, R11
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R11), V4.D[0]
 
-piece152:
+piece202:
 	WORD $0x4e61cc80 // fmla v0.2d, v4.2d, v1.2d
 	ADD R3, R8, R8
 	VMOVI $0, V1.B16
 	LSL $3, R4, R11
 	ADD R8, R11, R11
 	TST $1, R4
-	BEQ piece153
+	BEQ piece203
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece153:
+piece203:
 	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
 	ADD R3, R8, R8
 	VMOVI $0, V1.B16
 	LSL $3, R4, R11
 	ADD R8, R11, R11
 	TST $1, R4
-	BEQ piece154
+	BEQ piece204
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece154:
+piece204:
 	WORD $0x4e63cc20 // fmla v0.2d, v1.2d, v3.2d
 	ADD R3, R8, R8
 	ADD $-3, R9, R9
 	CMP $3, R9
-	BGE loop150
+	BGE loop200
 
-endif151:
+endif201:
 	CMP $2, R9
-	BNE endif155
+	BNE endif205
 	VLD1R (R10), [V1.D2]
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
@@ -12101,51 +16053,51 @@ endif151:
 	LSL $3, R4, R11
 	ADD R8, R11, R11
 	TST $1, R4
-	BEQ piece156
+	BEQ piece206
 	SUB $8, R11, R11
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R11), V3.D[0]
 
-piece156:
+piece206:
 	WORD $0x4e61cc60 // fmla v0.2d, v3.2d, v1.2d
 	ADD R3, R8, R8
 	VMOVI $0, V1.B16
 	LSL $3, R4, R11
 	ADD R8, R11, R11
 	TST $1, R4
-	BEQ piece157
+	BEQ piece207
 	SUB $8, R11, R11
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R11), V1.D[0]
 
-piece157:
+piece207:
 	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
 	ADD R3, R8, R8
 
-endif155:
+endif205:
 	CMP $1, R9
-	BNE endif158
+	BNE endif208
 	VLD1R (R10), [V1.D2]
 	VMOVI $0, V2.B16
 	LSL $3, R4, R9
 	ADD R8, R9, R8
 	TST $1, R4
-	BEQ piece159
+	BEQ piece209
 	SUB $8, R8, R8
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R8), V2.D[0]
 
-piece159:
+piece209:
 	WORD $0x4e61cc40 // fmla v0.2d, v2.2d, v1.2d
 
-endif158:
+endif208:
 	ADD $16, R6, R6
 	ADD $-1, R7, R7
 	CMP $0, R7
-	BGT loop149
+	BGT loop199
 	MOVD 120(R0), R3
 	CMP $0, R3
-	BEQ endif160
+	BEQ endif210
 	MOVD 128(R0), R3
 	MUL R1, R3, R3
 	MOVD 120(R0), R5
@@ -12155,18 +16107,18 @@ endif158:
 	LSL $3, R4, R3
 	ADD R5, R3, R5
 	TST $1, R4
-	BEQ piece161
+	BEQ piece211
 	SUB $8, R5, R5
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R5), V1.D[0]
 
-piece161:
+piece211:
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 
-endif160:
+endif210:
 	MOVD 136(R0), R3
 	CMP $0, R3
-	BLE endif162
+	BLE endif212
 	ADD $152, R0, R3
 	VLD1R (R3), [V1.D2]
 	ADD $160, R0, R3
@@ -12174,26 +16126,26 @@ endif160:
 	WORD $0x4e60f421 // fmax v1.2d, v1.2d, v0.2d
 	WORD $0x4ee1f440 // fmin v0.2d, v2.2d, v1.2d
 
-endif162:
+endif212:
 	MOVD 72(R0), R3
 	MUL R1, R3, R3
 	MOVD 64(R0), R5
 	ADD R5, R3, R5
 	ADD R2, R5, R2
 	TST $1, R4
-	BEQ piece163
+	BEQ piece213
 	FMOVD F0, 0(R2)
 
-piece163:
+piece213:
 
-endif148:
+endif198:
 	ADD $1, R1, R1
 	ADD $1, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BLE loop137
+	BLE loop187
 
-endif138:
+endif188:
 	RET
 
 // func winograd1InputF64NEON(a *TransformArgs)

@@ -92,7 +92,10 @@ func (d depthwise) describe() {
 	f := d.f
 	f.Fit(d.t)
 	row := f.Int(0)
-	for _, height := range []int{8, 4, 2, 1} {
+	for _, height := range []int{abi.DepthwiseRows, 7, 3, 1} { // images are often a multiple of 7 wide
+		if height > f.Vectors/2 {
+			continue
+		}
 		f.While(f.Lazily(func() vec.Condition { return row.Add(height).AtMost(f.Arg("Rows")) }), func() {
 			eachColumn(f, d.t, func(c columns) { d.tile(c, row, height) })
 			row.Advance(height)

@@ -78,7 +78,10 @@ func (c *call) bind(isa dispatch.ISA, p *Problem, out, x, w, bias, residual *str
 		c.overwritesResidual = c.residual.ptr == c.out.ptr
 	}
 	if c.inputs == 0 { // an empty sum is one product of padding with a zero
-		c.inputs, c.Axes[0].In = 1, 0
+		for i, a := range c.Axes {
+			c.Axes[i], c.kernel[i] = Axis{Out: a.Out, Kernel: 1, Stride: 1, Dilation: 1}, 1
+		}
+		c.inputs = 1
 		c.w = view{ptr: unsafe.Pointer(&zeros), dtype: c.Compute}
 	}
 	for dim := row; dim <= sample && c.isPointwise(); dim++ {

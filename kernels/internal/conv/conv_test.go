@@ -27,17 +27,17 @@ func newTrial(seed uint64) *trial {
 	r := rand.New(rand.NewPCG(seed, 0))
 	c := &trial{Rand: r}
 	c.Compute, c.Transposed = pick(r, strided.Float32, strided.Float32, strided.Float64), r.IntN(5) == 0
-	channels := pick(r, [3]int{1, 1 + r.IntN(24), 1 + r.IntN(80)}, [3]int{1, 8 + r.IntN(16), 8 + r.IntN(30)},
-		[3]int{pick(r, 3, 20, 32, 270), 1, pick(r, 1, 1, 2)}, [3]int{1 + r.IntN(3), 1 + r.IntN(9), 1 + r.IntN(9)})
+	channels := pick(r, [3]int{1, 1 + r.IntN(24), 1 + r.IntN(80)}, [3]int{1, 16 + r.IntN(20), 8 + r.IntN(30)},
+		[3]int{pick(r, 3, 20, 32, 270), 1, pick(r, 1, 1, 2)}, [3]int{1 + r.IntN(3), 1 + r.IntN(9), 1 + r.IntN(9)}, [3]int{pick(r, 1, 2), 1, pick(r, 1, 3)})
 	c.Groups = channels[0]
 	c.shape = []int{pick(r, 1, 1, 2, 3), c.Groups * channels[2]}
 	x, w := []int{c.shape[0], c.Groups * channels[1]}, []int{c.shape[1], channels[1]}
 	if c.Transposed {
 		w = []int{x[1], channels[2]}
 	}
-	axes, style := pick(r, 1, 2, 2, 2, 3), r.IntN(5)
+	axes, style := pick(r, 1, 1, 2, 2, 2, 3), r.IntN(5)
 	for i := axes - 1; i >= 0; i-- {
-		c.Axes[i] = c.randomAxis(style, []int{100, 20, 6}[axes-1])
+		c.Axes[i] = c.randomAxis(style, []int{300, 24, 6}[axes-1])
 		c.shape, x, w = append(c.shape, c.Axes[i].Out), append(x, c.Axes[i].In), append(w, c.Axes[i].Kernel)
 	}
 	c.x, c.w, c.bias = c.random(x...), c.random(w...), c.random(c.shape[1])

@@ -58,7 +58,7 @@ func (t *thread) listTaps(x *source, rows int) *tapList {
 func (t *thread) sumDirectly(to *target) {
 	inner, ok := t.interior()
 	// Only a depthwise loop is so quick that it pays to stage the borders apart, and only if they are thin.
-	peels := t.depthwise && 8*inner.size[column] >= 7*t.box.size[column] && Tune[3] == 0
+	peels := t.depthwise && 8*inner.size[column] >= 7*t.box.size[column]
 	if !ok || !t.readsInPlace || inner != t.box && !peels {
 		t.sumStaged(to, t.box)
 		return
@@ -145,7 +145,7 @@ func (t *thread) multiply(to target, x *source, size coords) {
 		p.Residual.Ptr = advance(to.residual.ptr, i*to.residual.stride[outer])
 		switch {
 		case t.depthwise:
-			t.runDepthwise(t.loops.Depthwise, &p)
+			t.runStrips(&p)
 		case t.usesDepthwiseLoop():
 			t.runPlanes(p, &to, size[channel])
 		default:
@@ -186,12 +186,28 @@ func (t *thread) runInChunks(p gemm.Product) {
 		for done := 0; done < whole.Depth; done += step {
 			p.A, p.B, p.Depth = whole.A.At(0, done), whole.B.At(done, 0), min(step, whole.Depth-done)
 			p.Clamp.On = whole.Clamp.On && tap+together >= len(whole.Taps) && done+step >= whole.Depth
-			if t.streamsWeights && Tune[4] == 0 {
+			if t.streamsWeights {
 				bytes := len(p.Taps) * p.Depth * p.B.Stride
-				p.Ahead, p.AheadBytes = t.ahead(&t.source, p.Taps[0].B+done*p.B.Stride+bytes, bytes)
+				p.Ahead, p.AheadBytes = t.ahead(p.Taps[0].B+done*p.B.Stride+bytes, bytes)
 			}
 			t.tiles.Run(&p)
 			p.Start, p.Residual, p.Next.Residual = gemm.Matrix{}, p.C, p.Next.C
+		}
+	}
+}
+
+// runStrips runs the depthwise loop down strips so narrow that the inputs which their rows share stay in the nearest cache.
+func (t *thread) runStrips(p *gemm.Product) {
+	const pixels = asm.DepthwiseRows
+	perChannel := ((t.kernel[1]+1)*t.kernel[2]*(pixels+t.kernel[0]) + t.taps()) * t.Size
+	room := max(t.worker.Caches.L1*3/4/perChannel, t.Lanes)
+	strip, channels := *p, roundUp(ceilDiv(p.Columns, ceilDiv(p.Columns, room)), t.Lanes)
+	for c := 0; c < p.Columns; c += channels {
+		strip.Columns, strip.B.Ptr, strip.Start = min(channels, p.Columns-c), unsafe.Add(p.B.Ptr, c*t.Size), p.Start.At(0, c)
+		for r := 0; r < p.Rows; r += pixels {
+			strip.Rows = min(pixels, p.Rows-r)
+			strip.A, strip.C, strip.Residual = p.A.At(r, 0).Plus(c*t.Size), p.C.At(r, 0).Plus(c*t.Size), p.Residual.At(r, 0).Plus(c*t.Size)
+			t.runDepthwise(t.loops.Depthwise, &strip)
 		}
 	}
 }

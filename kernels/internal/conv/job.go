@@ -104,15 +104,15 @@ func (t *thread) run() {
 		to.out = t.blockScratch(&t.results)
 	}
 	if t.Transposed {
-		t.scatter(to.out)
-	} else {
-		to.bias, to.residual = t.loadBias(), t.loadResidual()
-		if !t.winograd.applies() || !t.sumByWinograd(&to) {
-			t.sumDirectly(&to)
-		}
+		t.scatter(out, to.out)
+		return
+	}
+	to.bias, to.residual = t.loadBias(), t.loadResidual()
+	if !t.winograd.applies() || !t.sumByWinograd(&to) {
+		t.sumDirectly(&to)
 	}
 	if !t.writesInPlace || t.Activation.Op != nil {
-		t.moveBlock(&t.movers.out, out, to.out, &t.Activation)
+		t.moveBlock(&t.movers.out, &out, &to.out, t.box.size, &t.Activation)
 	}
 }
 
@@ -125,16 +125,16 @@ func (t *thread) blockScratch(v *view) view {
 	return *v
 }
 
-// moveBlock copies what has an element for each of the job's outputs.
-func (t *thread) moveBlock(m *mover, dst, src view, activation *gemm.Activation) {
+// moveBlock copies what has an element for each of the job's outputs, or for each of one phase's.
+func (t *thread) moveBlock(m *mover, dst, src *view, size coords, activation *gemm.Activation) {
 	if !m.ready {
 		var whole [dims]bool
-		for dim, size := range t.extent() {
-			whole[dim] = size%t.block[dim] == 0
+		for dim, all := range t.extent() {
+			whole[dim] = all%t.block[dim] == 0 && (dim != column || t.phases() == 1)
 		}
-		m.prepare(t.worker, &dst, &src, t.block, whole, activation)
+		m.prepare(t.worker, dst, src, t.block, whole, activation)
 	}
-	m.move(dst.ptr, src.ptr, t.box.size)
+	m.move(dst.ptr, src.ptr, size)
 }
 
 func (t *thread) loadResidual() view {
@@ -142,8 +142,9 @@ func (t *thread) loadResidual() view {
 	if residual.ptr == nil || t.isNative(&residual) {
 		return residual
 	}
-	t.moveBlock(&t.movers.residual, t.blockScratch(&t.residuals), residual, nil)
-	return t.residuals
+	staged := t.blockScratch(&t.residuals)
+	t.moveBlock(&t.movers.residual, &staged, &residual, t.box.size, nil)
+	return staged
 }
 
 // loadBias returns the panel's biases, adjacent and in the dtype that is computed on.

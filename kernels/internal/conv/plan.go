@@ -29,16 +29,16 @@ type plan struct {
 	nanos                       int
 }
 
-// Tune is temporary.
-var Tune = [8]int{}
-
 func (c *call) choose(e *dispatch.Executor, packed *Packed) {
-	c.planar = e.ISA != dispatch.Scalar && c.suitsPlanar()
+	if packed != nil && !packed.suits(c.bank) {
+		packed = nil
+	}
+	c.chooseMethod(e, packed)
 	c.cut(c.suitsDepthwise() && !c.planar, &c.w, &c.out, &c.bias, &c.residual)
 	if c.depthwise {
 		c.x.stride[channel], c.x.group, c.x.panel = c.x.group, 0, c.Width*c.x.group
 	}
-	c.chooseMethod(e.Caches, packed)
+	c.chooseWeights(e.Caches, packed)
 	c.chooseBlock(e.Caches)
 
 	terms, perTerm := c.taps()*c.inputs, c.Width*c.Size
@@ -47,32 +47,30 @@ func (c *call) choose(e *dispatch.Executor, packed *Packed) {
 	}
 	c.readsInPlace = c.isNative(&c.x) && !c.winograd.applies() && !c.joinsRows(c.block) && (!c.planar || c.suitsPlanarInPlace())
 	// A job that may write its results twice must not do so over the residual.
-	c.writesInPlace = c.isNative(&c.out) && (!c.overwritesResidual || c.chunk == terms && !c.winograd.applies())
+	c.writesInPlace = c.isNative(&c.out) && c.phases() == 1 && (!c.overwritesResidual || c.chunk == terms && !c.winograd.applies())
 }
 
-// suitsPlanar reports whether pixels fill the lanes so much better than channels that it is
-// worth a transpose, or about as well where that spares one that there is little work to repay.
-func (c *call) suitsPlanar() bool {
-	filled := func(n int) float64 { return float64(n) / float64(roundUp(n, c.Lanes)) }
-	columns, filters := c.axis(column), c.outputs
-	if c.suitsDepthwise() {
-		filters = c.groups
+// chooseMethod picks the one that should be quickest.
+func (c *call) chooseMethod(e *dispatch.Executor, packed *Packed) {
+	least := c.directCycles()
+	if w := winogradFor(&c.Problem, &c.bank); w.applies() {
+		if cycles := c.winogradCycles(w, e.Caches, packed != nil && packed.winograd == w); cycles < least {
+			c.winograd, least = w, cycles
+		}
 	}
-	gain := filled(columns.Out) / filled(filters)
-	channelsFirst := c.x.stride[column] == c.x.dtype.Size() && c.out.stride[column] == c.out.dtype.Size()
-	light := c.taps() == 1 || c.inputs*c.outputs < 4*c.Lanes
-	switch {
-	case c.Transposed:
-		return false
-	case channelsFirst && light && columns.Stride == 1 && columns.Out > c.Lanes:
-		return gain > 0.7
+	if c.loops.Planar != nil {
+		if cycles := c.planarCycles(); cycles < least {
+			c.winograd, c.planar, least = winograd{}, true, cycles
+		}
 	}
-	return gain > 2*float64(columns.Stride)
+	const cyclesPerNano = 3
+	c.nanos = int(min(least/cyclesPerNano, math.MaxInt32))
 }
 
-// suitsPlanarInPlace reports whether so few filters read the input that a compact copy would not repay itself.
+// suitsPlanarInPlace reports whether planes are read so few times that a compact copy would not repay itself.
 func (c *call) suitsPlanarInPlace() bool {
-	return c.axis(column).Stride == 1 && c.outputs <= 2*c.Height
+	adjacent := c.Transposed || c.axis(column).Stride == 1
+	return adjacent && c.outputs <= 2*c.Height && (c.taps() == 1 || c.inputs == 1)
 }
 
 // laneDim returns the dim that runs along a vector.
@@ -92,46 +90,29 @@ func (c *call) isNative(v *view) bool {
 	return v.dtype == c.DType && (v.stride[c.laneDim()] == c.Size || lanes == 1)
 }
 
-// chooseMethod picks Winograd's if it should be quicker, and finds the weights' best form.
-func (c *call) chooseMethod(caches dispatch.Caches, packed *Packed) {
+// chooseWeights finds their best form, and whether each thread must bring them into another.
+func (c *call) chooseWeights(caches dispatch.Caches, packed *Packed) {
 	c.source = c.w
-	isPacked := packed != nil && packed.bank == c.bank && !c.planar
+	isPacked := packed != nil && !c.planar
 	if isPacked {
 		c.source = packed.panels
 	}
 	ready := c.source.dtype == c.DType && (isPacked || c.planar || c.isPanel(&c.source))
-	cycles := c.directCycles()
-	if w := winogradFor(&c.Problem, &c.bank); w.applies() && !c.planar {
-		hasPoints := isPacked && ready && packed.winograd == w
-		if fewer := w.cycles(c, caches, hasPoints); fewer < cycles && Tune[0] >= 0 || Tune[0] > 0 {
-			c.winograd, c.points, cycles, ready = w, w.pointsLayout(&c.bank), fewer, hasPoints
-			if hasPoints {
-				c.points = packed.points
-			}
+	if c.winograd.applies() {
+		if ready = isPacked && packed.winograd == c.winograd; ready {
+			c.points = packed.points
+		} else {
+			c.points = c.winograd.pointsLayout(&c.bank)
 		}
 	}
 	if !ready {
 		c.slots = 1
 	}
 	c.streamsWeights = isPacked && ready && c.groups*c.source.group > caches.L2/2
-	const cyclesPerNano = 3
-	c.nanos = int(min(cycles/cyclesPerNano, math.MaxInt32))
 }
 
 // isPanel reports whether weights as given are as good as packed: their filters are adjacent, and fit one panel.
 func (c *call) isPanel(w *view) bool { return w.stride[channel] == c.Size && c.outputs <= c.Width }
-
-// directCycles estimates the time without Winograd's method, at two multiplies a cycle.
-func (c *call) directCycles() float64 {
-	size := c.extent()
-	size[c.laneDim()] = ceilDiv(size[c.laneDim()], c.Lanes)
-	vectors := float64(c.groups)
-	for _, n := range size {
-		vectors *= float64(n)
-	}
-	const cyclesToStore = 3
-	return vectors * (float64(c.taps()*c.inputs)/2 + cyclesToStore)
-}
 
 // chooseBlock finds the largest block that suits the caches, and how many panels to keep while the blocks go by.
 func (c *call) chooseBlock(caches dispatch.Caches) {
@@ -158,12 +139,9 @@ func (c *call) blockUnits(caches dispatch.Caches) (unit coords, units, room int)
 	}
 	perPixel := (c.patchChannels() + min(c.outputs, c.Width)) * c.Size
 	units = max(caches.L2/4/perPixel, 8*c.Height)
-	if Tune[2] > 0 {
-		units = Tune[2]
-	}
 	if c.usesDepthwiseLoop() {
 		const productsPerCall = 1 << 22 // so that the runtime soon gets its turn
-		units = min(units, productsPerCall/c.taps()/min(c.outputs, c.Width))
+		units = min(4*units, productsPerCall/c.taps()/min(c.outputs, c.Width))
 	} else {
 		const productsPerJob = 1 << 23 // so that threads have enough jobs to share
 		taps := c.taps()
@@ -174,6 +152,11 @@ func (c *call) blockUnits(caches dispatch.Caches) (unit coords, units, room int)
 	}
 	if c.planar {
 		unit[column] = 4 * c.Lanes
+	}
+	if c.Transposed { // each tap should still reach that many outputs, as far as their scratch allows
+		const mostGrowth = 8
+		stride := min(c.axis(column).Stride, mostGrowth)
+		unit[column], units = unit[column]*stride, max(units, 8*c.Height*stride)
 	}
 	return unit, max(units/unit[column], 1), caches.L2 / 2
 }

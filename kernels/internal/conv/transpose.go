@@ -18,25 +18,38 @@ func (a *Axis) inputsInPatch(n int) int {
 	return max(min(ceilDiv(n, a.Stride), a.In), 1)
 }
 
-// scatter does a job of a transposed convolution.
-func (t *thread) scatter(out view) {
+// phases returns how many sets of columns a job does in turn. With pixels in the lanes, the
+// outputs that one tap reaches must be adjacent, so those a stride apart are summed together.
+func (c *call) phases() int {
+	if !c.Transposed || !c.planar {
+		return 1
+	}
+	return min(c.axis(column).Stride, c.axis(column).Out)
+}
+
+// scatter does a job of a transposed convolution. It adds up the taps in sums, which may be out itself.
+func (t *thread) scatter(out, sums view) {
 	bias := view{ptr: t.loadBias(), dtype: t.DType, stride: coords{channel: t.Size}}
-	t.moveBlock(&t.movers.residual, out, bias, nil)
-	weights := t.weights
-	for z := range t.kernel[2] {
-		for y := range t.kernel[1] {
-			for x := range t.kernel[0] {
-				tap := coords{0, x, y, z, 0}
-				t.weights = weights.at(tap)
-				t.addTap(out, tap)
-			}
+	weights, size, phases := t.weights, t.box.size, t.phases()
+	for phase := range min(phases, size[column]) {
+		size[column] = ceilDiv(t.box.size[column]-phase, phases)
+		t.moveBlock(&t.movers.residual, &sums, &bias, size, nil)
+		for n := range t.taps() {
+			tap := coords{0, n % t.kernel[0], n / t.kernel[0] % t.kernel[1], n / t.kernel[0] / t.kernel[1], 0}
+			t.weights = weights.at(tap)
+			t.addTap(sums, tap, phase)
+		}
+		if !t.writesInPlace {
+			apart := out.at(coords{column: phase})
+			apart.stride[column] *= phases
+			t.moveBlock(&t.movers.out, &apart, &sums, size, nil)
 		}
 	}
 }
 
-func (t *thread) addTap(out view, tap coords) {
+func (t *thread) addTap(out view, tap coords, phase int) {
 	inputs := t.box
-	var first coords // of the outputs that the tap reaches
+	var first, step coords // of the outputs that the tap reaches
 	for dim := column; dim <= slice; dim++ {
 		a := t.axis(dim)
 		start := tap[dim]*a.Dilation - a.Before - t.box.from[dim]
@@ -44,11 +57,17 @@ func (t *thread) addTap(out view, tap coords) {
 		if low == high {
 			return
 		}
-		inputs.from[dim], inputs.size[dim], first[dim] = low, high-low, start+low*a.Stride
+		inputs.from[dim], inputs.size[dim], first[dim], step[dim] = low, high-low, start+low*a.Stride, a.Stride
+	}
+	if t.planar {
+		if first[column]%step[column] != phase {
+			return
+		}
+		first[column], step[column] = first[column]/step[column], 1
 	}
 	out = out.at(first)
 	for dim := column; dim <= slice; dim++ {
-		out.stride[dim] *= t.axis(dim).Stride
+		out.stride[dim] *= step[dim]
 	}
 	x := t.x.part(t.group, t.panel).at(inputs.from)
 	if !t.readsInPlace {

@@ -94,6 +94,12 @@ type Packed struct {
 	points   view
 }
 
+// suits reports whether the form was made for a bank, which has not been cut.
+func (p *Packed) suits(b bank) bool {
+	b.cut(b.suitsDepthwise())
+	return b == p.bank
+}
+
 // Pack returns the packed form of w, which is not empty, or nil if that would be too large.
 // Of p it reads Compute, Groups, and the axes' Kernel, Stride and Dilation.
 func Pack(e *dispatch.Executor, p *Problem, w *strided.Tensor) *Packed {
@@ -161,11 +167,11 @@ func (t *thread) loadWeights() {
 	s.holds, t.weights, t.transformed = index, layout, s.points
 }
 
-// ahead returns some bytes of a packed form, from an offset in the job's panel on, or as many as the form has left.
-func (t *thread) ahead(form *view, offset, bytes int) (unsafe.Pointer, int) {
-	offset += t.group*form.group + t.panel*form.panel
-	if bytes = min(bytes, t.groups*form.group-offset); bytes <= 0 {
+// ahead returns some bytes of the packed panels, from an offset in the job's on, or as many as are left.
+func (t *thread) ahead(offset, bytes int) (unsafe.Pointer, int) {
+	offset += t.group*t.source.group + t.panel*t.source.panel
+	if bytes = min(bytes, t.groups*t.source.group-offset); bytes <= 0 {
 		return nil, 0
 	}
-	return unsafe.Add(form.ptr, offset), bytes
+	return unsafe.Add(t.source.ptr, offset), bytes
 }

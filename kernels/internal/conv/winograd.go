@@ -82,30 +82,8 @@ func (w winograd) pointsLayout(b *bank) view {
 
 // tilesPerBlock keeps a block's points in cache, but has enough tiles to repay fetching the weights for them.
 func (w winograd) tilesPerBlock(b *bank, caches dispatch.Caches) int {
-	if Tune[1] > 0 {
-		return Tune[1]
-	}
 	perTile := w.allPoints() * (b.kernel[2]*b.inputs + b.Width) * b.Size
-	return max(caches.L2/4/perTile, 4*b.Height)
-}
-
-// cycles estimates the method's time.
-func (w winograd) cycles(c *call, caches dispatch.Caches, hasPoints bool) float64 {
-	// Cycles for each vector of points: to make it from the input or from the weights, to turn it into
-	// outputs, and to fetch it from past the second cache.
-	const toInput, toWeigh, toOutput, toFetch = 3, 8, 2.5, 4.0
-	depth, filters := float64(c.kernel[2]*c.inputs), float64(ceilDiv(c.outputs, c.Lanes))
-	tiles, weights := float64(w.tilesIn(c.extent())), depth*filters
-	fetch := toFetch
-	if weights*float64(c.groups*w.allPoints()*c.Lanes*c.Size) > float64(caches.L3/2) {
-		fetch *= 3
-	}
-	products := weights * max(tiles/2, fetch)
-	if !hasPoints {
-		products += weights * toWeigh
-	}
-	transforms := tiles * (toInput*float64(c.kernel[2]*ceilDiv(c.inputs, c.Lanes)) + toOutput*filters)
-	return float64(c.groups*w.allPoints()) * (products + transforms)
+	return max(caches.L2/4/perTile, 6*b.Height)
 }
 
 // A transformer runs the transforms on one thread.
@@ -187,10 +165,9 @@ func (t *thread) sumByWinograd(to *target) bool {
 	perPoint := t.points.panel / points
 	p := gemm.Product{
 		Rows: tiles, Columns: roundUp(t.box.size[channel], t.Lanes), Depth: t.inputs, Count: points, Taps: t.pointTaps,
-		A:     gemm.Matrix{Ptr: tr.inputs, Stride: pixel, Step: t.Size},
-		B:     gemm.Panels{Ptr: t.transformed, Stride: filters},
-		C:     gemm.Matrix{Ptr: tr.products, Stride: filters},
-		Ahead: unsafe.Add(t.transformed, perPoint), AheadBytes: t.points.panel - perPoint,
+		A: gemm.Matrix{Ptr: tr.inputs, Stride: pixel, Step: t.Size},
+		B: gemm.Panels{Ptr: t.transformed, Stride: filters},
+		C: gemm.Matrix{Ptr: tr.products, Stride: filters},
 	}
 	p.Next.A, p.Next.B, p.Next.C = tiles*pixel, perPoint, tiles*filters
 	t.tiles.Run(&p)

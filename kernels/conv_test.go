@@ -1,0 +1,143 @@
+package kernels_test
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/stridewise/stridewise/dispatch"
+	"github.com/stridewise/stridewise/kernels"
+	"github.com/stridewise/stridewise/strided"
+	"github.com/stridewise/stridewise/strided/stridedtest"
+)
+
+func ExampleEngine_Conv() {
+	k := kernels.Default()
+	x := strided.FromSlice([]float32{1, 4, 9, 7, 8}, 1, 1, 5)
+	options := kernels.ConvOptions{Padding: []int{1}, PaddingAfter: []int{0}, Activation: kernels.ReluActivation()}
+	rises := k.PackConv(strided.FromSlice([]float32{-1, 1}, 1, 1, 2), options)
+
+	out := strided.Auto(strided.Float32)
+	if err := k.Conv(out, x, rises, nil, nil, options); err != nil {
+		panic(err)
+	}
+	fmt.Println(strided.ToSlice[float32](out))
+	// Output: [1 3 5 0 1] <nil>
+}
+
+var samePadding = kernels.ConvOptions{Padding: []int{1, 1}}
+
+// convolved returns the result of a Conv that must succeed.
+func convolved(t *testing.T, k *kernels.Engine, x, w, bias, residual *strided.Tensor, options kernels.ConvOptions) *strided.Tensor {
+	t.Helper()
+	out := strided.Auto(strided.Float32)
+	if err := k.Conv(out, x, w, bias, residual, options); err != nil {
+		t.Fatal(err)
+	}
+	return out
+}
+
+func TestConvKeepsChannelsLast(t *testing.T) {
+	f := stridedtest.New(t, strided.Float32)
+	out := convolved(t, kernels.Default(), f.OnesChannelsLast(1, 3, 4, 4), f.Ones(5, 3, 3, 3), nil, nil, samePadding)
+	if order := out.DimOrder(); !slices.Equal(order, strided.ChannelsLast(4)) {
+		t.Errorf("the output has the dim order %v", order)
+	}
+}
+
+func TestWinogradConfinesWhatIsNotFinite(t *testing.T) {
+	var method string
+	k, _ := kernels.New(kernels.Options{Trace: func(p dispatch.Plan) { method = p.Method }})
+	f := stridedtest.New(t, strided.Float32)
+	w := k.PackConv(f.Full(stridedtest.Float(0.5), 16, 16, 3, 3), samePadding)
+	for _, spike := range []float32{float32(math.NaN()), float32(math.Inf(1)), math.MaxFloat32} {
+		x := f.ZerosChannelsLast(1, 16, 12, 12)
+		if err := strided.Set(x, spike, 0, 5, 6, 7); err != nil {
+			t.Fatal(err)
+		}
+		want := stridedtest.Tabulate(x.Shape(), func(index []int) stridedtest.Value {
+			if y, x := index[2]-6, index[3]-7; y*y <= 1 && x*x <= 1 {
+				return stridedtest.Float(float64(spike) / 2)
+			}
+			return stridedtest.Float(0)
+		})
+		if err := stridedtest.Compare(convolved(t, k, x, w, nil, nil, samePadding), want, stridedtest.Tolerance{}); err != nil {
+			t.Errorf("around %v: %v", spike, err)
+		}
+		if method != "Winograd" && k.ISA() != dispatch.Scalar {
+			t.Errorf("it ran by %s", method)
+		}
+	}
+}
+
+func TestConvBroadcastsItsAddends(t *testing.T) {
+	k, f := kernels.Default(), stridedtest.New(t, strided.Float32)
+	x, w := f.Ones(2, 1, 3), strided.Scalar(2.0).Expand(2, 1, 2)
+	got := convolved(t, k, x, w, strided.Scalar(10), f.Range(2, 1), kernels.ConvOptions{})
+	f.Near(got, f.Make([]int{2, 2, 2}, stridedtest.Values(14, 14, 15, 15, 14, 14, 15, 15)), 0)
+
+	if err := k.Conv(got, x, w, nil, f.Ones(3), kernels.ConvOptions{}); !errors.Is(err, strided.ErrShape) {
+		t.Errorf("a residual of another length gave %v", err)
+	}
+}
+
+func TestConvOfNoChannelsIsItsBias(t *testing.T) {
+	f := stridedtest.New(t, strided.Float32)
+	const long = 1 << 27
+	got := convolved(t, kernels.Default(), f.Ones(1, 0, long), f.Ones(2, 0, long), f.Range(2), nil, kernels.ConvOptions{})
+	f.Near(got, f.Range(1, 2, 1), 0)
+}
+
+func TestPackedWeightsServeOtherCalls(t *testing.T) {
+	k, f := kernels.Default(), stridedtest.New(t, strided.Float32)
+	scalar, _ := kernels.New(kernels.Options{ISA: dispatch.Scalar})
+	w := f.Random(1, 2, 16, 8, 3, 3)
+	packed := k.PackConv(w, kernels.ConvOptions{})
+	if !packed.IsReadOnly() {
+		t.Error("packed weights can be written")
+	}
+	for _, options := range []kernels.ConvOptions{{Groups: 1, Stride: []int{2, 1}}, {Groups: 1, Dilation: []int{1, 2}}, {Groups: 2}} {
+		x := f.Random(1, 2, 1, 8*options.Groups, 10, 10)
+		want := convolved(t, scalar, x, w, nil, nil, options)
+		f.Near(convolved(t, k, x, packed, nil, nil, options), want, 256)
+		f.Near(convolved(t, scalar, x, packed, nil, nil, options), want, 0)
+	}
+}
+
+func TestPackConvCarriesItsError(t *testing.T) {
+	k, f := kernels.Default(), stridedtest.New(t, strided.Float32)
+	for _, c := range []struct {
+		w      *strided.Tensor
+		groups int
+		want   error
+	}{
+		{nil, 1, strided.ErrInvalid},
+		{f.Ones(2, 2), 1, strided.ErrShape},
+		{f.Ones(3, 2, 2), 2, strided.ErrShape},
+		{strided.New(strided.Int8, 2, 2, 2), 1, strided.ErrDType},
+		{f.Ones(1, 1, 1).Expand(1, 1, strided.MaxAlloc/4), 1, strided.ErrTooLarge},
+	} {
+		packed := k.PackConv(c.w, kernels.ConvOptions{Groups: c.groups})
+		err := k.Conv(strided.Auto(strided.Float32), f.Ones(1, 2, 2), packed, nil, nil, kernels.ConvOptions{})
+		if !errors.Is(packed.Err(), c.want) || !errors.Is(err, c.want) {
+			t.Errorf("weights of %v: PackConv gave %v and Conv gave %v, want %v", c.w.Shape(), packed.Err(), err, c.want)
+		}
+	}
+}
+
+func TestConvArgumentsStayOnTheStack(t *testing.T) {
+	k, f := kernels.Default(), stridedtest.New(t, strided.Float32)
+	out, x, w := strided.Auto(strided.Float32), f.Ones(2, 4, 6), f.Ones(4, 4, 3)
+	var err error
+	allocations := testing.AllocsPerRun(3, func() {
+		err = errors.Join(
+			k.Conv(out, x.Flip(2), w.Flip(2), w.Select(2, 0).Select(1, 0), x.Step(2, 2), kernels.ConvOptions{Stride: []int{2}, Padding: []int{1}}),
+			k.ConvTranspose(out, x.Flip(2), w.Flip(2), nil, kernels.ConvTransposeOptions{Stride: []int{2}, OutputPadding: []int{1}}),
+		)
+	})
+	if err != nil || allocations > 0 {
+		t.Errorf("%v allocations, and the error %v", allocations, err)
+	}
+}

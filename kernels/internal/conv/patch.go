@@ -5,7 +5,7 @@ import "unsafe"
 // A patch is the layout of scratch for the input that one block sees.
 type patch struct {
 	view
-	size  coords
+	size  coords // of one tap's
 	bytes int
 	// byTap marks an axis along which each tap has a patch of its own, with just the pixel that each output
 	// meets. That is smaller than the span of the input where strides or dilations skip most of it.

@@ -217,7 +217,7 @@ func (t *thread) transformOutput(to *target, tiles int) bool {
 	if last == column {
 		a.CStride, a.ResidualStride = asm.WinogradTile*a.CStride, asm.WinogradTile*a.ResidualStride
 	}
-	setClamp(&a.TileArgs, t.Activation.Clamp)
+	t.Activation.Clamp.Set(&a.TileArgs)
 	finish := func(src unsafe.Pointer, index *coords, rows, outputs int) {
 		a.A, a.C = src, unsafe.Add(to.out.ptr, to.out.offset(index))
 		a.Residual, a.Rows, a.Outputs = advance(to.residual.ptr, to.residual.offset(index)), rows, outputs

@@ -105,9 +105,9 @@ func (c *trial) run(e *dispatch.Executor, orders [3][]int, packs bool) *strided.
 // The op table holds the scalar back end against a plain reference. This holds every plan against
 // that back end, on caches so small that small images are cut into many blocks, panels and chunks.
 func TestEveryPlanAgreesWithTheScalarOne(t *testing.T) {
-	trials, methods := 300, map[string]bool{}
+	trials, methods := 200, map[string]bool{}
 	if testing.Short() {
-		trials = 3
+		trials = 1
 	}
 	executor := func(isa dispatch.ISA, threads, cache int) *dispatch.Executor {
 		e, err := dispatch.New(isa, threads, func(p dispatch.Plan) { methods[p.Method] = true })

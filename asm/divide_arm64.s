@@ -1655,72 +1655,102 @@ loop5:
 	CMP $0, R8
 	BEQ endif7
 	VMOV V9.B16, V8.B16
+	VMOV V9.B16, V10.B16
+	VMOV V9.B16, V11.B16
+	VMOV V9.B16, V12.B16
 
 loop8:
-	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V10
-	WORD $0x6e2add0a // fmul v10.4s, v8.4s, v10.4s
-	WORD $0x6e2ae5ca // fcmge v10.4s, v14.4s, v10.4s
-	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V11
-	WORD $0x6e2bdd0b // fmul v11.4s, v8.4s, v11.4s
-	WORD $0x6eaa1d68 // bit v8.16b, v11.16b, v10.16b
-	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V10
-	WORD $0x6e2add0a // fmul v10.4s, v8.4s, v10.4s
-	WORD $0x6e2ae4ab // fcmge v11.4s, v5.4s, v10.4s
-	WORD $0x6e2ae4cc // fcmge v12.4s, v6.4s, v10.4s
-	WORD $0x6e2ae4ed // fcmge v13.4s, v7.4s, v10.4s
-	WORD $0x6e2ae5ca // fcmge v10.4s, v14.4s, v10.4s
-	WORD $0x4eac1d6b // orr v11.16b, v11.16b, v12.16b
-	WORD $0x4ead1d6b // orr v11.16b, v11.16b, v13.16b
-	WORD $0x4eaa1d6b // orr v11.16b, v11.16b, v10.16b
-	WORD $0x6eaba56b // umaxp v11.4s, v11.4s, v11.4s
-	VMOV V11.D[0], R8
+	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V13
+	WORD $0x6e2ddd0f // fmul v15.4s, v8.4s, v13.4s
+	WORD $0x6e2ddd50 // fmul v16.4s, v10.4s, v13.4s
+	WORD $0x6e2ddd71 // fmul v17.4s, v11.4s, v13.4s
+	WORD $0x6e2ddd8d // fmul v13.4s, v12.4s, v13.4s
+	WORD $0x6e2fe4af // fcmge v15.4s, v5.4s, v15.4s
+	WORD $0x6e30e4d0 // fcmge v16.4s, v6.4s, v16.4s
+	WORD $0x6e31e4f1 // fcmge v17.4s, v7.4s, v17.4s
+	WORD $0x6e2de5cd // fcmge v13.4s, v14.4s, v13.4s
+	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V18
+	WORD $0x6e32dd13 // fmul v19.4s, v8.4s, v18.4s
+	WORD $0x6e32dd54 // fmul v20.4s, v10.4s, v18.4s
+	WORD $0x6e32dd75 // fmul v21.4s, v11.4s, v18.4s
+	WORD $0x6e32dd92 // fmul v18.4s, v12.4s, v18.4s
+	WORD $0x6eaf1e68 // bit v8.16b, v19.16b, v15.16b
+	WORD $0x6eb01e8a // bit v10.16b, v20.16b, v16.16b
+	WORD $0x6eb11eab // bit v11.16b, v21.16b, v17.16b
+	WORD $0x6ead1e4c // bit v12.16b, v18.16b, v13.16b
+	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V13
+	WORD $0x6e2ddd0f // fmul v15.4s, v8.4s, v13.4s
+	WORD $0x6e2ddd50 // fmul v16.4s, v10.4s, v13.4s
+	WORD $0x6e2ddd71 // fmul v17.4s, v11.4s, v13.4s
+	WORD $0x6e2ddd8d // fmul v13.4s, v12.4s, v13.4s
+	WORD $0x6e2fe4af // fcmge v15.4s, v5.4s, v15.4s
+	WORD $0x6e30e4d0 // fcmge v16.4s, v6.4s, v16.4s
+	WORD $0x6e31e4f1 // fcmge v17.4s, v7.4s, v17.4s
+	WORD $0x6e2de5cd // fcmge v13.4s, v14.4s, v13.4s
+	WORD $0x4eb01def // orr v15.16b, v15.16b, v16.16b
+	WORD $0x4eb11def // orr v15.16b, v15.16b, v17.16b
+	WORD $0x4ead1def // orr v15.16b, v15.16b, v13.16b
+	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
+	VMOV V15.D[0], R8
 	CMP $0, R8
 	BNE loop8
 
 loop9:
-	WORD $0x6e28fcaa // fdiv v10.4s, v5.4s, v8.4s
-	WORD $0x6e28fccb // fdiv v11.4s, v6.4s, v8.4s
-	WORD $0x6e28fcec // fdiv v12.4s, v7.4s, v8.4s
-	WORD $0x6e28fdcd // fdiv v13.4s, v14.4s, v8.4s
-	WORD $0x4ea1994a // frintz v10.4s, v10.4s
-	WORD $0x4ea1996b // frintz v11.4s, v11.4s
-	WORD $0x4ea1998c // frintz v12.4s, v12.4s
+	WORD $0x6e28fcad // fdiv v13.4s, v5.4s, v8.4s
+	WORD $0x6e2afccf // fdiv v15.4s, v6.4s, v10.4s
+	WORD $0x6e2bfcf0 // fdiv v16.4s, v7.4s, v11.4s
+	WORD $0x6e2cfdd1 // fdiv v17.4s, v14.4s, v12.4s
 	WORD $0x4ea199ad // frintz v13.4s, v13.4s
-	VMOV V5.B16, V15.B16
-	WORD $0x4ea8cd4f // fmls v15.4s, v10.4s, v8.4s
-	VMOV V6.B16, V10.B16
-	WORD $0x4ea8cd6a // fmls v10.4s, v11.4s, v8.4s
-	VMOV V7.B16, V11.B16
-	WORD $0x4ea8cd8b // fmls v11.4s, v12.4s, v8.4s
-	VMOV V14.B16, V12.B16
-	WORD $0x4ea8cdac // fmls v12.4s, v13.4s, v8.4s
-	VMOVI $0, V13.B16
-	WORD $0x6eafe5b0 // fcmgt v16.4s, v13.4s, v15.4s
-	WORD $0x6eaae5b1 // fcmgt v17.4s, v13.4s, v10.4s
-	WORD $0x6eabe5b2 // fcmgt v18.4s, v13.4s, v11.4s
-	WORD $0x6eace5ad // fcmgt v13.4s, v13.4s, v12.4s
-	WORD $0x4e28d5f3 // fadd v19.4s, v15.4s, v8.4s
-	WORD $0x4e28d554 // fadd v20.4s, v10.4s, v8.4s
-	WORD $0x4e28d575 // fadd v21.4s, v11.4s, v8.4s
-	WORD $0x4e28d596 // fadd v22.4s, v12.4s, v8.4s
-	WORD $0x6eb01e6f // bit v15.16b, v19.16b, v16.16b
-	WORD $0x6eb11e8a // bit v10.16b, v20.16b, v17.16b
-	WORD $0x6eb21eab // bit v11.16b, v21.16b, v18.16b
-	WORD $0x6ead1ecc // bit v12.16b, v22.16b, v13.16b
-	WORD $0x6ea5e50d // fcmgt v13.4s, v8.4s, v5.4s
-	WORD $0x6ea6e510 // fcmgt v16.4s, v8.4s, v6.4s
-	WORD $0x6ea7e511 // fcmgt v17.4s, v8.4s, v7.4s
-	WORD $0x6eaee512 // fcmgt v18.4s, v8.4s, v14.4s
-	WORD $0x6eed1de5 // bif v5.16b, v15.16b, v13.16b
-	WORD $0x6ef01d46 // bif v6.16b, v10.16b, v16.16b
-	WORD $0x6ef11d67 // bif v7.16b, v11.16b, v17.16b
-	WORD $0x6ef21d8e // bif v14.16b, v12.16b, v18.16b
-	VMOVQ $0x3400000034000000, $0x3400000034000000, V10
-	WORD $0x6e2add08 // fmul v8.4s, v8.4s, v10.4s
+	WORD $0x4ea199ef // frintz v15.4s, v15.4s
+	WORD $0x4ea19a10 // frintz v16.4s, v16.4s
+	WORD $0x4ea19a31 // frintz v17.4s, v17.4s
+	VMOV V5.B16, V18.B16
+	WORD $0x4ea8cdb2 // fmls v18.4s, v13.4s, v8.4s
+	VMOV V6.B16, V13.B16
+	WORD $0x4eaacded // fmls v13.4s, v15.4s, v10.4s
+	VMOV V7.B16, V15.B16
+	WORD $0x4eabce0f // fmls v15.4s, v16.4s, v11.4s
+	VMOV V14.B16, V16.B16
+	WORD $0x4eacce30 // fmls v16.4s, v17.4s, v12.4s
+	VMOVI $0, V17.B16
+	WORD $0x6eb2e633 // fcmgt v19.4s, v17.4s, v18.4s
+	WORD $0x6eade634 // fcmgt v20.4s, v17.4s, v13.4s
+	WORD $0x6eafe635 // fcmgt v21.4s, v17.4s, v15.4s
+	WORD $0x6eb0e631 // fcmgt v17.4s, v17.4s, v16.4s
+	WORD $0x4e28d656 // fadd v22.4s, v18.4s, v8.4s
+	WORD $0x4e2ad5b7 // fadd v23.4s, v13.4s, v10.4s
+	WORD $0x4e2bd5f8 // fadd v24.4s, v15.4s, v11.4s
+	WORD $0x4e2cd619 // fadd v25.4s, v16.4s, v12.4s
+	WORD $0x6eb31ed2 // bit v18.16b, v22.16b, v19.16b
+	WORD $0x6eb41eed // bit v13.16b, v23.16b, v20.16b
+	WORD $0x6eb51f0f // bit v15.16b, v24.16b, v21.16b
+	WORD $0x6eb11f30 // bit v16.16b, v25.16b, v17.16b
+	WORD $0x6ea5e511 // fcmgt v17.4s, v8.4s, v5.4s
+	WORD $0x6ea6e553 // fcmgt v19.4s, v10.4s, v6.4s
+	WORD $0x6ea7e574 // fcmgt v20.4s, v11.4s, v7.4s
+	WORD $0x6eaee595 // fcmgt v21.4s, v12.4s, v14.4s
+	WORD $0x6ef11e45 // bif v5.16b, v18.16b, v17.16b
+	WORD $0x6ef31da6 // bif v6.16b, v13.16b, v19.16b
+	WORD $0x6ef41de7 // bif v7.16b, v15.16b, v20.16b
+	WORD $0x6ef51e0e // bif v14.16b, v16.16b, v21.16b
+	VMOVQ $0x3400000034000000, $0x3400000034000000, V13
+	WORD $0x6e2ddd08 // fmul v8.4s, v8.4s, v13.4s
+	WORD $0x6e2ddd4a // fmul v10.4s, v10.4s, v13.4s
+	WORD $0x6e2ddd6b // fmul v11.4s, v11.4s, v13.4s
+	WORD $0x6e2ddd8c // fmul v12.4s, v12.4s, v13.4s
 	WORD $0x4e28f528 // fmax v8.4s, v9.4s, v8.4s
-	WORD $0x6ea9e50a // fcmgt v10.4s, v8.4s, v9.4s
-	WORD $0x6eaaa54a // umaxp v10.4s, v10.4s, v10.4s
-	VMOV V10.D[0], R8
+	WORD $0x4e2af52a // fmax v10.4s, v9.4s, v10.4s
+	WORD $0x4e2bf52b // fmax v11.4s, v9.4s, v11.4s
+	WORD $0x4e2cf52c // fmax v12.4s, v9.4s, v12.4s
+	WORD $0x6ea9e50d // fcmgt v13.4s, v8.4s, v9.4s
+	WORD $0x6ea9e54f // fcmgt v15.4s, v10.4s, v9.4s
+	WORD $0x6ea9e570 // fcmgt v16.4s, v11.4s, v9.4s
+	WORD $0x6ea9e591 // fcmgt v17.4s, v12.4s, v9.4s
+	WORD $0x4eaf1dad // orr v13.16b, v13.16b, v15.16b
+	WORD $0x4eb01dad // orr v13.16b, v13.16b, v16.16b
+	WORD $0x4eb11dad // orr v13.16b, v13.16b, v17.16b
+	WORD $0x6eada5ad // umaxp v13.4s, v13.4s, v13.4s
+	VMOV V13.D[0], R8
 	CMP $0, R8
 	BNE loop9
 
@@ -3323,68 +3353,98 @@ loop5:
 	CMP $0, R8
 	BEQ endif7
 	VMOV V13.B16, V14.B16
+	VMOV V13.B16, V15.B16
+	VMOV V13.B16, V16.B16
+	VMOV V13.B16, V17.B16
 
 loop8:
-	WORD $0x6e23ddcf // fmul v15.4s, v14.4s, v3.4s
-	WORD $0x6e2fe58f // fcmge v15.4s, v12.4s, v15.4s
-	WORD $0x6e23ddd0 // fmul v16.4s, v14.4s, v3.4s
-	WORD $0x6eaf1e0e // bit v14.16b, v16.16b, v15.16b
-	WORD $0x6e23ddcf // fmul v15.4s, v14.4s, v3.4s
-	WORD $0x6e2fe530 // fcmge v16.4s, v9.4s, v15.4s
-	WORD $0x6e2fe551 // fcmge v17.4s, v10.4s, v15.4s
-	WORD $0x6e2fe572 // fcmge v18.4s, v11.4s, v15.4s
-	WORD $0x6e2fe58f // fcmge v15.4s, v12.4s, v15.4s
-	WORD $0x4eb11e10 // orr v16.16b, v16.16b, v17.16b
-	WORD $0x4eb21e10 // orr v16.16b, v16.16b, v18.16b
-	WORD $0x4eaf1e10 // orr v16.16b, v16.16b, v15.16b
-	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
-	VMOV V16.D[0], R8
+	WORD $0x6e23ddd2 // fmul v18.4s, v14.4s, v3.4s
+	WORD $0x6e23ddf3 // fmul v19.4s, v15.4s, v3.4s
+	WORD $0x6e23de14 // fmul v20.4s, v16.4s, v3.4s
+	WORD $0x6e23de35 // fmul v21.4s, v17.4s, v3.4s
+	WORD $0x6e32e532 // fcmge v18.4s, v9.4s, v18.4s
+	WORD $0x6e33e553 // fcmge v19.4s, v10.4s, v19.4s
+	WORD $0x6e34e574 // fcmge v20.4s, v11.4s, v20.4s
+	WORD $0x6e35e595 // fcmge v21.4s, v12.4s, v21.4s
+	WORD $0x6e23ddd6 // fmul v22.4s, v14.4s, v3.4s
+	WORD $0x6e23ddf7 // fmul v23.4s, v15.4s, v3.4s
+	WORD $0x6e23de18 // fmul v24.4s, v16.4s, v3.4s
+	WORD $0x6e23de39 // fmul v25.4s, v17.4s, v3.4s
+	WORD $0x6eb21ece // bit v14.16b, v22.16b, v18.16b
+	WORD $0x6eb31eef // bit v15.16b, v23.16b, v19.16b
+	WORD $0x6eb41f10 // bit v16.16b, v24.16b, v20.16b
+	WORD $0x6eb51f31 // bit v17.16b, v25.16b, v21.16b
+	WORD $0x6e23ddd2 // fmul v18.4s, v14.4s, v3.4s
+	WORD $0x6e23ddf3 // fmul v19.4s, v15.4s, v3.4s
+	WORD $0x6e23de14 // fmul v20.4s, v16.4s, v3.4s
+	WORD $0x6e23de35 // fmul v21.4s, v17.4s, v3.4s
+	WORD $0x6e32e532 // fcmge v18.4s, v9.4s, v18.4s
+	WORD $0x6e33e553 // fcmge v19.4s, v10.4s, v19.4s
+	WORD $0x6e34e574 // fcmge v20.4s, v11.4s, v20.4s
+	WORD $0x6e35e595 // fcmge v21.4s, v12.4s, v21.4s
+	WORD $0x4eb31e52 // orr v18.16b, v18.16b, v19.16b
+	WORD $0x4eb41e52 // orr v18.16b, v18.16b, v20.16b
+	WORD $0x4eb51e52 // orr v18.16b, v18.16b, v21.16b
+	WORD $0x6eb2a652 // umaxp v18.4s, v18.4s, v18.4s
+	VMOV V18.D[0], R8
 	CMP $0, R8
 	BNE loop8
 
 loop9:
-	WORD $0x6e2efd2f // fdiv v15.4s, v9.4s, v14.4s
-	WORD $0x6e2efd50 // fdiv v16.4s, v10.4s, v14.4s
-	WORD $0x6e2efd71 // fdiv v17.4s, v11.4s, v14.4s
-	WORD $0x6e2efd92 // fdiv v18.4s, v12.4s, v14.4s
-	WORD $0x4ea199ef // frintz v15.4s, v15.4s
-	WORD $0x4ea19a10 // frintz v16.4s, v16.4s
-	WORD $0x4ea19a31 // frintz v17.4s, v17.4s
+	WORD $0x6e2efd32 // fdiv v18.4s, v9.4s, v14.4s
+	WORD $0x6e2ffd53 // fdiv v19.4s, v10.4s, v15.4s
+	WORD $0x6e30fd74 // fdiv v20.4s, v11.4s, v16.4s
+	WORD $0x6e31fd95 // fdiv v21.4s, v12.4s, v17.4s
 	WORD $0x4ea19a52 // frintz v18.4s, v18.4s
-	VMOV V9.B16, V19.B16
-	WORD $0x4eaecdf3 // fmls v19.4s, v15.4s, v14.4s
-	VMOV V10.B16, V15.B16
-	WORD $0x4eaece0f // fmls v15.4s, v16.4s, v14.4s
-	VMOV V11.B16, V16.B16
-	WORD $0x4eaece30 // fmls v16.4s, v17.4s, v14.4s
-	VMOV V12.B16, V17.B16
-	WORD $0x4eaece51 // fmls v17.4s, v18.4s, v14.4s
-	WORD $0x6eb3e432 // fcmgt v18.4s, v1.4s, v19.4s
-	WORD $0x6eafe434 // fcmgt v20.4s, v1.4s, v15.4s
-	WORD $0x6eb0e435 // fcmgt v21.4s, v1.4s, v16.4s
-	WORD $0x6eb1e436 // fcmgt v22.4s, v1.4s, v17.4s
-	WORD $0x4e2ed677 // fadd v23.4s, v19.4s, v14.4s
-	WORD $0x4e2ed5f8 // fadd v24.4s, v15.4s, v14.4s
-	WORD $0x4e2ed619 // fadd v25.4s, v16.4s, v14.4s
-	WORD $0x4e2ed63a // fadd v26.4s, v17.4s, v14.4s
-	WORD $0x6eb21ef3 // bit v19.16b, v23.16b, v18.16b
-	WORD $0x6eb41f0f // bit v15.16b, v24.16b, v20.16b
-	WORD $0x6eb51f30 // bit v16.16b, v25.16b, v21.16b
-	WORD $0x6eb61f51 // bit v17.16b, v26.16b, v22.16b
-	WORD $0x6ea9e5d2 // fcmgt v18.4s, v14.4s, v9.4s
-	WORD $0x6eaae5d4 // fcmgt v20.4s, v14.4s, v10.4s
-	WORD $0x6eabe5d5 // fcmgt v21.4s, v14.4s, v11.4s
-	WORD $0x6eace5d6 // fcmgt v22.4s, v14.4s, v12.4s
-	WORD $0x6ef21e69 // bif v9.16b, v19.16b, v18.16b
-	WORD $0x6ef41dea // bif v10.16b, v15.16b, v20.16b
-	WORD $0x6ef51e0b // bif v11.16b, v16.16b, v21.16b
-	WORD $0x6ef61e2c // bif v12.16b, v17.16b, v22.16b
-	VMOVQ $0x3400000034000000, $0x3400000034000000, V15
-	WORD $0x6e2fddce // fmul v14.4s, v14.4s, v15.4s
+	WORD $0x4ea19a73 // frintz v19.4s, v19.4s
+	WORD $0x4ea19a94 // frintz v20.4s, v20.4s
+	WORD $0x4ea19ab5 // frintz v21.4s, v21.4s
+	VMOV V9.B16, V22.B16
+	WORD $0x4eaece56 // fmls v22.4s, v18.4s, v14.4s
+	VMOV V10.B16, V18.B16
+	WORD $0x4eafce72 // fmls v18.4s, v19.4s, v15.4s
+	VMOV V11.B16, V19.B16
+	WORD $0x4eb0ce93 // fmls v19.4s, v20.4s, v16.4s
+	VMOV V12.B16, V20.B16
+	WORD $0x4eb1ceb4 // fmls v20.4s, v21.4s, v17.4s
+	WORD $0x6eb6e435 // fcmgt v21.4s, v1.4s, v22.4s
+	WORD $0x6eb2e437 // fcmgt v23.4s, v1.4s, v18.4s
+	WORD $0x6eb3e438 // fcmgt v24.4s, v1.4s, v19.4s
+	WORD $0x6eb4e439 // fcmgt v25.4s, v1.4s, v20.4s
+	WORD $0x4e2ed6da // fadd v26.4s, v22.4s, v14.4s
+	WORD $0x4e2fd65b // fadd v27.4s, v18.4s, v15.4s
+	WORD $0x4e30d67c // fadd v28.4s, v19.4s, v16.4s
+	WORD $0x4e31d69d // fadd v29.4s, v20.4s, v17.4s
+	WORD $0x6eb51f56 // bit v22.16b, v26.16b, v21.16b
+	WORD $0x6eb71f72 // bit v18.16b, v27.16b, v23.16b
+	WORD $0x6eb81f93 // bit v19.16b, v28.16b, v24.16b
+	WORD $0x6eb91fb4 // bit v20.16b, v29.16b, v25.16b
+	WORD $0x6ea9e5d5 // fcmgt v21.4s, v14.4s, v9.4s
+	WORD $0x6eaae5f7 // fcmgt v23.4s, v15.4s, v10.4s
+	WORD $0x6eabe618 // fcmgt v24.4s, v16.4s, v11.4s
+	WORD $0x6eace639 // fcmgt v25.4s, v17.4s, v12.4s
+	WORD $0x6ef51ec9 // bif v9.16b, v22.16b, v21.16b
+	WORD $0x6ef71e4a // bif v10.16b, v18.16b, v23.16b
+	WORD $0x6ef81e6b // bif v11.16b, v19.16b, v24.16b
+	WORD $0x6ef91e8c // bif v12.16b, v20.16b, v25.16b
+	VMOVQ $0x3400000034000000, $0x3400000034000000, V18
+	WORD $0x6e32ddce // fmul v14.4s, v14.4s, v18.4s
+	WORD $0x6e32ddef // fmul v15.4s, v15.4s, v18.4s
+	WORD $0x6e32de10 // fmul v16.4s, v16.4s, v18.4s
+	WORD $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
 	WORD $0x4e2ef5ae // fmax v14.4s, v13.4s, v14.4s
-	WORD $0x6eade5cf // fcmgt v15.4s, v14.4s, v13.4s
-	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
-	VMOV V15.D[0], R8
+	WORD $0x4e2ff5af // fmax v15.4s, v13.4s, v15.4s
+	WORD $0x4e30f5b0 // fmax v16.4s, v13.4s, v16.4s
+	WORD $0x4e31f5b1 // fmax v17.4s, v13.4s, v17.4s
+	WORD $0x6eade5d2 // fcmgt v18.4s, v14.4s, v13.4s
+	WORD $0x6eade5f3 // fcmgt v19.4s, v15.4s, v13.4s
+	WORD $0x6eade614 // fcmgt v20.4s, v16.4s, v13.4s
+	WORD $0x6eade635 // fcmgt v21.4s, v17.4s, v13.4s
+	WORD $0x4eb31e52 // orr v18.16b, v18.16b, v19.16b
+	WORD $0x4eb41e52 // orr v18.16b, v18.16b, v20.16b
+	WORD $0x4eb51e52 // orr v18.16b, v18.16b, v21.16b
+	WORD $0x6eb2a652 // umaxp v18.4s, v18.4s, v18.4s
+	VMOV V18.D[0], R8
 	CMP $0, R8
 	BNE loop9
 

@@ -135,6 +135,7 @@ func TestWholeQuotientsAreExact(t *testing.T) {
 	}
 	bits32, bits64 := func(int) uint32 { return r.Uint32()>>r.IntN(2) | 1 }, func(int) uint64 { return r.Uint64() }
 	holdToTable(t, divisions, fromBits(t, strided.Float32, count, bits32), fromBits(t, strided.Float32, count, bits32))
+	holdToTable(t, divisions, fromBits(t, strided.Float32, count, bits32), kerneltest.Given(strided.Float32, nil, 3e-9))
 	holdToTable(t, divisions, fromBits(t, strided.Float64, count, bits64), fromBits(t, strided.Float64, count, bits64))
 	holdToTable(t, divisions, fromBits(t, strided.Int32, count, bits32), stridedtest.Uniform(r, strided.Int32, -999, -1, count))
 	for _, dtype := range []strided.DType{strided.Float32, strided.Float64} {
@@ -164,7 +165,7 @@ func TestIntegerDivisionByZeroChangesNothing(t *testing.T) {
 			t.Errorf("a refused call resized the output to %v", out.Shape())
 		}
 		// No zero is divided by in these.
-		err := errors.Join(op(out, a.Narrow(0, 0, 2), b.Narrow(0, 0, 2)), op(out, a.Narrow(0, 0, 0), strided.Scalar(0)), op(out, a, strided.Scalar(0.0)))
+		err := errors.Join(op(out, a.Slice(0, 0, 2), b.Slice(0, 0, 2)), op(out, a.Slice(0, 0, 0), strided.Scalar(0)), op(out, a, strided.Scalar(0.0)))
 		if err != nil {
 			t.Error(err)
 		}

@@ -74,7 +74,8 @@ func modulus(a, b vec.Value) vec.Value {
 	base := map[vec.Type]float64{vec.F32: 0x1p23, vec.F64: 0x1p52}[a.Type]
 	isFar := func(step vec.Value) vec.Mask { return left.GreaterEqual(step.Mul(base)) }
 	f.Rarely(isFar(b).Any(), func() {
-		step := b.Var()
+		step := left.Var() // one for each vector of the bundle, which b may not have
+		step.Set(b)
 		f.DoWhile(vec.Anew(func() vec.Condition { return isFar(step).Any() }), func() {
 			step.Set(isFar(step).Select(step.Mul(base), step))
 		})

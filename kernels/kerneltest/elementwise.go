@@ -121,6 +121,9 @@ func (e elementwise) specialSamples(g *Gen) []Sample {
 		samples = append(samples,
 			e.sample("special values", g, e.everyPair(g), nil),
 			e.sample("overflow and underflow", g, (*Gen).WholeRange, []int{299}))
+		if e.arity() > 1 { // a loop may hold a constant operand in another way
+			samples = append(samples, e.sample("every magnitude against a column", g, (*Gen).WholeRange, []int{3, 83}, []int{3, 1}))
+		}
 	}
 	for i := range samples {
 		samples[i].Special = true

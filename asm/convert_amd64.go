@@ -86,7 +86,10 @@ var Convert = Conversions{
 			Float16:  float64ToFloat16AVX2,
 			BFloat16: float64ToBFloat16AVX2,
 			Float32:  float64ToFloat32AVX2,
+			Int8:     float64ToInt8AVX2,
 			Uint8:    float64ToUint8AVX2,
+			Int16:    float64ToInt16AVX2,
+			Uint16:   float64ToUint16AVX2,
 			Int32:    float64ToInt32AVX2,
 		},
 		Complex32: {
@@ -191,7 +194,10 @@ var Convert = Conversions{
 			Float16:  float64ToFloat16AVX512,
 			BFloat16: float64ToBFloat16AVX512,
 			Float32:  float64ToFloat32AVX512,
+			Int8:     float64ToInt8AVX512,
 			Uint8:    float64ToUint8AVX512,
+			Int16:    float64ToInt16AVX512,
+			Uint16:   float64ToUint16AVX512,
 			Int32:    float64ToInt32AVX512,
 			Int64:    float64ToInt64AVX512,
 		},
@@ -332,7 +338,16 @@ func float64ToBFloat16AVX2(a *Args)
 func float64ToFloat32AVX2(a *Args)
 
 //go:noescape
+func float64ToInt8AVX2(a *Args)
+
+//go:noescape
 func float64ToUint8AVX2(a *Args)
+
+//go:noescape
+func float64ToInt16AVX2(a *Args)
+
+//go:noescape
+func float64ToUint16AVX2(a *Args)
 
 //go:noescape
 func float64ToInt32AVX2(a *Args)
@@ -500,7 +515,16 @@ func float64ToBFloat16AVX512(a *Args)
 func float64ToFloat32AVX512(a *Args)
 
 //go:noescape
+func float64ToInt8AVX512(a *Args)
+
+//go:noescape
 func float64ToUint8AVX512(a *Args)
+
+//go:noescape
+func float64ToInt16AVX512(a *Args)
+
+//go:noescape
+func float64ToUint16AVX512(a *Args)
 
 //go:noescape
 func float64ToInt32AVX512(a *Args)

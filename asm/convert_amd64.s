@@ -514,36 +514,36 @@ endif2:
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y4
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y5
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y6
-	ADDQ      DX, CX
-	VPCMPEQB  Y0, Y3, Y3
-	VXORPS    Y3, Y1, Y3
-	VPCMPEQB  Y0, Y4, Y4
-	VXORPS    Y4, Y1, Y4
-	VPCMPEQB  Y0, Y5, Y5
-	VXORPS    Y5, Y1, Y5
-	VPCMPEQB  Y0, Y6, Y6
-	VXORPS    Y6, Y1, Y6
-	VPBLENDVB Y3, Y2, Y0, Y3
-	VPBLENDVB Y4, Y2, Y0, Y4
-	VPBLENDVB Y5, Y2, Y0, Y5
-	VPBLENDVB Y6, Y2, Y0, Y6
-	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Y3, (BX)
-	VMOVNTPS  Y4, 32(BX)
-	VMOVNTPS  Y5, 64(BX)
-	VMOVNTPS  Y6, 96(BX)
-	JMP       endif5
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y4
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y5
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y6
+	ADDQ     DX, CX
+	VPCMPEQB Y0, Y3, Y3
+	VXORPS   Y3, Y1, Y3
+	VPCMPEQB Y0, Y4, Y4
+	VXORPS   Y4, Y1, Y4
+	VPCMPEQB Y0, Y5, Y5
+	VXORPS   Y5, Y1, Y5
+	VPCMPEQB Y0, Y6, Y6
+	VXORPS   Y6, Y1, Y6
+	VANDPS   Y3, Y2, Y3
+	VANDPS   Y4, Y2, Y4
+	VANDPS   Y5, Y2, Y5
+	VANDPS   Y6, Y2, Y6
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Y3, (BX)
+	VMOVNTPS Y4, 32(BX)
+	VMOVNTPS Y5, 64(BX)
+	VMOVNTPS Y6, 96(BX)
+	JMP      endif5
 
 endif6:
 	VMOVUPS Y3, (BX)
@@ -562,16 +562,16 @@ endif4:
 	JLT  endif7
 
 loop8:
-	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
-	VPCMPEQB  Y0, Y3, Y3
-	VXORPS    Y3, Y1, Y3
-	VPBLENDVB Y3, Y2, Y0, Y3
-	VMOVUPS   Y3, (BX)
-	ADDQ      $+32, BX
-	ADDQ      $-32, DI
-	CMPQ      DI, $+32
-	JGE       loop8
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VPCMPEQB Y0, Y3, Y3
+	VXORPS   Y3, Y1, Y3
+	VANDPS   Y3, Y2, Y3
+	VMOVUPS  Y3, (BX)
+	ADDQ     $+32, BX
+	ADDQ     $-32, DI
+	CMPQ     DI, $+32
+	JGE      loop8
 
 endif7:
 	CMPQ    DI, $+0
@@ -616,7 +616,7 @@ piece13:
 piece14:
 	VPCMPEQB     Y0, Y3, Y3
 	VXORPS       Y3, Y1, Y3
-	VPBLENDVB    Y3, Y2, Y0, Y3
+	VANDPS       Y3, Y2, Y3
 	MOVQ         BX, R10
 	TESTQ        $+16, DI
 	JEQ          piece15
@@ -1136,36 +1136,36 @@ endif2:
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y4
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y5
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Y6
-	ADDQ      DX, CX
-	VPCMPEQB  Y0, Y3, Y3
-	VXORPS    Y3, Y1, Y3
-	VPCMPEQB  Y0, Y4, Y4
-	VXORPS    Y4, Y1, Y4
-	VPCMPEQB  Y0, Y5, Y5
-	VXORPS    Y5, Y1, Y5
-	VPCMPEQB  Y0, Y6, Y6
-	VXORPS    Y6, Y1, Y6
-	VPBLENDVB Y3, Y2, Y0, Y3
-	VPBLENDVB Y4, Y2, Y0, Y4
-	VPBLENDVB Y5, Y2, Y0, Y5
-	VPBLENDVB Y6, Y2, Y0, Y6
-	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  Y3, (BX)
-	VMOVNTPS  Y4, 32(BX)
-	VMOVNTPS  Y5, 64(BX)
-	VMOVNTPS  Y6, 96(BX)
-	JMP       endif5
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y4
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y5
+	ADDQ     DX, CX
+	VMOVUPS  (CX), Y6
+	ADDQ     DX, CX
+	VPCMPEQB Y0, Y3, Y3
+	VXORPS   Y3, Y1, Y3
+	VPCMPEQB Y0, Y4, Y4
+	VXORPS   Y4, Y1, Y4
+	VPCMPEQB Y0, Y5, Y5
+	VXORPS   Y5, Y1, Y5
+	VPCMPEQB Y0, Y6, Y6
+	VXORPS   Y6, Y1, Y6
+	VANDPS   Y3, Y2, Y3
+	VANDPS   Y4, Y2, Y4
+	VANDPS   Y5, Y2, Y5
+	VANDPS   Y6, Y2, Y6
+	MOVQ     112(AX), R10
+	SUBQ     $+1, R10
+	ORQ      $+63, R10
+	TESTQ    R10, BX
+	JNE      endif6
+	VMOVNTPS Y3, (BX)
+	VMOVNTPS Y4, 32(BX)
+	VMOVNTPS Y5, 64(BX)
+	VMOVNTPS Y6, 96(BX)
+	JMP      endif5
 
 endif6:
 	VMOVUPS Y3, (BX)
@@ -1184,16 +1184,16 @@ endif4:
 	JLT  endif7
 
 loop8:
-	VMOVUPS   (CX), Y3
-	ADDQ      DX, CX
-	VPCMPEQB  Y0, Y3, Y3
-	VXORPS    Y3, Y1, Y3
-	VPBLENDVB Y3, Y2, Y0, Y3
-	VMOVUPS   Y3, (BX)
-	ADDQ      $+32, BX
-	ADDQ      $-32, DI
-	CMPQ      DI, $+32
-	JGE       loop8
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VPCMPEQB Y0, Y3, Y3
+	VXORPS   Y3, Y1, Y3
+	VANDPS   Y3, Y2, Y3
+	VMOVUPS  Y3, (BX)
+	ADDQ     $+32, BX
+	ADDQ     $-32, DI
+	CMPQ     DI, $+32
+	JGE      loop8
 
 endif7:
 	CMPQ    DI, $+0
@@ -1238,7 +1238,7 @@ piece13:
 piece14:
 	VPCMPEQB     Y0, Y3, Y3
 	VXORPS       Y3, Y1, Y3
-	VPBLENDVB    Y3, Y2, Y0, Y3
+	VANDPS       Y3, Y2, Y3
 	MOVQ         BX, R10
 	TESTQ        $+16, DI
 	JEQ          piece15
@@ -2262,8 +2262,9 @@ endif9:
 TEXT ·int32ToBoolAVX2(SB), NOSPLIT, $64-8
 	VXORPS       X0, X0, X0
 	VBROADCASTSS bits_ffffffff<>+0(SB), Y1
-	VBROADCASTSS bits_00000001<>+0(SB), Y2
-	VMOVUPS      table_46f7e41ddfaa<>+0(SB), Y3
+	VMOVUPS      table_e22ba83356da<>+0(SB), Y2
+	VBROADCASTSS bits_01010101<>+0(SB), Y3
+	VMOVUPS      table_46f7e41ddfaa<>+0(SB), Y4
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -2287,12 +2288,12 @@ loop1:
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
 	ADDQ         R10, CX
-	VBROADCASTSS (CX), Y4
+	VBROADCASTSS (CX), Y5
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
-	VMOVUPS      Y4, (CX)
+	VMOVUPS      Y5, (CX)
 
 endif2:
 	CMPQ    DI, $+32
@@ -2300,61 +2301,47 @@ endif2:
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS      (CX), Y4
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y5
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y6
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y7
-	ADDQ         DX, CX
-	VPCMPEQD     Y0, Y4, Y4
-	VXORPS       Y4, Y1, Y4
-	VPCMPEQD     Y0, Y5, Y5
-	VXORPS       Y5, Y1, Y5
-	VPCMPEQD     Y0, Y6, Y6
-	VXORPS       Y6, Y1, Y6
-	VPCMPEQD     Y0, Y7, Y7
-	VXORPS       Y7, Y1, Y7
-	VBLENDVPS    Y4, Y2, Y0, Y4
-	VBLENDVPS    Y5, Y2, Y0, Y5
-	VBLENDVPS    Y6, Y2, Y0, Y6
-	VBLENDVPS    Y7, Y2, Y0, Y7
-	VPSHUFB      Y3, Y4, Y4
-	VEXTRACTI128 $0x01, Y4, X8
-	VPOR         X8, X4, X8
-	VPSHUFB      Y3, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X4
-	VPOR         X4, X5, X4
-	VPSHUFB      Y3, Y6, Y6
-	VEXTRACTI128 $0x01, Y6, X5
-	VPOR         X5, X6, X5
-	VPSHUFB      Y3, Y7, Y7
-	VEXTRACTI128 $0x01, Y7, X6
-	VPOR         X6, X7, X6
-	VMOVQ        X8, (BX)
-	VMOVQ        X4, 8(BX)
-	VMOVQ        X5, 16(BX)
-	VMOVQ        X6, 24(BX)
-	ADDQ         $+32, BX
-	ADDQ         $-32, DI
-	CMPQ         DI, $+32
-	JGE          loop3
+	VMOVUPS   (CX), Y5
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y6
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y7
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y8
+	ADDQ      DX, CX
+	VPCMPEQD  Y0, Y5, Y5
+	VXORPS    Y5, Y1, Y5
+	VPCMPEQD  Y0, Y6, Y6
+	VXORPS    Y6, Y1, Y6
+	VPCMPEQD  Y0, Y7, Y7
+	VXORPS    Y7, Y1, Y7
+	VPCMPEQD  Y0, Y8, Y8
+	VXORPS    Y8, Y1, Y8
+	VPACKSSDW Y6, Y5, Y6
+	VPACKSSDW Y8, Y7, Y8
+	VPACKSSWB Y8, Y6, Y8
+	VPERMD    Y8, Y2, Y8
+	VANDPS    Y8, Y3, Y8
+	VMOVUPS   Y8, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-32, DI
+	CMPQ      DI, $+32
+	JGE       loop3
 
 endif4:
 	CMPQ DI, $+8
 	JLT  endif5
 
 loop6:
-	VMOVUPS      (CX), Y4
+	VMOVUPS      (CX), Y5
 	ADDQ         DX, CX
-	VPCMPEQD     Y0, Y4, Y4
-	VXORPS       Y4, Y1, Y4
-	VBLENDVPS    Y4, Y2, Y0, Y4
-	VPSHUFB      Y3, Y4, Y4
-	VEXTRACTI128 $0x01, Y4, X5
-	VPOR         X5, X4, X5
-	VMOVQ        X5, (BX)
+	VPCMPEQD     Y0, Y5, Y5
+	VXORPS       Y5, Y1, Y5
+	VPSHUFB      Y4, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X6
+	VPOR         X6, X5, X6
+	VANDPS       Y6, Y3, Y6
+	VMOVQ        X6, (BX)
 	ADDQ         $+8, BX
 	ADDQ         $-8, DI
 	CMPQ         DI, $+8
@@ -2363,35 +2350,35 @@ loop6:
 endif5:
 	CMPQ         DI, $+0
 	JLE          endif7
-	VMOVQ        DI, X4
-	VPBROADCASTD X4, Y4
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
-	VPCMPGTD     Y5, Y4, Y5
-	VMASKMOVPS   (CX), Y5, Y5
-	VPCMPEQD     Y0, Y5, Y5
-	VXORPS       Y5, Y1, Y5
-	VBLENDVPS    Y5, Y2, Y0, Y5
-	VPSHUFB      Y3, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X4
-	VPOR         X4, X5, X4
+	VMOVQ        DI, X5
+	VPBROADCASTD X5, Y5
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
+	VPCMPGTD     Y6, Y5, Y6
+	VMASKMOVPS   (CX), Y6, Y6
+	VPCMPEQD     Y0, Y6, Y6
+	VXORPS       Y6, Y1, Y6
+	VPSHUFB      Y4, Y6, Y6
+	VEXTRACTI128 $0x01, Y6, X5
+	VPOR         X5, X6, X5
+	VANDPS       Y5, Y3, Y5
 	MOVQ         BX, R10
 	TESTQ        $+4, DI
 	JEQ          piece8
-	VMOVD        X4, (R10)
-	VPSRLDQ      $0x04, X4, X4
+	VMOVD        X5, (R10)
+	VPSRLDQ      $0x04, X5, X5
 	ADDQ         $+4, R10
 
 piece8:
 	TESTQ   $+2, DI
 	JEQ     piece9
-	VPEXTRW $0x00, X4, (R10)
-	VPSRLDQ $0x02, X4, X4
+	VPEXTRW $0x00, X5, (R10)
+	VPSRLDQ $0x02, X5, X5
 	ADDQ    $+2, R10
 
 piece9:
 	TESTQ   $+1, DI
 	JEQ     piece10
-	VPEXTRB $0x00, X4, (R10)
+	VPEXTRB $0x00, X5, (R10)
 
 piece10:
 endif7:
@@ -2404,8 +2391,11 @@ endif7:
 	VZEROUPPER
 	RET
 
-DATA bits_00000001<>+0(SB)/4, $0x00000001
-GLOBL bits_00000001<>(SB), RODATA|NOPTR, $4
+DATA table_e22ba83356da<>+0(SB)/8, $0x0000000400000000
+DATA table_e22ba83356da<>+8(SB)/8, $0x0000000500000001
+DATA table_e22ba83356da<>+16(SB)/8, $0x0000000600000002
+DATA table_e22ba83356da<>+24(SB)/8, $0x0000000700000003
+GLOBL table_e22ba83356da<>(SB), RODATA|NOPTR, $32
 
 DATA table_46f7e41ddfaa<>+0(SB)/8, $0x808080800c080400
 DATA table_46f7e41ddfaa<>+8(SB)/8, $0x8080808080808080
@@ -3138,8 +3128,8 @@ endif9:
 TEXT ·int64ToBoolAVX2(SB), NOSPLIT, $64-8
 	VXORPS       X0, X0, X0
 	VBROADCASTSS bits_ffffffff<>+0(SB), Y1
-	VPBROADCASTQ bits_0000000000000001<>+0(SB), Y2
-	VMOVUPS      table_4ca56043dd20<>+0(SB), Y3
+	VMOVUPS      table_4ca56043dd20<>+0(SB), Y2
+	VBROADCASTSS bits_01010101<>+0(SB), Y3
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -3192,22 +3182,22 @@ loop3:
 	VXORPS       Y6, Y1, Y6
 	VPCMPEQQ     Y0, Y7, Y7
 	VXORPS       Y7, Y1, Y7
-	VBLENDVPS    Y4, Y2, Y0, Y4
-	VBLENDVPS    Y5, Y2, Y0, Y5
-	VBLENDVPS    Y6, Y2, Y0, Y6
-	VBLENDVPS    Y7, Y2, Y0, Y7
-	VPSHUFB      Y3, Y4, Y4
+	VPSHUFB      Y2, Y4, Y4
 	VEXTRACTI128 $0x01, Y4, X8
 	VPOR         X8, X4, X8
-	VPSHUFB      Y3, Y5, Y5
+	VPSHUFB      Y2, Y5, Y5
 	VEXTRACTI128 $0x01, Y5, X4
 	VPOR         X4, X5, X4
-	VPSHUFB      Y3, Y6, Y6
+	VPSHUFB      Y2, Y6, Y6
 	VEXTRACTI128 $0x01, Y6, X5
 	VPOR         X5, X6, X5
-	VPSHUFB      Y3, Y7, Y7
+	VPSHUFB      Y2, Y7, Y7
 	VEXTRACTI128 $0x01, Y7, X6
 	VPOR         X6, X7, X6
+	VANDPS       Y8, Y3, Y8
+	VANDPS       Y4, Y3, Y4
+	VANDPS       Y5, Y3, Y5
+	VANDPS       Y6, Y3, Y6
 	VMOVD        X8, (BX)
 	VMOVD        X4, 4(BX)
 	VMOVD        X5, 8(BX)
@@ -3226,10 +3216,10 @@ loop6:
 	ADDQ         DX, CX
 	VPCMPEQQ     Y0, Y4, Y4
 	VXORPS       Y4, Y1, Y4
-	VBLENDVPS    Y4, Y2, Y0, Y4
-	VPSHUFB      Y3, Y4, Y4
+	VPSHUFB      Y2, Y4, Y4
 	VEXTRACTI128 $0x01, Y4, X5
 	VPOR         X5, X4, X5
+	VANDPS       Y5, Y3, Y5
 	VMOVD        X5, (BX)
 	ADDQ         $+4, BX
 	ADDQ         $-4, DI
@@ -3246,10 +3236,10 @@ endif5:
 	VMASKMOVPS   (CX), Y5, Y5
 	VPCMPEQQ     Y0, Y5, Y5
 	VXORPS       Y5, Y1, Y5
-	VBLENDVPS    Y5, Y2, Y0, Y5
-	VPSHUFB      Y3, Y5, Y5
+	VPSHUFB      Y2, Y5, Y5
 	VEXTRACTI128 $0x01, Y5, X4
 	VPOR         X4, X5, X4
+	VANDPS       Y4, Y3, Y4
 	MOVQ         BX, R10
 	TESTQ        $+2, DI
 	JEQ          piece8
@@ -3272,9 +3262,6 @@ endif7:
 	JLT  loop1
 	VZEROUPPER
 	RET
-
-DATA bits_0000000000000001<>+0(SB)/8, $0x0000000000000001
-GLOBL bits_0000000000000001<>(SB), RODATA|NOPTR, $8
 
 DATA table_4ca56043dd20<>+0(SB)/8, $0x8080808080800800
 DATA table_4ca56043dd20<>+8(SB)/8, $0x8080808080808080
@@ -3932,8 +3919,9 @@ endif9:
 // Requires: AVX, AVX2
 TEXT ·float32ToBoolAVX2(SB), NOSPLIT, $64-8
 	VXORPS       X0, X0, X0
-	VBROADCASTSS bits_00000001<>+0(SB), Y1
-	VMOVUPS      table_46f7e41ddfaa<>+0(SB), Y2
+	VMOVUPS      table_e22ba83356da<>+0(SB), Y1
+	VBROADCASTSS bits_01010101<>+0(SB), Y2
+	VMOVUPS      table_46f7e41ddfaa<>+0(SB), Y3
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -3957,12 +3945,12 @@ loop1:
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
 	ADDQ         R10, CX
-	VBROADCASTSS (CX), Y3
+	VBROADCASTSS (CX), Y4
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
-	VMOVUPS      Y3, (CX)
+	VMOVUPS      Y4, (CX)
 
 endif2:
 	CMPQ    DI, $+32
@@ -3970,56 +3958,42 @@ endif2:
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS      (CX), Y3
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y4
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y5
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y6
-	ADDQ         DX, CX
-	VCMPPS       $0x04, Y0, Y3, Y3
-	VCMPPS       $0x04, Y0, Y4, Y4
-	VCMPPS       $0x04, Y0, Y5, Y5
-	VCMPPS       $0x04, Y0, Y6, Y6
-	VBLENDVPS    Y3, Y1, Y0, Y3
-	VBLENDVPS    Y4, Y1, Y0, Y4
-	VBLENDVPS    Y5, Y1, Y0, Y5
-	VBLENDVPS    Y6, Y1, Y0, Y6
-	VPSHUFB      Y2, Y3, Y3
-	VEXTRACTI128 $0x01, Y3, X7
-	VPOR         X7, X3, X7
-	VPSHUFB      Y2, Y4, Y4
-	VEXTRACTI128 $0x01, Y4, X3
-	VPOR         X3, X4, X3
-	VPSHUFB      Y2, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X4
-	VPOR         X4, X5, X4
-	VPSHUFB      Y2, Y6, Y6
-	VEXTRACTI128 $0x01, Y6, X5
-	VPOR         X5, X6, X5
-	VMOVQ        X7, (BX)
-	VMOVQ        X3, 8(BX)
-	VMOVQ        X4, 16(BX)
-	VMOVQ        X5, 24(BX)
-	ADDQ         $+32, BX
-	ADDQ         $-32, DI
-	CMPQ         DI, $+32
-	JGE          loop3
+	VMOVUPS   (CX), Y4
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y5
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y6
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Y7
+	ADDQ      DX, CX
+	VCMPPS    $0x04, Y0, Y4, Y4
+	VCMPPS    $0x04, Y0, Y5, Y5
+	VCMPPS    $0x04, Y0, Y6, Y6
+	VCMPPS    $0x04, Y0, Y7, Y7
+	VPACKSSDW Y5, Y4, Y5
+	VPACKSSDW Y7, Y6, Y7
+	VPACKSSWB Y7, Y5, Y7
+	VPERMD    Y7, Y1, Y7
+	VANDPS    Y7, Y2, Y7
+	VMOVUPS   Y7, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-32, DI
+	CMPQ      DI, $+32
+	JGE       loop3
 
 endif4:
 	CMPQ DI, $+8
 	JLT  endif5
 
 loop6:
-	VMOVUPS      (CX), Y3
+	VMOVUPS      (CX), Y4
 	ADDQ         DX, CX
-	VCMPPS       $0x04, Y0, Y3, Y3
-	VBLENDVPS    Y3, Y1, Y0, Y3
-	VPSHUFB      Y2, Y3, Y3
-	VEXTRACTI128 $0x01, Y3, X4
-	VPOR         X4, X3, X4
-	VMOVQ        X4, (BX)
+	VCMPPS       $0x04, Y0, Y4, Y4
+	VPSHUFB      Y3, Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPOR         X5, X4, X5
+	VANDPS       Y5, Y2, Y5
+	VMOVQ        X5, (BX)
 	ADDQ         $+8, BX
 	ADDQ         $-8, DI
 	CMPQ         DI, $+8
@@ -4028,34 +4002,34 @@ loop6:
 endif5:
 	CMPQ         DI, $+0
 	JLE          endif7
-	VMOVQ        DI, X3
-	VPBROADCASTD X3, Y3
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
-	VPCMPGTD     Y4, Y3, Y4
-	VMASKMOVPS   (CX), Y4, Y4
-	VCMPPS       $0x04, Y0, Y4, Y4
-	VBLENDVPS    Y4, Y1, Y0, Y4
-	VPSHUFB      Y2, Y4, Y4
-	VEXTRACTI128 $0x01, Y4, X3
-	VPOR         X3, X4, X3
+	VMOVQ        DI, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
+	VPCMPGTD     Y5, Y4, Y5
+	VMASKMOVPS   (CX), Y5, Y5
+	VCMPPS       $0x04, Y0, Y5, Y5
+	VPSHUFB      Y3, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X4
+	VPOR         X4, X5, X4
+	VANDPS       Y4, Y2, Y4
 	MOVQ         BX, R10
 	TESTQ        $+4, DI
 	JEQ          piece8
-	VMOVD        X3, (R10)
-	VPSRLDQ      $0x04, X3, X3
+	VMOVD        X4, (R10)
+	VPSRLDQ      $0x04, X4, X4
 	ADDQ         $+4, R10
 
 piece8:
 	TESTQ   $+2, DI
 	JEQ     piece9
-	VPEXTRW $0x00, X3, (R10)
-	VPSRLDQ $0x02, X3, X3
+	VPEXTRW $0x00, X4, (R10)
+	VPSRLDQ $0x02, X4, X4
 	ADDQ    $+2, R10
 
 piece9:
 	TESTQ   $+1, DI
 	JEQ     piece10
-	VPEXTRB $0x00, X3, (R10)
+	VPEXTRB $0x00, X4, (R10)
 
 piece10:
 endif7:
@@ -4488,6 +4462,9 @@ endif9:
 DATA bits_7fc00000<>+0(SB)/4, $0x7fc00000
 GLOBL bits_7fc00000<>(SB), RODATA|NOPTR, $4
 
+DATA bits_00000001<>+0(SB)/4, $0x00000001
+GLOBL bits_00000001<>(SB), RODATA|NOPTR, $4
+
 DATA bits_00007fff<>+0(SB)/4, $0x00007fff
 GLOBL bits_00007fff<>(SB), RODATA|NOPTR, $4
 
@@ -4503,7 +4480,8 @@ TEXT ·float32ToInt8AVX2(SB), NOSPLIT, $64-8
 	VXORPS       X0, X0, X0
 	VBROADCASTSS bits_c3000000<>+0(SB), Y1
 	VBROADCASTSS bits_42fe0000<>+0(SB), Y2
-	VMOVUPS      table_46f7e41ddfaa<>+0(SB), Y3
+	VMOVUPS      table_e22ba83356da<>+0(SB), Y3
+	VMOVUPS      table_46f7e41ddfaa<>+0(SB), Y4
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -4527,12 +4505,12 @@ loop1:
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
 	ADDQ         R10, CX
-	VBROADCASTSS (CX), Y4
+	VBROADCASTSS (CX), Y5
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
-	VMOVUPS      Y4, (CX)
+	VMOVUPS      Y5, (CX)
 
 endif2:
 	CMPQ    DI, $+32
@@ -4540,71 +4518,60 @@ endif2:
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS      (CX), Y4
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y5
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y6
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y7
-	ADDQ         DX, CX
-	VCMPPS       $0x04, Y4, Y4, Y8
-	VCMPPS       $0x04, Y5, Y5, Y9
-	VCMPPS       $0x04, Y6, Y6, Y10
-	VCMPPS       $0x04, Y7, Y7, Y11
-	VBLENDVPS    Y8, Y0, Y4, Y8
-	VBLENDVPS    Y9, Y0, Y5, Y9
-	VBLENDVPS    Y10, Y0, Y6, Y10
-	VBLENDVPS    Y11, Y0, Y7, Y11
-	VMAXPS       Y8, Y1, Y8
-	VMAXPS       Y9, Y1, Y9
-	VMAXPS       Y10, Y1, Y10
-	VMAXPS       Y11, Y1, Y11
-	VMINPS       Y8, Y2, Y8
-	VMINPS       Y9, Y2, Y9
-	VMINPS       Y10, Y2, Y10
-	VMINPS       Y11, Y2, Y11
-	VCVTTPS2DQ   Y8, Y8
-	VCVTTPS2DQ   Y9, Y9
-	VCVTTPS2DQ   Y10, Y10
-	VCVTTPS2DQ   Y11, Y11
-	VPSHUFB      Y3, Y8, Y8
-	VEXTRACTI128 $0x01, Y8, X4
-	VPOR         X4, X8, X4
-	VPSHUFB      Y3, Y9, Y9
-	VEXTRACTI128 $0x01, Y9, X5
-	VPOR         X5, X9, X5
-	VPSHUFB      Y3, Y10, Y10
-	VEXTRACTI128 $0x01, Y10, X6
-	VPOR         X6, X10, X6
-	VPSHUFB      Y3, Y11, Y11
-	VEXTRACTI128 $0x01, Y11, X7
-	VPOR         X7, X11, X7
-	VMOVQ        X4, (BX)
-	VMOVQ        X5, 8(BX)
-	VMOVQ        X6, 16(BX)
-	VMOVQ        X7, 24(BX)
-	ADDQ         $+32, BX
-	ADDQ         $-32, DI
-	CMPQ         DI, $+32
-	JGE          loop3
+	VMOVUPS    (CX), Y5
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Y6
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Y7
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Y8
+	ADDQ       DX, CX
+	VCMPPS     $0x04, Y5, Y5, Y9
+	VCMPPS     $0x04, Y6, Y6, Y10
+	VCMPPS     $0x04, Y7, Y7, Y11
+	VCMPPS     $0x04, Y8, Y8, Y12
+	VBLENDVPS  Y9, Y0, Y5, Y9
+	VBLENDVPS  Y10, Y0, Y6, Y10
+	VBLENDVPS  Y11, Y0, Y7, Y11
+	VBLENDVPS  Y12, Y0, Y8, Y12
+	VMAXPS     Y9, Y1, Y9
+	VMAXPS     Y10, Y1, Y10
+	VMAXPS     Y11, Y1, Y11
+	VMAXPS     Y12, Y1, Y12
+	VMINPS     Y9, Y2, Y9
+	VMINPS     Y10, Y2, Y10
+	VMINPS     Y11, Y2, Y11
+	VMINPS     Y12, Y2, Y12
+	VCVTTPS2DQ Y9, Y9
+	VCVTTPS2DQ Y10, Y10
+	VCVTTPS2DQ Y11, Y11
+	VCVTTPS2DQ Y12, Y12
+	VPACKSSDW  Y10, Y9, Y10
+	VPACKSSDW  Y12, Y11, Y12
+	VPACKSSWB  Y12, Y10, Y12
+	VPERMD     Y12, Y3, Y12
+	VMOVUPS    Y12, (BX)
+	ADDQ       $+32, BX
+	ADDQ       $-32, DI
+	CMPQ       DI, $+32
+	JGE        loop3
 
 endif4:
 	CMPQ DI, $+8
 	JLT  endif5
 
 loop6:
-	VMOVUPS      (CX), Y4
+	VMOVUPS      (CX), Y5
 	ADDQ         DX, CX
-	VCMPPS       $0x04, Y4, Y4, Y5
-	VBLENDVPS    Y5, Y0, Y4, Y5
-	VMAXPS       Y5, Y1, Y5
-	VMINPS       Y5, Y2, Y5
-	VCVTTPS2DQ   Y5, Y5
-	VPSHUFB      Y3, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X4
-	VPOR         X4, X5, X4
-	VMOVQ        X4, (BX)
+	VCMPPS       $0x04, Y5, Y5, Y6
+	VBLENDVPS    Y6, Y0, Y5, Y6
+	VMAXPS       Y6, Y1, Y6
+	VMINPS       Y6, Y2, Y6
+	VCVTTPS2DQ   Y6, Y6
+	VPSHUFB      Y4, Y6, Y6
+	VEXTRACTI128 $0x01, Y6, X5
+	VPOR         X5, X6, X5
+	VMOVQ        X5, (BX)
 	ADDQ         $+8, BX
 	ADDQ         $-8, DI
 	CMPQ         DI, $+8
@@ -4613,37 +4580,37 @@ loop6:
 endif5:
 	CMPQ         DI, $+0
 	JLE          endif7
-	VMOVQ        DI, X4
-	VPBROADCASTD X4, Y4
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
-	VPCMPGTD     Y5, Y4, Y5
-	VMASKMOVPS   (CX), Y5, Y5
-	VCMPPS       $0x04, Y5, Y5, Y4
-	VBLENDVPS    Y4, Y0, Y5, Y4
-	VMAXPS       Y4, Y1, Y4
-	VMINPS       Y4, Y2, Y4
-	VCVTTPS2DQ   Y4, Y4
-	VPSHUFB      Y3, Y4, Y4
-	VEXTRACTI128 $0x01, Y4, X5
-	VPOR         X5, X4, X5
+	VMOVQ        DI, X5
+	VPBROADCASTD X5, Y5
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
+	VPCMPGTD     Y6, Y5, Y6
+	VMASKMOVPS   (CX), Y6, Y6
+	VCMPPS       $0x04, Y6, Y6, Y5
+	VBLENDVPS    Y5, Y0, Y6, Y5
+	VMAXPS       Y5, Y1, Y5
+	VMINPS       Y5, Y2, Y5
+	VCVTTPS2DQ   Y5, Y5
+	VPSHUFB      Y4, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X6
+	VPOR         X6, X5, X6
 	MOVQ         BX, R10
 	TESTQ        $+4, DI
 	JEQ          piece8
-	VMOVD        X5, (R10)
-	VPSRLDQ      $0x04, X5, X5
+	VMOVD        X6, (R10)
+	VPSRLDQ      $0x04, X6, X6
 	ADDQ         $+4, R10
 
 piece8:
 	TESTQ   $+2, DI
 	JEQ     piece9
-	VPEXTRW $0x00, X5, (R10)
-	VPSRLDQ $0x02, X5, X5
+	VPEXTRW $0x00, X6, (R10)
+	VPSRLDQ $0x02, X6, X6
 	ADDQ    $+2, R10
 
 piece9:
 	TESTQ   $+1, DI
 	JEQ     piece10
-	VPEXTRB $0x00, X5, (R10)
+	VPEXTRB $0x00, X6, (R10)
 
 piece10:
 endif7:
@@ -4668,7 +4635,8 @@ TEXT ·float32ToInt16AVX2(SB), NOSPLIT, $64-8
 	VXORPS       X0, X0, X0
 	VBROADCASTSS bits_c7000000<>+0(SB), Y1
 	VBROADCASTSS bits_46fffe00<>+0(SB), Y2
-	VMOVUPS      table_9f53e581fab8<>+0(SB), Y3
+	VMOVUPS      table_eb0599ab3e0a<>+0(SB), Y3
+	VMOVUPS      table_9f53e581fab8<>+0(SB), Y4
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -4692,12 +4660,12 @@ loop1:
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
 	ADDQ         R10, CX
-	VBROADCASTSS (CX), Y4
+	VBROADCASTSS (CX), Y5
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
-	VMOVUPS      Y4, (CX)
+	VMOVUPS      Y5, (CX)
 
 endif2:
 	CMPQ    DI, $+32
@@ -4705,127 +4673,103 @@ endif2:
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS      (CX), Y4
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y5
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y6
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y7
-	ADDQ         DX, CX
-	VCMPPS       $0x04, Y4, Y4, Y8
-	VCMPPS       $0x04, Y5, Y5, Y9
-	VCMPPS       $0x04, Y6, Y6, Y10
-	VCMPPS       $0x04, Y7, Y7, Y11
-	VBLENDVPS    Y8, Y0, Y4, Y8
-	VBLENDVPS    Y9, Y0, Y5, Y9
-	VBLENDVPS    Y10, Y0, Y6, Y10
-	VBLENDVPS    Y11, Y0, Y7, Y11
-	VMAXPS       Y8, Y1, Y8
-	VMAXPS       Y9, Y1, Y9
-	VMAXPS       Y10, Y1, Y10
-	VMAXPS       Y11, Y1, Y11
-	VMINPS       Y8, Y2, Y8
-	VMINPS       Y9, Y2, Y9
-	VMINPS       Y10, Y2, Y10
-	VMINPS       Y11, Y2, Y11
-	VCVTTPS2DQ   Y8, Y8
-	VCVTTPS2DQ   Y9, Y9
-	VCVTTPS2DQ   Y10, Y10
-	VCVTTPS2DQ   Y11, Y11
-	VPSHUFB      Y3, Y8, Y8
-	VEXTRACTI128 $0x01, Y8, X4
-	VPOR         X4, X8, X4
-	VPSHUFB      Y3, Y9, Y9
-	VEXTRACTI128 $0x01, Y9, X5
-	VPOR         X5, X9, X5
-	VPSHUFB      Y3, Y10, Y10
-	VEXTRACTI128 $0x01, Y10, X6
-	VPOR         X6, X10, X6
-	VPSHUFB      Y3, Y11, Y11
-	VEXTRACTI128 $0x01, Y11, X7
-	VPOR         X7, X11, X7
-	MOVQ         112(AX), R10
-	SUBQ         $+1, R10
-	ORQ          $+63, R10
-	TESTQ        R10, BX
-	JNE          endif6
-	VMOVNTPS     X4, (BX)
-	VMOVNTPS     X5, 16(BX)
-	VMOVNTPS     X6, 32(BX)
-	VMOVNTPS     X7, 48(BX)
-	JMP          endif5
-
-endif6:
-	VMOVUPS X4, (BX)
-	VMOVUPS X5, 16(BX)
-	VMOVUPS X6, 32(BX)
-	VMOVUPS X7, 48(BX)
-
-endif5:
-	ADDQ $+64, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
+	VMOVUPS    (CX), Y5
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Y6
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Y7
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Y8
+	ADDQ       DX, CX
+	VCMPPS     $0x04, Y5, Y5, Y9
+	VCMPPS     $0x04, Y6, Y6, Y10
+	VCMPPS     $0x04, Y7, Y7, Y11
+	VCMPPS     $0x04, Y8, Y8, Y12
+	VBLENDVPS  Y9, Y0, Y5, Y9
+	VBLENDVPS  Y10, Y0, Y6, Y10
+	VBLENDVPS  Y11, Y0, Y7, Y11
+	VBLENDVPS  Y12, Y0, Y8, Y12
+	VMAXPS     Y9, Y1, Y9
+	VMAXPS     Y10, Y1, Y10
+	VMAXPS     Y11, Y1, Y11
+	VMAXPS     Y12, Y1, Y12
+	VMINPS     Y9, Y2, Y9
+	VMINPS     Y10, Y2, Y10
+	VMINPS     Y11, Y2, Y11
+	VMINPS     Y12, Y2, Y12
+	VCVTTPS2DQ Y9, Y9
+	VCVTTPS2DQ Y10, Y10
+	VCVTTPS2DQ Y11, Y11
+	VCVTTPS2DQ Y12, Y12
+	VPACKSSDW  Y10, Y9, Y10
+	VPERMD     Y10, Y3, Y10
+	VPACKSSDW  Y12, Y11, Y12
+	VPERMD     Y12, Y3, Y12
+	VMOVUPS    Y10, (BX)
+	VMOVUPS    Y12, 32(BX)
+	ADDQ       $+64, BX
+	ADDQ       $-32, DI
+	CMPQ       DI, $+32
+	JGE        loop3
 
 endif4:
 	CMPQ DI, $+8
-	JLT  endif7
+	JLT  endif5
 
-loop8:
-	VMOVUPS      (CX), Y4
+loop6:
+	VMOVUPS      (CX), Y5
 	ADDQ         DX, CX
-	VCMPPS       $0x04, Y4, Y4, Y5
-	VBLENDVPS    Y5, Y0, Y4, Y5
-	VMAXPS       Y5, Y1, Y5
-	VMINPS       Y5, Y2, Y5
-	VCVTTPS2DQ   Y5, Y5
-	VPSHUFB      Y3, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X4
-	VPOR         X4, X5, X4
-	VMOVUPS      X4, (BX)
+	VCMPPS       $0x04, Y5, Y5, Y6
+	VBLENDVPS    Y6, Y0, Y5, Y6
+	VMAXPS       Y6, Y1, Y6
+	VMINPS       Y6, Y2, Y6
+	VCVTTPS2DQ   Y6, Y6
+	VPSHUFB      Y4, Y6, Y6
+	VEXTRACTI128 $0x01, Y6, X5
+	VPOR         X5, X6, X5
+	VMOVUPS      X5, (BX)
 	ADDQ         $+16, BX
 	ADDQ         $-8, DI
 	CMPQ         DI, $+8
-	JGE          loop8
+	JGE          loop6
 
-endif7:
+endif5:
 	CMPQ         DI, $+0
-	JLE          endif9
-	VMOVQ        DI, X4
-	VPBROADCASTD X4, Y4
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
-	VPCMPGTD     Y5, Y4, Y5
-	VMASKMOVPS   (CX), Y5, Y5
-	VCMPPS       $0x04, Y5, Y5, Y4
-	VBLENDVPS    Y4, Y0, Y5, Y4
-	VMAXPS       Y4, Y1, Y4
-	VMINPS       Y4, Y2, Y4
-	VCVTTPS2DQ   Y4, Y4
-	VPSHUFB      Y3, Y4, Y4
-	VEXTRACTI128 $0x01, Y4, X5
-	VPOR         X5, X4, X5
+	JLE          endif7
+	VMOVQ        DI, X5
+	VPBROADCASTD X5, Y5
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
+	VPCMPGTD     Y6, Y5, Y6
+	VMASKMOVPS   (CX), Y6, Y6
+	VCMPPS       $0x04, Y6, Y6, Y5
+	VBLENDVPS    Y5, Y0, Y6, Y5
+	VMAXPS       Y5, Y1, Y5
+	VMINPS       Y5, Y2, Y5
+	VCVTTPS2DQ   Y5, Y5
+	VPSHUFB      Y4, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X6
+	VPOR         X6, X5, X6
 	MOVQ         BX, R10
 	TESTQ        $+4, DI
-	JEQ          piece10
-	VMOVQ        X5, (R10)
-	VPSRLDQ      $0x08, X5, X5
+	JEQ          piece8
+	VMOVQ        X6, (R10)
+	VPSRLDQ      $0x08, X6, X6
 	ADDQ         $+8, R10
 
-piece10:
+piece8:
 	TESTQ   $+2, DI
-	JEQ     piece11
-	VMOVD   X5, (R10)
-	VPSRLDQ $0x04, X5, X5
+	JEQ     piece9
+	VMOVD   X6, (R10)
+	VPSRLDQ $0x04, X6, X6
 	ADDQ    $+4, R10
 
-piece11:
+piece9:
 	TESTQ   $+1, DI
-	JEQ     piece12
-	VPEXTRW $0x00, X5, (R10)
+	JEQ     piece10
+	VPEXTRW $0x00, X6, (R10)
 
-piece12:
-endif9:
+piece10:
+endif7:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -4840,6 +4784,12 @@ GLOBL bits_c7000000<>(SB), RODATA|NOPTR, $4
 
 DATA bits_46fffe00<>+0(SB)/4, $0x46fffe00
 GLOBL bits_46fffe00<>(SB), RODATA|NOPTR, $4
+
+DATA table_eb0599ab3e0a<>+0(SB)/8, $0x0000000100000000
+DATA table_eb0599ab3e0a<>+8(SB)/8, $0x0000000500000004
+DATA table_eb0599ab3e0a<>+16(SB)/8, $0x0000000300000002
+DATA table_eb0599ab3e0a<>+24(SB)/8, $0x0000000700000006
+GLOBL table_eb0599ab3e0a<>(SB), RODATA|NOPTR, $32
 
 // func float32ToInt32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -4998,7 +4948,8 @@ GLOBL bits_7fffffff<>(SB), RODATA|NOPTR, $4
 TEXT ·float32ToUint8AVX2(SB), NOSPLIT, $64-8
 	VXORPS       X0, X0, X0
 	VBROADCASTSS bits_437f0000<>+0(SB), Y1
-	VMOVUPS      table_46f7e41ddfaa<>+0(SB), Y2
+	VMOVUPS      table_e22ba83356da<>+0(SB), Y2
+	VMOVUPS      table_46f7e41ddfaa<>+0(SB), Y3
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -5022,12 +4973,12 @@ loop1:
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
 	ADDQ         R10, CX
-	VBROADCASTSS (CX), Y3
+	VBROADCASTSS (CX), Y4
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
-	VMOVUPS      Y3, (CX)
+	VMOVUPS      Y4, (CX)
 
 endif2:
 	CMPQ    DI, $+32
@@ -5035,61 +4986,50 @@ endif2:
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS      (CX), Y3
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y4
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y5
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y6
-	ADDQ         DX, CX
-	VMAXPS       Y0, Y3, Y3
-	VMAXPS       Y0, Y4, Y4
-	VMAXPS       Y0, Y5, Y5
-	VMAXPS       Y0, Y6, Y6
-	VMINPS       Y3, Y1, Y3
-	VMINPS       Y4, Y1, Y4
-	VMINPS       Y5, Y1, Y5
-	VMINPS       Y6, Y1, Y6
-	VCVTTPS2DQ   Y3, Y3
-	VCVTTPS2DQ   Y4, Y4
-	VCVTTPS2DQ   Y5, Y5
-	VCVTTPS2DQ   Y6, Y6
-	VPSHUFB      Y2, Y3, Y3
-	VEXTRACTI128 $0x01, Y3, X7
-	VPOR         X7, X3, X7
-	VPSHUFB      Y2, Y4, Y4
-	VEXTRACTI128 $0x01, Y4, X3
-	VPOR         X3, X4, X3
-	VPSHUFB      Y2, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X4
-	VPOR         X4, X5, X4
-	VPSHUFB      Y2, Y6, Y6
-	VEXTRACTI128 $0x01, Y6, X5
-	VPOR         X5, X6, X5
-	VMOVQ        X7, (BX)
-	VMOVQ        X3, 8(BX)
-	VMOVQ        X4, 16(BX)
-	VMOVQ        X5, 24(BX)
-	ADDQ         $+32, BX
-	ADDQ         $-32, DI
-	CMPQ         DI, $+32
-	JGE          loop3
+	VMOVUPS    (CX), Y4
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Y5
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Y6
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Y7
+	ADDQ       DX, CX
+	VMAXPS     Y0, Y4, Y4
+	VMAXPS     Y0, Y5, Y5
+	VMAXPS     Y0, Y6, Y6
+	VMAXPS     Y0, Y7, Y7
+	VMINPS     Y4, Y1, Y4
+	VMINPS     Y5, Y1, Y5
+	VMINPS     Y6, Y1, Y6
+	VMINPS     Y7, Y1, Y7
+	VCVTTPS2DQ Y4, Y4
+	VCVTTPS2DQ Y5, Y5
+	VCVTTPS2DQ Y6, Y6
+	VCVTTPS2DQ Y7, Y7
+	VPACKSSDW  Y5, Y4, Y5
+	VPACKSSDW  Y7, Y6, Y7
+	VPACKUSWB  Y7, Y5, Y7
+	VPERMD     Y7, Y2, Y7
+	VMOVUPS    Y7, (BX)
+	ADDQ       $+32, BX
+	ADDQ       $-32, DI
+	CMPQ       DI, $+32
+	JGE        loop3
 
 endif4:
 	CMPQ DI, $+8
 	JLT  endif5
 
 loop6:
-	VMOVUPS      (CX), Y3
+	VMOVUPS      (CX), Y4
 	ADDQ         DX, CX
-	VMAXPS       Y0, Y3, Y3
-	VMINPS       Y3, Y1, Y3
-	VCVTTPS2DQ   Y3, Y3
-	VPSHUFB      Y2, Y3, Y3
-	VEXTRACTI128 $0x01, Y3, X4
-	VPOR         X4, X3, X4
-	VMOVQ        X4, (BX)
+	VMAXPS       Y0, Y4, Y4
+	VMINPS       Y4, Y1, Y4
+	VCVTTPS2DQ   Y4, Y4
+	VPSHUFB      Y3, Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPOR         X5, X4, X5
+	VMOVQ        X5, (BX)
 	ADDQ         $+8, BX
 	ADDQ         $-8, DI
 	CMPQ         DI, $+8
@@ -5098,35 +5038,35 @@ loop6:
 endif5:
 	CMPQ         DI, $+0
 	JLE          endif7
-	VMOVQ        DI, X3
-	VPBROADCASTD X3, Y3
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
-	VPCMPGTD     Y4, Y3, Y4
-	VMASKMOVPS   (CX), Y4, Y4
-	VMAXPS       Y0, Y4, Y4
-	VMINPS       Y4, Y1, Y4
-	VCVTTPS2DQ   Y4, Y4
-	VPSHUFB      Y2, Y4, Y4
-	VEXTRACTI128 $0x01, Y4, X3
-	VPOR         X3, X4, X3
+	VMOVQ        DI, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
+	VPCMPGTD     Y5, Y4, Y5
+	VMASKMOVPS   (CX), Y5, Y5
+	VMAXPS       Y0, Y5, Y5
+	VMINPS       Y5, Y1, Y5
+	VCVTTPS2DQ   Y5, Y5
+	VPSHUFB      Y3, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X4
+	VPOR         X4, X5, X4
 	MOVQ         BX, R10
 	TESTQ        $+4, DI
 	JEQ          piece8
-	VMOVD        X3, (R10)
-	VPSRLDQ      $0x04, X3, X3
+	VMOVD        X4, (R10)
+	VPSRLDQ      $0x04, X4, X4
 	ADDQ         $+4, R10
 
 piece8:
 	TESTQ   $+2, DI
 	JEQ     piece9
-	VPEXTRW $0x00, X3, (R10)
-	VPSRLDQ $0x02, X3, X3
+	VPEXTRW $0x00, X4, (R10)
+	VPSRLDQ $0x02, X4, X4
 	ADDQ    $+2, R10
 
 piece9:
 	TESTQ   $+1, DI
 	JEQ     piece10
-	VPEXTRB $0x00, X3, (R10)
+	VPEXTRB $0x00, X4, (R10)
 
 piece10:
 endif7:
@@ -5147,7 +5087,8 @@ GLOBL bits_437f0000<>(SB), RODATA|NOPTR, $4
 TEXT ·float32ToUint16AVX2(SB), NOSPLIT, $64-8
 	VXORPS       X0, X0, X0
 	VBROADCASTSS bits_477fff00<>+0(SB), Y1
-	VMOVUPS      table_9f53e581fab8<>+0(SB), Y2
+	VMOVUPS      table_eb0599ab3e0a<>+0(SB), Y2
+	VMOVUPS      table_9f53e581fab8<>+0(SB), Y3
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -5171,12 +5112,12 @@ loop1:
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
 	ADDQ         R10, CX
-	VBROADCASTSS (CX), Y3
+	VBROADCASTSS (CX), Y4
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
 	ADDQ         $+0, CX
-	VMOVUPS      Y3, (CX)
+	VMOVUPS      Y4, (CX)
 
 endif2:
 	CMPQ    DI, $+32
@@ -5184,115 +5125,91 @@ endif2:
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS      (CX), Y3
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y4
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y5
-	ADDQ         DX, CX
-	VMOVUPS      (CX), Y6
-	ADDQ         DX, CX
-	VMAXPS       Y0, Y3, Y3
-	VMAXPS       Y0, Y4, Y4
-	VMAXPS       Y0, Y5, Y5
-	VMAXPS       Y0, Y6, Y6
-	VMINPS       Y3, Y1, Y3
-	VMINPS       Y4, Y1, Y4
-	VMINPS       Y5, Y1, Y5
-	VMINPS       Y6, Y1, Y6
-	VCVTTPS2DQ   Y3, Y3
-	VCVTTPS2DQ   Y4, Y4
-	VCVTTPS2DQ   Y5, Y5
-	VCVTTPS2DQ   Y6, Y6
-	VPSHUFB      Y2, Y3, Y3
-	VEXTRACTI128 $0x01, Y3, X7
-	VPOR         X7, X3, X7
-	VPSHUFB      Y2, Y4, Y4
-	VEXTRACTI128 $0x01, Y4, X3
-	VPOR         X3, X4, X3
-	VPSHUFB      Y2, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X4
-	VPOR         X4, X5, X4
-	VPSHUFB      Y2, Y6, Y6
-	VEXTRACTI128 $0x01, Y6, X5
-	VPOR         X5, X6, X5
-	MOVQ         112(AX), R10
-	SUBQ         $+1, R10
-	ORQ          $+63, R10
-	TESTQ        R10, BX
-	JNE          endif6
-	VMOVNTPS     X7, (BX)
-	VMOVNTPS     X3, 16(BX)
-	VMOVNTPS     X4, 32(BX)
-	VMOVNTPS     X5, 48(BX)
-	JMP          endif5
-
-endif6:
-	VMOVUPS X7, (BX)
-	VMOVUPS X3, 16(BX)
-	VMOVUPS X4, 32(BX)
-	VMOVUPS X5, 48(BX)
-
-endif5:
-	ADDQ $+64, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop3
+	VMOVUPS    (CX), Y4
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Y5
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Y6
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Y7
+	ADDQ       DX, CX
+	VMAXPS     Y0, Y4, Y4
+	VMAXPS     Y0, Y5, Y5
+	VMAXPS     Y0, Y6, Y6
+	VMAXPS     Y0, Y7, Y7
+	VMINPS     Y4, Y1, Y4
+	VMINPS     Y5, Y1, Y5
+	VMINPS     Y6, Y1, Y6
+	VMINPS     Y7, Y1, Y7
+	VCVTTPS2DQ Y4, Y4
+	VCVTTPS2DQ Y5, Y5
+	VCVTTPS2DQ Y6, Y6
+	VCVTTPS2DQ Y7, Y7
+	VPACKUSDW  Y5, Y4, Y5
+	VPERMD     Y5, Y2, Y5
+	VPACKUSDW  Y7, Y6, Y7
+	VPERMD     Y7, Y2, Y7
+	VMOVUPS    Y5, (BX)
+	VMOVUPS    Y7, 32(BX)
+	ADDQ       $+64, BX
+	ADDQ       $-32, DI
+	CMPQ       DI, $+32
+	JGE        loop3
 
 endif4:
 	CMPQ DI, $+8
-	JLT  endif7
+	JLT  endif5
 
-loop8:
-	VMOVUPS      (CX), Y3
+loop6:
+	VMOVUPS      (CX), Y4
 	ADDQ         DX, CX
-	VMAXPS       Y0, Y3, Y3
-	VMINPS       Y3, Y1, Y3
-	VCVTTPS2DQ   Y3, Y3
-	VPSHUFB      Y2, Y3, Y3
-	VEXTRACTI128 $0x01, Y3, X4
-	VPOR         X4, X3, X4
-	VMOVUPS      X4, (BX)
-	ADDQ         $+16, BX
-	ADDQ         $-8, DI
-	CMPQ         DI, $+8
-	JGE          loop8
-
-endif7:
-	CMPQ         DI, $+0
-	JLE          endif9
-	VMOVQ        DI, X3
-	VPBROADCASTD X3, Y3
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
-	VPCMPGTD     Y4, Y3, Y4
-	VMASKMOVPS   (CX), Y4, Y4
 	VMAXPS       Y0, Y4, Y4
 	VMINPS       Y4, Y1, Y4
 	VCVTTPS2DQ   Y4, Y4
-	VPSHUFB      Y2, Y4, Y4
-	VEXTRACTI128 $0x01, Y4, X3
-	VPOR         X3, X4, X3
+	VPSHUFB      Y3, Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPOR         X5, X4, X5
+	VMOVUPS      X5, (BX)
+	ADDQ         $+16, BX
+	ADDQ         $-8, DI
+	CMPQ         DI, $+8
+	JGE          loop6
+
+endif5:
+	CMPQ         DI, $+0
+	JLE          endif7
+	VMOVQ        DI, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
+	VPCMPGTD     Y5, Y4, Y5
+	VMASKMOVPS   (CX), Y5, Y5
+	VMAXPS       Y0, Y5, Y5
+	VMINPS       Y5, Y1, Y5
+	VCVTTPS2DQ   Y5, Y5
+	VPSHUFB      Y3, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X4
+	VPOR         X4, X5, X4
 	MOVQ         BX, R10
 	TESTQ        $+4, DI
-	JEQ          piece10
-	VMOVQ        X3, (R10)
-	VPSRLDQ      $0x08, X3, X3
+	JEQ          piece8
+	VMOVQ        X4, (R10)
+	VPSRLDQ      $0x08, X4, X4
 	ADDQ         $+8, R10
 
-piece10:
+piece8:
 	TESTQ   $+2, DI
-	JEQ     piece11
-	VMOVD   X3, (R10)
-	VPSRLDQ $0x04, X3, X3
+	JEQ     piece9
+	VMOVD   X4, (R10)
+	VPSRLDQ $0x04, X4, X4
 	ADDQ    $+4, R10
 
-piece11:
+piece9:
 	TESTQ   $+1, DI
-	JEQ     piece12
-	VPEXTRW $0x00, X3, (R10)
+	JEQ     piece10
+	VPEXTRW $0x00, X4, (R10)
 
-piece12:
-endif9:
+piece10:
+endif7:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -5309,8 +5226,8 @@ GLOBL bits_477fff00<>(SB), RODATA|NOPTR, $4
 // Requires: AVX, AVX2
 TEXT ·float64ToBoolAVX2(SB), NOSPLIT, $64-8
 	VXORPS       X0, X0, X0
-	VPBROADCASTQ bits_0000000000000001<>+0(SB), Y1
-	VMOVUPS      table_4ca56043dd20<>+0(SB), Y2
+	VMOVUPS      table_4ca56043dd20<>+0(SB), Y1
+	VBROADCASTSS bits_01010101<>+0(SB), Y2
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -5359,22 +5276,22 @@ loop3:
 	VCMPPD       $0x04, Y0, Y4, Y4
 	VCMPPD       $0x04, Y0, Y5, Y5
 	VCMPPD       $0x04, Y0, Y6, Y6
-	VBLENDVPS    Y3, Y1, Y0, Y3
-	VBLENDVPS    Y4, Y1, Y0, Y4
-	VBLENDVPS    Y5, Y1, Y0, Y5
-	VBLENDVPS    Y6, Y1, Y0, Y6
-	VPSHUFB      Y2, Y3, Y3
+	VPSHUFB      Y1, Y3, Y3
 	VEXTRACTI128 $0x01, Y3, X7
 	VPOR         X7, X3, X7
-	VPSHUFB      Y2, Y4, Y4
+	VPSHUFB      Y1, Y4, Y4
 	VEXTRACTI128 $0x01, Y4, X3
 	VPOR         X3, X4, X3
-	VPSHUFB      Y2, Y5, Y5
+	VPSHUFB      Y1, Y5, Y5
 	VEXTRACTI128 $0x01, Y5, X4
 	VPOR         X4, X5, X4
-	VPSHUFB      Y2, Y6, Y6
+	VPSHUFB      Y1, Y6, Y6
 	VEXTRACTI128 $0x01, Y6, X5
 	VPOR         X5, X6, X5
+	VANDPS       Y7, Y2, Y7
+	VANDPS       Y3, Y2, Y3
+	VANDPS       Y4, Y2, Y4
+	VANDPS       Y5, Y2, Y5
 	VMOVD        X7, (BX)
 	VMOVD        X3, 4(BX)
 	VMOVD        X4, 8(BX)
@@ -5392,10 +5309,10 @@ loop6:
 	VMOVUPS      (CX), Y3
 	ADDQ         DX, CX
 	VCMPPD       $0x04, Y0, Y3, Y3
-	VBLENDVPS    Y3, Y1, Y0, Y3
-	VPSHUFB      Y2, Y3, Y3
+	VPSHUFB      Y1, Y3, Y3
 	VEXTRACTI128 $0x01, Y3, X4
 	VPOR         X4, X3, X4
+	VANDPS       Y4, Y2, Y4
 	VMOVD        X4, (BX)
 	ADDQ         $+4, BX
 	ADDQ         $-4, DI
@@ -5411,10 +5328,10 @@ endif5:
 	VPCMPGTD     Y4, Y3, Y4
 	VMASKMOVPS   (CX), Y4, Y4
 	VCMPPD       $0x04, Y0, Y4, Y4
-	VBLENDVPS    Y4, Y1, Y0, Y4
-	VPSHUFB      Y2, Y4, Y4
+	VPSHUFB      Y1, Y4, Y4
 	VEXTRACTI128 $0x01, Y4, X3
 	VPOR         X3, X4, X3
+	VANDPS       Y3, Y2, Y3
 	MOVQ         BX, R10
 	TESTQ        $+2, DI
 	JEQ          piece8
@@ -5878,6 +5795,164 @@ endif9:
 	VZEROUPPER
 	RET
 
+// func float64ToInt8AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·float64ToInt8AVX2(SB), NOSPLIT, $64-8
+	VXORPS       X0, X0, X0
+	VPBROADCASTQ bits_c060000000000000<>+0(SB), Y1
+	VPBROADCASTQ bits_405fc00000000000<>+0(SB), Y2
+	VMOVUPS      table_46f7e41ddfaa<>+0(SB), Y3
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x02, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+4, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y4
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y4, (CX)
+
+endif2:
+	CMPQ    DI, $+16
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS      (CX), Y4
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y5
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y6
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y7
+	ADDQ         DX, CX
+	VCMPPD       $0x04, Y4, Y4, Y8
+	VCMPPD       $0x04, Y5, Y5, Y9
+	VCMPPD       $0x04, Y6, Y6, Y10
+	VCMPPD       $0x04, Y7, Y7, Y11
+	VBLENDVPS    Y8, Y0, Y4, Y8
+	VBLENDVPS    Y9, Y0, Y5, Y9
+	VBLENDVPS    Y10, Y0, Y6, Y10
+	VBLENDVPS    Y11, Y0, Y7, Y11
+	VMAXPD       Y8, Y1, Y8
+	VMAXPD       Y9, Y1, Y9
+	VMAXPD       Y10, Y1, Y10
+	VMAXPD       Y11, Y1, Y11
+	VMINPD       Y8, Y2, Y8
+	VMINPD       Y9, Y2, Y9
+	VMINPD       Y10, Y2, Y10
+	VMINPD       Y11, Y2, Y11
+	VCVTTPD2DQY  Y8, X8
+	VCVTTPD2DQY  Y9, X9
+	VCVTTPD2DQY  Y10, X10
+	VCVTTPD2DQY  Y11, X11
+	VPSHUFB      Y3, Y8, Y8
+	VEXTRACTI128 $0x01, Y8, X4
+	VPOR         X4, X8, X4
+	VPSHUFB      Y3, Y9, Y9
+	VEXTRACTI128 $0x01, Y9, X5
+	VPOR         X5, X9, X5
+	VPSHUFB      Y3, Y10, Y10
+	VEXTRACTI128 $0x01, Y10, X6
+	VPOR         X6, X10, X6
+	VPSHUFB      Y3, Y11, Y11
+	VEXTRACTI128 $0x01, Y11, X7
+	VPOR         X7, X11, X7
+	VMOVD        X4, (BX)
+	VMOVD        X5, 4(BX)
+	VMOVD        X6, 8(BX)
+	VMOVD        X7, 12(BX)
+	ADDQ         $+16, BX
+	ADDQ         $-16, DI
+	CMPQ         DI, $+16
+	JGE          loop3
+
+endif4:
+	CMPQ DI, $+4
+	JLT  endif5
+
+loop6:
+	VMOVUPS      (CX), Y4
+	ADDQ         DX, CX
+	VCMPPD       $0x04, Y4, Y4, Y5
+	VBLENDVPS    Y5, Y0, Y4, Y5
+	VMAXPD       Y5, Y1, Y5
+	VMINPD       Y5, Y2, Y5
+	VCVTTPD2DQY  Y5, X5
+	VPSHUFB      Y3, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X4
+	VPOR         X4, X5, X4
+	VMOVD        X4, (BX)
+	ADDQ         $+4, BX
+	ADDQ         $-4, DI
+	CMPQ         DI, $+4
+	JGE          loop6
+
+endif5:
+	CMPQ         DI, $+0
+	JLE          endif7
+	VMOVQ        DI, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
+	VPCMPGTD     Y5, Y4, Y5
+	VMASKMOVPS   (CX), Y5, Y5
+	VCMPPD       $0x04, Y5, Y5, Y4
+	VBLENDVPS    Y4, Y0, Y5, Y4
+	VMAXPD       Y4, Y1, Y4
+	VMINPD       Y4, Y2, Y4
+	VCVTTPD2DQY  Y4, X4
+	VPSHUFB      Y3, Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPOR         X5, X4, X5
+	MOVQ         BX, R10
+	TESTQ        $+2, DI
+	JEQ          piece8
+	VPEXTRW      $0x00, X5, (R10)
+	VPSRLDQ      $0x02, X5, X5
+	ADDQ         $+2, R10
+
+piece8:
+	TESTQ   $+1, DI
+	JEQ     piece9
+	VPEXTRB $0x00, X5, (R10)
+
+piece9:
+endif7:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+DATA bits_c060000000000000<>+0(SB)/8, $0xc060000000000000
+GLOBL bits_c060000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA bits_405fc00000000000<>+0(SB)/8, $0x405fc00000000000
+GLOBL bits_405fc00000000000<>(SB), RODATA|NOPTR, $8
+
 // func float64ToUint8AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·float64ToUint8AVX2(SB), NOSPLIT, $64-8
@@ -6019,6 +6094,306 @@ endif7:
 
 DATA bits_406fe00000000000<>+0(SB)/8, $0x406fe00000000000
 GLOBL bits_406fe00000000000<>(SB), RODATA|NOPTR, $8
+
+// func float64ToInt16AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·float64ToInt16AVX2(SB), NOSPLIT, $64-8
+	VXORPS       X0, X0, X0
+	VPBROADCASTQ bits_c0e0000000000000<>+0(SB), Y1
+	VPBROADCASTQ bits_40dfffc000000000<>+0(SB), Y2
+	VMOVUPS      table_9f53e581fab8<>+0(SB), Y3
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x02, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+8, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y4
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y4, (CX)
+
+endif2:
+	CMPQ    DI, $+16
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS      (CX), Y4
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y5
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y6
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y7
+	ADDQ         DX, CX
+	VCMPPD       $0x04, Y4, Y4, Y8
+	VCMPPD       $0x04, Y5, Y5, Y9
+	VCMPPD       $0x04, Y6, Y6, Y10
+	VCMPPD       $0x04, Y7, Y7, Y11
+	VBLENDVPS    Y8, Y0, Y4, Y8
+	VBLENDVPS    Y9, Y0, Y5, Y9
+	VBLENDVPS    Y10, Y0, Y6, Y10
+	VBLENDVPS    Y11, Y0, Y7, Y11
+	VMAXPD       Y8, Y1, Y8
+	VMAXPD       Y9, Y1, Y9
+	VMAXPD       Y10, Y1, Y10
+	VMAXPD       Y11, Y1, Y11
+	VMINPD       Y8, Y2, Y8
+	VMINPD       Y9, Y2, Y9
+	VMINPD       Y10, Y2, Y10
+	VMINPD       Y11, Y2, Y11
+	VCVTTPD2DQY  Y8, X8
+	VCVTTPD2DQY  Y9, X9
+	VCVTTPD2DQY  Y10, X10
+	VCVTTPD2DQY  Y11, X11
+	VPSHUFB      Y3, Y8, Y8
+	VEXTRACTI128 $0x01, Y8, X4
+	VPOR         X4, X8, X4
+	VPSHUFB      Y3, Y9, Y9
+	VEXTRACTI128 $0x01, Y9, X5
+	VPOR         X5, X9, X5
+	VPSHUFB      Y3, Y10, Y10
+	VEXTRACTI128 $0x01, Y10, X6
+	VPOR         X6, X10, X6
+	VPSHUFB      Y3, Y11, Y11
+	VEXTRACTI128 $0x01, Y11, X7
+	VPOR         X7, X11, X7
+	VMOVQ        X4, (BX)
+	VMOVQ        X5, 8(BX)
+	VMOVQ        X6, 16(BX)
+	VMOVQ        X7, 24(BX)
+	ADDQ         $+32, BX
+	ADDQ         $-16, DI
+	CMPQ         DI, $+16
+	JGE          loop3
+
+endif4:
+	CMPQ DI, $+4
+	JLT  endif5
+
+loop6:
+	VMOVUPS      (CX), Y4
+	ADDQ         DX, CX
+	VCMPPD       $0x04, Y4, Y4, Y5
+	VBLENDVPS    Y5, Y0, Y4, Y5
+	VMAXPD       Y5, Y1, Y5
+	VMINPD       Y5, Y2, Y5
+	VCVTTPD2DQY  Y5, X5
+	VPSHUFB      Y3, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X4
+	VPOR         X4, X5, X4
+	VMOVQ        X4, (BX)
+	ADDQ         $+8, BX
+	ADDQ         $-4, DI
+	CMPQ         DI, $+4
+	JGE          loop6
+
+endif5:
+	CMPQ         DI, $+0
+	JLE          endif7
+	VMOVQ        DI, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
+	VPCMPGTD     Y5, Y4, Y5
+	VMASKMOVPS   (CX), Y5, Y5
+	VCMPPD       $0x04, Y5, Y5, Y4
+	VBLENDVPS    Y4, Y0, Y5, Y4
+	VMAXPD       Y4, Y1, Y4
+	VMINPD       Y4, Y2, Y4
+	VCVTTPD2DQY  Y4, X4
+	VPSHUFB      Y3, Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPOR         X5, X4, X5
+	MOVQ         BX, R10
+	TESTQ        $+2, DI
+	JEQ          piece8
+	VMOVD        X5, (R10)
+	VPSRLDQ      $0x04, X5, X5
+	ADDQ         $+4, R10
+
+piece8:
+	TESTQ   $+1, DI
+	JEQ     piece9
+	VPEXTRW $0x00, X5, (R10)
+
+piece9:
+endif7:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+DATA bits_c0e0000000000000<>+0(SB)/8, $0xc0e0000000000000
+GLOBL bits_c0e0000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA bits_40dfffc000000000<>+0(SB)/8, $0x40dfffc000000000
+GLOBL bits_40dfffc000000000<>(SB), RODATA|NOPTR, $8
+
+// func float64ToUint16AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·float64ToUint16AVX2(SB), NOSPLIT, $64-8
+	VXORPS       X0, X0, X0
+	VPBROADCASTQ bits_40efffe000000000<>+0(SB), Y1
+	VMOVUPS      table_9f53e581fab8<>+0(SB), Y2
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x02, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+8, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y3
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Y3, (CX)
+
+endif2:
+	CMPQ    DI, $+16
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS      (CX), Y3
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y4
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y5
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Y6
+	ADDQ         DX, CX
+	VMAXPD       Y0, Y3, Y3
+	VMAXPD       Y0, Y4, Y4
+	VMAXPD       Y0, Y5, Y5
+	VMAXPD       Y0, Y6, Y6
+	VMINPD       Y3, Y1, Y3
+	VMINPD       Y4, Y1, Y4
+	VMINPD       Y5, Y1, Y5
+	VMINPD       Y6, Y1, Y6
+	VCVTTPD2DQY  Y3, X3
+	VCVTTPD2DQY  Y4, X4
+	VCVTTPD2DQY  Y5, X5
+	VCVTTPD2DQY  Y6, X6
+	VPSHUFB      Y2, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X7
+	VPOR         X7, X3, X7
+	VPSHUFB      Y2, Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X3
+	VPOR         X3, X4, X3
+	VPSHUFB      Y2, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X4
+	VPOR         X4, X5, X4
+	VPSHUFB      Y2, Y6, Y6
+	VEXTRACTI128 $0x01, Y6, X5
+	VPOR         X5, X6, X5
+	VMOVQ        X7, (BX)
+	VMOVQ        X3, 8(BX)
+	VMOVQ        X4, 16(BX)
+	VMOVQ        X5, 24(BX)
+	ADDQ         $+32, BX
+	ADDQ         $-16, DI
+	CMPQ         DI, $+16
+	JGE          loop3
+
+endif4:
+	CMPQ DI, $+4
+	JLT  endif5
+
+loop6:
+	VMOVUPS      (CX), Y3
+	ADDQ         DX, CX
+	VMAXPD       Y0, Y3, Y3
+	VMINPD       Y3, Y1, Y3
+	VCVTTPD2DQY  Y3, X3
+	VPSHUFB      Y2, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPOR         X4, X3, X4
+	VMOVQ        X4, (BX)
+	ADDQ         $+8, BX
+	ADDQ         $-4, DI
+	CMPQ         DI, $+4
+	JGE          loop6
+
+endif5:
+	CMPQ         DI, $+0
+	JLE          endif7
+	VMOVQ        DI, X3
+	VPBROADCASTD X3, Y3
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y4
+	VPCMPGTD     Y4, Y3, Y4
+	VMASKMOVPS   (CX), Y4, Y4
+	VMAXPD       Y0, Y4, Y4
+	VMINPD       Y4, Y1, Y4
+	VCVTTPD2DQY  Y4, X4
+	VPSHUFB      Y2, Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X3
+	VPOR         X3, X4, X3
+	MOVQ         BX, R10
+	TESTQ        $+2, DI
+	JEQ          piece8
+	VMOVD        X3, (R10)
+	VPSRLDQ      $0x04, X3, X3
+	ADDQ         $+4, R10
+
+piece8:
+	TESTQ   $+1, DI
+	JEQ     piece9
+	VPEXTRW $0x00, X3, (R10)
+
+piece9:
+endif7:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+DATA bits_40efffe000000000<>+0(SB)/8, $0x40efffe000000000
+GLOBL bits_40efffe000000000<>(SB), RODATA|NOPTR, $8
 
 // func float64ToInt32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -8370,6 +8745,9 @@ endif9:
 TEXT ·int32ToBoolAVX512(SB), NOSPLIT, $128-8
 	VXORPS       X0, X0, X0
 	VBROADCASTSS bits_00000001<>+0(SB), Z1
+	VMOVUPS      table_64d62767501e<>+0(SB), Z2
+	VBROADCASTSS bits_01010101<>+0(SB), Z3
+	VXORPS       X4, X4, X4
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -8398,12 +8776,12 @@ loop1:
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
 	ADDQ         R10, CX
-	VBROADCASTSS (CX), Z2
+	VBROADCASTSS (CX), Z5
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
-	VMOVUPS      Z2, (CX)
+	VMOVUPS      Z5, (CX)
 
 endif2:
 	CMPQ    DI, $+64
@@ -8411,75 +8789,56 @@ endif2:
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (CX), Z2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z3
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z4
-	ADDQ      DX, CX
 	VMOVUPS   (CX), Z5
 	ADDQ      DX, CX
-	VPCMPD    $0x04, Z0, Z2, K2
-	VPCMPD    $0x04, Z0, Z3, K3
-	VPCMPD    $0x04, Z0, Z4, K4
-	VPCMPD    $0x04, Z0, Z5, K5
-	VPBLENDMD Z1, Z0, K2, Z2
-	VPBLENDMD Z1, Z0, K3, Z3
-	VPBLENDMD Z1, Z0, K4, Z4
-	VPBLENDMD Z1, Z0, K5, Z5
-	VPMOVDB   Z2, X2
-	VPMOVDB   Z3, X3
-	VPMOVDB   Z4, X4
-	VPMOVDB   Z5, X5
-	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  X2, (BX)
-	VMOVNTPS  X3, 16(BX)
-	VMOVNTPS  X4, 32(BX)
-	VMOVNTPS  X5, 48(BX)
-	JMP       endif5
-
-endif6:
-	VMOVUPS X2, (BX)
-	VMOVUPS X3, 16(BX)
-	VMOVUPS X4, 32(BX)
-	VMOVUPS X5, 48(BX)
-
-endif5:
-	ADDQ $+64, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop3
+	VMOVUPS   (CX), Z6
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z7
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z8
+	ADDQ      DX, CX
+	VPCMPD    $0x04, Z0, Z5, K2
+	VPCMPD    $0x04, Z0, Z6, K3
+	VPCMPD    $0x04, Z0, Z7, K4
+	VPCMPD    $0x04, Z0, Z8, K5
+	VPBLENDMD Z1, Z0, K2, Z5
+	VPBLENDMD Z1, Z0, K3, Z6
+	VPBLENDMD Z1, Z0, K4, Z7
+	VPBLENDMD Z1, Z0, K5, Z8
+	VPACKSSDW Z6, Z5, Z6
+	VPACKSSDW Z8, Z7, Z8
+	VPACKUSWB Z8, Z6, Z8
+	VPERMD    Z8, Z2, Z8
+	VMOVUPS   Z8, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-64, DI
+	CMPQ      DI, $+64
+	JGE       loop3
 
 endif4:
 	CMPQ DI, $+16
-	JLT  endif7
+	JLT  endif5
 
-loop8:
-	VMOVUPS   (CX), Z2
+loop6:
+	VMOVUPS   (CX), Z5
 	ADDQ      DX, CX
-	VPCMPD    $0x04, Z0, Z2, K2
-	VPBLENDMD Z1, Z0, K2, Z2
-	VPMOVDB   Z2, X2
-	VMOVUPS   X2, (BX)
+	VPCMPD    $0x04, Z0, Z5, K2
+	VPBLENDMB Z3, Z4, K2, Z5
+	VMOVUPS   X5, (BX)
 	ADDQ      $+16, BX
 	ADDQ      $-16, DI
 	CMPQ      DI, $+16
-	JGE       loop8
+	JGE       loop6
+
+endif5:
+	CMPQ        DI, $+0
+	JLE         endif7
+	VMOVDQU32.Z (CX), K1, Z5
+	VPCMPD      $0x04, Z0, Z5, K2
+	VPBLENDMB   Z3, Z4, K2, Z5
+	VMOVDQU8    X5, K1, (BX)
 
 endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU32.Z (CX), K1, Z2
-	VPCMPD      $0x04, Z0, Z2, K2
-	VPBLENDMD   Z1, Z0, K2, Z2
-	VPMOVDB     Z2, X2
-	VMOVDQU8    X2, K1, (BX)
-
-endif9:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -8488,6 +8847,16 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+DATA table_64d62767501e<>+0(SB)/8, $0x0000000400000000
+DATA table_64d62767501e<>+8(SB)/8, $0x0000000c00000008
+DATA table_64d62767501e<>+16(SB)/8, $0x0000000500000001
+DATA table_64d62767501e<>+24(SB)/8, $0x0000000d00000009
+DATA table_64d62767501e<>+32(SB)/8, $0x0000000600000002
+DATA table_64d62767501e<>+40(SB)/8, $0x0000000e0000000a
+DATA table_64d62767501e<>+48(SB)/8, $0x0000000700000003
+DATA table_64d62767501e<>+56(SB)/8, $0x0000000f0000000b
+GLOBL table_64d62767501e<>(SB), RODATA|NOPTR, $64
 
 // func int32ToInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -9373,7 +9742,8 @@ endif9:
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·int64ToBoolAVX512(SB), NOSPLIT, $128-8
 	VXORPS       X0, X0, X0
-	VPBROADCASTQ bits_0000000000000001<>+0(SB), Z1
+	VBROADCASTSS bits_01010101<>+0(SB), Z1
+	VXORPS       X2, X2, X2
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -9402,12 +9772,12 @@ loop1:
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
 	ADDQ         R10, CX
-	VPBROADCASTQ (CX), Z2
+	VPBROADCASTQ (CX), Z3
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
-	VMOVUPS      Z2, (CX)
+	VMOVUPS      Z3, (CX)
 
 endif2:
 	CMPQ    DI, $+32
@@ -9415,30 +9785,26 @@ endif2:
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (CX), Z2
-	ADDQ      DX, CX
 	VMOVUPS   (CX), Z3
 	ADDQ      DX, CX
 	VMOVUPS   (CX), Z4
 	ADDQ      DX, CX
 	VMOVUPS   (CX), Z5
 	ADDQ      DX, CX
-	VPCMPQ    $0x04, Z0, Z2, K2
-	VPCMPQ    $0x04, Z0, Z3, K3
-	VPCMPQ    $0x04, Z0, Z4, K4
-	VPCMPQ    $0x04, Z0, Z5, K5
-	VPBLENDMQ Z1, Z0, K2, Z2
-	VPBLENDMQ Z1, Z0, K3, Z3
-	VPBLENDMQ Z1, Z0, K4, Z4
-	VPBLENDMQ Z1, Z0, K5, Z5
-	VPMOVQB   Z2, X2
-	VPMOVQB   Z3, X3
-	VPMOVQB   Z4, X4
-	VPMOVQB   Z5, X5
-	VMOVQ     X2, (BX)
-	VMOVQ     X3, 8(BX)
-	VMOVQ     X4, 16(BX)
-	VMOVQ     X5, 24(BX)
+	VMOVUPS   (CX), Z6
+	ADDQ      DX, CX
+	VPCMPQ    $0x04, Z0, Z3, K2
+	VPCMPQ    $0x04, Z0, Z4, K3
+	VPCMPQ    $0x04, Z0, Z5, K4
+	VPCMPQ    $0x04, Z0, Z6, K5
+	VPBLENDMB Z1, Z2, K2, Z3
+	VPBLENDMB Z1, Z2, K3, Z4
+	VPBLENDMB Z1, Z2, K4, Z5
+	VPBLENDMB Z1, Z2, K5, Z6
+	VMOVQ     X3, (BX)
+	VMOVQ     X4, 8(BX)
+	VMOVQ     X5, 16(BX)
+	VMOVQ     X6, 24(BX)
 	ADDQ      $+32, BX
 	ADDQ      $-32, DI
 	CMPQ      DI, $+32
@@ -9449,12 +9815,11 @@ endif4:
 	JLT  endif5
 
 loop6:
-	VMOVUPS   (CX), Z2
+	VMOVUPS   (CX), Z3
 	ADDQ      DX, CX
-	VPCMPQ    $0x04, Z0, Z2, K2
-	VPBLENDMQ Z1, Z0, K2, Z2
-	VPMOVQB   Z2, X2
-	VMOVQ     X2, (BX)
+	VPCMPQ    $0x04, Z0, Z3, K2
+	VPBLENDMB Z1, Z2, K2, Z3
+	VMOVQ     X3, (BX)
 	ADDQ      $+8, BX
 	ADDQ      $-8, DI
 	CMPQ      DI, $+8
@@ -9463,11 +9828,10 @@ loop6:
 endif5:
 	CMPQ        DI, $+0
 	JLE         endif7
-	VMOVDQU64.Z (CX), K1, Z2
-	VPCMPQ      $0x04, Z0, Z2, K2
-	VPBLENDMQ   Z1, Z0, K2, Z2
-	VPMOVQB     Z2, X2
-	VMOVDQU8    X2, K1, (BX)
+	VMOVDQU64.Z (CX), K1, Z3
+	VPCMPQ      $0x04, Z0, Z3, K2
+	VPBLENDMB   Z1, Z2, K2, Z3
+	VMOVDQU8    X3, K1, (BX)
 
 endif7:
 	ADDQ $+1, SI
@@ -10466,6 +10830,9 @@ endif9:
 TEXT ·float32ToBoolAVX512(SB), NOSPLIT, $128-8
 	VXORPS       X0, X0, X0
 	VBROADCASTSS bits_00000001<>+0(SB), Z1
+	VMOVUPS      table_64d62767501e<>+0(SB), Z2
+	VBROADCASTSS bits_01010101<>+0(SB), Z3
+	VXORPS       X4, X4, X4
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -10494,12 +10861,12 @@ loop1:
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
 	ADDQ         R10, CX
-	VBROADCASTSS (CX), Z2
+	VBROADCASTSS (CX), Z5
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
-	VMOVUPS      Z2, (CX)
+	VMOVUPS      Z5, (CX)
 
 endif2:
 	CMPQ    DI, $+64
@@ -10507,75 +10874,56 @@ endif2:
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (CX), Z2
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z3
-	ADDQ      DX, CX
-	VMOVUPS   (CX), Z4
-	ADDQ      DX, CX
 	VMOVUPS   (CX), Z5
 	ADDQ      DX, CX
-	VCMPPS    $0x04, Z0, Z2, K2
-	VCMPPS    $0x04, Z0, Z3, K3
-	VCMPPS    $0x04, Z0, Z4, K4
-	VCMPPS    $0x04, Z0, Z5, K5
-	VPBLENDMD Z1, Z0, K2, Z2
-	VPBLENDMD Z1, Z0, K3, Z3
-	VPBLENDMD Z1, Z0, K4, Z4
-	VPBLENDMD Z1, Z0, K5, Z5
-	VPMOVDB   Z2, X2
-	VPMOVDB   Z3, X3
-	VPMOVDB   Z4, X4
-	VPMOVDB   Z5, X5
-	MOVQ      112(AX), R10
-	SUBQ      $+1, R10
-	ORQ       $+63, R10
-	TESTQ     R10, BX
-	JNE       endif6
-	VMOVNTPS  X2, (BX)
-	VMOVNTPS  X3, 16(BX)
-	VMOVNTPS  X4, 32(BX)
-	VMOVNTPS  X5, 48(BX)
-	JMP       endif5
-
-endif6:
-	VMOVUPS X2, (BX)
-	VMOVUPS X3, 16(BX)
-	VMOVUPS X4, 32(BX)
-	VMOVUPS X5, 48(BX)
-
-endif5:
-	ADDQ $+64, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop3
+	VMOVUPS   (CX), Z6
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z7
+	ADDQ      DX, CX
+	VMOVUPS   (CX), Z8
+	ADDQ      DX, CX
+	VCMPPS    $0x04, Z0, Z5, K2
+	VCMPPS    $0x04, Z0, Z6, K3
+	VCMPPS    $0x04, Z0, Z7, K4
+	VCMPPS    $0x04, Z0, Z8, K5
+	VPBLENDMD Z1, Z0, K2, Z5
+	VPBLENDMD Z1, Z0, K3, Z6
+	VPBLENDMD Z1, Z0, K4, Z7
+	VPBLENDMD Z1, Z0, K5, Z8
+	VPACKSSDW Z6, Z5, Z6
+	VPACKSSDW Z8, Z7, Z8
+	VPACKUSWB Z8, Z6, Z8
+	VPERMD    Z8, Z2, Z8
+	VMOVUPS   Z8, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-64, DI
+	CMPQ      DI, $+64
+	JGE       loop3
 
 endif4:
 	CMPQ DI, $+16
-	JLT  endif7
+	JLT  endif5
 
-loop8:
-	VMOVUPS   (CX), Z2
+loop6:
+	VMOVUPS   (CX), Z5
 	ADDQ      DX, CX
-	VCMPPS    $0x04, Z0, Z2, K2
-	VPBLENDMD Z1, Z0, K2, Z2
-	VPMOVDB   Z2, X2
-	VMOVUPS   X2, (BX)
+	VCMPPS    $0x04, Z0, Z5, K2
+	VPBLENDMB Z3, Z4, K2, Z5
+	VMOVUPS   X5, (BX)
 	ADDQ      $+16, BX
 	ADDQ      $-16, DI
 	CMPQ      DI, $+16
-	JGE       loop8
+	JGE       loop6
+
+endif5:
+	CMPQ        DI, $+0
+	JLE         endif7
+	VMOVDQU32.Z (CX), K1, Z5
+	VCMPPS      $0x04, Z0, Z5, K2
+	VPBLENDMB   Z3, Z4, K2, Z5
+	VMOVDQU8    X5, K1, (BX)
 
 endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU32.Z (CX), K1, Z2
-	VCMPPS      $0x04, Z0, Z2, K2
-	VPBLENDMD   Z1, Z0, K2, Z2
-	VPMOVDB     Z2, X2
-	VMOVDQU8    X2, K1, (BX)
-
-endif9:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -10967,6 +11315,7 @@ TEXT ·float32ToInt8AVX512(SB), NOSPLIT, $128-8
 	VXORPS       X0, X0, X0
 	VBROADCASTSS bits_c3000000<>+0(SB), Z1
 	VBROADCASTSS bits_42fe0000<>+0(SB), Z2
+	VMOVUPS      table_64d62767501e<>+0(SB), Z3
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -10995,12 +11344,12 @@ loop1:
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
 	ADDQ         R10, CX
-	VBROADCASTSS (CX), Z3
+	VBROADCASTSS (CX), Z4
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
-	VMOVUPS      Z3, (CX)
+	VMOVUPS      Z4, (CX)
 
 endif2:
 	CMPQ    DI, $+64
@@ -11008,93 +11357,76 @@ endif2:
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS    (CX), Z3
-	ADDQ       DX, CX
 	VMOVUPS    (CX), Z4
 	ADDQ       DX, CX
 	VMOVUPS    (CX), Z5
 	ADDQ       DX, CX
 	VMOVUPS    (CX), Z6
 	ADDQ       DX, CX
-	VCMPPS     $0x04, Z3, Z3, K2
-	VCMPPS     $0x04, Z4, Z4, K3
-	VCMPPS     $0x04, Z5, Z5, K4
-	VCMPPS     $0x04, Z6, Z6, K5
-	VPBLENDMD  Z0, Z3, K2, Z3
-	VPBLENDMD  Z0, Z4, K3, Z4
-	VPBLENDMD  Z0, Z5, K4, Z5
-	VPBLENDMD  Z0, Z6, K5, Z6
-	VMAXPS     Z3, Z1, Z3
+	VMOVUPS    (CX), Z7
+	ADDQ       DX, CX
+	VCMPPS     $0x04, Z4, Z4, K2
+	VCMPPS     $0x04, Z5, Z5, K3
+	VCMPPS     $0x04, Z6, Z6, K4
+	VCMPPS     $0x04, Z7, Z7, K5
+	VPBLENDMD  Z0, Z4, K2, Z4
+	VPBLENDMD  Z0, Z5, K3, Z5
+	VPBLENDMD  Z0, Z6, K4, Z6
+	VPBLENDMD  Z0, Z7, K5, Z7
 	VMAXPS     Z4, Z1, Z4
 	VMAXPS     Z5, Z1, Z5
 	VMAXPS     Z6, Z1, Z6
-	VMINPS     Z3, Z2, Z3
+	VMAXPS     Z7, Z1, Z7
 	VMINPS     Z4, Z2, Z4
 	VMINPS     Z5, Z2, Z5
 	VMINPS     Z6, Z2, Z6
-	VCVTTPS2DQ Z3, Z3
+	VMINPS     Z7, Z2, Z7
 	VCVTTPS2DQ Z4, Z4
 	VCVTTPS2DQ Z5, Z5
 	VCVTTPS2DQ Z6, Z6
-	VPMOVDB    Z3, X3
-	VPMOVDB    Z4, X4
-	VPMOVDB    Z5, X5
-	VPMOVDB    Z6, X6
-	MOVQ       112(AX), R10
-	SUBQ       $+1, R10
-	ORQ        $+63, R10
-	TESTQ      R10, BX
-	JNE        endif6
-	VMOVNTPS   X3, (BX)
-	VMOVNTPS   X4, 16(BX)
-	VMOVNTPS   X5, 32(BX)
-	VMOVNTPS   X6, 48(BX)
-	JMP        endif5
-
-endif6:
-	VMOVUPS X3, (BX)
-	VMOVUPS X4, 16(BX)
-	VMOVUPS X5, 32(BX)
-	VMOVUPS X6, 48(BX)
-
-endif5:
-	ADDQ $+64, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop3
+	VCVTTPS2DQ Z7, Z7
+	VPACKSSDW  Z5, Z4, Z5
+	VPACKSSDW  Z7, Z6, Z7
+	VPACKSSWB  Z7, Z5, Z7
+	VPERMD     Z7, Z3, Z7
+	VMOVUPS    Z7, (BX)
+	ADDQ       $+64, BX
+	ADDQ       $-64, DI
+	CMPQ       DI, $+64
+	JGE        loop3
 
 endif4:
 	CMPQ DI, $+16
-	JLT  endif7
+	JLT  endif5
 
-loop8:
-	VMOVUPS    (CX), Z3
+loop6:
+	VMOVUPS    (CX), Z4
 	ADDQ       DX, CX
-	VCMPPS     $0x04, Z3, Z3, K2
-	VPBLENDMD  Z0, Z3, K2, Z3
-	VMAXPS     Z3, Z1, Z3
-	VMINPS     Z3, Z2, Z3
-	VCVTTPS2DQ Z3, Z3
-	VPMOVDB    Z3, X3
-	VMOVUPS    X3, (BX)
+	VCMPPS     $0x04, Z4, Z4, K2
+	VPBLENDMD  Z0, Z4, K2, Z4
+	VMAXPS     Z4, Z1, Z4
+	VMINPS     Z4, Z2, Z4
+	VCVTTPS2DQ Z4, Z4
+	VPMOVDB    Z4, X4
+	VMOVUPS    X4, (BX)
 	ADDQ       $+16, BX
 	ADDQ       $-16, DI
 	CMPQ       DI, $+16
-	JGE        loop8
+	JGE        loop6
+
+endif5:
+	CMPQ        DI, $+0
+	JLE         endif7
+	VMOVDQU32.Z (CX), K1, Z4
+	VCMPPS      $0x04, Z4, Z4, K2
+	VPBLENDMD   Z0, Z4, K2, Z4
+	VMAXPS      Z4, Z1, Z4
+	VMINPS      Z4, Z2, Z4
+	VCVTTPS2DQ  Z4, Z4
+	VPMOVDB     Z4, X4
+	VMOVDQU8    X4, K1, (BX)
 
 endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU32.Z (CX), K1, Z3
-	VCMPPS      $0x04, Z3, Z3, K2
-	VPBLENDMD   Z0, Z3, K2, Z3
-	VMAXPS      Z3, Z1, Z3
-	VMINPS      Z3, Z2, Z3
-	VCVTTPS2DQ  Z3, Z3
-	VPMOVDB     Z3, X3
-	VMOVDQU8    X3, K1, (BX)
-
-endif9:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -11110,6 +11442,7 @@ TEXT ·float32ToInt16AVX512(SB), NOSPLIT, $128-8
 	VXORPS       X0, X0, X0
 	VBROADCASTSS bits_c7000000<>+0(SB), Z1
 	VBROADCASTSS bits_46fffe00<>+0(SB), Z2
+	VMOVUPS      table_8a036d3835a4<>+0(SB), Z3
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -11138,12 +11471,12 @@ loop1:
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
 	ADDQ         R10, CX
-	VBROADCASTSS (CX), Z3
+	VBROADCASTSS (CX), Z4
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
-	VMOVUPS      Z3, (CX)
+	VMOVUPS      Z4, (CX)
 
 endif2:
 	CMPQ    DI, $+64
@@ -11151,93 +11484,77 @@ endif2:
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS    (CX), Z3
-	ADDQ       DX, CX
 	VMOVUPS    (CX), Z4
 	ADDQ       DX, CX
 	VMOVUPS    (CX), Z5
 	ADDQ       DX, CX
 	VMOVUPS    (CX), Z6
 	ADDQ       DX, CX
-	VCMPPS     $0x04, Z3, Z3, K2
-	VCMPPS     $0x04, Z4, Z4, K3
-	VCMPPS     $0x04, Z5, Z5, K4
-	VCMPPS     $0x04, Z6, Z6, K5
-	VPBLENDMD  Z0, Z3, K2, Z3
-	VPBLENDMD  Z0, Z4, K3, Z4
-	VPBLENDMD  Z0, Z5, K4, Z5
-	VPBLENDMD  Z0, Z6, K5, Z6
-	VMAXPS     Z3, Z1, Z3
+	VMOVUPS    (CX), Z7
+	ADDQ       DX, CX
+	VCMPPS     $0x04, Z4, Z4, K2
+	VCMPPS     $0x04, Z5, Z5, K3
+	VCMPPS     $0x04, Z6, Z6, K4
+	VCMPPS     $0x04, Z7, Z7, K5
+	VPBLENDMD  Z0, Z4, K2, Z4
+	VPBLENDMD  Z0, Z5, K3, Z5
+	VPBLENDMD  Z0, Z6, K4, Z6
+	VPBLENDMD  Z0, Z7, K5, Z7
 	VMAXPS     Z4, Z1, Z4
 	VMAXPS     Z5, Z1, Z5
 	VMAXPS     Z6, Z1, Z6
-	VMINPS     Z3, Z2, Z3
+	VMAXPS     Z7, Z1, Z7
 	VMINPS     Z4, Z2, Z4
 	VMINPS     Z5, Z2, Z5
 	VMINPS     Z6, Z2, Z6
-	VCVTTPS2DQ Z3, Z3
+	VMINPS     Z7, Z2, Z7
 	VCVTTPS2DQ Z4, Z4
 	VCVTTPS2DQ Z5, Z5
 	VCVTTPS2DQ Z6, Z6
-	VPMOVDW    Z3, Y3
-	VPMOVDW    Z4, Y4
-	VPMOVDW    Z5, Y5
-	VPMOVDW    Z6, Y6
-	MOVQ       112(AX), R10
-	SUBQ       $+1, R10
-	ORQ        $+63, R10
-	TESTQ      R10, BX
-	JNE        endif6
-	VMOVNTPS   Y3, (BX)
-	VMOVNTPS   Y4, 32(BX)
-	VMOVNTPS   Y5, 64(BX)
-	VMOVNTPS   Y6, 96(BX)
-	JMP        endif5
-
-endif6:
-	VMOVUPS Y3, (BX)
-	VMOVUPS Y4, 32(BX)
-	VMOVUPS Y5, 64(BX)
-	VMOVUPS Y6, 96(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop3
+	VCVTTPS2DQ Z7, Z7
+	VPACKSSDW  Z5, Z4, Z5
+	VPERMD     Z5, Z3, Z5
+	VPACKSSDW  Z7, Z6, Z7
+	VPERMD     Z7, Z3, Z7
+	VMOVUPS    Z5, (BX)
+	VMOVUPS    Z7, 64(BX)
+	ADDQ       $+128, BX
+	ADDQ       $-64, DI
+	CMPQ       DI, $+64
+	JGE        loop3
 
 endif4:
 	CMPQ DI, $+16
-	JLT  endif7
+	JLT  endif5
 
-loop8:
-	VMOVUPS    (CX), Z3
+loop6:
+	VMOVUPS    (CX), Z4
 	ADDQ       DX, CX
-	VCMPPS     $0x04, Z3, Z3, K2
-	VPBLENDMD  Z0, Z3, K2, Z3
-	VMAXPS     Z3, Z1, Z3
-	VMINPS     Z3, Z2, Z3
-	VCVTTPS2DQ Z3, Z3
-	VPMOVDW    Z3, Y3
-	VMOVUPS    Y3, (BX)
+	VCMPPS     $0x04, Z4, Z4, K2
+	VPBLENDMD  Z0, Z4, K2, Z4
+	VMAXPS     Z4, Z1, Z4
+	VMINPS     Z4, Z2, Z4
+	VCVTTPS2DQ Z4, Z4
+	VPMOVDW    Z4, Y4
+	VMOVUPS    Y4, (BX)
 	ADDQ       $+32, BX
 	ADDQ       $-16, DI
 	CMPQ       DI, $+16
-	JGE        loop8
+	JGE        loop6
+
+endif5:
+	CMPQ        DI, $+0
+	JLE         endif7
+	VMOVDQU32.Z (CX), K1, Z4
+	VCMPPS      $0x04, Z4, Z4, K2
+	VPBLENDMD   Z0, Z4, K2, Z4
+	VMAXPS      Z4, Z1, Z4
+	VMINPS      Z4, Z2, Z4
+	VCVTTPS2DQ  Z4, Z4
+	VPMOVDW     Z4, Y4
+	VMOVDQU16   Y4, K1, (BX)
 
 endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU32.Z (CX), K1, Z3
-	VCMPPS      $0x04, Z3, Z3, K2
-	VPBLENDMD   Z0, Z3, K2, Z3
-	VMAXPS      Z3, Z1, Z3
-	VMINPS      Z3, Z2, Z3
-	VCVTTPS2DQ  Z3, Z3
-	VPMOVDW     Z3, Y3
-	VMOVDQU16   Y3, K1, (BX)
-
-endif9:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -11246,6 +11563,16 @@ endif9:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+DATA table_8a036d3835a4<>+0(SB)/8, $0x0000000100000000
+DATA table_8a036d3835a4<>+8(SB)/8, $0x0000000500000004
+DATA table_8a036d3835a4<>+16(SB)/8, $0x0000000900000008
+DATA table_8a036d3835a4<>+24(SB)/8, $0x0000000d0000000c
+DATA table_8a036d3835a4<>+32(SB)/8, $0x0000000300000002
+DATA table_8a036d3835a4<>+40(SB)/8, $0x0000000700000006
+DATA table_8a036d3835a4<>+48(SB)/8, $0x0000000b0000000a
+DATA table_8a036d3835a4<>+56(SB)/8, $0x0000000f0000000e
+GLOBL table_8a036d3835a4<>(SB), RODATA|NOPTR, $64
 
 // func float32ToInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -11555,6 +11882,7 @@ GLOBL bits_7fffffffffffffff<>(SB), RODATA|NOPTR, $8
 TEXT ·float32ToUint8AVX512(SB), NOSPLIT, $128-8
 	VXORPS       X0, X0, X0
 	VBROADCASTSS bits_437f0000<>+0(SB), Z1
+	VMOVUPS      table_64d62767501e<>+0(SB), Z2
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -11583,12 +11911,12 @@ loop1:
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
 	ADDQ         R10, CX
-	VBROADCASTSS (CX), Z2
+	VBROADCASTSS (CX), Z3
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
-	VMOVUPS      Z2, (CX)
+	VMOVUPS      Z3, (CX)
 
 endif2:
 	CMPQ    DI, $+64
@@ -11596,81 +11924,64 @@ endif2:
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS    (CX), Z2
-	ADDQ       DX, CX
 	VMOVUPS    (CX), Z3
 	ADDQ       DX, CX
 	VMOVUPS    (CX), Z4
 	ADDQ       DX, CX
 	VMOVUPS    (CX), Z5
 	ADDQ       DX, CX
-	VMAXPS     Z0, Z2, Z2
+	VMOVUPS    (CX), Z6
+	ADDQ       DX, CX
 	VMAXPS     Z0, Z3, Z3
 	VMAXPS     Z0, Z4, Z4
 	VMAXPS     Z0, Z5, Z5
-	VMINPS     Z2, Z1, Z2
+	VMAXPS     Z0, Z6, Z6
 	VMINPS     Z3, Z1, Z3
 	VMINPS     Z4, Z1, Z4
 	VMINPS     Z5, Z1, Z5
-	VCVTTPS2DQ Z2, Z2
+	VMINPS     Z6, Z1, Z6
 	VCVTTPS2DQ Z3, Z3
 	VCVTTPS2DQ Z4, Z4
 	VCVTTPS2DQ Z5, Z5
-	VPMOVDB    Z2, X2
-	VPMOVDB    Z3, X3
-	VPMOVDB    Z4, X4
-	VPMOVDB    Z5, X5
-	MOVQ       112(AX), R10
-	SUBQ       $+1, R10
-	ORQ        $+63, R10
-	TESTQ      R10, BX
-	JNE        endif6
-	VMOVNTPS   X2, (BX)
-	VMOVNTPS   X3, 16(BX)
-	VMOVNTPS   X4, 32(BX)
-	VMOVNTPS   X5, 48(BX)
-	JMP        endif5
-
-endif6:
-	VMOVUPS X2, (BX)
-	VMOVUPS X3, 16(BX)
-	VMOVUPS X4, 32(BX)
-	VMOVUPS X5, 48(BX)
-
-endif5:
-	ADDQ $+64, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop3
+	VCVTTPS2DQ Z6, Z6
+	VPACKSSDW  Z4, Z3, Z4
+	VPACKSSDW  Z6, Z5, Z6
+	VPACKUSWB  Z6, Z4, Z6
+	VPERMD     Z6, Z2, Z6
+	VMOVUPS    Z6, (BX)
+	ADDQ       $+64, BX
+	ADDQ       $-64, DI
+	CMPQ       DI, $+64
+	JGE        loop3
 
 endif4:
 	CMPQ DI, $+16
-	JLT  endif7
+	JLT  endif5
 
-loop8:
-	VMOVUPS    (CX), Z2
+loop6:
+	VMOVUPS    (CX), Z3
 	ADDQ       DX, CX
-	VMAXPS     Z0, Z2, Z2
-	VMINPS     Z2, Z1, Z2
-	VCVTTPS2DQ Z2, Z2
-	VPMOVDB    Z2, X2
-	VMOVUPS    X2, (BX)
+	VMAXPS     Z0, Z3, Z3
+	VMINPS     Z3, Z1, Z3
+	VCVTTPS2DQ Z3, Z3
+	VPMOVDB    Z3, X3
+	VMOVUPS    X3, (BX)
 	ADDQ       $+16, BX
 	ADDQ       $-16, DI
 	CMPQ       DI, $+16
-	JGE        loop8
+	JGE        loop6
+
+endif5:
+	CMPQ        DI, $+0
+	JLE         endif7
+	VMOVDQU32.Z (CX), K1, Z3
+	VMAXPS      Z0, Z3, Z3
+	VMINPS      Z3, Z1, Z3
+	VCVTTPS2DQ  Z3, Z3
+	VPMOVDB     Z3, X3
+	VMOVDQU8    X3, K1, (BX)
 
 endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU32.Z (CX), K1, Z2
-	VMAXPS      Z0, Z2, Z2
-	VMINPS      Z2, Z1, Z2
-	VCVTTPS2DQ  Z2, Z2
-	VPMOVDB     Z2, X2
-	VMOVDQU8    X2, K1, (BX)
-
-endif9:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -11685,6 +11996,7 @@ endif9:
 TEXT ·float32ToUint16AVX512(SB), NOSPLIT, $128-8
 	VXORPS       X0, X0, X0
 	VBROADCASTSS bits_477fff00<>+0(SB), Z1
+	VMOVUPS      table_8a036d3835a4<>+0(SB), Z2
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -11713,12 +12025,12 @@ loop1:
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
 	ADDQ         R10, CX
-	VBROADCASTSS (CX), Z2
+	VBROADCASTSS (CX), Z3
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
-	VMOVUPS      Z2, (CX)
+	VMOVUPS      Z3, (CX)
 
 endif2:
 	CMPQ    DI, $+64
@@ -11726,81 +12038,65 @@ endif2:
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS    (CX), Z2
-	ADDQ       DX, CX
 	VMOVUPS    (CX), Z3
 	ADDQ       DX, CX
 	VMOVUPS    (CX), Z4
 	ADDQ       DX, CX
 	VMOVUPS    (CX), Z5
 	ADDQ       DX, CX
-	VMAXPS     Z0, Z2, Z2
+	VMOVUPS    (CX), Z6
+	ADDQ       DX, CX
 	VMAXPS     Z0, Z3, Z3
 	VMAXPS     Z0, Z4, Z4
 	VMAXPS     Z0, Z5, Z5
-	VMINPS     Z2, Z1, Z2
+	VMAXPS     Z0, Z6, Z6
 	VMINPS     Z3, Z1, Z3
 	VMINPS     Z4, Z1, Z4
 	VMINPS     Z5, Z1, Z5
-	VCVTTPS2DQ Z2, Z2
+	VMINPS     Z6, Z1, Z6
 	VCVTTPS2DQ Z3, Z3
 	VCVTTPS2DQ Z4, Z4
 	VCVTTPS2DQ Z5, Z5
-	VPMOVDW    Z2, Y2
-	VPMOVDW    Z3, Y3
-	VPMOVDW    Z4, Y4
-	VPMOVDW    Z5, Y5
-	MOVQ       112(AX), R10
-	SUBQ       $+1, R10
-	ORQ        $+63, R10
-	TESTQ      R10, BX
-	JNE        endif6
-	VMOVNTPS   Y2, (BX)
-	VMOVNTPS   Y3, 32(BX)
-	VMOVNTPS   Y4, 64(BX)
-	VMOVNTPS   Y5, 96(BX)
-	JMP        endif5
-
-endif6:
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
-	VMOVUPS Y4, 64(BX)
-	VMOVUPS Y5, 96(BX)
-
-endif5:
-	ADDQ $+128, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop3
+	VCVTTPS2DQ Z6, Z6
+	VPACKUSDW  Z4, Z3, Z4
+	VPERMD     Z4, Z2, Z4
+	VPACKUSDW  Z6, Z5, Z6
+	VPERMD     Z6, Z2, Z6
+	VMOVUPS    Z4, (BX)
+	VMOVUPS    Z6, 64(BX)
+	ADDQ       $+128, BX
+	ADDQ       $-64, DI
+	CMPQ       DI, $+64
+	JGE        loop3
 
 endif4:
 	CMPQ DI, $+16
-	JLT  endif7
+	JLT  endif5
 
-loop8:
-	VMOVUPS    (CX), Z2
+loop6:
+	VMOVUPS    (CX), Z3
 	ADDQ       DX, CX
-	VMAXPS     Z0, Z2, Z2
-	VMINPS     Z2, Z1, Z2
-	VCVTTPS2DQ Z2, Z2
-	VPMOVDW    Z2, Y2
-	VMOVUPS    Y2, (BX)
+	VMAXPS     Z0, Z3, Z3
+	VMINPS     Z3, Z1, Z3
+	VCVTTPS2DQ Z3, Z3
+	VPMOVDW    Z3, Y3
+	VMOVUPS    Y3, (BX)
 	ADDQ       $+32, BX
 	ADDQ       $-16, DI
 	CMPQ       DI, $+16
-	JGE        loop8
+	JGE        loop6
+
+endif5:
+	CMPQ        DI, $+0
+	JLE         endif7
+	VMOVDQU32.Z (CX), K1, Z3
+	VMAXPS      Z0, Z3, Z3
+	VMINPS      Z3, Z1, Z3
+	VCVTTPS2DQ  Z3, Z3
+	VPMOVDW     Z3, Y3
+	VMOVDQU16   Y3, K1, (BX)
 
 endif7:
-	CMPQ        DI, $+0
-	JLE         endif9
-	VMOVDQU32.Z (CX), K1, Z2
-	VMAXPS      Z0, Z2, Z2
-	VMINPS      Z2, Z1, Z2
-	VCVTTPS2DQ  Z2, Z2
-	VPMOVDW     Z2, Y2
-	VMOVDQU16   Y2, K1, (BX)
-
-endif9:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -12115,7 +12411,8 @@ GLOBL bits_ffffffffffffffff<>(SB), RODATA|NOPTR, $8
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·float64ToBoolAVX512(SB), NOSPLIT, $128-8
 	VXORPS       X0, X0, X0
-	VPBROADCASTQ bits_0000000000000001<>+0(SB), Z1
+	VBROADCASTSS bits_01010101<>+0(SB), Z1
+	VXORPS       X2, X2, X2
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -12144,12 +12441,12 @@ loop1:
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
 	ADDQ         R10, CX
-	VPBROADCASTQ (CX), Z2
+	VPBROADCASTQ (CX), Z3
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
 	ADDQ         $+0, CX
-	VMOVUPS      Z2, (CX)
+	VMOVUPS      Z3, (CX)
 
 endif2:
 	CMPQ    DI, $+32
@@ -12157,30 +12454,26 @@ endif2:
 	PCALIGN $0x20
 
 loop3:
-	VMOVUPS   (CX), Z2
-	ADDQ      DX, CX
 	VMOVUPS   (CX), Z3
 	ADDQ      DX, CX
 	VMOVUPS   (CX), Z4
 	ADDQ      DX, CX
 	VMOVUPS   (CX), Z5
 	ADDQ      DX, CX
-	VCMPPD    $0x04, Z0, Z2, K2
-	VCMPPD    $0x04, Z0, Z3, K3
-	VCMPPD    $0x04, Z0, Z4, K4
-	VCMPPD    $0x04, Z0, Z5, K5
-	VPBLENDMQ Z1, Z0, K2, Z2
-	VPBLENDMQ Z1, Z0, K3, Z3
-	VPBLENDMQ Z1, Z0, K4, Z4
-	VPBLENDMQ Z1, Z0, K5, Z5
-	VPMOVQB   Z2, X2
-	VPMOVQB   Z3, X3
-	VPMOVQB   Z4, X4
-	VPMOVQB   Z5, X5
-	VMOVQ     X2, (BX)
-	VMOVQ     X3, 8(BX)
-	VMOVQ     X4, 16(BX)
-	VMOVQ     X5, 24(BX)
+	VMOVUPS   (CX), Z6
+	ADDQ      DX, CX
+	VCMPPD    $0x04, Z0, Z3, K2
+	VCMPPD    $0x04, Z0, Z4, K3
+	VCMPPD    $0x04, Z0, Z5, K4
+	VCMPPD    $0x04, Z0, Z6, K5
+	VPBLENDMB Z1, Z2, K2, Z3
+	VPBLENDMB Z1, Z2, K3, Z4
+	VPBLENDMB Z1, Z2, K4, Z5
+	VPBLENDMB Z1, Z2, K5, Z6
+	VMOVQ     X3, (BX)
+	VMOVQ     X4, 8(BX)
+	VMOVQ     X5, 16(BX)
+	VMOVQ     X6, 24(BX)
 	ADDQ      $+32, BX
 	ADDQ      $-32, DI
 	CMPQ      DI, $+32
@@ -12191,12 +12484,11 @@ endif4:
 	JLT  endif5
 
 loop6:
-	VMOVUPS   (CX), Z2
+	VMOVUPS   (CX), Z3
 	ADDQ      DX, CX
-	VCMPPD    $0x04, Z0, Z2, K2
-	VPBLENDMQ Z1, Z0, K2, Z2
-	VPMOVQB   Z2, X2
-	VMOVQ     X2, (BX)
+	VCMPPD    $0x04, Z0, Z3, K2
+	VPBLENDMB Z1, Z2, K2, Z3
+	VMOVQ     X3, (BX)
 	ADDQ      $+8, BX
 	ADDQ      $-8, DI
 	CMPQ      DI, $+8
@@ -12205,11 +12497,10 @@ loop6:
 endif5:
 	CMPQ        DI, $+0
 	JLE         endif7
-	VMOVDQU64.Z (CX), K1, Z2
-	VCMPPD      $0x04, Z0, Z2, K2
-	VPBLENDMQ   Z1, Z0, K2, Z2
-	VPMOVQB     Z2, X2
-	VMOVDQU8    X2, K1, (BX)
+	VMOVDQU64.Z (CX), K1, Z3
+	VCMPPD      $0x04, Z0, Z3, K2
+	VPBLENDMB   Z1, Z2, K2, Z3
+	VMOVDQU8    X3, K1, (BX)
 
 endif7:
 	ADDQ $+1, SI
@@ -12653,6 +12944,135 @@ endif9:
 	VZEROUPPER
 	RET
 
+// func float64ToInt8AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
+TEXT ·float64ToInt8AVX512(SB), NOSPLIT, $128-8
+	VXORPS       X0, X0, X0
+	VPBROADCASTQ bits_c060000000000000<>+0(SB), Z1
+	VPBROADCASTQ bits_405fc00000000000<>+0(SB), Z2
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         (AX), SI
+	ANDQ         $+7, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+8, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z3
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z3, (CX)
+
+endif2:
+	CMPQ    DI, $+32
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS    (CX), Z3
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Z4
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Z5
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Z6
+	ADDQ       DX, CX
+	VCMPPD     $0x04, Z3, Z3, K2
+	VCMPPD     $0x04, Z4, Z4, K3
+	VCMPPD     $0x04, Z5, Z5, K4
+	VCMPPD     $0x04, Z6, Z6, K5
+	VPBLENDMQ  Z0, Z3, K2, Z3
+	VPBLENDMQ  Z0, Z4, K3, Z4
+	VPBLENDMQ  Z0, Z5, K4, Z5
+	VPBLENDMQ  Z0, Z6, K5, Z6
+	VMAXPD     Z3, Z1, Z3
+	VMAXPD     Z4, Z1, Z4
+	VMAXPD     Z5, Z1, Z5
+	VMAXPD     Z6, Z1, Z6
+	VMINPD     Z3, Z2, Z3
+	VMINPD     Z4, Z2, Z4
+	VMINPD     Z5, Z2, Z5
+	VMINPD     Z6, Z2, Z6
+	VCVTTPD2DQ Z3, Y3
+	VCVTTPD2DQ Z4, Y4
+	VCVTTPD2DQ Z5, Y5
+	VCVTTPD2DQ Z6, Y6
+	VPMOVDB    Z3, X3
+	VPMOVDB    Z4, X4
+	VPMOVDB    Z5, X5
+	VPMOVDB    Z6, X6
+	VMOVQ      X3, (BX)
+	VMOVQ      X4, 8(BX)
+	VMOVQ      X5, 16(BX)
+	VMOVQ      X6, 24(BX)
+	ADDQ       $+32, BX
+	ADDQ       $-32, DI
+	CMPQ       DI, $+32
+	JGE        loop3
+
+endif4:
+	CMPQ DI, $+8
+	JLT  endif5
+
+loop6:
+	VMOVUPS    (CX), Z3
+	ADDQ       DX, CX
+	VCMPPD     $0x04, Z3, Z3, K2
+	VPBLENDMQ  Z0, Z3, K2, Z3
+	VMAXPD     Z3, Z1, Z3
+	VMINPD     Z3, Z2, Z3
+	VCVTTPD2DQ Z3, Y3
+	VPMOVDB    Z3, X3
+	VMOVQ      X3, (BX)
+	ADDQ       $+8, BX
+	ADDQ       $-8, DI
+	CMPQ       DI, $+8
+	JGE        loop6
+
+endif5:
+	CMPQ        DI, $+0
+	JLE         endif7
+	VMOVDQU64.Z (CX), K1, Z3
+	VCMPPD      $0x04, Z3, Z3, K2
+	VPBLENDMQ   Z0, Z3, K2, Z3
+	VMAXPD      Z3, Z1, Z3
+	VMINPD      Z3, Z2, Z3
+	VCVTTPD2DQ  Z3, Y3
+	VPMOVDB     Z3, X3
+	VMOVDQU8    X3, K1, (BX)
+
+endif7:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
 // func float64ToUint8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·float64ToUint8AVX512(SB), NOSPLIT, $128-8
@@ -12760,6 +13180,279 @@ endif5:
 	VMOVDQU8    X2, K1, (BX)
 
 endif7:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func float64ToInt16AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
+TEXT ·float64ToInt16AVX512(SB), NOSPLIT, $128-8
+	VXORPS       X0, X0, X0
+	VPBROADCASTQ bits_c0e0000000000000<>+0(SB), Z1
+	VPBROADCASTQ bits_40dfffc000000000<>+0(SB), Z2
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         (AX), SI
+	ANDQ         $+7, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+16, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z3
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z3, (CX)
+
+endif2:
+	CMPQ    DI, $+32
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS    (CX), Z3
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Z4
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Z5
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Z6
+	ADDQ       DX, CX
+	VCMPPD     $0x04, Z3, Z3, K2
+	VCMPPD     $0x04, Z4, Z4, K3
+	VCMPPD     $0x04, Z5, Z5, K4
+	VCMPPD     $0x04, Z6, Z6, K5
+	VPBLENDMQ  Z0, Z3, K2, Z3
+	VPBLENDMQ  Z0, Z4, K3, Z4
+	VPBLENDMQ  Z0, Z5, K4, Z5
+	VPBLENDMQ  Z0, Z6, K5, Z6
+	VMAXPD     Z3, Z1, Z3
+	VMAXPD     Z4, Z1, Z4
+	VMAXPD     Z5, Z1, Z5
+	VMAXPD     Z6, Z1, Z6
+	VMINPD     Z3, Z2, Z3
+	VMINPD     Z4, Z2, Z4
+	VMINPD     Z5, Z2, Z5
+	VMINPD     Z6, Z2, Z6
+	VCVTTPD2DQ Z3, Y3
+	VCVTTPD2DQ Z4, Y4
+	VCVTTPD2DQ Z5, Y5
+	VCVTTPD2DQ Z6, Y6
+	VPMOVDW    Z3, Y3
+	VPMOVDW    Z4, Y4
+	VPMOVDW    Z5, Y5
+	VPMOVDW    Z6, Y6
+	MOVQ       112(AX), R10
+	SUBQ       $+1, R10
+	ORQ        $+63, R10
+	TESTQ      R10, BX
+	JNE        endif6
+	VMOVNTPS   X3, (BX)
+	VMOVNTPS   X4, 16(BX)
+	VMOVNTPS   X5, 32(BX)
+	VMOVNTPS   X6, 48(BX)
+	JMP        endif5
+
+endif6:
+	VMOVUPS X3, (BX)
+	VMOVUPS X4, 16(BX)
+	VMOVUPS X5, 32(BX)
+	VMOVUPS X6, 48(BX)
+
+endif5:
+	ADDQ $+64, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS    (CX), Z3
+	ADDQ       DX, CX
+	VCMPPD     $0x04, Z3, Z3, K2
+	VPBLENDMQ  Z0, Z3, K2, Z3
+	VMAXPD     Z3, Z1, Z3
+	VMINPD     Z3, Z2, Z3
+	VCVTTPD2DQ Z3, Y3
+	VPMOVDW    Z3, Y3
+	VMOVUPS    X3, (BX)
+	ADDQ       $+16, BX
+	ADDQ       $-8, DI
+	CMPQ       DI, $+8
+	JGE        loop8
+
+endif7:
+	CMPQ        DI, $+0
+	JLE         endif9
+	VMOVDQU64.Z (CX), K1, Z3
+	VCMPPD      $0x04, Z3, Z3, K2
+	VPBLENDMQ   Z0, Z3, K2, Z3
+	VMAXPD      Z3, Z1, Z3
+	VMINPD      Z3, Z2, Z3
+	VCVTTPD2DQ  Z3, Y3
+	VPMOVDW     Z3, Y3
+	VMOVDQU16   X3, K1, (BX)
+
+endif9:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func float64ToUint16AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
+TEXT ·float64ToUint16AVX512(SB), NOSPLIT, $128-8
+	VXORPS       X0, X0, X0
+	VPBROADCASTQ bits_40efffe000000000<>+0(SB), Z1
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         (AX), SI
+	ANDQ         $+7, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+16, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ         (AX), DI
+	CMPQ         DX, $+0
+	JNE          endif2
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z2
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	ADDQ         $+0, CX
+	VMOVUPS      Z2, (CX)
+
+endif2:
+	CMPQ    DI, $+32
+	JLT     endif4
+	PCALIGN $0x20
+
+loop3:
+	VMOVUPS    (CX), Z2
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Z3
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Z4
+	ADDQ       DX, CX
+	VMOVUPS    (CX), Z5
+	ADDQ       DX, CX
+	VMAXPD     Z0, Z2, Z2
+	VMAXPD     Z0, Z3, Z3
+	VMAXPD     Z0, Z4, Z4
+	VMAXPD     Z0, Z5, Z5
+	VMINPD     Z2, Z1, Z2
+	VMINPD     Z3, Z1, Z3
+	VMINPD     Z4, Z1, Z4
+	VMINPD     Z5, Z1, Z5
+	VCVTTPD2DQ Z2, Y2
+	VCVTTPD2DQ Z3, Y3
+	VCVTTPD2DQ Z4, Y4
+	VCVTTPD2DQ Z5, Y5
+	VPMOVDW    Z2, Y2
+	VPMOVDW    Z3, Y3
+	VPMOVDW    Z4, Y4
+	VPMOVDW    Z5, Y5
+	MOVQ       112(AX), R10
+	SUBQ       $+1, R10
+	ORQ        $+63, R10
+	TESTQ      R10, BX
+	JNE        endif6
+	VMOVNTPS   X2, (BX)
+	VMOVNTPS   X3, 16(BX)
+	VMOVNTPS   X4, 32(BX)
+	VMOVNTPS   X5, 48(BX)
+	JMP        endif5
+
+endif6:
+	VMOVUPS X2, (BX)
+	VMOVUPS X3, 16(BX)
+	VMOVUPS X4, 32(BX)
+	VMOVUPS X5, 48(BX)
+
+endif5:
+	ADDQ $+64, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop3
+
+endif4:
+	CMPQ DI, $+8
+	JLT  endif7
+
+loop8:
+	VMOVUPS    (CX), Z2
+	ADDQ       DX, CX
+	VMAXPD     Z0, Z2, Z2
+	VMINPD     Z2, Z1, Z2
+	VCVTTPD2DQ Z2, Y2
+	VPMOVDW    Z2, Y2
+	VMOVUPS    X2, (BX)
+	ADDQ       $+16, BX
+	ADDQ       $-8, DI
+	CMPQ       DI, $+8
+	JGE        loop8
+
+endif7:
+	CMPQ        DI, $+0
+	JLE         endif9
+	VMOVDQU64.Z (CX), K1, Z2
+	VMAXPD      Z0, Z2, Z2
+	VMINPD      Z2, Z1, Z2
+	VCVTTPD2DQ  Z2, Y2
+	VPMOVDW     Z2, Y2
+	VMOVDQU16   X2, K1, (BX)
+
+endif9:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX

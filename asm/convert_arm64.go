@@ -95,7 +95,10 @@ var Convert = Conversions{
 			Float16:  float64ToFloat16NEON,
 			BFloat16: float64ToBFloat16NEON,
 			Float32:  float64ToFloat32NEON,
+			Int8:     float64ToInt8NEON,
 			Uint8:    float64ToUint8NEON,
+			Int16:    float64ToInt16NEON,
+			Uint16:   float64ToUint16NEON,
 			Int32:    float64ToInt32NEON,
 			Int64:    float64ToInt64NEON,
 		},
@@ -257,7 +260,16 @@ func float64ToBFloat16NEON(a *Args)
 func float64ToFloat32NEON(a *Args)
 
 //go:noescape
+func float64ToInt8NEON(a *Args)
+
+//go:noescape
 func float64ToUint8NEON(a *Args)
+
+//go:noescape
+func float64ToInt16NEON(a *Args)
+
+//go:noescape
+func float64ToUint16NEON(a *Args)
 
 //go:noescape
 func float64ToInt32NEON(a *Args)

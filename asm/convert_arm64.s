@@ -484,10 +484,10 @@ loop3:
 	WORD $0x6e205884 // mvn v4.16b, v4.16b
 	WORD $0x6e258c05 // cmeq v5.16b, v0.16b, v5.16b
 	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
-	WORD $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
-	WORD $0x6e601c23 // bsl v3.16b, v1.16b, v0.16b
-	WORD $0x6e601c24 // bsl v4.16b, v1.16b, v0.16b
-	WORD $0x6e601c25 // bsl v5.16b, v1.16b, v0.16b
+	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	WORD $0x4e211c63 // and v3.16b, v3.16b, v1.16b
+	WORD $0x4e211c84 // and v4.16b, v4.16b, v1.16b
+	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
 	FMOVQ F2, 0(R1)
 	FMOVQ F3, 16(R1)
 	FMOVQ F4, 32(R1)
@@ -506,7 +506,7 @@ loop6:
 	ADD R3, R2, R2
 	WORD $0x6e228c02 // cmeq v2.16b, v0.16b, v2.16b
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
-	WORD $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
+	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
 	FMOVQ F2, 0(R1)
 	ADD $16, R1, R1
 	ADD $-16, R6, R6
@@ -549,7 +549,7 @@ piece10:
 piece11:
 	WORD $0x6e228c02 // cmeq v2.16b, v0.16b, v2.16b
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
-	WORD $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
+	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
 	MOVD R1, R8
 	TST $8, R6
 	BEQ piece12
@@ -1038,10 +1038,10 @@ loop3:
 	WORD $0x6e205884 // mvn v4.16b, v4.16b
 	WORD $0x6e258c05 // cmeq v5.16b, v0.16b, v5.16b
 	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
-	WORD $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
-	WORD $0x6e601c23 // bsl v3.16b, v1.16b, v0.16b
-	WORD $0x6e601c24 // bsl v4.16b, v1.16b, v0.16b
-	WORD $0x6e601c25 // bsl v5.16b, v1.16b, v0.16b
+	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	WORD $0x4e211c63 // and v3.16b, v3.16b, v1.16b
+	WORD $0x4e211c84 // and v4.16b, v4.16b, v1.16b
+	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
 	FMOVQ F2, 0(R1)
 	FMOVQ F3, 16(R1)
 	FMOVQ F4, 32(R1)
@@ -1060,7 +1060,7 @@ loop6:
 	ADD R3, R2, R2
 	WORD $0x6e228c02 // cmeq v2.16b, v0.16b, v2.16b
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
-	WORD $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
+	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
 	FMOVQ F2, 0(R1)
 	ADD $16, R1, R1
 	ADD $-16, R6, R6
@@ -1103,7 +1103,7 @@ piece10:
 piece11:
 	WORD $0x6e228c02 // cmeq v2.16b, v0.16b, v2.16b
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
-	WORD $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
+	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
 	MOVD R1, R8
 	TST $8, R6
 	BEQ piece12
@@ -2028,7 +2028,7 @@ endif7:
 // func int32ToBoolNEON(a *Args)
 TEXT ·int32ToBoolNEON(SB), NOSPLIT, $32-8
 	VMOVI $0, V0.B16
-	VMOVQ $0x0000000100000001, $0x0000000100000001, V1
+	VMOVI $1, V1.B16
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -2084,22 +2084,11 @@ loop3:
 	WORD $0x6e205884 // mvn v4.16b, v4.16b
 	WORD $0x6ea58c05 // cmeq v5.4s, v0.4s, v5.4s
 	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
-	WORD $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
-	WORD $0x6e601c23 // bsl v3.16b, v1.16b, v0.16b
-	WORD $0x6e601c24 // bsl v4.16b, v1.16b, v0.16b
-	WORD $0x6e601c25 // bsl v5.16b, v1.16b, v0.16b
-	WORD $0x0e612842 // xtn v2.4h, v2.4s
-	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x0e612863 // xtn v3.4h, v3.4s
-	WORD $0x0e212863 // xtn v3.8b, v3.8h
-	WORD $0x0e612884 // xtn v4.4h, v4.4s
-	WORD $0x0e212884 // xtn v4.8b, v4.8h
-	WORD $0x0e6128a5 // xtn v5.4h, v5.4s
-	WORD $0x0e2128a5 // xtn v5.8b, v5.8h
-	FMOVS F2, 0(R1)
-	FMOVS F3, 4(R1)
-	FMOVS F4, 8(R1)
-	FMOVS F5, 12(R1)
+	WORD $0x4e431842 // uzp1 v2.8h, v2.8h, v3.8h
+	WORD $0x4e451884 // uzp1 v4.8h, v4.8h, v5.8h
+	WORD $0x4e041842 // uzp1 v2.16b, v2.16b, v4.16b
+	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	FMOVQ F2, 0(R1)
 	ADD $16, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
@@ -2114,9 +2103,9 @@ loop6:
 	ADD R3, R2, R2
 	WORD $0x6ea28c02 // cmeq v2.4s, v0.4s, v2.4s
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
-	WORD $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
+	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
 	FMOVS F2, 0(R1)
 	ADD $4, R1, R1
 	ADD $-4, R6, R6
@@ -2145,9 +2134,9 @@ piece8:
 piece9:
 	WORD $0x6ea28c02 // cmeq v2.4s, v0.4s, v2.4s
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
-	WORD $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
+	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
 	MOVD R1, R8
 	TST $2, R6
 	BEQ piece10
@@ -3092,7 +3081,7 @@ endif7:
 // func int64ToBoolNEON(a *Args)
 TEXT ·int64ToBoolNEON(SB), NOSPLIT, $32-8
 	VMOVI $0, V0.B16
-	VMOVQ $0x0000000000000001, $0x0000000000000001, V1
+	VMOVI $1, V1.B16
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -3148,10 +3137,6 @@ loop3:
 	WORD $0x6e205884 // mvn v4.16b, v4.16b
 	WORD $0x6ee58c05 // cmeq v5.2d, v0.2d, v5.2d
 	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
-	WORD $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
-	WORD $0x6e601c23 // bsl v3.16b, v1.16b, v0.16b
-	WORD $0x6e601c24 // bsl v4.16b, v1.16b, v0.16b
-	WORD $0x6e601c25 // bsl v5.16b, v1.16b, v0.16b
 	WORD $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
@@ -3164,6 +3149,10 @@ loop3:
 	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
 	WORD $0x0e6128a5 // xtn v5.4h, v5.4s
 	WORD $0x0e2128a5 // xtn v5.8b, v5.8h
+	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	WORD $0x4e211c63 // and v3.16b, v3.16b, v1.16b
+	WORD $0x4e211c84 // and v4.16b, v4.16b, v1.16b
+	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
 	VST1 V2.H[0], (R1)
 	ADD $2, R1, R8
 	VST1 V3.H[0], (R8)
@@ -3185,10 +3174,10 @@ loop6:
 	ADD R3, R2, R2
 	WORD $0x6ee28c02 // cmeq v2.2d, v0.2d, v2.2d
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
-	WORD $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
 	WORD $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
+	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
 	VST1 V2.H[0], (R1)
 	ADD $2, R1, R1
 	ADD $-2, R6, R6
@@ -3210,10 +3199,10 @@ endif5:
 piece8:
 	WORD $0x6ee28c02 // cmeq v2.2d, v0.2d, v2.2d
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
-	WORD $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
 	WORD $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
+	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
 	TST $1, R6
 	BEQ piece9
 	VST1 V2.B[0], (R1)
@@ -4024,7 +4013,7 @@ endif7:
 // func float32ToBoolNEON(a *Args)
 TEXT ·float32ToBoolNEON(SB), NOSPLIT, $32-8
 	VMOVI $0, V0.B16
-	VMOVQ $0x0000000100000001, $0x0000000100000001, V1
+	VMOVI $1, V1.B16
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -4080,22 +4069,11 @@ loop3:
 	WORD $0x6e205884 // mvn v4.16b, v4.16b
 	WORD $0x4e25e405 // fcmeq v5.4s, v0.4s, v5.4s
 	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
-	WORD $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
-	WORD $0x6e601c23 // bsl v3.16b, v1.16b, v0.16b
-	WORD $0x6e601c24 // bsl v4.16b, v1.16b, v0.16b
-	WORD $0x6e601c25 // bsl v5.16b, v1.16b, v0.16b
-	WORD $0x0e612842 // xtn v2.4h, v2.4s
-	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x0e612863 // xtn v3.4h, v3.4s
-	WORD $0x0e212863 // xtn v3.8b, v3.8h
-	WORD $0x0e612884 // xtn v4.4h, v4.4s
-	WORD $0x0e212884 // xtn v4.8b, v4.8h
-	WORD $0x0e6128a5 // xtn v5.4h, v5.4s
-	WORD $0x0e2128a5 // xtn v5.8b, v5.8h
-	FMOVS F2, 0(R1)
-	FMOVS F3, 4(R1)
-	FMOVS F4, 8(R1)
-	FMOVS F5, 12(R1)
+	WORD $0x4e431842 // uzp1 v2.8h, v2.8h, v3.8h
+	WORD $0x4e451884 // uzp1 v4.8h, v4.8h, v5.8h
+	WORD $0x4e041842 // uzp1 v2.16b, v2.16b, v4.16b
+	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	FMOVQ F2, 0(R1)
 	ADD $16, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
@@ -4110,9 +4088,9 @@ loop6:
 	ADD R3, R2, R2
 	WORD $0x4e22e402 // fcmeq v2.4s, v0.4s, v2.4s
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
-	WORD $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
+	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
 	FMOVS F2, 0(R1)
 	ADD $4, R1, R1
 	ADD $-4, R6, R6
@@ -4141,9 +4119,9 @@ piece8:
 piece9:
 	WORD $0x4e22e402 // fcmeq v2.4s, v0.4s, v2.4s
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
-	WORD $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
+	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
 	MOVD R1, R8
 	TST $2, R6
 	BEQ piece10
@@ -4633,18 +4611,10 @@ loop3:
 	WORD $0x4ea1b884 // fcvtzs v4.4s, v4.4s
 	WORD $0x4ea1b8a5 // fcvtzs v5.4s, v5.4s
 	WORD $0x4ea1b8c6 // fcvtzs v6.4s, v6.4s
-	WORD $0x0e612863 // xtn v3.4h, v3.4s
-	WORD $0x0e212863 // xtn v3.8b, v3.8h
-	WORD $0x0e612884 // xtn v4.4h, v4.4s
-	WORD $0x0e212884 // xtn v4.8b, v4.8h
-	WORD $0x0e6128a5 // xtn v5.4h, v5.4s
-	WORD $0x0e2128a5 // xtn v5.8b, v5.8h
-	WORD $0x0e6128c6 // xtn v6.4h, v6.4s
-	WORD $0x0e2128c6 // xtn v6.8b, v6.8h
-	FMOVS F3, 0(R1)
-	FMOVS F4, 4(R1)
-	FMOVS F5, 8(R1)
-	FMOVS F6, 12(R1)
+	WORD $0x4e441863 // uzp1 v3.8h, v3.8h, v4.8h
+	WORD $0x4e4618a5 // uzp1 v5.8h, v5.8h, v6.8h
+	WORD $0x4e051863 // uzp1 v3.16b, v3.16b, v5.16b
+	FMOVQ F3, 0(R1)
 	ADD $16, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
@@ -4798,14 +4768,10 @@ loop3:
 	WORD $0x4ea1b884 // fcvtzs v4.4s, v4.4s
 	WORD $0x4ea1b8a5 // fcvtzs v5.4s, v5.4s
 	WORD $0x4ea1b8c6 // fcvtzs v6.4s, v6.4s
-	WORD $0x0e612863 // xtn v3.4h, v3.4s
-	WORD $0x0e612884 // xtn v4.4h, v4.4s
-	WORD $0x0e6128a5 // xtn v5.4h, v5.4s
-	WORD $0x0e6128c6 // xtn v6.4h, v6.4s
-	FMOVD F3, 0(R1)
-	FMOVD F4, 8(R1)
-	FMOVD F5, 16(R1)
-	FMOVD F6, 24(R1)
+	WORD $0x4e441863 // uzp1 v3.8h, v3.8h, v4.8h
+	WORD $0x4e4618a5 // uzp1 v5.8h, v5.8h, v6.8h
+	FMOVQ F3, 0(R1)
+	FMOVQ F5, 16(R1)
 	ADD $32, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
@@ -5187,18 +5153,10 @@ loop3:
 	WORD $0x4ea1b863 // fcvtzs v3.4s, v3.4s
 	WORD $0x4ea1b884 // fcvtzs v4.4s, v4.4s
 	WORD $0x4ea1b8a5 // fcvtzs v5.4s, v5.4s
-	WORD $0x0e612842 // xtn v2.4h, v2.4s
-	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x0e612863 // xtn v3.4h, v3.4s
-	WORD $0x0e212863 // xtn v3.8b, v3.8h
-	WORD $0x0e612884 // xtn v4.4h, v4.4s
-	WORD $0x0e212884 // xtn v4.8b, v4.8h
-	WORD $0x0e6128a5 // xtn v5.4h, v5.4s
-	WORD $0x0e2128a5 // xtn v5.8b, v5.8h
-	FMOVS F2, 0(R1)
-	FMOVS F3, 4(R1)
-	FMOVS F4, 8(R1)
-	FMOVS F5, 12(R1)
+	WORD $0x4e431842 // uzp1 v2.8h, v2.8h, v3.8h
+	WORD $0x4e451884 // uzp1 v4.8h, v4.8h, v5.8h
+	WORD $0x4e041842 // uzp1 v2.16b, v2.16b, v4.16b
+	FMOVQ F2, 0(R1)
 	ADD $16, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
@@ -5351,14 +5309,10 @@ loop3:
 	WORD $0x4ea1b863 // fcvtzs v3.4s, v3.4s
 	WORD $0x4ea1b884 // fcvtzs v4.4s, v4.4s
 	WORD $0x4ea1b8a5 // fcvtzs v5.4s, v5.4s
-	WORD $0x0e612842 // xtn v2.4h, v2.4s
-	WORD $0x0e612863 // xtn v3.4h, v3.4s
-	WORD $0x0e612884 // xtn v4.4h, v4.4s
-	WORD $0x0e6128a5 // xtn v5.4h, v5.4s
-	FMOVD F2, 0(R1)
-	FMOVD F3, 8(R1)
-	FMOVD F4, 16(R1)
-	FMOVD F5, 24(R1)
+	WORD $0x4e431842 // uzp1 v2.8h, v2.8h, v3.8h
+	WORD $0x4e451884 // uzp1 v4.8h, v4.8h, v5.8h
+	FMOVQ F2, 0(R1)
+	FMOVQ F4, 16(R1)
 	ADD $32, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
@@ -5668,7 +5622,7 @@ endif7:
 // func float64ToBoolNEON(a *Args)
 TEXT ·float64ToBoolNEON(SB), NOSPLIT, $32-8
 	VMOVI $0, V0.B16
-	VMOVQ $0x0000000000000001, $0x0000000000000001, V1
+	VMOVI $1, V1.B16
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -5724,10 +5678,6 @@ loop3:
 	WORD $0x6e205884 // mvn v4.16b, v4.16b
 	WORD $0x4e65e405 // fcmeq v5.2d, v0.2d, v5.2d
 	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
-	WORD $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
-	WORD $0x6e601c23 // bsl v3.16b, v1.16b, v0.16b
-	WORD $0x6e601c24 // bsl v4.16b, v1.16b, v0.16b
-	WORD $0x6e601c25 // bsl v5.16b, v1.16b, v0.16b
 	WORD $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
@@ -5740,6 +5690,10 @@ loop3:
 	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
 	WORD $0x0e6128a5 // xtn v5.4h, v5.4s
 	WORD $0x0e2128a5 // xtn v5.8b, v5.8h
+	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	WORD $0x4e211c63 // and v3.16b, v3.16b, v1.16b
+	WORD $0x4e211c84 // and v4.16b, v4.16b, v1.16b
+	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
 	VST1 V2.H[0], (R1)
 	ADD $2, R1, R8
 	VST1 V3.H[0], (R8)
@@ -5761,10 +5715,10 @@ loop6:
 	ADD R3, R2, R2
 	WORD $0x4e62e402 // fcmeq v2.2d, v0.2d, v2.2d
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
-	WORD $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
 	WORD $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
+	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
 	VST1 V2.H[0], (R1)
 	ADD $2, R1, R1
 	ADD $-2, R6, R6
@@ -5786,10 +5740,10 @@ endif5:
 piece8:
 	WORD $0x4e62e402 // fcmeq v2.2d, v0.2d, v2.2d
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
-	WORD $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
 	WORD $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
+	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
 	TST $1, R6
 	BEQ piece9
 	VST1 V2.B[0], (R1)
@@ -6227,6 +6181,165 @@ endif7:
 	BLT loop1
 	RET
 
+// func float64ToInt8NEON(a *Args)
+TEXT ·float64ToInt8NEON(SB), NOSPLIT, $32-8
+	VMOVI $0, V0.B16
+	VMOVQ $0xc060000000000000, $0xc060000000000000, V1
+	VMOVQ $0x405fc00000000000, $0x405fc00000000000, V2
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $2, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V3.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F3, 0(R2)
+
+endif2:
+	CMP $8, R6
+	BLT endif4
+	PCALIGN $16
+
+loop3:
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F5
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F6
+	ADD R3, R2, R2
+	WORD $0x4e63e467 // fcmeq v7.2d, v3.2d, v3.2d
+	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
+	WORD $0x4e64e488 // fcmeq v8.2d, v4.2d, v4.2d
+	WORD $0x6e205908 // mvn v8.16b, v8.16b
+	WORD $0x4e65e4a9 // fcmeq v9.2d, v5.2d, v5.2d
+	WORD $0x6e205929 // mvn v9.16b, v9.16b
+	WORD $0x4e66e4ca // fcmeq v10.2d, v6.2d, v6.2d
+	WORD $0x6e20594a // mvn v10.16b, v10.16b
+	WORD $0x6ea71c03 // bit v3.16b, v0.16b, v7.16b
+	WORD $0x6ea81c04 // bit v4.16b, v0.16b, v8.16b
+	WORD $0x6ea91c05 // bit v5.16b, v0.16b, v9.16b
+	WORD $0x6eaa1c06 // bit v6.16b, v0.16b, v10.16b
+	WORD $0x4e63f423 // fmax v3.2d, v1.2d, v3.2d
+	WORD $0x4e64f424 // fmax v4.2d, v1.2d, v4.2d
+	WORD $0x4e65f425 // fmax v5.2d, v1.2d, v5.2d
+	WORD $0x4e66f426 // fmax v6.2d, v1.2d, v6.2d
+	WORD $0x4ee3f443 // fmin v3.2d, v2.2d, v3.2d
+	WORD $0x4ee4f444 // fmin v4.2d, v2.2d, v4.2d
+	WORD $0x4ee5f445 // fmin v5.2d, v2.2d, v5.2d
+	WORD $0x4ee6f446 // fmin v6.2d, v2.2d, v6.2d
+	WORD $0x4ee1b863 // fcvtzs v3.2d, v3.2d
+	WORD $0x0ea14863 // sqxtn v3.2s, v3.2d
+	WORD $0x4ee1b884 // fcvtzs v4.2d, v4.2d
+	WORD $0x0ea14884 // sqxtn v4.2s, v4.2d
+	WORD $0x4ee1b8a5 // fcvtzs v5.2d, v5.2d
+	WORD $0x0ea148a5 // sqxtn v5.2s, v5.2d
+	WORD $0x4ee1b8c6 // fcvtzs v6.2d, v6.2d
+	WORD $0x0ea148c6 // sqxtn v6.2s, v6.2d
+	WORD $0x0e612863 // xtn v3.4h, v3.4s
+	WORD $0x0e212863 // xtn v3.8b, v3.8h
+	WORD $0x0e612884 // xtn v4.4h, v4.4s
+	WORD $0x0e212884 // xtn v4.8b, v4.8h
+	WORD $0x0e6128a5 // xtn v5.4h, v5.4s
+	WORD $0x0e2128a5 // xtn v5.8b, v5.8h
+	WORD $0x0e6128c6 // xtn v6.4h, v6.4s
+	WORD $0x0e2128c6 // xtn v6.8b, v6.8h
+	VST1 V3.H[0], (R1)
+	ADD $2, R1, R8
+	VST1 V4.H[0], (R8)
+	ADD $4, R1, R8
+	VST1 V5.H[0], (R8)
+	ADD $6, R1, R8
+	VST1 V6.H[0], (R8)
+	ADD $8, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop3
+
+endif4:
+	CMP $2, R6
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	WORD $0x4e63e464 // fcmeq v4.2d, v3.2d, v3.2d
+	WORD $0x6e205884 // mvn v4.16b, v4.16b
+	WORD $0x6ea41c03 // bit v3.16b, v0.16b, v4.16b
+	WORD $0x4e63f423 // fmax v3.2d, v1.2d, v3.2d
+	WORD $0x4ee3f443 // fmin v3.2d, v2.2d, v3.2d
+	WORD $0x4ee1b863 // fcvtzs v3.2d, v3.2d
+	WORD $0x0ea14863 // sqxtn v3.2s, v3.2d
+	WORD $0x0e612863 // xtn v3.4h, v3.4s
+	WORD $0x0e212863 // xtn v3.8b, v3.8h
+	VST1 V3.H[0], (R1)
+	ADD $2, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
+	BGE loop6
+
+endif5:
+	CMP $0, R6
+	BLE endif7
+	VMOVI $0, V3.B16
+	LSL $3, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece8
+	SUB $8, R8, R8
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R8), V3.D[0]
+
+piece8:
+	WORD $0x4e63e464 // fcmeq v4.2d, v3.2d, v3.2d
+	WORD $0x6e205884 // mvn v4.16b, v4.16b
+	WORD $0x6ea41c03 // bit v3.16b, v0.16b, v4.16b
+	WORD $0x4e63f423 // fmax v3.2d, v1.2d, v3.2d
+	WORD $0x4ee3f443 // fmin v3.2d, v2.2d, v3.2d
+	WORD $0x4ee1b863 // fcvtzs v3.2d, v3.2d
+	WORD $0x0ea14863 // sqxtn v3.2s, v3.2d
+	WORD $0x0e612863 // xtn v3.4h, v3.4s
+	WORD $0x0e212863 // xtn v3.8b, v3.8h
+	TST $1, R6
+	BEQ piece9
+	VST1 V3.B[0], (R1)
+
+piece9:
+
+endif7:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
 // func float64ToUint8NEON(a *Args)
 TEXT ·float64ToUint8NEON(SB), NOSPLIT, $32-8
 	VMOVI $0, V0.B16
@@ -6373,6 +6486,305 @@ piece8:
 	TST $1, R6
 	BEQ piece9
 	VST1 V2.B[0], (R1)
+
+piece9:
+
+endif7:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+// func float64ToInt16NEON(a *Args)
+TEXT ·float64ToInt16NEON(SB), NOSPLIT, $32-8
+	VMOVI $0, V0.B16
+	VMOVQ $0xc0e0000000000000, $0xc0e0000000000000, V1
+	VMOVQ $0x40dfffc000000000, $0x40dfffc000000000, V2
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $4, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V3.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F3, 0(R2)
+
+endif2:
+	CMP $8, R6
+	BLT endif4
+	PCALIGN $16
+
+loop3:
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F5
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F6
+	ADD R3, R2, R2
+	WORD $0x4e63e467 // fcmeq v7.2d, v3.2d, v3.2d
+	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
+	WORD $0x4e64e488 // fcmeq v8.2d, v4.2d, v4.2d
+	WORD $0x6e205908 // mvn v8.16b, v8.16b
+	WORD $0x4e65e4a9 // fcmeq v9.2d, v5.2d, v5.2d
+	WORD $0x6e205929 // mvn v9.16b, v9.16b
+	WORD $0x4e66e4ca // fcmeq v10.2d, v6.2d, v6.2d
+	WORD $0x6e20594a // mvn v10.16b, v10.16b
+	WORD $0x6ea71c03 // bit v3.16b, v0.16b, v7.16b
+	WORD $0x6ea81c04 // bit v4.16b, v0.16b, v8.16b
+	WORD $0x6ea91c05 // bit v5.16b, v0.16b, v9.16b
+	WORD $0x6eaa1c06 // bit v6.16b, v0.16b, v10.16b
+	WORD $0x4e63f423 // fmax v3.2d, v1.2d, v3.2d
+	WORD $0x4e64f424 // fmax v4.2d, v1.2d, v4.2d
+	WORD $0x4e65f425 // fmax v5.2d, v1.2d, v5.2d
+	WORD $0x4e66f426 // fmax v6.2d, v1.2d, v6.2d
+	WORD $0x4ee3f443 // fmin v3.2d, v2.2d, v3.2d
+	WORD $0x4ee4f444 // fmin v4.2d, v2.2d, v4.2d
+	WORD $0x4ee5f445 // fmin v5.2d, v2.2d, v5.2d
+	WORD $0x4ee6f446 // fmin v6.2d, v2.2d, v6.2d
+	WORD $0x4ee1b863 // fcvtzs v3.2d, v3.2d
+	WORD $0x0ea14863 // sqxtn v3.2s, v3.2d
+	WORD $0x4ee1b884 // fcvtzs v4.2d, v4.2d
+	WORD $0x0ea14884 // sqxtn v4.2s, v4.2d
+	WORD $0x4ee1b8a5 // fcvtzs v5.2d, v5.2d
+	WORD $0x0ea148a5 // sqxtn v5.2s, v5.2d
+	WORD $0x4ee1b8c6 // fcvtzs v6.2d, v6.2d
+	WORD $0x0ea148c6 // sqxtn v6.2s, v6.2d
+	WORD $0x0e612863 // xtn v3.4h, v3.4s
+	WORD $0x0e612884 // xtn v4.4h, v4.4s
+	WORD $0x0e6128a5 // xtn v5.4h, v5.4s
+	WORD $0x0e6128c6 // xtn v6.4h, v6.4s
+	FMOVS F3, 0(R1)
+	FMOVS F4, 4(R1)
+	FMOVS F5, 8(R1)
+	FMOVS F6, 12(R1)
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop3
+
+endif4:
+	CMP $2, R6
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	WORD $0x4e63e464 // fcmeq v4.2d, v3.2d, v3.2d
+	WORD $0x6e205884 // mvn v4.16b, v4.16b
+	WORD $0x6ea41c03 // bit v3.16b, v0.16b, v4.16b
+	WORD $0x4e63f423 // fmax v3.2d, v1.2d, v3.2d
+	WORD $0x4ee3f443 // fmin v3.2d, v2.2d, v3.2d
+	WORD $0x4ee1b863 // fcvtzs v3.2d, v3.2d
+	WORD $0x0ea14863 // sqxtn v3.2s, v3.2d
+	WORD $0x0e612863 // xtn v3.4h, v3.4s
+	FMOVS F3, 0(R1)
+	ADD $4, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
+	BGE loop6
+
+endif5:
+	CMP $0, R6
+	BLE endif7
+	VMOVI $0, V3.B16
+	LSL $3, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece8
+	SUB $8, R8, R8
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R8), V3.D[0]
+
+piece8:
+	WORD $0x4e63e464 // fcmeq v4.2d, v3.2d, v3.2d
+	WORD $0x6e205884 // mvn v4.16b, v4.16b
+	WORD $0x6ea41c03 // bit v3.16b, v0.16b, v4.16b
+	WORD $0x4e63f423 // fmax v3.2d, v1.2d, v3.2d
+	WORD $0x4ee3f443 // fmin v3.2d, v2.2d, v3.2d
+	WORD $0x4ee1b863 // fcvtzs v3.2d, v3.2d
+	WORD $0x0ea14863 // sqxtn v3.2s, v3.2d
+	WORD $0x0e612863 // xtn v3.4h, v3.4s
+	TST $1, R6
+	BEQ piece9
+	VST1 V3.H[0], (R1)
+
+piece9:
+
+endif7:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+// func float64ToUint16NEON(a *Args)
+TEXT ·float64ToUint16NEON(SB), NOSPLIT, $32-8
+	VMOVI $0, V0.B16
+	VMOVQ $0x40efffe000000000, $0x40efffe000000000, V1
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $0, R5, R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $4, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $0, R6, R6
+	CMP $0, R3
+	BNE endif2
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V2.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	ADD $0, R2, R2
+	FMOVQ F2, 0(R2)
+
+endif2:
+	CMP $8, R6
+	BLT endif4
+	PCALIGN $16
+
+loop3:
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
+	FMOVQ 0(R2), F5
+	ADD R3, R2, R2
+	WORD $0x4e62e446 // fcmeq v6.2d, v2.2d, v2.2d
+	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
+	WORD $0x4e63e467 // fcmeq v7.2d, v3.2d, v3.2d
+	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
+	WORD $0x4e64e488 // fcmeq v8.2d, v4.2d, v4.2d
+	WORD $0x6e205908 // mvn v8.16b, v8.16b
+	WORD $0x4e65e4a9 // fcmeq v9.2d, v5.2d, v5.2d
+	WORD $0x6e205929 // mvn v9.16b, v9.16b
+	WORD $0x6ea61c02 // bit v2.16b, v0.16b, v6.16b
+	WORD $0x6ea71c03 // bit v3.16b, v0.16b, v7.16b
+	WORD $0x6ea81c04 // bit v4.16b, v0.16b, v8.16b
+	WORD $0x6ea91c05 // bit v5.16b, v0.16b, v9.16b
+	WORD $0x4e62f402 // fmax v2.2d, v0.2d, v2.2d
+	WORD $0x4e63f403 // fmax v3.2d, v0.2d, v3.2d
+	WORD $0x4e64f404 // fmax v4.2d, v0.2d, v4.2d
+	WORD $0x4e65f405 // fmax v5.2d, v0.2d, v5.2d
+	WORD $0x4ee2f422 // fmin v2.2d, v1.2d, v2.2d
+	WORD $0x4ee3f423 // fmin v3.2d, v1.2d, v3.2d
+	WORD $0x4ee4f424 // fmin v4.2d, v1.2d, v4.2d
+	WORD $0x4ee5f425 // fmin v5.2d, v1.2d, v5.2d
+	WORD $0x4ee1b842 // fcvtzs v2.2d, v2.2d
+	WORD $0x0ea14842 // sqxtn v2.2s, v2.2d
+	WORD $0x4ee1b863 // fcvtzs v3.2d, v3.2d
+	WORD $0x0ea14863 // sqxtn v3.2s, v3.2d
+	WORD $0x4ee1b884 // fcvtzs v4.2d, v4.2d
+	WORD $0x0ea14884 // sqxtn v4.2s, v4.2d
+	WORD $0x4ee1b8a5 // fcvtzs v5.2d, v5.2d
+	WORD $0x0ea148a5 // sqxtn v5.2s, v5.2d
+	WORD $0x0e612842 // xtn v2.4h, v2.4s
+	WORD $0x0e612863 // xtn v3.4h, v3.4s
+	WORD $0x0e612884 // xtn v4.4h, v4.4s
+	WORD $0x0e6128a5 // xtn v5.4h, v5.4s
+	FMOVS F2, 0(R1)
+	FMOVS F3, 4(R1)
+	FMOVS F4, 8(R1)
+	FMOVS F5, 12(R1)
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop3
+
+endif4:
+	CMP $2, R6
+	BLT endif5
+
+loop6:
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	WORD $0x4e62e443 // fcmeq v3.2d, v2.2d, v2.2d
+	WORD $0x6e205863 // mvn v3.16b, v3.16b
+	WORD $0x6ea31c02 // bit v2.16b, v0.16b, v3.16b
+	WORD $0x4e62f402 // fmax v2.2d, v0.2d, v2.2d
+	WORD $0x4ee2f422 // fmin v2.2d, v1.2d, v2.2d
+	WORD $0x4ee1b842 // fcvtzs v2.2d, v2.2d
+	WORD $0x0ea14842 // sqxtn v2.2s, v2.2d
+	WORD $0x0e612842 // xtn v2.4h, v2.4s
+	FMOVS F2, 0(R1)
+	ADD $4, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
+	BGE loop6
+
+endif5:
+	CMP $0, R6
+	BLE endif7
+	VMOVI $0, V2.B16
+	LSL $3, R6, R8
+	ADD R2, R8, R8
+	TST $1, R6
+	BEQ piece8
+	SUB $8, R8, R8
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R8), V2.D[0]
+
+piece8:
+	WORD $0x4e62e443 // fcmeq v3.2d, v2.2d, v2.2d
+	WORD $0x6e205863 // mvn v3.16b, v3.16b
+	WORD $0x6ea31c02 // bit v2.16b, v0.16b, v3.16b
+	WORD $0x4e62f402 // fmax v2.2d, v0.2d, v2.2d
+	WORD $0x4ee2f422 // fmin v2.2d, v1.2d, v2.2d
+	WORD $0x4ee1b842 // fcvtzs v2.2d, v2.2d
+	WORD $0x0ea14842 // sqxtn v2.2s, v2.2d
+	WORD $0x0e612842 // xtn v2.4h, v2.4s
+	TST $1, R6
+	BEQ piece9
+	VST1 V2.H[0], (R1)
 
 piece9:
 

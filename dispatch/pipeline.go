@@ -42,6 +42,9 @@ type value struct {
 func (p *Pipeline) Compile(w *Worker, program *Program, tile Tile, blocks ...Block) {
 	p.worker, p.tile, p.isa, p.refit = w, tile, w.ISA, true
 	p.passes, p.patterns, p.values, p.spare = p.passes[:0], p.patterns[:0], p.values[:0], p.spare[:0]
+	for d, extent := range tile.Extent {
+		p.tile.Ragged[d] = tile.Ragged[d] && extent > 1
+	}
 	clear(p.access[:len(blocks)])
 	p.flatten(blocks, program.Compute)
 

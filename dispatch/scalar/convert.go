@@ -14,12 +14,12 @@ import (
 // Route returns the next dtype on the way from one to another, for ConvertTo.
 // Those that Go has no arithmetic for go through one that holds all their values.
 func Route(from, to strided.DType) strided.DType {
-	switch {
-	case from == strided.Float16 || from == strided.BFloat16:
+	switch from {
+	case strided.Float16, strided.BFloat16:
 		return strided.Float32
-	case from == strided.Complex32:
+	case strided.Complex32:
 		return strided.Complex64
-	case from == strided.Bool:
+	case strided.Bool:
 		return strided.Uint8
 	}
 	return to

@@ -34,7 +34,7 @@ var targets = []struct {
 	{f16, []dtype{f32}},
 	{bf16, []dtype{f32}},
 	{f32, slices.Concat([]dtype{boolean, f64}, narrow, integers)},
-	{f64, []dtype{boolean, f16, bf16, f32, u8, i32, i64}},
+	{f64, []dtype{boolean, f16, bf16, f32, i8, u8, i16, u16, i32, i64}},
 	{c32, []dtype{c64}},
 	{c64, []dtype{c32, c128}},
 	{c128, []dtype{c64}},
@@ -63,7 +63,7 @@ func conversions(b *output.Backend) (table output.Literal) {
 func convert(x vec.Value, from, to dtype) vec.Value {
 	switch {
 	case to == boolean:
-		return x.NotEqual(0).Bool()
+		return x.NotEqual(0).Bools()
 	case from == boolean:
 		return x.AtMost(1).To(to.lane)
 	case from == f64 && to.isNarrow():
@@ -71,6 +71,8 @@ func convert(x vec.Value, from, to dtype) vec.Value {
 		const low = vec.Bits(1<<40 - 1)
 		bits := x.As(vec.U64)
 		return bits.And(low).Add(low).Or(bits).AndNot(low).As(vec.F64).To(vec.F32).To(to.lane)
+	case from == f32 && !to.lane.IsFloat() && to.lane.Size() < 4:
+		return stored(x, to.lane)
 	case from.lane.IsFloat() && !to.lane.IsFloat():
 		return x.Saturate(to.lane)
 	}
